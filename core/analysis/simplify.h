@@ -1,0 +1,11 @@
+/* Rewrites to simpler forms that mean the same wherever the facts hold. */
+#pragma once
+
+#include "core/analysis/facts.h"
+
+/* Folds constants, collects like terms of indices, and decides what it can of their minimums,
+ * maximums, divisions and comparisons. Floats are only folded. */
+const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr);
+
+/* Also removes decided branches and empty loops, and dissolves loops of one iteration. */
+const TwStmt *tw_simplify_stmt(TwFacts *facts, const TwStmt *stmt);

@@ -1,0 +1,168 @@
+/* Expressions: immutable, pure, and shared by kernels and the loop IR. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/ir/type.h"
+
+typedef struct TwExpr TwExpr;
+typedef struct TwTensor TwTensor;
+typedef struct TwMemory TwMemory;
+typedef TW_LIST(const TwExpr *) TwExprs;
+typedef TW_LIST(const TwTensor *) TwTensors;
+
+/* A list on the stack, for passing to a builder. */
+#define TW_EXPRS(...)                                                                              \
+  ((TwExprs){.at = (const TwExpr *[]){__VA_ARGS__},                                                \
+             .count = sizeof((const TwExpr *[]){__VA_ARGS__}) / sizeof(const TwExpr *)})
+
+/* Variables are compared by identity; names may repeat. Sibling statements may bind the same
+ * variable, but nested ones may not. */
+typedef struct {
+  const char *name;
+  TwType type;
+  int lanes;
+} TwVar;
+typedef TW_LIST(const TwVar *) TwVars;
+
+typedef enum {
+  TW_TENSOR_INPUT,
+  TW_TENSOR_OUTPUT,
+  TW_TENSOR_CONSTANT,
+  TW_TENSOR_SCRATCH, /* an intermediate stage, or a buffer under a TW_STMT_ALLOC */
+} TwTensorKind;
+
+/* Dense and row-major; compared by identity. */
+struct TwTensor {
+  const char *name;
+  TwTensorKind kind;
+  TwType type;
+  TwExprs shape;          /* in the sizes alone, and never negative */
+  const void *data;       /* constants: the elements */
+  const TwTensor *holds;  /* buffers: the kernel's tensor whose elements they hold, or NULL */
+  const TwMemory *memory; /* buffers: a memory that the user declared, or NULL */
+  int align;              /* buffers: bytes that an intrinsic demands, or 0 */
+};
+
+typedef enum {
+  TW_OP_CONST,
+  TW_OP_VAR,
+  TW_OP_LOAD, /* args: the indices; after flattening, one offset */
+  TW_OP_CAST,
+  TW_OP_NEG,
+  TW_OP_NOT,
+  TW_OP_BIT_NOT,
+  TW_OP_ADD,
+  TW_OP_SUB,
+  TW_OP_MUL,
+  TW_OP_DIV, /* integers round down, and give 0 for a divisor of 0 */
+  TW_OP_MOD,
+  TW_OP_QUOT, /* DIV and MOD of indices where the dividend is >= 0 and the divisor > 0 */
+  TW_OP_REM,
+  TW_OP_BIT_AND,
+  TW_OP_BIT_OR,
+  TW_OP_BIT_XOR,
+  TW_OP_SHL,
+  TW_OP_SHR,
+  TW_OP_EQ,
+  TW_OP_NE,
+  TW_OP_LT,
+  TW_OP_LE,
+  TW_OP_GT,
+  TW_OP_GE,
+  TW_OP_AND, /* AND, OR and SELECT evaluate only what they need */
+  TW_OP_OR,
+  TW_OP_SELECT,
+  TW_OP_MIN,
+  TW_OP_MAX,
+  TW_OP_ABS,
+  TW_OP_SQRT,
+  TW_OP_EXP,
+  TW_OP_LOG,
+  TW_OP_SIN,
+  TW_OP_COS,
+  TW_OP_TANH,
+  TW_OP_ERF,
+  TW_OP_POW,
+  TW_OP_FLOOR,
+  TW_OP_CEIL,
+  TW_OP_ROUND,
+  TW_OP_RAMP,      /* args: base, stride; lane l is base + l * stride */
+  TW_OP_BROADCAST, /* args: a scalar */
+  TW_OP_EXTERN,    /* a call of the C function `callee` */
+  TW_OP_ADDRESS,   /* like LOAD, but the element's address; only an argument of EXTERN */
+} TwOp;
+
+/* Both operands of a binary operation, shifts too, have one type and one number of lanes. */
+struct TwExpr {
+  TwOp op;
+  TwType type;
+  int lanes;
+  guint hash; /* equal expressions have equal hashes */
+  TwExprs args;
+  union {
+    TwValue value;
+    const TwVar *var;
+    const TwTensor *tensor;
+    const char *callee;
+  };
+  const TwLocation *where; /* loads in a kernel: their place in the text */
+};
+
+/* How the language spells it: "+", "and", "exp". */
+const char *tw_op_name(TwOp op);
+bool tw_op_is_comparison(TwOp op);
+bool tw_op_is_commutative(TwOp op);
+
+/* The one meaning of each operation, for the interpreter and for folding. `type` is that of the
+ * operands; unary operations ignore `b`. Not for SELECT, loads or vectors. */
+TwValue tw_op_apply(TwOp op, TwType type, TwValue a, TwValue b);
+TwValue tw_value_cast(TwType from, TwType to, TwValue value);
+
+const TwVar *tw_var_new(TwArena *arena, const char *name, TwType type);
+
+/* Builders copy the lists that they are given, and do not simplify. */
+const TwExpr *tw_const(TwArena *arena, TwType type, TwValue value);
+const TwExpr *tw_int(TwArena *arena, int64_t value); /* a TW_INDEX */
+const TwExpr *tw_bool(TwArena *arena, bool value);
+const TwExpr *tw_var(TwArena *arena, const TwVar *var);
+const TwExpr *tw_load(TwArena *arena, const TwTensor *tensor, TwExprs indices);
+const TwExpr *tw_load_at(TwArena *arena, const TwTensor *tensor, TwExprs indices,
+                         const TwLocation *where);
+const TwExpr *tw_address(TwArena *arena, const TwTensor *tensor, TwExprs indices);
+const TwExpr *tw_cast(TwArena *arena, TwType type, const TwExpr *value); /* itself, if no change */
+const TwExpr *tw_unary(TwArena *arena, TwOp op, const TwExpr *a);
+const TwExpr *tw_binary(TwArena *arena, TwOp op, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_select(TwArena *arena, const TwExpr *test, const TwExpr *yes, const TwExpr *no);
+const TwExpr *tw_ramp(TwArena *arena, const TwExpr *base, const TwExpr *stride, int lanes);
+const TwExpr *tw_broadcast(TwArena *arena, const TwExpr *value, int lanes);
+const TwExpr *tw_extern(TwArena *arena, TwType type, const char *callee, TwExprs args);
+/* The same operation on other arguments, whose lanes it takes; `expr` itself if they are the same.
+ */
+const TwExpr *tw_expr_with_args(TwArena *arena, const TwExpr *expr, TwExprs args);
+
+/* Index arithmetic and logic, which fold constants and identities. NULL is a true condition. */
+const TwExpr *tw_add(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_sub(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_mul(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_min(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_max(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_offset(TwArena *arena, const TwExpr *a, int64_t amount);
+const TwExpr *tw_scale(TwArena *arena, const TwExpr *a, int64_t factor);
+const TwExpr *tw_and(TwArena *arena, const TwExpr *a, const TwExpr *b);
+
+/* Whether it is an integer or bool constant; `value` may be NULL. */
+bool tw_expr_is_int(const TwExpr *expr, int64_t *value);
+bool tw_expr_equals_int(const TwExpr *expr, int64_t value);
+/* Structural equality. With tw_expr_hash, it suits a GHashTable. */
+gboolean tw_expr_equal(gconstpointer a, gconstpointer b);
+guint tw_expr_hash(gconstpointer expr);
+
+/* The values of sizes, or of any variables of type TW_INDEX. */
+typedef struct {
+  const TwVar *var;
+  int64_t value;
+} TwBinding;
+typedef TW_LIST(TwBinding) TwBindings;
+
+/* Evaluates an integer or bool expression. False if it loads, or has an unbound variable. */
+bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value);

@@ -1,0 +1,125 @@
+/* What a `.tw` file says, once it is parsed and its types are checked. */
+#pragma once
+
+#include "core/ir/expr.h"
+
+typedef struct {
+  const TwVar *var;
+  const TwExpr *extent; /* in the sizes alone; wrapped in max(…, 0) if it could be negative */
+} TwAxis;
+typedef TW_LIST(TwAxis) TwAxes;
+
+/* tensor[axes] = value, or its reduction over `reduction_axes`. `value` holds no reduction. */
+typedef struct {
+  const TwTensor *tensor; /* its name is the stage's */
+  TwAxes axes;
+  TwAxes reduction_axes; /* empty unless it is a reduction */
+  TwOp reducer;          /* ADD, MUL, MAX or MIN */
+  const TwExpr *value;
+  TwExprs conditions; /* stages made by rfactor: a point is taken only where these all hold */
+  TwLocation where;
+} TwStage;
+typedef TW_LIST(const TwStage *) TwStages;
+
+/* One of the two is set. */
+typedef struct {
+  const TwVar *var; /* a size, of type TW_INDEX, or a scalar */
+  const TwTensor *tensor;
+} TwParam;
+typedef TW_LIST(TwParam) TwParams;
+
+typedef struct {
+  const char *name;
+  const char *value;
+  bool is_text; /* it was quoted; otherwise a number or a bool, as written */
+} TwAttr;
+typedef TW_LIST(TwAttr) TwAttrs;
+
+typedef struct {
+  const char *name;
+  TwVars sizes;        /* in order of first appearance */
+  TwParams inputs;     /* tensors and scalars, as declared */
+  TwTensors outputs;   /* as named after the arrow */
+  TwTensors constants; /* its own, and those of the file that it reads */
+  TwStages stages;     /* producers before their readers */
+  TwExprs assumptions; /* of the sizes */
+  TwBindings samples;  /* one for each size, in order; they meet the assumptions */
+  TwAttrs attrs;
+  TwLocation where;
+} TwKernel;
+
+/* C text is NULL where it is absent. */
+typedef struct {
+  const char *target;
+  const char *prelude;
+  const char *body;
+  const char *update;
+  const char *init;
+  TwStrings links; /* absolute paths */
+  TwLocation where;
+} TwImpl;
+
+/* What an intrinsic demands of one of its tensors. */
+typedef struct {
+  const TwTensor *tensor;
+  bool strided;
+  int align;              /* bytes, or 0 */
+  const TwMemory *memory; /* or NULL for any */
+} TwDemand;
+
+typedef struct {
+  const TwKernel *description; /* its name is the intrinsic's */
+  TW_LIST(TwDemand) demands;   /* one for each input tensor, then each output */
+  TW_LIST(TwImpl) impls;
+  bool is_builtin; /* from the library in data/, whose C text needs no consent to run */
+} TwIntrinsic;
+
+struct TwMemory {
+  const char *name;
+  int64_t capacity; /* bytes, or 0 for no limit */
+  int align;
+  const char *prelude;
+  const char *alloc; /* C text, or NULL */
+  const char *free;
+  TwLocation where;
+};
+
+/* A step as it was typed, without its comment; `where` is at its first character. */
+typedef struct {
+  const char *text;
+  TwLocation where;
+} TwStepLine;
+typedef TW_LIST(TwStepLine) TwStepLines;
+
+/* A `schedule` block. */
+typedef struct {
+  const TwKernel *kernel;
+  const char *name; /* "default" if it has no `as` */
+  TwStepLines steps;
+  TwLocation where;
+} TwScript;
+
+/* A file with its imports and the built-in intrinsics. */
+typedef struct {
+  TwArena *arena;
+  const char *path;
+  TW_LIST(const TwKernel *) kernels;
+  TW_LIST(const TwIntrinsic *) intrinsics; /* the user's first; they hide built-in ones */
+  TW_LIST(const TwMemory *) memories;
+  TW_LIST(const TwScript *) scripts;
+} TwProgram;
+
+TwProgram *tw_program_ref(const TwProgram *program);
+void tw_program_unref(TwProgram *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProgram, tw_program_unref)
+
+/* Each refuses an unknown name with the nearest known ones. */
+const TwKernel *tw_program_find_kernel(const TwProgram *program, const char *name, GError **error);
+const TwIntrinsic *tw_program_find_intrinsic(const TwProgram *program, const char *name,
+                                             GError **error);
+const TwMemory *tw_program_find_memory(const TwProgram *program, const char *name, GError **error);
+
+/* The stage that defines `tensor`, or NULL. */
+const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tensor);
+/* What an empty reduction gives. */
+TwValue tw_reducer_identity(TwOp reducer, TwType type);

@@ -1,0 +1,175 @@
+/* The loop IR: immutable statements, and the functions that hold them. */
+#pragma once
+
+#include "core/ir/kernel.h"
+
+typedef struct TwStmt TwStmt;
+typedef TW_LIST(const TwStmt *) TwStmts;
+
+/* What a statement, and the loops that exist only for it, do for their stage. */
+typedef enum {
+  TW_ROLE_COMPUTE, /* buffer = value */
+  TW_ROLE_INIT,    /* buffer = identity */
+  TW_ROLE_UPDATE,  /* buffer = reducer(buffer, value), in this order */
+  TW_ROLE_COPY,    /* buffer = other buffer: a cache read, a pack or a write-back */
+  TW_ROLE_RELOAD,  /* a copy that brings a partial result back into a write cache */
+  TW_ROLE_FILL,    /* buffer = 0, in the margin of a padded buffer */
+} TwRole;
+
+/* Links the canvas, the IR and the C. Passes keep it. */
+typedef struct {
+  const char *stage; /* as steps name it, or NULL */
+  const char *loop;  /* TW_STMT_FOR, and a call's outermost loop: as steps name it, or NULL */
+  int step;          /* the step that made it, counting from 1; 0 for the kernel */
+  TwRole role;
+} TwOrigin;
+
+typedef enum { TW_LOOP_SERIAL, TW_LOOP_VECTOR, TW_LOOP_UNROLLED, TW_LOOP_PARALLEL } TwLoopMark;
+typedef enum { TW_TAIL_GUARD, TW_TAIL_PEEL, TW_TAIL_SHIFT, TW_TAIL_PAD } TwTail;
+
+/* The element that a write stands for. Lowering states it; the proof checks it and never trusts it.
+ * Later passes may drop it. */
+typedef struct {
+  const TwTensor *tensor; /* of the kernel, or the partial stage of a factoring */
+  TwExprs element;
+  TwExprs point; /* updates: the values of the reduction axes */
+  /* NULL, or where it is false the write is padding. Padding of a spatial loop writes junk that no
+   * live statement reads; padding of a reduction loop adds the identity to `element`. */
+  const TwExpr *live;
+  const TwExpr *live_point; /* as `live`, for the padding of reduction loops */
+} TwClaim;
+
+/* A view of a buffer as one of an intrinsic's tensors: formal[f0, f1, …] is
+ * buffer[origin + f0 * steps[0] + f1 * steps[1] + …]. */
+typedef struct {
+  const TwTensor *formal;
+  const TwTensor *buffer;
+  TwExprs origin; /* for each dimension of the buffer; after flattening, one offset */
+  TwExprs steps;  /* formal rank × origin.count, row-major; after flattening, the strides */
+} TwOperand;
+
+typedef enum {
+  TW_CALL_BODY,   /* output = the result */
+  TW_CALL_UPDATE, /* output = reducer(output, the result) */
+  TW_CALL_INIT,   /* output = the identity */
+} TwCallMode;
+
+typedef struct {
+  const TwIntrinsic *intrinsic;
+  TwCallMode mode;
+  TwExprs sizes;               /* for each size of the description */
+  TwExprs scalars;             /* for each scalar input */
+  TW_LIST(TwOperand) operands; /* for each input tensor, then the output */
+  const TwClaim *claim;        /* in terms of the axes of the description's stage */
+  const TwExpr *when;          /* NULL, or where it is false the statement's `body` runs instead */
+  const TwImpl *impl;          /* NULL while the call is abstract */
+} TwCall;
+
+typedef enum {
+  TW_STMT_BLOCK,
+  TW_STMT_FOR,
+  TW_STMT_IF,
+  TW_STMT_LET,
+  TW_STMT_ALLOC,
+  TW_STMT_STORE,
+  TW_STMT_CALL,
+  TW_STMT_PREFETCH, /* its address may be out of bounds, so it is never read */
+  TW_STMT_EVAL,     /* evaluates a TW_OP_EXTERN for its effect */
+} TwStmtKind;
+
+typedef struct {
+  const TwVar *var;
+  const TwExpr *begin;
+  const TwExpr *end; /* exclusive; the loop is empty if it is not above `begin` */
+  TwLoopMark mark;
+  int64_t bound; /* a constant that end - begin never exceeds, or 0 if none is known */
+  bool is_reduction;
+  TwExprs peels; /* conditions for full tiles, whose iterations get a loop of their own */
+  /* For display, on the outer loop of a split: it covers `tiled_extent` in tiles of `tile`. */
+  int64_t tile;
+  const TwExpr *tiled_extent;
+  TwTail tail; /* the one in force, which is a guard where padding was not possible */
+} TwFor;
+
+typedef enum { TW_STORAGE_UNPLANNED, TW_STORAGE_STACK, TW_STORAGE_WORKSPACE } TwStorage;
+
+struct TwStmt {
+  TwStmtKind kind;
+  TwOrigin origin;
+  /* FOR, IF, LET, ALLOC: what is inside. CALL: the loops that it stands for, or NULL. */
+  const TwStmt *body;
+  union {
+    TwStmts block;
+    TwFor loop;
+    struct {
+      const TwExpr *test;
+      const TwStmt *otherwise; /* or NULL */
+    } branch;
+    struct {
+      const TwVar *var;
+      const TwExpr *value;
+    } let;
+    struct {
+      const TwTensor *buffer;
+      TwStorage storage;
+      const TwExpr *offset; /* in the workspace, in bytes */
+    } alloc;
+    struct {
+      const TwTensor *buffer;
+      TwExprs indices;
+      const TwExpr *value; /* NULL in a PREFETCH */
+      const TwClaim *claim;
+    } store;
+    TwCall call;
+    const TwExpr *eval;
+  };
+};
+
+/* `rfactor` restates `whole` as `merge` over `partial`. The axes of `partial` are those of `whole`,
+ * then one more, which `merge` reduces. `merge` defines the tensor of `whole`. */
+typedef struct {
+  const TwStage *whole;
+  const TwStage *partial;
+  const TwStage *merge;
+  TwExprs point; /* the reduction axes of `whole`, in terms of the axes of `partial` */
+} TwFactoring;
+typedef TW_LIST(TwFactoring) TwFactorings;
+
+typedef struct {
+  TwArena *arena; /* holds it, and keeps all that it points to */
+  const char *name;
+  const TwKernel *kernel;
+  TwParams params;     /* sizes, inputs, outputs: the order of the C function */
+  TwTensors constants; /* tables at file scope */
+  TwExprs assumptions; /* tested on entry */
+  TwAttrs attrs;
+  TwFactorings factorings; /* in the order in which they were made */
+  TwStrings notes;         /* what the user should know, such as a loop that stayed scalar */
+  const TwStmt *body;
+} TwFunc;
+
+TwFunc *tw_func_ref(const TwFunc *func);
+void tw_func_unref(TwFunc *func);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwFunc, tw_func_unref)
+
+/* A writable copy in `arena`, which then keeps the arena of `func`. It is not a new reference. */
+TwFunc *tw_func_copy(TwArena *arena, const TwFunc *func);
+const TwFunc *tw_func_with_body(TwArena *arena, const TwFunc *func, const TwStmt *body);
+
+/* Flattens blocks and skips NULLs; a block of one statement is that statement. */
+const TwStmt *tw_block(TwArena *arena, TwStmts items);
+const TwStmt *tw_sequence(TwArena *arena, const TwStmt *first, const TwStmt *second);
+bool tw_stmt_is_empty(const TwStmt *stmt); /* NULL, or a block of nothing */
+const TwStmt *tw_for(TwArena *arena, TwOrigin origin, TwFor loop, const TwStmt *body);
+/* Just `body` if `test` is NULL. */
+const TwStmt *tw_if(TwArena *arena, TwOrigin origin, const TwExpr *test, const TwStmt *body,
+                    const TwStmt *otherwise);
+const TwStmt *tw_let(TwArena *arena, TwOrigin origin, const TwVar *var, const TwExpr *value,
+                     const TwStmt *body);
+const TwStmt *tw_alloc(TwArena *arena, TwOrigin origin, const TwTensor *buffer, const TwStmt *body);
+const TwStmt *tw_store(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices,
+                       const TwExpr *value, const TwClaim *claim);
+const TwStmt *tw_prefetch(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices);
+const TwStmt *tw_call(TwArena *arena, TwOrigin origin, TwCall call, const TwStmt *loops);
+const TwStmt *tw_eval(TwArena *arena, TwOrigin origin, const TwExpr *call);
+const TwStmt *tw_stmt_with_body(TwArena *arena, const TwStmt *stmt, const TwStmt *body);

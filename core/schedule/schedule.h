@@ -1,0 +1,75 @@
+/* A schedule is a value: a kernel, and steps that are known to be legal. Any thread may read one.
+ */
+#pragma once
+
+#include "core/ir/stmt.h"
+#include "core/schedule/step.h"
+
+typedef struct TwSchedule TwSchedule;
+
+/* The schedule of no steps. */
+TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error);
+/* Returns a new schedule, or a refusal with its place and fixes. `where` may be NULL. */
+TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, const TwLocation *where,
+                              GError **error);
+/* Applies each line of `lines`, as found in a TwFix. */
+TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines, GError **error);
+TwSchedule *tw_schedule_new_from_steps(const TwProgram *program, const TwKernel *kernel,
+                                       TwStepLines steps, GError **error);
+TwSchedule *tw_schedule_ref(const TwSchedule *schedule);
+void tw_schedule_unref(TwSchedule *schedule);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSchedule, tw_schedule_unref)
+
+const TwProgram *tw_schedule_get_program(const TwSchedule *schedule);
+const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule);
+/* The schedule before the last step, or NULL if there are no steps. */
+const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule);
+int tw_schedule_count_steps(const TwSchedule *schedule);
+/* Counts from 0. The pass manager finds the `pass` steps here. */
+const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index);
+
+/* The loop nest, for the canvas and the proof. Each loop of the schedule is one TW_STMT_FOR whose
+ * role is COMPUTE, UPDATE or COPY; short tiles show as min() in its end. Calls are abstract and
+ * indices are not flattened. */
+const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule);
+/* The nest with `replace_load` and `replace_store` applied, from which the passes start. */
+const TwFunc *tw_schedule_get_func(const TwSchedule *schedule);
+
+typedef enum {
+  TW_STAGE_COMPUTED,   /* a stage of the kernel, or one made by rfactor */
+  TW_STAGE_CACHE_READ, /* copies `source` */
+  TW_STAGE_PACK,       /* copies `source` */
+  TW_STAGE_WRITE_BACK, /* the cache of the stage `source` */
+} TwStageKind;
+
+typedef struct {
+  const char *name;
+  bool is_reduction;
+  TwLoopMark mark;
+  TwInts axes; /* those that it runs over: spatial ones from 0, then the reduction axes */
+} TwLoopInfo;
+
+/* A stage as the steps have left it. */
+typedef struct {
+  const char *name;
+  TwStageKind kind;
+  const TwTensor *tensor; /* what it computes, or what it holds a copy of */
+  const char *source;
+  bool is_inlined;
+  TW_LIST(TwLoopInfo) loops; /* outermost first */
+  TwStrings reads;           /* tensors and stages, by name, with caches in between */
+  const char *compute_place; /* "root" or "Stage.loop" */
+  const char *store_place;
+  int step; /* the step that made it, or 0 */
+} TwStageInfo;
+typedef TW_LIST(TwStageInfo) TwStageInfos;
+
+/* The kernel's stages in order, then those that steps made. */
+TwStageInfos tw_schedule_get_stages(const TwSchedule *schedule);
+const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char *name);
+
+/* `wanted`, or `wanted` with a number, so that no tensor or stage has the name. */
+char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wanted);
+/* Likewise among the loops that `stage` has or had. */
+char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
+                                  const char *wanted);

@@ -1,0 +1,2 @@
+subdir('intrinsics')
+subdir('examples')

@@ -1,0 +1,15 @@
+test_env = environment({
+  'G_TEST_SRCDIR': meson.current_source_dir(),
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'G_DEBUG': 'fatal-warnings',
+  'LC_ALL': 'C.UTF-8',
+})
+
+foreach folder : ['support', 'base', 'ir', 'language', 'interpreter', 'document', 'schedule',
+                  'passes', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner', 'library',
+                  'canvas', 'cli', 'property', 'bench']
+  subdir(folder)
+endforeach
+if get_option('editor')
+  subdir('gui')
+endif
