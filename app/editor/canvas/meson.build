@@ -1,0 +1,1 @@
+canvas_view_sources = files()

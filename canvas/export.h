@@ -1,0 +1,28 @@
+/* Pictures of a schedule, with no display. Any thread may draw one. */
+#pragma once
+
+#include "core/schedule/schedule.h"
+
+#include <cairo.h>
+
+typedef enum { TW_PICTURE_SVG, TW_PICTURE_PNG, TW_PICTURE_PDF, TW_PICTURE_DOT } TwPictureFormat;
+
+/* Zero is a good default for every field but `schedule`. */
+typedef struct {
+  const TwSchedule *schedule;
+  const TwFunc *func; /* the IR to draw as the nest; NULL for tw_schedule_get_nest() */
+  TwBindings sizes;   /* for trip counts and buffer sizes; empty for the kernel's samples */
+  bool hide_graph;
+  bool hide_nest;
+  bool is_explicit; /* each read, computation and write is a node of its own */
+  bool is_dark;
+} TwPicture;
+
+/* "svg", "png", "pdf" or "dot". */
+bool tw_picture_format_from_name(const char *name, TwPictureFormat *format);
+
+/* The bytes of a file. */
+GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error);
+
+/* Draws it centred in a rectangle at the origin, shrunk to fit, on no background: a thumbnail. */
+void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height);
