@@ -1,1 +1,4 @@
-core_sources += files()
+core_sources += intrinsic_resources
+core_sources += files(
+  'library.c',
+)

@@ -1,0 +1,54 @@
+/* Which intrinsics fit a schedule's loops, and what would make others fit. Steps are text with a
+ * step on each line, for tw_schedule_apply_text, and have been tried on the schedule. */
+#pragma once
+
+#include "core/intrinsics/mismatch.h"
+#include "core/schedule/schedule.h"
+
+/* Who finishes a short tile. */
+typedef enum {
+  TW_FIT_EXACT,       /* there are none */
+  TW_FIT_TRUE_LENGTH, /* the intrinsic, which is given the length */
+  TW_FIT_FULL_TILES,  /* loops */
+  TW_FIT_PADDED,      /* the intrinsic, on a padded tile */
+} TwFit;
+
+/* How a TW_STMT_CALL of a schedule's nest treats short tiles. */
+TwFit tw_call_get_fit(const TwStmt *call);
+/* "loops finish short tiles"; translated. */
+const char *tw_fit_describe(TwFit fit);
+
+typedef struct {
+  const TwIntrinsic *intrinsic;
+  const TwMismatch *mismatch; /* NULL if it fits as the loops stand */
+  const char *steps; /* the tensorize, after any repair; NULL if nothing would make it fit */
+  TwFit fit;         /* after `steps` */
+} TwOffer;
+typedef TW_LIST(TwOffer) TwOffers;
+
+/* For the region of `stage`.`loop` and all inside it: the intrinsics that fit, then those that can
+ * be repaired, then other near misses. Tries many schedules, so keep it off the main thread. */
+TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                        const char *loop);
+
+/* What dropping `intrinsic` on that loop does; with a NULL `loop`, on the stage as a whole. With no
+ * `steps`, it has a `mismatch`. */
+TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                      const char *loop, const TwIntrinsic *intrinsic);
+
+/* Whether it copies one element, and so suits `replace_load` and `replace_store`. */
+bool tw_intrinsic_is_access(const TwIntrinsic *intrinsic);
+
+/* As tw_schedule_apply, but a refused `tensorize` also carries its repair as a TwFix. */
+TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
+                                      const TwLocation *where, GError **error);
+
+/* "New intrinsic from this region". */
+typedef struct {
+  const char *name;   /* not yet used in the program */
+  const char *source; /* the description and a working generic impl, to add to the file */
+  const char *step;   /* the tensorize that uses it */
+} TwDraft;
+
+bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                        const char *loop, TwDraft *draft, GError **error);
