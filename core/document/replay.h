@@ -1,0 +1,38 @@
+/* What a list of steps gives: a step that is switched off or no longer applies is skipped, and the
+ * later ones go on without it. A replay is a value; any thread may make or read one. */
+#pragma once
+
+#include "core/document/document.h"
+#include "core/schedule/schedule.h"
+
+typedef struct {
+  const char *text;
+  bool is_off;
+  const GError *error;        /* why it does not apply, with its fixes; or NULL */
+  const TwSchedule *schedule; /* after this step; the same as before it if it was skipped */
+} TwReplayedStep;
+
+typedef struct {
+  TwArena *arena;
+  const TwSchedule *start;       /* of no steps */
+  const TwSchedule *schedule;    /* after all of them */
+  TW_LIST(TwReplayedStep) steps; /* one for each listed step */
+} TwReplay;
+
+/* `previous` may be NULL; the steps that start both lists are not applied again. Fails only if the
+ * kernel itself cannot be scheduled. */
+TwReplay *tw_replay_new(const TwProgram *program, const TwKernel *kernel, TwListedSteps steps,
+                        const TwReplay *previous, GError **error);
+/* Of the chosen kernel and schedule. Fails with the source's error if there is no kernel. */
+TwReplay *tw_document_replay(const TwDocument *document, const TwReplay *previous, GError **error);
+TwReplay *tw_replay_ref(const TwReplay *replay);
+void tw_replay_unref(TwReplay *replay);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwReplay, tw_replay_unref)
+
+/* The index in the list of the step whose number in the schedule, from 1, is `number`; or -1. */
+int tw_replay_find_step(const TwReplay *replay, int number);
+
+/* For commands: the schedule `name` of `kernel`, failing at the first step that is refused. NULL is
+ * the chosen schedule if the kernel is the chosen one, else its last; "none" has no steps. */
+TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
+                                       const char *name, GError **error);

@@ -1,0 +1,47 @@
+/* The reference: runs an unscheduled kernel with bounds checks, an element at a time, and remembers
+ * the elements of stages that it has computed. One thread uses an interpreter at a time. */
+#pragma once
+
+#include "core/interpreter/array.h"
+
+#include <gio/gio.h>
+
+/* An element's value, and every other that the language allows for it: a multiply and an add may
+ * fuse, reductions may be reordered, math functions are within 4 ulp, and min and max of a NaN give
+ * either operand. Integers have low == high unless they come from such floats.
+ *
+ * The room of a float sum grows with the square of its length, but is nil when every order of
+ * adding is exact. So small whole numbers as inputs expose a dropped term in a sum of any length up
+ * to millions. */
+typedef struct {
+  TwValue value; /* computed in the order of the text, each operation rounded */
+  TwValue low;
+  TwValue high; /* floats: low > high if only NaN is allowed */
+  bool may_be_nan;
+} TwReference;
+
+/* Whether a right kernel may give `actual`. */
+bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual);
+
+typedef struct TwInterpreter TwInterpreter;
+
+/* `inputs` has a pointer for each of kernel->inputs: to a tensor's dense elements, or to a scalar
+ * in its C type. The kernel and the data must outlive the interpreter. `sizes` binds every size;
+ * negative ones and broken assumptions are refused. `cancellable` may be NULL. */
+TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
+                                  const void *const *inputs, GCancellable *cancellable,
+                                  GError **error);
+void tw_interpreter_free(TwInterpreter *interpreter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInterpreter, tw_interpreter_free)
+
+/* Element `offset`, in row-major order, of any stage. Computes only what that element needs, so it
+ * suits a loop over all elements as well as a sample. Fails on a read out of bounds
+ * (TW_ERROR_REFUSED) or with G_IO_ERROR_CANCELLED. */
+bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int64_t offset,
+                        TwReference *reference, GError **error);
+/* The values of a whole stage. */
+TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor, GError **error);
+
+/* Work is counted in nodes of expressions; about 100 million take a second. */
+double tw_interpreter_estimate_work(const TwInterpreter *interpreter); /* for every stage, whole */
+int64_t tw_interpreter_count_work(const TwInterpreter *interpreter);   /* so far */

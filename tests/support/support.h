@@ -1,0 +1,20 @@
+/* What many tests share. Link with `test_support_dep`. Each fails the test, showing the error,
+ * where it says nothing else. */
+#pragma once
+
+#include "core/language/parse.h"
+#include "core/schedule/schedule.h"
+
+/* The text is named "test.tw" in messages. */
+TwProgram *tw_test_parse(const char *text);
+/* The first kernel of the text, with its last `schedule` block if it has one. */
+TwSchedule *tw_test_schedule(const char *text);
+/* Likewise, but returns NULL and the error of the text or of a step. */
+TwSchedule *tw_test_try_schedule(const char *text, GError **error);
+
+/* Asserts that there is an error, at `line` unless that is 0, and that its message holds each of
+ * the space-separated `words`. */
+void tw_test_assert_error(const GError *error, int line, const char *words);
+
+/* The absolute path of a file, from the top of the source tree. */
+char *tw_test_path(const char *relative);
