@@ -40,6 +40,7 @@ bool tw_fail(GError **error, TwErrorCode code, const TwLocation *where, const ch
 void tw_error_locate(GError **error, const TwLocation *where);
 /* `steps` has a step on each line. */
 void tw_error_add_fix(GError **error, const char *label, const char *steps);
+void tw_error_remove_fix(GError **error, int index);
 /* Attaches structured detail, such as an intrinsic's mismatch, which lives in `arena`. */
 void tw_error_set_detail(GError **error, const char *kind, const void *detail, TwArena *arena);
 
@@ -55,3 +56,5 @@ char *tw_error_format(const GError *error);
 /* For an unknown name: " Did you mean a or b?" if some are close to `name`, else " There are: a, b,
  * c." or "" if there are none. */
 char *tw_suggest_names(const char *name, TwStrings known);
+/* "a, b, c", with an ellipsis after the first `most`. */
+char *tw_join_names(TwStrings names, int most);

@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('arena.c', 'error.c', 'names.c')

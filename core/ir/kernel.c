@@ -1,0 +1,68 @@
+#include "core/ir/kernel.h"
+
+#include <string.h>
+
+TwProgram *tw_program_ref(const TwProgram *program) {
+  tw_arena_ref(program->arena);
+  return (TwProgram *)program;
+}
+
+void tw_program_unref(TwProgram *program) {
+  tw_arena_unref(program->arena);
+}
+
+/* The position of `name`, or -1 with an error that starts with `complaint`. */
+static int find_name(TwStrings names, const char *name, const char *complaint, GError **error) {
+  for (int i = 0; i < names.count; i++)
+    if (strcmp(names.at[i], name) == 0)
+      return i;
+  g_autofree char *suggestion = tw_suggest_names(name, names);
+  tw_fail(error, TW_ERROR_INPUT, NULL, "%s%s", complaint, suggestion);
+  return -1;
+}
+
+const TwKernel *tw_program_find_kernel(const TwProgram *program, const char *name, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings names = {0};
+  for (int i = 0; i < program->kernels.count; i++)
+    tw_append(arena, &names, program->kernels.at[i]->name);
+  const char *complaint = tw_arena_printf(arena, _("there is no kernel named %s."), name);
+  int found = find_name(names, name, complaint, error);
+  return found < 0 ? NULL : program->kernels.at[found];
+}
+
+const TwIntrinsic *tw_program_find_intrinsic(const TwProgram *program, const char *name,
+                                             GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings names = {0};
+  for (int i = 0; i < program->intrinsics.count; i++)
+    tw_append(arena, &names, program->intrinsics.at[i]->description->name);
+  const char *complaint = tw_arena_printf(arena, _("there is no intrinsic named %s."), name);
+  int found = find_name(names, name, complaint, error);
+  return found < 0 ? NULL : program->intrinsics.at[found];
+}
+
+const TwMemory *tw_program_find_memory(const TwProgram *program, const char *name, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings names = {0};
+  for (int i = 0; i < program->memories.count; i++)
+    tw_append(arena, &names, program->memories.at[i]->name);
+  const char *complaint = tw_arena_printf(arena, _("there is no memory named %s."), name);
+  int found = find_name(names, name, complaint, error);
+  return found < 0 ? NULL : program->memories.at[found];
+}
+
+const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tensor) {
+  for (int i = 0; i < kernel->stages.count; i++)
+    if (kernel->stages.at[i]->tensor == tensor)
+      return kernel->stages.at[i];
+  return NULL;
+}
+
+TwValue tw_reducer_identity(TwOp reducer, TwType type) {
+  if (reducer == TW_OP_MAX)
+    return tw_type_lowest(type);
+  if (reducer == TW_OP_MIN)
+    return tw_type_highest(type);
+  return tw_value_cast(TW_I64, type, (TwValue){.i = reducer == TW_OP_MUL});
+}

@@ -1,0 +1,124 @@
+#include "core/ir/type.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+  const char *name;
+  int size;
+} types[] = {
+    [TW_BOOL] = {"bool", 1}, [TW_F32] = {"f32", 4}, [TW_F64] = {"f64", 8}, [TW_I8] = {"i8", 1},
+    [TW_I16] = {"i16", 2},   [TW_I32] = {"i32", 4}, [TW_I64] = {"i64", 8}, [TW_U8] = {"u8", 1},
+    [TW_U16] = {"u16", 2},   [TW_U32] = {"u32", 4}, [TW_U64] = {"u64", 8}, [TW_INDEX] = {"i64", 8},
+};
+
+const char *tw_type_name(TwType type) {
+  return types[type].name;
+}
+
+bool tw_type_from_name(const char *name, TwType *type) {
+  for (TwType candidate = TW_BOOL; candidate < TW_INDEX; candidate++) {
+    if (strcmp(name, types[candidate].name) == 0) {
+      *type = candidate;
+      return true;
+    }
+  }
+  return false;
+}
+
+int tw_type_size(TwType type) {
+  return types[type].size;
+}
+
+bool tw_type_is_float(TwType type) {
+  return type == TW_F32 || type == TW_F64;
+}
+
+bool tw_type_is_integer(TwType type) {
+  return type >= TW_I8;
+}
+
+bool tw_type_is_signed(TwType type) {
+  return (type >= TW_I8 && type <= TW_I64) || type == TW_INDEX;
+}
+
+TwValue tw_type_lowest(TwType type) {
+  if (tw_type_is_float(type))
+    return (TwValue){.f = -INFINITY};
+  return (TwValue){.i = tw_type_is_signed(type) ? -tw_type_highest(type).i - 1 : 0};
+}
+
+TwValue tw_type_highest(TwType type) {
+  if (tw_type_is_float(type))
+    return (TwValue){.f = INFINITY};
+  if (type == TW_BOOL)
+    return (TwValue){.i = 1};
+  int unused_bits = 64 - 8 * tw_type_size(type) + tw_type_is_signed(type);
+  return (TwValue){.i = (int64_t)(UINT64_MAX >> unused_bits)};
+}
+
+TwValue tw_value_load(TwType type, const void *data, int64_t index) {
+  switch (type) {
+  case TW_F32: return (TwValue){.f = ((const float *)data)[index]};
+  case TW_F64: return (TwValue){.f = ((const double *)data)[index]};
+  case TW_BOOL: return (TwValue){.i = ((const uint8_t *)data)[index] != 0};
+  case TW_I8: return (TwValue){.i = (int64_t)((const int8_t *)data)[index]};
+  case TW_I16: return (TwValue){.i = ((const int16_t *)data)[index]};
+  case TW_I32: return (TwValue){.i = ((const int32_t *)data)[index]};
+  case TW_U8: return (TwValue){.i = ((const uint8_t *)data)[index]};
+  case TW_U16: return (TwValue){.i = ((const uint16_t *)data)[index]};
+  case TW_U32: return (TwValue){.i = ((const uint32_t *)data)[index]};
+  default: return (TwValue){.i = ((const int64_t *)data)[index]};
+  }
+}
+
+void tw_value_store(TwType type, void *data, int64_t index, TwValue value) {
+  if (type == TW_F32) {
+    ((float *)data)[index] = (float)value.f;
+    return;
+  }
+  if (type == TW_F64) {
+    ((double *)data)[index] = value.f;
+    return;
+  }
+  switch (tw_type_size(type)) {
+  case 1: ((uint8_t *)data)[index] = (uint8_t)value.i; break;
+  case 2: ((uint16_t *)data)[index] = (uint16_t)value.i; break;
+  case 4: ((uint32_t *)data)[index] = (uint32_t)value.i; break;
+  default: ((int64_t *)data)[index] = value.i; break;
+  }
+}
+
+static char *format_float(TwType type, double value) {
+  if (!isfinite(value))
+    return g_strdup(isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
+  /* Whole numbers read better as 100.0 than as 1e+02. */
+  int fewest_digits = fabs(value) >= 1 && fabs(value) < 1e9 ? (int)log10(fabs(value)) + 1 : 1;
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+  for (int digits = fewest_digits; digits <= 17; digits++) {
+    char format[16];
+    g_snprintf(format, sizeof format, "%%.%dg", digits);
+    g_ascii_formatd(text, sizeof text, format, value);
+    double read = g_ascii_strtod(text, NULL);
+    /* A C compiler rounds the text to f32 at once, so both neighbours must round the same way. */
+    if (type == TW_F64 ? read == value
+                       : (float)nextafter(read, INFINITY) == value &&
+                             (float)nextafter(read, -INFINITY) == value)
+      break;
+  }
+  if (strchr(text, '.'))
+    return g_strdup(text);
+  size_t mantissa = strcspn(text, "e");
+  return g_strdup_printf("%.*s.0%s", (int)mantissa, text, text + mantissa);
+}
+
+char *tw_value_format(TwType type, TwValue value) {
+  if (tw_type_is_float(type))
+    return format_float(type, value.f);
+  if (type == TW_BOOL)
+    return g_strdup(value.i ? "true" : "false");
+  if (type == TW_U64)
+    return g_strdup_printf("%" G_GUINT64_FORMAT, (uint64_t)value.i);
+  return g_strdup_printf("%" G_GINT64_FORMAT, value.i);
+}
