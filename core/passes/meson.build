@@ -1,1 +1,5 @@
-core_sources += files()
+core_sources += files(
+  '../ir/explicit.c',
+  '../ir/print_expr.c',
+  '../ir/print_stmt.c',
+)

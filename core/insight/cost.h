@@ -1,0 +1,16 @@
+/* The footprint model: traffic for the roofline, and a cost by which to rank schedules. */
+#pragma once
+
+#include "core/insight/insight.h"
+
+typedef struct {
+  double operations;
+  /* Bytes brought into L1, L2 and L3 from the level beyond, in whole lines. */
+  double traffic[TW_CACHE_LEVELS];
+  /* Operations for each byte from beyond L2, the last cache that a core has to itself. */
+  double intensity;
+  double cycles; /* a rough estimate, good only for comparing schedules of one kernel */
+} TwCost;
+
+/* Parallel loops use `machine->cores`. */
+TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machine);

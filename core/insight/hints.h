@@ -1,0 +1,27 @@
+/* What would make a schedule faster. */
+#pragma once
+
+#include "core/insight/insight.h"
+#include "core/schedule/schedule.h"
+
+typedef enum {
+  TW_HINT_STRIDED,
+  TW_HINT_SCALAR,
+  TW_HINT_SPILL,
+  TW_HINT_RECOMPUTED,
+  TW_HINT_IDLE_CORES,
+} TwHintKind;
+
+typedef struct {
+  TwHintKind kind;
+  const char *title;
+  const char *detail;
+  const char *stage; /* what it is about */
+  const char *loop;  /* or NULL */
+  const char *steps; /* one a line, which tw_schedule_apply_text accepts */
+} TwHint;
+typedef TW_LIST(TwHint) TwHints;
+
+/* Those with the most to gain first. It tries steps on `schedule`, so call it from a task. */
+TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
+                      const TwMachine *machine);

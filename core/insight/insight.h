@@ -1,0 +1,70 @@
+/* Why a nest is fast or slow, worked out from its loops at given sizes. Nothing runs, and it takes
+ * about a millisecond. Counts are exact for small nests, and sampled by interpolation otherwise. */
+#pragma once
+
+#include "core/insight/machine.h"
+#include "core/ir/stmt.h"
+
+typedef struct {
+  const TwStmt *stmt;
+  int64_t trips;      /* each time that it runs, at most */
+  int64_t last_trips; /* the last time that it runs: fewer in a short tile */
+  double iterations;  /* in all */
+} TwLoopInsight;
+
+typedef struct {
+  const TwTensor *buffer;
+  bool is_write;
+  const TwExpr *load; /* the node in the store's value; NULL for the write */
+  int64_t stride;     /* elements between iterations of the innermost loop */
+  bool is_irregular;  /* no one stride: the index comes from data, or wraps */
+} TwAccessInsight;
+
+typedef struct {
+  const TwStmt *stmt;      /* a store; those of a call are in the loops that it stands for */
+  const TwStmt *innermost; /* the innermost loop around it of more than one trip, or NULL */
+  const TwStmt *call;      /* the call that stands for it, or NULL */
+  TwStmts loops;           /* around it, outermost first */
+  double runs;
+  int operations;                    /* arithmetic on data in one run */
+  TW_LIST(TwAccessInsight) accesses; /* the reads in order, then the write */
+} TwStoreInsight;
+
+typedef struct {
+  const TwTensor *buffer;
+  const TwStmt *alloc; /* NULL for a parameter or a constant */
+  TW_LIST(int64_t) shape;
+  int64_t bytes;
+} TwBufferInsight;
+
+typedef struct {
+  const char *name;
+  double recomputation; /* points computed, over the points that the stage has; 1 is none */
+  double operations;
+} TwStageInsight;
+
+typedef struct {
+  TwArena *arena;
+  const TwFunc *nest;
+  TwBindings sizes;
+  TW_LIST(TwLoopInsight) loops;
+  TW_LIST(TwStoreInsight) stores;
+  TW_LIST(TwBufferInsight) buffers;
+  TW_LIST(TwStageInsight) stages;
+  double operations;       /* as scheduled, recomputation included */
+  double compulsory_bytes; /* each input read and each output written once */
+} TwInsight;
+
+/* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */
+TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes);
+TwInsight *tw_insight_ref(const TwInsight *insight);
+void tw_insight_unref(TwInsight *insight);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInsight, tw_insight_unref)
+
+/* Each is NULL if there is none. */
+const TwLoopInsight *tw_insight_get_loop(const TwInsight *insight, const TwStmt *loop);
+const TwLoopInsight *tw_insight_find_loop(const TwInsight *insight, const char *stage,
+                                          const char *loop);
+const TwStoreInsight *tw_insight_get_store(const TwInsight *insight, const TwStmt *store);
+const TwBufferInsight *tw_insight_get_buffer(const TwInsight *insight, const TwTensor *buffer);
+const TwStageInsight *tw_insight_find_stage(const TwInsight *insight, const char *name);

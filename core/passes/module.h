@@ -1,0 +1,27 @@
+/* A module is an immutable set of named functions. */
+#pragma once
+
+#include "core/ir/stmt.h"
+
+typedef TW_LIST(const TwFunc *) TwFuncs;
+
+typedef struct TwModule {
+  TwArena *arena; /* holds it, and keeps its functions */
+  TwFuncs funcs;
+} TwModule;
+
+/* The names of `funcs` must differ. */
+TwModule *tw_module_new(TwFuncs funcs);
+TwModule *tw_module_ref(const TwModule *module);
+void tw_module_unref(TwModule *module);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwModule, tw_module_unref)
+
+/* NULL if there is none. */
+const TwFunc *tw_module_find_func(const TwModule *module, const char *name);
+
+/* The value of an attribute as text, or NULL. */
+const char *tw_func_get_attr(const TwFunc *func, const char *name);
+/* A copy in `arena` that has `attr`, in place of any of the same name. */
+const TwFunc *tw_func_set_attr(TwArena *arena, const TwFunc *func, TwAttr attr);
+/* A copy in `arena` that has `note`, unless it has it already. */
+const TwFunc *tw_func_add_note(TwArena *arena, const TwFunc *func, const char *note);

@@ -1,0 +1,15 @@
+/* Fixes sizes and scalars. */
+#pragma once
+
+#include "core/passes/pass.h"
+
+extern const TwPass tw_specialize_pass;
+
+/* Replaces the parameter `name` with the value that `text` spells, in the body, in shapes and in
+ * assumptions, and drops it from the signature. Refuses a value that breaks an assumption. */
+const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name, const char *text,
+                            GError **error);
+
+/* Whether a pass fixed `var`, a size or scalar of the function's kernel, and at what. A check must
+ * give the interpreter that value, and vary only the others. */
+bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value);
