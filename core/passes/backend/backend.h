@@ -1,0 +1,53 @@
+/* The passes between intrinsic selection and C, in the order in which they run.
+ *
+ * Each builds in `arena` and returns a function that lives there or is `func` itself, never a new
+ * reference; or NULL with an error. C can be emitted without any of them but tw_flatten_buffers and
+ * tw_plan_storage. */
+#pragma once
+
+#include "core/ir/stmt.h"
+#include "core/passes/backend/target.h"
+
+enum {
+  TW_STACK_BUDGET = 64 * 1024, /* bytes of scratch in all the frames of one thread */
+  TW_SCRATCH_ALIGN = 64,       /* of every buffer in a workspace, at least */
+  TW_MAX_UNROLLED_NODES = 2000000,
+};
+
+/* Replaces each unrolled loop of constant extent with copies of its body. */
+const TwFunc *tw_unroll_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                              GError **error);
+
+/* Replaces each vector loop of constant extent with statements on vectors that the target has.
+ * What stays scalar gets a note. In the result:
+ * - all arguments of a vector operation have its lanes, but for those of RAMP and BROADCAST;
+ * - a vector load or store has a vector for each index, which is evaluated lane by lane;
+ * - a vector SELECT whose test is a BROADCAST is lazy. All operands of any other vector SELECT, AND
+ *   or OR are safe to evaluate in every lane. */
+const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error);
+
+/* Gives each access one offset, and each operand of a call one offset and its strides. Tensors keep
+ * their shapes. DIV and MOD of indices become QUOT and REM where the signs are proved. */
+const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error);
+
+/* Holds the elements that a loop updates in every iteration in a small buffer with constant
+ * offsets, which a C compiler keeps in registers. Where they outnumber the target's registers, the
+ * loop is run once for each group that fits. */
+const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                      GError **error);
+
+/* Names common subexpressions and loop invariants with LETs, never outside their guards. */
+const TwFunc *tw_introduce_lets(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                GError **error);
+
+/* Puts each buffer on the stack, or at an offset in a pool: that of its memory if the memory has
+ * `alloc` text, else the workspace. Inside a parallel loop the offset is from the start of the
+ * thread's own part of the pool. A parallel loop inside another becomes serial, with a note. */
+const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                              GError **error);
+
+/* Removes scratch that nothing reads, with its stores; unused LETs; and empty loops and tests. */
+const TwFunc *tw_remove_dead_code(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                  GError **error);
