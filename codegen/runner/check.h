@@ -1,0 +1,54 @@
+/* Compiles a kernel once, runs it at many sizes, and compares it with the interpreter. */
+#pragma once
+
+#include "codegen/runner/options.h"
+#include "core/interpreter/interpreter.h"
+#include "core/schedule/schedule.h"
+
+/* NULL or zero asks for the usual check. */
+typedef struct {
+  TwBindings sizes;     /* in place of the kernel's samples, for the sizes that it names */
+  bool only_sizes;      /* no awkward sizes */
+  bool skip_intrinsics; /* do not verify each intrinsic by itself */
+  double effort;        /* scales the interpreter's budget and the number of cases; 0 is 1 */
+  guint32 seed;
+  /* NULL, or one for each of kernel->inputs, NULL where it is to be random. They are used at
+   * `sizes`, which must fit their shapes. */
+  const TwArray *const *inputs;
+} TwCheckRequest;
+
+typedef struct {
+  TwBindings sizes;
+  const TwTensor *tensor; /* the output of the kernel; NULL if the run gave no result */
+  const char *element;    /* the first wrong one: "C[3, 4]" */
+  const char *actual;     /* its values, as text */
+  const char *expected;   /* the interpreter's */
+  const TwArray *output;  /* what the C gave, with the tensor's shape */
+  TW_LIST(int64_t) wrong; /* row-major offsets, ascending */
+  int64_t judged;         /* fewer than output->count if only a sample was judged */
+  const char *intrinsic;  /* one whose C disagrees with its description, or NULL */
+} TwCheckFailure;
+
+typedef struct {
+  TwArena *arena;
+  bool passed;
+  const char *summary; /* a sentence or two for users: the verdict, where it ran, any failure */
+  TwVenue venue;
+  TW_LIST(TwBindings) sizes; /* those that passed */
+  int64_t elements;          /* compared in all */
+  bool is_sampled;           /* whether some outputs were too large to judge whole */
+  TwStrings intrinsics;      /* those that were verified by themselves */
+  TwStrings notes;           /* of the passes */
+  TwCheckFailure failure;
+} TwCheck;
+
+/* A wrong result, a crash and a hang are results that have not `passed`. NULL is for the rest: a
+ * refusal by a pass, the compiler's failure, a limit, a cancel. */
+TwCheck *tw_check(const TwSchedule *schedule, const TwRunOptions *options,
+                  const TwCheckRequest *request, GCancellable *cancellable, GError **error);
+/* Checks `func`, which is ready for the emitter, against its kernel. `schedule` only suggests
+ * awkward sizes, and may be NULL. */
+TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwRunOptions *options,
+                       const TwCheckRequest *request, GCancellable *cancellable, GError **error);
+void tw_check_free(TwCheck *check);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCheck, tw_check_free)

@@ -1,0 +1,15 @@
+/* Where a kernel's time goes, by sampling the running C. */
+#pragma once
+
+#include "codegen/runner/bench.h"
+
+typedef struct {
+  const char *stage; /* as steps name it; NULL for the rest, such as the C library */
+  double share;      /* from 0 to 1 */
+} TwShare;
+typedef TW_LIST(TwShare) TwShares;
+
+/* The largest share first, in `arena`. Needs addr2line, of binutils. */
+bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,
+                const TwBenchRequest *request, GCancellable *cancellable, TwShares *shares,
+                GError **error);

@@ -1,0 +1,37 @@
+/* Completes a schedule by search: builds candidates by general rules, ranks them by the footprint
+ * model, and measures the best. It blocks, as the runner does. */
+#pragma once
+
+#include "codegen/runner/bench.h"
+
+typedef struct {
+  double fraction;     /* of the search that is done */
+  int measured;        /* schedules so far */
+  double best_seconds; /* 0 until one is measured */
+} TwTuneProgress;
+
+typedef struct {
+  TwBindings sizes; /* in place of the kernel's samples, for the sizes that it names */
+  double seconds;   /* for the whole search; 0 is 60 */
+  /* May be NULL. Called on the thread that searches. */
+  void (*progress)(const TwTuneProgress *progress, void *data);
+  void *progress_data;
+  /* May be NULL. Once this is cancelled, the search ends early, with the best so far. */
+  GCancellable *stop;
+} TwTuneRequest;
+
+typedef struct {
+  TwArena *arena;
+  const TwSchedule *schedule; /* the winner, proved and checked: the user's steps, then `steps` */
+  const char *steps;          /* a step on each line; "" if nothing was faster */
+  TwTiming before;
+  TwTiming after;
+  int candidates; /* that were built and ranked */
+  int measured;
+  const char *proof; /* the summary of the winner's */
+} TwTuning;
+
+TwTuning *tw_tune(const TwSchedule *schedule, const TwRunOptions *options,
+                  const TwTuneRequest *request, GCancellable *cancellable, GError **error);
+void tw_tuning_free(TwTuning *tuning);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTuning, tw_tuning_free)
