@@ -6,17 +6,53 @@
  *   preview-changed    a preview began, changed or ended
  *   selection-changed
  *   override-changed   a view put a function of its own on the canvas, or took it back
- *   message (const char *text)   something to tell the user in passing */
+ *   measurements-changed
+ *   message (const char *text)   something to tell the user in passing
+ *   refused (GError *error)      steps were refused, and the caller left it to the window to say */
 #pragma once
 
-#include "core/schedule/schedule.h"
+#include "core/document/history.h"
+#include "core/document/replay.h"
 
 #include <gio/gio.h>
 
 #define TW_TYPE_MODEL tw_model_get_type()
 G_DECLARE_FINAL_TYPE(TwModel, tw_model, TW, MODEL, GObject)
 
+TwModel *tw_model_new(void);
+
 /* Getters lend what they return until the next change; take a reference to keep it. */
+
+/* Starts a new history. Recovered work is not saved. */
+void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved);
+/* Both are NULL until a document is loaded. */
+const TwDocument *tw_model_get_document(TwModel *self);
+const TwHistory *tw_model_get_history(TwModel *self);
+/* The document as it was loaded. */
+const TwDocument *tw_model_get_origin(TwModel *self);
+/* One undo. Takes over the reference to `document`. */
+void tw_model_edit(TwModel *self, TwDocument *document, const char *label);
+void tw_model_undo(TwModel *self);
+void tw_model_redo(TwModel *self);
+void tw_model_mark_saved(TwModel *self, const TwDocument *saved);
+void tw_model_record(TwModel *self, TwMeasurement measurement);
+/* The time of the first `count` listed steps, or NULL if it has not been measured. */
+const TwMeasurement *tw_model_find_measurement(TwModel *self, int count);
+
+/* Typed text reaches the document a moment later, or at tw_model_flush_source(). */
+void tw_model_type_source(TwModel *self, const char *source);
+void tw_model_flush_source(TwModel *self);
+const char *tw_model_get_source(TwModel *self);
+/* Why the text gives no schedule, or NULL. */
+const GError *tw_model_get_problem(TwModel *self);
+
+/* Of the listed steps, those that are off or refused among them. NULL until a kernel has parsed. */
+const TwReplay *tw_model_get_replay(TwModel *self);
+/* How many listed steps are on view. */
+int tw_model_count_viewed(TwModel *self);
+void tw_model_view_listed(TwModel *self, int count);
+/* Replaces `count` listed steps at `index` with `lines`, unless one of those is refused. */
+bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error);
 
 /* The schedule after the step on view. While the text has an error it is the last good one. NULL
  * until a kernel has parsed. */
