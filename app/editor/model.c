@@ -13,6 +13,7 @@ struct _TwModel {
   TwArena *sizes_arena;
   TwBindings sizes;
   int viewed;
+  TwRegistry *registry;
 
   char *typed_source;
   guint typing_timer;
@@ -107,6 +108,7 @@ void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved) {
   self->viewed = VIEW_ALL;
   tw_model_select(self, NULL, NULL);
   refresh(self, NULL);
+  g_signal_emit_by_name(self, "loaded");
 }
 
 const TwDocument *tw_model_get_document(TwModel *self) {
@@ -268,6 +270,17 @@ int tw_model_get_threads(TwModel *self) {
   return self->shown ? self->shown->threads : 0;
 }
 
+const TwRegistry *tw_model_get_registry(TwModel *self) {
+  return self->registry;
+}
+
+void tw_model_set_registry(TwModel *self, const TwRegistry *registry) {
+  g_autoptr(TwRegistry) old = self->registry;
+  self->registry = tw_registry_ref(registry);
+  tw_model_set_override(self, NULL, NULL);
+  g_signal_emit_by_name(self, "schedule-changed");
+}
+
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error) {
   return tw_model_splice_steps(self, tw_model_count_viewed(self), 0, lines, error);
 }
@@ -356,6 +369,7 @@ static void tw_model_finalize(GObject *object) {
   g_clear_pointer(&self->sizes_arena, tw_arena_unref);
   g_clear_pointer(&self->preview, tw_schedule_unref);
   g_clear_pointer(&self->override, tw_func_unref);
+  tw_registry_unref(self->registry);
   g_free(self->preview_lines);
   g_free(self->selected_stage);
   g_free(self->selected_loop);
@@ -365,9 +379,9 @@ static void tw_model_finalize(GObject *object) {
 
 static void tw_model_class_init(TwModelClass *class) {
   G_OBJECT_CLASS(class)->finalize = tw_model_finalize;
-  static const char *const changes[] = {"document-changed", "schedule-changed",
-                                        "preview-changed",  "selection-changed",
-                                        "override-changed", "measurements-changed"};
+  static const char *const changes[] = {
+      "document-changed", "schedule-changed",     "preview-changed", "selection-changed",
+      "override-changed", "measurements-changed", "loaded"};
   for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
     g_signal_new(changes[i], TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new("message", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
@@ -378,4 +392,5 @@ static void tw_model_class_init(TwModelClass *class) {
 
 static void tw_model_init(TwModel *self) {
   self->viewed = VIEW_ALL;
+  self->registry = tw_registry_new();
 }

@@ -2,10 +2,11 @@
  *
  * Signals, without arguments unless they are given:
  *   document-changed   an edit, an undo or a newly opened file; the others follow as needed
- *   schedule-changed   the schedule on view, or its sizes, target or threads
+ *   schedule-changed   the schedule on view, or its sizes, target, compiler, threads or plugins
  *   preview-changed    a preview began, changed or ended
  *   selection-changed
  *   override-changed   a view put a function of its own on the canvas, or took it back
+ *   loaded             after those, if the document is a newly opened one
  *   measurements-changed
  *   message (const char *text)   something to tell the user in passing
  *   refused (GError *error)      steps were refused, and the caller left it to the window to say */
@@ -13,6 +14,7 @@
 
 #include "core/document/history.h"
 #include "core/document/replay.h"
+#include "core/passes/registry.h"
 
 #include <gio/gio.h>
 
@@ -62,6 +64,10 @@ TwBindings tw_model_get_sizes(TwModel *self);
 /* A name such as "native" or "avx2". */
 const char *tw_model_get_target(TwModel *self);
 int tw_model_get_threads(TwModel *self);
+/* The built-in passes and those of the plugins that the user loaded. Never NULL. To add to it, set
+ * a copy, since other threads read it; the setter takes a reference. */
+const TwRegistry *tw_model_get_registry(TwModel *self);
+void tw_model_set_registry(TwModel *self, const TwRegistry *registry);
 
 /* Adds `lines`, a step on each, after the step on view, as one undo, and ends any preview. If one
  * is refused nothing changes; `error` may be NULL to have the window show the refusal and fixes. */

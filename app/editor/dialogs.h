@@ -1,0 +1,40 @@
+/* Every dialog, since later versions of GTK and libadwaita replace their types. Each is modal over
+ * the window of `owner`, shows its texts as they are, and calls back only while `owner` lives. */
+#pragma once
+
+#include <adwaita.h>
+#include <stdbool.h>
+
+typedef void (*TwAnswerFunc)(GtkWidget *owner, const char *answer, void *data);
+
+typedef struct {
+  const char *title;
+  const char *suggested_name; /* to save; NULL to open */
+  const char *beside;         /* a file in whose folder to start, or NULL */
+  const char *kind;           /* names the filter */
+  const char *suffixes[4];    /* without dots */
+} TwFileQuestion;
+
+/* The answer is a path. Cancelling calls nothing. */
+void tw_choose_file(GtkWidget *owner, TwFileQuestion question, TwAnswerFunc chosen, void *data);
+
+typedef struct {
+  const char *id;
+  const char *label; /* with a mnemonic */
+  AdwResponseAppearance appearance;
+} TwChoice;
+
+typedef struct {
+  const char *heading;
+  const char *body;
+  TwChoice choices[3];  /* after Cancel; a suggested one is the default */
+  const char *detail;   /* shown in a fixed font, or NULL */
+  const char *editable; /* the first text of an entry, whose last is then the answer; or NULL */
+} TwQuestion;
+
+/* The answer is the id of a choice. Cancelling calls nothing. `destroy` frees `data`, if set. */
+void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *data,
+            GDestroyNotify destroy);
+void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
+void tw_show_about(GtkWidget *owner);
+void tw_show_shortcuts(GtkWidget *owner);

@@ -1,0 +1,36 @@
+#include "app/editor/widgets.h"
+
+void tw_widget_set_name(void *widget, const char *accessible_name) {
+  gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                 accessible_name, -1);
+}
+
+void tw_widget_set_class(void *widget, const char *css_class, bool is_set) {
+  if (is_set)
+    gtk_widget_add_css_class(widget, css_class);
+  else
+    gtk_widget_remove_css_class(widget, css_class);
+}
+
+void tw_box_clear(GtkBox *box) {
+  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
+    gtk_box_remove(box, child);
+}
+
+GtkWidget *tw_paragraph_new(const char *text, const char *css_class) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", true,
+                                  "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  if (css_class)
+    gtk_widget_add_css_class(label, css_class);
+  return label;
+}
+
+void tw_label_show(GtkLabel *label, const char *text) {
+  if (g_strcmp0(gtk_label_get_text(label), text ? text : "") != 0)
+    gtk_label_set_text(label, text ? text : "");
+  gtk_widget_set_visible(GTK_WIDGET(label), text && *text);
+}
+
+bool tw_style_is_dark(void) {
+  return adw_style_manager_get_dark(adw_style_manager_get_default());
+}

@@ -1,0 +1,20 @@
+/* Small things that every view needs. */
+#pragma once
+
+#include <adwaita.h>
+#include <stdbool.h>
+
+/* Calls `handler(self, arguments…)` on a signal, for as long as `self` lives. */
+#define tw_listen(emitter, signal, handler, self)                                                  \
+  g_signal_connect_object(emitter, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)
+
+#define TW_RESOURCE(name) "/org/tilewright/Tilewright/" name
+
+void tw_widget_set_name(void *widget, const char *accessible_name);
+void tw_widget_set_class(void *widget, const char *css_class, bool is_set);
+void tw_box_clear(GtkBox *box);
+/* Plain text that starts at the left and wraps. `css_class` may be NULL. */
+GtkWidget *tw_paragraph_new(const char *text, const char *css_class);
+/* Sets its plain text, and hides it if that is NULL or empty. */
+void tw_label_show(GtkLabel *label, const char *text);
+bool tw_style_is_dark(void);
