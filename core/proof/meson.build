@@ -1,1 +1,1 @@
-core_sources += files()
+core_sources += files('affine.c', 'bounds.c', 'loads.c', 'sets.c', 'unknowns.c')

@@ -1,0 +1,86 @@
+#include "core/proof/bounds.h"
+
+#include "core/proof/loads.h"
+
+enum { OPERATIONS_PER_LOAD = 2000000 };
+
+static const char *format_shape(TwArena *arena, const TwTensor *tensor, TwBindings sizes) {
+  const char *text = "";
+  for (int i = 0; i < tensor->shape.count; i++) {
+    int64_t extent = 0;
+    tw_expr_evaluate(tensor->shape.at[i], sizes, &extent);
+    text = tw_arena_printf(arena, "%s%s%" G_GINT64_FORMAT, text, i ? ", " : "", extent);
+  }
+  return text;
+}
+
+static const char *suggest_remedy(const TwAffine *affine, const TwExpr *load, TwBindings sizes) {
+  for (int i = 0; i < load->tensor->shape.count; i++) {
+    int64_t extent;
+    if (tw_expr_evaluate(load->tensor->shape.at[i], sizes, &extent) && extent == 0)
+      return _("Guard the read with select(), or rule out these sizes with `assume`.");
+  }
+  if (tw_exprs_need_data(load->args))
+    return _("An index that comes from data must be clamped, guarded with select(), or bounded by "
+             "its type.");
+  return affine->is_inexact
+             ? _("The index is not affine or may wrap, so clamp it or guard it with select().")
+             : _("Change an extent, clamp the index, or guard the read with select().");
+}
+
+static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, isl_set *outside,
+                   GError **error) {
+  TwArena *arena = affine->arena;
+  const TwLocation *where = load->where ? load->where : &stage->where;
+  const char *name = load->tensor->name;
+  TwWitness witness;
+  if (!tw_find_witness(arena, tw_affine_map(affine, outside, load->args), affine->sizes,
+                       affine->loops, &witness))
+    return tw_fail(
+        error, TW_ERROR_REFUSED, where,
+        _("This index of %s is too intricate to show that it stays in bounds. Clamp it."), name);
+  TwBindings values = witness.sizes;
+  for (int i = 0; i < witness.iteration.count; i++)
+    tw_append(arena, &values, witness.iteration.at[i]);
+  const char *read =
+      values.count == 0 ? tw_arena_printf(arena, _("it may read %s[%s]"), name, witness.element)
+                        : tw_arena_printf(arena,
+                                          affine->unknowns.count ? _("with %s it may read %s[%s]")
+                                                                 : _("with %s it reads %s[%s]"),
+                                          tw_format_bindings(arena, values), name, witness.element);
+  return tw_fail(error, TW_ERROR_REFUSED, where,
+                 _("%s can read %s out of bounds: %s, and the shape of %s is [%s]. %s"),
+                 stage->tensor->name, name, read, name,
+                 format_shape(arena, load->tensor, witness.sizes),
+                 suggest_remedy(affine, load, witness.sizes));
+}
+
+static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, GError **error) {
+  isl_ctx_reset_operations(affine.ctx);
+  g_autoptr(isl_set) points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
+  points = tw_affine_enter_axes(&affine, points, stage->reduction_axes);
+  TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
+  for (int i = 0; i < loads.count; i++) {
+    const TwExpr *load = loads.at[i].load;
+    TwAffine local = affine;
+    isl_ctx_reset_operations(affine.ctx);
+    isl_set *outside =
+        tw_narrow_to_outside(&local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]),
+                             load->args, load->tensor->shape);
+    if (isl_set_is_empty(outside) != isl_bool_true)
+      return refuse(&local, stage, load, outside, error);
+    isl_set_free(outside);
+  }
+  return true;
+}
+
+bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error) {
+  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_LOAD);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwAffine affine = {.ctx = ctx, .arena = arena, .sizes = kernel->sizes};
+  g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);
+  for (int i = 0; i < kernel->stages.count; i++)
+    if (!check_stage(affine, sizes, kernel->stages.at[i], error))
+      return false;
+  return true;
+}

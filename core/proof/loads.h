@@ -1,0 +1,28 @@
+/* The loads of an expression, and where each of them is evaluated. */
+#pragma once
+
+#include "core/proof/affine.h"
+
+typedef struct {
+  const TwExpr *test;
+  bool truth;
+} TwGuard;
+typedef TW_LIST(TwGuard) TwGuards;
+
+typedef struct {
+  const TwExpr *load;
+  TwGuards guards; /* of the `select`, `and` and `or` around it */
+} TwGuardedLoad;
+typedef TW_LIST(TwGuardedLoad) TwGuardedLoads;
+
+/* In order, with those inside indices first. A load that repeats an unguarded one is left out. */
+TwGuardedLoads tw_list_guarded_loads(TwArena *arena, const TwExpr *expr);
+/* The part of `where` in which the load may be evaluated. */
+isl_set *tw_narrow_to_load(TwAffine *affine, isl_set *where, TwGuardedLoad load);
+
+/* Whether it has a load, a scalar or a float in it. */
+bool tw_expr_needs_data(const TwExpr *expr);
+bool tw_exprs_need_data(TwExprs exprs);
+
+/* The part of `where` in which `indices` are outside `shape`. */
+isl_set *tw_narrow_to_outside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape);

@@ -1,0 +1,142 @@
+#include "core/proof/sets.h"
+
+#include <isl/id.h>
+#include <isl/ilp.h>
+#include <isl/local_space.h>
+#include <isl/options.h>
+
+isl_ctx *tw_isl_ctx_new(unsigned long budget) {
+  isl_ctx *ctx = isl_ctx_alloc();
+  isl_options_set_on_error(ctx, ISL_ON_ERROR_CONTINUE);
+  isl_ctx_set_max_operations(ctx, budget);
+  return ctx;
+}
+
+static void free_set(void *set) {
+  isl_set_free(set);
+}
+
+static void free_map(void *map) {
+  isl_map_free(map);
+}
+
+isl_set *tw_set_keep(TwArena *arena, isl_set *set) {
+  return tw_arena_adopt(arena, set, free_set);
+}
+
+isl_map *tw_map_keep(TwArena *arena, isl_map *map) {
+  return tw_arena_adopt(arena, map, free_map);
+}
+
+bool tw_set_is_empty(isl_set *set) {
+  g_autoptr(isl_set) owned = set;
+  return isl_set_is_empty(owned) == isl_bool_true;
+}
+
+bool tw_map_is_empty(isl_map *map) {
+  g_autoptr(isl_map) owned = map;
+  return isl_map_is_empty(owned) == isl_bool_true;
+}
+
+isl_val *tw_val_from_value(isl_ctx *ctx, TwType type, TwValue value) {
+  return type == TW_U64 ? isl_val_int_from_ui(ctx, (uint64_t)value.i)
+                        : isl_val_int_from_si(ctx, value.i);
+}
+
+isl_pw_aff *tw_constant_like(isl_pw_aff *like, isl_val *value) {
+  return isl_pw_aff_val_on_domain(isl_set_universe(isl_pw_aff_get_domain_space(like)), value);
+}
+
+isl_set *tw_where_between(isl_pw_aff *value, isl_val *low, isl_val *high) {
+  isl_set *above = isl_pw_aff_ge_set(isl_pw_aff_copy(value), tw_constant_like(value, low));
+  isl_set *below = isl_pw_aff_le_set(isl_pw_aff_copy(value), tw_constant_like(value, high));
+  return isl_set_intersect(above, below);
+}
+
+void tw_find_range(isl_pw_aff *value, isl_set *where, isl_val **low, isl_val **high) {
+  isl_set *values = isl_set_apply(isl_set_copy(where), isl_map_from_pw_aff(isl_pw_aff_copy(value)));
+  values = isl_set_project_out_all_params(values);
+  *low = isl_set_dim_min_val(isl_set_copy(values), 0);
+  *high = isl_set_dim_max_val(values, 0);
+}
+
+isl_map *tw_map_same_prefix(isl_space *space, int count) {
+  isl_basic_map *pairs = isl_basic_map_universe(space);
+  for (int i = 0; i < count; i++)
+    pairs = isl_basic_map_equate(pairs, isl_dim_in, i, isl_dim_out, i);
+  return isl_map_from_basic_map(pairs);
+}
+
+isl_map *tw_map_where_differs(isl_map *map, isl_map *other) {
+  int rank = isl_map_dim(map, isl_dim_out);
+  g_autoptr(isl_map) both = isl_map_flat_range_product(map, other);
+  isl_map *differs = isl_map_empty(isl_map_get_space(both));
+  for (int i = 0; i < rank; i++) {
+    differs = isl_map_union_disjoint(
+        differs, isl_map_order_lt(isl_map_copy(both), isl_dim_out, i, isl_dim_out, rank + i));
+    differs = isl_map_union_disjoint(
+        differs, isl_map_order_gt(isl_map_copy(both), isl_dim_out, i, isl_dim_out, rank + i));
+  }
+  return isl_map_project_out(differs, isl_dim_out, rank, rank);
+}
+
+/* The points (sizes, iteration, element) of a relation, with no parameters left. */
+static isl_set *list_coordinates(isl_map *pairs, TwVars sizes) {
+  isl_set *points = isl_set_flatten(isl_map_wrap(pairs));
+  for (int i = 0; points && i < sizes.count; i++) {
+    isl_id *id = isl_id_alloc(isl_set_get_ctx(points), sizes.at[i]->name, (void *)sizes.at[i]);
+    int position = isl_set_find_dim_by_id(points, isl_dim_param, id);
+    isl_id_free(id);
+    points = position < 0 ? isl_set_insert_dims(points, isl_dim_set, i, 1)
+                          : isl_set_move_dims(points, isl_dim_set, i, isl_dim_param, position, 1);
+    points = isl_set_lower_bound_si(points, isl_dim_set, i, 0);
+  }
+  return isl_set_project_out_all_params(points);
+}
+
+static isl_set *keep_smallest_sum(isl_set *points, int count) {
+  isl_aff *sum = isl_aff_zero_on_domain(isl_local_space_from_space(isl_set_get_space(points)));
+  for (int i = 0; i < count; i++)
+    sum = isl_aff_set_coefficient_si(sum, isl_dim_in, i, 1);
+  isl_val *least = isl_set_min_val(points, sum);
+  sum = isl_aff_add_constant_val(sum, isl_val_neg(least));
+  return isl_set_intersect(points, isl_set_from_basic_set(isl_aff_zero_basic_set(sum)));
+}
+
+/* Fixes a coordinate at its least value that is not negative, or else at its greatest. */
+static int64_t fix_near_zero(isl_set **points, int position) {
+  isl_val *value = isl_set_dim_min_val(
+      isl_set_lower_bound_si(isl_set_copy(*points), isl_dim_set, position, 0), position);
+  if (isl_val_is_int(value) != isl_bool_true) {
+    isl_val_free(value);
+    value = isl_set_dim_max_val(isl_set_copy(*points), position);
+  }
+  int64_t result = isl_val_get_num_si(value);
+  *points = isl_set_fix_val(*points, isl_dim_set, position, value);
+  return result;
+}
+
+bool tw_find_witness(TwArena *arena, isl_map *pairs, TwVars sizes, TwVars loops,
+                     TwWitness *witness) {
+  int rank = isl_map_dim(pairs, isl_dim_out);
+  g_autoptr(isl_set) points = keep_smallest_sum(list_coordinates(pairs, sizes), sizes.count);
+  *witness = (TwWitness){.element = ""};
+  int position = 0;
+  for (int i = 0; i < sizes.count; i++)
+    tw_append(arena, &witness->sizes, (TwBinding){sizes.at[i], fix_near_zero(&points, position++)});
+  for (int i = 0; i < loops.count; i++)
+    tw_append(arena, &witness->iteration,
+              (TwBinding){loops.at[i], fix_near_zero(&points, position++)});
+  for (int i = 0; i < rank; i++)
+    witness->element = tw_arena_printf(arena, "%s%s%" G_GINT64_FORMAT, witness->element,
+                                       i ? ", " : "", fix_near_zero(&points, position++));
+  return isl_set_is_empty(points) == isl_bool_false;
+}
+
+const char *tw_format_bindings(TwArena *arena, TwBindings bindings) {
+  const char *text = "";
+  for (int i = 0; i < bindings.count; i++)
+    text = tw_arena_printf(arena, "%s%s%s = %" G_GINT64_FORMAT, text, i ? ", " : "",
+                           bindings.at[i].var->name, bindings.at[i].value);
+  return text;
+}

@@ -1,0 +1,13 @@
+/* What can be said of an integer that is not affine, such as a load or `x % n`. */
+#pragma once
+
+#include "core/proof/sets.h"
+
+/* Restricts `unknown`, which stands for `expr`, to the values that its type, a constant table, or
+ * the clamps of a float allow. */
+isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr);
+
+/* Restricts `unknown`, which stands for `a op b` before it wraps, to the values that the operation
+ * can give in `where`. All but `unknown` are kept. */
+isl_pw_aff *tw_unknown_restrict_binary(isl_pw_aff *unknown, TwOp op, isl_pw_aff *a, isl_pw_aff *b,
+                                       isl_set *where);
