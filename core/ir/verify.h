@@ -3,6 +3,14 @@
 
 #include "core/ir/stmt.h"
 
-/* Every variable and buffer is in scope and bound once, types and lanes agree, and accesses have
- * the rank of their tensor or one flat offset. It says nothing of bounds or of meaning. */
-bool tw_func_verify(const TwFunc *func, GError **error);
+/* What the passes have established so far. */
+typedef enum {
+  TW_FORM_NEST = 0,
+  TW_FORM_SELECTED = 1 << 0, /* every call has an impl */
+  TW_FORM_FLAT = 1 << 1,     /* every access has one offset, and not an index for each dimension */
+  TW_FORM_PLANNED = 1 << 2,  /* every buffer has its storage */
+} TwForm;
+
+/* Every variable and buffer is in scope and bound once, types and lanes agree, and the function has
+ * `form`. It says nothing of bounds or of meaning. */
+bool tw_func_verify(const TwFunc *func, TwForm form, GError **error);

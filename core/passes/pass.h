@@ -1,6 +1,7 @@
 /* The pass interface, which built-in passes and plugins share. */
 #pragma once
 
+#include "core/ir/verify.h"
 #include "core/passes/module.h"
 
 #include <gio/gio.h>
@@ -30,7 +31,9 @@ typedef struct TwPass {
   /* The pass that it runs before, or after, when a step adds it. With neither, it runs first. */
   const char *before;
   const char *after;
-  const char *usage; /* its options, as "limit=8 prefix=TEXT"; "*" for any; NULL for none */
+  bool is_pinned;     /* it works only in its own place, so a step cannot move it */
+  TwForm establishes; /* what holds from this pass on */
+  const char *usage;  /* its options, as "limit=8 prefix=TEXT"; "*" for any; NULL for none */
   TwPassOptions options;
 } TwPass;
 typedef TW_LIST(TwPass) TwPasses;
@@ -48,6 +51,7 @@ typedef struct {
   TwStrings required;         /* these run whatever the level */
   TwStrings disabled;
   TwStrings added;        /* "NAME key=value…": like a `pass` step, but for every function */
+  bool only_added;        /* run just those, in their order, in place of the pipeline */
   const char *stop_after; /* a pass's name, or NULL */
   TwPassHook before_pass;
   TwPassHook after_pass;
@@ -61,6 +65,7 @@ struct TwContext {
   TwArena *arena; /* for what it builds; it keeps the module's functions */
   const TwPassConfig *config;
   const TwPass *pass;
+  bool is_for_one; /* a step added it for one function, and not for the whole module */
 };
 
 const char *tw_context_get_target(const TwContext *context); /* never NULL */

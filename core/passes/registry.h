@@ -17,4 +17,5 @@ bool tw_registry_add(TwRegistry *registry, const TwPass *pass, GDestroyNotify de
 
 /* These take NULL for the built-in passes alone. */
 TwPasses tw_registry_list(TwArena *arena, const TwRegistry *registry);
-const TwPass *tw_registry_find(const TwRegistry *registry, const char *name, GError **error);
+const TwPass *tw_registry_find(TwArena *arena, const TwRegistry *registry, const char *name,
+                               GError **error);

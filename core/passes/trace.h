@@ -19,6 +19,8 @@ typedef struct {
   TwStrings except; /* functions whose schedules switch it off */
   int step;         /* the `pass` step that added, configured or switched it off, from 1; or 0 */
   bool is_standard; /* of the default pipeline */
+  bool is_off;
+  bool is_required; /* it runs whatever the level */
   TwLocation where;
 
   TwPassState state;
@@ -36,8 +38,11 @@ typedef struct {
   const GError *error;
 } TwTrace;
 
-/* Runs `sequence` in order, verifying the IR after each pass. Never NULL: see its `error`. */
+/* Runs `sequence` in order, verifying the IR after each pass. Never NULL: see its `error`.
+ * The strings in `sequence` are borrowed. */
 TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config);
+/* The trace of a sequence that could not start. It takes over `error`. */
+TwTrace *tw_trace_new_failed(const TwModule *module, TwPassRuns sequence, GError *error);
 TwTrace *tw_trace_ref(const TwTrace *trace);
 void tw_trace_unref(TwTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrace, tw_trace_unref)

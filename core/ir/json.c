@@ -1,0 +1,213 @@
+#include "core/ir/json.h"
+
+#include "core/ir/explicit.h"
+#include "core/ir/print.h"
+
+#include <math.h>
+
+static void put(json_object *object, const char *key, json_object *value) {
+  json_object_object_add(object, key, value);
+}
+
+static void put_text(json_object *object, const char *key, const char *text) {
+  if (text)
+    put(object, key, json_object_new_string(text));
+}
+
+static void put_int(json_object *object, const char *key, int64_t value) {
+  put(object, key, json_object_new_int64(value));
+}
+
+static void put_expr(json_object *object, const char *key, const TwExpr *expr) {
+  if (expr)
+    put(object, key, tw_expr_to_json(expr));
+}
+
+static json_object *put_array(json_object *object, const char *key) {
+  json_object *array = json_object_new_array();
+  put(object, key, array);
+  return array;
+}
+
+static json_object *add_object(json_object *array) {
+  json_object *object = json_object_new_object();
+  json_object_array_add(array, object);
+  return object;
+}
+
+static void put_exprs(json_object *object, const char *key, TwExprs exprs) {
+  json_object *array = put_array(object, key);
+  for (int i = 0; i < exprs.count; i++)
+    json_object_array_add(array, tw_expr_to_json(exprs.at[i]));
+}
+
+static json_object *value_to_json(TwType type, TwValue value) {
+  if (type == TW_BOOL)
+    return json_object_new_boolean(value.i != 0);
+  if (!tw_type_is_float(type))
+    return type == TW_U64 ? json_object_new_uint64(value.i) : json_object_new_int64(value.i);
+  g_autofree char *text = tw_value_format(type, value);
+  return isfinite(value.f) ? json_object_new_double_s(value.f, text) : json_object_new_string(text);
+}
+
+json_object *tw_expr_to_json(const TwExpr *expr) {
+  json_object *object = json_object_new_object();
+  bool is_named_apart = expr->op == TW_OP_CAST || expr->op == TW_OP_EXTERN;
+  put_text(object, "op", is_named_apart ? tw_op_name(expr->op) : tw_expr_get_operation(expr));
+  put_text(object, "type", tw_type_name(expr->type));
+  if (expr->lanes > 1)
+    put_int(object, "lanes", expr->lanes);
+  switch (expr->op) {
+  case TW_OP_CONST: put(object, "value", value_to_json(expr->type, expr->value)); return object;
+  case TW_OP_VAR: put_text(object, "name", expr->var->name); return object;
+  case TW_OP_LOAD:
+  case TW_OP_ADDRESS: put_text(object, "name", expr->tensor->name); break;
+  case TW_OP_EXTERN: put_text(object, "name", expr->callee); break;
+  default: break;
+  }
+  put_exprs(object, "args", expr->args);
+  return object;
+}
+
+static void describe_tensor(json_object *object, const TwTensor *tensor) {
+  put_text(object, "name", tensor->name);
+  put_text(object, "type", tw_type_name(tensor->type));
+  put_exprs(object, "shape", tensor->shape);
+}
+
+static void describe_origin(json_object *object, TwOrigin origin) {
+  static const char *const roles[] = {"compute", "init", "update", "copy", "reload", "fill"};
+  json_object *json = json_object_new_object();
+  put_text(json, "stage", origin.stage);
+  put_text(json, "loop", origin.loop);
+  put_int(json, "step", origin.step);
+  put_text(json, "role", roles[origin.role]);
+  put(object, "origin", json);
+}
+
+static void describe_instructions(json_object *object, const TwStmt *store) {
+  static const char *const kinds[] = {"read", "compute", "write"};
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwInstructions instructions = tw_store_list_instructions(arena, store);
+  json_object *array = put_array(object, "instructions");
+  for (int i = 0; i < instructions.count; i++) {
+    const TwInstruction *instruction = &instructions.at[i];
+    json_object *json = add_object(array);
+    put_text(json, "kind", kinds[instruction->kind]);
+    put_text(json, "text", instruction->text);
+    put_text(json, "result", instruction->result);
+    put_text(json, "tensor", instruction->tensor ? instruction->tensor->name : NULL);
+    json_object *inputs = put_array(json, "inputs");
+    for (int j = 0; j < instruction->inputs.count; j++)
+      json_object_array_add(inputs, json_object_new_int(instruction->inputs.at[j]));
+  }
+}
+
+static void describe_call(json_object *object, const TwCall *call) {
+  static const char *const modes[] = {"body", "update", "init"};
+  put_text(object, "name", call->intrinsic->description->name);
+  put_text(object, "mode", modes[call->mode]);
+  put_text(object, "impl", call->impl ? call->impl->target : NULL);
+  put_exprs(object, "sizes", call->sizes);
+  put_exprs(object, "scalars", call->scalars);
+  put_expr(object, "when", call->when);
+  json_object *operands = put_array(object, "operands");
+  for (int i = 0; i < call->operands.count; i++) {
+    const TwOperand *operand = &call->operands.at[i];
+    json_object *json = add_object(operands);
+    put_text(json, "formal", operand->formal->name);
+    put_text(json, "name", operand->buffer->name);
+    put_exprs(json, "indices", operand->origin);
+    put_exprs(json, "steps", operand->steps);
+  }
+}
+
+static void describe_own_parts(json_object *object, const TwStmt *stmt) {
+  static const char *const marks[] = {"serial", "vector", "unrolled", "parallel"};
+  static const char *const storages[] = {NULL, "stack", "workspace"};
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK: break;
+  case TW_STMT_FOR:
+    put_text(object, "name", stmt->loop.var->name);
+    put_expr(object, "begin", stmt->loop.begin);
+    put_expr(object, "end", stmt->loop.end);
+    put_text(object, "mark", marks[stmt->loop.mark]);
+    put(object, "reduction", json_object_new_boolean(stmt->loop.is_reduction));
+    break;
+  case TW_STMT_IF: put_expr(object, "test", stmt->branch.test); break;
+  case TW_STMT_LET:
+    put_text(object, "name", stmt->let.var->name);
+    put_expr(object, "value", stmt->let.value);
+    break;
+  case TW_STMT_ALLOC:
+    describe_tensor(object, stmt->alloc.buffer);
+    put_text(object, "memory",
+             stmt->alloc.buffer->memory ? stmt->alloc.buffer->memory->name : NULL);
+    put_text(object, "storage", storages[stmt->alloc.storage]);
+    put_expr(object, "offset", stmt->alloc.offset);
+    break;
+  case TW_STMT_STORE:
+  case TW_STMT_PREFETCH:
+    put_text(object, "name", stmt->store.buffer->name);
+    put_exprs(object, "indices", stmt->store.indices);
+    put_expr(object, "value", stmt->store.value);
+    break;
+  case TW_STMT_CALL: describe_call(object, &stmt->call); break;
+  case TW_STMT_EVAL: put_expr(object, "value", stmt->eval); break;
+  }
+}
+
+/* A block has no object of its own: every body is an array. */
+static void add_stmt(json_object *array, const TwStmt *stmt, bool is_explicit) {
+  static const char *const kinds[] = {"block", "for",  "if",       "let", "alloc",
+                                      "store", "call", "prefetch", "eval"};
+  for (int i = 0; stmt && stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
+    add_stmt(array, stmt->block.at[i], is_explicit);
+  if (!stmt || stmt->kind == TW_STMT_BLOCK)
+    return;
+  json_object *object = add_object(array);
+  g_autofree char *heading = tw_stmt_heading(stmt);
+  put_text(object, "kind", kinds[stmt->kind]);
+  put_text(object, "text", heading);
+  describe_origin(object, stmt->origin);
+  describe_own_parts(object, stmt);
+  if (is_explicit && stmt->kind == TW_STMT_STORE)
+    describe_instructions(object, stmt);
+  if (stmt->body)
+    add_stmt(put_array(object, "body"), stmt->body, is_explicit);
+  if (stmt->kind == TW_STMT_IF && stmt->branch.otherwise)
+    add_stmt(put_array(object, "else"), stmt->branch.otherwise, is_explicit);
+}
+
+static void describe_param(json_object *object, TwParam param) {
+  static const char *const kinds[] = {"input", "output", "constant", "scratch"};
+  if (param.tensor) {
+    put_text(object, "kind", kinds[param.tensor->kind]);
+    describe_tensor(object, param.tensor);
+  } else {
+    put_text(object, "kind", param.var->type == TW_INDEX ? "size" : "scalar");
+    put_text(object, "name", param.var->name);
+    put_text(object, "type", tw_type_name(param.var->type));
+  }
+}
+
+json_object *tw_func_to_json(const TwFunc *func, bool is_explicit) {
+  json_object *object = json_object_new_object();
+  put_text(object, "name", func->name);
+  json_object *params = put_array(object, "params");
+  for (int i = 0; i < func->params.count; i++)
+    describe_param(add_object(params), func->params.at[i]);
+  json_object *constants = put_array(object, "constants");
+  for (int i = 0; i < func->constants.count; i++)
+    describe_tensor(add_object(constants), func->constants.at[i]);
+  put_exprs(object, "assumptions", func->assumptions);
+  json_object *attrs = json_object_new_object();
+  for (int i = 0; i < func->attrs.count; i++)
+    put_text(attrs, func->attrs.at[i].name, func->attrs.at[i].value);
+  put(object, "attrs", attrs);
+  json_object *notes = put_array(object, "notes");
+  for (int i = 0; i < func->notes.count; i++)
+    json_object_array_add(notes, json_object_new_string(func->notes.at[i]));
+  add_stmt(put_array(object, "body"), func->body, is_explicit);
+  return object;
+}

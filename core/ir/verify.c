@@ -1,0 +1,228 @@
+#include "core/ir/verify.h"
+
+#include "core/ir/print.h"
+
+typedef struct {
+  GHashTable *scope; /* variables and tensors */
+  TwForm form;
+  char *fault; /* the first one */
+} Verifier;
+
+static bool verify_stmt(Verifier *verifier, const TwStmt *stmt);
+
+G_GNUC_PRINTF(2, 3) static bool fault(Verifier *verifier, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  verifier->fault = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  return false;
+}
+
+static bool is_in_scope(Verifier *verifier, const void *thing, const char *name) {
+  return g_hash_table_contains(verifier->scope, thing) ||
+         fault(verifier, _("%s is used where it is not defined"), name);
+}
+
+static bool define(Verifier *verifier, const void *thing, const char *name) {
+  return g_hash_table_add(verifier->scope, (void *)thing) ||
+         fault(verifier, _("%s is defined inside its own definition"), name);
+}
+
+static const char *name_type(TwType type) {
+  return type == TW_INDEX ? "index" : tw_type_name(type);
+}
+
+static bool has_type(Verifier *verifier, const TwExpr *expr, TwType type, int lanes) {
+  if (expr->type == type && expr->lanes == lanes)
+    return true;
+  g_autofree char *text = tw_expr_to_text(expr);
+  if (expr->type != type)
+    return fault(verifier, _("%s has the type %s where %s is needed"), text, name_type(expr->type),
+                 name_type(type));
+  return fault(verifier, _("%s has %d lanes where %d are needed"), text, expr->lanes, lanes);
+}
+
+static bool verify_access(Verifier *verifier, const TwTensor *tensor, TwExprs indices, int lanes) {
+  int wanted = verifier->form & TW_FORM_FLAT ? 1 : tensor->shape.count;
+  if (!is_in_scope(verifier, tensor, tensor->name))
+    return false;
+  if (indices.count != wanted)
+    return fault(verifier, _("%s is given %d indices where it takes %d"), tensor->name,
+                 indices.count, wanted);
+  for (int i = 0; i < indices.count; i++)
+    if (!has_type(verifier, indices.at[i], TW_INDEX, lanes))
+      return false;
+  return true;
+}
+
+static int count_operands(TwOp op) {
+  if (op == TW_OP_SELECT)
+    return 3;
+  bool is_binary = (op >= TW_OP_ADD && op <= TW_OP_MAX) || op == TW_OP_POW || op == TW_OP_RAMP;
+  return is_binary ? 2 : 1;
+}
+
+static bool suits_type(TwOp op, TwType type) {
+  if (op == TW_OP_NOT || op == TW_OP_AND || op == TW_OP_OR)
+    return type == TW_BOOL;
+  if (op >= TW_OP_SQRT && op <= TW_OP_ROUND)
+    return tw_type_is_float(type);
+  if (op == TW_OP_BIT_NOT || (op >= TW_OP_MOD && op <= TW_OP_SHR))
+    return !tw_type_is_float(type);
+  return true;
+}
+
+static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
+  TwOp op = expr->op;
+  if (expr->args.count != count_operands(op))
+    return fault(verifier, _("“%s” is given %d operands where it takes %d"), tw_op_name(op),
+                 expr->args.count, count_operands(op));
+  TwType type = op == TW_OP_CAST || tw_op_is_comparison(op) ? expr->args.at[0]->type : expr->type;
+  int lanes = op == TW_OP_RAMP || op == TW_OP_BROADCAST ? 1 : expr->lanes;
+  for (int i = 0; i < expr->args.count; i++)
+    if (!has_type(verifier, expr->args.at[i], op == TW_OP_SELECT && i == 0 ? TW_BOOL : type, lanes))
+      return false;
+  return suits_type(op, type) ||
+         fault(verifier, _("“%s” does not take %s"), tw_op_name(op), name_type(type));
+}
+
+static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_address) {
+  if (!expr)
+    return fault(verifier, _("an expression is missing"));
+  for (int i = 0; i < expr->args.count; i++)
+    if (!verify_expr(verifier, expr->args.at[i], expr->op == TW_OP_EXTERN))
+      return false;
+  if (expr->op == TW_OP_ADDRESS && !may_be_address)
+    return fault(verifier, _("an address in %s is not an argument of a C function"),
+                 expr->tensor->name);
+  switch (expr->op) {
+  case TW_OP_CONST:
+  case TW_OP_EXTERN: return true;
+  case TW_OP_VAR: return is_in_scope(verifier, expr->var, expr->var->name);
+  case TW_OP_LOAD:
+  case TW_OP_ADDRESS: return verify_access(verifier, expr->tensor, expr->args, expr->lanes);
+  default: return verify_operation(verifier, expr);
+  }
+}
+
+static bool verify_scalar(Verifier *verifier, const TwExpr *expr, TwType type) {
+  return verify_expr(verifier, expr, false) && has_type(verifier, expr, type, 1);
+}
+
+static bool verify_all(Verifier *verifier, TwExprs exprs) {
+  for (int i = 0; i < exprs.count; i++)
+    if (!verify_expr(verifier, exprs.at[i], false))
+      return false;
+  return true;
+}
+
+static bool verify_store(Verifier *verifier, const TwStmt *stmt) {
+  const TwTensor *buffer = stmt->store.buffer;
+  const TwExpr *value = stmt->store.value;
+  if (!verify_all(verifier, stmt->store.indices))
+    return false;
+  if (stmt->kind == TW_STMT_PREFETCH)
+    return verify_access(verifier, buffer, stmt->store.indices, 1);
+  if (buffer->kind == TW_TENSOR_INPUT || buffer->kind == TW_TENSOR_CONSTANT)
+    return fault(verifier, _("%s is written, but is read-only"), buffer->name);
+  return verify_expr(verifier, value, false) &&
+         has_type(verifier, value, buffer->type, value->lanes) &&
+         verify_access(verifier, buffer, stmt->store.indices, value->lanes);
+}
+
+static bool verify_call(Verifier *verifier, const TwCall *call) {
+  if ((verifier->form & TW_FORM_SELECTED) && !call->impl)
+    return fault(verifier, _("a call of %s is still abstract"), call->intrinsic->description->name);
+  for (int i = 0; i < call->operands.count; i++) {
+    const TwOperand *operand = &call->operands.at[i];
+    if (!verify_all(verifier, operand->origin) || !verify_all(verifier, operand->steps) ||
+        !verify_access(verifier, operand->buffer, operand->origin, 1))
+      return false;
+  }
+  return verify_all(verifier, call->sizes) && verify_all(verifier, call->scalars) &&
+         (!call->when || verify_scalar(verifier, call->when, TW_BOOL));
+}
+
+static bool verify_alloc(Verifier *verifier, const TwStmt *stmt) {
+  const TwTensor *buffer = stmt->alloc.buffer;
+  if ((verifier->form & TW_FORM_PLANNED) && stmt->alloc.storage == TW_STORAGE_UNPLANNED)
+    return fault(verifier, _("%s has no storage"), buffer->name);
+  return verify_all(verifier, buffer->shape) && define(verifier, buffer, buffer->name);
+}
+
+/* Checks the statement's own parts, and brings what it binds into scope. */
+static bool enter_stmt(Verifier *verifier, const TwStmt *stmt) {
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK: return true;
+  case TW_STMT_FOR:
+    if (stmt->loop.var->type != TW_INDEX)
+      return fault(verifier, _("the loop variable %s is not an index"), stmt->loop.var->name);
+    return verify_scalar(verifier, stmt->loop.begin, TW_INDEX) &&
+           verify_scalar(verifier, stmt->loop.end, TW_INDEX) &&
+           define(verifier, stmt->loop.var, stmt->loop.var->name);
+  case TW_STMT_IF: return verify_scalar(verifier, stmt->branch.test, TW_BOOL);
+  case TW_STMT_LET:
+    return verify_expr(verifier, stmt->let.value, false) &&
+           has_type(verifier, stmt->let.value, stmt->let.var->type, stmt->let.var->lanes) &&
+           define(verifier, stmt->let.var, stmt->let.var->name);
+  case TW_STMT_ALLOC: return verify_alloc(verifier, stmt);
+  case TW_STMT_STORE:
+  case TW_STMT_PREFETCH: return verify_store(verifier, stmt);
+  case TW_STMT_CALL: return verify_call(verifier, &stmt->call);
+  case TW_STMT_EVAL:
+    return verify_expr(verifier, stmt->eval, false) &&
+           (stmt->eval->op == TW_OP_EXTERN ||
+            fault(verifier, _("only a call of a C function can stand as a statement")));
+  }
+  return true;
+}
+
+static const void *find_bound(const TwStmt *stmt) {
+  switch (stmt->kind) {
+  case TW_STMT_FOR: return stmt->loop.var;
+  case TW_STMT_LET: return stmt->let.var;
+  case TW_STMT_ALLOC: return stmt->alloc.buffer;
+  default: return NULL;
+  }
+}
+
+static bool verify_stmt(Verifier *verifier, const TwStmt *stmt) {
+  if (!stmt)
+    return true;
+  if (!enter_stmt(verifier, stmt)) {
+    g_autofree char *bare = verifier->fault;
+    return stmt->origin.stage ? fault(verifier, _("%s, in stage %s"), bare, stmt->origin.stage)
+                              : fault(verifier, "%s", bare);
+  }
+  for (int i = 0; stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
+    if (!verify_stmt(verifier, stmt->block.at[i]))
+      return false;
+  if (!verify_stmt(verifier, stmt->body))
+    return false;
+  g_hash_table_remove(verifier->scope, find_bound(stmt));
+  return stmt->kind != TW_STMT_IF || verify_stmt(verifier, stmt->branch.otherwise);
+}
+
+static bool verify_signature(Verifier *verifier, const TwFunc *func) {
+  for (int i = 0; i < func->params.count; i++) {
+    TwParam param = func->params.at[i];
+    if (param.var ? !define(verifier, param.var, param.var->name)
+                  : !define(verifier, param.tensor, param.tensor->name))
+      return false;
+  }
+  for (int i = 0; i < func->params.count; i++)
+    if (func->params.at[i].tensor && !verify_all(verifier, func->params.at[i].tensor->shape))
+      return false;
+  for (int i = 0; i < func->constants.count; i++)
+    g_hash_table_add(verifier->scope, (void *)func->constants.at[i]);
+  return verify_all(verifier, func->assumptions);
+}
+
+bool tw_func_verify(const TwFunc *func, TwForm form, GError **error) {
+  g_autoptr(GHashTable) scope = g_hash_table_new(NULL, NULL);
+  Verifier verifier = {scope, form, NULL};
+  if (verify_signature(&verifier, func) && verify_stmt(&verifier, func->body))
+    return true;
+  g_autofree char *text = verifier.fault;
+  return tw_fail(error, TW_ERROR_PASS, NULL, "%s", text);
+}

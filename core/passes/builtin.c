@@ -1,0 +1,105 @@
+#include "core/passes/builtin.h"
+
+#include "core/analysis/full_tiles.h"
+#include "core/analysis/simplify.h"
+#include "core/intrinsics/select.h"
+#include "core/passes/backend/backend.h"
+#include "core/passes/specialize.h"
+
+/* The two shapes that most built-in passes have. A pass's `data` points at one. */
+typedef const TwStmt *(*BodyRewrite)(TwFacts *facts, const TwStmt *stmt);
+typedef const TwFunc *(*TargetRewrite)(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                       GError **error);
+
+static const TwFunc *rewrite_body(const TwFunc *func, const TwModule *module, TwContext *context,
+                                  GError **error) {
+  const BodyRewrite *rewrite = context->pass->data;
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(context->arena, func);
+  return tw_func_with_body(context->arena, func, (*rewrite)(facts, func->body));
+}
+
+static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *module,
+                                        TwContext *context, GError **error) {
+  const TargetRewrite *rewrite = context->pass->data;
+  TwTarget target = tw_target_from_name(tw_context_get_target(context));
+  return (*rewrite)(context->arena, func, &target, error);
+}
+
+#define ON_BODY(rewrite)                                                                           \
+  rewrite_body, (BodyRewrite[]) {                                                                  \
+    rewrite                                                                                        \
+  }
+#define FOR_TARGET(rewrite)                                                                        \
+  rewrite_for_target, (TargetRewrite[]) {                                                          \
+    rewrite                                                                                        \
+  }
+
+static const TwFunc *select_intrinsics(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                       GError **error) {
+  TwStrings targets = {0};
+  tw_append(arena, &targets, tw_arena_strdup(arena, target->name));
+  for (const char *const *name = target->includes; *name; name++)
+    tw_append(arena, &targets, *name);
+  return tw_select_intrinsics(arena, func, targets);
+}
+
+static const TwFunc *inline_constants(const TwFunc *func, const TwModule *module,
+                                      TwContext *context, GError **error) {
+  int64_t limit = TW_INLINE_CONSTANTS_LIMIT;
+  if (!tw_context_get_int_option(context, "limit", 0, TW_INLINE_CONSTANTS_MAX_LIMIT, &limit, error))
+    return NULL;
+  return tw_inline_constants(context->arena, func, limit);
+}
+
+static const TwFunc *hoist_constants(const TwFunc *func, const TwModule *module, TwContext *context,
+                                     GError **error) {
+  return tw_hoist_constants(context->arena, func);
+}
+
+static const TwPass standard[] = {
+    {"simplify", N_("Folds constants, and decides the tests and bounds that it can."),
+     ON_BODY(tw_simplify_stmt), .opt_level = 1},
+    {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),
+     ON_BODY(tw_separate_full_tiles), .is_essential = true, .is_pinned = true},
+    {"select_intrinsics", N_("Picks the target's C text for each abstract call."),
+     FOR_TARGET(select_intrinsics), .is_essential = true, .is_pinned = true,
+     .establishes = TW_FORM_SELECTED},
+    {"unroll", N_("Replaces each unrolled loop with copies of its body."),
+     FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
+    {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
+     FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
+    {"flatten", N_("Turns the indices of each access into one offset."),
+     FOR_TARGET(tw_flatten_buffers), .is_essential = true, .is_pinned = true,
+     .establishes = TW_FORM_FLAT},
+    {"promote_accumulators", N_("Keeps in registers what a loop updates in every iteration."),
+     FOR_TARGET(tw_promote_accumulators), .opt_level = 2, .is_pinned = true},
+    {"introduce_lets", N_("Names common subexpressions and loop invariants."),
+     FOR_TARGET(tw_introduce_lets), .opt_level = 2, .is_pinned = true},
+    {"plan_storage", N_("Puts each buffer on the stack or in the workspace."),
+     FOR_TARGET(tw_plan_storage), .is_essential = true, .is_pinned = true,
+     .establishes = TW_FORM_PLANNED},
+    {"remove_dead_code", N_("Removes what nothing reads."), FOR_TARGET(tw_remove_dead_code),
+     .opt_level = 1},
+};
+
+static const TwPass optional[] = {
+    {"inline_constants", N_("Turns reads of small tables into selects."), inline_constants,
+     .after = "select_intrinsics", .is_pinned = true, .usage = "limit=16"},
+    {"hoist_constants", N_("Makes tables parameters of the function."), hoist_constants,
+     .before = "unroll", .is_pinned = true},
+};
+
+TwPasses tw_list_standard_passes(TwArena *arena) {
+  TwPasses passes = {0};
+  for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
+    tw_append(arena, &passes, standard[i]);
+  return passes;
+}
+
+TwPasses tw_list_optional_passes(TwArena *arena) {
+  TwPasses passes = {0};
+  tw_append(arena, &passes, tw_specialize_pass);
+  for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
+    tw_append(arena, &passes, optional[i]);
+  return passes;
+}

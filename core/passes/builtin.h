@@ -1,0 +1,9 @@
+/* The passes that come with Tilewright. */
+#pragma once
+
+#include "core/passes/pass.h"
+
+/* Those that run for every function, in order. */
+TwPasses tw_list_standard_passes(TwArena *arena);
+/* Those that run only when a step adds them. */
+TwPasses tw_list_optional_passes(TwArena *arena);

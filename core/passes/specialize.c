@@ -1,0 +1,216 @@
+#include "core/passes/specialize.h"
+
+#include "core/analysis/simplify.h"
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+
+#include <math.h>
+
+/* No name in the language has a point, so these attributes are never the user's. */
+#define FIXED_PREFIX "fixed."
+
+static const int64_t largest_size = INT64_C(1) << 48;
+
+static bool parse_float(TwType type, const char *text, TwValue *value) {
+  char *end = NULL;
+  TwValue wide = {.f = g_ascii_strtod(text, &end)};
+  *value = tw_value_cast(TW_F64, type, wide);
+  return end != text && *end == '\0' && (!isinf(value->f) || strstr(text, "inf"));
+}
+
+static bool parse_value(TwType type, const char *text, TwValue *value) {
+  if (type == TW_BOOL) {
+    value->i = g_str_equal(text, "true");
+    return value->i || g_str_equal(text, "false");
+  }
+  if (tw_type_is_float(type))
+    return parse_float(type, text, value);
+  if (type == TW_U64)
+    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, (guint64 *)&value->i, NULL);
+  if (type == TW_INDEX)
+    return g_ascii_string_to_signed(text, 10, 0, largest_size, &value->i, NULL);
+  return g_ascii_string_to_signed(text, 10, tw_type_lowest(type).i, tw_type_highest(type).i,
+                                  &value->i, NULL);
+}
+
+bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value) {
+  g_autofree char *name = g_strconcat(FIXED_PREFIX, var->name, NULL);
+  const char *text = tw_func_get_attr(func, name);
+  return text && parse_value(var->type, text, value);
+}
+
+typedef struct {
+  TwArena *arena;
+  TwFacts *facts; /* only that sizes are not negative: the assumptions must not prove themselves */
+  const TwVar *var;
+  const TwExpr *value;
+  GHashTable *tensors; /* each with its new shape */
+  const TwTensor *too_large;
+} Fixer;
+
+static const TwExpr *fix_and_simplify(Fixer *fixer, const TwExpr *expr) {
+  if (!tw_expr_uses_var(expr, fixer->var))
+    return expr;
+  return tw_simplify(fixer->facts, tw_expr_replace(fixer->arena, expr, fixer->var, fixer->value));
+}
+
+static const TwTensor *fix_tensor(Fixer *fixer, const TwTensor *tensor) {
+  const TwTensor *known = g_hash_table_lookup(fixer->tensors, tensor);
+  if (known)
+    return known;
+  TwTensor *copy = tw_clone(fixer->arena, TwTensor, tensor);
+  copy->shape = tw_list_copy(fixer->arena, tensor->shape);
+  bool has_changed = false;
+  double bytes = tw_type_size(tensor->type);
+  for (int i = 0; i < copy->shape.count; i++) {
+    copy->shape.at[i] = fix_and_simplify(fixer, tensor->shape.at[i]);
+    has_changed = has_changed || copy->shape.at[i] != tensor->shape.at[i];
+    int64_t extent = 1;
+    tw_expr_is_int(copy->shape.at[i], &extent);
+    bytes *= (double)MAX(extent, 1);
+  }
+  if (bytes >= 0x1p62)
+    fixer->too_large = tensor;
+  g_hash_table_insert(fixer->tensors, (void *)tensor, has_changed ? copy : (void *)tensor);
+  return has_changed ? copy : tensor;
+}
+
+static const TwExpr *fix_expr(const TwExpr *expr, void *data) {
+  Fixer *fixer = data;
+  if (expr->op == TW_OP_VAR && expr->var == fixer->var)
+    return fixer->value;
+  if (expr->op != TW_OP_LOAD && expr->op != TW_OP_ADDRESS)
+    return expr;
+  const TwTensor *tensor = fix_tensor(fixer, expr->tensor);
+  if (tensor == expr->tensor)
+    return expr;
+  return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(fixer->arena, tensor, expr->args);
+}
+
+static const TwStmt *fix_stmt(const TwStmt *stmt, void *data) {
+  Fixer *fixer = data;
+  TwStmt *copy = tw_clone(fixer->arena, TwStmt, stmt);
+  if (stmt->kind == TW_STMT_ALLOC) {
+    copy->alloc.buffer = fix_tensor(fixer, stmt->alloc.buffer);
+  } else if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
+    copy->store.buffer = fix_tensor(fixer, stmt->store.buffer);
+  } else if (stmt->kind == TW_STMT_CALL) {
+    copy->call.operands = tw_list_copy(fixer->arena, stmt->call.operands);
+    for (int i = 0; i < copy->call.operands.count; i++)
+      copy->call.operands.at[i].buffer = fix_tensor(fixer, stmt->call.operands.at[i].buffer);
+  }
+  return copy;
+}
+
+static bool fix_assumptions(Fixer *fixer, TwFunc *func, const char *text, GError **error) {
+  TwExprs kept = {0};
+  for (int i = 0; i < func->assumptions.count; i++) {
+    const TwExpr *fixed = fix_and_simplify(fixer, func->assumptions.at[i]);
+    if (tw_expr_equals_int(fixed, 0)) {
+      g_autofree char *assumption = tw_expr_to_text(func->assumptions.at[i]);
+      return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s = %s breaks the assumption %s"),
+                     fixer->var->name, text, assumption);
+    }
+    if (!tw_expr_equals_int(fixed, 1))
+      tw_append(fixer->arena, &kept, fixed);
+  }
+  func->assumptions = kept;
+  return true;
+}
+
+static void fix_params(Fixer *fixer, TwFunc *func) {
+  TwParams kept = {0};
+  for (int i = 0; i < func->params.count; i++) {
+    TwParam param = func->params.at[i];
+    if (param.tensor)
+      param.tensor = fix_tensor(fixer, param.tensor);
+    if (param.var != fixer->var)
+      tw_append(fixer->arena, &kept, param);
+  }
+  func->params = kept;
+}
+
+static const TwVar *find_param(TwArena *arena, const TwFunc *func, const char *name,
+                               GError **error) {
+  const TwVar *var = tw_func_find_var(func, name);
+  if (var)
+    return var;
+  TwStrings names = {0};
+  for (int i = 0; i < func->params.count; i++)
+    if (func->params.at[i].var)
+      tw_append(arena, &names, func->params.at[i].var->name);
+  const char *earlier = tw_func_get_attr(func, tw_arena_printf(arena, FIXED_PREFIX "%s", name));
+  g_autofree char *suggestion = tw_suggest_names(name, names);
+  if (earlier)
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("%s is already fixed at %s"), name, earlier);
+  else
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("%s has no size or scalar named %s.%s"), func->name,
+            name, suggestion);
+  return NULL;
+}
+
+static bool read_value(const TwVar *var, const char *text, TwValue *value, GError **error) {
+  if (parse_value(var->type, text, value))
+    return true;
+  if (var->type == TW_INDEX)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("the size %s is a whole number from 0 to 2^48, not “%s”"), var->name, text);
+  return tw_fail(error, TW_ERROR_INPUT, NULL, _("%s has the type %s, which cannot hold “%s”"),
+                 var->name, tw_type_name(var->type), text);
+}
+
+const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name, const char *text,
+                            GError **error) {
+  const TwVar *var = find_param(arena, func, name, error);
+  TwValue value;
+  if (!var || !read_value(var, text, &value, error))
+    return NULL;
+  g_autoptr(TwFacts) facts = tw_facts_new(arena, func->kernel->sizes, (TwExprs){0});
+  g_autoptr(GHashTable) tensors = g_hash_table_new(NULL, NULL);
+  Fixer fixer = {arena, facts, var, tw_const(arena, var->type, value), tensors, NULL};
+  TwFunc *copy = tw_func_copy(arena, func);
+  if (!fix_assumptions(&fixer, copy, text, error))
+    return NULL;
+  fix_params(&fixer, copy);
+  copy->body = tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = fix_stmt,
+                                                         .after_expr = fix_expr, .data = &fixer});
+  if (fixer.too_large) {
+    tw_fail(error, TW_ERROR_LIMIT, NULL, _("with %s = %s, %s would have more than 2^62 bytes"),
+            name, text, fixer.too_large->name);
+    return NULL;
+  }
+  g_autofree char *spelling = tw_value_format(var->type, value);
+  return tw_func_set_attr(
+      arena, copy, (TwAttr){tw_arena_printf(arena, FIXED_PREFIX "%s", name), spelling, false});
+}
+
+static bool another_has_param(const TwModule *module, const TwFunc *func, const char *name) {
+  for (int i = 0; i < module->funcs.count; i++)
+    if (!g_str_equal(module->funcs.at[i]->name, func->name) &&
+        tw_func_find_var(module->funcs.at[i], name))
+      return true;
+  return false;
+}
+
+static const TwFunc *run(const TwFunc *func, const TwModule *module, TwContext *context,
+                         GError **error) {
+  TwPassOptions options = context->pass->options;
+  if (options.count == 0) {
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("name a size or a scalar and its value, as in n=64"));
+    return NULL;
+  }
+  for (int i = 0; func && i < options.count; i++) {
+    const char *name = options.at[i].name;
+    if (context->is_for_one || tw_func_find_var(func, name) ||
+        !another_has_param(module, func, name))
+      func = tw_specialize(context->arena, func, name, options.at[i].value, error);
+  }
+  return func;
+}
+
+const TwPass tw_specialize_pass = {
+    .name = "specialize",
+    .summary = N_("Fixes sizes and scalars, and drops them from the signature."),
+    .run = run,
+    .usage = "*",
+};
