@@ -28,3 +28,8 @@ bool tw_facts_prove_le(TwFacts *facts, const TwExpr *a, const TwExpr *b);
 /* A constant that an index never exceeds, or never falls below; the tightest that can be found. */
 bool tw_facts_upper_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound);
 bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound);
+
+/* Whether it is a size, or the variable of a loop or let that has been entered. */
+bool tw_facts_knows_var(const TwFacts *facts, const TwVar *var);
+/* Whether an index or a condition is made of scalar indices alone, with no data in it. */
+bool tw_is_about_indices(const TwExpr *expr);

@@ -25,3 +25,25 @@ bool tw_linear_difference(TwArena *arena, const TwExpr *a, const TwExpr *b, int6
 /* Whether expr is factor * var + rest, with no `var` in `rest`. The factor may be 0. */
 bool tw_linear_isolate(TwArena *arena, const TwExpr *expr, const TwVar *var, int64_t *factor,
                        const TwExpr **rest);
+
+int64_t tw_linear_factor_of(TwLinear linear, const TwExpr *atom);
+/* `linear` with `value` in place of its term number `index`'s atom. */
+TwLinear tw_linear_replace(TwArena *arena, TwLinear linear, int index, const TwExpr *value);
+
+/* For <, <=, > or >= of indices: the amount that is 0 or more exactly where it holds. */
+bool tw_linear_slack(TwArena *arena, const TwExpr *comparison, TwLinear *slack);
+/* The reverse, with no negative term on either side. */
+const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack);
+
+/* The operands of nested uses of `op`, such as AND or MIN; none for NULL. */
+TwExprs tw_operands(TwArena *arena, const TwExpr *expr, TwOp op);
+/* The opposite condition, with `not` moved inwards where that is exact. */
+const TwExpr *tw_negate(TwArena *arena, const TwExpr *condition);
+/* Of indices, rounding down or up; the divisor is above 0. */
+const TwExpr *tw_floor_div(TwArena *arena, const TwExpr *expr, int64_t divisor);
+const TwExpr *tw_ceil_div(TwArena *arena, const TwExpr *expr, int64_t divisor);
+/* Whether it is a DIV, MOD, QUOT or REM by a constant above 0. */
+bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor);
+bool tw_is_quotient(const TwExpr *expr);
+int64_t tw_int_floor_div(int64_t a, int64_t b);
+int64_t tw_int_gcd(int64_t a, int64_t b);

@@ -1,1 +1,11 @@
-core_sources += files()
+core_sources += files(
+  'facts.c',
+  'facts-examples.c',
+  'facts-inequalities.c',
+  'facts-isl.c',
+  'full_tiles.c',
+  'interval.c',
+  'linear.c',
+  'simplify.c',
+  'simplify-stmt.c',
+)

@@ -1,0 +1,86 @@
+/* Concrete points that satisfy the facts. Most false claims fail at one of them. */
+#include "core/analysis/facts-private.h"
+
+static guint32 scramble(int example, int depth) {
+  guint32 bits = (guint32)(example * 7919 + depth * 104729 + 17) * 2654435761U;
+  return (bits ^ bits >> 15) * 2246822519U >> 8;
+}
+
+static int64_t choose_size(int example, int depth) {
+  static const int64_t round = (int64_t)3 * 5 * 7 * 1024;
+  static const int64_t mixed[] = {0, 1, 2, 5, 13, 35, 131, 1024, 1031, 4099, round, round + 1};
+  switch (example) {
+  case 0: return 0;
+  case 1:
+  case 2: return example;
+  case 3:
+  case 4: return round * (depth + 1);
+  case 5:
+  case 6: return round * (depth + 1) + 1;
+  case 7:
+  case 8: return round * (depth + 1) - 1;
+  case 9: return round << 14;
+  default: return mixed[scramble(example, depth) % G_N_ELEMENTS(mixed)];
+  }
+}
+
+static int64_t choose_iteration(int example, int depth, int64_t count) {
+  if (example < 10)
+    return example % 2 == 0 || example == 5 ? count - 1 : 0;
+  switch (scramble(example, depth) % 5) {
+  case 0:
+  case 1: return 0;
+  case 2: return count / 2;
+  default: return count - 1;
+  }
+}
+
+static TwBindings list_bindings(const TwFacts *facts, int example, int count) {
+  return (TwBindings){.at = (TwBinding *)(void *)facts->examples[example]->data, .count = count};
+}
+
+/* Takes an example point past one more fact; false if it cannot satisfy it. */
+static bool extend(TwFacts *facts, int example, int depth) {
+  const TwFact *fact = tw_fact_at(facts, depth);
+  TwBindings known = list_bindings(facts, example, fact->binding_count - !!fact->var);
+  int64_t begin = 0;
+  int64_t end = 0;
+  if (!fact->var)
+    return tw_expr_evaluate(fact->condition, known, &end) && end;
+  if (!tw_expr_evaluate(fact->begin, known, &begin) ||
+      (fact->end && (!tw_expr_evaluate(fact->end, known, &end) || end <= begin)))
+    return false;
+  int64_t value = fact->end ? begin + choose_iteration(example, depth, end - begin)
+                            : choose_size(example, depth);
+  g_array_set_size(facts->examples[example], fact->binding_count);
+  g_array_index(facts->examples[example], TwBinding, known.count) = (TwBinding){fact->var, value};
+  return true;
+}
+
+static guint32 live_examples(const TwFacts *facts, int depth) {
+  return depth ? tw_fact_at(facts, depth - 1)->examples : (1U << TW_EXAMPLE_COUNT) - 1;
+}
+
+bool tw_examples_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
+  int depth = tw_facts_depth(facts);
+  for (; facts->explored_depth < depth; facts->explored_depth++) {
+    guint32 live = live_examples(facts, facts->explored_depth);
+    for (int example = 0; example < TW_EXAMPLE_COUNT; example++)
+      if (live >> example & 1 && !extend(facts, example, facts->explored_depth))
+        live &= ~(1U << example);
+    tw_fact_at(facts, facts->explored_depth)->examples = live;
+  }
+  int count = depth ? tw_fact_at(facts, depth - 1)->binding_count : 0;
+  bool found = false;
+  for (int example = 0; example < TW_EXAMPLE_COUNT; example++) {
+    int64_t value = 0;
+    if (!(live_examples(facts, depth) >> example & 1) ||
+        !tw_expr_evaluate(expr, list_bindings(facts, example, count), &value))
+      continue;
+    *least = found ? MIN(*least, value) : value;
+    found = true;
+    if (expr->type == TW_BOOL && !value)
+      break;
+  }
+  return found;
+}

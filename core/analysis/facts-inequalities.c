@@ -1,0 +1,158 @@
+/* Bounds a sum by replacing its innermost variable with a known bound, until a constant is left. */
+#include "core/analysis/facts-private.h"
+
+enum { MOST_TRIES = 200, LARGEST_MULTIPLIER = 1 << 16 };
+static const int64_t LARGEST_NUMBER = INT64_C(1) << 44;
+
+static bool is_tame(TwLinear linear) {
+  for (int i = 0; i < linear.terms.count; i++)
+    if (linear.terms.at[i].factor > LARGEST_NUMBER || linear.terms.at[i].factor < -LARGEST_NUMBER)
+      return false;
+  return linear.constant <= LARGEST_NUMBER && linear.constant >= -LARGEST_NUMBER;
+}
+
+static int find_compound_term(TwLinear linear) {
+  for (int i = 0; i < linear.terms.count; i++)
+    if (linear.terms.at[i].atom->op != TW_OP_VAR)
+      return i;
+  return -1;
+}
+
+static int find_innermost_term(const TwFacts *facts, TwLinear linear) {
+  for (int depth = tw_facts_depth(facts) - 1; depth >= 0; depth--)
+    for (int i = 0; tw_fact_at(facts, depth)->var && i < linear.terms.count; i++)
+      if (linear.terms.at[i].atom->var == tw_fact_at(facts, depth)->var)
+        return i;
+  return -1;
+}
+
+/* For the term `index`, a quotient x / d: d * linear, with x - `shortfall` for d * (x / d). */
+static TwLinear clear_divisor(TwArena *arena, TwLinear linear, int index, int64_t divisor,
+                              int64_t shortfall) {
+  const TwExpr *dividend = linear.terms.at[index].atom->args.at[0];
+  TwLinear scaled = tw_linear_add(arena, (TwLinear){0}, linear, divisor);
+  scaled.terms.at[index].factor = linear.terms.at[index].factor;
+  return tw_linear_replace(arena, scaled, index, tw_offset(arena, dividend, -shortfall));
+}
+
+/* Whether the term is the smaller of two values that it could take. */
+static bool takes_smaller(TwTerm term) {
+  return term.atom->op == (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX);
+}
+
+void tw_inequalities_add(TwFacts *facts, TwLinear slack) {
+  TwArena *arena = facts->scratch;
+  if (slack.terms.count == 0 || !is_tame(slack))
+    return;
+  int index = find_compound_term(slack);
+  TwTerm term = slack.terms.at[MAX(index, 0)];
+  int64_t divisor = 0;
+  if (takes_smaller(term)) {
+    tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[0]));
+    tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[1]));
+    return;
+  }
+  TwInequality known = {slack, index < 0 ? find_innermost_term(facts, slack) : -1};
+  g_array_append_val(facts->inequalities, known);
+  if (tw_is_division_by_constant(term.atom, &divisor) && tw_is_quotient(term.atom) &&
+      divisor <= LARGEST_MULTIPLIER)
+    tw_inequalities_add(
+        facts, clear_divisor(arena, slack, index, divisor, term.factor > 0 ? 0 : divisor - 1));
+}
+
+typedef struct {
+  TwFacts *facts;
+  TwArena *arena;
+  int tries;
+} Search;
+
+static int64_t bound(Search *search, TwLinear linear, int64_t enough);
+
+/* The bound of x, given that multiplier * x >= `linear`. */
+static int64_t bound_multiple(Search *search, TwLinear linear, int64_t multiplier, int64_t enough) {
+  if (multiplier > LARGEST_MULTIPLIER || ABS(enough) > LARGEST_NUMBER)
+    return INT64_MIN;
+  int64_t least = bound(search, linear, multiplier * (enough - 1) + 1);
+  return least == INT64_MIN ? least : -tw_int_floor_div(-least, multiplier);
+}
+
+static int64_t bound_compound(Search *search, TwLinear linear, int index, int64_t enough) {
+  TwArena *arena = search->arena;
+  TwTerm term = linear.terms.at[index];
+  TwOp op = term.atom->op;
+  int64_t divisor = 0;
+  if (op == TW_OP_MIN || op == TW_OP_MAX || op == TW_OP_SELECT) {
+    const TwExpr *const *choices = term.atom->args.at + (op == TW_OP_SELECT);
+    bool needs_both = op == TW_OP_SELECT || takes_smaller(term);
+    int64_t first = bound(search, tw_linear_replace(arena, linear, index, choices[0]), enough);
+    if (needs_both ? first == INT64_MIN : first >= enough)
+      return first;
+    int64_t second = bound(search, tw_linear_replace(arena, linear, index, choices[1]), enough);
+    return needs_both ? MIN(first, second) : MAX(first, second);
+  }
+  if (!tw_is_division_by_constant(term.atom, &divisor) || divisor > LARGEST_MULTIPLIER)
+    return INT64_MIN;
+  int64_t worst_remainder = term.factor > 0 ? 0 : divisor - 1;
+  if (!tw_is_quotient(term.atom))
+    return bound(search, tw_linear_replace(arena, linear, index, tw_int(arena, worst_remainder)),
+                 enough);
+  TwLinear scaled = clear_divisor(arena, linear, index, divisor, divisor - 1 - worst_remainder);
+  return bound_multiple(search, scaled, divisor, enough);
+}
+
+static int64_t bound_innermost(Search *search, TwLinear linear, int64_t enough) {
+  int index = find_innermost_term(search->facts, linear);
+  int64_t best = INT64_MIN;
+  const GArray *all = search->facts->inequalities;
+  for (int i = (int)all->len - 1; index >= 0 && i >= 0 && best < enough; i--) {
+    const TwInequality *known = &g_array_index(all, TwInequality, i);
+    if (known->innermost < 0)
+      continue;
+    TwTerm ours = linear.terms.at[index];
+    TwTerm theirs = known->slack.terms.at[known->innermost];
+    if (theirs.atom->var != ours.atom->var || (theirs.factor > 0) != (ours.factor > 0))
+      continue;
+    int64_t common = tw_int_gcd(ours.factor, theirs.factor);
+    int64_t multiplier = ABS(theirs.factor) / common;
+    if (MAX(multiplier, ABS(ours.factor) / common) > LARGEST_MULTIPLIER)
+      continue;
+    TwLinear rest = tw_linear_add(search->arena, (TwLinear){0}, linear, multiplier);
+    rest = tw_linear_add(search->arena, rest, known->slack, -ABS(ours.factor) / common);
+    int64_t least = bound_multiple(search, rest, multiplier, enough);
+    best = MAX(best, least);
+  }
+  return best;
+}
+
+/* The best bound from an inequality that has the same terms. */
+static int64_t bound_directly(const TwFacts *facts, TwLinear linear) {
+  int64_t best = INT64_MIN;
+  for (guint i = 0; i < facts->inequalities->len; i++) {
+    TwLinear known = g_array_index(facts->inequalities, TwInequality, i).slack;
+    bool matches = known.terms.count == linear.terms.count;
+    for (int j = 0; matches && j < known.terms.count; j++)
+      matches = tw_linear_factor_of(linear, known.terms.at[j].atom) == known.terms.at[j].factor;
+    if (matches)
+      best = MAX(best, linear.constant - known.constant);
+  }
+  return best;
+}
+
+static int64_t bound(Search *search, TwLinear linear, int64_t enough) {
+  if (!is_tame(linear))
+    return INT64_MIN;
+  if (linear.terms.count == 0)
+    return linear.constant;
+  int64_t direct = bound_directly(search->facts, linear);
+  if (direct >= enough || ++search->tries > MOST_TRIES)
+    return direct;
+  int index = find_compound_term(linear);
+  int64_t derived = index < 0 ? bound_innermost(search, linear, enough)
+                              : bound_compound(search, linear, index, enough);
+  return MAX(direct, derived);
+}
+
+int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  return bound(&(Search){facts, arena, 0}, linear, enough);
+}

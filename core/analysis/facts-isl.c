@@ -1,0 +1,252 @@
+/* Puts a question to isl. What is not affine becomes an unknown of its own, which is safe. */
+#include "core/analysis/facts-private.h"
+
+#include "core/ir/walk.h"
+
+#include <isl/aff.h>
+#include <isl/ctx.h>
+#include <isl/ilp.h>
+#include <isl/options.h>
+#include <isl/set.h>
+#include <isl/space.h>
+#include <isl/val.h>
+
+enum { OPERATION_BUDGET = 40000 };
+
+typedef struct {
+  TwArena *arena;
+  TwExprs unknowns;
+  TwExprs premises;
+  isl_ctx *isl;
+  isl_space *space;
+} Question;
+
+static bool is_unknown(const TwExpr *expr) {
+  int64_t divisor = 0;
+  switch (expr->op) {
+  case TW_OP_CONST:
+  case TW_OP_NEG:
+  case TW_OP_ADD:
+  case TW_OP_SUB:
+  case TW_OP_MIN:
+  case TW_OP_MAX:
+  case TW_OP_SELECT: return expr->type != TW_INDEX && expr->op != TW_OP_CONST;
+  case TW_OP_NOT:
+  case TW_OP_AND:
+  case TW_OP_OR: return false;
+  case TW_OP_MUL:
+    return !tw_expr_is_int(expr->args.at[0], NULL) && !tw_expr_is_int(expr->args.at[1], NULL);
+  default:
+    if (tw_op_is_comparison(expr->op))
+      return expr->args.at[0]->type != TW_INDEX;
+    return !tw_is_division_by_constant(expr, &divisor);
+  }
+}
+
+static int find_unknown(const Question *question, const TwExpr *expr) {
+  for (int i = 0; i < question->unknowns.count; i++)
+    if (tw_expr_equal(question->unknowns.at[i], expr))
+      return i;
+  return -1;
+}
+
+static bool note_unknowns(const TwExpr *expr, void *data);
+
+static void add_premise(Question *question, const TwExpr *premise) {
+  tw_append(question->arena, &question->premises, premise);
+  tw_expr_visit(premise, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
+}
+
+/* What is linear about a product, a quotient or a remainder of two variables. */
+static void add_axioms(Question *question, const TwExpr *expr) {
+  if (expr->op < TW_OP_MUL || expr->op > TW_OP_REM || expr->type != TW_INDEX)
+    return;
+  TwArena *arena = question->arena;
+  const TwExpr *zero = tw_int(arena, 0);
+  const TwExpr *a = expr->args.at[0];
+  const TwExpr *b = expr->args.at[1];
+  const TwExpr *given = tw_binary(arena, TW_OP_GT, b, zero);
+  const TwExpr *then = tw_binary(arena, TW_OP_GE, expr, zero);
+  if (expr->op == TW_OP_MUL)
+    given = tw_and(arena, tw_binary(arena, TW_OP_GE, a, zero), tw_binary(arena, TW_OP_GE, b, zero));
+  else if (tw_is_quotient(expr))
+    given = tw_and(arena, given, tw_binary(arena, TW_OP_GE, a, zero));
+  else
+    then = tw_and(arena, then, tw_binary(arena, TW_OP_LT, expr, b));
+  add_premise(question, tw_binary(arena, TW_OP_OR, tw_negate(arena, given), then));
+  if (expr->op != TW_OP_MUL)
+    return;
+  given = tw_and(arena, tw_binary(arena, TW_OP_NE, a, zero), tw_binary(arena, TW_OP_NE, b, zero));
+  add_premise(question, tw_binary(arena, TW_OP_OR, given, tw_binary(arena, TW_OP_EQ, expr, zero)));
+}
+
+static bool note_unknowns(const TwExpr *expr, void *data) {
+  Question *question = data;
+  if (!is_unknown(expr))
+    return true;
+  if (find_unknown(question, expr) < 0) {
+    tw_append(question->arena, &question->unknowns, expr);
+    add_axioms(question, expr);
+  }
+  return false;
+}
+
+static bool mentions_unknown(const Question *question, const TwExpr *expr) {
+  for (int i = 0; i < question->unknowns.count; i++)
+    if (question->unknowns.at[i]->op == TW_OP_VAR &&
+        tw_expr_uses_var(expr, question->unknowns.at[i]->var))
+      return true;
+  return false;
+}
+
+static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
+  if (!fact->var)
+    return fact->condition;
+  const TwExpr *var = tw_var(arena, fact->var);
+  return tw_and(arena, tw_binary(arena, TW_OP_LE, fact->begin, var),
+                fact->end ? tw_binary(arena, TW_OP_LT, var, fact->end) : NULL);
+}
+
+/* Takes only the facts that are linked to the subject, however indirectly. */
+static void gather_premises(Question *question, const TwFacts *facts, const TwExpr *subject) {
+  tw_expr_visit(subject, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
+  int depth = tw_facts_depth(facts);
+  const TwExpr **untaken = tw_new_array(question->arena, const TwExpr *, depth);
+  for (int i = 0; i < depth; i++)
+    untaken[i] = state_fact(question->arena, tw_fact_at(facts, i));
+  for (int taken = -1; taken < question->premises.count;) {
+    taken = question->premises.count;
+    for (int i = depth - 1; i >= 0; i--)
+      if (untaken[i] && mentions_unknown(question, untaken[i]))
+        add_premise(question, g_steal_pointer(&untaken[i]));
+  }
+}
+
+static isl_set *to_set(const Question *question, const TwExpr *condition);
+static isl_pw_aff *to_function(const Question *question, const TwExpr *expr);
+
+static isl_val *to_value(const Question *question, int64_t value) {
+  return isl_val_int_from_si(question->isl, value);
+}
+
+static isl_pw_aff *compound_to_function(const Question *question, const TwExpr *expr) {
+  const TwExpr *const *args = expr->args.at;
+  if (expr->op == TW_OP_SELECT)
+    return isl_pw_aff_cond(isl_set_indicator_function(to_set(question, args[0])),
+                           to_function(question, args[1]), to_function(question, args[2]));
+  isl_pw_aff *left = to_function(question, args[0]);
+  if (expr->op == TW_OP_MIN)
+    return isl_pw_aff_min(left, to_function(question, args[1]));
+  if (expr->op == TW_OP_MAX)
+    return isl_pw_aff_max(left, to_function(question, args[1]));
+  isl_val *divisor = to_value(question, args[1]->value.i);
+  return tw_is_quotient(expr) ? isl_pw_aff_floor(isl_pw_aff_scale_down_val(left, divisor))
+                              : isl_pw_aff_mod_val(left, divisor);
+}
+
+static isl_pw_aff *linear_to_function(const Question *question, TwLinear linear) {
+  isl_aff *affine = isl_aff_val_on_domain_space(isl_space_copy(question->space),
+                                                to_value(question, linear.constant));
+  isl_pw_aff *compound = NULL;
+  bool has_compound = false;
+  for (int i = 0; i < linear.terms.count; i++) {
+    TwTerm term = linear.terms.at[i];
+    isl_val *factor = to_value(question, term.factor);
+    int unknown = find_unknown(question, term.atom);
+    if (unknown >= 0) {
+      affine = isl_aff_set_coefficient_val(affine, isl_dim_in, unknown, factor);
+      continue;
+    }
+    isl_pw_aff *part = isl_pw_aff_scale_val(compound_to_function(question, term.atom), factor);
+    compound = has_compound ? isl_pw_aff_add(compound, part) : part;
+    has_compound = true;
+  }
+  isl_pw_aff *function = isl_pw_aff_from_aff(affine);
+  return has_compound ? isl_pw_aff_add(function, compound) : function;
+}
+
+static isl_pw_aff *to_function(const Question *question, const TwExpr *expr) {
+  return linear_to_function(question, tw_linear_from_expr(question->arena, expr));
+}
+
+/* x < min(a, b) is one convex set, where the pieces of the minimum would make two. */
+static isl_set *slack_to_set(const Question *question, TwLinear slack) {
+  for (int i = 0; i < slack.terms.count; i++) {
+    TwTerm term = slack.terms.at[i];
+    if (term.atom->op != (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX))
+      continue;
+    const TwExpr *const *args = term.atom->args.at;
+    return isl_set_intersect(
+        slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[0])),
+        slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[1])));
+  }
+  return isl_pw_aff_nonneg_set(linear_to_function(question, slack));
+}
+
+static isl_set *to_set(const Question *question, const TwExpr *condition) {
+  const TwExpr *const *args = condition->args.at;
+  TwLinear slack;
+  if (is_unknown(condition))
+    return isl_pw_aff_pos_set(to_function(question, condition));
+  if (tw_linear_slack(question->arena, condition, &slack))
+    return slack_to_set(question, slack);
+  switch (condition->op) {
+  case TW_OP_NOT: return isl_set_complement(to_set(question, args[0]));
+  case TW_OP_AND: return isl_set_intersect(to_set(question, args[0]), to_set(question, args[1]));
+  case TW_OP_OR: return isl_set_union(to_set(question, args[0]), to_set(question, args[1]));
+  case TW_OP_EQ:
+    return isl_pw_aff_eq_set(to_function(question, args[0]), to_function(question, args[1]));
+  case TW_OP_NE:
+    return isl_pw_aff_ne_set(to_function(question, args[0]), to_function(question, args[1]));
+  default:
+    return (condition->value.i ? isl_set_universe : isl_set_empty)(isl_space_copy(question->space));
+  }
+}
+
+/* Returns the points where the facts about `subject` hold. Free the question's space afterwards. */
+static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) {
+  if (!facts->isl) {
+    facts->isl = isl_ctx_alloc();
+    isl_options_set_on_error(facts->isl, ISL_ON_ERROR_CONTINUE);
+    isl_ctx_set_max_operations(facts->isl, OPERATION_BUDGET);
+  }
+  isl_ctx_reset_operations(facts->isl);
+  isl_ctx_reset_error(facts->isl);
+  *question = (Question){.arena = facts->scratch, .isl = facts->isl};
+  gather_premises(question, facts, subject);
+  question->space = isl_space_set_alloc(facts->isl, 0, question->unknowns.count);
+  isl_set *points = isl_set_universe(isl_space_copy(question->space));
+  for (int i = 0; i < question->premises.count; i++)
+    points = isl_set_intersect(points, to_set(question, question->premises.at[i]));
+  return points;
+}
+
+bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
+  Question question;
+  const TwExpr *opposite = tw_negate(facts->scratch, condition);
+  isl_set *failures = pose(&question, facts, opposite);
+  failures = isl_set_intersect(failures, to_set(&question, opposite));
+  bool holds = isl_set_is_empty(failures) == isl_bool_true;
+  isl_set_free(failures);
+  isl_space_free(question.space);
+  return holds && isl_ctx_last_error(facts->isl) == isl_error_none;
+}
+
+bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
+  Question question;
+  isl_set *points = pose(&question, facts, expr);
+  isl_val *value =
+      isl_pw_aff_min_val(isl_pw_aff_intersect_domain(to_function(&question, expr), points));
+  bool found = isl_val_is_int(value) == isl_bool_true && isl_val_cmp_si(value, G_MININT32) > 0 &&
+               isl_val_cmp_si(value, G_MAXINT32) < 0 &&
+               isl_ctx_last_error(facts->isl) == isl_error_none;
+  if (found)
+    *least = isl_val_get_num_si(value);
+  isl_val_free(value);
+  isl_space_free(question.space);
+  return found;
+}
+
+void tw_isl_release(TwFacts *facts) {
+  g_clear_pointer(&facts->isl, isl_ctx_free);
+}

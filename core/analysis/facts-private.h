@@ -1,0 +1,47 @@
+/* A question is tried on example points, which can only refute it; then by substituting known
+ * bounds, which can only confirm it. What those leave open goes to isl, which costs far more. */
+#pragma once
+
+#include "core/analysis/facts.h"
+#include "core/analysis/linear.h"
+
+enum { TW_EXAMPLE_COUNT = 20 };
+
+typedef struct {
+  const TwVar *var; /* a size or a loop; NULL for a condition */
+  const TwExpr *begin;
+  const TwExpr *end; /* NULL for a size */
+  const TwExpr *condition;
+  int first_inequality;
+  int binding_count; /* of the variables up to this fact */
+  guint32 examples;  /* a bit for each example point that satisfies all facts up to this one */
+} TwFact;
+
+typedef struct {
+  TwLinear slack;
+  int innermost; /* the term whose variable was bound last, or -1 if one is not a plain variable */
+} TwInequality;
+
+struct TwFacts {
+  TwArena *arena;
+  TwArena *scratch;
+  GArray *stack;                      /* TwFact */
+  GArray *inequalities;               /* TwInequality: the convex part of the stack */
+  int explored_depth;                 /* the example points are set for this many facts */
+  GArray *examples[TW_EXAMPLE_COUNT]; /* TwBinding */
+  struct isl_ctx *isl;
+};
+
+#define tw_fact_at(facts, index) (&g_array_index((facts)->stack, TwFact, index))
+
+/* The least value of `expr`, an index or a condition, over the example points; false if none. */
+bool tw_examples_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least);
+
+/* Adds `slack` >= 0 to the known inequalities. */
+void tw_inequalities_add(TwFacts *facts, TwLinear slack);
+/* A lower bound, or INT64_MIN. It stops looking for a better one once it reaches `enough`. */
+int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough);
+
+bool tw_isl_prove(TwFacts *facts, const TwExpr *condition);
+bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least);
+void tw_isl_release(TwFacts *facts);

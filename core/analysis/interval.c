@@ -1,0 +1,139 @@
+#include "core/analysis/interval.h"
+
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+
+/* Moving a sum into a minimum doubles it, so only so many are tried. */
+enum { MOST_DISTRIBUTIONS = 24 };
+
+typedef struct {
+  TwFacts *facts;
+  TwArena *arena;
+  const TwVar *var;
+  TwInterval range;
+  int distributions;
+} Sweep;
+
+static const TwExpr *bound(Sweep *sweep, const TwExpr *expr, bool upper);
+
+static bool is_choice(const TwExpr *expr) {
+  return expr->op == TW_OP_MIN || expr->op == TW_OP_MAX || expr->op == TW_OP_SELECT;
+}
+
+/* Bounds `op` of two values, which is a MIN, a MAX, or a SELECT on `test`. */
+static const TwExpr *bound_choice(Sweep *sweep, TwOp op, const TwExpr *test, const TwExpr *a,
+                                  const TwExpr *b, bool upper) {
+  const TwExpr *first = bound(sweep, a, upper);
+  const TwExpr *second = bound(sweep, b, upper);
+  if (!first || !second)
+    return op == (upper ? TW_OP_MIN : TW_OP_MAX) ? (first ? first : second) : NULL;
+  if (op == TW_OP_SELECT && !tw_expr_uses_var(test, sweep->var) && tw_is_about_indices(test))
+    return tw_select(sweep->arena, test, first, second);
+  bool takes_larger = op == TW_OP_SELECT ? upper : op == TW_OP_MAX;
+  int64_t difference = 0;
+  if (tw_linear_difference(sweep->arena, first, second, &difference))
+    return (difference > 0) == takes_larger ? first : second;
+  return (takes_larger ? tw_max : tw_min)(sweep->arena, first, second);
+}
+
+static bool is_steady_and_not_negative(const Sweep *sweep, const TwExpr *expr) {
+  return !tw_expr_uses_var(expr, sweep->var) &&
+         tw_facts_prove_le(sweep->facts, tw_int(sweep->arena, 0), expr);
+}
+
+static bool has_product(TwArena *arena, const TwExpr *expr) {
+  TwLinear linear = tw_linear_from_expr(arena, expr);
+  for (int i = 0; i < linear.terms.count; i++)
+    if (linear.terms.at[i].atom->op == TW_OP_MUL)
+      return true;
+  return false;
+}
+
+static const TwExpr *bound_remainder(Sweep *sweep, const TwExpr *expr, bool upper) {
+  TwArena *arena = sweep->arena;
+  const TwExpr *divisor = expr->args.at[1];
+  const TwExpr *low = bound(sweep, expr->args.at[0], false);
+  const TwExpr *high = bound(sweep, expr->args.at[0], true);
+  if (low && high && tw_expr_is_int(divisor, NULL) &&
+      tw_facts_prove_le(sweep->facts, tw_binary(arena, TW_OP_DIV, high, divisor),
+                        tw_binary(arena, TW_OP_DIV, low, divisor)))
+    return tw_binary(arena, TW_OP_MOD, upper ? high : low, divisor);
+  return upper ? tw_max(arena, tw_offset(arena, divisor, -1), tw_int(arena, 0)) : tw_int(arena, 0);
+}
+
+static const TwExpr *bound_atom(Sweep *sweep, const TwExpr *atom, bool upper) {
+  const TwExpr *const *args = atom->args.at;
+  if (atom->op == TW_OP_VAR)
+    return upper ? sweep->range.high : sweep->range.low;
+  if (is_choice(atom)) {
+    int first = atom->op == TW_OP_SELECT;
+    return bound_choice(sweep, atom->op, args[0], args[first], args[first + 1], upper);
+  }
+  if (atom->op == TW_OP_ABS)
+    return bound_choice(sweep, TW_OP_MAX, NULL, args[0], tw_scale(sweep->arena, args[0], -1),
+                        upper);
+  if (atom->op == TW_OP_MUL) {
+    int steady = is_steady_and_not_negative(sweep, args[1]);
+    if (!steady && !is_steady_and_not_negative(sweep, args[0]))
+      return NULL;
+    const TwExpr *moving = bound(sweep, args[!steady], upper);
+    return moving ? tw_mul(sweep->arena, moving, args[steady]) : NULL;
+  }
+  if (atom->op < TW_OP_DIV || atom->op > TW_OP_REM || !is_steady_and_not_negative(sweep, args[1]))
+    return NULL;
+  if (!tw_is_quotient(atom))
+    return bound_remainder(sweep, atom, upper);
+  const TwExpr *dividend = bound(sweep, args[0], upper);
+  /* The whole of a fused loop: (H * W - 1) / W says less than the tensor's own extent. */
+  if (!dividend || (!tw_expr_is_int(args[1], NULL) && has_product(sweep->arena, dividend)))
+    return NULL;
+  return tw_binary(sweep->arena, TW_OP_DIV, dividend, args[1]);
+}
+
+/* 16 * o + min(16, n - 16 * o) is bounded tightly only as min(16 * o + 16, n). */
+static const TwExpr *bound_distributed(Sweep *sweep, TwLinear sum, int index, bool upper) {
+  TwArena *arena = sweep->arena;
+  TwTerm term = sum.terms.at[index];
+  TwOp op = term.atom->op;
+  const TwExpr *const *choices = term.atom->args.at + (op == TW_OP_SELECT);
+  if (op != TW_OP_SELECT && term.factor < 0)
+    op = op == TW_OP_MIN ? TW_OP_MAX : TW_OP_MIN;
+  return bound_choice(sweep, op, term.atom->args.at[0],
+                      tw_linear_to_expr(arena, tw_linear_replace(arena, sum, index, choices[0])),
+                      tw_linear_to_expr(arena, tw_linear_replace(arena, sum, index, choices[1])),
+                      upper);
+}
+
+static const TwExpr *bound(Sweep *sweep, const TwExpr *expr, bool upper) {
+  if (!tw_expr_uses_var(expr, sweep->var))
+    return expr;
+  TwArena *arena = sweep->arena;
+  TwLinear sum = tw_linear_from_expr(arena, expr);
+  int moving = 0;
+  int choice = -1;
+  for (int i = 0; i < sum.terms.count; i++) {
+    if (!tw_expr_uses_var(sum.terms.at[i].atom, sweep->var))
+      continue;
+    moving++;
+    choice = is_choice(sum.terms.at[i].atom) ? i : choice;
+  }
+  if (moving > 1 && choice >= 0 && sweep->distributions++ < MOST_DISTRIBUTIONS)
+    return bound_distributed(sweep, sum, choice, upper);
+  TwLinear result = {.constant = sum.constant};
+  for (int i = 0; i < sum.terms.count; i++) {
+    TwTerm term = sum.terms.at[i];
+    const TwExpr *part = tw_expr_uses_var(term.atom, sweep->var)
+                             ? bound_atom(sweep, term.atom, upper == (term.factor > 0))
+                             : term.atom;
+    if (!part)
+      return NULL;
+    result = tw_linear_add(arena, result, tw_linear_from_expr(arena, part), term.factor);
+  }
+  return tw_linear_to_expr(arena, result);
+}
+
+const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var, TwInterval range,
+                            bool upper) {
+  Sweep sweep = {facts, tw_facts_get_arena(facts), var, range, 0};
+  return expr ? bound(&sweep, expr, upper) : NULL;
+}

@@ -1,0 +1,277 @@
+#include "core/analysis/simplify.h"
+
+#include "core/analysis/linear.h"
+
+static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum);
+
+static int count_vars(const TwExpr *expr) {
+  int count = expr->op == TW_OP_VAR;
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_vars(expr->args.at[i]);
+  return count;
+}
+
+/* The MIN or MAX of simplified operands, without those that never win. */
+static const TwExpr *simplify_extreme(TwFacts *facts, TwOp op, const TwExpr *a, const TwExpr *b) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs rivals = tw_operands(arena, tw_binary(arena, op, a, b), op);
+  for (int i = rivals.count - 1; i >= 0; i--) {
+    for (int j = 0; rivals.at[i] && j < rivals.count; j++) {
+      if (j == i || !rivals.at[j])
+        continue;
+      /* Of two that are equal here, the plainer one stays. */
+      const TwExpr *smaller = rivals.at[op == TW_OP_MIN ? j : i];
+      const TwExpr *larger = rivals.at[op == TW_OP_MIN ? i : j];
+      if (tw_facts_prove_le(facts, smaller, larger)) {
+        bool is_plainer = count_vars(rivals.at[i]) < count_vars(rivals.at[j]);
+        if (is_plainer && tw_facts_prove_le(facts, larger, smaller))
+          rivals.at[j] = rivals.at[i];
+        rivals.at[i] = NULL;
+      }
+    }
+  }
+  const TwExpr *result = NULL;
+  for (int i = 0; i < rivals.count; i++)
+    if (rivals.at[i])
+      result = result ? tw_binary(arena, op, result, rivals.at[i]) : rivals.at[i];
+  return result;
+}
+
+static bool is_quotient_of(const TwExpr *atom, const TwExpr *remainder) {
+  return tw_is_quotient(atom) && tw_expr_equal(atom->args.at[0], remainder->args.at[0]) &&
+         tw_expr_equal(atom->args.at[1], remainder->args.at[1]);
+}
+
+/* Whether `term` is `factor` * d * (x / d), for the remainder x % d. */
+static bool completes(TwFacts *facts, TwTerm term, const TwExpr *remainder, int64_t factor) {
+  const TwExpr *divisor = remainder->args.at[1];
+  int64_t constant = 0;
+  if (tw_is_division_by_constant(remainder, &constant))
+    return is_quotient_of(term.atom, remainder) && term.factor % constant == 0 &&
+           term.factor / constant == factor;
+  if (term.atom->op != TW_OP_MUL || term.factor != factor)
+    return false;
+  const TwExpr *const *args = term.atom->args.at;
+  int quotient = is_quotient_of(args[1], remainder);
+  return is_quotient_of(args[quotient], remainder) && tw_expr_equal(args[!quotient], divisor) &&
+         tw_facts_prove_le(facts, tw_int(tw_facts_get_arena(facts), 1), divisor);
+}
+
+/* d * (x / d) + x % d is x. */
+static TwLinear rejoin_divisions(TwFacts *facts, TwLinear sum) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  for (int i = 0; i < sum.terms.count; i++) {
+    TwTerm rest = sum.terms.at[i];
+    if (rest.atom->op != TW_OP_MOD && rest.atom->op != TW_OP_REM)
+      continue;
+    for (int j = 0; j < sum.terms.count; j++) {
+      if (!completes(facts, sum.terms.at[j], rest.atom, rest.factor))
+        continue;
+      TwLinear whole = {.terms = {.at = &sum.terms.at[j], .count = 1}};
+      TwLinear joined = tw_linear_replace(arena, sum, i, rest.atom->args.at[0]);
+      return rejoin_divisions(facts, tw_linear_add(arena, joined, whole, -1));
+    }
+  }
+  return sum;
+}
+
+/* Moves the rest of a sum into a minimum, maximum or select where terms then cancel. */
+static const TwExpr *distribute(TwFacts *facts, TwLinear sum, int index, const TwExpr *plain) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwTerm term = sum.terms.at[index];
+  TwOp op = term.atom->op;
+  if ((op != TW_OP_MIN && op != TW_OP_MAX && op != TW_OP_SELECT) || plain == term.atom)
+    return NULL;
+  const TwExpr *test = op == TW_OP_SELECT ? term.atom->args.at[0] : NULL;
+  TwExprs choices = test ? TW_EXPRS(term.atom->args.at[1], term.atom->args.at[2])
+                         : tw_operands(arena, term.atom, op);
+  TwLinear *sums = tw_new_array(arena, TwLinear, choices.count);
+  int vars = test ? count_vars(test) : 0;
+  for (int i = 0; i < choices.count; i++) {
+    sums[i] = tw_linear_replace(arena, sum, index, choices.at[i]);
+    for (int j = 0; j < sums[i].terms.count; j++)
+      vars += count_vars(sums[i].terms.at[j].atom);
+  }
+  if (vars > count_vars(plain) || (vars == count_vars(plain) && ABS(term.factor) != 1))
+    return NULL;
+  if (test)
+    return tw_select(arena, test, simplify_sum(facts, sums[0]), simplify_sum(facts, sums[1]));
+  if (term.factor < 0)
+    op = op == TW_OP_MIN ? TW_OP_MAX : TW_OP_MIN;
+  const TwExpr *result = simplify_sum(facts, sums[0]);
+  for (int i = 1; i < choices.count; i++)
+    result = tw_binary(arena, op, result, simplify_sum(facts, sums[i]));
+  return result;
+}
+
+static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum) {
+  sum = rejoin_divisions(facts, sum);
+  const TwExpr *plain = tw_linear_to_expr(tw_facts_get_arena(facts), sum);
+  for (int i = 0; i < sum.terms.count; i++) {
+    const TwExpr *distributed = distribute(facts, sum, i, plain);
+    if (distributed)
+      return distributed;
+  }
+  return plain;
+}
+
+/* Whether x / divisor is one constant, for an x without whole multiples of the divisor. */
+static bool find_constant_quotient(TwFacts *facts, TwLinear x, int64_t divisor, int64_t *quotient) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwExpr *dividend = tw_linear_to_expr(arena, x);
+  *quotient = tw_int_floor_div(x.constant, divisor);
+  return tw_facts_prove_le(facts, dividend, tw_int(arena, (*quotient + 1) * divisor - 1)) &&
+         tw_facts_prove_le(facts, tw_int(arena, *quotient * divisor), dividend);
+}
+
+static const TwExpr *simplify_quotient(TwFacts *facts, TwOp op, TwLinear x, int64_t divisor) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  int64_t inner = 0;
+  TwTerm first = x.terms.at[0];
+  if (x.terms.count == 1 && first.factor == 1 && tw_is_quotient(first.atom) &&
+      tw_is_division_by_constant(first.atom, &inner) && inner <= G_MAXINT32 / divisor) {
+    const TwExpr *dividend = tw_offset(arena, first.atom->args.at[0], x.constant * inner);
+    return tw_simplify(facts, tw_floor_div(arena, dividend, inner * divisor));
+  }
+  int64_t common = divisor;
+  for (int i = 0; i < x.terms.count; i++)
+    common = tw_int_gcd(common, x.terms.at[i].factor);
+  for (int i = 0; i < x.terms.count; i++)
+    x.terms.at[i].factor /= common;
+  x.constant = tw_int_floor_div(x.constant, common);
+  return tw_binary(arena, op, tw_linear_to_expr(arena, x), tw_int(arena, divisor / common));
+}
+
+static const TwExpr *simplify_division(TwFacts *facts, const TwExpr *expr, int64_t divisor) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwLinear x = tw_linear_from_expr(arena, expr->args.at[0]);
+  TwLinear whole = {0};
+  TwLinear rest = {.constant = x.constant};
+  for (int i = 0; i < x.terms.count; i++) {
+    TwTerm term = x.terms.at[i];
+    if (term.factor % divisor == 0)
+      tw_append(arena, &whole.terms, (TwTerm){term.atom, term.factor / divisor});
+    else
+      tw_append(arena, &rest.terms, term);
+  }
+  if (find_constant_quotient(facts, rest, divisor, &whole.constant)) {
+    rest.constant -= whole.constant * divisor;
+    return simplify_sum(facts, tw_is_quotient(expr) ? whole : rest);
+  }
+  if (tw_is_quotient(expr))
+    return simplify_quotient(facts, expr->op, x, divisor);
+  if (expr->op == TW_OP_REM)
+    return expr;
+  const TwExpr *reduced =
+      tw_binary(arena, TW_OP_MOD, tw_linear_to_expr(arena, rest), expr->args.at[1]);
+  const TwExpr *zero = tw_int(arena, 0);
+  if (tw_facts_prove_le(facts, reduced, zero))
+    return zero;
+  return whole.terms.count ? reduced : expr;
+}
+
+static const TwExpr *simplify_index(TwFacts *facts, const TwExpr *expr) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwExpr *const *args = expr->args.at;
+  int64_t divisor = 0;
+  if (expr->op == TW_OP_MIN || expr->op == TW_OP_MAX)
+    return simplify_extreme(facts, expr->op, args[0], args[1]);
+  if (tw_is_division_by_constant(expr, &divisor))
+    return simplify_division(facts, expr, divisor);
+  if (expr->op == TW_OP_ABS && tw_facts_prove_le(facts, tw_int(arena, 0), args[0]))
+    return args[0];
+  if (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM && tw_expr_equals_int(args[0], 0))
+    return args[0];
+  return simplify_sum(facts, tw_linear_from_expr(arena, expr));
+}
+
+static const TwExpr *simplify_assuming(TwFacts *facts, const TwExpr *expr, const TwExpr *given) {
+  int depth = tw_facts_depth(facts);
+  tw_facts_assume(facts, given);
+  expr = tw_simplify(facts, expr);
+  tw_facts_drop_to(facts, depth);
+  return expr;
+}
+
+static const TwExpr *simplify_select(TwFacts *facts, const TwExpr *expr) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwExpr *test = tw_simplify(facts, expr->args.at[0]);
+  if (test->op == TW_OP_CONST)
+    return tw_simplify(facts, expr->args.at[test->value.i ? 1 : 2]);
+  const TwExpr *yes = simplify_assuming(facts, expr->args.at[1], test);
+  const TwExpr *no = simplify_assuming(facts, expr->args.at[2], tw_negate(arena, test));
+  return tw_expr_equal(yes, no) ? yes : tw_expr_with_args(arena, expr, TW_EXPRS(test, yes, no));
+}
+
+static const TwExpr *simplify_logic(TwFacts *facts, const TwExpr *expr) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  bool decisive = expr->op == TW_OP_OR;
+  const TwExpr *a = tw_simplify(facts, expr->args.at[0]);
+  if (a->op == TW_OP_CONST)
+    return a->value.i == decisive ? a : tw_simplify(facts, expr->args.at[1]);
+  const TwExpr *b = simplify_assuming(facts, expr->args.at[1], decisive ? tw_negate(arena, a) : a);
+  if (b->op == TW_OP_CONST)
+    return b->value.i == decisive ? b : a;
+  return tw_expr_with_args(arena, expr, TW_EXPRS(a, b));
+}
+
+static const TwExpr *fold_constants(TwArena *arena, const TwExpr *expr) {
+  const TwExpr *const *args = expr->args.at;
+  for (int i = 0; i < expr->args.count; i++)
+    if (args[i]->op != TW_OP_CONST)
+      return NULL;
+  if (expr->op == TW_OP_CAST)
+    return tw_const(arena, expr->type, tw_value_cast(args[0]->type, expr->type, args[0]->value));
+  TwValue last = args[expr->args.count - 1]->value;
+  return tw_const(arena, expr->type, tw_op_apply(expr->op, args[0]->type, args[0]->value, last));
+}
+
+static bool is_sum(const TwExpr *expr) {
+  return expr->type == TW_INDEX && expr->lanes == 1 &&
+         (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB);
+}
+
+/* Takes a whole sum at once, so that its terms cancel before any is moved into a minimum. */
+static const TwExpr *simplify_terms(TwFacts *facts, const TwExpr *expr) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwLinear given = tw_linear_from_expr(arena, expr);
+  TwLinear sum = {.constant = given.constant};
+  for (int i = 0; i < given.terms.count; i++) {
+    const TwExpr *atom = tw_simplify(facts, given.terms.at[i].atom);
+    sum = tw_linear_add(arena, sum, tw_linear_from_expr(arena, atom), given.terms.at[i].factor);
+  }
+  return simplify_sum(facts, sum);
+}
+
+static const TwExpr *simplify_node(TwFacts *facts, const TwExpr *expr) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (is_sum(expr))
+    return simplify_terms(facts, expr);
+  if (expr->op == TW_OP_SELECT)
+    return simplify_select(facts, expr);
+  if (expr->op == TW_OP_AND || expr->op == TW_OP_OR)
+    return simplify_logic(facts, expr);
+  TwExprs args = tw_list_copy(arena, expr->args);
+  for (int i = 0; i < args.count; i++)
+    args.at[i] = tw_simplify(facts, args.at[i]);
+  expr = tw_expr_with_args(arena, expr, args);
+  if (expr->op == TW_OP_LOAD || expr->op >= TW_OP_RAMP || expr->lanes > 1)
+    return expr;
+  const TwExpr *folded = fold_constants(arena, expr);
+  if (folded)
+    return folded;
+  if (expr->type == TW_INDEX)
+    return simplify_index(facts, expr);
+  if (!tw_op_is_comparison(expr->op) || args.at[0]->type != TW_INDEX)
+    return expr;
+  if (tw_facts_prove(facts, expr))
+    return tw_bool(arena, true);
+  return tw_facts_prove(facts, tw_negate(arena, expr)) ? tw_bool(arena, false) : expr;
+}
+
+const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr) {
+  if (!expr || expr->args.count == 0)
+    return expr;
+  const TwExpr *simpler = simplify_node(facts, expr);
+  return tw_expr_equal(simpler, expr) ? expr : simpler;
+}
