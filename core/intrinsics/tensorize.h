@@ -18,14 +18,16 @@ typedef struct {
   /* For a reduction that starts in this region, the nest that clears its output; else NULL. */
   const TwStmt *init;
   TwOrigin origin;
+  const TwKernel
+      *kernel; /* whose parameters may fill scalars that the description never mentions */
 } TwRegion;
 
 /* Returns what replaces `init` and `loops`, built in the arena of `facts`, which hold just outside
  * the region. Refuses a region that does not match, with the first real difference. */
 const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError **error);
 
-/* Run once on the whole lowered function: arranges or proves the alignment that its calls demand,
- * and checks their memories and each memory's capacity. Builds in the arena of `func`. */
+/* Run once on the whole lowered function: aligns the buffers as its calls demand, and checks each
+ * memory's capacity. Builds in the arena of `func`. */
 const TwFunc *tw_settle_demands(const TwFunc *func, GError **error);
 
 /* A `replace_load` or `replace_store` step. */

@@ -2,6 +2,7 @@
  * step on each line, for tw_schedule_apply_text, and have been tried on the schedule. */
 #pragma once
 
+#include "core/intrinsics/description.h"
 #include "core/intrinsics/mismatch.h"
 #include "core/schedule/schedule.h"
 
@@ -35,9 +36,6 @@ TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *
  * `steps`, it has a `mismatch`. */
 TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *stage,
                       const char *loop, const TwIntrinsic *intrinsic);
-
-/* Whether it copies one element, and so suits `replace_load` and `replace_store`. */
-bool tw_intrinsic_is_access(const TwIntrinsic *intrinsic);
 
 /* As tw_schedule_apply, but a refused `tensorize` also carries its repair as a TwFix. */
 TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,

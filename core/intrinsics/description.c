@@ -1,0 +1,67 @@
+#include "core/intrinsics/description.h"
+
+#include "core/ir/print.h"
+
+const TwStage *tw_intrinsic_get_stage(const TwIntrinsic *intrinsic) {
+  return tw_kernel_find_stage(intrinsic->description, intrinsic->description->outputs.at[0]);
+}
+
+int tw_stage_count_axes(const TwStage *stage) {
+  return stage->axes.count + stage->reduction_axes.count;
+}
+
+TwAxis tw_stage_get_axis(const TwStage *stage, int index) {
+  return index < stage->axes.count ? stage->axes.at[index]
+                                   : stage->reduction_axes.at[index - stage->axes.count];
+}
+
+bool tw_intrinsic_is_access(const TwIntrinsic *intrinsic) {
+  const TwKernel *description = intrinsic->description;
+  const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
+  return description->stages.count == 1 && description->inputs.count == 1 &&
+         description->sizes.count == 0 && tw_stage_count_axes(stage) == 0 &&
+         stage->value->op == TW_OP_LOAD && stage->value->args.count == 0 &&
+         stage->value->tensor == description->inputs.at[0].tensor;
+}
+
+bool tw_intrinsic_can_update(const TwIntrinsic *intrinsic) {
+  for (int i = 0; i < intrinsic->impls.count; i++)
+    if (intrinsic->impls.at[i].update)
+      return true;
+  return intrinsic->impls.count == 0;
+}
+
+static void append_axes(GString *text, TwAxes axes) {
+  for (int i = 0; i < axes.count; i++) {
+    g_autofree char *extent = tw_expr_to_text(axes.at[i].extent);
+    g_string_append_printf(text, "%s%s < %s", i ? ", " : "", axes.at[i].var->name, extent);
+  }
+}
+
+char *tw_intrinsic_summarize(const TwIntrinsic *intrinsic) {
+  const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
+  g_autofree char *value = tw_expr_to_text(stage->value);
+  GString *text = g_string_new(stage->tensor->name);
+  g_string_append_c(text, '[');
+  append_axes(text, stage->axes);
+  g_string_append(text, "] = ");
+  if (stage->reduction_axes.count == 0)
+    return g_string_free(g_string_append(text, value), FALSE);
+  g_string_append_printf(text, "%s(", tw_spell_reducer(stage->reducer));
+  append_axes(text, stage->reduction_axes);
+  g_string_append_printf(text, ", %s)", value);
+  return g_string_free(text, FALSE);
+}
+
+const char *tw_spell(TwArena *arena, const TwExpr *expr) {
+  return tw_arena_adopt(arena, tw_expr_to_text(expr), g_free);
+}
+
+const char *tw_spell_reducer(TwOp reducer) {
+  switch (reducer) {
+  case TW_OP_MUL: return "prod";
+  case TW_OP_MAX: return "reduce_max";
+  case TW_OP_MIN: return "reduce_min";
+  default: return "sum";
+  }
+}

@@ -1,0 +1,383 @@
+/* Pairs the operations of the description with those of the region. */
+#include "core/intrinsics/search.h"
+
+#include "core/analysis/simplify.h"
+#include "core/ir/walk.h"
+
+/* A stack of what is still to pair. Branches of the search share its tail. */
+typedef struct Goal {
+  const TwExpr *pattern;
+  const TwExpr *actual;
+  bool is_lazy; /* the region evaluates it only under a condition */
+  const struct Goal *next;
+} Goal;
+
+static void solve(TwSearch *search, TwMatch match, const Goal *goal);
+
+static const Goal *push(TwSearch *search, const TwExpr *pattern, const TwExpr *actual, bool is_lazy,
+                        const Goal *next) {
+  Goal goal = {pattern, actual, is_lazy, next};
+  return tw_clone(search->arena, Goal, &goal);
+}
+
+static bool has_loads(TwSearch *search, const TwExpr *expr) {
+  return tw_expr_list_loads(search->arena, expr).count > 0;
+}
+
+/* `format` takes the region's side, then the intrinsic's. */
+static bool differ(TwSearch *search, TwMatch *match, const Goal *goal, TwDifference difference,
+                   const char *format) {
+  if (!tw_search_tolerates(search, match, difference))
+    return false;
+  TwFlaw flaw = {difference, .region = tw_spell(search->arena, goal->actual),
+                 .intrinsic = tw_spell(search->arena, goal->pattern)};
+  tw_search_add_flaw(search, match, flaw, format, flaw.region, flaw.intrinsic);
+  return true;
+}
+
+static void skip(TwSearch *search, TwMatch match, const Goal *goal, TwDifference difference,
+                 const char *format) {
+  if (differ(search, &match, goal, difference, format))
+    solve(search, match, goal->next);
+}
+
+static void skip_operator(TwSearch *search, TwMatch match, const Goal *goal) {
+  skip(search, match, goal, TW_DIFFERENCE_OPERATOR,
+       _("the region has %s where the intrinsic has %s"));
+}
+
+static bool is_wide(TwType type) {
+  return type == TW_INDEX || type == TW_I64;
+}
+
+static bool check_type(TwSearch *search, TwMatch *match, const Goal *goal) {
+  TwType wanted = goal->pattern->type;
+  TwType found = goal->actual->type;
+  if (wanted == found || (is_wide(wanted) && is_wide(found)))
+    return true;
+  if (!tw_search_tolerates(search, match, TW_DIFFERENCE_TYPE))
+    return false;
+  TwFlaw flaw = {TW_DIFFERENCE_TYPE, .region = tw_type_name(found),
+                 .intrinsic = tw_type_name(wanted)};
+  tw_search_add_flaw(search, match, flaw, _("%s is %s, but %s is %s"),
+                     tw_spell(search->arena, goal->actual), flaw.region,
+                     tw_spell(search->arena, goal->pattern), flaw.intrinsic);
+  return true;
+}
+
+/* Both are i64 to the user. */
+static const TwExpr *strip_widening(const TwExpr *expr) {
+  while (expr->op == TW_OP_CAST && is_wide(expr->type) && is_wide(expr->args.at[0]->type))
+    expr = expr->args.at[0];
+  return expr;
+}
+
+static TwLinear read_linear(TwArena *arena, const TwExpr *expr) {
+  expr = strip_widening(expr);
+  int64_t value;
+  if (expr->type == TW_INDEX)
+    return tw_linear_from_expr(arena, expr);
+  if (tw_expr_is_int(expr, &value) && value > INT32_MIN && value < INT32_MAX)
+    return (TwLinear){.constant = value};
+  if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB)
+    return tw_linear_add(arena, read_linear(arena, expr->args.at[0]),
+                         read_linear(arena, expr->args.at[1]), expr->op == TW_OP_ADD ? 1 : -1);
+  TwLinear atom = {0};
+  tw_append(arena, &atom.terms, (TwTerm){expr, 1});
+  return atom;
+}
+
+/* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
+static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
+  TwArena *arena = search->arena;
+  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type))
+    return false;
+  const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
+  TwLinear gap =
+      tw_linear_add(arena, read_linear(arena, goal->actual), read_linear(arena, pattern), -1);
+  if (gap.terms.count == 0)
+    return gap.constant == 0;
+  TwTerm unknown = {0};
+  TwLinear rest = {.constant = gap.constant};
+  for (int i = 0; i < gap.terms.count; i++) {
+    TwTerm term = gap.terms.at[i];
+    bool is_closed = tw_search_is_closed(search, term.atom);
+    if (is_closed && term.atom->type == TW_INDEX && !tw_box_varies(&search->box, term.atom) &&
+        !has_loads(search, term.atom))
+      tw_append(arena, &rest.terms, term);
+    else if (!is_closed && !unknown.atom && term.atom->op == TW_OP_VAR && ABS(term.factor) == 1)
+      unknown = term;
+    else
+      return false;
+  }
+  if (unknown.atom)
+    tw_search_bind(
+        search, match, unknown.atom->var,
+        tw_linear_to_expr(arena, tw_linear_add(arena, (TwLinear){0}, rest, -unknown.factor)));
+  return unknown.atom != NULL;
+}
+
+static bool is_named(const TwExpr *actual, const char *name) {
+  if (actual->op == TW_OP_VAR)
+    return strcmp(actual->var->name, name) == 0;
+  const TwTensor *tensor = actual->op == TW_OP_LOAD ? actual->tensor : NULL;
+  return tensor && (strcmp(tensor->name, name) == 0 ||
+                    (tensor->holds && strcmp(tensor->holds->name, name) == 0));
+}
+
+static bool check_choice(TwSearch *search, TwMatch *match, const Goal *goal, const char *formal) {
+  const char *choice = tw_search_find_choice(search, formal);
+  return !choice || is_named(goal->actual, choice) ||
+         differ(search, match, goal, TW_DIFFERENCE_OPERAND,
+                _("%s stands where %s does, but the step chooses another operand"));
+}
+
+static void solve_scalar(TwSearch *search, TwMatch match, const Goal *goal) {
+  const TwVar *var = goal->pattern->var;
+  if (tw_box_varies(&search->box, goal->actual)) {
+    skip(search, match, goal, TW_DIFFERENCE_OPERAND,
+         _("%s changes inside the region, but %s is one scalar"));
+  } else if (goal->is_lazy && has_loads(search, goal->actual)) {
+    skip(search, match, goal, TW_DIFFERENCE_OPERAND,
+         _("%s is read only under a condition, so it cannot be passed as %s"));
+  } else if (check_choice(search, &match, goal, var->name)) {
+    tw_search_bind(search, &match, var, goal->actual);
+    solve(search, match, goal->next);
+  }
+}
+
+static TwExprs list_opaque_atoms(TwSearch *search, TwExprs indices, bool only_varying) {
+  TwExprs atoms = {0};
+  for (int d = 0; d < indices.count; d++) {
+    TwLinear linear = tw_linear_from_expr(search->arena, indices.at[d]);
+    for (int i = 0; i < linear.terms.count; i++) {
+      const TwExpr *atom = linear.terms.at[i].atom;
+      if (atom->op != TW_OP_VAR && (!only_varying || tw_box_varies(&search->box, atom)))
+        tw_append(search->arena, &atoms, atom);
+    }
+  }
+  return atoms;
+}
+
+typedef struct {
+  TwExprs from;
+  TwExprs to;
+} Swap;
+
+static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
+  const Swap *swap = data;
+  for (int i = 0; i < swap->from.count; i++)
+    if (tw_expr_equal(expr, swap->from.at[i]))
+      return swap->to.at[i];
+  return NULL;
+}
+
+/* The parts of an index that are not linear, such as a gather, are paired in order as values. */
+static TwExprs translate_indices(TwSearch *search, const TwMatch *match, const Goal *goal,
+                                 const Goal **next) {
+  Swap swap = {list_opaque_atoms(search, goal->pattern->args, false),
+               list_opaque_atoms(search, goal->actual->args, true)};
+  if (swap.to.count != swap.from.count)
+    swap.to = list_opaque_atoms(search, goal->actual->args, false);
+  if (swap.to.count != swap.from.count)
+    swap.from.count = 0;
+  for (int i = 0; i < swap.from.count; i++)
+    *next = push(search, swap.from.at[i], swap.to.at[i], goal->is_lazy, *next);
+  TwRewriter rewriter = {search->arena, .before_expr = swap_atom, .data = &swap};
+  TwExprs indices = tw_list_copy(search->arena, goal->pattern->args);
+  for (int d = 0; d < indices.count; d++)
+    indices.at[d] = tw_search_translate(search, match, tw_expr_rewrite(indices.at[d], &rewriter));
+  return indices;
+}
+
+static bool is_viewable(TwSearch *search, const TwMatch *match, const TwAccessPair *pair) {
+  TwOperand view;
+  if (!tw_view_solve(search->arena, &search->box, match->pairs, pair->formal, &view))
+    return false;
+  for (int d = 0; d < view.origin.count; d++)
+    if (!tw_search_is_closed(search, view.origin.at[d]) ||
+        (pair->is_lazy && has_loads(search, view.origin.at[d])))
+      return false;
+  return true;
+}
+
+static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
+  const TwTensor *formal = goal->pattern->tensor;
+  for (int i = 0; i < match.pairs.count; i++) {
+    if (match.pairs.at[i].formal == formal &&
+        match.pairs.at[i].actual->tensor != goal->actual->tensor) {
+      skip(search, match, goal, TW_DIFFERENCE_OPERAND,
+           _("%s is of another tensor than the one that %s already stands for"));
+      return;
+    }
+  }
+  if (!check_choice(search, &match, goal, formal->name))
+    return;
+  const Goal *next = goal->next;
+  TwAccessPair pair = {formal, translate_indices(search, &match, goal, &next), goal->actual,
+                       goal->is_lazy};
+  tw_append(search->arena, &match.pairs, pair);
+  if (is_viewable(search, &match, &pair))
+    solve(search, match, next);
+  else
+    skip(search, match, goal, TW_DIFFERENCE_INDEX,
+         _("%s does not move with the loops as %s does with the axes"));
+}
+
+static bool is_same_table(const TwTensor *a, const TwTensor *b) {
+  if (a->kind != b->kind || a->type != b->type || a->shape.count != b->shape.count)
+    return false;
+  size_t bytes = (size_t)tw_type_size(a->type);
+  for (int d = 0; d < a->shape.count; d++) {
+    if (!tw_expr_equal(a->shape.at[d], b->shape.at[d]))
+      return false;
+    bytes *= (size_t)a->shape.at[d]->value.i;
+  }
+  return bytes == 0 || memcmp(a->data, b->data, bytes) == 0;
+}
+
+static bool is_guarded(TwOp op, int argument) {
+  return argument > 0 && (op == TW_OP_SELECT || op == TW_OP_AND || op == TW_OP_OR);
+}
+
+static void solve_arguments(TwSearch *search, TwMatch match, const Goal *goal, bool is_swapped) {
+  const Goal *next = goal->next;
+  for (int i = goal->pattern->args.count - 1; i >= 0; i--)
+    next = push(search, goal->pattern->args.at[i], goal->actual->args.at[is_swapped ? 1 - i : i],
+                goal->is_lazy || is_guarded(goal->actual->op, i), next);
+  solve(search, match, next);
+}
+
+static void solve_load(TwSearch *search, TwMatch match, const Goal *goal) {
+  if (goal->pattern->tensor->kind != TW_TENSOR_CONSTANT)
+    solve_access(search, match, goal);
+  else if (is_same_table(goal->pattern->tensor, goal->actual->tensor))
+    solve_arguments(search, match, goal, false);
+  else
+    skip(search, match, goal, TW_DIFFERENCE_OPERAND, _("%s does not read the same table as %s"));
+}
+
+/* Leaves out item `skipped`. */
+static const TwExpr *join(TwArena *arena, TwOp op, TwExprs items, int skipped) {
+  const TwExpr *joined = NULL;
+  for (int i = 0; i < items.count; i++)
+    if (i != skipped)
+      joined = joined ? tw_binary(arena, op, joined, items.at[i]) : items.at[i];
+  return joined;
+}
+
+/* So that one scalar can stand for all the terms that do not vary. */
+static TwExprs gather_invariants(TwSearch *search, TwOp op, TwExprs items) {
+  TwExprs varying = {0};
+  TwExprs invariant = {0};
+  for (int i = 0; i < items.count; i++)
+    tw_append(search->arena, tw_box_varies(&search->box, items.at[i]) ? &varying : &invariant,
+              items.at[i]);
+  if (invariant.count > 0)
+    tw_append(search->arena, &varying, join(search->arena, op, invariant, -1));
+  return varying;
+}
+
+/* Where brackets do not change the result, any term may pair with any. Not so for float sums. */
+static bool solve_chains(TwSearch *search, TwMatch match, const Goal *goal) {
+  TwArena *arena = search->arena;
+  TwOp op = goal->pattern->op;
+  bool is_exact = !tw_type_is_float(goal->actual->type) || op == TW_OP_MIN || op == TW_OP_MAX;
+  if (!is_exact || !tw_op_is_commutative(op) || tw_op_is_comparison(op))
+    return false;
+  TwExprs patterns = tw_operands(arena, goal->pattern, op);
+  TwExprs actuals = tw_operands(arena, goal->actual, op);
+  if (actuals.count != patterns.count)
+    actuals = gather_invariants(search, op, actuals);
+  if (actuals.count != patterns.count)
+    return false;
+  for (int i = 0; i < actuals.count; i++) {
+    const Goal *rest = push(search, join(arena, op, patterns, 0), join(arena, op, actuals, i),
+                            goal->is_lazy, goal->next);
+    solve(search, match, push(search, patterns.at[0], actuals.at[i], goal->is_lazy, rest));
+  }
+  return true;
+}
+
+static TwOp get_plain_op(const TwExpr *expr) {
+  return expr->op == TW_OP_QUOT ? TW_OP_DIV : expr->op == TW_OP_REM ? TW_OP_MOD : expr->op;
+}
+
+/* The operation that means the same with the operands of `expr` swapped; TW_OP_CONST if none. */
+static TwOp mirror(TwSearch *search, const TwExpr *expr) {
+  switch (expr->op) {
+  case TW_OP_LT: return TW_OP_GT;
+  case TW_OP_LE: return TW_OP_GE;
+  case TW_OP_GT: return TW_OP_LT;
+  case TW_OP_GE: return TW_OP_LE;
+  case TW_OP_AND:
+  case TW_OP_OR: return has_loads(search, expr) ? TW_OP_CONST : expr->op;
+  default: return tw_op_is_commutative(expr->op) ? expr->op : TW_OP_CONST;
+  }
+}
+
+static void solve_operation(TwSearch *search, TwMatch match, const Goal *goal) {
+  TwOp op = get_plain_op(goal->pattern);
+  bool is_same = op == get_plain_op(goal->actual);
+  bool is_mirrored = op == mirror(search, goal->actual);
+  if (is_same && solve_chains(search, match, goal))
+    return;
+  if (is_same)
+    solve_arguments(search, match, goal, false);
+  if (is_mirrored)
+    solve_arguments(search, match, goal, true);
+  if (!is_same && !is_mirrored)
+    skip_operator(search, match, goal);
+}
+
+/* Whether the pattern needs nothing more bound, and folds to what the region does. */
+static bool is_settled(TwSearch *search, const TwMatch *match, const Goal *goal) {
+  if (!tw_search_is_closed(search, tw_search_translate(search, match, goal->pattern)))
+    return false;
+  const TwExpr *pattern = strip_widening(tw_search_translate(search, match, goal->pattern));
+  return tw_expr_equal(pattern, goal->actual) ||
+         (!tw_box_varies(&search->box, goal->actual) &&
+          tw_expr_equal(tw_simplify(search->facts, pattern),
+                        tw_simplify(search->facts, goal->actual)));
+}
+
+static bool has_type_flaw(const TwMatch *match) {
+  const TwFlaw *flaw = tw_match_get_flaw(match);
+  return flaw && flaw->difference == TW_DIFFERENCE_TYPE;
+}
+
+static void solve(TwSearch *search, TwMatch match, const Goal *top) {
+  if (!tw_search_continues(search, &match))
+    return;
+  if (!top) {
+    tw_search_operands(search, match);
+    return;
+  }
+  Goal goal = {strip_widening(top->pattern), strip_widening(top->actual), top->is_lazy, top->next};
+  TwOp op = goal.pattern->op;
+  if (!check_type(search, &match, &goal))
+    return;
+  if (op == TW_OP_VAR && !tw_match_look_up(&match, goal.pattern->var))
+    solve_scalar(search, match, &goal);
+  else if (op == TW_OP_LOAD && goal.actual->op == TW_OP_LOAD)
+    solve_load(search, match, &goal);
+  else if (match_sums(search, &match, &goal) || is_settled(search, &match, &goal) ||
+           (op == TW_OP_CONST && goal.actual->op == TW_OP_CONST && has_type_flaw(&match)))
+    solve(search, match, goal.next);
+  else if (op == TW_OP_CONST || op == TW_OP_VAR || op == TW_OP_LOAD)
+    skip_operator(search, match, &goal);
+  else
+    solve_operation(search, match, &goal);
+}
+
+void tw_search_values(TwSearch *search, TwMatch match) {
+  TwArena *arena = search->arena;
+  const TwStage *stage = search->stage;
+  TwExprs axes = {0};
+  for (int i = 0; i < stage->axes.count; i++)
+    tw_append(arena, &axes, tw_var(arena, stage->axes.at[i].var));
+  const Goal *value = push(search, stage->value, search->box.value, false, NULL);
+  solve(search, match,
+        push(search, tw_load(arena, stage->tensor, axes), tw_box_get_target(arena, &search->box),
+             false, value));
+}

@@ -1,0 +1,90 @@
+#include "core/intrinsics/tensorize.h"
+
+#include "core/analysis/simplify.h"
+#include "core/intrinsics/description.h"
+#include "core/intrinsics/match.h"
+#include "core/ir/walk.h"
+
+static bool check_description(const TwKernel *description, GError **error) {
+  return description->stages.count == 1 ||
+         tw_fail(error, TW_ERROR_REFUSED, NULL,
+                 _("the description of %s has %d stages, but a region is one statement; describe "
+                   "it in one stage, with any reduction outermost"),
+                 description->name, description->stages.count);
+}
+
+static bool check_choices(TwArena *arena, const TwRegion *region, GError **error) {
+  const TwKernel *description = region->intrinsic->description;
+  TwStrings names = {0};
+  for (int i = 0; i < description->inputs.count; i++) {
+    TwParam input = description->inputs.at[i];
+    tw_append(arena, &names, input.var ? input.var->name : input.tensor->name);
+  }
+  for (int i = 0; i < description->sizes.count; i++)
+    tw_append(arena, &names, description->sizes.at[i]->name);
+  tw_append(arena, &names, description->outputs.at[0]->name);
+  for (int c = 0; c < region->choices.count; c++) {
+    const char *formal = region->choices.at[c].formal;
+    int i = 0;
+    while (i < names.count && strcmp(names.at[i], formal) != 0)
+      i++;
+    if (i == names.count) {
+      g_autofree char *hint = tw_suggest_names(formal, names);
+      return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s has no operand %s.%s"), description->name,
+                     formal, hint);
+    }
+  }
+  return true;
+}
+
+static const TwClaim *restate_claim(TwArena *arena, const TwStage *stage, const TwBox *box,
+                                    const TwMatch *match) {
+  TwVars loops = {0};
+  TwExprs axes = {0};
+  for (int i = 0; i < tw_stage_count_axes(stage); i++) {
+    if (match->loops[i]) {
+      tw_append(arena, &loops, match->loops[i]->var);
+      tw_append(arena, &axes, tw_var(arena, tw_stage_get_axis(stage, i).var));
+    }
+  }
+  return tw_stmt_substitute(arena, box->store, loops, axes)->store.claim;
+}
+
+static TwCall build_call(TwFacts *facts, const TwRegion *region, const TwBox *box,
+                         const TwMatch *match) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwKernel *description = region->intrinsic->description;
+  TwCall call = {region->intrinsic, box->is_update && !region->init ? TW_CALL_UPDATE : TW_CALL_BODY,
+                 .claim =
+                     restate_claim(arena, tw_intrinsic_get_stage(region->intrinsic), box, match)};
+  for (int i = 0; i < description->sizes.count; i++)
+    tw_append(arena, &call.sizes, tw_match_look_up(match, description->sizes.at[i]));
+  for (int i = 0; i < description->inputs.count; i++)
+    if (description->inputs.at[i].var)
+      tw_append(arena, &call.scalars, tw_match_look_up(match, description->inputs.at[i].var));
+  for (int i = 0; i < match->views.count; i++)
+    tw_append(arena, &call.operands, match->views.at[i]);
+  for (int i = 0; i < match->conditions.count; i++)
+    call.when = tw_and(arena, call.when, match->conditions.at[i]);
+  return call;
+}
+
+const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError **error) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (!check_description(region->intrinsic->description, error) ||
+      !check_choices(arena, region, error))
+    return NULL;
+  TwBox box;
+  const char *problem = tw_box_read(facts, region->loops, &box);
+  if (problem) {
+    tw_fail_mismatch(error, tw_mismatch_new_for_nest(arena, region->intrinsic, problem), arena);
+    return NULL;
+  }
+  TwMatch match = tw_match(facts, region, &box);
+  if (match.flaws.count > 0) {
+    tw_fail_mismatch(error, tw_match_explain(arena, region->intrinsic, &box, &match), arena);
+    return NULL;
+  }
+  return tw_call(arena, region->origin, build_call(facts, region, &box, &match),
+                 tw_sequence(arena, region->init, region->loops));
+}
