@@ -1,4 +1,17 @@
 canvas_sources = files(
+  'dot.c',
+  'export.c',
+  'scene/figures.c',
+  'scene/graph.c',
+  'scene/layout.c',
+  'scene/loop_header.c',
+  'scene/nest.c',
+  'scene/paint.c',
+  'scene/palette.c',
+  'scene/placement.c',
+  'scene/scene.c',
+  'scene/statement.c',
+  'scene/text.c',
   'theme.c',
 )
 

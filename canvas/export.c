@@ -1,0 +1,143 @@
+#include "canvas/export.h"
+
+#include "canvas/dot.h"
+#include "canvas/scene/graph.h"
+#include "canvas/scene/nest.h"
+#include "canvas/scene/paint.h"
+
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
+#include <math.h>
+
+enum { WIDTH = 760, MARGIN = 16, GAP = 8, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
+static const double MAX_PNG_PIXELS = 64e6;
+
+typedef struct {
+  const TwTheme *theme;
+  TwTypesetter *typesetter;
+  TwScene *graph; /* either may be NULL */
+  TwScene *nest;
+  TwSize size;
+} Sheet;
+
+static void clear_sheet(Sheet *sheet) {
+  g_clear_pointer(&sheet->graph, tw_scene_free);
+  g_clear_pointer(&sheet->nest, tw_scene_free);
+  tw_typesetter_free(sheet->typesetter);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
+
+bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
+  static const char *const names[] = {"svg", "png", "pdf", "dot"};
+  for (TwPictureFormat i = 0; i < G_N_ELEMENTS(names); i++)
+    if (g_ascii_strcasecmp(name, names[i]) == 0) {
+      *format = i;
+      return true;
+    }
+  return false;
+}
+
+static Sheet lay_out(const TwPicture *picture, double width) {
+  const TwFunc *nest = tw_schedule_get_nest(picture->schedule);
+  g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
+  g_autoptr(TwPlacer) placer = tw_placer_new();
+  TwMachine machine = tw_machine_detect(NULL);
+  Sheet sheet = {.theme = tw_theme_get(picture->is_dark), .typesetter = tw_typesetter_new()};
+  TwLayout layout = {.theme = sheet.theme,
+                     .typesetter = sheet.typesetter,
+                     .placer = placer,
+                     .schedule = picture->schedule,
+                     .func = picture->func ? picture->func : nest,
+                     .insight = insight,
+                     .machine = &machine,
+                     .is_explicit = picture->is_explicit,
+                     .is_static = true,
+                     .settled_steps = G_MAXINT};
+  if (!picture->hide_graph) {
+    sheet.graph = tw_layout_graph(&layout, picture->hide_nest ? INFINITY : width);
+    sheet.size = sheet.graph->size;
+  }
+  if (!picture->hide_nest) {
+    sheet.nest = tw_layout_nest(&layout, _("Loop nest"), width);
+    sheet.size.width = MAX(sheet.size.width, sheet.nest->size.width);
+    sheet.size.height += (sheet.graph ? GAP : 0) + sheet.nest->size.height;
+  }
+  sheet.size = (TwSize){sheet.size.width + 2 * MARGIN, sheet.size.height + 2 * MARGIN};
+  return sheet;
+}
+
+static void paint_sheet(const Sheet *sheet, cairo_t *cr) {
+  cairo_save(cr);
+  cairo_translate(cr, MARGIN, MARGIN);
+  if (sheet->graph) {
+    tw_paint_scene(cr, sheet->typesetter, sheet->graph);
+    cairo_translate(cr, 0, sheet->graph->size.height + GAP);
+  }
+  if (sheet->nest)
+    tw_paint_scene(cr, sheet->typesetter, sheet->nest);
+  cairo_restore(cr);
+}
+
+static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int length) {
+  g_byte_array_append(bytes, data, length);
+  return CAIRO_STATUS_SUCCESS;
+}
+
+static cairo_surface_t *create_image(TwSize size) {
+  double scale = MIN(PNG_SCALE, MAX_PNG_SIDE / MAX(size.width, size.height));
+  scale = MIN(scale, sqrt(MAX_PNG_PIXELS / (size.width * size.height)));
+  cairo_surface_t *surface = cairo_image_surface_create(
+      CAIRO_FORMAT_RGB24, (int)ceil(size.width * scale), (int)ceil(size.height * scale));
+  cairo_surface_set_device_scale(surface, scale, scale);
+  return surface;
+}
+
+static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, GByteArray *bytes) {
+  TwSize size = sheet->size;
+  cairo_surface_t *surface =
+      format == TW_PICTURE_SVG
+          ? cairo_svg_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
+      : format == TW_PICTURE_PDF
+          ? cairo_pdf_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
+          : create_image(size);
+  cairo_t *cr = cairo_create(surface);
+  tw_paint_set_color(cr, sheet->theme->background, 1);
+  cairo_paint(cr);
+  paint_sheet(sheet, cr);
+  cairo_status_t status = cairo_status(cr);
+  cairo_destroy(cr);
+  if (status == CAIRO_STATUS_SUCCESS && format == TW_PICTURE_PNG)
+    status = cairo_surface_write_to_png_stream(surface, append_bytes, bytes);
+  cairo_surface_finish(surface);
+  cairo_surface_destroy(surface);
+  return status;
+}
+
+GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
+  g_auto(Sheet) sheet = lay_out(picture, WIDTH);
+  if (format == TW_PICTURE_DOT) {
+    char *text = tw_write_dot(picture->schedule, sheet.graph, sheet.nest);
+    return g_bytes_new_take(text, strlen(text));
+  }
+  g_autoptr(GByteArray) bytes = g_byte_array_new();
+  cairo_status_t status = render_sheet(&sheet, format, bytes);
+  if (status != CAIRO_STATUS_SUCCESS) {
+    tw_fail(error, TW_ERROR_LIMIT, NULL, _("cannot draw the picture: %s"),
+            cairo_status_to_string(status));
+    return NULL;
+  }
+  return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+}
+
+void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {
+  g_auto(Sheet) sheet = lay_out(picture, WIDTH);
+  double scale = MIN(1, MIN(width / sheet.size.width, height / sheet.size.height));
+  if (scale <= 0)
+    return;
+  cairo_save(cr);
+  cairo_translate(cr, (width - sheet.size.width * scale) / 2,
+                  (height - sheet.size.height * scale) / 2);
+  cairo_scale(cr, scale, scale);
+  paint_sheet(&sheet, cr);
+  cairo_restore(cr);
+}

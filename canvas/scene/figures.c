@@ -1,0 +1,155 @@
+#include "canvas/scene/figures.h"
+
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+
+static const double NOTABLE_RECOMPUTATION = 1.05;
+
+TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
+  const TwFor *header = &loop->loop;
+  TwRuler ruler = {.trips = -1, .is_bounded = header->bound > 0};
+  const TwLoopInsight *insight = tw_insight_get_loop(layout->insight, loop);
+  int64_t begin, end;
+  if (insight)
+    ruler.trips = insight->trips;
+  else if (tw_expr_evaluate(header->begin, first, &begin) &&
+           tw_expr_evaluate(header->end, first, &end))
+    ruler.trips = MAX(end - begin, 0);
+  if (header->tile > 0 && header->tiled_extent &&
+      tw_expr_evaluate(header->tiled_extent, first, &ruler.covered))
+    ruler.tile = header->tile;
+  return ruler;
+}
+
+char *tw_describe_tiles(int64_t extent, int64_t tile) {
+  long long count = (MAX(extent, 0) + tile - 1) / tile, rest = extent % tile;
+  const char *format =
+      rest > 0 ? g_dngettext(GETTEXT_PACKAGE, "%lld tile of %lld, which has only %lld",
+                             "%lld tiles of %lld, the last has %lld", count)
+               : g_dngettext(GETTEXT_PACKAGE, "%lld tile of %lld", "%lld tiles of %lld", count);
+  return g_strdup_printf(format, count, (long long)tile, rest);
+}
+
+static void append_clause(GString *text, const char *clause) {
+  if (clause)
+    g_string_append_printf(text, "%s%s", text->len > 0 ? " · " : "", clause);
+}
+
+static const char *describe_tail(TwTail tail) {
+  switch (tail) {
+  case TW_TAIL_PEEL: return _("tail peeled");
+  case TW_TAIL_SHIFT: return _("tail shifted back");
+  case TW_TAIL_PAD: return _("tail padded");
+  default: return NULL;
+  }
+}
+
+char *tw_describe_loop(const TwStmt *loop, TwRuler ruler) {
+  const TwFor *header = &loop->loop;
+  GString *text = g_string_new(NULL);
+  if (!tw_expr_equals_int(header->begin, 0) || ruler.trips < 0) {
+    g_autofree char *begin = tw_expr_to_text(header->begin);
+    g_autofree char *end = tw_expr_to_text(header->end);
+    g_string_printf(text, _("from %s to %s"), begin, end);
+  } else if (ruler.tile > 0 && (ruler.covered + ruler.tile - 1) / ruler.tile == ruler.trips) {
+    g_autofree char *tiles = tw_describe_tiles(ruler.covered, ruler.tile);
+    g_string_append(text, tiles);
+  } else if (header->end->op == TW_OP_VAR) {
+    g_string_printf(text, "%s = %lld", header->end->var->name, (long long)ruler.trips);
+  } else {
+    g_string_printf(text, "%lld", (long long)ruler.trips);
+  }
+  append_clause(text, describe_tail(header->tail));
+  append_clause(text, header->is_reduction ? _("reduction") : NULL);
+  return g_string_free(text, FALSE);
+}
+
+char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
+  GString *text = g_string_new(tw_type_name(buffer->type));
+  g_string_append_c(text, '[');
+  for (int i = 0; i < buffer->shape.count; i++) {
+    int64_t extent;
+    g_string_append(text, i > 0 ? ", " : "");
+    if (tw_expr_evaluate(buffer->shape.at[i], layout->insight->sizes, &extent))
+      g_string_append_printf(text, "%lld", (long long)extent);
+    else
+      tw_expr_print(text, buffer->shape.at[i], NULL, NULL);
+  }
+  return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+static double count_bytes(const TwLayout *layout, const TwTensor *buffer) {
+  double bytes = tw_type_size(buffer->type);
+  for (int i = 0; i < buffer->shape.count; i++) {
+    int64_t extent = 0;
+    tw_expr_evaluate(buffer->shape.at[i], layout->insight->sizes, &extent);
+    bytes *= (double)extent;
+  }
+  return bytes;
+}
+
+/* An accumulator stays in registers when no serial loop indexes it. */
+static bool is_register_tile(const TwLayout *layout, const TwTensor *buffer, const TwStmt *stmt) {
+  for (int i = 0; stmt && i < layout->insight->stores.count; i++) {
+    const TwStoreInsight *store = &layout->insight->stores.at[i];
+    if (store->stmt->store.buffer != buffer || store->stmt->origin.role != TW_ROLE_UPDATE)
+      continue;
+    bool is_vector = store->call != NULL;
+    for (int j = 0; !store->call && j < store->loops.count; j++) {
+      const TwFor *loop = &store->loops.at[j]->loop;
+      is_vector |= loop->mark == TW_LOOP_VECTOR;
+      for (int k = 0; loop->mark == TW_LOOP_SERIAL && k < buffer->shape.count; k++)
+        if (tw_expr_uses_var(store->stmt->store.indices.at[k], loop->var))
+          return false;
+    }
+    return is_vector;
+  }
+  return false;
+}
+
+char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, const TwStmt *stmt) {
+  const TwMachine *machine = layout->machine;
+  double bytes = count_bytes(layout, buffer);
+  if (buffer->memory) {
+    g_autofree char *size = g_format_size_full((guint64)MIN(bytes, 1e18), G_FORMAT_SIZE_IEC_UNITS);
+    return g_strdup_printf(_("%s in %s"), size, buffer->memory->name);
+  }
+  double registers = bytes / machine->vector_bytes;
+  if (registers >= 1 && registers <= 2 * machine->vector_registers &&
+      is_register_tile(layout, buffer, stmt))
+    return g_strdup_printf(_("%.0f of %d registers"), registers, machine->vector_registers);
+  return tw_machine_describe_bytes(machine, bytes);
+}
+
+char *tw_describe_jump(const TwAccessInsight *access) {
+  if (!access || access->is_irregular || ABS(access->stride) <= 1)
+    return NULL;
+  return g_strdup_printf(_("stride %lld"), (long long)access->stride);
+}
+
+char *tw_describe_stride(const TwStoreInsight *store, const TwAccessInsight *access) {
+  if (!access || !store->innermost)
+    return NULL;
+  const char *loop = store->innermost->loop.var->name;
+  if (access->is_irregular)
+    return g_strdup_printf(_("No one stride along %s."), loop);
+  if (access->stride == 0)
+    return g_strdup_printf(_("The same element all along %s."), loop);
+  if (access->stride == 1)
+    return g_strdup_printf(_("Contiguous along %s."), loop);
+  return g_strdup_printf(_("A stride of %lld elements along %s."), (long long)access->stride, loop);
+}
+
+char *tw_describe_work(const TwLayout *layout, const char *stage) {
+  if (!stage)
+    return NULL;
+  GString *text = g_string_new(NULL);
+  const TwStageInsight *insight = tw_insight_find_stage(layout->insight, stage);
+  if (insight && insight->recomputation >= NOTABLE_RECOMPUTATION)
+    g_string_printf(text, _("computed %.1f times"), insight->recomputation);
+  const double *share = layout->shares ? g_hash_table_lookup(layout->shares, stage) : NULL;
+  /* xgettext:c-format */
+  g_autofree char *time = share ? g_strdup_printf(_("%.0f%% of the time"), *share * 100) : NULL;
+  append_clause(text, time);
+  return g_string_free(text, text->len == 0);
+}

@@ -1,0 +1,11 @@
+/* The dataflow graph: inputs, stages and caches, and what reads what. */
+#pragma once
+
+#include "canvas/scene/layout.h"
+
+/* Nodes lose their second line if the graph would be much wider than `width`. */
+TwScene *tw_layout_graph(const TwLayout *layout, double width);
+
+/* The names of the nodes that `stage` takes its values from, as the graph draws them. */
+TwStrings tw_graph_list_sources(TwArena *arena, const TwSchedule *schedule,
+                                const TwStageInfo *stage);

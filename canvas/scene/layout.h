@@ -1,0 +1,51 @@
+/* What the layouts of the graph, the nest and the palette share. */
+#pragma once
+
+#include "canvas/scene/placement.h"
+#include "core/insight/insight.h"
+
+typedef struct {
+  const TwTheme *theme;
+  TwTypesetter *typesetter;
+  TwPlacer *placer;
+  const TwSchedule *schedule;
+  const TwFunc *func;       /* drawn as the nest */
+  const TwInsight *insight; /* of the schedule's own nest */
+  const TwMachine *machine;
+  bool is_explicit;
+  bool is_static;     /* a picture, with no handles */
+  int settled_steps;  /* what later steps made is drawn as a preview */
+  GHashTable *folded; /* the set of "Stage.loop"; may be NULL */
+  GHashTable *shares; /* from a stage's name to its share of the time, a double; may be NULL */
+} TwLayout;
+
+/* Fills rows from left to right. */
+typedef struct {
+  double left, right;
+  double row_height;
+  TwPoint next;
+} TwFlow;
+
+TwFlow tw_flow_begin(double left, double right, double top, double row_height);
+/* A box of `size`, centred in its row. */
+TwRect tw_flow_place(TwFlow *flow, TwSize size, double gap);
+double tw_flow_get_bottom(const TwFlow *flow);
+
+/* A new scene that keeps what the layout's items point into. */
+TwScene *tw_layout_begin_scene(const TwLayout *layout);
+/* Moves a string from g_malloc to the scene. */
+const char *tw_scene_take(TwScene *scene, char *text);
+
+/* Text that starts at `x`, and is centred on `middle`. */
+TwItem tw_layout_label(const TwLayout *layout, TwText text, TwColor ink, double x, double middle);
+/* A solid capsule round its text, at the origin. It is no wider than `limit`. */
+TwItem tw_layout_pill(const TwLayout *layout, const char *text, TwFont font, TwColor color,
+                      double limit);
+/* Turns a pill into a pale one with a border. */
+void tw_layout_soften(const TwLayout *layout, TwItem *pill);
+/* Adds `item` at the flow's next place. */
+TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem item, double gap);
+
+TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor);
+/* `color` as the background of an area: 0 is none of it. */
+TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount);

@@ -1,0 +1,12 @@
+/* The row at the top of a loop: its grip, name, mark, figures and ruler. */
+#pragma once
+
+#include "canvas/scene/layout.h"
+
+/* Fills the header of `loop`, an item that has its place, names, ruler and border colour. */
+void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
+                           const TwStmt *stmt);
+
+/* How many cells a ruler draws, and whether the last is a short tile. */
+int tw_ruler_count_cells(TwRuler ruler);
+bool tw_ruler_has_tail(TwRuler ruler);

@@ -1,0 +1,178 @@
+#include "canvas/scene/paint.h"
+
+#include "canvas/scene/loop_header.h"
+
+#include <math.h>
+
+/* Below this scale text is unreadable, and costs most of a frame. */
+static const double MIN_SCALE_FOR_DETAIL = 0.3;
+
+void tw_paint_set_color(cairo_t *cr, TwColor color, double alpha) {
+  cairo_set_source_rgba(cr, color.red, color.green, color.blue, alpha);
+}
+
+static void trace_box(cairo_t *cr, TwRect box, double radius) {
+  double r = MAX(MIN(radius, MIN(box.width, box.height) / 2), 0);
+  double right = box.x + box.width, bottom = box.y + box.height;
+  cairo_new_sub_path(cr);
+  cairo_arc(cr, right - r, box.y + r, r, -G_PI_2, 0);
+  cairo_arc(cr, right - r, bottom - r, r, 0, G_PI_2);
+  cairo_arc(cr, box.x + r, bottom - r, r, G_PI_2, G_PI);
+  cairo_arc(cr, box.x + r, box.y + r, r, G_PI, 3 * G_PI_2);
+  cairo_close_path(cr);
+}
+
+void tw_paint_fill(cairo_t *cr, TwRect box, double radius, TwColor color, double alpha) {
+  trace_box(cr, box, radius);
+  tw_paint_set_color(cr, color, alpha);
+  cairo_fill(cr);
+}
+
+void tw_paint_outline(cairo_t *cr, TwRect box, double radius, TwColor color, double width,
+                      bool is_dashed) {
+  trace_box(cr, tw_rect_grow(box, -width / 2, -width / 2), radius - width / 2);
+  tw_paint_set_color(cr, color, 1);
+  cairo_set_line_width(cr, width);
+  cairo_set_dash(cr, (const double[]){6, 4}, is_dashed ? 2 : 0, 0);
+  cairo_stroke(cr);
+  cairo_set_dash(cr, NULL, 0, 0);
+}
+
+void tw_paint_hatching(cairo_t *cr, TwRect box, TwColor color) {
+  cairo_save(cr);
+  cairo_rectangle(cr, box.x, box.y, box.width, box.height);
+  cairo_clip(cr);
+  tw_paint_set_color(cr, color, 0.18);
+  cairo_paint(cr);
+  for (int offset = 0; offset < box.width + box.height; offset += 4) {
+    cairo_move_to(cr, box.x + offset, box.y);
+    cairo_rel_line_to(cr, -box.height, box.height);
+  }
+  tw_paint_set_color(cr, color, 1);
+  cairo_set_line_width(cr, 1.2);
+  cairo_stroke(cr);
+  cairo_restore(cr);
+}
+
+static void paint_cells(cairo_t *cr, const TwItem *ruler) {
+  TwRect inside = tw_rect_grow(ruler->box, -1, -1);
+  int cells = tw_ruler_count_cells(ruler->ruler);
+  double last = inside.x;
+  for (int i = 1; i < cells; i++) {
+    last = round(ruler->box.x + ruler->box.width * i / cells);
+    cairo_rectangle(cr, last - 1, inside.y, 1, inside.height);
+  }
+  tw_paint_set_color(cr, tw_color_mix(ruler->look.fill, ruler->look.stroke, 0.55), 1);
+  cairo_fill(cr);
+  if (tw_ruler_has_tail(ruler->ruler))
+    tw_paint_hatching(cr, (TwRect){last, inside.y, inside.x + inside.width - last, inside.height},
+                      ruler->look.ink);
+}
+
+static void paint_grip(cairo_t *cr, const TwItem *grip) {
+  TwPoint center = tw_rect_center(grip->box);
+  for (int row = -1; row <= 1; row++)
+    for (int column = -1; column <= 1; column += 2)
+      cairo_rectangle(cr, center.x + 2 * column - 1, center.y + 4 * row - 1, 2, 2);
+  tw_paint_set_color(cr, grip->look.ink, 1);
+  cairo_fill(cr);
+}
+
+static void paint_chevron(cairo_t *cr, TwPoint center, TwColor color, bool is_folded) {
+  cairo_save(cr);
+  cairo_translate(cr, center.x, center.y);
+  cairo_rotate(cr, is_folded ? -G_PI_2 : 0);
+  cairo_move_to(cr, -3.5, -1.75);
+  cairo_line_to(cr, 0, 1.75);
+  cairo_line_to(cr, 3.5, -1.75);
+  tw_paint_set_color(cr, color, 0.85);
+  cairo_set_line_width(cr, 1.5);
+  cairo_set_line_cap(cr, CAIRO_LINE_CAP_ROUND);
+  cairo_stroke(cr);
+  cairo_restore(cr);
+}
+
+static void paint_edge(cairo_t *cr, const TwItem *edge) {
+  const TwPoint *at = edge->curve.at;
+  int last = edge->curve.count - 2;
+  cairo_move_to(cr, at[0].x, at[0].y);
+  for (int i = 1; i + 2 <= last; i += 3)
+    cairo_curve_to(cr, at[i].x, at[i].y, at[i + 1].x, at[i + 1].y, at[i + 2].x, at[i + 2].y);
+  tw_paint_set_color(cr, edge->look.ink, 1);
+  cairo_set_line_width(cr, 1.4);
+  cairo_stroke(cr);
+
+  TwPoint base = at[last], tip = at[last + 1];
+  TwPoint wing = {(base.y - tip.y) * 0.5, (tip.x - base.x) * 0.5};
+  cairo_move_to(cr, tip.x, tip.y);
+  cairo_line_to(cr, base.x + wing.x, base.y + wing.y);
+  cairo_line_to(cr, base.x - wing.x, base.y - wing.y);
+  cairo_fill(cr);
+}
+
+/* Two fills cost less than a fill and a stroke. */
+static void paint_box(cairo_t *cr, TwRect box, const TwLook *look) {
+  double width = look->line_width;
+  if (look->is_filled && width > 0 && !look->is_dashed) {
+    tw_paint_fill(cr, box, look->radius, look->stroke, 1);
+    tw_paint_fill(cr, tw_rect_grow(box, -width, -width), look->radius - width, look->fill, 1);
+    return;
+  }
+  if (look->is_filled)
+    tw_paint_fill(cr, box, look->radius, look->fill, 1);
+  if (width > 0)
+    tw_paint_outline(cr, box, look->radius, look->stroke, width, look->is_dashed);
+}
+
+void tw_paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
+  TwPoint center = tw_rect_center(item->box);
+  paint_box(cr, item->box, &item->look);
+  if (item->text.text)
+    tw_text_draw(typesetter, cr, item->text, item->box.x + item->look.padding, center.y,
+                 item->look.ink);
+  switch (item->kind) {
+  case TW_ITEM_EDGE: paint_edge(cr, item); break;
+  case TW_ITEM_RULER: paint_cells(cr, item); break;
+  case TW_ITEM_GRIP: paint_grip(cr, item); break;
+  case TW_ITEM_FOLD: paint_chevron(cr, center, item->look.ink, item->is_folded); break;
+  case TW_ITEM_MORE:
+  case TW_ITEM_HEADING:
+    center.x = item->box.x + item->box.width - 14;
+    paint_chevron(cr, center, item->look.ink, item->is_folded);
+    break;
+  default: break;
+  }
+}
+
+static void paint_silhouette(cairo_t *cr, const TwItem *item) {
+  if (item->kind == TW_ITEM_EDGE)
+    paint_edge(cr, item);
+  if (!item->look.is_filled)
+    return;
+  TwColor color = item->kind == TW_ITEM_NODE ? item->look.stroke : item->look.fill;
+  if (item->kind == TW_ITEM_LOOP)
+    color = tw_color_mix(color, item->look.stroke, 0.25);
+  cairo_rectangle(cr, item->box.x, item->box.y, item->box.width, item->box.height);
+  tw_paint_set_color(cr, color, 1);
+  cairo_fill(cr);
+}
+
+void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene) {
+  double left, top, right, bottom, scale = 1, ignored = 0;
+  cairo_clip_extents(cr, &left, &top, &right, &bottom);
+  cairo_user_to_device_distance(cr, &scale, &ignored);
+  /* A band's tag and an arrow's head reach a little beyond their boxes. */
+  TwRect visible = tw_rect_grow((TwRect){left, top, right - left, bottom - top}, 12, 12);
+  for (int i = 0; i < scene->items.count;) {
+    const TwItem *item = scene->items.at[i];
+    if (!tw_rect_meets(item->box, visible)) {
+      i = item->end;
+      continue;
+    }
+    if (scale < MIN_SCALE_FOR_DETAIL)
+      paint_silhouette(cr, item);
+    else
+      tw_paint_item(cr, typesetter, item);
+    i++;
+  }
+}

@@ -1,0 +1,86 @@
+#include "canvas/scene/palette.h"
+
+#include "core/intrinsics/advice/advice.h"
+
+enum { MARGIN = 14, ROW_HEIGHT = 34, CHIP_HEIGHT = 28, CHIP_PADDING = 12, GAP = 6, COMMON = 8 };
+
+static const char *const tools[] = {"split",     "cache_write", "cache_read", "pack",
+                                    "vectorize", "unroll",      "parallel",   "tensorize",
+                                    "fuse",      "rfactor",     "prefetch",   "inline"};
+
+const TwStepKind *tw_palette_find_kind(const char *name) {
+  int count;
+  const TwStepKind *kinds = tw_step_kinds(&count);
+  for (int i = 0; i < count; i++)
+    if (g_str_equal(kinds[i].name, name))
+      return &kinds[i];
+  g_assert_not_reached();
+}
+
+static TwItem make_chip(const TwLayout *layout, TwItemKind kind, TwText text) {
+  const TwTheme *theme = layout->theme;
+  double width = tw_text_measure(layout->typesetter, text).width + 2 * CHIP_PADDING;
+  return (TwItem){.kind = kind,
+                  .box = {0, 0, width, CHIP_HEIGHT},
+                  .look = {.is_filled = true,
+                           .fill = theme->surface,
+                           .stroke = tw_color_mix(theme->line, theme->muted, 0.2),
+                           .ink = theme->text,
+                           .line_width = 1,
+                           .radius = CHIP_HEIGHT / 2.0,
+                           .padding = CHIP_PADDING},
+                  .text = text};
+}
+
+static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, const char *step) {
+  const TwStepKind *kind = tw_palette_find_kind(step);
+  TwItem chip = make_chip(layout, TW_ITEM_TOOL, (TwText){.text = _(kind->title)});
+  chip.tensor = kind->name;
+  chip.name = tw_arena_printf(scene->arena, _("tool %s"), _(kind->title));
+  chip.tip = _(kind->help);
+  tw_flow_add(flow, scene, NULL, chip, GAP);
+}
+
+static void add_more(const TwLayout *layout, TwScene *scene, TwFlow *flow, bool is_open) {
+  TwItem chip = make_chip(layout, TW_ITEM_MORE, (TwText){.text = _("More")});
+  chip.box.width += 12; /* for the chevron */
+  chip.look.is_filled = is_open;
+  chip.look.fill = tw_color_mix(layout->theme->background, layout->theme->text, 0.1);
+  chip.look.line_width = 0;
+  chip.is_folded = !is_open;
+  chip.name = _("more tools");
+  chip.tip = _("The other steps, and the library of intrinsics");
+  tw_flow_add(flow, scene, NULL, chip, GAP);
+}
+
+static void add_intrinsic(const TwLayout *layout, TwScene *scene, TwFlow *flow,
+                          const TwIntrinsic *intrinsic) {
+  const char *name = intrinsic->description->name;
+  TwItem chip = make_chip(layout, TW_ITEM_INTRINSIC,
+                          (TwText){name, TW_FONT_CHIP, flow->right - flow->left - 30, false});
+  chip.look.ink = layout->theme->intrinsic;
+  chip.look.stroke = tw_layout_tint(layout, chip.look.ink, 0.5);
+  chip.look.fill = tw_layout_tint(layout, chip.look.ink, 0.06);
+  chip.tensor = name;
+  chip.name = tw_arena_printf(scene->arena, _("intrinsic %s"), name);
+  chip.tip = tw_scene_take(scene, tw_intrinsic_summarize(intrinsic));
+  tw_flow_add(flow, scene, NULL, chip, GAP);
+}
+
+TwScene *tw_layout_palette(const TwLayout *layout, double width, bool is_open) {
+  TwScene *scene = tw_layout_begin_scene(layout);
+  TwFlow flow = tw_flow_begin(MARGIN, width - MARGIN, 7, ROW_HEIGHT);
+  for (int i = 0; i < COMMON; i++)
+    add_tool(layout, scene, &flow, tools[i]);
+  add_more(layout, scene, &flow, is_open);
+  for (int i = COMMON; is_open && i < (int)G_N_ELEMENTS(tools); i++)
+    add_tool(layout, scene, &flow, tools[i]);
+  const TwProgram *program = tw_schedule_get_program(layout->schedule);
+  for (int i = 0; i < program->intrinsics.count; i++) {
+    const TwIntrinsic *intrinsic = program->intrinsics.at[i];
+    if (is_open || (!intrinsic->is_builtin && i < COMMON))
+      add_intrinsic(layout, scene, &flow, intrinsic);
+  }
+  scene->size = (TwSize){width, tw_flow_get_bottom(&flow) + 7};
+  return scene;
+}

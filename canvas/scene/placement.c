@@ -1,0 +1,138 @@
+#include "canvas/scene/placement.h"
+
+#include <gvc.h>
+#include <math.h>
+
+enum { MAX_REMEMBERED = 128, ROW_GAP = 12, POINTS_IN_INCH = 72 };
+
+typedef struct {
+  TwArena *arena;
+  TwPlacement placement;
+} Answer;
+
+struct TwPlacer {
+  GHashTable *answers; /* by the diagram's description */
+};
+
+static void free_answer(gpointer answer) {
+  tw_arena_unref(((Answer *)answer)->arena);
+}
+
+TwPlacer *tw_placer_new(void) {
+  TwPlacer *placer = g_new0(TwPlacer, 1);
+  placer->answers = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_answer);
+  return placer;
+}
+
+void tw_placer_free(TwPlacer *placer) {
+  g_hash_table_unref(placer->answers);
+  g_free(placer);
+}
+
+static char *describe(const TwDiagram *diagram, int gap) {
+  GString *key = g_string_new(NULL);
+  g_string_append_printf(key, "%d;", gap);
+  for (int i = 0; i < diagram->boxes.count; i++)
+    g_string_append_printf(key, "%dx%d;", (int)diagram->boxes.at[i].width,
+                           (int)diagram->boxes.at[i].height);
+  for (int i = 0; i < diagram->links.count; i++)
+    g_string_append_printf(key, "%d>%d;", diagram->links.at[i].from, diagram->links.at[i].to);
+  return g_string_free(key, FALSE);
+}
+
+/* Graphviz reads numbers in the user's locale, so they are written with no decimal mark. */
+static void set_length(void *object, char *attribute, double points) {
+  char inches[32];
+  g_snprintf(inches, sizeof inches, "%lde-4", lround(points * 1e4 / POINTS_IN_INCH));
+  agsafeset(object, attribute, inches, "");
+}
+
+static TwPoint flip(pointf point, boxf bounds) {
+  return (TwPoint){point.x - bounds.LL.x, bounds.UR.y - point.y};
+}
+
+static TwPoints read_curve(TwArena *arena, Agedge_t *edge, boxf bounds) {
+  TwPoints curve = {0};
+  if (!ED_spl(edge))
+    return curve;
+  const bezier *spline = ED_spl(edge)->list;
+  for (int i = 0; i < (int)spline->size; i++)
+    tw_append(arena, &curve, flip(spline->list[i], bounds));
+  tw_append(arena, &curve, flip(spline->ep, bounds));
+  return curve;
+}
+
+static Agraph_t *open_graph(int gap) {
+  Agraph_t *graph = agopen("g", Agdirected, NULL);
+  agattr(graph, AGRAPH, "rankdir", "LR");
+  set_length(graph, "ranksep", gap);
+  set_length(graph, "nodesep", ROW_GAP);
+  agattr(graph, AGNODE, "shape", "box");
+  agattr(graph, AGNODE, "label", "");
+  agattr(graph, AGNODE, "fixedsize", "true");
+  agattr(graph, AGEDGE, "arrowsize", "7e-1");
+  return graph;
+}
+
+static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap, Answer *answer) {
+  Agraph_t *graph = open_graph(gap);
+  g_autofree Agnode_t **nodes = g_new(Agnode_t *, diagram->boxes.count);
+  g_autofree Agedge_t **edges = g_new(Agedge_t *, diagram->links.count);
+  for (int i = 0; i < diagram->boxes.count; i++) {
+    char name[16];
+    g_snprintf(name, sizeof name, "n%d", i);
+    nodes[i] = agnode(graph, name, 1);
+    set_length(nodes[i], "width", diagram->boxes.at[i].width);
+    set_length(nodes[i], "height", diagram->boxes.at[i].height);
+  }
+  for (int i = 0; i < diagram->links.count; i++)
+    edges[i] =
+        agedge(graph, nodes[diagram->links.at[i].from], nodes[diagram->links.at[i].to], NULL, 1);
+  if (gvLayout(context, graph, "dot") == 0) {
+    TwPlacement *placement = &answer->placement;
+    boxf bounds = GD_bb(graph);
+    placement->size = (TwSize){ceil(bounds.UR.x - bounds.LL.x), ceil(bounds.UR.y - bounds.LL.y)};
+    for (int i = 0; i < diagram->boxes.count; i++) {
+      TwSize size = diagram->boxes.at[i];
+      TwPoint center = flip(ND_coord(nodes[i]), bounds);
+      placement->boxes[i] = (TwRect){round(center.x - size.width / 2),
+                                     round(center.y - size.height / 2), size.width, size.height};
+    }
+    for (int i = 0; i < diagram->links.count; i++)
+      placement->curves[i] = read_curve(answer->arena, edges[i], bounds);
+    gvFreeLayout(context, graph);
+  }
+  agclose(graph);
+}
+
+static Answer *compute_answer(const TwDiagram *diagram, int gap) {
+  TwArena *arena = tw_arena_new();
+  Answer *answer = tw_new(arena, Answer);
+  answer->arena = arena;
+  answer->placement.boxes = tw_new_array(arena, TwRect, diagram->boxes.count);
+  answer->placement.curves = tw_new_array(arena, TwPoints, diagram->links.count);
+
+  /* Graphviz keeps its state in globals: a process has one context, used by a thread at a time. */
+  static GMutex lock;
+  static GVC_t *context;
+  g_mutex_lock(&lock);
+  if (!context)
+    context = gvContext();
+  run_graphviz(context, diagram, gap, answer);
+  g_mutex_unlock(&lock);
+  return answer;
+}
+
+const TwPlacement *tw_placer_place(TwPlacer *placer, TwArena *keeper, const TwDiagram *diagram,
+                                   int gap) {
+  g_autofree char *key = describe(diagram, gap);
+  Answer *answer = g_hash_table_lookup(placer->answers, key);
+  if (!answer) {
+    if (g_hash_table_size(placer->answers) >= MAX_REMEMBERED)
+      g_hash_table_remove_all(placer->answers);
+    answer = compute_answer(diagram, gap);
+    g_hash_table_insert(placer->answers, (char *)tw_arena_strdup(answer->arena, key), answer);
+  }
+  tw_arena_keep(keeper, answer->arena);
+  return &answer->placement;
+}

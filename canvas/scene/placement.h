@@ -1,0 +1,30 @@
+/* Places the boxes of a directed graph from left to right, with Graphviz. */
+#pragma once
+
+#include "canvas/scene/scene.h"
+
+typedef struct {
+  int from, to;
+} TwLink;
+
+typedef struct {
+  TW_LIST(TwSize) boxes;
+  TW_LIST(TwLink) links;
+} TwDiagram;
+
+typedef struct {
+  TwRect *boxes;
+  TwPoints *curves; /* for each link, as in a TwItem */
+  TwSize size;
+} TwPlacement;
+
+/* Remembers its answers, since most steps leave the graph alone. One thread uses a placer. */
+typedef struct TwPlacer TwPlacer;
+
+TwPlacer *tw_placer_new(void);
+void tw_placer_free(TwPlacer *placer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwPlacer, tw_placer_free)
+
+/* The result lives as long as `keeper`. `gap` is the room between columns. */
+const TwPlacement *tw_placer_place(TwPlacer *placer, TwArena *keeper, const TwDiagram *diagram,
+                                   int gap);

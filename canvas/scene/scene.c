@@ -1,0 +1,100 @@
+#include "canvas/scene/scene.h"
+
+TwScene *tw_scene_new(void) {
+  TwArena *arena = tw_arena_new();
+  TwScene *scene = tw_new(arena, TwScene);
+  scene->arena = arena;
+  return scene;
+}
+
+void tw_scene_free(TwScene *scene) {
+  tw_arena_unref(scene->arena);
+}
+
+TwItem *tw_scene_add(TwScene *scene, const TwItem *parent, TwItem item) {
+  item.parent = parent;
+  item.index = scene->items.count;
+  TwItem *added = tw_clone(scene->arena, TwItem, &item);
+  tw_append(scene->arena, &scene->items, added);
+  for (const TwItem *around = added; around; around = around->parent)
+    scene->items.at[around->index]->end = scene->items.count;
+  return added;
+}
+
+/* Thin things are easier to catch than they look. */
+static TwRect reach_of(const TwItem *item) {
+  switch (item->kind) {
+  case TW_ITEM_RULER: return tw_rect_grow(item->box, 2, 6);
+  case TW_ITEM_CUT: return tw_rect_grow(item->box, 2, 3);
+  default: return item->box;
+  }
+}
+
+const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point) {
+  for (int i = scene->items.count - 1; i >= 0; i--) {
+    const TwItem *item = scene->items.at[i];
+    if (item->kind != TW_ITEM_DECOR && item->kind != TW_ITEM_EDGE &&
+        tw_rect_contains(reach_of(item), point))
+      return item;
+  }
+  return NULL;
+}
+
+static bool matches(const char *wanted, const char *actual) {
+  return !wanted || g_strcmp0(wanted, actual) == 0;
+}
+
+const TwItem *tw_scene_find(const TwScene *scene, TwItemKind kind, const char *stage,
+                            const char *loop, const char *tensor) {
+  for (int i = 0; i < scene->items.count; i++) {
+    const TwItem *item = scene->items.at[i];
+    if (item->kind == kind && matches(stage, item->stage) && matches(loop, item->loop) &&
+        matches(tensor, item->tensor))
+      return item;
+  }
+  return NULL;
+}
+
+const TwItem *tw_scene_find_named(const TwScene *scene, const char *name) {
+  for (int i = 0; i < scene->items.count; i++)
+    if (matches(name, scene->items.at[i]->name))
+      return scene->items.at[i];
+  return NULL;
+}
+
+const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind) {
+  while (item && item->kind != kind)
+    item = item->parent;
+  return item;
+}
+
+bool tw_item_contains(const TwItem *outer, const TwItem *inner) {
+  while (inner && inner != outer)
+    inner = inner->parent;
+  return inner != NULL;
+}
+
+TwRect tw_item_get_face(const TwItem *item) {
+  TwRect face = item->box;
+  if (item->kind == TW_ITEM_LOOP)
+    face.height = TW_HEADER_HEIGHT;
+  return face;
+}
+
+bool tw_rect_contains(TwRect rect, TwPoint point) {
+  return point.x >= rect.x && point.x < rect.x + rect.width && point.y >= rect.y &&
+         point.y < rect.y + rect.height;
+}
+
+bool tw_rect_meets(TwRect a, TwRect b) {
+  return a.x <= b.x + b.width && b.x <= a.x + a.width && a.y <= b.y + b.height &&
+         b.y <= a.y + a.height;
+}
+
+TwRect tw_rect_grow(TwRect rect, double dx, double dy) {
+  return (TwRect){rect.x - dx, rect.y - dy, rect.width + 2 * dx, rect.height + 2 * dy};
+}
+
+TwPoint tw_rect_center(TwRect rect) {
+  return (TwPoint){rect.x + rect.width / 2, rect.y + rect.height / 2};
+}

@@ -1,0 +1,112 @@
+/* A scene is a laid-out picture: boxes that know how they look and what they stand for. */
+#pragma once
+
+#include "canvas/scene/text.h"
+
+typedef struct {
+  double x, y;
+} TwPoint;
+typedef TW_LIST(TwPoint) TwPoints;
+
+typedef struct {
+  double x, y, width, height;
+} TwRect;
+
+typedef enum {
+  TW_ITEM_DECOR, /* only seen */
+  TW_ITEM_EDGE,
+  TW_ITEM_HEADING, /* of the graph; that of the nest is TW_ITEM_ROOT */
+  TW_ITEM_ROOT,
+  TW_ITEM_NODE,
+  TW_ITEM_LOOP,
+  TW_ITEM_GRIP,
+  TW_ITEM_NAME, /* of a loop */
+  TW_ITEM_MARK, /* vectorized, unrolled or parallel */
+  TW_ITEM_RULER,
+  TW_ITEM_CUT,
+  TW_ITEM_FOLD,
+  TW_ITEM_STATEMENT,
+  TW_ITEM_WRITE,
+  TW_ITEM_READ,
+  TW_ITEM_BUFFER,
+  TW_ITEM_BAND, /* the tag on the loops of a call */
+  TW_ITEM_NOTE, /* a quiet line */
+  TW_ITEM_TOOL,
+  TW_ITEM_INTRINSIC,
+  TW_ITEM_MORE, /* opens the rest of the palette */
+} TwItemKind;
+
+typedef struct {
+  bool is_filled;
+  bool is_dashed;
+  TwColor fill;
+  TwColor stroke;
+  TwColor ink;       /* of the text or the icon */
+  double line_width; /* 0 for no border */
+  double radius;
+  double padding; /* before the text */
+} TwLook;
+
+/* What a ruler measures, at the sizes shown. */
+typedef struct {
+  int64_t trips;
+  bool is_bounded; /* by a constant, whatever the sizes */
+  int64_t tile;    /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
+  int64_t covered;
+} TwRuler;
+
+typedef struct TwItem TwItem;
+struct TwItem {
+  TwItemKind kind;
+  TwRect box;
+  TwLook look;
+  TwText text;
+  const TwItem *parent;
+  int index; /* in the scene */
+  int end;   /* the index after the last item inside it */
+
+  /* A loop's parts carry its stage and loop, and a statement's parts its stage. */
+  const char *stage;
+  const char *loop;
+  const char *tensor; /* the buffer or node; for a chip of the palette, its step or intrinsic */
+  int step;           /* the one that made it, or 0 */
+  const char *name;   /* accessible; NULL if it takes no focus */
+  const char *tip;    /* tooltip and accessible description */
+  bool is_folded;
+  TwRuler ruler;  /* a loop, its ruler and its cut */
+  TwPoints curve; /* an edge: a start, three points for each Bézier piece, then the arrow's tip */
+};
+typedef TW_LIST(TwItem *) TwItems;
+
+typedef struct {
+  TwArena *arena;
+  TwItems items; /* in the order of painting: each before those inside it */
+  TwSize size;
+} TwScene;
+
+enum { TW_HEADER_HEIGHT = 30 }; /* of a loop */
+
+TwScene *tw_scene_new(void);
+void tw_scene_free(TwScene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwScene, tw_scene_free)
+
+/* Adds an item inside `parent`, which may be NULL. Items go in in the order of painting. */
+TwItem *tw_scene_add(TwScene *scene, const TwItem *parent, TwItem item);
+
+/* The innermost item under the point that stands for something, or NULL. */
+const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point);
+/* The first item of a kind with this stage, loop and tensor. NULL matches anything. */
+const TwItem *tw_scene_find(const TwScene *scene, TwItemKind kind, const char *stage,
+                            const char *loop, const char *tensor);
+const TwItem *tw_scene_find_named(const TwScene *scene, const char *name);
+
+/* The item itself, or the nearest around it, of a kind; or NULL. */
+const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind);
+bool tw_item_contains(const TwItem *outer, const TwItem *inner);
+/* A loop's header; the box of anything else. */
+TwRect tw_item_get_face(const TwItem *item);
+
+bool tw_rect_contains(TwRect rect, TwPoint point);
+bool tw_rect_meets(TwRect a, TwRect b);
+TwRect tw_rect_grow(TwRect rect, double dx, double dy);
+TwPoint tw_rect_center(TwRect rect);

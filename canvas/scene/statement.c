@@ -1,0 +1,233 @@
+#include "canvas/scene/statement.h"
+
+#include "canvas/scene/figures.h"
+#include "core/ir/explicit.h"
+#include "core/ir/print.h"
+
+enum {
+  PADDING = 8,
+  ROW_HEIGHT = 26,
+  MARGIN = 4,
+  WORD_GAP = 6,
+  MAX_PIECES = 240, /* of an expression, which inlining can make huge */
+  GUTTER = 44,      /* for the edges between instructions */
+};
+#define CHIP_MARK "\x01"
+
+typedef struct {
+  const TwLayout *layout;
+  TwScene *scene;
+  const TwStmt *store;
+  const TwStoreInsight *insight; /* or NULL */
+  TwItem *card;
+  TwFlow flow;
+  TwExprs loads; /* those that have chips */
+} Card;
+
+static const TwAccessInsight *find_access(const Card *card, const TwExpr *load) {
+  for (int i = 0; card->insight && i < card->insight->accesses.count; i++) {
+    const TwAccessInsight *access = &card->insight->accesses.at[i];
+    if (load ? access->load && tw_expr_equal(access->load, load) : access->is_write)
+      return access;
+  }
+  return NULL;
+}
+
+/* The `replace_load` or `replace_store` step that makes this access a call, or NULL. */
+static const TwStep *find_replacement(const TwLayout *layout, const TwTensor *buffer,
+                                      bool is_write) {
+  if (layout->func != tw_schedule_get_nest(layout->schedule))
+    return NULL;
+  for (int i = tw_schedule_count_steps(layout->schedule) - 1; i >= 0; i--) {
+    const TwStep *step = tw_schedule_get_step(layout->schedule, i);
+    if (g_str_equal(step->kind->name, is_write ? "replace_store" : "replace_load") &&
+        g_str_equal(step->words.at[0].text, buffer->name))
+      return step;
+  }
+  return NULL;
+}
+
+static void add_label(Card *card, const char *text, TwFont font, TwColor ink, double gap) {
+  TwText content = {text, font, card->flow.right - card->flow.left, false};
+  tw_flow_add(&card->flow, card->scene, card->card,
+              tw_layout_label(card->layout, content, ink, 0, 0), gap);
+}
+
+static void add_replacement(Card *card, const TwStep *step) {
+  const char *intrinsic = step->words.at[step->words.count - 1].text;
+  TwItem tag = tw_layout_pill(card->layout, intrinsic, TW_FONT_CHIP, card->layout->theme->intrinsic,
+                              card->flow.right - card->flow.left);
+  tw_layout_soften(card->layout, &tag);
+  tag.kind = TW_ITEM_BAND;
+  tag.stage = card->store->origin.stage;
+  tag.step = step->number;
+  tag.name = tw_arena_printf(card->scene->arena, _("call %s"), intrinsic);
+  tag.tip = tw_scene_take(card->scene, tw_step_format(step));
+  tw_flow_add(&card->flow, card->scene, card->card, tag, 3);
+}
+
+/* A chip for `load`, or for the write if that is NULL. */
+static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, double gap) {
+  const TwLayout *layout = card->layout;
+  TwArena *arena = card->scene->arena;
+  const TwTensor *buffer = load ? load->tensor : card->store->store.buffer;
+  const TwAccessInsight *access = find_access(card, load);
+  const TwStep *replacement = find_replacement(layout, buffer, !load);
+  const char *jump = tw_scene_take(card->scene, tw_describe_jump(access));
+  g_autofree char *stride = tw_describe_stride(card->insight, access);
+
+  TwItem chip = tw_layout_pill(layout, text, TW_FONT_CHIP, tw_layout_color(layout, buffer),
+                               card->flow.right - card->flow.left);
+  chip.kind = load ? TW_ITEM_READ : TW_ITEM_WRITE;
+  chip.stage = card->store->origin.stage;
+  chip.tensor = buffer->name;
+  chip.name = load ? tw_arena_printf(arena, _("read %s in %s"), buffer->name, card->card->stage)
+                   : tw_arena_printf(arena, _("write %s"), buffer->name);
+  chip.tip = stride ? tw_arena_printf(arena, "%s\n%s", text, stride) : text;
+  const TwItem *added =
+      tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 3 : gap);
+  if (replacement)
+    add_replacement(card, replacement);
+  if (jump)
+    add_label(card, jump, TW_FONT_SMALL, layout->theme->warning, MAX(gap, 3));
+  return added;
+}
+
+static const char *word_access(Card *card, const TwTensor *buffer, TwExprs indices) {
+  g_autofree char *plain = tw_access_to_text(buffer, indices);
+  g_autoptr(GString) text = g_string_new(plain);
+  g_string_replace(text, " * ", "·", 0);
+  return tw_arena_strdup(card->scene->arena, text->str);
+}
+
+static bool mark_load(GString *out, const TwExpr *expr, void *data) {
+  Card *card = data;
+  if (expr->op != TW_OP_LOAD)
+    return false;
+  tw_append(card->scene->arena, &card->loads, expr);
+  g_string_append(out, CHIP_MARK);
+  return true;
+}
+
+/* Lines break at spaces and around chips. */
+static void add_expression(Card *card, const TwExpr *value) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  tw_expr_print(text, value, mark_load, card);
+  TwColor ink = card->layout->theme->text;
+  const char *rest = text->str;
+  for (int pieces = 0, chips = 0; *rest; pieces++) {
+    if (pieces == MAX_PIECES) {
+      add_label(card, "…", TW_FONT_CODE, ink, 0);
+      return;
+    }
+    size_t length = strcspn(rest, " " CHIP_MARK);
+    const char *after = rest + MAX(length, 1);
+    double gap = *after == ' ' ? WORD_GAP : 1;
+    if (length > 0) {
+      add_label(card, tw_scene_take(card->scene, g_strndup(rest, length)), TW_FONT_CODE, ink, gap);
+    } else {
+      const TwExpr *load = card->loads.at[chips++];
+      add_chip(card, load, word_access(card, load->tensor, load->args), gap);
+    }
+    rest = after + strspn(after, " ");
+  }
+}
+
+static void add_assignment(Card *card) {
+  const TwStmt *store = card->store;
+  const TwExpr *value = store->store.value;
+  bool is_compound =
+      store->origin.role == TW_ROLE_UPDATE && (value->op == TW_OP_ADD || value->op == TW_OP_MUL) &&
+      value->args.at[0]->op == TW_OP_LOAD && value->args.at[0]->tensor == store->store.buffer;
+  add_chip(card, NULL, word_access(card, store->store.buffer, store->store.indices), WORD_GAP);
+  const char *sign = !is_compound ? "=" : value->op == TW_OP_ADD ? "+=" : "*=";
+  add_label(card, sign, TW_FONT_CODE, card->layout->theme->text, WORD_GAP);
+  add_expression(card, is_compound ? value->args.at[1] : value);
+}
+
+static const TwItem *add_instruction(Card *card, const TwInstruction *instruction) {
+  if (instruction->tensor)
+    return add_chip(card, instruction->kind == TW_INSTRUCTION_READ ? instruction->expr : NULL,
+                    instruction->text, WORD_GAP);
+  TwItem node = tw_layout_pill(card->layout, instruction->text, TW_FONT_CHIP,
+                               card->layout->theme->text, card->flow.right - card->flow.left);
+  tw_layout_soften(card->layout, &node);
+  node.look.stroke = card->layout->theme->muted;
+  node.look.radius = 5;
+  return tw_flow_add(&card->flow, card->scene, card->card, node, WORD_GAP);
+}
+
+/* An arc in the gutter, which swings wider the further it goes. */
+static void add_arc(Card *card, const TwItem *from, const TwItem *to) {
+  double x = card->flow.left, start = tw_rect_center(from->box).y + 3;
+  double end = tw_rect_center(to->box).y - 3;
+  double swing = MIN(16 + (end - start) / 5, GUTTER + 6);
+  TwPoint points[] = {{x, start}, {x - swing, start}, {x - swing, end}, {x - 6, end}, {x, end}};
+  TwPoints curve = {.at = points, .count = G_N_ELEMENTS(points)};
+  tw_scene_add(card->scene, card->card,
+               (TwItem){.kind = TW_ITEM_EDGE,
+                        .box = {x - swing, start, swing, end - start},
+                        .look.ink = from->kind == TW_ITEM_READ ? from->look.fill
+                                                               : card->layout->theme->muted,
+                        .curve = tw_list_copy(card->scene->arena, curve)});
+}
+
+static void add_instructions(Card *card) {
+  TwInstructions instructions = tw_store_list_instructions(card->scene->arena, card->store);
+  int count = MIN(instructions.count, MAX_PIECES);
+  g_autofree const TwItem **nodes = g_new(const TwItem *, count);
+  card->flow.left += GUTTER - PADDING;
+  for (int i = 0; i < count; i++) {
+    const TwInstruction *instruction = &instructions.at[i];
+    card->flow.next = (TwPoint){card->flow.left, card->flow.next.y + (i > 0 ? ROW_HEIGHT : 0)};
+    nodes[i] = add_instruction(card, instruction);
+    for (int j = 0; j < instruction->inputs.count; j++)
+      add_arc(card, nodes[instruction->inputs.at[j]], nodes[i]);
+  }
+  if (count < instructions.count)
+    add_label(card, "…", TW_FONT_CODE, card->layout->theme->text, 0);
+}
+
+static void add_work(Card *card) {
+  const TwLayout *layout = card->layout;
+  const char *work =
+      tw_scene_take(card->scene, tw_describe_work(layout, card->store->origin.stage));
+  if (!work)
+    return;
+  TwItem label = tw_layout_label(layout, (TwText){.text = work, .font = TW_FONT_LABEL},
+                                 layout->theme->warning, 0, 0);
+  TwItem *added = tw_flow_add(&card->flow, card->scene, card->card, label, 0);
+  added->box.x = card->flow.right - added->box.width;
+}
+
+const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                              const TwStmt *store, TwRect room) {
+  const char *stage = store->origin.stage ? store->origin.stage : store->store.buffer->name;
+  TwColor color = tw_layout_color(layout, store->store.buffer);
+  Card card = {
+      .layout = layout,
+      .scene = scene,
+      .store = store,
+      .insight = tw_insight_get_store(layout->insight, store),
+      .flow = tw_flow_begin(room.x + PADDING, room.x + room.width - PADDING, room.y + MARGIN,
+                            ROW_HEIGHT),
+  };
+  card.card =
+      tw_scene_add(scene, parent,
+                   (TwItem){.kind = TW_ITEM_STATEMENT,
+                            .box = room,
+                            .look = {.is_filled = true,
+                                     .fill = layout->theme->surface,
+                                     .stroke = tw_layout_tint(layout, color, 0.3),
+                                     .line_width = 1,
+                                     .radius = 6},
+                            .stage = stage,
+                            .name = tw_arena_printf(scene->arena, _("statement %s"), stage)});
+  if (layout->is_explicit)
+    add_instructions(&card);
+  else
+    add_assignment(&card);
+  add_work(&card);
+  card.card->box.height = tw_flow_get_bottom(&card.flow) + MARGIN - room.y;
+  return card.card;
+}

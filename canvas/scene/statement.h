@@ -1,0 +1,8 @@
+/* A store, as a card with a chip for each tensor that it writes or reads. */
+#pragma once
+
+#include "canvas/scene/layout.h"
+
+/* Adds it at the top of `room`, whose height is ignored, and returns the card. */
+const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                              const TwStmt *store, TwRect room);
