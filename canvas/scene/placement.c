@@ -47,8 +47,8 @@ static void set_length(void *object, char *attribute, double points) {
   agsafeset(object, attribute, inches, "");
 }
 
-static TwPoint flip(pointf point, boxf bounds) {
-  return (TwPoint){point.x - bounds.LL.x, bounds.UR.y - point.y};
+static TwPoint flip(pointf place, boxf bounds) {
+  return (TwPoint){place.x - bounds.LL.x, bounds.UR.y - place.y};
 }
 
 static TwPoints read_curve(TwArena *arena, Agedge_t *edge, boxf bounds) {
