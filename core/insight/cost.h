@@ -14,3 +14,13 @@ typedef struct {
 
 /* Parallel loops use `machine->cores`. */
 TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machine);
+
+/* Of one store, for its arithmetic and its accesses as if all were in L1, on one core. */
+double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *store,
+                                const TwMachine *machine);
+/* The innermost vector loop around the store, or NULL. */
+const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store);
+/* How many registers hold what the store updates, if the innermost serial loop around it updates
+ * the same elements in every trip; else 0. */
+double tw_store_count_accumulators(const TwInsight *insight, const TwStoreInsight *store,
+                                   const TwMachine *machine);

@@ -3,13 +3,17 @@
 #pragma once
 
 #include "core/insight/machine.h"
-#include "core/ir/stmt.h"
+#include "core/insight/scope.h"
 
 typedef struct {
   const TwStmt *stmt;
-  int64_t trips;      /* each time that it runs, at most */
-  int64_t last_trips; /* the last time that it runs: fewer in a short tile */
-  double iterations;  /* in all */
+  int64_t trips;        /* each time that it runs, at most */
+  int64_t last_trips;   /* the last time that it runs: fewer in a short tile */
+  double iterations;    /* in all */
+  double starts;        /* how often it begins */
+  const TwScope *scope; /* of its body */
+  int first_store;      /* the stores inside it, in `stores` */
+  int end_store;
 } TwLoopInsight;
 
 typedef struct {
@@ -25,9 +29,11 @@ typedef struct {
   const TwStmt *innermost; /* the innermost loop around it of more than one trip, or NULL */
   const TwStmt *call;      /* the call that stands for it, or NULL */
   TwStmts loops;           /* around it, outermost first */
+  const TwScope *scope;
   double runs;
   int operations;                    /* arithmetic on data in one run */
   TW_LIST(TwAccessInsight) accesses; /* the reads in order, then the write */
+  TwExprs meaning; /* as loads: the elements of the kernel's tensors that it stands for reading */
 } TwStoreInsight;
 
 typedef struct {
@@ -47,12 +53,14 @@ typedef struct {
   TwArena *arena;
   const TwFunc *nest;
   TwBindings sizes;
+  TwPosition start; /* outside all loops */
   TW_LIST(TwLoopInsight) loops;
   TW_LIST(TwStoreInsight) stores;
   TW_LIST(TwBufferInsight) buffers;
   TW_LIST(TwStageInsight) stages;
   double operations;       /* as scheduled, recomputation included */
   double compulsory_bytes; /* each input read and each output written once */
+  GHashTable *indices;     /* of statements and tensors in the lists above, from 1 */
 } TwInsight;
 
 /* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */
@@ -60,6 +68,15 @@ TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes);
 TwInsight *tw_insight_ref(const TwInsight *insight);
 void tw_insight_unref(TwInsight *insight);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInsight, tw_insight_unref)
+
+/* Of a tensor of the nest, at the sizes. */
+int64_t tw_insight_get_extent(const TwInsight *insight, const TwTensor *tensor, int dimension);
+/* Those of the element that `access`, which is one of the store's, reads or writes. */
+TwExprs tw_store_get_indices(const TwStoreInsight *store, const TwAccessInsight *access);
+/* The stride of the access along `loop`, which is around the store. False if it has no one stride.
+ */
+bool tw_insight_find_stride(const TwInsight *insight, const TwStoreInsight *store,
+                            const TwAccessInsight *access, const TwStmt *loop, int64_t *stride);
 
 /* Each is NULL if there is none. */
 const TwLoopInsight *tw_insight_get_loop(const TwInsight *insight, const TwStmt *loop);

@@ -159,15 +159,13 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
 
 /* A block has no object of its own: every body is an array. */
 static void add_stmt(json_object *array, const TwStmt *stmt, bool is_explicit) {
-  static const char *const kinds[] = {"block", "for",  "if",       "let", "alloc",
-                                      "store", "call", "prefetch", "eval"};
   for (int i = 0; stmt && stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
     add_stmt(array, stmt->block.at[i], is_explicit);
   if (!stmt || stmt->kind == TW_STMT_BLOCK)
     return;
   json_object *object = add_object(array);
   g_autofree char *heading = tw_stmt_heading(stmt);
-  put_text(object, "kind", kinds[stmt->kind]);
+  put_text(object, "kind", tw_stmt_kind_name(stmt->kind));
   put_text(object, "text", heading);
   describe_origin(object, stmt->origin);
   describe_own_parts(object, stmt);

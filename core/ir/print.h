@@ -17,6 +17,8 @@ char *tw_tensor_type_to_text(const TwTensor *tensor);
 typedef bool (*TwPrintHook)(GString *out, const TwExpr *expr, void *data);
 void tw_expr_print(GString *out, const TwExpr *expr, TwPrintHook hook, void *data);
 
+/* "for", "store" */
+const char *tw_stmt_kind_name(TwStmtKind kind);
 /* The first line of a statement, without a brace: `for i < 16`, `C[i] += A[i]`. "" for a block. */
 char *tw_stmt_heading(const TwStmt *stmt);
 char *tw_stmt_to_text(const TwStmt *stmt);

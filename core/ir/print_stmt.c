@@ -100,6 +100,15 @@ static void append_call(GString *out, const TwCall *call) {
     append_expr(out, " when ", call->when);
 }
 
+const char *tw_stmt_kind_name(TwStmtKind kind) {
+  static const char *const names[] = {
+      [TW_STMT_BLOCK] = "block", [TW_STMT_FOR] = "for",           [TW_STMT_IF] = "if",
+      [TW_STMT_LET] = "let",     [TW_STMT_ALLOC] = "alloc",       [TW_STMT_STORE] = "store",
+      [TW_STMT_CALL] = "call",   [TW_STMT_PREFETCH] = "prefetch", [TW_STMT_EVAL] = "eval",
+  };
+  return names[kind];
+}
+
 char *tw_stmt_heading(const TwStmt *stmt) {
   GString *out = g_string_new(NULL);
   switch (stmt->kind) {

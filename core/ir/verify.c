@@ -55,11 +55,16 @@ static bool verify_access(Verifier *verifier, const TwTensor *tensor, TwExprs in
   return true;
 }
 
-static int count_operands(TwOp op) {
+int tw_op_count_operands(TwOp op) {
   if (op == TW_OP_SELECT)
     return 3;
   bool is_binary = (op >= TW_OP_ADD && op <= TW_OP_MAX) || op == TW_OP_POW || op == TW_OP_RAMP;
   return is_binary ? 2 : 1;
+}
+
+bool tw_is_identifier(const char *name) {
+  return name && *name && !g_ascii_isdigit(*name) &&
+         !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
 static bool suits_type(TwOp op, TwType type) {
@@ -74,9 +79,9 @@ static bool suits_type(TwOp op, TwType type) {
 
 static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
   TwOp op = expr->op;
-  if (expr->args.count != count_operands(op))
+  if (expr->args.count != tw_op_count_operands(op))
     return fault(verifier, _("“%s” is given %d operands where it takes %d"), tw_op_name(op),
-                 expr->args.count, count_operands(op));
+                 expr->args.count, tw_op_count_operands(op));
   TwType type = op == TW_OP_CAST || tw_op_is_comparison(op) ? expr->args.at[0]->type : expr->type;
   int lanes = op == TW_OP_RAMP || op == TW_OP_BROADCAST ? 1 : expr->lanes;
   for (int i = 0; i < expr->args.count; i++)

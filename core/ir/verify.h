@@ -11,6 +11,11 @@ typedef enum {
   TW_FORM_PLANNED = 1 << 2,  /* every buffer has its storage */
 } TwForm;
 
+/* Not for constants, variables, accesses and externs. */
+int tw_op_count_operands(TwOp op);
+/* Whether `name`, which may be NULL, is spelt as a name of C. */
+bool tw_is_identifier(const char *name);
+
 /* Every variable and buffer is in scope and bound once, types and lanes agree, and the function has
  * `form`. It says nothing of bounds or of meaning. */
 bool tw_func_verify(const TwFunc *func, TwForm form, GError **error);

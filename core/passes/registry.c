@@ -60,8 +60,7 @@ bool tw_registry_add(TwRegistry *registry, const TwPass *pass, GDestroyNotify de
   TwArena *arena = registry->arena;
   if (destroy)
     tw_arena_adopt(arena, pass->data, destroy);
-  if (!pass->name ||
-      !g_regex_match_simple("^[A-Za-z_]\\w*$", pass->name, G_REGEX_DOLLAR_ENDONLY, 0))
+  if (!tw_is_identifier(pass->name))
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("the name of a pass is letters, digits and underscores, not “%s”"),
                    pass->name ? pass->name : "");

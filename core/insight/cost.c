@@ -1,0 +1,283 @@
+/* Traffic: a loop of which one iteration fits a cache brings each line in once, and any other costs
+ * what its inner loops do. Time: each store is bound by its arithmetic, its accesses or the latency
+ * of its accumulators, and traffic overlaps with that in part. */
+#include "core/insight/cost.h"
+
+#include "core/insight/footprint.h"
+#include "core/ir/walk.h"
+
+#include <math.h>
+
+/* In cycles, of a common core. */
+static const double INSTRUCTION = 0.5;
+static const double LOAD = 0.5;
+static const double STORE = 1;
+static const double LATENCY = 4;
+static const double LOOP_TRIP = 0.5;
+static const double LOOP_START = 2;
+static const double PARALLEL_START = 5000;
+static const double BYTES_IN_A_CYCLE[TW_CACHE_LEVELS] = {24, 16, 6};
+static const double OVERLAP = 0.5;
+
+enum { OPERAND_REGISTERS = 3 };
+
+static double count_instructions(const TwExpr *expr) {
+  if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
+    return 0;
+  double count = 1;
+  if (expr->op >= TW_OP_EXP && expr->op <= TW_OP_POW)
+    count = 20;
+  else if (expr->op == TW_OP_SQRT || (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM))
+    count = expr->args.at[expr->args.count - 1]->op == TW_OP_CONST ? 3 : 8;
+  else if (expr->op == TW_OP_ADD && tw_type_is_float(expr->type))
+    count = expr->args.at[0]->op != TW_OP_MUL && expr->args.at[1]->op != TW_OP_MUL;
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_instructions(expr->args.at[i]);
+  return count;
+}
+
+static bool indices_use(TwExprs indices, const TwStmt *loop) {
+  for (int i = 0; i < indices.count; i++)
+    if (tw_expr_uses_var(indices.at[i], loop->loop.var))
+      return true;
+  return false;
+}
+
+/* One store, run in one way. */
+typedef struct {
+  const TwInsight *insight;
+  const TwStoreInsight *store;
+  const TwMachine *machine;
+  bool is_tail;              /* in a short tile, where every loop is serial */
+  const TwStmt *vector_loop; /* or NULL */
+  double lanes;
+} Work;
+
+static double trips_of(const Work *work, const TwStmt *loop) {
+  const TwLoopInsight *insight = tw_insight_get_loop(work->insight, loop);
+  return insight->starts > 0 ? fmax(insight->iterations / insight->starts, 1) : 1;
+}
+
+static bool is_in_call(const TwStoreInsight *store, const TwStmt *loop) {
+  for (const TwStmt *stmt = store->call; stmt; stmt = stmt->body)
+    if (stmt == loop)
+      return true;
+  return false;
+}
+
+/* Whether its trips are laid out side by side. An intrinsic is taken to be written well. */
+static bool is_flat(const Work *work, const TwStmt *loop) {
+  if (is_in_call(work->store, loop) && !work->is_tail)
+    return !loop->loop.is_reduction;
+  bool is_marked = loop->loop.mark == TW_LOOP_VECTOR || loop->loop.mark == TW_LOOP_UNROLLED;
+  return (is_marked && !work->is_tail) || trips_of(work, loop) == 1;
+}
+
+const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store) {
+  for (int i = store->loops.count - 1; i >= 0; i--)
+    if (store->loops.at[i]->loop.mark == TW_LOOP_VECTOR)
+      return store->loops.at[i];
+  return NULL;
+}
+
+static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
+                       const TwMachine *machine, bool is_tail) {
+  Work work = {insight, store, machine, is_tail, NULL, 1};
+  if (is_tail)
+    return work;
+  work.vector_loop = store->call ? store->innermost : tw_store_find_vector_loop(store);
+  double widest = (double)machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
+  if (store->call) {
+    work.lanes = widest;
+  } else if (work.vector_loop) {
+    double trips = fmax((double)tw_insight_get_loop(insight, work.vector_loop)->trips, 1);
+    work.lanes = trips / ceil(trips / widest);
+  }
+  return work;
+}
+
+/* How many runs of the store one instruction of the access serves: its lanes, the unrolled copies
+ * that share it, and the trips of the loops that it is hoisted out of. */
+static double count_reuse(const Work *work, const TwAccessInsight *access) {
+  TwExprs indices = tw_store_get_indices(work->store, access);
+  double reuse = 1;
+  for (int i = work->store->loops.count - 1; i >= 0; i--) {
+    const TwStmt *loop = work->store->loops.at[i];
+    bool moves = indices_use(indices, loop);
+    if (!is_flat(work, loop) && moves)
+      break;
+    int64_t stride = 1;
+    if (!moves)
+      reuse *= trips_of(work, loop);
+    else if (loop == work->vector_loop &&
+             (work->store->call ||
+              tw_insight_find_stride(work->insight, work->store, access, loop, &stride)))
+      reuse *= ABS(stride) == 1 ? work->lanes : 0.7;
+  }
+  return reuse;
+}
+
+static double count_accumulators(const Work *work) {
+  const TwStoreInsight *store = work->store;
+  double elements = 1;
+  for (int i = store->loops.count - 1; store->stmt->origin.role == TW_ROLE_UPDATE && i >= 0; i--) {
+    const TwStmt *loop = store->loops.at[i];
+    bool moves = indices_use(store->stmt->store.indices, loop);
+    if (!is_flat(work, loop))
+      return moves ? 0 : ceil(elements / work->lanes);
+    elements *= moves ? (double)tw_insight_get_loop(work->insight, loop)->trips : 1;
+  }
+  return 0;
+}
+
+double tw_store_count_accumulators(const TwInsight *insight, const TwStoreInsight *store,
+                                   const TwMachine *machine) {
+  Work work = start_work(insight, store, machine, false);
+  return count_accumulators(&work);
+}
+
+static double estimate_one_run(const Work *work) {
+  const TwStoreInsight *store = work->store;
+  double accumulators = count_accumulators(work);
+  double room = work->machine->vector_registers - OPERAND_REGISTERS;
+  double spilled = accumulators > room && !store->call ? 1 - room / accumulators : 0;
+  double accesses = spilled * (LOAD + STORE) / work->lanes;
+  for (int i = 0; i < store->accesses.count; i++)
+    accesses +=
+        (store->accesses.at[i].is_write ? STORE : LOAD) / count_reuse(work, &store->accesses.at[i]);
+  double arithmetic = INSTRUCTION * count_instructions(store->stmt->store.value) / work->lanes;
+  bool is_float = tw_type_is_float(store->stmt->store.buffer->type);
+  double waiting = accumulators > 0 && !store->call
+                       ? (is_float ? LATENCY : 1) / (accumulators * work->lanes)
+                       : 0;
+  double loops = 0;
+  double runs_in_a_trip = 1;
+  for (int i = store->loops.count - 1; i >= 0; i--) {
+    double trips = trips_of(work, store->loops.at[i]);
+    if (!is_flat(work, store->loops.at[i]))
+      loops += (LOOP_TRIP + LOOP_START / trips) / runs_in_a_trip;
+    runs_in_a_trip *= trips;
+  }
+  return fmax(waiting, fmax(arithmetic, accesses) +
+                           (1 - OVERLAP) * (fmin(arithmetic, accesses) + loops) / 2);
+}
+
+/* The share of the store's runs that are in full tiles of its vector, unrolled and called loops. */
+static double share_in_full_tiles(const Work *work) {
+  double share = 1;
+  bool takes_short = work->store->call && !work->store->call->call.when;
+  for (int i = 0; !takes_short && i < work->store->loops.count; i++) {
+    const TwLoopInsight *loop = tw_insight_get_loop(work->insight, work->store->loops.at[i]);
+    if (!is_flat(work, loop->stmt) || loop->iterations == 0)
+      continue;
+    double full = (double)MAX(loop->stmt->loop.bound, loop->trips);
+    double last = (double)loop->last_trips;
+    if (last < full)
+      share *= 1 - fmin(1, (loop->starts * full - loop->iterations) / (full - last) * last /
+                               loop->iterations);
+  }
+  return share;
+}
+
+double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *store,
+                                const TwMachine *machine) {
+  Work full = start_work(insight, store, machine, false);
+  Work tail = start_work(insight, store, machine, true);
+  double share = share_in_full_tiles(&full);
+  return store->runs * (share * estimate_one_run(&full) +
+                        (share < 1 ? (1 - share) * estimate_one_run(&tail) : 0));
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwInsight *insight;
+  const TwMachine *machine;
+  double working_set; /* of the whole function, in bytes */
+  double saved_by_threads;
+} Model;
+
+static void add_cost(TwCost *sum, TwCost cost) {
+  sum->cycles += cost.cycles;
+  for (int i = 0; i < TW_CACHE_LEVELS; i++)
+    sum->traffic[i] += cost.traffic[i];
+}
+
+/* Lines begin to be lost before a cache is full, since it is not fully associative. */
+static double share_lost(const Model *model, int level, double bytes) {
+  return fmin(1, fmax(0, 2 * bytes / (double)model->machine->cache_bytes[level] - 1.25));
+}
+
+static double count_line_bytes(const Model *model, const TwFootprint *footprint) {
+  return tw_footprint_count_line_bytes(model->insight, footprint, model->machine->line_bytes);
+}
+
+/* Adds the time of the traffic. Caches are warm from the call before. */
+static double add_waiting(const Model *model, TwCost cost) {
+  double waiting = 0;
+  for (int i = 0; i < TW_CACHE_LEVELS; i++)
+    waiting += share_lost(model, i, model->working_set) * cost.traffic[i] / BYTES_IN_A_CYCLE[i];
+  return fmax(cost.cycles, waiting) + (1 - OVERLAP) * fmin(cost.cycles, waiting);
+}
+
+static TwCost estimate_stmt(Model *model, const TwStmt *stmt, bool is_parallel);
+
+static TwCost estimate_loop(Model *model, const TwLoopInsight *loop, bool is_parallel) {
+  const TwInsight *insight = model->insight;
+  bool starts_threads = !is_parallel && loop->stmt->loop.mark == TW_LOOP_PARALLEL;
+  TwCost cost = estimate_stmt(model, loop->stmt->body, is_parallel || starts_threads);
+  TwPosition outside = tw_position_go_to(model->arena, insight->start, loop->scope->outer, 0.5);
+  TwFootprint whole = tw_insight_measure(model->arena, insight, loop, outside);
+  TwFootprint one = tw_insight_measure(model->arena, insight, loop,
+                                       tw_position_go_to(model->arena, outside, loop->scope, 0.5));
+  double runs = 0;
+  for (int i = loop->first_store; i < loop->end_store; i++)
+    runs += insight->stores.at[i].runs;
+  double once = count_line_bytes(model, &whole) * (whole.runs > 0 ? runs / whole.runs : 0);
+  for (int i = 0; i < TW_CACHE_LEVELS; i++) {
+    double lost = share_lost(model, i, count_line_bytes(model, &one));
+    cost.traffic[i] = once + lost * fmax(cost.traffic[i] - once, 0);
+  }
+  if (starts_threads && loop->trips > 0) {
+    double trips = (double)loop->trips;
+    double gain = 1 - ceil(trips / model->machine->cores) / trips;
+    model->saved_by_threads += gain * add_waiting(model, cost) - PARALLEL_START * loop->starts;
+  }
+  return cost;
+}
+
+static TwCost estimate_stmt(Model *model, const TwStmt *stmt, bool is_parallel) {
+  TwCost cost = {0};
+  if (!stmt)
+    return cost;
+  if (stmt->kind == TW_STMT_FOR)
+    return estimate_loop(model, tw_insight_get_loop(model->insight, stmt), is_parallel);
+  if (stmt->kind == TW_STMT_STORE) {
+    const TwStoreInsight *store = tw_insight_get_store(model->insight, stmt);
+    cost.cycles = tw_store_estimate_cycles(model->insight, store, model->machine);
+    for (int i = 0; i < TW_CACHE_LEVELS; i++)
+      cost.traffic[i] = store->runs * store->accesses.count * model->machine->line_bytes;
+    return cost;
+  }
+  for (int i = 0; stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
+    add_cost(&cost, estimate_stmt(model, stmt->block.at[i], is_parallel));
+  if (stmt->kind == TW_STMT_IF)
+    add_cost(&cost, estimate_stmt(model, stmt->branch.otherwise, is_parallel));
+  add_cost(&cost, estimate_stmt(model, stmt->body, is_parallel));
+  return cost;
+}
+
+TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machine) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  Model model = {arena, insight, machine, 0, 0};
+  TwFootprint all = tw_insight_measure(arena, insight, NULL, insight->start);
+  model.working_set = count_line_bytes(&model, &all);
+  TwCost cost = estimate_stmt(&model, insight->nest->body, false);
+  for (int i = 0; i < TW_CACHE_LEVELS; i++)
+    cost.traffic[i] = model.working_set + share_lost(&model, i, model.working_set) *
+                                              fmax(cost.traffic[i] - model.working_set, 0);
+  cost.cycles =
+      fmax(add_waiting(&model, cost) - model.saved_by_threads, cost.cycles / machine->cores);
+  cost.operations = insight->operations;
+  cost.intensity = cost.traffic[1] > 0 ? cost.operations / cost.traffic[1] : 0;
+  return cost;
+}

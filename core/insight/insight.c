@@ -1,0 +1,343 @@
+#include "core/insight/insight.h"
+
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+
+#include <math.h>
+
+typedef struct {
+  TwInsight *insight;
+  TwArena *arena;
+  GHashTable *stored; /* the kernel's tensors that some store computes; the others are inlined */
+  GHashTable *stages; /* name → its place in the list, from 1 */
+} Survey;
+
+/* Where the survey has got to. */
+typedef struct {
+  const TwScope *scope;
+  TwStmts loops;
+  const TwStmt *innermost;
+  const TwStmt *call;
+  double runs;
+} Place;
+
+static int find_index(const TwInsight *insight, const void *thing) {
+  return GPOINTER_TO_INT(g_hash_table_lookup(insight->indices, thing)) - 1;
+}
+
+static int64_t evaluate(const TwInsight *insight, const TwExpr *extent) {
+  int64_t value = 0;
+  tw_expr_evaluate(extent, insight->sizes, &value);
+  return MAX(value, 0);
+}
+
+int64_t tw_insight_get_extent(const TwInsight *insight, const TwTensor *tensor, int dimension) {
+  return evaluate(insight, tensor->shape.at[dimension]);
+}
+
+static double count_elements(const TwInsight *insight, const TwTensor *tensor) {
+  double count = 1;
+  for (int i = 0; i < tensor->shape.count; i++)
+    count *= (double)tw_insight_get_extent(insight, tensor, i);
+  return count;
+}
+
+static int64_t saturate(double value) {
+  return (int64_t)CLAMP(value, -0x1p62, 0x1p62);
+}
+
+static void add_buffer(TwInsight *insight, const TwTensor *tensor, const TwStmt *alloc) {
+  TwBufferInsight buffer = {
+      tensor, alloc,
+      .bytes = saturate(count_elements(insight, tensor) * tw_type_size(tensor->type))};
+  for (int i = 0; i < tensor->shape.count; i++)
+    tw_append(insight->arena, &buffer.shape, tw_insight_get_extent(insight, tensor, i));
+  tw_append(insight->arena, &insight->buffers, buffer);
+  g_hash_table_insert(insight->indices, (void *)tensor, GINT_TO_POINTER(insight->buffers.count));
+  if (!alloc)
+    insight->compulsory_bytes += (double)buffer.bytes;
+}
+
+static int count_operations(const TwExpr *expr) {
+  if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
+    return 0;
+  int count = expr->op != TW_OP_CAST && expr->args.at[expr->args.count - 1]->type != TW_INDEX &&
+              expr->args.at[expr->args.count - 1]->type != TW_BOOL;
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_operations(expr->args.at[i]);
+  return count;
+}
+
+TwExprs tw_store_get_indices(const TwStoreInsight *store, const TwAccessInsight *access) {
+  return access->load ? access->load->args : store->stmt->store.indices;
+}
+
+/* How far an index moves in one trip. A clamped one is tried in the middle of the loops. */
+static bool find_step(TwArena *arena, const TwInsight *insight, const TwScope *scope,
+                      const TwExpr *index, const TwVar *var, int64_t *step) {
+  const TwExpr *rest = NULL;
+  if (tw_linear_isolate(arena, index, var, step, &rest))
+    return true;
+  if (tw_expr_divides_var(index, var))
+    return false;
+  TwVarRanges vars = tw_position_go_to(arena, insight->start, scope, 0.5).vars;
+  const TwExpr *next = tw_expr_replace(arena, index, var, tw_offset(arena, tw_var(arena, var), 1));
+  TwRange change = tw_expr_get_range(tw_sub(arena, next, index), vars);
+  *step = change.low;
+  return change.low == change.high;
+}
+
+bool tw_insight_find_stride(const TwInsight *insight, const TwStoreInsight *store,
+                            const TwAccessInsight *access, const TwStmt *loop, int64_t *stride) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwExprs indices = tw_store_get_indices(store, access);
+  double sum = 0;
+  *stride = 0;
+  for (int i = 0; i < indices.count; i++) {
+    int64_t step = 0;
+    if (tw_expr_uses_var(indices.at[i], loop->loop.var) &&
+        !find_step(arena, insight, store->scope, indices.at[i], loop->loop.var, &step))
+      return false;
+    sum = sum * (i > 0 ? (double)tw_insight_get_extent(insight, access->buffer, i) : 0) +
+          (double)step;
+  }
+  *stride = saturate(sum);
+  return true;
+}
+
+static void add_access(TwInsight *insight, TwStoreInsight *store, const TwExpr *load) {
+  TwAccessInsight access = {load ? load->tensor : store->stmt->store.buffer, !load, .load = load};
+  access.is_irregular =
+      store->innermost &&
+      !tw_insight_find_stride(insight, store, &access, store->innermost, &access.stride);
+  tw_append(insight->arena, &store->accesses, access);
+}
+
+static const TwStage *find_definition(const TwFunc *nest, const TwTensor *tensor) {
+  for (int i = nest->factorings.count - 1; i >= 0; i--) {
+    const TwFactoring *factoring = &nest->factorings.at[i];
+    if (factoring->merge->tensor == tensor || factoring->partial->tensor == tensor)
+      return factoring->merge->tensor == tensor ? factoring->merge : factoring->partial;
+  }
+  return tw_kernel_find_stage(nest->kernel, tensor);
+}
+
+static void add_work(Survey *survey, const char *name, double runs, double points, int operations) {
+  TwInsight *insight = survey->insight;
+  int number = GPOINTER_TO_INT(g_hash_table_lookup(survey->stages, name));
+  if (number == 0) {
+    tw_append(survey->arena, &insight->stages, (TwStageInsight){.name = name});
+    number = insight->stages.count;
+    g_hash_table_insert(survey->stages, (void *)name, GINT_TO_POINTER(number));
+  }
+  insight->stages.at[number - 1].recomputation += points > 0 ? runs / points : 0;
+  insight->stages.at[number - 1].operations += runs * operations;
+}
+
+/* Adds what `stage` reads at `point`, going on through the stages that are inlined. */
+static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *stage,
+                        TwExprs point) {
+  TwVars axes = {0};
+  for (int i = 0; i < stage->axes.count; i++)
+    tw_append(survey->arena, &axes, stage->axes.at[i].var);
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    tw_append(survey->arena, &axes, stage->reduction_axes.at[i].var);
+  if (axes.count != point.count)
+    return;
+  TwExprs loads = tw_expr_list_loads(survey->arena, stage->value);
+  for (int i = 0; i < loads.count; i++) {
+    const TwExpr *load = tw_expr_substitute(survey->arena, loads.at[i], axes, point);
+    const TwStage *inlined =
+        g_hash_table_contains(survey->stored, load->tensor)
+            ? NULL
+            : tw_kernel_find_stage(survey->insight->nest->kernel, load->tensor);
+    if (inlined) {
+      add_work(survey, inlined->tensor->name, store->runs,
+               count_elements(survey->insight, inlined->tensor), 0);
+      add_meaning(survey, store, inlined, load->args);
+    } else {
+      tw_append(survey->arena, &store->meaning, load);
+    }
+  }
+}
+
+static void account_for(Survey *survey, TwStoreInsight *store) {
+  const TwClaim *claim = store->stmt->store.claim;
+  TwOrigin origin = store->stmt->origin;
+  bool computes = origin.role == TW_ROLE_COMPUTE || origin.role == TW_ROLE_UPDATE;
+  if (!claim || !origin.stage || (!computes && origin.role != TW_ROLE_COPY))
+    return;
+  double points = count_elements(survey->insight, claim->tensor);
+  const TwStage *stage = computes ? find_definition(survey->insight->nest, claim->tensor) : NULL;
+  TwExprs point = claim->element;
+  for (int i = 0; stage && i < MIN(stage->reduction_axes.count, claim->point.count); i++) {
+    points *= (double)evaluate(survey->insight, stage->reduction_axes.at[i].extent);
+    tw_append(survey->arena, &point, claim->point.at[i]);
+  }
+  add_work(survey, origin.stage, store->runs, points, store->operations);
+  if (stage)
+    add_meaning(survey, store, stage, point);
+}
+
+static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
+  TwInsight *insight = survey->insight;
+  TwStoreInsight store = {stmt,
+                          place.innermost,
+                          place.call,
+                          place.loops,
+                          place.scope,
+                          place.runs,
+                          .operations = count_operations(stmt->store.value)};
+  TwExprs loads = tw_expr_list_loads(survey->arena, stmt->store.value);
+  for (int i = 0; i < loads.count; i++)
+    add_access(insight, &store, loads.at[i]);
+  add_access(insight, &store, NULL);
+  account_for(survey, &store);
+  insight->operations += store.runs * store.operations;
+  tw_append(survey->arena, &insight->stores, store);
+  g_hash_table_insert(insight->indices, (void *)stmt, GINT_TO_POINTER(insight->stores.count));
+}
+
+static int64_t count_trips_at(Survey *survey, const TwScope *scope, double fraction) {
+  TwPosition position =
+      tw_position_go_to(survey->arena, survey->insight->start, scope->outer, fraction);
+  return saturate(tw_range_count(tw_position_get_values(position, scope)));
+}
+
+static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place);
+
+static Place enter(Survey *survey, Place place, const TwStmt *stmt, bool is_else) {
+  place.scope = tw_scope_enter(survey->arena, place.scope, stmt, is_else);
+  place.runs = tw_position_count_runs(survey->insight->start, place.scope);
+  return place;
+}
+
+static void survey_loop(Survey *survey, const TwStmt *stmt, Place outside) {
+  TwInsight *insight = survey->insight;
+  Place place = enter(survey, outside, stmt, false);
+  TwLoopInsight loop = {stmt,
+                        .last_trips = count_trips_at(survey, place.scope, 1),
+                        .iterations = place.runs,
+                        .starts = outside.runs,
+                        .scope = place.scope,
+                        .first_store = insight->stores.count};
+  loop.trips = loop.last_trips;
+  for (int half = 0; place.scope->needs.count > 0 && half < 2; half++) {
+    int64_t trips = count_trips_at(survey, place.scope, half / 2.0);
+    loop.trips = MAX(loop.trips, trips);
+  }
+  int index = insight->loops.count;
+  tw_append(survey->arena, &insight->loops, loop);
+  g_hash_table_insert(insight->indices, (void *)stmt, GINT_TO_POINTER(index + 1));
+  tw_append(survey->arena, &place.loops, stmt);
+  place.innermost = loop.trips > 1 ? stmt : place.innermost;
+  survey_stmt(survey, stmt->body, place);
+  insight->loops.at[index].end_store = insight->stores.count;
+}
+
+static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place) {
+  if (!stmt)
+    return;
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK:
+    for (int i = 0; i < stmt->block.count; i++)
+      survey_stmt(survey, stmt->block.at[i], place);
+    break;
+  case TW_STMT_FOR: survey_loop(survey, stmt, place); break;
+  case TW_STMT_IF:
+  case TW_STMT_LET:
+    survey_stmt(survey, stmt->body, enter(survey, place, stmt, false));
+    if (stmt->kind == TW_STMT_IF && stmt->branch.otherwise)
+      survey_stmt(survey, stmt->branch.otherwise, enter(survey, place, stmt, true));
+    break;
+  case TW_STMT_ALLOC:
+    add_buffer(survey->insight, stmt->alloc.buffer, stmt);
+    survey_stmt(survey, stmt->body, place);
+    break;
+  case TW_STMT_CALL:
+    place.call = stmt;
+    survey_stmt(survey, stmt->body, place);
+    break;
+  case TW_STMT_STORE: add_store(survey, stmt, place); break;
+  case TW_STMT_PREFETCH:
+  case TW_STMT_EVAL: break;
+  }
+}
+
+static TwBindings complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given) {
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    for (int j = 0; j < given.count; j++)
+      if (given.at[j].var == sizes.at[i].var)
+        sizes.at[i].value = given.at[j].value;
+  return sizes;
+}
+
+TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes) {
+  TwArena *arena = tw_arena_new();
+  tw_arena_keep(arena, nest->arena);
+  TwInsight *insight = tw_new(arena, TwInsight);
+  *insight = (TwInsight){arena, nest, .sizes = complete_sizes(arena, nest->kernel, sizes)};
+  insight->start = tw_position_start(arena, insight->sizes);
+  insight->indices =
+      tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+  for (int i = 0; i < nest->params.count; i++)
+    if (nest->params.at[i].tensor)
+      add_buffer(insight, nest->params.at[i].tensor, NULL);
+  for (int i = 0; i < nest->constants.count; i++)
+    add_buffer(insight, nest->constants.at[i], NULL);
+
+  g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) stages = g_hash_table_new(g_str_hash, g_str_equal);
+  TwStmts stores = tw_stmt_list(arena, nest->body, TW_STMT_STORE);
+  for (int i = 0; i < stores.count; i++)
+    if (stores.at[i]->store.claim)
+      g_hash_table_add(stored, (void *)stores.at[i]->store.claim->tensor);
+  survey_stmt(&(Survey){insight, arena, stored, stages}, nest->body, (Place){.runs = 1});
+  for (int i = 0; i < insight->stages.count; i++)
+    insight->stages.at[i].recomputation = fmax(insight->stages.at[i].recomputation, 1);
+  return insight;
+}
+
+TwInsight *tw_insight_ref(const TwInsight *insight) {
+  tw_arena_ref(insight->arena);
+  return (TwInsight *)insight;
+}
+
+void tw_insight_unref(TwInsight *insight) {
+  tw_arena_unref(insight->arena);
+}
+
+const TwLoopInsight *tw_insight_get_loop(const TwInsight *insight, const TwStmt *loop) {
+  int index = find_index(insight, loop);
+  return index < 0 || loop->kind != TW_STMT_FOR ? NULL : &insight->loops.at[index];
+}
+
+const TwLoopInsight *tw_insight_find_loop(const TwInsight *insight, const char *stage,
+                                          const char *loop) {
+  for (int i = 0; stage && loop && i < insight->loops.count; i++) {
+    TwOrigin origin = insight->loops.at[i].stmt->origin;
+    bool is_scheduled = origin.role == TW_ROLE_COMPUTE || origin.role == TW_ROLE_UPDATE ||
+                        origin.role == TW_ROLE_COPY;
+    if (is_scheduled && g_strcmp0(origin.stage, stage) == 0 && g_strcmp0(origin.loop, loop) == 0)
+      return &insight->loops.at[i];
+  }
+  return NULL;
+}
+
+const TwStoreInsight *tw_insight_get_store(const TwInsight *insight, const TwStmt *store) {
+  int index = find_index(insight, store);
+  return index < 0 || store->kind != TW_STMT_STORE ? NULL : &insight->stores.at[index];
+}
+
+const TwBufferInsight *tw_insight_get_buffer(const TwInsight *insight, const TwTensor *buffer) {
+  int index = find_index(insight, buffer);
+  return index < 0 ? NULL : &insight->buffers.at[index];
+}
+
+const TwStageInsight *tw_insight_find_stage(const TwInsight *insight, const char *name) {
+  for (int i = 0; i < insight->stages.count; i++)
+    if (g_strcmp0(insight->stages.at[i].name, name) == 0)
+      return &insight->stages.at[i];
+  return NULL;
+}
