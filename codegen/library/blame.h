@@ -1,0 +1,27 @@
+/* Finds the first step or pass after which a kernel's result is wrong. */
+#pragma once
+
+#include "codegen/runner/check.h"
+
+typedef enum {
+  TW_BLAME_NOTHING, /* the check passes */
+  TW_BLAME_KERNEL,  /* it is wrong with no steps and no optional passes */
+  TW_BLAME_STEP,
+  TW_BLAME_PASS,
+} TwBlameKind;
+
+typedef struct {
+  TwArena *arena;
+  TwBlameKind kind;
+  int step;            /* the first after which it is wrong, from 1; or 0 */
+  const char *pass;    /* TW_BLAME_PASS: its name */
+  const char *summary; /* a sentence for users */
+  const char *failure; /* what the check says there, or NULL */
+} TwBlame;
+
+/* Checks the schedule, then ever longer starts of it at the sizes that failed, then the first wrong
+ * one with its optional passes switched on in turn. Blocks; fails as tw_check does. */
+TwBlame *tw_blame(const TwSchedule *schedule, const TwRunOptions *options,
+                  const TwCheckRequest *request, GCancellable *cancellable, GError **error);
+void tw_blame_free(TwBlame *blame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwBlame, tw_blame_free)
