@@ -32,3 +32,5 @@ int64_t tw_tensor_measure(const TwTensor *tensor, TwBindings sizes, int64_t *sha
  * or shape, naming both sides, and sizes that break an assumption. */
 bool tw_kernel_infer_sizes(TwArena *arena, const TwKernel *kernel, const TwArray *const *inputs,
                            TwBindings given, TwBindings *sizes, GError **error);
+/* Refuses a size that is missing or negative, and sizes that break an assumption. */
+bool tw_kernel_check_sizes(const TwKernel *kernel, TwBindings sizes, GError **error);

@@ -3,25 +3,9 @@
 #pragma once
 
 #include "core/interpreter/array.h"
+#include "core/interpreter/reference.h"
 
 #include <gio/gio.h>
-
-/* An element's value, and every other that the language allows for it: a multiply and an add may
- * fuse, reductions may be reordered, math functions are within 4 ulp, and min and max of a NaN give
- * either operand. Integers have low == high unless they come from such floats.
- *
- * The room of a float sum grows with the square of its length, but is nil when every order of
- * adding is exact. So small whole numbers as inputs expose a dropped term in a sum of any length up
- * to millions. */
-typedef struct {
-  TwValue value; /* computed in the order of the text, each operation rounded */
-  TwValue low;
-  TwValue high; /* floats: low > high if only NaN is allowed */
-  bool may_be_nan;
-} TwReference;
-
-/* Whether a right kernel may give `actual`. */
-bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual);
 
 typedef struct TwInterpreter TwInterpreter;
 

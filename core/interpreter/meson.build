@@ -1,1 +1,10 @@
-core_sources += files()
+core_sources += files(
+  'array.c',
+  'interpreter.c',
+  'memo.c',
+  'npy.c',
+  'reduction.c',
+  'reference.c',
+  'reference_float.c',
+  'sizes.c',
+)

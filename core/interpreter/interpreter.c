@@ -1,0 +1,478 @@
+#include "core/interpreter/interpreter.h"
+
+#include "core/interpreter/memo.h"
+#include "core/interpreter/reduction.h"
+#include "core/interpreter/reference_float.h"
+
+enum {
+  MOST_REMEMBERED_BYTES = 256 << 20,
+  MOST_NESTED_LEVELS = 1500, /* of expressions, across stages, on the C stack */
+  MOST_TRIED_ELEMENTS = 64,  /* for an uncertain index */
+  WORK_BETWEEN_POLLS = 1 << 20,
+};
+
+typedef struct Source Source;
+
+/* An expression with its names resolved. */
+typedef struct Node {
+  TwOp op;
+  TwType type;
+  bool is_plain; /* an integer or bool that depends on no load and no float */
+  int count;
+  struct Node *args;
+  const int64_t *axis;
+  TwValue value;
+  Source *source;
+  const TwLocation *where;
+} Node;
+
+/* A tensor at these sizes. No stage reads itself, so one position for each is enough. */
+struct Source {
+  const TwTensor *tensor;
+  int64_t count;
+  int64_t shape[TW_MAX_RANK];
+  const void *data; /* inputs and constants */
+  const TwStage *stage;
+  int64_t position[TW_MAX_RANK];
+  int64_t reduction_shape[TW_MAX_RANK];
+  int64_t reduction_position[TW_MAX_RANK];
+  double points; /* for each element */
+  Node value;
+  int nodes;
+  int levels;
+  bool is_read;
+  TwMemo memo;
+};
+
+typedef struct {
+  Source *source;
+  int64_t offset;
+} Element;
+
+struct TwInterpreter {
+  TwArena *arena;
+  const TwKernel *kernel;
+  TwBindings sizes;
+  const void **inputs;
+  GHashTable *sources; /* by tensor */
+  TW_LIST(Source *) stages;
+  GCancellable *cancellable;
+  int64_t work;
+  int64_t next_poll;
+  size_t remembered_bytes;
+  bool skips_ranges;
+  int levels;
+  int doubts;        /* the branches around this point that the values themselves do not take */
+  GArray *postponed; /* elements that were needed too deep in the stack */
+  bool is_stopped;   /* by `error`, or for a postponed element */
+  GError *error;
+};
+
+static void resolve_variable(const TwInterpreter *interpreter, Source *source, const TwVar *var,
+                             Node *node) {
+  const TwStage *stage = source->stage;
+  for (int i = 0; i < stage->axes.count; i++)
+    if (stage->axes.at[i].var == var)
+      node->axis = &source->position[i];
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    if (stage->reduction_axes.at[i].var == var)
+      node->axis = &source->reduction_position[i];
+  if (node->axis)
+    return;
+  node->op = TW_OP_CONST;
+  for (int i = 0; i < interpreter->sizes.count; i++)
+    if (interpreter->sizes.at[i].var == var)
+      node->value.i = interpreter->sizes.at[i].value;
+  for (int i = 0; i < interpreter->kernel->inputs.count; i++)
+    if (interpreter->kernel->inputs.at[i].var == var)
+      node->value = tw_value_load(var->type, interpreter->inputs[i], 0);
+}
+
+static Source *add_source(TwInterpreter *interpreter, const TwTensor *tensor, const void *data) {
+  Source *source = tw_new(interpreter->arena, Source);
+  source->tensor = tensor;
+  source->data = data;
+  source->count = tw_tensor_measure(tensor, interpreter->sizes, source->shape,
+                                    interpreter->error ? NULL : &interpreter->error);
+  g_hash_table_insert(interpreter->sources, (void *)tensor, source);
+  return source;
+}
+
+static Node resolve(TwInterpreter *interpreter, Source *source, const TwExpr *expr, int level) {
+  Node node = {expr->op, expr->type, expr->op != TW_OP_LOAD && !tw_type_is_float(expr->type),
+               expr->args.count, .where = expr->where};
+  source->nodes++;
+  source->levels = MAX(source->levels, level);
+  node.args = tw_new_array(interpreter->arena, Node, node.count);
+  for (int i = 0; i < node.count; i++) {
+    node.args[i] = resolve(interpreter, source, expr->args.at[i], level + 1);
+    node.is_plain &= node.args[i].is_plain;
+  }
+  if (expr->op == TW_OP_CONST)
+    node.value = expr->value;
+  if (expr->op == TW_OP_VAR)
+    resolve_variable(interpreter, source, expr->var, &node);
+  if (expr->op == TW_OP_LOAD) {
+    node.source = g_hash_table_lookup(interpreter->sources, expr->tensor);
+    if (!node.source)
+      node.source = add_source(interpreter, expr->tensor, expr->tensor->data);
+    node.source->is_read = true;
+  }
+  return node;
+}
+
+static void add_stage(TwInterpreter *interpreter, const TwStage *stage) {
+  Source *source = add_source(interpreter, stage->tensor, NULL);
+  source->stage = stage;
+  source->points = 1;
+  for (int i = 0; i < stage->reduction_axes.count; i++) {
+    tw_expr_evaluate(stage->reduction_axes.at[i].extent, interpreter->sizes,
+                     &source->reduction_shape[i]);
+    source->points *= (double)MAX(source->reduction_shape[i], 0);
+  }
+  source->value = resolve(interpreter, source, stage->value, 1);
+  tw_append(interpreter->arena, &interpreter->stages, source);
+}
+
+TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
+                                  const void *const *inputs, GCancellable *cancellable,
+                                  GError **error) {
+  if (!tw_kernel_check_sizes(kernel, sizes, error))
+    return NULL;
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwInterpreter) interpreter = tw_new(arena, TwInterpreter);
+  *interpreter =
+      (TwInterpreter){arena,
+                      kernel,
+                      tw_list_copy(arena, sizes),
+                      tw_arena_copy(arena, inputs, sizeof *inputs * kernel->inputs.count),
+                      g_hash_table_new(NULL, NULL),
+                      .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
+                      .postponed = g_array_new(false, false, sizeof(Element))};
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor)
+      add_source(interpreter, kernel->inputs.at[i].tensor, inputs[i]);
+  for (int i = 0; i < kernel->stages.count; i++)
+    add_stage(interpreter, kernel->stages.at[i]);
+  if (!interpreter->error)
+    return g_steal_pointer(&interpreter);
+  g_propagate_error(error, interpreter->error);
+  return NULL;
+}
+
+static void forget_all(TwInterpreter *interpreter) {
+  for (int i = 0; i < interpreter->stages.count; i++)
+    tw_memo_clear(&interpreter->stages.at[i]->memo);
+  interpreter->remembered_bytes = 0;
+}
+
+void tw_interpreter_free(TwInterpreter *interpreter) {
+  if (!interpreter)
+    return;
+  forget_all(interpreter);
+  g_clear_object(&interpreter->cancellable);
+  g_hash_table_unref(interpreter->sources);
+  g_array_unref(interpreter->postponed);
+  tw_arena_unref(interpreter->arena);
+}
+
+static TwValue evaluate_plain(const Node *node);
+
+static inline int64_t evaluate_index(const Node *node) {
+  return node->axis ? *node->axis : evaluate_plain(node).i;
+}
+
+static TwValue evaluate_plain(const Node *node) {
+  if (node->count == 0)
+    return node->axis ? (TwValue){.i = *node->axis} : node->value;
+  TwValue a = {.i = evaluate_index(&node->args[0])};
+  if (node->op == TW_OP_SELECT)
+    return evaluate_plain(&node->args[a.i ? 1 : 2]);
+  if (node->op == TW_OP_CAST)
+    return tw_value_cast(node->args[0].type, node->type, a);
+  TwValue b = {.i = node->count > 1 ? evaluate_index(&node->args[1]) : 0};
+  if (node->op == TW_OP_ADD && node->type == TW_INDEX)
+    return (TwValue){.i = (int64_t)((uint64_t)a.i + (uint64_t)b.i)};
+  return tw_op_apply(node->op, node->args[0].type, a, b);
+}
+
+static void evaluate(TwInterpreter *interpreter, const Node *node, TwReference *result);
+
+static bool advance(int64_t *position, const int64_t *shape, int rank) {
+  for (int i = rank - 1; i >= 0; i--) {
+    if (++position[i] < shape[i])
+      return true;
+    position[i] = 0;
+  }
+  return false;
+}
+
+static void spend(TwInterpreter *interpreter, int work) {
+  interpreter->work += work;
+  if (interpreter->work < interpreter->next_poll || interpreter->is_stopped)
+    return;
+  interpreter->is_stopped =
+      g_cancellable_set_error_if_cancelled(interpreter->cancellable, &interpreter->error);
+  interpreter->next_poll = interpreter->is_stopped ? 0 : interpreter->work + WORK_BETWEEN_POLLS;
+}
+
+static void reduce(TwInterpreter *interpreter, Source *source, TwReference *result) {
+  const TwStage *stage = source->stage;
+  TwReduction reduction = tw_reduction_start(stage->reducer, stage->tensor->type);
+  int rank = stage->reduction_axes.count;
+  memset(source->reduction_position, 0, sizeof(int64_t) * rank);
+  for (bool has_more = source->points > 0; has_more && !interpreter->is_stopped;
+       has_more = advance(source->reduction_position, source->reduction_shape, rank)) {
+    evaluate(interpreter, &source->value, result);
+    tw_reduction_add(&reduction, result);
+    spend(interpreter, source->nodes);
+  }
+  *result = tw_reduction_finish(&reduction);
+}
+
+static void remember(TwInterpreter *interpreter, Element element, const TwReference *result) {
+  if (interpreter->remembered_bytes > MOST_REMEMBERED_BYTES && interpreter->postponed->len == 0) {
+    TwMemo *largest = &element.source->memo;
+    for (int i = 0; i < interpreter->stages.count; i++)
+      if (tw_memo_count_bytes(&interpreter->stages.at[i]->memo) > tw_memo_count_bytes(largest))
+        largest = &interpreter->stages.at[i]->memo;
+    interpreter->remembered_bytes -= tw_memo_count_bytes(largest);
+    tw_memo_clear(largest);
+  }
+  interpreter->remembered_bytes += tw_memo_store(&element.source->memo, element.offset, result);
+}
+
+static void compute_element(TwInterpreter *interpreter, Element element, TwReference *result) {
+  Source *source = element.source;
+  if (interpreter->levels > MOST_NESTED_LEVELS) {
+    g_array_append_val(interpreter->postponed, element);
+    interpreter->is_stopped = true;
+    return;
+  }
+  int64_t rest = element.offset;
+  for (int i = source->tensor->shape.count - 1; i > 0; i--) {
+    source->position[i] = rest % source->shape[i];
+    rest /= source->shape[i];
+  }
+  source->position[0] = rest;
+  int doubts = interpreter->doubts;
+  interpreter->doubts = 0;
+  interpreter->levels += source->levels + 1;
+  if (source->stage->reduction_axes.count)
+    reduce(interpreter, source, result);
+  else
+    evaluate(interpreter, &source->value, result);
+  interpreter->levels -= source->levels + 1;
+  interpreter->doubts = doubts;
+  spend(interpreter, source->nodes);
+  if (source->is_read && !interpreter->is_stopped)
+    remember(interpreter, element, result);
+}
+
+static void read_element(TwInterpreter *interpreter, Source *source, int64_t offset,
+                         TwReference *result) {
+  TwType type = source->tensor->type;
+  if (!source->stage) {
+    *result = tw_reference_exact(type, tw_value_load(type, source->data, offset));
+    return;
+  }
+  const TwReference *known = tw_memo_find(&source->memo, offset);
+  *result = known ? *known : (TwReference){0};
+  if (!known && !interpreter->is_stopped)
+    compute_element(interpreter, (Element){source, offset}, result);
+}
+
+/* -1 if it is out of bounds. */
+static int64_t locate(const Source *source, const int64_t *indices, int rank) {
+  int64_t offset = 0;
+  for (int i = 0; i < rank; i++) {
+    if (indices[i] < 0 || indices[i] >= source->shape[i])
+      return -1;
+    offset = offset * source->shape[i] + indices[i];
+  }
+  return offset;
+}
+
+static void refuse_read(TwInterpreter *interpreter, const Node *load, const int64_t *indices) {
+  const Source *source = load->source;
+  g_autoptr(GString) place = g_string_new(NULL);
+  TwArray shape = {.type = load->type, .rank = load->count};
+  for (int i = 0; i < load->count; i++) {
+    g_string_append_printf(place, "%s%" G_GINT64_FORMAT, i ? ", " : "", indices[i]);
+    shape.shape[i] = source->shape[i];
+  }
+  g_autofree char *described = tw_array_describe(&shape);
+  tw_fail(&interpreter->error, TW_ERROR_REFUSED, load->where,
+          _("%s[%s] is out of bounds: %s is %s."), source->tensor->name, place->str,
+          source->tensor->name, described);
+  interpreter->is_stopped = true;
+}
+
+static void read_checked(TwInterpreter *interpreter, const Node *load, const int64_t *indices,
+                         TwReference *result) {
+  int64_t offset = locate(load->source, indices, load->count);
+  if (offset >= 0) {
+    read_element(interpreter, load->source, offset, result);
+    return;
+  }
+  *result = (TwReference){0};
+  tw_reference_allow_all(load->type, result);
+  if (interpreter->doubts == 0 && !interpreter->is_stopped)
+    refuse_read(interpreter, load, indices);
+}
+
+/* An index that comes from floats may have several values; any element that they name is right. */
+static G_GNUC_NO_INLINE void gather(TwInterpreter *interpreter, const Node *load,
+                                    TwReference *result) {
+  int64_t indices[TW_MAX_RANK] = {0}, first[TW_MAX_RANK], box[TW_MAX_RANK], step[TW_MAX_RANK] = {0};
+  double choices = 1;
+  for (int i = 0; i < load->count; i++) {
+    evaluate(interpreter, &load->args[i], result);
+    indices[i] = result->value.i;
+    first[i] = MAX(result->low.i, 0);
+    int64_t last = MIN(result->high.i, load->source->shape[i] - 1);
+    box[i] = last < first[i] ? 0 : last - first[i] + 1;
+    choices *= (double)box[i];
+  }
+  read_checked(interpreter, load, indices, result);
+  if (choices > MOST_TRIED_ELEMENTS)
+    tw_reference_allow_all(load->type, result);
+  if (choices <= 1 || choices > MOST_TRIED_ELEMENTS)
+    return;
+  do {
+    for (int i = 0; i < load->count; i++)
+      indices[i] = first[i] + step[i];
+    TwReference other;
+    read_checked(interpreter, load, indices, &other);
+    tw_reference_unite(load->type, result, &other);
+  } while (advance(step, box, load->count));
+}
+
+static G_GNUC_NO_INLINE void load(TwInterpreter *interpreter, const Node *node,
+                                  TwReference *result) {
+  int64_t indices[TW_MAX_RANK];
+  indices[0] = 0;
+  for (int i = 0; i < node->count; i++) {
+    if (!node->args[i].is_plain) {
+      gather(interpreter, node, result);
+      return;
+    }
+    indices[i] = evaluate_index(&node->args[i]);
+  }
+  read_checked(interpreter, node, indices, result);
+}
+
+/* `and` and `or` are selects of which one branch is the test's own value. */
+static void take_branch(TwInterpreter *interpreter, const Node *node, bool test,
+                        TwReference *result) {
+  if (node->op == TW_OP_SELECT)
+    evaluate(interpreter, &node->args[test ? 1 : 2], result);
+  else if (test == (node->op == TW_OP_AND))
+    evaluate(interpreter, &node->args[1], result);
+  else
+    *result = tw_reference_exact(TW_BOOL, (TwValue){.i = test});
+}
+
+static void choose(TwInterpreter *interpreter, const Node *node, TwReference *result) {
+  TwReference test, other;
+  evaluate(interpreter, &node->args[0], &test);
+  take_branch(interpreter, node, test.value.i, result);
+  if (tw_reference_is_exact(&test))
+    return;
+  interpreter->doubts++;
+  take_branch(interpreter, node, !test.value.i, &other);
+  interpreter->doubts--;
+  tw_reference_unite(node->type, result, &other);
+}
+
+static void evaluate(TwInterpreter *interpreter, const Node *node, TwReference *result) {
+  if (node->is_plain || node->op == TW_OP_CONST) {
+    *result = tw_reference_exact(node->type, evaluate_plain(node));
+    return;
+  }
+  if (node->op == TW_OP_LOAD) {
+    load(interpreter, node, result);
+  } else if (node->op == TW_OP_SELECT || node->op == TW_OP_AND || node->op == TW_OP_OR) {
+    choose(interpreter, node, result);
+  } else if (node->op == TW_OP_CAST) {
+    evaluate(interpreter, &node->args[0], result);
+    tw_reference_cast(node->args[0].type, node->type, result);
+  } else {
+    TwType type = node->args[0].type;
+    TwReference second;
+    evaluate(interpreter, &node->args[0], result);
+    if (node->count > 1)
+      evaluate(interpreter, &node->args[1], &second);
+    else
+      second = *result;
+    if (interpreter->skips_ranges)
+      *result =
+          tw_reference_exact(node->type, tw_op_apply(node->op, type, result->value, second.value));
+    else
+      tw_reference_apply(node->op, type, result, &second);
+  }
+}
+
+/* A long chain of stages would overflow the stack, so an element that is needed too deep is
+ * computed first, from here, and what needed it starts again. */
+static bool get_element(TwInterpreter *interpreter, Element wanted, TwReference *result,
+                        GError **error) {
+  while (!interpreter->error) {
+    guint waiting = interpreter->postponed->len;
+    Element next = waiting ? g_array_index(interpreter->postponed, Element, waiting - 1) : wanted;
+    interpreter->is_stopped = false;
+    read_element(interpreter, next.source, next.offset, result);
+    if (!interpreter->is_stopped && waiting == 0)
+      return true;
+    if (!interpreter->is_stopped)
+      g_array_set_size(interpreter->postponed, waiting - 1);
+  }
+  g_array_set_size(interpreter->postponed, 0);
+  g_propagate_error(error, g_steal_pointer(&interpreter->error));
+  return false;
+}
+
+static Source *prepare(TwInterpreter *interpreter, const TwTensor *tensor, bool skips_ranges) {
+  if (interpreter->skips_ranges != skips_ranges)
+    forget_all(interpreter);
+  interpreter->skips_ranges = skips_ranges;
+  return g_hash_table_lookup(interpreter->sources, tensor);
+}
+
+bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int64_t offset,
+                        TwReference *reference, GError **error) {
+  Source *source = prepare(interpreter, tensor, false);
+  g_return_val_if_fail(source && offset >= 0 && offset < source->count, false);
+  if (!get_element(interpreter, (Element){source, offset}, reference, error))
+    return false;
+  if (tw_type_is_float(tensor->type))
+    tw_float_range_round(tensor->type, reference);
+  return true;
+}
+
+TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor,
+                                GError **error) {
+  Source *source = prepare(interpreter, tensor, true);
+  g_return_val_if_fail(source, NULL);
+  g_autoptr(TwArray) array = tw_array_new(tensor->type, tensor->shape.count, source->shape, error);
+  for (int64_t offset = 0; array && offset < array->count; offset++) {
+    TwReference element;
+    if (!get_element(interpreter, (Element){source, offset}, &element, error))
+      return NULL;
+    tw_value_store(array->type, array->data, offset, element.value);
+  }
+  return g_steal_pointer(&array);
+}
+
+double tw_interpreter_estimate_work(const TwInterpreter *interpreter) {
+  double work = 0;
+  for (int i = 0; i < interpreter->stages.count; i++) {
+    const Source *source = interpreter->stages.at[i];
+    work += (double)source->count * MAX(source->points, 1) * source->nodes;
+  }
+  return work;
+}
+
+int64_t tw_interpreter_count_work(const TwInterpreter *interpreter) {
+  return interpreter->work;
+}

@@ -1,0 +1,48 @@
+#include "core/interpreter/memo.h"
+
+enum { PAGE_LENGTH = 16 };
+
+struct TwMemoPage {
+  int64_t number;
+  unsigned is_known; /* a bit for each element */
+  TwReference elements[PAGE_LENGTH];
+};
+
+static TwMemoPage *find_page(TwMemo *memo, int64_t number) {
+  TwMemoPage **recent = &memo->recent[(uint64_t)number % G_N_ELEMENTS(memo->recent)];
+  if (!*recent || (*recent)->number != number)
+    *recent = memo->pages ? g_hash_table_lookup(memo->pages, &number) : NULL;
+  return *recent;
+}
+
+const TwReference *tw_memo_find(TwMemo *memo, int64_t offset) {
+  const TwMemoPage *page = find_page(memo, offset / PAGE_LENGTH);
+  int slot = (int)(offset % PAGE_LENGTH);
+  return page && page->is_known >> slot & 1 ? &page->elements[slot] : NULL;
+}
+
+size_t tw_memo_store(TwMemo *memo, int64_t offset, const TwReference *element) {
+  TwMemoPage *page = find_page(memo, offset / PAGE_LENGTH);
+  size_t taken = page ? 0 : sizeof *page;
+  if (!memo->pages)
+    memo->pages = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+  if (!page) {
+    page = g_new(TwMemoPage, 1);
+    page->number = offset / PAGE_LENGTH;
+    page->is_known = 0;
+    g_hash_table_add(memo->pages, page);
+  }
+  page->is_known |= 1U << offset % PAGE_LENGTH;
+  page->elements[offset % PAGE_LENGTH] = *element;
+  return taken;
+}
+
+size_t tw_memo_count_bytes(const TwMemo *memo) {
+  return memo->pages ? g_hash_table_size(memo->pages) * sizeof(TwMemoPage) : 0;
+}
+
+void tw_memo_clear(TwMemo *memo) {
+  if (memo->pages)
+    g_hash_table_unref(memo->pages);
+  *memo = (TwMemo){0};
+}

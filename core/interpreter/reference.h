@@ -1,0 +1,39 @@
+/* The values that the language allows for an expression. */
+#pragma once
+
+#include "core/ir/expr.h"
+
+/* An element's value, and every other that the language allows for it: a multiply and an add may
+ * fuse, reductions may be reordered, math functions are within 4 ulp, and min and max of a NaN give
+ * either operand. Integers have low == high unless they come from such floats.
+ *
+ * The room of a float sum grows with the square of its length, but is nil when every order of
+ * adding is exact. So small whole numbers as inputs expose a dropped term in a sum of any length up
+ * to millions. */
+typedef struct {
+  TwValue value; /* computed in the order of the text, each operation rounded */
+  TwValue low;
+  TwValue high; /* floats: low > high if only NaN is allowed */
+  bool may_be_nan;
+} TwReference;
+
+/* Whether a right kernel may give `actual`. */
+bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual);
+
+static inline TwReference tw_reference_exact(TwType type, TwValue value) {
+  if ((type == TW_F32 || type == TW_F64) && __builtin_isnan(value.f))
+    return (TwReference){value, {.f = __builtin_inf()}, {.f = -__builtin_inf()}, true};
+  return (TwReference){value, value, value, false};
+}
+
+/* Whether it allows one number only. -0 and 0 are two. */
+static inline bool tw_reference_is_exact(const TwReference *reference) {
+  return reference->low.i == reference->high.i && !reference->may_be_nan;
+}
+
+/* These leave their result in `a`. */
+void tw_reference_allow_all(TwType type, TwReference *a);
+void tw_reference_unite(TwType type, TwReference *a, const TwReference *b);
+/* As tw_op_apply and tw_value_cast. For a unary operation, `b` is a copy of `a`. */
+void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference *b);
+void tw_reference_cast(TwType from, TwType to, TwReference *a);

@@ -1,0 +1,258 @@
+#include "core/language/constants.h"
+
+#include "core/interpreter/interpreter.h"
+#include "core/interpreter/npy.h"
+#include "core/language/limits.h"
+#include "core/language/stages.h"
+#include "core/language/text.h"
+#include "core/language/typing.h"
+
+#include <glib/gstdio.h>
+
+static bool refuse_run_time_values(const TwScope *scope, const TwNode *node) {
+  const TwNode *use = tw_find_use(scope, node, TW_SYMBOL_SIZE);
+  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_SCALAR);
+  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TENSOR);
+  return !use || TW_REFUSE(scope, use->token,
+                           _("a constant is computed at compile time, so it cannot use %s. Leave "
+                             "out 'const' to make it a stage."),
+                           use->token->text);
+}
+
+static bool check_compile_time(const TwScope *scope, const TwDefinition *definition) {
+  for (int i = 0; i < definition->axes.count; i++)
+    if (!refuse_run_time_values(scope, definition->axes.at[i].extent))
+      return false;
+  for (int i = 0; i < definition->declared.shape.count; i++)
+    if (!refuse_run_time_values(scope, definition->declared.shape.at[i]))
+      return false;
+  return !definition->value || refuse_run_time_values(scope, definition->value);
+}
+
+static bool reserve_elements(const TwScope *scope, const TwToken *name, int64_t count) {
+  if (count == 0)
+    return TW_REFUSE(scope, name, _("the table %s is empty."), name->text);
+  if (count < 0 || count > TW_MAX_TABLE_ELEMENTS - scope->checker->table_elements)
+    return TW_REFUSE_LIMIT(scope, name,
+                           _("constant tables hold more than the limit of %d elements. Pass %s as "
+                             "a parameter instead."),
+                           TW_MAX_TABLE_ELEMENTS, name->text);
+  scope->checker->table_elements += count;
+  return true;
+}
+
+static bool reserve_table(const TwScope *scope, const TwToken *name, const TwTensor *tensor) {
+  int64_t shape[TW_MAX_RANK];
+  return reserve_elements(scope, name, tw_tensor_measure(tensor, (TwBindings){0}, shape, NULL));
+}
+
+/* Runs a definition as the one output of a kernel with no inputs. */
+static TwArray *compute(const TwScope *outer, const TwDefinition *definition, const TwType *type) {
+  TwChecker *checker = outer->checker;
+  const TwToken *name = definition->declared.name;
+  TwKernel kernel = {.name = name->text};
+  TwScope scope = *outer;
+  scope.kernel = &kernel;
+  const TwTensor *tensor = tw_build_stage(&scope, definition, TW_TENSOR_OUTPUT, type);
+  if (!tensor || !reserve_table(&scope, name, tensor))
+    return NULL;
+  g_autoptr(TwInterpreter) interpreter =
+      tw_interpreter_new(&kernel, (TwBindings){0}, NULL, NULL, checker->error);
+  if (!interpreter)
+    return NULL;
+  checker->table_work += tw_interpreter_estimate_work(interpreter);
+  if (checker->table_work > TW_MAX_TABLE_WORK) {
+    TW_REFUSE_LIMIT(&scope, name,
+                    _("computing the constants takes more than the limit of %d operations. Load "
+                      "%s from a .npy file instead."),
+                    TW_MAX_TABLE_WORK, name->text);
+    return NULL;
+  }
+  return tw_interpreter_compute(interpreter, tensor, checker->error);
+}
+
+static bool compute_element(const TwScope *scope, const TwToken *name, TwNode *node, TwType type,
+                            TwValue *value) {
+  if (node->kind <= TW_NODE_FLOAT)
+    return tw_infer_type(scope, node) && tw_require_type(scope, node, type) &&
+           tw_read_literal(scope, node, type, value);
+  g_autoptr(TwArray) array =
+      compute(scope, &(TwDefinition){.declared.name = name, .value = node}, &type);
+  if (array)
+    *value = tw_value_load(type, array->data, 0);
+  return array != NULL;
+}
+
+/* Fills the part of `array` at `offset` whose first dimension is `dimension`, from a list that is
+ * nested like it, or flat. */
+static bool fill(const TwScope *scope, const TwToken *name, TwNode *node, TwArray *array,
+                 int dimension, int64_t offset) {
+  if (node->kind != TW_NODE_LIST && dimension == array->rank) {
+    TwValue value;
+    if (!compute_element(scope, name, node, array->type, &value))
+      return false;
+    tw_value_store(array->type, array->data, offset, value);
+    return true;
+  }
+  if (node->kind != TW_NODE_LIST)
+    return TW_REFUSE(scope, node->token, _("expected a list of the elements of %s, in [ ]."),
+                     name->text);
+  bool is_nested = node->args.count > 0 && node->args.at[0]->kind == TW_NODE_LIST;
+  if (is_nested && dimension + 1 >= array->rank)
+    return TW_REFUSE(scope, node->token, _("these lists are nested deeper than %s, of rank %d."),
+                     name->text, array->rank);
+  int inner = is_nested ? dimension + 1 : array->rank;
+  int64_t count = 1;
+  for (int i = dimension; i < inner; i++)
+    count *= array->shape[i];
+  if (node->args.count != count)
+    return TW_REFUSE(scope, node->token, _("the shape of %s needs %d items in this list, not %d."),
+                     name->text, (int)count, node->args.count);
+  for (int i = 0; i < count; i++)
+    if (!fill(scope, name, node->args.at[i], array, inner, offset * count + i))
+      return false;
+  return true;
+}
+
+static TwArray *allocate_declared(const TwScope *scope, const TwDeclaration *declared) {
+  TwTensor tensor = {declared->name->text, .type = declared->type};
+  if (!tw_build_shape(scope, declared, &tensor.shape) ||
+      !reserve_table(scope, declared->name, &tensor))
+    return NULL;
+  return tw_array_new_for_tensor(&tensor, (TwBindings){0}, scope->checker->error);
+}
+
+static TwArray *load_file(const TwScope *scope, const TwToken *file) {
+  g_autofree char *path = tw_path_resolve(file->where.file, file->text);
+  TwArray *array = NULL;
+  GStatBuf status;
+  if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    TW_REFUSE(scope, file, _("there is no file %s."), path);
+  else if (status.st_size > TW_MAX_TABLE_ELEMENTS * 8 + 65536)
+    reserve_elements(scope, file, -1);
+  else
+    array = tw_npy_load(path, scope->checker->error);
+  tw_error_locate(scope->checker->error, &file->where);
+  return array;
+}
+
+static bool check_loaded(const TwScope *scope, const TwDefinition *definition,
+                         const TwArray *loaded) {
+  const TwToken *name = definition->declared.name;
+  if (!definition->has_type)
+    return reserve_elements(scope, name, loaded->count);
+  g_autoptr(TwArray) declared = allocate_declared(scope, &definition->declared);
+  if (!declared)
+    return false;
+  g_autofree char *wanted = tw_array_describe(declared), *found = tw_array_describe(loaded);
+  return g_str_equal(wanted, found) ||
+         TW_REFUSE(scope, definition->file, _("%s is declared as %s, but %s holds %s."), name->text,
+                   wanted, definition->file->text, found);
+}
+
+static TwArray *make_table(const TwScope *scope, const TwDefinition *definition) {
+  if (definition->has_axes)
+    return compute(scope, definition, NULL);
+  g_autoptr(TwArray) array = definition->file ? load_file(scope, definition->file)
+                                              : allocate_declared(scope, &definition->declared);
+  bool is_filled = array && (definition->file ? check_loaded(scope, definition, array)
+                                              : fill(scope, definition->declared.name,
+                                                     definition->value, array, 0, 0));
+  return is_filled ? g_steal_pointer(&array) : NULL;
+}
+
+static bool define_table(TwScope *scope, const TwDefinition *definition) {
+  TwArena *arena = scope->checker->arena;
+  const TwToken *name = definition->declared.name;
+  TwArray *array = make_table(scope, definition);
+  if (!array)
+    return false;
+  tw_arena_adopt(arena, array, (GDestroyNotify)tw_array_free);
+  TwTensor *tensor = tw_new(arena, TwTensor);
+  *tensor = (TwTensor){tw_arena_strdup(arena, name->text), TW_TENSOR_CONSTANT, array->type,
+                       .data = array->data};
+  for (int i = 0; i < array->rank; i++)
+    tw_append(arena, &tensor->shape, tw_int(arena, array->shape[i]));
+  tw_append(arena, &scope->kernel->constants, tensor);
+  return tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TABLE, name, .tensor = tensor});
+}
+
+/* One made of literals alone stays as it is written, to take the type of each use. */
+static bool define_number(TwScope *scope, const TwDefinition *definition) {
+  TwSymbol symbol = {TW_SYMBOL_NUMBER, .name = definition->declared.name};
+  TwNode *node = definition->value;
+  if (!tw_infer_type(scope, node))
+    return false;
+  if (node->typing.is_open && !definition->has_type) {
+    symbol.open = node;
+    return tw_scope_add(scope, symbol);
+  }
+  TwType type = definition->has_type ? definition->declared.type : node->typing.type;
+  type = type == TW_INDEX ? TW_I64 : type;
+  TwValue value;
+  if (!compute_element(scope, symbol.name, node, type, &value))
+    return false;
+  symbol.value = tw_const(scope->checker->arena, type, value);
+  return tw_scope_add(scope, symbol);
+}
+
+bool tw_define_constant(TwScope *scope, const TwDefinition *definition) {
+  bool is_table = definition->has_axes || definition->declared.is_tensor || definition->file;
+  if (definition->file && definition->has_type && !definition->declared.is_tensor)
+    return TW_REFUSE(scope, definition->file,
+                     _("a file gives a table. Write its shape after the type, or leave out both."));
+  bool is_defined = check_compile_time(scope, definition) &&
+                    (is_table ? define_table(scope, definition) : define_number(scope, definition));
+  tw_error_locate(scope->checker->error, &definition->declared.name->where);
+  return is_defined;
+}
+
+typedef struct {
+  TwScope scope;
+  GHashTable *waiting; /* by name: the definitions that are not begun */
+} Globals;
+
+static void list_names(TwArena *arena, const TwNode *node, TwStrings *names) {
+  if (node->kind == TW_NODE_NAME || node->kind == TW_NODE_LOAD)
+    tw_append(arena, names, node->token->text);
+  for (int i = 0; i < node->args.count; i++)
+    list_names(arena, node->args.at[i], names);
+  for (int i = 0; i < node->axes.count; i++)
+    list_names(arena, node->axes.at[i].extent, names);
+}
+
+/* Defines a constant after those that it names. In a cycle, one of them finds a name missing. */
+static bool define_global(Globals *globals, const char *name) {
+  TwChecker *checker = globals->scope.checker;
+  const TwDefinition *definition = g_hash_table_lookup(globals->waiting, name);
+  if (!g_hash_table_remove(globals->waiting, name))
+    return true;
+  TwStrings names = {0};
+  list_names(checker->scratch,
+             &(TwNode){TW_NODE_LIST, .args = definition->declared.shape, .axes = definition->axes},
+             &names);
+  if (definition->value)
+    list_names(checker->scratch, definition->value, &names);
+  for (int i = 0; i < names.count; i++)
+    if (!define_global(globals, names.at[i]))
+      return false;
+  if (!tw_define_constant(&globals->scope, definition))
+    return false;
+  checker->globals = globals->scope.symbols;
+  return true;
+}
+
+bool tw_define_globals(TwChecker *checker, TwDefinitions definitions) {
+  g_autoptr(GHashTable) waiting = g_hash_table_new(g_str_hash, g_str_equal);
+  Globals globals = {{checker, .kernel = &(TwKernel){0}}, waiting};
+  for (int i = 0; i < definitions.count; i++) {
+    const TwToken *name = definitions.at[i]->declared.name;
+    if (!g_hash_table_insert(waiting, (char *)name->text, (void *)definitions.at[i]))
+      return TW_REFUSE(&globals.scope, name, _("there is already a constant named %s."),
+                       name->text);
+  }
+  for (int i = 0; i < definitions.count; i++)
+    if (!define_global(&globals, definitions.at[i]->declared.name->text))
+      return false;
+  return true;
+}

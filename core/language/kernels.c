@@ -1,0 +1,181 @@
+#include "core/language/kernels.h"
+
+#include "core/language/constants.h"
+#include "core/language/indices.h"
+#include "core/language/limits.h"
+#include "core/language/samples.h"
+#include "core/language/stages.h"
+#include "core/proof/bounds.h"
+
+static bool add_size(TwScope *scope, const TwToken *name) {
+  TwArena *arena = scope->checker->arena;
+  if (scope->kernel->sizes.count == TW_MAX_SIZES)
+    return TW_REFUSE_LIMIT(scope, name, _("the kernel has more than the limit of %d sizes."),
+                           TW_MAX_SIZES);
+  const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
+  tw_append(arena, &scope->kernel->sizes, var);
+  return tw_scope_add(scope, (TwSymbol){TW_SYMBOL_SIZE, name, .value = tw_var(arena, var),
+                                        .magnitude = TW_SIZE_MAGNITUDE});
+}
+
+static bool add_new_sizes(TwScope *scope, TwNodes nodes) {
+  for (int i = 0; i < nodes.count; i++) {
+    const TwNode *node = nodes.at[i];
+    const TwSymbol *known = tw_scope_find(scope, node->token->text);
+    bool is_new = node->kind == TW_NODE_NAME && (!known || known->kind == TW_SYMBOL_TABLE);
+    if (!(is_new ? add_size(scope, node->token) : add_new_sizes(scope, node->args)))
+      return false;
+  }
+  return true;
+}
+
+static bool add_param(TwScope *scope, const TwDeclaration *param) {
+  TwArena *arena = scope->checker->arena;
+  const char *name = tw_arena_strdup(arena, param->name->text);
+  if (param->type == TW_INDEX) {
+    const TwSymbol *known = tw_scope_find(scope, name);
+    return (known && known->kind == TW_SYMBOL_SIZE) || add_size(scope, param->name);
+  }
+  if (!param->is_tensor) {
+    const TwVar *var = tw_var_new(arena, name, param->type);
+    tw_append(arena, &scope->kernel->inputs, (TwParam){.var = var});
+    return tw_scope_add(scope,
+                        (TwSymbol){TW_SYMBOL_SCALAR, param->name, .value = tw_var(arena, var)});
+  }
+  TwTensor *tensor = tw_new(arena, TwTensor);
+  *tensor = (TwTensor){name, TW_TENSOR_INPUT, .type = param->type};
+  tw_append(arena, &scope->kernel->inputs, (TwParam){.tensor = tensor});
+  return add_new_sizes(scope, param->shape) && tw_build_shape(scope, param, &tensor->shape) &&
+         tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
+}
+
+static bool add_definition(TwScope *scope, const TwDefinition *definition) {
+  if (definition->is_constant)
+    return tw_define_constant(scope, definition);
+  const TwToken *name = definition->declared.name;
+  TwTensorKind kind = TW_TENSOR_SCRATCH;
+  for (int i = 0; i < scope->syntax->outputs.count; i++)
+    if (tw_token_is(scope->syntax->outputs.at[i], name->text))
+      kind = TW_TENSOR_OUTPUT;
+  const TwTensor *tensor = tw_build_stage(scope, definition, kind, NULL);
+  return tensor && tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = tensor});
+}
+
+static bool add_assumption(const TwScope *scope, TwNode *node) {
+  const TwNode *use = tw_find_use(scope, node, TW_SYMBOL_TENSOR);
+  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TABLE);
+  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_SCALAR);
+  if (use)
+    return TW_REFUSE(scope, use->token, _("an assumption is about sizes, and %s is not one."),
+                     use->token->text);
+  const TwExpr *test = tw_build_value(scope, node, TW_BOOL);
+  if (test)
+    tw_append(scope->checker->arena, &scope->kernel->assumptions, test);
+  return test != NULL;
+}
+
+static bool add_output(const TwScope *scope, const TwToken *name) {
+  TwKernel *kernel = scope->kernel;
+  const TwSymbol *symbol = tw_scope_find(scope, name->text);
+  if (!symbol || !symbol->tensor || symbol->tensor->kind != TW_TENSOR_OUTPUT) {
+    TwStrings stages = {0};
+    for (int i = 0; i < kernel->stages.count; i++)
+      tw_append(scope->checker->scratch, &stages, kernel->stages.at[i]->tensor->name);
+    g_autofree char *nearest = tw_suggest_names(name->text, stages);
+    return TW_REFUSE(scope, name, _("no stage defines the output %s.%s"), name->text, nearest);
+  }
+  for (int i = 0; i < kernel->outputs.count; i++)
+    if (kernel->outputs.at[i] == symbol->tensor)
+      return TW_REFUSE(scope, name, _("'%s' is given twice."), name->text);
+  tw_append(scope->checker->arena, &kernel->outputs, symbol->tensor);
+  return true;
+}
+
+static const TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax,
+                                      bool guards_empty_axes) {
+  TwKernel *kernel = tw_new(checker->arena, TwKernel);
+  *kernel = (TwKernel){tw_arena_strdup(checker->arena, syntax->name->text), .attrs = syntax->attrs,
+                       .where = syntax->name->where};
+  TwScope scope = {checker, checker->globals, kernel, syntax,
+                   .guards_empty_axes = guards_empty_axes};
+  g_hash_table_remove_all(checker->lifted_names);
+  bool is_sound = true;
+  for (int i = 0; is_sound && i < syntax->params.count; i++)
+    is_sound = add_param(&scope, &syntax->params.at[i]);
+  for (int i = 0; is_sound && i < syntax->definitions.count; i++)
+    is_sound = add_definition(&scope, syntax->definitions.at[i]);
+  for (int i = 0; is_sound && i < syntax->assumptions.count; i++)
+    is_sound = add_assumption(&scope, syntax->assumptions.at[i]);
+  for (int i = 0; is_sound && i < syntax->outputs.count; i++)
+    is_sound = add_output(&scope, syntax->outputs.at[i]);
+  return is_sound && tw_choose_samples(&scope) ? kernel : NULL;
+}
+
+const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {
+  const TwKernel *kernel = build_unproved(checker, syntax, false);
+  if (kernel && g_hash_table_size(checker->lifted_names) > 0) {
+    if (tw_kernel_check_bounds(kernel, NULL))
+      return kernel;
+    kernel = build_unproved(checker, syntax, true);
+  }
+  return kernel && tw_kernel_check_bounds(kernel, checker->error) ? kernel : NULL;
+}
+
+static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic *intrinsic,
+                       const TwDemandSyntax *syntax) {
+  TwDemand *demand = NULL;
+  TwStrings known = {0};
+  for (int i = 0; i < intrinsic->demands.count; i++) {
+    tw_append(checker->scratch, &known, intrinsic->demands.at[i].tensor->name);
+    if (tw_token_is(syntax->operand, known.at[i]))
+      demand = &intrinsic->demands.at[i];
+  }
+  if (!demand) {
+    g_autofree char *nearest = tw_suggest_names(syntax->operand->text, known);
+    return tw_fail(checker->error, TW_ERROR_INPUT, &syntax->operand->where,
+                   _("%s has no tensor operand '%s'.%s"), intrinsic->description->name,
+                   syntax->operand->text, nearest);
+  }
+  demand->strided |= syntax->is_strided;
+  demand->align = MAX(demand->align, syntax->align);
+  if (!syntax->memory || tw_token_is(syntax->memory, "global"))
+    return true;
+  demand->memory = tw_program_find_memory(program, syntax->memory->text, checker->error);
+  tw_error_locate(checker->error, &syntax->memory->where);
+  return demand->memory != NULL;
+}
+
+static bool check_impl(TwChecker *checker, const TwKernel *description, const TwImpl *impl) {
+  for (int i = 0; i < description->outputs.count; i++)
+    if ((impl->update || impl->init) &&
+        tw_kernel_find_stage(description, description->outputs.at[i])->reduction_axes.count == 0)
+      return tw_fail(checker->error, TW_ERROR_INPUT, &impl->where,
+                     _("update and init are for reductions, and %s is not one. Write a body."),
+                     description->outputs.at[i]->name);
+  return true;
+}
+
+const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *syntax,
+                                      const TwProgram *program, bool is_builtin) {
+  TwArena *arena = checker->arena;
+  const TwKernel *description =
+      is_builtin ? build_unproved(checker, syntax, false) : tw_build_kernel(checker, syntax);
+  if (!description)
+    return NULL;
+  TwIntrinsic *intrinsic = tw_new(arena, TwIntrinsic);
+  *intrinsic = (TwIntrinsic){description, .is_builtin = is_builtin};
+  for (int i = 0; i < description->inputs.count; i++)
+    if (description->inputs.at[i].tensor)
+      tw_append(arena, &intrinsic->demands, (TwDemand){.tensor = description->inputs.at[i].tensor});
+  for (int i = 0; i < description->outputs.count; i++)
+    tw_append(arena, &intrinsic->demands, (TwDemand){.tensor = description->outputs.at[i]});
+  for (int i = 0; i < syntax->demands.count; i++)
+    if (!add_demand(checker, program, intrinsic, &syntax->demands.at[i]))
+      return NULL;
+  for (int i = 0; i < syntax->impls.count; i++) {
+    if (!check_impl(checker, description, &syntax->impls.at[i]))
+      return NULL;
+    tw_append(arena, &intrinsic->impls, syntax->impls.at[i]);
+  }
+  return intrinsic;
+}

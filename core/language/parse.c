@@ -1,0 +1,230 @@
+/* Gathers a file, its imports and the built-in intrinsics into a program. */
+#include "core/language/parse.h"
+
+#include "core/intrinsics/library.h"
+#include "core/language/constants.h"
+#include "core/language/kernels.h"
+#include "core/language/limits.h"
+#include "core/language/text.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  TwChecker checker;
+  TwProgram *program;
+  TW_LIST(const TwFileSyntax *) files; /* each after those that it imports */
+  GHashTable *is_finished;             /* by real path */
+  size_t bytes;
+  int definitions;
+  bool is_builtin;
+} Reader;
+
+static Reader start_reader(const char *path, GError **error) {
+  TwArena *arena = tw_arena_new(), *scratch = tw_arena_new();
+  Reader reader = {{arena, scratch, .error = error}, .program = tw_new(arena, TwProgram)};
+  reader.program->arena = arena;
+  reader.program->path = path ? tw_arena_strdup(arena, path) : NULL;
+  reader.is_finished = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+  reader.checker.lifted_names = g_hash_table_new(g_str_hash, g_str_equal);
+  return reader;
+}
+
+static TwProgram *finish_reader(Reader *reader, bool succeeded) {
+  g_hash_table_unref(reader->is_finished);
+  g_hash_table_unref(reader->checker.lifted_names);
+  tw_arena_unref(reader->checker.scratch);
+  if (!succeeded)
+    g_clear_pointer(&reader->program, tw_program_unref);
+  return reader->program;
+}
+
+static bool read_text(Reader *reader, const char *text, const char *path, int depth);
+
+static bool read_import(Reader *reader, const TwToken *name, int depth) {
+  GError **error = reader->checker.error;
+  g_autofree char *path = tw_path_resolve(name->where.file, name->text);
+  char *real = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
+  if (!real)
+    return tw_fail(error, TW_ERROR_INPUT, &name->where, _("there is no file %s."), path);
+  gpointer is_finished = NULL;
+  if (g_hash_table_lookup_extended(reader->is_finished, real, NULL, &is_finished)) {
+    free(real);
+    return is_finished || tw_fail(error, TW_ERROR_INPUT, &name->where,
+                                  _("the imports make a cycle: %s leads back here."), name->text);
+  }
+  g_hash_table_insert(reader->is_finished, real, NULL);
+  if (depth > TW_MAX_IMPORT_DEPTH)
+    return tw_fail(error, TW_ERROR_LIMIT, &name->where,
+                   _("imports are nested deeper than the limit of %d."), TW_MAX_IMPORT_DEPTH);
+  g_autofree char *text = tw_text_load(path, TW_MAX_SOURCE_BYTES, error);
+  bool is_read =
+      text && read_text(reader, text, tw_arena_strdup(reader->checker.arena, path), depth);
+  g_hash_table_insert(reader->is_finished, strdup(real), GINT_TO_POINTER(true));
+  tw_error_locate(error, &name->where);
+  return is_read;
+}
+
+static bool read_text(Reader *reader, const char *text, const char *path, int depth) {
+  TwChecker *checker = &reader->checker;
+  reader->bytes += strlen(text);
+  if (reader->bytes > TW_MAX_SOURCE_BYTES)
+    return tw_fail(checker->error, TW_ERROR_LIMIT, NULL,
+                   _("the text and its imports are larger than the limit of %d MiB."),
+                   TW_MAX_SOURCE_BYTES >> 20);
+  TwFileSyntax *file = tw_new(checker->scratch, TwFileSyntax);
+  if (!tw_parse_file(checker->scratch, checker->arena, text, path, file, checker->error))
+    return false;
+  reader->definitions += file->constants.count + file->memories.count + file->kernels.count +
+                         file->scripts.count + file->imports.count;
+  if (reader->definitions > TW_MAX_DEFINITIONS)
+    return tw_fail(checker->error, TW_ERROR_LIMIT, NULL,
+                   _("the file and its imports have more than the limit of %d definitions."),
+                   TW_MAX_DEFINITIONS);
+  for (int i = 0; i < file->imports.count; i++)
+    if (!read_import(reader, file->imports.at[i], depth + 1))
+      return false;
+  tw_append(checker->scratch, &reader->files, file);
+  return true;
+}
+
+static bool refuse_twin(Reader *reader, const char *name, const TwLocation *where,
+                        const TwLocation *first) {
+  if (where->file == first->file || !first->file)
+    return tw_fail(reader->checker.error, TW_ERROR_INPUT, where,
+                   _("'%s' is already defined, on line %d."), name, first->line);
+  return tw_fail(reader->checker.error, TW_ERROR_INPUT, where,
+                 _("'%s' is already defined, on line %d of %s."), name, first->line, first->file);
+}
+
+static bool add_memory(Reader *reader, const TwMemory *memory) {
+  TwProgram *program = reader->program;
+  for (int i = 0; i < program->memories.count; i++)
+    if (g_str_equal(program->memories.at[i]->name, memory->name))
+      return refuse_twin(reader, memory->name, &memory->where, &program->memories.at[i]->where);
+  tw_append(program->arena, &program->memories, memory);
+  return true;
+}
+
+static const TwKernel *find_description(const TwProgram *program, int count, const char *name) {
+  for (int i = 0; i < count; i++)
+    if (g_str_equal(program->intrinsics.at[i]->description->name, name))
+      return program->intrinsics.at[i]->description;
+  return NULL;
+}
+
+static bool add_intrinsic(Reader *reader, const TwKernelSyntax *syntax) {
+  TwProgram *program = reader->program;
+  const TwKernel *twin = find_description(program, program->intrinsics.count, syntax->name->text);
+  if (twin)
+    return refuse_twin(reader, twin->name, &syntax->name->where, &twin->where);
+  const TwIntrinsic *intrinsic =
+      tw_build_intrinsic(&reader->checker, syntax, program, reader->is_builtin);
+  if (intrinsic)
+    tw_append(program->arena, &program->intrinsics, intrinsic);
+  return intrinsic != NULL;
+}
+
+static bool add_kernel(Reader *reader, const TwKernelSyntax *syntax) {
+  TwProgram *program = reader->program;
+  for (int i = 0; i < program->kernels.count; i++)
+    if (tw_token_is(syntax->name, program->kernels.at[i]->name))
+      return refuse_twin(reader, syntax->name->text, &syntax->name->where,
+                         &program->kernels.at[i]->where);
+  const TwKernel *kernel = tw_build_kernel(&reader->checker, syntax);
+  if (kernel)
+    tw_append(program->arena, &program->kernels, kernel);
+  return kernel != NULL;
+}
+
+static bool add_script(Reader *reader, const TwScriptSyntax *syntax) {
+  TwProgram *program = reader->program;
+  TwScript *script = tw_clone(program->arena, TwScript, &syntax->script);
+  script->kernel = tw_program_find_kernel(program, syntax->kernel->text, reader->checker.error);
+  tw_error_locate(reader->checker.error, &syntax->kernel->where);
+  if (script->kernel)
+    tw_append(program->arena, &program->scripts, script);
+  return script->kernel != NULL;
+}
+
+static bool has_kernel(const TwFileSyntax *file) {
+  for (int i = 0; i < file->kernels.count; i++)
+    if (!file->kernels.at[i]->is_intrinsic)
+      return true;
+  return false;
+}
+
+/* The module is the kernels of the file itself; if it has none, those of its imports. */
+static bool check_files(Reader *reader) {
+  int last = reader->files.count - 1;
+  int first_of_module = last >= 0 && has_kernel(reader->files.at[last]) ? last : 0;
+  TwDefinitions constants = {0};
+  bool is_sound = true;
+  for (int f = 0; f <= last; f++) {
+    const TwFileSyntax *file = reader->files.at[f];
+    for (int i = 0; i < file->constants.count; i++)
+      tw_append(reader->checker.scratch, &constants, file->constants.at[i]);
+    for (int i = 0; is_sound && i < file->memories.count; i++)
+      is_sound = add_memory(reader, file->memories.at[i]);
+  }
+  is_sound = is_sound && tw_define_globals(&reader->checker, constants);
+  for (int f = 0; f <= last; f++)
+    for (int i = 0; is_sound && i < reader->files.at[f]->kernels.count; i++) {
+      const TwKernelSyntax *syntax = reader->files.at[f]->kernels.at[i];
+      is_sound = syntax->is_intrinsic ? add_intrinsic(reader, syntax)
+                                      : f < first_of_module || add_kernel(reader, syntax);
+    }
+  for (int f = first_of_module; f <= last; f++)
+    for (int i = 0; is_sound && i < reader->files.at[f]->scripts.count; i++)
+      is_sound = add_script(reader, &reader->files.at[f]->scripts.at[i]);
+  return is_sound;
+}
+
+static void *parse_builtins(void *unused) {
+  g_autoptr(GError) error = NULL;
+  Reader reader = start_reader(NULL, &error);
+  reader.is_builtin = true;
+  TwBuiltinFiles files = tw_builtin_intrinsic_files(reader.checker.arena);
+  bool is_read = true;
+  for (int i = 0; is_read && i < files.count; i++)
+    is_read = read_text(&reader, files.at[i].text, files.at[i].name, 0);
+  if (!is_read || !check_files(&reader))
+    g_error("the built-in intrinsics do not parse: %s", tw_error_format(error));
+  return finish_reader(&reader, true);
+}
+
+/* They never change, so one copy serves the whole process. */
+static void add_builtins(TwProgram *program) {
+  static GOnce once = G_ONCE_INIT;
+  const TwProgram *builtins = g_once(&once, parse_builtins, NULL);
+  int own = program->intrinsics.count;
+  for (int i = 0; i < builtins->intrinsics.count; i++)
+    if (!find_description(program, own, builtins->intrinsics.at[i]->description->name))
+      tw_append(program->arena, &program->intrinsics, builtins->intrinsics.at[i]);
+}
+
+TwProgram *tw_program_parse(const char *text, const char *path, GError **error) {
+  Reader reader = start_reader(path, error);
+  char *real = path ? realpath(path, NULL) : NULL;
+  if (real)
+    g_hash_table_insert(reader.is_finished, real, NULL);
+  g_autofree char *clean = tw_text_clean(text);
+  bool is_sound = read_text(&reader, clean, reader.program->path, 0) && check_files(&reader);
+  if (is_sound)
+    add_builtins(reader.program);
+  return finish_reader(&reader, is_sound);
+}
+
+TwProgram *tw_program_load(const char *path, GError **error) {
+  g_autofree char *text = tw_text_load(path, TW_MAX_SOURCE_BYTES, error);
+  return text ? tw_program_parse(text, path, error) : NULL;
+}
+
+const TwScript *tw_program_find_script(const TwProgram *program, const TwKernel *kernel,
+                                       const char *name) {
+  for (int i = program->scripts.count - 1; i >= 0; i--) {
+    const TwScript *script = program->scripts.at[i];
+    if (script->kernel == kernel && (!name || g_str_equal(script->name, name)))
+      return script;
+  }
+  return NULL;
+}

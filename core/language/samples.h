@@ -1,0 +1,8 @@
+/* The sizes at which a kernel is drawn, checked and timed. */
+#pragma once
+
+#include "core/language/scope.h"
+
+/* Sets the samples of the scope's kernel: those of its text, and for each other size 64, or the
+ * nearest value that the assumptions allow. It is 0 only if nothing else is. */
+bool tw_choose_samples(const TwScope *scope);

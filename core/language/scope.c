@@ -1,0 +1,50 @@
+#include "core/language/scope.h"
+
+static const TwSymbol *find_before(const TwSymbol *first, const TwSymbol *end, const char *name) {
+  for (const TwSymbol *symbol = first; symbol != end; symbol = symbol->previous)
+    if (tw_token_is(symbol->name, name))
+      return symbol;
+  return NULL;
+}
+
+const TwSymbol *tw_scope_find(const TwScope *scope, const char *name) {
+  return find_before(scope->symbols, NULL, name);
+}
+
+const TwDefinition *tw_scope_find_definition(const TwScope *scope, const char *name) {
+  for (int i = 0; scope->syntax && i < scope->syntax->definitions.count; i++)
+    if (tw_token_is(scope->syntax->definitions.at[i]->declared.name, name))
+      return scope->syntax->definitions.at[i];
+  return NULL;
+}
+
+const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name) {
+  const TwSymbol *found = tw_scope_find(scope, name->text);
+  if (found)
+    return found;
+  const TwDefinition *later = tw_scope_find_definition(scope, name->text);
+  if (g_strcmp0(scope->stage_name, name->text) == 0) {
+    TW_REFUSE(scope, name, _("%s cannot read itself. To accumulate, use a reduction such as sum."),
+              name->text);
+  } else if (later) {
+    TW_REFUSE(scope, name, _("%s is defined later, on line %d. Move it above this line."),
+              name->text, later->declared.name->where.line);
+  } else {
+    TwStrings known = {0};
+    for (const TwSymbol *symbol = scope->symbols; symbol; symbol = symbol->previous)
+      tw_append(scope->checker->scratch, &known, symbol->name->text);
+    g_autofree char *nearest = tw_suggest_names(name->text, known);
+    TW_REFUSE(scope, name, _("there is no '%s' here.%s"), name->text, nearest);
+  }
+  return NULL;
+}
+
+bool tw_scope_add(TwScope *scope, TwSymbol symbol) {
+  const TwSymbol *taken = find_before(scope->symbols, scope->checker->globals, symbol.name->text);
+  if (taken)
+    return TW_REFUSE(scope, symbol.name, _("'%s' is already defined, on line %d."),
+                     symbol.name->text, taken->name->where.line);
+  symbol.previous = scope->symbols;
+  scope->symbols = tw_clone(scope->checker->scratch, TwSymbol, &symbol);
+  return true;
+}

@@ -1,0 +1,65 @@
+/* What the checker knows at a point in the text: the names in force, and the budgets left. */
+#pragma once
+
+#include "core/language/syntax.h"
+
+typedef enum {
+  TW_SYMBOL_TENSOR, /* a parameter or a stage */
+  TW_SYMBOL_TABLE,
+  TW_SYMBOL_SIZE,
+  TW_SYMBOL_SCALAR,
+  TW_SYMBOL_AXIS,
+  TW_SYMBOL_NUMBER, /* a constant that is no table */
+} TwSymbolKind;
+
+typedef struct TwSymbol TwSymbol;
+struct TwSymbol {
+  TwSymbolKind kind;
+  const TwToken *name;
+  const TwSymbol *previous;
+  const TwTensor *tensor;
+  const TwExpr *value;  /* for all but tensors, and numbers that have no type yet */
+  const TwNode *open;   /* for those numbers */
+  const TwExpr *extent; /* axes */
+  double magnitude;     /* sizes and axes: a bound on the value */
+};
+
+/* Shared by all that one program holds. */
+typedef struct {
+  TwArena *arena;   /* the program's */
+  TwArena *scratch; /* gone once it is checked */
+  const TwSymbol *globals;
+  GHashTable *lifted_names; /* of the stages that inner reductions became, in this kernel */
+  int nodes;
+  int64_t table_elements;
+  double table_work;
+  GError **error;
+} TwChecker;
+
+/* Passed by value where an inner part of the text adds to it. */
+typedef struct {
+  TwChecker *checker;
+  const TwSymbol *symbols;      /* innermost first */
+  TwKernel *kernel;             /* which takes the stages and the constants that are read */
+  const TwKernelSyntax *syntax; /* NULL at the top of a file */
+  /* Within a stage: */
+  const char *stage_name;
+  const TwExpr *condition; /* under which this part is evaluated, or NULL */
+  int node_limit;          /* for checker->nodes */
+  int depth;
+  bool guards_empty_axes; /* see lift_reduction */
+} TwScope;
+
+/* Both are false, for `return TW_REFUSE(...)`. */
+#define TW_REFUSE(scope, token, ...)                                                               \
+  tw_fail((scope)->checker->error, TW_ERROR_INPUT, &(token)->where, __VA_ARGS__)
+#define TW_REFUSE_LIMIT(scope, token, ...)                                                         \
+  tw_fail((scope)->checker->error, TW_ERROR_LIMIT, &(token)->where, __VA_ARGS__)
+
+const TwSymbol *tw_scope_find(const TwScope *scope, const char *name);
+/* Refuses an unknown name, with the nearest ones. */
+const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name);
+/* Refuses a name that is taken; only the file's constants may be hidden. */
+bool tw_scope_add(TwScope *scope, TwSymbol symbol);
+/* The stage or constant of the kernel's text that has the name, even a later one; or NULL. */
+const TwDefinition *tw_scope_find_definition(const TwScope *scope, const char *name);

@@ -1,0 +1,332 @@
+#include "core/language/stages.h"
+
+#include "core/interpreter/array.h"
+#include "core/ir/walk.h"
+#include "core/language/indices.h"
+#include "core/language/limits.h"
+#include "core/language/typing.h"
+
+static const TwPart failure = {0};
+
+static TwPart build(TwScope scope, const TwNode *node, TwType wanted);
+
+const TwNode *tw_find_use(const TwScope *scope, const TwNode *node, TwSymbolKind kind) {
+  if (node->kind == TW_NODE_NAME || node->kind == TW_NODE_LOAD) {
+    const TwSymbol *symbol = tw_scope_find(scope, node->token->text);
+    if (symbol && symbol->kind == kind)
+      return node;
+  }
+  const TwNode *use = NULL;
+  for (int i = 0; !use && i < node->args.count; i++)
+    use = tw_find_use(scope, node->args.at[i], kind);
+  for (int i = 0; !use && i < node->axes.count; i++)
+    use = tw_find_use(scope, node->axes.at[i].extent, kind);
+  return use;
+}
+
+static TwScope start_expression(const TwScope *scope) {
+  TwScope inner = *scope;
+  if (inner.depth == 0)
+    inner.node_limit = scope->checker->nodes + TW_MAX_STAGE_NODES;
+  return inner;
+}
+
+static bool spend_nodes(const TwScope *scope, const TwToken *token, int count) {
+  scope->checker->nodes += count;
+  if (scope->checker->nodes > TW_MAX_PROGRAM_NODES)
+    return TW_REFUSE_LIMIT(scope, token, _("the file has more than the limit of %d operations."),
+                           TW_MAX_PROGRAM_NODES);
+  if (scope->checker->nodes > scope->node_limit || scope->depth > TW_MAX_NESTING + 1)
+    return TW_REFUSE_LIMIT(scope, token,
+                           _("this expression has more than the limit of %d operations. Move a "
+                             "part of it to a stage of its own."),
+                           TW_MAX_STAGE_NODES);
+  return true;
+}
+
+static bool count_node(const TwExpr *expr, void *data) {
+  return ++*(int *)data <= TW_MAX_STAGE_NODES;
+}
+
+/* For an expression that is repeated without being built again. */
+static bool spend_on_copy(const TwScope *scope, const TwToken *token, const TwExpr *expr) {
+  int count = 0;
+  tw_expr_visit(expr, &(TwVisitor){.enter_expr = count_node, .data = &count});
+  return spend_nodes(scope, token, count);
+}
+
+static TwPart build_extent(const TwScope *scope, TwNode *node) {
+  const TwNode *axis = tw_find_use(scope, node, TW_SYMBOL_AXIS);
+  if (axis) {
+    TW_REFUSE(scope, axis->token,
+              _("an extent cannot depend on the axis %s. Run over the whole range, and use select "
+                "to skip points."),
+              axis->token->text);
+    return failure;
+  }
+  if (!tw_infer_type(scope, node))
+    return failure;
+  TwPart extent = build(start_expression(scope), node, TW_I64);
+  if (!extent.expr)
+    return failure;
+  if (extent.expr->type != TW_INDEX) {
+    TW_REFUSE(scope, node->token,
+              _("an extent is affine in the sizes, as H + 2 and N / 2 are, and within the limit "
+                "of 2^61. Declare a size as 'n: size'."));
+    return failure;
+  }
+  extent.expr = tw_part_to_extent(scope->checker->arena, extent);
+  return extent;
+}
+
+const TwExpr *tw_build_extent(const TwScope *scope, TwNode *node) {
+  return build_extent(scope, node).expr;
+}
+
+static bool check_rank(const TwScope *scope, const TwToken *token, int rank) {
+  return rank <= TW_MAX_RANK ||
+         TW_REFUSE_LIMIT(scope, token, _("this has more than the limit of %d axes."), TW_MAX_RANK);
+}
+
+bool tw_build_shape(const TwScope *scope, const TwDeclaration *declared, TwExprs *shape) {
+  if (!check_rank(scope, declared->name, declared->shape.count))
+    return false;
+  for (int i = 0; i < declared->shape.count; i++) {
+    const TwExpr *extent = tw_build_extent(scope, declared->shape.at[i]);
+    if (!extent)
+      return false;
+    tw_append(scope->checker->arena, shape, extent);
+  }
+  return true;
+}
+
+static bool bind_axes(TwScope *scope, TwAxisSyntaxes syntax, TwAxes *axes) {
+  TwArena *arena = scope->checker->arena;
+  for (int i = 0; i < syntax.count; i++) {
+    const TwToken *name = syntax.at[i].name;
+    TwPart extent = build_extent(scope, syntax.at[i].extent);
+    const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
+    if (!extent.expr || !check_rank(scope, name, i + 1) ||
+        !tw_scope_add(scope, (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
+                                        .extent = extent.expr, .magnitude = extent.magnitude}))
+      return false;
+    tw_append(arena, axes, (TwAxis){var, extent.expr});
+  }
+  return true;
+}
+
+static const TwTensor *add_stage(const TwScope *scope, const TwToken *token, TwStage stage,
+                                 const char *name, TwTensorKind kind) {
+  TwArena *arena = scope->checker->arena;
+  if (scope->kernel->stages.count == TW_MAX_STAGES) {
+    TW_REFUSE_LIMIT(scope, token, _("the kernel has more than the limit of %d stages."),
+                    TW_MAX_STAGES);
+    return NULL;
+  }
+  TwTensor tensor = {tw_arena_strdup(arena, name), kind, .type = stage.value->type};
+  for (int i = 0; i < stage.axes.count; i++)
+    tw_append(arena, &tensor.shape, stage.axes.at[i].extent);
+  stage.tensor = tw_clone(arena, TwTensor, &tensor);
+  stage.where = token->where;
+  tw_append(arena, &scope->kernel->stages, tw_clone(arena, TwStage, &stage));
+  return stage.tensor;
+}
+
+/* Fills in the stage's reducer, reduction axes and value. */
+static bool build_reduction(TwScope scope, const TwNode *node, TwType type, TwStage *stage) {
+  if (!tw_check_operation(&scope, node, type) ||
+      !bind_axes(&scope, node->axes, &stage->reduction_axes))
+    return false;
+  TwPart value = build(scope, node->args.at[0], type);
+  stage->reducer = node->op;
+  stage->value = value.expr ? tw_part_to_value(scope.checker->arena, value) : NULL;
+  return value.expr != NULL;
+}
+
+static const char *name_lifted_stage(const TwScope *scope, const TwNode *node) {
+  TwArena *scratch = scope->checker->scratch;
+  const char *base = tw_arena_printf(scratch, "%s_%s", scope->stage_name, node->token->text);
+  const char *name = base;
+  for (int number = 2; tw_scope_find(scope, name) || tw_scope_find_definition(scope, name) ||
+                       !g_hash_table_add(scope->checker->lifted_names, (char *)name);
+       number++)
+    name = tw_arena_printf(scratch, "%s%d", base, number);
+  return name;
+}
+
+/* The axes around this point, outermost first. */
+static TwAxes list_axes(const TwScope *scope) {
+  TwAxes axes = {0};
+  for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
+    tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, s->extent});
+  for (int i = 0, j = axes.count - 1; i < j; i++, j--) {
+    TwAxis inner = axes.at[i];
+    axes.at[i] = axes.at[j];
+    axes.at[j] = inner;
+  }
+  return axes;
+}
+
+/* Makes a stage of a reduction inside a larger expression, and reads it. The stage has only the
+ * axes that it uses, so it also runs where another axis is empty. If that makes it read out of
+ * bounds, the kernel is built again with `guards_empty_axes`. */
+static TwPart lift_reduction(TwScope scope, const TwNode *node, TwType type) {
+  TwArena *arena = scope.checker->arena;
+  if (!scope.stage_name) {
+    TW_REFUSE(&scope, node->token, _("a reduction is not allowed here."));
+    return failure;
+  }
+  const char *name = name_lifted_stage(&scope, node);
+  TwStage stage = {0};
+  if (!build_reduction(scope, node, type, &stage) ||
+      (scope.condition && !spend_on_copy(&scope, node->token, scope.condition)))
+    return failure;
+  TwAxes around = list_axes(&scope);
+  TwVars outer = {0};
+  TwExprs indices = {0}, own = {0};
+  const TwExpr *guard = NULL;
+  for (int i = 0; i < around.count; i++) {
+    TwAxis axis = around.at[i];
+    if (tw_expr_uses_var(stage.value, axis.var) ||
+        (scope.condition && tw_expr_uses_var(scope.condition, axis.var))) {
+      const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
+      tw_append(arena, &stage.axes, (TwAxis){var, axis.extent});
+      tw_append(arena, &outer, axis.var);
+      tw_append(arena, &indices, tw_var(arena, axis.var));
+      tw_append(arena, &own, tw_var(arena, var));
+    } else if (scope.guards_empty_axes) {
+      guard = tw_and(arena, guard, tw_binary(arena, TW_OP_GT, axis.extent, tw_int(arena, 0)));
+    }
+  }
+  if (guard || scope.condition)
+    stage.value = tw_select(arena, tw_and(arena, guard, scope.condition), stage.value,
+                            tw_const(arena, type, tw_reducer_identity(node->op, type)));
+  stage.value = tw_expr_substitute(arena, stage.value, outer, own);
+  const TwTensor *tensor = check_rank(&scope, node->token, indices.count)
+                               ? add_stage(&scope, node->token, stage, name, TW_TENSOR_SCRATCH)
+                               : NULL;
+  if (!tensor)
+    return failure;
+  return (TwPart){
+      .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
+}
+
+static TwPart build_name(TwScope scope, const TwNode *node, TwType type) {
+  const TwSymbol *symbol = tw_scope_find(&scope, node->token->text);
+  if (symbol->open) {
+    scope.symbols = symbol->previous;
+    return build(scope, symbol->open, type);
+  }
+  if (symbol->kind == TW_SYMBOL_NUMBER)
+    return tw_part_constant(scope.checker->arena, type, symbol->value->value);
+  return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
+}
+
+static void use_constant(const TwScope *scope, const TwTensor *tensor) {
+  TwTensors *constants = &scope->kernel->constants;
+  for (int i = 0; i < constants->count; i++)
+    if (constants->at[i] == tensor)
+      return;
+  tw_append(scope->checker->arena, constants, tensor);
+}
+
+static TwPart build_load(TwScope scope, const TwNode *node) {
+  TwArena *arena = scope.checker->arena;
+  const TwTensor *tensor = tw_scope_find(&scope, node->token->text)->tensor;
+  if (tensor->kind == TW_TENSOR_CONSTANT)
+    use_constant(&scope, tensor);
+  TwExprs indices = {0};
+  for (int i = 0; i < node->args.count; i++) {
+    TwPart index = build(scope, node->args.at[i], TW_I64);
+    if (!index.expr)
+      return failure;
+    tw_append(scope.checker->scratch, &indices, tw_part_to_index(arena, index));
+  }
+  return (TwPart){
+      .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
+}
+
+static TwScope assume(TwScope scope, const TwExpr *test, bool holds) {
+  TwArena *arena = scope.checker->arena;
+  scope.condition = tw_and(arena, scope.condition, holds ? test : tw_unary(arena, TW_OP_NOT, test));
+  return scope;
+}
+
+static TwPart build_select(TwScope scope, const TwNode *node, TwType type) {
+  TwPart test = build(scope, node->args.at[0], TW_BOOL);
+  TwPart yes = test.expr ? build(assume(scope, test.expr, true), node->args.at[1], type) : test;
+  TwPart no = yes.expr ? build(assume(scope, test.expr, false), node->args.at[2], type) : yes;
+  return no.expr ? tw_part_select(scope.checker->arena, test, yes, no) : failure;
+}
+
+static TwPart build_operation(TwScope scope, const TwNode *node, TwType type) {
+  TwOp op = node->op;
+  bool is_logic = op == TW_OP_AND || op == TW_OP_OR || op == TW_OP_NOT;
+  if (tw_op_is_comparison(op))
+    type = tw_find_shared_typing(node->args.at[0], node->args.at[1]).type;
+  else if (!is_logic && !tw_check_operation(&scope, node, type))
+    return failure;
+  TwPart a = build(scope, node->args.at[0], type), b = a;
+  if (a.expr && node->args.count == 2)
+    b = build(is_logic ? assume(scope, a.expr, op == TW_OP_AND) : scope, node->args.at[1], type);
+  /* The abs of an index is max(a, -a). */
+  if (!b.expr || (op == TW_OP_ABS && a.is_affine && !spend_on_copy(&scope, node->token, a.expr)))
+    return failure;
+  return tw_part_apply(scope.checker->arena, op, a, b);
+}
+
+/* The node's types are inferred. If it is open, it takes `wanted` where it can. */
+static TwPart build(TwScope scope, const TwNode *node, TwType wanted) {
+  TwArena *arena = scope.checker->arena;
+  TwType type = tw_settle_type(node->typing, wanted);
+  TwValue value = {.i = tw_token_is(node->token, "true")};
+  scope.depth++;
+  if (!spend_nodes(&scope, node->token, 1))
+    return failure;
+  switch (node->kind) {
+  case TW_NODE_NAME: return build_name(scope, node, type);
+  case TW_NODE_LOAD: return build_load(scope, node);
+  case TW_NODE_REDUCTION: return lift_reduction(scope, node, type);
+  case TW_NODE_OPERATION:
+    return node->op == TW_OP_SELECT ? build_select(scope, node, type)
+                                    : build_operation(scope, node, type);
+  case TW_NODE_CAST: {
+    TwPart operand = build(scope, node->args.at[0], type);
+    return operand.expr ? tw_part_cast(arena, type, operand) : failure;
+  }
+  default:
+    if (node->kind != TW_NODE_BOOL && !tw_read_literal(&scope, node, type, &value))
+      return failure;
+    return tw_part_constant(arena, type, value);
+  }
+}
+
+const TwExpr *tw_build_value(const TwScope *scope, TwNode *node, TwType type) {
+  if (!tw_infer_type(scope, node) || !tw_require_type(scope, node, type))
+    return NULL;
+  TwPart value = build(start_expression(scope), node, type);
+  return value.expr ? tw_part_to_value(scope->checker->arena, value) : NULL;
+}
+
+const TwTensor *tw_build_stage(const TwScope *outer, const TwDefinition *definition,
+                               TwTensorKind kind, const TwType *type) {
+  const TwToken *name = definition->declared.name;
+  TwNode *node = definition->value;
+  TwScope scope = start_expression(outer);
+  scope.stage_name = name->text;
+  TwStage stage = {0};
+  if (!bind_axes(&scope, definition->axes, &stage.axes) || !tw_infer_type(&scope, node) ||
+      (type && !tw_require_type(&scope, node, *type)))
+    return NULL;
+  TwType settled = type ? *type : node->typing.type;
+  if (node->kind == TW_NODE_REDUCTION) {
+    if (!build_reduction(scope, node, settled, &stage))
+      return NULL;
+  } else {
+    TwPart value = build(scope, node, settled);
+    if (!value.expr)
+      return NULL;
+    stage.value = tw_part_to_value(scope.checker->arena, value);
+  }
+  return add_stage(&scope, name, stage, name->text, kind);
+}

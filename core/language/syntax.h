@@ -1,0 +1,120 @@
+/* A file as it is written, before its names and types are checked. */
+#pragma once
+
+#include "core/ir/kernel.h"
+#include "core/language/lexer.h"
+
+typedef struct TwNode TwNode;
+typedef TW_LIST(TwNode *) TwNodes;
+typedef TW_LIST(const TwToken *) TwTokens;
+
+typedef enum {
+  TW_NODE_INTEGER,
+  TW_NODE_FLOAT,
+  TW_NODE_BOOL,
+  TW_NODE_NAME,
+  TW_NODE_LOAD,
+  TW_NODE_CAST,
+  TW_NODE_OPERATION, /* an operator or a function; clamp is a MIN of a MAX */
+  TW_NODE_REDUCTION,
+  TW_NODE_LIST,
+} TwNodeKind;
+
+typedef struct {
+  const TwToken *name;
+  TwNode *extent;
+} TwAxisSyntax;
+typedef TW_LIST(TwAxisSyntax) TwAxisSyntaxes;
+
+/* An expression of literals alone has no type until it meets one; `type` is then its default. */
+typedef struct {
+  TwType type;
+  bool is_open;
+} TwTyping;
+
+struct TwNode {
+  TwNodeKind kind;
+  const TwToken *token; /* the name, operator or digits */
+  TwOp op;
+  bool is_negative; /* numbers */
+  TwNodes args;
+  TwAxisSyntaxes axes; /* reductions */
+  int height;
+  TwTyping typing; /* casts: from the parser. Others: from tw_infer_type */
+};
+
+/* `name: TYPE`, `name: TYPE[shape]` or `name: size`. */
+typedef struct {
+  const TwToken *name;
+  TwType type; /* TW_INDEX for a size */
+  bool is_tensor;
+  TwNodes shape;
+} TwDeclaration;
+
+/* A stage or a constant. */
+typedef struct {
+  TwDeclaration declared;
+  bool is_constant;
+  bool has_type;
+  bool has_axes;
+  TwAxisSyntaxes axes;
+  TwNode *value;
+  const TwToken *file; /* in place of `value`: a .npy file */
+} TwDefinition;
+typedef TW_LIST(const TwDefinition *) TwDefinitions;
+
+typedef struct {
+  const TwToken *name;
+  int64_t value;
+} TwSample;
+
+/* `strided a`, `align a 32` or `scope a NAME`. */
+typedef struct {
+  const TwToken *operand;
+  bool is_strided;
+  int align;
+  const TwToken *memory;
+} TwDemandSyntax;
+
+/* A kernel or an intrinsic. Text that reaches the program is already in its arena. */
+typedef struct {
+  const TwToken *name;
+  bool is_intrinsic;
+  TW_LIST(TwDeclaration) params;
+  TwTokens outputs;
+  TwDefinitions definitions;
+  TwNodes assumptions;
+  TW_LIST(TwSample) samples;
+  TwAttrs attrs;
+  TW_LIST(TwDemandSyntax) demands;
+  TW_LIST(TwImpl) impls;
+} TwKernelSyntax;
+
+typedef struct {
+  const TwToken *kernel;
+  TwScript script; /* without its kernel */
+} TwScriptSyntax;
+
+typedef struct {
+  TwTokens imports;
+  TwDefinitions constants;
+  TW_LIST(const TwMemory *) memories;
+  TW_LIST(const TwKernelSyntax *) kernels; /* and intrinsics */
+  TW_LIST(TwScriptSyntax) scripts;
+} TwFileSyntax;
+
+/* The syntax lives in `arena`, and what a program keeps of it in `lasting`, as `path` must. */
+bool tw_parse_file(TwArena *arena, TwArena *lasting, const char *text, const char *path,
+                   TwFileSyntax *file, GError **error);
+
+TwNode *tw_parse_expr(TwCursor *cursor);
+/* These read items between commas, and then the symbol `close`. */
+bool tw_parse_exprs(TwCursor *cursor, const char *close, TwNodes *exprs);
+bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes);
+/* After an item of a list: accepts a comma, or fails unless `close` is next. */
+bool tw_parse_separator(TwCursor *cursor, const char *close);
+
+/* The value of an INTEGER node's digits. False if it is beyond 64 bits. */
+bool tw_read_integer(const char *digits, uint64_t *value);
+/* Our name for a type of another language, such as "f32" for "float32"; or NULL. */
+const char *tw_translate_type_name(const char *name);

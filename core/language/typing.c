@@ -1,0 +1,213 @@
+#include "core/language/typing.h"
+
+#include <math.h>
+
+static const char *describe(TwTyping typing) {
+  if (!typing.is_open)
+    return tw_type_name(typing.type);
+  return typing.type == TW_F32 ? _("a float literal") : _("an integer literal");
+}
+
+static bool can_take(TwTyping typing, TwType type) {
+  if (!typing.is_open)
+    return typing.type == type;
+  return tw_type_is_float(type) || (typing.type == TW_I32 && tw_type_is_integer(type));
+}
+
+TwType tw_settle_type(TwTyping typing, TwType wanted) {
+  return can_take(typing, wanted) ? wanted : typing.type;
+}
+
+TwTyping tw_find_shared_typing(const TwNode *a, const TwNode *b) {
+  if (a->typing.is_open && b->typing.is_open)
+    return a->typing.type == TW_F32 ? a->typing : b->typing;
+  return a->typing.is_open ? b->typing : a->typing;
+}
+
+bool tw_require_type(const TwScope *scope, const TwNode *node, TwType wanted) {
+  if (can_take(node->typing, wanted))
+    return true;
+  if (wanted == TW_BOOL)
+    return TW_REFUSE(scope, node->token,
+                     _("a condition is a bool, but this is %s. Compare it, as in x != 0."),
+                     describe(node->typing));
+  return TW_REFUSE(scope, node->token, _("this must be %s, but is %s. Convert it with %s(…)."),
+                   tw_type_name(wanted), describe(node->typing), tw_type_name(wanted));
+}
+
+/* Of two types that differ, the one to convert to. */
+static TwType choose_wider(TwTyping a, TwTyping b) {
+  if (tw_type_is_float(a.type) != tw_type_is_float(b.type))
+    return tw_type_is_float(a.type) ? a.type : b.type;
+  return a.type != TW_BOOL && tw_type_size(a.type) >= tw_type_size(b.type) ? a.type : b.type;
+}
+
+static bool unify(const TwScope *scope, TwNode *node, const TwNode *a, const TwNode *b) {
+  node->typing = tw_find_shared_typing(a, b);
+  if (can_take(a->typing, node->typing.type) && can_take(b->typing, node->typing.type))
+    return true;
+  return TW_REFUSE(scope, node->token,
+                   _("'%s' mixes %s and %s, and nothing converts silently. Write %s(…) around "
+                     "the other."),
+                   node->token->text, describe(a->typing), describe(b->typing),
+                   tw_type_name(choose_wider(a->typing, b->typing)));
+}
+
+static bool infer_operation(const TwScope *scope, TwNode *node) {
+  TwNode **args = node->args.at, *last = args[node->args.count - 1];
+  if (node->op == TW_OP_SELECT)
+    return tw_require_type(scope, args[0], TW_BOOL) && unify(scope, node, args[1], last);
+  bool is_logic = node->op == TW_OP_AND || node->op == TW_OP_OR || node->op == TW_OP_NOT;
+  bool fits =
+      is_logic ? tw_require_type(scope, args[0], TW_BOOL) && tw_require_type(scope, last, TW_BOOL)
+               : unify(scope, node, args[0], last);
+  if (is_logic || tw_op_is_comparison(node->op))
+    node->typing = (TwTyping){.type = TW_BOOL};
+  return fits;
+}
+
+static bool infer_name(const TwScope *scope, TwNode *node) {
+  const TwSymbol *symbol = tw_scope_resolve(scope, node->token);
+  if (!symbol)
+    return false;
+  if (symbol->tensor)
+    return TW_REFUSE(scope, node->token, _("%s is a tensor. Read an element of it, as in %s[%s]."),
+                     node->token->text, node->token->text, symbol->tensor->shape.count ? "…" : "");
+  if (symbol->open)
+    node->typing = symbol->open->typing;
+  else
+    node->typing =
+        (TwTyping){.type = symbol->value->type == TW_INDEX ? TW_I64 : symbol->value->type};
+  return true;
+}
+
+static bool infer_load(const TwScope *scope, TwNode *node) {
+  const TwSymbol *symbol = tw_scope_resolve(scope, node->token);
+  if (!symbol)
+    return false;
+  if (!symbol->tensor)
+    return TW_REFUSE(scope, node->token, _("%s is not a tensor. Write it without brackets."),
+                     node->token->text);
+  if (symbol->tensor->shape.count != node->args.count)
+    return TW_REFUSE(scope, node->token,
+                     _("%s has rank %d, so it takes as many indices between commas, not %d."),
+                     node->token->text, symbol->tensor->shape.count, node->args.count);
+  for (int i = 0; i < node->args.count; i++)
+    if (!tw_type_is_integer(node->args.at[i]->typing.type))
+      return TW_REFUSE(scope, node->args.at[i]->token,
+                       _("an index is an integer, but this is %s. Convert it with i64(…)."),
+                       describe(node->args.at[i]->typing));
+  node->typing = (TwTyping){.type = symbol->tensor->type};
+  return true;
+}
+
+static bool infer_reduction(const TwScope *scope, TwNode *node) {
+  static const TwExpr any_index = {.type = TW_INDEX};
+  TwScope inner = *scope;
+  for (int i = 0; i < node->axes.count; i++)
+    if (!tw_scope_add(&inner,
+                      (TwSymbol){TW_SYMBOL_AXIS, node->axes.at[i].name, .value = &any_index}))
+      return false;
+  if (!tw_infer_type(&inner, node->args.at[0]))
+    return false;
+  node->typing = node->args.at[0]->typing;
+  return true;
+}
+
+bool tw_infer_type(const TwScope *scope, TwNode *node) {
+  if (node->kind == TW_NODE_REDUCTION)
+    return infer_reduction(scope, node);
+  for (int i = 0; i < node->args.count; i++)
+    if (!tw_infer_type(scope, node->args.at[i]))
+      return false;
+  switch (node->kind) {
+  case TW_NODE_INTEGER: node->typing = (TwTyping){TW_I32, true}; return true;
+  case TW_NODE_FLOAT: node->typing = (TwTyping){TW_F32, true}; return true;
+  case TW_NODE_BOOL: node->typing = (TwTyping){TW_BOOL, false}; return true;
+  case TW_NODE_NAME: return infer_name(scope, node);
+  case TW_NODE_LOAD: return infer_load(scope, node);
+  case TW_NODE_OPERATION: return infer_operation(scope, node);
+  case TW_NODE_LIST:
+    return TW_REFUSE(scope, node->token,
+                     _("a list fills a table with a type and a shape, as in const t: f32[2] = "
+                       "[1, 2]. Indices go between commas, as in A[i, j]."));
+  default: return true;
+  }
+}
+
+static bool is_bitwise(TwOp op) {
+  return op == TW_OP_BIT_NOT || (op >= TW_OP_BIT_AND && op <= TW_OP_SHR);
+}
+
+static bool is_open_integer(const TwNode *node) {
+  return node->typing.is_open && node->typing.type == TW_I32;
+}
+
+/* Whether it may give a fraction although it is made of integer literals, as sqrt(2) does. */
+static bool calls_math(const TwNode *node) {
+  for (int i = 0; i < node->args.count; i++)
+    if (node->args.at[i]->typing.is_open && calls_math(node->args.at[i]))
+      return true;
+  return node->kind == TW_NODE_OPERATION && node->op >= TW_OP_SQRT;
+}
+
+bool tw_check_operation(const TwScope *scope, const TwNode *node, TwType type) {
+  const TwToken *token = node->token;
+  TwOp op = node->op;
+  if (type == TW_BOOL && is_bitwise(op))
+    return TW_REFUSE(scope, token, _("'%s' is not defined for bool. Write and, or, not or !=."),
+                     token->text);
+  if (type == TW_BOOL)
+    return TW_REFUSE(scope, token, _("'%s' is not defined for bool. Convert it with i32(…)."),
+                     token->text);
+  if (!tw_type_is_float(type))
+    return op < TW_OP_SQRT ||
+           TW_REFUSE(scope, token, _("%s takes a float, but this is %s. Convert it with f32(…)."),
+                     token->text, tw_type_name(type));
+  if (op == TW_OP_MOD)
+    return TW_REFUSE(scope, token,
+                     _("'%%' is not defined for %s. Write a - b * floor(a / b) instead."),
+                     tw_type_name(type));
+  if (is_bitwise(op))
+    return TW_REFUSE(
+        scope, token,
+        _("'%s' is not defined for %s. Work in an integer type, as in %s(i32(1) << 4)."),
+        token->text, tw_type_name(type), tw_type_name(type));
+  if (op == TW_OP_DIV && is_open_integer(node) && !calls_math(node))
+    return TW_REFUSE(scope, token,
+                     _("this divides integers, but is used as %s. Write one with a point, as in "
+                       "7.0 / 2, or i32(7 / 2) to round down."),
+                     tw_type_name(type));
+  return true;
+}
+
+static bool read_float(const TwNode *node, TwType type, TwValue *value) {
+  const char *text = node->token->text;
+  double number = g_ascii_strtod(text, NULL);
+  bool negates = node->is_negative && (node->kind == TW_NODE_FLOAT || number != 0);
+  *value = tw_value_cast(TW_F64, type, (TwValue){.f = negates ? -number : number});
+  return !isinf(value->f) || g_str_equal(text, "inf");
+}
+
+static bool read_whole(const TwNode *node, TwType type, TwValue *value) {
+  uint64_t size = 0;
+  bool is_read = tw_read_integer(node->token->text, &size);
+  value->i = (int64_t)(node->is_negative ? -size : size);
+  return is_read && size <= (node->is_negative ? -(uint64_t)tw_type_lowest(type).i
+                                               : (uint64_t)tw_type_highest(type).i);
+}
+
+bool tw_read_literal(const TwScope *scope, const TwNode *node, TwType type, TwValue *value) {
+  const char *sign = node->is_negative ? "-" : "";
+  if (tw_type_is_float(type))
+    return read_float(node, type, value) ||
+           TW_REFUSE(scope, node->token, _("%s%s does not fit %s. For infinity, write inf."), sign,
+                     node->token->text, tw_type_name(type));
+  if (read_whole(node, type, value))
+    return true;
+  g_autofree char *lowest = tw_value_format(type, tw_type_lowest(type));
+  g_autofree char *highest = tw_value_format(type, tw_type_highest(type));
+  return TW_REFUSE(scope, node->token,
+                   _("%s%s does not fit %s, which holds %s to %s. Convert to a wider type first."),
+                   sign, node->token->text, tw_type_name(type), lowest, highest);
+}
