@@ -19,8 +19,6 @@ static const double PARALLEL_START = 5000;
 static const double BYTES_IN_A_CYCLE[TW_CACHE_LEVELS] = {24, 16, 6};
 static const double OVERLAP = 0.5;
 
-enum { OPERAND_REGISTERS = 3 };
-
 static double count_instructions(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
     return 0;
@@ -139,7 +137,7 @@ double tw_store_count_accumulators(const TwInsight *insight, const TwStoreInsigh
 static double estimate_one_run(const Work *work) {
   const TwStoreInsight *store = work->store;
   double accumulators = count_accumulators(work);
-  double room = work->machine->vector_registers - OPERAND_REGISTERS;
+  double room = work->machine->vector_registers - TW_OPERAND_REGISTERS;
   double spilled = accumulators > room && !store->call ? 1 - room / accumulators : 0;
   double accesses = spilled * (LOAD + STORE) / work->lanes;
   for (int i = 0; i < store->accesses.count; i++)

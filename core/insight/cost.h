@@ -3,6 +3,9 @@
 
 #include "core/insight/insight.h"
 
+/* Vector registers that a tile must leave for its operands. */
+enum { TW_OPERAND_REGISTERS = 3 };
+
 typedef struct {
   double operations;
   /* Bytes brought into L1, L2 and L3 from the level beyond, in whole lines. */

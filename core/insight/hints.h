@@ -4,6 +4,8 @@
 #include "core/insight/insight.h"
 #include "core/schedule/schedule.h"
 
+#include <gio/gio.h>
+
 typedef enum {
   TW_HINT_STRIDED,
   TW_HINT_SCALAR,
@@ -19,9 +21,11 @@ typedef struct {
   const char *stage; /* what it is about */
   const char *loop;  /* or NULL */
   const char *steps; /* one a line, which tw_schedule_apply_text accepts */
+  double gain;       /* the speed-up that the cost model expects of them */
 } TwHint;
 typedef TW_LIST(TwHint) TwHints;
 
-/* Those with the most to gain first. It tries steps on `schedule`, so call it from a task. */
+/* Those with the most to gain first. It tries steps on `schedule`, so call it from a task.
+ * `cancellable` may be NULL. */
 TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
-                      const TwMachine *machine);
+                      const TwMachine *machine, GCancellable *cancellable);

@@ -1,1 +1,3 @@
-core_sources += files('cost.c', 'footprint.c', 'insight.c', 'machine.c', 'range.c', 'scope.c')
+core_sources += files(
+  'cost.c', 'footprint.c', 'hints.c', 'insight.c', 'machine.c', 'range.c', 'scope.c',
+)

@@ -1,0 +1,276 @@
+/* Each rule sees a symptom and proposes cures. The schedule judges which are legal and the cost
+ * model which is best; a symptom with no cure gives no hint. */
+#include "core/insight/hints.h"
+
+#include "core/insight/cost.h"
+
+#include <math.h>
+
+static const double HOT_SHARE = 0.1; /* of the time */
+static const double LEAST_GAIN = 1.03;
+static const double HEAVY_RECOMPUTATION = 1.5;
+
+enum { MOST_HOT_STORES = 4, MOST_PLACES = 6, TRANSPOSE_TILE = 16 };
+
+typedef struct {
+  TwArena *arena;
+  const TwSchedule *schedule;
+  const TwInsight *insight;
+  const TwMachine *machine;
+  GCancellable *cancellable;
+  double cycles;
+  TwHint draft; /* has the best cure so far */
+  TwHints hints;
+} Adviser;
+
+#define format(...) tw_arena_printf(adviser->arena, __VA_ARGS__)
+
+static void propose(Adviser *adviser, const char *steps) {
+  if (g_cancellable_is_cancelled(adviser->cancellable))
+    return;
+  g_autoptr(TwSchedule) schedule = tw_schedule_apply_text(adviser->schedule, steps, NULL);
+  if (!schedule)
+    return;
+  g_autoptr(TwInsight) insight =
+      tw_insight_new(tw_schedule_get_nest(schedule), adviser->insight->sizes);
+  double gain =
+      adviser->cycles / fmax(tw_insight_estimate_cost(insight, adviser->machine).cycles, 1);
+  /* Simpler cures come first, and a later one must be clearly better. */
+  if (gain > fmax(adviser->draft.gain, 1) * LEAST_GAIN) {
+    adviser->draft.gain = gain;
+    adviser->draft.steps = steps;
+  }
+}
+
+static void conclude(Adviser *adviser, TwHintKind kind, const char *stage, const TwStmt *loop,
+                     const char *title, const char *detail) {
+  TwHint hint = adviser->draft;
+  adviser->draft = (TwHint){0};
+  for (int i = 0; hint.steps && i < adviser->hints.count; i++)
+    if (g_str_equal(adviser->hints.at[i].steps, hint.steps))
+      return;
+  if (hint.steps)
+    tw_append(adviser->arena, &adviser->hints,
+              (TwHint){kind, title, detail, tw_arena_strdup(adviser->arena, stage),
+                       loop ? tw_arena_strdup(adviser->arena, loop->origin.loop) : NULL, hint.steps,
+                       hint.gain});
+}
+
+static const char *name_loop(Adviser *adviser, const TwStmt *loop) {
+  return format("%s.%s", loop->origin.stage, loop->origin.loop);
+}
+
+static const char *fresh_loop(Adviser *adviser, const TwStageInfo *stage, int index,
+                              const char *suffix) {
+  g_autofree char *name = tw_schedule_fresh_loop_name(
+      adviser->schedule, stage->name, format("%s%s", stage->loops.at[index].name, suffix));
+  return format("%s", name);
+}
+
+static const char *fresh_stage(Adviser *adviser, const char *name, const char *suffix) {
+  g_autofree char *fresh =
+      tw_schedule_fresh_stage_name(adviser->schedule, format("%s%s", name, suffix));
+  return format("%s", fresh);
+}
+
+/* " a b c": the stage's loops from `first` up to `end`. */
+static const char *list_loops(Adviser *adviser, const TwStageInfo *stage, int first, int end) {
+  const char *list = "";
+  for (int i = first; i < end; i++)
+    list = format("%s %s", list, stage->loops.at[i].name);
+  return list;
+}
+
+/* A line that moves `name`, which is where loop `index` was, innermost; or "" if it is there. */
+static const char *sink(Adviser *adviser, const TwStageInfo *stage, int index, const char *name) {
+  if (index == stage->loops.count - 1)
+    return "";
+  return format("reorder %s%s %s\n", stage->name,
+                list_loops(adviser, stage, index + 1, stage->loops.count), name);
+}
+
+/* "root", then the loops around the store that steps can name, or the outermost few of them. */
+static TwStrings list_places(Adviser *adviser, const TwStoreInsight *store) {
+  TwStrings places = {0};
+  tw_append(adviser->arena, &places, "root");
+  for (int i = 0; i < store->loops.count && places.count <= MOST_PLACES; i++)
+    if (store->loops.at[i]->origin.loop)
+      tw_append(adviser->arena, &places, name_loop(adviser, store->loops.at[i]));
+  return places;
+}
+
+static void propose_tiles(Adviser *adviser, const TwStageInfo *stage) {
+  int last = stage->loops.count - 1;
+  if (last > 0)
+    propose(adviser,
+            format("tile %s.%s %s.%s %d %d -> %s %s %s %s", stage->name,
+                   stage->loops.at[last - 1].name, stage->name, stage->loops.at[last].name,
+                   TRANSPOSE_TILE, TRANSPOSE_TILE, fresh_loop(adviser, stage, last - 1, "o"),
+                   fresh_loop(adviser, stage, last, "o"), fresh_loop(adviser, stage, last - 1, "i"),
+                   fresh_loop(adviser, stage, last, "i")));
+}
+
+static void advise_on_stride(Adviser *adviser, const TwStoreInsight *store,
+                             const TwStageInfo *stage) {
+  const TwAccessInsight *worst = &store->accesses.at[0];
+  for (int i = 1; i < store->accesses.count; i++)
+    if (ABS(store->accesses.at[i].stride) > ABS(worst->stride))
+      worst = &store->accesses.at[i];
+  if (store->call || ABS(worst->stride) <= 1)
+    return;
+  for (int i = stage->loops.count - 2; i >= 0; i--)
+    propose(adviser, g_strchomp((char *)sink(adviser, stage, i, stage->loops.at[i].name)));
+  const char *name = worst->buffer->name;
+  TwStrings places = list_places(adviser, store);
+  for (int i = 0; !worst->is_write && i < places.count; i++)
+    propose(adviser,
+            format("pack %s at %s -> %s", name, places.at[i], fresh_stage(adviser, name, "p")));
+  propose_tiles(adviser, stage);
+  conclude(adviser, TW_HINT_STRIDED, stage->name, store->innermost,
+           format(_("%s strides through %s"), name_loop(adviser, store->innermost), name),
+           format(_("Each trip of the inner loop jumps %lld elements, so little of each cache line "
+                    "is used."),
+                  (long long)ABS(worst->stride)));
+}
+
+static void propose_vectors(Adviser *adviser, const TwStageInfo *stage, int index, int lanes) {
+  const char *name = stage->name;
+  const char *inner = fresh_loop(adviser, stage, index, "i");
+  const char *split =
+      format("split %s.%s %d -> %s %s\n%s", name, stage->loops.at[index].name, lanes,
+             fresh_loop(adviser, stage, index, "o"), inner, sink(adviser, stage, index, inner));
+  if (!stage->loops.at[index].is_reduction) {
+    propose(adviser, format("%svectorize %s.%s", split, name, inner));
+    return;
+  }
+  const char *partial = fresh_stage(adviser, name, "p");
+  propose(adviser, format("%srfactor %s.%s -> %s\nvectorize %s.%s", split, name, inner, partial,
+                          partial, inner));
+}
+
+static void advise_on_vectors(Adviser *adviser, const TwStoreInsight *store,
+                              const TwStageInfo *stage) {
+  if (store->call || tw_store_find_vector_loop(store))
+    return;
+  int lanes = adviser->machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
+  for (int i = stage->loops.count - 1; i >= MAX(stage->loops.count - MOST_PLACES, 0); i--) {
+    const char *name = stage->loops.at[i].name;
+    const TwLoopInsight *loop = tw_insight_find_loop(adviser->insight, stage->name, name);
+    if (!loop || loop->trips < 2)
+      continue;
+    if (loop->stmt->loop.bound > 0 && loop->stmt->loop.bound <= 4 * lanes)
+      propose(adviser,
+              format("%svectorize %s.%s", sink(adviser, stage, i, name), stage->name, name));
+    if (loop->trips > lanes)
+      propose_vectors(adviser, stage, i, lanes);
+    if (loop->trips > 4 * lanes && store->stmt->origin.role == TW_ROLE_UPDATE)
+      propose_vectors(adviser, stage, i, 4 * lanes);
+  }
+  conclude(adviser, TW_HINT_SCALAR, stage->name, store->innermost,
+           format(_("%s is computed one element at a time"), stage->name),
+           format(_("It is a hot loop, and a vector holds %d of its elements."), lanes));
+}
+
+static void advise_on_registers(Adviser *adviser, const TwStoreInsight *store,
+                                const TwStageInfo *stage) {
+  double needed = tw_store_count_accumulators(adviser->insight, store, adviser->machine);
+  int room = adviser->machine->vector_registers - TW_OPERAND_REGISTERS;
+  if (store->call || needed <= room)
+    return;
+  int carrier = stage->loops.count - 1;
+  while (carrier > 0 && stage->loops.at[carrier].mark != TW_LOOP_SERIAL)
+    carrier--;
+  for (int i = carrier + 1; i < stage->loops.count; i++) {
+    const TwLoopInfo *info = &stage->loops.at[i];
+    const TwLoopInsight *loop = tw_insight_find_loop(adviser->insight, stage->name, info->name);
+    int64_t most = loop && !info->is_reduction ? (int64_t)((double)loop->trips * room / needed) : 0;
+    while (most > 1 && loop->trips % most != 0)
+      most--;
+    if (most == 0)
+      continue;
+    const char *outer = fresh_loop(adviser, stage, i, "o");
+    const char *inner = fresh_loop(adviser, stage, i, "i");
+    propose(adviser, format("split %s.%s %lld -> %s %s\nreorder %s %s%s", stage->name, info->name,
+                            (long long)most, outer, inner, stage->name, outer,
+                            list_loops(adviser, stage, carrier, i)));
+  }
+  conclude(adviser, TW_HINT_SPILL, stage->name, NULL,
+           format(_("The tile of %s spills registers"), stage->name),
+           format(_("Its sums need %.0f registers, and the target has %d for them and their "
+                    "operands."),
+                  needed, adviser->machine->vector_registers));
+}
+
+static void advise_on_threads(Adviser *adviser, const TwStoreInsight *store) {
+  for (int i = 0; i < store->loops.count; i++)
+    if (store->loops.at[i]->loop.mark == TW_LOOP_PARALLEL)
+      return;
+  TwStrings places = list_places(adviser, store);
+  for (int i = 1; adviser->machine->cores > 1 && i < places.count; i++)
+    propose(adviser, format("parallel %s", places.at[i]));
+  const char *stage = store->stmt->origin.stage;
+  conclude(adviser, TW_HINT_IDLE_CORES, stage, NULL,
+           format(_("%s runs on one of %d cores"), stage, adviser->machine->cores),
+           _("No loop around it is parallel, so the others are idle."));
+}
+
+static void advise_on_recomputation(Adviser *adviser, const TwStageInsight *stage) {
+  TwStrings places = {0};
+  tw_append(adviser->arena, &places, "root");
+  for (int i = 0; i < adviser->insight->stores.count; i++)
+    if (g_strcmp0(adviser->insight->stores.at[i].stmt->origin.stage, stage->name) == 0)
+      places = list_places(adviser, &adviser->insight->stores.at[i]);
+  for (int i = places.count - 1; i >= 0; i--)
+    propose(adviser, format("store_at %s %s", stage->name, places.at[i]));
+  for (int i = places.count - 1; i >= 0; i--)
+    propose(adviser, format("compute_at %s %s", stage->name, places.at[i]));
+  conclude(adviser, TW_HINT_RECOMPUTED, stage->name, NULL,
+           format(_("%s is computed %.1f times"), stage->name, stage->recomputation),
+           _("Its values are thrown away before all their readers have run."));
+}
+
+static void advise_on_hot_stores(Adviser *adviser) {
+  const TwInsight *insight = adviser->insight;
+  g_autofree double *cycles = g_new(double, insight->stores.count);
+  double total = 0;
+  for (int i = 0; i < insight->stores.count; i++)
+    total += cycles[i] =
+        tw_store_estimate_cycles(insight, &insight->stores.at[i], adviser->machine);
+  for (int round = 0; round < MIN(MOST_HOT_STORES, insight->stores.count); round++) {
+    int hottest = 0;
+    for (int i = 1; i < insight->stores.count; i++)
+      hottest = cycles[i] > cycles[hottest] ? i : hottest;
+    if (cycles[hottest] <= (round == 0 ? 0 : HOT_SHARE * total))
+      break;
+    cycles[hottest] = 0;
+    const TwStoreInsight *store = &insight->stores.at[hottest];
+    const TwStageInfo *stage = tw_schedule_find_stage(adviser->schedule, store->stmt->origin.stage);
+    if (!stage || !store->innermost || store->stmt->origin.role == TW_ROLE_INIT)
+      continue;
+    advise_on_stride(adviser, store, stage);
+    advise_on_vectors(adviser, store, stage);
+    advise_on_registers(adviser, store, stage);
+    advise_on_threads(adviser, store);
+  }
+}
+
+static int compare_gains(const void *a, const void *b) {
+  double first = ((const TwHint *)a)->gain;
+  double second = ((const TwHint *)b)->gain;
+  return (first < second) - (first > second);
+}
+
+TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
+                      const TwMachine *machine, GCancellable *cancellable) {
+  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
+  Adviser adviser = {arena,       schedule,
+                     insight,     machine,
+                     cancellable, .cycles = tw_insight_estimate_cost(insight, machine).cycles};
+  advise_on_hot_stores(&adviser);
+  for (int i = 0; i < insight->stages.count; i++)
+    if (insight->stages.at[i].recomputation >= HEAVY_RECOMPUTATION)
+      advise_on_recomputation(&adviser, &insight->stages.at[i]);
+  if (adviser.hints.count > 1)
+    qsort(adviser.hints.at, adviser.hints.count, sizeof(TwHint), compare_gains);
+  return adviser.hints;
+}
