@@ -10,8 +10,14 @@ static int compare_names(const void *a, const void *b) {
   return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static void *open_resource(void *unused) {
+  tw_intrinsics_register_resource();
+  return tw_intrinsics_get_resource();
+}
+
 TwBuiltinFiles tw_builtin_intrinsic_files(TwArena *arena) {
-  GResource *resource = tw_intrinsics_get_resource();
+  static GOnce once = G_ONCE_INIT;
+  GResource *resource = g_once(&once, open_resource, NULL);
   GStrv names = g_resource_enumerate_children(resource, FOLDER, 0, NULL);
   tw_arena_adopt(arena, names, (GDestroyNotify)g_strfreev);
   qsort(names, g_strv_length(names), sizeof *names, compare_names);
