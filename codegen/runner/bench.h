@@ -27,3 +27,19 @@ bool tw_bench(const TwSchedule *schedule, const TwRunOptions *options,
 
 /* "1.23 ms" */
 char *tw_format_seconds(double seconds);
+
+/* For whatever else measures time. */
+bool tw_can_be_timed(const TwRunOptions *options, GError **error);
+/* The turn lasts until the result is freed. NULL if it is cancelled. */
+GMutexLocker *tw_wait_for_turn(GCancellable *cancellable, GError **error);
+
+/* A compiled kernel with its data, to time more than once. `options` and `cancellable` must
+ * outlive it. */
+typedef struct TwBench TwBench;
+
+TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
+                      GCancellable *cancellable, GError **error);
+/* `timing` covers this measurement and the earlier ones. */
+bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error);
+void tw_bench_free(TwBench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwBench, tw_bench_free)

@@ -23,6 +23,7 @@ typedef struct {
   const char *element;    /* the first wrong one: "C[3, 4]" */
   const char *actual;     /* its values, as text */
   const char *expected;   /* the interpreter's */
+  bool is_unwritten;      /* it still holds the poison that filled it */
   const TwArray *output;  /* what the C gave, with the tensor's shape */
   TW_LIST(int64_t) wrong; /* row-major offsets, ascending */
   int64_t judged;         /* fewer than output->count if only a sample was judged */

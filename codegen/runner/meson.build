@@ -1,1 +1,30 @@
-codegen_sources += files()
+codegen_sources += files(
+  'assembly.c',
+  'bench.c',
+  'cache.c',
+  'check.c',
+  'child.c',
+  'compare.c',
+  'compiler.c',
+  'entry.c',
+  'export-main.c',
+  'export.c',
+  'generate.c',
+  'options.c',
+  'process.c',
+  'profile.c',
+  'roofline.c',
+  'run.c',
+  'scratch.c',
+  'sizes.c',
+  'trial.c',
+  'verify-subject.c',
+  'verify.c',
+)
+
+codegen_sources += import('gnome').compile_resources('runner-resources',
+  'child/child.gresource.xml',
+  source_dir: 'child',
+  c_name: 'tw_runner',
+  extra_args: ['--manual-register', '--internal'],
+)

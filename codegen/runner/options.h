@@ -30,6 +30,7 @@ typedef struct {
 typedef enum { TW_RAN_HERE, TW_RAN_BY_RUNNER, TW_RAN_BY_SIMDE } TwVenue;
 
 int tw_run_options_get_threads(const TwRunOptions *options);
+int64_t tw_run_options_get_memory_limit(const TwRunOptions *options); /* bytes */
 /* SIMDe stands in where there is no runner and this processor lacks the target's instructions. */
 TwVenue tw_run_options_get_venue(const TwRunOptions *options);
 /* "on this processor", "through qemu-aarch64", "through SIMDe, not on neon hardware" */

@@ -1,0 +1,100 @@
+#include "codegen/runner/bench.h"
+
+#include "codegen/runner/sizes.h"
+#include "codegen/runner/trial.h"
+
+struct TwBench {
+  GCancellable *cancellable;
+  TwFunc *func;
+  TwTrial *trial;
+  TwChild *child;
+  GArray *samples;
+};
+
+bool tw_can_be_timed(const TwRunOptions *options, GError **error) {
+  return tw_run_options_get_venue(options) != TW_RAN_BY_SIMDE ||
+         tw_fail(error, TW_ERROR_INPUT, NULL,
+                 _("This processor cannot run %s code, so it cannot be timed here. Choose another "
+                   "target, or give a compiler and a runner for it."),
+                 options->passes.target);
+}
+
+GMutexLocker *tw_wait_for_turn(GCancellable *cancellable, GError **error) {
+  static GMutex turn;
+  while (!g_cancellable_set_error_if_cancelled(cancellable, error)) {
+    if (g_mutex_trylock(&turn))
+      return (GMutexLocker *)&turn;
+    g_usleep(2000);
+  }
+  return NULL;
+}
+
+TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
+                      GCancellable *cancellable, GError **error) {
+  if (!tw_can_be_timed(options, error))
+    return NULL;
+  g_autoptr(TwBench) bench = g_new0(TwBench, 1);
+  bench->cancellable = cancellable;
+  bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
+  bench->func = tw_lower_for_run(schedule, options, cancellable, error);
+  if (!bench->func)
+    return NULL;
+  bench->trial = tw_trial_new_for_timing(bench->func, sizes, options, error);
+  if (bench->trial)
+    bench->child = tw_child_new_for_func(bench->func, options, cancellable, error);
+  return bench->child ? g_steal_pointer(&bench) : NULL;
+}
+
+void tw_bench_free(TwBench *bench) {
+  g_clear_pointer(&bench->child, tw_child_free);
+  g_clear_pointer(&bench->trial, tw_trial_free);
+  g_clear_pointer(&bench->func, tw_func_unref);
+  g_array_unref(bench->samples);
+  g_free(bench);
+}
+
+static int compare_doubles(const void *a, const void *b) {
+  double first = *(const double *)a, second = *(const double *)b;
+  return (first > second) - (first < second);
+}
+
+bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error) {
+  g_autoptr(GMutexLocker) turn = tw_wait_for_turn(bench->cancellable, error);
+  TwInvocation invocation = tw_trial_prepare(bench->trial, bench->func, TW_PLACE_FOR_SPEED);
+  g_autoptr(GArray) samples =
+      turn ? tw_child_time(bench->child, &invocation, seconds, error) : NULL;
+  /* An idle process would keep its threads spinning while others are timed. */
+  if (!samples || !tw_child_finish(bench->child, error))
+    return false;
+  g_array_append_vals(bench->samples, samples->data, samples->len);
+  g_array_sort(bench->samples, compare_doubles);
+  const double *times = &g_array_index(bench->samples, double, 0);
+  int count = (int)bench->samples->len;
+  double best = MAX(times[0], 1e-10), median = MAX(times[count / 2], best);
+  double operations = tw_kernel_count_operations(bench->func->kernel, bench->trial->sizes);
+  *timing = (TwTiming){.seconds = best,
+                       .median_seconds = median,
+                       .spread = (times[count * 3 / 4] - times[count / 4]) / median,
+                       .operations = operations,
+                       .gflops = operations / best * 1e-9,
+                       .samples = count};
+  return true;
+}
+
+bool tw_bench(const TwSchedule *schedule, const TwRunOptions *options,
+              const TwBenchRequest *request, GCancellable *cancellable, TwTiming *timing,
+              GError **error) {
+  TwBenchRequest asked = request ? *request : (TwBenchRequest){0};
+  g_autoptr(TwBench) bench = tw_bench_new(schedule, options, asked.sizes, cancellable, error);
+  return bench && tw_bench_measure(bench, asked.seconds > 0 ? asked.seconds : 0.25, timing, error);
+}
+
+char *tw_format_seconds(double seconds) {
+  if (seconds >= 0.9995)
+    return g_strdup_printf(_("%.2f s"), seconds);
+  if (seconds >= 0.9995e-3)
+    return g_strdup_printf(_("%.3g ms"), seconds * 1e3);
+  if (seconds >= 0.9995e-6)
+    return g_strdup_printf(_("%.3g µs"), seconds * 1e6);
+  return g_strdup_printf(_("%.3g ns"), seconds * 1e9);
+}

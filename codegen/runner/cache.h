@@ -1,0 +1,14 @@
+/* Compiled files by a digest of what made them, shared by all of the user's processes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Beyond either, the files that were used least recently go. */
+enum { TW_CACHE_MAX_BYTES = 128 << 20, TW_CACHE_MAX_FILES = 1000 };
+
+char *tw_cache_get_folder(void);
+/* Makes `path` a link to the file kept under `key`, if there is one. */
+bool tw_cache_fetch(const char *key, const char *path);
+/* Keeps the file at `path`, if it can. */
+void tw_cache_store(const char *key, const char *path);

@@ -1,0 +1,222 @@
+#include "codegen/runner/child.h"
+
+#include "codegen/runner/entry.h"
+#include "core/passes/pipeline.h"
+
+struct TwChild {
+  const TwRunOptions *options;
+  GCancellable *cancellable;
+  TwScratch *scratch;
+  TwProcess *process; /* NULL before the first call, and after a failure */
+  double time_limit;  /* of the call that is under way */
+};
+
+TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,
+                         GCancellable *cancellable, GError **error) {
+  TwPassConfig config = options->passes;
+  config.cancellable = cancellable;
+  return tw_pipeline_lower(schedule, &config, error);
+}
+
+static bool compile(TwChild *child, const TwCode *code, GError **error) {
+  const TwScratch *scratch = child->scratch;
+  g_autofree char *entry = tw_write_entry(code);
+  TwCompile driver = {.output = "driver.o",
+                      .sources = TW_NAMES("driver.c"),
+                      .headers = TW_NAMES("protocol.h"),
+                      .mode = TW_NAMES("-c", "-O0", "-w"),
+                      .is_portable = true};
+  TwCompile program = {.output = TW_CHILD_PROGRAM,
+                       .sources = TW_NAMES(TW_CHILD_SOURCE, "entry.c", "driver.o"),
+                       .code = code};
+  return tw_scratch_unpack(scratch, "driver.c", error) &&
+         tw_scratch_unpack(scratch, "protocol.h", error) &&
+         tw_scratch_write(scratch, "entry.c", entry, error) &&
+         tw_scratch_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
+         tw_compile(scratch, &driver, child->options, child->cancellable, error) &&
+         tw_compile(scratch, &program, child->options, child->cancellable, error);
+}
+
+TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
+                      GError **error) {
+  g_autoptr(TwChild) child = g_new0(TwChild, 1);
+  child->options = options;
+  child->cancellable = cancellable;
+  child->scratch = tw_scratch_new(error);
+  return child->scratch && compile(child, code, error) ? g_steal_pointer(&child) : NULL;
+}
+
+TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
+                               GCancellable *cancellable, GError **error) {
+  TwTarget target = tw_target_from_name(options->passes.target);
+  g_autoptr(TwCode) code = tw_emit_c(&func, 1, &target, NULL, error);
+  return code ? tw_child_new(code, options, cancellable, error) : NULL;
+}
+
+void tw_child_free(TwChild *child) {
+  g_clear_pointer(&child->process, tw_process_free);
+  g_clear_pointer(&child->scratch, tw_scratch_free);
+  g_free(child);
+}
+
+const TwScratch *tw_child_get_scratch(const TwChild *child) {
+  return child->scratch;
+}
+
+/* Ends the process, and turns `cause` into what the user should hear. */
+static bool explain(TwChild *child, const GError *cause, GError **error) {
+  g_autoptr(TwProcess) process = g_steal_pointer(&child->process);
+  if (cause->domain == TW_ERROR || g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_CANCELLED)) {
+    g_propagate_error(error, g_error_copy(cause));
+    return false;
+  }
+  if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+    return tw_fail(error, TW_ERROR_RUN, NULL,
+                   _("The kernel did not finish within the time limit of %.3g s."),
+                   child->time_limit);
+  g_autoptr(GError) ending = NULL;
+  if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_CLOSED)) {
+    tw_process_allow(process, 10);
+    tw_process_finish(process, NULL, &ending);
+  }
+  g_autofree char *remarks = tw_process_get_remarks(process);
+  return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel crashed: %s.%s"),
+                 (ending ? ending : cause)->message, remarks);
+}
+
+/* The driver greets first, so that a runner's failure is not taken for the kernel's. */
+static bool start(TwChild *child, GError **error) {
+  g_autoptr(TwProcess) process =
+      tw_start_program(child->scratch, TW_CHILD_PROGRAM, child->options, child->cancellable, error);
+  if (!process)
+    return false;
+  TwReplyHead greeting;
+  tw_process_allow(process, TW_DEFAULT_TIME_LIMIT);
+  if (tw_process_read(process, &greeting, sizeof greeting, NULL) &&
+      greeting.magic == TW_REPLY_MAGIC) {
+    child->process = g_steal_pointer(&process);
+    return true;
+  }
+  tw_process_allow(process, 1);
+  tw_process_finish(process, NULL, NULL);
+  if (g_cancellable_set_error_if_cancelled(child->cancellable, error))
+    return false;
+  g_autofree char *venue = tw_run_options_describe_venue(child->options);
+  g_autofree char *remarks = tw_process_get_remarks(process);
+  return tw_fail(error, TW_ERROR_COMPILER, NULL, _("The compiled program did not start %s.%s"),
+                 venue, remarks);
+}
+
+static bool fail_for_memory(const TwChild *child, GError **error) {
+  return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                 _("The kernel ran out of memory; the memory limit of a run is %d MiB."),
+                 (int)(tw_run_options_get_memory_limit(child->options) >> 20));
+}
+
+static bool judge_reply(const TwChild *child, const TwInvocation *invocation, TwReplyHead reply,
+                        GError **error) {
+  bool is_argument = reply.detail >= 0 && reply.detail < invocation->arguments.count;
+  const char *name = is_argument ? invocation->arguments.at[reply.detail].name : _("its workspace");
+  switch (reply.magic == TW_REPLY_MAGIC ? reply.kind : -1) {
+  case TW_REPLY_DONE: return true;
+  case TW_REPLY_NO_MEMORY: return fail_for_memory(child, error);
+  case TW_REPLY_STATUS:
+    if (reply.detail == TW_STATUS_NO_MEMORY)
+      return fail_for_memory(child, error);
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel refused these sizes, with status %d."),
+                   (int)reply.detail);
+  case TW_REPLY_BEFORE:
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel reached before the start of %s."),
+                   name);
+  case TW_REPLY_AFTER:
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel reached past the end of %s."), name);
+  case TW_REPLY_READ_ONLY:
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel wrote to its input %s."), name);
+  default:
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel damaged the program around it."));
+  }
+}
+
+static double choose_time_limit(const TwRunOptions *options, double work) {
+  if (options->time_limit > 0)
+    return options->time_limit;
+  return work > 0 ? MIN(10 + work * 1e-5, TW_DEFAULT_TIME_LIMIT) : TW_DEFAULT_TIME_LIMIT;
+}
+
+static bool exchange(TwChild *child, const TwInvocation *invocation, int command, double seconds,
+                     TwReplyHead *reply, GError **error) {
+  TwProcess *process = child->process;
+  TwRequestHead head = {.command = command,
+                        .function = invocation->function,
+                        .buffers = invocation->arguments.count,
+                        .placement = invocation->placement,
+                        .threads = tw_run_options_get_threads(child->options),
+                        .microseconds = (int64_t)(seconds * G_USEC_PER_SEC),
+                        .memory_limit = tw_run_options_get_memory_limit(child->options)};
+  child->time_limit = TW_DEFAULT_TIME_LIMIT;
+  tw_process_allow(process, child->time_limit);
+  /* A driver that runs out of memory says so and leaves, and then its reply is all that counts. */
+  bool is_sent = tw_process_write(process, &head, sizeof head, NULL);
+  for (int i = 0; is_sent && i < invocation->arguments.count; i++) {
+    const TwArgument *argument = &invocation->arguments.at[i];
+    size_t bytes = argument->head.use & TW_BUFFER_READ ? argument->head.bytes : 0;
+    is_sent = tw_process_write(process, &argument->head, sizeof argument->head, NULL) &&
+              tw_process_write(process, argument->data, bytes, NULL);
+  }
+  child->time_limit = choose_time_limit(child->options, invocation->work);
+  tw_process_allow(process, child->time_limit + seconds);
+  if (!tw_process_read(process, reply, sizeof *reply, error))
+    return false;
+  tw_process_allow(process, TW_DEFAULT_TIME_LIMIT);
+  return judge_reply(child, invocation, *reply, error);
+}
+
+bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **error) {
+  if (!child->process && !start(child, error))
+    return false;
+  g_autoptr(GError) cause = NULL;
+  TwReplyHead reply;
+  exchange(child, invocation, TW_COMMAND_CALL, 0, &reply, &cause);
+  for (int i = 0; !cause && i < invocation->arguments.count; i++) {
+    const TwArgument *argument = &invocation->arguments.at[i];
+    if (argument->head.use & TW_BUFFER_WRITTEN)
+      tw_process_read(child->process, argument->data, argument->head.bytes, &cause);
+  }
+  return !cause || explain(child, cause, error);
+}
+
+static GArray *collect_samples(TwChild *child, const TwInvocation *invocation, int command,
+                               double seconds, GError **error) {
+  if (!child->process && !start(child, error))
+    return NULL;
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(int64_t));
+  TwReplyHead reply;
+  if (exchange(child, invocation, command, seconds, &reply, &cause)) {
+    g_array_set_size(samples, CLAMP(reply.detail, 0, TW_MAX_SAMPLES));
+    tw_process_read(child->process, samples->data, samples->len * sizeof(int64_t), &cause);
+  }
+  return !cause || explain(child, cause, error) ? g_steal_pointer(&samples) : NULL;
+}
+
+GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double seconds,
+                      GError **error) {
+  return collect_samples(child, invocation, TW_COMMAND_TIME, seconds, error);
+}
+
+GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
+                         GError **error) {
+  return collect_samples(child, invocation, TW_COMMAND_PROFILE, seconds, error);
+}
+
+bool tw_child_finish(TwChild *child, GError **error) {
+  if (!child->process)
+    return true;
+  g_autoptr(GError) cause = NULL;
+  child->time_limit = TW_DEFAULT_TIME_LIMIT;
+  tw_process_allow(child->process, child->time_limit);
+  if (!tw_process_finish(child->process, NULL, &cause))
+    return explain(child, cause, error);
+  g_clear_pointer(&child->process, tw_process_free);
+  return true;
+}

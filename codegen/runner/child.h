@@ -1,0 +1,51 @@
+/* Compiled functions in a process of their own, with guards around their buffers. */
+#pragma once
+
+#include "codegen/emit/emit.h"
+#include "codegen/runner/child/protocol.h"
+#include "codegen/runner/compiler.h"
+#include "core/schedule/schedule.h"
+
+typedef struct TwChild TwChild;
+
+typedef struct {
+  const char *name;
+  TwBufferHead head;
+  void *data;
+} TwArgument;
+
+typedef struct {
+  int function; /* among the code's exports */
+  TW_LIST(TwArgument) arguments;
+  int placement;
+  double work; /* if above 0, the points that it computes, by which a hang is told sooner */
+} TwInvocation;
+
+/* Compiles `code`, which stands alone. `options` and `cancellable` must outlive the child. */
+TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
+                      GError **error);
+/* The same for one function, which is ready for the emitter. */
+TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
+                               GCancellable *cancellable, GError **error);
+void tw_child_free(TwChild *child);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwChild, tw_child_free)
+
+/* Fills the arguments that are written. After a failure, the next call starts a new process. */
+bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **error);
+/* Seconds of one call, as doubles. */
+GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double seconds,
+                      GError **error);
+/* Addresses at which the function was interrupted, as int64_t. */
+GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
+                         GError **error);
+/* Lets the process exit, which is when a sanitizer reports leaks. */
+bool tw_child_finish(TwChild *child, GError **error);
+
+/* It holds TW_CHILD_SOURCE and TW_CHILD_PROGRAM. */
+const TwScratch *tw_child_get_scratch(const TwChild *child);
+#define TW_CHILD_SOURCE "kernel.c"
+#define TW_CHILD_PROGRAM "kernel"
+
+/* Runs the passes of `options`, which then heed `cancellable`. */
+TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,
+                         GCancellable *cancellable, GError **error);

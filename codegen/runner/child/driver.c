@@ -1,0 +1,285 @@
+/* The main program of a compiled kernel: serves requests from standard input until it ends.
+ * The user's compiler builds it, so it needs only C99 and POSIX. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+
+#include "protocol.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define IS_SANITIZED
+#endif
+#elif defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define IS_SANITIZED
+#endif
+
+enum { GUARD = 1 << 20, CANARY = 0xc7 };
+
+typedef struct {
+  TwBufferHead head;
+  unsigned char *room; /* whole pages, with a guard on either side */
+  size_t room_bytes;
+  unsigned char *data;
+} Buffer;
+
+/* Signal handlers need these. */
+static int replies;
+static Buffer *buffers;
+static int buffer_count;
+static struct sigaction earlier_on_fault;
+static int64_t addresses[TW_MAX_SAMPLES];
+static volatile sig_atomic_t address_count;
+
+static int transfer(int is_write, void *data, size_t size) {
+  for (size_t done = 0; done < size;) {
+    char *rest = (char *)data + done;
+    ssize_t moved = is_write ? write(replies, rest, size - done) : read(0, rest, size - done);
+    if (moved == 0 || (moved < 0 && errno != EINTR))
+      return 0;
+    done += moved > 0 ? (size_t)moved : 0;
+  }
+  return 1;
+}
+
+static void reply(int kind, int64_t detail) {
+  TwReplyHead head = {TW_REPLY_MAGIC, kind, detail};
+  transfer(1, &head, sizeof head);
+}
+
+static void fail(int kind, int64_t detail) {
+  reply(kind, detail);
+  _exit(1);
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+  uintptr_t address = (uintptr_t)info->si_addr;
+  (void)context;
+  for (int i = 0; i < buffer_count; i++) {
+    uintptr_t begin = (uintptr_t)buffers[i].room, end = begin + buffers[i].room_bytes;
+    if (address >= begin - GUARD && address < end + GUARD)
+      fail(address < begin  ? TW_REPLY_BEFORE
+           : address >= end ? TW_REPLY_AFTER
+                            : TW_REPLY_READ_ONLY,
+           i);
+  }
+  /* Not one of ours: let it kill the process, or let a sanitizer explain it. */
+  sigaction(number, &earlier_on_fault, NULL);
+  if (info->si_code <= 0)
+    raise(number);
+}
+
+static void on_tick(int number, siginfo_t *info, void *context) {
+  const ucontext_t *state = context;
+  int64_t address = 0;
+#if defined(__x86_64__)
+  address = state->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+  address = (int64_t)state->uc_mcontext.pc;
+#endif
+  (void)number, (void)info, (void)state;
+  if (address_count < TW_MAX_SAMPLES)
+    addresses[address_count++] = address;
+}
+
+static void handle(int number, void (*handler)(int, siginfo_t *, void *),
+                   struct sigaction *earlier) {
+  struct sigaction action;
+  memset(&action, 0, sizeof action);
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(number, &action, earlier);
+}
+
+static void set_limit(int resource, int64_t value) {
+  struct rlimit limit;
+  if (getrlimit(resource, &limit) == 0 && (rlim_t)value <= limit.rlim_max) {
+    limit.rlim_cur = (rlim_t)value;
+    setrlimit(resource, &limit);
+  }
+}
+
+static size_t choose_offset(const Buffer *buffer, int placement) {
+  size_t slack = buffer->room_bytes - (size_t)buffer->head.bytes;
+  if (placement == TW_PLACE_AT_END)
+    return slack - slack % (size_t)buffer->head.align;
+  /* Buffers that all start on a page would fight for the same sets of the cache. */
+  return placement == TW_PLACE_AT_START ? 0 : (size_t)buffer_count * 576 % 4096;
+}
+
+static void *add_buffer(TwBufferHead head, int placement) {
+  Buffer *buffer = &buffers[buffer_count];
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = (size_t)head.bytes;
+  size_t wanted = bytes + (placement == TW_PLACE_FOR_SPEED ? 4096 : 0);
+  buffer->head = head;
+  buffer->room_bytes = (wanted + page - 1) / page * page;
+  unsigned char *mapping =
+      mmap(NULL, buffer->room_bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED ||
+      mprotect(mapping + GUARD, buffer->room_bytes, PROT_READ | PROT_WRITE))
+    fail(TW_REPLY_NO_MEMORY, 0);
+  buffer->room = mapping + GUARD;
+  size_t offset = choose_offset(buffer, placement);
+  buffer->data = buffer->room + offset;
+  buffer_count++;
+
+  memset(buffer->room, CANARY, offset);
+  memset(buffer->data + bytes, CANARY, buffer->room_bytes - offset - bytes);
+  if (!(head.use & TW_BUFFER_READ))
+    memset(buffer->data, (int)head.poison, bytes);
+  else if (!transfer(0, buffer->data, bytes))
+    _exit(1);
+  if (!(head.use & TW_BUFFER_WRITTEN))
+    mprotect(buffer->room, buffer->room_bytes, PROT_READ);
+  return buffer->data;
+}
+
+static void check_canaries(void) {
+  for (int i = 0; i < buffer_count; i++) {
+    const Buffer *buffer = &buffers[i];
+    for (const unsigned char *byte = buffer->room; byte < buffer->data; byte++)
+      if (*byte != CANARY)
+        fail(TW_REPLY_BEFORE, i);
+    const unsigned char *end = buffer->room + buffer->room_bytes;
+    for (const unsigned char *byte = buffer->data + buffer->head.bytes; byte < end; byte++)
+      if (*byte != CANARY)
+        fail(TW_REPLY_AFTER, i);
+  }
+}
+
+typedef struct {
+  TwRequestHead head;
+  void **arguments;
+  void *workspace;
+} Request;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* Returns the seconds that they took. */
+static double call(const Request *request, int64_t times) {
+  double start = now();
+  for (int64_t i = 0; i < times; i++) {
+    int status = tw_entry_call((int)request->head.function, request->arguments, request->workspace,
+                               (int)request->head.threads);
+    if (status != 0)
+      fail(TW_REPLY_STATUS, status);
+  }
+  return now() - start;
+}
+
+static void serve_call(const Request *request) {
+  call(request, 1);
+  check_canaries();
+  reply(TW_REPLY_DONE, 0);
+  for (int i = 0; i < request->head.buffers; i++)
+    if (buffers[i].head.use & TW_BUFFER_WRITTEN)
+      transfer(1, buffers[i].data, (size_t)buffers[i].head.bytes);
+}
+
+/* Quick calls are timed in batches, long beside the clock. The first call only warms the caches,
+ * unless it uses up all the time. */
+static void serve_time(const Request *request) {
+  static double samples[TW_MAX_SAMPLES];
+  double end = now() + (double)request->head.microseconds * 1e-6;
+  int64_t batch = 1, count = 0;
+  samples[0] = call(request, 1);
+  while (count < TW_MAX_SAMPLES && now() < end) {
+    double seconds = call(request, batch);
+    if (count == 0 && seconds < 100e-6)
+      batch *= 2;
+    else
+      samples[count++] = seconds / (double)batch;
+  }
+  count += count == 0;
+  reply(TW_REPLY_DONE, count);
+  transfer(1, samples, (size_t)count * sizeof *samples);
+}
+
+static void set_ticks(int microseconds) {
+  struct itimerval timer = {{0, microseconds}, {0, microseconds}};
+  setitimer(ITIMER_REAL, &timer, NULL);
+}
+
+static void serve_profile(const Request *request) {
+  int64_t batch = 1 + (int64_t)(1e-3 / (call(request, 1) + 1e-7));
+  address_count = 0;
+  handle(SIGALRM, on_tick, NULL);
+  set_ticks(199);
+  for (double spent = 0; spent * 1e6 < (double)request->head.microseconds;)
+    spent += call(request, batch);
+  set_ticks(0);
+  int count = address_count;
+  reply(TW_REPLY_DONE, count);
+  transfer(1, addresses, (size_t)count * sizeof *addresses);
+}
+
+static void receive_arguments(Request *request) {
+  const TwRequestHead *head = &request->head;
+  int placement = (int)head->placement;
+  for (int i = 0; i < head->buffers; i++) {
+    TwBufferHead buffer;
+    if (!transfer(0, &buffer, sizeof buffer))
+      _exit(1);
+    request->arguments[i] = add_buffer(buffer, placement);
+  }
+  /* One placement leaves the workspace to the function, so that both of its forms run. */
+  size_t bytes =
+      tw_entry_workspace_size((int)head->function, request->arguments, (int)head->threads);
+  if (bytes == 0 || bytes == SIZE_MAX || placement == TW_PLACE_AT_START)
+    return;
+  if (bytes > (uint64_t)head->memory_limit)
+    fail(TW_REPLY_NO_MEMORY, 0);
+  TwBufferHead workspace = {TW_BUFFER_WRITTEN, (int64_t)bytes, 1, 0xff};
+  request->workspace = add_buffer(workspace, placement);
+}
+
+static void serve(TwRequestHead head) {
+#ifndef IS_SANITIZED /* a sanitizer's shadow memory would count */
+  set_limit(RLIMIT_DATA, head.memory_limit + (head.threads + 2) * (16 << 20));
+#endif
+  Request request = {head, calloc((size_t)head.buffers + 1, sizeof(void *)), NULL};
+  buffers = calloc((size_t)head.buffers + 1, sizeof *buffers);
+  if (!buffers || !request.arguments)
+    fail(TW_REPLY_NO_MEMORY, 0);
+  receive_arguments(&request);
+
+  if (head.command == TW_COMMAND_CALL)
+    serve_call(&request);
+  else if (head.command == TW_COMMAND_TIME)
+    serve_time(&request);
+  else
+    serve_profile(&request);
+
+  for (; buffer_count > 0; buffer_count--)
+    munmap(buffers[buffer_count - 1].room - GUARD,
+           buffers[buffer_count - 1].room_bytes + 2 * GUARD);
+  free(buffers);
+  free(request.arguments);
+}
+
+int main(void) {
+  /* What the user's C prints must not mix with the replies. */
+  replies = dup(1);
+  dup2(2, 1);
+  set_limit(RLIMIT_CORE, 0);
+  handle(SIGSEGV, on_fault, &earlier_on_fault);
+  reply(TW_REPLY_DONE, 0);
+  for (TwRequestHead head; transfer(0, &head, sizeof head);)
+    serve(head);
+  return 0;
+}

@@ -1,0 +1,54 @@
+/* What passes between the runner and the driver of a compiled kernel. Every field has 64 bits, so
+ * that the layout is the same under a cross compiler. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { TW_COMMAND_CALL, TW_COMMAND_TIME, TW_COMMAND_PROFILE };
+
+/* Each buffer touches one of its two guards, or lies as a caller's aligned allocation would. */
+enum { TW_PLACE_AT_END, TW_PLACE_AT_START, TW_PLACE_FOR_SPEED };
+
+enum { TW_BUFFER_READ = 1, TW_BUFFER_WRITTEN = 2 };
+
+/* A TwBufferHead follows for each argument, and after each the data of one that is read. */
+typedef struct {
+  int64_t command;
+  int64_t function;
+  int64_t buffers;
+  int64_t placement;
+  int64_t threads;
+  int64_t microseconds; /* to time or profile for */
+  int64_t memory_limit; /* bytes */
+} TwRequestHead;
+
+typedef struct {
+  int64_t use;
+  int64_t bytes;
+  int64_t align;
+  int64_t poison; /* the byte that fills it if it is not read */
+} TwBufferHead;
+
+enum {
+  TW_REPLY_DONE,   /* what was written follows; or `detail` times, or addresses */
+  TW_REPLY_STATUS, /* the function returned `detail` */
+  TW_REPLY_NO_MEMORY,
+  TW_REPLY_BEFORE, /* buffer `detail` was overrun; one past the last is the workspace */
+  TW_REPLY_AFTER,
+  TW_REPLY_READ_ONLY,
+};
+
+#define TW_REPLY_MAGIC INT64_C(0x54574c5752495445)
+
+typedef struct {
+  int64_t magic;
+  int64_t kind;
+  int64_t detail;
+} TwReplyHead;
+
+enum { TW_MAX_SAMPLES = 20000 };
+
+/* Generated for each kernel. Without a workspace, the function allocates its own. */
+int tw_entry_call(int function, void **arguments, void *workspace, int threads);
+size_t tw_entry_workspace_size(int function, void **arguments, int threads);

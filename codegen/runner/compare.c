@@ -1,0 +1,180 @@
+#include "codegen/runner/compare.h"
+
+enum { MIN_SAMPLES = 2, MAX_POISONED = 32, EDGE = 20, FAILURE_BUDGET = 30 * 1000 * 1000 };
+
+typedef struct {
+  TwArena *arena;
+  TwInterpreter *interpreter;
+  const TwTensor *tensor;
+  const TwArray *array;
+  int64_t work_limit;
+  TwCheckFailure found;
+} Judge;
+
+TwInterpreter *tw_trial_new_interpreter(const TwTrial *trial, GCancellable *cancellable,
+                                        GError **error) {
+  const void **inputs = tw_new_array(trial->arena, const void *, trial->kernel->inputs.count);
+  for (int i = 0; i < trial->kernel->inputs.count; i++)
+    inputs[i] = trial->inputs[i]->data;
+  return tw_interpreter_new(trial->kernel, trial->sizes, inputs, cancellable, error);
+}
+
+static int64_t draw_below(GRand *random, int64_t end) {
+  return MIN((int64_t)(g_rand_double(random) * (double)end), end - 1);
+}
+
+int64_t tw_array_sample_offset(const TwArray *array, GRand *random, int64_t number) {
+  if (number < 2)
+    return number * (array->count - 1);
+  int64_t offset = 0;
+  for (int i = 0; i < array->rank; i++) {
+    int64_t extent = array->shape[i];
+    int place = number % 2 ? g_rand_int_range(random, 0, 4) : 0;
+    int64_t index = draw_below(random, place == 0 ? extent : place == 1 ? 1 : MIN(extent, EDGE));
+    offset = offset * extent +
+             (place > 0 && g_rand_int_range(random, 0, 3) ? extent - 1 - index : index);
+  }
+  return offset;
+}
+
+/* A bool is read as its byte, so that poison does not pass for `true`. */
+static TwValue load_actual(const TwArray *array, int64_t offset) {
+  return tw_value_load(array->type == TW_BOOL ? TW_U8 : array->type, array->data, offset);
+}
+
+static bool judge_element(Judge *judge, int64_t offset, GError **error) {
+  TwReference reference;
+  if (!tw_interpreter_get(judge->interpreter, judge->tensor, offset, &reference, error))
+    return false;
+  judge->found.judged++;
+  if (!tw_reference_allows(&reference, judge->array->type, load_actual(judge->array, offset)))
+    tw_append(judge->arena, &judge->found.wrong, offset);
+  return true;
+}
+
+static bool has_budget(const Judge *judge) {
+  return tw_interpreter_count_work(judge->interpreter) < judge->work_limit;
+}
+
+static bool is_poisoned(const TwArray *array, int64_t offset, int poison) {
+  int size = tw_type_size(array->type);
+  const uint8_t *bytes = (const uint8_t *)array->data + offset * size;
+  for (int i = 0; i < size; i++)
+    if (bytes[i] != poison)
+      return false;
+  return true;
+}
+
+static bool judge_once(Judge *judge, GHashTable *seen, int64_t offset, GError **error) {
+  return !g_hash_table_add(seen, GSIZE_TO_POINTER(offset)) || judge_element(judge, offset, error);
+}
+
+static bool judge_sample(Judge *judge, int poison, GError **error) {
+  const TwArray *array = judge->array;
+  g_autoptr(GRand) random = g_rand_new_with_seed((guint32)array->count);
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (int64_t i = 0; i < array->count && judge->found.judged < MAX_POISONED; i++)
+    if (is_poisoned(array, i, poison) && !judge_once(judge, seen, i, error))
+      return false;
+  /* Each draw counts as work too, or cheap elements would take far longer than their budget. */
+  for (int64_t i = 0; i < MIN_SAMPLES || (i < 2 * array->count && has_budget(judge)); i++) {
+    judge->work_limit -= 20;
+    if (!judge_once(judge, seen, tw_array_sample_offset(array, random, i), error))
+      return false;
+  }
+  return true;
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+  return (first > second) - (first < second);
+}
+
+/* Once a sample has failed, goes through the elements in order, to find the first wrong one and
+ * the pattern of the rest. What the sample found beyond where this gets is kept. */
+static bool judge_in_order(Judge *judge, GError **error) {
+  TwCheckFailure sample = judge->found;
+  judge->found = (TwCheckFailure){0};
+  int64_t end = 0;
+  for (; end < judge->array->count && has_budget(judge); end++)
+    if (!judge_element(judge, end, error))
+      return false;
+  if (sample.wrong.count > 0)
+    qsort(sample.wrong.at, sample.wrong.count, sizeof(int64_t), compare_offsets);
+  for (int i = 0; i < sample.wrong.count; i++) {
+    if (sample.wrong.at[i] < end)
+      continue;
+    tw_append(judge->arena, &judge->found.wrong, sample.wrong.at[i]);
+    judge->found.judged++;
+  }
+  return true;
+}
+
+static const char *name_element(const Judge *judge, int64_t offset) {
+  g_autoptr(GString) indices = g_string_new(NULL);
+  for (int i = judge->array->rank - 1; i >= 0; offset /= judge->array->shape[i--]) {
+    g_autofree char *index =
+        g_strdup_printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", offset % judge->array->shape[i]);
+    g_string_prepend(indices, index);
+  }
+  return tw_arena_printf(judge->arena, "%s[%s]", judge->tensor->name, indices->str);
+}
+
+static const char *spell(TwArena *arena, TwType type, TwValue value) {
+  bool is_junk = type == TW_BOOL && value.i > 1;
+  return tw_arena_adopt(arena, tw_value_format(is_junk ? TW_U8 : type, value), g_free);
+}
+
+static bool describe_failure(Judge *judge, const TwTrial *trial, int poison, GError **error) {
+  TwCheckFailure *found = &judge->found;
+  int64_t first = found->wrong.at[0];
+  TwReference reference;
+  if (!tw_interpreter_get(judge->interpreter, judge->tensor, first, &reference, error))
+    return false;
+  tw_arena_keep(judge->arena, trial->arena);
+  found->sizes = trial->sizes;
+  found->tensor = judge->tensor;
+  found->output = judge->array;
+  found->element = name_element(judge, first);
+  found->actual = spell(judge->arena, judge->array->type, load_actual(judge->array, first));
+  found->expected = spell(judge->arena, judge->array->type, reference.value);
+  found->is_unwritten =
+      tw_type_size(judge->array->type) > 2 && is_poisoned(judge->array, first, poison);
+  return true;
+}
+
+static bool judge_output(Judge *judge, const TwJudging *judging, double budget, GError **error) {
+  if (tw_interpreter_estimate_work(judge->interpreter) > judging->budget) {
+    judge->work_limit = tw_interpreter_count_work(judge->interpreter) + (int64_t)budget;
+    if (judge->array->count > 0 && !judge_sample(judge, judging->poison, error))
+      return false;
+    if (judge->found.wrong.count == 0)
+      return true;
+    judge->work_limit = tw_interpreter_count_work(judge->interpreter) + FAILURE_BUDGET;
+  }
+  return judge_in_order(judge, error);
+}
+
+bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judging,
+                    TwJudgement *judgement, GError **error) {
+  *judgement = (TwJudgement){0};
+  g_autoptr(TwInterpreter) interpreter =
+      tw_trial_new_interpreter(trial, judging->cancellable, error);
+  if (!interpreter)
+    return false;
+  TwTensors outputs = trial->kernel->outputs;
+  for (int i = 0; i < outputs.count; i++) {
+    Judge judge = {arena, interpreter, outputs.at[i], trial->outputs[i], .work_limit = INT64_MAX};
+    if (!judge_output(&judge, judging, judging->budget / outputs.count, error))
+      return false;
+    judgement->elements += judge.found.judged;
+    judgement->is_sampled |= judge.found.judged < judge.array->count;
+    if (judge.found.wrong.count == 0)
+      continue;
+    if (!describe_failure(&judge, trial, judging->poison, error))
+      return false;
+    judgement->failure = judge.found;
+    break;
+  }
+  return true;
+}

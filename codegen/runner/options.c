@@ -1,0 +1,28 @@
+#include "codegen/runner/options.h"
+
+#include "core/passes/backend/target.h"
+
+int tw_run_options_get_threads(const TwRunOptions *options) {
+  return options->threads > 0 ? options->threads : (int)g_get_num_processors();
+}
+
+int64_t tw_run_options_get_memory_limit(const TwRunOptions *options) {
+  int64_t mebibytes = options->memory_limit > 0 ? options->memory_limit : TW_DEFAULT_MEMORY_LIMIT;
+  return MIN(mebibytes, INT32_MAX) << 20;
+}
+
+TwVenue tw_run_options_get_venue(const TwRunOptions *options) {
+  if (options->runner && *options->runner)
+    return TW_RAN_BY_RUNNER;
+  TwTarget target = tw_target_from_name(options->passes.target);
+  return tw_target_runs_here(&target) ? TW_RAN_HERE : TW_RAN_BY_SIMDE;
+}
+
+char *tw_run_options_describe_venue(const TwRunOptions *options) {
+  switch (tw_run_options_get_venue(options)) {
+  case TW_RAN_BY_RUNNER: return g_strdup_printf(_("through %s"), options->runner);
+  case TW_RAN_BY_SIMDE:
+    return g_strdup_printf(_("through SIMDe, not on %s hardware"), options->passes.target);
+  default: return g_strdup(_("on this processor"));
+  }
+}

@@ -1,0 +1,34 @@
+/* A child process, to which every read and write has a deadline and can be cancelled. */
+#pragma once
+
+#include "codegen/runner/scratch.h"
+
+#include <gio/gio.h>
+
+typedef struct TwProcess TwProcess;
+
+/* Fails with G_SPAWN_ERROR. `scratch` must outlive it. */
+TwProcess *tw_process_new(const TwScratch *scratch, const char *const *argv,
+                          GCancellable *cancellable, GError **error);
+/* Kills it if it still runs. */
+void tw_process_free(TwProcess *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProcess, tw_process_free)
+
+/* From now on, what takes longer fails with G_IO_ERROR_TIMED_OUT. */
+void tw_process_allow(TwProcess *process, double seconds);
+/* Both fail with G_IO_ERROR_CLOSED if the process has gone. */
+bool tw_process_write(TwProcess *process, const void *data, size_t size, GError **error);
+bool tw_process_read(TwProcess *process, void *data, size_t size, GError **error);
+
+/* Ends its input and waits, adding what it prints to `output`, which may be NULL. An unclean exit
+ * is G_SPAWN_ERROR_FAILED, with a message like "exit status 1" or "Segmentation fault". */
+bool tw_process_finish(TwProcess *process, GString *output, GError **error);
+/* The start of what it wrote to standard error, after a newline; or "". */
+char *tw_process_get_remarks(const TwProcess *process);
+
+/* Runs a tool to its end, and returns what it printed. `role` names it in a TW_ERROR_COMPILER. */
+char *tw_run_tool(const TwScratch *scratch, const char *const *argv, const char *role,
+                  GCancellable *cancellable, GError **error);
+
+/* Splits a command as a shell would, and adds its words. NULL and blank text add none. */
+bool tw_add_words(GStrvBuilder *argv, const char *command, GError **error);

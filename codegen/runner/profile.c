@@ -1,0 +1,106 @@
+#include "codegen/runner/profile.h"
+
+#include "codegen/runner/trial.h"
+
+/* For each address, a line of its own, then a `file:line` for each inlined call, innermost first.
+ */
+static char *find_lines(const TwChild *child, GHashTable *counts, GCancellable *cancellable,
+                        GError **error) {
+  const TwScratch *scratch = tw_child_get_scratch(child);
+  g_autofree char *program = tw_scratch_get_path(scratch, TW_CHILD_PROGRAM);
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  g_strv_builder_add_many(builder, "addr2line", "-a", "-i", "-s", "-e", program, "0", NULL);
+  GHashTableIter iterator;
+  g_hash_table_iter_init(&iterator, counts);
+  for (void *address; g_hash_table_iter_next(&iterator, &address, NULL);) {
+    g_autofree char *word = g_strdup_printf("%" G_GSIZE_MODIFIER "x", GPOINTER_TO_SIZE(address));
+    g_strv_builder_add(builder, word);
+  }
+  g_auto(GStrv) argv = g_strv_builder_end(builder);
+  return tw_run_tool(scratch, (const char *const *)argv, _("the tool"), cancellable, error);
+}
+
+static const char *find_stage(const TwCode *code, const char *place) {
+  static const char prefix[] = TW_CHILD_SOURCE ":";
+  int64_t line =
+      g_str_has_prefix(place, prefix) ? g_ascii_strtoll(place + strlen(prefix), NULL, 10) : 0;
+  return line > 0 && line <= code->origins.count ? code->origins.at[line - 1].stage : NULL;
+}
+
+static void add_share(TwArena *arena, TwShares *shares, const char *stage, double share) {
+  for (int i = 0; i < shares->count; i++) {
+    if (g_strcmp0(shares->at[i].stage, stage) == 0) {
+      shares->at[i].share += share;
+      return;
+    }
+  }
+  if (share > 0)
+    tw_append(arena, shares, (TwShare){stage ? tw_arena_strdup(arena, stage) : NULL, share});
+}
+
+static int compare_shares(const void *a, const void *b) {
+  double first = ((const TwShare *)a)->share, second = ((const TwShare *)b)->share;
+  return (first < second) - (first > second);
+}
+
+static TwShares sum_shares(TwArena *arena, const TwCode *code, const char *text, GHashTable *counts,
+                           guint total) {
+  TwShares shares = {0};
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  for (GStrv line = lines; *line;) {
+    void *address = GSIZE_TO_POINTER(g_ascii_strtoull(*line++, NULL, 16));
+    const char *stage = NULL;
+    for (; *line && !g_str_has_prefix(*line, "0x"); line++)
+      stage = stage ? stage : find_stage(code, *line);
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, address));
+    g_hash_table_remove(counts, address);
+    add_share(arena, &shares, stage, (double)count / MAX(total, 1));
+  }
+  if (shares.count > 0)
+    qsort(shares.at, shares.count, sizeof *shares.at, compare_shares);
+  return shares;
+}
+
+static GArray *sample(TwChild *child, const TwFunc *func, const TwRunOptions *options,
+                      TwBenchRequest request, GCancellable *cancellable, GError **error) {
+  g_autoptr(TwTrial) trial = tw_trial_new_for_timing(func, request.sizes, options, error);
+  g_autoptr(GMutexLocker) turn = trial ? tw_wait_for_turn(cancellable, error) : NULL;
+  if (!turn)
+    return NULL;
+  TwInvocation invocation = tw_trial_prepare(trial, func, TW_PLACE_FOR_SPEED);
+  return tw_child_profile(child, &invocation, request.seconds > 0 ? request.seconds : 0.5, error);
+}
+
+bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,
+                const TwBenchRequest *request, GCancellable *cancellable, TwShares *shares,
+                GError **error) {
+  g_autoptr(TwFunc) func = tw_can_be_timed(options, error)
+                               ? tw_lower_for_run(schedule, options, cancellable, error)
+                               : NULL;
+  TwTarget target = tw_target_from_name(options->passes.target);
+  g_autoptr(TwCode) code =
+      func ? tw_emit_c((const TwFunc *[]){func}, 1, &target, NULL, error) : NULL;
+  if (!code)
+    return false;
+  g_autofree char *flags = g_strjoin(" ", "-gdwarf-4 -no-pie", options->flags, NULL);
+  TwRunOptions traced = *options;
+  traced.flags = flags;
+  g_autoptr(TwChild) child = tw_child_new(code, &traced, cancellable, error);
+  g_autoptr(GArray) addresses =
+      child ? sample(child, func, options, request ? *request : (TwBenchRequest){0}, cancellable,
+                     error)
+            : NULL;
+  if (!addresses)
+    return false;
+
+  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+  for (guint i = 0; i < addresses->len; i++) {
+    void *address = GSIZE_TO_POINTER(g_array_index(addresses, int64_t, i));
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, address));
+    g_hash_table_insert(counts, address, GINT_TO_POINTER(count + 1));
+  }
+  g_autofree char *lines = find_lines(child, counts, cancellable, error);
+  if (lines)
+    *shares = sum_shares(arena, code, lines, counts, addresses->len);
+  return lines != NULL;
+}

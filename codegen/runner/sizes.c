@@ -1,0 +1,311 @@
+#include "codegen/runner/sizes.h"
+
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+#include "core/passes/specialize.h"
+#include "core/proof/proof.h"
+
+enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
+static const double max_points = 4e7, max_elements = 4e6;
+
+static double count_axes(TwAxes axes, TwBindings sizes) {
+  double points = 1;
+  for (int i = 0; i < axes.count; i++) {
+    int64_t extent = 0;
+    tw_expr_evaluate(axes.at[i].extent, sizes, &extent);
+    points *= (double)MAX(extent, 0);
+  }
+  return points;
+}
+
+static double count_stage(const TwStage *stage, TwBindings sizes) {
+  return count_axes(stage->axes, sizes) * count_axes(stage->reduction_axes, sizes);
+}
+
+double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes) {
+  double points = 0;
+  for (int i = 0; i < kernel->stages.count; i++)
+    points += count_stage(kernel->stages.at[i], sizes);
+  return points;
+}
+
+static int count_arithmetic(const TwExpr *expr) {
+  if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
+    return 0;
+  int count = expr->op != TW_OP_CAST && expr->op != TW_OP_SELECT && expr->type != TW_BOOL;
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_arithmetic(expr->args.at[i]);
+  return count;
+}
+
+double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes) {
+  double operations = 0;
+  for (int i = 0; i < kernel->stages.count; i++) {
+    const TwStage *stage = kernel->stages.at[i];
+    int each = count_arithmetic(stage->value) + (stage->reduction_axes.count > 0);
+    operations += each * count_stage(stage, sizes);
+  }
+  return operations;
+}
+
+static bool holds(const TwExpr *condition, TwBindings sizes) {
+  int64_t value = 0;
+  return tw_expr_evaluate(condition, sizes, &value) && value;
+}
+
+/* Returns whether it is fixed. */
+static bool take_fixed(const TwFunc *func, TwBinding *size) {
+  TwValue value;
+  if (!func || !tw_func_get_fixed(func, size->var, &value))
+    return false;
+  size->value = value.i;
+  return true;
+}
+
+bool tw_choose_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func, TwBindings chosen,
+                     TwBindings *sizes, GError **error) {
+  *sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes->count; i++) {
+    for (int j = 0; j < chosen.count; j++)
+      if (g_str_equal(chosen.at[j].var->name, sizes->at[i].var->name))
+        sizes->at[i].value = chosen.at[j].value;
+    take_fixed(func, &sizes->at[i]);
+  }
+  for (int i = 0; i < kernel->assumptions.count; i++) {
+    if (holds(kernel->assumptions.at[i], *sizes))
+      continue;
+    g_autofree char *values = tw_proof_format_sizes(*sizes);
+    g_autofree char *assumption = tw_expr_to_text(kernel->assumptions.at[i]);
+    return tw_fail(error, TW_ERROR_INPUT, &kernel->where,
+                   _("The sizes %s break the assumption `%s`."), values, assumption);
+  }
+  return true;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwKernel *kernel;
+  const TwFunc *func;
+  GRand *random;
+  TwExprs conditions; /* the assumptions, taken apart at each `and` */
+  TwInts tiles;
+  TwSizeSets sets;
+} Chooser;
+
+static void add_conditions(Chooser *chooser, const TwExpr *condition) {
+  if (condition->op != TW_OP_AND) {
+    tw_append(chooser->arena, &chooser->conditions, condition);
+    return;
+  }
+  add_conditions(chooser, condition->args.at[0]);
+  add_conditions(chooser, condition->args.at[1]);
+}
+
+static int count_met(const Chooser *chooser, TwBindings sizes) {
+  int met = 0;
+  while (met < chooser->conditions.count && holds(chooser->conditions.at[met], sizes))
+    met++;
+  return met;
+}
+
+/* Moves one size by as little as will meet one more of the conditions. */
+static bool nudge(const Chooser *chooser, TwBindings sizes, int met) {
+  TwInts movable = {0};
+  for (int i = 0; i < sizes.count; i++)
+    if (tw_expr_uses_var(chooser->conditions.at[met], sizes.at[i].var) &&
+        !take_fixed(chooser->func, &sizes.at[i]))
+      tw_append(chooser->arena, &movable, i);
+  for (int step = 1; step < 2 * MAX_NUDGE; step++) {
+    int64_t change = step % 2 ? (step + 1) / 2 : -step / 2;
+    for (int i = 0; i < movable.count; i++) {
+      int64_t *value = &sizes.at[movable.at[i]].value;
+      *value += change;
+      if (*value >= 0 && count_met(chooser, sizes) > met)
+        return true;
+      *value -= change;
+    }
+  }
+  return false;
+}
+
+static double count_elements(const TwTensor *tensor, TwBindings sizes) {
+  double elements = 1;
+  for (int i = 0; i < tensor->shape.count; i++) {
+    int64_t extent = 0;
+    tw_expr_evaluate(tensor->shape.at[i], sizes, &extent);
+    elements *= (double)extent;
+  }
+  return elements;
+}
+
+static bool is_affordable(const TwKernel *kernel, TwBindings sizes) {
+  double elements = 0;
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor)
+      elements += count_elements(kernel->inputs.at[i].tensor, sizes);
+  for (int i = 0; i < kernel->stages.count; i++)
+    elements += count_elements(kernel->stages.at[i]->tensor, sizes);
+  return elements <= max_elements && tw_kernel_count_points(kernel, sizes) <= max_points;
+}
+
+/* Halves the largest sizes, but for number `kept`, while the run would be long. */
+static bool shrink(const Chooser *chooser, TwBindings sizes, int kept) {
+  while (!is_affordable(chooser->kernel, sizes)) {
+    TwBinding *largest = NULL;
+    for (int i = 0; i < sizes.count; i++)
+      if (i != kept && sizes.at[i].value > 1 && !take_fixed(chooser->func, &sizes.at[i]) &&
+          (!largest || sizes.at[i].value > largest->value))
+        largest = &sizes.at[i];
+    if (!largest)
+      return false;
+    largest->value = (largest->value / 2) | 1;
+  }
+  return true;
+}
+
+static void offer(Chooser *chooser, TwBindings sizes, int kept) {
+  for (int i = 0; i < sizes.count; i++)
+    take_fixed(chooser->func, &sizes.at[i]);
+  if (!shrink(chooser, sizes, kept))
+    return;
+  for (int met; (met = count_met(chooser, sizes)) < chooser->conditions.count;)
+    if (!nudge(chooser, sizes, met))
+      return;
+  for (int i = 0; i < chooser->sets.count; i++)
+    if (memcmp(chooser->sets.at[i].at, sizes.at, sizes.count * sizeof *sizes.at) == 0)
+      return;
+  if (is_affordable(chooser->kernel, sizes))
+    tw_append(chooser->arena, &chooser->sets, sizes);
+}
+
+static int pick(const Chooser *chooser, int count) {
+  return g_rand_int_range(chooser->random, 0, count);
+}
+
+/* Primes, or as often a tile of at most `most` and a part of the next. */
+static TwBindings draw_sizes(Chooser *chooser, int most) {
+  static const int primes[] = {2, 3, 5, 7, 11, 13, 17, 19, 23, 37};
+  TwBindings sizes = tw_list_copy(chooser->arena, chooser->kernel->samples);
+  for (int i = 0; i < sizes.count; i++) {
+    int tile = chooser->tiles.count ? chooser->tiles.at[pick(chooser, chooser->tiles.count)] : 0;
+    sizes.at[i].value = primes[pick(chooser, G_N_ELEMENTS(primes))];
+    if (tile > 0 && tile <= most && pick(chooser, 2))
+      sizes.at[i].value = tile + 1 + pick(chooser, 2 * tile);
+  }
+  return sizes;
+}
+
+static void offer_one(Chooser *chooser, int index, int64_t value) {
+  TwBindings sizes = draw_sizes(chooser, 32);
+  sizes.at[index].value = value;
+  offer(chooser, sizes, index);
+}
+
+static void offer_all(Chooser *chooser, int64_t value) {
+  TwBindings sizes = draw_sizes(chooser, 0);
+  for (int i = 0; i < sizes.count; i++)
+    sizes.at[i].value = value;
+  offer(chooser, sizes, -1);
+}
+
+static void add_once(TwArena *arena, TwInts *list, int value) {
+  for (int i = 0; i < list->count; i++)
+    if (list->at[i] == value)
+      return;
+  tw_append(arena, list, value);
+}
+
+/* A tile of an outer loop spans many tiles of the split that made the loop. */
+static void find_tiles(Chooser *chooser, const TwSchedule *schedule) {
+  g_autoptr(GHashTable) spans = g_hash_table_new(g_str_hash, g_str_equal);
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
+    const TwStep *step = tw_schedule_get_step(schedule, i);
+    int loops = g_str_equal(step->kind->name, "tile") ? 2 : g_str_equal(step->kind->name, "split");
+    for (int j = 0; j < loops && step->names.count == 2 * loops; j++) {
+      const char *loop = step->words.at[j].text, *parts = tw_step_get_option(step, "parts");
+      const char *factor = parts ? parts : step->words.at[loops + j].text;
+      int64_t span = MAX(GPOINTER_TO_INT(g_hash_table_lookup(spans, loop)), 1);
+      int tile = (int)MIN(span * g_ascii_strtoll(factor, NULL, 10), MAX_TILE);
+      add_once(chooser->arena, &chooser->tiles, tile);
+      for (int half = 0; half < 2; half++)
+        g_hash_table_insert(spans,
+                            (char *)tw_arena_printf(chooser->arena, "%.*s.%s",
+                                                    (int)strcspn(loop, "."), loop,
+                                                    step->names.at[half * loops + j].text),
+                            GINT_TO_POINTER(half || parts ? span : tile));
+    }
+  }
+}
+
+/* The least value of size `index` at which `extent` reaches `wanted`, with the others at 1. */
+static int solve(const Chooser *chooser, const TwExpr *extent, int index, int wanted) {
+  TwBindings sizes = tw_list_copy(chooser->arena, chooser->kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    sizes.at[i].value = 1;
+  int low = 0, high = 16 * MAX_TILE;
+  while (low < high) {
+    int middle = (low + high) / 2;
+    int64_t value = 0;
+    sizes.at[index].value = middle;
+    if (tw_expr_evaluate(extent, sizes, &value) && value >= wanted)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return low;
+}
+
+static void aim_at_axes(const Chooser *chooser, TwAxes axes, int index, TwInts *values) {
+  for (int i = 0; i < axes.count; i++) {
+    if (!tw_expr_uses_var(axes.at[i].extent, chooser->kernel->sizes.at[index]))
+      continue;
+    for (int t = 0; t < chooser->tiles.count; t++)
+      for (int side = -1; side <= 1; side++)
+        add_once(chooser->arena, values,
+                 solve(chooser, axes.at[i].extent, index, chooser->tiles.at[t] + side));
+  }
+}
+
+static void offer_around_tiles(Chooser *chooser, int index, double most) {
+  TwInts values = {0};
+  for (int i = 0; i < chooser->kernel->stages.count; i++) {
+    aim_at_axes(chooser, chooser->kernel->stages.at[i]->axes, index, &values);
+    aim_at_axes(chooser, chooser->kernel->stages.at[i]->reduction_axes, index, &values);
+  }
+  for (int i = 0; i < values.count; i++)
+    if (g_rand_double(chooser->random) * values.count < most)
+      offer_one(chooser, index, values.at[i]);
+}
+
+static int compare_totals(const void *a, const void *b) {
+  const TwBindings *first = a, *second = b;
+  int64_t difference = 0;
+  for (int i = 0; i < first->count; i++)
+    difference += first->at[i].value - second->at[i].value;
+  return (difference > 0) - (difference < 0);
+}
+
+TwSizeSets tw_list_awkward_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
+                                 const TwSchedule *schedule, double effort, guint32 seed) {
+  if (kernel->sizes.count == 0)
+    return (TwSizeSets){0};
+  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+  Chooser chooser = {.arena = arena, .kernel = kernel, .func = func, .random = random};
+  for (int i = 0; i < kernel->assumptions.count; i++)
+    add_conditions(&chooser, kernel->assumptions.at[i]);
+  if (schedule)
+    find_tiles(&chooser, schedule);
+
+  offer_all(&chooser, 0);
+  offer_all(&chooser, 1);
+  for (int i = 0; i < kernel->sizes.count; i++) {
+    offer_one(&chooser, i, 0);
+    offer_one(&chooser, i, 1);
+    offer_around_tiles(&chooser, i, effort * MAX_AIMED_SETS / kernel->sizes.count);
+  }
+  for (int i = 0; i < effort * RANDOM_SETS; i++)
+    offer(&chooser, draw_sizes(&chooser, i % 4 == 3 ? MAX_TILE : 64), -1);
+  if (chooser.sets.count > 0)
+    qsort(chooser.sets.at, chooser.sets.count, sizeof *chooser.sets.at, compare_totals);
+  return chooser.sets;
+}

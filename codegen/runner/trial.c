@@ -1,0 +1,182 @@
+#include "codegen/runner/trial.h"
+
+#include "codegen/runner/sizes.h"
+#include "core/passes/specialize.h"
+
+static uint64_t mix(uint64_t x) {
+  x = (x ^ (x >> 31)) * 0x9e3779b97f4a7c15;
+  x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9;
+  return x ^ (x >> 32);
+}
+
+static TwValue draw_whole(TwType type, uint64_t index, uint64_t seed) {
+  int64_t hash = (int64_t)TW_WHOLE_HASH(index, seed);
+  int64_t value = hash < 4 ? hash - 4 : hash - 3;
+  if (tw_type_is_float(type))
+    return (TwValue){.f = (double)value};
+  return (TwValue){.i = type == TW_BOOL ? hash & 1 : tw_type_is_signed(type) ? value : hash + 1};
+}
+
+static TwValue draw(TwType type, TwDataKind kind, uint64_t bits) {
+  if (tw_type_is_float(type)) {
+    double unit = (double)(bits >> 11) * 0x1p-53;
+    return (TwValue){.f = kind == TW_DATA_POSITIVE ? 0.25 + 1.5 * unit : 4 * unit - 2};
+  }
+  if (type == TW_BOOL || kind == TW_DATA_POSITIVE)
+    return (TwValue){.i = (int64_t)(bits >> (type == TW_BOOL ? 63 : 57))};
+  switch (bits % 8) {
+  case 0: return tw_type_lowest(type);
+  case 1: return tw_type_highest(type);
+  case 2: return (TwValue){.i = (int64_t)(bits >> 62) - 1};
+  default: return (TwValue){.i = (int64_t)mix(bits)};
+  }
+}
+
+void tw_array_fill(TwArray *array, TwDataKind kind, uint64_t seed) {
+  uint64_t start = mix(seed + 1);
+  for (int64_t i = 0; i < array->count; i++)
+    tw_value_store(array->type, array->data, i,
+                   kind == TW_DATA_WHOLE ? draw_whole(array->type, i, seed)
+                                         : draw(array->type, kind, mix(start + i)));
+}
+
+static bool add_bytes(const TwTensor *tensor, TwBindings sizes, double *bytes, GError **error) {
+  int64_t shape[TW_MAX_RANK];
+  int64_t count = tw_tensor_measure(tensor, sizes, shape, error);
+  *bytes += (double)count * tw_type_size(tensor->type);
+  return count >= 0;
+}
+
+static bool fits_memory(const TwKernel *kernel, TwBindings sizes, const TwRunOptions *options,
+                        GError **error) {
+  double bytes = 0;
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor &&
+        !add_bytes(kernel->inputs.at[i].tensor, sizes, &bytes, error))
+      return false;
+  for (int i = 0; i < kernel->outputs.count; i++)
+    if (!add_bytes(kernel->outputs.at[i], sizes, &bytes, error))
+      return false;
+  int64_t limit = tw_run_options_get_memory_limit(options);
+  return bytes <= (double)limit ||
+         tw_fail(
+             error, TW_ERROR_LIMIT, NULL,
+             _("At these sizes the tensors take %.0f MiB; the memory limit of a run is %d MiB."),
+             bytes / (1 << 20), (int)(limit >> 20));
+}
+
+static TwArray *adopt(TwArena *arena, TwArray *array) {
+  return array ? tw_arena_adopt(arena, array, (GDestroyNotify)tw_array_free) : NULL;
+}
+
+static const TwArray *make_input(const TwTrial *trial, const TwTrialRequest *request, int index,
+                                 GError **error) {
+  TwParam param = trial->kernel->inputs.at[index];
+  TwValue fixed;
+  bool is_fixed = param.var && request->func && tw_func_get_fixed(request->func, param.var, &fixed);
+  if (!is_fixed && request->inputs && request->inputs[index])
+    return request->inputs[index];
+  TwArray *array =
+      adopt(trial->arena, param.var ? tw_array_new(param.var->type, 0, NULL, error)
+                                    : tw_array_new_for_tensor(param.tensor, trial->sizes, error));
+  if (array && is_fixed)
+    tw_value_store(array->type, array->data, 0, fixed);
+  else if (array)
+    tw_array_fill(array, request->kind, request->seed + index + 1);
+  return array;
+}
+
+TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
+                      const TwRunOptions *options, GError **error) {
+  if (!fits_memory(kernel, request->sizes, options, error))
+    return NULL;
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwTrial) trial = tw_new(arena, TwTrial);
+  *trial = (TwTrial){arena, kernel, tw_list_copy(arena, request->sizes),
+                     tw_new_array(arena, const TwArray *, kernel->inputs.count),
+                     tw_new_array(arena, TwArray *, kernel->outputs.count)};
+  for (int i = 0; i < kernel->inputs.count; i++) {
+    trial->inputs[i] = make_input(trial, request, i, error);
+    if (!trial->inputs[i])
+      return NULL;
+  }
+  for (int i = 0; i < kernel->outputs.count; i++) {
+    trial->outputs[i] =
+        adopt(arena, tw_array_new_for_tensor(kernel->outputs.at[i], trial->sizes, error));
+    if (!trial->outputs[i])
+      return NULL;
+  }
+  return g_steal_pointer(&trial);
+}
+
+TwTrial *tw_trial_new_for_timing(const TwFunc *func, TwBindings sizes, const TwRunOptions *options,
+                                 GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwTrialRequest request = {.func = func, .kind = TW_DATA_POSITIVE};
+  return tw_choose_sizes(arena, func->kernel, func, sizes, &request.sizes, error)
+             ? tw_trial_new(func->kernel, &request, options, error)
+             : NULL;
+}
+
+void tw_trial_free(TwTrial *trial) {
+  tw_arena_unref(trial->arena);
+}
+
+static const char *get_name(TwParam param) {
+  return param.var ? param.var->name : param.tensor->name;
+}
+
+const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param) {
+  const TwKernel *kernel = trial->kernel;
+  if (param.tensor && param.tensor->kind == TW_TENSOR_CONSTANT)
+    return NULL;
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (g_str_equal(get_name(kernel->inputs.at[i]), get_name(param)))
+      return trial->inputs[i];
+  for (int i = 0; i < kernel->outputs.count; i++)
+    if (g_str_equal(kernel->outputs.at[i]->name, get_name(param)))
+      return trial->outputs[i];
+  return NULL;
+}
+
+/* One is a NaN as a float; the other is not, in case a NaN is right. */
+int tw_placement_get_poison(int placement) {
+  return placement == TW_PLACE_AT_END ? 0xff : 0x5a;
+}
+
+TwArgument tw_argument_for_size(TwArena *arena, const char *name, int64_t value) {
+  return (TwArgument){name,
+                      {.use = TW_BUFFER_READ, .bytes = sizeof value, .align = sizeof value},
+                      tw_arena_copy(arena, &value, sizeof value)};
+}
+
+static TwArgument make_argument(const TwTrial *trial, TwParam param, int placement) {
+  const TwArray *array = tw_trial_find_array(trial, param);
+  if (array) {
+    bool is_output = param.tensor && param.tensor->kind == TW_TENSOR_OUTPUT;
+    TwBufferHead head = {is_output ? TW_BUFFER_WRITTEN : TW_BUFFER_READ,
+                         (int64_t)tw_array_count_bytes(array), tw_type_size(array->type),
+                         tw_placement_get_poison(placement)};
+    return (TwArgument){get_name(param), head, array->data};
+  }
+  if (param.tensor) {
+    int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);
+    int64_t count = tw_tensor_measure(param.tensor, trial->sizes, shape, NULL);
+    TwBufferHead head = {TW_BUFFER_READ, count * size, MAX(size, param.tensor->align), 0};
+    return (TwArgument){param.tensor->name, head, (void *)param.tensor->data};
+  }
+  int64_t value = 0;
+  for (int i = 0; i < trial->sizes.count; i++)
+    if (g_str_equal(trial->sizes.at[i].var->name, param.var->name))
+      value = trial->sizes.at[i].value;
+  return tw_argument_for_size(trial->arena, param.var->name, value);
+}
+
+TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement) {
+  TwInvocation invocation = {.placement = placement,
+                             .work = 1 + tw_kernel_count_points(trial->kernel, trial->sizes)};
+  for (int i = 0; i < func->params.count; i++)
+    tw_append(trial->arena, &invocation.arguments,
+              make_argument(trial, func->params.at[i], placement));
+  return invocation;
+}

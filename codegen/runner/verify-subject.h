@@ -1,0 +1,28 @@
+/* One text of an intrinsic as a function to call, and as a kernel that says what it should give. */
+#pragma once
+
+#include "core/ir/stmt.h"
+
+/* A tensor of the intrinsic, as a view of a flat buffer. All but `buffer` are sizes of the
+ * function. */
+typedef struct {
+  TwDemand demand;
+  const TwTensor *buffer;
+  const TwVar *length;
+  const TwVar *offset;
+  TwVars strides;
+} TwSubjectView;
+
+typedef struct {
+  const TwIntrinsic *intrinsic;
+  TwCallMode mode;
+  TW_LIST(TwSubjectView) views; /* as the intrinsic's demands */
+  /* Takes the description's sizes; the length, offset and strides of each view; the inputs, as
+   * declared; and the output. */
+  const TwFunc *func;
+  /* The description, for this mode. Its one more input is the output as it was before. */
+  const TwKernel *kernel;
+} TwSubject;
+
+bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intrinsic,
+                     const TwImpl *impl, TwCallMode mode, const char *target, GError **error);
