@@ -34,3 +34,11 @@ void tw_label_show(GtkLabel *label, const char *text) {
 bool tw_style_is_dark(void) {
   return adw_style_manager_get_dark(adw_style_manager_get_default());
 }
+
+void tw_menu_append_name(GMenu *menu, const char *action, const char *name) {
+  g_autoptr(GString) label = g_string_new(name);
+  g_string_replace(label, "_", "__", 0); /* One alone would mark a mnemonic. */
+  g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
+  g_menu_item_set_action_and_target(item, action, "s", name);
+  g_menu_append_item(menu, item);
+}

@@ -18,3 +18,5 @@ GtkWidget *tw_paragraph_new(const char *text, const char *css_class);
 /* Sets its plain text, and hides it if that is NULL or empty. */
 void tw_label_show(GtkLabel *label, const char *text);
 bool tw_style_is_dark(void);
+/* An item that shows a user's `name` as it is, and passes it to `action`. */
+void tw_menu_append_name(GMenu *menu, const char *action, const char *name);

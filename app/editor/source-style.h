@@ -1,0 +1,12 @@
+/* What the editable and the read-only views of code have in common. */
+#pragma once
+
+#include "core/schedule/schedule.h"
+
+#include <gtksourceview/gtksource.h>
+
+/* Highlights `language`, follows the light or dark style, and leaves undo to the document. */
+void tw_source_buffer_set_up(GtkSourceBuffer *buffer, const char *language);
+/* Gives the name of each tensor of `schedule`, which may be NULL, its colour. */
+void tw_source_buffer_color_tensors(GtkSourceBuffer *buffer, const TwSchedule *schedule);
+char *tw_source_buffer_copy_text(GtkSourceBuffer *buffer);
