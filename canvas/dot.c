@@ -76,13 +76,11 @@ static void write_nest(GString *out, const TwScene *nest, int begin, int end, in
   }
 }
 
-char *tw_write_dot(const TwSchedule *schedule, const TwScene *graph, const TwScene *nest) {
+char *tw_write_dot(const TwSchedule *schedule, const TwScene *sheet) {
   GString *out = g_string_new("digraph ");
   append_quoted(out, tw_schedule_get_kernel(schedule)->name);
   g_string_append(out, " {\n  rankdir=LR;\n  node [shape=box style=rounded];\n");
-  if (graph)
-    write_graph(out, schedule, graph);
-  if (nest)
-    write_nest(out, nest, 0, nest->items.count, 2);
+  write_graph(out, schedule, sheet);
+  write_nest(out, sheet, 0, sheet->items.count, 2);
   return g_string_free(g_string_append(out, "}\n"), FALSE);
 }

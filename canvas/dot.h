@@ -3,5 +3,4 @@
 
 #include "canvas/scene/scene.h"
 
-/* Either scene may be NULL. */
-char *tw_write_dot(const TwSchedule *schedule, const TwScene *graph, const TwScene *nest);
+char *tw_write_dot(const TwSchedule *schedule, const TwScene *sheet);

@@ -1,28 +1,24 @@
 #include "canvas/export.h"
 
 #include "canvas/dot.h"
-#include "canvas/scene/graph.h"
-#include "canvas/scene/nest.h"
 #include "canvas/scene/paint.h"
+#include "canvas/scene/sheet.h"
 
 #include <cairo-pdf.h>
 #include <cairo-svg.h>
 #include <math.h>
 
-enum { WIDTH = 760, MARGIN = 16, GAP = 8, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
+enum { WIDTH = 780, THUMBNAIL_WIDTH = 560, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
 static const double MAX_PNG_PIXELS = 64e6;
 
 typedef struct {
   const TwTheme *theme;
   TwTypesetter *typesetter;
-  TwScene *graph; /* either may be NULL */
-  TwScene *nest;
-  TwSize size;
+  TwScene *scene;
 } Sheet;
 
 static void clear_sheet(Sheet *sheet) {
-  g_clear_pointer(&sheet->graph, tw_scene_free);
-  g_clear_pointer(&sheet->nest, tw_scene_free);
+  tw_scene_unref(sheet->scene);
   tw_typesetter_free(sheet->typesetter);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
@@ -50,32 +46,13 @@ static Sheet lay_out(const TwPicture *picture, double width) {
                      .func = picture->func ? picture->func : nest,
                      .insight = insight,
                      .machine = &machine,
+                     .hide_graph = picture->hide_graph,
+                     .hide_nest = picture->hide_nest,
                      .is_explicit = picture->is_explicit,
                      .is_static = true,
                      .settled_steps = G_MAXINT};
-  if (!picture->hide_graph) {
-    sheet.graph = tw_layout_graph(&layout, picture->hide_nest ? INFINITY : width);
-    sheet.size = sheet.graph->size;
-  }
-  if (!picture->hide_nest) {
-    sheet.nest = tw_layout_nest(&layout, _("Loop nest"), width);
-    sheet.size.width = MAX(sheet.size.width, sheet.nest->size.width);
-    sheet.size.height += (sheet.graph ? GAP : 0) + sheet.nest->size.height;
-  }
-  sheet.size = (TwSize){sheet.size.width + 2 * MARGIN, sheet.size.height + 2 * MARGIN};
+  sheet.scene = tw_layout_sheet(&layout, width);
   return sheet;
-}
-
-static void paint_sheet(const Sheet *sheet, cairo_t *cr) {
-  cairo_save(cr);
-  cairo_translate(cr, MARGIN, MARGIN);
-  if (sheet->graph) {
-    tw_paint_scene(cr, sheet->typesetter, sheet->graph);
-    cairo_translate(cr, 0, sheet->graph->size.height + GAP);
-  }
-  if (sheet->nest)
-    tw_paint_scene(cr, sheet->typesetter, sheet->nest);
-  cairo_restore(cr);
 }
 
 static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int length) {
@@ -93,7 +70,7 @@ static cairo_surface_t *create_image(TwSize size) {
 }
 
 static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, GByteArray *bytes) {
-  TwSize size = sheet->size;
+  TwSize size = sheet->scene->size;
   cairo_surface_t *surface =
       format == TW_PICTURE_SVG
           ? cairo_svg_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
@@ -103,7 +80,7 @@ static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, G
   cairo_t *cr = cairo_create(surface);
   tw_paint_set_color(cr, sheet->theme->background, 1);
   cairo_paint(cr);
-  paint_sheet(sheet, cr);
+  tw_paint_scene(cr, sheet->typesetter, sheet->scene);
   cairo_status_t status = cairo_status(cr);
   cairo_destroy(cr);
   if (status == CAIRO_STATUS_SUCCESS && format == TW_PICTURE_PNG)
@@ -116,7 +93,7 @@ static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, G
 GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
   g_auto(Sheet) sheet = lay_out(picture, WIDTH);
   if (format == TW_PICTURE_DOT) {
-    char *text = tw_write_dot(picture->schedule, sheet.graph, sheet.nest);
+    char *text = tw_write_dot(picture->schedule, sheet.scene);
     return g_bytes_new_take(text, strlen(text));
   }
   g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -130,14 +107,14 @@ GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GErr
 }
 
 void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {
-  g_auto(Sheet) sheet = lay_out(picture, WIDTH);
-  double scale = MIN(1, MIN(width / sheet.size.width, height / sheet.size.height));
+  g_auto(Sheet) sheet = lay_out(picture, THUMBNAIL_WIDTH);
+  double scale = MIN(1, MIN(width / sheet.scene->size.width, height / sheet.scene->size.height));
   if (scale <= 0)
     return;
   cairo_save(cr);
-  cairo_translate(cr, (width - sheet.size.width * scale) / 2,
-                  (height - sheet.size.height * scale) / 2);
+  cairo_translate(cr, (width - sheet.scene->size.width * scale) / 2,
+                  (height - sheet.scene->size.height * scale) / 2);
   cairo_scale(cr, scale, scale);
-  paint_sheet(&sheet, cr);
+  tw_paint_scene(cr, sheet.typesetter, sheet.scene);
   cairo_restore(cr);
 }

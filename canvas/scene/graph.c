@@ -10,10 +10,10 @@ enum {
   NODE_PADDING = 11,
   MIN_NODE_WIDTH = 84,
   MAX_TEXT_WIDTH = 170,
-  COLUMN_GAP = 40,
+  COLUMN_GAP = 52,
   COMPACT_COLUMN_GAP = 24,
+  MAX_DETAILED_NODES = 24,
 };
-static const double TOLERATED_OVERFLOW = 1.2;
 
 typedef struct {
   const char *name;
@@ -121,7 +121,7 @@ static TwText detail_of(const Node *node) {
   return (TwText){node->detail, TW_FONT_SMALL, MAX_TEXT_WIDTH, false};
 }
 
-static const TwPlacement *place_nodes(Graph *graph, bool is_compact) {
+static const TwPlacement *place_nodes(Graph *graph, bool is_compact, int gap) {
   TwTypesetter *typesetter = graph->layout->typesetter;
   graph->diagram.boxes.count = 0;
   graph->diagram.boxes.room = NULL;
@@ -135,8 +135,7 @@ static const TwPlacement *place_nodes(Graph *graph, bool is_compact) {
     }
     tw_append(graph->scene->arena, &graph->diagram.boxes, size);
   }
-  return tw_placer_place(graph->layout->placer, graph->scene->arena, &graph->diagram,
-                         is_compact ? COMPACT_COLUMN_GAP : COLUMN_GAP);
+  return tw_placer_place(graph->layout->placer, graph->scene->arena, &graph->diagram, gap);
 }
 
 static void add_node(Graph *graph, const Node *node, TwRect box, bool is_compact) {
@@ -186,18 +185,24 @@ static void add_edge(Graph *graph, TwPoints curve) {
                         .curve = curve});
 }
 
-TwScene *tw_layout_graph(const TwLayout *layout, double width) {
-  Graph graph = {.layout = layout, .scene = tw_layout_begin_scene(layout)};
+TwSize tw_layout_graph(const TwLayout *layout, TwScene *scene, TwRect room) {
+  Graph graph = {.layout = layout, .scene = scene};
   list_nodes(&graph);
   list_links(&graph);
-  const TwPlacement *placement = place_nodes(&graph, false);
-  bool is_compact = placement->size.width > width * TOLERATED_OVERFLOW;
-  if (is_compact)
-    placement = place_nodes(&graph, true);
+  bool is_compact = graph.nodes.count > MAX_DETAILED_NODES;
+  const TwPlacement *placement = place_nodes(&graph, is_compact, COMPACT_COLUMN_GAP);
+  if (!is_compact && placement->size.width > room.width) {
+    is_compact = true;
+    placement = place_nodes(&graph, true, COMPACT_COLUMN_GAP);
+  }
+  if (placement->size.width < room.width * 0.7)
+    placement = place_nodes(&graph, is_compact, COLUMN_GAP);
+  int first = scene->items.count;
   for (int i = 0; i < graph.diagram.links.count; i++)
     add_edge(&graph, placement->curves[i]);
   for (int i = 0; i < graph.nodes.count; i++)
     add_node(&graph, &graph.nodes.at[i], placement->boxes[i], is_compact);
-  graph.scene->size = placement->size;
-  return graph.scene;
+  for (int i = first; i < scene->items.count; i++)
+    tw_item_shift(scene, scene->items.at[i], (TwPoint){room.x, room.y});
+  return placement->size;
 }

@@ -3,8 +3,9 @@
 
 #include "canvas/scene/layout.h"
 
-/* Nodes lose their second line if the graph would be much wider than `width`. */
-TwScene *tw_layout_graph(const TwLayout *layout, double width);
+/* Adds it at the top of `room`, and returns its size. Nodes lose their second line if the graph
+ * would be wider than the room. */
+TwSize tw_layout_graph(const TwLayout *layout, TwScene *scene, TwRect room);
 
 /* The names of the nodes that `stage` takes its values from, as the graph draws them. */
 TwStrings tw_graph_list_sources(TwArena *arena, const TwSchedule *schedule,

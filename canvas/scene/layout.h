@@ -12,10 +12,13 @@ typedef struct {
   const TwFunc *func;       /* drawn as the nest */
   const TwInsight *insight; /* of the schedule's own nest */
   const TwMachine *machine;
+  const char *title; /* of the nest; NULL for the usual one */
+  bool hide_graph;
+  bool hide_nest;
   bool is_explicit;
   bool is_static;     /* a picture, with no handles */
   int settled_steps;  /* what later steps made is drawn as a preview */
-  GHashTable *folded; /* the set of "Stage.loop"; may be NULL */
+  GHashTable *folded; /* a set, from tw_item_get_fold_key; may be NULL */
   GHashTable *shares; /* from a stage's name to its share of the time, a double; may be NULL */
 } TwLayout;
 

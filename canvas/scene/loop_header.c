@@ -61,9 +61,9 @@ static void add_fold(Header *header) {
   add_part(header, TW_ITEM_FOLD, fold, name_part(header, _("fold %s")));
 }
 
-static void add_ruler(Header *header, TwColor color) {
+static void add_ruler(Header *header, TwColor color, double nest_width) {
   const TwItem *loop = header->loop;
-  double width = round(CLAMP(header->scene->size.width * 0.29, MIN_RULER_WIDTH, MAX_RULER_WIDTH));
+  double width = round(CLAMP(nest_width * 0.3, MIN_RULER_WIDTH, MAX_RULER_WIDTH));
   header->right -= width + 4;
   TwRect box = {header->right, header->middle - RULER_HEIGHT / 2.0, width, RULER_HEIGHT};
   add_part(header, TW_ITEM_RULER,
@@ -111,8 +111,8 @@ static void add_mark(Header *header, TwLoopMark mark, TwColor color) {
   header->left += pill.box.width + GAP;
 }
 
-void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
-                           const TwStmt *stmt) {
+void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop, const TwStmt *stmt,
+                           double nest_width) {
   TwColor color = loop->look.ink;
   Header header = {.layout = layout,
                    .scene = scene,
@@ -123,7 +123,7 @@ void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
                    .middle = loop->box.y + TW_HEADER_HEIGHT / 2.0,
                    .left = loop->box.x + 4,
                    .right = loop->box.x + loop->box.width - 5};
-  loop->name = name_part(&header, _("loop %s"));
+  tw_scene_name(scene, loop, name_part(&header, _("loop %s")));
   loop->tip = tw_scene_take(scene, tw_describe_loop(stmt, loop->ruler));
 
   if (layout->is_static)
@@ -131,13 +131,13 @@ void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
   else
     add_grip(&header);
   TwText path = {header.path, TW_FONT_NAME, loop->box.width / 3, false};
-  TwItem name = tw_layout_label(layout, path, color, header.left + 2, header.middle);
+  TwItem name = tw_layout_label(layout, path, color, header.left + 4, header.middle);
   header.left += add_part(&header, TW_ITEM_NAME, name, name_part(&header, _("name %s")))->box.width;
   header.left += GAP + 4;
 
   if (!layout->is_static)
     add_fold(&header);
-  add_ruler(&header, color);
+  add_ruler(&header, color, nest_width);
   if (stmt->loop.mark != TW_LOOP_SERIAL)
     add_mark(&header, stmt->loop.mark, color);
   double room = header.right - header.left - GAP;

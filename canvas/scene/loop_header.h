@@ -4,8 +4,8 @@
 #include "canvas/scene/layout.h"
 
 /* Fills the header of `loop`, an item that has its place, names, ruler and border colour. */
-void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
-                           const TwStmt *stmt);
+void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop, const TwStmt *stmt,
+                           double nest_width);
 
 /* How many cells a ruler draws, and whether the last is a short tile. */
 int tw_ruler_count_cells(TwRuler ruler);

@@ -21,6 +21,7 @@ enum {
 typedef struct {
   const TwLayout *layout;
   TwScene *scene;
+  double width;
 } Nest;
 
 /* Where the next thing goes. */
@@ -127,10 +128,10 @@ static char *describe_folded(TwArena *arena, const TwStmt *loop) {
 }
 
 static bool is_folded(const TwLayout *layout, const char *stage, const char *loop) {
-  if (!layout->folded || !stage || g_hash_table_size(layout->folded) == 0)
+  if (!layout->folded || g_hash_table_size(layout->folded) == 0)
     return false;
-  g_autofree char *path = g_strdup_printf("%s.%s", stage, loop);
-  return g_hash_table_contains(layout->folded, path);
+  g_autofree char *key = tw_item_get_fold_key(&(TwItem){.stage = stage, .loop = loop});
+  return g_hash_table_contains(layout->folded, key);
 }
 
 static bool is_previewed(const TwLayout *layout, const TwStmt *loop) {
@@ -164,7 +165,7 @@ static double add_loop(Nest *nest, const TwStmt *stmt, Place place, double y) {
                .step = stmt->origin.step,
                .is_folded = is_folded(layout, stage, name),
                .ruler = tw_measure_loop(layout, stmt, place.first)});
-  tw_layout_loop_header(layout, nest->scene, loop, stmt);
+  tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
   Place inside = enter(place, loop);
   bind(nest, &inside, stmt->loop.var, stmt->loop.begin);
   double top = y + TW_HEADER_HEIGHT;
@@ -354,22 +355,21 @@ static void ascend(const TwStmt *stmt, void *data) {
   ((Depth *)data)->depth -= is_box(stmt);
 }
 
-TwScene *tw_layout_nest(const TwLayout *layout, const char *title, double width) {
-  Nest nest = {layout, tw_layout_begin_scene(layout)};
-  TwScene *scene = nest.scene;
+TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, skip_expr, NULL, &depth});
-  scene->size.width = MAX(width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest);
+  Nest nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};
 
-  TwText heading = {.text = tw_arena_strdup(scene->arena, title), .font = TW_FONT_LABEL};
+  const char *title = tw_arena_strdup(scene->arena, layout->title ? layout->title : _("Loop nest"));
   tw_scene_add(scene, NULL,
                (TwItem){.kind = TW_ITEM_ROOT,
-                        .box = {0, 0, scene->size.width, TW_HEADER_HEIGHT},
+                        .box = {room.x, room.y, nest.width, TW_HEADER_HEIGHT},
                         .look = {.ink = layout->theme->muted, .radius = 8, .padding = 1},
-                        .text = heading,
+                        .text = {title, TW_FONT_LABEL, nest.width, false},
                         .name = _("root")});
-  Place root = {.width = scene->size.width,
+  Place root = {.x = room.x,
+                .width = nest.width,
                 .first = tw_list_copy(scene->arena, layout->insight->sizes)};
-  scene->size.height = add_stmt(&nest, layout->func->body, root, TW_HEADER_HEIGHT);
-  return scene;
+  double bottom = add_stmt(&nest, layout->func->body, root, room.y + TW_HEADER_HEIGHT);
+  return (TwSize){nest.width, bottom - room.y};
 }

@@ -3,6 +3,6 @@
 
 #include "canvas/scene/layout.h"
 
-/* The scene is `width` wide, or wider if its loops are too deep for that. Its first item is the
- * heading `title`, which stands for the root. */
-TwScene *tw_layout_nest(const TwLayout *layout, const char *title, double width);
+/* Adds it at the top of `room`, under a heading that stands for the root, and returns its size.
+ * It is wider than the room if its loops are too deep for that. */
+TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room);

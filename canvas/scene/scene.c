@@ -4,10 +4,17 @@ TwScene *tw_scene_new(void) {
   TwArena *arena = tw_arena_new();
   TwScene *scene = tw_new(arena, TwScene);
   scene->arena = arena;
+  scene->named = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                (GDestroyNotify)g_hash_table_unref);
   return scene;
 }
 
-void tw_scene_free(TwScene *scene) {
+TwScene *tw_scene_ref(const TwScene *scene) {
+  tw_arena_ref(scene->arena);
+  return (TwScene *)scene;
+}
+
+void tw_scene_unref(TwScene *scene) {
   tw_arena_unref(scene->arena);
 }
 
@@ -18,7 +25,14 @@ TwItem *tw_scene_add(TwScene *scene, const TwItem *parent, TwItem item) {
   tw_append(scene->arena, &scene->items, added);
   for (const TwItem *around = added; around; around = around->parent)
     scene->items.at[around->index]->end = scene->items.count;
+  tw_scene_name(scene, added, item.name);
   return added;
+}
+
+void tw_scene_name(TwScene *scene, TwItem *item, const char *name) {
+  item->name = name;
+  if (name && !g_hash_table_contains(scene->named, name))
+    g_hash_table_insert(scene->named, (char *)name, item);
 }
 
 /* Thin things are easier to catch than they look. */
@@ -56,10 +70,26 @@ const TwItem *tw_scene_find(const TwScene *scene, TwItemKind kind, const char *s
 }
 
 const TwItem *tw_scene_find_named(const TwScene *scene, const char *name) {
-  for (int i = 0; i < scene->items.count; i++)
-    if (matches(name, scene->items.at[i]->name))
-      return scene->items.at[i];
-  return NULL;
+  return name ? g_hash_table_lookup(scene->named, name) : NULL;
+}
+
+void tw_item_shift(TwScene *scene, TwItem *item, TwPoint offset) {
+  item->box.x += offset.x;
+  item->box.y += offset.y;
+  if (item->curve.count > 0)
+    item->curve = tw_list_copy(scene->arena, item->curve);
+  for (int i = 0; i < item->curve.count; i++) {
+    item->curve.at[i].x += offset.x;
+    item->curve.at[i].y += offset.y;
+  }
+}
+
+char *tw_item_get_fold_key(const TwItem *item) {
+  return g_strdup_printf("%s.%s", item->stage ? item->stage : "", item->loop ? item->loop : "");
+}
+
+const TwItem *tw_item_get_whole(const TwItem *item) {
+  return item && item->kind > TW_ITEM_LOOP && item->kind <= TW_ITEM_FOLD ? item->parent : item;
 }
 
 const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind) {

@@ -19,7 +19,7 @@ typedef enum {
   TW_ITEM_ROOT,
   TW_ITEM_NODE,
   TW_ITEM_LOOP,
-  TW_ITEM_GRIP,
+  TW_ITEM_GRIP, /* from here to the fold, the parts of a loop's header */
   TW_ITEM_NAME, /* of a loop */
   TW_ITEM_MARK, /* vectorized, unrolled or parallel */
   TW_ITEM_RULER,
@@ -80,18 +80,22 @@ typedef TW_LIST(TwItem *) TwItems;
 
 typedef struct {
   TwArena *arena;
-  TwItems items; /* in the order of painting: each before those inside it */
+  TwItems items;     /* in the order of painting: each before those inside it */
+  GHashTable *named; /* from an accessible name to the first item that has it */
   TwSize size;
 } TwScene;
 
 enum { TW_HEADER_HEIGHT = 30 }; /* of a loop */
 
 TwScene *tw_scene_new(void);
-void tw_scene_free(TwScene *scene);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwScene, tw_scene_free)
+TwScene *tw_scene_ref(const TwScene *scene);
+void tw_scene_unref(TwScene *scene);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwScene, tw_scene_unref)
 
 /* Adds an item inside `parent`, which may be NULL. Items go in in the order of painting. */
 TwItem *tw_scene_add(TwScene *scene, const TwItem *parent, TwItem item);
+/* For an item that was added without a name. */
+void tw_scene_name(TwScene *scene, TwItem *item, const char *name);
 
 /* The innermost item under the point that stands for something, or NULL. */
 const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point);
@@ -100,8 +104,14 @@ const TwItem *tw_scene_find(const TwScene *scene, TwItemKind kind, const char *s
                             const char *loop, const char *tensor);
 const TwItem *tw_scene_find_named(const TwScene *scene, const char *name);
 
+/* Moves one item of a scene that is still being made. */
+void tw_item_shift(TwScene *scene, TwItem *item, TwPoint offset);
+/* What stands for a loop, or for the graph's heading, in a set of folded things. */
+char *tw_item_get_fold_key(const TwItem *item);
 /* The item itself, or the nearest around it, of a kind; or NULL. */
 const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind);
+/* The loop for a part of its header, else the item itself. */
+const TwItem *tw_item_get_whole(const TwItem *item);
 bool tw_item_contains(const TwItem *outer, const TwItem *inner);
 /* A loop's header; the box of anything else. */
 TwRect tw_item_get_face(const TwItem *item);

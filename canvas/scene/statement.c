@@ -219,6 +219,7 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
                             .look = {.is_filled = true,
                                      .fill = layout->theme->surface,
                                      .stroke = tw_layout_tint(layout, color, 0.3),
+                                     .ink = color,
                                      .line_width = 1,
                                      .radius = 6},
                             .stage = stage,

@@ -1,0 +1,92 @@
+#include "canvas/gesture/callout.h"
+
+#include "canvas/scene/palette.h"
+
+#include <math.h>
+
+enum { CALLOUT_PADDING = 10 };
+
+typedef struct {
+  TwTypesetter *typesetter;
+  TwScene *scene;
+  TwItem *card;
+  double width;
+} Callout;
+
+static void add_paragraph(Callout *callout, const char *words, TwFont font, TwColor ink) {
+  TwText text = {tw_arena_strdup(callout->scene->arena, words), font,
+                 callout->width - 2 * CALLOUT_PADDING, true};
+  TwSize size = tw_text_measure(callout->typesetter, text);
+  TwRect *box = &callout->card->box;
+  tw_scene_add(callout->scene, callout->card,
+               (TwItem){.box = {CALLOUT_PADDING, box->height, size.width, size.height},
+                        .look.ink = ink,
+                        .text = text});
+  box->width = MAX(box->width, size.width + 2 * CALLOUT_PADDING);
+  box->height += ceil(size.height) + 3;
+}
+
+static void explain_refusal(Callout *callout, const TwTheme *theme, const GError *refusal) {
+  TwArena *arena = callout->scene->arena;
+  g_autofree char *reason = g_strndup(refusal->message, strcspn(refusal->message, "\n"));
+  callout->card->look.stroke = theme->error;
+  callout->card->name = tw_arena_printf(arena, _("refused %s"), reason);
+  add_paragraph(callout, reason, TW_FONT_SMALL, theme->error);
+  if (tw_error_count_fixes(refusal) == 0)
+    return;
+  callout->card->tip = tw_arena_printf(arena, _("Drop it to be offered this instead: %s"),
+                                       tw_error_get_fix(refusal, 0)->label);
+  add_paragraph(callout, callout->card->tip, TW_FONT_SMALL, theme->text);
+}
+
+static void explain_move(Callout *callout, const TwTheme *theme, const TwDropTarget *target) {
+  TwArena *arena = callout->scene->arena;
+  const TwMove *move = &target->move;
+  const TwTrial *trial = target->trial;
+  const char *steps =
+      trial ? trial->text
+      : move->act == TW_ACT_OFFER
+          ? tw_arena_printf(arena, "tensorize %s.%s …", move->item->stage, move->item->loop)
+          : NULL;
+  if (steps && *steps)
+    add_paragraph(callout, steps, TW_FONT_CHIP, theme->text);
+  if (trial && trial->refusal) {
+    explain_refusal(callout, theme, trial->refusal);
+    return;
+  }
+  const char *note = move->note ? move->note
+                     : move->act == TW_ACT_OFFER
+                         ? _("Let go to see the intrinsics that fit these loops.")
+                     : trial ? _(tw_palette_find_kind(move->kind)->help)
+                             : _("Trying…");
+  add_paragraph(callout, note, TW_FONT_SMALL, theme->muted);
+  callout->card->name = steps ? tw_arena_printf(arena, _("preview %s"), steps) : NULL;
+  callout->card->tip = tw_arena_strdup(arena, note);
+  if (trial && trial->casualty)
+    add_paragraph(callout,
+                  tw_arena_printf(arena, _("“%s” would no longer apply."), trial->casualty),
+                  TW_FONT_SMALL, theme->warning);
+}
+
+TwScene *tw_layout_callout(TwTypesetter *typesetter, const TwTheme *theme, const TwDrag *drag,
+                           double width) {
+  Callout callout = {.typesetter = typesetter, .scene = tw_scene_new(), .width = width};
+  if (!drag->hovered && drag->targets.count > 0)
+    return callout.scene;
+  callout.card =
+      tw_scene_add(callout.scene, NULL,
+                   (TwItem){.box.height = CALLOUT_PADDING - 3,
+                            .look = {.is_filled = true,
+                                     .fill = theme->surface,
+                                     .stroke = tw_color_mix(theme->line, theme->muted, 0.5),
+                                     .line_width = 1,
+                                     .radius = 8}});
+  if (drag->hovered)
+    explain_move(&callout, theme, drag->hovered);
+  else
+    add_paragraph(&callout, _("There is nowhere for this to go in these loops."), TW_FONT_SMALL,
+                  theme->muted);
+  callout.card->box.height += CALLOUT_PADDING - 6;
+  callout.scene->size = (TwSize){callout.card->box.width, callout.card->box.height};
+  return callout.scene;
+}

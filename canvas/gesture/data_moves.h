@@ -1,0 +1,19 @@
+/* Moves that say where values are computed and kept. Each function adds to the list. */
+#pragma once
+
+#include "canvas/gesture/move.h"
+
+/* `place` is a loop or the root. `kind` is "cache_write" for a stage, or "cache_read", "pack" or
+ * "prefetch" for a tensor. */
+TwMove *tw_moves_add_cache(TwMoveList *list, const char *kind, const char *name,
+                           const TwItem *place);
+/* The stages that write inside a place, or the tensors that it reads from outside. */
+TwStrings tw_moves_list_writers(TwMoveList *list, const TwItem *place);
+TwStrings tw_moves_list_reads(TwMoveList *list, const TwItem *place);
+
+/* Everywhere that a read, a write, a statement, a node of the graph or a buffer can be taken. */
+void tw_moves_add_destinations(TwMoveList *list, const TwItem *source);
+
+/* Other layouts, and other memories, for the buffer of a stage. */
+void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInfo *stage);
+void tw_moves_add_scopes(TwMoveList *list, const TwItem *item, const TwStageInfo *stage);

@@ -1,0 +1,309 @@
+#include "canvas/gesture/drag.h"
+
+#include "canvas/gesture/data_moves.h"
+#include "canvas/gesture/tool_moves.h"
+#include "core/base/limits.h"
+
+#include <math.h>
+
+enum {
+  SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
+  MAX_STOP_PITCH = 28,
+  NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
+  BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
+};
+
+TwGesture tw_item_get_gesture(const TwItem *item) {
+  switch (item ? item->kind : TW_ITEM_ROOT) {
+  case TW_ITEM_RULER: return TW_GESTURE_SPLIT;
+  case TW_ITEM_CUT: return TW_GESTURE_RESIZE;
+  case TW_ITEM_GRIP:
+  case TW_ITEM_NAME: return TW_GESTURE_REORDER;
+  case TW_ITEM_WRITE: return TW_GESTURE_WRITE;
+  case TW_ITEM_READ: return TW_GESTURE_READ;
+  case TW_ITEM_NODE: return item->stage ? TW_GESTURE_STAGE : TW_GESTURE_READ;
+  case TW_ITEM_STATEMENT: return TW_GESTURE_STAGE;
+  case TW_ITEM_BUFFER: return TW_GESTURE_STORE;
+  case TW_ITEM_TOOL:
+  case TW_ITEM_INTRINSIC: return TW_GESTURE_TOOL;
+  case TW_ITEM_ROOT:
+  case TW_ITEM_LOOP:
+  case TW_ITEM_NOTE: return TW_GESTURE_BAND;
+  default: return TW_GESTURE_NONE;
+  }
+}
+
+bool tw_drag_has_scale(const TwDrag *drag) {
+  return drag->gesture == TW_GESTURE_SPLIT || drag->gesture == TW_GESTURE_RESIZE;
+}
+
+static void list_reorders(TwMoveList *list, const TwItem *loop) {
+  int depth = tw_moves_find_depth(list, loop);
+  for (int i = 0; depth >= 0 && i < TW_MAX_LOOPS_PER_STAGE; i++) {
+    tw_moves_add_reorder(list, loop, i);
+    const TwItem *other = ABS(i - depth) == 1 ? tw_moves_find_loop(list, loop->stage, i) : NULL;
+    if (other)
+      tw_moves_add_fuse(list, i < depth ? other : loop,
+                        tw_scene_find(list->scene, TW_ITEM_NAME, other->stage, other->loop, NULL));
+  }
+}
+
+static void list_tool(TwMoveList *list, const TwItem *chip) {
+  const TwIntrinsic *intrinsic =
+      chip && chip->kind == TW_ITEM_INTRINSIC
+          ? tw_program_find_intrinsic(tw_schedule_get_program(list->schedule), chip->tensor, NULL)
+          : NULL;
+  for (int i = 0; i < list->scene->items.count; i++)
+    if (intrinsic)
+      tw_moves_add_intrinsic(list, intrinsic, list->scene->items.at[i]);
+    else
+      tw_moves_add_tool(list, chip ? chip->tensor : "tensorize", list->scene->items.at[i]);
+}
+
+static void list_moves(TwDrag *drag) {
+  if (tw_drag_has_scale(drag))
+    tw_moves_add_stops(&drag->list, drag->source->parent, drag->scale);
+  else if (drag->gesture == TW_GESTURE_REORDER)
+    list_reorders(&drag->list, drag->source->parent);
+  else if (drag->gesture == TW_GESTURE_TOOL || drag->gesture == TW_GESTURE_BAND)
+    list_tool(&drag->list, drag->source);
+  else
+    tw_moves_add_destinations(&drag->list, drag->source);
+}
+
+/* The stops are evenly spaced. Those of a cut lie so that its present factor is under it. */
+static void place_stops(TwDrag *drag) {
+  const TwItem *loop = drag->source->parent;
+  TwRect ruler = tw_scene_find(drag->list.scene, TW_ITEM_RULER, loop->stage, loop->loop, NULL)->box;
+  double pitch = ruler.width / MAX(drag->targets.count, 1), left = ruler.x;
+  for (int i = 0; drag->scale == TW_SCALE_RESIZE && i < drag->targets.count; i++)
+    if (drag->targets.at[i]->move.factor == tw_moves_get_factor(&drag->list, loop)) {
+      pitch = MIN(pitch, MAX_STOP_PITCH);
+      left = tw_rect_center(drag->source->box).x - (i + 0.5) * pitch;
+      drag->hovered = drag->targets.at[i];
+    }
+  for (int i = 0; i < drag->targets.count; i++)
+    drag->targets.at[i]->zone = (TwRect){left + i * pitch, ruler.y, pitch, ruler.height};
+}
+
+/* The moves at one item follow each other in the list, and share its width. */
+static void place_slices(TwDropTarget **slices, int count) {
+  const TwItem *item = slices[0]->move.item;
+  TwRect face = tw_item_get_face(item);
+  if (item->kind == TW_ITEM_NAME) /* clear of the grips, which a reorder passes straight over */
+    face = (TwRect){face.x + 4, face.y, face.width + 6, face.height};
+  double total = 0, left = face.x, right = face.x + face.width;
+  double start = count > 2 ? face.x + MIN(NAME_ROOM, face.width / 4) : face.x;
+  for (int i = 0; i < count; i++)
+    total += MAX(slices[i]->move.weight, 1);
+  for (int i = 0, used = 0; i < count; i++) {
+    used += MAX(slices[i]->move.weight, 1);
+    double end = round(start + (right - start) * used / total);
+    slices[i]->zone = (TwRect){left, face.y, end - left, face.height};
+    slices[i]->is_shared = count > 1;
+    left = end;
+  }
+}
+
+static void place_targets(TwDrag *drag) {
+  TwDropTarget **targets = drag->targets.at;
+  for (int first = 0, end = 0; first < drag->targets.count; first = end) {
+    while (end < drag->targets.count && targets[end]->move.item == targets[first]->move.item)
+      end++;
+    place_slices(targets + first, end - first);
+  }
+}
+
+static TwDropTarget *add_target(TwDrag *drag, TwMove move) {
+  TwDropTarget *target = tw_new(drag->list.arena, TwDropTarget);
+  target->move = move;
+  return target;
+}
+
+TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, TwPoint start,
+                    bool into_parts) {
+  list.arena = tw_arena_new();
+  list.moves = (TwMoves){0};
+  tw_arena_keep(list.arena, list.scene->arena);
+  tw_arena_keep(list.arena, home->arena);
+  TwDrag *drag = tw_new(list.arena, TwDrag);
+  *drag = (TwDrag){
+      .list = list, .gesture = tw_item_get_gesture(source), .start = start, .pointer = start};
+  drag->source = drag->gesture == TW_GESTURE_BAND ? NULL : source;
+  drag->scale = drag->gesture == TW_GESTURE_RESIZE ? TW_SCALE_RESIZE
+                : into_parts                       ? TW_SCALE_PARTS
+                                                   : TW_SCALE_SPLIT;
+  list_moves(drag);
+  for (int i = 0; i < drag->list.moves.count; i++)
+    tw_append(list.arena, &drag->targets, add_target(drag, drag->list.moves.at[i]));
+  if (tw_drag_has_scale(drag))
+    place_stops(drag);
+  else
+    place_targets(drag);
+  return drag;
+}
+
+void tw_drag_free(TwDrag *drag) {
+  tw_arena_unref(drag->list.arena);
+}
+
+TwRect tw_drag_get_band(const TwDrag *drag) {
+  TwPoint a = drag->start, b = drag->pointer;
+  return (TwRect){MIN(a.x, b.x), MIN(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
+}
+
+static double distance_outside(double value, double low, double length) {
+  return MAX(MAX(low - value, value - (low + length)), 0);
+}
+
+/* Among the targets at `item`, the one nearest to the pointer from side to side. */
+static TwDropTarget *find_slice(const TwDrag *drag, const TwItem *item) {
+  TwDropTarget *best = NULL;
+  for (int i = 0; i < drag->targets.count; i++) {
+    TwDropTarget *target = drag->targets.at[i];
+    if (target->move.item == item && (!best || drag->pointer.x >= target->zone.x))
+      best = target;
+  }
+  return best;
+}
+
+static TwDropTarget *find_banded(const TwDrag *drag) {
+  TwRect band = tw_drag_get_band(drag);
+  for (int i = 0; i < drag->targets.count; i++) {
+    TwRect header = drag->targets.at[i]->zone;
+    if (tw_rect_meets(band, header) && band.y <= header.y + BAND_LENIENCE &&
+        band.y + band.height >= header.y + header.height - BAND_LENIENCE)
+      return drag->targets.at[i];
+  }
+  return NULL;
+}
+
+/* A loop goes to the nearest row of its stage, wherever the pointer is from side to side. */
+static TwDropTarget *find_row(const TwDrag *drag) {
+  TwDropTarget *best = NULL;
+  double nearest = distance_outside(drag->pointer.y, drag->source->parent->box.y, TW_HEADER_HEIGHT);
+  for (int i = 0; i < drag->targets.count; i++) {
+    TwDropTarget *target = drag->targets.at[i];
+    double distance = distance_outside(drag->pointer.y, target->zone.y, target->zone.height);
+    if (target->move.item->kind == TW_ITEM_NAME) {
+      if (tw_rect_contains(target->zone, drag->pointer))
+        return target;
+    } else if (distance < nearest) {
+      nearest = distance;
+      best = target;
+    }
+  }
+  return nearest <= 2 * TW_HEADER_HEIGHT ? best : NULL;
+}
+
+static TwDropTarget *find_under_pointer(const TwDrag *drag) {
+  const TwScene *scene = drag->list.scene;
+  const TwItem *hit = tw_scene_hit(scene, drag->pointer);
+  const TwItem *root = tw_scene_find(scene, TW_ITEM_ROOT, NULL, NULL, NULL);
+  if (!hit && drag->gesture == TW_GESTURE_STAGE && root && drag->pointer.y >= root->box.y)
+    hit = root;
+  const TwItem *own = tw_item_enclosing(drag->source, TW_ITEM_STATEMENT);
+  /* Putting a thing back where it came from does nothing. */
+  for (; hit && hit != own && hit != drag->source; hit = hit->parent) {
+    TwDropTarget *target = find_slice(drag, hit);
+    if (target || hit->kind == TW_ITEM_LOOP)
+      return target;
+  }
+  return NULL;
+}
+
+void tw_drag_move(TwDrag *drag, TwPoint pointer) {
+  drag->pointer = pointer;
+  drag->typed = 0;
+  if (tw_drag_has_scale(drag)) {
+    bool is_near = fabs(pointer.y - tw_rect_center(drag->source->box).y) <= SCALE_REACH;
+    drag->hovered = is_near ? find_slice(drag, drag->source->parent) : NULL;
+  } else if (drag->gesture == TW_GESTURE_BAND) {
+    drag->hovered = find_banded(drag);
+  } else {
+    drag->hovered = drag->gesture == TW_GESTURE_REORDER ? find_row(drag) : find_under_pointer(drag);
+  }
+}
+
+static void hover(TwDrag *drag, TwDropTarget *target) {
+  drag->hovered = target;
+  drag->pointer = tw_rect_center(target->zone);
+}
+
+/* Whether a target comes after where the drag is now, in the order of the list. */
+static bool is_ahead(const TwDrag *drag, const TwDropTarget *target) {
+  if (tw_drag_has_scale(drag))
+    return drag->hovered == NULL || target->move.factor > drag->hovered->move.factor;
+  return target->zone.y > drag->pointer.y;
+}
+
+void tw_drag_step(TwDrag *drag, int direction) {
+  if (drag->targets.count == 0)
+    return;
+  int at = 0;
+  while (at < drag->targets.count && drag->targets.at[at] != drag->hovered)
+    at++;
+  if (at < drag->targets.count) {
+    at += direction;
+  } else {
+    for (at = 0; at < drag->targets.count && !is_ahead(drag, drag->targets.at[at]);)
+      at++;
+    at -= direction < 0;
+  }
+  drag->typed = 0;
+  hover(drag, drag->targets.at[CLAMP(at, 0, drag->targets.count - 1)]);
+}
+
+void tw_drag_type(TwDrag *drag, int digit) {
+  int factor = digit < 0 ? drag->typed / 10 : drag->typed * 10 + digit;
+  if (!tw_drag_has_scale(drag) || drag->targets.count == 0 || factor > TW_MAX_SPLIT_FACTOR)
+    return;
+  drag->typed = factor;
+  drag->hovered = NULL;
+  if (factor == 0)
+    return;
+  tw_moves_add_factor(&drag->list, drag->source->parent, drag->scale, factor);
+  TwDropTarget *target = add_target(drag, drag->list.moves.at[drag->list.moves.count - 1]);
+  for (int i = 0; i < drag->targets.count; i++)
+    if (i == 0 || drag->targets.at[i]->move.factor <= factor)
+      target->zone = drag->targets.at[i]->zone;
+  hover(drag, target);
+}
+
+static bool is_untried(const TwDropTarget *target) {
+  return target && target->move.act == TW_ACT_EDIT && !target->trial;
+}
+
+TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
+  if (is_untried(drag->hovered))
+    return drag->hovered;
+  TwDropTarget *best = NULL;
+  double nearest = INFINITY;
+  for (int i = 0; i < drag->targets.count; i++) {
+    TwDropTarget *target = drag->targets.at[i];
+    TwPoint center = tw_rect_center(target->zone);
+    double distance = hypot(center.x - drag->pointer.x, 8 * (center.y - drag->pointer.y));
+    if (is_untried(target) && tw_rect_meets(target->zone, visible) && distance < nearest) {
+      nearest = distance;
+      best = target;
+    }
+  }
+  return best;
+}
+
+void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTrial *trial) {
+  target->trial = tw_arena_adopt(drag->list.arena, trial, (GDestroyNotify)tw_trial_free);
+}
+
+void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview) {
+  const TwItem *before = drag->hovered->move.item;
+  const TwItem *after =
+      drag->gesture == TW_GESTURE_REORDER ? NULL : tw_scene_find_named(preview, before->name);
+  if (!after) { /* the loop changes its name or its place, so the nest as a whole stays */
+    before = tw_scene_find(drag->list.scene, TW_ITEM_ROOT, NULL, NULL, NULL);
+    after = tw_scene_find(preview, TW_ITEM_ROOT, NULL, NULL, NULL);
+  }
+  TwPoint offset = {0, before->box.y - after->box.y};
+  for (int i = 0; offset.y != 0 && i < preview->items.count; i++)
+    tw_item_shift(preview, preview->items.at[i], offset);
+}

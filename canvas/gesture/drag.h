@@ -1,0 +1,62 @@
+/* A drag, by pointer or by keys: what was picked up, where it can go, and what would come of it.
+ * Targets keep the places that they had at the start, whatever a preview shows. */
+#pragma once
+
+#include "canvas/gesture/loop_moves.h"
+
+typedef enum {
+  TW_GESTURE_SPLIT,
+  TW_GESTURE_REORDER,
+  TW_GESTURE_WRITE,
+  TW_GESTURE_READ,
+  TW_GESTURE_TOOL,
+  TW_GESTURE_BAND,
+  TW_GESTURE_RESIZE,
+  TW_GESTURE_STAGE,
+  TW_GESTURE_STORE,
+  TW_GESTURE_NONE,
+} TwGesture;
+
+/* What a press on `item` starts. The background, NULL, starts a band. */
+TwGesture tw_item_get_gesture(const TwItem *item);
+
+typedef struct {
+  TwMove move;
+  TwRect zone;
+  bool is_shared; /* it is one slice of its item */
+  TwTrial *trial; /* NULL until it has been tried, and for a move that is no edit */
+} TwDropTarget;
+
+typedef struct {
+  TwMoveList list; /* its arena holds the drag, and keeps the schedule and the scene */
+  TwGesture gesture;
+  TwScale scale;
+  const TwItem *source; /* in the scene, or in the palette; NULL for a band */
+  TW_LIST(TwDropTarget *) targets;
+  TwDropTarget *hovered; /* or NULL */
+  TwPoint start, pointer;
+  int typed; /* a factor that is being typed, or 0 */
+} TwDrag;
+
+/* `list` gives the schedule and the scene. `home` is the scene of `source`. With `into_parts`, a
+ * ruler splits into a number of parts. */
+TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, TwPoint start,
+                    bool into_parts);
+void tw_drag_free(TwDrag *drag);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwDrag, tw_drag_free)
+
+bool tw_drag_has_scale(const TwDrag *drag);
+TwRect tw_drag_get_band(const TwDrag *drag);
+
+void tw_drag_move(TwDrag *drag, TwPoint pointer);
+/* Goes to the next target, or with a `direction` of -1 to the one before. */
+void tw_drag_step(TwDrag *drag, int direction);
+/* Adds a digit to the factor, or with -1 takes the last one back. */
+void tw_drag_type(TwDrag *drag, int digit);
+
+/* The target to try next: the hovered one, then those in view from the pointer outwards. */
+TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible);
+/* Takes over `trial`. */
+void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTrial *trial);
+/* Shifts the scene of the hovered target's preview, so that the target stays under the pointer. */
+void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview);

@@ -1,0 +1,99 @@
+#include "canvas/gesture/edit.h"
+
+#include "core/intrinsics/advice/advice.h"
+
+/* Steps after a changed one are replayed, and skipped if they no longer apply, as in a document. */
+static TwSchedule *replay_changes(const TwSchedule *schedule, TwTrial *trial, GError **error) {
+  const TwStepChange *change = trial->edit.changes.at, *end = change + trial->edit.changes.count;
+  const TwSchedule *base = schedule;
+  while (tw_schedule_count_steps(base) >= change->step)
+    base = tw_schedule_get_parent(base);
+  g_autoptr(TwSchedule) result = tw_schedule_ref(base);
+  for (int step = change->step; step <= tw_schedule_count_steps(schedule); step++) {
+    bool is_changed = change < end && change->step == step;
+    g_autofree char *line = is_changed ? g_strdup((change++)->line)
+                                       : tw_step_format(tw_schedule_get_step(schedule, step - 1));
+    if (!*line)
+      continue;
+    TwSchedule *next = tw_schedule_apply(result, line, NULL, is_changed ? error : NULL);
+    if (next) {
+      tw_schedule_unref(result);
+      result = next;
+    } else if (is_changed) {
+      return NULL;
+    } else if (!trial->casualty) {
+      trial->casualty = tw_arena_strdup(trial->arena, line);
+    }
+  }
+  return g_steal_pointer(&result);
+}
+
+static TwSchedule *apply(const TwSchedule *schedule, TwTrial *trial, GError **error) {
+  TwEdit *edit = &trial->edit;
+  if (edit->changes.count > 0) {
+    trial->text = edit->changes.at[0].line;
+    return replay_changes(schedule, trial, error);
+  }
+  if (edit->intrinsic) {
+    TwOffer offer = tw_make_offer(trial->arena, schedule, edit->stage, edit->loop, edit->intrinsic);
+    trial->text = edit->intrinsic->description->name;
+    if (!offer.steps) {
+      tw_fail_mismatch(error, offer.mismatch, trial->arena);
+      return NULL;
+    }
+    *edit = (TwEdit){.lines = offer.steps};
+  }
+  trial->text = g_strchomp((char *)tw_arena_strdup(trial->arena, edit->lines));
+  return tw_schedule_apply_text(schedule, edit->lines, error);
+}
+
+TwTrial *tw_edit_try(const TwSchedule *schedule, TwEdit edit) {
+  TwTrial *trial = g_new(TwTrial, 1);
+  *trial = (TwTrial){.arena = tw_arena_new(), .edit = edit};
+  trial->schedule = apply(schedule, trial, &trial->refusal);
+  return trial;
+}
+
+void tw_trial_free(TwTrial *trial) {
+  g_clear_pointer(&trial->schedule, tw_schedule_unref);
+  g_clear_error(&trial->refusal);
+  tw_arena_unref(trial->arena);
+  g_free(trial);
+}
+
+TwEdit tw_edit_add(TwArena *arena, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *lines = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  return (TwEdit){.lines = tw_arena_adopt(arena, lines, g_free)};
+}
+
+TwEdit tw_edit_delete(TwArena *arena, int step) {
+  TwEdit edit = {0};
+  tw_append(arena, &edit.changes, (TwStepChange){step, ""});
+  return edit;
+}
+
+TwStep *tw_edit_copy_step(TwArena *arena, const TwStep *step) {
+  TwStep *copy = tw_clone(arena, TwStep, step);
+  copy->words = tw_list_copy(arena, step->words);
+  copy->names = tw_list_copy(arena, step->names);
+  copy->options = tw_list_copy(arena, step->options);
+  return copy;
+}
+
+void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const char *value) {
+  TwOptions options = {0};
+  for (int i = 0; i < copy->options.count; i++)
+    if (!g_str_equal(copy->options.at[i].key.text, key))
+      tw_append(arena, &options, copy->options.at[i]);
+  if (value)
+    tw_append(arena, &options, (TwOption){{.text = key}, {.text = value}});
+  copy->options = options;
+}
+
+void tw_edit_put_step(TwArena *arena, TwEdit *edit, const TwStep *copy) {
+  const char *line = tw_arena_adopt(arena, tw_step_format(copy), g_free);
+  tw_append(arena, &edit->changes, (TwStepChange){copy->number, line});
+}

@@ -1,0 +1,43 @@
+/* A change to a schedule's steps, and what comes of trying it. */
+#pragma once
+
+#include "core/schedule/schedule.h"
+
+typedef struct {
+  int step;         /* its number, from 1 */
+  const char *line; /* "" deletes it */
+} TwStepChange;
+
+/* It adds `lines`, or makes `changes`, or fits `intrinsic` to a loop with whatever steps it takes.
+ */
+typedef struct {
+  const char *lines;
+  TW_LIST(TwStepChange) changes; /* in the order of the steps */
+  const TwIntrinsic *intrinsic;
+  const char *stage;
+  const char *loop; /* NULL for the stage as a whole */
+} TwEdit;
+
+typedef struct {
+  TwArena *arena;
+  TwEdit edit;          /* with its `lines`, if it was for an intrinsic */
+  const char *text;     /* the steps that it adds, or the first that it changes */
+  TwSchedule *schedule; /* NULL if it is refused */
+  GError *refusal;
+  const char *casualty; /* the first later step that would no longer apply, or NULL */
+} TwTrial;
+
+/* Any thread may try an edit. The trial borrows the edit's strings. */
+TwTrial *tw_edit_try(const TwSchedule *schedule, TwEdit edit);
+void tw_trial_free(TwTrial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrial, tw_trial_free)
+
+TwEdit tw_edit_add(TwArena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+TwEdit tw_edit_delete(TwArena *arena, int step);
+
+/* A copy of a step, whose words, names and options may be overwritten. */
+TwStep *tw_edit_copy_step(TwArena *arena, const TwStep *step);
+/* Sets an option of such a copy, or with a NULL `value` removes it. */
+void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const char *value);
+/* Has `edit` put the copy in the place of its original. */
+void tw_edit_put_step(TwArena *arena, TwEdit *edit, const TwStep *copy);

@@ -1,0 +1,204 @@
+#include "canvas/gesture/feedback.h"
+
+#include "canvas/scene/paint.h"
+
+#include <math.h>
+
+enum { GHOST_WIDTH = 150, GHOST_HEIGHT = 22, SCALE_HEIGHT = 30 };
+
+static void paint_halo(const TwBrush *brush, const TwItem *item, TwColor color) {
+  double room = item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STATEMENT ? 1 : 3;
+  tw_paint_outline(brush->cr, tw_rect_grow(item->box, room, room), item->look.radius + room, color,
+                   item->kind == TW_ITEM_LOOP ? 2.5 : 2, false);
+}
+
+static bool is_selected(const TwItem *item, const char *name, const char *loop) {
+  if (loop)
+    return item->kind == TW_ITEM_LOOP && g_strcmp0(item->stage, name) == 0 &&
+           g_str_equal(item->loop, loop);
+  if (item->kind == TW_ITEM_STATEMENT)
+    return g_str_equal(item->stage, name);
+  return (item->kind == TW_ITEM_NODE || item->kind == TW_ITEM_READ ||
+          item->kind == TW_ITEM_BUFFER) &&
+         g_str_equal(item->tensor, name);
+}
+
+void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *name,
+                        const char *loop) {
+  for (int i = 0; name && i < scene->items.count; i++) {
+    const TwItem *item = scene->items.at[i];
+    if (is_selected(item, name, loop))
+      paint_halo(brush, item, loop ? item->look.ink : brush->theme->accent);
+  }
+}
+
+void tw_paint_region(const TwBrush *brush, const TwItem *loop) {
+  TwRect box = tw_rect_grow(loop->box, 3, 3);
+  tw_paint_fill(brush->cr, box, 11, brush->theme->intrinsic, 0.09);
+  tw_paint_outline(brush->cr, box, 11, brush->theme->intrinsic, 2, true);
+}
+
+static void paint_centered(const TwBrush *brush, TwText text, TwPoint center, TwColor color) {
+  double width = tw_text_measure(brush->typesetter, text).width;
+  tw_text_draw(brush->typesetter, brush->cr, text, center.x - width / 2, center.y, color);
+}
+
+static bool is_refused(const TwDropTarget *target) {
+  return target->trial && target->trial->refusal;
+}
+
+static bool is_lit(const TwDropTarget *target) {
+  return target->move.act != TW_ACT_EDIT || (target->trial && !target->trial->refusal);
+}
+
+/* A slice is a button with its choice, which leaves the loop's name in view. */
+static void paint_slice(const TwBrush *brush, const TwDrag *drag, const TwDropTarget *target,
+                        TwColor color) {
+  const TwItem *item = target->move.item;
+  const TwItem *name = tw_scene_find(drag->list.scene, TW_ITEM_NAME, item->stage, item->loop, NULL);
+  double clear = item->loop && name ? name->box.x + name->box.width + 6 : item->box.x + 90;
+  TwRect box = target->zone;
+  double left = MIN(MAX(box.x, clear), box.x + box.width - 24);
+  box = (TwRect){left, box.y + 2, box.x + box.width - left - 2, box.height - 4};
+  TwColor behind = item->look.is_filled ? item->look.fill : brush->theme->background;
+  tw_paint_fill(brush->cr, (TwRect){box.x - 2, box.y + 2, box.width + 2, box.height - 4}, 0, behind,
+                1);
+  box = tw_rect_grow(box, -1, -1);
+  bool is_hovered = target == drag->hovered;
+  if (!is_hovered && !is_lit(target))
+    color = tw_color_mix(behind, brush->theme->muted, 0.55);
+  tw_paint_fill(brush->cr, box, 6,
+                is_hovered ? color : tw_color_mix(brush->theme->surface, color, 0.1), 1);
+  if (!is_hovered && is_lit(target))
+    tw_paint_outline(brush->cr, box, 6, color, 1, false);
+  paint_centered(brush, (TwText){target->move.choice, TW_FONT_LABEL, box.width - 6, false},
+                 tw_rect_center(box), is_hovered ? brush->theme->surface : color);
+}
+
+static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropTarget *target) {
+  const TwItem *item = target->move.item;
+  bool is_hovered = target == drag->hovered;
+  TwColor color = is_hovered && is_refused(target) ? brush->theme->error : brush->theme->accent;
+  if (target->is_shared) {
+    paint_slice(brush, drag, target, color);
+  } else if (item->kind == TW_ITEM_NAME) {
+    if (is_hovered || is_lit(target))
+      tw_paint_outline(brush->cr, tw_rect_grow(item->box, 4, 1), 6, color, is_hovered ? 2 : 1,
+                       !is_hovered);
+  } else if (is_hovered || is_lit(target)) {
+    double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3 : -1;
+    TwRect box = tw_rect_grow(target->zone, room, room);
+    tw_paint_fill(brush->cr, box, item->look.radius + room, color, is_hovered ? 0.2 : 0.1);
+    tw_paint_outline(brush->cr, box, item->look.radius + room, color, is_hovered ? 2.5 : 1.5,
+                     !is_hovered);
+  }
+}
+
+/* A strip above the ruler, with a tick for each stop and numbers where there is room. */
+static void paint_scale(const TwBrush *brush, const TwDrag *drag) {
+  const TwTheme *theme = brush->theme;
+  TwRect first = drag->targets.at[0]->zone;
+  TwRect strip = {round(first.x) - 12, first.y - SCALE_HEIGHT - 5,
+                  round(first.width * drag->targets.count) + 24, SCALE_HEIGHT};
+  double bottom = strip.y + strip.height, free_from = -INFINITY;
+  double knob = drag->hovered ? round(tw_rect_center(drag->hovered->zone).x) : INFINITY;
+  tw_paint_fill(brush->cr, strip, 7, theme->surface, 1);
+  tw_paint_outline(brush->cr, strip, 7, theme->line, 1, false);
+  for (int i = 0; i < drag->targets.count; i++) {
+    const TwDropTarget *stop = drag->targets.at[i];
+    TwText number = {.text = stop->move.choice, .font = TW_FONT_SMALL};
+    double x = round(tw_rect_center(stop->zone).x);
+    double half = tw_text_measure(brush->typesetter, number).width / 2;
+    bool is_major =
+        (stop->move.factor & (stop->move.factor - 1)) == 0 || first.width > 2 * half + 6;
+    tw_paint_fill(brush->cr, (TwRect){x, bottom - (is_major ? 9 : 6), 1, is_major ? 8 : 5}, 0,
+                  is_refused(stop) ? theme->error : theme->muted, 1);
+    if (is_major && x - half > free_from && fabs(x - knob) > half + 15) {
+      paint_centered(brush, number, (TwPoint){x, strip.y + 12}, theme->muted);
+      free_from = x + half + 3;
+    }
+  }
+  if (!drag->hovered)
+    return;
+  TwColor color = is_refused(drag->hovered) ? theme->error : theme->accent;
+  TwText number = {.text = drag->hovered->move.choice, .font = TW_FONT_LABEL};
+  double width = MAX(tw_text_measure(brush->typesetter, number).width + 10, 20);
+  tw_paint_fill(brush->cr, (TwRect){knob - 1, strip.y + 12, 2, SCALE_HEIGHT + first.height - 4}, 1,
+                color, 1);
+  tw_paint_fill(brush->cr, (TwRect){knob - width / 2, strip.y + 3, width, 18}, 9, color, 1);
+  paint_centered(brush, number, (TwPoint){knob, strip.y + 12}, theme->surface);
+}
+
+void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing) {
+  if (drag->targets.count > 0 && tw_drag_has_scale(drag)) {
+    paint_scale(brush, drag);
+    return;
+  }
+  if (drag->hovered && drag->hovered->move.act == TW_ACT_OFFER)
+    tw_paint_region(brush, drag->hovered->move.item);
+  double left, top, right, bottom;
+  cairo_clip_extents(brush->cr, &left, &top, &right, &bottom);
+  for (int i = 0; drag->gesture != TW_GESTURE_BAND && i < drag->targets.count; i++) {
+    const TwDropTarget *target = drag->targets.at[i];
+    bool is_in_place = !is_previewing || (drag->hovered && !drag->hovered->move.edit.intrinsic &&
+                                          target->move.item == drag->hovered->move.item);
+    if (is_in_place && tw_rect_meets(target->zone, (TwRect){left, top, right - left, bottom - top}))
+      paint_target(brush, drag, target);
+  }
+}
+
+TwRect tw_measure_carried(TwPoint origin, TwPoint pointer) {
+  TwRect span = {MIN(origin.x, pointer.x), MIN(origin.y, pointer.y), fabs(origin.x - pointer.x),
+                 fabs(origin.y - pointer.y)};
+  return tw_rect_grow(span, GHOST_WIDTH + 24, GHOST_HEIGHT);
+}
+
+static TwColor color_of(const TwTheme *theme, const TwItem *source) {
+  switch (source->kind) {
+  case TW_ITEM_TOOL: return theme->accent;
+  case TW_ITEM_INTRINSIC: return theme->intrinsic;
+  case TW_ITEM_GRIP:
+  case TW_ITEM_NAME: return source->parent->look.ink;
+  case TW_ITEM_NODE: return source->look.stroke;
+  case TW_ITEM_STATEMENT: return source->look.ink;
+  default: return source->look.fill;
+  }
+}
+
+static void paint_tether(cairo_t *cr, TwPoint origin, TwPoint pointer, TwColor color) {
+  double middle = (origin.y + pointer.y) / 2;
+  cairo_save(cr);
+  cairo_move_to(cr, origin.x, origin.y);
+  cairo_curve_to(cr, origin.x, middle, pointer.x, middle, pointer.x, pointer.y);
+  tw_paint_set_color(cr, color, 0.8);
+  cairo_set_dash(cr, (const double[]){3, 4}, 2, 0);
+  cairo_set_line_width(cr, 2);
+  cairo_stroke(cr);
+  cairo_restore(cr);
+}
+
+void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, TwPoint pointer) {
+  const TwItem *source = drag->source;
+  if (!source) {
+    TwRect band =
+        tw_rect_grow(tw_measure_carried(origin, pointer), -GHOST_WIDTH - 23, 1 - GHOST_HEIGHT);
+    tw_paint_fill(brush->cr, band, 4, brush->theme->intrinsic, 0.08);
+    tw_paint_outline(brush->cr, band, 4, brush->theme->intrinsic, 1, false);
+    return;
+  }
+  const char *words = drag->gesture == TW_GESTURE_TOOL ? source->text.text
+                      : source->loop                   ? source->loop
+                      : source->tensor                 ? source->tensor
+                                                       : source->stage;
+  TwText text = {words, source->kind == TW_ITEM_TOOL ? TW_FONT_LABEL : TW_FONT_CHIP,
+                 GHOST_WIDTH - 20, false};
+  TwColor color = color_of(brush->theme, source);
+  double width = MAX(tw_text_measure(brush->typesetter, text).width + 20, 34);
+  /* Beside the pointer, so that it hides neither the choice nor the name under it. */
+  TwRect box = {round(pointer.x) + 12, round(pointer.y) - 2, width, GHOST_HEIGHT};
+  if (drag->gesture != TW_GESTURE_REORDER && drag->gesture != TW_GESTURE_TOOL)
+    paint_tether(brush->cr, origin, pointer, color);
+  tw_paint_fill(brush->cr, tw_rect_grow(box, 1.5, 1.5), GHOST_HEIGHT, brush->theme->surface, 1);
+  tw_paint_fill(brush->cr, box, GHOST_HEIGHT, color, 1);
+  paint_centered(brush, text, tw_rect_center(box), brush->theme->surface);
+}

@@ -1,0 +1,24 @@
+/* What is painted over a scene: the selection, and all that a drag shows. */
+#pragma once
+
+#include "canvas/gesture/drag.h"
+
+typedef struct {
+  cairo_t *cr;
+  TwTypesetter *typesetter;
+  const TwTheme *theme;
+} TwBrush;
+
+/* A loop if `loop` is set, else all that stands for the stage or tensor `name`. */
+void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *name,
+                        const char *loop);
+/* The loops that an intrinsic is being chosen for. */
+void tw_paint_region(const TwBrush *brush, const TwItem *loop);
+
+/* The lit targets, or the stops of a ruler. Over a preview, only the hovered item is in its place.
+ */
+void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing);
+/* What follows the pointer: the band, or the thing carried with a line back to `origin`. Points are
+ * those of the window; tw_measure_carried() bounds what is painted. */
+void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, TwPoint pointer);
+TwRect tw_measure_carried(TwPoint origin, TwPoint pointer);
