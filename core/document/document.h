@@ -6,6 +6,8 @@
 
 #include "core/ir/kernel.h"
 
+#define TW_DEFAULT_SCHEDULE "default" /* the name of a block with no `as` */
+
 typedef struct {
   const char *text;
   bool is_off;
@@ -71,6 +73,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwDocument, tw_document_unref)
 const TwKernel *tw_document_get_kernel(const TwDocument *document);
 /* The steps of the chosen schedule. */
 TwListedSteps tw_document_get_steps(const TwDocument *document);
+/* With no name, the kernel's last. */
 const TwNamedSchedule *tw_document_find_schedule(const TwDocument *document, const char *kernel,
                                                  const char *name);
 /* The names of a kernel's schedules; the last is its default. */

@@ -20,6 +20,3 @@ bool tw_document_changed_on_disk(const TwDocument *saved);
 char *tw_document_format_text(const TwDocument *document);
 /* One `schedule` block. */
 char *tw_named_schedule_format(const TwNamedSchedule *schedule);
-
-char *tw_document_format_project(const TwDocument *document);
-TwDocument *tw_document_parse_project(const char *json, const char *path, GError **error);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+enum { MOST_CLIMBED = 2 }; /* folders, by a relative path */
+
 /* Stops soon after `limit`, because a pipe or a device may never end. */
 static GString *read_bytes(const char *path, size_t limit) {
   FILE *file = fopen(path, "rbe");
@@ -67,6 +69,9 @@ char *tw_path_make_relative(const char *from, const char *absolute) {
   int shared = 0;
   while (here[shared] && there[shared] && g_str_equal(here[shared], there[shared]))
     shared++;
+  int climb = (int)g_strv_length(here) - shared;
+  if (climb > MOST_CLIMBED || (climb > 0 && shared == 0))
+    return g_strdup(absolute);
   GString *path = g_string_new(NULL);
   for (int i = shared; here[i]; i++)
     g_string_append(path, "../");

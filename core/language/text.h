@@ -10,5 +10,6 @@ char *tw_text_clean(const char *text);
 
 /* The absolute path of `relative`, as seen from the file at `from`, which may be NULL. */
 char *tw_path_resolve(const char *from, const char *relative);
-/* The path that leads from the file at `from` to `absolute`. */
+/* The path that leads from the file at `from` to `absolute`. A file so far off that it would not be
+ * moved along keeps its absolute path. */
 char *tw_path_make_relative(const char *from, const char *absolute);

@@ -34,6 +34,6 @@ char *tw_test_write(const char *relative, const char *text) {
   g_assert_true(g_str_has_prefix(path, g_get_tmp_dir()));
   g_autofree char *folder = g_path_get_dirname(path);
   g_assert_cmpint(g_mkdir_with_parents(folder, 0755), ==, 0);
-  g_assert_true(!text || g_file_set_contents_full(path, text, -1, 0, 0644, NULL));
+  g_assert_true(!text || g_file_set_contents(path, text, -1, NULL));
   return path;
 }

@@ -1,0 +1,123 @@
+#include "core/document/files.h"
+
+#include "core/base/file.h"
+#include "core/document/blocks.h"
+#include "core/document/draft.h"
+#include "core/document/project.h"
+#include "core/document/source.h"
+#include "core/language/limits.h"
+#include "core/language/parse.h"
+#include "core/language/text.h"
+
+static char *load_text(const char *path, GError **error) {
+  return tw_text_load(
+      path, g_str_has_suffix(path, ".tw") ? TW_MAX_SOURCE_BYTES : TW_MAX_PROJECT_BYTES, error);
+}
+
+static bool is_project(const char *path, const char *text) {
+  return g_str_has_suffix(path, ".twproj") ||
+         (!g_str_has_suffix(path, ".tw") && text[strspn(text, " \t\n")] == '{');
+}
+
+static TwDocument *read_document(const char *path, bool must_parse, GError **error) {
+  g_autofree char *text = load_text(path, error);
+  g_autoptr(TwDocument) document = NULL;
+  if (text && is_project(path, text)) {
+    document = tw_document_parse_project(text, path, error);
+  } else if (text && must_parse) {
+    g_autoptr(TwProgram) program = tw_program_parse(text, path, error);
+    document = program ? tw_document_new_parsed(text, program) : NULL;
+  } else if (text) {
+    document = tw_document_new(text, path);
+  }
+  if (!document)
+    return NULL;
+  if (must_parse && document->source_error) {
+    g_propagate_error(error, g_error_copy(document->source_error));
+    return NULL;
+  }
+  tw_draft_set_file_text(document, text);
+  return g_steal_pointer(&document);
+}
+
+TwDocument *tw_document_load(const char *path, GError **error) {
+  return read_document(path, true, error);
+}
+
+TwDocument *tw_document_open(const char *path, GError **error) {
+  return read_document(path, false, error);
+}
+
+/* A file with some other ending stays the kind that it is. */
+static bool saves_as_text(const TwDocument *document, const char *path) {
+  if (g_str_has_suffix(path, ".tw") || g_str_has_suffix(path, ".twproj"))
+    return g_str_has_suffix(path, ".tw");
+  g_autofree char *old = g_strcmp0(document->path, path) == 0 ? load_text(path, NULL) : NULL;
+  return old && !is_project(path, old);
+}
+
+/* What could not be opened again is not saved. */
+static bool check_text_size(const char *text, GError **error) {
+  return strlen(text) <= TW_MAX_SOURCE_BYTES ||
+         tw_fail(error, TW_ERROR_LIMIT, NULL,
+                 _("the text is larger than the limit of %d MiB. Save it as a project."),
+                 TW_MAX_SOURCE_BYTES >> 20);
+}
+
+TwDocument *tw_document_save(const TwDocument *document, const char *path, GError **error) {
+  g_autoptr(TwDocument) moved = tw_document_with_path(document, path);
+  bool is_text = saves_as_text(document, path);
+  g_autofree char *text =
+      is_text ? tw_document_format_text(moved) : tw_document_format_project(moved);
+  if (!(is_text ? check_text_size(text, error) : tw_project_check_size(text, error)) ||
+      !tw_file_replace(path, text, strlen(text), error))
+    return NULL;
+  g_autofree char *as_read = tw_text_clean(text);
+  TwDocument *saved = tw_draft_copy(moved);
+  tw_draft_set_file_text(saved, as_read);
+  return saved;
+}
+
+bool tw_document_changed_on_disk(const TwDocument *saved) {
+  if (!saved->path)
+    return false;
+  g_autofree char *text = load_text(saved->path, NULL);
+  g_autofree char *digest =
+      text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
+  return !digest || g_strcmp0(digest, tw_as_draft(saved)->file_digest) != 0;
+}
+
+/* The schedule of a kernel that is gone is kept as a comment, so that the file still parses. */
+static void append_block(GString *text, const TwDocument *document,
+                         const TwNamedSchedule *schedule) {
+  bool is_orphan = !document->source_error && document->program &&
+                   !tw_program_find_kernel(document->program, schedule->kernel, NULL);
+  if (is_orphan && schedule->steps.count == 0)
+    return;
+  if (text->len && text->str[text->len - 1] != '\n')
+    g_string_append_c(text, '\n');
+  if (text->len)
+    g_string_append_c(text, '\n');
+  tw_print_block(text, schedule, is_orphan ? "# " : "");
+}
+
+char *tw_document_format_text(const TwDocument *document) {
+  GString *text = g_string_new(document->source);
+  const TwNamedSchedule *chosen =
+      tw_document_find_schedule(document, document->kernel, document->schedule);
+  for (int i = 0; i < document->schedules.count; i++)
+    if (&document->schedules.at[i] != chosen)
+      append_block(text, document, &document->schedules.at[i]);
+  if (chosen)
+    append_block(text, document, chosen);
+  else if (document->kernel && document->schedules.count > 0 &&
+           !g_str_equal(document->schedule, "none"))
+    append_block(text, document, &(TwNamedSchedule){document->kernel, .name = document->schedule});
+  return g_string_free(text, false);
+}
+
+char *tw_named_schedule_format(const TwNamedSchedule *schedule) {
+  GString *text = g_string_new(NULL);
+  tw_print_block(text, schedule, "");
+  return g_string_free(text, false);
+}

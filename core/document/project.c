@@ -1,0 +1,287 @@
+#include "core/document/project.h"
+
+#include "core/document/blocks.h"
+#include "core/document/draft.h"
+#include "core/document/source.h"
+#include "core/language/lexer.h"
+#include "core/language/limits.h"
+#include "core/language/text.h"
+
+#include <json.h>
+#include <math.h>
+
+#define FORMAT "tilewright-project"
+
+enum { MOST_THREADS = 4096 };
+
+static void put_text(json_object *object, const char *key, const char *text) {
+  if (text)
+    json_object_object_add(object, key, json_object_new_string(text));
+}
+
+static void put_number(json_object *object, const char *key, double number) {
+  TwValue value = {.f = isfinite(number) ? number : 0};
+  g_autofree char *text = tw_value_format(TW_F64, value);
+  json_object_object_add(object, key, json_object_new_double_s(value.f, text));
+}
+
+static json_object *put(json_object *object, const char *key, json_object *child) {
+  json_object_object_add(object, key, child);
+  return child;
+}
+
+static json_object *append_object(json_object *array) {
+  json_object *object = json_object_new_object();
+  json_object_array_add(array, object);
+  return object;
+}
+
+static void write_schedule(json_object *object, const TwNamedSchedule *schedule) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  put_text(object, "kernel", schedule->kernel);
+  put_text(object, "name", schedule->name);
+  put_text(object, "note", schedule->note);
+  json_object *steps = put(object, "steps", json_object_new_array());
+  TwStrings lines = tw_list_step_lines(arena, schedule);
+  for (int i = 0; i < lines.count; i++)
+    json_object_array_add(steps, json_object_new_string(lines.at[i]));
+}
+
+static void write_input(json_object *object, const char *project_path, const TwChosenInput *input) {
+  g_autofree char *relative =
+      project_path && input->path ? tw_path_make_relative(project_path, input->path) : NULL;
+  put_text(object, "name", input->name);
+  put_text(object, "path", relative ? relative : input->path);
+  put_text(object, "value", input->value);
+}
+
+static void write_measurement(json_object *object, const TwMeasurement *measurement) {
+  put_text(object, "key", measurement->key);
+  put_number(object, "seconds", measurement->seconds);
+  put_number(object, "median_seconds", measurement->median_seconds);
+  put_number(object, "spread", measurement->spread);
+  put_number(object, "gflops", measurement->gflops);
+}
+
+char *tw_document_format_project(const TwDocument *document) {
+  json_object *root = json_object_new_object();
+  put_text(root, "format", FORMAT);
+  put(root, "version", json_object_new_int(TW_PROJECT_VERSION));
+  put_text(root, "source", document->source);
+  put_text(root, "kernel", document->kernel);
+  put_text(root, "schedule", document->schedule);
+  put_text(root, "target", document->target);
+  put_text(root, "compiler", document->compiler);
+  if (document->threads)
+    put(root, "threads", json_object_new_int(MIN(document->threads, MOST_THREADS)));
+  json_object *list = put(root, "sizes", json_object_new_object());
+  for (int i = 0; i < document->sizes.count; i++)
+    put(list, document->sizes.at[i].name, json_object_new_int64(document->sizes.at[i].value));
+  list = put(root, "schedules", json_object_new_array());
+  for (int i = 0; i < document->schedules.count; i++)
+    write_schedule(append_object(list), &document->schedules.at[i]);
+  list = put(root, "inputs", json_object_new_array());
+  for (int i = 0; i < document->inputs.count; i++)
+    write_input(append_object(list), document->path, &document->inputs.at[i]);
+  list = put(root, "measurements", json_object_new_array());
+  for (int i = 0; i < document->measurements.count; i++)
+    write_measurement(append_object(list), &document->measurements.at[i]);
+  int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+  char *json = g_strconcat(json_object_to_json_string_ext(root, style), "\n", NULL);
+  json_object_put(root);
+  return json;
+}
+
+/* Reading goes on past a fault, with empty values; the first fault is the one reported. */
+typedef struct {
+  TwDocument *draft;
+  const char *bad_key;
+} Reader;
+
+static void require(Reader *reader, bool holds, const char *key) {
+  if (!holds && !reader->bad_key)
+    reader->bad_key = key;
+}
+
+/* NULL if it is absent. */
+static json_object *get(Reader *reader, json_object *object, const char *key, json_type type) {
+  json_object *child = json_object_object_get(object, key);
+  bool fits = json_object_is_type(child, type) ||
+              (type == json_type_double && json_object_is_type(child, json_type_int));
+  require(reader, !child || fits, key);
+  return fits ? child : NULL;
+}
+
+static const char *copy_text(Reader *reader, json_object *string, const char *key) {
+  const char *text = json_object_get_string(string);
+  require(reader, !text || g_utf8_validate(text, json_object_get_string_len(string), NULL), key);
+  return reader->bad_key ? NULL : tw_arena_strdup(reader->draft->arena, text);
+}
+
+static const char *get_text(Reader *reader, json_object *object, const char *key) {
+  return copy_text(reader, get(reader, object, key, json_type_string), key);
+}
+
+static const char *get_name(Reader *reader, json_object *object, const char *key) {
+  const char *name = get_text(reader, object, key);
+  require(reader, !name || tw_is_name(name), key);
+  return name;
+}
+
+static double get_number(Reader *reader, json_object *object, const char *key) {
+  double number = json_object_get_double(get(reader, object, key, json_type_double));
+  require(reader, isfinite(number), key);
+  return number;
+}
+
+static void read_schedule(Reader *reader, json_object *object) {
+  TwDocument *draft = reader->draft;
+  TwNamedSchedule schedule = {get_name(reader, object, "kernel"), get_name(reader, object, "name"),
+                              .note = get_text(reader, object, "note")};
+  require(reader, schedule.kernel, "kernel");
+  require(reader,
+          schedule.name && !g_str_equal(schedule.name, "none") &&
+              !tw_document_find_schedule(draft, schedule.kernel, schedule.name),
+          "name");
+  json_object *steps = get(reader, object, "steps", json_type_array);
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (size_t i = 0; steps && i < json_object_array_length(steps); i++) {
+    json_object *step = json_object_array_get_idx(steps, i);
+    require(reader, json_object_is_type(step, json_type_string), "steps");
+    const char *line = copy_text(reader, step, "steps");
+    require(reader, line && !strpbrk(line, "\r\n"), "steps");
+    g_string_append_printf(lines, "%s\n", reader->bad_key ? "" : line);
+  }
+  tw_read_step_lines(draft->arena, lines->str, (TwLocation){.file = draft->path}, &schedule);
+  if (!reader->bad_key)
+    tw_append(draft->arena, &draft->schedules, schedule);
+}
+
+static void read_input(Reader *reader, json_object *object) {
+  TwDocument *draft = reader->draft;
+  TwChosenInput input = {get_name(reader, object, "name"), get_text(reader, object, "path"),
+                         get_text(reader, object, "value")};
+  require(reader, input.name && (input.path || input.value), "inputs");
+  if (input.path)
+    input.path = tw_arena_adopt(draft->arena, tw_path_resolve(draft->path, input.path), g_free);
+  tw_append(draft->arena, &draft->inputs, input);
+}
+
+static void read_measurement(Reader *reader, json_object *object) {
+  TwArena *arena = tw_as_draft(reader->draft)->measurements_arena;
+  TwMeasurement measurement = {
+      tw_arena_strdup(arena, get_text(reader, object, "key")),
+      get_number(reader, object, "seconds"), get_number(reader, object, "median_seconds"),
+      get_number(reader, object, "spread"), get_number(reader, object, "gflops")};
+  require(reader, measurement.key, "key");
+  tw_append(arena, &reader->draft->measurements, measurement);
+}
+
+static void read_list(Reader *reader, json_object *root, const char *key,
+                      void (*read_item)(Reader *, json_object *)) {
+  json_object *list = get(reader, root, key, json_type_array);
+  for (size_t i = 0; list && !reader->bad_key && i < json_object_array_length(list); i++) {
+    json_object *item = json_object_array_get_idx(list, i);
+    require(reader, json_object_is_type(item, json_type_object), key);
+    read_item(reader, item);
+  }
+}
+
+static void read_sizes(Reader *reader, json_object *sizes) {
+  TwDocument *draft = reader->draft;
+  json_object_object_foreach(sizes, name, value) {
+    TwChosenSize size = {tw_arena_strdup(draft->arena, name), json_object_get_int64(value)};
+    require(reader,
+            tw_is_name(name) && json_object_is_type(value, json_type_int) && size.value >= 0,
+            "sizes");
+    tw_append(draft->arena, &draft->sizes, size);
+  }
+}
+
+static bool read_project(TwDocument *draft, json_object *root, GError **error) {
+  Reader reader = {.draft = draft};
+  if (g_strcmp0(get_text(&reader, root, "format"), FORMAT) != 0)
+    return tw_fail(error, TW_ERROR_INPUT, NULL, _("this is not a Tilewright project."));
+  int version = json_object_get_int(get(&reader, root, "version", json_type_int));
+  if (version > TW_PROJECT_VERSION)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("this project has version %d of the format, from a newer Tilewright; this one "
+                     "reads up to version %d. The file was left as it is."),
+                   version, TW_PROJECT_VERSION);
+  require(&reader, version >= 1, "version");
+  json_object *schedules = get(&reader, root, "schedules", json_type_array);
+  if (schedules && json_object_array_length(schedules) > TW_MAX_DEFINITIONS)
+    return tw_fail(error, TW_ERROR_LIMIT, NULL, _("there are more than the limit of %d schedules."),
+                   TW_MAX_DEFINITIONS);
+  const char *source = get_text(&reader, root, "source");
+  require(&reader, source, "source");
+  draft->kernel = get_name(&reader, root, "kernel");
+  draft->target = get_text(&reader, root, "target");
+  draft->compiler = get_text(&reader, root, "compiler");
+  draft->threads = json_object_get_int(get(&reader, root, "threads", json_type_int));
+  require(&reader, draft->threads >= 0 && draft->threads <= MOST_THREADS, "threads");
+  json_object *sizes = get(&reader, root, "sizes", json_type_object);
+  if (sizes)
+    read_sizes(&reader, sizes);
+  read_list(&reader, root, "schedules", read_schedule);
+  read_list(&reader, root, "inputs", read_input);
+  read_list(&reader, root, "measurements", read_measurement);
+  const char *chosen = get_name(&reader, root, "schedule");
+  if (reader.bad_key)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("the project is damaged: \"%s\" is missing or wrong."), reader.bad_key);
+  tw_draft_parse_source(draft, source);
+  tw_draft_settle_kernel(draft);
+  const TwNamedSchedule *last = tw_document_find_schedule(draft, draft->kernel, NULL);
+  draft->schedule = chosen ? chosen : last ? last->name : TW_DEFAULT_SCHEDULE;
+  return true;
+}
+
+bool tw_project_check_size(const char *json, GError **error) {
+  if (strlen(json) > TW_MAX_PROJECT_BYTES)
+    return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                   _("the project is larger than the limit of %d MiB."),
+                   TW_MAX_PROJECT_BYTES >> 20);
+  /* A value takes far more memory than its text, so they are counted before they are read. */
+  int values = 0;
+  bool is_quoted = false;
+  for (const char *at = json; *at; at++) {
+    if (*at == '\\' && at[1])
+      at++;
+    else if (*at == '"')
+      is_quoted = !is_quoted;
+    else
+      values += *at == '{' || (!is_quoted && (*at == ',' || *at == '['));
+  }
+  return values <= TW_MAX_PROJECT_VALUES ||
+         tw_fail(error, TW_ERROR_LIMIT, NULL,
+                 _("the project has more than the limit of %d values."), TW_MAX_PROJECT_VALUES);
+}
+
+static json_object *parse_json(const char *json, const char *path, GError **error) {
+  json_tokener *tokener = json_tokener_new();
+  json_object *root = json_tokener_parse_ex(tokener, json, (int)strlen(json) + 1);
+  enum json_tokener_error cause = json_tokener_get_error(tokener);
+  const char *end = json + MIN(json_tokener_get_parse_end(tokener), strlen(json));
+  json_tokener_free(tokener);
+  if (root && !end[strspn(end, " \t\r\n")])
+    return root;
+  json_object_put(root);
+  TwLocation where = {path, .line = 1, .column = 1};
+  for (const char *at = json; at < end; at++) {
+    where.line += *at == '\n';
+    where.column = *at == '\n' ? 1 : where.column + ((*at & 0xC0) != 0x80);
+  }
+  tw_fail(error, TW_ERROR_INPUT, &where, _("the project is damaged: its JSON is not valid (%s)."),
+          json_tokener_error_desc(cause ? cause : json_tokener_error_parse_unexpected));
+  return NULL;
+}
+
+TwDocument *tw_document_parse_project(const char *json, const char *path, GError **error) {
+  g_autoptr(TwDocument) draft = tw_draft_new(path);
+  json_object *root = tw_project_check_size(json, error) ? parse_json(json, path, error) : NULL;
+  bool is_read = root && read_project(draft, root, error);
+  json_object_put(root);
+  tw_error_locate(error, &(TwLocation){.file = path});
+  return is_read ? g_steal_pointer(&draft) : NULL;
+}

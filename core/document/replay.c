@@ -1,0 +1,104 @@
+#include "core/document/replay.h"
+
+#include "core/language/parse.h"
+
+static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {
+  return tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref);
+}
+
+static const TwLocation *locate_step(const TwListedStep *step) {
+  return step->where.line_text ? &step->where : NULL;
+}
+
+/* `known` is what the step gave before, after the same schedule; or NULL. */
+static void add_step(TwReplay *replay, const TwListedStep *step, const TwReplayedStep *known) {
+  TwArena *arena = replay->arena;
+  GError *error = known && known->error ? g_error_copy(known->error) : NULL;
+  TwSchedule *next =
+      known          ? tw_schedule_ref(known->schedule)
+      : step->is_off ? NULL
+                     : tw_schedule_apply(replay->schedule, step->text, locate_step(step), &error);
+  if (error)
+    tw_arena_adopt(arena, error, (GDestroyNotify)g_error_free);
+  if (next)
+    replay->schedule = adopt(arena, next);
+  tw_append(
+      arena, &replay->steps,
+      (TwReplayedStep){tw_arena_strdup(arena, step->text), step->is_off, error, replay->schedule});
+}
+
+TwReplay *tw_replay_new(const TwProgram *program, const TwKernel *kernel, TwListedSteps steps,
+                        const TwReplay *previous, GError **error) {
+  bool is_shared = previous && tw_schedule_get_kernel(previous->start) == kernel;
+  TwSchedule *start =
+      is_shared ? tw_schedule_ref(previous->start) : tw_schedule_new(program, kernel, error);
+  if (!start)
+    return NULL;
+  TwArena *arena = tw_arena_new();
+  TwReplay *replay = tw_new(arena, TwReplay);
+  *replay = (TwReplay){arena, adopt(arena, start), .schedule = start};
+  for (int i = 0; i < steps.count; i++) {
+    is_shared = is_shared && i < previous->steps.count &&
+                previous->steps.at[i].is_off == steps.at[i].is_off &&
+                g_str_equal(previous->steps.at[i].text, steps.at[i].text);
+    add_step(replay, &steps.at[i], is_shared ? &previous->steps.at[i] : NULL);
+  }
+  return replay;
+}
+
+TwReplay *tw_document_replay(const TwDocument *document, const TwReplay *previous, GError **error) {
+  const TwKernel *kernel = tw_document_get_kernel(document);
+  if (kernel)
+    return tw_replay_new(document->program, kernel, tw_document_get_steps(document), previous,
+                         error);
+  if (document->source_error)
+    g_propagate_error(error, g_error_copy(document->source_error));
+  else
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("there is no kernel to schedule."));
+  return NULL;
+}
+
+TwReplay *tw_replay_ref(const TwReplay *replay) {
+  tw_arena_ref(replay->arena);
+  return (TwReplay *)replay;
+}
+
+void tw_replay_unref(TwReplay *replay) {
+  tw_arena_unref(replay->arena);
+}
+
+int tw_replay_find_step(const TwReplay *replay, int number) {
+  for (int i = 0; i < replay->steps.count; i++)
+    if (!replay->steps.at[i].is_off && !replay->steps.at[i].error && --number == 0)
+      return i;
+  return -1;
+}
+
+static void refuse_name(const TwDocument *document, const TwKernel *kernel, const char *name,
+                        GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings known = tw_document_list_schedules(arena, document, kernel->name);
+  tw_append(arena, &known, "none");
+  g_autofree char *nearest = tw_suggest_names(name, known);
+  tw_fail(error, TW_ERROR_INPUT, NULL, _("%s has no schedule named %s.%s"), kernel->name, name,
+          nearest);
+}
+
+TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
+                                       const char *name, GError **error) {
+  bool is_chosen = !name && g_strcmp0(document->kernel, kernel->name) == 0;
+  const TwNamedSchedule *listed =
+      tw_document_find_schedule(document, kernel->name, is_chosen ? document->schedule : name);
+  /* Blocks in an imported file, or still in the source, are not listed. */
+  const TwScript *script = listed ? NULL : tw_program_find_script(document->program, kernel, name);
+  if (name && !listed && !script && !g_str_equal(name, "none")) {
+    refuse_name(document, kernel, name, error);
+    return NULL;
+  }
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStepLines lines = script ? script->steps : (TwStepLines){0};
+  for (int i = 0; listed && i < listed->steps.count; i++)
+    if (!listed->steps.at[i].is_off)
+      tw_append(arena, &lines, (TwStepLine){listed->steps.at[i].text, listed->steps.at[i].where});
+  return tw_schedule_new_from_steps(document->program, kernel, lines, error);
+}

@@ -1,0 +1,150 @@
+/* Edits of a document's schedules and their steps. */
+#include "core/document/blocks.h"
+#include "core/document/draft.h"
+#include "core/language/lexer.h"
+#include "core/language/limits.h"
+#include "core/language/text.h"
+
+static TwNamedSchedule *find(TwDocument *draft, const char *name) {
+  return (TwNamedSchedule *)tw_document_find_schedule(draft, draft->kernel, name);
+}
+
+static TwNamedSchedule *list_chosen(TwDocument *draft) {
+  /* With no kernel, the steps go to a schedule that is never saved. */
+  if (!draft->kernel)
+    return tw_new(draft->arena, TwNamedSchedule);
+  if (!find(draft, draft->schedule))
+    tw_append(draft->arena, &draft->schedules,
+              (TwNamedSchedule){draft->kernel, .name = draft->schedule});
+  return find(draft, draft->schedule);
+}
+
+TwDocument *tw_document_with_steps(const TwDocument *document, TwListedSteps steps) {
+  TwDocument *draft = tw_draft_copy(document);
+  list_chosen(draft)->steps = tw_listed_steps_copy(draft->arena, steps);
+  return draft;
+}
+
+static TwListedSteps read_pasted_steps(TwArena *arena, const char *lines) {
+  g_autofree char *clean = tw_text_clean(lines ? lines : "");
+  TwNamedSchedules blocks = {0};
+  TwNamedSchedule pasted = {0};
+  if (strchr(clean, '{'))
+    tw_cut_blocks(arena, clean, NULL, NULL, &blocks);
+  if (blocks.count)
+    pasted = blocks.at[blocks.count - 1];
+  else
+    tw_read_step_lines(arena, clean, (TwLocation){0}, &pasted);
+  for (int i = 0; i < pasted.steps.count; i++)
+    pasted.steps.at[i].where = (TwLocation){0};
+  return pasted.steps;
+}
+
+TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int count,
+                                     const char *lines) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps old = tw_document_get_steps(document), added = read_pasted_steps(arena, lines);
+  g_return_val_if_fail(index >= 0 && count >= 0 && index + count <= old.count,
+                       tw_document_ref(document));
+  for (int i = 0; i < MIN(count, added.count); i++) {
+    TwListedStep *step = &added.at[i];
+    step->note = step->note ? step->note : old.at[index + i].note;
+    step->comment = step->comment ? step->comment : old.at[index + i].comment;
+  }
+  TwListedSteps steps = {0};
+  for (int i = 0; i < index; i++)
+    tw_append(arena, &steps, old.at[i]);
+  for (int i = 0; i < added.count; i++)
+    tw_append(arena, &steps, added.at[i]);
+  for (int i = index + count; i < old.count; i++)
+    tw_append(arena, &steps, old.at[i]);
+  return tw_document_with_steps(document, steps);
+}
+
+TwDocument *tw_document_append_steps(const TwDocument *document, const char *lines) {
+  return tw_document_splice_steps(document, tw_document_get_steps(document).count, 0, lines);
+}
+
+static bool has_step(const TwDocument *document, int index) {
+  return index >= 0 && index < tw_document_get_steps(document).count;
+}
+
+TwDocument *tw_document_switch_step(const TwDocument *document, int index, bool is_off) {
+  g_return_val_if_fail(has_step(document, index), tw_document_ref(document));
+  TwDocument *draft = tw_draft_copy(document);
+  list_chosen(draft)->steps.at[index].is_off = is_off;
+  return draft;
+}
+
+TwDocument *tw_document_move_step(const TwDocument *document, int from, int to) {
+  g_return_val_if_fail(has_step(document, from) && has_step(document, to),
+                       tw_document_ref(document));
+  TwDocument *draft = tw_draft_copy(document);
+  TwListedStep *steps = list_chosen(draft)->steps.at, moved = steps[from];
+  for (int direction = to > from ? 1 : -1; from != to; from += direction)
+    steps[from] = steps[from + direction];
+  steps[to] = moved;
+  return draft;
+}
+
+TwDocument *tw_document_choose_schedule(const TwDocument *document, const char *name) {
+  TwDocument *draft = tw_draft_copy(document);
+  draft->schedule = tw_arena_strdup(draft->arena, name);
+  return draft;
+}
+
+static bool check_new_name(const TwDocument *document, const char *name, GError **error) {
+  if (!document->kernel)
+    return tw_fail(error, TW_ERROR_INPUT, NULL, _("there is no kernel to schedule."));
+  if (g_str_equal(name, "none"))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("'none' is the schedule of no steps. Choose another name."));
+  if (!tw_is_name(name))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("'%s' cannot be a name. Use A to Z, digits and _, start with a letter, and "
+                     "avoid reserved words."),
+                   name);
+  return !tw_document_find_schedule(document, document->kernel, name) ||
+         tw_fail(error, TW_ERROR_INPUT, NULL, _("there is already a schedule named %s."), name);
+}
+
+TwDocument *tw_document_add_schedule(const TwDocument *document, const char *name,
+                                     TwListedSteps steps, GError **error) {
+  if (!check_new_name(document, name, error))
+    return NULL;
+  if (document->schedules.count + 1 >= TW_MAX_DEFINITIONS) {
+    tw_fail(error, TW_ERROR_LIMIT, NULL, _("there are more than the limit of %d schedules."),
+            TW_MAX_DEFINITIONS);
+    return NULL;
+  }
+  TwDocument *draft = tw_draft_copy(document);
+  list_chosen(draft);
+  draft->schedule = tw_arena_strdup(draft->arena, name);
+  list_chosen(draft)->steps = tw_listed_steps_copy(draft->arena, steps);
+  return draft;
+}
+
+TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *name,
+                                        const char *new_name, GError **error) {
+  if (!g_str_equal(name, new_name) && !check_new_name(document, new_name, error))
+    return NULL;
+  TwDocument *draft = tw_draft_copy(document);
+  new_name = tw_arena_strdup(draft->arena, new_name);
+  TwNamedSchedule *schedule = find(draft, name);
+  if (schedule)
+    schedule->name = new_name;
+  if (g_str_equal(draft->schedule, name))
+    draft->schedule = new_name;
+  return draft;
+}
+
+TwDocument *tw_document_remove_schedule(const TwDocument *document, const char *name) {
+  TwDocument *draft = tw_draft_copy(document);
+  TwNamedSchedule *removed = find(draft, name);
+  if (removed)
+    memmove(removed, removed + 1,
+            sizeof *removed * (--draft->schedules.count - (removed - draft->schedules.at)));
+  if (g_str_equal(draft->schedule, name))
+    draft->schedule = find(draft, NULL) ? find(draft, NULL)->name : TW_DEFAULT_SCHEDULE;
+  return draft;
+}
