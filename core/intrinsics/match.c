@@ -3,7 +3,7 @@
 
 #include "core/ir/walk.h"
 
-enum { STEP_BUDGET = 20000 };
+enum { STEP_BUDGET = 20000, LONGEST_SOUGHT = 256 };
 
 /* Stands for the extent of a loop that has no bound: longer than any tile, and a multiple of all.
  */
@@ -78,24 +78,27 @@ static const TwExpr *find_unmet_demand(TwSearch *search, const TwMatch *full, in
   return NULL;
 }
 
+TwFlaw tw_flaw_for_missing_loop(TwArena *arena, const TwStage *stage, int index) {
+  TwAxis axis = tw_stage_get_axis(stage, index);
+  const char *reason =
+      tw_arena_printf(arena,
+                      index < stage->axes.count ? _("the region has no loop for %s < %s")
+                                                : _("the region has no reduction loop for %s < %s"),
+                      axis.var->name, tw_spell(arena, axis.extent));
+  return (TwFlaw){TW_DIFFERENCE_LOOPS, reason, .axis = axis.var};
+}
+
 static void add_extent_flaw(TwSearch *search, TwMatch *match, int index, const TwExpr *demand) {
   TwArena *arena = search->arena;
   const TwBoxLoop *loop = match->loops[index];
-  TwAxis axis = tw_stage_get_axis(search->stage, index);
-  const char *needed = tw_spell(arena, demand);
   if (!loop) {
-    const char *wanted =
-        tw_arena_printf(arena, "%s < %s", axis.var->name, tw_spell(arena, axis.extent));
-    tw_search_add_flaw(search, match, (TwFlaw){TW_DIFFERENCE_LOOPS, .axis = axis.var},
-                       index < search->stage->axes.count
-                           ? _("the region has no loop for %s")
-                           : _("the region has no reduction loop for %s"),
-                       wanted);
+    tw_append(arena, &match->flaws, tw_flaw_for_missing_loop(arena, search->stage, index));
     return;
   }
+  const char *needed = tw_spell(arena, demand);
   const char *length = tw_spell(arena, loop->bound ? tw_int(arena, loop->bound) : loop->extent);
   tw_search_add_flaw(search, match, (TwFlaw){TW_DIFFERENCE_EXTENT, .loop = loop},
-                     _("%s has extent %s, but it needs %s"), loop->name, length, needed);
+                     _("%s has extent %s, but the intrinsic needs %s"), loop->name, length, needed);
 }
 
 /* A full tile must fit. Whether a short one does is left to a condition of the call. */
@@ -205,6 +208,19 @@ static TwSearch start_search(TwFacts *facts, TwArena *arena, const TwRegion *reg
                     .budget = STEP_BUDGET};
 }
 
+/* A loop that has no axis, and lies inside one that has, is only in the wrong place. */
+static TwMatch blame_order(TwSearch *search, const TwBox *box, TwMatch match) {
+  const TwFlaw *flaw = tw_match_get_flaw(&match);
+  if (flaw->difference != TW_DIFFERENCE_LOOPS || !flaw->loop ||
+      !is_taken(&match, 0, tw_stage_count_axes(search->stage), box->loops.at))
+    return match;
+  match.flaws = (TwFlaws){0};
+  tw_search_add_flaw(search, &match, (TwFlaw){TW_DIFFERENCE_LOOP_ORDER, .loop = flaw->loop},
+                     _("it has no axis for the loop %s, which must be outside %s"),
+                     flaw->loop->name, box->loops.at[0].name);
+  return match;
+}
+
 TwMatch tw_match(TwFacts *facts, const TwRegion *region, const TwBox *box) {
   TwSearch search = start_search(facts, tw_facts_get_arena(facts), region);
   search.box = *box;
@@ -222,7 +238,7 @@ TwMatch tw_match(TwFacts *facts, const TwRegion *region, const TwBox *box) {
   search.best_score = 0;
   search.budget = STEP_BUDGET;
   assign_loops(&search, box, start, count - 1);
-  return search.best;
+  return search.best.flaws.count > 0 ? blame_order(&search, box, search.best) : search.best;
 }
 
 static bool admits(TwSearch *search, int axis, int64_t length) {
@@ -234,20 +250,18 @@ static bool admits(TwSearch *search, int axis, int64_t length) {
   return !find_unmet_demand(search, &full, axis);
 }
 
-int64_t tw_axis_find_limit(TwArena *arena, const TwIntrinsic *intrinsic, int axis) {
+int64_t tw_axis_find_length(TwArena *arena, const TwIntrinsic *intrinsic, int axis, int64_t most) {
   TwRegion region = {.intrinsic = intrinsic};
   TwSearch search = start_search(NULL, arena, &region);
-  const TwExpr *extent = tw_stage_get_axis(search.stage, axis).extent;
-  int64_t limit = 0;
-  if (tw_expr_is_int(extent, &limit) || admits(&search, axis, 0))
-    return limit;
   const TwKernel *description = intrinsic->description;
   g_autoptr(TwFacts) facts = tw_facts_new(arena, description->sizes, description->assumptions);
-  if (!tw_facts_upper_bound(facts, extent, &limit))
-    return 0;
+  int64_t longest;
+  if (!tw_facts_upper_bound(facts, tw_stage_get_axis(search.stage, axis).extent, &longest))
+    longest = most ? most : LONGEST_SOUGHT;
+  longest = most ? MIN(longest, most) : longest;
   /* The bound need not meet a demand such as n % 4 == 0. */
-  for (int64_t length = limit; length > MAX(limit - 256, 0); length--)
+  for (int64_t length = longest; length > MAX(longest - LONGEST_SOUGHT, 0); length--)
     if (admits(&search, axis, length))
       return length;
-  return limit;
+  return 0;
 }

@@ -15,10 +15,11 @@ typedef struct {
   const TwVar *axis;      /* the axis that has no loop, or NULL */
   const TwTensor *formal; /* the operand that it concerns, or NULL */
 } TwFlaw;
+typedef TW_LIST(TwFlaw) TwFlaws;
 
 /* A way to read the box as the description, whole or in part. A value: searching copies it. */
 typedef struct {
-  TW_LIST(TwFlaw) flaws;
+  TwFlaws flaws;
   const TwBoxLoop **loops; /* for each axis of the description; NULL where it has extent one */
   TwVars vars;             /* the description's axes, sizes and scalars, */
   TwExprs values;          /* and what they stand for */
@@ -31,12 +32,13 @@ typedef struct {
  * is not read. */
 TwMatch tw_match(TwFacts *facts, const TwRegion *region, const TwBox *box);
 
+TwFlaw tw_flaw_for_missing_loop(TwArena *arena, const TwStage *stage, int axis);
 /* The deepest flaw, or NULL. */
 const TwFlaw *tw_match_get_flaw(const TwMatch *match);
 /* What a variable of the description stands for, or NULL. */
 const TwExpr *tw_match_look_up(const TwMatch *match, const TwVar *var);
-/* The longest extent that the axis may have: 0 if it is not limited, or the intrinsic has none. */
-int64_t tw_axis_find_limit(TwArena *arena, const TwIntrinsic *intrinsic, int axis);
+/* The longest extent that the axis may have, up to `most` unless that is 0. 0 if there is none. */
+int64_t tw_axis_find_length(TwArena *arena, const TwIntrinsic *intrinsic, int axis, int64_t most);
 
 /* Sets out a flawed match side by side. */
 TwMismatch *tw_match_explain(TwArena *arena, const TwIntrinsic *intrinsic, const TwBox *box,

@@ -1,6 +1,16 @@
 core_sources += intrinsic_resources
 core_sources += files(
   'accesses.c',
+  'advice/caches.c',
+  'advice/draft-c.c',
+  'advice/draft-description.c',
+  'advice/draft.c',
+  'advice/fit.c',
+  'advice/offers.c',
+  'advice/repair.c',
+  'advice/site.c',
+  'advice/tiles.c',
+  'advice/trial.c',
   'box.c',
   'demands.c',
   'description.c',

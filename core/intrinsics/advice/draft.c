@@ -1,0 +1,110 @@
+#include "core/intrinsics/advice/draft.h"
+
+#include "core/intrinsics/advice/advice.h"
+#include "core/intrinsics/advice/site.h"
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+#include "core/language/parse.h"
+
+static const char *pick_name(TwArena *arena, const TwProgram *program, const char *stage) {
+  g_autofree char *base = g_ascii_strdown(stage, -1);
+  for (int number = 1;; number++) {
+    const char *name = number == 1 ? tw_arena_printf(arena, "%s_tile", base)
+                                   : tw_arena_printf(arena, "%s_tile%d", base, number);
+    if (!tw_program_find_intrinsic(program, name, NULL) &&
+        !tw_program_find_kernel(program, name, NULL))
+      return name;
+  }
+}
+
+/* Any other size must be declared. */
+static bool is_extent_of_input(const TwKernel *description, const TwVar *size) {
+  for (int i = 0; i < description->inputs.count; i++) {
+    const TwTensor *tensor = description->inputs.at[i].tensor;
+    for (int d = 0; tensor && d < tensor->shape.count; d++)
+      if (tw_expr_uses_var(tensor->shape.at[d], size))
+        return true;
+  }
+  return false;
+}
+
+static void append_parameters(GString *text, TwArena *arena, const TwKernel *description) {
+  TwStrings parts = {0};
+  for (int i = 0; i < description->inputs.count; i++) {
+    TwParam input = description->inputs.at[i];
+    g_autofree char *type = input.tensor ? tw_tensor_type_to_text(input.tensor)
+                                         : g_strdup(tw_type_name(input.var->type));
+    tw_append(arena, &parts,
+              tw_arena_printf(arena, "%s: %s", input.tensor ? input.tensor->name : input.var->name,
+                              type));
+  }
+  for (int i = 0; i < description->sizes.count; i++)
+    if (!is_extent_of_input(description, description->sizes.at[i]))
+      tw_append(arena, &parts, tw_arena_printf(arena, "%s: size", description->sizes.at[i]->name));
+  g_autofree char *list = tw_join_names(parts, parts.count);
+  g_string_append(text, list);
+}
+
+static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
+  const TwKernel *description = intrinsic->description;
+  GString *text = g_string_new(NULL);
+  g_string_append_printf(text, "intrinsic %s(", description->name);
+  append_parameters(text, arena, description);
+  g_string_append_printf(text, ") -> %s {\n", description->outputs.at[0]->name);
+  for (int i = 0; i < description->assumptions.count; i++)
+    g_string_append_printf(text, "  assume %s\n", tw_spell(arena, description->assumptions.at[i]));
+  for (int i = 0; i < intrinsic->demands.count; i++)
+    if (intrinsic->demands.at[i].strided)
+      g_string_append_printf(text, "  strided %s\n", intrinsic->demands.at[i].tensor->name);
+  g_autofree char *summary = tw_intrinsic_summarize(intrinsic);
+  g_string_append_printf(text, "  %s\n", summary);
+  tw_draft_append_impl(text, intrinsic);
+  g_string_append(text, "}\n");
+  return tw_arena_adopt(arena, g_string_free(text, FALSE), g_free);
+}
+
+/* Replays the schedule in a program that has the draft too, and then the draft's step. */
+static bool try_draft(const TwSchedule *schedule, const TwDraft *draft, GError **error) {
+  g_autoptr(TwProgram) drafted = tw_program_parse(draft->source, NULL, error);
+  if (!drafted)
+    return false;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwProgram *program = tw_clone(arena, TwProgram, tw_schedule_get_program(schedule));
+  tw_arena_keep(arena, program->arena);
+  tw_arena_keep(arena, drafted->arena);
+  program->arena = arena;
+  program->intrinsics = tw_list_copy(arena, program->intrinsics);
+  tw_append(arena, &program->intrinsics, drafted->intrinsics.at[0]);
+
+  TwStepLines steps = {0};
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
+    tw_append(arena, &steps,
+              (TwStepLine){.text = tw_arena_adopt(
+                               arena, tw_step_format(tw_schedule_get_step(schedule, i)), g_free)});
+  tw_append(arena, &steps, (TwStepLine){.text = draft->step});
+  g_autoptr(TwSchedule) result =
+      tw_schedule_new_from_steps(program, tw_schedule_get_kernel(schedule), steps, error);
+  return result != NULL;
+}
+
+static bool refuse(GError **error, const char *stage, const char *loop, const char *reason) {
+  return tw_fail(error, TW_ERROR_REFUSED, NULL, _("no intrinsic can be made from %s.%s: %.*s"),
+                 stage, loop, (int)strcspn(reason, "\n"), reason);
+}
+
+bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                        const char *loop, TwDraft *draft, GError **error) {
+  TwSite site;
+  if (!tw_site_find(arena, schedule, stage, &site) || !tw_site_get_region(&site, loop))
+    return refuse(error, stage, loop, _("the loop is gone, or its stage is already tensorized"));
+  TwBox box;
+  const char *problem = tw_site_read_box(&site, tw_site_get_region(&site, loop), &box);
+  if (problem)
+    return refuse(error, stage, loop, problem);
+
+  draft->name = pick_name(arena, tw_schedule_get_program(schedule), stage);
+  draft->source = write_source(arena, tw_draft_description(arena, &box, draft->name));
+  draft->step = tw_arena_printf(arena, "tensorize %s.%s with %s", stage, loop, draft->name);
+  g_autoptr(GError) cause = NULL;
+  return try_draft(schedule, draft, &cause) || refuse(error, stage, loop, cause->message);
+}

@@ -1,0 +1,166 @@
+#include "core/intrinsics/advice/repair.h"
+
+#include "core/intrinsics/advice/caches.h"
+#include "core/intrinsics/advice/tiles.h"
+#include "core/ir/walk.h"
+
+enum { MOST_TILES_TRIED = 4 };
+
+/* A loop after the splits. */
+typedef struct {
+  const char *name;
+  const TwVar *var; /* of the loop that it was, or is half of */
+  bool is_in_tile;
+  int rank; /* loops are sorted by it */
+} Loop;
+typedef TW_LIST(Loop) Loops;
+
+static bool split_loops(TwTrial *trial, const TwTile *tile, Loops *loops) {
+  const char *stage = tile->site.stage->name;
+  for (int i = 0; i < tile->site.loops.count; i++) {
+    const TwStmt *stmt = tile->site.loops.at[i];
+    Loop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), 0};
+    if (tile->factors[i] > 0) {
+      Loop outer = {tw_trial_name_loop(trial, stage, loop.name, "o"), loop.var, false, 0};
+      loop.name = tw_trial_name_loop(trial, stage, loop.name, "i");
+      if (!tw_trial_apply(trial, "split %s.%s %" G_GINT64_FORMAT " -> %s %s", stage,
+                          stmt->origin.loop, tile->factors[i], outer.name, loop.name))
+        return false;
+      tw_append(trial->arena, loops, outer);
+    }
+    tw_append(trial->arena, loops, loop);
+  }
+  return true;
+}
+
+/* Whether the stage's loops are still one for each axis, so that their order is nobody's choice. */
+static bool is_unsplit(const TwStageInfo *stage) {
+  for (int i = 0; i < stage->loops.count; i++)
+    if (stage->loops.at[i].axes.count != 1 || stage->loops.at[i].axes.at[0] != i)
+      return false;
+  return true;
+}
+
+/* A pack is laid out in the order of the loops that read it, so the loop along which it must be
+ * contiguous goes last. Outer loops that do not move it go inside those that do, and reuse it. */
+static void rank_for_pack(const TwTile *tile, const TwAccessPair *pair, Loops loops) {
+  for (int i = 0; i < loops.count; i++) {
+    Loop *loop = &loops.at[i];
+    if (loop->is_in_tile)
+      loop->rank += tw_expr_uses_var(pair->indices.at[pair->indices.count - 1], loop->var);
+    else if (is_unsplit(tile->site.stage))
+      loop->rank += !tw_expr_uses_var(pair->actual, loop->var);
+  }
+}
+
+static int compare_loops(const void *a, const void *b, void *data) {
+  const Loop *first = a;
+  const Loop *second = b;
+  return first->is_in_tile != second->is_in_tile ? first->is_in_tile - second->is_in_tile
+                                                 : first->rank - second->rank;
+}
+
+static Loops order_loops(TwArena *arena, const TwTile *tile, Loops loops) {
+  const TwMatch *match = &tile->match;
+  loops = tw_list_copy(arena, loops);
+  /* The first pair is the output's. */
+  for (int p = 1; p < match->pairs.count; p++)
+    for (int f = 0; f < match->flaws.count; f++)
+      if (match->flaws.at[f].difference == TW_DIFFERENCE_STRIDE &&
+          match->flaws.at[f].formal == match->pairs.at[p].formal)
+        rank_for_pack(tile, &match->pairs.at[p], loops);
+  g_qsort_with_data(loops.at, loops.count, sizeof *loops.at, compare_loops, NULL);
+  return loops;
+}
+
+static bool reorder_loops(TwTrial *trial, const char *stage, Loops from, Loops to) {
+  const char *names = NULL;
+  for (int i = 0; i < to.count; i++)
+    if (names || from.at[i].name != to.at[i].name)
+      names = tw_arena_printf(trial->arena, "%s %s", names ? names : "", to.at[i].name);
+  return !names || tw_trial_apply(trial, "reorder %s%s", stage, names);
+}
+
+static bool try_tile(TwTrial *trial, const TwTile *tile, const TwRegion *region) {
+  const char *stage = tile->site.stage->name;
+  Loops loops = {0};
+  if (!split_loops(trial, tile, &loops))
+    return false;
+  Loops ordered = order_loops(trial->arena, tile, loops);
+  if (!reorder_loops(trial, stage, loops, ordered))
+    return false;
+  const Loop *first = ordered.at;
+  while (!first->is_in_tile)
+    first++;
+  /* A hoisted cache is filled less often, but may not fit its memory. */
+  for (int hoists = 1; hoists >= 0; hoists--) {
+    TwTrial cached = *trial;
+    if (tw_trial_add_caches(&cached, stage, first->name, region, hoists) &&
+        tw_trial_tensorize(&cached, stage, first->name, region)) {
+      *trial = cached;
+      return true;
+    }
+  }
+  return false;
+}
+
+/* A tile, with the steps that come before its own. */
+typedef struct {
+  TwTrial start;
+  TwTile tile;
+} Plan;
+typedef TW_LIST(Plan) Plans;
+
+static void add_plans(Plans *plans, TwTrial start, const char *stage, const char *loop,
+                      const TwRegion *region) {
+  TwSite site;
+  TwTiles tiles = {0};
+  if (tw_site_find(start.arena, start.schedule, stage, &site))
+    tw_tiles_add(&tiles, &site, loop ? tw_site_get_region(&site, loop) : 0, region);
+  for (int i = 0; i < tiles.count; i++)
+    tw_append(start.arena, plans, (Plan){start, tiles.at[i]});
+}
+
+/* The halves of a split by too small a factor can be fused, and split afresh. */
+static void add_fused_plans(Plans *plans, TwTrial start, const char *stage,
+                            const TwRegion *region) {
+  const TwStageInfo *info = tw_schedule_find_stage(start.schedule, stage);
+  for (int i = 1; info && i < info->loops.count; i++) {
+    TwLoopInfo outer = info->loops.at[i - 1];
+    TwLoopInfo inner = info->loops.at[i];
+    if (outer.axes.count != 1 || inner.axes.count != 1 || outer.axes.at[0] != inner.axes.at[0])
+      continue;
+    TwTrial fused = start;
+    const char *name = tw_trial_name_loop(&start, stage, outer.name, "f");
+    if (tw_trial_apply(&fused, "fuse %s.%s %s.%s -> %s", stage, outer.name, stage, inner.name,
+                       name))
+      add_plans(plans, fused, stage, NULL, region);
+  }
+}
+
+static int compare_plans(const void *a, const void *b, void *data) {
+  return tw_tile_compare(&((const Plan *)a)->tile, &((const Plan *)b)->tile);
+}
+
+static void sort_plans(Plans plans) {
+  g_qsort_with_data(plans.at, plans.count, sizeof *plans.at, compare_plans, NULL);
+}
+
+bool tw_trial_repair(TwTrial *trial, const char *stage, const char *loop, const TwRegion *region,
+                     int least_axes) {
+  Plans plans = {0};
+  add_plans(&plans, *trial, stage, loop, region);
+  sort_plans(plans);
+  if (plans.count == 0 || plans.at[0].tile.caches > 0) {
+    add_fused_plans(&plans, *trial, stage, region);
+    sort_plans(plans);
+  }
+  for (int i = 0; i < MIN(plans.count, MOST_TILES_TRIED); i++) {
+    Plan *plan = &plans.at[i];
+    if (plan->tile.axes >= least_axes && try_tile(&plan->start, &plan->tile, region)) {
+      *trial = plan->start;
+      return true;
+    }
+  }
+  return false;
+}
