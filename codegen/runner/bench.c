@@ -14,7 +14,7 @@ struct TwBench {
 bool tw_can_be_timed(const TwRunOptions *options, GError **error) {
   return tw_run_options_get_venue(options) != TW_RAN_BY_SIMDE ||
          tw_fail(error, TW_ERROR_INPUT, NULL,
-                 _("This processor cannot run %s code, so it cannot be timed here. Choose another "
+                 _("this processor cannot run %s code, so it cannot be timed here. Choose another "
                    "target, or give a compiler and a runner for it."),
                  options->passes.target);
 }

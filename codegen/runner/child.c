@@ -103,13 +103,13 @@ static bool start(TwChild *child, GError **error) {
     return false;
   g_autofree char *venue = tw_run_options_describe_venue(child->options);
   g_autofree char *remarks = tw_process_get_remarks(process);
-  return tw_fail(error, TW_ERROR_COMPILER, NULL, _("The compiled program did not start %s.%s"),
+  return tw_fail(error, TW_ERROR_COMPILER, NULL, _("the compiled program did not start %s.%s"),
                  venue, remarks);
 }
 
 static bool fail_for_memory(const TwChild *child, GError **error) {
   return tw_fail(error, TW_ERROR_LIMIT, NULL,
-                 _("The kernel ran out of memory; the memory limit of a run is %d MiB."),
+                 _("the kernel ran out of memory; the memory limit of a run is %d MiB."),
                  (int)(tw_run_options_get_memory_limit(child->options) >> 20));
 }
 

@@ -178,11 +178,11 @@ TwProcess *tw_start_program(const TwScratch *scratch, const char *name, const Tw
   g_autoptr(GError) cause = NULL;
   TwProcess *process = tw_process_new(scratch, (const char *const *)argv, cancellable, &cause);
   if (!process && argv[1])
-    tw_fail(error, TW_ERROR_COMPILER, NULL, _("Cannot run the runner `%s`: %s."), argv[0],
+    tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run the runner `%s`: %s."), argv[0],
             cause->message);
   else if (!process)
     tw_fail(error, TW_ERROR_COMPILER, NULL,
-            _("Cannot run what `%s` compiled: %s. A cross compiler needs a runner."),
+            _("cannot run what `%s` compiled: %s. A cross compiler needs a runner."),
             get_compiler(options), cause->message);
   return process;
 }

@@ -1,12 +1,9 @@
 #include "codegen/runner/export.h"
 
 #include "codegen/runner/export-main.h"
+#include "core/base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
-
-enum { MAX_FILES = 3 };
 
 static bool is_same_file(const char *a, const char *b) {
   GStatBuf first, second;
@@ -26,54 +23,10 @@ static bool spares_links(const TwExported *exported, GError **error) {
   return true;
 }
 
-static bool fail_to_write(const char *path, int number, GError **error) {
-  return tw_fail(error, TW_ERROR_INPUT, NULL, _("Cannot write %s: %s."), path, g_strerror(number));
-}
-
-/* Writes `text` to a new file, whose name it makes from the template `draft`. */
-static bool write_draft(const char *path, char *draft, const char *text, GError **error) {
-  GStatBuf status;
-  bool exists = g_stat(path, &status) == 0;
-  if (exists && (S_ISDIR(status.st_mode) || g_access(path, W_OK) != 0))
-    return fail_to_write(path, S_ISDIR(status.st_mode) ? EISDIR : EACCES, error);
-  int descriptor =
-      g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
-  if (descriptor < 0)
-    return fail_to_write(path, errno, error);
-  FILE *file = fdopen(descriptor, "w");
-  bool is_written = fputs(text, file) >= 0 && fflush(file) == 0 && fsync(descriptor) == 0;
-  int number = errno;
-  fclose(file);
-  if (!is_written)
-    g_unlink(draft);
-  return is_written || fail_to_write(path, number, error);
-}
-
-static bool write_all(TwArena *arena, TwStrings paths, const char *const *texts, GError **error) {
-  const char *targets[MAX_FILES];
-  char *drafts[MAX_FILES];
-  int written = 0;
-  for (; written < paths.count; written++) {
-    char *resolved = realpath(paths.at[written], NULL); /* a symbolic link stays one */
-    targets[written] = resolved ? tw_arena_adopt(arena, resolved, free) : paths.at[written];
-    drafts[written] = (char *)tw_arena_printf(arena, "%s.XXXXXX", targets[written]);
-    if (!write_draft(targets[written], drafts[written], texts[written], error))
-      break;
-  }
-  bool is_whole = written == paths.count;
-  for (int i = 0; i < written; i++) {
-    if (is_whole && g_rename(drafts[i], targets[i]) != 0)
-      is_whole = fail_to_write(targets[i], errno, error);
-    if (!is_whole)
-      g_unlink(drafts[i]);
-  }
-  return is_whole;
-}
-
 TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
                       const TwExportRequest *request, GError **error) {
   if (!g_str_has_suffix(request->path, ".c")) {
-    tw_fail(error, TW_ERROR_INPUT, NULL, _("The name of exported C ends in .c, and %s does not."),
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("the name of exported C ends in .c, and %s does not."),
             request->path);
     return NULL;
   }
@@ -101,8 +54,11 @@ TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
     if (!program)
       return NULL;
   }
-  const char *texts[MAX_FILES] = {code->source, code->header, program};
-  return spares_links(exported, error) && write_all(arena, exported->paths, texts, error)
+  const char *texts[] = {code->source, code->header, program};
+  TwFileContents files[G_N_ELEMENTS(texts)];
+  for (int i = 0; i < exported->paths.count; i++)
+    files[i] = (TwFileContents){exported->paths.at[i], texts[i], strlen(texts[i])};
+  return spares_links(exported, error) && tw_files_replace(files, exported->paths.count, error)
              ? g_steal_pointer(&exported)
              : NULL;
 }

@@ -181,7 +181,7 @@ char *tw_run_tool(const TwScratch *scratch, const char *const *argv, const char 
   g_autoptr(GError) cause = NULL;
   g_autoptr(TwProcess) process = tw_process_new(scratch, argv, cancellable, &cause);
   if (!process) {
-    tw_fail(error, TW_ERROR_COMPILER, NULL, _("Cannot run %s `%s`: %s."), role, argv[0],
+    tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run %s `%s`: %s."), role, argv[0],
             cause->message);
     return NULL;
   }
@@ -191,7 +191,7 @@ char *tw_run_tool(const TwScratch *scratch, const char *const *argv, const char 
     return g_strdup(output->str);
   if (!g_cancellable_set_error_if_cancelled(cancellable, error)) {
     g_autofree char *remarks = tw_process_get_remarks(process);
-    tw_fail(error, TW_ERROR_COMPILER, NULL, _("Running %s `%s` failed: %s.%s"), role, argv[0],
+    tw_fail(error, TW_ERROR_COMPILER, NULL, _("running %s `%s` failed: %s.%s"), role, argv[0],
             cause->message, remarks);
   }
   return NULL;
@@ -204,6 +204,6 @@ bool tw_add_words(GStrvBuilder *argv, const char *command, GError **error) {
     g_strv_builder_addv(argv, (const char **)words);
   if (!cause || cause->code == G_SHELL_ERROR_EMPTY_STRING)
     return true;
-  return tw_fail(error, TW_ERROR_INPUT, NULL, _("Cannot split `%s` into words: %s"), command,
+  return tw_fail(error, TW_ERROR_INPUT, NULL, _("cannot split `%s` into words: %s"), command,
                  cause->message);
 }

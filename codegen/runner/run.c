@@ -16,17 +16,6 @@ static TwBindings add_fixed_sizes(TwArena *arena, const TwFunc *func, TwBindings
   return sizes;
 }
 
-static bool has_inputs(const TwFunc *func, const TwArray *const *inputs, GError **error) {
-  for (int i = 0; i < func->kernel->inputs.count; i++) {
-    TwParam param = func->kernel->inputs.at[i];
-    TwValue value;
-    if (!inputs[i] && !(param.var && tw_func_get_fixed(func, param.var, &value)))
-      return tw_fail(error, TW_ERROR_INPUT, NULL, _("No value is given for %s, an input of %s."),
-                     param.var ? param.var->name : param.tensor->name, func->name);
-  }
-  return true;
-}
-
 /* The trial keeps only the empty shells. */
 static GPtrArray *take_outputs(const TwTrial *trial) {
   GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)tw_array_free);
@@ -44,10 +33,9 @@ GPtrArray *tw_run(const TwSchedule *schedule, const TwRunOptions *options,
                   GError **error) {
   g_autoptr(TwFunc) func = tw_lower_for_run(schedule, options, cancellable, error);
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwTrialRequest request = {.func = func, .inputs = inputs};
-  if (!func || !has_inputs(func, inputs, error) ||
-      !tw_kernel_infer_sizes(arena, func->kernel, inputs, add_fixed_sizes(arena, func, sizes),
-                             &request.sizes, error))
+  TwTrialRequest request = {.func = func, .inputs = inputs, .kind = TW_DATA_RICH};
+  if (!func || !tw_kernel_infer_sizes(arena, func->kernel, inputs,
+                                      add_fixed_sizes(arena, func, sizes), &request.sizes, error))
     return NULL;
   g_autoptr(TwTrial) trial = tw_trial_new(func->kernel, &request, options, error);
   g_autoptr(TwChild) child =

@@ -56,7 +56,7 @@ static char *make_folder(GError **error) {
     folder = make_folder_in(g_get_tmp_dir());
   if (!folder)
     tw_fail(error, TW_ERROR_COMPILER, NULL,
-            _("Cannot make a folder to compile in, in %s or %s: %s"), cache, g_get_tmp_dir(),
+            _("cannot make a folder to compile in, in %s or %s: %s"), cache, g_get_tmp_dir(),
             g_strerror(errno));
   return folder;
 }
@@ -71,7 +71,7 @@ static bool start_janitor(TwScratch *scratch, GError **error) {
   int failure = tw_scratch_spawn(scratch, argv, (int[]){ends[0], -1, -1}, &pid);
   close(ends[0]);
   if (failure)
-    return tw_fail(error, TW_ERROR_COMPILER, NULL, _("Cannot start a process: %s"),
+    return tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot start a process: %s"),
                    g_strerror(failure));
   scratch->group = pid;
   return true;

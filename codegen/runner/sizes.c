@@ -77,7 +77,7 @@ bool tw_choose_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
     g_autofree char *values = tw_proof_format_sizes(*sizes);
     g_autofree char *assumption = tw_expr_to_text(kernel->assumptions.at[i]);
     return tw_fail(error, TW_ERROR_INPUT, &kernel->where,
-                   _("The sizes %s break the assumption `%s`."), values, assumption);
+                   _("the sizes %s break the assumption `%s`."), values, assumption);
   }
   return true;
 }

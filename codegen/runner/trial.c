@@ -61,7 +61,7 @@ static bool fits_memory(const TwKernel *kernel, TwBindings sizes, const TwRunOpt
   return bytes <= (double)limit ||
          tw_fail(
              error, TW_ERROR_LIMIT, NULL,
-             _("At these sizes the tensors take %.0f MiB; the memory limit of a run is %d MiB."),
+             _("at these sizes the tensors take %.0f MiB; the memory limit of a run is %d MiB."),
              bytes / (1 << 20), (int)(limit >> 20));
 }
 

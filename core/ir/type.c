@@ -122,3 +122,25 @@ char *tw_value_format(TwType type, TwValue value) {
     return g_strdup_printf("%" G_GUINT64_FORMAT, (uint64_t)value.i);
   return g_strdup_printf("%" G_GINT64_FORMAT, value.i);
 }
+
+static bool parse_float(TwType type, const char *text, TwValue *value) {
+  char *end = NULL;
+  double wide = g_ascii_strtod(text, &end);
+  value->f = type == TW_F32 ? (float)wide : wide;
+  return end != text && *end == '\0' && (!isinf(value->f) || strstr(text, "inf"));
+}
+
+bool tw_value_parse(TwType type, const char *text, TwValue *value) {
+  if (type == TW_BOOL) {
+    value->i = g_str_equal(text, "true");
+    return value->i || g_str_equal(text, "false");
+  }
+  if (tw_type_is_float(type))
+    return parse_float(type, text, value);
+  if (type == TW_U64)
+    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, (guint64 *)&value->i, NULL);
+  if (type == TW_INDEX)
+    return g_ascii_string_to_signed(text, 10, 0, INT64_C(1) << 48, &value->i, NULL);
+  return g_ascii_string_to_signed(text, 10, tw_type_lowest(type).i, tw_type_highest(type).i,
+                                  &value->i, NULL);
+}

@@ -40,3 +40,5 @@ TwValue tw_value_load(TwType type, const void *data, int64_t index);
 void tw_value_store(TwType type, void *data, int64_t index, TwValue value);
 /* The shortest text that reads back as the same value, in any locale. Floats have a point. */
 char *tw_value_format(TwType type, TwValue value);
+/* Reads a value that fits the type, in any locale. A TW_INDEX is a size, from 0 to 2^48. */
+bool tw_value_parse(TwType type, const char *text, TwValue *value);

@@ -4,39 +4,13 @@
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
-#include <math.h>
-
 /* No name in the language has a point, so these attributes are never the user's. */
 #define FIXED_PREFIX "fixed."
-
-static const int64_t largest_size = INT64_C(1) << 48;
-
-static bool parse_float(TwType type, const char *text, TwValue *value) {
-  char *end = NULL;
-  TwValue wide = {.f = g_ascii_strtod(text, &end)};
-  *value = tw_value_cast(TW_F64, type, wide);
-  return end != text && *end == '\0' && (!isinf(value->f) || strstr(text, "inf"));
-}
-
-static bool parse_value(TwType type, const char *text, TwValue *value) {
-  if (type == TW_BOOL) {
-    value->i = g_str_equal(text, "true");
-    return value->i || g_str_equal(text, "false");
-  }
-  if (tw_type_is_float(type))
-    return parse_float(type, text, value);
-  if (type == TW_U64)
-    return g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, (guint64 *)&value->i, NULL);
-  if (type == TW_INDEX)
-    return g_ascii_string_to_signed(text, 10, 0, largest_size, &value->i, NULL);
-  return g_ascii_string_to_signed(text, 10, tw_type_lowest(type).i, tw_type_highest(type).i,
-                                  &value->i, NULL);
-}
 
 bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value) {
   g_autofree char *name = g_strconcat(FIXED_PREFIX, var->name, NULL);
   const char *text = tw_func_get_attr(func, name);
-  return text && parse_value(var->type, text, value);
+  return text && tw_value_parse(var->type, text, value);
 }
 
 typedef struct {
@@ -150,7 +124,7 @@ static const TwVar *find_param(TwArena *arena, const TwFunc *func, const char *n
 }
 
 static bool read_value(const TwVar *var, const char *text, TwValue *value, GError **error) {
-  if (parse_value(var->type, text, value))
+  if (tw_value_parse(var->type, text, value))
     return true;
   if (var->type == TW_INDEX)
     return tw_fail(error, TW_ERROR_INPUT, NULL,

@@ -1,0 +1,58 @@
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "codegen/runner/profile.h"
+#include "codegen/runner/sizes.h"
+#include "core/proof/proof.h"
+
+#include <stdio.h>
+
+static const double default_seconds = 1;
+
+static void print_json(const TwJob *job, const TwFunc *func, TwBindings sizes,
+                       const TwTiming *timing, TwShares shares) {
+  json_object *root = json_object_new_object();
+  tw_json_set(root, "kernel", tw_json_text(func->name));
+  tw_json_set(root, "sizes", tw_json_sizes(sizes));
+  tw_json_set_venue(root, &job->options);
+  tw_json_set_timing(root, timing);
+  json_object *profile = job->flags.profile ? tw_json_add_array(root, "profile") : NULL;
+  for (int i = 0; i < shares.count; i++) {
+    json_object *entry = tw_json_append_object(profile);
+    tw_json_set(entry, "stage", tw_json_text(shares.at[i].stage));
+    tw_json_set(entry, "share", tw_json_number(shares.at[i].share));
+  }
+  tw_json_print(root);
+}
+
+static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
+                       const TwTiming *timing, TwShares shares) {
+  g_autofree char *values = tw_proof_format_sizes(sizes);
+  g_autofree char *best = tw_format_timing(timing);
+  g_autofree char *median = tw_format_seconds(timing->median_seconds);
+  g_autofree char *venue = tw_run_options_describe_venue(&job->options);
+  printf("%s(%s): %s\n", func->name, values, best);
+  printf(_("That is the best of %d, %s. The median is %s, with a spread of %.1f%%.\n"),
+         timing->samples, venue, median, 100 * timing->spread);
+  for (int i = 0; i < shares.count; i++)
+    printf("%6.1f%%  %s\n", 100 * shares.at[i].share,
+           shares.at[i].stage ? shares.at[i].stage : _("(outside the stages)"));
+}
+
+bool tw_command_bench(const TwJob *job, GError **error) {
+  const TwSchedule *schedule = tw_job_get_only_schedule(job, error);
+  g_autoptr(TwFunc) func =
+      schedule ? tw_pipeline_lower(schedule, &job->options.passes, error) : NULL;
+  TwBenchRequest request = {.seconds =
+                                job->flags.seconds > 0 ? job->flags.seconds : default_seconds};
+  if (!func || !tw_choose_sizes(job->arena, func->kernel, func, job->sizes, &request.sizes, error))
+    return false;
+  tw_print_notes(func->notes);
+  TwTiming timing;
+  TwShares shares = {0};
+  if (!tw_bench(schedule, &job->options, &request, NULL, &timing, error) ||
+      (job->flags.profile &&
+       !tw_profile(job->arena, schedule, &job->options, &request, NULL, &shares, error)))
+    return false;
+  (job->flags.json ? print_json : print_text)(job, func, request.sizes, &timing, shares);
+  return true;
+}

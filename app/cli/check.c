@@ -1,0 +1,161 @@
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "codegen/library/blame.h"
+#include "codegen/runner/verify.h"
+
+#include <stdio.h>
+
+typedef struct {
+  const TwJob *job;
+  json_object *root;
+  bool passed;
+  TwStrings verified; /* intrinsics, by name */
+} Report;
+
+static void tell(Report *report, bool passed, const TwLocation *where, const char *text) {
+  report->passed &= passed;
+  if (passed && !report->job->flags.json)
+    puts(text);
+  if (passed)
+    return;
+  g_autoptr(GError) verdict = NULL;
+  tw_fail(&verdict, TW_ERROR_RUN, where, "%s", text);
+  tw_print_error(verdict, false);
+}
+
+static json_object *describe_failure(const TwCheckFailure *failure) {
+  json_object *object = json_object_new_object();
+  tw_json_set(object, "sizes", tw_json_sizes(failure->sizes));
+  tw_json_set(object, "element", tw_json_text(failure->element));
+  tw_json_set(object, "actual", tw_json_text(failure->actual));
+  tw_json_set(object, "expected", tw_json_text(failure->expected));
+  tw_json_set(object, "intrinsic", tw_json_text(failure->intrinsic));
+  return object;
+}
+
+static json_object *add_check(const Report *report, const TwFunc *func, const TwCheck *check) {
+  json_object *entry = tw_json_append_object(json_object_object_get(report->root, "kernels"));
+  tw_json_set(entry, "kernel", tw_json_text(func->name));
+  tw_json_set(entry, "passed", json_object_new_boolean(check->passed));
+  tw_json_set(entry, "summary", tw_json_text(check->summary));
+  json_object *sizes = tw_json_add_array(entry, "sizes");
+  for (int i = 0; i < check->sizes.count; i++)
+    json_object_array_add(sizes, tw_json_sizes(check->sizes.at[i]));
+  tw_json_set(entry, "elements", json_object_new_int64(check->elements));
+  tw_json_set(entry, "is_sampled", json_object_new_boolean(check->is_sampled));
+  tw_json_set(entry, "intrinsics", tw_json_strings(check->intrinsics));
+  tw_json_set(entry, "notes", tw_json_strings(check->notes));
+  tw_json_set(entry, "failure", check->passed ? NULL : describe_failure(&check->failure));
+  return entry;
+}
+
+static bool add_blame(const TwJob *job, const TwSchedule *schedule, const TwCheckRequest *request,
+                      json_object *entry, GError **error) {
+  g_autoptr(TwBlame) blame = tw_blame(schedule, &job->options, request, NULL, error);
+  if (!blame)
+    return false;
+  json_object *object = json_object_new_object();
+  tw_json_set(entry, "blame", object);
+  tw_json_set(object, "step", blame->step ? json_object_new_int(blame->step) : NULL);
+  tw_json_set(object, "pass", tw_json_text(blame->pass));
+  tw_json_set(object, "summary", tw_json_text(blame->summary));
+  fprintf(stderr, "note: %s\n", blame->summary);
+  return true;
+}
+
+static bool make_request(const TwJob *job, const TwKernel *kernel, TwCheckRequest *request,
+                         GError **error) {
+  *request = (TwCheckRequest){.sizes = tw_job_get_sizes(job, kernel),
+                              .only_sizes = job->flags.only_sizes,
+                              .seed = job->flags.seed};
+  if (!*job->flags.inputs)
+    return true;
+  if (!tw_job_get_only_schedule(job, error))
+    return false;
+  request->inputs = tw_job_load_inputs(job, kernel, error);
+  return request->inputs && tw_kernel_infer_sizes(job->arena, kernel, request->inputs,
+                                                  job->given_sizes, &request->sizes, error);
+}
+
+static bool check_func(Report *report, const TwFunc *func, GError **error) {
+  const TwJob *job = report->job;
+  const TwSchedule *schedule = tw_job_find_schedule(job, func->kernel);
+  TwCheckRequest request;
+  if (!make_request(job, func->kernel, &request, error))
+    return false;
+  tw_print_notes(func->notes);
+  const TwCheck *check = tw_job_adopt(
+      job, tw_check_func(func, schedule, &job->options, &request, NULL, error), tw_check_free);
+  if (!check)
+    return false;
+  const TwLocation *where = &func->kernel->where;
+  if (check->failure.intrinsic) {
+    where = &tw_program_find_intrinsic(job->document->program, check->failure.intrinsic, NULL)
+                 ->description->where;
+    tw_append(job->arena, &report->verified, check->failure.intrinsic);
+  }
+  for (int i = 0; i < check->intrinsics.count; i++)
+    tw_append(job->arena, &report->verified, check->intrinsics.at[i]);
+  tell(report, check->passed, where, check->summary);
+  json_object *entry = add_check(report, func, check);
+  return check->passed || !job->flags.blame || add_blame(job, schedule, &request, entry, error);
+}
+
+static const char *describe_verdict(const TwJob *job, const TwVerdict *verdict) {
+  const char *name = verdict->intrinsic->description->name;
+  g_autofree char *venue = tw_run_options_describe_venue(&job->options);
+  if (verdict->failure)
+    return verdict->failure;
+  if (!verdict->impl)
+    return tw_arena_printf(job->arena, _("%s has no C for this target."), name);
+  return tw_arena_printf(job->arena, _("%s for %s matches its description in %d calls, %s."), name,
+                         verdict->impl->target, verdict->cases, venue);
+}
+
+/* A file of intrinsics alone has nothing else to check. */
+static bool check_intrinsics(Report *report, GError **error) {
+  const TwJob *job = report->job;
+  const TwProgram *program = job->document->program;
+  TwIntrinsicList intrinsics = {0};
+  for (int i = 0; i < program->intrinsics.count; i++) {
+    const TwIntrinsic *intrinsic = program->intrinsics.at[i];
+    if ((job->flags.all_intrinsics || (program->kernels.count == 0 && !intrinsic->is_builtin)) &&
+        !tw_strings_contain(report->verified, intrinsic->description->name))
+      tw_append(job->arena, &intrinsics, intrinsic);
+  }
+  TwVerdicts verdicts;
+  if ((intrinsics.count == 0 && !tw_job_has_kernels(job, error)) ||
+      !tw_verify_intrinsics(job->arena, intrinsics, &job->options, NULL, &verdicts, error))
+    return false;
+  json_object *entries = tw_json_add_array(report->root, "intrinsics");
+  for (const TwVerdict *verdict = verdicts.at; verdict < verdicts.at + verdicts.count; verdict++) {
+    const char *summary = describe_verdict(job, verdict);
+    json_object *entry = tw_json_append_object(entries);
+    tw_json_set(entry, "intrinsic", tw_json_text(verdict->intrinsic->description->name));
+    tw_json_set(entry, "passed", json_object_new_boolean(!verdict->failure));
+    tw_json_set(entry, "summary", tw_json_text(summary));
+    tw_json_set(entry, "impl", tw_json_text(verdict->impl ? verdict->impl->target : NULL));
+    tw_json_set(entry, "calls", json_object_new_int(verdict->cases));
+    tell(report, !verdict->failure, &verdict->intrinsic->description->where, summary);
+  }
+  return true;
+}
+
+bool tw_command_check(const TwJob *job, GError **error) {
+  const TwModule *module = tw_job_lower(job, NULL, error);
+  if (!module)
+    return false;
+  Report report = {job, tw_json_new(job->arena), .passed = true};
+  tw_json_set(report.root, "passed", NULL);
+  tw_json_set_venue(report.root, &job->options);
+  tw_json_add_array(report.root, "kernels");
+  for (int i = 0; i < module->funcs.count; i++)
+    if (!check_func(&report, module->funcs.at[i], error))
+      return false;
+  if (!check_intrinsics(&report, error))
+    return false;
+  tw_json_set(report.root, "passed", json_object_new_boolean(report.passed));
+  if (job->flags.json)
+    tw_json_print(json_object_get(report.root));
+  return report.passed;
+}

@@ -1,0 +1,49 @@
+#include "codegen/runner/export.h"
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+
+#include <stdio.h>
+
+static void print_json(const TwExported *exported) {
+  const TwCode *code = exported->code;
+  json_object *root = json_object_new_object();
+  tw_json_set(root, "files", tw_json_strings(exported->paths));
+  tw_json_set(root, "links", tw_json_strings(code->links));
+  tw_json_set(root, "flags", tw_json_strings(code->flags));
+  json_object *kernels = tw_json_add_array(root, "kernels");
+  for (int i = 0; i < code->exports.count; i++) {
+    const TwExport *export = &code->exports.at[i];
+    json_object *entry = tw_json_append_object(kernels);
+    tw_json_set(entry, "kernel", tw_json_text(export->func->name));
+    tw_json_set(entry, "symbol", tw_json_text(export->symbol));
+    tw_json_set(entry, "has_workspace", json_object_new_boolean(export->has_workspace));
+    tw_json_set(entry, "is_parallel", json_object_new_boolean(export->is_parallel));
+    tw_json_set(entry, "notes", tw_json_strings(export->func->notes));
+  }
+  tw_json_print(root);
+}
+
+static void print_text(const TwExported *exported) {
+  g_autofree char *paths = tw_join_names(exported->paths, G_MAXINT);
+  g_autofree char *links = tw_join_names(exported->code->links, G_MAXINT);
+  printf(_("Wrote %s.\n"), paths);
+  if (exported->code->links.count > 0)
+    printf(_("Build it together with %s.\n"), links);
+}
+
+bool tw_command_export(const TwJob *job, GError **error) {
+  if (!job->flags.output)
+    return tw_fail(
+        error, TW_ERROR_INPUT, NULL,
+        _("name the C file, as in `-o kernel.c`. `show --view c` prints the C instead."));
+  if (!tw_job_has_kernels(job, error))
+    return false;
+  TwExportRequest request = {job->flags.output, job->flags.with_main, job->sizes};
+  g_autoptr(TwExported) exported = tw_export(job->schedules, &job->options.passes, &request, error);
+  if (!exported)
+    return false;
+  for (int i = 0; i < exported->code->exports.count; i++)
+    tw_print_notes(exported->code->exports.at[i].func->notes);
+  (job->flags.json ? print_json : print_text)(exported);
+  return true;
+}

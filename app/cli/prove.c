@@ -1,0 +1,63 @@
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "core/proof/proof.h"
+
+#include <stdio.h>
+
+static json_object *describe_counterexample(const TwCounterexample *example) {
+  json_object *object = json_object_new_object();
+  tw_json_set(object, "fault", tw_json_text(example->fault));
+  tw_json_set(object, "stage", tw_json_text(example->origin.stage));
+  tw_json_set(object, "sizes", tw_json_sizes(example->sizes));
+  tw_json_set(object, "iteration", tw_json_text(example->iteration));
+  tw_json_set(object, "element", tw_json_text(example->element));
+  return object;
+}
+
+static void describe_proof(json_object *entry, const TwProof *proof) {
+  static const char *const outcomes[] = {"all_sizes", "some_sizes", "refuted"};
+  tw_json_set(entry, "outcome", tw_json_text(outcomes[proof->outcome]));
+  tw_json_set(entry, "summary", tw_json_text(proof->summary));
+  tw_json_set(entry, "reason", tw_json_text(proof->reason));
+  json_object *sizes = tw_json_add_array(entry, "sizes");
+  for (int i = 0; i < proof->sizes.count; i++)
+    json_object_array_add(sizes, tw_json_sizes(proof->sizes.at[i]));
+  tw_json_set(entry, "counterexample",
+              proof->outcome == TW_PROOF_REFUTED ? describe_counterexample(&proof->counterexample)
+                                                 : NULL);
+}
+
+static bool prove(const TwJob *job, const TwSchedule *schedule, json_object *entry) {
+  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
+  g_autoptr(TwProof) proof =
+      tw_prove(tw_schedule_get_nest(schedule), tw_job_get_sizes(job, kernel), NULL, NULL);
+  bool passed =
+      proof->outcome == TW_PROOF_ALL_SIZES ||
+      (proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count > 0 && !job->flags.all_sizes);
+  tw_json_set(entry, "kernel", tw_json_text(kernel->name));
+  tw_json_set(entry, "passed", json_object_new_boolean(passed));
+  describe_proof(entry, proof);
+  if (!passed) {
+    g_autoptr(GError) verdict = NULL;
+    tw_fail(&verdict, TW_ERROR_RUN, &kernel->where, "%s: %s", kernel->name, proof->summary);
+    tw_print_error(verdict, false);
+  } else if (!job->flags.json) {
+    printf("%s: %s\n", kernel->name, proof->summary);
+  }
+  return passed;
+}
+
+bool tw_command_prove(const TwJob *job, GError **error) {
+  if (!tw_job_has_kernels(job, error))
+    return false;
+  json_object *root = tw_json_new(job->arena);
+  tw_json_set(root, "passed", NULL);
+  json_object *kernels = tw_json_add_array(root, "kernels");
+  bool passed = true;
+  for (int i = 0; i < job->schedules.count; i++)
+    passed &= prove(job, job->schedules.at[i], tw_json_append_object(kernels));
+  tw_json_set(root, "passed", json_object_new_boolean(passed));
+  if (job->flags.json)
+    tw_json_print(json_object_get(root));
+  return passed;
+}

@@ -1,0 +1,101 @@
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "app/cli/views.h"
+#include "canvas/export.h"
+#include "codegen/runner/sizes.h"
+#include "core/base/file.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Without --format, the name of the output decides. */
+static const char *choose_format(const TwJob *job, GError **error) {
+  const char *names[] = {"text", "json", "svg", "png", "pdf", "dot"};
+  TwStrings known = {.at = names, .count = G_N_ELEMENTS(names)};
+  if (job->flags.format)
+    return tw_find_name(_("format"), job->flags.format, known, error) < 0 ? NULL
+                                                                          : job->flags.format;
+  const char *dot = job->flags.output ? strrchr(job->flags.output, '.') : NULL;
+  if (job->flags.json)
+    return "json";
+  return dot && tw_strings_contain(known, dot + 1) ? dot + 1 : "text";
+}
+
+static bool deliver(const char *path, const void *bytes, size_t length, GError **error) {
+  if (path && !g_str_equal(path, "-"))
+    return tw_file_replace(path, bytes, length, error);
+  fwrite(bytes, 1, length, stdout);
+  return true;
+}
+
+/* With several kernels, each picture has a file of its own: nest.svg becomes nest-KERNEL.svg. */
+static const char *name_picture(const TwJob *job, const char *kernel) {
+  const char *path = job->flags.output;
+  if (!path || job->schedules.count == 1)
+    return path;
+  const char *dot = strrchr(path, '.');
+  int stem = dot && !strchr(dot, '/') ? (int)(dot - path) : (int)strlen(path);
+  const char *own = tw_arena_printf(job->arena, "%.*s-%s%s", stem, path, kernel, path + stem);
+  printf(_("Wrote %s.\n"), own);
+  return own;
+}
+
+static bool can_deliver_pictures(const TwJob *job, TwPictureFormat format, GError **error) {
+  if (job->flags.output || format == TW_PICTURE_DOT)
+    return true;
+  if (format != TW_PICTURE_SVG && isatty(STDOUT_FILENO))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("a terminal cannot show this format. Name a file with -o."));
+  return tw_job_get_only_schedule(job, error) != NULL;
+}
+
+static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, GError **error) {
+  bool is_graph = !view->shows_ir || (format == TW_PICTURE_DOT && !job->flags.view);
+  bool is_lowered = job->flags.after || g_str_equal(view->name, "lowered");
+  TwFuncs funcs;
+  if (!can_deliver_pictures(job, format, error) || !tw_view_list_funcs(job, &funcs, error))
+    return false;
+  for (int i = 0; i < funcs.count; i++) {
+    const TwKernel *kernel = funcs.at[i]->kernel;
+    TwPicture picture = {.schedule = tw_job_find_schedule(job, kernel),
+                         .func = is_lowered ? funcs.at[i] : NULL,
+                         .hide_graph = job->flags.view && !is_graph,
+                         .hide_nest = is_graph,
+                         .is_explicit = g_str_equal(view->name, "explicit"),
+                         .is_dark = job->flags.is_dark};
+    if (!tw_choose_sizes(job->arena, kernel, funcs.at[i], job->sizes, &picture.sizes, error))
+      return false;
+    g_autoptr(GBytes) bytes = tw_picture_render(&picture, format, error);
+    if (!bytes || !deliver(name_picture(job, kernel->name), g_bytes_get_data(bytes, NULL),
+                           g_bytes_get_size(bytes), error))
+      return false;
+  }
+  return true;
+}
+
+bool tw_command_show(const TwJob *job, GError **error) {
+  const TwView *view = tw_find_view(job, error);
+  const char *format = view ? choose_format(job, error) : NULL;
+  if (!format || !tw_job_has_kernels(job, error))
+    return false;
+  if (job->flags.after && !view->shows_ir)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("--after goes with the views loops, explicit and lowered, not with %s."),
+                   view->name);
+  TwPictureFormat picture_format;
+  if (tw_picture_format_from_name(format, &picture_format))
+    return view->has_picture ? draw(job, view, picture_format, error)
+                             : tw_fail(error, TW_ERROR_INPUT, NULL,
+                                       _("the view %s is text or json, and cannot be drawn as %s."),
+                                       view->name, format);
+
+  g_autoptr(GString) text = g_string_new(NULL);
+  json_object *root = tw_json_new(job->arena);
+  tw_json_set(root, "view", tw_json_text(view->name));
+  if (!view->write(job, text, root, error))
+    return false;
+  g_autofree char *json =
+      g_str_equal(format, "json") ? tw_json_format(json_object_get(root)) : NULL;
+  const char *shown = json ? json : text->str;
+  return deliver(job->flags.output, shown, strlen(shown), error);
+}
