@@ -97,7 +97,7 @@ static void write_advice(const TwJob *job, const TwSchedule *schedule, GString *
   TwMachine machine = tw_machine_detect(job->options.passes.target);
   machine.cores = tw_run_options_get_threads(&job->options);
   TwBindings sizes = tw_job_get_sizes(job, tw_schedule_get_kernel(schedule));
-  TwHints hints = tw_find_hints(job->arena, schedule, sizes, &machine);
+  TwHints hints = tw_find_hints(job->arena, schedule, sizes, &machine, NULL);
   for (const TwHint *hint = hints.at; hint < hints.at + hints.count; hint++) {
     json_object *item = tw_json_append_object(items);
     tw_json_set(item, "title", tw_json_text(hint->title));
