@@ -1,5 +1,6 @@
 #include "core/proof/affine.h"
 
+#include "core/proof/canonical.h"
 #include "core/proof/unknowns.h"
 
 #include <isl/id.h>
@@ -81,11 +82,12 @@ static isl_pw_aff *parameter(isl_set *where, isl_id *id) {
 }
 
 static isl_pw_aff *unknown(TwAffine *affine, const TwExpr *expr, isl_set *where) {
+  const TwExpr *key = tw_canonical(affine->arena, expr);
   int index = 0;
-  while (index < affine->unknowns.count && !tw_expr_equal(affine->unknowns.at[index], expr))
+  while (index < affine->unknowns.count && !tw_expr_equal(affine->unknowns.at[index], key))
     index++;
   if (index == affine->unknowns.count)
-    tw_append(affine->arena, &affine->unknowns, expr);
+    tw_append(affine->arena, &affine->unknowns, key);
   affine->is_inexact |= expr->op != TW_OP_LOAD && expr->op != TW_OP_VAR && expr->type != TW_BOOL;
   isl_id *id = isl_id_alloc(affine->ctx, "unknown", (void *)affine->unknowns.at[index]);
   return tw_unknown_restrict(parameter(where, id), expr);

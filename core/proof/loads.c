@@ -6,15 +6,16 @@ typedef struct {
   TwGuardedLoads loads;
 } Collector;
 
+TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index) {
+  if (index > 0 && (op == TW_OP_SELECT || op == TW_OP_AND || op == TW_OP_OR))
+    tw_append(arena, &guards, (TwGuard){first, index == 1 && op != TW_OP_OR});
+  return guards;
+}
+
 static void collect(Collector *collector, const TwExpr *expr, TwGuards guards) {
-  bool is_lazy = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
-  for (int i = 0; i < expr->args.count; i++) {
-    TwGuards inner = guards;
-    if (is_lazy && i > 0)
-      tw_append(collector->arena, &inner,
-                (TwGuard){expr->args.at[0], i == 1 && expr->op != TW_OP_OR});
-    collect(collector, expr->args.at[i], inner);
-  }
+  for (int i = 0; i < expr->args.count; i++)
+    collect(collector, expr->args.at[i],
+            tw_guards_enter(collector->arena, guards, expr->op, expr->args.at[0], i));
   if (expr->op != TW_OP_LOAD || g_hash_table_contains(collector->unguarded, expr))
     return;
   if (guards.count == 0)

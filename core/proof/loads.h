@@ -15,6 +15,9 @@ typedef struct {
 } TwGuardedLoad;
 typedef TW_LIST(TwGuardedLoad) TwGuardedLoads;
 
+/* The guards of operand number `index` of `op`, whose first operand is `first`. */
+TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index);
+
 /* In order, with those inside indices first. A load that repeats an unguarded one is left out. */
 TwGuardedLoads tw_list_guarded_loads(TwArena *arena, const TwExpr *expr);
 /* The part of `where` in which the load may be evaluated. */

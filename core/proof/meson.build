@@ -1,1 +1,18 @@
-core_sources += files('affine.c', 'bounds.c', 'loads.c', 'sets.c', 'unknowns.c')
+core_sources += files(
+  'affine.c',
+  'attempt.c',
+  'bounds.c',
+  'calls.c',
+  'canonical.c',
+  'loads.c',
+  'proof.c',
+  'prover.c',
+  'races.c',
+  'reads.c',
+  'reductions.c',
+  'sets.c',
+  'sites.c',
+  'tuples.c',
+  'unknowns.c',
+  'values.c',
+)

@@ -16,16 +16,8 @@ static void free_set(void *set) {
   isl_set_free(set);
 }
 
-static void free_map(void *map) {
-  isl_map_free(map);
-}
-
 isl_set *tw_set_keep(TwArena *arena, isl_set *set) {
   return tw_arena_adopt(arena, set, free_set);
-}
-
-isl_map *tw_map_keep(TwArena *arena, isl_map *map) {
-  return tw_arena_adopt(arena, map, free_map);
 }
 
 bool tw_set_is_empty(isl_set *set) {
@@ -33,9 +25,32 @@ bool tw_set_is_empty(isl_set *set) {
   return isl_set_is_empty(owned) == isl_bool_true;
 }
 
-bool tw_map_is_empty(isl_map *map) {
-  g_autoptr(isl_map) owned = map;
-  return isl_map_is_empty(owned) == isl_bool_true;
+bool tw_set_is_plainly_empty(isl_set *set) {
+  return isl_set_plain_is_empty(set) == isl_bool_true;
+}
+
+static isl_stat add_unless_empty(isl_basic_set *part, void *data) {
+  isl_set **result = data;
+  isl_bool is_empty = isl_basic_set_is_empty(part);
+  if (is_empty == isl_bool_false)
+    *result = isl_set_union_disjoint(*result, isl_set_from_basic_set(part));
+  else
+    isl_basic_set_free(part);
+  return is_empty == isl_bool_error ? isl_stat_error : isl_stat_ok;
+}
+
+isl_set *tw_set_prune(isl_set *set) {
+  if (tw_set_is_plainly_empty(set))
+    return set;
+  isl_set *result = isl_set_empty(isl_set_get_space(set));
+  if (isl_set_foreach_basic_set(set, add_unless_empty, &result) != isl_stat_ok)
+    result = isl_set_free(result);
+  isl_set_free(set);
+  return result;
+}
+
+isl_set *tw_set_tidy(isl_set *set) {
+  return isl_set_coalesce(isl_set_compute_divs(set));
 }
 
 isl_val *tw_val_from_value(isl_ctx *ctx, TwType type, TwValue value) {
@@ -58,26 +73,6 @@ void tw_find_range(isl_pw_aff *value, isl_set *where, isl_val **low, isl_val **h
   values = isl_set_project_out_all_params(values);
   *low = isl_set_dim_min_val(isl_set_copy(values), 0);
   *high = isl_set_dim_max_val(values, 0);
-}
-
-isl_map *tw_map_same_prefix(isl_space *space, int count) {
-  isl_basic_map *pairs = isl_basic_map_universe(space);
-  for (int i = 0; i < count; i++)
-    pairs = isl_basic_map_equate(pairs, isl_dim_in, i, isl_dim_out, i);
-  return isl_map_from_basic_map(pairs);
-}
-
-isl_map *tw_map_where_differs(isl_map *map, isl_map *other) {
-  int rank = isl_map_dim(map, isl_dim_out);
-  g_autoptr(isl_map) both = isl_map_flat_range_product(map, other);
-  isl_map *differs = isl_map_empty(isl_map_get_space(both));
-  for (int i = 0; i < rank; i++) {
-    differs = isl_map_union_disjoint(
-        differs, isl_map_order_lt(isl_map_copy(both), isl_dim_out, i, isl_dim_out, rank + i));
-    differs = isl_map_union_disjoint(
-        differs, isl_map_order_gt(isl_map_copy(both), isl_dim_out, i, isl_dim_out, rank + i));
-  }
-  return isl_map_project_out(differs, isl_dim_out, rank, rank);
 }
 
 /* The points (sizes, iteration, element) of a relation, with no parameters left. */

@@ -12,20 +12,23 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(isl_ctx, isl_ctx_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(isl_set, isl_set_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(isl_map, isl_map_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(isl_pw_aff, isl_pw_aff_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(isl_val, isl_val_free)
 
 /* A context that prints nothing, and fails after `budget` operations. */
 isl_ctx *tw_isl_ctx_new(unsigned long budget);
 
-/* The arena frees them, so it must go before their context does. */
+/* The arena frees it, so it must go before the set's context does. */
 isl_set *tw_set_keep(TwArena *arena, isl_set *set);
-isl_map *tw_map_keep(TwArena *arena, isl_map *map);
 
 /* False if it is not, or if that could not be decided. */
 bool tw_set_is_empty(isl_set *set);
-bool tw_map_is_empty(isl_map *map);
+/* Whether it has no parts, as is so for an empty set that has been pruned. It is kept. */
+bool tw_set_is_plainly_empty(isl_set *set);
+/* Drops the parts that are empty. */
+isl_set *tw_set_prune(isl_set *set);
+/* The same set in few parts and with no quantifiers, so that it is cheap to subtract. */
+isl_set *tw_set_tidy(isl_set *set);
 
 isl_val *tw_val_from_value(isl_ctx *ctx, TwType type, TwValue value);
 /* A constant on the whole space of `like`, which is kept. */
@@ -35,11 +38,6 @@ isl_set *tw_where_between(isl_pw_aff *value, isl_val *low, isl_val *high);
 /* The least and greatest of `value` in `where`, for any parameters; both are kept. The results are
  * infinite if it is unbounded, and NaN if `where` is empty. */
 void tw_find_range(isl_pw_aff *value, isl_set *where, isl_val **low, isl_val **high);
-
-/* The pairs of `space` whose first `count` coordinates are equal. */
-isl_map *tw_map_same_prefix(isl_space *space, int count);
-/* Where two maps from one space can give different results. */
-isl_map *tw_map_where_differs(isl_map *map, isl_map *other);
 
 /* One pair of a relation from iterations to elements. */
 typedef struct {

@@ -1,0 +1,124 @@
+#include "core/proof/attempt.h"
+
+#include "core/proof/races.h"
+#include "core/proof/reads.h"
+#include "core/proof/reductions.h"
+#include "core/proof/sites.h"
+#include "core/proof/values.h"
+
+/* For each statement, read, reduction or pair of accesses. */
+enum { OPERATIONS_PER_CHECK = 2000000 };
+
+static bool check_reduction(TwProver *prover, const TwStage *stage) {
+  return tw_check_reduction(prover, tw_prover_find_definition(prover, stage->tensor));
+}
+
+static bool run_checks(TwProver *prover, const TwFunc *func) {
+  TwStages stages = func->kernel->stages;
+  for (int i = 0; i < stages.count; i++)
+    g_hash_table_insert(
+        prover->definitions, (void *)stages.at[i]->tensor,
+        tw_clone(prover->arena, TwDefinition, &(TwDefinition){.stage = stages.at[i]}));
+  for (int i = 0; i < func->factorings.count; i++) {
+    if (!tw_apply_factoring(prover, &func->factorings.at[i]))
+      return false;
+    tw_append(prover->arena, &stages, func->factorings.at[i].partial);
+  }
+  if (!tw_read_nest(prover, func))
+    return false;
+  tw_find_runs(prover);
+  for (int i = 0; i < prover->buffers.count; i++)
+    if (!tw_check_races(prover, prover->buffers.at[i]))
+      return false;
+  for (int i = 0; i < stages.count; i++)
+    if (!check_reduction(prover, stages.at[i]))
+      return false;
+  for (int i = 0; i < prover->sites.count; i++)
+    if (!tw_check_store(prover, prover->sites.at[i]))
+      return false;
+  return tw_check_outputs(prover, func->kernel->outputs);
+}
+
+bool tw_sizes_meet_assumptions(const TwKernel *kernel, TwBindings sizes) {
+  for (int i = 0; i < kernel->assumptions.count; i++) {
+    int64_t holds;
+    if (!tw_expr_evaluate(kernel->assumptions.at[i], sizes, &holds) || !holds)
+      return false;
+  }
+  return true;
+}
+
+static const char *format_iteration(TwArena *arena, const TwSite *site, TwBindings iteration) {
+  const char *text = "";
+  for (int i = 0; i < iteration.count; i++) {
+    const TwLoop *loop = site->loops.at[i];
+    const char *stage = loop->origin.stage;
+    text = tw_arena_printf(arena, "%s%s%s%s%s = %" G_GINT64_FORMAT, text, i ? ", " : "",
+                           stage ? stage : "", stage ? "." : "",
+                           loop->origin.loop ? loop->origin.loop : loop->var->name,
+                           iteration.at[i].value);
+  }
+  return text;
+}
+
+static bool find_counterexample(TwArena *arena, TwFault fault, TwCounterexample *counterexample) {
+  const TwAffine *affine = &fault.site->affine;
+  int depth = fault.site->loops.count, rank = fault.tensor ? fault.tensor->shape.count : 0;
+  int element_at = fault.tensor ? fault.element_at : depth;
+  int unused = isl_set_dim(fault.points, isl_dim_set) - element_at - rank;
+  isl_map *pairs = isl_map_from_range(isl_set_copy(fault.points));
+  pairs = isl_map_project_out(pairs, isl_dim_out, element_at + rank, unused);
+  pairs = isl_map_project_out(pairs, isl_dim_out, depth, element_at - depth);
+  pairs = isl_map_move_dims(pairs, isl_dim_in, 0, isl_dim_out, 0, depth);
+  TwWitness witness;
+  if (!tw_find_witness(arena, pairs, affine->sizes, affine->loops, &witness))
+    return false;
+  *counterexample = (TwCounterexample){
+      tw_arena_strdup(arena, fault.text),
+      fault.site->origin,
+      affine->fixed.count ? affine->fixed : witness.sizes,
+      format_iteration(arena, fault.site, witness.iteration),
+      fault.tensor ? tw_arena_printf(arena, "%s[%s]", fault.tensor->name, witness.element) : "",
+  };
+  return true;
+}
+
+static TwAttempt judge(TwArena *arena, TwProver *prover, const TwFunc *func) {
+  bool has_passed = run_checks(prover, func);
+  TwAttempt attempt = {.outcome = TW_ATTEMPT_UNDECIDED,
+                       _("The nest is too intricate for the budget of the proof.")};
+  if (isl_ctx_last_error(prover->ctx) != isl_error_none)
+    return attempt;
+  if (has_passed)
+    return (TwAttempt){.outcome = TW_ATTEMPT_PROVED};
+  isl_ctx_reset_operations(prover->ctx);
+  if (!prover->fault.points)
+    attempt.reason = tw_arena_strdup(arena, prover->fault.text);
+  else if (!find_counterexample(arena, prover->fault, &attempt.counterexample))
+    return attempt;
+  else if (!tw_sizes_meet_assumptions(func->kernel, attempt.counterexample.sizes))
+    attempt.reason = _("An assumption is not affine.");
+  else
+    attempt.outcome = TW_ATTEMPT_REFUTED;
+  return attempt;
+}
+
+static void abort_context(GCancellable *cancellable, void *ctx) {
+  isl_ctx_abort(ctx);
+}
+
+TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
+                           GCancellable *cancellable) {
+  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_CHECK);
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);
+  gulong handler =
+      cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
+  TwProver prover = {scratch, ctx, .definitions = definitions};
+  TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
+  prover.top = (TwSite){.affine = affine, .order = G_MAXINT};
+  prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->kernel->assumptions));
+  TwAttempt attempt = judge(arena, &prover, func);
+  g_cancellable_disconnect(cancellable, handler);
+  return attempt;
+}

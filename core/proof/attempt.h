@@ -1,0 +1,17 @@
+/* One attempt at the proof: for all sizes, or at fixed ones. */
+#pragma once
+
+#include "core/proof/proof.h"
+
+typedef enum { TW_ATTEMPT_PROVED, TW_ATTEMPT_UNDECIDED, TW_ATTEMPT_REFUTED } TwAttemptOutcome;
+
+typedef struct {
+  TwAttemptOutcome outcome;
+  const char *reason; /* why it is undecided: a sentence */
+  TwCounterexample counterexample;
+} TwAttempt;
+
+/* `fixed` binds all of the kernel's sizes, or none. The result lives in `arena`. */
+TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
+                           GCancellable *cancellable);
+bool tw_sizes_meet_assumptions(const TwKernel *kernel, TwBindings sizes);

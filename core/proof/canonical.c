@@ -1,0 +1,126 @@
+#include "core/proof/canonical.h"
+
+#include <stdlib.h>
+
+typedef struct {
+  const TwExpr *atom; /* NULL for the constant term */
+  uint64_t factor;    /* wraps, as indices would */
+} Term;
+typedef TW_LIST(Term) Terms;
+
+TwExprs tw_chain_operands(TwArena *arena, TwExprs list, const TwExpr *expr, TwOp op) {
+  if (expr->op == op)
+    return tw_chain_operands(arena, tw_chain_operands(arena, list, expr->args.at[0], op),
+                             expr->args.at[1], op);
+  tw_append(arena, &list, expr);
+  return list;
+}
+
+static int compare_exprs(const void *a, const void *b) {
+  const TwExpr *first = *(const TwExpr *const *)a, *second = *(const TwExpr *const *)b;
+  if (!first || !second)
+    return !first - !second;
+  return (first->hash > second->hash) - (first->hash < second->hash);
+}
+
+static int compare_terms(const void *a, const void *b) {
+  return compare_exprs(&((const Term *)a)->atom, &((const Term *)b)->atom);
+}
+
+static void add_atom(TwArena *arena, Terms *terms, const TwExpr *atom, uint64_t factor) {
+  for (int i = 0; i < terms->count; i++) {
+    const TwExpr *other = terms->at[i].atom;
+    if (other == atom || (other && atom && tw_expr_equal(other, atom))) {
+      terms->at[i].factor += factor;
+      return;
+    }
+  }
+  tw_append(arena, terms, (Term){atom, factor});
+}
+
+static const TwExpr *join_sorted(TwArena *arena, TwOp op, TwExprs operands) {
+  qsort(operands.at, operands.count, sizeof *operands.at, compare_exprs);
+  const TwExpr *result = operands.at[0];
+  for (int i = 1; i < operands.count; i++)
+    result = tw_binary(arena, op, result, operands.at[i]);
+  return result;
+}
+
+static TwExprs list_canonical_operands(TwArena *arena, const TwExpr *expr) {
+  TwExprs operands = {0};
+  for (int i = 0; i < 2; i++)
+    operands = tw_chain_operands(arena, operands, tw_canonical(arena, expr->args.at[i]), expr->op);
+  return operands;
+}
+
+static const TwExpr *canonical_atom(TwArena *arena, const TwExpr *expr) {
+  if (expr->type == TW_INDEX && (expr->op == TW_OP_MIN || expr->op == TW_OP_MAX))
+    return join_sorted(arena, expr->op, list_canonical_operands(arena, expr));
+  TwExprs args = tw_list_copy(arena, expr->args);
+  for (int i = 0; i < args.count; i++)
+    args.at[i] = tw_canonical(arena, args.at[i]);
+  expr = tw_expr_with_args(arena, expr, args);
+  TwValue value;
+  if (!tw_type_is_float(expr->type) && tw_expr_evaluate(expr, (TwBindings){0}, &value.i))
+    return tw_const(arena, expr->type, value);
+  return expr;
+}
+
+static void collect(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t factor);
+
+static void collect_product(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t factor) {
+  TwExprs operands = list_canonical_operands(arena, expr), varying = {0};
+  for (int i = 0; i < operands.count; i++) {
+    if (operands.at[i]->op == TW_OP_CONST)
+      factor *= (uint64_t)operands.at[i]->value.i;
+    else
+      tw_append(arena, &varying, operands.at[i]);
+  }
+  if (varying.count == 1)
+    collect(arena, terms, varying.at[0], factor);
+  else
+    add_atom(arena, terms, varying.count ? join_sorted(arena, TW_OP_MUL, varying) : NULL, factor);
+}
+
+static void collect(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t factor) {
+  switch (expr->op) {
+  case TW_OP_ADD:
+  case TW_OP_SUB:
+    collect(arena, terms, expr->args.at[0], factor);
+    collect(arena, terms, expr->args.at[1], expr->op == TW_OP_ADD ? factor : -factor);
+    break;
+  case TW_OP_NEG: collect(arena, terms, expr->args.at[0], -factor); break;
+  case TW_OP_MUL: collect_product(arena, terms, expr, factor); break;
+  default:
+    expr = expr->args.count ? canonical_atom(arena, expr) : expr;
+    if (expr->op == TW_OP_CONST)
+      add_atom(arena, terms, NULL, factor * (uint64_t)expr->value.i);
+    else
+      add_atom(arena, terms, expr, factor);
+  }
+}
+
+const TwExpr *tw_canonical(TwArena *arena, const TwExpr *expr) {
+  if (expr->args.count == 0)
+    return expr;
+  if (expr->type != TW_INDEX)
+    return canonical_atom(arena, expr);
+  Terms terms = {0};
+  collect(arena, &terms, expr, 1);
+  qsort(terms.at, terms.count, sizeof *terms.at, compare_terms);
+  const TwExpr *sum = NULL;
+  for (int i = 0; i < terms.count; i++) {
+    Term term = terms.at[i];
+    if (term.factor == 0)
+      continue;
+    const TwExpr *part = tw_int(arena, (int64_t)term.factor);
+    if (term.atom)
+      part = term.factor == 1 ? term.atom : tw_binary(arena, TW_OP_MUL, term.atom, part);
+    sum = sum ? tw_binary(arena, TW_OP_ADD, sum, part) : part;
+  }
+  return sum ? sum : tw_int(arena, 0);
+}
+
+bool tw_same_canonical(TwArena *arena, const TwExpr *a, const TwExpr *b) {
+  return tw_expr_equal(a, b) || tw_expr_equal(tw_canonical(arena, a), tw_canonical(arena, b));
+}

@@ -1,0 +1,9 @@
+/* One spelling for index expressions that differ only in the order and grouping of their terms. */
+#pragma once
+
+#include "core/ir/expr.h"
+
+const TwExpr *tw_canonical(TwArena *arena, const TwExpr *expr);
+bool tw_same_canonical(TwArena *arena, const TwExpr *a, const TwExpr *b);
+/* The operands of nested uses of `op`, appended to `list`. */
+TwExprs tw_chain_operands(TwArena *arena, TwExprs list, const TwExpr *expr, TwOp op);

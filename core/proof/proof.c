@@ -1,0 +1,117 @@
+#include "core/proof/proof.h"
+
+#include "core/proof/attempt.h"
+#include "core/proof/sets.h"
+
+char *tw_proof_format_sizes(TwBindings sizes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  return g_strdup(tw_format_bindings(arena, sizes));
+}
+
+void tw_proof_free(TwProof *proof) {
+  if (proof)
+    tw_arena_unref(proof->arena);
+}
+
+static TwBindings complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given) {
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    for (int j = 0; j < given.count; j++)
+      if (given.at[j].var == sizes.at[i].var)
+        sizes.at[i].value = given.at[j].value;
+  return sizes;
+}
+
+/* Small, unequal and awkward, since that is where a fault is most likely to show. */
+static TwBindings make_small_sizes(TwArena *arena, const TwKernel *kernel) {
+  static const int64_t PRIMES[] = {5, 7, 3, 11};
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++) {
+    int64_t sample = sizes.at[i].value;
+    sizes.at[i].value = PRIMES[i % G_N_ELEMENTS(PRIMES)];
+    if (!tw_sizes_meet_assumptions(kernel, sizes))
+      sizes.at[i].value = sample;
+  }
+  return sizes;
+}
+
+static bool are_same_sizes(TwBindings a, TwBindings b) {
+  for (int i = 0; i < a.count; i++)
+    if (a.at[i].value != b.at[i].value)
+      return false;
+  return true;
+}
+
+static void refute(TwProof *proof, TwCounterexample counterexample) {
+  *proof = (TwProof){proof->arena, TW_PROOF_REFUTED, .counterexample = counterexample};
+}
+
+static void prove_at(TwProof *proof, const TwFunc *func, TwBindings sizes,
+                     GCancellable *cancellable) {
+  if (proof->outcome == TW_PROOF_REFUTED || !tw_sizes_meet_assumptions(func->kernel, sizes))
+    return;
+  TwAttempt attempt = tw_attempt_proof(proof->arena, func, sizes, cancellable);
+  if (attempt.outcome == TW_ATTEMPT_PROVED)
+    tw_append(proof->arena, &proof->sizes, sizes);
+  else if (attempt.outcome == TW_ATTEMPT_REFUTED)
+    refute(proof, attempt.counterexample);
+}
+
+static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
+                   GCancellable *cancellable) {
+  TwArena *arena = proof->arena;
+  TwAttempt attempt = tw_attempt_proof(arena, func, (TwBindings){0}, cancellable);
+  if (attempt.outcome == TW_ATTEMPT_PROVED)
+    return;
+  if (attempt.outcome == TW_ATTEMPT_REFUTED) {
+    refute(proof, attempt.counterexample);
+    return;
+  }
+  proof->outcome = TW_PROOF_SOME_SIZES;
+  proof->reason = attempt.reason;
+  if (func->kernel->sizes.count == 0)
+    return;
+  TwBindings small = make_small_sizes(arena, func->kernel);
+  TwBindings sizes = complete_sizes(arena, func->kernel, given);
+  if (!are_same_sizes(small, sizes))
+    prove_at(proof, func, small, cancellable);
+  prove_at(proof, func, sizes, cancellable);
+}
+
+static const char *describe_counterexample(TwArena *arena, const TwCounterexample *example) {
+  const char *text = example->fault;
+  if (example->sizes.count > 0)
+    text =
+        tw_arena_printf(arena, _("%s Sizes: %s."), text, tw_format_bindings(arena, example->sizes));
+  if (*example->iteration)
+    text = tw_arena_printf(arena, _("%s Iteration: %s."), text, example->iteration);
+  return *example->element ? tw_arena_printf(arena, _("%s Element: %s."), text, example->element)
+                           : text;
+}
+
+static const char *summarize(const TwProof *proof) {
+  TwArena *arena = proof->arena;
+  if (proof->outcome == TW_PROOF_ALL_SIZES)
+    return _("Proved for all sizes.");
+  if (proof->outcome == TW_PROOF_REFUTED)
+    return describe_counterexample(arena, &proof->counterexample);
+  if (proof->sizes.count == 0)
+    return tw_arena_printf(arena, _("Not proved. %s"), proof->reason);
+  const char *sizes = "";
+  for (int i = 0; i < proof->sizes.count; i++)
+    sizes = tw_arena_printf(arena, "%s%s%s", sizes, i ? "; " : "",
+                            tw_format_bindings(arena, proof->sizes.at[i]));
+  return tw_arena_printf(arena, _("Proved only at %s. %s"), sizes, proof->reason);
+}
+
+TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellable, GError **error) {
+  TwArena *arena = tw_arena_new();
+  tw_arena_keep(arena, func->arena);
+  g_autoptr(TwProof) proof = tw_new(arena, TwProof);
+  *proof = (TwProof){.arena = arena, TW_PROOF_ALL_SIZES};
+  decide(proof, func, sizes, cancellable);
+  if (g_cancellable_set_error_if_cancelled(cancellable, error))
+    return NULL;
+  proof->summary = summarize(proof);
+  return g_steal_pointer(&proof);
+}

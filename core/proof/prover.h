@@ -1,0 +1,109 @@
+/* What the parts of the proof share: the nest as a list of accesses, and the first fault.
+ *
+ * Each check returns false when it has recorded a fault. */
+#pragma once
+
+#include "core/ir/stmt.h"
+#include "core/proof/affine.h"
+
+/* One FOR at one place in the nest; compared by identity. */
+typedef struct {
+  const TwVar *var;
+  TwOrigin origin;
+  TwLoopMark mark;
+  bool is_reduction;
+} TwLoop;
+
+typedef struct TwAccess TwAccess;
+typedef TW_LIST(TwAccess *) TwAccesses;
+
+/* One ALLOC, or a tensor of the caller. */
+typedef struct TwBuffer {
+  const TwTensor *tensor;
+  int depth; /* the loops around it: each of their iterations has a buffer of its own */
+  TwAccesses writes;
+  TwAccesses shared_reads; /* those in a parallel or vector loop inside the allocation */
+  bool holds_partial_results;
+  struct TwBuffer *outer; /* the one before it in scope */
+} TwBuffer;
+
+/* A place in the nest. */
+typedef struct {
+  TwOrigin origin;
+  TW_LIST(const TwLoop *) loops;
+  TwAffine affine;
+  isl_set *domain;   /* its iterations */
+  TwBuffer *buffers; /* the innermost in scope */
+  int order;         /* in the text */
+  const TwStmt *store;
+  bool is_in_call;
+} TwSite;
+
+/* The instances of a read or a write, as points (iteration, address, element). */
+struct TwAccess {
+  const TwSite *site;
+  TwBuffer *buffer;
+  const TwTensor *tensor; /* of the element; NULL for padding, whose points have no element */
+  isl_set *points;
+  bool is_zero;        /* a write that fills with zeros */
+  bool is_approximate; /* a read whose points include some that may not occur */
+  bool is_partial;     /* of a reduction that may be unfinished */
+  isl_set **written;   /* for each depth, (outer loops, address), made when first needed */
+};
+
+/* A tensor as the kernel and the factorings define it. */
+typedef struct {
+  const TwStage *stage;
+  bool is_loaded; /* if not, its readers hold its definition */
+  TwAccesses inits;
+  TwAccesses updates;
+  /* An element may be reduced afresh in each iteration of this many loops. One such reduction of
+   * one element is a run. */
+  int run_depth;
+} TwDefinition;
+
+typedef struct {
+  const char *text;
+  const TwSite *site;
+  isl_set *points; /* they start with the site's loops; NULL if there is no counterexample */
+  const TwTensor *tensor;
+  int element_at; /* where the indices of `tensor` are in a point */
+} TwFault;
+
+typedef struct {
+  TwArena *arena;
+  isl_ctx *ctx;
+  TwSite top; /* outside all loops, after all statements */
+  TW_LIST(TwSite *) sites;
+  TW_LIST(TwBuffer *) buffers;
+  GHashTable *definitions; /* from tensors */
+  TwFault fault;
+} TwProver;
+
+/* Passes if `fault.points`, which it consumes, is empty. `affine`, which made them, may be NULL; if
+ * it had to approximate, the fault has no counterexample. */
+bool tw_require_none(TwProver *prover, const TwAffine *affine, TwFault fault, const char *format,
+                     ...) G_GNUC_PRINTF(4, 5);
+/* A fault in every iteration of the site, if it has any. */
+bool tw_reject_site(TwProver *prover, const TwSite *site, const char *text);
+/* Passes if `affine` has met no unknown. */
+bool tw_require_affine(TwProver *prover, const TwAffine *affine);
+
+TwDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor);
+/* The tensor whose elements a buffer holds, which may be itself. */
+const TwTensor *tw_tensor_held(const TwTensor *buffer);
+
+/* The stage to name in a message. */
+const char *tw_site_get_name(const TwSite *site);
+TwBuffer *tw_site_find_buffer(const TwSite *site, const TwTensor *tensor);
+int tw_sites_count_common_loops(const TwSite *a, const TwSite *b);
+/* Goes into a loop. */
+void tw_site_enter(TwProver *prover, TwSite *site, TwLoop loop, const TwExpr *begin,
+                   const TwExpr *end);
+void tw_site_enter_axes(TwProver *prover, TwSite *site, const TwStage *stage, TwAxes axes);
+
+/* The points (iteration, first…, second…) for the iterations in `where`. */
+isl_set *tw_list_points(TwAffine *affine, isl_set *where, TwExprs first, TwExprs second);
+/* An expression of a stage, at an element and a reduction point. */
+const TwExpr *tw_stage_instantiate(TwArena *arena, const TwStage *stage, const TwExpr *expr,
+                                   TwExprs element, TwExprs point);

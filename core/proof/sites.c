@@ -1,0 +1,212 @@
+#include "core/proof/sites.h"
+
+#include "core/ir/walk.h"
+#include "core/proof/calls.h"
+#include "core/proof/loads.h"
+
+static bool read_stmt(TwProver *prover, TwSite site, const TwStmt *stmt);
+
+static void add_buffer(TwProver *prover, TwSite *site, const TwTensor *tensor) {
+  TwBuffer buffer = {tensor, site->loops.count, .outer = site->buffers};
+  site->buffers = tw_clone(prover->arena, TwBuffer, &buffer);
+  tw_append(prover->arena, &prover->buffers, site->buffers);
+}
+
+static TwSite narrow_site(TwProver *prover, TwSite site, const TwExpr *test, bool truth) {
+  site.domain = tw_set_keep(prover->arena,
+                            tw_affine_narrow(&site.affine, isl_set_copy(site.domain), test, truth));
+  return site;
+}
+
+static bool check_inside(TwProver *prover, const TwSite *site, TwAffine *affine, isl_set *where,
+                         const TwExpr *access, bool is_write) {
+  const TwTensor *tensor = access->tensor;
+  isl_set *outside = tw_narrow_to_outside(affine, where, access->args, tensor->shape);
+  if (!tw_set_is_plainly_empty(outside))
+    outside = tw_list_points(affine, outside, access->args, (TwExprs){0});
+  return tw_require_none(
+      prover, affine, (TwFault){.site = site, outside, tensor, site->loops.count},
+      is_write ? _("The write to %s is out of bounds.") : _("The read of %s is out of bounds."),
+      tensor->name);
+}
+
+static bool is_shared(const TwSite *site, const TwBuffer *buffer) {
+  for (int i = buffer->depth; i < site->loops.count; i++) {
+    TwLoopMark mark = site->loops.at[i]->mark;
+    if (mark == TW_LOOP_PARALLEL || mark == TW_LOOP_VECTOR)
+      return true;
+  }
+  return false;
+}
+
+static bool reject_unallocated(TwProver *prover, const TwSite *site, const TwTensor *tensor) {
+  return tw_reject_site(
+      prover, site,
+      tw_arena_printf(prover->arena, _("%s is used outside its allocation."), tensor->name));
+}
+
+/* A read that is later traced to a write needs no check of its bounds here. */
+static bool read_load(TwProver *prover, const TwSite *site, TwGuardedLoad load, bool is_traced) {
+  const TwTensor *tensor = load.load->tensor;
+  TwBuffer *buffer = tw_site_find_buffer(site, tensor);
+  TwDefinition *definition = tw_prover_find_definition(prover, tw_tensor_held(tensor));
+  if (definition)
+    definition->is_loaded = true;
+  if (!buffer && tensor->kind != TW_TENSOR_INPUT && tensor->kind != TW_TENSOR_CONSTANT)
+    return reject_unallocated(prover, site, tensor);
+  if (buffer && site->origin.role == TW_ROLE_RELOAD)
+    buffer->holds_partial_results = true;
+  TwAffine affine = site->affine;
+  g_autoptr(isl_set) where = tw_narrow_to_load(&affine, isl_set_copy(site->domain), load);
+  if (buffer && site->store && is_shared(site, buffer)) {
+    isl_set *points = tw_list_points(&affine, isl_set_copy(where), load.load->args, (TwExprs){0});
+    TwAccess read = {site, buffer, .points = tw_set_keep(prover->arena, points)};
+    read.is_approximate = affine.unknowns.count > 0;
+    tw_append(prover->arena, &buffer->shared_reads, tw_clone(prover->arena, TwAccess, &read));
+  }
+  return (buffer && is_traced) ||
+         check_inside(prover, site, &affine, isl_set_copy(where), load.load, false);
+}
+
+/* The load of `target`, if there is one, is covered by the checks of the write. */
+static bool read_loads(TwProver *prover, const TwSite *site, const TwExpr *expr,
+                       const TwExpr *target, bool is_traced) {
+  TwGuardedLoads loads = tw_list_guarded_loads(prover->arena, expr);
+  for (int i = 0; i < loads.count; i++)
+    if (!(target && tw_expr_equal(loads.at[i].load, target)) &&
+        !read_load(prover, site, loads.at[i], is_traced))
+      return false;
+  return true;
+}
+
+static bool read_arguments(TwProver *prover, TwSite site, TwExprs arguments) {
+  const TwSite *kept = tw_clone(prover->arena, TwSite, &site);
+  for (int i = 0; i < arguments.count; i++)
+    if (!read_loads(prover, kept, arguments.at[i], NULL, false))
+      return false;
+  return true;
+}
+
+/* With no `claim`, the write is padding. */
+static bool add_write(TwProver *prover, const TwSite *site, TwSite part, const TwClaim *claim) {
+  const TwStmt *store = site->store;
+  const TwExpr *value = store->store.value;
+  TwAccess *write = tw_new(prover->arena, TwAccess);
+  write->site = site;
+  write->buffer = tw_site_find_buffer(site, store->store.buffer);
+  write->tensor = claim ? claim->tensor : NULL;
+  write->points = tw_set_keep(prover->arena, tw_list_points(&part.affine, isl_set_copy(part.domain),
+                                                            store->store.indices,
+                                                            claim ? claim->element : (TwExprs){0}));
+  write->is_zero = !claim && value->op == TW_OP_CONST && value->value.i == 0;
+  write->written = tw_new_array(prover->arena, isl_set *, site->loops.count + 1);
+  tw_append(prover->arena, &write->buffer->writes, write);
+
+  TwRole role = site->origin.role;
+  TwDefinition *definition = tw_prover_find_definition(prover, write->tensor);
+  if (definition && (role == TW_ROLE_INIT || role == TW_ROLE_UPDATE)) {
+    write->is_partial = write->buffer->holds_partial_results = true;
+    tw_append(prover->arena, role == TW_ROLE_INIT ? &definition->inits : &definition->updates,
+              write);
+  }
+  return tw_require_affine(prover, &part.affine);
+}
+
+static bool is_well_formed(const TwProver *prover, TwRole role, const TwClaim *claim) {
+  if (!claim || claim->element.count != claim->tensor->shape.count)
+    return false;
+  if (role == TW_ROLE_COPY || role == TW_ROLE_RELOAD)
+    return true;
+  const TwDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
+  int axes = definition ? definition->stage->reduction_axes.count : 0;
+  return definition && (role == TW_ROLE_COMPUTE) == (axes == 0) &&
+         (role != TW_ROLE_UPDATE || claim->point.count == axes);
+}
+
+static bool read_store(TwProver *prover, TwSite draft, const TwStmt *stmt) {
+  TwArena *arena = prover->arena;
+  isl_ctx_reset_operations(prover->ctx);
+  draft.store = stmt;
+  draft.order = prover->sites.count;
+  TwSite *site = tw_clone(arena, TwSite, &draft);
+  const TwTensor *tensor = stmt->store.buffer;
+  const TwClaim *claim = site->origin.role == TW_ROLE_FILL ? NULL : stmt->store.claim;
+  if (!tw_site_find_buffer(site, tensor))
+    return reject_unallocated(prover, site, tensor);
+  if (site->origin.role != TW_ROLE_FILL && !is_well_formed(prover, site->origin.role, claim))
+    return tw_reject_site(
+        prover, site,
+        tw_arena_printf(arena, _("The write to %s stands for no element."), tensor->name));
+  tw_append(arena, &prover->sites, site);
+
+  const TwExpr *target = tw_load(arena, tensor, stmt->store.indices);
+  bool is_padded = !claim || claim->live;
+  return (!claim ||
+          add_write(prover, site,
+                    claim->live ? narrow_site(prover, draft, claim->live, true) : draft, claim)) &&
+         (!is_padded ||
+          add_write(prover, site, claim ? narrow_site(prover, draft, claim->live, false) : draft,
+                    NULL)) &&
+         check_inside(prover, site, &draft.affine, isl_set_copy(site->domain), target, true) &&
+         read_loads(prover, site, stmt->store.value,
+                    site->origin.role == TW_ROLE_UPDATE ? target : NULL,
+                    !is_padded && !claim->live_point);
+}
+
+static bool read_call(TwProver *prover, TwSite site, const TwStmt *stmt) {
+  TwArena *arena = prover->arena;
+  const TwCall *call = &stmt->call;
+  TwSite taken = narrow_site(prover, site, call->when, true);
+  TwSite broken = narrow_site(prover, taken, tw_call_get_precondition(arena, call), false);
+  taken.is_in_call = true;
+  return tw_require_affine(prover, &broken.affine) &&
+         tw_reject_site(prover, tw_clone(arena, TwSite, &broken),
+                        tw_arena_printf(arena, _("The call of %s breaks its assumptions."),
+                                        call->intrinsic->description->name)) &&
+         read_arguments(prover, taken, tw_call_list_arguments(arena, call)) &&
+         read_stmt(prover, taken, tw_call_describe(arena, stmt)) &&
+         (!call->when ||
+          read_stmt(prover, narrow_site(prover, site, call->when, false), stmt->body));
+}
+
+static bool read_stmt(TwProver *prover, TwSite site, const TwStmt *stmt) {
+  if (!stmt)
+    return true;
+  if (!tw_require_affine(prover, &site.affine))
+    return false;
+  site.origin = stmt->origin;
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK:
+    for (int i = 0; i < stmt->block.count; i++)
+      if (!read_stmt(prover, site, stmt->block.at[i]))
+        return false;
+    return true;
+  case TW_STMT_FOR:
+    tw_site_enter(prover, &site,
+                  (TwLoop){stmt->loop.var, stmt->origin, stmt->loop.mark, stmt->loop.is_reduction},
+                  stmt->loop.begin, stmt->loop.end);
+    return read_stmt(prover, site, stmt->body);
+  case TW_STMT_IF:
+    return read_stmt(prover, narrow_site(prover, site, stmt->branch.test, true), stmt->body) &&
+           (!stmt->branch.otherwise ||
+            read_stmt(prover, narrow_site(prover, site, stmt->branch.test, false),
+                      stmt->branch.otherwise));
+  case TW_STMT_ALLOC:
+    add_buffer(prover, &site, stmt->alloc.buffer);
+    return read_stmt(prover, site, stmt->body);
+  case TW_STMT_STORE: return read_store(prover, site, stmt);
+  case TW_STMT_CALL: return read_call(prover, site, stmt);
+  case TW_STMT_PREFETCH: return read_arguments(prover, site, stmt->store.indices);
+  case TW_STMT_LET:
+  case TW_STMT_EVAL: break;
+  }
+  prover->fault =
+      (TwFault){.text = _("The function has statements that only the later passes make.")};
+  return false;
+}
+
+bool tw_read_nest(TwProver *prover, const TwFunc *func) {
+  for (int i = 0; i < func->kernel->outputs.count; i++)
+    add_buffer(prover, &prover->top, func->kernel->outputs.at[i]);
+  return read_stmt(prover, prover->top, func->body);
+}

@@ -1,0 +1,28 @@
+/* Sets of tuples of accesses: the coordinates of one point of each access, side by side.
+ * Sets are consumed. */
+#pragma once
+
+#include "core/proof/prover.h"
+
+/* An access in a tuple, and where each part of its point begins. */
+typedef struct {
+  const TwAccess *access;
+  int loops, address, element, end;
+} TwMember;
+
+TwMember tw_member(const TwAccess *access, int start);
+/* Each tuple with each point of `access`. */
+isl_set *tw_tuples_extend(isl_set *tuples, const TwAccess *access);
+
+/* Those whose `count` coordinates from `a` and from `b` are all equal, or not. */
+isl_set *tw_tuples_equal(isl_set *tuples, int a, int b, int count);
+isl_set *tw_tuples_differ(isl_set *tuples, int a, int b, int count);
+/* Those in which the coordinate `a` is below `b`. */
+isl_set *tw_tuples_less(isl_set *tuples, int a, int b);
+/* Those whose `count` coordinates from `a` are lexicographically above those from `b`. */
+isl_set *tw_tuples_descend(isl_set *tuples, int a, int b, int count);
+/* Those with one address and one iteration of the outer `depth` loops. */
+isl_set *tw_tuples_same_address(isl_set *tuples, TwMember a, TwMember b, int depth);
+isl_set *tw_tuples_same_element(isl_set *tuples, TwMember a, TwMember b, int depth);
+/* Those in which the statement of `a` runs before that of `b`, given `depth` equal loops. */
+isl_set *tw_tuples_in_order(isl_set *tuples, TwMember a, TwMember b, int depth);

@@ -1,0 +1,351 @@
+#include "core/proof/values.h"
+
+#include "core/ir/walk.h"
+#include "core/proof/canonical.h"
+#include "core/proof/loads.h"
+#include "core/proof/reads.h"
+
+/* `actual` expressions load from buffers, and `wanted` ones from the kernel's tensors. */
+typedef struct {
+  TwProver *prover;
+  const TwSite *site;
+  isl_set *where;
+  TwGuards guards;
+  bool is_partial;
+  GHashTable *matched; /* from loads outside all guards to what they stand for */
+} Matcher;
+
+static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted);
+
+static isl_set *narrow_to_guards(Matcher matcher, TwAffine *affine, const TwExpr *wanted) {
+  return tw_narrow_to_load(affine, isl_set_copy(matcher.where),
+                           (TwGuardedLoad){wanted, matcher.guards});
+}
+
+static bool require_none(Matcher matcher, const TwAffine *affine, isl_set *iterations) {
+  return tw_require_none(matcher.prover, affine, (TwFault){.site = matcher.site, iterations},
+                         _("The value that %s stores is not its definition."),
+                         tw_site_get_name(matcher.site));
+}
+
+/* What is never evaluated may be anything. */
+static bool differ(Matcher matcher, const TwExpr *wanted) {
+  TwAffine affine = matcher.site->affine;
+  return require_none(matcher, &affine, narrow_to_guards(matcher, &affine, wanted));
+}
+
+typedef struct {
+  Matcher matcher;
+  const TwExpr *wanted;
+  bool has_failed;
+} Resolver;
+
+static bool is_same_source(const TwTensor *buffer, const TwTensor *tensor) {
+  if (tw_tensor_held(buffer) == tensor)
+    return true;
+  if (!buffer->data || !tensor->data || buffer->type != tensor->type ||
+      buffer->shape.count != tensor->shape.count)
+    return false;
+  size_t bytes = tw_type_size(buffer->type);
+  for (int i = 0; i < buffer->shape.count; i++) {
+    int64_t extent;
+    if (!tw_expr_equal(buffer->shape.at[i], tensor->shape.at[i]) ||
+        !tw_expr_is_int(buffer->shape.at[i], &extent))
+      return false;
+    bytes *= extent;
+  }
+  return memcmp(buffer->data, tensor->data, bytes) == 0;
+}
+
+static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwExpr *load) {
+  TwExprs candidates = tw_expr_list_loads(matcher.prover->arena, resolver->wanted);
+  bool is_tried = false;
+  for (int i = 0; i < candidates.count; i++) {
+    if (!is_same_source(load->tensor, candidates.at[i]->tensor))
+      continue;
+    if (match(matcher, load, candidates.at[i]))
+      return candidates.at[i];
+    is_tried = true;
+  }
+  resolver->has_failed |= is_tried || !differ(matcher, load);
+  return load;
+}
+
+/* Replaces each load in an index by the one of the definition that it stands for, so that both
+ * become one unknown. */
+static const TwExpr *resolve(Resolver *resolver, Matcher matcher, const TwExpr *expr) {
+  TwArena *arena = matcher.prover->arena;
+  if (resolver->has_failed || expr->args.count + (expr->op == TW_OP_LOAD) == 0)
+    return expr;
+  if (expr->op == TW_OP_LOAD)
+    return resolve_load(resolver, matcher, expr);
+  TwExprs args = tw_list_copy(arena, expr->args);
+  for (int i = 0; i < args.count; i++) {
+    Matcher inner = matcher;
+    inner.guards = tw_guards_enter(arena, matcher.guards, expr->op, args.at[0], i);
+    args.at[i] = resolve(resolver, inner, args.at[i]);
+  }
+  return tw_expr_with_args(arena, expr, args);
+}
+
+static const TwExpr *resolve_index(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  Resolver resolver = {matcher, wanted, false};
+  matcher.is_partial = false;
+  actual = tw_expr_needs_data(actual) ? resolve(&resolver, matcher, actual) : actual;
+  return resolver.has_failed ? NULL : actual;
+}
+
+static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  TwArena *arena = matcher.prover->arena;
+  actual = resolve_index(matcher, actual, wanted);
+  if (!actual || tw_same_canonical(arena, actual, wanted))
+    return actual != NULL;
+  TwAffine affine = matcher.site->affine;
+  const TwExpr *differs = tw_binary(arena, TW_OP_NE, actual, wanted);
+  isl_set *where = narrow_to_guards(matcher, &affine, differs);
+  return require_none(matcher, &affine, tw_affine_narrow(&affine, where, differs, true));
+}
+
+static bool match_buffer_load(Matcher matcher, TwBuffer *buffer, const TwExpr *actual,
+                              const TwExpr *wanted) {
+  TwArena *arena = matcher.prover->arena;
+  TwExprs address = tw_list_copy(arena, actual->args);
+  for (int i = 0; i < address.count; i++)
+    if (!(address.at[i] = resolve_index(matcher, address.at[i], wanted)))
+      return false;
+  TwAffine affine = matcher.site->affine;
+  isl_set *points =
+      tw_list_points(&affine, narrow_to_guards(matcher, &affine, wanted), address, wanted->args);
+  TwAccess read = {matcher.site, buffer, wanted->tensor, tw_set_keep(arena, points),
+                   .is_partial = matcher.is_partial};
+  return tw_check_read(matcher.prover, &affine, &read);
+}
+
+static bool match_load(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  const TwExpr *known = g_hash_table_lookup(matcher.matched, actual);
+  if (known && tw_expr_equal(known, wanted))
+    return true;
+  if (!is_same_source(actual->tensor, wanted->tensor))
+    return differ(matcher, wanted);
+  TwBuffer *buffer = tw_site_find_buffer(matcher.site, actual->tensor);
+  if (buffer && !match_buffer_load(matcher, buffer, actual, wanted))
+    return false;
+  for (int i = 0; !buffer && i < actual->args.count; i++)
+    if (!match_index(matcher, actual->args.at[i], wanted->args.at[i]))
+      return false;
+  if (matcher.guards.count == 0 && !matcher.is_partial)
+    g_hash_table_insert(matcher.matched, (void *)actual, (void *)wanted);
+  return true;
+}
+
+static bool is_wide(const TwExpr *expr) {
+  return expr->type == TW_INDEX || expr->type == TW_I64;
+}
+
+static const TwExpr *strip_widening(const TwExpr *expr) {
+  while (expr->op == TW_OP_CAST && is_wide(expr) && is_wide(expr->args.at[0]))
+    expr = expr->args.at[0];
+  return expr;
+}
+
+static TwOp mirror(TwOp op) {
+  switch (op) {
+  case TW_OP_LT: return TW_OP_GT;
+  case TW_OP_LE: return TW_OP_GE;
+  case TW_OP_GT: return TW_OP_LT;
+  case TW_OP_GE: return TW_OP_LE;
+  default: return op;
+  }
+}
+
+/* Pairs the operands in any order. Brackets count only where they can change the result. */
+static bool match_commuted(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  TwArena *arena = matcher.prover->arena;
+  TwOp op = actual->op;
+  bool is_associative = !tw_op_is_comparison(op) &&
+                        (!tw_type_is_float(actual->type) || op == TW_OP_MIN || op == TW_OP_MAX);
+  TwExprs mine = is_associative ? tw_chain_operands(arena, (TwExprs){0}, actual, op) : actual->args;
+  TwExprs theirs = is_associative ? tw_chain_operands(arena, (TwExprs){0}, wanted, op)
+                                  : tw_list_copy(arena, wanted->args);
+  if (mine.count != theirs.count)
+    return differ(matcher, wanted);
+  for (int i = 0; i < mine.count; i++) {
+    int partner = i;
+    while (partner < theirs.count && !match(matcher, mine.at[i], theirs.at[partner]))
+      partner++;
+    if (partner == theirs.count)
+      return false;
+    theirs.at[partner] = theirs.at[i];
+  }
+  return true;
+}
+
+static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  TwOp op = actual->op;
+  const TwExpr *const *args = actual->args.at;
+  bool is_lazy = op == TW_OP_AND || op == TW_OP_OR;
+  if (matcher.site->is_in_call && op == wanted->op &&
+      (is_lazy ? !tw_expr_needs_data(actual) : tw_op_is_commutative(op)))
+    return match_commuted(matcher, actual, wanted);
+  if (op != wanted->op && mirror(op) == wanted->op)
+    return match(matcher, args[1], wanted->args.at[0]) &&
+           match(matcher, args[0], wanted->args.at[1]);
+  if (op != wanted->op || op >= TW_OP_RAMP)
+    return differ(matcher, wanted);
+  for (int i = 0; i < actual->args.count; i++) {
+    Matcher inner = matcher;
+    inner.guards =
+        tw_guards_enter(matcher.prover->arena, matcher.guards, op, wanted->args.at[0], i);
+    if (!match(inner, args[i], wanted->args.at[i]))
+      return false;
+  }
+  return true;
+}
+
+static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  actual = strip_widening(actual);
+  wanted = strip_widening(wanted);
+  if (actual->type != wanted->type && !(is_wide(actual) && is_wide(wanted)))
+    return differ(matcher, wanted);
+  if (actual->op == TW_OP_LOAD && wanted->op == TW_OP_LOAD)
+    return match_load(matcher, actual, wanted);
+  if (actual->type == TW_INDEX || wanted->type == TW_INDEX)
+    return match_index(matcher, tw_cast(matcher.prover->arena, TW_INDEX, actual),
+                       tw_cast(matcher.prover->arena, TW_INDEX, wanted));
+  if (actual->args.count > 0 && actual->op != TW_OP_LOAD)
+    return match_operation(matcher, actual, wanted);
+  return tw_same_canonical(matcher.prover->arena, actual, wanted) || differ(matcher, wanted);
+}
+
+static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr);
+
+static const TwExpr *expand_load(const TwExpr *expr, void *data) {
+  TwProver *prover = data;
+  const TwDefinition *definition =
+      expr->op == TW_OP_LOAD ? tw_prover_find_definition(prover, expr->tensor) : NULL;
+  if (!definition || definition->is_loaded || definition->stage->reduction_axes.count > 0)
+    return expr;
+  return tw_stage_instantiate(prover->arena, definition->stage,
+                              expand_inlined(prover, definition->stage->value), expr->args,
+                              (TwExprs){0});
+}
+
+static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr) {
+  return tw_expr_rewrite(expr,
+                         &(TwRewriter){prover->arena, .after_expr = expand_load, .data = prover});
+}
+
+static bool reads_zero(Matcher matcher, const TwExpr *load) {
+  TwBuffer *buffer = tw_site_find_buffer(matcher.site, load->tensor);
+  if (!buffer)
+    return false;
+  TwAffine affine = matcher.site->affine;
+  isl_set *points = tw_list_points(&affine, isl_set_copy(matcher.where), load->args, (TwExprs){0});
+  TwAccess read = {matcher.site, buffer, .points = tw_set_keep(matcher.prover->arena, points)};
+  return tw_check_read(matcher.prover, &affine, &read);
+}
+
+/* The value of a term whose reads see filled zeros, if that is enough to tell. */
+static bool evaluate_padding(Matcher matcher, const TwExpr *expr, TwValue *value) {
+  const TwExpr *const *args = expr->args.at;
+  *value = expr->op == TW_OP_CONST ? expr->value : (TwValue){0};
+  if (expr->op == TW_OP_LOAD)
+    return reads_zero(matcher, expr);
+  if (expr->args.count == 0 || expr->op >= TW_OP_RAMP)
+    return expr->op == TW_OP_CONST;
+  TwValue a, b = {0};
+  bool knows_a = evaluate_padding(matcher, args[0], &a);
+  if (expr->op == TW_OP_SELECT)
+    return knows_a && evaluate_padding(matcher, args[a.i ? 1 : 2], value);
+  bool knows_b = expr->args.count == 1 || evaluate_padding(matcher, args[1], &b);
+  if (knows_a && knows_b) {
+    *value = expr->op == TW_OP_CAST ? tw_value_cast(args[0]->type, expr->type, a)
+                                    : tw_op_apply(expr->op, args[0]->type, a, b);
+    return true;
+  }
+  /* Not so for floats, where the other factor may be infinite. */
+  bool absorbs = expr->op == TW_OP_MUL || expr->op == TW_OP_BIT_AND || expr->op == TW_OP_AND;
+  return absorbs && !tw_type_is_float(expr->type) && ((knows_a && !a.i) || (knows_b && !b.i));
+}
+
+static bool is_identity(const TwStage *stage, TwValue value) {
+  TwType type = stage->tensor->type;
+  return tw_op_apply(TW_OP_EQ, type, value, tw_reducer_identity(stage->reducer, type)).i;
+}
+
+static Matcher narrow(Matcher matcher, const TwExpr *condition, bool truth) {
+  TwAffine affine = matcher.site->affine;
+  if (condition)
+    matcher.where =
+        tw_set_keep(matcher.prover->arena,
+                    tw_affine_narrow(&affine, isl_set_copy(matcher.where), condition, truth));
+  return matcher;
+}
+
+static bool check_padding(Matcher matcher, const TwStage *stage, const TwExpr *term) {
+  TwValue value;
+  return (evaluate_padding(matcher, term, &value) && is_identity(stage, value)) ||
+         tw_require_none(matcher.prover, NULL,
+                         (TwFault){.site = matcher.site, isl_set_copy(matcher.where)},
+                         _("The padding of %s can change its result."), stage->tensor->name);
+}
+
+static bool check_update(Matcher matcher, const TwStage *stage, const TwExpr *element) {
+  TwArena *arena = matcher.prover->arena;
+  const TwStmt *store = matcher.site->store;
+  const TwClaim *claim = store->store.claim;
+  const TwExpr *value = store->store.value;
+  if (value->op != stage->reducer ||
+      !tw_expr_equal(value->args.at[0], tw_load(arena, store->store.buffer, store->store.indices)))
+    return differ(matcher, value);
+  Matcher accumulator = matcher;
+  accumulator.is_partial = true;
+  const TwExpr *term = tw_stage_instantiate(
+      arena, stage, expand_inlined(matcher.prover, stage->value), claim->element, claim->point);
+  return match(accumulator, value->args.at[0], element) &&
+         match(narrow(matcher, claim->live_point, true), value->args.at[1], term) &&
+         (!claim->live_point ||
+          check_padding(narrow(matcher, claim->live_point, false), stage, value->args.at[1]));
+}
+
+static bool writes_partial_result(const TwSite *site) {
+  TwAccesses writes = tw_site_find_buffer(site, site->store->store.buffer)->writes;
+  for (int i = 0; i < writes.count; i++)
+    if (writes.at[i]->site == site && writes.at[i]->is_partial)
+      return true;
+  return false;
+}
+
+bool tw_check_store(TwProver *prover, const TwSite *site) {
+  TwArena *arena = prover->arena;
+  const TwClaim *claim = site->store->store.claim;
+  const TwExpr *value = site->store->store.value;
+  if (site->origin.role == TW_ROLE_FILL)
+    return true;
+  isl_ctx_reset_operations(prover->ctx);
+  g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
+  Matcher matcher =
+      narrow((Matcher){prover, site, site->domain, .matched = matched}, claim->live, true);
+  const TwDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
+  const TwExpr *element = tw_load(arena, claim->tensor, claim->element);
+  switch (site->origin.role) {
+  case TW_ROLE_COMPUTE:
+    return match(matcher, value,
+                 tw_stage_instantiate(arena, definition->stage,
+                                      expand_inlined(prover, definition->stage->value),
+                                      claim->element, (TwExprs){0}));
+  case TW_ROLE_INIT:
+    return (value->op == TW_OP_CONST && is_identity(definition->stage, value->value)) ||
+           differ(matcher, value);
+  case TW_ROLE_UPDATE: return check_update(matcher, definition->stage, element);
+  default:
+    matcher.is_partial = writes_partial_result(site);
+    return match(matcher, value, expand_inlined(prover, element));
+  }
+}
+
+bool tw_check_same_value(TwProver *prover, const TwSite *site, const TwExpr *actual,
+                         const TwExpr *wanted) {
+  g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
+  return match((Matcher){prover, site, site->domain, .matched = matched}, actual, wanted);
+}
