@@ -238,19 +238,29 @@ static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
   return range;
 }
 
-/* Whether what lies inside `level` moves one way with its variable, as far as can be seen. */
+/* Whether `expr` moves only one way as `var` grows, as far as its form shows. */
+static bool is_monotone(const TwExpr *expr, const TwVar *var) {
+  int moving = 0;
+  for (int i = 0; i < expr->args.count; i++) {
+    if (!is_monotone(expr->args.at[i], var))
+      return false;
+    moving += tw_expr_uses_var(expr->args.at[i], var);
+  }
+  TwOp op = expr->op;
+  bool keeps_order = (op >= TW_OP_ADD && op <= TW_OP_DIV) || op == TW_OP_QUOT || op == TW_OP_NEG ||
+                     op == TW_OP_MIN || op == TW_OP_MAX || op == TW_OP_RAMP ||
+                     op == TW_OP_BROADCAST;
+  return moving == 0 || (moving == 1 && keeps_order && expr->type == TW_INDEX);
+}
+
+/* Whether the extremes of `expr` are at the ends of the loop of `level`. */
 static bool is_steady(const Walk *walk, const Level *level, const TwExpr *expr) {
-  const TwVar *var = level->scope->var;
   for (const Level *inner = level; inner; inner = next_in_group(walk, inner)) {
     const TwStmt *stmt = inner->scope->stmt;
-    if (stmt->kind == TW_STMT_LET && tw_expr_divides_var(stmt->let.value, var))
-      return false;
-    if (stmt->kind == TW_STMT_LET && tw_expr_divides_var(expr, stmt->let.var))
+    if (!is_monotone(expr, inner->scope->var) ||
+        (stmt->kind == TW_STMT_LET && !is_monotone(stmt->let.value, level->scope->var)))
       return false;
   }
-  for (const Level *inner = level; inner; inner = next_in_group(walk, inner))
-    if (tw_expr_divides_var(expr, inner->scope->var))
-      return false;
   return true;
 }
 

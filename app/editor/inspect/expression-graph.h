@@ -1,0 +1,8 @@
+/* An expression as a graph, in which equal parts are one node. */
+#pragma once
+
+#include "canvas/scene/scene.h"
+
+/* Of `expr`; or, if that is NULL, of what `stmt` computes. NULL if it computes nothing. */
+TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
+                                 const TwKernel *kernel, const TwStmt *stmt, const TwExpr *expr);
