@@ -3,6 +3,7 @@
 #include "core/ir/print.h"
 
 typedef struct {
+  const TwFunc *func;
   GHashTable *scope; /* variables and tensors */
   TwForm form;
   char *fault; /* the first one */
@@ -148,11 +149,29 @@ static bool verify_call(Verifier *verifier, const TwCall *call) {
          (!call->when || verify_scalar(verifier, call->when, TW_BOOL));
 }
 
+static bool is_of_sizes(const TwFunc *func, const TwExpr *expr) {
+  for (int i = 0; expr->op == TW_OP_VAR && i < func->params.count; i++)
+    if (func->params.at[i].var == expr->var)
+      return true;
+  for (int i = 0; i < expr->args.count; i++)
+    if (!is_of_sizes(func, expr->args.at[i]))
+      return false;
+  return expr->op != TW_OP_VAR && expr->op != TW_OP_LOAD && expr->op != TW_OP_EXTERN;
+}
+
 static bool verify_alloc(Verifier *verifier, const TwStmt *stmt) {
   const TwTensor *buffer = stmt->alloc.buffer;
   if ((verifier->form & TW_FORM_PLANNED) && stmt->alloc.storage == TW_STORAGE_UNPLANNED)
     return fault(verifier, _("%s has no storage"), buffer->name);
-  return verify_all(verifier, buffer->shape) && define(verifier, buffer, buffer->name);
+  for (int i = 0; i < buffer->shape.count; i++)
+    if (!verify_scalar(verifier, buffer->shape.at[i], TW_INDEX))
+      return false;
+  for (int i = 0; i < buffer->shape.count; i++)
+    if (!is_of_sizes(verifier->func, buffer->shape.at[i]))
+      return fault(verifier, _("the shape of %s depends on more than the sizes"), buffer->name);
+  if (buffer->kind != TW_TENSOR_SCRATCH)
+    return fault(verifier, _("%s is allocated, but is not scratch"), buffer->name);
+  return define(verifier, buffer, buffer->name);
 }
 
 /* Checks the statement's own parts, and brings what it binds into scope. */
@@ -225,7 +244,7 @@ static bool verify_signature(Verifier *verifier, const TwFunc *func) {
 
 bool tw_func_verify(const TwFunc *func, TwForm form, GError **error) {
   g_autoptr(GHashTable) scope = g_hash_table_new(NULL, NULL);
-  Verifier verifier = {scope, form, NULL};
+  Verifier verifier = {func, scope, form, NULL};
   if (verify_signature(&verifier, func) && verify_stmt(&verifier, func->body))
     return true;
   g_autofree char *text = verifier.fault;

@@ -55,7 +55,7 @@ static void describe_graph(TwTreePane *self) {
 static void make_graph(TwTreePane *self) {
   const TwTreeNode *node = tw_ir_tree_get_chosen(self->tree);
   const TwSchedule *schedule = tw_model_get_schedule(self->model);
-  g_clear_pointer(&self->scene, tw_scene_free);
+  g_clear_pointer(&self->scene, tw_scene_unref);
   if (node && schedule)
     self->scene = tw_expression_graph_new(self->typesetter, tw_theme_get(tw_style_is_dark()),
                                           tw_schedule_get_kernel(schedule), node->stmt, node->expr);
@@ -103,7 +103,7 @@ GtkWidget *tw_tree_pane_new(TwModel *model) {
 
 static void tw_tree_pane_finalize(GObject *object) {
   TwTreePane *self = TW_TREE_PANE(object);
-  g_clear_pointer(&self->scene, tw_scene_free);
+  g_clear_pointer(&self->scene, tw_scene_unref);
   tw_typesetter_free(self->typesetter);
   g_object_unref(self->model);
   G_OBJECT_CLASS(tw_tree_pane_parent_class)->finalize(object);
