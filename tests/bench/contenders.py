@@ -1,0 +1,115 @@
+"""Builds Tilewright's kernels and the peers as functions that can be timed alike."""
+
+import ctypes
+import importlib.metadata
+import json
+import re
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+PEERS = Path(__file__).parent / "peers"
+LIBRARIES = {"openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
+             "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
+NAMES = {"openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm"}
+
+
+def call(*command):
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE,
+                          text=True).stdout
+
+
+def load(path, compiler, *words):
+    call(compiler, "-shared", "-fPIC", "-Wl,-Bsymbolic", "-o", path, *words)
+    return ctypes.CDLL(str(path))
+
+
+@cache
+def load_clock(folder):
+    clock = load(folder / "clock.so", "cc", "-O2", PEERS / "clock.c").time_calls
+    clock.restype = ctypes.c_double
+    return clock
+
+
+def place(array, number):
+    """A copy that starts on a cache line, at an offset in its page that no other array has."""
+    room = np.empty(array.nbytes + 8192, np.uint8)
+    start = -room.ctypes.data % 4096 + number * 576 % 4096
+    copy = room[start:start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+class Contender:
+    """A C function of integers and arrays."""
+
+    def __init__(self, name, folder, function, arguments, describe):
+        self.name, self.function, self.arguments = name, function, arguments
+        self.describe, self.clock = describe, load_clock(folder)
+        words = [a.ctypes.data if isinstance(a, np.ndarray) else a for a in arguments]
+        self.words = (ctypes.c_int64 * 12)(*words)
+
+    def time(self, count):
+        seconds = self.clock(self.function, self.words, count)
+        if seconds < 0:
+            raise RuntimeError(f"{self.name} returned a failure")
+        return seconds
+
+
+def tilewright(name, command, compiler, row, arrays, folder):
+    """Exports, proves, and compiles as the header says, with no flags for the processor."""
+    source = folder / f"kernel{len(list(folder.glob('kernel*.c')))}.c"
+    program, *arguments = command
+    call(program, "prove", *arguments)
+    exported = json.loads(call(program, "export", *arguments, "-o", source, "--json"))
+    library = load(source.with_suffix(".so"), compiler, "-O2", "-ffp-contract=fast", source,
+                   *exported["links"], *exported["flags"])
+    symbol = exported["kernels"][0]["symbol"]
+    prototype = re.search(rf"^int {symbol}\((.*?)\)", source.with_suffix(".h").read_text(),
+                          re.M | re.S)[1]
+    sizes = [row.sizes[size] for size in re.findall(r"\bint64_t (\w+)", prototype)]
+    arguments = [*sizes, *arrays]
+    if exported["kernels"][0]["has_workspace"]:
+        measure = library[f"{symbol}_workspace_size"]
+        measure.restype = ctypes.c_size_t
+        workspace = np.zeros(measure(*map(ctypes.c_int64, sizes), row.threads), np.uint8)
+        arguments += [place(workspace, len(arrays)), row.threads]
+        symbol += "_with_workspace"
+    version = call(compiler, "--version").splitlines()[0]
+    return Contender(name, folder, library[symbol], arguments, lambda: version)
+
+
+def describe_buffer(array):
+    """A halide_buffer_t, followed by its dimensions."""
+    record = np.zeros(7 + 2 * array.ndim, np.uint64)
+    code = {"i": 0, "u": 1, "f": 2}[array.dtype.kind]
+    record[2] = array.ctypes.data
+    record[4] = code | array.itemsize * 8 << 8 | 1 << 16 | array.ndim << 32
+    record[5] = record[7:].ctypes.data
+    record[7:].view(np.int32)[:] = [
+        word for extent, stride in zip(array.shape[::-1], array.strides[::-1])
+        for word in (0, extent, stride // array.itemsize, 0)]
+    return record
+
+
+def halide(row, arrays, folder):
+    version = importlib.metadata.version("halide")
+    call(sys.executable, PEERS / "halide_pipelines.py", row.example, folder)
+    return [Contender("Halide", folder, load(path.with_suffix(".so"), "cc", path).pipeline,
+                      list(map(describe_buffer, arrays)),
+                      lambda path=path: f"Halide {version}, best of its schedules: {path.stem}")
+            for path in sorted(folder.glob(f"{row.example}_*.o"))]
+
+
+def peer(name, row, arrays, folder):
+    """One contender, or several schedules of one."""
+    if name == "halide":
+        return halide(row, arrays, folder)
+    library = load(folder / f"{name}.so", "cc", "-O3", "-march=native", PEERS / f"{name}.c",
+                   *LIBRARIES[name])
+    library.version.restype = ctypes.c_char_p
+    return [Contender(NAMES[name], folder, library[row.example], [*row.sizes.values(), *arrays],
+                      lambda: library.version().decode())]

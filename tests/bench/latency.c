@@ -1,0 +1,88 @@
+/* How long the compiler takes between an edit and its result. */
+#include "codegen/runner/generate.h"
+#include "core/proof/proof.h"
+#include "tests/support/support.h"
+
+#include <stdio.h>
+
+enum { RUNS = 31, PIPELINE_RUNS = 5 };
+
+static int compare_doubles(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* In milliseconds. */
+static double time_median(void (*work)(const void *), const void *data, int runs) {
+  double times[RUNS];
+  for (int i = 0; i < runs; i++) {
+    int64_t start = g_get_monotonic_time();
+    work(data);
+    times[i] = (double)(g_get_monotonic_time() - start) * 1e-3;
+  }
+  qsort(times, runs, sizeof *times, compare_doubles);
+  return times[runs / 2];
+}
+
+static void emit(const TwSchedule *schedule) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwCode) code = tw_generate(schedule, NULL, "kernel.h", &error);
+  g_assert_no_error(error);
+}
+
+static void apply_last_step_and_emit(const void *schedule) {
+  g_autofree char *line =
+      tw_step_format(tw_schedule_get_step(schedule, tw_schedule_count_steps(schedule) - 1));
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwSchedule) again =
+      tw_schedule_apply(tw_schedule_get_parent(schedule), line, NULL, &error);
+  g_assert_no_error(error);
+  emit(again);
+}
+
+static void prove(const void *schedule) {
+  g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(schedule), (TwBindings){0}, NULL, NULL);
+  g_assert_cmpint(proof->outcome, ==, TW_PROOF_ALL_SIZES);
+}
+
+/* Stencils in a chain, each split and vectorized, and every second one computed in the next. */
+static TwSchedule *make_pipeline(int stages) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "kernel chain(S0: f32[H, W + %d]) -> S%d {\n", stages, stages);
+  for (int i = 1; i <= stages; i++)
+    g_string_append_printf(text, "S%d[y < H, x < W + %d] = S%d[y, x] + S%d[y, x + 1]\n", i,
+                           stages - i, i - 1, i - 1);
+  g_string_append(text, "}\nschedule chain {\n");
+  for (int i = 2; i <= stages; i += 2)
+    g_string_append_printf(text, "split S%d.x 8 -> xo xi\nvectorize S%d.xi\ncompute_at S%d S%d.y\n",
+                           i, i, i - 1, i);
+  g_string_append(text, "}\n");
+  return tw_test_schedule(text->str);
+}
+
+static void report(const char *work, double value, const char *unit, double goal) {
+  printf("| %-58s | %7.2f %s | %3.0f %s | %s |\n", work, value, unit, goal, unit,
+         value > goal ? "short" : "");
+}
+
+static void compare_pipelines(const char *title, void (*work)(const void *), TwSchedule *chains[2]) {
+  double few = time_median(work, chains[0], RUNS), many = time_median(work, chains[1], PIPELINE_RUNS);
+  g_autofree char *line = g_strdup_printf("100 stages over 10, %s (%.1f ms)", title, many);
+  report(line, many / few, "x ", 15);
+}
+
+int main(void) {
+  g_autofree char *path = tw_test_path("data/examples/matmul.tw");
+  g_autofree char *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  g_autoptr(TwSchedule) matmul = tw_test_schedule(text);
+  puts("| Work | Median | Goal | Remarks |\n| --- | --- | --- | --- |");
+  report("packed matmul, a step and its C", time_median(apply_last_step_and_emit, matmul, RUNS),
+         "ms", 16);
+  report("packed matmul, the proof", time_median(prove, matmul, RUNS), "ms", 100);
+
+  g_autoptr(TwSchedule) few = make_pipeline(10);
+  g_autoptr(TwSchedule) many = make_pipeline(100);
+  compare_pipelines("a step and its C", apply_last_step_and_emit, (TwSchedule *[]){few, many});
+  compare_pipelines("the proof", prove, (TwSchedule *[]){few, many});
+  return 0;
+}

@@ -1,0 +1,105 @@
+"""What is measured, against whom, and the right answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Row:
+    name: str
+    example: str  # in data/examples; it also names the peers' function
+    sizes: dict  # in the order of the exported function
+    peers: list  # the goal is against the first
+    goal: float = None
+    schedule: str = None
+    threads: int = 1
+
+
+def gemm(m, n, k):
+    return {"M": m, "K": k, "N": n}
+
+
+GEMMS = {"1024": gemm(1024, 1024, 1024), "odd": gemm(1000, 999, 1001), "256": gemm(256, 256, 256)}
+ROWS = [
+    *(Row(f"sgemm-{name}", "matmul", sizes, ["openblas", "onednn"], 1.00)
+      for name, sizes in GEMMS.items()),
+    *(Row(f"vectorized-{name}", "matmul", sizes, ["openblas"], 0.95, "vectorized")
+      for name, sizes in GEMMS.items()),
+    Row("sgemm-threads", "matmul", GEMMS["1024"], ["openblas"], 0.97, "parallel", threads=2),
+    Row("sgemm-64", "matmul", gemm(64, 64, 64), ["libxsmm", "openblas"], 0.97, "small"),
+    Row("dense", "dense", gemm(512, 512, 128), ["openblas"], 1.10),
+    Row("conv", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00),
+    Row("blur", "blur", {"H": 1920, "W": 2560}, ["halide"], 1.00),
+    Row("harris", "harris", {"H": 2560, "W": 1536}, ["halide"], 1.00),
+    Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
+    Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
+    Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
+]
+
+RANDOM = np.random.default_rng(1)
+
+
+def floats(*shape):
+    return RANDOM.uniform(-1, 1, shape).astype(np.float32)
+
+
+def windows(array, size=3):
+    """The views of an image that a window of size × size sees."""
+    height, width = array.shape[0] - size + 1, array.shape[1] - size + 1
+    return {(r, s): array[r:r + height, s:s + width] for r in range(size) for s in range(size)}
+
+
+# Each returns the inputs and the right output, in f64 where it is not exact.
+
+def matmul(M, K, N):
+    a, b = floats(M, K), floats(K, N)
+    return [a, b], a.astype(float) @ b
+
+
+def dense(M, K, N):
+    inputs, product = matmul(M, K, N)
+    bias = floats(N)
+    return [*inputs, bias], np.maximum(product + bias, 0)
+
+
+def matmul_i8(M, K, N):
+    a, b = RANDOM.integers(0, 256, (M, K), np.uint8), RANDOM.integers(-128, 128, (K, N), np.int8)
+    return [a, b], (a.astype(float) @ b).astype(np.int32)
+
+
+def conv(H, W, CI, CO):
+    image, weights = floats(H, W, CI), floats(3, 3, CI, CO)
+    padded = np.pad(image.astype(float), [(1, 1), (1, 1), (0, 0)])
+    return [image, weights], sum(view @ weights[at] for at, view in windows(padded).items())
+
+
+def blur(H, W):
+    image = RANDOM.integers(0, 1 << 14, (H + 2, W + 2), np.uint16)
+    bx = (image[:, :-2] + image[:, 1:-1] + image[:, 2:]) // 3
+    return [image], (bx[:-2] + bx[1:-1] + bx[2:]) // 3
+
+
+def harris(H, W):
+    rgb = floats(3, H + 4, W + 4)
+    gray = windows(np.tensordot([0.299, 0.587, 0.114], rgb, 1))
+    ix = sum(weight * (gray[r, 2] - gray[r, 0]) for r, weight in enumerate([1, 2, 1])) / 12
+    iy = sum(weight * (gray[2, s] - gray[0, s]) for s, weight in enumerate([1, 2, 1])) / 12
+    sxx, syy, sxy = (sum(windows(product).values()) for product in (ix * ix, iy * iy, ix * iy))
+    return [rgb], sxx * syy - sxy * sxy - 0.04 * (sxx + syy) ** 2
+
+
+def softmax(M, N):
+    x = 4 * floats(M, N)
+    powers = np.exp(x.astype(float))
+    return [x], powers / powers.sum(1, keepdims=True)
+
+
+def layer_norm(M, N):
+    x, gain, bias = floats(M, N), floats(N), floats(N)
+    centred = x - x.mean(1, float, keepdims=True)
+    return [x, gain, bias], centred / np.sqrt(centred.var(1, keepdims=True) + 1e-5) * gain + bias
+
+
+def make_data(row):
+    return globals()[row.example](**row.sizes)
