@@ -163,6 +163,10 @@ GtkWidget *tw_kernel_pane_new(TwModel *model) {
   return GTK_WIDGET(self);
 }
 
+static gboolean tw_kernel_pane_grab_focus(GtkWidget *widget) {
+  return gtk_widget_grab_focus(GTK_WIDGET(TW_KERNEL_PANE(widget)->view));
+}
+
 static void tw_kernel_pane_finalize(GObject *object) {
   g_object_unref(TW_KERNEL_PANE(object)->model);
   G_OBJECT_CLASS(tw_kernel_pane_parent_class)->finalize(object);
@@ -171,6 +175,7 @@ static void tw_kernel_pane_finalize(GObject *object) {
 static void tw_kernel_pane_class_init(TwKernelPaneClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   G_OBJECT_CLASS(class)->finalize = tw_kernel_pane_finalize;
+  widget_class->grab_focus = tw_kernel_pane_grab_focus;
   g_type_ensure(GTK_SOURCE_TYPE_VIEW);
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("kernel-pane.ui"));
   gtk_widget_class_bind_template_child(widget_class, TwKernelPane, kernel_button);

@@ -6,6 +6,15 @@
 /* Beyond this, names keep the colour of the text, so that a huge listing costs no more. */
 enum { MAX_COLORED_NAMES = 3000 };
 
+void tw_source_style_init(void) {
+  static const char folder[] = "resource://" TW_RESOURCE("source/");
+  gtk_source_init();
+  gtk_source_language_manager_prepend_search_path(gtk_source_language_manager_get_default(),
+                                                  folder);
+  gtk_source_style_scheme_manager_prepend_search_path(
+      gtk_source_style_scheme_manager_get_default(), folder);
+}
+
 static void follow_style(GtkSourceBuffer *buffer) {
   GtkSourceStyleSchemeManager *schemes = gtk_source_style_scheme_manager_get_default();
   const char *name = tw_style_is_dark() ? "tilewright-dark" : "tilewright";

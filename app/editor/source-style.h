@@ -5,6 +5,8 @@
 
 #include <gtksourceview/gtksource.h>
 
+/* Makes the languages and the colour schemes known. */
+void tw_source_style_init(void);
 /* Highlights `language`, follows the light or dark style, and leaves undo to the document. */
 void tw_source_buffer_set_up(GtkSourceBuffer *buffer, const char *language);
 /* Gives the name of each tensor of `schedule`, which may be NULL, its colour. */

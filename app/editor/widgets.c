@@ -1,5 +1,7 @@
 #include "app/editor/widgets.h"
 
+#include "codegen/runner/bench.h"
+
 void tw_widget_set_name(void *widget, const char *accessible_name) {
   gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                  accessible_name, -1);
@@ -41,4 +43,33 @@ void tw_menu_append_name(GMenu *menu, const char *action, const char *name) {
   g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
   g_menu_item_set_action_and_target(item, action, "s", name);
   g_menu_append_item(menu, item);
+}
+
+GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class, ...) {
+  GtkWidget *box = gtk_box_new(orientation, 0);
+  if (css_class)
+    gtk_widget_add_css_class(box, css_class);
+  va_list children;
+  va_start(children, css_class);
+  for (GtkWidget *child; (child = va_arg(children, GtkWidget *));)
+    gtk_box_append(GTK_BOX(box), child);
+  va_end(children);
+  return box;
+}
+
+GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip) {
+  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip,
+                                   "has-frame", false, "valign", GTK_ALIGN_CENTER, NULL);
+  tw_widget_set_name(button, tooltip);
+  return button;
+}
+
+GtkWidget *tw_scroller_new(GtkWidget *child) {
+  return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "hscrollbar-policy",
+                      GTK_POLICY_NEVER, "vexpand", true, NULL);
+}
+
+char *tw_describe_time(double seconds, double spread) {
+  g_autofree char *time = tw_format_seconds(seconds);
+  return g_strdup_printf("%s ±%.0f%%", time, 100 * spread);
 }

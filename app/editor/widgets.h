@@ -20,3 +20,12 @@ void tw_label_show(GtkLabel *label, const char *text);
 bool tw_style_is_dark(void);
 /* An item that shows a user's `name` as it is, and passes it to `action`. */
 void tw_menu_append_name(GMenu *menu, const char *action, const char *name);
+/* A box with a CSS class, which may be NULL, and the children that follow, up to a NULL. */
+GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class,
+                      ...) G_GNUC_NULL_TERMINATED;
+/* A flat button whose tooltip is also its accessible name. */
+GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip);
+/* Scrolls `child` up and down, and gives it all the width. */
+GtkWidget *tw_scroller_new(GtkWidget *child);
+/* "1.23 ms ±2%" */
+char *tw_describe_time(double seconds, double spread);

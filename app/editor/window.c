@@ -1,0 +1,157 @@
+#include "app/editor/window.h"
+
+#include "app/editor/choices.h"
+#include "app/editor/welcome.h"
+#include "app/editor/widgets.h"
+#include "app/editor/window-actions.h"
+#include "app/editor/workspace.h"
+
+struct _TwWindow {
+  AdwApplicationWindow parent_instance;
+  AdwWindowTitle *title;
+  GtkWidget *edit_tools;
+  GtkWidget *undo_button;
+  GtkWidget *redo_button;
+  GtkBox *run_tools;
+  AdwToastOverlay *toasts;
+  AdwBin *page;
+
+  TwModel *model;
+  TwJobs *jobs;
+  TwDocumentFile *file;
+  GtkWidget *workspace;
+  GtkWidget *welcome; /* NULL unless it is on view */
+  AdwToast *toast;
+};
+
+G_DEFINE_FINAL_TYPE(TwWindow, tw_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static void show_title(TwWindow *self) {
+  const TwDocument *document = tw_model_get_document(self->model);
+  g_autofree char *title = g_strdup("Tilewright");
+  if (document) {
+    g_autofree char *name = tw_document_get_title(document);
+    bool is_modified = tw_history_is_modified(tw_model_get_history(self->model));
+    g_free(title);
+    title = g_strconcat(is_modified ? "• " : "", name, NULL);
+  }
+  adw_window_title_set_title(self->title, title);
+  gtk_window_set_title(GTK_WINDOW(self), title);
+}
+
+static void show_history(TwWindow *self) {
+  const TwHistory *history = tw_model_get_history(self->model);
+  const char *undone = tw_history_get_undo_label(history);
+  const char *redone = tw_history_get_redo_label(history);
+  g_autofree char *undo = undone ? g_strdup_printf(_("Undo: %s"), undone) : NULL;
+  g_autofree char *redo = redone ? g_strdup_printf(_("Redo: %s"), redone) : NULL;
+  gtk_widget_set_tooltip_text(self->undo_button, undo);
+  gtk_widget_set_tooltip_text(self->redo_button, redo);
+  show_title(self);
+}
+
+static void set_welcome(TwWindow *self, bool is_shown) {
+  GtkBox *pages = GTK_BOX(adw_bin_get_child(self->page));
+  if (self->welcome)
+    gtk_box_remove(pages, g_steal_pointer(&self->welcome));
+  if (is_shown) {
+    self->welcome = tw_welcome_new(tw_model_get_document(self->model) != NULL);
+    gtk_box_append(pages, self->welcome);
+  }
+  gtk_widget_set_visible(self->workspace, !is_shown);
+  gtk_widget_set_visible(self->edit_tools, !is_shown);
+  gtk_widget_set_visible(GTK_WIDGET(self->run_tools), !is_shown);
+}
+
+static void on_loaded(TwWindow *self) {
+  set_welcome(self, false);
+  tw_workspace_focus(TW_WORKSPACE(self->workspace), "canvas");
+}
+
+static void toggle_welcome(GSimpleAction *action, GVariant *parameter, void *data) {
+  TwWindow *self = data;
+  set_welcome(self, !self->welcome || !tw_model_get_document(self->model));
+}
+
+static void move_focus(GSimpleAction *action, GVariant *part, void *data) {
+  tw_workspace_focus(TW_WORKSPACE(TW_WINDOW(data)->workspace), g_variant_get_string(part, NULL));
+}
+
+static void show_message(TwWindow *self, const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  g_autofree char *markup = g_markup_escape_text(valid, -1);
+  if (self->toast)
+    adw_toast_dismiss(self->toast);
+  g_set_weak_pointer(&self->toast, adw_toast_new(markup));
+  adw_toast_overlay_add_toast(self->toasts, self->toast);
+}
+
+TwWindow *tw_window_new(GtkApplication *application) {
+  return g_object_new(TW_TYPE_WINDOW, "application", application, NULL);
+}
+
+TwDocumentFile *tw_window_get_file(TwWindow *self) {
+  return self->file;
+}
+
+static void tw_window_map(GtkWidget *widget) {
+  TwWindow *self = TW_WINDOW(widget);
+  if (!tw_model_get_document(self->model))
+    set_welcome(self, true);
+  GTK_WIDGET_CLASS(tw_window_parent_class)->map(widget);
+}
+
+static gboolean tw_window_close_request(GtkWindow *window) {
+  tw_document_file_close(TW_WINDOW(window)->file);
+  return true;
+}
+
+static void tw_window_dispose(GObject *object) {
+  TwWindow *self = TW_WINDOW(object);
+  if (self->model) {
+    g_signal_handlers_disconnect_by_data(self->model, self);
+    tw_model_flush_source(self->model);
+    tw_jobs_cancel(self->jobs);
+  }
+  g_clear_weak_pointer(&self->toast);
+  g_clear_object(&self->jobs);
+  g_clear_object(&self->model);
+  G_OBJECT_CLASS(tw_window_parent_class)->dispose(object);
+}
+
+static void tw_window_class_init(TwWindowClass *class) {
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  G_OBJECT_CLASS(class)->dispose = tw_window_dispose;
+  widget_class->map = tw_window_map;
+  GTK_WINDOW_CLASS(class)->close_request = tw_window_close_request;
+  gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("window.ui"));
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, title);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, edit_tools);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, undo_button);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, redo_button);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, run_tools);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, toasts);
+  gtk_widget_class_bind_template_child(widget_class, TwWindow, page);
+}
+
+static void tw_window_init(TwWindow *self) {
+  gtk_widget_init_template(GTK_WIDGET(self));
+  self->model = tw_model_new();
+  self->jobs = tw_jobs_new(self->model);
+  self->file = tw_document_file_new(self->model);
+  self->workspace = tw_workspace_new(self->model, self->jobs);
+  adw_bin_set_child(self->page,
+                    tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, self->file, self->workspace, NULL));
+  gtk_box_prepend(self->run_tools, tw_choices_new(self->model));
+
+  static const GActionEntry actions[] = {
+      {.name = "welcome", .activate = toggle_welcome},
+      {.name = "focus", .activate = move_focus, .parameter_type = "s"},
+  };
+  g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
+  tw_add_window_actions(GTK_WINDOW(self), self->model, self->jobs, self->file);
+  tw_listen(self->model, "document-changed", show_history, self);
+  tw_listen(self->model, "loaded", on_loaded, self);
+  tw_listen(self->model, "message", show_message, self);
+  show_title(self);
+}
