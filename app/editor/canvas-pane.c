@@ -14,43 +14,17 @@ struct _TwCanvasPane {
   GtkWidget *latest_button;
   GtkWidget *refusal_banner;
   AdwBin *refusal;
-  bool is_selecting;
   bool shows_shares;
 };
 
 G_DEFINE_FINAL_TYPE(TwCanvasPane, tw_canvas_pane, GTK_TYPE_BOX)
-
-static void show_selection(TwCanvasPane *self) {
-  TwSelection selection = tw_model_get_selection(self->model);
-  if (!self->is_selecting)
-    tw_canvas_view_set_selection(self->view, selection.stage, selection.loop);
-}
-
-static void show_schedule(TwCanvasPane *self) {
-  tw_canvas_view_set_target(self->view, tw_model_get_target(self->model));
-  tw_canvas_view_set_sizes(self->view, tw_model_get_sizes(self->model));
-  tw_canvas_view_set_schedule(self->view, tw_model_get_schedule(self->model));
-}
-
-static void show_override(TwCanvasPane *self) {
-  tw_canvas_view_set_func(self->view, tw_model_get_override(self->model),
-                          tw_model_get_override_title(self->model));
-}
 
 static void show_shares(TwCanvasPane *self, TwJobs *jobs) {
   TwShares shares = tw_jobs_get_shares(jobs);
   if (self->shows_shares == (shares.count > 0))
     return;
   self->shows_shares = shares.count > 0;
-  g_autofree const char **stages = g_new(const char *, shares.count);
-  g_autofree double *values = g_new(double, shares.count);
-  int count = 0;
-  for (int i = 0; i < shares.count; i++)
-    if (shares.at[i].stage) {
-      stages[count] = shares.at[i].stage;
-      values[count++] = shares.at[i].share;
-    }
-  tw_canvas_view_set_time_shares(self->view, stages, values, count);
+  tw_canvas_view_set_shares(self->view, shares);
 }
 
 static void hide_refusal(TwCanvasPane *self) {
@@ -86,40 +60,6 @@ static void show_refusal(TwCanvasPane *self, const GError *error) {
   gtk_widget_set_visible(self->refusal_banner, true);
 }
 
-/* From the last, so that a deletion does not move those that are still to change. */
-static void change_steps(TwCanvasPane *self, GStrv lines) {
-  const TwSchedule *schedule = tw_model_get_schedule(self->model);
-  TwDocument *document = tw_document_ref(tw_model_get_document(self->model));
-  for (int i = tw_schedule_count_steps(schedule) - 1; i >= 0; i--) {
-    g_autofree char *line = tw_step_format(tw_schedule_get_step(schedule, i));
-    if (g_str_equal(line, lines[i]))
-      continue;
-    g_autoptr(TwDocument) old = document;
-    int index = tw_replay_find_step(tw_model_get_replay(self->model), i + 1);
-    document = tw_document_splice_steps(old, index, 1, lines[i]);
-  }
-  tw_model_edit(self->model, document, _("Change step"));
-}
-
-static void add_intrinsic(TwCanvasPane *self, const char *source, const char *lines) {
-  tw_model_flush_source(self->model);
-  const TwDocument *document = tw_model_get_document(self->model);
-  const char *gap = g_str_has_suffix(document->source, "\n") ? "\n" : "\n\n";
-  g_autofree char *text = g_strconcat(document->source, gap, source, NULL);
-  g_autoptr(TwDocument) longer = tw_document_with_source(document, text);
-  int viewed = tw_model_count_viewed(self->model);
-  tw_model_edit(self->model, tw_document_splice_steps(longer, viewed, 0, lines),
-                _("New intrinsic"));
-  tw_model_tell(self->model, _("The intrinsic is at the end of the kernel text."));
-}
-
-static void on_selected(TwCanvasPane *self, const char *stage, const char *loop,
-                        const char *tensor) {
-  self->is_selecting = true;
-  tw_model_select(self->model, stage ? stage : tensor, loop);
-  self->is_selecting = false;
-}
-
 static void store_learned(TwCanvasPane *self) {
   g_auto(GStrv) learned = NULL;
   g_object_get(self->view, "learned", &learned, NULL);
@@ -127,36 +67,19 @@ static void store_learned(TwCanvasPane *self) {
     tw_settings_set_list("learned", (const char *const *)learned);
 }
 
-static void connect_editing(TwCanvasPane *self, TwJobs *jobs) {
-  g_auto(GStrv) learned = tw_settings_get_list("learned");
-  g_object_set(self->view, "learned", learned, NULL);
-  tw_listen(self->view, "notify::learned", store_learned, self);
-  tw_listen(self->view, "steps-added", add_steps, self);
-  tw_listen(self->view, "steps-changed", change_steps, self);
-  tw_listen(self->view, "intrinsic-created", add_intrinsic, self);
-  tw_listen(self->view, "preview", tw_model_set_preview, self->model);
-  tw_listen(self->model, "document-changed", show_banner, self);
-  tw_listen(self->model, "refused", show_refusal, self);
-  tw_listen(self->model, "override-changed", show_override, self);
-  tw_listen(jobs, "changed", show_shares, self);
-}
-
 GtkWidget *tw_canvas_pane_new(TwModel *model, TwJobs *jobs) {
   TwCanvasPane *self =
       g_object_new(TW_TYPE_CANVAS_PANE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
   self->model = g_object_ref(model);
-  tw_listen(model, "schedule-changed", show_schedule, self);
-  tw_listen(model, "selection-changed", show_selection, self);
-  tw_listen(self->view, "selection-changed", on_selected, self);
-  if (jobs)
-    connect_editing(self, jobs);
-  else
-    tw_canvas_view_set_editable(self->view, false);
+  g_auto(GStrv) learned = tw_settings_get_list("learned");
+  self->view = TW_CANVAS_VIEW(tw_canvas_view_new(model));
+  g_object_set(self->view, "learned", learned, "vexpand", true, NULL);
+  gtk_box_prepend(GTK_BOX(self), GTK_WIDGET(self->view));
+  tw_listen(self->view, "notify::learned", store_learned, self);
+  tw_listen(model, "document-changed", show_banner, self);
+  tw_listen(model, "refused", show_refusal, self);
+  tw_listen(jobs, "changed", show_shares, self);
   return GTK_WIDGET(self);
-}
-
-void tw_canvas_pane_set_explicit(TwCanvasPane *self, bool is_explicit) {
-  tw_canvas_view_set_explicit(self->view, is_explicit);
 }
 
 static gboolean tw_canvas_pane_grab_focus(GtkWidget *widget) {
@@ -175,9 +98,6 @@ static void tw_canvas_pane_class_init(TwCanvasPaneClass *class) {
 
 /* The banners are below the canvas, so that it does not move when one comes. */
 static void tw_canvas_pane_init(TwCanvasPane *self) {
-  self->view = TW_CANVAS_VIEW(tw_canvas_view_new());
-  gtk_widget_set_vexpand(GTK_WIDGET(self->view), true);
-
   self->banner_label = GTK_LABEL(tw_paragraph_new(NULL, NULL));
   gtk_widget_set_hexpand(GTK_WIDGET(self->banner_label), true);
   self->latest_button = gtk_button_new_with_label(_("Back to the Last"));
@@ -194,7 +114,6 @@ static void tw_canvas_pane_init(TwCanvasPane *self) {
   gtk_widget_add_css_class(self->refusal_banner, "refused");
   hide_refusal(self);
 
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->view));
   gtk_box_append(GTK_BOX(self), self->refusal_banner);
   gtk_box_append(GTK_BOX(self), self->banner);
 }

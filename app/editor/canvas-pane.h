@@ -1,4 +1,4 @@
-/* The canvas, joined to the model, with banners for a refusal or a schedule that is not the last. */
+/* The canvas, with banners for a refusal or a schedule that is not the last. */
 #pragma once
 
 #include "app/editor/jobs.h"
@@ -8,6 +8,4 @@
 #define TW_TYPE_CANVAS_PANE tw_canvas_pane_get_type()
 G_DECLARE_FINAL_TYPE(TwCanvasPane, tw_canvas_pane, TW, CANVAS_PANE, GtkBox)
 
-/* Without `jobs` it is only for looking at. */
 GtkWidget *tw_canvas_pane_new(TwModel *model, TwJobs *jobs);
-void tw_canvas_pane_set_explicit(TwCanvasPane *self, bool is_explicit);

@@ -27,7 +27,7 @@ static void expect_reply(void *dialog, GCallback handler, GtkWidget *owner, Repl
 
 static void send_reply(Reply *reply, const char *answer) {
   g_autoptr(GtkWidget) owner = g_weak_ref_get(&reply->owner);
-  if (owner && answer)
+  if (owner && gtk_widget_get_root(owner) && answer)
     reply->answered(owner, answer, reply->data);
 }
 
@@ -84,6 +84,7 @@ static AdwMessageDialog *message_new(GtkWidget *owner, const char *heading, cons
                                      const char *dismissal) {
   AdwMessageDialog *dialog =
       ADW_MESSAGE_DIALOG(adw_message_dialog_new(window_of(owner), heading, body));
+  gtk_window_set_destroy_with_parent(GTK_WINDOW(dialog), true);
   adw_message_dialog_add_response(dialog, "cancel", dismissal);
   adw_message_dialog_set_close_response(dialog, "cancel");
   adw_message_dialog_set_default_response(dialog, "cancel");
@@ -136,4 +137,18 @@ void tw_show_shortcuts(GtkWidget *owner) {
   GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "shortcuts"));
   gtk_window_set_transient_for(window, window_of(owner));
   gtk_window_present(window);
+}
+
+AdwHeaderBar *tw_set_up_dialog(AdwWindow *window, GtkWindow *parent, GtkStack *pages,
+                               GtkWidget *body) {
+  AdwHeaderBar *bar = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget",
+                                   g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, NULL), NULL);
+  g_object_set(window, "transient-for", parent, "modal", true, "destroy-with-parent", true,
+               "content", tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, bar, body, NULL), NULL);
+  GtkEventController *keys = gtk_shortcut_controller_new();
+  gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys),
+                                       gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
+                                                        gtk_named_action_new("window.close")));
+  gtk_widget_add_controller(GTK_WIDGET(window), keys);
+  return bar;
 }

@@ -38,3 +38,8 @@ void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *
 void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
 void tw_show_about(GtkWidget *owner);
 void tw_show_shortcuts(GtkWidget *owner);
+
+/* Makes `window` modal over `parent`, closed by Escape, with `body` under a header bar that
+ * switches among `pages`. */
+AdwHeaderBar *tw_set_up_dialog(AdwWindow *window, GtkWindow *parent, GtkStack *pages,
+                               GtkWidget *body);

@@ -82,15 +82,18 @@ static void time_work(void *data, GCancellable *cancellable, GError **error) {
   tw_bench(job->setup->schedule, &job->setup->options, &request, cancellable, &job->timing, error);
 }
 
+void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
+  tw_model_record(model, (TwMeasurement){key, timing->seconds, timing->median_seconds,
+                                         timing->spread, timing->gflops});
+}
+
 static void time_done(void *owner, void *data, const GError *error) {
   TwJobs *self = owner;
   Job *job = data;
-  TwTiming timing = job->timing;
   if (error)
     g_hash_table_add(self->untimed, g_steal_pointer(&job->key));
   else
-    tw_model_record(self->model, (TwMeasurement){job->key, timing.seconds, timing.median_seconds,
-                                                 timing.spread, timing.gflops});
+    tw_record_timing(self->model, job->key, &job->timing);
   if (job->is_viewed) {
     self->wants_fresh_time = false;
     keep_error(self, error);
@@ -133,7 +136,7 @@ static void roofline_done(void *owner, void *data, const GError *error) {
 }
 
 static const TwJobKind checking = {check_work, check_done, job_free};
-static const TwJobKind timing = {time_work, time_done, job_free};
+static const TwJobKind measuring_time = {time_work, time_done, job_free};
 static const TwJobKind profiling = {profile_work, profile_done, job_free};
 static const TwJobKind measuring_roofline = {roofline_work, roofline_done, job_free};
 
@@ -170,7 +173,7 @@ static bool start_timing_a_step(TwJobs *self) {
     if (g_hash_table_contains(self->untimed, key))
       continue;
     g_autofree char *activity = g_strdup_printf(_("Timing step %d…"), count);
-    return start(self, &timing, step ? step->schedule : replay->start, g_steal_pointer(&key),
+    return start(self, &measuring_time, step ? step->schedule : replay->start, g_steal_pointer(&key),
                  step ? activity : _("Timing the unscheduled kernel…"));
   }
   return false;
@@ -185,7 +188,7 @@ static bool start_next(TwJobs *self) {
     return false;
   int viewed = tw_model_count_viewed(self->model);
   if (self->wants_fresh_time || !tw_model_find_measurement(self->model, viewed))
-    return start(self, &timing, NULL, make_step_key(self, viewed), _("Timing…"));
+    return start(self, &measuring_time, NULL, make_step_key(self, viewed), _("Timing…"));
   if (self->wants_profile)
     return start(self, &profiling, NULL, NULL, _("Measuring each stage…"));
   g_autofree char *key = make_roofline_key(self);

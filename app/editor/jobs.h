@@ -30,3 +30,6 @@ const GError *tw_jobs_get_error(TwJobs *self);
 TwShares tw_jobs_get_shares(TwJobs *self);
 /* Measured after the first time, for the chosen target and compiler. */
 const TwRoofline *tw_jobs_get_roofline(TwJobs *self);
+
+/* Keeps a time in the document. `key` is from tw_document_make_key(). */
+void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing);

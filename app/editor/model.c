@@ -34,8 +34,18 @@ TwModel *tw_model_new(void) {
   return g_object_new(TW_TYPE_MODEL, NULL);
 }
 
+static bool have_same_inputs(const TwDocument *a, const TwDocument *b) {
+  for (int i = 0; a->inputs.count == b->inputs.count && i < a->inputs.count; i++) {
+    TwChosenInput x = a->inputs.at[i], y = b->inputs.at[i];
+    if (!g_str_equal(x.name, y.name) || g_strcmp0(x.path, y.path) != 0 ||
+        g_strcmp0(x.value, y.value) != 0)
+      return false;
+  }
+  return a->inputs.count == b->inputs.count;
+}
+
 static bool have_same_choices(const TwDocument *a, const TwDocument *b) {
-  return a->threads == b->threads && g_strcmp0(a->target, b->target) == 0 &&
+  return have_same_inputs(a, b) && a->threads == b->threads && g_strcmp0(a->target, b->target) == 0 &&
          g_strcmp0(a->compiler, b->compiler) == 0;
 }
 

@@ -2,7 +2,7 @@
  *
  * Signals, without arguments unless they are given:
  *   document-changed   an edit, an undo or a newly opened file; the others follow as needed
- *   schedule-changed   the schedule on view, or its sizes, target, compiler, threads or plugins
+ *   schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
  *   preview-changed    a preview began, changed or ended
  *   selection-changed
  *   override-changed   a view put a function of its own on the canvas, or took it back

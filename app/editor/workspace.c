@@ -12,7 +12,6 @@ struct _TwWorkspace {
   GtkWidget *kernel;
   GtkWidget *steps;
   GtkWidget *canvas;
-  GtkStack *code_pages;
   GtkStack *insight_pages;
   GtkPaned *left, *right, *outer, *inner;
 };
@@ -22,11 +21,6 @@ G_DEFINE_FINAL_TYPE(TwWorkspace, tw_workspace, GTK_TYPE_BOX)
 static GtkPaned *paned_new(GtkOrientation orientation, void *start, void *end) {
   return g_object_new(GTK_TYPE_PANED, "orientation", orientation, "start-child", start, "end-child",
                       end, "shrink-start-child", false, "shrink-end-child", false, NULL);
-}
-
-static void on_code_page_changed(TwWorkspace *self) {
-  const char *name = gtk_stack_get_visible_child_name(self->code_pages);
-  tw_canvas_pane_set_explicit(TW_CANVAS_PANE(self->canvas), g_strcmp0(name, "explicit") == 0);
 }
 
 static void show_check(GtkWidget *widget, const char *action, GVariant *parameter) {
@@ -39,11 +33,10 @@ GtkWidget *tw_workspace_new(TwModel *model, TwJobs *jobs) {
   self->kernel = tw_kernel_pane_new(model);
   self->steps = tw_steps_pane_new(model);
   self->canvas = tw_canvas_pane_new(model, jobs);
-  self->code_pages = tw_code_pages_new(model);
   self->insight_pages = tw_insight_pages_new(model, jobs);
 
   self->left = paned_new(GTK_ORIENTATION_VERTICAL, self->kernel, self->steps);
-  self->right = paned_new(GTK_ORIENTATION_VERTICAL, tw_tabs_new(self->code_pages),
+  self->right = paned_new(GTK_ORIENTATION_VERTICAL, tw_tabs_new(tw_code_pages_new(model)),
                           tw_tabs_new(self->insight_pages));
   self->inner = paned_new(GTK_ORIENTATION_HORIZONTAL, self->canvas, self->right);
   self->outer = paned_new(GTK_ORIENTATION_HORIZONTAL, self->left, self->inner);
@@ -57,7 +50,6 @@ GtkWidget *tw_workspace_new(TwModel *model, TwJobs *jobs) {
   gtk_paned_set_position(self->right, 460);
   gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->outer));
   gtk_box_append(GTK_BOX(self), tw_status_bar_new(model, jobs));
-  tw_listen(self->code_pages, "notify::visible-child", on_code_page_changed, self);
   return GTK_WIDGET(self);
 }
 
