@@ -5,10 +5,8 @@ tilewright = executable('tilewright', cli_sources,
   dependencies: [library_dep, canvas_dep], install: true)
 
 if get_option('editor')
-  editor_sources = []
   subdir('editor')
-  if editor_sources.length() > 0
-    tilewright_editor = executable('tilewright-editor', editor_sources,
-      dependencies: editor_deps, export_dynamic: true, install: true)
-  endif
+  tilewright_editor = executable('tilewright-editor', editor_sources, editor_resources,
+    link_args: ['-no-pie', '-Wl,--unresolved-symbols=ignore-all'], # until the core is complete
+    c_args: editor_args, dependencies: editor_deps, export_dynamic: true, install: true)
 endif

@@ -108,7 +108,8 @@ static int on_command_line(GtkApplication *application, GApplicationCommandLine 
     tw_document_file_open(tw_window_get_file(window), path);
     gtk_window_present(GTK_WINDOW(window));
   }
-  bool wants_new = g_variant_dict_contains(g_application_command_line_get_options_dict(line), "new");
+  bool wants_new =
+      g_variant_dict_contains(g_application_command_line_get_options_dict(line), "new");
   if (wants_new || !gtk_application_get_windows(application)) {
     TwWindow *window = tw_window_new(application);
     if (wants_new)

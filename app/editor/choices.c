@@ -5,7 +5,6 @@
 #include "core/passes/backend/target.h"
 
 enum { MAX_THREADS = 1024 };
-static const int64_t max_size = (int64_t)1 << 48;
 
 struct _TwChoices {
   GtkBox parent_instance;
@@ -57,14 +56,14 @@ static TwDocument *read_sizes(TwChoices *self, GError **error) {
     TwBinding sample = kernel->samples.at[i];
     GtkWidget *entry = gtk_grid_get_child_at(self->sizes_grid, 1, i);
     g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(GTK_EDITABLE(entry))));
-    gint64 value = sample.value;
-    if (*text && !g_ascii_string_to_signed(text, 10, 0, max_size, &value, NULL)) {
+    TwValue value = {sample.value};
+    if (*text && !tw_value_parse(TW_INDEX, text, &value)) {
       tw_fail(error, TW_ERROR_INPUT, NULL, _("%s must be a whole number, from 0 to 2⁴⁸."),
               sample.var->name);
       return NULL;
     }
     g_autoptr(TwDocument) old = document;
-    document = tw_document_with_size(old, sample.var->name, value == sample.value ? -1 : value);
+    document = tw_document_with_size(old, sample.var->name, value.i == sample.value ? -1 : value.i);
   }
   g_autoptr(TwArena) arena = tw_arena_new();
   bool is_allowed =
@@ -157,9 +156,11 @@ static GtkWidget *target_row_new(TwChoices *self, const char *name) {
   const char *note = !g_str_equal(name, target.name) ? target.name
                      : !tw_target_runs_here(&target) ? _("emulated here")
                                                      : "";
-  GtkWidget *tick = g_object_new(GTK_TYPE_IMAGE, "icon-name", "object-select-symbolic", "opacity",
-                                 g_str_equal(name, self->target) ? 1.0 : 0.0, "margin-end", 8, NULL);
-  GtkWidget *remark = g_object_new(GTK_TYPE_LABEL, "label", note, "hexpand", true, "xalign", 1.0, NULL);
+  GtkWidget *tick =
+      g_object_new(GTK_TYPE_IMAGE, "icon-name", "object-select-symbolic", "opacity",
+                   g_str_equal(name, self->target) ? 1.0 : 0.0, "margin-end", 8, NULL);
+  GtkWidget *remark =
+      g_object_new(GTK_TYPE_LABEL, "label", note, "hexpand", true, "xalign", 1.0, NULL);
   gtk_widget_add_css_class(remark, "dim-label");
   GtkWidget *button = g_object_new(
       GTK_TYPE_BUTTON, "name", name, "has-frame", false, "child",
@@ -181,10 +182,9 @@ static void fill_target(GtkMenuButton *button, void *data) {
   for (int i = 0; i < names.count; i++)
     gtk_box_append(GTK_BOX(targets), target_row_new(self, names.at[i]));
 
-  self->compiler =
-      g_object_new(GTK_TYPE_ENTRY, "text", document->compiler ? document->compiler : "",
-                   "placeholder-text", g_getenv("CC") ? g_getenv("CC") : "cc", "tooltip-text",
-                   _("A command, with any flags"), NULL);
+  self->compiler = g_object_new(
+      GTK_TYPE_ENTRY, "text", document->compiler ? document->compiler : "", "placeholder-text",
+      g_getenv("CC") ? g_getenv("CC") : "cc", "tooltip-text", _("A command, with any flags"), NULL);
   tw_widget_set_name(self->compiler, _("Compiler"));
   tw_listen(self->compiler, "activate", gtk_menu_button_popdown, button);
   self->threads = GTK_SPIN_BUTTON(gtk_spin_button_new_with_range(0, MAX_THREADS, 1));

@@ -125,9 +125,9 @@ static void load_side(TwCompareWindow *self, Side *side) {
                                        : tw_document_choose_schedule(whole, name_of(side));
   TwModel *model = side->model;
   tw_model_load(model, document, true);
-  adw_bin_set_child(side->nest,
-                    tw_canvas_view_new_fixed(tw_model_get_schedule(model),
-                                             tw_model_get_sizes(model), tw_model_get_target(model)));
+  adw_bin_set_child(side->nest, tw_canvas_view_new_fixed(tw_model_get_schedule(model),
+                                                         tw_model_get_sizes(model),
+                                                         tw_model_get_target(model)));
 }
 
 static void on_name_chosen(TwCompareWindow *self, GParamSpec *property, GtkDropDown *names) {
@@ -176,10 +176,10 @@ static GtkWidget *code_pair_new(TwCompareWindow *self, TwCodeKind kind) {
 
 void tw_show_compare_window(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
   tw_model_flush_source(model);
-  TwCompareWindow *self = g_object_new(
-      TW_TYPE_COMPARE_WINDOW, "title", _("Compare Schedules"), "default-width",
-      gtk_widget_get_width(GTK_WIDGET(parent)) - 60, "default-height",
-      gtk_widget_get_height(GTK_WIDGET(parent)) - 60, NULL);
+  TwCompareWindow *self =
+      g_object_new(TW_TYPE_COMPARE_WINDOW, "title", _("Compare Schedules"), "default-width",
+                   gtk_widget_get_width(GTK_WIDGET(parent)) - 60, "default-height",
+                   gtk_widget_get_height(GTK_WIDGET(parent)) - 60, NULL);
   self->model = g_object_ref(model);
   self->jobs = g_object_ref(jobs);
   GtkStack *pages = g_object_new(GTK_TYPE_STACK, "vexpand", true, NULL);

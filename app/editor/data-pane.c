@@ -8,7 +8,6 @@
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
 #include "codegen/runner/run.h"
-#include "codegen/runner/trial.h"
 #include "core/interpreter/npy.h"
 #include "core/ir/print.h"
 
@@ -55,17 +54,11 @@ static void load_and_run(void *data, GCancellable *cancellable, GError **error) 
   Showing *showing = data;
   TwSetup *setup = showing->setup;
   const TwKernel *kernel = tw_schedule_get_kernel(setup->schedule);
-  TwTrialRequest request = {.kind = TW_DATA_POSITIVE};
-  request.inputs = tw_inputs_load(setup->arena, setup->document, kernel, &request.sizes, error);
-  const TwArray *const *inputs = request.inputs;
+  TwBindings sizes;
+  const TwArray **inputs = tw_inputs_load(setup->arena, setup->document, kernel, &sizes, error);
   if (inputs && showing->runs) {
-    TwTrial *trial = tw_trial_new(kernel, &request, &setup->options, error);
-    if (!trial)
-      return;
-    tw_arena_adopt(setup->arena, trial, (GDestroyNotify)tw_trial_free);
-    inputs = trial->inputs;
     GPtrArray *outputs =
-        tw_run(setup->schedule, &setup->options, inputs, request.sizes, cancellable, error);
+        tw_run(setup->schedule, &setup->options, inputs, sizes, cancellable, error);
     if (!outputs)
       return;
     tw_arena_adopt(setup->arena, outputs, (GDestroyNotify)g_ptr_array_unref);
@@ -162,8 +155,11 @@ static void on_file_chosen(GtkWidget *button, const char *path, void *unused) {
 }
 
 static void on_choose_clicked(GtkWidget *button, TwDataPane *self) {
-  TwFileQuestion question = {_("Choose an Input"), NULL, tw_model_get_document(self->model)->path,
-                             _("NumPy arrays"), {"npy"}};
+  TwFileQuestion question = {_("Choose an Input"),
+                             NULL,
+                             tw_model_get_document(self->model)->path,
+                             _("NumPy arrays"),
+                             {"npy"}};
   tw_choose_file(button, question, on_file_chosen, NULL);
 }
 

@@ -141,8 +141,9 @@ void tw_show_shortcuts(GtkWidget *owner) {
 
 AdwHeaderBar *tw_set_up_dialog(AdwWindow *window, GtkWindow *parent, GtkStack *pages,
                                GtkWidget *body) {
-  AdwHeaderBar *bar = g_object_new(ADW_TYPE_HEADER_BAR, "title-widget",
-                                   g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, NULL), NULL);
+  AdwHeaderBar *bar =
+      g_object_new(ADW_TYPE_HEADER_BAR, "title-widget",
+                   g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, NULL), NULL);
   g_object_set(window, "transient-for", parent, "modal", true, "destroy-with-parent", true,
                "content", tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, bar, body, NULL), NULL);
   GtkEventController *keys = gtk_shortcut_controller_new();

@@ -153,8 +153,7 @@ static void choose_place(TwDocumentFile *self) {
   if (dot)
     *dot = 0;
   g_autofree char *name = g_strconcat(stem, ".twproj", NULL);
-  TwFileQuestion question = {
-      _("Save As"), name, path, _("Projects and kernels"), {"twproj", "tw"}};
+  TwFileQuestion question = {_("Save As"), name, path, _("Projects and kernels"), {"twproj", "tw"}};
   tw_choose_file(GTK_WIDGET(self), question, write_file, NULL);
 }
 

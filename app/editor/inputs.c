@@ -14,26 +14,9 @@ const char *tw_param_get_name(TwParam param) {
   return param.tensor ? param.tensor->name : param.var->name;
 }
 
-static bool parse_value(TwType type, const char *text, TwValue *value) {
-  if (type == TW_BOOL) {
-    value->i = g_str_equal(text, "true");
-    return value->i || g_str_equal(text, "false");
-  }
-  if (tw_type_is_float(type)) {
-    char *end = NULL;
-    value->f = g_ascii_strtod(text, &end);
-    return end != text && *end == 0;
-  }
-  if (tw_type_is_signed(type))
-    return g_ascii_string_to_signed(text, 10, tw_type_lowest(type).i, tw_type_highest(type).i,
-                                    &value->i, NULL);
-  return g_ascii_string_to_unsigned(text, 10, 0, (guint64)tw_type_highest(type).i,
-                                    (guint64 *)&value->i, NULL);
-}
-
-TwArray *tw_scalar_parse(const TwVar *scalar, const char *text, GError **error) {
+static TwArray *parse_scalar(const TwVar *scalar, const char *text, GError **error) {
   TwValue value;
-  if (!parse_value(scalar->type, text, &value)) {
+  if (!tw_value_parse(scalar->type, text, &value)) {
     tw_fail(error, TW_ERROR_INPUT, NULL, _("“%s” is not a value of %s, the type of %s."), text,
             tw_type_name(scalar->type), scalar->name);
     return NULL;
@@ -46,8 +29,8 @@ TwArray *tw_scalar_parse(const TwVar *scalar, const char *text, GError **error) 
 
 static bool is_decided(const TwKernel *kernel, const TwArray *const *arrays, const TwVar *size) {
   for (int i = 0; i < kernel->inputs.count; i++)
-    for (int j = 0; arrays[i] && kernel->inputs.at[i].tensor &&
-                    j < kernel->inputs.at[i].tensor->shape.count;
+    for (int j = 0;
+         arrays[i] && kernel->inputs.at[i].tensor && j < kernel->inputs.at[i].tensor->shape.count;
          j++)
       if (tw_expr_uses_var(kernel->inputs.at[i].tensor->shape.at[j], size))
         return true;
@@ -63,7 +46,7 @@ const TwArray **tw_inputs_load(TwArena *arena, const TwDocument *document, const
     if (!chosen || !(param.tensor ? chosen->path : chosen->value))
       continue;
     TwArray *array = param.tensor ? tw_npy_load(chosen->path, error)
-                                  : tw_scalar_parse(param.var, chosen->value, error);
+                                  : parse_scalar(param.var, chosen->value, error);
     if (!array)
       return NULL;
     arrays[i] = tw_arena_adopt(arena, array, (GDestroyNotify)tw_array_free);

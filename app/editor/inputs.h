@@ -8,9 +8,6 @@
 const TwChosenInput *tw_inputs_find(const TwDocument *document, const char *name);
 const char *tw_param_get_name(TwParam param);
 
-/* Reads a scalar as the language writes it: a point for the decimal, `true` or `false`. */
-TwArray *tw_scalar_parse(const TwVar *scalar, const char *text, GError **error);
-
 /* An array in `arena` for each of kernel->inputs, NULL where none was chosen. `*sizes` are those
  * that the arrays' shapes decide, and otherwise the document's. */
 const TwArray **tw_inputs_load(TwArena *arena, const TwDocument *document, const TwKernel *kernel,

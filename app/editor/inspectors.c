@@ -28,8 +28,8 @@ GtkStack *tw_insight_pages_new(TwModel *model, TwJobs *jobs) {
 }
 
 GtkWidget *tw_tabs_new(GtkStack *pages) {
-  GtkWidget *tabs = g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, "halign", GTK_ALIGN_START,
-                                 NULL);
+  GtkWidget *tabs =
+      g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, "halign", GTK_ALIGN_START, NULL);
   gtk_widget_remove_css_class(tabs, "linked");
   gtk_widget_add_css_class(tabs, "tabs");
   return tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, tabs, pages, NULL);

@@ -173,8 +173,8 @@ static bool start_timing_a_step(TwJobs *self) {
     if (g_hash_table_contains(self->untimed, key))
       continue;
     g_autofree char *activity = g_strdup_printf(_("Timing step %d…"), count);
-    return start(self, &measuring_time, step ? step->schedule : replay->start, g_steal_pointer(&key),
-                 step ? activity : _("Timing the unscheduled kernel…"));
+    return start(self, &measuring_time, step ? step->schedule : replay->start,
+                 g_steal_pointer(&key), step ? activity : _("Timing the unscheduled kernel…"));
   }
   return false;
 }

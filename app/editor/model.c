@@ -45,8 +45,8 @@ static bool have_same_inputs(const TwDocument *a, const TwDocument *b) {
 }
 
 static bool have_same_choices(const TwDocument *a, const TwDocument *b) {
-  return have_same_inputs(a, b) && a->threads == b->threads && g_strcmp0(a->target, b->target) == 0 &&
-         g_strcmp0(a->compiler, b->compiler) == 0;
+  return have_same_inputs(a, b) && a->threads == b->threads &&
+         g_strcmp0(a->target, b->target) == 0 && g_strcmp0(a->compiler, b->compiler) == 0;
 }
 
 static bool have_same_values(TwBindings a, TwBindings b) {

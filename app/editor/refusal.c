@@ -1,7 +1,7 @@
 #include "app/editor/refusal.h"
 
+#include "app/editor/intrinsics/mismatch-view.h"
 #include "app/editor/widgets.h"
-#include "core/base/error.h"
 
 enum { MAX_FIXES = 4 };
 
@@ -26,8 +26,13 @@ static GtkWidget *fix_button_new(const TwFix *fix, Remedy *remedy) {
 
 GtkWidget *tw_refusal_new(const GError *error, GtkWidget *owner,
                           void (*fix)(GtkWidget *owner, const char *lines)) {
-  GtkWidget *box = tw_box_new(GTK_ORIENTATION_VERTICAL, "refusal",
-                              tw_paragraph_new(error->message, "error"), NULL);
+  /* A mismatch's message ends with its table as text. */
+  const TwMismatch *mismatch = tw_error_get_mismatch(error);
+  g_autofree char *reason =
+      g_strndup(error->message, strcspn(error->message, mismatch ? "\n" : ""));
+  GtkWidget *box =
+      tw_box_new(GTK_ORIENTATION_VERTICAL, "refusal", tw_paragraph_new(reason, "error"),
+                 mismatch ? tw_mismatch_view_new(mismatch) : NULL, NULL);
   Remedy *remedy = g_new(Remedy, 1);
   *remedy = (Remedy){owner, fix};
   g_object_set_data_full(G_OBJECT(box), "remedy", remedy, g_free);

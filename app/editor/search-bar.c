@@ -107,8 +107,8 @@ static void on_clicked(TwSearchBar *self) {
 }
 
 TwSearchBar *tw_search_bar_new(GtkWidget *owner, TwJobs *jobs, const char *label, int seconds) {
-  TwSearchBar *self = g_object_new(TW_TYPE_SEARCH_BAR, "orientation", GTK_ORIENTATION_VERTICAL,
-                                   "spacing", 6, NULL);
+  TwSearchBar *self =
+      g_object_new(TW_TYPE_SEARCH_BAR, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6, NULL);
   self->owner = owner;
   self->jobs = g_object_ref(jobs);
   self->label = label;
@@ -135,7 +135,8 @@ static void tw_search_bar_init(TwSearchBar *self) {
   self->worker = tw_worker_new(self);
   self->seconds = GTK_SPIN_BUTTON(gtk_spin_button_new_with_range(1, MAX_SECONDS, 5));
   tw_widget_set_name(self->seconds, _("Seconds to spend"));
-  self->bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "hexpand", true, "valign", GTK_ALIGN_CENTER, NULL);
+  self->bar =
+      g_object_new(GTK_TYPE_PROGRESS_BAR, "hexpand", true, "valign", GTK_ALIGN_CENTER, NULL);
   self->button = GTK_BUTTON(gtk_button_new());
   tw_listen(self->button, "clicked", on_clicked, self);
   self->status = GTK_LABEL(tw_paragraph_new(NULL, NULL));

@@ -11,8 +11,8 @@ void tw_source_style_init(void) {
   gtk_source_init();
   gtk_source_language_manager_prepend_search_path(gtk_source_language_manager_get_default(),
                                                   folder);
-  gtk_source_style_scheme_manager_prepend_search_path(
-      gtk_source_style_scheme_manager_get_default(), folder);
+  gtk_source_style_scheme_manager_prepend_search_path(gtk_source_style_scheme_manager_get_default(),
+                                                      folder);
 }
 
 static void follow_style(GtkSourceBuffer *buffer) {

@@ -82,7 +82,8 @@ static void show_verdict(TwStatusBar *self) {
   GtkWidget *badge = self->check_badge;
   gtk_widget_set_visible(badge, tw_model_get_schedule(self->model) != NULL);
   if (check && !check->passed)
-    set_badge(badge, check->failure.tensor ? _("Wrong result") : _("The check failed"), "bad", NULL);
+    set_badge(badge, check->failure.tensor ? _("Wrong result") : _("The check failed"), "bad",
+              NULL);
   else if (g_error_matches(error, TW_ERROR, TW_ERROR_COMPILER))
     set_badge(badge, _("Could not compile"), "bad", NULL);
   else if (error)

@@ -55,13 +55,14 @@ static TwCompletion complete(TwStepEntry *self, TwArena *arena) {
     return (TwCompletion){0};
   g_autofree char *typed =
       gtk_editable_get_chars(self->entry, 0, gtk_editable_get_position(self->entry));
-  return tw_complete_step(
-      arena, before > 0 ? replay->steps.at[before - 1].schedule : replay->start, typed);
+  return tw_complete_step(arena, before > 0 ? replay->steps.at[before - 1].schedule : replay->start,
+                          typed);
 }
 
 static void replace_word(TwStepEntry *self, int start, const char *word, bool is_whole) {
   int position = g_utf8_strlen(gtk_editable_get_text(self->entry), start);
-  g_autofree char *text = g_strconcat(word, is_whole && !g_str_has_suffix(word, "=") ? " " : "", NULL);
+  g_autofree char *text =
+      g_strconcat(word, is_whole && !g_str_has_suffix(word, "=") ? " " : "", NULL);
   gtk_editable_delete_text(self->entry, position, gtk_editable_get_position(self->entry));
   gtk_editable_insert_text(self->entry, text, -1, &position);
   gtk_editable_set_position(self->entry, position);

@@ -46,7 +46,8 @@ static GtkWidget *point_button_new(TwSweepPage *self, int index, GtkWidget *chil
     is_current &= point->values[i] == self->swept.at[i].value;
   }
   g_autofree char *time = tw_describe_time(point->timing.seconds, point->timing.spread);
-  g_autofree char *tooltip = g_strjoin("\n", name->str, point->refusal ? point->refusal : time, NULL);
+  g_autofree char *tooltip =
+      g_strjoin("\n", name->str, point->refusal ? point->refusal : time, NULL);
   GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", child, "tooltip-text", tooltip,
                                    "sensitive", !point->refusal, "hexpand", true, NULL);
   tw_widget_set_name(button, name->str);
@@ -85,7 +86,8 @@ static GtkWidget *cell_new(TwSweepPage *self, int index, double fastest, double 
   if (point->refusal)
     return button;
   double heat = sqrt(log(point->timing.seconds / fastest) / log(MAX(slowest / fastest, 1.2)));
-  g_autofree char *level = g_strdup_printf("heat%d", MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1));
+  g_autofree char *level =
+      g_strdup_printf("heat%d", MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1));
   gtk_widget_add_css_class(button, level);
   return button;
 }
@@ -169,7 +171,8 @@ static GtkDropDown *add_chooser(TwSweepPage *self, GtkWidget *row, const char *t
 }
 
 GtkWidget *tw_sweep_page_new(TwModel *model, TwJobs *jobs) {
-  TwSweepPage *self = g_object_new(TW_TYPE_SWEEP_PAGE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
+  TwSweepPage *self =
+      g_object_new(TW_TYPE_SWEEP_PAGE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
   GtkBox *box = GTK_BOX(self);
   self->model = g_object_ref(model);
   self->factors =
@@ -190,8 +193,8 @@ GtkWidget *tw_sweep_page_new(TwModel *model, TwJobs *jobs) {
   self->plot = ADW_BIN(adw_bin_new());
   gtk_box_append(box, choosers);
   gtk_box_append(box, GTK_WIDGET(bar));
-  gtk_box_append(box,
-                 g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->plot, "vexpand", true, NULL));
+  gtk_box_append(
+      box, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->plot, "vexpand", true, NULL));
   return GTK_WIDGET(self);
 }
 

@@ -26,9 +26,9 @@ static GtkWidget *card_new(const char *path, GtkWidget *picture, const char *tit
                  NULL);
   if (picture)
     gtk_box_prepend(GTK_BOX(content), picture);
-  GtkWidget *card = g_object_new(GTK_TYPE_BUTTON, "child", content, "width-request", CARD_WIDTH,
-                                 "action-target", g_variant_new_bytestring(path), "action-name",
-                                 "win.open-path", NULL);
+  GtkWidget *card =
+      g_object_new(GTK_TYPE_BUTTON, "child", content, "width-request", CARD_WIDTH, "action-target",
+                   g_variant_new_bytestring(path), "action-name", "win.open-path", NULL);
   gtk_widget_add_css_class(card, "card");
   tw_widget_set_name(card, title);
   return g_object_new(GTK_TYPE_FLOW_BOX_CHILD, "child", card, "focusable", false, NULL);

@@ -150,7 +150,8 @@ static void ask_for_name(Parts *parts, Naming naming, const char *heading) {
   TwQuestion question = {
       .heading = heading,
       .editable = name,
-      .choices = {{"name", naming == NAME_AGAIN ? _("_Rename") : _("_Add"), ADW_RESPONSE_SUGGESTED}},
+      .choices = {{"name", naming == NAME_AGAIN ? _("_Rename") : _("_Add"),
+                   ADW_RESPONSE_SUGGESTED}},
   };
   tw_ask(parts->window, question, on_schedule_named, GINT_TO_POINTER(naming), NULL);
 }
