@@ -42,29 +42,29 @@ static void explain_refusal(Callout *callout, const TwTheme *theme, const GError
 static void explain_move(Callout *callout, const TwTheme *theme, const TwDropTarget *target) {
   TwArena *arena = callout->scene->arena;
   const TwMove *move = &target->move;
-  const TwTrial *trial = target->trial;
+  const TwTryout *tryout = target->tryout;
   const char *steps =
-      trial ? trial->text
+      tryout ? tryout->text
       : move->act == TW_ACT_OFFER
           ? tw_arena_printf(arena, "tensorize %s.%s …", move->item->stage, move->item->loop)
           : NULL;
   if (steps && *steps)
     add_paragraph(callout, steps, TW_FONT_CHIP, theme->text);
-  if (trial && trial->refusal) {
-    explain_refusal(callout, theme, trial->refusal);
+  if (tryout && tryout->refusal) {
+    explain_refusal(callout, theme, tryout->refusal);
     return;
   }
   const char *note = move->note ? move->note
                      : move->act == TW_ACT_OFFER
                          ? _("Let go to see the intrinsics that fit these loops.")
-                     : trial ? _(tw_palette_find_kind(move->kind)->help)
-                             : _("Trying…");
+                     : tryout ? _(tw_palette_find_kind(move->kind)->help)
+                              : _("Trying…");
   add_paragraph(callout, note, TW_FONT_SMALL, theme->muted);
   callout->card->name = steps ? tw_arena_printf(arena, _("preview %s"), steps) : NULL;
   callout->card->tip = tw_arena_strdup(arena, note);
-  if (trial && trial->casualty)
+  if (tryout && tryout->casualty)
     add_paragraph(callout,
-                  tw_arena_printf(arena, _("“%s” would no longer apply."), trial->casualty),
+                  tw_arena_printf(arena, _("“%s” would no longer apply."), tryout->casualty),
                   TW_FONT_SMALL, theme->warning);
 }
 

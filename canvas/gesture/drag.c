@@ -271,7 +271,7 @@ void tw_drag_type(TwDrag *drag, int digit) {
 }
 
 static bool is_untried(const TwDropTarget *target) {
-  return target && target->move.act == TW_ACT_EDIT && !target->trial;
+  return target && target->move.act == TW_ACT_EDIT && !target->tryout;
 }
 
 TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
@@ -291,8 +291,8 @@ TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
   return best;
 }
 
-void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTrial *trial) {
-  target->trial = tw_arena_adopt(drag->list.arena, trial, (GDestroyNotify)tw_trial_free);
+void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTryout *tryout) {
+  target->tryout = tw_arena_adopt(drag->list.arena, tryout, (GDestroyNotify)tw_tryout_free);
 }
 
 void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview) {

@@ -23,8 +23,8 @@ TwGesture tw_item_get_gesture(const TwItem *item);
 typedef struct {
   TwMove move;
   TwRect zone;
-  bool is_shared; /* it is one slice of its item */
-  TwTrial *trial; /* NULL until it has been tried, and for a move that is no edit */
+  bool is_shared;   /* it is one slice of its item */
+  TwTryout *tryout; /* NULL until it has been tried, and for a move that is no edit */
 } TwDropTarget;
 
 typedef struct {
@@ -56,7 +56,7 @@ void tw_drag_type(TwDrag *drag, int digit);
 
 /* The target to try next: the hovered one, then those in view from the pointer outwards. */
 TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible);
-/* Takes over `trial`. */
-void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTrial *trial);
+/* Takes over `tryout`. */
+void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTryout *tryout);
 /* Shifts the scene of the hovered target's preview, so that the target stays under the pointer. */
 void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview);

@@ -3,8 +3,8 @@
 #include "core/intrinsics/advice/advice.h"
 
 /* Steps after a changed one are replayed, and skipped if they no longer apply, as in a document. */
-static TwSchedule *replay_changes(const TwSchedule *schedule, TwTrial *trial, GError **error) {
-  const TwStepChange *change = trial->edit.changes.at, *end = change + trial->edit.changes.count;
+static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, GError **error) {
+  const TwStepChange *change = tryout->edit.changes.at, *end = change + tryout->edit.changes.count;
   const TwSchedule *base = schedule;
   while (tw_schedule_count_steps(base) >= change->step)
     base = tw_schedule_get_parent(base);
@@ -21,44 +21,45 @@ static TwSchedule *replay_changes(const TwSchedule *schedule, TwTrial *trial, GE
       result = next;
     } else if (is_changed) {
       return NULL;
-    } else if (!trial->casualty) {
-      trial->casualty = tw_arena_strdup(trial->arena, line);
+    } else if (!tryout->casualty) {
+      tryout->casualty = tw_arena_strdup(tryout->arena, line);
     }
   }
   return g_steal_pointer(&result);
 }
 
-static TwSchedule *apply(const TwSchedule *schedule, TwTrial *trial, GError **error) {
-  TwEdit *edit = &trial->edit;
+static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **error) {
+  TwEdit *edit = &tryout->edit;
   if (edit->changes.count > 0) {
-    trial->text = edit->changes.at[0].line;
-    return replay_changes(schedule, trial, error);
+    tryout->text = edit->changes.at[0].line;
+    return replay_changes(schedule, tryout, error);
   }
   if (edit->intrinsic) {
-    TwOffer offer = tw_make_offer(trial->arena, schedule, edit->stage, edit->loop, edit->intrinsic);
-    trial->text = edit->intrinsic->description->name;
+    TwOffer offer =
+        tw_make_offer(tryout->arena, schedule, edit->stage, edit->loop, edit->intrinsic);
+    tryout->text = edit->intrinsic->description->name;
     if (!offer.steps) {
-      tw_fail_mismatch(error, offer.mismatch, trial->arena);
+      tw_fail_mismatch(error, offer.mismatch, tryout->arena);
       return NULL;
     }
     *edit = (TwEdit){.lines = offer.steps};
   }
-  trial->text = g_strchomp((char *)tw_arena_strdup(trial->arena, edit->lines));
+  tryout->text = g_strchomp((char *)tw_arena_strdup(tryout->arena, edit->lines));
   return tw_schedule_apply_text(schedule, edit->lines, error);
 }
 
-TwTrial *tw_edit_try(const TwSchedule *schedule, TwEdit edit) {
-  TwTrial *trial = g_new(TwTrial, 1);
-  *trial = (TwTrial){.arena = tw_arena_new(), .edit = edit};
-  trial->schedule = apply(schedule, trial, &trial->refusal);
-  return trial;
+TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit) {
+  TwTryout *tryout = g_new(TwTryout, 1);
+  *tryout = (TwTryout){.arena = tw_arena_new(), .edit = edit};
+  tryout->schedule = apply(schedule, tryout, &tryout->refusal);
+  return tryout;
 }
 
-void tw_trial_free(TwTrial *trial) {
-  g_clear_pointer(&trial->schedule, tw_schedule_unref);
-  g_clear_error(&trial->refusal);
-  tw_arena_unref(trial->arena);
-  g_free(trial);
+void tw_tryout_free(TwTryout *tryout) {
+  g_clear_pointer(&tryout->schedule, tw_schedule_unref);
+  g_clear_error(&tryout->refusal);
+  tw_arena_unref(tryout->arena);
+  g_free(tryout);
 }
 
 TwEdit tw_edit_add(TwArena *arena, const char *format, ...) {

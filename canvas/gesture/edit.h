@@ -25,12 +25,12 @@ typedef struct {
   TwSchedule *schedule; /* NULL if it is refused */
   GError *refusal;
   const char *casualty; /* the first later step that would no longer apply, or NULL */
-} TwTrial;
+} TwTryout;
 
-/* Any thread may try an edit. The trial borrows the edit's strings. */
-TwTrial *tw_edit_try(const TwSchedule *schedule, TwEdit edit);
-void tw_trial_free(TwTrial *trial);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrial, tw_trial_free)
+/* Any thread may try an edit. The tryout borrows the edit's strings. */
+TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit);
+void tw_tryout_free(TwTryout *tryout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTryout, tw_tryout_free)
 
 TwEdit tw_edit_add(TwArena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
 TwEdit tw_edit_delete(TwArena *arena, int step);

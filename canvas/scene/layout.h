@@ -17,6 +17,7 @@ typedef struct {
   bool hide_nest;
   bool is_explicit;
   bool is_static;     /* a picture, with no handles */
+  bool is_read_only;  /* no handles but those that fold */
   int settled_steps;  /* what later steps made is drawn as a preview */
   GHashTable *folded; /* a set, from tw_item_get_fold_key; may be NULL */
   GHashTable *shares; /* from a stage's name to its share of the time, a double; may be NULL */

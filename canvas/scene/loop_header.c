@@ -76,7 +76,7 @@ static void add_ruler(Header *header, TwColor color, double nest_width) {
                              .radius = 3},
                     .tip = _("Drag along the ruler to split; with Shift, into a number of parts")},
            name_part(header, _("ruler %s")));
-  if (loop->ruler.tile == 0 || header->layout->is_static)
+  if (loop->ruler.tile == 0 || header->layout->is_static || header->layout->is_read_only)
     return;
   double x = round(box.x + width / tw_ruler_count_cells(loop->ruler) - CUT_WIDTH / 2.0);
   add_part(header, TW_ITEM_CUT,
@@ -126,7 +126,7 @@ void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
   tw_scene_name(scene, loop, name_part(&header, _("loop %s")));
   loop->tip = tw_scene_take(scene, tw_describe_loop(stmt, loop->ruler));
 
-  if (layout->is_static)
+  if (layout->is_static || layout->is_read_only)
     header.left += 8;
   else
     add_grip(&header);

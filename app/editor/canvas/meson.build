@@ -1,1 +1,11 @@
-canvas_view_sources = files()
+canvas_view_sources = files(
+  'board.c',
+  'canvas-view.c',
+  'carrier.c',
+  'commands.c',
+  'keys.c',
+  'pointer.c',
+  'proxies.c',
+  'scene-view.c',
+  'viewport.c',
+)

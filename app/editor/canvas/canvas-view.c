@@ -1,0 +1,255 @@
+#include "app/editor/canvas/canvas-view.h"
+
+#include "app/editor/canvas/keys.h"
+#include "app/editor/canvas/pointer.h"
+#include "app/editor/widgets.h"
+
+static const double ZOOM_STEP = 1.25;
+
+struct _TwCanvasView {
+  GtkWidget parent_instance;
+  TwBoard board;
+  TwCarrier *carrier;
+  TwCommands *commands;
+  GtkWidget *zoom_button;
+};
+
+enum { PROP_EXPLICIT = 1, PROP_LEARNED };
+
+G_DEFINE_FINAL_TYPE(TwCanvasView, tw_canvas_view, GTK_TYPE_WIDGET)
+
+static void show_schedule(TwCanvasView *self) {
+  TwModel *model = self->board.model;
+  tw_board_show(&self->board, tw_model_get_schedule(model), tw_model_get_sizes(model),
+                tw_model_get_target(model));
+}
+
+static void show_preview(TwCanvasView *self) {
+  tw_board_show_preview(&self->board);
+}
+
+static void show_selection(TwCanvasView *self) {
+  tw_board_show_selection(&self->board);
+}
+
+static void refresh(TwCanvasView *self) {
+  tw_scene_view_refresh(self->board.sheet);
+  tw_scene_view_refresh(self->board.palette);
+}
+
+static void start_afresh(TwCanvasView *self) {
+  TwViewport *viewport = TW_VIEWPORT(self->board.sheet);
+  g_hash_table_remove_all(self->board.folded);
+  tw_viewport_set_zoom(viewport, 1, NULL);
+  tw_viewport_scroll_by(viewport, -G_MAXINT, -G_MAXINT);
+  tw_scene_view_refresh(self->board.sheet);
+}
+
+/* A drag holds items of the scene that has just gone. */
+static void on_laid_out(TwCanvasView *self) {
+  tw_carrier_cancel(self->carrier);
+  tw_board_teach(&self->board, NULL);
+}
+
+static void show_zoom(TwCanvasView *self) {
+  double zoom = tw_viewport_get_zoom(TW_VIEWPORT(self->board.sheet));
+  g_autofree char *label = g_strdup_printf("%.0f%%", zoom * 100);
+  if (g_strcmp0(label, gtk_button_get_label(GTK_BUTTON(self->zoom_button))) != 0)
+    gtk_button_set_label(GTK_BUTTON(self->zoom_button), label);
+}
+
+static void zoom(GtkWidget *widget, const char *action, GVariant *parameter) {
+  TwViewport *viewport = TW_VIEWPORT(TW_CANVAS_VIEW(widget)->board.sheet);
+  double now = tw_viewport_get_zoom(viewport);
+  if (g_str_has_suffix(action, "fit"))
+    tw_viewport_fit(viewport);
+  else if (g_str_has_suffix(action, "reset"))
+    tw_viewport_set_zoom(viewport, 1, NULL);
+  else
+    tw_viewport_set_zoom(viewport,
+                         g_str_has_suffix(action, "in") ? now * ZOOM_STEP : now / ZOOM_STEP, NULL);
+}
+
+GtkWidget *tw_canvas_view_new(TwModel *model) {
+  TwCanvasView *self = g_object_new(TW_TYPE_CANVAS_VIEW, NULL);
+  self->board.model = g_object_ref(model);
+  tw_listen(model, "schedule-changed", show_schedule, self);
+  tw_listen(model, "preview-changed", show_preview, self);
+  tw_listen(model, "selection-changed", show_selection, self);
+  tw_listen(model, "override-changed", refresh, self);
+  tw_listen(model, "loaded", start_afresh, self);
+  show_schedule(self);
+  return GTK_WIDGET(self);
+}
+
+GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes,
+                                    const char *target) {
+  TwCanvasView *self = g_object_new(TW_TYPE_CANVAS_VIEW, NULL);
+  gtk_widget_set_visible(GTK_WIDGET(self->board.palette), false);
+  tw_board_show(&self->board, schedule, sizes, target);
+  return GTK_WIDGET(self);
+}
+
+void tw_canvas_view_set_shares(TwCanvasView *self, TwShares shares) {
+  GHashTable *shown = self->board.shares;
+  int named = 0;
+  bool differs = false;
+  for (int i = 0; i < shares.count; i++) {
+    const double *old = shares.at[i].stage ? g_hash_table_lookup(shown, shares.at[i].stage) : NULL;
+    named += shares.at[i].stage != NULL;
+    differs |= shares.at[i].stage && (!old || *old != shares.at[i].share);
+  }
+  if (!differs && named == (int)g_hash_table_size(shown))
+    return;
+  g_hash_table_remove_all(shown);
+  for (int i = 0; i < shares.count; i++)
+    if (shares.at[i].stage)
+      g_hash_table_insert(shown, g_strdup(shares.at[i].stage),
+                          g_memdup2(&shares.at[i].share, sizeof(double)));
+  tw_scene_view_refresh(self->board.sheet);
+}
+
+static void tw_canvas_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
+  GTK_WIDGET_CLASS(tw_canvas_view_parent_class)->snapshot(widget, snapshot);
+  tw_carrier_snapshot(TW_CANVAS_VIEW(widget)->carrier, snapshot);
+}
+
+static gboolean tw_canvas_view_grab_focus(GtkWidget *widget) {
+  return gtk_widget_grab_focus(GTK_WIDGET(TW_CANVAS_VIEW(widget)->board.sheet));
+}
+
+static void tw_canvas_view_set_property(GObject *object, guint id, const GValue *value,
+                                        GParamSpec *spec) {
+  TwBoard *board = &TW_CANVAS_VIEW(object)->board;
+  if (id == PROP_LEARNED) {
+    g_strfreev(board->learned);
+    board->learned = g_value_get_boxed(value) ? g_value_dup_boxed(value) : g_new0(char *, 1);
+    tw_board_teach(board, NULL);
+  } else if (board->is_explicit != (bool)g_value_get_boolean(value)) {
+    board->is_explicit = !board->is_explicit;
+    tw_scene_view_refresh(board->sheet);
+  }
+}
+
+static void tw_canvas_view_get_property(GObject *object, guint id, GValue *value,
+                                        GParamSpec *spec) {
+  TwBoard *board = &TW_CANVAS_VIEW(object)->board;
+  if (id == PROP_LEARNED)
+    g_value_set_boxed(value, board->learned);
+  else
+    g_value_set_boolean(value, board->is_explicit);
+}
+
+static void tw_canvas_view_unmap(GtkWidget *widget) {
+  tw_carrier_cancel(TW_CANVAS_VIEW(widget)->carrier);
+  GTK_WIDGET_CLASS(tw_canvas_view_parent_class)->unmap(widget);
+}
+
+static void tw_canvas_view_dispose(GObject *object) {
+  TwCanvasView *self = TW_CANVAS_VIEW(object);
+  if (self->board.model)
+    g_signal_handlers_disconnect_by_data(self->board.model, self);
+  g_clear_pointer(&self->commands, tw_commands_free);
+  for (GtkWidget *child; (child = gtk_widget_get_last_child(GTK_WIDGET(self)));)
+    gtk_widget_unparent(child);
+  G_OBJECT_CLASS(tw_canvas_view_parent_class)->dispose(object);
+}
+
+static void tw_canvas_view_finalize(GObject *object) {
+  tw_carrier_free(TW_CANVAS_VIEW(object)->carrier);
+  tw_board_clear(&TW_CANVAS_VIEW(object)->board);
+  G_OBJECT_CLASS(tw_canvas_view_parent_class)->finalize(object);
+}
+
+static void install_actions(GtkWidgetClass *class) {
+  static const struct {
+    const char *action;
+    guint keys[3];
+  } zooms[] = {{"canvas.zoom-in", {GDK_KEY_plus, GDK_KEY_equal, GDK_KEY_KP_Add}},
+               {"canvas.zoom-out", {GDK_KEY_minus, GDK_KEY_KP_Subtract}},
+               {"canvas.zoom-reset", {GDK_KEY_0, GDK_KEY_KP_0}},
+               {"canvas.zoom-fit", {GDK_KEY_f}}};
+  for (size_t i = 0; i < G_N_ELEMENTS(zooms); i++) {
+    gtk_widget_class_install_action(class, zooms[i].action, NULL, zoom);
+    for (size_t j = 0; j < G_N_ELEMENTS(zooms[i].keys) && zooms[i].keys[j]; j++)
+      gtk_widget_class_add_binding_action(class, zooms[i].keys[j], 0, zooms[i].action, NULL);
+  }
+  gtk_widget_class_install_property_action(class, "canvas.explicit", "explicit");
+  gtk_widget_class_add_binding_action(class, GDK_KEY_e, 0, "canvas.explicit", NULL);
+}
+
+static void tw_canvas_view_class_init(TwCanvasViewClass *class) {
+  GObjectClass *object_class = G_OBJECT_CLASS(class);
+  object_class->set_property = tw_canvas_view_set_property;
+  object_class->get_property = tw_canvas_view_get_property;
+  object_class->dispose = tw_canvas_view_dispose;
+  object_class->finalize = tw_canvas_view_finalize;
+  GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
+  g_object_class_install_property(object_class, PROP_EXPLICIT,
+                                  g_param_spec_boolean("explicit", NULL, NULL, false, flags));
+  g_object_class_install_property(object_class, PROP_LEARNED,
+                                  g_param_spec_boxed("learned", NULL, NULL, G_TYPE_STRV, flags));
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  widget_class->snapshot = tw_canvas_view_snapshot;
+  widget_class->grab_focus = tw_canvas_view_grab_focus;
+  widget_class->unmap = tw_canvas_view_unmap;
+  gtk_widget_class_set_layout_manager_type(widget_class, GTK_TYPE_BOX_LAYOUT);
+  install_actions(widget_class);
+}
+
+static GtkWidget *bind_button(GtkWidget *button, const char *action) {
+  gtk_actionable_set_action_name(GTK_ACTIONABLE(button), action);
+  gtk_widget_set_focus_on_click(button, false);
+  gtk_widget_add_css_class(button, "flat");
+  return button;
+}
+
+static GtkWidget *make_footer(TwCanvasView *self) {
+  GtkWidget *explicit = gtk_toggle_button_new_with_label(_("Reads and writes"));
+  gtk_widget_set_tooltip_text(explicit, _("Show each read, computation and write as a node (E)"));
+  gtk_widget_add_css_class(explicit, "caption");
+  self->zoom_button = gtk_button_new_with_label("100%");
+  gtk_widget_set_tooltip_text(self->zoom_button, _("Actual size"));
+  gtk_widget_add_css_class(self->zoom_button, "caption");
+  gtk_widget_add_css_class(self->zoom_button, "numeric");
+  GtkWidget *tip = GTK_WIDGET(self->board.tip);
+  gtk_widget_add_css_class(tip, "accent");
+  gtk_widget_set_margin_start(tip, 16);
+  g_object_bind_property(tip, "label", tip, "tooltip-text", G_BINDING_DEFAULT);
+  GtkWidget *footer = tw_box_new(
+      GTK_ORIENTATION_HORIZONTAL, NULL, tip, bind_button(explicit, "canvas.explicit"),
+      bind_button(tw_icon_button_new("zoom-out-symbolic", _("Zoom out")), "canvas.zoom-out"),
+      bind_button(self->zoom_button, "canvas.zoom-reset"),
+      bind_button(tw_icon_button_new("zoom-in-symbolic", _("Zoom in")), "canvas.zoom-in"),
+      bind_button(tw_icon_button_new("zoom-fit-best-symbolic", _("Fit")), "canvas.zoom-fit"), NULL);
+  gtk_box_set_spacing(GTK_BOX(footer), 0);
+  g_object_set(footer, "margin-top", 2, "margin-bottom", 2, "margin-end", 6, NULL);
+  return footer;
+}
+
+static void tw_canvas_view_init(TwCanvasView *self) {
+  GtkWidget *widget = GTK_WIDGET(self);
+  TwBoard *board = &self->board;
+  tw_board_init(board, widget);
+  g_object_set(gtk_widget_get_layout_manager(widget), "orientation", GTK_ORIENTATION_VERTICAL,
+               NULL);
+  g_object_set(self, "overflow", GTK_OVERFLOW_HIDDEN, "hexpand", true, "vexpand", true, NULL);
+  GtkWidget *announcer =
+      g_object_new(ADW_TYPE_BIN, "accessible-role", GTK_ACCESSIBLE_ROLE_STATUS, NULL);
+  gtk_widget_set_parent(GTK_WIDGET(board->palette), widget);
+  gtk_widget_set_parent(
+      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", board->sheet, "vexpand", true, NULL), widget);
+  gtk_widget_set_parent(announcer, widget);
+  gtk_widget_set_parent(make_footer(self), widget);
+
+  self->carrier = tw_carrier_new(board, announcer);
+  self->commands = tw_commands_new(board, self->carrier);
+  TwSceneView *views[] = {board->sheet, board->palette};
+  for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+    tw_attach_pointer(views[i], board, self->carrier, self->commands);
+    tw_attach_keys(views[i], board, self->carrier, self->commands);
+  }
+  tw_listen(board->sheet, "laid-out", on_laid_out, self);
+  tw_listen(board->sheet, "moved", show_zoom, self);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", refresh, self);
+}

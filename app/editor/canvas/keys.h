@@ -1,0 +1,7 @@
+/* What keys do on the sheet and on the palette. */
+#pragma once
+
+#include "app/editor/canvas/commands.h"
+
+/* The arguments must last for as long as `view` has a parent. */
+void tw_attach_keys(TwSceneView *view, TwBoard *board, TwCarrier *carrier, TwCommands *commands);

@@ -1,0 +1,222 @@
+#include "app/editor/canvas/pointer.h"
+
+#include <math.h>
+
+enum { DRAG_THRESHOLD = 4 };
+static const double ZOOM_PER_NOTCH = 1.15;
+
+typedef enum { PRESS_NONE, PRESS_UNDECIDED, PRESS_DRAGS, PRESS_PANS } Press;
+
+typedef struct {
+  TwSceneView *view;
+  TwBoard *board;
+  TwCarrier *carrier;
+  TwCommands *commands;
+  Press press;
+  TwPoint start;
+  TwPoint position;
+  double pinched_from;
+} Pointer;
+
+static TwPoint to_widget(const Pointer *self, void *widget, TwPoint point) {
+  gtk_widget_translate_coordinates(GTK_WIDGET(self->view), widget, point.x, point.y, &point.x,
+                                   &point.y);
+  return point;
+}
+
+static const char *choose_cursor(const Pointer *self, const TwItem *item) {
+  if (item &&
+      (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING || item->kind == TW_ITEM_MORE))
+    return "pointer";
+  TwGesture gesture =
+      tw_board_is_editable(self->board) ? tw_item_get_gesture(item) : TW_GESTURE_NONE;
+  if (gesture == TW_GESTURE_SPLIT || gesture == TW_GESTURE_RESIZE)
+    return "col-resize";
+  return gesture == TW_GESTURE_BAND || gesture == TW_GESTURE_NONE ? NULL : "grab";
+}
+
+static void on_motion(Pointer *self, double x, double y) {
+  TwPoint point = {x, y};
+  /* GTK repeats the last motion after a relayout, which must not undo what keys have chosen. */
+  bool has_moved = x != self->position.x || y != self->position.y;
+  if (self->press != PRESS_NONE)
+    return;
+  self->position = point;
+  if (self->board->drag) {
+    if (has_moved && tw_carrier_is_hands_free(self->carrier))
+      tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
+    return;
+  }
+  const TwItem *item = tw_scene_view_pick(self->view, point);
+  const char *cursor = choose_cursor(self, item);
+  GdkCursor *current = gtk_widget_get_cursor(GTK_WIDGET(self->view));
+  if (g_strcmp0(cursor, current ? gdk_cursor_get_name(current) : NULL) != 0)
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(self->view), cursor);
+  tw_scene_view_set_hovered(self->view, cursor && item->kind != TW_ITEM_STATEMENT ? item : NULL);
+  tw_board_teach(self->board, item);
+}
+
+static void on_leave(Pointer *self) {
+  tw_scene_view_set_hovered(self->view, NULL);
+}
+
+static const TwItem *focus_at(Pointer *self, TwPoint point) {
+  const TwItem *item = tw_scene_view_pick(self->view, point);
+  bool is_passing = item && (item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_FOLD);
+  tw_scene_view_set_focus(self->view, is_passing ? item->parent : item, false);
+  return item;
+}
+
+static void on_press(Pointer *self, double x, double y, GtkGestureSingle *gesture) {
+  guint button = gtk_gesture_single_get_current_button(gesture);
+  self->start = self->position = (TwPoint){x, y};
+  self->press = PRESS_NONE;
+  tw_carrier_settle(self->carrier);
+  if (button == GDK_BUTTON_MIDDLE) {
+    self->press = PRESS_PANS;
+  } else if (button == GDK_BUTTON_PRIMARY && tw_carrier_is_hands_free(self->carrier) &&
+             self->view == self->board->sheet) {
+    self->press = PRESS_DRAGS;
+    tw_carrier_move(self->carrier, self->start);
+  } else if (button == GDK_BUTTON_PRIMARY) {
+    tw_carrier_cancel(self->carrier);
+    self->press = PRESS_UNDECIDED;
+    focus_at(self, self->start);
+  }
+}
+
+static void on_drag(Pointer *self, double dx, double dy, GtkEventController *gesture) {
+  TwPoint point = {self->start.x + dx, self->start.y + dy};
+  if (self->press == PRESS_UNDECIDED && hypot(dx, dy) >= DRAG_THRESHOLD) {
+    const TwItem *item = tw_scene_view_pick(self->view, self->start);
+    bool is_shifted = gtk_event_controller_get_current_event_state(gesture) & GDK_SHIFT_MASK;
+    if (item || self->view == self->board->sheet)
+      tw_carrier_begin(self->carrier, self->view, item,
+                       to_widget(self, self->board->sheet, self->start), is_shifted);
+    self->press = self->board->drag ? PRESS_DRAGS : PRESS_PANS;
+    gtk_gesture_set_state(GTK_GESTURE(gesture), GTK_EVENT_SEQUENCE_CLAIMED);
+  }
+  if (self->press == PRESS_DRAGS)
+    tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
+  else if (self->press == PRESS_PANS)
+    tw_viewport_scroll_by(TW_VIEWPORT(self->view), self->position.x - point.x,
+                          self->position.y - point.y);
+  self->position = point;
+}
+
+static void click(Pointer *self, const TwItem *item) {
+  TwBoard *board = self->board;
+  if (self->view == board->palette && item && item->kind == TW_ITEM_MORE)
+    tw_board_toggle_palette(board);
+  else if (self->view == board->palette && item)
+    tw_carrier_pick_up(self->carrier, self->view, item);
+  else if (item && (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING))
+    tw_board_toggle_fold(board, item);
+  else if (self->view == board->sheet)
+    tw_board_select(board, item);
+}
+
+static void on_release(Pointer *self, double dx, double dy, GtkEventController *gesture) {
+  Press press = self->press;
+  self->press = PRESS_NONE;
+  if (press == PRESS_DRAGS) {
+    TwPoint point = {self->start.x + dx, self->start.y + dy};
+    if (point.x != self->position.x || point.y != self->position.y)
+      tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
+    tw_carrier_drop(self->carrier);
+  } else if (press == PRESS_UNDECIDED) {
+    click(self, tw_scene_view_pick(self->view, self->start));
+  }
+}
+
+static void on_cancel(Pointer *self) {
+  if (self->press == PRESS_DRAGS)
+    tw_carrier_cancel(self->carrier);
+  self->press = PRESS_NONE;
+}
+
+static void on_click(Pointer *self, int count, double x, double y, GtkGestureSingle *gesture) {
+  guint button = gtk_gesture_single_get_current_button(gesture);
+  const TwItem *item = tw_scene_view_pick(self->view, (TwPoint){x, y});
+  if (button == GDK_BUTTON_SECONDARY && self->board->drag) {
+    tw_carrier_cancel(self->carrier);
+  } else if (button == GDK_BUTTON_SECONDARY && item) {
+    TwPoint at = to_widget(self, self->board->widget, (TwPoint){x, y});
+    tw_board_select(self->board, focus_at(self, (TwPoint){x, y}));
+    tw_commands_show_menu(self->commands, item, &at);
+  }
+}
+
+static void on_click_end(Pointer *self, int count, double x, double y, GtkGestureSingle *gesture) {
+  const TwItem *item = tw_scene_view_pick(self->view, (TwPoint){x, y});
+  if (count == 2 && gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_PRIMARY && item &&
+      !self->board->drag &&
+      (item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_NODE || item->kind == TW_ITEM_BUFFER))
+    tw_commands_press_key(self->commands, item, GDK_KEY_F2, 0);
+}
+
+static gboolean on_scroll(Pointer *self, double dx, double dy, GtkEventController *controller) {
+  TwViewport *viewport = TW_VIEWPORT(self->view);
+  if (!(gtk_event_controller_get_current_event_state(controller) & GDK_CONTROL_MASK))
+    return false;
+  if (gtk_event_controller_scroll_get_unit(GTK_EVENT_CONTROLLER_SCROLL(controller)) ==
+      GDK_SCROLL_UNIT_SURFACE)
+    dy /= 20;
+  tw_viewport_set_zoom(viewport, tw_viewport_get_zoom(viewport) * pow(ZOOM_PER_NOTCH, -dy),
+                       &self->position);
+  return true;
+}
+
+static void on_pinch_begin(Pointer *self) {
+  self->pinched_from = tw_viewport_get_zoom(TW_VIEWPORT(self->view));
+}
+
+static void on_pinch(Pointer *self, double scale, GtkGesture *gesture) {
+  TwPoint center;
+  if (gtk_gesture_get_bounding_box_center(gesture, &center.x, &center.y))
+    tw_viewport_set_zoom(TW_VIEWPORT(self->view), self->pinched_from * scale, &center);
+}
+
+/* The wheel moves the targets under a drag. */
+static void on_moved(Pointer *self) {
+  if (self->press == PRESS_DRAGS)
+    tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, self->position));
+}
+
+#define handle(emitter, signal, handler)                                                           \
+  g_signal_connect_swapped(emitter, signal, G_CALLBACK(handler), self)
+
+static void *add_controller(Pointer *self, void *controller) {
+  if (GTK_IS_GESTURE_SINGLE(controller))
+    gtk_gesture_single_set_button(controller, 0);
+  gtk_widget_add_controller(GTK_WIDGET(self->view), controller);
+  return controller;
+}
+
+void tw_attach_pointer(TwSceneView *view, TwBoard *board, TwCarrier *carrier,
+                       TwCommands *commands) {
+  Pointer *self = g_new(Pointer, 1);
+  *self = (Pointer){.view = view, .board = board, .carrier = carrier, .commands = commands};
+  g_object_set_data_full(G_OBJECT(view), "pointer", self, g_free);
+
+  void *motion = add_controller(self, gtk_event_controller_motion_new());
+  handle(motion, "motion", on_motion);
+  handle(motion, "leave", on_leave);
+  void *drag = add_controller(self, gtk_gesture_drag_new());
+  handle(drag, "drag-begin", on_press);
+  handle(drag, "drag-update", on_drag);
+  handle(drag, "drag-end", on_release);
+  handle(drag, "cancel", on_cancel);
+  handle(board->sheet, "moved", on_moved);
+  if (view != board->sheet)
+    return;
+  void *clicks = add_controller(self, gtk_gesture_click_new());
+  handle(clicks, "pressed", on_click);
+  handle(clicks, "released", on_click_end);
+  handle(
+      add_controller(self, gtk_event_controller_scroll_new(GTK_EVENT_CONTROLLER_SCROLL_VERTICAL)),
+      "scroll", on_scroll);
+  void *pinch = add_controller(self, gtk_gesture_zoom_new());
+  handle(pinch, "begin", on_pinch_begin);
+  handle(pinch, "scale-changed", on_pinch);
+}

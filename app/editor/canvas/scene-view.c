@@ -1,0 +1,347 @@
+#include "app/editor/canvas/scene-view.h"
+
+#include "app/editor/canvas/proxies.h"
+#include "app/editor/widgets.h"
+#include "canvas/scene/focus.h"
+#include "canvas/scene/morph.h"
+#include "canvas/scene/paint.h"
+
+enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1500, PROXY_DELAY_MS = 150, MIN_WIDTH = 320 };
+
+struct _TwSceneView {
+  TwViewport parent_instance;
+  TwSceneSource source;
+  TwScene *scene;
+  int width; /* for which it was laid out */
+  TwScene *preview;
+  TwScene *departure; /* what was shown when the glide began */
+  TwScene *frame;     /* what it shows now; NULL if there is no glide */
+  AdwAnimation *glide;
+  GdkTexture *texture; /* a drag repaints only what follows the pointer */
+
+  GtkWidget *proxies;
+  guint proxy_timer;
+  const TwItem *focus;
+  const TwItem *hovered;
+  bool shows_focus;
+};
+
+G_DEFINE_FINAL_TYPE(TwSceneView, tw_scene_view, TW_TYPE_VIEWPORT)
+
+static const TwScene *get_goal(TwSceneView *self) {
+  return self->preview ? self->preview : self->scene;
+}
+
+static const TwScene *get_shown(TwSceneView *self) {
+  return self->frame ? self->frame : get_goal(self);
+}
+
+void tw_scene_view_repaint(TwSceneView *self) {
+  g_clear_object(&self->texture);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+static void show_glide(double progress, void *data) {
+  TwSceneView *self = data;
+  g_clear_pointer(&self->frame, tw_scene_unref);
+  if (progress < 1 && self->departure && get_goal(self))
+    self->frame = tw_scene_blend(self->departure, get_goal(self), progress,
+                                 tw_theme_get(tw_style_is_dark())->background);
+  else
+    g_clear_pointer(&self->departure, tw_scene_unref);
+  tw_scene_view_repaint(self);
+}
+
+/* `departure` may be NULL, for a jump. */
+static void glide_from(TwSceneView *self, const TwScene *departure) {
+  const TwScene *goal = get_goal(self);
+  adw_animation_skip(self->glide);
+  tw_scene_view_repaint(self);
+  if (!departure || !goal || goal->items.count > MAX_ITEMS_TO_GLIDE ||
+      !tw_scene_moves(departure, goal))
+    return;
+  self->departure = tw_scene_ref(departure);
+  adw_animation_play(self->glide);
+}
+
+static TwScene *hold_shown(TwSceneView *self) {
+  return get_shown(self) ? tw_scene_ref(get_shown(self)) : NULL;
+}
+
+static bool has_focus(TwSceneView *self) {
+  return gtk_widget_get_state_flags(GTK_WIDGET(self)) & GTK_STATE_FLAG_FOCUS_WITHIN;
+}
+
+static bool grab_item(TwSceneView *self) {
+  GtkWidget *proxy = self->focus ? tw_proxies_find(self->proxies, self->focus) : NULL;
+  return proxy ? gtk_widget_grab_focus(proxy)
+               : GTK_WIDGET_CLASS(tw_scene_view_parent_class)->grab_focus(GTK_WIDGET(self));
+}
+
+static void update_proxies(TwSceneView *self) {
+  TwViewport *viewport = TW_VIEWPORT(self);
+  g_clear_handle_id(&self->proxy_timer, g_source_remove);
+  bool had_focus = has_focus(self);
+  if (had_focus) /* the focused widget may go */
+    GTK_WIDGET_CLASS(tw_scene_view_parent_class)->grab_focus(GTK_WIDGET(self));
+  double zoom = tw_viewport_get_zoom(viewport);
+  TwRect near = tw_viewport_get_visible(viewport);
+  near.width *= MIN(zoom * 2, 1); /* far out, everything is on view and nothing can be read */
+  near.height *= MIN(zoom * 2, 1);
+  tw_proxies_update(self->proxies, self->scene, near, zoom);
+  if (had_focus)
+    grab_item(self);
+}
+
+static void on_proxy_delay(void *data) {
+  TW_SCENE_VIEW(data)->proxy_timer = 0;
+  update_proxies(data);
+}
+
+static void lay_out(TwSceneView *self, bool may_glide) {
+  g_autoptr(TwScene) departure = may_glide ? hold_shown(self) : NULL;
+  g_autoptr(TwScene) old = self->scene;
+  self->scene = self->width > 0 ? self->source.lay_out(self->source.owner, self->width) : NULL;
+  g_clear_pointer(&self->preview, tw_scene_unref);
+  self->focus = self->scene && self->focus ? tw_scene_follow(self->scene, self->focus) : NULL;
+  self->hovered = NULL;
+  g_signal_emit_by_name(self, "laid-out");
+  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
+  glide_from(self, departure);
+  update_proxies(self);
+}
+
+void tw_scene_view_refresh(TwSceneView *self) {
+  double height = self->scene ? self->scene->size.height : 0;
+  lay_out(self, !self->source.is_whole);
+  if (self->source.is_whole && (!self->scene || self->scene->size.height != height))
+    gtk_widget_queue_resize(GTK_WIDGET(self));
+  gtk_widget_queue_allocate(GTK_WIDGET(self));
+}
+
+void tw_scene_view_set_preview(TwSceneView *self, TwScene *preview) {
+  if (!preview && !self->preview)
+    return;
+  g_autoptr(TwScene) departure = hold_shown(self);
+  g_clear_pointer(&self->preview, tw_scene_unref);
+  self->preview = preview;
+  glide_from(self, departure);
+}
+
+const TwScene *tw_scene_view_get_scene(TwSceneView *self) {
+  return self->scene;
+}
+
+const TwItem *tw_scene_view_pick(TwSceneView *self, TwPoint widget_point) {
+  TwPoint point = tw_viewport_to_picture(TW_VIEWPORT(self), widget_point);
+  return self->scene ? tw_scene_hit(self->scene, point) : NULL;
+}
+
+const TwItem *tw_scene_view_get_focus(TwSceneView *self) {
+  return self->focus;
+}
+
+void tw_scene_view_set_focus(TwSceneView *self, const TwItem *item, bool by_keys) {
+  self->focus = item;
+  self->shows_focus = by_keys;
+  if (item && by_keys)
+    tw_viewport_reveal(TW_VIEWPORT(self), tw_item_get_face(item));
+  if (item && !tw_proxies_find(self->proxies, item))
+    update_proxies(self);
+  grab_item(self);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
+void tw_scene_view_return_focus(TwSceneView *self) {
+  grab_item(self);
+}
+
+void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item) {
+  if (item != self->hovered)
+    gtk_widget_queue_draw(GTK_WIDGET(self));
+  self->hovered = item;
+}
+
+static GdkTexture *paint_texture(TwSceneView *self) {
+  GtkWidget *widget = GTK_WIDGET(self);
+  int scale = gtk_widget_get_scale_factor(widget);
+  int width = gtk_widget_get_width(widget) * scale, height = gtk_widget_get_height(widget) * scale;
+  cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
+  cairo_surface_set_device_scale(surface, scale, scale);
+  TwBrush brush = {cairo_create(surface), self->source.typesetter,
+                   tw_theme_get(tw_style_is_dark())};
+  tw_paint_set_color(brush.cr, brush.theme->background, 1);
+  cairo_paint(brush.cr);
+  TwRect unit = tw_viewport_place(TW_VIEWPORT(self), (TwRect){0, 0, 1, 1});
+  cairo_translate(brush.cr, unit.x, unit.y);
+  cairo_scale(brush.cr, unit.width, unit.height);
+  tw_paint_scene(brush.cr, brush.typesetter, get_shown(self));
+  if (self->source.decorate)
+    self->source.decorate(self->source.owner, &brush, get_shown(self));
+  cairo_destroy(brush.cr);
+  cairo_surface_flush(surface);
+
+  int stride = cairo_image_surface_get_stride(surface);
+  g_autoptr(GBytes) bytes =
+      g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), (gsize)stride * height,
+                                 (GDestroyNotify)cairo_surface_destroy, surface);
+  return gdk_memory_texture_new(width, height, GDK_MEMORY_DEFAULT, bytes, stride);
+}
+
+static void snapshot_mark(TwSceneView *self, GtkSnapshot *snapshot, const TwItem *item,
+                          bool is_ring) {
+  const TwTheme *theme = tw_theme_get(tw_style_is_dark());
+  double room = item->kind == TW_ITEM_LOOP ? -2 : is_ring || item->kind == TW_ITEM_RULER ? 3 : 0;
+  TwRect box =
+      tw_viewport_place(TW_VIEWPORT(self), tw_rect_grow(tw_item_get_face(item), room, room));
+  double radius = (item->look.radius + room) * tw_viewport_get_zoom(TW_VIEWPORT(self));
+  cairo_t *cr =
+      gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(box.x, box.y, box.width, box.height));
+  if (is_ring)
+    tw_paint_outline(cr, box, radius, theme->text, 1.5, true);
+  else
+    tw_paint_fill(cr, box, radius, theme->text, 0.1);
+  cairo_destroy(cr);
+}
+
+static void tw_scene_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
+  TwSceneView *self = TW_SCENE_VIEW(widget);
+  int width = gtk_widget_get_width(widget), height = gtk_widget_get_height(widget);
+  if (!get_shown(self) || width == 0 || height == 0)
+    return;
+  if (!self->texture)
+    self->texture = paint_texture(self);
+  gtk_snapshot_append_texture(snapshot, self->texture, &GRAPHENE_RECT_INIT(0, 0, width, height));
+  if (get_shown(self) != self->scene)
+    return;
+  if (self->hovered)
+    snapshot_mark(self, snapshot, self->hovered, false);
+  if (self->focus && self->shows_focus && has_focus(self))
+    snapshot_mark(self, snapshot, self->focus, true);
+}
+
+static GtkSizeRequestMode tw_scene_view_get_request_mode(GtkWidget *widget) {
+  return GTK_SIZE_REQUEST_HEIGHT_FOR_WIDTH;
+}
+
+static void tw_scene_view_measure(GtkWidget *widget, GtkOrientation orientation, int for_size,
+                                  int *minimum, int *natural, int *minimum_baseline,
+                                  int *natural_baseline) {
+  TwSceneSource *source = &TW_SCENE_VIEW(widget)->source;
+  if (!source->is_whole)
+    return;
+  bool is_height = orientation == GTK_ORIENTATION_VERTICAL;
+  g_autoptr(TwScene) scene =
+      is_height ? source->lay_out(source->owner, for_size < 0 ? G_MAXINT : for_size) : NULL;
+  *minimum = *natural = scene ? (int)scene->size.height : is_height ? 0 : MIN_WIDTH;
+}
+
+static void place_proxies(TwSceneView *self) {
+  TwPoint origin = tw_viewport_to_widget(TW_VIEWPORT(self), (TwPoint){0, 0});
+  gtk_widget_measure(self->proxies, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
+  gtk_widget_size_allocate(self->proxies, &(GtkAllocation){origin.x, origin.y, 1, 1}, -1);
+}
+
+static void tw_scene_view_size_allocate(GtkWidget *widget, int width, int height, int baseline) {
+  TwSceneView *self = TW_SCENE_VIEW(widget);
+  if (width != self->width) {
+    self->width = width;
+    lay_out(self, false);
+  }
+  int scale = gtk_widget_get_scale_factor(widget);
+  if (self->texture && gdk_texture_get_height(self->texture) != height * scale)
+    g_clear_object(&self->texture);
+  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
+  place_proxies(self);
+}
+
+/* Widgets follow a zoom, or a pan over a large scene, once it has come to rest. */
+static void on_moved(TwSceneView *self) {
+  tw_scene_view_repaint(self);
+  place_proxies(self);
+  g_clear_handle_id(&self->proxy_timer, g_source_remove);
+  if (self->scene && tw_proxies_cover(self->scene))
+    update_proxies(self);
+  else
+    self->proxy_timer = g_timeout_add_once(PROXY_DELAY_MS, on_proxy_delay, self);
+}
+
+static gboolean tw_scene_view_grab_focus(GtkWidget *widget) {
+  TwSceneView *self = TW_SCENE_VIEW(widget);
+  if (!self->scene)
+    return false;
+  const TwItem *first = tw_scene_find(self->scene, TW_ITEM_LOOP, NULL, NULL, NULL);
+  tw_scene_view_set_focus(self,
+                          self->focus ? self->focus
+                          : first     ? first
+                                      : tw_scene_step(self->scene, NULL, 1, true),
+                          true);
+  return true;
+}
+
+/* It is one stop for the Tab key; the arrow keys move inside. */
+static gboolean tw_scene_view_focus(GtkWidget *widget, GtkDirectionType direction) {
+  return !has_focus(TW_SCENE_VIEW(widget)) && gtk_widget_grab_focus(widget);
+}
+
+static gboolean tw_scene_view_query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keys,
+                                            GtkTooltip *tooltip) {
+  const TwItem *item = tw_scene_view_pick(TW_SCENE_VIEW(widget), (TwPoint){x, y});
+  if (by_keys || !item || !item->tip)
+    return false;
+  TwRect box = tw_viewport_place(TW_VIEWPORT(widget), tw_item_get_face(item));
+  if (!tw_rect_contains(box, (TwPoint){x, y}))
+    return false;
+  gtk_tooltip_set_text(tooltip, item->tip);
+  gtk_tooltip_set_tip_area(tooltip, &(GdkRectangle){box.x, box.y, box.width, box.height});
+  return true;
+}
+
+static void tw_scene_view_dispose(GObject *object) {
+  TwSceneView *self = TW_SCENE_VIEW(object);
+  g_signal_handlers_disconnect_by_func(self, on_moved, NULL);
+  g_clear_handle_id(&self->proxy_timer, g_source_remove);
+  g_clear_object(&self->glide);
+  g_clear_pointer(&self->proxies, gtk_widget_unparent);
+  g_clear_pointer(&self->scene, tw_scene_unref);
+  g_clear_pointer(&self->preview, tw_scene_unref);
+  g_clear_pointer(&self->departure, tw_scene_unref);
+  g_clear_pointer(&self->frame, tw_scene_unref);
+  g_clear_object(&self->texture);
+  G_OBJECT_CLASS(tw_scene_view_parent_class)->dispose(object);
+}
+
+static void tw_scene_view_class_init(TwSceneViewClass *class) {
+  G_OBJECT_CLASS(class)->dispose = tw_scene_view_dispose;
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+  widget_class->snapshot = tw_scene_view_snapshot;
+  widget_class->get_request_mode = tw_scene_view_get_request_mode;
+  widget_class->measure = tw_scene_view_measure;
+  widget_class->size_allocate = tw_scene_view_size_allocate;
+  widget_class->grab_focus = tw_scene_view_grab_focus;
+  widget_class->focus = tw_scene_view_focus;
+  widget_class->query_tooltip = tw_scene_view_query_tooltip;
+  gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
+  g_signal_new("laid-out", TW_TYPE_SCENE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+               0);
+}
+
+static void tw_scene_view_init(TwSceneView *self) {
+  GtkWidget *widget = GTK_WIDGET(self);
+  gtk_widget_set_focusable(widget, true);
+  gtk_widget_set_has_tooltip(widget, true);
+  self->proxies = tw_proxies_new();
+  gtk_widget_set_parent(self->proxies, widget);
+  self->glide = adw_timed_animation_new(widget, 0, 1, GLIDE_MS,
+                                        adw_callback_animation_target_new(show_glide, self, NULL));
+  g_signal_connect(self, "moved", G_CALLBACK(on_moved), NULL);
+  g_signal_connect(self, "notify::scale-factor", G_CALLBACK(tw_scene_view_repaint), NULL);
+  g_signal_connect(self, "state-flags-changed", G_CALLBACK(gtk_widget_queue_draw), NULL);
+}
+
+TwSceneView *tw_scene_view_new(TwSceneSource source, const char *accessible_name) {
+  TwSceneView *self = g_object_new(TW_TYPE_SCENE_VIEW, NULL);
+  self->source = source;
+  tw_widget_set_name(self, accessible_name);
+  return self;
+}
