@@ -1,0 +1,1 @@
+translations = import('i18n').gettext('tilewright')

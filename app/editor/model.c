@@ -1,5 +1,7 @@
 #include "app/editor/model.h"
 
+#include "core/intrinsics/advice/advice.h"
+
 enum { TYPING_DELAY_MS = 200, TYPING_PAUSE_US = 1500 * 1000, VIEW_ALL = G_MAXINT };
 
 struct _TwModel {
@@ -253,8 +255,13 @@ bool tw_model_splice_steps(TwModel *self, int index, int count, const char *line
     return refuse(self, failure, error);
   int added = replay->steps.count - tw_document_get_steps(document).count + count;
   for (int i = index; i < index + added; i++)
-    if (replay->steps.at[i].error)
-      return refuse(self, replay->steps.at[i].error, error);
+    if (replay->steps.at[i].error) {
+      /* A replay does not spend time on looking for a repair. */
+      TwReplayedStep step = replay->steps.at[i];
+      g_autoptr(TwSchedule) none =
+          tw_schedule_apply_advised(step.schedule, step.text, NULL, &failure);
+      return refuse(self, failure ? failure : step.error, error);
+    }
 
   if (self->viewed != VIEW_ALL && self->viewed >= index + count)
     self->viewed += added - count;
@@ -262,6 +269,15 @@ bool tw_model_splice_steps(TwModel *self, int index, int count, const char *line
   tw_history_push(self->history, next, label, NULL);
   refresh(self, replay);
   return true;
+}
+
+void tw_model_paste_steps(TwModel *self, const char *text) {
+  tw_model_flush_source(self);
+  const TwDocument *document = tw_model_get_document(self);
+  TwDocument *next = tw_document_splice_steps(document, tw_model_count_viewed(self), 0, text);
+  if (self->viewed != VIEW_ALL)
+    self->viewed += tw_document_get_steps(next).count - tw_document_get_steps(document).count;
+  tw_model_edit(self, next, _("Paste steps"));
 }
 
 const TwSchedule *tw_model_get_schedule(TwModel *self) {

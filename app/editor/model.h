@@ -55,6 +55,8 @@ int tw_model_count_viewed(TwModel *self);
 void tw_model_view_listed(TwModel *self, int count);
 /* Replaces `count` listed steps at `index` with `lines`, unless one of those is refused. */
 bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error);
+/* Adds lines, or a `schedule` block, after the step on view. Refused steps are kept, and marked. */
+void tw_model_paste_steps(TwModel *self, const char *text);
 
 /* The schedule after the step on view. While the text has an error it is the last good one. NULL
  * until a kernel has parsed. */

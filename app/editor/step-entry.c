@@ -119,6 +119,15 @@ static void on_changed(TwStepEntry *self) {
   show_help(self);
 }
 
+static void on_insertion(TwStepEntry *self, const char *text, int length, int *position,
+                         GtkEditable *editable) {
+  g_autofree char *lines = g_strstrip(length < 0 ? g_strdup(text) : g_strndup(text, length));
+  if (!strchr(lines, '\n'))
+    return;
+  g_signal_stop_emission_by_name(editable, "insert-text");
+  tw_model_paste_steps(self->model, lines);
+}
+
 static gboolean on_key(TwStepEntry *self, guint key) {
   bool has_text = *gtk_editable_get_text(self->entry) != 0;
   if (key == GDK_KEY_Escape) {
@@ -150,6 +159,7 @@ GtkWidget *tw_step_entry_new(TwModel *model, int index) {
     gtk_widget_add_css_class(GTK_WIDGET(self), "adding");
     gtk_entry_set_placeholder_text(GTK_ENTRY(entry), _("Type or paste a step"));
     gtk_box_append(GTK_BOX(self), entry);
+    tw_listen(gtk_editable_get_delegate(self->entry), "insert-text", on_insertion, self);
   } else {
     gtk_editable_set_text(self->entry,
                           tw_document_get_steps(tw_model_get_document(model)).at[index].text);

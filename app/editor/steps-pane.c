@@ -118,7 +118,7 @@ static void on_pasted(GObject *clipboard, GAsyncResult *result, void *data) {
   g_autoptr(TwModel) model = data;
   g_autofree char *text = gdk_clipboard_read_text_finish(GDK_CLIPBOARD(clipboard), result, NULL);
   if (text && tw_model_get_schedule(model))
-    tw_model_add_steps(model, text, NULL);
+    tw_model_paste_steps(model, text);
 }
 
 static void paste(GtkWidget *widget, const char *action, GVariant *parameter) {

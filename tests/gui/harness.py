@@ -59,15 +59,18 @@ class Editor:
     """One run of the editor. `text` is opened as kernel.tw in `folder`; or give a `path`.
 
     Pass the `folder` of an earlier run to keep its files, settings and recovered work.
+    Unless it is `automatic`, nothing is compiled until Run is pressed.
     A target is an accessible name, an accessible, a Box or an (x, y) on the screen.
     """
 
-    def __init__(self, path=None, text=None, size=(1600, 960), folder=None, env=None, args=()):
+    def __init__(self, path=None, text=None, size=(1600, 960), folder=None, env=None, args=(),
+                 automatic=False, style="light"):
         self.owns_folder = folder is None
         self.folder = pathlib.Path(folder or tempfile.mkdtemp(prefix="tw-editor-"))
         if text is not None:
             path = self.folder / "kernel.tw"
             path.write_text(text)
+        self._write_settings(automatic, style)
         self.log = tempfile.TemporaryFile("w+")
         self.known = {}
         self.process = subprocess.Popen(
@@ -80,6 +83,20 @@ class Editor:
         except BaseException:
             self.kill()
             raise
+
+    def _write_settings(self, automatic, style):
+        files = {
+            "tilewright/editor.ini":
+                f"[editor]\nautomatic={str(automatic).lower()}\nstyle={style}\n",
+            "gtk-4.0/settings.ini":
+                "[Settings]\ngtk-font-name=Cantarell 10.5\ngtk-enable-animations=0\n"
+                "gtk-cursor-blink=0\ngtk-hint-font-metrics=1\n",
+        }
+        for name, text in files.items():
+            path = self.folder / ".config" / name
+            if not path.exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(text)
 
     def _environment(self, extra):
         temporary = self.folder / "tmp"
