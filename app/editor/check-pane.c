@@ -1,5 +1,6 @@
 #include "app/editor/check-pane.h"
 
+#include "app/editor/inspect/blame-button.h"
 #include "app/editor/tensor-image.h"
 #include "app/editor/widgets.h"
 #include "core/proof/proof.h"
@@ -78,5 +79,6 @@ GtkWidget *tw_check_pane_new(TwModel *model, TwJobs *jobs) {
   GtkWidget *result = gtk_box_new(GTK_ORIENTATION_VERTICAL, 10);
   tw_listen(jobs, "changed", show_result, result);
   show_result(GTK_BOX(result), jobs);
-  return tw_scroller_new(tw_box_new(GTK_ORIENTATION_VERTICAL, "pane-body", result, NULL));
+  return tw_scroller_new(tw_box_new(GTK_ORIENTATION_VERTICAL, "pane-body",
+                                    tw_blame_button_new(model, jobs), result, NULL));
 }

@@ -3,6 +3,10 @@
 #include "app/editor/check-pane.h"
 #include "app/editor/code-pane.h"
 #include "app/editor/data-pane.h"
+#include "app/editor/inspect/hints-pane.h"
+#include "app/editor/inspect/passes-pane.h"
+#include "app/editor/inspect/roofline-pane.h"
+#include "app/editor/inspect/tree-pane.h"
 #include "app/editor/widgets.h"
 
 static GtkStack *pages_new(void) {
@@ -14,6 +18,8 @@ GtkStack *tw_code_pages_new(TwModel *model) {
   GtkStack *pages = pages_new();
   gtk_stack_add_titled(pages, tw_code_pane_new(model, TW_CODE_LOOPS), "loops", _("Loop IR"));
   gtk_stack_add_titled(pages, tw_code_pane_new(model, TW_CODE_EXPLICIT), "explicit", _("Explicit"));
+  gtk_stack_add_titled(pages, tw_tree_pane_new(model), "tree", _("Tree"));
+  gtk_stack_add_titled(pages, tw_passes_pane_new(model), "passes", _("Passes"));
   gtk_stack_add_titled(pages, tw_code_pane_new(model, TW_CODE_C), "c", "C");
   gtk_stack_add_titled(pages, tw_code_pane_new(model, TW_CODE_ASSEMBLY), "assembly", _("Assembly"));
   gtk_stack_set_visible_child_name(pages, "c");
@@ -23,6 +29,8 @@ GtkStack *tw_code_pages_new(TwModel *model) {
 GtkStack *tw_insight_pages_new(TwModel *model, TwJobs *jobs) {
   GtkStack *pages = pages_new();
   gtk_stack_add_titled(pages, tw_check_pane_new(model, jobs), "check", _("Check"));
+  gtk_stack_add_titled(pages, tw_roofline_pane_new(model, jobs), "roofline", _("Roofline"));
+  gtk_stack_add_titled(pages, tw_hints_pane_new(model), "hints", _("Hints"));
   gtk_stack_add_titled(pages, tw_data_pane_new(model), "data", _("Data"));
   return pages;
 }

@@ -1,4 +1,5 @@
 subdir('canvas')
+subdir('inspect')
 subdir('intrinsics')
 
 editor_resources = import('gnome').compile_resources('editor-resources',
@@ -7,7 +8,7 @@ editor_resources = import('gnome').compile_resources('editor-resources',
   c_name: 'tw_editor',
 )
 
-editor_sources = canvas_view_sources + intrinsic_view_sources + files(
+editor_sources = canvas_view_sources + inspect_sources + intrinsic_view_sources + files(
   'application.c',
   'canvas-pane.c',
   'check-pane.c',

@@ -56,10 +56,9 @@ static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
                    "margin-end", 12, "margin-top", 8, "margin-bottom", 8, NULL);
   GtkWidget *title = tw_paragraph_new(hint->title, "heading");
   GtkWidget *detail = tw_paragraph_new(hint->detail, "dim-label");
-  GtkWidget *steps = tw_paragraph_new(hint->steps, "monospace");
+  GtkWidget *steps = tw_paragraph_new(hint->steps, "code");
   gtk_widget_set_hexpand(title, true);
   gtk_widget_add_css_class(detail, "caption");
-  gtk_widget_add_css_class(steps, "caption");
   gtk_widget_add_css_class(steps, "accent");
 
   GtkWidget *apply =

@@ -97,8 +97,7 @@ static GtkWidget *add_label(GtkWidget *box, const char *css_class) {
 static void set_up_row(GtkListItemFactory *factory, GtkListItem *item) {
   GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
   gtk_widget_add_css_class(add_label(box, "dim-label"), "caption");
-  g_object_set(add_label(box, "monospace"), "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END,
-               NULL);
+  g_object_set(add_label(box, "code"), "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   GtkWidget *detail = add_label(box, "dim-label");
   gtk_widget_add_css_class(detail, "caption");
   gtk_widget_add_css_class(detail, "numeric");

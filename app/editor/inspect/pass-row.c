@@ -168,7 +168,7 @@ static void fill_row(GtkBox *box, const TwPassRun *run, Subject *subject) {
   g_autofree char *options =
       run->is_standard || !run->step ? NULL : format_options(subject, "enabled");
   g_autofree char *title = g_strjoin(" ", run->pass.name, options, NULL);
-  GtkWidget *name = add_label(box, title, "monospace");
+  GtkWidget *name = add_label(box, title, "code");
   g_object_set(name, "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
                run->pass.summary ? _(run->pass.summary) : NULL, NULL);
   bool is_broken = run->state == TW_PASS_MISSING || run->state == TW_PASS_FAILED;
