@@ -1,5 +1,6 @@
 #include "app/editor/source-style.h"
 
+#include "app/editor/data-files.h"
 #include "app/editor/widgets.h"
 #include "canvas/theme.h"
 
@@ -8,11 +9,13 @@ enum { MAX_COLORED_NAMES = 3000 };
 
 void tw_source_style_init(void) {
   static const char folder[] = "resource://" TW_RESOURCE("source/");
+  /* GtkSourceView 5.6 reads colour schemes only from files. */
+  g_autofree char *styles = tw_find_data_folder("tilewright/styles");
   gtk_source_init();
   gtk_source_language_manager_prepend_search_path(gtk_source_language_manager_get_default(),
                                                   folder);
   gtk_source_style_scheme_manager_prepend_search_path(gtk_source_style_scheme_manager_get_default(),
-                                                      folder);
+                                                      styles);
 }
 
 static void follow_style(GtkSourceBuffer *buffer) {

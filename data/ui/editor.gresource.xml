@@ -9,7 +9,5 @@
     <file>source/tilewright.lang</file>
     <file>source/tilewright-ir.lang</file>
     <file>source/tilewright-assembly.lang</file>
-    <file>source/tilewright.xml</file>
-    <file>source/tilewright-dark.xml</file>
   </gresource>
 </gresources>

@@ -44,9 +44,18 @@ def run_on_private_display():
         env = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "G_DEBUG"))}
         env.update(TILEWRIGHT_GUI_DISPLAY="1", HOME=home, XDG_RUNTIME_DIR=home,
                    GSETTINGS_BACKEND="memory", GIO_USE_VFS="local", PYTHONDONTWRITEBYTECODE="1")
-        command = ["xvfb-run", "-a", "-s", "-screen 0 1600x1000x24 -nolisten tcp",
-                   "dbus-run-session", "--", sys.executable, *sys.argv]
-        status = subprocess.run(command, env=env).returncode
+        # The server picks a free number, and must not reset whenever its last client goes.
+        screen = os.environ.get("TILEWRIGHT_GUI_SCREEN", "1640x1000")
+        with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", f"{screen}x24",
+                               "-nolisten", "tcp", "-noreset"], stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL, text=True) as server:
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+            try:
+                env["DISPLAY"] = ":" + server.stdout.readline().strip()
+                command = ["dbus-run-session", "--", sys.executable, *sys.argv]
+                status = subprocess.run(command, env=env).returncode
+            finally:
+                server.terminate()
     sys.exit(status)
 
 
