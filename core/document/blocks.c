@@ -37,7 +37,10 @@ static TwListedStep read_step(TwArena *arena, const char *line, TwLocation where
   if (step.is_off)
     start += strlen(OFF_MARK) + strspn(start + strlen(OFF_MARK), " \t");
   const char *comment = find_comment(start);
-  step.text = copy_trimmed(arena, start, comment);
+  const char *end = comment;
+  while (end > start && (g_ascii_isspace(end[-1]) || end[-1] == ','))
+    end--;
+  step.text = copy_trimmed(arena, start, end > start ? end : comment);
   if (!*step.text)
     return step;
   step.comment = *comment ? copy_trimmed(arena, comment, comment + strlen(comment)) : NULL;

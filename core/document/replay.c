@@ -6,18 +6,18 @@ static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {
   return tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref);
 }
 
-static const TwLocation *locate_step(const TwListedStep *step) {
-  return step->where.line_text ? &step->where : NULL;
+static TwSchedule *apply_step(const TwSchedule *schedule, const char *text, const TwLocation *where,
+                              GError **error) {
+  return tw_schedule_apply(schedule, text, where->line_text ? where : NULL, error);
 }
 
 /* `known` is what the step gave before, after the same schedule; or NULL. */
 static void add_step(TwReplay *replay, const TwListedStep *step, const TwReplayedStep *known) {
   TwArena *arena = replay->arena;
   GError *error = known && known->error ? g_error_copy(known->error) : NULL;
-  TwSchedule *next =
-      known          ? tw_schedule_ref(known->schedule)
-      : step->is_off ? NULL
-                     : tw_schedule_apply(replay->schedule, step->text, locate_step(step), &error);
+  TwSchedule *next = known ? tw_schedule_ref(known->schedule) : NULL;
+  if (!known && !step->is_off)
+    next = apply_step(replay->schedule, step->text, &step->where, &error);
   if (error)
     tw_arena_adopt(arena, error, (GDestroyNotify)g_error_free);
   if (next)
@@ -100,5 +100,10 @@ TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKerne
   for (int i = 0; listed && i < listed->steps.count; i++)
     if (!listed->steps.at[i].is_off)
       tw_append(arena, &lines, (TwStepLine){listed->steps.at[i].text, listed->steps.at[i].where});
-  return tw_schedule_new_from_steps(document->program, kernel, lines, error);
+  TwSchedule *schedule = tw_schedule_new(document->program, kernel, error);
+  for (int i = 0; schedule && i < lines.count; i++) {
+    g_autoptr(TwSchedule) before = schedule;
+    schedule = apply_step(before, lines.at[i].text, &lines.at[i].where, error);
+  }
+  return schedule;
 }

@@ -15,14 +15,10 @@ static bool depends_on_order(const TwReduction *reduction) {
 
 TwReduction tw_reduction_start(TwOp reducer, TwType type) {
   long double one = reducer == TW_OP_MUL;
-  return (TwReduction){reducer,
-                       type,
-                       tw_reference_exact(type, tw_reducer_identity(reducer, type)),
-                       .low = one,
-                       .high = one,
-                       .above = one,
-                       .below = one,
-                       .lowest_bit = NO_BIT};
+  TwReference identity = tw_reference_exact(type, tw_reducer_identity(reducer, type));
+  return (TwReduction){reducer,      type,         identity,
+                       identity,     .low = one,   .high = one,
+                       .above = one, .below = one, .lowest_bit = NO_BIT};
 }
 
 static int find_lowest_bit(TwValue number) {
@@ -58,6 +54,10 @@ void tw_reduction_add(TwReduction *reduction, const TwReference *term) {
   TwReference *in_order = &reduction->in_order;
   if (!depends_on_order(reduction)) {
     tw_reference_apply(reduction->reducer, reduction->type, in_order, term);
+    /* A NaN may displace the best so far and then give way, so any term may be the result. */
+    reduction->may_be_nan |= term->may_be_nan;
+    if (tw_type_is_float(reduction->type))
+      tw_float_range_unite(&reduction->any_term, term);
     return;
   }
   in_order->value = tw_op_apply(reduction->reducer, reduction->type, in_order->value, term->value);
@@ -129,8 +129,12 @@ static void bound_product(const TwReduction *product, TwReference *result) {
 }
 
 TwReference tw_reduction_finish(const TwReduction *reduction) {
-  if (!depends_on_order(reduction))
-    return reduction->in_order;
+  if (!depends_on_order(reduction)) {
+    TwReference result = reduction->in_order;
+    if (reduction->may_be_nan)
+      tw_float_range_unite(&result, &reduction->any_term);
+    return result;
+  }
   TwReference result = tw_reference_exact(reduction->type, (TwValue){.f = NAN});
   result.value = reduction->in_order.value;
   if (reduction->must_be_nan)

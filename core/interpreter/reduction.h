@@ -7,6 +7,7 @@ typedef struct {
   TwOp reducer;
   TwType type;
   TwReference in_order; /* for sums and products of floats, only its value */
+  TwReference any_term; /* for the largest or smallest float */
   int64_t terms;        /* that may cause a rounding */
   long double low;      /* the unrounded result is between these */
   long double high;

@@ -220,7 +220,7 @@ static Range raise_to(TwType type, Range a, Range b) {
     /* pow(nan, 0) and pow(1, nan) are 1. */
     Range result = {INFINITY, -INFINITY, true};
     if (holds_zero(b) || (a.low <= 1 && a.high >= 1))
-      include(&result, 1);
+      include_roughly(&result, type, 1);
     a.may_be_nan = b.may_be_nan = false;
     return is_empty(a) || is_empty(b) ? result : unite(result, raise_to(type, a, b));
   }

@@ -394,7 +394,9 @@ static bool parse_step_line(Parser *parser, void *block) {
        cursor->next++)
     if (cursor->next->kind == TW_TOKEN_FAULT || tw_token_is(cursor->next, "{"))
       return tw_cursor_fail(cursor, _("a step or '}'"));
-  size_t length = (size_t)(cursor->next[-1].end - first->start);
+  const TwToken *last = cursor->next - 1;
+  last -= last > first && tw_token_is(last, ",");
+  size_t length = (size_t)(last->end - first->start);
   TwStepLine line = {
       memcpy(tw_arena_alloc(parser->lasting, length + 1), cursor->text + first->start, length),
       first->where};
