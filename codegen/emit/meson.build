@@ -1,1 +1,20 @@
-codegen_sources += files()
+codegen_sources += files(
+  'emit.c',
+  'foreign.c',
+  'fragment.c',
+  'function.c',
+  'helpers.c',
+  'names.c',
+  'registers.c',
+  'reserved.c',
+  'scalar.c',
+  'scratch.c',
+  'stmt.c',
+  'tables.c',
+  'templates-math.c',
+  'templates-scalar.c',
+  'templates-vector.c',
+  'unit.c',
+  'vector.c',
+  'writer.c',
+)

@@ -103,8 +103,7 @@ static bool own_parts_match(Pairing *pairing, const TwStmt *a, const TwStmt *b) 
     return exprs_match(pairing, a->let.value, b->let.value) &&
            pair_vars(pairing, a->let.var, b->let.var);
   case TW_STMT_ALLOC:
-    return a->alloc.storage == b->alloc.storage &&
-           exprs_match(pairing, a->alloc.offset, b->alloc.offset) &&
+    return a->alloc.storage == b->alloc.storage && a->alloc.slot == b->alloc.slot &&
            pair_tensors(pairing, a->alloc.buffer, b->alloc.buffer);
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:

@@ -144,7 +144,8 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     put_text(object, "memory",
              stmt->alloc.buffer->memory ? stmt->alloc.buffer->memory->name : NULL);
     put_text(object, "storage", storages[stmt->alloc.storage]);
-    put_expr(object, "offset", stmt->alloc.offset);
+    if (stmt->alloc.storage == TW_STORAGE_WORKSPACE)
+      json_object_object_add(object, "slot", json_object_new_int(stmt->alloc.slot));
     break;
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:

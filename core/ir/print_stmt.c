@@ -40,8 +40,8 @@ static void append_alloc(GString *out, const TwStmt *stmt) {
     g_string_append_printf(out, " in %s", buffer->memory->name);
   else if (stmt->alloc.storage == TW_STORAGE_STACK)
     g_string_append(out, " on stack");
-  else if (stmt->alloc.storage == TW_STORAGE_WORKSPACE && stmt->alloc.offset)
-    append_expr(out, " in workspace at ", stmt->alloc.offset);
+  else if (stmt->alloc.storage == TW_STORAGE_WORKSPACE)
+    g_string_append_printf(out, " in slot %d", stmt->alloc.slot);
 }
 
 static bool is_update_in_place(const TwStmt *stmt) {

@@ -47,6 +47,10 @@ bool tw_stmt_is_empty(const TwStmt *stmt) {
   return !stmt || (stmt->kind == TW_STMT_BLOCK && stmt->block.count == 0);
 }
 
+bool tw_stmt_is_loop(const TwStmt *stmt, TwLoopMark mark) {
+  return stmt->kind == TW_STMT_FOR && stmt->loop.mark == mark;
+}
+
 const TwStmt *tw_for(TwArena *arena, TwOrigin origin, TwFor loop, const TwStmt *body) {
   return finish(arena, (TwStmt){.kind = TW_STMT_FOR, .origin = origin, .body = body, .loop = loop});
 }

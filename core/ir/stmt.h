@@ -112,7 +112,7 @@ struct TwStmt {
     struct {
       const TwTensor *buffer;
       TwStorage storage;
-      const TwExpr *offset; /* in the workspace, in bytes */
+      int slot; /* of the workspace or of a memory's pool; buffers take turns in it */
     } alloc;
     struct {
       const TwTensor *buffer;
@@ -160,6 +160,7 @@ const TwFunc *tw_func_with_body(TwArena *arena, const TwFunc *func, const TwStmt
 const TwStmt *tw_block(TwArena *arena, TwStmts items);
 const TwStmt *tw_sequence(TwArena *arena, const TwStmt *first, const TwStmt *second);
 bool tw_stmt_is_empty(const TwStmt *stmt); /* NULL, or a block of nothing */
+bool tw_stmt_is_loop(const TwStmt *stmt, TwLoopMark mark);
 const TwStmt *tw_for(TwArena *arena, TwOrigin origin, TwFor loop, const TwStmt *body);
 /* Just `body` if `test` is NULL. */
 const TwStmt *tw_if(TwArena *arena, TwOrigin origin, const TwExpr *test, const TwStmt *body,

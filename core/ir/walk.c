@@ -16,11 +16,11 @@ static void visit_exprs(TwExprs exprs, const TwVisitor *visitor) {
 
 static void visit_own_exprs(const TwStmt *stmt, const TwVisitor *visitor) {
   switch (stmt->kind) {
-  case TW_STMT_BLOCK: break;
+  case TW_STMT_BLOCK:
+  case TW_STMT_ALLOC: break;
   case TW_STMT_FOR: visit_exprs(TW_EXPRS(stmt->loop.begin, stmt->loop.end), visitor); break;
   case TW_STMT_IF: tw_expr_visit(stmt->branch.test, visitor); break;
   case TW_STMT_LET: tw_expr_visit(stmt->let.value, visitor); break;
-  case TW_STMT_ALLOC: tw_expr_visit(stmt->alloc.offset, visitor); break;
   case TW_STMT_EVAL: tw_expr_visit(stmt->eval, visitor); break;
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:
@@ -125,7 +125,8 @@ const TwStmt *tw_stmt_rewrite_exprs(const TwStmt *stmt, const TwRewriter *rewrit
   Edit edit = {rewriter, false};
   TwStmt draft = *stmt;
   switch (stmt->kind) {
-  case TW_STMT_BLOCK: break;
+  case TW_STMT_BLOCK:
+  case TW_STMT_ALLOC: break;
   case TW_STMT_FOR:
     edit_expr(&edit, &draft.loop.begin);
     edit_expr(&edit, &draft.loop.end);
@@ -134,7 +135,6 @@ const TwStmt *tw_stmt_rewrite_exprs(const TwStmt *stmt, const TwRewriter *rewrit
     break;
   case TW_STMT_IF: edit_expr(&edit, &draft.branch.test); break;
   case TW_STMT_LET: edit_expr(&edit, &draft.let.value); break;
-  case TW_STMT_ALLOC: edit_expr(&edit, &draft.alloc.offset); break;
   case TW_STMT_EVAL: edit_expr(&edit, &draft.eval); break;
   case TW_STMT_CALL: edit_call(&edit, &draft.call); break;
   case TW_STMT_STORE:

@@ -27,26 +27,31 @@ const TwFunc *tw_unroll_loops(TwArena *arena, const TwFunc *func, const TwTarget
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error);
 
-/* Gives each access one offset, and each operand of a call one offset and its strides. Tensors keep
- * their shapes. DIV and MOD of indices become QUOT and REM where the signs are proved. */
-const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
-                                 GError **error);
-
 /* Holds the elements that a loop updates in every iteration in a small buffer with constant
  * offsets, which a C compiler keeps in registers. Where they outnumber the target's registers, the
  * loop is run once for each group that fits. */
 const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                       GError **error);
 
+/* Gives each access one offset, and each operand of a call one offset and its strides. Tensors keep
+ * their shapes. DIV and MOD of indices become QUOT and REM where the signs are proved. */
+const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error);
+
 /* Names common subexpressions and loop invariants with LETs, never outside their guards. */
 const TwFunc *tw_introduce_lets(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                 GError **error);
 
-/* Puts each buffer on the stack, or at an offset in a pool: that of its memory if the memory has
- * `alloc` text, else the workspace. Inside a parallel loop the offset is from the start of the
- * thread's own part of the pool. A parallel loop inside another becomes serial, with a note. */
+/* Puts each buffer on the stack, or in a numbered slot of a pool. Buffers whose lives do not
+ * overlap share a slot. Inside a parallel loop, each thread has its own copy of the slot. A
+ * parallel loop inside another becomes serial, with a note. */
 const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget *target,
                               GError **error);
+
+/* The memory whose `alloc` text gives the buffer's pool; NULL for the stack or the workspace. */
+const TwMemory *tw_buffer_get_pool(const TwTensor *buffer);
+/* The bytes to which its type, its memory or an intrinsic needs it aligned. */
+int tw_buffer_get_align(const TwTensor *buffer);
 
 /* Removes scratch that nothing reads, with its stores; unused LETs; and empty loops and tests. */
 const TwFunc *tw_remove_dead_code(TwArena *arena, const TwFunc *func, const TwTarget *target,

@@ -1,1 +1,15 @@
-core_sources += files('target.c')
+core_sources += files(
+  'accumulators.c',
+  'dead_code.c',
+  'flatten.c',
+  'invariants.c',
+  'lets.c',
+  'scoped.c',
+  'speculate.c',
+  'storage.c',
+  'subexpressions.c',
+  'target.c',
+  'unroll.c',
+  'vectorize.c',
+  'widen.c',
+)

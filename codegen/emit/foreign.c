@@ -1,0 +1,227 @@
+#include "codegen/emit/foreign.h"
+
+#include "codegen/emit/reserved.h"
+#include "codegen/emit/scalar.h"
+#include "core/ir/walk.h"
+#include "core/passes/module.h"
+
+static void add_text(TwUnit *unit, const char *text, bool is_prelude) {
+  tw_strings_add_once(unit->arena, &unit->names->user_text, text);
+  if (is_prelude)
+    tw_strings_add_once(unit->arena, &unit->preludes, text);
+}
+
+/* The address of the field also tells this text from all others. */
+static const char *const *find_text(const TwCall *call) {
+  const TwImpl *impl = call->impl;
+  return call->mode == TW_CALL_BODY     ? &impl->body
+         : call->mode == TW_CALL_UPDATE ? &impl->update
+                                        : &impl->init;
+}
+
+static bool collect_from_stmt(const TwStmt *stmt, void *data) {
+  TwUnit *unit = data;
+  if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory) {
+    const TwMemory *memory = stmt->alloc.buffer->memory;
+    add_text(unit, memory->prelude, true);
+    add_text(unit, memory->alloc, false);
+    add_text(unit, memory->free, false);
+  }
+  if (stmt->kind != TW_STMT_CALL)
+    return true;
+  const TwImpl *impl = stmt->call.impl;
+  add_text(unit, impl->prelude, true);
+  unit->has_user_prelude |= impl->prelude && !stmt->call.intrinsic->is_builtin &&
+                            tw_target_from_name(impl->target).attribute;
+  add_text(unit, *find_text(&stmt->call), false);
+  for (int i = 0; i < impl->links.count; i++)
+    tw_strings_add_once(unit->arena, &unit->links, impl->links.at[i]);
+  return false;
+}
+
+static bool claim_callee(const TwExpr *expr, void *data) {
+  TwUnit *unit = data;
+  if (expr->op == TW_OP_EXTERN)
+    tw_names_claim(unit->names, expr->callee);
+  return true;
+}
+
+void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
+  add_text(unit, tw_func_get_attr(func, "prelude"), true);
+  tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "link"));
+  tw_stmt_visit(func->body, &(TwVisitor){.enter_stmt = collect_from_stmt, .data = unit});
+  tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = claim_callee, .data = unit});
+}
+
+static bool is_read_only(const TwTensor *tensor) {
+  return tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT;
+}
+
+static void write_prototype(TwUnit *unit, const TwExpr *call, bool has_result) {
+  TwStrings types = {0};
+  for (int i = 0; i < call->args.count; i++) {
+    const TwExpr *arg = call->args.at[i];
+    const char *type = tw_unit_type(unit, arg->type, 1);
+    /* A call inside an expression is pure, so it only reads. */
+    if (arg->op == TW_OP_ADDRESS)
+      type = tw_arena_printf(unit->arena, "%s%s *",
+                             has_result || is_read_only(arg->tensor) ? "const " : "", type);
+    tw_append(unit->arena, &types, type);
+  }
+  tw_write(&unit->user_code, "%s %s(%s);", has_result ? tw_unit_type(unit, call->type, 1) : "void",
+           call->callee, types.count ? tw_join(unit->arena, types, ", ") : "void");
+}
+
+static void declare(TwUnit *unit, const TwExpr *call, bool has_result) {
+  const char *name = call->callee;
+  if (!tw_unit_should_define(unit, name) || g_str_has_prefix(name, "__builtin_"))
+    return;
+  for (int i = 0; i < unit->preludes.count; i++)
+    if (tw_c_text_mentions(unit->preludes.at[i], name))
+      return;
+  if (tw_c_name_is_math(name)) {
+    tw_unit_include(unit, "math.h");
+  } else if (tw_c_name_is_library(name)) {
+    tw_unit_include(unit, "stdio.h");
+    tw_unit_include(unit, "stdlib.h");
+    tw_unit_include(unit, "string.h");
+  } else {
+    write_prototype(unit, call, has_result);
+  }
+}
+
+static bool declare_in_stmt(const TwStmt *stmt, void *unit) {
+  if (stmt->kind == TW_STMT_EVAL)
+    declare(unit, stmt->eval, false);
+  return true;
+}
+
+static bool declare_in_expr(const TwExpr *expr, void *unit) {
+  if (expr->op == TW_OP_EXTERN)
+    declare(unit, expr, true);
+  return true;
+}
+
+void tw_declare_externs(TwUnit *unit, const TwFunc *func) {
+  tw_stmt_visit(func->body,
+                &(TwVisitor){declare_in_stmt, .enter_expr = declare_in_expr, .data = unit});
+}
+
+/* A call passes only what the text names, itself or through a macro of the prelude. */
+typedef struct {
+  TwUnit *unit;
+  const char *text;
+  const char *macros;
+  TwStrings params;
+  TwStrings args;
+} Signature;
+
+static bool wants(const Signature *signature, const char *name) {
+  return !tw_c_name_is_keyword(name) &&
+         (tw_c_text_mentions(signature->text, name) || tw_c_text_mentions(signature->macros, name));
+}
+
+static void add(Signature *signature, const char *type, const char *name, TwFragment value) {
+  TwArena *arena = signature->unit->arena;
+  tw_append(arena, &signature->params, tw_arena_printf(arena, "%s%s", type, name));
+  tw_append(arena, &signature->args, value.text);
+}
+
+static void add_scalar(Signature *signature, const char *name, const TwExpr *value) {
+  TwUnit *unit = signature->unit;
+  if (wants(signature, name))
+    add(signature, tw_arena_printf(unit->arena, "%s ", tw_unit_type(unit, value->type, 1)), name,
+        tw_c_scalar(unit, value));
+}
+
+static void add_pointer(Signature *signature, const char *name, const TwTensor *formal,
+                        const TwTensor *buffer, const TwExpr *offset) {
+  TwUnit *unit = signature->unit;
+  if (!wants(signature, name))
+    return;
+  const char *type = tw_arena_printf(unit->arena, "%s%s *", is_read_only(formal) ? "const " : "",
+                                     tw_unit_type(unit, formal->type, 1));
+  add(signature, type, name, tw_c_address(unit, buffer, offset));
+}
+
+static void add_operand(Signature *signature, const TwOperand *operand) {
+  TwArena *arena = signature->unit->arena;
+  const TwTensor *formal = operand->formal;
+  add_pointer(signature, formal->name, formal, operand->buffer, operand->origin.at[0]);
+  for (int i = 0; i < operand->steps.count; i++)
+    add_scalar(signature, tw_arena_printf(arena, "%s_stride%d", formal->name, i),
+               operand->steps.at[i]);
+  add_pointer(signature, tw_arena_printf(arena, "%s_base", formal->name), formal, operand->buffer,
+              tw_int(arena, 0));
+  add_scalar(signature, tw_arena_printf(arena, "%s_offset", formal->name), operand->origin.at[0]);
+}
+
+static Signature build_signature(TwUnit *unit, const TwCall *call) {
+  const TwKernel *description = call->intrinsic->description;
+  const char *prelude = call->impl->prelude;
+  Signature signature = {.unit = unit,
+                         .text = *find_text(call),
+                         .macros = tw_c_text_mentions(prelude, "define") ? prelude : NULL};
+  for (int i = 0; i < description->sizes.count; i++)
+    add_scalar(&signature, description->sizes.at[i]->name, call->sizes.at[i]);
+  int scalars = 0;
+  int operands = 0;
+  for (int i = 0; i < description->inputs.count; i++) {
+    const TwVar *var = description->inputs.at[i].var;
+    if (var)
+      add_scalar(&signature, var->name, call->scalars.at[scalars++]);
+    else
+      add_operand(&signature, &call->operands.at[operands++]);
+  }
+  for (int i = 0; i < description->constants.count; i++) {
+    const TwTensor *table = description->constants.at[i];
+    add_pointer(&signature, table->name, table, table, tw_int(unit->arena, 0));
+  }
+  add_operand(&signature, &call->operands.at[operands]);
+  return signature;
+}
+
+static void define(TwUnit *unit, const char *heading, const char *text) {
+  TwWriter *out = &unit->user_code;
+  unit->quiet |= TW_QUIET_UNUSED;
+  tw_write_gap(out);
+  tw_write_open(out, "static inline %s {", heading);
+  tw_write_verbatim(out, text);
+  tw_write_close(out);
+}
+
+const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
+  static const char *const suffixes[] = {
+      [TW_CALL_BODY] = "", [TW_CALL_UPDATE] = "_update", [TW_CALL_INIT] = "_init"};
+  TwArena *arena = unit->arena;
+  Signature signature = build_signature(unit, call);
+  unit->has_target_code = unit->has_float_math = true;
+  const TwName *name = tw_names_find(unit->names, find_text(call));
+  if (!name) {
+    name = tw_names_add_global(
+        unit->names, find_text(call),
+        tw_arena_printf(arena, "%s%s", call->intrinsic->description->name, suffixes[call->mode]));
+    const char *params = signature.params.count ? tw_join(arena, signature.params, ", ") : "void";
+    define(unit,
+           tw_arena_printf(arena, "%svoid %s(%s)", tw_unit_target_prefix(unit), name->name, params),
+           signature.text);
+  }
+  return tw_arena_printf(arena, "%s(%s)", name->name, tw_join(arena, signature.args, ", "));
+}
+
+const char *tw_c_memory_function(TwUnit *unit, const TwMemory *memory, bool is_alloc) {
+  const char *const *text = is_alloc ? &memory->alloc : &memory->free;
+  const TwName *name = tw_names_find(unit->names, text);
+  if (name)
+    return name->name;
+  name = tw_names_add_global(
+      unit->names, text,
+      tw_arena_printf(unit->arena, "%s_%s", memory->name, is_alloc ? "alloc" : "free"));
+  tw_unit_include(unit, "stdlib.h");
+  define(unit,
+         tw_arena_printf(unit->arena,
+                         is_alloc ? "void *%s(size_t bytes)" : "void %s(void *pointer)",
+                         name->name),
+         *text);
+  return name->name;
+}

@@ -1,0 +1,96 @@
+#include "codegen/emit/fragment.h"
+
+#include <math.h>
+
+TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  return (TwFragment){.text = tw_arena_adopt(unit->arena, text, g_free), .level = TW_LEVEL_ATOM};
+}
+
+char *tw_c_spell_literal(TwUnit *unit, TwType type, TwValue value) {
+  if (tw_type_is_float(type) && !isfinite(value.f)) {
+    tw_unit_include(unit, "math.h");
+    return g_strconcat(value.f < 0 ? "-" : "", type == TW_F64 ? "(double)" : "",
+                       isnan(value.f) ? "NAN" : "INFINITY", NULL);
+  }
+  if (tw_type_is_signed(type) && tw_type_size(type) >= 4 && value.i == tw_type_lowest(type).i)
+    return g_strdup_printf("INT%d_MIN", 8 * tw_type_size(type));
+  if (type == TW_BOOL)
+    tw_unit_include(unit, "stdbool.h");
+  g_autofree char *digits = tw_value_format(type, value);
+  const char *suffix = type == TW_F32 ? "f" : type == TW_U32 ? "u" : type == TW_U64 ? "ull" : "";
+  return g_strconcat(digits, suffix, NULL);
+}
+
+TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value) {
+  const char *text = tw_arena_adopt(unit->arena, tw_c_spell_literal(unit, type, value), g_free);
+  return (TwFragment){.text = text,
+                      .level = text[0] == '-' || text[0] == '(' ? TW_LEVEL_PREFIX : TW_LEVEL_ATOM,
+                      .is_int = type == TW_INDEX || type == TW_I64};
+}
+
+static const char *wrap_if(TwUnit *unit, bool is_needed, TwFragment a) {
+  return is_needed ? tw_arena_printf(unit->arena, "(%s)", a.text) : a.text;
+}
+
+TwFragment tw_c_prefix(TwUnit *unit, const char *symbol, TwFragment a) {
+  bool would_decrement = symbol[0] == '-' && a.text[0] == '-';
+  a.text = tw_arena_printf(unit->arena, "%s%s", symbol,
+                           wrap_if(unit, a.level < TW_LEVEL_PREFIX || would_decrement, a));
+  a.level = TW_LEVEL_PREFIX;
+  return a;
+}
+
+TwFragment tw_c_cast(TwUnit *unit, const char *type, TwFragment a) {
+  a.is_int = a.is_unsigned = false;
+  return tw_c_prefix(unit, tw_arena_printf(unit->arena, "(%s)", type), a);
+}
+
+static TwLevel level_of(TwOp op) {
+  switch (op) {
+  case TW_OP_OR: return TW_LEVEL_OR;
+  case TW_OP_AND: return TW_LEVEL_AND;
+  case TW_OP_BIT_OR: return TW_LEVEL_BIT_OR;
+  case TW_OP_BIT_XOR: return TW_LEVEL_BIT_XOR;
+  case TW_OP_BIT_AND: return TW_LEVEL_BIT_AND;
+  case TW_OP_SHL:
+  case TW_OP_SHR: return TW_LEVEL_SHIFT;
+  case TW_OP_ADD:
+  case TW_OP_SUB: return TW_LEVEL_SUM;
+  default: return tw_op_is_comparison(op) ? TW_LEVEL_COMPARISON : TW_LEVEL_PRODUCT;
+  }
+}
+
+/* Where C needs no parentheses, but compilers and readers ask for them. */
+static bool is_confusing(TwLevel level, TwFragment operand) {
+  switch (level) {
+  case TW_LEVEL_OR: return operand.level == TW_LEVEL_AND;
+  case TW_LEVEL_COMPARISON: return operand.level == level || operand.text[0] == '!';
+  case TW_LEVEL_BIT_OR:
+  case TW_LEVEL_BIT_XOR:
+  case TW_LEVEL_BIT_AND:
+  case TW_LEVEL_SHIFT: return operand.level != level && operand.level < TW_LEVEL_PREFIX;
+  default: return false;
+  }
+}
+
+TwFragment tw_c_infix(TwUnit *unit, TwOp op, TwFragment a, TwFragment b) {
+  TwLevel level = level_of(op);
+  const char *symbol = op == TW_OP_AND ? "&&" : op == TW_OP_OR ? "||" : tw_op_name(op);
+  bool associates = level <= TW_LEVEL_BIT_AND;
+  const char *left = wrap_if(unit, a.level < level || is_confusing(level, a), a);
+  const char *right = wrap_if(
+      unit, b.level < level || (b.level == level && !associates) || is_confusing(level, b), b);
+  return (TwFragment){tw_arena_printf(unit->arena, "%s %s %s", left, symbol, right), level,
+                      a.is_int && b.is_int, a.is_unsigned || b.is_unsigned};
+}
+
+TwFragment tw_c_choice(TwUnit *unit, TwFragment test, TwFragment yes, TwFragment no) {
+  const char *text = tw_arena_printf(unit->arena, "%s ? %s : %s",
+                                     wrap_if(unit, test.level == TW_LEVEL_CHOICE, test),
+                                     wrap_if(unit, yes.level == TW_LEVEL_CHOICE, yes), no.text);
+  return (TwFragment){.text = text, .level = TW_LEVEL_CHOICE, .is_int = yes.is_int && no.is_int};
+}

@@ -1,0 +1,35 @@
+/* Pieces of C expressions, which know when they need parentheses. */
+#pragma once
+
+#include "codegen/emit/unit.h"
+
+typedef enum {
+  TW_LEVEL_CHOICE,
+  TW_LEVEL_OR,
+  TW_LEVEL_AND,
+  TW_LEVEL_BIT_OR,
+  TW_LEVEL_BIT_XOR,
+  TW_LEVEL_BIT_AND,
+  TW_LEVEL_COMPARISON,
+  TW_LEVEL_SHIFT,
+  TW_LEVEL_SUM,
+  TW_LEVEL_PRODUCT,
+  TW_LEVEL_PREFIX,
+  TW_LEVEL_ATOM,
+} TwLevel;
+
+typedef struct {
+  const char *text;
+  TwLevel level;    /* of its outermost operator */
+  bool is_int;      /* made of literals, so its C type may be narrower than its own */
+  bool is_unsigned; /* its C type is, and arithmetic on it wraps */
+} TwFragment;
+
+TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+char *tw_c_spell_literal(TwUnit *unit, TwType type, TwValue value);
+TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value);
+TwFragment tw_c_prefix(TwUnit *unit, const char *symbol, TwFragment a);
+TwFragment tw_c_cast(TwUnit *unit, const char *type, TwFragment a);
+/* C's own operator for `op`, whatever that means in C. */
+TwFragment tw_c_infix(TwUnit *unit, TwOp op, TwFragment a, TwFragment b);
+TwFragment tw_c_choice(TwUnit *unit, TwFragment test, TwFragment yes, TwFragment no);

@@ -1,0 +1,149 @@
+#include "codegen/emit/helpers.h"
+
+#include "codegen/emit/fragment.h"
+#include "codegen/emit/templates.h"
+
+#include <string.h>
+
+typedef struct {
+  TwUnit *unit;
+  TwType from;
+  TwType type;
+  int lanes;
+} Instance;
+
+static bool suits(const TwTemplate *template, const Instance *instance) {
+  const TwTarget *target = instance->unit->target;
+  int bytes = instance->lanes * tw_type_size(instance->type);
+  bool is_on_x86 = target->attribute && bytes >= 16 && bytes <= target->vector_bytes;
+  if (template->use & (TW_ON_X86 | TW_ON_AVX512) && !is_on_x86)
+    return false;
+  if (template->use & TW_ON_AVX512 && target->vector_bytes < 64)
+    return false;
+  return template->use & 1 << instance->type;
+}
+
+static const TwTemplate *search(const TwTemplate *list, const char *name,
+                                const Instance *instance) {
+  for (; list->name; list++)
+    if (g_str_equal(list->name, name) && suits(list, instance))
+      return list;
+  return NULL;
+}
+
+static const TwTemplate *find_template(const char *name, const Instance *instance) {
+  if (instance->lanes == 1)
+    return search(tw_scalar_templates, name, instance);
+  const TwTemplate *found = search(tw_vector_templates, name, instance);
+  return found ? found : search(tw_vector_math_templates, name, instance);
+}
+
+static char x86_width(TwType type) {
+  return "bwdq"[g_bit_nth_lsf(tw_type_size(type), -1)];
+}
+
+static const char *spell_limit(const Instance *instance, TwType as, bool is_highest) {
+  TwType type = instance->type;
+  TwValue limit = is_highest ? tw_type_highest(type) : tw_type_lowest(type);
+  return tw_c_literal(instance->unit, as, tw_value_cast(type, as, limit)).text;
+}
+
+static const char *spell(const Instance *instance, char letter) {
+  TwUnit *unit = instance->unit;
+  TwArena *arena = unit->arena;
+  TwType type = instance->type;
+  int bytes = tw_type_size(type);
+  int lanes = instance->lanes;
+  switch (letter) {
+  case 'T': return tw_unit_type(unit, type, lanes);
+  case 'E': return tw_unit_type(unit, type, 1);
+  case 'N': return tw_arena_printf(arena, "%d", lanes);
+  case 'B': return tw_arena_printf(arena, "%d", 8 * bytes);
+  case 'M': return tw_unit_type(unit, tw_integer_type(bytes, true), lanes);
+  case 'U': return tw_unit_type(unit, tw_integer_type(bytes, false), lanes);
+  case 'W': return tw_unit_type(unit, bytes < 4 ? TW_I32 : type, lanes);
+  case 'F': return tw_unit_type(unit, instance->from, lanes);
+  case 'G': return tw_unit_type(unit, tw_integer_type(tw_type_size(instance->from), true), lanes);
+  case 'f': return type == TW_F32 ? "f" : "";
+  case 'l':
+  case 'h': return spell_limit(instance, type, letter == 'h');
+  case 'L':
+  case 'H': return spell_limit(instance, instance->from, letter == 'H');
+  case 'S':
+    if (tw_type_is_float(type))
+      return type == TW_F32 ? "ps" : "pd";
+    return tw_arena_printf(arena, "%c%c", tw_type_is_signed(type) ? 's' : 'u', x86_width(type));
+  case 'Z':
+    return tw_arena_printf(arena, "%cx%c%c", tw_type_is_signed(instance->from) ? 's' : 'z',
+                           x86_width(instance->from), x86_width(type));
+  case 'X': {
+    TwStrings copies = {0};
+    for (int i = 0; i < lanes; i++)
+      tw_append(arena, &copies, i > 0 && i % 16 == 0 ? "\n      x" : i ? " x" : "x");
+    return tw_join(arena, copies, ",");
+  }
+  default: return "$";
+  }
+}
+
+/* Reads what follows an `@`, and returns the name that it stands for. */
+static const char *refer(const Instance *instance, const char *own_name, const char **text) {
+  char scope = **text;
+  *text += scope == '.' || scope == '<';
+  size_t length = strspn(*text, G_CSET_a_2_z G_CSET_DIGITS "_");
+  g_autofree char *name = g_strndup(*text, length);
+  *text += length;
+  if (length == 0)
+    return own_name;
+  return tw_helper(instance->unit, name, scope == '<' ? instance->from : instance->type,
+                   scope == '.' ? 1 : instance->lanes);
+}
+
+static const char *define(const Instance *instance, const char *template_name, const char *name) {
+  TwUnit *unit = instance->unit;
+  unit->has_target_code |= instance->lanes > 1;
+  if (!tw_unit_should_define(unit, name))
+    return name;
+  const TwTemplate *template = find_template(template_name, instance);
+  g_assert(template);
+  tw_unit_include(unit, template->header);
+  unit->has_vector_helpers |= instance->lanes > 1;
+  g_autoptr(GString) code = g_string_new(instance->lanes > 1 ? "TW_INLINE " : "static inline ");
+  for (const char *text = template->text; *text;) {
+    char next = *text++;
+    if (next == '$')
+      g_string_append(code, spell(instance, *text++));
+    else if (next == '@')
+      g_string_append(code, refer(instance, name, &text));
+    else
+      g_string_append_c(code, next);
+  }
+  tw_write_gap(&unit->helpers);
+  tw_write_verbatim(&unit->helpers, code->str);
+  return name;
+}
+
+static const char *name_type(TwUnit *unit, TwType type, int lanes) {
+  return lanes > 1 ? tw_arena_printf(unit->arena, "%sx%d", tw_type_name(type), lanes)
+                   : tw_type_name(type);
+}
+
+const char *tw_helper(TwUnit *unit, const char *name, TwType type, int lanes) {
+  if (type == TW_INDEX && lanes == 1)
+    return tw_plain_helper(unit, name);
+  type = type == TW_INDEX ? TW_I64 : type;
+  return define(&(Instance){unit, type, type, lanes}, name,
+                tw_arena_printf(unit->arena, "tw_%s_%s", name, name_type(unit, type, lanes)));
+}
+
+const char *tw_conversion_helper(TwUnit *unit, const char *name, TwType from, TwType type,
+                                 int lanes) {
+  return define(&(Instance){unit, from, type, lanes}, name,
+                tw_arena_printf(unit->arena, "tw_%s_%s_to_%s", name, tw_type_name(from),
+                                name_type(unit, type, lanes)));
+}
+
+const char *tw_plain_helper(TwUnit *unit, const char *name) {
+  return define(&(Instance){unit, TW_INDEX, TW_INDEX, 1}, name,
+                tw_arena_printf(unit->arena, "tw_%s", name));
+}

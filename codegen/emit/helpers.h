@@ -1,0 +1,12 @@
+/* The small static functions that give C the language's arithmetic. */
+#pragma once
+
+#include "codegen/emit/unit.h"
+
+/* Each defines a helper, with all that it calls, and returns its name. See templates.h. */
+const char *tw_helper(TwUnit *unit, const char *name, TwType type, int lanes);
+/* For the helpers that convert `from` to `type`. */
+const char *tw_conversion_helper(TwUnit *unit, const char *name, TwType from, TwType type,
+                                 int lanes);
+/* For those that have no type. */
+const char *tw_plain_helper(TwUnit *unit, const char *name);

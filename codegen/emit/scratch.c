@@ -1,0 +1,179 @@
+#include "codegen/emit/scratch.h"
+
+#include "codegen/emit/helpers.h"
+#include "codegen/emit/scalar.h"
+#include "core/ir/walk.h"
+#include "core/passes/backend/backend.h"
+
+typedef struct {
+  TwArena *arena;
+  TwScratch scratch;
+  int parallel_depth;
+} Survey;
+
+static void add_pool(Survey *survey, const TwMemory *memory) {
+  TwScratch *scratch = &survey->scratch;
+  scratch->has_workspace |= !memory;
+  for (int i = 0; i < scratch->pools.count; i++)
+    if (scratch->pools.at[i] == memory)
+      return;
+  if (memory)
+    tw_append(survey->arena, &scratch->pools, memory);
+}
+
+static bool enter(const TwStmt *stmt, void *data) {
+  Survey *survey = data;
+  TwScratch *scratch = &survey->scratch;
+  survey->parallel_depth += tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
+  scratch->is_parallel |= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
+  if (stmt->kind != TW_STMT_ALLOC || stmt->alloc.storage != TW_STORAGE_WORKSPACE)
+    return true;
+  while (scratch->slots.count <= stmt->alloc.slot)
+    tw_append(survey->arena, &scratch->slots, NULL);
+  TwSlot **slot = &scratch->slots.at[stmt->alloc.slot];
+  const TwTensor *buffer = stmt->alloc.buffer;
+  if (!*slot) {
+    *slot = tw_new(survey->arena, TwSlot);
+    (*slot)->memory = tw_buffer_get_pool(buffer);
+    (*slot)->is_private = survey->parallel_depth > 0;
+    scratch->has_private_slots |= (*slot)->is_private;
+    add_pool(survey, (*slot)->memory);
+  }
+  int least = (*slot)->memory ? 1 : TW_SCRATCH_ALIGN;
+  (*slot)->align = MAX(MAX((*slot)->align, least), tw_buffer_get_align(buffer));
+  tw_append(survey->arena, &(*slot)->buffers, buffer);
+  return true;
+}
+
+static void leave(const TwStmt *stmt, void *data) {
+  Survey *survey = data;
+  survey->parallel_depth -= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
+}
+
+TwScratch tw_scratch_from_func(TwArena *arena, const TwFunc *func) {
+  Survey survey = {.arena = arena};
+  tw_stmt_visit(func->body, &(TwVisitor){enter, leave, .data = &survey});
+  return survey.scratch;
+}
+
+static bool is_in_pool(const TwSlot *slot, const TwMemory *memory) {
+  return slot && slot->memory == memory;
+}
+
+static int pool_align(const TwScratch *scratch, const TwMemory *memory) {
+  int align = 1;
+  for (int i = 0; i < scratch->slots.count; i++)
+    if (is_in_pool(scratch->slots.at[i], memory))
+      align = MAX(align, scratch->slots.at[i]->align);
+  return align;
+}
+
+/* A memory's allocator gives what malloc does, or the memory's own `align` if that is more. */
+static bool needs_aligning(const TwScratch *scratch, const TwMemory *memory) {
+  return !memory || pool_align(scratch, memory) > MAX(memory->align, (int)sizeof(int64_t));
+}
+
+static bool may_overflow(const TwExpr *expr) {
+  bool may = expr->op == TW_OP_MUL;
+  for (int i = 0; i < expr->args.count; i++)
+    may = may || may_overflow(expr->args.at[i]);
+  return may;
+}
+
+/* An extent, with its products taken in doubles. */
+static const TwExpr *as_double(TwArena *arena, const TwExpr *expr) {
+  if (expr->op == TW_OP_CONST)
+    return tw_const(arena, TW_F64, (TwValue){.f = (double)expr->value.i});
+  TwOp op = expr->op == TW_OP_QUOT ? TW_OP_DIV : expr->op;
+  bool is_division = op == TW_OP_DIV && expr->args.at[1]->op == TW_OP_CONST;
+  bool is_exact = (op >= TW_OP_ADD && op <= TW_OP_MUL) || op == TW_OP_MIN || op == TW_OP_MAX;
+  if (!may_overflow(expr) || (!is_exact && !is_division))
+    return tw_cast(arena, TW_F64, expr);
+  const TwExpr *result =
+      tw_binary(arena, op, as_double(arena, expr->args.at[0]), as_double(arena, expr->args.at[1]));
+  return is_division ? tw_unary(arena, TW_OP_FLOOR, result) : result;
+}
+
+static const TwExpr *count_bytes(TwArena *arena, const TwTensor *buffer) {
+  double constant = tw_type_size(buffer->type);
+  for (int i = 0; i < buffer->shape.count; i++)
+    if (buffer->shape.at[i]->op == TW_OP_CONST)
+      constant *= (double)buffer->shape.at[i]->value.i;
+  const TwExpr *bytes = tw_const(arena, TW_F64, (TwValue){.f = constant});
+  for (int i = 0; i < buffer->shape.count; i++)
+    if (buffer->shape.at[i]->op != TW_OP_CONST)
+      bytes = tw_binary(arena, TW_OP_MUL, bytes, as_double(arena, buffer->shape.at[i]));
+  return bytes;
+}
+
+static const char *name_slot(TwUnit *unit, const TwSlot *slot, int number, const char *suffix) {
+  for (int i = 1; i < slot->buffers.count; i++)
+    if (!g_str_equal(slot->buffers.at[i]->name, slot->buffers.at[0]->name))
+      return tw_arena_printf(unit->arena, "shared%d_%s", number, suffix);
+  return tw_arena_printf(unit->arena, "%s_%s", slot->buffers.at[0]->name, suffix);
+}
+
+static void write_slot_size(TwUnit *unit, TwWriter *out, TwSlot *slot, int number, int align) {
+  slot->bytes = tw_names_add_local(unit->names, &slot->bytes,
+                                   name_slot(unit, slot, number, "bytes"), NULL, "int64_t ")
+                    ->name;
+  g_autoptr(GHashTable) seen = g_hash_table_new(tw_expr_hash, tw_expr_equal);
+  for (int i = 0; i < slot->buffers.count; i++) {
+    const TwExpr *bytes = count_bytes(unit->arena, slot->buffers.at[i]);
+    if (!g_hash_table_add(seen, (void *)bytes))
+      continue;
+    const char *text = tw_c_scalar(unit, bytes).text;
+    const char *round = tw_plain_helper(unit, "slot_size");
+    if (i == 0)
+      tw_write(out, "int64_t %s = %s(%s, %d);", slot->bytes, round, text, align);
+    else
+      tw_write(out, "%s = %s(%s, %s(%s, %d));", slot->bytes, tw_plain_helper(unit, "max"),
+               slot->bytes, round, text, align);
+  }
+}
+
+void tw_write_slot_sizes(TwUnit *unit, TwWriter *out, TwScratch *scratch, bool only_workspace) {
+  bool has_float_math = unit->has_float_math;
+  for (int i = 0; i < scratch->slots.count; i++) {
+    TwSlot *slot = scratch->slots.at[i];
+    if (slot && !(only_workspace && slot->memory))
+      write_slot_size(unit, out, slot, i, pool_align(scratch, slot->memory));
+  }
+  unit->has_float_math = has_float_math;
+}
+
+const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,
+                           const char *threads) {
+  TwArena *arena = unit->arena;
+  TwStrings terms = {0};
+  if (needs_aligning(scratch, memory))
+    tw_append(arena, &terms, tw_arena_printf(arena, "%d.0", pool_align(scratch, memory)));
+  for (int i = 0; i < scratch->slots.count; i++) {
+    const TwSlot *slot = scratch->slots.at[i];
+    if (is_in_pool(slot, memory))
+      tw_append(arena, &terms,
+                tw_arena_printf(arena, "(double)%s%s%s", slot->bytes, slot->is_private ? " * " : "",
+                                slot->is_private ? threads : ""));
+  }
+  return tw_arena_printf(arena, "%s(%s)", tw_plain_helper(unit, "pool_size"),
+                         tw_join(arena, terms, " + "));
+}
+
+void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const TwMemory *memory,
+                    const char *start, const char *threads) {
+  TwArena *arena = unit->arena;
+  if (needs_aligning(scratch, memory))
+    start = tw_arena_printf(arena, "%s(%s, %d)", tw_plain_helper(unit, "align"), start,
+                            pool_align(scratch, memory));
+  for (int i = 0; i < scratch->slots.count; i++) {
+    const TwSlot *slot = scratch->slots.at[i];
+    if (!is_in_pool(slot, memory))
+      continue;
+    const char *name = tw_names_add_local(unit->names, slot, name_slot(unit, slot, i, "slot"), NULL,
+                                          "char *restrict ")
+                           ->name;
+    tw_write(out, "char *%s = %s;", name, start);
+    start = tw_arena_printf(arena, "%s + %s%s%s", name, slot->bytes, slot->is_private ? " * " : "",
+                            slot->is_private ? threads : "");
+  }
+}

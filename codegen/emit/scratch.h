@@ -1,0 +1,32 @@
+/* The slots that storage planning gave to buffers, and the pools of memory that hold them. */
+#pragma once
+
+#include "codegen/emit/unit.h"
+
+typedef struct {
+  TwTensors buffers;      /* that take turns in it */
+  const TwMemory *memory; /* whose `alloc` text gives its pool; NULL for the workspace */
+  bool is_private;        /* there is one for each thread */
+  int align;
+  const char *bytes; /* the C variable that holds its size */
+} TwSlot;
+
+/* The name of a slot's pointer has the slot as its key. */
+typedef struct {
+  TW_LIST(TwSlot *) slots;         /* by number; NULL where one is unused */
+  TW_LIST(const TwMemory *) pools; /* of memories */
+  bool has_workspace;
+  bool has_private_slots;
+  bool is_parallel;
+} TwScratch;
+
+TwScratch tw_scratch_from_func(TwArena *arena, const TwFunc *func);
+
+/* Declares the size of each slot. With `only_workspace`, not those in memories. */
+void tw_write_slot_sizes(TwUnit *unit, TwWriter *out, TwScratch *scratch, bool only_workspace);
+/* C for the size_t that a pool needs, which is SIZE_MAX if that is too large. */
+const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,
+                           const char *threads);
+/* Declares a pointer to each slot of the pool that starts at `start`. */
+void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const TwMemory *memory,
+                    const char *start, const char *threads);

@@ -1,0 +1,289 @@
+#include "codegen/emit/stmt.h"
+
+#include "codegen/emit/foreign.h"
+#include "codegen/emit/helpers.h"
+#include "codegen/emit/registers.h"
+#include "codegen/emit/scalar.h"
+#include "codegen/emit/tables.h"
+#include "codegen/emit/vector.h"
+#include "core/passes/backend/backend.h"
+
+#include <inttypes.h>
+
+typedef struct {
+  const TwBody *body;
+  TwUnit *unit;
+  TwWriter *out;
+  GHashTable *registers;
+} Place;
+
+static void write_stmt(const Place *place, const TwStmt *stmt, bool is_last);
+
+static int count_locals(const Place *place) {
+  return (int)place->unit->names->locals->len;
+}
+
+static void drop_locals(const Place *place, int count) {
+  TwUnit *unit = place->unit;
+  for (int i = count; i < count_locals(place); i++)
+    if (!((const TwName *)unit->names->locals->pdata[i])->is_read)
+      unit->quiet |= TW_QUIET_UNUSED;
+  tw_names_drop_to(unit->names, count);
+}
+
+/* What is between a pair of braces. */
+static void write_scope(const Place *place, const TwStmt *stmt) {
+  TwOrigin origin = place->out->origin;
+  int locals = count_locals(place);
+  write_stmt(place, stmt, true);
+  drop_locals(place, locals);
+  place->out->origin = origin;
+}
+
+static TwName *add_local(const Place *place, const TwStmt *stmt, const void *key, const char *name,
+                         const char *type) {
+  const char *owner = stmt->kind == TW_STMT_FOR ? stmt->origin.stage : NULL;
+  return tw_names_add_local(place->unit->names, key, name, owner, type);
+}
+
+static const char *name_loop(const Place *place, const TwStmt *stmt) {
+  TwName *name = add_local(place, stmt, stmt->loop.var, stmt->loop.var->name, "int64_t ");
+  name->is_read = true;
+  return name->name;
+}
+
+static const char *spell_loop(const Place *place, const TwStmt *stmt, const char *name) {
+  TwUnit *unit = place->unit;
+  const char *begin = tw_c_scalar(unit, stmt->loop.begin).text;
+  TwFragment test =
+      tw_c_infix(unit, TW_OP_LT, tw_c_atom(unit, "%s", name), tw_c_scalar(unit, stmt->loop.end));
+  return tw_arena_printf(unit->arena, "for (int64_t %s = %s; %s; %s++) {", name, begin, test.text,
+                         name);
+}
+
+static void write_loop(const Place *place, const TwStmt *stmt) {
+  int locals = count_locals(place);
+  tw_write_open(place->out, "%s", spell_loop(place, stmt, name_loop(place, stmt)));
+  write_scope(place, stmt->body);
+  tw_write_close(place->out);
+  drop_locals(place, locals);
+}
+
+/* A local as an argument of a worker, which gets its own thread's part of a private slot. */
+static const char *spell_argument(const Place *place, TwName *local) {
+  const TwScratch *scratch = place->body->scratch;
+  local->is_read = true;
+  for (int i = 0; i < scratch->slots.count; i++) {
+    const TwSlot *slot = scratch->slots.at[i];
+    if (slot && slot == local->key && slot->is_private)
+      return tw_arena_printf(place->unit->arena, "%s + %s * %s()", local->name, slot->bytes,
+                             tw_plain_helper(place->unit, "thread"));
+  }
+  return local->name;
+}
+
+/* Writes the loop's body as a function of the locals that it uses, and returns the call. */
+static const char *write_worker(const Place *place, const TwStmt *stmt) {
+  TwUnit *unit = place->unit;
+  TwArena *arena = unit->arena;
+  TwWriter lines = {.arena = arena, .depth = 1, .origin = stmt->origin};
+  int clock = unit->names->clock;
+  write_scope(&(Place){place->body, unit, &lines, place->registers}, stmt->body);
+
+  TwStrings params = {0};
+  TwStrings args = {0};
+  for (int i = 0; i < count_locals(place); i++) {
+    TwName *local = unit->names->locals->pdata[i];
+    if (local->last_use <= clock)
+      continue;
+    tw_append(arena, &params, tw_arena_printf(arena, "%s%s", local->type, local->name));
+    tw_append(arena, &args, spell_argument(place, local));
+  }
+  const char *wanted =
+      tw_arena_printf(arena, "%s_%s_task", place->body->symbol, stmt->loop.var->name);
+  const char *name = tw_names_add_global(unit->names, NULL, wanted)->name;
+  TwWriter *out = &unit->functions;
+  tw_write_gap(out);
+  tw_write_open(out, "static %svoid %s(%s) {", tw_unit_target_prefix(unit), name,
+                params.count ? tw_join(arena, params, ", ") : "void");
+  tw_write_all(out, &lines);
+  tw_write_close(out);
+  return tw_arena_printf(arena, "%s(%s);", name, tw_join(arena, args, ", "));
+}
+
+static void write_parallel_loop(const Place *place, const TwStmt *stmt) {
+  TwWriter *out = place->out;
+  const char *threads = place->body->threads;
+  int locals = count_locals(place);
+  const char *heading = spell_loop(place, stmt, name_loop(place, stmt));
+  const char *call = write_worker(place, stmt);
+  tw_write_directive(out, "#ifdef _OPENMP");
+  tw_write_directive(
+      out, threads
+               ? tw_arena_printf(out->arena, "#pragma omp parallel for num_threads(%s)", threads)
+               : "#pragma omp parallel for");
+  tw_write_directive(out, "#endif");
+  tw_write_open(out, "%s", heading);
+  tw_write(out, "%s", call);
+  tw_write_close(out);
+  drop_locals(place, locals);
+}
+
+static void write_branch(const Place *place, const TwStmt *stmt) {
+  TwWriter *out = place->out;
+  for (const char *start = ""; stmt; start = "} else ") {
+    bool is_test = stmt->kind == TW_STMT_IF;
+    out->depth -= *start != 0;
+    if (is_test)
+      tw_write_open(out, "%sif (%s) {", start, tw_c_scalar(place->unit, stmt->branch.test).text);
+    else
+      tw_write_open(out, "%s{", start);
+    write_scope(place, is_test ? stmt->body : stmt);
+    stmt = is_test ? stmt->branch.otherwise : NULL;
+  }
+  tw_write_close(out);
+}
+
+static void declare_value(const Place *place, const TwStmt *stmt, const TwVar *var,
+                          const TwExpr *value) {
+  TwUnit *unit = place->unit;
+  const char *type = tw_arena_printf(unit->arena, "%s ", tw_c_value_type(unit, value));
+  const char *text = tw_c_value(unit, value).text;
+  TwName *name = add_local(place, stmt, var, var->name, type);
+  if (value->type == TW_BOOL && value->lanes > 1)
+    name->mask_bytes = tw_mask_bytes(unit, value);
+  tw_write(place->out, "%s%s = %s;", type, name->name, text);
+}
+
+static void declare_buffer(const Place *place, const TwStmt *stmt) {
+  TwUnit *unit = place->unit;
+  const TwTensor *buffer = stmt->alloc.buffer;
+  const char *type = tw_unit_type(unit, buffer->type, 1);
+  TwName *name = add_local(place, stmt, buffer, buffer->name,
+                           tw_arena_printf(unit->arena, "%s *restrict ", type));
+  if (stmt->alloc.storage == TW_STORAGE_WORKSPACE) {
+    const TwSlot *slot = place->body->scratch->slots.at[stmt->alloc.slot];
+    tw_write(place->out, "%s *%s = (%s *)%s;", type, name->name, type,
+             tw_names_read(unit->names, slot));
+    return;
+  }
+  unit->quiet |= TW_QUIET_FLOW;
+  int64_t length = tw_array_length(buffer);
+  int lanes = GPOINTER_TO_INT(g_hash_table_lookup(place->registers, stmt));
+  int align = tw_buffer_get_align(buffer);
+  if (lanes) {
+    name->lanes = lanes;
+    length = (length + lanes - 1) / lanes;
+    name->is_variable = length == 1;
+    type = tw_unit_type(unit, buffer->type, lanes);
+  } else if (length * tw_type_size(buffer->type) >= unit->target->vector_bytes) {
+    align = MAX(align, unit->target->vector_bytes);
+  }
+  if (name->is_variable)
+    tw_write(place->out, "%s %s;", type, name->name);
+  else if (lanes || align <= tw_type_size(buffer->type))
+    tw_write(place->out, "%s %s[%" PRId64 "];", type, name->name, length);
+  else
+    tw_write(place->out, "_Alignas(%d) %s %s[%" PRId64 "];", align, type, name->name, length);
+}
+
+/* Whether `place = value` can be written with `+=` or its like. */
+static bool is_update(const TwStmt *stmt, const TwExpr *value) {
+  TwType type = value->type;
+  if (value->op != TW_OP_ADD && !(value->op == TW_OP_MUL && tw_type_is_float(type)))
+    return false;
+  const TwExpr *old = value->args.at[0];
+  return !tw_type_is_signed(type) && old->op == TW_OP_LOAD && old->tensor == stmt->store.buffer &&
+         tw_expr_equal(old->args.at[0], stmt->store.indices.at[0]);
+}
+
+static void write_scatter(const Place *place, const TwStmt *stmt, const TwExpr *value) {
+  TwUnit *unit = place->unit;
+  int locals = count_locals(place);
+  TwVar *var = tw_new(unit->arena, TwVar);
+  *var = (TwVar){"lanes", value->type, value->lanes};
+  tw_write_open(place->out, "{");
+  declare_value(place, stmt, var, value);
+  for (int i = 0; i < value->lanes; i++) {
+    const TwExpr *offset = tw_take_lane(unit, stmt->store.indices.at[0], i);
+    const char *element = tw_c_element(unit, stmt->store.buffer, offset, false).text;
+    tw_write(place->out, "%s = %s[%d];", element, tw_names_read(unit->names, var), i);
+  }
+  tw_write_close(place->out);
+  drop_locals(place, locals);
+}
+
+static void write_store(const Place *place, const TwStmt *stmt) {
+  TwUnit *unit = place->unit;
+  const TwExpr *offset = stmt->store.indices.at[0];
+  const TwExpr *value = stmt->store.value;
+  bool is_vector = value->lanes > 1;
+  if (is_vector && value->type == TW_BOOL)
+    value = tw_cast(unit->arena, TW_I8, value);
+  if (is_vector && !tw_is_dense(offset)) {
+    write_scatter(place, stmt, value);
+    return;
+  }
+  const char *element =
+      (is_vector ? tw_c_vector_at : tw_c_element)(unit, stmt->store.buffer, offset, false).text;
+  if (is_update(stmt, value))
+    tw_write(place->out, "%s %s= %s;", element, tw_op_name(value->op),
+             tw_c_operand(unit, value->args.at[1]).text);
+  else
+    tw_write(place->out, "%s = %s;", element, tw_c_value(unit, value).text);
+}
+
+static void write_prefetch(const Place *place, const TwStmt *stmt) {
+  TwUnit *unit = place->unit;
+  const TwTensor *buffer = stmt->store.buffer;
+  if (unit->target->vector_bytes == 0)
+    return;
+  const char *base = tw_c_address(unit, buffer, tw_int(unit->arena, 0)).text;
+  const TwExpr *bytes =
+      tw_scale(unit->arena, stmt->store.indices.at[0], tw_type_size(buffer->type));
+  const char *offset = tw_c_scalar(unit, bytes).text;
+  tw_write(place->out, "%s(%s, %s);", tw_plain_helper(unit, "prefetch"), base, offset);
+}
+
+static void write_alloc(const Place *place, const TwStmt *stmt, bool is_last) {
+  if (is_last) {
+    declare_buffer(place, stmt);
+    write_stmt(place, stmt->body, true);
+    return;
+  }
+  tw_write_open(place->out, "{");
+  write_scope(place, stmt);
+  tw_write_close(place->out);
+}
+
+/* `is_last` if nothing follows it before a closing brace. */
+static void write_stmt(const Place *place, const TwStmt *stmt, bool is_last) {
+  TwUnit *unit = place->unit;
+  if (!stmt)
+    return;
+  place->out->origin = stmt->origin;
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK:
+    for (int i = 0; i < stmt->block.count; i++)
+      write_stmt(place, stmt->block.at[i], is_last && i == stmt->block.count - 1);
+    break;
+  case TW_STMT_FOR:
+    (stmt->loop.mark == TW_LOOP_PARALLEL ? write_parallel_loop : write_loop)(place, stmt);
+    break;
+  case TW_STMT_IF: write_branch(place, stmt); break;
+  case TW_STMT_LET:
+    declare_value(place, stmt, stmt->let.var, stmt->let.value);
+    write_stmt(place, stmt->body, is_last);
+    break;
+  case TW_STMT_ALLOC: write_alloc(place, stmt, is_last); break;
+  case TW_STMT_STORE: write_store(place, stmt); break;
+  case TW_STMT_CALL: tw_write(place->out, "%s;", tw_c_intrinsic_call(unit, &stmt->call)); break;
+  case TW_STMT_PREFETCH: write_prefetch(place, stmt); break;
+  case TW_STMT_EVAL: tw_write(place->out, "%s;", tw_c_scalar(unit, stmt->eval).text); break;
+  }
+}
+
+void tw_write_body(const TwBody *body, const TwStmt *stmt) {
+  g_autoptr(GHashTable) registers = tw_find_register_buffers(stmt);
+  write_scope(&(Place){body, body->unit, body->out, registers}, stmt);
+}

@@ -1,0 +1,17 @@
+/* Statements as C. */
+#pragma once
+
+#include "codegen/emit/scratch.h"
+
+/* The function whose body is being written. */
+typedef struct {
+  TwUnit *unit;
+  TwWriter *out;
+  const char *symbol;
+  const TwScratch *scratch;
+  const char *threads; /* the C variable that holds their number, or NULL for OpenMP's choice */
+} TwBody;
+
+/* Its parameters and slots must have their names. The body of each parallel loop becomes a static
+ * function among the unit's own, because OpenMP's outlining would lose `restrict`. */
+void tw_write_body(const TwBody *body, const TwStmt *stmt);

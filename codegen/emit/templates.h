@@ -1,0 +1,41 @@
+/* The text of the helpers. In a template, for the type that it is written for:
+ *
+ *   $T its C type        $E that of one lane     $N the lanes        $B the bits of a lane
+ *   $M its signed mask   $U its unsigned twin    $X `x` for each lane
+ *   $f the suffix of a float function or literal $S that of an x86 instruction: ps, sd, uw
+ *   $F the type converted from                   $G the mask of that
+ *   $l $h its limits     $L $H the same, in the type converted from
+ *   $W itself, or i32 lanes if its own are narrower
+ *   $Z the suffix of the x86 instruction that widens: zxbd
+ *
+ * `@name` is another helper of the same type, `@.name` one for a lane and `@<name` one for the type
+ * converted from. `@` alone is the helper's own name. */
+#pragma once
+
+#include "core/ir/type.h"
+
+typedef enum {
+  TW_FOR_F32 = 1 << TW_F32,
+  TW_FOR_F64 = 1 << TW_F64,
+  TW_FOR_FLOATS = TW_FOR_F32 | TW_FOR_F64,
+  TW_FOR_SIGNED = 1 << TW_I8 | 1 << TW_I16 | 1 << TW_I32 | 1 << TW_I64 | 1 << TW_INDEX,
+  TW_FOR_UNSIGNED = 1 << TW_U8 | 1 << TW_U16 | 1 << TW_U32 | 1 << TW_U64,
+  TW_FOR_INTEGERS = TW_FOR_SIGNED | TW_FOR_UNSIGNED,
+  TW_FOR_LONGS = 1 << TW_I64 | 1 << TW_U64,
+  TW_FOR_ALL = TW_FOR_FLOATS | TW_FOR_INTEGERS | 1 << TW_BOOL,
+  /* These two take only vectors that fill a register. */
+  TW_ON_X86 = 1 << 16,
+  TW_ON_AVX512 = 1 << 17,
+} TwTemplateUse;
+
+typedef struct {
+  const char *name;
+  int use;            /* of TwTemplateUse */
+  const char *text;   /* from the result type on */
+  const char *header; /* that it needs, or NULL */
+} TwTemplate;
+
+/* The first that fits is taken. Each ends with a NULL name. */
+extern const TwTemplate tw_scalar_templates[];
+extern const TwTemplate tw_vector_templates[];
+extern const TwTemplate tw_vector_math_templates[];

@@ -1,0 +1,64 @@
+#include "codegen/emit/unit.h"
+
+#include "codegen/emit/emit.h"
+
+const char *tw_c_type_name(TwType type) {
+  static const char *const names[] = {
+      [TW_BOOL] = "bool",    [TW_F32] = "float",    [TW_F64] = "double",   [TW_I8] = "int8_t",
+      [TW_I16] = "int16_t",  [TW_I32] = "int32_t",  [TW_I64] = "int64_t",  [TW_U8] = "uint8_t",
+      [TW_U16] = "uint16_t", [TW_U32] = "uint32_t", [TW_U64] = "uint64_t", [TW_INDEX] = "int64_t",
+  };
+  return names[type];
+}
+
+TwType tw_integer_type(int bytes, bool is_signed) {
+  return (TwType)((is_signed ? TW_I8 : TW_U8) + g_bit_nth_lsf(bytes, -1));
+}
+
+TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
+  TwUnit *unit = tw_new(arena, TwUnit);
+  unit->arena = arena;
+  unit->target = target;
+  unit->names = tw_names_new(arena);
+  unit->defined = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                 (GDestroyNotify)g_hash_table_unref);
+  unit->types = unit->helpers = unit->tables = unit->user_code = unit->functions =
+      (TwWriter){.arena = arena};
+  return unit;
+}
+
+void tw_strings_add_once(TwArena *arena, TwStrings *list, const char *item) {
+  for (int i = 0; item && i < list->count; i++)
+    if (g_str_equal(list->at[i], item))
+      return;
+  if (item)
+    tw_append(arena, list, item);
+}
+
+void tw_unit_include(TwUnit *unit, const char *header) {
+  tw_strings_add_once(unit->arena, &unit->headers, header);
+}
+
+bool tw_unit_should_define(TwUnit *unit, const char *name) {
+  return g_hash_table_add(unit->defined, (char *)name);
+}
+
+const char *tw_unit_target_prefix(TwUnit *unit) {
+  bool is_needed = unit->has_target_code && unit->target->attribute;
+  unit->needs_target |= is_needed;
+  return is_needed ? "TW_TARGET " : "";
+}
+
+const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
+  if (type == TW_BOOL)
+    tw_unit_include(unit, "stdbool.h");
+  if (lanes == 1)
+    return tw_c_type_name(type);
+  const char *name = tw_arena_printf(unit->arena, "tw_%sx%d", tw_type_name(type), lanes);
+  if (tw_unit_should_define(unit, name))
+    tw_write(&unit->types,
+             "typedef %s %s __attribute__((vector_size(%d), aligned(%d), may_alias));",
+             tw_c_type_name(type), name, lanes * tw_type_size(type), tw_type_size(type));
+  unit->has_target_code = true;
+  return name;
+}

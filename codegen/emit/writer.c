@@ -1,0 +1,152 @@
+#include "codegen/emit/writer.h"
+
+#include <string.h>
+
+enum { COLUMNS = 100, INDENT = 2, CONTINUATION = 4 };
+
+static void add_line(TwWriter *out, int extra_indent, const char *text, size_t length) {
+  size_t indent = length ? out->depth * INDENT + extra_indent : 0;
+  char *line = tw_arena_alloc(out->arena, indent + length + 1);
+  memset(line, ' ', indent);
+  memcpy(line + indent, text, length);
+  tw_append(out->arena, &out->lines, (TwLine){line, out->origin});
+}
+
+/* Breaks read best after a comma or a loose operator, and never inside a declaration. */
+static int break_cost(char before) {
+  const char *operators = ";,?:|&+-=<>^*/%{";
+  const char *found = strchr(operators, before);
+  return found ? (int)(found - operators) : 1000;
+}
+
+/* The length of the first line of `text`. */
+static size_t find_break(const char *text, size_t room) {
+  size_t best = 0;
+  int best_cost = G_MAXINT;
+  int depth = 0;
+  if (strnlen(text, room + 1) <= room)
+    return strlen(text);
+  for (size_t i = 0; i <= room || !best; i++) {
+    if (!text[i])
+      return i;
+    depth += (strchr("([{", text[i]) != NULL) - (strchr(")]}", text[i]) != NULL);
+    if (text[i] != ' ' || i < room / 3 || strcmp(text + i, " {") == 0)
+      continue;
+    int cost = 20 * depth + break_cost(text[i - 1]);
+    if (cost <= best_cost) {
+      best = i;
+      best_cost = cost;
+    }
+  }
+  return best;
+}
+
+static void write_code(TwWriter *out, const char *format, va_list arguments) {
+  g_autofree char *code = g_strdup_vprintf(format, arguments);
+  int extra_indent = 0;
+  for (const char *rest = code; *rest; extra_indent = CONTINUATION) {
+    size_t length = find_break(rest, MAX(COLUMNS - out->depth * INDENT - extra_indent, 50));
+    add_line(out, extra_indent, rest, length);
+    rest += length + (rest[length] == ' ');
+  }
+}
+
+void tw_write(TwWriter *out, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  write_code(out, format, arguments);
+  va_end(arguments);
+}
+
+void tw_write_open(TwWriter *out, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  write_code(out, format, arguments);
+  va_end(arguments);
+  out->depth++;
+}
+
+void tw_write_close(TwWriter *out) {
+  out->depth--;
+  tw_write(out, "}");
+}
+
+void tw_write_gap(TwWriter *out) {
+  const char *last = out->lines.count ? out->lines.at[out->lines.count - 1].text : "";
+  if (*last && !g_str_has_suffix(last, "{"))
+    add_line(out, 0, "", 0);
+}
+
+void tw_write_verbatim(TwWriter *out, const char *text) {
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  size_t margin = G_MAXSIZE;
+  int first = -1;
+  int last = -2;
+  for (int i = 0; lines[i]; i++) {
+    if (!*g_strchomp(lines[i]))
+      continue;
+    margin = MIN(margin, strspn(lines[i], " \t"));
+    first = first < 0 ? i : first;
+    last = i;
+  }
+  for (int i = first; i <= last; i++) {
+    const char *line = *lines[i] ? lines[i] + margin : "";
+    /* Indenting a continued line could change a string. */
+    bool is_continued = i > first && g_str_has_suffix(lines[i - 1], "\\");
+    if (is_continued)
+      tw_write_directive(out, lines[i]);
+    else
+      add_line(out, 0, line, strlen(line));
+  }
+}
+
+void tw_write_directive(TwWriter *out, const char *text) {
+  tw_append(out->arena, &out->lines, (TwLine){tw_arena_strdup(out->arena, text), out->origin});
+}
+
+/* Parts what would end the comment, nest one or form a trigraph, and blanks what is not visible. */
+static char *make_comment_safe(const char *text) {
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  GString *safe = g_string_new(NULL);
+  gunichar previous = 0;
+  for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+    gunichar next = g_utf8_get_char(at);
+    if ((previous == '*' && next == '/') || (previous == '/' && next == '*') ||
+        (previous == '?' && next == '?'))
+      g_string_append_c(safe, ' ');
+    if (previous == '\\' && (next == '\n' || next == ' '))
+      g_string_append_c(safe, '.');
+    previous = next == '\n' || g_unichar_isprint(next) ? next : '_';
+    g_string_append_unichar(safe, previous);
+  }
+  return g_string_free(safe, FALSE);
+}
+
+void tw_write_comment(TwWriter *out, const char *text) {
+  g_autofree char *safe = make_comment_safe(text);
+  g_auto(GStrv) lines = g_strsplit(safe, "\n", -1);
+  for (int i = 0; lines[i]; i++) {
+    g_autofree char *line = g_strconcat(i ? " *" : "/*", *lines[i] ? " " : "", lines[i],
+                                        lines[i + 1] ? "" : " */", NULL);
+    add_line(out, 0, line, strlen(line));
+  }
+}
+
+void tw_write_all(TwWriter *out, const TwWriter *other) {
+  for (int i = 0; i < other->lines.count; i++)
+    tw_append(out->arena, &out->lines, other->lines.at[i]);
+}
+
+const char *tw_writer_get_text(const TwWriter *out, TwArena *arena) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < out->lines.count; i++)
+    g_string_append_c(g_string_append(text, out->lines.at[i].text), '\n');
+  return tw_arena_strdup(arena, text->str);
+}
+
+const char *tw_join(TwArena *arena, TwStrings items, const char *separator) {
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < items.count; i++)
+    g_string_append(g_string_append(text, i ? separator : ""), items.at[i]);
+  return tw_arena_strdup(arena, text->str);
+}

@@ -1,0 +1,35 @@
+/* Lines of C, each with its origin. */
+#pragma once
+
+#include "core/ir/stmt.h"
+
+typedef struct {
+  const char *text; /* indented, without its end */
+  TwOrigin origin;
+} TwLine;
+
+typedef struct {
+  TwArena *arena;
+  TW_LIST(TwLine) lines;
+  int depth;
+  TwOrigin origin; /* of the lines to come */
+} TwWriter;
+
+/* A line of code, broken at spaces if it is long. It holds no comment and no string with a space.
+ */
+void tw_write(TwWriter *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Like tw_write; the lines that follow are indented until tw_write_close. */
+void tw_write_open(TwWriter *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void tw_write_close(TwWriter *out);
+/* One empty line, unless the last is empty or opens a block. */
+void tw_write_gap(TwWriter *out);
+/* Lines as they are, but for their common indentation and empty lines around them. */
+void tw_write_verbatim(TwWriter *out, const char *text);
+/* A line for the preprocessor, which is not indented. */
+void tw_write_directive(TwWriter *out, const char *text);
+/* A comment of any text, whose line breaks are kept. */
+void tw_write_comment(TwWriter *out, const char *text);
+void tw_write_all(TwWriter *out, const TwWriter *other);
+
+const char *tw_writer_get_text(const TwWriter *out, TwArena *arena);
+const char *tw_join(TwArena *arena, TwStrings items, const char *separator);

@@ -1,0 +1,42 @@
+#include "core/passes/backend/scoped.h"
+
+#include "core/analysis/linear.h"
+
+const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRewrite rewrite,
+                                  void *data) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (stmt->kind == TW_STMT_BLOCK) {
+    TwStmts items = tw_list_copy(arena, stmt->block);
+    for (int i = 0; i < items.count; i++)
+      items.at[i] = rewrite(facts, items.at[i], data);
+    return tw_block(arena, items);
+  }
+  if (!stmt->body)
+    return stmt;
+  int depth = tw_facts_depth(facts);
+  tw_facts_enter(facts, stmt);
+  const TwStmt *body = rewrite(facts, stmt->body, data);
+  tw_facts_drop_to(facts, depth);
+  if (stmt->kind != TW_STMT_IF || !stmt->branch.otherwise)
+    return tw_stmt_with_body(arena, stmt, body);
+  tw_facts_assume(facts, tw_negate(arena, stmt->branch.test));
+  const TwStmt *otherwise = rewrite(facts, stmt->branch.otherwise, data);
+  tw_facts_drop_to(facts, depth);
+  return tw_if(arena, stmt->origin, stmt->branch.test, body, otherwise);
+}
+
+const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index) {
+  if (index == 0 || expr->op < TW_OP_AND || expr->op > TW_OP_SELECT)
+    return NULL;
+  const TwExpr *test = expr->args.at[0];
+  if (test->op == TW_OP_BROADCAST && expr->op == TW_OP_SELECT)
+    test = test->args.at[0];
+  if (test->lanes > 1)
+    return NULL;
+  return expr->op == TW_OP_OR || index == 2 ? tw_negate(arena, test) : test;
+}
+
+const char *tw_loop_get_name(TwArena *arena, const TwStmt *loop) {
+  const char *name = loop->origin.loop ? loop->origin.loop : loop->loop.var->name;
+  return loop->origin.stage ? tw_arena_printf(arena, "%s.%s", loop->origin.stage, name) : name;
+}

@@ -1,0 +1,17 @@
+/* What the passes of the back end share: rewriting with the facts in scope, and small questions. */
+#pragma once
+
+#include "core/analysis/facts.h"
+
+typedef const TwStmt *(*TwScopedRewrite)(TwFacts *facts, const TwStmt *stmt, void *data);
+
+/* Rewrites each statement directly inside `stmt`, with what holds there among the facts. */
+const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRewrite rewrite,
+                                  void *data);
+
+/* What must hold for SELECT, AND or OR to evaluate its operand number `index`; NULL if it always
+ * does, as any other operation does. */
+const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index);
+
+/* `Stage.loop`, for messages. */
+const char *tw_loop_get_name(TwArena *arena, const TwStmt *loop);

@@ -1,0 +1,200 @@
+/* A vector loop is dissolved: each store inside it is repeated for each vector that the target
+ * needs to cover the loop, and the loops and tests between them stay as they are. */
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/passes/backend/backend.h"
+#include "core/passes/backend/scoped.h"
+#include "core/passes/backend/speculate.h"
+#include "core/passes/backend/widen.h"
+#include "core/passes/module.h"
+
+typedef struct {
+  TwArena *arena;
+  const TwTarget *target;
+  const TwFunc *func; /* with the notes so far */
+} Vectorizer;
+
+typedef struct {
+  TwArena *arena;
+  const TwFor *loop;
+  int64_t extent;
+  int lanes; /* of a whole vector */
+  int lane_bytes;
+  const TwTensor *narrow; /* a buffer inside the loop, and the same with a copy for each lane */
+  const TwTensor *wide;
+  const char *obstacle; /* a note, with a place for the loop's name */
+} Lanes;
+
+static void add_note(Vectorizer *vectorizer, const char *format, const TwStmt *loop) {
+  TwArena *arena = vectorizer->arena;
+  const char *note = tw_arena_printf(arena, format, tw_loop_get_name(arena, loop));
+  vectorizer->func = tw_func_add_note(arena, vectorizer->func, note);
+}
+
+static TwExprs add_lane_index(const Lanes *lanes, TwExprs indices) {
+  TwArena *arena = lanes->arena;
+  tw_append(arena, &indices, tw_sub(arena, tw_var(arena, lanes->loop->var), lanes->loop->begin));
+  return indices;
+}
+
+static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
+  const Lanes *lanes = data;
+  if (expr->op != TW_OP_LOAD || expr->tensor != lanes->narrow)
+    return expr;
+  return tw_load(lanes->arena, lanes->wide, add_lane_index(lanes, expr->args));
+}
+
+static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
+  const Lanes *lanes = data;
+  if ((stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_PREFETCH) ||
+      stmt->store.buffer != lanes->narrow)
+    return stmt;
+  TwStmt *wide = tw_clone(lanes->arena, TwStmt, stmt);
+  wide->store.buffer = lanes->wide;
+  wide->store.indices = add_lane_index(lanes, stmt->store.indices);
+  return wide;
+}
+
+/* Gives each lane its own copy of the buffers and variables that are bound inside the loop. */
+static const TwStmt *privatize(const TwStmt *stmt, void *data) {
+  Lanes *lanes = data;
+  TwArena *arena = lanes->arena;
+  if (stmt->kind == TW_STMT_LET)
+    return tw_stmt_replace(arena, stmt->body, stmt->let.var, stmt->let.value);
+  if (stmt->kind != TW_STMT_ALLOC)
+    return stmt;
+  TwTensor *wide = tw_clone(arena, TwTensor, stmt->alloc.buffer);
+  tw_append(arena, &wide->shape, tw_int(arena, lanes->extent));
+  lanes->narrow = stmt->alloc.buffer;
+  lanes->wide = wide;
+  TwRewriter rewriter = {arena, .after_stmt = redirect_store, .after_expr = redirect_load,
+                         .data = lanes};
+  return tw_alloc(arena, stmt->origin, wide, tw_stmt_rewrite(stmt->body, &rewriter));
+}
+
+static bool find_obstacle_in_expr(const TwExpr *expr, void *data) {
+  Lanes *lanes = data;
+  if (expr->op == TW_OP_EXTERN)
+    lanes->obstacle = _("%s stays scalar, because it calls a C function");
+  else if (expr->lanes > 1)
+    lanes->obstacle = _("%s stays a loop, because a loop inside it is vectorized already");
+  return !lanes->obstacle;
+}
+
+static bool any_uses(TwExprs exprs, const TwVar *var) {
+  for (int i = 0; i < exprs.count; i++)
+    if (tw_expr_uses_var(exprs.at[i], var))
+      return true;
+  return false;
+}
+
+static bool find_obstacle(const TwStmt *stmt, void *data) {
+  Lanes *lanes = data;
+  const TwVar *var = lanes->loop->var;
+  if (stmt->kind == TW_STMT_CALL)
+    lanes->obstacle = _("%s stays scalar, because it calls an intrinsic");
+  else if (stmt->kind == TW_STMT_IF && tw_expr_uses_var(stmt->branch.test, var))
+    lanes->obstacle = _("%s stays scalar, because a test inside it differs between lanes");
+  else if (stmt->kind == TW_STMT_FOR && any_uses(TW_EXPRS(stmt->loop.begin, stmt->loop.end), var))
+    lanes->obstacle =
+        _("%s stays scalar, because the length of a loop inside it differs between lanes");
+  else if (stmt->kind == TW_STMT_STORE && !any_uses(stmt->store.indices, var))
+    lanes->obstacle = _("%s stays scalar, because all its lanes would write one element");
+  else if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory)
+    lanes->obstacle =
+        _("%s stays scalar, because each lane would need its own buffer in a declared memory");
+  return !lanes->obstacle;
+}
+
+static bool measure_store(const TwStmt *stmt, void *data) {
+  Lanes *lanes = data;
+  int bytes =
+      stmt->kind == TW_STMT_STORE ? tw_find_lane_bytes(lanes->arena, stmt, lanes->loop->var) : 1;
+  lanes->lane_bytes = MAX(lanes->lane_bytes, bytes);
+  return true;
+}
+
+static const TwStmt *widen_stmt(const TwStmt *stmt, void *data) {
+  const Lanes *lanes = data;
+  TwArena *arena = lanes->arena;
+  if (stmt->kind == TW_STMT_PREFETCH)
+    return tw_stmt_replace(arena, stmt, lanes->loop->var, lanes->loop->begin);
+  if (stmt->kind != TW_STMT_STORE)
+    return NULL;
+  TwStmts pieces = {0};
+  TwWidening widening = {arena, lanes->loop->var, NULL, lanes->lanes, lanes->lane_bytes};
+  for (int64_t done = 0; done < lanes->extent; done += widening.lanes) {
+    while (done + widening.lanes > lanes->extent)
+      widening.lanes /= 2;
+    widening.first = tw_offset(arena, lanes->loop->begin, done);
+    tw_append(arena, &pieces, tw_widen_store(&widening, stmt));
+  }
+  return tw_block(arena, pieces);
+}
+
+typedef struct {
+  Vectorizer *vectorizer;
+  const TwStmt *loop;
+} Remark;
+
+static bool remark_on_math(const TwExpr *expr, void *data) {
+  const Remark *remark = data;
+  Vectorizer *vectorizer = remark->vectorizer;
+  TwArena *arena = vectorizer->arena;
+  if (expr->lanes > 1 && expr->op >= TW_OP_LOG && expr->op <= TW_OP_POW && expr->op != TW_OP_TANH)
+    vectorizer->func = tw_func_add_note(
+        arena, vectorizer->func,
+        tw_arena_printf(arena, _("in %s, the C library computes %s one lane at a time"),
+                        tw_loop_get_name(arena, remark->loop), tw_op_name(expr->op)));
+  return expr->lanes > 1;
+}
+
+static const TwStmt *make_serial(TwArena *arena, const TwStmt *stmt) {
+  TwFor loop = stmt->loop;
+  loop.mark = TW_LOOP_SERIAL;
+  return tw_for(arena, stmt->origin, loop, stmt->body);
+}
+
+static const TwStmt *keep_scalar(Vectorizer *vectorizer, const TwStmt *stmt, const char *why) {
+  add_note(vectorizer, why, stmt);
+  return make_serial(vectorizer->arena, stmt);
+}
+
+static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, const TwStmt *stmt) {
+  TwArena *arena = vectorizer->arena;
+  Lanes lanes = {.arena = arena, .loop = &stmt->loop, .lane_bytes = 1};
+  if (vectorizer->target->vector_bytes == 0)
+    return keep_scalar(vectorizer, stmt, _("%s stays scalar, because ISO C has no vectors"));
+  if (!tw_linear_difference(arena, stmt->loop.end, stmt->loop.begin, &lanes.extent))
+    return keep_scalar(vectorizer, stmt, _("%s stays scalar, because its length is not constant"));
+  const TwStmt *body =
+      tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = privatize, .data = &lanes});
+  tw_stmt_visit(body,
+                &(TwVisitor){find_obstacle, .enter_expr = find_obstacle_in_expr, .data = &lanes});
+  if (lanes.obstacle)
+    return keep_scalar(vectorizer, stmt, lanes.obstacle);
+
+  const TwExpr *condition = NULL;
+  body = tw_make_loads_safe(facts, tw_stmt_with_body(arena, stmt, body), &condition)->body;
+  tw_stmt_visit(body, &(TwVisitor){measure_store, .data = &lanes});
+  lanes.lanes = vectorizer->target->vector_bytes / lanes.lane_bytes;
+  body = tw_stmt_rewrite(body, &(TwRewriter){arena, widen_stmt, .data = &lanes});
+  tw_stmt_visit(body,
+                &(TwVisitor){.enter_expr = remark_on_math, .data = &(Remark){vectorizer, stmt}});
+  TwOrigin origin = stmt->origin;
+  origin.loop = NULL;
+  return tw_if(arena, origin, condition, body, make_serial(arena, stmt));
+}
+
+static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *vectorizer) {
+  stmt = tw_rewrite_children(facts, stmt, vectorize, vectorizer);
+  return tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ? vectorize_loop(vectorizer, facts, stmt) : stmt;
+}
+
+const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error) {
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
+  Vectorizer vectorizer = {arena, target, func};
+  const TwStmt *body = vectorize(facts, func->body, &vectorizer);
+  return tw_func_with_body(arena, vectorizer.func, body);
+}

@@ -1,0 +1,115 @@
+#include "core/passes/backend/widen.h"
+
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+
+/* Beyond this step between lanes, a comparison of indices would not fit 16 bits. */
+enum { LARGEST_NARROW_STEP = 256 };
+
+static const TwExpr *widen(const TwWidening *widening, const TwExpr *expr);
+
+static const TwExpr *spread(const TwWidening *widening, const TwExpr *expr) {
+  return expr->lanes == widening->lanes ? expr
+                                        : tw_broadcast(widening->arena, expr, widening->lanes);
+}
+
+static const TwExpr *in_first_lane(const TwWidening *widening, const TwExpr *index) {
+  return tw_linear_normalize(
+      widening->arena, tw_expr_replace(widening->arena, index, widening->var, widening->first));
+}
+
+/* Compares the steps between the lanes with a scalar, so that no vector of 64 bits is needed. */
+static const TwExpr *compare_indices(const TwWidening *widening, const TwExpr *expr) {
+  TwArena *arena = widening->arena;
+  const TwExpr *gap = tw_sub(arena, expr->args.at[1], expr->args.at[0]);
+  int64_t step = 0;
+  if (!tw_linear_isolate(arena, gap, widening->var, &step, NULL) || step == 0 ||
+      ABS(step) > LARGEST_NARROW_STEP)
+    return NULL;
+  TwType type = widening->lane_bytes == 8 ? TW_I64 : widening->lane_bytes == 4 ? TW_I32 : TW_I16;
+  int64_t reach = ABS(step) * widening->lanes;
+  const TwExpr *limit =
+      tw_max(arena, tw_min(arena, in_first_lane(widening, gap), tw_int(arena, reach)),
+             tw_int(arena, -reach));
+  const TwExpr *steps = tw_ramp(arena, tw_const(arena, type, (TwValue){0}),
+                                tw_const(arena, type, (TwValue){.i = -step}), widening->lanes);
+  return tw_binary(arena, expr->op, steps, spread(widening, tw_cast(arena, type, limit)));
+}
+
+static const TwExpr *convert(TwArena *arena, TwType type, const TwExpr *expr) {
+  if (expr->op == TW_OP_CONST)
+    return tw_const(arena, type, tw_value_cast(expr->type, type, expr->value));
+  return tw_cast(arena, type, expr);
+}
+
+/* `a and b` and `a or b`, where `a` is the same in all lanes and still guards `b`. */
+static const TwExpr *keep_lazy(const TwWidening *widening, TwOp op, TwExprs args) {
+  const TwExpr *decided = spread(widening, tw_bool(widening->arena, op == TW_OP_OR));
+  return tw_select(widening->arena, spread(widening, args.at[0]),
+                   op == TW_OP_OR ? decided : args.at[1], op == TW_OP_OR ? args.at[1] : decided);
+}
+
+/* A scalar if it does not use the variable. */
+static const TwExpr *widen(const TwWidening *widening, const TwExpr *expr) {
+  TwArena *arena = widening->arena;
+  int64_t step = 0;
+  if (expr->type == TW_INDEX && tw_linear_isolate(arena, expr, widening->var, &step, NULL)) {
+    if (!tw_expr_uses_var(expr, widening->var))
+      return expr;
+    return tw_ramp(arena, in_first_lane(widening, expr), tw_int(arena, step), widening->lanes);
+  }
+  if (tw_op_is_comparison(expr->op) && expr->args.at[0]->type == TW_INDEX) {
+    const TwExpr *narrow = compare_indices(widening, expr);
+    if (narrow)
+      return narrow;
+  }
+  TwExprs args = tw_list_copy(arena, expr->args);
+  bool varies = false;
+  for (int i = 0; i < args.count; i++) {
+    args.at[i] = widen(widening, args.at[i]);
+    varies |= args.at[i]->lanes > 1;
+  }
+  if (!varies)
+    return expr;
+  const TwExpr *first = args.at[0];
+  if (expr->op == TW_OP_CAST && first->op == TW_OP_RAMP && first->type == TW_INDEX &&
+      tw_type_is_integer(expr->type))
+    return tw_ramp(arena, convert(arena, expr->type, first->args.at[0]),
+                   convert(arena, expr->type, first->args.at[1]), widening->lanes);
+  if ((expr->op == TW_OP_AND || expr->op == TW_OP_OR) && first->lanes == 1)
+    return keep_lazy(widening, expr->op, args);
+  for (int i = 0; i < args.count; i++)
+    args.at[i] = spread(widening, args.at[i]);
+  return tw_expr_with_args(arena, expr, args);
+}
+
+const TwStmt *tw_widen_store(const TwWidening *widening, const TwStmt *store) {
+  TwArena *arena = widening->arena;
+  TwExprs indices = tw_list_copy(arena, store->store.indices);
+  if (widening->lanes == 1)
+    return tw_stmt_replace(arena, store, widening->var, widening->first);
+  for (int i = 0; i < indices.count; i++)
+    indices.at[i] = spread(widening, widen(widening, indices.at[i]));
+  const TwExpr *value = spread(widening, widen(widening, store->store.value));
+  return tw_store(arena, store->origin, store->store.buffer, indices, value, NULL);
+}
+
+/* The indices of an access are taken lane by lane, so only the data in them counts. */
+static int find_widest(const TwExpr *expr, bool is_address) {
+  if (expr->lanes == 1)
+    return 1;
+  is_address = is_address && (expr->type == TW_INDEX || expr->type == TW_BOOL);
+  int widest = is_address ? 1 : tw_type_size(expr->type);
+  for (int i = 0; i < expr->args.count; i++) {
+    int bytes = find_widest(expr->args.at[i], is_address || expr->op == TW_OP_LOAD);
+    widest = MAX(widest, bytes);
+  }
+  return widest;
+}
+
+int tw_find_lane_bytes(TwArena *arena, const TwStmt *store, const TwVar *var) {
+  const TwStmt *trial = tw_widen_store(&(TwWidening){arena, var, tw_int(arena, 0), 2, 1}, store);
+  int written = find_widest(tw_load(arena, trial->store.buffer, trial->store.indices), false);
+  int read = find_widest(trial->store.value, false);
+  return MAX(written, read);
+}
