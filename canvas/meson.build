@@ -15,6 +15,7 @@ canvas_sources = files(
   'gesture/tool_moves.c',
   'scene/figures.c',
   'scene/focus.c',
+  'scene/footprint.c',
   'scene/graph.c',
   'scene/layout.c',
   'scene/loop_header.c',

@@ -1,5 +1,6 @@
 #include "app/editor/inspectors.h"
 
+#include "app/editor/canvas/footprint-view.h"
 #include "app/editor/check-pane.h"
 #include "app/editor/code-pane.h"
 #include "app/editor/data-pane.h"
@@ -28,6 +29,7 @@ GtkStack *tw_code_pages_new(TwModel *model) {
 
 GtkStack *tw_insight_pages_new(TwModel *model, TwJobs *jobs) {
   GtkStack *pages = pages_new();
+  gtk_stack_add_titled(pages, tw_footprint_view_new(model), "footprint", _("Footprint"));
   gtk_stack_add_titled(pages, tw_check_pane_new(model, jobs), "check", _("Check"));
   gtk_stack_add_titled(pages, tw_roofline_pane_new(model, jobs), "roofline", _("Roofline"));
   gtk_stack_add_titled(pages, tw_hints_pane_new(model), "hints", _("Hints"));

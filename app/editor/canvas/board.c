@@ -175,16 +175,9 @@ GdkRectangle tw_board_locate(const TwBoard *board, const TwItem *item) {
 }
 
 void tw_board_offer(TwBoard *board, const TwItem *item, const char *intrinsic) {
-  const TwStageInfo *stage = tw_schedule_find_stage(board->schedule, item->stage);
-  const char *loop = item->loop               ? item->loop
-                     : stage->loops.count > 0 ? stage->loops.at[0].name
-                                              : NULL;
   GdkRectangle at = tw_board_locate(board, item);
   tw_board_select(board, item);
-  if (loop)
-    tw_show_offers(board->widget, &at, board->model, item->stage, loop, intrinsic);
-  else
-    tw_model_tell(board->model, _("This stage has no loops for an intrinsic to take."));
+  tw_show_offers(board->widget, &at, board->model, item->stage, item->loop, intrinsic);
 }
 
 void tw_board_select(TwBoard *board, const TwItem *item) {

@@ -3,6 +3,7 @@ canvas_view_sources = files(
   'canvas-view.c',
   'carrier.c',
   'commands.c',
+  'footprint-view.c',
   'keys.c',
   'pointer.c',
   'proxies.c',
