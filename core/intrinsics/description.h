@@ -16,6 +16,8 @@ bool tw_intrinsic_can_update(const TwIntrinsic *intrinsic);
 
 /* What it computes, in one line: "c[i < n] = a[i] + b[i]". */
 char *tw_intrinsic_summarize(const TwIntrinsic *intrinsic);
+/* Its signature, assumptions, `strided` lines and stage, without the closing brace. */
+void tw_intrinsic_append_description(GString *text, const TwIntrinsic *intrinsic);
 
 /* An expression in the kernel language, for messages. */
 const char *tw_spell(TwArena *arena, const TwExpr *expr);

@@ -184,8 +184,17 @@ static void check_reducer(TwSearch *search, TwMatch *match) {
                  .region = box->is_update ? tw_spell_reducer(box->reducer) : _("no reduction"),
                  .intrinsic =
                      reduces ? tw_spell_reducer(search->stage->reducer) : _("no reduction")};
-  tw_search_add_flaw(search, match, flaw, _("the region has %s where the intrinsic has %s"),
-                     flaw.region, flaw.intrinsic);
+  bool has_reduction_loop = false;
+  for (int i = 0; i < box->loops.count; i++)
+    has_reduction_loop |= box->loops.at[i].is_reduction;
+  if (box->is_update && !reduces && !has_reduction_loop)
+    tw_search_add_flaw(search, match, flaw,
+                       _("the region takes one term of a reduction; describe that as "
+                         "%s(k < 1, …), with an `update`"),
+                       flaw.region);
+  else
+    tw_search_add_flaw(search, match, flaw, _("the region has %s where the intrinsic has %s"),
+                       flaw.region, flaw.intrinsic);
 }
 
 static void check_update(TwSearch *search, TwMatch *match) {

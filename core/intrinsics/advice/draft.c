@@ -2,8 +2,6 @@
 
 #include "core/intrinsics/advice/advice.h"
 #include "core/intrinsics/advice/site.h"
-#include "core/ir/print.h"
-#include "core/ir/walk.h"
 #include "core/language/parse.h"
 
 static const char *pick_name(TwArena *arena, const TwProgram *program, const char *stage) {
@@ -17,47 +15,9 @@ static const char *pick_name(TwArena *arena, const TwProgram *program, const cha
   }
 }
 
-/* Any other size must be declared. */
-static bool is_extent_of_input(const TwKernel *description, const TwVar *size) {
-  for (int i = 0; i < description->inputs.count; i++) {
-    const TwTensor *tensor = description->inputs.at[i].tensor;
-    for (int d = 0; tensor && d < tensor->shape.count; d++)
-      if (tw_expr_uses_var(tensor->shape.at[d], size))
-        return true;
-  }
-  return false;
-}
-
-static void append_parameters(GString *text, TwArena *arena, const TwKernel *description) {
-  TwStrings parts = {0};
-  for (int i = 0; i < description->inputs.count; i++) {
-    TwParam input = description->inputs.at[i];
-    g_autofree char *type = input.tensor ? tw_tensor_type_to_text(input.tensor)
-                                         : g_strdup(tw_type_name(input.var->type));
-    tw_append(arena, &parts,
-              tw_arena_printf(arena, "%s: %s", input.tensor ? input.tensor->name : input.var->name,
-                              type));
-  }
-  for (int i = 0; i < description->sizes.count; i++)
-    if (!is_extent_of_input(description, description->sizes.at[i]))
-      tw_append(arena, &parts, tw_arena_printf(arena, "%s: size", description->sizes.at[i]->name));
-  g_autofree char *list = tw_join_names(parts, parts.count);
-  g_string_append(text, list);
-}
-
 static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
-  const TwKernel *description = intrinsic->description;
   GString *text = g_string_new(NULL);
-  g_string_append_printf(text, "intrinsic %s(", description->name);
-  append_parameters(text, arena, description);
-  g_string_append_printf(text, ") -> %s {\n", description->outputs.at[0]->name);
-  for (int i = 0; i < description->assumptions.count; i++)
-    g_string_append_printf(text, "  assume %s\n", tw_spell(arena, description->assumptions.at[i]));
-  for (int i = 0; i < intrinsic->demands.count; i++)
-    if (intrinsic->demands.at[i].strided)
-      g_string_append_printf(text, "  strided %s\n", intrinsic->demands.at[i].tensor->name);
-  g_autofree char *summary = tw_intrinsic_summarize(intrinsic);
-  g_string_append_printf(text, "  %s\n", summary);
+  tw_intrinsic_append_description(text, intrinsic);
   tw_draft_append_impl(text, intrinsic);
   g_string_append(text, "}\n");
   return tw_arena_adopt(arena, g_string_free(text, FALSE), g_free);
