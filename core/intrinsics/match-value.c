@@ -12,7 +12,7 @@ typedef struct Goal {
   const struct Goal *next;
 } Goal;
 
-static void solve(TwSearch *search, TwMatch match, const Goal *goal);
+static void solve(TwSearch *search, TwMatch match, const Goal *top);
 
 static const Goal *push(TwSearch *search, const TwExpr *pattern, const TwExpr *actual, bool is_lazy,
                         const Goal *next) {

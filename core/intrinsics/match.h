@@ -32,7 +32,7 @@ typedef struct {
  * is not read. */
 TwMatch tw_match(TwFacts *facts, const TwRegion *region, const TwBox *box);
 
-TwFlaw tw_flaw_for_missing_loop(TwArena *arena, const TwStage *stage, int axis);
+TwFlaw tw_flaw_for_missing_loop(TwArena *arena, const TwStage *stage, int index);
 /* The deepest flaw, or NULL. */
 const TwFlaw *tw_match_get_flaw(const TwMatch *match);
 /* What a variable of the description stands for, or NULL. */
