@@ -9,6 +9,7 @@ and one session bus. TILEWRIGHT_EDITOR names the program. Any warning from it fa
 """
 
 import collections
+import contextlib
 import os
 import pathlib
 import re
@@ -32,9 +33,27 @@ class Box(collections.namedtuple("Box", "x y width height")):
         return (round(self.x + across * self.width), round(self.y + down * self.height))
 
 
+class TapResult(unittest.TextTestResult):
+    """Also reports each case on standard output, for Meson to count."""
+
+    def startTest(self, test):
+        super().startTest(test)
+        self.before = (len(self.failures) + len(self.errors), len(self.skipped))
+
+    def stopTest(self, test):
+        super().stopTest(test)
+        verdict = "ok" if len(self.failures) + len(self.errors) == self.before[0] else "not ok"
+        note = " # SKIP" if len(self.skipped) > self.before[1] else ""
+        print(f"{verdict} {self.testsRun} {test.id().partition('.')[2]}{note}", flush=True)
+
+    def stopTestRun(self):
+        print(f"1..{self.testsRun}", flush=True)
+
+
 def main():
     if "TILEWRIGHT_GUI_DISPLAY" in os.environ:
-        unittest.main(module="__main__")
+        runner = unittest.TextTestRunner(resultclass=TapResult, verbosity=0)
+        unittest.main(module="__main__", testRunner=runner)
     run_on_private_display()
 
 
@@ -64,6 +83,19 @@ def xdotool(*arguments):
                           timeout=TIMEOUT).stdout
 
 
+def command(*arguments):
+    """What the command line prints. It must succeed."""
+    program = pathlib.Path(PROGRAM).with_name("tilewright")
+    return subprocess.run([program, *arguments], check=True, stdout=subprocess.PIPE,
+                          text=True).stdout
+
+
+@contextlib.contextmanager
+def make_folder():
+    with tempfile.TemporaryDirectory(prefix="tw-editor-") as folder:
+        yield pathlib.Path(folder)
+
+
 class Editor:
     """One run of the editor. `text` is opened as kernel.tw in `folder`; or give a `path`.
 
@@ -82,6 +114,7 @@ class Editor:
         self._write_settings(automatic, style)
         self.log = tempfile.TemporaryFile("w+")
         self.known = {}
+        self.was_killed = False
         self.process = subprocess.Popen(
             [PROGRAM, *args, *([str(path)] if path else [])], cwd=self.folder, stdout=self.log,
             stderr=self.log, env=self._environment(env or {}), start_new_session=True)
@@ -139,12 +172,14 @@ class Editor:
     def kill(self):
         """Ends it as a crash would, with the compilers and kernels that it started."""
         if self.process.poll() is None:
+            self.was_killed = True
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
     def close(self, check=True):
         """Ends it without a question, and fails if it warned, crashed or leaked."""
         xdotool("mouseup", 1)
+        expected = -signal.SIGKILL if self.was_killed else 0
         if self.process.poll() is None:
             self.process.terminate()
         try:
@@ -155,7 +190,7 @@ class Editor:
         self.log.close()
         if self.owns_folder:
             shutil.rmtree(self.folder, ignore_errors=True)
-        if check and (self.process.returncode != 0 or re.search("WARNING|CRITICAL", output)):
+        if check and (self.process.returncode != expected or re.search("WARNING|CRITICAL", output)):
             raise AssertionError(f"the editor ended with {self.process.returncode}:\n{output}")
 
     # Waiting and looking
@@ -318,6 +353,41 @@ class Editor:
     def activate(self, name, role=None):
         """Presses a button without the pointer, for popovers and dialogs, whose extents are off."""
         self.find(name, role).queryAction().doAction(0)
+
+    def add_step(self, line):
+        """Types a step, and does not wait for it."""
+        self.key("ctrl+l")
+        self.type(line)
+        self.key("Return")
+
+    def replace_text(self, name, text):
+        self.find(name, "text").queryEditableText().setTextContents(text)
+
+    def answer(self, label):
+        """Presses a button of the dialog that is opening, and waits for that to close."""
+        def dialogs():
+            self.app.clear_cache()
+            return [window for window in self.app if window is not None][1:]
+
+        dialog = self.wait(dialogs, "a dialog")[-1]
+        self.find(label, "push button", dialog).queryAction().doAction(0)
+        self.wait(lambda: dialog not in dialogs(), "the dialog to close")
+        xdotool("windowfocus", self.window)
+
+    def answer_and_exit(self, label):
+        with contextlib.suppress(AssertionError):  # Waiting fails once it has gone.
+            self.answer(label)
+        self.process.wait(TIMEOUT)
+
+    def choose(self, menu, item):
+        self.click(menu)
+        self.activate(item, "menu item")
+
+    def title(self):
+        return xdotool("getwindowname", self.window).strip()
+
+    def wait_for_title(self, title):
+        self.wait(lambda: self.title() == title, lambda: f"{title!r}, not {self.title()!r}")
 
     def choose_file(self, path):
         """Answers the file chooser that is opening."""

@@ -1,0 +1,12 @@
+# Debian's own Python, since that is where pyatspi is installed.
+gui_python = find_program('/usr/bin/python3', 'python3')
+gui_env = environment({
+  'TILEWRIGHT_EDITOR': tilewright_editor.full_path(),
+  'PYTHONPATH': meson.current_source_dir(),
+  'PYTHONDONTWRITEBYTECODE': '1',
+})
+
+foreach name : ['steps', 'running', 'files', 'kill', 'languages']
+  test('gui-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
+    depends: [tilewright_editor, tilewright], protocol: 'tap', timeout: 300, suite: 'gui')
+endforeach
