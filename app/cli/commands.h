@@ -10,4 +10,5 @@ bool tw_command_check(const TwJob *job, GError **error);
 bool tw_command_prove(const TwJob *job, GError **error);
 bool tw_command_run(const TwJob *job, GError **error);
 bool tw_command_bench(const TwJob *job, GError **error);
+bool tw_command_tune(const TwJob *job, GError **error);
 bool tw_command_list(const TwJob *job, GError **error);

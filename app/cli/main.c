@@ -33,6 +33,8 @@ static const Command commands[] = {
     {"run", "FILE", N_("Run it on your data, in NumPy's .npy files."), tw_command_run,
      RUNS | TW_FLAGS_INPUTS | TW_FLAGS_RUN},
     {"bench", "FILE", N_("Time it."), tw_command_bench, RUNS | TW_FLAGS_SECONDS | TW_FLAGS_BENCH},
+    {"tune", "FILE", N_("Search for a faster schedule, by measurement."), tw_command_tune,
+     RUNS | TW_FLAGS_SECONDS | TW_FLAGS_OUTPUT | TW_FLAGS_TUNE},
     {"list", "WHAT", N_("List the steps, intrinsics, passes or targets that there are."),
      tw_command_list, TW_FLAGS_LIST},
 };

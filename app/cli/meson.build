@@ -10,5 +10,6 @@ cli_sources = files(
   'prove.c',
   'run.c',
   'show.c',
+  'tune.c',
   'views.c',
 )

@@ -1,1 +1,10 @@
-codegen_sources += files()
+codegen_sources += files(
+  'draft.c',
+  'race.c',
+  'rules.c',
+  'shape.c',
+  'sweep.c',
+  'tiles.c',
+  'tiling.c',
+  'tuner.c',
+)

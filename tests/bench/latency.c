@@ -64,8 +64,10 @@ static void report(const char *work, double value, const char *unit, double goal
          value > goal ? "short" : "");
 }
 
-static void compare_pipelines(const char *title, void (*work)(const void *), TwSchedule *chains[2]) {
-  double few = time_median(work, chains[0], RUNS), many = time_median(work, chains[1], PIPELINE_RUNS);
+static void compare_pipelines(const char *title, void (*work)(const void *),
+                              TwSchedule *chains[2]) {
+  double few = time_median(work, chains[0], RUNS),
+         many = time_median(work, chains[1], PIPELINE_RUNS);
   g_autofree char *line = g_strdup_printf("100 stages over 10, %s (%.1f ms)", title, many);
   report(line, many / few, "x ", 15);
 }

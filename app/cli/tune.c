@@ -1,0 +1,192 @@
+#include "app/cli/commands.h"
+#include "app/cli/output.h"
+#include "codegen/tuner/sweep.h"
+#include "core/base/limits.h"
+#include "core/document/files.h"
+
+#include <glib-unix.h>
+#include <stdio.h>
+
+/* The first interrupt ends the search with the best so far; the second ends the program. */
+static gboolean on_interrupt(void *stop) {
+  g_cancellable_cancel(stop);
+  return G_SOURCE_REMOVE;
+}
+
+static void on_progress(const TwTuneProgress *progress, void *data) {
+  g_main_context_iteration(NULL, FALSE);
+  if (!isatty(STDERR_FILENO))
+    return;
+  g_autofree char *best = tw_format_seconds(progress->best_seconds);
+  fputs("\r\033[K", stderr);
+  if (progress->fraction < 1)
+    fprintf(stderr, _("%3.0f%%  %d timed, best %s. Ctrl+C keeps the best so far."),
+            100 * progress->fraction, progress->measured, best);
+}
+
+/* The user's own steps keep their comments, where they are unchanged. */
+static TwListedSteps list_steps(const TwJob *job, const TwSchedule *schedule) {
+  const char *kernel = tw_schedule_get_kernel(schedule)->name;
+  g_autoptr(TwDocument) chosen = g_strcmp0(job->document->kernel, kernel) == 0
+                                     ? tw_document_ref(job->document)
+                                     : tw_document_with_kernel(job->document, kernel);
+  const TwNamedSchedule *own = tw_document_find_schedule(
+      job->document, kernel, job->flags.schedule ? job->flags.schedule : chosen->schedule);
+  TwListedSteps steps = {0};
+  for (int i = 0, next = 0; i < tw_schedule_count_steps(schedule); i++, next++) {
+    while (own && next < own->steps.count && own->steps.at[next].is_off)
+      tw_append(job->arena, &steps, own->steps.at[next++]);
+    TwListedStep step = own && next < own->steps.count ? own->steps.at[next] : (TwListedStep){0};
+    step.text = tw_job_adopt(job, tw_step_format(tw_schedule_get_step(schedule, i)), g_free);
+    tw_append(job->arena, &steps, step);
+  }
+  return steps;
+}
+
+/* The result is the file with one more schedule, which is its default. */
+static bool deliver(const TwJob *job, const TwSchedule *schedule, json_object *root,
+                    GError **error) {
+  const char *kernel = tw_schedule_get_kernel(schedule)->name, *name = "tuned";
+  for (int number = 2; tw_document_find_schedule(job->document, kernel, name); number++)
+    name = tw_arena_printf(job->arena, "tuned%d", number);
+  TwListedSteps steps = list_steps(job, schedule);
+  g_autoptr(TwDocument) chosen = tw_document_with_kernel(job->document, kernel);
+  g_autoptr(TwDocument) tuned = tw_document_add_schedule(chosen, name, steps, error);
+  g_autoptr(TwDocument) saved =
+      tuned && job->flags.output ? tw_document_save(tuned, job->flags.output, error) : NULL;
+  if (!tuned || (job->flags.output && !saved))
+    return false;
+
+  tw_json_set(root, "schedule", tw_json_text(name));
+  json_object *lines = tw_json_add_array(root, "steps");
+  for (int i = 0; i < steps.count; i++)
+    if (!steps.at[i].is_off)
+      json_object_array_add(lines, tw_json_text(steps.at[i].text));
+  g_autofree char *block = tw_named_schedule_format(tw_document_find_schedule(tuned, kernel, name));
+  if (job->flags.json)
+    tw_json_print(json_object_get(root));
+  else
+    fputs(block, stdout);
+  return true;
+}
+
+static void set_timing(json_object *root, const char *key, const TwTiming *timing) {
+  json_object *object = json_object_new_object();
+  tw_json_set_timing(object, timing);
+  tw_json_set(root, key, object);
+}
+
+static bool complete(const TwJob *job, const TwSchedule *schedule, const TwTuneRequest *request,
+                     json_object *root, GError **error) {
+  g_autoptr(TwTuning) tuning = tw_tune(schedule, &job->options, request, NULL, error);
+  if (!tuning)
+    return false;
+  set_timing(root, "before", &tuning->before);
+  set_timing(root, "after", &tuning->after);
+  tw_json_set(root, "candidates", json_object_new_int(tuning->candidates));
+  tw_json_set(root, "measured", json_object_new_int(tuning->measured));
+  tw_json_set(root, "proof", tw_json_text(tuning->proof));
+  g_autofree char *before = tw_format_timing(&tuning->before);
+  g_autofree char *after = tw_format_timing(&tuning->after);
+  if (!job->flags.json) {
+    printf(_("# Ranked %d schedules and timed %d.\n"), tuning->candidates, tuning->measured);
+    if (*tuning->steps)
+      printf(_("# Before: %s. After: %s, which is %.2f times as fast.\n"), before, after,
+             tuning->before.seconds / tuning->after.seconds);
+    else
+      printf(_("# None was faster than the schedule as it is: %s.\n"), before);
+    printf(_("# It passes the check. %s\n"), tuning->proof);
+  }
+  return deliver(job, tuning->schedule, root, error);
+}
+
+/* LOOP, or LOOP=A,B,C. */
+static bool parse_factor(const TwJob *job, TwFactors all, const char *text, TwFactor *factor,
+                         GError **error) {
+  g_auto(GStrv) words = g_strsplit_set(text, "=,", -1);
+  TwStrings labels = {0};
+  for (int i = 0; i < all.count; i++)
+    tw_append(job->arena, &labels, all.at[i].label);
+  int index = tw_find_name(_("split loop"), *words ? *words : "", labels, error);
+  if (index < 0)
+    return false;
+  *factor = all.at[index];
+  if (words[1])
+    factor->values = (TwInts){0};
+  for (GStrv word = words + 1; *word; word++) {
+    int64_t value;
+    if (!g_ascii_string_to_signed(*word, 10, 1, TW_MAX_SPLIT_FACTOR, &value, NULL))
+      return tw_fail(error, TW_ERROR_INPUT, NULL, _("a factor is a number from 1 to %d, not `%s`."),
+                     TW_MAX_SPLIT_FACTOR, *word);
+    tw_append(job->arena, &factor->values, (int)value);
+  }
+  return true;
+}
+
+static void describe_point(const TwJob *job, TwFactors factors, const TwSweepPoint *point,
+                           bool is_best, json_object *entry) {
+  json_object *values = tw_json_add_array(entry, "values");
+  g_autoptr(GString) line = g_string_new("#");
+  for (int i = 0; i < factors.count; i++) {
+    json_object_array_add(values, json_object_new_int(point->values[i]));
+    g_string_append_printf(line, " %s = %-5d", factors.at[i].label, point->values[i]);
+  }
+  tw_json_set(entry, "is_best", json_object_new_boolean(is_best));
+  tw_json_set(entry, "refusal", tw_json_text(point->refusal));
+  if (!point->refusal)
+    tw_json_set_timing(entry, &point->timing);
+  g_autofree char *result = point->refusal
+                                ? g_strndup(point->refusal, strcspn(point->refusal, "\n"))
+                                : tw_format_timing(&point->timing);
+  if (!job->flags.json)
+    printf("%s %s%s\n", line->str, result, is_best ? _("  <- best, proved and checked") : "");
+}
+
+static bool sweep(const TwJob *job, const TwSchedule *schedule, const TwTuneRequest *request,
+                  json_object *root, GError **error) {
+  TwFactors all = tw_list_factors(job->arena, schedule, request->sizes);
+  TwFactor chosen[2];
+  TwFactors factors = {.at = chosen, .count = (int)g_strv_length(job->flags.sweeps)};
+  json_object *labels = tw_json_add_array(root, "factors");
+  for (int i = 0; i < factors.count; i++) {
+    if (i < 2 && !parse_factor(job, all, job->flags.sweeps[i], &chosen[i], error))
+      return false;
+    if (i == 2 || (i == 1 && chosen[0].label == chosen[1].label))
+      return tw_fail(error, TW_ERROR_INPUT, NULL,
+                     _("a sweep varies one factor, or two different ones."));
+    json_object_array_add(labels, tw_json_text(chosen[i].label));
+  }
+  g_autoptr(TwSweep) result = tw_sweep(schedule, factors, &job->options, request, NULL, error);
+  if (!result)
+    return false;
+  json_object *points = tw_json_add_array(root, "points");
+  for (int i = 0; i < result->points.count; i++)
+    describe_point(job, factors, &result->points.at[i], i == result->best,
+                   tw_json_append_object(points));
+  return result->schedule ? deliver(job, result->schedule, root, error)
+                          : tw_fail(error, TW_ERROR_RUN, NULL,
+                                    _("no point of the sweep is legal, proved and checked."));
+}
+
+/* A minute's search should not end in a file that cannot be written. */
+static bool can_save(const char *path, GError **error) {
+  g_autofree char *folder = g_path_get_dirname(path);
+  if (!g_str_has_suffix(path, ".tw") && !g_str_has_suffix(path, ".twproj"))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("the result is a .tw or a .twproj file, and %s is neither."), path);
+  return access(folder, W_OK) == 0 ||
+         tw_fail(error, TW_ERROR_INPUT, NULL, _("cannot write %s: %s."), path, g_strerror(errno));
+}
+
+bool tw_command_tune(const TwJob *job, GError **error) {
+  const TwSchedule *schedule = tw_job_get_only_schedule(job, error);
+  if (!schedule || (job->flags.output && !can_save(job->flags.output, error)))
+    return false;
+  GCancellable *stop = tw_job_adopt(job, g_cancellable_new(), g_object_unref);
+  g_unix_signal_add(SIGINT, on_interrupt, stop);
+  TwTuneRequest request = {job->sizes, job->flags.seconds, on_progress, .stop = stop};
+  json_object *root = tw_json_new(job->arena);
+  tw_json_set(root, "kernel", tw_json_text(tw_schedule_get_kernel(schedule)->name));
+  tw_json_set_venue(root, &job->options);
+  return (*job->flags.sweeps ? sweep : complete)(job, schedule, &request, root, error);
+}

@@ -1,0 +1,114 @@
+#include "codegen/tuner/race.h"
+
+#include "codegen/runner/check.h"
+#include "codegen/runner/sizes.h"
+#include "core/passes/pipeline.h"
+#include "core/proof/proof.h"
+
+enum { MAX_BATCH = 4, DEFAULT_SECONDS = 60 };
+
+bool tw_race_init(TwRace *race, TwArena *arena, const TwSchedule *schedule,
+                  const TwRunOptions *options, const TwTuneRequest *request,
+                  GCancellable *cancellable, GError **error) {
+  *race = (TwRace){.arena = arena,
+                   .options = *options,
+                   .cancellable = cancellable,
+                   .start = g_get_monotonic_time()};
+  if (request)
+    race->request = *request;
+  if (race->request.seconds <= 0)
+    race->request.seconds = DEFAULT_SECONDS;
+  g_autoptr(TwFunc) func =
+      tw_can_be_timed(options, error) ? tw_pipeline_lower(schedule, &options->passes, error) : NULL;
+  return func && tw_choose_sizes(arena, func->kernel, func, race->request.sizes,
+                                 &race->request.sizes, error);
+}
+
+double tw_race_get_elapsed(const TwRace *race) {
+  return (double)(g_get_monotonic_time() - race->start) / G_USEC_PER_SEC;
+}
+
+bool tw_race_is_stopped(const TwRace *race) {
+  return g_cancellable_is_cancelled(race->request.stop) ||
+         g_cancellable_is_cancelled(race->cancellable);
+}
+
+void tw_race_report(TwRace *race, double fraction) {
+  race->progress.fraction = CLAMP(fraction, race->progress.fraction, 1);
+  if (race->request.progress)
+    race->request.progress(&race->progress, race->request.progress_data);
+}
+
+int tw_race_get_batch(void) {
+  return MIN((int)g_get_num_processors(), MAX_BATCH);
+}
+
+typedef struct {
+  const TwRace *race;
+  TwEntrant *entrant;
+  GThread *thread;
+  TwBench *bench;
+  GError *error;
+} Lane;
+
+static void *compile(void *data) {
+  Lane *lane = data;
+  const TwRace *race = lane->race;
+  lane->bench = tw_bench_new(lane->entrant->schedule, &race->options, race->request.sizes,
+                             race->cancellable, &lane->error);
+  return NULL;
+}
+
+static void retire(TwRace *race, Lane *lane) {
+  TwEntrant *entrant = lane->entrant;
+  if (lane->error) {
+    entrant->timing = (TwTiming){0};
+    entrant->refusal = tw_arena_strdup(race->arena, lane->error->message);
+    g_debug("tuner: not timed: %s", entrant->refusal);
+  } else if (race->progress.best_seconds == 0 ||
+             entrant->timing.seconds < race->progress.best_seconds) {
+    race->progress.best_seconds = entrant->timing.seconds;
+  }
+  g_clear_error(&lane->error);
+  g_clear_pointer(&lane->bench, tw_bench_free);
+}
+
+bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int rounds, double seconds,
+                  GError **error) {
+  g_autofree Lane *lanes = g_new0(Lane, count);
+  for (int i = 0; i < count; i++) {
+    race->progress.measured += entrants[i]->timing.seconds == 0;
+    lanes[i] = (Lane){.race = race, .entrant = entrants[i]};
+    lanes[i].thread = g_thread_new("compile", compile, &lanes[i]);
+  }
+  for (int i = 0; i < count; i++)
+    g_thread_join(lanes[i].thread);
+  for (int turn = 0; turn < rounds * count; turn++) {
+    Lane *lane = &lanes[turn % count];
+    if (!lane->error)
+      tw_bench_measure(lane->bench, seconds, &lane->entrant->timing, &lane->error);
+  }
+  for (int i = 0; i < count; i++)
+    retire(race, &lanes[i]);
+  return !g_cancellable_set_error_if_cancelled(race->cancellable, error);
+}
+
+const char *tw_race_vouch(TwRace *race, TwEntrant *entrant) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(entrant->schedule), race->request.sizes,
+                                      race->cancellable, &error);
+  bool is_proved = proof && (proof->outcome == TW_PROOF_ALL_SIZES ||
+                             (proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count > 0));
+  TwCheckRequest request = {.sizes = race->request.sizes};
+  g_autoptr(TwCheck) check =
+      is_proved ? tw_check(entrant->schedule, &race->options, &request, race->cancellable, &error)
+                : NULL;
+  if (check && check->passed)
+    return tw_arena_strdup(race->arena, proof->summary);
+  entrant->timing = (TwTiming){0};
+  entrant->refusal = tw_arena_strdup(race->arena, error   ? error->message
+                                                  : check ? check->summary
+                                                          : proof->summary);
+  g_debug("tuner: rejected: %s", entrant->refusal);
+  return NULL;
+}

@@ -1,0 +1,205 @@
+#include "codegen/tuner/rules.h"
+
+#include "codegen/tuner/tiling.h"
+
+typedef enum { AT_ROOT, AT_STRIP, SLIDING, AT_ROW, AT_TILE } Placement;
+
+/* How the other stages read one. */
+typedef struct {
+  TwInts readers;
+  int loads;
+  bool is_pointwise; /* each reader takes each element once */
+  bool is_stencil;   /* a reader takes elements from several rows */
+  bool feeds_contraction;
+} Use;
+
+typedef struct {
+  TwCandidateDraft *draft;
+  const TwKernel *kernel;
+  bool *is_untouched; /* by the user's steps; like the rest, for each stage */
+  bool *is_contraction;
+  bool *is_done;
+  int *roots; /* the stage in whose nest it is computed */
+  TwPlaces *places;
+} Planner;
+
+static const char *get_name(const Planner *planner, int index) {
+  return planner->kernel->stages.at[index]->tensor->name;
+}
+
+static const TwStageInfo *get_info(const Planner *planner, int index) {
+  return tw_schedule_find_stage(planner->draft->schedule, get_name(planner, index));
+}
+
+static bool is_named_by_a_step(const TwSchedule *schedule, const char *stage) {
+  size_t length = strlen(stage);
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
+    TwWords words = tw_schedule_get_step(schedule, i)->words;
+    for (int j = 0; j < words.count; j++)
+      if (strcspn(words.at[j].text, ".") == length && g_str_has_prefix(words.at[j].text, stage))
+        return true;
+  }
+  return false;
+}
+
+static bool spans_rows(const TwExpr *load, const TwExpr *first) {
+  for (int i = 0; i < load->args.count - 1; i++)
+    if (!tw_expr_equal(load->args.at[i], first->args.at[i]) ||
+        (load->args.at[i]->op == TW_OP_ADD && !tw_expr_is_int(load->args.at[i]->args.at[1], NULL)))
+      return true;
+  return false;
+}
+
+static Use find_use(const Planner *planner, int index) {
+  TwStages stages = planner->kernel->stages;
+  Use use = {.is_pointwise = true};
+  for (int reader = index + 1; reader < stages.count; reader++) {
+    if (get_info(planner, reader)->is_inlined)
+      continue;
+    TwExprs loads = tw_stage_list_loads(planner->draft, stages.at[reader]);
+    const TwExpr *first = NULL;
+    for (int i = 0; i < loads.count; i++) {
+      if (loads.at[i]->tensor != stages.at[index]->tensor)
+        continue;
+      use.is_pointwise &= !first && tw_load_is_pointwise(loads.at[i], stages.at[reader]);
+      first = first ? first : loads.at[i];
+      use.is_stencil |= spans_rows(loads.at[i], first);
+      use.loads++;
+    }
+    if (!first)
+      continue;
+    tw_append(planner->draft->arena, &use.readers, reader);
+    use.feeds_contraction |= planner->is_contraction[reader];
+  }
+  return use;
+}
+
+static bool is_movable(const Planner *planner, int index) {
+  return planner->is_untouched[index] &&
+         planner->kernel->stages.at[index]->tensor->kind != TW_TENSOR_OUTPUT;
+}
+
+static void inline_stages(const Planner *planner) {
+  for (int i = planner->kernel->stages.count - 1; i >= 0; i--) {
+    if (!is_movable(planner, i) || planner->kernel->stages.at[i]->reduction_axes.count > 0)
+      continue;
+    Use use = find_use(planner, i);
+    if (!use.feeds_contraction && tw_draft_decide(planner->draft, get_name(planner, i), "inline",
+                                                  use.is_pointwise && use.loads == 1))
+      tw_draft_try(planner->draft, "inline %s", get_name(planner, i));
+  }
+}
+
+static bool reads_in_place(const Planner *planner, int reader, int index) {
+  const TwStage *stage = planner->kernel->stages.at[reader];
+  TwExprs loads = tw_stage_list_loads(planner->draft, stage);
+  bool is_in_place = stage->reduction_axes.count == 0;
+  for (int i = 0; i < loads.count; i++) {
+    TwExprs indices = loads.at[i]->args;
+    if (loads.at[i]->tensor != planner->kernel->stages.at[index]->tensor)
+      continue;
+    is_in_place &= indices.count == stage->axes.count;
+    for (int j = 0; is_in_place && j < indices.count; j++)
+      is_in_place = indices.at[j]->op == TW_OP_VAR && indices.at[j]->var == stage->axes.at[j].var;
+  }
+  return is_in_place;
+}
+
+/* The contraction of which the stage is the only reader, element by element; or -1. */
+static int find_contraction_before(const Planner *planner, int reader) {
+  for (int i = reader - 1; planner->is_untouched[reader] && i >= 0; i--) {
+    if (!planner->is_contraction[i] || !is_movable(planner, i))
+      continue;
+    Use use = find_use(planner, i);
+    if (use.readers.count == 1 && use.readers.at[0] == reader && reads_in_place(planner, reader, i))
+      return i;
+  }
+  return -1;
+}
+
+static bool try_placement(const Planner *planner, int index, TwPlaces places, Placement placement) {
+  const char *name = get_name(planner, index);
+  const char *place =
+      (const char *[]){NULL, places.strip, places.row, places.row, places.tile}[placement];
+  if (!place || !tw_draft_try(planner->draft, "compute_at %s %s", name, place))
+    return false;
+  if (placement == SLIDING &&
+      !(places.strip && tw_draft_try(planner->draft, "store_at %s %s", name, places.strip)))
+    tw_draft_try(planner->draft, "store_at %s root", name);
+  return true;
+}
+
+/* Computes a stage inside the nest that holds all its readers, as near to them as is legal. */
+static void place_stage(const Planner *planner, int index) {
+  Use use = find_use(planner, index);
+  if (use.readers.count == 0)
+    return;
+  int root = planner->roots[use.readers.at[0]];
+  for (int i = 1; i < use.readers.count; i++)
+    if (planner->roots[use.readers.at[i]] != root)
+      return;
+  TwInts options = TW_INTS(AT_ROW, AT_STRIP, AT_ROOT);
+  TwInts pointwise = TW_INTS(AT_TILE, AT_ROW, AT_ROOT),
+         stencil = TW_INTS(SLIDING, AT_STRIP, AT_TILE, AT_ROOT);
+  TwInts operand = TW_INTS(AT_ROOT, AT_STRIP, AT_ROW);
+  if (use.feeds_contraction || planner->is_contraction[index])
+    options = operand;
+  else if (use.is_stencil)
+    options = stencil;
+  else if (use.is_pointwise && use.readers.count == 1)
+    options = pointwise;
+  int placement = tw_draft_choose(planner->draft, get_name(planner, index), "place", options);
+  while (placement != AT_ROOT && !try_placement(planner, index, planner->places[root], placement))
+    placement -= placement == AT_ROW && !use.is_stencil ? 2 : 1;
+  if (placement != AT_ROOT)
+    planner->roots[index] = root;
+}
+
+static bool has_producers(const Planner *planner, int index) {
+  TwExprs loads = tw_stage_list_loads(planner->draft, planner->kernel->stages.at[index]);
+  for (int i = 0; i < loads.count; i++)
+    if (loads.at[i]->tensor->kind == TW_TENSOR_SCRATCH)
+      return true;
+  return false;
+}
+
+static void schedule_stage(const Planner *planner, int index) {
+  TwStages stages = planner->kernel->stages;
+  planner->roots[index] = index;
+  if (is_movable(planner, index))
+    place_stage(planner, index);
+  TwSetting setting = {.is_root = g_str_equal(get_info(planner, index)->compute_place, "root")};
+  int tiled = setting.is_root ? find_contraction_before(planner, index) : -1;
+  if (tiled >= 0 && tw_draft_decide(planner->draft, get_name(planner, index), "epilogue", true)) {
+    setting.epilogue = stages.at[index];
+    planner->roots[tiled] = index;
+    planner->is_done[tiled] = true;
+  } else {
+    tiled = index;
+  }
+  setting.has_producers = has_producers(planner, tiled);
+  planner->places[index] = tw_schedule_loops(planner->draft, stages.at[tiled], setting);
+}
+
+void tw_draft_complete(TwCandidateDraft *draft) {
+  const TwKernel *kernel = tw_schedule_get_kernel(draft->schedule);
+  int count = kernel->stages.count;
+  Planner planner = {draft,
+                     kernel,
+                     tw_new_array(draft->arena, bool, count),
+                     tw_new_array(draft->arena, bool, count),
+                     tw_new_array(draft->arena, bool, count),
+                     tw_new_array(draft->arena, int, count),
+                     tw_new_array(draft->arena, TwPlaces, count)};
+  for (int i = 0; i < count; i++) {
+    planner.is_untouched[i] = !is_named_by_a_step(draft->schedule, get_name(&planner, i));
+    if (kernel->stages.at[i]->reduction_axes.count > 0) {
+      TwStageShape shape = tw_find_shape(draft, kernel->stages.at[i]);
+      planner.is_contraction[i] = tw_shape_is_contraction(&shape);
+    }
+  }
+  inline_stages(&planner);
+  for (int i = count - 1; i >= 0; i--)
+    if (!planner.is_done[i] && !get_info(&planner, i)->is_inlined)
+      schedule_stage(&planner, i);
+}

@@ -1,0 +1,175 @@
+#include "codegen/tuner/sweep.h"
+
+#include "codegen/tuner/race.h"
+#include "core/insight/insight.h"
+
+enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
+
+/* The word that holds a step's number, or NULL if it has no such number. */
+static TwWord *find_number(const TwStep *step, int slot) {
+  const char *kind = step->kind->name;
+  int loops = g_str_equal(kind, "tile") ? 2 : g_str_equal(kind, "split");
+  if (slot < loops && step->words.count == 2 * loops)
+    return &step->words.at[loops + slot];
+  for (int i = 0; slot == 0 && i < step->options.count; i++)
+    if (g_str_equal(step->options.at[i].key.text, loops ? "parts" : "distance"))
+      return &step->options.at[i].value;
+  return NULL;
+}
+
+char *tw_step_with_factor(const char *line, int slot, int value) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStep *step = tw_step_parse(arena, line, NULL, NULL);
+  TwWord *number = step ? find_number(step, slot) : NULL;
+  if (!number)
+    return g_strdup(line);
+  number->text = tw_arena_printf(arena, "%d", value);
+  return tw_step_format(step);
+}
+
+static int64_t count_trips(const TwSchedule *schedule, const char *loop, TwBindings sizes) {
+  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
+  g_auto(GStrv) names = g_strsplit(loop, ".", 2);
+  const TwLoopInsight *found = names[1] ? tw_insight_find_loop(insight, names[0], names[1]) : NULL;
+  return found ? found->trips : G_MAXINT;
+}
+
+/* Small factors go by ones and twos; large ones by doubling, so that they stay multiples of what
+ * divides them now. */
+static TwInts suggest_values(TwArena *arena, int value, int64_t trips) {
+  static const int small[MAX_VALUES] = {1, 2, 3, 4, 6, 8, 12, 16};
+  static const int eighths[MAX_VALUES] = {1, 2, 4, 6, 8, 12, 16, 32};
+  TwInts values = {0};
+  for (int i = 0, last = 0; i < MAX_VALUES; i++) {
+    int next = value < 16 ? small[i] : (int)((int64_t)value * eighths[i] / 8);
+    if (last < value && value < next)
+      tw_append(arena, &values, value);
+    if (last < trips || next <= value)
+      tw_append(arena, &values, next);
+    last = next;
+  }
+  return values;
+}
+
+TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings sizes) {
+  TwFactors factors = {0};
+  for (; tw_schedule_get_parent(schedule); schedule = tw_schedule_get_parent(schedule)) {
+    int index = tw_schedule_count_steps(schedule) - 1;
+    const TwStep *step = tw_schedule_get_step(schedule, index);
+    for (int slot = 1; slot >= 0; slot--) {
+      const TwWord *number = find_number(step, slot);
+      if (!number)
+        continue;
+      bool is_prefetch = g_str_equal(step->kind->name, "prefetch");
+      const char *loop = step->words.at[is_prefetch ? step->words.count - 1 : slot].text;
+      int value = (int)g_ascii_strtoll(number->text, NULL, 10);
+      int64_t trips = count_trips(tw_schedule_get_parent(schedule), loop, sizes);
+      const char *label = tw_arena_strdup(arena, is_prefetch ? step->words.at[0].text : loop);
+      tw_append(arena, &factors,
+                (TwFactor){index, slot, label, value, suggest_values(arena, value, trips)});
+    }
+  }
+  TwFactors in_order = {0};
+  for (int i = factors.count - 1; i >= 0; i--)
+    tw_append(arena, &in_order, factors.at[i]);
+  return in_order;
+}
+
+static TwEntrant rebuild(TwArena *arena, const TwSchedule *schedule, TwFactors factors,
+                         const int *values) {
+  int first = MIN(factors.at[0].step, factors.at[factors.count - 1].step);
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (int i = first; i < tw_schedule_count_steps(schedule); i++) {
+    char *line = tw_arena_adopt(arena, tw_step_format(tw_schedule_get_step(schedule, i)), g_free);
+    for (int j = 0; j < factors.count; j++)
+      if (factors.at[j].step == i)
+        line =
+            tw_arena_adopt(arena, tw_step_with_factor(line, factors.at[j].slot, values[j]), g_free);
+    g_string_append_printf(lines, "%s\n", line);
+  }
+  while (tw_schedule_count_steps(schedule) > first)
+    schedule = tw_schedule_get_parent(schedule);
+  g_autoptr(GError) refusal = NULL;
+  TwSchedule *rebuilt = tw_schedule_apply_text(schedule, lines->str, &refusal);
+  if (!rebuilt)
+    return (TwEntrant){.refusal = tw_arena_strdup(arena, refusal->message)};
+  return (TwEntrant){.schedule = tw_arena_adopt(arena, rebuilt, (GDestroyNotify)tw_schedule_unref)};
+}
+
+static bool time_points(TwRace *race, const TwSweep *sweep, const TwSchedule *schedule,
+                        TwFactors factors, TwEntrant *entrants, GError **error) {
+  int count = sweep->points.count;
+  double seconds = CLAMP(race->request.seconds / (4 * count), 0.005, 0.1);
+  g_autoptr(GPtrArray) batch = g_ptr_array_new();
+  for (int i = 0; i < count; i++) {
+    entrants[i] = tw_race_is_stopped(race)
+                      ? (TwEntrant){.refusal = _("The sweep was stopped before this point.")}
+                      : rebuild(race->arena, schedule, factors, sweep->points.at[i].values);
+    if (entrants[i].schedule)
+      g_ptr_array_add(batch, &entrants[i]);
+    if ((int)batch->len < tw_race_get_batch() && i < count - 1)
+      continue;
+    if (!tw_race_time(race, (TwEntrant **)batch->pdata, (int)batch->len, 2, seconds, error))
+      return false;
+    g_ptr_array_set_size(batch, 0);
+    tw_race_report(race, (i + 1.0) / (count + 1));
+  }
+  return true;
+}
+
+static int find_winner(TwRace *race, TwEntrant *entrants, int count) {
+  while (!g_cancellable_is_cancelled(race->cancellable)) {
+    int best = -1;
+    for (int i = 0; i < count; i++)
+      if (!entrants[i].refusal &&
+          (best < 0 || entrants[i].timing.seconds < entrants[best].timing.seconds))
+        best = i;
+    if (best < 0 || tw_race_vouch(race, &entrants[best]))
+      return best;
+  }
+  return -1;
+}
+
+static bool add_points(TwSweep *sweep, TwFactors factors, GError **error) {
+  TwInts first = factors.at[0].values, second = factors.at[factors.count - 1].values;
+  int columns = factors.count > 1 ? second.count : 1;
+  if ((int64_t)first.count * columns > MAX_POINTS)
+    return tw_fail(error, TW_ERROR_LIMIT, NULL, _("a sweep has at most %d points."), MAX_POINTS);
+  for (int i = 0; i < first.count; i++)
+    for (int j = 0; j < columns; j++)
+      tw_append(sweep->arena, &sweep->points,
+                (TwSweepPoint){.values = {first.at[i], factors.count > 1 ? second.at[j] : 0}});
+  return true;
+}
+
+TwSweep *tw_sweep(const TwSchedule *schedule, TwFactors factors, const TwRunOptions *options,
+                  const TwTuneRequest *request, GCancellable *cancellable, GError **error) {
+  g_return_val_if_fail(factors.count == 1 || factors.count == 2, NULL);
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwSweep) sweep = tw_new(arena, TwSweep);
+  sweep->arena = arena;
+  TwRace race;
+  if (!add_points(sweep, factors, error) ||
+      !tw_race_init(&race, arena, schedule, options, request, cancellable, error))
+    return NULL;
+  /* A missing compiler is an error of the sweep, not a refusal at each point. */
+  g_autoptr(TwBench) compiled =
+      tw_bench_new(schedule, options, race.request.sizes, cancellable, error);
+  TwEntrant *entrants = tw_new_array(arena, TwEntrant, sweep->points.count);
+  if (!compiled || !time_points(&race, sweep, schedule, factors, entrants, error))
+    return NULL;
+  sweep->best = find_winner(&race, entrants, sweep->points.count);
+  if (g_cancellable_set_error_if_cancelled(cancellable, error))
+    return NULL;
+  sweep->schedule = sweep->best >= 0 ? entrants[sweep->best].schedule : NULL;
+  for (int i = 0; i < sweep->points.count; i++) {
+    sweep->points.at[i].timing = entrants[i].timing;
+    sweep->points.at[i].refusal = entrants[i].refusal;
+  }
+  tw_race_report(&race, 1);
+  return g_steal_pointer(&sweep);
+}
+
+void tw_sweep_free(TwSweep *sweep) {
+  tw_arena_unref(sweep->arena);
+}

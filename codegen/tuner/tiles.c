@@ -1,0 +1,109 @@
+#include "codegen/tuner/tiles.h"
+
+#include "core/intrinsics/description.h"
+
+enum { MAX_ROWS = 14, MAX_VECTORS = 5, MAX_SHAPES = 6, ROW = 1 << 12 };
+
+/* A choice is a number: `rows * ROW + columns`, or below zero for an intrinsic. */
+typedef struct {
+  int code;
+  double merit;
+} Ranked;
+typedef TW_LIST(Ranked) RankedList;
+
+bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *shape) {
+  const TwStage *own = tw_intrinsic_get_stage(intrinsic), *stage = shape->stage;
+  TwParams inputs = intrinsic->description->inputs;
+  int tensors = 0;
+  for (int i = 0; i < inputs.count; i++)
+    tensors += inputs.at[i].tensor != NULL;
+  return own->tensor->type == stage->tensor->type && own->value->op == stage->value->op &&
+         tensors == shape->loads.count && tw_stage_count_axes(own) > 0 &&
+         own->axes.count <= shape->spatial.count &&
+         (own->reduction_axes.count > 0) == (stage->reduction_axes.count > 0);
+}
+
+/* A short tile takes about as long as `cost` full ones. */
+static double count_use(int trips, int tile, double cost) {
+  int full = trips / tile;
+  return trips / (tile * (full + (trips % tile ? cost : 0)));
+}
+
+static double judge(const TwStageShape *shape, const TwFreeLoop *down, int rows, int columns,
+                    double tail_cost) {
+  double vectors = (double)columns / shape->lanes, sums = rows * vectors;
+  return sums / (sums + 0.2 * (rows + vectors) + 0.5) * MIN(sums / 8, 1) *
+         count_use(down->trips, rows, tail_cost) *
+         count_use(shape->spatial.at[shape->spatial.count - 1].trips, columns, tail_cost);
+}
+
+static TwRegisterTile measure_intrinsic(const TwIntrinsic *intrinsic) {
+  const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
+  int64_t extents[2] = {1, 1};
+  for (int i = 0; i < 2; i++)
+    tw_expr_evaluate(stage->axes.at[i].extent, intrinsic->description->samples, &extents[i]);
+  return (TwRegisterTile){(int)CLAMP(extents[0], 1, ROW), (int)CLAMP(extents[1], 1, ROW),
+                          intrinsic};
+}
+
+static int compare_merits(const void *a, const void *b) {
+  const Ranked *first = a, *second = b;
+  int order = (first->merit < second->merit) - (first->merit > second->merit);
+  return order ? order : first->code - second->code;
+}
+
+static TwInts rank_tiles(const TwCandidateDraft *draft, const TwStageShape *shape,
+                         const TwFreeLoop *down) {
+  int registers = draft->machine.vector_registers;
+  RankedList ranked = {0};
+  for (int vectors = 1; vectors <= MAX_VECTORS; vectors++)
+    for (int rows = 2; rows <= MAX_ROWS && (rows + 1) * vectors + 2 <= registers; rows++)
+      tw_append(draft->arena, &ranked,
+                (Ranked){rows * ROW + vectors * shape->lanes,
+                         judge(shape, down, rows, vectors * shape->lanes, 2)});
+  qsort(ranked.at, ranked.count, sizeof *ranked.at, compare_merits);
+  ranked.count = MIN(ranked.count, MAX_SHAPES);
+  ranked = tw_list_copy(draft->arena, ranked);
+
+  const TwProgram *program = tw_schedule_get_program(draft->schedule);
+  for (int i = 0; i < program->intrinsics.count; i++) {
+    const TwIntrinsic *intrinsic = program->intrinsics.at[i];
+    if (!tw_intrinsic_resembles(intrinsic, shape) ||
+        tw_intrinsic_get_stage(intrinsic)->axes.count != 2)
+      continue;
+    TwRegisterTile tile = measure_intrinsic(intrinsic);
+    bool spills = tile.rows * tile.columns > registers * shape->lanes;
+    tw_append(draft->arena, &ranked,
+              (Ranked){-1 - i, judge(shape, down, tile.rows, tile.columns, 1) / (1 + spills)});
+  }
+  qsort(ranked.at, ranked.count, sizeof *ranked.at, compare_merits);
+  TwInts codes = {0};
+  for (int i = 0; i < ranked.count; i++)
+    tw_append(draft->arena, &codes, ranked.at[i].code);
+  return codes;
+}
+
+TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageShape *shape,
+                                       const TwFreeLoop *down, bool is_contraction,
+                                       bool is_transposed) {
+  if (is_contraction) {
+    int code = tw_draft_choose(draft, shape->name, "tile", rank_tiles(draft, shape, down));
+    return code < 0 ? measure_intrinsic(
+                          tw_schedule_get_program(draft->schedule)->intrinsics.at[-1 - code])
+                    : (TwRegisterTile){code / ROW, code % ROW, NULL};
+  }
+  int trips = shape->spatial.at[shape->spatial.count - 1].trips, lanes = shape->lanes;
+  while (lanes > trips)
+    lanes /= 2;
+  TwInts widths = {0};
+  int first = shape->depth > 16 ? 4 : 1, counts[] = {first, 2, 4, 1};
+  for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+    if (counts[i] * lanes <= trips)
+      tw_append(draft->arena, &widths, counts[i] * lanes);
+  tw_append(draft->arena, &widths, MAX(lanes / 2, 2));
+  TwRegisterTile tile = {1, tw_draft_choose(draft, shape->name, "width", widths), NULL};
+  if (down)
+    tile.rows = tw_draft_choose(draft, shape->name, "height",
+                                is_transposed ? TW_INTS(16, 8, 4, 1) : TW_INTS(1, 2, 4));
+  return tile;
+}

@@ -1,0 +1,22 @@
+/* The tuner's rules for the loops of one stage: register tiles, cache tiles, packs and threads. */
+#pragma once
+
+#include "codegen/tuner/shape.h"
+
+/* Loops of a stage at which its producers can be computed, innermost first. Any may be NULL. */
+typedef struct {
+  const char *tile;
+  const char *row;
+  const char *strip;
+} TwPlaces;
+
+typedef struct {
+  bool is_root;       /* so that it may have cache tiles and threads */
+  bool has_producers; /* which want strips of rows */
+  /* NULL, or a stage that reads this one element by element, to be finished tile by tile. */
+  const TwStage *epilogue;
+} TwSetting;
+
+/* Whether it is a long reduction in which what is read is used again, as in a matrix product. */
+bool tw_shape_is_contraction(const TwStageShape *shape);
+TwPlaces tw_schedule_loops(TwCandidateDraft *draft, const TwStage *stage, TwSetting setting);
