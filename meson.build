@@ -28,4 +28,6 @@ subdir('codegen')
 subdir('canvas')
 subdir('app')
 subdir('po')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

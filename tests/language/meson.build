@@ -3,3 +3,5 @@ foreach name : ['meaning', 'errors', 'files', 'limits']
     executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
+
+test('language-exported', find_program('test_exported.py'), args: tilewright, timeout: 300)
