@@ -1,6 +1,6 @@
 #include "core/interpreter/interpreter.h"
 
-#include "core/interpreter/memo.h"
+#include "core/interpreter/bound.h"
 #include "core/interpreter/reduction.h"
 #include "core/interpreter/reference_float.h"
 
@@ -11,51 +11,14 @@ enum {
   WORK_BETWEEN_POLLS = 1 << 20,
 };
 
-typedef struct Source Source;
-
-/* An expression with its names resolved. */
-typedef struct Node {
-  TwOp op;
-  TwType type;
-  bool is_plain; /* an integer or bool that depends on no load and no float */
-  int count;
-  struct Node *args;
-  const int64_t *axis;
-  TwValue value;
-  Source *source;
-  const TwLocation *where;
-} Node;
-
-/* A tensor at these sizes. No stage reads itself, so one position for each is enough. */
-struct Source {
-  const TwTensor *tensor;
-  int64_t count;
-  int64_t shape[TW_MAX_RANK];
-  const void *data; /* inputs and constants */
-  const TwStage *stage;
-  int64_t position[TW_MAX_RANK];
-  int64_t reduction_shape[TW_MAX_RANK];
-  int64_t reduction_position[TW_MAX_RANK];
-  double points; /* for each element */
-  Node value;
-  int nodes;
-  int levels;
-  bool is_read;
-  TwMemo memo;
-};
-
 typedef struct {
-  Source *source;
+  TwBoundTensor *source;
   int64_t offset;
 } Element;
 
 struct TwInterpreter {
   TwArena *arena;
-  const TwKernel *kernel;
-  TwBindings sizes;
-  const void **inputs;
-  GHashTable *sources; /* by tensor */
-  TW_LIST(Source *) stages;
+  TwBoundKernel kernel;
   GCancellable *cancellable;
   int64_t work;
   int64_t next_poll;
@@ -68,72 +31,6 @@ struct TwInterpreter {
   GError *error;
 };
 
-static void resolve_variable(const TwInterpreter *interpreter, Source *source, const TwVar *var,
-                             Node *node) {
-  const TwStage *stage = source->stage;
-  for (int i = 0; i < stage->axes.count; i++)
-    if (stage->axes.at[i].var == var)
-      node->axis = &source->position[i];
-  for (int i = 0; i < stage->reduction_axes.count; i++)
-    if (stage->reduction_axes.at[i].var == var)
-      node->axis = &source->reduction_position[i];
-  if (node->axis)
-    return;
-  node->op = TW_OP_CONST;
-  for (int i = 0; i < interpreter->sizes.count; i++)
-    if (interpreter->sizes.at[i].var == var)
-      node->value.i = interpreter->sizes.at[i].value;
-  for (int i = 0; i < interpreter->kernel->inputs.count; i++)
-    if (interpreter->kernel->inputs.at[i].var == var)
-      node->value = tw_value_load(var->type, interpreter->inputs[i], 0);
-}
-
-static Source *add_source(TwInterpreter *interpreter, const TwTensor *tensor, const void *data) {
-  Source *source = tw_new(interpreter->arena, Source);
-  source->tensor = tensor;
-  source->data = data;
-  source->count = tw_tensor_measure(tensor, interpreter->sizes, source->shape,
-                                    interpreter->error ? NULL : &interpreter->error);
-  g_hash_table_insert(interpreter->sources, (void *)tensor, source);
-  return source;
-}
-
-static Node resolve(TwInterpreter *interpreter, Source *source, const TwExpr *expr, int level) {
-  Node node = {expr->op, expr->type, expr->op != TW_OP_LOAD && !tw_type_is_float(expr->type),
-               expr->args.count, .where = expr->where};
-  source->nodes++;
-  source->levels = MAX(source->levels, level);
-  node.args = tw_new_array(interpreter->arena, Node, node.count);
-  for (int i = 0; i < node.count; i++) {
-    node.args[i] = resolve(interpreter, source, expr->args.at[i], level + 1);
-    node.is_plain &= node.args[i].is_plain;
-  }
-  if (expr->op == TW_OP_CONST)
-    node.value = expr->value;
-  if (expr->op == TW_OP_VAR)
-    resolve_variable(interpreter, source, expr->var, &node);
-  if (expr->op == TW_OP_LOAD) {
-    node.source = g_hash_table_lookup(interpreter->sources, expr->tensor);
-    if (!node.source)
-      node.source = add_source(interpreter, expr->tensor, expr->tensor->data);
-    node.source->is_read = true;
-  }
-  return node;
-}
-
-static void add_stage(TwInterpreter *interpreter, const TwStage *stage) {
-  Source *source = add_source(interpreter, stage->tensor, NULL);
-  source->stage = stage;
-  source->points = 1;
-  for (int i = 0; i < stage->reduction_axes.count; i++) {
-    tw_expr_evaluate(stage->reduction_axes.at[i].extent, interpreter->sizes,
-                     &source->reduction_shape[i]);
-    source->points *= (double)MAX(source->reduction_shape[i], 0);
-  }
-  source->value = resolve(interpreter, source, stage->value, 1);
-  tw_append(interpreter->arena, &interpreter->stages, source);
-}
-
 TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
                                   const void *const *inputs, GCancellable *cancellable,
                                   GError **error) {
@@ -142,27 +39,16 @@ TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
   TwArena *arena = tw_arena_new();
   g_autoptr(TwInterpreter) interpreter = tw_new(arena, TwInterpreter);
   *interpreter =
-      (TwInterpreter){arena,
-                      kernel,
-                      tw_list_copy(arena, sizes),
-                      tw_arena_copy(arena, inputs, sizeof *inputs * kernel->inputs.count),
-                      g_hash_table_new(NULL, NULL),
-                      .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
+      (TwInterpreter){arena, .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
                       .postponed = g_array_new(false, false, sizeof(Element))};
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if (kernel->inputs.at[i].tensor)
-      add_source(interpreter, kernel->inputs.at[i].tensor, inputs[i]);
-  for (int i = 0; i < kernel->stages.count; i++)
-    add_stage(interpreter, kernel->stages.at[i]);
-  if (!interpreter->error)
-    return g_steal_pointer(&interpreter);
-  g_propagate_error(error, interpreter->error);
-  return NULL;
+  return tw_bind_kernel(arena, kernel, sizes, inputs, &interpreter->kernel, error)
+             ? g_steal_pointer(&interpreter)
+             : NULL;
 }
 
 static void forget_all(TwInterpreter *interpreter) {
-  for (int i = 0; i < interpreter->stages.count; i++)
-    tw_memo_clear(&interpreter->stages.at[i]->memo);
+  for (int i = 0; i < interpreter->kernel.stages.count; i++)
+    tw_memo_clear(&interpreter->kernel.stages.at[i]->memo);
   interpreter->remembered_bytes = 0;
 }
 
@@ -171,18 +57,17 @@ void tw_interpreter_free(TwInterpreter *interpreter) {
     return;
   forget_all(interpreter);
   g_clear_object(&interpreter->cancellable);
-  g_hash_table_unref(interpreter->sources);
   g_array_unref(interpreter->postponed);
   tw_arena_unref(interpreter->arena);
 }
 
-static TwValue evaluate_plain(const Node *node);
+static TwValue evaluate_plain(const TwBoundExpr *node);
 
-static inline int64_t evaluate_index(const Node *node) {
+static inline int64_t evaluate_index(const TwBoundExpr *node) {
   return node->axis ? *node->axis : evaluate_plain(node).i;
 }
 
-static TwValue evaluate_plain(const Node *node) {
+static TwValue evaluate_plain(const TwBoundExpr *node) {
   if (node->count == 0)
     return node->axis ? (TwValue){.i = *node->axis} : node->value;
   TwValue a = {.i = evaluate_index(&node->args[0])};
@@ -196,7 +81,7 @@ static TwValue evaluate_plain(const Node *node) {
   return tw_op_apply(node->op, node->args[0].type, a, b);
 }
 
-static void evaluate(TwInterpreter *interpreter, const Node *node, TwReference *result);
+static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwReference *result);
 
 static bool advance(int64_t *position, const int64_t *shape, int rank) {
   for (int i = rank - 1; i >= 0; i--) {
@@ -216,7 +101,7 @@ static void spend(TwInterpreter *interpreter, int work) {
   interpreter->next_poll = interpreter->is_stopped ? 0 : interpreter->work + WORK_BETWEEN_POLLS;
 }
 
-static void reduce(TwInterpreter *interpreter, Source *source, TwReference *result) {
+static void reduce(TwInterpreter *interpreter, TwBoundTensor *source, TwReference *result) {
   const TwStage *stage = source->stage;
   TwReduction reduction = tw_reduction_start(stage->reducer, stage->tensor->type);
   int rank = stage->reduction_axes.count;
@@ -233,9 +118,10 @@ static void reduce(TwInterpreter *interpreter, Source *source, TwReference *resu
 static void remember(TwInterpreter *interpreter, Element element, const TwReference *result) {
   if (interpreter->remembered_bytes > MOST_REMEMBERED_BYTES && interpreter->postponed->len == 0) {
     TwMemo *largest = &element.source->memo;
-    for (int i = 0; i < interpreter->stages.count; i++)
-      if (tw_memo_count_bytes(&interpreter->stages.at[i]->memo) > tw_memo_count_bytes(largest))
-        largest = &interpreter->stages.at[i]->memo;
+    for (int i = 0; i < interpreter->kernel.stages.count; i++)
+      if (tw_memo_count_bytes(&interpreter->kernel.stages.at[i]->memo) >
+          tw_memo_count_bytes(largest))
+        largest = &interpreter->kernel.stages.at[i]->memo;
     interpreter->remembered_bytes -= tw_memo_count_bytes(largest);
     tw_memo_clear(largest);
   }
@@ -243,7 +129,7 @@ static void remember(TwInterpreter *interpreter, Element element, const TwRefere
 }
 
 static void compute_element(TwInterpreter *interpreter, Element element, TwReference *result) {
-  Source *source = element.source;
+  TwBoundTensor *source = element.source;
   if (interpreter->levels > MOST_NESTED_LEVELS) {
     g_array_append_val(interpreter->postponed, element);
     interpreter->is_stopped = true;
@@ -269,7 +155,7 @@ static void compute_element(TwInterpreter *interpreter, Element element, TwRefer
     remember(interpreter, element, result);
 }
 
-static void read_element(TwInterpreter *interpreter, Source *source, int64_t offset,
+static void read_element(TwInterpreter *interpreter, TwBoundTensor *source, int64_t offset,
                          TwReference *result) {
   TwType type = source->tensor->type;
   if (!source->stage) {
@@ -283,7 +169,7 @@ static void read_element(TwInterpreter *interpreter, Source *source, int64_t off
 }
 
 /* -1 if it is out of bounds. */
-static int64_t locate(const Source *source, const int64_t *indices, int rank) {
+static int64_t locate(const TwBoundTensor *source, const int64_t *indices, int rank) {
   int64_t offset = 0;
   for (int i = 0; i < rank; i++) {
     if (indices[i] < 0 || indices[i] >= source->shape[i])
@@ -293,8 +179,9 @@ static int64_t locate(const Source *source, const int64_t *indices, int rank) {
   return offset;
 }
 
-static void refuse_read(TwInterpreter *interpreter, const Node *load, const int64_t *indices) {
-  const Source *source = load->source;
+static void refuse_read(TwInterpreter *interpreter, const TwBoundExpr *load,
+                        const int64_t *indices) {
+  const TwBoundTensor *source = load->source;
   g_autoptr(GString) place = g_string_new(NULL);
   TwArray shape = {.type = load->type, .rank = load->count};
   for (int i = 0; i < load->count; i++) {
@@ -308,8 +195,8 @@ static void refuse_read(TwInterpreter *interpreter, const Node *load, const int6
   interpreter->is_stopped = true;
 }
 
-static void read_checked(TwInterpreter *interpreter, const Node *load, const int64_t *indices,
-                         TwReference *result) {
+static void read_checked(TwInterpreter *interpreter, const TwBoundExpr *load,
+                         const int64_t *indices, TwReference *result) {
   int64_t offset = locate(load->source, indices, load->count);
   if (offset >= 0) {
     read_element(interpreter, load->source, offset, result);
@@ -322,7 +209,7 @@ static void read_checked(TwInterpreter *interpreter, const Node *load, const int
 }
 
 /* An index that comes from floats may have several values; any element that they name is right. */
-static G_GNUC_NO_INLINE void gather(TwInterpreter *interpreter, const Node *load,
+static G_GNUC_NO_INLINE void gather(TwInterpreter *interpreter, const TwBoundExpr *load,
                                     TwReference *result) {
   int64_t indices[TW_MAX_RANK] = {0}, first[TW_MAX_RANK], box[TW_MAX_RANK], step[TW_MAX_RANK] = {0};
   double choices = 1;
@@ -348,7 +235,7 @@ static G_GNUC_NO_INLINE void gather(TwInterpreter *interpreter, const Node *load
   } while (advance(step, box, load->count));
 }
 
-static G_GNUC_NO_INLINE void load(TwInterpreter *interpreter, const Node *node,
+static G_GNUC_NO_INLINE void load(TwInterpreter *interpreter, const TwBoundExpr *node,
                                   TwReference *result) {
   int64_t indices[TW_MAX_RANK];
   indices[0] = 0;
@@ -363,7 +250,7 @@ static G_GNUC_NO_INLINE void load(TwInterpreter *interpreter, const Node *node,
 }
 
 /* `and` and `or` are selects of which one branch is the test's own value. */
-static void take_branch(TwInterpreter *interpreter, const Node *node, bool test,
+static void take_branch(TwInterpreter *interpreter, const TwBoundExpr *node, bool test,
                         TwReference *result) {
   if (node->op == TW_OP_SELECT)
     evaluate(interpreter, &node->args[test ? 1 : 2], result);
@@ -373,7 +260,7 @@ static void take_branch(TwInterpreter *interpreter, const Node *node, bool test,
     *result = tw_reference_exact(TW_BOOL, (TwValue){.i = test});
 }
 
-static void choose(TwInterpreter *interpreter, const Node *node, TwReference *result) {
+static void choose(TwInterpreter *interpreter, const TwBoundExpr *node, TwReference *result) {
   TwReference test, other;
   evaluate(interpreter, &node->args[0], &test);
   take_branch(interpreter, node, test.value.i, result);
@@ -385,7 +272,7 @@ static void choose(TwInterpreter *interpreter, const Node *node, TwReference *re
   tw_reference_unite(node->type, result, &other);
 }
 
-static void evaluate(TwInterpreter *interpreter, const Node *node, TwReference *result) {
+static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwReference *result) {
   if (node->is_plain || node->op == TW_OP_CONST) {
     *result = tw_reference_exact(node->type, evaluate_plain(node));
     return;
@@ -432,16 +319,17 @@ static bool get_element(TwInterpreter *interpreter, Element wanted, TwReference 
   return false;
 }
 
-static Source *prepare(TwInterpreter *interpreter, const TwTensor *tensor, bool skips_ranges) {
+static TwBoundTensor *prepare(TwInterpreter *interpreter, const TwTensor *tensor,
+                              bool skips_ranges) {
   if (interpreter->skips_ranges != skips_ranges)
     forget_all(interpreter);
   interpreter->skips_ranges = skips_ranges;
-  return g_hash_table_lookup(interpreter->sources, tensor);
+  return g_hash_table_lookup(interpreter->kernel.tensors, tensor);
 }
 
 bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int64_t offset,
                         TwReference *reference, GError **error) {
-  Source *source = prepare(interpreter, tensor, false);
+  TwBoundTensor *source = prepare(interpreter, tensor, false);
   g_return_val_if_fail(source && offset >= 0 && offset < source->count, false);
   if (!get_element(interpreter, (Element){source, offset}, reference, error))
     return false;
@@ -452,7 +340,7 @@ bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int6
 
 TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor,
                                 GError **error) {
-  Source *source = prepare(interpreter, tensor, true);
+  TwBoundTensor *source = prepare(interpreter, tensor, true);
   g_return_val_if_fail(source, NULL);
   g_autoptr(TwArray) array = tw_array_new(tensor->type, tensor->shape.count, source->shape, error);
   for (int64_t offset = 0; array && offset < array->count; offset++) {
@@ -466,8 +354,8 @@ TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tens
 
 double tw_interpreter_estimate_work(const TwInterpreter *interpreter) {
   double work = 0;
-  for (int i = 0; i < interpreter->stages.count; i++) {
-    const Source *source = interpreter->stages.at[i];
+  for (int i = 0; i < interpreter->kernel.stages.count; i++) {
+    const TwBoundTensor *source = interpreter->kernel.stages.at[i];
     work += (double)source->count * MAX(source->points, 1) * source->nodes;
   }
   return work;

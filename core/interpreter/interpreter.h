@@ -26,6 +26,6 @@ bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int6
 /* The values of a whole stage. */
 TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor, GError **error);
 
-/* Work is counted in nodes of expressions; about 100 million take a second. */
+/* Work is counted in nodes of expressions; 30 to 100 million take a second. */
 double tw_interpreter_estimate_work(const TwInterpreter *interpreter); /* for every stage, whole */
 int64_t tw_interpreter_count_work(const TwInterpreter *interpreter);   /* so far */

@@ -1,5 +1,6 @@
 core_sources += files(
   'array.c',
+  'bound.c',
   'interpreter.c',
   'memo.c',
   'npy.c',

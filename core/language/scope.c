@@ -1,14 +1,14 @@
 #include "core/language/scope.h"
 
-static const TwSymbol *find_before(const TwSymbol *first, const TwSymbol *end, const char *name) {
-  for (const TwSymbol *symbol = first; symbol != end; symbol = symbol->previous)
-    if (tw_token_is(symbol->name, name))
-      return symbol;
-  return NULL;
+static guint find_bucket(const char *name) {
+  return g_str_hash(name) % TW_SYMBOL_BUCKETS;
 }
 
 const TwSymbol *tw_scope_find(const TwScope *scope, const char *name) {
-  return find_before(scope->symbols, NULL, name);
+  const TwSymbol *symbol = scope->symbols ? scope->symbols->newest[find_bucket(name)] : NULL;
+  while (symbol && !g_str_equal(symbol->name->text, name))
+    symbol = symbol->next_in_bucket;
+  return symbol;
 }
 
 const TwDefinition *tw_scope_find_definition(const TwScope *scope, const char *name) {
@@ -40,11 +40,19 @@ const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name) {
 }
 
 bool tw_scope_add(TwScope *scope, TwSymbol symbol) {
-  const TwSymbol *taken = find_before(scope->symbols, scope->checker->globals, symbol.name->text);
-  if (taken)
+  const TwSymbol *taken = tw_scope_find(scope, symbol.name->text),
+                 *globals = scope->checker->globals;
+  if (taken && (!globals || taken->position > globals->position))
     return TW_REFUSE(scope, symbol.name, _("'%s' is already defined, on line %d."),
                      symbol.name->text, taken->name->where.line);
-  symbol.previous = scope->symbols;
-  scope->symbols = tw_clone(scope->checker->scratch, TwSymbol, &symbol);
+  TwSymbol *added = tw_clone(scope->checker->scratch, TwSymbol, &symbol);
+  added->previous = scope->symbols;
+  if (added->previous) {
+    added->position = added->previous->position + 1;
+    memcpy(added->newest, added->previous->newest, sizeof added->newest);
+  }
+  const TwSymbol **bucket = &added->newest[find_bucket(symbol.name->text)];
+  added->next_in_bucket = *bucket;
+  scope->symbols = *bucket = added;
   return true;
 }

@@ -12,6 +12,9 @@ typedef enum {
   TW_SYMBOL_NUMBER, /* a constant that is no table */
 } TwSymbolKind;
 
+enum { TW_SYMBOL_BUCKETS = 31 };
+
+/* Each also stands for all that was in force once it was added. */
 typedef struct TwSymbol TwSymbol;
 struct TwSymbol {
   TwSymbolKind kind;
@@ -22,6 +25,9 @@ struct TwSymbol {
   const TwNode *open;   /* for those numbers */
   const TwExpr *extent; /* axes */
   double magnitude;     /* sizes and axes: a bound on the value */
+  int position;
+  const TwSymbol *newest[TW_SYMBOL_BUCKETS]; /* by the hash of the name */
+  const TwSymbol *next_in_bucket;
 };
 
 /* Shared by all that one program holds. */

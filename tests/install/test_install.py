@@ -49,8 +49,9 @@ class Installed(unittest.TestCase):
 
     def test_desktop(self):
         self.require_editor()
-        self.assertEqual(run("desktop-file-validate", self.share / f"applications/{ID}.desktop"), "")
-        run("appstreamcli", "validate", "--no-net", "--override", "url-homepage-missing=info",
+        entry = self.share / f"applications/{ID}.desktop"
+        self.assertEqual(run("desktop-file-validate", entry), "")
+        run("appstreamcli", "validate", "--no-net",
             self.share / f"metainfo/{ID}.metainfo.xml")
         run("xmllint", "--noout", self.share / f"icons/hicolor/scalable/apps/{ID}.svg")
         run("xmllint", "--noout", "--relaxng",

@@ -1,0 +1,92 @@
+#include "core/interpreter/bound.h"
+
+typedef struct {
+  TwArena *arena;
+  const TwKernel *kernel;
+  TwBindings sizes;
+  const void *const *inputs;
+  TwBoundKernel *bound;
+  GError *error; /* the first */
+} Binder;
+
+static void resolve_variable(const Binder *binder, TwBoundTensor *source, const TwVar *var,
+                             TwBoundExpr *node) {
+  const TwStage *stage = source->stage;
+  for (int i = 0; i < stage->axes.count; i++)
+    if (stage->axes.at[i].var == var)
+      node->axis = &source->position[i];
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    if (stage->reduction_axes.at[i].var == var)
+      node->axis = &source->reduction_position[i];
+  if (node->axis)
+    return;
+  node->op = TW_OP_CONST;
+  for (int i = 0; i < binder->sizes.count; i++)
+    if (binder->sizes.at[i].var == var)
+      node->value.i = binder->sizes.at[i].value;
+  for (int i = 0; i < binder->kernel->inputs.count; i++)
+    if (binder->kernel->inputs.at[i].var == var)
+      node->value = tw_value_load(var->type, binder->inputs[i], 0);
+}
+
+static TwBoundTensor *add_source(Binder *binder, const TwTensor *tensor, const void *data) {
+  TwBoundTensor *source = tw_new(binder->arena, TwBoundTensor);
+  source->tensor = tensor;
+  source->data = data;
+  source->count = tw_tensor_measure(tensor, binder->sizes, source->shape,
+                                    binder->error ? NULL : &binder->error);
+  g_hash_table_insert(binder->bound->tensors, (void *)tensor, source);
+  return source;
+}
+
+static TwBoundExpr resolve(Binder *binder, TwBoundTensor *source, const TwExpr *expr, int level) {
+  TwBoundExpr node = {expr->op, expr->type, expr->op != TW_OP_LOAD && !tw_type_is_float(expr->type),
+                      expr->args.count, .where = expr->where};
+  source->nodes++;
+  source->levels = MAX(source->levels, level);
+  node.args = tw_new_array(binder->arena, TwBoundExpr, node.count);
+  for (int i = 0; i < node.count; i++) {
+    node.args[i] = resolve(binder, source, expr->args.at[i], level + 1);
+    node.is_plain &= node.args[i].is_plain;
+  }
+  if (expr->op == TW_OP_CONST)
+    node.value = expr->value;
+  if (expr->op == TW_OP_VAR)
+    resolve_variable(binder, source, expr->var, &node);
+  if (expr->op == TW_OP_LOAD) {
+    node.source = g_hash_table_lookup(binder->bound->tensors, expr->tensor);
+    if (!node.source)
+      node.source = add_source(binder, expr->tensor, expr->tensor->data);
+    node.source->is_read = true;
+  }
+  return node;
+}
+
+static void add_stage(Binder *binder, const TwStage *stage) {
+  TwBoundTensor *source = add_source(binder, stage->tensor, NULL);
+  source->stage = stage;
+  source->points = 1;
+  for (int i = 0; i < stage->reduction_axes.count; i++) {
+    tw_expr_evaluate(stage->reduction_axes.at[i].extent, binder->sizes,
+                     &source->reduction_shape[i]);
+    source->points *= (double)MAX(source->reduction_shape[i], 0);
+  }
+  source->value = resolve(binder, source, stage->value, 1);
+  tw_append(binder->arena, &binder->bound->stages, source);
+}
+
+bool tw_bind_kernel(TwArena *arena, const TwKernel *kernel, TwBindings sizes,
+                    const void *const *inputs, TwBoundKernel *bound, GError **error) {
+  Binder binder = {arena, kernel, sizes, inputs, .bound = bound};
+  bound->tensors =
+      tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor)
+      add_source(&binder, kernel->inputs.at[i].tensor, inputs[i]);
+  for (int i = 0; i < kernel->stages.count; i++)
+    add_stage(&binder, kernel->stages.at[i]);
+  if (!binder.error)
+    return true;
+  g_propagate_error(error, binder.error);
+  return false;
+}
