@@ -1,5 +1,6 @@
 #include "core/document/replay.h"
 
+#include "core/intrinsics/advice/advice.h"
 #include "core/language/parse.h"
 
 static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {
@@ -8,7 +9,7 @@ static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {
 
 static TwSchedule *apply_step(const TwSchedule *schedule, const char *text, const TwLocation *where,
                               GError **error) {
-  return tw_schedule_apply(schedule, text, where->line_text ? where : NULL, error);
+  return tw_schedule_apply_advised(schedule, text, where->line_text ? where : NULL, error);
 }
 
 /* `known` is what the step gave before, after the same schedule; or NULL. */
