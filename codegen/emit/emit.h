@@ -13,7 +13,8 @@
  * `void f(void *pointer)`. They run once in a call, for all the buffers in that memory.
  *
  * The callee of a TW_OP_EXTERN is declared from the types of its arguments, unless the C library or
- * a prelude has it. A function's attributes `prelude` and `link` act as those of an impl.
+ * a prelude has it. A function's attributes `c.prelude` and `c.link`, which only a
+ * pass can set, act as those of an impl.
  *
  * For x86 targets the functions carry a target attribute, so they need no flags. Compiling with
  * -DTW_PORTABLE leaves it out, for running through SIMDe. */

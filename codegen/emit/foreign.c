@@ -47,8 +47,8 @@ static bool claim_callee(const TwExpr *expr, void *data) {
 }
 
 void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
-  add_text(unit, tw_func_get_attr(func, "prelude"), true);
-  tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "link"));
+  add_text(unit, tw_func_get_attr(func, "c.prelude"), true);
+  tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "c.link"));
   tw_stmt_visit(func->body, &(TwVisitor){.enter_stmt = collect_from_stmt, .data = unit});
   tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = claim_callee, .data = unit});
 }

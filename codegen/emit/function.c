@@ -292,7 +292,7 @@ static void describe(const Entry *entry, TwWriter *out) {
   for (int i = 0; i < func->attrs.count; i++) {
     const TwAttr *attr = &func->attrs.at[i];
     const char *quote = attr->is_text ? "\"" : "";
-    if (!g_str_equal(attr->name, "prelude") && !g_str_equal(attr->name, "link"))
+    if (!g_str_equal(attr->name, "c.prelude") && !g_str_equal(attr->name, "c.link"))
       g_string_append_printf(text, "\n  attr %s = %s%s%s", attr->name, quote, attr->value, quote);
   }
   tw_write_gap(out);

@@ -3,7 +3,7 @@
  *   float hw_load(const float *address);
  *   void hw_store(float *address, float value);
  *
- * It defines the two as plain accesses; with `link=/path/to/file.c`, that file defines them. */
+ * Here a prelude defines the two as plain accesses. The attribute `c.link` could name a file. */
 #include <tilewright.h>
 
 static const TwNode *replace(const TwNode *node, TwPassContext *context, void *prefix) {
@@ -22,18 +22,16 @@ static const TwFunction *access_calls(const TwFunction *function, const TwModule
   (void)module;
   const char *option = tw_pass_get_option(context, "prefix");
   const char *prefix = option ? option : "hw";
-  const TwNode *body =
-      tw_node_rewrite(context, tw_function_get_body(function), NULL, replace, (void *)prefix);
+  const TwNode *old = tw_function_get_body(function);
+  const TwNode *body = tw_node_rewrite(context, old, NULL, replace, (void *)prefix);
+  if (tw_node_equal(old, body))
+    return function;
   function = tw_function_with_body(context, function, body);
-
-  const char *link = tw_pass_get_option(context, "link");
-  if (link)
-    return tw_function_with_attr(context, function, "link", link);
   g_autofree char *prelude =
       g_strdup_printf("#define %s_load(address) (*(address))\n"
                       "#define %s_store(address, value) (*(address) = (value))",
                       prefix, prefix);
-  return tw_function_with_attr(context, function, "prelude", prelude);
+  return tw_function_with_attr(context, function, "c.prelude", prelude);
 }
 
 bool tw_plugin_init(TwRegistry *registry, GError **error) {
@@ -42,7 +40,7 @@ bool tw_plugin_init(TwRegistry *registry, GError **error) {
       .run = access_calls,
       .summary = "Replaces loads and stores of f32 with calls.",
       .after = "select_intrinsics",
-      .options = "prefix=hw link=FILE",
+      .options = "prefix=hw",
   };
   return tw_register_pass(registry, &info, error);
 }

@@ -68,7 +68,7 @@ bool tw_function_equal(const TwFunction *a, const TwFunction *b);
 
 const TwFunction *tw_function_with_body(TwPassContext *context, const TwFunction *function,
                                         const TwNode *body);
-/* The attributes `prelude` and `link` supply C text and a file for external calls. */
+/* The attributes `c.prelude` and `c.link` supply C text and a file for external calls. */
 const TwFunction *tw_function_with_attr(TwPassContext *context, const TwFunction *function,
                                         const char *name, const char *value);
 /* A note is shown to the user with the IR. */
