@@ -13,7 +13,8 @@ typedef enum {
   TW_ROLE_UPDATE,  /* buffer = reducer(buffer, value), in this order */
   TW_ROLE_COPY,    /* buffer = other buffer: a cache read, a pack or a write-back */
   TW_ROLE_RELOAD,  /* a copy that brings a partial result back into a write cache */
-  TW_ROLE_FILL,    /* buffer = 0, in the margin of a padded buffer */
+  TW_ROLE_FILL,    /* buffer = 0, in the margin of a padded buffer; it has no claim */
+  TW_ROLE_PREFETCH,
 } TwRole;
 
 /* Links the canvas, the IR and the C. Passes keep it. */

@@ -1,1 +1,19 @@
-core_sources += files()
+core_sources += files(
+  'axes.c',
+  'buffers.c',
+  'inlining.c',
+  'lower.c',
+  'nest.c',
+  'packing.c',
+  'padding.c',
+  'plan.c',
+  'prefetch.c',
+  'ranges.c',
+  'reads.c',
+  'regions.c',
+  'rules.c',
+  'sites.c',
+  'sliding.c',
+  'statements.c',
+  'written.c',
+)

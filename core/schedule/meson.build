@@ -1,1 +1,12 @@
-core_sources += files()
+core_sources += files(
+  'calls.c',
+  'loops.c',
+  'memory.c',
+  'outline.c',
+  'places.c',
+  'rfactor.c',
+  'schedule.c',
+  'step.c',
+  'table.c',
+  'words.c',
+)

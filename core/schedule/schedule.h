@@ -3,13 +3,15 @@
 #pragma once
 
 #include "core/ir/stmt.h"
+#include "core/lowering/stage_kind.h"
 #include "core/schedule/step.h"
 
 typedef struct TwSchedule TwSchedule;
 
 /* The schedule of no steps. */
 TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error);
-/* Returns a new schedule, or a refusal with its place and fixes. `where` may be NULL. */
+/* Returns a new schedule, or a refusal with its place and fixes. `where` may be NULL. Finding the
+ * fixes takes time, so pass no `error` only to ask whether a step is legal. */
 TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, const TwLocation *where,
                               GError **error);
 /* Applies each line of `lines`, as found in a TwFix. */
@@ -34,13 +36,6 @@ const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index);
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule);
 /* The nest with `replace_load` and `replace_store` applied, from which the passes start. */
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule);
-
-typedef enum {
-  TW_STAGE_COMPUTED,   /* a stage of the kernel, or one made by rfactor */
-  TW_STAGE_CACHE_READ, /* copies `source` */
-  TW_STAGE_PACK,       /* copies `source` */
-  TW_STAGE_WRITE_BACK, /* the cache of the stage `source` */
-} TwStageKind;
 
 typedef struct {
   const char *name;

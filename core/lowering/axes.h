@@ -1,0 +1,65 @@
+/* The arithmetic of splits and fuses: what each axis of a stage is in terms of its loops, and the
+ * conditions under which the loops take each point of the axes. Every loop counts from 0. */
+#pragma once
+
+#include "core/analysis/interval.h"
+#include "core/lowering/plan.h"
+
+typedef TW_LIST(TwInterval) TwIntervals;
+
+/* scale * loop < room */
+typedef struct {
+  int64_t scale;
+  const TwExpr *room;
+  bool is_edge; /* it comes from the end of the axis, not from that of a tile */
+} TwLimit;
+typedef TW_LIST(TwLimit) TwLimits;
+
+/* A loop that the stage has or had. */
+typedef struct {
+  const TwVar *var;
+  const TwExpr *value;
+  TwLimits limits;
+  bool is_gone;  /* it was split or fused */
+  bool overruns; /* a padded tile takes it past the edge */
+} TwAxisPart;
+
+typedef struct {
+  const TwRelation *relation;
+  const TwExpr *stride;     /* whole = stride * outer + inner */
+  const TwExpr *last_start; /* shifted tails: where the last tile starts */
+  TwTail tail;              /* the one in force */
+} TwCut;
+
+typedef struct {
+  TwArena *arena;
+  const TwPlanStage *stage;
+  TW_LIST(TwAxisPart) parts;
+  TW_LIST(TwCut) cuts;
+  TwExprs guards;        /* conditions besides the limits of the loops */
+  TwExprs padding;       /* where one is false, the element is padding */
+  TwExprs point_padding; /* likewise for the points of a reduction */
+  TwExprs peels;
+} TwAxisTree;
+
+typedef struct {
+  const TwPlanStage *stage;
+  const TwExpr *const *extents; /* one for each root; NULL leaves out a root and its relations */
+  const bool *may_pad;          /* for each relation, or NULL for none */
+  int last_step;                /* later relations are left out */
+} TwAxisRequest;
+
+/* `facts` hold just outside the stage. Refuses expressions beyond TW_MAX_INDEX_NODES. */
+TwAxisTree *tw_axis_tree_new(TwFacts *facts, const TwAxisRequest *request, GError **error);
+/* Renames a loop. */
+void tw_axis_tree_replace(TwAxisTree *tree, const TwVar *var, const TwExpr *value);
+/* NULL if the stage never had the loop. */
+const TwAxisPart *tw_axis_tree_find(const TwAxisTree *tree, const TwVar *var);
+/* The limits of all remaining loops as conditions, and the guards. */
+TwExprs tw_axis_tree_list_conditions(const TwAxisTree *tree);
+/* The extent of a part, by those of its limits that use none of `avoided`; NULL if none does. */
+const TwExpr *tw_axis_part_get_extent(TwArena *arena, const TwAxisPart *part, TwVars avoided);
+
+bool tw_expr_uses_any(const TwExpr *expr, TwVars vars);
+/* Counts the nodes of its tree, and stops soon after `most`. */
+int tw_expr_count_nodes(const TwExpr *expr, int most);

@@ -1,0 +1,186 @@
+/* tail=pad: a tile runs whole if all that it touches past the edge is the margin of a scratch
+ * buffer. Otherwise it is guarded. */
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/lowering/lowering.h"
+
+#include <math.h>
+
+typedef struct {
+  TwLowering *lowering;
+  const TwNode *node;
+  const TwRelation *relation;
+  int axis;
+  const TwVar *root;
+  const TwSite *tile;      /* the outermost loop inside the tile */
+  const TwSite *irregular; /* the innermost loop that comes from a fuse or from parts */
+} Tile;
+
+/* A buffer must cover whole tiles, and its margin must follow from plain splits. */
+static bool is_well_placed(const Tile *tile, const TwSite *place) {
+  return !tw_site_is_within(place, tile->tile) &&
+         (!tile->irregular || tw_site_is_within(place, tile->irregular));
+}
+
+static bool writes_scratch(const Tile *tile) {
+  const TwNode *node = tile->node;
+  for (int i = 0; i < node->epilogues.count; i++)
+    if (tw_site_is_within(node->epilogues.at[i]->place, tile->tile))
+      return false;
+  if (node->caches.count > 0)
+    return is_well_placed(tile, node->caches.at[node->caches.count - 1]->place);
+  return !tw_node_is_output(node) && node->store == node->place && !node->host &&
+         is_well_placed(tile, node->place);
+}
+
+static const TwNode *find_source(const TwNode *node, const TwTensor *tensor) {
+  const TwRead *read = node->reads.at;
+  while (read->tensor != tensor)
+    read++;
+  return read->source;
+}
+
+static bool reads_scratch(const Tile *tile, const TwExpr *load) {
+  const TwNode *source = find_source(tile->node, load->tensor);
+  if (!source || tw_node_is_output(source) || source->host || source == tile->node->host ||
+      source->store != source->place || !is_well_placed(tile, source->place))
+    return false;
+  if (source->stage->kind == TW_STAGE_PACK)
+    return source->stage->step > tile->relation->step;
+  for (int i = 0; i < load->args.count; i++) {
+    const TwExpr *index = load->args.at[i];
+    int64_t factor = 0;
+    const TwExpr *rest = NULL;
+    if (tw_expr_uses_var(index, tile->root) &&
+        (!tw_is_about_indices(index) ||
+         !tw_linear_isolate(tile->lowering->arena, index, tile->root, &factor, &rest) ||
+         factor < 0))
+      return false;
+  }
+  return true;
+}
+
+/* Past the edge, a test on the axis could let through a load that no real element makes. */
+static bool can_overrun(const Tile *tile, const TwExpr *expr) {
+  if (!tw_expr_uses_var(expr, tile->root))
+    return true;
+  bool is_lazy = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
+  for (int i = 0; i < expr->args.count; i++)
+    if (!can_overrun(tile, expr->args.at[i]) ||
+        (is_lazy && i > 0 && tw_expr_list_loads(tile->lowering->arena, expr->args.at[i]).count > 0))
+      return false;
+  return expr->op != TW_OP_LOAD || reads_scratch(tile, expr);
+}
+
+static bool reads_only_margin(const Tile *tile, const TwExpr *load) {
+  TwArena *arena = tile->lowering->arena;
+  if (!tw_expr_uses_var(load, tile->root))
+    return false;
+  if (find_source(tile->node, load->tensor)->stage->kind == TW_STAGE_PACK)
+    return true;
+  for (int i = 0; i < load->args.count; i++) {
+    const TwExpr *at_edge =
+        tw_expr_replace(arena, load->args.at[i], tile->root, tile->node->extents.at[tile->axis]);
+    if (at_edge != load->args.at[i] && tw_is_about_sizes(tile->lowering, at_edge) &&
+        tw_facts_prove_le(tile->lowering->facts, load->tensor->shape.at[i], at_edge))
+      return true;
+  }
+  return false;
+}
+
+static bool is_finite_constant(const TwExpr *expr) {
+  return expr->op == TW_OP_CONST && isfinite(expr->value.f);
+}
+
+static bool is_zero_past_edge(const Tile *tile, const TwExpr *expr) {
+  const TwExpr *const *args = expr->args.at;
+  switch (expr->op) {
+  case TW_OP_LOAD: return reads_only_margin(tile, expr);
+  case TW_OP_CAST:
+  case TW_OP_NEG:
+  case TW_OP_ABS: return is_zero_past_edge(tile, args[0]);
+  case TW_OP_ADD:
+  case TW_OP_SUB: return is_zero_past_edge(tile, args[0]) && is_zero_past_edge(tile, args[1]);
+  case TW_OP_MUL: {
+    bool zeros[] = {is_zero_past_edge(tile, args[0]), is_zero_past_edge(tile, args[1])};
+    /* Zero times a float from the data could be zero times infinity. */
+    if (!tw_type_is_float(expr->type))
+      return zeros[0] || zeros[1];
+    return (zeros[0] && (zeros[1] || is_finite_constant(args[1]))) ||
+           (zeros[1] && is_finite_constant(args[0]));
+  }
+  default: return false;
+  }
+}
+
+static bool may_pad(TwLowering *lowering, const TwNode *node, const TwRelation *relation) {
+  const TwPlanStage *stage = node->stage;
+  TwLoopSet irregular = 0;
+  for (int i = 0; i < stage->relations.count; i++)
+    if (stage->relations.at[i].kind != TW_RELATION_SPLIT)
+      irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
+  TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
+  if (stage->kind != TW_STAGE_COMPUTED || inner & irregular || node->conditions.count > 0)
+    return false;
+  Tile tile = {lowering, node, relation, .tile = node->sites[tw_loop_set_outermost(inner)]};
+  tile.irregular = irregular ? node->sites[tw_loop_set_innermost(irregular)] : NULL;
+  while (!(tw_plan_stage_find_heirs(stage, stage->roots.at[tile.axis]) & inner))
+    tile.axis++;
+  tile.root = stage->roots.at[tile.axis];
+  if (tile.tile->members.count > 1 || !can_overrun(&tile, node->value))
+    return false;
+  if (!relation->is_reduction)
+    return writes_scratch(&tile);
+  return stage->definition->reducer == TW_OP_ADD && is_zero_past_edge(&tile, node->value);
+}
+
+const bool *tw_choose_padding(TwLowering *lowering, const TwNode *node) {
+  TwRelations relations = node->stage->relations;
+  bool *choices = tw_new_array(lowering->arena, bool, relations.count);
+  for (int i = 0; i < relations.count; i++)
+    choices[i] = relations.at[i].tail == TW_TAIL_PAD && may_pad(lowering, node, &relations.at[i]);
+  return choices;
+}
+
+static bool overruns(const TwNode *reader, const TwExpr *index) {
+  for (int i = 0; i < reader->stage->roots.count; i++) {
+    const TwVar *root = reader->stage->roots.at[i];
+    if (tw_axis_tree_find(reader->axes, root)->overruns && tw_expr_uses_var(index, root))
+      return true;
+  }
+  return false;
+}
+
+static bool widen_for_read(TwLowering *lowering, TwNode *node, const TwRead *read) {
+  TwExprs loads = tw_read_list_loads(lowering->arena, read);
+  for (int i = 0; i < loads.count; i++) {
+    for (int j = 0; j < node->margin_ends.count; j++) {
+      if (!overruns(read->reader, loads.at[i]->args.at[j]))
+        continue;
+      const TwExpr *index = tw_node_express(lowering, read->reader, loads.at[i]->args.at[j]);
+      const TwExpr *high =
+          tw_bound_inside(lowering, index, tw_node_get_body(read->reader), node->place, true);
+      if (!high)
+        return tw_refuse(lowering,
+                         _("the padded tiles of %s read %s at an index that has no simple bound; "
+                           "use tail=guard"),
+                         read->reader->stage->name, node->stage->name);
+      const TwExpr **end = &node->margin_ends.at[j];
+      *end = *end ? tw_max(lowering->arena, *end, high) : high;
+    }
+  }
+  return true;
+}
+
+bool tw_find_margins(TwLowering *lowering, TwNode *node) {
+  TwArena *arena = lowering->arena;
+  int rank = node->stored_box.count;
+  node->margin_ends = (TwExprs){.at = tw_new_array(arena, const TwExpr *, rank), .count = rank};
+  for (int i = 0; node->stage->kind != TW_STAGE_PACK && i < node->readers.count; i++) {
+    const TwAxisTree *axes = node->readers.at[i].reader->axes;
+    if (axes->padding.count + axes->point_padding.count > 0 &&
+        !widen_for_read(lowering, node, &node->readers.at[i]))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,113 @@
+/* What the steps have declared: for each stage its loops, marks and places. Steps change a plan;
+ * lowering derives all else from it, and judges it.
+ *
+ * A loop is known by its variable. A place is a loop's variable, or NULL for the root. */
+#pragma once
+
+#include "core/intrinsics/tensorize.h"
+#include "core/lowering/stage_kind.h"
+
+typedef struct {
+  const TwVar *var;
+  bool is_reduction;
+  TwLoopMark mark;
+  int step; /* the one that made it */
+} TwPlanLoop;
+typedef TW_LIST(TwPlanLoop) TwPlanLoops;
+
+typedef enum { TW_RELATION_SPLIT, TW_RELATION_PARTS, TW_RELATION_FUSE } TwRelationKind;
+
+/* A split makes `outer` and `inner` from `whole`; a fuse makes `whole` from them. */
+typedef struct {
+  TwRelationKind kind;
+  const TwVar *whole;
+  const TwVar *outer;
+  const TwVar *inner;
+  int64_t factor; /* or the number of parts */
+  TwTail tail;
+  bool is_reduction;
+  int step;
+} TwRelation;
+typedef TW_LIST(TwRelation) TwRelations;
+
+typedef struct {
+  const TwVar *loop; /* NULL if the stage is not tensorized */
+  const TwIntrinsic *intrinsic;
+  TwOperandChoices choices;
+  int step;
+} TwTensorization;
+
+typedef struct {
+  const char *name;
+  TwStageKind kind;
+  const TwTensor *tensor;    /* what it computes, or holds a copy of */
+  const TwStage *definition; /* computed stages */
+  int step;
+  TwVars roots; /* its loops before any step: the spatial ones, then those of a reduction */
+  int spatial_count;
+  TwRelations relations;
+  TwPlanLoops loops;
+  bool is_scheduled; /* a step has changed its loops */
+  bool is_inlined;
+  bool is_epilogue;   /* compute_after: it follows the stage that owns `place` */
+  const TwVar *place; /* for a write-back, NULL is around all loops of its stage */
+  bool has_store_place;
+  const TwVar *store_place;
+  const TwVar *shared_loop; /* compute_with: this loop of its own is also `partner_loop` */
+  const TwVar *partner_loop;
+  TwInts storage_order; /* the tensor's dimensions, outermost first; empty for their own order */
+  const TwMemory *memory;
+  TwVars layout; /* packs: the reading loop that each root stands for */
+  TwTensorization tensorization;
+} TwPlanStage;
+
+typedef struct {
+  const char *buffer;
+  const TwVar *place;
+  int64_t distance;
+  int step;
+} TwPrefetch;
+
+typedef struct TwPlan TwPlan;
+struct TwPlan {
+  TwArena *arena;
+  const TwKernel *kernel;
+  TW_LIST(TwPlanStage) stages;
+  TwExprs assumptions; /* the kernel's, then the sizes that passes fix */
+  TwFactorings factorings;
+  TW_LIST(TwPrefetch) prefetches;
+  TwReplacements replacements;
+};
+
+/* A bit for each loop of a stage, from the outermost. */
+typedef guint64 TwLoopSet;
+
+TwPlan *tw_plan_new(TwArena *arena, const TwKernel *kernel);
+/* A copy whose stages may be changed. Their lists are still shared: copy one before writing to it.
+ */
+TwPlan *tw_plan_copy(TwArena *arena, const TwPlan *plan);
+
+/* Gives the stage a new axis, and a loop over it inside its others. */
+const TwVar *tw_plan_add_root(TwArena *arena, TwPlanStage *stage, const char *name,
+                              bool is_reduction);
+/* The stage with a loop for each axis of its definition, and nothing else. */
+TwPlanStage tw_plan_stage_from_definition(TwArena *arena, const TwStage *definition, int step);
+
+TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name);
+/* The stage that computes `tensor`, or NULL. */
+TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor);
+TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
+/* "Stage.loop" or "root", in `arena`. */
+const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place);
+
+/* The position of a loop, or -1. */
+int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop);
+/* The position of its outermost reduction loop, or the number of its loops. */
+int tw_plan_stage_find_reduction(const TwPlanStage *stage);
+/* The loops that run over `var`, a loop that the stage has or had. */
+TwLoopSet tw_plan_stage_find_heirs(const TwPlanStage *stage, const TwVar *var);
+/* The loops inside the one at `level`, which may be -1. */
+TwLoopSet tw_loops_inside(int level);
+/* -1 if it is empty. */
+int tw_loop_set_outermost(TwLoopSet set);
+int tw_loop_set_innermost(TwLoopSet set);

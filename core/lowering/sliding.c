@@ -1,0 +1,261 @@
+/* Sliding windows. Between the store place and the compute place, an iteration reuses what the one
+ * before it left, and the storage folds to the size of the window. */
+#include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
+#include "core/ir/walk.h"
+#include "core/lowering/lowering.h"
+
+typedef struct {
+  TwLowering *lowering;
+  TwNode *node;
+  TwSites loops; /* from inside the store place down to the compute place */
+  TwIntervals box;
+} Window;
+
+/* An earlier iteration: the values that it gave some loops. */
+typedef struct {
+  TwVars vars;
+  TwExprs values;
+} Earlier;
+
+enum { REUSES_NOTHING = -1, REUSES_ALL = -2 };
+
+static const TwExpr *recall(const Window *window, Earlier earlier, const TwExpr *expr) {
+  return tw_expr_substitute(window->lowering->arena, expr, earlier.vars, earlier.values);
+}
+
+static bool depends_on(TwInterval interval, const TwVar *var) {
+  return tw_expr_uses_var(interval.low, var) || tw_expr_uses_var(interval.high, var);
+}
+
+/* One step back in loop `index`. The loops inside it that move `dimension` are at their ends. */
+static Earlier step_back(const Window *window, int index, int dimension) {
+  TwArena *arena = window->lowering->arena;
+  Earlier earlier = {0};
+  for (int i = index; i < window->loops.count; i++) {
+    const TwFor *loop = &window->loops.at[i]->loop;
+    if (i > index && (dimension < 0 || !tw_expr_uses_var(window->box.at[dimension].low, loop->var)))
+      continue;
+    const TwExpr *next = i == index ? tw_var(arena, loop->var) : recall(window, earlier, loop->end);
+    tw_append(arena, &earlier.values,
+              tw_simplify(window->lowering->facts, tw_offset(arena, next, -1)));
+    tw_append(arena, &earlier.vars, loop->var);
+  }
+  return earlier;
+}
+
+static bool has_run(const Window *window, int index, Earlier earlier) {
+  TwArena *arena = window->lowering->arena;
+  for (int i = index; i < window->loops.count; i++) {
+    const TwSite *site = window->loops.at[i];
+    const TwExpr *var = tw_var(arena, site->loop.var);
+    const TwExpr *in_range = tw_and(arena, tw_binary(arena, TW_OP_LE, site->loop.begin, var),
+                                    tw_binary(arena, TW_OP_LT, var, site->loop.end));
+    const TwExpr *runs = tw_and(arena, tw_and(arena, site->gate, in_range), site->guards);
+    const TwExpr *ran = recall(window, earlier, runs);
+    if (ran != runs && !tw_facts_prove(window->lowering->facts, ran))
+      return false;
+  }
+  return true;
+}
+
+/* Whether the earlier box holds the present one, but for the high end of `dimension`. */
+static bool covers(const Window *window, Earlier earlier, int dimension) {
+  TwFacts *facts = window->lowering->facts;
+  for (int i = 0; i < window->box.count; i++) {
+    TwInterval now = window->box.at[i];
+    if (!tw_facts_prove_le(facts, recall(window, earlier, now.low), now.low) ||
+        (i != dimension && !tw_facts_prove_le(facts, now.high, recall(window, earlier, now.high))))
+      return false;
+  }
+  return true;
+}
+
+static const TwExpr *is_later(const Window *window, int index) {
+  TwArena *arena = window->lowering->arena;
+  const TwFor *loop = &window->loops.at[index]->loop;
+  return tw_binary(arena, TW_OP_GT, tw_var(arena, loop->var), loop->begin);
+}
+
+static void assume_later(const Window *window, int index) {
+  tw_enter_site(window->lowering, window->node->place);
+  tw_facts_assume(window->lowering->facts, is_later(window, index));
+}
+
+/* The dimension along which loop `index` slides the window. */
+static int find_slide(const Window *window, int index) {
+  TwFacts *facts = window->lowering->facts;
+  assume_later(window, index);
+  int moved = REUSES_ALL;
+  for (int i = 0; i < window->box.count; i++)
+    if (depends_on(window->box.at[i], window->loops.at[index]->loop.var))
+      moved = moved == REUSES_ALL ? i : REUSES_NOTHING;
+  if (moved == REUSES_NOTHING)
+    return moved;
+  Earlier earlier = step_back(window, index, moved);
+  if (moved >= 0) {
+    TwInterval now = window->box.at[moved];
+    const TwExpr *after = tw_offset(window->lowering->arena, recall(window, earlier, now.high), 1);
+    if (tw_facts_prove_le(facts, after, now.low))
+      return REUSES_NOTHING;
+  }
+  return has_run(window, index, earlier) && covers(window, earlier, moved) ? moved : REUSES_NOTHING;
+}
+
+/* The box over all iterations inside `outer`. */
+static TwIntervals sweep_box(const Window *window, TwSite *outer) {
+  TwLowering *lowering = window->lowering;
+  TwArena *arena = lowering->arena;
+  TwIntervals box = {0};
+  for (int i = 0; i < window->box.count; i++) {
+    const TwExpr *low =
+        tw_bound_inside(lowering, window->box.at[i].low, window->node->place, outer, false);
+    const TwExpr *high =
+        tw_bound_inside(lowering, window->box.at[i].high, window->node->place, outer, true);
+    const TwExpr *zero = tw_int(arena, 0);
+    const TwExpr *last = tw_offset(arena, window->node->stage->tensor->shape.at[i], -1);
+    tw_enter_site(lowering, outer);
+    low = low ? tw_simplify(lowering->facts, tw_max(arena, low, zero)) : zero;
+    high = high ? tw_simplify(lowering->facts, tw_min(arena, high, last)) : last;
+    tw_append(arena, &box, (TwInterval){low, high});
+  }
+  return box;
+}
+
+static bool are_iterations_apart(const Window *window, TwSite *site, TwIntervals box) {
+  TwArena *arena = window->lowering->arena;
+  TwFacts *facts = window->lowering->facts;
+  const TwVar *var = site->loop.var;
+  const TwVar *other = tw_var_new(arena, var->name, TW_INDEX);
+  tw_enter_site(window->lowering, site);
+  tw_facts_enter_loop(facts, other, site->loop.begin, tw_var(arena, var));
+  for (int i = 0; i < box.count; i++) {
+    const TwExpr *low = tw_expr_replace(arena, box.at[i].low, var, tw_var(arena, other));
+    const TwExpr *high = tw_expr_replace(arena, box.at[i].high, var, tw_var(arena, other));
+    if (tw_facts_prove_le(facts, tw_offset(arena, high, 1), box.at[i].low) ||
+        tw_facts_prove_le(facts, tw_offset(arena, box.at[i].high, 1), low))
+      return true;
+  }
+  return false;
+}
+
+/* An element that iterations 0 and 1 both compute at the sample sizes, or NULL. */
+static const char *find_shared_element(const Window *window, const TwSite *site, TwIntervals box) {
+  TwArena *arena = window->lowering->arena;
+  TwBindings bindings = window->lowering->plan->kernel->samples;
+  for (const TwSite *around = site; around->parent; around = around->parent)
+    tw_append(arena, &bindings, (TwBinding){around->loop.var, 0});
+  int64_t *iteration = &bindings.at[window->lowering->plan->kernel->samples.count].value;
+  TwStrings indices = {0};
+  for (int i = 0; i < box.count; i++) {
+    int64_t low[2];
+    int64_t high[2];
+    for (*iteration = 0; *iteration < 2; ++*iteration)
+      if (!tw_expr_evaluate(box.at[i].low, bindings, &low[*iteration]) ||
+          !tw_expr_evaluate(box.at[i].high, bindings, &high[*iteration]))
+        return NULL;
+    if (MAX(low[0], low[1]) > MIN(high[0], high[1]))
+      return NULL;
+    tw_append(arena, &indices, tw_arena_printf(arena, "%" G_GINT64_FORMAT, MAX(low[0], low[1])));
+  }
+  g_autofree char *joined = tw_join_names(indices, G_MAXINT);
+  return tw_arena_printf(arena, "%s[%s]", window->node->stage->name, joined);
+}
+
+static bool check_threads(const Window *window, TwSite *site) {
+  TwLowering *lowering = window->lowering;
+  TwIntervals box = sweep_box(window, site);
+  if (are_iterations_apart(window, site, box))
+    return true;
+  const char *name = window->node->stage->name;
+  const char *loop = tw_site_describe(lowering, site);
+  const char *store = tw_site_describe(lowering, window->node->store);
+  const char *element = find_shared_element(window, site, box);
+  if (element)
+    tw_refuse(lowering,
+              _("%s is stored at %s, outside the parallel loop %s, whose iterations 0 and 1 would "
+                "both write %s; store it inside that loop, so that each thread has its own"),
+              name, store, loop, element);
+  else
+    tw_refuse(lowering,
+              _("%s is stored at %s, outside the parallel loop %s, whose iterations may write the "
+                "same elements; store it inside that loop, so that each thread has its own"),
+              name, store, loop);
+  tw_offer(lowering, _("Give each thread its own"), "store_at %s %s", name, loop);
+  return false;
+}
+
+/* Folds the dimension that the outermost sliding loops move, if their windows only go forwards. */
+static void fold(const Window *window, const int *slides) {
+  TwLowering *lowering = window->lowering;
+  int first = 0;
+  while (first < window->loops.count && slides[first] == REUSES_NOTHING)
+    first++;
+  bool reuses = first < window->loops.count;
+  /* With nothing to reuse, no more need be kept than one visit computes. */
+  TwSite *outside = reuses ? window->loops.at[first]->parent : window->node->place;
+  window->node->stored_box = sweep_box(window, outside);
+  int dimension = reuses ? slides[first] : REUSES_NOTHING;
+  if (dimension < 0)
+    return;
+  int last = first;
+  while (last + 1 < window->loops.count && slides[last + 1] == dimension)
+    last++;
+  TwInterval span = sweep_box(window, window->loops.at[last]).at[dimension];
+  int64_t extent = 0;
+  if (!tw_facts_upper_bound(lowering->facts, tw_measure_interval(lowering, span), &extent) ||
+      extent > G_MAXINT32)
+    return;
+  for (int i = first; i <= last; i++) {
+    assume_later(window, i);
+    const TwExpr *before = recall(window, step_back(window, i, dimension), span.low);
+    if (!tw_facts_prove_le(lowering->facts, before, span.low))
+      return;
+  }
+  window->node->buffer.folded_dimension = dimension;
+  window->node->buffer.fold = extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
+}
+
+/* Where loop `index` is past its first iteration, only what lies beyond the last window is new. */
+static const TwExpr *skip_reused(const Window *window, int index, int dimension,
+                                 const TwExpr *start) {
+  TwArena *arena = window->lowering->arena;
+  TwFacts *facts = window->lowering->facts;
+  TwInterval now = window->box.at[dimension];
+  const TwFor *loop = &window->loops.at[index]->loop;
+  assume_later(window, index);
+  const TwExpr *high = recall(window, step_back(window, index, dimension), now.high);
+  const TwExpr *later = tw_simplify(facts, tw_max(arena, tw_offset(arena, high, 1), now.low));
+  return tw_select(arena, is_later(window, index), later,
+                   tw_expr_replace(arena, start, loop->var, loop->begin));
+}
+
+bool tw_slide_window(TwLowering *lowering, TwNode *node, TwIntervals *box) {
+  TwArena *arena = lowering->arena;
+  Window window = {lowering, node, tw_site_list_path(arena, node->place, node->store), *box};
+  int first = 0;
+  for (int i = 0; i < window.loops.count; i++) {
+    if (window.loops.at[i]->loop.mark != TW_LOOP_PARALLEL)
+      continue;
+    if (!check_threads(&window, window.loops.at[i]))
+      return false;
+    first = i + 1;
+  }
+  int *slides = tw_new_array(arena, int, window.loops.count);
+  *box = tw_list_copy(arena, *box);
+  for (int i = first; i < window.loops.count; i++) {
+    int dimension = slides[i] = find_slide(&window, i);
+    if (dimension == REUSES_ALL)
+      tw_append(arena, &node->entry_tests, tw_negate(arena, is_later(&window, i)));
+    else if (dimension >= 0)
+      box->at[dimension].low = skip_reused(&window, i, dimension, box->at[dimension].low);
+  }
+  if (first == 0)
+    fold(&window, slides);
+  else
+    node->stored_box = sweep_box(&window, node->store);
+  tw_enter_site(lowering, node->place);
+  for (int i = 0; i < box->count; i++)
+    box->at[i].low = tw_simplify(lowering->facts, box->at[i].low);
+  return true;
+}

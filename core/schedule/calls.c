@@ -1,0 +1,79 @@
+/* The steps that bring in intrinsics and passes. */
+#include "core/analysis/linear.h"
+#include "core/schedule/effects.h"
+
+static const TwIntrinsic *find_intrinsic(const TwStep *step, GError **error) {
+  const TwWord *name = &step->words.at[2];
+  const TwIntrinsic *intrinsic = tw_program_find_intrinsic(step->program, name->text, error);
+  tw_error_locate(error, &name->where);
+  return intrinsic;
+}
+
+bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop loop;
+  TwTensorization wanted = {.step = step->number};
+  if (!tw_step_check_shape(step, "_ with _", 0, NULL, error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error) ||
+      !(wanted.intrinsic = find_intrinsic(step, error)))
+    return false;
+  wanted.loop = loop.var;
+  for (int i = 0; i < step->options.count; i++)
+    tw_append(plan->arena, &wanted.choices,
+              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
+  loop.stage->tensorization = wanted;
+  loop.stage->is_scheduled = true;
+  return true;
+}
+
+static bool replace_access(TwPlan *plan, const TwStep *step, bool is_store, GError **error) {
+  TwReplacement replacement = {.is_store = is_store, .step = step->number};
+  if (!tw_step_check_shape(step, "_ with _", 0, "", error) ||
+      !tw_word_find_tensor(plan, &step->words.at[0], error) ||
+      !(replacement.intrinsic = find_intrinsic(step, error)))
+    return false;
+  replacement.tensor = step->words.at[0].text;
+  tw_append(plan->arena, &plan->replacements, replacement);
+  return true;
+}
+
+bool tw_apply_replace_load(TwPlan *plan, const TwStep *step, GError **error) {
+  return replace_access(plan, step, false, error);
+}
+
+bool tw_apply_replace_store(TwPlan *plan, const TwStep *step, GError **error) {
+  return replace_access(plan, step, true, error);
+}
+
+/* Later steps may rely on a fixed size, to vectorize a whole axis for one. */
+static bool fix_size(TwPlan *plan, const TwVar *size, const TwWord *value, GError **error) {
+  TwArena *arena = plan->arena;
+  TwValue fixed;
+  if (!tw_value_parse(TW_I64, value->text, &fixed) || fixed.i < 0)
+    return tw_fail(error, TW_ERROR_INPUT, &value->where,
+                   _("the size %s must be a whole number, 0 or more, not %s"), size->name,
+                   value->text);
+  const TwExpr *is_fixed = tw_binary(arena, TW_OP_EQ, tw_var(arena, size), tw_int(arena, fixed.i));
+  g_autoptr(TwFacts) facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions);
+  if (tw_facts_prove(facts, tw_negate(arena, is_fixed)))
+    return tw_fail(error, TW_ERROR_REFUSED, &value->where,
+                   _("%s = %s breaks an assumption of the kernel, or an earlier specialize"),
+                   size->name, value->text);
+  tw_append(arena, &plan->assumptions, is_fixed);
+  return true;
+}
+
+/* The pass manager judges the name and the options, since a plugin may bring the pass. */
+bool tw_apply_pass(TwPlan *plan, const TwStep *step, GError **error) {
+  if (!tw_step_check_shape(step, "_", 0, NULL, error))
+    return false;
+  if (!g_str_equal(step->words.at[0].text, "specialize") ||
+      g_strcmp0(tw_step_get_option(step, "enabled"), "false") == 0)
+    return true;
+  for (int i = 0; i < plan->kernel->sizes.count; i++) {
+    const TwVar *size = plan->kernel->sizes.at[i];
+    const TwWord *value = tw_step_find_option(step, size->name);
+    if (value && !fix_size(plan, size, value, error))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,270 @@
+/* The steps that reshape and mark the loops of one stage. */
+#include "core/base/limits.h"
+#include "core/schedule/effects.h"
+
+static void edit_loops(TwPlan *plan, TwPlanStage *stage) {
+  stage->loops = tw_list_copy(plan->arena, stage->loops);
+  stage->is_scheduled = true;
+}
+
+static void move_reference(const TwVar **reference, const TwVar *from, const TwVar *to) {
+  if (*reference == from)
+    *reference = to;
+}
+
+static void move_placements(TwPlan *plan, const TwVar *from, const TwVar *to) {
+  for (int i = 0; i < plan->stages.count; i++) {
+    TwPlanStage *stage = &plan->stages.at[i];
+    move_reference(&stage->place, from, to);
+    move_reference(&stage->store_place, from, to);
+    move_reference(&stage->shared_loop, from, to);
+    move_reference(&stage->partner_loop, from, to);
+    move_reference(&stage->tensorization.loop, from, to);
+  }
+  plan->prefetches = tw_list_copy(plan->arena, plan->prefetches);
+  for (int i = 0; i < plan->prefetches.count; i++)
+    move_reference(&plan->prefetches.at[i].place, from, to);
+}
+
+/* Puts `count` loops in the stead of those from `level` up to `end`. */
+static void splice_loops(TwArena *arena, TwPlanStage *stage, int level, int end,
+                         const TwPlanLoop *loops, int count) {
+  TwPlanLoops result = {0};
+  for (int i = 0; i < stage->loops.count; i++) {
+    for (int j = 0; i == level && j < count; j++)
+      tw_append(arena, &result, loops[j]);
+    if (i < level || i >= end)
+      tw_append(arena, &result, stage->loops.at[i]);
+  }
+  stage->loops = result;
+  stage->is_scheduled = true;
+}
+
+/* A new loop may take the name of one that it replaces. */
+static bool check_new_loops(const TwPlanStage *stage, TwWords names, GError **error) {
+  if (stage->loops.count > TW_MAX_LOOPS_PER_STAGE ||
+      stage->relations.count > TW_MAX_SPLITS_PER_STAGE)
+    return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                   _("%s would pass the limit of %d loops, or that of %d splits and fuses"),
+                   stage->name, TW_MAX_LOOPS_PER_STAGE, TW_MAX_SPLITS_PER_STAGE);
+  for (int i = names.count - 1; i >= 0; i--) {
+    int uses = 0;
+    for (int j = 0; j < stage->loops.count; j++)
+      uses += g_str_equal(stage->loops.at[j].var->name, names.at[i].text);
+    if (uses > 1)
+      return tw_fail(error, TW_ERROR_REFUSED, &names.at[i].where,
+                     _("%s already has a loop %s; choose another name"), stage->name,
+                     names.at[i].text);
+    if (!tw_word_check_name(&names.at[i], error))
+      return false;
+  }
+  return true;
+}
+
+static bool read_tail(const TwStep *step, TwTail *tail, GError **error) {
+  static const char *const names[] = {[TW_TAIL_GUARD] = "guard",
+                                      [TW_TAIL_PEEL] = "peel",
+                                      [TW_TAIL_SHIFT] = "shift",
+                                      [TW_TAIL_PAD] = "pad"};
+  const TwWord *word = tw_step_find_option(step, "tail");
+  for (*tail = TW_TAIL_GUARD; *tail <= TW_TAIL_PAD; ++*tail)
+    if (!word || g_str_equal(word->text, names[*tail]))
+      return true;
+  return tw_fail(error, TW_ERROR_INPUT, &word->where,
+                 _("a tail is guard, peel, shift or pad, not %s"), word->text);
+}
+
+/* `relation` has its kind, factor, tail and step. Threads stay outside; other marks go inside. */
+static const TwRelation *split(TwPlan *plan, TwPlanStage *stage, const TwVar *whole,
+                               TwRelation relation, const TwWord *outer, const TwWord *inner) {
+  int level = tw_plan_stage_find_level(stage, whole);
+  TwPlanLoop old = stage->loops.at[level];
+  relation.whole = whole;
+  relation.outer = tw_var_new(plan->arena, outer->text, TW_INDEX);
+  relation.inner = tw_var_new(plan->arena, inner->text, TW_INDEX);
+  relation.is_reduction = old.is_reduction;
+  TwPlanLoop halves[] = {{relation.outer, old.is_reduction, .step = relation.step},
+                         {relation.inner, old.is_reduction, .step = relation.step}};
+  halves[old.mark != TW_LOOP_PARALLEL].mark = old.mark;
+  splice_loops(plan->arena, stage, level, level + 1, halves, 2);
+  tw_append(plan->arena, &stage->relations, relation);
+  move_placements(plan, whole, relation.inner);
+  return &stage->relations.at[stage->relations.count - 1];
+}
+
+bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error) {
+  const TwWord *parts = tw_step_find_option(step, "parts");
+  TwRelation relation = {parts ? TW_RELATION_PARTS : TW_RELATION_SPLIT, .step = step->number};
+  TwNamedLoop loop;
+  if (!tw_step_check_shape(step, parts ? "_" : "_ _", 2, "parts tail", error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error) ||
+      !tw_word_read_count(parts ? parts : &step->words.at[1], &relation.factor, error) ||
+      !read_tail(step, &relation.tail, error))
+    return false;
+  split(plan, loop.stage, loop.var, relation, &step->names.at[0], &step->names.at[1]);
+  return check_new_loops(loop.stage, step->names, error);
+}
+
+static void reorder(TwPlan *plan, TwPlanStage *stage, TwVars order) {
+  TwPlanStage old = *stage;
+  edit_loops(plan, stage);
+  for (int level = 0, next = 0; level < old.loops.count; level++)
+    for (int i = 0; i < order.count; i++)
+      if (order.at[i] == old.loops.at[level].var)
+        stage->loops.at[level] = old.loops.at[tw_plan_stage_find_level(&old, order.at[next++])];
+}
+
+static bool find_two_loops(const TwPlan *plan, const TwStep *step, TwNamedLoop *first,
+                           TwNamedLoop *second, GError **error) {
+  if (!tw_word_find_loop(plan, NULL, &step->words.at[0], first, error) ||
+      !tw_word_find_loop(plan, first->stage, &step->words.at[1], second, error))
+    return false;
+  return first->var != second->var || tw_fail(error, TW_ERROR_REFUSED, &step->words.at[1].where,
+                                              _("%s needs two different loops"), step->kind->name);
+}
+
+bool tw_apply_tile(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop loops[2];
+  TwRelation relation = {TW_RELATION_SPLIT, .step = step->number};
+  if (!tw_step_check_shape(step, "_ _ _ _", 4, "tail", error) ||
+      !find_two_loops(plan, step, &loops[0], &loops[1], error) ||
+      !read_tail(step, &relation.tail, error))
+    return false;
+  const TwVar *order[4];
+  for (int i = 0; i < 2; i++) {
+    if (!tw_word_read_count(&step->words.at[2 + i], &relation.factor, error))
+      return false;
+    const TwRelation *made = split(plan, loops[i].stage, loops[i].var, relation, &step->names.at[i],
+                                   &step->names.at[2 + i]);
+    order[i] = made->outer;
+    order[2 + i] = made->inner;
+  }
+  reorder(plan, loops[0].stage, (TwVars){.at = order, .count = 4});
+  return check_new_loops(loops[0].stage, step->names, error);
+}
+
+static bool check_adjacent(TwPlan *plan, const TwNamedLoop *outer, const TwNamedLoop *inner,
+                           GError **error) {
+  const TwPlanStage *stage = outer->stage;
+  if (inner->level == outer->level + 1)
+    return true;
+  tw_fail(error, TW_ERROR_REFUSED, NULL,
+          _("to be fused, %s.%s must be right inside %s.%s; reorder them first"), stage->name,
+          inner->var->name, stage->name, outer->var->name);
+  g_autoptr(GString) fix = g_string_new(NULL);
+  g_string_printf(fix, "reorder %s", stage->name);
+  for (int i = 0; i < stage->loops.count; i++) {
+    if (i != inner->level)
+      g_string_append_printf(fix, " %s", stage->loops.at[i].var->name);
+    if (i == outer->level)
+      g_string_append_printf(fix, " %s", inner->var->name);
+  }
+  tw_error_add_fix(error, _("Bring them together"), fix->str);
+  return false;
+}
+
+static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const TwNamedLoop *inner,
+                                 GError **error) {
+  const char *owner = outer->stage->name;
+  const char *placed = NULL;
+  const char *verb = NULL;
+  for (int i = 0; i < plan->prefetches.count; i++)
+    if (plan->prefetches.at[i].place == outer->var)
+      placed = plan->prefetches.at[i].buffer;
+  for (int i = 0; i < plan->stages.count; i++) {
+    const TwPlanStage *stage = &plan->stages.at[i];
+    if (stage->place == outer->var || stage->store_place == outer->var ||
+        stage->shared_loop == outer->var || stage->partner_loop == outer->var ||
+        stage->tensorization.loop == outer->var) {
+      placed = stage->name;
+      verb = stage->place != outer->var ? "store_at"
+             : stage->is_epilogue       ? "compute_after"
+                                        : "compute_at";
+    }
+  }
+  if (!placed)
+    return true;
+  tw_fail(error, TW_ERROR_REFUSED, NULL,
+          _("%s is placed at %s.%s, which the fused loop would not have; move it first"), placed,
+          owner, outer->var->name);
+  if (verb)
+    tw_error_add_fix(
+        error, _("Move it to the inner loop"),
+        tw_arena_printf(plan->arena, "%s %s %s.%s", verb, placed, owner, inner->var->name));
+  return false;
+}
+
+bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop outer;
+  TwNamedLoop inner;
+  if (!tw_step_check_shape(step, "_ _", 1, "", error) ||
+      !find_two_loops(plan, step, &outer, &inner, error))
+    return false;
+  TwPlanStage *stage = outer.stage;
+  TwPlanLoop a = stage->loops.at[outer.level];
+  TwPlanLoop b = stage->loops.at[inner.level];
+  if (a.is_reduction != b.is_reduction)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s.%s is a reduction loop and %s.%s is not; only loops of one kind fuse"),
+                   stage->name, (a.is_reduction ? a : b).var->name, stage->name,
+                   (a.is_reduction ? b : a).var->name);
+  if (a.mark && b.mark && a.mark != b.mark)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s.%s and %s.%s have different marks, and one loop can keep only one; fuse "
+                     "them before marking"),
+                   stage->name, a.var->name, stage->name, b.var->name);
+  if (!check_adjacent(plan, &outer, &inner, error) ||
+      !check_nothing_placed(plan, &outer, &inner, error))
+    return false;
+  TwPlanLoop fused = {tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX), a.is_reduction,
+                      a.mark ? a.mark : b.mark, step->number};
+  splice_loops(plan->arena, stage, outer.level, inner.level + 1, &fused, 1);
+  tw_append(plan->arena, &stage->relations,
+            (TwRelation){TW_RELATION_FUSE, fused.var, a.var, b.var, .is_reduction = a.is_reduction,
+                         .step = step->number});
+  move_placements(plan, b.var, fused.var);
+  return check_new_loops(stage, step->names, error);
+}
+
+bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  if (!tw_step_check_shape(step, "_ _ …", 0, "", error) ||
+      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)))
+    return false;
+  TwVars order = {0};
+  TwLoopSet named = 0;
+  for (int i = 1; i < step->words.count; i++) {
+    TwNamedLoop loop;
+    if (!tw_word_find_loop(plan, stage, &step->words.at[i], &loop, error))
+      return false;
+    if (named >> loop.level & 1)
+      return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[i].where, _("%s is named twice"),
+                     loop.var->name);
+    named |= (TwLoopSet)1 << loop.level;
+    tw_append(plan->arena, &order, loop.var);
+  }
+  reorder(plan, stage, order);
+  return true;
+}
+
+static bool apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error) {
+  TwNamedLoop loop;
+  if (!tw_step_check_shape(step, "_", 0, "", error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error))
+    return false;
+  edit_loops(plan, loop.stage);
+  loop.stage->loops.at[loop.level].mark = mark;
+  return true;
+}
+
+bool tw_apply_vectorize(TwPlan *plan, const TwStep *step, GError **error) {
+  return apply_mark(plan, step, TW_LOOP_VECTOR, error);
+}
+
+bool tw_apply_unroll(TwPlan *plan, const TwStep *step, GError **error) {
+  return apply_mark(plan, step, TW_LOOP_UNROLLED, error);
+}
+
+bool tw_apply_parallel(TwPlan *plan, const TwStep *step, GError **error) {
+  return apply_mark(plan, step, TW_LOOP_PARALLEL, error);
+}

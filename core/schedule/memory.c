@@ -1,0 +1,153 @@
+/* The steps about buffers: caches, packs, layout and prefetching. */
+#include "core/base/limits.h"
+#include "core/lowering/lower.h"
+#include "core/schedule/effects.h"
+
+/* Reads `X at PLACE -> NAME [scope=]` into a stage that has no loops yet. */
+static bool read_cache(TwPlan *plan, const TwStep *step, TwPlanStage *cache, GError **error) {
+  if (!tw_step_check_shape(step, "_ at _", 1, "scope", error) ||
+      !(cache->tensor = tw_word_find_tensor(plan, &step->words.at[0], error)) ||
+      !tw_word_find_place(plan, &step->words.at[2], &cache->place, error) ||
+      !tw_word_check_new_stage(plan, &step->names.at[0], error))
+    return false;
+  cache->name = step->names.at[0].text;
+  cache->step = step->number;
+  const TwWord *scope = tw_step_find_option(step, "scope");
+  if (!scope || g_str_equal(scope->text, "global"))
+    return true;
+  cache->memory = tw_program_find_memory(step->program, scope->text, error);
+  tw_error_locate(error, &scope->where);
+  return cache->memory;
+}
+
+bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage cache = {.kind = TW_STAGE_WRITE_BACK};
+  const TwPlanStage *host = NULL;
+  if (!read_cache(plan, step, &cache, error) ||
+      !(host = tw_word_find_stage(plan, &step->words.at[0], error)))
+    return false;
+  if (!host->definition)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is already a copy; a write cache is for a stage that computes"),
+                   host->name);
+  if (host->is_inlined)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s is inlined, so it writes nothing"),
+                   host->name);
+  if (cache.place == host->place) {
+    cache.place = NULL;
+  } else if (tw_plan_stage_find_level(host, cache.place) < 0) {
+    g_autofree char *loops =
+        tw_join_names(tw_plan_stage_list_loops(plan->arena, host), TW_MAX_LOOPS_PER_STAGE);
+    return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[2].where,
+                   _("the write cache of %s goes where %s is computed, which is %s, or in one of "
+                     "its own loops: %s"),
+                   host->name, host->name, tw_plan_name_place(plan->arena, plan, host->place),
+                   loops);
+  }
+  for (int i = 0; i < host->spatial_count; i++)
+    tw_plan_add_root(plan->arena, &cache, host->roots.at[i]->name, false);
+  tw_append(plan->arena, &plan->stages, cache);
+  return true;
+}
+
+bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage cache = {.kind = TW_STAGE_CACHE_READ};
+  if (!read_cache(plan, step, &cache, error))
+    return false;
+  const TwPlanStage *source = tw_plan_find_stage(plan, step->words.at[0].text);
+  if (source && (source->kind == TW_STAGE_PACK || source->kind == TW_STAGE_WRITE_BACK))
+    return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[0].where,
+                   _("%s is a pack or a write cache, which cannot be copied again; copy %s, the "
+                     "inner copy first"),
+                   source->name, source->tensor->name);
+  for (int i = 0; i < cache.tensor->shape.count; i++)
+    tw_plan_add_root(plan->arena, &cache, tw_arena_printf(plan->arena, "d%d", i), false);
+  tw_append(plan->arena, &plan->stages, cache);
+  return true;
+}
+
+bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
+  if (!tw_apply_cache_read(plan, step, error))
+    return false;
+  TwPlanStage *pack = &plan->stages.at[plan->stages.count - 1];
+  TwVars layout;
+  if (!tw_lower_layout(plan, pack, &layout, error))
+    return false;
+  if (layout.count > TW_MAX_LOOPS_PER_STAGE)
+    return tw_fail(error, TW_ERROR_LIMIT, NULL, _("%s would have more than the limit of %d loops"),
+                   pack->name, TW_MAX_LOOPS_PER_STAGE);
+  *pack = (TwPlanStage){pack->name,         TW_STAGE_PACK,        pack->tensor,
+                        .step = pack->step, .place = pack->place, .memory = pack->memory,
+                        .layout = layout};
+  for (int i = 0; i < layout.count; i++)
+    tw_plan_add_root(plan->arena, pack,
+                     tw_plan_stage_choose_name(plan->arena, pack, layout.at[i]->name), false);
+  return true;
+}
+
+static int find_axis(const TwPlan *plan, const TwPlanStage *stage, const TwWord *word,
+                     GError **error) {
+  TwStrings names = {0};
+  for (int i = 0; i < stage->spatial_count; i++) {
+    if (g_str_equal(stage->roots.at[i]->name, word->text))
+      return i;
+    tw_append(plan->arena, &names, stage->roots.at[i]->name);
+  }
+  g_autofree char *hint = tw_suggest_names(word->text, names);
+  tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s has no dimension %s.%s"), stage->name,
+          word->text, hint);
+  return -1;
+}
+
+bool tw_apply_reorder_storage(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  if (!tw_step_check_shape(step, "_ _ …", 0, "", error) ||
+      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)))
+    return false;
+  if (stage->is_inlined)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is inlined, so it is not stored; place it with compute_at first"),
+                   stage->name);
+  if (stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is an output, whose layout belongs to the caller; reorder the storage of "
+                     "a cache_write instead"),
+                   stage->name);
+  TwInts named = {0};
+  bool *is_named = tw_new_array(plan->arena, bool, stage->spatial_count);
+  for (int i = 1; i < step->words.count; i++) {
+    int axis = find_axis(plan, stage, &step->words.at[i], error);
+    if (axis < 0)
+      return false;
+    if (is_named[axis])
+      return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[i].where, _("%s is named twice"),
+                     step->words.at[i].text);
+    is_named[axis] = true;
+    tw_append(plan->arena, &named, axis);
+  }
+  TwInts order = {0};
+  for (int i = 0, next = 0; i < stage->spatial_count; i++) {
+    int axis = stage->storage_order.count ? stage->storage_order.at[i] : i;
+    tw_append(plan->arena, &order, is_named[axis] ? named.at[next++] : axis);
+  }
+  stage->storage_order = order;
+  return true;
+}
+
+bool tw_apply_prefetch(TwPlan *plan, const TwStep *step, GError **error) {
+  const TwWord *distance = tw_step_find_option(step, "distance");
+  TwPrefetch prefetch = {.distance = 1, .step = step->number};
+  TwNamedLoop loop;
+  if (!tw_step_check_shape(step, "_ at _", 0, "distance", error) ||
+      !tw_word_find_tensor(plan, &step->words.at[0], error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[2], &loop, error) ||
+      (distance && !g_str_equal(distance->text, "0") &&
+       !tw_word_read_count(distance, &prefetch.distance, error)))
+    return false;
+  if (distance && g_str_equal(distance->text, "0"))
+    prefetch.distance = 0;
+  prefetch.buffer = step->words.at[0].text;
+  prefetch.place = loop.var;
+  tw_append(plan->arena, &plan->prefetches, prefetch);
+  return true;
+}

@@ -1,0 +1,166 @@
+/* The steps that say where a stage is computed and stored. */
+#include "core/ir/walk.h"
+#include "core/schedule/effects.h"
+
+static TwPlanStage *find_movable_stage(const TwPlan *plan, const TwWord *word, GError **error) {
+  TwPlanStage *stage = tw_word_find_stage(plan, word, error);
+  if (!stage || stage->kind != TW_STAGE_WRITE_BACK)
+    return stage;
+  tw_fail(error, TW_ERROR_REFUSED, &word->where,
+          _("%s is the write cache of %s, and stays where step %d put it; change that step"),
+          stage->name, stage->tensor->name, stage->step);
+  return NULL;
+}
+
+static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **error) {
+  for (int i = 0; i < plan->stages.count; i++) {
+    const TwPlanStage *reader = &plan->stages.at[i];
+    TwExprs loads = reader->definition ? tw_expr_list_loads(plan->arena, reader->definition->value)
+                                       : (TwExprs){0};
+    for (int j = 0; j < loads.count && reader->loops.count > 0; j++) {
+      if (loads.at[j]->tensor != stage->tensor)
+        continue;
+      const char *place =
+          tw_plan_name_place(plan->arena, plan, reader->loops.at[reader->loops.count - 1].var);
+      tw_error_add_fix(error,
+                       tw_arena_printf(plan->arena, _("Compute %s at %s"), stage->name, place),
+                       tw_arena_printf(plan->arena, "compute_at %s %s", stage->name, place));
+      return;
+    }
+  }
+}
+
+static bool is_shared(const TwPlan *plan, const TwPlanStage *stage) {
+  for (int i = 0; i < plan->stages.count; i++)
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= 0)
+      return true;
+  return stage->shared_loop;
+}
+
+static bool has_prefetch(const TwPlan *plan, const TwPlanStage *stage) {
+  for (int i = 0; i < plan->prefetches.count; i++)
+    if (tw_plan_stage_find_level(stage, plan->prefetches.at[i].place) >= 0)
+      return true;
+  return false;
+}
+
+bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  if (!tw_step_check_shape(step, "_", 0, "", error) ||
+      !(stage = find_movable_stage(plan, &step->words.at[0], error)))
+    return false;
+  if (stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is an output, so it must be stored and cannot be inlined"), stage->name);
+  if (stage->roots.count > stage->spatial_count) {
+    tw_fail(error, TW_ERROR_REFUSED, NULL,
+            _("%s is a reduction, which needs loops of its own and cannot be inlined; compute_at "
+              "its reader's innermost loop has the same effect"),
+            stage->name);
+    offer_places(plan, stage, error);
+    return false;
+  }
+  if (is_shared(plan, stage) || has_prefetch(plan, stage) || stage->tensorization.loop)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("an earlier compute_with, prefetch or tensorize uses the loops of %s, so it "
+                     "cannot be inlined"),
+                   stage->name);
+  stage->is_inlined = true;
+  stage->is_epilogue = stage->has_store_place = false;
+  stage->place = stage->store_place = NULL;
+  return true;
+}
+
+/* Stages that share loops move together. */
+static void move_stage(TwPlan *plan, TwPlanStage *stage, const TwVar *place) {
+  if (!stage || stage->place == place)
+    return;
+  stage->place = place;
+  move_stage(plan, tw_plan_find_owner(plan, stage->partner_loop), place);
+  for (int i = 0; i < plan->stages.count; i++)
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= 0)
+      move_stage(plan, &plan->stages.at[i], place);
+}
+
+bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  const TwVar *place = NULL;
+  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
+      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
+      !tw_word_find_place(plan, &step->words.at[1], &place, error))
+    return false;
+  stage->is_inlined = stage->is_epilogue = false;
+  move_stage(plan, stage, place);
+  return true;
+}
+
+bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop own;
+  TwNamedLoop partner;
+  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[0], &own, error) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[1], &partner, error))
+    return false;
+  if (own.stage == partner.stage)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL, _("compute_with needs loops of two stages"));
+  /* Each stage follows at most one other, so a third joins from the side that is free. */
+  const TwPlanStage *followed = tw_plan_find_owner(plan, own.stage->partner_loop);
+  if ((followed && followed != partner.stage) ||
+      tw_plan_find_owner(plan, partner.stage->partner_loop) == own.stage) {
+    TwNamedLoop other = own;
+    own = partner;
+    partner = other;
+  }
+  followed = tw_plan_find_owner(plan, own.stage->partner_loop);
+  if (followed && followed != partner.stage)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s and %s each share loops with a stage already; name one that does not, or "
+                     "that was named second"),
+                   own.stage->name, partner.stage->name);
+  own.stage->shared_loop = own.var;
+  own.stage->partner_loop = partner.var;
+  return true;
+}
+
+bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  TwNamedLoop loop;
+  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
+      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
+      !tw_word_find_loop(plan, NULL, &step->words.at[1], &loop, error))
+    return false;
+  if (!stage->definition || !loop.stage->definition)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is a copy, and compute_after is for stages that compute"),
+                   (stage->definition ? loop.stage : stage)->name);
+  if (stage->roots.count > stage->spatial_count)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is a reduction, so it cannot run element by element after %s; place %s "
+                     "inside one of its loops with compute_at instead"),
+                   stage->name, loop.stage->name, loop.stage->name);
+  stage->is_inlined = false;
+  stage->is_epilogue = true;
+  stage->place = loop.var;
+  return true;
+}
+
+bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = NULL;
+  const TwVar *place = NULL;
+  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
+      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
+      !tw_word_find_place(plan, &step->words.at[1], &place, error))
+    return false;
+  if (stage->is_inlined)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is inlined, so it is not stored; place it with compute_at first"),
+                   stage->name);
+  if (stage->kind == TW_STAGE_PACK)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s is laid out anew at each visit, so there is nothing to keep; use "
+                     "cache_read for a sliding window"),
+                   stage->name);
+  stage->has_store_place = true;
+  stage->store_place = place;
+  return true;
+}

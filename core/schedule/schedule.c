@@ -1,0 +1,193 @@
+#include "core/schedule/schedule.h"
+
+#include "core/base/limits.h"
+#include "core/schedule/outline.h"
+#include "core/schedule/words.h"
+
+/* It lives in its own arena, which keeps that of its parent. */
+struct TwSchedule {
+  TwArena *arena;
+  const TwProgram *program;
+  const TwSchedule *parent;
+  TW_LIST(const TwStep *) steps;
+  const TwPlan *plan;
+  const TwFunc *nest;
+  const TwFunc *func;
+  TwStageInfos stages;
+};
+
+TwSchedule *tw_schedule_ref(const TwSchedule *schedule) {
+  tw_arena_ref(schedule->arena);
+  return (TwSchedule *)schedule;
+}
+
+void tw_schedule_unref(TwSchedule *schedule) {
+  tw_arena_unref(schedule->arena);
+}
+
+static TwSchedule *judge(TwSchedule draft, GError **error) {
+  TwLowered lowered;
+  if (!tw_lower(draft.arena, draft.plan, &lowered, error))
+    return NULL;
+  draft.func = draft.nest = lowered.nest;
+  if (draft.plan->replacements.count > 0 &&
+      !(draft.func = tw_replace_accesses(draft.nest, draft.plan->replacements, error)))
+    return NULL;
+  draft.stages = tw_outline_stages(draft.arena, draft.plan, &lowered);
+  return tw_schedule_ref(tw_clone(draft.arena, TwSchedule, &draft));
+}
+
+TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  tw_arena_keep(arena, program->arena);
+  TwSchedule *schedule =
+      judge((TwSchedule){arena, program, .plan = tw_plan_new(arena, kernel)}, error);
+  tw_error_locate(error, &kernel->where);
+  return schedule;
+}
+
+static const TwLocation *copy_location(TwArena *arena, const TwLocation *where) {
+  TwLocation *copy = where ? tw_clone(arena, TwLocation, where) : NULL;
+  if (copy && copy->file)
+    copy->file = tw_arena_strdup(arena, copy->file);
+  if (copy && copy->line_text)
+    copy->line_text = tw_arena_strdup(arena, copy->line_text);
+  return copy;
+}
+
+/* Its refusal has fixes that are not yet tried. */
+static TwSchedule *add_step(const TwSchedule *schedule, const char *line, const TwLocation *where,
+                            GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStep *step = tw_step_parse(arena, line, copy_location(arena, where), error);
+  if (!step)
+    return NULL;
+  step->program = schedule->program;
+  step->number = schedule->steps.count + 1;
+  if (step->number > TW_MAX_STEPS) {
+    tw_fail(error, TW_ERROR_LIMIT, &step->where, _("a schedule has a limit of %d steps"),
+            TW_MAX_STEPS);
+    return NULL;
+  }
+  TwPlan *plan = tw_plan_copy(arena, schedule->plan);
+  TwSchedule draft = {arena, schedule->program, schedule, schedule->steps, .plan = plan};
+  tw_append(arena, &draft.steps, step);
+  TwSchedule *result = step->kind->apply(plan, step, error) ? judge(draft, error) : NULL;
+  tw_error_locate(error, &step->where);
+  return result;
+}
+
+typedef TwSchedule *(*Apply)(const TwSchedule *, const char *, const TwLocation *, GError **);
+
+static TwSchedule *add_lines(const TwSchedule *schedule, const char *text, Apply apply,
+                             GError **error) {
+  g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+  TwSchedule *result = tw_schedule_ref(schedule);
+  for (int i = 0; result && lines[i]; i++) {
+    if (!*g_strstrip(lines[i]) || *lines[i] == '#')
+      continue;
+    g_autoptr(TwSchedule) before = result;
+    result = apply(before, lines[i], NULL, error);
+  }
+  return result;
+}
+
+/* Keeps the fixes that apply. Where one makes way for the refused step, that step follows it. */
+static void try_fixes(const TwSchedule *schedule, const char *line, GError **error) {
+  for (int count = tw_error_count_fixes(*error); count > 0; count--) {
+    const TwFix *fix = tw_error_get_fix(*error, 0);
+    g_autofree char *label = g_strdup(fix->label);
+    g_autofree char *steps = g_strjoinv("\n", fix->steps);
+    tw_error_remove_fix(error, 0);
+    g_autoptr(TwSchedule) fixed = add_lines(schedule, steps, add_step, NULL);
+    g_autoptr(TwSchedule) followed = fixed ? add_step(fixed, line, NULL, NULL) : NULL;
+    g_autofree char *all = followed ? g_strjoin("\n", steps, line, NULL) : NULL;
+    if (fixed)
+      tw_error_add_fix(error, label, all ? all : steps);
+  }
+}
+
+TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, const TwLocation *where,
+                              GError **error) {
+  TwSchedule *result = add_step(schedule, line, where, error);
+  if (!result && error)
+    try_fixes(schedule, line, error);
+  return result;
+}
+
+TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines, GError **error) {
+  return add_lines(schedule, lines, tw_schedule_apply, error);
+}
+
+TwSchedule *tw_schedule_new_from_steps(const TwProgram *program, const TwKernel *kernel,
+                                       TwStepLines steps, GError **error) {
+  TwSchedule *result = tw_schedule_new(program, kernel, error);
+  for (int i = 0; result && i < steps.count; i++) {
+    g_autoptr(TwSchedule) before = result;
+    const TwLocation *where = &steps.at[i].where;
+    result = tw_schedule_apply(before, steps.at[i].text, where->line ? where : NULL, error);
+  }
+  return result;
+}
+
+const TwProgram *tw_schedule_get_program(const TwSchedule *schedule) {
+  return schedule->program;
+}
+
+const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule) {
+  return schedule->plan->kernel;
+}
+
+const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule) {
+  return schedule->parent;
+}
+
+int tw_schedule_count_steps(const TwSchedule *schedule) {
+  return schedule->steps.count;
+}
+
+const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index) {
+  return schedule->steps.at[index];
+}
+
+const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule) {
+  return schedule->nest;
+}
+
+const TwFunc *tw_schedule_get_func(const TwSchedule *schedule) {
+  return schedule->func;
+}
+
+TwStageInfos tw_schedule_get_stages(const TwSchedule *schedule) {
+  return schedule->stages;
+}
+
+const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char *name) {
+  const TwPlanStage *stage = tw_plan_find_stage(schedule->plan, name);
+  return stage ? &schedule->stages.at[stage - schedule->plan->stages.at] : NULL;
+}
+
+char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wanted) {
+  char *name = g_strdup(wanted);
+  for (int number = 2; tw_plan_has_name(schedule->plan, name); number++) {
+    g_free(name);
+    name = g_strdup_printf("%s%d", wanted, number);
+  }
+  return name;
+}
+
+char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
+                                  const char *wanted) {
+  const TwPlanStage *found = tw_plan_find_stage(schedule->plan, stage);
+  if (!found)
+    return g_strdup(wanted);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwPlanStage all = {.loops = tw_list_copy(arena, found->loops)};
+  for (int i = 0; i < found->relations.count; i++) {
+    const TwRelation *relation = &found->relations.at[i];
+    tw_append(arena, &all.loops, (TwPlanLoop){.var = relation->whole});
+    tw_append(arena, &all.loops, (TwPlanLoop){.var = relation->outer});
+    tw_append(arena, &all.loops, (TwPlanLoop){.var = relation->inner});
+  }
+  return g_strdup(tw_plan_stage_choose_name(arena, &all, wanted));
+}

@@ -1,0 +1,217 @@
+#include "core/schedule/words.h"
+
+#include "core/base/limits.h"
+#include "core/language/lexer.h"
+#include "core/language/limits.h"
+
+static bool check_options(const TwStep *step, const char *options, GError **error) {
+  g_auto(GStrv) keys = g_strsplit(options, " ", -1);
+  for (int i = 0; i < step->options.count; i++) {
+    const TwWord *key = &step->options.at[i].key;
+    if (!g_strv_contains((const char *const *)keys, key->text))
+      return tw_fail(error, TW_ERROR_INPUT, &key->where, _("%s has no option %s. Write it as: %s"),
+                     step->kind->name, key->text, step->kind->syntax);
+  }
+  return true;
+}
+
+bool tw_step_check_shape(const TwStep *step, const char *pattern, int name_count,
+                         const char *options, GError **error) {
+  g_auto(GStrv) items = g_strsplit(pattern, " ", -1);
+  const TwLocation *fault = step->names.count == name_count ? NULL : &step->where;
+  int i = 0;
+  for (; items[i] && !g_str_equal(items[i], "…") && !fault; i++) {
+    if (i == step->words.count)
+      fault = &step->where;
+    else if (!g_str_equal(items[i], "_") && !g_str_equal(items[i], step->words.at[i].text))
+      fault = &step->words.at[i].where;
+  }
+  if (!fault && !items[i] && i < step->words.count)
+    fault = &step->words.at[i].where;
+  if (fault)
+    return tw_fail(error, TW_ERROR_INPUT, fault, _("write the step as: %s"), step->kind->syntax);
+  return !options || check_options(step, options, error);
+}
+
+const TwWord *tw_step_find_option(const TwStep *step, const char *key) {
+  for (int i = 0; i < step->options.count; i++)
+    if (g_str_equal(step->options.at[i].key.text, key))
+      return &step->options.at[i].value;
+  return NULL;
+}
+
+static TwStrings list_stages(const TwPlan *plan) {
+  TwStrings names = {0};
+  for (int i = 0; i < plan->stages.count; i++)
+    tw_append(plan->arena, &names, plan->stages.at[i].name);
+  return names;
+}
+
+/* Its inputs and constants. */
+static TwTensors list_given_tensors(TwArena *arena, const TwKernel *kernel) {
+  TwTensors tensors = tw_list_copy(arena, kernel->constants);
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor)
+      tw_append(arena, &tensors, kernel->inputs.at[i].tensor);
+  return tensors;
+}
+
+static const TwTensor *find_given_tensor(const TwKernel *kernel, const char *name) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwTensors tensors = list_given_tensors(arena, kernel);
+  for (int i = 0; i < tensors.count; i++)
+    if (g_str_equal(tensors.at[i]->name, name))
+      return tensors.at[i];
+  return NULL;
+}
+
+TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error) {
+  TwPlanStage *stage = tw_plan_find_stage(plan, word->text);
+  if (stage)
+    return stage;
+  g_autofree char *hint = tw_suggest_names(word->text, list_stages(plan));
+  if (find_given_tensor(plan->kernel, word->text))
+    tw_fail(
+        error, TW_ERROR_REFUSED, &word->where,
+        _("%s is given, not computed, so it has no loops; cache_read and pack make a stage that "
+          "copies it"),
+        word->text);
+  else
+    tw_fail(error, TW_ERROR_REFUSED, &word->where, _("there is no stage %s.%s"), word->text, hint);
+  return NULL;
+}
+
+const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GError **error) {
+  const TwPlanStage *stage = tw_plan_find_stage(plan, word->text);
+  const TwTensor *tensor = stage ? stage->tensor : find_given_tensor(plan->kernel, word->text);
+  if (tensor)
+    return tensor;
+  TwStrings names = list_stages(plan);
+  TwTensors given = list_given_tensors(plan->arena, plan->kernel);
+  for (int i = 0; i < given.count; i++)
+    tw_append(plan->arena, &names, given.at[i]->name);
+  g_autofree char *hint = tw_suggest_names(word->text, names);
+  tw_fail(error, TW_ERROR_REFUSED, &word->where, _("there is no tensor %s.%s"), word->text, hint);
+  return NULL;
+}
+
+TwStrings tw_plan_stage_list_loops(TwArena *arena, const TwPlanStage *stage) {
+  TwStrings names = {0};
+  for (int i = 0; i < stage->loops.count; i++)
+    tw_append(arena, &names, stage->loops.at[i].var->name);
+  return names;
+}
+
+static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, const char *name,
+                                const TwWord *word, GError **error) {
+  g_autofree char *loops =
+      tw_join_names(tw_plan_stage_list_loops(plan->arena, stage), TW_MAX_LOOPS_PER_STAGE);
+  if (stage->loops.count == 0)
+    return tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s has no loops"), stage->name);
+  for (int i = stage->relations.count - 1; i >= 0; i--) {
+    const TwRelation *relation = &stage->relations.at[i];
+    if (relation->kind != TW_RELATION_FUSE && g_str_equal(relation->whole->name, name))
+      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                     _("step %d split %s.%s into %s and %s. The loops of %s are now: %s"),
+                     relation->step, stage->name, name, relation->outer->name,
+                     relation->inner->name, stage->name, loops);
+    if (relation->kind == TW_RELATION_FUSE &&
+        (g_str_equal(relation->outer->name, name) || g_str_equal(relation->inner->name, name)))
+      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                     _("step %d fused %s.%s into %s. The loops of %s are now: %s"), relation->step,
+                     stage->name, name, relation->whole->name, stage->name, loops);
+  }
+  return tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s has no loop %s. Its loops are: %s"),
+                 stage->name, name, loops);
+}
+
+bool tw_word_find_loop(const TwPlan *plan, TwPlanStage *stage, const TwWord *word,
+                       TwNamedLoop *loop, GError **error) {
+  const char *dot = strchr(word->text, '.');
+  if (!dot && !stage)
+    return tw_fail(error, TW_ERROR_INPUT, &word->where,
+                   _("write a loop with its stage, as Stage.loop, not just %s"), word->text);
+  if (dot) {
+    TwWord owner = {tw_arena_printf(plan->arena, "%.*s", (int)(dot - word->text), word->text),
+                    word->where};
+    TwPlanStage *named = tw_word_find_stage(plan, &owner, error);
+    if (!named)
+      return false;
+    if (stage && named != stage)
+      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                     _("this step works on the loops of one stage, and %s is not a loop of %s"),
+                     word->text, stage->name);
+    stage = named;
+  }
+  if (stage->is_inlined) {
+    tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s is inlined, so it has no loops"),
+            stage->name);
+    tw_error_add_fix(error, _("Give it loops again"),
+                     tw_arena_printf(plan->arena, "compute_at %s root", stage->name));
+    return false;
+  }
+  const char *name = dot ? dot + 1 : word->text;
+  for (int i = 0; i < stage->loops.count; i++) {
+    *loop = (TwNamedLoop){stage, i, stage->loops.at[i].var};
+    if (g_str_equal(loop->var->name, name))
+      return true;
+  }
+  return refuse_unknown_loop(plan, stage, name, word, error);
+}
+
+bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
+                        GError **error) {
+  TwNamedLoop loop = {0};
+  bool found = g_str_equal(word->text, "root") || tw_word_find_loop(plan, NULL, word, &loop, error);
+  *place = loop.var;
+  return found;
+}
+
+bool tw_word_read_count(const TwWord *word, int64_t *count, GError **error) {
+  if (g_ascii_string_to_signed(word->text, 10, 1, TW_MAX_SPLIT_FACTOR, count, NULL))
+    return true;
+  return tw_fail(error, TW_ERROR_INPUT, &word->where,
+                 _("write a whole number from 1 to the limit of %d here, not %s"),
+                 TW_MAX_SPLIT_FACTOR, word->text);
+}
+
+bool tw_word_check_name(const TwWord *word, GError **error) {
+  return tw_is_name(word->text) ||
+         tw_fail(error, TW_ERROR_INPUT, &word->where,
+                 _("%s cannot be a name: use letters, digits and _, and no reserved word"),
+                 word->text);
+}
+
+bool tw_plan_has_name(const TwPlan *plan, const char *name) {
+  const TwKernel *kernel = plan->kernel;
+  for (int i = 0; i < kernel->sizes.count; i++)
+    if (g_str_equal(kernel->sizes.at[i]->name, name))
+      return true;
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].var && g_str_equal(kernel->inputs.at[i].var->name, name))
+      return true;
+  return tw_plan_find_stage(plan, name) || find_given_tensor(kernel, name);
+}
+
+bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **error) {
+  if (plan->stages.count >= 2 * TW_MAX_STAGES)
+    return tw_fail(error, TW_ERROR_LIMIT, &word->where,
+                   _("the schedule would have more than the limit of %d stages"),
+                   2 * TW_MAX_STAGES);
+  if (tw_plan_has_name(plan, word->text))
+    return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                   _("the name %s is taken in this kernel; choose another"), word->text);
+  return tw_word_check_name(word, error);
+}
+
+const char *tw_plan_stage_choose_name(TwArena *arena, const TwPlanStage *stage,
+                                      const char *wanted) {
+  const char *name = wanted;
+  for (int i = 0, number = 2; i < stage->loops.count; i++) {
+    if (g_str_equal(stage->loops.at[i].var->name, name)) {
+      name = tw_arena_printf(arena, "%s%d", wanted, number++);
+      i = -1;
+    }
+  }
+  return name;
+}

@@ -1,0 +1,36 @@
+/* What the words of a step name in a plan. Each function refuses with the place of its word. */
+#pragma once
+
+#include "core/lowering/plan.h"
+#include "core/schedule/step.h"
+
+typedef struct {
+  TwPlanStage *stage;
+  int level;
+  const TwVar *var;
+} TwNamedLoop;
+
+/* `pattern` has an item for each word: `_` for any, or the word itself; a last `…` for any more.
+ * `options` lists the keys that it takes, or is NULL for any. */
+bool tw_step_check_shape(const TwStep *step, const char *pattern, int name_count,
+                         const char *options, GError **error);
+const TwWord *tw_step_find_option(const TwStep *step, const char *key);
+
+TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error);
+/* An input, a constant, or what a stage computes or copies. */
+const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GError **error);
+/* `Stage.loop`; just `loop` will do where `stage` is not NULL. */
+bool tw_word_find_loop(const TwPlan *plan, TwPlanStage *stage, const TwWord *word,
+                       TwNamedLoop *loop, GError **error);
+bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
+                        GError **error);
+/* A whole number from 1 to TW_MAX_SPLIT_FACTOR. */
+bool tw_word_read_count(const TwWord *word, int64_t *count, GError **error);
+bool tw_word_check_name(const TwWord *word, GError **error);
+/* Refuses a name that a tensor, a stage, a size or a scalar has. */
+bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **error);
+
+bool tw_plan_has_name(const TwPlan *plan, const char *name);
+/* `wanted`, with a number if the stage has a loop of that name. */
+const char *tw_plan_stage_choose_name(TwArena *arena, const TwPlanStage *stage, const char *wanted);
+TwStrings tw_plan_stage_list_loops(TwArena *arena, const TwPlanStage *stage);
