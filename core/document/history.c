@@ -52,8 +52,9 @@ const TwDocument *tw_history_get(const TwHistory *history) {
 
 void tw_history_replace(TwHistory *history, const TwDocument *document) {
   Entry *entry = get_entry(history, history->current);
-  g_autoptr(TwDocument) old = entry->document;
+  TwDocument *old = entry->document;
   entry->document = tw_document_ref(document);
+  tw_document_unref(old);
 }
 
 void tw_history_push(TwHistory *history, const TwDocument *document, const char *label,
@@ -101,8 +102,9 @@ bool tw_history_redo(TwHistory *history) {
 }
 
 void tw_history_mark_saved(TwHistory *history, const TwDocument *saved) {
-  g_autoptr(TwDocument) old = history->saved;
-  history->saved = tw_document_ref(saved);
+  TwDocument *kept = tw_document_ref(saved);
+  g_clear_pointer(&history->saved, tw_document_unref);
+  history->saved = kept;
   g_autoptr(TwDocument) moved = tw_document_with_path(tw_history_get(history), saved->path);
   tw_history_replace(history, moved);
   g_clear_pointer(&history->group, g_free);

@@ -10,7 +10,7 @@ const TwExpr *tw_build_extent(const TwScope *scope, TwNode *node);
 bool tw_build_shape(const TwScope *scope, const TwDeclaration *declared, TwExprs *shape);
 /* Adds the stage to the scope's kernel, after the stages that its inner reductions become. The
  * value has `*type`, unless that is NULL. */
-const TwTensor *tw_build_stage(const TwScope *scope, const TwDefinition *definition,
+const TwTensor *tw_build_stage(const TwScope *outer, const TwDefinition *definition,
                                TwTensorKind kind, const TwType *type);
 
 /* The first node under `node` that names a symbol of `kind`, or NULL. */

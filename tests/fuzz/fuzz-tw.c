@@ -53,7 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_assert_true(g_utf8_validate(message, -1, NULL));
   } else if (tw_document_get_kernel(document)) {
     interpret(tw_document_get_kernel(document));
-    g_autoptr(TwReplay) replay = tw_document_replay(document, NULL, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(TwReplay) replay = tw_document_replay(document, NULL, &error);
+    g_assert_true(!replay != !error);
   }
   return 0;
 }

@@ -60,6 +60,7 @@ static void test_limit(const void *data) {
   clock_t start = clock();
   g_autoptr(TwProgram) program = tw_program_parse(text, "test.tw", &error);
   g_test_message("%.3f s", (double)(clock() - start) / CLOCKS_PER_SEC);
+  g_assert_true(!program != !error);
   if (!test->words) {
     tw_test_assert_no_error(error);
     return;
