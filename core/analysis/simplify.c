@@ -1,6 +1,7 @@
 #include "core/analysis/simplify.h"
 
 #include "core/analysis/linear.h"
+#include "core/ir/walk.h"
 
 static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum);
 
@@ -199,7 +200,13 @@ static const TwExpr *simplify_select(TwFacts *facts, const TwExpr *expr) {
   if (test->op == TW_OP_CONST)
     return tw_simplify(facts, expr->args.at[test->value.i ? 1 : 2]);
   const TwExpr *yes = simplify_assuming(facts, expr->args.at[1], test);
-  const TwExpr *no = simplify_assuming(facts, expr->args.at[2], tw_negate(arena, test));
+  const TwExpr *no = expr->args.at[2];
+  /* Where a loop is not past its first iteration, its variable is known. */
+  if (test->op == TW_OP_GT && test->args.at[0]->op == TW_OP_VAR &&
+      test->args.at[0]->type == TW_INDEX && test->args.at[1]->op == TW_OP_CONST &&
+      tw_facts_prove_le(facts, test->args.at[1], test->args.at[0]))
+    no = tw_expr_replace(arena, no, test->args.at[0]->var, test->args.at[1]);
+  no = simplify_assuming(facts, no, tw_negate(arena, test));
   return tw_expr_equal(yes, no) ? yes : tw_expr_with_args(arena, expr, TW_EXPRS(test, yes, no));
 }
 

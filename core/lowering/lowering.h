@@ -169,7 +169,11 @@ TwExprs tw_node_list_untested(const TwNode *node, int level);
 const TwExpr *tw_node_is_first(const TwLowering *lowering, const TwNode *node, int level);
 const TwExpr *tw_node_is_last(const TwLowering *lowering, const TwNode *node, int level);
 
-/* written.c */
+/* coverage.c */
+/* A bound of `index`, of the reader's coordinates, over all that it does inside `place`; or NULL.
+ */
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const TwExpr *index,
+                            const TwSite *place, bool upper);
 /* The box around what the node writes inside its loop at `level`. */
 TwIntervals tw_find_written_box(TwLowering *lowering, const TwNode *node, int level,
                                 bool with_padding);

@@ -1,6 +1,7 @@
 core_sources += files(
   'axes.c',
   'buffers.c',
+  'coverage.c',
   'inlining.c',
   'lower.c',
   'nest.c',
@@ -15,5 +16,4 @@ core_sources += files(
   'sites.c',
   'sliding.c',
   'statements.c',
-  'written.c',
 )

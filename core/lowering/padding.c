@@ -157,9 +157,8 @@ static bool widen_for_read(TwLowering *lowering, TwNode *node, const TwRead *rea
     for (int j = 0; j < node->margin_ends.count; j++) {
       if (!overruns(read->reader, loads.at[i]->args.at[j]))
         continue;
-      const TwExpr *index = tw_node_express(lowering, read->reader, loads.at[i]->args.at[j]);
       const TwExpr *high =
-          tw_bound_inside(lowering, index, tw_node_get_body(read->reader), node->place, true);
+          tw_bound_read(lowering, read->reader, loads.at[i]->args.at[j], node->place, true);
       if (!high)
         return tw_refuse(lowering,
                          _("the padded tiles of %s read %s at an index that has no simple bound; "

@@ -31,9 +31,7 @@ static const TwExpr *find_end(TwLowering *lowering, TwReads reads, TwSite *place
     for (int j = 0; j < loads.count; j++)
       add_extreme(arena, &indices, loads.at[j]->args.at[dimension], upper);
     for (int j = 0; j < indices.count; j++) {
-      const TwExpr *bound =
-          tw_bound_inside(lowering, tw_node_express(lowering, reader, indices.at[j]),
-                          tw_node_get_body(reader), place, upper);
+      const TwExpr *bound = tw_bound_read(lowering, reader, indices.at[j], place, upper);
       if (!bound)
         return NULL;
       add_extreme(arena, &bounds, bound, upper);

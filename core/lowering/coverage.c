@@ -1,4 +1,5 @@
-/* What a stage writes inside one of its loops, for write caches and epilogues. */
+/* The part of its axes that a stage covers inside one of its loops: what it reads there, and what
+ * it writes, for write caches and epilogues. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
@@ -82,6 +83,31 @@ TwIntervals tw_find_written_box(TwLowering *lowering, const TwNode *node, int le
                            tw_simplify(lowering->facts, tw_add(view.arena, start, range.high))});
   }
   return box;
+}
+
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const TwExpr *index,
+                            const TwSite *place, bool upper) {
+  TwArena *arena = lowering->arena;
+  TwVars roots = reader->stage->roots;
+  if (!tw_is_about_indices(index))
+    return NULL;
+  bool is_own = place->depth > reader->place->depth;
+  View view = view_from(arena, reader, is_own ? place->level : -1, true);
+  tw_enter_site(lowering, tw_node_get_body(reader));
+  TwVars offsets = {0};
+  TwExprs coordinates = {0};
+  for (int i = 0; i < roots.count; i++) {
+    tw_append(arena, &offsets, tw_var_new(arena, roots.at[i]->name, TW_INDEX));
+    tw_append(arena, &coordinates,
+              tw_add(arena, reader->starts.at[i], tw_var(arena, offsets.at[i])));
+    tw_facts_enter_loop(lowering->facts, offsets.at[i], tw_int(arena, 0), NULL);
+  }
+  index = tw_expr_substitute(arena, index, roots, coordinates);
+  for (int i = 0; index && i < roots.count; i++)
+    if (tw_expr_uses_var(index, offsets.at[i]))
+      index = tw_bound_over(lowering->facts, index, offsets.at[i], find_range(&view, roots.at[i]),
+                            upper);
+  return index ? tw_bound_inside(lowering, index, tw_node_get_body(reader), place, upper) : NULL;
 }
 
 /* The loops that leave gaps in the box: a stride, or a piece of a fused loop. */
