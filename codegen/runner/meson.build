@@ -26,5 +26,5 @@ codegen_sources += import('gnome').compile_resources('runner-resources',
   'child/child.gresource.xml',
   source_dir: 'child',
   c_name: 'tw_runner',
-  extra_args: ['--manual-register', '--internal'],
+  extra_args: ['--internal'],
 )
