@@ -1,0 +1,235 @@
+/* How quickly the editor answers: its first frame, frames in a drag and in a pan, a check after a
+ * drop, and its memory over many edits. */
+#include "tests/gui/gestures/driver.h"
+
+#include <malloc.h>
+#include <math.h>
+#include <stdio.h>
+
+enum { STARTS = 5, DROPS = 7, MOTION_MS = 8, STAGES = 100, EDITS = 1000, WARM_UP_EDITS = 100 };
+
+static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
+                             "  sample M = %d, N = %d, K = %d\n"
+                             "  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])\n"
+                             "}\n%s";
+static const char packed[] = "schedule matmul {\n"
+                             "  split C.k 256 -> ko ki\n"
+                             "  split C.j 128 -> jo jt\n"
+                             "  split C.jt 16 -> jr ji\n"
+                             "  split C.i 6 -> io ii\n"
+                             "  reorder C ko jo io jr ki ii ji\n"
+                             "  pack A at C.ko -> Ap\n"
+                             "  pack B at C.jo -> Bp\n"
+                             "  cache_write C at C.jr -> Cw\n"
+                             "  tensorize C.ki with gemm_6x16\n"
+                             "}\n";
+
+static char *write_file(const char *name, char *text) {
+  char *path = g_build_filename(g_get_home_dir(), name, NULL);
+  g_assert_true(g_file_set_contents(path, text, -1, NULL));
+  g_free(text);
+  return path;
+}
+
+static char *write_matmul(const char *name, int size, const char *schedule) {
+  return write_file(name, g_strdup_printf(matmul, size, size, size, schedule));
+}
+
+static double milliseconds_since(gint64 start) {
+  return (double)(g_get_monotonic_time() - start) / 1000;
+}
+
+static int compare_times(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void report(const char *what, GArray *times, double quantile, double goal) {
+  g_assert_cmpuint(times->len, >, 0);
+  g_array_sort(times, compare_times);
+  double figure = g_array_index(times, double, (guint)ceil(quantile * times->len) - 1);
+  printf("%-46s %7.1f ms  goal %3.0f  %-6s (median %.1f, most %.1f, of %u)\n", what, figure, goal,
+         figure <= goal ? "met" : "MISSED", g_array_index(times, double, times->len / 2),
+         g_array_index(times, double, times->len - 1), times->len);
+  fflush(stdout);
+}
+
+/* A new process each time, from before its start to its first painted canvas. */
+static void time_first_frame(const char *program, const char *path) {
+  g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+  for (int i = 0; i < STARTS; i++) {
+    g_autofree char *output = NULL;
+    gint64 start = g_get_monotonic_time();
+    g_assert_true(g_spawn_sync(NULL, (char *[]){(char *)program, (char *)path, NULL}, NULL, 0, NULL,
+                               NULL, &output, NULL, NULL, NULL));
+    double time = (double)(g_ascii_strtoll(output, NULL, 10) - start) / 1000;
+    g_assert_cmpfloat(time, >, 0);
+    g_array_append_val(times, time);
+  }
+  report("First frame, packed matmul, median", times, 0.5, 500);
+}
+
+/* A frame costs all the time that the main thread has not slept since the frame before. */
+static struct {
+  gint64 start;
+  gint64 slept;
+  GArray *times;
+} frames;
+
+static int poll_and_count(GPollFD *descriptors, guint count, int timeout) {
+  gint64 start = g_get_monotonic_time();
+  int result = g_poll(descriptors, count, timeout);
+  frames.slept += g_get_monotonic_time() - start;
+  return result;
+}
+
+static void end_frame(void) {
+  double time = milliseconds_since(frames.start + frames.slept);
+  if (frames.times)
+    g_array_append_val(frames.times, time);
+  frames.start = g_get_monotonic_time();
+  frames.slept = 0;
+}
+
+static void start_timing(const TwDriver *driver) {
+  tw_driver_pause(500);
+  g_main_context_set_poll_func(NULL, poll_and_count);
+  g_signal_connect_after(gtk_widget_get_frame_clock(GTK_WIDGET(driver->window)), "after-paint",
+                         G_CALLBACK(end_frame), NULL);
+  end_frame();
+  frames.times = g_array_new(false, false, sizeof(double));
+}
+
+static void finish_timing(const char *what) {
+  g_autoptr(GArray) times = g_steal_pointer(&frames.times);
+  report(what, times, 0.95, 16);
+}
+
+static void glide(TwPoint from, TwPoint to, int motions) {
+  for (int i = 1; i <= motions; i++) {
+    tw_driver_send_motion(
+        (TwPoint){from.x + (to.x - from.x) * i / motions, from.y + (to.y - from.y) * i / motions});
+    tw_driver_pause(MOTION_MS);
+  }
+}
+
+static void count_preview(TwModel *model, int *count) {
+  *count += tw_model_get_preview(model) != NULL;
+}
+
+/* Rests on each target for long enough to see its preview, then cancels. */
+static void tour(const TwDriver *driver, const char *source, const char *const *targets) {
+  TwPoint at = tw_driver_find(driver, source, 0.5);
+  tw_driver_move(at);
+  tw_driver_button(1, true);
+  for (; *targets; targets++) {
+    TwPoint next = tw_driver_find(driver, *targets, 0.4);
+    glide(at, next, 25);
+    at = (TwPoint){next.x + 40, next.y};
+    glide(next, at, 40);
+  }
+  tw_driver_key(GDK_KEY_Escape);
+  tw_driver_button(1, false);
+}
+
+static void time_drags(const char *path) {
+  TwDriver driver = tw_driver_open(path);
+  int previews = 0;
+  g_signal_connect(driver.model, "preview-changed", G_CALLBACK(count_preview), &previews);
+  start_timing(&driver);
+  for (int round = 0; round < 2; round++) {
+    tour(&driver, "ruler C.io", (const char *[]){"ruler C.io", "fold C.io", "cut C.io", NULL});
+    tour(&driver, "read Ap in C", (const char *[]){"loop C.jr", "loop C.io", NULL});
+    tour(&driver, "grip C.jr", (const char *[]){"loop C.io", "loop C.jo", NULL});
+    tour(&driver, "tool Parallel", (const char *[]){"loop C.jo", "loop C.io", "loop C.jr", NULL});
+  }
+  g_assert_cmpint(previews, >=, 10);
+  finish_timing("Frame in a drag, packed matmul, 95th percentile");
+  tw_driver_close(&driver);
+}
+
+static void time_panning(void) {
+  GString *text = g_string_new("kernel chain(s0: f32[H, W]) -> s100 {\n");
+  for (int i = 1; i <= STAGES; i++)
+    g_string_append_printf(text, "  s%d[y < H, x < W] = s%d[y, x] * 0.5 + s%d[y, x]\n", i, i - 1,
+                           MAX(i - 2, 0));
+  g_autofree char *path =
+      write_file("chain.tw", g_string_free(g_string_append(text, "}\n"), FALSE));
+  TwDriver driver = tw_driver_open(path);
+  TwPoint top = tw_driver_locate(driver.sheet, (TwPoint){300, 50}), low = {top.x, top.y + 600};
+  start_timing(&driver);
+  for (int stroke = 0; stroke < 10; stroke++) {
+    tw_driver_move(low);
+    tw_driver_button(2, true);
+    glide(low, top, 40);
+    tw_driver_button(2, false);
+  }
+  g_assert_cmpfloat(tw_viewport_get_visible(TW_VIEWPORT(driver.sheet)).y, >, 5000);
+  finish_timing("Frame in a pan, 100 stages, 95th percentile");
+  tw_driver_close(&driver);
+}
+
+static bool is_checked(void) {
+  return tw_driver_get_jobs() && tw_jobs_get_check(tw_driver_get_jobs());
+}
+
+/* Each drop has another factor, so that none finds its C compiled already. */
+static void time_checks(void) {
+  g_autofree char *path = write_matmul("small.tw", 64, "");
+  g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
+  TwDriver driver = tw_driver_open(path);
+  for (int i = 0; i < DROPS; i++) {
+    TwPoint from = tw_driver_find(&driver, "ruler C.j", 0.98);
+    tw_driver_move(from);
+    tw_driver_button(1, true);
+    glide(from, tw_driver_find(&driver, "ruler C.j", (i + 0.5) / (DROPS + 1)), 30);
+    gint64 start = g_get_monotonic_time();
+    tw_driver_button(1, false);
+    tw_driver_await(tw_model_count_viewed(driver.model) == 1 && is_checked());
+    double time = milliseconds_since(start);
+    g_array_append_val(times, time);
+    tw_model_undo(driver.model);
+    tw_jobs_cancel(tw_driver_get_jobs());
+  }
+  report("From a drop to the check, 64³ matmul, median", times, 0.5, 500);
+  tw_driver_close(&driver);
+}
+
+static double count_used_megabytes(void) {
+  tw_driver_pause(300);
+  struct mallinfo2 heap = mallinfo2();
+  return (double)(heap.uordblks + heap.hblkhd) / (1 << 20);
+}
+
+static void measure_memory(const char *path) {
+  TwDriver driver = tw_driver_open(path);
+  g_action_group_activate_action(G_ACTION_GROUP(driver.window), "automatic", NULL);
+  double before = 0;
+  for (int i = 0; i < WARM_UP_EDITS + EDITS; i++) {
+    if (i == WARM_UP_EDITS)
+      before = count_used_megabytes();
+    g_autofree char *step = g_strdup_printf("split C.io %d -> a b", 2 + i % 40);
+    g_assert_true(tw_model_add_steps(driver.model, step, NULL));
+    tw_driver_await_frame(&driver);
+    tw_model_undo(driver.model);
+  }
+  printf("%-46s %7.1f MiB, then %.1f MiB\n", "Heap over 1,000 edits and undos", before,
+         count_used_megabytes());
+  tw_driver_close(&driver);
+}
+
+int main(int argc, char **argv) {
+  if (argc == 2) {
+    tw_driver_start();
+    tw_driver_open(argv[1]);
+    printf("%lld\n", (long long)g_get_monotonic_time());
+    return 0;
+  }
+  g_autofree char *path = write_matmul("packed.tw", 1000, packed);
+  time_first_frame(argv[0], path);
+  tw_driver_start();
+  time_drags(path);
+  time_panning();
+  time_checks();
+  measure_memory(path);
+  return 0;
+}

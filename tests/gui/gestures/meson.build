@@ -1,0 +1,15 @@
+xtest = dependency('xtst', required: false, disabler: true)
+driver_dep = declare_dependency(
+  link_whole: static_library('driver', 'driver.c', editor_resources,
+    objects: tilewright_editor.extract_objects(editor_sources),
+    c_args: editor_args, dependencies: [editor_deps, xtest]),
+  compile_args: editor_args,
+  dependencies: [editor_deps, xtest, dependency('x11')],
+)
+on_private_display = find_program('on-private-display.sh')
+
+test('gestures-random', on_private_display,
+  args: executable('random-run', 'random-run.c', dependencies: driver_dep),
+  suite: 'gui', timeout: 600)
+benchmark('editor', on_private_display,
+  args: executable('bench-editor', 'bench-editor.c', dependencies: driver_dep), timeout: 900)
