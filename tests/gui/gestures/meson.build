@@ -13,3 +13,8 @@ test('gestures-random', on_private_display,
   suite: 'gui', timeout: 600)
 benchmark('editor', on_private_display,
   args: executable('bench-editor', 'bench-editor.c', dependencies: driver_dep), timeout: 900)
+
+foreach name : ['drags', 'schedules']
+  test('gestures-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
+    depends: tilewright_editor, protocol: 'tap', timeout: 600, suite: 'gui')
+endforeach

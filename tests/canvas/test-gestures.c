@@ -1,0 +1,213 @@
+#include "tests/canvas/sheets.h"
+
+#include "canvas/gesture/menu.h"
+#include "canvas/gesture/rename.h"
+#include "canvas/gesture/stops.h"
+#include "canvas/scene/sheet.h"
+
+static const char pipeline[] = "intrinsic bus(a: f32[]) -> c {\n  c[] = a[]\n}\n"
+                               "memory near {\n  capacity 65536\n}\n"
+                               "kernel pipeline(A: f32[M, K], B: f32[M, N]) -> Y, Z {\n"
+                               "  P[i < M, j < N] = sum(k < K, A[i, k] * B[i, j])\n"
+                               "  Q[i < M, j < N] = B[i, j] * 2\n"
+                               "  Y[i < M, j < N] = P[i, j] + 1\n"
+                               "  Z[i < M, j < N] = Q[i, j] + 1\n"
+                               "}\n";
+
+static TwDrag *start(const TwTestSheet *sheet, const char *name) {
+  const TwItem *source = tw_test_item(sheet, name);
+  return tw_drag_new(sheet->list, sheet->palette, source, tw_rect_center(source->box), false);
+}
+
+static void move_to(TwDrag *drag, const TwTestSheet *sheet, const char *name, double across) {
+  TwRect face = tw_item_get_face(tw_test_item(sheet, name));
+  tw_drag_move(drag, (TwPoint){face.x + across * face.width, face.y + face.height / 2});
+}
+
+static void assert_drop(const TwDrag *drag, const char *steps) {
+  g_autoptr(TwTryout) tryout =
+      drag->hovered ? tw_edit_try(drag->list.schedule, drag->hovered->move.edit) : NULL;
+  g_assert_cmpstr(tryout ? tryout->text : NULL, ==, steps);
+  g_assert_no_error(tryout ? tryout->refusal : NULL);
+}
+
+static void test_drops(void) {
+  static const struct {
+    const char *source, *target;
+    double across;
+    const char *step;
+  } drops[] = {
+      {"grip P.k", "loop P.i", 0.5, "reorder P k i j"},
+      {"grip P.i", "loop P.k", 0.5, "reorder P j k i"},
+      {"grip P.i", "name P.j", 0.5, "fuse P.i P.j -> ij"},
+      {"grip P.j", "name P.i", 0.5, "fuse P.i P.j -> ij"},
+      {"grip P.j", "loop P.j", 0.5, NULL},
+      {"write P", "loop P.j", 0.5, "cache_write P at P.j -> Pw"},
+      {"write P", "statement P", 0.9, NULL},
+      {"write P", "loop Y.i", 0.5, "compute_at P Y.i"},
+      {"read A in P", "loop P.i", 0.45, "cache_read A at P.i -> Ar"},
+      {"read A in P", "loop P.i", 0.55, "pack A at P.i -> Ap"},
+      {"read A in P", "loop Y.i", 0.5, NULL},
+      {"node B", "loop Q.i", 0.2, "cache_read B at Q.i -> Br"},
+      {"node Q", "loop Z.j", 0.5, "compute_at Q Z.j"},
+      {"node Q", "loop Z.i", 0.95, "pack Q at Z.i -> Qp"},
+      {"statement Q", "statement Z", 0.9, "inline Q"},
+      {"statement Q", "statement Y", 0.9, NULL},
+      {"statement Y", "loop P.j", 0.5, "compute_after Y P.j"},
+      {"statement Z", "loop Y.j", 0.5, "compute_with Z.j Y.j"},
+      {"tool Parallel", "statement Z", 0.9, "parallel Z.j"},
+      {"tool Pack", "loop P.i", 0.9, "pack B at P.i -> Bp"},
+      {"tool Split", "loop Y.j", 0.01, "split Y.j 4 -> jo ji"},
+      {"intrinsic bus", "read Q in Z", 0.5, "replace_load Q with bus"},
+      {"intrinsic bus", "write Y", 0.5, "replace_store Y with bus"},
+  };
+  g_auto(TwTestSheet) sheet = tw_test_sheet(pipeline, "");
+  for (size_t i = 0; i < G_N_ELEMENTS(drops); i++) {
+    g_autoptr(TwDrag) drag = start(&sheet, drops[i].source);
+    move_to(drag, &sheet, drops[i].target, drops[i].across);
+    assert_drop(drag, drops[i].step);
+  }
+}
+
+/* An inner grip lies under the start of the name above it. */
+static void test_straight_reorder(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "");
+  g_autoptr(TwDrag) drag = start(&sheet, "grip C.j");
+  TwRect grip = drag->source->box;
+  tw_drag_move(drag, (TwPoint){grip.x + grip.width - 1, tw_rect_center(grip).y - TW_HEADER_HEIGHT});
+  assert_drop(drag, "reorder C j i");
+}
+
+static char *format_stops(int64_t extent, int lanes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwInts stops = tw_list_stops(arena, extent, lanes, 0);
+  GString *text = g_string_new(NULL);
+  for (int i = 0; i < stops.count; i++)
+    g_string_append_printf(text, "%s%d", i > 0 ? " " : "", stops.at[i]);
+  return g_string_free(text, FALSE);
+}
+
+static void test_stops(void) {
+  g_autofree char *tails = format_stops(129, 8), *few = format_stops(6, 8);
+  g_assert_cmpstr(tails, ==, "2 3 4 5 6 8 12 16 24 32 43 48 64 128");
+  g_assert_cmpstr(few, ==, "2 3 4 5 6");
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const int64_t extents[] = {-1, 0, 1, 5040, INT64_MAX};
+  for (size_t i = 0; i < G_N_ELEMENTS(extents); i++) {
+    TwInts stops = tw_list_stops(arena, extents[i], 0, 0);
+    g_assert_true(stops.count > 0 && stops.count <= 26);
+  }
+}
+
+static void test_ruler_and_cut(void) {
+  g_auto(TwTestSheet) sheet =
+      tw_test_sheet(TW_TEST_MATMUL, "tile C.i C.j 6 16 -> io jo ii ji\nvectorize C.ji");
+  g_autoptr(TwDrag) ruler = start(&sheet, "ruler C.k");
+  move_to(ruler, &sheet, "ruler C.k", -3);
+  assert_drop(ruler, "split C.k 2 -> ko ki");
+  tw_drag_step(ruler, 1);
+  assert_drop(ruler, "split C.k 3 -> ko ki");
+  tw_drag_type(ruler, 1);
+  tw_drag_type(ruler, 9);
+  assert_drop(ruler, "split C.k 19 -> ko ki");
+  g_assert_cmpstr(ruler->hovered->move.note, ==, "4 tiles of 19, the last has 7");
+  tw_drag_step(ruler, -1);
+  assert_drop(ruler, "split C.k 16 -> ko ki");
+  tw_drag_move(ruler, (TwPoint){ruler->start.x, ruler->start.y + 300});
+  assert_drop(ruler, NULL);
+
+  g_autoptr(TwDrag) cut = start(&sheet, "cut C.jo");
+  move_to(cut, &sheet, "cut C.jo", 0.5);
+  assert_drop(cut, "tile C.i C.j 6 16 -> io jo ii ji");
+  move_to(cut, &sheet, "cut C.jo", 1000);
+  g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, cut->hovered->move.edit);
+  g_assert_cmpstr(tryout->text, ==, "tile C.i C.j 6 512 -> io jo ii ji");
+  g_assert_cmpstr(tryout->casualty, ==, "vectorize C.ji");
+}
+
+static void test_band(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "");
+  TwRect above = tw_item_get_face(tw_test_item(&sheet, "loop C.i"));
+  g_autoptr(TwDrag) drag =
+      tw_drag_new(sheet.list, sheet.scene, NULL, (TwPoint){above.x + 4, above.y + 20}, false);
+  move_to(drag, &sheet, "statement C", 0.9);
+  g_assert_cmpint(drag->hovered->move.act, ==, TW_ACT_OFFER);
+  g_assert_cmpstr(drag->hovered->move.item->name, ==, "loop C.j");
+}
+
+static void test_preview_keeps_its_target_in_place(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(pipeline, "");
+  g_auto(TwTestSheet) after = tw_test_sheet(pipeline, "compute_at P Y.j");
+  g_autoptr(TwDrag) drag = start(&sheet, "statement P");
+  move_to(drag, &sheet, "loop Y.j", 0.5);
+  double place = tw_test_item(&sheet, "loop Y.j")->box.y;
+  g_assert_cmpfloat(tw_test_item(&after, "loop Y.j")->box.y, !=, place);
+  tw_drag_anchor_preview(drag, after.scene);
+  g_assert_cmpfloat(tw_test_item(&after, "loop Y.j")->box.y, ==, place);
+}
+
+/* Passes are added in their own pane. */
+static void test_menus_make_every_step(void) {
+  g_auto(TwTestSheet) sheet =
+      tw_test_sheet(pipeline, "split Z.j 8 -> jo ji\ncompute_at Q Z.jo\ncache_read A at P.i -> Ar");
+  g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+  g_hash_table_add(made, "pass");
+  for (int i = 0; i < sheet.scene->items.count; i++) {
+    TwMenu menu = tw_make_menu(sheet.list, sheet.scene->items.at[i]);
+    for (int j = 0; j < menu.count; j++)
+      for (int k = 0; k < menu.at[j].moves.count; k++) {
+        const TwMove *move = &menu.at[j].moves.at[k];
+        if (move->act == TW_ACT_OFFER)
+          g_hash_table_add(made, "tensorize");
+        if (!move->edit.lines || g_hash_table_contains(made, move->kind))
+          continue;
+        g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, move->edit);
+        g_assert_true(g_str_has_prefix(tryout->text, move->kind));
+        if (!tryout->refusal)
+          g_hash_table_add(made, (char *)move->kind);
+      }
+  }
+  int count;
+  const TwStepKind *kinds = tw_step_kinds(&count);
+  for (int i = 0; i < count; i++)
+    g_assert_cmpstr(g_hash_table_lookup(made, kinds[i].name), ==, kinds[i].name);
+}
+
+static void assert_renamed(const TwTestSheet *sheet, const char *item, const char *name,
+                           const char *expected) {
+  const TwSchedule *schedule = sheet->list.schedule;
+  g_autoptr(TwTryout) tryout = tw_edit_try(
+      schedule, tw_edit_rename(sheet->list.arena, schedule, tw_test_item(sheet, item), name));
+  g_autoptr(GString) steps = g_string_new(NULL);
+  for (int i = 0; tryout->schedule && i < tw_schedule_count_steps(tryout->schedule); i++) {
+    g_autofree char *line = tw_step_format(tw_schedule_get_step(tryout->schedule, i));
+    g_string_append_printf(steps, "%s;", line);
+  }
+  g_assert_cmpstr(steps->str, ==, expected);
+}
+
+static void test_rename(void) {
+  g_auto(TwTestSheet) sheet =
+      tw_test_sheet(TW_TEST_MATMUL,
+                    "split C.j 8 -> jo ji\nreorder C k ji\npack B at C.jo -> Bp\nvectorize Bp.ji");
+  assert_renamed(&sheet, "loop C.ji", "v",
+                 "split C.j 8 -> jo v;reorder C k v;pack B at C.jo -> Bp;vectorize Bp.v;");
+  assert_renamed(&sheet, "node Bp", "panel",
+                 "split C.j 8 -> jo ji;reorder C k ji;pack B at C.jo -> panel;vectorize panel.ji;");
+  assert_renamed(&sheet, "node Bp", "A", "");
+  assert_renamed(&sheet, "loop C.ji", "two words", "");
+  g_assert_null(tw_item_get_given_name(sheet.list.schedule, tw_test_item(&sheet, "loop C.k")));
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/gestures/drops", test_drops);
+  g_test_add_func("/gestures/straight-reorder", test_straight_reorder);
+  g_test_add_func("/gestures/stops", test_stops);
+  g_test_add_func("/gestures/ruler-and-cut", test_ruler_and_cut);
+  g_test_add_func("/gestures/band", test_band);
+  g_test_add_func("/gestures/anchored-preview", test_preview_keeps_its_target_in_place);
+  g_test_add_func("/gestures/menus-make-every-step", test_menus_make_every_step);
+  g_test_add_func("/gestures/rename", test_rename);
+  return g_test_run();
+}

@@ -1,0 +1,170 @@
+#include "tests/canvas/sheets.h"
+
+#include "canvas/export.h"
+#include "canvas/scene/focus.h"
+#include "canvas/scene/footprint.h"
+#include "canvas/scene/morph.h"
+
+#include <math.h>
+
+static const char tiled[] = "tile C.i C.j 6 16 -> io jo ii ji\n"
+                            "reorder C jo io k ii ji\n"
+                            "pack B at C.jo -> Bp\n"
+                            "cache_write C at C.io -> Cw\n"
+                            "tensorize C.k with gemm_6x16\n";
+
+static bool has_text(const TwScene *scene, const char *text) {
+  for (int i = 0; i < scene->items.count; i++)
+    if (g_strcmp0(scene->items.at[i]->text.text, text) == 0)
+      return true;
+  return false;
+}
+
+static void test_figures(void) {
+  g_auto(TwTestSheet) plain = tw_test_sheet(TW_TEST_MATMUL, "");
+  g_assert_true(has_text(plain.scene, "stride 999"));
+  g_assert_cmpstr(tw_test_item(&plain, "loop C.k")->tip, ==, "K = 64 · reduction");
+
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
+  g_assert_cmpstr(tw_test_item(&sheet, "loop C.jo")->tip, ==, "63 tiles of 16, the last has 7");
+  g_assert_cmpstr(tw_test_item(&sheet, "buffer Cw")->tip, ==,
+                  "Cw: f32[6, 16] · 12 of 16 registers");
+  g_assert_true(g_str_has_prefix(tw_test_item(&sheet, "buffer Bp")->tip, "Bp: f32[64, 16] · 4"));
+  g_assert_true(tw_item_contains(tw_test_item(&sheet, "call gemm_6x16")->parent,
+                                 tw_test_item(&sheet, "statement C")));
+
+  g_auto(TwTestSheet) blur = tw_test_sheet("kernel blur(A: f32[N + 2]) -> C {\n"
+                                           "  sample N = 1000\n"
+                                           "  B[i < N + 2] = A[i] * 2\n"
+                                           "  C[i < N] = B[i] + B[i + 2]\n}\n",
+                                           "compute_at B C.i");
+  g_assert_true(has_text(blur.scene, "computed 3.0 times"));
+}
+
+static bool overlaps(TwRect a, TwRect b) {
+  return tw_rect_meets(tw_rect_grow(a, -0.6, -0.6), b);
+}
+
+/* Nothing leaves its parent or the scene, no siblings collide, and each handle can be hit. */
+static void assert_tidy(const TwScene *scene) {
+  for (int i = 0; i < scene->items.count; i++) {
+    const TwItem *item = scene->items.at[i];
+    if (item->kind == TW_ITEM_EDGE || item->kind == TW_ITEM_CUT)
+      continue;
+    TwRect outer =
+        item->parent ? item->parent->box : (TwRect){0, 0, scene->size.width, scene->size.height};
+    g_assert_cmpfloat(item->box.x, >=, outer.x);
+    g_assert_cmpfloat(item->box.x + item->box.width, <=, outer.x + outer.width + 0.5);
+    g_assert_cmpfloat(item->box.y + item->box.height, <=, outer.y + outer.height + 0.5);
+    for (int j = item->end; j < scene->items.count && scene->items.at[j]->parent == item->parent;
+         j = scene->items.at[j]->end) {
+      const TwItem *other = scene->items.at[j];
+      if (other->kind != TW_ITEM_EDGE && other->kind != TW_ITEM_CUT &&
+          overlaps(item->box, other->box))
+        g_error("item %d (%s) overlaps item %d (%s)", i, item->name, j, other->name);
+    }
+    if (item->name && item->end == i + 1 && item->kind != TW_ITEM_RULER)
+      g_assert_true(tw_scene_hit(scene, tw_rect_center(item->box)) == item);
+  }
+}
+
+static void test_examples_are_tidy(void) {
+  g_autofree char *folder = tw_test_path("data/examples");
+  g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+  int count = 0;
+  for (const char *name; (name = g_dir_read_name(files));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autoptr(TwProgram) program =
+        g_str_has_suffix(name, ".tw") ? tw_program_load(path, NULL) : NULL;
+    for (int i = 0; program && i < program->scripts.count; i++, count++) {
+      const TwScript *script = program->scripts.at[i];
+      g_autoptr(GError) error = NULL;
+      g_autoptr(TwSchedule) schedule =
+          tw_schedule_new_from_steps(program, script->kernel, script->steps, &error);
+      g_assert_no_error(error);
+      for (int width = 420; width <= 1100; width += 680) {
+        g_auto(TwTestSheet) sheet = tw_test_lay_out(tw_schedule_ref(schedule), width);
+        assert_tidy(sheet.scene);
+        assert_tidy(sheet.palette);
+      }
+    }
+  }
+  g_assert_cmpint(count, >=, 10);
+}
+
+static void test_focus_and_glide(void) {
+  g_auto(TwTestSheet) before = tw_test_sheet(TW_TEST_MATMUL, "");
+  g_auto(TwTestSheet) after = tw_test_sheet(TW_TEST_MATMUL, "split C.j 4 -> jo ji");
+  const TwItem *loop = tw_test_item(&before, "loop C.j");
+  g_assert_cmpstr(tw_scene_step(before.scene, loop, 1, true)->name, ==, "loop C.k");
+  g_assert_cmpstr(tw_scene_step(before.scene, loop, 1, false)->name, ==, "grip C.j");
+  g_assert_cmpstr(tw_scene_follow(after.scene, loop)->name, ==, "loop C.jo");
+
+  g_assert_false(tw_scene_moves(before.scene, before.scene));
+  g_autoptr(TwScene) halfway = tw_scene_blend(before.scene, after.scene, 0.5, (TwColor){0});
+  g_assert_cmpfloat(tw_scene_find_named(halfway, "loop C.k")->box.y, ==,
+                    tw_test_item(&before, "loop C.k")->box.y + TW_HEADER_HEIGHT / 2.0);
+}
+
+static void test_footprint(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
+  const TwLoopInsight *loop = tw_insight_find_loop(sheet.layout.insight, "C", "io");
+  g_autoptr(TwScene) first = tw_layout_footprint(&sheet.layout, loop, 0, (TwSize){400, 200});
+  g_assert_cmpstr(tw_scene_find_named(first, "region A")->tip, ==, "A[0:6, 0:64]");
+  g_assert_cmpstr(tw_scene_find_named(first, "region B")->tip, ==, "B[0:64, 0:16]");
+  g_assert_cmpfloat(tw_scene_find_named(first, "region C")->look.line_width, ==, 0);
+  g_autoptr(TwScene) last = tw_layout_footprint(&sheet.layout, loop, 1, (TwSize){400, 200});
+  g_assert_cmpstr(tw_scene_find_named(last, "region C")->tip, ==, "C[996:1000, 992:999]");
+  g_assert_cmpfloat(tw_scene_find_named(last, "region C")->look.line_width, >, 0);
+}
+
+static void test_formats(void) {
+  static const char *const starts[][2] = {
+      {"svg", "<?xml"}, {"png", "\x89PNG"}, {"PDF", "%PDF"}, {"dot", "digraph \"matmul\""}};
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
+  TwPictureFormat format;
+  g_assert_false(tw_picture_format_from_name("gif", &format));
+  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
+    g_assert_true(tw_picture_format_from_name(starts[i][0], &format));
+    g_autoptr(GBytes) bytes =
+        tw_picture_render(&(TwPicture){.schedule = sheet.list.schedule}, format, NULL);
+    g_assert_cmpuint(g_bytes_get_size(bytes), >, 500);
+    g_assert_cmpmem(g_bytes_get_data(bytes, NULL), strlen(starts[i][1]), starts[i][1],
+                    strlen(starts[i][1]));
+    if (format != TW_PICTURE_DOT)
+      continue;
+    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_assert_nonnull(strstr(text, "\"B\" -> \"Bp\""));
+    g_assert_nonnull(strstr(text, "\"Bp\" -> \"C\""));
+  }
+}
+
+static double linearize(double channel) {
+  return channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4);
+}
+
+static double luminance(TwColor color) {
+  return 0.2126 * linearize(color.red) + 0.7152 * linearize(color.green) +
+         0.0722 * linearize(color.blue);
+}
+
+/* Chips are text in the surface's colour on a tensor's. */
+static void test_contrast(void) {
+  for (int is_dark = 0; is_dark <= 1; is_dark++)
+    for (int i = 0; i < TW_THEME_TENSOR_COLORS; i++) {
+      const TwTheme *theme = tw_theme_get(is_dark);
+      double a = luminance(theme->surface) + 0.05, b = luminance(theme->tensors[i]) + 0.05;
+      g_assert_cmpfloat(MAX(a, b) / MIN(a, b), >=, 4.5);
+    }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/scenes/figures", test_figures);
+  g_test_add_func("/scenes/examples-are-tidy", test_examples_are_tidy);
+  g_test_add_func("/scenes/focus-and-glide", test_focus_and_glide);
+  g_test_add_func("/scenes/footprint", test_footprint);
+  g_test_add_func("/scenes/formats", test_formats);
+  g_test_add_func("/scenes/contrast", test_contrast);
+  return g_test_run();
+}

@@ -1,0 +1,135 @@
+"""What the tests of gestures share: kernels, and an editor that counts its gestures."""
+
+import re
+import unittest
+
+import harness
+
+MATMUL = """kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {
+  sample M = 500, N = 500, K = 500
+  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])
+}
+"""
+
+BLUR = """kernel blur(in: u16[H + 2, W + 2]) -> out {
+  sample H = 480, W = 640
+  bx[y < H + 2, x < W] = (in[y, x] + in[y, x + 1] + in[y, x + 2]) / 3
+  out[y < H, x < W] = (bx[y, x] + bx[y + 1, x] + bx[y + 2, x]) / 3
+}
+"""
+
+
+class Canvas(harness.Editor):
+    def __init__(self, **options):
+        self.gestures = 0
+        super().__init__(**options)
+
+    def press(self, target):
+        self.gestures += 1
+        super().press(target)
+
+    def click(self, target, button=1, repeat=1):
+        self.gestures += 1
+        super().click(target, button, repeat)
+
+    def callout(self):
+        """What the canvas says that a drop would do: "preview STEP", "refused REASON" or ""."""
+        if not hasattr(self, "announcer"):
+            self.announcer = self.find(re.compile("^(preview|refused) "), "status bar")
+        self.announcer.clear_cache()
+        return self.announcer.name or ""
+
+    def wait_for_callout(self, start):
+        self.wait(lambda: self.callout().startswith(start),
+                  lambda: f"{start!r} beside the pointer, not {self.callout()!r}")
+
+    def factor(self):
+        return int(self.wait(lambda: re.search(r"^preview .*?[ =](\d+)", self.callout()))[1])
+
+    def slide_to(self, factor):
+        """Moves along the ruler until the preview has the factor, as a user does."""
+        for stride in [32, 32, 32, 16, 16, 16, 16] + [8] * 6 + [4] * 30:
+            seen = self.factor()
+            if seen == factor:
+                return
+            self.glide((self.pointer[0] + (stride if seen < factor else -stride), self.pointer[1]), 1)
+            self.settle()
+        raise AssertionError(f"the ruler has no stop at {factor}")
+
+    def settle(self):
+        """Returns when the editor has handled the motions so far, which it does once a frame."""
+        for _ in range(2):
+            harness.xdotool("sleep", 0.03)
+            self.callout()
+
+    def start_split(self, loop, factor):
+        ruler = self.box(f"ruler {loop}")
+        self.press(ruler.at(0.6))
+        self.glide(ruler.at(0.4), 2)
+        self.slide_to(factor)
+
+    def finish(self):
+        """Lets go, and waits for the steps to change."""
+        before = self.steps()
+        self.release()
+        self.wait(lambda: self.steps() != before, f"a step after {before}")
+
+    def split(self, loop, factor):
+        self.start_split(loop, factor)
+        self.finish()
+
+    def hover(self, source, target, across=0.5):
+        end = self.box(target).at(across)
+        self.press(source)
+        self.glide(end, 3)
+
+    def drop(self, source, target, across=0.5):
+        self.hover(source, target, across)
+        self.finish()
+
+    def band(self, loop, statement):
+        """Draws from the corner of the loop's header to the far end of its statement."""
+        header, end = self.box(f"loop {loop}"), self.box(f"statement {statement}").at(0.95, 0.9)
+        self.press((header.x - 4, header.y + 2))
+        self.glide(end, 3)
+
+    def take_offer(self, intrinsic):
+        """Clicks it. The extents inside a popover count from the popover's own window."""
+        before = self.steps()
+        self.click(self.popover_point(self.find(f"offer {intrinsic}")))
+        self.wait(lambda: self.steps() != before, "the offered steps")
+
+    def popover_point(self, node):
+        import pyatspi
+        windows = harness.xdotool("search", "--onlyvisible", "--pid", self.process.pid).split()
+        popup = [window for window in windows if window != self.window][-1]
+        place = dict(line.split("=") for line in
+                     harness.xdotool("getwindowgeometry", "--shell", popup).split())
+        box = node.queryComponent().getExtents(pyatspi.WINDOW_COORDS)
+        print(place, box)
+        return (int(place["X"]) + box.x + box.width // 2, int(place["Y"]) + box.y + box.height // 2)
+
+
+class SharedEditor(unittest.TestCase):
+    """One editor for all the tests of a class, with each test's steps undone after it."""
+
+    text = MATMUL
+    start = []
+
+    @classmethod
+    def setUpClass(cls):
+        cls.editor = Canvas(text=cls.text)
+
+    @classmethod
+    def tearDownClass(cls):
+        cls.editor.close()
+
+    def tearDown(self):
+        self.editor.key("Escape")
+        harness.xdotool("mouseup", 1)
+        while (before := self.editor.steps()) != self.start:
+            self.editor.key("ctrl+z")
+            self.editor.wait(lambda: self.editor.steps() != before, "an undo")
+
+    def expect(self, *steps):
+        self.editor.wait_for_steps(self.start + list(steps))
