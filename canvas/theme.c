@@ -17,8 +17,8 @@ static const TwTheme light = {
     .good = RGB(0x1b8553),
     .warning = RGB(0x9c6e03),
     .error = RGB(0xc01c28),
-    .tensors = {RGB(0x1c68d4), RGB(0xc64600), RGB(0x0b8a74), RGB(0xa3215f), RGB(0x8f7400),
-                RGB(0x39369c), RGB(0x4d5560), RGB(0x5c3a14)},
+    .tensors = {RGB(0x256fd7), RGB(0xcc4a0d), RGB(0x098561), RGB(0x742460), RGB(0x66500f),
+                RGB(0x3a2cc4), RGB(0x157da5), RGB(0x60302e)},
 };
 
 static const TwTheme dark = {
@@ -34,8 +34,8 @@ static const TwTheme dark = {
     .good = RGB(0x8ff0a4),
     .warning = RGB(0xf8e45c),
     .error = RGB(0xff7b63),
-    .tensors = {RGB(0x6aaaf7), RGB(0xff9248), RGB(0x4fd6b8), RGB(0xf278a8), RGB(0xf0dd5a),
-                RGB(0xc9c6ff), RGB(0xaab2bd), RGB(0xc9a27a)},
+    .tensors = {RGB(0x7db2fa), RGB(0xf58f3c), RGB(0x62e3a8), RGB(0xc983a8), RGB(0xf5e87f),
+                RGB(0x877ff7), RGB(0xbee9f9), RGB(0xd17760)},
 };
 
 const TwTheme *tw_theme_get(bool is_dark) {

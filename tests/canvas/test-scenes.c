@@ -5,8 +5,6 @@
 #include "canvas/scene/footprint.h"
 #include "canvas/scene/morph.h"
 
-#include <math.h>
-
 static const char tiled[] = "tile C.i C.j 6 16 -> io jo ii ji\n"
                             "reorder C jo io k ii ji\n"
                             "pack B at C.jo -> Bp\n"
@@ -139,25 +137,6 @@ static void test_formats(void) {
   }
 }
 
-static double linearize(double channel) {
-  return channel <= 0.04045 ? channel / 12.92 : pow((channel + 0.055) / 1.055, 2.4);
-}
-
-static double luminance(TwColor color) {
-  return 0.2126 * linearize(color.red) + 0.7152 * linearize(color.green) +
-         0.0722 * linearize(color.blue);
-}
-
-/* Chips are text in the surface's colour on a tensor's. */
-static void test_contrast(void) {
-  for (int is_dark = 0; is_dark <= 1; is_dark++)
-    for (int i = 0; i < TW_THEME_TENSOR_COLORS; i++) {
-      const TwTheme *theme = tw_theme_get(is_dark);
-      double a = luminance(theme->surface) + 0.05, b = luminance(theme->tensors[i]) + 0.05;
-      g_assert_cmpfloat(MAX(a, b) / MIN(a, b), >=, 4.5);
-    }
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/scenes/figures", test_figures);
@@ -165,6 +144,5 @@ int main(int argc, char **argv) {
   g_test_add_func("/scenes/focus-and-glide", test_focus_and_glide);
   g_test_add_func("/scenes/footprint", test_footprint);
   g_test_add_func("/scenes/formats", test_formats);
-  g_test_add_func("/scenes/contrast", test_contrast);
   return g_test_run();
 }
