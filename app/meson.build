@@ -5,6 +5,7 @@ tilewright = executable('tilewright', cli_sources,
 
 if get_option('editor')
   subdir('editor')
-  tilewright_editor = executable('tilewright-editor', editor_sources, editor_resources,
+  tilewright_editor = executable('tilewright-editor', 'editor/main.c',
+    editor_sources, editor_resources,
     c_args: editor_args, dependencies: editor_deps, export_dynamic: true, install: true)
 endif

@@ -17,7 +17,7 @@ static const TwTheme light = {
     .good = RGB(0x1b8553),
     .warning = RGB(0x9c6e03),
     .error = RGB(0xc01c28),
-    .tensors = {RGB(0x256fd7), RGB(0xcc4a0d), RGB(0x098561), RGB(0x742460), RGB(0x66500f),
+    .tensors = {RGB(0x256fd7), RGB(0xcc4a0d), RGB(0x098561), RGB(0x742460), RGB(0x5b4611),
                 RGB(0x3a2cc4), RGB(0x157da5), RGB(0x60302e)},
 };
 

@@ -26,7 +26,6 @@ editor_sources = canvas_view_sources + inspect_sources + intrinsic_view_sources 
   'inspectors.c',
   'jobs.c',
   'kernel-pane.c',
-  'main.c',
   'model.c',
   'refusal.c',
   'search-bar.c',

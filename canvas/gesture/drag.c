@@ -91,7 +91,7 @@ static void place_slices(TwDropTarget **slices, int count) {
   const TwItem *item = slices[0]->move.item;
   TwRect face = tw_item_get_face(item);
   if (item->kind == TW_ITEM_NAME) /* clear of the grips, which a reorder passes straight over */
-    face = (TwRect){face.x + 4, face.y, face.width + 6, face.height};
+    face = (TwRect){face.x + 7, face.y, face.width + 2, face.height};
   double total = 0, left = face.x, right = face.x + face.width;
   double start = count > 2 ? face.x + MIN(NAME_ROOM, face.width / 4) : face.x;
   for (int i = 0; i < count; i++)

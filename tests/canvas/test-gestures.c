@@ -52,7 +52,7 @@ static void test_drops(void) {
       {"node Q", "loop Z.j", 0.5, "compute_at Q Z.j"},
       {"node Q", "loop Z.i", 0.95, "pack Q at Z.i -> Qp"},
       {"statement Q", "statement Z", 0.9, "inline Q"},
-      {"statement Q", "statement Y", 0.9, NULL},
+      {"statement Q", "statement Y", 0.9, "compute_with Q.j Y.j"},
       {"statement Y", "loop P.j", 0.5, "compute_after Y P.j"},
       {"statement Z", "loop Y.j", 0.5, "compute_with Z.j Y.j"},
       {"tool Parallel", "statement Z", 0.9, "parallel Z.j"},

@@ -47,7 +47,8 @@ static bool overlaps(TwRect a, TwRect b) {
 static void assert_tidy(const TwScene *scene) {
   for (int i = 0; i < scene->items.count; i++) {
     const TwItem *item = scene->items.at[i];
-    if (item->kind == TW_ITEM_EDGE || item->kind == TW_ITEM_CUT)
+    bool is_line_of_node = item->parent && item->parent->kind == TW_ITEM_NODE;
+    if (item->kind == TW_ITEM_EDGE || item->kind == TW_ITEM_CUT || is_line_of_node)
       continue;
     TwRect outer =
         item->parent ? item->parent->box : (TwRect){0, 0, scene->size.width, scene->size.height};

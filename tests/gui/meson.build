@@ -10,3 +10,5 @@ foreach name : ['steps', 'running', 'files', 'kill', 'languages']
   test('gui-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
     depends: [tilewright_editor, tilewright], protocol: 'tap', timeout: 300, suite: 'gui')
 endforeach
+
+subdir('gestures')

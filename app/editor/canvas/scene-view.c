@@ -21,6 +21,7 @@ struct _TwSceneView {
 
   GtkWidget *proxies;
   guint proxy_timer;
+  guint announcement;
   const TwItem *focus;
   const TwItem *hovered;
   bool shows_focus;
@@ -105,15 +106,29 @@ static void lay_out(TwSceneView *self, bool may_glide) {
   g_clear_pointer(&self->preview, tw_scene_unref);
   self->focus = self->scene && self->focus ? tw_scene_follow(self->scene, self->focus) : NULL;
   self->hovered = NULL;
-  g_signal_emit_by_name(self, "laid-out");
-  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
   glide_from(self, departure);
+}
+
+static void fit_content(TwSceneView *self) {
+  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
+}
+
+static void announce_scene(TwSceneView *self) {
+  g_clear_handle_id(&self->announcement, g_source_remove);
+  g_signal_emit_by_name(self, "laid-out");
   update_proxies(self);
+}
+
+static void on_allocated(void *data) {
+  TW_SCENE_VIEW(data)->announcement = 0;
+  announce_scene(data);
 }
 
 void tw_scene_view_refresh(TwSceneView *self) {
   double height = self->scene ? self->scene->size.height : 0;
   lay_out(self, !self->source.is_whole);
+  announce_scene(self);
+  fit_content(self);
   if (self->source.is_whole && (!self->scene || self->scene->size.height != height))
     gtk_widget_queue_resize(GTK_WIDGET(self));
   gtk_widget_queue_allocate(GTK_WIDGET(self));
@@ -247,23 +262,24 @@ static void tw_scene_view_size_allocate(GtkWidget *widget, int width, int height
   if (width != self->width) {
     self->width = width;
     lay_out(self, false);
+    /* Widgets must not change while they are being allocated. */
+    if (!self->announcement)
+      self->announcement = g_timeout_add_once(0, on_allocated, self);
   }
   int scale = gtk_widget_get_scale_factor(widget);
   if (self->texture && gdk_texture_get_height(self->texture) != height * scale)
     g_clear_object(&self->texture);
-  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
+  fit_content(self);
   place_proxies(self);
 }
 
-/* Widgets follow a zoom, or a pan over a large scene, once it has come to rest. */
+/* Over a large scene, the widgets follow once it has come to rest. */
 static void on_moved(TwSceneView *self) {
   tw_scene_view_repaint(self);
   place_proxies(self);
   g_clear_handle_id(&self->proxy_timer, g_source_remove);
-  if (self->scene && tw_proxies_cover(self->scene))
-    update_proxies(self);
-  else
-    self->proxy_timer = g_timeout_add_once(PROXY_DELAY_MS, on_proxy_delay, self);
+  bool is_small = self->scene && tw_proxies_cover(self->scene);
+  self->proxy_timer = g_timeout_add_once(is_small ? 0 : PROXY_DELAY_MS, on_proxy_delay, self);
 }
 
 static gboolean tw_scene_view_grab_focus(GtkWidget *widget) {
@@ -301,6 +317,7 @@ static void tw_scene_view_dispose(GObject *object) {
   TwSceneView *self = TW_SCENE_VIEW(object);
   g_signal_handlers_disconnect_by_func(self, on_moved, NULL);
   g_clear_handle_id(&self->proxy_timer, g_source_remove);
+  g_clear_handle_id(&self->announcement, g_source_remove);
   g_clear_object(&self->glide);
   g_clear_pointer(&self->proxies, gtk_widget_unparent);
   g_clear_pointer(&self->scene, tw_scene_unref);

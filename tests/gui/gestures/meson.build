@@ -1,18 +1,18 @@
-xtest = dependency('xtst', required: false, disabler: true)
 driver_dep = declare_dependency(
-  link_whole: static_library('driver', 'driver.c', editor_resources,
-    objects: tilewright_editor.extract_objects(editor_sources),
-    c_args: editor_args, dependencies: [editor_deps, xtest]),
+  sources: [files('driver.c'), editor_resources],
   compile_args: editor_args,
-  dependencies: [editor_deps, xtest, dependency('x11')],
+  dependencies: [editor_deps, dependency('x11'), dependency('xtst', required: false, disabler: true)],
 )
+editor_objects = tilewright_editor.extract_objects(editor_sources)
 on_private_display = find_program('on-private-display.sh')
 
 test('gestures-random', on_private_display,
-  args: executable('random-run', 'random-run.c', dependencies: driver_dep),
+  args: executable('random-run', 'random-run.c', objects: editor_objects, dependencies: driver_dep),
   suite: 'gui', timeout: 600)
 benchmark('editor', on_private_display,
-  args: executable('bench-editor', 'bench-editor.c', dependencies: driver_dep), timeout: 900)
+  args: executable('bench-editor', 'bench-editor.c', objects: editor_objects,
+    dependencies: driver_dep),
+  timeout: 900)
 
 foreach name : ['drags', 'schedules']
   test('gestures-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
