@@ -190,8 +190,9 @@ typedef struct {
   TwArena *arena;
   const TwInsight *insight;
   const TwMachine *machine;
-  double working_set; /* of the whole function, in bytes */
-  double saved_by_threads;
+  double working_set;      /* of the whole function, in bytes */
+  double saved_by_threads; /* cycles, before the time of the traffic */
+  double parallel_starts;
 } Model;
 
 static void add_cost(TwCost *sum, TwCost cost) {
@@ -238,7 +239,8 @@ static TwCost estimate_loop(Model *model, const TwLoopInsight *loop, bool is_par
   if (starts_threads && loop->trips > 0) {
     double trips = (double)loop->trips;
     double gain = 1 - ceil(trips / model->machine->cores) / trips;
-    model->saved_by_threads += gain * add_waiting(model, cost) - PARALLEL_START * loop->starts;
+    model->saved_by_threads += gain * cost.cycles;
+    model->parallel_starts += loop->starts;
   }
   return cost;
 }
@@ -266,15 +268,15 @@ static TwCost estimate_stmt(Model *model, const TwStmt *stmt, bool is_parallel) 
 
 TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machine) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  Model model = {arena, insight, machine, 0, 0};
+  Model model = {arena, insight, machine, .working_set = 0};
   TwFootprint all = tw_insight_measure(arena, insight, NULL, insight->start);
   model.working_set = count_line_bytes(&model, &all);
   TwCost cost = estimate_stmt(&model, insight->nest->body, false);
   for (int i = 0; i < TW_CACHE_LEVELS; i++)
     cost.traffic[i] = model.working_set + share_lost(&model, i, model.working_set) *
                                               fmax(cost.traffic[i] - model.working_set, 0);
-  cost.cycles =
-      fmax(add_waiting(&model, cost) - model.saved_by_threads, cost.cycles / machine->cores);
+  double left = cost.cycles > 0 ? 1 - model.saved_by_threads / cost.cycles : 1;
+  cost.cycles = left * add_waiting(&model, cost) + PARALLEL_START * model.parallel_starts;
   cost.operations = insight->operations;
   cost.intensity = cost.traffic[1] > 0 ? cost.operations / cost.traffic[1] : 0;
   return cost;

@@ -76,7 +76,8 @@ static void describe_tensor(json_object *object, const TwTensor *tensor) {
 }
 
 static void describe_origin(json_object *object, TwOrigin origin) {
-  static const char *const roles[] = {"compute", "init", "update", "copy", "reload", "fill"};
+  static const char *const roles[] = {"compute", "init", "update",  "copy",
+                                      "reload",  "fill", "prefetch"};
   json_object *json = json_object_new_object();
   put_text(json, "stage", origin.stage);
   put_text(json, "loop", origin.loop);
