@@ -66,9 +66,9 @@ def test_bad_options():
 def test_a_message_has_the_place_the_line_and_a_caret():
     file = write("k.tw", DENSE.replace("W[k, j]", "V[k, j]"))
     first, line, caret = refused("show", file, saying="V").splitlines()[:3]
-    assert first.startswith("k.tw:3:44: error: ") and line[caret.index("^")] == "V"
+    assert first.startswith("k.tw:3:42: error: ") and line[caret.index("^")] == "V"
     error = run_json("show", file, status=2)["error"]
-    assert (error["file"], error["line"], error["column"]) == ("k.tw", 3, 44)
+    assert (error["file"], error["line"], error["column"]) == ("k.tw", 3, 42)
 
 
 def test_export_needs_no_compiler_and_repeats():

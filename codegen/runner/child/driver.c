@@ -127,7 +127,7 @@ static void *add_buffer(TwBufferHead head, int placement) {
   unsigned char *mapping =
       mmap(NULL, buffer->room_bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED ||
-      mprotect(mapping + GUARD, buffer->room_bytes, PROT_READ | PROT_WRITE))
+      (wanted > 0 && mprotect(mapping + GUARD, buffer->room_bytes, PROT_READ | PROT_WRITE)))
     fail(TW_REPLY_NO_MEMORY, 0);
   buffer->room = mapping + GUARD;
   size_t offset = choose_offset(buffer, placement);
