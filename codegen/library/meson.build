@@ -16,11 +16,10 @@ glib_dep = dependency('glib-2.0')
 public_header_dep = declare_dependency(include_directories: 'include', dependencies: glib_dep)
 libtilewright_dep = declare_dependency(link_with: libtilewright, dependencies: public_header_dep)
 
-install_headers('include/tilewright.h')
-import('pkgconfig').generate(
-  name: 'tilewright',
+# The copy is where the pkg-config file of the build folder looks.
+install_headers(configure_file(input: 'include/tilewright.h', output: 'tilewright.h', copy: true))
+import('pkgconfig').generate(libtilewright,
   description: 'Schedules tensor kernels and emits C',
-  libraries: ['-L${libdir}', '-ltilewright'],
   requires: 'glib-2.0',
 )
 

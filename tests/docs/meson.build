@@ -1,2 +1,2 @@
 test('docs', find_program('examples.py'), args: meson.project_build_root(),
-  depends: tilewright, protocol: 'tap', timeout: 600)
+  depends: [tilewright, libtilewright], protocol: 'tap', timeout: 600)
