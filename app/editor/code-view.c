@@ -214,4 +214,5 @@ static void tw_code_view_init(TwCodeView *self) {
   self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, true);
   adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view,
                                                 "vexpand", true, "hexpand", true, NULL));
+  tw_source_view_set_up(self->view);
 }

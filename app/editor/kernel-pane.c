@@ -190,6 +190,7 @@ static void tw_kernel_pane_init(TwKernelPane *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
   self->buffer = gtk_text_view_get_buffer(self->view);
   tw_source_buffer_set_up(GTK_SOURCE_BUFFER(self->buffer), "tilewright");
+  tw_source_view_set_up(self->view);
   GdkRGBA red = {0.88F, 0.11F, 0.14F, 1};
   gtk_text_buffer_create_tag(self->buffer, "problem", "underline", PANGO_UNDERLINE_ERROR,
                              "underline-rgba", &red, "background", "rgba(224,27,36,0.15)", NULL);

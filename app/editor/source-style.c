@@ -112,3 +112,12 @@ void tw_source_buffer_color_tensors(GtkSourceBuffer *source, const TwSchedule *s
   g_autofree char *text = tw_source_buffer_copy_text(source);
   color_names(buffer, text, tags);
 }
+
+/* A text view may scroll while it is painted, and GTK 4.8 warns if it then paints the scroll bars.
+ * So they go first, which means beside the text and not over it. */
+void tw_source_view_set_up(GtkTextView *view) {
+  GtkWidget *scroller = gtk_widget_get_parent(GTK_WIDGET(view));
+  gtk_scrolled_window_set_overlay_scrolling(GTK_SCROLLED_WINDOW(scroller), false);
+  gtk_widget_insert_before(GTK_WIDGET(view), scroller, NULL);
+  gtk_widget_add_css_class(scroller, "source");
+}

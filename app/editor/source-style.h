@@ -12,3 +12,5 @@ void tw_source_buffer_set_up(GtkSourceBuffer *buffer, const char *language);
 /* Gives the name of each tensor of `schedule`, which may be NULL, its colour. */
 void tw_source_buffer_color_tensors(GtkSourceBuffer *buffer, const TwSchedule *schedule);
 char *tw_source_buffer_copy_text(GtkSourceBuffer *buffer);
+/* `view` is in a scrolled window. */
+void tw_source_view_set_up(GtkTextView *view);

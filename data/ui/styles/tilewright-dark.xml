@@ -5,8 +5,8 @@
   <style name="selection" background="#2b4a70"/>
   <style name="def:comment" foreground="#96959b"/>
   <style name="def:preprocessor" foreground="#96959b"/>
-  <style name="def:keyword" foreground="#cfa5e8" bold="true"/>
-  <style name="def:statement" foreground="#cfa5e8" bold="true"/>
+  <style name="def:keyword" foreground="#cfa5e8"/>
+  <style name="def:statement" foreground="#cfa5e8"/>
   <style name="def:builtin" foreground="#cfa5e8"/>
   <style name="def:type" foreground="#94b0cc"/>
   <style name="def:constant" foreground="#deddda"/>

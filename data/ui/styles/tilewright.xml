@@ -5,8 +5,8 @@
   <style name="selection" background="#c3d9f5"/>
   <style name="def:comment" foreground="#77767b"/>
   <style name="def:preprocessor" foreground="#77767b"/>
-  <style name="def:keyword" foreground="#613583" bold="true"/>
-  <style name="def:statement" foreground="#613583" bold="true"/>
+  <style name="def:keyword" foreground="#613583"/>
+  <style name="def:statement" foreground="#613583"/>
   <style name="def:builtin" foreground="#613583"/>
   <style name="def:type" foreground="#4a6785"/>
   <style name="def:constant" foreground="#3d3846"/>
