@@ -9,14 +9,19 @@
 #include "core/language/parse.h"
 #include "core/language/text.h"
 
+static bool has_ending(const char *path, const char *ending) {
+  const char *dot = strrchr(path, '.');
+  return dot && g_ascii_strcasecmp(dot, ending) == 0;
+}
+
 static char *load_text(const char *path, GError **error) {
-  return tw_text_load(
-      path, g_str_has_suffix(path, ".tw") ? TW_MAX_SOURCE_BYTES : TW_MAX_PROJECT_BYTES, error);
+  return tw_text_load(path, has_ending(path, ".tw") ? TW_MAX_SOURCE_BYTES : TW_MAX_PROJECT_BYTES,
+                      error);
 }
 
 static bool is_project(const char *path, const char *text) {
-  return g_str_has_suffix(path, ".twproj") ||
-         (!g_str_has_suffix(path, ".tw") && text[strspn(text, " \t\n")] == '{');
+  return has_ending(path, ".twproj") ||
+         (!has_ending(path, ".tw") && text[strspn(text, " \t\n")] == '{');
 }
 
 static TwDocument *read_document(const char *path, bool must_parse, GError **error) {
@@ -50,8 +55,8 @@ TwDocument *tw_document_open(const char *path, GError **error) {
 
 /* A file with some other ending stays the kind that it is. */
 static bool saves_as_text(const TwDocument *document, const char *path) {
-  if (g_str_has_suffix(path, ".tw") || g_str_has_suffix(path, ".twproj"))
-    return g_str_has_suffix(path, ".tw");
+  if (has_ending(path, ".tw") || has_ending(path, ".twproj"))
+    return has_ending(path, ".tw");
   g_autofree char *old = g_strcmp0(document->path, path) == 0 ? load_text(path, NULL) : NULL;
   return old && !is_project(path, old);
 }

@@ -96,6 +96,7 @@ char *tw_document_format_project(const TwDocument *document) {
 typedef struct {
   TwDocument *draft;
   const char *bad_key;
+  const char *bad_name; /* its value, if that should be a name */
 } Reader;
 
 static void require(Reader *reader, bool holds, const char *key) {
@@ -124,7 +125,9 @@ static const char *get_text(Reader *reader, json_object *object, const char *key
 
 static const char *get_name(Reader *reader, json_object *object, const char *key) {
   const char *name = get_text(reader, object, key);
-  require(reader, !name || tw_is_name(name), key);
+  if (name && !tw_is_name(name))
+    reader->bad_name = name;
+  require(reader, !reader->bad_name, key);
   return name;
 }
 
@@ -227,6 +230,11 @@ static bool read_project(TwDocument *draft, json_object *root, GError **error) {
   read_list(&reader, root, "inputs", read_input);
   read_list(&reader, root, "measurements", read_measurement);
   const char *chosen = get_name(&reader, root, "schedule");
+  if (reader.bad_name)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("'%s' cannot be a name. Use A to Z, digits and _, start with a letter, and "
+                     "avoid reserved words."),
+                   reader.bad_name);
   if (reader.bad_key)
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("the project is damaged: \"%s\" is missing or wrong."), reader.bad_key);

@@ -12,7 +12,7 @@ enum {
   TW_MAX_NESTING = 1000,     /* of an expression; each term of a sum is a level */
   TW_MAX_STAGE_NODES = 20000,
   TW_MAX_PROGRAM_NODES = 1 << 20,
-  TW_MAX_TABLE_ELEMENTS = 1 << 22, /* in all constant tables together */
+  TW_MAX_TABLE_ELEMENTS = 1 << 20, /* in all constant tables together */
   TW_MAX_TABLE_WORK = 20000000,    /* operations to compute them */
   TW_MAX_ALIGNMENT = 4096,
 };

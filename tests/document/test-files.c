@@ -112,6 +112,7 @@ static void test_refused_projects(void) {
       {WITH_SOURCE("\"sizes\": {\"n\": -1}"), "damaged sizes"},
       {WITH_SOURCE("\"schedules\": [{\"kernel\": \"k\", \"name\": \"a\", \"steps\": [1]}]"),
        "damaged steps"},
+      {WITH_SOURCE("\"schedule\": \"très vite\""), "'très vite' cannot be a name"},
       {WITH_SOURCE("\"schedules\": [null]"), "damaged schedules"},
       {WITH_SOURCE("\"target\": \"a\\u0000b\""), "damaged target"},
       {"{\"format\": \"tilewright-project\",\n\"version\": 1, \"sou", "damaged JSON"},

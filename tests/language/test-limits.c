@@ -35,10 +35,10 @@ static const Case cases[] = {
      "operations"},
     {"chained-constants", "const c0 = 1\n", "const c$ = c@ + 1\n", 1900, KERNEL "B[] = c1900 }",
      "limit"},
-    {"table", "const t[i < 100000, j < 100000] = 1", "", 0, "", "4194304 elements"},
+    {"table", "const t[i < 100000, j < 100000] = 1", "", 0, "", "1048576 elements"},
     {"huge-table", "const t: f64[1 << 40, 1 << 40] = [1]", "", 0, "", "limit"},
     {"table-work", "const t[i < 1000] = sum(k < 1000000000, k)", "", 0, "", "20000000 operations"},
-    {"table-math", "const t[i < 4000000] = sin(f64(i))", "", 0, "", NULL},
+    {"table-math", "const t[i < 1000000] = sin(f64(i))", "", 0, "", NULL},
     {"extent", KERNEL "B[i < n * 9223372036854775807] = 1 }", "", 0, "", "2^61"},
 };
 
