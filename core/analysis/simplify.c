@@ -273,7 +273,13 @@ static const TwExpr *simplify_node(TwFacts *facts, const TwExpr *expr) {
     return expr;
   if (tw_facts_prove(facts, expr))
     return tw_bool(arena, true);
-  return tw_facts_prove(facts, tw_negate(arena, expr)) ? tw_bool(arena, false) : expr;
+  if (tw_facts_prove(facts, tw_negate(arena, expr)))
+    return tw_bool(arena, false);
+  TwLinear slack;
+  if (!tw_linear_slack(arena, expr, &slack))
+    return expr;
+  const TwExpr *collected = tw_linear_to_condition(arena, rejoin_divisions(facts, slack));
+  return count_vars(collected) < count_vars(expr) ? collected : expr;
 }
 
 const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr) {

@@ -3,6 +3,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
+#include "core/base/limits.h"
 #include "core/ir/walk.h"
 
 bool tw_site_is_within(const TwSite *site, const TwSite *outer) {
@@ -211,6 +212,10 @@ static bool build_sites(TwLowering *lowering, TwNode *node) {
   TwSite **shared = stage->shared_loop ? find_shared_sites(lowering, node, &shared_count) : NULL;
   if (stage->shared_loop && !shared)
     return false;
+  if (node->place->depth + stage->loops.count > TW_MAX_LOOP_DEPTH)
+    return tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
+                   _("%s would be inside more than the limit of %d loops; place it further out"),
+                   stage->name, TW_MAX_LOOP_DEPTH);
   node->sites = tw_new_array(arena, TwSite *, stage->loops.count + 1);
   for (int i = 0; i <= stage->loops.count; i++) {
     TwSite *site = node->sites[i] = i < shared_count ? shared[i] : tw_new(arena, TwSite);

@@ -4,13 +4,21 @@
 #include "core/schedule/outline.h"
 #include "core/schedule/words.h"
 
-/* It lives in its own arena, which keeps that of its parent. */
-struct TwSchedule {
-  TwArena *arena;
+/* What the steps have said. It lives in the arena of its plan, which keeps the earlier ones. */
+typedef struct History History;
+struct History {
+  const History *earlier;
   const TwProgram *program;
-  const TwSchedule *parent;
   TW_LIST(const TwStep *) steps;
   const TwPlan *plan;
+};
+
+/* Nests are far larger than plans, so a schedule keeps no earlier nest until it is asked for one.
+ */
+struct TwSchedule {
+  TwArena *arena;
+  const History *history;
+  TwSchedule *parent;
   const TwFunc *nest;
   const TwFunc *func;
   TwStageInfos stages;
@@ -25,23 +33,32 @@ void tw_schedule_unref(TwSchedule *schedule) {
   tw_arena_unref(schedule->arena);
 }
 
-static TwSchedule *judge(TwSchedule draft, GError **error) {
+static void release_parent(void *schedule) {
+  g_clear_pointer(&((TwSchedule *)schedule)->parent, tw_schedule_unref);
+}
+
+static TwSchedule *judge(const History *history, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwPlan *plan = history->plan;
   TwLowered lowered;
-  if (!tw_lower(draft.arena, draft.plan, &lowered, error))
+  if (!tw_lower(arena, plan, &lowered, error))
     return NULL;
-  draft.func = draft.nest = lowered.nest;
-  if (draft.plan->replacements.count > 0 &&
-      !(draft.func = tw_replace_accesses(draft.nest, draft.plan->replacements, error)))
+  const TwFunc *func = lowered.nest;
+  if (plan->replacements.count > 0 &&
+      !(func = tw_replace_accesses(func, plan->replacements, error)))
     return NULL;
-  draft.stages = tw_outline_stages(draft.arena, draft.plan, &lowered);
-  return tw_schedule_ref(tw_clone(draft.arena, TwSchedule, &draft));
+  TwSchedule *schedule = tw_arena_adopt(arena, tw_new(arena, TwSchedule), release_parent);
+  *schedule = (TwSchedule){arena,        history, NULL,
+                           lowered.nest, func,    tw_outline_stages(arena, plan, &lowered)};
+  return tw_schedule_ref(schedule);
 }
 
 TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   tw_arena_keep(arena, program->arena);
-  TwSchedule *schedule =
-      judge((TwSchedule){arena, program, .plan = tw_plan_new(arena, kernel)}, error);
+  History *history = tw_new(arena, History);
+  *history = (History){.program = program, .plan = tw_plan_new(arena, kernel)};
+  TwSchedule *schedule = judge(history, error);
   tw_error_locate(error, &kernel->where);
   return schedule;
 }
@@ -62,17 +79,18 @@ static TwSchedule *add_step(const TwSchedule *schedule, const char *line, const 
   TwStep *step = tw_step_parse(arena, line, copy_location(arena, where), error);
   if (!step)
     return NULL;
-  step->program = schedule->program;
-  step->number = schedule->steps.count + 1;
+  step->program = schedule->history->program;
+  step->number = schedule->history->steps.count + 1;
   if (step->number > TW_MAX_STEPS) {
     tw_fail(error, TW_ERROR_LIMIT, &step->where, _("a schedule has a limit of %d steps"),
             TW_MAX_STEPS);
     return NULL;
   }
-  TwPlan *plan = tw_plan_copy(arena, schedule->plan);
-  TwSchedule draft = {arena, schedule->program, schedule, schedule->steps, .plan = plan};
-  tw_append(arena, &draft.steps, step);
-  TwSchedule *result = step->kind->apply(plan, step, error) ? judge(draft, error) : NULL;
+  TwPlan *plan = tw_plan_copy(arena, schedule->history->plan);
+  History *history = tw_new(arena, History);
+  *history = (History){schedule->history, step->program, schedule->history->steps, plan};
+  tw_append(arena, &history->steps, step);
+  TwSchedule *result = step->kind->apply(plan, step, error) ? judge(history, error) : NULL;
   tw_error_locate(error, &step->where);
   return result;
 }
@@ -131,23 +149,26 @@ TwSchedule *tw_schedule_new_from_steps(const TwProgram *program, const TwKernel 
 }
 
 const TwProgram *tw_schedule_get_program(const TwSchedule *schedule) {
-  return schedule->program;
+  return schedule->history->program;
 }
 
 const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule) {
-  return schedule->plan->kernel;
+  return schedule->history->plan->kernel;
 }
 
 const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule) {
-  return schedule->parent;
+  TwSchedule **parent = (TwSchedule **)&schedule->parent;
+  if (schedule->history->earlier && g_once_init_enter(parent))
+    g_once_init_leave(parent, judge(schedule->history->earlier, NULL));
+  return *parent;
 }
 
 int tw_schedule_count_steps(const TwSchedule *schedule) {
-  return schedule->steps.count;
+  return schedule->history->steps.count;
 }
 
 const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index) {
-  return schedule->steps.at[index];
+  return schedule->history->steps.at[index];
 }
 
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule) {
@@ -163,13 +184,13 @@ TwStageInfos tw_schedule_get_stages(const TwSchedule *schedule) {
 }
 
 const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char *name) {
-  const TwPlanStage *stage = tw_plan_find_stage(schedule->plan, name);
-  return stage ? &schedule->stages.at[stage - schedule->plan->stages.at] : NULL;
+  const TwPlanStage *stage = tw_plan_find_stage(schedule->history->plan, name);
+  return stage ? &schedule->stages.at[stage - schedule->history->plan->stages.at] : NULL;
 }
 
 char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wanted) {
   char *name = g_strdup(wanted);
-  for (int number = 2; tw_plan_has_name(schedule->plan, name); number++) {
+  for (int number = 2; tw_plan_has_name(schedule->history->plan, name); number++) {
     g_free(name);
     name = g_strdup_printf("%s%d", wanted, number);
   }
@@ -178,7 +199,7 @@ char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wante
 
 char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
                                   const char *wanted) {
-  const TwPlanStage *found = tw_plan_find_stage(schedule->plan, stage);
+  const TwPlanStage *found = tw_plan_find_stage(schedule->history->plan, stage);
   if (!found)
     return g_strdup(wanted);
   g_autoptr(TwArena) arena = tw_arena_new();

@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSchedule, tw_schedule_unref)
 
 const TwProgram *tw_schedule_get_program(const TwSchedule *schedule);
 const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule);
-/* The schedule before the last step, or NULL if there are no steps. */
+/* The schedule before the last step, or NULL if there are no steps. The first call lowers it. */
 const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule);
 int tw_schedule_count_steps(const TwSchedule *schedule);
 /* Counts from 0. The pass manager finds the `pass` steps here. */

@@ -2,7 +2,6 @@
 
 #include "core/base/limits.h"
 #include "core/language/lexer.h"
-#include "core/language/limits.h"
 
 static bool check_options(const TwStep *step, const char *options, GError **error) {
   g_auto(GStrv) keys = g_strsplit(options, " ", -1);
@@ -194,10 +193,9 @@ bool tw_plan_has_name(const TwPlan *plan, const char *name) {
 }
 
 bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **error) {
-  if (plan->stages.count >= 2 * TW_MAX_STAGES)
+  if (plan->stages.count >= plan->kernel->stages.count + TW_MAX_ADDED_STAGES)
     return tw_fail(error, TW_ERROR_LIMIT, &word->where,
-                   _("the schedule would have more than the limit of %d stages"),
-                   2 * TW_MAX_STAGES);
+                   _("the steps would add more than the limit of %d stages"), TW_MAX_ADDED_STAGES);
   if (tw_plan_has_name(plan, word->text))
     return tw_fail(error, TW_ERROR_REFUSED, &word->where,
                    _("the name %s is taken in this kernel; choose another"), word->text);

@@ -1,0 +1,5 @@
+foreach name : ['scenarios']
+  test('schedule-' + name,
+    executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
+    env: test_env, protocol: 'tap', timeout: 120)
+endforeach
