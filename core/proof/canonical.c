@@ -124,3 +124,56 @@ const TwExpr *tw_canonical(TwArena *arena, const TwExpr *expr) {
 bool tw_same_canonical(TwArena *arena, const TwExpr *a, const TwExpr *b) {
   return tw_expr_equal(a, b) || tw_expr_equal(tw_canonical(arena, a), tw_canonical(arena, b));
 }
+
+static Terms list_terms(TwArena *arena, const TwExpr *expr) {
+  Terms terms = {0}, kept = {0};
+  collect(arena, &terms, expr, 1);
+  for (int i = 0; i < terms.count; i++)
+    if (terms.at[i].factor != 0)
+      tw_append(arena, &kept, terms.at[i]);
+  return kept;
+}
+
+/* `product` without those of its factors that `divisor` has too. */
+static const TwExpr *cancel_factors(TwArena *arena, const TwExpr *product, const TwExpr *divisor) {
+  TwExprs factors = tw_chain_operands(arena, (TwExprs){0}, product, TW_OP_MUL);
+  TwExprs others = tw_chain_operands(arena, (TwExprs){0}, divisor, TW_OP_MUL);
+  const TwExpr *rest = tw_int(arena, 1);
+  for (int i = 0; i < factors.count; i++) {
+    int same = 0;
+    while (same < others.count && !tw_expr_equal(others.at[same], factors.at[i]))
+      same++;
+    if (same < others.count)
+      others.at[same] = others.at[--others.count];
+    else
+      rest = tw_mul(arena, rest, factors.at[i]);
+  }
+  return rest;
+}
+
+static const TwExpr *divide_term(TwArena *arena, Term term, const TwExpr *atom, int64_t factor) {
+  const TwExpr *quotient = tw_int(arena, factor > 0 ? (int64_t)term.factor / factor : 0);
+  if (!term.atom)
+    return quotient;
+  return tw_mul(arena, quotient, atom ? cancel_factors(arena, term.atom, atom) : term.atom);
+}
+
+/* Guesses from the terms, and multiplies out to check. */
+const TwExpr *tw_divide_exactly(TwArena *arena, const TwExpr *expr, const TwExpr *divisor) {
+  Terms terms = list_terms(arena, expr), parts = list_terms(arena, divisor);
+  if (terms.count == 0 || parts.count == 0)
+    return NULL;
+  TwExprs guesses = {0};
+  const TwExpr *sum = tw_int(arena, 0);
+  for (int i = 0; i < terms.count; i++) {
+    sum = tw_add(arena, sum, divide_term(arena, terms.at[i], parts.at[0].atom, parts.at[0].factor));
+    tw_append(arena, &guesses, divide_term(arena, terms.at[i], tw_canonical(arena, divisor), 1));
+    tw_append(arena, &guesses,
+              divide_term(arena, terms.at[i], parts.at[0].atom, parts.at[0].factor));
+  }
+  tw_append(arena, &guesses, sum);
+  for (int i = 0; i < guesses.count; i++)
+    if (tw_same_canonical(arena, tw_mul(arena, guesses.at[i], divisor), expr))
+      return guesses.at[i];
+  return NULL;
+}

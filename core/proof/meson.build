@@ -10,6 +10,7 @@ core_sources += files(
   'races.c',
   'reads.c',
   'reductions.c',
+  'restate.c',
   'sets.c',
   'sites.c',
   'tuples.c',

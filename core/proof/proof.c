@@ -1,6 +1,7 @@
 #include "core/proof/proof.h"
 
 #include "core/proof/attempt.h"
+#include "core/proof/restate.h"
 #include "core/proof/sets.h"
 
 char *tw_proof_format_sizes(TwBindings sizes) {
@@ -60,7 +61,11 @@ static void prove_at(TwProof *proof, const TwFunc *func, TwBindings sizes,
 static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
                    GCancellable *cancellable) {
   TwArena *arena = proof->arena;
-  TwAttempt attempt = tw_attempt_proof(arena, func, (TwBindings){0}, cancellable);
+  const TwFunc *restated = tw_restate_loops(arena, func);
+  TwAttempt attempt = tw_attempt_proof(arena, restated, (TwBindings){0}, cancellable);
+  TwAttempt first = attempt;
+  if (attempt.outcome != TW_ATTEMPT_PROVED && restated != func)
+    attempt = tw_attempt_proof(arena, func, (TwBindings){0}, cancellable);
   if (attempt.outcome == TW_ATTEMPT_PROVED)
     return;
   if (attempt.outcome == TW_ATTEMPT_REFUTED) {
@@ -68,9 +73,11 @@ static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
     return;
   }
   proof->outcome = TW_PROOF_SOME_SIZES;
-  proof->reason = attempt.reason;
+  proof->reason = first.reason ? first.reason : attempt.reason;
   if (func->kernel->sizes.count == 0)
     return;
+  if (first.outcome == TW_ATTEMPT_REFUTED)
+    prove_at(proof, func, first.counterexample.sizes, cancellable);
   TwBindings small = make_small_sizes(arena, func->kernel);
   TwBindings sizes = complete_sizes(arena, func->kernel, given);
   if (!are_same_sizes(small, sizes))

@@ -1,0 +1,262 @@
+#include "core/proof/restate.h"
+
+#include "core/ir/walk.h"
+#include "core/proof/affine.h"
+#include "core/proof/canonical.h"
+#include "core/proof/loads.h"
+
+enum { OPERATIONS_PER_QUESTION = 100000 };
+
+typedef struct {
+  TwArena *arena;
+  isl_ctx *ctx;
+  const TwKernel *kernel;
+} Restater;
+
+static const TwStmt *restate(Restater *restater, const TwStmt *stmt);
+
+/* For any values of the loop variables. */
+static bool is_at_most(const Restater *restater, const TwExpr *a, const TwExpr *b) {
+  isl_ctx_reset_operations(restater->ctx);
+  TwAffine affine = {.ctx = restater->ctx, restater->arena, restater->kernel->sizes};
+  isl_set *sizes = tw_affine_start(&affine, restater->kernel->assumptions);
+  return tw_set_is_empty(
+      tw_affine_narrow(&affine, sizes, tw_binary(restater->arena, TW_OP_GT, a, b), true));
+}
+
+static bool is_never_negative(const Restater *restater, const TwExpr *expr) {
+  if (expr->op == TW_OP_MUL)
+    return is_never_negative(restater, expr->args.at[0]) &&
+           is_never_negative(restater, expr->args.at[1]);
+  return is_at_most(restater, tw_int(restater->arena, 0), expr);
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwVar *var;
+  bool feeds_division; /* by something that is not constant */
+  bool feeds_product;
+  bool is_used;
+  TwExprs divisors; /* of the variable by itself */
+} Uses;
+
+static bool is_division(const TwExpr *expr) {
+  return expr->type == TW_INDEX && (expr->op == TW_OP_DIV || expr->op == TW_OP_MOD);
+}
+
+static bool is_var(const TwExpr *expr, const TwVar *var) {
+  return expr->op == TW_OP_VAR && expr->var == var;
+}
+
+static const TwExpr *note_use(const TwExpr *expr, void *data) {
+  Uses *uses = data;
+  const TwExpr *const *args = expr->args.at;
+  uses->is_used |= is_var(expr, uses->var);
+  if (is_division(expr) && is_var(args[0], uses->var))
+    tw_append(uses->arena, &uses->divisors, args[1]);
+  if (is_division(expr) && args[1]->op != TW_OP_CONST)
+    uses->feeds_division |= tw_expr_uses_var(args[0], uses->var);
+  if (expr->type == TW_INDEX && expr->op == TW_OP_MUL && args[0]->op != TW_OP_CONST &&
+      args[1]->op != TW_OP_CONST)
+    uses->feeds_product |= tw_expr_uses_var(expr, uses->var);
+  return expr;
+}
+
+/* The rewriter, unlike the visitor, looks into claims. */
+static Uses find_uses(TwArena *arena, const TwStmt *stmt, const TwVar *var) {
+  Uses uses = {.arena = arena, var};
+  tw_stmt_rewrite(stmt, &(TwRewriter){arena, .after_expr = note_use, .data = &uses});
+  return uses;
+}
+
+static bool uses_inner_loop(TwArena *arena, const TwExpr *expr, const TwStmt *loop) {
+  TwStmts loops = tw_stmt_list(arena, loop, TW_STMT_FOR);
+  for (int i = 0; i < loops.count; i++)
+    if (tw_expr_uses_var(expr, loops.at[i]->loop.var))
+      return true;
+  return tw_expr_needs_data(expr);
+}
+
+static const TwStmt *make_loop(TwArena *arena, const TwStmt *like, const TwVar *var,
+                               const TwExpr *end, TwLoopMark mark, const TwStmt *body) {
+  TwFor loop = {var, tw_int(arena, 0), end, mark, .is_reduction = like->loop.is_reduction};
+  return tw_for(arena, like->origin, loop, body);
+}
+
+/* The count for which `end` is count * row, or NULL. */
+static const TwExpr *count_rows(TwArena *arena, const TwExpr *end, const TwExpr *row) {
+  if (end->op != TW_OP_MIN)
+    return tw_divide_exactly(arena, end, row);
+  const TwExpr *a = count_rows(arena, end->args.at[0], row);
+  const TwExpr *b = count_rows(arena, end->args.at[1], row);
+  return a && b ? tw_min(arena, a, b) : NULL;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwVar *fused;
+  const TwExpr *row, *outer, *inner;
+} Unfusing;
+
+static const TwExpr *unfuse_index(const TwExpr *expr, void *data) {
+  const Unfusing *unfusing = data;
+  TwArena *arena = unfusing->arena;
+  if (is_division(expr) && is_var(expr->args.at[0], unfusing->fused) &&
+      tw_same_canonical(arena, expr->args.at[1], unfusing->row))
+    return expr->op == TW_OP_DIV ? unfusing->outer : unfusing->inner;
+  return is_var(expr, unfusing->fused)
+             ? tw_add(arena, tw_mul(arena, unfusing->outer, unfusing->row), unfusing->inner)
+             : NULL;
+}
+
+/* The same iterations in the same order; or NULL. */
+static const TwStmt *unfuse(const Restater *restater, const TwStmt *loop, const TwExpr *row) {
+  TwArena *arena = restater->arena;
+  const TwExpr *count = count_rows(arena, loop->loop.end, row);
+  if (!count || uses_inner_loop(arena, row, loop) ||
+      !(is_never_negative(restater, row) || is_never_negative(restater, count)))
+    return NULL;
+  const TwVar *outer = tw_var_new(arena, loop->loop.var->name, TW_INDEX);
+  const TwVar *inner = tw_var_new(arena, loop->loop.var->name, TW_INDEX);
+  Unfusing unfusing = {arena, loop->loop.var, row, tw_var(arena, outer), tw_var(arena, inner)};
+  const TwStmt *body = tw_stmt_rewrite(
+      loop->body, &(TwRewriter){arena, .before_expr = unfuse_index, .data = &unfusing});
+  body = make_loop(arena, loop, inner, row, loop->loop.mark, body);
+  return make_loop(arena, loop, outer, count, loop->loop.mark, body);
+}
+
+static const TwExpr *make_canonical(const TwExpr *expr, void *arena) {
+  return expr->type == TW_INDEX ? tw_canonical(arena, expr) : NULL;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwStmt *inner; /* siblings may repeat it */
+  bool has_failed;
+} Dissolving;
+
+/* Takes out the inner loop, which every statement must be in. A buffer outside it is shared by its
+ * iterations, and would not be afterwards. */
+static const TwStmt *dissolve_inner(const TwStmt *stmt, void *data) {
+  Dissolving *dissolving = data;
+  const TwFor *inner = &dissolving->inner->loop;
+  if (stmt->kind == TW_STMT_FOR && stmt->loop.var == inner->var) {
+    dissolving->has_failed |= !tw_expr_equals_int(stmt->loop.begin, 0) ||
+                              !tw_same_canonical(dissolving->arena, stmt->loop.end, inner->end);
+    return stmt->body;
+  }
+  dissolving->has_failed |=
+      stmt->kind != TW_STMT_BLOCK && stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_IF;
+  return NULL;
+}
+
+static const TwExpr *find_least(const Restater *restater, TwExprs ends) {
+  const TwExpr *least = NULL;
+  for (int i = 0; i < ends.count; i++) {
+    for (int j = 0; j < ends.count && ends.at[i]; j++)
+      if (j != i && ends.at[j] && is_at_most(restater, ends.at[j], ends.at[i]))
+        ends.at[i] = NULL;
+    if (ends.at[i])
+      least = least ? tw_min(restater->arena, least, ends.at[i]) : ends.at[i];
+  }
+  return least;
+}
+
+/* For o < count and i < min(stride, n - stride * o), stride * o + i takes each value below
+ * min(stride * count, n) once. */
+static const TwExpr *find_joined_end(const Restater *restater, const TwStmt *outer,
+                                     TwExprs inner_ends, const TwExpr *stride) {
+  TwArena *arena = restater->arena;
+  TwExprs counts = tw_chain_operands(arena, (TwExprs){0}, outer->loop.end, TW_OP_MIN), ends = {0};
+  const TwExpr *start = tw_mul(arena, tw_var(arena, outer->loop.var), stride);
+  for (int i = 0; i < counts.count; i++)
+    tw_append(arena, &ends, tw_canonical(arena, tw_mul(arena, counts.at[i], stride)));
+  for (int i = 0; i < inner_ends.count; i++)
+    if (inner_ends.at[i] != stride)
+      tw_append(arena, &ends, tw_canonical(arena, tw_add(arena, inner_ends.at[i], start)));
+  for (int i = 0; i < ends.count; i++)
+    if (uses_inner_loop(arena, ends.at[i], outer))
+      return NULL;
+  return is_never_negative(restater, stride) || is_never_negative(restater, outer->loop.end)
+             ? find_least(restater, ends)
+             : NULL;
+}
+
+static bool is_in_order(const TwStmt *loop) {
+  return loop->loop.mark == TW_LOOP_SERIAL || loop->loop.mark == TW_LOOP_UNROLLED;
+}
+
+/* Unless the halves run in order, one directly inside the other, the joined loop is marked
+ * parallel: if its iterations are independent, then any way to interleave them is right. */
+static const TwStmt *join(const Restater *restater, const TwStmt *outer, const TwStmt *inner,
+                          TwExprs inner_ends, const TwExpr *stride) {
+  TwArena *arena = restater->arena;
+  Dissolving dissolving = {arena, inner, uses_inner_loop(arena, stride, outer)};
+  const TwStmt *body = tw_stmt_rewrite(
+      outer->body, &(TwRewriter){arena, .before_stmt = dissolve_inner, .data = &dissolving});
+  if (dissolving.has_failed)
+    return NULL;
+  const TwVar *whole = tw_var_new(arena, outer->loop.var->name, TW_INDEX);
+  const TwExpr *start = tw_mul(arena, tw_var(arena, outer->loop.var), stride);
+  body = tw_stmt_replace(arena, body, inner->loop.var, tw_sub(arena, tw_var(arena, whole), start));
+  body = tw_stmt_rewrite(body, &(TwRewriter){arena, .before_expr = make_canonical, .data = arena});
+  const TwExpr *end = find_uses(arena, body, outer->loop.var).is_used
+                          ? NULL
+                          : find_joined_end(restater, outer, inner_ends, stride);
+  bool is_serial = outer->body == inner && is_in_order(outer) && is_in_order(inner);
+  return end ? make_loop(arena, outer, whole, end, is_serial ? TW_LOOP_SERIAL : TW_LOOP_PARALLEL,
+                         body)
+             : NULL;
+}
+
+/* The iterations of a reduction are not independent, so its halves must be adjacent. */
+static const TwStmt *join_any(const Restater *restater, const TwStmt *outer) {
+  TwStmts loops = tw_stmt_list(restater->arena, outer->body, TW_STMT_FOR);
+  for (int i = 0; i < loops.count; i++) {
+    if (outer->loop.is_reduction && loops.at[i] != outer->body)
+      continue;
+    TwExprs ends =
+        tw_chain_operands(restater->arena, (TwExprs){0}, loops.at[i]->loop.end, TW_OP_MIN);
+    for (int j = 0; j < ends.count; j++) {
+      const TwStmt *joined = join(restater, outer, loops.at[i], ends, ends.at[j]);
+      if (joined)
+        return joined;
+    }
+  }
+  return NULL;
+}
+
+/* What only the canvas and the passes read would count as a use. */
+static const TwStmt *drop_hints(const TwStmt *stmt, void *arena) {
+  if (stmt->kind != TW_STMT_FOR)
+    return stmt;
+  TwFor loop = {stmt->loop.var, stmt->loop.begin, stmt->loop.end, stmt->loop.mark,
+                .is_reduction = stmt->loop.is_reduction};
+  return tw_for(arena, stmt->origin, loop, stmt->body);
+}
+
+static const TwStmt *restate_loop(const TwStmt *stmt, void *data) {
+  Restater *restater = data;
+  if (stmt->kind != TW_STMT_FOR || !tw_expr_equals_int(stmt->loop.begin, 0))
+    return stmt;
+  Uses uses = find_uses(restater->arena, stmt->body, stmt->loop.var);
+  const TwStmt *result = NULL;
+  for (int i = 0; uses.feeds_division && !result && i < uses.divisors.count; i++)
+    result = unfuse(restater, stmt, uses.divisors.at[i]);
+  if (!result && (uses.feeds_division || uses.feeds_product))
+    result = join_any(restater, stmt);
+  return result ? restate(restater, result) : stmt;
+}
+
+static const TwStmt *restate(Restater *restater, const TwStmt *stmt) {
+  return tw_stmt_rewrite(
+      stmt, &(TwRewriter){restater->arena, .after_stmt = restate_loop, .data = restater});
+}
+
+const TwFunc *tw_restate_loops(TwArena *arena, const TwFunc *func) {
+  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_QUESTION);
+  const TwStmt *plain =
+      tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = drop_hints, .data = arena});
+  const TwStmt *body = restate(&(Restater){arena, ctx, func->kernel}, plain);
+  return body == plain ? func : tw_func_with_body(arena, func, body);
+}
