@@ -6,8 +6,8 @@ test_env = environment({
 })
 
 foreach folder : ['support', 'base', 'ir', 'language', 'interpreter', 'document', 'schedule',
-                  'passes', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner', 'library',
-                  'canvas', 'cli', 'property', 'bench', 'fuzz', 'install', 'docs']
+                  'passes', 'property', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner',
+                  'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs']
   subdir(folder)
 endforeach
 if get_option('editor')

@@ -39,10 +39,10 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
   return tw_check_outputs(prover, func->kernel->outputs);
 }
 
-bool tw_sizes_meet_assumptions(const TwKernel *kernel, TwBindings sizes) {
-  for (int i = 0; i < kernel->assumptions.count; i++) {
+bool tw_sizes_meet_assumptions(const TwFunc *func, TwBindings sizes) {
+  for (int i = 0; i < func->assumptions.count; i++) {
     int64_t holds;
-    if (!tw_expr_evaluate(kernel->assumptions.at[i], sizes, &holds) || !holds)
+    if (!tw_expr_evaluate(func->assumptions.at[i], sizes, &holds) || !holds)
       return false;
   }
   return true;
@@ -96,7 +96,7 @@ static TwAttempt judge(TwArena *arena, TwProver *prover, const TwFunc *func) {
     attempt.reason = tw_arena_strdup(arena, prover->fault.text);
   else if (!find_counterexample(arena, prover->fault, &attempt.counterexample))
     return attempt;
-  else if (!tw_sizes_meet_assumptions(func->kernel, attempt.counterexample.sizes))
+  else if (!tw_sizes_meet_assumptions(func, attempt.counterexample.sizes))
     attempt.reason = _("An assumption is not affine.");
   else
     attempt.outcome = TW_ATTEMPT_REFUTED;
@@ -117,7 +117,7 @@ TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
   TwProver prover = {scratch, ctx, .definitions = definitions};
   TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
   prover.top = (TwSite){.affine = affine, .order = G_MAXINT};
-  prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->kernel->assumptions));
+  prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));
   TwAttempt attempt = judge(arena, &prover, func);
   g_cancellable_disconnect(cancellable, handler);
   return attempt;

@@ -14,4 +14,4 @@ typedef struct {
 /* `fixed` binds all of the kernel's sizes, or none. The result lives in `arena`. */
 TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
                            GCancellable *cancellable);
-bool tw_sizes_meet_assumptions(const TwKernel *kernel, TwBindings sizes);
+bool tw_sizes_meet_assumptions(const TwFunc *func, TwBindings sizes);

@@ -14,8 +14,16 @@ void tw_proof_free(TwProof *proof) {
     tw_arena_unref(proof->arena);
 }
 
-static TwBindings complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given) {
-  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+/* A size that has been specialized keeps its one value. */
+static TwBindings complete_sizes(TwArena *arena, const TwFunc *func, TwBindings given) {
+  for (int i = 0; i < func->assumptions.count; i++) {
+    const TwExpr *fact = func->assumptions.at[i];
+    int64_t value;
+    if (fact->op == TW_OP_EQ && fact->args.at[0]->op == TW_OP_VAR &&
+        tw_expr_is_int(fact->args.at[1], &value))
+      tw_append(arena, &given, (TwBinding){fact->args.at[0]->var, value});
+  }
+  TwBindings sizes = tw_list_copy(arena, func->kernel->samples);
   for (int i = 0; i < sizes.count; i++)
     for (int j = 0; j < given.count; j++)
       if (given.at[j].var == sizes.at[i].var)
@@ -24,13 +32,13 @@ static TwBindings complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindi
 }
 
 /* Small, unequal and awkward, since that is where a fault is most likely to show. */
-static TwBindings make_small_sizes(TwArena *arena, const TwKernel *kernel) {
+static TwBindings make_small_sizes(TwArena *arena, const TwFunc *func) {
   static const int64_t PRIMES[] = {5, 7, 3, 11};
-  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  TwBindings sizes = complete_sizes(arena, func, (TwBindings){0});
   for (int i = 0; i < sizes.count; i++) {
     int64_t sample = sizes.at[i].value;
     sizes.at[i].value = PRIMES[i % G_N_ELEMENTS(PRIMES)];
-    if (!tw_sizes_meet_assumptions(kernel, sizes))
+    if (!tw_sizes_meet_assumptions(func, sizes))
       sizes.at[i].value = sample;
   }
   return sizes;
@@ -49,7 +57,7 @@ static void refute(TwProof *proof, TwCounterexample counterexample) {
 
 static void prove_at(TwProof *proof, const TwFunc *func, TwBindings sizes,
                      GCancellable *cancellable) {
-  if (proof->outcome == TW_PROOF_REFUTED || !tw_sizes_meet_assumptions(func->kernel, sizes))
+  if (proof->outcome == TW_PROOF_REFUTED || !tw_sizes_meet_assumptions(func, sizes))
     return;
   TwAttempt attempt = tw_attempt_proof(proof->arena, func, sizes, cancellable);
   if (attempt.outcome == TW_ATTEMPT_PROVED)
@@ -78,8 +86,8 @@ static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
     return;
   if (first.outcome == TW_ATTEMPT_REFUTED)
     prove_at(proof, func, first.counterexample.sizes, cancellable);
-  TwBindings small = make_small_sizes(arena, func->kernel);
-  TwBindings sizes = complete_sizes(arena, func->kernel, given);
+  TwBindings small = make_small_sizes(arena, func);
+  TwBindings sizes = complete_sizes(arena, func, given);
   if (!are_same_sizes(small, sizes))
     prove_at(proof, func, small, cancellable);
   prove_at(proof, func, sizes, cancellable);

@@ -10,7 +10,7 @@ enum { OPERATIONS_PER_QUESTION = 100000 };
 typedef struct {
   TwArena *arena;
   isl_ctx *ctx;
-  const TwKernel *kernel;
+  const TwFunc *func;
 } Restater;
 
 static const TwStmt *restate(Restater *restater, const TwStmt *stmt);
@@ -18,8 +18,8 @@ static const TwStmt *restate(Restater *restater, const TwStmt *stmt);
 /* For any values of the loop variables. */
 static bool is_at_most(const Restater *restater, const TwExpr *a, const TwExpr *b) {
   isl_ctx_reset_operations(restater->ctx);
-  TwAffine affine = {.ctx = restater->ctx, restater->arena, restater->kernel->sizes};
-  isl_set *sizes = tw_affine_start(&affine, restater->kernel->assumptions);
+  TwAffine affine = {.ctx = restater->ctx, restater->arena, restater->func->kernel->sizes};
+  isl_set *sizes = tw_affine_start(&affine, restater->func->assumptions);
   return tw_set_is_empty(
       tw_affine_narrow(&affine, sizes, tw_binary(restater->arena, TW_OP_GT, a, b), true));
 }
@@ -257,6 +257,6 @@ const TwFunc *tw_restate_loops(TwArena *arena, const TwFunc *func) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_QUESTION);
   const TwStmt *plain =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = drop_hints, .data = arena});
-  const TwStmt *body = restate(&(Restater){arena, ctx, func->kernel}, plain);
+  const TwStmt *body = restate(&(Restater){arena, ctx, func}, plain);
   return body == plain ? func : tw_func_with_body(arena, func, body);
 }

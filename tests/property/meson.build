@@ -1,0 +1,10 @@
+# The generator, for any test that wants random kernels or steps.
+random_cases_dep = declare_dependency(
+  link_with: static_library('random_cases', 'draft.c', 'random-kernel.c', 'random-steps.c',
+    'examine.c', dependencies: codegen_dep),
+  dependencies: codegen_dep,
+)
+
+test('property',
+  executable('test-property', 'test-property.c', dependencies: random_cases_dep),
+  env: test_env, protocol: 'tap', timeout: 600)

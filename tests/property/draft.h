@@ -1,0 +1,28 @@
+/* A test case as parts of text that can be dropped one at a time. */
+#pragma once
+
+#include "core/base/arena.h"
+
+typedef struct {
+  const char *name;
+  const char *head; /* "S1[i < n] = sum(k < 3, " */
+  TwStrings terms;
+  const char *joint; /* " + " */
+  const char *tail;
+  bool is_output; /* even if another stage reads it */
+} TwDraftStage;
+
+typedef struct {
+  const char *name;
+  const char *prelude; /* what precedes the kernel, such as intrinsics; or NULL */
+  TwStrings params;
+  TwStrings lines; /* samples, assumptions and constants */
+  TW_LIST(TwDraftStage) stages;
+  TwStrings steps;
+} TwDraft;
+
+/* A whole `.tw` file. */
+char *tw_draft_to_text(const TwDraft *draft);
+/* Drops parts for as long as `still_fails` holds. */
+TwDraft tw_draft_shrink(TwArena *arena, TwDraft draft,
+                        bool (*still_fails)(const TwDraft *draft, void *data), void *data);

@@ -1,0 +1,245 @@
+#include "tests/property/examine.h"
+
+#include "codegen/runner/child.h"
+#include "codegen/runner/compare.h"
+#include "core/language/parse.h"
+#include "tests/property/dice.h"
+#include "tests/property/random-steps.h"
+
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { TRIES_PER_STEP = 8, SECONDS_PER_PHASE = 30, TRIALS = 6 };
+
+/* What the worker and its parent share. */
+typedef struct {
+  int current;
+  TwFinding findings[];
+} Board;
+
+typedef struct {
+  TwArena *arena;
+  const TwExamination *examination;
+  const TwSubject *subjects;
+  Board *board;
+  TwRunOptions options;
+  TW_LIST(const TwFunc *) funcs;
+  TwInts owners; /* for each function, its subject */
+} Worker;
+
+/* The limit is on processor time, so that a busy machine does not look like a hang. */
+static TwFinding *begin(Worker *worker, int subject, TwPhase phase) {
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = SECONDS_PER_PHASE}, NULL);
+  worker->board->current = subject;
+  worker->board->findings[subject].phase = phase;
+  return &worker->board->findings[subject];
+}
+
+static void blame(TwFinding *finding, const char *fault) {
+  g_strlcpy(finding->fault, fault, sizeof finding->fault);
+}
+
+/* The lines are noted first, in case they crash. */
+static bool try_steps(TwSchedule **schedule, const char *lines, TwFinding *finding,
+                      GError **error) {
+  size_t length = strlen(finding->steps);
+  g_snprintf(finding->steps + length, sizeof finding->steps - length, "%s\n", lines);
+  TwSchedule *next = tw_schedule_apply_text(*schedule, lines, error);
+  if (!next) {
+    finding->steps[length] = '\0';
+    return false;
+  }
+  tw_schedule_unref(*schedule);
+  *schedule = next;
+  return true;
+}
+
+/* Sometimes takes the way forward that a refusal offers, as a user would. */
+static void add_random_steps(TwSchedule **schedule, const TwSubject *subject, TwFinding *finding) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GRand) random = g_rand_new_with_seed(~subject->seed);
+  int goal = tw_schedule_count_steps(*schedule) + subject->random_steps;
+  for (int tries = subject->random_steps * TRIES_PER_STEP;
+       tries > 0 && tw_schedule_count_steps(*schedule) < goal; tries--) {
+    g_autoptr(GError) refusal = NULL;
+    const char *line = tw_random_step(arena, random, *schedule);
+    if (!line || try_steps(schedule, line, finding, tw_chance(random, 20) ? &refusal : NULL))
+      continue;
+    int fixes = refusal ? tw_error_count_fixes(refusal) : 0;
+    if (fixes == 0)
+      continue;
+    GStrv steps = tw_error_get_fix(refusal, tw_roll(random, fixes))->steps;
+    g_autofree char *lines = g_strjoinv("\n", steps);
+    if (tw_schedule_count_steps(*schedule) + (int)g_strv_length(steps) <= goal)
+      try_steps(schedule, lines, finding, NULL);
+  }
+}
+
+static TwSchedule *make_schedule(Worker *worker, int index, GError **error) {
+  const TwSubject *subject = &worker->subjects[index];
+  TwFinding *finding = begin(worker, index, TW_PHASE_PARSE);
+  *finding->steps = '\0';
+  g_autofree char *text = tw_draft_to_text(&subject->draft);
+  g_autoptr(TwProgram) program = tw_program_parse(text, "random.tw", error);
+  if (!program)
+    return NULL;
+  begin(worker, index, TW_PHASE_SCHEDULE);
+  g_autoptr(TwSchedule) schedule = tw_schedule_new(program, program->kernels.at[0], error);
+  for (int i = 0; schedule && i < subject->draft.steps.count; i++)
+    if (!try_steps(&schedule, subject->draft.steps.at[i], finding, error))
+      return NULL;
+  if (schedule)
+    add_random_steps(&schedule, subject, finding);
+  return g_steal_pointer(&schedule);
+}
+
+static void prove(Worker *worker, int index, const TwSchedule *schedule) {
+  TwFinding *finding = begin(worker, index, TW_PHASE_PROVE);
+  clock_t start = clock();
+  g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(schedule), (TwBindings){0}, NULL, NULL);
+  finding->proof_seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+  finding->has_proof = true;
+  finding->outcome = proof->outcome;
+  finding->is_unproved = proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count == 0;
+  if (proof->outcome == TW_PROOF_REFUTED)
+    blame(finding, proof->summary);
+  else if (proof->outcome == TW_PROOF_SOME_SIZES && worker->examination->wants_all_sizes)
+    blame(finding, proof->reason);
+}
+
+static bool prepare(Worker *worker, int index, GError **error) {
+  const TwExamination *examination = worker->examination;
+  g_autoptr(TwSchedule) schedule = make_schedule(worker, index, error);
+  if (!schedule)
+    return false;
+  if (!examination->skips_proof && examination->last_phase >= TW_PHASE_PROVE)
+    prove(worker, index, schedule);
+  if (examination->last_phase < TW_PHASE_EMIT || *worker->board->findings[index].fault)
+    return true;
+  begin(worker, index, TW_PHASE_EMIT);
+  const TwFunc *func = tw_lower_for_run(schedule, &worker->options, NULL, error);
+  if (!func)
+    return false;
+  tw_arena_adopt(worker->arena, (void *)func, (GDestroyNotify)tw_func_unref);
+  TwTarget target = tw_target_from_name(examination->target);
+  g_autoptr(TwCode) code = tw_emit_c(&func, 1, &target, NULL, error);
+  if (!code)
+    return false;
+  tw_append(worker->arena, &worker->funcs, func);
+  tw_append(worker->arena, &worker->owners, index);
+  return true;
+}
+
+static bool meets_assumptions(const TwKernel *kernel, TwBindings sizes) {
+  int64_t holds = true;
+  for (int i = 0; holds && i < kernel->assumptions.count; i++)
+    tw_expr_evaluate(kernel->assumptions.at[i], sizes, &holds);
+  return holds;
+}
+
+/* The first trials are tiny, and the last has room for full tiles. */
+static TwBindings choose_sizes(TwArena *arena, GRand *random, const TwKernel *kernel, int trial) {
+  static const int LOWEST[TRIALS] = {0, 1, 0, 3, 7, 15}, SPAN[TRIALS] = {3, 3, 10, 7, 7, 5};
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++) {
+    int64_t sample = sizes.at[i].value;
+    sizes.at[i].value = LOWEST[trial] + tw_roll(random, SPAN[trial]);
+    if (!meets_assumptions(kernel, sizes))
+      sizes.at[i].value = sample;
+  }
+  return sizes;
+}
+
+static bool run_trial(Worker *worker, TwChild *child, int function, TwTrialRequest request,
+                      GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwTrial) trial = tw_trial_new(request.func->kernel, &request, &worker->options, error);
+  if (!trial)
+    return false;
+  int placement = request.seed % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
+  TwInvocation invocation = tw_trial_prepare(trial, request.func, placement);
+  invocation.function = function;
+  invocation.work = 0;
+  TwJudging judging = {.budget = 2e6, tw_placement_get_poison(placement)};
+  TwJudgement judgement;
+  if (!tw_child_call(child, &invocation, error) ||
+      !tw_trial_judge(arena, trial, &judging, &judgement, error))
+    return false;
+  TwCheckFailure wrong = judgement.failure;
+  return !wrong.tensor ||
+         tw_fail(error, TW_ERROR_RUN, NULL, "The result is wrong: %s is %s, not %s.", wrong.element,
+                 wrong.actual, wrong.expected);
+}
+
+static void run(Worker *worker, TwChild *child, int function, int index) {
+  const TwFunc *func = worker->funcs.at[index];
+  TwFinding *finding = begin(worker, worker->owners.at[index], TW_PHASE_RUN);
+  g_autoptr(GRand) random = g_rand_new_with_seed(worker->subjects[worker->owners.at[index]].seed);
+  for (int i = 0; i < TRIALS && !*finding->fault; i++) {
+    TwTrialRequest request = {func, choose_sizes(worker->arena, random, func->kernel, i),
+                              .kind = i % 3 == 1 ? TW_DATA_RICH : TW_DATA_WHOLE, .seed = i};
+    g_autoptr(GError) error = NULL;
+    g_autofree char *sizes = tw_proof_format_sizes(request.sizes);
+    if (!run_trial(worker, child, function, request, &error))
+      blame(finding, tw_arena_printf(worker->arena, "%s\nSizes: %s", error->message, sizes));
+  }
+}
+
+/* Halves a batch that does not compile, to find the kernels at fault. */
+static void compile_and_run(Worker *worker, int first, int count) {
+  g_autoptr(GError) error = NULL;
+  TwFinding *finding = begin(worker, worker->owners.at[first], TW_PHASE_COMPILE);
+  TwTarget target = tw_target_from_name(worker->examination->target);
+  g_autoptr(TwCode) code = tw_emit_c(worker->funcs.at + first, count, &target, NULL, &error);
+  g_autoptr(TwChild) child = code ? tw_child_new(code, &worker->options, NULL, &error) : NULL;
+  if (!child && count > 1) {
+    compile_and_run(worker, first, count / 2);
+    compile_and_run(worker, first + count / 2, count - count / 2);
+    return;
+  }
+  for (int i = 0; child && worker->examination->last_phase == TW_PHASE_RUN && i < count; i++)
+    run(worker, child, i, first + i);
+  if (!child || !tw_child_finish(child, &error))
+    blame(finding, error->message);
+}
+
+static void work(const TwSubject *subjects, int count, const TwExamination *examination,
+                 Board *board) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  Worker worker = {arena, examination, subjects, board, .options = TW_RUN_OPTIONS_INIT};
+  worker.options.compiler = examination->compiler;
+  worker.options.flags = examination->flags;
+  worker.options.passes.target = examination->target;
+  worker.options.threads = 3;
+  for (int i = 0; i < count; i++) {
+    g_autoptr(GError) error = NULL;
+    if (!*board->findings[i].fault && !prepare(&worker, i, &error))
+      blame(&board->findings[i], error->message);
+  }
+  if (worker.funcs.count > 0 && examination->last_phase >= TW_PHASE_COMPILE)
+    compile_and_run(&worker, 0, worker.funcs.count);
+}
+
+void tw_examine(TwSubject *subjects, int count, const TwExamination *examination) {
+  size_t bytes = sizeof(Board) + count * sizeof(TwFinding);
+  Board *board = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  g_assert_true(board != MAP_FAILED);
+  for (int status = 1; status != 0;) {
+    pid_t worker = fork();
+    g_assert_cmpint(worker, >=, 0);
+    if (worker == 0) {
+      work(subjects, count, examination, board);
+      _exit(0);
+    }
+    g_assert_cmpint(waitpid(worker, &status, 0), ==, worker);
+    if (status != 0)
+      blame(&board->findings[board->current],
+            WIFSIGNALED(status) ? g_strsignal(WTERMSIG(status)) : "The worker exited.");
+  }
+  for (int i = 0; i < count; i++)
+    subjects[i].finding = board->findings[i];
+  munmap(board, bytes);
+}

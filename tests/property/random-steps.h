@@ -1,0 +1,7 @@
+/* Random steps that have a fair chance of being accepted. */
+#pragma once
+
+#include "core/schedule/schedule.h"
+
+/* One line, which may well be refused; NULL if the kind that was drawn has nothing to act on. */
+const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule);

@@ -1,0 +1,199 @@
+/* Random kernels under random steps: each accepted schedule must be proved, compile without a
+ * warning, and equal the interpreter under the sanitizers. See --help for longer runs. */
+#include "core/schedule/step.h"
+#include "tests/property/dice.h"
+#include "tests/property/examine.h"
+#include "tests/property/random-kernel.h"
+
+enum { MAX_STEPS = 15, BATCH = 25 };
+
+static const char *const PHASES[] = {"parse", "schedule", "prove", "emit", "compile", "run"};
+static const char STRICT_FLAGS[] =
+    "-std=c11 -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all";
+
+static int first_seed = 1, case_count = 200;
+static char *last_phase = "run", *compiler, *flags = "-O0", *target;
+static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases;
+
+static const GOptionEntry OPTIONS[] = {
+    {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
+    {"cases", 0, 0, G_OPTION_ARG_INT, &case_count, "How many cases to try", "N"},
+    {"until", 0, 0, G_OPTION_ARG_STRING, &last_phase, "schedule, prove, emit, compile or run",
+     "PHASE"},
+    {"compiler", 0, 0, G_OPTION_ARG_STRING, &compiler, "In place of $CC", "COMMAND"},
+    {"cflags", 0, 0, G_OPTION_ARG_STRING, &flags, "In place of -O0", "FLAGS"},
+    {"target", 0, 0, G_OPTION_ARG_STRING, &target, "In place of native", "NAME"},
+    {"all-sizes", 0, 0, G_OPTION_ARG_NONE, &wants_all_sizes, "Fail on any lesser proof", NULL},
+    {"no-proof", 0, 0, G_OPTION_ARG_NONE, &skips_proof, "Leave out the proof", NULL},
+    {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &skips_shrinking, "Show failures as found", NULL},
+    {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+typedef struct {
+  TwArena *arena;
+  TwExamination examination;
+  GHashTable *kinds; /* of the faults that have been shown */
+  int *accepted;     /* for each kind of step */
+  int cases, failures, proved[TW_PROOF_REFUTED + 1], unproved;
+  double proof_seconds, slowest_proof;
+  guint32 slowest_seed;
+} Tally;
+
+/* The first plain words of its error, which leaves out names and numbers. */
+static char *classify(const TwFinding *finding) {
+  GString *kind = g_string_new(PHASES[finding->phase]);
+  const char *error = strstr(finding->fault, "error: ");
+  g_auto(GStrv) words = g_strsplit_set(error ? error : finding->fault, " \n", -1);
+  for (int i = 0, taken = 0; words[i] && taken < 6 && !g_str_has_prefix(words[i], "Sizes"); i++) {
+    if (g_regex_match_simple("^[A-Za-z][a-z]{2,}[.,:]?$", words[i], 0, 0)) {
+      g_string_append_printf(kind, " %s", words[i]);
+      taken++;
+    }
+  }
+  return g_string_free(kind, FALSE);
+}
+
+typedef struct {
+  TwSubject subject;
+  TwExamination examination;
+  const char *kind;
+} Failure;
+
+static bool still_fails(const TwDraft *draft, void *data) {
+  Failure *failure = data;
+  TwSubject subject = {*draft, .seed = failure->subject.seed};
+  tw_examine(&subject, 1, &failure->examination);
+  g_autofree char *kind = classify(&subject.finding);
+  if (!*subject.finding.fault || !g_str_equal(kind, failure->kind))
+    return false;
+  failure->subject.finding = subject.finding;
+  return true;
+}
+
+static void print_subject(const TwSubject *subject) {
+  g_autofree char *text = tw_draft_to_text(&subject->draft);
+  g_test_message("Seed %u, %s: %s\n%s", subject->seed, PHASES[subject->finding.phase],
+                 *subject->finding.fault ? subject->finding.fault : "passed", text);
+}
+
+static void report_failure(Tally *tally, const TwSubject *subject) {
+  char *kind = classify(&subject->finding);
+  g_test_fail();
+  tally->failures++;
+  if (!g_hash_table_add(tally->kinds, kind)) {
+    g_test_message("Seed %u: %s", subject->seed, kind);
+    return;
+  }
+  Failure failure = {*subject, tally->examination, kind};
+  failure.examination.last_phase = subject->finding.phase;
+  failure.examination.skips_proof = subject->finding.phase != TW_PHASE_PROVE;
+  if (!skips_shrinking)
+    failure.subject.draft = tw_draft_shrink(tally->arena, subject->draft, still_fails, &failure);
+  print_subject(&failure.subject);
+}
+
+static void record_steps(Tally *tally, TwSubject *subject) {
+  int kind_count;
+  const TwStepKind *kinds = tw_step_kinds(&kind_count);
+  g_auto(GStrv) lines = g_strsplit(subject->finding.steps, "\n", -1);
+  subject->draft.steps = (TwStrings){0};
+  for (int i = 0; lines[i] && *lines[i]; i++) {
+    tw_append(tally->arena, &subject->draft.steps, tw_arena_strdup(tally->arena, lines[i]));
+    lines[i][strcspn(lines[i], " ")] = '\0';
+    for (int k = 0; k < kind_count; k++)
+      tally->accepted[k] += g_str_equal(kinds[k].name, lines[i]);
+  }
+}
+
+static void record(Tally *tally, TwSubject *subject) {
+  const TwFinding *finding = &subject->finding;
+  record_steps(tally, subject);
+  tally->cases++;
+  if (finding->has_proof)
+    tally->proved[finding->outcome]++;
+  tally->unproved += finding->is_unproved;
+  tally->proof_seconds += finding->proof_seconds;
+  if (finding->proof_seconds > tally->slowest_proof) {
+    tally->slowest_proof = finding->proof_seconds;
+    tally->slowest_seed = subject->seed;
+  }
+  if (*finding->fault)
+    report_failure(tally, subject);
+  else if (prints_cases)
+    print_subject(subject);
+}
+
+static void examine_batch(Tally *tally, int first, int count) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwSubject *subjects = tw_new_array(arena, TwSubject, count);
+  for (int i = 0; i < count; i++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
+    subjects[i].seed = first + i;
+    subjects[i].draft = tw_random_kernel(arena, random, tw_arena_printf(arena, "k%d", first + i));
+    subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
+  }
+  tw_examine(subjects, count, &tally->examination);
+  for (int i = 0; i < count; i++)
+    record(tally, &subjects[i]);
+}
+
+static void print_tally(const Tally *tally) {
+  int kind_count;
+  const TwStepKind *kinds = tw_step_kinds(&kind_count);
+  g_autoptr(GString) steps = g_string_new("Accepted steps:");
+  for (int k = 0; k < kind_count; k++)
+    g_string_append_printf(steps, " %s %d", kinds[k].name, tally->accepted[k]);
+  g_test_message("%d cases, %d failed. Proved for all sizes: %d; at some: %d; not proved: %d; "
+                 "refuted: %d. A proof took %.0f ms on average, and %.0f ms for seed %u.\n%s",
+                 tally->cases, tally->failures, tally->proved[TW_PROOF_ALL_SIZES],
+                 tally->proved[TW_PROOF_SOME_SIZES] - tally->unproved, tally->unproved,
+                 tally->proved[TW_PROOF_REFUTED], 1000 * tally->proof_seconds / tally->cases,
+                 1000 * tally->slowest_proof, tally->slowest_seed, steps->str);
+}
+
+static TwPhase find_phase(const char *name) {
+  for (TwPhase phase = TW_PHASE_SCHEDULE; phase <= TW_PHASE_RUN; phase++)
+    if (g_str_equal(PHASES[phase], name))
+      return phase;
+  g_error("There is no phase %s.", name);
+}
+
+static void test_random_schedules(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  int kind_count;
+  tw_step_kinds(&kind_count);
+  TwExamination examination = {find_phase(last_phase),
+                               skips_proof,
+                               wants_all_sizes,
+                               compiler,
+                               tw_arena_printf(arena, "%s %s", STRICT_FLAGS, flags),
+                               target};
+  Tally tally = {arena, examination, kinds, .accepted = tw_new_array(arena, int, kind_count)};
+  for (int done = 0; done < case_count; done += BATCH) {
+    examine_batch(&tally, first_seed + done, MIN(BATCH, case_count - done));
+    if (tally.cases % 500 == 0 || tally.cases == case_count)
+      print_tally(&tally);
+  }
+  if (!skips_proof && examination.last_phase >= TW_PHASE_PROVE && case_count >= 100 &&
+      tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
+    g_test_fail_printf("Too few schedules were proved for all sizes.");
+}
+
+int main(int argc, char **argv) {
+  g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+  g_autoptr(GError) error = NULL;
+  g_option_context_add_main_entries(context, OPTIONS, NULL);
+  g_option_context_set_ignore_unknown_options(context, TRUE);
+  if (!g_option_context_parse(context, &argc, &argv, &error)) {
+    g_printerr("%s\n", error->message);
+    return 2;
+  }
+  /* Keeps the compiled files out of the user's cache. */
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  /* Idle threads would otherwise spin, which is slow where there are fewer processors. */
+  g_setenv("OMP_WAIT_POLICY", "passive", TRUE);
+  g_test_add_func("/property/random-schedules", test_random_schedules);
+  return g_test_run();
+}
