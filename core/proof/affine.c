@@ -74,7 +74,7 @@ static isl_val *number(const TwAffine *affine, int64_t value) {
 static isl_pw_aff *prune(isl_pw_aff *value, isl_set *where) {
   if (isl_pw_aff_n_piece(value) <= MAX_PIECES)
     return value;
-  return isl_pw_aff_coalesce(isl_pw_aff_gist(value, isl_set_copy(where)));
+  return isl_pw_aff_gist(value, isl_set_copy(where));
 }
 
 static isl_pw_aff *parameter(isl_set *where, isl_id *id) {
@@ -306,7 +306,7 @@ static bool has_small_factors(Sum sum) {
 }
 
 static isl_set *unite(isl_set *a, isl_set *b) {
-  return isl_set_coalesce(isl_set_union(a, b));
+  return tw_set_coalesce(isl_set_union(a, b));
 }
 
 /* Where sum >= 0. Minimums and quotients are multiplied out, so that the bound of a short tile
@@ -336,8 +336,8 @@ static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum)
     return NULL;
   isl_set *holds = isl_pw_aff_nonneg_set(convert_sum(affine, sum, where));
   bool has_cases = isl_set_n_basic_set(holds) > 1;
-  where = isl_set_intersect(where, holds);
-  return has_cases ? isl_set_coalesce(where) : where;
+  where = tw_set_intersect(where, holds);
+  return has_cases ? tw_set_coalesce(where) : where;
 }
 
 /* Where a + gap <= b. */
@@ -417,7 +417,7 @@ isl_map *tw_affine_map(TwAffine *affine, isl_set *where, TwExprs exprs) {
     bool has_cases = isl_map_n_basic_map(value) > 1;
     map = isl_map_flat_range_product(map, value);
     if (has_cases)
-      map = isl_map_coalesce(map);
+      map = isl_set_unwrap(tw_set_coalesce(isl_map_wrap(map)));
   }
   isl_set_free(where);
   return map;
@@ -427,5 +427,5 @@ isl_set *tw_affine_drop_unknowns(const TwAffine *affine, isl_set *where) {
   int count = isl_set_dim(where, isl_dim_param) - affine->sizes.count;
   if (count <= 0)
     return where;
-  return isl_set_coalesce(isl_set_project_out(where, isl_dim_param, affine->sizes.count, count));
+  return tw_set_coalesce(isl_set_project_out(where, isl_dim_param, affine->sizes.count, count));
 }

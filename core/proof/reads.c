@@ -87,7 +87,7 @@ static isl_set *keep_elsewhere(isl_set *triples, TwMember write, TwMember update
     return triples;
   isl_set *other_allocation = tw_tuples_differ(isl_set_copy(triples), write.loops + depth,
                                                update.loops + depth, buffer->depth - depth);
-  return isl_set_union(other_allocation, tw_tuples_differ(triples, write.address, update.address,
+  return isl_set_union_disjoint(other_allocation, tw_tuples_differ(triples, write.address, update.address,
                                                           write.element - write.address));
 }
 
@@ -109,7 +109,7 @@ static isl_set *find_missed(const Trace *trace, isl_set *pairs, TwMember write,
   int depth = MAX(run_depth, trace->depth);
   triples = tw_tuples_equal(triples, write.loops, update.loops, depth);
   triples = tw_tuples_in_order(keep_elsewhere(triples, write, update, depth), write, update, depth);
-  return isl_set_union(later, tw_tuples_in_order(triples, update, read, trace->depth));
+  return isl_set_union_disjoint(later, tw_tuples_in_order(triples, update, read, trace->depth));
 }
 
 /* The tuples that start with one of `pairs`, whose write would be wrong for their read. Stops at

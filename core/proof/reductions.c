@@ -95,7 +95,7 @@ static bool check_once(TwProver *prover, const TwStage *stage, TermsList list, i
     for (int j = 0; j <= i; j++) {
       Terms a = list.at[i], b = list.at[j];
       int loops = a.site->loops.count, second = loops + rank;
-      isl_set *pairs = isl_set_flat_product(isl_set_copy(a.points), isl_set_copy(b.points));
+      isl_set *pairs = tw_set_product(isl_set_copy(a.points), isl_set_copy(b.points));
       pairs = tw_tuples_equal(pairs, 0, second, depth);
       pairs = tw_tuples_equal(pairs, loops, second + b.site->loops.count, rank);
       if (i == j)

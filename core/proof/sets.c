@@ -49,8 +49,68 @@ isl_set *tw_set_prune(isl_set *set) {
   return result;
 }
 
+typedef struct {
+  isl_basic_set *other;
+  isl_basic_set *(*combine)(isl_basic_set *, isl_basic_set *);
+  isl_set *result;
+} Combination;
+
+static isl_stat combine_part(isl_basic_set *part, void *data) {
+  Combination *combination = data;
+  part = combination->combine(part, isl_basic_set_copy(combination->other));
+  combination->result = isl_set_union_disjoint(combination->result, isl_set_from_basic_set(part));
+  return combination->result ? isl_stat_ok : isl_stat_error;
+}
+
+/* isl's own operations on sets first remove redundant constraints, which costs far more. */
+static isl_set *combine_parts(isl_set *set, isl_set *other, isl_space *space,
+                              isl_basic_set *(*combine)(isl_basic_set *, isl_basic_set *)) {
+  Combination combination = {.combine = combine, isl_set_empty(space)};
+  isl_basic_set_list *others = isl_set_get_basic_set_list(other);
+  bool has_failed = !set || !others;
+  for (int i = 0; !has_failed && i < isl_basic_set_list_size(others); i++) {
+    combination.other = isl_basic_set_list_get_at(others, i);
+    has_failed = isl_set_foreach_basic_set(set, combine_part, &combination) != isl_stat_ok;
+    isl_basic_set_free(combination.other);
+  }
+  isl_basic_set_list_free(others);
+  isl_set_free(set);
+  isl_set_free(other);
+  return has_failed ? isl_set_free(combination.result) : combination.result;
+}
+
+static void align_params(isl_set **a, isl_set **b) {
+  *b = isl_set_align_params(*b, isl_set_get_space(*a));
+  *a = isl_set_align_params(*a, isl_set_get_space(*b));
+}
+
+isl_set *tw_set_intersect(isl_set *a, isl_set *b) {
+  align_params(&a, &b);
+  return combine_parts(a, b, isl_set_get_space(a), isl_basic_set_intersect);
+}
+
+isl_set *tw_set_product(isl_set *a, isl_set *b) {
+  align_params(&a, &b);
+  isl_space *space =
+      isl_space_add_dims(isl_set_get_space(a), isl_dim_set, isl_set_dim(b, isl_dim_set));
+  return combine_parts(a, b, space, isl_basic_set_flat_product);
+}
+
+/* isl 0.25 can add points: it joins K % 3 != 0 and 0 <= K <= 2 into K >= 0. So it is checked. */
+isl_set *tw_set_coalesce(isl_set *set) {
+  set = tw_set_prune(set);
+  if (isl_set_n_basic_set(set) <= 1)
+    return set;
+  /* A copy of its own, since isl coalesces in place. */
+  isl_set *joined = isl_set_coalesce(tw_set_prune(isl_set_copy(set)));
+  bool is_better = isl_set_n_basic_set(joined) < isl_set_n_basic_set(set) &&
+                   isl_set_is_equal(joined, set) == isl_bool_true;
+  isl_set_free(is_better ? set : joined);
+  return is_better ? joined : set;
+}
+
 isl_set *tw_set_tidy(isl_set *set) {
-  return isl_set_coalesce(isl_set_compute_divs(set));
+  return tw_set_coalesce(isl_set_compute_divs(set));
 }
 
 isl_val *tw_val_from_value(isl_ctx *ctx, TwType type, TwValue value) {

@@ -25,8 +25,13 @@ isl_set *tw_set_keep(TwArena *arena, isl_set *set);
 bool tw_set_is_empty(isl_set *set);
 /* Whether it has no parts, as is so for an empty set that has been pruned. It is kept. */
 bool tw_set_is_plainly_empty(isl_set *set);
+isl_set *tw_set_intersect(isl_set *a, isl_set *b);
+/* The coordinates of each point of `a`, then those of each point of `b`. */
+isl_set *tw_set_product(isl_set *a, isl_set *b);
 /* Drops the parts that are empty. */
 isl_set *tw_set_prune(isl_set *set);
+/* The same set in fewer parts, if there is a way. Use it in place of isl's own. */
+isl_set *tw_set_coalesce(isl_set *set);
 /* The same set in few parts and with no quantifiers, so that it is cheap to subtract. */
 isl_set *tw_set_tidy(isl_set *set);
 

@@ -11,7 +11,7 @@ TwMember tw_member(const TwAccess *access, int start) {
 }
 
 isl_set *tw_tuples_extend(isl_set *tuples, const TwAccess *access) {
-  return isl_set_flat_product(tuples, isl_set_copy(access->points));
+  return tw_set_product(tuples, isl_set_copy(access->points));
 }
 
 static isl_basic_set *constrain(isl_set *tuples, int a, int b, int count, bool is_less) {
@@ -32,12 +32,12 @@ isl_set *tw_tuples_equal(isl_set *tuples, int a, int b, int count) {
   if (count <= 0 || tw_set_is_plainly_empty(tuples))
     return tuples;
   isl_basic_set *equal = constrain(tuples, a, b, count, false);
-  return isl_set_intersect(tuples, isl_set_from_basic_set(equal));
+  return tw_set_intersect(tuples, isl_set_from_basic_set(equal));
 }
 
 isl_set *tw_tuples_less(isl_set *tuples, int a, int b) {
   isl_basic_set *less = constrain(tuples, a, b, 1, true);
-  return tw_set_prune(isl_set_intersect(tuples, isl_set_from_basic_set(less)));
+  return tw_set_prune(tw_set_intersect(tuples, isl_set_from_basic_set(less)));
 }
 
 /* `tuples` is kept. */

@@ -201,5 +201,5 @@ isl_pw_aff *tw_unknown_restrict_binary(isl_pw_aff *unknown, TwOp op, isl_pw_aff 
   triples = isl_map_flat_range_product(triples, isl_map_from_pw_aff(isl_pw_aff_copy(unknown)));
   triples = isl_map_intersect_range(triples,
                                     isl_set_read_from_str(isl_pw_aff_get_ctx(a), relation_of(op)));
-  return isl_pw_aff_intersect_domain(unknown, isl_set_coalesce(isl_map_domain(triples)));
+  return isl_pw_aff_intersect_domain(unknown, tw_set_coalesce(isl_map_domain(triples)));
 }
