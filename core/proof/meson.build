@@ -4,6 +4,7 @@ core_sources += files(
   'bounds.c',
   'calls.c',
   'canonical.c',
+  'coverage.c',
   'loads.c',
   'proof.c',
   'prover.c',

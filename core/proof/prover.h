@@ -48,7 +48,7 @@ struct TwAccess {
   bool is_zero;        /* a write that fills with zeros */
   bool is_approximate; /* a read whose points include some that may not occur */
   bool is_partial;     /* of a reduction that may be unfinished */
-  isl_set **written;   /* for each depth, (outer loops, address), made when first needed */
+  isl_set **written;   /* for each depth, the points without the inner loops; made when needed */
 };
 
 /* A tensor as the kernel and the factorings define it. */

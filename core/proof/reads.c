@@ -2,7 +2,7 @@
  * that could be the last, and only if one of those would be wrong is the last one worked out. */
 #include "core/proof/reads.h"
 
-#include "core/proof/tuples.h"
+#include "core/proof/coverage.h"
 
 #include <isl/flow.h>
 
@@ -14,65 +14,6 @@ typedef struct {
   TwMember read;
   int depth; /* the read and its last write are in one iteration of this many loops */
 } Trace;
-
-/* The points (outer `depth` loops, address) of a write. */
-static isl_set *get_written(TwArena *arena, TwAccess *write, int depth) {
-  if (!write->written[depth]) {
-    TwMember member = tw_member(write, 0);
-    isl_set *written = isl_set_project_out(isl_set_copy(write->points), isl_dim_set, member.element,
-                                           member.end - member.element);
-    written = isl_set_project_out(written, isl_dim_set, depth, member.address - depth);
-    write->written[depth] = tw_set_keep(arena, tw_set_tidy(written));
-  }
-  return isl_set_copy(write->written[depth]);
-}
-
-/* Likewise, with what earlier iterations of the innermost of those loops have written. */
-static isl_set *get_written_earlier(TwArena *arena, TwAccess *write, int depth) {
-  isl_set *written = isl_set_insert_dims(get_written(arena, write, depth), isl_dim_set, depth, 1);
-  written = tw_tuples_less(written, depth - 1, depth);
-  return tw_set_tidy(isl_set_project_out(written, isl_dim_set, depth - 1, 1));
-}
-
-static isl_set *subtract_written(const Trace *trace, isl_set *unwritten, isl_set *written,
-                                 int depth) {
-  TwMember read = trace->read;
-  written = isl_set_insert_dims(written, isl_dim_set, depth, read.address - depth);
-  written = isl_set_add_dims(written, isl_dim_set, read.end - read.element);
-  return tw_set_prune(isl_set_subtract(unwritten, written));
-}
-
-/* An update is never the first to write its address, or its own read fails. */
-static bool can_be_first(const TwAccess *write, const TwAccess *read) {
-  return write->tensor == read->tensor && write->site->origin.role != TW_ROLE_UPDATE;
-}
-
-/* Looks for writes earlier in the text, then for those of earlier iterations, from the inside out.
- * Lowers the depth of the trace to that of the writes which it needs. */
-static isl_set *find_unwritten(Trace *trace) {
-  TwArena *arena = trace->prover->arena;
-  const TwAccess *read = trace->read.access;
-  TwAccesses writes = read->buffer->writes;
-  isl_set *unwritten = tw_set_prune(isl_set_copy(read->points));
-  for (int earlier = 0; earlier < 2; earlier++) {
-    for (int depth = read->site->loops.count; depth >= read->buffer->depth + earlier; depth--) {
-      for (int i = 0; i < writes.count && !tw_set_is_plainly_empty(unwritten); i++) {
-        TwAccess *write = writes.at[i];
-        int common = tw_sites_count_common_loops(write->site, read->site);
-        bool counts =
-            earlier ? common >= depth : common == depth && write->site->order < read->site->order;
-        if (!counts || !can_be_first(write, read))
-          continue;
-        unwritten = subtract_written(trace, unwritten,
-                                     earlier ? get_written_earlier(arena, write, depth)
-                                             : get_written(arena, write, depth),
-                                     depth);
-        trace->depth = MIN(trace->depth, depth - earlier);
-      }
-    }
-  }
-  return unwritten;
-}
 
 static isl_set *keep_none(isl_set *tuples) {
   isl_set *none = isl_set_empty(isl_set_get_space(tuples));
@@ -87,8 +28,9 @@ static isl_set *keep_elsewhere(isl_set *triples, TwMember write, TwMember update
     return triples;
   isl_set *other_allocation = tw_tuples_differ(isl_set_copy(triples), write.loops + depth,
                                                update.loops + depth, buffer->depth - depth);
-  return isl_set_union_disjoint(other_allocation, tw_tuples_differ(triples, write.address, update.address,
-                                                          write.element - write.address));
+  return isl_set_union_disjoint(
+      other_allocation,
+      tw_tuples_differ(triples, write.address, update.address, write.element - write.address));
 }
 
 /* The triples of `pairs` and an update that the read should see, but which comes after the write.
@@ -108,7 +50,9 @@ static isl_set *find_missed(const Trace *trace, isl_set *pairs, TwMember write,
     triples = keep_none(triples);
   int depth = MAX(run_depth, trace->depth);
   triples = tw_tuples_equal(triples, write.loops, update.loops, depth);
-  triples = tw_tuples_in_order(keep_elsewhere(triples, write, update, depth), write, update, depth);
+  triples = keep_elsewhere(triples, write, update, depth);
+  triples = tw_drop_written_back(trace->prover->arena, triples, read, update);
+  triples = tw_tuples_in_order(triples, write, update, depth);
   return isl_set_union_disjoint(later, tw_tuples_in_order(triples, update, read, trace->depth));
 }
 
@@ -117,14 +61,11 @@ static isl_set *find_missed(const Trace *trace, isl_set *pairs, TwMember write,
 static isl_set *find_flawed(const Trace *trace, isl_set *pairs, TwMember write, Flaw flaw) {
   TwMember read = trace->read;
   const TwTensor *tensor = read.access->tensor;
-  if (write.access->tensor != tensor || (!tensor && !write.access->is_zero) ||
-      (read.access->is_partial && !write.access->is_partial))
-    return tw_tuples_in_order(pairs, write, read, trace->depth);
+  if (flaw == OTHER_ELEMENT && tw_write_suits(write.access, read.access))
+    pairs = tw_tuples_differ(pairs, read.element, write.element, read.end - read.element);
   if (flaw == OTHER_ELEMENT)
-    return tw_tuples_in_order(
-        tw_tuples_differ(pairs, read.element, write.element, read.end - read.element), write, read,
-        trace->depth);
-  if (!write.access->is_partial)
+    return tw_tuples_in_order(pairs, write, read, trace->depth);
+  if (!write.access->is_partial || !tw_write_suits(write.access, read.access))
     return keep_none(pairs);
   const TwDefinition *definition = tw_prover_find_definition(trace->prover, tensor);
   if (flaw == OTHER_RUN) {
@@ -138,7 +79,6 @@ static isl_set *find_flawed(const Trace *trace, isl_set *pairs, TwMember write, 
     isl_set_free(missed);
     missed = find_missed(trace, isl_set_copy(pairs), write, definition->updates.at[i],
                          definition->run_depth);
-    missed = tw_tuples_in_order(missed, write, read, trace->depth);
   }
   isl_set_free(pairs);
   return missed;
@@ -150,14 +90,35 @@ static bool can_be_last(const Trace *trace, const TwAccess *write) {
   return common > trace->depth || (common == trace->depth && write->site->order < reader->order);
 }
 
-static bool is_any_write_flawed(const Trace *trace, const TwAccess *writes) {
-  TwMember write = tw_member(writes, trace->read.end);
-  g_autoptr(isl_set) pairs = tw_tuples_extend(isl_set_copy(trace->read.access->points), writes);
-  pairs = tw_tuples_same_address(pairs, trace->read, write, trace->depth);
-  for (Flaw flaw = 0; flaw < FLAW_COUNT; flaw++)
-    if (!tw_set_is_empty(find_flawed(trace, isl_set_copy(pairs), write, flaw)))
+/* A write of something else does no harm if every write of the element comes after it. */
+static bool can_overwrite(const Trace *trace, isl_set *pairs, TwMember write) {
+  TwMember read = trace->read;
+  g_autoptr(isl_set) others = find_flawed(trace, pairs, write, OTHER_ELEMENT);
+  TwAccesses writes = read.access->buffer->writes;
+  for (int i = 0; i < writes.count && !tw_set_is_plainly_empty(others); i++) {
+    if (!tw_write_supplies(writes.at[i], read.access) || !can_be_last(trace, writes.at[i]))
+      continue;
+    TwMember right = tw_member(writes.at[i], write.end);
+    isl_set *triples = tw_tuples_extend(isl_set_copy(others), right.access);
+    triples = tw_tuples_same_address(triples, read, right, trace->depth);
+    triples = tw_tuples_same_element(triples, read, right, 0);
+    if (!tw_set_is_empty(tw_tuples_in_order(tw_set_prune(triples), right, write, trace->depth)))
       return true;
+  }
   return false;
+}
+
+static bool may_be_flawed(const Trace *trace, const TwAccess *writes) {
+  TwMember read = trace->read, write = tw_member(writes, read.end);
+  g_autoptr(isl_set) pairs = tw_tuples_extend(isl_set_copy(read.access->points), writes);
+  pairs = tw_tuples_same_address(pairs, read, write, trace->depth);
+  if (can_overwrite(trace, isl_set_copy(pairs), write))
+    return true;
+  if (!writes->is_partial || !tw_write_suits(writes, read.access))
+    return false;
+  pairs = tw_tuples_same_element(pairs, read, write, 0);
+  return !tw_set_is_empty(find_flawed(trace, isl_set_copy(pairs), write, OTHER_RUN)) ||
+         !tw_set_is_empty(find_flawed(trace, isl_set_copy(pairs), write, STALE));
 }
 
 static bool require_none(const Trace *trace, isl_set *tuples, const char *format) {
@@ -214,10 +175,11 @@ static bool check_last_writes(Trace *trace, TwAccesses writes) {
 
 bool tw_check_read(TwProver *prover, const TwAffine *affine, const TwAccess *read) {
   isl_ctx_reset_operations(prover->ctx);
-  Trace trace = {prover, affine, tw_member(read, 0), read->site->loops.count};
-  if (!require_none(&trace, find_unwritten(&trace),
-                    read->site == &prover->top ? _("An element of %s is never written.")
-                                               : _("The read of %s comes before any write.")))
+  Trace trace = {prover, affine, tw_member(read, 0), .depth = 0};
+  if (!require_none(&trace, tw_find_unwritten(prover->arena, read, &trace.depth),
+                    read->site == &prover->top
+                        ? _("An element of %s is never written.")
+                        : _("The read of %s finds no earlier write of its element.")))
     return false;
   TwAccesses candidates = {0};
   bool is_in_doubt = false;
@@ -225,7 +187,7 @@ bool tw_check_read(TwProver *prover, const TwAffine *affine, const TwAccess *rea
     TwAccess *write = read->buffer->writes.at[i];
     if (can_be_last(&trace, write)) {
       tw_append(prover->arena, &candidates, write);
-      is_in_doubt = is_in_doubt || is_any_write_flawed(&trace, write);
+      is_in_doubt = is_in_doubt || may_be_flawed(&trace, write);
     }
   }
   return !is_in_doubt || check_last_writes(&trace, candidates);

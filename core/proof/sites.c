@@ -126,6 +126,7 @@ static bool is_well_formed(const TwProver *prover, TwRole role, const TwClaim *c
 static bool read_store(TwProver *prover, TwSite draft, const TwStmt *stmt) {
   TwArena *arena = prover->arena;
   isl_ctx_reset_operations(prover->ctx);
+  draft.domain = tw_set_keep(arena, tw_set_coalesce(isl_set_copy(draft.domain)));
   draft.store = stmt;
   draft.order = prover->sites.count;
   TwSite *site = tw_clone(arena, TwSite, &draft);

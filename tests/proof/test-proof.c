@@ -43,7 +43,7 @@ static void test_smallest_counterexamples(void) {
                  "The reduction of S takes a term twice. Sizes: n = 1. Iteration: S.k = 0. "
                  "Element: S[].");
   assert_refuted(CHAIN, TW_SWAP_STATEMENTS, 0,
-                 "The read of P comes before any write. Sizes: n = 1, m = 1. "
+                 "The read of P finds no earlier write of its element. Sizes: n = 1, m = 1. "
                  "Iteration: Q.i = 0, Q.j = 0. Element: P[0, 0].");
 }
 
