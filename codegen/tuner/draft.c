@@ -39,10 +39,7 @@ bool tw_draft_try(TwCandidateDraft *draft, const char *format, ...) {
   g_autofree char *key = g_strdup_printf("%p %s", (const void *)draft->schedule, line);
   void *next = NULL;
   if (!g_hash_table_lookup_extended(draft->tried, key, NULL, &next)) {
-    g_autoptr(GError) refusal = NULL;
-    next = tw_schedule_apply_text(draft->schedule, line, &refusal);
-    if (refusal)
-      g_debug("tuner: `%s` is refused: %s", line, refusal->message);
+    next = tw_schedule_apply_text(draft->schedule, line, NULL);
     g_hash_table_insert(draft->tried, g_steal_pointer(&key), next);
   }
   if (!next)

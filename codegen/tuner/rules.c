@@ -155,12 +155,27 @@ static void place_stage(const Planner *planner, int index) {
     planner->roots[index] = root;
 }
 
-static bool has_producers(const Planner *planner, int index) {
-  TwExprs loads = tw_stage_list_loads(planner->draft, planner->kernel->stages.at[index]);
-  for (int i = 0; i < loads.count; i++)
-    if (loads.at[i]->tensor->kind == TW_TENSOR_SCRATCH)
+static bool has_stencil_before(const Planner *planner, int index) {
+  for (int i = 0; i < index; i++)
+    if (!get_info(planner, i)->is_inlined && find_use(planner, i).is_stencil)
       return true;
   return false;
+}
+
+/* Two stages in one place that read the same data load it once if they share their loops. */
+static void join_sibling(const Planner *planner, int index) {
+  int other = index + 1;
+  while (other < planner->kernel->stages.count && get_info(planner, other)->is_inlined)
+    other++;
+  Use use = find_use(planner, index);
+  if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[other] ||
+      !planner->places[index].tile || !planner->places[other].tile ||
+      !g_str_equal(get_info(planner, index)->compute_place,
+                   get_info(planner, other)->compute_place))
+    return;
+  if (tw_draft_decide(planner->draft, get_name(planner, index), "join", true))
+    tw_draft_try(planner->draft, "compute_with %s %s", planner->places[index].tile,
+                 planner->places[other].tile);
 }
 
 static void schedule_stage(const Planner *planner, int index) {
@@ -177,8 +192,10 @@ static void schedule_stage(const Planner *planner, int index) {
   } else {
     tiled = index;
   }
-  setting.has_producers = has_producers(planner, tiled);
+  setting.has_stencils = has_stencil_before(planner, tiled);
   planner->places[index] = tw_schedule_loops(planner->draft, stages.at[tiled], setting);
+  if (is_movable(planner, index))
+    join_sibling(planner, index);
 }
 
 void tw_draft_complete(TwCandidateDraft *draft) {

@@ -113,7 +113,7 @@ static void split_axes(Tiler *tiler) {
   if (!tiler->down)
     return;
   int strip = MAX(32 / tile.rows, 2);
-  bool wants_strips = tiler->setting.has_producers && !tiler->is_contraction;
+  bool wants_strips = tiler->setting.has_stencils && !tiler->is_contraction;
   int rows = choose_block(tiler, "rows", tiler->down->trips, tile.rows,
                           TW_INTS(wants_strips ? 4 * strip : 0, strip, 4 * strip, 0));
   tiler->rows = split_axis(tiler, tiler->down, tile.rows, rows, tail);
@@ -324,8 +324,6 @@ static TwPlaces reduce_in_lanes(TwCandidateDraft *draft, const TwStageShape *sha
       !tw_draft_try(draft, "rfactor %s.%s -> %s", shape->name, halves.inner, partial))
     return (TwPlaces){0};
   tw_draft_try(draft, "vectorize %s.%s", partial, halves.inner);
-  if (tw_draft_decide(draft, shape->name, "merge in vectors", true))
-    tw_draft_try(draft, "vectorize %s.%s", shape->name, halves.inner);
   if (shape->spatial.count == 0)
     return (TwPlaces){0};
   const char *row = tw_arena_printf(draft->arena, "%s.%s", shape->name,

@@ -11,8 +11,8 @@ typedef struct {
 } TwPlaces;
 
 typedef struct {
-  bool is_root;       /* so that it may have cache tiles and threads */
-  bool has_producers; /* which want strips of rows */
+  bool is_root;      /* so that it may have cache tiles and threads */
+  bool has_stencils; /* producers that are read across rows, and so want strips of them */
   /* NULL, or a stage that reads this one element by element, to be finished tile by tile. */
   const TwStage *epilogue;
 } TwSetting;

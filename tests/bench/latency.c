@@ -4,6 +4,7 @@
 #include "tests/support/support.h"
 
 #include <stdio.h>
+#include <time.h>
 
 enum { RUNS = 31, PIPELINE_RUNS = 5 };
 
@@ -11,13 +12,13 @@ static int compare_doubles(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* In milliseconds. */
+/* In milliseconds of processor time, which other programs disturb less. */
 static double time_median(void (*work)(const void *), const void *data, int runs) {
   double times[RUNS];
   for (int i = 0; i < runs; i++) {
-    int64_t start = g_get_monotonic_time();
+    clock_t start = clock();
     work(data);
-    times[i] = (double)(g_get_monotonic_time() - start) * 1e-3;
+    times[i] = 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC;
   }
   qsort(times, runs, sizeof *times, compare_doubles);
   return times[runs / 2];
@@ -72,8 +73,9 @@ static void compare_pipelines(const char *title, void (*work)(const void *),
   report(line, many / few, "x ", 15);
 }
 
-int main(void) {
-  g_autofree char *path = tw_test_path("data/examples/matmul.tw");
+/* It takes another file in place of the matmul. */
+int main(int argc, char **argv) {
+  g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : tw_test_path("data/examples/matmul.tw");
   g_autofree char *text = NULL;
   g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
   g_autoptr(TwSchedule) matmul = tw_test_schedule(text);
