@@ -150,7 +150,7 @@ void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewi
 TwRect tw_measure_carried(TwPoint origin, TwPoint pointer) {
   TwRect span = {MIN(origin.x, pointer.x), MIN(origin.y, pointer.y), fabs(origin.x - pointer.x),
                  fabs(origin.y - pointer.y)};
-  return tw_rect_grow(span, GHOST_WIDTH + 24, GHOST_HEIGHT);
+  return tw_rect_grow(span, GHOST_WIDTH + 24, 2 * GHOST_HEIGHT);
 }
 
 static TwColor color_of(const TwTheme *theme, const TwItem *source) {
@@ -181,7 +181,7 @@ void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, 
   const TwItem *source = drag->source;
   if (!source) {
     TwRect band =
-        tw_rect_grow(tw_measure_carried(origin, pointer), -GHOST_WIDTH - 23, 1 - GHOST_HEIGHT);
+        tw_rect_grow(tw_measure_carried(origin, pointer), -GHOST_WIDTH - 23, 1 - 2 * GHOST_HEIGHT);
     tw_paint_fill(brush->cr, band, 4, brush->theme->intrinsic, 0.08);
     tw_paint_outline(brush->cr, band, 4, brush->theme->intrinsic, 1, false);
     return;
@@ -194,8 +194,8 @@ void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, 
                  GHOST_WIDTH - 20, false};
   TwColor color = color_of(brush->theme, source);
   double width = MAX(tw_text_measure(brush->typesetter, text).width + 20, 34);
-  /* Beside the pointer, so that it hides neither the choice nor the name under it. */
-  TwRect box = {round(pointer.x) + 12, round(pointer.y) - 2, width, GHOST_HEIGHT};
+  /* Below the pointer, so that it hides neither the choice nor the name under it. */
+  TwRect box = {round(pointer.x) + 12, round(pointer.y) + 13, width, GHOST_HEIGHT};
   if (drag->gesture != TW_GESTURE_REORDER && drag->gesture != TW_GESTURE_TOOL)
     paint_tether(brush->cr, origin, pointer, color);
   tw_paint_fill(brush->cr, tw_rect_grow(box, 1.5, 1.5), GHOST_HEIGHT, brush->theme->surface, 1);

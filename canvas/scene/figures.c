@@ -146,7 +146,8 @@ char *tw_describe_work(const TwLayout *layout, const char *stage) {
   GString *text = g_string_new(NULL);
   const TwStageInsight *insight = tw_insight_find_stage(layout->insight, stage);
   if (insight && insight->recomputation >= NOTABLE_RECOMPUTATION)
-    g_string_printf(text, _("computed %.1f times"), insight->recomputation);
+    g_string_printf(text, _("computed %.*f times"), insight->recomputation < 10,
+                    insight->recomputation);
   const double *share = layout->shares ? g_hash_table_lookup(layout->shares, stage) : NULL;
   /* xgettext:c-format */
   g_autofree char *time = share ? g_strdup_printf(_("%.0f%% of the time"), *share * 100) : NULL;

@@ -85,7 +85,7 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
                    : tw_arena_printf(arena, _("write %s"), buffer->name);
   chip.tip = stride ? tw_arena_printf(arena, "%s\n%s", text, stride) : text;
   const TwItem *added =
-      tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 3 : gap);
+      tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 5 : gap);
   if (replacement)
     add_replacement(card, replacement);
   if (jump)

@@ -339,6 +339,8 @@ void tw_carrier_snapshot(TwCarrier *carrier, GtkSnapshot *snapshot) {
   if (!tw_drag_has_scale(drag)) {
     TwPoint origin = translate(board->sheet, board->widget,
                                tw_viewport_to_widget(TW_VIEWPORT(board->sheet), drag->start));
+    if (tw_model_get_preview(board->model)) /* where it came from has moved */
+      origin = pointer;
     TwBrush brush = {append_cairo(snapshot, tw_measure_carried(origin, pointer)), board->typesetter,
                      tw_theme_get(tw_style_is_dark())};
     tw_paint_carried(&brush, drag, origin, pointer);
