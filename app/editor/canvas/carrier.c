@@ -24,6 +24,7 @@ struct TwCarrier {
   bool is_hands_free;
   bool is_dropped;     /* and waiting to hear what steps the intrinsic takes */
   bool has_left_edges; /* only then does an edge scroll */
+  guint preview_timer;
   guint dwell_timer;
   guint scroll_timer;
   TwScene *callout;
@@ -114,12 +115,20 @@ static void on_dwelt(void *data) {
   update_preview(self);
 }
 
+static void on_frame_over(void *data) {
+  TwCarrier *self = data;
+  self->preview_timer = 0;
+  update_preview(self);
+}
+
 static void follow_hover(TwCarrier *self) {
   g_clear_handle_id(&self->dwell_timer, g_source_remove);
   if (self->drag->hovered && !tw_drag_has_scale(self->drag))
     self->dwell_timer = g_timeout_add_once(DWELL_MS, on_dwelt, self);
   update_callout(self);
-  update_preview(self);
+  /* Motions arrive within a frame, and a text view that changes there warns as it is painted. */
+  if (!self->preview_timer)
+    self->preview_timer = g_timeout_add_once(0, on_frame_over, self);
   try_next(self);
 }
 
@@ -255,6 +264,7 @@ static TwDrag *let_go(TwCarrier *self) {
   self->board->drag = NULL;
   self->is_hands_free = self->is_dropped = self->has_left_edges = false;
   g_clear_handle_id(&self->dwell_timer, g_source_remove);
+  g_clear_handle_id(&self->preview_timer, g_source_remove);
   g_clear_handle_id(&self->scroll_timer, g_source_remove);
   tw_worker_cancel(self->worker);
   gtk_widget_set_has_tooltip(GTK_WIDGET(self->board->sheet), true);
