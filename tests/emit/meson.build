@@ -1,0 +1,9 @@
+emit_support = static_library('emit_support', 'support.c',
+  dependencies: [test_support_dep, codegen_dep])
+
+foreach name : ['arithmetic', 'loops', 'math', 'source']
+  test('emit-' + name,
+    executable('test-' + name, 'test-' + name + '.c',
+      link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
+    env: test_env, protocol: 'tap', timeout: 300)
+endforeach

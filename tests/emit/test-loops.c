@@ -1,0 +1,120 @@
+/* What the passes make of loops: each case is checked at awkward sizes, and its C is read. */
+#include "tests/emit/support.h"
+
+#include <string.h>
+
+typedef struct {
+  const char *name;
+  const char *kernel; /* after `kernel k` */
+  const char *steps;
+  const char *pattern; /* in the C for avx2 */
+  int count;
+  const char *note; /* words of the only note, or NULL if there is none */
+} Case;
+
+#define VECTORIZE "split B.i 8 -> o v\nvectorize B.v"
+#define MATMUL                                                                                     \
+  "(X: f32[M, K], W: f32[K, N]) -> C {\nsample M = 13, N = 70, K = 5\n"                            \
+  "C[i < M, j < N] = sum(k < K, X[i, k] * W[k, j])"
+
+static const Case cases[] = {
+    {"wider-than-target", "(A: f32[n]) -> B {\nB[i < n] = A[i] * 2",
+     "split B.i 23 -> o v\nvectorize B.v", "\\*\\(tw_f32x[842] \\*\\)&B", 4, NULL},
+    {"strided", "(A: i16[3 * n]) -> B {\nB[i < n] = A[3 * i] - A[3 * n - 1 - i]", VECTORIZE,
+     "\\*\\(tw_i16x8 \\*\\)&B", 1, NULL},
+    {"scatter", "(A: f32[m, n]) -> B {\nB[j < n, i < m] = A[i, j] > 0",
+     "split B.j 8 -> o v\nreorder B o i v\nvectorize B.v", "= lanes\\[", 8, NULL},
+    {"gather", "(A: f32[n], T: f32[256]) -> B {\nB[i < n] = T[u8(A[i] * 100)]", VECTORIZE,
+     "= tw_saturate_f32_to_u8x8", 1, NULL},
+    {"guarded-border", "(A: f32[n]) -> B {\nB[i < n + 2] = select(1 <= i <= n, A[i - 1], 0)",
+     VECTORIZE, "\\*\\)&B\\[.*\\] = \\*\\(const tw_f32x8", 1, NULL},
+    {"guarded-gather",
+     "(A: i32[n], T: f32[m]) -> B {\nB[i < n] = select(0 <= i64(A[i]) and i64(A[i]) < m, T[A[i]], "
+     "1)",
+     VECTORIZE, "= tw_select_f32x4|^ *tw_select_f32x4", 2, NULL},
+    {"uniform-guard",
+     "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m and A[j, i] > 0, 1.0, 2.0)",
+     VECTORIZE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+    {"buffer-for-each-lane",
+     "(A: f32[n + 2]) -> B {\nP[i < n + 2] = A[i] * A[i]\nB[i < n] = P[i] - P[i + 2]",
+     "split B.i 8 -> o v\ncompute_at P B.v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+    {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc;", 1, NULL},
+    {"two-vector-loops", "(A: f32[4, 8]) -> B {\nB[j < 4, i < 8] = A[j, i]",
+     "vectorize B.i\nvectorize B.j", "\\*\\(tw_f32x8 \\*\\)&B", 1, "B.j vectorized already"},
+    {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8", 2,
+     "B.v pow lane"},
+    {"scalar-accumulator", MATMUL, "", "^ *C_acc \\+= ", 1, NULL},
+    {"tile-beyond-registers", MATMUL,
+     "tile C.i C.j 6 32 -> io jo ii ji\nreorder C k ii ji\nunroll C.ii\nvectorize C.ji",
+     "tw_f32x8 C_acc\\[12\\];", 2, NULL},
+    {"division-stays-in-its-loop", "(A: f32[m, n]) -> B {\nB[j < m, i < n] = A[j, i]",
+     "fuse B.j B.i -> f\nsplit B.f 4 -> o v\nunroll B.v", "tw_div", 0, NULL},
+    {"dead-stage", "(A: f32[n]) -> B {\nP[i < n] = exp(A[i])\nB[i < n] = select(i < 0, P[i], 1)",
+     "", "expf|workspace", 0, NULL},
+    {"slots-are-shared",
+     "(A: f32[n]) -> B {\nP[i < n] = A[i] + 1\nQ[i < n] = i16(P[n - 1 - i])\n"
+     "R[i < n] = f64(Q[n - 1 - i])\nS[i < n] = R[n - 1 - i] * 2\nB[i < n] = S[n - 1 - i]",
+     "", "^  char \\*\\w+_slot =", 2, NULL},
+    {"stack-budget",
+     "(A: f32[6000]) -> B {\nP[i < 6000] = A[i] + 1\nQ[i < 6000] = A[i] + 2\n"
+     "R[i < 6000] = A[i] + 3\nB[i < 6000] = P[i] * Q[i] * R[i]",
+     "", "float \\w\\[6000\\];", 2, NULL},
+    {"private-scratch",
+     "(A: f32[m, n]) -> B {\nP[j < m, i < n] = A[j, i] + 1\nB[j < m, i < n] = P[j, n - 1 - i] * "
+     "P[j, i]",
+     "compute_at P B.j\nparallel B.j", "P_slot \\+ P_bytes \\* tw_thread\\(\\)", 1, NULL},
+    {"nested-parallel", "(A: f32[m, n]) -> B {\nB[j < m, i < n] = A[j, i]",
+     "parallel B.j\nparallel B.i", "omp parallel", 1, "B.i another parallel"},
+    {"prefetch", MATMUL, "prefetch W at C.i distance=2", "^ +tw_prefetch\\(W", 1, NULL},
+};
+
+static void assert_note(TwStrings notes, const char *expected) {
+  if (notes.count != (expected != NULL))
+    g_error("%d notes: %s", notes.count, notes.count ? notes.at[0] : "");
+  g_auto(GStrv) words = g_strsplit(expected ? expected : "", " ", -1);
+  for (int i = 0; words[i]; i++)
+    g_assert_nonnull(strstr(notes.at[0], words[i]));
+}
+
+static void test_case(const void *data) {
+  const Case *each = data;
+  g_autofree char *text =
+      g_strdup_printf("kernel k%s\n}\nschedule k {\n%s\n}\n", each->kernel, each->steps);
+  g_autoptr(TwCode) code = tw_code_from_text(text, "avx2");
+  tw_assert_matches(code->source, each->pattern, each->count);
+  assert_note(code->exports.at[0].func->notes, each->note);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  bool is_clang = (each - cases) % 3 == 0 && !code->exports.at[0].is_parallel;
+  TwRunOptions options = tw_strict_options(is_clang ? "clang" : "gcc", "avx2");
+  tw_assert_check_passes(schedule, &options, &(TwCheckRequest){.effort = 0.3});
+}
+
+static void test_c99_says_why(void) {
+  g_autoptr(TwCode) code = tw_code_from_text(
+      "kernel k(A: f32[n]) -> B {\nB[i < n] = A[i]\n}\nschedule k {\n" VECTORIZE "\n}", "c99");
+  assert_note(code->exports.at[0].func->notes, "B.v scalar ISO");
+}
+
+static void test_unroll_limit(void) {
+  g_autoptr(GString) text = g_string_new("kernel k(A: f32[4400]) -> B {\nB[i < 4000] = A[i]");
+  for (int i = 1; i < 150; i++)
+    g_string_append_printf(text, " + A[i + %d]", i);
+  g_string_append(text, "\n}\nschedule k {\nunroll B.i\n}");
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwSchedule) schedule = tw_test_try_schedule(text->str, &error);
+  g_autoptr(TwCode) code = schedule ? tw_generate(schedule, NULL, NULL, &error) : NULL;
+  g_assert_null(code);
+  g_assert_error(error, TW_ERROR, TW_ERROR_LIMIT);
+  tw_test_assert_error(error, 0, "B.i limit");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autofree char *path = g_strconcat("/emit/loops/", cases[i].name, NULL);
+    g_test_add_data_func(path, &cases[i], test_case);
+  }
+  g_test_add_func("/emit/loops/c99-says-why", test_c99_says_why);
+  g_test_add_func("/emit/loops/unroll-limit", test_unroll_limit);
+  return g_test_run();
+}

@@ -1,0 +1,93 @@
+/* The vector math functions stay within 4 ulp, with and without fused multiplies and adds. */
+#include "codegen/runner/run.h"
+#include "tests/emit/support.h"
+
+#include <float.h>
+#include <math.h>
+
+static const struct {
+  const char *name;
+  long double (*exact)(long double);
+} functions[] = {{"exp", expl}, {"tanh", tanhl}};
+
+static double choose_argument(GRand *random, TwType type, int64_t index) {
+  static const double edges[] = {0,      -0.0,   NAN,   INFINITY, -INFINITY, 88.72,  88.73, -87.4,
+                                 -103.9, -104.1, 709.7, 709.8,    -708.5,    -745.1, 1e-42, 1e-310,
+                                 1e30,   -1e30,  9.5,   19.5,     1,         -1};
+  if (index < (int64_t)G_N_ELEMENTS(edges))
+    return edges[index];
+  double unit = g_rand_double_range(random, -1, 1);
+  switch (index % 4) {
+  case 0: return unit * (type == TW_F32 ? 105 : 750);
+  case 1: return ldexp(unit, g_rand_int_range(random, -140, 128));
+  case 2: return unit * 6;
+  default: return unit * 1.5;
+  }
+}
+
+static double count_ulps(TwType type, double actual, long double exact) {
+  double rounded = type == TW_F32 ? (float)exact : (double)exact;
+  if (isnan(rounded) || isnan(actual))
+    return isnan(rounded) && isnan(actual) ? 0 : INFINITY;
+  if (isinf(rounded) || exact == 0)
+    return actual == rounded && !signbit(actual) == !signbit(rounded) ? 0 : INFINITY;
+  int exponent = MAX(ilogbl(exact) + 1, type == TW_F32 ? FLT_MIN_EXP : DBL_MIN_EXP);
+  return (double)ldexpl(fabsl(actual - exact),
+                        (type == TW_F32 ? FLT_MANT_DIG : DBL_MANT_DIG) - exponent);
+}
+
+static char *write_kernel(TwType type) {
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "kernel k(x: %s[n]) -> ", tw_type_name(type));
+  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+    g_string_append_printf(text, "%sR%zu", i ? ", " : "", i);
+  g_string_append(text, " {\nassume n % 16 == 0\n");
+  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+    g_string_append_printf(text, "R%zu[i < n] = %s(x[i])\n", i, functions[i].name);
+  g_string_append(text, "}\nschedule k {\n");
+  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+    g_string_append_printf(text, "split R%zu.i 16 -> o v\nvectorize R%zu.v\n", i, i);
+  return g_string_free(g_string_append(text, "}\n"), FALSE);
+}
+
+static void check_functions(TwType type, const char *compiler, const char *target) {
+  int64_t count = g_test_thorough() ? 1 << 23 : 1 << 16;
+  g_autofree char *text = write_kernel(type);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  g_autoptr(TwArray) x = tw_array_new(type, 1, &count, NULL);
+  for (int64_t i = 0; i < count; i++)
+    tw_value_store(type, x->data, i, (TwValue){.f = choose_argument(random, type, i)});
+  TwRunOptions options = tw_strict_options(compiler, target);
+  options.flags = "-std=c11 -Wall -Wextra -Werror";
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) outputs =
+      tw_run(schedule, &options, (const TwArray *[]){x}, (TwBindings){0}, NULL, &error);
+  tw_test_assert_no_error(error);
+  for (size_t f = 0; f < G_N_ELEMENTS(functions); f++) {
+    const TwArray *y = outputs->pdata[f];
+    double worst = 0;
+    for (int64_t i = 0; i < count; i++) {
+      double argument = tw_value_load(type, x->data, i).f;
+      double actual = tw_value_load(type, y->data, i).f;
+      double ulps = count_ulps(type, actual, functions[f].exact(argument));
+      if (ulps > 4)
+        g_error("%s(%a) is %a for %s: %g ulp", functions[f].name, argument, actual, target, ulps);
+      worst = MAX(worst, ulps);
+    }
+    g_test_message("%s, %s, %s: %.2f ulp", functions[f].name, compiler, target, worst);
+  }
+}
+
+static void test_type(const void *data) {
+  check_functions(GPOINTER_TO_INT(data), "gcc", "native");
+  check_functions(GPOINTER_TO_INT(data), "gcc", "generic");
+  check_functions(GPOINTER_TO_INT(data), "clang", "avx2");
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_data_func("/emit/math/f32", GINT_TO_POINTER(TW_F32), test_type);
+  g_test_add_data_func("/emit/math/f64", GINT_TO_POINTER(TW_F64), test_type);
+  return g_test_run();
+}
