@@ -1,6 +1,6 @@
-/* exp and tanh on vectors, within 4 ulp whether or not multiplies and adds fuse.
+/* Math functions on vectors, within 4 ulp whether or not multiplies and adds fuse.
  *
- * Both write x as n ln 2 + r. Adding 1.5 * 2^23 (or 2^52) rounds to an integer, which is then also
+ * exp and tanh write x as n ln 2 + r. Adding 1.5 * 2^23 (or 2^52) rounds to an integer, which is then also
  * in the low bits of the sum. ln 2 is in two parts, so that n times the first is exact. */
 #include "codegen/emit/templates.h"
 
@@ -19,6 +19,25 @@
   "  $T power = @power_of_two(n);\n" \
   "  $T t = power * @expm1_near_zero(r) + (power - 1.0$f);\n" \
   "  return ($T)(($M)(t / (t + 2.0$f)) | (($M)a & INT$B_MIN));\n" \
+  "}"
+
+/* x is 2^n (1 + f) with 1 + f within a factor of sqrt(2) of 1, whose logarithm is 2 atanh(s). */
+#define LOG(bits, bias, root_of_half, least_normal, series, ln2_high, ln2_low) \
+  "$T @($T x) {\n" \
+  "  $M is_tiny = x < " least_normal ";\n" \
+  "  $U word = ($U)@select(is_tiny, x * 0x1p64$f, x);\n" \
+  "  $U one = ($U)@splat(1.0$f);\n" \
+  "  $U biased = (word - " root_of_half " + one) >> " bits ";\n" \
+  "  $T f = ($T)(word - (biased << " bits ") + one) - 1.0$f;\n" \
+  "  $U unscaled = ($U)@splat(0x1.8p" bits "$f) + biased - (($U)is_tiny & 64);\n" \
+  "  $T n = ($T)unscaled - (0x1.8p" bits "$f + " bias ");\n" \
+  "  $T s = f / (2.0$f + f);\n" \
+  "  $T z = s * s;\n" \
+  series \
+  "  $T y = n * " ln2_high " + (f - (s * (f - p * z) - n * " ln2_low "));\n" \
+  "  y = @select(x < ($E)INFINITY, y, x);\n" \
+  "  y = @select(x == 0.0$f, @splat(-INFINITY), y);\n" \
+  "  return @select(x < 0.0$f, @splat(NAN), y);\n" \
   "}"
 
 const TwTemplate tw_vector_math_templates[] = {
@@ -68,6 +87,28 @@ const TwTemplate tw_vector_math_templates[] = {
      "  x = @min(@splat(710.0), @max(@splat(-746.0), x));\n"
      REDUCE_F64
      "  return @scale(@expm1_near_zero(r) + 1.0, n);\n"
+     "}", NULL},
+    {"log", TW_FOR_F32,
+     LOG("23", "127", "0x3f3504f3u", "0x1p-126f",
+         "  $T p = ((z * (2.0f / 9) + 2.0f / 7) * z + 2.0f / 5) * z + 2.0f / 3;\n",
+         "0x1.62e4p-1f", "0x1.7f7d1cp-20f"), "math.h"},
+    {"log", TW_FOR_F64,
+     LOG("52", "1023", "0x3fe6a09e667f3bcdull", "0x1p-1022",
+         "  $T p = (((z * (2.0 / 21) + 2.0 / 19) * z + 2.0 / 17) * z + 2.0 / 15) * z + 2.0 / 13;\n"
+         "  p = ((((p * z + 2.0 / 11) * z + 2.0 / 9) * z + 2.0 / 7) * z + 2.0 / 5) * z + 2.0 / 3;\n",
+         "0x1.62e42feep-1", "0x1.a39ef35793c76p-33"), "math.h"},
+    /* Minimax fits: of erf(x) / x - 1 below 1, and of log(erfc(x)) from there to 4. */
+    {"erf", TW_FOR_F32,
+     "$T @($T a) {\n"
+     "  $T x = @min(@splat(4.0f), @abs(a));\n"
+     "  $T z = x * x;\n"
+     "  $T p = ((z * 7.853774e-05f - 0.0008010169f) * z + 0.005188325f) * z - 0.026853811f;\n"
+     "  p = ((p * z + 0.112835854f) * z - 0.37612626f) * z + 0.12837917f;\n"
+     "  $T t = x - 1.0f;\n"
+     "  $T q = ((t * 0.00018557653f - 0.0018261739f) * t + 0.009890908f) * t - 0.0415007f;\n"
+     "  q = ((q * t - 0.8431183f) * t - 2.6389668f) * t - 1.8496056f;\n"
+     "  $T size = @select(x < 1.0f, p * x + x, 1.0f - @exp(q));\n"
+     "  return ($T)(($M)size | (($M)a & INT32_MIN));\n"
      "}", NULL},
     {"tanh", TW_FOR_F32, TANH("10.0f", REDUCE_F32), NULL},
     {"tanh", TW_FOR_F64, TANH("20.0", REDUCE_F64), NULL},

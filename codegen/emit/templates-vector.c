@@ -91,10 +91,9 @@ const TwTemplate tw_vector_templates[] = {
     {"scale", TW_FOR_FLOATS | TW_ON_AVX512,
      X86_BINARY("vscalef$S", "isnan(b[i]) ? b[i] : ldexp$f(a[i], (int)b[i])"), "math.h"},
     FROM_LIBRARY("sqrt"),
-    FROM_LIBRARY("log"),
     FROM_LIBRARY("sin"),
     FROM_LIBRARY("cos"),
-    FROM_LIBRARY("erf"),
+    {"erf", TW_FOR_F64, UNARY(EACH_LANE("erf(a[i])")), "math.h"},
     {"pow", TW_FOR_FLOATS, BINARY(EACH_LANE("pow$f(a[i], b[i])")), "math.h"},
     {0},
 };

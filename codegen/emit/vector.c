@@ -238,7 +238,7 @@ static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
   TwOp op = expr->op;
   const TwExpr *const *args = expr->args.at;
   bool is_float = tw_type_is_float(expr->type);
-  unit->has_float_math |= is_float && (op == TW_OP_MUL || op == TW_OP_EXP || op == TW_OP_TANH);
+  unit->has_float_math |= is_float && (op == TW_OP_MUL || (op >= TW_OP_EXP && op <= TW_OP_ERF));
   if (tw_op_wraps(op) && tw_type_is_signed(expr->type))
     return reinterpret(unit, expr->type, expr->lanes, as_unsigned(unit, expr, false));
   switch (op) {

@@ -8,7 +8,7 @@
 static const struct {
   const char *name;
   long double (*exact)(long double);
-} functions[] = {{"exp", expl}, {"tanh", tanhl}};
+} functions[] = {{"exp", expl}, {"tanh", tanhl}, {"log", logl}, {"erf", erfl}};
 
 static double choose_argument(GRand *random, TwType type, int64_t index) {
   static const double edges[] = {0,      -0.0,   NAN,   INFINITY, -INFINITY, 88.72,  88.73, -87.4,

@@ -141,7 +141,9 @@ static bool remark_on_math(const TwExpr *expr, void *data) {
   const Remark *remark = data;
   Vectorizer *vectorizer = remark->vectorizer;
   TwArena *arena = vectorizer->arena;
-  if (expr->lanes > 1 && expr->op >= TW_OP_LOG && expr->op <= TW_OP_POW && expr->op != TW_OP_TANH)
+  bool is_from_library = expr->op == TW_OP_SIN || expr->op == TW_OP_COS || expr->op == TW_OP_POW ||
+                         (expr->op == TW_OP_ERF && expr->type == TW_F64);
+  if (expr->lanes > 1 && is_from_library)
     vectorizer->func = tw_func_add_note(
         arena, vectorizer->func,
         tw_arena_printf(arena, _("in %s, the C library computes %s one lane at a time"),
