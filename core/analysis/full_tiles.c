@@ -131,8 +131,10 @@ static const TwStmt *shape_loop(Tile *tile, const TwStmt *stmt) {
   if (is_short && tile->change == FILL)
     loop.end = tw_linear_normalize(tile->arena, tw_offset(tile->arena, loop.begin, loop.bound));
   if ((tile->change == SHORTEN_ALL && (is_short || is_guarded)) ||
-      (tile->change == SHORTEN_UNROLLED && is_short && is_unrolled))
+      (tile->change == SHORTEN_UNROLLED && is_short && is_unrolled)) {
+    loop.is_short_vector = loop.mark == TW_LOOP_VECTOR;
     loop.mark = TW_LOOP_SERIAL;
+  }
   return tw_for(tile->arena, stmt->origin, loop, body);
 }
 

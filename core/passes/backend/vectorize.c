@@ -1,6 +1,7 @@
 /* A vector loop is dissolved: each store inside it is repeated for each vector that the target
  * needs to cover the loop, and the loops and tests between them stay as they are. */
 #include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/scoped.h"
@@ -106,6 +107,12 @@ static bool find_obstacle(const TwStmt *stmt, void *data) {
   return !lanes->obstacle;
 }
 
+static bool can_widen(Lanes *lanes, const TwStmt *body) {
+  tw_stmt_visit(body,
+                &(TwVisitor){find_obstacle, .enter_expr = find_obstacle_in_expr, .data = lanes});
+  return !lanes->obstacle;
+}
+
 static bool measure_store(const TwStmt *stmt, void *data) {
   Lanes *lanes = data;
   int bytes =
@@ -171,9 +178,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
     return keep_scalar(vectorizer, stmt, _("%s stays scalar, because its length is not constant"));
   const TwStmt *body =
       tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = privatize, .data = &lanes});
-  tw_stmt_visit(body,
-                &(TwVisitor){find_obstacle, .enter_expr = find_obstacle_in_expr, .data = &lanes});
-  if (lanes.obstacle)
+  if (!can_widen(&lanes, body))
     return keep_scalar(vectorizer, stmt, lanes.obstacle);
 
   const TwExpr *condition = NULL;
@@ -188,9 +193,40 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   return tw_if(arena, origin, condition, body, make_serial(arena, stmt));
 }
 
-static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *vectorizer) {
-  stmt = tw_rewrite_children(facts, stmt, vectorize, vectorizer);
-  return tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ? vectorize_loop(vectorizer, facts, stmt) : stmt;
+static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data);
+
+/* A short tile of several vectors runs those that are whole, and then single elements. */
+static const TwStmt *vectorize_short_loop(Vectorizer *vectorizer, TwFacts *facts,
+                                          const TwStmt *stmt) {
+  TwArena *arena = vectorizer->arena;
+  TwFor rest = stmt->loop;
+  Lanes lanes = {.arena = arena, .loop = &rest, .lane_bytes = 1};
+  if (stmt->body->kind != TW_STMT_STORE || !can_widen(&lanes, stmt->body))
+    return stmt;
+  measure_store(stmt->body, &lanes);
+  int count = vectorizer->target->vector_bytes / lanes.lane_bytes;
+  if (count < 2 || rest.bound < 2 * count)
+    return stmt;
+  const TwExpr *zero = tw_int(arena, 0);
+  const TwExpr *extent = tw_max(arena, tw_sub(arena, rest.end, rest.begin), zero);
+  TwFor whole = {tw_var_new(arena, rest.var->name, TW_INDEX), zero,
+                 tw_simplify(facts, tw_floor_div(arena, extent, count))};
+  TwFor inner = {tw_var_new(arena, rest.var->name, TW_INDEX), zero, tw_int(arena, count),
+                 .mark = TW_LOOP_VECTOR};
+  const TwExpr *first = tw_add(arena, rest.begin, tw_scale(arena, tw_var(arena, whole.var), count));
+  const TwStmt *body =
+      tw_stmt_replace(arena, stmt->body, rest.var, tw_add(arena, first, tw_var(arena, inner.var)));
+  body = tw_for(arena, stmt->origin, whole, tw_for(arena, stmt->origin, inner, body));
+  rest.begin = tw_add(arena, rest.begin, tw_scale(arena, whole.end, count));
+  return tw_sequence(arena, vectorize(facts, body, vectorizer),
+                     tw_for(arena, stmt->origin, rest, stmt->body));
+}
+
+static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
+  stmt = tw_rewrite_children(facts, stmt, vectorize, data);
+  if (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_short_vector)
+    return vectorize_short_loop(data, facts, stmt);
+  return tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ? vectorize_loop(data, facts, stmt) : stmt;
 }
 
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
