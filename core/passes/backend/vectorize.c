@@ -210,7 +210,7 @@ static const TwStmt *vectorize_short_loop(Vectorizer *vectorizer, TwFacts *facts
   const TwExpr *zero = tw_int(arena, 0);
   const TwExpr *extent = tw_max(arena, tw_sub(arena, rest.end, rest.begin), zero);
   TwFor whole = {tw_var_new(arena, rest.var->name, TW_INDEX), zero,
-                 tw_simplify(facts, tw_floor_div(arena, extent, count))};
+                 .end = tw_simplify(facts, tw_floor_div(arena, extent, count))};
   TwFor inner = {tw_var_new(arena, rest.var->name, TW_INDEX), zero, tw_int(arena, count),
                  .mark = TW_LOOP_VECTOR};
   const TwExpr *first = tw_add(arena, rest.begin, tw_scale(arena, tw_var(arena, whole.var), count));
