@@ -1,7 +1,8 @@
 /* Math functions on vectors, within 4 ulp whether or not multiplies and adds fuse.
  *
- * exp and tanh write x as n ln 2 + r. Adding 1.5 * 2^23 (or 2^52) rounds to an integer, which is then also
- * in the low bits of the sum. ln 2 is in two parts, so that n times the first is exact. */
+ * exp and tanh write x as n ln 2 + r. Adding 1.5 * 2^23 (or 2^52) rounds to an integer, which is
+ * then also in the low bits of the sum. ln 2 is in two parts, so that n times the first is exact.
+ */
 #include "codegen/emit/templates.h"
 
 /* clang-format off */

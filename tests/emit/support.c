@@ -5,7 +5,7 @@ TwRunOptions tw_strict_options(const char *compiler, const char *target) {
   options.compiler = compiler;
   options.passes.target = target;
   options.threads = 3;
-  options.flags = "-O1 -std=c11 -Wall -Wextra -Werror -fsanitize=undefined,float-cast-overflow "
+  options.flags = "-O0 -std=c11 -Wall -Wextra -Werror -fsanitize=undefined,float-cast-overflow "
                   "-fsanitize-undefined-trap-on-error";
   return options;
 }

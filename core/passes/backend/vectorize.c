@@ -21,8 +21,6 @@ typedef struct {
   int64_t extent;
   int lanes; /* of a whole vector */
   int lane_bytes;
-  const TwTensor *narrow; /* a buffer inside the loop, and the same with a copy for each lane */
-  const TwTensor *wide;
   const char *obstacle; /* a note, with a place for the loop's name */
 } Lanes;
 
@@ -32,45 +30,10 @@ static void add_note(Vectorizer *vectorizer, const char *format, const TwStmt *l
   vectorizer->func = tw_func_add_note(arena, vectorizer->func, note);
 }
 
-static TwExprs add_lane_index(const Lanes *lanes, TwExprs indices) {
-  TwArena *arena = lanes->arena;
-  tw_append(arena, &indices, tw_sub(arena, tw_var(arena, lanes->loop->var), lanes->loop->begin));
-  return indices;
-}
-
-static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
-  const Lanes *lanes = data;
-  if (expr->op != TW_OP_LOAD || expr->tensor != lanes->narrow)
-    return expr;
-  return tw_load(lanes->arena, lanes->wide, add_lane_index(lanes, expr->args));
-}
-
-static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
-  const Lanes *lanes = data;
-  if ((stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_PREFETCH) ||
-      stmt->store.buffer != lanes->narrow)
+static const TwStmt *inline_let(const TwStmt *stmt, void *arena) {
+  if (stmt->kind != TW_STMT_LET)
     return stmt;
-  TwStmt *wide = tw_clone(lanes->arena, TwStmt, stmt);
-  wide->store.buffer = lanes->wide;
-  wide->store.indices = add_lane_index(lanes, stmt->store.indices);
-  return wide;
-}
-
-/* Gives each lane its own copy of the buffers and variables that are bound inside the loop. */
-static const TwStmt *privatize(const TwStmt *stmt, void *data) {
-  Lanes *lanes = data;
-  TwArena *arena = lanes->arena;
-  if (stmt->kind == TW_STMT_LET)
-    return tw_stmt_replace(arena, stmt->body, stmt->let.var, stmt->let.value);
-  if (stmt->kind != TW_STMT_ALLOC)
-    return stmt;
-  TwTensor *wide = tw_clone(arena, TwTensor, stmt->alloc.buffer);
-  tw_append(arena, &wide->shape, tw_int(arena, lanes->extent));
-  lanes->narrow = stmt->alloc.buffer;
-  lanes->wide = wide;
-  TwRewriter rewriter = {arena, .after_stmt = redirect_store, .after_expr = redirect_load,
-                         .data = lanes};
-  return tw_alloc(arena, stmt->origin, wide, tw_stmt_rewrite(stmt->body, &rewriter));
+  return tw_stmt_replace(arena, stmt->body, stmt->let.var, stmt->let.value);
 }
 
 static bool find_obstacle_in_expr(const TwExpr *expr, void *data) {
@@ -101,9 +64,8 @@ static bool find_obstacle(const TwStmt *stmt, void *data) {
         _("%s stays scalar, because the length of a loop inside it differs between lanes");
   else if (stmt->kind == TW_STMT_STORE && !any_uses(stmt->store.indices, var))
     lanes->obstacle = _("%s stays scalar, because all its lanes would write one element");
-  else if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory)
-    lanes->obstacle =
-        _("%s stays scalar, because each lane would need its own buffer in a declared memory");
+  else if (stmt->kind == TW_STMT_ALLOC)
+    lanes->obstacle = _("%s stays scalar, because each lane would need its own buffer");
   return !lanes->obstacle;
 }
 
@@ -177,7 +139,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   if (!tw_linear_difference(arena, stmt->loop.end, stmt->loop.begin, &lanes.extent))
     return keep_scalar(vectorizer, stmt, _("%s stays scalar, because its length is not constant"));
   const TwStmt *body =
-      tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = privatize, .data = &lanes});
+      tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena});
   if (!can_widen(&lanes, body))
     return keep_scalar(vectorizer, stmt, lanes.obstacle);
 
