@@ -87,15 +87,31 @@ static void require(TwSearch *search, TwMatch *match, TwOp op, const TwExpr *a, 
   tw_append(search->arena, &match->conditions, tw_binary(search->arena, op, a, b));
 }
 
+static bool is_always_readable(TwSearch *search, const TwExpr *load) {
+  TwArena *arena = search->arena;
+  if (load->tensor->kind != TW_TENSOR_INPUT && load->tensor->kind != TW_TENSOR_CONSTANT)
+    return false;
+  for (int d = 0; d < load->args.count; d++) {
+    const TwExpr *index = load->args.at[d];
+    if (!tw_is_about_indices(index) || !tw_facts_prove_le(search->facts, tw_int(arena, 0), index) ||
+        !tw_facts_prove_le(search->facts, tw_offset(arena, index, 1), load->tensor->shape.at[d]))
+      return false;
+  }
+  return true;
+}
+
 /* What is evaluated before the call must not load where the loops would not have run. */
 static bool loads_early(TwSearch *search, const TwMatch *match) {
   TwExprs early = match->values;
   for (int i = 0; i < match->views.count; i++)
     for (int d = 0; d < match->views.at[i].origin.count; d++)
       tw_append(search->arena, &early, match->views.at[i].origin.at[d]);
-  for (int i = 0; i < early.count; i++)
-    if (tw_expr_list_loads(search->arena, early.at[i]).count > 0)
-      return true;
+  for (int i = 0; i < early.count; i++) {
+    TwExprs loads = tw_expr_list_loads(search->arena, early.at[i]);
+    for (int l = 0; l < loads.count; l++)
+      if (!is_always_readable(search, loads.at[l]))
+        return true;
+  }
   return false;
 }
 

@@ -135,7 +135,8 @@ static bool check_choice(TwSearch *search, TwMatch *match, const Goal *goal, con
 static void solve_scalar(TwSearch *search, TwMatch match, const Goal *goal) {
   const TwVar *var = goal->pattern->var;
   if (tw_box_varies(&search->box, goal->actual)) {
-    skip(search, match, goal, TW_DIFFERENCE_OPERAND,
+    skip(search, match, goal,
+         goal->actual->op == TW_OP_LOAD ? TW_DIFFERENCE_OPERAND : TW_DIFFERENCE_OPERATOR,
          _("%s changes inside the region, but %s is one scalar"));
   } else if (goal->is_lazy && has_loads(search, goal->actual)) {
     skip(search, match, goal, TW_DIFFERENCE_OPERAND,

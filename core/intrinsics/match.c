@@ -98,7 +98,11 @@ static void add_extent_flaw(TwSearch *search, TwMatch *match, int index, const T
   const char *needed = tw_spell(arena, demand);
   const char *length = tw_spell(arena, loop->bound ? tw_int(arena, loop->bound) : loop->extent);
   tw_search_add_flaw(search, match, (TwFlaw){TW_DIFFERENCE_EXTENT, .loop = loop},
-                     _("%s has extent %s, but the intrinsic needs %s"), loop->name, length, needed);
+                     loop->bound && tw_expr_is_int(demand, NULL) && demand->value.i > loop->bound
+                         ? _("%s has extent %s, but the intrinsic needs %s; it takes a longer "
+                             "loop, or a larger factor in the split")
+                         : _("%s has extent %s, but the intrinsic needs %s"),
+                     loop->name, length, needed);
 }
 
 /* A full tile must fit. Whether a short one does is left to a condition of the call. */

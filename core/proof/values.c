@@ -158,6 +158,21 @@ static TwOp mirror(TwOp op) {
   }
 }
 
+/* The terms of a sum that are made of indices alone count as one, however they are grouped. */
+static TwExprs merge_index_terms(TwArena *arena, TwExprs terms) {
+  TwExprs merged = {0};
+  const TwExpr *index = tw_int(arena, 0);
+  for (int i = 0; i < terms.count; i++) {
+    const TwExpr *term = strip_widening(terms.at[i]);
+    if (term->type == TW_INDEX && !tw_expr_needs_data(term))
+      index = tw_add(arena, index, term);
+    else
+      tw_append(arena, &merged, term);
+  }
+  tw_append(arena, &merged, index);
+  return merged;
+}
+
 /* Pairs the operands in any order. Brackets count only where they can change the result. */
 static bool match_commuted(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
@@ -167,6 +182,10 @@ static bool match_commuted(Matcher matcher, const TwExpr *actual, const TwExpr *
   TwExprs mine = is_associative ? tw_chain_operands(arena, (TwExprs){0}, actual, op) : actual->args;
   TwExprs theirs = is_associative ? tw_chain_operands(arena, (TwExprs){0}, wanted, op)
                                   : tw_list_copy(arena, wanted->args);
+  if (op == TW_OP_ADD && is_wide(actual)) {
+    mine = merge_index_terms(arena, mine);
+    theirs = merge_index_terms(arena, theirs);
+  }
   if (mine.count != theirs.count)
     return differ(matcher, wanted);
   for (int i = 0; i < mine.count; i++) {

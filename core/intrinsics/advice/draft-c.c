@@ -41,7 +41,11 @@ static const char *spell_constant(Writer *writer, TwType type, TwValue value) {
   if (tw_type_is_integer(type) && tw_type_is_signed(type) && value.i == INT64_MIN)
     return "INT64_MIN";
   g_autofree char *digits = tw_value_format(type, value);
-  return TEXT("%s%s", digits, type == TW_F32 ? "f" : type == TW_U32 || type == TW_U64 ? "u" : "");
+  return TEXT("%s%s", digits,
+              type == TW_F32   ? "f"
+              : type == TW_U32 ? "u"
+              : type == TW_U64 ? "ull"
+                               : "");
 }
 
 static bool is_bare(const TwExpr *expr) {
@@ -83,8 +87,9 @@ static const char *call_helper(Writer *writer, const TwExpr *expr, const char *v
       TEXT("%s_%s_%s", writer->intrinsic->description->name, verb, tw_type_name(from));
   const char *type = spell_type(writer, from);
   bool is_binary = expr->args.count == 2;
-  need(writer, TEXT("static inline %s %s(%s x%s) { return %s; }", spell_type(writer, expr->type),
-                    name, type, is_binary ? TEXT(", %s y", type) : "", result));
+  need(writer, TEXT("static inline %s %s(%s x%s) {\n        return %s;\n      }",
+                    spell_type(writer, expr->type), name, type,
+                    is_binary ? TEXT(", %s y", type) : "", result));
   const char *x = spell(writer, expr->args.at[0]);
   return is_binary ? TEXT("%s(%s, %s)", name, x, spell(writer, expr->args.at[1]))
                    : TEXT("%s(%s)", name, x);
@@ -134,6 +139,10 @@ static const char *spell_integer(Writer *writer, const TwExpr *expr) {
   bool is_signed = tw_type_is_signed(expr->type);
   const char *type = spell_type(writer, expr->type);
   const char *x = bits == 64 ? "(uint64_t)x" : "(uint32_t)x";
+  bool is_division = expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM;
+  int64_t divisor;
+  if (is_division && !is_signed && tw_expr_is_int(expr->args.at[1], &divisor) && divisor != 0)
+    return spell_infix(writer, expr);
   const char *minus_x = TEXT("(%s)(0 - %s)", type, x);
   switch (expr->op) {
   case TW_OP_MIN: return call_helper(writer, expr, "min", "x < y ? x : y");
@@ -161,8 +170,10 @@ static const char *spell_integer(Writer *writer, const TwExpr *expr) {
   case TW_OP_ADD:
   case TW_OP_SUB:
   case TW_OP_MUL:
-    if (expr->type == TW_INDEX)
+    if (expr->type == TW_INDEX || (!is_signed && bits >= 32))
       return spell_infix(writer, expr);
+    if (bits < 32 && (expr->op != TW_OP_MUL || expr->type != TW_U16))
+      return TEXT("(%s)(%s)", type, spell_infix(writer, expr));
     return TEXT("(%s)((uint%d_t)%s %s (uint%d_t)%s)", type, MAX(bits, 32),
                 spell_operand(writer, expr->args.at[0]), tw_op_name(expr->op), MAX(bits, 32),
                 spell_operand(writer, expr->args.at[1]));

@@ -1,5 +1,6 @@
 /* Restates a box: its loops become axes, its reads operands, and what it leaves alone scalars. */
 #include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
 #include "core/intrinsics/advice/draft.h"
 #include "core/ir/walk.h"
 
@@ -26,6 +27,7 @@ typedef struct {
   TW_LIST(Window) windows;
   TW_LIST(Stand) sizes;
   TW_LIST(Stand) scalars;
+  bool makes_sizes; /* of invariants, in place of scalars */
 } Drafter;
 
 static const TwExpr *restate(Drafter *drafter, const TwExpr *expr, bool is_lazy);
@@ -162,15 +164,49 @@ static const TwExpr *find_size(const Drafter *drafter, const TwExpr *actual) {
   return NULL;
 }
 
-/* A gather may reach all of a dimension. */
-static const TwExpr *restate_whole_extent(Drafter *drafter, const TwExpr *extent) {
-  if (tw_expr_is_int(extent, NULL))
-    return extent;
-  if (!find_size(drafter, extent))
-    tw_append(
-        drafter->arena, &drafter->sizes,
-        (Stand){extent, add_size(drafter, pick_name(drafter->arena, "nm", drafter->sizes.count))});
-  return find_size(drafter, extent);
+static const TwExpr *restate_size(Drafter *drafter, const TwExpr *actual) {
+  if (tw_expr_is_int(actual, NULL))
+    return actual;
+  if (!find_size(drafter, actual)) {
+    const char *name = pick_name(drafter->arena, "nmpq", drafter->sizes.count);
+    tw_append(drafter->arena, &drafter->sizes, (Stand){actual, add_size(drafter, name)});
+  }
+  return find_size(drafter, actual);
+}
+
+static void assume_unless_proved(Drafter *drafter, const TwExpr *condition) {
+  TwKernel *description = drafter->description;
+  g_autoptr(TwFacts) facts =
+      tw_facts_new(drafter->arena, description->sizes, description->assumptions);
+  for (int i = 0; i < drafter->box->loops.count; i++)
+    tw_facts_assume(facts, tw_binary(drafter->arena, TW_OP_GT, drafter->axes[i].extent,
+                                     tw_int(drafter->arena, 0)));
+  if (!tw_facts_prove(facts, condition))
+    tw_append(drafter->arena, &description->assumptions, tw_simplify(facts, condition));
+}
+
+/* An index such as i / 2 or max(i - 1, 0). Its invariants become sizes, so that the description can
+ * assume that both its ends are in bounds. */
+static const TwExpr *restate_curve(Drafter *drafter, const TwExpr *index, const TwExpr *extent) {
+  TwArena *arena = drafter->arena;
+  TwLinear linear = tw_linear_from_expr(arena, index);
+  TwLinear moving = {.constant = linear.constant};
+  for (int i = 0; i < linear.terms.count; i++)
+    if (tw_box_varies(drafter->box, linear.terms.at[i].atom))
+      tw_append(arena, &moving.terms, linear.terms.at[i]);
+  drafter->makes_sizes = true;
+  index = restate(drafter, tw_linear_to_expr(arena, moving), false);
+  drafter->makes_sizes = false;
+  for (int end = 0; end < 2; end++) {
+    const TwExpr *corner = index;
+    for (int i = 0; i < drafter->box->loops.count; i++)
+      corner =
+          tw_expr_replace(arena, corner, drafter->axes[i].var,
+                          end ? tw_offset(arena, drafter->axes[i].extent, -1) : tw_int(arena, 0));
+    assume_unless_proved(drafter, tw_binary(arena, TW_OP_GE, corner, tw_int(arena, 0)));
+    assume_unless_proved(drafter, tw_binary(arena, TW_OP_LT, corner, extent));
+  }
+  return index;
 }
 
 static const TwExpr *restate_load(Drafter *drafter, const TwExpr *load, bool is_lazy) {
@@ -190,8 +226,11 @@ static const TwExpr *restate_load(Drafter *drafter, const TwExpr *load, bool is_
                         find_distance(drafter, window, load, d) - window->lowest[d]);
       extent = tw_linear_normalize(arena, tw_offset(arena, extent, spread + 1));
     } else {
-      extent = restate_whole_extent(drafter, load->tensor->shape.at[d]);
-      index = restate(drafter, index, is_lazy);
+      /* It may reach all of the dimension. */
+      extent = restate_size(drafter, load->tensor->shape.at[d]);
+      assume_unless_proved(drafter, tw_binary(arena, TW_OP_GT, extent, tw_int(arena, 0)));
+      index = tw_is_about_indices(index) ? restate_curve(drafter, index, extent)
+                                         : restate(drafter, index, is_lazy);
     }
     tw_append(arena, &indices, index);
     tw_append(arena, &formal.shape, extent);
@@ -239,7 +278,8 @@ static const TwExpr *restate(Drafter *drafter, const TwExpr *expr, bool is_lazy)
   /* A scalar is evaluated before the call, so a read that is guarded cannot be one. */
   if (!tw_box_varies(drafter->box, expr) && !is_about_sizes(drafter, expr) &&
       !(is_lazy && tw_expr_list_loads(arena, expr).count > 0))
-    return restate_scalar(drafter, expr);
+    return drafter->makes_sizes && expr->type == TW_INDEX ? restate_size(drafter, expr)
+                                                          : restate_scalar(drafter, expr);
   if (expr->op == TW_OP_LOAD)
     return restate_load(drafter, expr, is_lazy);
   bool guards = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;

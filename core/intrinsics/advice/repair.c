@@ -16,9 +16,9 @@ typedef struct {
 typedef TW_LIST(Loop) Loops;
 
 static bool split_loops(TwTrial *trial, const TwTile *tile, Loops *loops) {
-  const char *stage = tile->site.stage->name;
-  for (int i = 0; i < tile->site.loops.count; i++) {
-    const TwStmt *stmt = tile->site.loops.at[i];
+  const char *stage = tile->site->stage->name;
+  for (int i = 0; i < tile->site->loops.count; i++) {
+    const TwStmt *stmt = tile->site->loops.at[i];
     Loop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), 0};
     if (tile->factors[i] > 0) {
       Loop outer = {tw_trial_name_loop(trial, stage, loop.name, "o"), loop.var, false, 0};
@@ -48,7 +48,7 @@ static void rank_for_pack(const TwTile *tile, const TwAccessPair *pair, Loops lo
     Loop *loop = &loops.at[i];
     if (loop->is_in_tile)
       loop->rank += tw_expr_uses_var(pair->indices.at[pair->indices.count - 1], loop->var);
-    else if (is_unsplit(tile->site.stage))
+    else if (is_unsplit(tile->site->stage))
       loop->rank += !tw_expr_uses_var(pair->actual, loop->var);
   }
 }
@@ -82,7 +82,7 @@ static bool reorder_loops(TwTrial *trial, const char *stage, Loops from, Loops t
 }
 
 static bool try_tile(TwTrial *trial, const TwTile *tile, const TwRegion *region) {
-  const char *stage = tile->site.stage->name;
+  const char *stage = tile->site->stage->name;
   Loops loops = {0};
   if (!split_loops(trial, tile, &loops))
     return false;
@@ -104,61 +104,16 @@ static bool try_tile(TwTrial *trial, const TwTile *tile, const TwRegion *region)
   return false;
 }
 
-/* A tile, with the steps that come before its own. */
-typedef struct {
-  TwTrial start;
-  TwTile tile;
-} Plan;
-typedef TW_LIST(Plan) Plans;
-
-static void add_plans(Plans *plans, TwTrial start, const char *stage, const char *loop,
-                      const TwRegion *region) {
-  TwSite site;
-  TwTiles tiles = {0};
-  if (tw_site_find(start.arena, start.schedule, stage, &site))
-    tw_tiles_add(&tiles, &site, loop ? tw_site_get_region(&site, loop) : 0, region);
-  for (int i = 0; i < tiles.count; i++)
-    tw_append(start.arena, plans, (Plan){start, tiles.at[i]});
-}
-
-/* The halves of a split by too small a factor can be fused, and split afresh. */
-static void add_fused_plans(Plans *plans, TwTrial start, const char *stage,
-                            const TwRegion *region) {
-  const TwStageInfo *info = tw_schedule_find_stage(start.schedule, stage);
-  for (int i = 1; info && i < info->loops.count; i++) {
-    TwLoopInfo outer = info->loops.at[i - 1];
-    TwLoopInfo inner = info->loops.at[i];
-    if (outer.axes.count != 1 || inner.axes.count != 1 || outer.axes.at[0] != inner.axes.at[0])
-      continue;
-    TwTrial fused = start;
-    const char *name = tw_trial_name_loop(&start, stage, outer.name, "f");
-    if (tw_trial_apply(&fused, "fuse %s.%s %s.%s -> %s", stage, outer.name, stage, inner.name,
-                       name))
-      add_plans(plans, fused, stage, NULL, region);
-  }
-}
-
-static int compare_plans(const void *a, const void *b, void *data) {
-  return tw_tile_compare(&((const Plan *)a)->tile, &((const Plan *)b)->tile);
-}
-
-static void sort_plans(Plans plans) {
-  g_qsort_with_data(plans.at, plans.count, sizeof *plans.at, compare_plans, NULL);
-}
-
 bool tw_trial_repair(TwTrial *trial, const char *stage, const char *loop, const TwRegion *region,
                      int least_axes) {
-  Plans plans = {0};
-  add_plans(&plans, *trial, stage, loop, region);
-  sort_plans(plans);
-  if (plans.count == 0 || plans.at[0].tile.caches > 0) {
-    add_fused_plans(&plans, *trial, stage, region);
-    sort_plans(plans);
-  }
-  for (int i = 0; i < MIN(plans.count, MOST_TILES_TRIED); i++) {
-    Plan *plan = &plans.at[i];
-    if (plan->tile.axes >= least_axes && try_tile(&plan->start, &plan->tile, region)) {
-      *trial = plan->start;
+  TwSite site;
+  if (!tw_site_find(trial->arena, trial->schedule, stage, &site))
+    return false;
+  TwTiles tiles = tw_list_tiles(&site, tw_site_get_region(&site, loop), region);
+  for (int i = 0; i < MIN(tiles.count, MOST_TILES_TRIED); i++) {
+    TwTrial repaired = *trial;
+    if (tiles.at[i].axes >= least_axes && try_tile(&repaired, &tiles.at[i], region)) {
+      *trial = repaired;
       return true;
     }
   }

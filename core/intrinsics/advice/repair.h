@@ -3,7 +3,7 @@
 
 #include "core/intrinsics/advice/trial.h"
 
-/* Adds them to the trial, and then the tensorize; or leaves it alone. It prefers `loop`, which may
- * be NULL, and those inside it. At least `least_axes` of the intrinsic's axes get a loop. */
+/* Adds them to the trial, and then the tensorize; or leaves it alone. It prefers `loop` and those
+ * inside it. At least `least_axes` of the intrinsic's axes get a loop. */
 bool tw_trial_repair(TwTrial *trial, const char *stage, const char *loop, const TwRegion *region,
                      int least_axes);

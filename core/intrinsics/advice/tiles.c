@@ -36,12 +36,12 @@ static bool choose_factors(TwArena *arena, const TwIntrinsic *intrinsic, TwTile 
     const TwBoxLoop *loop = tile->match.loops[axis];
     if (!loop)
       continue;
-    int64_t length = estimate_extent(&tile->site, loop);
+    int64_t length = estimate_extent(tile->site, loop);
     if (is_too_long(&tile->match, loop)) {
       int64_t factor = tw_axis_find_length(arena, intrinsic, axis, loop->bound);
       if (factor == 0 || factor == loop->bound)
         return false;
-      tile->factors[tw_site_find_loop(&tile->site, loop->var)] = factor;
+      tile->factors[tw_site_find_loop(tile->site, loop->var)] = factor;
       length = MIN(length, factor);
     }
     tile->axes++;
@@ -53,7 +53,7 @@ static bool choose_factors(TwArena *arena, const TwIntrinsic *intrinsic, TwTile 
 static void add_tile(Listing *listing, TwLoopSet set) {
   const TwSite *site = listing->site;
   TwArena *arena = tw_facts_get_arena(site->facts);
-  TwTile tile = {*site, set, .factors = tw_new_array(arena, int64_t, site->loops.count),
+  TwTile tile = {site, set, .factors = tw_new_array(arena, int64_t, site->loops.count),
                  .is_in_region = (set & ~listing->preferred) == 0, .points = 1};
   TwBox box;
   if (!tw_site_match(site, set, listing->region, &box, &tile.match))
@@ -88,14 +88,9 @@ static void add_sets(Listing *listing, TwLoopSet set, int next, int room[2]) {
   add_sets(listing, set, next - 1, room);
 }
 
-void tw_tiles_add(TwTiles *tiles, const TwSite *site, TwLoopSet preferred, const TwRegion *region) {
-  const TwStage *stage = tw_intrinsic_get_stage(region->intrinsic);
-  Listing listing = {tiles, site, preferred, region, MOST_SETS};
-  add_sets(&listing, 0, site->loops.count - 1,
-           (int[]){stage->axes.count, stage->reduction_axes.count});
-}
-
-int tw_tile_compare(const TwTile *a, const TwTile *b) {
+static int compare_tiles(const void *first, const void *second, void *data) {
+  const TwTile *a = first;
+  const TwTile *b = second;
   if (a->axes != b->axes)
     return b->axes - a->axes;
   if (a->caches != b->caches)
@@ -103,4 +98,14 @@ int tw_tile_compare(const TwTile *a, const TwTile *b) {
   if (a->is_in_region != b->is_in_region)
     return b->is_in_region - a->is_in_region;
   return (b->points > a->points) - (b->points < a->points);
+}
+
+TwTiles tw_list_tiles(const TwSite *site, TwLoopSet preferred, const TwRegion *region) {
+  const TwStage *stage = tw_intrinsic_get_stage(region->intrinsic);
+  TwTiles tiles = {0};
+  Listing listing = {&tiles, site, preferred, region, MOST_SETS};
+  add_sets(&listing, 0, site->loops.count - 1,
+           (int[]){stage->axes.count, stage->reduction_axes.count});
+  g_qsort_with_data(tiles.at, tiles.count, sizeof *tiles.at, compare_tiles, NULL);
+  return tiles;
 }

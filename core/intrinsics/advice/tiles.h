@@ -4,7 +4,7 @@
 #include "core/intrinsics/advice/site.h"
 
 typedef struct {
-  TwSite site;
+  const TwSite *site;
   TwLoopSet loops;
   TwMatch match;    /* whose flaws can all be repaired */
   int64_t *factors; /* for each loop of the site: what to split it by, or 0 */
@@ -15,10 +15,8 @@ typedef struct {
 } TwTile;
 typedef TW_LIST(TwTile) TwTiles;
 
-/* Adds the tiles of a site. `preferred` is the loops that the user pointed at. */
-void tw_tiles_add(TwTiles *tiles, const TwSite *site, TwLoopSet preferred, const TwRegion *region);
-/* Below 0 if `a` is the better. */
-int tw_tile_compare(const TwTile *a, const TwTile *b);
+/* The best first. `preferred` is the loops that the user pointed at. */
+TwTiles tw_list_tiles(const TwSite *site, TwLoopSet preferred, const TwRegion *region);
 
 /* Whether copying the operand to a buffer of its own can mend it. */
 bool tw_flaw_needs_cache(const TwFlaw *flaw);

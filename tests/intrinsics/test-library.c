@@ -1,0 +1,57 @@
+/* The C of every built-in intrinsic, for every target, against its description. */
+#include "codegen/runner/run.h"
+#include "codegen/runner/verify.h"
+#include "tests/intrinsics/helpers.h"
+
+typedef struct {
+  const char *name;
+  const char *target;
+  const char *compiler;
+  const char *runner;
+  bool is_through_simde; /* even on a processor that has the instructions */
+} Venue;
+
+static const Venue venues[] = {
+    {"generic", "generic", NULL, NULL, false},
+    {"avx2", "avx2", NULL, NULL, false},
+    {"avx512", "avx512", NULL, NULL, false},
+    {"avx512-simde", "avx512", NULL, NULL, true},
+    {"neon-qemu", "neon", "aarch64-linux-gnu-gcc", "qemu-aarch64", false},
+};
+
+static void test_venue(gconstpointer data) {
+  const Venue *venue = data;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwProgram) program = tw_test_parse("");
+  TwIntrinsicList library = {.at = program->intrinsics.at, .count = program->intrinsics.count};
+  g_assert_cmpint(library.count, >, 0);
+
+  TwRunOptions options = TW_RUN_OPTIONS_INIT;
+  options.passes.target = venue->target;
+  options.compiler = venue->compiler;
+  options.runner = venue->runner;
+  g_autofree char *headers = tw_test_path("codegen/runner/child");
+  g_autofree char *quoted = g_shell_quote(headers);
+  if (venue->is_through_simde)
+    options.flags = tw_arena_printf(
+        arena,
+        "-DTW_PORTABLE -DSIMDE_ENABLE_NATIVE_ALIASES -DSIMDE_NO_NATIVE -Wno-psabi -isystem %s",
+        quoted);
+
+  g_autoptr(GError) error = NULL;
+  TwVerdicts verdicts;
+  tw_verify_intrinsics(arena, library, &options, NULL, &verdicts, &error);
+  g_assert_no_error(error);
+  g_assert_cmpint(verdicts.count, ==, library.count);
+  for (int i = 0; i < verdicts.count; i++) {
+    g_assert_cmpstr(verdicts.at[i].failure, ==, NULL);
+    g_assert_cmpstr(verdicts.at[i].impl->target, ==, venue->target);
+    g_assert_cmpint(verdicts.at[i].cases, >, 5);
+  }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  ADD_CASES("/", venues, test_venue);
+  return g_test_run();
+}
