@@ -4,7 +4,7 @@
 #include "core/interpreter/array.h"
 #include "core/passes/backend/target.h"
 
-enum { MAX_THREADS = 1024 };
+enum { MAX_THREADS = 1024, MAX_LABEL_LENGTH = 32 };
 
 struct _TwChoices {
   GtkBox parent_instance;
@@ -30,6 +30,8 @@ static void show_choices(TwChoices *self) {
   for (int i = 0; i < sizes.count; i++)
     g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, i > 0 ? "   " : "",
                            sizes.at[i].var->name, sizes.at[i].value);
+  if (text->len > MAX_LABEL_LENGTH)
+    g_string_append(g_string_truncate(text, MAX_LABEL_LENGTH), "…");
   tw_label_show(self->sizes_label, text->str);
   gtk_widget_set_visible(GTK_WIDGET(self->sizes_button), sizes.count > 0);
   g_autofree char *target =
@@ -219,8 +221,7 @@ static void tw_choices_class_init(TwChoicesClass *class) {
 /* What is in the popover takes effect, as one undo, when it closes. */
 static GtkMenuButton *add_button(TwChoices *self, const char *name, GtkLabel **label,
                                  GtkMenuButtonCreatePopupFunc fill, void (*apply)(TwChoices *)) {
-  *label =
-      g_object_new(GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 30, NULL);
+  *label = GTK_LABEL(gtk_label_new(NULL));
   GtkWidget *popover = gtk_popover_new();
   GtkMenuButton *button = g_object_new(GTK_TYPE_MENU_BUTTON, "child", *label, "popover", popover,
                                        "tooltip-text", name, NULL);

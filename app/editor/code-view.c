@@ -4,7 +4,7 @@
 #include "app/editor/widgets.h"
 #include "core/passes/diff.h"
 
-enum { CONTEXT_LINES = 2 };
+enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8 };
 
 struct _TwCodeView {
   AdwBin parent_instance;
@@ -13,6 +13,8 @@ struct _TwCodeView {
   GtkSourceBuffer *source;
   GtkTextBuffer *buffer;
   GtkTextMark *scroll_mark;
+  double from_top; /* where the mark is to be, as a share of the height */
+  guint scroll_idle;
   TwArena *arena;
   TW_LIST(TwSelection) lines; /* what each stands for */
   bool is_selecting;
@@ -28,7 +30,23 @@ static void tag_line(TwCodeView *self, const char *tag, int line) {
   gtk_text_buffer_apply_tag_by_name(self->buffer, tag, &start, &end);
 }
 
+static void scroll_again(void *data) {
+  TwCodeView *self = data;
+  self->scroll_idle = 0;
+  GtkTextIter iter;
+  gtk_text_buffer_get_iter_at_mark(self->buffer, &iter, self->scroll_mark);
+  int y;
+  gtk_text_view_get_line_yrange(self->view, &iter, &y, NULL);
+  GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
+  gtk_adjustment_set_value(adjustment,
+                           y - self->from_top * gtk_adjustment_get_page_size(adjustment));
+}
+
+/* Until the view is idle, it can only guess at the heights of the lines above. */
 static void scroll_to_line(TwCodeView *self, int line, double from_top) {
+  self->from_top = from_top;
+  if (!self->scroll_idle)
+    self->scroll_idle = g_idle_add_once(scroll_again, self);
   GtkTextIter iter;
   gtk_text_buffer_get_iter_at_line(self->buffer, &iter, line);
   gtk_text_buffer_move_mark(self->buffer, self->scroll_mark, &iter);
@@ -104,7 +122,7 @@ static void add_line(TwCodeView *self, TwOrigin origin) {
   tw_append(self->arena, &self->lines, line);
 }
 
-/* The heading of the first function with loops: what comes before it is includes and helpers. */
+/* Where to start reading: at the first loop, or the heading of its function if that is near. */
 static int find_heading(TwCodeView *self) {
   int line = 0;
   while (line < self->lines.count && !self->lines.at[line].stage)
@@ -115,7 +133,8 @@ static int find_heading(TwCodeView *self) {
   gtk_text_buffer_get_iter_at_line(self->buffer, &iter, line);
   while (g_unichar_isspace(gtk_text_iter_get_char(&iter)) && gtk_text_iter_backward_line(&iter))
     continue;
-  return gtk_text_iter_get_line(&iter);
+  int heading = gtk_text_iter_get_line(&iter);
+  return line - heading <= MAX_HEADING_LINES ? heading : line - CONTEXT_LINES;
 }
 
 void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *origins, int count) {
@@ -184,6 +203,11 @@ GtkWidget *tw_code_view_new(TwModel *model, const char *language, const char *ac
   return GTK_WIDGET(self);
 }
 
+static void tw_code_view_dispose(GObject *object) {
+  g_clear_handle_id(&TW_CODE_VIEW(object)->scroll_idle, g_source_remove);
+  G_OBJECT_CLASS(tw_code_view_parent_class)->dispose(object);
+}
+
 static void tw_code_view_finalize(GObject *object) {
   TwCodeView *self = TW_CODE_VIEW(object);
   g_clear_pointer(&self->arena, tw_arena_unref);
@@ -192,6 +216,7 @@ static void tw_code_view_finalize(GObject *object) {
 }
 
 static void tw_code_view_class_init(TwCodeViewClass *class) {
+  G_OBJECT_CLASS(class)->dispose = tw_code_view_dispose;
   G_OBJECT_CLASS(class)->finalize = tw_code_view_finalize;
 }
 

@@ -6,6 +6,8 @@
 #include "core/document/files.h"
 #include "core/document/replay.h"
 
+enum { MAX_HEIGHTS = 12, FADE_HEIGHT = 28 };
+
 typedef struct {
   char *path;
   TwReplay *replay;
@@ -44,7 +46,20 @@ static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void 
   if (!replay)
     return;
   TwPicture picture = {.schedule = replay->schedule, .is_dark = tw_style_is_dark()};
-  tw_picture_draw(&picture, cr, width, height);
+  /* A tall picture keeps the width of the others, and fades out at the bottom. */
+  cairo_surface_t *whole = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, NULL);
+  cairo_t *recorder = cairo_create(whole);
+  tw_picture_draw(&picture, recorder, width, MAX_HEIGHTS * height);
+  cairo_destroy(recorder);
+  double left, top, ink_width, ink_height;
+  cairo_recording_surface_ink_extents(whole, &left, &top, &ink_width, &ink_height);
+  cairo_set_source_surface(cr, whole, 0, MAX(height - ink_height, 0) / 2 - top);
+  cairo_pattern_t *fade = cairo_pattern_create_linear(0, height - FADE_HEIGHT, 0, height);
+  cairo_pattern_add_color_stop_rgba(fade, 0, 0, 0, 0, 1);
+  cairo_pattern_add_color_stop_rgba(fade, 1, 0, 0, 0, ink_height > height ? 0 : 1);
+  cairo_mask(cr, fade);
+  cairo_pattern_destroy(fade);
+  cairo_surface_destroy(whole);
 }
 
 GtkWidget *tw_thumbnail_new(const char *path) {

@@ -6,7 +6,7 @@
 #include "app/editor/widgets.h"
 #include "core/base/error.h"
 
-enum { PAGE_WIDTH = 1240, CARD_WIDTH = 222, THUMBNAIL_HEIGHT = 136 };
+enum { PAGE_WIDTH = 1240, CARD_WIDTH = 222, THUMBNAIL_HEIGHT = 150 };
 
 static GtkWidget *line_new(const char *text, const char *css_class, PangoEllipsizeMode ellipsize) {
   /* Asking for no width lets every card be as wide as the others. */

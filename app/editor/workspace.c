@@ -47,6 +47,7 @@ GtkWidget *tw_workspace_new(TwModel *model, TwJobs *jobs) {
   gtk_paned_set_position(self->outer, 350);
   gtk_paned_set_position(self->inner, 700);
   gtk_paned_set_position(self->left, 250);
+  gtk_paned_set_resize_start_child(self->left, false);
   gtk_paned_set_position(self->right, 460);
   gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->outer));
   gtk_box_append(GTK_BOX(self), tw_status_bar_new(model, jobs));

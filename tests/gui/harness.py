@@ -2,6 +2,7 @@
 
 A test file holds unittest cases and ends with `harness.main()`, which runs it under one X server
 and one session bus. TILEWRIGHT_EDITOR names the program. Any warning from it fails the test.
+TILEWRIGHT_GUI_FAILURES may name a folder for a screenshot of each failure.
 
     with harness.Editor(text=KERNEL) as editor:
         editor.drag("write C", "loop C.i")
@@ -163,6 +164,9 @@ class Editor:
         return self
 
     def __exit__(self, kind, value, traceback):
+        if kind and "TILEWRIGHT_GUI_FAILURES" in os.environ:
+            self.screenshot(f"{os.environ['TILEWRIGHT_GUI_FAILURES']}/"
+                            f"{traceback.tb_frame.f_code.co_name}.png")
         self.close(check=kind is None)
 
     def output(self):
@@ -370,7 +374,8 @@ class Editor:
             return [window for window in self.app if window is not None][1:]
 
         dialog = self.wait(dialogs, "a dialog")[-1]
-        self.find(label, "push button", dialog).queryAction().doAction(0)
+        button = re.compile(f"^_?{re.escape(label)}$")  # GTK 4.8 leaves a mnemonic in the name.
+        self.find(button, "push button", dialog).queryAction().doAction(0)
         self.wait(lambda: dialog not in dialogs(), "the dialog to close")
         xdotool("windowfocus", self.window)
 
