@@ -210,7 +210,8 @@ static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
 static int64_t count_trips_at(Survey *survey, const TwScope *scope, double fraction) {
   TwPosition position =
       tw_position_go_to(survey->arena, survey->insight->start, scope->outer, fraction);
-  return saturate(tw_range_count(tw_position_get_values(position, scope)));
+  return position.is_skipped ? 0
+                             : saturate(tw_range_count(tw_position_get_values(position, scope)));
 }
 
 static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place);
@@ -230,11 +231,13 @@ static void survey_loop(Survey *survey, const TwStmt *stmt, Place outside) {
                         .starts = outside.runs,
                         .scope = place.scope,
                         .first_store = insight->stores.count};
-  loop.trips = loop.last_trips;
+  loop.trips =
+      MAX(loop.last_trips, loop.starts > 0 ? saturate(ceil(loop.iterations / loop.starts)) : 0);
   for (int half = 0; place.scope->needs.count > 0 && half < 2; half++) {
     int64_t trips = count_trips_at(survey, place.scope, half / 2.0);
     loop.trips = MAX(loop.trips, trips);
   }
+  loop.last_trips = loop.last_trips > 0 ? loop.last_trips : loop.trips;
   int index = insight->loops.count;
   tw_append(survey->arena, &insight->loops, loop);
   g_hash_table_insert(insight->indices, (void *)stmt, GINT_TO_POINTER(index + 1));

@@ -78,8 +78,10 @@ TwPosition tw_position_go_to(TwArena *arena, TwPosition position, const TwScope 
     return position;
   position = tw_position_go_to(arena, position, scope->outer, fraction);
   TwRange values = find_values(scope, position.vars);
-  if (values.low > values.high)
+  if (values.low > values.high) {
+    position.is_skipped = true;
     return tw_position_enter(arena, position, scope, 0);
+  }
   if (scope->stmt->kind == TW_STMT_FOR)
     values.low += (int64_t)(fraction * (double)(values.high - values.low));
   return tw_position_enter(arena, position, scope, values.low);

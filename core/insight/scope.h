@@ -24,6 +24,7 @@ const TwScope *tw_scope_enter(TwArena *arena, const TwScope *outer, const TwStmt
 typedef struct {
   const TwScope *scope;
   TwVarRanges vars;
+  bool is_skipped; /* no run gets here: a test on the way fails, or a loop is empty */
 } TwPosition;
 
 TwPosition tw_position_start(TwArena *arena, TwBindings sizes);

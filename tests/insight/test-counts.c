@@ -1,6 +1,7 @@
 /* Counts, strides, ranges and footprints, against known values and against running the loops. */
 #include "core/insight/footprint.h"
 #include "core/ir/walk.h"
+#include "core/passes/pipeline.h"
 #include "tests/support/support.h"
 
 static const char matmul[] = "kernel k(A: f32[M, K], B: f32[K, N]) -> C {\n"
@@ -57,6 +58,17 @@ static void test_large_sizes_are_exact(void) {
   g_autoptr(TwInsight) empty = tw_insight_new(small->nest, sizes);
   g_assert_cmpfloat(empty->operations, ==, 0);
   g_assert_cmpfloat(tw_insight_measure(arena, empty, NULL, empty->start).bytes, ==, 0);
+}
+
+/* A loop that only short tiles reach is not measured at a full one. */
+static void test_trips_under_a_test(void) {
+  g_autofree char *text = g_strconcat(
+      matmul, "schedule k {\nsplit C.j 16 -> jo ji\nreorder C k ji\nvectorize C.ji\n}", NULL);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwFunc) func =
+      tw_pipeline_lower(schedule, &(TwPassConfig){1, .stop_after = "separate_tiles"}, NULL);
+  g_autoptr(TwInsight) insight = tw_insight_new(func, (TwBindings){0});
+  g_assert_cmpint(insight->loops.at[insight->loops.count - 1].trips, ==, 7);
 }
 
 static void test_strides(void) {
@@ -205,6 +217,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/insight/trips", test_trips);
   g_test_add_func("/insight/large-sizes-are-exact", test_large_sizes_are_exact);
+  g_test_add_func("/insight/trips-under-a-test", test_trips_under_a_test);
   g_test_add_func("/insight/strides", test_strides);
   g_test_add_func("/insight/recomputation", test_recomputation);
   g_test_add_func("/insight/regions-see-through-caches", test_regions_see_through_caches);

@@ -60,6 +60,7 @@ static int add_expr(Graph *graph, const TwExpr *expr) {
 static const TwExpr *find_computed(const TwStmt *stmt) {
   switch (stmt->kind) {
   case TW_STMT_STORE: return stmt->store.value;
+  case TW_STMT_FOR: return stmt->loop.end->args.count > 0 ? stmt->loop.end : NULL;
   case TW_STMT_LET: return stmt->let.value;
   case TW_STMT_IF: return stmt->branch.test;
   case TW_STMT_EVAL: return stmt->eval;

@@ -3,6 +3,7 @@
 
 #include "canvas/scene/scene.h"
 
-/* Of `expr`; or, if that is NULL, of what `stmt` computes. NULL if it computes nothing. */
+/* Of `expr`; or, if that is NULL, of what `stmt` computes: for a loop, its end. NULL if it computes
+ * nothing. */
 TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
                                  const TwKernel *kernel, const TwStmt *stmt, const TwExpr *expr);

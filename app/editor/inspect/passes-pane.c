@@ -12,6 +12,9 @@
 #include "core/passes/builtin.h"
 #include "core/passes/pipeline.h"
 
+/* It ends in the middle of a row, which shows that there are more. */
+enum { LIST_HEIGHT = 188 };
+
 G_DECLARE_FINAL_TYPE(TwPassesPane, tw_passes_pane, TW, PASSES_PANE, AdwBin)
 
 typedef struct {
@@ -277,8 +280,9 @@ GtkWidget *tw_passes_pane_new(TwModel *model) {
   g_object_set(gtk_widget_get_parent(GTK_WIDGET(self->list)), "scroll-to-focus", true, NULL);
   adw_bin_set_child(ADW_BIN(self),
                     g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                 "start-child", above, "end-child", below, "shrink-start-child",
-                                 false, "shrink-end-child", false, NULL));
+                                 "start-child", above, "end-child", below, "position", LIST_HEIGHT,
+                                 "resize-start-child", false, "shrink-start-child", false,
+                                 "shrink-end-child", false, NULL));
   fill_list(self, NULL);
   tw_listen(self->list, "row-selected", on_row_selected, self);
   tw_listen(self->list, "row-activated", draw_chosen, self);

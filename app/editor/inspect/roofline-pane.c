@@ -67,8 +67,8 @@ static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
 static char *summarize(const TwRooflinePlot *plot, const TwRooflinePoint *point) {
   double peak = plot->limits.gflops * (point->is_parallel ? plot->threads : 1);
   /* xgettext:c-format */
-  return g_strdup_printf(_("%.3g GFLOP/s, %.0f%% of the peak, at %.3g operations a byte"),
-                         point->gflops, 100 * point->gflops / peak, point->intensity);
+  return g_strdup_printf(_("%.3g GFLOP/s, %.1f%% of the peak"), point->gflops,
+                         100 * point->gflops / peak);
 }
 
 static const char *explain_absence(TwRooflinePane *self) {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LEFT = 44, RIGHT = 14, TOP = 20, BOTTOM = 36, DOT = 8, REACH = 12 };
+enum { LEFT = 44, RIGHT = 14, TOP = 20, BOTTOM = 36, DOT = 8, REACH = 12, HEADROOM = 20 };
 
 /* Intensity counts the bytes from beyond L2, so these two can be what limits a point. */
 enum { FROM_L3 = TW_CACHE_LEVELS - 1, FROM_MEMORY = TW_CACHE_LEVELS };
@@ -26,10 +26,12 @@ static Frame fit(const TwRooflinePlot *plot) {
     low = (TwPoint){MIN(low.x, point->intensity), MIN(low.y, point->gflops)};
     high = (TwPoint){MAX(high.x, point->intensity), MAX(high.y, point->gflops)};
   }
-  return (Frame){{LEFT, TOP, MAX(plot->size.width - LEFT - RIGHT, 1),
-                  MAX(plot->size.height - TOP - BOTTOM, 1)},
-                 {log10(low.x) - 0.2, log10(low.y) - 0.25},
-                 {log10(high.x) + 0.2, log10(MAX(high.y, top_roof)) + 0.3},
+  double height = MAX(plot->size.height - TOP - BOTTOM, 2 * HEADROOM);
+  double bottom = log10(low.y) - 0.25;
+  double span = (log10(MAX(high.y, top_roof)) - bottom) * height / (height - HEADROOM);
+  return (Frame){{LEFT, TOP, MAX(plot->size.width - LEFT - RIGHT, 1), height},
+                 {log10(low.x) - 0.2, bottom},
+                 {log10(high.x) + 0.2, bottom + span},
                  top_roof};
 }
 
@@ -115,7 +117,7 @@ static void draw_slope(const Pen *pen, double bandwidth, double peak, const char
   cairo_save(pen->cr);
   cairo_translate(pen->cr, (from.x + to.x) / 2, (from.y + to.y) / 2);
   cairo_rotate(pen->cr, atan2(to.y - from.y, to.x - from.x));
-  label(pen, (TwPoint){0, is_above ? -9 : 9}, 0.5, pen->theme->muted, _("%s %.0f GB/s"), name,
+  label(pen, (TwPoint){0, is_above ? -9 : 9}, 0.5, pen->theme->muted, _("%s: %.0f GB/s"), name,
         bandwidth);
   cairo_restore(pen->cr);
 }
@@ -160,8 +162,11 @@ static void draw_history(const Pen *pen, const TwRooflinePlot *plot) {
   }
   for (int i = 0; i < count; i++)
     draw_dot(pen, at[i], DOT, earlier);
+  /* Steps mostly raise the intensity, so the left is free if there is room. */
+  bool is_left = at[0].x > pen->frame.box.x + pen->frame.box.width / 5;
   if (plot->points.at[0].steps == 0)
-    label(pen, (TwPoint){at[0].x + DOT, at[0].y}, 0, pen->theme->muted, "%s", _("no steps"));
+    label(pen, (TwPoint){at[0].x + (is_left ? -DOT : DOT), at[0].y}, is_left, pen->theme->muted,
+          "%s", _("no steps"));
   for (int i = 0; i < count; i++)
     if (plot->points.at[i].steps == plot->viewed)
       draw_dot(pen, at[i], 1.5 * DOT, pen->theme->accent);

@@ -43,10 +43,10 @@ static void add_exprs(GListStore *list, const TwTreeNode *parent, const char *ro
                                    .role = role});
 }
 
-/* A bound that is a name or a number is plain from its loop's own line. */
+/* A bound that has one value is plain from its loop's own range. */
 static void add_bound(GListStore *list, const TwTreeNode *loop, const char *role,
                       const TwExpr *bound) {
-  if (bound->args.count > 0)
+  if (tw_range_count(tw_position_sweep(loop->start, loop->scope, bound, NULL)) > 1)
     add_exprs(list, loop, role, TW_EXPRS(bound));
 }
 

@@ -5,7 +5,7 @@
 #include "app/editor/widgets.h"
 #include "canvas/scene/paint.h"
 
-enum { MARGIN = 12, GRAPH_HEIGHT = 150 };
+enum { MARGIN = 12, GRAPH_HEIGHT = 130 };
 /* The graph shrinks this far to fit, and then scrolls. */
 static const double SMALLEST_SCALE = 0.75;
 
