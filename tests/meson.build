@@ -3,6 +3,7 @@ test_env = environment({
   'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_DEBUG': 'fatal-warnings',
   'LC_ALL': 'C.UTF-8',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
 foreach folder : ['support', 'base', 'ir', 'language', 'interpreter', 'document', 'schedule',

@@ -4,17 +4,20 @@
 #include "core/base/limits.h"
 #include "core/document/files.h"
 
-#include <glib-unix.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
-/* The first interrupt ends the search with the best so far; the second ends the program. */
-static gboolean on_interrupt(void *stop) {
-  g_cancellable_cancel(stop);
-  return G_SOURCE_REMOVE;
+static volatile sig_atomic_t is_interrupted;
+
+static void on_interrupt(int number) {
+  is_interrupted = true;
 }
 
-static void on_progress(const TwTuneProgress *progress, void *data) {
-  g_main_context_iteration(NULL, FALSE);
+static void on_progress(const TwTuneProgress *progress, void *stop) {
+  if (is_interrupted)
+    g_cancellable_cancel(stop);
   if (!isatty(STDERR_FILENO))
     return;
   g_autofree char *best = tw_format_seconds(progress->best_seconds);
@@ -183,8 +186,11 @@ bool tw_command_tune(const TwJob *job, GError **error) {
   if (!schedule || (job->flags.output && !can_save(job->flags.output, error)))
     return false;
   GCancellable *stop = tw_job_adopt(job, g_cancellable_new(), g_object_unref);
-  g_unix_signal_add(SIGINT, on_interrupt, stop);
-  TwTuneRequest request = {job->sizes, job->flags.seconds, on_progress, .stop = stop};
+  /* The first interrupt ends the search with the best so far; the second ends the program. */
+  sigaction(SIGINT,
+            &(struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
+            NULL);
+  TwTuneRequest request = {job->sizes, job->flags.seconds, on_progress, stop, stop};
   json_object *root = tw_json_new(job->arena);
   tw_json_set(root, "kernel", tw_json_text(tw_schedule_get_kernel(schedule)->name));
   tw_json_set_venue(root, &job->options);

@@ -122,7 +122,7 @@ static double predict(const Search *search, const Candidate *candidate) {
     return 0;
   double base = parent->entrant.timing.seconds;
   return (base > 0 ? base : 2 * search->race.progress.best_seconds + 1e-9) * candidate->luck *
-         pow(candidate->cycles / parent->cycles, 0.3);
+         CLAMP(pow(candidate->cycles / parent->cycles, 0.3), 0.92, 1.5);
 }
 
 static int compare_predictions(const void *a, const void *b, void *search) {
@@ -152,8 +152,8 @@ static bool time_best_waiting(Search *search, GError **error) {
   g_autofree TwEntrant **entrants = g_new(TwEntrant *, count);
   for (int i = 0; i < count; i++)
     entrants[i] = enter(search, search->waiting->pdata[i]);
-  double seconds = CLAMP(8 * search->race.progress.best_seconds, 0.02, 0.06);
-  if (!tw_race_time(&search->race, entrants, count, 2, seconds, error))
+  double seconds = CLAMP(16 * search->race.progress.best_seconds, 0.04, 0.1);
+  if (!tw_race_time(&search->race, entrants, count, 1, seconds, error))
     return false;
   for (int i = 0; i < count; i++) {
     Candidate *candidate = g_ptr_array_remove_index(search->waiting, 0);

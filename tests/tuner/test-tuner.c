@@ -1,0 +1,125 @@
+#include "codegen/runner/check.h"
+#include "codegen/tuner/rules.h"
+#include "codegen/tuner/sweep.h"
+#include "tests/support/support.h"
+
+static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
+                             "  sample M = 200, N = 256, K = 700\n"
+                             "  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])\n}\n";
+static const char blur[] =
+    "kernel blur(in: u16[H + 2, W + 2]) -> out {\n  sample H = 999, W = 999\n"
+    "  bx[y < H + 2, x < W] = in[y, x] + in[y, x + 2]\n"
+    "  by[y < H, x < W] = bx[y, x] + bx[y + 2, x]\n"
+    "  out[y < H, x < W] = by[y, x] / 4\n}\n";
+static const char add[] = "kernel add(A: f32[n], B: f32[n]) -> C {\n  sample n = 4096\n"
+                          "  C[i < n] = A[i] + B[i]\n}\n";
+
+/* The steps that the rules like best, on a machine with AVX2, which must compute the kernel. */
+static char *complete(const char *kernel, const char *schedule_text, int cores) {
+  g_autofree char *text = g_strconcat(kernel, schedule_text, NULL);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GHashTable) tried = tw_tried_steps_new();
+  TwMachine machine = {{32 << 10, 512 << 10, 32 << 20}, 64, 32, 16, cores};
+  TwCandidateDraft draft = {arena, tw_schedule_get_kernel(schedule)->samples, machine, tried,
+                            .schedule = schedule};
+  tw_draft_complete(&draft);
+  g_autoptr(TwCheck) check =
+      tw_check(draft.schedule, &TW_RUN_OPTIONS_INIT,
+               &(TwCheckRequest){.effort = 0.1, .skip_intrinsics = true}, NULL, NULL);
+  g_assert_true(check && check->passed);
+  return tw_join_names(draft.steps, G_MAXINT);
+}
+
+static void assert_steps(char *steps, const char *pattern) {
+  if (!g_regex_match_simple(pattern, steps, 0, 0))
+    g_error("%s does not match %s", steps, pattern);
+  g_free(steps);
+}
+
+static void test_rules(void) {
+  assert_steps(complete(matmul, "", 1),
+               "split C.k .*pack B .*(vectorize|tensorize) C\\.\\w+( with \\w+)?(?!.*parallel)");
+  assert_steps(complete(blur, "", 4),
+               "inline by.*parallel out.*compute_at bx.*store_at bx.*vectorize bx");
+  assert_steps(
+      complete("kernel rows(A: f32[M, N]) -> S {\n  S[i < M] = sum(k < N, A[i, k])\n}\n", "", 1),
+      "rfactor S.ki -> S_part, vectorize S_part.ki, compute_at S_part S.i");
+}
+
+static void test_rules_go_on_from_the_users_steps(void) {
+  assert_steps(complete(matmul, "schedule matmul {\n  split C.i 48 -> io ii\n}\n", 1),
+               "split C.ii .*(vectorize|tensorize) C");
+  assert_steps(complete(blur, "schedule blur {\n  compute_at by out.y\n}\n", 1),
+               "^(?!.*(inline|compute_at) by).*vectorize by");
+}
+
+static void test_factors(void) {
+  g_autofree char *text = g_strconcat(matmul,
+                                      "schedule matmul {\n  tile C.i C.j 5 128 -> io jo ii ji\n"
+                                      "  unroll C.ii\n  split C.k parts=4 -> ko ki\n}\n",
+                                      NULL);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwFactors factors = tw_list_factors(arena, schedule, (TwBindings){0});
+  g_assert_cmpint(factors.count, ==, 3);
+  const int rows[] = {1, 2, 3, 4, 5, 6, 8, 12, 16}, columns[] = {16, 32, 64, 96, 128, 192, 256};
+  g_assert_cmpmem(factors.at[0].values.at, factors.at[0].values.count * sizeof(int), rows,
+                  sizeof rows);
+  g_assert_cmpmem(factors.at[1].values.at, factors.at[1].values.count * sizeof(int), columns,
+                  sizeof columns);
+  g_assert_cmpstr(factors.at[1].label, ==, "C.j");
+  g_assert_cmpint(factors.at[2].step, ==, 2);
+  g_autofree char *tile = tw_step_with_factor("tile C.i C.j 5 128 -> io jo ii ji", 1, 7);
+  g_assert_cmpstr(tile, ==, "tile C.i C.j 5 7 -> io jo ii ji");
+  g_autofree char *parts = tw_step_with_factor("split C.k parts=4 -> ko ki", 0, 3);
+  g_assert_nonnull(strstr(parts, "parts=3"));
+}
+
+static void test_a_wrong_point_never_wins(void) {
+  g_autofree char *text = g_strconcat(
+      add,
+      "intrinsic lazy(a: f32[n], b: f32[n]) -> c {\n  c[i < n] = a[i] + b[i]\n  impl generic {\n"
+      "    body \"\"\"if (n < 1000) for (int i = 0; i < n; i++) c[i] = a[i] + b[i];\"\"\"\n  }\n}\n"
+      "schedule add {\n  split C.i 8 -> io ii\n  tensorize C.ii with lazy\n}\n",
+      NULL);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwFactors factors = tw_list_factors(arena, schedule, (TwBindings){0});
+  factors.at[0].values = TW_INTS(8, 2048);
+  g_autoptr(TwSweep) sweep = tw_sweep(schedule, factors, &TW_RUN_OPTIONS_INIT,
+                                      &(TwTuneRequest){.seconds = 0.01}, NULL, NULL);
+  g_assert_cmpint(sweep->best, ==, 0);
+  g_assert_nonnull(strstr(sweep->points.at[1].refusal, "should be"));
+}
+
+static void cancel_after_a_candidate(const TwTuneProgress *progress, void *cancellable) {
+  if (progress->measured > 1)
+    g_cancellable_cancel(cancellable);
+}
+
+static void test_stop_keeps_the_best_and_cancel_does_not(void) {
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(add);
+  g_autoptr(GCancellable) cancellable = g_cancellable_new();
+  g_autoptr(GError) error = NULL;
+  TwTuneRequest request = {.seconds = 100, cancel_after_a_candidate, cancellable, cancellable};
+  g_autoptr(TwTuning) tuning = tw_tune(schedule, &TW_RUN_OPTIONS_INIT, &request, NULL, &error);
+  g_assert_no_error(error);
+  g_assert_cmpint(tuning->measured, ==, 2);
+  g_assert_cmpfloat(tuning->after.seconds, <=, tuning->before.seconds);
+
+  g_cancellable_reset(cancellable);
+  request.stop = NULL;
+  g_assert_null(tw_tune(schedule, &TW_RUN_OPTIONS_INIT, &request, cancellable, &error));
+  g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func("/tuner/rules", test_rules);
+  g_test_add_func("/tuner/users-steps", test_rules_go_on_from_the_users_steps);
+  g_test_add_func("/tuner/factors", test_factors);
+  g_test_add_func("/tuner/wrong-point", test_a_wrong_point_never_wins);
+  g_test_add_func("/tuner/stop-and-cancel", test_stop_keeps_the_best_and_cancel_does_not);
+  return g_test_run();
+}
