@@ -113,6 +113,14 @@ static const char *name_slot(TwUnit *unit, const TwSlot *slot, int number, const
   return tw_arena_printf(unit->arena, "%s_%s", slot->buffers.at[0]->name, suffix);
 }
 
+static const char *spell_size(TwUnit *unit, const TwExpr *bytes, int align) {
+  if (bytes->op == TW_OP_CONST && bytes->value.f < G_MAXINT32)
+    return tw_arena_printf(unit->arena, "%" G_GINT64_FORMAT,
+                           ((int64_t)bytes->value.f + align - 1) / align * align);
+  const char *text = tw_c_scalar(unit, bytes).text;
+  return tw_arena_printf(unit->arena, "%s(%s, %d)", tw_plain_helper(unit, "slot_size"), text, align);
+}
+
 static void write_slot_size(TwUnit *unit, TwWriter *out, TwSlot *slot, int number, int align) {
   slot->bytes = tw_names_add_local(unit->names, &slot->bytes,
                                    name_slot(unit, slot, number, "bytes"), NULL, "int64_t ")
@@ -122,13 +130,12 @@ static void write_slot_size(TwUnit *unit, TwWriter *out, TwSlot *slot, int numbe
     const TwExpr *bytes = count_bytes(unit->arena, slot->buffers.at[i]);
     if (!g_hash_table_add(seen, (void *)bytes))
       continue;
-    const char *text = tw_c_scalar(unit, bytes).text;
-    const char *round = tw_plain_helper(unit, "slot_size");
+    const char *text = spell_size(unit, bytes, align);
     if (i == 0)
-      tw_write(out, "int64_t %s = %s(%s, %d);", slot->bytes, round, text, align);
+      tw_write(out, "int64_t %s = %s;", slot->bytes, text);
     else
-      tw_write(out, "%s = %s(%s, %s(%s, %d));", slot->bytes, tw_plain_helper(unit, "max"),
-               slot->bytes, round, text, align);
+      tw_write(out, "%s = %s(%s, %s);", slot->bytes, tw_plain_helper(unit, "max"), slot->bytes,
+               text);
   }
 }
 

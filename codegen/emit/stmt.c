@@ -155,6 +155,14 @@ static void declare_value(const Place *place, const TwStmt *stmt, const TwVar *v
   tw_write(place->out, "%s%s = %s;", type, name->name, text);
 }
 
+/* Whether the first statement stores to the buffer. */
+static bool starts_by_storing(const TwStmt *alloc) {
+  const TwStmt *first = alloc->body;
+  if (first->kind == TW_STMT_BLOCK && first->block.count > 0)
+    first = first->block.at[0];
+  return first->kind == TW_STMT_STORE && first->store.buffer == alloc->alloc.buffer;
+}
+
 static void declare_buffer(const Place *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->alloc.buffer;
@@ -167,7 +175,6 @@ static void declare_buffer(const Place *place, const TwStmt *stmt) {
              tw_names_read(unit->names, slot));
     return;
   }
-  unit->quiet |= TW_QUIET_FLOW;
   int64_t length = tw_array_length(buffer);
   int lanes = GPOINTER_TO_INT(g_hash_table_lookup(place->registers, stmt));
   int align = tw_buffer_get_align(buffer);
@@ -179,7 +186,11 @@ static void declare_buffer(const Place *place, const TwStmt *stmt) {
   } else if (length * tw_type_size(buffer->type) >= unit->target->vector_bytes) {
     align = MAX(align, unit->target->vector_bytes);
   }
-  if (name->is_variable)
+  if (!name->is_variable || !starts_by_storing(stmt))
+    unit->quiet |= TW_QUIET_FLOW;
+  if (name->is_variable && starts_by_storing(stmt))
+    name->pending_type = type;
+  else if (name->is_variable)
     tw_write(place->out, "%s %s;", type, name->name);
   else if (lanes || align <= tw_type_size(buffer->type))
     tw_write(place->out, "%s %s[%" PRId64 "];", type, name->name, length);
@@ -226,7 +237,11 @@ static void write_store(const Place *place, const TwStmt *stmt) {
   }
   const char *element =
       (is_vector ? tw_c_vector_at : tw_c_element)(unit, stmt->store.buffer, offset, false).text;
-  if (is_update(stmt, value))
+  TwName *name = tw_name_tensor(unit, stmt->store.buffer);
+  if (name->pending_type)
+    tw_write(place->out, "%s %s = %s;", g_steal_pointer(&name->pending_type), element,
+             tw_c_value(unit, value).text);
+  else if (is_update(stmt, value))
     tw_write(place->out, "%s %s= %s;", element, tw_op_name(value->op),
              tw_c_operand(unit, value->args.at[1]).text);
   else

@@ -68,6 +68,8 @@ static const TwPass standard[] = {
      FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
      FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
+    {"partition_loops", N_("Takes the test for a full tile out of its loop."),
+     FOR_TARGET(tw_partition_loops), .opt_level = 2, .is_pinned = true},
     {"promote_accumulators", N_("Keeps in registers what a loop updates in every iteration."),
      FOR_TARGET(tw_promote_accumulators), .opt_level = 2, .is_pinned = true},
     {"flatten", N_("Turns the indices of each access into one offset."),

@@ -27,6 +27,11 @@ const TwFunc *tw_unroll_loops(TwArena *arena, const TwFunc *func, const TwTarget
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error);
 
+/* Where a loop only chooses between its full tiles and the short one after them, runs them as two
+ * loops with no test. */
+const TwFunc *tw_partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error);
+
 /* Holds the elements that a loop updates in every iteration in a small buffer with constant
  * offsets, which a C compiler keeps in registers. Where they outnumber the target's registers, the
  * loop is run once for each group that fits. */

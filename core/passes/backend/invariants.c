@@ -51,7 +51,8 @@ static const TwExpr *move_out(Hoister *hoister, const TwExpr *expr, int level, c
   TwArena *arena = hoister->arena;
   Loop *loop = hoister->loops->pdata[level];
   const TwVar *var = g_hash_table_lookup(loop->names, expr);
-  if (!var) {
+  /* An offset may serve several tensors, but another loop's end would mislead. */
+  if (!var || (g_str_has_suffix(name, "_end") && !g_str_equal(name, var->name))) {
     var = tw_var_new(arena, name, expr->type);
     g_hash_table_insert(loop->names, (void *)expr, (void *)var);
     g_hash_table_insert(hoister->levels, (void *)var, GINT_TO_POINTER(level));

@@ -4,6 +4,7 @@ core_sources += files(
   'flatten.c',
   'invariants.c',
   'lets.c',
+  'partition.c',
   'scoped.c',
   'speculate.c',
   'storage.c',

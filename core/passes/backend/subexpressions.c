@@ -34,6 +34,9 @@ static int count_nodes(const TwExpr *expr, int most) {
 static bool is_worth_naming(const TwExpr *expr) {
   if (expr->args.count == 0 || expr->op >= TW_OP_RAMP)
     return false;
+  if (expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH && expr->lanes == 1 &&
+      expr->args.at[0]->op == TW_OP_CONST)
+    return false;
   if (expr->type == TW_INDEX)
     return expr->lanes == 1 && count_nodes(expr, SMALLEST_INDEX) >= SMALLEST_INDEX;
   return expr->op != TW_OP_CAST || expr->args.at[0]->args.count > 0;

@@ -1,0 +1,52 @@
+#include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
+#include "core/ir/walk.h"
+#include "core/passes/backend/backend.h"
+#include "core/passes/backend/scoped.h"
+
+/* The first iteration in which the test fails, if it then fails in all the later ones; or NULL. */
+static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs conditions = tw_operands(arena, test, TW_OP_AND);
+  const TwExpr *cut = loop->end;
+  const TwExpr *steady = NULL;
+  for (int i = 0; i < conditions.count; i++) {
+    TwLinear slack;
+    int64_t factor = 0;
+    const TwExpr *room = NULL;
+    if (!tw_expr_uses_var(conditions.at[i], loop->var))
+      steady = tw_and(arena, steady, conditions.at[i]);
+    else if (tw_linear_slack(arena, conditions.at[i], &slack) &&
+             tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), loop->var, &factor, &room) &&
+             factor < 0)
+      cut = tw_min(arena, tw_floor_div(arena, tw_offset(arena, room, -factor), -factor), cut);
+    else
+      return NULL;
+  }
+  if (cut == loop->end)
+    return NULL;
+  cut = tw_max(arena, cut, loop->begin);
+  return tw_simplify(facts, steady ? tw_select(arena, steady, cut, loop->begin) : cut);
+}
+
+static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  stmt = tw_rewrite_children(facts, stmt, partition, data);
+  const TwStmt *branch = stmt->body;
+  if (!tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) || branch->kind != TW_STMT_IF ||
+      !branch->branch.otherwise || !tw_is_about_indices(branch->branch.test))
+    return stmt;
+  TwFor full = stmt->loop;
+  TwFor rest = stmt->loop;
+  full.end = rest.begin = find_cut(facts, &stmt->loop, branch->branch.test);
+  if (!full.end)
+    return stmt;
+  return tw_sequence(arena, tw_for(arena, stmt->origin, full, branch->body),
+                     tw_for(arena, stmt->origin, rest, branch->branch.otherwise));
+}
+
+const TwFunc *tw_partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                 GError **error) {
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
+  return tw_func_with_body(arena, func, partition(facts, func->body, NULL));
+}
