@@ -41,12 +41,15 @@ static bool indices_use(TwExprs indices, const TwStmt *loop) {
   return false;
 }
 
+/* In a short tile the unrolled loops are serial, and the vector loop too if it is the short one. */
+typedef enum { FULL, SHORT_OF_COPIES, SHORT_OF_LANES } Tile;
+
 /* One store, run in one way. */
 typedef struct {
   const TwInsight *insight;
   const TwStoreInsight *store;
   const TwMachine *machine;
-  bool is_tail;              /* in a short tile, where every loop is serial */
+  Tile tile;
   const TwStmt *vector_loop; /* or NULL */
   double lanes;
 } Work;
@@ -57,18 +60,18 @@ static double trips_of(const Work *work, const TwStmt *loop) {
 }
 
 static bool is_in_call(const TwStoreInsight *store, const TwStmt *loop) {
-  for (const TwStmt *stmt = store->call; stmt; stmt = stmt->body)
-    if (stmt == loop)
+  for (int i = store->outside_call; store->call && i < store->loops.count; i++)
+    if (store->loops.at[i] == loop)
       return true;
   return false;
 }
 
 /* Whether its trips are laid out side by side. An intrinsic is taken to be written well. */
 static bool is_flat(const Work *work, const TwStmt *loop) {
-  if (is_in_call(work->store, loop) && !work->is_tail)
+  if (is_in_call(work->store, loop) && work->tile == FULL)
     return !loop->loop.is_reduction;
-  bool is_marked = loop->loop.mark == TW_LOOP_VECTOR || loop->loop.mark == TW_LOOP_UNROLLED;
-  return (is_marked && !work->is_tail) || trips_of(work, loop) == 1;
+  return (loop->loop.mark == TW_LOOP_VECTOR && work->tile != SHORT_OF_LANES) ||
+         (loop->loop.mark == TW_LOOP_UNROLLED && work->tile == FULL) || trips_of(work, loop) == 1;
 }
 
 const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store) {
@@ -79,9 +82,9 @@ const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store) {
 }
 
 static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
-                       const TwMachine *machine, bool is_tail) {
-  Work work = {insight, store, machine, is_tail, NULL, 1};
-  if (is_tail)
+                       const TwMachine *machine, Tile tile) {
+  Work work = {insight, store, machine, tile, NULL, 1};
+  if (tile == SHORT_OF_LANES)
     return work;
   work.vector_loop = store->call ? store->innermost : tw_store_find_vector_loop(store);
   double widest = (double)machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
@@ -130,7 +133,7 @@ static double count_accumulators(const Work *work) {
 
 double tw_store_count_accumulators(const TwInsight *insight, const TwStoreInsight *store,
                                    const TwMachine *machine) {
-  Work work = start_work(insight, store, machine, false);
+  Work work = start_work(insight, store, machine, FULL);
   return count_accumulators(&work);
 }
 
@@ -160,13 +163,16 @@ static double estimate_one_run(const Work *work) {
                            (1 - OVERLAP) * (fmin(arithmetic, accesses) + loops) / 2);
 }
 
-/* The share of the store's runs that are in full tiles of its vector, unrolled and called loops. */
-static double share_in_full_tiles(const Work *work) {
+/* The share of the store's runs that are not in a tile that is short in this way. An intrinsic's
+ * short tiles are scalar, unless it takes their true lengths. */
+static double share_not_short(const Work *work, Tile tile) {
   double share = 1;
-  bool takes_short = work->store->call && !work->store->call->call.when;
-  for (int i = 0; !takes_short && i < work->store->loops.count; i++) {
+  for (int i = 0; i < work->store->loops.count; i++) {
     const TwLoopInsight *loop = tw_insight_get_loop(work->insight, work->store->loops.at[i]);
-    if (!is_flat(work, loop->stmt) || loop->iterations == 0)
+    bool is_called = is_in_call(work->store, loop->stmt);
+    bool has_lanes = is_called || loop->stmt->loop.mark == TW_LOOP_VECTOR;
+    if (!is_flat(work, loop->stmt) || loop->iterations == 0 ||
+        has_lanes != (tile == SHORT_OF_LANES) || (is_called && !work->store->call->call.when))
       continue;
     double full = (double)MAX(loop->stmt->loop.bound, loop->trips);
     double last = (double)loop->last_trips;
@@ -179,11 +185,17 @@ static double share_in_full_tiles(const Work *work) {
 
 double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *store,
                                 const TwMachine *machine) {
-  Work full = start_work(insight, store, machine, false);
-  Work tail = start_work(insight, store, machine, true);
-  double share = share_in_full_tiles(&full);
-  return store->runs * (share * estimate_one_run(&full) +
-                        (share < 1 ? (1 - share) * estimate_one_run(&tail) : 0));
+  Work full = start_work(insight, store, machine, FULL);
+  double with_lanes = share_not_short(&full, SHORT_OF_LANES);
+  double with_copies = share_not_short(&full, SHORT_OF_COPIES);
+  const double shares[] = {with_lanes * with_copies, with_lanes * (1 - with_copies),
+                           1 - with_lanes};
+  double cycles = 0;
+  for (Tile tile = FULL; tile <= SHORT_OF_LANES; tile++) {
+    Work work = start_work(insight, store, machine, tile);
+    cycles += shares[tile] > 0 ? shares[tile] * estimate_one_run(&work) : 0;
+  }
+  return store->runs * cycles;
 }
 
 typedef struct {

@@ -18,6 +18,7 @@ typedef struct {
   TwStmts loops;
   const TwStmt *innermost;
   const TwStmt *call;
+  int outside_call;
   double runs;
 } Place;
 
@@ -194,6 +195,7 @@ static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
                           place.innermost,
                           place.call,
                           place.loops,
+                          place.outside_call,
                           place.scope,
                           place.runs,
                           .operations = count_operations(stmt->store.value)};
@@ -268,6 +270,7 @@ static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place) {
     break;
   case TW_STMT_CALL:
     place.call = stmt;
+    place.outside_call = place.loops.count;
     survey_stmt(survey, stmt->body, place);
     break;
   case TW_STMT_STORE: add_store(survey, stmt, place); break;

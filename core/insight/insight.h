@@ -29,6 +29,7 @@ typedef struct {
   const TwStmt *innermost; /* the innermost loop around it of more than one trip, or NULL */
   const TwStmt *call;      /* the call that stands for it, or NULL */
   TwStmts loops;           /* around it, outermost first */
+  int outside_call;        /* how many of them are outside the call, if there is one */
   const TwScope *scope;
   double runs;
   int operations;                    /* arithmetic on data in one run */

@@ -2,3 +2,6 @@ foreach name : ['counts', 'hints']
   test('insight-' + name, executable('test-' + name, 'test-' + name + '.c',
     dependencies: test_support_dep), env: test_env, suite: 'insight')
 endforeach
+
+benchmark('cost-model', executable('bench-cost', 'bench-cost.c',
+  dependencies: [test_support_dep, codegen_dep]), timeout: 300)

@@ -47,6 +47,18 @@ static void test_ranking(void) {
                       estimate(matmul, slowest_first[i - 1]).cycles);
 }
 
+static void test_short_tiles_cost_little(void) {
+  static const char uneven[] = "kernel k(A: f32[M, K], B: f32[K, N]) -> C {\n"
+                               "  sample M = 770, N = 768, K = 768\n"
+                               "  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])\n"
+                               "}\n";
+  double even = estimate(matmul, REGISTER_TILE(6)).cycles;
+  g_assert_cmpfloat(estimate(uneven, REGISTER_TILE(6)).cycles, <, 1.1 * even);
+  const char *called = "tile C.i C.j 6 16 -> io jo ii ji\nreorder C jo io k ii ji\n"
+                       "tensorize C.k with gemm_6x16";
+  g_assert_cmpfloat(estimate(uneven, called).cycles, <, 1.1 * even);
+}
+
 static void test_traffic(void) {
   const double matrix = 768 * 768 * 4;
   TwCost rows = estimate(matmul, "reorder C i k j");
@@ -105,6 +117,7 @@ static void test_machine(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/hints/ranking", test_ranking);
+  g_test_add_func("/hints/short-tiles-cost-little", test_short_tiles_cost_little);
   g_test_add_func("/hints/traffic", test_traffic);
   g_test_add_func("/hints/each-kind", test_each_kind);
   g_test_add_func("/hints/good-schedule-has-none", test_good_schedule_has_none);
