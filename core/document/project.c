@@ -252,14 +252,16 @@ bool tw_project_check_size(const char *json, GError **error) {
                    TW_MAX_PROJECT_BYTES >> 20);
   /* A value takes far more memory than its text, so they are counted before they are read. */
   int values = 0;
-  bool is_quoted = false;
+  bool is_quoted = false, is_loose = false;
   for (const char *at = json; *at; at++) {
-    if (*at == '\\' && at[1])
+    /* json-c also takes comments and single quotes; after one, any text may be values. */
+    is_loose |= !is_quoted && (*at == '/' || *at == '\'');
+    if (*at == '\\' && at[1] && !is_loose)
       at++;
     else if (*at == '"')
-      is_quoted = !is_quoted;
+      is_quoted = !is_quoted && !is_loose;
     else
-      values += *at == '{' || (!is_quoted && (*at == ',' || *at == '['));
+      values += !is_quoted && (*at == ',' || *at == '[' || *at == '{');
   }
   return values <= TW_MAX_PROJECT_VALUES ||
          tw_fail(error, TW_ERROR_LIMIT, NULL,

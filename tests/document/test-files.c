@@ -102,7 +102,7 @@ static void test_places_are_the_file_s(void) {
 }
 
 static void test_refused_projects(void) {
-  g_autoptr(GString) many = g_string_new("[");
+  g_autoptr(GString) many = g_string_new("[/* \" */");
   for (int i = 0; i < 2000000; i++)
     g_string_append(many, "{},");
   const char *const cases[][2] = {
