@@ -9,26 +9,42 @@ typedef struct {
   void *data;
   GDestroyNotify destroy;
   GtkEditable *entry;
+  char *answer;
 } Reply;
 
-static void reply_free(void *data, GClosure *closure) {
+static void reply_clear(void *data) {
   Reply *reply = data;
   g_weak_ref_clear(&reply->owner);
   if (reply->destroy)
     reply->destroy(reply->data);
-  g_free(reply);
+  g_free(reply->answer);
+}
+
+static void reply_unref(void *reply, GClosure *closure) {
+  g_rc_box_release_full(reply, reply_clear);
 }
 
 static void expect_reply(void *dialog, GCallback handler, GtkWidget *owner, Reply fields) {
-  Reply *reply = g_memdup2(&fields, sizeof fields);
+  Reply *reply = g_rc_box_dup(sizeof fields, &fields);
   g_weak_ref_init(&reply->owner, owner);
-  g_signal_connect_data(dialog, "response", handler, reply, reply_free, 0);
+  g_signal_connect_data(dialog, "response", handler, reply, reply_unref, 0);
 }
 
-static void send_reply(Reply *reply, const char *answer) {
+static gboolean deliver_reply(void *data) {
+  Reply *reply = data;
   g_autoptr(GtkWidget) owner = g_weak_ref_get(&reply->owner);
-  if (owner && gtk_widget_get_root(owner) && answer)
-    reply->answered(owner, answer, reply->data);
+  if (owner && gtk_widget_get_root(owner))
+    reply->answered(owner, reply->answer, reply->data);
+  reply_unref(reply, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+/* It waits until the dialog has gone, since the answer may be to close the window under it. */
+static void send_reply(Reply *reply, const char *answer) {
+  if (!answer || reply->answer)
+    return;
+  reply->answer = g_strdup(answer);
+  g_idle_add_full(G_PRIORITY_HIGH, deliver_reply, g_rc_box_acquire(reply), NULL);
 }
 
 static GtkWindow *window_of(GtkWidget *widget) {

@@ -106,7 +106,8 @@ static void on_extent_changed(TwStepsPane *self, GtkAdjustment *adjustment) {
 }
 
 static void on_row_selected(TwStepsPane *self, GtkListBoxRow *row) {
-  if (row && !self->is_updating)
+  if (row && !self->is_updating &&
+      gtk_list_box_row_get_index(row) != tw_model_count_viewed(self->model))
     tw_model_view_listed(self->model, gtk_list_box_row_get_index(row));
 }
 

@@ -352,7 +352,7 @@ class Editor:
         xdotool("key", *keys)
 
     def type(self, text):
-        xdotool("type", "--delay", 4, "--", text)
+        xdotool("type", "--delay", 4, "--", text.replace("\n", "\r"))
 
     def activate(self, name, role=None):
         """Presses a button without the pointer, for popovers and dialogs, whose extents are off."""
@@ -374,7 +374,7 @@ class Editor:
             return [window for window in self.app if window is not None][1:]
 
         dialog = self.wait(dialogs, "a dialog")[-1]
-        button = re.compile(f"^_?{re.escape(label)}$")  # GTK 4.8 leaves a mnemonic in the name.
+        button = re.compile(f"(^| ){re.escape(label)}$")  # GTK 4.8 says "_Save Save".
         self.find(button, "push button", dialog).queryAction().doAction(0)
         self.wait(lambda: dialog not in dialogs(), "the dialog to close")
         xdotool("windowfocus", self.window)
