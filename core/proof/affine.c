@@ -7,8 +7,10 @@
 #include <isl/local_space.h>
 
 enum {
-  MAX_CASES = 64,    /* values of a factor or a divisor that are taken one by one */
-  MAX_PIECES = 4,    /* of a function, before those that cannot occur are looked for */
+  MAX_CASES = 64, /* values of a factor or a divisor that are taken one by one */
+  MAX_PIECES = 4, /* of a function, before those that cannot occur are looked for */
+  MAX_NESTED_DIVISIONS = 8,
+  MAX_ASSUMED_CASES = 8,
   MAX_SIZE_BITS = 48 /* no memory holds a longer dimension */
 };
 
@@ -24,6 +26,11 @@ typedef struct {
 
 /* Equal to `expr` in `where`, which is kept. */
 static isl_pw_aff *convert(TwAffine *affine, const TwExpr *expr, isl_set *where);
+
+/* Once the budget is spent, a search through cases must stop by itself. */
+static bool has_failed(const TwAffine *affine) {
+  return isl_ctx_last_error(affine->ctx) != isl_error_none;
+}
 
 static bool is_small(int64_t value) {
   return value > -(INT64_C(1) << 24) && value < INT64_C(1) << 24;
@@ -116,7 +123,7 @@ static isl_pw_aff *wrap(TwAffine *affine, const TwExpr *expr, isl_pw_aff *exact,
     return exact;
   isl_set *overflow = find_overflow(affine, expr->type, exact, where);
   if (!overflow)
-    return isl_ctx_last_error(affine->ctx) == isl_error_none ? exact : isl_pw_aff_free(exact);
+    return has_failed(affine) ? isl_pw_aff_free(exact) : exact;
   exact = isl_pw_aff_subtract_domain(exact, isl_set_copy(overflow));
   return isl_pw_aff_union_add(exact,
                               isl_pw_aff_intersect_domain(unknown(affine, expr, where), overflow));
@@ -191,11 +198,26 @@ static bool split_cases(TwAffine *affine, TwOp op, isl_pw_aff *a, isl_pw_aff *b,
   return true;
 }
 
+static int count_nested_divisions(const TwExpr *expr) {
+  int most = 0;
+  for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++) {
+    int count = count_nested_divisions(expr->args.at[i]);
+    most = MAX(most, count);
+  }
+  return most + ((expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM) || expr->op == TW_OP_SHR);
+}
+
+/* isl's numbers grow with each nested division, and its budget does not count their length. */
+static isl_pw_aff *convert_operand(TwAffine *affine, const TwExpr *expr, isl_set *where) {
+  return count_nested_divisions(expr) > MAX_NESTED_DIVISIONS ? unknown(affine, expr, where)
+                                                             : convert(affine, expr, where);
+}
+
 static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   TwOp op = expr->op;
   bool is_shift = op == TW_OP_SHL || op == TW_OP_SHR;
   bool is_arithmetic = op >= TW_OP_MUL && op <= TW_OP_REM;
-  g_autoptr(isl_pw_aff) a = convert(affine, expr->args.at[0], where);
+  g_autoptr(isl_pw_aff) a = convert_operand(affine, expr->args.at[0], where);
   TwValue known;
   if ((is_shift || is_arithmetic) && tw_expr_evaluate(expr->args.at[1], affine->fixed, &known.i)) {
     isl_val *b = is_shift
@@ -285,7 +307,9 @@ static isl_pw_aff *convert_sum(TwAffine *affine, Sum sum, isl_set *where) {
 }
 
 static isl_pw_aff *convert(TwAffine *affine, const TwExpr *expr, isl_set *where) {
-  return where ? convert_sum(affine, add_term(affine, (Sum){0}, expr, 1), where) : NULL;
+  if (!where || has_failed(affine))
+    return NULL;
+  return convert_sum(affine, add_term(affine, (Sum){0}, expr, 1), where);
 }
 
 /* `scale` times the sum without one of its terms. */
@@ -312,7 +336,11 @@ static isl_set *unite(isl_set *a, isl_set *b) {
 /* Where sum >= 0. Minimums and quotients are multiplied out, so that the bound of a short tile
  * gives two plain constraints and not two cases. */
 static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum) {
-  for (int i = 0; where && i < sum.terms.count; i++) {
+  if (!where || has_failed(affine))
+    return isl_set_free(where);
+  if (tw_set_is_plainly_empty(where))
+    return where;
+  for (int i = 0; i < sum.terms.count; i++) {
     const TwExpr *expr = sum.terms.at[i].expr;
     const TwExpr *const *args = expr->args.at;
     int64_t factor = sum.terms.at[i].factor, divisor;
@@ -332,8 +360,6 @@ static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum)
       return narrow_to_nonnegative(affine, where, scaled);
     }
   }
-  if (!where)
-    return NULL;
   isl_set *holds = isl_pw_aff_nonneg_set(convert_sum(affine, sum, where));
   bool has_cases = isl_set_n_basic_set(holds) > 1;
   where = tw_set_intersect(where, holds);
@@ -390,8 +416,12 @@ isl_set *tw_affine_start(TwAffine *affine, TwExprs assumptions) {
   isl_set *where = isl_set_universe(space);
   for (int i = 0; i < sizes.count; i++)
     where = isl_set_lower_bound_si(where, isl_dim_param, i, 0);
-  for (int i = 0; i < assumptions.count; i++)
-    where = tw_affine_narrow(affine, where, assumptions.at[i], true);
+  g_autoptr(isl_set) any = isl_set_copy(where);
+  for (int i = 0; i < assumptions.count; i++) {
+    g_autoptr(isl_set) holds = tw_affine_narrow(affine, isl_set_copy(any), assumptions.at[i], true);
+    if (isl_set_n_basic_set(holds) * isl_set_n_basic_set(where) <= MAX_ASSUMED_CASES)
+      where = tw_set_intersect(where, g_steal_pointer(&holds));
+  }
   return tw_affine_drop_unknowns(affine, where);
 }
 

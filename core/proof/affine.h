@@ -19,7 +19,8 @@ typedef struct {
   const TwExpr *not_affine; /* the first product or quotient of indices that became an unknown */
 } TwAffine;
 
-/* The sizes that are 0 or more and meet `assumptions`, with no loops yet. */
+/* The sizes that are 0 or more and meet `assumptions`, with no loops yet. Assumptions that
+ * are not affine, or that make too many cases, are left out. */
 isl_set *tw_affine_start(TwAffine *affine, TwExprs assumptions);
 /* Adds a loop to `affine`, and its dimension to `where`. */
 isl_set *tw_affine_enter_loop(TwAffine *affine, isl_set *where, const TwVar *var,

@@ -97,7 +97,7 @@ static TwAttempt judge(TwArena *arena, TwProver *prover, const TwFunc *func) {
   else if (!find_counterexample(arena, prover->fault, &attempt.counterexample))
     return attempt;
   else if (!tw_sizes_meet_assumptions(func, attempt.counterexample.sizes))
-    attempt.reason = _("An assumption is not affine.");
+    attempt.reason = _("An assumption is not affine, or has too many cases.");
   else
     attempt.outcome = TW_ATTEMPT_REFUTED;
   return attempt;

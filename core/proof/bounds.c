@@ -2,7 +2,8 @@
 
 #include "core/proof/loads.h"
 
-enum { OPERATIONS_PER_LOAD = 2000000 };
+/* The budget is for the whole kernel, and grows with it. */
+enum { OPERATIONS_AT_START = 400000, OPERATIONS_PER_LOAD = 5000 };
 
 static const char *format_shape(TwArena *arena, const TwTensor *tensor, TwBindings sizes) {
   const char *text = "";
@@ -34,11 +35,15 @@ static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, i
   const TwLocation *where = load->where ? load->where : &stage->where;
   const char *name = load->tensor->name;
   TwWitness witness;
+  if (outside)
+    isl_ctx_reset_operations(affine->ctx);
   if (!tw_find_witness(arena, tw_affine_map(affine, outside, load->args), affine->sizes,
                        affine->loops, &witness))
     return tw_fail(
-        error, TW_ERROR_REFUSED, where,
-        _("This index of %s is too intricate to show that it stays in bounds. Clamp it."), name);
+        error, TW_ERROR_LIMIT, where,
+        _("Showing that this read of %s stays in bounds takes more than the limit on the work of "
+          "that check. Simplify its index and the conditions around it."),
+        name);
   TwBindings values = witness.sizes;
   for (int i = 0; i < witness.iteration.count; i++)
     tw_append(arena, &values, witness.iteration.at[i]);
@@ -56,14 +61,14 @@ static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, i
 }
 
 static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, GError **error) {
-  isl_ctx_reset_operations(affine.ctx);
   g_autoptr(isl_set) points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
   points = tw_affine_enter_axes(&affine, points, stage->reduction_axes);
   TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i].load;
     TwAffine local = affine;
-    isl_ctx_reset_operations(affine.ctx);
+    isl_ctx_set_max_operations(affine.ctx,
+                               isl_ctx_get_max_operations(affine.ctx) + OPERATIONS_PER_LOAD);
     isl_set *outside =
         tw_narrow_to_outside(&local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]),
                              load->args, load->tensor->shape);
@@ -75,7 +80,7 @@ static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, G
 }
 
 bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error) {
-  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_LOAD);
+  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_AT_START);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwAffine affine = {.ctx = ctx, .arena = arena, .sizes = kernel->sizes};
   g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);

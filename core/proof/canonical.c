@@ -54,19 +54,33 @@ static TwExprs list_canonical_operands(TwArena *arena, const TwExpr *expr) {
 }
 
 static const TwExpr *canonical_atom(TwArena *arena, const TwExpr *expr) {
-  if (expr->type == TW_INDEX && (expr->op == TW_OP_MIN || expr->op == TW_OP_MAX))
-    return join_sorted(arena, expr->op, list_canonical_operands(arena, expr));
-  TwExprs args = tw_list_copy(arena, expr->args);
-  for (int i = 0; i < args.count; i++)
-    args.at[i] = tw_canonical(arena, args.at[i]);
-  expr = tw_expr_with_args(arena, expr, args);
+  if (expr->type == TW_INDEX && (expr->op == TW_OP_MIN || expr->op == TW_OP_MAX)) {
+    expr = join_sorted(arena, expr->op, list_canonical_operands(arena, expr));
+  } else {
+    TwExprs args = tw_list_copy(arena, expr->args);
+    for (int i = 0; i < args.count; i++)
+      args.at[i] = tw_canonical(arena, args.at[i]);
+    expr = tw_expr_with_args(arena, expr, args);
+  }
   TwValue value;
   if (!tw_type_is_float(expr->type) && tw_expr_evaluate(expr, (TwBindings){0}, &value.i))
     return tw_const(arena, expr->type, value);
   return expr;
 }
 
-static void collect(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t factor);
+static void add_canonical(TwArena *arena, Terms *terms, const TwExpr *sum, uint64_t factor) {
+  const TwExpr *const *args = sum->args.at;
+  if (sum->op == TW_OP_ADD) {
+    add_canonical(arena, terms, args[0], factor);
+    add_canonical(arena, terms, args[1], factor);
+  } else if (sum->op == TW_OP_MUL && args[1]->op == TW_OP_CONST) {
+    add_atom(arena, terms, args[0], factor * (uint64_t)args[1]->value.i);
+  } else if (sum->op == TW_OP_CONST) {
+    add_atom(arena, terms, NULL, factor * (uint64_t)sum->value.i);
+  } else {
+    add_atom(arena, terms, sum, factor);
+  }
+}
 
 static void collect_product(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t factor) {
   TwExprs operands = list_canonical_operands(arena, expr), varying = {0};
@@ -77,7 +91,7 @@ static void collect_product(TwArena *arena, Terms *terms, const TwExpr *expr, ui
       tw_append(arena, &varying, operands.at[i]);
   }
   if (varying.count == 1)
-    collect(arena, terms, varying.at[0], factor);
+    add_canonical(arena, terms, varying.at[0], factor);
   else
     add_atom(arena, terms, varying.count ? join_sorted(arena, TW_OP_MUL, varying) : NULL, factor);
 }
@@ -92,11 +106,7 @@ static void collect(TwArena *arena, Terms *terms, const TwExpr *expr, uint64_t f
   case TW_OP_NEG: collect(arena, terms, expr->args.at[0], -factor); break;
   case TW_OP_MUL: collect_product(arena, terms, expr, factor); break;
   default:
-    expr = expr->args.count ? canonical_atom(arena, expr) : expr;
-    if (expr->op == TW_OP_CONST)
-      add_atom(arena, terms, NULL, factor * (uint64_t)expr->value.i);
-    else
-      add_atom(arena, terms, expr, factor);
+    add_canonical(arena, terms, expr->args.count ? canonical_atom(arena, expr) : expr, factor);
   }
 }
 

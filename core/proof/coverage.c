@@ -21,7 +21,16 @@ static isl_set *get_written(TwArena *arena, TwAccess *write, int depth) {
   return isl_set_copy(write->written[depth]);
 }
 
-/* Likewise, with what earlier iterations of the innermost of those loops have written. */
+TwAccess *tw_access_coarsen(TwArena *arena, TwAccess *access, int depth) {
+  TwSite *site = tw_clone(arena, TwSite, access->site);
+  TwAccess *coarse = tw_clone(arena, TwAccess, access);
+  site->loops.count = depth;
+  coarse->site = site;
+  coarse->points = tw_set_keep(arena, get_written(arena, access, depth));
+  return coarse;
+}
+
+/* Like get_written, with what earlier iterations of the innermost of the loops have written. */
 static isl_set *get_written_earlier(TwArena *arena, TwAccess *write, int depth) {
   isl_set *written = isl_set_insert_dims(get_written(arena, write, depth), isl_dim_set, depth, 1);
   written = tw_tuples_less(written, depth - 1, depth);

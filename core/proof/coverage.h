@@ -8,6 +8,10 @@ bool tw_write_suits(const TwAccess *write, const TwAccess *read);
 /* Whether it also can be the first to store an element, which an update never is. */
 bool tw_write_supplies(const TwAccess *write, const TwAccess *read);
 
+/* The access as seen from its outer `depth` loops, which is all that matters to a statement that
+ * shares no more of them. Its site is a copy. */
+TwAccess *tw_access_coarsen(TwArena *arena, TwAccess *access, int depth);
+
 /* The points of `read` that have no such write. The others have one in the same iteration of the
  * outer `*depth` loops. */
 isl_set *tw_find_unwritten(TwArena *arena, const TwAccess *read, int *depth);

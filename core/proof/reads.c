@@ -90,33 +90,47 @@ static bool can_be_last(const Trace *trace, const TwAccess *write) {
   return common > trace->depth || (common == trace->depth && write->site->order < reader->order);
 }
 
-/* A write of something else does no harm if every write of the element comes after it. */
-static bool can_overwrite(const Trace *trace, isl_set *pairs, TwMember write) {
-  TwMember read = trace->read;
-  g_autoptr(isl_set) others = find_flawed(trace, pairs, write, OTHER_ELEMENT);
-  TwAccesses writes = read.access->buffer->writes;
-  for (int i = 0; i < writes.count && !tw_set_is_plainly_empty(others); i++) {
-    if (!tw_write_supplies(writes.at[i], read.access) || !can_be_last(trace, writes.at[i]))
+static TwAccess *coarsen(const Trace *trace, TwAccess *write) {
+  int depth = tw_sites_count_common_loops(write->site, trace->read.access->site);
+  return tw_access_coarsen(trace->prover->arena, write, depth);
+}
+
+static isl_set *pair_up(const Trace *trace, TwMember write) {
+  isl_set *pairs = tw_tuples_extend(isl_set_copy(trace->read.access->points), write.access);
+  return tw_tuples_same_address(pairs, trace->read, write, trace->depth);
+}
+
+/* Whether a write of something else may come after a write of the element. Where the loops that
+ * they share with the read do not tell, it is taken to. */
+static bool may_overwrite(const Trace *trace, TwAccess *writes) {
+  TwMember read = trace->read, write = tw_member(coarsen(trace, writes), read.end);
+  g_autoptr(isl_set) others = find_flawed(trace, pair_up(trace, write), write, OTHER_ELEMENT);
+  TwAccesses all = read.access->buffer->writes;
+  for (int i = 0; i < all.count && !tw_set_is_plainly_empty(others); i++) {
+    if (!tw_write_supplies(all.at[i], read.access) || !can_be_last(trace, all.at[i]))
       continue;
-    TwMember right = tw_member(writes.at[i], write.end);
+    TwMember right = tw_member(coarsen(trace, all.at[i]), write.end);
     isl_set *triples = tw_tuples_extend(isl_set_copy(others), right.access);
     triples = tw_tuples_same_address(triples, read, right, trace->depth);
-    triples = tw_tuples_same_element(triples, read, right, 0);
-    if (!tw_set_is_empty(tw_tuples_in_order(tw_set_prune(triples), right, write, trace->depth)))
+    triples = tw_set_prune(tw_tuples_same_element(triples, read, right, 0));
+    int told = tw_sites_count_common_loops(right.access->site, write.access->site);
+    bool wins_ties = all.at[i]->site->order > writes->site->order &&
+                     tw_sites_count_common_loops(all.at[i]->site, writes->site) == told;
+    if (!tw_set_is_empty(tw_tuples_ascend(triples, right.loops + trace->depth,
+                                          write.loops + trace->depth, told - trace->depth,
+                                          !wins_ties)))
       return true;
   }
   return false;
 }
 
-static bool may_be_flawed(const Trace *trace, const TwAccess *writes) {
+static bool may_be_flawed(const Trace *trace, TwAccess *writes) {
   TwMember read = trace->read, write = tw_member(writes, read.end);
-  g_autoptr(isl_set) pairs = tw_tuples_extend(isl_set_copy(read.access->points), writes);
-  pairs = tw_tuples_same_address(pairs, read, write, trace->depth);
-  if (can_overwrite(trace, isl_set_copy(pairs), write))
+  if (may_overwrite(trace, writes))
     return true;
   if (!writes->is_partial || !tw_write_suits(writes, read.access))
     return false;
-  pairs = tw_tuples_same_element(pairs, read, write, 0);
+  g_autoptr(isl_set) pairs = tw_tuples_same_element(pair_up(trace, write), read, write, 0);
   return !tw_set_is_empty(find_flawed(trace, isl_set_copy(pairs), write, OTHER_RUN)) ||
          !tw_set_is_empty(find_flawed(trace, isl_set_copy(pairs), write, STALE));
 }

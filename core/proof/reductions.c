@@ -99,7 +99,7 @@ static bool check_once(TwProver *prover, const TwStage *stage, TermsList list, i
       pairs = tw_tuples_equal(pairs, 0, second, depth);
       pairs = tw_tuples_equal(pairs, loops, second + b.site->loops.count, rank);
       if (i == j)
-        pairs = tw_tuples_descend(pairs, depth, second + depth, loops - depth);
+        pairs = tw_tuples_ascend(pairs, second + depth, depth, loops - depth, false);
       if (!tw_require_none(prover, NULL, (TwFault){.site = a.site, pairs, stage->tensor, loops},
                            _("The reduction of %s takes a term twice."), stage->tensor->name))
         return false;

@@ -11,17 +11,27 @@ typedef struct {
   TwArena *arena;
   isl_ctx *ctx;
   const TwFunc *func;
+  TwExprs tests; /* of the IFs around */
 } Restater;
 
 static const TwStmt *restate(Restater *restater, const TwStmt *stmt);
 
-/* For any values of the loop variables. */
-static bool is_at_most(const Restater *restater, const TwExpr *a, const TwExpr *b) {
+/* Loop variables may have any values. */
+static isl_set *start_question(const Restater *restater, TwAffine *affine) {
+  isl_ctx_reset_error(restater->ctx);
   isl_ctx_reset_operations(restater->ctx);
-  TwAffine affine = {.ctx = restater->ctx, restater->arena, restater->func->kernel->sizes};
-  isl_set *sizes = tw_affine_start(&affine, restater->func->assumptions);
+  *affine = (TwAffine){.ctx = restater->ctx, restater->arena, restater->func->kernel->sizes};
+  isl_set *where = tw_affine_start(affine, restater->func->assumptions);
+  for (int i = 0; i < restater->tests.count; i++)
+    where = tw_affine_narrow(affine, where, restater->tests.at[i], true);
+  return where;
+}
+
+static bool is_at_most(const Restater *restater, const TwExpr *a, const TwExpr *b) {
+  TwAffine affine;
+  isl_set *where = start_question(restater, &affine);
   return tw_set_is_empty(
-      tw_affine_narrow(&affine, sizes, tw_binary(restater->arena, TW_OP_GT, a, b), true));
+      tw_affine_narrow(&affine, where, tw_binary(restater->arena, TW_OP_GT, a, b), true));
 }
 
 static bool is_never_negative(const Restater *restater, const TwExpr *expr) {
@@ -34,7 +44,7 @@ static bool is_never_negative(const Restater *restater, const TwExpr *expr) {
 typedef struct {
   TwArena *arena;
   const TwVar *var;
-  bool feeds_division; /* by something that is not constant */
+  const TwExpr *dividend; /* the first that has it, of a division by more than a constant */
   bool feeds_product;
   bool is_used;
   TwExprs divisors; /* of the variable by itself */
@@ -54,8 +64,9 @@ static const TwExpr *note_use(const TwExpr *expr, void *data) {
   uses->is_used |= is_var(expr, uses->var);
   if (is_division(expr) && is_var(args[0], uses->var))
     tw_append(uses->arena, &uses->divisors, args[1]);
-  if (is_division(expr) && args[1]->op != TW_OP_CONST)
-    uses->feeds_division |= tw_expr_uses_var(args[0], uses->var);
+  if (is_division(expr) && args[1]->op != TW_OP_CONST && !uses->dividend &&
+      tw_expr_uses_var(args[0], uses->var))
+    uses->dividend = args[0];
   if (expr->type == TW_INDEX && expr->op == TW_OP_MUL && args[0]->op != TW_OP_CONST &&
       args[1]->op != TW_OP_CONST)
     uses->feeds_product |= tw_expr_uses_var(expr, uses->var);
@@ -186,52 +197,98 @@ static bool is_in_order(const TwStmt *loop) {
   return loop->loop.mark == TW_LOOP_SERIAL || loop->loop.mark == TW_LOOP_UNROLLED;
 }
 
+/* The body of `outer` without `inner`, in terms of whole = start + inner; or NULL. */
+static const TwStmt *join_body(TwArena *arena, const TwStmt *outer, const TwStmt *inner,
+                               const TwExpr *start, const TwVar *whole) {
+  Dissolving dissolving = {arena, inner, false};
+  const TwStmt *body = tw_stmt_rewrite(
+      outer->body, &(TwRewriter){arena, .before_stmt = dissolve_inner, .data = &dissolving});
+  if (dissolving.has_failed || uses_inner_loop(arena, start, outer->body))
+    return NULL;
+  body = tw_stmt_replace(arena, body, inner->loop.var, tw_sub(arena, tw_var(arena, whole), start));
+  body = tw_stmt_rewrite(body, &(TwRewriter){arena, .before_expr = make_canonical, .data = arena});
+  return find_uses(arena, body, outer->loop.var).is_used ? NULL : body;
+}
+
 /* Unless the halves run in order, one directly inside the other, the joined loop is marked
  * parallel: if its iterations are independent, then any way to interleave them is right. */
 static const TwStmt *join(const Restater *restater, const TwStmt *outer, const TwStmt *inner,
                           TwExprs inner_ends, const TwExpr *stride) {
   TwArena *arena = restater->arena;
-  Dissolving dissolving = {arena, inner, uses_inner_loop(arena, stride, outer)};
-  const TwStmt *body = tw_stmt_rewrite(
-      outer->body, &(TwRewriter){arena, .before_stmt = dissolve_inner, .data = &dissolving});
-  if (dissolving.has_failed)
-    return NULL;
   const TwVar *whole = tw_var_new(arena, outer->loop.var->name, TW_INDEX);
-  const TwExpr *start = tw_mul(arena, tw_var(arena, outer->loop.var), stride);
-  body = tw_stmt_replace(arena, body, inner->loop.var, tw_sub(arena, tw_var(arena, whole), start));
-  body = tw_stmt_rewrite(body, &(TwRewriter){arena, .before_expr = make_canonical, .data = arena});
-  const TwExpr *end = find_uses(arena, body, outer->loop.var).is_used
-                          ? NULL
-                          : find_joined_end(restater, outer, inner_ends, stride);
+  const TwStmt *body =
+      join_body(arena, outer, inner, tw_mul(arena, tw_var(arena, outer->loop.var), stride), whole);
+  const TwExpr *end = body ? find_joined_end(restater, outer, inner_ends, stride) : NULL;
   bool is_serial = outer->body == inner && is_in_order(outer) && is_in_order(inner);
   return end ? make_loop(arena, outer, whole, end, is_serial ? TW_LOOP_SERIAL : TW_LOOP_PARALLEL,
                          body)
              : NULL;
 }
 
+/* Whether start + inner takes just the values below `end`. */
+static bool covers(const Restater *restater, const TwStmt *outer, const TwStmt *inner,
+                   const TwExpr *start, const TwExpr *end) {
+  TwArena *arena = restater->arena;
+  const TwExpr *zero = tw_int(arena, 0);
+  TwAffine affine;
+  g_autoptr(isl_set) wanted = start_question(restater, &affine);
+  g_autoptr(isl_set) taken = tw_affine_enter_loop(&affine, isl_set_copy(wanted), outer->loop.var,
+                                                  zero, tw_canonical(arena, outer->loop.end));
+  taken = tw_affine_enter_loop(&affine, taken, inner->loop.var, zero,
+                               tw_canonical(arena, inner->loop.end));
+  const TwExpr *value = tw_canonical(arena, tw_add(arena, start, tw_var(arena, inner->loop.var)));
+  taken = isl_map_range(tw_affine_map(&affine, taken, TW_EXPRS(value)));
+  for (int i = 0; i < affine.unknowns.count; i++)
+    if (uses_inner_loop(arena, affine.unknowns.at[i], outer))
+      return false;
+  affine.loops = (TwVars){0};
+  wanted = tw_affine_enter_loop(&affine, wanted, outer->loop.var, zero, tw_canonical(arena, end));
+  return !uses_inner_loop(arena, end, outer) && isl_set_is_equal(taken, wanted) == isl_bool_true;
+}
+
+/* Shifted tiles overlap. If independent iterations are right when each runs twice, then they are
+ * however often they run. */
+static const TwStmt *join_shifted(const Restater *restater, const TwStmt *outer,
+                                  const TwStmt *inner, const TwExpr *index) {
+  TwArena *arena = restater->arena;
+  const TwExpr *start = tw_canonical(arena, tw_sub(arena, index, tw_var(arena, inner->loop.var)));
+  const TwVar *whole = tw_var_new(arena, outer->loop.var->name, TW_INDEX);
+  const TwStmt *body = join_body(arena, outer, inner, start, whole);
+  if (!body || !covers(restater, outer, inner, start, outer->loop.tiled_extent))
+    return NULL;
+  body = make_loop(arena, outer, tw_var_new(arena, "again", TW_INDEX), tw_int(arena, 2),
+                   outer->loop.mark, body);
+  return make_loop(arena, outer, whole, outer->loop.tiled_extent, TW_LOOP_PARALLEL, body);
+}
+
 /* The iterations of a reduction are not independent, so its halves must be adjacent. */
-static const TwStmt *join_any(const Restater *restater, const TwStmt *outer) {
+static const TwStmt *join_any(const Restater *restater, const TwStmt *outer,
+                              const TwExpr *dividend) {
   TwStmts loops = tw_stmt_list(restater->arena, outer->body, TW_STMT_FOR);
   for (int i = 0; i < loops.count; i++) {
     if (outer->loop.is_reduction && loops.at[i] != outer->body)
       continue;
+    const TwStmt *joined = outer->loop.tiled_extent && dividend
+                               ? join_shifted(restater, outer, loops.at[i], dividend)
+                               : NULL;
     TwExprs ends =
         tw_chain_operands(restater->arena, (TwExprs){0}, loops.at[i]->loop.end, TW_OP_MIN);
-    for (int j = 0; j < ends.count; j++) {
-      const TwStmt *joined = join(restater, outer, loops.at[i], ends, ends.at[j]);
-      if (joined)
-        return joined;
-    }
+    for (int j = 0; !joined && j < ends.count; j++)
+      joined = join(restater, outer, loops.at[i], ends, ends.at[j]);
+    if (joined)
+      return joined;
   }
   return NULL;
 }
 
-/* What only the canvas and the passes read would count as a use. */
+/* What only the canvas and the passes read would count as a use. The extent under shifted tiles
+ * stays, as a guess to check. */
 static const TwStmt *drop_hints(const TwStmt *stmt, void *arena) {
   if (stmt->kind != TW_STMT_FOR)
     return stmt;
   TwFor loop = {stmt->loop.var, stmt->loop.begin, stmt->loop.end, stmt->loop.mark,
                 .is_reduction = stmt->loop.is_reduction};
+  loop.tiled_extent = stmt->loop.tail == TW_TAIL_SHIFT ? stmt->loop.tiled_extent : NULL;
   return tw_for(arena, stmt->origin, loop, stmt->body);
 }
 
@@ -241,22 +298,63 @@ static const TwStmt *restate_loop(const TwStmt *stmt, void *data) {
     return stmt;
   Uses uses = find_uses(restater->arena, stmt->body, stmt->loop.var);
   const TwStmt *result = NULL;
-  for (int i = 0; uses.feeds_division && !result && i < uses.divisors.count; i++)
+  for (int i = 0; uses.dividend && !result && i < uses.divisors.count; i++)
     result = unfuse(restater, stmt, uses.divisors.at[i]);
-  if (!result && (uses.feeds_division || uses.feeds_product))
-    result = join_any(restater, stmt);
+  if (!result && (uses.dividend || uses.feeds_product))
+    result = join_any(restater, stmt, uses.dividend);
   return result ? restate(restater, result) : stmt;
+}
+
+typedef struct {
+  const TwExpr *old, *new;
+} Swap;
+
+static const TwExpr *swap_expr(const TwExpr *expr, void *data) {
+  const Swap *swap = data;
+  return tw_expr_equal(expr, swap->old) ? swap->new : NULL;
+}
+
+/* A max(x, c) in `part` for which the loop is empty where it is the constant c; or NULL. */
+static const TwExpr *find_clamp(TwArena *arena, const TwExpr *end, const TwExpr *part) {
+  int64_t value;
+  if (part->op == TW_OP_MAX && part->args.at[1]->op == TW_OP_CONST) {
+    TwRewriter swapper = {arena, .before_expr = swap_expr, .data = &(Swap){part, part->args.at[1]}};
+    if (tw_expr_is_int(tw_canonical(arena, tw_expr_rewrite(end, &swapper)), &value) && value <= 0)
+      return part;
+  }
+  const TwExpr *clamp = NULL;
+  for (int i = 0; !clamp && i < part->args.count; i++)
+    clamp = find_clamp(arena, end, part->args.at[i]);
+  return clamp;
+}
+
+/* The end of a fused loop may say max(x, 0) where its body says x. A test makes them agree. */
+static const TwStmt *enter_stmt(const TwStmt *stmt, void *data) {
+  Restater inner = *(Restater *)data;
+  TwArena *arena = inner.arena;
+  if (stmt->kind == TW_STMT_IF && !stmt->branch.otherwise) {
+    tw_append(arena, &inner.tests, stmt->branch.test);
+    return tw_stmt_with_body(arena, stmt, restate(&inner, stmt->body));
+  }
+  const TwExpr *clamp = stmt->kind == TW_STMT_FOR && tw_expr_equals_int(stmt->loop.begin, 0)
+                            ? find_clamp(arena, stmt->loop.end, stmt->loop.end)
+                            : NULL;
+  if (!clamp || !find_uses(arena, stmt->body, stmt->loop.var).dividend)
+    return NULL;
+  TwRewriter swapper = {arena, .before_expr = swap_expr, .data = &(Swap){clamp, clamp->args.at[0]}};
+  const TwExpr *test = tw_binary(arena, TW_OP_GT, clamp->args.at[0], clamp->args.at[1]);
+  return restate(&inner, tw_if(arena, stmt->origin, test, tw_stmt_rewrite(stmt, &swapper), NULL));
 }
 
 static const TwStmt *restate(Restater *restater, const TwStmt *stmt) {
   return tw_stmt_rewrite(
-      stmt, &(TwRewriter){restater->arena, .after_stmt = restate_loop, .data = restater});
+      stmt, &(TwRewriter){restater->arena, enter_stmt, restate_loop, .data = restater});
 }
 
 const TwFunc *tw_restate_loops(TwArena *arena, const TwFunc *func) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_QUESTION);
   const TwStmt *plain =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = drop_hints, .data = arena});
-  const TwStmt *body = restate(&(Restater){arena, ctx, func}, plain);
+  const TwStmt *body = restate(&(Restater){arena, ctx, .func = func}, plain);
   return body == plain ? func : tw_func_with_body(arena, func, body);
 }

@@ -40,25 +40,22 @@ isl_set *tw_tuples_less(isl_set *tuples, int a, int b) {
   return tw_set_prune(tw_set_intersect(tuples, isl_set_from_basic_set(less)));
 }
 
-/* `tuples` is kept. */
-static isl_set *add_where_less(isl_set *result, isl_set *tuples, int a, int b) {
-  return isl_set_union_disjoint(result, tw_tuples_less(isl_set_copy(tuples), a, b));
-}
-
-isl_set *tw_tuples_descend(isl_set *tuples, int a, int b, int count) {
+isl_set *tw_tuples_ascend(isl_set *tuples, int a, int b, int count, bool or_equal) {
   isl_set *result = isl_set_empty(isl_set_get_space(tuples));
   for (int i = 0; i < count && !tw_set_is_plainly_empty(tuples); i++) {
-    result = add_where_less(result, tuples, b + i, a + i);
-    if (i + 1 < count)
+    result = isl_set_union_disjoint(result, tw_tuples_less(isl_set_copy(tuples), a + i, b + i));
+    if (i + 1 < count || or_equal)
       tuples = tw_tuples_equal(tuples, a + i, b + i, 1);
   }
+  if (or_equal)
+    return isl_set_union_disjoint(result, tw_set_prune(tuples));
   isl_set_free(tuples);
   return result;
 }
 
 isl_set *tw_tuples_differ(isl_set *tuples, int a, int b, int count) {
-  isl_set *above = tw_tuples_descend(isl_set_copy(tuples), a, b, count);
-  return isl_set_union_disjoint(above, tw_tuples_descend(tuples, b, a, count));
+  isl_set *below = tw_tuples_ascend(isl_set_copy(tuples), a, b, count, false);
+  return isl_set_union_disjoint(below, tw_tuples_ascend(tuples, b, a, count, false));
 }
 
 isl_set *tw_tuples_same_address(isl_set *tuples, TwMember a, TwMember b, int depth) {
@@ -74,11 +71,6 @@ isl_set *tw_tuples_same_element(isl_set *tuples, TwMember a, TwMember b, int dep
 isl_set *tw_tuples_in_order(isl_set *tuples, TwMember a, TwMember b, int depth) {
   const TwSite *first = a.access->site, *second = b.access->site;
   int common = tw_sites_count_common_loops(first, second);
-  int count = common - depth;
-  if (first->order >= second->order)
-    return tw_tuples_descend(tuples, b.loops + depth, a.loops + depth, count);
-  isl_set *earlier =
-      tw_tuples_descend(isl_set_copy(tuples), b.loops + depth, a.loops + depth, count);
-  tuples = tw_tuples_equal(tuples, a.loops + depth, b.loops + depth, count);
-  return isl_set_union_disjoint(earlier, tw_set_prune(tuples));
+  return tw_tuples_ascend(tuples, a.loops + depth, b.loops + depth, common - depth,
+                          first->order < second->order);
 }

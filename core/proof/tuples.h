@@ -19,8 +19,8 @@ isl_set *tw_tuples_equal(isl_set *tuples, int a, int b, int count);
 isl_set *tw_tuples_differ(isl_set *tuples, int a, int b, int count);
 /* Those in which the coordinate `a` is below `b`. */
 isl_set *tw_tuples_less(isl_set *tuples, int a, int b);
-/* Those whose `count` coordinates from `a` are lexicographically above those from `b`. */
-isl_set *tw_tuples_descend(isl_set *tuples, int a, int b, int count);
+/* Those whose `count` coordinates from `a` are lexicographically below those from `b`. */
+isl_set *tw_tuples_ascend(isl_set *tuples, int a, int b, int count, bool or_equal);
 /* Those with one address and one iteration of the outer `depth` loops. */
 isl_set *tw_tuples_same_address(isl_set *tuples, TwMember a, TwMember b, int depth);
 isl_set *tw_tuples_same_element(isl_set *tuples, TwMember a, TwMember b, int depth);

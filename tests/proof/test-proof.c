@@ -8,7 +8,7 @@
 #define CHAIN                                                                                      \
   "kernel chain(A: f32[n, m]) -> Q {\n sample n = 6, m = 9\n"                                      \
   " P[i < n, j < m] = A[i, j] * 2\n Q[i < n, j < m] = P[i, j] + 3\n}\n"
-#define CUBE "kernel cube(A: f32[n, m, p]) -> B {\n B[i < n, j < m, l < p] = A[i, j, l]\n}\n"
+#define CUBE "kernel cube(A: f32[n, m, p]) -> B {\n B[i < n, j < m - 2, l < p] = A[i, j, l]\n}\n"
 
 static TwProof *prove(const char *text) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
@@ -55,6 +55,7 @@ static void test_loops_that_are_not_affine(void) {
       "fuse B.i B.j -> f\n split B.f 8 -> o v\n split B.o 3 -> a b\n reorder B l v",
       "fuse B.i B.j -> f\n split B.f parts=4 -> o v\n parallel B.o",
       "tile B.i B.j 4 8 -> a b c d\n fuse B.a B.b -> f\n parallel B.f",
+      "fuse B.j B.l -> f\n split B.f 4 -> o v tail=shift\n vectorize B.v",
       "split B.i parts=1000 -> o v",
   };
   for (size_t i = 0; i < G_N_ELEMENTS(STEPS); i++) {
