@@ -6,7 +6,7 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
-foreach folder : ['support', 'base', 'ir', 'language', 'interpreter', 'document', 'schedule',
+foreach folder : ['support', 'base', 'ir', 'analysis', 'language', 'interpreter', 'document', 'schedule',
                   'passes', 'property', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner',
                   'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs']
   subdir(folder)

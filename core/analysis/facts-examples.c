@@ -1,6 +1,10 @@
 /* Concrete points that satisfy the facts. Most false claims fail at one of them. */
 #include "core/analysis/facts-private.h"
 
+#include "core/ir/walk.h"
+
+enum { FRESH_POINTS = 100 };
+
 static guint32 scramble(int example, int depth) {
   guint32 bits = (guint32)(example * 7919 + depth * 104729 + 17) * 2654435761U;
   return (bits ^ bits >> 15) * 2246822519U >> 8;
@@ -83,4 +87,78 @@ bool tw_examples_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) 
       break;
   }
   return found;
+}
+
+static void add_vars(TwArena *arena, TwVars *vars, const TwExpr *expr) {
+  if (expr && expr->op == TW_OP_VAR && !tw_expr_uses_any(expr, *vars))
+    tw_append(arena, vars, expr->var);
+  for (int i = 0; expr && i < expr->args.count; i++)
+    add_vars(arena, vars, expr->args.at[i]);
+}
+
+const bool *tw_facts_find_linked(TwFacts *facts, const TwExpr *subject) {
+  TwArena *arena = facts->scratch;
+  bool *is_linked = tw_new_array(arena, bool, tw_facts_depth(facts));
+  TwVars vars = {0};
+  add_vars(arena, &vars, subject);
+  for (int known = -1; known < vars.count;) {
+    known = vars.count;
+    for (int i = tw_facts_depth(facts) - 1; i >= 0; i--) {
+      const TwFact *fact = tw_fact_at(facts, i);
+      if (is_linked[i])
+        continue;
+      const TwExpr *parts[] = {fact->var ? tw_var(arena, fact->var) : fact->condition, fact->begin,
+                               fact->end};
+      for (size_t j = 0; j < G_N_ELEMENTS(parts); j++)
+        is_linked[i] |= parts[j] && tw_expr_uses_any(parts[j], vars);
+      for (size_t j = 0; is_linked[i] && j < G_N_ELEMENTS(parts); j++)
+        add_vars(arena, &vars, parts[j]);
+    }
+  }
+  return is_linked;
+}
+
+static int64_t draw(guint32 *state, int64_t count) {
+  *state = *state * 1664525 + 1013904223;
+  return (*state >> 8) % count;
+}
+
+/* Short tiles are at the ends of loops, so those are chosen most. */
+static bool draw_point(const TwFacts *facts, const bool *is_linked, guint32 *state,
+                       TwBindings *point) {
+  static const int64_t size_ranges[] = {4, 40, 300, 3000};
+  for (int depth = 0; depth < tw_facts_depth(facts); depth++) {
+    const TwFact *fact = tw_fact_at(facts, depth);
+    int64_t begin = 0;
+    int64_t end = 0;
+    if (!is_linked[depth])
+      continue;
+    if (!fact->var) {
+      if (!tw_expr_evaluate(fact->condition, *point, &end) || !end)
+        return false;
+      continue;
+    }
+    if (!tw_expr_evaluate(fact->begin, *point, &begin) ||
+        (fact->end && (!tw_expr_evaluate(fact->end, *point, &end) || end <= begin)))
+      return false;
+    int64_t value = begin + draw(state, size_ranges[draw(state, G_N_ELEMENTS(size_ranges))]);
+    if (fact->end)
+      value = draw(state, 4) ? end - 1 : draw(state, 2) ? begin : begin + draw(state, end - begin);
+    point->at[point->count++] = (TwBinding){fact->var, value};
+  }
+  return true;
+}
+
+bool tw_examples_refute(TwFacts *facts, const TwExpr *condition) {
+  const bool *is_linked = tw_facts_find_linked(facts, condition);
+  g_autofree TwBinding *values = g_new(TwBinding, tw_facts_depth(facts));
+  guint32 state = 1;
+  for (int i = 0; i < FRESH_POINTS; i++) {
+    TwBindings point = {.at = values};
+    int64_t holds = 0;
+    if (draw_point(facts, is_linked, &state, &point) &&
+        tw_expr_evaluate(condition, point, &holds) && !holds)
+      return true;
+  }
+  return false;
 }

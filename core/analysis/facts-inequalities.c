@@ -26,17 +26,19 @@ static int find_innermost_term(const TwFacts *facts, TwLinear linear) {
   return -1;
 }
 
-/* For the term `index`, a quotient x / d: d * linear, with x - `shortfall` for d * (x / d). */
-static TwLinear clear_divisor(TwArena *arena, TwLinear linear, int index, int64_t divisor,
-                              int64_t shortfall) {
+bool tw_can_clear_divisor(TwLinear linear, int64_t divisor) {
+  return divisor <= LARGEST_MULTIPLIER && is_tame(linear);
+}
+
+TwLinear tw_clear_divisor(TwArena *arena, TwLinear linear, int index, int64_t divisor,
+                          int64_t shortfall) {
   const TwExpr *dividend = linear.terms.at[index].atom->args.at[0];
   TwLinear scaled = tw_linear_add(arena, (TwLinear){0}, linear, divisor);
   scaled.terms.at[index].factor = linear.terms.at[index].factor;
   return tw_linear_replace(arena, scaled, index, tw_offset(arena, dividend, -shortfall));
 }
 
-/* Whether the term is the smaller of two values that it could take. */
-static bool takes_smaller(TwTerm term) {
+bool tw_term_takes_smaller(TwTerm term) {
   return term.atom->op == (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX);
 }
 
@@ -47,7 +49,7 @@ void tw_inequalities_add(TwFacts *facts, TwLinear slack) {
   int index = find_compound_term(slack);
   TwTerm term = slack.terms.at[MAX(index, 0)];
   int64_t divisor = 0;
-  if (takes_smaller(term)) {
+  if (tw_term_takes_smaller(term)) {
     tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[0]));
     tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[1]));
     return;
@@ -57,7 +59,7 @@ void tw_inequalities_add(TwFacts *facts, TwLinear slack) {
   if (tw_is_division_by_constant(term.atom, &divisor) && tw_is_quotient(term.atom) &&
       divisor <= LARGEST_MULTIPLIER)
     tw_inequalities_add(
-        facts, clear_divisor(arena, slack, index, divisor, term.factor > 0 ? 0 : divisor - 1));
+        facts, tw_clear_divisor(arena, slack, index, divisor, term.factor > 0 ? 0 : divisor - 1));
 }
 
 typedef struct {
@@ -83,7 +85,7 @@ static int64_t bound_compound(Search *search, TwLinear linear, int index, int64_
   int64_t divisor = 0;
   if (op == TW_OP_MIN || op == TW_OP_MAX || op == TW_OP_SELECT) {
     const TwExpr *const *choices = term.atom->args.at + (op == TW_OP_SELECT);
-    bool needs_both = op == TW_OP_SELECT || takes_smaller(term);
+    bool needs_both = op == TW_OP_SELECT || tw_term_takes_smaller(term);
     int64_t first = bound(search, tw_linear_replace(arena, linear, index, choices[0]), enough);
     if (needs_both ? first == INT64_MIN : first >= enough)
       return first;
@@ -96,7 +98,7 @@ static int64_t bound_compound(Search *search, TwLinear linear, int index, int64_
   if (!tw_is_quotient(term.atom))
     return bound(search, tw_linear_replace(arena, linear, index, tw_int(arena, worst_remainder)),
                  enough);
-  TwLinear scaled = clear_divisor(arena, linear, index, divisor, divisor - 1 - worst_remainder);
+  TwLinear scaled = tw_clear_divisor(arena, linear, index, divisor, divisor - 1 - worst_remainder);
   return bound_multiple(search, scaled, divisor, enough);
 }
 

@@ -91,14 +91,6 @@ static bool note_unknowns(const TwExpr *expr, void *data) {
   return false;
 }
 
-static bool mentions_unknown(const Question *question, const TwExpr *expr) {
-  for (int i = 0; i < question->unknowns.count; i++)
-    if (question->unknowns.at[i]->op == TW_OP_VAR &&
-        tw_expr_uses_var(expr, question->unknowns.at[i]->var))
-      return true;
-  return false;
-}
-
 static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
   if (!fact->var)
     return fact->condition;
@@ -107,19 +99,12 @@ static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
                 fact->end ? tw_binary(arena, TW_OP_LT, var, fact->end) : NULL);
 }
 
-/* Takes only the facts that are linked to the subject, however indirectly. */
-static void gather_premises(Question *question, const TwFacts *facts, const TwExpr *subject) {
+static void gather_premises(Question *question, TwFacts *facts, const TwExpr *subject) {
   tw_expr_visit(subject, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
-  int depth = tw_facts_depth(facts);
-  const TwExpr **untaken = tw_new_array(question->arena, const TwExpr *, depth);
-  for (int i = 0; i < depth; i++)
-    untaken[i] = state_fact(question->arena, tw_fact_at(facts, i));
-  for (int taken = -1; taken < question->premises.count;) {
-    taken = question->premises.count;
-    for (int i = depth - 1; i >= 0; i--)
-      if (untaken[i] && mentions_unknown(question, untaken[i]))
-        add_premise(question, g_steal_pointer(&untaken[i]));
-  }
+  const bool *is_linked = tw_facts_find_linked(facts, subject);
+  for (int i = 0; i < tw_facts_depth(facts); i++)
+    if (is_linked[i])
+      add_premise(question, state_fact(question->arena, tw_fact_at(facts, i)));
 }
 
 static isl_set *to_set(const Question *question, const TwExpr *condition);
@@ -169,14 +154,20 @@ static isl_pw_aff *to_function(const Question *question, const TwExpr *expr) {
   return linear_to_function(question, tw_linear_from_expr(question->arena, expr));
 }
 
-/* x < min(a, b) is one convex set, where the pieces of the minimum would make two. */
+/* x < min(a, b) is one convex set, where the pieces of the minimum would make two. A quotient that
+ * is multiplied out spares isl a variable. */
 static isl_set *slack_to_set(const Question *question, TwLinear slack) {
   for (int i = 0; i < slack.terms.count; i++) {
     TwTerm term = slack.terms.at[i];
-    if (term.atom->op != (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX))
+    int64_t divisor = 0;
+    if (ABS(term.factor) == 1 && tw_is_quotient(term.atom) &&
+        tw_is_division_by_constant(term.atom, &divisor) && tw_can_clear_divisor(slack, divisor))
+      return slack_to_set(question, tw_clear_divisor(question->arena, slack, i, divisor,
+                                                     term.factor > 0 ? 0 : divisor - 1));
+    if (term.atom->op != TW_OP_MIN && term.atom->op != TW_OP_MAX)
       continue;
     const TwExpr *const *args = term.atom->args.at;
-    return isl_set_intersect(
+    return (tw_term_takes_smaller(term) ? isl_set_intersect : isl_set_union)(
         slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[0])),
         slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[1])));
   }

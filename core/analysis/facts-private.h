@@ -34,9 +34,21 @@ struct TwFacts {
 
 #define tw_fact_at(facts, index) (&g_array_index((facts)->stack, TwFact, index))
 
+/* For each fact, whether it shares a variable with `subject`, however indirectly. */
+const bool *tw_facts_find_linked(TwFacts *facts, const TwExpr *subject);
+
 /* The least value of `expr`, an index or a condition, over the example points; false if none. */
 bool tw_examples_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least);
 
+/* Looks harder, at fresh points, for one where `condition` is false. */
+bool tw_examples_refute(TwFacts *facts, const TwExpr *condition);
+
+/* Whether the term is the smaller of two values that it could take. */
+bool tw_term_takes_smaller(TwTerm term);
+/* For the term `index`, a quotient x / d: d * linear, with x - `shortfall` for d * (x / d). */
+TwLinear tw_clear_divisor(TwArena *arena, TwLinear linear, int index, int64_t divisor,
+                          int64_t shortfall);
+bool tw_can_clear_divisor(TwLinear linear, int64_t divisor);
 /* Adds `slack` >= 0 to the known inequalities. */
 void tw_inequalities_add(TwFacts *facts, TwLinear slack);
 /* A lower bound, or INT64_MIN. It stops looking for a better one once it reaches `enough`. */

@@ -81,6 +81,26 @@ static void add_le(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
   tw_inequalities_add(facts, tw_linear_from_expr(facts->scratch, tw_sub(facts->scratch, b, a)));
 }
 
+static bool follows_from_inequalities(TwFacts *facts, const TwExpr *condition);
+
+/* Of `a or b`, once a is ruled out, b is as good as any other inequality. */
+static void narrow_alternatives(TwFacts *facts) {
+  TwArena *scratch = facts->scratch;
+  for (int i = 0; i < tw_facts_depth(facts); i++) {
+    const TwExpr *condition = tw_fact_at(facts, i)->condition;
+    if (!condition || condition->op != TW_OP_OR)
+      continue;
+    TwExprs options = tw_operands(scratch, condition, TW_OP_OR);
+    TwExprs open = {0};
+    for (int j = 0; j < options.count; j++)
+      if (!follows_from_inequalities(facts, tw_negate(scratch, options.at[j])))
+        tw_append(scratch, &open, options.at[j]);
+    TwLinear slack;
+    if (open.count == 1 && tw_linear_slack(scratch, open.at[0], &slack))
+      tw_inequalities_add(facts, slack);
+  }
+}
+
 void tw_facts_assume(TwFacts *facts, const TwExpr *condition) {
   if (!condition)
     return;
@@ -100,6 +120,7 @@ void tw_facts_assume(TwFacts *facts, const TwExpr *condition) {
     add_le(facts, args[0], args[1]);
     add_le(facts, args[1], args[0]);
   }
+  narrow_alternatives(facts);
 }
 
 void tw_facts_enter_loop(TwFacts *facts, const TwVar *var, const TwExpr *begin, const TwExpr *end) {
@@ -148,7 +169,8 @@ bool tw_facts_prove(TwFacts *facts, const TwExpr *condition) {
   if (!tw_is_about_indices(condition) ||
       (tw_examples_find_least(facts, condition, &always) && !always))
     return false;
-  return follows_from_inequalities(facts, condition) || tw_isl_prove(facts, condition);
+  return follows_from_inequalities(facts, condition) ||
+         (!tw_examples_refute(facts, condition) && tw_isl_prove(facts, condition));
 }
 
 bool tw_facts_prove_le(TwFacts *facts, const TwExpr *a, const TwExpr *b) {

@@ -96,7 +96,8 @@ static const TwExpr *distribute(TwFacts *facts, TwLinear sum, int index, const T
   if (vars > count_vars(plain) || (vars == count_vars(plain) && ABS(term.factor) != 1))
     return NULL;
   if (test)
-    return tw_select(arena, test, simplify_sum(facts, sums[0]), simplify_sum(facts, sums[1]));
+    return tw_simplify(facts, tw_select(arena, test, tw_linear_to_expr(arena, sums[0]),
+                                        tw_linear_to_expr(arena, sums[1])));
   if (term.factor < 0)
     op = op == TW_OP_MIN ? TW_OP_MAX : TW_OP_MIN;
   const TwExpr *result = simplify_sum(facts, sums[0]);
@@ -105,7 +106,36 @@ static const TwExpr *distribute(TwFacts *facts, TwLinear sum, int index, const T
   return result;
 }
 
+/* One select for a sum that has several on one test, or NULL. */
+static const TwExpr *merge_selects(TwFacts *facts, TwLinear sum) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  for (int i = 0; i < sum.terms.count; i++) {
+    if (sum.terms.at[i].atom->op != TW_OP_SELECT)
+      continue;
+    const TwExpr *test = sum.terms.at[i].atom->args.at[0];
+    TwLinear sides[] = {{.constant = sum.constant}, {.constant = sum.constant}};
+    int count = 0;
+    for (int j = 0; j < sum.terms.count; j++) {
+      const TwExpr *atom = sum.terms.at[j].atom;
+      bool matches = atom->op == TW_OP_SELECT && tw_expr_equal(atom->args.at[0], test);
+      count += matches;
+      for (int side = 0; side < 2; side++)
+        sides[side] =
+            tw_linear_add(arena, sides[side],
+                          tw_linear_from_expr(arena, matches ? atom->args.at[1 + side] : atom),
+                          sum.terms.at[j].factor);
+    }
+    if (count > 1)
+      return tw_simplify(facts, tw_select(arena, test, tw_linear_to_expr(arena, sides[0]),
+                                          tw_linear_to_expr(arena, sides[1])));
+  }
+  return NULL;
+}
+
 static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum) {
+  const TwExpr *merged = merge_selects(facts, sum);
+  if (merged)
+    return merged;
   sum = rejoin_divisions(facts, sum);
   const TwExpr *plain = tw_linear_to_expr(tw_facts_get_arena(facts), sum);
   for (int i = 0; i < sum.terms.count; i++) {
@@ -202,10 +232,17 @@ static const TwExpr *simplify_select(TwFacts *facts, const TwExpr *expr) {
   const TwExpr *yes = simplify_assuming(facts, expr->args.at[1], test);
   const TwExpr *no = expr->args.at[2];
   /* Where a loop is not past its first iteration, its variable is known. */
-  if (test->op == TW_OP_GT && test->args.at[0]->op == TW_OP_VAR &&
-      test->args.at[0]->type == TW_INDEX && test->args.at[1]->op == TW_OP_CONST &&
-      tw_facts_prove_le(facts, test->args.at[1], test->args.at[0]))
-    no = tw_expr_replace(arena, no, test->args.at[0]->var, test->args.at[1]);
+  const TwExpr *const *sides = test->args.at;
+  if (expr->type == TW_INDEX && test->op == TW_OP_GT && sides[0]->op == TW_OP_VAR &&
+      sides[1]->op == TW_OP_CONST && tw_facts_prove_le(facts, sides[1], sides[0])) {
+    no = tw_expr_replace(arena, no, sides[0]->var, sides[1]);
+    int64_t difference = 0;
+    if (tw_is_about_indices(yes) &&
+        tw_linear_difference(arena, tw_expr_replace(arena, yes, sides[0]->var, sides[1]), no,
+                             &difference) &&
+        difference == 0)
+      return yes;
+  }
   no = simplify_assuming(facts, no, tw_negate(arena, test));
   return tw_expr_equal(yes, no) ? yes : tw_expr_with_args(arena, expr, TW_EXPRS(test, yes, no));
 }

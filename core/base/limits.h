@@ -4,8 +4,9 @@
 enum {
   TW_MAX_STEPS = 2000,
   TW_MAX_ADDED_STAGES = 256, /* caches, packs and partial results */
-  TW_MAX_LOOP_DEPTH = 96,
+  TW_MAX_LOOP_DEPTH = 64,
   TW_MAX_LOOPS_PER_STAGE = 48,
+  TW_MAX_LOOPS_PER_AXIS = 10,
   TW_MAX_SPLITS_PER_STAGE = 64, /* fuses count too */
   TW_MAX_SPLIT_FACTOR = 1 << 24,
   TW_MAX_TILE_BITS = 40,     /* the factors of one axis multiply to at most 2 to this power */

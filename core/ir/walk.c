@@ -276,3 +276,20 @@ TwStmts tw_stmt_list(TwArena *arena, const TwStmt *stmt, TwStmtKind kind) {
   tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = list_stmt, .data = &listing});
   return listing.stmts;
 }
+
+bool tw_expr_uses_any(const TwExpr *expr, TwVars vars) {
+  for (int i = 0; expr->op == TW_OP_VAR && i < vars.count; i++)
+    if (expr->var == vars.at[i])
+      return true;
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_expr_uses_any(expr->args.at[i], vars))
+      return true;
+  return false;
+}
+
+int tw_expr_count_nodes(const TwExpr *expr, int most) {
+  int count = 1;
+  for (int i = 0; i < expr->args.count && count <= most; i++)
+    count += tw_expr_count_nodes(expr->args.at[i], most - count);
+  return count;
+}

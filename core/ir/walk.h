@@ -43,6 +43,9 @@ const TwStmt *tw_stmt_replace(TwArena *arena, const TwStmt *stmt, const TwVar *v
                               const TwExpr *value);
 
 bool tw_expr_uses_var(const TwExpr *expr, const TwVar *var);
+bool tw_expr_uses_any(const TwExpr *expr, TwVars vars);
+/* Counts the nodes of its tree, and stops soon after `most`. */
+int tw_expr_count_nodes(const TwExpr *expr, int most);
 bool tw_stmt_uses_var(const TwStmt *stmt, const TwVar *var);
 /* Every load, in order, with those inside indices first. */
 TwExprs tw_expr_list_loads(TwArena *arena, const TwExpr *expr);

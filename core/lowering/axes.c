@@ -5,23 +5,6 @@
 #include "core/base/limits.h"
 #include "core/ir/walk.h"
 
-bool tw_expr_uses_any(const TwExpr *expr, TwVars vars) {
-  for (int i = 0; expr->op == TW_OP_VAR && i < vars.count; i++)
-    if (expr->var == vars.at[i])
-      return true;
-  for (int i = 0; i < expr->args.count; i++)
-    if (tw_expr_uses_any(expr->args.at[i], vars))
-      return true;
-  return false;
-}
-
-int tw_expr_count_nodes(const TwExpr *expr, int most) {
-  int count = 1;
-  for (int i = 0; i < expr->args.count && count <= most; i++)
-    count += tw_expr_count_nodes(expr->args.at[i], most - count);
-  return count;
-}
-
 static TwAxisPart *find_part(const TwAxisTree *tree, const TwVar *var) {
   for (int i = 0; i < tree->parts.count; i++)
     if (tree->parts.at[i].var == var)

@@ -59,7 +59,3 @@ const TwAxisPart *tw_axis_tree_find(const TwAxisTree *tree, const TwVar *var);
 TwExprs tw_axis_tree_list_conditions(const TwAxisTree *tree);
 /* The extent of a part, by those of its limits that use none of `avoided`; NULL if none does. */
 const TwExpr *tw_axis_part_get_extent(TwArena *arena, const TwAxisPart *part, TwVars avoided);
-
-bool tw_expr_uses_any(const TwExpr *expr, TwVars vars);
-/* Counts the nodes of its tree, and stops soon after `most`. */
-int tw_expr_count_nodes(const TwExpr *expr, int most);

@@ -47,6 +47,12 @@ static bool check_new_loops(const TwPlanStage *stage, TwWords names, GError **er
     return tw_fail(error, TW_ERROR_LIMIT, NULL,
                    _("%s would pass the limit of %d loops, or that of %d splits and fuses"),
                    stage->name, TW_MAX_LOOPS_PER_STAGE, TW_MAX_SPLITS_PER_STAGE);
+  for (int i = 0; i < stage->roots.count; i++)
+    if (__builtin_popcountll(tw_plan_stage_find_heirs(stage, stage->roots.at[i])) >
+        TW_MAX_LOOPS_PER_AXIS)
+      return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                     _("the axis %s of %s would have more than the limit of %d loops"),
+                     stage->roots.at[i]->name, stage->name, TW_MAX_LOOPS_PER_AXIS);
   for (int i = names.count - 1; i >= 0; i--) {
     int uses = 0;
     for (int j = 0; j < stage->loops.count; j++)
