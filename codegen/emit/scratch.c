@@ -5,6 +5,8 @@
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
+enum { LARGEST_SAFE_FACTOR = 256 }; /* of a size, which is at most 2^48 */
+
 typedef struct {
   TwArena *arena;
   TwScratch scratch;
@@ -74,7 +76,10 @@ static bool needs_aligning(const TwScratch *scratch, const TwMemory *memory) {
 }
 
 static bool may_overflow(const TwExpr *expr) {
-  bool may = expr->op == TW_OP_MUL;
+  int64_t factor = G_MAXINT64;
+  if (expr->op == TW_OP_MUL)
+    tw_expr_is_int(expr->args.at[0], &factor);
+  bool may = expr->op == TW_OP_MUL && ABS(factor) > LARGEST_SAFE_FACTOR;
   for (int i = 0; i < expr->args.count; i++)
     may = may || may_overflow(expr->args.at[i]);
   return may;

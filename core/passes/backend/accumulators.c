@@ -170,8 +170,10 @@ static int form_groups(Survey *survey, const TwTarget *target) {
       if (tw_expr_equal(other.at[other.count - 1], indices.at[indices.count - 1]))
         tw_append(survey->arena, &column, j);
     }
+    int pieces = (column.count + most - 1) / most;
+    int limit = pieces > 1 ? (column.count + pieces - 1) / pieces : most;
     for (int j = 0; j < column.count; j++) {
-      if (size == most || (j == 0 && size > 0 && size + column.count > most)) {
+      if (size >= limit || (j == 0 && size > 0 && size + column.count > most)) {
         group++;
         size = 0;
       }

@@ -3,39 +3,61 @@
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/scoped.h"
 
+enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
+
+/* What a tensor's accesses become. */
+typedef struct {
+  const TwTensor *tensor;
+  TwExprs extents; /* its shape, with variables for the long expressions */
+} Layout;
+
+typedef struct {
+  TwFacts *facts;
+  TwArena *arena;
+  const TwTarget *target;
+  GHashTable *layouts;      /* of the buffers in scope */
+  GHashTable *has_vector_rows; /* a buffer, to whether vectors write it and no C text sees it */
+  int loop_depth;
+} Flattener;
+
+static Layout find_layout(const Flattener *flattener, const TwTensor *tensor) {
+  const Layout *layout = g_hash_table_lookup(flattener->layouts, tensor);
+  return layout ? *layout : (Layout){tensor, tensor->shape};
+}
+
 /* ((i0 * n1) + i1) * n2 + i2, with constant extents multiplied out. */
-static const TwExpr *scalar_offset(TwArena *arena, const TwTensor *tensor, TwExprs indices) {
+static const TwExpr *scalar_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
   const TwExpr *offset = tw_int(arena, 0);
   for (int i = 0; i < indices.count; i++) {
-    const TwExpr *rows = tw_mul(arena, offset, tensor->shape.at[i]);
+    const TwExpr *rows = tw_mul(arena, offset, extents.at[i]);
     offset = tw_linear_normalize(arena, tw_add(arena, rows, indices.at[i]));
   }
   return offset;
 }
 
-static const TwExpr *gathered_offset(TwArena *arena, const TwTensor *tensor, TwExprs indices) {
+static const TwExpr *gathered_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
   const TwExpr *offset = indices.at[0];
   for (int i = 1; i < indices.count; i++) {
-    const TwExpr *extent = tw_broadcast(arena, tensor->shape.at[i], offset->lanes);
+    const TwExpr *extent = tw_broadcast(arena, extents.at[i], offset->lanes);
     offset =
         tw_binary(arena, TW_OP_ADD, tw_binary(arena, TW_OP_MUL, offset, extent), indices.at[i]);
   }
   return offset;
 }
 
-static const TwExpr *find_offset(TwArena *arena, const TwTensor *tensor, TwExprs indices) {
+static const TwExpr *find_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
   if (indices.count == 0 || indices.at[0]->lanes == 1)
-    return scalar_offset(arena, tensor, indices);
+    return scalar_offset(arena, extents, indices);
   TwExprs bases = {0};
   TwExprs strides = {0};
   for (int i = 0; i < indices.count; i++) {
     const TwExpr *index = indices.at[i];
     if (index->op != TW_OP_RAMP && index->op != TW_OP_BROADCAST)
-      return gathered_offset(arena, tensor, indices);
+      return gathered_offset(arena, extents, indices);
     tw_append(arena, &bases, index->args.at[0]);
     tw_append(arena, &strides, index->op == TW_OP_RAMP ? index->args.at[1] : tw_int(arena, 0));
   }
-  return tw_ramp(arena, scalar_offset(arena, tensor, bases), scalar_offset(arena, tensor, strides),
+  return tw_ramp(arena, scalar_offset(arena, extents, bases), scalar_offset(arena, extents, strides),
                  indices.at[0]->lanes);
 }
 
@@ -49,28 +71,34 @@ static const TwExpr *choose_division(TwFacts *facts, const TwExpr *expr) {
 }
 
 static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
-  TwFacts *facts = data;
-  TwArena *arena = tw_facts_get_arena(facts);
+  const Flattener *flattener = data;
+  TwFacts *facts = flattener->facts;
+  TwArena *arena = flattener->arena;
   TwExprs args = tw_list_copy(arena, expr->args);
   for (int i = 0; i < args.count; i++) {
     int depth = tw_facts_depth(facts);
     tw_facts_assume(facts, tw_operand_get_guard(arena, expr, i));
-    args.at[i] = flatten_expr(args.at[i], facts);
+    args.at[i] = flatten_expr(args.at[i], data);
     tw_facts_drop_to(facts, depth);
   }
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS)
-    return tw_expr_with_args(arena, expr, TW_EXPRS(find_offset(arena, expr->tensor, args)));
+  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS) {
+    Layout layout = find_layout(flattener, expr->tensor);
+    const TwExpr *offset = find_offset(arena, layout.extents, args);
+    return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
+  }
   expr = tw_expr_with_args(arena, expr, args);
   return expr->op == TW_OP_DIV || expr->op == TW_OP_MOD ? choose_division(facts, expr) : expr;
 }
 
-static TwOperand flatten_operand(TwArena *arena, TwOperand operand) {
+static TwOperand flatten_operand(const Flattener *flattener, TwOperand operand) {
+  TwArena *arena = flattener->arena;
+  Layout layout = find_layout(flattener, operand.buffer);
   TwOperand flat = {.formal = operand.formal, .buffer = operand.buffer};
   int rank = operand.origin.count;
-  tw_append(arena, &flat.origin, scalar_offset(arena, operand.buffer, operand.origin));
+  tw_append(arena, &flat.origin, scalar_offset(arena, layout.extents, operand.origin));
   for (int i = 0; i < operand.formal->shape.count; i++) {
     TwExprs step = {.at = rank ? operand.steps.at + i * rank : NULL, .count = rank};
-    tw_append(arena, &flat.steps, scalar_offset(arena, operand.buffer, step));
+    tw_append(arena, &flat.steps, scalar_offset(arena, layout.extents, step));
   }
   return flat;
 }
@@ -89,25 +117,99 @@ static const TwStmt *strip(TwArena *arena, const TwStmt *stmt) {
   return bare;
 }
 
+static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data);
+
+/* Rows that are made and used inside a loop start on a vector's boundary, so that no vector that
+ * writes them spans two cache lines. */
+static const TwTensor *pad_rows(const Flattener *flattener, const TwTensor *buffer) {
+  TwArena *arena = flattener->arena;
+  if (buffer->shape.count < 2 || buffer->memory || flattener->loop_depth == 0 ||
+      !g_hash_table_lookup(flattener->has_vector_rows, buffer))
+    return buffer;
+  int lanes = flattener->target->vector_bytes / tw_type_size(buffer->type);
+  const TwExpr *length = buffer->shape.at[buffer->shape.count - 1];
+  int64_t constant = 0;
+  if (tw_expr_is_int(length, &constant) && constant < SHORTEST_PADDED_ROW * lanes)
+    return buffer;
+  TwTensor *padded = tw_clone(arena, TwTensor, buffer);
+  padded->shape = tw_list_copy(arena, buffer->shape);
+  padded->shape.at[buffer->shape.count - 1] =
+      tw_scale(arena, tw_ceil_div(arena, length, lanes), lanes);
+  return padded;
+}
+
+static bool is_long(const TwExpr *extent) {
+  for (int i = 0; i < extent->args.count; i++)
+    if (extent->args.at[i]->args.count > 0)
+      return true;
+  return false;
+}
+
+static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
+  TwArena *arena = flattener->arena;
+  const TwTensor *buffer = pad_rows(flattener, stmt->alloc.buffer);
+  Layout layout = {buffer, tw_list_copy(arena, buffer->shape)};
+  for (int i = 1; i < buffer->shape.count; i++)
+    if (is_long(buffer->shape.at[i]))
+      layout.extents.at[i] = tw_var(
+          arena, tw_var_new(arena, tw_arena_printf(arena, "%s_extent%d", buffer->name, i), TW_INDEX));
+  g_hash_table_insert(flattener->layouts, (void *)stmt->alloc.buffer, &layout);
+  const TwStmt *body = flatten_stmt(flattener->facts, stmt->body, flattener);
+  g_hash_table_remove(flattener->layouts, stmt->alloc.buffer);
+  for (int i = buffer->shape.count - 1; i > 0; i--)
+    if (layout.extents.at[i] != buffer->shape.at[i])
+      body = tw_let(arena, stmt->origin, layout.extents.at[i]->var,
+                    flatten_expr(buffer->shape.at[i], flattener), body);
+  return tw_alloc(arena, stmt->origin, buffer, body);
+}
+
 static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data) {
-  TwArena *arena = tw_facts_get_arena(facts);
+  Flattener *flattener = data;
+  TwArena *arena = flattener->arena;
+  if (stmt->kind == TW_STMT_ALLOC)
+    return flatten_alloc(flattener, stmt);
+  flattener->loop_depth += stmt->kind == TW_STMT_FOR;
   stmt = tw_rewrite_children(facts, strip(arena, stmt), flatten_stmt, data);
+  flattener->loop_depth -= stmt->kind == TW_STMT_FOR;
   stmt =
-      tw_stmt_rewrite_exprs(stmt, &(TwRewriter){arena, .before_expr = flatten_expr, .data = facts});
+      tw_stmt_rewrite_exprs(stmt, &(TwRewriter){arena, .before_expr = flatten_expr, .data = data});
   TwStmt *flat = tw_clone(arena, TwStmt, stmt);
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
-    const TwExpr *offset = find_offset(arena, stmt->store.buffer, stmt->store.indices);
+    Layout layout = find_layout(flattener, stmt->store.buffer);
+    const TwExpr *offset = find_offset(arena, layout.extents, stmt->store.indices);
+    flat->store.buffer = layout.tensor;
     flat->store.indices = tw_list_copy(arena, TW_EXPRS(offset));
   } else if (stmt->kind == TW_STMT_CALL) {
     flat->call.operands = tw_list_copy(arena, stmt->call.operands);
     for (int i = 0; i < flat->call.operands.count; i++)
-      flat->call.operands.at[i] = flatten_operand(arena, flat->call.operands.at[i]);
+      flat->call.operands.at[i] = flatten_operand(flattener, flat->call.operands.at[i]);
   }
   return flat;
+}
+
+static bool survey_stmt(const TwStmt *stmt, void *has_vector_rows) {
+  if (stmt->kind == TW_STMT_STORE && stmt->store.value->lanes > 1 &&
+      stmt->store.indices.at[stmt->store.indices.count - 1]->op == TW_OP_RAMP &&
+      !g_hash_table_contains(has_vector_rows, stmt->store.buffer))
+    g_hash_table_insert(has_vector_rows, (void *)stmt->store.buffer, GINT_TO_POINTER(true));
+  for (int i = 0; stmt->kind == TW_STMT_CALL && i < stmt->call.operands.count; i++)
+    g_hash_table_insert(has_vector_rows, (void *)stmt->call.operands.at[i].buffer, NULL);
+  return true;
+}
+
+static bool survey_expr(const TwExpr *expr, void *has_vector_rows) {
+  if (expr->op == TW_OP_ADDRESS)
+    g_hash_table_insert(has_vector_rows, (void *)expr->tensor, NULL);
+  return true;
 }
 
 const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error) {
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
-  return tw_func_with_body(arena, func, flatten_stmt(facts, func->body, NULL));
+  g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) has_vector_rows = g_hash_table_new(NULL, NULL);
+  tw_stmt_visit(func->body,
+                &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = has_vector_rows});
+  Flattener flattener = {facts, arena, target, layouts, has_vector_rows, 0};
+  return tw_func_with_body(arena, func, flatten_stmt(facts, func->body, &flattener));
 }

@@ -47,6 +47,21 @@ static int count_operations(const TwExpr *expr) {
   return count;
 }
 
+static const TwExpr *move_out(Hoister *hoister, const TwExpr *expr, int level, const char *name);
+
+/* A choice is long, and is often part of several offsets. */
+static const TwExpr *name_choices(Hoister *hoister, const TwExpr *expr, int level) {
+  TwExprs args = tw_list_copy(hoister->arena, expr->args);
+  for (int i = 0; i < args.count && !tw_operand_get_guard(hoister->arena, expr, i); i++) {
+    const TwExpr *arg = args.at[i];
+    if (arg->op == TW_OP_SELECT && arg->type == TW_INDEX)
+      args.at[i] = move_out(hoister, arg, MIN(level, level_of(hoister, arg)), "start");
+    else
+      args.at[i] = name_choices(hoister, arg, level);
+  }
+  return tw_expr_with_args(hoister->arena, expr, args);
+}
+
 static const TwExpr *move_out(Hoister *hoister, const TwExpr *expr, int level, const char *name) {
   TwArena *arena = hoister->arena;
   Loop *loop = hoister->loops->pdata[level];
@@ -56,7 +71,8 @@ static const TwExpr *move_out(Hoister *hoister, const TwExpr *expr, int level, c
     var = tw_var_new(arena, name, expr->type);
     g_hash_table_insert(loop->names, (void *)expr, (void *)var);
     g_hash_table_insert(hoister->levels, (void *)var, GINT_TO_POINTER(level));
-    tw_append(arena, &loop->lets, tw_let(arena, hoister->origin, var, expr, NULL));
+    const TwExpr *value = name_choices(hoister, expr, level);
+    tw_append(arena, &loop->lets, tw_let(arena, hoister->origin, var, value, NULL));
   }
   return tw_var(arena, var);
 }

@@ -34,11 +34,12 @@ static int count_nodes(const TwExpr *expr, int most) {
 static bool is_worth_naming(const TwExpr *expr) {
   if (expr->args.count == 0 || expr->op >= TW_OP_RAMP)
     return false;
-  if (expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH && expr->lanes == 1 &&
-      expr->args.at[0]->op == TW_OP_CONST)
-    return false;
+  const TwExpr *last = expr->args.at[expr->args.count - 1];
+  if (expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH)
+    return (last->op == TW_OP_RAMP ? last->args.at[0] : last)->op != TW_OP_CONST;
+  bool is_displaced = (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB) && last->op == TW_OP_CONST;
   if (expr->type == TW_INDEX)
-    return expr->lanes == 1 && count_nodes(expr, SMALLEST_INDEX) >= SMALLEST_INDEX;
+    return expr->lanes == 1 && !is_displaced && count_nodes(expr, SMALLEST_INDEX) >= SMALLEST_INDEX;
   return expr->op != TW_OP_CAST || expr->args.at[0]->args.count > 0;
 }
 
@@ -146,27 +147,41 @@ static bool continues_run(const TwStmt *first, const TwStmt *next) {
          g_strcmp0(next->origin.stage, first->origin.stage) == 0;
 }
 
-static const TwStmt *share_in_stmt(const TwStmt *stmt, void *data) {
-  TwArena *arena = data;
+typedef struct {
+  TwArena *arena;
+  GHashTable *counts; /* they start again in each loop and branch */
+} Scope;
+
+static const TwStmt *share_in_scope(const TwStmt *stmt, void *data) {
+  Scope *scope = data;
+  TwArena *arena = scope->arena;
+  if (stmt->kind == TW_STMT_FOR || stmt->kind == TW_STMT_IF) {
+    const TwStmt *body = tw_share_subexpressions(arena, stmt->body);
+    if (stmt->kind == TW_STMT_FOR)
+      return tw_stmt_with_body(arena, stmt, body);
+    return tw_if(arena, stmt->origin, stmt->branch.test, body,
+                 tw_share_subexpressions(arena, stmt->branch.otherwise));
+  }
   if (stmt->kind != TW_STMT_BLOCK && stmt->kind != TW_STMT_STORE)
     return NULL;
-  g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+  TwRewriter rewriter = {arena, share_in_scope, .data = scope};
   TwStmts items = stmt->kind == TW_STMT_BLOCK ? stmt->block : (TwStmts){.at = &stmt, .count = 1};
   TwStmts result = {0};
   for (int begin = 0, end = 1; begin < items.count; begin = end++) {
     if (items.at[begin]->kind != TW_STMT_STORE) {
-      tw_append(arena, &result, tw_share_subexpressions(arena, items.at[begin]));
+      tw_append(arena, &result, tw_stmt_rewrite(items.at[begin], &rewriter));
       continue;
     }
     while (end < MIN(items.count, begin + LONGEST_RUN) &&
            continues_run(items.at[begin], items.at[end]))
       end++;
     TwStmts stores = {.at = items.at + begin, .count = end - begin};
-    tw_append(arena, &result, share_in_run(arena, stores, counts));
+    tw_append(arena, &result, share_in_run(arena, stores, scope->counts));
   }
   return tw_block(arena, result);
 }
 
 const TwStmt *tw_share_subexpressions(TwArena *arena, const TwStmt *stmt) {
-  return tw_stmt_rewrite(stmt, &(TwRewriter){arena, share_in_stmt, .data = arena});
+  g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+  return tw_stmt_rewrite(stmt, &(TwRewriter){arena, share_in_scope, .data = &(Scope){arena, counts}});
 }
