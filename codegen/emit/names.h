@@ -10,7 +10,7 @@ typedef struct {
   int lanes;        /* of a buffer that is declared as vectors, else 0 */
   bool is_variable; /* a buffer that is declared as one value, and not as an array */
   const char *pending_type; /* of such a variable, until its first store declares it */
-  int mask_bytes;   /* of each lane of a vector of bools */
+  int mask_bytes;           /* of each lane of a vector of bools */
   bool is_read;
   int last_use; /* the `clock` when it was last looked up */
 } TwName;

@@ -123,7 +123,8 @@ static const char *spell_size(TwUnit *unit, const TwExpr *bytes, int align) {
     return tw_arena_printf(unit->arena, "%" G_GINT64_FORMAT,
                            ((int64_t)bytes->value.f + align - 1) / align * align);
   const char *text = tw_c_scalar(unit, bytes).text;
-  return tw_arena_printf(unit->arena, "%s(%s, %d)", tw_plain_helper(unit, "slot_size"), text, align);
+  return tw_arena_printf(unit->arena, "%s(%s, %d)", tw_plain_helper(unit, "slot_size"), text,
+                         align);
 }
 
 static void write_slot_size(TwUnit *unit, TwWriter *out, TwSlot *slot, int number, int align) {

@@ -186,12 +186,12 @@ static void declare_buffer(const Place *place, const TwStmt *stmt) {
   } else if (length * tw_type_size(buffer->type) >= unit->target->vector_bytes) {
     align = MAX(align, unit->target->vector_bytes);
   }
-  if (!name->is_variable || !starts_by_storing(stmt))
+  if (!name->is_variable)
     unit->quiet |= TW_QUIET_FLOW;
   if (name->is_variable && starts_by_storing(stmt))
     name->pending_type = type;
   else if (name->is_variable)
-    tw_write(place->out, "%s %s;", type, name->name);
+    tw_write(place->out, "%s %s = %s;", type, name->name, lanes > 1 ? "{0}" : "0");
   else if (lanes || align <= tw_type_size(buffer->type))
     tw_write(place->out, "%s %s[%" PRId64 "];", type, name->name, length);
   else

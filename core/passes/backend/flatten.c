@@ -15,7 +15,7 @@ typedef struct {
   TwFacts *facts;
   TwArena *arena;
   const TwTarget *target;
-  GHashTable *layouts;      /* of the buffers in scope */
+  GHashTable *layouts;         /* of the buffers in scope */
   GHashTable *has_vector_rows; /* a buffer, to whether vectors write it and no C text sees it */
   int loop_depth;
 } Flattener;
@@ -25,12 +25,22 @@ static Layout find_layout(const Flattener *flattener, const TwTensor *tensor) {
   return layout ? *layout : (Layout){tensor, tensor->shape};
 }
 
+/* x / n * n + x % n is x, which undoes a fuse. An access shows that its extent n is not 0. */
+static const TwExpr *rejoin(const TwExpr *row, const TwExpr *extent, const TwExpr *column) {
+  bool is_pair = tw_is_quotient(row) && (column->op == TW_OP_MOD || column->op == TW_OP_REM) &&
+                 tw_expr_equal(row->args.at[0], column->args.at[0]) &&
+                 tw_expr_equal(row->args.at[1], extent) &&
+                 tw_expr_equal(column->args.at[1], extent);
+  return is_pair ? row->args.at[0] : NULL;
+}
+
 /* ((i0 * n1) + i1) * n2 + i2, with constant extents multiplied out. */
 static const TwExpr *scalar_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
   const TwExpr *offset = tw_int(arena, 0);
   for (int i = 0; i < indices.count; i++) {
     const TwExpr *rows = tw_mul(arena, offset, extents.at[i]);
-    offset = tw_linear_normalize(arena, tw_add(arena, rows, indices.at[i]));
+    const TwExpr *whole = rejoin(offset, extents.at[i], indices.at[i]);
+    offset = tw_linear_normalize(arena, whole ? whole : tw_add(arena, rows, indices.at[i]));
   }
   return offset;
 }
@@ -39,6 +49,11 @@ static const TwExpr *gathered_offset(TwArena *arena, TwExprs extents, TwExprs in
   const TwExpr *offset = indices.at[0];
   for (int i = 1; i < indices.count; i++) {
     const TwExpr *extent = tw_broadcast(arena, extents.at[i], offset->lanes);
+    const TwExpr *whole = rejoin(offset, extent, indices.at[i]);
+    if (whole) {
+      offset = whole;
+      continue;
+    }
     offset =
         tw_binary(arena, TW_OP_ADD, tw_binary(arena, TW_OP_MUL, offset, extent), indices.at[i]);
   }
@@ -57,8 +72,8 @@ static const TwExpr *find_offset(TwArena *arena, TwExprs extents, TwExprs indice
     tw_append(arena, &bases, index->args.at[0]);
     tw_append(arena, &strides, index->op == TW_OP_RAMP ? index->args.at[1] : tw_int(arena, 0));
   }
-  return tw_ramp(arena, scalar_offset(arena, extents, bases), scalar_offset(arena, extents, strides),
-                 indices.at[0]->lanes);
+  return tw_ramp(arena, scalar_offset(arena, extents, bases),
+                 scalar_offset(arena, extents, strides), indices.at[0]->lanes);
 }
 
 static const TwExpr *choose_division(TwFacts *facts, const TwExpr *expr) {
@@ -151,8 +166,9 @@ static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
   Layout layout = {buffer, tw_list_copy(arena, buffer->shape)};
   for (int i = 1; i < buffer->shape.count; i++)
     if (is_long(buffer->shape.at[i]))
-      layout.extents.at[i] = tw_var(
-          arena, tw_var_new(arena, tw_arena_printf(arena, "%s_extent%d", buffer->name, i), TW_INDEX));
+      layout.extents.at[i] =
+          tw_var(arena, tw_var_new(arena, tw_arena_printf(arena, "%s_extent%d", buffer->name, i),
+                                   TW_INDEX));
   g_hash_table_insert(flattener->layouts, (void *)stmt->alloc.buffer, &layout);
   const TwStmt *body = flatten_stmt(flattener->facts, stmt->body, flattener);
   g_hash_table_remove(flattener->layouts, stmt->alloc.buffer);

@@ -183,5 +183,6 @@ static const TwStmt *share_in_scope(const TwStmt *stmt, void *data) {
 
 const TwStmt *tw_share_subexpressions(TwArena *arena, const TwStmt *stmt) {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-  return tw_stmt_rewrite(stmt, &(TwRewriter){arena, share_in_scope, .data = &(Scope){arena, counts}});
+  return tw_stmt_rewrite(stmt,
+                         &(TwRewriter){arena, share_in_scope, .data = &(Scope){arena, counts}});
 }
