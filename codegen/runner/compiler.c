@@ -158,6 +158,8 @@ bool tw_compile(const TwScratch *scratch, const TwCompile *compile, const TwRunO
 
   g_autofree char *printed =
       tw_run_tool(scratch, (const char *const *)argv, _("the C compiler"), cancellable, error);
+  if (!printed && tw_run_options_get_venue(options) == TW_RAN_BY_RUNNER && !options->passes.target)
+    g_prefix_error(error, _("no target is named, and a cross compiler needs one, such as neon; "));
   if (!printed)
     return false;
   if (!g_file_test(output, G_FILE_TEST_EXISTS))

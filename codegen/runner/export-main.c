@@ -128,11 +128,16 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
 static void add_timing(GString *out, const TwTrial *trial, const char *call) {
   g_string_append_printf(
       out,
-      "  double best = INFINITY;\n"
-      "  for (double end = test_seconds() + 0.5, start; !wrong && (start = test_seconds()) < end;) "
-      "{\n"
-      "    wrong = %s != 0;\n"
-      "    best = fmin(best, test_seconds() - start);\n"
+      "  double best = INFINITY, end = test_seconds() + 0.5;\n"
+      "  for (int calls = 1; !wrong && (isinf(best) || test_seconds() < end);) {\n"
+      "    double start = test_seconds();\n"
+      "    for (int i = 0; i < calls; i++)\n"
+      "      wrong |= %s;\n"
+      "    double seconds = test_seconds() - start;\n"
+      "    if (seconds < 1e-4 && calls < 1000000)\n"
+      "      calls *= 2;\n"
+      "    else\n"
+      "      best = fmin(best, seconds / calls);\n"
       "  }\n"
       "  if (!wrong)\n"
       "    printf(\"  %%.4g ms, %%.3g GFLOP/s\\n\", best * 1e3, %.0f.0 / best * 1e-9);\n",

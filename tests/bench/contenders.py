@@ -2,10 +2,12 @@
 
 import ctypes
 import importlib.metadata
+import importlib.util
 import json
 import re
 import subprocess
 import sys
+import time
 from functools import cache
 from pathlib import Path
 
@@ -104,8 +106,29 @@ def halide(row, arrays, folder):
             for path in sorted(folder.glob(f"{row.example}_*.o"))]
 
 
+class Tvm:
+    """It is called from Python, which adds about a microsecond."""
+
+    name = "TVM"
+
+    def __init__(self, row, arrays):
+        import tvm
+        from peers import tvm_matmul
+        self.function = tvm_matmul.build(*row.sizes.values())["main"]
+        self.tensors = list(map(tvm.runtime.from_dlpack, arrays))
+        self.describe = lambda: f"TVM {tvm.__version__}"
+
+    def time(self, count):
+        start = time.perf_counter()
+        for _ in range(count):
+            self.function(*self.tensors)
+        return (time.perf_counter() - start) / count
+
+
 def peer(name, row, arrays, folder):
-    """One contender, or several schedules of one."""
+    """One contender, or several schedules of one; none for TVM if it did not install."""
+    if name == "tvm":
+        return [Tvm(row, arrays)] if importlib.util.find_spec("tvm") else []
     if name == "halide":
         return halide(row, arrays, folder)
     library = load(folder / f"{name}.so", "cc", "-O3", "-march=native", PEERS / f"{name}.c",

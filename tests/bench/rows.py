@@ -24,7 +24,7 @@ GEMMS = {"1024": gemm(1024, 1024, 1024), "odd": gemm(1000, 999, 1001), "256": ge
 ROWS = [
     *(Row(f"sgemm-{name}", "matmul", sizes, ["openblas", "onednn"], 1.00)
       for name, sizes in GEMMS.items()),
-    *(Row(f"vectorized-{name}", "matmul", sizes, ["openblas"], 0.95, "vectorized")
+    *(Row(f"vectorized-{name}", "matmul", sizes, ["openblas", "tvm"], 0.95, "vectorized")
       for name, sizes in GEMMS.items()),
     Row("sgemm-threads", "matmul", GEMMS["1024"], ["openblas"], 0.97, "parallel", threads=2),
     Row("sgemm-64", "matmul", gemm(64, 64, 64), ["libxsmm", "openblas"], 0.97, "small"),
