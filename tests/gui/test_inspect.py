@@ -1,0 +1,108 @@
+"""The passes, the IR tree, hints, the roofline and blame, by pointer."""
+
+import pathlib
+import re
+import unittest
+
+import harness
+
+PLUGINS = pathlib.Path(harness.PROGRAM).parents[1] / "tests/library"
+
+MATMUL = """kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {
+  sample M = 100, N = 200, K = 300
+  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])
+}
+"""
+
+SCALE = """kernel scale(A: f32[n]) -> B {
+  sample n = 100
+  B[i < n] = A[i] * A[i] + 2
+}
+
+schedule scale {
+  split B.i 8 -> io ii
+  vectorize B.ii
+}
+"""
+SCALE_STEPS = ["split B.i 8 -> io ii", "vectorize B.ii"]
+
+
+def open_tab(editor, name):
+    editor.click(editor.find(name, "page tab"))
+
+
+class Inspect(unittest.TestCase):
+    def test_passes(self):
+        with harness.Editor(text=SCALE) as editor:
+            open_tab(editor, "Passes")
+            editor.click("pass vectorize")
+            editor.wait_for_text("IR after the pass", "ramp(")
+            self.assertRegex(editor.text("IR after the pass"), r"(?m)^- +vectorized for ii")
+            # The canvas shows the full tiles and the tail apart.
+            editor.wait(lambda: len(editor.names("statement B")) == 2, "the nest after the pass")
+
+            editor.click("run vectorize")
+            editor.wait_for_steps(SCALE_STEPS + ["pass vectorize enabled=false"])
+            editor.wait_for_text("IR after the pass", "ramp(", present=False)
+            editor.click("run vectorize")
+            editor.wait_for_steps(SCALE_STEPS)
+
+            editor.choose("Add Pass", "specialize")
+            editor.answer("Add")
+            editor.wait_for_steps(SCALE_STEPS + ["pass specialize n=100"])
+            editor.wait_for_text("IR after the pass", "A: f32[100]")
+            editor.click("Configure specialize")
+            editor.replace_text("Options of specialize", "n=64")
+            editor.answer("Apply")
+            editor.wait_for_text("IR after the pass", "A: f32[64]")
+            editor.click("Remove specialize")
+            editor.wait_for_steps(SCALE_STEPS)
+
+    def test_plugin_and_blame(self):
+        text = SCALE.replace("  vectorize", "  pass off_by_one\n  vectorize")
+        with harness.Editor(text=text) as editor:
+            open_tab(editor, "Passes")
+            editor.find("not loaded")
+            editor.choose("Add Pass", "Load a Plugin…")
+            editor.choose_file(PLUGINS / "off_by_one.so")
+            editor.wait_until_gone("not loaded")
+            open_tab(editor, "Check")
+            editor.click(editor.find("Run", "push button"))
+            editor.click(editor.find("Find the Cause", "push button"))
+            editor.find(re.compile("first wrong after the pass off_by_one, from step 2"))
+            editor.click(editor.find("Switch Step 2 Off", "push button"))
+            editor.wait_until_gone("Switch Step 2 Off")
+            editor.click(editor.find("Run", "push button"))
+            editor.find(re.compile("Matches the reference"))
+
+    def test_tree(self):
+        with harness.Editor(text=SCALE) as editor:
+            open_tab(editor, "Tree")
+            tree = editor.find("IR tree")
+            editor.find("i64  0…12", root=tree)
+            store = editor.find(re.compile(r"^B\[.*\] = "), "label", tree)
+            editor.click(store, repeat=2)
+            editor.find("i64  0…99", root=tree)
+            graph = editor.find("Expression graph")
+            editor.wait(lambda: graph.clear_cache() or graph.description
+                        == "B[8 * io + ii]; +; *; A[8 * io + ii]; 2.0", lambda: graph.description)
+
+            editor.click(editor.find(re.compile("^for io"), "label", tree))
+            open_tab(editor, "Loop IR")
+            text = editor.find("Loop IR text", "text")
+            editor.wait(lambda: text.clear_cache() or "line 2" in text.description, "the selection")
+
+    def test_hints_and_roofline(self):
+        with harness.Editor(text=MATMUL) as editor:
+            open_tab(editor, "Hints")
+            editor.click("Apply hint: C is computed one element at a time")
+            editor.wait(lambda: any("vectorize C." in step for step in editor.steps()), "the steps")
+            editor.wait_until_gone("C is computed one element at a time")
+
+            open_tab(editor, "Roofline")
+            editor.click(editor.find("Measure", "push button"))
+            editor.find(re.compile(r"GFLOP/s, [\d.]+% of the peak$"))
+
+
+if __name__ == "__main__":
+    harness.main()
