@@ -13,12 +13,16 @@ struct _TwWorkspace {
   GtkWidget *steps;
   GtkWidget *canvas;
   GtkStack *insight_pages;
-  GtkPaned *left, *right, *outer, *inner;
 };
 
 G_DEFINE_FINAL_TYPE(TwWorkspace, tw_workspace, GTK_TYPE_BOX)
 
-static GtkPaned *paned_new(GtkOrientation orientation, void *start, void *end) {
+/* Until the user drags the divider, the parts share the room in the ratio of their least sizes. */
+static GtkWidget *divide(GtkOrientation orientation, GtkWidget *start, int start_size,
+                         GtkWidget *end, int end_size) {
+  const char *least = orientation == GTK_ORIENTATION_VERTICAL ? "height-request" : "width-request";
+  g_object_set(start, least, start_size, NULL);
+  g_object_set(end, least, end_size, NULL);
   return g_object_new(GTK_TYPE_PANED, "orientation", orientation, "start-child", start, "end-child",
                       end, "shrink-start-child", false, "shrink-end-child", false, NULL);
 }
@@ -35,21 +39,15 @@ GtkWidget *tw_workspace_new(TwModel *model, TwJobs *jobs) {
   self->canvas = tw_canvas_pane_new(model, jobs);
   self->insight_pages = tw_insight_pages_new(model, jobs);
 
-  self->left = paned_new(GTK_ORIENTATION_VERTICAL, self->kernel, self->steps);
-  self->right = paned_new(GTK_ORIENTATION_VERTICAL, tw_tabs_new(tw_code_pages_new(model)),
-                          tw_tabs_new(self->insight_pages));
-  self->inner = paned_new(GTK_ORIENTATION_HORIZONTAL, self->canvas, self->right);
-  self->outer = paned_new(GTK_ORIENTATION_HORIZONTAL, self->left, self->inner);
-  gtk_widget_add_css_class(GTK_WIDGET(self->left), "view");
-  gtk_widget_add_css_class(GTK_WIDGET(self->right), "view");
-  gtk_widget_set_size_request(GTK_WIDGET(self->left), 220, -1);
-  gtk_widget_set_vexpand(GTK_WIDGET(self->outer), true);
-  gtk_paned_set_position(self->outer, 350);
-  gtk_paned_set_position(self->inner, 700);
-  gtk_paned_set_position(self->left, 250);
-  gtk_paned_set_resize_start_child(self->left, false);
-  gtk_paned_set_position(self->right, 460);
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->outer));
+  GtkWidget *left = divide(GTK_ORIENTATION_VERTICAL, self->kernel, 150, self->steps, 270);
+  GtkWidget *right = divide(GTK_ORIENTATION_VERTICAL, tw_tabs_new(tw_code_pages_new(model)), 300,
+                            tw_tabs_new(self->insight_pages), 230);
+  gtk_widget_add_css_class(left, "view");
+  gtk_widget_add_css_class(right, "view");
+  GtkWidget *rest = divide(GTK_ORIENTATION_HORIZONTAL, self->canvas, 510, right, 330);
+  GtkWidget *all = divide(GTK_ORIENTATION_HORIZONTAL, left, 250, rest, 840);
+  gtk_widget_set_vexpand(all, true);
+  gtk_box_append(GTK_BOX(self), all);
   gtk_box_append(GTK_BOX(self), tw_status_bar_new(model, jobs));
   return GTK_WIDGET(self);
 }

@@ -388,6 +388,9 @@ class Editor:
         self.click(menu)
         self.activate(item, "menu item")
 
+    def wait_for_files(self, *names):
+        self.wait(lambda: all((self.folder / name).exists() for name in names), names)
+
     def title(self):
         return xdotool("getwindowname", self.window).strip()
 

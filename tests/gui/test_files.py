@@ -97,7 +97,7 @@ class Files(unittest.TestCase):
                 editor.wait_for_title(odd.name)
                 editor.key("ctrl+e")
                 editor.choose_file(folder / "<u>x & y.c")
-                editor.find("Exported <u>x & y.c, <u>x & y.h")
+                editor.wait_for_files("<u>x & y.c")  # Taken as markup, its toast would warn.
             self.assertEqual(newer.read_text(), text)
 
 

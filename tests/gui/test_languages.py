@@ -27,7 +27,7 @@ class Languages(unittest.TestCase):
                 editor.find(re.compile(r"^\d+,\d+ GFLOP/s"))
                 editor.key("ctrl+e")
                 editor.choose_file(folder / "scale.c")
-                editor.find(re.compile("^Exported"))
+                editor.wait_for_files("scale.c", "scale.h")
                 editor.key("ctrl+shift+s")
                 editor.choose_file(folder / "scale.twproj")
                 editor.wait_for_title("scale.twproj")

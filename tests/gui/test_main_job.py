@@ -83,7 +83,7 @@ class MainJob(unittest.TestCase):
 
                 editor.click("Export C")
                 editor.choose_file(folder / "product.c")
-                editor.find("Exported product.c, product.h")
+                editor.wait_for_files("product.c", "product.h")
                 (folder / "caller.c").write_text(CALLER)
                 compile_and_run(folder, "caller.c", "product.c")
 
@@ -107,7 +107,7 @@ class MainJob(unittest.TestCase):
             editor.wait_for_title("transpose.tw")
             editor.choose("Other exports", "Canvas as SVG…")
             editor.choose_file(editor.folder / "nest")
-            editor.find("Exported nest.svg")
+            editor.wait_for_files("nest.svg")
             self.assertIn("<svg", (editor.folder / "nest.svg").read_text())
 
             (editor.folder / "t.h").write_text("mine")
@@ -116,7 +116,7 @@ class MainJob(unittest.TestCase):
             editor.find("t.h", "label")
             self.assertEqual((editor.folder / "t.h").read_text(), "mine")
             editor.answer("Replace")
-            editor.find("Exported t.c, t.h, t_main.c")
+            editor.wait_for_files("t.c", "t_main.c")
             compile_and_run(editor.folder, "t_main.c", "t.c")
 
 

@@ -135,7 +135,7 @@ class Running(unittest.TestCase):
             editor.find("B: f32[5, 7]", "image")
             editor.activate("Save B…")
             editor.choose_file(editor.folder / "out.npy")
-            editor.wait((editor.folder / "out.npy").exists, "the output")
+            editor.wait_for_files("out.npy")
             numpy.testing.assert_array_equal(numpy.load(editor.folder / "out.npy"),
                                              2.5 * data + 0.5)
 
