@@ -7,7 +7,7 @@
 #include "core/proof/values.h"
 
 /* For each statement, read, reduction or pair of accesses. */
-enum { OPERATIONS_PER_CHECK = 2000000 };
+enum { OPERATIONS_PER_CHECK = 1000000 };
 
 static bool check_reduction(TwProver *prover, const TwStage *stage) {
   return tw_check_reduction(prover, tw_prover_find_definition(prover, stage->tensor));

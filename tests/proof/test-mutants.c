@@ -90,7 +90,7 @@ static TwSchedule *make_random_schedule(GRand *random) {
   TwSchedule *schedule = tw_test_schedule(text);
   for (int tries = 0; tries < 20; tries++) {
     const char *line = tw_random_step(arena, random, schedule);
-    TwSchedule *next = line ? tw_schedule_apply(schedule, line, NULL, NULL) : NULL;
+    TwSchedule *next = line ? tw_schedule_apply_text(schedule, line, NULL) : NULL;
     if (next) {
       tw_schedule_unref(schedule);
       schedule = next;

@@ -2,6 +2,7 @@
 
 #include "codegen/runner/child.h"
 #include "codegen/runner/compare.h"
+#include "codegen/runner/sizes.h"
 #include "core/language/parse.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
@@ -57,24 +58,32 @@ static bool try_steps(TwSchedule **schedule, const char *lines, TwFinding *findi
   return true;
 }
 
+static int count_lines(const char *text) {
+  int count = 1;
+  for (; *text; text++)
+    count += *text == '\n';
+  return count;
+}
+
 /* Sometimes takes the way forward that a refusal offers, as a user would. */
 static void add_random_steps(TwSchedule **schedule, const TwSubject *subject, TwFinding *finding) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(~subject->seed);
   int goal = tw_schedule_count_steps(*schedule) + subject->random_steps;
-  for (int tries = subject->random_steps * TRIES_PER_STEP;
-       tries > 0 && tw_schedule_count_steps(*schedule) < goal; tries--) {
+  for (int tries = subject->random_steps * TRIES_PER_STEP; tries > 0; tries--) {
     g_autoptr(GError) refusal = NULL;
-    const char *line = tw_random_step(arena, random, *schedule);
-    if (!line || try_steps(schedule, line, finding, tw_chance(random, 20) ? &refusal : NULL))
+    int room = goal - tw_schedule_count_steps(*schedule);
+    const char *lines = tw_random_step(arena, random, *schedule);
+    if (!lines || count_lines(lines) > room ||
+        try_steps(schedule, lines, finding, tw_chance(random, 20) ? &refusal : NULL))
       continue;
     int fixes = refusal ? tw_error_count_fixes(refusal) : 0;
     if (fixes == 0)
       continue;
-    GStrv steps = tw_error_get_fix(refusal, tw_roll(random, fixes))->steps;
-    g_autofree char *lines = g_strjoinv("\n", steps);
-    if (tw_schedule_count_steps(*schedule) + (int)g_strv_length(steps) <= goal)
-      try_steps(schedule, lines, finding, NULL);
+    g_autofree char *fix =
+        g_strjoinv("\n", tw_error_get_fix(refusal, tw_roll(random, fixes))->steps);
+    if (*fix && count_lines(fix) <= room)
+      try_steps(schedule, fix, finding, NULL);
   }
 }
 
@@ -133,23 +142,17 @@ static bool prepare(Worker *worker, int index, GError **error) {
   return true;
 }
 
-static bool meets_assumptions(const TwKernel *kernel, TwBindings sizes) {
-  int64_t holds = true;
-  for (int i = 0; holds && i < kernel->assumptions.count; i++)
-    tw_expr_evaluate(kernel->assumptions.at[i], sizes, &holds);
-  return holds;
-}
-
 /* The first trials are tiny, and the last has room for full tiles. */
-static TwBindings choose_sizes(TwArena *arena, GRand *random, const TwKernel *kernel, int trial) {
+static TwBindings choose_sizes(TwArena *arena, GRand *random, const TwFunc *func, int trial) {
   static const int LOWEST[TRIALS] = {0, 1, 0, 3, 7, 15}, SPAN[TRIALS] = {3, 3, 10, 7, 7, 5};
-  TwBindings sizes = tw_list_copy(arena, kernel->samples);
-  for (int i = 0; i < sizes.count; i++) {
-    int64_t sample = sizes.at[i].value;
-    sizes.at[i].value = LOWEST[trial] + tw_roll(random, SPAN[trial]);
-    if (!meets_assumptions(kernel, sizes))
-      sizes.at[i].value = sample;
+  TwBindings chosen = tw_list_copy(arena, func->kernel->samples), sizes;
+  for (int i = 0; i < chosen.count; i++) {
+    int64_t sample = chosen.at[i].value;
+    chosen.at[i].value = LOWEST[trial] + tw_roll(random, SPAN[trial]);
+    if (!tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, NULL))
+      chosen.at[i].value = sample;
   }
+  g_assert_true(tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, NULL));
   return sizes;
 }
 
@@ -179,7 +182,7 @@ static void run(Worker *worker, TwChild *child, int function, int index) {
   TwFinding *finding = begin(worker, worker->owners.at[index], TW_PHASE_RUN);
   g_autoptr(GRand) random = g_rand_new_with_seed(worker->subjects[worker->owners.at[index]].seed);
   for (int i = 0; i < TRIALS && !*finding->fault; i++) {
-    TwTrialRequest request = {func, choose_sizes(worker->arena, random, func->kernel, i),
+    TwTrialRequest request = {func, choose_sizes(worker->arena, random, func, i),
                               .kind = i % 3 == 1 ? TW_DATA_RICH : TW_DATA_WHOLE, .seed = i};
     g_autoptr(GError) error = NULL;
     g_autofree char *sizes = tw_proof_format_sizes(request.sizes);

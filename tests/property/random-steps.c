@@ -204,6 +204,55 @@ static const char *propose_prefetch(const Chooser *chooser) {
   return read ? TEXT("prefetch %s at %s distance=%d", read, loop, 1 + ROLL(3)) : NULL;
 }
 
+static const char *propose_specialize(const Chooser *chooser) {
+  TwVars sizes = tw_schedule_get_kernel(chooser->schedule)->sizes;
+  const TwVar *size = sizes.count ? TW_PICK_FROM(chooser->random, sizes) : NULL;
+  return size ? TEXT("pass specialize %s=%d", size->name, ROLL(14)) : NULL;
+}
+
+/* The rest take several steps to reach what single ones seldom would. */
+
+static const char *propose_window(const Chooser *chooser) {
+  const TwStageInfo *producer = any_producer(chooser), *stage = chooser->stage;
+  int inner = ROLL(stage->loops.count), outer = ROLL(inner + 1) - 1;
+  return producer ? TEXT("compute_at %s %s\nstore_at %s %s", producer->name,
+                         name_loop(chooser, stage, inner), producer->name,
+                         outer < 0 ? "root" : name_loop(chooser, stage, outer))
+                  : NULL;
+}
+
+static const char *propose_padded_tile(const Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  int number = chooser->number, index = ROLL(stage->loops.count);
+  const char *steps = TEXT("split %s %d -> o%d i%d tail=pad", name_loop(chooser, stage, index),
+                           any_factor(chooser), number, number);
+  for (int i = -1; i < stage->reads.count; i++) {
+    int level = ROLL(index + 1);
+    const char *place = level < index && CHANCE(50) ? name_loop(chooser, stage, level)
+                                                    : TEXT("%s.o%d", stage->name, number);
+    const char *copy = i < 0 ? "cache_write" : CHANCE(30) ? "pack" : "cache_read";
+    steps = TEXT("%s\n%s %s at %s -> T%d", steps, copy, i < 0 ? stage->name : stage->reads.at[i],
+                 place, number + i + 2);
+  }
+  return steps;
+}
+
+/* A reduction loop outside a spatial tile that has a cache. */
+static const char *propose_accumulator(const Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  int number = chooser->number, last = stage->loops.count - 1, index = ROLL(stage->loops.count);
+  if (!stage->loops.at[last].is_reduction || stage->loops.at[index].is_reduction)
+    return NULL;
+  const char *steps = "";
+  for (int i = 0; i < 2; i++) {
+    int factor = any_factor(chooser);
+    steps = TEXT("%ssplit %s %d -> o%d i%d%s\n", steps, name_loop(chooser, stage, i ? last : index),
+                 factor, number + i, number + i, any_tail(chooser));
+  }
+  return TEXT("%sreorder %s o%d o%d i%d i%d\ncache_write %s at %s.o%d -> W%d", steps, stage->name,
+              number + 1, number, number + 1, number, stage->name, stage->name, number, number + 3);
+}
+
 /* The weights make up for how often each kind is refused. */
 static const struct {
   const char *(*propose)(const Chooser *chooser);
@@ -215,6 +264,8 @@ static const struct {
     {propose_store_at, 14},   {propose_compute_with, 20}, {propose_compute_after, 20},
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
+    {propose_specialize, 1},  {propose_window, 8},        {propose_padded_tile, 3},
+    {propose_accumulator, 5},
 };
 
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {

@@ -3,5 +3,5 @@
 
 #include "core/schedule/schedule.h"
 
-/* One line, which may well be refused; NULL if the kind that was drawn has nothing to act on. */
+/* A line or a few, which may well be refused; NULL if what was drawn has nothing to act on. */
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule);

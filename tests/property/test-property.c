@@ -181,6 +181,41 @@ static void test_random_schedules(void) {
     g_test_fail_printf("Too few schedules were proved for all sizes.");
 }
 
+/* A copy of four elements, by an intrinsic with the given C text. */
+static TwSubject make_copy(TwArena *arena, const char *name, const char *body) {
+  TwDraft draft = {.name = name};
+  draft.prelude = tw_arena_printf(arena,
+                                  "intrinsic copy_%s(a: i32[4]) -> b {\n b[i < 4] = a[i]\n"
+                                  " impl generic {\n body \"\"\"%s\"\"\"\n }\n}\n",
+                                  name, body);
+  TwDraftStage stage = {"S", "S[i < 4] = ", .joint = "", .tail = ""};
+  tw_append(arena, &stage.terms, "A[i]");
+  tw_append(arena, &draft.stages, stage);
+  tw_append(arena, &draft.params, "A: i32[4]");
+  tw_append(arena, &draft.steps, tw_arena_printf(arena, "tensorize S.i with copy_%s", name));
+  return (TwSubject){.draft = draft};
+}
+
+static void test_faults_are_found(void) {
+  static const char *const CASES[][3] = {
+      {"right", "for (int i = 0; i < 4; i++) b[i] = a[i];", NULL},
+      {"wrong", "for (int i = 0; i < 4; i++) b[i] = a[3 - i];", "The result is wrong"},
+      {"overflows",
+       "for (int i = 0; i < 4; i++) { volatile int big = 2147483647 - i; big += 2; b[i] = a[i]; }",
+       "overflow"},
+      {"warns", "int n = 4; for (unsigned i = 0; i < n; i++) b[i] = a[i];", "sign-compare"},
+  };
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwSubject subjects[G_N_ELEMENTS(CASES)];
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
+    subjects[i] = make_copy(arena, CASES[i][0], CASES[i][1]);
+  tw_examine(subjects, G_N_ELEMENTS(CASES), &(TwExamination){TW_PHASE_RUN, .flags = STRICT_FLAGS});
+  g_assert_cmpstr(subjects[0].finding.fault, ==, "");
+  for (size_t i = 1; i < G_N_ELEMENTS(CASES); i++)
+    if (!strstr(subjects[i].finding.fault, CASES[i][2]))
+      g_test_fail_printf("%s: %s", CASES[i][0], subjects[i].finding.fault);
+}
+
 int main(int argc, char **argv) {
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_autoptr(GError) error = NULL;
@@ -194,6 +229,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   /* Idle threads would otherwise spin, which is slow where there are fewer processors. */
   g_setenv("OMP_WAIT_POLICY", "passive", TRUE);
+  g_test_add_func("/property/faults-are-found", test_faults_are_found);
   g_test_add_func("/property/random-schedules", test_random_schedules);
   return g_test_run();
 }
