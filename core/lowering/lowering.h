@@ -106,6 +106,7 @@ typedef struct {
 #define tw_refuse(lowering, ...) tw_fail((lowering)->error, TW_ERROR_REFUSED, NULL, __VA_ARGS__)
 
 /* sites.c */
+bool tw_mark_runs_at_once(TwLoopMark mark);
 bool tw_place_stages(TwLowering *lowering);
 bool tw_site_is_within(const TwSite *site, const TwSite *outer);
 /* The site right under `outer` on the way to `site`, which is strictly inside it. */

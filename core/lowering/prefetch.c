@@ -14,7 +14,7 @@ typedef struct {
   const TwTensor *buffer;
   TwIntervals box;
   bool is_local;
-  bool is_unbounded;
+
 } Search;
 
 static const TwExpr *sweep(const Search *search, const TwExpr *index, bool upper) {
@@ -34,12 +34,14 @@ static void add_access(Search *search, const TwTensor *buffer, TwExprs indices) 
   if (!g_str_equal(buffer->name, search->name))
     return;
   search->buffer = buffer;
-  for (int i = 0; i < indices.count && !search->is_unbounded; i++) {
+  for (int i = 0; i < indices.count; i++) {
     TwInterval range = {sweep(search, indices.at[i], false), sweep(search, indices.at[i], true)};
-    search->is_unbounded = !range.low || !range.high;
+    if (!range.low || !range.high)
+      range =
+          (TwInterval){tw_int(search->arena, 0), tw_offset(search->arena, buffer->shape.at[i], -1)};
     if (i == search->box.count)
       tw_append(search->arena, &search->box, range);
-    else if (!search->is_unbounded)
+    else
       search->box.at[i] = (TwInterval){tw_min(search->arena, search->box.at[i].low, range.low),
                                        tw_max(search->arena, search->box.at[i].high, range.high)};
   }
@@ -102,12 +104,11 @@ static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *pref
   tw_enter_site(lowering, site);
   tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, NULL, leave_expr, &search});
   const TwSite *around = site;
-  while (
-      around && around->loop.mark != TW_LOOP_VECTOR &&
-      (!around->loop.var || around->members.at[0]->stage->tensorization.loop != around->loop.var))
+  while (around && (!around->loop.var ||
+                    around->members.at[0]->stage->tensorization.loop != around->loop.var))
     around = around->parent;
   if (around)
-    tw_refuse(lowering, _("%s runs as one vector or call, so a prefetch must be outside it"),
+    tw_refuse(lowering, _("%s becomes one call, so a prefetch must be outside it"),
               tw_site_describe(lowering, around));
   else if (!search.buffer)
     tw_refuse(lowering, _("nothing inside %s touches %s, so there is nothing to prefetch"), place,
@@ -115,11 +116,6 @@ static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *pref
   else if (search.is_local)
     tw_refuse(lowering,
               _("%s is made anew in each iteration of %s, so it cannot be prefetched there"),
-              search.name, place);
-  else if (search.is_unbounded)
-    tw_refuse(lowering,
-              _("the loops do not bound the part of %s that is used inside %s; prefetch it in a "
-                "loop further in"),
               search.name, place);
   else
     return build_requests(&search, prefetch, site);

@@ -7,10 +7,6 @@ static const char *name_mark(TwLoopMark mark) {
   return mark == TW_LOOP_VECTOR ? "vectorize" : mark == TW_LOOP_UNROLLED ? "unroll" : "parallel";
 }
 
-static bool runs_at_once(TwLoopMark mark) {
-  return mark == TW_LOOP_VECTOR || mark == TW_LOOP_PARALLEL;
-}
-
 static const char *choose_name(const TwLowering *lowering, const char *stem) {
   const char *name = stem;
   for (int i = 2; tw_plan_find_stage(lowering->plan, name); i++)
@@ -63,40 +59,19 @@ static bool merge_loop(TwLowering *lowering, const TwNode *node, int level) {
                      name_mark(shared->mark));
   if (loop->mark)
     shared->mark = loop->mark;
-  return !loop->is_reduction || !runs_at_once(loop->mark) ||
+  return !loop->is_reduction || !tw_mark_runs_at_once(loop->mark) ||
          refuse_marked_reduction(lowering, node->stage, loop);
 }
 
-static const TwSite *find_vector_loop(const TwSite *site) {
-  while (site && site->loop.mark != TW_LOOP_VECTOR)
-    site = site->parent;
-  return site;
-}
-
-static bool check_vectors(TwLowering *lowering, const TwNode *node) {
-  const char *name = node->stage->name;
-  const TwSite *vector = find_vector_loop(node->place);
-  if (vector) {
-    const char *outside = tw_site_describe(lowering, vector->parent);
-    tw_refuse(lowering,
-              _("%s cannot be placed inside the vector loop %s, whose lanes run at once; place it "
-                "at %s or further out"),
-              name, tw_site_describe(lowering, vector), outside);
-    tw_offer(lowering, _("Compute it for the whole vector"), "compute_at %s %s", name, outside);
-    return false;
-  }
-  for (int i = 0; i < node->stage->loops.count; i++) {
-    const TwSite *site = node->sites[i];
-    if (vector && runs_at_once(site->loop.mark))
+static bool check_threads_outside_vectors(TwLowering *lowering, const TwSite *body) {
+  const TwSite *parallel = NULL;
+  for (const TwSite *site = body; site; site = site->parent) {
+    if (parallel && site->loop.mark == TW_LOOP_VECTOR)
       return tw_refuse(lowering,
-                       site->loop.mark == TW_LOOP_VECTOR
-                           ? _("%s is inside the vector loop %s, and vectors do not nest; unroll "
-                               "one of the two, or fuse them")
-                           : _("the parallel loop %s cannot be inside the vector loop %s; reorder "
-                               "them"),
-                       tw_site_describe(lowering, site), tw_site_describe(lowering, vector));
-    if (site->loop.mark == TW_LOOP_VECTOR)
-      vector = site;
+                       _("the parallel loop %s cannot be inside the vector loop %s; reorder them"),
+                       tw_site_describe(lowering, parallel), tw_site_describe(lowering, site));
+    if (site->loop.mark == TW_LOOP_PARALLEL)
+      parallel = site;
   }
   return true;
 }
@@ -120,7 +95,7 @@ static bool check_shift(TwLowering *lowering, const TwNode *node, const TwRelati
                          "loop %s outside them would add to the overlap twice; keep the reduction "
                          "inside the tiles, or use tail=guard"),
                        stage->name, whole, tw_site_describe(lowering, site));
-    if (both >> i & 1 && runs_at_once(site->loop.mark))
+    if (both >> i & 1 && tw_mark_runs_at_once(site->loop.mark))
       return tw_refuse(lowering,
                        _("%s.%s has tail=shift, so its last two tiles overlap, and two iterations "
                          "of %s would write the overlap at once; leave that loop serial, or use "
@@ -142,12 +117,6 @@ static bool check_tensorized_region(TwLowering *lowering, const TwNode *node) {
       return tw_refuse(lowering, _("%s is parallel, so it cannot be part of a call of %s"),
                        tw_site_describe(lowering, node->sites[i]),
                        stage->tensorization.intrinsic->description->name);
-  const TwSite *vector = find_vector_loop(region->parent);
-  if (vector)
-    return tw_refuse(lowering,
-                     _("the call at %s cannot be inside the vector loop %s; unroll that "
-                       "loop instead"),
-                     name, tw_site_describe(lowering, vector));
   for (int i = 0; i < lowering->nodes.count; i++) {
     const TwNode *other = lowering->nodes.at[i];
     if (!tw_site_is_within(other->place, region))
@@ -221,7 +190,7 @@ static bool check_output(TwLowering *lowering, TwNode *node) {
 
 static bool check_node(TwLowering *lowering, TwNode *node) {
   const TwPlanStage *stage = node->stage;
-  if (!check_vectors(lowering, node) ||
+  if (!check_threads_outside_vectors(lowering, tw_node_get_body(node)) ||
       (tw_node_is_output(node) && !check_output(lowering, node)) ||
       (stage->is_epilogue && !check_epilogue(lowering, node)) ||
       (stage->tensorization.loop && !check_tensorized_region(lowering, node)))

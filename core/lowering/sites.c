@@ -6,6 +6,10 @@
 #include "core/base/limits.h"
 #include "core/ir/walk.h"
 
+bool tw_mark_runs_at_once(TwLoopMark mark) {
+  return mark == TW_LOOP_VECTOR || mark == TW_LOOP_PARALLEL;
+}
+
 bool tw_site_is_within(const TwSite *site, const TwSite *outer) {
   while (site->depth > outer->depth)
     site = site->parent;

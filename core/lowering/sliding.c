@@ -171,7 +171,12 @@ static bool check_threads(const Window *window, TwSite *site) {
   const char *loop = tw_site_describe(lowering, site);
   const char *store = tw_site_describe(lowering, window->node->store);
   const char *element = find_shared_element(window, site, box);
-  if (element)
+  if (site->loop.mark == TW_LOOP_VECTOR)
+    tw_refuse(lowering,
+              _("%s is stored at %s, outside the vector loop %s, whose lanes may write the same "
+                "elements; compute it outside that loop, for all lanes at once"),
+              name, store, loop);
+  else if (element)
     tw_refuse(lowering,
               _("%s is stored at %s, outside the parallel loop %s, whose iterations 0 and 1 would "
                 "both write %s; store it inside that loop, so that each thread has its own"),
@@ -181,7 +186,11 @@ static bool check_threads(const Window *window, TwSite *site) {
               _("%s is stored at %s, outside the parallel loop %s, whose iterations may write the "
                 "same elements; store it inside that loop, so that each thread has its own"),
               name, store, loop);
-  tw_offer(lowering, _("Give each thread its own"), "store_at %s %s", name, loop);
+  if (site->loop.mark == TW_LOOP_VECTOR)
+    tw_offer(lowering, _("Compute it for the whole vector"), "compute_at %s %s", name,
+             tw_site_describe(lowering, site->parent));
+  else
+    tw_offer(lowering, _("Give each thread its own"), "store_at %s %s", name, loop);
   return false;
 }
 
@@ -235,7 +244,7 @@ bool tw_slide_window(TwLowering *lowering, TwNode *node, TwIntervals *box) {
   Window window = {lowering, node, tw_site_list_path(arena, node->place, node->store), *box};
   int first = 0;
   for (int i = 0; i < window.loops.count; i++) {
-    if (window.loops.at[i]->loop.mark != TW_LOOP_PARALLEL)
+    if (!tw_mark_runs_at_once(window.loops.at[i]->loop.mark))
       continue;
     if (!check_threads(&window, window.loops.at[i]))
       return false;

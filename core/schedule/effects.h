@@ -21,6 +21,7 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error);
 
 /* memory.c */
+bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, GError **error);
 bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error);

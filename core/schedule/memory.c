@@ -20,6 +20,19 @@ static bool read_cache(TwPlan *plan, const TwStep *step, TwPlanStage *cache, GEr
   return cache->memory;
 }
 
+bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, GError **error) {
+  const TwPlanStage *host = tw_plan_find_producer(plan, cache->tensor);
+  cache->place = place == host->place ? NULL : place;
+  if (place == host->place || tw_plan_stage_find_level(host, place) >= 0)
+    return true;
+  g_autofree char *loops =
+      tw_join_names(tw_plan_stage_list_loops(plan->arena, host), TW_MAX_LOOPS_PER_STAGE);
+  return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                 _("the write cache of %s goes where %s is computed, which is %s, or in one of its "
+                   "own loops: %s"),
+                 host->name, host->name, tw_plan_name_place(plan->arena, plan, host->place), loops);
+}
+
 bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error) {
   TwPlanStage cache = {.kind = TW_STAGE_WRITE_BACK};
   const TwPlanStage *host = NULL;
@@ -33,17 +46,8 @@ bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error) {
   if (host->is_inlined)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s is inlined, so it writes nothing"),
                    host->name);
-  if (cache.place == host->place) {
-    cache.place = NULL;
-  } else if (tw_plan_stage_find_level(host, cache.place) < 0) {
-    g_autofree char *loops =
-        tw_join_names(tw_plan_stage_list_loops(plan->arena, host), TW_MAX_LOOPS_PER_STAGE);
-    return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[2].where,
-                   _("the write cache of %s goes where %s is computed, which is %s, or in one of "
-                     "its own loops: %s"),
-                   host->name, host->name, tw_plan_name_place(plan->arena, plan, host->place),
-                   loops);
-  }
+  if (!tw_place_write_cache(plan, &cache, cache.place, error))
+    return false;
   for (int i = 0; i < host->spatial_count; i++)
     tw_plan_add_root(plan->arena, &cache, host->roots.at[i]->name, false);
   tw_append(plan->arena, &plan->stages, cache);

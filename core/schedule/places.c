@@ -6,9 +6,10 @@ static TwPlanStage *find_movable_stage(const TwPlan *plan, const TwWord *word, G
   TwPlanStage *stage = tw_word_find_stage(plan, word, error);
   if (!stage || stage->kind != TW_STAGE_WRITE_BACK)
     return stage;
-  tw_fail(error, TW_ERROR_REFUSED, &word->where,
-          _("%s is the write cache of %s, and stays where step %d put it; change that step"),
-          stage->name, stage->tensor->name, stage->step);
+  tw_fail(
+      error, TW_ERROR_REFUSED, &word->where,
+      _("%s is the write cache of %s, and is stored where it is written back; compute_at moves it"),
+      stage->name, stage->tensor->name);
   return NULL;
 }
 
@@ -86,9 +87,11 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
   TwPlanStage *stage = NULL;
   const TwVar *place = NULL;
   if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
-      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
+      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)) ||
       !tw_word_find_place(plan, &step->words.at[1], &place, error))
     return false;
+  if (stage->kind == TW_STAGE_WRITE_BACK)
+    return tw_place_write_cache(plan, stage, place, error);
   stage->is_inlined = stage->is_epilogue = false;
   move_stage(plan, stage, place);
   return true;

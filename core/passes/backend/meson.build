@@ -3,6 +3,7 @@ core_sources += files(
   'dead_code.c',
   'flatten.c',
   'invariants.c',
+  'lane_buffers.c',
   'lets.c',
   'partition.c',
   'scoped.c',

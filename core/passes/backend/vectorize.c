@@ -4,6 +4,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/lane_buffers.h"
 #include "core/passes/backend/scoped.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"
@@ -140,6 +141,8 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
     return keep_scalar(vectorizer, stmt, _("%s stays scalar, because its length is not constant"));
   const TwStmt *body =
       tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena});
+  TwStmts allocations = {0};
+  body = tw_give_lanes_buffers(arena, &stmt->loop, lanes.extent, body, &allocations);
   if (!can_widen(&lanes, body))
     return keep_scalar(vectorizer, stmt, lanes.obstacle);
 
@@ -150,6 +153,8 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   body = tw_stmt_rewrite(body, &(TwRewriter){arena, widen_stmt, .data = &lanes});
   tw_stmt_visit(body,
                 &(TwVisitor){.enter_expr = remark_on_math, .data = &(Remark){vectorizer, stmt}});
+  for (int i = 0; i < allocations.count; i++)
+    body = tw_stmt_with_body(arena, allocations.at[i], body);
   TwOrigin origin = stmt->origin;
   origin.loop = NULL;
   return tw_if(arena, origin, condition, body, make_serial(arena, stmt));
