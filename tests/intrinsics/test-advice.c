@@ -137,7 +137,7 @@ static void test_creation(gconstpointer data) {
   g_autoptr(TwSchedule) schedule = schedule_with(creation->text, creation->before);
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GError) error = NULL;
-  TwDraft draft;
+  TwNewIntrinsic draft;
   tw_draft_intrinsic(arena, schedule, "C", creation->loop, &draft, &error);
   g_assert_no_error(error);
   g_test_message("%s", draft.source);
@@ -152,12 +152,12 @@ static void test_creation_refused(void) {
   g_autoptr(TwSchedule) schedule = schedule_with(ADD, "parallel C.i");
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GError) error = NULL;
-  g_assert_false(tw_draft_intrinsic(arena, schedule, "C", "i", &(TwDraft){0}, &error));
+  g_assert_false(tw_draft_intrinsic(arena, schedule, "C", "i", &(TwNewIntrinsic){0}, &error));
   tw_test_assert_error(error, 0, "C.i parallel");
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/repair/", repairs, test_repair);
   g_test_add_func("/repair/in-refusal", test_refusal_carries_repair);
   g_test_add_func("/offers", test_order_of_offers);

@@ -117,7 +117,7 @@ static void test_wrong_text_is_blamed(void) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/", cases, test_case);
   g_test_add_func("/tables/code", test_table_passes);
   g_test_add_func("/selection", test_selection);

@@ -46,7 +46,7 @@ static void test_example(gconstpointer data) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/", examples, test_example);
   return g_test_run();
 }

@@ -51,7 +51,7 @@ static void test_venue(gconstpointer data) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/", venues, test_venue);
   return g_test_run();
 }

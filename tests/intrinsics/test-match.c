@@ -152,7 +152,7 @@ static void test_reduction_texts(void) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/fits/", fittings, test_fitting);
   ADD_CASES("/differs/", misfits, test_misfit);
   g_test_add_func("/operands/unknown", test_unknown_operand);

@@ -11,7 +11,7 @@ void tw_create_intrinsic(TwModel *model, const char *stage, const char *loop) {
   }
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GError) error = NULL;
-  TwDraft draft;
+  TwNewIntrinsic draft;
   if (!tw_draft_intrinsic(arena, tw_model_get_schedule(model), stage, loop, &draft, &error)) {
     tw_model_tell(model, error->message);
     return;

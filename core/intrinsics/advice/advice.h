@@ -46,7 +46,7 @@ typedef struct {
   const char *name;   /* not yet used in the program */
   const char *source; /* the description and a working generic impl, to add to the file */
   const char *step;   /* the tensorize that uses it */
-} TwDraft;
+} TwNewIntrinsic;
 
 bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                        const char *loop, TwDraft *draft, GError **error);
+                        const char *loop, TwNewIntrinsic *draft, GError **error);

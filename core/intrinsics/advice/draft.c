@@ -24,7 +24,7 @@ static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
 }
 
 /* Replays the schedule in a program that has the draft too, and then the draft's step. */
-static bool try_draft(const TwSchedule *schedule, const TwDraft *draft, GError **error) {
+static bool try_draft(const TwSchedule *schedule, const TwNewIntrinsic *draft, GError **error) {
   g_autoptr(TwProgram) drafted = tw_program_parse(draft->source, NULL, error);
   if (!drafted)
     return false;
@@ -53,7 +53,7 @@ static bool refuse(GError **error, const char *stage, const char *loop, const ch
 }
 
 bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                        const char *loop, TwDraft *draft, GError **error) {
+                        const char *loop, TwNewIntrinsic *draft, GError **error) {
   TwSite site;
   if (!tw_site_find(arena, schedule, stage, &site) || !tw_site_get_region(&site, loop))
     return refuse(error, stage, loop, _("the loop is gone, or its stage is already tensorized"));

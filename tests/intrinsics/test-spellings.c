@@ -228,7 +228,7 @@ static int run_trial(Trial *trial, bool compiles) {
   g_test_message("%s%sat %s", trial->kernel, trial->steps, loop);
   g_autoptr(TwSchedule) schedule = schedule_with(trial->kernel, trial->steps);
   g_autoptr(GError) error = NULL;
-  TwDraft draft;
+  TwNewIntrinsic draft;
   tw_draft_intrinsic(trial->arena, schedule, "C", loop, &draft, &error);
   g_assert_no_error(error);
   trial->steps = TEXT("%s%s", trial->steps, draft.step);
@@ -256,7 +256,7 @@ static void test_regions(void) {
 }
 
 int main(int argc, char **argv) {
-  g_test_init(&argc, &argv, NULL);
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/regions", test_regions);
   return g_test_run();
 }
