@@ -73,22 +73,13 @@ TwExprs tw_store_get_indices(const TwStoreInsight *store, const TwAccessInsight 
   return access->load ? access->load->args : store->stmt->store.indices;
 }
 
-static bool divides_var(const TwExpr *expr, const TwVar *var) {
-  if (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM)
-    return tw_expr_uses_var(expr, var);
-  for (int i = 0; i < expr->args.count; i++)
-    if (divides_var(expr->args.at[i], var))
-      return true;
-  return false;
-}
-
 /* How far an index moves in one trip. A clamped one is tried in the middle of the loops. */
 static bool find_step(TwArena *arena, const TwInsight *insight, const TwScope *scope,
                       const TwExpr *index, const TwVar *var, int64_t *step) {
   const TwExpr *rest = NULL;
   if (tw_linear_isolate(arena, index, var, step, &rest))
     return true;
-  if (divides_var(index, var))
+  if (tw_expr_divides_var(index, var))
     return false;
   TwVarRanges vars = tw_position_go_to(arena, insight->start, scope, 0.5).vars;
   const TwExpr *next = tw_expr_replace(arena, index, var, tw_offset(arena, tw_var(arena, var), 1));

@@ -1,6 +1,7 @@
 #include "core/insight/range.h"
 
 #include "core/analysis/linear.h"
+#include "core/ir/walk.h"
 
 TwRange tw_range_join(TwRange a, TwRange b) {
   return (TwRange){MIN(a.low, b.low), MAX(a.high, b.high)};
@@ -8,6 +9,15 @@ TwRange tw_range_join(TwRange a, TwRange b) {
 
 double tw_range_count(TwRange range) {
   return range.low > range.high ? 0 : (double)range.high - (double)range.low + 1;
+}
+
+bool tw_expr_divides_var(const TwExpr *expr, const TwVar *var) {
+  if (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM)
+    return tw_expr_uses_var(expr, var);
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_expr_divides_var(expr->args.at[i], var))
+      return true;
+  return false;
 }
 
 static TwRange range_of_type(TwType type) {

@@ -24,3 +24,5 @@ TwRange tw_expr_get_range(const TwExpr *expr, TwVarRanges vars);
 
 TwRange tw_range_join(TwRange a, TwRange b);
 double tw_range_count(TwRange range);
+/* Whether `expr` has `var` under a quotient or a remainder, and so moves in jumps. */
+bool tw_expr_divides_var(const TwExpr *expr, const TwVar *var);

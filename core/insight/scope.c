@@ -6,6 +6,8 @@
 
 /* Work for one question, in loop iterations tried. Beyond it, answers are rougher. */
 enum { BUDGET = 3000 };
+/* A loop this short is counted trip by trip, while half of the budget is left. */
+enum { FEW_TRIPS = 12 };
 
 static int depth_of(const TwScope *scope) {
   return scope ? scope->depth : 0;
@@ -159,7 +161,9 @@ static double count_between(Walk *walk, const Level *level, Sample a, Sample b) 
     return 0;
   if (walk->budget > 0) {
     Sample middle = take_sample(walk, level, a.at + (b.at - a.at) / 2);
-    if (fabs((middle.runs - a.runs) * gap - (b.runs - a.runs) * (double)(middle.at - a.at)) > 0.5)
+    bool is_short = gap < FEW_TRIPS && walk->budget > BUDGET / 2;
+    if (is_short ||
+        fabs((middle.runs - a.runs) * gap - (b.runs - a.runs) * (double)(middle.at - a.at)) > 0.5)
       return count_between(walk, level, a, middle) + middle.runs +
              count_between(walk, level, middle, b);
   }
@@ -216,8 +220,8 @@ double tw_position_count_runs(TwPosition position, const TwScope *scope) {
   return runs;
 }
 
-/* Intervals forget that the last tile is the short one, so a loop that steers is tried at its ends
- * in turn. The last of them may be empty inside, hence the one before it too. */
+/* Intervals forget that the last tile is the short one, so a loop that steers is tried at its first
+ * tile, its last full one and its last, unless nothing runs in one of them. */
 static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
   if (!level)
     return tw_expr_get_range(expr, walk->vars);
@@ -227,17 +231,17 @@ static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
   Level *next = next_in_group(walk, level);
   if (level->scope->stmt->kind == TW_STMT_FOR)
     level->most_trips = MAX(level->most_trips, tw_range_count(values));
-  if (!level->steers || walk->budget <= 0) {
-    *level->value = values;
-    return sweep_from(walk, next, expr);
-  }
+  bool has_ends = level->steers && walk->budget > 0;
   TwRange range = TW_RANGE_EMPTY;
-  for (int64_t at = values.low; at <= values.high; at = MAX(at + 1, values.high - 1)) {
+  for (int64_t at = values.low; has_ends && at <= values.high; at = MAX(at + 1, values.high - 1)) {
     walk->budget--;
     *level->value = (TwRange){at, at};
-    range = tw_range_join(range, sweep_from(walk, next, expr));
+    TwRange part = sweep_from(walk, next, expr);
+    has_ends = part.low <= part.high;
+    range = tw_range_join(range, part);
   }
-  return range;
+  *level->value = values;
+  return has_ends ? range : sweep_from(walk, next, expr);
 }
 
 /* Whether `expr` moves only one way as `var` grows, as far as its form shows. */
@@ -260,7 +264,9 @@ static bool is_steady(const Walk *walk, const Level *level, const TwExpr *expr) 
   for (const Level *inner = level; inner; inner = next_in_group(walk, inner)) {
     const TwStmt *stmt = inner->scope->stmt;
     if (!is_monotone(expr, inner->scope->var) ||
-        (stmt->kind == TW_STMT_LET && !is_monotone(stmt->let.value, level->scope->var)))
+        (stmt->kind == TW_STMT_LET && !is_monotone(stmt->let.value, level->scope->var)) ||
+        (stmt->kind == TW_STMT_FOR && (tw_expr_divides_var(stmt->loop.begin, level->scope->var) ||
+                                       tw_expr_divides_var(stmt->loop.end, level->scope->var))))
       return false;
   }
   return true;

@@ -60,7 +60,30 @@ static Result measure(const char *kernel, const char *steps) {
   return (Result){tw_insight_estimate_cost(insight, &machine).cycles, timing.seconds};
 }
 
+/* The canvas works out a nest's insight for each preview of a drag. */
+static void time_analysis(void) {
+  g_autofree char *path = tw_test_path("data/examples/matmul.tw");
+  g_autofree char *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  TwMachine machine = tw_machine_detect(NULL);
+  int64_t counting = INT64_MAX;
+  int64_t costing = INT64_MAX;
+  for (int i = 0; i < 20; i++) {
+    int64_t start = g_get_monotonic_time();
+    g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
+    int64_t counted = g_get_monotonic_time();
+    tw_insight_estimate_cost(insight, &machine);
+    int64_t costed = g_get_monotonic_time();
+    counting = MIN(counting, counted - start);
+    costing = MIN(costing, costed - counted);
+  }
+  printf("On the packed matmul, the counts take %.2f ms and the cost %.2f ms.\n",
+         (double)counting / 1e3, (double)costing / 1e3);
+}
+
 int main(void) {
+  time_analysis();
   int pairs = 0;
   int ordered = 0;
   printf("%10s %10s  steps\n", "Mcycles", "ms");

@@ -1,6 +1,6 @@
-foreach name : ['counts', 'hints']
+foreach name : ['counts', 'hints', 'random']
   test('insight-' + name, executable('test-' + name, 'test-' + name + '.c',
-    dependencies: test_support_dep), env: test_env, suite: 'insight')
+    dependencies: [test_support_dep, random_cases_dep]), env: test_env, suite: 'insight')
 endforeach
 
 benchmark('cost-model', executable('bench-cost', 'bench-cost.c',

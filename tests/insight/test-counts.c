@@ -1,6 +1,5 @@
-/* Counts, strides, ranges and footprints, against known values and against running the loops. */
+/* Counts, strides, ranges and footprints, against known values. */
 #include "core/insight/footprint.h"
-#include "core/ir/walk.h"
 #include "core/passes/pipeline.h"
 #include "tests/support/support.h"
 
@@ -135,84 +134,6 @@ static void test_regions_see_through_caches(void) {
   g_assert_cmpstr(tail, ==, "A 18-19 0-10;B 0-10 32-38;C! 18-19 32-38;");
 }
 
-/* Runs the loops, counting each store and checking its indices against their ranges. */
-static void execute(const TwInsight *insight, const TwStmt *stmt, TwBindings values, double *runs) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  int64_t value = 0, end = 0;
-  if (!stmt)
-    return;
-  if (stmt->kind == TW_STMT_BLOCK) {
-    for (int i = 0; i < stmt->block.count; i++)
-      execute(insight, stmt->block.at[i], values, runs);
-  } else if (stmt->kind == TW_STMT_FOR) {
-    g_assert_true(tw_expr_evaluate(stmt->loop.begin, values, &value));
-    g_assert_true(tw_expr_evaluate(stmt->loop.end, values, &end));
-    tw_append(arena, &values, (TwBinding){stmt->loop.var, 0});
-    for (; value < end; value++) {
-      values.at[values.count - 1].value = value;
-      execute(insight, stmt->body, values, runs);
-    }
-  } else if (stmt->kind == TW_STMT_IF) {
-    g_assert_true(tw_expr_evaluate(stmt->branch.test, values, &value));
-    execute(insight, value ? stmt->body : stmt->branch.otherwise, values, runs);
-  } else if (stmt->kind == TW_STMT_STORE) {
-    const TwStoreInsight *store = tw_insight_get_store(insight, stmt);
-    runs[store - insight->stores.at]++;
-    for (int i = 0; i < stmt->store.indices.count; i++) {
-      TwRange range =
-          tw_position_sweep(insight->start, store->scope, stmt->store.indices.at[i], NULL);
-      g_assert_true(tw_expr_evaluate(stmt->store.indices.at[i], values, &value));
-      g_assert_true(range.low <= value && value <= range.high);
-    }
-  } else {
-    execute(insight, stmt->body, values, runs);
-  }
-}
-
-static void assert_matches_a_run(const char *kernel, const char *steps) {
-  g_autoptr(TwInsight) insight = study(kernel, steps);
-  g_autofree double *runs = g_new0(double, insight->stores.count);
-  execute(insight, insight->nest->body, insight->sizes, runs);
-  for (int i = 0; i < insight->stores.count; i++)
-    g_assert_cmpfloat(insight->stores.at[i].runs, ==, runs[i]);
-}
-
-static void test_against_a_run(void) {
-  assert_matches_a_run(matmul, tiled);
-  assert_matches_a_run(matmul, "split C.j 8 -> jo ji\nreorder C ji i jo");
-  assert_matches_a_run(matmul, "split C.j 8 -> jo ji tail=shift\nsplit C.i parts=3 -> io ii");
-  assert_matches_a_run(matmul, "fuse C.i C.j -> f\nsplit C.f 50 -> fo fi");
-  assert_matches_a_run(matmul, "split C.k 4 -> ko ki\nrfactor C.ki -> P");
-  assert_matches_a_run(blur, "split B.y 8 -> yo yi\ncompute_at T B.yi\nstore_at T B.yo");
-  assert_matches_a_run(blur, "tile B.y B.x 7 4 -> yo xo yi xi\ncompute_at T B.xo");
-}
-
-/* Every operation on small ranges, against every pair of values in them. */
-static void test_ranges_hold_every_value(void) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  for (int round = 0; round < 3000; round++) {
-    TwType type = (TwType[]){TW_INDEX, TW_I8, TW_U8}[round % 3];
-    TwOp op = (TwOp)g_test_rand_int_range(TW_OP_ADD, TW_OP_MAX + 1);
-    if (op == TW_OP_QUOT || op == TW_OP_REM || (op >= TW_OP_AND && op <= TW_OP_SELECT))
-      continue;
-    TwVarRange vars[2];
-    for (int i = 0; i < 2; i++) {
-      int low = g_test_rand_int_range(type == TW_U8 ? 0 : -12, g_test_rand_bit() ? 12 : 118);
-      vars[i] =
-          (TwVarRange){tw_var_new(arena, "x", type), {low, low + g_test_rand_int_range(0, 9)}};
-    }
-    const TwExpr *expr =
-        tw_binary(arena, op, tw_var(arena, vars[0].var), tw_var(arena, vars[1].var));
-    TwRange range = tw_expr_get_range(expr, (TwVarRanges){.at = vars, .count = 2});
-    for (int64_t a = vars[0].range.low; a <= vars[0].range.high; a++) {
-      for (int64_t b = vars[1].range.low; b <= vars[1].range.high; b++) {
-        int64_t value = tw_op_apply(op, type, (TwValue){a}, (TwValue){b}).i;
-        g_assert_true(range.low <= value && value <= range.high);
-      }
-    }
-  }
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/insight/trips", test_trips);
@@ -221,7 +142,5 @@ int main(int argc, char **argv) {
   g_test_add_func("/insight/strides", test_strides);
   g_test_add_func("/insight/recomputation", test_recomputation);
   g_test_add_func("/insight/regions-see-through-caches", test_regions_see_through_caches);
-  g_test_add_func("/insight/against-a-run", test_against_a_run);
-  g_test_add_func("/insight/ranges-hold-every-value", test_ranges_hold_every_value);
   return g_test_run();
 }
