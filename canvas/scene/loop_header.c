@@ -47,7 +47,7 @@ static TwItem *add_part(Header *header, TwItemKind kind, TwItem item, const char
 
 static void add_grip(Header *header) {
   TwItem grip = {.box = {header->left, header->middle - 9, GRIP_WIDTH, 18},
-                 .look = {.ink = header->layout->theme->muted, .radius = 4},
+                 .look = {.ink = header->layout->theme->muted, .radius = 4, .has_grip = true},
                  .tip = _("Drag up or down to reorder, or onto a neighbour's name to fuse")};
   add_part(header, TW_ITEM_GRIP, grip, name_part(header, _("grip %s")));
   header->left += GRIP_WIDTH;

@@ -130,10 +130,12 @@ void tw_paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
   if (item->text.text)
     tw_text_draw(typesetter, cr, item->text, item->box.x + item->look.padding, center.y,
                  item->look.ink);
+  if (item->look.has_grip)
+    paint_grip(cr, item);
   switch (item->kind) {
   case TW_ITEM_EDGE: paint_edge(cr, item); break;
   case TW_ITEM_RULER: paint_cells(cr, item); break;
-  case TW_ITEM_GRIP: paint_grip(cr, item); break;
+
   case TW_ITEM_FOLD: paint_chevron(cr, center, item->look.ink, item->is_folded); break;
   case TW_ITEM_MORE:
   case TW_ITEM_HEADING:

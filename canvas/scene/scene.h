@@ -39,6 +39,7 @@ typedef enum {
 typedef struct {
   bool is_filled;
   bool is_dashed;
+  bool has_grip;
   TwColor fill;
   TwColor stroke;
   TwColor ink;       /* of the text or the icon */

@@ -9,6 +9,7 @@ enum {
   ROW_HEIGHT = 26,
   MARGIN = 4,
   WORD_GAP = 6,
+  GRIP_WIDTH = 20,
   MAX_PIECES = 240, /* of an expression, which inlining can make huge */
   GUTTER = 44,      /* for the edges between instructions */
 };
@@ -200,6 +201,14 @@ static void add_work(Card *card) {
   added->box.x = card->flow.right - added->box.width;
 }
 
+/* Chips can fill a card, so one place is kept by which to pick up the stage itself. */
+static void add_grip(Card *card) {
+  TwRect box = {card->flow.left - PADDING + 2, card->flow.next.y, GRIP_WIDTH, ROW_HEIGHT};
+  tw_scene_add(card->scene, card->card,
+               (TwItem){.box = box, .look = {.ink = card->layout->theme->muted, .has_grip = true}});
+  card->flow.next.x = card->flow.left = box.x + box.width;
+}
+
 const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwItem *parent,
                               const TwStmt *store, TwRect room) {
   const char *stage = store->origin.stage ? store->origin.stage : store->store.buffer->name;
@@ -224,6 +233,8 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
                                      .radius = 6},
                             .stage = stage,
                             .name = tw_arena_printf(scene->arena, _("statement %s"), stage)});
+  if (!layout->is_static && !layout->is_read_only)
+    add_grip(&card);
   if (layout->is_explicit)
     add_instructions(&card);
   else

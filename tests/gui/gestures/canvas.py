@@ -18,11 +18,20 @@ BLUR = """kernel blur(in: u16[H + 2, W + 2]) -> out {
 }
 """
 
+PARTS = {"Canvas": "loop grip name ruler cut fold statement write read buffer call node root",
+         "Palette": "tool intrinsic more"}
+
 
 class Canvas(harness.Editor):
     def __init__(self, **options):
         self.gestures = 0
         super().__init__(**options)
+
+    def lookup(self, name, role=None, root=None):
+        """Looks for the canvas's parts in the canvas alone, which is much quicker."""
+        view = next((view for view, parts in PARTS.items()
+                     if isinstance(name, str) and name.split()[0] in parts.split()), None)
+        return super().lookup(name, role, self.find(view) if view else root)
 
     def press(self, target):
         self.gestures += 1
@@ -35,7 +44,8 @@ class Canvas(harness.Editor):
     def callout(self):
         """What the canvas says that a drop would do: "preview STEP", "refused REASON" or ""."""
         if not hasattr(self, "announcer"):
-            self.announcer = self.find(re.compile("^(preview|refused) "), "status bar")
+            canvas = self.find("Palette").parent
+            self.announcer = next(node for node in canvas if node.getRoleName() == "status bar")
         self.announcer.clear_cache()
         return self.announcer.name or ""
 
@@ -94,20 +104,17 @@ class Canvas(harness.Editor):
         self.glide(end, 3)
 
     def take_offer(self, intrinsic):
-        """Clicks it. The extents inside a popover count from the popover's own window."""
+        """Clicks it. Extents inside a popover are right only relative to the popover."""
         before = self.steps()
-        self.click(self.popover_point(self.find(f"offer {intrinsic}")))
-        self.wait(lambda: self.steps() != before, "the offered steps")
-
-    def popover_point(self, node):
-        import pyatspi
+        popover = self.find(re.compile("^Tensorize "), root=self.find("Palette").parent)
+        offer, origin = self.box(self.find(f"offer {intrinsic}", root=popover)), self.box(popover)
         windows = harness.xdotool("search", "--onlyvisible", "--pid", self.process.pid).split()
-        popup = [window for window in windows if window != self.window][-1]
+        popup = next(window for window in windows if window != self.window)
         place = dict(line.split("=") for line in
                      harness.xdotool("getwindowgeometry", "--shell", popup).split())
-        box = node.queryComponent().getExtents(pyatspi.WINDOW_COORDS)
-        print(place, box)
-        return (int(place["X"]) + box.x + box.width // 2, int(place["Y"]) + box.y + box.height // 2)
+        x, y = offer.at(0.5, 0.8)
+        self.click((int(place["X"]) + x - origin.x, int(place["Y"]) + y - origin.y))
+        self.wait(lambda: self.steps() != before, "the offered steps")
 
 
 class SharedEditor(unittest.TestCase):

@@ -122,7 +122,7 @@ class Stages(SharedEditor):
 
     def test_compute_at_store_at_and_back_to_the_root(self):
         editor = self.editor
-        editor.drop("statement bx", "loop out.x")
+        editor.drop(editor.box("statement bx").at(0.015), "loop out.x")
         editor.drop("buffer bx", "loop out.y")
         self.expect("compute_at bx out.x", "store_at bx out.y")
         editor.key("ctrl+z")
