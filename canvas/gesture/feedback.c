@@ -86,7 +86,7 @@ static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropT
       tw_paint_outline(brush->cr, tw_rect_grow(item->box, 4, 1), 6, color, is_hovered ? 2 : 1,
                        !is_hovered);
   } else if (is_hovered || is_lit(target)) {
-    double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3 : -1;
+    double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3 : -2;
     TwRect box = tw_rect_grow(target->zone, room, room);
     tw_paint_fill(brush->cr, box, item->look.radius + room, color, is_hovered ? 0.2 : 0.1);
     tw_paint_outline(brush->cr, box, item->look.radius + room, color, is_hovered ? 2.5 : 1.5,

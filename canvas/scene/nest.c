@@ -65,7 +65,7 @@ static double add_heading_line(Nest *nest, const TwStmt *stmt, Place place, doub
 /* What a statement does, if it only gets a buffer ready. */
 typedef struct {
   bool does_work;
-  const TwStmt *init, *reload, *fill;
+  const TwStmt *init, *reload, *fill, *prefetch;
 } Chores;
 
 static bool note_chore(const TwStmt *stmt, void *data) {
@@ -80,6 +80,8 @@ static bool note_chore(const TwStmt *stmt, void *data) {
     chores->reload = stmt;
   else if (is_store && stmt->origin.role == TW_ROLE_FILL)
     chores->fill = stmt;
+  else if (stmt->kind == TW_STMT_PREFETCH)
+    chores->prefetch = stmt;
   else
     chores->does_work = true;
   return false;
@@ -95,10 +97,15 @@ static bool is_chore(const TwStmt *stmt, Chores *chores) {
     return false;
   tw_stmt_visit(stmt,
                 &(TwVisitor){.enter_stmt = note_chore, .enter_expr = skip_expr, .data = chores});
-  return !chores->does_work && (chores->init || chores->reload || chores->fill);
+  return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
 }
 
 static double add_chores(Nest *nest, const Chores *chores, Place place, double y) {
+  if (chores->prefetch)
+    return add_line(nest,
+                    tw_arena_printf(nest->scene->arena, _("%s is prefetched"),
+                                    chores->prefetch->store.buffer->name),
+                    TW_FONT_SMALL, chores->prefetch->origin, place, y);
   const TwStmt *store = chores->init     ? chores->init
                         : chores->reload ? chores->reload
                                          : chores->fill;

@@ -33,6 +33,8 @@ static void pop_up(TwCommands *self, GtkWidget *popover, GdkRectangle at) {
   g_clear_pointer(&self->popover, gtk_widget_unparent);
   self->popover = popover;
   gtk_widget_set_parent(popover, self->board->widget);
+  gtk_popover_set_has_arrow(GTK_POPOVER(popover), false);
+  gtk_widget_set_halign(popover, GTK_ALIGN_START);
   gtk_popover_set_pointing_to(GTK_POPOVER(popover), &at);
   g_signal_connect_swapped(popover, "closed", G_CALLBACK(tw_scene_view_return_focus),
                            self->board->sheet);
@@ -54,7 +56,6 @@ static void ask_for_name(TwCommands *self, const TwItem *item) {
   g_signal_connect_swapped(entry, "activate", G_CALLBACK(accept_name), self);
   self->renamed = item;
   GdkRectangle at = tw_board_locate(self->board, item);
-  at.width = MIN(at.width, 100);
   pop_up(self, g_object_new(GTK_TYPE_POPOVER, "child", entry, NULL), at);
   gtk_widget_grab_focus(entry);
 }
@@ -108,8 +109,7 @@ static void show(TwCommands *self, GMenu *menu, const TwItem *item, const TwPoin
   GtkWidget *popover =
       gtk_popover_menu_new_from_model_full(G_MENU_MODEL(menu), GTK_POPOVER_MENU_NESTED);
   GdkRectangle place = at ? (GdkRectangle){at->x, at->y, 1, 1} : tw_board_locate(self->board, item);
-  gtk_popover_set_has_arrow(GTK_POPOVER(popover), false);
-  gtk_widget_set_halign(popover, GTK_ALIGN_START);
+  gtk_widget_add_css_class(popover, "moves");
   pop_up(self, popover, place);
 }
 

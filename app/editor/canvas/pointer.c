@@ -39,11 +39,11 @@ static void on_motion(Pointer *self, double x, double y) {
   TwPoint point = {x, y};
   /* GTK repeats the last motion after a relayout, which must not undo what keys have chosen. */
   bool has_moved = x != self->position.x || y != self->position.y;
-  if (self->press != PRESS_NONE)
+  if (self->press != PRESS_NONE || !has_moved)
     return;
   self->position = point;
   if (self->board->drag) {
-    if (has_moved && tw_carrier_is_hands_free(self->carrier))
+    if (tw_carrier_is_hands_free(self->carrier))
       tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
     return;
   }

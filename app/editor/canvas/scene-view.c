@@ -25,6 +25,7 @@ struct _TwSceneView {
   const TwItem *focus;
   const TwItem *hovered;
   bool shows_focus;
+  bool may_show_tip; /* not after a click or a key, which may have opened a menu there */
 };
 
 G_DEFINE_FINAL_TYPE(TwSceneView, tw_scene_view, TW_TYPE_VIEWPORT)
@@ -159,6 +160,7 @@ const TwItem *tw_scene_view_get_focus(TwSceneView *self) {
 void tw_scene_view_set_focus(TwSceneView *self, const TwItem *item, bool by_keys) {
   self->focus = item;
   self->shows_focus = by_keys;
+  self->may_show_tip = false;
   if (item && by_keys)
     tw_viewport_reveal(TW_VIEWPORT(self), tw_item_get_face(item));
   if (item && !tw_proxies_find(self->proxies, item))
@@ -175,6 +177,7 @@ void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item) {
   if (item != self->hovered)
     gtk_widget_queue_draw(GTK_WIDGET(self));
   self->hovered = item;
+  self->may_show_tip = true;
 }
 
 static GdkTexture *paint_texture(TwSceneView *self) {
@@ -300,10 +303,22 @@ static gboolean tw_scene_view_focus(GtkWidget *widget, GtkDirectionType directio
   return !has_focus(TW_SCENE_VIEW(widget)) && gtk_widget_grab_focus(widget);
 }
 
+static bool is_tip_in_view(TwSceneView *self, const TwItem *item) {
+  for (int i = item->index; i < item->end; i++) {
+    TwText text = self->scene->items.at[i]->text;
+    if (text.text == item->tip)
+      return tw_text_measure(self->source.typesetter,
+                             (TwText){.text = text.text, .font = text.font})
+                 .width <= text.limit;
+  }
+  return false;
+}
+
 static gboolean tw_scene_view_query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keys,
                                             GtkTooltip *tooltip) {
-  const TwItem *item = tw_scene_view_pick(TW_SCENE_VIEW(widget), (TwPoint){x, y});
-  if (by_keys || !item || !item->tip)
+  TwSceneView *self = TW_SCENE_VIEW(widget);
+  const TwItem *item = tw_scene_view_pick(self, (TwPoint){x, y});
+  if (by_keys || !self->may_show_tip || !item || !item->tip || is_tip_in_view(self, item))
     return false;
   TwRect box = tw_viewport_place(TW_VIEWPORT(widget), tw_item_get_face(item));
   if (!tw_rect_contains(box, (TwPoint){x, y}))

@@ -223,7 +223,7 @@ static GtkWidget *build_content(TwOffersPopover *self) {
 
 void tw_show_offers(GtkWidget *parent, const GdkRectangle *at, TwModel *model, const char *stage,
                     const char *loop, const char *intrinsic) {
-  TwOffersPopover *self = g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, NULL);
+  TwOffersPopover *self = g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, "has-arrow", false, NULL);
   self->model = g_object_ref(model);
   self->stage = g_strdup(stage);
   self->loop = g_strdup(loop);

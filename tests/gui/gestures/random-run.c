@@ -237,8 +237,12 @@ static void assert_same_views(const TwDriver *edited, const TwDriver *reopened) 
     g_autofree char *a = describe_views(edited), *b = describe_views(reopened);
     if (g_str_equal(a, b) && strstr(a, "int64_t"))
       return;
+    size_t same = 0;
+    while (a[same] && a[same] == b[same])
+      same++;
+    same -= MIN(same, 100);
     if (g_get_monotonic_time() > deadline)
-      g_error("the views differ:\n%s\n--- reopened ---\n%s", a, b);
+      g_error("the views differ:\n%.400s\n--- reopened ---\n%.400s", a + same, b + same);
   }
 }
 

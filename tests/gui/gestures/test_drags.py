@@ -214,7 +214,8 @@ class MenusAndKeys(SharedEditor):
         editor.click("loop C.ji")
         editor.key("v", "F2")
         editor.find("New name")
-        editor.type("lane\n")
+        editor.type("lane")
+        editor.key("Return")
         editor.wait_for_steps(["split C.j 8 -> jo lane", "vectorize C.lane"])
 
     def test_a_hint_is_shown_until_its_gesture_is_made(self):
