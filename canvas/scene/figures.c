@@ -5,6 +5,18 @@
 
 static const double NOTABLE_RECOMPUTATION = 1.05;
 
+static bool note_choice(const TwExpr *expr, void *found) {
+  *(bool *)found |= expr->op == TW_OP_SELECT;
+  return true;
+}
+
+/* A sliding window's loop chooses its end by whether this is the first time. */
+static bool slides(const TwFor *loop) {
+  bool found = false;
+  tw_expr_visit(loop->end, &(TwVisitor){.enter_expr = note_choice, .data = &found});
+  return found;
+}
+
 TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
   const TwFor *header = &loop->loop;
   TwRuler ruler = {.trips = -1, .is_bounded = header->bound > 0};
@@ -15,6 +27,8 @@ TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings f
   else if (tw_expr_evaluate(header->begin, first, &begin) &&
            tw_expr_evaluate(header->end, first, &end))
     ruler.trips = MAX(end - begin, 0);
+  if (insight && insight->last_trips < insight->trips && slides(header))
+    ruler.later_trips = insight->last_trips;
   if (header->tile > 0 && header->tiled_extent &&
       tw_expr_evaluate(header->tiled_extent, first, &ruler.covered))
     ruler.tile = header->tile;
@@ -54,6 +68,9 @@ char *tw_describe_loop(const TwStmt *loop, TwRuler ruler) {
   } else if (ruler.tile > 0 && (ruler.covered + ruler.tile - 1) / ruler.tile == ruler.trips) {
     g_autofree char *tiles = tw_describe_tiles(ruler.covered, ruler.tile);
     g_string_append(text, tiles);
+  } else if (ruler.later_trips > 0) {
+    g_string_printf(text, _("%lld at first, then %lld"), (long long)ruler.trips,
+                    (long long)ruler.later_trips);
   } else if (header->end->op == TW_OP_VAR) {
     g_string_printf(text, "%s = %lld", header->end->var->name, (long long)ruler.trips);
   } else {

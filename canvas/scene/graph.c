@@ -1,11 +1,12 @@
 #include "canvas/scene/graph.h"
 
 #include "canvas/scene/figures.h"
+#include "core/base/limits.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
 enum {
-  NODE_HEIGHT = 42,
+  NODE_HEIGHT = 44,
   COMPACT_NODE_HEIGHT = 26,
   NODE_PADDING = 11,
   MIN_NODE_WIDTH = 84,
@@ -29,11 +30,37 @@ typedef struct {
   TwDiagram diagram;
 } Graph;
 
+/* How many loops of its stage are around a write cache. */
+static int measure_depth(const TwStageInfo *writer, const TwStageInfo *cache) {
+  for (int i = 0; i < writer->loops.count; i++) {
+    g_autofree char *place = g_strconcat(writer->name, ".", writer->loops.at[i].name, NULL);
+    if (g_strcmp0(place, cache->store_place) == 0)
+      return i + 1;
+  }
+  return 0;
+}
+
+static int rank_cache(const TwStageInfo *writer, const TwStageInfo *cache) {
+  return measure_depth(writer, cache) * (TW_MAX_STEPS + 1) + cache->step;
+}
+
+/* Values pass through a stage's write caches, the innermost first, before they reach its tensor. */
 TwStrings tw_graph_list_sources(TwArena *arena, const TwSchedule *schedule,
                                 const TwStageInfo *stage) {
-  TwStrings sources = stage->reads;
-  if (sources.count == 0 && stage->source)
-    tw_append(arena, &sources, stage->source);
+  bool is_cache = stage->kind == TW_STAGE_WRITE_BACK;
+  const TwStageInfo *writer = is_cache ? tw_schedule_find_stage(schedule, stage->source) : stage;
+  const TwStageInfo *inner = NULL;
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  for (int i = 0; i < stages.count; i++) {
+    const TwStageInfo *cache = &stages.at[i];
+    if (cache->kind == TW_STAGE_WRITE_BACK && g_str_equal(cache->source, writer->name) &&
+        (!is_cache || rank_cache(writer, cache) > rank_cache(writer, stage)) &&
+        (!inner || rank_cache(writer, cache) < rank_cache(writer, inner)))
+      inner = cache;
+  }
+  TwStrings sources = inner ? (TwStrings){0} : writer->reads;
+  if (inner)
+    tw_append(arena, &sources, inner->name);
   return sources;
 }
 
@@ -163,7 +190,8 @@ static void add_node(Graph *graph, const Node *node, TwRect box, bool is_compact
                             .tip = tw_arena_printf(arena, "%s: %s", node->name, node->detail)});
   double x = box.x + NODE_PADDING;
   tw_scene_add(graph->scene, item,
-               tw_layout_label(layout, title_of(node, is_compact), color, x, box.y + 13));
+               tw_layout_label(layout, title_of(node, is_compact), color, x,
+                               box.y + (is_compact ? 13 : 14)));
   if (!is_compact)
     tw_scene_add(graph->scene, item,
                  tw_layout_label(layout, detail_of(node), layout->theme->muted, x, box.y + 30));

@@ -51,8 +51,9 @@ typedef struct {
 /* What a ruler measures, at the sizes shown. */
 typedef struct {
   int64_t trips;
-  bool is_bounded; /* by a constant, whatever the sizes */
-  int64_t tile;    /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
+  int64_t later_trips; /* of a sliding window, once it is full; else 0 */
+  bool is_bounded;     /* by a constant, whatever the sizes */
+  int64_t tile; /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
   int64_t covered;
 } TwRuler;
 

@@ -10,6 +10,7 @@ enum {
   MARGIN = 4,
   WORD_GAP = 6,
   GRIP_WIDTH = 20,
+  LONG_ACCESS = 40, /* characters */
   MAX_PIECES = 240, /* of an expression, which inlining can make huge */
   GUTTER = 44,      /* for the edges between instructions */
 };
@@ -84,7 +85,10 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   chip.tensor = buffer->name;
   chip.name = load ? tw_arena_printf(arena, _("read %s in %s"), buffer->name, card->card->stage)
                    : tw_arena_printf(arena, _("write %s"), buffer->name);
-  chip.tip = stride ? tw_arena_printf(arena, "%s\n%s", text, stride) : text;
+  g_autofree char *whole =
+      tw_access_to_text(buffer, load ? load->args : card->store->store.indices);
+  chip.tip = tw_arena_printf(arena, "%s%s%s", layout->is_explicit ? text : whole,
+                             stride ? "\n" : "", stride ? stride : "");
   const TwItem *added =
       tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 5 : gap);
   if (replacement)
@@ -94,11 +98,36 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   return added;
 }
 
+static bool elide_choice(GString *out, const TwExpr *expr, void *data) {
+  if (expr->op == TW_OP_SELECT)
+    g_string_append(out, "…");
+  return expr->op == TW_OP_SELECT;
+}
+
+/* Where a sliding window starts is a long choice, the same in every index: the tooltip has it. */
 static const char *word_access(Card *card, const TwTensor *buffer, TwExprs indices) {
-  g_autofree char *plain = tw_access_to_text(buffer, indices);
-  g_autoptr(GString) text = g_string_new(plain);
+  g_autofree char *whole = tw_access_to_text(buffer, indices);
+  g_autoptr(GString) text = g_string_new(buffer->name);
+  g_string_append_c(text, '[');
+  for (int i = 0; i < indices.count; i++) {
+    g_string_append(text, i > 0 ? ", " : "");
+    tw_expr_print(text, indices.at[i], strlen(whole) > LONG_ACCESS ? elide_choice : NULL, NULL);
+  }
+  g_string_append_c(text, ']');
   g_string_replace(text, " * ", "·", 0);
+  while (g_string_replace(text, "… + …", "…", 0) > 0)
+    continue;
   return tw_arena_strdup(card->scene->arena, text->str);
+}
+
+/* Starts a new row unless a bracket and the chip that it opens both fit on this one. */
+static void keep_together(Card *card, const char *word, const TwExpr *load) {
+  TwText chip = {.text = word_access(card, load->tensor, load->args), .font = TW_FONT_CHIP};
+  TwTypesetter *typesetter = card->layout->typesetter;
+  double width = tw_text_measure(typesetter, (TwText){.text = word, .font = TW_FONT_CODE}).width +
+                 tw_text_measure(typesetter, chip).width + 3 * PADDING;
+  if (card->flow.next.x > card->flow.left && card->flow.next.x + width > card->flow.right)
+    card->flow.next = (TwPoint){card->flow.left, card->flow.next.y + ROW_HEIGHT};
 }
 
 static bool mark_load(GString *out, const TwExpr *expr, void *data) {
@@ -125,7 +154,10 @@ static void add_expression(Card *card, const TwExpr *value) {
     const char *after = rest + MAX(length, 1);
     double gap = *after == ' ' ? WORD_GAP : 1;
     if (length > 0) {
-      add_label(card, tw_scene_take(card->scene, g_strndup(rest, length)), TW_FONT_CODE, ink, gap);
+      const char *word = tw_scene_take(card->scene, g_strndup(rest, length));
+      if (*after == CHIP_MARK[0])
+        keep_together(card, word, card->loads.at[chips]);
+      add_label(card, word, TW_FONT_CODE, ink, gap);
     } else {
       const TwExpr *load = card->loads.at[chips++];
       add_chip(card, load, word_access(card, load->tensor, load->args), gap);

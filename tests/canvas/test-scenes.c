@@ -37,6 +37,9 @@ static void test_figures(void) {
                                            "  C[i < N] = B[i] + B[i + 2]\n}\n",
                                            "compute_at B C.i");
   g_assert_true(has_text(blur.scene, "computed 3.0 times"));
+  g_auto(TwTestSheet) sliding =
+      tw_test_lay_out(tw_schedule_apply(blur.list.schedule, "store_at B root", NULL, NULL), 780);
+  g_assert_cmpstr(tw_test_item(&sliding, "loop B.i")->tip, ==, "3 at first, then 1");
 }
 
 static bool overlaps(TwRect a, TwRect b) {
@@ -134,7 +137,8 @@ static void test_formats(void) {
       continue;
     g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_assert_nonnull(strstr(text, "\"B\" -> \"Bp\""));
-    g_assert_nonnull(strstr(text, "\"Bp\" -> \"C\""));
+    g_assert_nonnull(strstr(text, "\"Bp\" -> \"Cw\""));
+    g_assert_nonnull(strstr(text, "\"Cw\" -> \"C\""));
   }
 }
 

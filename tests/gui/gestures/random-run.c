@@ -206,15 +206,18 @@ static void unfold_all(const TwDriver *driver) {
   }
 }
 
-/* The canvas item by item, the steps, and the text of each code view that is on show. */
+/* The canvas item by item, whatever its width, the steps, and the text of each code view that is on
+ * show. */
 static char *describe_views(const TwDriver *driver) {
   GString *text = g_string_new(NULL);
   const TwScene *scene = tw_scene_view_get_scene(driver->sheet);
   for (int i = 0; i < scene->items.count; i++) {
     const TwItem *item = scene->items.at[i];
-    g_string_append_printf(text, "%s|%s|%.0f,%.0f,%.0f,%.0f\n", item->name ? item->name : "",
-                           item->text.text ? item->text.text : "", item->box.x, item->box.y,
-                           item->box.width, item->box.height);
+    bool is_code = item->parent && item->parent->kind == TW_ITEM_STATEMENT && item->text.text;
+    if (item->name || is_code)
+      g_string_append_printf(text, "%s|%s|%s|%s\n", item->name ? item->name : "",
+                             is_code ? item->text.text : "", item->tip ? item->tip : "",
+                             item->parent && item->parent->name ? item->parent->name : "");
   }
   g_autoptr(GPtrArray) labels = tw_driver_list_widgets(driver->window, GTK_TYPE_LABEL);
   for (guint i = 0; i < labels->len; i++)
