@@ -41,6 +41,8 @@ static void show_banner(TwCanvasPane *self) {
                            replay->steps.count);
   else if (replay && tw_model_get_problem(self->model))
     text = g_strdup(_("The text has an error. This is the last kernel that had none."));
+  else if (!replay)
+    text = g_strdup(_("The loops appear here once the text has a kernel and no error."));
   tw_label_show(self->banner_label, text);
   gtk_widget_set_visible(self->latest_button, is_earlier);
   gtk_widget_set_visible(self->banner, text != NULL);

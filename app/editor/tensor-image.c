@@ -94,6 +94,6 @@ GtkWidget *tw_tensor_image_new(GdkTexture *texture, const char *caption) {
   gtk_overlay_add_overlay(GTK_OVERLAY(frame), picture);
   gtk_widget_add_css_class(frame, "tensor-image");
   GtkWidget *label = tw_paragraph_new(caption, "caption");
-  g_object_set(label, "max-width-chars", 22, "margin-top", 3, NULL);
+  g_object_set(label, "max-width-chars", 16, "margin-top", 3, NULL);
   return tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, frame, label, NULL);
 }

@@ -202,7 +202,7 @@ class Editor:
     def wait(self, condition, what="a condition", timeout=TIMEOUT):
         """Returns the first true result of `condition`. `what` may be a function."""
         from gi.repository import GLib
-        deadline = time.monotonic() + timeout
+        deadline, pause = time.monotonic() + timeout, 0.02
         while True:
             if self.process.poll() is not None:
                 raise AssertionError(f"the editor ended with {self.process.returncode}:\n"
@@ -217,7 +217,8 @@ class Editor:
                 return result
             if time.monotonic() > deadline:
                 raise AssertionError(f"timed out waiting for {what() if callable(what) else what}")
-            time.sleep(0.03)
+            time.sleep(pause)
+            pause = min(1.5 * pause, 0.3)
 
     def walk(self, root=None):
         """Every visible accessible under `root`, parents first."""
@@ -384,9 +385,11 @@ class Editor:
             self.answer(label)
         self.process.wait(TIMEOUT)
 
-    def choose(self, menu, item):
+    def choose(self, menu, item, key):
+        """Opens a menu, and presses the mnemonic `key` of its item."""
         self.click(menu)
-        self.activate(item, "menu item")
+        self.find(item, "menu item")
+        self.key(key)
 
     def wait_for_files(self, *names):
         self.wait(lambda: all((self.folder / name).exists() for name in names), names)

@@ -105,13 +105,13 @@ class MainJob(unittest.TestCase):
         with harness.Editor(size=(1280, 720), style="dark") as editor:
             editor.click("Transpose")
             editor.wait_for_title("transpose.tw")
-            editor.choose("Other exports", "Canvas as SVG…")
+            editor.choose("Other exports", "Canvas as SVG…", "s")
             editor.choose_file(editor.folder / "nest")
             editor.wait_for_files("nest.svg")
             self.assertIn("<svg", (editor.folder / "nest.svg").read_text())
 
             (editor.folder / "t.h").write_text("mine")
-            editor.choose("Other exports", "C with a Test and Benchmark…")
+            editor.choose("Other exports", "C with a Test and Benchmark…", "t")
             editor.choose_file(editor.folder / "t.c")
             editor.find("t.h", "label")
             self.assertEqual((editor.folder / "t.h").read_text(), "mine")

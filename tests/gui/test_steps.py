@@ -93,7 +93,7 @@ class Steps(unittest.TestCase):
     def test_named_schedules_copying_and_comparing(self):
         with harness.Editor(text=scheduled(MATMUL, *STEPS, name="fast")) as editor:
             editor.key("alt+2", "ctrl+c")
-            editor.choose("Schedules", "New Empty Schedule…")
+            editor.choose("Schedules", "New Empty Schedule…", "n")
             editor.replace_text("Name of the new schedule", "slow_one")
             editor.answer("Add")
             editor.wait_for_steps([])

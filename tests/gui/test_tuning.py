@@ -1,0 +1,39 @@
+"""The tuner's dialog."""
+
+import re
+import unittest
+
+import harness
+from kernels import MATMUL, scheduled
+
+
+def spend(editor, page, seconds):
+    editor.find("Seconds to spend", "spin button", page).queryValue().currentValue = seconds
+
+
+class Tuning(unittest.TestCase):
+    def test_a_sweep_and_then_a_search_give_ordinary_steps(self):
+        with harness.Editor(text=scheduled(MATMUL, "split C.j 8 -> jo ji")) as editor:
+            editor.click("Tune")
+            editor.activate("Sweep", "page tab")
+            page = editor.find("Sweep", "panel")
+            spend(editor, page, 1)
+            editor.find("Measure", "push button", page).queryAction().doAction(0)
+            editor.activate("C.j = 4")
+            editor.wait_for_steps(["split C.j 4 -> jo ji"])
+
+            editor.wait_until_gone("Sweep")
+            editor.click("Tune")
+            editor.activate("Search", "push button")
+            editor.find(re.compile(r"^Measured: ([3-9]|\d\d)"))
+            editor.activate("Stop Searching")
+            verdict = editor.find(re.compile("times as fast|^Nothing that was tried")).name
+            if "times as fast" in verdict:
+                editor.activate("Add These Steps")
+                editor.wait(lambda: len(editor.steps()) > 1, "the tuner's steps")
+            self.assertEqual(editor.steps()[0], "split C.j 4 -> jo ji")
+            editor.find("Proved for all sizes")
+
+
+if __name__ == "__main__":
+    harness.main()
