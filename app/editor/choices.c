@@ -223,7 +223,8 @@ static GtkMenuButton *add_button(TwChoices *self, const char *name, GtkLabel **l
                                  GtkMenuButtonCreatePopupFunc fill, void (*apply)(TwChoices *)) {
   *label = GTK_LABEL(gtk_label_new(NULL));
   GtkWidget *popover = gtk_popover_new();
-  GtkMenuButton *button = g_object_new(GTK_TYPE_MENU_BUTTON, "child", *label, "popover", popover, NULL);
+  GtkMenuButton *button =
+      g_object_new(GTK_TYPE_MENU_BUTTON, "child", *label, "popover", popover, NULL);
   gtk_widget_add_css_class(GTK_WIDGET(button), "choice");
   tw_widget_set_name(button, name);
   gtk_menu_button_set_create_popup_func(button, fill, self, NULL);

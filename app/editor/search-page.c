@@ -36,10 +36,9 @@ static void show_tuning(GtkWidget *widget, void *result) {
   const TwTuning *tuning = result;
   bool has_steps = tuning && *tuning->steps;
   g_autofree char *verdict = tuning ? describe_gain(tuning) : NULL;
-  g_autofree char *detail =
-      tuning ? g_strdup_printf(_("Measured %d of %d candidates. %s"), tuning->measured,
-                               tuning->candidates, has_steps ? tuning->proof : "")
-             : NULL;
+  g_autofree char *detail = tuning ? g_strdup_printf(_("Schedules timed: %d. %s"), tuning->measured,
+                                                     has_steps ? tuning->proof : "")
+                                   : NULL;
   tw_label_show(self->verdict, verdict);
   tw_label_show(self->detail, detail);
   tw_label_show(self->steps, has_steps ? tuning->steps : NULL);

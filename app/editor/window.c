@@ -65,7 +65,8 @@ static void set_welcome(TwWindow *self, bool is_shown) {
 
 static void on_loaded(TwWindow *self) {
   set_welcome(self, false);
-  tw_workspace_focus(TW_WORKSPACE(self->workspace), tw_model_get_problem(self->model) ? "kernel" : "canvas");
+  tw_workspace_focus(TW_WORKSPACE(self->workspace),
+                     tw_model_get_problem(self->model) ? "kernel" : "canvas");
 }
 
 static void toggle_welcome(GSimpleAction *action, GVariant *parameter, void *data) {

@@ -24,9 +24,8 @@ class Tuning(unittest.TestCase):
 
             editor.wait_until_gone("Sweep")
             editor.click("Tune")
+            spend(editor, editor.find("Complete", "panel"), 3)
             editor.activate("Search", "push button")
-            editor.find(re.compile(r"^Measured: ([3-9]|\d\d)"))
-            editor.activate("Stop Searching")
             verdict = editor.find(re.compile("times as fast|^Nothing that was tried")).name
             if "times as fast" in verdict:
                 editor.activate("Add These Steps")
