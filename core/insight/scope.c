@@ -92,8 +92,9 @@ TwPosition tw_position_go_to(TwArena *arena, TwPosition position, const TwScope 
 /* One of the scopes between a position and a statement. */
 typedef struct {
   const TwScope *scope;
-  int group;   /* scopes of different groups do not depend on each other */
-  bool steers; /* the bounds or the test of another depend on its variable */
+  int group;      /* scopes of different groups do not depend on each other */
+  bool steers;    /* the bounds or the test of another depend on its variable */
+  bool is_steady; /* the extremes being sought are at its ends */
   TwRange *value;
   double most_trips;
 } Level;
@@ -118,7 +119,7 @@ static Walk start_walk(TwPosition position, const TwScope *scope) {
   for (int i = walk.count - 1; i >= 0; i--, scope = scope->outer) {
     TwVarRange *slot = &walk.vars.at[position.vars.count + i];
     *slot = (TwVarRange){scope->var, TW_RANGE_ANY};
-    walk.levels[i] = (Level){scope, i, false, &slot->range, 0};
+    walk.levels[i] = (Level){scope, i, .value = &slot->range};
   }
   return walk;
 }
@@ -231,7 +232,7 @@ static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
   Level *next = next_in_group(walk, level);
   if (level->scope->stmt->kind == TW_STMT_FOR)
     level->most_trips = MAX(level->most_trips, tw_range_count(values));
-  bool has_ends = level->steers && walk->budget > 0;
+  bool has_ends = level->is_steady && walk->budget > 0;
   TwRange range = TW_RANGE_EMPTY;
   for (int64_t at = values.low; has_ends && at <= values.high; at = MAX(at + 1, values.high - 1)) {
     walk->budget--;
@@ -240,8 +241,16 @@ static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
     has_ends = part.low <= part.high;
     range = tw_range_join(range, part);
   }
+  if (has_ends)
+    return range;
+  /* A sliding window computes more in its first trip than in the others. */
+  if (level->steers && walk->budget-- > 0 && values.low < values.high) {
+    *level->value = (TwRange){values.low, values.low};
+    range = sweep_from(walk, next, expr);
+    values.low++;
+  }
   *level->value = values;
-  return has_ends ? range : sweep_from(walk, next, expr);
+  return tw_range_join(range, sweep_from(walk, next, expr));
 }
 
 /* Whether `expr` moves only one way as `var` grows, as far as its form shows. */
@@ -281,7 +290,8 @@ TwRange tw_position_sweep(TwPosition position, const TwScope *scope, const TwExp
     if (level->scope->var && tw_expr_uses_var(expr, level->scope->var))
       level->group = walk.group;
     bool is_loop = level->scope->stmt->kind == TW_STMT_FOR;
-    level->steers = level->steers && is_loop && is_steady(&walk, level, expr);
+    level->steers = level->steers && is_loop;
+    level->is_steady = level->steers && is_steady(&walk, level, expr);
     for (int j = 0; level->group == walk.group && j < level->scope->needs.count; j++) {
       Level *needed = find_needed(&walk, level, j);
       if (needed) {

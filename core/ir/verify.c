@@ -102,8 +102,10 @@ static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_addr
     return fault(verifier, _("an address in %s is not an argument of a C function"),
                  expr->tensor->name);
   switch (expr->op) {
-  case TW_OP_CONST:
-  case TW_OP_EXTERN: return true;
+  case TW_OP_CONST: return true;
+  case TW_OP_EXTERN:
+    return expr->lanes == 1 ||
+           fault(verifier, _("the C function %s is given a vector"), expr->callee);
   case TW_OP_VAR: return is_in_scope(verifier, expr->var, expr->var->name);
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: return verify_access(verifier, expr->tensor, expr->args, expr->lanes);

@@ -60,7 +60,7 @@ class Inspect(unittest.TestCase):
 
     def test_plugin_and_blame(self):
         text = SCALE.replace("  vectorize", "  pass off_by_one\n  vectorize")
-        with harness.Editor(text=text) as editor:
+        with harness.Editor(text=text, size=(1280, 720)) as editor:
             open_tab(editor, "Passes")
             editor.find("not loaded")
             editor.choose("Add Pass", "Load a Plugin…")

@@ -134,6 +134,17 @@ static void test_regions_see_through_caches(void) {
   g_assert_cmpstr(tail, ==, "A 18-19 0-10;B 0-10 32-38;C! 18-19 32-38;");
 }
 
+static void test_regions_of_a_sliding_window(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwInsight) insight =
+      study(blur, "split B.y 8 -> yo yi\ncompute_at T B.yi\nstore_at T B.yo");
+  const TwLoopInsight *loop = tw_insight_find_loop(insight, "B", "yo");
+  TwIteration second = tw_insight_seek(arena, insight, loop, 0.3);
+  g_autofree char *strip =
+      describe_regions(tw_insight_list_regions(arena, insight, loop, second.position));
+  g_assert_cmpstr(strip, ==, "A 8-17 0-20;B! 8-15 0-20;");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/insight/trips", test_trips);
@@ -142,5 +153,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/insight/strides", test_strides);
   g_test_add_func("/insight/recomputation", test_recomputation);
   g_test_add_func("/insight/regions-see-through-caches", test_regions_see_through_caches);
+  g_test_add_func("/insight/regions-of-a-sliding-window", test_regions_of_a_sliding_window);
   return g_test_run();
 }

@@ -40,6 +40,10 @@ static void test_faults(void) {
   assert_broken(func, STORE(output, tw_address(arena, output, TW_EXPRS(zero)), zero), TW_FORM_NEST,
                 "address");
   assert_broken(func, tw_if(arena, nowhere, zero, loop, NULL), TW_FORM_NEST, "bool");
+  assert_broken(func,
+                tw_eval(arena, nowhere,
+                        tw_extern(arena, TW_F32, "put", TW_EXPRS(tw_broadcast(arena, one, 8)))),
+                TW_FORM_NEST, "put vector");
   assert_broken(func, loop, TW_FORM_FLAT, "A 2 indices");
 
   const TwTensor scratch = {"T", TW_TENSOR_SCRATCH, TW_F32, .shape = TW_EXPRS(tw_int(arena, 2))};

@@ -266,6 +266,8 @@ GtkWidget *tw_passes_pane_new(TwModel *model) {
   self->list = GTK_LIST_BOX(gtk_list_box_new());
   self->notice = GTK_LABEL(tw_paragraph_new(NULL, "error"));
   gtk_widget_add_css_class(GTK_WIDGET(self->notice), "notice");
+  g_object_set(self->notice, "lines", 2, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+  g_object_bind_property(self->notice, "label", self->notice, "tooltip-text", G_BINDING_DEFAULT);
   gtk_widget_add_css_class(GTK_WIDGET(self->list), "passes");
   tw_widget_set_name(self->list, _("Passes"));
 

@@ -191,7 +191,8 @@ static void tw_roofline_pane_init(TwRooflinePane *self) {
   self->worker = tw_worker_new(self);
   self->typesetter = tw_typesetter_new();
   self->summary = GTK_LABEL(tw_paragraph_new(NULL, NULL));
-  g_object_set(self->summary, "margin-start", 14, "margin-end", 14, "margin-top", 2, NULL);
+  g_object_set(self->summary, "margin-start", 14, "margin-end", 14, "margin-top", 2, "lines", 2,
+               "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   self->measure_button = g_object_new(GTK_TYPE_BUTTON, "label", _("Measure"), "halign",
                                       GTK_ALIGN_START, "margin-start", 14, "margin-top", 10, NULL);
   self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "vexpand", true, "has-tooltip", true,
