@@ -42,7 +42,9 @@ static void test_example(gconstpointer data) {
   g_autoptr(TwCode) code = tw_generate(schedule, &config, NULL, &error);
   g_assert_no_error(error);
   assert_contains(code->source, example->code);
-  assert_right(schedule, parts[2]);
+  /* The headers of the other targets are slow to compile. */
+  if (g_test_slow() || g_str_equal(parts[2], "generic"))
+    assert_right(schedule, parts[2]);
 }
 
 int main(int argc, char **argv) {

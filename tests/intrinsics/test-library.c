@@ -50,8 +50,21 @@ static void test_venue(gconstpointer data) {
   }
 }
 
+/* Deep enough for a tile that takes its depth in parts, and with the bytes that saturate. */
+static void test_long_sums_are_exact(void) {
+  g_autoptr(TwSchedule) schedule =
+      schedule_with("kernel mm(X: u8[7, 601], W: i8[601, 83]) -> C {\n"
+                    "  A[i < 7, k < 601] = select(i == 0, 255, X[i, k])\n"
+                    "  B[k < 601, j < 83] = select(j == 0, -128, select(j == 1, 127, W[k, j]))\n"
+                    "  C[i < 7, j < 83] = sum(k < 601, i32(A[i, k]) * i32(B[k, j]))\n}",
+                    "tile C.i C.j 6 64 -> io jo ii ji\ntensorize C.ii with gemm_u8i8_6x64");
+  assert_right(schedule, "avx2");
+  assert_right(schedule, "avx512");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/", venues, test_venue);
+  g_test_add_func("/long-sums", test_long_sums_are_exact);
   return g_test_run();
 }

@@ -66,11 +66,10 @@ static void add_axis(Drafter *drafter, TwAxes *axes, int index) {
   tw_append(arena, axes, axis);
 }
 
-/* Spatial axes follow the dimensions of the output. Returns whether the last is contiguous. */
-static bool add_axes(Drafter *drafter, TwStage *stage) {
+/* Spatial axes follow the dimensions of the output. */
+static void add_axes(Drafter *drafter, TwStage *stage) {
   const TwBox *box = drafter->box;
   TwExprs indices = box->store->store.indices;
-  bool is_contiguous = true;
   for (int d = 0; d <= indices.count; d++) {
     for (int i = 0; i < box->loops.count; i++) {
       const TwBoxLoop *loop = &box->loops.at[i];
@@ -78,16 +77,8 @@ static bool add_axes(Drafter *drafter, TwStage *stage) {
           (d < indices.count && !tw_expr_uses_var(indices.at[d], loop->var)))
         continue;
       add_axis(drafter, loop->is_reduction ? &stage->reduction_axes : &stage->axes, i);
-      int64_t factor;
-      const TwExpr *rest;
-      if (!loop->is_reduction)
-        is_contiguous =
-            d == indices.count - 1 &&
-            tw_linear_isolate(drafter->arena, indices.at[d], loop->var, &factor, &rest) &&
-            factor == 1;
     }
   }
-  return is_contiguous;
 }
 
 static bool is_affine(const Drafter *drafter, const TwExpr *index) {
@@ -214,7 +205,6 @@ static const TwExpr *restate_load(Drafter *drafter, const TwExpr *load, bool is_
   Window *window = find_window(drafter, load);
   TwExprs indices = {0};
   TwTensor formal = {.kind = TW_TENSOR_INPUT, .type = load->type};
-  bool is_strided = false;
   for (int d = 0; d < load->args.count; d++) {
     const TwExpr *index = load->args.at[d];
     int64_t spread = window->highest[d] - window->lowest[d];
@@ -234,14 +224,12 @@ static const TwExpr *restate_load(Drafter *drafter, const TwExpr *load, bool is_
     }
     tw_append(arena, &indices, index);
     tw_append(arena, &formal.shape, extent);
-    is_strided = d < load->args.count - 1;
   }
   if (!window->formal) {
     formal.name = pick_name(arena, "abdefgh", drafter->intrinsic->demands.count);
     window->formal = tw_clone(arena, TwTensor, &formal);
     tw_append(arena, &drafter->description->inputs, (TwParam){.tensor = window->formal});
-    tw_append(arena, &drafter->intrinsic->demands,
-              (TwDemand){.tensor = window->formal, .strided = is_strided});
+    tw_append(arena, &drafter->intrinsic->demands, (TwDemand){.tensor = window->formal});
   }
   return tw_load(arena, window->formal, indices);
 }
@@ -289,11 +277,11 @@ static const TwExpr *restate(Drafter *drafter, const TwExpr *expr, bool is_lazy)
   return tw_expr_with_args(arena, expr, args);
 }
 
-const TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *name) {
+TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *name) {
   Drafter drafter = {arena, box, tw_new(arena, TwKernel), tw_new(arena, TwIntrinsic),
                      .axes = tw_new_array(arena, TwAxis, box->loops.count)};
   TwStage *stage = tw_new(arena, TwStage);
-  bool is_contiguous = add_axes(&drafter, stage);
+  add_axes(&drafter, stage);
   /* An update whose reduction loops are all outside, or of extent one, still adds a term. */
   if (box->is_update && stage->reduction_axes.count == 0)
     tw_append(arena, &stage->reduction_axes,
@@ -319,7 +307,6 @@ const TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const 
   tw_append(arena, &description->outputs, output);
   tw_append(arena, &description->stages, stage);
   drafter.intrinsic->description = description;
-  tw_append(arena, &drafter.intrinsic->demands,
-            (TwDemand){.tensor = output, .strided = !is_contiguous});
+  tw_append(arena, &drafter.intrinsic->demands, (TwDemand){.tensor = output});
   return drafter.intrinsic;
 }

@@ -15,6 +15,18 @@ static const char *pick_name(TwArena *arena, const TwProgram *program, const cha
   }
 }
 
+static void allow_strides(const TwSite *site, TwLoopSet loops, TwIntrinsic *intrinsic) {
+  TwBox box;
+  TwMatch match;
+  if (!tw_site_match(site, loops, &(TwRegion){.intrinsic = intrinsic}, &box, &match))
+    return;
+  for (int f = 0; f < match.flaws.count; f++)
+    for (int i = 0; i < intrinsic->demands.count; i++)
+      if (match.flaws.at[f].difference == TW_DIFFERENCE_STRIDE &&
+          match.flaws.at[f].formal == intrinsic->demands.at[i].tensor)
+        intrinsic->demands.at[i].strided = true;
+}
+
 static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
   GString *text = g_string_new(NULL);
   tw_intrinsic_append_description(text, intrinsic);
@@ -25,9 +37,10 @@ static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
 
 /* Replays the schedule in a program that has the draft too, and then the draft's step. */
 static bool try_draft(const TwSchedule *schedule, const TwNewIntrinsic *draft, GError **error) {
-  g_autoptr(TwProgram) drafted = tw_program_parse(draft->source, NULL, error);
+  g_autoptr(TwProgram) drafted = tw_program_parse(draft->source, NULL, NULL);
   if (!drafted)
-    return false;
+    return tw_fail(error, TW_ERROR_REFUSED, NULL, "%s",
+                   _("it reads with indices that cannot be bounded, as those of a fused loop"));
   g_autoptr(TwArena) arena = tw_arena_new();
   TwProgram *program = tw_clone(arena, TwProgram, tw_schedule_get_program(schedule));
   tw_arena_keep(arena, program->arena);
@@ -63,7 +76,9 @@ bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *
     return refuse(error, stage, loop, problem);
 
   draft->name = pick_name(arena, tw_schedule_get_program(schedule), stage);
-  draft->source = write_source(arena, tw_draft_description(arena, &box, draft->name));
+  TwIntrinsic *intrinsic = tw_draft_description(arena, &box, draft->name);
+  allow_strides(&site, tw_site_get_region(&site, loop), intrinsic);
+  draft->source = write_source(arena, intrinsic);
   draft->step = tw_arena_printf(arena, "tensorize %s.%s with %s", stage, loop, draft->name);
   g_autoptr(GError) cause = NULL;
   return try_draft(schedule, draft, &cause) || refuse(error, stage, loop, cause->message);

@@ -3,7 +3,7 @@
 
 #include "core/intrinsics/box.h"
 
-/* An intrinsic without impls, which computes what the box does. */
-const TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *name);
+/* An intrinsic without impls or demands, which computes what the box does. */
+TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *name);
 /* Appends the text of an `impl generic`, in plain loops. */
 void tw_draft_append_impl(GString *out, const TwIntrinsic *intrinsic);
