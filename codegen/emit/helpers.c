@@ -128,6 +128,10 @@ static const char *name_type(TwUnit *unit, TwType type, int lanes) {
                    : tw_type_name(type);
 }
 
+bool tw_has_helper(TwUnit *unit, const char *name, TwType type, int lanes) {
+  return find_template(name, &(Instance){unit, type, type, lanes}) != NULL;
+}
+
 const char *tw_helper(TwUnit *unit, const char *name, TwType type, int lanes) {
   if (type == TW_INDEX && lanes == 1)
     return tw_plain_helper(unit, name);

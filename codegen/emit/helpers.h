@@ -3,6 +3,8 @@
 
 #include "codegen/emit/unit.h"
 
+bool tw_has_helper(TwUnit *unit, const char *name, TwType type, int lanes);
+
 /* Each defines a helper, with all that it calls, and returns its name. See templates.h. */
 const char *tw_helper(TwUnit *unit, const char *name, TwType type, int lanes);
 /* For the helpers that convert `from` to `type`. */

@@ -149,6 +149,10 @@ static void declare_value(const Place *place, const TwStmt *stmt, const TwVar *v
   TwUnit *unit = place->unit;
   const char *type = tw_arena_printf(unit->arena, "%s ", tw_c_value_type(unit, value));
   const char *text = tw_c_value(unit, value).text;
+  if (value->op == TW_OP_LOAD && value->type != TW_BOOL &&
+      tw_has_helper(unit, "hold", value->type, value->lanes))
+    text = tw_arena_printf(unit->arena, "%s(%s)",
+                           tw_helper(unit, "hold", value->type, value->lanes), text);
   TwName *name = add_local(place, stmt, var, var->name, type);
   if (value->type == TW_BOOL && value->lanes > 1)
     name->mask_bytes = tw_mask_bytes(unit, value);

@@ -42,6 +42,13 @@ const TwTemplate tw_vector_templates[] = {
      "$T @($E x) {\n"
      "  return ($T){$X};\n"
      "}", NULL},
+    {"hold", TW_FOR_ALL | TW_ON_X86,
+     "$T @($T a) {\n"
+     "#if !defined(TW_PORTABLE) && !defined(__clang__)\n"
+     "  __asm__(\"\" : \"+v\"(a)); /* or gcc would load it again for each use */\n"
+     "#endif\n"
+     "  return a;\n"
+     "}", NULL},
     {"select", TW_FOR_ALL,
      "$T @($M test, $T yes, $T no) {\n"
      "  return ($T)((test & ($M)yes) | (~test & ($M)no));\n"

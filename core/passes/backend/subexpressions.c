@@ -20,7 +20,7 @@ typedef struct {
   GHashTable *written;
   GHashTable *uses;   /* expression to Use */
   GHashTable *counts; /* the stem of a name, to how many have it */
-  TwStmts items;      /* stores, and LETs that have no bodies yet */
+  TwStmts items;      /* stores, and openings: LETs and ALLOCs that have no bodies yet */
   TwOrigin origin;
 } Run;
 
@@ -105,11 +105,15 @@ static const TwExpr *share(Run *run, const TwExpr *expr, bool is_guarded, int de
   return is_too_deep ? add_name(run, expr) : expr;
 }
 
-static const TwStmt *nest(TwArena *arena, TwStmts items) {
-  const TwStmt *rest = NULL;
+static bool is_opening(const TwStmt *stmt) {
+  return (stmt->kind == TW_STMT_LET || stmt->kind == TW_STMT_ALLOC) && !stmt->body;
+}
+
+/* Gives each opening all that follows it as its body. */
+static const TwStmt *nest(TwArena *arena, TwStmts items, const TwStmt *rest) {
   for (int end = items.count; end > 0;) {
     int begin = end;
-    while (begin > 0 && items.at[begin - 1]->kind != TW_STMT_LET)
+    while (begin > 0 && !is_opening(items.at[begin - 1]))
       begin--;
     TwStmts stores = {.at = items.at + begin, .count = end - begin};
     rest = tw_sequence(arena, tw_block(arena, stores), rest);
@@ -120,31 +124,59 @@ static const TwStmt *nest(TwArena *arena, TwStmts items) {
   return rest;
 }
 
-static const TwStmt *share_in_run(TwArena *arena, TwStmts stores, GHashTable *counts) {
+/* `items` are stores and openings. Returns them with the openings of their names. */
+static TwStmts share_in_run(TwArena *arena, TwStmts items, GHashTable *counts) {
   g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) uses = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   Run run = {.arena = arena, .written = written, .uses = uses, .counts = counts};
-  for (int i = 0; i < stores.count; i++)
-    g_hash_table_add(written, (void *)stores.at[i]->store.buffer);
-  for (int i = 0; i < stores.count; i++) {
-    count_uses(&run, stores.at[i]->store.indices.at[0]);
-    count_uses(&run, stores.at[i]->store.value);
+  for (int i = 0; i < items.count; i++)
+    if (!is_opening(items.at[i]))
+      g_hash_table_add(written, (void *)items.at[i]->store.buffer);
+  for (int i = 0; i < items.count; i++) {
+    if (!is_opening(items.at[i])) {
+      count_uses(&run, items.at[i]->store.indices.at[0]);
+      count_uses(&run, items.at[i]->store.value);
+    }
   }
-  for (int i = 0; i < stores.count; i++) {
-    const TwStmt *store = stores.at[i];
-    run.origin = store->origin;
-    const TwExpr *offset = share(&run, store->store.indices.at[0], false, 0);
-    const TwExpr *value = share(&run, store->store.value, false, 0);
-    tw_append(arena, &run.items,
-              tw_store(arena, store->origin, store->store.buffer, TW_EXPRS(offset), value, NULL));
+  for (int i = 0; i < items.count; i++) {
+    const TwStmt *item = items.at[i];
+    if (!is_opening(item)) {
+      run.origin = item->origin;
+      const TwExpr *offset = share(&run, item->store.indices.at[0], false, 0);
+      const TwExpr *value = share(&run, item->store.value, false, 0);
+      item = tw_store(arena, item->origin, item->store.buffer, TW_EXPRS(offset), value, NULL);
+    }
+    tw_append(arena, &run.items, item);
   }
-  return nest(arena, run.items);
+  return run.items;
 }
 
-/* A run stays within one stage, so that what an earlier stage wrote can be named in the next. */
-static bool continues_run(const TwStmt *first, const TwStmt *next) {
-  return next->kind == TW_STMT_STORE && next->origin.role == first->origin.role &&
-         g_strcmp0(next->origin.stage, first->origin.stage) == 0;
+static TwStmts list_items(TwArena *arena, const TwStmt *stmt) {
+  TwStmts items = {0};
+  if (stmt->kind == TW_STMT_BLOCK)
+    return stmt->block;
+  tw_append(arena, &items, stmt);
+  return items;
+}
+
+/* Takes stores from the start of `*items`. A run goes on into an allocation that ends its block, and
+ * then leaves in `*items` the rest of what is inside that. */
+static TwStmts take_run(TwArena *arena, TwStmts *items, bool *has_entered) {
+  TwStmts run = {0};
+  while (items->count > 0 && run.count < LONGEST_RUN) {
+    const TwStmt *next = items->at[0];
+    if (next->kind == TW_STMT_STORE) {
+      tw_append(arena, &run, next);
+      *items = (TwStmts){.at = items->at + 1, .count = items->count - 1};
+    } else if (next->kind == TW_STMT_ALLOC && items->count == 1) {
+      tw_append(arena, &run, tw_stmt_with_body(arena, next, NULL));
+      *items = list_items(arena, next->body);
+      *has_entered = true;
+    } else {
+      break;
+    }
+  }
+  return run;
 }
 
 typedef struct {
@@ -152,33 +184,39 @@ typedef struct {
   GHashTable *counts; /* they start again in each loop and branch */
 } Scope;
 
+static const TwStmt *share_in_scope(const TwStmt *stmt, void *data);
+
+static const TwStmt *share_in_items(Scope *scope, TwStmts items) {
+  TwArena *arena = scope->arena;
+  TwStmts result = {0};
+  while (items.count > 0) {
+    if (items.at[0]->kind != TW_STMT_STORE) {
+      tw_append(arena, &result,
+                tw_stmt_rewrite(items.at[0], &(TwRewriter){arena, share_in_scope, .data = scope}));
+      items = (TwStmts){.at = items.at + 1, .count = items.count - 1};
+      continue;
+    }
+    bool has_entered = false;
+    TwStmts run = share_in_run(arena, take_run(arena, &items, &has_entered), scope->counts);
+    tw_append(arena, &result, nest(arena, run, has_entered ? share_in_items(scope, items) : NULL));
+    if (has_entered)
+      break;
+  }
+  return tw_block(arena, result);
+}
+
 static const TwStmt *share_in_scope(const TwStmt *stmt, void *data) {
   Scope *scope = data;
   TwArena *arena = scope->arena;
-  if (stmt->kind == TW_STMT_FOR || stmt->kind == TW_STMT_IF) {
-    const TwStmt *body = tw_share_subexpressions(arena, stmt->body);
-    if (stmt->kind == TW_STMT_FOR)
-      return tw_stmt_with_body(arena, stmt, body);
-    return tw_if(arena, stmt->origin, stmt->branch.test, body,
-                 tw_share_subexpressions(arena, stmt->branch.otherwise));
-  }
-  if (stmt->kind != TW_STMT_BLOCK && stmt->kind != TW_STMT_STORE)
+  if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_STORE)
+    return share_in_items(scope, list_items(arena, stmt));
+  if (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_IF)
     return NULL;
-  TwRewriter rewriter = {arena, share_in_scope, .data = scope};
-  TwStmts items = stmt->kind == TW_STMT_BLOCK ? stmt->block : (TwStmts){.at = &stmt, .count = 1};
-  TwStmts result = {0};
-  for (int begin = 0, end = 1; begin < items.count; begin = end++) {
-    if (items.at[begin]->kind != TW_STMT_STORE) {
-      tw_append(arena, &result, tw_stmt_rewrite(items.at[begin], &rewriter));
-      continue;
-    }
-    while (end < MIN(items.count, begin + LONGEST_RUN) &&
-           continues_run(items.at[begin], items.at[end]))
-      end++;
-    TwStmts stores = {.at = items.at + begin, .count = end - begin};
-    tw_append(arena, &result, share_in_run(arena, stores, scope->counts));
-  }
-  return tw_block(arena, result);
+  const TwStmt *body = tw_share_subexpressions(arena, stmt->body);
+  if (stmt->kind == TW_STMT_FOR)
+    return tw_stmt_with_body(arena, stmt, body);
+  return tw_if(arena, stmt->origin, stmt->branch.test, body,
+               tw_share_subexpressions(arena, stmt->branch.otherwise));
 }
 
 const TwStmt *tw_share_subexpressions(TwArena *arena, const TwStmt *stmt) {
