@@ -192,8 +192,23 @@ static bool is_in_scope(const TwFacts *facts, const TwExpr *expr) {
   return expr->op != TW_OP_VAR || tw_facts_knows_var(facts, expr->var);
 }
 
+/* An accumulator stays in registers only if the full tile has a copy of its own. */
+static bool fits_registers(const TwTensor *buffer) {
+  int64_t size = 1;
+  for (int i = 0; i < buffer->shape.count; i++) {
+    int64_t extent = 0;
+    if (!tw_expr_is_int(buffer->shape.at[i], &extent) ||
+        extent > LARGEST_REGISTER_TILE / MAX(size, 1))
+      return false;
+    size *= extent;
+  }
+  return true;
+}
+
 static bool find_ready_test(const TwStmt *stmt, void *data) {
   Test *test = data;
+  if (stmt->kind == TW_STMT_ALLOC && !fits_registers(stmt->alloc.buffer))
+    return false;
   if (test->found || !is_tile(stmt))
     return !test->found && stmt->kind != TW_STMT_CALL;
   test->conditions = measure_tile(test->facts, stmt).conditions;
@@ -289,19 +304,6 @@ static const TwStmt *separate_block(TwFacts *facts, TwStmts items, int hoisted) 
   return tw_block(arena, result);
 }
 
-/* An accumulator stays in registers only if the full tile has a copy of its own. */
-static bool fits_registers(const TwTensor *buffer) {
-  int64_t size = 1;
-  for (int i = 0; i < buffer->shape.count; i++) {
-    int64_t extent = 0;
-    if (!tw_expr_is_int(buffer->shape.at[i], &extent) ||
-        extent > LARGEST_REGISTER_TILE / MAX(size, 1))
-      return false;
-    size *= extent;
-  }
-  return true;
-}
-
 static const TwStmt *separate_inside(TwFacts *facts, const TwStmt *stmt, int hoisted) {
   TwArena *arena = tw_facts_get_arena(facts);
   int depth = tw_facts_depth(facts);
@@ -322,8 +324,7 @@ static const TwStmt *separate(TwFacts *facts, const TwStmt *stmt, int hoisted) {
   if (!stmt || (!stmt->body && !is_tile(stmt)))
     return stmt;
   Test test;
-  bool is_large_buffer = stmt->kind == TW_STMT_ALLOC && !fits_registers(stmt->alloc.buffer);
-  if (!is_large_buffer && find_test(facts, stmt, hoisted, &test))
+  if (find_test(facts, stmt, hoisted, &test))
     return write_both_versions(&test, stmt, hoisted);
   return separate_inside(facts, stmt, hoisted);
 }

@@ -30,6 +30,7 @@ ROWS = [
     Row("sgemm-64", "matmul", gemm(64, 64, 64), ["libxsmm", "openblas"], 0.97, "small"),
     Row("dense", "dense", gemm(512, 512, 128), ["openblas"], 1.10),
     Row("conv", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00),
+    Row("conv-fixed", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00, "fixed"),
     Row("blur", "blur", {"H": 1920, "W": 2560}, ["halide"], 1.00),
     Row("harris", "harris", {"H": 2560, "W": 1536}, ["halide"], 1.00),
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),

@@ -159,8 +159,8 @@ static TwStmts list_items(TwArena *arena, const TwStmt *stmt) {
   return items;
 }
 
-/* Takes stores from the start of `*items`. A run goes on into an allocation that ends its block, and
- * then leaves in `*items` the rest of what is inside that. */
+/* Takes stores from the start of `*items`. A run goes on into an allocation that ends its block,
+ * and then leaves in `*items` the rest of what is inside that. */
 static TwStmts take_run(TwArena *arena, TwStmts *items, bool *has_entered) {
   TwStmts run = {0};
   while (items->count > 0 && run.count < LONGEST_RUN) {
