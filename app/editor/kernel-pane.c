@@ -116,10 +116,24 @@ static void color_tensors(TwKernelPane *self) {
                                  tw_model_get_schedule(self->model));
 }
 
+/* A long comment wraps under its own first word. */
+static void align_comments(TwKernelPane *self) {
+  GtkTextIter start, end;
+  gtk_text_buffer_get_bounds(self->buffer, &start, &end);
+  gtk_text_buffer_remove_tag_by_name(self->buffer, "comment", &start, &end);
+  for (; !gtk_text_iter_is_end(&start); start = end) {
+    end = start;
+    gtk_text_iter_forward_line(&end);
+    if (gtk_text_iter_get_char(&start) == '#')
+      gtk_text_buffer_apply_tag_by_name(self->buffer, "comment", &start, &end);
+  }
+}
+
 static void on_document_changed(TwKernelPane *self) {
   const TwDocument *document = tw_model_get_document(self->model);
   show_source(self, tw_model_get_source(self->model));
   show_problem(self);
+  align_comments(self);
   color_tensors(self);
   bool has_choice = document->program && document->program->kernels.count > 1;
   gtk_widget_set_visible(GTK_WIDGET(self->kernel_button), has_choice);
@@ -191,6 +205,7 @@ static void tw_kernel_pane_init(TwKernelPane *self) {
   self->buffer = gtk_text_view_get_buffer(self->view);
   tw_source_buffer_set_up(GTK_SOURCE_BUFFER(self->buffer), "tilewright");
   tw_source_view_set_up(self->view);
+  gtk_text_buffer_create_tag(self->buffer, "comment", "indent", -14, NULL);
   GdkRGBA red = {0.88F, 0.11F, 0.14F, 1};
   gtk_text_buffer_create_tag(self->buffer, "problem", "underline", PANGO_UNDERLINE_ERROR,
                              "underline-rgba", &red, "background", "rgba(224,27,36,0.15)", NULL);

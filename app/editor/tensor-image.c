@@ -84,14 +84,11 @@ GdkTexture *tw_array_draw(const TwArray *array, const int64_t *marked, int marke
 }
 
 GtkWidget *tw_tensor_image_new(GdkTexture *texture, const char *caption) {
-  /* A picture asks for the size of its texture, so a plain box holds the place instead. */
-  GtkWidget *place = g_object_new(GTK_TYPE_BOX, "width-request", gdk_texture_get_width(texture) / 2,
-                                  "height-request", gdk_texture_get_height(texture) / 2, NULL);
-  GtkWidget *frame =
-      g_object_new(GTK_TYPE_OVERLAY, "child", place, "halign", GTK_ALIGN_START, NULL);
   GtkWidget *picture = gtk_picture_new_for_paintable(GDK_PAINTABLE(texture));
   tw_widget_set_name(picture, caption);
-  gtk_overlay_add_overlay(GTK_OVERLAY(frame), picture);
+  GtkWidget *frame = tw_picture_frame_new(picture, gdk_texture_get_width(texture) / 2,
+                                          gdk_texture_get_height(texture) / 2);
+  gtk_widget_set_halign(frame, GTK_ALIGN_START);
   gtk_widget_add_css_class(frame, "tensor-image");
   GtkWidget *label = tw_paragraph_new(caption, "caption");
   g_object_set(label, "max-width-chars", 16, "margin-top", 3, NULL);

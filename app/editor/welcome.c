@@ -6,7 +6,7 @@
 #include "app/editor/widgets.h"
 #include "core/base/error.h"
 
-enum { PAGE_WIDTH = 1240, CARD_WIDTH = 222, THUMBNAIL_HEIGHT = 150 };
+enum { PAGE_WIDTH = 1240, CARD_WIDTH = 222 };
 
 static GtkWidget *line_new(const char *text, const char *css_class, PangoEllipsizeMode ellipsize) {
   /* Asking for no width lets every card be as wide as the others. */
@@ -42,7 +42,7 @@ static GtkWidget *recent_card_new(const char *path) {
 }
 
 /* An example begins with two comments: its title, and a sentence about it. */
-static GtkWidget *example_card_new(const char *path) {
+static GtkWidget *example_card_new(const char *path, TwThumbnails *thumbnails) {
   g_autofree char *bytes = NULL;
   g_autofree char *text =
       g_utf8_make_valid(g_file_get_contents(path, &bytes, NULL, NULL) ? bytes : "", -1);
@@ -52,13 +52,12 @@ static GtkWidget *example_card_new(const char *path) {
   bool has_sentence = has_title && lines[1] && g_str_has_prefix(lines[1], "# ");
   GtkWidget *detail = line_new(has_sentence ? _(lines[1] + 2) : "", "caption", PANGO_ELLIPSIZE_END);
   g_object_set(detail, "wrap", true, "lines", 3, NULL);
-  GtkWidget *thumbnail = tw_thumbnail_new(path);
-  gtk_widget_set_size_request(thumbnail, -1, THUMBNAIL_HEIGHT);
-  return card_new(path, thumbnail, has_title ? _(lines[0] + 2) : name, detail);
+  return card_new(path, tw_thumbnails_add(thumbnails, path), has_title ? _(lines[0] + 2) : name,
+                  detail);
 }
 
-static void add_section(GtkWidget *page, const char *title, GStrv paths,
-                        GtkWidget *(*make_card)(const char *path)) {
+/* Without `thumbnails`, they are recent files. */
+static void add_section(GtkWidget *page, const char *title, GStrv paths, TwThumbnails *thumbnails) {
   if (!paths[0])
     return;
   GtkWidget *heading = tw_paragraph_new(title, "title-4");
@@ -68,7 +67,8 @@ static void add_section(GtkWidget *page, const char *title, GStrv paths,
                    "row-spacing", 14, "column-spacing", 14, "max-children-per-line", 5, NULL);
   tw_widget_set_name(cards, title);
   for (int i = 0; paths[i]; i++)
-    gtk_flow_box_append(cards, make_card(paths[i]));
+    gtk_flow_box_append(cards, thumbnails ? example_card_new(paths[i], thumbnails)
+                                          : recent_card_new(paths[i]));
   gtk_box_append(GTK_BOX(page), heading);
   gtk_box_append(GTK_BOX(page), GTK_WIDGET(cards));
 }
@@ -97,8 +97,10 @@ GtkWidget *tw_welcome_new(bool can_go_back) {
   GtkWidget *page = tw_box_new(GTK_ORIENTATION_VERTICAL, "welcome", top, NULL);
   g_auto(GStrv) recent = tw_settings_list_recent_files();
   g_auto(GStrv) examples = tw_list_examples();
-  add_section(page, _("Recent files"), recent, recent_card_new);
-  add_section(page, _("Examples"), examples, example_card_new);
+  TwThumbnails *thumbnails = tw_thumbnails_new();
+  g_object_set_data_full(G_OBJECT(page), "thumbnails", thumbnails, g_object_unref);
+  add_section(page, _("Recent files"), recent, NULL);
+  add_section(page, _("Examples"), examples, thumbnails);
   return tw_scroller_new(g_object_new(ADW_TYPE_CLAMP, "child", page, "maximum-size", PAGE_WIDTH,
                                       "tightening-threshold", PAGE_WIDTH, NULL));
 }

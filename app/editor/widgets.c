@@ -69,6 +69,14 @@ GtkWidget *tw_scroller_new(GtkWidget *child) {
                       GTK_POLICY_NEVER, "vexpand", true, NULL);
 }
 
+GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {
+  GtkWidget *place =
+      g_object_new(GTK_TYPE_BOX, "width-request", width, "height-request", height, NULL);
+  GtkWidget *frame = g_object_new(GTK_TYPE_OVERLAY, "child", place, NULL);
+  gtk_overlay_add_overlay(GTK_OVERLAY(frame), picture);
+  return frame;
+}
+
 char *tw_describe_time(double seconds, double spread) {
   g_autofree char *time = tw_format_seconds(seconds);
   return g_strdup_printf("%s ±%.0f%%", time, 100 * spread);

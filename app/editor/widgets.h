@@ -27,5 +27,7 @@ GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class,
 GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip);
 /* Scrolls `child` up and down, and gives it all the width. */
 GtkWidget *tw_scroller_new(GtkWidget *child);
+/* Asks for this size, where `picture` alone would ask for that of its pixels. */
+GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height);
 /* "1.23 ms ±2%" */
 char *tw_describe_time(double seconds, double spread);
