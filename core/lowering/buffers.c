@@ -15,8 +15,8 @@ const TwNode *tw_node_find_holder(const TwNode *node, int level) {
 
 bool tw_node_is_needed_beyond(const TwNode *node, const TwNode *holder) {
   for (int i = 0; i < node->readers.count; i++) {
-    const TwRead *read = &node->readers.at[i];
-    if (!tw_read_is_of_host(read) || read->reader->host_level < holder->host_level)
+    const TwNode *follower = tw_read_find_follower(&node->readers.at[i]);
+    if (!follower || follower->host_level < holder->host_level)
       return true;
   }
   return tw_node_is_output(node) || node->readers.count == 0;

@@ -158,6 +158,18 @@ static const TwExpr *look_up(const Inverse *inverse, const TwVar *var) {
   return NULL;
 }
 
+static const TwExpr *get_coordinate(TwArena *arena, const TwNode *node, int host_dimension) {
+  return tw_var(arena,
+                node->stage->roots.at[tw_node_match_dimension(node, node->host, host_dimension)]);
+}
+
+static TwIntervals match_box(TwArena *arena, const TwNode *node, TwIntervals host_box) {
+  TwIntervals box = tw_list_copy(arena, host_box);
+  for (int i = 0; i < box.count; i++)
+    box.at[tw_node_match_dimension(node, node->host, i)] = host_box.at[i];
+  return box;
+}
+
 static bool pick_written(TwLowering *lowering, TwNode *node, const View *view, TwLoopSet gaps) {
   TwArena *arena = lowering->arena;
   const TwNode *host = node->host;
@@ -165,7 +177,7 @@ static bool pick_written(TwLowering *lowering, TwNode *node, const View *view, T
   for (int i = 0; i < host->stage->spatial_count; i++)
     if (tw_plan_stage_find_heirs(host->stage, host->stage->roots.at[i]) & gaps)
       derive(&inverse, host->stage->roots.at[i],
-             tw_sub(arena, tw_var(arena, node->stage->roots.at[i]), host->starts.at[i]));
+             tw_sub(arena, get_coordinate(arena, node, i), host->starts.at[i]));
   for (int i = 0; i < host->axes->cuts.count; i++) {
     const TwCut *cut = &host->axes->cuts.at[i];
     const TwRelation *relation = cut->relation;
@@ -195,7 +207,7 @@ static void inherit_gaps(TwArena *arena, TwNode *node) {
   const TwNode *host = node->host;
   TwExprs roots = {0};
   for (int i = 0; i < node->stage->roots.count; i++)
-    tw_append(arena, &roots, tw_var(arena, node->stage->roots.at[i]));
+    tw_append(arena, &roots, get_coordinate(arena, node, i));
   for (int i = 0; host->stage->is_epilogue && i < host->conditions.count; i++)
     tw_append(arena, &node->conditions,
               tw_expr_substitute(arena, host->conditions.at[i], host->stage->roots, roots));
@@ -220,13 +232,18 @@ bool tw_follow_host(TwLowering *lowering, TwNode *node) {
   tw_enter_site(lowering, node->place);
   TwIntervals box = tw_find_written_box(lowering, node->host, node->host_level, false);
   for (int i = 0; i < box.count; i++) {
-    const TwExpr *extent = node->stage->tensor->shape.at[i];
+    const TwExpr *extent =
+        node->stage->tensor->shape.at[tw_node_match_dimension(node, node->host, i)];
     if (!tw_expr_equal(extent, node->host->stage->tensor->shape.at[i]))
       box.at[i].high = tw_min(arena, box.at[i].high, tw_offset(arena, extent, -1));
+  }
+  box = match_box(arena, node, box);
+  for (int i = 0; i < box.count; i++) {
     tw_append(arena, &node->starts, box.at[i].low);
     tw_append(arena, &node->extents, tw_measure_interval(lowering, box.at[i]));
   }
-  node->stored_box = node->stage->is_epilogue ? node->host->stored_box : box;
+  node->stored_box =
+      node->stage->is_epilogue ? match_box(arena, node, node->host->stored_box) : box;
   add_entry_tests(lowering, node);
   return true;
 }

@@ -62,7 +62,8 @@ struct TwNode {
   TwSite **sites; /* one for each loop, then that of its statement */
   TwNode *host;   /* write-backs and epilogues: the stage that they follow */
   int host_level;
-  TwNodes caches; /* its write-backs, outermost first */
+  int *dimensions; /* its own dimension for each of its host's */
+  TwNodes caches;  /* its write-backs, outermost first */
   TwNodes epilogues;
   TwReads reads;
   TwReads readers;
@@ -127,6 +128,8 @@ TwSite *tw_node_get_body(const TwNode *node);
 TwSite *tw_node_get_site(const TwNode *node, int level);
 /* The stage in whose loops, and on whose region, it runs: itself, unless it is an epilogue. */
 TwNode *tw_node_get_leader(TwNode *node);
+/* The dimension of `node` that runs with `dimension` of `ancestor`, which it is or follows. */
+int tw_node_match_dimension(const TwNode *node, const TwNode *ancestor, int dimension);
 bool tw_node_is_output(const TwNode *node);
 bool tw_node_is_reduction(const TwNode *node);
 /* The variables of its loops inside `level`. */
@@ -143,8 +146,9 @@ bool tw_expand_values(TwLowering *lowering);
 bool tw_connect_reads(TwLowering *lowering);
 /* The loads of the read's tensor in its reader's value. */
 TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read);
-/* Whether it is an epilogue's read of the stage that it follows. */
-bool tw_read_is_of_host(const TwRead *read);
+/* For an epilogue's read of a stage that it follows, perhaps through other epilogues: the one that
+ * follows that stage directly. Else NULL. */
+const TwNode *tw_read_find_follower(const TwRead *read);
 
 /* rules.c */
 bool tw_check_rules(TwLowering *lowering);

@@ -33,16 +33,17 @@ static bool writes_scratch(const Tile *tile) {
          is_well_placed(tile, node->place);
 }
 
-static const TwNode *find_source(const TwNode *node, const TwTensor *tensor) {
+static const TwRead *find_read(const TwNode *node, const TwTensor *tensor) {
   const TwRead *read = node->reads.at;
   while (read->tensor != tensor)
     read++;
-  return read->source;
+  return read;
 }
 
 static bool reads_scratch(const Tile *tile, const TwExpr *load) {
-  const TwNode *source = find_source(tile->node, load->tensor);
-  if (!source || tw_node_is_output(source) || source->host || source == tile->node->host ||
+  const TwRead *read = find_read(tile->node, load->tensor);
+  const TwNode *source = read->source;
+  if (!source || tw_node_is_output(source) || source->host || tw_read_find_follower(read) ||
       source->store != source->place || !is_well_placed(tile, source->place))
     return false;
   if (source->stage->kind == TW_STAGE_PACK)
@@ -76,7 +77,7 @@ static bool reads_only_margin(const Tile *tile, const TwExpr *load) {
   TwArena *arena = tile->lowering->arena;
   if (!tw_expr_uses_var(load, tile->root))
     return false;
-  if (find_source(tile->node, load->tensor)->stage->kind == TW_STAGE_PACK)
+  if (find_read(tile->node, load->tensor)->source->stage->kind == TW_STAGE_PACK)
     return true;
   for (int i = 0; i < load->args.count; i++) {
     const TwExpr *at_edge =

@@ -13,8 +13,11 @@ TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read) {
   return loads;
 }
 
-bool tw_read_is_of_host(const TwRead *read) {
-  return read->source && read->source == read->reader->host;
+const TwNode *tw_read_find_follower(const TwRead *read) {
+  for (const TwNode *node = read->reader; node->stage->is_epilogue; node = node->host)
+    if (node->host == read->source)
+      return node;
+  return NULL;
 }
 
 static bool is_read_cache(const TwNode *node) {
@@ -35,7 +38,7 @@ static void add_read(TwLowering *lowering, TwNodes caches, TwNode *reader, const
     if (reader->reads.at[i].tensor == tensor)
       return;
   TwRead read = {reader, tensor, g_hash_table_lookup(lowering->node_of_tensor, tensor)};
-  bool is_of_host = tw_read_is_of_host(&read);
+  bool is_of_host = tw_read_find_follower(&read);
   for (int i = 0, depth = 0; !is_of_host && i < caches.count; i++) {
     TwNode *cache = caches.at[i];
     if (cache->stage->tensor == tensor && cache->place->depth >= depth && serves(cache, reader)) {
@@ -69,7 +72,7 @@ static void find_reads(TwLowering *lowering) {
 static TwSite *find_common_site(const TwNode *node, TwSite *site) {
   for (int i = 0; i < node->readers.count; i++) {
     const TwRead *read = &node->readers.at[i];
-    while (!tw_read_is_of_host(read) && site->parent &&
+    while (!tw_read_find_follower(read) && site->parent &&
            (!site->loop.var || !tw_site_is_within(tw_node_get_body(read->reader), site)))
       site = site->parent;
   }
@@ -172,7 +175,7 @@ bool tw_connect_reads(TwLowering *lowering) {
     if (!check_has_readers(lowering, node))
       return false;
     for (int j = 0; j < node->readers.count; j++)
-      if (!tw_read_is_of_host(&node->readers.at[j]) &&
+      if (!tw_read_find_follower(&node->readers.at[j]) &&
           !connect_read(lowering, &node->readers.at[j]))
         return false;
   }

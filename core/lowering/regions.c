@@ -19,19 +19,20 @@ static void add_extreme(TwArena *arena, TwExprs *extremes, const TwExpr *index, 
   tw_append(arena, extremes, index);
 }
 
-/* One end of what `reads` need of a dimension inside `place`, or NULL if it has none. */
-static const TwExpr *find_end(TwLowering *lowering, TwReads reads, TwSite *place, int dimension,
-                              bool upper) {
+/* One end of what `reads` need of a dimension inside the node's place, or NULL if it has none. */
+static const TwExpr *find_end(TwLowering *lowering, TwReads reads, const TwNode *node,
+                              int dimension, bool upper) {
   TwArena *arena = lowering->arena;
   TwExprs bounds = {0};
   for (int i = 0; i < reads.count; i++) {
     const TwNode *reader = reads.at[i].reader;
     TwExprs loads = tw_read_list_loads(arena, &reads.at[i]);
     TwExprs indices = {0};
+    int read_dimension = tw_node_match_dimension(reads.at[i].source, node, dimension);
     for (int j = 0; j < loads.count; j++)
-      add_extreme(arena, &indices, loads.at[j]->args.at[dimension], upper);
+      add_extreme(arena, &indices, loads.at[j]->args.at[read_dimension], upper);
     for (int j = 0; j < indices.count; j++) {
-      const TwExpr *bound = tw_bound_read(lowering, reader, indices.at[j], place, upper);
+      const TwExpr *bound = tw_bound_read(lowering, reader, indices.at[j], node->place, upper);
       if (!bound)
         return NULL;
       add_extreme(arena, &bounds, bound, upper);
@@ -46,7 +47,7 @@ static const TwExpr *find_end(TwLowering *lowering, TwReads reads, TwSite *place
 /* What reads an epilogue needs the same part of the stage that it follows. */
 static void list_demands(TwArena *arena, const TwNode *node, TwReads *reads) {
   for (int i = 0; i < node->readers.count; i++)
-    if (!tw_read_is_of_host(&node->readers.at[i]))
+    if (!tw_read_find_follower(&node->readers.at[i]))
       tw_append(arena, reads, node->readers.at[i]);
   for (int i = 0; i < node->epilogues.count; i++)
     list_demands(arena, node->epilogues.at[i], reads);
@@ -68,8 +69,8 @@ static bool find_needed_box(TwLowering *lowering, TwNode *node, TwIntervals *box
   if (!resolve_readers(lowering, reads))
     return false;
   for (int i = 0; i < tensor->shape.count; i++) {
-    const TwExpr *low = find_end(lowering, reads, node->place, i, false);
-    const TwExpr *high = find_end(lowering, reads, node->place, i, true);
+    const TwExpr *low = find_end(lowering, reads, node, i, false);
+    const TwExpr *high = find_end(lowering, reads, node, i, true);
     const TwExpr *zero = tw_int(arena, 0);
     const TwExpr *last = tw_offset(arena, tensor->shape.at[i], -1);
     tw_enter_site(lowering, node->place);

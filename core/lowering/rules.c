@@ -133,37 +133,63 @@ static bool check_tensorized_region(TwLowering *lowering, const TwNode *node) {
   return true;
 }
 
-static bool is_own_element(const TwPlanStage *stage, const TwExpr *load) {
-  bool same = load->args.count == stage->roots.count;
-  for (int i = 0; same && i < load->args.count; i++)
-    same = load->args.at[i]->op == TW_OP_VAR && load->args.at[i]->var == stage->roots.at[i];
-  return same;
+/* The dimension of the node for each index of `load`, if those are its axes in some order. */
+static int *match_axes(TwArena *arena, const TwPlanStage *stage, const TwExpr *load) {
+  int *dimensions = tw_new_array(arena, int, load->args.count);
+  if (load->args.count != stage->roots.count)
+    return NULL;
+  for (int i = 0; i < stage->roots.count; i++) {
+    int position = 0;
+    while (position < load->args.count && (load->args.at[position]->op != TW_OP_VAR ||
+                                           load->args.at[position]->var != stage->roots.at[i]))
+      position++;
+    if (position == load->args.count)
+      return NULL;
+    dimensions[position] = i;
+  }
+  return dimensions;
 }
 
-static bool check_epilogue(TwLowering *lowering, const TwNode *node) {
+static bool check_elementwise(TwLowering *lowering, TwNode *node, const TwNode *followed) {
   const TwPlanStage *stage = node->stage;
-  const TwPlanStage *host = node->host->stage;
+  const char *name = followed->stage->name;
   TwExprs loads =
-      tw_read_list_loads(lowering->arena, &(TwRead){(TwNode *)node, host->tensor, NULL});
-  if (loads.count == 0)
-    return tw_refuse(lowering,
-                     _("%s does not read %s, so it cannot run on its parts; inline any stage "
-                       "between the two"),
-                     stage->name, host->name);
+      tw_read_list_loads(lowering->arena, &(TwRead){node, followed->stage->tensor, NULL});
+  if (loads.count == 0 && followed == node->host)
+    return tw_refuse(
+        lowering,
+        _("%s does not read %s, so it cannot run on its parts; inline any stage between the two"),
+        stage->name, name);
   for (int i = 0; i < loads.count; i++) {
-    if (is_own_element(stage, loads.at[i]))
+    int *dimensions = match_axes(lowering->arena, stage, loads.at[i]);
+    if (!node->dimensions)
+      node->dimensions = dimensions;
+    for (int j = 0; dimensions && j < stage->roots.count; j++)
+      if (dimensions[j] != tw_node_match_dimension(node, followed, j))
+        dimensions = NULL;
+    if (dimensions)
       continue;
     g_autofree char *text = tw_expr_to_text(loads.at[i]);
     return tw_refuse(lowering,
                      _("%s must read %s element by element to run after it, but it reads %s; place "
                        "%s inside a loop of %s with compute_at instead"),
-                     stage->name, host->name, text, host->name, stage->name);
+                     stage->name, name, text, name, stage->name);
   }
+  return true;
+}
+
+static bool check_epilogue(TwLowering *lowering, TwNode *node) {
+  const TwPlanStage *stage = node->stage;
+  const TwPlanStage *host = node->host->stage;
+  for (const TwNode *follower = node; follower->stage->is_epilogue; follower = follower->host)
+    if (!check_elementwise(lowering, node, follower->host))
+      return false;
   for (int i = 0; i < stage->roots.count; i++)
-    if (!tw_facts_prove_le(lowering->facts, stage->tensor->shape.at[i], host->tensor->shape.at[i]))
+    if (!tw_facts_prove_le(lowering->facts, stage->tensor->shape.at[node->dimensions[i]],
+                           host->tensor->shape.at[i]))
       return tw_refuse(lowering,
                        _("%s can be larger than %s along %s, so it cannot run on its parts"),
-                       stage->name, host->name, stage->roots.at[i]->name);
+                       stage->name, host->name, host->roots.at[i]->name);
   if (stage->has_store_place || node->host->store != tw_node_get_leader(node->host)->place)
     return tw_refuse(lowering,
                      _("%s runs after %s, so both are stored where %s is computed, and neither "

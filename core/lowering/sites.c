@@ -107,6 +107,13 @@ TwNode *tw_node_get_leader(TwNode *node) {
   return node;
 }
 
+int tw_node_match_dimension(const TwNode *node, const TwNode *ancestor, int dimension) {
+  if (node == ancestor)
+    return dimension;
+  dimension = tw_node_match_dimension(node->host, ancestor, dimension);
+  return node->dimensions ? node->dimensions[dimension] : dimension;
+}
+
 bool tw_node_is_output(const TwNode *node) {
   return node->stage->kind == TW_STAGE_COMPUTED && node->stage->tensor->kind == TW_TENSOR_OUTPUT;
 }
@@ -159,9 +166,22 @@ static TwSite *find_site(TwLowering *lowering, const TwNode *visitor, const TwVa
                                      : NULL;
 }
 
+/* An epilogue follows the owner of its loop, or the last other epilogue there that it reads. */
+static TwNode *find_followed(const TwLowering *lowering, const TwNode *node) {
+  TwNode *followed = NULL;
+  TwExprs loads = tw_expr_list_loads(lowering->arena, node->value);
+  for (int i = 0; i < loads.count; i++) {
+    TwNode *source = g_hash_table_lookup(lowering->node_of_tensor, loads.at[i]->tensor);
+    if (source && source->stage->is_epilogue && source->stage->place == node->stage->place &&
+        (!followed || source->stage > followed->stage))
+      followed = source;
+  }
+  return followed ? followed : g_hash_table_lookup(lowering->node_of_loop, node->stage->place);
+}
+
 static bool find_host(TwLowering *lowering, TwNode *node) {
   const TwPlanStage *stage = node->stage;
-  node->host = stage->is_epilogue ? g_hash_table_lookup(lowering->node_of_loop, stage->place)
+  node->host = stage->is_epilogue ? find_followed(lowering, node)
                                   : g_hash_table_lookup(lowering->node_of_tensor, stage->tensor);
   if (!node->host)
     return tw_refuse(lowering, _("%s has the write cache %s, so it cannot be inlined"),

@@ -41,8 +41,9 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
     const TwRead *read = &node->reads.at[i];
     if (read->tensor != expr->tensor || !read->source)
       continue;
+    const TwNode *follower = tw_read_find_follower(read);
     const TwNode *holder =
-        tw_read_is_of_host(read) ? tw_node_find_holder(node->host, node->host_level) : read->source;
+        follower ? tw_node_find_holder(read->source, follower->host_level) : read->source;
     return load_from(redirection->arena, holder,
                      holder->stage->kind == TW_STAGE_PACK ? holder->pack_index : expr->args);
   }

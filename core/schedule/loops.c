@@ -7,6 +7,27 @@ static void edit_loops(TwPlan *plan, TwPlanStage *stage) {
   stage->is_scheduled = true;
 }
 
+typedef TW_LIST(TwPlanStage *) Stages;
+
+static void add_sharers(const TwPlan *plan, TwPlanStage *stage, int level, Stages *stages) {
+  for (int i = 0; i < stages->count; i++)
+    if (stages->at[i] == stage)
+      return;
+  tw_append(plan->arena, stages, stage);
+  if (tw_plan_stage_find_level(stage, stage->shared_loop) >= level)
+    add_sharers(plan, tw_plan_find_owner(plan, stage->partner_loop), level, stages);
+  for (int i = 0; i < plan->stages.count; i++)
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= level)
+      add_sharers(plan, &plan->stages.at[i], level, stages);
+}
+
+/* The stage, then those that share its loops down to `level`. A step reshapes them all alike. */
+static Stages list_sharers(const TwPlan *plan, TwPlanStage *stage, int level) {
+  Stages stages = {0};
+  add_sharers(plan, stage, level, &stages);
+  return stages;
+}
+
 static void move_reference(const TwVar **reference, const TwVar *from, const TwVar *to) {
   if (*reference == from)
     *reference = to;
@@ -81,11 +102,10 @@ static bool read_tail(const TwStep *step, TwTail *tail, GError **error) {
 }
 
 /* `relation` has its kind, factor, tail and step. Threads stay outside; other marks go inside. */
-static const TwRelation *split(TwPlan *plan, TwPlanStage *stage, const TwVar *whole,
-                               TwRelation relation, const TwWord *outer, const TwWord *inner) {
-  int level = tw_plan_stage_find_level(stage, whole);
+static void split_alone(TwPlan *plan, TwPlanStage *stage, int level, TwRelation relation,
+                        const TwWord *outer, const TwWord *inner) {
   TwPlanLoop old = stage->loops.at[level];
-  relation.whole = whole;
+  relation.whole = old.var;
   relation.outer = tw_var_new(plan->arena, outer->text, TW_INDEX);
   relation.inner = tw_var_new(plan->arena, inner->text, TW_INDEX);
   relation.is_reduction = old.is_reduction;
@@ -94,8 +114,23 @@ static const TwRelation *split(TwPlan *plan, TwPlanStage *stage, const TwVar *wh
   halves[old.mark != TW_LOOP_PARALLEL].mark = old.mark;
   splice_loops(plan->arena, stage, level, level + 1, halves, 2);
   tw_append(plan->arena, &stage->relations, relation);
-  move_placements(plan, whole, relation.inner);
-  return &stage->relations.at[stage->relations.count - 1];
+  move_placements(plan, old.var, relation.inner);
+}
+
+static void split(TwPlan *plan, const TwNamedLoop *loop, TwRelation relation, const TwWord *outer,
+                  const TwWord *inner) {
+  int level = tw_plan_stage_find_level(loop->stage, loop->var);
+  Stages stages = list_sharers(plan, loop->stage, level);
+  for (int i = 0; i < stages.count; i++)
+    split_alone(plan, stages.at[i], level, relation, outer, inner);
+}
+
+static bool check_sharers(const TwPlan *plan, TwPlanStage *stage, TwWords names, GError **error) {
+  Stages stages = list_sharers(plan, stage, 0);
+  for (int i = 0; i < stages.count; i++)
+    if (!check_new_loops(stages.at[i], names, error))
+      return false;
+  return true;
 }
 
 bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error) {
@@ -107,17 +142,25 @@ bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error) {
       !tw_word_read_count(parts ? parts : &step->words.at[1], &relation.factor, error) ||
       !read_tail(step, &relation.tail, error))
     return false;
-  split(plan, loop.stage, loop.var, relation, &step->names.at[0], &step->names.at[1]);
-  return check_new_loops(loop.stage, step->names, error);
+  split(plan, &loop, relation, &step->names.at[0], &step->names.at[1]);
+  return check_sharers(plan, loop.stage, step->names, error);
 }
 
 static void reorder(TwPlan *plan, TwPlanStage *stage, TwVars order) {
-  TwPlanStage old = *stage;
-  edit_loops(plan, stage);
-  for (int level = 0, next = 0; level < old.loops.count; level++)
-    for (int i = 0; i < order.count; i++)
-      if (order.at[i] == old.loops.at[level].var)
-        stage->loops.at[level] = old.loops.at[tw_plan_stage_find_level(&old, order.at[next++])];
+  int sources[TW_MAX_LOOPS_PER_STAGE];
+  TwLoopSet moved = 0;
+  for (int i = 0; i < order.count; i++) {
+    sources[i] = tw_plan_stage_find_level(stage, order.at[i]);
+    moved |= (TwLoopSet)1 << sources[i];
+  }
+  Stages stages = list_sharers(plan, stage, tw_loop_set_innermost(moved));
+  for (int i = 0; i < stages.count; i++) {
+    TwPlanLoops old = stages.at[i]->loops;
+    edit_loops(plan, stages.at[i]);
+    for (int level = 0, next = 0; level < old.count; level++)
+      if (moved >> level & 1)
+        stages.at[i]->loops.at[level] = old.at[sources[next++]];
+  }
 }
 
 static bool find_two_loops(const TwPlan *plan, const TwStep *step, TwNamedLoop *first,
@@ -140,13 +183,13 @@ bool tw_apply_tile(TwPlan *plan, const TwStep *step, GError **error) {
   for (int i = 0; i < 2; i++) {
     if (!tw_word_read_count(&step->words.at[2 + i], &relation.factor, error))
       return false;
-    const TwRelation *made = split(plan, loops[i].stage, loops[i].var, relation, &step->names.at[i],
-                                   &step->names.at[2 + i]);
+    split(plan, &loops[i], relation, &step->names.at[i], &step->names.at[2 + i]);
+    const TwRelation *made = &loops[i].stage->relations.at[loops[i].stage->relations.count - 1];
     order[i] = made->outer;
     order[2 + i] = made->inner;
   }
   reorder(plan, loops[0].stage, (TwVars){.at = order, .count = 4});
-  return check_new_loops(loops[0].stage, step->names, error);
+  return check_sharers(plan, loops[0].stage, step->names, error);
 }
 
 static bool check_adjacent(TwPlan *plan, const TwNamedLoop *outer, const TwNamedLoop *inner,
@@ -200,12 +243,8 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
   return false;
 }
 
-bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
-  TwNamedLoop outer;
-  TwNamedLoop inner;
-  if (!tw_step_check_shape(step, "_ _", 1, "", error) ||
-      !find_two_loops(plan, step, &outer, &inner, error))
-    return false;
+static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNamedLoop inner,
+                       GError **error) {
   TwPlanStage *stage = outer.stage;
   TwPlanLoop a = stage->loops.at[outer.level];
   TwPlanLoop b = stage->loops.at[inner.level];
@@ -230,6 +269,23 @@ bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
                          .step = step->number});
   move_placements(plan, b.var, fused.var);
   return check_new_loops(stage, step->names, error);
+}
+
+bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop outer;
+  TwNamedLoop inner;
+  if (!tw_step_check_shape(step, "_ _", 1, "", error) ||
+      !find_two_loops(plan, step, &outer, &inner, error))
+    return false;
+  Stages stages = list_sharers(plan, outer.stage, MAX(outer.level, inner.level));
+  for (int i = 0; i < stages.count; i++) {
+    outer.stage = inner.stage = stages.at[i];
+    outer.var = stages.at[i]->loops.at[outer.level].var;
+    inner.var = stages.at[i]->loops.at[inner.level].var;
+    if (!fuse_alone(plan, step, outer, inner, error))
+      return false;
+  }
+  return true;
 }
 
 bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
