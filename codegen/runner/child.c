@@ -3,6 +3,8 @@
 #include "codegen/runner/entry.h"
 #include "core/passes/pipeline.h"
 
+#include <signal.h>
+
 struct TwChild {
   const TwRunOptions *options;
   GCancellable *cancellable;
@@ -117,6 +119,9 @@ static bool judge_reply(const TwChild *child, const TwInvocation *invocation, Tw
                         GError **error) {
   bool is_argument = reply.detail >= 0 && reply.detail < invocation->arguments.count;
   const char *name = is_argument ? invocation->arguments.at[reply.detail].name : _("its workspace");
+  if (!name && reply.kind >= TW_REPLY_BEFORE)
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel crashed: %s.%s"), g_strsignal(SIGSEGV),
+                   "");
   switch (reply.magic == TW_REPLY_MAGIC ? reply.kind : -1) {
   case TW_REPLY_DONE: return true;
   case TW_REPLY_NO_MEMORY: return fail_for_memory(child, error);

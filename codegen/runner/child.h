@@ -9,7 +9,7 @@
 typedef struct TwChild TwChild;
 
 typedef struct {
-  const char *name;
+  const char *name; /* of a tensor; NULL for a number */
   TwBufferHead head;
   void *data;
 } TwArgument;

@@ -3,5 +3,5 @@
 
 #include "codegen/emit/emit.h"
 
-/* `sizes` replace samples, by name. The expected values in it come from the interpreter. */
-char *tw_write_main(const TwCode *code, const char *header_name, TwBindings sizes, GError **error);
+/* `chosen` sizes replace samples, by name. The expected values in it come from the interpreter. */
+char *tw_write_main(const TwCode *code, const char *header_name, TwBindings chosen, GError **error);

@@ -144,8 +144,8 @@ int tw_placement_get_poison(int placement) {
   return placement == TW_PLACE_AT_END ? 0xff : 0x5a;
 }
 
-TwArgument tw_argument_for_size(TwArena *arena, const char *name, int64_t value) {
-  return (TwArgument){name,
+TwArgument tw_argument_for_size(TwArena *arena, int64_t value) {
+  return (TwArgument){NULL,
                       {.use = TW_BUFFER_READ, .bytes = sizeof value, .align = sizeof value},
                       tw_arena_copy(arena, &value, sizeof value)};
 }
@@ -157,7 +157,7 @@ static TwArgument make_argument(const TwTrial *trial, TwParam param, int placeme
     TwBufferHead head = {is_output ? TW_BUFFER_WRITTEN : TW_BUFFER_READ,
                          (int64_t)tw_array_count_bytes(array), tw_type_size(array->type),
                          tw_placement_get_poison(placement)};
-    return (TwArgument){get_name(param), head, array->data};
+    return (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data};
   }
   if (param.tensor) {
     int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);
@@ -169,7 +169,7 @@ static TwArgument make_argument(const TwTrial *trial, TwParam param, int placeme
   for (int i = 0; i < trial->sizes.count; i++)
     if (g_str_equal(trial->sizes.at[i].var->name, param.var->name))
       value = trial->sizes.at[i].value;
-  return tw_argument_for_size(trial->arena, param.var->name, value);
+  return tw_argument_for_size(trial->arena, value);
 }
 
 TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement) {

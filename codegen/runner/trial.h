@@ -50,4 +50,4 @@ void tw_array_fill(TwArray *array, TwDataKind kind, uint64_t seed);
 #define TW_WHOLE_HASH(index, seed)                                                                 \
   ((((index) + (seed)*7919) * ((index) + 1000003) * 0x9e3779b97f4a7c15) >> 61)
 
-TwArgument tw_argument_for_size(TwArena *arena, const char *name, int64_t value);
+TwArgument tw_argument_for_size(TwArena *arena, int64_t value);

@@ -74,12 +74,12 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial, cons
   const TwSubject *subject = verifier->subject;
   TwInvocation call = {.function = verifier->function, .work = 1};
   for (int i = 0; i < trial->sizes.count; i++)
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, "", trial->sizes.at[i].value));
+    tw_append(arena, &call.arguments, tw_argument_for_size(arena, trial->sizes.at[i].value));
   for (int i = 0; i < subject->views.count; i++) {
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, "", layouts[i].buffer->count));
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, "", layouts[i].offset));
+    tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].buffer->count));
+    tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].offset));
     for (int d = 0; d < layouts[i].dense->rank; d++)
-      tw_append(arena, &call.arguments, tw_argument_for_size(arena, "", layouts[i].strides[d]));
+      tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].strides[d]));
   }
   for (int i = 0, view = 0; i < trial->kernel->inputs.count; i++) {
     TwParam param = trial->kernel->inputs.at[i];
@@ -90,7 +90,7 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial, cons
                          (int64_t)tw_array_count_bytes(array),
                          MAX(align, tw_type_size(array->type)), 0};
     tw_append(arena, &call.arguments,
-              (TwArgument){param.tensor ? param.tensor->name : "", head, array->data});
+              (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data});
   }
   return call;
 }

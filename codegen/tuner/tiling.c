@@ -41,7 +41,7 @@ static bool is_reused(const TwStageShape *shape, const TwExpr *load) {
 }
 
 bool tw_shape_is_contraction(const TwStageShape *shape) {
-  bool is_all_reused = shape->depth >= WINDOW / 2 && shape->spatial.count >= 2;
+  bool is_all_reused = 2 * shape->depth >= WINDOW && shape->spatial.count >= 2;
   for (int i = 0; i < shape->loads.count; i++)
     is_all_reused &= is_reused(shape, shape->loads.at[i]);
   return is_all_reused;

@@ -25,7 +25,8 @@
 #define IS_SANITIZED
 #endif
 
-enum { GUARD = 1 << 20, CANARY = 0xc7 };
+/* A fault that is not NEAR a buffer says nothing about that buffer. */
+enum { GUARD = 1 << 20, NEAR = 1 << 16, CANARY = 0xc7 };
 
 typedef struct {
   TwBufferHead head;
@@ -68,7 +69,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
   (void)context;
   for (int i = 0; i < buffer_count; i++) {
     uintptr_t begin = (uintptr_t)buffers[i].room, end = begin + buffers[i].room_bytes;
-    if (address >= begin - GUARD && address < end + GUARD)
+    if (address >= begin - NEAR && address < end + NEAR)
       fail(address < begin  ? TW_REPLY_BEFORE
            : address >= end ? TW_REPLY_AFTER
                             : TW_REPLY_READ_ONLY,
