@@ -96,7 +96,11 @@ static const char *summarize(const TwBlame *blame, const TwSchedule *schedule,
   if (blame->step == 0)
     return _("The result is wrong with no steps and no optional passes, so suspect the C compiler, "
              "its flags, or Tilewright itself.");
-  g_autofree char *step = tw_step_format(tw_schedule_get_step(schedule, blame->step - 1));
+  const TwStep *last = tw_schedule_get_step(schedule, blame->step - 1);
+  if (g_str_equal(last->kind->name, "pass") && g_strcmp0(last->words.at[0].text, blame->pass) == 0)
+    return tw_arena_printf(arena, _("The result is first wrong after the pass %s, of step %d."),
+                           blame->pass, blame->step);
+  g_autofree char *step = tw_step_format(last);
   if (blame->pass)
     return tw_arena_printf(arena,
                            _("The result is first wrong after the pass %s, from step %d on: %s"),

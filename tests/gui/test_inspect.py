@@ -32,50 +32,7 @@ def open_tab(editor, name):
 
 
 class Inspect(unittest.TestCase):
-    def test_passes(self):
-        with harness.Editor(text=SCALE) as editor:
-            open_tab(editor, "Passes")
-            editor.click("pass vectorize")
-            editor.wait_for_text("IR after the pass", "ramp(")
-            self.assertRegex(editor.text("IR after the pass"), r"(?m)^- +vectorized for ii")
-            # The canvas shows the full tiles and the tail apart.
-            editor.wait(lambda: len(editor.names("statement B")) == 2, "the nest after the pass")
-
-            editor.click("run vectorize")
-            editor.wait_for_steps(SCALE_STEPS + ["pass vectorize enabled=false"])
-            editor.wait_for_text("IR after the pass", "ramp(", present=False)
-            editor.click("run vectorize")
-            editor.wait_for_steps(SCALE_STEPS)
-
-            editor.choose("Add Pass", "specialize")
-            editor.answer("Add")
-            editor.wait_for_steps(SCALE_STEPS + ["pass specialize n=100"])
-            editor.wait_for_text("IR after the pass", "A: f32[100]")
-            editor.click("Configure specialize")
-            editor.replace_text("Options of specialize", "n=64")
-            editor.answer("Apply")
-            editor.wait_for_text("IR after the pass", "A: f32[64]")
-            editor.click("Remove specialize")
-            editor.wait_for_steps(SCALE_STEPS)
-
-    def test_plugin_and_blame(self):
-        text = SCALE.replace("  vectorize", "  pass off_by_one\n  vectorize")
-        with harness.Editor(text=text, size=(1280, 720)) as editor:
-            open_tab(editor, "Passes")
-            editor.find("not loaded")
-            editor.choose("Add Pass", "Load a Plugin…")
-            editor.choose_file(PLUGINS / "off_by_one.so")
-            editor.wait_until_gone("not loaded")
-            open_tab(editor, "Check")
-            editor.click(editor.find("Run", "push button"))
-            editor.click(editor.find("Find the Cause", "push button"))
-            editor.find(re.compile("first wrong after the pass off_by_one, from step 2"))
-            editor.click(editor.find("Switch Step 2 Off", "push button"))
-            editor.wait_until_gone("Switch Step 2 Off")
-            editor.click(editor.find("Run", "push button"))
-            editor.find(re.compile("Matches the reference"))
-
-    def test_tree(self):
+    def test_tree_and_passes(self):
         with harness.Editor(text=SCALE) as editor:
             open_tab(editor, "Tree")
             tree = editor.find("IR tree")
@@ -91,6 +48,51 @@ class Inspect(unittest.TestCase):
             open_tab(editor, "Loop IR")
             text = editor.find("Loop IR text", "text")
             editor.wait(lambda: text.clear_cache() or "line 2" in text.description, "the selection")
+
+            open_tab(editor, "Passes")
+            editor.click("pass vectorize")
+            editor.wait_for_text("IR after the pass", "ramp(")
+            self.assertRegex(editor.text("IR after the pass"), r"(?m)^- +vectorized for ii")
+            # The canvas shows the full tiles and the tail apart.
+            editor.wait(lambda: len(editor.names("statement B")) == 2, "the nest after the pass")
+
+            editor.click("Nodes")
+            editor.find("f32×8", root=editor.find("Nodes after the pass"))
+            editor.click("Changes")
+
+            editor.click("run vectorize")
+            editor.wait_for_steps(SCALE_STEPS + ["pass vectorize enabled=false"])
+            editor.wait_for_text("IR after the pass", "ramp(", present=False)
+            editor.click("run vectorize")
+            editor.wait_for_steps(SCALE_STEPS)
+
+            editor.choose("Add Pass", "specialize", "Return")
+            editor.answer("Add")
+            editor.wait_for_steps(SCALE_STEPS + ["pass specialize n=100"])
+            editor.wait_for_text("IR after the pass", "A: f32[100]")
+            editor.click("Configure specialize")
+            editor.replace_text("Options of specialize", "n=64")
+            editor.answer("Apply")
+            editor.wait_for_text("IR after the pass", "A: f32[64]")
+            editor.click("Remove specialize")
+            editor.wait_for_steps(SCALE_STEPS)
+
+    def test_plugin_and_blame(self):
+        text = SCALE.replace("  vectorize", "  pass off_by_one\n  vectorize")
+        with harness.Editor(text=text, size=(1280, 720)) as editor:
+            open_tab(editor, "Passes")
+            editor.find("not loaded")
+            editor.choose("Add Pass", "Load a Plugin…", "l")
+            editor.choose_file(PLUGINS / "off_by_one.so")
+            editor.wait_until_gone("not loaded")
+            open_tab(editor, "Check")
+            editor.click(editor.find("Run", "push button"))
+            editor.click(editor.find("Find the Cause", "push button"))
+            editor.find(re.compile("first wrong after the pass off_by_one, of step 2"))
+            editor.click(editor.find("Switch Step 2 Off", "push button"))
+            editor.wait_until_gone("Switch Step 2 Off")
+            editor.click(editor.find("Run", "push button"))
+            editor.find(re.compile("Matches the reference"))
 
     def test_hints_and_roofline(self):
         with harness.Editor(text=MATMUL) as editor:

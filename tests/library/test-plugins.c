@@ -117,8 +117,7 @@ static void test_blame_pass(void) {
   g_autoptr(TwDriver) driver =
       load("off_by_one", "split C.i 8 -> io ii\npass off_by_one\nvectorize C.ii");
   g_assert_false(tw_driver_check(driver, "add", NULL));
-  assert_blames(driver, "The result is first wrong after the pass off_by_one, from step 2 on: "
-                        "pass off_by_one");
+  assert_blames(driver, "The result is first wrong after the pass off_by_one, of step 2.");
 
   g_autoptr(TwDriver) for_all = load("off_by_one", "split C.i 8 -> io ii");
   assert_blames(for_all, "The check passes: there is nothing to blame.");

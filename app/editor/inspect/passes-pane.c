@@ -249,7 +249,7 @@ static GtkWidget *make_bar(TwPassesPane *self) {
   self->as_tree = add_mode(self, bar, _("Nodes"));
   g_autoptr(GMenu) menu = g_menu_new();
   g_autoptr(GMenu) plugins = g_menu_new();
-  g_menu_append(plugins, _("Load a Plugin…"), "passes.load-plugin");
+  g_menu_append(plugins, _("_Load a Plugin…"), "passes.load-plugin");
   g_menu_append_section(menu, NULL, G_MENU_MODEL(self->addable));
   g_menu_append_section(menu, NULL, G_MENU_MODEL(plugins));
   gtk_box_append(bar,
