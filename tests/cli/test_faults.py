@@ -69,7 +69,7 @@ def test_faults_of_memory_are_named():
                           ("c[-1] = 0;", "before the start of C"),
                           ("(void)((volatile const float *)b)[n];", "past the end of B"),
                           ("*(float *)a = 0;", "wrote to its input A"),
-                          ("c[1 << 20] = 0;", "crashed"),
+                          ("c[1 << 17] = 0;", "crashed"),
                           ("abort();", "crashed"), ("exit(0);", "crashed")]:
         refused("check", faulty(fault), status=1, saying=saying)
 

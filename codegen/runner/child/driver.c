@@ -26,7 +26,7 @@
 #endif
 
 /* A fault that is not NEAR a buffer says nothing about that buffer. */
-enum { GUARD = 1 << 20, NEAR = 1 << 16, CANARY = 0xc7 };
+enum { GUARD = 19 << 16, NEAR = 1 << 16, CANARY = 0xc7 };
 
 typedef struct {
   TwBufferHead head;
