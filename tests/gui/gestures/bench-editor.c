@@ -1,5 +1,6 @@
 /* How quickly the editor answers: its first frame, frames in a drag and in a pan, a check after a
- * drop, and its memory over many edits. */
+ * drop, and its memory over many edits. Arguments choose among start, drag, pan, check and memory.
+ */
 #include "tests/gui/gestures/driver.h"
 
 #include <malloc.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 
 enum { STARTS = 5, DROPS = 7, MOTION_MS = 8, STAGES = 100, EDITS = 1000, WARM_UP_EDITS = 100 };
+static const TwSize window_size = {1600, 960};
 
 static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
                              "  sample M = %d, N = %d, K = %d\n"
@@ -39,6 +41,15 @@ static double milliseconds_since(gint64 start) {
   return (double)(g_get_monotonic_time() - start) / 1000;
 }
 
+/* On a busy machine, only the processor time of the main thread says anything. */
+static bool counts_processor;
+
+static gint64 read_processor_time(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * G_USEC_PER_SEC + time.tv_nsec / 1000;
+}
+
 static int compare_times(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -59,9 +70,10 @@ static void time_first_frame(const char *program, const char *path) {
   for (int i = 0; i < STARTS; i++) {
     g_autofree char *output = NULL;
     gint64 start = g_get_monotonic_time();
-    g_assert_true(g_spawn_sync(NULL, (char *[]){(char *)program, (char *)path, NULL}, NULL, 0, NULL,
-                               NULL, &output, NULL, NULL, NULL));
-    double time = (double)(g_ascii_strtoll(output, NULL, 10) - start) / 1000;
+    g_assert_true(g_spawn_sync(NULL, (char *[]){(char *)program, "--open", (char *)path, NULL},
+                               NULL, 0, NULL, NULL, &output, NULL, NULL, NULL));
+    double time =
+        (double)(g_ascii_strtoll(output, NULL, 10) - (counts_processor ? 0 : start)) / 1000;
     g_assert_cmpfloat(time, >, 0);
     g_array_append_val(times, time);
   }
@@ -72,6 +84,7 @@ static void time_first_frame(const char *program, const char *path) {
 static struct {
   gint64 start;
   gint64 slept;
+  gint64 processor;
   GArray *times;
 } frames;
 
@@ -83,10 +96,12 @@ static int poll_and_count(GPollFD *descriptors, guint count, int timeout) {
 }
 
 static void end_frame(void) {
-  double time = milliseconds_since(frames.start + frames.slept);
+  double time = counts_processor ? (double)(read_processor_time() - frames.processor) / 1000
+                                 : milliseconds_since(frames.start + frames.slept);
   if (frames.times)
     g_array_append_val(frames.times, time);
   frames.start = g_get_monotonic_time();
+  frames.processor = read_processor_time();
   frames.slept = 0;
 }
 
@@ -132,7 +147,7 @@ static void tour(const TwDriver *driver, const char *source, const char *const *
 }
 
 static void time_drags(const char *path) {
-  TwDriver driver = tw_driver_open(path);
+  TwDriver driver = tw_driver_open(path, window_size);
   int previews = 0;
   g_signal_connect(driver.model, "preview-changed", G_CALLBACK(count_preview), &previews);
   start_timing(&driver);
@@ -154,7 +169,7 @@ static void time_panning(void) {
                            MAX(i - 2, 0));
   g_autofree char *path =
       write_file("chain.tw", g_string_free(g_string_append(text, "}\n"), FALSE));
-  TwDriver driver = tw_driver_open(path);
+  TwDriver driver = tw_driver_open(path, window_size);
   TwPoint top = tw_driver_locate(driver.sheet, (TwPoint){300, 50}), low = {top.x, top.y + 600};
   start_timing(&driver);
   for (int stroke = 0; stroke < 10; stroke++) {
@@ -176,7 +191,7 @@ static bool is_checked(void) {
 static void time_checks(void) {
   g_autofree char *path = write_matmul("small.tw", 64, "");
   g_autoptr(GArray) times = g_array_new(false, false, sizeof(double));
-  TwDriver driver = tw_driver_open(path);
+  TwDriver driver = tw_driver_open(path, window_size);
   for (int i = 0; i < DROPS; i++) {
     TwPoint from = tw_driver_find(&driver, "ruler C.j", 0.98);
     tw_driver_move(from);
@@ -201,7 +216,7 @@ static double count_used_megabytes(void) {
 }
 
 static void measure_memory(const char *path) {
-  TwDriver driver = tw_driver_open(path);
+  TwDriver driver = tw_driver_open(path, window_size);
   g_action_group_activate_action(G_ACTION_GROUP(driver.window), "automatic", NULL);
   double before = 0;
   for (int i = 0; i < WARM_UP_EDITS + EDITS; i++) {
@@ -217,19 +232,30 @@ static void measure_memory(const char *path) {
   tw_driver_close(&driver);
 }
 
+static bool is_wanted(char **arguments, const char *name) {
+  return !arguments[0] || g_strv_contains((const char *const *)arguments, name);
+}
+
 int main(int argc, char **argv) {
-  if (argc == 2) {
+  counts_processor = g_getenv("TILEWRIGHT_BENCH_PROCESSOR_TIME") != NULL;
+  if (argc == 3 && g_str_equal(argv[1], "--open")) {
     tw_driver_start();
-    tw_driver_open(argv[1]);
-    printf("%lld\n", (long long)g_get_monotonic_time());
+    tw_driver_open(argv[2], window_size);
+    printf("%lld\n",
+           (long long)(counts_processor ? read_processor_time() : g_get_monotonic_time()));
     return 0;
   }
   g_autofree char *path = write_matmul("packed.tw", 1000, packed);
-  time_first_frame(argv[0], path);
+  if (is_wanted(argv + 1, "start"))
+    time_first_frame(argv[0], path);
   tw_driver_start();
-  time_drags(path);
-  time_panning();
-  time_checks();
-  measure_memory(path);
+  if (is_wanted(argv + 1, "drag"))
+    time_drags(path);
+  if (is_wanted(argv + 1, "pan"))
+    time_panning();
+  if (is_wanted(argv + 1, "check"))
+    time_checks();
+  if (is_wanted(argv + 1, "memory"))
+    measure_memory(path);
   return 0;
 }

@@ -6,8 +6,6 @@
 #include <X11/extensions/XTest.h>
 #include <gdk/x11/gdkx.h>
 
-enum { WIDTH = 1600, HEIGHT = 960 };
-
 static GApplication *application;
 static TwModel *last_model;
 static TwJobs *last_jobs;
@@ -89,10 +87,10 @@ void tw_driver_focus(const TwDriver *driver) {
   tw_driver_flush();
 }
 
-TwDriver tw_driver_open(const char *path) {
+TwDriver tw_driver_open(const char *path, TwSize size) {
   TwWindow *window = tw_window_new(GTK_APPLICATION(application));
   g_clear_weak_pointer(&last_model);
-  gtk_window_set_default_size(GTK_WINDOW(window), WIDTH, HEIGHT);
+  gtk_window_set_default_size(GTK_WINDOW(window), (int)size.width, (int)size.height);
   tw_document_file_open(tw_window_get_file(window), path);
   gtk_window_present(GTK_WINDOW(window));
   tw_driver_await(last_model);

@@ -15,7 +15,7 @@ typedef struct {
 /* Once, before all else. */
 void tw_driver_start(void);
 /* A new window on a file, once it has painted the canvas. */
-TwDriver tw_driver_open(const char *path);
+TwDriver tw_driver_open(const char *path, TwSize size);
 void tw_driver_close(TwDriver *driver);
 /* The jobs that last had news, or NULL. */
 TwJobs *tw_driver_get_jobs(void);

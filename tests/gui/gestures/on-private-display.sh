@@ -8,4 +8,4 @@ export HOME="$home" XDG_RUNTIME_DIR="$home" DBUS_SESSION_BUS_ADDRESS=disabled: L
 export GDK_BACKEND=x11 GSK_RENDERER=cairo GDK_DEBUG=gl-disable GTK_A11Y=none
 export GSETTINGS_BACKEND=memory GIO_USE_VFS=local G_DEBUG=fatal-warnings G_SLICE=always-malloc
 LSAN_OPTIONS="suppressions=$(dirname "$0")/../leaks.supp" \
-  xvfb-run -a -s '-screen 0 1620x1000x24 -nolisten tcp' "$@"
+  xvfb-run -a -s '-screen 0 1620x1000x24 -nolisten tcp -noreset' "$@"

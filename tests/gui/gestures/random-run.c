@@ -8,6 +8,7 @@
 #include <glib/gstdio.h>
 
 enum { GESTURES_PER_FILE = 250, CROWDED_STEPS = 12 };
+static const TwSize window_size = {1280, 720};
 
 static int gesture_count = 120;
 static int seed = 1;
@@ -256,7 +257,7 @@ static void count_edit(Run *run) {
 static void edit_and_reopen(Run *run, const char *kernel, int count) {
   g_autofree char *path = g_build_filename(g_get_home_dir(), "random.tw", NULL);
   g_assert_true(g_file_set_contents(path, kernel, -1, NULL));
-  run->driver = tw_driver_open(path);
+  run->driver = tw_driver_open(path, window_size);
   g_signal_connect_swapped(run->driver.model, "schedule-changed", G_CALLBACK(count_edit), run);
   for (int i = 0; i < count; i++)
     make_gesture(run);
@@ -267,7 +268,7 @@ static void edit_and_reopen(Run *run, const char *kernel, int count) {
   g_object_set(canvas, "explicit", false, NULL);
   press_with(GDK_KEY_Control_L, GDK_KEY_s);
   tw_driver_await(!tw_history_is_modified(tw_model_get_history(run->driver.model)));
-  TwDriver reopened = tw_driver_open(path);
+  TwDriver reopened = tw_driver_open(path, window_size);
   assert_same_views(&run->driver, &reopened);
   tw_driver_close(&reopened);
   tw_driver_close(&run->driver);
@@ -279,6 +280,8 @@ static void test_random_run(void) {
   Run run = {.random = random};
   int per_file = MIN(GESTURES_PER_FILE, gesture_count / (int)G_N_ELEMENTS(kernels) + 1);
   for (int done = 0, file = 0; done < gesture_count; done += per_file, file++) {
+    /* Gliding takes most of the time, so only some files have it. */
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", file % 3 == 0, NULL);
     edit_and_reopen(&run, kernels[file % G_N_ELEMENTS(kernels)],
                     MIN(per_file, gesture_count - done));
     g_test_message("%d gestures changed the schedule %d times", MIN(done + per_file, gesture_count),
