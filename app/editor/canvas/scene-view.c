@@ -13,11 +13,12 @@ struct _TwSceneView {
   TwSceneSource source;
   TwScene *scene;
   int width; /* for which it was laid out */
+  int height;
   TwScene *preview;
   TwScene *departure; /* what was shown when the glide began */
   TwScene *frame;     /* what it shows now; NULL if there is no glide */
   AdwAnimation *glide;
-  GdkTexture *texture; /* a drag repaints only what follows the pointer */
+  GskRenderNode *picture; /* kept, so that a drag repaints only what follows the pointer */
 
   GtkWidget *proxies;
   guint proxy_timer;
@@ -39,7 +40,7 @@ static const TwScene *get_shown(TwSceneView *self) {
 }
 
 void tw_scene_view_repaint(TwSceneView *self) {
-  g_clear_object(&self->texture);
+  g_clear_pointer(&self->picture, gsk_render_node_unref);
   gtk_widget_queue_draw(GTK_WIDGET(self));
 }
 
@@ -180,11 +181,13 @@ void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item) {
   self->may_show_tip = true;
 }
 
-static GdkTexture *paint_texture(TwSceneView *self) {
+/* Pixels in a Cairo node: GTK 4.8 would convert a texture afresh for each frame. */
+static GskRenderNode *paint_picture(TwSceneView *self) {
   GtkWidget *widget = GTK_WIDGET(self);
   int scale = gtk_widget_get_scale_factor(widget);
-  int width = gtk_widget_get_width(widget) * scale, height = gtk_widget_get_height(widget) * scale;
-  cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_ARGB32, width, height);
+  int width = gtk_widget_get_width(widget), height = gtk_widget_get_height(widget);
+  cairo_surface_t *surface =
+      cairo_image_surface_create(CAIRO_FORMAT_RGB24, width * scale, height * scale);
   cairo_surface_set_device_scale(surface, scale, scale);
   TwBrush brush = {cairo_create(surface), self->source.typesetter,
                    tw_theme_get(tw_style_is_dark())};
@@ -197,13 +200,14 @@ static GdkTexture *paint_texture(TwSceneView *self) {
   if (self->source.decorate)
     self->source.decorate(self->source.owner, &brush, get_shown(self));
   cairo_destroy(brush.cr);
-  cairo_surface_flush(surface);
 
-  int stride = cairo_image_surface_get_stride(surface);
-  g_autoptr(GBytes) bytes =
-      g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), (gsize)stride * height,
-                                 (GDestroyNotify)cairo_surface_destroy, surface);
-  return gdk_memory_texture_new(width, height, GDK_MEMORY_DEFAULT, bytes, stride);
+  GskRenderNode *node = gsk_cairo_node_new(&GRAPHENE_RECT_INIT(0, 0, width, height));
+  cairo_t *cr = gsk_cairo_node_get_draw_context(node);
+  cairo_set_source_surface(cr, surface, 0, 0);
+  cairo_paint(cr);
+  cairo_destroy(cr);
+  cairo_surface_destroy(surface);
+  return node;
 }
 
 static void snapshot_mark(TwSceneView *self, GtkSnapshot *snapshot, const TwItem *item,
@@ -227,9 +231,9 @@ static void tw_scene_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
   int width = gtk_widget_get_width(widget), height = gtk_widget_get_height(widget);
   if (!get_shown(self) || width == 0 || height == 0)
     return;
-  if (!self->texture)
-    self->texture = paint_texture(self);
-  gtk_snapshot_append_texture(snapshot, self->texture, &GRAPHENE_RECT_INIT(0, 0, width, height));
+  if (!self->picture)
+    self->picture = paint_picture(self);
+  gtk_snapshot_append_node(snapshot, self->picture);
   if (get_shown(self) != self->scene)
     return;
   if (self->hovered)
@@ -269,9 +273,9 @@ static void tw_scene_view_size_allocate(GtkWidget *widget, int width, int height
     if (!self->announcement)
       self->announcement = g_timeout_add_once(0, on_allocated, self);
   }
-  int scale = gtk_widget_get_scale_factor(widget);
-  if (self->texture && gdk_texture_get_height(self->texture) != height * scale)
-    g_clear_object(&self->texture);
+  if (height != self->height)
+    g_clear_pointer(&self->picture, gsk_render_node_unref);
+  self->height = height;
   fit_content(self);
   place_proxies(self);
 }
@@ -339,7 +343,7 @@ static void tw_scene_view_dispose(GObject *object) {
   g_clear_pointer(&self->preview, tw_scene_unref);
   g_clear_pointer(&self->departure, tw_scene_unref);
   g_clear_pointer(&self->frame, tw_scene_unref);
-  g_clear_object(&self->texture);
+  g_clear_pointer(&self->picture, gsk_render_node_unref);
   G_OBJECT_CLASS(tw_scene_view_parent_class)->dispose(object);
 }
 
