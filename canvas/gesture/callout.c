@@ -42,7 +42,7 @@ static void explain_refusal(Callout *callout, const TwTheme *theme, const GError
 static void explain_move(Callout *callout, const TwTheme *theme, const TwDropTarget *target) {
   TwArena *arena = callout->scene->arena;
   const TwMove *move = &target->move;
-  const TwTryout *tryout = target->tryout;
+  const TwTryout *tryout = tw_drop_target_is_explained(target) ? target->tryout : NULL;
   const char *steps =
       tryout ? tryout->text
       : move->act == TW_ACT_OFFER

@@ -270,12 +270,13 @@ void tw_drag_type(TwDrag *drag, int digit) {
   hover(drag, target);
 }
 
-static bool is_untried(const TwDropTarget *target) {
-  return target && target->move.act == TW_ACT_EDIT && !target->tryout;
+bool tw_drop_target_is_explained(const TwDropTarget *target) {
+  return target->tryout && (target->tryout->schedule || target->tryout->refusal);
 }
 
 TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
-  if (is_untried(drag->hovered))
+  if (drag->hovered && drag->hovered->move.act == TW_ACT_EDIT &&
+      !tw_drop_target_is_explained(drag->hovered))
     return drag->hovered;
   TwDropTarget *best = NULL;
   double nearest = INFINITY;
@@ -283,7 +284,8 @@ TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
     TwDropTarget *target = drag->targets.at[i];
     TwPoint center = tw_rect_center(target->zone);
     double distance = hypot(center.x - drag->pointer.x, 8 * (center.y - drag->pointer.y));
-    if (is_untried(target) && tw_rect_meets(target->zone, visible) && distance < nearest) {
+    if (target->move.act == TW_ACT_EDIT && !target->tryout &&
+        tw_rect_meets(target->zone, visible) && distance < nearest) {
       nearest = distance;
       best = target;
     }

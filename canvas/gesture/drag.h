@@ -27,6 +27,9 @@ typedef struct {
   TwTryout *tryout; /* NULL until it has been tried, and for a move that is no edit */
 } TwDropTarget;
 
+/* Whether it is known to be legal, or why it is not. */
+bool tw_drop_target_is_explained(const TwDropTarget *target);
+
 typedef struct {
   TwMoveList list; /* its arena holds the drag, and keeps the schedule and the scene */
   TwGesture gesture;

@@ -48,10 +48,10 @@ static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **
   return tw_schedule_apply_text(schedule, edit->lines, error);
 }
 
-TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit) {
+TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit, bool explain) {
   TwTryout *tryout = g_new(TwTryout, 1);
   *tryout = (TwTryout){.arena = tw_arena_new(), .edit = edit};
-  tryout->schedule = apply(schedule, tryout, &tryout->refusal);
+  tryout->schedule = apply(schedule, tryout, explain ? &tryout->refusal : NULL);
   return tryout;
 }
 

@@ -23,12 +23,13 @@ typedef struct {
   TwEdit edit;          /* with its `lines`, if it was for an intrinsic */
   const char *text;     /* the steps that it adds, or the first that it changes */
   TwSchedule *schedule; /* NULL if it is refused */
-  GError *refusal;
+  GError *refusal;      /* NULL unless it is refused and was to be explained */
   const char *casualty; /* the first later step that would no longer apply, or NULL */
 } TwTryout;
 
-/* Any thread may try an edit. The tryout borrows the edit's strings. */
-TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit);
+/* Any thread may try an edit. The tryout borrows the edit's strings. To `explain` a refusal takes
+ * longer, as its fixes are tried too. */
+TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit, bool explain);
 void tw_tryout_free(TwTryout *tryout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTryout, tw_tryout_free)
 

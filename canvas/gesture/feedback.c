@@ -44,11 +44,11 @@ static void paint_centered(const TwBrush *brush, TwText text, TwPoint center, Tw
 }
 
 static bool is_refused(const TwDropTarget *target) {
-  return target->tryout && target->tryout->refusal;
+  return target->tryout && !target->tryout->schedule;
 }
 
 static bool is_lit(const TwDropTarget *target) {
-  return target->move.act != TW_ACT_EDIT || (target->tryout && !target->tryout->refusal);
+  return target->move.act != TW_ACT_EDIT || (target->tryout && target->tryout->schedule);
 }
 
 /* A slice is a button with its choice, which leaves the loop's name in view. */

@@ -26,7 +26,7 @@ static void move_to(TwDrag *drag, const TwTestSheet *sheet, const char *name, do
 
 static void assert_drop(const TwDrag *drag, const char *steps) {
   g_autoptr(TwTryout) tryout =
-      drag->hovered ? tw_edit_try(drag->list.schedule, drag->hovered->move.edit) : NULL;
+      drag->hovered ? tw_edit_try(drag->list.schedule, drag->hovered->move.edit, true) : NULL;
   g_assert_cmpstr(tryout ? tryout->text : NULL, ==, steps);
   g_assert_no_error(tryout ? tryout->refusal : NULL);
 }
@@ -120,7 +120,7 @@ static void test_ruler_and_cut(void) {
   move_to(cut, &sheet, "cut C.jo", 0.5);
   assert_drop(cut, "tile C.i C.j 6 16 -> io jo ii ji");
   move_to(cut, &sheet, "cut C.jo", 1000);
-  g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, cut->hovered->move.edit);
+  g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, cut->hovered->move.edit, true);
   g_assert_cmpstr(tryout->text, ==, "tile C.i C.j 6 512 -> io jo ii ji");
   g_assert_cmpstr(tryout->casualty, ==, "vectorize C.ji");
 }
@@ -161,7 +161,7 @@ static void test_menus_make_every_step(void) {
           g_hash_table_add(made, "tensorize");
         if (!move->edit.lines || g_hash_table_contains(made, move->kind))
           continue;
-        g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, move->edit);
+        g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, move->edit, true);
         g_assert_true(g_str_has_prefix(tryout->text, move->kind));
         if (!tryout->refusal)
           g_hash_table_add(made, (char *)move->kind);
@@ -177,7 +177,7 @@ static void assert_renamed(const TwTestSheet *sheet, const char *item, const cha
                            const char *expected) {
   const TwSchedule *schedule = sheet->list.schedule;
   g_autoptr(TwTryout) tryout = tw_edit_try(
-      schedule, tw_edit_rename(sheet->list.arena, schedule, tw_test_item(sheet, item), name));
+      schedule, tw_edit_rename(sheet->list.arena, schedule, tw_test_item(sheet, item), name), true);
   g_autoptr(GString) steps = g_string_new(NULL);
   for (int i = 0; tryout->schedule && i < tw_schedule_count_steps(tryout->schedule); i++) {
     g_autofree char *line = tw_step_format(tw_schedule_get_step(tryout->schedule, i));

@@ -136,7 +136,7 @@ TwMoveList tw_board_begin_moves(const TwBoard *board) {
 }
 
 static void change_steps(TwBoard *board, TwEdit edit) {
-  g_autoptr(TwTryout) tryout = tw_edit_try(board->schedule, edit);
+  g_autoptr(TwTryout) tryout = tw_edit_try(board->schedule, edit, true);
   if (tryout->refusal) {
     g_signal_emit_by_name(board->model, "refused", tryout->refusal);
     return;

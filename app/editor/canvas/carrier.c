@@ -35,12 +35,13 @@ typedef struct {
   TwSchedule *schedule;
   TwDropTarget *target;
   TwEdit edit;
+  bool explains;
   TwTryout *tryout;
 } Job;
 
 static void work(void *data, GCancellable *cancellable, GError **error) {
   Job *job = data;
-  job->tryout = tw_edit_try(job->schedule, job->edit);
+  job->tryout = tw_edit_try(job->schedule, job->edit, job->explains);
 }
 
 static void free_job(void *data) {
@@ -60,8 +61,12 @@ static void try_next(TwCarrier *self) {
       tw_worker_is_busy(self->worker) ? NULL : tw_drag_choose_untried(self->drag, visible);
   if (!target)
     return;
-  Job job = {tw_arena_ref(self->drag->list.arena), tw_schedule_ref(self->drag->list.schedule),
-             target, target->move.edit, NULL};
+  Job job = {tw_arena_ref(self->drag->list.arena),
+             tw_schedule_ref(self->drag->list.schedule),
+             target,
+             target->move.edit,
+             target == self->drag->hovered,
+             NULL};
   tw_worker_start(self->worker, &kind, g_memdup2(&job, sizeof job));
 }
 
@@ -103,7 +108,7 @@ static void take_result(void *owner, void *data, const GError *error) {
   if (job->target == self->drag->hovered) {
     update_callout(self);
     update_preview(self);
-  } else if (!tw_drag_has_scale(self->drag) || job->target->tryout->refusal) {
+  } else if (!tw_drag_has_scale(self->drag) || !job->target->tryout->schedule) {
     tw_scene_view_repaint(self->board->sheet);
   }
   try_next(self);
@@ -294,7 +299,7 @@ void tw_carrier_drop(TwCarrier *carrier) {
     return;
   }
   g_autoptr(TwDrag) drag = let_go(carrier);
-  if (target->move.act == TW_ACT_OFFER || (intrinsic && target->tryout->refusal))
+  if (target->move.act == TW_ACT_OFFER || (intrinsic && !target->tryout->schedule))
     tw_board_offer(board, target->move.item, intrinsic ? intrinsic->description->name : NULL);
   else
     tw_board_commit(board, intrinsic ? target->tryout->edit : target->move.edit);
@@ -306,7 +311,8 @@ void tw_carrier_settle(TwCarrier *carrier) {
   TwDrag *drag = carrier->drag;
   if (!carrier->is_dropped)
     return;
-  tw_drag_record(drag, drag->hovered, tw_edit_try(drag->list.schedule, drag->hovered->move.edit));
+  tw_drag_record(drag, drag->hovered,
+                 tw_edit_try(drag->list.schedule, drag->hovered->move.edit, false));
   tw_carrier_drop(carrier);
 }
 
