@@ -62,7 +62,7 @@ static GtkWidget *time_label_new(const TwSweep *sweep, int index) {
   const TwSweepPoint *point = &sweep->points.at[index];
   g_autofree char *time = tw_format_seconds(point->timing.seconds);
   g_autofree char *text = g_strconcat(index == sweep->best ? "★ " : "", time, NULL);
-  GtkWidget *label = gtk_label_new(point->refusal ? _("refused") : text);
+  GtkWidget *label = gtk_label_new(point->refusal ? "—" : text);
   gtk_widget_add_css_class(label, "figure");
   return label;
 }

@@ -26,9 +26,10 @@ typedef struct {
 
 /* A tall picture keeps the width of the others, and fades out at the bottom. */
 static void paint(cairo_t *cr, const TwPicture *picture) {
-  cairo_surface_t *whole = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, NULL);
+  cairo_rectangle_t page = {0, 0, DENSITY * WIDTH, MAX_HEIGHTS * DENSITY * HEIGHT};
+  cairo_surface_t *whole = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, &page);
   cairo_t *recorder = cairo_create(whole);
-  tw_picture_draw(picture, recorder, DENSITY * WIDTH, MAX_HEIGHTS * DENSITY * HEIGHT);
+  tw_picture_draw(picture, recorder, page.width, page.height);
   cairo_destroy(recorder);
   double left, top, ink_width, ink_height, height = DENSITY * HEIGHT;
   cairo_recording_surface_ink_extents(whole, &left, &top, &ink_width, &ink_height);

@@ -221,9 +221,11 @@ class Editor:
             pause = min(1.5 * pause, 0.3)
 
     def walk(self, root=None):
-        """Every visible accessible under `root`, parents first."""
+        """Every visible accessible under `root`, parents first.
+
+        Nothing is cached, as no main loop runs; and clearing the cache of a tree can crash.
+        """
         root = root or self.app
-        root.clear_cache()
         for child in root:
             if child is not None:
                 yield child
@@ -244,7 +246,6 @@ class Editor:
         node = self.known.get((name, role))
         try:
             if node is not None and root is None:
-                node.clear_cache()
                 if matches(node) and node.getIndexInParent() >= 0:
                     return node
         except GLib.Error:
@@ -290,7 +291,6 @@ class Editor:
     def steps(self):
         """The lines in the list of steps, without a preview."""
         rows = self.find("Steps", "list")
-        rows.clear_cache()
         names = [row.name for row in rows if row is not None]
         return [name[len("step "):] for name in names if name.startswith("step ")]
 
@@ -371,7 +371,6 @@ class Editor:
     def answer(self, label):
         """Presses a button of the dialog that is opening, and waits for that to close."""
         def dialogs():
-            self.app.clear_cache()
             return [window for window in self.app if window is not None][1:]
 
         dialog = self.wait(dialogs, "a dialog")[-1]

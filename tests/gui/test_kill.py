@@ -43,7 +43,7 @@ def type_until_killed(editor, first, chance):
 
 class Kills(unittest.TestCase):
     def test_the_file_opens_and_little_is_lost(self):
-        chance = random.Random(8)
+        chance = random.Random(KILLS)
         worst = 0.0
         with harness.make_folder() as folder:
             path = folder / "kernel.twproj"
@@ -66,7 +66,7 @@ class Kills(unittest.TestCase):
                         editor.replace_text("Kernel text", MATMUL + "#")
                         ages, number = type_until_killed(editor, number, chance)
                 self.assertIn("split C.j 8", harness.command("show", path, "--view", "steps"))
-        print(f"{KILLS} kills; the oldest edit lost was {worst:.2f} s old", file=sys.stderr)
+                print(f"{kill} kills; the oldest edit lost was {worst:.2f} s old", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -84,7 +84,6 @@ class Steps(unittest.TestCase):
 
             def selected_line():
                 view = editor.find("C text", "text")
-                view.clear_cache()
                 number = re.search(r"\d+", view.description)
                 return number and editor.text("C text").splitlines()[int(number[0]) - 1]
 
