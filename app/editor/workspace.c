@@ -23,8 +23,10 @@ static GtkWidget *divide(GtkOrientation orientation, GtkWidget *start, int start
   const char *least = orientation == GTK_ORIENTATION_VERTICAL ? "height-request" : "width-request";
   g_object_set(start, least, start_size, NULL);
   g_object_set(end, least, end_size, NULL);
+  /* A narrow handle also takes the presses near it, where a band around the loops begins. */
   return g_object_new(GTK_TYPE_PANED, "orientation", orientation, "start-child", start, "end-child",
-                      end, "shrink-start-child", false, "shrink-end-child", false, NULL);
+                      end, "shrink-start-child", false, "shrink-end-child", false, "wide-handle",
+                      true, NULL);
 }
 
 static void show_check(GtkWidget *widget, const char *action, GVariant *parameter) {

@@ -10,8 +10,10 @@ typedef struct {
 } Table;
 
 static void add_row(Table *table, TwComparison row, bool is_marked) {
-  if (is_marked && table->mismatch->marked < 0)
+  if (is_marked && table->mismatch->marked < 0) {
     table->mismatch->marked = table->mismatch->rows.count;
+    row.aspect = tw_difference_name(table->flaw->difference);
+  }
   tw_append(table->arena, &table->mismatch->rows, row);
 }
 

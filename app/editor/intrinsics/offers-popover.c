@@ -126,7 +126,7 @@ static void show_offers(void *owner, void *job, const GError *error) {
     gtk_box_append(row, item);
     gtk_box_append(self->list, GTK_WIDGET(row));
     if (offer->mismatch)
-      add_comparison(self, row, offer->mismatch, i == 0);
+      add_comparison(self, row, offer->mismatch, i == 0 && (offers.count == 1 || !offer->steps));
     if (i == 0 && offer->steps)
       gtk_widget_grab_focus(item);
   }
@@ -214,7 +214,7 @@ static GtkWidget *build_content(TwOffersPopover *self) {
                                    LIST_WIDTH, "propagate-natural-height", true,
                                    "max-content-height", LIST_HEIGHT, NULL));
   if (self->loop) {
-    GtkWidget *create = gtk_button_new_with_mnemonic(_("_New intrinsic from this region"));
+    GtkWidget *create = gtk_button_new_with_label(_("New intrinsic from this region"));
     tw_listen(create, "clicked", create_intrinsic, self);
     gtk_box_append(box, create);
   }
@@ -223,7 +223,8 @@ static GtkWidget *build_content(TwOffersPopover *self) {
 
 void tw_show_offers(GtkWidget *parent, const GdkRectangle *at, TwModel *model, const char *stage,
                     const char *loop, const char *intrinsic) {
-  TwOffersPopover *self = g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, "has-arrow", false, NULL);
+  TwOffersPopover *self =
+      g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, "has-arrow", false, NULL);
   self->model = g_object_ref(model);
   self->stage = g_strdup(stage);
   self->loop = g_strdup(loop);

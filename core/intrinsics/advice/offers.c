@@ -70,13 +70,21 @@ static int rank_offer(const TwOffer *offer) {
   return 2 * class + offer->intrinsic->is_builtin;
 }
 
-static int compare_offers(const void *a, const void *b, void *data) {
+/* How much one call can do. An axis with no limit counts as a long one. */
+static double count_points(TwArena *arena, const TwIntrinsic *intrinsic) {
+  double points = 1;
+  for (int i = 0; i < tw_stage_count_axes(tw_intrinsic_get_stage(intrinsic)); i++)
+    points *= (double)tw_axis_find_length(arena, intrinsic, i, 0);
+  return points;
+}
+
+static int compare_offers(const void *a, const void *b, void *arena) {
   const TwOffer *first = a;
   const TwOffer *second = b;
   if (rank_offer(first) != rank_offer(second))
     return rank_offer(first) - rank_offer(second);
-  return tw_stage_count_axes(tw_intrinsic_get_stage(second->intrinsic)) -
-         tw_stage_count_axes(tw_intrinsic_get_stage(first->intrinsic));
+  double excess = count_points(arena, second->intrinsic) - count_points(arena, first->intrinsic);
+  return (excess > 0) - (excess < 0);
 }
 
 TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *stage,
@@ -92,7 +100,7 @@ TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *
         offer.mismatch->difference > TW_DIFFERENCE_OPERATOR)
       tw_append(arena, &offers, offer);
   }
-  g_qsort_with_data(offers.at, offers.count, sizeof *offers.at, compare_offers, NULL);
+  g_qsort_with_data(offers.at, offers.count, sizeof *offers.at, compare_offers, arena);
   return offers;
 }
 

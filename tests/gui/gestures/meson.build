@@ -14,7 +14,7 @@ benchmark('editor', on_private_display,
     dependencies: driver_dep),
   timeout: 900)
 
-foreach name : ['drags', 'schedules']
+foreach name : ['drags', 'schedules', 'intrinsics']
   test('gestures-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
     depends: tilewright_editor, protocol: 'tap', timeout: 600, suite: 'gui')
 endforeach
