@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LAST_IN_ORDER = 16 }; /* of the numbers that tell namesakes apart */
+
 TwNames *tw_names_new(TwArena *arena) {
   TwNames *names = tw_new(arena, TwNames);
   GDestroyNotify free_table = (GDestroyNotify)g_hash_table_unref;
@@ -57,9 +59,9 @@ static TwName *add(TwNames *names, const void *key, const char *wanted, const ch
   const char *name = tw_c_name_is_reserved(stem) ? tw_arena_printf(arena, "%s_", stem) : stem;
   if (owner && !is_free(names, name, is_global))
     name = stem = make_valid(arena, tw_arena_printf(arena, "%s_%s", owner, wanted), is_global);
-  /* Past one digit it jumps, so that thousands of namesakes do not each try all the others. */
+  /* Past a few it jumps, so that thousands of namesakes do not each try all the others. */
   for (int number = 2; !is_free(names, name, is_global);
-       number = number == 9 ? MAX(10, (int)names->locals->len) : number + 1)
+       number = number == LAST_IN_ORDER ? MAX(number + 1, (int)names->locals->len) : number + 1)
     name = tw_arena_printf(arena, "%s_%d", stem, number);
   TwName *entry = tw_new(arena, TwName);
   *entry = (TwName){.key = key, .name = name};

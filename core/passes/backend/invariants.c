@@ -54,7 +54,8 @@ static const TwExpr *name_choices(Hoister *hoister, const TwExpr *expr, int leve
   TwExprs args = tw_list_copy(hoister->arena, expr->args);
   for (int i = 0; i < args.count && !tw_operand_get_guard(hoister->arena, expr, i); i++) {
     const TwExpr *arg = args.at[i];
-    if (arg->op == TW_OP_SELECT && arg->type == TW_INDEX)
+    bool is_shifted_tile = arg->op == TW_OP_MIN && expr->op == TW_OP_ADD;
+    if ((arg->op == TW_OP_SELECT || is_shifted_tile) && arg->type == TW_INDEX)
       args.at[i] = move_out(hoister, arg, MIN(level, level_of(hoister, arg)), "start");
     else
       args.at[i] = name_choices(hoister, arg, level);
@@ -151,6 +152,18 @@ static const TwStmt *hoist_from_loop(Hoister *hoister, const TwStmt *stmt) {
   return result;
 }
 
+static const TwStmt *hoist_from_call(Hoister *hoister, const TwStmt *stmt) {
+  TwArena *arena = hoister->arena;
+  TwCall call = stmt->call;
+  call.operands = tw_list_copy(arena, call.operands);
+  for (int i = 0; i < call.operands.count; i++) {
+    TwOperand *operand = &call.operands.at[i];
+    const TwExpr *offset = hoist(hoister, operand->origin.at[0], operand->buffer);
+    operand->origin = tw_list_copy(arena, TW_EXPRS(offset));
+  }
+  return tw_call(arena, stmt->origin, call, stmt->body);
+}
+
 static const TwStmt *hoist_stmt(const TwStmt *stmt, void *data) {
   Hoister *hoister = data;
   TwArena *arena = hoister->arena;
@@ -174,6 +187,10 @@ static const TwStmt *hoist_stmt(const TwStmt *stmt, void *data) {
     return tw_store(arena, stmt->origin, stmt->store.buffer, TW_EXPRS(offset),
                     hoist(hoister, stmt->store.value, NULL), NULL);
   }
+  case TW_STMT_PREFETCH:
+    return tw_prefetch(arena, stmt->origin, stmt->store.buffer,
+                       TW_EXPRS(hoist(hoister, stmt->store.indices.at[0], stmt->store.buffer)));
+  case TW_STMT_CALL: return hoist_from_call(hoister, stmt);
   default: return NULL;
   }
 }

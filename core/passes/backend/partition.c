@@ -29,20 +29,35 @@ static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *t
   return tw_simplify(facts, steady ? tw_select(arena, steady, cut, loop->begin) : cut);
 }
 
+/* The branch that a body ends in, if only prefetches come before it. */
+static const TwStmt *find_branch(TwArena *arena, const TwStmt *body, const TwStmt **prefetches) {
+  if (body->kind == TW_STMT_BLOCK && body->block.count > 0) {
+    TwStmts before = {.at = body->block.at, .count = body->block.count - 1};
+    for (int i = 0; i < before.count; i++)
+      if (before.at[i]->origin.role != TW_ROLE_PREFETCH)
+        return NULL;
+    *prefetches = tw_block(arena, before);
+    body = body->block.at[before.count];
+  }
+  return body->kind == TW_STMT_IF && body->branch.otherwise ? body : NULL;
+}
+
 static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
   TwArena *arena = tw_facts_get_arena(facts);
   stmt = tw_rewrite_children(facts, stmt, partition, data);
-  const TwStmt *branch = stmt->body;
-  if (!tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) || branch->kind != TW_STMT_IF ||
-      !branch->branch.otherwise || !tw_is_about_indices(branch->branch.test))
+  const TwStmt *prefetches = NULL;
+  const TwStmt *branch =
+      tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) ? find_branch(arena, stmt->body, &prefetches) : NULL;
+  if (!branch || !tw_is_about_indices(branch->branch.test))
     return stmt;
   TwFor full = stmt->loop;
   TwFor rest = stmt->loop;
   full.end = rest.begin = find_cut(facts, &stmt->loop, branch->branch.test);
   if (!full.end)
     return stmt;
-  return tw_sequence(arena, tw_for(arena, stmt->origin, full, branch->body),
-                     tw_for(arena, stmt->origin, rest, branch->branch.otherwise));
+  return tw_sequence(
+      arena, tw_for(arena, stmt->origin, full, tw_sequence(arena, prefetches, branch->body)),
+      tw_for(arena, stmt->origin, rest, tw_sequence(arena, prefetches, branch->branch.otherwise)));
 }
 
 const TwFunc *tw_partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
