@@ -115,7 +115,7 @@ static bool is_register_tile(const TwLayout *layout, const TwTensor *buffer, con
     for (int j = 0; !store->call && j < store->loops.count; j++) {
       const TwFor *loop = &store->loops.at[j]->loop;
       is_vector |= loop->mark == TW_LOOP_VECTOR;
-      for (int k = 0; loop->mark == TW_LOOP_SERIAL && k < buffer->shape.count; k++)
+      for (int k = 0; loop->mark == TW_LOOP_SERIAL && k < store->stmt->store.indices.count; k++)
         if (tw_expr_uses_var(store->stmt->store.indices.at[k], loop->var))
           return false;
     }

@@ -363,6 +363,13 @@ static void ascend(const TwStmt *stmt, void *data) {
 }
 
 TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
+  /* The IR after a pass has loops of its own, such as those of short tiles. */
+  if (layout->func != layout->insight->nest) {
+    TwLayout own = *layout;
+    g_autoptr(TwInsight) insight = tw_insight_new(layout->func, layout->insight->sizes);
+    own.insight = insight;
+    return tw_layout_nest(&own, scene, room);
+  }
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, skip_expr, NULL, &depth});
   Nest nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};

@@ -175,7 +175,8 @@ static void account_for(Survey *survey, TwStoreInsight *store) {
     points *= (double)evaluate(survey->insight, stage->reduction_axes.at[i].extent);
     tw_append(survey->arena, &point, claim->point.at[i]);
   }
-  add_work(survey, origin.stage, store->runs, points, store->operations);
+  add_work(survey, origin.stage, store->runs * store->stmt->store.value->lanes, points,
+           store->operations);
   if (stage)
     add_meaning(survey, store, stage, point);
 }

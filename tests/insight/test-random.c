@@ -2,6 +2,7 @@
 #include "core/insight/cost.h"
 #include "core/insight/hints.h"
 #include "core/ir/print.h"
+#include "core/passes/pipeline.h"
 #include "tests/property/random-kernel.h"
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
@@ -88,6 +89,10 @@ static void test_schedules(void) {
     }
     TwCost cost = tw_insight_estimate_cost(insight, &machine);
     g_assert_true(isfinite(cost.cycles) && cost.cycles >= 0 && isfinite(cost.intensity));
+    /* The canvas also counts the IR after the passes. */
+    g_autoptr(TwFunc) lowered = tw_pipeline_lower(schedule, NULL, NULL);
+    g_autoptr(TwInsight) after = lowered ? tw_insight_new(lowered, insight->sizes) : NULL;
+    g_assert_true(!after || isfinite(after->operations));
     if (seed % 4 == 0)
       assert_hints_apply(schedule);
   }
