@@ -78,6 +78,7 @@ bool tw_lower(TwArena *arena, const TwPlan *plan, TwLowered *lowered, GError **e
   const TwStmt *body = tw_build_nest(&lowering);
   if (!body)
     return false;
+  body = tw_rename_shadows(&lowering, body);
   lowered->caches_read = list_caches_read(&lowering);
   lowered->nest = tw_settle_demands(make_function(arena, plan, body), error);
   return lowered->nest;

@@ -224,3 +224,6 @@ const TwStmt *tw_add_prefetches(TwLowering *lowering, TwSite *site, const TwStmt
 
 /* nest.c */
 const TwStmt *tw_build_nest(TwLowering *lowering);
+
+/* shadows.c */
+const TwStmt *tw_rename_shadows(TwLowering *lowering, const TwStmt *nest);

@@ -13,6 +13,7 @@ core_sources += files(
   'reads.c',
   'regions.c',
   'rules.c',
+  'shadows.c',
   'sites.c',
   'sliding.c',
   'statements.c',
