@@ -6,20 +6,20 @@
 /* A longer constant extent is also cut to the sizes, which are often far below it. */
 enum { LONGEST_FIXED_EXTENT = 4096 };
 
-const TwNode *tw_node_find_holder(const TwNode *node, int level) {
-  const TwNode *holder = node;
+const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level) {
+  const TwStageNode *holder = node;
   for (int i = 0; i < node->caches.count && node->caches.at[i]->host_level <= level; i++)
     holder = node->caches.at[i];
   return holder;
 }
 
-bool tw_node_is_needed_beyond(const TwNode *node, const TwNode *holder) {
+bool tw_stage_node_is_needed_beyond(const TwStageNode *node, const TwStageNode *holder) {
   for (int i = 0; i < node->readers.count; i++) {
-    const TwNode *follower = tw_read_find_follower(&node->readers.at[i]);
+    const TwStageNode *follower = tw_read_find_follower(&node->readers.at[i]);
     if (!follower || follower->host_level < holder->host_level)
       return true;
   }
-  return tw_node_is_output(node) || node->readers.count == 0;
+  return tw_stage_node_is_output(node) || node->readers.count == 0;
 }
 
 static TwExprs put_in_storage_order(TwArena *arena, const TwPlanStage *stage, TwExprs items) {
@@ -29,7 +29,7 @@ static TwExprs put_in_storage_order(TwArena *arena, const TwPlanStage *stage, Tw
   return ordered;
 }
 
-TwExprs tw_index_buffer(TwArena *arena, const TwNode *holder, TwExprs element) {
+TwExprs tw_index_buffer(TwArena *arena, const TwStageNode *holder, TwExprs element) {
   const TwBuffer *buffer = &holder->buffer;
   TwExprs indices = tw_list_copy(arena, element);
   for (int i = 0; i < indices.count; i++)
@@ -60,12 +60,12 @@ static const TwExpr *bound_extent(TwLowering *lowering, TwSite *site, TwInterval
 }
 
 /* The box, with the margins that padded tiles write or read. */
-static TwIntervals find_padded_box(TwLowering *lowering, TwNode *node, bool *is_padded) {
+static TwIntervals find_padded_box(TwLowering *lowering, TwStageNode *node, bool *is_padded) {
   TwArena *arena = lowering->arena;
   TwIntervals box = tw_list_copy(arena, node->stored_box);
-  const TwNode *writer = node->stage->kind == TW_STAGE_WRITE_BACK ? node->host : node;
+  const TwStageNode *writer = node->stage->kind == TW_STAGE_WRITE_BACK ? node->host : node;
   bool is_written_whole = writer->axes->padding.count > 0 &&
-                          tw_node_find_holder(writer, writer->stage->loops.count) == node;
+                          tw_stage_node_find_holder(writer, writer->stage->loops.count) == node;
   tw_enter_site(lowering, node->place);
   TwIntervals written = {0};
   if (is_written_whole)
@@ -86,7 +86,7 @@ static TwIntervals find_padded_box(TwLowering *lowering, TwNode *node, bool *is_
   return box;
 }
 
-static bool plan_buffer(TwLowering *lowering, TwNode *node) {
+static bool plan_buffer(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   TwBuffer *buffer = &node->buffer;
@@ -96,7 +96,7 @@ static bool plan_buffer(TwLowering *lowering, TwNode *node) {
   TwIntervals box = find_padded_box(lowering, node, &is_padded);
   for (int i = 0; i < box.count; i++)
     tw_append(arena, &buffer->origin, box.at[i].low);
-  if (tw_node_is_output(node)) {
+  if (tw_stage_node_is_output(node)) {
     buffer->tensor = stage->tensor;
     return true;
   }

@@ -13,9 +13,9 @@ typedef struct {
   bool with_padding;
 } View;
 
-static View view_from(TwArena *arena, const TwNode *node, int level, bool with_padding) {
-  return (View){arena, node->axes, tw_loops_inside(level), tw_node_list_loops(arena, node, level),
-                with_padding};
+static View view_from(TwArena *arena, const TwStageNode *node, int level, bool with_padding) {
+  return (View){arena, node->axes, tw_loops_inside(level),
+                tw_stage_node_list_loops(arena, node, level), with_padding};
 }
 
 static bool moves(const View *view, const TwVar *var) {
@@ -71,7 +71,7 @@ static TwInterval find_range(const View *view, const TwVar *var) {
   return range;
 }
 
-TwIntervals tw_find_written_box(TwLowering *lowering, const TwNode *node, int level,
+TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding) {
   View view = view_from(lowering->arena, node, level, with_padding);
   TwIntervals box = {0};
@@ -85,7 +85,7 @@ TwIntervals tw_find_written_box(TwLowering *lowering, const TwNode *node, int le
   return box;
 }
 
-const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const TwExpr *index,
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
                             const TwSite *place, bool upper) {
   TwArena *arena = lowering->arena;
   TwVars roots = reader->stage->roots;
@@ -93,7 +93,7 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const Tw
     return NULL;
   bool is_own = place->depth > reader->place->depth;
   View view = view_from(arena, reader, is_own ? place->level : -1, true);
-  tw_enter_site(lowering, tw_node_get_body(reader));
+  tw_enter_site(lowering, tw_stage_node_get_body(reader));
   TwVars offsets = {0};
   TwExprs coordinates = {0};
   for (int i = 0; i < roots.count; i++) {
@@ -107,7 +107,8 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const Tw
     if (tw_expr_uses_var(index, offsets.at[i]))
       index = tw_bound_over(lowering->facts, index, offsets.at[i], find_range(&view, roots.at[i]),
                             upper);
-  return index ? tw_bound_inside(lowering, index, tw_node_get_body(reader), place, upper) : NULL;
+  return index ? tw_bound_inside(lowering, index, tw_stage_node_get_body(reader), place, upper)
+               : NULL;
 }
 
 /* The loops that leave gaps in the box: a stride, or a piece of a fused loop. */
@@ -158,21 +159,23 @@ static const TwExpr *look_up(const Inverse *inverse, const TwVar *var) {
   return NULL;
 }
 
-static const TwExpr *get_coordinate(TwArena *arena, const TwNode *node, int host_dimension) {
-  return tw_var(arena,
-                node->stage->roots.at[tw_node_match_dimension(node, node->host, host_dimension)]);
+static const TwExpr *get_coordinate(TwArena *arena, const TwStageNode *node, int host_dimension) {
+  return tw_var(
+      arena,
+      node->stage->roots.at[tw_stage_node_match_dimension(node, node->host, host_dimension)]);
 }
 
-static TwIntervals match_box(TwArena *arena, const TwNode *node, TwIntervals host_box) {
+static TwIntervals match_box(TwArena *arena, const TwStageNode *node, TwIntervals host_box) {
   TwIntervals box = tw_list_copy(arena, host_box);
   for (int i = 0; i < box.count; i++)
-    box.at[tw_node_match_dimension(node, node->host, i)] = host_box.at[i];
+    box.at[tw_stage_node_match_dimension(node, node->host, i)] = host_box.at[i];
   return box;
 }
 
-static bool pick_written(TwLowering *lowering, TwNode *node, const View *view, TwLoopSet gaps) {
+static bool pick_written(TwLowering *lowering, TwStageNode *node, const View *view,
+                         TwLoopSet gaps) {
   TwArena *arena = lowering->arena;
-  const TwNode *host = node->host;
+  const TwStageNode *host = node->host;
   Inverse inverse = {.view = view};
   for (int i = 0; i < host->stage->spatial_count; i++)
     if (tw_plan_stage_find_heirs(host->stage, host->stage->roots.at[i]) & gaps)
@@ -203,8 +206,8 @@ static bool pick_written(TwLowering *lowering, TwNode *node, const View *view, T
 }
 
 /* An epilogue has gaps where its host has; so have its own write-backs and epilogues. */
-static void inherit_gaps(TwArena *arena, TwNode *node) {
-  const TwNode *host = node->host;
+static void inherit_gaps(TwArena *arena, TwStageNode *node) {
+  const TwStageNode *host = node->host;
   TwExprs roots = {0};
   for (int i = 0; i < node->stage->roots.count; i++)
     tw_append(arena, &roots, get_coordinate(arena, node, i));
@@ -213,17 +216,17 @@ static void inherit_gaps(TwArena *arena, TwNode *node) {
               tw_expr_substitute(arena, host->conditions.at[i], host->stage->roots, roots));
 }
 
-static void add_entry_tests(TwLowering *lowering, TwNode *node) {
+static void add_entry_tests(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
-  const TwExpr *last = tw_node_is_last(lowering, node->host, node->host_level);
-  node->entry_tests = tw_node_list_untested(node->host, node->host_level);
+  const TwExpr *last = tw_stage_node_is_last(lowering, node->host, node->host_level);
+  node->entry_tests = tw_stage_node_list_untested(node->host, node->host_level);
   if (node->stage->is_epilogue && last)
     tw_append(arena, &node->entry_tests, last);
-  if (!node->stage->is_epilogue && !tw_node_is_needed_beyond(node->host, node))
+  if (!node->stage->is_epilogue && !tw_stage_node_is_needed_beyond(node->host, node))
     tw_append(arena, &node->entry_tests, last ? tw_negate(arena, last) : tw_bool(arena, false));
 }
 
-bool tw_follow_host(TwLowering *lowering, TwNode *node) {
+bool tw_follow_host(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   View view = view_from(arena, node->host, node->host_level, false);
   if (!pick_written(lowering, node, &view, find_gaps(&view)))
@@ -233,7 +236,7 @@ bool tw_follow_host(TwLowering *lowering, TwNode *node) {
   TwIntervals box = tw_find_written_box(lowering, node->host, node->host_level, false);
   for (int i = 0; i < box.count; i++) {
     const TwExpr *extent =
-        node->stage->tensor->shape.at[tw_node_match_dimension(node, node->host, i)];
+        node->stage->tensor->shape.at[tw_stage_node_match_dimension(node, node->host, i)];
     if (!tw_expr_equal(extent, node->host->stage->tensor->shape.at[i]))
       box.at[i].high = tw_min(arena, box.at[i].high, tw_offset(arena, extent, -1));
   }

@@ -66,7 +66,7 @@ bool tw_expand_values(TwLowering *lowering) {
     g_hash_table_insert(values, (void *)stage->tensor, (void *)value);
   }
   for (int i = 0; i < lowering->nodes.count; i++) {
-    TwNode *node = lowering->nodes.at[i];
+    TwStageNode *node = lowering->nodes.at[i];
     const TwPlanStage *stage = node->stage;
     TwExprs roots = {0};
     for (int j = 0; j < stage->roots.count; j++)

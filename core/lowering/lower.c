@@ -13,7 +13,7 @@ static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
     const TwPlanStage *stage = &plan->stages.at[i];
     if (stage->is_inlined)
       continue;
-    TwNode *node = tw_new(arena, TwNode);
+    TwStageNode *node = tw_new(arena, TwStageNode);
     node->stage = stage;
     tw_append(arena, &lowering.nodes, node);
     for (int j = 0; j < stage->loops.count; j++)
@@ -59,9 +59,9 @@ static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwS
 static const TwStrings *list_caches_read(const TwLowering *lowering) {
   TwStrings *names = tw_new_array(lowering->arena, TwStrings, lowering->plan->stages.count);
   for (int i = 0; i < lowering->nodes.count; i++) {
-    const TwNode *node = lowering->nodes.at[i];
+    const TwStageNode *node = lowering->nodes.at[i];
     for (int j = 0; j < node->reads.count; j++) {
-      const TwNode *source = node->reads.at[j].source;
+      const TwStageNode *source = node->reads.at[j].source;
       if (source && source->stage->kind != TW_STAGE_COMPUTED)
         tw_append(lowering->arena, &names[node->stage - lowering->plan->stages.at],
                   source->stage->name);
@@ -75,7 +75,7 @@ bool tw_lower(TwArena *arena, const TwPlan *plan, TwLowered *lowered, GError **e
   g_auto(TwLowering) lowering = start(arena, plan, error);
   if (!find_loops(&lowering) || !tw_plan_buffers(&lowering))
     return false;
-  const TwStmt *body = tw_build_nest(&lowering);
+  const TwStmt *body = tw_lower_nest(&lowering);
   if (!body)
     return false;
   body = tw_rename_shadows(&lowering, body);
@@ -87,7 +87,7 @@ bool tw_lower(TwArena *arena, const TwPlan *plan, TwLowered *lowered, GError **e
 bool tw_lower_layout(const TwPlan *plan, const TwPlanStage *cache, TwVars *layout, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_auto(TwLowering) lowering = start(arena, plan, error);
-  TwNode **node = lowering.nodes.at;
+  TwStageNode **node = lowering.nodes.at;
   while ((*node)->stage != cache)
     node++;
   TwVars loops = {0};

@@ -3,9 +3,9 @@
 
 #include "core/lowering/axes.h"
 
-typedef struct TwNode TwNode;
+typedef struct TwStageNode TwStageNode;
 typedef struct TwSite TwSite;
-typedef TW_LIST(TwNode *) TwNodes;
+typedef TW_LIST(TwStageNode *) TwStageNodes;
 typedef TW_LIST(TwSite *) TwSites;
 
 typedef enum { TW_PENDING, TW_UNDER_WAY, TW_DONE } TwProgress;
@@ -15,23 +15,23 @@ typedef enum { TW_PENDING, TW_UNDER_WAY, TW_DONE } TwProgress;
 struct TwSite {
   TwSite *parent;
   int depth;
-  int level;       /* the position of the loop in its stages */
-  TwNodes members; /* several where stages share the loop */
+  int level;            /* the position of the loop in its stages */
+  TwStageNodes members; /* several where stages share the loop */
   const TwExpr *gate;
   TwFor loop; /* `var` is NULL where there is none */
   const TwExpr *guards;
   TwSites producers; /* the outermost sites of the stages computed here, in the order of running */
-  TwNodes stored;    /* stages stored here and computed further in */
-  TwSites needs;     /* an outermost site: its neighbours that must run first */
+  TwStageNodes stored; /* stages stored here and computed further in */
+  TwSites needs;       /* an outermost site: its neighbours that must run first */
   TwProgress ordering;
   int facts_depth;
 };
 
 /* How a stage gets one tensor. */
 typedef struct {
-  TwNode *reader;
+  TwStageNode *reader;
   const TwTensor *tensor;
-  TwNode *source; /* a stage or a cache; NULL for an input or a constant */
+  TwStageNode *source; /* a stage or a cache; NULL for an input or a constant */
 } TwRead;
 typedef TW_LIST(TwRead) TwReads;
 
@@ -51,7 +51,7 @@ typedef struct {
 } TwConstraint;
 
 /* A stage that is not inlined. */
-struct TwNode {
+struct TwStageNode {
   const TwPlanStage *stage;
   const TwExpr *value; /* with the stage's roots for its coordinates, and inlined stages expanded */
 
@@ -59,12 +59,12 @@ struct TwNode {
   TwProgress placing;
   TwSite *place;
   TwSite *store;
-  TwSite **sites; /* one for each loop, then that of its statement */
-  TwNode *host;   /* write-backs and epilogues: the stage that they follow */
+  TwSite **sites;    /* one for each loop, then that of its statement */
+  TwStageNode *host; /* write-backs and epilogues: the stage that they follow */
   int host_level;
-  int *dimensions; /* its own dimension for each of its host's */
-  TwNodes caches;  /* its write-backs, outermost first */
-  TwNodes epilogues;
+  int *dimensions;     /* its own dimension for each of its host's */
+  TwStageNodes caches; /* its write-backs, outermost first */
+  TwStageNodes epilogues;
   TwReads reads;
   TwReads readers;
 
@@ -96,9 +96,9 @@ typedef struct {
   TwArena *arena;
   const TwPlan *plan;
   TwFacts *facts;
-  TwNodes nodes;
-  GHashTable *node_of_loop;   /* TwVar to TwNode */
-  GHashTable *node_of_tensor; /* TwTensor to the TwNode that computes it */
+  TwStageNodes nodes;
+  GHashTable *node_of_loop;   /* TwVar to TwStageNode */
+  GHashTable *node_of_tensor; /* TwTensor to the TwStageNode that computes it */
   TwSite *root;
   TwSite *current; /* the facts are those inside it */
   GError **error;
@@ -123,19 +123,21 @@ const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, TwSite *
 bool tw_is_about_sizes(const TwLowering *lowering, const TwExpr *expr);
 /* Its extent under the current facts, which may be below 0. */
 const TwExpr *tw_measure_interval(TwLowering *lowering, TwInterval interval);
-TwSite *tw_node_get_body(const TwNode *node);
+TwSite *tw_stage_node_get_body(const TwStageNode *node);
 /* The site of its loop at `level`; for -1, its place. */
-TwSite *tw_node_get_site(const TwNode *node, int level);
+TwSite *tw_stage_node_get_site(const TwStageNode *node, int level);
 /* The stage in whose loops, and on whose region, it runs: itself, unless it is an epilogue. */
-TwNode *tw_node_get_leader(TwNode *node);
+TwStageNode *tw_stage_node_get_leader(TwStageNode *node);
 /* The dimension of `node` that runs with `dimension` of `ancestor`, which it is or follows. */
-int tw_node_match_dimension(const TwNode *node, const TwNode *ancestor, int dimension);
-bool tw_node_is_output(const TwNode *node);
-bool tw_node_is_reduction(const TwNode *node);
+int tw_stage_node_match_dimension(const TwStageNode *node, const TwStageNode *ancestor,
+                                  int dimension);
+bool tw_stage_node_is_output(const TwStageNode *node);
+bool tw_stage_node_is_reduction(const TwStageNode *node);
 /* The variables of its loops inside `level`. */
-TwVars tw_node_list_loops(TwArena *arena, const TwNode *node, int level);
+TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
 /* `expr`, of its coordinates, in terms of the loops. */
-const TwExpr *tw_node_express(const TwLowering *lowering, const TwNode *node, const TwExpr *expr);
+const TwExpr *tw_stage_node_express(const TwLowering *lowering, const TwStageNode *node,
+                                    const TwExpr *expr);
 /* Offers steps that may make way for the refused one, or stand in for it. */
 void tw_offer(TwLowering *lowering, const char *label, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
@@ -148,7 +150,7 @@ bool tw_connect_reads(TwLowering *lowering);
 TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read);
 /* For an epilogue's read of a stage that it follows, perhaps through other epilogues: the one that
  * follows that stage directly. Else NULL. */
-const TwNode *tw_read_find_follower(const TwRead *read);
+const TwStageNode *tw_read_find_follower(const TwRead *read);
 
 /* rules.c */
 bool tw_check_rules(TwLowering *lowering);
@@ -168,62 +170,64 @@ const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions);
 /* All of them, simplified; NULL if that is true. */
 const TwExpr *tw_join_conditions(TwFacts *facts, TwExprs conditions);
 /* What must still be tested for anything that `node` does inside its loop at `level`. */
-TwExprs tw_node_list_untested(const TwNode *node, int level);
+TwExprs tw_stage_node_list_untested(const TwStageNode *node, int level);
 /* Whether the reduction loops of `node` down to `level` are in their first, or last, iteration;
  * NULL if there are none. */
-const TwExpr *tw_node_is_first(const TwLowering *lowering, const TwNode *node, int level);
-const TwExpr *tw_node_is_last(const TwLowering *lowering, const TwNode *node, int level);
+const TwExpr *tw_stage_node_is_first(const TwLowering *lowering, const TwStageNode *node,
+                                     int level);
+const TwExpr *tw_stage_node_is_last(const TwLowering *lowering, const TwStageNode *node, int level);
 
 /* coverage.c */
 /* A bound of `index`, of the reader's coordinates, over all that it does inside `place`; or NULL.
  */
-const TwExpr *tw_bound_read(TwLowering *lowering, const TwNode *reader, const TwExpr *index,
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
                             const TwSite *place, bool upper);
 /* The box around what the node writes inside its loop at `level`. */
-TwIntervals tw_find_written_box(TwLowering *lowering, const TwNode *node, int level,
+TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding);
 /* Gives a write-back or an epilogue exactly the elements that its host has written. */
-bool tw_follow_host(TwLowering *lowering, TwNode *node);
+bool tw_follow_host(TwLowering *lowering, TwStageNode *node);
 
 /* sliding.c */
 /* Narrows `box`, which the readers need, to what is not left from earlier iterations. Sets the box
  * to store, and its fold. */
-bool tw_slide_window(TwLowering *lowering, TwNode *node, TwIntervals *box);
+bool tw_slide_window(TwLowering *lowering, TwStageNode *node, TwIntervals *box);
 
 /* packing.c */
-bool tw_resolve_pack(TwLowering *lowering, TwNode *pack);
+bool tw_resolve_pack(TwLowering *lowering, TwStageNode *pack);
 /* The loops on which the one read of a cache depends, outermost first. */
-bool tw_find_layout(TwLowering *lowering, TwNode *cache, TwVars *layout);
+bool tw_find_layout(TwLowering *lowering, TwStageNode *cache, TwVars *layout);
 
 /* padding.c */
 /* For each relation of the node, whether its tiles can run whole. */
-const bool *tw_choose_padding(TwLowering *lowering, const TwNode *node);
-bool tw_find_margins(TwLowering *lowering, TwNode *node);
+const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node);
+bool tw_find_margins(TwLowering *lowering, TwStageNode *node);
 
 /* buffers.c */
 bool tw_plan_buffers(TwLowering *lowering);
 /* The buffer that holds the node's results inside its loop at `level`. */
-const TwNode *tw_node_find_holder(const TwNode *node, int level);
-TwExprs tw_index_buffer(TwArena *arena, const TwNode *holder, TwExprs element);
+const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level);
+TwExprs tw_index_buffer(TwArena *arena, const TwStageNode *holder, TwExprs element);
 /* Whether anything reads the node's results from outside `holder`, one of its write-backs. */
-bool tw_node_is_needed_beyond(const TwNode *node, const TwNode *holder);
+bool tw_stage_node_is_needed_beyond(const TwStageNode *node, const TwStageNode *holder);
 
 /* statements.c */
-TwRole tw_node_get_role(const TwNode *node);
+TwRole tw_stage_node_get_role(const TwStageNode *node);
 /* The node's own store, with its loads turned to their buffers. Indices are not yet simplified. */
-const TwStmt *tw_build_statement(TwLowering *lowering, const TwNode *node);
+const TwStmt *tw_lower_statement(TwLowering *lowering, const TwStageNode *node);
 const TwStmt *tw_simplify_indices(TwLowering *lowering, const TwStmt *store);
 /* These build whole nests, under the current facts and `given`. */
-const TwStmt *tw_build_init(TwLowering *lowering, const TwNode *node, int level, TwExprs given);
-const TwStmt *tw_build_reload(TwLowering *lowering, const TwNode *cache);
-const TwStmt *tw_build_margins(TwLowering *lowering, const TwNode *node, TwExprs given);
+const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int level,
+                            TwExprs given);
+const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *cache);
+const TwStmt *tw_lower_margins(TwLowering *lowering, const TwStageNode *node, TwExprs given);
 
 /* prefetch.c */
 /* Puts the prefetches at `site` before its `body`; NULL if one is refused. */
 const TwStmt *tw_add_prefetches(TwLowering *lowering, TwSite *site, const TwStmt *body);
 
 /* nest.c */
-const TwStmt *tw_build_nest(TwLowering *lowering);
+const TwStmt *tw_lower_nest(TwLowering *lowering);
 
 /* shadows.c */
 const TwStmt *tw_rename_shadows(TwLowering *lowering, const TwStmt *nest);

@@ -5,13 +5,13 @@
 
 static const TwStmt *build_site(TwLowering *lowering, TwSite *site);
 
-static TwOrigin get_origin(const TwNode *node) {
-  return (TwOrigin){node->stage->name, NULL, node->stage->step, tw_node_get_role(node)};
+static TwOrigin get_origin(const TwStageNode *node) {
+  return (TwOrigin){node->stage->name, NULL, node->stage->step, tw_stage_node_get_role(node)};
 }
 
 /* A stage whose last write-back is left out never touches its own buffer. */
-static bool needs_buffer(const TwNode *node) {
-  if (tw_node_is_output(node))
+static bool needs_buffer(const TwStageNode *node) {
+  if (tw_stage_node_is_output(node))
     return false;
   const TwExpr *gate = node->caches.count > 0 ? node->caches.at[0]->sites[0]->gate : NULL;
   return !gate || !tw_expr_equals_int(gate, 0) ||
@@ -19,16 +19,16 @@ static bool needs_buffer(const TwNode *node) {
 }
 
 /* An epilogue is stored where the stage that it follows is. */
-static const TwStmt *allocate(TwArena *arena, const TwNode *node, const TwStmt *body) {
+static const TwStmt *allocate(TwArena *arena, const TwStageNode *node, const TwStmt *body) {
   for (int i = node->epilogues.count - 1; i >= 0; i--)
     body = allocate(arena, node->epilogues.at[i], body);
   return needs_buffer(node) ? tw_alloc(arena, get_origin(node), node->buffer.tensor, body) : body;
 }
 
 /* The level before which a reduction is initialised; -1 if a cache does that, or it is none. */
-static int find_init_level(const TwNode *node) {
+static int find_init_level(const TwStageNode *node) {
   int level = tw_plan_stage_find_reduction(node->stage);
-  if (!tw_node_is_reduction(node) ||
+  if (!tw_stage_node_is_reduction(node) ||
       (node->caches.count > 0 && node->caches.at[node->caches.count - 1]->host_level >= level))
     return -1;
   const TwVar *region = node->stage->tensorization.loop;
@@ -41,23 +41,23 @@ static void assume_at(TwLowering *lowering, TwSite *site, const TwExpr *conditio
 }
 
 /* Under a reduction loop, a cache starts from the identity once, and from then on continues. */
-static const TwStmt *build_cache_entry(TwLowering *lowering, const TwNode *cache) {
+static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *cache) {
   TwArena *arena = lowering->arena;
-  const TwNode *host = cache->host;
-  const TwExpr *first = tw_node_is_first(lowering, host, cache->host_level);
+  const TwStageNode *host = cache->host;
+  const TwExpr *first = tw_stage_node_is_first(lowering, host, cache->host_level);
   if (!first)
     return NULL;
   tw_enter_site(lowering, cache->place);
   const TwExpr *gate =
-      tw_join_conditions(lowering->facts, tw_node_list_untested(host, cache->host_level));
+      tw_join_conditions(lowering->facts, tw_stage_node_list_untested(host, cache->host_level));
   const TwStmt *init = NULL;
   if (cache == host->caches.at[host->caches.count - 1]) {
     assume_at(lowering, cache->place, gate);
-    init = tw_build_init(lowering, host, cache->host_level + 1, (TwExprs){0});
+    init = tw_lower_init(lowering, host, cache->host_level + 1, (TwExprs){0});
   }
   assume_at(lowering, cache->place, gate);
-  const TwStmt *reload = tw_sequence(arena, tw_build_reload(lowering, cache),
-                                     tw_build_margins(lowering, cache, (TwExprs){0}));
+  const TwStmt *reload = tw_sequence(arena, tw_lower_reload(lowering, cache),
+                                     tw_lower_margins(lowering, cache, (TwExprs){0}));
   TwOrigin origin = {cache->stage->name, NULL, cache->stage->step, TW_ROLE_RELOAD};
   const TwStmt *entry =
       init ? tw_if(arena, origin, first, init, tw_stmt_is_empty(reload) ? NULL : reload)
@@ -66,11 +66,11 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwNode *cache
 }
 
 /* Puts the caches and epilogues that `node` has at `level` around `body`. */
-static const TwStmt *add_followers(TwLowering *lowering, const TwNode *node, int level,
+static const TwStmt *add_followers(TwLowering *lowering, const TwStageNode *node, int level,
                                    const TwStmt *body) {
   TwArena *arena = lowering->arena;
   for (int i = 0; i < node->epilogues.count; i++) {
-    const TwNode *epilogue = node->epilogues.at[i];
+    const TwStageNode *epilogue = node->epilogues.at[i];
     if (epilogue->host_level != level)
       continue;
     const TwStmt *nest = build_site(lowering, epilogue->sites[0]);
@@ -79,7 +79,7 @@ static const TwStmt *add_followers(TwLowering *lowering, const TwNode *node, int
     body = tw_sequence(arena, body, nest);
   }
   for (int i = node->caches.count - 1; i >= 0; i--) {
-    const TwNode *cache = node->caches.at[i];
+    const TwStageNode *cache = node->caches.at[i];
     if (cache->host_level != level)
       continue;
     const TwStmt *entry = build_cache_entry(lowering, cache);
@@ -107,7 +107,7 @@ static const TwStmt *add_producer(TwLowering *lowering, TwSite *site, const TwSt
     return NULL;
   for (int i = 0; i < site->members.count; i++) {
     tw_enter_site(lowering, site->parent);
-    nest = tw_sequence(arena, nest, tw_build_margins(lowering, site->members.at[i], (TwExprs){0}));
+    nest = tw_sequence(arena, nest, tw_lower_margins(lowering, site->members.at[i], (TwExprs){0}));
   }
   nest = tw_sequence(arena, nest, rest);
   for (int i = site->members.count - 1; i >= 0; i--)
@@ -138,7 +138,7 @@ static const TwStmt *build_inside(TwLowering *lowering, TwSite *site) {
 
 static const TwStmt *build_loop(TwLowering *lowering, TwSite *site) {
   TwArena *arena = lowering->arena;
-  const TwNode *node = site->members.at[0];
+  const TwStageNode *node = site->members.at[0];
   const TwStmt *body = build_inside(lowering, site);
   if (!body)
     return NULL;
@@ -161,17 +161,17 @@ static const TwStmt *tensorize(TwLowering *lowering, TwSite *site, const TwStmt 
 
 static const TwStmt *build_site(TwLowering *lowering, TwSite *site) {
   TwArena *arena = lowering->arena;
-  const TwNode *first = site->members.at[0];
+  const TwStageNode *first = site->members.at[0];
   if (site->gate && tw_expr_equals_int(site->gate, 0))
     return tw_block(arena, (TwStmts){0});
   const TwStmt *init = NULL;
   for (int i = 0; i < site->members.count; i++) {
-    const TwNode *node = site->members.at[i];
+    const TwStageNode *node = site->members.at[i];
     if (find_init_level(node) != site->level)
       continue;
     assume_at(lowering, site->parent, site->gate);
     TwExprs given = site->members.count > 1 ? node->untested[site->level] : (TwExprs){0};
-    const TwStmt *own = tw_build_init(lowering, node, site->level, given);
+    const TwStmt *own = tw_lower_init(lowering, node, site->level, given);
     init = init ? tw_sequence(arena, init, own) : own;
   }
   const TwStmt *nest = NULL;
@@ -179,7 +179,7 @@ static const TwStmt *build_site(TwLowering *lowering, TwSite *site) {
     nest = build_loop(lowering, site);
   } else {
     tw_enter_site(lowering, site);
-    nest = tw_simplify_indices(lowering, tw_build_statement(lowering, first));
+    nest = tw_simplify_indices(lowering, tw_lower_statement(lowering, first));
   }
   if (nest && site->loop.var && site->loop.var == first->stage->tensorization.loop)
     nest = tensorize(lowering, site, init, nest);
@@ -188,6 +188,6 @@ static const TwStmt *build_site(TwLowering *lowering, TwSite *site) {
   return nest ? tw_if(arena, get_origin(first), site->gate, nest, NULL) : NULL;
 }
 
-const TwStmt *tw_build_nest(TwLowering *lowering) {
+const TwStmt *tw_lower_nest(TwLowering *lowering) {
   return build_inside(lowering, lowering->root);
 }

@@ -6,12 +6,12 @@
 #include "core/ir/walk.h"
 #include "core/lowering/lowering.h"
 
-static void offer_box(TwLowering *lowering, const TwNode *pack) {
+static void offer_box(TwLowering *lowering, const TwStageNode *pack) {
   tw_offer(lowering, _("Copy the box that is read"), "cache_read %s at %s -> %s",
            pack->stage->tensor->name, tw_site_describe(lowering, pack->place), pack->stage->name);
 }
 
-static const TwExpr *find_only_load(TwLowering *lowering, const TwNode *pack) {
+static const TwExpr *find_only_load(TwLowering *lowering, const TwStageNode *pack) {
   const TwExpr *only = NULL;
   for (int i = 0; i < pack->readers.count; i++) {
     TwExprs loads = tw_read_list_loads(lowering->arena, &pack->readers.at[i]);
@@ -46,18 +46,18 @@ static const TwExpr *find_only_load(TwLowering *lowering, const TwNode *pack) {
 }
 
 /* The name that the reader's own steps know a site's loop by. */
-static const TwVar *get_planned_loop(const TwNode *reader, const TwSite *site) {
+static const TwVar *get_planned_loop(const TwStageNode *reader, const TwSite *site) {
   bool is_own = site->level < reader->stage->loops.count && reader->sites[site->level] == site;
   return is_own ? reader->stage->loops.at[site->level].var : site->loop.var;
 }
 
-bool tw_find_layout(TwLowering *lowering, TwNode *cache, TwVars *layout) {
+bool tw_find_layout(TwLowering *lowering, TwStageNode *cache, TwVars *layout) {
   const TwExpr *load = find_only_load(lowering, cache);
   if (!load)
     return false;
-  const TwNode *reader = cache->readers.at[0].reader;
-  load = tw_node_express(lowering, reader, load);
-  TwSites path = tw_site_list_path(lowering->arena, tw_node_get_body(reader), cache->place);
+  const TwStageNode *reader = cache->readers.at[0].reader;
+  load = tw_stage_node_express(lowering, reader, load);
+  TwSites path = tw_site_list_path(lowering->arena, tw_stage_node_get_body(reader), cache->place);
   for (int i = 0; i < path.count; i++)
     if (path.at[i]->loop.var && tw_expr_uses_var(load, path.at[i]->loop.var))
       tw_append(lowering->arena, layout, get_planned_loop(reader, path.at[i]));
@@ -67,7 +67,7 @@ bool tw_find_layout(TwLowering *lowering, TwNode *cache, TwVars *layout) {
 /* Restates what the reader knew at the pack's step in terms of the pack's roots. */
 typedef struct {
   TwLowering *lowering;
-  TwNode *pack;
+  TwStageNode *pack;
   const TwAxisTree *then;
   TwVars vars;
   TwExprs values;
@@ -93,10 +93,10 @@ static void bind(Layout *layout, const TwVar *var, const TwExpr *value) {
 }
 
 /* Binds each loop of the layout to its root, and lists the conditions on those of other stages. */
-static bool bind_layout(Layout *layout, TwNode *reader, TwExprs *conditions) {
+static bool bind_layout(Layout *layout, TwStageNode *reader, TwExprs *conditions) {
   TwArena *arena = layout->lowering->arena;
-  TwNode *pack = layout->pack;
-  TwSites path = tw_site_list_path(arena, tw_node_get_body(reader), pack->place);
+  TwStageNode *pack = layout->pack;
+  TwSites path = tw_site_list_path(arena, tw_stage_node_get_body(reader), pack->place);
   for (int i = 0; i < path.count; i++)
     if (path.at[i]->loop.var)
       tw_append(arena, &layout->inside, path.at[i]->loop.var);
@@ -143,7 +143,7 @@ static TwExprs restate_conditions(const Layout *layout, TwExprs conditions, TwEx
 static bool find_extents(const Layout *layout) {
   TwLowering *lowering = layout->lowering;
   TwArena *arena = lowering->arena;
-  TwNode *pack = layout->pack;
+  TwStageNode *pack = layout->pack;
   TwVars roots = pack->stage->roots;
   for (int i = 0; i < roots.count; i++) {
     const TwExpr *extent = NULL;
@@ -168,12 +168,12 @@ static bool find_extents(const Layout *layout) {
   return true;
 }
 
-bool tw_resolve_pack(TwLowering *lowering, TwNode *pack) {
+bool tw_resolve_pack(TwLowering *lowering, TwStageNode *pack) {
   TwArena *arena = lowering->arena;
   const TwExpr *load = find_only_load(lowering, pack);
   if (!load)
     return false;
-  TwNode *reader = pack->readers.at[0].reader;
+  TwStageNode *reader = pack->readers.at[0].reader;
   tw_enter_site(lowering, reader->place);
   TwAxisRequest request = {reader->stage, reader->extents.at, reader->may_pad, pack->stage->step};
   Layout layout = {lowering, pack,

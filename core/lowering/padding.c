@@ -8,7 +8,7 @@
 
 typedef struct {
   TwLowering *lowering;
-  const TwNode *node;
+  const TwStageNode *node;
   const TwRelation *relation;
   int axis;
   const TwVar *root;
@@ -23,17 +23,17 @@ static bool is_well_placed(const Tile *tile, const TwSite *place) {
 }
 
 static bool writes_scratch(const Tile *tile) {
-  const TwNode *node = tile->node;
+  const TwStageNode *node = tile->node;
   for (int i = 0; i < node->epilogues.count; i++)
     if (tw_site_is_within(node->epilogues.at[i]->place, tile->tile))
       return false;
   if (node->caches.count > 0)
     return is_well_placed(tile, node->caches.at[node->caches.count - 1]->place);
-  return !tw_node_is_output(node) && node->store == node->place && !node->host &&
+  return !tw_stage_node_is_output(node) && node->store == node->place && !node->host &&
          is_well_placed(tile, node->place);
 }
 
-static const TwRead *find_read(const TwNode *node, const TwTensor *tensor) {
+static const TwRead *find_read(const TwStageNode *node, const TwTensor *tensor) {
   const TwRead *read = node->reads.at;
   while (read->tensor != tensor)
     read++;
@@ -42,8 +42,8 @@ static const TwRead *find_read(const TwNode *node, const TwTensor *tensor) {
 
 static bool reads_scratch(const Tile *tile, const TwExpr *load) {
   const TwRead *read = find_read(tile->node, load->tensor);
-  const TwNode *source = read->source;
-  if (!source || tw_node_is_output(source) || source->host || tw_read_find_follower(read) ||
+  const TwStageNode *source = read->source;
+  if (!source || tw_stage_node_is_output(source) || source->host || tw_read_find_follower(read) ||
       source->store != source->place || !is_well_placed(tile, source->place))
     return false;
   if (source->stage->kind == TW_STAGE_PACK)
@@ -114,7 +114,7 @@ static bool is_zero_past_edge(const Tile *tile, const TwExpr *expr) {
   }
 }
 
-static bool may_pad(TwLowering *lowering, const TwNode *node, const TwRelation *relation) {
+static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelation *relation) {
   const TwPlanStage *stage = node->stage;
   TwLoopSet irregular = 0;
   for (int i = 0; i < stage->relations.count; i++)
@@ -135,7 +135,7 @@ static bool may_pad(TwLowering *lowering, const TwNode *node, const TwRelation *
   return stage->definition->reducer == TW_OP_ADD && is_zero_past_edge(&tile, node->value);
 }
 
-const bool *tw_choose_padding(TwLowering *lowering, const TwNode *node) {
+const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node) {
   TwRelations relations = node->stage->relations;
   bool *choices = tw_new_array(lowering->arena, bool, relations.count);
   for (int i = 0; i < relations.count; i++)
@@ -143,7 +143,7 @@ const bool *tw_choose_padding(TwLowering *lowering, const TwNode *node) {
   return choices;
 }
 
-static bool overruns(const TwNode *reader, const TwExpr *index) {
+static bool overruns(const TwStageNode *reader, const TwExpr *index) {
   for (int i = 0; i < reader->stage->roots.count; i++) {
     const TwVar *root = reader->stage->roots.at[i];
     if (tw_axis_tree_find(reader->axes, root)->overruns && tw_expr_uses_var(index, root))
@@ -152,7 +152,7 @@ static bool overruns(const TwNode *reader, const TwExpr *index) {
   return false;
 }
 
-static bool widen_for_read(TwLowering *lowering, TwNode *node, const TwRead *read) {
+static bool widen_for_read(TwLowering *lowering, TwStageNode *node, const TwRead *read) {
   TwExprs loads = tw_read_list_loads(lowering->arena, read);
   for (int i = 0; i < loads.count; i++) {
     for (int j = 0; j < node->margin_ends.count; j++) {
@@ -172,7 +172,7 @@ static bool widen_for_read(TwLowering *lowering, TwNode *node, const TwRead *rea
   return true;
 }
 
-bool tw_find_margins(TwLowering *lowering, TwNode *node) {
+bool tw_find_margins(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   int rank = node->stored_box.count;
   node->margin_ends = (TwExprs){.at = tw_new_array(arena, const TwExpr *, rank), .count = rank};

@@ -80,8 +80,8 @@ const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions) {
   return guards;
 }
 
-static const TwExpr *join_reduction_loops(const TwLowering *lowering, const TwNode *node, int level,
-                                          bool at_end) {
+static const TwExpr *join_reduction_loops(const TwLowering *lowering, const TwStageNode *node,
+                                          int level, bool at_end) {
   TwArena *arena = lowering->arena;
   const TwExpr *all = NULL;
   for (int i = 0; i <= level; i++) {
@@ -95,42 +95,44 @@ static const TwExpr *join_reduction_loops(const TwLowering *lowering, const TwNo
   return all;
 }
 
-const TwExpr *tw_node_is_first(const TwLowering *lowering, const TwNode *node, int level) {
+const TwExpr *tw_stage_node_is_first(const TwLowering *lowering, const TwStageNode *node,
+                                     int level) {
   return join_reduction_loops(lowering, node, level, false);
 }
 
-const TwExpr *tw_node_is_last(const TwLowering *lowering, const TwNode *node, int level) {
+const TwExpr *tw_stage_node_is_last(const TwLowering *lowering, const TwStageNode *node,
+                                    int level) {
   return join_reduction_loops(lowering, node, level, true);
 }
 
-TwExprs tw_node_list_untested(const TwNode *node, int level) {
+TwExprs tw_stage_node_list_untested(const TwStageNode *node, int level) {
   return node->untested[level + 1];
 }
 
-static int find_innermost_level(const TwNode *node, const TwExpr *expr) {
+static int find_innermost_level(const TwStageNode *node, const TwExpr *expr) {
   int level = node->stage->loops.count - 1;
   while (level >= 0 && !tw_expr_uses_var(expr, node->sites[level]->loop.var))
     level--;
   return level;
 }
 
-static bool uses_reduction_loop(const TwNode *node, const TwExpr *expr) {
+static bool uses_reduction_loop(const TwStageNode *node, const TwExpr *expr) {
   for (int i = 0; i < node->stage->loops.count; i++)
     if (node->sites[i]->loop.is_reduction && tw_expr_uses_var(expr, node->sites[i]->loop.var))
       return true;
   return false;
 }
 
-static void list_constraints(TwLowering *lowering, TwNode *node) {
+static void list_constraints(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   TwExprs tests = tw_axis_tree_list_conditions(node->axes);
   int own_count = tests.count;
   for (int i = 0; i < node->conditions.count; i++)
-    tw_append(arena, &tests, tw_node_express(lowering, node, node->conditions.at[i]));
+    tw_append(arena, &tests, tw_stage_node_express(lowering, node, node->conditions.at[i]));
   for (int i = 0; i < tests.count; i++) {
     TwConstraint constraint = {tests.at[i], find_innermost_level(node, tests.at[i]),
                                uses_reduction_loop(node, tests.at[i])};
-    if (i >= own_count && tw_node_is_reduction(node)) {
+    if (i >= own_count && tw_stage_node_is_reduction(node)) {
       constraint.guards_value = true;
       constraint.level = MAX(constraint.level, tw_plan_stage_find_reduction(node->stage));
     }
@@ -142,7 +144,7 @@ static void list_constraints(TwLowering *lowering, TwNode *node) {
 
 /* Its caches and epilogues must be reached even where a reduction is empty. So down to this level,
  * its reduction loops run at least once, and the points are picked out further in. */
-static int find_last_forced_level(const TwNode *node) {
+static int find_last_forced_level(const TwStageNode *node) {
   int level = node->caches.count ? node->caches.at[node->caches.count - 1]->host_level : -1;
   for (int i = 0; i < node->epilogues.count; i++)
     level = MAX(level, node->epilogues.at[i]->host_level);
@@ -150,7 +152,7 @@ static int find_last_forced_level(const TwNode *node) {
 }
 
 /* Inside the last reduction loop, its own end has usually done the picking. */
-static void add_postponed_tests(TwArena *arena, TwNode *node, int level) {
+static void add_postponed_tests(TwArena *arena, TwStageNode *node, int level) {
   int forced = find_last_forced_level(node);
   int due = node->stage->loops.count;
   while (due > forced + 1 && !node->stage->loops.at[due - 1].is_reduction)
@@ -161,7 +163,7 @@ static void add_postponed_tests(TwArena *arena, TwNode *node, int level) {
 }
 
 /* Sets the end that the member would give the loop alone, and returns its guards. */
-static const TwExpr *fit_member(TwLowering *lowering, TwNode *node, int level, TwFor *loop) {
+static const TwExpr *fit_member(TwLowering *lowering, TwStageNode *node, int level, TwFor *loop) {
   TwArena *arena = lowering->arena;
   bool is_forced = level <= find_last_forced_level(node);
   TwExprs conditions = {0};
@@ -180,13 +182,13 @@ static const TwExpr *fit_member(TwLowering *lowering, TwNode *node, int level, T
 }
 
 static void describe_tiles(TwLowering *lowering, TwSite *site) {
-  const TwNode *node = site->members.at[0];
+  const TwStageNode *node = site->members.at[0];
   for (int i = 0; i < node->axes->cuts.count; i++) {
     const TwCut *cut = &node->axes->cuts.at[i];
     if (cut->relation->kind == TW_RELATION_FUSE || cut->relation->outer != site->loop.var)
       continue;
     const TwAxisPart *whole = tw_axis_tree_find(node->axes, cut->relation->whole);
-    TwVars inside = tw_node_list_loops(lowering->arena, node, site->level - 1);
+    TwVars inside = tw_stage_node_list_loops(lowering->arena, node, site->level - 1);
     if (tw_expr_is_int(cut->stride, &site->loop.tile))
       site->loop.tiled_extent =
           tw_simplify(lowering->facts, tw_axis_part_get_extent(lowering->arena, whole, inside));
@@ -196,7 +198,7 @@ static void describe_tiles(TwLowering *lowering, TwSite *site) {
 
 static bool add_peels(TwLowering *lowering, TwSite *site) {
   for (int i = 0; i < site->members.count; i++) {
-    const TwNode *node = site->members.at[i];
+    const TwStageNode *node = site->members.at[i];
     for (int j = 0; j < node->axes->peels.count; j++) {
       const TwExpr *peel = node->axes->peels.at[j];
       if (find_innermost_level(node, peel) == site->level &&
@@ -225,8 +227,8 @@ static int64_t count_copies(const TwSite *site) {
 
 /* A write-back that no step has scheduled takes the marks of its stage, where they fit. */
 static void inherit_mark(TwLowering *lowering, TwSite *site) {
-  const TwNode *node = site->members.at[0];
-  const TwNode *host = node->host;
+  const TwStageNode *node = site->members.at[0];
+  const TwStageNode *host = node->host;
   TwLoopMark marks[TW_MAX_LOOPS_PER_STAGE] = {0};
   for (int i = site->level; i < node->stage->loops.count; i++) {
     int level =
@@ -285,7 +287,7 @@ static void fit_shared_loop(TwLowering *lowering, TwSite *site) {
   TwArena *arena = lowering->arena;
   int level = site->level;
   for (int i = 0; i < site->members.count; i++) {
-    TwNode *node = site->members.at[i];
+    TwStageNode *node = site->members.at[i];
     TwFor own = site->loop;
     const TwExpr *guards = fit_member(lowering, node, level, &own);
     site->loop.end = i ? tw_max(arena, site->loop.end, own.end) : own.end;
@@ -297,7 +299,7 @@ static void fit_shared_loop(TwLowering *lowering, TwSite *site) {
 }
 
 static bool settle_site(TwLowering *lowering, TwSite *site) {
-  TwNode *first = site->members.at[0];
+  TwStageNode *first = site->members.at[0];
   int level = site->level;
   tw_enter_site(lowering, site->parent);
   for (int i = 0; i < site->members.count; i++)
@@ -332,7 +334,7 @@ static bool settle_site(TwLowering *lowering, TwSite *site) {
 
 bool tw_settle_loops(TwLowering *lowering, TwSite *site) {
   for (int i = 0; i < site->members.count; i++) {
-    TwNode *node = site->members.at[i];
+    TwStageNode *node = site->members.at[i];
     int count = node->stage->loops.count;
     node->ends = tw_new_array(lowering->arena, const TwExpr *, count);
     node->untested = tw_new_array(lowering->arena, TwExprs, count + 1);

@@ -13,34 +13,35 @@ TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read) {
   return loads;
 }
 
-const TwNode *tw_read_find_follower(const TwRead *read) {
-  for (const TwNode *node = read->reader; node->stage->is_epilogue; node = node->host)
+const TwStageNode *tw_read_find_follower(const TwRead *read) {
+  for (const TwStageNode *node = read->reader; node->stage->is_epilogue; node = node->host)
     if (node->host == read->source)
       return node;
   return NULL;
 }
 
-static bool is_read_cache(const TwNode *node) {
+static bool is_read_cache(const TwStageNode *node) {
   return node->stage->kind == TW_STAGE_CACHE_READ || node->stage->kind == TW_STAGE_PACK;
 }
 
 /* Of two caches in one place, the later copies from the earlier. */
-static bool serves(const TwNode *cache, const TwNode *reader) {
-  const TwSite *body = tw_node_get_body(reader);
+static bool serves(const TwStageNode *cache, const TwStageNode *reader) {
+  const TwSite *body = tw_stage_node_get_body(reader);
   if (!tw_site_is_within(body, cache->place) || tw_site_is_within(body, cache->sites[0]))
     return false;
   return !is_read_cache(reader) || reader->stage->tensor != cache->stage->tensor ||
          reader->place != cache->place || cache->stage < reader->stage;
 }
 
-static void add_read(TwLowering *lowering, TwNodes caches, TwNode *reader, const TwTensor *tensor) {
+static void add_read(TwLowering *lowering, TwStageNodes caches, TwStageNode *reader,
+                     const TwTensor *tensor) {
   for (int i = 0; i < reader->reads.count; i++)
     if (reader->reads.at[i].tensor == tensor)
       return;
   TwRead read = {reader, tensor, g_hash_table_lookup(lowering->node_of_tensor, tensor)};
   bool is_of_host = tw_read_find_follower(&read);
   for (int i = 0, depth = 0; !is_of_host && i < caches.count; i++) {
-    TwNode *cache = caches.at[i];
+    TwStageNode *cache = caches.at[i];
     if (cache->stage->tensor == tensor && cache->place->depth >= depth && serves(cache, reader)) {
       read.source = cache;
       depth = cache->place->depth;
@@ -52,12 +53,12 @@ static void add_read(TwLowering *lowering, TwNodes caches, TwNode *reader, const
 }
 
 static void find_reads(TwLowering *lowering) {
-  TwNodes caches = {0};
+  TwStageNodes caches = {0};
   for (int i = 0; i < lowering->nodes.count; i++)
     if (is_read_cache(lowering->nodes.at[i]))
       tw_append(lowering->arena, &caches, lowering->nodes.at[i]);
   for (int i = 0; i < lowering->nodes.count; i++) {
-    TwNode *node = lowering->nodes.at[i];
+    TwStageNode *node = lowering->nodes.at[i];
     if (is_read_cache(node))
       add_read(lowering, caches, node, node->stage->tensor);
     if (node->stage->kind != TW_STAGE_COMPUTED)
@@ -69,22 +70,23 @@ static void find_reads(TwLowering *lowering) {
 }
 
 /* The innermost site that is around all readers of `node`, and not one of its own. */
-static TwSite *find_common_site(const TwNode *node, TwSite *site) {
+static TwSite *find_common_site(const TwStageNode *node, TwSite *site) {
   for (int i = 0; i < node->readers.count; i++) {
     const TwRead *read = &node->readers.at[i];
     while (!tw_read_find_follower(read) && site->parent &&
-           (!site->loop.var || !tw_site_is_within(tw_node_get_body(read->reader), site)))
+           (!site->loop.var || !tw_site_is_within(tw_stage_node_get_body(read->reader), site)))
       site = site->parent;
   }
   return site;
 }
 
-static bool refuse_outside_reader(TwLowering *lowering, TwNode *node, const TwNode *reader) {
+static bool refuse_outside_reader(TwLowering *lowering, TwStageNode *node,
+                                  const TwStageNode *reader) {
   TwArena *arena = lowering->arena;
-  const TwNode *leader = tw_node_get_leader(node);
+  const TwStageNode *leader = tw_stage_node_get_leader(node);
   const char *name = leader->stage->name;
   const char *place = tw_site_describe(lowering, leader->place);
-  TwSite *common = find_common_site(node, tw_node_get_body(reader));
+  TwSite *common = find_common_site(node, tw_stage_node_get_body(reader));
   TwStrings places = {0};
   for (const TwSite *site = common; site; site = site->parent)
     tw_append(arena, &places, tw_site_describe(lowering, site));
@@ -103,8 +105,8 @@ static bool refuse_outside_reader(TwLowering *lowering, TwNode *node, const TwNo
 }
 
 static bool connect_read(TwLowering *lowering, const TwRead *read) {
-  const TwNode *leader = tw_node_get_leader(read->source);
-  TwSite *body = tw_node_get_body(read->reader);
+  const TwStageNode *leader = tw_stage_node_get_leader(read->source);
+  TwSite *body = tw_stage_node_get_body(read->reader);
   if (!tw_site_is_within(body, leader->place))
     return refuse_outside_reader(lowering, read->source, read->reader);
   TwSite *branch = tw_site_find_branch(body, leader->place);
@@ -124,7 +126,7 @@ static bool connect_read(TwLowering *lowering, const TwRead *read) {
   return true;
 }
 
-static bool check_has_readers(TwLowering *lowering, const TwNode *node) {
+static bool check_has_readers(TwLowering *lowering, const TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   if (node->readers.count > 0 || node->host || (!is_read_cache(node) && !node->place->parent))
     return true;
@@ -171,7 +173,7 @@ static bool order_producers(TwLowering *lowering, TwSite *site) {
 bool tw_connect_reads(TwLowering *lowering) {
   find_reads(lowering);
   for (int i = 0; i < lowering->nodes.count; i++) {
-    const TwNode *node = lowering->nodes.at[i];
+    const TwStageNode *node = lowering->nodes.at[i];
     if (!check_has_readers(lowering, node))
       return false;
     for (int j = 0; j < node->readers.count; j++)
@@ -180,7 +182,7 @@ bool tw_connect_reads(TwLowering *lowering) {
         return false;
   }
   for (int i = 0; i < lowering->nodes.count; i++) {
-    TwNode *node = lowering->nodes.at[i];
+    TwStageNode *node = lowering->nodes.at[i];
     if (!node->host && node->sites[0]->ordering != TW_DONE &&
         !order_producers(lowering, node->place))
       return false;

@@ -4,7 +4,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/lowering.h"
 
-static bool resolve(TwLowering *lowering, TwNode *node);
+static bool resolve(TwLowering *lowering, TwStageNode *node);
 
 /* Keeps the lowest or highest of indices that differ by a constant, as those of a stencil do. */
 static void add_extreme(TwArena *arena, TwExprs *extremes, const TwExpr *index, bool upper) {
@@ -20,15 +20,15 @@ static void add_extreme(TwArena *arena, TwExprs *extremes, const TwExpr *index, 
 }
 
 /* One end of what `reads` need of a dimension inside the node's place, or NULL if it has none. */
-static const TwExpr *find_end(TwLowering *lowering, TwReads reads, const TwNode *node,
+static const TwExpr *find_end(TwLowering *lowering, TwReads reads, const TwStageNode *node,
                               int dimension, bool upper) {
   TwArena *arena = lowering->arena;
   TwExprs bounds = {0};
   for (int i = 0; i < reads.count; i++) {
-    const TwNode *reader = reads.at[i].reader;
+    const TwStageNode *reader = reads.at[i].reader;
     TwExprs loads = tw_read_list_loads(arena, &reads.at[i]);
     TwExprs indices = {0};
-    int read_dimension = tw_node_match_dimension(reads.at[i].source, node, dimension);
+    int read_dimension = tw_stage_node_match_dimension(reads.at[i].source, node, dimension);
     for (int j = 0; j < loads.count; j++)
       add_extreme(arena, &indices, loads.at[j]->args.at[read_dimension], upper);
     for (int j = 0; j < indices.count; j++) {
@@ -45,7 +45,7 @@ static const TwExpr *find_end(TwLowering *lowering, TwReads reads, const TwNode 
 }
 
 /* What reads an epilogue needs the same part of the stage that it follows. */
-static void list_demands(TwArena *arena, const TwNode *node, TwReads *reads) {
+static void list_demands(TwArena *arena, const TwStageNode *node, TwReads *reads) {
   for (int i = 0; i < node->readers.count; i++)
     if (!tw_read_find_follower(&node->readers.at[i]))
       tw_append(arena, reads, node->readers.at[i]);
@@ -60,7 +60,7 @@ static bool resolve_readers(TwLowering *lowering, TwReads reads) {
   return true;
 }
 
-static bool find_needed_box(TwLowering *lowering, TwNode *node, TwIntervals *box) {
+static bool find_needed_box(TwLowering *lowering, TwStageNode *node, TwIntervals *box) {
   TwArena *arena = lowering->arena;
   const TwTensor *tensor = node->stage->tensor;
   TwReads reads = {0};
@@ -81,7 +81,7 @@ static bool find_needed_box(TwLowering *lowering, TwNode *node, TwIntervals *box
   return true;
 }
 
-static bool find_region(TwLowering *lowering, TwNode *node) {
+static bool find_region(TwLowering *lowering, TwStageNode *node) {
   if (node->host)
     return resolve(lowering, node->host) && tw_follow_host(lowering, node);
   if (node->stage->kind == TW_STAGE_PACK)
@@ -100,7 +100,7 @@ static bool find_region(TwLowering *lowering, TwNode *node) {
   return true;
 }
 
-static bool find_axes(TwLowering *lowering, TwNode *node) {
+static bool find_axes(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   for (int i = 0; stage->definition && i < stage->definition->reduction_axes.count; i++) {
@@ -125,13 +125,13 @@ static bool find_axes(TwLowering *lowering, TwNode *node) {
 }
 
 /* Stages that share loops are resolved together. */
-static bool resolve(TwLowering *lowering, TwNode *node) {
+static bool resolve(TwLowering *lowering, TwStageNode *node) {
   if (node->resolving == TW_DONE)
     return true;
   if (node->resolving == TW_UNDER_WAY)
     return tw_refuse(lowering, _("the region of %s would depend on its own loops"),
                      node->stage->name);
-  TwNodes group = node->sites[0]->members;
+  TwStageNodes group = node->sites[0]->members;
   for (int i = 0; i < group.count; i++)
     group.at[i]->resolving = TW_UNDER_WAY;
   if (node->place->parent && !resolve(lowering, node->place->members.at[0]))

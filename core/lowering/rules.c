@@ -45,7 +45,7 @@ static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *sta
 }
 
 /* Gives a shared loop the mark of either stage. */
-static bool merge_loop(TwLowering *lowering, const TwNode *node, int level) {
+static bool merge_loop(TwLowering *lowering, const TwStageNode *node, int level) {
   const TwPlanLoop *loop = &node->stage->loops.at[level];
   TwFor *shared = &node->sites[level]->loop;
   if (loop->is_reduction != shared->is_reduction)
@@ -77,7 +77,7 @@ static bool check_threads_outside_vectors(TwLowering *lowering, const TwSite *bo
 }
 
 /* The last two tiles overlap, so they must run one after the other, each from the start. */
-static bool check_shift(TwLowering *lowering, const TwNode *node, const TwRelation *relation) {
+static bool check_shift(TwLowering *lowering, const TwStageNode *node, const TwRelation *relation) {
   const TwPlanStage *stage = node->stage;
   const char *whole = relation->whole->name;
   if (relation->is_reduction)
@@ -105,7 +105,7 @@ static bool check_shift(TwLowering *lowering, const TwNode *node, const TwRelati
   return true;
 }
 
-static bool check_tensorized_region(TwLowering *lowering, const TwNode *node) {
+static bool check_tensorized_region(TwLowering *lowering, const TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   int first = tw_plan_stage_find_level(stage, stage->tensorization.loop);
   const TwSite *region = node->sites[first];
@@ -118,7 +118,7 @@ static bool check_tensorized_region(TwLowering *lowering, const TwNode *node) {
                        tw_site_describe(lowering, node->sites[i]),
                        stage->tensorization.intrinsic->description->name);
   for (int i = 0; i < lowering->nodes.count; i++) {
-    const TwNode *other = lowering->nodes.at[i];
+    const TwStageNode *other = lowering->nodes.at[i];
     if (!tw_site_is_within(other->place, region))
       continue;
     const char *outside = tw_site_describe(lowering, region->parent);
@@ -150,7 +150,8 @@ static int *match_axes(TwArena *arena, const TwPlanStage *stage, const TwExpr *l
   return dimensions;
 }
 
-static bool check_elementwise(TwLowering *lowering, TwNode *node, const TwNode *followed) {
+static bool check_elementwise(TwLowering *lowering, TwStageNode *node,
+                              const TwStageNode *followed) {
   const TwPlanStage *stage = node->stage;
   const char *name = followed->stage->name;
   TwExprs loads =
@@ -165,7 +166,7 @@ static bool check_elementwise(TwLowering *lowering, TwNode *node, const TwNode *
     if (!node->dimensions)
       node->dimensions = dimensions;
     for (int j = 0; dimensions && j < stage->roots.count; j++)
-      if (dimensions[j] != tw_node_match_dimension(node, followed, j))
+      if (dimensions[j] != tw_stage_node_match_dimension(node, followed, j))
         dimensions = NULL;
     if (dimensions)
       continue;
@@ -178,10 +179,10 @@ static bool check_elementwise(TwLowering *lowering, TwNode *node, const TwNode *
   return true;
 }
 
-static bool check_epilogue(TwLowering *lowering, TwNode *node) {
+static bool check_epilogue(TwLowering *lowering, TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   const TwPlanStage *host = node->host->stage;
-  for (const TwNode *follower = node; follower->stage->is_epilogue; follower = follower->host)
+  for (const TwStageNode *follower = node; follower->stage->is_epilogue; follower = follower->host)
     if (!check_elementwise(lowering, node, follower->host))
       return false;
   for (int i = 0; i < stage->roots.count; i++)
@@ -190,7 +191,7 @@ static bool check_epilogue(TwLowering *lowering, TwNode *node) {
       return tw_refuse(lowering,
                        _("%s can be larger than %s along %s, so it cannot run on its parts"),
                        stage->name, host->name, host->roots.at[i]->name);
-  if (stage->has_store_place || node->host->store != tw_node_get_leader(node->host)->place)
+  if (stage->has_store_place || node->host->store != tw_stage_node_get_leader(node->host)->place)
     return tw_refuse(lowering,
                      _("%s runs after %s, so both are stored where %s is computed, and neither "
                        "takes store_at"),
@@ -198,8 +199,8 @@ static bool check_epilogue(TwLowering *lowering, TwNode *node) {
   return true;
 }
 
-static bool check_output(TwLowering *lowering, TwNode *node) {
-  const TwNode *leader = tw_node_get_leader(node);
+static bool check_output(TwLowering *lowering, TwStageNode *node) {
+  const TwStageNode *leader = tw_stage_node_get_leader(node);
   if (!leader->place->parent)
     return true;
   const char *place = tw_site_describe(lowering, leader->place);
@@ -214,10 +215,10 @@ static bool check_output(TwLowering *lowering, TwNode *node) {
   return false;
 }
 
-static bool check_node(TwLowering *lowering, TwNode *node) {
+static bool check_node(TwLowering *lowering, TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
-  if (!check_threads_outside_vectors(lowering, tw_node_get_body(node)) ||
-      (tw_node_is_output(node) && !check_output(lowering, node)) ||
+  if (!check_threads_outside_vectors(lowering, tw_stage_node_get_body(node)) ||
+      (tw_stage_node_is_output(node) && !check_output(lowering, node)) ||
       (stage->is_epilogue && !check_epilogue(lowering, node)) ||
       (stage->tensorization.loop && !check_tensorized_region(lowering, node)))
     return false;

@@ -93,43 +93,45 @@ const TwExpr *tw_measure_interval(TwLowering *lowering, TwInterval interval) {
   return result;
 }
 
-TwSite *tw_node_get_body(const TwNode *node) {
+TwSite *tw_stage_node_get_body(const TwStageNode *node) {
   return node->sites[node->stage->loops.count];
 }
 
-TwSite *tw_node_get_site(const TwNode *node, int level) {
+TwSite *tw_stage_node_get_site(const TwStageNode *node, int level) {
   return level < 0 ? node->place : node->sites[level];
 }
 
-TwNode *tw_node_get_leader(TwNode *node) {
+TwStageNode *tw_stage_node_get_leader(TwStageNode *node) {
   while (node->stage->is_epilogue)
     node = node->host;
   return node;
 }
 
-int tw_node_match_dimension(const TwNode *node, const TwNode *ancestor, int dimension) {
+int tw_stage_node_match_dimension(const TwStageNode *node, const TwStageNode *ancestor,
+                                  int dimension) {
   if (node == ancestor)
     return dimension;
-  dimension = tw_node_match_dimension(node->host, ancestor, dimension);
+  dimension = tw_stage_node_match_dimension(node->host, ancestor, dimension);
   return node->dimensions ? node->dimensions[dimension] : dimension;
 }
 
-bool tw_node_is_output(const TwNode *node) {
+bool tw_stage_node_is_output(const TwStageNode *node) {
   return node->stage->kind == TW_STAGE_COMPUTED && node->stage->tensor->kind == TW_TENSOR_OUTPUT;
 }
 
-bool tw_node_is_reduction(const TwNode *node) {
+bool tw_stage_node_is_reduction(const TwStageNode *node) {
   return node->stage->roots.count > node->stage->spatial_count;
 }
 
-TwVars tw_node_list_loops(TwArena *arena, const TwNode *node, int level) {
+TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level) {
   TwVars loops = {0};
   for (int i = level + 1; i < node->stage->loops.count; i++)
     tw_append(arena, &loops, node->sites[i]->loop.var);
   return loops;
 }
 
-const TwExpr *tw_node_express(const TwLowering *lowering, const TwNode *node, const TwExpr *expr) {
+const TwExpr *tw_stage_node_express(const TwLowering *lowering, const TwStageNode *node,
+                                    const TwExpr *expr) {
   return tw_expr_substitute(lowering->arena, expr, node->stage->roots, node->coordinates);
 }
 
@@ -141,12 +143,12 @@ void tw_offer(TwLowering *lowering, const char *label, const char *format, ...) 
   tw_error_add_fix(lowering->error, label, steps);
 }
 
-static bool place_node(TwLowering *lowering, TwNode *node);
+static bool place_node(TwLowering *lowering, TwStageNode *node);
 
-static TwSite *find_site(TwLowering *lowering, const TwNode *visitor, const TwVar *loop) {
+static TwSite *find_site(TwLowering *lowering, const TwStageNode *visitor, const TwVar *loop) {
   if (!loop)
     return lowering->root;
-  TwNode *owner = g_hash_table_lookup(lowering->node_of_loop, loop);
+  TwStageNode *owner = g_hash_table_lookup(lowering->node_of_loop, loop);
   if (!owner) {
     const char *name = tw_plan_find_owner(lowering->plan, loop)->name;
     tw_refuse(lowering, _("%s is placed in a loop of %s, which has no loops once it is inlined"),
@@ -167,11 +169,11 @@ static TwSite *find_site(TwLowering *lowering, const TwNode *visitor, const TwVa
 }
 
 /* An epilogue follows the owner of its loop, or the last other epilogue there that it reads. */
-static TwNode *find_followed(const TwLowering *lowering, const TwNode *node) {
-  TwNode *followed = NULL;
+static TwStageNode *find_followed(const TwLowering *lowering, const TwStageNode *node) {
+  TwStageNode *followed = NULL;
   TwExprs loads = tw_expr_list_loads(lowering->arena, node->value);
   for (int i = 0; i < loads.count; i++) {
-    TwNode *source = g_hash_table_lookup(lowering->node_of_tensor, loads.at[i]->tensor);
+    TwStageNode *source = g_hash_table_lookup(lowering->node_of_tensor, loads.at[i]->tensor);
     if (source && source->stage->is_epilogue && source->stage->place == node->stage->place &&
         (!followed || source->stage > followed->stage))
       followed = source;
@@ -179,7 +181,7 @@ static TwNode *find_followed(const TwLowering *lowering, const TwNode *node) {
   return followed ? followed : g_hash_table_lookup(lowering->node_of_loop, node->stage->place);
 }
 
-static bool find_host(TwLowering *lowering, TwNode *node) {
+static bool find_host(TwLowering *lowering, TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   node->host = stage->is_epilogue ? find_followed(lowering, node)
                                   : g_hash_table_lookup(lowering->node_of_tensor, stage->tensor);
@@ -192,17 +194,17 @@ static bool find_host(TwLowering *lowering, TwNode *node) {
   if (!place_node(lowering, node->host))
     return false;
   node->host_level = tw_plan_stage_find_level(node->host->stage, stage->place);
-  node->place = tw_node_get_site(node->host, node->host_level);
+  node->place = tw_stage_node_get_site(node->host, node->host_level);
   return true;
 }
 
 /* The sites that `node` shares with its partner, down to `*count` levels. */
-static TwSite **find_shared_sites(TwLowering *lowering, TwNode *node, int *count) {
+static TwSite **find_shared_sites(TwLowering *lowering, TwStageNode *node, int *count) {
   const TwPlanStage *stage = node->stage;
   TwSite *last = find_site(lowering, node, stage->partner_loop);
   if (!last)
     return NULL;
-  const TwNode *partner = g_hash_table_lookup(lowering->node_of_loop, stage->partner_loop);
+  const TwStageNode *partner = g_hash_table_lookup(lowering->node_of_loop, stage->partner_loop);
   const char *name = partner->stage->name;
   *count = tw_plan_stage_find_level(stage, stage->shared_loop) + 1;
   if (partner->host || node->host) {
@@ -229,7 +231,7 @@ static TwSite **find_shared_sites(TwLowering *lowering, TwNode *node, int *count
   return partner->sites;
 }
 
-static bool build_sites(TwLowering *lowering, TwNode *node) {
+static bool build_sites(TwLowering *lowering, TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   int shared_count = 0;
@@ -246,7 +248,7 @@ static bool build_sites(TwLowering *lowering, TwNode *node) {
     tw_append(arena, &site->members, node);
     if (i < shared_count)
       continue;
-    site->parent = tw_node_get_site(node, i - 1);
+    site->parent = tw_stage_node_get_site(node, i - 1);
     site->depth = site->parent->depth + 1;
     site->level = i;
     if (i < stage->loops.count) {
@@ -258,7 +260,7 @@ static bool build_sites(TwLowering *lowering, TwNode *node) {
   return true;
 }
 
-static bool place_node(TwLowering *lowering, TwNode *node) {
+static bool place_node(TwLowering *lowering, TwStageNode *node) {
   if (node->placing == TW_DONE)
     return true;
   node->placing = TW_UNDER_WAY;
@@ -274,9 +276,9 @@ static bool place_node(TwLowering *lowering, TwNode *node) {
   return true;
 }
 
-static bool find_store(TwLowering *lowering, TwNode *node) {
+static bool find_store(TwLowering *lowering, TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
-  node->store = tw_node_get_leader(node)->place;
+  node->store = tw_stage_node_get_leader(node)->place;
   if (!stage->has_store_place)
     return true;
   TwSite *store = find_site(lowering, node, stage->store_place);
@@ -296,8 +298,8 @@ static bool find_store(TwLowering *lowering, TwNode *node) {
 }
 
 /* Of two caches in one place, the later is the inner one. */
-static void add_cache(TwArena *arena, TwNode *cache) {
-  TwNodes *caches = &cache->host->caches;
+static void add_cache(TwArena *arena, TwStageNode *cache) {
+  TwStageNodes *caches = &cache->host->caches;
   tw_append(arena, caches, cache);
   for (int i = caches->count - 1; i > 0 && caches->at[i - 1]->host_level > cache->host_level; i--) {
     caches->at[i] = caches->at[i - 1];
@@ -311,7 +313,7 @@ bool tw_place_stages(TwLowering *lowering) {
     if (!place_node(lowering, lowering->nodes.at[i]))
       return false;
   for (int i = 0; i < lowering->nodes.count; i++) {
-    TwNode *node = lowering->nodes.at[i];
+    TwStageNode *node = lowering->nodes.at[i];
     if (!find_store(lowering, node))
       return false;
     if (node->stage->is_epilogue)

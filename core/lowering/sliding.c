@@ -7,7 +7,7 @@
 
 typedef struct {
   TwLowering *lowering;
-  TwNode *node;
+  TwStageNode *node;
   TwSites loops; /* from inside the store place down to the compute place */
   TwIntervals box;
 } Window;
@@ -239,7 +239,7 @@ static const TwExpr *skip_reused(const Window *window, int index, int dimension,
                    tw_expr_replace(arena, start, loop->var, loop->begin));
 }
 
-bool tw_slide_window(TwLowering *lowering, TwNode *node, TwIntervals *box) {
+bool tw_slide_window(TwLowering *lowering, TwStageNode *node, TwIntervals *box) {
   TwArena *arena = lowering->arena;
   Window window = {lowering, node, tw_site_list_path(arena, node->place, node->store), *box};
   int first = 0;

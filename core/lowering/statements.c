@@ -15,82 +15,82 @@ static const TwExpr *join(TwArena *arena, TwExprs conditions) {
   return all;
 }
 
-static TwOrigin get_origin(const TwNode *node, TwRole role) {
+static TwOrigin get_origin(const TwStageNode *node, TwRole role) {
   return (TwOrigin){node->stage->name, NULL, node->stage->step, role};
 }
 
-TwRole tw_node_get_role(const TwNode *node) {
+TwRole tw_stage_node_get_role(const TwStageNode *node) {
   return node->stage->kind != TW_STAGE_COMPUTED ? TW_ROLE_COPY
-         : tw_node_is_reduction(node)           ? TW_ROLE_UPDATE
+         : tw_stage_node_is_reduction(node)     ? TW_ROLE_UPDATE
                                                 : TW_ROLE_COMPUTE;
 }
 
-static const TwExpr *load_from(TwArena *arena, const TwNode *holder, TwExprs element) {
+static const TwExpr *load_from(TwArena *arena, const TwStageNode *holder, TwExprs element) {
   return tw_load(arena, holder->buffer.tensor, tw_index_buffer(arena, holder, element));
 }
 
 typedef struct {
   TwArena *arena;
-  const TwNode *node;
+  const TwStageNode *node;
 } Redirection;
 
 static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   const Redirection *redirection = data;
-  const TwNode *node = redirection->node;
+  const TwStageNode *node = redirection->node;
   for (int i = 0; expr->op == TW_OP_LOAD && i < node->reads.count; i++) {
     const TwRead *read = &node->reads.at[i];
     if (read->tensor != expr->tensor || !read->source)
       continue;
-    const TwNode *follower = tw_read_find_follower(read);
-    const TwNode *holder =
-        follower ? tw_node_find_holder(read->source, follower->host_level) : read->source;
+    const TwStageNode *follower = tw_read_find_follower(read);
+    const TwStageNode *holder =
+        follower ? tw_stage_node_find_holder(read->source, follower->host_level) : read->source;
     return load_from(redirection->arena, holder,
                      holder->stage->kind == TW_STAGE_PACK ? holder->pack_index : expr->args);
   }
   return expr;
 }
 
-static TwClaim *claim_element(TwArena *arena, const TwNode *node, TwExprs element) {
+static TwClaim *claim_element(TwArena *arena, const TwStageNode *node, TwExprs element) {
   TwClaim *claim = tw_new(arena, TwClaim);
   *claim = (TwClaim){node->stage->tensor, element, .live = join(arena, node->axes->padding)};
   return claim;
 }
 
 /* The buffer into which a write-back empties its own. */
-static const TwNode *find_outer_holder(const TwNode *cache) {
-  const TwNode *holder = cache->host;
+static const TwStageNode *find_outer_holder(const TwStageNode *cache) {
+  const TwStageNode *holder = cache->host;
   for (int i = 0; cache->host->caches.at[i] != cache; i++)
     holder = cache->host->caches.at[i];
   return holder;
 }
 
-static const TwStmt *build_copy(TwArena *arena, const TwNode *cache, TwRole role,
-                                const TwNode *from, const TwNode *to) {
+static const TwStmt *build_copy(TwArena *arena, const TwStageNode *cache, TwRole role,
+                                const TwStageNode *from, const TwStageNode *to) {
   TwExprs element = cache->coordinates;
   return tw_store(arena, get_origin(cache, role), to->buffer.tensor,
                   tw_index_buffer(arena, to, element), load_from(arena, from, element),
                   claim_element(arena, cache, element));
 }
 
-const TwStmt *tw_build_statement(TwLowering *lowering, const TwNode *node) {
+const TwStmt *tw_lower_statement(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   if (stage->kind == TW_STAGE_WRITE_BACK)
     return build_copy(arena, node, TW_ROLE_COPY, node, find_outer_holder(node));
-  const TwNode *holder = tw_node_find_holder(node, stage->loops.count);
+  const TwStageNode *holder = tw_stage_node_find_holder(node, stage->loops.count);
   TwExprs element = slice(node->coordinates, 0, stage->spatial_count);
-  const TwExpr *definition = tw_node_express(lowering, node, node->value);
+  const TwExpr *definition = tw_stage_node_express(lowering, node, node->value);
   Redirection redirection = {arena, node};
   const TwExpr *value = tw_expr_rewrite(
       definition, &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
   TwClaim *claim =
       claim_element(arena, node, stage->kind == TW_STAGE_PACK ? definition->args : element);
-  if (tw_node_is_reduction(node)) {
+  if (tw_stage_node_is_reduction(node)) {
     value = tw_binary(arena, stage->definition->reducer, load_from(arena, holder, element), value);
     claim->point = slice(node->coordinates, stage->spatial_count, stage->roots.count);
     claim->live_point = join(arena, node->axes->point_padding);
   }
-  return tw_store(arena, get_origin(node, tw_node_get_role(node)), holder->buffer.tensor,
+  return tw_store(arena, get_origin(node, tw_stage_node_get_role(node)), holder->buffer.tensor,
                   tw_index_buffer(arena, holder, element), value, claim);
 }
 
@@ -177,7 +177,7 @@ static const TwStmt *build_loops(const Nest *nest) {
 }
 
 /* The spatial loops of a node from `level` inwards; -1 also takes the tests before them. */
-static Nest repeat_loops(TwLowering *lowering, const TwNode *node, int level, TwExprs given,
+static Nest repeat_loops(TwLowering *lowering, const TwStageNode *node, int level, TwExprs given,
                          const TwStmt *store) {
   Nest nest = {lowering, .conditions = given, .store = store};
   for (int i = MAX(level, 0); i < node->stage->loops.count; i++) {
@@ -192,10 +192,11 @@ static Nest repeat_loops(TwLowering *lowering, const TwNode *node, int level, Tw
   return nest;
 }
 
-const TwStmt *tw_build_init(TwLowering *lowering, const TwNode *node, int level, TwExprs given) {
+const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int level,
+                            TwExprs given) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
-  const TwNode *holder = tw_node_find_holder(node, stage->loops.count);
+  const TwStageNode *holder = tw_stage_node_find_holder(node, stage->loops.count);
   TwExprs element = slice(node->coordinates, 0, stage->spatial_count);
   TwType type = stage->tensor->type;
   const TwStmt *store =
@@ -207,7 +208,7 @@ const TwStmt *tw_build_init(TwLowering *lowering, const TwNode *node, int level,
   return build_loops(&nest);
 }
 
-const TwStmt *tw_build_reload(TwLowering *lowering, const TwNode *cache) {
+const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *cache) {
   const TwStmt *store =
       build_copy(lowering->arena, cache, TW_ROLE_RELOAD, find_outer_holder(cache), cache);
   Nest nest = repeat_loops(lowering, cache, -1, (TwExprs){0}, store);
@@ -216,7 +217,7 @@ const TwStmt *tw_build_reload(TwLowering *lowering, const TwNode *cache) {
 
 /* Zeroes the slots at which `live` is false. The innermost loop that it bounds starts at its end.
  */
-static const TwStmt *build_fill(TwLowering *lowering, const TwNode *node, TwExprs slots,
+static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, TwExprs slots,
                                 const TwExpr *live) {
   TwArena *arena = lowering->arena;
   TwVars roots = node->stage->roots;
@@ -249,7 +250,7 @@ static const TwStmt *build_fill(TwLowering *lowering, const TwNode *node, TwExpr
   return build_loops(&nest);
 }
 
-const TwStmt *tw_build_margins(TwLowering *lowering, const TwNode *node, TwExprs given) {
+const TwStmt *tw_lower_margins(TwLowering *lowering, const TwStageNode *node, TwExprs given) {
   TwArena *arena = lowering->arena;
   TwExprs slots = given;
   TwExprs margins = node->margins;
