@@ -9,6 +9,6 @@ typedef struct TwExporter TwExporter;
 
 /* It must be freed no later than `window`. */
 TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model);
-void tw_exporter_free(TwExporter *exporter);
+void tw_exporter_free(TwExporter *self);
 /* "c", "main" (C with a test and a benchmark), "tw", "svg", "png" or "pdf". */
-void tw_exporter_ask(TwExporter *exporter, const char *format);
+void tw_exporter_ask(TwExporter *self, const char *format);

@@ -47,7 +47,7 @@ GtkWidget *tw_workspace_new(TwModel *model, TwJobs *jobs) {
   gtk_widget_add_css_class(left, "view");
   gtk_widget_add_css_class(right, "view");
   GtkWidget *rest = divide(GTK_ORIENTATION_HORIZONTAL, self->canvas, 510, right, 330);
-  GtkWidget *all = divide(GTK_ORIENTATION_HORIZONTAL, left, 250, rest, 840);
+  GtkWidget *all = divide(GTK_ORIENTATION_HORIZONTAL, left, 265, rest, 840);
   gtk_widget_set_vexpand(all, true);
   gtk_box_append(GTK_BOX(self), all);
   gtk_box_append(GTK_BOX(self), tw_status_bar_new(model, jobs));

@@ -282,7 +282,8 @@ class Editor:
 
     def text(self, name):
         """The text of a view or an entry: "Kernel text", "Loop IR text", "C text"."""
-        return self.find(name, "text").queryText().getText(0, -1)
+        text = self.find(name, "text").queryText()
+        return text.getText(0, -1) or text.getText(0, text.characterCount)  # Entries need the end.
 
     def wait_for_text(self, name, part, present=True):
         self.wait(lambda: (part in self.text(name)) == present,
@@ -406,17 +407,18 @@ class Editor:
             return [window for window in windows if window != self.window
                     and xdotool("getwindowname", window).strip() not in ("", "tilewright-editor")]
 
-        xdotool("windowfocus", "--sync", self.wait(chooser, "a file chooser")[0], "sleep", 0.3)
+        opened = self.wait(chooser, "a file chooser")[0]
+        xdotool("windowfocus", "--sync", opened, "sleep", 0.3)
         self.key("ctrl+l", "ctrl+a")
         self.type(str(path))
 
         def accepted():
             # The chooser ignores Return until it has looked at the folder.
             time.sleep(0.4)
-            if chooser():
+            if opened in chooser():
                 self.key("Return")
                 time.sleep(0.2)
-            return not chooser()
+            return opened not in chooser()
 
         self.wait(accepted, "the file chooser to close")
         xdotool("windowfocus", "--sync", self.window)
