@@ -1,5 +1,5 @@
-/* Input beyond a limit is refused with the limit named, under a cap of 1 GiB of memory. With
- * --verbose, each case prints the processor time that it took. */
+/* Input beyond a limit is refused with the limit named, under a cap of 1 GiB of memory. The
+ * log has the processor time that reading each text took. */
 #include "tests/support/support.h"
 
 #include <sys/resource.h>
@@ -39,7 +39,23 @@ static const Case cases[] = {
     {"huge-table", "const t: f64[1 << 40, 1 << 40] = [1]", "", 0, "", "limit"},
     {"table-work", "const t[i < 1000] = sum(k < 1000000000, k)", "", 0, "", "20000000 operations"},
     {"table-math", "const t[i < 1000000] = sin(f64(i))", "", 0, "", NULL},
+    {"bounds-check", KERNEL "B[i < n] = A[0", " + min(i, $)", 300, "] }", "bounds"},
     {"extent", KERNEL "B[i < n * 9223372036854775807] = 1 }", "", 0, "", "2^61"},
+};
+
+#define SCHEDULE KERNEL "B[a0 < n] = A[a0] }\nschedule k {\n"
+
+static const Case schedule_cases[] = {
+    {"caches", SCHEDULE "cache_read A at root -> R0\n", "cache_read R@ at root -> R$\n", 1900, "}",
+     "256 stages"},
+    {"splits", SCHEDULE, "split B.a@ 2 -> a$ b$\n", 100, "}", "10 loops"},
+    {"fuses", SCHEDULE, "split B.a@ 3 -> b$ c$\nfuse B.b$ B.c$ -> a$\n", 200, "}", "limit"},
+    {"lanes", SCHEDULE "split B.a0 100000 -> a b\nvectorize B.b }", "", 0, "", "256 lanes"},
+    {"inlining",
+     "schedule k {\n inline S1\n inline S2\n inline S3\n inline S4\n inline S5\n}\n" KERNEL
+     "S0[] = 1\n",
+     "S$[] = S@[] + S@[] + S@[] + S@[] + S@[] + S@[] + S@[] + S@[]\n", 6, "B[] = S6[] }",
+     "20000 operations"},
 };
 
 static char *build_text(const Case *test) {
@@ -69,6 +85,15 @@ static void test_limit(const void *data) {
   tw_test_assert_error(error, 0, test->words);
 }
 
+static void test_schedule_limit(const void *data) {
+  const Case *test = data;
+  g_autofree char *text = build_text(test);
+  g_autoptr(GError) error = NULL;
+  g_assert_null(tw_test_try_schedule(text, &error));
+  tw_test_assert_error(error, 0, "limit");
+  tw_test_assert_error(error, 0, test->words);
+}
+
 static void test_import_depth(void) {
   for (int i = 0; i < 40; i++) {
     g_autofree char *name = g_strdup_printf("%d.tw", i);
@@ -89,6 +114,10 @@ int main(int argc, char **argv) {
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autofree char *path = g_strconcat("/language/limits/", cases[i].name, NULL);
     g_test_add_data_func(path, &cases[i], test_limit);
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(schedule_cases); i++) {
+    g_autofree char *path = g_strconcat("/language/limits/schedule/", schedule_cases[i].name, NULL);
+    g_test_add_data_func(path, &schedule_cases[i], test_schedule_limit);
   }
   g_test_add_func("/language/limits/import-depth", test_import_depth);
   return g_test_run();
