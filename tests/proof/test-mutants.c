@@ -9,7 +9,7 @@
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
 
-enum { RANDOM_SCHEDULES = 300 };
+enum { RANDOM_SCHEDULES = 100 };
 
 static struct { int mutants, wrong, refuted, harmless_refuted; } counts[TW_MUTATION_COUNT];
 

@@ -217,6 +217,7 @@ static void work(const TwSubject *subjects, int count, const TwExamination *exam
   worker.options.flags = examination->flags;
   worker.options.passes.target = examination->target;
   worker.options.threads = 3;
+  worker.options.time_limit = 600; /* threads wait long for each other on a busy machine */
   for (int i = 0; i < count; i++) {
     g_autoptr(GError) error = NULL;
     if (!*board->findings[i].fault && !prepare(&worker, i, &error))

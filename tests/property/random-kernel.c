@@ -184,10 +184,14 @@ static const char *make_any_read(Maker *maker, TwType type) {
 }
 
 static const char *decorate(Maker *maker, const char *term, TwType type) {
-  static const char *const FLOATS[] = {"sqrt(abs(%s))", "exp(-abs(%s))", "tanh(%s)", "floor(%s)",
-                                       "(%s / 4)",      "max(%s, 0)",    "(-%s)"};
+  static const char *const FLOATS[] = {"sqrt(abs(%s))", "exp(-abs(%s))",    "tanh(%s)",
+                                       "floor(%s)",     "(%s / 4)",         "max(%s, 0)",
+                                       "(-%s)",         "round(%s / 3)",    "ceil(%s / 3)",
+                                       "sin(%s)",       "log(abs(%s) + 1)", "pow(%s, 2)"};
   static const char *const INTEGERS[] = {"(%s / 3)", "(%s %% 5)", "(%s >> 1)", "(%s << 3)",
-                                         "(~%s)",    "abs(%s)",   "(%s & 12)", "clamp(%s, 1, 9)"};
+                                         "(~%s)",    "abs(%s)",   "(%s & 12)", "clamp(%s, 1, 9)",
+                                         "(%s | 5)", "(%s ^ 6)",  "(%s / 8)",  "(%s %% 4)"};
+  static const char *const PARTIAL_OPERATORS[] = {"/", "%", "<<", ">>"};
   const char *name = tw_type_name(type);
   switch (ROLL(24)) {
   case 0: return TEXT("(%s * 3)", term);
@@ -199,8 +203,16 @@ static const char *decorate(Maker *maker, const char *term, TwType type) {
       return term;
     return TEXT("(%s + %s(%s))", term, name, TW_PICK_FROM(maker->random, maker->axes).name);
   case 5: return maker->window ? TEXT("(%s * %s(taps[%s]))", term, name, maker->window) : term;
-  case 6:
-    return tw_type_is_float(type) ? term : TEXT("(%s / %s)", term, make_any_read(maker, type));
+  case 6: {
+    const char *op = tw_type_is_float(type) ? "*" : TW_PICK(maker->random, PARTIAL_OPERATORS);
+    return TEXT("(%s %s %s)", term, op, make_any_read(maker, type));
+  }
+  case 10: {
+    const char *other = make_any_read(maker, type);
+    return TEXT(CHANCE(50) ? "select(%s < 3 and not (%s == 2), %s, 1)"
+                           : "select(%s >= 2 or %s != 1, 3, %s)",
+                other, term, term);
+  }
   case 7:
   case 8:
   case 9:
