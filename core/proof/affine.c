@@ -1,28 +1,20 @@
 #include "core/proof/affine.h"
 
 #include "core/proof/canonical.h"
+#include "core/proof/sums.h"
 #include "core/proof/unknowns.h"
 
 #include <isl/id.h>
 #include <isl/local_space.h>
 
 enum {
-  MAX_CASES = 64, /* values of a factor or a divisor that are taken one by one */
-  MAX_PIECES = 4, /* of a function, before those that cannot occur are looked for */
+  MAX_CASES = 64,          /* values of a factor or a divisor that are taken one by one */
+  MAX_PIECES = 4,          /* of a function, before those that cannot occur are looked for */
+  MAX_WRAPPING_PIECES = 2, /* with more, all of a value that may wrap is an unknown */
   MAX_NESTED_DIVISIONS = 8,
   MAX_ASSUMED_CASES = 8,
   MAX_SIZE_BITS = 48 /* no memory holds a longer dimension */
 };
-
-typedef struct {
-  const TwExpr *expr;
-  int64_t factor;
-} Term;
-
-typedef struct {
-  TW_LIST(Term) terms;
-  int64_t constant;
-} Sum;
 
 /* Equal to `expr` in `where`, which is kept. */
 static isl_pw_aff *convert(TwAffine *affine, const TwExpr *expr, isl_set *where);
@@ -32,39 +24,12 @@ static bool has_failed(const TwAffine *affine) {
   return isl_ctx_last_error(affine->ctx) != isl_error_none;
 }
 
-static bool is_small(int64_t value) {
-  return value > -(INT64_C(1) << 24) && value < INT64_C(1) << 24;
-}
-
-static bool is_small_constant(const TwAffine *affine, const TwExpr *expr, int64_t *value) {
-  return tw_expr_evaluate(expr, affine->fixed, value) && is_small(*value) &&
-         (*value >= 0 || expr->type != TW_U64);
-}
-
-/* Indices are taken apart as far as their factors stay small, so that no sum overflows. */
-static Sum add_term(TwAffine *affine, Sum sum, const TwExpr *expr, int64_t factor) {
-  const TwExpr *const *args = expr->args.at;
-  int64_t value;
-  if (is_small(factor) && expr->args.count == 0 && is_small_constant(affine, expr, &value)) {
-    sum.constant += factor * value;
-    return sum;
-  }
-  if (expr->type == TW_INDEX && is_small(factor)) {
-    if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB)
-      return add_term(affine, add_term(affine, sum, args[0], factor), args[1],
-                      expr->op == TW_OP_ADD ? factor : -factor);
-    if (expr->op == TW_OP_NEG)
-      return add_term(affine, sum, args[0], -factor);
-    for (int i = 0; expr->op == TW_OP_MUL && i < 2; i++)
-      if (is_small_constant(affine, args[1 - i], &value))
-        return add_term(affine, sum, args[i], factor * value);
-  }
-  tw_append(affine->arena, &sum.terms, (Term){expr, factor});
-  return sum;
+static TwSum add_term(const TwAffine *affine, TwSum sum, const TwExpr *expr, int64_t factor) {
+  return tw_sum_add(affine->arena, affine->fixed, sum, expr, factor);
 }
 
 static int find_var(TwVars vars, const TwExpr *expr) {
-  for (int i = 0; expr->op == TW_OP_VAR && i < vars.count; i++)
+  for (int i = vars.count - 1; expr->op == TW_OP_VAR && i >= 0; i--)
     if (vars.at[i] == expr->var)
       return i;
   return -1;
@@ -124,6 +89,11 @@ static isl_pw_aff *wrap(TwAffine *affine, const TwExpr *expr, isl_pw_aff *exact,
   isl_set *overflow = find_overflow(affine, expr->type, exact, where);
   if (!overflow)
     return has_failed(affine) ? isl_pw_aff_free(exact) : exact;
+  if (isl_pw_aff_n_piece(exact) > MAX_WRAPPING_PIECES && tw_expr_needs_data(expr)) {
+    isl_pw_aff_free(exact);
+    isl_set_free(overflow);
+    return unknown(affine, expr, where);
+  }
   exact = isl_pw_aff_subtract_domain(exact, isl_set_copy(overflow));
   return isl_pw_aff_union_add(exact,
                               isl_pw_aff_intersect_domain(unknown(affine, expr, where), overflow));
@@ -284,13 +254,13 @@ static isl_pw_aff *convert_term(TwAffine *affine, const TwExpr *expr, isl_set *w
   return wrap(affine, expr, a, where);
 }
 
-static isl_pw_aff *convert_sum(TwAffine *affine, Sum sum, isl_set *where) {
+static isl_pw_aff *convert_sum(TwAffine *affine, TwSum sum, isl_set *where) {
   isl_aff *linear =
       isl_aff_val_on_domain_space(isl_set_get_space(where), number(affine, sum.constant));
   isl_pw_aff *rest = NULL;
   bool has_rest = false;
   for (int i = 0; i < sum.terms.count; i++) {
-    Term term = sum.terms.at[i];
+    TwSummand term = sum.terms.at[i];
     isl_val *factor = number(affine, term.factor);
     int loop = find_var(affine->loops, term.expr), size = find_var(affine->sizes, term.expr);
     if (loop >= 0) {
@@ -309,24 +279,7 @@ static isl_pw_aff *convert_sum(TwAffine *affine, Sum sum, isl_set *where) {
 static isl_pw_aff *convert(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   if (!where || has_failed(affine))
     return NULL;
-  return convert_sum(affine, add_term(affine, (Sum){0}, expr, 1), where);
-}
-
-/* `scale` times the sum without one of its terms. */
-static Sum scale_others(TwAffine *affine, Sum sum, int omitted, int64_t scale) {
-  Sum others = {.constant = sum.constant * scale};
-  for (int i = 0; i < sum.terms.count; i++)
-    if (i != omitted)
-      tw_append(affine->arena, &others.terms,
-                (Term){sum.terms.at[i].expr, sum.terms.at[i].factor * scale});
-  return others;
-}
-
-static bool has_small_factors(Sum sum) {
-  for (int i = 0; i < sum.terms.count; i++)
-    if (!is_small(sum.terms.at[i].factor))
-      return false;
-  return is_small(sum.constant);
+  return convert_sum(affine, add_term(affine, (TwSum){0}, expr, 1), where);
 }
 
 static isl_set *unite(isl_set *a, isl_set *b) {
@@ -335,7 +288,7 @@ static isl_set *unite(isl_set *a, isl_set *b) {
 
 /* Where sum >= 0. Minimums and quotients are multiplied out, so that the bound of a short tile
  * gives two plain constraints and not two cases. */
-static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum) {
+static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, TwSum sum) {
   if (!where || has_failed(affine))
     return isl_set_free(where);
   if (tw_set_is_plainly_empty(where))
@@ -345,17 +298,19 @@ static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum)
     const TwExpr *const *args = expr->args.at;
     int64_t factor = sum.terms.at[i].factor, divisor;
     if (expr->op == TW_OP_MIN || expr->op == TW_OP_MAX) {
-      Sum others = scale_others(affine, sum, i, 1);
-      Sum a = add_term(affine, others, args[0], factor);
-      Sum b = add_term(affine, others, args[1], factor);
+      TwSum others = tw_sum_scale_others(affine->arena, sum, i, 1);
+      TwSum a = add_term(affine, others, args[0], factor);
+      TwSum b = add_term(affine, others, args[1], factor);
       if ((expr->op == TW_OP_MIN) == (factor > 0))
         return narrow_to_nonnegative(affine, narrow_to_nonnegative(affine, where, a), b);
       isl_set *first = narrow_to_nonnegative(affine, isl_set_copy(where), a);
       return unite(first, narrow_to_nonnegative(affine, where, b));
     }
     if ((expr->op == TW_OP_DIV || expr->op == TW_OP_QUOT) && ABS(factor) == 1 &&
-        is_small_constant(affine, args[1], &divisor) && divisor > 0 && has_small_factors(sum)) {
-      Sum scaled = add_term(affine, scale_others(affine, sum, i, divisor), args[0], factor);
+        tw_is_small_constant(affine->fixed, args[1], &divisor) && divisor > 0 &&
+        tw_sum_is_small(sum)) {
+      TwSum scaled =
+          add_term(affine, tw_sum_scale_others(affine->arena, sum, i, divisor), args[0], factor);
       scaled.constant += factor < 0 ? divisor - 1 : 0;
       return narrow_to_nonnegative(affine, where, scaled);
     }
@@ -369,7 +324,7 @@ static isl_set *narrow_to_nonnegative(TwAffine *affine, isl_set *where, Sum sum)
 /* Where a + gap <= b. */
 static isl_set *narrow_to_order(TwAffine *affine, isl_set *where, const TwExpr *a, int gap,
                                 const TwExpr *b) {
-  Sum sum = add_term(affine, add_term(affine, (Sum){.constant = -gap}, b, 1), a, -1);
+  TwSum sum = add_term(affine, add_term(affine, (TwSum){.constant = -gap}, b, 1), a, -1);
   return narrow_to_nonnegative(affine, where, sum);
 }
 

@@ -30,18 +30,6 @@ TwGuardedLoads tw_list_guarded_loads(TwArena *arena, const TwExpr *expr) {
   return collector.loads;
 }
 
-bool tw_expr_needs_data(const TwExpr *expr) {
-  return expr->op == TW_OP_LOAD || tw_type_is_float(expr->type) ||
-         (expr->op == TW_OP_VAR && expr->type != TW_INDEX) || tw_exprs_need_data(expr->args);
-}
-
-bool tw_exprs_need_data(TwExprs exprs) {
-  for (int i = 0; i < exprs.count; i++)
-    if (tw_expr_needs_data(exprs.at[i]))
-      return true;
-  return false;
-}
-
 /* Whether a size or an axis counts for more than to choose what is loaded. */
 static bool has_bare_index(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || tw_type_is_float(expr->type))
@@ -62,7 +50,7 @@ isl_set *tw_narrow_to_load(TwAffine *affine, isl_set *where, TwGuardedLoad load)
   for (int i = 0; i < load.guards.count; i++)
     if (is_linked || !tw_expr_needs_data(load.guards.at[i].test))
       where = tw_affine_narrow(affine, where, load.guards.at[i].test, load.guards.at[i].truth);
-  return is_gather ? where : tw_affine_drop_unknowns(affine, where);
+  return is_gather || affine->is_inexact ? where : tw_affine_drop_unknowns(affine, where);
 }
 
 isl_set *tw_narrow_to_outside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape) {

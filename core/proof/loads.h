@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/proof/affine.h"
+#include "core/proof/unknowns.h"
 
 typedef struct {
   const TwExpr *test;
@@ -22,10 +23,6 @@ TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr 
 TwGuardedLoads tw_list_guarded_loads(TwArena *arena, const TwExpr *expr);
 /* The part of `where` in which the load may be evaluated. */
 isl_set *tw_narrow_to_load(TwAffine *affine, isl_set *where, TwGuardedLoad load);
-
-/* Whether it has a load, a scalar or a float in it. */
-bool tw_expr_needs_data(const TwExpr *expr);
-bool tw_exprs_need_data(TwExprs exprs);
 
 /* The part of `where` in which `indices` are outside `shape`. */
 isl_set *tw_narrow_to_outside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape);

@@ -14,6 +14,7 @@ core_sources += files(
   'restate.c',
   'sets.c',
   'sites.c',
+  'sums.c',
   'tuples.c',
   'unknowns.c',
   'values.c',

@@ -17,6 +17,9 @@ bool tw_require_none(TwProver *prover, const TwAffine *affine, TwFault fault, co
     return true;
   if (affine && affine->is_inexact)
     return give_up(prover, affine);
+  /* If one way to pair operands was undecided, the failure of the others refutes nothing. */
+  if (prover->fault.text && !prover->fault.points)
+    return false;
   va_list arguments;
   va_start(arguments, format);
   fault.text = tw_arena_adopt(prover->arena, g_strdup_vprintf(format, arguments), g_free);

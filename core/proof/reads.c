@@ -1,5 +1,5 @@
-/* Finding the last write is costly. So each read is first held against every write to its address
- * that could be the last, and only if one of those would be wrong is the last one worked out. */
+/* Finding the last write to an address is costly. So a read is first held against every write that
+ * could be the last, and only if one of those may be wrong is the last one worked out. */
 #include "core/proof/reads.h"
 
 #include "core/proof/coverage.h"
@@ -21,20 +21,8 @@ static isl_set *keep_none(isl_set *tuples) {
   return none;
 }
 
-/* Of the triples, those in which the update goes to another place than the write. */
-static isl_set *keep_elsewhere(isl_set *triples, TwMember write, TwMember update, int depth) {
-  const TwBuffer *buffer = write.access->buffer;
-  if (update.access->buffer != buffer)
-    return triples;
-  isl_set *other_allocation = tw_tuples_differ(isl_set_copy(triples), write.loops + depth,
-                                               update.loops + depth, buffer->depth - depth);
-  return isl_set_union_disjoint(
-      other_allocation,
-      tw_tuples_differ(triples, write.address, update.address, write.element - write.address));
-}
-
 /* The triples of `pairs` and an update that the read should see, but which comes after the write.
- * One to the same place before the read does not count: it only shows that the write is not last.
+ * One to the same address before the read does not count: it only shows that the write is not last.
  */
 static isl_set *find_missed(const Trace *trace, isl_set *pairs, TwMember write,
                             const TwAccess *updates, int run_depth) {
@@ -50,7 +38,9 @@ static isl_set *find_missed(const Trace *trace, isl_set *pairs, TwMember write,
     triples = keep_none(triples);
   int depth = MAX(run_depth, trace->depth);
   triples = tw_tuples_equal(triples, write.loops, update.loops, depth);
-  triples = keep_elsewhere(triples, write, update, depth);
+  if (updates->buffer == write.access->buffer)
+    triples =
+        tw_tuples_differ(triples, write.address, update.address, write.element - write.address);
   triples = tw_drop_written_back(trace->prover->arena, triples, read, update);
   triples = tw_tuples_in_order(triples, write, update, depth);
   return isl_set_union_disjoint(later, tw_tuples_in_order(triples, update, read, trace->depth));

@@ -3,7 +3,7 @@
 #include "core/ir/walk.h"
 #include "core/proof/affine.h"
 #include "core/proof/canonical.h"
-#include "core/proof/loads.h"
+#include "core/proof/unknowns.h"
 
 enum { OPERATIONS_PER_QUESTION = 100000 };
 

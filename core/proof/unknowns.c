@@ -136,13 +136,16 @@ static isl_set *product_facts(isl_pw_aff *result, isl_pw_aff *a, isl_pw_aff *b, 
     low = isl_val_min(low, isl_val_copy(product));
     high = isl_val_max(high, product);
   }
+  bool is_natural = isl_val_is_nonneg(ends[0][0]) == isl_bool_true &&
+                    isl_val_is_nonneg(ends[1][0]) == isl_bool_true;
   for (int i = 0; i < 4; i++)
     isl_val_free(ends[i & 1][i >> 1]);
   if (isl_val_is_int(low) == isl_bool_true && isl_val_is_int(high) == isl_bool_true)
     return tw_where_between(result, low, high);
   isl_val_free(low);
   isl_val_free(high);
-  return isl_set_universe(isl_pw_aff_get_domain_space(result));
+  return is_natural ? isl_pw_aff_nonneg_set(isl_pw_aff_copy(result))
+                    : isl_set_universe(isl_pw_aff_get_domain_space(result));
 }
 
 /* Every triple of operands and result that the operation can make, and some more. */
@@ -202,4 +205,16 @@ isl_pw_aff *tw_unknown_restrict_binary(isl_pw_aff *unknown, TwOp op, isl_pw_aff 
   triples = isl_map_intersect_range(triples,
                                     isl_set_read_from_str(isl_pw_aff_get_ctx(a), relation_of(op)));
   return isl_pw_aff_intersect_domain(unknown, tw_set_coalesce(isl_map_domain(triples)));
+}
+
+bool tw_expr_needs_data(const TwExpr *expr) {
+  return expr->op == TW_OP_LOAD || tw_type_is_float(expr->type) ||
+         (expr->op == TW_OP_VAR && expr->type != TW_INDEX) || tw_exprs_need_data(expr->args);
+}
+
+bool tw_exprs_need_data(TwExprs exprs) {
+  for (int i = 0; i < exprs.count; i++)
+    if (tw_expr_needs_data(exprs.at[i]))
+      return true;
+  return false;
 }

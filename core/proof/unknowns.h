@@ -3,6 +3,10 @@
 
 #include "core/proof/sets.h"
 
+/* Whether it has a load, a scalar or a float in it. */
+bool tw_expr_needs_data(const TwExpr *expr);
+bool tw_exprs_need_data(TwExprs exprs);
+
 /* Restricts `unknown`, which stands for `expr`, to the values that its type, a constant table, or
  * the clamps of a float allow. */
 isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr);

@@ -66,6 +66,27 @@ static void test_loops_that_are_not_affine(void) {
   }
 }
 
+static void test_indices_from_data(void) {
+  static const char *const VALUES[] = {
+      "T[clamp(i64(J[i]) + i64(J[n - 1 - i]), 0, n - 1)]",
+      "T[clamp(i64(J[clamp(i64(J[i]), 0, n - 1)]), 0, n - 1)]",
+      "select(0 <= i64(J[i]) < n, T[J[i]], 0)",
+      "select(i32(i) > 2, T[i - 3], f32(J[i]))",
+      "T[(i * i + i64(J[i])) % n]",
+  };
+  static const char *const STEPS[] = {"inline T\n inline J",
+                                      "compute_at T B.o\n cache_read J at B.o -> Jc"};
+  for (size_t i = 0; i < 2 * G_N_ELEMENTS(VALUES); i++) {
+    g_autofree char *text = g_strdup_printf(
+        "kernel k(A: f32[n], I: i32[n]) -> B {\n T[i < n] = A[i] * 2\n J[i < n] = I[i] + 1\n"
+        " B[i < n] = %s\n}\nschedule k {\n split B.i 4 -> o v\n %s\n}",
+        VALUES[i / 2], STEPS[i % 2]);
+    g_autoptr(TwProof) proof = prove(text);
+    g_test_message("%s", VALUES[i / 2]);
+    g_assert_cmpstr(proof->summary, ==, "Proved for all sizes.");
+  }
+}
+
 static void test_only_the_sizes_named(void) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule(
       CHAIN "schedule chain {\n fuse Q.i Q.j -> f\n split Q.f 10 -> o v\n compute_at P Q.o\n}");
@@ -113,6 +134,7 @@ static void test_kernel_bounds(void) {
       "A[n - 1 - i]",
       "A[(i + 1) % n]",
       "select(i > 0, A[i - 1], 0)",
+      "select((i ^ 1) < n, A[i ^ 1], 0)",
       "T[U[i]]",
       "T[I[i] & 255]",
       "A[clamp(i64(I[i]), 0, n - 1)]",
@@ -143,6 +165,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proof/kernel-bounds", test_kernel_bounds);
   g_test_add_func("/proof/smallest-counterexamples", test_smallest_counterexamples);
   g_test_add_func("/proof/loops-that-are-not-affine", test_loops_that_are_not_affine);
+  g_test_add_func("/proof/indices-from-data", test_indices_from_data);
   g_test_add_func("/proof/only-the-sizes-named", test_only_the_sizes_named);
   g_test_add_func("/proof/false-factoring", test_false_factoring);
   g_test_add_func("/proof/cancel", test_cancel);
