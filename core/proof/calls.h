@@ -5,7 +5,7 @@
 
 /* The description as loops over the call's operands. Its spatial loops are marked parallel, because
  * the C text may take them in any order. */
-const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *call);
+const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *stmt);
 /* What the description demands of the call's sizes. */
 const TwExpr *tw_call_get_precondition(TwArena *arena, const TwCall *call);
 /* What is evaluated before the call, whether or not the description uses it. */

@@ -4,25 +4,24 @@
 #include "core/proof/tuples.h"
 #include "core/proof/values.h"
 
-static bool moves_point(const TwLoop *loop, const TwSite *update) {
-  TwExprs point = update->store->store.claim->point;
+static bool moves_point(const TwLoop *loop, const TwSite *site) {
+  TwExprs point = site->store->store.claim->point;
   for (int i = 0; i < point.count; i++)
     if (tw_expr_uses_var(point.at[i], loop->var))
       return true;
-  return loop->is_reduction && g_strcmp0(loop->origin.stage, update->origin.stage) == 0;
+  return loop->is_reduction && g_strcmp0(loop->origin.stage, site->origin.stage) == 0;
 }
 
+/* The loops around all of its statements, down to the first that is one of its reduction loops. */
 static int find_run_depth(const TwDefinition *definition) {
-  const TwSite *first =
-      (definition->inits.count ? definition->inits : definition->updates).at[0]->site;
+  TwAccesses inits = definition->inits, updates = definition->updates;
+  const TwSite *first = (inits.count ? inits : updates).at[0]->site;
   int depth = first->loops.count;
-  for (int i = 0; i < definition->inits.count; i++)
-    depth = MIN(depth, tw_sites_count_common_loops(first, definition->inits.at[i]->site));
-  for (int i = 0; i < definition->updates.count; i++) {
-    const TwSite *update = definition->updates.at[i]->site;
-    depth = MIN(depth, tw_sites_count_common_loops(first, update));
+  for (int i = 0; i < inits.count + updates.count; i++) {
+    const TwSite *site = (i < inits.count ? inits.at[i] : updates.at[i - inits.count])->site;
+    depth = MIN(depth, tw_sites_count_common_loops(first, site));
     for (int level = 0; level < depth; level++)
-      if (moves_point(update->loops.at[level], update))
+      if (moves_point(site->loops.at[level], site))
         depth = level;
   }
   return depth;

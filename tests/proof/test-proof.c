@@ -87,6 +87,13 @@ static void test_indices_from_data(void) {
   }
 }
 
+static void test_empty_reduction_through_a_cache(void) {
+  g_autoptr(TwProof) proof =
+      prove("kernel k(A: f32[0, 2]) -> S {\n S[i < 2] = sum(k < 0, r < 3, A[k, i])\n}\n"
+            "schedule k {\n cache_write S at S.r -> W\n}");
+  g_assert_cmpstr(proof->summary, ==, "Proved for all sizes.");
+}
+
 static void test_only_the_sizes_named(void) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule(
       CHAIN "schedule chain {\n fuse Q.i Q.j -> f\n split Q.f 10 -> o v\n compute_at P Q.o\n}");
@@ -166,6 +173,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proof/smallest-counterexamples", test_smallest_counterexamples);
   g_test_add_func("/proof/loops-that-are-not-affine", test_loops_that_are_not_affine);
   g_test_add_func("/proof/indices-from-data", test_indices_from_data);
+  g_test_add_func("/proof/empty-reduction-through-a-cache", test_empty_reduction_through_a_cache);
   g_test_add_func("/proof/only-the-sizes-named", test_only_the_sizes_named);
   g_test_add_func("/proof/false-factoring", test_false_factoring);
   g_test_add_func("/proof/cancel", test_cancel);
