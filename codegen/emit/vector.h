@@ -11,7 +11,7 @@ TwFragment tw_c_value(TwUnit *unit, const TwExpr *expr);
 TwFragment tw_c_operand(TwUnit *unit, const TwExpr *expr);
 /* The C type of tw_c_value. */
 const char *tw_c_value_type(TwUnit *unit, const TwExpr *expr);
-int tw_mask_bytes(TwUnit *unit, const TwExpr *mask);
+int tw_mask_bytes(TwUnit *unit, const TwExpr *expr);
 
 /* Whether the offsets of an access are consecutive. */
 bool tw_is_dense(const TwExpr *offset);

@@ -86,7 +86,7 @@ typedef struct {
   int64_t bound; /* a constant that end - begin never exceeds, or 0 if none is known */
   bool is_reduction;
   bool is_short_vector; /* a serial copy of a vector loop, so its iterations are independent */
-  TwExprs peels; /* conditions for full tiles, whose iterations get a loop of their own */
+  TwExprs peels;        /* conditions for full tiles, whose iterations get a loop of their own */
   /* For display, on the outer loop of a split: it covers `tiled_extent` in tiles of `tile`. */
   int64_t tile;
   const TwExpr *tiled_extent;

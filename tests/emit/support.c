@@ -1,12 +1,15 @@
 #include "tests/emit/support.h"
 
+#define STRICT                                                                                     \
+  "-std=c11 -Wall -Wextra -Werror -fsanitize=undefined,float-cast-overflow "                       \
+  "-fsanitize-undefined-trap-on-error"
+
 TwRunOptions tw_strict_options(const char *compiler, const char *target) {
   TwRunOptions options = TW_RUN_OPTIONS_INIT;
   options.compiler = compiler;
   options.passes.target = target;
   options.threads = 3;
-  options.flags = "-O0 -std=c11 -Wall -Wextra -Werror -fsanitize=undefined,float-cast-overflow "
-                  "-fsanitize-undefined-trap-on-error";
+  options.flags = g_test_thorough() ? "-O2 " STRICT : "-O0 " STRICT;
   return options;
 }
 

@@ -1,6 +1,6 @@
-/* An accumulator is an element, or a dense vector of them, that a reduction loop writes at an index
- * that the loop does not change. It is read before the loop and written after it, even if the loop
- * is empty, so it must be in bounds there and belong to this thread. */
+/* An accumulator is an element, or a dense vector of them, that a reduction loop updates at an
+ * index that the loop does not change. It is read before the loop and written after it, even if the
+ * loop is empty, so it must be in bounds there and belong to this thread. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
@@ -120,6 +120,8 @@ static void add_accumulators(TwFacts *facts, Survey *survey, const TwTensor *buf
   for (int i = 0; i < survey->stores.count; i++) {
     const TwStmt *store = survey->stores.at[i];
     const TwExpr *element = store->store.buffer == buffer ? as_load(arena, store) : NULL;
+    if (element && store->origin.role != TW_ROLE_UPDATE)
+      return;
     if (!element || find_accumulator(found, element))
       continue;
     if (found.count == MOST_ACCUMULATORS || !is_steady_and_inside(facts, survey, element))
@@ -300,7 +302,7 @@ static const TwStmt *write_group(const Promoter *promoter, Survey *survey, const
   return result;
 }
 
-/* NULL unless every store in the loop is of an accumulator or of the loop's own buffers. */
+/* NULL unless every update in the loop is of an accumulator or of the loop's own buffers. */
 static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, const TwStmt *loop) {
   g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);

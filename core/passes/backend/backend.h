@@ -39,7 +39,8 @@ const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const 
                                       GError **error);
 
 /* Gives each access one offset, and each operand of a call one offset and its strides. Tensors keep
- * their shapes, but that rows of scratch may grow to whole vectors. DIV and MOD of indices become QUOT and REM where the signs are proved. */
+ * their shapes, but that rows of scratch may grow to whole vectors. DIV and MOD of indices become
+ * QUOT and REM where the signs are proved. */
 const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error);
 
