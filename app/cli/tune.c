@@ -93,7 +93,9 @@ static bool complete(const TwJob *job, const TwSchedule *schedule, const TwTuneR
   g_autofree char *after = tw_format_timing(&tuning->after);
   if (!job->flags.json) {
     printf(_("# Ranked %d schedules and timed %d.\n"), tuning->candidates, tuning->measured);
-    if (*tuning->steps)
+    if (*tuning->steps && tuning->before.samples == 0)
+      printf(_("# Before: more than %s. After: %s.\n"), before, after);
+    else if (*tuning->steps)
       printf(_("# Before: %s. After: %s, which is %.2f times as fast.\n"), before, after,
              tuning->before.seconds / tuning->after.seconds);
     else

@@ -72,10 +72,14 @@ static bool explain(TwChild *child, const GError *cause, GError **error) {
     g_propagate_error(error, g_error_copy(cause));
     return false;
   }
-  if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
-    return tw_fail(error, TW_ERROR_RUN, NULL,
-                   _("The kernel did not finish within the time limit of %.3g s."),
-                   child->time_limit);
+  if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
+    g_autoptr(TwArena) arena = tw_arena_new();
+    tw_fail(error, TW_ERROR_RUN, NULL,
+            _("The kernel did not finish within the time limit of %.3g s."), child->time_limit);
+    tw_error_set_detail(error, TW_DETAIL_TIME_LIMIT,
+                        tw_arena_copy(arena, &child->time_limit, sizeof(double)), arena);
+    return false;
+  }
   g_autoptr(GError) ending = NULL;
   if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_CLOSED)) {
     tw_process_allow(process, 10);

@@ -13,6 +13,9 @@ enum {
   TW_DEFAULT_MEMORY_LIMIT = 8192, /* MiB for a kernel's tensors and scratch */
 };
 
+/* The detail of an error for a call that took too long: the limit in seconds, as a double. */
+#define TW_DETAIL_TIME_LIMIT "time limit"
+
 /* It borrows all that it points to. Start from TW_RUN_OPTIONS_INIT. Commands are split into words
  * as a shell would split them, but no shell sees them. */
 typedef struct {

@@ -13,6 +13,8 @@ enum { FINALISTS = 4, FINAL_ROUNDS = 5, MAX_TRIED_STEPS = 1500, MAX_REPEATS = 30
 
 /* Of the time: what the search may take before the final, and what building may take of that. */
 static const double search_share = 0.88, building_share = 0.25;
+/* What the user's schedule may take when it is first timed. */
+static const double start_share = 0.1;
 /* A winner must beat the user's schedule by more than noise. */
 static const double least_gain = 1.02;
 
@@ -228,12 +230,34 @@ static bool crown(Search *search, TwTuning *tuning, GError **error) {
   return tw_fail(error, TW_ERROR_RUN, NULL, "%s", search->start->entrant.refusal);
 }
 
+/* An unscheduled kernel can take longer than the whole search. Then it counts as taking the limit.
+ */
+static bool time_start(Search *search, double time_limit, GError **error) {
+  TwEntrant *start = &search->start->entrant;
+  TwRunOptions options = search->race.options;
+  options.time_limit = time_limit;
+  TwBenchRequest request = {search->race.request.sizes, 0.1};
+  g_autoptr(GError) cause = NULL;
+  if (tw_bench(start->schedule, &options, &request, search->race.cancellable, &start->timing,
+               &cause))
+    return true;
+  const double *limit = tw_error_get_detail(cause, TW_DETAIL_TIME_LIMIT);
+  if (limit)
+    start->timing = (TwTiming){.seconds = *limit, .median_seconds = *limit};
+  else
+    g_propagate_error(error, g_steal_pointer(&cause));
+  return limit != NULL;
+}
+
+static bool is_start_undecided(const Search *search) {
+  const TwTiming *before = &search->start->entrant.timing;
+  return before->samples == 0 && search->race.progress.best_seconds * least_gain > before->seconds;
+}
+
 static bool run_search(Search *search, TwTuning *tuning, GError **error) {
   TwRace *race = &search->race;
   TwEntrant *start = &search->start->entrant;
-  TwBenchRequest request = {race->request.sizes, 0.1};
-  if (!tw_bench(start->schedule, &race->options, &request, race->cancellable, &start->timing,
-                error))
+  if (!time_start(search, MAX(start_share * race->request.seconds, 1), error))
     return false;
   race->progress = (TwTuneProgress){0, 1, start->timing.seconds};
   tw_race_report(race, 0);
@@ -241,7 +265,8 @@ static bool run_search(Search *search, TwTuning *tuning, GError **error) {
   if (!explore(search, error))
     return false;
   race->options.time_limit = time_limit;
-  if (!hold_final(search, error) || !crown(search, tuning, error))
+  if ((is_start_undecided(search) && !time_start(search, time_limit, error)) ||
+      !hold_final(search, error) || !crown(search, tuning, error))
     return false;
   tw_race_report(race, 1);
   return true;

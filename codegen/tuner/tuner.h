@@ -24,7 +24,7 @@ typedef struct {
   TwArena *arena;
   const TwSchedule *schedule; /* the winner, proved and checked: the user's steps, then `steps` */
   const char *steps;          /* a step on each line; "" if nothing was faster */
-  TwTiming before;
+  TwTiming before;            /* with no samples, it was stopped after `seconds` and takes longer */
   TwTiming after;
   int candidates; /* that were built and ranked */
   int measured;

@@ -27,7 +27,9 @@ def compare(path, options):
         rounds = [[run("bench", file, "--seconds=0.2")["seconds"] for file in (path, tuned)]
                   for _ in range(ROUNDS)]
     given, found = map(min, zip(*rounds))
-    print(f"| {path.stem} | {result['measured']} | {result['before']['seconds'] * 1e3:.4g} "
+    start = result["before"]
+    before = "over " * (start["samples"] == 0) + f"{start['seconds'] * 1e3:.4g}"
+    print(f"| {path.stem} | {result['measured']} | {before} "
           f"| {given * 1e3:.4g} | {found * 1e3:.4g} | {given / found:.2f} |", flush=True)
     if options.steps:
         print("\n".join(result["steps"]))
