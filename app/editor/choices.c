@@ -20,6 +20,7 @@ struct _TwChoices {
   GtkEditable *compiler;
   GtkSpinButton *threads;
   char *target;
+  bool is_current;
 };
 
 G_DEFINE_FINAL_TYPE(TwChoices, tw_choices, GTK_TYPE_BOX)
@@ -80,6 +81,8 @@ static void check_sizes(TwChoices *self) {
 }
 
 static void apply_sizes(TwChoices *self) {
+  if (!self->is_current)
+    return;
   g_autoptr(GError) error = NULL;
   TwDocument *document = read_sizes(self, &error);
   if (document)
@@ -98,6 +101,7 @@ static void fill_sizes(GtkMenuButton *button, void *data) {
   tw_model_flush_source(self->model);
   TwBindings sizes = tw_model_get_sizes(self->model);
   TwBindings samples = tw_schedule_get_kernel(tw_model_get_schedule(self->model))->samples;
+  self->is_current = true;
   self->sizes_grid = grid_new();
   for (int i = 0; i < sizes.count; i++) {
     g_autofree char *value = g_strdup_printf("%" G_GINT64_FORMAT, sizes.at[i].value);
@@ -136,6 +140,8 @@ static TwStrings list_targets(TwArena *arena, const TwDocument *document) {
 }
 
 static void apply_target(TwChoices *self) {
+  if (!self->is_current)
+    return;
   g_autofree char *compiler = g_strstrip(g_strdup(gtk_editable_get_text(self->compiler)));
   gtk_spin_button_update(self->threads);
   g_autoptr(TwDocument) with_target =
@@ -175,6 +181,8 @@ static GtkWidget *target_row_new(TwChoices *self, const char *name) {
 
 static void fill_target(GtkMenuButton *button, void *data) {
   TwChoices *self = data;
+  tw_model_flush_source(self->model);
+  self->is_current = true;
   const TwDocument *document = tw_model_get_document(self->model);
   g_free(self->target);
   self->target = g_strdup(tw_model_get_target(self->model));
@@ -201,10 +209,18 @@ static void fill_target(GtkMenuButton *button, void *data) {
                                    gtk_separator_new(GTK_ORIENTATION_HORIZONTAL), grid, NULL));
 }
 
+/* What a popover holds is of the document as it was when it opened. */
+static void abandon(TwChoices *self) {
+  self->is_current = false;
+  gtk_menu_button_popdown(self->sizes_button);
+  gtk_menu_button_popdown(self->target_button);
+}
+
 GtkWidget *tw_choices_new(TwModel *model) {
   TwChoices *self = g_object_new(TW_TYPE_CHOICES, "spacing", 6, NULL);
   self->model = g_object_ref(model);
   tw_listen(model, "schedule-changed", show_choices, self);
+  tw_listen(model, "document-changed", abandon, self);
   return GTK_WIDGET(self);
 }
 

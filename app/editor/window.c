@@ -87,6 +87,13 @@ static void show_message(TwWindow *self, const char *text) {
   adw_toast_overlay_add_toast(self->toasts, self->toast);
 }
 
+static gboolean on_dropped(TwWindow *self, const GValue *value) {
+  const char *path = g_file_peek_path(g_value_get_object(value));
+  if (path)
+    tw_document_file_open(self->file, path);
+  return path != NULL;
+}
+
 TwWindow *tw_window_new(GtkApplication *application) {
   return g_object_new(TW_TYPE_WINDOW, "application", application, NULL);
 }
@@ -144,6 +151,10 @@ static void tw_window_init(TwWindow *self) {
   adw_bin_set_child(self->page,
                     tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, self->file, self->workspace, NULL));
   gtk_box_prepend(self->run_tools, tw_choices_new(self->model));
+
+  GtkDropTarget *files = gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY);
+  tw_listen(files, "drop", on_dropped, self);
+  gtk_widget_add_controller(GTK_WIDGET(self), GTK_EVENT_CONTROLLER(files));
 
   static const GActionEntry actions[] = {
       {.name = "welcome", .activate = toggle_welcome},
