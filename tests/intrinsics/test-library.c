@@ -1,5 +1,5 @@
 /* The C of every built-in intrinsic, for every target, against its description. */
-#include "codegen/runner/run.h"
+#include "codegen/runner/check.h"
 #include "codegen/runner/verify.h"
 #include "tests/intrinsics/helpers.h"
 
@@ -59,7 +59,14 @@ static void test_long_sums_are_exact(void) {
                     "  C[i < 7, j < 83] = sum(k < 601, i32(A[i, k]) * i32(B[k, j]))\n}",
                     "tile C.i C.j 6 64 -> io jo ii ji\ntensorize C.ii with gemm_u8i8_6x64");
   assert_right(schedule, "avx2");
-  assert_right(schedule, "avx512");
+  /* A portable build leaves out the path for processors with VNNI, which /avx512 runs. */
+  TwRunOptions options = TW_RUN_OPTIONS_INIT;
+  options.passes.target = "avx512";
+  options.flags = "-DTW_PORTABLE";
+  g_autoptr(TwCheck) check = tw_check(schedule, &options, NULL, NULL, NULL);
+  g_assert_true(check->passed);
+  if (g_test_slow())
+    assert_right(schedule, "avx512");
 }
 
 int main(int argc, char **argv) {
