@@ -48,6 +48,23 @@ static const char *spell_limit(const Instance *instance, TwType as, bool is_high
   return tw_c_literal(instance->unit, as, tw_value_cast(type, as, limit)).text;
 }
 
+static const char *list_lanes(TwArena *arena, char letter, int lanes) {
+  int row = letter == 'X' ? 16 : 8;
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < lanes; i++) {
+    g_string_append(text, i == 0 ? "" : i % row ? ", " : ",\n      ");
+    if (letter == 'X')
+      g_string_append_c(text, 'x');
+    else if (letter == 'R')
+      g_string_append_printf(text, "a[%d]", lanes - 1 - i);
+    else if (2 * i < lanes)
+      g_string_append_printf(text, "a[%d]", 2 * i);
+    else
+      g_string_append_printf(text, "b[%d]", 2 * i - lanes + 1);
+  }
+  return tw_arena_strdup(arena, text->str);
+}
+
 static const char *spell(const Instance *instance, char letter) {
   TwUnit *unit = instance->unit;
   TwArena *arena = unit->arena;
@@ -76,12 +93,9 @@ static const char *spell(const Instance *instance, char letter) {
   case 'Z':
     return tw_arena_printf(arena, "%cx%c%c", tw_type_is_signed(instance->from) ? 's' : 'z',
                            x86_width(instance->from), x86_width(type));
-  case 'X': {
-    TwStrings copies = {0};
-    for (int i = 0; i < lanes; i++)
-      tw_append(arena, &copies, i > 0 && i % 16 == 0 ? "\n      x" : i ? " x" : "x");
-    return tw_join(arena, copies, ",");
-  }
+  case 'X':
+  case 'R':
+  case 'V': return list_lanes(arena, letter, lanes);
   default: return "$";
   }
 }

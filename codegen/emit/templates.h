@@ -6,6 +6,7 @@
  *   $F the type converted from                   $G the mask of that
  *   $l $h its limits     $L $H the same, in the type converted from
  *   $W itself, or i32 lanes if its own are narrower
+ *   $R the lanes of `a` in reverse               $V the even lanes of `a`, then the odd of `b`
  *   $Z the suffix of the x86 instruction that widens: zxbd
  *
  * `@name` is another helper of the same type, `@.name` one for a lane and `@<name` one for the type

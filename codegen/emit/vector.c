@@ -61,10 +61,31 @@ static TwFragment list_lanes(TwUnit *unit, const TwExpr *expr) {
                    tw_join(unit->arena, lanes, ", "));
 }
 
+/* The dense vector that starts `distance` elements from the first lane of a strided load. */
+static const char *load_nearby(TwUnit *unit, const TwExpr *expr, int distance) {
+  TwArena *arena = unit->arena;
+  const TwExpr *start =
+      tw_linear_normalize(arena, tw_offset(arena, expr->args.at[0]->args.at[0], distance));
+  const TwExpr *offset = tw_ramp(arena, start, tw_int(arena, 1), expr->lanes);
+  return tw_c_vector_at(unit, expr->tensor, offset, true).text;
+}
+
 static TwFragment load(TwUnit *unit, const TwExpr *expr) {
-  if (tw_is_dense(expr->args.at[0]))
-    return tw_c_vector_at(unit, expr->tensor, expr->args.at[0], true);
-  return list_lanes(unit, expr);
+  const TwExpr *offset = expr->args.at[0];
+  int lanes = expr->lanes;
+  int64_t stride = 0;
+  if (offset->op == TW_OP_RAMP)
+    tw_expr_is_int(offset->args.at[1], &stride);
+  if (stride == 1)
+    return tw_c_vector_at(unit, expr->tensor, offset, true);
+  if (stride != -1 && stride != 2)
+    return list_lanes(unit, expr);
+  const char *helper =
+      tw_helper(unit, stride == 2 ? "every_second" : "reverse", lane_type(expr->type), lanes);
+  if (stride == -1)
+    return tw_c_atom(unit, "%s(%s)", helper, load_nearby(unit, expr, 1 - lanes));
+  const char *low = load_nearby(unit, expr, 0);
+  return tw_c_atom(unit, "%s(%s, %s)", helper, low, load_nearby(unit, expr, lanes - 1));
 }
 
 static TwFragment reinterpret(TwUnit *unit, TwType type, int lanes, TwFragment a) {

@@ -22,6 +22,10 @@ static const Case cases[] = {
      "split B.i 23 -> o v\nvectorize B.v", "\\*\\(tw_f32x[842] \\*\\)&B", 5, NULL},
     {"strided", "(A: i16[3 * n]) -> B {\nB[i < n] = A[3 * i] - A[3 * n - 1 - i]", VECTORIZE,
      "\\*\\(tw_i16x8 \\*\\)&B", 1, NULL},
+    {"every-second-and-reversed",
+     "(A: f32[2 * n - 1], F: bool[n]) -> B {\nB[i < n] = select(F[n - 1 - i], A[2 * i], A[n - 1 - "
+     "i])",
+     "split B.i 10 -> o v\nvectorize B.v", "^TW_INLINE \\w+ tw_(reverse|every_second)", 6, NULL},
     {"scatter", "(A: f32[m, n]) -> B {\nB[j < n, i < m] = A[i, j] > 0",
      "split B.j 8 -> o v\nreorder B o i v\nvectorize B.v", "= lanes\\[", 8, NULL},
     {"gather", "(A: f32[n], T: f32[256]) -> B {\nB[i < n] = T[u8(A[i] * 100)]", VECTORIZE,
