@@ -79,5 +79,5 @@ GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {
 
 char *tw_describe_time(double seconds, double spread) {
   g_autofree char *time = tw_format_seconds(seconds);
-  return g_strdup_printf("%s ±%.0f%%", time, 100 * spread);
+  return spread > 0 ? g_strdup_printf("%s ±%.0f%%", time, 100 * spread) : g_steal_pointer(&time);
 }

@@ -11,7 +11,7 @@ import numpy
 import harness
 from kernels import MATMUL, RIGHT_BODY, SCALE, doubling, scheduled
 
-TIME = re.compile(r"^[\d.]+ .?s ±\d+%$")
+TIME = re.compile(r"^[\d.]+ .?s( ±\d+%)?$")
 
 
 def list_processes(editor):
