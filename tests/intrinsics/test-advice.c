@@ -52,6 +52,11 @@ static const Repair repairs[] = {
      "kernel f(x: f32[N, 16], y: f32[N, 16]) -> C {\n assume N < 9\n C[j < 16, i < N] = x[i, j] + "
      "y[i, j] }\n" ADD16(""),
      "", "j", "op", "reorder C i j\ncache_write C at C.i -> C_tile\ntensorize C.j with op"},
+    {"capacity",
+     ADD "memory sram { capacity 600 }\n"
+         "intrinsic op(a: f32[n], b: f32[n]) -> c {\n scope a sram\n c[i < n] = a[i] + b[i]\n}\n",
+     "", "i", "op",
+     "split C.i 128 -> io ii\ncache_read x at C.io -> x_tile scope=sram\ntensorize C.ii with op"},
     {"other-operator", ADD, "", "i", "mul_f32", NULL},
 };
 

@@ -4,7 +4,7 @@
 #include "core/intrinsics/advice/tiles.h"
 #include "core/ir/walk.h"
 
-enum { MOST_TILES_TRIED = 4 };
+enum { MOST_TILES_TRIED = 4, LONGEST_CACHED = 1024 };
 
 /* A loop after the splits. */
 typedef struct {
@@ -81,25 +81,51 @@ static bool reorder_loops(TwTrial *trial, const char *stage, Loops from, Loops t
   return !names || tw_trial_apply(trial, "reorder %s%s", stage, names);
 }
 
+/* Leaves the trial alone if it fails. */
 static bool try_tile(TwTrial *trial, const TwTile *tile, const TwRegion *region) {
   const char *stage = tile->site->stage->name;
   Loops loops = {0};
-  if (!split_loops(trial, tile, &loops))
+  TwTrial tiled = *trial;
+  if (!split_loops(&tiled, tile, &loops))
     return false;
   Loops ordered = order_loops(trial->arena, tile, loops);
-  if (!reorder_loops(trial, stage, loops, ordered))
+  if (!reorder_loops(&tiled, stage, loops, ordered))
     return false;
   const Loop *first = ordered.at;
   while (!first->is_in_tile)
     first++;
   /* A hoisted cache is filled less often, but may not fit its memory. */
   for (int hoists = 1; hoists >= 0; hoists--) {
-    TwTrial cached = *trial;
+    TwTrial cached = tiled;
     if (tw_trial_add_caches(&cached, stage, first->name, region, hoists) &&
         tw_trial_tensorize(&cached, stage, first->name, region)) {
       *trial = cached;
       return true;
     }
+  }
+  return false;
+}
+
+static bool needs_limited_memory(const TwIntrinsic *intrinsic) {
+  for (int i = 0; i < intrinsic->demands.count; i++)
+    if (intrinsic->demands.at[i].memory && intrinsic->demands.at[i].memory->capacity > 0)
+      return true;
+  return false;
+}
+
+/* Where the intrinsic sets no limit on a loop, the capacity of a memory may. */
+static bool try_shorter_tiles(TwTrial *trial, const TwTile *tile, const TwRegion *region) {
+  TwTile shorter = *tile;
+  int count = tile->site->loops.count;
+  shorter.factors = tw_new_array(trial->arena, int64_t, count);
+  for (int64_t most = LONGEST_CACHED; most > 1; most /= 2) {
+    for (int i = 0; i < count; i++) {
+      int64_t length = tile->factors[i] ? tile->factors[i] : tile->site->loops.at[i]->loop.bound;
+      bool is_long = tw_loop_set_has(tile->loops, i) && (length == 0 || length > most);
+      shorter.factors[i] = is_long ? most : tile->factors[i];
+    }
+    if (try_tile(trial, &shorter, region))
+      return true;
   }
   return false;
 }
@@ -110,12 +136,9 @@ bool tw_trial_repair(TwTrial *trial, const char *stage, const char *loop, const 
   if (!tw_site_find(trial->arena, trial->schedule, stage, &site))
     return false;
   TwTiles tiles = tw_list_tiles(&site, tw_site_get_region(&site, loop), region);
-  for (int i = 0; i < MIN(tiles.count, MOST_TILES_TRIED); i++) {
-    TwTrial repaired = *trial;
-    if (tiles.at[i].axes >= least_axes && try_tile(&repaired, &tiles.at[i], region)) {
-      *trial = repaired;
+  for (int i = 0; i < MIN(tiles.count, MOST_TILES_TRIED) && tiles.at[i].axes >= least_axes; i++)
+    if (try_tile(trial, &tiles.at[i], region) ||
+        (needs_limited_memory(region->intrinsic) && try_shorter_tiles(trial, &tiles.at[i], region)))
       return true;
-    }
-  }
   return false;
 }
