@@ -120,6 +120,16 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
                      _("step %d fused %s.%s into %s. The loops of %s are now: %s"), relation->step,
                      stage->name, name, relation->whole->name, stage->name, loops);
   }
+  /* A reduction inside a larger expression is a stage of its own, named after this one. */
+  g_autofree char *prefix = g_strconcat(stage->name, "_", NULL);
+  for (int i = 0; i < plan->stages.count; i++) {
+    const TwPlanStage *other = &plan->stages.at[i];
+    for (int j = 0; g_str_has_prefix(other->name, prefix) && j < other->loops.count; j++)
+      if (g_str_equal(other->loops.at[j].var->name, name))
+        return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                       _("%s has no loop %s, but %s does. The loops of %s are: %s"), stage->name,
+                       name, other->name, stage->name, loops);
+  }
   return tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s has no loop %s. Its loops are: %s"),
                  stage->name, name, loops);
 }
