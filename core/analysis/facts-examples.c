@@ -97,7 +97,7 @@ static void add_vars(TwArena *arena, TwVars *vars, const TwExpr *expr) {
 }
 
 const bool *tw_facts_find_linked(TwFacts *facts, const TwExpr *subject) {
-  TwArena *arena = facts->scratch;
+  TwArena *arena = facts->workings;
   bool *is_linked = tw_new_array(arena, bool, tw_facts_depth(facts));
   TwVars vars = {0};
   add_vars(arena, &vars, subject);

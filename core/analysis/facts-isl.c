@@ -203,7 +203,7 @@ static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) 
   }
   isl_ctx_reset_operations(facts->isl);
   isl_ctx_reset_error(facts->isl);
-  *question = (Question){.arena = facts->scratch, .isl = facts->isl};
+  *question = (Question){.arena = facts->workings, .isl = facts->isl};
   gather_premises(question, facts, subject);
   question->space = isl_space_set_alloc(facts->isl, 0, question->unknowns.count);
   isl_set *points = isl_set_universe(isl_space_copy(question->space));
@@ -214,7 +214,7 @@ static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) 
 
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
   Question question;
-  const TwExpr *opposite = tw_negate(facts->scratch, condition);
+  const TwExpr *opposite = tw_negate(facts->workings, condition);
   isl_set *failures = pose(&question, facts, opposite);
   failures = isl_set_intersect(failures, to_set(&question, opposite));
   bool holds = isl_set_is_empty(failures) == isl_bool_true;

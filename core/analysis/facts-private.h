@@ -24,7 +24,8 @@ typedef struct {
 
 struct TwFacts {
   TwArena *arena;
-  TwArena *scratch;
+  TwArena *scratch;                   /* the inequalities */
+  TwArena *workings;                  /* of questions; let go whenever facts are dropped */
   GArray *stack;                      /* TwFact */
   GArray *inequalities;               /* TwInequality: the convex part of the stack */
   int explored_depth;                 /* the example points are set for this many facts */

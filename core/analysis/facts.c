@@ -14,6 +14,7 @@ TwFacts *tw_facts_new(TwArena *arena, TwVars sizes, TwExprs assumptions) {
   TwFacts *facts = g_new0(TwFacts, 1);
   facts->arena = arena;
   facts->scratch = tw_arena_new();
+  facts->workings = tw_arena_new();
   facts->stack = g_array_new(FALSE, FALSE, sizeof(TwFact));
   facts->inequalities = g_array_new(FALSE, FALSE, sizeof(TwInequality));
   for (int i = 0; i < TW_EXAMPLE_COUNT; i++)
@@ -40,6 +41,7 @@ void tw_facts_free(TwFacts *facts) {
   g_array_unref(facts->inequalities);
   g_array_unref(facts->stack);
   tw_arena_unref(facts->scratch);
+  tw_arena_unref(facts->workings);
   g_free(facts);
 }
 
@@ -56,6 +58,8 @@ void tw_facts_drop_to(TwFacts *facts, int depth) {
     return;
   g_array_set_size(facts->inequalities, tw_fact_at(facts, depth)->first_inequality);
   g_array_set_size(facts->stack, depth);
+  tw_arena_unref(facts->workings);
+  facts->workings = tw_arena_new();
   facts->explored_depth = MIN(facts->explored_depth, depth);
 }
 
@@ -143,19 +147,19 @@ void tw_facts_enter(TwFacts *facts, const TwStmt *stmt) {
 }
 
 static bool follows_from_inequalities(TwFacts *facts, const TwExpr *condition) {
-  TwArena *scratch = facts->scratch;
+  TwArena *workings = facts->workings;
   const TwExpr *const *args = condition->args.at;
   TwLinear slack;
-  if (tw_linear_slack(scratch, condition, &slack))
+  if (tw_linear_slack(workings, condition, &slack))
     return tw_inequalities_bound(facts, slack, 0) >= 0;
   if (condition->op == TW_OP_OR)
     return follows_from_inequalities(facts, args[0]) || follows_from_inequalities(facts, args[1]);
   if (condition->op == TW_OP_EQ)
-    return follows_from_inequalities(facts, tw_binary(scratch, TW_OP_LE, args[0], args[1])) &&
-           follows_from_inequalities(facts, tw_binary(scratch, TW_OP_GE, args[0], args[1]));
+    return follows_from_inequalities(facts, tw_binary(workings, TW_OP_LE, args[0], args[1])) &&
+           follows_from_inequalities(facts, tw_binary(workings, TW_OP_GE, args[0], args[1]));
   if (condition->op == TW_OP_NE)
-    return follows_from_inequalities(facts, tw_binary(scratch, TW_OP_LT, args[0], args[1])) ||
-           follows_from_inequalities(facts, tw_binary(scratch, TW_OP_GT, args[0], args[1]));
+    return follows_from_inequalities(facts, tw_binary(workings, TW_OP_LT, args[0], args[1])) ||
+           follows_from_inequalities(facts, tw_binary(workings, TW_OP_GT, args[0], args[1]));
   return false;
 }
 
@@ -175,9 +179,9 @@ bool tw_facts_prove(TwFacts *facts, const TwExpr *condition) {
 
 bool tw_facts_prove_le(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
   int64_t difference = 0;
-  if (tw_linear_difference(facts->scratch, b, a, &difference))
+  if (tw_linear_difference(facts->workings, b, a, &difference))
     return difference >= 0;
-  return tw_facts_prove(facts, tw_binary(facts->scratch, TW_OP_LE, a, b));
+  return tw_facts_prove(facts, tw_binary(facts->workings, TW_OP_LE, a, b));
 }
 
 bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
@@ -187,7 +191,7 @@ bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
     return false;
   int64_t seen = FAR_OUT;
   tw_examples_find_least(facts, expr, &seen);
-  int64_t known = tw_inequalities_bound(facts, tw_linear_from_expr(facts->scratch, expr), seen);
+  int64_t known = tw_inequalities_bound(facts, tw_linear_from_expr(facts->workings, expr), seen);
   if (known < seen && seen > -FAR_OUT && tw_isl_find_least(facts, expr, bound))
     return true;
   if (known != INT64_MIN)
@@ -197,7 +201,7 @@ bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
 
 bool tw_facts_upper_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
   int64_t negated = 0;
-  if (!tw_facts_lower_bound(facts, tw_scale(facts->scratch, expr, -1), &negated))
+  if (!tw_facts_lower_bound(facts, tw_scale(facts->workings, expr, -1), &negated))
     return false;
   *bound = -negated;
   return true;

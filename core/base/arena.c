@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-enum { FIRST_CHUNK_SIZE = 2048, LARGEST_CHUNK_SIZE = 65536, ALIGNMENT = 16 };
+enum { FIRST_CHUNK_SIZE = 2048, LARGEST_CHUNK_SIZE = 4 << 20, ALIGNMENT = 16 };
 
 typedef struct Cleanup {
   struct Cleanup *next;

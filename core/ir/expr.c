@@ -77,7 +77,18 @@ const TwExpr *tw_const(TwArena *arena, TwType type, TwValue value) {
 }
 
 const TwExpr *tw_int(TwArena *arena, int64_t value) {
-  return tw_const(arena, TW_INDEX, (TwValue){.i = value});
+  /* Most nodes that are ever built are small constants, so those are shared. */
+  enum { LEAST = -16, COUNT = 288 };
+  static TwExpr small[COUNT];
+  static gsize is_ready;
+  if (value < LEAST || value >= LEAST + COUNT)
+    return tw_const(arena, TW_INDEX, (TwValue){.i = value});
+  if (g_once_init_enter(&is_ready)) {
+    for (int i = 0; i < COUNT; i++)
+      small[i] = *tw_const(arena, TW_INDEX, (TwValue){.i = LEAST + i});
+    g_once_init_leave(&is_ready, 1);
+  }
+  return &small[value - LEAST];
 }
 
 const TwExpr *tw_bool(TwArena *arena, bool value) {
