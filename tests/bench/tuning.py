@@ -12,13 +12,12 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FILES = [*(HERE.parents[1] / "data" / "examples" / f"{name}.tw"
            for name in ("matmul", "dense", "conv", "blur")), *sorted(HERE.glob("kernels/*.tw"))]
-SIZES = {"matmul": ["--size", "M=1024,N=1024,K=1024"]}
 ROUNDS = 8
 
 
 def compare(path, options):
     def run(*arguments):
-        command = [options.tilewright, *arguments, *SIZES.get(path.stem, []), "--threads=1"]
+        command = [options.tilewright, *arguments, "--threads=1"]
         return json.loads(subprocess.check_output([*command, "--json"]))
 
     with tempfile.TemporaryDirectory() as folder:
