@@ -17,10 +17,6 @@ static const TwImpl *find_impl(const TwIntrinsic *intrinsic, TwStrings targets, 
   return NULL;
 }
 
-const TwImpl *tw_intrinsic_find_impl(const TwIntrinsic *intrinsic, TwStrings targets) {
-  return find_impl(intrinsic, targets, TW_CALL_BODY);
-}
-
 /* Turns a call's description into loops over the call's own buffers. */
 typedef struct {
   TwArena *arena;
@@ -119,7 +115,7 @@ static void note_loops(Selection *selection, const TwIntrinsic *intrinsic) {
   const char *target = selection->targets.count ? selection->targets.at[0] : "generic";
   const char *note = tw_arena_printf(
       selection->arena,
-      tw_intrinsic_find_impl(intrinsic, selection->targets)
+      find_impl(intrinsic, selection->targets, TW_CALL_BODY)
           ? _("%s has no `update` for the target %s, so its description runs as loops")
           : _("%s has no impl for the target %s, so its description runs as loops"),
       intrinsic->description->name, target);

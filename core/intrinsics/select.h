@@ -4,11 +4,8 @@
 
 #include "core/ir/stmt.h"
 
-/* The impl for the first of `targets` that has one, else that for `generic`, else NULL. `targets`
- * is the target's name, then the names of those that it includes, nearest first. */
-const TwImpl *tw_intrinsic_find_impl(const TwIntrinsic *intrinsic, TwStrings targets);
-
-/* Runs after full tiles are separated. Afterwards each call has an `impl` that has the text for its
+/* Picks the impl for the first of `targets` that has one, else that for `generic`.
+ * Runs after full tiles are separated. Afterwards each call has an `impl` that has the text for its
  * mode, and no `body`; the constants of its description are among the function's constants or
  * parameters. A call with no impl becomes the loops of its description, with a note. */
 const TwFunc *tw_select_intrinsics(TwArena *arena, const TwFunc *func, TwStrings targets);
