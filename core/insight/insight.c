@@ -306,11 +306,6 @@ TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes) {
   return insight;
 }
 
-TwInsight *tw_insight_ref(const TwInsight *insight) {
-  tw_arena_ref(insight->arena);
-  return (TwInsight *)insight;
-}
-
 void tw_insight_unref(TwInsight *insight) {
   tw_arena_unref(insight->arena);
 }

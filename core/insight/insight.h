@@ -66,7 +66,6 @@ typedef struct {
 
 /* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */
 TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes);
-TwInsight *tw_insight_ref(const TwInsight *insight);
 void tw_insight_unref(TwInsight *insight);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInsight, tw_insight_unref)
 

@@ -23,13 +23,6 @@ bool tw_strings_contain(TwStrings strings, const char *wanted) {
   return false;
 }
 
-const TwFunc *tw_module_find_func(const TwModule *module, const char *name) {
-  for (int i = 0; i < module->funcs.count; i++)
-    if (g_str_equal(module->funcs.at[i]->name, name))
-      return module->funcs.at[i];
-  return NULL;
-}
-
 const TwVar *tw_func_find_var(const TwFunc *func, const char *name) {
   for (int i = 0; i < func->params.count; i++)
     if (func->params.at[i].var && g_str_equal(func->params.at[i].var->name, name))

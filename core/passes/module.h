@@ -18,9 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwModule, tw_module_unref)
 
 bool tw_strings_contain(TwStrings strings, const char *wanted);
 
-/* NULL if there is none. */
-const TwFunc *tw_module_find_func(const TwModule *module, const char *name);
-
 /* The size or scalar of that name among the parameters, or NULL. */
 const TwVar *tw_func_find_var(const TwFunc *func, const char *name);
 /* The value of an attribute as text, or NULL. */

@@ -164,11 +164,6 @@ TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassC
   return trace;
 }
 
-TwTrace *tw_trace_ref(const TwTrace *trace) {
-  tw_arena_ref(trace->arena);
-  return (TwTrace *)trace;
-}
-
 void tw_trace_unref(TwTrace *trace) {
   tw_arena_unref(trace->arena);
 }

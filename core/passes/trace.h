@@ -43,7 +43,6 @@ typedef struct {
 TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config);
 /* The trace of a sequence that could not start. It takes over `error`. */
 TwTrace *tw_trace_new_failed(const TwModule *module, TwPassRuns sequence, GError *error);
-TwTrace *tw_trace_ref(const TwTrace *trace);
 void tw_trace_unref(TwTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrace, tw_trace_unref)
 
