@@ -27,6 +27,8 @@ static char *describe_gain(const TwTuning *tuning) {
     return g_strdup(_("Nothing that was tried is faster."));
   g_autofree char *before = tw_format_seconds(tuning->before.seconds);
   g_autofree char *after = tw_format_seconds(tuning->after.seconds);
+  if (tuning->before.samples == 0) /* It was stopped at that time. */
+    return g_strdup_printf(_("From more than %s to %s"), before, after);
   return g_strdup_printf(_("%.1f times as fast: from %s to %s"),
                          tuning->before.seconds / tuning->after.seconds, before, after);
 }

@@ -226,8 +226,8 @@ class Editor:
         Nothing is cached, as no main loop runs; and clearing the cache of a tree can crash.
         """
         root = root or self.app
-        for child in root:
-            if child is not None:
+        for index in range(root.childCount):
+            if (child := root.get_child_at_index(index)) is not None:
                 yield child
                 yield from self.walk(child)
 

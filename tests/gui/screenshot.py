@@ -27,7 +27,8 @@ def take():
         with harness.Editor(folder / "dense.tw", folder=folder) as editor:
             editor.click("Run")
             first = editor.find("(no schedule)")
-            editor.wait(lambda: editor.lookup(re.compile(r"\d .?s\b"), root=first), "all the times", 600)
+            figure = re.compile(r"\d .?s\b")
+            editor.wait(lambda: editor.lookup(figure, root=first), "all the times", 600)
             end = editor.box("loop Y.jo").at(0.6)
             editor.press("node W")
             editor.glide(end)

@@ -62,7 +62,8 @@ class Running(unittest.TestCase):
             editor.find(re.compile(r"^B: \d+ wrong, in red"), "image")
 
             source = editor.text("Kernel text")
-            editor.replace_text("Kernel text", source.replace(wrong, "b[0] = a[0]; __builtin_trap();"))
+            crash = "b[0] = a[0]; __builtin_trap();"
+            editor.replace_text("Kernel text", source.replace(wrong, crash))
             editor.find("Not run yet")
             editor.click("Run")
             editor.find("The check failed")

@@ -26,8 +26,8 @@ class Tuning(unittest.TestCase):
             editor.click("Tune")
             spend(editor, editor.find("Complete", "panel"), 3)
             editor.activate("Search", "push button")
-            verdict = editor.find(re.compile("times as fast|^Nothing that was tried")).name
-            if "times as fast" in verdict:
+            verdict = editor.find(re.compile("times as fast|^From more|^Nothing that")).name
+            if not verdict.startswith("Nothing"):
                 editor.activate("Add These Steps")
                 editor.wait(lambda: len(editor.steps()) > 1, "the tuner's steps")
             self.assertEqual(editor.steps()[0], "split C.j 4 -> jo ji")
