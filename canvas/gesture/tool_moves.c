@@ -19,6 +19,19 @@ static void add_caches(TwMoveList *list, const char *kind, const TwItem *place) 
     tw_moves_add_cache(list, kind, names.at[i], place)->choice = names.at[i];
 }
 
+static const char *const marks[] = {[TW_LOOP_SERIAL] = "",
+                                    [TW_LOOP_VECTOR] = "vectorize",
+                                    [TW_LOOP_UNROLLED] = "unroll",
+                                    [TW_LOOP_PARALLEL] = "parallel",
+                                    NULL};
+
+static void add_mark(TwMoveList *list, const char *kind, const TwItem *loop) {
+  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
+  if (!g_str_equal(kind, marks[stage->loops.at[tw_moves_find_depth(list, loop)].mark]))
+    tw_moves_add(list, kind, loop,
+                 tw_edit_add(list->arena, "%s %s", kind, tw_moves_name_place(list, loop)));
+}
+
 static void add_for_loop(TwMoveList *list, const char *kind, const TwItem *loop) {
   const char *place = tw_moves_name_place(list, loop);
   if (g_str_equal(kind, "split"))
@@ -33,8 +46,8 @@ static void add_for_loop(TwMoveList *list, const char *kind, const TwItem *loop)
     tw_moves_add(list, kind, loop,
                  tw_edit_add(list->arena, "rfactor %s -> %s", place,
                              tw_moves_name_stage(list, loop->stage, "f")));
-  else if (g_strv_contains((const char *[]){"vectorize", "unroll", "parallel", NULL}, kind))
-    tw_moves_add(list, kind, loop, tw_edit_add(list->arena, "%s %s", kind, place));
+  else if (g_strv_contains(marks + 1, kind))
+    add_mark(list, kind, loop);
   else
     add_caches(list, kind, loop);
 }

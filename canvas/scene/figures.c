@@ -161,10 +161,13 @@ char *tw_describe_work(const TwLayout *layout, const char *stage) {
   if (!stage)
     return NULL;
   GString *text = g_string_new(NULL);
+  const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage);
   const TwStageInsight *insight = tw_insight_find_stage(layout->insight, stage);
   if (insight && insight->recomputation >= NOTABLE_RECOMPUTATION)
-    g_string_printf(text, _("computed %.*f times"), insight->recomputation < 10,
-                    insight->recomputation);
+    g_string_printf(text,
+                    info && info->kind != TW_STAGE_COMPUTED ? _("copied %.*f times")
+                                                            : _("computed %.*f times"),
+                    insight->recomputation < 10, insight->recomputation);
   const double *share = layout->shares ? g_hash_table_lookup(layout->shares, stage) : NULL;
   /* xgettext:c-format */
   g_autofree char *time = share ? g_strdup_printf(_("%.0f%% of the time"), *share * 100) : NULL;

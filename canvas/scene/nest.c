@@ -265,7 +265,7 @@ static TwItem make_buffer_chip(Nest *nest, const TwStmt *alloc, double limit) {
   g_autofree char *shape = tw_describe_shape(layout, buffer);
   g_autofree char *footprint = tw_describe_footprint(layout, buffer, alloc);
   const char *text = tw_arena_printf(arena, "%s: %s · %s", buffer->name, shape, footprint);
-  TwItem chip = tw_layout_pill(layout, text, TW_FONT_LABEL, tw_layout_color(layout, buffer), limit);
+  TwItem chip = tw_layout_pill(layout, text, TW_FONT_CHIP, tw_layout_color(layout, buffer), limit);
   const TwStageInfo *stage = tw_schedule_find_stage(layout->schedule, buffer->name);
   chip.kind = TW_ITEM_BUFFER;
   chip.look.radius = 5;

@@ -139,7 +139,8 @@ void tw_paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
   case TW_ITEM_FOLD: paint_chevron(cr, center, item->look.ink, item->is_folded); break;
   case TW_ITEM_MORE:
   case TW_ITEM_HEADING:
-    center.x = item->box.x + item->box.width - 14;
+    center.x =
+        item->box.x + item->box.width - (item->kind == TW_ITEM_MORE ? item->look.padding + 4 : 14);
     paint_chevron(cr, center, item->look.ink, item->is_folded);
     break;
   default: break;

@@ -2,7 +2,16 @@
 
 #include "core/intrinsics/advice/advice.h"
 
-enum { MARGIN = 14, ROW_HEIGHT = 34, CHIP_HEIGHT = 28, CHIP_PADDING = 12, GAP = 6, COMMON = 8 };
+enum {
+  MARGIN = 14,
+  ROW_HEIGHT = 34,
+  CHIP_HEIGHT = 28,
+  MAX_PADDING = 12,
+  MIN_PADDING = 6,
+  GAP = 4,
+  CHEVRON_WIDTH = 14,
+  COMMON = 8
+};
 
 static const char *const tools[] = {"split",     "cache_write", "cache_read", "pack",
                                     "vectorize", "unroll",      "parallel",   "tensorize",
@@ -17,9 +26,23 @@ const TwStepKind *tw_palette_find_kind(const char *name) {
   g_assert_not_reached();
 }
 
-static TwItem make_chip(const TwLayout *layout, TwItemKind kind, TwText text) {
+/* Chips get tighter before the common ones take a second row. */
+static double choose_padding(const TwLayout *layout, const TwFlow *flow) {
+  double used =
+      tw_text_measure(layout->typesetter, (TwText){.text = _("More")}).width + CHEVRON_WIDTH;
+  for (int i = 0; i < COMMON; i++)
+    used += tw_text_measure(layout->typesetter,
+                            (TwText){.text = _(tw_palette_find_kind(tools[i])->title)})
+                .width +
+            GAP;
+  int padding = (int)((flow->right - flow->left - used) / (2 * (COMMON + 1)));
+  return padding < MIN_PADDING ? MAX_PADDING : MIN(padding, MAX_PADDING);
+}
+
+static TwItem make_chip(const TwLayout *layout, const TwFlow *flow, TwItemKind kind, TwText text) {
+  double padding = choose_padding(layout, flow);
   const TwTheme *theme = layout->theme;
-  double width = tw_text_measure(layout->typesetter, text).width + 2 * CHIP_PADDING;
+  double width = tw_text_measure(layout->typesetter, text).width + 2 * padding;
   return (TwItem){.kind = kind,
                   .box = {0, 0, width, CHIP_HEIGHT},
                   .look = {.is_filled = true,
@@ -28,13 +51,13 @@ static TwItem make_chip(const TwLayout *layout, TwItemKind kind, TwText text) {
                            .ink = theme->text,
                            .line_width = 1,
                            .radius = CHIP_HEIGHT / 2.0,
-                           .padding = CHIP_PADDING},
+                           .padding = padding},
                   .text = text};
 }
 
 static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, const char *step) {
   const TwStepKind *kind = tw_palette_find_kind(step);
-  TwItem chip = make_chip(layout, TW_ITEM_TOOL, (TwText){.text = _(kind->title)});
+  TwItem chip = make_chip(layout, flow, TW_ITEM_TOOL, (TwText){.text = _(kind->title)});
   chip.tensor = kind->name;
   chip.name = tw_arena_printf(scene->arena, _("tool %s"), _(kind->title));
   chip.tip = _(kind->help);
@@ -42,8 +65,8 @@ static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, const
 }
 
 static void add_more(const TwLayout *layout, TwScene *scene, TwFlow *flow, bool is_open) {
-  TwItem chip = make_chip(layout, TW_ITEM_MORE, (TwText){.text = _("More")});
-  chip.box.width += 12; /* for the chevron */
+  TwItem chip = make_chip(layout, flow, TW_ITEM_MORE, (TwText){.text = _("More")});
+  chip.box.width += CHEVRON_WIDTH;
   chip.look.is_filled = is_open;
   chip.look.fill = tw_color_mix(layout->theme->background, layout->theme->text, 0.1);
   chip.look.line_width = 0;
@@ -56,7 +79,7 @@ static void add_more(const TwLayout *layout, TwScene *scene, TwFlow *flow, bool 
 static void add_intrinsic(const TwLayout *layout, TwScene *scene, TwFlow *flow,
                           const TwIntrinsic *intrinsic) {
   const char *name = intrinsic->description->name;
-  TwItem chip = make_chip(layout, TW_ITEM_INTRINSIC,
+  TwItem chip = make_chip(layout, flow, TW_ITEM_INTRINSIC,
                           (TwText){name, TW_FONT_CHIP, flow->right - flow->left - 30, false});
   chip.look.ink = layout->theme->intrinsic;
   chip.look.stroke = tw_layout_tint(layout, chip.look.ink, 0.5);

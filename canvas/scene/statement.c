@@ -120,7 +120,7 @@ static const char *word_access(Card *card, const TwTensor *buffer, TwExprs indic
   return tw_arena_strdup(card->scene->arena, text->str);
 }
 
-/* Starts a new row unless a bracket and the chip that it opens both fit on this one. */
+/* Starts a new row unless a chip and the bracket beside it both fit on this one. */
 static void keep_together(Card *card, const char *word, const TwExpr *load) {
   TwText chip = {.text = word_access(card, load->tensor, load->args), .font = TW_FONT_CHIP};
   TwTypesetter *typesetter = card->layout->typesetter;
@@ -160,6 +160,9 @@ static void add_expression(Card *card, const TwExpr *value) {
       add_label(card, word, TW_FONT_CODE, ink, gap);
     } else {
       const TwExpr *load = card->loads.at[chips++];
+      g_autofree char *closing = g_strndup(after, strcspn(after, " " CHIP_MARK));
+      if (rest == text->str || rest[-1] == ' ')
+        keep_together(card, closing, load);
       add_chip(card, load, word_access(card, load->tensor, load->args), gap);
     }
     rest = after + strspn(after, " ");

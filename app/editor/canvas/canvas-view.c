@@ -240,6 +240,7 @@ static void tw_canvas_view_init(TwCanvasView *self) {
   gtk_widget_set_parent(
       g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", board->sheet, "vexpand", true, NULL), widget);
   gtk_widget_set_parent(announcer, widget);
+  gtk_widget_set_parent(gtk_separator_new(GTK_ORIENTATION_HORIZONTAL), widget);
   gtk_widget_set_parent(make_footer(self), widget);
 
   self->carrier = tw_carrier_new(board, announcer);

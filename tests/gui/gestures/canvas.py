@@ -62,7 +62,8 @@ class Canvas(harness.Editor):
             seen = self.factor()
             if seen == factor:
                 return
-            self.glide((self.pointer[0] + (stride if seen < factor else -stride), self.pointer[1]), 1)
+            x, y = self.pointer
+            self.glide((x + (stride if seen < factor else -stride), y), 1)
             self.settle()
         raise AssertionError(f"the ruler has no stop at {factor}")
 

@@ -47,24 +47,19 @@ void tw_driver_flush(void) {
     i++;
 }
 
-static void set_flag(void *flag) {
-  *(bool *)flag = true;
-}
-
 void tw_driver_pause(int milliseconds) {
-  bool is_over = false;
-  g_timeout_add_once(milliseconds, set_flag, &is_over);
-  while (!is_over)
-    g_main_context_iteration(NULL, true);
+  g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
+  g_timeout_add_once(milliseconds, (GSourceOnceFunc)g_main_loop_quit, loop);
+  g_main_loop_run(loop);
 }
 
 void tw_driver_await_frame(const TwDriver *driver) {
   GdkFrameClock *clock = gtk_widget_get_frame_clock(GTK_WIDGET(driver->window));
-  bool is_painted = false;
+  g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
   gulong handler =
-      g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(set_flag), &is_painted);
+      g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(g_main_loop_quit), loop);
   gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_AFTER_PAINT);
-  tw_driver_await(is_painted);
+  g_main_loop_run(loop);
   g_signal_handler_disconnect(clock, handler);
 }
 
@@ -104,10 +99,9 @@ TwDriver tw_driver_open(const char *path, TwSize size) {
 }
 
 void tw_driver_close(TwDriver *driver) {
-  GtkWindow *window = driver->window;
-  g_object_add_weak_pointer(G_OBJECT(window), (void **)&window);
-  gtk_window_destroy(window);
-  tw_driver_await(!window);
+  g_object_add_weak_pointer(G_OBJECT(driver->window), (void **)&driver->window);
+  gtk_window_destroy(driver->window);
+  tw_driver_await(!driver->window);
 }
 
 TwPoint tw_driver_locate(TwSceneView *view, TwPoint point) {

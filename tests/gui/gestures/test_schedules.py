@@ -4,16 +4,20 @@ pictures of docs/walkthrough.md."""
 import os
 import pathlib
 import re
+import subprocess
 import unittest
 
 import harness
 from canvas import BLUR, MATMUL, Canvas
 
 
-def photograph(editor, name):
+def photograph(editor, name, height, view="Canvas", above=0):
     if folder := os.environ.get("TILEWRIGHT_SCREENSHOTS"):
-        harness.xdotool("sleep", 1.5)
-        editor.screenshot(pathlib.Path(folder) / f"{name}.png")
+        box = editor.box(view)
+        harness.xdotool("sleep", 3)  # for the preview to glide into place
+        subprocess.run(["import", "-window", "root", "-crop",
+                        f"{box.width}x{height}+{box.x}+{box.y - above}", "+repage", "-strip",
+                        pathlib.Path(folder) / f"{name}.png"], check=True)
 
 
 class Schedules(unittest.TestCase):
@@ -25,22 +29,22 @@ class Schedules(unittest.TestCase):
     def test_the_packed_tensorized_matmul_takes_at_most_12_gestures(self):
         with Canvas(text=MATMUL) as editor:
             editor.start_split("C.i", 6)
-            photograph(editor, "walk-split")
+            photograph(editor, "walk-split", 390)
             editor.finish()
             editor.split("C.j", 16)
             editor.split("C.k", 256)
             editor.drop("grip C.jo", "loop C.io")
             editor.drop("grip C.ko", "loop C.jo")
             editor.hover("grip C.ki", "loop C.ii")
-            photograph(editor, "walk-reorder")
+            photograph(editor, "walk-reorder", 450)
             editor.finish()
             editor.drop("write C", "loop C.io")
             editor.band("C.ki", "C")
             editor.release()
-            photograph(editor, "walk-band")
+            photograph(editor, "walk-band", 800)
             editor.take_offer("gemm_6x16")
             editor.hover("read B in C", "loop C.jo", 0.7)
-            photograph(editor, "walk-pack")
+            photograph(editor, "walk-pack", 630)
             editor.finish()
             editor.drop("node A", "loop C.ko", 0.7)
             self.assertLessEqual(editor.gestures, 12)
@@ -51,7 +55,9 @@ class Schedules(unittest.TestCase):
                 "pack B at C.jo -> Bp", "pack A at C.ko -> Ap"])
             editor.wait_for_text("C text", "gemm_6x16")
             self.assert_checked(editor)
-            photograph(editor, "walk-done")
+            editor.click("name C.io")
+            photograph(editor, "walk-done", 800)
+            photograph(editor, "walk-footprint", 260, "Touched regions", above=46)
 
     def test_the_sliding_window_blur_takes_at_most_10_gestures(self):
         with Canvas(text=BLUR) as editor:
@@ -70,7 +76,6 @@ class Schedules(unittest.TestCase):
                 "split bx.x 16 -> xo xi", "vectorize bx.xi"])
             self.assertRegex(editor.find("buffer bx").description, r"^bx: u16\[[34], 640\]")
             self.assert_checked(editor)
-            photograph(editor, "blur-done")
 
 
 if __name__ == "__main__":
