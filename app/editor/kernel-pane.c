@@ -6,6 +6,7 @@
 struct _TwKernelPane {
   GtkBox parent_instance;
   GtkMenuButton *kernel_button;
+  GtkLabel *kernel_label;
   GtkTextView *view;
   GtkWidget *problem_button;
   GtkLabel *problem_label;
@@ -137,8 +138,7 @@ static void on_document_changed(TwKernelPane *self) {
   color_tensors(self);
   bool has_choice = document->program && document->program->kernels.count > 1;
   gtk_widget_set_visible(GTK_WIDGET(self->kernel_button), has_choice);
-  if (has_choice)
-    gtk_menu_button_set_label(self->kernel_button, document->kernel);
+  tw_label_show(self->kernel_label, has_choice ? document->kernel : NULL);
 }
 
 /* A file may begin with pages of comments and intrinsics; its kernel is what is wanted. */
@@ -193,6 +193,7 @@ static void tw_kernel_pane_class_init(TwKernelPaneClass *class) {
   g_type_ensure(GTK_SOURCE_TYPE_VIEW);
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("kernel-pane.ui"));
   gtk_widget_class_bind_template_child(widget_class, TwKernelPane, kernel_button);
+  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, kernel_label);
   gtk_widget_class_bind_template_child(widget_class, TwKernelPane, view);
   gtk_widget_class_bind_template_child(widget_class, TwKernelPane, problem_button);
   gtk_widget_class_bind_template_child(widget_class, TwKernelPane, problem_label);

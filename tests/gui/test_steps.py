@@ -4,7 +4,7 @@ import re
 import unittest
 
 import harness
-from kernels import MATMUL, scheduled
+from kernels import MATMUL, SCALE, scheduled
 
 SPLIT = "split C.j 8 -> jo ji"
 REORDER = "reorder C jo k ji"
@@ -77,8 +77,11 @@ class Steps(unittest.TestCase):
             editor.wait_for_steps([SPLIT, "unroll C.ji"])
             editor.find("Proved for all sizes")
 
-    def test_selection_is_linked(self):
-        with harness.Editor(text=scheduled(MATMUL, SPLIT)) as editor:
+    def test_a_kernel_is_chosen_and_selection_is_linked(self):
+        with harness.Editor(text=SCALE + scheduled(MATMUL, SPLIT)) as editor:
+            editor.click("Kernels")
+            editor.activate("matmul", "radio menu item")
+            editor.key("Escape")
             editor.wait_for_text("C text", "jo")
             editor.click(editor.box("loop C.k").at(0.4))
 
