@@ -90,7 +90,8 @@ static TwLinear read_linear(TwArena *arena, const TwExpr *expr) {
 /* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
 static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
   TwArena *arena = search->arena;
-  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type))
+  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type) ||
+      has_loads(search, goal->pattern))
     return false;
   const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
   TwLinear gap =

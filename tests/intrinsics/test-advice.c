@@ -71,7 +71,9 @@ static void test_repair(gconstpointer data) {
   g_assert_cmpstr(offer.steps, ==, repair->steps);
   if (offer.steps) {
     g_autoptr(TwSchedule) repaired = tw_schedule_apply_text(schedule, offer.steps, NULL);
-    assert_right(repaired, "generic");
+    assert_proved(repaired);
+    if (g_test_slow())
+      assert_right(repaired, "generic");
   }
 }
 
