@@ -84,8 +84,10 @@ def measure(row, options):
             low, high = np.quantile(times[peer] / times[mine], [0.25, 0.75])
             goal = row.goal if number == 0 else None
             remarks = [f"{c.name} is WRONG" for c in (mine, peer) if c in wrong]
-            remarks += ["both exact"] * (output.dtype.kind != "f" and not remarks)
-            remarks += ["short"] * (goal is not None and round(speed, 2) < goal)
+            if output.dtype.kind != "f" and not remarks:
+                remarks.append("both exact")
+            if goal is not None and round(speed, 2) < goal:
+                remarks.append("short")
             lines.append([row.name, mine.name, f"{times[mine].min() * 1e3:.4g}", peer.name,
                           f"{times[peer].min() * 1e3:.4g}", f"{speed:.2f}",
                           f"{low:.2f}-{high:.2f}", f"{goal:.2f}" if goal else "",

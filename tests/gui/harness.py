@@ -72,7 +72,9 @@ def run_on_private_display():
             signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
             try:
                 env["DISPLAY"] = ":" + server.stdout.readline().strip()
-                command = ["dbus-run-session", "--", sys.executable, *sys.argv]
+                # The bus's services greet on its standard output, which Meson reads as TAP.
+                quiet_bus = 'exec dbus-run-session -- sh -c \'exec "$@" >&3\' - "$@" 3>&1 >&2'
+                command = ["sh", "-c", quiet_bus, "-", sys.executable, *sys.argv]
                 status = subprocess.run(command, env=env).returncode
             finally:
                 server.terminate()

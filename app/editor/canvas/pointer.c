@@ -13,6 +13,7 @@ typedef struct {
   TwCarrier *carrier;
   TwCommands *commands;
   Press press;
+  bool wants_menu;
   TwPoint start;
   TwPoint position;
   double pinched_from;
@@ -136,23 +137,26 @@ static void on_cancel(Pointer *self) {
 }
 
 static void on_click(Pointer *self, int count, double x, double y, GtkGestureSingle *gesture) {
-  guint button = gtk_gesture_single_get_current_button(gesture);
-  const TwItem *item = tw_scene_view_pick(self->view, (TwPoint){x, y});
-  if (button == GDK_BUTTON_SECONDARY && self->board->drag) {
+  bool is_secondary = gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_SECONDARY;
+  self->wants_menu = is_secondary && !self->board->drag;
+  if (is_secondary && self->board->drag)
     tw_carrier_cancel(self->carrier);
-  } else if (button == GDK_BUTTON_SECONDARY && item) {
+}
+
+/* The menu waits for the release, which it would otherwise get without having had the press. */
+static void on_click_end(Pointer *self, int count, double x, double y, GtkGestureSingle *gesture) {
+  const TwItem *item = tw_scene_view_pick(self->view, (TwPoint){x, y});
+  if (!item || self->board->drag)
+    return;
+  if (self->wants_menu) {
     TwPoint at = to_widget(self, self->board->widget, (TwPoint){x, y});
     tw_board_select(self->board, focus_at(self, (TwPoint){x, y}));
     tw_commands_show_menu(self->commands, item, &at);
-  }
-}
-
-static void on_click_end(Pointer *self, int count, double x, double y, GtkGestureSingle *gesture) {
-  const TwItem *item = tw_scene_view_pick(self->view, (TwPoint){x, y});
-  if (count == 2 && gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_PRIMARY && item &&
-      !self->board->drag &&
-      (item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_NODE || item->kind == TW_ITEM_BUFFER))
+  } else if (count == 2 && gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_PRIMARY &&
+             (item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_NODE ||
+              item->kind == TW_ITEM_BUFFER)) {
     tw_commands_press_key(self->commands, item, GDK_KEY_F2, 0);
+  }
 }
 
 static gboolean on_scroll(Pointer *self, double dx, double dy, GtkEventController *controller) {
