@@ -81,10 +81,11 @@ static void move_focus(GSimpleAction *action, GVariant *part, void *data) {
 static void show_message(TwWindow *self, const char *text) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
   g_autofree char *markup = g_markup_escape_text(valid, -1);
-  if (self->toast)
-    adw_toast_dismiss(self->toast);
-  g_set_weak_pointer(&self->toast, adw_toast_new(markup));
-  adw_toast_overlay_add_toast(self->toasts, self->toast);
+  /* One toast serves for all: libadwaita 1.2 crashes if one is dismissed while it slides in. */
+  if (!self->toast)
+    self->toast = adw_toast_new("");
+  adw_toast_set_title(self->toast, markup);
+  adw_toast_overlay_add_toast(self->toasts, g_object_ref(self->toast));
 }
 
 static gboolean on_dropped(TwWindow *self, const GValue *value) {
@@ -121,7 +122,7 @@ static void tw_window_dispose(GObject *object) {
     tw_model_flush_source(self->model);
     tw_jobs_cancel(self->jobs);
   }
-  g_clear_weak_pointer(&self->toast);
+  g_clear_object(&self->toast);
   g_clear_object(&self->jobs);
   g_clear_object(&self->model);
   G_OBJECT_CLASS(tw_window_parent_class)->dispose(object);

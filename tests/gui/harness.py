@@ -317,9 +317,14 @@ class Editor:
 
         self.border = 5  # GTK's own frame, which it draws when there is no compositor.
         self.size = (width, height)
-        xdotool("windowmove", self.window, 0, 0, "windowsize", self.window,
-                width + 2 * self.border, height + 2 * self.border, "windowfocus", self.window)
-        self.wait(lambda: content() == self.size, lambda: f"a size of {self.size}, not {content()}")
+
+        def has_size():
+            # GTK undoes a resize that comes while it is still showing the window.
+            xdotool("windowmove", self.window, 0, 0, "windowsize", self.window,
+                    width + 2 * self.border, height + 2 * self.border, "windowfocus", self.window)
+            return content() == self.size
+
+        self.wait(has_size, lambda: f"a size of {self.size}, not {content()}")
 
     def move(self, target):
         xdotool("mousemove", *self.point(target))

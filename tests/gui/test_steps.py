@@ -79,10 +79,12 @@ class Steps(unittest.TestCase):
 
     def test_a_kernel_is_chosen_and_selection_is_linked(self):
         with harness.Editor(text=SCALE + scheduled(MATMUL, SPLIT)) as editor:
-            editor.click("Kernels")
-            editor.activate("matmul", "radio menu item")
-            editor.key("Escape")
-            editor.wait_for_text("C text", "jo")
+            for kernel, steps in ("scale", []), ("matmul", [SPLIT]):
+                editor.click("Kernels")
+                editor.activate(kernel, "menu item")
+                editor.key("Escape")
+                editor.wait_for_text("C text", f"int {kernel}(")
+                editor.wait_for_steps(steps)
             editor.click(editor.box("loop C.k").at(0.4))
 
             def selected_line():
