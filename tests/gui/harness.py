@@ -152,8 +152,9 @@ class Editor:
                     LSAN_OPTIONS=f"suppressions={SOURCE_ROOT}/tests/gui/leaks.supp") | extra
 
     def _find_window(self):
+        """The oldest, since a dialog may be up already."""
         found = xdotool("search", "--onlyvisible", "--pid", self.process.pid).split()
-        return found[0] if found else None
+        return min(found, key=int, default=None)
 
     def _find_application(self):
         import pyatspi  # It connects to the session bus, which exists only by now.
@@ -317,14 +318,9 @@ class Editor:
 
         self.border = 5  # GTK's own frame, which it draws when there is no compositor.
         self.size = (width, height)
-
-        def has_size():
-            # GTK undoes a resize that comes while it is still showing the window.
-            xdotool("windowmove", self.window, 0, 0, "windowsize", self.window,
-                    width + 2 * self.border, height + 2 * self.border, "windowfocus", self.window)
-            return content() == self.size
-
-        self.wait(has_size, lambda: f"a size of {self.size}, not {content()}")
+        xdotool("windowmove", self.window, 0, 0, "windowsize", self.window,
+                width + 2 * self.border, height + 2 * self.border, "windowfocus", self.window)
+        self.wait(lambda: content() == self.size, lambda: f"a size of {self.size}, not {content()}")
 
     def move(self, target):
         xdotool("mousemove", *self.point(target))
