@@ -13,6 +13,7 @@ enum {
   MAX_TEXT_WIDTH = 170,
   COLUMN_GAP = 52,
   COMPACT_COLUMN_GAP = 24,
+  TIGHT_COLUMN_GAP = 14,
   MAX_DETAILED_NODES = 24,
 };
 
@@ -222,6 +223,8 @@ TwSize tw_layout_graph(const TwLayout *layout, TwScene *scene, TwRect room) {
   if (!is_compact && placement->size.width > room.width) {
     is_compact = true;
     placement = place_nodes(&graph, true, COMPACT_COLUMN_GAP);
+    if (placement->size.width > room.width)
+      placement = place_nodes(&graph, true, TIGHT_COLUMN_GAP);
   }
   if (placement->size.width < room.width * 0.7)
     placement = place_nodes(&graph, is_compact, COLUMN_GAP);

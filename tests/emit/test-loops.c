@@ -43,6 +43,7 @@ static const Case cases[] = {
     {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8", 2,
      "B.v pow lane"},
     {"scalar-accumulator", MATMUL, "", "^ *C_acc \\+= ", 1, NULL},
+    {"accumulator-starts-in-place", MATMUL, "", "C\\[.*\\] = |C_acc = 0", 2, NULL},
     {"epilogue-is-no-accumulator",
      "(A: u8[m]) -> B {\nS[i < 1] = sum(k < m, A[k])\nB[i < 1] = S[i] > 2", "compute_after B S.k",
      "B_acc", 0, NULL},

@@ -25,7 +25,8 @@ typedef struct {
   bool has_guard; /* a test, or a loop that is not a reduction */
   bool is_opaque; /* a call, or a parallel loop */
   Accumulators accumulators;
-  int group; /* the one being written */
+  int group;      /* the one being written */
+  TwStmts starts; /* the stores of constants just before the loop; NULL once taken */
 } Survey;
 
 typedef struct {
@@ -270,6 +271,22 @@ static const TwTensor *hold(Survey *survey, int first) {
   return buffer;
 }
 
+/* The constant that has just been stored to the element, which then need not be; or else a load. */
+static const TwExpr *take_start(Survey *survey, const TwExpr *element) {
+  int found = -1;
+  for (int i = 0; i < survey->starts.count; i++) {
+    const TwStmt *store = survey->starts.at[i];
+    if (!store || store->store.buffer != element->tensor)
+      continue;
+    const TwExpr *stored = as_load(survey->arena, store);
+    if (found < 0 && tw_expr_equal(stored, element))
+      found = i;
+    else if (!are_apart(survey->arena, stored, element))
+      return element;
+  }
+  return found < 0 ? element : g_steal_pointer(&survey->starts.at[found])->store.value;
+}
+
 static const TwStmt *write_group(const Promoter *promoter, Survey *survey, const TwStmt *loop,
                                  bool is_alone) {
   TwArena *arena = survey->arena;
@@ -288,7 +305,8 @@ static const TwStmt *write_group(const Promoter *promoter, Survey *survey, const
     }
     if (!each->held)
       tw_append(arena, &buffers, hold(survey, i));
-    tw_append(arena, &before, store_to(arena, each->origin, each->held, each->element));
+    const TwExpr *start = take_start(survey, each->element);
+    tw_append(arena, &before, store_to(arena, each->origin, each->held, start));
     tw_append(arena, &after, store_to(arena, each->origin, each->element, each->held));
   }
   TwRewriter rewriter = {arena, .after_stmt = redirect_store, .before_expr = redirect_load,
@@ -303,10 +321,13 @@ static const TwStmt *write_group(const Promoter *promoter, Survey *survey, const
 }
 
 /* NULL unless every update in the loop is of an accumulator or of the loop's own buffers. */
-static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, const TwStmt *loop) {
+static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, const TwStmt *loop,
+                                     TwStmts starts) {
+  if (!tw_stmt_is_loop(loop, TW_LOOP_SERIAL) || !loop->loop.is_reduction)
+    return NULL;
   g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-  Survey survey = {.arena = tw_facts_get_arena(facts), .bound = bound};
+  Survey survey = {.arena = tw_facts_get_arena(facts), .bound = bound, .starts = starts};
   tw_stmt_visit(loop, &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = &survey});
   for (int i = 0; !survey.is_opaque && i < survey.stores.count; i++) {
     const TwTensor *buffer = survey.stores.at[i]->store.buffer;
@@ -328,13 +349,16 @@ static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, c
   return tw_block(survey.arena, result);
 }
 
-static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data) {
-  Promoter inner = *(const Promoter *)data;
-  if (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_reduction) {
-    const TwStmt *promoted = promote_in_loop(facts, &inner, stmt);
-    if (promoted)
-      return promoted;
-  }
+static bool stores_constant(const TwStmt *stmt) {
+  if (stmt->kind != TW_STMT_STORE || stmt->origin.role != TW_ROLE_INIT)
+    return false;
+  const TwExpr *value = stmt->store.value;
+  return (value->op == TW_OP_BROADCAST ? value->args.at[0] : value)->op == TW_OP_CONST;
+}
+
+static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data);
+
+static const TwStmt *promote_inside(TwFacts *facts, const TwStmt *stmt, Promoter inner) {
   if (stmt->kind == TW_STMT_ALLOC) {
     g_hash_table_insert(inner.allocs, (void *)stmt->alloc.buffer, (void *)stmt);
     g_hash_table_insert(inner.is_private, (void *)stmt->alloc.buffer,
@@ -342,6 +366,23 @@ static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data) {
   }
   inner.is_parallel |= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
   return tw_rewrite_children(facts, stmt, promote, &inner);
+}
+
+static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data) {
+  const Promoter *promoter = data;
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwStmts items = stmt->kind == TW_STMT_BLOCK ? stmt->block : (TwStmts){.at = &stmt, .count = 1};
+  items = tw_list_copy(arena, items);
+  for (int i = 0, first = 0; i < items.count; i++) {
+    const TwStmt *item = items.at[i];
+    if (stores_constant(item))
+      continue;
+    TwStmts starts = {.at = &items.at[first], .count = i - first};
+    const TwStmt *promoted = promote_in_loop(facts, promoter, item, starts);
+    items.at[i] = promoted ? promoted : promote_inside(facts, item, *promoter);
+    first = i + 1;
+  }
+  return tw_block(arena, items);
 }
 
 const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const TwTarget *target,
