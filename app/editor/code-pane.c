@@ -17,6 +17,8 @@ typedef struct {
   TwStrings notes;
 } Code;
 
+enum { PREVIEW_DELAY_MS = 160 };
+
 struct _TwCodePane {
   GtkBox parent_instance;
   TwModel *model;
@@ -26,6 +28,7 @@ struct _TwCodePane {
   GtkWidget *compile_button;
   TwWorker *worker;
   TwWorker *preview_worker;
+  guint preview_timer;
   bool is_stale;
   bool shows_preview;
   const Code *code; /* of the schedule on view, once it is made */
@@ -166,6 +169,7 @@ static void on_schedule_changed(TwCodePane *self) {
   forget_code(self);
   tw_worker_cancel(self->worker);
   tw_worker_cancel(self->preview_worker);
+  g_clear_handle_id(&self->preview_timer, g_source_remove);
   self->is_stale = true;
   if (!gtk_widget_get_mapped(GTK_WIDGET(self)))
     show_code(self);
@@ -176,16 +180,22 @@ static void on_schedule_changed(TwCodePane *self) {
     update(self);
 }
 
-static void on_preview_changed(TwCodePane *self) {
+static void follow_preview(void *data) {
   static const TwJobKind previewing = {make_code, on_preview_made, code_unref};
+  TwCodePane *self = data;
+  self->preview_timer = 0;
   const TwSchedule *preview = tw_model_get_preview(self->model);
-  if (preview && gtk_widget_get_mapped(GTK_WIDGET(self))) {
+  if (preview && gtk_widget_get_mapped(GTK_WIDGET(self)))
     tw_worker_start(self->preview_worker, &previewing, code_new(self, preview));
-    return;
-  }
-  tw_worker_cancel(self->preview_worker);
-  if (self->shows_preview)
+  else if (self->shows_preview)
     show_code(self);
+}
+
+/* Laying out text costs most of a frame, so it waits until the nest has glided to rest. */
+static void on_preview_changed(TwCodePane *self) {
+  tw_worker_cancel(self->preview_worker);
+  g_clear_handle_id(&self->preview_timer, g_source_remove);
+  self->preview_timer = g_timeout_add_once(PREVIEW_DELAY_MS, follow_preview, self);
 }
 
 static void on_compile_clicked(TwCodePane *self) {
@@ -223,6 +233,11 @@ GtkWidget *tw_code_pane_new(TwModel *model, TwCodeKind kind) {
   return GTK_WIDGET(self);
 }
 
+static void tw_code_pane_dispose(GObject *object) {
+  g_clear_handle_id(&TW_CODE_PANE(object)->preview_timer, g_source_remove);
+  G_OBJECT_CLASS(tw_code_pane_parent_class)->dispose(object);
+}
+
 static void tw_code_pane_finalize(GObject *object) {
   TwCodePane *self = TW_CODE_PANE(object);
   tw_worker_free(self->worker);
@@ -233,6 +248,7 @@ static void tw_code_pane_finalize(GObject *object) {
 }
 
 static void tw_code_pane_class_init(TwCodePaneClass *class) {
+  G_OBJECT_CLASS(class)->dispose = tw_code_pane_dispose;
   G_OBJECT_CLASS(class)->finalize = tw_code_pane_finalize;
 }
 
