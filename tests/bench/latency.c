@@ -6,22 +6,29 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { RUNS = 31, PIPELINE_RUNS = 5 };
+enum { RUNS = 31 };
 
 static int compare_doubles(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double find_median(double values[RUNS]) {
+  qsort(values, RUNS, sizeof *values, compare_doubles);
+  return values[RUNS / 2];
+}
+
 /* In milliseconds of processor time, which other programs disturb less. */
-static double time_median(void (*work)(const void *), const void *data, int runs) {
+static double time_once(void (*work)(const void *), const void *data) {
+  clock_t start = clock();
+  work(data);
+  return 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC;
+}
+
+static double time_median(void (*work)(const void *), const void *data) {
   double times[RUNS];
-  for (int i = 0; i < runs; i++) {
-    clock_t start = clock();
-    work(data);
-    times[i] = 1e3 * (double)(clock() - start) / CLOCKS_PER_SEC;
-  }
-  qsort(times, runs, sizeof *times, compare_doubles);
-  return times[runs / 2];
+  for (int i = 0; i < RUNS; i++)
+    times[i] = time_once(work, data);
+  return find_median(times);
 }
 
 static void emit(const TwSchedule *schedule) {
@@ -67,10 +74,14 @@ static void report(const char *work, double value, const char *unit, double goal
 
 static void compare_pipelines(const char *title, void (*work)(const void *),
                               TwSchedule *chains[2]) {
-  double few = time_median(work, chains[0], RUNS),
-         many = time_median(work, chains[1], PIPELINE_RUNS);
-  g_autofree char *line = g_strdup_printf("100 stages over 10, %s (%.1f ms)", title, many);
-  report(line, many / few, "x ", 15);
+  double times[RUNS], ratios[RUNS];
+  for (int i = 0; i < RUNS; i++) { /* in turns, since the machine's speed drifts */
+    times[i] = time_once(work, chains[1]);
+    ratios[i] = times[i] / time_once(work, chains[0]);
+  }
+  g_autofree char *line =
+      g_strdup_printf("100 stages over 10, %s (%.1f ms)", title, find_median(times));
+  report(line, find_median(ratios), "x ", 15);
 }
 
 /* It takes another file in place of the matmul. */
@@ -80,9 +91,9 @@ int main(int argc, char **argv) {
   g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
   g_autoptr(TwSchedule) matmul = tw_test_schedule(text);
   puts("| Work | Median | Goal | Remarks |\n| --- | --- | --- | --- |");
-  report("packed matmul, a step and its C", time_median(apply_last_step_and_emit, matmul, RUNS),
-         "ms", 16);
-  report("packed matmul, the proof", time_median(prove, matmul, RUNS), "ms", 100);
+  report("packed matmul, a step and its C", time_median(apply_last_step_and_emit, matmul), "ms",
+         16);
+  report("packed matmul, the proof", time_median(prove, matmul), "ms", 100);
 
   g_autoptr(TwSchedule) few = make_pipeline(10);
   g_autoptr(TwSchedule) many = make_pipeline(100);
