@@ -3,6 +3,7 @@
 #include "codegen/tuner/tiling.h"
 
 typedef enum { AT_ROOT, AT_STRIP, SLIDING, AT_ROW, AT_TILE } Placement;
+enum { TALL_TILE_ROWS = 4 };
 
 /* How the other stages read one. */
 typedef struct {
@@ -148,7 +149,12 @@ static void place_stage(const Planner *planner, int index) {
     options = stencil;
   else if (use.is_pointwise && use.readers.count == 1)
     options = pointwise;
-  int placement = tw_draft_choose(planner->draft, get_name(planner, index), "place", options);
+  /* In a tall tile a stencil recomputes little. It is decided apart from the usual places. */
+  bool is_tall = options.at == stencil.at && planner->places[root].tile_rows >= TALL_TILE_ROWS;
+  int placement =
+      is_tall && tw_draft_decide(planner->draft, get_name(planner, index), "in tile", true)
+          ? AT_TILE
+          : tw_draft_choose(planner->draft, get_name(planner, index), "place", options);
   while (placement != AT_ROOT && !try_placement(planner, index, planner->places[root], placement))
     placement -= placement == AT_ROW && !use.is_stencil ? 2 : 1;
   if (placement != AT_ROOT)
@@ -184,6 +190,8 @@ static void schedule_stage(const Planner *planner, int index) {
   if (is_movable(planner, index))
     place_stage(planner, index);
   TwSetting setting = {.is_root = g_str_equal(get_info(planner, index)->compute_place, "root")};
+  setting.is_in_tile = g_strcmp0(get_info(planner, index)->compute_place,
+                                 planner->places[planner->roots[index]].tile) == 0;
   int tiled = setting.is_root ? find_contraction_before(planner, index) : -1;
   if (tiled >= 0 && tw_draft_decide(planner->draft, get_name(planner, index), "epilogue", true)) {
     setting.epilogue = stages.at[index];

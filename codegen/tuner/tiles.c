@@ -104,6 +104,6 @@ TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageSha
   TwRegisterTile tile = {1, tw_draft_choose(draft, shape->name, "width", widths), NULL};
   if (down)
     tile.rows = tw_draft_choose(draft, shape->name, "height",
-                                is_transposed ? TW_INTS(16, 8, 4, 1) : TW_INTS(1, 2, 4));
+                                is_transposed ? TW_INTS(16, 8, 4, 1) : TW_INTS(1, 2, 4, 8));
   return tile;
 }

@@ -4,7 +4,7 @@
 #include "codegen/tuner/tiles.h"
 #include "core/intrinsics/advice/advice.h"
 
-enum { WINDOW = 32, MIN_PARALLEL_POINTS = 100000 };
+enum { WINDOW = 32, MAX_HELD_ROWS = 12, MIN_PARALLEL_POINTS = 100000 };
 
 /* An axis as three loops: over cache blocks, over register tiles, and in a tile. Any may be NULL.
  */
@@ -74,7 +74,8 @@ static int choose_block(const Tiler *tiler, const char *what, int trips, int til
 static Levels split_axis(const Tiler *tiler, const TwFreeLoop *loop, int tile, int block,
                          const char *tail) {
   const char *name = name_in_host(tiler, loop);
-  if (tile >= loop->trips && !tiler->setting.is_root && loop->trips % tiler->shape->lanes == 0)
+  if (tile >= loop->trips && !tiler->setting.is_root &&
+      (loop != tiler->across || loop->trips % tiler->shape->lanes == 0))
     return (Levels){.tile = name};
   TwHalves inner =
       tw_draft_split(tiler->draft, tiler->host, name, tile, tail, name, block > 1 ? "ti" : "oi");
@@ -293,6 +294,9 @@ static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, T
     tiler.down -= choose(&tiler, "rows axis", TW_INTS(0, 1));
   tiler.tile = tw_choose_register_tile(draft, shape, tiler.down, tiler.is_contraction,
                                        count_strided(shape, shape->spatial) > 0);
+  if (setting.is_in_tile && !tiler.is_contraction && tiler.down &&
+      tiler.down->trips <= MAX_HELD_ROWS && decide(&tiler, "all rows", true))
+    tiler.tile.rows = tiler.down->trips;
   if (setting.epilogue && tiler.down && decide(&tiler, "inside epilogue", shape->depth <= 1024))
     tiler.host = setting.epilogue->tensor->name;
   split_axes(&tiler);
@@ -308,7 +312,7 @@ static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, T
                          tiler.rows.block ? tiler.rows.block : tiler.columns.block};
   for (size_t i = 0; i < G_N_ELEMENTS(loops); i++)
     loops[i] = loops[i] ? tw_arena_printf(draft->arena, "%s.%s", tiler.host, loops[i]) : NULL;
-  return (TwPlaces){loops[0], loops[1], loops[2]};
+  return (TwPlaces){loops[0], loops[1], loops[2], tiler.tile.rows};
 }
 
 /* Partial results in the lanes of a few vectors, which are then reduced. */

@@ -8,11 +8,13 @@ typedef struct {
   const char *tile;
   const char *row;
   const char *strip;
+  int tile_rows;
 } TwPlaces;
 
 typedef struct {
   bool is_root;      /* so that it may have cache tiles and threads */
   bool has_stencils; /* producers that are read across rows, and so want strips of them */
+  bool is_in_tile;   /* of its reader, so that all of it may stay in registers */
   /* NULL, or a stage that reads this one element by element, to be finished tile by tile. */
   const TwStage *epilogue;
 } TwSetting;
