@@ -16,6 +16,7 @@ add_project_arguments(
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   # The interpreter is the reference, so its arithmetic must not depend on the compiler.
   '-ffp-contract=off',
+  '-fno-tree-vectorize', # gcc 12's vectorizer drops the rounding in (double)(float)x
   '-Wshadow',
   '-Wmissing-prototypes',
   '-Wno-unused-parameter',

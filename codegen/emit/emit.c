@@ -44,7 +44,7 @@ static void write_quiet(TwWriter *out, const char *warnings) {
 
 static void write_pragmas(const TwUnit *unit, TwWriter *out) {
   bool fuses = unit->has_float_math && unit->target->vector_bytes > 0;
-  if (!fuses && !unit->quiet)
+  if (!fuses && !unit->quiet && !unit->rounds_to_f32)
     return;
   tw_write_gap(out);
   if (unit->quiet & (TW_QUIET_UNUSED | TW_QUIET_COMPARISON)) {
@@ -55,7 +55,7 @@ static void write_pragmas(const TwUnit *unit, TwWriter *out) {
       write_quiet(out, "sign-compare tautological-compare type-limits");
     tw_write_directive(out, "#endif");
   }
-  if (!fuses && !(unit->quiet & (TW_QUIET_FLOW | TW_QUIET_COMPARISON)))
+  if (!fuses && !unit->rounds_to_f32 && !(unit->quiet & (TW_QUIET_FLOW | TW_QUIET_COMPARISON)))
     return;
   tw_write_directive(out, "#if defined(__GNUC__) && !defined(__clang__)");
   if (unit->quiet & TW_QUIET_COMPARISON)
@@ -64,6 +64,11 @@ static void write_pragmas(const TwUnit *unit, TwWriter *out) {
     tw_write_comment(out, "gcc cannot see which part of an array a short tile touches.");
     write_quiet(out, "aggressive-loop-optimizations array-bounds maybe-uninitialized "
                      "stringop-overflow uninitialized");
+  }
+  if (unit->rounds_to_f32) {
+    tw_write_comment(out, "gcc 12's vectorizer drops the rounding in (double)(float)x.");
+    tw_write_directive(
+        out, "#pragma GCC optimize(\"no-tree-loop-vectorize\", \"no-tree-slp-vectorize\")");
   }
   if (fuses)
     tw_write_verbatim(out, "#pragma GCC optimize(\"fp-contract=fast\")\n"

@@ -126,6 +126,7 @@ static TwFragment convert(TwUnit *unit, TwType type, const TwExpr *value) {
     return call(unit,
                 tw_conversion_helper(unit, "saturate", from, type == TW_INDEX ? TW_I64 : type, 1),
                 TW_EXPRS(value));
+  unit->rounds_to_f32 |= from == TW_F64 && type == TW_F32;
   TwFragment a = tw_c_scalar(unit, value);
   bool is_same = (from == TW_INDEX && type == TW_I64) || (from == TW_I64 && type == TW_INDEX);
   return is_same ? a : cast_to(unit, type, a);

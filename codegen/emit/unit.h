@@ -25,6 +25,7 @@ typedef struct {
   bool needs_target;    /* some function has the target's attribute */
   bool has_vector_helpers;
   bool has_float_math;
+  bool rounds_to_f32;    /* it casts a scalar f64 */
   bool has_user_prelude; /* of an x86 impl, whose functions lack the attribute */
   TwWriter types;
   TwWriter helpers;
