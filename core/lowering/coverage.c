@@ -172,6 +172,11 @@ static TwIntervals match_box(TwArena *arena, const TwStageNode *node, TwInterval
   return box;
 }
 
+/* How far the last tile moves back can depend on the loop of an enclosing tile. */
+static bool shift_varies_inside(const View *view, const TwCut *cut) {
+  return stays(view, cut->relation->whole) && tw_expr_uses_any(cut->last_start, view->inside_vars);
+}
+
 static bool pick_written(TwLowering *lowering, TwStageNode *node, const View *view,
                          TwLoopSet gaps) {
   TwArena *arena = lowering->arena;
@@ -189,7 +194,7 @@ static bool pick_written(TwLowering *lowering, TwStageNode *node, const View *vi
     const TwExpr *inner = look_up(&inverse, relation->inner);
     if (relation->kind == TW_RELATION_FUSE && outer && inner) {
       derive(&inverse, relation->whole, tw_add(arena, tw_mul(arena, outer, cut->stride), inner));
-    } else if (whole && cut->last_start) {
+    } else if (cut->last_start && (whole || shift_varies_inside(view, cut))) {
       return tw_refuse(lowering,
                        _("%s.%s has tail=shift, and the elements that are written inside %s do not "
                          "form a box, so %s cannot tell which they are; use tail=guard, or keep "
