@@ -53,6 +53,10 @@ static bool fix_size(TwPlan *plan, const TwVar *size, const TwWord *value, GErro
                    _("the size %s must be a whole number, 0 or more, not %s"), size->name,
                    value->text);
   const TwExpr *is_fixed = tw_binary(arena, TW_OP_EQ, tw_var(arena, size), tw_int(arena, fixed.i));
+  for (int i = plan->kernel->assumptions.count; i < plan->assumptions.count; i++)
+    if (tw_expr_equal(plan->assumptions.at[i], is_fixed))
+      return tw_fail(error, TW_ERROR_REFUSED, &value->where, _("%s is already fixed at %s"),
+                     size->name, value->text);
   g_autoptr(TwFacts) facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions);
   if (tw_facts_prove(facts, tw_negate(arena, is_fixed)))
     return tw_fail(error, TW_ERROR_REFUSED, &value->where,
