@@ -235,6 +235,10 @@ static TwFragment convert(TwUnit *unit, const TwExpr *expr) {
   return convert_lanes(unit, type, lanes, a);
 }
 
+static bool ends_in_arithmetic(TwFragment a) {
+  return a.level < TW_LEVEL_PREFIX || a.text[0] == '-' || a.text[0] == '~';
+}
+
 /* A select, whose result is a mask of `bytes` if it is of bools. */
 static TwFragment choose(TwUnit *unit, const TwExpr *expr, int bytes) {
   const TwExpr *const *args = expr->args.at;
@@ -245,8 +249,9 @@ static TwFragment choose(TwUnit *unit, const TwExpr *expr, int bytes) {
   TwFragment choices[2];
   for (int i = 0; i < 2; i++) {
     choices[i] = is_mask ? mask(unit, args[i + 1], bytes) : vector(unit, args[i + 1]);
-    /* A comparison has a type of the compiler's own, and `?:` needs two that are the same. */
-    if (is_mask && is_lazy)
+    /* `?:` needs two types that are the same. A comparison has one of the compiler's own, and gcc
+     * drops the attributes of a typedef in arithmetic. */
+    if (is_lazy && (is_mask || ends_in_arithmetic(choices[i])))
       choices[i] = reinterpret(unit, type, expr->lanes, choices[i]);
   }
   if (is_lazy)

@@ -39,6 +39,13 @@ static const Case cases[] = {
     {"uniform-guard",
      "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m and A[j, i] > 0, 1.0, 2.0)",
      VECTORIZE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+    {"uniform-guard-of-a-cast-bool",
+     "(A: bool[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, i8(A[j, i]), 1)",
+     "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_i8x8 \\*\\)&B", 1, NULL},
+    {"uniform-guard-of-arithmetic",
+     "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, A[j, i] * 2, 1) + "
+     "select(j > 0, -(A[j - 1, i] + 1), 0) + f32(select(j == 0, 3, ~(u32(A[j - 1, i]) >> 1)) & 7)",
+     "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
     {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc = ", 1, NULL},
     {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8", 2,
      "B.v pow lane"},
