@@ -168,6 +168,8 @@ static const char *make_read(Maker *maker, Tensor tensor, TwType type, bool *is_
     indices = join(maker, indices, ", ", make_index(maker, tensor.shape.at[i], &next_axis, &guard));
   const char *read = convert(maker, TEXT("%s[%s]", tensor.name, indices), tensor.type, type);
   *is_guarded = *guard;
+  if (*guard && type != TW_BOOL && CHANCE(40))
+    read = TEXT(CHANCE(70) ? "%s * 3" : "-(%s + 1)", read);
   return *guard ? TEXT("select(%s, %s, %d)", guard, read, ROLL(2)) : read;
 }
 
