@@ -131,6 +131,8 @@ static void split(TwAxisTree *tree, TwCut cut) {
   TwLimits limits = find_part(tree, relation->whole)->limits;
   for (int i = 0; i < limits.count; i++) {
     TwLimit limit = limits.at[i];
+    /* Past the edge, a shifted tile would move back onto real elements, so neither loop pads. */
+    limit.is_edge &= !cut.last_start;
     if (stride)
       tw_append(arena, &outer_limits, (TwLimit){limit.scale * stride, limit.room, limit.is_edge});
     if (cut.tail != TW_TAIL_SHIFT)
@@ -141,8 +143,7 @@ static void split(TwAxisTree *tree, TwCut cut) {
       tw_append(arena, relation->is_reduction ? &tree->point_padding : &tree->padding,
                 state_limit(arena, inner, limit));
     else
-      tw_append(arena, &inner_limits,
-                (TwLimit){limit.scale, limit.room, limit.is_edge && !cut.last_start});
+      tw_append(arena, &inner_limits, limit);
   }
   if (cut.tail == TW_TAIL_PAD)
     mark_overrun(tree, relation->whole);
