@@ -307,13 +307,17 @@ void tw_carrier_drop(TwCarrier *carrier) {
   tw_board_learn(board, drag->gesture);
 }
 
-void tw_carrier_settle(TwCarrier *carrier) {
+bool tw_carrier_settle(TwCarrier *carrier, bool is_button_held) {
   TwDrag *drag = carrier->drag;
   if (!carrier->is_dropped)
-    return;
+    return true;
+  tw_worker_cancel(carrier->worker);
   tw_drag_record(drag, drag->hovered,
                  tw_edit_try(drag->list.schedule, drag->hovered->move.edit, false));
+  if (is_button_held && !drag->hovered->tryout->schedule)
+    return false;
   tw_carrier_drop(carrier);
+  return true;
 }
 
 static cairo_t *append_cairo(GtkSnapshot *snapshot, TwRect box) {

@@ -24,8 +24,9 @@ void tw_carrier_type(TwCarrier *carrier, int digit);
 void tw_carrier_drop(TwCarrier *carrier);
 void tw_carrier_cancel(TwCarrier *carrier);
 /* Finishes a drop that is still waiting for its steps, so that what the user does next follows it.
- */
-void tw_carrier_settle(TwCarrier *carrier);
+ * A popover must not open under a held button, since it would get the release without the press.
+ * So then a drop that does not fit gives false, and waits for `tw_carrier_drop`. */
+bool tw_carrier_settle(TwCarrier *carrier, bool is_button_held);
 
 /* Paints what follows the pointer, over the whole canvas. */
 void tw_carrier_snapshot(TwCarrier *carrier, GtkSnapshot *snapshot);

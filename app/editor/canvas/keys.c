@@ -80,7 +80,7 @@ static bool press_on_sheet(Keys *self, const TwItem *item, guint key, GdkModifie
 static gboolean on_key(Keys *self, guint key, guint code, GdkModifierType state) {
   GdkModifierType modifiers = state & gtk_accelerator_get_default_mod_mask();
   if (key != GDK_KEY_Escape)
-    tw_carrier_settle(self->carrier);
+    tw_carrier_settle(self->carrier, false);
   if (self->board->drag && (key == GDK_KEY_Tab || key == GDK_KEY_ISO_Left_Tab))
     tw_carrier_cancel(self->carrier);
   if (self->board->drag) {

@@ -72,8 +72,9 @@ static void on_press(Pointer *self, double x, double y, GtkGestureSingle *gestur
   guint button = gtk_gesture_single_get_current_button(gesture);
   self->start = self->position = (TwPoint){x, y};
   self->press = PRESS_NONE;
-  tw_carrier_settle(self->carrier);
-  if (button == GDK_BUTTON_MIDDLE) {
+  if (!tw_carrier_settle(self->carrier, true)) {
+    self->press = PRESS_DRAGS;
+  } else if (button == GDK_BUTTON_MIDDLE) {
     self->press = PRESS_PANS;
   } else if (button == GDK_BUTTON_PRIMARY && tw_carrier_is_hands_free(self->carrier) &&
              self->view == self->board->sheet) {
