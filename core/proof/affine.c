@@ -187,9 +187,12 @@ static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_s
   TwOp op = expr->op;
   bool is_shift = op == TW_OP_SHL || op == TW_OP_SHR;
   bool is_arithmetic = op >= TW_OP_MUL && op <= TW_OP_REM;
-  g_autoptr(isl_pw_aff) a = convert_operand(affine, expr->args.at[0], where);
   TwValue known;
-  if ((is_shift || is_arithmetic) && tw_expr_evaluate(expr->args.at[1], affine->fixed, &known.i)) {
+  /* A constant factor may stand on either side. */
+  int second = !(op == TW_OP_MUL && tw_expr_evaluate(expr->args.at[0], affine->fixed, &known.i));
+  g_autoptr(isl_pw_aff) a = convert_operand(affine, expr->args.at[1 - second], where);
+  if ((is_shift || is_arithmetic) &&
+      tw_expr_evaluate(expr->args.at[second], affine->fixed, &known.i)) {
     isl_val *b = is_shift
                      ? isl_val_2exp(number(affine, known.i & (8 * tw_type_size(expr->type) - 1)))
                      : tw_val_from_value(affine->ctx, expr->type, known);
