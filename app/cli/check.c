@@ -67,6 +67,7 @@ static bool make_request(const TwJob *job, const TwKernel *kernel, TwCheckReques
                          GError **error) {
   *request = (TwCheckRequest){.sizes = tw_job_get_sizes(job, kernel),
                               .only_sizes = job->flags.only_sizes,
+                              .tests_library = job->flags.all_intrinsics,
                               .seed = job->flags.seed};
   if (!*job->flags.inputs)
     return true;

@@ -1,13 +1,19 @@
 #include "codegen/runner/check.h"
 
+#include "codegen/runner/check-sizes.h"
 #include "codegen/runner/compare.h"
-#include "codegen/runner/sizes.h"
+#include "codegen/runner/sweep.h"
 #include "codegen/runner/verify.h"
 #include "core/ir/walk.h"
 #include "core/proof/proof.h"
 
-/* The interpreter's work, at the chosen sizes and at all the awkward ones together. */
-static const double main_budget = 9e6, awkward_budget = 12e6;
+/* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
+ * and for special values. */
+static const double main_budget = 9e6, awkward_budget = 12e6, long_budget = 1e6, sweep_budget = 6e6;
+/* The library's own tests give its intrinsics the whole test, and the editor checks at each edit.
+ */
+static const double library_effort = 0.15;
+enum { STORES_PER_WORK = 20, FEWEST_SWEEP_CALLS = 3, USUAL_SWEEP_CALLS = 24 };
 
 typedef struct {
   TwCheck *check;
@@ -16,6 +22,7 @@ typedef struct {
   const TwCheckRequest *request;
   GCancellable *cancellable;
   TwChild *child;
+  double effort;
   int calls;
 } Checker;
 
@@ -37,12 +44,7 @@ static void report(const Checker *checker, TwBindings sizes, const char *fault) 
 }
 
 static void report_wrong_element(const Checker *checker, TwCheckFailure failure) {
-  g_autofree char *fault =
-      failure.is_unwritten
-          ? g_strdup_printf(_("%s is %s and seems never to be written, but should be %s."),
-                            failure.element, failure.actual, failure.expected)
-          : g_strdup_printf(_("%s is %s, but should be %s."), failure.element, failure.actual,
-                            failure.expected);
+  const char *fault = tw_check_failure_describe(checker->check->arena, &failure);
   g_autofree char *extent = g_strdup_printf(_("Wrong elements: %d of the %.0f compared."),
                                             failure.wrong.count, (double)failure.judged);
   g_autofree char *both = g_strjoin(" ", fault, extent, NULL);
@@ -65,7 +67,7 @@ static bool try_once(Checker *checker, TwTrialRequest request, double budget, GE
   TwCheck *check = checker->check;
   int placement = checker->calls % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
   request.func = checker->func;
-  request.seed = checker->request->seed * 1009ULL + 31ULL * checker->calls++;
+  request.data.seed = checker->request->seed * 1009ULL + 31ULL * checker->calls++;
   g_autoptr(TwTrial) trial = tw_trial_new(checker->func->kernel, &request, checker->options, error);
   if (!trial)
     return false;
@@ -85,34 +87,93 @@ static bool try_once(Checker *checker, TwTrialRequest request, double budget, GE
   return true;
 }
 
-/* Whole numbers, then the other kinds of data in turn; two calls meet both guards of a buffer. */
+static void note_sizes(const Checker *checker, TwBindings sizes) {
+  if (!has_failed(checker))
+    tw_size_sets_add(checker->check->arena, &checker->check->sizes, sizes);
+}
+
+/* Whole numbers, then data with all its digits; two calls meet both guards of a buffer. */
 static bool try_sizes(Checker *checker, TwTrialRequest request, int calls, double budget,
                       GError **error) {
   for (int i = 0; i < calls && !has_failed(checker); i++) {
-    request.kind = i == 0 ? TW_DATA_WHOLE : 1 + (checker->check->sizes.count + i - 1) % 2;
+    bool is_rich = (checker->check->sizes.count + i) % 2;
+    request.data.kind = i == 0 ? TW_DATA_WHOLE : is_rich ? TW_DATA_RICH : TW_DATA_POSITIVE;
     if (!try_once(checker, request, budget / calls, error))
       return false;
   }
-  if (!has_failed(checker))
-    tw_append(checker->check->arena, &checker->check->sizes, request.sizes);
+  note_sizes(checker, request.sizes);
   return true;
+}
+
+static bool try_sets(Checker *checker, TwSizeSets sets, int calls, double budget, GError **error) {
+  for (int i = 0; i < sets.count; i++)
+    if (!try_sizes(checker, (TwTrialRequest){.sizes = sets.at[i]}, calls, budget / sets.count,
+                   error))
+      return false;
+  return true;
+}
+
+/* Goes as far through the sweep as the budget pays for. */
+static bool try_sweep(Checker *checker, TwTrialRequest request, TwSweep sweep, double budget,
+                      GError **error) {
+  double judging = budget / USUAL_SWEEP_CALLS;
+  double each = MIN(tw_kernel_count_work(checker->func->kernel, request.sizes), judging) +
+                tw_func_count_stores(checker->func, request.sizes) / STORES_PER_WORK +
+                TW_WORK_PER_CALL;
+  for (int i = 0;
+       i < sweep.count && (i < FEWEST_SWEEP_CALLS || i * each < budget) && !has_failed(checker);
+       i++) {
+    request.data = sweep.at[i];
+    if (!try_once(checker, request, judging, error))
+      return false;
+  }
+  note_sizes(checker, request.sizes);
+  return true;
+}
+
+static bool has_random_input(const TwKernel *kernel, const TwArray *const *given) {
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (!given || !given[i])
+      return true;
+  return false;
+}
+
+/* Small sizes pay for many calls. The chosen ones get a few, as only they may fill a large tile. */
+static bool try_special_values(Checker *checker, TwTrialRequest chosen, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwKernel *kernel = checker->func->kernel;
+  TwSweep sweep = tw_list_sweep(arena, kernel, (TwLiterals){0}, 0);
+  TwSizeSets sets = {0};
+  if (!checker->request->only_sizes)
+    sets = tw_list_sweep_sizes(checker->check->arena, checker->func);
+  double budget = checker->effort * sweep_budget / (sets.count + 1);
+  for (int i = 0; i < sets.count; i++)
+    if (!try_sweep(checker, (TwTrialRequest){.sizes = sets.at[i]}, sweep, budget, error))
+      return false;
+  bool is_slow = tw_func_count_stores(checker->func, chosen.sizes) / STORES_PER_WORK > budget;
+  if (is_slow && sets.count > 0)
+    sweep.count = 1;
+  return !has_random_input(kernel, chosen.inputs) ||
+         try_sweep(checker, chosen, sweep, budget, error);
 }
 
 static bool try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindings sizes,
                           GError **error) {
   const TwCheckRequest *request = checker->request;
-  double effort = request->effort > 0 ? request->effort : 1;
+  TwArena *arena = checker->check->arena;
+  const TwFunc *func = checker->func;
+  double effort = checker->effort;
   TwTrialRequest chosen = {.sizes = sizes, .inputs = request->inputs};
-  if (!try_sizes(checker, chosen, TW_DATA_KINDS, effort * main_budget, error))
+  TwSizeSets awkward = {0}, longer = {0};
+  if (!request->only_sizes) {
+    awkward = tw_list_awkward_sizes(arena, func->kernel, func, schedule, effort, request->seed);
+    longer = tw_list_long_sizes(arena, func, effort);
+  }
+  if (!try_sizes(checker, chosen, 3, effort * main_budget, error) ||
+      !try_sets(checker, awkward, 2, effort * awkward_budget, error) ||
+      !try_special_values(checker, chosen, error) ||
+      !try_sets(checker, longer, 1, effort * long_budget, error))
     return false;
-  TwSizeSets awkward = {0};
-  if (!request->only_sizes)
-    awkward = tw_list_awkward_sizes(checker->check->arena, checker->func->kernel, checker->func,
-                                    schedule, effort, request->seed);
-  for (int i = 0; i < awkward.count && !has_failed(checker); i++)
-    if (!try_sizes(checker, (TwTrialRequest){.sizes = awkward.at[i]}, 2,
-                   effort * awkward_budget / awkward.count, error))
-      return false;
   GError *cause = NULL;
   return has_failed(checker) || tw_child_finish(checker->child, &cause) ||
          report_crash(checker, (TwBindings){0}, cause, error);
@@ -128,11 +189,27 @@ static TwIntrinsicList list_intrinsics(TwArena *arena, const TwFunc *func) {
   return intrinsics;
 }
 
-static bool verify_intrinsics(const Checker *checker, GError **error) {
+/* The intrinsics compile while the kernel is compiled and checked. They run after it, since both
+ * may need the one board or device. */
+typedef struct {
+  TwIntrinsicList intrinsics;
+  const TwRunOptions *options;
+  GCancellable *cancellable;
+  GError *error;
+} SideCompile;
+
+static void *compile_intrinsics(void *data) {
+  SideCompile *side = data;
+  return tw_verification_new(side->intrinsics, side->options, side->cancellable, &side->error);
+}
+
+static bool verify_intrinsics(const Checker *checker, const TwVerification *verification,
+                              GError **error) {
   TwCheck *check = checker->check;
   TwVerdicts verdicts;
-  if (!tw_verify_intrinsics(check->arena, list_intrinsics(check->arena, checker->func),
-                            checker->options, checker->cancellable, &verdicts, error))
+  TwEfforts efforts = {checker->effort,
+                       checker->request->tests_library ? 1 : MIN(library_effort, checker->effort)};
+  if (!tw_verification_run(check->arena, verification, efforts, &verdicts, error))
     return false;
   for (int i = 0; i < verdicts.count; i++) {
     const TwVerdict *verdict = &verdicts.at[i];
@@ -186,10 +263,21 @@ TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwR
   TwBindings sizes;
   if (!tw_choose_sizes(arena, func->kernel, func, request->sizes, &sizes, error))
     return NULL;
+  SideCompile side = {.options = options, .cancellable = cancellable};
+  if (!request->skip_intrinsics)
+    side.intrinsics = list_intrinsics(arena, func);
+  GThread *thread = side.intrinsics.count > 0
+                        ? g_thread_try_new("intrinsics", compile_intrinsics, &side, NULL)
+                        : NULL;
   g_autoptr(TwChild) child = tw_child_new_for_func(func, options, cancellable, error);
-  Checker checker = {check, func, options, request, cancellable, child, 0};
-  if (!child || !try_all_sizes(&checker, schedule, sizes, error) ||
-      (!request->skip_intrinsics && !verify_intrinsics(&checker, error)))
+  double effort = request->effort > 0 ? request->effort : 1;
+  Checker checker = {check, func, options, request, cancellable, child, effort, 0};
+  bool has_run = child && try_all_sizes(&checker, schedule, sizes, error);
+  g_autoptr(TwVerification) verification =
+      thread ? g_thread_join(thread) : compile_intrinsics(&side);
+  if (side.error)
+    g_propagate_error(has_run ? error : NULL, side.error);
+  if (!has_run || !verification || !verify_intrinsics(&checker, verification, error))
     return NULL;
   if (!has_failed(&checker))
     report_success(&checker);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/runner/options.h"
+#include "codegen/runner/sizes.h"
 #include "core/interpreter/interpreter.h"
 #include "core/schedule/schedule.h"
 
@@ -10,6 +11,7 @@ typedef struct {
   TwBindings sizes;     /* in place of the kernel's samples, for the sizes that it names */
   bool only_sizes;      /* no awkward sizes */
   bool skip_intrinsics; /* do not verify each intrinsic by itself */
+  bool tests_library;   /* built-in intrinsics get the whole test, not a short one */
   double effort;        /* scales the interpreter's budget and the number of cases; 0 is 1 */
   guint32 seed;
   /* NULL, or one for each of kernel->inputs, NULL where it is to be random. They are used at
@@ -23,6 +25,7 @@ typedef struct {
   const char *element;    /* the first wrong one: "C[3, 4]" */
   const char *actual;     /* its values, as text */
   const char *expected;   /* the interpreter's */
+  const char *reads;      /* what it was computed from, if that is little: "A[3] = nan"; or NULL */
   bool is_unwritten;      /* it still holds the poison that filled it */
   const TwArray *output;  /* what the C gave, with the tensor's shape */
   TW_LIST(int64_t) wrong; /* row-major offsets, ascending */
@@ -35,11 +38,11 @@ typedef struct {
   bool passed;
   const char *summary; /* a sentence or two for users: the verdict, where it ran, any failure */
   TwVenue venue;
-  TW_LIST(TwBindings) sizes; /* those that passed */
-  int64_t elements;          /* compared in all */
-  bool is_sampled;           /* whether some outputs were too large to judge whole */
-  TwStrings intrinsics;      /* those that were verified by themselves */
-  TwStrings notes;           /* of the passes */
+  TwSizeSets sizes;     /* those that passed */
+  int64_t elements;     /* compared in all */
+  bool is_sampled;      /* whether some outputs were too large to judge whole */
+  TwStrings intrinsics; /* those that were verified by themselves */
+  TwStrings notes;      /* of the passes */
   TwCheckFailure failure;
 } TwCheck;
 

@@ -1,5 +1,6 @@
 #include "codegen/runner/compare.h"
 
+enum { MOST_TOLD_READS = 8 };
 enum { MIN_SAMPLES = 2, MAX_POISONED = 32, EDGE = 20, FAILURE_BUDGET = 30 * 1000 * 1000 };
 
 typedef struct {
@@ -110,19 +111,54 @@ static bool judge_in_order(Judge *judge, GError **error) {
   return true;
 }
 
-static const char *name_element(const Judge *judge, int64_t offset) {
+static const char *name_element(TwArena *arena, const char *name, const TwArray *array,
+                                int64_t offset) {
   g_autoptr(GString) indices = g_string_new(NULL);
-  for (int i = judge->array->rank - 1; i >= 0; offset /= judge->array->shape[i--]) {
+  for (int i = array->rank - 1; i >= 0; offset /= array->shape[i--]) {
     g_autofree char *index =
-        g_strdup_printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", offset % judge->array->shape[i]);
+        g_strdup_printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", offset % array->shape[i]);
     g_string_prepend(indices, index);
   }
-  return tw_arena_printf(judge->arena, "%s[%s]", judge->tensor->name, indices->str);
+  return tw_arena_printf(arena, "%s[%s]", name, indices->str);
 }
 
 static const char *spell(TwArena *arena, TwType type, TwValue value) {
   bool is_junk = type == TW_BOOL && value.i > 1;
   return tw_arena_adopt(arena, tw_value_format(is_junk ? TW_U8 : type, value), g_free);
+}
+
+/* A fault that shows only for special values is hard to find without them. */
+static const char *describe_reads(const Judge *judge, const TwTrial *trial, int64_t offset) {
+  g_autoptr(GArray) reads =
+      tw_interpreter_list_reads(judge->interpreter, judge->tensor, offset, MOST_TOLD_READS);
+  TwStrings told = {0};
+  for (int input = 0; reads && input < trial->kernel->inputs.count; input++) {
+    TwParam param = trial->kernel->inputs.at[input];
+    const TwArray *array = trial->inputs[input];
+    for (guint i = 0; i < (param.var ? 1 : reads->len); i++) {
+      TwRead read = param.var ? (TwRead){0} : g_array_index(reads, TwRead, i);
+      if (read.tensor != param.tensor)
+        continue;
+      const char *name = param.var
+                             ? param.var->name
+                             : name_element(judge->arena, param.tensor->name, array, read.offset);
+      const char *value = spell(judge->arena, array->type, load_actual(array, read.offset));
+      tw_append(judge->arena, &told, tw_arena_printf(judge->arena, "%s = %s", name, value));
+    }
+  }
+  return told.count > 0 ? tw_arena_adopt(judge->arena, tw_join_names(told, G_MAXINT), g_free)
+                        : NULL;
+}
+
+const char *tw_check_failure_describe(TwArena *arena, const TwCheckFailure *failure) {
+  const char *text = tw_arena_printf(
+      arena,
+      failure->is_unwritten ? _("%s is %s and seems never to be written, but should be %s.")
+                            : _("%s is %s, but should be %s."),
+      failure->element, failure->actual, failure->expected);
+  return failure->reads && !failure->is_unwritten
+             ? tw_arena_printf(arena, _("%s It comes from %s."), text, failure->reads)
+             : text;
 }
 
 static bool describe_failure(Judge *judge, const TwTrial *trial, int poison, GError **error) {
@@ -135,7 +171,8 @@ static bool describe_failure(Judge *judge, const TwTrial *trial, int poison, GEr
   found->sizes = trial->sizes;
   found->tensor = judge->tensor;
   found->output = judge->array;
-  found->element = name_element(judge, first);
+  found->element = name_element(judge->arena, judge->tensor->name, judge->array, first);
+  found->reads = describe_reads(judge, trial, first);
   found->actual = spell(judge->arena, judge->array->type, load_actual(judge->array, first));
   found->expected = spell(judge->arena, judge->array->type, reference.value);
   found->is_unwritten =

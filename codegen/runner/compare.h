@@ -20,6 +20,9 @@ typedef struct {
 bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judging,
                     TwJudgement *judgement, GError **error);
 
+/* A sentence or two on the first wrong element. */
+const char *tw_check_failure_describe(TwArena *arena, const TwCheckFailure *failure);
+
 TwInterpreter *tw_trial_new_interpreter(const TwTrial *trial, GCancellable *cancellable,
                                         GError **error);
 /* Element `number` of a sample of `array`: the first and last, then edges and inner ones in turn.

@@ -147,7 +147,7 @@ static void add_timing(GString *out, const TwTrial *trial, const char *call) {
 static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int number,
                      bool is_timed, GError **error) {
   const TwKernel *kernel = export->func->kernel;
-  TwTrialRequest request = {.func = export->func, .sizes = sizes, .kind = TW_DATA_WHOLE};
+  TwTrialRequest request = {.func = export->func, .sizes = sizes};
   g_autoptr(TwTrial) trial = tw_trial_new(kernel, &request, &TW_RUN_OPTIONS_INIT, error);
   g_autoptr(TwInterpreter) interpreter =
       trial ? tw_trial_new_interpreter(trial, NULL, error) : NULL;

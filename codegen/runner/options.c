@@ -1,9 +1,10 @@
 #include "codegen/runner/options.h"
 
+#include "core/insight/machine.h"
 #include "core/passes/backend/target.h"
 
 int tw_run_options_get_threads(const TwRunOptions *options) {
-  return options->threads > 0 ? options->threads : (int)g_get_num_processors();
+  return options->threads > 0 ? options->threads : tw_count_usable_processors();
 }
 
 int64_t tw_run_options_get_memory_limit(const TwRunOptions *options) {

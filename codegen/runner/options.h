@@ -23,7 +23,7 @@ typedef struct {
   const char *compiler; /* NULL for $CC, or else cc */
   const char *flags;    /* after the runner's own, so that they win; or NULL */
   const char *runner;   /* a command that is given the program's path, as qemu-aarch64; or NULL */
-  int threads;          /* for parallel loops; 0 for one on each processor */
+  int threads;          /* for parallel loops; 0 for one on each processor that may be used */
   double time_limit;    /* seconds; 0 for the default */
   int64_t memory_limit; /* MiB; 0 for the default */
 } TwRunOptions;

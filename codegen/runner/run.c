@@ -33,7 +33,7 @@ GPtrArray *tw_run(const TwSchedule *schedule, const TwRunOptions *options,
                   GError **error) {
   g_autoptr(TwFunc) func = tw_lower_for_run(schedule, options, cancellable, error);
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwTrialRequest request = {.func = func, .inputs = inputs, .kind = TW_DATA_RICH};
+  TwTrialRequest request = {.func = func, .inputs = inputs, .data.kind = TW_DATA_RICH};
   if (!func || !tw_kernel_infer_sizes(arena, func->kernel, inputs,
                                       add_fixed_sizes(arena, func, sizes), &request.sizes, error))
     return NULL;

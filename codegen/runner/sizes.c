@@ -8,7 +8,7 @@
 enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
 static const double max_points = 4e7, max_elements = 4e6;
 
-static double count_axes(TwAxes axes, TwBindings sizes) {
+double tw_axes_count_points(TwAxes axes, TwBindings sizes) {
   double points = 1;
   for (int i = 0; i < axes.count; i++) {
     int64_t extent = 0;
@@ -19,7 +19,8 @@ static double count_axes(TwAxes axes, TwBindings sizes) {
 }
 
 static double count_stage(const TwStage *stage, TwBindings sizes) {
-  return count_axes(stage->axes, sizes) * count_axes(stage->reduction_axes, sizes);
+  return tw_axes_count_points(stage->axes, sizes) *
+         tw_axes_count_points(stage->reduction_axes, sizes);
 }
 
 double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes) {
@@ -27,6 +28,14 @@ double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes) {
   for (int i = 0; i < kernel->stages.count; i++)
     points += count_stage(kernel->stages.at[i], sizes);
   return points;
+}
+
+double tw_kernel_count_work(const TwKernel *kernel, TwBindings sizes) {
+  double work = 0;
+  for (int i = 0; i < kernel->stages.count; i++)
+    work += count_stage(kernel->stages.at[i], sizes) *
+            tw_expr_count_nodes(kernel->stages.at[i]->value, G_MAXINT);
+  return work;
 }
 
 static int count_arithmetic(const TwExpr *expr) {
@@ -92,13 +101,20 @@ typedef struct {
   TwSizeSets sets;
 } Chooser;
 
-static void add_conditions(Chooser *chooser, const TwExpr *condition) {
+static void add_conditions(TwArena *arena, TwExprs *conditions, const TwExpr *condition) {
   if (condition->op != TW_OP_AND) {
-    tw_append(chooser->arena, &chooser->conditions, condition);
+    tw_append(arena, conditions, condition);
     return;
   }
-  add_conditions(chooser, condition->args.at[0]);
-  add_conditions(chooser, condition->args.at[1]);
+  add_conditions(arena, conditions, condition->args.at[0]);
+  add_conditions(arena, conditions, condition->args.at[1]);
+}
+
+TwExprs tw_kernel_list_conditions(TwArena *arena, const TwKernel *kernel) {
+  TwExprs conditions = {0};
+  for (int i = 0; i < kernel->assumptions.count; i++)
+    add_conditions(arena, &conditions, kernel->assumptions.at[i]);
+  return conditions;
 }
 
 static int count_met(const Chooser *chooser, TwBindings sizes) {
@@ -149,33 +165,43 @@ static bool is_affordable(const TwKernel *kernel, TwBindings sizes) {
 }
 
 /* Halves the largest sizes, but for number `kept`, while the run would be long. */
-static bool shrink(const Chooser *chooser, TwBindings sizes, int kept) {
-  while (!is_affordable(chooser->kernel, sizes)) {
+static void shrink(const Chooser *chooser, TwBindings sizes, int kept, double most_points) {
+  while (!is_affordable(chooser->kernel, sizes) ||
+         tw_kernel_count_points(chooser->kernel, sizes) > most_points) {
     TwBinding *largest = NULL;
     for (int i = 0; i < sizes.count; i++)
       if (i != kept && sizes.at[i].value > 1 && !take_fixed(chooser->func, &sizes.at[i]) &&
           (!largest || sizes.at[i].value > largest->value))
         largest = &sizes.at[i];
     if (!largest)
-      return false;
+      return;
     largest->value = (largest->value / 2) | 1;
   }
-  return true;
+}
+
+bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, int kept,
+                  double most_points) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  Chooser chooser = {arena, kernel, func, .conditions = tw_kernel_list_conditions(arena, kernel)};
+  for (int i = 0; i < sizes.count; i++)
+    take_fixed(func, &sizes.at[i]);
+  shrink(&chooser, sizes, kept, most_points);
+  for (int met; (met = count_met(&chooser, sizes)) < chooser.conditions.count;)
+    if (!nudge(&chooser, sizes, met))
+      return false;
+  return is_affordable(kernel, sizes);
+}
+
+void tw_size_sets_add(TwArena *arena, TwSizeSets *sets, TwBindings sizes) {
+  for (int i = 0; i < sets->count; i++)
+    if (sizes.count == 0 || memcmp(sets->at[i].at, sizes.at, sizes.count * sizeof *sizes.at) == 0)
+      return;
+  tw_append(arena, sets, sizes);
 }
 
 static void offer(Chooser *chooser, TwBindings sizes, int kept) {
-  for (int i = 0; i < sizes.count; i++)
-    take_fixed(chooser->func, &sizes.at[i]);
-  if (!shrink(chooser, sizes, kept))
-    return;
-  for (int met; (met = count_met(chooser, sizes)) < chooser->conditions.count;)
-    if (!nudge(chooser, sizes, met))
-      return;
-  for (int i = 0; i < chooser->sets.count; i++)
-    if (memcmp(chooser->sets.at[i].at, sizes.at, sizes.count * sizeof *sizes.at) == 0)
-      return;
-  if (is_affordable(chooser->kernel, sizes))
-    tw_append(chooser->arena, &chooser->sets, sizes);
+  if (tw_fit_sizes(chooser->kernel, chooser->func, sizes, kept, max_points))
+    tw_size_sets_add(chooser->arena, &chooser->sets, sizes);
 }
 
 static int pick(const Chooser *chooser, int count) {
@@ -291,8 +317,6 @@ TwSizeSets tw_list_awkward_sizes(TwArena *arena, const TwKernel *kernel, const T
     return (TwSizeSets){0};
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   Chooser chooser = {.arena = arena, .kernel = kernel, .func = func, .random = random};
-  for (int i = 0; i < kernel->assumptions.count; i++)
-    add_conditions(&chooser, kernel->assumptions.at[i]);
   if (schedule)
     find_tiles(&chooser, schedule);
 

@@ -15,7 +15,19 @@ bool tw_choose_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
 TwSizeSets tw_list_awkward_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
                                  const TwSchedule *schedule, double effort, guint32 seed);
 
+/* Changes `sizes` until they meet the assumptions and a run is quick, and tells whether it could.
+ * To get below `most_points` it halves all but size number `kept`. `func` may be NULL. */
+bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, int kept,
+                  double most_points);
+/* Appends them unless they are there. */
+void tw_size_sets_add(TwArena *arena, TwSizeSets *sets, TwBindings sizes);
+/* The assumptions, taken apart at each `and`. */
+TwExprs tw_kernel_list_conditions(TwArena *arena, const TwKernel *kernel);
+
+double tw_axes_count_points(TwAxes axes, TwBindings sizes);
 /* The points of all stages, reduction axes included. */
 double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes);
+/* The interpreter's work for all of them. */
+double tw_kernel_count_work(const TwKernel *kernel, TwBindings sizes);
 /* Arithmetic on data, in the unscheduled kernel. */
 double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes);

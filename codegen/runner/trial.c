@@ -3,43 +3,6 @@
 #include "codegen/runner/sizes.h"
 #include "core/passes/specialize.h"
 
-static uint64_t mix(uint64_t x) {
-  x = (x ^ (x >> 31)) * 0x9e3779b97f4a7c15;
-  x = (x ^ (x >> 29)) * 0xbf58476d1ce4e5b9;
-  return x ^ (x >> 32);
-}
-
-static TwValue draw_whole(TwType type, uint64_t index, uint64_t seed) {
-  int64_t hash = (int64_t)TW_WHOLE_HASH(index, seed);
-  int64_t value = hash < 4 ? hash - 4 : hash - 3;
-  if (tw_type_is_float(type))
-    return (TwValue){.f = (double)value};
-  return (TwValue){.i = type == TW_BOOL ? hash & 1 : tw_type_is_signed(type) ? value : hash + 1};
-}
-
-static TwValue draw(TwType type, TwDataKind kind, uint64_t bits) {
-  if (tw_type_is_float(type)) {
-    double unit = (double)(bits >> 11) * 0x1p-53;
-    return (TwValue){.f = kind == TW_DATA_POSITIVE ? 0.25 + 1.5 * unit : 4 * unit - 2};
-  }
-  if (type == TW_BOOL || kind == TW_DATA_POSITIVE)
-    return (TwValue){.i = (int64_t)(bits >> (type == TW_BOOL ? 63 : 57))};
-  switch (bits % 8) {
-  case 0: return tw_type_lowest(type);
-  case 1: return tw_type_highest(type);
-  case 2: return (TwValue){.i = (int64_t)(bits >> 62) - 1};
-  default: return (TwValue){.i = (int64_t)mix(bits)};
-  }
-}
-
-void tw_array_fill(TwArray *array, TwDataKind kind, uint64_t seed) {
-  uint64_t start = mix(seed + 1);
-  for (int64_t i = 0; i < array->count; i++)
-    tw_value_store(array->type, array->data, i,
-                   kind == TW_DATA_WHOLE ? draw_whole(array->type, i, seed)
-                                         : draw(array->type, kind, mix(start + i)));
-}
-
 static bool add_bytes(const TwTensor *tensor, TwBindings sizes, double *bytes, GError **error) {
   int64_t shape[TW_MAX_RANK];
   int64_t count = tw_tensor_measure(tensor, sizes, shape, error);
@@ -82,7 +45,7 @@ static const TwArray *make_input(const TwTrial *trial, const TwTrialRequest *req
   if (array && is_fixed)
     tw_value_store(array->type, array->data, 0, fixed);
   else if (array)
-    tw_array_fill(array, request->kind, request->seed + index + 1);
+    tw_array_fill(array, &request->data, index);
   return array;
 }
 
@@ -112,7 +75,7 @@ TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
 TwTrial *tw_trial_new_for_timing(const TwFunc *func, TwBindings sizes, const TwRunOptions *options,
                                  GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwTrialRequest request = {.func = func, .kind = TW_DATA_POSITIVE};
+  TwTrialRequest request = {.func = func, .data.kind = TW_DATA_POSITIVE};
   return tw_choose_sizes(arena, func->kernel, func, sizes, &request.sizes, error)
              ? tw_trial_new(func->kernel, &request, options, error)
              : NULL;

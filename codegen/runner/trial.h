@@ -2,22 +2,13 @@
 #pragma once
 
 #include "codegen/runner/child.h"
-#include "core/interpreter/array.h"
-
-/* No one kind of data shows every fault. */
-typedef enum {
-  TW_DATA_WHOLE,    /* small and never 0: sums are exact, so that a dropped term shows */
-  TW_DATA_RICH,     /* floats with all their digits; integers of any size, the extremes too */
-  TW_DATA_POSITIVE, /* where `sqrt` and `log` give numbers */
-  TW_DATA_KINDS,
-} TwDataKind;
+#include "codegen/runner/data.h"
 
 typedef struct {
   const TwFunc *func; /* for the scalars that its passes fixed; may be NULL */
   TwBindings sizes;
   const TwArray *const *inputs; /* NULL, or for each input of the kernel an array or NULL */
-  TwDataKind kind;              /* of those that are not given */
-  uint64_t seed;
+  TwData data;                  /* of those that are not given */
 } TwTrialRequest;
 
 typedef struct {
@@ -43,11 +34,5 @@ const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param);
 TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement);
 /* The byte that fills outputs before the call. */
 int tw_placement_get_poison(int placement);
-
-void tw_array_fill(TwArray *array, TwDataKind kind, uint64_t seed);
-/* From 0 to 7: what TW_DATA_WHOLE is made from. It is a macro so that it can be exported as text.
- */
-#define TW_WHOLE_HASH(index, seed)                                                                 \
-  ((((index) + (seed)*7919) * ((index) + 1000003) * 0x9e3779b97f4a7c15) >> 61)
 
 TwArgument tw_argument_for_size(TwArena *arena, int64_t value);

@@ -74,7 +74,8 @@ static TwOperand make_operand(TwArena *arena, const TwSubjectView *view) {
   TwOperand operand = {.formal = view->demand.tensor, .buffer = view->buffer};
   tw_append(arena, &operand.origin, tw_var(arena, view->offset));
   for (int i = 0; i < view->strides.count; i++)
-    tw_append(arena, &operand.steps, tw_var(arena, view->strides.at[i]));
+    tw_append(arena, &operand.steps,
+              tw_offset(arena, tw_var(arena, view->strides.at[i]), -TW_STRIDE_BIAS));
   if (view->demand.memory) {
     TwTensor *copy = tw_clone(arena, TwTensor, view->buffer);
     copy->name = tw_arena_printf(arena, "%s_copy", copy->name);
@@ -113,7 +114,7 @@ static const TwStmt *make_body(TwArena *arena, const TwSubject *subject, TwCall 
 bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intrinsic,
                      const TwImpl *impl, TwCallMode mode, const char *target_name, GError **error) {
   const TwKernel *description = intrinsic->description;
-  *subject = (TwSubject){intrinsic, mode, .kernel = describe_mode(arena, intrinsic, mode)};
+  *subject = (TwSubject){intrinsic, impl, mode, .kernel = describe_mode(arena, intrinsic, mode)};
   TwFunc *func = tw_new(arena, TwFunc);
   *func = (TwFunc){arena, tw_arena_printf(arena, "verify%d_%s", mode, description->name),
                    description, .constants = description->constants};

@@ -3,6 +3,9 @@
 
 #include "core/ir/stmt.h"
 
+/* A size cannot be negative, so each stride is passed with this added. */
+#define TW_STRIDE_BIAS (INT64_C(1) << 40)
+
 /* A tensor of the intrinsic, as a view of a flat buffer. All but `buffer` are sizes of the
  * function. */
 typedef struct {
@@ -15,6 +18,7 @@ typedef struct {
 
 typedef struct {
   const TwIntrinsic *intrinsic;
+  const TwImpl *impl;
   TwCallMode mode;
   TW_LIST(TwSubjectView) views; /* as the intrinsic's demands */
   /* Takes the description's sizes; the length, offset and strides of each view; the inputs, as

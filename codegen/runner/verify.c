@@ -1,21 +1,19 @@
 #include "codegen/runner/verify.h"
 
 #include "codegen/runner/compare.h"
-#include "codegen/runner/sizes.h"
-#include "codegen/runner/verify-subject.h"
+#include "codegen/runner/verify-cases.h"
 #include "core/proof/proof.h"
-
-enum { LONGEST_IN_TURN = 67, BUDGET = 40000 };
 
 static const char *const mode_names[] = {"body", "update", "init"};
 
-/* Where a tensor's elements lie in a buffer of other data. */
-typedef struct {
-  const TwArray *dense;
-  int64_t offset;
-  int64_t strides[TW_MAX_RANK];
-  TwArray *buffer;
-} Layout;
+struct TwVerification {
+  TwArena *arena;
+  TwIntrinsicList intrinsics;
+  const TwRunOptions *options;
+  GCancellable *cancellable;
+  TW_LIST(TwSubject) subjects; /* in the order of the intrinsics */
+  TwChild *child;              /* NULL if there are none */
+};
 
 typedef struct {
   TwArena *arena;
@@ -27,49 +25,8 @@ typedef struct {
   TwVerdict *verdict;
 } Verifier;
 
-static int64_t locate(const Layout *layout, int64_t element) {
-  int64_t place = layout->offset;
-  for (int i = layout->dense->rank - 1; i >= 0; element /= layout->dense->shape[i--])
-    place += element % layout->dense->shape[i] * layout->strides[i];
-  return place;
-}
-
-static void copy_element(const TwArray *to, int64_t to_index, const TwArray *from,
-                         int64_t from_index) {
-  int size = tw_type_size(to->type);
-  memcpy((char *)to->data + to_index * size, (const char *)from->data + from_index * size, size);
-}
-
-/* Dense, or with gaps; a strided operand also comes with its dimensions in reverse order. */
-static int64_t choose_strides(Layout *layout, TwDemand demand, GRand *random, bool has_gaps) {
-  const TwArray *dense = layout->dense;
-  int64_t unit = MAX(demand.align / tw_type_size(dense->type), 1);
-  bool is_reversed = has_gaps && demand.strided && g_rand_boolean(random);
-  int64_t stride = has_gaps && demand.strided ? g_rand_int_range(random, 1, 4) : 1;
-  for (int i = 0; i < dense->rank; i++) {
-    int dimension = is_reversed ? i : dense->rank - 1 - i;
-    layout->strides[dimension] = stride;
-    stride = stride * MAX(dense->shape[dimension], 1) + has_gaps * g_rand_int_range(random, 0, 4);
-    stride = (stride + unit - 1) / unit * unit;
-  }
-  layout->offset = has_gaps ? unit * g_rand_int_range(random, 0, 4) : 0;
-  return dense->count > 0 ? locate(layout, dense->count - 1) + 1 : layout->offset;
-}
-
-static bool lay_out(Layout *layout, TwArena *arena, TwDemand demand, GRand *random, bool has_gaps,
-                    GError **error) {
-  int64_t length = choose_strides(layout, demand, random, has_gaps);
-  layout->buffer = tw_array_new(layout->dense->type, 1, &length, error);
-  if (!layout->buffer)
-    return false;
-  tw_arena_adopt(arena, layout->buffer, (GDestroyNotify)tw_array_free);
-  tw_array_fill(layout->buffer, TW_DATA_POSITIVE, g_rand_int(random));
-  for (int64_t i = 0; i < layout->dense->count; i++)
-    copy_element(layout->buffer, locate(layout, i), layout->dense, i);
-  return true;
-}
-
-static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial, const Layout *layouts) {
+static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial,
+                            const TwLayout *layouts) {
   TwArena *arena = trial->arena;
   const TwSubject *subject = verifier->subject;
   TwInvocation call = {.function = verifier->function, .work = 1};
@@ -79,7 +36,8 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial, cons
     tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].buffer->count));
     tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].offset));
     for (int d = 0; d < layouts[i].dense->rank; d++)
-      tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].strides[d]));
+      tw_append(arena, &call.arguments,
+                tw_argument_for_size(arena, layouts[i].strides[d] + TW_STRIDE_BIAS));
   }
   for (int i = 0, view = 0; i < trial->kernel->inputs.count; i++) {
     TwParam param = trial->kernel->inputs.at[i];
@@ -95,7 +53,7 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial, cons
   return call;
 }
 
-static void blame(const Verifier *verifier, const TwTrial *trial, const Layout *layouts,
+static void blame(const Verifier *verifier, const TwTrial *trial, const TwLayout *layouts,
                   const char *fault) {
   g_autofree char *sizes = tw_proof_format_sizes(trial->sizes);
   g_autoptr(GString) setting = g_string_new(sizes);
@@ -116,18 +74,9 @@ static void blame(const Verifier *verifier, const TwTrial *trial, const Layout *
           : tw_arena_printf(verifier->arena, "%s %s", blamed, fault);
 }
 
-/* Moves the view's elements to `output`, and tells whether the rest is as it was `before`. */
-static bool take_output(const Layout *layout, const void *before, const TwArray *output) {
-  for (int64_t i = 0; i < output->count; i++) {
-    copy_element(output, i, layout->buffer, locate(layout, i));
-    copy_element(layout->buffer, locate(layout, i), layout->dense, i);
-  }
-  return memcmp(before, layout->buffer->data, tw_array_count_bytes(layout->buffer)) == 0;
-}
-
-static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const Layout *layouts,
-                           int placement, GError **error) {
-  const Layout *output = &layouts[verifier->subject->views.count - 1];
+static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const TwLayout *layouts,
+                           int placement, double budget, GError **error) {
+  const TwLayout *output = &layouts[verifier->subject->views.count - 1];
   g_autofree void *before = g_memdup2(output->buffer->data, tw_array_count_bytes(output->buffer));
   TwInvocation invocation = prepare(verifier, trial, layouts);
   invocation.placement = placement;
@@ -140,16 +89,13 @@ static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const
     return cause != NULL;
   }
   verifier->verdict->cases++;
-  bool is_tidy = take_output(output, before ? before : "", trial->outputs[0]);
-  TwJudging judging = {BUDGET, -1, verifier->cancellable};
+  bool is_tidy = tw_layout_take_output(output, before ? before : "", trial->outputs[0]);
+  TwJudging judging = {budget, -1, verifier->cancellable};
   TwJudgement judgement;
   if (!tw_trial_judge(verifier->arena, trial, &judging, &judgement, error))
     return false;
-  const TwCheckFailure *wrong = &judgement.failure;
-  if (wrong->tensor)
-    blame(verifier, trial, layouts,
-          tw_arena_printf(verifier->arena, _("%s is %s, but should be %s."), wrong->element,
-                          wrong->actual, wrong->expected));
+  if (judgement.failure.tensor)
+    blame(verifier, trial, layouts, tw_check_failure_describe(verifier->arena, &judgement.failure));
   else if (!is_tidy)
     blame(verifier, trial, layouts,
           tw_arena_printf(verifier->arena, _("It wrote outside the elements of %s."),
@@ -157,49 +103,40 @@ static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const
   return true;
 }
 
-static bool try_case(const Verifier *verifier, TwBindings sizes, int number, GError **error) {
+static bool try_case(const Verifier *verifier, const TwCase *test, GRand *random, GError **error) {
   const TwSubject *subject = verifier->subject;
-  TwTrialRequest request = {.sizes = sizes, .kind = number % TW_DATA_KINDS, .seed = 16 * number};
-  g_autoptr(TwTrial) trial = tw_trial_new(subject->kernel, &request, verifier->options, error);
-  if (!trial)
+  TwTrialRequest request = {.sizes = test->sizes, .data = test->data};
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(TwTrial) trial = tw_trial_new(subject->kernel, &request, verifier->options, &cause);
+  /* The user's limit on memory may rule out the longest cases, but not the first. */
+  if (g_error_matches(cause, TW_ERROR, TW_ERROR_LIMIT) && verifier->verdict->cases > 0)
+    return true;
+  if (!trial) {
+    g_propagate_error(error, g_steal_pointer(&cause));
     return false;
-  g_autoptr(GRand) random = g_rand_new_with_seed(number);
-  Layout *layouts = tw_new_array(trial->arena, Layout, subject->views.count);
+  }
+  const TwArray *earlier = trial->inputs[subject->kernel->inputs.count - 1];
+  if (subject->mode != TW_CALL_UPDATE && earlier->type != TW_BOOL && g_rand_boolean(random))
+    memset(earlier->data, 0xff, tw_array_count_bytes(earlier));
+  TwLayout *layouts = tw_new_array(trial->arena, TwLayout, subject->views.count);
   for (int i = 0, view = 0; i < subject->kernel->inputs.count; i++) {
     if (!subject->kernel->inputs.at[i].tensor)
       continue;
-    layouts[view].dense = trial->inputs[i];
-    if (!lay_out(&layouts[view], trial->arena, subject->views.at[view].demand, random, number % 2,
-                 error))
+    if (!tw_lay_out(&layouts[view], trial->arena, trial->inputs[i], subject->views.at[view].demand,
+                    test->style, random, error))
       return false;
     view++;
   }
-  return call_and_judge(verifier, trial, layouts,
-                        number % 8 < 6 ? TW_PLACE_AT_END : TW_PLACE_AT_START, error);
+  int placement = g_rand_int_range(random, 0, 3) ? TW_PLACE_AT_END : TW_PLACE_AT_START;
+  return call_and_judge(verifier, trial, layouts, placement, test->budget, error);
 }
 
-/* Every short length, since masks and remainders go wrong at any; then a mixture. */
-static TwSizeSets list_lengths(TwArena *arena, const TwKernel *description) {
-  TwSizeSets sets = {0};
-  for (int length = 1; description->sizes.count > 0 && length <= LONGEST_IN_TURN; length++) {
-    TwBindings wanted = tw_list_copy(arena, description->samples), sizes;
-    for (int i = 0; i < wanted.count; i++)
-      wanted.at[i].value = length;
-    if (tw_choose_sizes(arena, description, NULL, wanted, &sizes, NULL))
-      tw_append(arena, &sets, sizes);
-  }
-  TwSizeSets mixed = tw_list_awkward_sizes(arena, description, NULL, NULL, 1, 0);
-  for (int i = 0; i < mixed.count; i++)
-    tw_append(arena, &sets, mixed.at[i]);
-  for (int i = 0; i < 2 * TW_DATA_KINDS; i++)
-    tw_append(arena, &sets, description->samples);
-  return sets;
-}
-
-static bool verify_subject(const Verifier *verifier, GError **error) {
-  TwSizeSets sets = list_lengths(verifier->arena, verifier->subject->intrinsic->description);
-  for (int i = 0; i < 2 * sets.count && !verifier->verdict->failure; i++)
-    if (!try_case(verifier, sets.at[i / 2], i, error))
+static bool verify_subject(const Verifier *verifier, double effort, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GRand) random = g_rand_new_with_seed(0);
+  TwCases cases = tw_list_cases(arena, verifier->subject, effort);
+  for (int i = 0; i < cases.count && !verifier->verdict->failure; i++)
+    if (!try_case(verifier, &cases.at[i], random, error))
       return false;
   return true;
 }
@@ -214,38 +151,59 @@ static const TwImpl *pick_impl(const TwIntrinsic *intrinsic, const TwTarget *tar
   return best;
 }
 
-bool tw_verify_intrinsics(TwArena *arena, TwIntrinsicList intrinsics, const TwRunOptions *options,
-                          GCancellable *cancellable, TwVerdicts *verdicts, GError **error) {
-  g_autoptr(TwArena) own = tw_arena_new();
+TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptions *options,
+                                    GCancellable *cancellable, GError **error) {
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwVerification) self = tw_new(arena, TwVerification);
+  *self = (TwVerification){arena, intrinsics, options, .cancellable = cancellable};
   TwTarget target = tw_target_from_name(options->passes.target);
-  TW_LIST(TwSubject) subjects = {0};
   TW_LIST(const TwFunc *) funcs = {0};
-  TwInts owners = {0};
-  *verdicts = (TwVerdicts){0};
   for (int i = 0; i < intrinsics.count; i++) {
     const TwImpl *impl = pick_impl(intrinsics.at[i], &target);
-    tw_append(arena, verdicts, (TwVerdict){intrinsics.at[i], impl, 0, NULL});
     for (int mode = TW_CALL_BODY; impl && mode <= TW_CALL_INIT; mode++) {
       TwSubject subject;
       if (!(const char *[]){impl->body, impl->update, impl->init}[mode])
         continue;
-      if (!tw_subject_init(&subject, own, intrinsics.at[i], impl, mode, target.name, error))
-        return false;
-      tw_append(own, &subjects, subject);
-      tw_append(own, &funcs, subject.func);
-      tw_append(own, &owners, i);
+      if (!tw_subject_init(&subject, arena, intrinsics.at[i], impl, mode, target.name, error))
+        return NULL;
+      tw_append(arena, &self->subjects, subject);
+      tw_append(arena, &funcs, subject.func);
     }
   }
-  if (subjects.count == 0)
-    return true;
-
+  if (funcs.count == 0)
+    return g_steal_pointer(&self);
   g_autoptr(TwCode) code = tw_emit_c(funcs.at, funcs.count, &target, NULL, error);
-  g_autoptr(TwChild) child = code ? tw_child_new(code, options, cancellable, error) : NULL;
-  for (int i = 0; child && i < subjects.count; i++) {
-    Verifier verifier = {
-        arena, options, cancellable, child, &subjects.at[i], i, &verdicts->at[owners.at[i]]};
-    if (!verify_subject(&verifier, error))
-      return false;
+  self->child = code ? tw_child_new(code, options, cancellable, error) : NULL;
+  return self->child ? g_steal_pointer(&self) : NULL;
+}
+
+void tw_verification_free(TwVerification *self) {
+  g_clear_pointer(&self->child, tw_child_free);
+  tw_arena_unref(self->arena);
+}
+
+bool tw_verification_run(TwArena *arena, const TwVerification *self, TwEfforts efforts,
+                         TwVerdicts *verdicts, GError **error) {
+  *verdicts = (TwVerdicts){0};
+  for (int i = 0, next = 0; i < self->intrinsics.count; i++) {
+    TwVerdict verdict = {.intrinsic = self->intrinsics.at[i]};
+    double effort = verdict.intrinsic->is_builtin ? efforts.library : efforts.own;
+    for (; next < self->subjects.count && self->subjects.at[next].intrinsic == verdict.intrinsic;
+         next++) {
+      const TwSubject *subject = &self->subjects.at[next];
+      verdict.impl = subject->impl;
+      Verifier verifier = {arena,   self->options, self->cancellable, self->child,
+                           subject, next,          &verdict};
+      if (!verify_subject(&verifier, effort, error))
+        return false;
+    }
+    tw_append(arena, verdicts, verdict);
   }
-  return child != NULL;
+  return true;
+}
+
+bool tw_verify_intrinsics(TwArena *arena, TwIntrinsicList intrinsics, const TwRunOptions *options,
+                          GCancellable *cancellable, TwVerdicts *verdicts, GError **error) {
+  g_autoptr(TwVerification) self = tw_verification_new(intrinsics, options, cancellable, error);
+  return self && tw_verification_run(arena, self, (TwEfforts){1, 1}, verdicts, error);
 }

@@ -2,6 +2,7 @@
 
 #include "codegen/runner/check.h"
 #include "codegen/runner/sizes.h"
+#include "core/insight/machine.h"
 #include "core/passes/pipeline.h"
 #include "core/proof/proof.h"
 
@@ -40,7 +41,7 @@ void tw_race_report(TwRace *race, double fraction) {
 }
 
 int tw_race_get_batch(void) {
-  return MIN((int)g_get_num_processors(), MAX_BATCH);
+  return MIN(tw_count_usable_processors(), MAX_BATCH);
 }
 
 typedef struct {

@@ -2,12 +2,21 @@
 
 #include "core/passes/backend/target.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 /* The C library knows the caches of x86 processors; others get those of a common core. */
 static int64_t ask_system(int name, int64_t usual) {
   long answer = sysconf(name);
   return answer > 0 ? answer : usual;
+}
+
+/* Older versions of GLib count the processors that are online, whatever the mask. */
+int tw_count_usable_processors(void) {
+  cpu_set_t masks[16]; /* the system refuses a mask that is narrower than the machine */
+  if (sched_getaffinity(getpid(), sizeof masks, masks) != 0)
+    return (int)g_get_num_processors();
+  return CPU_COUNT_S(sizeof masks, masks);
 }
 
 TwMachine tw_machine_detect(const char *target) {
@@ -19,7 +28,7 @@ TwMachine tw_machine_detect(const char *target) {
       .line_bytes = (int)ask_system(_SC_LEVEL1_DCACHE_LINESIZE, 64),
       .vector_bytes = MAX(vectors.vector_bytes, 16),
       .vector_registers = vectors.registers,
-      .cores = (int)g_get_num_processors(),
+      .cores = tw_count_usable_processors(),
   };
 }
 

@@ -13,6 +13,8 @@ typedef struct {
   int cores;
 } TwMachine;
 
+/* Those in the affinity mask of this process, as `taskset` or a container sets it. */
+int tw_count_usable_processors(void);
 /* This machine, with the vectors of `target` if that is avx2, avx512 or neon. It may be NULL. */
 TwMachine tw_machine_detect(const char *target);
 /* The first cache that holds `bytes`, from 0; TW_CACHE_LEVELS if none does. */

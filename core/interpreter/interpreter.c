@@ -27,7 +27,9 @@ struct TwInterpreter {
   int levels;
   int doubts;        /* the branches around this point that the values themselves do not take */
   GArray *postponed; /* elements that were needed too deep in the stack */
-  bool is_stopped;   /* by `error`, or for a postponed element */
+  GArray *reads;     /* of inputs, while they are being listed */
+  guint most_reads;
+  bool is_stopped; /* by `error`, or for a postponed element */
   GError *error;
 };
 
@@ -155,10 +157,21 @@ static void compute_element(TwInterpreter *interpreter, Element element, TwRefer
     remember(interpreter, element, result);
 }
 
+static G_GNUC_NO_INLINE void note_read(TwInterpreter *interpreter, TwRead read) {
+  GArray *reads = interpreter->reads;
+  for (guint i = 0; i < reads->len; i++)
+    if (memcmp(&g_array_index(reads, TwRead, i), &read, sizeof read) == 0)
+      return;
+  if (read.tensor->kind == TW_TENSOR_INPUT && reads->len <= interpreter->most_reads)
+    g_array_append_val(reads, read);
+}
+
 static void read_element(TwInterpreter *interpreter, TwBoundTensor *source, int64_t offset,
                          TwReference *result) {
   TwType type = source->tensor->type;
   if (!source->stage) {
+    if (interpreter->reads)
+      note_read(interpreter, (TwRead){source->tensor, offset});
     *result = tw_reference_exact(type, tw_value_load(type, source->data, offset));
     return;
   }
@@ -336,6 +349,18 @@ bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int6
   if (tw_type_is_float(tensor->type))
     tw_float_range_round(tensor->type, reference);
   return true;
+}
+
+GArray *tw_interpreter_list_reads(TwInterpreter *interpreter, const TwTensor *tensor,
+                                  int64_t offset, int most) {
+  g_autoptr(GArray) reads = g_array_new(false, false, sizeof(TwRead));
+  forget_all(interpreter);
+  interpreter->reads = reads;
+  interpreter->most_reads = most;
+  TwReference unused;
+  bool is_listed = tw_interpreter_get(interpreter, tensor, offset, &unused, NULL);
+  interpreter->reads = NULL;
+  return is_listed && reads->len <= (guint)most ? g_steal_pointer(&reads) : NULL;
 }
 
 TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor,

@@ -23,6 +23,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInterpreter, tw_interpreter_free)
  * (TW_ERROR_REFUSED) or with G_IO_ERROR_CANCELLED. */
 bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int64_t offset,
                         TwReference *reference, GError **error);
+typedef struct {
+  const TwTensor *tensor;
+  int64_t offset;
+} TwRead;
+/* The TwRead of each element of an input that an element needs; NULL if they are more than `most`.
+ */
+GArray *tw_interpreter_list_reads(TwInterpreter *interpreter, const TwTensor *tensor,
+                                  int64_t offset, int most);
 /* The values of a whole stage. */
 TwArray *tw_interpreter_compute(TwInterpreter *interpreter, const TwTensor *tensor, GError **error);
 

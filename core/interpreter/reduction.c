@@ -144,5 +144,10 @@ TwReference tw_reduction_finish(const TwReduction *reduction) {
     bound_sum(reduction, &result);
   else
     bound_product(reduction, &result);
+  /* The sign of a zero depends on the grouping, and on whether the identity is a term. */
+  if (result.low.f == 0)
+    result.low.f = -0.0;
+  if (result.high.f == 0)
+    result.high.f = 0.0;
   return result;
 }

@@ -181,8 +181,9 @@ static const char *compare_outputs(const Machine *machine, const TwTrial *trial)
 
 const char *tw_test_execute(const TwFunc *func, TwBindings sizes) {
   const TwKernel *kernel = func->kernel;
-  g_autoptr(TwTrial) trial = tw_trial_new(
-      kernel, &(TwTrialRequest){.sizes = sizes, .kind = TW_DATA_WHOLE}, &TW_RUN_OPTIONS_INIT, NULL);
+  g_autoptr(TwTrial) trial =
+      tw_trial_new(kernel, &(TwTrialRequest){.sizes = sizes, .data.kind = TW_DATA_WHOLE},
+                   &TW_RUN_OPTIONS_INIT, NULL);
   g_autoptr(GHashTable) values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) memories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   Machine machine = {trial->arena, sizes, values, memories, .now = 1};

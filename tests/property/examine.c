@@ -3,6 +3,7 @@
 #include "codegen/runner/child.h"
 #include "codegen/runner/compare.h"
 #include "codegen/runner/sizes.h"
+#include "codegen/runner/sweep.h"
 #include "core/language/parse.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
@@ -13,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TRIES_PER_STEP = 8, SECONDS_PER_PHASE = 30, TRIALS = 6 };
+enum { TRIES_PER_STEP = 8, SECONDS_PER_PHASE = 30, TRIALS = 6, SPECIAL_TRIALS = 6 };
 
 /* What the worker and its parent share. */
 typedef struct {
@@ -162,7 +163,7 @@ static bool run_trial(Worker *worker, TwChild *child, int function, TwTrialReque
   g_autoptr(TwTrial) trial = tw_trial_new(request.func->kernel, &request, &worker->options, error);
   if (!trial)
     return false;
-  int placement = request.seed % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
+  int placement = request.data.seed % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
   TwInvocation invocation = tw_trial_prepare(trial, request.func, placement);
   invocation.function = function;
   invocation.work = 0;
@@ -172,18 +173,22 @@ static bool run_trial(Worker *worker, TwChild *child, int function, TwTrialReque
       !tw_trial_judge(arena, trial, &judging, &judgement, error))
     return false;
   TwCheckFailure wrong = judgement.failure;
-  return !wrong.tensor ||
-         tw_fail(error, TW_ERROR_RUN, NULL, "The result is wrong: %s is %s, not %s.", wrong.element,
-                 wrong.actual, wrong.expected);
+  return !wrong.tensor || tw_fail(error, TW_ERROR_RUN, NULL, "The result is wrong: %s",
+                                  tw_check_failure_describe(arena, &wrong));
 }
 
 static void run(Worker *worker, TwChild *child, int function, int index) {
   const TwFunc *func = worker->funcs.at[index];
   TwFinding *finding = begin(worker, worker->owners.at[index], TW_PHASE_RUN);
   g_autoptr(GRand) random = g_rand_new_with_seed(worker->subjects[worker->owners.at[index]].seed);
-  for (int i = 0; i < TRIALS && !*finding->fault; i++) {
-    TwTrialRequest request = {func, choose_sizes(worker->arena, random, func, i),
-                              .kind = i % 3 == 1 ? TW_DATA_RICH : TW_DATA_WHOLE, .seed = i};
+  TwSweep sweep = tw_list_sweep(worker->arena, func->kernel, (TwLiterals){0}, g_rand_int(random));
+  for (int i = 0; i < TRIALS + SPECIAL_TRIALS && !*finding->fault; i++) {
+    TwTrialRequest request = {
+        func, choose_sizes(worker->arena, random, func, i < TRIALS ? i : 3 + i % 3),
+        .data = {.kind = i % 3 == 1 ? TW_DATA_RICH : TW_DATA_WHOLE, .seed = i}};
+    /* The first turns of a sweep hold every kind of data. */
+    if (i >= TRIALS)
+      request.data = sweep.at[tw_roll(random, MIN(sweep.count, 150))];
     g_autoptr(GError) error = NULL;
     g_autofree char *sizes = tw_proof_format_sizes(request.sizes);
     if (!run_trial(worker, child, function, request, &error))

@@ -1,0 +1,12 @@
+/* The sizes at which a whole kernel meets special values, and long loops. */
+#pragma once
+
+#include "codegen/runner/sizes.h"
+
+/* A few that are small enough for many calls, with odd lengths, which have whole tiles and tails.
+ */
+TwSizeSets tw_list_sweep_sizes(TwArena *arena, const TwFunc *func);
+/* Each size in turn beyond 4096 and 65536, where the scheduled loops would not run for long. */
+TwSizeSets tw_list_long_sizes(TwArena *arena, const TwFunc *func, double effort);
+/* About how many stores the scheduled loops make, with all that they recompute. */
+double tw_func_count_stores(const TwFunc *func, TwBindings sizes);

@@ -1,0 +1,115 @@
+/* Each operation that turns at a value asks for that value of its operand, and the wish is passed
+ * down through the inverse of each operation until it reaches an input. In `2 * a[i] + 1 >= 8` the
+ * comparison asks for 8, the sum for 7, and the product for a[i] = 3.5. Where both operands vary,
+ * each is asked as if the other had no effect. A wrong guess only costs one more value to try. */
+#include "codegen/runner/thresholds.h"
+
+#include "core/ir/walk.h"
+
+#include <math.h>
+
+enum { MOST_STEPS_PER_WISH = 64, MOST_THRESHOLDS = 2000 };
+
+typedef struct {
+  TwArena *arena;
+  const TwKernel *kernel;
+  TwThresholds found;
+  bool is_written;
+  int steps;
+} Search;
+
+static bool get_constant(const TwExpr *expr, long double *number) {
+  if ((expr->op == TW_OP_NEG || expr->op == TW_OP_CAST) && get_constant(expr->args.at[0], number)) {
+    *number *= expr->op == TW_OP_NEG ? -1 : 1;
+    return true;
+  }
+  if (expr->op != TW_OP_CONST)
+    return false;
+  *number = tw_type_is_float(expr->type) ? (long double)expr->value.f
+            : expr->type == TW_U64       ? (long double)(uint64_t)expr->value.i
+                                         : (long double)expr->value.i;
+  return true;
+}
+
+/* The value of operand number `side` at which `expr` gives `result`. */
+static long double invert(const TwExpr *expr, int side, long double result) {
+  long double other = 0;
+  bool is_known = expr->args.count == 2 && get_constant(expr->args.at[1 - side], &other);
+  switch (expr->op) {
+  case TW_OP_NEG: return -result;
+  case TW_OP_BIT_NOT: return -result - 1;
+  case TW_OP_ADD: return result - other;
+  case TW_OP_SUB: return side ? other - result : result + other;
+  case TW_OP_MUL: return is_known ? result / other : result;
+  case TW_OP_DIV: return side ? (is_known ? other : 1) / result : result * (is_known ? other : 1);
+  case TW_OP_SHL: return ldexpl(result, -(int)fmodl(other, 64));
+  case TW_OP_SHR: return ldexpl(result, (int)fmodl(other, 64));
+  case TW_OP_SQRT: return result * result;
+  case TW_OP_EXP: return logl(result);
+  case TW_OP_LOG: return expl(result);
+  default: return result;
+  }
+}
+
+static void pass_down(Search *search, const TwExpr *expr, long double value) {
+  if (!isfinite(value) || expr->type == TW_INDEX || expr->type == TW_BOOL ||
+      search->found.count >= MOST_THRESHOLDS || search->steps++ >= MOST_STEPS_PER_WISH)
+    return;
+  const TwStage *stage =
+      expr->op == TW_OP_LOAD ? tw_kernel_find_stage(search->kernel, expr->tensor) : NULL;
+  if (stage) {
+    pass_down(search, stage->value, value);
+  } else if (expr->op == TW_OP_LOAD || expr->op == TW_OP_VAR) {
+    tw_append(search->arena, &search->found, (TwThreshold){expr->type, value, search->is_written});
+  } else {
+    for (int side = 0; side < expr->args.count; side++)
+      pass_down(search, expr->args.at[side], invert(expr, side, value));
+    if (expr->op == TW_OP_ABS)
+      pass_down(search, expr->args.at[0], -value);
+  }
+}
+
+static void wish(Search *search, const TwExpr *expr, long double value, bool is_written) {
+  search->is_written = is_written;
+  search->steps = 0;
+  pass_down(search, expr, value);
+}
+
+static void wish_for_ends(Search *search, const TwExpr *expr, TwType type) {
+  long double count = ldexpl(1, 8 * tw_type_size(type));
+  long double lowest = tw_type_is_signed(type) ? -count / 2 : 0;
+  for (int beyond = 0; beyond < 2; beyond++) {
+    wish(search, expr, lowest - beyond, false);
+    wish(search, expr, lowest + count - 1 + beyond, false);
+  }
+}
+
+static bool visit(const TwExpr *expr, void *data) {
+  Search *search = data;
+  const TwExpr *const *args = expr->args.at;
+  long double constant;
+  bool compares = tw_op_is_comparison(expr->op) || expr->op == TW_OP_MIN || expr->op == TW_OP_MAX;
+  for (int side = 0; compares && side < 2; side++)
+    if (get_constant(args[1 - side], &constant))
+      wish(search, args[side], constant, true);
+  if (expr->op == TW_OP_DIV || expr->op == TW_OP_MOD) {
+    wish(search, args[1], 0, false);
+    for (int sign = -1; sign <= 1 && get_constant(args[1], &constant); sign += 2)
+      wish(search, args[0], sign * constant, false);
+  }
+  if (expr->op == TW_OP_SQRT || expr->op == TW_OP_LOG || expr->op == TW_OP_ABS)
+    wish(search, args[0], 0, false);
+  for (int halves = -5; expr->op >= TW_OP_FLOOR && expr->op <= TW_OP_ROUND && halves <= 5; halves++)
+    wish(search, args[0], 0.5L * halves, false);
+  if (expr->op == TW_OP_CAST && tw_type_is_integer(expr->type) &&
+      (tw_type_is_float(args[0]->type) || tw_type_size(args[0]->type) > tw_type_size(expr->type)))
+    wish_for_ends(search, args[0], expr->type);
+  return true;
+}
+
+TwThresholds tw_find_thresholds(TwArena *arena, const TwKernel *kernel) {
+  Search search = {.arena = arena, .kernel = kernel};
+  for (int i = 0; i < kernel->stages.count; i++)
+    tw_expr_visit(kernel->stages.at[i]->value, &(TwVisitor){.enter_expr = visit, .data = &search});
+  return search.found;
+}

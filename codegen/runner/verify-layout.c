@@ -1,0 +1,109 @@
+#include "codegen/runner/verify-layout.h"
+
+#include <stdlib.h>
+
+enum { FAR = 1 << 16, MOST_FAR_ELEMENTS = 1 << 20, LINE_BYTES = 64 };
+
+typedef enum { TO_BUFFER, FROM_BUFFER } Direction;
+
+static int pick(GRand *random, int count) {
+  return g_rand_int_range(random, 0, count);
+}
+
+static int64_t locate(const TwLayout *layout, int64_t element) {
+  int64_t place = layout->offset;
+  for (int i = layout->dense->rank - 1; i >= 0; element /= layout->dense->shape[i--])
+    place += element % layout->dense->shape[i] * layout->strides[i];
+  return place;
+}
+
+static void copy(const TwLayout *layout, const TwArray *dense, Direction direction) {
+  int last = dense->rank - 1, size = tw_type_size(dense->type);
+  int64_t run = last >= 0 && layout->strides[last] == 1 ? dense->shape[last] : 1;
+  for (int64_t i = 0; i < dense->count; i += run) {
+    char *packed = (char *)dense->data + i * size;
+    char *placed = (char *)layout->buffer->data + locate(layout, i) * size;
+    memcpy(direction == TO_BUFFER ? placed : packed, direction == TO_BUFFER ? packed : placed,
+           run * size);
+  }
+}
+
+/* From the innermost dimension out. The last must be innermost unless the operand is strided. */
+static void choose_order(int *order, int rank, TwDemand demand, bool is_shuffled, GRand *random) {
+  int first = !demand.strided;
+  for (int i = 0; i < rank; i++) {
+    int other = is_shuffled && i > first ? first + pick(random, i - first + 1) : i;
+    order[i] = other < i ? order[other] : 0;
+    order[other] = rank - 1 - i;
+  }
+}
+
+static int64_t draw_gap(TwLayoutStyle style, int64_t elements_outside, GRand *random) {
+  if (style == TW_LAYOUT_DENSE)
+    return 0;
+  int reach = style == TW_LAYOUT_ANY ? pick(random, 16) : 2;
+  int64_t gap = (reach == 0 ? FAR : reach == 1 ? 256 : 0) + pick(random, 4);
+  return gap * elements_outside <= MOST_FAR_ELEMENTS ? gap : gap % 2;
+}
+
+static void choose_strides(TwLayout *layout, TwDemand demand, TwLayoutStyle style, int64_t unit,
+                           GRand *random) {
+  const TwArray *dense = layout->dense;
+  /* Outputs, and the caches that alignment and memories call for, are never read like that. */
+  bool may_be_odd = style == TW_LAYOUT_ANY && demand.tensor->kind == TW_TENSOR_INPUT &&
+                    !demand.memory && !demand.align;
+  int order[TW_MAX_RANK];
+  choose_order(order, dense->rank, demand, style != TW_LAYOUT_DENSE && pick(random, 2), random);
+  int64_t span = 1, outside = dense->count;
+  for (int i = 0; i < dense->rank; i++) {
+    int64_t extent = MAX(dense->shape[order[i]], 1), stride = span;
+    if (i > 0 || demand.strided) {
+      stride += draw_gap(style, outside, random);
+      stride = i > 0 ? (stride + unit - 1) / unit * unit : stride;
+      int oddity = may_be_odd ? pick(random, 8) : -1;
+      stride = oddity == 0 ? -stride : oddity == 1 ? pick(random, 2) : stride;
+    }
+    layout->strides[order[i]] = stride;
+    span = MAX(span, llabs(stride) * extent);
+    outside /= extent;
+  }
+}
+
+/* Returns the length of the buffer, which ends with an element, so that it can touch a guard. */
+static int64_t choose_offset(TwLayout *layout, int64_t lead) {
+  const TwArray *dense = layout->dense;
+  int64_t ahead = 0;
+  layout->offset = lead;
+  for (int i = 0; dense->count > 0 && i < dense->rank; i++) {
+    int64_t reach = (dense->shape[i] - 1) * layout->strides[i];
+    layout->offset -= MIN(reach, 0);
+    ahead += MAX(reach, 0);
+  }
+  return layout->offset + ahead + (dense->count > 0);
+}
+
+bool tw_lay_out(TwLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
+                TwLayoutStyle style, GRand *random, GError **error) {
+  int size = tw_type_size(dense->type), unit = MAX(demand.align / size, 1);
+  *layout = (TwLayout){.dense = dense};
+  choose_strides(layout, demand, style, unit, random);
+  int leads = style != TW_LAYOUT_DENSE && pick(random, 2) ? MAX(LINE_BYTES / size / unit, 4) : 1;
+  int64_t length = choose_offset(layout, unit * pick(random, leads));
+  layout->buffer = tw_array_new(dense->type, 1, &length, error);
+  if (!layout->buffer)
+    return false;
+  tw_arena_adopt(arena, layout->buffer, (GDestroyNotify)tw_array_free);
+  /* A NaN shows a stray read even if it is multiplied by 0; a number, even in a maximum. */
+  int filler = dense->type == TW_BOOL ? pick(random, 2) : pick(random, 2) ? 0xff : 0x47;
+  memset(layout->buffer->data, filler, tw_array_count_bytes(layout->buffer));
+  copy(layout, dense, TO_BUFFER);
+  if (style == TW_LAYOUT_ANY)
+    copy(layout, dense, FROM_BUFFER);
+  return true;
+}
+
+bool tw_layout_take_output(const TwLayout *layout, const void *before, const TwArray *output) {
+  copy(layout, output, FROM_BUFFER);
+  copy(layout, layout->dense, TO_BUFFER);
+  return memcmp(before, layout->buffer->data, tw_array_count_bytes(layout->buffer)) == 0;
+}
