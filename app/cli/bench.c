@@ -33,6 +33,9 @@ static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
   printf("%s(%s): %s\n", func->name, values, best);
   printf(_("That is the best of %d, %s. The median is %s, with a spread of %.1f%%.\n"),
          timing->samples, venue, median, 100 * timing->spread);
+  if (timing->is_busy)
+    puts(_("The machine was busy, so the kernel may be faster than this. Time it again when the "
+           "machine is quiet."));
   for (int i = 0; i < shares.count; i++)
     printf("%6.1f%%  %s\n", 100 * shares.at[i].share,
            shares.at[i].stage ? shares.at[i].stage : _("(outside the stages)"));

@@ -1,6 +1,8 @@
 #include "codegen/runner/export.h"
 #include "app/cli/commands.h"
+#include "app/cli/destinations.h"
 #include "app/cli/output.h"
+#include "core/document/overwrite.h"
 
 #include <stdio.h>
 
@@ -31,6 +33,26 @@ static void print_text(const TwExported *exported) {
     printf(_("Build it together with %s.\n"), links);
 }
 
+static TwStrings list_sources(const TwJob *job) {
+  TwStrings sources = {0};
+  tw_append(job->arena, &sources, job->document->path);
+  for (int i = 0; i < job->document->dependencies.files.count; i++)
+    if (job->document->dependencies.files.at[i].kind == TW_DEPENDENCY_READ)
+      tw_append(job->arena, &sources, job->document->dependencies.files.at[i].path);
+  for (GStrv plugin = job->flags.plugins; *plugin; plugin++)
+    tw_append(job->arena, &sources, *plugin);
+  return sources;
+}
+
+static bool may_export(const TwJob *job, const TwExportRequest *request, GError **error) {
+  TwStrings paths = {0};
+  GError *loss = NULL;
+  tw_check_bytes_exported(job->document, &loss);
+  return tw_job_allows_loss(job, loss, error) &&
+         tw_export_list_paths(job->arena, request, &paths, error) &&
+         tw_job_may_write(job, paths, error);
+}
+
 bool tw_command_export(const TwJob *job, GError **error) {
   if (!job->flags.output)
     return tw_fail(
@@ -38,7 +60,10 @@ bool tw_command_export(const TwJob *job, GError **error) {
         _("name the C file, as in `-o kernel.c`. `show --view c` prints the C instead."));
   if (!tw_job_has_kernels(job, error))
     return false;
-  TwExportRequest request = {job->flags.output, job->flags.with_main, job->sizes};
+  TwExportRequest request = {job->flags.output, job->flags.with_main, job->sizes,
+                             job->flags.depfile, list_sources(job)};
+  if (!may_export(job, &request, error))
+    return false;
   g_autoptr(TwExported) exported = tw_export(job->schedules, &job->options.passes, &request, error);
   if (!exported)
     return false;

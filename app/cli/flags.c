@@ -22,6 +22,10 @@ typedef struct {
 
 static const Flag table[] = {
     {TW_FLAGS_OUTPUT, "output", TEXT(output), "FILE", N_("Write to this file")},
+    {TW_FLAGS_OUTPUT | TW_FLAGS_RUN, "force", SWITCH(force),
+     N_("Write even over an input, or over source that Tilewright did not generate")},
+    {TW_FLAGS_EXPORT, "depfile", TEXT(depfile), "FILE",
+     N_("Also write a rule for Make or Ninja that names the files read")},
     {TW_FLAGS_EXPORT, "main", SWITCH(with_main),
      N_("Also write a program that tests and times it")},
     {TW_FLAGS_SHOW, "view", TEXT(view), "VIEW",

@@ -26,14 +26,14 @@ typedef enum {
 typedef struct {
   GStrv words; /* what is not an option */
   gboolean json;
-  char *kernel, *schedule, *target, *output;
+  char *kernel, *schedule, *target, *output, *depfile;
   GStrv steps, sizes, plugins, passes, disabled, required, inputs, outputs, sweeps;
   int opt_level;
   char *compiler, *cflags, *runner;
   int threads, memory_limit, seed;
   double time_limit, seconds;
   char *view, *format, *after;
-  gboolean with_main, is_dark, only_sizes, blame, all_intrinsics, all_sizes, profile;
+  gboolean force, with_main, is_dark, only_sizes, blame, all_intrinsics, all_sizes, profile;
 } TwFlags;
 
 /* `argv` starts with the command. `--help` prints `usage`, `summary` and the options, and exits.

@@ -1,6 +1,7 @@
 cli_sources = files(
   'bench.c',
   'check.c',
+  'destinations.c',
   'export.c',
   'flags.c',
   'job.c',
@@ -11,5 +12,6 @@ cli_sources = files(
   'run.c',
   'show.c',
   'tune.c',
+  'tuned-file.c',
   'views.c',
 )

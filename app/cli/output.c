@@ -104,6 +104,7 @@ json_object *tw_json_sizes(TwBindings sizes) {
 void tw_json_set_timing(json_object *object, const TwTiming *timing) {
   tw_json_set(object, "seconds", tw_json_number(timing->seconds));
   tw_json_set(object, "median_seconds", tw_json_number(timing->median_seconds));
+  tw_json_set(object, "is_busy", json_object_new_boolean(timing->is_busy));
   tw_json_set(object, "spread", tw_json_number(timing->spread));
   tw_json_set(object, "gflops", tw_json_number(timing->gflops));
   tw_json_set(object, "operations", tw_json_number(timing->operations));

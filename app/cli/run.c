@@ -1,5 +1,6 @@
 #include "codegen/runner/run.h"
 #include "app/cli/commands.h"
+#include "app/cli/destinations.h"
 #include "app/cli/output.h"
 #include "core/interpreter/npy.h"
 
@@ -10,7 +11,7 @@ enum { PREVIEW_ELEMENTS = 12 };
 /* A path, or NULL, for each output of the kernel. */
 static const char **find_paths(const TwJob *job, const TwKernel *kernel, GError **error) {
   const char **paths = tw_new_array(job->arena, const char *, kernel->outputs.count);
-  TwStrings names = {0};
+  TwStrings names = {0}, named = {0};
   for (int i = 0; i < kernel->outputs.count; i++)
     tw_append(job->arena, &names, kernel->outputs.at[i]->name);
   for (GStrv assignment = job->flags.outputs; *assignment; assignment++) {
@@ -20,14 +21,10 @@ static const char **find_paths(const TwJob *job, const TwKernel *kernel, GError 
     int index = tw_find_name(_("output"), name, names, error);
     if (index < 0)
       return NULL;
-    for (int i = 0; i < names.count; i++)
-      if (g_strcmp0(paths[i], path) == 0) {
-        tw_fail(error, TW_ERROR_INPUT, NULL, _("two outputs cannot both be saved as %s."), path);
-        return NULL;
-      }
+    tw_append(job->arena, &named, path);
     paths[index] = path;
   }
-  return paths;
+  return tw_job_may_write(job, named, error) ? paths : NULL;
 }
 
 /* A scalar that a pass has fixed needs no value. */

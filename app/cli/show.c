@@ -1,9 +1,12 @@
 #include "app/cli/commands.h"
+#include "app/cli/destinations.h"
 #include "app/cli/output.h"
 #include "app/cli/views.h"
 #include "canvas/export.h"
 #include "codegen/runner/sizes.h"
 #include "core/base/file.h"
+#include "core/base/seal.h"
+#include "core/document/overwrite.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -21,11 +24,27 @@ static const char *choose_format(const TwJob *job, GError **error) {
   return dot && tw_strings_contain(known, dot + 1) ? dot + 1 : "text";
 }
 
-static bool deliver(const char *path, const void *bytes, size_t length, GError **error) {
-  if (path && !g_str_equal(path, "-"))
-    return tw_file_replace(path, bytes, length, error);
+static bool is_file(const char *path) {
+  return path && !g_str_equal(path, "-");
+}
+
+static bool deliver(const TwJob *job, const char *path, const void *bytes, size_t length,
+                    GError **error) {
+  if (is_file(path))
+    return tw_job_may_write_one(job, path, error) && tw_file_replace(path, bytes, length, error);
   fwrite(bytes, 1, length, stdout);
   return true;
+}
+
+/* Under the name of a source file, only a seal lets the next run replace it. */
+static bool deliver_text(const TwJob *job, const TwView *view, const char *text, GError **error) {
+  const char *path = job->flags.output;
+  bool is_c = g_str_equal(view->name, "c") || g_str_equal(view->name, "assembly");
+  g_autofree char *sealed = is_file(path) && tw_is_source_name(path)
+                                ? tw_seal_append(text, is_c ? TW_COMMENT_C : TW_COMMENT_HASH)
+                                : NULL;
+  text = sealed ? sealed : text;
+  return deliver(job, path, text, strlen(text), error);
 }
 
 /* With several kernels, each picture has a file of its own: nest.svg becomes nest-KERNEL.svg. */
@@ -35,9 +54,7 @@ static const char *name_picture(const TwJob *job, const char *kernel) {
     return path;
   const char *dot = strrchr(path, '.');
   int stem = dot && !strchr(dot, '/') ? (int)(dot - path) : (int)strlen(path);
-  const char *own = tw_arena_printf(job->arena, "%.*s-%s%s", stem, path, kernel, path + stem);
-  printf(_("Wrote %s.\n"), own);
-  return own;
+  return tw_arena_printf(job->arena, "%.*s-%s%s", stem, path, kernel, path + stem);
 }
 
 static bool can_deliver_pictures(const TwJob *job, TwPictureFormat format, GError **error) {
@@ -66,9 +83,12 @@ static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, G
     if (!tw_choose_sizes(job->arena, kernel, funcs.at[i], job->sizes, &picture.sizes, error))
       return false;
     g_autoptr(GBytes) bytes = tw_picture_render(&picture, format, error);
-    if (!bytes || !deliver(name_picture(job, kernel->name), g_bytes_get_data(bytes, NULL),
-                           g_bytes_get_size(bytes), error))
+    const char *path = name_picture(job, kernel->name);
+    if (!bytes ||
+        !deliver(job, path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
       return false;
+    if (path != job->flags.output)
+      printf(_("Wrote %s.\n"), path);
   }
   return true;
 }
@@ -94,8 +114,8 @@ bool tw_command_show(const TwJob *job, GError **error) {
   tw_json_set(root, "view", tw_json_text(view->name));
   if (!view->write(job, text, root, error))
     return false;
-  g_autofree char *json =
-      g_str_equal(format, "json") ? tw_json_format(json_object_get(root)) : NULL;
-  const char *shown = json ? json : text->str;
-  return deliver(job->flags.output, shown, strlen(shown), error);
+  if (!g_str_equal(format, "json"))
+    return deliver_text(job, view, text->str, error);
+  g_autofree char *json = tw_json_format(json_object_get(root));
+  return deliver(job, job->flags.output, json, strlen(json), error);
 }

@@ -1,10 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
+#include "app/cli/tuned-file.h"
 #include "codegen/tuner/sweep.h"
 #include "core/base/limits.h"
 #include "core/document/files.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -27,45 +27,19 @@ static void on_progress(const TwTuneProgress *progress, void *stop) {
             100 * progress->fraction, progress->measured, best);
 }
 
-/* The user's own steps keep their comments, where they are unchanged. */
-static TwListedSteps list_steps(const TwJob *job, const TwSchedule *schedule) {
-  const char *kernel = tw_schedule_get_kernel(schedule)->name;
-  g_autoptr(TwDocument) chosen = g_strcmp0(job->document->kernel, kernel) == 0
-                                     ? tw_document_ref(job->document)
-                                     : tw_document_with_kernel(job->document, kernel);
-  const TwNamedSchedule *own = tw_document_find_schedule(
-      job->document, kernel, job->flags.schedule ? job->flags.schedule : chosen->schedule);
-  TwListedSteps steps = {0};
-  for (int i = 0, next = 0; i < tw_schedule_count_steps(schedule); i++, next++) {
-    while (own && next < own->steps.count && own->steps.at[next].is_off)
-      tw_append(job->arena, &steps, own->steps.at[next++]);
-    TwListedStep step = own && next < own->steps.count ? own->steps.at[next] : (TwListedStep){0};
-    step.text = tw_job_adopt(job, tw_step_format(tw_schedule_get_step(schedule, i)), g_free);
-    tw_append(job->arena, &steps, step);
-  }
-  return steps;
-}
-
-/* The result is the file with one more schedule, which is its default. */
 static bool deliver(const TwJob *job, const TwSchedule *schedule, json_object *root,
                     GError **error) {
-  const char *kernel = tw_schedule_get_kernel(schedule)->name, *name = "tuned";
-  for (int number = 2; tw_document_find_schedule(job->document, kernel, name); number++)
-    name = tw_arena_printf(job->arena, "tuned%d", number);
-  TwListedSteps steps = list_steps(job, schedule);
-  g_autoptr(TwDocument) chosen = tw_document_with_kernel(job->document, kernel);
-  g_autoptr(TwDocument) tuned = tw_document_add_schedule(chosen, name, steps, error);
-  g_autoptr(TwDocument) saved =
-      tuned && job->flags.output ? tw_document_save(tuned, job->flags.output, error) : NULL;
-  if (!tuned || (job->flags.output && !saved))
+  g_autoptr(TwDocument) tuned = tw_save_tuned(job, schedule, error);
+  if (!tuned)
     return false;
-
-  tw_json_set(root, "schedule", tw_json_text(name));
+  TwListedSteps steps = tw_document_get_steps(tuned);
+  tw_json_set(root, "schedule", tw_json_text(tuned->schedule));
   json_object *lines = tw_json_add_array(root, "steps");
   for (int i = 0; i < steps.count; i++)
     if (!steps.at[i].is_off)
       json_object_array_add(lines, tw_json_text(steps.at[i].text));
-  g_autofree char *block = tw_named_schedule_format(tw_document_find_schedule(tuned, kernel, name));
+  g_autofree char *block =
+      tw_named_schedule_format(tw_document_find_schedule(tuned, tuned->kernel, tuned->schedule));
   if (job->flags.json)
     tw_json_print(json_object_get(root));
   else
@@ -173,19 +147,9 @@ static bool sweep(const TwJob *job, const TwSchedule *schedule, const TwTuneRequ
                                     _("no point of the sweep is legal, proved and checked."));
 }
 
-/* A minute's search should not end in a file that cannot be written. */
-static bool can_save(const char *path, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(path);
-  if (!g_str_has_suffix(path, ".tw") && !g_str_has_suffix(path, ".twproj"))
-    return tw_fail(error, TW_ERROR_INPUT, NULL,
-                   _("the result is a .tw or a .twproj file, and %s is neither."), path);
-  return access(folder, W_OK) == 0 ||
-         tw_fail(error, TW_ERROR_INPUT, NULL, _("cannot write %s: %s."), path, g_strerror(errno));
-}
-
 bool tw_command_tune(const TwJob *job, GError **error) {
   const TwSchedule *schedule = tw_job_get_only_schedule(job, error);
-  if (!schedule || (job->flags.output && !can_save(job->flags.output, error)))
+  if (!schedule || !tw_can_save_tuned(job, error))
     return false;
   GCancellable *stop = tw_job_adopt(job, g_cancellable_new(), g_object_unref);
   /* The first interrupt ends the search with the best so far; the second ends the program. */

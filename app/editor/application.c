@@ -1,9 +1,11 @@
 #include "app/editor/application.h"
 
+#include "app/editor/closed-popovers.h"
 #include "app/editor/settings.h"
 #include "app/editor/source-style.h"
 #include "app/editor/widgets.h"
 #include "app/editor/window.h"
+#include "core/base/path.h"
 
 #include <glib-unix.h>
 
@@ -62,6 +64,7 @@ static gboolean on_terminated(void *application) {
 
 static void on_startup(GtkApplication *application) {
   tw_source_style_init();
+  tw_deafen_closed_popovers();
   gtk_window_set_default_icon_name(g_application_get_application_id(G_APPLICATION(application)));
 
   g_autofree char *style = tw_settings_get("style", "system");
@@ -101,7 +104,9 @@ static int on_command_line(GtkApplication *application, GApplicationCommandLine 
   g_auto(GStrv) arguments = g_application_command_line_get_arguments(line, NULL);
   for (int i = 1; arguments[i]; i++) {
     g_autoptr(GFile) file = g_application_command_line_create_file_for_arg(line, arguments[i]);
-    const char *path = g_file_peek_path(file) ? g_file_peek_path(file) : arguments[i];
+    /* A GFile would take `link/..` for the folder that holds the link. */
+    bool is_uri = g_uri_peek_scheme(arguments[i]) && g_file_peek_path(file);
+    g_autofree char *path = tw_path_resolve(NULL, is_uri ? g_file_peek_path(file) : arguments[i]);
     if (g_strv_contains((const char *const *)recovered, path))
       continue;
     TwWindow *window = tw_window_new(application);

@@ -98,7 +98,7 @@ static void on_size_entered(TwChoices *self) {
 
 static void fill_sizes(GtkMenuButton *button, void *data) {
   TwChoices *self = data;
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   TwBindings sizes = tw_model_get_sizes(self->model);
   TwBindings samples = tw_schedule_get_kernel(tw_model_get_schedule(self->model))->samples;
   self->is_current = true;
@@ -181,7 +181,7 @@ static GtkWidget *target_row_new(TwChoices *self, const char *name) {
 
 static void fill_target(GtkMenuButton *button, void *data) {
   TwChoices *self = data;
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   self->is_current = true;
   const TwDocument *document = tw_model_get_document(self->model);
   g_free(self->target);

@@ -4,6 +4,7 @@
 #include "app/editor/code-pane.h"
 #include "app/editor/consent.h"
 #include "app/editor/dialogs.h"
+#include "app/editor/figures.h"
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
@@ -45,7 +46,8 @@ static void show_times(TwCompareWindow *self) {
   for (int i = 0; i < SIDES; i++) {
     g_autofree char *key = make_key(&self->sides[i]);
     times[i] = tw_document_find_measurement(tw_model_get_document(self->model), key);
-    g_autofree char *time = times[i] ? tw_describe_time(times[i]->seconds, times[i]->spread) : NULL;
+    g_autofree char *time =
+        times[i] ? tw_describe_time(times[i]->seconds, times[i]->spread, times[i]->is_busy) : NULL;
     g_autofree char *text = time ? g_strdup_printf("%s    %.1f GFLOP/s", time, times[i]->gflops)
                                  : g_strdup(_("Not timed yet"));
     tw_label_show(self->sides[i].time, text);
@@ -75,8 +77,10 @@ static void race(void *data, GCancellable *cancellable, GError **error) {
     TwTiming timing;
     if (!tw_bench(setup->schedule, &setup->options, &request, cancellable, &timing, error))
       return;
-    if (turn < SIDES || timing.seconds < job->timings[turn % SIDES].seconds)
-      job->timings[turn % SIDES] = timing;
+    TwTiming *kept = &job->timings[turn % SIDES];
+    if (turn < SIDES ||
+        (timing.is_busy == kept->is_busy ? timing.seconds < kept->seconds : kept->is_busy))
+      *kept = timing;
   }
 }
 
@@ -175,7 +179,7 @@ static GtkWidget *code_pair_new(TwCompareWindow *self, TwCodeKind kind) {
 }
 
 void tw_show_compare_window(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
-  tw_model_flush_source(model);
+  tw_model_catch_up(model);
   TwCompareWindow *self =
       g_object_new(TW_TYPE_COMPARE_WINDOW, "title", _("Compare Schedules"), "default-width",
                    gtk_widget_get_width(GTK_WIDGET(parent)) - 60, "default-height",

@@ -41,7 +41,7 @@ static void on_agreed(GtkWidget *owner, const char *answer, void *data) {
 }
 
 void tw_ask_to_run(TwModel *model, GtkWidget *owner, void (*run)(GtkWidget *owner)) {
-  tw_model_flush_source(model);
+  tw_model_catch_up(model);
   if (!has_schedule(model))
     return;
   g_auto(GStrv) pending = list_pending(model);

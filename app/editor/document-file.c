@@ -6,8 +6,9 @@
 #include "app/editor/widgets.h"
 #include "core/document/consent.h"
 #include "core/document/files.h"
+#include "core/document/overwrite.h"
 
-enum { BACKUP_DELAY_MS = 400, DISK_DELAY_MS = 200 };
+enum { BACKUP_DELAY_MS = 400, DISK_PERIOD_MS = 400 };
 
 static const char new_kernel[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
                                  "  sample M = 256, N = 256, K = 256\n"
@@ -23,7 +24,7 @@ struct _TwDocumentFile {
   GtkWidget *reload_button;
 
   TwDocument *saved; /* what the file held when it was last read or written, or NULL */
-  GFileMonitor *monitor;
+  TwFileStamp stamp; /* of that file, at the last look */
   guint disk_timer;
   TwRecovery *recovery;
   guint backup_timer;
@@ -66,7 +67,8 @@ static void back_up(void *data) {
     return;
   }
   g_autoptr(GError) error = NULL;
-  bool is_stored = tw_recovery_store(self->recovery, tw_model_get_document(self->model), &error);
+  bool is_stored =
+      tw_recovery_store(self->recovery, tw_model_get_document(self->model), self->saved, &error);
   if (!is_stored && !self->has_backup_failed) {
     g_autofree char *text =
         g_strdup_printf(_("Unsaved work would not outlive a crash: %s"), error->message);
@@ -80,10 +82,10 @@ static void on_document_changed(TwDocumentFile *self) {
     self->backup_timer = g_timeout_add_once(BACKUP_DELAY_MS, back_up, self);
 }
 
-static void look_at_disk(void *data) {
-  TwDocumentFile *self = data;
-  self->disk_timer = 0;
-  if (!self->saved || !tw_document_changed_on_disk(self->saved))
+static void look_at_own_file(TwDocumentFile *self) {
+  TwFileStamp before = self->stamp;
+  self->stamp = tw_file_stamp(self->saved->path);
+  if (tw_file_stamp_equal(before, self->stamp) || !tw_document_changed_on_disk(self->saved))
     return;
   bool exists = g_file_test(self->saved->path, G_FILE_TEST_EXISTS);
   show_notice(self,
@@ -92,23 +94,23 @@ static void look_at_disk(void *data) {
               exists);
 }
 
-static void on_disk_event(TwDocumentFile *self) {
-  g_clear_handle_id(&self->disk_timer, g_source_remove);
-  self->disk_timer = g_timeout_add_once(DISK_DELAY_MS, look_at_disk, self);
+/* Unlike a GFileMonitor, this sees through symbolic links, replaced folders and network mounts. */
+static gboolean look_at_disk(void *data) {
+  TwDocumentFile *self = data;
+  if (self->saved)
+    look_at_own_file(self);
+  tw_model_notice_files(self->model);
+  return G_SOURCE_CONTINUE;
 }
 
 static void follow_file(TwDocumentFile *self, const TwDocument *saved) {
   g_clear_pointer(&self->saved, tw_document_unref);
-  g_clear_object(&self->monitor);
   hide_notice(self);
   if (!tw_document_get_own_path(saved))
     return;
   self->saved = tw_document_ref(saved);
+  self->stamp = tw_file_stamp(saved->path);
   tw_settings_add_recent_file(saved->path);
-  g_autoptr(GFile) file = g_file_new_for_path(saved->path);
-  self->monitor = g_file_monitor_file(file, G_FILE_MONITOR_NONE, NULL, NULL);
-  if (self->monitor)
-    tw_listen(self->monitor, "changed", on_disk_event, self);
 }
 
 static void go_on(TwDocumentFile *self) {
@@ -123,7 +125,7 @@ static bool needs_project(const TwDocument *document) {
          document->sizes.count > 0 || document->inputs.count > 0;
 }
 
-static void write_file(GtkWidget *widget, const char *path, void *unused) {
+static void write_file(GtkWidget *widget, const char *answer, void *path) {
   TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
   const TwDocument *document = tw_model_get_document(self->model);
   g_auto(GStrv) pending = tw_consent_list_pending(document, tw_model_get_origin(self->model));
@@ -135,13 +137,28 @@ static void write_file(GtkWidget *widget, const char *path, void *unused) {
   }
   /* C text that the user typed is not asked about when they open it again. */
   if (!pending[0] && !saved->source_error)
-    tw_consent_give(saved, NULL);
+    tw_consent_keep_typing(saved);
   tw_model_mark_saved(self->model, saved);
   tw_recovery_clear(self->recovery);
   follow_file(self, saved);
   if (g_str_has_suffix(saved->path, ".tw") && needs_project(saved))
     tw_model_tell(self->model, _("Saved. To keep the sizes, target and inputs, save as .twproj."));
   go_on(self);
+}
+
+static void save_at(GtkWidget *widget, const char *path, void *unused) {
+  g_autofree char *copy = g_strdup(path);
+  g_autoptr(GError) loss = NULL;
+  if (tw_check_bytes_saved(tw_model_get_document(TW_DOCUMENT_FILE(widget)->model), path, &loss)) {
+    write_file(widget, NULL, copy);
+    return;
+  }
+  TwQuestion question = {
+      .heading = _("Replace the text that is not UTF-8?"),
+      .body = loss->message,
+      .choices = {{"replace", _("_Replace"), ADW_RESPONSE_DESTRUCTIVE}},
+  };
+  tw_ask(widget, question, write_file, g_steal_pointer(&copy), g_free);
 }
 
 static void choose_place(TwDocumentFile *self) {
@@ -154,7 +171,7 @@ static void choose_place(TwDocumentFile *self) {
     *dot = 0;
   g_autofree char *name = g_strconcat(stem, ".twproj", NULL);
   TwFileQuestion question = {_("Save As"), name, path, _("Projects and kernels"), {"twproj", "tw"}};
-  tw_choose_file(GTK_WIDGET(self), question, write_file, NULL);
+  tw_choose_file(GTK_WIDGET(self), question, save_at, NULL);
 }
 
 static void on_conflict_answered(GtkWidget *widget, const char *answer, void *unused) {
@@ -162,7 +179,7 @@ static void on_conflict_answered(GtkWidget *widget, const char *answer, void *un
   if (g_str_equal(answer, "elsewhere"))
     choose_place(self);
   else
-    write_file(widget, tw_model_get_document(self->model)->path, NULL);
+    save_at(widget, tw_model_get_document(self->model)->path, NULL);
 }
 
 static void save(TwDocumentFile *self) {
@@ -179,18 +196,18 @@ static void save(TwDocumentFile *self) {
     };
     tw_ask(GTK_WIDGET(self), question, on_conflict_answered, NULL, NULL);
   } else {
-    write_file(GTK_WIDGET(self), path, NULL);
+    save_at(GTK_WIDGET(self), path, NULL);
   }
 }
 
 void tw_document_file_save(TwDocumentFile *self) {
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   self->sequel = NULL;
   save(self);
 }
 
 void tw_document_file_save_as(TwDocumentFile *self) {
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   self->sequel = NULL;
   choose_place(self);
 }
@@ -203,7 +220,7 @@ static void on_leaving_answered(GtkWidget *widget, const char *answer, void *unu
 }
 
 static void leave(TwDocumentFile *self, Sequel sequel) {
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   self->sequel = sequel;
   if (!is_modified(self)) {
     go_on(self);
@@ -285,16 +302,20 @@ void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDo
   tw_recovery_free(self->recovery);
   self->recovery = slot;
   tw_model_load(self->model, document, false);
-  g_autoptr(TwDocument) saved = document->path ? tw_document_open(document->path, NULL) : NULL;
-  follow_file(self, saved);
-  show_notice(self, _("This work was recovered after a crash. It is not saved yet."),
-              saved != NULL);
+  follow_file(self, document);
+  bool exists = self->saved && g_file_test(document->path, G_FILE_TEST_EXISTS);
+  show_notice(self,
+              exists && tw_document_changed_on_disk(document)
+                  ? _("This work was recovered after a crash. The file has changed on disk since.")
+                  : _("This work was recovered after a crash. It is not saved yet."),
+              exists);
 }
 
 TwDocumentFile *tw_document_file_new(TwModel *model) {
   TwDocumentFile *self = g_object_new(TW_TYPE_DOCUMENT_FILE, "visible", false, NULL);
   self->model = g_object_ref(model);
   tw_listen(model, "document-changed", on_document_changed, self);
+  self->disk_timer = g_timeout_add(DISK_PERIOD_MS, look_at_disk, self);
   return self;
 }
 
@@ -304,7 +325,6 @@ static void tw_document_file_unroot(GtkWidget *widget) {
   g_signal_handlers_disconnect_by_data(self->model, self);
   g_clear_handle_id(&self->backup_timer, g_source_remove);
   g_clear_handle_id(&self->disk_timer, g_source_remove);
-  g_clear_object(&self->monitor);
   if (self->recovery)
     back_up(self);
   GTK_WIDGET_CLASS(tw_document_file_parent_class)->unroot(widget);

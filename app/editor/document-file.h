@@ -1,5 +1,6 @@
 /* Ties a window's document to the disk: opening and saving, the copy that outlives a crash, and
- * noticing what other programs do to the file. It is the banner that tells of the last two. */
+ * noticing what other programs do to the file and its dependencies. It is the banner that tells of
+ * the last two. */
 #pragma once
 
 #include "app/editor/model.h"

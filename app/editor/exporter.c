@@ -1,3 +1,6 @@
+/* An export goes through up to three questions: whether C that is less than it seems will do, where
+ * to write, and whether files may be lost. The document can change while one is open, so each
+ * answer leads back to proceed(), which looks at everything again. */
 #include "app/editor/exporter.h"
 
 #include "app/editor/dialogs.h"
@@ -9,13 +12,20 @@
 #include "codegen/runner/export.h"
 #include "core/base/file.h"
 #include "core/document/files.h"
+#include "core/document/overwrite.h"
 
 struct TwExporter {
   GtkWidget *window;
   TwModel *model;
+  TwJobs *jobs;
   TwWorker *worker;
+  char *path; /* of this export or the last, which is where the next starts */
+
   const char *format; /* interned */
-  char *path;         /* of the last export, which is where the next starts */
+  bool has_path;
+  bool is_path_confirmed; /* the chooser has asked about replacing it */
+  char *told_faults;
+  char *told_losses;
 };
 
 typedef struct {
@@ -32,9 +42,13 @@ static bool is_c(const char *format) {
   return g_str_equal(format, "c") || g_str_equal(format, "main");
 }
 
+static TwExportRequest make_request(const char *format, const char *path, TwBindings sizes) {
+  return (TwExportRequest){path, g_str_equal(format, "main"), .sizes = sizes};
+}
+
 static void write_c(Export *job, GError **error) {
   TwSetup *setup = job->setup;
-  TwExportRequest request = {job->path, g_str_equal(job->format, "main"), setup->sizes};
+  TwExportRequest request = make_request(job->format, job->path, setup->sizes);
   TwExported *exported = tw_export((TwSchedules){.at = &setup->schedule, .count = 1},
                                    &setup->options.passes, &request, error);
   if (!exported)
@@ -88,9 +102,8 @@ static void export_free(void *data) {
   tw_setup_free(((Export *)data)->setup);
 }
 
-static void start(GtkWidget *window, const char *answer, void *data) {
+static void start(TwExporter *self) {
   static const TwJobKind exporting = {write_export, on_written, export_free};
-  TwExporter *self = data;
   TwSetup *setup = tw_setup_new(self->model, NULL);
   Export *job = tw_new(setup->arena, Export);
   *job = (Export){setup, self->format, tw_arena_strdup(setup->arena, self->path),
@@ -100,45 +113,125 @@ static void start(GtkWidget *window, const char *answer, void *data) {
   tw_worker_start(self->worker, &exporting, job);
 }
 
-static void add_if_present(GString *names, const char *stem, const char *ending) {
-  g_autofree char *path = g_strconcat(stem, ending, NULL);
-  g_autofree char *name = g_filename_display_basename(path);
-  if (g_file_test(path, G_FILE_TEST_EXISTS))
-    g_string_append_printf(names, "%s%s", names->len > 0 ? "\n" : "", name);
+static void add_line(GString *lines, const char *line) {
+  g_string_append_printf(lines, "%s%s", lines->len > 0 ? "\n" : "", line);
 }
 
-/* The chooser has asked about the file that was named, but not about those that go with it. */
+/* Frees the error, and returns NULL. */
+static GError *add_message(GString *lines, GError *error) {
+  if (error)
+    add_line(lines, error->message);
+  g_clear_error(&error);
+  return NULL;
+}
+
+static bool is_rewound(TwExporter *self) {
+  return tw_model_count_viewed(self->model) < tw_model_get_replay(self->model)->steps.count;
+}
+
+/* The ways in which the C would not be that of the whole, right schedule. */
+static char *list_faults(TwExporter *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  GString *lines = g_string_new(NULL);
+  const TwDocument *document = tw_model_get_document(self->model);
+  const TwReplay *replay = tw_model_get_replay(self->model);
+  int viewed = tw_model_count_viewed(self->model);
+  if (is_rewound(self))
+    add_line(lines, tw_arena_printf(arena, _("The view stops after step %d of %d."), viewed,
+                                    replay->steps.count));
+  for (int i = 0; i < viewed; i++)
+    if (replay->steps.at[i].error)
+      add_line(lines, tw_arena_printf(arena, _("Step %d is refused, and is left out: %s"), i + 1,
+                                      replay->steps.at[i].text));
+  const TwCheck *check = tw_jobs_get_check(self->jobs);
+  if (check && !check->passed)
+    add_line(lines, _("This C has failed its check."));
+  GError *error = NULL;
+  tw_document_check_listed(document, &error);
+  error = add_message(lines, error);
+  tw_check_bytes_exported(document, &error);
+  add_message(lines, error);
+  return g_string_free(lines, false);
+}
+
+static char *list_losses(TwExporter *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  GString *lines = g_string_new(NULL);
+  const TwDocument *document = tw_model_get_document(self->model);
+  TwExportRequest request = make_request(self->format, self->path, (TwBindings){0});
+  TwStrings paths = {0};
+  GError *error = NULL;
+  if (is_c(self->format))
+    tw_export_list_paths(arena, &request, &paths, NULL);
+  else
+    tw_append(arena, &paths, self->path);
+  for (int i = 0; i < paths.count; i++) {
+    if (i > 0 || !self->is_path_confirmed)
+      tw_check_overwrite(document, (TwStrings){0}, paths.at[i], &error);
+    else
+      tw_check_not_input(document, (TwStrings){0}, paths.at[i], &error);
+    error = add_message(lines, error);
+  }
+  if (g_str_equal(self->format, "tw"))
+    tw_check_bytes_saved(document, self->path, &error);
+  add_message(lines, error);
+  return g_string_free(lines, false);
+}
+
+static void proceed(TwExporter *self);
+
+static void on_answered(GtkWidget *window, const char *answer, void *data) {
+  TwExporter *self = data;
+  if (g_str_equal(answer, "whole"))
+    tw_model_view_all(self->model);
+  proceed(self);
+}
+
+/* False if there is nothing in `lines` that the user has not accepted. Takes over `lines`. */
+static bool ask_about(TwExporter *self, char *lines, char **told, TwQuestion question) {
+  g_autofree char *before = *told;
+  *told = lines;
+  if (!*lines || g_strcmp0(lines, before) == 0)
+    return false;
+  question.detail = lines;
+  tw_ask(self->window, question, on_answered, self, NULL);
+  return true;
+}
+
+static bool ask_about_faults(TwExporter *self) {
+  TwQuestion question = {.heading = _("Export this C?"),
+                         .choices = {{"anyway", _("Export _Anyway"), ADW_RESPONSE_DESTRUCTIVE}}};
+  if (is_rewound(self)) {
+    question.heading = _("Export only part of the schedule?");
+    question.choices[0] = (TwChoice){"part", _("Export the _Part"), ADW_RESPONSE_DEFAULT};
+    question.choices[1] = (TwChoice){"whole", _("Export _All Steps"), ADW_RESPONSE_SUGGESTED};
+  }
+  return ask_about(self, list_faults(self), &self->told_faults, question);
+}
+
+static bool ask_about_losses(TwExporter *self) {
+  TwQuestion question = {.heading = _("Replace these files?"),
+                         .choices = {{"replace", _("_Replace"), ADW_RESPONSE_DESTRUCTIVE}}};
+  return ask_about(self, list_losses(self), &self->told_losses, question);
+}
+
+static const char *get_suffix(TwExporter *self) {
+  return is_c(self->format) ? "c" : self->format;
+}
+
 static void on_chosen(GtkWidget *window, const char *path, void *data) {
   TwExporter *self = data;
-  g_autofree char *ending = g_strconcat(".", is_c(self->format) ? "c" : self->format, NULL);
-  bool has_ending = g_str_has_suffix(path, ending);
-  g_autofree char *stem = g_strndup(path, strlen(path) - (has_ending ? strlen(ending) : 0));
-  g_autofree char *last = self->path;
-  self->path = g_strconcat(stem, ending, NULL);
-
-  g_autoptr(GString) others = g_string_new(NULL);
-  if (!has_ending)
-    add_if_present(others, stem, ending);
-  if (is_c(self->format) && !g_file_test(self->path, G_FILE_TEST_EXISTS))
-    add_if_present(others, stem, ".h");
-  if (g_str_equal(self->format, "main") && g_strcmp0(last, self->path) != 0)
-    add_if_present(others, stem, "_main.c");
-  TwQuestion question = {.heading = _("Replace these files?"),
-                         .detail = others->str,
-                         .choices = {{"replace", _("_Replace"), ADW_RESPONSE_DESTRUCTIVE}}};
-  if (others->len > 0)
-    tw_ask(window, question, start, self, NULL);
-  else
-    start(window, NULL, self);
+  g_autofree char *ending = g_strconcat(".", get_suffix(self), NULL);
+  self->has_path = true;
+  self->is_path_confirmed = g_str_has_suffix(path, ending);
+  g_free(self->path);
+  self->path = g_strconcat(path, self->is_path_confirmed ? "" : ending, NULL);
+  proceed(self);
 }
 
-void tw_exporter_ask(TwExporter *self, const char *format) {
-  tw_model_flush_source(self->model);
-  if (tw_model_get_problem(self->model))
-    return;
+static void ask_for_path(TwExporter *self) {
   const TwDocument *document = tw_model_get_document(self->model);
-  self->format = g_intern_string(format);
-  const char *suffix = is_c(format) ? "c" : format;
+  const char *suffix = get_suffix(self);
   g_autofree char *name = g_strconcat(document->kernel, ".", suffix, NULL);
   g_autofree char *kind = g_strconcat("*.", suffix, NULL);
   const char *beside = self->path ? self->path : tw_document_get_own_path(document);
@@ -146,10 +239,34 @@ void tw_exporter_ask(TwExporter *self, const char *format) {
                  on_chosen, self);
 }
 
-TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model) {
+static void proceed(TwExporter *self) {
+  tw_model_catch_up(self->model);
+  const GError *problem = tw_model_get_problem(self->model);
+  if (problem) {
+    tw_show_error(self->window, _("Could not export"), problem);
+    return;
+  }
+  if (is_c(self->format) && ask_about_faults(self))
+    return;
+  if (!self->has_path)
+    ask_for_path(self);
+  else if (!ask_about_losses(self))
+    start(self);
+}
+
+void tw_exporter_ask(TwExporter *self, const char *format) {
+  self->format = g_intern_string(format);
+  self->has_path = false;
+  g_clear_pointer(&self->told_faults, g_free);
+  g_clear_pointer(&self->told_losses, g_free);
+  proceed(self);
+}
+
+TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model, TwJobs *jobs) {
   TwExporter *self = g_new0(TwExporter, 1);
   self->window = GTK_WIDGET(window);
   self->model = model;
+  self->jobs = jobs;
   self->worker = tw_worker_new(self);
   return self;
 }
@@ -157,5 +274,7 @@ TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model) {
 void tw_exporter_free(TwExporter *self) {
   tw_worker_free(self->worker);
   g_free(self->path);
+  g_free(self->told_faults);
+  g_free(self->told_losses);
   g_free(self);
 }

@@ -8,6 +8,8 @@
 
 /* For the steps that are not on view, whose times are only a guide. */
 static const double background_seconds = 0.12;
+/* A time that was taken on a busy machine is taken again, after a wait that doubles each time. */
+enum { FIRST_RETAKE_SECONDS = 2 };
 
 struct _TwJobs {
   GObject parent_instance;
@@ -21,6 +23,9 @@ struct _TwJobs {
   bool wants_fresh_time;
   bool wants_profile;
   GHashTable *untimed; /* keys of steps that could not be timed */
+  GHashTable *busy;    /* keys of those that wait to be timed again */
+  guint retake_timer;
+  guint retake_seconds;
 
   TwCheck *check;
   GError *error;
@@ -83,8 +88,9 @@ static void time_work(void *data, GCancellable *cancellable, GError **error) {
 }
 
 void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
-  tw_model_record(model, (TwMeasurement){key, timing->seconds, timing->median_seconds,
-                                         timing->spread, timing->gflops});
+  tw_model_record(model,
+                  (TwMeasurement){key, timing->seconds, timing->median_seconds, timing->spread,
+                                  timing->gflops, .is_busy = timing->is_busy});
 }
 
 static void time_done(void *owner, void *data, const GError *error) {
@@ -94,6 +100,8 @@ static void time_done(void *owner, void *data, const GError *error) {
     g_hash_table_add(self->untimed, g_steal_pointer(&job->key));
   else
     tw_record_timing(self->model, job->key, &job->timing);
+  if (!error && job->timing.is_busy)
+    g_hash_table_add(self->busy, g_steal_pointer(&job->key));
   if (job->is_viewed) {
     self->wants_fresh_time = false;
     keep_error(self, error);
@@ -163,18 +171,22 @@ static char *make_roofline_key(TwJobs *self) {
                    NULL);
 }
 
+static bool needs_time(TwJobs *self, int count) {
+  const TwMeasurement *time = tw_model_find_measurement(self->model, count);
+  g_autofree char *key = make_step_key(self, count);
+  return !g_hash_table_contains(self->untimed, key) &&
+         (!time || (time->is_busy && !g_hash_table_contains(self->busy, key)));
+}
+
 static bool start_timing_a_step(TwJobs *self) {
   const TwReplay *replay = tw_model_get_replay(self->model);
   for (int count = replay->steps.count; count >= 0; count--) {
     const TwReplayedStep *step = count > 0 ? &replay->steps.at[count - 1] : NULL;
-    if ((step && (step->is_off || step->error)) || tw_model_find_measurement(self->model, count))
-      continue;
-    g_autofree char *key = make_step_key(self, count);
-    if (g_hash_table_contains(self->untimed, key))
+    if ((step && (step->is_off || step->error)) || !needs_time(self, count))
       continue;
     g_autofree char *activity = g_strdup_printf(_("Timing step %d…"), count);
     return start(self, &measuring_time, step ? step->schedule : replay->start,
-                 g_steal_pointer(&key), step ? activity : _("Timing the unscheduled kernel…"));
+                 make_step_key(self, count), step ? activity : _("Timing the unscheduled kernel…"));
   }
   return false;
 }
@@ -187,7 +199,7 @@ static bool start_next(TwJobs *self) {
   if (!self->check->passed || self->check->venue == TW_RAN_BY_SIMDE)
     return false;
   int viewed = tw_model_count_viewed(self->model);
-  if (self->wants_fresh_time || !tw_model_find_measurement(self->model, viewed))
+  if (self->wants_fresh_time || needs_time(self, viewed))
     return start(self, &measuring_time, NULL, make_step_key(self, viewed), _("Timing…"));
   if (self->wants_profile)
     return start(self, &profiling, NULL, NULL, _("Measuring each stage…"));
@@ -198,11 +210,23 @@ static bool start_next(TwJobs *self) {
   return start_timing_a_step(self);
 }
 
+static gboolean retake(void *data) {
+  TwJobs *self = data;
+  self->retake_timer = 0;
+  self->retake_seconds *= 2;
+  g_hash_table_remove_all(self->busy);
+  advance(self);
+  return G_SOURCE_REMOVE;
+}
+
 static void advance(TwJobs *self) {
+  g_clear_handle_id(&self->retake_timer, g_source_remove);
   g_clear_handle_id(&self->idle, g_source_remove);
   g_clear_pointer(&self->activity, g_free);
   if (!start_next(self))
     tw_worker_cancel(self->worker);
+  if (self->is_active && !self->activity && g_hash_table_size(self->busy) > 0)
+    self->retake_timer = g_timeout_add_seconds(self->retake_seconds, retake, self);
   g_signal_emit_by_name(self, "changed");
 }
 
@@ -213,6 +237,9 @@ static void forget_results(TwJobs *self) {
   g_clear_pointer(&self->shares_arena, tw_arena_unref);
   self->shares = (TwShares){0};
   self->wants_fresh_time = self->wants_profile = false;
+  g_clear_handle_id(&self->retake_timer, g_source_remove);
+  g_hash_table_remove_all(self->busy);
+  self->retake_seconds = FIRST_RETAKE_SECONDS;
 }
 
 static void on_idle(void *data) {
@@ -288,6 +315,7 @@ static void tw_jobs_finalize(GObject *object) {
   g_clear_handle_id(&self->idle, g_source_remove);
   tw_worker_free(self->worker);
   g_hash_table_unref(self->untimed);
+  g_hash_table_unref(self->busy);
   g_free(self->activity);
   g_free(self->roofline_key);
   g_object_unref(self->model);
@@ -302,4 +330,6 @@ static void tw_jobs_class_init(TwJobsClass *class) {
 static void tw_jobs_init(TwJobs *self) {
   self->worker = tw_worker_new(self);
   self->untimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  self->busy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  self->retake_seconds = FIRST_RETAKE_SECONDS;
 }

@@ -59,7 +59,8 @@ static bool find_problem(TwKernelPane *self, GtkTextIter *start, GtkTextIter *en
   if (!gtk_text_iter_ends_line(end))
     gtk_text_iter_forward_to_line_end(end);
   g_autofree char *line = gtk_text_iter_get_text(start, end);
-  if (where->line_text && !g_str_equal(line, where->line_text))
+  g_autofree char *meant = where->line_text ? g_utf8_make_valid(where->line_text, -1) : NULL;
+  if (meant && !g_str_equal(line, meant))
     return false;
 
   gtk_text_buffer_get_iter_at_line_offset(self->buffer, start, where->line - 1,
@@ -132,7 +133,8 @@ static void align_comments(TwKernelPane *self) {
 
 static void on_document_changed(TwKernelPane *self) {
   const TwDocument *document = tw_model_get_document(self->model);
-  show_source(self, tw_model_get_source(self->model));
+  g_autofree char *source = g_utf8_make_valid(tw_model_get_source(self->model), -1);
+  show_source(self, source);
   show_problem(self);
   align_comments(self);
   color_tensors(self);
@@ -158,7 +160,7 @@ static void on_typed(TwKernelPane *self) {
 }
 
 static void on_focus_left(TwKernelPane *self) {
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   const TwDocument *document = tw_model_get_document(self->model);
   if (!document || !document->program || document->program->scripts.count == 0)
     return;

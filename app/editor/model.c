@@ -83,8 +83,17 @@ static bool update_schedule(TwModel *self) {
   return true;
 }
 
+static bool is_stale(TwModel *self) {
+  return self->history &&
+         tw_dependencies_have_changed(&tw_history_get(self->history)->dependencies);
+}
+
 /* Derives all else from the current document. `replay` is one to start from, or NULL. */
 static void refresh(TwModel *self, const TwReplay *replay) {
+  if (is_stale(self)) {
+    g_autoptr(TwDocument) fresh = tw_document_refresh(tw_history_get(self->history));
+    tw_history_replace(self->history, fresh);
+  }
   const TwDocument *document = tw_history_get(self->history);
   bool changed = !self->shown || !have_same_choices(self->shown, document);
   g_clear_pointer(&self->shown, tw_document_unref);
@@ -146,7 +155,7 @@ void tw_model_edit(TwModel *self, TwDocument *document, const char *label) {
 }
 
 static void travel(TwModel *self, bool (*move)(TwHistory *)) {
-  tw_model_flush_source(self);
+  tw_model_catch_up(self);
   if (!self->history || !move(self->history))
     return;
   self->viewed = VIEW_ALL;
@@ -182,9 +191,18 @@ const TwMeasurement *tw_model_find_measurement(TwModel *self, int count) {
   return tw_document_find_measurement(document, key);
 }
 
-void tw_model_flush_source(TwModel *self) {
-  if (!self->typed_source)
+void tw_model_notice_files(TwModel *self) {
+  if (!is_stale(self))
     return;
+  refresh(self, NULL);
+  tw_model_tell(self, _("A file that this document uses has changed, and was read again."));
+}
+
+void tw_model_catch_up(TwModel *self) {
+  if (!self->typed_source) {
+    tw_model_notice_files(self);
+    return;
+  }
   g_autoptr(TwDocument) next =
       tw_document_with_source(tw_model_get_document(self), self->typed_source);
   g_autofree char *group = g_strdup_printf("typing %d", self->typing_burst);
@@ -196,7 +214,7 @@ void tw_model_flush_source(TwModel *self) {
 static void on_typing_delay(void *data) {
   TwModel *self = data;
   self->typing_timer = 0;
-  tw_model_flush_source(self);
+  tw_model_catch_up(self);
 }
 
 void tw_model_type_source(TwModel *self, const char *source) {
@@ -236,6 +254,11 @@ void tw_model_view_listed(TwModel *self, int count) {
   refresh(self, NULL);
 }
 
+void tw_model_view_all(TwModel *self) {
+  if (self->viewed != VIEW_ALL)
+    tw_model_view_listed(self, VIEW_ALL);
+}
+
 static bool refuse(TwModel *self, const GError *refusal, GError **error) {
   tw_model_set_preview(self, NULL, NULL);
   if (error)
@@ -272,7 +295,7 @@ bool tw_model_splice_steps(TwModel *self, int index, int count, const char *line
 }
 
 void tw_model_paste_steps(TwModel *self, const char *text) {
-  tw_model_flush_source(self);
+  tw_model_catch_up(self);
   const TwDocument *document = tw_model_get_document(self);
   TwDocument *next = tw_document_splice_steps(document, tw_model_count_viewed(self), 0, text);
   if (self->viewed != VIEW_ALL)

@@ -41,9 +41,12 @@ void tw_model_record(TwModel *self, TwMeasurement measurement);
 /* The time of the first `count` listed steps, or NULL if it has not been measured. */
 const TwMeasurement *tw_model_find_measurement(TwModel *self, int count);
 
-/* Typed text reaches the document a moment later, or at tw_model_flush_source(). */
+/* Typed text reaches the document a moment later, or at tw_model_catch_up(). */
 void tw_model_type_source(TwModel *self, const char *source);
-void tw_model_flush_source(TwModel *self);
+/* Reads the document's dependencies again, if one has changed. */
+void tw_model_notice_files(TwModel *self);
+/* Takes in typed text and changed files. Call it before acting on the document. */
+void tw_model_catch_up(TwModel *self);
 const char *tw_model_get_source(TwModel *self);
 /* Why the text gives no schedule, or NULL. */
 const GError *tw_model_get_problem(TwModel *self);
@@ -53,6 +56,7 @@ const TwReplay *tw_model_get_replay(TwModel *self);
 /* How many listed steps are on view. */
 int tw_model_count_viewed(TwModel *self);
 void tw_model_view_listed(TwModel *self, int count);
+void tw_model_view_all(TwModel *self);
 /* Replaces `count` listed steps at `index` with `lines`, unless one of those is refused. */
 bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error);
 /* Adds lines, or a `schedule` block, after the step on view. Refused steps are kept, and marked. */

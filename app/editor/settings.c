@@ -1,5 +1,7 @@
 #include "app/editor/settings.h"
 
+#include "core/base/path.h"
+
 enum { MAX_RECENT_FILES = 8 };
 static const char group[] = "editor";
 
@@ -58,7 +60,7 @@ GStrv tw_settings_list_recent_files(void) {
 }
 
 void tw_settings_add_recent_file(const char *path) {
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *absolute = tw_path_resolve(NULL, path);
   g_autofree char *uri = g_filename_to_uri(absolute, NULL, NULL);
   g_auto(GStrv) old = tw_settings_get_list("recent");
   const char *uris[MAX_RECENT_FILES + 1] = {uri};

@@ -1,5 +1,6 @@
 #include "app/editor/status-bar.h"
 
+#include "app/editor/figures.h"
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
@@ -10,6 +11,7 @@ struct _TwStatusBar {
   TwModel *model;
   TwJobs *jobs;
   TwWorker *prover;
+  GtkWidget *extent_badge;
   GtkWidget *proof_badge;
   GtkLabel *proof_text;
   GtkWidget *proof_popover;
@@ -102,13 +104,32 @@ static void show_verdict(TwStatusBar *self) {
   self->has_failed = has_failed;
 }
 
-/* The peak is for f32, so it says nothing of other kernels. */
-static bool computes_in_f32(const TwSchedule *schedule) {
-  TwStages stages = tw_schedule_get_kernel(schedule)->stages;
-  for (int i = 0; i < stages.count; i++)
-    if (stages.at[i]->tensor->type != TW_F32)
-      return false;
-  return true;
+/* The other badges speak of the steps that are applied, which may not be all that are listed. */
+static void show_extent(TwStatusBar *self) {
+  const TwReplay *replay = tw_model_get_replay(self->model);
+  int viewed = tw_model_count_viewed(self->model), refused = 0;
+  for (int i = 0; i < viewed; i++)
+    refused += replay->steps.at[i].error != NULL;
+  g_autoptr(GError) unlisted = NULL;
+  g_autofree char *text = NULL;
+  if (replay && viewed < replay->steps.count) {
+    text = g_strdup_printf(_("Step %d of %d"), viewed, replay->steps.count);
+    set_badge(self->extent_badge, text, "partial", _("Show the whole schedule"));
+  } else if (refused > 0) {
+    text = g_strdup_printf(
+        g_dngettext(GETTEXT_PACKAGE, "%d step refused", "%d steps refused", refused), refused);
+    set_badge(self->extent_badge, text, "bad",
+              _("The proof, the check and the C leave out the steps that are refused."));
+  } else if (replay && !tw_document_check_listed(tw_model_get_document(self->model), &unlisted)) {
+    set_badge(self->extent_badge, _("Schedule missing"), "bad", unlisted->message);
+  }
+  gtk_widget_set_visible(self->extent_badge, text || unlisted);
+  tw_widget_set_class(self, "incomplete", text || unlisted);
+}
+
+static void on_extent_clicked(TwStatusBar *self) {
+  tw_model_view_all(self->model);
+  gtk_widget_activate_action(GTK_WIDGET(self), "win.focus", "s", "steps");
 }
 
 static void show_time(TwStatusBar *self) {
@@ -116,15 +137,23 @@ static void show_time(TwStatusBar *self) {
   const TwMeasurement *time =
       schedule ? tw_model_find_measurement(self->model, tw_model_count_viewed(self->model)) : NULL;
   const TwRoofline *roofline = tw_jobs_get_roofline(self->jobs);
-  g_autofree char *seconds = time ? tw_describe_time(time->seconds, time->spread) : NULL;
+  g_autofree char *seconds =
+      time ? tw_describe_time(time->seconds, time->spread, time->is_busy) : NULL;
   g_autofree char *speed = NULL;
   g_autofree char *peak = NULL;
   if (time && time->gflops > 0) {
-    speed = g_strdup_printf("%.*f GFLOP/s", time->gflops < 10 ? 2 : 1, time->gflops);
-    if (roofline && computes_in_f32(schedule))
-      peak = g_strdup_printf(_("%.0f%% of one core’s peak"), 100 * time->gflops / roofline->gflops);
+    speed = tw_describe_speed(time->gflops);
+    if (roofline)
+      peak = tw_describe_share_of_peak(schedule, tw_model_get_threads(self->model), time->gflops,
+                                       roofline);
   }
   tw_label_show(self->time, seconds);
+  gtk_widget_set_tooltip_text(
+      GTK_WIDGET(self->time),
+      time && time->is_busy
+          ? _("The machine was busy, so the kernel may be faster than this. The time is not saved, "
+              "and is taken again.")
+          : _("The best time of one call, and the interquartile range of all"));
   tw_label_show(self->speed, speed);
   tw_label_show(self->peak, peak);
 }
@@ -150,6 +179,8 @@ GtkWidget *tw_status_bar_new(TwModel *model, TwJobs *jobs) {
   self->jobs = g_object_ref(jobs);
   tw_listen(model, "schedule-changed", start_proving, self);
   tw_listen(model, "document-changed", show_time, self);
+  tw_listen(model, "document-changed", show_extent, self);
+  tw_listen(model, "measurements-changed", show_time, self);
   tw_listen(jobs, "changed", on_jobs_changed, self);
   return GTK_WIDGET(self);
 }
@@ -176,6 +207,8 @@ static void *add(TwStatusBar *self, void *child, const char *css_class) {
 static void tw_status_bar_init(TwStatusBar *self) {
   self->prover = tw_worker_new(self);
   gtk_widget_add_css_class(GTK_WIDGET(self), "status-bar");
+  self->extent_badge = add(self, g_object_new(GTK_TYPE_BUTTON, "visible", false, NULL), "badge");
+  tw_listen(self->extent_badge, "clicked", on_extent_clicked, self);
   self->proof_text = GTK_LABEL(tw_paragraph_new(NULL, NULL));
   g_object_set(self->proof_text, "max-width-chars", 50, "margin-start", 6, "margin-end", 6, NULL);
   self->proof_popover =
@@ -190,8 +223,6 @@ static void tw_status_bar_init(TwStatusBar *self) {
   tw_listen(self->check_badge, "clicked", on_verdict_clicked, self);
 
   self->time = add(self, gtk_label_new(NULL), "figure");
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->time),
-                              _("The best time of one call, and the interquartile range of all"));
   self->speed = add(self, gtk_label_new(NULL), "figure");
   self->peak = add(self, gtk_label_new(NULL), "figure");
   gtk_box_append(GTK_BOX(self), g_object_new(GTK_TYPE_BOX, "hexpand", true, NULL));

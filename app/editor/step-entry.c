@@ -32,7 +32,7 @@ static void finish(TwStepEntry *self) {
 static void submit(GtkWidget *widget, const char *lines) {
   g_autoptr(TwStepEntry) self = g_object_ref(TW_STEP_ENTRY(widget));
   g_autoptr(GError) error = NULL;
-  tw_model_flush_source(self->model);
+  tw_model_catch_up(self->model);
   if (self->index < 0 ? tw_model_add_steps(self->model, lines, &error)
                       : tw_model_splice_steps(self->model, self->index, 1, lines, &error)) {
     finish(self);

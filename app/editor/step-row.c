@@ -1,5 +1,6 @@
 #include "app/editor/step-row.h"
 
+#include "app/editor/figures.h"
 #include "app/editor/refusal.h"
 #include "app/editor/step-entry.h"
 #include "app/editor/widgets.h"
@@ -39,9 +40,11 @@ static void stop_editing(TwStepRow *self) {
   gtk_widget_set_visible(self->line, true);
 }
 
+/* A click picks a step to change, and also rewinds to it. So each change ends the rewinding. */
 void tw_step_row_edit(TwStepRow *self) {
   if (self->number == 0 || self->entry)
     return;
+  tw_model_view_all(self->model);
   self->entry = tw_step_entry_new(self->model, self->number - 1);
   g_object_set(self->entry, "margin-top", 3, "margin-bottom", 3, NULL);
   tw_listen(self->entry, "finished", stop_editing, self);
@@ -52,7 +55,9 @@ void tw_step_row_edit(TwStepRow *self) {
 
 static void apply_fix(GtkWidget *widget, const char *lines) {
   TwStepRow *self = TW_STEP_ROW(widget);
-  tw_model_splice_steps(self->model, self->number - 1, 1, lines, NULL);
+  g_autoptr(TwModel) model = g_object_ref(self->model);
+  tw_model_splice_steps(model, self->number - 1, 1, lines, NULL);
+  tw_model_view_all(model);
 }
 
 static void move_step(TwStepRow *self, int distance) {
@@ -70,6 +75,7 @@ static void act(GtkWidget *widget, const char *action, GVariant *parameter) {
   int index = self->number - 1;
   if (index < 0 || self->entry)
     return;
+  tw_model_view_all(self->model);
   if (g_str_equal(action, "step.edit")) {
     tw_step_row_edit(self);
   } else if (g_str_equal(action, "step.delete")) {
@@ -120,7 +126,9 @@ void tw_step_row_update(TwStepRow *self) {
   const GError *error = replay ? replay->steps.at[self->number - 1].error : NULL;
   stop_editing(self);
   tw_label_show(self->text, step.text);
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->text), step.comment ? step.comment : step.note);
+  const char *comment = step.comment ? step.comment : step.note;
+  g_autofree char *tooltip = comment ? g_utf8_make_valid(comment, -1) : NULL;
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->text), tooltip);
   g_autofree char *name = step.is_off ? g_strdup_printf(_("step %s (off)"), step.text)
                           : error     ? g_strdup_printf(_("step %s (refused)"), step.text)
                                       : g_strdup_printf(_("step %s"), step.text);
@@ -140,7 +148,8 @@ void tw_step_row_update(TwStepRow *self) {
 }
 
 void tw_step_row_set_time(TwStepRow *self, const TwMeasurement *time, double slowest) {
-  g_autofree char *text = time ? tw_describe_time(time->seconds, time->spread) : NULL;
+  g_autofree char *text =
+      time ? tw_describe_time(time->seconds, time->spread, time->is_busy) : NULL;
   tw_label_show(self->time_label, text);
   gtk_widget_set_visible(self->time_bar, time != NULL);
   if (time && slowest > 0)

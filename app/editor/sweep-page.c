@@ -1,5 +1,6 @@
 #include "app/editor/sweep-page.h"
 
+#include "app/editor/figures.h"
 #include "app/editor/search-bar.h"
 #include "app/editor/widgets.h"
 #include "codegen/tuner/sweep.h"
@@ -45,7 +46,8 @@ static GtkWidget *point_button_new(TwSweepPage *self, int index, GtkWidget *chil
                            point->values[i]);
     is_current &= point->values[i] == self->swept.at[i].value;
   }
-  g_autofree char *time = tw_describe_time(point->timing.seconds, point->timing.spread);
+  g_autofree char *time =
+      tw_describe_time(point->timing.seconds, point->timing.spread, point->timing.is_busy);
   g_autofree char *tooltip =
       g_strjoin("\n", name->str, point->refusal ? point->refusal : time, NULL);
   GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", child, "tooltip-text", tooltip,

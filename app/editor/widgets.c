@@ -1,7 +1,5 @@
 #include "app/editor/widgets.h"
 
-#include "codegen/runner/bench.h"
-
 void tw_widget_set_name(void *widget, const char *accessible_name) {
   gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                  accessible_name, -1);
@@ -75,9 +73,4 @@ GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {
   GtkWidget *frame = g_object_new(GTK_TYPE_OVERLAY, "child", place, NULL);
   gtk_overlay_add_overlay(GTK_OVERLAY(frame), picture);
   return frame;
-}
-
-char *tw_describe_time(double seconds, double spread) {
-  g_autofree char *time = tw_format_seconds(seconds);
-  return spread > 0 ? g_strdup_printf("%s ±%.0f%%", time, 100 * spread) : g_steal_pointer(&time);
 }

@@ -29,5 +29,3 @@ GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip);
 GtkWidget *tw_scroller_new(GtkWidget *child);
 /* Asks for this size, where `picture` alone would ask for that of its pixels. */
 GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height);
-/* "1.23 ms ±2%", or the time alone if there was only one call, and so no spread. */
-char *tw_describe_time(double seconds, double spread);

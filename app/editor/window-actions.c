@@ -180,7 +180,8 @@ static void copy_steps(Parts *parts) {
                               .name = document->schedule,
                               .steps = tw_document_get_steps(document)};
   g_autofree char *text = tw_named_schedule_format(&schedule);
-  gdk_clipboard_set_text(gtk_widget_get_clipboard(parts->window), text);
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  gdk_clipboard_set_text(gtk_widget_get_clipboard(parts->window), valid);
   tw_model_tell(parts->model, _("Copied the steps as a schedule block"));
 }
 
@@ -254,7 +255,7 @@ static void update_actions(GtkWidget *window) {
 
 void tw_add_window_actions(GtkWindow *window, TwModel *model, TwJobs *jobs, TwDocumentFile *file) {
   Parts *parts = g_new(Parts, 1);
-  *parts = (Parts){GTK_WIDGET(window), model, jobs, file, tw_exporter_new(window, model)};
+  *parts = (Parts){GTK_WIDGET(window), model, jobs, file, tw_exporter_new(window, model, jobs)};
   g_object_set_data_full(G_OBJECT(window), parts_key, parts, parts_free);
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
     GActionEntry entry = {.name = actions[i].name,

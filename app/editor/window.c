@@ -119,7 +119,7 @@ static void tw_window_dispose(GObject *object) {
   TwWindow *self = TW_WINDOW(object);
   if (self->model) {
     g_signal_handlers_disconnect_by_data(self->model, self);
-    tw_model_flush_source(self->model);
+    tw_model_catch_up(self->model);
     tw_jobs_cancel(self->jobs);
   }
   g_clear_object(&self->toast);

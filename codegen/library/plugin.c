@@ -2,6 +2,7 @@
 #include "codegen/library/plugin.h"
 
 #include "codegen/library/handles.h"
+#include "core/base/path.h"
 #include "core/passes/backend/target.h"
 
 #include <gmodule.h>
@@ -69,7 +70,7 @@ const TwFunction *tw_pass_fail(TwPassContext *context, const char *format, ...) 
 
 bool tw_plugin_load(TwRegistry *registry, const char *path, GError **error) {
   /* An absolute path keeps the loader from searching the system for a file of that name. */
-  g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+  g_autofree char *absolute = tw_path_resolve(NULL, path);
   g_autoptr(GError) cause = NULL;
   GModule *module = g_module_open_full(absolute, G_MODULE_BIND_LOCAL, &cause);
   if (!module)

@@ -2,6 +2,7 @@
 
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/trial.h"
+#include "core/document/document.h"
 
 struct TwBench {
   GCancellable *cancellable;
@@ -78,6 +79,7 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
                        .operations = operations,
                        .gflops = operations / best * 1e-9,
                        .samples = count};
+  timing->is_busy = timing->spread > TW_BUSY_SPREAD;
   return true;
 }
 

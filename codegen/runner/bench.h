@@ -18,6 +18,7 @@ typedef struct {
   double operations; /* the arithmetic of the unscheduled kernel */
   double gflops;     /* at the best time */
   int samples;
+  bool is_busy; /* other work disturbed it, so the kernel may be faster than this */
 } TwTiming;
 
 /* Refuses a target that would run through SIMDe, whose time means nothing. */

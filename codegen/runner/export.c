@@ -2,65 +2,82 @@
 
 #include "codegen/runner/export-main.h"
 #include "core/base/file.h"
+#include "core/base/seal.h"
 
-#include <glib/gstdio.h>
-
-static bool is_same_file(const char *a, const char *b) {
-  GStatBuf first, second;
-  return g_stat(a, &first) == 0 && g_stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
+bool tw_export_list_paths(TwArena *arena, const TwExportRequest *request, TwStrings *paths,
+                          GError **error) {
+  if (!g_str_has_suffix(request->path, ".c"))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("the name of exported C ends in .c, and %s does not."), request->path);
+  int stem = (int)strlen(request->path) - 2;
+  tw_append(arena, paths, tw_arena_strdup(arena, request->path));
+  tw_append(arena, paths, tw_arena_printf(arena, "%.*s.h", stem, request->path));
+  if (request->with_main)
+    tw_append(arena, paths, tw_arena_printf(arena, "%.*s_main.c", stem, request->path));
+  if (request->depfile)
+    tw_append(arena, paths, tw_arena_strdup(arena, request->depfile));
+  return true;
 }
 
-static bool spares_links(const TwExported *exported, GError **error) {
-  TwStrings links = exported->code->links;
-  for (int i = 0; i < exported->paths.count; i++)
-    for (int j = 0; j < links.count; j++)
-      if (is_same_file(exported->paths.at[i], links.at[j]))
-        return tw_fail(
-            error, TW_ERROR_INPUT, NULL,
-            _("%s is linked by an intrinsic, and would be lost. Export to another name."),
-            exported->paths.at[i]);
-  return true;
+static void append_for_make(GString *rule, const char *before, const char *path) {
+  g_string_append(rule, before);
+  for (; *path; path++) {
+    if (strchr(" \t#:$", *path))
+      g_string_append_c(rule, *path == '$' ? '$' : '\\');
+    g_string_append_c(rule, *path);
+  }
+}
+
+/* Each source but the first has an empty rule, so that Make goes on when one has been removed. */
+static const char *write_depfile(TwArena *arena, TwStrings targets, TwStrings sources) {
+  g_autoptr(GString) rule = g_string_new(NULL);
+  for (int i = 0; i < targets.count; i++)
+    append_for_make(rule, i > 0 ? " " : "", targets.at[i]);
+  g_string_append_c(rule, ':');
+  for (int i = 0; i < sources.count; i++)
+    append_for_make(rule, " \\\n  ", sources.at[i]);
+  g_string_append_c(rule, '\n');
+  for (int i = 1; i < sources.count; i++) {
+    append_for_make(rule, "\n", sources.at[i]);
+    g_string_append(rule, ":\n");
+  }
+  return tw_arena_strdup(arena, rule->str);
+}
+
+static const char *seal(TwArena *arena, const char *text) {
+  return tw_arena_adopt(arena, tw_seal_append(text, TW_COMMENT_C), g_free);
 }
 
 TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
                       const TwExportRequest *request, GError **error) {
-  if (!g_str_has_suffix(request->path, ".c")) {
-    tw_fail(error, TW_ERROR_INPUT, NULL, _("the name of exported C ends in .c, and %s does not."),
-            request->path);
-    return NULL;
-  }
   TwArena *arena = tw_arena_new();
   g_autoptr(TwExported) exported = tw_new(arena, TwExported);
   exported->arena = arena;
-  int stem = (int)strlen(request->path) - 2;
-  tw_append(arena, &exported->paths, tw_arena_strdup(arena, request->path));
-  tw_append(arena, &exported->paths, tw_arena_printf(arena, "%.*s.h", stem, request->path));
-  g_autofree char *header_name = g_path_get_basename(exported->paths.at[1]);
-  if (strpbrk(header_name, "\"\\\n")) {
-    tw_fail(error, TW_ERROR_INPUT, NULL,
-            _("C cannot include a file whose name has a quote, a backslash or a line break."));
+  if (!tw_export_list_paths(arena, request, &exported->paths, error))
     return NULL;
-  }
+  g_autofree char *header_name = g_path_get_basename(exported->paths.at[1]);
   TwCode *code = tw_generate_all(schedules, config, header_name, error);
   if (!code)
     return NULL;
   exported->code = tw_arena_adopt(arena, code, (GDestroyNotify)tw_code_unref);
 
-  g_autofree char *program = NULL;
+  TwStrings texts = {0};
+  tw_append(arena, &texts, seal(arena, code->source));
+  tw_append(arena, &texts, seal(arena, code->header));
   if (request->with_main) {
-    tw_append(arena, &exported->paths, tw_arena_printf(arena, "%.*s_main.c", stem, request->path));
-    program = tw_write_main(code, header_name, request->sizes, error);
+    g_autofree char *program = tw_write_main(code, header_name, request->sizes, error);
     if (!program)
       return NULL;
+    tw_append(arena, &texts, seal(arena, program));
   }
-  const char *texts[] = {code->source, code->header, program};
-  TwFileContents files[G_N_ELEMENTS(texts)];
-  for (int i = 0; i < exported->paths.count; i++)
-    files[i] = (TwFileContents){exported->paths.at[i], texts[i], strlen(texts[i])};
-  return spares_links(exported, error) && tw_files_replace(files, exported->paths.count, error)
-             ? g_steal_pointer(&exported)
-             : NULL;
+  TwStrings targets = {.at = exported->paths.at, .count = texts.count};
+  if (request->depfile)
+    tw_append(arena, &texts, write_depfile(arena, targets, request->sources));
+
+  TwFileContents *files = tw_new_array(arena, TwFileContents, texts.count);
+  for (int i = 0; i < texts.count; i++)
+    files[i] = (TwFileContents){exported->paths.at[i], texts.at[i], strlen(texts.at[i])};
+  return tw_files_replace(files, texts.count, error) ? g_steal_pointer(&exported) : NULL;
 }
 
 void tw_exported_free(TwExported *exported) {

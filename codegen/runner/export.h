@@ -9,15 +9,21 @@ typedef struct {
    * and times it at `sizes`, or at the kernel's samples for those that `sizes` lacks. */
   bool with_main;
   TwBindings sizes;
+  const char *depfile; /* if set, gets a rule for Make: the other files depend on `sources` */
+  TwStrings sources;
 } TwExportRequest;
 
 typedef struct {
   TwArena *arena;
   const TwCode *code; /* for its links, flags and notes */
-  TwStrings paths;    /* the source, the header, then any main */
+  TwStrings paths;
 } TwExported;
 
-/* Every file is written in full before any replaces an old one. */
+/* The source, the header, any main, then any depfile. */
+bool tw_export_list_paths(TwArena *arena, const TwExportRequest *request, TwStrings *paths,
+                          GError **error);
+/* Every file is written in full before any replaces an old one, and the C is sealed. What is there
+ * is replaced, so first see core/document/overwrite.h. */
 TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
                       const TwExportRequest *request, GError **error);
 void tw_exported_free(TwExported *exported);

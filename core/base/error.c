@@ -65,8 +65,10 @@ bool tw_fail(GError **error, TwErrorCode code, const TwLocation *where, const ch
     return false;
   va_list arguments;
   va_start(arguments, format);
-  g_propagate_error(error, g_error_new_valist(TW_ERROR, code, format, arguments));
+  g_autofree char *message = g_strdup_vprintf(format, arguments);
   va_end(arguments);
+  g_autofree char *valid = g_utf8_make_valid(message, -1); /* it may quote a path or a string */
+  g_set_error_literal(error, TW_ERROR, code, valid);
   tw_error_locate(error, where);
   return false;
 }

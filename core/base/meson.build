@@ -1,1 +1,1 @@
-core_sources += files('arena.c', 'error.c', 'file.c', 'names.c')
+core_sources += files('arena.c', 'dependencies.c', 'error.c', 'file.c', 'names.c', 'path.c', 'seal.c')

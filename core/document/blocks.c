@@ -40,7 +40,9 @@ static TwListedStep read_step(TwArena *arena, const char *line, TwLocation where
   const char *end = comment;
   while (end > start && (g_ascii_isspace(end[-1]) || end[-1] == ','))
     end--;
-  step.text = copy_trimmed(arena, start, end > start ? end : comment);
+  step.text = tw_arena_adopt(
+      arena, g_utf8_make_valid(copy_trimmed(arena, start, end > start ? end : comment), -1),
+      g_free);
   if (!*step.text)
     return step;
   step.comment = *comment ? copy_trimmed(arena, comment, comment + strlen(comment)) : NULL;

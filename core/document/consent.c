@@ -1,6 +1,8 @@
 #include "core/document/consent.h"
 
 #include "core/base/file.h"
+#include "core/base/path.h"
+#include "core/document/c-text.h"
 
 #include <glib/gstdio.h>
 
@@ -16,63 +18,62 @@ typedef struct {
   TW_LIST(Item) items;
 } Survey;
 
+/* Text that names other files means something else in another folder, so the answer is for the
+ * `folder`, unless that is NULL. */
 static void add_item(Survey *survey, const char *description, const void *content, size_t length,
-                     bool is_typed) {
-  char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, content, length);
-  tw_append(survey->arena, &survey->items,
-            (Item){description, tw_arena_adopt(survey->arena, digest, g_free), is_typed});
+                     const char *folder, bool is_typed) {
+  g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
+  if (folder)
+    g_checksum_update(digest, (const guchar *)folder, (gssize)strlen(folder) + 1);
+  g_checksum_update(digest, content, (gssize)length);
+  tw_append(
+      survey->arena, &survey->items,
+      (Item){description, tw_arena_strdup(survey->arena, g_checksum_get_string(digest)), is_typed});
 }
 
-static void add_c_texts(Survey *survey, const char *description, const char *const *texts,
-                        int count, const TwLocation *where) {
-  g_autoptr(GString) all = g_string_new(NULL);
-  for (int i = 0; i < count; i++)
-    if (texts[i])
-      g_string_append_printf(all, "%d %zu %s", i, strlen(texts[i]), texts[i]);
-  if (all->len)
-    add_item(survey, description, all->str, all->len,
-             g_strcmp0(where->file, survey->document->program->path) == 0);
+static const char *find_folder(Survey *survey, const char *file) {
+  return tw_arena_adopt(survey->arena, tw_path_resolve(file, "."), g_free);
 }
 
-static void add_linked_file(Survey *survey, const char *path) {
-  g_autofree char *name = g_filename_display_name(path);
-  g_autoptr(GMappedFile) file =
-      g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, false, NULL) : NULL;
-  bool has_bytes = file && g_mapped_file_get_length(file) > 0;
-  add_item(survey, tw_arena_printf(survey->arena, _("The linked file %s"), name),
-           has_bytes ? g_mapped_file_get_contents(file) : path,
-           has_bytes ? g_mapped_file_get_length(file) : strlen(path), false);
+static void add_c_text(Survey *survey, const TwCText *c) {
+  bool names_files = g_regex_match_simple("include|import|incbin|embed", c->text, G_REGEX_RAW, 0);
+  add_item(survey, c->description, c->text, strlen(c->text),
+           names_files ? find_folder(survey, survey->document->path) : NULL,
+           g_strcmp0(c->file, survey->document->program->path) == 0);
 }
 
-static void add_intrinsic(Survey *survey, const TwIntrinsic *intrinsic) {
-  for (int i = 0; !intrinsic->is_builtin && i < intrinsic->impls.count; i++) {
-    const TwImpl *impl = &intrinsic->impls.at[i];
-    const char *texts[] = {impl->prelude, impl->body, impl->update, impl->init};
-    add_c_texts(survey,
-                tw_arena_printf(survey->arena, _("The C text of the intrinsic %s, for %s"),
-                                intrinsic->description->name, impl->target),
-                texts, G_N_ELEMENTS(texts), &impl->where);
-    for (int j = 0; j < impl->links.count; j++)
-      add_linked_file(survey, impl->links.at[j]);
-  }
+static void add_c_file(Survey *survey, const TwDependency *file) {
+  bool is_there = g_file_test(file->path, G_FILE_TEST_IS_REGULAR);
+  bool is_linked = file->kind == TW_DEPENDENCY_LINKED;
+  if (!is_linked && !(file->kind == TW_DEPENDENCY_INCLUDED && is_there))
+    return;
+  g_autofree char *name = g_filename_display_name(file->path);
+  g_autoptr(GMappedFile) mapped = is_there ? g_mapped_file_new(file->path, false, NULL) : NULL;
+  size_t length = mapped ? g_mapped_file_get_length(mapped) : 0;
+  add_item(survey,
+           tw_arena_printf(survey->arena,
+                           is_linked ? _("The linked file %s") : _("The included file %s"), name),
+           length > 0 ? g_mapped_file_get_contents(mapped) : "", length, file->path, false);
+}
+
+static void add_compiler(Survey *survey, const char *compiler) {
+  const char *command = tw_arena_printf(survey->arena, "compiler %s", compiler);
+  const char *folders = tw_arena_printf(survey->arena, "%s\n%s", find_folder(survey, NULL),
+                                        find_folder(survey, survey->document->path));
+  bool names_files = g_regex_match_simple("\\s|^[^/]+/", compiler, G_REGEX_RAW, 0);
+  add_item(survey, tw_arena_printf(survey->arena, _("The compiler command %s"), compiler), command,
+           strlen(command), names_files ? folders : NULL, true);
 }
 
 static Survey take_survey(TwArena *arena, const TwDocument *document) {
   Survey survey = {arena, .document = document};
-  const TwProgram *program = document->program;
-  for (int i = 0; program && i < program->intrinsics.count; i++)
-    add_intrinsic(&survey, program->intrinsics.at[i]);
-  for (int i = 0; program && i < program->memories.count; i++) {
-    const TwMemory *memory = program->memories.at[i];
-    const char *texts[] = {memory->prelude, memory->alloc, memory->free};
-    add_c_texts(&survey, tw_arena_printf(arena, _("The C text of the memory %s"), memory->name),
-                texts, G_N_ELEMENTS(texts), &memory->where);
-  }
-  if (document->compiler) {
-    const char *command = tw_arena_printf(arena, "compiler %s", document->compiler);
-    add_item(&survey, tw_arena_printf(arena, _("The compiler command %s"), document->compiler),
-             command, strlen(command), true);
-  }
+  TwCTexts texts = document->program ? tw_list_c_texts(arena, document->program) : (TwCTexts){0};
+  for (int i = 0; i < texts.count; i++)
+    add_c_text(&survey, &texts.at[i]);
+  for (int i = 0; i < document->dependencies.files.count; i++)
+    add_c_file(&survey, &document->dependencies.files.at[i]);
+  if (document->compiler)
+    add_compiler(&survey, document->compiler);
   return survey;
 }
 
@@ -108,10 +109,12 @@ GStrv tw_consent_list_pending(const TwDocument *document, const TwDocument *orig
   return g_strv_builder_end(pending);
 }
 
-bool tw_consent_give(const TwDocument *document, GError **error) {
+static bool give(const TwDocument *document, bool is_for_files, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   Survey survey = take_survey(arena, document);
   for (int i = 0; i < survey.items.count; i++) {
+    if (!is_for_files && !survey.items.at[i].is_typed)
+      continue;
     g_autofree char *answer = locate_answer(survey.items.at[i].digest);
     g_autofree char *folder = g_path_get_dirname(answer);
     g_mkdir_with_parents(folder, 0700);
@@ -119,4 +122,12 @@ bool tw_consent_give(const TwDocument *document, GError **error) {
       return false;
   }
   return true;
+}
+
+bool tw_consent_give(const TwDocument *document, GError **error) {
+  return give(document, true, error);
+}
+
+void tw_consent_keep_typing(const TwDocument *document) {
+  give(document, false, NULL);
 }

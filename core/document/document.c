@@ -1,6 +1,7 @@
 /* What a document answers, and the user's plain choices. */
 #include "core/document/document.h"
 
+#include "core/base/path.h"
 #include "core/document/draft.h"
 
 TwDocument *tw_document_ref(const TwDocument *document) {
@@ -135,9 +136,14 @@ TwDocument *tw_document_with_size(const TwDocument *document, const char *name, 
 TwDocument *tw_document_with_input(const TwDocument *document, TwChosenInput input) {
   TwDocument *draft = tw_draft_copy(document);
   TwArena *arena = draft->arena;
-  g_autofree char *path = input.path ? g_canonicalize_filename(input.path, NULL) : NULL;
+  g_autofree char *path = input.path ? tw_path_resolve(NULL, input.path) : NULL;
   input = (TwChosenInput){tw_arena_strdup(arena, input.name), tw_arena_strdup(arena, path),
-                          tw_arena_strdup(arena, input.value)};
+                          .value = tw_arena_strdup(arena, input.value)};
+  for (int i = 0; i < draft->inputs.count; i++)
+    if (g_str_equal(draft->inputs.at[i].name, input.name))
+      input.extras = draft->inputs.at[i].extras;
   SET_BY_NAME(arena, draft->inputs, input, input.path || input.value);
+  if (input.path)
+    tw_draft_parse_source(draft, document->source); /* which notes the file as a dependency */
   return draft;
 }

@@ -1,9 +1,14 @@
 /* A document is a value: kernel text, named lists of steps, and the user's choices. Each edit
  * returns a new document and leaves the old one whole. Any thread may read one.
  *
- * See also files.h (loading and saving), replay.h, history.h, recovery.h and consent.h. */
+ * See also files.h (loading and saving), overwrite.h, replay.h, history.h, recovery.h and
+ * consent.h.
+ *
+ * A field named `extras` is a JSON object of the members that a project had there and Tilewright
+ * does not know, which it saves again; or NULL. */
 #pragma once
 
+#include "core/base/dependencies.h"
 #include "core/ir/kernel.h"
 
 #define TW_DEFAULT_SCHEDULE "default" /* the name of a block with no `as` */
@@ -23,6 +28,7 @@ typedef struct {
   const char *note;     /* the comment lines above the block, or NULL */
   const char *end_note; /* those after its last step, or NULL */
   TwListedSteps steps;
+  const char *extras;
 } TwNamedSchedule;
 
 typedef struct {
@@ -35,7 +41,11 @@ typedef struct {
   const char *name;
   const char *path; /* absolute; saved relative to the project. NULL for a scalar */
   const char *value;
+  const char *extras;
 } TwChosenInput;
+
+/* Calls on a quiet machine differ by less. */
+#define TW_BUSY_SPREAD 0.25
 
 typedef struct {
   const char *key; /* from tw_document_make_key: what was measured */
@@ -43,14 +53,17 @@ typedef struct {
   double median_seconds;
   double spread; /* relative to the median */
   double gflops;
+  bool is_busy; /* other work disturbed it, so it is shown as that, and never saved */
+  const char *extras;
 } TwMeasurement;
 
 typedef struct {
   TwArena *arena;
   const char *path; /* NULL until it is saved */
   const char *source;
-  const TwProgram *program;   /* of the last source that parsed; NULL if none has */
-  const GError *source_error; /* why `source` does not parse, or NULL */
+  const TwProgram *program;    /* of the last source that parsed; NULL if none has */
+  const GError *source_error;  /* why `source` does not parse, or NULL */
+  TwDependencies dependencies; /* as they were when `source` was parsed */
   TW_LIST(TwNamedSchedule) schedules;
   const char *kernel;   /* the chosen one, which is in `program` if that has any; or NULL */
   const char *schedule; /* the chosen one of that kernel, never NULL; it may not be listed yet */
@@ -60,6 +73,7 @@ typedef struct {
   TW_LIST(TwChosenSize) sizes;
   TW_LIST(TwChosenInput) inputs;
   TW_LIST(TwMeasurement) measurements; /* oldest first; the oldest go when there are too many */
+  const char *extras;
 } TwDocument;
 
 /* Never fails: text that does not parse is kept, with `source_error`. Its `schedule` blocks move
@@ -87,6 +101,8 @@ bool tw_document_equal(const TwDocument *a, const TwDocument *b);
 
 /* Parses the text. If the chosen kernel was renamed, its schedules follow it. */
 TwDocument *tw_document_with_source(const TwDocument *document, const char *source);
+/* Parses the same text again, with its dependencies as they are now. */
+TwDocument *tw_document_refresh(const TwDocument *document);
 /* Moves `schedule` blocks that were typed or pasted into the source to `schedules`. */
 TwDocument *tw_document_lift_schedules(const TwDocument *document);
 /* Rewrites the relative paths in the source, so that they name the same files from there. */
@@ -121,8 +137,9 @@ TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *
                                         const char *new_name, GError **error);
 TwDocument *tw_document_remove_schedule(const TwDocument *document, const char *name);
 
-/* A digest of all that a time depends on: the source, the kernel, the first `step_count` of `steps`
- * but for those switched off, the sizes, the target, the compiler and the threads. */
+/* A digest of all that a time depends on: the source and its dependencies, the kernel, the first
+ * `step_count` of `steps` but for those switched off, the sizes, the target, the compiler and the
+ * threads. */
 char *tw_document_make_key(const TwDocument *document, TwListedSteps steps, int step_count);
 const TwMeasurement *tw_document_find_measurement(const TwDocument *document, const char *key);
 TwDocument *tw_document_with_measurement(const TwDocument *document, TwMeasurement measurement);

@@ -1,5 +1,6 @@
 #include "core/document/draft.h"
 
+#include "core/document/c-text.h"
 #include "core/language/parse.h"
 
 static void release_parts(void *data) {
@@ -14,6 +15,7 @@ static TwDocument *allocate(TwDraft contents) {
   draft->document.arena = arena;
   draft->document.path = tw_arena_strdup(arena, contents.document.path);
   draft->file_digest = tw_arena_strdup(arena, contents.file_digest);
+  draft->missing_kernel = NULL;
   return &draft->document;
 }
 
@@ -49,6 +51,7 @@ TwDocument *tw_draft_copy(const TwDocument *document) {
   copy_text(arena, &draft->schedule);
   copy_text(arena, &draft->target);
   copy_text(arena, &draft->compiler);
+  copy_text(arena, &draft->extras);
   draft->schedules = tw_list_copy(arena, draft->schedules);
   for (int i = 0; i < draft->schedules.count; i++) {
     TwNamedSchedule *schedule = &draft->schedules.at[i];
@@ -56,6 +59,7 @@ TwDocument *tw_draft_copy(const TwDocument *document) {
     copy_text(arena, &schedule->name);
     copy_text(arena, &schedule->note);
     copy_text(arena, &schedule->end_note);
+    copy_text(arena, &schedule->extras);
     schedule->steps = tw_listed_steps_copy(arena, schedule->steps);
   }
   draft->sizes = tw_list_copy(arena, draft->sizes);
@@ -66,6 +70,7 @@ TwDocument *tw_draft_copy(const TwDocument *document) {
     copy_text(arena, &draft->inputs.at[i].name);
     copy_text(arena, &draft->inputs.at[i].path);
     copy_text(arena, &draft->inputs.at[i].value);
+    copy_text(arena, &draft->inputs.at[i].extras);
   }
   return draft;
 }
@@ -75,23 +80,28 @@ static TwArena *replace_arena(TwArena **place, TwArena *arena) {
   return *place = arena;
 }
 
-void tw_draft_set_source(TwDocument *draft, const char *source, const TwProgram *program,
-                         const GError *error) {
+void tw_draft_parse_source(TwDocument *draft, const char *source) {
   TwArena *arena = tw_arena_new();
+  GError *error = NULL;
   draft->source = tw_arena_strdup(arena, source);
-  draft->source_error =
-      error ? tw_arena_adopt(arena, g_error_copy(error), (GDestroyNotify)g_error_free) : NULL;
+  draft->dependencies = (TwDependencies){.arena = arena};
+  g_autoptr(TwProgram) program =
+      tw_program_parse_tracked(source, draft->path, &draft->dependencies, &error);
+  draft->source_error = error ? tw_arena_adopt(arena, error, (GDestroyNotify)g_error_free) : NULL;
   if (program)
     draft->program = program;
-  if (draft->program)
+  if (draft->program) {
     tw_arena_keep(arena, draft->program->arena);
+    tw_add_c_dependencies(&draft->dependencies, draft->program);
+  }
+  for (int i = 0; i < draft->inputs.count; i++)
+    if (draft->inputs.at[i].path)
+      tw_dependencies_add(&draft->dependencies, draft->inputs.at[i].path, TW_DEPENDENCY_DATA);
   replace_arena(&((TwDraft *)draft)->source_arena, arena);
 }
 
-void tw_draft_parse_source(TwDocument *draft, const char *source) {
-  g_autoptr(GError) error = NULL;
-  g_autoptr(TwProgram) program = tw_program_parse(source, draft->path, &error);
-  tw_draft_set_source(draft, source, program, error);
+void tw_draft_set_source(TwDocument *draft, const char *source) {
+  draft->source = tw_arena_strdup(tw_as_draft(draft)->source_arena, source);
 }
 
 TwArena *tw_draft_reset_measurements(TwDocument *draft) {
@@ -105,7 +115,6 @@ void tw_draft_share_measurements(TwDocument *draft, const TwDocument *other) {
                 tw_arena_ref(tw_as_draft(other)->measurements_arena));
 }
 
-void tw_draft_set_file_text(TwDocument *draft, const char *text) {
-  ((TwDraft *)draft)->file_digest = tw_arena_adopt(
-      draft->arena, g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1), g_free);
+void tw_draft_set_file_digest(TwDocument *draft, const char *digest) {
+  ((TwDraft *)draft)->file_digest = tw_arena_strdup(draft->arena, digest);
 }

@@ -7,9 +7,10 @@
  * two parts that can be large, each in an arena of its own. */
 typedef struct {
   TwDocument document;
-  TwArena *source_arena; /* the source, its program and its error */
+  TwArena *source_arena; /* the source, its program, its error and its dependencies */
   TwArena *measurements_arena;
-  const char *file_digest; /* of the text that was last read or written, or NULL */
+  const char *file_digest;    /* of the text that was last read or written, or NULL */
+  const char *missing_kernel; /* that the project chose and its source lacks; an edit forgets it */
 } TwDraft;
 
 static inline const TwDraft *tw_as_draft(const TwDocument *document) {
@@ -20,13 +21,13 @@ static inline const TwDraft *tw_as_draft(const TwDocument *document) {
 TwDocument *tw_draft_new(const char *path);
 TwDocument *tw_draft_copy(const TwDocument *document);
 
-/* `program` is that of `source`; if it is NULL, the old one stays, and `error` says why. */
-void tw_draft_set_source(TwDocument *draft, const char *source, const TwProgram *program,
-                         const GError *error);
+/* If the source does not parse, the old program stays, and `source_error` says why. */
 void tw_draft_parse_source(TwDocument *draft, const char *source);
+/* For a source that means what the one did that this very draft has parsed. */
+void tw_draft_set_source(TwDocument *draft, const char *source);
 /* Empties the measurements, and returns the arena for new ones. */
 TwArena *tw_draft_reset_measurements(TwDocument *draft);
 void tw_draft_share_measurements(TwDocument *draft, const TwDocument *other);
-void tw_draft_set_file_text(TwDocument *draft, const char *text);
+void tw_draft_set_file_digest(TwDocument *draft, const char *digest);
 
 TwListedSteps tw_listed_steps_copy(TwArena *arena, TwListedSteps steps);

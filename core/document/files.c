@@ -1,12 +1,12 @@
 #include "core/document/files.h"
 
 #include "core/base/file.h"
+#include "core/base/seal.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
 #include "core/document/project.h"
 #include "core/document/source.h"
 #include "core/language/limits.h"
-#include "core/language/parse.h"
 #include "core/language/text.h"
 
 static bool has_ending(const char *path, const char *ending) {
@@ -24,24 +24,27 @@ static bool is_project(const char *path, const char *text) {
          (!has_ending(path, ".tw") && text[strspn(text, " \t\n")] == '{');
 }
 
+static char *make_digest(const char *text) {
+  return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
 static TwDocument *read_document(const char *path, bool must_parse, GError **error) {
   g_autofree char *text = load_text(path, error);
-  g_autoptr(TwDocument) document = NULL;
-  if (text && is_project(path, text)) {
-    document = tw_document_parse_project(text, path, error);
-  } else if (text && must_parse) {
-    g_autoptr(TwProgram) program = tw_program_parse(text, path, error);
-    document = program ? tw_document_new_parsed(text, program) : NULL;
-  } else if (text) {
-    document = tw_document_new(text, path);
-  }
+  if (!text)
+    return NULL;
+  g_autofree char *digest = make_digest(text);
+  tw_seal_remove(text);
+  g_autoptr(TwDocument) document = is_project(path, text)
+                                       ? tw_document_parse_project(text, path, error)
+                                   : must_parse ? tw_document_new_in_place(text, path)
+                                                : tw_document_new(text, path);
   if (!document)
     return NULL;
   if (must_parse && document->source_error) {
     g_propagate_error(error, g_error_copy(document->source_error));
     return NULL;
   }
-  tw_draft_set_file_text(document, text);
+  tw_draft_set_file_digest(document, digest);
   return g_steal_pointer(&document);
 }
 
@@ -69,26 +72,52 @@ static bool check_text_size(const char *text, GError **error) {
                  TW_MAX_SOURCE_BYTES >> 20);
 }
 
-TwDocument *tw_document_save(const TwDocument *document, const char *path, GError **error) {
+char *tw_document_format(const TwDocument *document, const char *path) {
+  return saves_as_text(document, path) ? tw_document_format_text(document)
+                                       : tw_document_format_project(document, false);
+}
+
+static char *format_sealed_text(const TwDocument *document) {
+  g_autofree char *text = tw_document_format_text(document);
+  return tw_seal_append(text, TW_COMMENT_HASH);
+}
+
+static TwDocument *save(const TwDocument *document, const char *path, bool is_sealed,
+                        GError **error) {
+  /* Work that went down a pipe would count as saved, and could not be opened again. */
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    tw_fail(error, TW_ERROR_INPUT, NULL, _("cannot write %s: %s."), path,
+            _("it is not a regular file"));
+    return NULL;
+  }
   g_autoptr(TwDocument) moved = tw_document_with_path(document, path);
   bool is_text = saves_as_text(document, path);
-  g_autofree char *text =
-      is_text ? tw_document_format_text(moved) : tw_document_format_project(moved);
+  g_autofree char *text = !is_text    ? tw_document_format_project(moved, is_sealed)
+                          : is_sealed ? format_sealed_text(moved)
+                                      : tw_document_format_text(moved);
   if (!(is_text ? check_text_size(text, error) : tw_project_check_size(text, error)) ||
       !tw_file_replace(path, text, strlen(text), error))
     return NULL;
-  g_autofree char *as_read = tw_text_clean(text);
+  g_autofree char *as_read = tw_text_clean(text), *digest = make_digest(as_read);
   TwDocument *saved = tw_draft_copy(moved);
-  tw_draft_set_file_text(saved, as_read);
+  tw_draft_set_file_digest(saved, digest);
   return saved;
+}
+
+TwDocument *tw_document_save(const TwDocument *document, const char *path, GError **error) {
+  return save(document, path, false, error);
+}
+
+TwDocument *tw_document_save_sealed(const TwDocument *document, const char *path, GError **error) {
+  return save(document, path, true, error);
 }
 
 bool tw_document_changed_on_disk(const TwDocument *saved) {
   if (!saved->path)
     return false;
-  g_autofree char *text = load_text(saved->path, NULL);
-  g_autofree char *digest =
-      text ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1) : NULL;
+  g_autofree char *text =
+      g_file_test(saved->path, G_FILE_TEST_IS_REGULAR) ? load_text(saved->path, NULL) : NULL;
+  g_autofree char *digest = text ? make_digest(text) : NULL;
   return !digest || g_strcmp0(digest, tw_as_draft(saved)->file_digest) != 0;
 }
 

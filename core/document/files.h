@@ -11,10 +11,15 @@ TwDocument *tw_document_open(const char *path, GError **error);
 /* Replaces the file atomically: with `.tw` text if the path ends so, else with a project. Returns
  * the document with its new path. */
 TwDocument *tw_document_save(const TwDocument *document, const char *path, GError **error);
+/* The same with a seal, for a result that the next run may replace. Opening drops the seal. */
+TwDocument *tw_document_save_sealed(const TwDocument *document, const char *path, GError **error);
 /* Whether the file at the document's path now holds something else than `saved`, which is what
- * tw_document_open or tw_document_save returned; also if it is gone or unreadable. */
+ * tw_document_open, tw_document_save or tw_recovery_claim gave; also if it is gone or unreadable.
+ */
 bool tw_document_changed_on_disk(const TwDocument *saved);
 
+/* As text or as a project, whichever saving at `path` would write. */
+char *tw_document_format(const TwDocument *document, const char *path);
 /* The source, then a block for each schedule, the chosen one last. A step that is switched off is
  * the comment `# off: STEP`, and reads back so. The other choices are not in it. */
 char *tw_document_format_text(const TwDocument *document);

@@ -17,6 +17,13 @@ static void add_number(GChecksum *sum, int64_t number) {
 char *tw_document_make_key(const TwDocument *document, TwListedSteps steps, int step_count) {
   g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
   add_text(sum, document->source);
+  for (int i = 0; i < document->dependencies.files.count; i++) {
+    const TwDependency *file = &document->dependencies.files.at[i];
+    if (file->kind != TW_DEPENDENCY_DATA && file->stamp.size > 0) {
+      add_number(sum, file->stamp.size);
+      add_number(sum, file->stamp.written_at);
+    }
+  }
   add_text(sum, document->kernel);
   add_text(sum, document->target);
   add_text(sum, document->compiler);
@@ -48,6 +55,7 @@ TwDocument *tw_document_with_measurement(const TwDocument *document, TwMeasureme
     if (i < count && g_str_equal(kept.key, measurement.key))
       continue;
     kept.key = tw_arena_strdup(arena, kept.key);
+    kept.extras = tw_arena_strdup(arena, kept.extras);
     tw_append(arena, &draft->measurements, kept);
   }
   return draft;

@@ -1,11 +1,13 @@
 core_sources += files(
   'blocks.c',
+  'c-text.c',
   'consent.c',
   'document.c',
   'draft.c',
   'files.c',
   'history.c',
   'measurements.c',
+  'overwrite.c',
   'project.c',
   'recovery.c',
   'replay.c',

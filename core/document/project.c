@@ -1,22 +1,35 @@
 #include "core/document/project.h"
 
+#include "core/base/path.h"
+#include "core/base/seal.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
 #include "core/document/source.h"
 #include "core/language/lexer.h"
 #include "core/language/limits.h"
-#include "core/language/text.h"
 
 #include <json.h>
 #include <math.h>
 
 #define FORMAT "tilewright-project"
+#define SEAL_KEY "tilewright_seal"
 
 enum { MOST_THREADS = 4096 };
 
 static void put_text(json_object *object, const char *key, const char *text) {
-  if (text)
-    json_object_object_add(object, key, json_object_new_string(text));
+  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+  if (valid)
+    json_object_object_add(object, key, json_object_new_string(valid));
+}
+
+static void put_extras(json_object *object, const char *extras) {
+  json_object *members = extras ? json_tokener_parse(extras) : NULL;
+  if (!members)
+    return;
+  json_object_object_foreach(members, key, value) {
+    json_object_object_add(object, key, json_object_get(value));
+  }
+  json_object_put(members);
 }
 
 static void put_number(json_object *object, const char *key, double number) {
@@ -43,8 +56,11 @@ static void write_schedule(json_object *object, const TwNamedSchedule *schedule)
   put_text(object, "note", schedule->note);
   json_object *steps = put(object, "steps", json_object_new_array());
   TwStrings lines = tw_list_step_lines(arena, schedule);
-  for (int i = 0; i < lines.count; i++)
-    json_object_array_add(steps, json_object_new_string(lines.at[i]));
+  for (int i = 0; i < lines.count; i++) {
+    g_autofree char *valid = g_utf8_make_valid(lines.at[i], -1);
+    json_object_array_add(steps, json_object_new_string(valid));
+  }
+  put_extras(object, schedule->extras);
 }
 
 static void write_input(json_object *object, const char *project_path, const TwChosenInput *input) {
@@ -53,6 +69,7 @@ static void write_input(json_object *object, const char *project_path, const TwC
   put_text(object, "name", input->name);
   put_text(object, "path", relative ? relative : input->path);
   put_text(object, "value", input->value);
+  put_extras(object, input->extras);
 }
 
 static void write_measurement(json_object *object, const TwMeasurement *measurement) {
@@ -61,9 +78,10 @@ static void write_measurement(json_object *object, const TwMeasurement *measurem
   put_number(object, "median_seconds", measurement->median_seconds);
   put_number(object, "spread", measurement->spread);
   put_number(object, "gflops", measurement->gflops);
+  put_extras(object, measurement->extras);
 }
 
-char *tw_document_format_project(const TwDocument *document) {
+char *tw_document_format_project(const TwDocument *document, bool is_sealed) {
   json_object *root = json_object_new_object();
   put_text(root, "format", FORMAT);
   put(root, "version", json_object_new_int(TW_PROJECT_VERSION));
@@ -85,16 +103,23 @@ char *tw_document_format_project(const TwDocument *document) {
     write_input(append_object(list), document->path, &document->inputs.at[i]);
   list = put(root, "measurements", json_object_new_array());
   for (int i = 0; i < document->measurements.count; i++)
-    write_measurement(append_object(list), &document->measurements.at[i]);
+    if (!document->measurements.at[i].is_busy)
+      write_measurement(append_object(list), &document->measurements.at[i]);
+  put_extras(root, document->extras);
+  put_text(root, SEAL_KEY, is_sealed ? TW_SEAL_BLANK : NULL);
   int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
   char *json = g_strconcat(json_object_to_json_string_ext(root, style), "\n", NULL);
   json_object_put(root);
+  if (is_sealed)
+    tw_seal_fill(json);
   return json;
 }
 
-/* Reading goes on past a fault, with empty values; the first fault is the one reported. */
+/* Reading goes on past a fault, with empty values; the first fault is the one reported. Each member
+ * that is read leaves its object, so what remains is the extras. */
 typedef struct {
   TwDocument *draft;
+  TwArena *taken; /* keeps those members */
   const char *bad_key;
   const char *bad_name; /* its value, if that should be a name */
 } Reader;
@@ -104,13 +129,26 @@ static void require(Reader *reader, bool holds, const char *key) {
     reader->bad_key = key;
 }
 
+static void release_json(void *object) {
+  json_object_put(object);
+}
+
 /* NULL if it is absent. */
 static json_object *get(Reader *reader, json_object *object, const char *key, json_type type) {
   json_object *child = json_object_object_get(object, key);
   bool fits = json_object_is_type(child, type) ||
               (type == json_type_double && json_object_is_type(child, json_type_int));
   require(reader, !child || fits, key);
+  tw_arena_adopt(reader->taken, json_object_get(child), release_json);
+  if (json_object_is_type(object, json_type_object))
+    json_object_object_del(object, key);
   return fits ? child : NULL;
+}
+
+static const char *get_extras(TwArena *arena, json_object *object) {
+  return json_object_is_type(object, json_type_object) && json_object_object_length(object) > 0
+             ? tw_arena_strdup(arena, json_object_to_json_string(object))
+             : NULL;
 }
 
 static const char *copy_text(Reader *reader, json_object *string, const char *key) {
@@ -156,6 +194,7 @@ static void read_schedule(Reader *reader, json_object *object) {
     g_string_append_printf(lines, "%s\n", reader->bad_key ? "" : line);
   }
   tw_read_step_lines(draft->arena, lines->str, (TwLocation){.file = draft->path}, &schedule);
+  schedule.extras = get_extras(draft->arena, object);
   if (!reader->bad_key)
     tw_append(draft->arena, &draft->schedules, schedule);
 }
@@ -163,7 +202,8 @@ static void read_schedule(Reader *reader, json_object *object) {
 static void read_input(Reader *reader, json_object *object) {
   TwDocument *draft = reader->draft;
   TwChosenInput input = {get_name(reader, object, "name"), get_text(reader, object, "path"),
-                         get_text(reader, object, "value")};
+                         .value = get_text(reader, object, "value")};
+  input.extras = get_extras(draft->arena, object);
   require(reader, input.name && (input.path || input.value), "inputs");
   if (input.path)
     input.path = tw_arena_adopt(draft->arena, tw_path_resolve(draft->path, input.path), g_free);
@@ -175,14 +215,15 @@ static void read_measurement(Reader *reader, json_object *object) {
   TwMeasurement measurement = {
       tw_arena_strdup(arena, get_text(reader, object, "key")),
       get_number(reader, object, "seconds"), get_number(reader, object, "median_seconds"),
-      get_number(reader, object, "spread"), get_number(reader, object, "gflops")};
+      get_number(reader, object, "spread"), .gflops = get_number(reader, object, "gflops")};
+  measurement.is_busy = measurement.spread > TW_BUSY_SPREAD;
+  measurement.extras = get_extras(arena, object);
   require(reader, measurement.key, "key");
   tw_append(arena, &reader->draft->measurements, measurement);
 }
 
-static void read_list(Reader *reader, json_object *root, const char *key,
+static void read_list(Reader *reader, json_object *list, const char *key,
                       void (*read_item)(Reader *, json_object *)) {
-  json_object *list = get(reader, root, key, json_type_array);
   for (size_t i = 0; list && !reader->bad_key && i < json_object_array_length(list); i++) {
     json_object *item = json_object_array_get_idx(list, i);
     require(reader, json_object_is_type(item, json_type_object), key);
@@ -202,7 +243,8 @@ static void read_sizes(Reader *reader, json_object *sizes) {
 }
 
 static bool read_project(TwDocument *draft, json_object *root, GError **error) {
-  Reader reader = {.draft = draft};
+  g_autoptr(TwArena) taken = tw_arena_new();
+  Reader reader = {draft, .taken = taken};
   if (g_strcmp0(get_text(&reader, root, "format"), FORMAT) != 0)
     return tw_fail(error, TW_ERROR_INPUT, NULL, _("this is not a Tilewright project."));
   int version = json_object_get_int(get(&reader, root, "version", json_type_int));
@@ -226,10 +268,13 @@ static bool read_project(TwDocument *draft, json_object *root, GError **error) {
   json_object *sizes = get(&reader, root, "sizes", json_type_object);
   if (sizes)
     read_sizes(&reader, sizes);
-  read_list(&reader, root, "schedules", read_schedule);
-  read_list(&reader, root, "inputs", read_input);
-  read_list(&reader, root, "measurements", read_measurement);
+  read_list(&reader, schedules, "schedules", read_schedule);
+  read_list(&reader, get(&reader, root, "inputs", json_type_array), "inputs", read_input);
+  read_list(&reader, get(&reader, root, "measurements", json_type_array), "measurements",
+            read_measurement);
   const char *chosen = get_name(&reader, root, "schedule");
+  get_text(&reader, root, SEAL_KEY);
+  draft->extras = get_extras(draft->arena, root);
   if (reader.bad_name)
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("'%s' cannot be a name. Use A to Z, digits and _, start with a letter, and "
@@ -239,6 +284,8 @@ static bool read_project(TwDocument *draft, json_object *root, GError **error) {
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("the project is damaged: \"%s\" is missing or wrong."), reader.bad_key);
   tw_draft_parse_source(draft, source);
+  if (draft->program && !tw_document_get_kernel(draft))
+    ((TwDraft *)draft)->missing_kernel = draft->kernel;
   tw_draft_settle_kernel(draft);
   const TwNamedSchedule *last = tw_document_find_schedule(draft, draft->kernel, NULL);
   draft->schedule = chosen ? chosen : last ? last->name : TW_DEFAULT_SCHEDULE;
@@ -289,7 +336,8 @@ static json_object *parse_json(const char *json, const char *path, GError **erro
 
 TwDocument *tw_document_parse_project(const char *json, const char *path, GError **error) {
   g_autoptr(TwDocument) draft = tw_draft_new(path);
-  json_object *root = tw_project_check_size(json, error) ? parse_json(json, path, error) : NULL;
+  g_autofree char *valid = g_utf8_make_valid(json, -1);
+  json_object *root = tw_project_check_size(json, error) ? parse_json(valid, path, error) : NULL;
   bool is_read = root && read_project(draft, root, error);
   json_object_put(root);
   tw_error_locate(error, &(TwLocation){.file = path});

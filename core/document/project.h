@@ -5,7 +5,7 @@
 
 enum { TW_PROJECT_VERSION = 1, TW_MAX_PROJECT_BYTES = 16 << 20, TW_MAX_PROJECT_VALUES = 200000 };
 
-char *tw_document_format_project(const TwDocument *document);
+char *tw_document_format_project(const TwDocument *document, bool is_sealed);
 /* Fails only if the project is damaged, newer or too large; see `source_error` for its text. */
 TwDocument *tw_document_parse_project(const char *json, const char *path, GError **error);
 /* Refuses JSON that is beyond the limits above. */

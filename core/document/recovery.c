@@ -1,7 +1,9 @@
-/* A slot is the files ID.lock and ID.work. The work is the document's path, escaped, on one line,
- * and then a project. */
+/* A slot is the files ID.lock and ID.work. The work is one line and then a project. The line
+ * has the document's path, escaped, a tab, and the digest of the file that the work began from. */
 #include "core/document/recovery.h"
 
+#include "core/base/path.h"
+#include "core/document/draft.h"
 #include "core/document/project.h"
 
 #include <errno.h>
@@ -59,11 +61,13 @@ void tw_recovery_free(TwRecovery *recovery) {
   g_free(recovery);
 }
 
-bool tw_recovery_store(TwRecovery *recovery, const TwDocument *document, GError **error) {
-  g_autofree char *path = document->path ? g_canonicalize_filename(document->path, NULL) : NULL;
+bool tw_recovery_store(TwRecovery *recovery, const TwDocument *document, const TwDocument *saved,
+                       GError **error) {
+  g_autofree char *path = document->path ? tw_path_resolve(NULL, document->path) : NULL;
   g_autofree char *escaped = g_strescape(path ? path : "", NULL);
-  g_autofree char *project = tw_document_format_project(document);
-  g_autofree char *work = g_strconcat(escaped, "\n", project, NULL);
+  g_autofree char *project = tw_document_format_project(document, false);
+  const char *digest = saved ? tw_as_draft(saved)->file_digest : NULL;
+  g_autofree char *work = g_strconcat(escaped, "\t", digest ? digest : "", "\n", project, NULL);
   /* The rename alone outlives a crash; waiting for the disk would stall the window. */
   g_unlink(recovery->next_path);
   return (take_lock(recovery) &&
@@ -85,8 +89,12 @@ static TwDocument *read_work(const TwRecovery *recovery) {
   if (!line_end)
     return NULL;
   *line_end = '\0';
-  g_autofree char *path = g_strcompress(work);
-  return tw_document_parse_project(line_end + 1, *path ? path : NULL, NULL);
+  char *digest = work;
+  g_autofree char *path = g_strcompress(strsep(&digest, "\t"));
+  TwDocument *document = tw_document_parse_project(line_end + 1, *path ? path : NULL, NULL);
+  if (document)
+    tw_draft_set_file_digest(document, digest);
+  return document;
 }
 
 static int64_t get_age(const TwRecovery *recovery) {

@@ -15,7 +15,10 @@ TwRecovery *tw_recovery_claim(TwDocument **document);
 void tw_recovery_free(TwRecovery *recovery);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwRecovery, tw_recovery_free)
 
-/* Atomic, and quick enough for the main thread. Call it within a second of each edit. */
-bool tw_recovery_store(TwRecovery *recovery, const TwDocument *document, GError **error);
+/* Atomic, and quick enough for the main thread. Call it within a second of each edit. `saved` is
+ * the document as its file last was, or NULL: tw_document_changed_on_disk() of the claimed work
+ * compares with that. */
+bool tw_recovery_store(TwRecovery *recovery, const TwDocument *document, const TwDocument *saved,
+                       GError **error);
 /* After a save, or when the user discards the work. */
 void tw_recovery_clear(TwRecovery *recovery);

@@ -1,5 +1,6 @@
 #include "core/document/replay.h"
 
+#include "core/document/draft.h"
 #include "core/intrinsics/advice/advice.h"
 #include "core/language/parse.h"
 
@@ -75,27 +76,50 @@ int tw_replay_find_step(const TwReplay *replay, int number) {
   return -1;
 }
 
-static void refuse_name(const TwDocument *document, const TwKernel *kernel, const char *name,
-                        GError **error) {
+/* Blocks in an imported file, or still in the source, are not listed: they are a `script`. */
+static bool find_steps(const TwDocument *document, const TwKernel *kernel, const char *name,
+                       const TwNamedSchedule **listed, const TwScript **script, GError **error) {
+  const char *missing_kernel = tw_as_draft(document)->missing_kernel;
+  if (!name && missing_kernel)
+    return tw_fail(error, TW_ERROR_INPUT, &(TwLocation){.file = document->path},
+                   _("the project chooses the kernel %s, which its source does not have."),
+                   missing_kernel);
+  /* Until a kernel has a listed schedule, the default one stands for no choice. */
+  if (!name && g_strcmp0(document->kernel, kernel->name) == 0 &&
+      (tw_document_find_schedule(document, kernel->name, NULL) ||
+       !g_str_equal(document->schedule, TW_DEFAULT_SCHEDULE)))
+    name = document->schedule;
+  *listed = tw_document_find_schedule(document, kernel->name, name);
+  *script = *listed ? NULL : tw_program_find_script(document->program, kernel, name);
+  if (!name || *listed || *script || g_str_equal(name, "none"))
+    return true;
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStrings known = tw_document_list_schedules(arena, document, kernel->name);
   tw_append(arena, &known, "none");
   g_autofree char *nearest = tw_suggest_names(name, known);
-  tw_fail(error, TW_ERROR_INPUT, NULL, _("%s has no schedule named %s.%s"), kernel->name, name,
-          nearest);
+  return tw_fail(error, TW_ERROR_INPUT, &(TwLocation){.file = document->path},
+                 _("%s has no schedule named %s.%s"), kernel->name, name, nearest);
+}
+
+bool tw_document_check_listed(const TwDocument *document, GError **error) {
+  const TwKernel *kernel = tw_document_get_kernel(document);
+  const TwNamedSchedule *listed = NULL;
+  const TwScript *script = NULL;
+  if (kernel && !find_steps(document, kernel, NULL, &listed, &script, error))
+    return false;
+  return !script || script->steps.count == 0 ||
+         tw_fail(error, TW_ERROR_INPUT, &script->where,
+                 _("the schedule %s is in an imported file or still in the text, and its steps are "
+                   "not in the list."),
+                 script->name);
 }
 
 TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
                                        const char *name, GError **error) {
-  bool is_chosen = !name && g_strcmp0(document->kernel, kernel->name) == 0;
-  const TwNamedSchedule *listed =
-      tw_document_find_schedule(document, kernel->name, is_chosen ? document->schedule : name);
-  /* Blocks in an imported file, or still in the source, are not listed. */
-  const TwScript *script = listed ? NULL : tw_program_find_script(document->program, kernel, name);
-  if (name && !listed && !script && !g_str_equal(name, "none")) {
-    refuse_name(document, kernel, name, error);
+  const TwNamedSchedule *listed = NULL;
+  const TwScript *script = NULL;
+  if (!find_steps(document, kernel, name, &listed, &script, error))
     return NULL;
-  }
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStepLines lines = script ? script->steps : (TwStepLines){0};
   for (int i = 0; listed && i < listed->steps.count; i++)

@@ -32,6 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwReplay, tw_replay_unref)
 /* The index in the list of the step whose number in the schedule, from 1, is `number`; or -1. */
 int tw_replay_find_step(const TwReplay *replay, int number);
 
+/* Refuses a document whose listed steps, and so its replay, are not the schedule that it chooses.
+ */
+bool tw_document_check_listed(const TwDocument *document, GError **error);
 /* For commands: the schedule `name` of `kernel`, failing at the first step that is refused. NULL is
  * the chosen schedule if the kernel is the chosen one, else its last; "none" has no steps. */
 TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,

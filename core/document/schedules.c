@@ -130,7 +130,8 @@ TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *
     return NULL;
   TwDocument *draft = tw_draft_copy(document);
   new_name = tw_arena_strdup(draft->arena, new_name);
-  TwNamedSchedule *schedule = find(draft, name);
+  TwNamedSchedule *schedule =
+      g_str_equal(draft->schedule, name) ? list_chosen(draft) : find(draft, name);
   if (schedule)
     schedule->name = new_name;
   if (g_str_equal(draft->schedule, name))

@@ -1,6 +1,7 @@
 /* Edits of a document's kernel text. */
 #include "core/document/source.h"
 
+#include "core/base/path.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
 #include "core/language/lexer.h"
@@ -22,6 +23,7 @@ static void add_block(TwDocument *draft, TwNamedSchedule block) {
   draft->kernel = block.kernel;
   draft->schedule = block.name;
   if (older && older->steps.count == 0 && !older->note && !older->end_note) {
+    block.extras = older->extras;
     *older = block;
     return;
   }
@@ -60,9 +62,11 @@ TwDocument *tw_document_new(const char *text, const char *path) {
   return draft;
 }
 
-TwDocument *tw_document_new_parsed(const char *text, const TwProgram *program) {
-  TwDocument *draft = tw_draft_new(program->path);
-  tw_draft_set_source(draft, move_blocks(draft, text, program), program, NULL);
+TwDocument *tw_document_new_in_place(const char *text, const char *path) {
+  TwDocument *draft = tw_draft_new(path);
+  tw_draft_parse_source(draft, text);
+  if (!draft->source_error)
+    tw_draft_set_source(draft, move_blocks(draft, text, draft->program));
   tw_draft_settle_kernel(draft);
   return draft;
 }
@@ -106,13 +110,16 @@ static void follow_renames(TwDocument *draft, const TwProgram *old) {
 }
 
 TwDocument *tw_document_with_source(const TwDocument *document, const char *source) {
-  g_autofree char *valid = g_utf8_make_valid(source, -1);
   TwDocument *draft = tw_draft_copy(document);
-  tw_draft_parse_source(draft, valid);
+  tw_draft_parse_source(draft, source);
   if (document->program)
     follow_renames(draft, document->program);
   tw_draft_settle_kernel(draft);
   return draft;
+}
+
+TwDocument *tw_document_refresh(const TwDocument *document) {
+  return tw_document_with_source(document, document->source);
 }
 
 static bool takes_paths(const TwToken *token) {

@@ -10,8 +10,9 @@ static void put(json_object *object, const char *key, json_object *value) {
 }
 
 static void put_text(json_object *object, const char *key, const char *text) {
-  if (text)
-    put(object, key, json_object_new_string(text));
+  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+  if (valid)
+    put(object, key, json_object_new_string(valid));
 }
 
 static void put_int(json_object *object, const char *key, int64_t value) {

@@ -148,7 +148,8 @@ static void append_params(GString *out, TwParams params, bool outputs) {
 
 static void append_attr(GString *out, const TwAttr *attr) {
   g_string_append_printf(out, "%s = %s", attr->name, attr->is_text ? "\"" : "");
-  for (const char *c = attr->value; *c; c++) {
+  g_autofree char *value = g_utf8_make_valid(attr->value, -1);
+  for (const char *c = value; *c; c++) {
     if (*c == '\n' || *c == '\r')
       g_string_append(out, *c == '\n' ? "\\n" : "\\r");
     else

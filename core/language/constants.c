@@ -1,10 +1,10 @@
 #include "core/language/constants.h"
 
+#include "core/base/path.h"
 #include "core/interpreter/interpreter.h"
 #include "core/interpreter/npy.h"
 #include "core/language/limits.h"
 #include "core/language/stages.h"
-#include "core/language/text.h"
 #include "core/language/typing.h"
 
 #include <glib/gstdio.h>
@@ -126,6 +126,7 @@ static TwArray *load_file(const TwScope *scope, const TwToken *file) {
   g_autofree char *path = tw_path_resolve(file->where.file, file->text);
   TwArray *array = NULL;
   GStatBuf status;
+  tw_dependencies_add(scope->checker->dependencies, path, TW_DEPENDENCY_READ);
   if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode))
     TW_REFUSE(scope, file, _("there is no file %s."), path);
   else if (status.st_size > TW_MAX_TABLE_ELEMENTS * 8 + 65536)

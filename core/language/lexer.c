@@ -191,8 +191,10 @@ static const char *read_token(Lexer *lexer, TwToken *token) {
   if (g_ascii_ispunct(*at) || *at == '\n')
     return read_symbol(lexer, token);
   token->kind = TW_TOKEN_FAULT;
-  token->text = explain_character(lexer->arena, g_utf8_get_char(at));
-  return g_utf8_next_char(at);
+  gunichar character = g_utf8_get_char_validated(at, -1);
+  bool is_valid = g_unichar_validate(character);
+  token->text = explain_character(lexer->arena, is_valid ? character : 0xFFFD);
+  return is_valid ? g_utf8_next_char(at) : at + 1;
 }
 
 static TwToken next_token(Lexer *lexer) {

@@ -1,6 +1,7 @@
 /* Gathers a file, its imports and the built-in intrinsics into a program. */
 #include "core/language/parse.h"
 
+#include "core/base/path.h"
 #include "core/intrinsics/library.h"
 #include "core/language/constants.h"
 #include "core/language/kernels.h"
@@ -43,6 +44,7 @@ static bool read_text(Reader *reader, const char *text, const char *path, int de
 static bool read_import(Reader *reader, const TwToken *name, int depth) {
   GError **error = reader->checker.error;
   g_autofree char *path = tw_path_resolve(name->where.file, name->text);
+  tw_dependencies_add(reader->checker.dependencies, path, TW_DEPENDENCY_READ);
   char *real = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? realpath(path, NULL) : NULL;
   if (!real)
     return tw_fail(error, TW_ERROR_INPUT, &name->where, _("there is no file %s."), path);
@@ -203,7 +205,13 @@ static void add_builtins(TwProgram *program) {
 }
 
 TwProgram *tw_program_parse(const char *text, const char *path, GError **error) {
+  return tw_program_parse_tracked(text, path, NULL, error);
+}
+
+TwProgram *tw_program_parse_tracked(const char *text, const char *path,
+                                    TwDependencies *dependencies, GError **error) {
   Reader reader = start_reader(path, error);
+  reader.checker.dependencies = dependencies;
   char *real = path ? realpath(path, NULL) : NULL;
   if (real)
     g_hash_table_insert(reader.is_finished, real, NULL);

@@ -1,6 +1,7 @@
 /* What the checker knows at a point in the text: the names in force, and the budgets left. */
 #pragma once
 
+#include "core/base/dependencies.h"
 #include "core/language/syntax.h"
 
 typedef enum {
@@ -39,6 +40,7 @@ typedef struct {
   int nodes;
   int64_t table_elements;
   double table_work;
+  TwDependencies *dependencies; /* or NULL */
   GError **error;
 } TwChecker;
 

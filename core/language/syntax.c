@@ -2,8 +2,8 @@
 #include "core/language/syntax.h"
 
 #include "core/base/limits.h"
+#include "core/base/path.h"
 #include "core/language/limits.h"
-#include "core/language/text.h"
 
 typedef struct {
   TwCursor *cursor;

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-enum { MOST_CLIMBED = 2 }; /* folders, by a relative path */
-
 /* Stops soon after `limit`, because a pipe or a device may never end. */
 static GString *read_bytes(const char *path, size_t limit) {
   FILE *file = fopen(path, "rbe");
@@ -40,7 +38,7 @@ char *tw_text_load(const char *path, size_t limit, GError **error) {
 }
 
 char *tw_text_clean(const char *text) {
-  char *clean = g_utf8_make_valid(g_str_has_prefix(text, "\uFEFF") ? text + 3 : text, -1);
+  char *clean = g_strdup(g_str_has_prefix(text, "\uFEFF") ? text + 3 : text);
   char *out = clean;
   for (const char *in = clean; *in; in++) {
     if (in[0] != '\r')
@@ -50,31 +48,4 @@ char *tw_text_clean(const char *text) {
   }
   *out = '\0';
   return clean;
-}
-
-static char *find_folder(const char *file) {
-  g_autofree char *folder = file ? g_path_get_dirname(file) : g_strdup(".");
-  return g_canonicalize_filename(folder, NULL);
-}
-
-char *tw_path_resolve(const char *from, const char *relative) {
-  g_autofree char *folder = find_folder(from);
-  return g_canonicalize_filename(relative, folder);
-}
-
-char *tw_path_make_relative(const char *from, const char *absolute) {
-  g_autofree char *folder = find_folder(from);
-  g_auto(GStrv) here = g_strsplit(folder + 1, "/", -1);
-  g_auto(GStrv) there = g_strsplit(absolute + 1, "/", -1);
-  int shared = 0;
-  while (here[shared] && there[shared] && g_str_equal(here[shared], there[shared]))
-    shared++;
-  int climb = (int)g_strv_length(here) - shared;
-  if (climb > MOST_CLIMBED || (climb > 0 && shared == 0))
-    return g_strdup(absolute);
-  GString *path = g_string_new(NULL);
-  for (int i = shared; here[i]; i++)
-    g_string_append(path, "../");
-  g_autofree char *rest = g_strjoinv("/", there + shared);
-  return g_string_free(g_string_append(path, rest), false);
 }

@@ -5,11 +5,6 @@
 
 /* Reads a file of at most `limit` bytes, and cleans it. */
 char *tw_text_load(const char *path, size_t limit, GError **error);
-/* Valid UTF-8 with no byte-order mark, whose lines end in "\n". */
+/* With no byte-order mark, and lines that end in "\n". Comments and strings may be in another
+ * encoding than UTF-8: they keep their bytes, and whatever displays them must make them valid. */
 char *tw_text_clean(const char *text);
-
-/* The absolute path of `relative`, as seen from the file at `from`, which may be NULL. */
-char *tw_path_resolve(const char *from, const char *relative);
-/* The path that leads from the file at `from` to `absolute`. A file so far off that it would not be
- * moved along keeps its absolute path. */
-char *tw_path_make_relative(const char *from, const char *absolute);

@@ -35,7 +35,8 @@ _tilewright() {
         words="--help --version $("$program" --help | sed -n -E 's/^  ([a-z]+) .*/\1/p')"
       elif [[ $current == -* ]]; then
         words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -o -E -e '--[a-z-]+')
-      elif [[ $previous == -o || $previous == --output || ${COMP_WORDS[COMP_CWORD - 1]} == = ]]; then
+      elif [[ $previous == -o || $previous == --output || $previous == --depfile ||
+        ${COMP_WORDS[COMP_CWORD - 1]} == = ]]; then
         _tilewright_files "$current" '*'
       else
         _tilewright_files "$current" '*.tw*'

@@ -64,7 +64,7 @@ static G_NORETURN void edit_until_killed(const char *path, int progress) {
   TwDocument *document = tw_document_new("kernel (", path);
   for (int edits = 1;; edits++) {
     document = tw_document_with_threads(document, edits);
-    g_assert_true(tw_recovery_store(recovery, document, NULL));
+    g_assert_true(tw_recovery_store(recovery, document, NULL, NULL));
     if (edits % 2)
       g_assert_nonnull(tw_document_save(document, path, NULL));
     g_assert_cmpint(write(progress, "", 1), ==, 1);

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
   }
   g_free(tw_document_format_text(document));
-  g_autofree char *saved = tw_document_format_project(document);
+  g_autofree char *saved = tw_document_format_project(document, false);
   g_autoptr(TwDocument) again = tw_document_parse_project(saved, PATH, NULL);
   g_assert_true(again && tw_document_equal(document, again));
   return 0;

@@ -1,6 +1,7 @@
 #include "app/editor/inspect/roofline-pane.h"
 
 #include "app/editor/consent.h"
+#include "app/editor/figures.h"
 #include "app/editor/inspect/roofline-plot.h"
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
@@ -14,6 +15,7 @@ typedef struct {
   TwSetup *setup; /* its arena holds the rest */
   const TwReplay *replay;
   TwRooflinePoints points;
+  int cores; /* the most that any of them uses */
 } History;
 
 struct _TwRooflinePane {
@@ -34,21 +36,24 @@ static void history_unref(void *data) {
   tw_arena_unref(((History *)data)->setup->arena);
 }
 
+static const TwSchedule *get_schedule(const History *history, const TwRooflinePoint *point) {
+  return point->steps == 0 ? history->replay->start
+                           : history->replay->steps.at[point->steps - 1].schedule;
+}
+
 /* Each point comes with its measured operations in place of its intensity. */
 static void find_intensities(void *data, GCancellable *cancellable, GError **error) {
   History *history = data;
   TwMachine machine = tw_machine_detect(history->setup->options.passes.target);
   for (int i = 0; i < history->points.count && !g_cancellable_is_cancelled(cancellable); i++) {
     TwRooflinePoint *point = &history->points.at[i];
-    const TwSchedule *schedule = point->steps == 0
-                                     ? history->replay->start
-                                     : history->replay->steps.at[point->steps - 1].schedule;
+    const TwSchedule *schedule = get_schedule(history, point);
     g_autoptr(TwInsight) insight =
         tw_insight_new(tw_schedule_get_nest(schedule), history->setup->sizes);
     double traffic = tw_insight_estimate_cost(insight, &machine).traffic[1];
     point->intensity /= MAX(traffic, 1);
-    for (int j = 0; j < insight->loops.count; j++)
-      point->is_parallel |= insight->loops.at[j].stmt->loop.mark == TW_LOOP_PARALLEL;
+    history->cores =
+        MAX(history->cores, tw_count_cores_used(schedule, history->setup->options.threads));
   }
 }
 
@@ -57,18 +62,20 @@ static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
   if (!limits || !self->history || self->history->points.count == 0)
     return false;
   *plot = (TwRooflinePlot){*limits,
-                           tw_run_options_get_threads(&self->history->setup->options),
+                           self->history->cores,
                            self->history->points,
                            tw_model_count_viewed(self->model),
                            {gtk_widget_get_width(self->area), gtk_widget_get_height(self->area)}};
   return true;
 }
 
-static char *summarize(const TwRooflinePlot *plot, const TwRooflinePoint *point) {
-  double peak = plot->limits.gflops * (point->is_parallel ? plot->threads : 1);
-  /* xgettext:c-format */
-  return g_strdup_printf(_("%.3g GFLOP/s, %.1f%% of the peak"), point->gflops,
-                         100 * point->gflops / peak);
+static char *summarize(TwRooflinePane *self, const TwRooflinePlot *plot,
+                       const TwRooflinePoint *point) {
+  g_autofree char *speed = tw_describe_speed(point->gflops);
+  g_autofree char *share = tw_describe_share_of_peak(get_schedule(self->history, point),
+                                                     self->history->setup->options.threads,
+                                                     point->gflops, &plot->limits);
+  return g_strjoin(", ", speed, share, NULL);
 }
 
 static const char *explain_absence(TwRooflinePane *self) {
@@ -87,7 +94,7 @@ static void show(TwRooflinePane *self) {
   g_autofree char *summary = NULL;
   for (int i = 0; has_plot && i < plot.points.count; i++)
     if (plot.points.at[i].steps == plot.viewed)
-      summary = summarize(&plot, &plot.points.at[i]);
+      summary = summarize(self, &plot, &plot.points.at[i]);
   tw_label_show(self->summary, summary ? summary : explain_absence(self));
   tw_widget_set_class(self->summary, "dim-label", !summary);
   gtk_widget_set_visible(self->measure_button, !has_plot && !tw_jobs_get_activity(self->jobs));
@@ -119,7 +126,7 @@ static void update(TwRooflinePane *self) {
     if (time && time->gflops > 0 && time->seconds > 0)
       tw_append(setup->arena, &history->points,
                 (TwRooflinePoint){steps, steps ? history->replay->steps.at[steps - 1].text : NULL,
-                                  time->gflops * 1e9 * time->seconds, time->gflops, false});
+                                  time->gflops * 1e9 * time->seconds, time->gflops});
   }
   tw_worker_start(self->worker, &kind, history);
 }
@@ -138,7 +145,7 @@ static gboolean on_tooltip(TwRooflinePane *self, int x, int y, gboolean by_keybo
       make_plot(self, &plot) ? tw_roofline_plot_hit(&plot, (TwPoint){x, y}) : NULL;
   if (!point)
     return false;
-  g_autofree char *summary = summarize(&plot, point);
+  g_autofree char *summary = summarize(self, &plot, point);
   g_autofree char *text = g_strjoin("\n", point->step ? point->step : _("no steps"), summary, NULL);
   gtk_tooltip_set_text(tooltip, text);
   return true;

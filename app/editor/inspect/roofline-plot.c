@@ -19,10 +19,9 @@ static Frame fit(const TwRooflinePlot *plot) {
   const TwRoofline *limits = &plot->limits;
   TwPoint low = {limits->gflops / limits->bandwidth[FROM_L3] / 4, limits->gflops / 20};
   TwPoint high = {limits->gflops / limits->bandwidth[FROM_MEMORY] * 8, limits->gflops};
-  double top_roof = limits->gflops;
+  double top_roof = limits->gflops * plot->threads;
   for (int i = 0; i < plot->points.count; i++) {
     const TwRooflinePoint *point = &plot->points.at[i];
-    top_roof = point->is_parallel ? limits->gflops * plot->threads : top_roof;
     low = (TwPoint){MIN(low.x, point->intensity), MIN(low.y, point->gflops)};
     high = (TwPoint){MAX(high.x, point->intensity), MAX(high.y, point->gflops)};
   }

@@ -9,7 +9,6 @@ typedef struct {
   const char *step; /* the last of them, or NULL */
   double intensity;
   double gflops;
-  bool is_parallel;
 } TwRooflinePoint;
 typedef TW_LIST(TwRooflinePoint) TwRooflinePoints;
 

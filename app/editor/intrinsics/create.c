@@ -3,7 +3,7 @@
 #include "core/intrinsics/advice/advice.h"
 
 void tw_create_intrinsic(TwModel *model, const char *stage, const char *loop) {
-  tw_model_flush_source(model);
+  tw_model_catch_up(model);
   const TwDocument *document = tw_model_get_document(model);
   if (document->source_error) {
     tw_model_tell(model, _("Mend the error in the kernel text first."));

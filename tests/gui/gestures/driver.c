@@ -14,8 +14,8 @@ static Display *get_display(void) {
   return gdk_x11_display_get_xdisplay(gdk_display_get_default());
 }
 
-static Window get_window(GtkWindow *window) {
-  return gdk_x11_surface_get_xid(gtk_native_get_surface(GTK_NATIVE(window)));
+static Window get_window(void *native) {
+  return gdk_x11_surface_get_xid(gtk_native_get_surface(GTK_NATIVE(native)));
 }
 
 static gboolean note_emitter(GSignalInvocationHint *hint, guint count, const GValue *values,
@@ -104,17 +104,21 @@ void tw_driver_close(TwDriver *driver) {
   tw_driver_await(!driver->window);
 }
 
-TwPoint tw_driver_locate(TwSceneView *view, TwPoint point) {
-  GtkNative *native = gtk_widget_get_native(GTK_WIDGET(view));
-  TwPoint inside = tw_viewport_to_widget(TW_VIEWPORT(view), point), border;
-  gtk_widget_translate_coordinates(GTK_WIDGET(view), GTK_WIDGET(native), inside.x, inside.y,
-                                   &inside.x, &inside.y);
+TwPoint tw_driver_locate_in_widget(void *widget, TwPoint point) {
+  GtkNative *native = gtk_widget_get_native(widget);
+  TwPoint border;
+  gtk_widget_translate_coordinates(widget, GTK_WIDGET(native), point.x, point.y, &point.x,
+                                   &point.y);
   gtk_native_get_surface_transform(native, &border.x, &border.y);
   int x, y;
   Window child;
-  XTranslateCoordinates(get_display(), get_window(GTK_WINDOW(native)),
-                        DefaultRootWindow(get_display()), 0, 0, &x, &y, &child);
-  return (TwPoint){x + border.x + inside.x, y + border.y + inside.y};
+  XTranslateCoordinates(get_display(), get_window(native), DefaultRootWindow(get_display()), 0, 0,
+                        &x, &y, &child);
+  return (TwPoint){x + border.x + point.x, y + border.y + point.y};
+}
+
+TwPoint tw_driver_locate(TwSceneView *view, TwPoint point) {
+  return tw_driver_locate_in_widget(view, tw_viewport_to_widget(TW_VIEWPORT(view), point));
 }
 
 TwPoint tw_driver_find(const TwDriver *driver, const char *name, double across) {
@@ -139,8 +143,12 @@ void tw_driver_move(TwPoint point) {
   tw_driver_flush();
 }
 
-void tw_driver_button(int button, bool is_down) {
+void tw_driver_send_button(int button, bool is_down) {
   XTestFakeButtonEvent(get_display(), button, is_down, CurrentTime);
+}
+
+void tw_driver_button(int button, bool is_down) {
+  tw_driver_send_button(button, is_down);
   tw_driver_flush();
 }
 

@@ -30,13 +30,15 @@ void tw_driver_await_frame(const TwDriver *driver);
        tw_driver_pause(1))                                                                         \
   g_assert_cmpint(g_get_monotonic_time(), <, deadline_)
 
-/* Where a point of a scene is on the screen. */
+/* Where a point of a widget, or of a scene, is on the screen. */
+TwPoint tw_driver_locate_in_widget(void *widget, TwPoint point);
 TwPoint tw_driver_locate(TwSceneView *view, TwPoint point);
 /* A point of the named item, `across` its width, which is first scrolled into view. */
 TwPoint tw_driver_find(const TwDriver *driver, const char *name, double across);
 
-/* These send the event; all but the first also handle it. Keys are GDK's key values. */
+/* These send the event; all but the first two also handle it. Keys are GDK's key values. */
 void tw_driver_send_motion(TwPoint point);
+void tw_driver_send_button(int button, bool is_down);
 void tw_driver_move(TwPoint point);
 void tw_driver_button(int button, bool is_down);
 void tw_driver_hold(guint key, bool is_down);

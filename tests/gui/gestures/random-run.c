@@ -3,6 +3,7 @@
 #include "tests/gui/gestures/driver.h"
 
 #include "app/editor/settings.h"
+#include "app/editor/step-row.h"
 #include "canvas/gesture/drag.h"
 
 #include <glib/gstdio.h>
@@ -96,21 +97,56 @@ static void click(TwPoint point, int button) {
   tw_driver_button(button, false);
 }
 
-static bool has_open_popover(Run *run) {
+/* The innermost, or NULL. */
+static GtkWidget *find_open_popover(Run *run) {
   g_autoptr(GPtrArray) popovers = tw_driver_list_widgets(run->driver.window, GTK_TYPE_POPOVER);
-  for (guint i = 0; i < popovers->len; i++)
-    if (gtk_widget_get_mapped(popovers->pdata[i]))
-      return true;
-  return false;
+  for (guint i = popovers->len; i > 0; i--)
+    if (gtk_widget_get_mapped(popovers->pdata[i - 1]))
+      return popovers->pdata[i - 1];
+  return NULL;
+}
+
+static TwPoint choose_point_by(Run *run, GtkWidget *popover, bool is_inside) {
+  int width = gtk_widget_get_width(popover), height = gtk_widget_get_height(popover);
+  TwPoint point = {roll(run, MAX(width, 1)), roll(run, MAX(height, 1))};
+  int gap = 3 + roll(run, 20);
+  bool has_room_before = tw_driver_locate_in_widget(popover, (TwPoint){0, 0}).x > gap;
+  if (!is_inside)
+    point.x = has_room_before && roll(run, 2) ? -gap : width + gap;
+  return tw_driver_locate_in_widget(popover, point);
+}
+
+/* A hand does not stop to press. All these events are on their way before the editor sees the
+ * first, so the later ones are for a popover that the press has closed. */
+static void rush_at(Run *run, GtkWidget *popover, bool may_press_inside) {
+  tw_driver_send_motion(choose_point_by(run, popover, roll(run, 2)));
+  tw_driver_send_motion(choose_point_by(run, popover, may_press_inside && roll(run, 2)));
+  int button = roll(run, 4) ? 1 : 3;
+  tw_driver_send_button(button, true);
+  for (int i = 1 + roll(run, 3); i > 0; i--)
+    tw_driver_send_motion(choose_point_by(run, popover, roll(run, 4)));
+  if (roll(run, 2)) {
+    TwPoint last = choose_point_by(run, popover, true);
+    tw_driver_send_button(button, false);
+    tw_driver_send_motion(last);
+  }
+  tw_driver_flush();
+  gtk_widget_queue_allocate(GTK_WIDGET(run->driver.window));
+  tw_driver_await_frame(&run->driver);
+  tw_driver_button(button, false);
 }
 
 /* Takes some entry of whatever has popped up, or leaves it. */
 static void answer_popovers(Run *run) {
-  for (int round = 0; has_open_popover(run); round++) {
+  for (int round = 0; find_open_popover(run); round++) {
     g_assert_cmpint(round, <, 100);
     tw_driver_pause(20);
     if (round >= 3 || roll(run, 5) == 0) {
       tw_driver_key(GDK_KEY_Escape);
+      continue;
+    }
+    if (find_open_popover(run) && roll(run, 3) == 0) {
+      rush_at(run, find_open_popover(run), true);
       continue;
     }
     if (GTK_IS_TEXT(gtk_window_get_focus(run->driver.window)))
@@ -161,7 +197,7 @@ static void press_keys(Run *run) {
                                GDK_KEY_Delete,
                                GDK_KEY_BackSpace,
                                GDK_KEY_F2};
-  for (int i = 1 + roll(run, 3); i > 0 && !has_open_popover(run); i--)
+  for (int i = 1 + roll(run, 3); i > 0 && !find_open_popover(run); i--)
     tw_driver_key(keys[roll(run, G_N_ELEMENTS(keys))]);
 }
 
@@ -290,6 +326,70 @@ static void test_random_run(void) {
   g_assert_cmpint(run.edits, >=, gesture_count / 10);
 }
 
+static void click_widget(GtkWidget *widget, int button) {
+  TwPoint middle = {gtk_widget_get_width(widget) / 2.0, gtk_widget_get_height(widget) / 2.0};
+  click(tw_driver_locate_in_widget(widget, middle), button);
+}
+
+static void open_offers(Run *run, GtkWidget *unused) {
+  click(tw_driver_find(&run->driver, "loop Y.j", 0.6), 1);
+  tw_driver_key('t');
+}
+
+static void open_canvas_menu(Run *run, GtkWidget *unused) {
+  click(tw_driver_find(&run->driver, "loop Y.j", 0.6), 3);
+}
+
+static void open_renaming(Run *run, GtkWidget *unused) {
+  click(tw_driver_find(&run->driver, "loop Y.io", 0.6), 1);
+  tw_driver_key(GDK_KEY_F2);
+}
+
+static void open_by_click(Run *run, GtkWidget *widget) {
+  click_widget(widget, GTK_IS_LIST_BOX_ROW(widget) ? 3 : 1);
+}
+
+static void rush_repeatedly(Run *run, void (*open)(Run *, GtkWidget *), GtkWidget *widget) {
+  for (int round = 0; round < MAX(gesture_count / 20, 1); round++) {
+    open(run, widget);
+    tw_driver_await(find_open_popover(run));
+    tw_driver_pause(60);
+    rush_at(run, find_open_popover(run), false);
+    while (find_open_popover(run))
+      tw_driver_key(GDK_KEY_Escape);
+    tw_driver_focus(&run->driver);
+  }
+}
+
+/* Presses stay outside, since the window's own menus lead to dialogs. */
+static void test_every_popover(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+  g_autofree char *path = g_build_filename(g_get_home_dir(), "popovers.tw", NULL);
+  g_autofree char *text = g_strconcat("kernel other() -> B { B[] = 1 }\n", kernels[0],
+                                      "schedule dense { split Y.i 4 -> io ii }\n", NULL);
+  g_assert_true(g_file_set_contents(path, text, -1, NULL));
+  g_object_set(gtk_settings_get_default(), "gtk-enable-animations", false, NULL);
+  Run run = {tw_driver_open(path, window_size), .random = random};
+  rush_repeatedly(&run, open_offers, NULL);
+  rush_repeatedly(&run, open_canvas_menu, NULL);
+  rush_repeatedly(&run, open_renaming, NULL);
+
+  g_autoptr(GPtrArray) openers = g_ptr_array_new();
+  g_autoptr(GPtrArray) widgets = tw_driver_list_widgets(run.driver.window, GTK_TYPE_WIDGET);
+  for (guint i = 0; i < widgets->len; i++) {
+    GtkWidget *widget = widgets->pdata[i];
+    if (gtk_widget_get_mapped(widget) &&
+        (GTK_IS_MENU_BUTTON(widget) || gtk_widget_has_css_class(widget, "proof") ||
+         (TW_IS_STEP_ROW(widget) && gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(widget)) > 0)))
+      g_ptr_array_add(openers, widget);
+  }
+  g_assert_cmpuint(openers->len, >=, 8);
+  for (guint i = 0; i < openers->len; i++)
+    rush_repeatedly(&run, open_by_click, openers->pdata[i]);
+  g_assert_cmpint(tw_model_count_viewed(run.driver.model), ==, 1);
+  tw_driver_close(&run.driver);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   const GOptionEntry options[] = {
@@ -302,5 +402,6 @@ int main(int argc, char **argv) {
   tw_settings_set("automatic", "false"); /* or every edit would start the compiler */
   tw_driver_start();
   g_test_add_func("/gestures/random-run", test_random_run);
+  g_test_add_func("/gestures/every-popover", test_every_popover);
   return g_test_run();
 }
