@@ -53,6 +53,10 @@ void tw_step_row_edit(TwStepRow *self) {
   gtk_widget_set_visible(self->line, false);
 }
 
+bool tw_step_row_is_edited(TwStepRow *self) {
+  return self->entry != NULL;
+}
+
 static void apply_fix(GtkWidget *widget, const char *lines) {
   TwStepRow *self = TW_STEP_ROW(widget);
   g_autoptr(TwModel) model = g_object_ref(self->model);

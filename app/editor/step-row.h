@@ -15,3 +15,4 @@ void tw_step_row_update(TwStepRow *self);
 /* `time` may be NULL. The bar is full at `slowest` seconds. */
 void tw_step_row_set_time(TwStepRow *self, const TwMeasurement *time, double slowest);
 void tw_step_row_edit(TwStepRow *self);
+bool tw_step_row_is_edited(TwStepRow *self);

@@ -106,8 +106,13 @@ static void on_extent_changed(TwStepsPane *self, GtkAdjustment *adjustment) {
 }
 
 static void on_row_selected(TwStepsPane *self, GtkListBoxRow *row) {
-  if (row && !self->is_updating &&
-      gtk_list_box_row_get_index(row) != tw_model_count_viewed(self->model))
+  int viewed = tw_model_count_viewed(self->model);
+  if (!row || self->is_updating || gtk_list_box_row_get_index(row) == viewed)
+    return;
+  /* The release that ends a double click selects the row which the click has opened. */
+  if (tw_step_row_is_edited(TW_STEP_ROW(row)))
+    gtk_list_box_select_row(self->list, GTK_LIST_BOX_ROW(row_at(self, viewed)));
+  else
     tw_model_view_listed(self->model, gtk_list_box_row_get_index(row));
 }
 

@@ -86,9 +86,9 @@ def test_export_needs_no_compiler_and_repeats():
 def test_a_failed_export_leaves_the_old_files():
     file, old = write("k.tw", DENSE), write("k.c", "old")
     os.mkdir("k.h")
-    refused("export", file, "-o", old, saying="k.h")
+    refused("export", file, "-o", old, "--force", saying="k.h")
     os.rmdir("k.h")
-    refused("export", file, "-o", old, saying="cannot write",
+    refused("export", file, "-o", old, "--force", saying="cannot write",
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)))
     assert Path(old).read_text() == "old" and sorted(os.listdir()) == ["k.c", "k.tw"]
 

@@ -3,6 +3,8 @@
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
+#include <sys/wait.h>
+#include <sys/xattr.h>
 
 #define KERNEL "kernel k() -> B { B[] = 1 }\n"
 #define PROJECT(rest) "{\"format\": \"tilewright-project\", " rest "}"
@@ -154,6 +156,89 @@ static void test_links_and_permissions(void) {
   g_assert_cmpint(status.st_size, ==, strlen(KERNEL));
 }
 
+enum { OWNER = 4321, GROUP = 4322, MEMBER = 4323 };
+
+static void assert_holds_kernel(const char *path) {
+  g_autofree char *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  g_assert_cmpstr(text, ==, KERNEL);
+}
+
+static void test_hard_links_and_attributes(void) {
+  g_autoptr(TwDocument) document = tw_document_new(KERNEL, NULL);
+  g_autofree char *path = tw_test_write("k.tw", KERNEL KERNEL);
+  g_autofree char *twin = tw_test_write("twin.tw", NULL);
+  g_assert_cmpint(link(path, twin), ==, 0);
+  tw_document_unref(save(document, "k.tw"));
+  assert_holds_kernel(twin);
+
+  g_assert_cmpint(g_unlink(twin), ==, 0);
+  bool has_attributes = setxattr(path, "user.origin", "lab", 3, 0) == 0;
+  tw_document_unref(save(document, "k.tw"));
+  g_assert_cmpint(getxattr(path, "user.origin", NULL, 0), ==, has_attributes ? 3 : -1);
+  g_autofree char *folder = g_path_get_dirname(path);
+  g_assert_true(g_unlink(path) == 0 && g_rmdir(folder) == 0); /* no draft is left */
+}
+
+/* Root can give the new file away. A member of the group cannot, and writes in place. */
+static void test_owner_and_group(void) {
+  if (getuid() != 0) {
+    g_test_skip("only root can make files of other users");
+    return;
+  }
+  g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+  g_autofree char *path = g_build_filename(folder, "k.tw", NULL);
+  static const uid_t savers[] = {0, MEMBER};
+  for (size_t i = 0; i < G_N_ELEMENTS(savers); i++) {
+    g_assert_true(g_file_set_contents(path, "old", -1, NULL) && g_chmod(folder, 0777) == 0);
+    g_assert_true(chown(path, OWNER, GROUP) == 0 && g_chmod(path, 0664) == 0);
+    pid_t child = fork();
+    if (child == 0)
+      _exit(setgid(GROUP) != 0 || setuid(savers[i]) != 0 ||
+            !tw_document_save(tw_document_new(KERNEL, NULL), path, NULL));
+    int status = -1;
+    g_assert_true(waitpid(child, &status, 0) == child && status == 0);
+    GStatBuf after;
+    g_assert_cmpint(g_stat(path, &after), ==, 0);
+    g_assert_true(after.st_uid == OWNER && after.st_gid == GROUP && (after.st_mode & 0777) == 0664);
+    assert_holds_kernel(path);
+  }
+  g_assert_true(g_unlink(path) == 0 && g_rmdir(folder) == 0);
+}
+
+static void test_dependencies(void) {
+  g_autofree char *path = tw_test_write("k.tw", NULL);
+  g_autoptr(TwDocument) lacking = tw_document_new("import \"c.tw\"\n" KERNEL, path);
+  g_assert_nonnull(lacking->source_error);
+  g_assert_false(tw_dependencies_have_changed(&lacking->dependencies));
+  g_free(tw_test_write("c.tw", "const c = 1"));
+  g_assert_true(tw_dependencies_have_changed(&lacking->dependencies));
+
+  g_autoptr(TwDocument) whole = tw_document_refresh(lacking);
+  g_assert_null(whole->source_error);
+  g_assert_false(tw_dependencies_have_changed(&whole->dependencies));
+  g_free(tw_test_write("c.tw", "const c = 22"));
+  g_assert_true(tw_dependencies_have_changed(&whole->dependencies));
+  g_autoptr(TwDocument) changed = tw_document_refresh(whole);
+  g_autofree char *before = tw_document_make_key(whole, (TwListedSteps){0}, 0);
+  g_autofree char *after = tw_document_make_key(changed, (TwListedSteps){0}, 0);
+  g_assert_cmpstr(before, !=, after);
+}
+
+static void test_busy_times_are_not_saved(void) {
+  g_autofree char *path = tw_test_write(
+      "k.twproj", WITH_SOURCE("\"measurements\": [{\"key\": \"wild\", \"spread\": 12.53},"
+                              "{\"key\": \"calm\", \"spread\": 0.02}]"));
+  g_autoptr(TwDocument) opened = load(path);
+  g_assert_true(tw_document_find_measurement(opened, "wild")->is_busy);
+  g_autoptr(TwDocument) timed =
+      tw_document_with_measurement(opened, (TwMeasurement){"loaded", .is_busy = true});
+  tw_document_unref(save(timed, "k.twproj"));
+  g_autoptr(TwDocument) again = load(path);
+  g_assert_cmpint(again->measurements.count, ==, 1);
+  g_assert_cmpstr(again->measurements.at[0].key, ==, "calm");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/document/files/version-1", test_version_1);
@@ -163,5 +248,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/document/files/refused-projects", test_refused_projects);
   g_test_add_func("/document/files/changed-on-disk", test_changed_on_disk);
   g_test_add_func("/document/files/links-and-permissions", test_links_and_permissions);
+  g_test_add_func("/document/files/hard-links-and-attributes", test_hard_links_and_attributes);
+  g_test_add_func("/document/files/owner-and-group", test_owner_and_group);
+  g_test_add_func("/document/files/dependencies", test_dependencies);
+  g_test_add_func("/document/files/busy-times", test_busy_times_are_not_saved);
   return g_test_run();
 }

@@ -18,6 +18,11 @@ static void fill_disk(void) {
   g_assert_cmpint(setrlimit(RLIMIT_FSIZE, &(struct rlimit){40, 40}), ==, 0);
 }
 
+static void fill_disk_under_twins(void) {
+  g_assert_cmpint(link("k.twproj", "twin"), ==, 0);
+  fill_disk();
+}
+
 static void protect(const char *path, int mode) {
   g_assert_cmpint(g_chmod(path, mode), ==, 0);
   /* Permissions do not bind root. */
@@ -44,6 +49,7 @@ static void assert_save_fails(void (*hinder)(void), const char *words) {
     GError *error = NULL;
     g_assert_null(tw_document_save(tw_document_new(KERNEL, NULL), path, &error));
     tw_test_assert_error(error, 0, words);
+    g_unlink("twin");
     _exit(0);
   }
   int status = -1;
@@ -55,6 +61,7 @@ static void assert_save_fails(void (*hinder)(void), const char *words) {
 
 static void test_failed_saves(void) {
   assert_save_fails(fill_disk, "cannot write k.twproj: too large");
+  assert_save_fails(fill_disk_under_twins, "cannot write k.twproj: too large");
   assert_save_fails(protect_folder, "cannot write k.twproj: denied");
   assert_save_fails(protect_file, "cannot write k.twproj: denied");
 }
@@ -132,10 +139,47 @@ static void test_consent(void) {
   g_assert_cmpint(count_pending(importing, plain), ==, 1);
 }
 
+static void test_consent_is_for_the_headers_too(void) {
+  static const char text[] =
+      KERNEL INTRINSIC("prelude \"\"\"# include \"hw.h\" \"\"\" body \"f();\"");
+  g_free(tw_test_write("mine/hw.h", "#include \"sub/inner.h\""));
+  g_free(tw_test_write("mine/sub/inner.h", "#include \"../hw.h\""));
+  g_free(tw_test_write("theirs/hw.h", "other"));
+  g_autofree char *path = tw_test_write("mine/k.tw", NULL);
+  g_autofree char *other_path = tw_test_write("theirs/k.tw", NULL);
+  g_autoptr(TwDocument) mine = tw_document_new(text, path);
+  g_assert_cmpint(count_pending(mine, NULL), ==, 3);
+  g_assert_true(tw_consent_give(mine, NULL));
+  g_assert_cmpint(count_pending(mine, NULL), ==, 0);
+
+  g_autoptr(TwDocument) theirs = tw_document_new(text, other_path);
+  g_assert_cmpint(count_pending(theirs, NULL), ==, 2);
+  tw_consent_keep_typing(theirs);
+  g_assert_cmpint(count_pending(theirs, NULL), ==, 1);
+  g_free(tw_test_write("mine/sub/inner.h", "changed"));
+  g_assert_cmpint(count_pending(mine, NULL), ==, 1);
+}
+
+static void test_recovered_work_knows_its_file(void) {
+  g_autofree char *path = tw_test_write("k.tw", KERNEL);
+  g_autoptr(TwDocument) saved = tw_document_open(path, NULL);
+  g_autoptr(TwDocument) edited = tw_document_with_threads(saved, 3);
+  TwRecovery *crashed = tw_recovery_new();
+  g_assert_true(tw_recovery_store(crashed, edited, saved, NULL));
+  tw_recovery_free(crashed);
+  g_autoptr(TwDocument) recovered = NULL;
+  g_autoptr(TwRecovery) slot = tw_recovery_claim(&recovered);
+  g_assert_false(tw_document_changed_on_disk(recovered));
+  g_free(tw_test_write("k.tw", KERNEL "# meanwhile"));
+  g_assert_true(tw_document_changed_on_disk(recovered));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/document/safety/failed-saves", test_failed_saves);
   g_test_add_func("/document/safety/killed", test_killed);
   g_test_add_func("/document/safety/consent", test_consent);
+  g_test_add_func("/document/safety/consent-headers", test_consent_is_for_the_headers_too);
+  g_test_add_func("/document/safety/recovered-file", test_recovered_work_knows_its_file);
   return g_test_run();
 }

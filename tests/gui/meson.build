@@ -6,7 +6,7 @@ gui_env = environment({
   'PYTHONDONTWRITEBYTECODE': '1',
 })
 
-foreach name : ['inspect', 'main_job', 'steps', 'running', 'files', 'kill', 'languages', 'tuning']
+foreach name : ['inspect', 'main_job', 'steps', 'running', 'files', 'export', 'kill', 'languages', 'tuning']
   test('gui-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
     depends: [tilewright_editor, tilewright, test_plugins, translations[0]],
     protocol: 'tap', timeout: 300, suite: 'gui')

@@ -64,6 +64,48 @@ class Files(unittest.TestCase):
             editor.wait_for_title("kernel.tw")
             self.assertIn("split B.x 4", path.read_text())
 
+    def test_recovered_work_does_not_overwrite_a_later_change(self):
+        with harness.make_folder() as folder:
+            path = folder / "kernel.tw"
+            with harness.Editor(text=MATMUL, folder=folder) as editor:
+                editor.add_step(SPLIT)
+                editor.wait(lambda: list((folder / ".local").rglob("*.work")), "the copy")
+                editor.kill()
+            path.write_text(SCALE)
+            with harness.Editor(path, folder=folder) as editor:
+                editor.find(re.compile("changed on disk since"))
+                editor.key("ctrl+s")
+                editor.find("Replace the file on disk?")
+                editor.answer("Cancel")
+            self.assertEqual(path.read_text(), SCALE)
+
+    def test_other_encodings_are_kept_or_asked_about(self):
+        words = "卷积".encode("gbk")
+        text = "# @\n" + scheduled(MATMUL.replace("  sample", '  attr by = "@"\n  sample'),
+                                   "split C.i 4 -> io ii  # @")
+        with harness.make_folder() as folder:
+            path = folder / "kernel.tw"
+            path.write_bytes(text.encode().replace(b"@", words))
+            with harness.Editor(path, folder=folder) as editor:
+                editor.add_step(SPLIT)
+                editor.wait_for_title("• kernel.tw")
+                editor.key("ctrl+s")
+                editor.wait_for_title("kernel.tw")
+                saved = path.read_bytes()
+                self.assertEqual((saved.count(words), SPLIT.encode() in saved), (3, True))
+
+                editor.key("alt+1", "ctrl+End")
+                editor.type("# typed")
+                for key, heading in [("ctrl+s", "Replace the text that is not UTF-8?"),
+                                     ("ctrl+e", "Export this C?")]:
+                    editor.key(key)
+                    editor.find(heading)
+                    editor.answer("Cancel")
+                self.assertEqual(path.read_bytes(), saved)
+                editor.key("ctrl+s")
+                editor.answer("Replace")
+                editor.wait(lambda: b"# typed" in path.read_bytes(), "the save")
+
     def test_a_failed_save_keeps_the_work(self):
         with harness.make_folder() as folder:
             (folder / "gone").mkdir()
