@@ -103,7 +103,13 @@ class Inspect(unittest.TestCase):
 
             open_tab(editor, "Roofline")
             editor.click(editor.find("Measure", "push button"))
-            editor.find(re.compile(r"GFLOP/s, [\d.]+% of the peak$"))
+
+            def has_one_share():
+                names = editor.names()
+                return any(len(parts := name.split(", ")) == 2 and parts[1].endswith("core’s peak")
+                           and set(parts) <= set(names) for name in names)
+
+            editor.wait(has_one_share, "the plot's speed and share to be those of the status bar")
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ class MainJob(unittest.TestCase):
             (editor.folder / "t.h").write_text("mine")
             editor.choose("Other exports", "C with a Test and Benchmark…", "t")
             editor.choose_file(editor.folder / "t.c")
-            editor.find("t.h", "label")
+            editor.find(re.compile(r"/t\.h is not"), "label")
             self.assertEqual((editor.folder / "t.h").read_text(), "mine")
             editor.answer("Replace")
             editor.wait_for_files("t.c", "t_main.c")

@@ -11,7 +11,7 @@ import numpy
 import harness
 from kernels import MATMUL, RIGHT_BODY, SCALE, doubling, scheduled
 
-TIME = re.compile(r"^[\d.]+ .?s( ±\d+%)?$")
+TIME = re.compile(r"^[\d.]+ .?s( ±\d\d?%| \(busy\))?$")
 
 
 def list_processes(editor):
@@ -39,6 +39,29 @@ class Running(unittest.TestCase):
             rows = editor.find("Steps", "list")
             editor.wait(lambda: sum(map(bool, map(TIME.match, editor.names(root=rows)))) == 3,
                         "a time for each step")
+
+    def test_a_disturbed_time_is_marked_not_saved_and_taken_again(self):
+        stall = ('static int calls; if (a == a_base && access(getenv("LOAD"), F_OK) == 0) '
+                 "usleep(2000 << calls++ % 3); ")
+        text = doubling(stall + RIGHT_BODY, "#include <stdlib.h>\n#include <unistd.h>")
+        with harness.make_folder() as folder:
+            load, project = folder / "load", folder / "k.twproj"
+            load.touch()
+            with harness.Editor(text=text, folder=folder, env={"LOAD": str(load)}) as editor:
+                editor.click("Run")
+                editor.answer("Trust and Run")
+                row = editor.find("step tensorize B.x with double8")
+                editor.find(re.compile(r" ms \(busy\)$"), root=row)
+                editor.key("ctrl+shift+s")
+                editor.choose_file(project)
+                editor.wait_for_title(project.name)
+                saved = json.loads(project.read_text())["measurements"]
+                self.assertEqual([time for time in saved if time["seconds"] >= 0.002], [])
+                editor.click("Run")
+                editor.find(re.compile(r" ms \(busy\)$"), root=row)
+                editor.find("Matches the reference")
+                load.unlink()
+                editor.find(re.compile(r" [nµ]s"), root=row)
 
     def test_a_missing_compiler_is_reported(self):
         with harness.Editor(text=MATMUL, env={"CC": "no-such-<b>compiler"}) as editor:
