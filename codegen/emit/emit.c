@@ -1,166 +1,66 @@
 /* Puts the parts of the source and of the header together. */
 #include "codegen/emit/emit.h"
 
+#include "codegen/emit/envelope.h"
 #include "codegen/emit/foreign.h"
 #include "codegen/emit/function.h"
+#include "codegen/emit/header.h"
+#include "core/ir/walk.h"
 #include "core/passes/module.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-static void write_part(TwWriter *out, const TwWriter *part) {
-  if (part->lines.count)
-    tw_write_gap(out);
-  tw_write_all(out, part);
-}
-
-static void write_paragraph(TwWriter *out, const char *text) {
-  tw_write_gap(out);
-  tw_write_verbatim(out, text);
-}
-
-static int compare_strings(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static void write_includes(TwWriter *out, TwStrings headers) {
-  tw_append(out->arena, &headers, "stdint.h");
-  headers = tw_list_copy(out->arena, headers);
-  qsort(headers.at, headers.count, sizeof *headers.at, compare_strings);
-  tw_write_gap(out);
-  for (int i = 0; i < headers.count; i++)
-    if (!g_str_equal(headers.at[i], "omp.h"))
-      tw_write(out, "#include <%s>", headers.at[i]);
-  if (tw_strings_contain(headers, "omp.h"))
-    tw_write_verbatim(out, "#ifdef _OPENMP\n#include <omp.h>\n#endif");
-}
-
-static void write_quiet(TwWriter *out, const char *warnings) {
-  g_auto(GStrv) names = g_strsplit(warnings, " ", -1);
-  for (int i = 0; names[i]; i++)
-    tw_write_directive(
-        out, tw_arena_printf(out->arena, "#pragma GCC diagnostic ignored \"-W%s\"", names[i]));
-}
-
-static void write_pragmas(const TwUnit *unit, TwWriter *out) {
-  bool fuses = unit->has_float_math && unit->target->vector_bytes > 0;
-  if (!fuses && !unit->quiet && !unit->rounds_to_f32)
+/* What a prelude defines, another exported file in the same translation unit may have defined. */
+static void write_prelude(const TwUnit *unit, TwWriter *out, const char *prelude) {
+  if (!tw_strings_contain(unit->preludes_to_guard, prelude)) {
+    tw_write_paragraph(out, prelude);
     return;
+  }
+  /* Under another target, TW_TARGET would make it other code. */
+  const char *key = tw_arena_printf(
+      unit->arena, "%s %s", strstr(prelude, "TW_TARGET") ? unit->target->name : "", prelude);
+  g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
   tw_write_gap(out);
-  if (unit->quiet & (TW_QUIET_UNUSED | TW_QUIET_COMPARISON)) {
-    tw_write_directive(out, "#ifdef __GNUC__");
-    if (unit->quiet & TW_QUIET_UNUSED)
-      write_quiet(out, "unused-function unused-parameter unused-variable unused-but-set-variable");
-    if (unit->quiet & TW_QUIET_COMPARISON)
-      write_quiet(out, "sign-compare tautological-compare type-limits");
-    tw_write_directive(out, "#endif");
-  }
-  if (!fuses && !unit->rounds_to_f32 && !(unit->quiet & (TW_QUIET_FLOW | TW_QUIET_COMPARISON)))
-    return;
-  tw_write_directive(out, "#if defined(__GNUC__) && !defined(__clang__)");
-  if (unit->quiet & TW_QUIET_COMPARISON)
-    write_quiet(out, "bool-compare");
-  if (unit->quiet & TW_QUIET_FLOW) {
-    tw_write_comment(out, "gcc cannot see which part of an array a short tile touches.");
-    write_quiet(out, "aggressive-loop-optimizations array-bounds maybe-uninitialized "
-                     "stringop-overflow uninitialized");
-  }
-  if (unit->rounds_to_f32) {
-    tw_write_comment(out, "gcc 12's vectorizer drops the rounding in (double)(float)x.");
-    tw_write_directive(
-        out, "#pragma GCC optimize(\"no-tree-loop-vectorize\", \"no-tree-slp-vectorize\")");
-  }
-  if (fuses)
-    tw_write_verbatim(out, "#pragma GCC optimize(\"fp-contract=fast\")\n"
-                           "#elif defined(__clang__)\n"
-                           "#pragma clang fp contract(fast)");
-  tw_write_directive(out, "#endif");
+  tw_write(out, "#ifndef TW_PRELUDE_%.16s", digest);
+  tw_write(out, "#define TW_PRELUDE_%.16s", digest);
+  tw_write_verbatim(out, prelude);
+  tw_write(out, "#endif");
 }
 
-static void write_macros(const TwUnit *unit, TwWriter *out) {
-  const TwTarget *target = unit->target;
-  if (unit->needs_target) {
-    tw_write_gap(out);
-    tw_write_verbatim(out, "#ifdef TW_PORTABLE\n#define TW_TARGET");
-    write_quiet(out, "psabi");
-    /* Tuned for some processors, clang would split each vector in two. */
-    if (target->vector_bytes == 64)
-      tw_write_verbatim(out, tw_arena_printf(out->arena,
-                                             "#elif defined(__clang__)\n#define TW_TARGET \\\n"
-                                             "  __attribute__((target(\"%s\"), "
-                                             "min_vector_width(512)))",
-                                             target->attribute));
-    tw_write_verbatim(out, tw_arena_printf(out->arena,
-                                           "#else\n#define TW_TARGET "
-                                           "__attribute__((target(\"%s\")))\n#endif",
-                                           target->attribute));
-  }
-  if (unit->has_vector_helpers)
-    write_paragraph(out, unit->needs_target ? "#define TW_INLINE static inline "
-                                              "__attribute__((always_inline)) TW_TARGET"
-                                            : "#define TW_INLINE static inline "
-                                              "__attribute__((always_inline))");
+static TwStrings list_others(TwArena *arena, TwStrings names, TwStrings left_out) {
+  TwStrings others = {0};
+  for (int i = 0; i < names.count; i++)
+    if (!tw_strings_contain(left_out, names.at[i]))
+      tw_append(arena, &others, names.at[i]);
+  return others;
 }
 
-static TwWriter write_source(const TwUnit *unit, const char *header_name) {
+static TwWriter write_source(const TwUnit *unit, const char *symbol, const char *header_name) {
   TwWriter out = {.arena = unit->arena};
+  TwEnvelope envelope = {.out = &out};
   tw_write_comment(&out, "Generated by Tilewright.");
   if (header_name)
-    write_paragraph(&out, tw_arena_printf(unit->arena, "#include \"%s\"", header_name));
-  write_pragmas(unit, &out);
-  write_includes(&out, unit->headers);
-  write_macros(unit, &out);
-  write_part(&out, &unit->types);
-  write_part(&out, &unit->helpers);
-  write_part(&out, &unit->tables);
+    tw_write_paragraph(&out, tw_arena_printf(unit->arena, "#include \"%s\"", header_name));
+  tw_envelope_add_pragmas(&envelope, unit);
+  tw_write_includes(&out, unit->headers);
+  tw_envelope_add_macros(&envelope, unit);
+  tw_envelope_make_private(&envelope, unit->helper_names, symbol);
+  tw_write_part(&out, &unit->types);
+  tw_write_part(&out, &unit->helpers);
   for (int i = 0; i < unit->preludes.count; i++)
-    write_paragraph(&out, unit->preludes.at[i]);
-  write_part(&out, &unit->user_code);
-  write_part(&out, &unit->functions);
-  return out;
-}
-
-static void write_instructions(const TwUnit *unit, const TwCode *code, TwWriter *out) {
-  g_autoptr(GString) text = g_string_new(
-      "Generated by Tilewright.\n\n"
-      "Tensors are dense and row-major, and an output must not overlap another tensor. A kernel\n"
-      "returns 0, or else writes nothing and returns 1 for a size that is negative or above 2^48,\n"
-      "2 for a broken assumption, or 3 for lack of memory.\n\n"
-      "Compile with -O2.");
-  if (tw_strings_contain(code->flags, "-fopenmp"))
-    g_string_append(text, " Add -fopenmp, or it runs on one thread.");
-  if (tw_strings_contain(code->flags, "-lm"))
-    g_string_append(text, " Link with -lm.");
-  if (unit->needs_target)
-    g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->target->attribute);
-  if (unit->needs_target && unit->has_user_prelude) {
-    g_autofree char *flags = g_strjoinv(" ", (char **)unit->target->flags);
-    g_string_append_printf(text, "\nFunctions in the intrinsics' own text may need\n%s.", flags);
-  }
-  if (code->links.count)
-    g_string_append(text, "\nBuild it together with:");
-  for (int i = 0; i < code->links.count; i++) {
-    g_autofree char *name = g_path_get_basename(code->links.at[i]);
-    g_string_append_printf(text, "\n  %s", name);
-  }
-  tw_write_comment(out, text->str);
-}
-
-static TwWriter write_header(const TwUnit *unit, const TwCode *code, const TwWriter *declarations) {
-  TwWriter out = {.arena = unit->arena};
-  const char *first = code->exports.count ? code->exports.at[0].symbol : "empty";
-  write_instructions(unit, code, &out);
-  tw_write(&out, "#ifndef TW_%s_H", first);
-  tw_write(&out, "#define TW_%s_H", first);
-  TwStrings headers = {0};
-  if (tw_strings_contain(unit->headers, "stdbool.h"))
-    tw_append(unit->arena, &headers, "stdbool.h");
-  if (tw_strings_contain(unit->headers, "stddef.h"))
-    tw_append(unit->arena, &headers, "stddef.h");
-  write_includes(&out, headers);
-  write_paragraph(&out, "#ifdef __cplusplus\nextern \"C\" {\n#endif");
-  write_part(&out, declarations);
-  write_paragraph(&out, "#ifdef __cplusplus\n}\n#endif\n\n#endif");
+    write_prelude(unit, &out, unit->preludes.at[i]);
+  /* The user's names are touched only after the last header, and those of the kernels only after
+   * the user's C text, which may need the macros. */
+  tw_envelope_hide_macros(&envelope, unit->static_names);
+  tw_envelope_make_private(&envelope, unit->static_names, symbol);
+  tw_write_before_tables(unit, &out);
+  tw_write_part(&out, &unit->tables);
+  tw_write_part(&out, &unit->user_code);
+  tw_envelope_hide_macros(&envelope,
+                          list_others(unit->arena, unit->local_names, unit->static_names));
+  tw_write_part(&out, &unit->parts);
+  tw_write_part(&out, &unit->functions);
+  tw_envelope_close(&envelope);
   return out;
 }
 
@@ -169,6 +69,22 @@ static TwStrings copy_strings(TwArena *arena, TwStrings strings) {
   for (int i = 0; i < strings.count; i++)
     strings.at[i] = tw_arena_strdup(arena, strings.at[i]);
   return strings;
+}
+
+static bool find_float(const TwExpr *expr, void *data) {
+  bool *is_found = data;
+  *is_found |= tw_type_is_float(expr->type);
+  return !*is_found;
+}
+
+static bool uses_floats(const TwFunc *func) {
+  bool is_found = false;
+  for (int i = 0; i < func->params.count; i++) {
+    TwParam param = func->params.at[i];
+    is_found |= tw_type_is_float(param.var ? param.var->type : param.tensor->type);
+  }
+  tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = find_float, .data = &is_found});
+  return is_found;
 }
 
 static bool check_header_name(const char *name, GError **error) {
@@ -186,8 +102,10 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
     return NULL;
   g_autoptr(TwArena) scratch = tw_arena_new();
   TwUnit *unit = tw_unit_new(scratch, target);
-  for (int i = 0; i < count; i++)
+  for (int i = 0; i < count; i++) {
     tw_collect_foreign_text(unit, funcs[i]);
+    unit->has_floats |= uses_floats(funcs[i]);
+  }
   for (int i = 0; i < count; i++)
     if (!tw_claim_symbols(unit, funcs[i], error))
       return NULL;
@@ -205,14 +123,19 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
   if (tw_strings_contain(unit->headers, "math.h") || unit->names->user_text.count > 0)
     tw_append(arena, &code->flags, "-lm");
   code->links = copy_strings(arena, unit->links);
+  code->cflags = tw_list_cflags(unit, code);
 
-  TwWriter source = write_source(unit, header_name);
-  TwWriter header = write_header(unit, code, &declarations);
+  TwWriter source = write_source(unit, tw_code_get_first_symbol(code), header_name);
+  TwWriter header = tw_write_header(unit, code, &declarations);
   code->source = tw_writer_get_text(&source, arena);
   code->header = tw_writer_get_text(&header, arena);
   for (int i = 0; i < source.lines.count; i++)
     tw_append(arena, &code->origins, source.lines.at[i].origin);
   return code;
+}
+
+const char *tw_code_get_first_symbol(const TwCode *code) {
+  return code->exports.count ? code->exports.at[0].symbol : "empty";
 }
 
 TwCode *tw_code_ref(const TwCode *code) {

@@ -46,6 +46,7 @@ typedef struct {
   TW_LIST(TwExport) exports; /* one for each function, in order */
   TwStrings links;           /* absolute paths of files to compile or link with it, each once */
   TwStrings flags;           /* for compiling and linking, after the files: -fopenmp, -lm */
+  TwStrings cflags;          /* what compiling needs besides -O2: -march=native, -iquote/folder */
   TW_LIST(TwOrigin) origins; /* for each line of `source`, from 0; `stage` is NULL if it has none */
 } TwCode;
 
@@ -53,6 +54,8 @@ typedef struct {
  * `header_name`; with NULL it stands alone. Refuses a name that C or its library owns. */
 TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
                   const char *header_name, GError **error);
+/* What tells these files from all others in a program. */
+const char *tw_code_get_first_symbol(const TwCode *code);
 TwCode *tw_code_ref(const TwCode *code);
 void tw_code_unref(TwCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCode, tw_code_unref)

@@ -1,15 +1,12 @@
 #include "codegen/emit/foreign.h"
 
+#include "codegen/emit/envelope.h"
 #include "codegen/emit/reserved.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/stack.h"
+#include "codegen/emit/user-text.h"
 #include "core/ir/walk.h"
 #include "core/passes/module.h"
-
-static void add_text(TwUnit *unit, const char *text, bool is_prelude) {
-  tw_strings_add_once(unit->arena, &unit->names->user_text, text);
-  if (is_prelude)
-    tw_strings_add_once(unit->arena, &unit->preludes, text);
-}
 
 /* The address of the field also tells this text from all others. */
 static const char *const *find_text(const TwCall *call) {
@@ -23,17 +20,14 @@ static bool collect_from_stmt(const TwStmt *stmt, void *data) {
   TwUnit *unit = data;
   if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory) {
     const TwMemory *memory = stmt->alloc.buffer->memory;
-    add_text(unit, memory->prelude, true);
-    add_text(unit, memory->alloc, false);
-    add_text(unit, memory->free, false);
+    tw_add_user_prelude(unit, memory->prelude);
+    tw_add_user_text(unit, memory->alloc);
+    tw_add_user_text(unit, memory->free);
   }
   if (stmt->kind != TW_STMT_CALL)
     return true;
   const TwImpl *impl = stmt->call.impl;
-  add_text(unit, impl->prelude, true);
-  unit->has_user_prelude |= impl->prelude && !stmt->call.intrinsic->is_builtin &&
-                            tw_target_from_name(impl->target).attribute;
-  add_text(unit, *find_text(&stmt->call), false);
+  tw_add_intrinsic_text(unit, &stmt->call, *find_text(&stmt->call));
   for (int i = 0; i < impl->links.count; i++)
     tw_strings_add_once(unit->arena, &unit->links, impl->links.at[i]);
   return false;
@@ -47,7 +41,7 @@ static bool claim_callee(const TwExpr *expr, void *data) {
 }
 
 void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
-  add_text(unit, tw_func_get_attr(func, "c.prelude"), true);
+  tw_add_user_prelude(unit, tw_func_get_attr(func, "c.prelude"));
   tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "c.link"));
   tw_stmt_visit(func->body, &(TwVisitor){.enter_stmt = collect_from_stmt, .data = unit});
   tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = claim_callee, .data = unit});
@@ -81,7 +75,7 @@ static void declare(TwUnit *unit, const TwExpr *call, bool has_result) {
       return;
   if (tw_c_name_is_math(name)) {
     tw_unit_include(unit, "math.h");
-  } else if (tw_c_name_is_library(name)) {
+  } else if (tw_c_name_is_common(name)) {
     tw_unit_include(unit, "stdio.h");
     tw_unit_include(unit, "stdlib.h");
     tw_unit_include(unit, "string.h");
@@ -112,8 +106,10 @@ typedef struct {
   TwUnit *unit;
   const char *text;
   const char *macros;
+  bool is_users;
   TwStrings params;
   TwStrings args;
+  TwStrings possible_macros; /* among the names that the description gives */
 } Signature;
 
 static bool wants(const Signature *signature, const char *name) {
@@ -125,6 +121,8 @@ static void add(Signature *signature, const char *type, const char *name, TwFrag
   TwArena *arena = signature->unit->arena;
   tw_append(arena, &signature->params, tw_arena_printf(arena, "%s%s", type, name));
   tw_append(arena, &signature->args, value.text);
+  if (signature->is_users && tw_c_name_may_be_macro(name))
+    tw_append(arena, &signature->possible_macros, name);
 }
 
 static void add_scalar(Signature *signature, const char *name, const TwExpr *value) {
@@ -161,6 +159,7 @@ static Signature build_signature(TwUnit *unit, const TwCall *call) {
   const char *prelude = call->impl->prelude;
   Signature signature = {.unit = unit,
                          .text = *find_text(call),
+                         .is_users = !call->intrinsic->is_builtin,
                          .macros = tw_c_text_mentions(prelude, "define") ? prelude : NULL};
   for (int i = 0; i < description->sizes.count; i++)
     add_scalar(&signature, description->sizes.at[i]->name, call->sizes.at[i]);
@@ -181,13 +180,18 @@ static Signature build_signature(TwUnit *unit, const TwCall *call) {
   return signature;
 }
 
-static void define(TwUnit *unit, const char *heading, const char *text) {
+static void define(TwUnit *unit, const char *heading, const char *text, TwStrings possible_macros) {
   TwWriter *out = &unit->user_code;
+  TwWriter body = {.arena = unit->arena, .depth = 1};
+  TwEnvelope envelope = {.out = out};
   unit->quiet |= TW_QUIET_UNUSED;
+  tw_write_verbatim(&body, text);
+  tw_envelope_hide_macros(&envelope, possible_macros);
   tw_write_gap(out);
   tw_write_open(out, "static inline %s {", heading);
-  tw_write_verbatim(out, text);
+  tw_write_guarded(unit, out, &body);
   tw_write_close(out);
+  tw_envelope_close(&envelope);
 }
 
 const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
@@ -196,15 +200,16 @@ const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
   TwArena *arena = unit->arena;
   Signature signature = build_signature(unit, call);
   unit->has_target_code = unit->has_float_math = true;
+  tw_stack_count_call(unit, signature.args.count);
   const TwName *name = tw_names_find(unit->names, find_text(call));
   if (!name) {
-    name = tw_names_add_global(
-        unit->names, find_text(call),
+    name = tw_unit_name_static(
+        unit, find_text(call),
         tw_arena_printf(arena, "%s%s", call->intrinsic->description->name, suffixes[call->mode]));
     const char *params = signature.params.count ? tw_join(arena, signature.params, ", ") : "void";
     define(unit,
            tw_arena_printf(arena, "%svoid %s(%s)", tw_unit_target_prefix(unit), name->name, params),
-           signature.text);
+           signature.text, signature.possible_macros);
   }
   return tw_arena_printf(arena, "%s(%s)", name->name, tw_join(arena, signature.args, ", "));
 }
@@ -214,14 +219,13 @@ const char *tw_c_memory_function(TwUnit *unit, const TwMemory *memory, bool is_a
   const TwName *name = tw_names_find(unit->names, text);
   if (name)
     return name->name;
-  name = tw_names_add_global(
-      unit->names, text,
-      tw_arena_printf(unit->arena, "%s_%s", memory->name, is_alloc ? "alloc" : "free"));
+  name = tw_unit_name_static(
+      unit, text, tw_arena_printf(unit->arena, "%s_%s", memory->name, is_alloc ? "alloc" : "free"));
   tw_unit_include(unit, "stdlib.h");
   define(unit,
          tw_arena_printf(unit->arena,
                          is_alloc ? "void *%s(size_t bytes)" : "void %s(void *pointer)",
                          name->name),
-         *text);
+         *text, (TwStrings){0});
   return name->name;
 }

@@ -1,9 +1,11 @@
 #include "codegen/emit/function.h"
 
+#include "codegen/emit/envelope.h"
 #include "codegen/emit/foreign.h"
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/reserved.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/stack.h"
 #include "codegen/emit/stmt.h"
 #include "codegen/emit/tables.h"
 #include "core/ir/print.h"
@@ -19,6 +21,7 @@ typedef struct {
   TwScratch scratch;
   TwStrings declared; /* the parameters, as the header has them */
   TwStrings defined;  /* the same, with `restrict` */
+  TwStrings types;    /* the same, without names */
   TwStrings names;
   TwStrings size_params;
   TwStrings size_names;
@@ -36,7 +39,7 @@ static bool is_table(TwParam param) {
 }
 
 /* Tables of different intrinsics may share a name. */
-static const char *name_table(TwArena *arena, const TwFunc *func, int index) {
+const char *tw_name_exported_table(TwArena *arena, const TwFunc *func, int index) {
   const char *name = func->params.at[index].tensor->name;
   int namesakes = 0;
   for (int i = 0; i < index; i++)
@@ -76,7 +79,7 @@ bool tw_claim_symbols(TwUnit *unit, const TwFunc *func, GError **error) {
   }
   for (int i = 0; i < func->params.count; i++)
     if (is_table(func->params.at[i]))
-      tw_append(arena, &names, name_table(arena, func, i));
+      tw_append(arena, &names, tw_name_exported_table(arena, func, i));
   for (int i = 0; i < names.count; i++)
     if (!claim(unit, func, names.at[i], error))
       return false;
@@ -97,10 +100,12 @@ static void name_param(Entry *entry, TwParam param) {
                            type);
   const char *restricted = param.var ? type : tw_arena_printf(arena, "%srestrict ", type);
   const char *name =
-      tw_names_add_local(entry->unit->names, key_of(param),
+      tw_unit_name_local(entry->unit, key_of(param),
                          param.var ? param.var->name : param.tensor->name, NULL, restricted)
           ->name;
   tw_append(arena, &entry->names, name);
+  tw_append(arena, &entry->types,
+            tw_arena_printf(arena, "%.*s", (int)strlen(type) - (param.var != NULL), type));
   tw_append(arena, &entry->declared, tw_arena_printf(arena, "%s%s", type, name));
   tw_append(arena, &entry->defined, tw_arena_printf(arena, "%s%s", restricted, name));
   if (param.var && param.var->type == TW_INDEX) {
@@ -229,7 +234,6 @@ static void write_main_function(Entry *entry) {
       &(TwBody){unit, &lines, entry->symbol, scratch, counts_threads ? entry->threads : NULL},
       entry->func->body);
   write_frees(entry, &lines, pools);
-  tw_write(&lines, "return 0;");
   tw_names_drop_to(unit->names, locals);
 
   TwWriter *out = &unit->functions;
@@ -242,7 +246,8 @@ static void write_main_function(Entry *entry) {
     if (!name->last_use && !(param.var && param.var->type == TW_INDEX))
       tw_write(out, "(void)%s;", name->name);
   }
-  tw_write_all(out, &lines);
+  tw_write_guarded(unit, out, &lines);
+  tw_write(out, "return 0;");
   tw_write_close(out);
 }
 
@@ -283,7 +288,7 @@ static void describe(const Entry *entry, TwWriter *out) {
                            tensor->kind == TW_TENSOR_OUTPUT ? "writes" : "reads",
                            entry->names.at[i], type);
     if (is_table(func->params.at[i]))
-      g_string_append_printf(text, ", which is %s", name_table(entry->arena, func, i));
+      g_string_append_printf(text, ", which is %s", tw_name_exported_table(entry->arena, func, i));
   }
   for (int i = 0; i < func->assumptions.count; i++) {
     g_autofree char *assumption = tw_expr_to_text(func->assumptions.at[i]);
@@ -299,19 +304,8 @@ static void describe(const Entry *entry, TwWriter *out) {
   tw_write_comment(out, text->str);
 }
 
-static void declare(const Entry *entry, TwWriter *header) {
-  const TwFunc *func = entry->func;
-  describe(entry, header);
+static void write_prototypes(const Entry *entry, TwWriter *header) {
   tw_write(header, "%s;", spell_heading(entry, entry->declared, false));
-  for (int i = 0; i < func->params.count; i++) {
-    if (!is_table(func->params.at[i]))
-      continue;
-    const TwTensor *table = func->params.at[i].tensor;
-    const char *name = name_table(entry->arena, func, i);
-    tw_write(header, "extern const %s %s[%" G_GINT64_FORMAT "];", tw_c_type_name(table->type), name,
-             tw_array_length(table));
-    tw_write_table(entry->unit, "const", name, table);
-  }
   if (!entry->scratch.has_workspace)
     return;
   tw_write_gap(header);
@@ -323,12 +317,55 @@ static void declare(const Entry *entry, TwWriter *header) {
   tw_write(header, "%s;", spell_heading(entry, entry->declared, true));
 }
 
+static void write_nameless_prototypes(const Entry *entry, TwWriter *header) {
+  tw_write(header, "%s;", spell_heading(entry, entry->types, false));
+  if (!entry->scratch.has_workspace)
+    return;
+  TwStrings sizes = {0};
+  for (int i = 0; i < entry->size_names.count; i++)
+    tw_append(entry->arena, &sizes, tw_c_type_name(TW_INDEX));
+  tw_write(header, "size_t %s_workspace_size(%s);", entry->symbol, join_list(entry, sizes, "int"));
+  tw_write(header, "int %s_with_workspace(%s);", entry->symbol,
+           join_list(entry, entry->types, "void *, int"));
+}
+
+/* Any header or program may have made a macro of a parameter's name, as <complex.h> does of I. */
+static void declare_functions(const Entry *entry, TwWriter *header) {
+  TwStrings names = tw_list_copy(entry->arena, entry->names);
+  if (entry->scratch.has_workspace) {
+    tw_append(entry->arena, &names, entry->workspace);
+    tw_append(entry->arena, &names, entry->threads);
+  }
+  tw_write_long_directive(header, tw_arena_printf(entry->arena, "#if !defined(%s)",
+                                                  tw_join(entry->arena, names, ") && !defined(")));
+  write_prototypes(entry, header);
+  tw_write_directive(header, "#else /* The name of a parameter is a macro. */");
+  write_nameless_prototypes(entry, header);
+  tw_write_directive(header, "#endif");
+}
+
+static void declare(const Entry *entry, TwWriter *header) {
+  const TwFunc *func = entry->func;
+  describe(entry, header);
+  declare_functions(entry, header);
+  for (int i = 0; i < func->params.count; i++) {
+    if (!is_table(func->params.at[i]))
+      continue;
+    const TwTensor *table = func->params.at[i].tensor;
+    const char *name = tw_name_exported_table(entry->arena, func, i);
+    tw_write(header, "extern const %s %s[%" G_GINT64_FORMAT "];", tw_c_type_name(table->type), name,
+             tw_array_length(table));
+    tw_write_table(entry->unit, "const", name, table);
+  }
+}
+
 TwExport tw_write_function(TwUnit *unit, TwWriter *header, const TwFunc *func) {
   Entry entry = {.unit = unit,
                  .arena = unit->arena,
                  .func = func,
                  .symbol = find_symbol(func),
                  .scratch = tw_scratch_from_func(unit->arena, func)};
+  unit->symbol = entry.symbol;
   for (int i = 0; i < func->params.count; i++)
     name_param(&entry, func->params.at[i]);
   entry.workspace = add_variable(&entry, "workspace");
@@ -341,6 +378,9 @@ TwExport tw_write_function(TwUnit *unit, TwWriter *header, const TwFunc *func) {
   write_main_function(&entry);
   if (entry.scratch.has_workspace)
     write_allocating_function(&entry);
+  for (int frames = entry.scratch.has_workspace ? 3 : 1; frames > 0; frames--)
+    tw_stack_count_call(unit, func->params.count + 2);
+  tw_stack_end_kernel(unit);
   tw_names_drop_to(unit->names, 0);
   return (TwExport){func, entry.symbol, entry.scratch.has_workspace, entry.scratch.is_parallel};
 }

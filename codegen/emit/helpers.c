@@ -1,6 +1,7 @@
 #include "codegen/emit/helpers.h"
 
 #include "codegen/emit/fragment.h"
+#include "codegen/emit/stack.h"
 #include "codegen/emit/templates.h"
 
 #include <string.h>
@@ -93,6 +94,8 @@ static const char *spell(const Instance *instance, char letter) {
   case 'Z':
     return tw_arena_printf(arena, "%cx%c%c", tw_type_is_signed(instance->from) ? 's' : 'z',
                            x86_width(instance->from), x86_width(type));
+  /* With a wider -march, "v" would allow registers that only AVX-512 can name. */
+  case 'r': return unit->target->vector_bytes == 64 ? "v" : "x";
   case 'X':
   case 'R':
   case 'V': return list_lanes(arena, letter, lanes);
@@ -113,16 +116,20 @@ static const char *refer(const Instance *instance, const char *own_name, const c
                    scope == '.' ? 1 : instance->lanes);
 }
 
-static const char *define(const Instance *instance, const char *template_name, const char *name) {
+/* See tw_write_guarded. */
+static void guard_body(GString *code) {
+  g_string_insert(code, strstr(code->str, "{\n") - code->str + 2, "  TW_BEGIN\n");
+  g_string_insert(code, (gssize)code->len - 1, "  TW_END\n");
+}
+
+static void write_definition(const Instance *instance, const TwTemplate *template,
+                             const char *name) {
   TwUnit *unit = instance->unit;
-  unit->has_target_code |= instance->lanes > 1;
-  if (!tw_unit_should_define(unit, name))
-    return name;
-  const TwTemplate *template = find_template(template_name, instance);
-  g_assert(template);
   tw_unit_include(unit, template->header);
   unit->has_vector_helpers |= instance->lanes > 1;
   g_autoptr(GString) code = g_string_new(instance->lanes > 1 ? "TW_INLINE " : "static inline ");
+  if (instance->lanes == 1)
+    g_string_append(code, tw_unit_plain_prefix(unit));
   for (const char *text = template->text; *text;) {
     char next = *text++;
     if (next == '$')
@@ -132,8 +139,29 @@ static const char *define(const Instance *instance, const char *template_name, c
     else
       g_string_append_c(code, next);
   }
+  if (unit->has_floats && tw_type_is_float(instance->from) && !(template->use & TW_MOVES_BITS))
+    guard_body(code);
+  tw_append(unit->arena, &unit->helper_names, name);
   tw_write_gap(&unit->helpers);
   tw_write_verbatim(&unit->helpers, code->str);
+}
+
+static const char *define(const Instance *instance, const char *template_name, const char *name) {
+  TwUnit *unit = instance->unit;
+  TwStackCount *stack = &unit->stack;
+  unit->has_target_code |= instance->lanes > 1;
+  if (!tw_unit_should_define(unit, name)) {
+    stack->bytes += GPOINTER_TO_INT(g_hash_table_lookup(stack->helpers, name));
+    return name;
+  }
+  const TwTemplate *template = find_template(template_name, instance);
+  g_assert(template);
+  int64_t before = stack->bytes;
+  write_definition(instance, template, name);
+  bool narrows = tw_type_size(instance->from) > tw_type_size(instance->type);
+  tw_stack_count_text(unit, template->text, narrows ? instance->from : instance->type,
+                      instance->lanes);
+  g_hash_table_insert(stack->helpers, (char *)name, GINT_TO_POINTER(stack->bytes - before));
   return name;
 }
 

@@ -27,12 +27,12 @@ static bool defines_macro(const char *text, const char *name) {
         macro[strlen(name)] != '_')
       return true;
   }
-  return strstr(text, "complex.h") && (g_str_equal(name, "I") || g_str_equal(name, "complex"));
+  return false;
 }
 
 static bool is_free(const TwNames *names, const char *name, bool is_global) {
   if (g_hash_table_contains(names->taken, name) || tw_c_name_is_reserved(name) ||
-      (is_global && tw_c_name_is_library(name)))
+      (is_global && (tw_c_name_is_library(name) || tw_c_name_is_annotation(name))))
     return false;
   for (int i = 0; i < names->user_text.count; i++) {
     const char *text = names->user_text.at[i];

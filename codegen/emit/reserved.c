@@ -27,49 +27,30 @@ static const char macros[] =
     " size_t ptrdiff_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t"
     " uintptr_t malloc free ";
 
-/* These three also come with the suffixes f and l. */
+/* These two also come with the suffixes of other types: sinf, sinl, sinf32x, sind64. */
 static const char called_math[] =
     " ceil cos erf exp fabs floor log ldexp nearbyint pow sin sqrt tanh ";
-static const char other_math[] =
-    " acos acosh asin asinh atan atan2 atanh cbrt copysign cosh drem erfc exp10 exp2 expm1 fdim"
-    " finite fma fmax fmin fmod frexp gamma hypot ilogb isinf isnan j0 j1 jn lgamma llrint"
-    " llround log10 log1p log2 logb lrint lround modf nan nextafter nextdown nexttoward nextup"
-    " remainder remquo rint round roundeven scalb scalbln scalbn significand sincos sinh tan tgamma"
-    " trunc y0 y1 yn ";
-static const char complex_math[] =
-    " cabs cacos cacosh carg casin casinh catan catanh ccos ccosh cexp cimag clog conj cpow cproj"
-    " creal csin csinh csqrt ctan ctanh fadd fdiv fmul fsub pow10 signbit ";
+static const char c23_math[] =
+    " acospi asinpi atan2pi atanpi compoundn cospi exp10m1 exp2m1 log10p1 log2p1 logp1 pown powr"
+    " rootn rsqrt sinpi tanpi ";
+/* These exist only with such a suffix, so `quantize` is free. */
+static const char decimal_math[] =
+    " decodebin decodedec encodebin encodedec llquantexp quantize quantum samequantum ";
 
-static const char library[] =
-    " main std FILE a64l abort abs accept access acct alarm aligned_alloc alloca asctime assert"
-    " at_quick_exit atexit atof atoi atol atoll bcmp bcopy bind brk bsearch btowc bzero calloc"
-    " chdir chmod chown clearenv clearerr clock close connect creat ctime daemon difftime div"
-    " dprintf drand48 dup dup2 ecvt erand48 execl execle execlp execv execve execvp exit fclose"
-    " fcntl fcvt fd_mask fd_set feclearexcept fegetenv fegetexceptflag fegetround feholdexcept feof"
-    " feraiseexcept ferror fesetenv fesetexceptflag fesetround fetestexcept feupdateenv fflush ffs"
-    " ffsl ffsll fgetc fgetpos fgets fopen fork fpclassify fprintf fputc fputs fread freopen fscanf"
-    " fseek fsetpos fstat fsync ftell fwrite gcvt getc getchar getcwd getenv getline getloadavg"
-    " getpid gets getsubopt gettext gmtime imaxabs imaxdiv index initstate ioctl isalnum isalpha"
-    " isascii isblank iscntrl isdigit isfinite isgraph isgreater isgreaterequal isless islessequal"
-    " islessgreater islower isnormal isprint ispunct isspace isunordered isupper iswalnum iswalpha"
-    " iswdigit iswlower iswspace iswupper isxdigit jrand48 kill l64a labs lcong48 ldiv link listen"
-    " llabs lldiv localeconv localtime longjmp lrand48 lseek mblen mbstowcs mbtowc memchr memcmp"
-    " memcpy memmove mempcpy memset mkdir mkdtemp mkstemp mktemp mktime mmap mrand48 munmap nice"
-    " nrand48 offsetof on_exit open pause perror pipe poll posix_memalign printf pselect putc"
-    " putchar putenv puts qsort quick_exit raise rand rand_r random read realloc reallocarray"
-    " realpath recv remove rename rewind rindex rmdir rpmatch sbrk scanf seed48 select send setbuf"
-    " setenv setjmp setlocale setstate setvbuf signal signgam sleep snprintf socket sprintf srand"
-    " srand48 srandom sscanf stat stpcpy stpncpy strcasecmp strcat strchr strcmp strcoll strcpy"
-    " strcspn strdup strerror strftime strlen strncasecmp strncat strncmp strncpy strndup strnlen"
-    " strpbrk strrchr strspn strstr strtod strtof strtok strtol strtold strtoll strtoul strtoull"
-    " strxfrm sync system time tmpfile tmpnam toascii tolower toupper towlower towupper truncate"
-    " u_char u_int u_long u_short uint ulong ungetc unlink unsetenv ushort va_arg va_copy va_end"
-    " va_list va_start valloc vfprintf vfscanf vprintf vscanf vsnprintf vsprintf vsscanf wait"
-    " wcslen wcstombs wctomb write clock_t dev_t div_t double_t float_t id_t key_t ldiv_t lldiv_t"
-    " mode_t off_t pid_t register_t ssize_t time_t timer_t intptr_t intmax_t uintmax_t ";
+/* What library-names.inc cannot learn from a library that is older than C23 and POSIX 2024. */
+static const char newer_names[] =
+    " main std gets ckd_add ckd_mul ckd_sub free_aligned_sized free_sized getlocalename_l"
+    " memalignment memset_explicit nullptr_t posix_close posix_getdents sig2str str2sig strlcat"
+    " strlcpy tcgetwinsize tcsetwinsize unreachable wcslcat wcslcpy imaginary savectx ";
+
+/* The words in the file's own attributes and OpenMP pragmas. */
+static const char annotations[] =
+    " always_inline min_vector_width num_threads omp parallel target ";
+
+#include "codegen/emit/library-names.inc"
 
 static bool has_word(const char *list, const char *name, size_t length) {
-  char padded[32] = " ";
+  char padded[80] = " ";
   if (length + 3 > sizeof padded)
     return false;
   memcpy(padded + 1, name, length);
@@ -81,6 +62,26 @@ static bool has_math_word(const char *list, const char *name) {
   size_t length = strlen(name);
   bool has_suffix = g_str_has_suffix(name, "f") || g_str_has_suffix(name, "l");
   return has_word(list, name, length) || (has_suffix && has_word(list, name, length - 1));
+}
+
+static bool has_word_in_lines(const char *const *lines, const char *name) {
+  while (*lines && !has_word(*lines, name, strlen(name)))
+    lines++;
+  return *lines != NULL;
+}
+
+static bool is_c23_math(const char *name) {
+  static const char *const suffixes[] = {"f16",  "f32",   "f64", "f128", "f32x",
+                                         "f64x", "f128x", "d32", "d64",  "d128"};
+  for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+    if (!g_str_has_suffix(name, suffixes[i]))
+      continue;
+    g_autofree char *stem = g_strndup(name, strlen(name) - strlen(suffixes[i]));
+    if (has_word(c23_math, stem, strlen(stem)) || has_word(decimal_math, stem, strlen(stem)) ||
+        tw_c_name_is_math(stem))
+      return true;
+  }
+  return has_math_word(c23_math, name);
 }
 
 /* INT32_MAX, SIZE_MAX and the other limits of <stdint.h>, <limits.h> and <float.h>. */
@@ -109,13 +110,27 @@ bool tw_c_name_is_reserved(const char *name) {
          has_word(macros, name, strlen(name)) || has_math_word(called_math, name) || is_limit(name);
 }
 
+bool tw_c_name_may_be_macro(const char *name) {
+  return !g_ascii_islower(name[0]) || strlen(name) > 2;
+}
+
+bool tw_c_name_is_annotation(const char *name) {
+  return has_word(annotations, name, strlen(name));
+}
+
 bool tw_c_name_is_math(const char *name) {
-  return has_math_word(called_math, name) || has_math_word(other_math, name);
+  return has_word_in_lines(math_names, name);
+}
+
+bool tw_c_name_is_common(const char *name) {
+  return has_word_in_lines(common_names, name);
 }
 
 bool tw_c_name_is_library(const char *name) {
-  return name[0] == '_' || g_str_has_prefix(name, "omp_") || tw_c_name_is_math(name) ||
-         has_math_word(complex_math, name) || has_word(library, name, strlen(name));
+  return name[0] == '_' || g_str_has_prefix(name, "omp_") || g_str_has_prefix(name, "stdc_") ||
+         has_word(newer_names, name, strlen(name)) || is_c23_math(name) ||
+         tw_c_name_is_math(name) || tw_c_name_is_common(name) ||
+         has_word_in_lines(other_names, name);
 }
 
 static const char *skip_past(const char *text, const char *end) {

@@ -1,6 +1,7 @@
 #include "codegen/emit/scalar.h"
 
 #include "codegen/emit/helpers.h"
+#include "codegen/emit/nesting.h"
 #include "codegen/emit/tables.h"
 
 #include <inttypes.h>
@@ -56,9 +57,13 @@ static TwFragment plain_operator(TwUnit *unit, TwOp op, TwExprs args) {
   return tw_c_infix(unit, op, a, b);
 }
 
+static TwType unsigned_word(TwType type) {
+  return tw_type_size(type) == 8 ? TW_U64 : TW_U32;
+}
+
 static TwFragment make_unsigned(TwUnit *unit, TwType type, TwFragment a) {
   if (!a.is_unsigned)
-    a = cast_to(unit, tw_type_size(type) == 8 ? TW_U64 : TW_U32, a);
+    a = cast_to(unit, unsigned_word(type), a);
   a.is_unsigned = true;
   return a;
 }
@@ -74,12 +79,11 @@ static TwFragment low_bits(TwUnit *unit, const TwExpr *expr) {
   }
   bool may_overflow = tw_type_size(type) >= 4 || expr->op == TW_OP_MUL;
   TwFragment a = low_bits(unit, expr->args.at[0]);
-  if (expr->op == TW_OP_NEG)
-    return tw_c_prefix(unit, "-", may_overflow ? make_unsigned(unit, type, a) : a);
-  TwFragment b = low_bits(unit, expr->args.at[1]);
+  TwFragment b = expr->op == TW_OP_NEG ? a : low_bits(unit, expr->args.at[1]);
   if (may_overflow && !b.is_unsigned)
     a = make_unsigned(unit, type, a);
-  return tw_c_infix(unit, expr->op, a, b);
+  a = expr->op == TW_OP_NEG ? tw_c_prefix(unit, "-", a) : tw_c_infix(unit, expr->op, a, b);
+  return tw_c_result(unit, a, a.is_unsigned ? unsigned_word(type) : TW_I32, 1);
 }
 
 /* Brings a result that C computed in a wider or an unsigned type back to its own. */
@@ -191,7 +195,7 @@ static TwFragment operation(TwUnit *unit, const TwExpr *expr) {
   }
 }
 
-TwFragment tw_c_scalar(TwUnit *unit, const TwExpr *expr) {
+static TwFragment spell(TwUnit *unit, const TwExpr *expr) {
   const TwExpr *const *args = expr->args.at;
   switch (expr->op) {
   case TW_OP_CONST: return tw_c_literal(unit, expr->type, expr->value);
@@ -208,4 +212,11 @@ TwFragment tw_c_scalar(TwUnit *unit, const TwExpr *expr) {
   }
   default: return operation(unit, expr);
   }
+}
+
+TwFragment tw_c_scalar(TwUnit *unit, const TwExpr *expr) {
+  /* An address is no value of its type, and is only ever the argument of a call. */
+  if (expr->op == TW_OP_ADDRESS)
+    return spell(unit, expr);
+  return tw_c_result(unit, spell(unit, expr), expr->type, 1);
 }

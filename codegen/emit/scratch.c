@@ -2,6 +2,7 @@
 
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/stack.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
@@ -131,6 +132,7 @@ static void write_slot_size(TwUnit *unit, TwWriter *out, TwSlot *slot, int numbe
   slot->bytes = tw_names_add_local(unit->names, &slot->bytes,
                                    name_slot(unit, slot, number, "bytes"), NULL, "int64_t ")
                     ->name;
+  tw_stack_count_call(unit, 2); /* its size and address, and the helpers that find them */
   g_autoptr(GHashTable) seen = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   for (int i = 0; i < slot->buffers.count; i++) {
     const TwExpr *bytes = count_bytes(unit->arena, slot->buffers.at[i]);
@@ -153,6 +155,7 @@ void tw_write_slot_sizes(TwUnit *unit, TwWriter *out, TwScratch *scratch, bool o
       write_slot_size(unit, out, slot, i, pool_align(scratch, slot->memory));
   }
   unit->has_float_math = has_float_math;
+  unit->counts_in_doubles |= scratch->slots.count > 0;
 }
 
 const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,

@@ -1,14 +1,18 @@
 #include "codegen/emit/stmt.h"
 
+#include "codegen/emit/envelope.h"
 #include "codegen/emit/foreign.h"
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/registers.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "codegen/emit/vector.h"
 #include "core/passes/backend/backend.h"
 
 #include <inttypes.h>
+
+enum { DEEPEST_BLOCK = 32 }; /* that only ends the life of a buffer; compilers limit nesting */
 
 typedef struct {
   const TwBody *body;
@@ -43,6 +47,9 @@ static void write_scope(const Place *place, const TwStmt *stmt) {
 static TwName *add_local(const Place *place, const TwStmt *stmt, const void *key, const char *name,
                          const char *type) {
   const char *owner = stmt->kind == TW_STMT_FOR ? stmt->origin.stage : NULL;
+  tw_stack_count_value(place->unit, TW_INDEX, 1);
+  if (stmt->kind == TW_STMT_FOR || stmt->kind == TW_STMT_ALLOC)
+    return tw_unit_name_local(place->unit, key, name, owner, type);
   return tw_names_add_local(place->unit->names, key, name, owner, type);
 }
 
@@ -99,6 +106,9 @@ static const char *write_worker(const Place *place, const TwStmt *stmt) {
     tw_append(arena, &params, tw_arena_printf(arena, "%s%s", local->type, local->name));
     tw_append(arena, &args, spell_argument(place, local));
   }
+  /* OpenMP calls it from a function of its own making. */
+  tw_stack_count_call(unit, args.count);
+  tw_stack_count_call(unit, args.count);
   const char *wanted =
       tw_arena_printf(arena, "%s_%s_task", place->body->symbol, stmt->loop.var->name);
   const char *name = tw_names_add_global(unit->names, NULL, wanted)->name;
@@ -106,7 +116,7 @@ static const char *write_worker(const Place *place, const TwStmt *stmt) {
   tw_write_gap(out);
   tw_write_open(out, "static %svoid %s(%s) {", tw_unit_target_prefix(unit), name,
                 params.count ? tw_join(arena, params, ", ") : "void");
-  tw_write_all(out, &lines);
+  tw_write_guarded(unit, out, &lines);
   tw_write_close(out);
   return tw_arena_printf(arena, "%s(%s);", name, tw_join(arena, args, ", "));
 }
@@ -154,6 +164,7 @@ static void declare_value(const Place *place, const TwStmt *stmt, const TwVar *v
     text = tw_arena_printf(unit->arena, "%s(%s)",
                            tw_helper(unit, "hold", value->type, value->lanes), text);
   TwName *name = add_local(place, stmt, var, var->name, type);
+  tw_stack_count_value(unit, value->type == TW_BOOL ? TW_I64 : value->type, value->lanes);
   if (value->type == TW_BOOL && value->lanes > 1)
     name->mask_bytes = tw_mask_bytes(unit, value);
   tw_write(place->out, "%s%s = %s;", type, name->name, text);
@@ -187,9 +198,12 @@ static void declare_buffer(const Place *place, const TwStmt *stmt) {
     length = (length + lanes - 1) / lanes;
     name->is_variable = length == 1;
     type = tw_unit_type(unit, buffer->type, lanes);
+    name->type = tw_arena_printf(unit->arena, "%s %s", type, name->is_variable ? "" : "*");
   } else if (length * tw_type_size(buffer->type) >= unit->target->vector_bytes) {
     align = MAX(align, unit->target->vector_bytes);
   }
+  int element_bytes = MAX(lanes, 1) * tw_type_size(buffer->type);
+  tw_stack_count_array(unit, length * element_bytes, MAX(align, element_bytes));
   if (!name->is_variable)
     unit->quiet |= TW_QUIET_FLOW;
   if (name->is_variable && starts_by_storing(stmt))
@@ -265,9 +279,9 @@ static void write_prefetch(const Place *place, const TwStmt *stmt) {
 }
 
 static void write_alloc(const Place *place, const TwStmt *stmt, bool is_last) {
-  if (is_last) {
+  if (is_last || place->out->depth > DEEPEST_BLOCK) {
     declare_buffer(place, stmt);
-    write_stmt(place, stmt->body, true);
+    write_stmt(place, stmt->body, is_last);
     return;
   }
   tw_write_open(place->out, "{");

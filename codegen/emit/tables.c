@@ -24,6 +24,7 @@ int64_t tw_array_length(const TwTensor *tensor) {
 void tw_write_table(TwUnit *unit, const char *qualifiers, const char *name, const TwTensor *table) {
   TwWriter *out = &unit->tables;
   int64_t count = count_elements(table);
+  unit->has_double_tables |= table->type == TW_F64;
   tw_write_gap(out);
   tw_write_open(out, "%s %s %s[%" PRId64 "] = {", qualifiers, tw_unit_type(unit, table->type, 1),
                 name, tw_array_length(table));
@@ -46,7 +47,7 @@ TwName *tw_name_tensor(TwUnit *unit, const TwTensor *tensor) {
   TwName *name = tw_names_find(unit->names, tensor);
   if (name)
     return name;
-  name = tw_names_add_global(unit->names, tensor, tensor->name);
+  name = tw_unit_name_static(unit, tensor, tensor->name);
   tw_write_table(unit, "static const", name->name, tensor);
   return name;
 }

@@ -8,15 +8,19 @@
   "    a[i] = " result ";\n"
 #define UNARY(body) "$T @($T a) {\n" body "  return a;\n}"
 #define BINARY(body) "$T @($T a, $T b) {\n" body "  return a;\n}"
-#define X86(assembly, inputs, result) \
+/* The operands are in both orders, since -masm=intel reverses them. */
+#define X86(instruction, att, intel, inputs, result) \
   "#ifdef TW_PORTABLE\n" \
   EACH_LANE(result) \
   "#else\n" \
-  "  __asm__(\"" assembly "\" : \"=v\"(a) : " inputs ");\n" \
+  "  __asm__(\"" instruction " {" att "|" intel "}\" : \"=$r\"(a) : " inputs ");\n" \
   "#endif\n"
-#define X86_UNARY(instruction, result) UNARY(X86(instruction " %1, %0", "\"v\"(a)", result))
+#define X86_UNARY(instruction, result) \
+  UNARY(X86(instruction, "%1, %0", "%0, %1", "\"$r\"(a)", result))
+#define X86_ROUND(instruction, mode, result) \
+  UNARY(X86(instruction, "$$" mode ", %1, %0", "%0, %1, " mode, "\"$r\"(a)", result))
 #define X86_BINARY(instruction, result) \
-  BINARY(X86(instruction " %2, %1, %0", "\"v\"(a), \"v\"(b)", result))
+  BINARY(X86(instruction, "%2, %1, %0", "%0, %1, %2", "\"$r\"(a), \"$r\"(b)", result))
 
 #define EXTREME(name, order) \
   {name, TW_FOR_FLOATS | TW_ON_X86, \
@@ -30,41 +34,41 @@
 
 #define ROUNDING(name, function, mode) \
   {name, TW_FOR_FLOATS | TW_ON_AVX512, \
-   X86_UNARY("vrndscale$S $$" mode ",", function "$f(a[i])"), "math.h"}, \
+   X86_ROUND("vrndscale$S", mode, function "$f(a[i])"), "math.h"}, \
   {name, TW_FOR_FLOATS | TW_ON_X86, \
-   X86_UNARY("vround$S $$" mode ",", function "$f(a[i])"), "math.h"}, \
+   X86_ROUND("vround$S", mode, function "$f(a[i])"), "math.h"}, \
   {name, TW_FOR_FLOATS, UNARY(EACH_LANE(function "$f(a[i])")), "math.h"}
 
 #define FROM_LIBRARY(name) {name, TW_FOR_FLOATS, UNARY(EACH_LANE(name "$f(a[i])")), "math.h"}
 
 const TwTemplate tw_vector_templates[] = {
-    {"splat", TW_FOR_ALL,
+    {"splat", TW_FOR_ALL | TW_MOVES_BITS,
      "$T @($E x) {\n"
      "  return ($T){$X};\n"
      "}", NULL},
-    {"reverse", TW_FOR_ALL,
+    {"reverse", TW_FOR_ALL | TW_MOVES_BITS,
      "$T @($T a) {\n"
      "  return ($T){$R};\n"
      "}", NULL},
     /* `b` starts at the last lane of `a`, so that nothing is read past the last one wanted. */
-    {"every_second", TW_FOR_ALL,
+    {"every_second", TW_FOR_ALL | TW_MOVES_BITS,
      "$T @($T a, $T b) {\n"
      "  return ($T){$V};\n"
      "}", NULL},
-    {"hold", TW_FOR_ALL | TW_ON_X86,
+    {"hold", TW_FOR_ALL | TW_MOVES_BITS | TW_ON_X86,
      "$T @($T a) {\n"
      "#if !defined(TW_PORTABLE) && !defined(__clang__)\n"
      "  __asm__(\"\" : \"+v\"(a)); /* or gcc would load it again for each use */\n"
      "#endif\n"
      "  return a;\n"
      "}", NULL},
-    {"select", TW_FOR_ALL,
+    {"select", TW_FOR_ALL | TW_MOVES_BITS,
      "$T @($M test, $T yes, $T no) {\n"
      "  return ($T)((test & ($M)yes) | (~test & ($M)no));\n"
      "}", NULL},
     EXTREME("min", "<"),
     EXTREME("max", ">"),
-    {"abs", TW_FOR_FLOATS,
+    {"abs", TW_FOR_FLOATS | TW_MOVES_BITS,
      "$T @($T a) {\n"
      "  return ($T)(($M)a & INT$B_MAX);\n"
      "}", NULL},
@@ -90,7 +94,7 @@ const TwTemplate tw_vector_templates[] = {
      "  return __builtin_convertvector(x, $T);\n"
      "#else\n"
      "  $T a;\n"
-     "  __asm__(\"vpmov$Z %1, %0\" : \"=v\"(a) : \"vm\"(x));\n"
+     "  __asm__(\"vpmov$Z {%1, %0|%0, %1}\" : \"=$r\"(a) : \"$rm\"(x));\n"
      "  return a;\n"
      "#endif\n"
      "}", NULL},

@@ -8,6 +8,7 @@
  *   $W itself, or i32 lanes if its own are narrower
  *   $R the lanes of `a` in reverse               $V the even lanes of `a`, then the odd of `b`
  *   $Z the suffix of the x86 instruction that widens: zxbd
+ *   $r the constraint of a vector register in x86 assembly
  *
  * `@name` is another helper of the same type, `@.name` one for a lane and `@<name` one for the type
  * converted from. `@` alone is the helper's own name. */
@@ -27,6 +28,7 @@ typedef enum {
   /* These two take only vectors that fill a register. */
   TW_ON_X86 = 1 << 16,
   TW_ON_AVX512 = 1 << 17,
+  TW_MOVES_BITS = 1 << 18, /* and does no arithmetic on floats, which a flag could change */
 } TwTemplateUse;
 
 typedef struct {

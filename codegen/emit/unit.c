@@ -1,6 +1,7 @@
 #include "codegen/emit/unit.h"
 
 #include "codegen/emit/emit.h"
+#include "codegen/emit/reserved.h"
 
 const char *tw_c_type_name(TwType type) {
   static const char *const names[] = {
@@ -22,7 +23,9 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   unit->names = tw_names_new(arena);
   unit->defined = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
                                  (GDestroyNotify)g_hash_table_unref);
-  unit->types = unit->helpers = unit->tables = unit->user_code = unit->functions =
+  unit->stack.helpers = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                       (GDestroyNotify)g_hash_table_unref);
+  unit->types = unit->helpers = unit->tables = unit->user_code = unit->parts = unit->functions =
       (TwWriter){.arena = arena};
   return unit;
 }
@@ -43,10 +46,28 @@ bool tw_unit_should_define(TwUnit *unit, const char *name) {
   return g_hash_table_add(unit->defined, (char *)name);
 }
 
+TwName *tw_unit_name_local(TwUnit *unit, const void *key, const char *wanted, const char *owner,
+                           const char *type) {
+  TwName *name = tw_names_add_local(unit->names, key, wanted, owner, type);
+  if (g_str_equal(name->name, wanted) && tw_c_name_may_be_macro(wanted))
+    tw_strings_add_once(unit->arena, &unit->local_names, name->name);
+  return name;
+}
+
+TwName *tw_unit_name_static(TwUnit *unit, const void *key, const char *wanted) {
+  TwName *name = tw_names_add_global(unit->names, key, wanted);
+  tw_append(unit->arena, &unit->static_names, name->name);
+  return name;
+}
+
+const char *tw_unit_plain_prefix(const TwUnit *unit) {
+  return unit->has_floats ? "TW_IEEE " : "";
+}
+
 const char *tw_unit_target_prefix(TwUnit *unit) {
   bool is_needed = unit->has_target_code && unit->target->attribute;
   unit->needs_target |= is_needed;
-  return is_needed ? "TW_TARGET " : "";
+  return is_needed ? "TW_TARGET " : tw_unit_plain_prefix(unit);
 }
 
 const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
@@ -55,10 +76,12 @@ const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
   if (lanes == 1)
     return tw_c_type_name(type);
   const char *name = tw_arena_printf(unit->arena, "tw_%sx%d", tw_type_name(type), lanes);
-  if (tw_unit_should_define(unit, name))
+  if (tw_unit_should_define(unit, name)) {
+    tw_append(unit->arena, &unit->helper_names, name);
     tw_write(&unit->types,
              "typedef %s %s __attribute__((vector_size(%d), aligned(%d), may_alias));",
              tw_c_type_name(type), name, lanes * tw_type_size(type), tw_type_size(type));
+  }
   unit->has_target_code = true;
   return name;
 }

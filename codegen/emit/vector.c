@@ -1,7 +1,9 @@
 #include "codegen/emit/vector.h"
 
 #include "codegen/emit/helpers.h"
+#include "codegen/emit/nesting.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "core/analysis/linear.h"
 
@@ -136,10 +138,11 @@ static TwFragment as_unsigned(TwUnit *unit, const TwExpr *expr, bool may_be_scal
     return tw_c_literal(unit, type, tw_value_cast(expr->type, type, args[0]->value));
   if (!tw_op_wraps(expr->op))
     return reinterpret(unit, type, expr->lanes, vector(unit, expr));
-  if (expr->op == TW_OP_NEG)
-    return tw_c_prefix(unit, "-", as_unsigned(unit, args[0], false));
-  TwFragment a = as_unsigned(unit, args[0], !is_constant(args[1], NULL));
-  return tw_c_infix(unit, expr->op, a, as_unsigned(unit, args[1], true));
+  bool is_unary = expr->op == TW_OP_NEG;
+  TwFragment a = as_unsigned(unit, args[0], !is_unary && !is_constant(args[1], NULL));
+  a = is_unary ? tw_c_prefix(unit, "-", a)
+               : tw_c_infix(unit, expr->op, a, as_unsigned(unit, args[1], true));
+  return tw_c_result(unit, a, type, expr->lanes);
 }
 
 static TwFragment ramp(TwUnit *unit, const TwExpr *expr) {
@@ -193,6 +196,8 @@ static TwFragment divide(TwUnit *unit, const TwExpr *expr) {
 }
 
 static TwFragment convert_lanes(TwUnit *unit, TwType type, int lanes, TwFragment a) {
+  tw_stack_count_value(unit, type, lanes);
+  tw_stack_count_lanes(unit, lanes);
   return tw_c_atom(unit, "__builtin_convertvector(%s, %s)", a.text,
                    tw_unit_type(unit, type, lanes));
 }
@@ -260,7 +265,7 @@ static TwFragment choose(TwUnit *unit, const TwExpr *expr, int bytes) {
                    choices[0].text, choices[1].text);
 }
 
-static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
+static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   TwOp op = expr->op;
   const TwExpr *const *args = expr->args.at;
   bool is_float = tw_type_is_float(expr->type);
@@ -268,7 +273,7 @@ static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
   if (tw_op_wraps(op) && tw_type_is_signed(expr->type))
     return reinterpret(unit, expr->type, expr->lanes, as_unsigned(unit, expr, false));
   switch (op) {
-  case TW_OP_VAR: return tw_c_scalar(unit, expr);
+  case TW_OP_VAR: return tw_c_atom(unit, "%s", tw_names_read(unit->names, expr->var));
   case TW_OP_LOAD: return load(unit, expr);
   case TW_OP_CAST: return convert(unit, expr);
   case TW_OP_RAMP: return ramp(unit, expr);
@@ -288,6 +293,13 @@ static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
     return op >= TW_OP_MIN ? call_helper(unit, tw_op_name(op), expr)
                            : plain_operator(unit, op, expr->args);
   }
+}
+
+static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
+  TwOp op = expr->op;
+  if (!tw_type_is_float(expr->type) && op >= TW_OP_MUL && op <= TW_OP_SHR)
+    tw_stack_count_lanes(unit, expr->lanes);
+  return tw_c_result(unit, spell_vector(unit, expr), lane_type(expr->type), expr->lanes);
 }
 
 /* The width that a mask has with no conversion; 0 if any will do. */
@@ -340,7 +352,7 @@ static TwFragment natural_mask(TwUnit *unit, const TwExpr *expr) {
   return tw_c_infix(unit, TW_OP_NE, a, tw_c_atom(unit, "0"));
 }
 
-static TwFragment mask(TwUnit *unit, const TwExpr *expr, int bytes) {
+static TwFragment spell_mask(TwUnit *unit, const TwExpr *expr, int bytes) {
   TwType type = tw_integer_type(bytes, true);
   if (expr->op == TW_OP_BROADCAST) {
     int64_t known = 0;
@@ -356,6 +368,13 @@ static TwFragment mask(TwUnit *unit, const TwExpr *expr, int bytes) {
     return combine_masks(unit, expr, bytes);
   TwType natural = tw_integer_type(natural_bytes(unit, expr), true);
   return resize(unit, natural, type, expr->lanes, natural_mask(unit, expr));
+}
+
+static TwFragment mask(TwUnit *unit, const TwExpr *expr, int bytes) {
+  TwType type = tw_integer_type(bytes, true);
+  if (tw_op_is_comparison(expr->op))
+    tw_stack_count_lanes(unit, expr->lanes);
+  return tw_c_result(unit, spell_mask(unit, expr, bytes), type, expr->lanes);
 }
 
 TwFragment tw_c_value(TwUnit *unit, const TwExpr *expr) {

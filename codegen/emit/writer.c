@@ -1,5 +1,8 @@
 #include "codegen/emit/writer.h"
 
+#include "core/passes/module.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 100, INDENT = 2, CONTINUATION = 4 };
@@ -104,6 +107,15 @@ void tw_write_directive(TwWriter *out, const char *text) {
   tw_append(out->arena, &out->lines, (TwLine){tw_arena_strdup(out->arena, text), out->origin});
 }
 
+void tw_write_long_directive(TwWriter *out, const char *text) {
+  for (int indent = 0; *text; indent = CONTINUATION) {
+    size_t length = find_break(text, COLUMNS - indent - 2);
+    tw_write_directive(out, tw_arena_printf(out->arena, "%*s%.*s%s", indent, "", (int)length, text,
+                                            text[length] ? " \\" : ""));
+    text += length + (text[length] == ' ');
+  }
+}
+
 /* Parts what would end the comment, nest one or form a trigraph, and blanks what is not visible. */
 static char *make_comment_safe(const char *text) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -135,6 +147,33 @@ void tw_write_comment(TwWriter *out, const char *text) {
 void tw_write_all(TwWriter *out, const TwWriter *other) {
   for (int i = 0; i < other->lines.count; i++)
     tw_append(out->arena, &out->lines, other->lines.at[i]);
+}
+
+void tw_write_part(TwWriter *out, const TwWriter *part) {
+  if (part->lines.count)
+    tw_write_gap(out);
+  tw_write_all(out, part);
+}
+
+void tw_write_paragraph(TwWriter *out, const char *text) {
+  tw_write_gap(out);
+  tw_write_verbatim(out, text);
+}
+
+static int compare_strings(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void tw_write_includes(TwWriter *out, TwStrings headers) {
+  tw_append(out->arena, &headers, "stdint.h");
+  headers = tw_list_copy(out->arena, headers);
+  qsort(headers.at, headers.count, sizeof *headers.at, compare_strings);
+  tw_write_gap(out);
+  for (int i = 0; i < headers.count; i++)
+    if (!g_str_equal(headers.at[i], "omp.h"))
+      tw_write(out, "#include <%s>", headers.at[i]);
+  if (tw_strings_contain(headers, "omp.h"))
+    tw_write_verbatim(out, "#ifdef _OPENMP\n#include <omp.h>\n#endif");
 }
 
 const char *tw_writer_get_text(const TwWriter *out, TwArena *arena) {

@@ -27,9 +27,16 @@ void tw_write_gap(TwWriter *out);
 void tw_write_verbatim(TwWriter *out, const char *text);
 /* A line for the preprocessor, which is not indented. */
 void tw_write_directive(TwWriter *out, const char *text);
+/* The same, continued on further lines if it is long. */
+void tw_write_long_directive(TwWriter *out, const char *text);
 /* A comment of any text, whose line breaks are kept. */
 void tw_write_comment(TwWriter *out, const char *text);
 void tw_write_all(TwWriter *out, const TwWriter *other);
+/* tw_write_all and tw_write_verbatim, after a gap. */
+void tw_write_part(TwWriter *out, const TwWriter *part);
+void tw_write_paragraph(TwWriter *out, const char *text);
+/* Includes <stdint.h> and these, in order of name. */
+void tw_write_includes(TwWriter *out, TwStrings headers);
 
 const char *tw_writer_get_text(const TwWriter *out, TwArena *arena);
 const char *tw_join(TwArena *arena, TwStrings items, const char *separator);

@@ -7,3 +7,8 @@ foreach name : ['arithmetic', 'loops', 'math', 'source']
       link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach
+
+foreach name : ['flags', 'including', 'limits']
+  test('emit-' + name, find_program('test-' + name + '.py'), args: tilewright,
+    env: test_env, timeout: 300)
+endforeach

@@ -1,0 +1,9 @@
+/* The header of a C file, whose first comment says how to build and call the code. */
+#pragma once
+
+#include "codegen/emit/emit.h"
+#include "codegen/emit/unit.h"
+
+/* The `cflags` of `code`, whose exports and links are known. They live in its arena. */
+TwStrings tw_list_cflags(const TwUnit *unit, const TwCode *code);
+TwWriter tw_write_header(const TwUnit *unit, const TwCode *code, const TwWriter *declarations);
