@@ -11,6 +11,7 @@ static void print_json(const TwExported *exported) {
   json_object *root = json_object_new_object();
   tw_json_set(root, "files", tw_json_strings(exported->paths));
   tw_json_set(root, "links", tw_json_strings(code->links));
+  tw_json_set(root, "cflags", tw_json_strings(code->cflags));
   tw_json_set(root, "flags", tw_json_strings(code->flags));
   json_object *kernels = tw_json_add_array(root, "kernels");
   for (int i = 0; i < code->exports.count; i++) {

@@ -1,6 +1,7 @@
 #include "codegen/emit/header.h"
 
 #include "codegen/emit/stack.h"
+#include "core/base/path.h"
 #include "core/passes/module.h"
 
 /* What `check` compiles with, where the file's own attributes and pragmas may not be enough: they
@@ -21,7 +22,7 @@ static TwStrings list_target_flags(TwArena *arena, const TwUnit *unit) {
 static void add_folder_of(TwArena *arena, TwStrings *flags, const char *file) {
   if (!file)
     return;
-  g_autofree char *path = g_canonicalize_filename(file, NULL);
+  g_autofree char *path = tw_path_resolve(NULL, file);
   g_autofree char *folder = g_path_get_dirname(path);
   tw_strings_add_once(arena, flags, tw_arena_printf(arena, "-iquote%s", folder));
 }

@@ -116,13 +116,19 @@ void tw_write_long_directive(TwWriter *out, const char *text) {
   }
 }
 
-/* Parts what would end the comment, nest one or form a trigraph, and blanks what is not visible. */
+/* Parts what would end the comment, nest one or form a trigraph, and blanks what is not visible.
+ * Bytes of another encoding stay as they are. */
 static char *make_comment_safe(const char *text) {
-  g_autofree char *valid = g_utf8_make_valid(text, -1);
   GString *safe = g_string_new(NULL);
   gunichar previous = 0;
-  for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-    gunichar next = g_utf8_get_char(at);
+  for (const char *at = text; *at;) {
+    gunichar next = g_utf8_get_char_validated(at, -1);
+    if (!g_unichar_validate(next)) {
+      g_string_append_c(safe, *at++);
+      previous = 0;
+      continue;
+    }
+    at = g_utf8_next_char(at);
     if ((previous == '*' && next == '/') || (previous == '/' && next == '*') ||
         (previous == '?' && next == '?'))
       g_string_append_c(safe, ' ');
@@ -185,7 +191,9 @@ const char *tw_writer_get_text(const TwWriter *out, TwArena *arena) {
 
 const char *tw_join(TwArena *arena, TwStrings items, const char *separator) {
   g_autoptr(GString) text = g_string_new(NULL);
-  for (int i = 0; i < items.count; i++)
-    g_string_append(g_string_append(text, i ? separator : ""), items.at[i]);
+  for (int i = 0; i < items.count; i++) {
+    g_string_append(text, i ? separator : "");
+    g_string_append(text, items.at[i]);
+  }
   return tw_arena_strdup(arena, text->str);
 }

@@ -3,6 +3,12 @@
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/trial.h"
 #include "core/document/document.h"
+#include "core/insight/machine.h"
+
+#include <math.h>
+
+/* A call that is shorter than a time slice often runs undisturbed, so its best time still holds. */
+static const double most_waiting = 0.1, time_slice = 1e-3;
 
 struct TwBench {
   GCancellable *cancellable;
@@ -10,6 +16,8 @@ struct TwBench {
   TwTrial *trial;
   TwChild *child;
   GArray *samples;
+  bool threads_fit;     /* else they wait for each other */
+  double least_waiting; /* of the measurements so far */
 };
 
 bool tw_can_be_timed(const TwRunOptions *options, GError **error) {
@@ -36,6 +44,8 @@ TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, T
     return NULL;
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
   bench->cancellable = cancellable;
+  bench->threads_fit = tw_run_options_get_threads(options) <= tw_machine_detect(NULL).cores;
+  bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
   bench->func = tw_lower_for_run(schedule, options, cancellable, error);
   if (!bench->func)
@@ -64,6 +74,7 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
   TwInvocation invocation = tw_trial_prepare(bench->trial, bench->func, TW_PLACE_FOR_SPEED);
   g_autoptr(GArray) samples =
       turn ? tw_child_time(bench->child, &invocation, seconds, error) : NULL;
+  bench->least_waiting = fmin(bench->least_waiting, tw_child_get_waiting(bench->child));
   /* An idle process would keep its threads spinning while others are timed. */
   if (!samples || !tw_child_finish(bench->child, error))
     return false;
@@ -79,7 +90,9 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
                        .operations = operations,
                        .gflops = operations / best * 1e-9,
                        .samples = count};
-  timing->is_busy = timing->spread > TW_BUSY_SPREAD;
+  timing->is_busy =
+      timing->spread > TW_BUSY_SPREAD ||
+      (bench->threads_fit && bench->least_waiting > most_waiting && best > time_slice);
   return true;
 }
 

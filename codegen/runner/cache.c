@@ -2,8 +2,10 @@
 
 #include <glib/gstdio.h>
 #include <stdint.h>
-#include <unistd.h>
 #include <utime.h>
+
+/* An entry is the file, and then its digest in hexadecimal, by which damage shows. */
+enum { DIGEST_LENGTH = 64 };
 
 typedef struct {
   char *path;
@@ -20,12 +22,23 @@ static char *get_entry_path(const char *key) {
   return g_build_filename(folder, key, NULL);
 }
 
+static char *digest(const char *bytes, gsize length) {
+  return g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, length);
+}
+
 bool tw_cache_fetch(const char *key, const char *path) {
   g_autofree char *entry = get_entry_path(key);
-  if (link(entry, path) != 0)
+  g_autofree char *bytes = NULL;
+  gsize length;
+  if (!g_file_get_contents(entry, &bytes, &length, NULL) || length < DIGEST_LENGTH)
     return false;
-  g_utime(path, NULL);
-  return true;
+  length -= DIGEST_LENGTH;
+  g_autofree char *expected = digest(bytes, length);
+  if (!g_str_equal(expected, bytes + length))
+    return false;
+  g_utime(entry, NULL);
+  return g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0700,
+                                  NULL);
 }
 
 static int compare_newest_first(const void *a, const void *b) {
@@ -62,7 +75,16 @@ static void trim(void) {
 }
 
 void tw_cache_store(const char *key, const char *path) {
+  g_autofree char *folder = tw_cache_get_folder();
   g_autofree char *entry = get_entry_path(key);
-  if (link(path, entry) == 0)
-    trim();
+  g_autofree char *bytes = NULL;
+  gsize length;
+  if (g_mkdir_with_parents(folder, 0700) != 0 || !g_file_get_contents(path, &bytes, &length, NULL))
+    return;
+  g_autofree char *sum = digest(bytes, length);
+  bytes = g_realloc(bytes, length + DIGEST_LENGTH);
+  memcpy(bytes + length, sum, DIGEST_LENGTH);
+  g_file_set_contents_full(entry, bytes, (gssize)length + DIGEST_LENGTH,
+                           G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+  trim();
 }

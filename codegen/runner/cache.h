@@ -1,4 +1,5 @@
-/* Compiled files by a digest of what made them, shared by all of the user's processes. */
+/* Compiled files by a digest of what made them, shared by all of the user's processes.
+ * It only saves time: nothing fails because it is full, damaged or out of reach. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +9,7 @@
 enum { TW_CACHE_MAX_BYTES = 128 << 20, TW_CACHE_MAX_FILES = 1000 };
 
 char *tw_cache_get_folder(void);
-/* Makes `path` a link to the file kept under `key`, if there is one. */
+/* Copies the file kept under `key` to `path`, if there is one and it is whole. */
 bool tw_cache_fetch(const char *key, const char *path);
 /* Keeps the file at `path`, if it can. */
 void tw_cache_store(const char *key, const char *path);

@@ -199,11 +199,12 @@ static GArray *collect_samples(TwChild *child, const TwInvocation *invocation, i
   if (!child->process && !start(child, error))
     return NULL;
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(int64_t));
+  guint size = command == TW_COMMAND_TIME ? sizeof(double) : sizeof(TwCallStack);
+  g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, size);
   TwReplyHead reply;
   if (exchange(child, invocation, command, seconds, &reply, &cause)) {
     g_array_set_size(samples, CLAMP(reply.detail, 0, TW_MAX_SAMPLES));
-    tw_process_read(child->process, samples->data, samples->len * sizeof(int64_t), &cause);
+    tw_process_read(child->process, samples->data, (size_t)samples->len * size, &cause);
   }
   return !cause || explain(child, cause, error) ? g_steal_pointer(&samples) : NULL;
 }
@@ -216,6 +217,10 @@ GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double sec
 GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
                          GError **error) {
   return collect_samples(child, invocation, TW_COMMAND_PROFILE, seconds, error);
+}
+
+double tw_child_get_waiting(const TwChild *child) {
+  return child->process ? tw_process_get_waiting(child->process) : 0;
 }
 
 bool tw_child_finish(TwChild *child, GError **error) {

@@ -35,9 +35,11 @@ bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **erro
 /* Seconds of one call, as doubles. */
 GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double seconds,
                       GError **error);
-/* Addresses at which the function was interrupted, as int64_t. */
+/* A TwCallStack for each time that the function was interrupted. */
 GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
                          GError **error);
+/* See tw_process_get_waiting. */
+double tw_child_get_waiting(const TwChild *child);
 /* Lets the process exit, which is when a sanitizer reports leaks. */
 bool tw_child_finish(TwChild *child, GError **error);
 

@@ -1,9 +1,8 @@
 #include "codegen/runner/compiler.h"
 
+#include "codegen/runner/cache-key.h"
 #include "codegen/runner/cache.h"
 #include "core/passes/backend/target.h"
-
-#include <glib/gstdio.h>
 
 static const char *get_compiler(const TwRunOptions *options) {
   const char *named[] = {options->compiler, g_getenv("CC")};
@@ -49,20 +48,11 @@ static bool wants_static(const TwRunOptions *options) {
          !(options->flags && strstr(options->flags, "-fsanitize"));
 }
 
-static void add_folder_of(GStrvBuilder *argv, const char *file) {
-  g_autofree char *folder = file ? g_path_get_dirname(file) : NULL;
-  if (folder)
-    g_strv_builder_add_many(argv, "-iquote", folder, NULL);
-}
-
-/* A prelude finds the user's headers beside the kernel's file and beside the linked ones. */
+/* The other `cflags` are for the target, and add_target suits those to where the code runs. */
 static void add_needs(GStrvBuilder *argv, const TwCode *code, bool is_linked) {
-  if (strstr(code->source, "include \"")) {
-    for (int i = 0; i < code->exports.count; i++)
-      add_folder_of(argv, code->exports.at[i].func->kernel->where.file);
-    for (int i = 0; i < code->links.count; i++)
-      add_folder_of(argv, code->links.at[i]);
-  }
+  for (int i = 0; i < code->cflags.count; i++)
+    if (g_str_has_prefix(code->cflags.at[i], "-iquote"))
+      g_strv_builder_add(argv, code->cflags.at[i]);
   for (int i = 0; is_linked && i < code->links.count; i++)
     g_strv_builder_add(argv, code->links.at[i]);
   for (int i = 0; i < code->flags.count; i++)
@@ -90,69 +80,13 @@ static GStrv make_command(const TwScratch *scratch, const TwCompile *compile,
   return tw_add_words(argv, options->flags, error) ? g_strv_builder_end(argv) : NULL;
 }
 
-static void digest_text(GChecksum *digest, const char *text) {
-  g_checksum_update(digest, (const guchar *)text, (gssize)strlen(text) + 1);
-}
-
-/* A word that names a program counts with its size and date, so an upgrade compiles afresh. */
-static void digest_word(GChecksum *digest, const char *word, const TwScratch *scratch) {
-  if (g_str_has_prefix(word, scratch->folder)) {
-    digest_text(digest, word + strlen(scratch->folder));
-    return;
-  }
-  digest_text(digest, word);
-  g_autofree char *program = word[0] == '-' ? NULL : g_find_program_in_path(word);
-  GStatBuf status;
-  if (program && g_stat(program, &status) == 0) {
-    int64_t stamp[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    g_checksum_update(digest, (const guchar *)stamp, sizeof stamp);
-  }
-}
-
-/* False if one includes a file of the user's. */
-static bool digest_files(GChecksum *digest, const TwScratch *scratch, const char *const *names,
-                         bool has_headers) {
-  for (; names && *names; names++) {
-    g_autofree char *path = tw_scratch_get_path(scratch, *names);
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, NULL) ||
-        (!has_headers && strstr(text, "include \"")))
-      return false;
-    g_checksum_update(digest, (const guchar *)text, (gssize)length + 1);
-  }
-  return true;
-}
-
-static bool names_outside_files(const TwRunOptions *options) {
-  g_autofree char *words = g_strjoin(" ", get_compiler(options), options->flags, NULL);
-  return g_regex_match_simple("\\s(-[IiLl]|[^-\\s]\\S*\\.(c|o|a|so)\\b)", words, 0, 0);
-}
-
-/* NULL if the result depends on files whose changes would go unseen. */
-static char *make_key(const TwScratch *scratch, const TwCompile *compile,
-                      const TwRunOptions *options, GStrv argv) {
-  if ((compile->code && compile->code->links.count > 0) ||
-      (!compile->is_portable && names_outside_files(options)))
-    return NULL;
-  g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
-  digest_text(digest, TW_VERSION);
-  digest_text(digest, g_get_host_name()); /* for -march=native in a shared home */
-  for (; *argv; argv++)
-    digest_word(digest, *argv, scratch);
-  if (!digest_files(digest, scratch, compile->sources, compile->headers != NULL) ||
-      !digest_files(digest, scratch, compile->headers, true))
-    return NULL;
-  return g_strdup(g_checksum_get_string(digest));
-}
-
 bool tw_compile(const TwScratch *scratch, const TwCompile *compile, const TwRunOptions *options,
                 GCancellable *cancellable, GError **error) {
   g_auto(GStrv) argv = make_command(scratch, compile, options, error);
   if (!argv)
     return false;
   g_autofree char *output = tw_scratch_get_path(scratch, compile->output);
-  g_autofree char *key = make_key(scratch, compile, options, argv);
+  g_autofree char *key = tw_make_cache_key(scratch, compile, (const char *const *)argv);
   if (key && tw_cache_fetch(key, output))
     return true;
 

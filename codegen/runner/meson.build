@@ -1,6 +1,7 @@
 codegen_sources += files(
   'assembly.c',
   'bench.c',
+  'cache-key.c',
   'cache.c',
   'check.c',
   'child.c',

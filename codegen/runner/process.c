@@ -166,6 +166,22 @@ bool tw_process_finish(TwProcess *process, GString *output, GError **error) {
   return length == 0 && reap(process, error);
 }
 
+double tw_process_get_waiting(const TwProcess *process) {
+  g_autofree char *folder = g_strdup_printf("/proc/%d/task", process->pid);
+  g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+  double running = 0, waiting = 0;
+  for (const char *thread; threads && (thread = g_dir_read_name(threads));) {
+    g_autofree char *path = g_build_filename(folder, thread, "schedstat", NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+      continue;
+    char *rest;
+    running += g_ascii_strtod(text, &rest);
+    waiting += g_ascii_strtod(rest, NULL);
+  }
+  return waiting / MAX(running + waiting, 1);
+}
+
 char *tw_process_get_remarks(const TwProcess *process) {
   g_autofree char *valid = g_utf8_make_valid(process->remarks->str, (gssize)process->remarks->len);
   GString *text = g_string_new(g_strstrip(valid));

@@ -23,6 +23,9 @@ bool tw_process_read(TwProcess *process, void *data, size_t size, GError **error
 /* Ends its input and waits, adding what it prints to `output`, which may be NULL. An unclean exit
  * is G_SPAWN_ERROR_FAILED, with a message like "exit status 1" or "Segmentation fault". */
 bool tw_process_finish(TwProcess *process, GString *output, GError **error);
+/* The share of their time so far that its threads were ready but had no processor; 0 if the system
+ * does not tell. */
+double tw_process_get_waiting(const TwProcess *process);
 /* The start of what it wrote to standard error, after a newline; or "". */
 char *tw_process_get_remarks(const TwProcess *process);
 

@@ -4,16 +4,19 @@
 
 /* For each address, a line of its own, then a `file:line` for each inlined call, innermost first.
  */
-static char *find_lines(const TwChild *child, GHashTable *counts, GCancellable *cancellable,
+static char *find_lines(const TwChild *child, GArray *stacks, GCancellable *cancellable,
                         GError **error) {
   const TwScratch *scratch = tw_child_get_scratch(child);
   g_autofree char *program = tw_scratch_get_path(scratch, TW_CHILD_PROGRAM);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_add_many(builder, "addr2line", "-a", "-i", "-s", "-e", program, "0", NULL);
-  GHashTableIter iterator;
-  g_hash_table_iter_init(&iterator, counts);
-  for (void *address; g_hash_table_iter_next(&iterator, &address, NULL);) {
-    g_autofree char *word = g_strdup_printf("%" G_GSIZE_MODIFIER "x", GPOINTER_TO_SIZE(address));
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
+  for (guint i = 0; i < stacks->len * TW_STACK_DEPTH; i++) {
+    int64_t *address =
+        &g_array_index(stacks, TwCallStack, i / TW_STACK_DEPTH).addresses[i % TW_STACK_DEPTH];
+    if (!g_hash_table_add(seen, address))
+      continue;
+    g_autofree char *word = g_strdup_printf("%" G_GINT64_MODIFIER "x", *address);
     g_strv_builder_add(builder, word);
   }
   g_auto(GStrv) argv = g_strv_builder_end(builder);
@@ -34,8 +37,7 @@ static void add_share(TwArena *arena, TwShares *shares, const char *stage, doubl
       return;
     }
   }
-  if (share > 0)
-    tw_append(arena, shares, (TwShare){stage ? tw_arena_strdup(arena, stage) : NULL, share});
+  tw_append(arena, shares, (TwShare){stage ? tw_arena_strdup(arena, stage) : NULL, share});
 }
 
 static int compare_shares(const void *a, const void *b) {
@@ -43,19 +45,32 @@ static int compare_shares(const void *a, const void *b) {
   return (first < second) - (first > second);
 }
 
-static TwShares sum_shares(TwArena *arena, const TwCode *code, const char *text, GHashTable *counts,
-                           guint total) {
-  TwShares shares = {0};
+/* From each address to its stage, where it has one. */
+static GHashTable *map_stages(const TwCode *code, const char *text) {
+  GHashTable *stages = g_hash_table_new(NULL, NULL);
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   for (GStrv line = lines; *line;) {
     void *address = GSIZE_TO_POINTER(g_ascii_strtoull(*line++, NULL, 16));
     const char *stage = NULL;
     for (; *line && !g_str_has_prefix(*line, "0x"); line++)
       stage = stage ? stage : find_stage(code, *line);
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, address));
-    g_hash_table_remove(counts, address);
-    add_share(arena, &shares, stage, (double)count / MAX(total, 1));
+    g_hash_table_insert(stages, address, (void *)stage);
   }
+  return stages;
+}
+
+/* Time in an intrinsic, a linked file or the C library is that of the stage which called it. */
+static TwShares sum_shares(TwArena *arena, GHashTable *stages, GArray *stacks) {
+  TwShares shares = {0};
+  for (guint i = 0; i < stacks->len; i++) {
+    const int64_t *addresses = g_array_index(stacks, TwCallStack, i).addresses;
+    const char *stage = NULL;
+    for (int depth = 0; depth < TW_STACK_DEPTH && !stage; depth++)
+      stage = g_hash_table_lookup(stages, GSIZE_TO_POINTER(addresses[depth]));
+    add_share(arena, &shares, stage, 1);
+  }
+  for (int i = 0; i < shares.count; i++)
+    shares.at[i].share /= stacks->len;
   if (shares.count > 0)
     qsort(shares.at, shares.count, sizeof *shares.at, compare_shares);
   return shares;
@@ -86,21 +101,14 @@ bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *
   TwRunOptions traced = *options;
   traced.flags = flags;
   g_autoptr(TwChild) child = tw_child_new(code, &traced, cancellable, error);
-  g_autoptr(GArray) addresses =
+  g_autoptr(GArray) stacks =
       child ? sample(child, func, options, request ? *request : (TwBenchRequest){0}, cancellable,
                      error)
             : NULL;
-  if (!addresses)
+  g_autofree char *lines = stacks ? find_lines(child, stacks, cancellable, error) : NULL;
+  if (!lines)
     return false;
-
-  g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
-  for (guint i = 0; i < addresses->len; i++) {
-    void *address = GSIZE_TO_POINTER(g_array_index(addresses, int64_t, i));
-    int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, address));
-    g_hash_table_insert(counts, address, GINT_TO_POINTER(count + 1));
-  }
-  g_autofree char *lines = find_lines(child, counts, cancellable, error);
-  if (lines)
-    *shares = sum_shares(arena, code, lines, counts, addresses->len);
-  return lines != NULL;
+  g_autoptr(GHashTable) stages = map_stages(code, lines);
+  *shares = sum_shares(arena, stages, stacks);
+  return true;
 }

@@ -4,7 +4,7 @@
 #include "codegen/runner/bench.h"
 
 typedef struct {
-  const char *stage; /* as steps name it; NULL for the rest, such as the C library */
+  const char *stage; /* as steps name it; NULL for what no stage does or calls */
   double share;      /* from 0 to 1 */
 } TwShare;
 typedef TW_LIST(TwShare) TwShares;

@@ -8,7 +8,10 @@
 #include <glib-unix.h>
 #include <glib/gstdio.h>
 #include <spawn.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
+
+enum { LEAST_FREE_BYTES = 16 << 20, MOST_SPAWN_TRIES = 1000 };
 
 /* Nothing in this process runs after a SIGKILL, so the group's leader waits for its end instead. */
 static const char janitor[] =
@@ -36,29 +39,39 @@ int tw_scratch_spawn(const TwScratch *scratch, const char *const *argv, const in
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch->folder, TRUE);
-  int failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environment);
+  /* A program that was just copied from the cache is still open in any process that another thread
+   * is starting. */
+  int failure = ETXTBSY;
+  for (int tries = 0; failure == ETXTBSY && tries < MOST_SPAWN_TRIES; tries++) {
+    if (tries > 0)
+      g_usleep(1000);
+    failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environment);
+  }
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return failure;
 }
 
-static char *make_folder_in(const char *parent) {
-  g_autofree char *folder = g_build_filename(parent, "tilewright-XXXXXX", NULL);
-  bool is_made = g_mkdir_with_parents(parent, 0700) == 0 && g_mkdtemp(folder);
-  return is_made ? g_steal_pointer(&folder) : NULL;
+static bool can_hold_programs(const char *folder) {
+  struct statvfs system;
+  return statvfs(folder, &system) == 0 && !(system.f_flag & ST_NOEXEC) &&
+         (system.f_blocks == 0 || (uint64_t)system.f_bavail * system.f_frsize >= LEAST_FREE_BYTES);
 }
 
-/* Beside the cache if that is writable, so that files pass between the two as links. */
 static char *make_folder(GError **error) {
   g_autofree char *cache = tw_cache_get_folder();
-  char *folder = make_folder_in(cache);
-  if (!folder)
-    folder = make_folder_in(g_get_tmp_dir());
-  if (!folder)
-    tw_fail(error, TW_ERROR_COMPILER, NULL,
-            _("cannot make a folder to compile in, in %s or %s: %s"), cache, g_get_tmp_dir(),
-            g_strerror(errno));
-  return folder;
+  g_mkdir_with_parents(cache, 0700);
+  const char *parents[] = {g_get_tmp_dir(), cache, "/var/tmp"};
+  for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+    g_autofree char *folder = g_build_filename(parents[i], "tilewright-XXXXXX", NULL);
+    if (can_hold_programs(parents[i]) && g_mkdtemp(folder))
+      return g_steal_pointer(&folder);
+  }
+  tw_fail(error, TW_ERROR_COMPILER, NULL,
+          _("there is no folder to compile in: each of %s, %s and %s is full, cannot be written, "
+            "or forbids programs. Set TMPDIR to another."),
+          parents[0], parents[1], parents[2]);
+  return NULL;
 }
 
 static bool start_janitor(TwScratch *scratch, GError **error) {

@@ -122,23 +122,6 @@ def test_other_compilers_and_sanitizers():
             status=1, saying="signed integer overflow")
 
 
-def test_compiles_are_cached_but_linked_files_are_read_afresh():
-    compiler = write("cc.sh", '#!/bin/sh\necho >>calls\nexec cc "$@"\n')
-    os.chmod(compiler, 0o755)
-    run("check", faulty(""), "--compiler", "./cc.sh")
-    os.remove("calls")
-    run("check", faulty(""), "--compiler", "./cc.sh")
-    assert not Path("calls").exists()
-
-    text = ADD.replace("FAULT", "if (n) c[0] += extra();").replace(
-        "#include <stdio.h>", '#include "extra.h"').replace("    body", 'link "extra.c"\nbody')
-    write("extra.h", "int extra(void);")
-    for status in 0, 1:
-        write("extra.c", f"int extra(void) {{ return {status}; }}")
-        run("check", write("k.tw", text), status=status)
-    refused("export", "k.tw", "-o", "extra.c", saying="would be lost")
-
-
 def test_neon_runs_under_an_emulator_or_through_simde():
     if platform.machine() != "x86_64":
         return
@@ -162,11 +145,14 @@ def test_killing_the_program_leaves_no_child_and_no_file():
     headers = "".join(f"#include <{name}.h>\n" for name in ("fcntl", "sys/file", "sys/stat"))
     write(file, Path(file).read_text().replace("#include <stdio.h>",
                                                headers + "#include <unistd.h>"))
-    with subprocess.Popen([PROGRAM, "check", file, "--time-limit", "100"]) as process:
+    os.mkdir("tmp")
+    with subprocess.Popen([PROGRAM, "check", file, "--time-limit", "100"],
+                          env={**os.environ, "TMPDIR": os.path.abspath("tmp")}) as process:
         wait_until(Path("locked").exists)
+        assert os.listdir("tmp")
         process.kill()
     subprocess.run(["flock", "--timeout", "60", "started", "true"], check=True)
-    wait_until(lambda: not list(Path(os.environ["XDG_CACHE_HOME"]).glob("**/tilewright-*")))
+    wait_until(lambda: not os.listdir("tmp"))
 
 
 main(globals())

@@ -13,14 +13,15 @@
 #include <utime.h>
 
 static TwSchedule *make_copy(const char *body) {
-  g_autofree char *text = g_strdup_printf("kernel copy(A: i32[8, 8]) -> B {\n"
-                                          "  B[i < 8, j < 8] = A[i, j]\n}\n"
-                                          "intrinsic row(a: i32[8]) -> b {\n  b[j < 8] = a[j]\n"
-                                          "  impl generic {\n"
-                                          "    prelude \"\"\"#include <stdio.h>\"\"\"\n"
-                                          "    body \"\"\"%s\"\"\"\n  }\n}\n"
-                                          "schedule copy {\n  tensorize B.j with row\n}\n",
-                                          body);
+  g_autofree char *text =
+      g_strdup_printf("kernel copy(A: i32[8, 8]) -> B {\n"
+                      "  B[i < 8, j < 8] = A[i, j]\n}\n"
+                      "intrinsic row(a: i32[8]) -> b {\n  b[j < 8] = a[j]\n"
+                      "  impl generic {\n"
+                      "    prelude \"\"\"#include <stdio.h>\n#include <stdlib.h>\"\"\"\n"
+                      "    body \"\"\"%s\"\"\"\n  }\n}\n"
+                      "schedule copy {\n  tensorize B.j with row\n}\n",
+                      body);
   return tw_test_schedule(text);
 }
 
@@ -70,17 +71,20 @@ static void *cancel_once_started(void *cancellable) {
   return NULL;
 }
 
-static int count_files(const char *folder, const char *prefix) {
+static int count_files(const char *folder) {
   g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
   int count = 0;
-  for (const char *name; (name = g_dir_read_name(dir));)
-    count += g_str_has_prefix(name, prefix);
+  while (g_dir_read_name(dir))
+    count++;
   return count;
 }
 
 static void test_cancel_leaves_nothing(void) {
   g_autofree char *flag = get_flag_path();
-  g_autofree char *body = g_strdup_printf("fopen(\"%s\", \"w\"); for (;;);", flag);
+  g_autofree char *body =
+      g_strdup_printf("FILE *flag = fopen(\"%s.new\", \"w\"); fputs(getenv(\"TMPDIR\"), flag); "
+                      "fclose(flag); rename(\"%s.new\", \"%s\"); for (;;);",
+                      flag, flag, flag);
   g_autoptr(TwSchedule) schedule = make_copy(body);
   g_autoptr(GCancellable) cancellable = g_cancellable_new();
   GThread *thread = g_thread_new("cancel", cancel_once_started, cancellable);
@@ -89,8 +93,10 @@ static void test_cancel_leaves_nothing(void) {
   g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
   g_thread_join(thread);
   g_assert_true(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD);
-  g_autofree char *folder = tw_cache_get_folder();
-  g_assert_cmpint(count_files(folder, "tilewright-"), ==, 0);
+  g_autofree char *folder = NULL;
+  g_assert_true(g_file_get_contents(flag, &folder, NULL, NULL));
+  g_assert_nonnull(strstr(folder, "tilewright-"));
+  g_assert_false(g_file_test(folder, G_FILE_TEST_EXISTS));
 }
 
 static void test_cache_is_bounded(void) {
@@ -101,14 +107,15 @@ static void test_cache_is_bounded(void) {
   for (int i = 0; i < 3; i++) {
     g_assert_true(g_file_set_contents(path, "", 0, NULL));
     g_assert_cmpint(truncate(path, TW_CACHE_MAX_BYTES * 2 / 5), ==, 0);
-    g_utime(path, &(struct utimbuf){i, i});
     tw_cache_store(keys[i], path);
+    g_autofree char *entry = g_build_filename(folder, keys[i], NULL);
+    g_utime(entry, &(struct utimbuf){i, i});
     g_unlink(path);
     g_assert_true(tw_cache_fetch("first", path));
     g_unlink(path);
   }
   g_assert_false(tw_cache_fetch("second", path));
-  g_assert_cmpint(count_files(folder, ""), ==, 2);
+  g_assert_cmpint(count_files(folder), ==, 2);
 }
 
 static void test_assembly_has_lines(const void *compiler) {

@@ -1,5 +1,5 @@
 /* The main program of a compiled kernel: serves requests from standard input until it ends.
- * The user's compiler builds it, so it needs only C99 and POSIX. */
+ * The user's compiler builds it, so it needs only C99 and Linux. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -12,10 +12,17 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#ifdef __GLIBC__
+#include <execinfo.h>
+#else
+#define backtrace(frames, most) 0
+#endif
 
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
@@ -40,8 +47,8 @@ static int replies;
 static Buffer *buffers;
 static int buffer_count;
 static struct sigaction earlier_on_fault;
-static int64_t addresses[TW_MAX_SAMPLES];
-static volatile sig_atomic_t address_count;
+static TwCallStack stacks[TW_MAX_SAMPLES];
+static volatile sig_atomic_t stack_count;
 
 static int transfer(int is_write, void *data, size_t size) {
   for (size_t done = 0; done < size;) {
@@ -83,15 +90,23 @@ static void on_fault(int number, siginfo_t *info, void *context) {
 
 static void on_tick(int number, siginfo_t *info, void *context) {
   const ucontext_t *state = context;
-  int64_t address = 0;
-#if defined(__x86_64__)
-  address = state->uc_mcontext.gregs[REG_RIP];
-#elif defined(__aarch64__)
-  address = (int64_t)state->uc_mcontext.pc;
-#endif
+  int slot = stack_count;
   (void)number, (void)info, (void)state;
-  if (address_count < TW_MAX_SAMPLES)
-    addresses[address_count++] = address;
+  /* The first thread is always where the time goes. The others may only be waiting for work. */
+  if (slot >= TW_MAX_SAMPLES || syscall(SYS_gettid) != getpid())
+    return;
+  stack_count = slot + 1;
+  int64_t *addresses = stacks[slot].addresses;
+#if defined(__x86_64__)
+  addresses[0] = state->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+  addresses[0] = (int64_t)state->uc_mcontext.pc;
+#endif
+  /* A return address may belong to the line after the call. */
+  void *frames[TW_STACK_DEPTH];
+  int depth = backtrace(frames, TW_STACK_DEPTH);
+  for (int i = 1; i < TW_STACK_DEPTH; i++)
+    addresses[i] = i < depth ? (int64_t)(uintptr_t)frames[i] - 1 : 0;
 }
 
 static void handle(int number, void (*handler)(int, siginfo_t *, void *),
@@ -218,15 +233,17 @@ static void set_ticks(int microseconds) {
 
 static void serve_profile(const Request *request) {
   int64_t batch = 1 + (int64_t)(1e-3 / (call(request, 1) + 1e-7));
-  address_count = 0;
+  void *frame;
+  (void)backtrace(&frame, 1); /* the first call loads a library, which a handler may not do */
+  stack_count = 0;
   handle(SIGALRM, on_tick, NULL);
   set_ticks(199);
   for (double spent = 0; spent * 1e6 < (double)request->head.microseconds;)
     spent += call(request, batch);
   set_ticks(0);
-  int count = address_count;
+  int count = stack_count;
   reply(TW_REPLY_DONE, count);
-  transfer(1, addresses, (size_t)count * sizeof *addresses);
+  transfer(1, stacks, (size_t)count * sizeof *stacks);
 }
 
 static void receive_arguments(Request *request) {

@@ -31,7 +31,7 @@ typedef struct {
 } TwBufferHead;
 
 enum {
-  TW_REPLY_DONE,   /* what was written follows; or `detail` times, or addresses */
+  TW_REPLY_DONE,   /* what was written follows; or `detail` times, or call stacks */
   TW_REPLY_STATUS, /* the function returned `detail` */
   TW_REPLY_NO_MEMORY,
   TW_REPLY_BEFORE, /* buffer `detail` was overrun; one past the last is the workspace */
@@ -47,7 +47,12 @@ typedef struct {
   int64_t detail;
 } TwReplyHead;
 
-enum { TW_MAX_SAMPLES = 20000 };
+enum { TW_MAX_SAMPLES = 20000, TW_STACK_DEPTH = 32 };
+
+/* Where the program was interrupted, then the calls that led there, from the innermost; then 0. */
+typedef struct {
+  int64_t addresses[TW_STACK_DEPTH];
+} TwCallStack;
 
 /* Generated for each kernel. Without a workspace, the function allocates its own. */
 int tw_entry_call(int function, void **arguments, void *workspace, int threads);
