@@ -106,6 +106,9 @@ static TwValue draw_scaled(const Source *source, int64_t index) {
  * The element's last digit is added to the others, so that a short array has unequal pairs too. */
 static TwValue pick_edge(const Source *source, int64_t element) {
   const TwEdgeSet *edges = source->data->edges;
+  TwValues values = edges->of_type[source->type];
+  if (values.count == 0) /* the earlier output of a `body`, which nothing reads */
+    return draw_whole(source, element);
   int64_t period = edges->period, turn = source->data->turn, skew = element % period;
   int64_t number = turn + element, power = 1;
   for (int digit = 1; digit < 3; digit++) {
@@ -114,7 +117,6 @@ static TwValue pick_edge(const Source *source, int64_t element) {
     power *= source->input;
     number += (turn + element + skew) % period * power;
   }
-  TwValues values = edges->of_type[source->type];
   return values.at[number % period % values.count];
 }
 

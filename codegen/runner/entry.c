@@ -1,14 +1,14 @@
 #include "codegen/runner/entry.h"
 
-static bool is_size(TwParam param) {
+bool tw_param_is_size(TwParam param) {
   return param.var && param.var->type == TW_INDEX;
 }
 
 /* Appends a type, or an argument, and a comma for each parameter. */
 static void add_params(GString *out, const TwFunc *func, bool only_sizes, bool as_types) {
-  for (int i = 0; i < func->params.count; i++) {
+  for (int i = 0, size = 0, buffer = 1; i < func->params.count; i++) {
     TwParam param = func->params.at[i];
-    if (only_sizes && !is_size(param))
+    if (only_sizes && !tw_param_is_size(param))
       continue;
     const char *type = tw_c_type_name(param.var ? param.var->type : param.tensor->type);
     if (as_types && param.var)
@@ -16,10 +16,12 @@ static void add_params(GString *out, const TwFunc *func, bool only_sizes, bool a
     else if (as_types)
       g_string_append_printf(out, "%s%s *, ",
                              param.tensor->kind == TW_TENSOR_OUTPUT ? "" : "const ", type);
+    else if (tw_param_is_size(param))
+      g_string_append_printf(out, "((int64_t *)tw_arguments[0])[%d], ", size++);
     else if (param.var)
-      g_string_append_printf(out, "*(%s *)tw_arguments[%d], ", type, i);
+      g_string_append_printf(out, "*(%s *)tw_arguments[%d], ", type, buffer++);
     else
-      g_string_append_printf(out, "tw_arguments[%d], ", i);
+      g_string_append_printf(out, "tw_arguments[%d], ", buffer++);
   }
 }
 

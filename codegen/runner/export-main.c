@@ -2,6 +2,7 @@
 
 #include "codegen/emit/function.h"
 #include "codegen/runner/compare.h"
+#include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/proof/proof.h"
 
@@ -107,14 +108,15 @@ static void add_buffers(GString *out, const TwTrial *trial) {
 static char *spell_call(const TwExport *export, const TwTrial *trial) {
   g_autoptr(TwArena) arena = tw_arena_new();
   GString *out = g_string_new(NULL);
-  TwInvocation invocation = tw_trial_prepare(trial, export->func, TW_PLACE_AT_END);
   g_string_printf(out, "%s(", export->symbol);
   for (int i = 0; i < export->func->params.count; i++) {
     TwParam param = export->func->params.at[i];
     g_string_append(out, i > 0 ? ", " : "");
-    if (param.var)
+    if (tw_param_is_size(param))
+      add_value(out, TW_INDEX, (TwValue){.i = tw_trial_get_size(trial, param.var)});
+    else if (param.var)
       add_value(out, param.var->type,
-                tw_value_load(param.var->type, invocation.arguments.at[i].data, 0));
+                tw_value_load(param.var->type, tw_trial_find_array(trial, param)->data, 0));
     else if (param.tensor->kind == TW_TENSOR_CONSTANT)
       g_string_append(out, tw_name_exported_table(arena, export->func, i));
     else

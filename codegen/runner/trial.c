@@ -1,5 +1,6 @@
 #include "codegen/runner/trial.h"
 
+#include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/specialize.h"
 
@@ -107,10 +108,16 @@ int tw_placement_get_poison(int placement) {
   return placement == TW_PLACE_AT_END ? 0xff : 0x5a;
 }
 
-TwArgument tw_argument_for_size(TwArena *arena, int64_t value) {
-  return (TwArgument){NULL,
-                      {.use = TW_BUFFER_READ, .bytes = sizeof value, .align = sizeof value},
-                      tw_arena_copy(arena, &value, sizeof value)};
+TwArgument tw_argument_for_sizes(const int64_t *sizes, int count) {
+  TwBufferHead head = {TW_BUFFER_READ, count * (int64_t)sizeof *sizes, sizeof *sizes, 0};
+  return (TwArgument){NULL, head, (void *)sizes};
+}
+
+int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size) {
+  for (int i = 0; i < trial->sizes.count; i++)
+    if (g_str_equal(trial->sizes.at[i].var->name, size->name))
+      return trial->sizes.at[i].value;
+  return 0;
 }
 
 static TwArgument make_argument(const TwTrial *trial, TwParam param, int placement) {
@@ -122,24 +129,23 @@ static TwArgument make_argument(const TwTrial *trial, TwParam param, int placeme
                          tw_placement_get_poison(placement)};
     return (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data};
   }
-  if (param.tensor) {
-    int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);
-    int64_t count = tw_tensor_measure(param.tensor, trial->sizes, shape, NULL);
-    TwBufferHead head = {TW_BUFFER_READ, count * size, MAX(size, param.tensor->align), 0};
-    return (TwArgument){param.tensor->name, head, (void *)param.tensor->data};
-  }
-  int64_t value = 0;
-  for (int i = 0; i < trial->sizes.count; i++)
-    if (g_str_equal(trial->sizes.at[i].var->name, param.var->name))
-      value = trial->sizes.at[i].value;
-  return tw_argument_for_size(trial->arena, value);
+  int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);
+  int64_t count = tw_tensor_measure(param.tensor, trial->sizes, shape, NULL);
+  TwBufferHead head = {TW_BUFFER_READ, count * size, MAX(size, param.tensor->align), 0};
+  return (TwArgument){param.tensor->name, head, (void *)param.tensor->data};
 }
 
 TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement) {
   TwInvocation invocation = {.placement = placement,
                              .work = 1 + tw_kernel_count_points(trial->kernel, trial->sizes)};
+  TW_LIST(int64_t) sizes = {0};
   for (int i = 0; i < func->params.count; i++)
-    tw_append(trial->arena, &invocation.arguments,
-              make_argument(trial, func->params.at[i], placement));
+    if (tw_param_is_size(func->params.at[i]))
+      tw_append(trial->arena, &sizes, tw_trial_get_size(trial, func->params.at[i].var));
+  tw_append(trial->arena, &invocation.arguments, tw_argument_for_sizes(sizes.at, sizes.count));
+  for (int i = 0; i < func->params.count; i++)
+    if (!tw_param_is_size(func->params.at[i]))
+      tw_append(trial->arena, &invocation.arguments,
+                make_argument(trial, func->params.at[i], placement));
   return invocation;
 }

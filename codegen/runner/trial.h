@@ -35,4 +35,7 @@ TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int plac
 /* The byte that fills outputs before the call. */
 int tw_placement_get_poison(int placement);
 
-TwArgument tw_argument_for_size(TwArena *arena, int64_t value);
+/* The first argument of every call. It refers to `sizes`. */
+TwArgument tw_argument_for_sizes(const int64_t *sizes, int count);
+/* The value of one of the function's sizes. */
+int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size);

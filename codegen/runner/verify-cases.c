@@ -107,6 +107,9 @@ TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
   /* Where sizes are few or fixed, the layouts need calls of their own. */
   for (int i = 0; i < 160 * effort; i++)
     add_telling(&planner, lengths.typical.at[i % lengths.typical.count], short_budget);
+  for (int i = 0; effort >= 1 && i < 2 * lengths.typical.count; i++)
+    tw_append(arena, &planner.cases,
+              (TwCase){lengths.typical.at[i / 2], {.seed = i}, TW_LAYOUT_FAR, short_budget});
   /* Only `update` reads the earlier output. */
   const TwKernel *reader = subject->mode == TW_CALL_UPDATE ? subject->kernel : description;
   TwSweep sweep = is_init ? (TwSweep){0} : tw_list_sweep(arena, reader, literals, 0);

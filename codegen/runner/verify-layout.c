@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { FAR = 1 << 16, MOST_FAR_ELEMENTS = 1 << 20, LINE_BYTES = 64 };
+enum { WIDE = 1 << 8, MOST_WIDE_ROWS = 512, FAR = 1 << 16, MOST_FAR_ELEMENTS = 1 << 22, LINE_BYTES = 64 };
 
 typedef enum { TO_BUFFER, FROM_BUFFER } Direction;
 
@@ -38,12 +38,13 @@ static void choose_order(int *order, int rank, TwDemand demand, bool is_shuffled
   }
 }
 
-static int64_t draw_gap(TwLayoutStyle style, int64_t elements_outside, GRand *random) {
+static int64_t draw_gap(TwLayoutStyle style, int64_t rows, bool is_outermost, GRand *random) {
   if (style == TW_LAYOUT_DENSE)
     return 0;
-  int reach = style == TW_LAYOUT_ANY ? pick(random, 16) : 2;
-  int64_t gap = (reach == 0 ? FAR : reach == 1 ? 256 : 0) + pick(random, 4);
-  return gap * elements_outside <= MOST_FAR_ELEMENTS ? gap : gap % 2;
+  if (style == TW_LAYOUT_FAR && is_outermost)
+    return MIN(FAR, MOST_FAR_ELEMENTS / MAX(rows, 1));
+  bool is_wide = style == TW_LAYOUT_ANY && rows <= MOST_WIDE_ROWS && pick(random, 8) == 0;
+  return (is_wide ? WIDE : 0) + pick(random, 4);
 }
 
 static void choose_strides(TwLayout *layout, TwDemand demand, TwLayoutStyle style, int64_t unit,
@@ -58,7 +59,7 @@ static void choose_strides(TwLayout *layout, TwDemand demand, TwLayoutStyle styl
   for (int i = 0; i < dense->rank; i++) {
     int64_t extent = MAX(dense->shape[order[i]], 1), stride = span;
     if (i > 0 || demand.strided) {
-      stride += draw_gap(style, outside, random);
+      stride += draw_gap(style, outside, i == dense->rank - 1, random);
       stride = i > 0 ? (stride + unit - 1) / unit * unit : stride;
       int oddity = may_be_odd ? pick(random, 8) : -1;
       stride = oddity == 0 ? -stride : oddity == 1 ? pick(random, 2) : stride;

@@ -6,7 +6,8 @@
 typedef enum {
   TW_LAYOUT_DENSE,
   TW_LAYOUT_GAPS, /* at any offset, with unequal strides, in any order that the demand allows */
-  TW_LAYOUT_ANY,  /* also far apart; and in an input, backwards, overlapping, or with stride 0 */
+  TW_LAYOUT_FAR,  /* also with an outermost stride that 16 bits do not hold */
+  TW_LAYOUT_ANY,  /* with wider gaps; and in an input, backwards, overlapping, or with stride 0 */
 } TwLayoutStyle;
 
 typedef struct {

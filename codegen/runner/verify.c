@@ -30,15 +30,16 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial,
   TwArena *arena = trial->arena;
   const TwSubject *subject = verifier->subject;
   TwInvocation call = {.function = verifier->function, .work = 1};
+  TW_LIST(int64_t) sizes = {0};
   for (int i = 0; i < trial->sizes.count; i++)
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, trial->sizes.at[i].value));
+    tw_append(arena, &sizes, trial->sizes.at[i].value);
   for (int i = 0; i < subject->views.count; i++) {
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].buffer->count));
-    tw_append(arena, &call.arguments, tw_argument_for_size(arena, layouts[i].offset));
+    tw_append(arena, &sizes, layouts[i].buffer->count);
+    tw_append(arena, &sizes, layouts[i].offset);
     for (int d = 0; d < layouts[i].dense->rank; d++)
-      tw_append(arena, &call.arguments,
-                tw_argument_for_size(arena, layouts[i].strides[d] + TW_STRIDE_BIAS));
+      tw_append(arena, &sizes, layouts[i].strides[d] + TW_STRIDE_BIAS);
   }
+  tw_append(arena, &call.arguments, tw_argument_for_sizes(sizes.at, sizes.count));
   for (int i = 0, view = 0; i < trial->kernel->inputs.count; i++) {
     TwParam param = trial->kernel->inputs.at[i];
     int align = param.tensor ? subject->views.at[view].demand.align : 0;
