@@ -1,6 +1,7 @@
 #include "app/editor/figures.h"
 
 #include "codegen/runner/bench.h"
+#include "core/insight/machine.h"
 #include "core/ir/walk.h"
 
 char *tw_describe_time(double seconds, double spread, bool is_busy) {
@@ -23,7 +24,7 @@ int tw_count_cores_used(const TwSchedule *schedule, int threads) {
   bool is_parallel = false;
   tw_stmt_visit(tw_schedule_get_nest(schedule)->body,
                 &(TwVisitor){.enter_stmt = note_parallel, .data = &is_parallel});
-  int cores = tw_run_options_get_threads(&TW_RUN_OPTIONS_INIT);
+  int cores = tw_count_usable_processors();
   return !is_parallel ? 1 : threads > 0 ? MIN(threads, cores) : cores;
 }
 

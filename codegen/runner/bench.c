@@ -44,7 +44,7 @@ TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, T
     return NULL;
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
   bench->cancellable = cancellable;
-  bench->threads_fit = tw_run_options_get_threads(options) <= tw_machine_detect(NULL).cores;
+  bench->threads_fit = tw_run_options_get_threads(options) <= tw_count_usable_processors();
   bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
   bench->func = tw_lower_for_run(schedule, options, cancellable, error);

@@ -3,6 +3,8 @@
 #include <math.h>
 
 static const double sweep_points = 6000, tiny_points = 64, most_long_stores = 4e7;
+/* On a busy machine, threads that meet wait for each other's turn on a processor. */
+static const double stores_per_parallel_loop = 4e4;
 
 static double evaluate(const TwExpr *expr, TwBindings known, double otherwise) {
   int64_t value;
@@ -24,7 +26,8 @@ static double count_stores(TwArena *arena, const TwStmt *stmt, TwBindings known)
     double begin = evaluate(stmt->loop.begin, known, 0);
     double end = evaluate(stmt->loop.end, known, begin + (double)MAX(stmt->loop.bound, 1));
     tw_append(arena, &known, (TwBinding){stmt->loop.var, (int64_t)((begin + end - 1) / 2)});
-    return fmax(end - begin, 0) * fmax(count_stores(arena, stmt->body, known), 1);
+    return (stmt->loop.mark == TW_LOOP_PARALLEL ? stores_per_parallel_loop : 0) +
+           fmax(end - begin, 0) * fmax(count_stores(arena, stmt->body, known), 1);
   }
   case TW_STMT_IF:
     return fmax(count_stores(arena, stmt->body, known),

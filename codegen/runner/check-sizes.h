@@ -3,10 +3,10 @@
 
 #include "codegen/runner/sizes.h"
 
-/* A few that are small enough for many calls, with odd lengths, which have whole tiles and tails.
- */
+/* A few that are small enough for many calls. Their lengths are odd, for whole tiles and tails. */
 TwSizeSets tw_list_sweep_sizes(TwArena *arena, const TwFunc *func);
 /* Each size in turn beyond 4096 and 65536, where the scheduled loops would not run for long. */
 TwSizeSets tw_list_long_sizes(TwArena *arena, const TwFunc *func, double effort);
-/* About how many stores the scheduled loops make, with all that they recompute. */
+/* About how many stores the scheduled loops make, with all that they recompute. Starting a parallel
+ * loop counts as many. */
 double tw_func_count_stores(const TwFunc *func, TwBindings sizes);

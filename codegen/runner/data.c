@@ -103,14 +103,16 @@ static TwValue draw_scaled(const Source *source, int64_t index) {
  * input j gets the edge numbered by its value at j. Two points fix a line, so with a period of 3
  * the nine lines x + y j give inputs 0 and 1 the edges 00 11 22, 01 12 20, 02 10 21: every pair
  * once, and equal ones first. The same holds for any two inputs, and for three with three digits.
- * The element's last digit is added to the others, so that a short array has unequal pairs too. */
+ * The element's last digit is added to the others, so that a short array has unequal pairs too.
+ * Each round of `period` turns takes wider steps along an array, so that neighbours meet in pairs.
+ */
 static TwValue pick_edge(const Source *source, int64_t element) {
   const TwEdgeSet *edges = source->data->edges;
   TwValues values = edges->of_type[source->type];
   if (values.count == 0) /* the earlier output of a `body`, which nothing reads */
     return draw_whole(source, element);
   int64_t period = edges->period, turn = source->data->turn, skew = element % period;
-  int64_t number = turn + element, power = 1;
+  int64_t number = turn + element * (1 + turn / period), power = 1;
   for (int digit = 1; digit < 3; digit++) {
     turn /= period;
     element /= period;

@@ -36,7 +36,6 @@ typedef struct {
 /* Fills the input that has this number among a kernel's. */
 void tw_array_fill(TwArray *array, const TwData *data, int input);
 
-/* From 0 to 7: what TW_DATA_WHOLE is made from. It is a macro so that it can be exported as text.
- */
+/* From 0 to 7: what TW_DATA_WHOLE is made from. A macro, so that it can be exported as text. */
 #define TW_WHOLE_HASH(index, seed)                                                                 \
   ((((index) + (seed)*7919) * ((index) + 1000003) * 0x9e3779b97f4a7c15) >> 61)

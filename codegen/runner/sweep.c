@@ -22,7 +22,7 @@ TwSweep tw_list_sweep(TwArena *arena, const TwKernel *kernel, TwLiterals literal
   const Series all[] = {
       {TW_DATA_MIXED, edges->all.period, &edges->all},
       {TW_DATA_LONE, has_reduction ? 2 * pairs : corners, &edges->corners},
-      {TW_DATA_MIXED, kernel->inputs.count > 1 ? pairs : corners, &edges->corners},
+      {TW_DATA_MIXED, has_reduction || kernel->inputs.count > 1 ? pairs : corners, &edges->corners},
       {TW_DATA_UNIFORM, has_reduction && kernel->inputs.count > 1 ? pairs : corners,
        &edges->corners},
       {TW_DATA_UNIFORM, has_reduction ? edges->all.period : 0, &edges->all},

@@ -2,6 +2,7 @@
 
 #include "codegen/runner/verify-lengths.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/walk.h"
 
 enum { MOST_PEAKS = 35, SOME_PEAKS = 4, MOST_ROUNDED_TERMS = 64 };
 static const double short_budget = 4e4, long_budget = 5e5, sweep_budget = 8e6;
@@ -11,6 +12,7 @@ typedef struct {
   const TwSubject *subject;
   const TwStage *stage; /* of the description */
   bool reduces;
+  const TwEdges *edges;
   TwCases cases;
 } Planner;
 
@@ -67,6 +69,22 @@ static bool sums_integers(const Planner *planner) {
   return false;
 }
 
+static bool note_comparison(const TwExpr *expr, void *compares) {
+  *(bool *)compares |= tw_op_is_comparison(expr->op);
+  return true;
+}
+
+/* A count is often kept in narrow lanes, which overflow only when nearly every term passes. */
+static void add_counts(Planner *planner, TwBindings sizes) {
+  bool compares = false;
+  tw_expr_visit(planner->stage->value,
+                &(TwVisitor){.enter_expr = note_comparison, .data = &compares});
+  const TwEdgeSet *corners = &planner->edges->corners;
+  for (int turn = 0; compares && turn < corners->period; turn++)
+    tw_append(planner->arena, &planner->cases,
+              (TwCase){sizes, {TW_DATA_UNIFORM, 0, turn, corners}, TW_LAYOUT_DENSE, short_budget});
+}
+
 static void add_long(Planner *planner, TwBindings sizes) {
   add_telling(planner, sizes, long_budget);
   int64_t terms = count_terms(planner, sizes);
@@ -79,6 +97,8 @@ static void add_long(Planner *planner, TwBindings sizes) {
   add_peaks(planner, sizes, short_budget);
   for (int turn = 0; sums_integers(planner) && terms % 2 && turn < 4; turn++)
     add(planner, sizes, TW_DATA_EXTREMES, turn, short_budget);
+  if (sums_integers(planner) && terms > G_MAXUINT16 && terms % 2)
+    add_counts(planner, sizes);
   /* Signs are all that a very long product can show, and half of the time they hide a factor. */
   for (int i = 0; planner->reduces && planner->stage->reducer == TW_OP_MUL && i < 4; i++)
     add_telling(planner, sizes, short_budget);
@@ -96,8 +116,9 @@ TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
   const TwKernel *description = subject->intrinsic->description;
   const TwStage *stage = tw_intrinsic_get_stage(subject->intrinsic);
   bool is_init = subject->mode == TW_CALL_INIT;
-  Planner planner = {arena, subject, stage, stage->reduction_axes.count > 0 && !is_init, {0}};
   TwLiterals literals = tw_find_literals(arena, subject->impl);
+  Planner planner = {arena, subject, stage, stage->reduction_axes.count > 0 && !is_init,
+                     .edges = tw_edges_new(arena, description, literals)};
   TwLengths lengths = tw_list_lengths(arena, description, literals, effort);
   for (int i = 0; i < lengths.each.count; i++) {
     add(&planner, lengths.each.at[i], TW_DATA_WHOLE, 0, short_budget);

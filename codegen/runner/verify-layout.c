@@ -2,7 +2,13 @@
 
 #include <stdlib.h>
 
-enum { WIDE = 1 << 8, MOST_WIDE_ROWS = 512, FAR = 1 << 16, MOST_FAR_ELEMENTS = 1 << 22, LINE_BYTES = 64 };
+enum {
+  WIDE = 1 << 8,
+  MOST_WIDE_ROWS = 512,
+  FAR = 1 << 16,
+  MOST_FAR_ELEMENTS = 1 << 22,
+  LINE_BYTES = 64
+};
 
 typedef enum { TO_BUFFER, FROM_BUFFER } Direction;
 

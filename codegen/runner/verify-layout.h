@@ -20,6 +20,5 @@ typedef struct {
 /* Copies `dense` into a new buffer in `arena`. Elements that share a place are made equal. */
 bool tw_lay_out(TwLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
                 TwLayoutStyle style, GRand *random, GError **error);
-/* Moves the elements to `output`, and tells whether the rest of the buffer is as it was `before`.
- */
+/* Moves the elements to `output`. Tells whether the rest of the buffer is as it was `before`. */
 bool tw_layout_take_output(const TwLayout *layout, const void *before, const TwArray *output);

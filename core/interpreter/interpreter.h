@@ -27,8 +27,7 @@ typedef struct {
   const TwTensor *tensor;
   int64_t offset;
 } TwRead;
-/* The TwRead of each element of an input that an element needs; NULL if they are more than `most`.
- */
+/* The TwRead of each input element that an element needs; NULL if there are more than `most`. */
 GArray *tw_interpreter_list_reads(TwInterpreter *interpreter, const TwTensor *tensor,
                                   int64_t offset, int most);
 /* The values of a whole stage. */

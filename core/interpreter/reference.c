@@ -10,17 +10,11 @@ static bool is_below(TwType type, TwValue a, TwValue b) {
   return tw_op_apply(TW_OP_LT, type, a, b).i;
 }
 
-/* -0 counts as below 0, since a division tells them apart. */
-static bool is_in_order(double a, double b) {
-  return a < b || (a == b && (signbit(a) || !signbit(b)));
-}
-
 bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual) {
   if (!tw_type_is_float(type))
     return !is_below(type, actual, reference->low) && !is_below(type, reference->high, actual);
-  return isnan(actual.f)
-             ? reference->may_be_nan
-             : is_in_order(reference->low.f, actual.f) && is_in_order(actual.f, reference->high.f);
+  return isnan(actual.f) ? reference->may_be_nan
+                         : actual.f >= reference->low.f && actual.f <= reference->high.f;
 }
 
 void tw_reference_allow_all(TwType type, TwReference *a) {

@@ -4,7 +4,7 @@
   # input A = [1, 2]      an input, repeated to fill its tensor
   # c-has: REGEX          the exported C matches; `c-lacks` is the reverse
   # not-affine            the proof may settle for fixed sizes
-  # check-fails           the check must fail
+  # check-fails           the check must fail, whatever the seed
   STEP  # refused: WORDS  it is refused at this line, in a message with these words
 """
 
@@ -41,7 +41,8 @@ def try_case(path):
         refused("export", copy, "-o", "k.c", saying=[f"case.tw:{line}:", *refusal[1].split()])
         return
     if "# check-fails" in text:
-        run("check", path, status=1)
+        for seed in range(4):
+            run("check", path, f"--seed={seed}", status=1)
         return
     run("export", path, "-o", "k.c")
     call("cc", "-std=c11", "-fopenmp", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "k.c")

@@ -48,8 +48,9 @@ def try_file(path):
     missed = [name for name in faults if verdicts[name]["passed"]]
     alarms = [verdicts[name]["summary"] for name, _, is_right in variants
               if is_right and not verdicts[name]["passed"]]
+    rights = len(variants) - len(faults)
     print(f"# {path.stem}: caught {len(faults) - len(missed)} of {len(faults)} faults, and passed "
-          f"{len(variants) - len(faults) - len(alarms)} of {len(variants) - len(faults)} right texts")
+          f"{rights - len(alarms)} of {rights} right texts")
     assert not missed and not alarms, "\n".join([f"missed: {missed}", *alarms])
 
 

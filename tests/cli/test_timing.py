@@ -55,4 +55,14 @@ def test_a_steady_load_is_reported():
             load.terminate()
 
 
+def test_the_default_threads_follow_the_affinity_mask():
+    write("k.tw", "kernel k(A: f32[64]) -> B {\n  B[i < 64] = A[i]\n}\n"
+          "schedule k {\n  parallel B.i\n}\n")
+    allowed = sorted(os.sched_getaffinity(0))
+    for mask in allowed[:1], allowed[:2]:
+        timing = run_json("bench", "k.tw", "--seconds", "0.01",
+                          preexec_fn=lambda: os.sched_setaffinity(0, mask))
+        assert timing["threads"] == len(mask)
+
+
 main(globals())

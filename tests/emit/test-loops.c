@@ -47,7 +47,7 @@ static const Case cases[] = {
      "select(j > 0, -(A[j - 1, i] + 1), 0) + f32(select(j == 0, 3, ~(u32(A[j - 1, i]) >> 1)) & 7)",
      "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
     {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc = ", 1, NULL},
-    {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8", 2,
+    {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8\\(", 2,
      "B.v pow lane"},
     {"scalar-accumulator", MATMUL, "", "^ *C_acc \\+= ", 1, NULL},
     {"accumulator-starts-in-place", MATMUL, "", "C\\[.*\\] = |C_acc = 0", 2, NULL},

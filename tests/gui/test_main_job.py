@@ -42,7 +42,7 @@ class MainJob(unittest.TestCase):
     def schedule_by_pointer(self, editor):
         editor.split("C.j", 16)
         editor.split("C.i", 6)
-        editor.wait_for_text("C text", "io")
+        editor.wait_for_text("C text", "io = ")
         lift(editor, "C.jo", "C.ii")
         lift(editor, "C.k", "C.ii")
         editor.drop("write C", "loop C.jo")

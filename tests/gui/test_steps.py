@@ -24,7 +24,7 @@ class Steps(unittest.TestCase):
             editor.find("C.k", "push button")
             editor.type("C.j\t8 -> jo ji\n")
             editor.wait_for_steps([SPLIT])
-            editor.wait_for_text("C text", "jo")
+            editor.wait_for_text("C text", "jo = ")
 
             editor.add_step("unroll C.jj")
             editor.find(re.compile(r"jj.*ji"), "label")
@@ -32,7 +32,7 @@ class Steps(unittest.TestCase):
             self.assertEqual(editor.text("New step"), "unroll C.jj")
             editor.key("Escape", "ctrl+z")
             editor.wait_for_steps([])
-            editor.wait_for_text("C text", "jo", present=False)
+            editor.wait_for_text("C text", "jo = ", present=False)
             editor.click("Redo")
             editor.wait_for_steps([SPLIT])
 
@@ -68,7 +68,7 @@ class Steps(unittest.TestCase):
             editor.replace_text("Kernel text", MATMUL.replace("B[k, j]", "Bb[k, j]"))
             editor.find(re.compile(r"Line 3, column 42: .*Bb"))
             editor.find("loop C.ji")
-            editor.wait_for_text("C text", "jo")
+            editor.wait_for_text("C text", "jo = ")
 
             editor.replace_text("Kernel text", re.sub(r"\bj\b", "n", MATMUL))
             editor.wait_for_steps([f"{SPLIT} (refused)", "unroll C.ji (refused)"])

@@ -76,17 +76,19 @@ static void test_factors(void) {
   g_assert_nonnull(strstr(parts, "parts=3"));
 }
 
+/* The C is wrong at one length that its text does not show, so only that point's check fails. */
 static void test_a_wrong_point_never_wins(void) {
   g_autofree char *text = g_strconcat(
       add,
       "intrinsic lazy(a: f32[n], b: f32[n]) -> c {\n  c[i < n] = a[i] + b[i]\n  impl generic {\n"
-      "    body \"\"\"if (n < 1000) for (int i = 0; i < n; i++) c[i] = a[i] + b[i];\"\"\"\n  }\n}\n"
+      "    body \"\"\"if (n != 3 * 777) for (int i = 0; i < n; i++) c[i] = a[i] + b[i];\"\"\"\n  "
+      "}\n}\n"
       "schedule add {\n  split C.i 8 -> io ii\n  tensorize C.ii with lazy\n}\n",
       NULL);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwFactors factors = tw_list_factors(arena, schedule, (TwBindings){0});
-  factors.at[0].values = TW_INTS(8, 2048);
+  factors.at[0].values = TW_INTS(8, 3 * 777);
   g_autoptr(TwSweep) sweep = tw_sweep(schedule, factors, &TW_RUN_OPTIONS_INIT,
                                       &(TwTuneRequest){.seconds = 0.01}, NULL, NULL);
   g_assert_cmpint(sweep->best, ==, 0);
