@@ -255,9 +255,40 @@ static Range apply_to_numbers(TwOp op, TwType type, Range a, Range b) {
   }
 }
 
+static bool is_unit(Range a) {
+  return is_point(a) && fabs(a.low) == 1;
+}
+
+/* Whether a product may reach this operation unrounded: a sum fuses with it, and a change of sign
+ * hands it on. */
+static bool takes_unrounded(TwOp op, Range a, Range b) {
+  return op == TW_OP_ADD || op == TW_OP_SUB || op == TW_OP_NEG || op == TW_OP_ABS ||
+         (op == TW_OP_MUL && is_unit(a)) || ((op == TW_OP_MUL || op == TW_OP_DIV) && is_unit(b));
+}
+
+/* Compilers write a + a, pow(a, 2) and a / 4 as products, which may then fuse. That shows where the
+ * rounded result overflows or underflows. They also drop the 0 of a - 0, which leaves a product. */
+static Range apply_as_product(TwOp op, TwType type, Range a, Range b) {
+  int exponent;
+  if (is_empty(a) || is_empty(b))
+    return nothing;
+  if (op == TW_OP_SUB)
+    return is_point(b) && b.low == 0 ? a : apply_as_product(TW_OP_ADD, type, a, negate(b));
+  if (op == TW_OP_ADD && a.low == b.low && a.high == b.high)
+    return multiply(type, round_range(type, a), (Range){2, 2, false});
+  if (op == TW_OP_POW && is_point(b) && b.low == 2) {
+    Range size = apply_to_numbers(TW_OP_ABS, type, a, a);
+    return multiply(type, size, size);
+  }
+  if (op == TW_OP_DIV && is_point(b) && fabs(frexp(b.low, &exponent)) == 0.5 &&
+      isfinite(narrow(type, 1 / b.low)))
+    return multiply(type, a, (Range){1 / b.low, 1 / b.low, false});
+  return nothing;
+}
+
 void tw_float_range_apply(TwOp op, TwType type, TwReference *a, const TwReference *b) {
   Range x = get_range(a), y = get_range(b), result = nothing;
-  if (op != TW_OP_ADD && op != TW_OP_SUB && op != TW_OP_NEG) {
+  if (!takes_unrounded(op, x, y)) {
     x = round_range(type, x);
     y = round_range(type, y);
   }
@@ -272,7 +303,7 @@ void tw_float_range_apply(TwOp op, TwType type, TwReference *a, const TwReferenc
       result = apply_to_numbers(op, type, x, y);
     result.may_be_nan |= x.may_be_nan || y.may_be_nan;
   }
-  set_range(a, result);
+  set_range(a, unite(result, apply_as_product(op, type, x, y)));
 }
 
 bool tw_float_range_is_empty(const TwReference *a) {

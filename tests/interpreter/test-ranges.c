@@ -189,6 +189,26 @@ static void test_exact_where_the_language_is(void) {
   g_assert_cmpfloat(reference.high.f - reference.low.f, ==, 8 * 0x1p-22);
 }
 
+/* Each is what gcc gives, by fusing a product that the text does not spell as one. */
+static void test_hidden_products(void) {
+  const float data[] = {FLT_MAX, 0.1F, -0.1F * 0.1F};
+  const struct {
+    const char *text;
+    float fused;
+  } cases[] = {{"A[0] + A[0] - A[0]", FLT_MAX},
+               {"A[0] / 0.5 - A[0]", FLT_MAX},
+               {"pow(A[0], 2) - inf", -INFINITY},
+               {"abs(A[1] * A[1]) + A[2]", fmaf(data[1], data[1], data[2])},
+               {"A[1] * A[1] * 1 + A[2]", fmaf(data[1], data[1], data[2])},
+               {"A[1] * A[1] - 0 + A[2]", fmaf(data[1], data[1], data[2])}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    TwReference reference = get_reference(cases[i].text, data, 3);
+    g_assert_true(tw_reference_allows(&reference, TW_F32, (TwValue){.f = cases[i].fused}));
+  }
+  TwReference third = get_reference("A[0] / 0.75 - A[0]", data, 3);
+  g_assert_true(tw_reference_is_exact(&third) && third.value.f == INFINITY);
+}
+
 static void test_uncertain_choices(void) {
   const float data[] = {0, 10, 20};
   TwReference chosen = get_reference("select(exp(A[0]) < 1, A[1], A[2])", data, 3);
@@ -202,6 +222,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/interpreter/ranges/allows-what-is-right", test_allows_what_is_right);
   g_test_add_func("/interpreter/ranges/dropped-term", test_dropped_term);
   g_test_add_func("/interpreter/ranges/exact", test_exact_where_the_language_is);
+  g_test_add_func("/interpreter/ranges/hidden-products", test_hidden_products);
   g_test_add_func("/interpreter/ranges/uncertain-choices", test_uncertain_choices);
   return g_test_run();
 }

@@ -290,7 +290,19 @@ static void serve(TwRequestHead head) {
   free(request.arguments);
 }
 
+/* Linking with -ffast-math flushes subnormal numbers to zero before `main`. That belongs to the
+ * program, and not to the kernel that is being judged. Later threads inherit the mode. */
+static void keep_subnormals(void) {
+#if defined(__SSE__)
+  enum { FLUSHES_RESULTS = 1 << 15, FLUSHES_OPERANDS = 1 << 6 };
+  __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() & ~(FLUSHES_RESULTS | FLUSHES_OPERANDS));
+#elif defined(__aarch64__) && defined(__GNUC__)
+  __asm__ volatile("msr fpcr, xzr");
+#endif
+}
+
 int main(void) {
+  keep_subnormals();
   /* What the user's C prints must not mix with the replies. */
   replies = dup(1);
   dup2(2, 1);
