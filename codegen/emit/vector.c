@@ -55,10 +55,20 @@ TwFragment tw_c_vector_at(TwUnit *unit, const TwTensor *tensor, const TwExpr *of
                      tw_c_cast(unit, pointer, tw_c_address(unit, tensor, offset->args.at[0])));
 }
 
+/* A lane that a select discards may read scratch that was never written. That is a byte, but need
+ * not be a valid bool. */
+static TwFragment spell_lane(TwUnit *unit, const TwExpr *expr, int number) {
+  const TwExpr *lane = tw_take_lane(unit, expr, number);
+  if (expr->op != TW_OP_LOAD || expr->type != TW_BOOL)
+    return tw_c_scalar(unit, lane);
+  TwFragment address = tw_c_address(unit, lane->tensor, lane->args.at[0]);
+  return tw_c_prefix(unit, "*", tw_c_cast(unit, "const int8_t *", address));
+}
+
 static TwFragment list_lanes(TwUnit *unit, const TwExpr *expr) {
   TwStrings lanes = {0};
   for (int i = 0; i < expr->lanes; i++)
-    tw_append(unit->arena, &lanes, tw_c_scalar(unit, tw_take_lane(unit, expr, i)).text);
+    tw_append(unit->arena, &lanes, spell_lane(unit, expr, i).text);
   return tw_c_atom(unit, "(%s){%s}", tw_unit_type(unit, lane_type(expr->type), expr->lanes),
                    tw_join(unit->arena, lanes, ", "));
 }

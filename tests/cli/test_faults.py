@@ -132,6 +132,13 @@ def test_neon_runs_under_an_emulator_or_through_simde():
     refused("bench", file, "--target", "neon", saying="cannot be timed")
 
 
+def test_linking_with_fast_math_fails_no_right_kernel():
+    file = write("k.tw", "kernel k(A: f32[n], B: f32[n]) -> C {\n  C[i < n] = A[i] * B[i]\n}\n"
+                 "schedule k {\n  parallel C.i\n}\n")
+    for compiler in "gcc", "clang":
+        run("check", file, "--compiler", compiler, "--cflags=-ffast-math", "--threads", "2")
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():

@@ -46,6 +46,10 @@ static const Case cases[] = {
      "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, A[j, i] * 2, 1) + "
      "select(j > 0, -(A[j - 1, i] + 1), 0) + f32(select(j == 0, 3, ~(u32(A[j - 1, i]) >> 1)) & 7)",
      "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+    {"guarded-bool-that-was-never-written",
+     "(A: f32[n + 1]) -> B {\nP[i < n + 1] = A[i] > 0\n"
+     "B[i < n] = select(i >= 1, f32(P[i - 1]) + 1, 0) * f32(P[i + 1])",
+     VECTORIZE "\nstore_at P root\ncompute_at P B.o", "int8_t \\*\\)&P", 16, NULL},
     {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc = ", 1, NULL},
     {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8\\(", 2,
      "B.v pow lane"},
