@@ -161,16 +161,18 @@ static void *add_buffer(TwBufferHead head, int placement) {
   return buffer->data;
 }
 
+/* By `memcmp`, since this file is compiled without optimization. */
+static int holds_canaries(const unsigned char *start, const unsigned char *end) {
+  return start == end || (*start == CANARY && !memcmp(start, start + 1, (size_t)(end - start) - 1));
+}
+
 static void check_canaries(void) {
   for (int i = 0; i < buffer_count; i++) {
     const Buffer *buffer = &buffers[i];
-    for (const unsigned char *byte = buffer->room; byte < buffer->data; byte++)
-      if (*byte != CANARY)
-        fail(TW_REPLY_BEFORE, i);
-    const unsigned char *end = buffer->room + buffer->room_bytes;
-    for (const unsigned char *byte = buffer->data + buffer->head.bytes; byte < end; byte++)
-      if (*byte != CANARY)
-        fail(TW_REPLY_AFTER, i);
+    if (!holds_canaries(buffer->room, buffer->data))
+      fail(TW_REPLY_BEFORE, i);
+    if (!holds_canaries(buffer->data + buffer->head.bytes, buffer->room + buffer->room_bytes))
+      fail(TW_REPLY_AFTER, i);
   }
 }
 
