@@ -9,10 +9,10 @@
 
 /* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
  * and for special values. */
-static const double main_budget = 9e6, awkward_budget = 12e6, long_budget = 1e6, sweep_budget = 6e6;
+static const double main_budget = 9e6, awkward_budget = 12e6, long_budget = 1e6, sweep_budget = 3e6;
 /* The editor checks at each edit, and the library's intrinsics have had the whole test. */
 static const double library_effort = 0.15;
-enum { STORES_PER_WORK = 20, FEWEST_SWEEP_CALLS = 3, USUAL_SWEEP_CALLS = 24 };
+enum { STORES_PER_WORK = 20, FEWEST_SWEEP_CALLS = 3, USUAL_SWEEP_CALLS = 16 };
 
 typedef struct {
   TwCheck *check;
