@@ -78,18 +78,20 @@ class Including(Case):
         self.run_command(f"gcc {STRICT} -c both.c")
 
     def test_nothing_leaks(self):
-        self.export_everything("k", "3", "native")
-        self.write("plain.c", '#include <stdlib.h>\n#include "k.h"\n')
-        self.write("after.c", '#include "k.c"\n#include <math.h>\n'
-                              "static void forgotten(void) {}\n"
-                              "int is_nan(float x) { return x != x; }\n"
-                              "int main(void) {\n  volatile float x = NAN;\n  return is_nan(x);\n}")
-        for compiler in COMPILERS:
-            macros = [set(self.run_command(f"{compiler} -E -dM {name}").splitlines())
-                      for name in ("plain.c", "k.c")]
-            self.assertEqual([line for line in macros[0] ^ macros[1] if "TW_PRELUDE" not in line],
-                             [])
-            self.assertIn("forgotten", self.attempt(f"{compiler} -Wall -c after.c").stderr)
+        for target in "generic", "avx2", "avx512":
+            self.export_everything("k", "3", target)
+            headers = re.findall(r"#include <(?!omp).*>\n", self.read("k.c"))
+            self.write("plain.c", '#include "k.h"\n' + "".join(headers))
+            self.write("after.c", '#include "k.c"\n#include <math.h>\n'
+                                  "static void forgotten(void) {}\n"
+                                  "int is_nan(float x) { return x != x; }\n"
+                                  "int main(void) { volatile float x = NAN; return is_nan(x); }")
+            for compiler in COMPILERS:
+                macros = [set(self.run_command(f"{compiler} -E -dM {name}").splitlines())
+                          for name in ("plain.c", "k.c")]
+                leaked = [line for line in macros[0] ^ macros[1] if "TW_PRELUDE" not in line]
+                self.assertEqual(leaked, [], target)
+                self.assertIn("forgotten", self.attempt(f"{compiler} -Wall -c after.c").stderr)
         # The including file still has the arithmetic that it asked for, in which nothing is NaN.
         self.export("kernel k(A: f32[n]) -> B {\nB[i < n] = exp(A[i] * 2)\n}\n", "generic")
         for compiler in COMPILERS:

@@ -87,6 +87,9 @@ class MainJob(unittest.TestCase):
                 (folder / "caller.c").write_text(CALLER)
                 compile_and_run(folder, "caller.c", "product.c")
 
+                # Other tests run beside this one, and a time that they disturb is not saved.
+                status = editor.find(re.compile("GFLOP/s")).parent
+                is_time_kept = editor.lookup(re.compile("s ±"), root=status) is not None
                 editor.click("Save")
                 editor.choose_file(folder / "product.twproj")
                 editor.wait_for_title("product.twproj")
@@ -99,6 +102,8 @@ class MainJob(unittest.TestCase):
                 self.assertEqual((editor.steps(), editor.text("Kernel text"),
                                   editor.text("C text")), views)
                 editor.find(re.compile("^M 50 "))
+                if not is_time_kept:
+                    editor.click("Run")
                 editor.find(re.compile("GFLOP/s"))
 
     def test_an_example_from_the_gallery_is_exported_in_other_ways(self):
