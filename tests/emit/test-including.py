@@ -78,14 +78,13 @@ class Including(Case):
         self.run_command(f"gcc {STRICT} -c both.c")
 
     def test_nothing_leaks(self):
-        for target in "generic", "avx2", "avx512":
+        self.write("after.c", '#include "k.c"\n#include <math.h>\n'
+                              "static void forgotten(void) {}\n"
+                              "int is_nan(float x) { return x != x; }\n"
+                              "int main(void) {\n  volatile float x = NAN;\n  return is_nan(x);\n}")
+        for target, headers in ("generic", ""), ("avx2", ""), ("avx512", "#include <math.h>\n"):
             self.export_everything("k", "3", target)
-            headers = re.findall(r"#include <(?!omp).*>\n", self.read("k.c"))
-            self.write("plain.c", '#include "k.h"\n' + "".join(headers))
-            self.write("after.c", '#include "k.c"\n#include <math.h>\n'
-                                  "static void forgotten(void) {}\n"
-                                  "int is_nan(float x) { return x != x; }\n"
-                                  "int main(void) { volatile float x = NAN; return is_nan(x); }")
+            self.write("plain.c", f'{headers}#include <stdlib.h>\n#include "k.h"\n')
             for compiler in COMPILERS:
                 macros = [set(self.run_command(f"{compiler} -E -dM {name}").splitlines())
                           for name in ("plain.c", "k.c")]

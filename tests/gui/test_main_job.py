@@ -87,9 +87,8 @@ class MainJob(unittest.TestCase):
                 (folder / "caller.c").write_text(CALLER)
                 compile_and_run(folder, "caller.c", "product.c")
 
-                # Other tests run beside this one, and a time that they disturb is not saved.
-                status = editor.find(re.compile("GFLOP/s")).parent
-                is_time_kept = editor.lookup(re.compile("s ±"), root=status) is not None
+                # A disturbed time is not saved. It has no spread, and the editor takes it again.
+                editor.find(re.compile("s ±"), root=editor.find(re.compile("GFLOP/s")).parent)
                 editor.click("Save")
                 editor.choose_file(folder / "product.twproj")
                 editor.wait_for_title("product.twproj")
@@ -102,8 +101,6 @@ class MainJob(unittest.TestCase):
                 self.assertEqual((editor.steps(), editor.text("Kernel text"),
                                   editor.text("C text")), views)
                 editor.find(re.compile("^M 50 "))
-                if not is_time_kept:
-                    editor.click("Run")
                 editor.find(re.compile("GFLOP/s"))
 
     def test_an_example_from_the_gallery_is_exported_in_other_ways(self):
