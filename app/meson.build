@@ -1,3 +1,4 @@
+subdir('library')
 subdir('cli')
 tilewright = executable('tilewright', cli_sources,
   c_args: '-DTW_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),

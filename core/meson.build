@@ -1,6 +1,6 @@
 core_sources = []
-foreach folder : ['base', 'ir', 'language', 'interpreter', 'analysis', 'intrinsics', 'lowering',
-                  'schedule', 'passes', 'proof', 'insight', 'document']
+foreach folder : ['base', 'ir', 'target', 'analysis', 'proof', 'interpreter', 'language',
+                  'intrinsics', 'lowering', 'schedule', 'passes', 'insight', 'advice', 'document']
   subdir(folder)
 endforeach
 

@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
-#include "codegen/library/blame.h"
+#include "app/library/blame.h"
 #include "codegen/runner/verify.h"
 
 #include <stdio.h>

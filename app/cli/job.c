@@ -1,11 +1,11 @@
 #include "app/cli/job.h"
 
-#include "codegen/library/plugin.h"
+#include "app/library/plugin.h"
+#include "core/advice/advice.h"
 #include "core/document/files.h"
 #include "core/document/replay.h"
 #include "core/interpreter/npy.h"
-#include "core/intrinsics/advice/advice.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 void *tw_job_keep(const TwJob *job, void *value, GDestroyNotify destroy) {
   return value ? tw_arena_adopt(job->arena, value, destroy) : NULL;

@@ -2,8 +2,8 @@
 #include "app/cli/output.h"
 #include "core/intrinsics/description.h"
 #include "core/language/parse.h"
-#include "core/passes/backend/target.h"
 #include "core/passes/registry.h"
+#include "core/target/target.h"
 
 #include <stdio.h>
 

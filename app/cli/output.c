@@ -1,6 +1,6 @@
 #include "app/cli/output.h"
 
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 #include <math.h>
 #include <stdio.h>

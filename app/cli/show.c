@@ -2,7 +2,7 @@
 #include "app/cli/destinations.h"
 #include "app/cli/output.h"
 #include "app/cli/views.h"
-#include "canvas/export.h"
+#include "canvas/scene/export.h"
 #include "codegen/runner/sizes.h"
 #include "core/base/file.h"
 #include "core/base/seal.h"

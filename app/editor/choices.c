@@ -2,7 +2,7 @@
 
 #include "app/editor/widgets.h"
 #include "core/interpreter/array.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 enum { MAX_THREADS = 1024, MAX_LABEL_LENGTH = 32 };
 

@@ -17,27 +17,27 @@ typedef struct {
   GtkDropDown *names;
   GtkLabel *time;
   AdwBin *nest;
-} Side;
+} Contender;
 
 struct _TwCompareWindow {
   AdwWindow parent_instance;
   TwModel *model;
   TwJobs *jobs;
   TwWorker *worker;
-  Side sides[SIDES];
+  Contender sides[SIDES];
   GtkButton *time_button;
   GtkLabel *verdict;
 };
 
 G_DEFINE_FINAL_TYPE(TwCompareWindow, tw_compare_window, ADW_TYPE_WINDOW)
 
-static char *make_key(const Side *side) {
+static char *make_key(const Contender *side) {
   const TwDocument *document = tw_model_get_document(side->model);
   TwListedSteps steps = tw_document_get_steps(document);
   return tw_document_make_key(document, steps, steps.count);
 }
 
-static const char *name_of(const Side *side) {
+static const char *name_of(const Contender *side) {
   return gtk_string_object_get_string(gtk_drop_down_get_selected_item(side->names));
 }
 
@@ -122,7 +122,7 @@ static void on_time_clicked(TwCompareWindow *self) {
 }
 
 /* The first name in the list stands for no steps. */
-static void load_side(TwCompareWindow *self, Side *side) {
+static void load_side(TwCompareWindow *self, Contender *side) {
   const TwDocument *whole = tw_model_get_document(self->model);
   g_autoptr(TwDocument) document = gtk_drop_down_get_selected(side->names) == 0
                                        ? tw_document_with_steps(whole, (TwListedSteps){0})
@@ -140,8 +140,8 @@ static void on_name_chosen(TwCompareWindow *self, GParamSpec *property, GtkDropD
   show_times(self);
 }
 
-static GtkWidget *side_header_new(TwCompareWindow *self, Side *side, TwStrings names, int chosen,
-                                  const char *accessible_name) {
+static GtkWidget *side_header_new(TwCompareWindow *self, Contender *side, TwStrings names,
+                                  int chosen, const char *accessible_name) {
   GtkStringList *list = gtk_string_list_new(NULL);
   for (int i = 0; i < names.count; i++)
     gtk_string_list_append(list, names.at[i]);
@@ -221,7 +221,7 @@ static void tw_compare_window_class_init(TwCompareWindowClass *class) {
 static void tw_compare_window_init(TwCompareWindow *self) {
   self->worker = tw_worker_new(self);
   for (int i = 0; i < SIDES; i++)
-    self->sides[i] = (Side){.model = tw_model_new(), .nest = ADW_BIN(adw_bin_new())};
+    self->sides[i] = (Contender){.model = tw_model_new(), .nest = ADW_BIN(adw_bin_new())};
   self->verdict = g_object_new(GTK_TYPE_LABEL, "margin-start", 8, NULL);
   self->time_button = GTK_BUTTON(gtk_button_new());
   gtk_widget_add_css_class(GTK_WIDGET(self->time_button), "suggested-action");

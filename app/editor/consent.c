@@ -7,7 +7,7 @@ typedef struct {
   TwModel *model;
   TwDocument *document; /* the one that the question was about */
   void (*run)(GtkWidget *owner);
-} Request;
+} ConsentQuestion;
 
 static bool has_schedule(TwModel *model) {
   return tw_model_get_schedule(model) && !tw_model_get_problem(model);
@@ -25,14 +25,14 @@ bool tw_may_run(TwModel *model) {
 }
 
 static void request_free(void *data) {
-  Request *request = data;
+  ConsentQuestion *request = data;
   g_object_unref(request->model);
   tw_document_unref(request->document);
   g_free(request);
 }
 
 static void on_agreed(GtkWidget *owner, const char *answer, void *data) {
-  Request *request = data;
+  ConsentQuestion *request = data;
   g_autoptr(GError) error = NULL;
   if (tw_consent_give(request->document, &error))
     tw_ask_to_run(request->model, owner, request->run);
@@ -49,8 +49,9 @@ void tw_ask_to_run(TwModel *model, GtkWidget *owner, void (*run)(GtkWidget *owne
     run(owner);
     return;
   }
-  Request *request = g_new(Request, 1);
-  *request = (Request){g_object_ref(model), tw_document_ref(tw_model_get_document(model)), run};
+  ConsentQuestion *request = g_new(ConsentQuestion, 1);
+  *request =
+      (ConsentQuestion){g_object_ref(model), tw_document_ref(tw_model_get_document(model)), run};
   g_autofree char *list = g_strjoinv("\n", pending);
   TwQuestion question = {
       .heading = _("Run code that came with this document?"),

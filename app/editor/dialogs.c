@@ -112,7 +112,7 @@ void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *
             GDestroyNotify destroy) {
   AdwMessageDialog *dialog = message_new(owner, question.heading, question.body, _("_Cancel"));
   for (size_t i = 0; i < G_N_ELEMENTS(question.choices) && question.choices[i].id; i++) {
-    TwChoice choice = question.choices[i];
+    TwDialogChoice choice = question.choices[i];
     adw_message_dialog_add_response(dialog, choice.id, choice.label);
     adw_message_dialog_set_response_appearance(dialog, choice.id, choice.appearance);
     if (choice.appearance == ADW_RESPONSE_SUGGESTED)

@@ -22,13 +22,13 @@ typedef struct {
   const char *id;
   const char *label; /* with a mnemonic */
   AdwResponseAppearance appearance;
-} TwChoice;
+} TwDialogChoice;
 
 typedef struct {
   const char *heading;
   const char *body;
-  TwChoice choices[3];  /* after Cancel; a suggested one is the default */
-  const char *detail;   /* shown in a fixed font, or NULL */
+  TwDialogChoice choices[3]; /* after Cancel; a suggested one is the default */
+  const char *detail;        /* shown in a fixed font, or NULL */
   const char *editable; /* the first text of an entry, whose last is then the answer; or NULL */
 } TwQuestion;
 

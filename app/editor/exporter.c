@@ -8,7 +8,7 @@
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
-#include "canvas/export.h"
+#include "canvas/scene/export.h"
 #include "codegen/runner/export.h"
 #include "core/base/file.h"
 #include "core/document/files.h"
@@ -203,8 +203,8 @@ static bool ask_about_faults(TwExporter *self) {
                          .choices = {{"anyway", _("Export _Anyway"), ADW_RESPONSE_DESTRUCTIVE}}};
   if (is_rewound(self)) {
     question.heading = _("Export only part of the schedule?");
-    question.choices[0] = (TwChoice){"part", _("Export the _Part"), ADW_RESPONSE_DEFAULT};
-    question.choices[1] = (TwChoice){"whole", _("Export _All Steps"), ADW_RESPONSE_SUGGESTED};
+    question.choices[0] = (TwDialogChoice){"part", _("Export the _Part"), ADW_RESPONSE_DEFAULT};
+    question.choices[1] = (TwDialogChoice){"whole", _("Export _All Steps"), ADW_RESPONSE_SUGGESTED};
   }
   return ask_about(self, list_faults(self), &self->told_faults, question);
 }

@@ -1,8 +1,8 @@
 #include "app/editor/figures.h"
 
 #include "codegen/runner/bench.h"
-#include "core/insight/machine.h"
 #include "core/ir/walk.h"
+#include "core/target/machine.h"
 
 char *tw_describe_time(double seconds, double spread, bool is_busy) {
   g_autofree char *time = tw_format_seconds(seconds);

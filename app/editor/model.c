@@ -1,6 +1,6 @@
 #include "app/editor/model.h"
 
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 enum { TYPING_DELAY_MS = 200, TYPING_PAUSE_US = 1500 * 1000, VIEW_ALL = G_MAXINT };
 

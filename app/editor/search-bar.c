@@ -12,7 +12,7 @@ typedef struct {
   TwTuneRequest request;
   TwTuneProgress progress;
   void *result;
-} Search;
+} RunningSearch;
 
 G_LOCK_DEFINE_STATIC(progress);
 
@@ -26,19 +26,19 @@ struct _TwSearchBar {
   GtkButton *button;
   GtkProgressBar *bar;
   GtkLabel *status;
-  Search *search; /* the last one */
+  RunningSearch *search; /* the last one */
   guint poll_timer;
 };
 
 G_DEFINE_FINAL_TYPE(TwSearchBar, tw_search_bar, GTK_TYPE_BOX)
 
 static void search_unref(void *data) {
-  tw_arena_unref(((Search *)data)->setup->arena);
+  tw_arena_unref(((RunningSearch *)data)->setup->arena);
 }
 
 static void note_progress(const TwTuneProgress *now, void *data) {
   G_LOCK(progress);
-  ((Search *)data)->progress = *now;
+  ((RunningSearch *)data)->progress = *now;
   G_UNLOCK(progress);
 }
 
@@ -68,14 +68,14 @@ static void set_busy(TwSearchBar *self, bool is_busy) {
 }
 
 static void work(void *data, GCancellable *cancellable, GError **error) {
-  Search *search = data;
+  RunningSearch *search = data;
   search->result =
       search->kind->search(search->setup, search->data, &search->request, cancellable, error);
 }
 
 static void on_done(void *owner, void *data, const GError *error) {
   TwSearchBar *self = owner;
-  Search *search = data;
+  RunningSearch *search = data;
   set_busy(self, false);
   tw_widget_set_class(self->status, "error", error != NULL);
   tw_label_show(self->status, error ? error->message : NULL);
@@ -86,9 +86,9 @@ void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *s
   static const TwJobKind searching = {work, on_done, search_unref};
   kind->show(self->owner, NULL);
   g_clear_pointer(&self->search, search_unref);
-  Search *search = self->search = tw_new(tw_arena_ref(setup->arena), Search);
+  RunningSearch *search = self->search = tw_new(tw_arena_ref(setup->arena), RunningSearch);
   gtk_spin_button_update(self->seconds);
-  *search = (Search){.setup = setup, .kind = kind, .data = data};
+  *search = (RunningSearch){.setup = setup, .kind = kind, .data = data};
   search->request =
       (TwTuneRequest){setup->sizes, gtk_spin_button_get_value(self->seconds), note_progress, search,
                       tw_arena_adopt(setup->arena, g_cancellable_new(), g_object_unref)};

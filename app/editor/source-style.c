@@ -2,7 +2,7 @@
 
 #include "app/editor/data-files.h"
 #include "app/editor/widgets.h"
-#include "canvas/theme.h"
+#include "canvas/scene/theme.h"
 
 /* Beyond this, names keep the colour of the text, so that a huge listing costs no more. */
 enum { MAX_COLORED_NAMES = 3000 };

@@ -2,7 +2,7 @@
 
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
-#include "canvas/export.h"
+#include "canvas/scene/export.h"
 #include "core/document/files.h"
 #include "core/document/replay.h"
 

@@ -193,13 +193,20 @@ static void show_about(Parts *parts) {
   tw_show_about(parts->window);
 }
 
-typedef enum { ALWAYS, WITH_DOCUMENT, WITH_KERNEL, WITH_SCHEDULE, WITH_UNDO, WITH_REDO } Need;
+typedef enum {
+  ALWAYS,
+  WITH_DOCUMENT,
+  WITH_KERNEL,
+  WITH_SCHEDULE,
+  WITH_UNDO,
+  WITH_REDO
+} Precondition;
 
 /* A handler gets the parts, the parameter and the action. */
 static const struct {
   const char *name;
   GCallback handler;
-  Need need;
+  Precondition need;
   const char *parameter_type;
   const char *state;
 } actions[] = {

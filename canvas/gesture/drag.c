@@ -1,7 +1,7 @@
 #include "canvas/gesture/drag.h"
 
-#include "canvas/gesture/data_moves.h"
-#include "canvas/gesture/tool_moves.h"
+#include "canvas/gesture/data-moves.h"
+#include "canvas/gesture/tool-moves.h"
 #include "core/base/limits.h"
 
 #include <math.h>

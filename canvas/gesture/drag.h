@@ -2,7 +2,7 @@
  * Targets keep the places that they had at the start, whatever a preview shows. */
 #pragma once
 
-#include "canvas/gesture/loop_moves.h"
+#include "canvas/gesture/loop-moves.h"
 
 typedef enum {
   TW_GESTURE_SPLIT,

@@ -1,6 +1,6 @@
 #include "canvas/gesture/edit.h"
 
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 /* Steps after a changed one are replayed, and skipped if they no longer apply, as in a document. */
 static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, GError **error) {

@@ -1,9 +1,9 @@
 #include "canvas/gesture/menu.h"
 
-#include "canvas/gesture/data_moves.h"
-#include "canvas/gesture/loop_moves.h"
+#include "canvas/gesture/data-moves.h"
+#include "canvas/gesture/loop-moves.h"
 #include "canvas/gesture/rename.h"
-#include "canvas/gesture/tool_moves.h"
+#include "canvas/gesture/tool-moves.h"
 #include "canvas/scene/palette.h"
 
 enum { MAX_PLACES = 32 };

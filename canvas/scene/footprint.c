@@ -19,7 +19,7 @@ typedef struct {
   TwRegions now, first, around;
 } Picture;
 
-static const TwRegion *find_region(TwRegions regions, const TwTensor *tensor) {
+static const TwTouchedBox *find_region(TwRegions regions, const TwTensor *tensor) {
   for (int i = 0; i < regions.count; i++)
     if (regions.at[i].tensor == tensor)
       return &regions.at[i];
@@ -32,7 +32,7 @@ static double extent_of(const Picture *picture, const TwTensor *tensor, int dime
 }
 
 /* Narrows a span of pixels to a region's range along a dimension, unless that is -1. */
-static void narrow(const Picture *picture, const TwRegion *region, int dimension, double *start,
+static void narrow(const Picture *picture, const TwTouchedBox *region, int dimension, double *start,
                    double *length) {
   if (dimension < 0)
     return;
@@ -43,7 +43,7 @@ static void narrow(const Picture *picture, const TwRegion *region, int dimension
   *length = part;
 }
 
-static TwItem *add_part(Picture *picture, const TwRegion *region, TwRect frame, int down,
+static TwItem *add_part(Picture *picture, const TwTouchedBox *region, TwRect frame, int down,
                         int across, TwColor color) {
   TwRect box = tw_rect_grow(frame, -1, -1);
   narrow(picture, region, across, &box.x, &box.width);
@@ -53,8 +53,8 @@ static TwItem *add_part(Picture *picture, const TwRegion *region, TwRect frame, 
 }
 
 /* Smaller than at the start, because it has met the end of the tensor. */
-static bool is_short(const Picture *picture, const TwRegion *region) {
-  const TwRegion *first = find_region(picture->first, region->tensor);
+static bool is_short(const Picture *picture, const TwTouchedBox *region) {
+  const TwTouchedBox *first = find_region(picture->first, region->tensor);
   for (int i = 0; first && i < region->box.count; i++)
     if (tw_range_count(region->box.at[i]) < tw_range_count(first->box.at[i]) &&
         region->box.at[i].high + 1 == (int64_t)extent_of(picture, region->tensor, i))
@@ -62,7 +62,7 @@ static bool is_short(const Picture *picture, const TwRegion *region) {
   return false;
 }
 
-static TwItem *add_plane(Picture *picture, const TwRegion *region, TwRect frame, int down,
+static TwItem *add_plane(Picture *picture, const TwTouchedBox *region, TwRect frame, int down,
                          int across) {
   const TwLayout *layout = picture->layout;
   TwColor color = tw_layout_color(layout, region->tensor);
@@ -73,7 +73,7 @@ static TwItem *add_plane(Picture *picture, const TwRegion *region, TwRect frame,
                                  .stroke = tw_layout_tint(layout, color, 0.7),
                                  .line_width = 1,
                                  .radius = 2}});
-  const TwRegion *around = find_region(picture->around, region->tensor);
+  const TwTouchedBox *around = find_region(picture->around, region->tensor);
   if (around)
     add_part(picture, around, frame, down, across, tw_layout_tint(layout, color, 0.16));
   TwItem *part = add_part(picture, region, frame, down, across, color);
@@ -85,7 +85,7 @@ static TwItem *add_plane(Picture *picture, const TwRegion *region, TwRect frame,
   return part;
 }
 
-static void add_caption(Picture *picture, const TwRegion *region, TwRect cell, TwItem *part) {
+static void add_caption(Picture *picture, const TwTouchedBox *region, TwRect cell, TwItem *part) {
   const TwLayout *layout = picture->layout;
   TwArena *arena = picture->scene->arena;
   GString *size = g_string_new(NULL), *ranges = g_string_new(region->tensor->name);
@@ -112,7 +112,7 @@ static void add_caption(Picture *picture, const TwRegion *region, TwRect cell, T
 }
 
 /* The last two dimensions are a rectangle, and each before them a bar above it. */
-static void add_tensor(Picture *picture, const TwRegion *region, TwRect cell) {
+static void add_tensor(Picture *picture, const TwTouchedBox *region, TwRect cell) {
   int rank = region->box.count;
   TwRect room = {cell.x, cell.y + LABEL_HEIGHT, cell.width, cell.height - LABEL_HEIGHT};
   int bars = CLAMP(rank - 2, 0, (int)(room.height / 2 / (BAR_HEIGHT + 2)));

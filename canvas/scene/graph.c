@@ -22,12 +22,12 @@ typedef struct {
   const char *detail;
   const TwTensor *tensor;
   const TwStageInfo *stage; /* NULL for an input or a constant */
-} Node;
+} GraphNode;
 
 typedef struct {
   const TwLayout *layout;
   TwScene *scene;
-  TW_LIST(Node) nodes;
+  TW_LIST(GraphNode) nodes;
   TwDiagram diagram;
 } Graph;
 
@@ -105,7 +105,7 @@ static void add_given(Graph *graph, const TwTensor *tensor) {
   const char *type = tw_scene_take(graph->scene, tw_tensor_type_to_text(tensor));
   if (tensor->kind == TW_TENSOR_CONSTANT)
     type = tw_arena_printf(graph->scene->arena, _("constant %s"), type);
-  tw_append(graph->scene->arena, &graph->nodes, (Node){tensor->name, type, tensor, NULL});
+  tw_append(graph->scene->arena, &graph->nodes, (GraphNode){tensor->name, type, tensor, NULL});
 }
 
 static void list_nodes(Graph *graph) {
@@ -120,7 +120,7 @@ static void list_nodes(Graph *graph) {
     const TwStageInfo *stage = &stages.at[i];
     const char *detail = tw_scene_take(graph->scene, describe_stage(graph->layout, stage));
     tw_append(graph->scene->arena, &graph->nodes,
-              (Node){stage->name, detail, stage->tensor, stage});
+              (GraphNode){stage->name, detail, stage->tensor, stage});
   }
 }
 
@@ -134,18 +134,18 @@ static void list_links(Graph *graph) {
     TwStrings sources =
         stage ? tw_graph_list_sources(arena, graph->layout->schedule, stage) : (TwStrings){0};
     for (int i = 0; i < sources.count; i++) {
-      const Node *from = g_hash_table_lookup(nodes, sources.at[i]);
+      const GraphNode *from = g_hash_table_lookup(nodes, sources.at[i]);
       if (from && from != &graph->nodes.at[to])
         tw_append(arena, &graph->diagram.links, (TwLink){(int)(from - graph->nodes.at), to});
     }
   }
 }
 
-static TwText title_of(const Node *node, bool is_compact) {
+static TwText title_of(const GraphNode *node, bool is_compact) {
   return (TwText){node->name, is_compact ? TW_FONT_CHIP : TW_FONT_NAME, MAX_TEXT_WIDTH, false};
 }
 
-static TwText detail_of(const Node *node) {
+static TwText detail_of(const GraphNode *node) {
   return (TwText){node->detail, TW_FONT_SMALL, MAX_TEXT_WIDTH, false};
 }
 
@@ -154,7 +154,7 @@ static const TwPlacement *place_nodes(Graph *graph, bool is_compact, int gap) {
   graph->diagram.boxes.count = 0;
   graph->diagram.boxes.room = NULL;
   for (int i = 0; i < graph->nodes.count; i++) {
-    const Node *node = &graph->nodes.at[i];
+    const GraphNode *node = &graph->nodes.at[i];
     double width = tw_text_measure(typesetter, title_of(node, is_compact)).width;
     TwSize size = {width + 2 * NODE_PADDING, COMPACT_NODE_HEIGHT};
     if (!is_compact) {
@@ -166,7 +166,7 @@ static const TwPlacement *place_nodes(Graph *graph, bool is_compact, int gap) {
   return tw_placer_place(graph->layout->placer, graph->scene->arena, &graph->diagram, gap);
 }
 
-static void add_node(Graph *graph, const Node *node, TwRect box, bool is_compact) {
+static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_compact) {
   const TwLayout *layout = graph->layout;
   TwArena *arena = graph->scene->arena;
   const TwStageInfo *stage = node->stage;

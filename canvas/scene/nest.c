@@ -1,9 +1,9 @@
 #include "canvas/scene/nest.h"
 
 #include "canvas/scene/figures.h"
-#include "canvas/scene/loop_header.h"
+#include "canvas/scene/loop-header.h"
 #include "canvas/scene/statement.h"
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
@@ -22,7 +22,7 @@ typedef struct {
   const TwLayout *layout;
   TwScene *scene;
   double width;
-} Nest;
+} NestLayout;
 
 /* Where the next thing goes. */
 typedef struct {
@@ -30,23 +30,23 @@ typedef struct {
   double x, width;
   int depth;        /* loops of the same stage around it */
   TwBindings first; /* the sizes, and the loops around it at their first iterations */
-} Place;
+} NestPosition;
 
 /* Each returns the bottom of what it adds at `y`. */
-static double add_stmt(Nest *nest, const TwStmt *stmt, Place place, double y);
+static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y);
 
-static Place enter(Place place, const TwItem *parent) {
-  return (Place){parent, place.x + INSET, place.width - 2 * INSET, place.depth, place.first};
+static NestPosition enter(NestPosition place, const TwItem *parent) {
+  return (NestPosition){parent, place.x + INSET, place.width - 2 * INSET, place.depth, place.first};
 }
 
-static void bind(Nest *nest, Place *place, const TwVar *var, const TwExpr *value) {
+static void bind(NestLayout *nest, NestPosition *place, const TwVar *var, const TwExpr *value) {
   int64_t number;
   if (tw_expr_evaluate(value, place->first, &number))
     tw_append(nest->scene->arena, &place->first, (TwBinding){var, number});
 }
 
-static double add_line(Nest *nest, const char *text, TwFont font, TwOrigin origin, Place place,
-                       double y) {
+static double add_line(NestLayout *nest, const char *text, TwFont font, TwOrigin origin,
+                       NestPosition place, double y) {
   TwItem line = tw_layout_label(nest->layout, (TwText){text, font, place.width - 4, false},
                                 nest->layout->theme->muted, place.x + 2, y + LINE_HEIGHT / 2.0);
   line.kind = TW_ITEM_NOTE;
@@ -57,7 +57,7 @@ static double add_line(Nest *nest, const char *text, TwFont font, TwOrigin origi
   return y + LINE_HEIGHT;
 }
 
-static double add_heading_line(Nest *nest, const TwStmt *stmt, Place place, double y) {
+static double add_heading_line(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   const char *text = tw_scene_take(nest->scene, tw_stmt_heading(stmt));
   return add_line(nest, text, TW_FONT_CODE, stmt->origin, place, y);
 }
@@ -100,7 +100,7 @@ static bool is_chore(const TwStmt *stmt, Chores *chores) {
   return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
 }
 
-static double add_chores(Nest *nest, const Chores *chores, Place place, double y) {
+static double add_chores(NestLayout *nest, const Chores *chores, NestPosition place, double y) {
   if (chores->prefetch)
     return add_line(nest,
                     tw_arena_printf(nest->scene->arena, _("%s is prefetched"),
@@ -148,7 +148,7 @@ static bool is_previewed(const TwLayout *layout, const TwStmt *loop) {
          (stage && stage->step > layout->settled_steps);
 }
 
-static double add_loop(Nest *nest, const TwStmt *stmt, Place place, double y) {
+static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   const TwLayout *layout = nest->layout;
   const char *stage = stmt->origin.stage;
   const char *name = stmt->origin.loop ? stmt->origin.loop : stmt->loop.var->name;
@@ -173,7 +173,7 @@ static double add_loop(Nest *nest, const TwStmt *stmt, Place place, double y) {
                .is_folded = is_folded(layout, stage, name),
                .ruler = tw_measure_loop(layout, stmt, place.first)});
   tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
-  Place inside = enter(place, loop);
+  NestPosition inside = enter(place, loop);
   bind(nest, &inside, stmt->loop.var, stmt->loop.begin);
   double top = y + TW_HEADER_HEIGHT;
   double bottom =
@@ -185,7 +185,7 @@ static double add_loop(Nest *nest, const TwStmt *stmt, Place place, double y) {
   return bottom + FOOT;
 }
 
-static TwItem make_tag(Nest *nest, const TwStmt *call, double limit) {
+static TwItem make_tag(NestLayout *nest, const TwStmt *call, double limit) {
   const TwLayout *layout = nest->layout;
   TwArena *arena = nest->scene->arena;
   const char *intrinsic = call->call.intrinsic->description->name;
@@ -203,7 +203,7 @@ static TwItem make_tag(Nest *nest, const TwStmt *call, double limit) {
   return tag;
 }
 
-static double add_band(Nest *nest, const TwStmt *call, Place place, double y) {
+static double add_band(NestLayout *nest, const TwStmt *call, NestPosition place, double y) {
   TwColor color = nest->layout->theme->intrinsic;
   double top = y + TAG_HEIGHT / 2.0;
   TwItem *band = tw_scene_add(nest->scene, place.parent,
@@ -223,7 +223,7 @@ static double add_band(Nest *nest, const TwStmt *call, Place place, double y) {
   return bottom;
 }
 
-static double add_bare_call(Nest *nest, const TwStmt *call, Place place, double y) {
+static double add_bare_call(NestLayout *nest, const TwStmt *call, NestPosition place, double y) {
   const char *text = tw_scene_take(nest->scene, tw_stmt_heading(call));
   TwItem pill =
       tw_layout_pill(nest->layout, text, TW_FONT_CHIP, nest->layout->theme->intrinsic, place.width);
@@ -235,8 +235,8 @@ static double add_bare_call(Nest *nest, const TwStmt *call, Place place, double 
   return y + tw_scene_add(nest->scene, place.parent, pill)->box.height;
 }
 
-static double add_arm(Nest *nest, const char *heading, const TwStmt *branch, const TwStmt *body,
-                      Place place, double y) {
+static double add_arm(NestLayout *nest, const char *heading, const TwStmt *branch,
+                      const TwStmt *body, NestPosition place, double y) {
   TwItem *frame = tw_scene_add(
       nest->scene, place.parent,
       (TwItem){.box = {place.x, y, place.width, 0},
@@ -244,21 +244,21 @@ static double add_arm(Nest *nest, const char *heading, const TwStmt *branch, con
                         .stroke = tw_layout_tint(nest->layout, nest->layout->theme->muted, 0.6),
                         .line_width = 1,
                         .radius = 8}});
-  Place inside = enter(place, frame);
+  NestPosition inside = enter(place, frame);
   double top = add_line(nest, heading, TW_FONT_CODE, (TwOrigin){.stage = branch->origin.stage},
                         inside, y + 2);
   frame->box.height = add_stmt(nest, body, inside, top + 2) + FOOT - y;
   return y + frame->box.height;
 }
 
-static double add_branch(Nest *nest, const TwStmt *stmt, Place place, double y) {
+static double add_branch(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   y = add_arm(nest, tw_scene_take(nest->scene, tw_stmt_heading(stmt)), stmt, stmt->body, place, y);
   if (!tw_stmt_is_empty(stmt->branch.otherwise))
     y = add_arm(nest, "else", stmt, stmt->branch.otherwise, place, y + GAP);
   return y;
 }
 
-static TwItem make_buffer_chip(Nest *nest, const TwStmt *alloc, double limit) {
+static TwItem make_buffer_chip(NestLayout *nest, const TwStmt *alloc, double limit) {
   const TwLayout *layout = nest->layout;
   TwArena *arena = nest->scene->arena;
   const TwTensor *buffer = alloc->alloc.buffer;
@@ -277,7 +277,7 @@ static TwItem make_buffer_chip(Nest *nest, const TwStmt *alloc, double limit) {
   return chip;
 }
 
-static double add_buffers(Nest *nest, const TwStmt *stmt, Place place, double y) {
+static double add_buffers(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   TwFlow flow = tw_flow_begin(place.x, place.x + place.width, y - 2, TAG_HEIGHT + 4);
   for (; stmt->kind == TW_STMT_ALLOC; stmt = stmt->body)
     tw_flow_add(&flow, nest->scene, place.parent, make_buffer_chip(nest, stmt, place.width), GAP);
@@ -291,14 +291,14 @@ static int count_stores_from(TwStmts block, int first) {
   return end - first;
 }
 
-static double add_omission(Nest *nest, int count, Place place, double y) {
+static double add_omission(NestLayout *nest, int count, NestPosition place, double y) {
   const char *format =
       g_dngettext(GETTEXT_PACKAGE, "and %d more statement", "and %d more statements", count);
   return add_line(nest, tw_scene_take(nest->scene, g_strdup_printf(format, count)), TW_FONT_SMALL,
                   (TwOrigin){0}, place, y);
 }
 
-static double add_block(Nest *nest, TwStmts block, Place place, double y) {
+static double add_block(NestLayout *nest, TwStmts block, NestPosition place, double y) {
   for (int i = 0, stores = 0; i < block.count; i++) {
     y += i == 0 ? 0 : place.parent ? GAP : 2 * GAP;
     if (nest->scene->items.count > MAX_ITEMS)
@@ -318,7 +318,7 @@ static double add_block(Nest *nest, TwStmts block, Place place, double y) {
   return y;
 }
 
-static double add_stmt(Nest *nest, const TwStmt *stmt, Place place, double y) {
+static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   Chores chores = {0};
   if (tw_stmt_is_empty(stmt))
     return y;
@@ -372,7 +372,7 @@ TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
   }
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, skip_expr, NULL, &depth});
-  Nest nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};
+  NestLayout nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};
 
   const char *title = tw_arena_strdup(scene->arena, layout->title ? layout->title : _("Loop nest"));
   tw_scene_add(scene, NULL,
@@ -381,9 +381,9 @@ TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
                         .look = {.ink = layout->theme->muted, .radius = 8, .padding = 1},
                         .text = {title, TW_FONT_LABEL, nest.width, false},
                         .name = _("root")});
-  Place root = {.x = room.x,
-                .width = nest.width,
-                .first = tw_list_copy(scene->arena, layout->insight->sizes)};
+  NestPosition root = {.x = room.x,
+                       .width = nest.width,
+                       .first = tw_list_copy(scene->arena, layout->insight->sizes)};
   double bottom = add_stmt(&nest, layout->func->body, root, room.y + TW_HEADER_HEIGHT);
   return (TwSize){nest.width, bottom - room.y};
 }

@@ -1,6 +1,6 @@
 #include "canvas/scene/paint.h"
 
-#include "canvas/scene/loop_header.h"
+#include "canvas/scene/loop-header.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 #include "canvas/scene/palette.h"
 
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 enum {
   MARGIN = 14,

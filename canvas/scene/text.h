@@ -1,7 +1,7 @@
 /* Measures and draws plain text. Shaping is the cost of a frame, so shaped text is kept. */
 #pragma once
 
-#include "canvas/theme.h"
+#include "canvas/scene/theme.h"
 
 #include <cairo.h>
 

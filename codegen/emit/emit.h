@@ -21,7 +21,7 @@
 #pragma once
 
 #include "core/ir/stmt.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 /* What an exported function returns. */
 typedef enum {

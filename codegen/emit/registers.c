@@ -5,17 +5,17 @@
 typedef struct {
   int lanes; /* 0 until it is used; -1 once it must be memory */
   int parallel_depth;
-} Use;
+} BufferUse;
 
 typedef struct {
   GHashTable *open; /* buffer to Use */
   GHashTable *found;
   int parallel_depth;
-} Search;
+} RegisterSearch;
 
 /* `offset` is NULL where its address is taken. */
-static void note_access(Search *search, const TwTensor *buffer, const TwExpr *offset) {
-  Use *use = g_hash_table_lookup(search->open, buffer);
+static void note_access(RegisterSearch *search, const TwTensor *buffer, const TwExpr *offset) {
+  BufferUse *use = g_hash_table_lookup(search->open, buffer);
   if (!use)
     return;
   int lanes = offset ? offset->lanes : 0;
@@ -30,10 +30,10 @@ static void note_access(Search *search, const TwTensor *buffer, const TwExpr *of
 }
 
 static bool enter_stmt(const TwStmt *stmt, void *data) {
-  Search *search = data;
+  RegisterSearch *search = data;
   search->parallel_depth += tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
   if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.storage == TW_STORAGE_STACK) {
-    Use *use = g_new0(Use, 1);
+    BufferUse *use = g_new0(BufferUse, 1);
     use->parallel_depth = search->parallel_depth;
     g_hash_table_insert(search->open, (void *)stmt->alloc.buffer, use);
   }
@@ -45,11 +45,11 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
 }
 
 static void leave_stmt(const TwStmt *stmt, void *data) {
-  Search *search = data;
+  RegisterSearch *search = data;
   search->parallel_depth -= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
   if (stmt->kind != TW_STMT_ALLOC || stmt->alloc.storage != TW_STORAGE_STACK)
     return;
-  const Use *use = g_hash_table_lookup(search->open, stmt->alloc.buffer);
+  const BufferUse *use = g_hash_table_lookup(search->open, stmt->alloc.buffer);
   if (use->lanes > 0)
     g_hash_table_insert(search->found, (void *)stmt, GINT_TO_POINTER(use->lanes));
   g_hash_table_remove(search->open, stmt->alloc.buffer);
@@ -72,7 +72,7 @@ static bool enter_expr(const TwExpr *expr, void *search) {
 
 GHashTable *tw_find_register_buffers(const TwStmt *stmt) {
   g_autoptr(GHashTable) open = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  Search search = {open, g_hash_table_new(NULL, NULL), 0};
+  RegisterSearch search = {open, g_hash_table_new(NULL, NULL), 0};
   tw_stmt_visit(stmt, &(TwVisitor){enter_stmt, leave_stmt, enter_expr, .data = &search});
   return search.found;
 }

@@ -12,9 +12,9 @@ typedef struct {
   TwArena *arena;
   TwScratch scratch;
   int parallel_depth;
-} Survey;
+} ScratchSurvey;
 
-static void add_pool(Survey *survey, const TwMemory *memory) {
+static void add_pool(ScratchSurvey *survey, const TwMemory *memory) {
   TwScratch *scratch = &survey->scratch;
   scratch->has_workspace |= !memory;
   for (int i = 0; i < scratch->pools.count; i++)
@@ -25,7 +25,7 @@ static void add_pool(Survey *survey, const TwMemory *memory) {
 }
 
 static bool enter(const TwStmt *stmt, void *data) {
-  Survey *survey = data;
+  ScratchSurvey *survey = data;
   TwScratch *scratch = &survey->scratch;
   survey->parallel_depth += tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
   scratch->is_parallel |= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
@@ -49,12 +49,12 @@ static bool enter(const TwStmt *stmt, void *data) {
 }
 
 static void leave(const TwStmt *stmt, void *data) {
-  Survey *survey = data;
+  ScratchSurvey *survey = data;
   survey->parallel_depth -= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
 }
 
 TwScratch tw_scratch_from_func(TwArena *arena, const TwFunc *func) {
-  Survey survey = {.arena = arena};
+  ScratchSurvey survey = {.arena = arena};
   tw_stmt_visit(func->body, &(TwVisitor){enter, leave, .data = &survey});
   return survey.scratch;
 }

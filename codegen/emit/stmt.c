@@ -19,15 +19,15 @@ typedef struct {
   TwUnit *unit;
   TwWriter *out;
   GHashTable *registers;
-} Place;
+} StmtPosition;
 
-static void write_stmt(const Place *place, const TwStmt *stmt, bool is_last);
+static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_last);
 
-static int count_locals(const Place *place) {
+static int count_locals(const StmtPosition *place) {
   return (int)place->unit->names->locals->len;
 }
 
-static void drop_locals(const Place *place, int count) {
+static void drop_locals(const StmtPosition *place, int count) {
   TwUnit *unit = place->unit;
   for (int i = count; i < count_locals(place); i++)
     if (!((const TwName *)unit->names->locals->pdata[i])->is_read)
@@ -36,7 +36,7 @@ static void drop_locals(const Place *place, int count) {
 }
 
 /* What is between a pair of braces. */
-static void write_scope(const Place *place, const TwStmt *stmt) {
+static void write_scope(const StmtPosition *place, const TwStmt *stmt) {
   TwOrigin origin = place->out->origin;
   int locals = count_locals(place);
   write_stmt(place, stmt, true);
@@ -44,8 +44,8 @@ static void write_scope(const Place *place, const TwStmt *stmt) {
   place->out->origin = origin;
 }
 
-static TwName *add_local(const Place *place, const TwStmt *stmt, const void *key, const char *name,
-                         const char *type) {
+static TwName *add_local(const StmtPosition *place, const TwStmt *stmt, const void *key,
+                         const char *name, const char *type) {
   const char *owner = stmt->kind == TW_STMT_FOR ? stmt->origin.stage : NULL;
   tw_stack_count_value(place->unit, TW_INDEX, 1);
   if (stmt->kind == TW_STMT_FOR || stmt->kind == TW_STMT_ALLOC)
@@ -53,13 +53,13 @@ static TwName *add_local(const Place *place, const TwStmt *stmt, const void *key
   return tw_names_add_local(place->unit->names, key, name, owner, type);
 }
 
-static const char *name_loop(const Place *place, const TwStmt *stmt) {
+static const char *name_loop(const StmtPosition *place, const TwStmt *stmt) {
   TwName *name = add_local(place, stmt, stmt->loop.var, stmt->loop.var->name, "int64_t ");
   name->is_read = true;
   return name->name;
 }
 
-static const char *spell_loop(const Place *place, const TwStmt *stmt, const char *name) {
+static const char *spell_loop(const StmtPosition *place, const TwStmt *stmt, const char *name) {
   TwUnit *unit = place->unit;
   const char *begin = tw_c_scalar(unit, stmt->loop.begin).text;
   TwFragment test =
@@ -68,7 +68,7 @@ static const char *spell_loop(const Place *place, const TwStmt *stmt, const char
                          name);
 }
 
-static void write_loop(const Place *place, const TwStmt *stmt) {
+static void write_loop(const StmtPosition *place, const TwStmt *stmt) {
   int locals = count_locals(place);
   tw_write_open(place->out, "%s", spell_loop(place, stmt, name_loop(place, stmt)));
   write_scope(place, stmt->body);
@@ -77,7 +77,7 @@ static void write_loop(const Place *place, const TwStmt *stmt) {
 }
 
 /* A local as an argument of a worker, which gets its own thread's part of a private slot. */
-static const char *spell_argument(const Place *place, TwName *local) {
+static const char *spell_argument(const StmtPosition *place, TwName *local) {
   const TwScratch *scratch = place->body->scratch;
   local->is_read = true;
   for (int i = 0; i < scratch->slots.count; i++) {
@@ -90,12 +90,12 @@ static const char *spell_argument(const Place *place, TwName *local) {
 }
 
 /* Writes the loop's body as a function of the locals that it uses, and returns the call. */
-static const char *write_worker(const Place *place, const TwStmt *stmt) {
+static const char *write_worker(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   TwArena *arena = unit->arena;
   TwWriter lines = {.arena = arena, .depth = 1, .origin = stmt->origin};
   int clock = unit->names->clock;
-  write_scope(&(Place){place->body, unit, &lines, place->registers}, stmt->body);
+  write_scope(&(StmtPosition){place->body, unit, &lines, place->registers}, stmt->body);
 
   TwStrings params = {0};
   TwStrings args = {0};
@@ -121,7 +121,7 @@ static const char *write_worker(const Place *place, const TwStmt *stmt) {
   return tw_arena_printf(arena, "%s(%s);", name, tw_join(arena, args, ", "));
 }
 
-static void write_parallel_loop(const Place *place, const TwStmt *stmt) {
+static void write_parallel_loop(const StmtPosition *place, const TwStmt *stmt) {
   TwWriter *out = place->out;
   const char *threads = place->body->threads;
   int locals = count_locals(place);
@@ -139,7 +139,7 @@ static void write_parallel_loop(const Place *place, const TwStmt *stmt) {
   drop_locals(place, locals);
 }
 
-static void write_branch(const Place *place, const TwStmt *stmt) {
+static void write_branch(const StmtPosition *place, const TwStmt *stmt) {
   TwWriter *out = place->out;
   for (const char *start = ""; stmt; start = "} else ") {
     bool is_test = stmt->kind == TW_STMT_IF;
@@ -154,7 +154,7 @@ static void write_branch(const Place *place, const TwStmt *stmt) {
   tw_write_close(out);
 }
 
-static void declare_value(const Place *place, const TwStmt *stmt, const TwVar *var,
+static void declare_value(const StmtPosition *place, const TwStmt *stmt, const TwVar *var,
                           const TwExpr *value) {
   TwUnit *unit = place->unit;
   const char *type = tw_arena_printf(unit->arena, "%s ", tw_c_value_type(unit, value));
@@ -178,7 +178,7 @@ static bool starts_by_storing(const TwStmt *alloc) {
   return first->kind == TW_STMT_STORE && first->store.buffer == alloc->alloc.buffer;
 }
 
-static void declare_buffer(const Place *place, const TwStmt *stmt) {
+static void declare_buffer(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->alloc.buffer;
   const char *type = tw_unit_type(unit, buffer->type, 1);
@@ -226,7 +226,7 @@ static bool is_update(const TwStmt *stmt, const TwExpr *value) {
          tw_expr_equal(old->args.at[0], stmt->store.indices.at[0]);
 }
 
-static void write_scatter(const Place *place, const TwStmt *stmt, const TwExpr *value) {
+static void write_scatter(const StmtPosition *place, const TwStmt *stmt, const TwExpr *value) {
   TwUnit *unit = place->unit;
   int locals = count_locals(place);
   TwVar *var = tw_new(unit->arena, TwVar);
@@ -242,7 +242,7 @@ static void write_scatter(const Place *place, const TwStmt *stmt, const TwExpr *
   drop_locals(place, locals);
 }
 
-static void write_store(const Place *place, const TwStmt *stmt) {
+static void write_store(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwExpr *offset = stmt->store.indices.at[0];
   const TwExpr *value = stmt->store.value;
@@ -266,7 +266,7 @@ static void write_store(const Place *place, const TwStmt *stmt) {
     tw_write(place->out, "%s = %s;", element, tw_c_value(unit, value).text);
 }
 
-static void write_prefetch(const Place *place, const TwStmt *stmt) {
+static void write_prefetch(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->store.buffer;
   if (unit->target->vector_bytes == 0)
@@ -278,7 +278,7 @@ static void write_prefetch(const Place *place, const TwStmt *stmt) {
   tw_write(place->out, "%s(%s, %s);", tw_plain_helper(unit, "prefetch"), base, offset);
 }
 
-static void write_alloc(const Place *place, const TwStmt *stmt, bool is_last) {
+static void write_alloc(const StmtPosition *place, const TwStmt *stmt, bool is_last) {
   if (is_last || place->out->depth > DEEPEST_BLOCK) {
     declare_buffer(place, stmt);
     write_stmt(place, stmt->body, is_last);
@@ -290,7 +290,7 @@ static void write_alloc(const Place *place, const TwStmt *stmt, bool is_last) {
 }
 
 /* `is_last` if nothing follows it before a closing brace. */
-static void write_stmt(const Place *place, const TwStmt *stmt, bool is_last) {
+static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_last) {
   TwUnit *unit = place->unit;
   if (!stmt)
     return;
@@ -318,5 +318,5 @@ static void write_stmt(const Place *place, const TwStmt *stmt, bool is_last) {
 
 void tw_write_body(const TwBody *body, const TwStmt *stmt) {
   g_autoptr(GHashTable) registers = tw_find_register_buffers(stmt);
-  write_scope(&(Place){body, body->unit, body->out, registers}, stmt);
+  write_scope(&(StmtPosition){body, body->unit, body->out, registers}, stmt);
 }

@@ -3,7 +3,7 @@
 
 #include "codegen/emit/names.h"
 #include "codegen/emit/writer.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 /* Warnings that right code may draw. A file silences those that it could meet. */
 typedef enum {

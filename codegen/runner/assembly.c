@@ -5,16 +5,16 @@
 #define SOURCE "kernel.c"
 
 /* The header, if the source includes it, is written under the name that the source gives. */
-static bool write_sources(const TwScratch *scratch, const TwCode *code, GError **error) {
+static bool write_sources(const TwSandbox *scratch, const TwCode *code, GError **error) {
   static const char directive[] = "\n#include \"";
   const char *include = code->header ? strstr(code->source, directive) : NULL;
   if (include && strstr(code->source, "\n#include") == include) {
     include += strlen(directive);
     g_autofree char *name = g_strndup(include, strcspn(include, "\"/\n"));
-    if (!tw_scratch_write(scratch, name, code->header, error))
+    if (!tw_sandbox_write(scratch, name, code->header, error))
       return false;
   }
-  return tw_scratch_write(scratch, SOURCE, code->source, error);
+  return tw_sandbox_write(scratch, SOURCE, code->source, error);
 }
 
 static bool is_instruction(const char *line) {
@@ -85,7 +85,7 @@ static TwAssembly *digest(const char *raw) {
 
 TwAssembly *tw_assemble(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
                         GError **error) {
-  g_autoptr(TwScratch) scratch = tw_scratch_new(error);
+  g_autoptr(TwSandbox) scratch = tw_sandbox_new(error);
   /* SIMDe's instructions would say nothing of the target's. */
   TwCompile compile = {.output = "kernel.s",
                        .sources = TW_NAMES(SOURCE),
@@ -95,7 +95,7 @@ TwAssembly *tw_assemble(const TwCode *code, const TwRunOptions *options, GCancel
   if (!scratch || !write_sources(scratch, code, error) ||
       !tw_compile(scratch, &compile, options, cancellable, error))
     return NULL;
-  g_autofree char *path = tw_scratch_get_path(scratch, compile.output);
+  g_autofree char *path = tw_sandbox_get_path(scratch, compile.output);
   g_autofree char *raw = NULL;
   return g_file_get_contents(path, &raw, NULL, error) ? digest(raw) : NULL;
 }

@@ -3,7 +3,7 @@
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/trial.h"
 #include "core/document/document.h"
-#include "core/insight/machine.h"
+#include "core/target/machine.h"
 
 #include <math.h>
 

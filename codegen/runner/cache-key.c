@@ -24,7 +24,7 @@ static void digest_text(GChecksum *digest, const char *text) {
 
 /* A word that names a program counts with its size and date, so an upgrade compiles afresh.
  * Returns whether the digest covers all that the word stands for. */
-static bool digest_word(GChecksum *digest, const char *word, const TwScratch *scratch) {
+static bool digest_word(GChecksum *digest, const char *word, const TwSandbox *scratch) {
   bool is_in_scratch = g_str_has_prefix(word, scratch->folder);
   digest_text(digest, word + (is_in_scratch ? strlen(scratch->folder) : 0));
   if (is_in_scratch)
@@ -40,9 +40,9 @@ static bool digest_word(GChecksum *digest, const char *word, const TwScratch *sc
   return true;
 }
 
-static bool digest_files(GChecksum *digest, const TwScratch *scratch, const char *const *names) {
+static bool digest_files(GChecksum *digest, const TwSandbox *scratch, const char *const *names) {
   for (; names && *names; names++) {
-    g_autofree char *path = tw_scratch_get_path(scratch, *names);
+    g_autofree char *path = tw_sandbox_get_path(scratch, *names);
     g_autofree char *text = NULL;
     gsize length = 0;
     if (!g_file_get_contents(path, &text, &length, NULL))
@@ -59,7 +59,7 @@ static bool may_reach_outside(const TwCode *code) {
   return code->links.count > 0 || g_regex_match_simple(outside_file, code->source, G_REGEX_RAW, 0);
 }
 
-char *tw_make_cache_key(const TwScratch *scratch, const TwCompile *compile,
+char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile,
                         const char *const *argv) {
   g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
   digest_text(digest, TW_VERSION);

@@ -113,7 +113,7 @@ static bool try_sets(Checker *checker, TwSizeSets sets, int calls, double budget
 }
 
 /* Goes as far through the sweep as the budget pays for. */
-static bool try_sweep(Checker *checker, TwTrialRequest request, TwSweep sweep, double budget,
+static bool try_sweep(Checker *checker, TwTrialRequest request, TwValueSweep sweep, double budget,
                       GError **error) {
   double judging = budget / USUAL_SWEEP_CALLS;
   double each = MIN(tw_kernel_count_work(checker->func->kernel, request.sizes), judging) +
@@ -141,7 +141,7 @@ static bool has_random_input(const TwKernel *kernel, const TwArray *const *given
 static bool try_special_values(Checker *checker, TwTrialRequest chosen, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwKernel *kernel = checker->func->kernel;
-  TwSweep sweep = tw_list_sweep(arena, kernel, (TwLiterals){0}, 0);
+  TwValueSweep sweep = tw_list_sweep(arena, kernel, (TwLiterals){0}, 0);
   TwSizeSets sets = {0};
   if (!checker->request->only_sizes)
     sets = tw_list_sweep_sizes(checker->check->arena, checker->func);

@@ -8,7 +8,7 @@
 struct TwChild {
   const TwRunOptions *options;
   GCancellable *cancellable;
-  TwScratch *scratch;
+  TwSandbox *scratch;
   TwProcess *process; /* NULL before the first call, and after a failure */
   double time_limit;  /* of the call that is under way */
 };
@@ -21,7 +21,7 @@ TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options
 }
 
 static bool compile(TwChild *child, const TwCode *code, GError **error) {
-  const TwScratch *scratch = child->scratch;
+  const TwSandbox *scratch = child->scratch;
   g_autofree char *entry = tw_write_entry(code);
   TwCompile driver = {.output = "driver.o",
                       .sources = TW_NAMES("driver.c"),
@@ -31,10 +31,10 @@ static bool compile(TwChild *child, const TwCode *code, GError **error) {
   TwCompile program = {.output = TW_CHILD_PROGRAM,
                        .sources = TW_NAMES(TW_CHILD_SOURCE, "entry.c", "driver.o"),
                        .code = code};
-  return tw_scratch_unpack(scratch, "driver.c", error) &&
-         tw_scratch_unpack(scratch, "protocol.h", error) &&
-         tw_scratch_write(scratch, "entry.c", entry, error) &&
-         tw_scratch_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
+  return tw_sandbox_unpack(scratch, "driver.c", error) &&
+         tw_sandbox_unpack(scratch, "protocol.h", error) &&
+         tw_sandbox_write(scratch, "entry.c", entry, error) &&
+         tw_sandbox_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
          tw_compile(scratch, &driver, child->options, child->cancellable, error) &&
          tw_compile(scratch, &program, child->options, child->cancellable, error);
 }
@@ -44,7 +44,7 @@ TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancella
   g_autoptr(TwChild) child = g_new0(TwChild, 1);
   child->options = options;
   child->cancellable = cancellable;
-  child->scratch = tw_scratch_new(error);
+  child->scratch = tw_sandbox_new(error);
   return child->scratch && compile(child, code, error) ? g_steal_pointer(&child) : NULL;
 }
 
@@ -57,11 +57,11 @@ TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
 
 void tw_child_free(TwChild *child) {
   g_clear_pointer(&child->process, tw_process_free);
-  g_clear_pointer(&child->scratch, tw_scratch_free);
+  g_clear_pointer(&child->scratch, tw_sandbox_free);
   g_free(child);
 }
 
-const TwScratch *tw_child_get_scratch(const TwChild *child) {
+const TwSandbox *tw_child_get_scratch(const TwChild *child) {
   return child->scratch;
 }
 

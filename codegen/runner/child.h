@@ -44,7 +44,7 @@ double tw_child_get_waiting(const TwChild *child);
 bool tw_child_finish(TwChild *child, GError **error);
 
 /* It holds TW_CHILD_SOURCE and TW_CHILD_PROGRAM. */
-const TwScratch *tw_child_get_scratch(const TwChild *child);
+const TwSandbox *tw_child_get_scratch(const TwChild *child);
 #define TW_CHILD_SOURCE "kernel.c"
 #define TW_CHILD_PROGRAM "kernel"
 

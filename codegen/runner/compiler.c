@@ -2,7 +2,7 @@
 
 #include "codegen/runner/cache-key.h"
 #include "codegen/runner/cache.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 static const char *get_compiler(const TwRunOptions *options) {
   const char *named[] = {options->compiler, g_getenv("CC")};
@@ -17,20 +17,20 @@ static void add_all(GStrvBuilder *argv, const char *const *words) {
     g_strv_builder_addv(argv, (const char **)words);
 }
 
-static void add_path(GStrvBuilder *argv, const TwScratch *scratch, const char *name) {
-  g_autofree char *path = tw_scratch_get_path(scratch, name);
+static void add_path(GStrvBuilder *argv, const TwSandbox *scratch, const char *name) {
+  g_autofree char *path = tw_sandbox_get_path(scratch, name);
   g_strv_builder_add(argv, path);
 }
 
 /* Headers in the scratch folder stand in for the compiler's own, so the C needs no change. */
-static bool add_simde(GStrvBuilder *argv, const TwScratch *scratch, GError **error) {
+static bool add_simde(GStrvBuilder *argv, const TwSandbox *scratch, GError **error) {
   g_strv_builder_add_many(argv, "-DTW_PORTABLE", "-DSIMDE_ENABLE_NATIVE_ALIASES",
                           "-DSIMDE_NO_NATIVE", "-Wno-psabi", "-isystem", scratch->folder, NULL);
-  return tw_scratch_unpack(scratch, "immintrin.h", error) &&
-         tw_scratch_unpack(scratch, "arm_neon.h", error);
+  return tw_sandbox_unpack(scratch, "immintrin.h", error) &&
+         tw_sandbox_unpack(scratch, "arm_neon.h", error);
 }
 
-static bool add_target(GStrvBuilder *argv, const TwScratch *scratch, const TwRunOptions *options,
+static bool add_target(GStrvBuilder *argv, const TwSandbox *scratch, const TwRunOptions *options,
                        GError **error) {
   TwVenue venue = tw_run_options_get_venue(options);
   if (venue == TW_RAN_BY_SIMDE)
@@ -60,7 +60,7 @@ static void add_needs(GStrvBuilder *argv, const TwCode *code, bool is_linked) {
       g_strv_builder_add(argv, code->flags.at[i]);
 }
 
-static GStrv make_command(const TwScratch *scratch, const TwCompile *compile,
+static GStrv make_command(const TwSandbox *scratch, const TwCompile *compile,
                           const TwRunOptions *options, GError **error) {
   g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
   if (!tw_add_words(argv, get_compiler(options), error))
@@ -80,12 +80,12 @@ static GStrv make_command(const TwScratch *scratch, const TwCompile *compile,
   return tw_add_words(argv, options->flags, error) ? g_strv_builder_end(argv) : NULL;
 }
 
-bool tw_compile(const TwScratch *scratch, const TwCompile *compile, const TwRunOptions *options,
+bool tw_compile(const TwSandbox *scratch, const TwCompile *compile, const TwRunOptions *options,
                 GCancellable *cancellable, GError **error) {
   g_auto(GStrv) argv = make_command(scratch, compile, options, error);
   if (!argv)
     return false;
-  g_autofree char *output = tw_scratch_get_path(scratch, compile->output);
+  g_autofree char *output = tw_sandbox_get_path(scratch, compile->output);
   g_autofree char *key = tw_make_cache_key(scratch, compile, (const char *const *)argv);
   if (key && tw_cache_fetch(key, output))
     return true;
@@ -104,7 +104,7 @@ bool tw_compile(const TwScratch *scratch, const TwCompile *compile, const TwRunO
   return true;
 }
 
-TwProcess *tw_start_program(const TwScratch *scratch, const char *name, const TwRunOptions *options,
+TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, const TwRunOptions *options,
                             GCancellable *cancellable, GError **error) {
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   if (!tw_add_words(builder, options->runner, error))

@@ -15,11 +15,11 @@ typedef struct {
   bool is_portable;           /* it has no use for the target's instructions */
 } TwCompile;
 
-bool tw_compile(const TwScratch *scratch, const TwCompile *compile, const TwRunOptions *options,
+bool tw_compile(const TwSandbox *scratch, const TwCompile *compile, const TwRunOptions *options,
                 GCancellable *cancellable, GError **error);
 
 /* Starts a program that was compiled so, through the runner command if there is one. */
-TwProcess *tw_start_program(const TwScratch *scratch, const char *name, const TwRunOptions *options,
+TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, const TwRunOptions *options,
                             GCancellable *cancellable, GError **error);
 
 #define TW_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

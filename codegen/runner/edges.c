@@ -12,9 +12,9 @@ typedef struct {
   TwType type;
   TwValues *values;
   int most;
-} Collector;
+} EdgeCollector;
 
-static void add(const Collector *to, TwValue value) {
+static void add(const EdgeCollector *to, TwValue value) {
   value = tw_value_cast(tw_type_is_float(to->type) ? TW_F64 : TW_I64, to->type, value);
   for (int i = 0; i < to->values->count; i++)
     if (to->values->at[i].i == value.i)
@@ -23,15 +23,15 @@ static void add(const Collector *to, TwValue value) {
     tw_append(to->arena, to->values, value);
 }
 
-static void add_float(const Collector *to, double number) {
+static void add_float(const EdgeCollector *to, double number) {
   add(to, (TwValue){.f = number});
 }
 
-static void add_integer(const Collector *to, uint64_t bits) {
+static void add_integer(const EdgeCollector *to, uint64_t bits) {
   add(to, (TwValue){.i = (int64_t)bits});
 }
 
-static void add_with_neighbours(const Collector *to, TwValue value) {
+static void add_with_neighbours(const EdgeCollector *to, TwValue value) {
   add(to, value);
   for (int side = -1; side <= 1; side += 2) {
     if (to->type == TW_F32)
@@ -43,17 +43,17 @@ static void add_with_neighbours(const Collector *to, TwValue value) {
   }
 }
 
-static void add_both_signs(const Collector *to, double number) {
+static void add_both_signs(const EdgeCollector *to, double number) {
   add_float(to, number);
   add_float(to, -number);
 }
 
-static void add_around_both_signs(const Collector *to, double number) {
+static void add_around_both_signs(const EdgeCollector *to, double number) {
   add_with_neighbours(to, (TwValue){.f = number});
   add_with_neighbours(to, (TwValue){.f = -number});
 }
 
-static void add_float_corners(const Collector *to) {
+static void add_float_corners(const EdgeCollector *to) {
   bool is_single = to->type == TW_F32;
   const double both[] = {
       0, 1, 0.5, INFINITY, NAN, is_single ? FLT_MAX : DBL_MAX, is_single ? 0x1p-149 : 0x1p-1074};
@@ -64,7 +64,7 @@ static void add_float_corners(const Collector *to) {
   add_float(to, 2.5);
 }
 
-static void add_float_edges(const Collector *to) {
+static void add_float_edges(const EdgeCollector *to) {
   /* The ends of the integer types, and where floats run out of fraction bits. */
   static const int powers[] = {7, 8, 15, 16, 22, 23, 24, 31, 32, 51, 52, 53, 63, 64};
   /* Ties; the smallest normal numbers; and the numbers whose squares overflow or vanish. */
@@ -90,7 +90,7 @@ static void add_float_edges(const Collector *to) {
     add_both_signs(to, arguments[i]);
 }
 
-static void add_integer_corners(const Collector *to) {
+static void add_integer_corners(const EdgeCollector *to) {
   int width = 8 * tw_type_size(to->type);
   uint64_t top = UINT64_C(1) << (width - 1), half = UINT64_C(1) << (width / 2);
   const uint64_t corners[] = {0,         1,         -1,   2,       -2,      3,
@@ -100,7 +100,7 @@ static void add_integer_corners(const Collector *to) {
     add_integer(to, corners[i]);
 }
 
-static void add_integer_edges(const Collector *to) {
+static void add_integer_edges(const EdgeCollector *to) {
   int width = 8 * tw_type_size(to->type);
   for (int small = 0; small < (width == 8 ? 256 : width + 3); small++)
     add_integer(to, small);
@@ -130,8 +130,8 @@ static TwValue convert(TwType type, long double number) {
 
 static void collect(TwArena *arena, TwEdges *edges, TwType type, TwThresholds thresholds,
                     TwLiterals literals) {
-  Collector corners = {arena, type, &edges->corners.of_type[type], MOST_CORNERS};
-  Collector all = {arena, type, &edges->all.of_type[type], MOST_EDGES};
+  EdgeCollector corners = {arena, type, &edges->corners.of_type[type], MOST_CORNERS};
+  EdgeCollector all = {arena, type, &edges->all.of_type[type], MOST_EDGES};
   bool is_float = tw_type_is_float(type);
   (is_float ? add_float_corners : add_integer_corners)(&corners);
   *all.values = tw_list_copy(arena, *corners.values);

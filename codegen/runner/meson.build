@@ -20,7 +20,7 @@ codegen_sources += files(
   'profile.c',
   'roofline.c',
   'run.c',
-  'scratch.c',
+  'sandbox.c',
   'sizes.c',
   'sweep.c',
   'thresholds.c',

@@ -1,7 +1,7 @@
 #include "codegen/runner/options.h"
 
-#include "core/insight/machine.h"
-#include "core/passes/backend/target.h"
+#include "core/target/machine.h"
+#include "core/target/target.h"
 
 int tw_run_options_get_threads(const TwRunOptions *options) {
   return options->threads > 0 ? options->threads : tw_count_usable_processors();

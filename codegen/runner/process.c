@@ -10,7 +10,7 @@
 enum { MAX_REMARK_BYTES = 4000 };
 
 struct TwProcess {
-  const TwScratch *scratch;
+  const TwSandbox *scratch;
   GPid pid;    /* 0 once it is reaped */
   int channel; /* its input and output: a socket, which can be written to without SIGPIPE */
   int errors;  /* -1 after its end */
@@ -20,14 +20,14 @@ struct TwProcess {
   int cancel_fd;
 };
 
-TwProcess *tw_process_new(const TwScratch *scratch, const char *const *argv,
+TwProcess *tw_process_new(const TwSandbox *scratch, const char *const *argv,
                           GCancellable *cancellable, GError **error) {
   int channel[2] = {-1, -1}, errors[2] = {-1, -1};
   bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
                  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0;
   GPid pid = 0;
   int failure =
-      is_open ? tw_scratch_spawn(scratch, argv, (int[]){channel[1], channel[1], errors[1]}, &pid)
+      is_open ? tw_sandbox_spawn(scratch, argv, (int[]){channel[1], channel[1], errors[1]}, &pid)
               : errno;
   close(channel[1]);
   close(errors[1]);
@@ -192,7 +192,7 @@ char *tw_process_get_remarks(const TwProcess *process) {
   return g_string_free(text, FALSE);
 }
 
-char *tw_run_tool(const TwScratch *scratch, const char *const *argv, const char *role,
+char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
                   GCancellable *cancellable, GError **error) {
   g_autoptr(GError) cause = NULL;
   g_autoptr(TwProcess) process = tw_process_new(scratch, argv, cancellable, &cause);

@@ -1,14 +1,14 @@
 /* A child process, to which every read and write has a deadline and can be cancelled. */
 #pragma once
 
-#include "codegen/runner/scratch.h"
+#include "codegen/runner/sandbox.h"
 
 #include <gio/gio.h>
 
 typedef struct TwProcess TwProcess;
 
 /* Fails with G_SPAWN_ERROR. `scratch` must outlive it. */
-TwProcess *tw_process_new(const TwScratch *scratch, const char *const *argv,
+TwProcess *tw_process_new(const TwSandbox *scratch, const char *const *argv,
                           GCancellable *cancellable, GError **error);
 /* Kills it if it still runs. */
 void tw_process_free(TwProcess *process);
@@ -30,7 +30,7 @@ double tw_process_get_waiting(const TwProcess *process);
 char *tw_process_get_remarks(const TwProcess *process);
 
 /* Runs a tool to its end, and returns what it printed. `role` names it in a TW_ERROR_COMPILER. */
-char *tw_run_tool(const TwScratch *scratch, const char *const *argv, const char *role,
+char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
                   GCancellable *cancellable, GError **error);
 
 /* Splits a command as a shell would, and adds its words. NULL and blank text add none. */

@@ -6,8 +6,8 @@
  */
 static char *find_lines(const TwChild *child, GArray *stacks, GCancellable *cancellable,
                         GError **error) {
-  const TwScratch *scratch = tw_child_get_scratch(child);
-  g_autofree char *program = tw_scratch_get_path(scratch, TW_CHILD_PROGRAM);
+  const TwSandbox *scratch = tw_child_get_scratch(child);
+  g_autofree char *program = tw_sandbox_get_path(scratch, TW_CHILD_PROGRAM);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_add_many(builder, "addr2line", "-a", "-i", "-s", "-e", program, "0", NULL);
   g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -2,14 +2,14 @@
 
 #include "codegen/runner/bench.h"
 #include "codegen/runner/compiler.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
-static bool compile_probe(const TwScratch *scratch, const TwRunOptions *options,
+static bool compile_probe(const TwSandbox *scratch, const TwRunOptions *options,
                           GCancellable *cancellable, GError **error) {
   TwTarget target = tw_target_from_name(options->passes.target);
   g_autofree char *width = g_strdup_printf("-DVECTOR_BYTES=%d", MAX(target.vector_bytes, 4));
   TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = TW_NAMES(width)};
-  return tw_scratch_unpack(scratch, "peak.c", error) &&
+  return tw_sandbox_unpack(scratch, "peak.c", error) &&
          tw_compile(scratch, &compile, options, cancellable, error);
 }
 
@@ -27,7 +27,7 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
                          TwRoofline *roofline, GError **error) {
   if (!tw_can_be_timed(options, error))
     return false;
-  g_autoptr(TwScratch) scratch = tw_scratch_new(error);
+  g_autoptr(TwSandbox) scratch = tw_sandbox_new(error);
   if (!scratch || !compile_probe(scratch, options, cancellable, error))
     return false;
 

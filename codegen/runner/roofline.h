@@ -1,8 +1,8 @@
-/* The measured limits of this machine. Its cache sizes are in core/insight/machine.h. */
+/* The measured limits of this machine. Its cache sizes are in core/target/machine.h. */
 #pragma once
 
 #include "codegen/runner/options.h"
-#include "core/insight/machine.h"
+#include "core/target/machine.h"
 
 /* For one thread, with the vectors of the target. */
 typedef struct {

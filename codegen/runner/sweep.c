@@ -13,7 +13,8 @@ static bool reduces(const TwKernel *kernel, TwOp reducer) {
   return false;
 }
 
-TwSweep tw_list_sweep(TwArena *arena, const TwKernel *kernel, TwLiterals literals, uint64_t seed) {
+TwValueSweep tw_list_sweep(TwArena *arena, const TwKernel *kernel, TwLiterals literals,
+                           uint64_t seed) {
   const TwEdges *edges = tw_edges_new(arena, kernel, literals);
   int corners = edges->corners.period, pairs = corners * corners;
   bool picks = reduces(kernel, TW_OP_MAX) || reduces(kernel, TW_OP_MIN);
@@ -38,7 +39,7 @@ TwSweep tw_list_sweep(TwArena *arena, const TwKernel *kernel, TwLiterals literal
       {TW_DATA_RICH, 16, NULL},
       {TW_DATA_POSITIVE, 4, NULL},
   };
-  TwSweep sweep = {0};
+  TwValueSweep sweep = {0};
   for (int turn = 0, before = -1; sweep.count > before; turn++) {
     before = sweep.count;
     for (const Series *series = all; series < all + G_N_ELEMENTS(all); series++)

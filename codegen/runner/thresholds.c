@@ -16,7 +16,7 @@ typedef struct {
   TwThresholds found;
   bool is_written;
   int steps;
-} Search;
+} ThresholdSearch;
 
 static bool get_constant(const TwExpr *expr, long double *number) {
   if ((expr->op == TW_OP_NEG || expr->op == TW_OP_CAST) && get_constant(expr->args.at[0], number)) {
@@ -51,7 +51,7 @@ static long double invert(const TwExpr *expr, int side, long double result) {
   }
 }
 
-static void pass_down(Search *search, const TwExpr *expr, long double value) {
+static void pass_down(ThresholdSearch *search, const TwExpr *expr, long double value) {
   if (!isfinite(value) || expr->type == TW_INDEX || expr->type == TW_BOOL ||
       search->found.count >= MOST_THRESHOLDS || search->steps++ >= MOST_STEPS_PER_WISH)
     return;
@@ -69,13 +69,13 @@ static void pass_down(Search *search, const TwExpr *expr, long double value) {
   }
 }
 
-static void wish(Search *search, const TwExpr *expr, long double value, bool is_written) {
+static void wish(ThresholdSearch *search, const TwExpr *expr, long double value, bool is_written) {
   search->is_written = is_written;
   search->steps = 0;
   pass_down(search, expr, value);
 }
 
-static void wish_for_ends(Search *search, const TwExpr *expr, TwType type) {
+static void wish_for_ends(ThresholdSearch *search, const TwExpr *expr, TwType type) {
   long double count = ldexpl(1, 8 * tw_type_size(type));
   long double lowest = tw_type_is_signed(type) ? -count / 2 : 0;
   for (int beyond = 0; beyond < 2; beyond++) {
@@ -85,7 +85,7 @@ static void wish_for_ends(Search *search, const TwExpr *expr, TwType type) {
 }
 
 static bool visit(const TwExpr *expr, void *data) {
-  Search *search = data;
+  ThresholdSearch *search = data;
   const TwExpr *const *args = expr->args.at;
   long double constant;
   bool compares = tw_op_is_comparison(expr->op) || expr->op == TW_OP_MIN || expr->op == TW_OP_MAX;
@@ -108,7 +108,7 @@ static bool visit(const TwExpr *expr, void *data) {
 }
 
 TwThresholds tw_find_thresholds(TwArena *arena, const TwKernel *kernel) {
-  Search search = {.arena = arena, .kernel = kernel};
+  ThresholdSearch search = {.arena = arena, .kernel = kernel};
   for (int i = 0; i < kernel->stages.count; i++)
     tw_expr_visit(kernel->stages.at[i]->value, &(TwVisitor){.enter_expr = visit, .data = &search});
   return search.found;

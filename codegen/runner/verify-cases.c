@@ -14,9 +14,10 @@ typedef struct {
   bool reduces;
   const TwEdges *edges;
   TwCases cases;
-} Planner;
+} CasePlanner;
 
-static void add(Planner *planner, TwBindings sizes, TwDataKind kind, int64_t turn, double budget) {
+static void add(CasePlanner *planner, TwBindings sizes, TwDataKind kind, int64_t turn,
+                double budget) {
   static const TwLayoutStyle styles[] = {TW_LAYOUT_DENSE, TW_LAYOUT_GAPS, TW_LAYOUT_ANY,
                                          TW_LAYOUT_GAPS, TW_LAYOUT_ANY};
   int number = planner->cases.count;
@@ -28,17 +29,17 @@ static void add(Planner *planner, TwBindings sizes, TwDataKind kind, int64_t tur
             (TwCase){sizes, {kind, 31ULL * number, turn, NULL}, style, budget});
 }
 
-static int64_t count_terms(const Planner *planner, TwBindings sizes) {
+static int64_t count_terms(const CasePlanner *planner, TwBindings sizes) {
   return (int64_t)tw_axes_count_points(planner->stage->reduction_axes, sizes);
 }
 
-static bool picks_one_term(const Planner *planner) {
+static bool picks_one_term(const CasePlanner *planner) {
   TwOp reducer = planner->stage->reducer;
   return planner->reduces && (reducer == TW_OP_MAX || reducer == TW_OP_MIN);
 }
 
 /* Data in which a term or an element that is dropped or misplaced changes the result. */
-static void add_telling(Planner *planner, TwBindings sizes, double budget) {
+static void add_telling(CasePlanner *planner, TwBindings sizes, double budget) {
   bool has_many = count_terms(planner, sizes) > MOST_ROUNDED_TERMS;
   if (planner->reduces && planner->stage->reducer == TW_OP_MUL)
     add(planner, sizes, TW_DATA_FACTORS, count_terms(planner, sizes) > 1000, budget);
@@ -49,7 +50,7 @@ static void add_telling(Planner *planner, TwBindings sizes, double budget) {
 }
 
 /* A maximum heeds only one term, so each must be that one in some call. */
-static void add_peaks(Planner *planner, TwBindings sizes, double budget) {
+static void add_peaks(CasePlanner *planner, TwBindings sizes, double budget) {
   int64_t terms = count_terms(planner, sizes);
   int64_t count = !picks_one_term(planner) ? 0 : terms <= MOST_PEAKS ? terms : SOME_PEAKS;
   for (int64_t i = 0; i < count; i++) {
@@ -61,7 +62,7 @@ static void add_peaks(Planner *planner, TwBindings sizes, double budget) {
   }
 }
 
-static bool sums_integers(const Planner *planner) {
+static bool sums_integers(const CasePlanner *planner) {
   TwParams inputs = planner->subject->intrinsic->description->inputs;
   for (int i = 0; planner->reduces && !picks_one_term(planner) && i < inputs.count; i++)
     if (inputs.at[i].tensor && !tw_type_is_float(inputs.at[i].tensor->type))
@@ -75,7 +76,7 @@ static bool note_comparison(const TwExpr *expr, void *compares) {
 }
 
 /* A count is often kept in narrow lanes, which overflow only when nearly every term passes. */
-static void add_counts(Planner *planner, TwBindings sizes) {
+static void add_counts(CasePlanner *planner, TwBindings sizes) {
   bool compares = false;
   tw_expr_visit(planner->stage->value,
                 &(TwVisitor){.enter_expr = note_comparison, .data = &compares});
@@ -85,7 +86,7 @@ static void add_counts(Planner *planner, TwBindings sizes) {
               (TwCase){sizes, {TW_DATA_UNIFORM, 0, turn, corners}, TW_LAYOUT_DENSE, short_budget});
 }
 
-static void add_long(Planner *planner, TwBindings sizes) {
+static void add_long(CasePlanner *planner, TwBindings sizes) {
   add_telling(planner, sizes, long_budget);
   int64_t terms = count_terms(planner, sizes);
   if (terms > 100000) {
@@ -104,7 +105,7 @@ static void add_long(Planner *planner, TwBindings sizes) {
     add_telling(planner, sizes, short_budget);
 }
 
-static void add_sweep(Planner *planner, TwBindings sizes, TwSweep sweep, double budget) {
+static void add_sweep(CasePlanner *planner, TwBindings sizes, TwValueSweep sweep, double budget) {
   double work = tw_kernel_count_work(planner->subject->intrinsic->description, sizes);
   work = MIN(work, short_budget) + TW_WORK_PER_CALL;
   for (int i = 0; i < sweep.count && i * work < budget; i++)
@@ -117,8 +118,8 @@ TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
   const TwStage *stage = tw_intrinsic_get_stage(subject->intrinsic);
   bool is_init = subject->mode == TW_CALL_INIT;
   TwLiterals literals = tw_find_literals(arena, subject->impl);
-  Planner planner = {arena, subject, stage, stage->reduction_axes.count > 0 && !is_init,
-                     .edges = tw_edges_new(arena, description, literals)};
+  CasePlanner planner = {arena, subject, stage, stage->reduction_axes.count > 0 && !is_init,
+                         .edges = tw_edges_new(arena, description, literals)};
   TwLengths lengths = tw_list_lengths(arena, description, literals, effort);
   for (int i = 0; i < lengths.each.count; i++) {
     add(&planner, lengths.each.at[i], TW_DATA_WHOLE, 0, short_budget);
@@ -133,7 +134,7 @@ TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
               (TwCase){lengths.typical.at[i / 2], {.seed = i}, TW_LAYOUT_FAR, short_budget});
   /* Only `update` reads the earlier output. */
   const TwKernel *reader = subject->mode == TW_CALL_UPDATE ? subject->kernel : description;
-  TwSweep sweep = is_init ? (TwSweep){0} : tw_list_sweep(arena, reader, literals, 0);
+  TwValueSweep sweep = is_init ? (TwValueSweep){0} : tw_list_sweep(arena, reader, literals, 0);
   for (int i = 0; i < lengths.typical.count; i++)
     add_sweep(&planner, lengths.typical.at[i], sweep, effort * effort * sweep_budget);
   for (int i = 0; i < lengths.combined.count; i++)

@@ -16,14 +16,14 @@ static int pick(GRand *random, int count) {
   return g_rand_int_range(random, 0, count);
 }
 
-static int64_t locate(const TwLayout *layout, int64_t element) {
+static int64_t locate(const TwOperandLayout *layout, int64_t element) {
   int64_t place = layout->offset;
   for (int i = layout->dense->rank - 1; i >= 0; element /= layout->dense->shape[i--])
     place += element % layout->dense->shape[i] * layout->strides[i];
   return place;
 }
 
-static void copy(const TwLayout *layout, const TwArray *dense, Direction direction) {
+static void copy(const TwOperandLayout *layout, const TwArray *dense, Direction direction) {
   int last = dense->rank - 1, size = tw_type_size(dense->type);
   int64_t run = last >= 0 && layout->strides[last] == 1 ? dense->shape[last] : 1;
   for (int64_t i = 0; i < dense->count; i += run) {
@@ -53,8 +53,8 @@ static int64_t draw_gap(TwLayoutStyle style, int64_t rows, bool is_outermost, GR
   return (is_wide ? WIDE : 0) + pick(random, 4);
 }
 
-static void choose_strides(TwLayout *layout, TwDemand demand, TwLayoutStyle style, int64_t unit,
-                           GRand *random) {
+static void choose_strides(TwOperandLayout *layout, TwDemand demand, TwLayoutStyle style,
+                           int64_t unit, GRand *random) {
   const TwArray *dense = layout->dense;
   /* Outputs, and the caches that alignment and memories call for, are never read like that. */
   bool may_be_odd = style == TW_LAYOUT_ANY && demand.tensor->kind == TW_TENSOR_INPUT &&
@@ -77,7 +77,7 @@ static void choose_strides(TwLayout *layout, TwDemand demand, TwLayoutStyle styl
 }
 
 /* Returns the length of the buffer, which ends with an element, so that it can touch a guard. */
-static int64_t choose_offset(TwLayout *layout, int64_t lead) {
+static int64_t choose_offset(TwOperandLayout *layout, int64_t lead) {
   const TwArray *dense = layout->dense;
   int64_t ahead = 0;
   layout->offset = lead;
@@ -89,10 +89,10 @@ static int64_t choose_offset(TwLayout *layout, int64_t lead) {
   return layout->offset + ahead + (dense->count > 0);
 }
 
-bool tw_lay_out(TwLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
+bool tw_lay_out(TwOperandLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
                 TwLayoutStyle style, GRand *random, GError **error) {
   int size = tw_type_size(dense->type), unit = MAX(demand.align / size, 1);
-  *layout = (TwLayout){.dense = dense};
+  *layout = (TwOperandLayout){.dense = dense};
   choose_strides(layout, demand, style, unit, random);
   int leads = style != TW_LAYOUT_DENSE && pick(random, 2) ? MAX(LINE_BYTES / size / unit, 4) : 1;
   int64_t length = choose_offset(layout, unit * pick(random, leads));
@@ -109,7 +109,8 @@ bool tw_lay_out(TwLayout *layout, TwArena *arena, const TwArray *dense, TwDemand
   return true;
 }
 
-bool tw_layout_take_output(const TwLayout *layout, const void *before, const TwArray *output) {
+bool tw_layout_take_output(const TwOperandLayout *layout, const void *before,
+                           const TwArray *output) {
   copy(layout, output, FROM_BUFFER);
   copy(layout, layout->dense, TO_BUFFER);
   return memcmp(before, layout->buffer->data, tw_array_count_bytes(layout->buffer)) == 0;

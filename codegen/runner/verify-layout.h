@@ -15,10 +15,11 @@ typedef struct {
   int64_t offset;
   int64_t strides[TW_MAX_RANK];
   TwArray *buffer;
-} TwLayout;
+} TwOperandLayout;
 
 /* Copies `dense` into a new buffer in `arena`. Elements that share a place are made equal. */
-bool tw_lay_out(TwLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
+bool tw_lay_out(TwOperandLayout *layout, TwArena *arena, const TwArray *dense, TwDemand demand,
                 TwLayoutStyle style, GRand *random, GError **error);
 /* Moves the elements to `output`. Tells whether the rest of the buffer is as it was `before`. */
-bool tw_layout_take_output(const TwLayout *layout, const void *before, const TwArray *output);
+bool tw_layout_take_output(const TwOperandLayout *layout, const void *before,
+                           const TwArray *output);

@@ -29,14 +29,14 @@ typedef struct {
   Choices *choices;
   GRand *random;
   double effort;
-} Lister;
+} LengthLister;
 
-static int pick(const Lister *lister, int count) {
+static int pick(const LengthLister *lister, int count) {
   return g_rand_int_range(lister->random, 0, count);
 }
 
 /* A condition that names other sizes too cannot be evaluated, and waits until all are chosen. */
-static bool is_allowed(const Lister *lister, int size, int value) {
+static bool is_allowed(const LengthLister *lister, int size, int value) {
   TwBinding binding = {lister->kernel->samples.at[size].var, value};
   for (int i = 0; i < lister->conditions.count; i++) {
     int64_t holds;
@@ -47,7 +47,7 @@ static bool is_allowed(const Lister *lister, int size, int value) {
   return true;
 }
 
-static void add_long(const Lister *lister, int size, int wanted) {
+static void add_long(const LengthLister *lister, int size, int wanted) {
   Choices *choices = &lister->choices[size];
   int last_short = choices->shorts.count ? choices->shorts.at[choices->shorts.count - 1] : 0;
   for (int step = 0; step < 2 * FARTHEST_SEARCH; step++) {
@@ -66,7 +66,7 @@ static void add_long(const Lister *lister, int size, int wanted) {
   }
 }
 
-static void find_choices(const Lister *lister, int size, TwLiterals literals) {
+static void find_choices(const LengthLister *lister, int size, TwLiterals literals) {
   static const int lengths[] = {191,  192,  255,   256,   257,   383,   511,    512,
                                 513,  1000, 1023,  1024,  1025,  2111,  4096,   4097,
                                 4351, 8255, 16447, 32831, 65536, 70001, LONGEST};
@@ -110,7 +110,7 @@ static int find_up_to(const Choices *choices, int most) {
 }
 
 /* Bounded sizes are as often full, or one short of it, as anything else. The rest are small. */
-static TwBindings draw(const Lister *lister) {
+static TwBindings draw(const LengthLister *lister) {
   TwBindings sizes = tw_list_copy(lister->arena, lister->kernel->samples);
   for (int i = 0; i < sizes.count; i++) {
     const Choices *choices = &lister->choices[i];
@@ -124,19 +124,19 @@ static TwBindings draw(const Lister *lister) {
   return sizes;
 }
 
-static void offer(const Lister *lister, TwSizeSets *sets, TwBindings sizes, int kept,
+static void offer(const LengthLister *lister, TwSizeSets *sets, TwBindings sizes, int kept,
                   double most_points) {
   if (tw_fit_sizes(lister->kernel, NULL, sizes, kept, most_points))
     tw_append(lister->arena, sets, sizes);
 }
 
-static void offer_with(const Lister *lister, TwSizeSets *sets, int size, int value) {
+static void offer_with(const LengthLister *lister, TwSizeSets *sets, int size, int value) {
   TwBindings sizes = draw(lister);
   sizes.at[size].value = value;
   offer(lister, sets, sizes, size, most_long_points);
 }
 
-static void list_each(const Lister *lister, TwSizeSets *sets) {
+static void list_each(const LengthLister *lister, TwSizeSets *sets) {
   int count = lister->kernel->sizes.count;
   tw_append(lister->arena, sets, lister->kernel->samples);
   for (int size = 0; size < count; size++) {
@@ -154,7 +154,7 @@ static int count_values(const Choices *choices, int breadth) {
   return is_bounded(choices) ? choices->shorts.count : MIN(choices->shorts.count, breadth);
 }
 
-static double count_combinations(const Lister *lister, int breadth) {
+static double count_combinations(const LengthLister *lister, int breadth) {
   double count = 1;
   for (int i = 0; i < lister->kernel->sizes.count; i++)
     count *= count_values(&lister->choices[i], breadth);
@@ -162,7 +162,8 @@ static double count_combinations(const Lister *lister, int breadth) {
 }
 
 /* If there are more than `most`, takes that many at random. Size number `deep`, if any, is long. */
-static void combine(const Lister *lister, TwSizeSets *sets, int breadth, double most, int deep) {
+static void combine(const LengthLister *lister, TwSizeSets *sets, int breadth, double most,
+                    int deep) {
   double all = count_combinations(lister, breadth);
   for (int number = 0; number < MIN(all, most); number++) {
     TwBindings sizes = draw(lister);
@@ -179,7 +180,7 @@ static void combine(const Lister *lister, TwSizeSets *sets, int breadth, double 
   }
 }
 
-static void list_combined(const Lister *lister, TwSizeSets *sets) {
+static void list_combined(const LengthLister *lister, TwSizeSets *sets) {
   int count = lister->kernel->sizes.count, breadth = 1;
   if (count < 2)
     return;
@@ -206,7 +207,7 @@ static void list_combined(const Lister *lister, TwSizeSets *sets) {
   }
 }
 
-static void list_longer(const Lister *lister, TwSizeSets *sets) {
+static void list_longer(const LengthLister *lister, TwSizeSets *sets) {
   for (int size = 0; size < lister->kernel->sizes.count; size++)
     for (int i = 0; i < lister->choices[size].longs.count; i++)
       offer_with(lister, sets, size, lister->choices[size].longs.at[i]);
@@ -229,7 +230,7 @@ static void list_longer(const Lister *lister, TwSizeSets *sets) {
 }
 
 /* A length of all ones in binary, as 127, runs the loop of every width and then the tail. */
-static void list_typical(const Lister *lister, TwSizeSets *sets) {
+static void list_typical(const LengthLister *lister, TwSizeSets *sets) {
   enum { WITH_TAILS, WHOLE_TILES, TINY, SHAPES };
   for (int shape = 0; shape < SHAPES; shape++) {
     TwBindings sizes = draw(lister);
@@ -253,12 +254,12 @@ static void list_typical(const Lister *lister, TwSizeSets *sets) {
 TwLengths tw_list_lengths(TwArena *arena, const TwKernel *description, TwLiterals literals,
                           double effort) {
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
-  Lister lister = {arena,
-                   description,
-                   tw_kernel_list_conditions(arena, description),
-                   tw_new_array(arena, Choices, description->sizes.count),
-                   random,
-                   effort};
+  LengthLister lister = {arena,
+                         description,
+                         tw_kernel_list_conditions(arena, description),
+                         tw_new_array(arena, Choices, description->sizes.count),
+                         random,
+                         effort};
   for (int size = 0; size < description->sizes.count; size++)
     find_choices(&lister, size, literals);
   TwLengths lengths = {0};

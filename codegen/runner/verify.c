@@ -23,10 +23,10 @@ typedef struct {
   const TwSubject *subject;
   int function;
   TwVerdict *verdict;
-} Verifier;
+} ImplVerifier;
 
-static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial,
-                            const TwLayout *layouts) {
+static TwInvocation prepare(const ImplVerifier *verifier, const TwTrial *trial,
+                            const TwOperandLayout *layouts) {
   TwArena *arena = trial->arena;
   const TwSubject *subject = verifier->subject;
   TwInvocation call = {.function = verifier->function, .work = 1};
@@ -54,8 +54,8 @@ static TwInvocation prepare(const Verifier *verifier, const TwTrial *trial,
   return call;
 }
 
-static void blame(const Verifier *verifier, const TwTrial *trial, const TwLayout *layouts,
-                  const char *fault) {
+static void blame(const ImplVerifier *verifier, const TwTrial *trial,
+                  const TwOperandLayout *layouts, const char *fault) {
   g_autofree char *sizes = tw_proof_format_sizes(trial->sizes);
   g_autoptr(GString) setting = g_string_new(sizes);
   for (int i = 0; i < verifier->subject->views.count; i++) {
@@ -75,9 +75,10 @@ static void blame(const Verifier *verifier, const TwTrial *trial, const TwLayout
           : tw_arena_printf(verifier->arena, "%s %s", blamed, fault);
 }
 
-static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const TwLayout *layouts,
-                           int placement, double budget, GError **error) {
-  const TwLayout *output = &layouts[verifier->subject->views.count - 1];
+static bool call_and_judge(const ImplVerifier *verifier, const TwTrial *trial,
+                           const TwOperandLayout *layouts, int placement, double budget,
+                           GError **error) {
+  const TwOperandLayout *output = &layouts[verifier->subject->views.count - 1];
   g_autofree void *before = g_memdup2(output->buffer->data, tw_array_count_bytes(output->buffer));
   TwInvocation invocation = prepare(verifier, trial, layouts);
   invocation.placement = placement;
@@ -104,7 +105,8 @@ static bool call_and_judge(const Verifier *verifier, const TwTrial *trial, const
   return true;
 }
 
-static bool try_case(const Verifier *verifier, const TwCase *test, GRand *random, GError **error) {
+static bool try_case(const ImplVerifier *verifier, const TwCase *test, GRand *random,
+                     GError **error) {
   const TwSubject *subject = verifier->subject;
   TwTrialRequest request = {.sizes = test->sizes, .data = test->data};
   g_autoptr(GError) cause = NULL;
@@ -119,7 +121,7 @@ static bool try_case(const Verifier *verifier, const TwCase *test, GRand *random
   const TwArray *earlier = trial->inputs[subject->kernel->inputs.count - 1];
   if (subject->mode != TW_CALL_UPDATE && earlier->type != TW_BOOL && g_rand_boolean(random))
     memset(earlier->data, 0xff, tw_array_count_bytes(earlier));
-  TwLayout *layouts = tw_new_array(trial->arena, TwLayout, subject->views.count);
+  TwOperandLayout *layouts = tw_new_array(trial->arena, TwOperandLayout, subject->views.count);
   for (int i = 0, view = 0; i < subject->kernel->inputs.count; i++) {
     if (!subject->kernel->inputs.at[i].tensor)
       continue;
@@ -132,7 +134,7 @@ static bool try_case(const Verifier *verifier, const TwCase *test, GRand *random
   return call_and_judge(verifier, trial, layouts, placement, test->budget, error);
 }
 
-static bool verify_subject(const Verifier *verifier, double effort, GError **error) {
+static bool verify_subject(const ImplVerifier *verifier, double effort, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
   TwCases cases = tw_list_cases(arena, verifier->subject, effort);
@@ -193,8 +195,8 @@ bool tw_verification_run(TwArena *arena, const TwVerification *self, TwEfforts e
          next++) {
       const TwSubject *subject = &self->subjects.at[next];
       verdict.impl = subject->impl;
-      Verifier verifier = {arena,   self->options, self->cancellable, self->child,
-                           subject, next,          &verdict};
+      ImplVerifier verifier = {arena,   self->options, self->cancellable, self->child,
+                               subject, next,          &verdict};
       if (!verify_subject(&verifier, effort, error))
         return false;
     }

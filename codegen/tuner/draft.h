@@ -1,8 +1,8 @@
 /* A candidate schedule, as the rules build it: the steps so far, and the choices that led there. */
 #pragma once
 
-#include "core/insight/machine.h"
 #include "core/schedule/schedule.h"
+#include "core/target/machine.h"
 
 typedef struct {
   const char *name; /* "C/tile" */

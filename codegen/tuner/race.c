@@ -2,9 +2,9 @@
 
 #include "codegen/runner/check.h"
 #include "codegen/runner/sizes.h"
-#include "core/insight/machine.h"
 #include "core/passes/pipeline.h"
 #include "core/proof/proof.h"
+#include "core/target/machine.h"
 
 enum { MAX_BATCH = 4, DEFAULT_SECONDS = 60 };
 

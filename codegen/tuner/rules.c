@@ -12,7 +12,7 @@ typedef struct {
   bool is_pointwise; /* each reader takes each element once */
   bool is_stencil;   /* a reader takes elements from several rows */
   bool feeds_contraction;
-} Use;
+} StageUse;
 
 typedef struct {
   TwCandidateDraft *draft;
@@ -51,9 +51,9 @@ static bool spans_rows(const TwExpr *load, const TwExpr *first) {
   return false;
 }
 
-static Use find_use(const Planner *planner, int index) {
+static StageUse find_use(const Planner *planner, int index) {
   TwStages stages = planner->kernel->stages;
-  Use use = {.is_pointwise = true};
+  StageUse use = {.is_pointwise = true};
   for (int reader = index + 1; reader < stages.count; reader++) {
     if (get_info(planner, reader)->is_inlined)
       continue;
@@ -84,7 +84,7 @@ static void inline_stages(const Planner *planner) {
   for (int i = planner->kernel->stages.count - 1; i >= 0; i--) {
     if (!is_movable(planner, i) || planner->kernel->stages.at[i]->reduction_axes.count > 0)
       continue;
-    Use use = find_use(planner, i);
+    StageUse use = find_use(planner, i);
     if (!use.feeds_contraction && tw_draft_decide(planner->draft, get_name(planner, i), "inline",
                                                   use.is_pointwise && use.loads == 1))
       tw_draft_try(planner->draft, "inline %s", get_name(planner, i));
@@ -111,7 +111,7 @@ static int find_contraction_before(const Planner *planner, int reader) {
   for (int i = reader - 1; planner->is_untouched[reader] && i >= 0; i--) {
     if (!planner->is_contraction[i] || !is_movable(planner, i))
       continue;
-    Use use = find_use(planner, i);
+    StageUse use = find_use(planner, i);
     if (use.readers.count == 1 && use.readers.at[0] == reader && reads_in_place(planner, reader, i))
       return i;
   }
@@ -132,7 +132,7 @@ static bool try_placement(const Planner *planner, int index, TwPlaces places, Pl
 
 /* Computes a stage inside the nest that holds all its readers, as near to them as is legal. */
 static void place_stage(const Planner *planner, int index) {
-  Use use = find_use(planner, index);
+  StageUse use = find_use(planner, index);
   if (use.readers.count == 0)
     return;
   int root = planner->roots[use.readers.at[0]];
@@ -173,7 +173,7 @@ static void join_sibling(const Planner *planner, int index) {
   int other = index + 1;
   while (other < planner->kernel->stages.count && get_info(planner, other)->is_inlined)
     other++;
-  Use use = find_use(planner, index);
+  StageUse use = find_use(planner, index);
   if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[other] ||
       !planner->places[index].tile || !planner->places[other].tile ||
       !g_str_equal(get_info(planner, index)->compute_place,

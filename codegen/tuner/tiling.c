@@ -2,7 +2,7 @@
 
 #include "codegen/runner/sizes.h"
 #include "codegen/tuner/tiles.h"
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 enum { WINDOW = 32, MAX_HELD_ROWS = 12, MIN_PARALLEL_POINTS = 100000 };
 

@@ -5,7 +5,7 @@
 #include "codegen/tuner/race.h"
 #include "codegen/tuner/rules.h"
 #include "core/insight/cost.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 #include <math.h>
 
@@ -37,9 +37,9 @@ typedef struct {
   GPtrArray *waiting;
   GPtrArray *timed; /* the fastest first */
   double building_seconds;
-} Search;
+} Tuning;
 
-static Candidate *build(Search *search, TwChoices wishes, const Candidate *parent) {
+static Candidate *build(Tuning *search, TwChoices wishes, const Candidate *parent) {
   TwArena *arena = search->race.arena;
   if (g_hash_table_size(search->tried) > MAX_TRIED_STEPS)
     g_hash_table_remove_all(search->tried);
@@ -72,19 +72,19 @@ static Candidate *build(Search *search, TwChoices wishes, const Candidate *paren
   return candidate;
 }
 
-static int draw_below(const Search *search, int end) {
+static int draw_below(const Tuning *search, int end) {
   return g_rand_int_range(search->random, 0, end);
 }
 
 /* Mostly the fastest, and each next one a third as often. */
-static const Candidate *pick_parent(const Search *search) {
+static const Candidate *pick_parent(const Tuning *search) {
   guint rank = 0;
   while (rank + 1 < search->timed->len && draw_below(search, 3) == 0)
     rank++;
   return search->timed->pdata[rank];
 }
 
-static Candidate *build_variant(Search *search, const Candidate *parent, int changes) {
+static Candidate *build_variant(Tuning *search, const Candidate *parent, int changes) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwChoices wishes = tw_list_copy(arena, parent->choices);
   for (int i = 0; i < changes && wishes.count > 0; i++) {
@@ -95,12 +95,12 @@ static Candidate *build_variant(Search *search, const Candidate *parent, int cha
   return build(search, wishes, parent);
 }
 
-static bool has_time(const Search *search) {
+static bool has_time(const Tuning *search) {
   return tw_race_get_elapsed(&search->race) < search_share * search->race.request.seconds &&
          !tw_race_is_stopped(&search->race);
 }
 
-static void build_variants(Search *search, const Candidate *favourite) {
+static void build_variants(Tuning *search, const Candidate *favourite) {
   int built = 0, batch = tw_race_get_batch();
   for (int repeats = 0; repeats < MAX_REPEATS && has_time(search);) {
     double start = tw_race_get_elapsed(&search->race);
@@ -118,7 +118,7 @@ static void build_variants(Search *search, const Candidate *favourite) {
 }
 
 /* The model is trusted only in part, and only for the difference from a measured parent. */
-static double predict(const Search *search, const Candidate *candidate) {
+static double predict(const Tuning *search, const Candidate *candidate) {
   const Candidate *parent = candidate->parent;
   if (!parent)
     return 0;
@@ -139,7 +139,7 @@ static int compare_times(const void *a, const void *b) {
 }
 
 /* Schedules are large, so a candidate keeps only its steps until it is timed. */
-static TwEntrant *enter(const Search *search, Candidate *candidate) {
+static TwEntrant *enter(const Tuning *search, Candidate *candidate) {
   if (!candidate->entrant.schedule)
     candidate->entrant.schedule = tw_arena_adopt(
         search->race.arena,
@@ -148,7 +148,7 @@ static TwEntrant *enter(const Search *search, Candidate *candidate) {
   return &candidate->entrant;
 }
 
-static bool time_best_waiting(Search *search, GError **error) {
+static bool time_best_waiting(Tuning *search, GError **error) {
   g_ptr_array_sort_with_data(search->waiting, compare_predictions, search);
   int count = MIN((int)search->waiting->len, tw_race_get_batch());
   g_autofree TwEntrant **entrants = g_new(TwEntrant *, count);
@@ -168,7 +168,7 @@ static bool time_best_waiting(Search *search, GError **error) {
   return true;
 }
 
-static bool explore(Search *search, GError **error) {
+static bool explore(Tuning *search, GError **error) {
   TwRace *race = &search->race;
   const Candidate *favourite = build(search, (TwChoices){0}, NULL);
   while (favourite && search->waiting->len > 0 && !tw_race_is_stopped(race)) {
@@ -184,7 +184,7 @@ static bool explore(Search *search, GError **error) {
 }
 
 /* Times taken minutes apart differ by chance, so the best few run again, in turns. */
-static bool hold_final(Search *search, GError **error) {
+static bool hold_final(Tuning *search, GError **error) {
   GPtrArray *timed = search->timed;
   g_ptr_array_add(timed, search->start);
   g_ptr_array_sort(timed, compare_times);
@@ -203,7 +203,7 @@ static bool hold_final(Search *search, GError **error) {
   return true;
 }
 
-static bool crown(Search *search, TwTuning *tuning, GError **error) {
+static bool crown(Tuning *search, TwTuning *tuning, GError **error) {
   TwTiming before = search->start->entrant.timing;
   for (guint i = 0; i < search->timed->len; i++) {
     Candidate *candidate = search->timed->pdata[i];
@@ -232,7 +232,7 @@ static bool crown(Search *search, TwTuning *tuning, GError **error) {
 
 /* An unscheduled kernel can take longer than the whole search. Then it counts as taking the limit.
  */
-static bool time_start(Search *search, double time_limit, GError **error) {
+static bool time_start(Tuning *search, double time_limit, GError **error) {
   TwEntrant *start = &search->start->entrant;
   TwRunOptions options = search->race.options;
   options.time_limit = time_limit;
@@ -249,12 +249,12 @@ static bool time_start(Search *search, double time_limit, GError **error) {
   return limit != NULL;
 }
 
-static bool is_start_undecided(const Search *search) {
+static bool is_start_undecided(const Tuning *search) {
   const TwTiming *before = &search->start->entrant.timing;
   return before->samples == 0 && search->race.progress.best_seconds * least_gain > before->seconds;
 }
 
-static bool run_search(Search *search, TwTuning *tuning, GError **error) {
+static bool run_search(Tuning *search, TwTuning *tuning, GError **error) {
   TwRace *race = &search->race;
   TwEntrant *start = &search->start->entrant;
   if (!time_start(search, MAX(start_share * race->request.seconds, 1), error))
@@ -281,7 +281,7 @@ TwTuning *tw_tune(const TwSchedule *schedule, const TwRunOptions *options,
   g_autoptr(GPtrArray) waiting = g_ptr_array_new();
   g_autoptr(GPtrArray) timed = g_ptr_array_new();
   Candidate start = {.entrant.schedule = schedule, .steps = ""};
-  Search search = {.machine = tw_machine_detect(tw_target_from_name(options->passes.target).name),
+  Tuning search = {.machine = tw_machine_detect(tw_target_from_name(options->passes.target).name),
                    .random = random,
                    .tried = tried,
                    .known = known,

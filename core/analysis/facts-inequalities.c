@@ -66,19 +66,20 @@ typedef struct {
   TwFacts *facts;
   TwArena *arena;
   int tries;
-} Search;
+} BoundSearch;
 
-static int64_t bound(Search *search, TwLinear linear, int64_t enough);
+static int64_t bound(BoundSearch *search, TwLinear linear, int64_t enough);
 
 /* The bound of x, given that multiplier * x >= `linear`. */
-static int64_t bound_multiple(Search *search, TwLinear linear, int64_t multiplier, int64_t enough) {
+static int64_t bound_multiple(BoundSearch *search, TwLinear linear, int64_t multiplier,
+                              int64_t enough) {
   if (multiplier > LARGEST_MULTIPLIER || ABS(enough) > LARGEST_NUMBER)
     return INT64_MIN;
   int64_t least = bound(search, linear, multiplier * (enough - 1) + 1);
   return least == INT64_MIN ? least : -tw_int_floor_div(-least, multiplier);
 }
 
-static int64_t bound_compound(Search *search, TwLinear linear, int index, int64_t enough) {
+static int64_t bound_compound(BoundSearch *search, TwLinear linear, int index, int64_t enough) {
   TwArena *arena = search->arena;
   TwTerm term = linear.terms.at[index];
   TwOp op = term.atom->op;
@@ -102,7 +103,7 @@ static int64_t bound_compound(Search *search, TwLinear linear, int index, int64_
   return bound_multiple(search, scaled, divisor, enough);
 }
 
-static int64_t bound_innermost(Search *search, TwLinear linear, int64_t enough) {
+static int64_t bound_innermost(BoundSearch *search, TwLinear linear, int64_t enough) {
   int index = find_innermost_term(search->facts, linear);
   int64_t best = INT64_MIN;
   const GArray *all = search->facts->inequalities;
@@ -140,7 +141,7 @@ static int64_t bound_directly(const TwFacts *facts, TwLinear linear) {
   return best;
 }
 
-static int64_t bound(Search *search, TwLinear linear, int64_t enough) {
+static int64_t bound(BoundSearch *search, TwLinear linear, int64_t enough) {
   if (!is_tame(linear))
     return INT64_MIN;
   if (linear.terms.count == 0)
@@ -156,5 +157,5 @@ static int64_t bound(Search *search, TwLinear linear, int64_t enough) {
 
 int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  return bound(&(Search){facts, arena, 0}, linear, enough);
+  return bound(&(BoundSearch){facts, arena, 0}, linear, enough);
 }

@@ -3,7 +3,7 @@ core_sources += files(
   'facts-examples.c',
   'facts-inequalities.c',
   'facts-isl.c',
-  'full_tiles.c',
+  'full-tiles.c',
   'interval.c',
   'linear.c',
   'simplify.c',

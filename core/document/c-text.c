@@ -43,16 +43,16 @@ typedef struct {
   TwArena *arena;
   TwDependencies *dependencies;
   TwStrings folders; /* that the compiler is told to search */
-} Search;
+} HeaderSearch;
 
-static void add_folder_of(Search *search, const char *file) {
+static void add_folder_of(HeaderSearch *search, const char *file) {
   const char *folder = tw_arena_adopt(search->arena, tw_path_resolve(file, "."), g_free);
   if (!tw_strings_contain(search->folders, folder))
     tw_append(search->arena, &search->folders, folder);
 }
 
 /* Conditions are not followed, so this finds more than the compiler reads. */
-static void add_includes(Search *search, const char *text, const char *file) {
+static void add_includes(HeaderSearch *search, const char *text, const char *file) {
   g_autoptr(GRegex) include = g_regex_new(
       "#\\s*(?:include|include_next|import)\\s*[\"<]([^\">\\n]+)", G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
@@ -68,7 +68,7 @@ static void add_includes(Search *search, const char *text, const char *file) {
   }
 }
 
-static void add_links(Search *search, const TwIntrinsic *intrinsic) {
+static void add_links(HeaderSearch *search, const TwIntrinsic *intrinsic) {
   for (int i = 0; i < intrinsic->impls.count; i++) {
     TwStrings links = intrinsic->impls.at[i].links;
     for (int j = 0; j < links.count; j++)
@@ -79,7 +79,7 @@ static void add_links(Search *search, const TwIntrinsic *intrinsic) {
 
 void tw_add_c_dependencies(TwDependencies *dependencies, const TwProgram *program) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  Search search = {arena, .dependencies = dependencies};
+  HeaderSearch search = {arena, .dependencies = dependencies};
   int first = dependencies->files.count;
   for (int i = 0; i < program->kernels.count; i++)
     add_folder_of(&search, program->kernels.at[i]->where.file);

@@ -16,12 +16,12 @@ typedef struct {
   TwArena *arena;
   const TwDocument *document;
   TW_LIST(Item) items;
-} Survey;
+} CodeSurvey;
 
 /* Text that names other files means something else in another folder, so the answer is for the
  * `folder`, unless that is NULL. */
-static void add_item(Survey *survey, const char *description, const void *content, size_t length,
-                     const char *folder, bool is_typed) {
+static void add_item(CodeSurvey *survey, const char *description, const void *content,
+                     size_t length, const char *folder, bool is_typed) {
   g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
   if (folder)
     g_checksum_update(digest, (const guchar *)folder, (gssize)strlen(folder) + 1);
@@ -31,18 +31,18 @@ static void add_item(Survey *survey, const char *description, const void *conten
       (Item){description, tw_arena_strdup(survey->arena, g_checksum_get_string(digest)), is_typed});
 }
 
-static const char *find_folder(Survey *survey, const char *file) {
+static const char *find_folder(CodeSurvey *survey, const char *file) {
   return tw_arena_adopt(survey->arena, tw_path_resolve(file, "."), g_free);
 }
 
-static void add_c_text(Survey *survey, const TwCText *c) {
+static void add_c_text(CodeSurvey *survey, const TwCText *c) {
   bool names_files = g_regex_match_simple("include|import|incbin|embed", c->text, G_REGEX_RAW, 0);
   add_item(survey, c->description, c->text, strlen(c->text),
            names_files ? find_folder(survey, survey->document->path) : NULL,
            g_strcmp0(c->file, survey->document->program->path) == 0);
 }
 
-static void add_c_file(Survey *survey, const TwDependency *file) {
+static void add_c_file(CodeSurvey *survey, const TwDependency *file) {
   bool is_there = g_file_test(file->path, G_FILE_TEST_IS_REGULAR);
   bool is_linked = file->kind == TW_DEPENDENCY_LINKED;
   if (!is_linked && !(file->kind == TW_DEPENDENCY_INCLUDED && is_there))
@@ -56,7 +56,7 @@ static void add_c_file(Survey *survey, const TwDependency *file) {
            length > 0 ? g_mapped_file_get_contents(mapped) : "", length, file->path, false);
 }
 
-static void add_compiler(Survey *survey, const char *compiler) {
+static void add_compiler(CodeSurvey *survey, const char *compiler) {
   const char *command = tw_arena_printf(survey->arena, "compiler %s", compiler);
   const char *folders = tw_arena_printf(survey->arena, "%s\n%s", find_folder(survey, NULL),
                                         find_folder(survey, survey->document->path));
@@ -65,8 +65,8 @@ static void add_compiler(Survey *survey, const char *compiler) {
            strlen(command), names_files ? folders : NULL, true);
 }
 
-static Survey take_survey(TwArena *arena, const TwDocument *document) {
-  Survey survey = {arena, .document = document};
+static CodeSurvey take_survey(TwArena *arena, const TwDocument *document) {
+  CodeSurvey survey = {arena, .document = document};
   TwCTexts texts = document->program ? tw_list_c_texts(arena, document->program) : (TwCTexts){0};
   for (int i = 0; i < texts.count; i++)
     add_c_text(&survey, &texts.at[i]);
@@ -91,7 +91,7 @@ static bool is_trusted(TwArena *arena, const TwDocument *origin) {
   /* Text that does not parse may hide C text, which would appear when the user mends it. */
   if (origin->source_error && strchr(origin->source, '"'))
     return false;
-  Survey survey = take_survey(arena, origin);
+  CodeSurvey survey = take_survey(arena, origin);
   for (int i = 0; i < survey.items.count; i++)
     if (!is_given(&survey.items.at[i]))
       return false;
@@ -102,7 +102,7 @@ GStrv tw_consent_list_pending(const TwDocument *document, const TwDocument *orig
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GStrvBuilder) pending = g_strv_builder_new();
   bool trusts_typing = origin && is_trusted(arena, origin);
-  Survey survey = take_survey(arena, document);
+  CodeSurvey survey = take_survey(arena, document);
   for (int i = 0; i < survey.items.count; i++)
     if (!(trusts_typing && survey.items.at[i].is_typed) && !is_given(&survey.items.at[i]))
       g_strv_builder_add(pending, survey.items.at[i].description);
@@ -111,7 +111,7 @@ GStrv tw_consent_list_pending(const TwDocument *document, const TwDocument *orig
 
 static bool give(const TwDocument *document, bool is_for_files, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  Survey survey = take_survey(arena, document);
+  CodeSurvey survey = take_survey(arena, document);
   for (int i = 0; i < survey.items.count; i++) {
     if (!is_for_files && !survey.items.at[i].is_typed)
       continue;

@@ -5,7 +5,7 @@
 typedef struct {
   TwDocument *document;
   char *label; /* of the edit that made it */
-} Entry;
+} HistoryEntry;
 
 struct TwHistory {
   GArray *entries;
@@ -15,24 +15,24 @@ struct TwHistory {
 };
 
 static void clear_entry(void *data) {
-  Entry *entry = data;
+  HistoryEntry *entry = data;
   tw_document_unref(entry->document);
   g_free(entry->label);
 }
 
-static Entry *get_entry(const TwHistory *history, guint index) {
-  return &g_array_index(history->entries, Entry, index);
+static HistoryEntry *get_entry(const TwHistory *history, guint index) {
+  return &g_array_index(history->entries, HistoryEntry, index);
 }
 
 static void append_entry(TwHistory *history, TwDocument *document, const char *label) {
-  Entry entry = {document, g_strdup(label ? label : "")};
+  HistoryEntry entry = {document, g_strdup(label ? label : "")};
   history->current = history->entries->len;
   g_array_append_val(history->entries, entry);
 }
 
 TwHistory *tw_history_new(const TwDocument *document, bool is_saved) {
   TwHistory *history = g_new0(TwHistory, 1);
-  history->entries = g_array_new(false, false, sizeof(Entry));
+  history->entries = g_array_new(false, false, sizeof(HistoryEntry));
   g_array_set_clear_func(history->entries, clear_entry);
   append_entry(history, tw_document_ref(document), NULL);
   history->saved = is_saved ? tw_document_ref(document) : NULL;
@@ -51,7 +51,7 @@ const TwDocument *tw_history_get(const TwHistory *history) {
 }
 
 void tw_history_replace(TwHistory *history, const TwDocument *document) {
-  Entry *entry = get_entry(history, history->current);
+  HistoryEntry *entry = get_entry(history, history->current);
   TwDocument *old = entry->document;
   entry->document = tw_document_ref(document);
   tw_document_unref(old);

@@ -122,9 +122,9 @@ typedef struct {
   TwArena *taken; /* keeps those members */
   const char *bad_key;
   const char *bad_name; /* its value, if that should be a name */
-} Reader;
+} ProjectReader;
 
-static void require(Reader *reader, bool holds, const char *key) {
+static void require(ProjectReader *reader, bool holds, const char *key) {
   if (!holds && !reader->bad_key)
     reader->bad_key = key;
 }
@@ -134,7 +134,8 @@ static void release_json(void *object) {
 }
 
 /* NULL if it is absent. */
-static json_object *get(Reader *reader, json_object *object, const char *key, json_type type) {
+static json_object *get(ProjectReader *reader, json_object *object, const char *key,
+                        json_type type) {
   json_object *child = json_object_object_get(object, key);
   bool fits = json_object_is_type(child, type) ||
               (type == json_type_double && json_object_is_type(child, json_type_int));
@@ -151,17 +152,17 @@ static const char *get_extras(TwArena *arena, json_object *object) {
              : NULL;
 }
 
-static const char *copy_text(Reader *reader, json_object *string, const char *key) {
+static const char *copy_text(ProjectReader *reader, json_object *string, const char *key) {
   const char *text = json_object_get_string(string);
   require(reader, !text || g_utf8_validate(text, json_object_get_string_len(string), NULL), key);
   return reader->bad_key ? NULL : tw_arena_strdup(reader->draft->arena, text);
 }
 
-static const char *get_text(Reader *reader, json_object *object, const char *key) {
+static const char *get_text(ProjectReader *reader, json_object *object, const char *key) {
   return copy_text(reader, get(reader, object, key, json_type_string), key);
 }
 
-static const char *get_name(Reader *reader, json_object *object, const char *key) {
+static const char *get_name(ProjectReader *reader, json_object *object, const char *key) {
   const char *name = get_text(reader, object, key);
   if (name && !tw_is_name(name))
     reader->bad_name = name;
@@ -169,13 +170,13 @@ static const char *get_name(Reader *reader, json_object *object, const char *key
   return name;
 }
 
-static double get_number(Reader *reader, json_object *object, const char *key) {
+static double get_number(ProjectReader *reader, json_object *object, const char *key) {
   double number = json_object_get_double(get(reader, object, key, json_type_double));
   require(reader, isfinite(number), key);
   return number;
 }
 
-static void read_schedule(Reader *reader, json_object *object) {
+static void read_schedule(ProjectReader *reader, json_object *object) {
   TwDocument *draft = reader->draft;
   TwNamedSchedule schedule = {get_name(reader, object, "kernel"), get_name(reader, object, "name"),
                               .note = get_text(reader, object, "note")};
@@ -199,7 +200,7 @@ static void read_schedule(Reader *reader, json_object *object) {
     tw_append(draft->arena, &draft->schedules, schedule);
 }
 
-static void read_input(Reader *reader, json_object *object) {
+static void read_input(ProjectReader *reader, json_object *object) {
   TwDocument *draft = reader->draft;
   TwChosenInput input = {get_name(reader, object, "name"), get_text(reader, object, "path"),
                          .value = get_text(reader, object, "value")};
@@ -210,7 +211,7 @@ static void read_input(Reader *reader, json_object *object) {
   tw_append(draft->arena, &draft->inputs, input);
 }
 
-static void read_measurement(Reader *reader, json_object *object) {
+static void read_measurement(ProjectReader *reader, json_object *object) {
   TwArena *arena = tw_as_draft(reader->draft)->measurements_arena;
   TwMeasurement measurement = {
       tw_arena_strdup(arena, get_text(reader, object, "key")),
@@ -222,8 +223,8 @@ static void read_measurement(Reader *reader, json_object *object) {
   tw_append(arena, &reader->draft->measurements, measurement);
 }
 
-static void read_list(Reader *reader, json_object *list, const char *key,
-                      void (*read_item)(Reader *, json_object *)) {
+static void read_list(ProjectReader *reader, json_object *list, const char *key,
+                      void (*read_item)(ProjectReader *, json_object *)) {
   for (size_t i = 0; list && !reader->bad_key && i < json_object_array_length(list); i++) {
     json_object *item = json_object_array_get_idx(list, i);
     require(reader, json_object_is_type(item, json_type_object), key);
@@ -231,7 +232,7 @@ static void read_list(Reader *reader, json_object *list, const char *key,
   }
 }
 
-static void read_sizes(Reader *reader, json_object *sizes) {
+static void read_sizes(ProjectReader *reader, json_object *sizes) {
   TwDocument *draft = reader->draft;
   json_object_object_foreach(sizes, name, value) {
     TwChosenSize size = {tw_arena_strdup(draft->arena, name), json_object_get_int64(value)};
@@ -244,7 +245,7 @@ static void read_sizes(Reader *reader, json_object *sizes) {
 
 static bool read_project(TwDocument *draft, json_object *root, GError **error) {
   g_autoptr(TwArena) taken = tw_arena_new();
-  Reader reader = {draft, .taken = taken};
+  ProjectReader reader = {draft, .taken = taken};
   if (g_strcmp0(get_text(&reader, root, "format"), FORMAT) != 0)
     return tw_fail(error, TW_ERROR_INPUT, NULL, _("this is not a Tilewright project."));
   int version = json_object_get_int(get(&reader, root, "version", json_type_int));

@@ -1,7 +1,7 @@
 #include "core/document/replay.h"
 
+#include "core/advice/advice.h"
 #include "core/document/draft.h"
-#include "core/intrinsics/advice/advice.h"
 #include "core/language/parse.h"
 
 static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {

@@ -42,14 +42,14 @@ static bool indices_use(TwExprs indices, const TwStmt *loop) {
 }
 
 /* In a short tile the unrolled loops are serial, and the vector loop too if it is the short one. */
-typedef enum { FULL, SHORT_OF_COPIES, SHORT_OF_LANES } Tile;
+typedef enum { FULL, SHORT_OF_COPIES, SHORT_OF_LANES } RegisterTile;
 
 /* One store, run in one way. */
 typedef struct {
   const TwInsight *insight;
   const TwStoreInsight *store;
   const TwMachine *machine;
-  Tile tile;
+  RegisterTile tile;
   const TwStmt *vector_loop; /* or NULL */
   double lanes;
 } Work;
@@ -82,7 +82,7 @@ const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store) {
 }
 
 static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
-                       const TwMachine *machine, Tile tile) {
+                       const TwMachine *machine, RegisterTile tile) {
   Work work = {insight, store, machine, tile, NULL, 1};
   if (tile == SHORT_OF_LANES)
     return work;
@@ -165,7 +165,7 @@ static double estimate_one_run(const Work *work) {
 
 /* The share of the store's runs that are not in a tile that is short in this way. An intrinsic's
  * short tiles are scalar, unless it takes their true lengths. */
-static double share_not_short(const Work *work, Tile tile) {
+static double share_not_short(const Work *work, RegisterTile tile) {
   double share = 1;
   for (int i = 0; i < work->store->loops.count; i++) {
     const TwLoopInsight *loop = tw_insight_get_loop(work->insight, work->store->loops.at[i]);
@@ -191,7 +191,7 @@ double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *
   const double shares[] = {with_lanes * with_copies, with_lanes * (1 - with_copies),
                            1 - with_lanes};
   double cycles = 0;
-  for (Tile tile = FULL; tile <= SHORT_OF_LANES; tile++) {
+  for (RegisterTile tile = FULL; tile <= SHORT_OF_LANES; tile++) {
     Work work = start_work(insight, store, machine, tile);
     cycles += shares[tile] > 0 ? shares[tile] * estimate_one_run(&work) : 0;
   }

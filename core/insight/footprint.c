@@ -7,7 +7,7 @@ typedef struct {
   const TwInsight *insight;
   TwPosition position;
   TwRegions regions;
-} Collector;
+} FootprintCollector;
 
 static double count_rows(TwRanges box) {
   double rows = 1;
@@ -16,7 +16,7 @@ static double count_rows(TwRanges box) {
   return rows;
 }
 
-static void merge_region(TwRegion *into, const TwRegion *region) {
+static void merge_region(TwTouchedBox *into, const TwTouchedBox *region) {
   bool is_inside = true;
   for (int i = 0; i < region->box.count; i++) {
     TwRange old = into->box.at[i];
@@ -34,9 +34,9 @@ static void merge_region(TwRegion *into, const TwRegion *region) {
   into->elements = fmin(into->elements + region->elements, into->rows * width);
 }
 
-static void collect(Collector *collector, const TwScope *scope, const TwTensor *tensor,
+static void collect(FootprintCollector *collector, const TwScope *scope, const TwTensor *tensor,
                     TwExprs indices, bool is_written) {
-  TwRegion region = {tensor, .elements = 1, .rows = 1, .is_written = is_written};
+  TwTouchedBox region = {tensor, .elements = 1, .rows = 1, .is_written = is_written};
   for (int i = 0; i < indices.count; i++) {
     double distinct = 0;
     TwRange range = tw_position_sweep(collector->position, scope, indices.at[i], &distinct);
@@ -63,7 +63,7 @@ static int end_of_stores(const TwInsight *insight, const TwLoopInsight *loop) {
 
 TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const TwLoopInsight *loop,
                                TwPosition position) {
-  Collector collector = {arena, insight, position, {0}};
+  FootprintCollector collector = {arena, insight, position, {0}};
   TwFootprint footprint = {0};
   for (int i = loop ? loop->first_store : 0; i < end_of_stores(insight, loop); i++) {
     const TwStoreInsight *store = &insight->stores.at[i];
@@ -85,7 +85,7 @@ TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const T
 
 TwRegions tw_insight_list_regions(TwArena *arena, const TwInsight *insight,
                                   const TwLoopInsight *loop, TwPosition position) {
-  Collector collector = {arena, insight, position, {0}};
+  FootprintCollector collector = {arena, insight, position, {0}};
   for (int i = loop ? loop->first_store : 0; i < end_of_stores(insight, loop); i++) {
     const TwStoreInsight *store = &insight->stores.at[i];
     const TwClaim *claim = store->stmt->store.claim;
@@ -102,7 +102,7 @@ TwRegions tw_insight_list_regions(TwArena *arena, const TwInsight *insight,
   return collector.regions;
 }
 
-static double count_lines(const TwInsight *insight, const TwRegion *region, int line_bytes) {
+static double count_lines(const TwInsight *insight, const TwTouchedBox *region, int line_bytes) {
   double size = tw_type_size(region->tensor->type);
   double runs = region->rows;
   int last = region->box.count - 1;

@@ -10,8 +10,8 @@ typedef struct {
   double elements;
   double rows;
   bool is_written;
-} TwRegion;
-typedef TW_LIST(TwRegion) TwRegions;
+} TwTouchedBox;
+typedef TW_LIST(TwTouchedBox) TwRegions;
 
 typedef struct {
   TwRegions buffers; /* the memory itself: parameters, tables and scratch */

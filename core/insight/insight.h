@@ -2,8 +2,8 @@
  * about a millisecond. Counts are exact for small nests, and sampled by interpolation otherwise. */
 #pragma once
 
-#include "core/insight/machine.h"
 #include "core/insight/scope.h"
+#include "core/target/machine.h"
 
 typedef struct {
   const TwStmt *stmt;

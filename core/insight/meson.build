@@ -1,3 +1,8 @@
 core_sources += files(
-  'cost.c', 'footprint.c', 'hints.c', 'insight.c', 'machine.c', 'range.c', 'scope.c',
+  'cost.c',
+  'footprint.c',
+  'hints.c',
+  'insight.c',
+  'range.c',
+  'scope.c',
 )

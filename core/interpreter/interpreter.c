@@ -2,7 +2,7 @@
 
 #include "core/interpreter/bound.h"
 #include "core/interpreter/reduction.h"
-#include "core/interpreter/reference_float.h"
+#include "core/interpreter/reference-float.h"
 
 enum {
   MOST_REMEMBERED_BYTES = 256 << 20,

@@ -6,6 +6,6 @@ core_sources += files(
   'npy.c',
   'reduction.c',
   'reference.c',
-  'reference_float.c',
+  'reference-float.c',
   'sizes.c',
 )

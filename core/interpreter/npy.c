@@ -21,26 +21,26 @@ typedef struct {
   TwArray layout; /* without data */
   bool is_swapped;
   bool is_fortran;
-} Header;
+} NpyHeader;
 
 typedef struct {
   FILE *file;
   uint64_t unread; /* bytes; for a pipe, as many as can be */
   const char *name;
   GError **error;
-} Reader;
+} NpyReader;
 
-static bool refuse_damaged(const Reader *reader) {
+static bool refuse_damaged(const NpyReader *reader) {
   return tw_fail(reader->error, TW_ERROR_INPUT, NULL, _("%s has a damaged .npy header."),
                  reader->name);
 }
 
-static bool refuse_short(const Reader *reader) {
+static bool refuse_short(const NpyReader *reader) {
   return tw_fail(reader->error, TW_ERROR_INPUT, NULL,
                  _("%s is cut short: it holds less than its header promises."), reader->name);
 }
 
-static bool read_bytes(Reader *reader, void *bytes, size_t length) {
+static bool read_bytes(NpyReader *reader, void *bytes, size_t length) {
   reader->unread -= MIN(length, reader->unread);
   return fread(bytes, 1, length, reader->file) == length;
 }
@@ -54,7 +54,7 @@ static const char *find_entry(const char *header, const char *key) {
   return at + strspn(at, "'\": \t\n");
 }
 
-static bool parse_type(const Reader *reader, const char *text, Header *header) {
+static bool parse_type(const NpyReader *reader, const char *text, NpyHeader *header) {
   g_autofree char *written = g_utf8_make_valid(text, (gssize)MIN(strcspn(text, "'\""), 16));
   const char *code = *written && strchr("<>|=", *written) ? written + 1 : written;
   header->is_swapped = (*written == '<' || *written == '>') && *written != OUR_ORDER;
@@ -74,7 +74,7 @@ static bool parse_type(const Reader *reader, const char *text, Header *header) {
                  reader->name, kind);
 }
 
-static bool parse_shape(const Reader *reader, const char *text, TwArray *layout) {
+static bool parse_shape(const NpyReader *reader, const char *text, TwArray *layout) {
   if (*text++ != '(')
     return refuse_damaged(reader);
   /* Python 2 wrote an L after long integers. */
@@ -92,7 +92,7 @@ static bool parse_shape(const Reader *reader, const char *text, TwArray *layout)
   return true;
 }
 
-static bool read_header(Reader *reader, Header *header) {
+static bool read_header(NpyReader *reader, NpyHeader *header) {
   uint8_t start[MAGIC_LENGTH + 2] = {0};
   if (!read_bytes(reader, start, sizeof start) || memcmp(start, MAGIC, MAGIC_LENGTH) != 0)
     return tw_fail(reader->error, TW_ERROR_INPUT, NULL,
@@ -150,8 +150,8 @@ static TwArray *convert_from_fortran(const TwArray *array, GError **error) {
   return rows;
 }
 
-static TwArray *read_array(Reader *reader) {
-  Header header = {0};
+static TwArray *read_array(NpyReader *reader) {
+  NpyHeader header = {0};
   if (!read_header(reader, &header))
     return NULL;
   const TwArray *layout = &header.layout;
@@ -174,7 +174,7 @@ static TwArray *read_array(Reader *reader) {
   return header.is_fortran ? convert_from_fortran(array, reader->error) : g_steal_pointer(&array);
 }
 
-static TwArray *read_and_close(Reader reader) {
+static TwArray *read_and_close(NpyReader reader) {
   if (!reader.file) {
     tw_fail(reader.error, TW_ERROR_INPUT, NULL, _("cannot read %s: %s."), reader.name,
             g_strerror(errno));
@@ -189,12 +189,12 @@ TwArray *tw_npy_load(const char *path, GError **error) {
   g_autofree char *name = g_filename_display_name(path);
   struct stat status;
   bool has_size = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-  return read_and_close(
-      (Reader){fopen(path, "rbe"), has_size ? (uint64_t)status.st_size : UINT64_MAX, name, error});
+  return read_and_close((NpyReader){fopen(path, "rbe"),
+                                    has_size ? (uint64_t)status.st_size : UINT64_MAX, name, error});
 }
 
 TwArray *tw_npy_parse(const void *bytes, size_t length, const char *name, GError **error) {
-  return read_and_close((Reader){fmemopen((void *)bytes, length, "rb"), length, name, error});
+  return read_and_close((NpyReader){fmemopen((void *)bytes, length, "rb"), length, name, error});
 }
 
 bool tw_npy_save(const TwArray *array, const char *path, GError **error) {

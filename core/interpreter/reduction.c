@@ -1,6 +1,6 @@
 #include "core/interpreter/reduction.h"
 
-#include "core/interpreter/reference_float.h"
+#include "core/interpreter/reference-float.h"
 #include "core/ir/kernel.h"
 
 #include <float.h>

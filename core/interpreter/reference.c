@@ -1,6 +1,6 @@
 #include "core/interpreter/reference.h"
 
-#include "core/interpreter/reference_float.h"
+#include "core/interpreter/reference-float.h"
 
 #include <math.h>
 

@@ -11,7 +11,7 @@ typedef struct {
   int temporaries;     /* made so far */
   int replaced;        /* accesses, by this replacement */
   const char *problem; /* the first */
-} Rewrite;
+} AccessRewrite;
 
 /* What must run before an expression, and the one-element buffers that it fills. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
   TwStmts stmts;
 } Prologue;
 
-static const TwTensor *add_temporary(Rewrite *rewrite, Prologue *prologue, TwType type) {
+static const TwTensor *add_temporary(AccessRewrite *rewrite, Prologue *prologue, TwType type) {
   TwTensor temporary = {.name = tw_arena_printf(rewrite->arena, "t%d", rewrite->temporaries++),
                         .kind = TW_TENSOR_SCRATCH,
                         .type = type == TW_INDEX ? TW_I64 : type};
@@ -28,19 +28,20 @@ static const TwTensor *add_temporary(Rewrite *rewrite, Prologue *prologue, TwTyp
   return tensor;
 }
 
-static const TwStmt *assign(Rewrite *rewrite, const TwTensor *temporary, const TwExpr *value) {
+static const TwStmt *assign(AccessRewrite *rewrite, const TwTensor *temporary,
+                            const TwExpr *value) {
   return tw_store(rewrite->arena, rewrite->origin, temporary, (TwExprs){0},
                   tw_cast(rewrite->arena, temporary->type, value), NULL);
 }
 
-static const TwStmt *finish(Rewrite *rewrite, const Prologue *prologue, const TwStmt *last) {
+static const TwStmt *finish(AccessRewrite *rewrite, const Prologue *prologue, const TwStmt *last) {
   const TwStmt *stmt = tw_sequence(rewrite->arena, tw_block(rewrite->arena, prologue->stmts), last);
   for (int i = prologue->temporaries.count - 1; i >= 0; i--)
     stmt = tw_alloc(rewrite->arena, rewrite->origin, prologue->temporaries.at[i], stmt);
   return stmt;
 }
 
-static void check_operand(Rewrite *rewrite, const TwOperand *view, const TwDemand *demand) {
+static void check_operand(AccessRewrite *rewrite, const TwOperand *view, const TwDemand *demand) {
   TwFlaw flaw;
   if (rewrite->problem)
     return;
@@ -53,7 +54,7 @@ static void check_operand(Rewrite *rewrite, const TwOperand *view, const TwDeman
 }
 
 /* A call that copies the element `from` to the element `to`; both are loads. */
-static const TwStmt *call_copy(Rewrite *rewrite, const TwExpr *from, const TwExpr *to) {
+static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const TwExpr *to) {
   TwArena *arena = rewrite->arena;
   const TwIntrinsic *intrinsic = rewrite->replacement->intrinsic;
   TwCall call = {.intrinsic = intrinsic, .mode = TW_CALL_BODY};
@@ -70,27 +71,28 @@ static const TwStmt *call_copy(Rewrite *rewrite, const TwExpr *from, const TwExp
   return tw_call(arena, origin, call, tw_store(arena, origin, to->tensor, to->args, from, NULL));
 }
 
-static bool is_target(const Rewrite *rewrite, const TwTensor *buffer) {
+static bool is_target(const AccessRewrite *rewrite, const TwTensor *buffer) {
   return strcmp(buffer->name, rewrite->replacement->tensor) == 0;
 }
 
-static bool reads_target(const Rewrite *rewrite, const TwExpr *expr) {
+static bool reads_target(const AccessRewrite *rewrite, const TwExpr *expr) {
   for (int i = 0; i < expr->args.count; i++)
     if (reads_target(rewrite, expr->args.at[i]))
       return true;
   return expr->op == TW_OP_LOAD && is_target(rewrite, expr->tensor);
 }
 
-static const TwExpr *lift(Rewrite *rewrite, Prologue *prologue, const TwExpr *expr);
+static const TwExpr *lift(AccessRewrite *rewrite, Prologue *prologue, const TwExpr *expr);
 
-static const TwStmt *lift_branch(Rewrite *rewrite, const TwTensor *result, const TwExpr *expr) {
+static const TwStmt *lift_branch(AccessRewrite *rewrite, const TwTensor *result,
+                                 const TwExpr *expr) {
   Prologue prologue = {0};
   const TwExpr *value = lift(rewrite, &prologue, expr);
   return finish(rewrite, &prologue, assign(rewrite, result, value));
 }
 
 /* A guarded read must stay guarded, so the choice becomes a branch. */
-static const TwExpr *lift_choice(Rewrite *rewrite, Prologue *prologue, const TwExpr *expr) {
+static const TwExpr *lift_choice(AccessRewrite *rewrite, Prologue *prologue, const TwExpr *expr) {
   TwArena *arena = rewrite->arena;
   const TwExpr *test = lift(rewrite, prologue, expr->args.at[0]);
   const TwExpr *yes = expr->op == TW_OP_OR ? tw_bool(arena, true) : expr->args.at[1];
@@ -103,14 +105,14 @@ static const TwExpr *lift_choice(Rewrite *rewrite, Prologue *prologue, const TwE
   return tw_cast(arena, expr->type, tw_load(arena, result, (TwExprs){0}));
 }
 
-static TwExprs lift_all(Rewrite *rewrite, Prologue *prologue, TwExprs exprs) {
+static TwExprs lift_all(AccessRewrite *rewrite, Prologue *prologue, TwExprs exprs) {
   TwExprs lifted = tw_list_copy(rewrite->arena, exprs);
   for (int i = 0; i < lifted.count; i++)
     lifted.at[i] = lift(rewrite, prologue, lifted.at[i]);
   return lifted;
 }
 
-static const TwExpr *lift(Rewrite *rewrite, Prologue *prologue, const TwExpr *expr) {
+static const TwExpr *lift(AccessRewrite *rewrite, Prologue *prologue, const TwExpr *expr) {
   TwArena *arena = rewrite->arena;
   if (!expr || !reads_target(rewrite, expr))
     return expr;
@@ -127,7 +129,7 @@ static const TwExpr *lift(Rewrite *rewrite, Prologue *prologue, const TwExpr *ex
 }
 
 /* The scalars and addresses of a call may read too, but only where the call is made. */
-static const TwStmt *replace_in_call(Rewrite *rewrite, const TwStmt *stmt) {
+static const TwStmt *replace_in_call(AccessRewrite *rewrite, const TwStmt *stmt) {
   Prologue prologue = {0};
   TwCall call = stmt->call;
   call.scalars = lift_all(rewrite, &prologue, call.scalars);
@@ -146,7 +148,7 @@ static const TwStmt *replace_in_call(Rewrite *rewrite, const TwStmt *stmt) {
 }
 
 static const TwStmt *replace_loads(const TwStmt *stmt, void *data) {
-  Rewrite *rewrite = data;
+  AccessRewrite *rewrite = data;
   Prologue prologue = {0};
   TwStmt *copy = tw_clone(rewrite->arena, TwStmt, stmt);
   rewrite->origin = stmt->origin;
@@ -160,7 +162,7 @@ static const TwStmt *replace_loads(const TwStmt *stmt, void *data) {
 }
 
 static const TwStmt *replace_store(const TwStmt *stmt, void *data) {
-  Rewrite *rewrite = data;
+  AccessRewrite *rewrite = data;
   TwArena *arena = rewrite->arena;
   if (stmt->kind != TW_STMT_STORE || !is_target(rewrite, stmt->store.buffer))
     return stmt;
@@ -174,7 +176,7 @@ static const TwStmt *replace_store(const TwStmt *stmt, void *data) {
 }
 
 static const TwStmt *replace_in_stmt(const TwStmt *stmt, void *data) {
-  const Rewrite *rewrite = data;
+  const AccessRewrite *rewrite = data;
   return rewrite->replacement->is_store ? replace_store(stmt, data) : replace_loads(stmt, data);
 }
 
@@ -183,7 +185,7 @@ static const TwStmt *skip_whole_call(const TwStmt *stmt, void *data) {
   return stmt->kind == TW_STMT_CALL && !stmt->call.when ? replace_in_stmt(stmt, data) : NULL;
 }
 
-static const TwStmt *apply(Rewrite *rewrite, const TwStmt *body, GError **error) {
+static const TwStmt *apply(AccessRewrite *rewrite, const TwStmt *body, GError **error) {
   const TwReplacement *replacement = rewrite->replacement;
   const char *name = replacement->intrinsic->description->name;
   if (!tw_intrinsic_is_access(replacement->intrinsic)) {
@@ -210,7 +212,7 @@ const TwFunc *tw_replace_accesses(const TwFunc *func, TwReplacements replacement
   if (replacements.count == 0)
     return func;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(func->arena, func);
-  Rewrite rewrite = {.arena = func->arena, .facts = facts};
+  AccessRewrite rewrite = {.arena = func->arena, .facts = facts};
   TwFunc *result = tw_clone(func->arena, TwFunc, func);
   for (int i = 0; i < replacements.count; i++) {
     rewrite.replacement = &replacements.at[i];

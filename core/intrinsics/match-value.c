@@ -164,10 +164,10 @@ static TwExprs list_opaque_atoms(TwSearch *search, TwExprs indices, bool only_va
 typedef struct {
   TwExprs from;
   TwExprs to;
-} Swap;
+} OperandSwap;
 
 static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
-  const Swap *swap = data;
+  const OperandSwap *swap = data;
   for (int i = 0; i < swap->from.count; i++)
     if (tw_expr_equal(expr, swap->from.at[i]))
       return swap->to.at[i];
@@ -177,8 +177,8 @@ static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
 /* The parts of an index that are not linear, such as a gather, are paired in order as values. */
 static TwExprs translate_indices(TwSearch *search, const TwMatch *match, const Goal *goal,
                                  const Goal **next) {
-  Swap swap = {list_opaque_atoms(search, goal->pattern->args, false),
-               list_opaque_atoms(search, goal->actual->args, true)};
+  OperandSwap swap = {list_opaque_atoms(search, goal->pattern->args, false),
+                      list_opaque_atoms(search, goal->actual->args, true)};
   if (swap.to.count != swap.from.count)
     swap.to = list_opaque_atoms(search, goal->actual->args, false);
   if (swap.to.count != swap.from.count)

@@ -1,1 +1,14 @@
-core_sources += files('arithmetic.c', 'expr.c', 'kernel.c', 'stmt.c', 'type.c', 'walk.c')
+core_sources += files(
+  'arithmetic.c',
+  'equal.c',
+  'explicit.c',
+  'expr.c',
+  'json.c',
+  'kernel.c',
+  'print-expr.c',
+  'print-stmt.c',
+  'stmt.c',
+  'type.c',
+  'verify.c',
+  'walk.c',
+)

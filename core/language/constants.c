@@ -9,8 +9,8 @@
 
 #include <glib/gstdio.h>
 
-static bool refuse_run_time_values(const TwScope *scope, const TwNode *node) {
-  const TwNode *use = tw_find_use(scope, node, TW_SYMBOL_SIZE);
+static bool refuse_run_time_values(const TwKernelScope *scope, const TwSyntaxNode *node) {
+  const TwSyntaxNode *use = tw_find_use(scope, node, TW_SYMBOL_SIZE);
   use = use ? use : tw_find_use(scope, node, TW_SYMBOL_SCALAR);
   use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TENSOR);
   return !use || TW_REFUSE(scope, use->token,
@@ -19,7 +19,7 @@ static bool refuse_run_time_values(const TwScope *scope, const TwNode *node) {
                            use->token->text);
 }
 
-static bool check_compile_time(const TwScope *scope, const TwDefinition *definition) {
+static bool check_compile_time(const TwKernelScope *scope, const TwDefinition *definition) {
   for (int i = 0; i < definition->axes.count; i++)
     if (!refuse_run_time_values(scope, definition->axes.at[i].extent))
       return false;
@@ -29,7 +29,7 @@ static bool check_compile_time(const TwScope *scope, const TwDefinition *definit
   return !definition->value || refuse_run_time_values(scope, definition->value);
 }
 
-static bool reserve_elements(const TwScope *scope, const TwToken *name, int64_t count) {
+static bool reserve_elements(const TwKernelScope *scope, const TwToken *name, int64_t count) {
   if (count == 0)
     return TW_REFUSE(scope, name, _("the table %s is empty."), name->text);
   if (count < 0 || count > TW_MAX_TABLE_ELEMENTS - scope->checker->table_elements)
@@ -41,17 +41,18 @@ static bool reserve_elements(const TwScope *scope, const TwToken *name, int64_t 
   return true;
 }
 
-static bool reserve_table(const TwScope *scope, const TwToken *name, const TwTensor *tensor) {
+static bool reserve_table(const TwKernelScope *scope, const TwToken *name, const TwTensor *tensor) {
   int64_t shape[TW_MAX_RANK];
   return reserve_elements(scope, name, tw_tensor_measure(tensor, (TwBindings){0}, shape, NULL));
 }
 
 /* Runs a definition as the one output of a kernel with no inputs. */
-static TwArray *compute(const TwScope *outer, const TwDefinition *definition, const TwType *type) {
+static TwArray *compute(const TwKernelScope *outer, const TwDefinition *definition,
+                        const TwType *type) {
   TwChecker *checker = outer->checker;
   const TwToken *name = definition->declared.name;
   TwKernel kernel = {.name = name->text};
-  TwScope scope = *outer;
+  TwKernelScope scope = *outer;
   scope.kernel = &kernel;
   const TwTensor *tensor = tw_build_stage(&scope, definition, TW_TENSOR_OUTPUT, type);
   if (!tensor || !reserve_table(&scope, name, tensor))
@@ -71,9 +72,9 @@ static TwArray *compute(const TwScope *outer, const TwDefinition *definition, co
   return tw_interpreter_compute(interpreter, tensor, checker->error);
 }
 
-static bool compute_element(const TwScope *scope, const TwToken *name, TwNode *node, TwType type,
-                            TwValue *value) {
-  if (node->kind <= TW_NODE_FLOAT)
+static bool compute_element(const TwKernelScope *scope, const TwToken *name, TwSyntaxNode *node,
+                            TwType type, TwValue *value) {
+  if (node->kind <= TW_SYNTAX_FLOAT)
     return tw_infer_type(scope, node) && tw_require_type(scope, node, type) &&
            tw_read_literal(scope, node, type, value);
   g_autoptr(TwArray) array =
@@ -85,19 +86,19 @@ static bool compute_element(const TwScope *scope, const TwToken *name, TwNode *n
 
 /* Fills the part of `array` at `offset` whose first dimension is `dimension`, from a list that is
  * nested like it, or flat. */
-static bool fill(const TwScope *scope, const TwToken *name, TwNode *node, TwArray *array,
-                 int dimension, int64_t offset) {
-  if (node->kind != TW_NODE_LIST && dimension == array->rank) {
+static bool fill(const TwKernelScope *scope, const TwToken *name, TwSyntaxNode *node,
+                 TwArray *array, int dimension, int64_t offset) {
+  if (node->kind != TW_SYNTAX_LIST && dimension == array->rank) {
     TwValue value;
     if (!compute_element(scope, name, node, array->type, &value))
       return false;
     tw_value_store(array->type, array->data, offset, value);
     return true;
   }
-  if (node->kind != TW_NODE_LIST)
+  if (node->kind != TW_SYNTAX_LIST)
     return TW_REFUSE(scope, node->token, _("expected a list of the elements of %s, in [ ]."),
                      name->text);
-  bool is_nested = node->args.count > 0 && node->args.at[0]->kind == TW_NODE_LIST;
+  bool is_nested = node->args.count > 0 && node->args.at[0]->kind == TW_SYNTAX_LIST;
   if (is_nested && dimension + 1 >= array->rank)
     return TW_REFUSE(scope, node->token, _("these lists are nested deeper than %s, of rank %d."),
                      name->text, array->rank);
@@ -114,7 +115,7 @@ static bool fill(const TwScope *scope, const TwToken *name, TwNode *node, TwArra
   return true;
 }
 
-static TwArray *allocate_declared(const TwScope *scope, const TwDeclaration *declared) {
+static TwArray *allocate_declared(const TwKernelScope *scope, const TwDeclaration *declared) {
   TwTensor tensor = {declared->name->text, .type = declared->type};
   if (!tw_build_shape(scope, declared, &tensor.shape) ||
       !reserve_table(scope, declared->name, &tensor))
@@ -122,7 +123,7 @@ static TwArray *allocate_declared(const TwScope *scope, const TwDeclaration *dec
   return tw_array_new_for_tensor(&tensor, (TwBindings){0}, scope->checker->error);
 }
 
-static TwArray *load_file(const TwScope *scope, const TwToken *file) {
+static TwArray *load_file(const TwKernelScope *scope, const TwToken *file) {
   g_autofree char *path = tw_path_resolve(file->where.file, file->text);
   TwArray *array = NULL;
   GStatBuf status;
@@ -137,7 +138,7 @@ static TwArray *load_file(const TwScope *scope, const TwToken *file) {
   return array;
 }
 
-static bool check_loaded(const TwScope *scope, const TwDefinition *definition,
+static bool check_loaded(const TwKernelScope *scope, const TwDefinition *definition,
                          const TwArray *loaded) {
   const TwToken *name = definition->declared.name;
   if (!definition->has_type)
@@ -151,7 +152,7 @@ static bool check_loaded(const TwScope *scope, const TwDefinition *definition,
                    wanted, definition->file->text, found);
 }
 
-static TwArray *make_table(const TwScope *scope, const TwDefinition *definition) {
+static TwArray *make_table(const TwKernelScope *scope, const TwDefinition *definition) {
   if (definition->has_axes)
     return compute(scope, definition, NULL);
   g_autoptr(TwArray) array = definition->file ? load_file(scope, definition->file)
@@ -162,7 +163,7 @@ static TwArray *make_table(const TwScope *scope, const TwDefinition *definition)
   return is_filled ? g_steal_pointer(&array) : NULL;
 }
 
-static bool define_table(TwScope *scope, const TwDefinition *definition) {
+static bool define_table(TwKernelScope *scope, const TwDefinition *definition) {
   TwArena *arena = scope->checker->arena;
   const TwToken *name = definition->declared.name;
   TwArray *array = make_table(scope, definition);
@@ -175,18 +176,18 @@ static bool define_table(TwScope *scope, const TwDefinition *definition) {
   for (int i = 0; i < array->rank; i++)
     tw_append(arena, &tensor->shape, tw_int(arena, array->shape[i]));
   tw_append(arena, &scope->kernel->constants, tensor);
-  return tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TABLE, name, .tensor = tensor});
+  return tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TABLE, name, .tensor = tensor});
 }
 
 /* One made of literals alone stays as it is written, to take the type of each use. */
-static bool define_number(TwScope *scope, const TwDefinition *definition) {
+static bool define_number(TwKernelScope *scope, const TwDefinition *definition) {
   TwSymbol symbol = {TW_SYMBOL_NUMBER, .name = definition->declared.name};
-  TwNode *node = definition->value;
+  TwSyntaxNode *node = definition->value;
   if (!tw_infer_type(scope, node))
     return false;
   if (node->typing.is_open && !definition->has_type) {
     symbol.open = node;
-    return tw_scope_add(scope, symbol);
+    return tw_kernel_scope_add(scope, symbol);
   }
   TwType type = definition->has_type ? definition->declared.type : node->typing.type;
   type = type == TW_INDEX ? TW_I64 : type;
@@ -194,10 +195,10 @@ static bool define_number(TwScope *scope, const TwDefinition *definition) {
   if (!compute_element(scope, symbol.name, node, type, &value))
     return false;
   symbol.value = tw_const(scope->checker->arena, type, value);
-  return tw_scope_add(scope, symbol);
+  return tw_kernel_scope_add(scope, symbol);
 }
 
-bool tw_define_constant(TwScope *scope, const TwDefinition *definition) {
+bool tw_define_constant(TwKernelScope *scope, const TwDefinition *definition) {
   bool is_table = definition->has_axes || definition->declared.is_tensor || definition->file;
   if (definition->file && definition->has_type && !definition->declared.is_tensor)
     return TW_REFUSE(scope, definition->file,
@@ -209,12 +210,12 @@ bool tw_define_constant(TwScope *scope, const TwDefinition *definition) {
 }
 
 typedef struct {
-  TwScope scope;
+  TwKernelScope scope;
   GHashTable *waiting; /* by name: the definitions that are not begun */
 } Globals;
 
-static void list_names(TwArena *arena, const TwNode *node, TwStrings *names) {
-  if (node->kind == TW_NODE_NAME || node->kind == TW_NODE_LOAD)
+static void list_names(TwArena *arena, const TwSyntaxNode *node, TwStrings *names) {
+  if (node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD)
     tw_append(arena, names, node->token->text);
   for (int i = 0; i < node->args.count; i++)
     list_names(arena, node->args.at[i], names);
@@ -229,9 +230,10 @@ static bool define_global(Globals *globals, const char *name) {
   if (!g_hash_table_remove(globals->waiting, name))
     return true;
   TwStrings names = {0};
-  list_names(checker->scratch,
-             &(TwNode){TW_NODE_LIST, .args = definition->declared.shape, .axes = definition->axes},
-             &names);
+  list_names(
+      checker->scratch,
+      &(TwSyntaxNode){TW_SYNTAX_LIST, .args = definition->declared.shape, .axes = definition->axes},
+      &names);
   if (definition->value)
     list_names(checker->scratch, definition->value, &names);
   for (int i = 0; i < names.count; i++)

@@ -4,6 +4,6 @@
 #include "core/language/scope.h"
 
 /* Adds the constant to the scope. */
-bool tw_define_constant(TwScope *scope, const TwDefinition *definition);
+bool tw_define_constant(TwKernelScope *scope, const TwDefinition *definition);
 /* Sets checker->globals to the constants at the top of the files, which come in any order. */
 bool tw_define_globals(TwChecker *checker, TwDefinitions definitions);

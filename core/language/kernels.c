@@ -7,49 +7,49 @@
 #include "core/language/stages.h"
 #include "core/proof/bounds.h"
 
-static bool add_size(TwScope *scope, const TwToken *name) {
+static bool add_size(TwKernelScope *scope, const TwToken *name) {
   TwArena *arena = scope->checker->arena;
   if (scope->kernel->sizes.count == TW_MAX_SIZES)
     return TW_REFUSE_LIMIT(scope, name, _("the kernel has more than the limit of %d sizes."),
                            TW_MAX_SIZES);
   const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
   tw_append(arena, &scope->kernel->sizes, var);
-  return tw_scope_add(scope, (TwSymbol){TW_SYMBOL_SIZE, name, .value = tw_var(arena, var),
-                                        .magnitude = TW_SIZE_MAGNITUDE});
+  return tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_SIZE, name, .value = tw_var(arena, var),
+                                               .magnitude = TW_SIZE_MAGNITUDE});
 }
 
-static bool add_new_sizes(TwScope *scope, TwNodes nodes) {
+static bool add_new_sizes(TwKernelScope *scope, TwSyntaxNodes nodes) {
   for (int i = 0; i < nodes.count; i++) {
-    const TwNode *node = nodes.at[i];
-    const TwSymbol *known = tw_scope_find(scope, node->token->text);
-    bool is_new = node->kind == TW_NODE_NAME && (!known || known->kind == TW_SYMBOL_TABLE);
+    const TwSyntaxNode *node = nodes.at[i];
+    const TwSymbol *known = tw_kernel_scope_find(scope, node->token->text);
+    bool is_new = node->kind == TW_SYNTAX_NAME && (!known || known->kind == TW_SYMBOL_TABLE);
     if (!(is_new ? add_size(scope, node->token) : add_new_sizes(scope, node->args)))
       return false;
   }
   return true;
 }
 
-static bool add_param(TwScope *scope, const TwDeclaration *param) {
+static bool add_param(TwKernelScope *scope, const TwDeclaration *param) {
   TwArena *arena = scope->checker->arena;
   const char *name = tw_arena_strdup(arena, param->name->text);
   if (param->type == TW_INDEX) {
-    const TwSymbol *known = tw_scope_find(scope, name);
+    const TwSymbol *known = tw_kernel_scope_find(scope, name);
     return (known && known->kind == TW_SYMBOL_SIZE) || add_size(scope, param->name);
   }
   if (!param->is_tensor) {
     const TwVar *var = tw_var_new(arena, name, param->type);
     tw_append(arena, &scope->kernel->inputs, (TwParam){.var = var});
-    return tw_scope_add(scope,
-                        (TwSymbol){TW_SYMBOL_SCALAR, param->name, .value = tw_var(arena, var)});
+    return tw_kernel_scope_add(
+        scope, (TwSymbol){TW_SYMBOL_SCALAR, param->name, .value = tw_var(arena, var)});
   }
   TwTensor *tensor = tw_new(arena, TwTensor);
   *tensor = (TwTensor){name, TW_TENSOR_INPUT, .type = param->type};
   tw_append(arena, &scope->kernel->inputs, (TwParam){.tensor = tensor});
   return add_new_sizes(scope, param->shape) && tw_build_shape(scope, param, &tensor->shape) &&
-         tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
+         tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
 }
 
-static bool add_definition(TwScope *scope, const TwDefinition *definition) {
+static bool add_definition(TwKernelScope *scope, const TwDefinition *definition) {
   if (definition->is_constant)
     return tw_define_constant(scope, definition);
   const TwToken *name = definition->declared.name;
@@ -58,11 +58,11 @@ static bool add_definition(TwScope *scope, const TwDefinition *definition) {
     if (tw_token_is(scope->syntax->outputs.at[i], name->text))
       kind = TW_TENSOR_OUTPUT;
   const TwTensor *tensor = tw_build_stage(scope, definition, kind, NULL);
-  return tensor && tw_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = tensor});
+  return tensor && tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = tensor});
 }
 
-static bool add_assumption(const TwScope *scope, TwNode *node) {
-  const TwNode *use = tw_find_use(scope, node, TW_SYMBOL_TENSOR);
+static bool add_assumption(const TwKernelScope *scope, TwSyntaxNode *node) {
+  const TwSyntaxNode *use = tw_find_use(scope, node, TW_SYMBOL_TENSOR);
   use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TABLE);
   use = use ? use : tw_find_use(scope, node, TW_SYMBOL_SCALAR);
   if (use)
@@ -74,9 +74,9 @@ static bool add_assumption(const TwScope *scope, TwNode *node) {
   return test != NULL;
 }
 
-static bool add_output(const TwScope *scope, const TwToken *name) {
+static bool add_output(const TwKernelScope *scope, const TwToken *name) {
   TwKernel *kernel = scope->kernel;
-  const TwSymbol *symbol = tw_scope_find(scope, name->text);
+  const TwSymbol *symbol = tw_kernel_scope_find(scope, name->text);
   if (!symbol || !symbol->tensor || symbol->tensor->kind != TW_TENSOR_OUTPUT) {
     TwStrings stages = {0};
     for (int i = 0; i < kernel->stages.count; i++)
@@ -96,8 +96,8 @@ static const TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *
   TwKernel *kernel = tw_new(checker->arena, TwKernel);
   *kernel = (TwKernel){tw_arena_strdup(checker->arena, syntax->name->text), .attrs = syntax->attrs,
                        .where = syntax->name->where};
-  TwScope scope = {checker, checker->globals, kernel, syntax,
-                   .guards_empty_axes = guards_empty_axes};
+  TwKernelScope scope = {checker, checker->globals, kernel, syntax,
+                         .guards_empty_axes = guards_empty_axes};
   g_hash_table_remove_all(checker->lifted_names);
   bool is_sound = true;
   for (int i = 0; is_sound && i < syntax->params.count; i++)

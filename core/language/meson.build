@@ -1,14 +1,16 @@
+core_sources += intrinsic_resources
 core_sources += files(
   'constants.c',
   'indices.c',
   'kernels.c',
   'lexer.c',
+  'library.c',
   'parse.c',
   'samples.c',
   'scope.c',
   'stages.c',
+  'syntax-expr.c',
   'syntax.c',
-  'syntax_expr.c',
   'text.c',
   'typing.c',
 )

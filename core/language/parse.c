@@ -2,9 +2,9 @@
 #include "core/language/parse.h"
 
 #include "core/base/path.h"
-#include "core/intrinsics/library.h"
 #include "core/language/constants.h"
 #include "core/language/kernels.h"
+#include "core/language/library.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
 

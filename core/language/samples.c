@@ -8,7 +8,7 @@ typedef struct {
   const TwExpr *test;
   int last_size; /* the last size without a sample that it uses, or -1 */
   int cost;
-  const TwNode *syntax;
+  const TwSyntaxNode *syntax;
 } Clause;
 
 typedef struct {
@@ -20,10 +20,10 @@ typedef struct {
   TW_LIST(int64_t) candidates;
   int budget;
   int cost;
-} Search;
+} SampleSearch;
 
 static bool survey(const TwExpr *expr, void *data) {
-  Search *search = data;
+  SampleSearch *search = data;
   int64_t value;
   search->cost++;
   if (tw_expr_is_int(expr, &value) && value > 1 && value < INT64_C(1) << 60 &&
@@ -32,7 +32,7 @@ static bool survey(const TwExpr *expr, void *data) {
   return true;
 }
 
-static void add_clauses(Search *search, const TwExpr *test, const TwNode *syntax) {
+static void add_clauses(SampleSearch *search, const TwExpr *test, const TwSyntaxNode *syntax) {
   if (test->op == TW_OP_AND) {
     add_clauses(search, test->args.at[0], syntax);
     add_clauses(search, test->args.at[1], syntax);
@@ -49,7 +49,7 @@ static void add_clauses(Search *search, const TwExpr *test, const TwNode *syntax
 
 /* Every value nearby, nearest first; then those around the assumptions' constants and their
  * multiples. */
-static void list_candidates(Search *search) {
+static void list_candidates(SampleSearch *search) {
   for (int distance = 0; distance <= NEARBY; distance++) {
     tw_append(search->arena, &search->candidates, USUAL_SAMPLE + distance);
     if (distance > 0 && distance < USUAL_SAMPLE)
@@ -69,7 +69,7 @@ static void list_candidates(Search *search) {
   tw_append(search->arena, &search->candidates, 0);
 }
 
-static const Clause *find_broken_clause(Search *search, int last_size) {
+static const Clause *find_broken_clause(SampleSearch *search, int last_size) {
   search->budget -= search->clauses.count;
   for (int i = 0; i < search->clauses.count; i++) {
     const Clause *clause = &search->clauses.at[i];
@@ -83,7 +83,7 @@ static const Clause *find_broken_clause(Search *search, int last_size) {
   return NULL;
 }
 
-static bool is_used_later(const Search *search, int size) {
+static bool is_used_later(const SampleSearch *search, int size) {
   const TwVar *var = search->samples.at[search->unsampled.at[size]].var;
   for (int i = 0; i < search->clauses.count; i++)
     if (search->clauses.at[i].last_size > size && tw_expr_uses_var(search->clauses.at[i].test, var))
@@ -91,7 +91,7 @@ static bool is_used_later(const Search *search, int size) {
   return false;
 }
 
-static bool choose_from(Search *search, int size) {
+static bool choose_from(SampleSearch *search, int size) {
   if (size == search->unsampled.count)
     return true;
   for (int i = 0; i < search->candidates.count && search->budget > 0; i++) {
@@ -106,7 +106,7 @@ static bool choose_from(Search *search, int size) {
   return false;
 }
 
-static bool read_sample(const TwScope *scope, TwSample sample) {
+static bool read_sample(const TwKernelScope *scope, TwSample sample) {
   TwBindings samples = scope->kernel->samples;
   TwStrings known = {0};
   for (int i = 0; i < samples.count; i++) {
@@ -123,7 +123,7 @@ static bool read_sample(const TwScope *scope, TwSample sample) {
                    sample.name->text, nearest);
 }
 
-bool tw_choose_samples(const TwScope *scope) {
+bool tw_choose_samples(const TwKernelScope *scope) {
   TwKernel *kernel = scope->kernel;
   const TwKernelSyntax *syntax = scope->syntax;
   for (int i = 0; i < kernel->sizes.count; i++)
@@ -132,7 +132,7 @@ bool tw_choose_samples(const TwScope *scope) {
     if (!read_sample(scope, syntax->samples.at[i]))
       return false;
   g_autoptr(TwArena) arena = tw_arena_new();
-  Search search = {arena, kernel->samples, .budget = MAX_TRIED_NODES};
+  SampleSearch search = {arena, kernel->samples, .budget = MAX_TRIED_NODES};
   for (int i = 0; i < kernel->samples.count; i++)
     if (kernel->samples.at[i].value < 0)
       tw_append(arena, &search.unsampled, i);

@@ -5,4 +5,4 @@
 
 /* Sets the samples of the scope's kernel: those of its text, and for each other size 64, or the
  * nearest value that the assumptions allow. It is 0 only if nothing else is. */
-bool tw_choose_samples(const TwScope *scope);
+bool tw_choose_samples(const TwKernelScope *scope);

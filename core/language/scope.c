@@ -4,25 +4,25 @@ static guint find_bucket(const char *name) {
   return g_str_hash(name) % TW_SYMBOL_BUCKETS;
 }
 
-const TwSymbol *tw_scope_find(const TwScope *scope, const char *name) {
+const TwSymbol *tw_kernel_scope_find(const TwKernelScope *scope, const char *name) {
   const TwSymbol *symbol = scope->symbols ? scope->symbols->newest[find_bucket(name)] : NULL;
   while (symbol && !g_str_equal(symbol->name->text, name))
     symbol = symbol->next_in_bucket;
   return symbol;
 }
 
-const TwDefinition *tw_scope_find_definition(const TwScope *scope, const char *name) {
+const TwDefinition *tw_kernel_scope_find_definition(const TwKernelScope *scope, const char *name) {
   for (int i = 0; scope->syntax && i < scope->syntax->definitions.count; i++)
     if (tw_token_is(scope->syntax->definitions.at[i]->declared.name, name))
       return scope->syntax->definitions.at[i];
   return NULL;
 }
 
-const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name) {
-  const TwSymbol *found = tw_scope_find(scope, name->text);
+const TwSymbol *tw_kernel_scope_resolve(const TwKernelScope *scope, const TwToken *name) {
+  const TwSymbol *found = tw_kernel_scope_find(scope, name->text);
   if (found)
     return found;
-  const TwDefinition *later = tw_scope_find_definition(scope, name->text);
+  const TwDefinition *later = tw_kernel_scope_find_definition(scope, name->text);
   if (g_strcmp0(scope->stage_name, name->text) == 0) {
     TW_REFUSE(scope, name, _("%s cannot read itself. To accumulate, use a reduction such as sum."),
               name->text);
@@ -39,8 +39,8 @@ const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name) {
   return NULL;
 }
 
-bool tw_scope_add(TwScope *scope, TwSymbol symbol) {
-  const TwSymbol *taken = tw_scope_find(scope, symbol.name->text),
+bool tw_kernel_scope_add(TwKernelScope *scope, TwSymbol symbol) {
+  const TwSymbol *taken = tw_kernel_scope_find(scope, symbol.name->text),
                  *globals = scope->checker->globals;
   if (taken && (!globals || taken->position > globals->position))
     return TW_REFUSE(scope, symbol.name, _("'%s' is already defined, on line %d."),

@@ -22,10 +22,10 @@ struct TwSymbol {
   const TwToken *name;
   const TwSymbol *previous;
   const TwTensor *tensor;
-  const TwExpr *value;  /* for all but tensors, and numbers that have no type yet */
-  const TwNode *open;   /* for those numbers */
-  const TwExpr *extent; /* axes */
-  double magnitude;     /* sizes and axes: a bound on the value */
+  const TwExpr *value;      /* for all but tensors, and numbers that have no type yet */
+  const TwSyntaxNode *open; /* for those numbers */
+  const TwExpr *extent;     /* axes */
+  double magnitude;         /* sizes and axes: a bound on the value */
   int position;
   const TwSymbol *newest[TW_SYMBOL_BUCKETS]; /* by the hash of the name */
   const TwSymbol *next_in_bucket;
@@ -56,7 +56,7 @@ typedef struct {
   int node_limit;          /* for checker->nodes */
   int depth;
   bool guards_empty_axes; /* see lift_reduction */
-} TwScope;
+} TwKernelScope;
 
 /* Both are false, for `return TW_REFUSE(...)`. */
 #define TW_REFUSE(scope, token, ...)                                                               \
@@ -64,10 +64,10 @@ typedef struct {
 #define TW_REFUSE_LIMIT(scope, token, ...)                                                         \
   tw_fail((scope)->checker->error, TW_ERROR_LIMIT, &(token)->where, __VA_ARGS__)
 
-const TwSymbol *tw_scope_find(const TwScope *scope, const char *name);
+const TwSymbol *tw_kernel_scope_find(const TwKernelScope *scope, const char *name);
 /* Refuses an unknown name, with the nearest ones. */
-const TwSymbol *tw_scope_resolve(const TwScope *scope, const TwToken *name);
+const TwSymbol *tw_kernel_scope_resolve(const TwKernelScope *scope, const TwToken *name);
 /* Refuses a name that is taken; only the file's constants may be hidden. */
-bool tw_scope_add(TwScope *scope, TwSymbol symbol);
+bool tw_kernel_scope_add(TwKernelScope *scope, TwSymbol symbol);
 /* The stage or constant of the kernel's text that has the name, even a later one; or NULL. */
-const TwDefinition *tw_scope_find_definition(const TwScope *scope, const char *name);
+const TwDefinition *tw_kernel_scope_find_definition(const TwKernelScope *scope, const char *name);

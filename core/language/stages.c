@@ -8,15 +8,16 @@
 
 static const TwPart failure = {0};
 
-static TwPart build(TwScope scope, const TwNode *node, TwType wanted);
+static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted);
 
-const TwNode *tw_find_use(const TwScope *scope, const TwNode *node, TwSymbolKind kind) {
-  if (node->kind == TW_NODE_NAME || node->kind == TW_NODE_LOAD) {
-    const TwSymbol *symbol = tw_scope_find(scope, node->token->text);
+const TwSyntaxNode *tw_find_use(const TwKernelScope *scope, const TwSyntaxNode *node,
+                                TwSymbolKind kind) {
+  if (node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD) {
+    const TwSymbol *symbol = tw_kernel_scope_find(scope, node->token->text);
     if (symbol && symbol->kind == kind)
       return node;
   }
-  const TwNode *use = NULL;
+  const TwSyntaxNode *use = NULL;
   for (int i = 0; !use && i < node->args.count; i++)
     use = tw_find_use(scope, node->args.at[i], kind);
   for (int i = 0; !use && i < node->axes.count; i++)
@@ -24,14 +25,14 @@ const TwNode *tw_find_use(const TwScope *scope, const TwNode *node, TwSymbolKind
   return use;
 }
 
-static TwScope start_expression(const TwScope *scope) {
-  TwScope inner = *scope;
+static TwKernelScope start_expression(const TwKernelScope *scope) {
+  TwKernelScope inner = *scope;
   if (inner.depth == 0)
     inner.node_limit = scope->checker->nodes + TW_MAX_STAGE_NODES;
   return inner;
 }
 
-static bool spend_nodes(const TwScope *scope, const TwToken *token, int count) {
+static bool spend_nodes(const TwKernelScope *scope, const TwToken *token, int count) {
   scope->checker->nodes += count;
   if (scope->checker->nodes > TW_MAX_PROGRAM_NODES)
     return TW_REFUSE_LIMIT(scope, token, _("the file has more than the limit of %d operations."),
@@ -49,14 +50,14 @@ static bool count_node(const TwExpr *expr, void *data) {
 }
 
 /* For an expression that is repeated without being built again. */
-static bool spend_on_copy(const TwScope *scope, const TwToken *token, const TwExpr *expr) {
+static bool spend_on_copy(const TwKernelScope *scope, const TwToken *token, const TwExpr *expr) {
   int count = 0;
   tw_expr_visit(expr, &(TwVisitor){.enter_expr = count_node, .data = &count});
   return spend_nodes(scope, token, count);
 }
 
-static TwPart build_extent(const TwScope *scope, TwNode *node) {
-  const TwNode *axis = tw_find_use(scope, node, TW_SYMBOL_AXIS);
+static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
+  const TwSyntaxNode *axis = tw_find_use(scope, node, TW_SYMBOL_AXIS);
   if (axis) {
     TW_REFUSE(scope, axis->token,
               _("an extent cannot depend on the axis %s. Run over the whole range, and use select "
@@ -79,16 +80,16 @@ static TwPart build_extent(const TwScope *scope, TwNode *node) {
   return extent;
 }
 
-const TwExpr *tw_build_extent(const TwScope *scope, TwNode *node) {
+const TwExpr *tw_build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   return build_extent(scope, node).expr;
 }
 
-static bool check_rank(const TwScope *scope, const TwToken *token, int rank) {
+static bool check_rank(const TwKernelScope *scope, const TwToken *token, int rank) {
   return rank <= TW_MAX_RANK ||
          TW_REFUSE_LIMIT(scope, token, _("this has more than the limit of %d axes."), TW_MAX_RANK);
 }
 
-bool tw_build_shape(const TwScope *scope, const TwDeclaration *declared, TwExprs *shape) {
+bool tw_build_shape(const TwKernelScope *scope, const TwDeclaration *declared, TwExprs *shape) {
   if (!check_rank(scope, declared->name, declared->shape.count))
     return false;
   for (int i = 0; i < declared->shape.count; i++) {
@@ -100,14 +101,15 @@ bool tw_build_shape(const TwScope *scope, const TwDeclaration *declared, TwExprs
   return true;
 }
 
-static bool bind_axes(TwScope *scope, TwAxisSyntaxes syntax, TwAxes *axes) {
+static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes) {
   TwArena *arena = scope->checker->arena;
   for (int i = 0; i < syntax.count; i++) {
     const TwToken *name = syntax.at[i].name;
     TwPart extent = build_extent(scope, syntax.at[i].extent);
     const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
     if (!extent.expr || !check_rank(scope, name, i + 1) ||
-        !tw_scope_add(scope, (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
+        !tw_kernel_scope_add(scope,
+                             (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
                                         .extent = extent.expr, .magnitude = extent.magnitude}))
       return false;
     tw_append(arena, axes, (TwAxis){var, extent.expr});
@@ -115,7 +117,7 @@ static bool bind_axes(TwScope *scope, TwAxisSyntaxes syntax, TwAxes *axes) {
   return true;
 }
 
-static const TwTensor *add_stage(const TwScope *scope, const TwToken *token, TwStage stage,
+static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *token, TwStage stage,
                                  const char *name, TwTensorKind kind) {
   TwArena *arena = scope->checker->arena;
   if (scope->kernel->stages.count == TW_MAX_STAGES) {
@@ -133,7 +135,8 @@ static const TwTensor *add_stage(const TwScope *scope, const TwToken *token, TwS
 }
 
 /* Fills in the stage's reducer, reduction axes and value. */
-static bool build_reduction(TwScope scope, const TwNode *node, TwType type, TwStage *stage) {
+static bool build_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type,
+                            TwStage *stage) {
   if (!tw_check_operation(&scope, node, type) ||
       !bind_axes(&scope, node->axes, &stage->reduction_axes))
     return false;
@@ -143,19 +146,20 @@ static bool build_reduction(TwScope scope, const TwNode *node, TwType type, TwSt
   return value.expr != NULL;
 }
 
-static const char *name_lifted_stage(const TwScope *scope, const TwNode *node) {
+static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxNode *node) {
   TwArena *scratch = scope->checker->scratch;
   const char *base = tw_arena_printf(scratch, "%s_%s", scope->stage_name, node->token->text);
   const char *name = base;
-  for (int number = 2; tw_scope_find(scope, name) || tw_scope_find_definition(scope, name) ||
-                       !g_hash_table_add(scope->checker->lifted_names, (char *)name);
+  for (int number = 2;
+       tw_kernel_scope_find(scope, name) || tw_kernel_scope_find_definition(scope, name) ||
+       !g_hash_table_add(scope->checker->lifted_names, (char *)name);
        number++)
     name = tw_arena_printf(scratch, "%s%d", base, number);
   return name;
 }
 
 /* The axes around this point, outermost first. */
-static TwAxes list_axes(const TwScope *scope) {
+static TwAxes list_axes(const TwKernelScope *scope) {
   TwAxes axes = {0};
   for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
     tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, s->extent});
@@ -170,7 +174,7 @@ static TwAxes list_axes(const TwScope *scope) {
 /* Makes a stage of a reduction inside a larger expression, and reads it. The stage has only the
  * axes that it uses, so it also runs where another axis is empty. If that makes it read out of
  * bounds, the kernel is built again with `guards_empty_axes`. */
-static TwPart lift_reduction(TwScope scope, const TwNode *node, TwType type) {
+static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   TwArena *arena = scope.checker->arena;
   if (!scope.stage_name) {
     TW_REFUSE(&scope, node->token, _("a reduction is not allowed here."));
@@ -211,8 +215,8 @@ static TwPart lift_reduction(TwScope scope, const TwNode *node, TwType type) {
       .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
 }
 
-static TwPart build_name(TwScope scope, const TwNode *node, TwType type) {
-  const TwSymbol *symbol = tw_scope_find(&scope, node->token->text);
+static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
+  const TwSymbol *symbol = tw_kernel_scope_find(&scope, node->token->text);
   if (symbol->open) {
     scope.symbols = symbol->previous;
     return build(scope, symbol->open, type);
@@ -222,7 +226,7 @@ static TwPart build_name(TwScope scope, const TwNode *node, TwType type) {
   return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
 }
 
-static void use_constant(const TwScope *scope, const TwTensor *tensor) {
+static void use_constant(const TwKernelScope *scope, const TwTensor *tensor) {
   TwTensors *constants = &scope->kernel->constants;
   for (int i = 0; i < constants->count; i++)
     if (constants->at[i] == tensor)
@@ -230,9 +234,9 @@ static void use_constant(const TwScope *scope, const TwTensor *tensor) {
   tw_append(scope->checker->arena, constants, tensor);
 }
 
-static TwPart build_load(TwScope scope, const TwNode *node) {
+static TwPart build_load(TwKernelScope scope, const TwSyntaxNode *node) {
   TwArena *arena = scope.checker->arena;
-  const TwTensor *tensor = tw_scope_find(&scope, node->token->text)->tensor;
+  const TwTensor *tensor = tw_kernel_scope_find(&scope, node->token->text)->tensor;
   if (tensor->kind == TW_TENSOR_CONSTANT)
     use_constant(&scope, tensor);
   TwExprs indices = {0};
@@ -246,20 +250,20 @@ static TwPart build_load(TwScope scope, const TwNode *node) {
       .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
 }
 
-static TwScope assume(TwScope scope, const TwExpr *test, bool holds) {
+static TwKernelScope assume(TwKernelScope scope, const TwExpr *test, bool holds) {
   TwArena *arena = scope.checker->arena;
   scope.condition = tw_and(arena, scope.condition, holds ? test : tw_unary(arena, TW_OP_NOT, test));
   return scope;
 }
 
-static TwPart build_select(TwScope scope, const TwNode *node, TwType type) {
+static TwPart build_select(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   TwPart test = build(scope, node->args.at[0], TW_BOOL);
   TwPart yes = test.expr ? build(assume(scope, test.expr, true), node->args.at[1], type) : test;
   TwPart no = yes.expr ? build(assume(scope, test.expr, false), node->args.at[2], type) : yes;
   return no.expr ? tw_part_select(scope.checker->arena, test, yes, no) : failure;
 }
 
-static TwPart build_operation(TwScope scope, const TwNode *node, TwType type) {
+static TwPart build_operation(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   TwOp op = node->op;
   bool is_logic = op == TW_OP_AND || op == TW_OP_OR || op == TW_OP_NOT;
   if (tw_op_is_comparison(op))
@@ -276,7 +280,7 @@ static TwPart build_operation(TwScope scope, const TwNode *node, TwType type) {
 }
 
 /* The node's types are inferred. If it is open, it takes `wanted` where it can. */
-static TwPart build(TwScope scope, const TwNode *node, TwType wanted) {
+static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted) {
   TwArena *arena = scope.checker->arena;
   TwType type = tw_settle_type(node->typing, wanted);
   TwValue value = {.i = tw_token_is(node->token, "true")};
@@ -284,42 +288,42 @@ static TwPart build(TwScope scope, const TwNode *node, TwType wanted) {
   if (!spend_nodes(&scope, node->token, 1))
     return failure;
   switch (node->kind) {
-  case TW_NODE_NAME: return build_name(scope, node, type);
-  case TW_NODE_LOAD: return build_load(scope, node);
-  case TW_NODE_REDUCTION: return lift_reduction(scope, node, type);
-  case TW_NODE_OPERATION:
+  case TW_SYNTAX_NAME: return build_name(scope, node, type);
+  case TW_SYNTAX_LOAD: return build_load(scope, node);
+  case TW_SYNTAX_REDUCTION: return lift_reduction(scope, node, type);
+  case TW_SYNTAX_OPERATION:
     return node->op == TW_OP_SELECT ? build_select(scope, node, type)
                                     : build_operation(scope, node, type);
-  case TW_NODE_CAST: {
+  case TW_SYNTAX_CAST: {
     TwPart operand = build(scope, node->args.at[0], type);
     return operand.expr ? tw_part_cast(arena, type, operand) : failure;
   }
   default:
-    if (node->kind != TW_NODE_BOOL && !tw_read_literal(&scope, node, type, &value))
+    if (node->kind != TW_SYNTAX_BOOL && !tw_read_literal(&scope, node, type, &value))
       return failure;
     return tw_part_constant(arena, type, value);
   }
 }
 
-const TwExpr *tw_build_value(const TwScope *scope, TwNode *node, TwType type) {
+const TwExpr *tw_build_value(const TwKernelScope *scope, TwSyntaxNode *node, TwType type) {
   if (!tw_infer_type(scope, node) || !tw_require_type(scope, node, type))
     return NULL;
   TwPart value = build(start_expression(scope), node, type);
   return value.expr ? tw_part_to_value(scope->checker->arena, value) : NULL;
 }
 
-const TwTensor *tw_build_stage(const TwScope *outer, const TwDefinition *definition,
+const TwTensor *tw_build_stage(const TwKernelScope *outer, const TwDefinition *definition,
                                TwTensorKind kind, const TwType *type) {
   const TwToken *name = definition->declared.name;
-  TwNode *node = definition->value;
-  TwScope scope = start_expression(outer);
+  TwSyntaxNode *node = definition->value;
+  TwKernelScope scope = start_expression(outer);
   scope.stage_name = name->text;
   TwStage stage = {0};
   if (!bind_axes(&scope, definition->axes, &stage.axes) || !tw_infer_type(&scope, node) ||
       (type && !tw_require_type(&scope, node, *type)))
     return NULL;
   TwType settled = type ? *type : node->typing.type;
-  if (node->kind == TW_NODE_REDUCTION) {
+  if (node->kind == TW_SYNTAX_REDUCTION) {
     if (!build_reduction(scope, node, settled, &stage))
       return NULL;
   } else {

@@ -167,7 +167,7 @@ static bool parse_samples(Parser *parser, TwKernelSyntax *kernel) {
 
 static bool parse_assumptions(Parser *parser, TwKernelSyntax *kernel) {
   do {
-    TwNode *assumption = tw_parse_expr(parser->cursor);
+    TwSyntaxNode *assumption = tw_parse_expr(parser->cursor);
     if (!assumption || !check_count(parser, kernel->assumptions.count))
       return false;
     tw_append(parser->cursor->arena, &kernel->assumptions, assumption);
@@ -182,10 +182,10 @@ static bool parse_attr_value(Parser *parser, TwAttr *attr) {
     attr->value = tw_arena_strdup(parser->lasting, cursor->next++->text);
     return true;
   }
-  const TwNode *value = tw_parse_expr(cursor);
+  const TwSyntaxNode *value = tw_parse_expr(cursor);
   if (!value)
     return false;
-  if (value->kind > TW_NODE_BOOL)
+  if (value->kind > TW_SYNTAX_BOOL)
     return FAIL(parser, value->token,
                 _("an attribute is a number, true, false, or text in quotes."));
   attr->value =

@@ -4,25 +4,25 @@
 #include "core/ir/kernel.h"
 #include "core/language/lexer.h"
 
-typedef struct TwNode TwNode;
-typedef TW_LIST(TwNode *) TwNodes;
+typedef struct TwSyntaxNode TwSyntaxNode;
+typedef TW_LIST(TwSyntaxNode *) TwSyntaxNodes;
 typedef TW_LIST(const TwToken *) TwTokens;
 
 typedef enum {
-  TW_NODE_INTEGER,
-  TW_NODE_FLOAT,
-  TW_NODE_BOOL,
-  TW_NODE_NAME,
-  TW_NODE_LOAD,
-  TW_NODE_CAST,
-  TW_NODE_OPERATION, /* an operator or a function; clamp is a MIN of a MAX */
-  TW_NODE_REDUCTION,
-  TW_NODE_LIST,
-} TwNodeKind;
+  TW_SYNTAX_INTEGER,
+  TW_SYNTAX_FLOAT,
+  TW_SYNTAX_BOOL,
+  TW_SYNTAX_NAME,
+  TW_SYNTAX_LOAD,
+  TW_SYNTAX_CAST,
+  TW_SYNTAX_OPERATION, /* an operator or a function; clamp is a MIN of a MAX */
+  TW_SYNTAX_REDUCTION,
+  TW_SYNTAX_LIST,
+} TwSyntaxKind;
 
 typedef struct {
   const TwToken *name;
-  TwNode *extent;
+  TwSyntaxNode *extent;
 } TwAxisSyntax;
 typedef TW_LIST(TwAxisSyntax) TwAxisSyntaxes;
 
@@ -32,12 +32,12 @@ typedef struct {
   bool is_open;
 } TwTyping;
 
-struct TwNode {
-  TwNodeKind kind;
+struct TwSyntaxNode {
+  TwSyntaxKind kind;
   const TwToken *token; /* the name, operator or digits */
   TwOp op;
   bool is_negative; /* numbers */
-  TwNodes args;
+  TwSyntaxNodes args;
   TwAxisSyntaxes axes; /* reductions */
   int height;
   TwTyping typing; /* casts: from the parser. Others: from tw_infer_type */
@@ -48,7 +48,7 @@ typedef struct {
   const TwToken *name;
   TwType type; /* TW_INDEX for a size */
   bool is_tensor;
-  TwNodes shape;
+  TwSyntaxNodes shape;
 } TwDeclaration;
 
 /* A stage or a constant. */
@@ -58,7 +58,7 @@ typedef struct {
   bool has_type;
   bool has_axes;
   TwAxisSyntaxes axes;
-  TwNode *value;
+  TwSyntaxNode *value;
   const TwToken *file; /* in place of `value`: a .npy file */
 } TwDefinition;
 typedef TW_LIST(const TwDefinition *) TwDefinitions;
@@ -83,7 +83,7 @@ typedef struct {
   TW_LIST(TwDeclaration) params;
   TwTokens outputs;
   TwDefinitions definitions;
-  TwNodes assumptions;
+  TwSyntaxNodes assumptions;
   TW_LIST(TwSample) samples;
   TwAttrs attrs;
   TW_LIST(TwDemandSyntax) demands;
@@ -107,9 +107,9 @@ typedef struct {
 bool tw_parse_file(TwArena *arena, TwArena *lasting, const char *text, const char *path,
                    TwFileSyntax *file, GError **error);
 
-TwNode *tw_parse_expr(TwCursor *cursor);
+TwSyntaxNode *tw_parse_expr(TwCursor *cursor);
 /* These read items between commas, and then the symbol `close`. */
-bool tw_parse_exprs(TwCursor *cursor, const char *close, TwNodes *exprs);
+bool tw_parse_exprs(TwCursor *cursor, const char *close, TwSyntaxNodes *exprs);
 bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes);
 /* After an item of a list: accepts a comma, or fails unless `close` is next. */
 bool tw_parse_separator(TwCursor *cursor, const char *close);

@@ -18,13 +18,13 @@ TwType tw_settle_type(TwTyping typing, TwType wanted) {
   return can_take(typing, wanted) ? wanted : typing.type;
 }
 
-TwTyping tw_find_shared_typing(const TwNode *a, const TwNode *b) {
+TwTyping tw_find_shared_typing(const TwSyntaxNode *a, const TwSyntaxNode *b) {
   if (a->typing.is_open && b->typing.is_open)
     return a->typing.type == TW_F32 ? a->typing : b->typing;
   return a->typing.is_open ? b->typing : a->typing;
 }
 
-bool tw_require_type(const TwScope *scope, const TwNode *node, TwType wanted) {
+bool tw_require_type(const TwKernelScope *scope, const TwSyntaxNode *node, TwType wanted) {
   if (can_take(node->typing, wanted))
     return true;
   if (wanted == TW_BOOL)
@@ -42,7 +42,8 @@ static TwType choose_wider(TwTyping a, TwTyping b) {
   return a.type != TW_BOOL && tw_type_size(a.type) >= tw_type_size(b.type) ? a.type : b.type;
 }
 
-static bool unify(const TwScope *scope, TwNode *node, const TwNode *a, const TwNode *b) {
+static bool unify(const TwKernelScope *scope, TwSyntaxNode *node, const TwSyntaxNode *a,
+                  const TwSyntaxNode *b) {
   node->typing = tw_find_shared_typing(a, b);
   if (can_take(a->typing, node->typing.type) && can_take(b->typing, node->typing.type))
     return true;
@@ -53,8 +54,8 @@ static bool unify(const TwScope *scope, TwNode *node, const TwNode *a, const TwN
                    tw_type_name(choose_wider(a->typing, b->typing)));
 }
 
-static bool infer_operation(const TwScope *scope, TwNode *node) {
-  TwNode **args = node->args.at, *last = args[node->args.count - 1];
+static bool infer_operation(const TwKernelScope *scope, TwSyntaxNode *node) {
+  TwSyntaxNode **args = node->args.at, *last = args[node->args.count - 1];
   if (node->op == TW_OP_SELECT)
     return tw_require_type(scope, args[0], TW_BOOL) && unify(scope, node, args[1], last);
   bool is_logic = node->op == TW_OP_AND || node->op == TW_OP_OR || node->op == TW_OP_NOT;
@@ -66,8 +67,8 @@ static bool infer_operation(const TwScope *scope, TwNode *node) {
   return fits;
 }
 
-static bool infer_name(const TwScope *scope, TwNode *node) {
-  const TwSymbol *symbol = tw_scope_resolve(scope, node->token);
+static bool infer_name(const TwKernelScope *scope, TwSyntaxNode *node) {
+  const TwSymbol *symbol = tw_kernel_scope_resolve(scope, node->token);
   if (!symbol)
     return false;
   if (symbol->tensor)
@@ -81,8 +82,8 @@ static bool infer_name(const TwScope *scope, TwNode *node) {
   return true;
 }
 
-static bool infer_load(const TwScope *scope, TwNode *node) {
-  const TwSymbol *symbol = tw_scope_resolve(scope, node->token);
+static bool infer_load(const TwKernelScope *scope, TwSyntaxNode *node) {
+  const TwSymbol *symbol = tw_kernel_scope_resolve(scope, node->token);
   if (!symbol)
     return false;
   if (!symbol->tensor)
@@ -101,12 +102,12 @@ static bool infer_load(const TwScope *scope, TwNode *node) {
   return true;
 }
 
-static bool infer_reduction(const TwScope *scope, TwNode *node) {
+static bool infer_reduction(const TwKernelScope *scope, TwSyntaxNode *node) {
   static const TwExpr any_index = {.type = TW_INDEX};
-  TwScope inner = *scope;
+  TwKernelScope inner = *scope;
   for (int i = 0; i < node->axes.count; i++)
-    if (!tw_scope_add(&inner,
-                      (TwSymbol){TW_SYMBOL_AXIS, node->axes.at[i].name, .value = &any_index}))
+    if (!tw_kernel_scope_add(
+            &inner, (TwSymbol){TW_SYMBOL_AXIS, node->axes.at[i].name, .value = &any_index}))
       return false;
   if (!tw_infer_type(&inner, node->args.at[0]))
     return false;
@@ -114,20 +115,20 @@ static bool infer_reduction(const TwScope *scope, TwNode *node) {
   return true;
 }
 
-bool tw_infer_type(const TwScope *scope, TwNode *node) {
-  if (node->kind == TW_NODE_REDUCTION)
+bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node) {
+  if (node->kind == TW_SYNTAX_REDUCTION)
     return infer_reduction(scope, node);
   for (int i = 0; i < node->args.count; i++)
     if (!tw_infer_type(scope, node->args.at[i]))
       return false;
   switch (node->kind) {
-  case TW_NODE_INTEGER: node->typing = (TwTyping){TW_I32, true}; return true;
-  case TW_NODE_FLOAT: node->typing = (TwTyping){TW_F32, true}; return true;
-  case TW_NODE_BOOL: node->typing = (TwTyping){TW_BOOL, false}; return true;
-  case TW_NODE_NAME: return infer_name(scope, node);
-  case TW_NODE_LOAD: return infer_load(scope, node);
-  case TW_NODE_OPERATION: return infer_operation(scope, node);
-  case TW_NODE_LIST:
+  case TW_SYNTAX_INTEGER: node->typing = (TwTyping){TW_I32, true}; return true;
+  case TW_SYNTAX_FLOAT: node->typing = (TwTyping){TW_F32, true}; return true;
+  case TW_SYNTAX_BOOL: node->typing = (TwTyping){TW_BOOL, false}; return true;
+  case TW_SYNTAX_NAME: return infer_name(scope, node);
+  case TW_SYNTAX_LOAD: return infer_load(scope, node);
+  case TW_SYNTAX_OPERATION: return infer_operation(scope, node);
+  case TW_SYNTAX_LIST:
     return TW_REFUSE(scope, node->token,
                      _("a list fills a table with a type and a shape, as in const t: f32[2] = "
                        "[1, 2]. Indices go between commas, as in A[i, j]."));
@@ -139,19 +140,19 @@ static bool is_bitwise(TwOp op) {
   return op == TW_OP_BIT_NOT || (op >= TW_OP_BIT_AND && op <= TW_OP_SHR);
 }
 
-static bool is_open_integer(const TwNode *node) {
+static bool is_open_integer(const TwSyntaxNode *node) {
   return node->typing.is_open && node->typing.type == TW_I32;
 }
 
 /* Whether it may give a fraction although it is made of integer literals, as sqrt(2) does. */
-static bool calls_math(const TwNode *node) {
+static bool calls_math(const TwSyntaxNode *node) {
   for (int i = 0; i < node->args.count; i++)
     if (node->args.at[i]->typing.is_open && calls_math(node->args.at[i]))
       return true;
-  return node->kind == TW_NODE_OPERATION && node->op >= TW_OP_SQRT;
+  return node->kind == TW_SYNTAX_OPERATION && node->op >= TW_OP_SQRT;
 }
 
-bool tw_check_operation(const TwScope *scope, const TwNode *node, TwType type) {
+bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type) {
   const TwToken *token = node->token;
   TwOp op = node->op;
   if (type == TW_BOOL && is_bitwise(op))
@@ -181,15 +182,15 @@ bool tw_check_operation(const TwScope *scope, const TwNode *node, TwType type) {
   return true;
 }
 
-static bool read_float(const TwNode *node, TwType type, TwValue *value) {
+static bool read_float(const TwSyntaxNode *node, TwType type, TwValue *value) {
   const char *text = node->token->text;
   double number = g_ascii_strtod(text, NULL);
-  bool negates = node->is_negative && (node->kind == TW_NODE_FLOAT || number != 0);
+  bool negates = node->is_negative && (node->kind == TW_SYNTAX_FLOAT || number != 0);
   *value = tw_value_cast(TW_F64, type, (TwValue){.f = negates ? -number : number});
   return !isinf(value->f) || g_str_equal(text, "inf");
 }
 
-static bool read_whole(const TwNode *node, TwType type, TwValue *value) {
+static bool read_whole(const TwSyntaxNode *node, TwType type, TwValue *value) {
   uint64_t size = 0;
   bool is_read = tw_read_integer(node->token->text, &size);
   value->i = (int64_t)(node->is_negative ? -size : size);
@@ -197,7 +198,8 @@ static bool read_whole(const TwNode *node, TwType type, TwValue *value) {
                                                : (uint64_t)tw_type_highest(type).i);
 }
 
-bool tw_read_literal(const TwScope *scope, const TwNode *node, TwType type, TwValue *value) {
+bool tw_read_literal(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type,
+                     TwValue *value) {
   const char *sign = node->is_negative ? "-" : "";
   if (tw_type_is_float(type))
     return read_float(node, type, value) ||

@@ -4,14 +4,15 @@
 #include "core/language/scope.h"
 
 /* Resolves the names under `node`, and sets each node's `typing`. */
-bool tw_infer_type(const TwScope *scope, TwNode *node);
+bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node);
 /* The type that both operands of a binary operation have. */
-TwTyping tw_find_shared_typing(const TwNode *a, const TwNode *b);
+TwTyping tw_find_shared_typing(const TwSyntaxNode *a, const TwSyntaxNode *b);
 /* The type of an expression where it meets `wanted`. */
 TwType tw_settle_type(TwTyping typing, TwType wanted);
 /* Refuses an expression that cannot have the type `wanted`. */
-bool tw_require_type(const TwScope *scope, const TwNode *node, TwType wanted);
+bool tw_require_type(const TwKernelScope *scope, const TwSyntaxNode *node, TwType wanted);
 /* Refuses an operation or a reduction that is not defined for operands of `type`. */
-bool tw_check_operation(const TwScope *scope, const TwNode *node, TwType type);
+bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type);
 /* Refuses a literal that does not fit `type`. */
-bool tw_read_literal(const TwScope *scope, const TwNode *node, TwType type, TwValue *value);
+bool tw_read_literal(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type,
+                     TwValue *value);

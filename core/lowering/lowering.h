@@ -32,8 +32,8 @@ typedef struct {
   TwStageNode *reader;
   const TwTensor *tensor;
   TwStageNode *source; /* a stage or a cache; NULL for an input or a constant */
-} TwRead;
-typedef TW_LIST(TwRead) TwReads;
+} TwStageRead;
+typedef TW_LIST(TwStageRead) TwReads;
 
 /* Element e is at e - origin, or at e % fold in the folded dimension. */
 typedef struct {
@@ -147,10 +147,10 @@ bool tw_expand_values(TwLowering *lowering);
 /* reads.c */
 bool tw_connect_reads(TwLowering *lowering);
 /* The loads of the read's tensor in its reader's value. */
-TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read);
+TwExprs tw_read_list_loads(TwArena *arena, const TwStageRead *read);
 /* For an epilogue's read of a stage that it follows, perhaps through other epilogues: the one that
  * follows that stage directly. Else NULL. */
-const TwStageNode *tw_read_find_follower(const TwRead *read);
+const TwStageNode *tw_read_find_follower(const TwStageRead *read);
 
 /* rules.c */
 bool tw_check_rules(TwLowering *lowering);

@@ -14,15 +14,15 @@ typedef struct {
   const TwVar *root;
   const TwSite *tile;      /* the outermost loop inside the tile */
   const TwSite *irregular; /* the innermost loop that comes from a fuse or from parts */
-} Tile;
+} PaddedTile;
 
 /* A buffer must cover whole tiles, and its margin must follow from plain splits. */
-static bool is_well_placed(const Tile *tile, const TwSite *place) {
+static bool is_well_placed(const PaddedTile *tile, const TwSite *place) {
   return !tw_site_is_within(place, tile->tile) &&
          (!tile->irregular || tw_site_is_within(place, tile->irregular));
 }
 
-static bool writes_scratch(const Tile *tile) {
+static bool writes_scratch(const PaddedTile *tile) {
   const TwStageNode *node = tile->node;
   for (int i = 0; i < node->epilogues.count; i++)
     if (tw_site_is_within(node->epilogues.at[i]->place, tile->tile))
@@ -33,15 +33,15 @@ static bool writes_scratch(const Tile *tile) {
          is_well_placed(tile, node->place);
 }
 
-static const TwRead *find_read(const TwStageNode *node, const TwTensor *tensor) {
-  const TwRead *read = node->reads.at;
+static const TwStageRead *find_read(const TwStageNode *node, const TwTensor *tensor) {
+  const TwStageRead *read = node->reads.at;
   while (read->tensor != tensor)
     read++;
   return read;
 }
 
-static bool reads_scratch(const Tile *tile, const TwExpr *load) {
-  const TwRead *read = find_read(tile->node, load->tensor);
+static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
+  const TwStageRead *read = find_read(tile->node, load->tensor);
   const TwStageNode *source = read->source;
   if (!source || tw_stage_node_is_output(source) || source->host || tw_read_find_follower(read) ||
       source->store != source->place || !is_well_placed(tile, source->place))
@@ -62,7 +62,7 @@ static bool reads_scratch(const Tile *tile, const TwExpr *load) {
 }
 
 /* Past the edge, a test on the axis could let through a load that no real element makes. */
-static bool can_overrun(const Tile *tile, const TwExpr *expr) {
+static bool can_overrun(const PaddedTile *tile, const TwExpr *expr) {
   if (!tw_expr_uses_var(expr, tile->root))
     return true;
   bool is_lazy = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
@@ -73,7 +73,7 @@ static bool can_overrun(const Tile *tile, const TwExpr *expr) {
   return expr->op != TW_OP_LOAD || reads_scratch(tile, expr);
 }
 
-static bool reads_only_margin(const Tile *tile, const TwExpr *load) {
+static bool reads_only_margin(const PaddedTile *tile, const TwExpr *load) {
   TwArena *arena = tile->lowering->arena;
   if (!tw_expr_uses_var(load, tile->root))
     return false;
@@ -93,7 +93,7 @@ static bool is_finite_constant(const TwExpr *expr) {
   return expr->op == TW_OP_CONST && isfinite(expr->value.f);
 }
 
-static bool is_zero_past_edge(const Tile *tile, const TwExpr *expr) {
+static bool is_zero_past_edge(const PaddedTile *tile, const TwExpr *expr) {
   const TwExpr *const *args = expr->args.at;
   switch (expr->op) {
   case TW_OP_LOAD: return reads_only_margin(tile, expr);
@@ -123,7 +123,7 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
   if (stage->kind != TW_STAGE_COMPUTED || inner & irregular || node->conditions.count > 0)
     return false;
-  Tile tile = {lowering, node, relation, .tile = node->sites[tw_loop_set_outermost(inner)]};
+  PaddedTile tile = {lowering, node, relation, .tile = node->sites[tw_loop_set_outermost(inner)]};
   tile.irregular = irregular ? node->sites[tw_loop_set_innermost(irregular)] : NULL;
   while (!(tw_plan_stage_find_heirs(stage, stage->roots.at[tile.axis]) & inner))
     tile.axis++;
@@ -152,7 +152,7 @@ static bool overruns(const TwStageNode *reader, const TwExpr *index) {
   return false;
 }
 
-static bool widen_for_read(TwLowering *lowering, TwStageNode *node, const TwRead *read) {
+static bool widen_for_read(TwLowering *lowering, TwStageNode *node, const TwStageRead *read) {
   TwExprs loads = tw_read_list_loads(lowering->arena, read);
   for (int i = 0; i < loads.count; i++) {
     for (int j = 0; j < node->margin_ends.count; j++) {

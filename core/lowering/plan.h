@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/intrinsics/tensorize.h"
-#include "core/lowering/stage_kind.h"
+#include "core/lowering/stage-kind.h"
 
 typedef struct {
   const TwVar *var;

@@ -15,9 +15,9 @@ typedef struct {
   TwIntervals box;
   bool is_local;
 
-} Search;
+} AccessSearch;
 
-static const TwExpr *sweep(const Search *search, const TwExpr *index, bool upper) {
+static const TwExpr *sweep(const AccessSearch *search, const TwExpr *index, bool upper) {
   index = tw_is_about_indices(index) ? index : NULL;
   for (int i = search->loops.count - 1; i >= 0; i--) {
     const TwFor *loop = &search->loops.at[i]->loop;
@@ -30,7 +30,7 @@ static const TwExpr *sweep(const Search *search, const TwExpr *index, bool upper
   return index;
 }
 
-static void add_access(Search *search, const TwTensor *buffer, TwExprs indices) {
+static void add_access(AccessSearch *search, const TwTensor *buffer, TwExprs indices) {
   if (!g_str_equal(buffer->name, search->name))
     return;
   search->buffer = buffer;
@@ -48,7 +48,7 @@ static void add_access(Search *search, const TwTensor *buffer, TwExprs indices) 
 }
 
 static bool enter_stmt(const TwStmt *stmt, void *data) {
-  Search *search = data;
+  AccessSearch *search = data;
   if (stmt->kind == TW_STMT_FOR)
     tw_append(search->arena, &search->loops, stmt);
   else if (stmt->kind == TW_STMT_STORE)
@@ -59,7 +59,7 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
 }
 
 static void leave_stmt(const TwStmt *stmt, void *data) {
-  ((Search *)data)->loops.count -= stmt->kind == TW_STMT_FOR;
+  ((AccessSearch *)data)->loops.count -= stmt->kind == TW_STMT_FOR;
 }
 
 static void leave_expr(const TwExpr *expr, void *data) {
@@ -67,7 +67,7 @@ static void leave_expr(const TwExpr *expr, void *data) {
     add_access(data, expr->tensor, expr->args);
 }
 
-static const TwStmt *build_requests(const Search *search, const TwPrefetch *prefetch,
+static const TwStmt *build_requests(const AccessSearch *search, const TwPrefetch *prefetch,
                                     const TwSite *site) {
   TwArena *arena = search->arena;
   TwOrigin origin = {site->members.at[0]->stage->name, NULL, prefetch->step, TW_ROLE_PREFETCH};
@@ -99,7 +99,7 @@ static const TwStmt *build_requests(const Search *search, const TwPrefetch *pref
 
 static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *prefetch, TwSite *site,
                                     const TwStmt *body) {
-  Search search = {lowering->facts, lowering->arena, .name = prefetch->buffer};
+  AccessSearch search = {lowering->facts, lowering->arena, .name = prefetch->buffer};
   const char *place = tw_site_describe(lowering, site);
   tw_enter_site(lowering, site);
   tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, NULL, leave_expr, &search});

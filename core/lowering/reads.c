@@ -4,7 +4,7 @@
 
 enum { MOST_PLACES_OFFERED = 3 };
 
-TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read) {
+TwExprs tw_read_list_loads(TwArena *arena, const TwStageRead *read) {
   TwExprs all = tw_expr_list_loads(arena, read->reader->value);
   TwExprs loads = {0};
   for (int i = 0; i < all.count; i++)
@@ -13,7 +13,7 @@ TwExprs tw_read_list_loads(TwArena *arena, const TwRead *read) {
   return loads;
 }
 
-const TwStageNode *tw_read_find_follower(const TwRead *read) {
+const TwStageNode *tw_read_find_follower(const TwStageRead *read) {
   for (const TwStageNode *node = read->reader; node->stage->is_epilogue; node = node->host)
     if (node->host == read->source)
       return node;
@@ -38,7 +38,7 @@ static void add_read(TwLowering *lowering, TwStageNodes caches, TwStageNode *rea
   for (int i = 0; i < reader->reads.count; i++)
     if (reader->reads.at[i].tensor == tensor)
       return;
-  TwRead read = {reader, tensor, g_hash_table_lookup(lowering->node_of_tensor, tensor)};
+  TwStageRead read = {reader, tensor, g_hash_table_lookup(lowering->node_of_tensor, tensor)};
   bool is_of_host = tw_read_find_follower(&read);
   for (int i = 0, depth = 0; !is_of_host && i < caches.count; i++) {
     TwStageNode *cache = caches.at[i];
@@ -72,7 +72,7 @@ static void find_reads(TwLowering *lowering) {
 /* The innermost site that is around all readers of `node`, and not one of its own. */
 static TwSite *find_common_site(const TwStageNode *node, TwSite *site) {
   for (int i = 0; i < node->readers.count; i++) {
-    const TwRead *read = &node->readers.at[i];
+    const TwStageRead *read = &node->readers.at[i];
     while (!tw_read_find_follower(read) && site->parent &&
            (!site->loop.var || !tw_site_is_within(tw_stage_node_get_body(read->reader), site)))
       site = site->parent;
@@ -104,7 +104,7 @@ static bool refuse_outside_reader(TwLowering *lowering, TwStageNode *node,
   return false;
 }
 
-static bool connect_read(TwLowering *lowering, const TwRead *read) {
+static bool connect_read(TwLowering *lowering, const TwStageRead *read) {
   const TwStageNode *leader = tw_stage_node_get_leader(read->source);
   TwSite *body = tw_stage_node_get_body(read->reader);
   if (!tw_site_is_within(body, leader->place))

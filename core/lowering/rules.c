@@ -155,7 +155,7 @@ static bool check_elementwise(TwLowering *lowering, TwStageNode *node,
   const TwPlanStage *stage = node->stage;
   const char *name = followed->stage->name;
   TwExprs loads =
-      tw_read_list_loads(lowering->arena, &(TwRead){node, followed->stage->tensor, NULL});
+      tw_read_list_loads(lowering->arena, &(TwStageRead){node, followed->stage->tensor, NULL});
   if (loads.count == 0 && followed == node->host)
     return tw_refuse(
         lowering,

@@ -38,7 +38,7 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   const Redirection *redirection = data;
   const TwStageNode *node = redirection->node;
   for (int i = 0; expr->op == TW_OP_LOAD && i < node->reads.count; i++) {
-    const TwRead *read = &node->reads.at[i];
+    const TwStageRead *read = &node->reads.at[i];
     if (read->tensor != expr->tensor || !read->source)
       continue;
     const TwStageNode *follower = tw_read_find_follower(read);

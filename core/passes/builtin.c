@@ -1,6 +1,6 @@
 #include "core/passes/builtin.h"
 
-#include "core/analysis/full_tiles.h"
+#include "core/analysis/full-tiles.h"
 #include "core/analysis/simplify.h"
 #include "core/intrinsics/select.h"
 #include "core/passes/backend/backend.h"

@@ -18,7 +18,7 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
   for (int i = 0; i < stages.count; i++)
     g_hash_table_insert(
         prover->definitions, (void *)stages.at[i]->tensor,
-        tw_clone(prover->arena, TwDefinition, &(TwDefinition){.stage = stages.at[i]}));
+        tw_clone(prover->arena, TwTensorDefinition, &(TwTensorDefinition){.stage = stages.at[i]}));
   for (int i = 0; i < func->factorings.count; i++) {
     if (!tw_apply_factoring(prover, &func->factorings.at[i]))
       return false;
@@ -48,7 +48,8 @@ bool tw_sizes_meet_assumptions(const TwFunc *func, TwBindings sizes) {
   return true;
 }
 
-static const char *format_iteration(TwArena *arena, const TwSite *site, TwBindings iteration) {
+static const char *format_iteration(TwArena *arena, const TwAccessSite *site,
+                                    TwBindings iteration) {
   const char *text = "";
   for (int i = 0; i < iteration.count; i++) {
     const TwLoop *loop = site->loops.at[i];
@@ -116,7 +117,7 @@ TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
       cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
   TwProver prover = {scratch, ctx, .definitions = definitions};
   TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
-  prover.top = (TwSite){.affine = affine, .order = G_MAXINT};
+  prover.top = (TwAccessSite){.affine = affine, .order = G_MAXINT};
   prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));
   TwAttempt attempt = judge(arena, &prover, func);
   g_cancellable_disconnect(cancellable, handler);

@@ -22,7 +22,7 @@ static isl_set *get_written(TwArena *arena, TwAccess *write, int depth) {
 }
 
 TwAccess *tw_access_coarsen(TwArena *arena, TwAccess *access, int depth) {
-  TwSite *site = tw_clone(arena, TwSite, access->site);
+  TwAccessSite *site = tw_clone(arena, TwAccessSite, access->site);
   TwAccess *coarse = tw_clone(arena, TwAccess, access);
   site->loops.count = depth;
   coarse->site = site;
@@ -77,14 +77,15 @@ isl_set *tw_find_unwritten(TwArena *arena, const TwAccess *read, int *depth) {
 }
 
 /* Whether `site` never runs between the other two, in one iteration of their `depth` loops. */
-static bool is_outside(const TwSite *site, const TwSite *first, const TwSite *last, int depth) {
+static bool is_outside(const TwAccessSite *site, const TwAccessSite *first,
+                       const TwAccessSite *last, int depth) {
   return (site->order < first->order && tw_sites_count_common_loops(site, first) <= depth) ||
          (site->order > last->order && tw_sites_count_common_loops(site, last) <= depth);
 }
 
 isl_set *tw_drop_written_back(TwArena *arena, isl_set *tuples, TwMember read, TwMember update) {
-  const TwBuffer *buffer = read.access->buffer;
-  const TwSite *updater = update.access->site;
+  const TwProvedBuffer *buffer = read.access->buffer;
+  const TwAccessSite *updater = update.access->site;
   for (int i = 0; i < buffer->writes.count && !tw_set_is_plainly_empty(tuples); i++) {
     TwAccess *write = buffer->writes.at[i];
     int depth = tw_sites_count_common_loops(write->site, updater);

@@ -4,7 +4,7 @@ typedef struct {
   TwArena *arena;
   GHashTable *unguarded;
   TwGuardedLoads loads;
-} Collector;
+} LoadCollector;
 
 TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index) {
   if (index > 0 && (op == TW_OP_SELECT || op == TW_OP_AND || op == TW_OP_OR))
@@ -12,7 +12,7 @@ TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr 
   return guards;
 }
 
-static void collect(Collector *collector, const TwExpr *expr, TwGuards guards) {
+static void collect(LoadCollector *collector, const TwExpr *expr, TwGuards guards) {
   for (int i = 0; i < expr->args.count; i++)
     collect(collector, expr->args.at[i],
             tw_guards_enter(collector->arena, guards, expr->op, expr->args.at[0], i));
@@ -25,7 +25,7 @@ static void collect(Collector *collector, const TwExpr *expr, TwGuards guards) {
 
 TwGuardedLoads tw_list_guarded_loads(TwArena *arena, const TwExpr *expr) {
   g_autoptr(GHashTable) unguarded = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Collector collector = {.arena = arena, .unguarded = unguarded};
+  LoadCollector collector = {.arena = arena, .unguarded = unguarded};
   collect(&collector, expr, (TwGuards){0});
   return collector.loads;
 }

@@ -28,7 +28,7 @@ bool tw_require_none(TwProver *prover, const TwAffine *affine, TwFault fault, co
   return false;
 }
 
-bool tw_reject_site(TwProver *prover, const TwSite *site, const char *text) {
+bool tw_reject_site(TwProver *prover, const TwAccessSite *site, const char *text) {
   TwFault fault = {.site = site, .points = isl_set_copy(site->domain)};
   return tw_require_none(prover, NULL, fault, "%s", text);
 }
@@ -37,7 +37,7 @@ bool tw_require_affine(TwProver *prover, const TwAffine *affine) {
   return affine->unknowns.count == 0 || give_up(prover, affine);
 }
 
-TwDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor) {
+TwTensorDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor) {
   return g_hash_table_lookup(prover->definitions, tensor);
 }
 
@@ -45,25 +45,25 @@ const TwTensor *tw_tensor_held(const TwTensor *buffer) {
   return buffer->holds ? buffer->holds : buffer;
 }
 
-const char *tw_site_get_name(const TwSite *site) {
+const char *tw_site_get_name(const TwAccessSite *site) {
   return site->origin.stage ? site->origin.stage : _("the function");
 }
 
-TwBuffer *tw_site_find_buffer(const TwSite *site, const TwTensor *tensor) {
-  TwBuffer *buffer = site->buffers;
+TwProvedBuffer *tw_site_find_buffer(const TwAccessSite *site, const TwTensor *tensor) {
+  TwProvedBuffer *buffer = site->buffers;
   while (buffer && buffer->tensor != tensor)
     buffer = buffer->outer;
   return buffer;
 }
 
-int tw_sites_count_common_loops(const TwSite *a, const TwSite *b) {
+int tw_sites_count_common_loops(const TwAccessSite *a, const TwAccessSite *b) {
   int count = 0;
   while (count < MIN(a->loops.count, b->loops.count) && a->loops.at[count] == b->loops.at[count])
     count++;
   return count;
 }
 
-void tw_site_enter(TwProver *prover, TwSite *site, TwLoop loop, const TwExpr *begin,
+void tw_site_enter(TwProver *prover, TwAccessSite *site, TwLoop loop, const TwExpr *begin,
                    const TwExpr *end) {
   tw_append(prover->arena, &site->loops, tw_clone(prover->arena, TwLoop, &loop));
   site->domain =
@@ -71,7 +71,7 @@ void tw_site_enter(TwProver *prover, TwSite *site, TwLoop loop, const TwExpr *be
                                                       loop.var, begin, end));
 }
 
-void tw_site_enter_axes(TwProver *prover, TwSite *site, const TwStage *stage, TwAxes axes) {
+void tw_site_enter_axes(TwProver *prover, TwAccessSite *site, const TwStage *stage, TwAxes axes) {
   site->origin.stage = stage->tensor->name;
   for (int i = 0; i < axes.count; i++)
     tw_site_enter(prover, site, (TwLoop){.var = axes.at[i].var, site->origin},

@@ -18,31 +18,31 @@ typedef struct TwAccess TwAccess;
 typedef TW_LIST(TwAccess *) TwAccesses;
 
 /* One ALLOC, or a tensor of the caller. */
-typedef struct TwBuffer {
+typedef struct TwProvedBuffer {
   const TwTensor *tensor;
   int depth; /* the loops around it: each of their iterations has a buffer of its own */
   TwAccesses writes;
   TwAccesses shared_reads; /* those in a parallel or vector loop inside the allocation */
   bool holds_partial_results;
-  struct TwBuffer *outer; /* the one before it in scope */
-} TwBuffer;
+  struct TwProvedBuffer *outer; /* the one before it in scope */
+} TwProvedBuffer;
 
 /* A place in the nest. */
 typedef struct {
   TwOrigin origin;
   TW_LIST(const TwLoop *) loops;
   TwAffine affine;
-  isl_set *domain;   /* its iterations */
-  TwBuffer *buffers; /* the innermost in scope */
-  int order;         /* in the text */
+  isl_set *domain;         /* its iterations */
+  TwProvedBuffer *buffers; /* the innermost in scope */
+  int order;               /* in the text */
   const TwStmt *store;
   bool is_in_call;
-} TwSite;
+} TwAccessSite;
 
 /* The instances of a read or a write, as points (iteration, address, element). */
 struct TwAccess {
-  const TwSite *site;
-  TwBuffer *buffer;
+  const TwAccessSite *site;
+  TwProvedBuffer *buffer;
   const TwTensor *tensor; /* of the element; NULL for padding, whose points have no element */
   isl_set *points;
   bool is_zero;        /* a write that fills with zeros */
@@ -60,11 +60,11 @@ typedef struct {
   /* An element may be reduced afresh in each iteration of this many loops. One such reduction of
    * one element is a run. */
   int run_depth;
-} TwDefinition;
+} TwTensorDefinition;
 
 typedef struct {
   const char *text;
-  const TwSite *site;
+  const TwAccessSite *site;
   isl_set *points; /* they start with the site's loops; NULL if there is no counterexample */
   const TwTensor *tensor;
   int element_at; /* where the indices of `tensor` are in a point */
@@ -73,9 +73,9 @@ typedef struct {
 typedef struct {
   TwArena *arena;
   isl_ctx *ctx;
-  TwSite top; /* outside all loops, after all statements */
-  TW_LIST(TwSite *) sites;
-  TW_LIST(TwBuffer *) buffers;
+  TwAccessSite top; /* outside all loops, after all statements */
+  TW_LIST(TwAccessSite *) sites;
+  TW_LIST(TwProvedBuffer *) buffers;
   GHashTable *definitions; /* from tensors */
   TwFault fault;
 } TwProver;
@@ -85,22 +85,22 @@ typedef struct {
 bool tw_require_none(TwProver *prover, const TwAffine *affine, TwFault fault, const char *format,
                      ...) G_GNUC_PRINTF(4, 5);
 /* A fault in every iteration of the site, if it has any. */
-bool tw_reject_site(TwProver *prover, const TwSite *site, const char *text);
+bool tw_reject_site(TwProver *prover, const TwAccessSite *site, const char *text);
 /* Passes if `affine` has met no unknown. */
 bool tw_require_affine(TwProver *prover, const TwAffine *affine);
 
-TwDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor);
+TwTensorDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor);
 /* The tensor whose elements a buffer holds, which may be itself. */
 const TwTensor *tw_tensor_held(const TwTensor *buffer);
 
 /* The stage to name in a message. */
-const char *tw_site_get_name(const TwSite *site);
-TwBuffer *tw_site_find_buffer(const TwSite *site, const TwTensor *tensor);
-int tw_sites_count_common_loops(const TwSite *a, const TwSite *b);
+const char *tw_site_get_name(const TwAccessSite *site);
+TwProvedBuffer *tw_site_find_buffer(const TwAccessSite *site, const TwTensor *tensor);
+int tw_sites_count_common_loops(const TwAccessSite *a, const TwAccessSite *b);
 /* Goes into a loop. */
-void tw_site_enter(TwProver *prover, TwSite *site, TwLoop loop, const TwExpr *begin,
+void tw_site_enter(TwProver *prover, TwAccessSite *site, TwLoop loop, const TwExpr *begin,
                    const TwExpr *end);
-void tw_site_enter_axes(TwProver *prover, TwSite *site, const TwStage *stage, TwAxes axes);
+void tw_site_enter_axes(TwProver *prover, TwAccessSite *site, const TwStage *stage, TwAxes axes);
 
 /* The points (iteration, first…, second…) for the iterations in `where`. */
 isl_set *tw_list_points(TwAffine *affine, isl_set *where, TwExprs first, TwExprs second);

@@ -38,7 +38,7 @@ static bool check_pair(TwProver *prover, const TwAccess *writes, const TwAccess 
   return true;
 }
 
-bool tw_check_races(TwProver *prover, const TwBuffer *buffer) {
+bool tw_check_races(TwProver *prover, const TwProvedBuffer *buffer) {
   for (int i = 0; i < buffer->writes.count; i++) {
     for (int j = i; j < buffer->writes.count; j++)
       if (!check_pair(prover, buffer->writes.at[i], buffer->writes.at[j], true))

@@ -4,4 +4,4 @@
 #include "core/proof/prover.h"
 
 /* Checks that no iteration of such a loop writes an address that another one touches. */
-bool tw_check_races(TwProver *prover, const TwBuffer *buffer);
+bool tw_check_races(TwProver *prover, const TwProvedBuffer *buffer);

@@ -57,7 +57,7 @@ static isl_set *find_flawed(const Trace *trace, isl_set *pairs, TwMember write, 
     return tw_tuples_in_order(pairs, write, read, trace->depth);
   if (!write.access->is_partial || !tw_write_suits(write.access, read.access))
     return keep_none(pairs);
-  const TwDefinition *definition = tw_prover_find_definition(trace->prover, tensor);
+  const TwTensorDefinition *definition = tw_prover_find_definition(trace->prover, tensor);
   if (flaw == OTHER_RUN) {
     int count = read.access->is_partial ? definition->run_depth - trace->depth : 0;
     return tw_tuples_in_order(
@@ -75,7 +75,7 @@ static isl_set *find_flawed(const Trace *trace, isl_set *pairs, TwMember write, 
 }
 
 static bool can_be_last(const Trace *trace, const TwAccess *write) {
-  const TwSite *reader = trace->read.access->site;
+  const TwAccessSite *reader = trace->read.access->site;
   int common = tw_sites_count_common_loops(write->site, reader);
   return common > trace->depth || (common == trace->depth && write->site->order < reader->order);
 }
@@ -152,7 +152,7 @@ static isl_stat check_last_write(isl_map *flow, int is_certain, void *writes, vo
 }
 
 static int compare_accesses(void *first, void *second) {
-  const TwSite *a = ((TwAccess *)first)->site, *b = ((TwAccess *)second)->site;
+  const TwAccessSite *a = ((TwAccess *)first)->site, *b = ((TwAccess *)second)->site;
   return 2 * tw_sites_count_common_loops(a, b) + (a->order < b->order);
 }
 
@@ -201,7 +201,7 @@ bool tw_check_outputs(TwProver *prover, TwTensors outputs) {
   for (int i = 0; i < outputs.count; i++) {
     const TwTensor *tensor = outputs.at[i];
     const TwStage *stage = tw_prover_find_definition(prover, tensor)->stage;
-    TwSite whole = prover->top;
+    TwAccessSite whole = prover->top;
     tw_site_enter_axes(prover, &whole, stage, stage->axes);
     isl_set *points = isl_set_flatten(isl_map_wrap(isl_set_identity(isl_set_copy(whole.domain))));
     prover->top.origin.stage = tensor->name;

@@ -4,7 +4,7 @@
 #include "core/proof/tuples.h"
 #include "core/proof/values.h"
 
-static bool moves_point(const TwLoop *loop, const TwSite *site) {
+static bool moves_point(const TwLoop *loop, const TwAccessSite *site) {
   TwExprs point = site->store->store.claim->point;
   for (int i = 0; i < point.count; i++)
     if (tw_expr_uses_var(point.at[i], loop->var))
@@ -13,12 +13,12 @@ static bool moves_point(const TwLoop *loop, const TwSite *site) {
 }
 
 /* The loops around all of its statements, down to the first that is one of its reduction loops. */
-static int find_run_depth(const TwDefinition *definition) {
+static int find_run_depth(const TwTensorDefinition *definition) {
   TwAccesses inits = definition->inits, updates = definition->updates;
-  const TwSite *first = (inits.count ? inits : updates).at[0]->site;
+  const TwAccessSite *first = (inits.count ? inits : updates).at[0]->site;
   int depth = first->loops.count;
   for (int i = 0; i < inits.count + updates.count; i++) {
-    const TwSite *site = (i < inits.count ? inits.at[i] : updates.at[i - inits.count])->site;
+    const TwAccessSite *site = (i < inits.count ? inits.at[i] : updates.at[i - inits.count])->site;
     depth = MIN(depth, tw_sites_count_common_loops(first, site));
     for (int level = 0; level < depth; level++)
       if (moves_point(site->loops.at[level], site))
@@ -28,7 +28,7 @@ static int find_run_depth(const TwDefinition *definition) {
 }
 
 static bool copies_partial_result(const TwProver *prover, const TwAccess *write) {
-  const TwDefinition *definition = tw_prover_find_definition(prover, write->tensor);
+  const TwTensorDefinition *definition = tw_prover_find_definition(prover, write->tensor);
   return definition && definition->inits.count > 0 && write->buffer->holds_partial_results &&
          tw_sites_count_common_loops(write->site, definition->inits.at[0]->site) >=
              definition->run_depth;
@@ -36,7 +36,7 @@ static bool copies_partial_result(const TwProver *prover, const TwAccess *write)
 
 void tw_find_runs(TwProver *prover) {
   GHashTableIter iter;
-  TwDefinition *definition;
+  TwTensorDefinition *definition;
   g_hash_table_iter_init(&iter, prover->definitions);
   while (g_hash_table_iter_next(&iter, NULL, (void **)&definition))
     if (definition->inits.count + definition->updates.count > 0)
@@ -65,19 +65,19 @@ static const TwExpr *is_reduction_point(TwArena *arena, const TwStage *stage, Tw
 
 /* Some iterations of a site, each of which takes a point of the reduction of an element. */
 typedef struct {
-  const TwSite *site;
+  const TwAccessSite *site;
   isl_set *points; /* (iteration, element, point) */
-} Terms;
-typedef TW_LIST(Terms) TermsList;
+} ReductionTerms;
+typedef TW_LIST(ReductionTerms) TermsList;
 
-static bool list_terms(TwProver *prover, const TwStage *stage, const TwSite *site,
+static bool list_terms(TwProver *prover, const TwStage *stage, const TwAccessSite *site,
                        const TwClaim *claim, TermsList *list) {
   TwArena *arena = prover->arena;
   TwAffine affine = site->affine;
   g_autoptr(isl_set) live = tw_affine_narrow(&affine, isl_set_copy(site->domain),
                                              tw_and(arena, claim->live, claim->live_point), true);
   isl_set *points = tw_list_points(&affine, isl_set_copy(live), claim->element, claim->point);
-  tw_append(arena, list, (Terms){site, tw_set_keep(arena, points)});
+  tw_append(arena, list, (ReductionTerms){site, tw_set_keep(arena, points)});
   isl_set *surplus =
       tw_affine_narrow(&affine, isl_set_copy(live),
                        is_reduction_point(arena, stage, claim->element, claim->point), false);
@@ -92,7 +92,7 @@ static bool check_once(TwProver *prover, const TwStage *stage, TermsList list, i
   int rank = stage->axes.count + stage->reduction_axes.count;
   for (int i = 0; i < list.count; i++) {
     for (int j = 0; j <= i; j++) {
-      Terms a = list.at[i], b = list.at[j];
+      ReductionTerms a = list.at[i], b = list.at[j];
       int loops = a.site->loops.count, second = loops + rank;
       isl_set *pairs = tw_set_product(isl_set_copy(a.points), isl_set_copy(b.points));
       pairs = tw_tuples_equal(pairs, 0, second, depth);
@@ -108,7 +108,7 @@ static bool check_once(TwProver *prover, const TwStage *stage, TermsList list, i
 }
 
 /* In each iteration of `start`, the reduction of `element` begins. */
-static bool check_complete(TwProver *prover, const TwStage *stage, const TwSite *start,
+static bool check_complete(TwProver *prover, const TwStage *stage, const TwAccessSite *start,
                            const TwClaim *claim, TermsList list, int depth) {
   TwArena *arena = prover->arena;
   TwAffine affine = start->affine;
@@ -134,7 +134,7 @@ static bool check_complete(TwProver *prover, const TwStage *stage, const TwSite 
                          _("The reduction of %s leaves out a term."), stage->tensor->name);
 }
 
-static bool check_init_first(TwProver *prover, const TwDefinition *definition,
+static bool check_init_first(TwProver *prover, const TwTensorDefinition *definition,
                              const TwAccess *inits) {
   for (int i = 0; i < definition->updates.count; i++) {
     TwMember init = tw_member(inits, 0), update = tw_member(definition->updates.at[i], init.end);
@@ -149,17 +149,17 @@ static bool check_init_first(TwProver *prover, const TwDefinition *definition,
   return true;
 }
 
-bool tw_check_reduction(TwProver *prover, const TwDefinition *definition) {
+bool tw_check_reduction(TwProver *prover, const TwTensorDefinition *definition) {
   const TwStage *stage = definition->stage;
   isl_ctx_reset_operations(prover->ctx);
   TermsList list = {0};
   for (int i = 0; i < definition->updates.count; i++) {
-    const TwSite *site = definition->updates.at[i]->site;
+    const TwAccessSite *site = definition->updates.at[i]->site;
     if (!list_terms(prover, stage, site, site->store->store.claim, &list))
       return false;
   }
   for (int i = 0; i < definition->inits.count; i++) {
-    const TwSite *site = definition->inits.at[i]->site;
+    const TwAccessSite *site = definition->inits.at[i]->site;
     if (!check_init_first(prover, definition, definition->inits.at[i]) ||
         !check_complete(prover, stage, site, site->store->store.claim, list, definition->run_depth))
       return false;
@@ -198,9 +198,9 @@ static bool check_partial(TwProver *prover, const TwFactoring *factoring) {
   TwArena *arena = prover->arena;
   const TwStage *whole = factoring->whole, *partial = factoring->partial;
   int rank = whole->axes.count;
-  TwSite *start = tw_clone(arena, TwSite, &prover->top);
+  TwAccessSite *start = tw_clone(arena, TwAccessSite, &prover->top);
   tw_site_enter_axes(prover, start, partial, (TwAxes){.at = partial->axes.at, rank});
-  TwSite *site = tw_clone(arena, TwSite, start);
+  TwAccessSite *site = tw_clone(arena, TwAccessSite, start);
   tw_site_enter_axes(prover, site, partial, (TwAxes){.at = partial->axes.at + rank, 1});
   tw_site_enter_axes(prover, site, partial, partial->reduction_axes);
   for (int i = 0; i < partial->conditions.count; i++)
@@ -219,7 +219,7 @@ static bool check_partial(TwProver *prover, const TwFactoring *factoring) {
 
 bool tw_apply_factoring(TwProver *prover, const TwFactoring *factoring) {
   const TwTensor *partial = factoring->partial->tensor;
-  TwDefinition *definition = tw_prover_find_definition(prover, factoring->whole->tensor);
+  TwTensorDefinition *definition = tw_prover_find_definition(prover, factoring->whole->tensor);
   isl_ctx_reset_operations(prover->ctx);
   if (!definition || definition->stage != factoring->whole ||
       tw_prover_find_definition(prover, partial) || !is_merge(prover->arena, factoring))
@@ -229,8 +229,8 @@ bool tw_apply_factoring(TwProver *prover, const TwFactoring *factoring) {
   if (!check_partial(prover, factoring))
     return false;
   definition->stage = factoring->merge;
-  g_hash_table_insert(
-      prover->definitions, (void *)partial,
-      tw_clone(prover->arena, TwDefinition, &(TwDefinition){.stage = factoring->partial}));
+  g_hash_table_insert(prover->definitions, (void *)partial,
+                      tw_clone(prover->arena, TwTensorDefinition,
+                               &(TwTensorDefinition){.stage = factoring->partial}));
   return true;
 }

@@ -7,6 +7,6 @@
  * Any choice would be sound, because the checks hold the nest to it. */
 void tw_find_runs(TwProver *prover);
 /* Checks that each run takes every point once, after it has been initialised. */
-bool tw_check_reduction(TwProver *prover, const TwDefinition *definition);
+bool tw_check_reduction(TwProver *prover, const TwTensorDefinition *definition);
 /* Checks that a factoring restates the definition of its tensor, and puts it in its place. */
 bool tw_apply_factoring(TwProver *prover, const TwFactoring *factoring);

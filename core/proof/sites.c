@@ -4,22 +4,23 @@
 #include "core/proof/calls.h"
 #include "core/proof/loads.h"
 
-static bool read_stmt(TwProver *prover, TwSite site, const TwStmt *stmt);
+static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
 
-static void add_buffer(TwProver *prover, TwSite *site, const TwTensor *tensor) {
-  TwBuffer buffer = {tensor, site->loops.count, .outer = site->buffers};
-  site->buffers = tw_clone(prover->arena, TwBuffer, &buffer);
+static void add_buffer(TwProver *prover, TwAccessSite *site, const TwTensor *tensor) {
+  TwProvedBuffer buffer = {tensor, site->loops.count, .outer = site->buffers};
+  site->buffers = tw_clone(prover->arena, TwProvedBuffer, &buffer);
   tw_append(prover->arena, &prover->buffers, site->buffers);
 }
 
-static TwSite narrow_site(TwProver *prover, TwSite site, const TwExpr *test, bool truth) {
+static TwAccessSite narrow_site(TwProver *prover, TwAccessSite site, const TwExpr *test,
+                                bool truth) {
   site.domain = tw_set_keep(prover->arena,
                             tw_affine_narrow(&site.affine, isl_set_copy(site.domain), test, truth));
   return site;
 }
 
-static bool check_inside(TwProver *prover, const TwSite *site, TwAffine *affine, isl_set *where,
-                         const TwExpr *access, bool is_write) {
+static bool check_inside(TwProver *prover, const TwAccessSite *site, TwAffine *affine,
+                         isl_set *where, const TwExpr *access, bool is_write) {
   const TwTensor *tensor = access->tensor;
   isl_set *outside = tw_narrow_to_outside(affine, where, access->args, tensor->shape);
   if (!tw_set_is_plainly_empty(outside))
@@ -30,7 +31,7 @@ static bool check_inside(TwProver *prover, const TwSite *site, TwAffine *affine,
       tensor->name);
 }
 
-static bool is_shared(const TwSite *site, const TwBuffer *buffer) {
+static bool is_shared(const TwAccessSite *site, const TwProvedBuffer *buffer) {
   for (int i = buffer->depth; i < site->loops.count; i++) {
     TwLoopMark mark = site->loops.at[i]->mark;
     if (mark == TW_LOOP_PARALLEL || mark == TW_LOOP_VECTOR)
@@ -39,17 +40,18 @@ static bool is_shared(const TwSite *site, const TwBuffer *buffer) {
   return false;
 }
 
-static bool reject_unallocated(TwProver *prover, const TwSite *site, const TwTensor *tensor) {
+static bool reject_unallocated(TwProver *prover, const TwAccessSite *site, const TwTensor *tensor) {
   return tw_reject_site(
       prover, site,
       tw_arena_printf(prover->arena, _("%s is used outside its allocation."), tensor->name));
 }
 
 /* A read that is later traced to a write needs no check of its bounds here. */
-static bool read_load(TwProver *prover, const TwSite *site, TwGuardedLoad load, bool is_traced) {
+static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad load,
+                      bool is_traced) {
   const TwTensor *tensor = load.load->tensor;
-  TwBuffer *buffer = tw_site_find_buffer(site, tensor);
-  TwDefinition *definition = tw_prover_find_definition(prover, tw_tensor_held(tensor));
+  TwProvedBuffer *buffer = tw_site_find_buffer(site, tensor);
+  TwTensorDefinition *definition = tw_prover_find_definition(prover, tw_tensor_held(tensor));
   if (definition)
     definition->is_loaded = true;
   if (!buffer && tensor->kind != TW_TENSOR_INPUT && tensor->kind != TW_TENSOR_CONSTANT)
@@ -69,7 +71,7 @@ static bool read_load(TwProver *prover, const TwSite *site, TwGuardedLoad load, 
 }
 
 /* The load of `target`, if there is one, is covered by the checks of the write. */
-static bool read_loads(TwProver *prover, const TwSite *site, const TwExpr *expr,
+static bool read_loads(TwProver *prover, const TwAccessSite *site, const TwExpr *expr,
                        const TwExpr *target, bool is_traced) {
   TwGuardedLoads loads = tw_list_guarded_loads(prover->arena, expr);
   for (int i = 0; i < loads.count; i++)
@@ -79,8 +81,8 @@ static bool read_loads(TwProver *prover, const TwSite *site, const TwExpr *expr,
   return true;
 }
 
-static bool read_arguments(TwProver *prover, TwSite site, TwExprs arguments) {
-  const TwSite *kept = tw_clone(prover->arena, TwSite, &site);
+static bool read_arguments(TwProver *prover, TwAccessSite site, TwExprs arguments) {
+  const TwAccessSite *kept = tw_clone(prover->arena, TwAccessSite, &site);
   for (int i = 0; i < arguments.count; i++)
     if (!read_loads(prover, kept, arguments.at[i], NULL, false))
       return false;
@@ -88,7 +90,8 @@ static bool read_arguments(TwProver *prover, TwSite site, TwExprs arguments) {
 }
 
 /* With no `claim`, the write is padding. */
-static bool add_write(TwProver *prover, const TwSite *site, TwSite part, const TwClaim *claim) {
+static bool add_write(TwProver *prover, const TwAccessSite *site, TwAccessSite part,
+                      const TwClaim *claim) {
   const TwStmt *store = site->store;
   const TwExpr *value = store->store.value;
   TwAccess *write = tw_new(prover->arena, TwAccess);
@@ -103,7 +106,7 @@ static bool add_write(TwProver *prover, const TwSite *site, TwSite part, const T
   tw_append(prover->arena, &write->buffer->writes, write);
 
   TwRole role = site->origin.role;
-  TwDefinition *definition = tw_prover_find_definition(prover, write->tensor);
+  TwTensorDefinition *definition = tw_prover_find_definition(prover, write->tensor);
   if (definition && (role == TW_ROLE_INIT || role == TW_ROLE_UPDATE)) {
     write->is_partial = write->buffer->holds_partial_results = true;
     tw_append(prover->arena, role == TW_ROLE_INIT ? &definition->inits : &definition->updates,
@@ -117,19 +120,19 @@ static bool is_well_formed(const TwProver *prover, TwRole role, const TwClaim *c
     return false;
   if (role == TW_ROLE_COPY || role == TW_ROLE_RELOAD)
     return true;
-  const TwDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
+  const TwTensorDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
   int axes = definition ? definition->stage->reduction_axes.count : 0;
   return definition && (role == TW_ROLE_COMPUTE) == (axes == 0) &&
          (role != TW_ROLE_UPDATE || claim->point.count == axes);
 }
 
-static bool read_store(TwProver *prover, TwSite draft, const TwStmt *stmt) {
+static bool read_store(TwProver *prover, TwAccessSite draft, const TwStmt *stmt) {
   TwArena *arena = prover->arena;
   isl_ctx_reset_operations(prover->ctx);
   draft.domain = tw_set_keep(arena, tw_set_coalesce(isl_set_copy(draft.domain)));
   draft.store = stmt;
   draft.order = prover->sites.count;
-  TwSite *site = tw_clone(arena, TwSite, &draft);
+  TwAccessSite *site = tw_clone(arena, TwAccessSite, &draft);
   const TwTensor *tensor = stmt->store.buffer;
   const TwClaim *claim = site->origin.role == TW_ROLE_FILL ? NULL : stmt->store.claim;
   if (!tw_site_find_buffer(site, tensor))
@@ -154,14 +157,14 @@ static bool read_store(TwProver *prover, TwSite draft, const TwStmt *stmt) {
                     !is_padded && !claim->live_point);
 }
 
-static bool read_call(TwProver *prover, TwSite site, const TwStmt *stmt) {
+static bool read_call(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   TwArena *arena = prover->arena;
   const TwCall *call = &stmt->call;
-  TwSite taken = narrow_site(prover, site, call->when, true);
-  TwSite broken = narrow_site(prover, taken, tw_call_get_precondition(arena, call), false);
+  TwAccessSite taken = narrow_site(prover, site, call->when, true);
+  TwAccessSite broken = narrow_site(prover, taken, tw_call_get_precondition(arena, call), false);
   taken.is_in_call = true;
   return tw_require_affine(prover, &broken.affine) &&
-         tw_reject_site(prover, tw_clone(arena, TwSite, &broken),
+         tw_reject_site(prover, tw_clone(arena, TwAccessSite, &broken),
                         tw_arena_printf(arena, _("The call of %s breaks its assumptions."),
                                         call->intrinsic->description->name)) &&
          read_arguments(prover, taken, tw_call_list_arguments(arena, call)) &&
@@ -170,7 +173,7 @@ static bool read_call(TwProver *prover, TwSite site, const TwStmt *stmt) {
           read_stmt(prover, narrow_site(prover, site, call->when, false), stmt->body));
 }
 
-static bool read_stmt(TwProver *prover, TwSite site, const TwStmt *stmt) {
+static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   if (!stmt)
     return true;
   if (!tw_require_affine(prover, &site.affine))

@@ -69,7 +69,7 @@ isl_set *tw_tuples_same_element(isl_set *tuples, TwMember a, TwMember b, int dep
 }
 
 isl_set *tw_tuples_in_order(isl_set *tuples, TwMember a, TwMember b, int depth) {
-  const TwSite *first = a.access->site, *second = b.access->site;
+  const TwAccessSite *first = a.access->site, *second = b.access->site;
   int common = tw_sites_count_common_loops(first, second);
   return tw_tuples_ascend(tuples, a.loops + depth, b.loops + depth, common - depth,
                           first->order < second->order);

@@ -8,7 +8,7 @@
 /* `actual` expressions load from buffers, and `wanted` ones from the kernel's tensors. */
 typedef struct {
   TwProver *prover;
-  const TwSite *site;
+  const TwAccessSite *site;
   isl_set *where;
   TwGuards guards;
   bool is_partial;
@@ -106,7 +106,7 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
   return require_none(matcher, &affine, tw_affine_narrow(&affine, where, differs, true));
 }
 
-static bool match_buffer_load(Matcher matcher, TwBuffer *buffer, const TwExpr *actual,
+static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
   TwExprs address = tw_list_copy(arena, actual->args);
@@ -127,7 +127,7 @@ static bool match_load(Matcher matcher, const TwExpr *actual, const TwExpr *want
     return true;
   if (!is_same_source(actual->tensor, wanted->tensor))
     return differ(matcher, wanted);
-  TwBuffer *buffer = tw_site_find_buffer(matcher.site, actual->tensor);
+  TwProvedBuffer *buffer = tw_site_find_buffer(matcher.site, actual->tensor);
   if (buffer && !match_buffer_load(matcher, buffer, actual, wanted))
     return false;
   for (int i = 0; !buffer && i < actual->args.count; i++)
@@ -240,7 +240,7 @@ static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr);
 
 static const TwExpr *expand_load(const TwExpr *expr, void *data) {
   TwProver *prover = data;
-  const TwDefinition *definition =
+  const TwTensorDefinition *definition =
       expr->op == TW_OP_LOAD ? tw_prover_find_definition(prover, expr->tensor) : NULL;
   if (!definition || definition->is_loaded || definition->stage->reduction_axes.count > 0)
     return expr;
@@ -255,7 +255,7 @@ static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr) {
 }
 
 static bool reads_zero(Matcher matcher, const TwExpr *load) {
-  TwBuffer *buffer = tw_site_find_buffer(matcher.site, load->tensor);
+  TwProvedBuffer *buffer = tw_site_find_buffer(matcher.site, load->tensor);
   if (!buffer)
     return false;
   TwAffine affine = matcher.site->affine;
@@ -327,7 +327,7 @@ static bool check_update(Matcher matcher, const TwStage *stage, const TwExpr *el
           check_padding(narrow(matcher, claim->live_point, false), stage, value->args.at[1]));
 }
 
-static bool writes_partial_result(const TwSite *site) {
+static bool writes_partial_result(const TwAccessSite *site) {
   TwAccesses writes = tw_site_find_buffer(site, site->store->store.buffer)->writes;
   for (int i = 0; i < writes.count; i++)
     if (writes.at[i]->site == site && writes.at[i]->is_partial)
@@ -335,7 +335,7 @@ static bool writes_partial_result(const TwSite *site) {
   return false;
 }
 
-bool tw_check_store(TwProver *prover, const TwSite *site) {
+bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   TwArena *arena = prover->arena;
   const TwClaim *claim = site->store->store.claim;
   const TwExpr *value = site->store->store.value;
@@ -345,7 +345,7 @@ bool tw_check_store(TwProver *prover, const TwSite *site) {
   g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   Matcher matcher =
       narrow((Matcher){prover, site, site->domain, .matched = matched}, claim->live, true);
-  const TwDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
+  const TwTensorDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
   const TwExpr *element = tw_load(arena, claim->tensor, claim->element);
   switch (site->origin.role) {
   case TW_ROLE_COMPUTE:
@@ -363,7 +363,7 @@ bool tw_check_store(TwProver *prover, const TwSite *site) {
   }
 }
 
-bool tw_check_same_value(TwProver *prover, const TwSite *site, const TwExpr *actual,
+bool tw_check_same_value(TwProver *prover, const TwAccessSite *site, const TwExpr *actual,
                          const TwExpr *wanted) {
   g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   return match((Matcher){prover, site, site->domain, .matched = matched}, actual, wanted);

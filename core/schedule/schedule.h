@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/ir/stmt.h"
-#include "core/lowering/stage_kind.h"
+#include "core/lowering/stage-kind.h"
 #include "core/schedule/step.h"
 
 typedef struct TwSchedule TwSchedule;

@@ -9,9 +9,9 @@ typedef struct {
   const TwLocation *where;
   const TwToken *next;
   GError **error;
-} Reader;
+} StepReader;
 
-static TwLocation locate(const Reader *reader, const TwToken *first, const TwToken *last) {
+static TwLocation locate(const StepReader *reader, const TwToken *first, const TwToken *last) {
   TwLocation where = first->where;
   if (reader->where && first->where.line == 1) {
     where = *reader->where;
@@ -35,7 +35,7 @@ static bool is_at_end(const TwToken *token) {
 }
 
 /* A word is tokens with no space between them, such as `C.io` or `-1.5`. */
-static bool read_word(Reader *reader, const TwStep *step, bool may_be_quoted, TwWord *word) {
+static bool read_word(StepReader *reader, const TwStep *step, bool may_be_quoted, TwWord *word) {
   const TwToken *first = reader->next;
   TwLocation where = locate(reader, first, first);
   if (first->kind == TW_TOKEN_FAULT)
@@ -59,7 +59,7 @@ static bool read_word(Reader *reader, const TwStep *step, bool may_be_quoted, Tw
   return true;
 }
 
-static const TwStepKind *find_kind(Reader *reader, const TwWord *word) {
+static const TwStepKind *find_kind(StepReader *reader, const TwWord *word) {
   int count = 0;
   const TwStepKind *kinds = tw_step_kinds(&count);
   TwStrings names = {0};
@@ -74,7 +74,7 @@ static const TwStepKind *find_kind(Reader *reader, const TwWord *word) {
   return NULL;
 }
 
-static bool read_option(Reader *reader, TwStep *step, TwWord key) {
+static bool read_option(StepReader *reader, TwStep *step, TwWord key) {
   TwOption option = {.key = key};
   if (tw_step_get_option(step, key.text))
     return tw_fail(reader->error, TW_ERROR_INPUT, &key.where, _("%s is given twice"), key.text);
@@ -86,7 +86,7 @@ static bool read_option(Reader *reader, TwStep *step, TwWord key) {
 
 TwStep *tw_step_parse(TwArena *arena, const char *line, const TwLocation *where, GError **error) {
   g_autoptr(TwArena) scratch = tw_arena_new();
-  Reader reader = {arena, line, where, tw_tokenize(scratch, arena, line, NULL), error};
+  StepReader reader = {arena, line, where, tw_tokenize(scratch, arena, line, NULL), error};
   TwStep *step = tw_new(arena, TwStep);
   TwWord word;
   if (!read_word(&reader, step, false, &word) || !(step->kind = find_kind(&reader, &word)))

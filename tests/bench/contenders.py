@@ -99,7 +99,7 @@ def describe_buffer(array):
 
 def halide(row, arrays, folder):
     version = importlib.metadata.version("halide")
-    call(sys.executable, PEERS / "halide_pipelines.py", row.example, folder)
+    call(sys.executable, PEERS / "halide-pipelines.py", row.example, folder)
     return [Contender("Halide", folder, load(path.with_suffix(".so"), "cc", path).pipeline,
                       list(map(describe_buffer, arrays)),
                       lambda path=path: f"Halide {version}, best of its schedules: {path.stem}")

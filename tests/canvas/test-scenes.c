@@ -1,6 +1,6 @@
 #include "tests/canvas/sheets.h"
 
-#include "canvas/export.h"
+#include "canvas/scene/export.h"
 #include "canvas/scene/focus.h"
 #include "canvas/scene/footprint.h"
 #include "canvas/scene/morph.h"

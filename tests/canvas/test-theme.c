@@ -1,4 +1,4 @@
-#include "canvas/theme.h"
+#include "canvas/scene/theme.h"
 
 #include <math.h>
 

@@ -54,7 +54,7 @@ class Reader:
         self.env = dict(
             os.environ, PATH=f"{build}/app:/usr/bin:{os.environ['PATH']}", LC_ALL="C.UTF-8",
             PKG_CONFIG_PATH=str(build / "meson-uninstalled"),
-            LD_LIBRARY_PATH=str(build / "codegen/library"), XDG_CACHE_HOME=str(folder / ".cache"))
+            LD_LIBRARY_PATH=str(build / "app/library"), XDG_CACHE_HOME=str(folder / ".cache"))
 
     def run(self, command, statuses):
         result = subprocess.run(command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL,

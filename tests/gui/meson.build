@@ -7,10 +7,10 @@ gui_env = environment({
 })
 
 # The main job runs alone, since it saves a time that nothing has disturbed.
-foreach name : ['inspect', 'main_job', 'steps', 'running', 'files', 'export', 'kill', 'languages', 'tuning']
-  test('gui-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
+foreach name : ['inspect', 'main-job', 'steps', 'running', 'files', 'export', 'kill', 'languages', 'tuning']
+  test('gui-' + name, gui_python, args: files('test-@0@.py'.format(name)), env: gui_env,
     depends: [tilewright_editor, tilewright, test_plugins, translations[0]],
-    protocol: 'tap', timeout: 300, suite: 'gui', is_parallel: name != 'main_job')
+    protocol: 'tap', timeout: 300, suite: 'gui', is_parallel: name != 'main-job')
 endforeach
 
 subdir('gestures')

@@ -1,1 +1,1 @@
-test('install', find_program('test_install.py'), args: meson.project_build_root(), timeout: 300)
+test('install', find_program('test-install.py'), args: meson.project_build_root(), timeout: 300)

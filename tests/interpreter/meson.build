@@ -4,6 +4,6 @@ foreach name : ['interpreter', 'ranges']
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
 
-test('interpreter-npy', find_program('test_npy.py'),
+test('interpreter-npy', find_program('test-npy.py'),
   args: executable('copy-npy', 'copy-npy.c', dependencies: core_dep),
   env: test_env, timeout: 120)

@@ -1,7 +1,7 @@
 /* What the tests of intrinsics share. Each fails the test unless it says otherwise. */
 #pragma once
 
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 #include "tests/support/support.h"
 
 /* The first kernel of `text` with `steps`, one a line. The second gives a refusal back. */

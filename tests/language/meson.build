@@ -4,4 +4,4 @@ foreach name : ['meaning', 'errors', 'files', 'limits']
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
 
-test('language-exported', find_program('test_exported.py'), args: tilewright, timeout: 300)
+test('language-exported', find_program('test-exported.py'), args: tilewright, timeout: 300)

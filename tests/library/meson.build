@@ -1,6 +1,6 @@
 # All of these see the installed header and nothing else of the source.
 test_plugins = []
-foreach name, source : example_plugin_sources + {'off_by_one': files('off_by_one.c')}
+foreach name, source : example_plugin_sources + {'off_by_one': files('off-by-one.c')}
   test_plugins += shared_module(name, source, name_prefix: '', dependencies: public_header_dep)
 endforeach
 

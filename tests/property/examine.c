@@ -181,7 +181,8 @@ static void run(Worker *worker, TwChild *child, int function, int index) {
   const TwFunc *func = worker->funcs.at[index];
   TwFinding *finding = begin(worker, worker->owners.at[index], TW_PHASE_RUN);
   g_autoptr(GRand) random = g_rand_new_with_seed(worker->subjects[worker->owners.at[index]].seed);
-  TwSweep sweep = tw_list_sweep(worker->arena, func->kernel, (TwLiterals){0}, g_rand_int(random));
+  TwValueSweep sweep =
+      tw_list_sweep(worker->arena, func->kernel, (TwLiterals){0}, g_rand_int(random));
   for (int i = 0; i < TRIALS + SPECIAL_TRIALS && !*finding->fault; i++) {
     TwTrialRequest request = {
         func, choose_sizes(worker->arena, random, func, i < TRIALS ? i : 3 + i % 3),

@@ -37,15 +37,15 @@ typedef struct {
   TwEdit edit;
   bool explains;
   TwTryout *tryout;
-} Job;
+} Preview;
 
 static void work(void *data, GCancellable *cancellable, GError **error) {
-  Job *job = data;
+  Preview *job = data;
   job->tryout = tw_edit_try(job->schedule, job->edit, job->explains);
 }
 
 static void free_job(void *data) {
-  Job *job = data;
+  Preview *job = data;
   g_clear_pointer(&job->tryout, tw_tryout_free);
   tw_schedule_unref(job->schedule);
   tw_arena_unref(job->arena);
@@ -61,12 +61,12 @@ static void try_next(TwCarrier *self) {
       tw_worker_is_busy(self->worker) ? NULL : tw_drag_choose_untried(self->drag, visible);
   if (!target)
     return;
-  Job job = {tw_arena_ref(self->drag->list.arena),
-             tw_schedule_ref(self->drag->list.schedule),
-             target,
-             target->move.edit,
-             target == self->drag->hovered,
-             NULL};
+  Preview job = {tw_arena_ref(self->drag->list.arena),
+                 tw_schedule_ref(self->drag->list.schedule),
+                 target,
+                 target->move.edit,
+                 target == self->drag->hovered,
+                 NULL};
   tw_worker_start(self->worker, &kind, g_memdup2(&job, sizeof job));
 }
 
@@ -99,7 +99,7 @@ static void update_preview(TwCarrier *self) {
 
 static void take_result(void *owner, void *data, const GError *error) {
   TwCarrier *self = owner;
-  Job *job = data;
+  Preview *job = data;
   tw_drag_record(self->drag, job->target, g_steal_pointer(&job->tryout));
   if (job->target == self->drag->hovered && self->is_dropped) {
     tw_carrier_drop(self);

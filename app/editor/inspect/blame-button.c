@@ -5,7 +5,7 @@
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
-#include "codegen/library/blame.h"
+#include "app/library/blame.h"
 
 G_DECLARE_FINAL_TYPE(TwBlameButton, tw_blame_button, TW, BLAME_BUTTON, GtkBox)
 
@@ -24,17 +24,17 @@ G_DEFINE_FINAL_TYPE(TwBlameButton, tw_blame_button, GTK_TYPE_BOX)
 typedef struct {
   TwSetup *setup;
   TwBlame *blame;
-} Search;
+} BlameRequest;
 
 static void search_free(void *data) {
-  Search *search = data;
+  BlameRequest *search = data;
   g_clear_pointer(&search->blame, tw_blame_free);
   tw_setup_free(search->setup);
   g_free(search);
 }
 
 static void find_cause(void *data, GCancellable *cancellable, GError **error) {
-  Search *search = data;
+  BlameRequest *search = data;
   TwSetup *setup = search->setup;
   TwCheckRequest request = {0};
   request.sizes = setup->sizes;
@@ -59,7 +59,7 @@ static void reset(TwBlameButton *self) {
 
 static void on_cause_found(void *owner, void *data, const GError *error) {
   TwBlameButton *self = owner;
-  const TwBlame *blame = ((Search *)data)->blame;
+  const TwBlame *blame = ((BlameRequest *)data)->blame;
   if (error) {
     show(self, error->message, _("Find the Cause"));
     return;
@@ -72,7 +72,7 @@ static void on_cause_found(void *owner, void *data, const GError *error) {
 static void start_search(GtkWidget *widget) {
   static const TwJobKind searching = {find_cause, on_cause_found, search_free};
   TwBlameButton *self = TW_BLAME_BUTTON(widget);
-  Search *search = g_new0(Search, 1);
+  BlameRequest *search = g_new0(BlameRequest, 1);
   search->setup = tw_setup_new(self->model, NULL);
   tw_worker_start(self->worker, &searching, search);
   show(self, _("Checking after each step and pass…"), _("Stop Searching"));

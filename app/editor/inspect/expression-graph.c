@@ -13,10 +13,10 @@ typedef struct {
   GHashTable *numbers; /* expression → its node, from 1 */
   TW_LIST(TwItem) nodes;
   TwDiagram diagram;
-} Graph;
+} ExpressionGraph;
 
 /* `tensor` colours it, and may be NULL. */
-static int add_node(Graph *graph, char *text, const TwTensor *tensor, bool is_operation) {
+static int add_node(ExpressionGraph *graph, char *text, const TwTensor *tensor, bool is_operation) {
   const TwTheme *theme = graph->theme;
   TwArena *arena = graph->scene->arena;
   TwItem node = {.kind = TW_ITEM_NODE,
@@ -39,7 +39,7 @@ static int add_node(Graph *graph, char *text, const TwTensor *tensor, bool is_op
 }
 
 /* A read is one node with its indices, unless it is the whole expression. */
-static int add_expr(Graph *graph, const TwExpr *expr) {
+static int add_expr(ExpressionGraph *graph, const TwExpr *expr) {
   int known = GPOINTER_TO_INT(g_hash_table_lookup(graph->numbers, expr));
   if (known > 0)
     return known - 1;
@@ -68,7 +68,7 @@ static const TwExpr *find_computed(const TwStmt *stmt) {
   }
 }
 
-static void place(Graph *graph) {
+static void place(ExpressionGraph *graph) {
   TwScene *scene = graph->scene;
   g_autoptr(TwPlacer) placer = tw_placer_new();
   const TwPlacement *placement = tw_placer_place(placer, scene->arena, &graph->diagram, COLUMN_GAP);
@@ -92,7 +92,7 @@ TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
   if (!top)
     return NULL;
   g_autoptr(GHashTable) numbers = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Graph graph = {tw_scene_new(), typesetter, theme, kernel, .numbers = numbers};
+  ExpressionGraph graph = {tw_scene_new(), typesetter, theme, kernel, .numbers = numbers};
   bool has_write = !expr && stmt->kind == TW_STMT_STORE;
   if (has_write)
     add_node(&graph, tw_access_to_text(stmt->store.buffer, stmt->store.indices), stmt->store.buffer,

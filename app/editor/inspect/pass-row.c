@@ -92,7 +92,8 @@ static void on_options_given(GtkWidget *owner, const char *options, void *subjec
 
 static void ask_for_options(GtkWidget *owner, Subject *subject, const char *options) {
   g_autofree char *heading = g_strdup_printf(_("Options of %s"), subject->pass);
-  TwChoice choice = {"apply", subject->step > 0 ? _("_Apply") : _("_Add"), ADW_RESPONSE_SUGGESTED};
+  TwDialogChoice choice = {"apply", subject->step > 0 ? _("_Apply") : _("_Add"),
+                           ADW_RESPONSE_SUGGESTED};
   tw_ask(GTK_WIDGET(gtk_widget_get_root(owner)),
          (TwQuestion){heading, subject->help, {choice}, .editable = options}, on_options_given,
          g_rc_box_acquire(subject), subject_unref);

@@ -7,7 +7,7 @@
 #include "app/editor/setup.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
-#include "codegen/library/plugin.h"
+#include "app/library/plugin.h"
 #include "core/ir/print.h"
 #include "core/passes/builtin.h"
 #include "core/passes/pipeline.h"

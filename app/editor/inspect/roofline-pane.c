@@ -16,14 +16,14 @@ typedef struct {
   const TwReplay *replay;
   TwRooflinePoints points;
   int cores; /* the most that any of them uses */
-} History;
+} StepPoints;
 
 struct _TwRooflinePane {
   GtkBox parent_instance;
   TwModel *model;
   TwJobs *jobs;
   TwWorker *worker;
-  History *history;
+  StepPoints *history;
   TwTypesetter *typesetter;
   GtkLabel *summary;
   GtkWidget *measure_button;
@@ -33,17 +33,17 @@ struct _TwRooflinePane {
 G_DEFINE_FINAL_TYPE(TwRooflinePane, tw_roofline_pane, GTK_TYPE_BOX)
 
 static void history_unref(void *data) {
-  tw_arena_unref(((History *)data)->setup->arena);
+  tw_arena_unref(((StepPoints *)data)->setup->arena);
 }
 
-static const TwSchedule *get_schedule(const History *history, const TwRooflinePoint *point) {
+static const TwSchedule *get_schedule(const StepPoints *history, const TwRooflinePoint *point) {
   return point->steps == 0 ? history->replay->start
                            : history->replay->steps.at[point->steps - 1].schedule;
 }
 
 /* Each point comes with its measured operations in place of its intensity. */
 static void find_intensities(void *data, GCancellable *cancellable, GError **error) {
-  History *history = data;
+  StepPoints *history = data;
   TwMachine machine = tw_machine_detect(history->setup->options.passes.target);
   for (int i = 0; i < history->points.count && !g_cancellable_is_cancelled(cancellable); i++) {
     TwRooflinePoint *point = &history->points.at[i];
@@ -118,7 +118,7 @@ static void update(TwRooflinePane *self) {
     return;
   }
   TwSetup *setup = tw_setup_new(self->model, NULL);
-  History *history = tw_clone(setup->arena, History, &(History){.setup = setup});
+  StepPoints *history = tw_clone(setup->arena, StepPoints, &(StepPoints){.setup = setup});
   history->replay = tw_arena_adopt(setup->arena, tw_replay_ref(tw_model_get_replay(self->model)),
                                    (GDestroyNotify)tw_replay_unref);
   for (int steps = 0; steps <= history->replay->steps.count; steps++) {

@@ -1,6 +1,6 @@
 #include "app/editor/intrinsics/create.h"
 
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 void tw_create_intrinsic(TwModel *model, const char *stage, const char *loop) {
   tw_model_catch_up(model);

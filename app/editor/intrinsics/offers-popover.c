@@ -4,7 +4,7 @@
 #include "app/editor/intrinsics/mismatch-view.h"
 #include "app/editor/widgets.h"
 #include "app/editor/worker.h"
-#include "core/intrinsics/advice/advice.h"
+#include "core/advice/advice.h"
 
 enum { LIST_WIDTH = 520, LIST_HEIGHT = 420 };
 
@@ -30,7 +30,7 @@ typedef struct {
   const char *loop;
   const TwIntrinsic *only;
   TwOffers offers;
-} Search;
+} OfferSearch;
 
 static const char *get_steps(void *button) {
   return g_object_get_data(button, "steps");
@@ -112,7 +112,7 @@ static const char *get_heading(const TwOffer *offer) {
 
 static void show_offers(void *owner, void *job, const GError *error) {
   TwOffersPopover *self = owner;
-  TwOffers offers = ((Search *)job)->offers;
+  TwOffers offers = ((OfferSearch *)job)->offers;
   tw_box_clear(self->list);
   if (offers.count == 0)
     add_line(self->list, _("No intrinsic computes what this region does."), "section");
@@ -134,7 +134,7 @@ static void show_offers(void *owner, void *job, const GError *error) {
 }
 
 static void find_offers(void *job, GCancellable *cancellable, GError **error) {
-  Search *search = job;
+  OfferSearch *search = job;
   TwArena *arena = search->arena;
   if (search->only)
     tw_append(arena, &search->offers,
@@ -144,7 +144,7 @@ static void find_offers(void *job, GCancellable *cancellable, GError **error) {
 }
 
 static void free_search(void *job) {
-  Search *search = job;
+  OfferSearch *search = job;
   tw_schedule_unref(search->schedule);
   tw_arena_unref(search->arena);
 }
@@ -152,10 +152,10 @@ static void free_search(void *job) {
 static void start_search(TwOffersPopover *self, const char *intrinsic) {
   static const TwJobKind kind = {find_offers, show_offers, free_search};
   TwArena *arena = tw_arena_new();
-  Search *search = tw_new(arena, Search);
-  *search = (Search){arena, tw_schedule_ref(tw_model_get_schedule(self->model)),
-                     tw_arena_strdup(arena, self->stage),
-                     .loop = self->loop ? tw_arena_strdup(arena, self->loop) : NULL};
+  OfferSearch *search = tw_new(arena, OfferSearch);
+  *search = (OfferSearch){arena, tw_schedule_ref(tw_model_get_schedule(self->model)),
+                          tw_arena_strdup(arena, self->stage),
+                          .loop = self->loop ? tw_arena_strdup(arena, self->loop) : NULL};
   if (intrinsic)
     search->only =
         tw_program_find_intrinsic(tw_schedule_get_program(search->schedule), intrinsic, NULL);

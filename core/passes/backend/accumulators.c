@@ -27,7 +27,7 @@ typedef struct {
   Accumulators accumulators;
   int group;      /* the one being written */
   TwStmts starts; /* the stores of constants just before the loop; NULL once taken */
-} Survey;
+} AccessSurvey;
 
 typedef struct {
   const TwTarget *target;
@@ -37,7 +37,7 @@ typedef struct {
 } Promoter;
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
-  Survey *survey = data;
+  AccessSurvey *survey = data;
   if (stmt->kind == TW_STMT_FOR)
     g_hash_table_add(survey->bound, (void *)stmt->loop.var);
   if (stmt->kind == TW_STMT_LET)
@@ -53,14 +53,14 @@ static bool survey_stmt(const TwStmt *stmt, void *data) {
 }
 
 static bool survey_expr(const TwExpr *expr, void *data) {
-  Survey *survey = data;
+  AccessSurvey *survey = data;
   if (expr->op == TW_OP_LOAD)
     tw_append(survey->arena, &survey->loads, expr);
   survey->is_opaque |= expr->op == TW_OP_EXTERN;
   return expr->type != TW_INDEX || !tw_is_about_indices(expr);
 }
 
-static bool is_steady(const Survey *survey, const TwExpr *expr) {
+static bool is_steady(const AccessSurvey *survey, const TwExpr *expr) {
   for (int i = 0; i < expr->args.count; i++)
     if (!is_steady(survey, expr->args.at[i]))
       return false;
@@ -90,7 +90,8 @@ static bool are_apart(TwArena *arena, const TwExpr *a, const TwExpr *b) {
   return false;
 }
 
-static bool is_steady_and_inside(TwFacts *facts, const Survey *survey, const TwExpr *element) {
+static bool is_steady_and_inside(TwFacts *facts, const AccessSurvey *survey,
+                                 const TwExpr *element) {
   for (int i = 0; i < element->args.count; i++) {
     const TwExpr *first = NULL;
     int span = split_index(element->args.at[i], &first);
@@ -115,7 +116,7 @@ static const TwExpr *as_load(TwArena *arena, const TwStmt *store) {
 }
 
 /* Adds the accumulators of one buffer, if all its accesses in the loop are of those. */
-static void add_accumulators(TwFacts *facts, Survey *survey, const TwTensor *buffer) {
+static void add_accumulators(TwFacts *facts, AccessSurvey *survey, const TwTensor *buffer) {
   TwArena *arena = survey->arena;
   Accumulators found = survey->accumulators;
   for (int i = 0; i < survey->stores.count; i++) {
@@ -139,7 +140,7 @@ static void add_accumulators(TwFacts *facts, Survey *survey, const TwTensor *buf
 }
 
 /* Whether each store updates an accumulator, and reads no other. */
-static bool are_independent(const Survey *survey) {
+static bool are_independent(const AccessSurvey *survey) {
   int own_loads = 0;
   for (int i = 0; i < survey->stores.count; i++) {
     const TwStmt *store = survey->stores.at[i];
@@ -156,7 +157,7 @@ static bool are_independent(const Survey *survey) {
 
 /* A tile made for a larger register file is cut into whole columns of vectors where it can be, so
  * that each group loads few operands. Returns the number of groups. */
-static int form_groups(Survey *survey, const TwTarget *target) {
+static int form_groups(AccessSurvey *survey, const TwTarget *target) {
   Accumulators all = survey->accumulators;
   if (all.count <= target->registers - 2 || !are_independent(survey))
     return 1;
@@ -224,7 +225,7 @@ static bool has_constant_indices(const Promoter *promoter, const TwTensor *buffe
 }
 
 static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
-  const Survey *survey = data;
+  const AccessSurvey *survey = data;
   const Accumulator *found =
       expr->op == TW_OP_LOAD ? find_accumulator(survey->accumulators, expr) : NULL;
   return found ? found->held : NULL;
@@ -236,7 +237,7 @@ static const TwStmt *store_to(TwArena *arena, TwOrigin origin, const TwExpr *pla
 }
 
 static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
-  const Survey *survey = data;
+  const AccessSurvey *survey = data;
   TwArena *arena = survey->arena;
   const Accumulator *found = stmt->kind == TW_STMT_STORE
                                  ? find_accumulator(survey->accumulators, as_load(arena, stmt))
@@ -249,7 +250,7 @@ static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
 }
 
 /* Gives a buffer to the group's accumulators that are like number `first`. */
-static const TwTensor *hold(Survey *survey, int first) {
+static const TwTensor *hold(AccessSurvey *survey, int first) {
   TwArena *arena = survey->arena;
   const TwExpr *model = survey->accumulators.at[first].element;
   TwTensor *buffer = tw_new(arena, TwTensor);
@@ -272,7 +273,7 @@ static const TwTensor *hold(Survey *survey, int first) {
 }
 
 /* The constant that has just been stored to the element, which then need not be; or else a load. */
-static const TwExpr *take_start(Survey *survey, const TwExpr *element) {
+static const TwExpr *take_start(AccessSurvey *survey, const TwExpr *element) {
   int found = -1;
   for (int i = 0; i < survey->starts.count; i++) {
     const TwStmt *store = survey->starts.at[i];
@@ -287,7 +288,7 @@ static const TwExpr *take_start(Survey *survey, const TwExpr *element) {
   return found < 0 ? element : g_steal_pointer(&survey->starts.at[found])->store.value;
 }
 
-static const TwStmt *write_group(const Promoter *promoter, Survey *survey, const TwStmt *loop,
+static const TwStmt *write_group(const Promoter *promoter, AccessSurvey *survey, const TwStmt *loop,
                                  bool is_alone) {
   TwArena *arena = survey->arena;
   TwTensors buffers = {0};
@@ -327,7 +328,7 @@ static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, c
     return NULL;
   g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-  Survey survey = {.arena = tw_facts_get_arena(facts), .bound = bound, .starts = starts};
+  AccessSurvey survey = {.arena = tw_facts_get_arena(facts), .bound = bound, .starts = starts};
   tw_stmt_visit(loop, &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = &survey});
   for (int i = 0; !survey.is_opaque && i < survey.stores.count; i++) {
     const TwTensor *buffer = survey.stores.at[i]->store.buffer;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "core/ir/stmt.h"
-#include "core/passes/backend/target.h"
+#include "core/target/target.h"
 
 enum {
   TW_STACK_BUDGET = 64 * 1024, /* bytes of scratch in all the frames of one thread */

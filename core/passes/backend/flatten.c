@@ -9,7 +9,7 @@ enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
 typedef struct {
   const TwTensor *tensor;
   TwExprs extents; /* its shape, with variables for the long expressions */
-} Layout;
+} FlatLayout;
 
 typedef struct {
   TwFacts *facts;
@@ -20,9 +20,9 @@ typedef struct {
   int loop_depth;
 } Flattener;
 
-static Layout find_layout(const Flattener *flattener, const TwTensor *tensor) {
-  const Layout *layout = g_hash_table_lookup(flattener->layouts, tensor);
-  return layout ? *layout : (Layout){tensor, tensor->shape};
+static FlatLayout find_layout(const Flattener *flattener, const TwTensor *tensor) {
+  const FlatLayout *layout = g_hash_table_lookup(flattener->layouts, tensor);
+  return layout ? *layout : (FlatLayout){tensor, tensor->shape};
 }
 
 /* x / n * n + x % n is x, which undoes a fuse. An access shows that its extent n is not 0. */
@@ -97,7 +97,7 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
     tw_facts_drop_to(facts, depth);
   }
   if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS) {
-    Layout layout = find_layout(flattener, expr->tensor);
+    FlatLayout layout = find_layout(flattener, expr->tensor);
     const TwExpr *offset = find_offset(arena, layout.extents, args);
     return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
   }
@@ -107,7 +107,7 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
 
 static TwOperand flatten_operand(const Flattener *flattener, TwOperand operand) {
   TwArena *arena = flattener->arena;
-  Layout layout = find_layout(flattener, operand.buffer);
+  FlatLayout layout = find_layout(flattener, operand.buffer);
   TwOperand flat = {.formal = operand.formal, .buffer = operand.buffer};
   int rank = operand.origin.count;
   tw_append(arena, &flat.origin, scalar_offset(arena, layout.extents, operand.origin));
@@ -163,7 +163,7 @@ static bool is_long(const TwExpr *extent) {
 static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
   TwArena *arena = flattener->arena;
   const TwTensor *buffer = pad_rows(flattener, stmt->alloc.buffer);
-  Layout layout = {buffer, tw_list_copy(arena, buffer->shape)};
+  FlatLayout layout = {buffer, tw_list_copy(arena, buffer->shape)};
   for (int i = 1; i < buffer->shape.count; i++)
     if (is_long(buffer->shape.at[i]))
       layout.extents.at[i] =
@@ -191,7 +191,7 @@ static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data
       tw_stmt_rewrite_exprs(stmt, &(TwRewriter){arena, .before_expr = flatten_expr, .data = data});
   TwStmt *flat = tw_clone(arena, TwStmt, stmt);
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
-    Layout layout = find_layout(flattener, stmt->store.buffer);
+    FlatLayout layout = find_layout(flattener, stmt->store.buffer);
     const TwExpr *offset = find_offset(arena, layout.extents, stmt->store.indices);
     flat->store.buffer = layout.tensor;
     flat->store.indices = tw_list_copy(arena, TW_EXPRS(offset));

@@ -37,7 +37,7 @@ typedef struct {
   int clock;
   int parallel_depth;
   int next_life;
-} Planner;
+} StoragePlanner;
 
 const TwMemory *tw_buffer_get_pool(const TwTensor *buffer) {
   return buffer->memory && buffer->memory->alloc ? buffer->memory : NULL;
@@ -63,7 +63,7 @@ static int64_t count_stack_bytes(const TwTensor *buffer, const TwTarget *target)
   return bytes + MAX(align, MIN(bytes, target->vector_bytes));
 }
 
-static void use(Planner *planner, const TwTensor *buffer) {
+static void use(StoragePlanner *planner, const TwTensor *buffer) {
   Life *life = g_hash_table_lookup(planner->open, buffer);
   if (!life)
     return;
@@ -79,7 +79,7 @@ static bool enter_expr(const TwExpr *expr, void *planner) {
 }
 
 static bool enter_stmt(const TwStmt *stmt, void *data) {
-  Planner *planner = data;
+  StoragePlanner *planner = data;
   planner->now = tw_new(planner->arena, Span);
   planner->now->first = planner->now->last = ++planner->clock;
   planner->parallel_depth += tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
@@ -103,7 +103,7 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
 }
 
 static void leave_stmt(const TwStmt *stmt, void *data) {
-  Planner *planner = data;
+  StoragePlanner *planner = data;
   planner->parallel_depth -= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
   if (stmt->kind == TW_STMT_FOR) {
     Span *loop = g_ptr_array_steal_index(planner->loops, planner->loops->len - 1);
@@ -170,7 +170,7 @@ static void fill_slots(TwArena *arena, Lives lives) {
 
 /* Meets the statements in the order in which the visit did. */
 static const TwStmt *apply_plan(const TwStmt *stmt, void *data) {
-  Planner *planner = data;
+  StoragePlanner *planner = data;
   if (stmt->kind != TW_STMT_ALLOC)
     return NULL;
   const Life *life = planner->lives.at[planner->next_life++];
@@ -183,7 +183,7 @@ static const TwStmt *apply_plan(const TwStmt *stmt, void *data) {
 }
 
 static const TwStmt *make_serial(const TwStmt *stmt, void *data) {
-  Planner *planner = data;
+  StoragePlanner *planner = data;
   TwArena *arena = planner->arena;
   if (!tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL))
     return stmt;
@@ -197,7 +197,7 @@ static const TwStmt *make_serial(const TwStmt *stmt, void *data) {
 }
 
 static const TwStmt *keep_outer_parallel(const TwStmt *stmt, void *data) {
-  Planner *planner = data;
+  StoragePlanner *planner = data;
   if (!tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL))
     return NULL;
   TwRewriter rewriter = {planner->arena, .after_stmt = make_serial, .data = planner};
@@ -208,7 +208,8 @@ const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget
                               GError **error) {
   g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
   g_autoptr(GPtrArray) loops = g_ptr_array_new();
-  Planner planner = {.arena = arena, .target = target, .func = func, .open = open, .loops = loops};
+  StoragePlanner planner = {
+      .arena = arena, .target = target, .func = func, .open = open, .loops = loops};
   const TwStmt *body =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, keep_outer_parallel, .data = &planner});
   tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, enter_expr, .data = &planner});

@@ -4,7 +4,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/lane_buffers.h"
+#include "core/passes/backend/lane-buffers.h"
 #include "core/passes/backend/scoped.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"

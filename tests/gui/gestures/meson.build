@@ -15,6 +15,6 @@ benchmark('editor', on_private_display,
   timeout: 900)
 
 foreach name : ['drags', 'schedules', 'intrinsics']
-  test('gestures-' + name, gui_python, args: files('test_@0@.py'.format(name)), env: gui_env,
+  test('gestures-' + name, gui_python, args: files('test-@0@.py'.format(name)), env: gui_env,
     depends: tilewright_editor, protocol: 'tap', timeout: 600, suite: 'gui')
 endforeach

@@ -1,0 +1,120 @@
+#include "canvas/scene/export.h"
+
+#include "canvas/scene/dot.h"
+#include "canvas/scene/paint.h"
+#include "canvas/scene/sheet.h"
+
+#include <cairo-pdf.h>
+#include <cairo-svg.h>
+#include <math.h>
+
+enum { WIDTH = 780, THUMBNAIL_WIDTH = 560, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
+static const double MAX_PNG_PIXELS = 64e6;
+
+typedef struct {
+  const TwTheme *theme;
+  TwTypesetter *typesetter;
+  TwScene *scene;
+} Sheet;
+
+static void clear_sheet(Sheet *sheet) {
+  tw_scene_unref(sheet->scene);
+  tw_typesetter_free(sheet->typesetter);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
+
+bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
+  static const char *const names[] = {"svg", "png", "pdf", "dot"};
+  for (TwPictureFormat i = 0; i < G_N_ELEMENTS(names); i++)
+    if (g_ascii_strcasecmp(name, names[i]) == 0) {
+      *format = i;
+      return true;
+    }
+  return false;
+}
+
+static Sheet lay_out(const TwPicture *picture, double width) {
+  const TwFunc *nest = tw_schedule_get_nest(picture->schedule);
+  g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
+  g_autoptr(TwPlacer) placer = tw_placer_new();
+  TwMachine machine = tw_machine_detect(NULL);
+  Sheet sheet = {.theme = tw_theme_get(picture->is_dark), .typesetter = tw_typesetter_new()};
+  TwLayout layout = {.theme = sheet.theme,
+                     .typesetter = sheet.typesetter,
+                     .placer = placer,
+                     .schedule = picture->schedule,
+                     .func = picture->func ? picture->func : nest,
+                     .insight = insight,
+                     .machine = &machine,
+                     .hide_graph = picture->hide_graph,
+                     .hide_nest = picture->hide_nest,
+                     .is_explicit = picture->is_explicit,
+                     .is_static = true,
+                     .settled_steps = G_MAXINT};
+  sheet.scene = tw_layout_sheet(&layout, width);
+  return sheet;
+}
+
+static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int length) {
+  g_byte_array_append(bytes, data, length);
+  return CAIRO_STATUS_SUCCESS;
+}
+
+static cairo_surface_t *create_image(TwSize size) {
+  double scale = MIN(PNG_SCALE, MAX_PNG_SIDE / MAX(size.width, size.height));
+  scale = MIN(scale, sqrt(MAX_PNG_PIXELS / (size.width * size.height)));
+  cairo_surface_t *surface = cairo_image_surface_create(
+      CAIRO_FORMAT_RGB24, (int)ceil(size.width * scale), (int)ceil(size.height * scale));
+  cairo_surface_set_device_scale(surface, scale, scale);
+  return surface;
+}
+
+static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, GByteArray *bytes) {
+  TwSize size = sheet->scene->size;
+  cairo_surface_t *surface =
+      format == TW_PICTURE_SVG
+          ? cairo_svg_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
+      : format == TW_PICTURE_PDF
+          ? cairo_pdf_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
+          : create_image(size);
+  cairo_t *cr = cairo_create(surface);
+  tw_paint_set_color(cr, sheet->theme->background, 1);
+  cairo_paint(cr);
+  tw_paint_scene(cr, sheet->typesetter, sheet->scene);
+  cairo_status_t status = cairo_status(cr);
+  cairo_destroy(cr);
+  if (status == CAIRO_STATUS_SUCCESS && format == TW_PICTURE_PNG)
+    status = cairo_surface_write_to_png_stream(surface, append_bytes, bytes);
+  cairo_surface_finish(surface);
+  cairo_surface_destroy(surface);
+  return status;
+}
+
+GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
+  g_auto(Sheet) sheet = lay_out(picture, WIDTH);
+  if (format == TW_PICTURE_DOT) {
+    char *text = tw_write_dot(picture->schedule, sheet.scene);
+    return g_bytes_new_take(text, strlen(text));
+  }
+  g_autoptr(GByteArray) bytes = g_byte_array_new();
+  cairo_status_t status = render_sheet(&sheet, format, bytes);
+  if (status != CAIRO_STATUS_SUCCESS) {
+    tw_fail(error, TW_ERROR_LIMIT, NULL, _("cannot draw the picture: %s"),
+            cairo_status_to_string(status));
+    return NULL;
+  }
+  return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+}
+
+void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {
+  g_auto(Sheet) sheet = lay_out(picture, THUMBNAIL_WIDTH);
+  double scale = MIN(1, MIN(width / sheet.scene->size.width, height / sheet.scene->size.height));
+  if (scale <= 0)
+    return;
+  cairo_save(cr);
+  cairo_translate(cr, (width - sheet.scene->size.width * scale) / 2,
+                  (height - sheet.scene->size.height * scale) / 2);
+  cairo_scale(cr, scale, scale);
+  tw_paint_scene(cr, sheet.typesetter, sheet.scene);
+  cairo_restore(cr);
+}

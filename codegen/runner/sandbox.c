@@ -1,0 +1,146 @@
+#include "codegen/runner/sandbox.h"
+
+#include "codegen/runner/cache.h"
+#include "codegen/runner/runner-resources.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <glib/gstdio.h>
+#include <spawn.h>
+#include <sys/statvfs.h>
+#include <sys/wait.h>
+
+enum { LEAST_FREE_BYTES = 16 << 20, MOST_SPAWN_TRIES = 1000 };
+
+/* Nothing in this process runs after a SIGKILL, so the group's leader waits for its end instead. */
+static const char janitor[] =
+    "trap '' TERM; read -r _; kill -TERM 0; command -p rm -rf -- \"$1\"; kill -KILL 0";
+
+int tw_sandbox_spawn(const TwSandbox *scratch, const char *const *argv, const int fds[3],
+                     GPid *pid) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; i++)
+    if (fds[i] >= 0)
+      posix_spawn_file_actions_adddup2(&actions, fds[i], i);
+    else
+      posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
+
+  sigset_t none, all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setpgroup(&attributes, scratch->group);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch->folder, TRUE);
+  /* A program that was just copied from the cache is still open in any process that another thread
+   * is starting. */
+  int failure = ETXTBSY;
+  for (int tries = 0; failure == ETXTBSY && tries < MOST_SPAWN_TRIES; tries++) {
+    if (tries > 0)
+      g_usleep(1000);
+    failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environment);
+  }
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return failure;
+}
+
+static bool can_hold_programs(const char *folder) {
+  struct statvfs system;
+  return statvfs(folder, &system) == 0 && !(system.f_flag & ST_NOEXEC) &&
+         (system.f_blocks == 0 || (uint64_t)system.f_bavail * system.f_frsize >= LEAST_FREE_BYTES);
+}
+
+static char *make_folder(GError **error) {
+  g_autofree char *cache = tw_cache_get_folder();
+  g_mkdir_with_parents(cache, 0700);
+  const char *parents[] = {g_get_tmp_dir(), cache, "/var/tmp"};
+  for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+    g_autofree char *folder = g_build_filename(parents[i], "tilewright-XXXXXX", NULL);
+    if (can_hold_programs(parents[i]) && g_mkdtemp(folder))
+      return g_steal_pointer(&folder);
+  }
+  tw_fail(error, TW_ERROR_COMPILER, NULL,
+          _("there is no folder to compile in: each of %s, %s and %s is full, cannot be written, "
+            "or forbids programs. Set TMPDIR to another."),
+          parents[0], parents[1], parents[2]);
+  return NULL;
+}
+
+static bool start_janitor(TwSandbox *scratch, GError **error) {
+  int ends[2];
+  if (!g_unix_open_pipe(ends, FD_CLOEXEC, error))
+    return false;
+  scratch->lifeline = ends[1];
+  const char *argv[] = {"/bin/sh", "-c", janitor, "tilewright-janitor", scratch->folder, NULL};
+  GPid pid = 0;
+  int failure = tw_sandbox_spawn(scratch, argv, (int[]){ends[0], -1, -1}, &pid);
+  close(ends[0]);
+  if (failure)
+    return tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot start a process: %s"),
+                   g_strerror(failure));
+  scratch->group = pid;
+  return true;
+}
+
+TwSandbox *tw_sandbox_new(GError **error) {
+  g_autoptr(TwSandbox) scratch = g_new0(TwSandbox, 1);
+  scratch->lifeline = -1;
+  scratch->folder = make_folder(error);
+  return scratch->folder && start_janitor(scratch, error) ? g_steal_pointer(&scratch) : NULL;
+}
+
+static void remove_tree(const char *path) {
+  if (g_remove(path) == 0)
+    return;
+  g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+  for (const char *name; dir && (name = g_dir_read_name(dir));) {
+    g_autofree char *inside = g_build_filename(path, name, NULL);
+    remove_tree(inside);
+  }
+  g_rmdir(path);
+}
+
+void tw_sandbox_free(TwSandbox *scratch) {
+  /* The janitor outlives SIGTERM, so it still stands guard while the folder is removed. */
+  if (scratch->group > 0)
+    kill(-scratch->group, SIGTERM);
+  if (scratch->folder)
+    remove_tree(scratch->folder);
+  if (scratch->group > 0) {
+    kill(-scratch->group, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(scratch->group, NULL, 0));
+    remove_tree(scratch->folder);
+  }
+  if (scratch->lifeline >= 0)
+    close(scratch->lifeline);
+  g_free(scratch->folder);
+  g_free(scratch);
+}
+
+char *tw_sandbox_get_path(const TwSandbox *scratch, const char *name) {
+  return g_build_filename(scratch->folder, name, NULL);
+}
+
+bool tw_sandbox_write(const TwSandbox *scratch, const char *name, const char *text,
+                      GError **error) {
+  g_autofree char *path = tw_sandbox_get_path(scratch, name);
+  return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
+}
+
+const char *tw_child_file_get_text(const char *name) {
+  g_autofree char *path = g_strconcat("/tilewright/runner/", name, NULL);
+  g_autoptr(GBytes) bytes = g_resource_lookup_data(tw_runner_get_resource(), path, 0, NULL);
+  return g_bytes_get_data(bytes, NULL);
+}
+
+bool tw_sandbox_unpack(const TwSandbox *scratch, const char *name, GError **error) {
+  return tw_sandbox_write(scratch, name, tw_child_file_get_text(name), error);
+}

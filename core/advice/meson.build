@@ -1,0 +1,12 @@
+core_sources += files(
+  'caches.c',
+  'draft-c.c',
+  'draft-description.c',
+  'draft.c',
+  'fit.c',
+  'offers.c',
+  'repair.c',
+  'stage-loops.c',
+  'tiles.c',
+  'tryout.c',
+)

@@ -1,0 +1,130 @@
+#include "core/advice/advice.h"
+
+#include "core/advice/repair.h"
+#include "core/advice/stage-loops.h"
+#include "core/ir/walk.h"
+
+static TwOffer accept(TwOffer offer, const TwTryout *tryout) {
+  TwStmts calls =
+      tw_stmt_list(tryout->arena, tw_schedule_get_nest(tryout->schedule)->body, TW_STMT_CALL);
+  for (int i = 0; i < calls.count; i++)
+    if (calls.at[i]->origin.step == tw_schedule_count_steps(tryout->schedule))
+      offer.fit = tw_call_get_fit(calls.at[i]);
+  offer.steps = tryout->steps;
+  return offer;
+}
+
+/* A free axis also fits no loop at all, so a matmul tile fits the loop of one dot product. That is
+ * seldom what is meant: this is the mismatch to show if other loops can be brought in. */
+static const TwMismatch *find_idle_axis(const TwTryout *tryout, const char *stage, const char *loop,
+                                        const TwRegion *region, int *busy_axes) {
+  TwArena *arena = tryout->arena;
+  TwStageLoops site;
+  TwBox box;
+  TwMatch match;
+  if (!tw_stage_loops_find(arena, tryout->schedule, stage, &site) ||
+      !tw_stage_loops_match(&site, tw_stage_loops_get_region(&site, loop), region, &box, &match))
+    return NULL;
+  *busy_axes = box.loops.count;
+  const TwStage *description = tw_intrinsic_get_stage(region->intrinsic);
+  for (int i = 0; match.flaws.count == 0 && i < tw_stage_count_axes(description); i++) {
+    TwAxis axis = tw_stage_get_axis(description, i);
+    if (!match.loops[i] && !tw_expr_equals_int(axis.extent, 1)) {
+      tw_append(arena, &match.flaws, tw_flaw_for_missing_loop(arena, description, i));
+      return tw_match_explain(arena, region->intrinsic, &box, &match);
+    }
+  }
+  return NULL;
+}
+
+static const TwMismatch *explain_refusal(const TwTryout *tryout, const TwIntrinsic *intrinsic) {
+  const TwMismatch *mismatch = tw_error_get_mismatch(tryout->refusal);
+  return mismatch ? mismatch
+                  : tw_mismatch_new_for_nest(tryout->arena, intrinsic, tryout->refusal->message);
+}
+
+TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                      const char *loop, const TwIntrinsic *intrinsic) {
+  const TwStageInfo *info = tw_schedule_find_stage(schedule, stage);
+  if (!loop && (!info || info->loops.count == 0))
+    return (TwOffer){intrinsic,
+                     tw_mismatch_new_for_nest(arena, intrinsic, _("the stage has no loops")), NULL,
+                     TW_FIT_EXACT};
+  loop = loop ? loop : info->loops.at[0].name;
+  TwRegion region = {intrinsic, .kernel = tw_schedule_get_kernel(schedule)};
+  TwTryout direct = {.arena = arena, .schedule = schedule};
+  TwTryout repaired = direct;
+  int busy_axes = 0;
+  bool fits = tw_tryout_tensorize(&direct, stage, loop, &region);
+  TwOffer offer = {.intrinsic = intrinsic,
+                   .mismatch = fits ? find_idle_axis(&repaired, stage, loop, &region, &busy_axes)
+                                    : explain_refusal(&direct, intrinsic)};
+  if (offer.mismatch && tw_tryout_repair(&repaired, stage, loop, &region, busy_axes + 1))
+    return accept(offer, &repaired);
+  return fits ? accept((TwOffer){.intrinsic = intrinsic}, &direct) : offer;
+}
+
+/* The lower the better. Within each class the user's own intrinsics come first. */
+static int rank_offer(const TwOffer *offer) {
+  int class = !offer->mismatch ? 0 : offer->steps ? 1 : 2;
+  return 2 * class + offer->intrinsic->is_builtin;
+}
+
+/* How much one call can do. An axis with no limit counts as a long one. */
+static double count_points(TwArena *arena, const TwIntrinsic *intrinsic) {
+  double points = 1;
+  for (int i = 0; i < tw_stage_count_axes(tw_intrinsic_get_stage(intrinsic)); i++)
+    points *= (double)tw_axis_find_length(arena, intrinsic, i, 0);
+  return points;
+}
+
+static int compare_offers(const void *a, const void *b, void *arena) {
+  const TwOffer *first = a;
+  const TwOffer *second = b;
+  if (rank_offer(first) != rank_offer(second))
+    return rank_offer(first) - rank_offer(second);
+  double excess = count_points(arena, second->intrinsic) - count_points(arena, first->intrinsic);
+  return (excess > 0) - (excess < 0);
+}
+
+TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                        const char *loop) {
+  const TwProgram *program = tw_schedule_get_program(schedule);
+  TwOffers offers = {0};
+  for (int i = 0; i < program->intrinsics.count; i++) {
+    const TwIntrinsic *intrinsic = program->intrinsics.at[i];
+    if (tw_intrinsic_is_access(intrinsic))
+      continue;
+    TwOffer offer = tw_make_offer(arena, schedule, stage, loop, intrinsic);
+    if (offer.steps || !intrinsic->is_builtin ||
+        offer.mismatch->difference > TW_DIFFERENCE_OPERATOR)
+      tw_append(arena, &offers, offer);
+  }
+  g_qsort_with_data(offers.at, offers.count, sizeof *offers.at, compare_offers, arena);
+  return offers;
+}
+
+static void add_repair(const TwSchedule *schedule, const char *line, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
+  if (!g_str_equal(step->kind->name, "tensorize"))
+    return;
+  const char *name = tw_error_get_mismatch(*error)->intrinsic;
+  TwRegion region = {tw_program_find_intrinsic(tw_schedule_get_program(schedule), name, NULL),
+                     .kernel = tw_schedule_get_kernel(schedule)};
+  for (int i = 0; i < step->options.count; i++)
+    tw_append(arena, &region.choices,
+              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
+  g_auto(GStrv) place = g_strsplit(step->words.at[0].text, ".", 2);
+  TwTryout tryout = {.arena = arena, .schedule = schedule};
+  if (tw_tryout_repair(&tryout, place[0], place[1], &region, 1))
+    tw_error_add_fix(error, tw_arena_printf(arena, _("Make %s fit"), name), tryout.steps);
+}
+
+TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
+                                      const TwLocation *where, GError **error) {
+  TwSchedule *next = tw_schedule_apply(schedule, line, where, error);
+  if (!next && error && tw_error_get_mismatch(*error))
+    add_repair(schedule, line, error);
+  return next;
+}

@@ -1,0 +1,328 @@
+/* The grammar of expressions, by precedence climbing. */
+#include "core/language/limits.h"
+#include "core/language/syntax.h"
+
+typedef enum {
+  LEVEL_OR = 1,
+  LEVEL_AND,
+  LEVEL_NOT,
+  LEVEL_COMPARISON,
+  LEVEL_BIT_OR,
+  LEVEL_BIT_XOR,
+  LEVEL_BIT_AND,
+  LEVEL_SHIFT,
+  LEVEL_SUM,
+  LEVEL_PRODUCT,
+  LEVEL_UNARY,
+} PrecedenceLevel;
+
+typedef struct {
+  const char *text;
+  TwOp op;
+  PrecedenceLevel level;
+} Operator;
+
+static const Operator operators[] = {
+    {"or", TW_OP_OR, LEVEL_OR},          {"and", TW_OP_AND, LEVEL_AND},
+    {"==", TW_OP_EQ, LEVEL_COMPARISON},  {"!=", TW_OP_NE, LEVEL_COMPARISON},
+    {"<", TW_OP_LT, LEVEL_COMPARISON},   {"<=", TW_OP_LE, LEVEL_COMPARISON},
+    {">", TW_OP_GT, LEVEL_COMPARISON},   {">=", TW_OP_GE, LEVEL_COMPARISON},
+    {"|", TW_OP_BIT_OR, LEVEL_BIT_OR},   {"^", TW_OP_BIT_XOR, LEVEL_BIT_XOR},
+    {"&", TW_OP_BIT_AND, LEVEL_BIT_AND}, {"<<", TW_OP_SHL, LEVEL_SHIFT},
+    {">>", TW_OP_SHR, LEVEL_SHIFT},      {"+", TW_OP_ADD, LEVEL_SUM},
+    {"-", TW_OP_SUB, LEVEL_SUM},         {"*", TW_OP_MUL, LEVEL_PRODUCT},
+    {"/", TW_OP_DIV, LEVEL_PRODUCT},     {"%", TW_OP_MOD, LEVEL_PRODUCT},
+};
+
+typedef struct {
+  const char *name;
+  TwOp op;
+  int arity; /* 0 for a reduction */
+} Function;
+
+static const Function functions[] = {
+    {"select", TW_OP_SELECT, 3},  {"abs", TW_OP_ABS, 1},        {"min", TW_OP_MIN, 2},
+    {"max", TW_OP_MAX, 2},        {"clamp", TW_OP_MIN, 3},      {"sqrt", TW_OP_SQRT, 1},
+    {"exp", TW_OP_EXP, 1},        {"log", TW_OP_LOG, 1},        {"sin", TW_OP_SIN, 1},
+    {"cos", TW_OP_COS, 1},        {"tanh", TW_OP_TANH, 1},      {"erf", TW_OP_ERF, 1},
+    {"pow", TW_OP_POW, 2},        {"floor", TW_OP_FLOOR, 1},    {"ceil", TW_OP_CEIL, 1},
+    {"round", TW_OP_ROUND, 1},    {"sum", TW_OP_ADD, 0},        {"prod", TW_OP_MUL, 0},
+    {"reduce_max", TW_OP_MAX, 0}, {"reduce_min", TW_OP_MIN, 0},
+};
+
+static TwSyntaxNode *parse_level(TwCursor *cursor, PrecedenceLevel level);
+
+const char *tw_translate_type_name(const char *name) {
+  static const char *const aliases[][2] = {
+      {"float", "f32"}, {"float32", "f32"},  {"fp32", "f32"},   {"double", "f64"},
+      {"fp64", "f64"},  {"float64", "f64"},  {"int", "i32"},    {"long", "i64"},
+      {"int8", "i8"},   {"int16", "i16"},    {"int32", "i32"},  {"int64", "i64"},
+      {"uint8", "u8"},  {"uint16", "u16"},   {"uint32", "u32"}, {"uint64", "u64"},
+      {"uint", "u32"},  {"boolean", "bool"},
+  };
+  g_autofree char *plain = g_ascii_strdown(name, -1);
+  if (g_str_has_suffix(plain, "_t"))
+    plain[strlen(plain) - 2] = '\0';
+  for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+    if (g_str_equal(plain, aliases[i][0]) || g_str_equal(plain, aliases[i][1]))
+      return aliases[i][1];
+  return NULL;
+}
+
+static bool has_hex_prefix(const char *digits) {
+  return digits[0] == '0' && g_ascii_tolower(digits[1]) == 'x';
+}
+
+bool tw_read_integer(const char *digits, uint64_t *value) {
+  bool is_hex = has_hex_prefix(digits);
+  return g_ascii_string_to_unsigned(is_hex ? digits + 2 : digits, is_hex ? 16 : 10, 0, UINT64_MAX,
+                                    value, NULL);
+}
+
+static TwSyntaxNode *fail_too_deep(TwCursor *cursor, const TwToken *token) {
+  tw_fail(cursor->error, TW_ERROR_LIMIT, &token->where,
+          _("this expression is nested deeper than the limit of %d levels. Move a part of it to a "
+            "stage of its own."),
+          TW_MAX_NESTING);
+  return NULL;
+}
+
+static TwSyntaxNode *finish_node(TwCursor *cursor, TwSyntaxNode node) {
+  for (int i = 0; i < node.args.count; i++)
+    node.height = MAX(node.height, node.args.at[i]->height + 1);
+  for (int i = 0; i < node.axes.count; i++)
+    node.height = MAX(node.height, node.axes.at[i].extent->height + 1);
+  if (node.height > TW_MAX_NESTING)
+    return fail_too_deep(cursor, node.token);
+  return tw_clone(cursor->arena, TwSyntaxNode, &node);
+}
+
+/* `b` is NULL for a unary operation. */
+static TwSyntaxNode *make_operation(TwCursor *cursor, const TwToken *token, TwOp op,
+                                    TwSyntaxNode *a, TwSyntaxNode *b) {
+  if (!a)
+    return NULL;
+  TwSyntaxNodes args = {.at = (TwSyntaxNode *[]){a, b}, .count = b ? 2 : 1};
+  return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_OPERATION, token, op,
+                                            .args = tw_list_copy(cursor->arena, args)});
+}
+
+bool tw_parse_separator(TwCursor *cursor, const char *close) {
+  return tw_cursor_accept(cursor, ",") || tw_token_is(cursor->next, close) ||
+         tw_cursor_fail(cursor, tw_arena_printf(cursor->arena, _("',' or '%s'"), close));
+}
+
+bool tw_parse_exprs(TwCursor *cursor, const char *close, TwSyntaxNodes *exprs) {
+  while (!tw_cursor_accept(cursor, close)) {
+    TwSyntaxNode *expr = tw_parse_expr(cursor);
+    if (!expr || !tw_parse_separator(cursor, close))
+      return false;
+    tw_append(cursor->arena, exprs, expr);
+  }
+  return true;
+}
+
+/* An axis reads as a comparison, which is how it is told from a reduction's value. */
+static bool convert_to_axes(TwCursor *cursor, TwSyntaxNodes nodes, TwAxisSyntaxes *axes) {
+  for (int i = 0; i < nodes.count; i++) {
+    const TwSyntaxNode *node = nodes.at[i];
+    if (node->kind != TW_SYNTAX_OPERATION || node->op != TW_OP_LT ||
+        node->args.at[0]->kind != TW_SYNTAX_NAME)
+      return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
+                     _("expected an axis with its extent, as in '%s < N'."),
+                     node->kind == TW_SYNTAX_NAME ? node->token->text : "i");
+    tw_append(cursor->arena, axes, (TwAxisSyntax){node->args.at[0]->token, node->args.at[1]});
+  }
+  return true;
+}
+
+bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes) {
+  TwSyntaxNodes nodes = {0};
+  return tw_parse_exprs(cursor, close, &nodes) && convert_to_axes(cursor, nodes, axes);
+}
+
+static TwSyntaxNode *parse_number(TwCursor *cursor) {
+  const TwToken *token = cursor->next++;
+  bool is_hex = has_hex_prefix(token->text);
+  const char *digits = is_hex ? token->text + 2 : token->text;
+  if (*digits && !digits[strspn(digits, is_hex ? "0123456789abcdefABCDEF" : "0123456789")])
+    return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_INTEGER, .token = token});
+  char *end;
+  g_ascii_strtod(token->text, &end);
+  if (!*end)
+    return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_FLOAT, .token = token});
+  if (!end[strspn(end, "fFuUlL")])
+    tw_fail(cursor->error, TW_ERROR_INPUT, &token->where,
+            _("a number takes the type that it meets, and has no suffix. Write %.*s instead."),
+            (int)(end - token->text), token->text);
+  else
+    tw_fail(cursor->error, TW_ERROR_INPUT, &token->where, _("'%s' is not a number."), token->text);
+  return NULL;
+}
+
+static const Function *find_function(TwCursor *cursor, const TwToken *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+    if (g_str_equal(functions[i].name, name->text))
+      return &functions[i];
+  const char *type = tw_translate_type_name(name->text);
+  if (type) {
+    tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+            _("there is no type '%s'. Write %s instead."), name->text, type);
+    return NULL;
+  }
+  TwStrings known = {0};
+  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+    tw_append(cursor->arena, &known, functions[i].name);
+  g_autofree char *nearest = tw_suggest_names(name->text, known);
+  tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+          _("there is no function '%s'; a tensor is read as %s[…].%s"), name->text, name->text,
+          nearest);
+  return NULL;
+}
+
+static bool check_arity(TwCursor *cursor, const TwSyntaxNode *call, int arity) {
+  return call->args.count == arity ||
+         tw_fail(cursor->error, TW_ERROR_INPUT, &call->token->where,
+                 g_dngettext(GETTEXT_PACKAGE, "%s takes %d argument, not %d.",
+                             "%s takes %d arguments, not %d.", arity),
+                 call->token->text, arity, call->args.count);
+}
+
+static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
+  if (call.args.count < 2) {
+    tw_fail(cursor->error, TW_ERROR_INPUT, &call.token->where,
+            _("%s takes its axes and then a value, as in %s(k < K, A[k])."), call.token->text,
+            call.token->text);
+    return NULL;
+  }
+  TwSyntaxNodes axes = {.at = call.args.at, .count = call.args.count - 1};
+  call.kind = TW_SYNTAX_REDUCTION;
+  call.args = (TwSyntaxNodes){.at = call.args.at + axes.count, .count = 1};
+  return convert_to_axes(cursor, axes, &call.axes) ? finish_node(cursor, call) : NULL;
+}
+
+static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
+  TwSyntaxNode call = {TW_SYNTAX_CAST, .token = name};
+  if (tw_type_from_name(name->text, &call.typing.type))
+    return tw_parse_exprs(cursor, ")", &call.args) && check_arity(cursor, &call, 1)
+               ? finish_node(cursor, call)
+               : NULL;
+  const Function *function = find_function(cursor, name);
+  if (!function || !tw_parse_exprs(cursor, ")", &call.args))
+    return NULL;
+  call.kind = TW_SYNTAX_OPERATION;
+  call.op = function->op;
+  if (function->arity == 0)
+    return make_reduction(cursor, call);
+  if (!check_arity(cursor, &call, function->arity))
+    return NULL;
+  if (!tw_token_is(name, "clamp"))
+    return finish_node(cursor, call);
+  TwSyntaxNode *raised = make_operation(cursor, name, TW_OP_MAX, call.args.at[0], call.args.at[1]);
+  return make_operation(cursor, name, TW_OP_MIN, raised, call.args.at[2]);
+}
+
+static TwSyntaxNode *parse_brackets(TwCursor *cursor, TwSyntaxKind kind, const TwToken *token) {
+  TwSyntaxNode node = {kind, .token = token};
+  return tw_parse_exprs(cursor, "]", &node.args) ? finish_node(cursor, node) : NULL;
+}
+
+static TwSyntaxNode *parse_atom(TwCursor *cursor) {
+  const TwToken *token = cursor->next;
+  if (token->kind == TW_TOKEN_NUMBER)
+    return parse_number(cursor);
+  if (tw_cursor_accept(cursor, "(")) {
+    TwSyntaxNode *inner = tw_parse_expr(cursor);
+    return inner && tw_cursor_expect(cursor, ")") ? inner : NULL;
+  }
+  if (tw_cursor_accept(cursor, "["))
+    return parse_brackets(cursor, TW_SYNTAX_LIST, token);
+  if (tw_cursor_accept(cursor, "true") || tw_cursor_accept(cursor, "false"))
+    return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_BOOL, .token = token});
+  if (tw_cursor_accept(cursor, "inf") || tw_cursor_accept(cursor, "nan"))
+    return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_FLOAT, .token = token});
+  if (token->kind == TW_TOKEN_NAME && tw_token_is(token + 1, "(")) {
+    cursor->next += 2;
+    return parse_call(cursor, token);
+  }
+  if (!tw_cursor_take_name(cursor, _("a value")))
+    return NULL;
+  if (tw_cursor_accept(cursor, "["))
+    return parse_brackets(cursor, TW_SYNTAX_LOAD, token);
+  return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_NAME, .token = token});
+}
+
+static TwSyntaxNode *parse_operand(TwCursor *cursor, PrecedenceLevel level) {
+  const TwToken *token = cursor->next;
+  if (level <= LEVEL_NOT && tw_cursor_accept(cursor, "not"))
+    return make_operation(cursor, token, TW_OP_NOT, parse_level(cursor, LEVEL_NOT), NULL);
+  if (tw_cursor_accept(cursor, "~"))
+    return make_operation(cursor, token, TW_OP_BIT_NOT, parse_level(cursor, LEVEL_UNARY), NULL);
+  if (tw_cursor_accept(cursor, "+"))
+    return parse_level(cursor, LEVEL_UNARY);
+  if (!tw_cursor_accept(cursor, "-"))
+    return parse_atom(cursor);
+  TwSyntaxNode *operand = parse_level(cursor, LEVEL_UNARY);
+  /* The sign is part of a literal, so that -128 fits i8. */
+  if (operand && operand->kind <= TW_SYNTAX_FLOAT && !operand->is_negative) {
+    operand->is_negative = true;
+    return operand;
+  }
+  return make_operation(cursor, token, TW_OP_NEG, operand, NULL);
+}
+
+static const Operator *find_operator(const TwToken *token, PrecedenceLevel lowest) {
+  for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
+    if (operators[i].level >= lowest && tw_token_is(token, operators[i].text))
+      return &operators[i];
+  return NULL;
+}
+
+/* A deep copy, since a node can take only one type. `room` bounds the growth of nested chains. */
+static TwSyntaxNode *copy_node(TwArena *arena, const TwSyntaxNode *node, int *room) {
+  TwSyntaxNode *copy = tw_clone(arena, TwSyntaxNode, node);
+  copy->args = tw_list_copy(arena, node->args);
+  for (int i = 0; i < copy->args.count && --*room > 0; i++)
+    copy->args.at[i] = copy_node(arena, node->args.at[i], room);
+  return copy;
+}
+
+/* a < b < c is a < b and b < c. */
+static TwSyntaxNode *chain_comparison(TwCursor *cursor, const TwToken *token, TwOp op,
+                                      TwSyntaxNode *chain, const TwSyntaxNode *middle,
+                                      TwSyntaxNode *right) {
+  int room = TW_MAX_STAGE_NODES;
+  TwSyntaxNode *copy = copy_node(cursor->arena, middle, &room);
+  cursor->copied_nodes += TW_MAX_STAGE_NODES - room;
+  if (room <= 0 || cursor->copied_nodes > TW_MAX_PROGRAM_NODES) {
+    tw_fail(cursor->error, TW_ERROR_LIMIT, &token->where,
+            _("this expression has more than the limit of %d operations. Move a part of it to a "
+              "stage of its own."),
+            TW_MAX_STAGE_NODES);
+    return NULL;
+  }
+  TwSyntaxNode *link = make_operation(cursor, token, op, copy, right);
+  return link ? make_operation(cursor, token, TW_OP_AND, chain, link) : NULL;
+}
+
+static TwSyntaxNode *parse_level(TwCursor *cursor, PrecedenceLevel level) {
+  if (++cursor->depth > TW_MAX_NESTING)
+    return fail_too_deep(cursor, cursor->next);
+  TwSyntaxNode *left = parse_operand(cursor, level), *compared = NULL;
+  for (const Operator *found; left && (found = find_operator(cursor->next, level));) {
+    const TwToken *token = cursor->next++;
+    TwSyntaxNode *right = parse_level(cursor, found->level + 1);
+    if (!right)
+      return NULL;
+    bool compares = found->level == LEVEL_COMPARISON;
+    left = compares && compared ? chain_comparison(cursor, token, found->op, left, compared, right)
+                                : make_operation(cursor, token, found->op, left, right);
+    compared = compares ? right : NULL;
+  }
+  cursor->depth--;
+  return left;
+}
+
+TwSyntaxNode *tw_parse_expr(TwCursor *cursor) {
+  return parse_level(cursor, LEVEL_OR);
+}

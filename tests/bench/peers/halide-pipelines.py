@@ -1,0 +1,64 @@
+"""Compiles a Halide pipeline, in each of its schedules: halide-pipelines.py NAME FOLDER
+
+Writes FOLDER/NAME_SCHEDULE.o. The benchmark times them all, and takes the fastest as the peer.
+"""
+
+import sys
+
+import halide as hl
+
+TARGET = hl.get_host_target().with_feature(hl.TargetFeature.NoAsserts)
+TARGET = TARGET.with_feature(hl.TargetFeature.NoBoundsQuery)
+x, y, strip, xi = hl.Var("x"), hl.Var("y"), hl.Var("strip"), hl.Var("xi")
+
+
+def blur(schedule):
+    image, bx, out = hl.ImageParam(hl.UInt(16), 2), hl.Func("bx"), hl.Func("out")
+    bx[x, y] = (image[x, y] + image[x + 1, y] + image[x + 2, y]) / 3
+    out[x, y] = (bx[x, y] + bx[x, y + 1] + bx[x, y + 2]) / 3
+    lanes = TARGET.natural_vector_size(hl.UInt(16))
+    if schedule == "tiles":
+        out.tile(x, y, x, strip, xi, y, 256, 32).vectorize(xi, lanes)
+        bx.compute_at(out, x).vectorize(x, lanes)
+    elif schedule == "inline":
+        out.split(y, strip, y, 4).reorder(y, x, strip).unroll(y).vectorize(x, lanes)
+    else:
+        out.split(y, strip, y, 32).vectorize(x, lanes)
+        bx.store_at(out, strip).compute_at(out, x if schedule == "vectors" else y)
+        bx.vectorize(x, lanes)
+    return image, out
+
+
+def harris(schedule):
+    rgb = hl.ImageParam(hl.Float(32), 3)
+    gray, ix, iy, out = (hl.Func(name) for name in ("gray", "ix", "iy", "out"))
+    f32 = hl.f32
+    gray[x, y] = f32(0.299) * rgb[x, y, 0] + f32(0.587) * rgb[x, y, 1] + f32(0.114) * rgb[x, y, 2]
+    ix[x, y] = (gray[x + 2, y] - gray[x, y] + 2 * (gray[x + 2, y + 1] - gray[x, y + 1])
+                + gray[x + 2, y + 2] - gray[x, y + 2]) * f32(1 / 12)
+    iy[x, y] = (gray[x, y + 2] - gray[x, y] + 2 * (gray[x + 1, y + 2] - gray[x + 1, y])
+                + gray[x + 2, y + 2] - gray[x + 2, y]) * f32(1 / 12)
+
+    def window(a, b):
+        first, *rest = (a[x + s, y + r] * b[x + s, y + r] for r in range(3) for s in range(3))
+        return sum(rest, first)
+
+    sxx, syy, sxy = window(ix, ix), window(iy, iy), window(ix, iy)
+    out[x, y] = sxx * syy - sxy * sxy - f32(0.04) * (sxx + syy) * (sxx + syy)
+    lanes = TARGET.natural_vector_size(hl.Float(32))
+    out.split(y, strip, y, 32 if schedule == "strips" else 256).vectorize(x, lanes)
+    for stage in gray, ix, iy:
+        stage.store_at(out, strip).compute_at(out, y).vectorize(x, lanes)
+        if schedule == "aligned":
+            stage.align_storage(x, lanes)
+    ix.compute_with(iy, x)
+    return rgb, out
+
+
+SCHEDULES = {blur: ["vectors", "rows", "tiles", "inline"], harris: ["strips", "tall", "aligned"]}
+
+if __name__ == "__main__":
+    name, folder = sys.argv[1:]
+    for schedule in SCHEDULES[globals()[name]]:
+        source, result = globals()[name](schedule)
+        result.compile_to_object(f"{folder}/{name}_{schedule}.o", [source], "pipeline", TARGET)
