@@ -8,7 +8,7 @@ test_env = environment({
 
 foreach folder : ['support', 'base', 'ir', 'analysis', 'language', 'interpreter', 'document', 'schedule',
                   'passes', 'property', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner',
-                  'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs']
+                  'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs', 'snapshots']
   subdir(folder)
 endforeach
 if get_option('editor')
