@@ -1,9 +1,9 @@
 #include "app/editor/application.h"
 
-#include "app/editor/closed-popovers.h"
-#include "app/editor/settings.h"
-#include "app/editor/source-style.h"
-#include "app/editor/widgets.h"
+#include "app/editor/model/settings.h"
+#include "app/editor/widgets/closed-popovers.h"
+#include "app/editor/widgets/source-style.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/editor/window.h"
 #include "core/base/path.h"
 

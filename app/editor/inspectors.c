@@ -1,14 +1,14 @@
 #include "app/editor/inspectors.h"
 
-#include "app/editor/canvas/footprint-view.h"
-#include "app/editor/check-pane.h"
-#include "app/editor/code-pane.h"
-#include "app/editor/data-pane.h"
-#include "app/editor/inspect/hints-pane.h"
-#include "app/editor/inspect/passes-pane.h"
-#include "app/editor/inspect/roofline-pane.h"
-#include "app/editor/inspect/tree-pane.h"
-#include "app/editor/widgets.h"
+#include "app/editor/code/code-pane.h"
+#include "app/editor/code/passes-pane.h"
+#include "app/editor/code/tree-pane.h"
+#include "app/editor/insight/check-pane.h"
+#include "app/editor/insight/data-pane.h"
+#include "app/editor/insight/footprint-view.h"
+#include "app/editor/insight/hints-pane.h"
+#include "app/editor/insight/roofline-pane.h"
+#include "app/editor/widgets/widgets.h"
 
 static GtkStack *pages_new(void) {
   return g_object_new(GTK_TYPE_STACK, "vexpand", true, "hhomogeneous", false, "vhomogeneous", false,

@@ -1,7 +1,7 @@
 /* The two sets of pages beside the canvas. */
 #pragma once
 
-#include "app/editor/jobs.h"
+#include "app/editor/model/jobs.h"
 
 #include <gtk/gtk.h>
 

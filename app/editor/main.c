@@ -1,5 +1,5 @@
 #include "app/editor/application.h"
-#include "app/editor/data-files.h"
+#include "app/editor/model/data-files.h"
 #include "core/base/error.h"
 
 #include <locale.h>

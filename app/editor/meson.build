@@ -1,6 +1,18 @@
-subdir('canvas')
-subdir('inspect')
+# In their order of dependence: each uses only those before it. The model has no GTK.
+editor_sources = []
+subdir('model')
+subdir('widgets')
 subdir('intrinsics')
+subdir('canvas')
+subdir('kernel')
+subdir('steps')
+subdir('code')
+subdir('insight')
+subdir('bars')
+subdir('files')
+subdir('tune')
+subdir('compare')
+subdir('welcome')
 
 editor_resources = import('gnome').compile_resources('editor-resources',
   meson.project_source_root() / 'data/ui/editor.gresource.xml',
@@ -8,47 +20,11 @@ editor_resources = import('gnome').compile_resources('editor-resources',
   c_name: 'tw_editor',
 )
 
-editor_sources = canvas_view_sources + inspect_sources + intrinsic_view_sources + files(
+editor_sources += editor_model_sources + files(
   'application.c',
-  'canvas-pane.c',
-  'check-pane.c',
-  'choices.c',
-  'closed-popovers.c',
-  'code-pane.c',
-  'code-view.c',
-  'compare-window.c',
-  'consent.c',
-  'data-files.c',
-  'data-pane.c',
-  'dialogs.c',
-  'document-file.c',
-  'exporter.c',
-  'figures.c',
-  'inputs.c',
   'inspectors.c',
-  'jobs.c',
-  'kernel-pane.c',
-  'model.c',
-  'refusal.c',
-  'search-bar.c',
-  'search-page.c',
-  'settings.c',
-  'setup.c',
-  'source-style.c',
-  'status-bar.c',
-  'step-completion.c',
-  'step-entry.c',
-  'step-row.c',
-  'steps-pane.c',
-  'sweep-page.c',
-  'tensor-image.c',
-  'thumbnail.c',
-  'tune-window.c',
-  'welcome.c',
-  'widgets.c',
   'window-actions.c',
   'window.c',
-  'worker.c',
   'workspace.c',
 )
 

@@ -1,12 +1,12 @@
 #include "app/editor/window-actions.h"
 
-#include "app/editor/compare-window.h"
-#include "app/editor/consent.h"
-#include "app/editor/dialogs.h"
-#include "app/editor/exporter.h"
-#include "app/editor/settings.h"
-#include "app/editor/tune-window.h"
-#include "app/editor/widgets.h"
+#include "app/editor/compare/compare-window.h"
+#include "app/editor/files/exporter.h"
+#include "app/editor/model/settings.h"
+#include "app/editor/tune/tune-window.h"
+#include "app/editor/widgets/consent.h"
+#include "app/editor/widgets/dialogs.h"
+#include "app/editor/widgets/widgets.h"
 #include "core/document/files.h"
 
 typedef struct {

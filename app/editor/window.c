@@ -1,8 +1,8 @@
 #include "app/editor/window.h"
 
-#include "app/editor/choices.h"
-#include "app/editor/welcome.h"
-#include "app/editor/widgets.h"
+#include "app/editor/bars/choices.h"
+#include "app/editor/welcome/welcome.h"
+#include "app/editor/widgets/widgets.h"
 #include "app/editor/window-actions.h"
 #include "app/editor/workspace.h"
 

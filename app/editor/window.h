@@ -1,7 +1,7 @@
 /* One document, or the welcome page, under a header bar. */
 #pragma once
 
-#include "app/editor/document-file.h"
+#include "app/editor/files/document-file.h"
 
 #include <adwaita.h>
 

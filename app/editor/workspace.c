@@ -1,11 +1,11 @@
 #include "app/editor/workspace.h"
 
-#include "app/editor/canvas-pane.h"
+#include "app/editor/bars/status-bar.h"
+#include "app/editor/canvas/canvas-pane.h"
 #include "app/editor/inspectors.h"
-#include "app/editor/kernel-pane.h"
-#include "app/editor/status-bar.h"
-#include "app/editor/steps-pane.h"
-#include "app/editor/widgets.h"
+#include "app/editor/kernel/kernel-pane.h"
+#include "app/editor/steps/steps-pane.h"
+#include "app/editor/widgets/widgets.h"
 
 struct _TwWorkspace {
   GtkBox parent_instance;

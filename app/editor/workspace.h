@@ -1,7 +1,7 @@
 /* The views of a document, in panes: text and steps, the canvas, and the inspectors. */
 #pragma once
 
-#include "app/editor/jobs.h"
+#include "app/editor/model/jobs.h"
 
 #include <gtk/gtk.h>
 

@@ -1,7 +1,7 @@
 #include "app/editor/canvas/board.h"
 
 #include "app/editor/intrinsics/offers-popover.h"
-#include "app/editor/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "canvas/gesture/tips.h"
 #include "canvas/scene/palette.h"
 #include "canvas/scene/sheet.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/editor/canvas/scene-view.h"
-#include "app/editor/model.h"
+#include "app/editor/model/model.h"
 #include "canvas/scene/layout.h"
 
 typedef struct {

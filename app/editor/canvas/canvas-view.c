@@ -2,7 +2,7 @@
 
 #include "app/editor/canvas/keys.h"
 #include "app/editor/canvas/pointer.h"
-#include "app/editor/widgets.h"
+#include "app/editor/widgets/widgets.h"
 
 static const double ZOOM_STEP = 1.25;
 

@@ -10,7 +10,7 @@
  *   "learned" (GStrv)      the gestures whose first-time hint is no longer shown. Store it. */
 #pragma once
 
-#include "app/editor/model.h"
+#include "app/editor/model/model.h"
 #include "codegen/runner/profile.h"
 
 #include <gtk/gtk.h>

@@ -1,7 +1,7 @@
 #include "app/editor/canvas/carrier.h"
 
-#include "app/editor/widgets.h"
-#include "app/editor/worker.h"
+#include "app/editor/model/worker.h"
+#include "app/editor/widgets/widgets.h"
 #include "canvas/gesture/callout.h"
 #include "canvas/scene/paint.h"
 

@@ -1,9 +1,9 @@
-canvas_view_sources = files(
+editor_sources += files(
   'board.c',
+  'canvas-pane.c',
   'canvas-view.c',
   'carrier.c',
   'commands.c',
-  'footprint-view.c',
   'keys.c',
   'pointer.c',
   'proxies.c',

@@ -1,7 +1,7 @@
 #include "app/editor/canvas/scene-view.h"
 
 #include "app/editor/canvas/proxies.h"
-#include "app/editor/widgets.h"
+#include "app/editor/widgets/widgets.h"
 #include "canvas/scene/focus.h"
 #include "canvas/scene/morph.h"
 #include "canvas/scene/paint.h"

@@ -1,6 +1,6 @@
 #include "app/editor/canvas/viewport.h"
 
-#include "app/editor/widgets.h"
+#include "app/editor/widgets/widgets.h"
 
 #include <math.h>
 

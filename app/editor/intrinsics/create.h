@@ -1,7 +1,7 @@
 /* "New intrinsic from this region". */
 #pragma once
 
-#include "app/editor/model.h"
+#include "app/editor/model/model.h"
 
 /* Adds an intrinsic for that loop and all inside it to the kernel text, and the step that uses it,
  * as one undo. Otherwise it tells the user why not. */

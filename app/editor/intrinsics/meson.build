@@ -1,1 +1,4 @@
-intrinsic_view_sources = files('create.c', 'mismatch-view.c', 'offers-popover.c')
+editor_sources += files(
+  'create.c',
+  'offers-popover.c',
+)

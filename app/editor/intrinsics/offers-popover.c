@@ -1,9 +1,9 @@
 #include "app/editor/intrinsics/offers-popover.h"
 
 #include "app/editor/intrinsics/create.h"
-#include "app/editor/intrinsics/mismatch-view.h"
-#include "app/editor/widgets.h"
-#include "app/editor/worker.h"
+#include "app/editor/model/worker.h"
+#include "app/editor/widgets/mismatch-view.h"
+#include "app/editor/widgets/widgets.h"
 #include "core/advice/advice.h"
 
 enum { LIST_WIDTH = 520, LIST_HEIGHT = 420 };

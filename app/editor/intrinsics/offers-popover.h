@@ -1,7 +1,7 @@
 /* The intrinsics that fit a region, those that a repair would make fit, and the near misses. */
 #pragma once
 
-#include "app/editor/model.h"
+#include "app/editor/model/model.h"
 
 #include <gtk/gtk.h>
 

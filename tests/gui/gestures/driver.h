@@ -3,7 +3,7 @@
 #pragma once
 
 #include "app/editor/canvas/scene-view.h"
-#include "app/editor/jobs.h"
+#include "app/editor/model/jobs.h"
 
 typedef struct {
   GtkWindow *window;

@@ -2,8 +2,8 @@
  * file has when it is opened again. Options: --count N, --run-seed N. */
 #include "tests/gui/gestures/driver.h"
 
-#include "app/editor/settings.h"
-#include "app/editor/step-row.h"
+#include "app/editor/model/settings.h"
+#include "app/editor/steps/step-row.h"
 #include "canvas/gesture/drag.h"
 
 #include <glib/gstdio.h>

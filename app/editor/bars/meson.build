@@ -1,0 +1,4 @@
+editor_sources += files(
+  'choices.c',
+  'status-bar.c',
+)

@@ -1,0 +1,3 @@
+editor_sources += files(
+  'compare-window.c',
+)

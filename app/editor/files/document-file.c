@@ -1,0 +1,360 @@
+#include "app/editor/files/document-file.h"
+
+#include "app/editor/model/data-files.h"
+#include "app/editor/model/settings.h"
+#include "app/editor/widgets/dialogs.h"
+#include "app/editor/widgets/widgets.h"
+#include "core/document/consent.h"
+#include "core/document/files.h"
+#include "core/document/overwrite.h"
+
+enum { BACKUP_DELAY_MS = 400, DISK_PERIOD_MS = 400 };
+
+static const char new_kernel[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
+                                 "  sample M = 256, N = 256, K = 256\n"
+                                 "  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])\n"
+                                 "}\n";
+
+typedef void (*Sequel)(TwDocumentFile *self);
+
+struct _TwDocumentFile {
+  GtkBox parent_instance;
+  TwModel *model;
+  GtkLabel *notice;
+  GtkWidget *reload_button;
+
+  TwDocument *saved; /* what the file held when it was last read or written, or NULL */
+  TwFileStamp stamp; /* of that file, at the last look */
+  guint disk_timer;
+  TwRecovery *recovery;
+  guint backup_timer;
+  bool has_backup_failed;
+
+  Sequel sequel;       /* what to do once the unsaved changes are dealt with, or NULL */
+  TwDocument *arrival; /* the document that is to replace this one */
+};
+
+G_DEFINE_FINAL_TYPE(TwDocumentFile, tw_document_file, GTK_TYPE_BOX)
+
+const char *tw_document_get_own_path(const TwDocument *document) {
+  return document && document->path && !tw_is_example(document->path) ? document->path : NULL;
+}
+
+char *tw_document_get_title(const TwDocument *document) {
+  return document->path ? g_filename_display_basename(document->path) : g_strdup(_("Untitled"));
+}
+
+static bool is_modified(TwDocumentFile *self) {
+  const TwHistory *history = tw_model_get_history(self->model);
+  return history && tw_history_is_modified(history);
+}
+
+static void show_notice(TwDocumentFile *self, const char *text, bool can_reload) {
+  tw_label_show(self->notice, text);
+  gtk_widget_set_visible(self->reload_button, can_reload);
+  gtk_widget_set_visible(GTK_WIDGET(self), text != NULL);
+}
+
+static void hide_notice(TwDocumentFile *self) {
+  show_notice(self, NULL, false);
+}
+
+static void back_up(void *data) {
+  TwDocumentFile *self = data;
+  self->backup_timer = 0;
+  if (!is_modified(self)) {
+    tw_recovery_clear(self->recovery);
+    return;
+  }
+  g_autoptr(GError) error = NULL;
+  bool is_stored =
+      tw_recovery_store(self->recovery, tw_model_get_document(self->model), self->saved, &error);
+  if (!is_stored && !self->has_backup_failed) {
+    g_autofree char *text =
+        g_strdup_printf(_("Unsaved work would not outlive a crash: %s"), error->message);
+    show_notice(self, text, false);
+  }
+  self->has_backup_failed = !is_stored;
+}
+
+static void on_document_changed(TwDocumentFile *self) {
+  if (!self->backup_timer)
+    self->backup_timer = g_timeout_add_once(BACKUP_DELAY_MS, back_up, self);
+}
+
+static void look_at_own_file(TwDocumentFile *self) {
+  TwFileStamp before = self->stamp;
+  self->stamp = tw_file_stamp(self->saved->path);
+  if (tw_file_stamp_equal(before, self->stamp) || !tw_document_changed_on_disk(self->saved))
+    return;
+  bool exists = g_file_test(self->saved->path, G_FILE_TEST_EXISTS);
+  show_notice(self,
+              exists ? _("The file has changed on disk.")
+                     : _("The file has been moved or deleted. Save to keep this document."),
+              exists);
+}
+
+/* Unlike a GFileMonitor, this sees through symbolic links, replaced folders and network mounts. */
+static gboolean look_at_disk(void *data) {
+  TwDocumentFile *self = data;
+  if (self->saved)
+    look_at_own_file(self);
+  tw_model_notice_files(self->model);
+  return G_SOURCE_CONTINUE;
+}
+
+static void follow_file(TwDocumentFile *self, const TwDocument *saved) {
+  g_clear_pointer(&self->saved, tw_document_unref);
+  hide_notice(self);
+  if (!tw_document_get_own_path(saved))
+    return;
+  self->saved = tw_document_ref(saved);
+  self->stamp = tw_file_stamp(saved->path);
+  tw_settings_add_recent_file(saved->path);
+}
+
+static void go_on(TwDocumentFile *self) {
+  Sequel sequel = self->sequel;
+  self->sequel = NULL;
+  if (sequel)
+    sequel(self);
+}
+
+static bool needs_project(const TwDocument *document) {
+  return document->target || document->compiler || document->threads > 0 ||
+         document->sizes.count > 0 || document->inputs.count > 0;
+}
+
+static void write_file(GtkWidget *widget, const char *answer, void *path) {
+  TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
+  const TwDocument *document = tw_model_get_document(self->model);
+  g_auto(GStrv) pending = tw_model_list_unconsented(self->model);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwDocument) saved = tw_document_save(document, path, &error);
+  if (!saved) {
+    tw_show_error(widget, _("Could not save"), error);
+    return;
+  }
+  /* C text that the user typed is not asked about when they open it again. */
+  if (!pending[0] && !saved->source_error)
+    tw_consent_keep_typing(saved);
+  tw_model_mark_saved(self->model, saved);
+  tw_recovery_clear(self->recovery);
+  follow_file(self, saved);
+  if (g_str_has_suffix(saved->path, ".tw") && needs_project(saved))
+    tw_model_tell(self->model, _("Saved. To keep the sizes, target and inputs, save as .twproj."));
+  go_on(self);
+}
+
+static void save_at(GtkWidget *widget, const char *path, void *unused) {
+  g_autofree char *copy = g_strdup(path);
+  g_autoptr(GError) loss = NULL;
+  if (tw_check_bytes_saved(tw_model_get_document(TW_DOCUMENT_FILE(widget)->model), path, &loss)) {
+    write_file(widget, NULL, copy);
+    return;
+  }
+  TwQuestion question = {
+      .heading = _("Replace the text that is not UTF-8?"),
+      .body = loss->message,
+      .choices = {{"replace", _("_Replace"), ADW_RESPONSE_DESTRUCTIVE}},
+  };
+  tw_ask(widget, question, write_file, g_steal_pointer(&copy), g_free);
+}
+
+static void choose_place(TwDocumentFile *self) {
+  const TwDocument *document = tw_model_get_document(self->model);
+  const char *path = tw_document_get_own_path(document);
+  g_autofree char *stem = path ? tw_document_get_title(document)
+                               : g_strdup(document->kernel ? document->kernel : "kernel");
+  char *dot = strrchr(stem, '.');
+  if (dot)
+    *dot = 0;
+  g_autofree char *name = g_strconcat(stem, ".twproj", NULL);
+  TwFileQuestion question = {_("Save As"), name, path, _("Projects and kernels"), {"twproj", "tw"}};
+  tw_choose_file(GTK_WIDGET(self), question, save_at, NULL);
+}
+
+static void on_conflict_answered(GtkWidget *widget, const char *answer, void *unused) {
+  TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
+  if (g_str_equal(answer, "elsewhere"))
+    choose_place(self);
+  else
+    save_at(widget, tw_model_get_document(self->model)->path, NULL);
+}
+
+static void save(TwDocumentFile *self) {
+  const char *path = tw_document_get_own_path(tw_model_get_document(self->model));
+  if (!path) {
+    choose_place(self);
+  } else if (g_file_test(path, G_FILE_TEST_EXISTS) &&
+             (!self->saved || tw_document_changed_on_disk(self->saved))) {
+    TwQuestion question = {
+        .heading = _("Replace the file on disk?"),
+        .body = _("Another program has changed it. Saving here discards those changes."),
+        .choices = {{"replace", _("_Replace"), ADW_RESPONSE_DESTRUCTIVE},
+                    {"elsewhere", _("Save _As…"), ADW_RESPONSE_SUGGESTED}},
+    };
+    tw_ask(GTK_WIDGET(self), question, on_conflict_answered, NULL, NULL);
+  } else {
+    save_at(GTK_WIDGET(self), path, NULL);
+  }
+}
+
+void tw_document_file_save(TwDocumentFile *self) {
+  tw_model_catch_up(self->model);
+  self->sequel = NULL;
+  save(self);
+}
+
+void tw_document_file_save_as(TwDocumentFile *self) {
+  tw_model_catch_up(self->model);
+  self->sequel = NULL;
+  choose_place(self);
+}
+
+static void on_leaving_answered(GtkWidget *widget, const char *answer, void *unused) {
+  if (g_str_equal(answer, "save"))
+    save(TW_DOCUMENT_FILE(widget));
+  else
+    go_on(TW_DOCUMENT_FILE(widget));
+}
+
+static void leave(TwDocumentFile *self, Sequel sequel) {
+  tw_model_catch_up(self->model);
+  self->sequel = sequel;
+  if (!is_modified(self)) {
+    go_on(self);
+    return;
+  }
+  g_autofree char *title = tw_document_get_title(tw_model_get_document(self->model));
+  g_autofree char *body = g_strdup_printf(_("“%s” has changes that are not saved."), title);
+  TwQuestion question = {
+      .heading = _("Save the changes?"),
+      .body = body,
+      .choices = {{"discard", _("_Discard"), ADW_RESPONSE_DESTRUCTIVE},
+                  {"save", _("_Save"), ADW_RESPONSE_SUGGESTED}},
+  };
+  tw_ask(GTK_WIDGET(self), question, on_leaving_answered, NULL, NULL);
+}
+
+static void load_arrival(TwDocumentFile *self) {
+  g_autoptr(TwDocument) document = g_steal_pointer(&self->arrival);
+  /* The answer to the question may have been to save over that very file. */
+  if (document->path && tw_document_changed_on_disk(document) && self->saved &&
+      g_str_equal(self->saved->path, document->path)) {
+    tw_document_unref(document);
+    document = tw_document_ref(self->saved);
+  }
+  tw_recovery_clear(self->recovery);
+  tw_model_load(self->model, document, true);
+  follow_file(self, document);
+}
+
+static void replace_document(TwDocumentFile *self, TwDocument *document) {
+  g_clear_pointer(&self->arrival, tw_document_unref);
+  self->arrival = document;
+  leave(self, load_arrival);
+}
+
+void tw_document_file_start_new(TwDocumentFile *self) {
+  replace_document(self, tw_document_new(new_kernel, NULL));
+}
+
+void tw_document_file_open(TwDocumentFile *self, const char *path) {
+  g_autoptr(GError) error = NULL;
+  TwDocument *document = tw_document_open(path, &error);
+  if (document) {
+    replace_document(self, document);
+    return;
+  }
+  g_autofree char *name = g_filename_display_basename(path);
+  g_autofree char *heading = g_strdup_printf(_("Could not open “%s”"), name);
+  gtk_window_present(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
+  tw_show_error(GTK_WIDGET(self), heading, error);
+}
+
+static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
+  tw_document_file_open(TW_DOCUMENT_FILE(widget), path);
+}
+
+void tw_document_file_choose(TwDocumentFile *self) {
+  const char *beside = tw_document_get_own_path(tw_model_get_document(self->model));
+  TwFileQuestion question = {_("Open"), NULL, beside, _("Projects and kernels"), {"twproj", "tw"}};
+  tw_choose_file(GTK_WIDGET(self), question, on_file_chosen, NULL);
+}
+
+static void reload(TwDocumentFile *self) {
+  g_autofree char *path = g_strdup(tw_model_get_document(self->model)->path);
+  tw_document_file_open(self, path);
+}
+
+static void close_window(TwDocumentFile *self) {
+  tw_recovery_clear(self->recovery);
+  g_clear_pointer(&self->recovery, tw_recovery_free);
+  gtk_window_destroy(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
+}
+
+void tw_document_file_close(TwDocumentFile *self) {
+  leave(self, close_window);
+}
+
+void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDocument *document) {
+  tw_recovery_free(self->recovery);
+  self->recovery = slot;
+  tw_model_load(self->model, document, false);
+  follow_file(self, document);
+  bool exists = self->saved && g_file_test(document->path, G_FILE_TEST_EXISTS);
+  show_notice(self,
+              exists && tw_document_changed_on_disk(document)
+                  ? _("This work was recovered after a crash. The file has changed on disk since.")
+                  : _("This work was recovered after a crash. It is not saved yet."),
+              exists);
+}
+
+TwDocumentFile *tw_document_file_new(TwModel *model) {
+  TwDocumentFile *self = g_object_new(TW_TYPE_DOCUMENT_FILE, "visible", false, NULL);
+  self->model = g_object_ref(model);
+  tw_listen(model, "document-changed", on_document_changed, self);
+  self->disk_timer = g_timeout_add(DISK_PERIOD_MS, look_at_disk, self);
+  return self;
+}
+
+/* A window that goes without having asked leaves its work to be recovered. */
+static void tw_document_file_unroot(GtkWidget *widget) {
+  TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
+  g_signal_handlers_disconnect_by_data(self->model, self);
+  g_clear_handle_id(&self->backup_timer, g_source_remove);
+  g_clear_handle_id(&self->disk_timer, g_source_remove);
+  if (self->recovery)
+    back_up(self);
+  GTK_WIDGET_CLASS(tw_document_file_parent_class)->unroot(widget);
+}
+
+static void tw_document_file_finalize(GObject *object) {
+  TwDocumentFile *self = TW_DOCUMENT_FILE(object);
+  g_clear_pointer(&self->recovery, tw_recovery_free);
+  g_clear_pointer(&self->saved, tw_document_unref);
+  g_clear_pointer(&self->arrival, tw_document_unref);
+  g_object_unref(self->model);
+  G_OBJECT_CLASS(tw_document_file_parent_class)->finalize(object);
+}
+
+static void tw_document_file_class_init(TwDocumentFileClass *class) {
+  G_OBJECT_CLASS(class)->finalize = tw_document_file_finalize;
+  GTK_WIDGET_CLASS(class)->unroot = tw_document_file_unroot;
+}
+
+static void tw_document_file_init(TwDocumentFile *self) {
+  self->recovery = tw_recovery_new();
+  self->notice = GTK_LABEL(tw_paragraph_new(NULL, NULL));
+  gtk_widget_set_hexpand(GTK_WIDGET(self->notice), true);
+  self->reload_button = gtk_button_new_with_label(_("Load from Disk"));
+  GtkWidget *dismiss = tw_icon_button_new("window-close-symbolic", _("Dismiss"));
+  gtk_widget_add_css_class(GTK_WIDGET(self), "banner");
+  gtk_widget_add_css_class(GTK_WIDGET(self), "urgent");
+  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->notice));
+  gtk_box_append(GTK_BOX(self), self->reload_button);
+  gtk_box_append(GTK_BOX(self), dismiss);
+  tw_listen(self->reload_button, "clicked", reload, self);
+  tw_listen(dismiss, "clicked", hide_notice, self);
+}

@@ -1,0 +1,4 @@
+editor_sources += files(
+  'document-file.c',
+  'exporter.c',
+)

@@ -1,0 +1,234 @@
+#include "app/editor/insight/footprint-view.h"
+
+#include "app/editor/widgets/widgets.h"
+#include "canvas/scene/footprint.h"
+#include "canvas/scene/paint.h"
+
+enum { PLAYBACK_MS = 110, ROOM_FOR_BORDERS = 2 };
+
+G_DECLARE_FINAL_TYPE(TwFootprintView, tw_footprint_view, TW, FOOTPRINT_VIEW, GtkBox)
+
+struct _TwFootprintView {
+  GtkBox parent_instance;
+  TwModel *model;
+  TwTypesetter *typesetter;
+  TwSchedule *schedule; /* these two are NULL while the view is hidden */
+  TwInsight *insight;
+  const TwLoopInsight *loop;
+  TwMachine machine;
+
+  GtkLabel *title, *position, *summary;
+  GtkWidget *picture, *controls, *play;
+  GtkAdjustment *fraction;
+  guint playback;
+};
+
+G_DEFINE_FINAL_TYPE(TwFootprintView, tw_footprint_view, GTK_TYPE_BOX)
+
+static TwIteration seek(TwFootprintView *self, TwArena *arena) {
+  return tw_insight_seek(arena, self->insight, self->loop,
+                         gtk_adjustment_get_value(self->fraction));
+}
+
+static TwScene *lay_out(TwFootprintView *self, TwSize size) {
+  TwLayout layout = {.theme = tw_theme_get(tw_style_is_dark()),
+                     .typesetter = self->typesetter,
+                     .schedule = self->schedule,
+                     .func = self->insight->nest,
+                     .insight = self->insight,
+                     .machine = &self->machine};
+  return tw_layout_footprint(&layout, self->loop, gtk_adjustment_get_value(self->fraction), size);
+}
+
+static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {
+  TwFootprintView *self = data;
+  if (!self->insight)
+    return;
+  g_autoptr(TwScene) scene = lay_out(self, (TwSize){width - 2 * ROOM_FOR_BORDERS, height});
+  cairo_translate(cr, ROOM_FOR_BORDERS, 0);
+  tw_paint_scene(cr, self->typesetter, scene);
+}
+
+static void describe_regions(TwFootprintView *self) {
+  g_autoptr(TwScene) scene = lay_out(self, (TwSize){1000, 1000});
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < scene->items.count; i++)
+    if (scene->items.at[i]->name)
+      g_string_append_printf(text, "%s%s", text->len > 0 ? "\n" : "", scene->items.at[i]->tip);
+  gtk_widget_set_tooltip_text(self->picture, text->str);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(self->picture), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                 text->str, -1);
+}
+
+static void show_iteration(TwFootprintView *self) {
+  gtk_widget_queue_draw(self->picture);
+  if (!self->insight)
+    return;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwIteration iteration = seek(self, arena);
+  TwFootprint footprint = tw_insight_measure(arena, self->insight, self->loop, iteration.position);
+  g_autofree char *position = tw_describe_position(iteration.position);
+  g_autofree char *bytes = tw_machine_describe_bytes(&self->machine, footprint.bytes);
+  g_autofree char *summary = g_strdup_printf(_("Touches %s · %.1f operations per byte"), bytes,
+                                             footprint.operations / MAX(footprint.bytes, 1));
+  gtk_label_set_text(self->position, position);
+  gtk_label_set_text(self->summary, summary);
+  gtk_adjustment_set_step_increment(self->fraction, iteration.to - iteration.from);
+  describe_regions(self);
+}
+
+/* Goes to the middle of the next iteration, or of the one before. False at the end. */
+static bool advance(TwFootprintView *self, int direction) {
+  if (!self->insight)
+    return false;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwIteration now = seek(self, arena);
+  double nudge = (now.to - now.from) / 1024;
+  double beyond = direction > 0 ? now.to + nudge : now.from - nudge;
+  TwIteration next = tw_insight_seek(arena, self->insight, self->loop, CLAMP(beyond, 0, 1));
+  gtk_adjustment_set_value(self->fraction,
+                           beyond <= 0 || beyond >= 1 ? beyond : (next.from + next.to) / 2);
+  return beyond > 0 && beyond < 1;
+}
+
+static void go_back(TwFootprintView *self) {
+  advance(self, -1);
+}
+
+static void go_on(TwFootprintView *self) {
+  advance(self, 1);
+}
+
+static void stop(TwFootprintView *self) {
+  g_clear_handle_id(&self->playback, g_source_remove);
+  gtk_button_set_icon_name(GTK_BUTTON(self->play), "media-playback-start-symbolic");
+}
+
+static gboolean play_on(void *data) {
+  if (!advance(data, 1))
+    stop(data);
+  return G_SOURCE_CONTINUE;
+}
+
+static void toggle_playback(TwFootprintView *self) {
+  if (self->playback) {
+    stop(self);
+    return;
+  }
+  if (gtk_adjustment_get_value(self->fraction) >= 1)
+    gtk_adjustment_set_value(self->fraction, 0);
+  gtk_button_set_icon_name(GTK_BUTTON(self->play), "media-playback-pause-symbolic");
+  self->playback = g_timeout_add(PLAYBACK_MS, play_on, self);
+}
+
+/* The selected loop, else the outermost one of the selected stage, or of the last. */
+static const TwLoopInsight *choose_loop(TwFootprintView *self) {
+  TwSelection selection = tw_model_get_selection(self->model);
+  const TwLoopInsight *loop =
+      selection.loop ? tw_insight_find_loop(self->insight, selection.stage, selection.loop) : NULL;
+  const TwStageInfo *stage =
+      selection.stage ? tw_schedule_find_stage(self->schedule, selection.stage) : NULL;
+  TwStages stages = tw_schedule_get_kernel(self->schedule)->stages;
+  if ((!stage || stage->is_inlined) && stages.count > 0)
+    stage = tw_schedule_find_stage(self->schedule, stages.at[stages.count - 1]->tensor->name);
+  if (!loop && stage && stage->loops.count > 0)
+    loop = tw_insight_find_loop(self->insight, stage->name, stage->loops.at[0].name);
+  return loop;
+}
+
+static void show_selection(TwFootprintView *self) {
+  self->loop = self->insight ? choose_loop(self) : NULL;
+  g_autofree char *title =
+      self->loop ? g_strdup_printf(_("One iteration of %s.%s"), self->loop->stmt->origin.stage,
+                                   self->loop->stmt->origin.loop)
+                 : g_strdup(_("The whole run"));
+  gtk_label_set_text(self->title, title);
+  gtk_widget_set_sensitive(self->controls, self->loop != NULL);
+  show_iteration(self);
+}
+
+static void show_schedule(TwFootprintView *self) {
+  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  stop(self);
+  g_clear_pointer(&self->insight, tw_insight_unref);
+  g_clear_pointer(&self->schedule, tw_schedule_unref);
+  if (schedule && gtk_widget_get_mapped(GTK_WIDGET(self))) {
+    self->schedule = tw_schedule_ref(schedule);
+    self->insight = tw_insight_new(tw_schedule_get_nest(schedule), tw_model_get_sizes(self->model));
+    self->machine = tw_machine_detect(tw_model_get_target(self->model));
+  }
+  show_selection(self);
+}
+
+GtkWidget *tw_footprint_view_new(TwModel *model) {
+  TwFootprintView *self =
+      g_object_new(tw_footprint_view_get_type(), "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
+                   3, "margin-start", 12, "margin-end", 12, "margin-bottom", 2, NULL);
+  self->model = g_object_ref(model);
+  tw_listen(model, "schedule-changed", show_schedule, self);
+  tw_listen(model, "selection-changed", show_selection, self);
+  g_signal_connect_after(self, "map", G_CALLBACK(show_schedule), NULL);
+  g_signal_connect(self, "unmap", G_CALLBACK(stop), NULL);
+  return GTK_WIDGET(self);
+}
+
+static void tw_footprint_view_dispose(GObject *object) {
+  TwFootprintView *self = TW_FOOTPRINT_VIEW(object);
+  if (self->model)
+    g_signal_handlers_disconnect_by_data(self->model, self);
+  g_clear_object(&self->model);
+  g_clear_pointer(&self->insight, tw_insight_unref);
+  g_clear_pointer(&self->schedule, tw_schedule_unref);
+  g_clear_pointer(&self->typesetter, tw_typesetter_free);
+  G_OBJECT_CLASS(tw_footprint_view_parent_class)->dispose(object);
+}
+
+static void tw_footprint_view_class_init(TwFootprintViewClass *class) {
+  G_OBJECT_CLASS(class)->dispose = tw_footprint_view_dispose;
+}
+
+static GtkLabel *make_label(const char *css_class, double alignment, PangoEllipsizeMode cut) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", alignment, "ellipsize", cut, "hexpand",
+                                  true, "margin-start", ROOM_FOR_BORDERS, NULL);
+  gtk_widget_add_css_class(label, css_class);
+  return GTK_LABEL(label);
+}
+
+static GtkWidget *make_button(TwFootprintView *self, const char *icon, const char *name,
+                              void (*action)(TwFootprintView *self)) {
+  GtkWidget *button = tw_icon_button_new(icon, name);
+  tw_listen(button, "clicked", action, self);
+  return button;
+}
+
+static void tw_footprint_view_init(TwFootprintView *self) {
+  self->typesetter = tw_typesetter_new();
+  self->title = make_label("heading", 0, PANGO_ELLIPSIZE_END);
+  self->position = make_label("caption", 1, PANGO_ELLIPSIZE_START);
+  self->summary = make_label("caption", 0, PANGO_ELLIPSIZE_END);
+  gtk_widget_add_css_class(GTK_WIDGET(self->position), "numeric");
+  self->picture = g_object_new(GTK_TYPE_DRAWING_AREA, "vexpand", true, "content-height", 70,
+                               "margin-top", 3, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
+  tw_widget_set_name(self->picture, _("Touched regions"));
+  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->picture), draw, self, NULL);
+
+  self->fraction = gtk_adjustment_new(0, 0, 1, 0.01, 0.1, 0);
+  GtkWidget *slider = g_object_new(GTK_TYPE_SCALE, "adjustment", self->fraction, "hexpand", true,
+                                   "round-digits", -1, NULL);
+  tw_widget_set_name(slider, _("Iteration"));
+  self->play =
+      make_button(self, "media-playback-start-symbolic", _("Play or pause"), toggle_playback);
+  self->controls =
+      tw_box_new(GTK_ORIENTATION_HORIZONTAL, "compact", self->play,
+                 make_button(self, "go-previous-symbolic", _("Previous iteration"), go_back),
+                 slider, make_button(self, "go-next-symbolic", _("Next iteration"), go_on), NULL);
+  tw_listen(self->fraction, "value-changed", show_iteration, self);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", gtk_widget_queue_draw, self->picture);
+
+  GtkBox *box = GTK_BOX(self);
+  gtk_box_append(box,
+                 tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, self->title, self->position, NULL));
+  gtk_box_append(box, GTK_WIDGET(self->summary));
+  gtk_box_append(box, self->picture);
+  gtk_box_append(box, self->controls);
+}

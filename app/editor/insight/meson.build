@@ -1,0 +1,9 @@
+editor_sources += files(
+  'blame-button.c',
+  'check-pane.c',
+  'data-pane.c',
+  'footprint-view.c',
+  'hints-pane.c',
+  'roofline-pane.c',
+  'roofline-plot.c',
+)

@@ -1,8 +1,0 @@
-/* Shows itself when the check fails, and finds the step or pass that is at fault. */
-#pragma once
-
-#include "app/editor/jobs.h"
-
-#include <gtk/gtk.h>
-
-GtkWidget *tw_blame_button_new(TwModel *model, TwJobs *jobs);

@@ -1,0 +1,3 @@
+editor_sources += files(
+  'kernel-pane.c',
+)

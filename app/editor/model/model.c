@@ -1,0 +1,457 @@
+#include "app/editor/model/model.h"
+
+#include "core/advice/advice.h"
+#include "core/document/consent.h"
+
+enum { TYPING_DELAY_MS = 200, TYPING_PAUSE_US = 1500 * 1000, VIEW_ALL = G_MAXINT };
+
+struct _TwModel {
+  GObject parent_instance;
+  TwHistory *history;
+  TwDocument *origin;
+  TwDocument *shown; /* the document from which the fields below were made */
+  TwReplay *replay;
+  GError *replay_error;
+  TwSchedule *schedule;
+  TwArena *sizes_arena;
+  TwBindings sizes;
+  int viewed;
+  TwRegistry *registry;
+
+  char *typed_source;
+  guint typing_timer;
+  gint64 typed_at;
+  int typing_burst;
+
+  TwSchedule *preview;
+  char *preview_lines;
+  char *selected_stage;
+  char *selected_loop;
+  TwFunc *override;
+  char *override_title;
+};
+
+G_DEFINE_FINAL_TYPE(TwModel, tw_model, G_TYPE_OBJECT)
+
+TwModel *tw_model_new(void) {
+  return g_object_new(TW_TYPE_MODEL, NULL);
+}
+
+static bool have_same_inputs(const TwDocument *a, const TwDocument *b) {
+  for (int i = 0; a->inputs.count == b->inputs.count && i < a->inputs.count; i++) {
+    TwChosenInput x = a->inputs.at[i], y = b->inputs.at[i];
+    if (!g_str_equal(x.name, y.name) || g_strcmp0(x.path, y.path) != 0 ||
+        g_strcmp0(x.value, y.value) != 0)
+      return false;
+  }
+  return a->inputs.count == b->inputs.count;
+}
+
+static bool have_same_choices(const TwDocument *a, const TwDocument *b) {
+  return have_same_inputs(a, b) && a->threads == b->threads &&
+         g_strcmp0(a->target, b->target) == 0 && g_strcmp0(a->compiler, b->compiler) == 0;
+}
+
+static bool have_same_values(TwBindings a, TwBindings b) {
+  for (int i = 0; a.count == b.count && i < a.count; i++)
+    if (a.at[i].value != b.at[i].value)
+      return false;
+  return a.count == b.count;
+}
+
+static const TwSchedule *find_viewed_schedule(TwModel *self) {
+  if (!self->replay)
+    return NULL;
+  int count = tw_model_count_viewed(self);
+  return count > 0 ? self->replay->steps.at[count - 1].schedule : self->replay->start;
+}
+
+/* Returns whether the schedule or its sizes changed. Unchanged, the lent ones stay valid. */
+static bool update_schedule(TwModel *self) {
+  const TwSchedule *schedule = find_viewed_schedule(self);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwBindings sizes = {0};
+  if (schedule)
+    sizes = tw_document_get_sizes(arena, self->shown, tw_schedule_get_kernel(schedule));
+  if (schedule == self->schedule && have_same_values(sizes, self->sizes))
+    return false;
+
+  g_autoptr(TwSchedule) old = self->schedule;
+  self->schedule = schedule ? tw_schedule_ref(schedule) : NULL;
+  g_clear_pointer(&self->sizes_arena, tw_arena_unref);
+  self->sizes = tw_list_copy(arena, sizes);
+  self->sizes_arena = g_steal_pointer(&arena);
+  return true;
+}
+
+static bool is_stale(TwModel *self) {
+  return self->history &&
+         tw_dependencies_have_changed(&tw_history_get(self->history)->dependencies);
+}
+
+/* Derives all else from the current document. `replay` is one to start from, or NULL. */
+static void refresh(TwModel *self, const TwReplay *replay) {
+  if (is_stale(self)) {
+    g_autoptr(TwDocument) fresh = tw_document_refresh(tw_history_get(self->history));
+    tw_history_replace(self->history, fresh);
+  }
+  const TwDocument *document = tw_history_get(self->history);
+  bool changed = !self->shown || !have_same_choices(self->shown, document);
+  g_clear_pointer(&self->shown, tw_document_unref);
+  self->shown = tw_document_ref(document);
+
+  g_clear_error(&self->replay_error);
+  TwReplay *next =
+      tw_document_replay(document, replay ? replay : self->replay, &self->replay_error);
+  g_clear_pointer(&self->replay, tw_replay_unref);
+  self->replay = next;
+  changed |= update_schedule(self);
+
+  if (changed) {
+    tw_model_set_preview(self, NULL, NULL);
+    tw_model_set_override(self, NULL, NULL);
+  }
+  g_signal_emit_by_name(self, "document-changed");
+  if (changed)
+    g_signal_emit_by_name(self, "schedule-changed");
+}
+
+static void drop_typing(TwModel *self) {
+  g_clear_handle_id(&self->typing_timer, g_source_remove);
+  g_clear_pointer(&self->typed_source, g_free);
+}
+
+void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved) {
+  drop_typing(self);
+  g_autoptr(TwDocument) old_origin = self->origin;
+  g_autoptr(TwHistory) old_history = self->history;
+  self->origin = tw_document_ref(document);
+  self->history = tw_history_new(document, is_saved);
+  self->viewed = VIEW_ALL;
+  tw_model_select(self, NULL, NULL);
+  refresh(self, NULL);
+  g_signal_emit_by_name(self, "loaded");
+}
+
+const TwDocument *tw_model_get_document(TwModel *self) {
+  return self->history ? tw_history_get(self->history) : NULL;
+}
+
+const TwHistory *tw_model_get_history(TwModel *self) {
+  return self->history;
+}
+
+const TwDocument *tw_model_get_origin(TwModel *self) {
+  return self->origin;
+}
+
+void tw_model_edit(TwModel *self, TwDocument *document, const char *label) {
+  const TwDocument *old = tw_model_get_document(self);
+  if (g_strcmp0(old->kernel, document->kernel) != 0 ||
+      !g_str_equal(old->schedule, document->schedule))
+    self->viewed = VIEW_ALL;
+  tw_history_push(self->history, document, label, NULL);
+  tw_document_unref(document);
+  refresh(self, NULL);
+}
+
+static void travel(TwModel *self, bool (*move)(TwHistory *)) {
+  tw_model_catch_up(self);
+  if (!self->history || !move(self->history))
+    return;
+  self->viewed = VIEW_ALL;
+  self->typing_burst++;
+  refresh(self, NULL);
+}
+
+void tw_model_undo(TwModel *self) {
+  travel(self, tw_history_undo);
+}
+
+void tw_model_redo(TwModel *self) {
+  travel(self, tw_history_redo);
+}
+
+void tw_model_mark_saved(TwModel *self, const TwDocument *saved) {
+  tw_history_mark_saved(self->history, saved);
+  refresh(self, NULL);
+}
+
+void tw_model_record(TwModel *self, TwMeasurement measurement) {
+  g_autoptr(TwDocument) next =
+      tw_document_with_measurement(tw_model_get_document(self), measurement);
+  tw_history_replace(self->history, next);
+  g_signal_emit_by_name(self, "measurements-changed");
+}
+
+const TwMeasurement *tw_model_find_measurement(TwModel *self, int count) {
+  const TwDocument *document = tw_model_get_document(self);
+  if (!document || document->measurements.count == 0)
+    return NULL;
+  g_autofree char *key = tw_document_make_key(document, tw_document_get_steps(document), count);
+  return tw_document_find_measurement(document, key);
+}
+
+void tw_model_notice_files(TwModel *self) {
+  if (!is_stale(self))
+    return;
+  refresh(self, NULL);
+  tw_model_tell(self, _("A file that this document uses has changed, and was read again."));
+}
+
+void tw_model_catch_up(TwModel *self) {
+  if (!self->typed_source) {
+    tw_model_notice_files(self);
+    return;
+  }
+  g_autoptr(TwDocument) next =
+      tw_document_with_source(tw_model_get_document(self), self->typed_source);
+  g_autofree char *group = g_strdup_printf("typing %d", self->typing_burst);
+  drop_typing(self);
+  tw_history_push(self->history, next, _("Typing"), group);
+  refresh(self, NULL);
+}
+
+static void on_typing_delay(void *data) {
+  TwModel *self = data;
+  self->typing_timer = 0;
+  tw_model_catch_up(self);
+}
+
+void tw_model_type_source(TwModel *self, const char *source) {
+  gint64 now = g_get_monotonic_time();
+  if (now - self->typed_at > TYPING_PAUSE_US)
+    self->typing_burst++;
+  self->typed_at = now;
+  g_free(self->typed_source);
+  self->typed_source = g_strdup(source);
+  /* Further keys do not put it off, so that steady typing still reaches the recovery file. */
+  if (!self->typing_timer)
+    self->typing_timer = g_timeout_add_once(TYPING_DELAY_MS, on_typing_delay, self);
+}
+
+const char *tw_model_get_source(TwModel *self) {
+  if (self->typed_source)
+    return self->typed_source;
+  return self->history ? tw_model_get_document(self)->source : "";
+}
+
+const GError *tw_model_get_problem(TwModel *self) {
+  return self->shown && self->shown->source_error ? self->shown->source_error : self->replay_error;
+}
+
+const TwReplay *tw_model_get_replay(TwModel *self) {
+  return self->replay;
+}
+
+int tw_model_count_viewed(TwModel *self) {
+  return self->replay ? MIN(self->viewed, self->replay->steps.count) : 0;
+}
+
+void tw_model_view_listed(TwModel *self, int count) {
+  if (!self->replay)
+    return;
+  self->viewed = count >= self->replay->steps.count ? VIEW_ALL : MAX(count, 0);
+  refresh(self, NULL);
+}
+
+void tw_model_view_all(TwModel *self) {
+  if (self->viewed != VIEW_ALL)
+    tw_model_view_listed(self, VIEW_ALL);
+}
+
+static bool refuse(TwModel *self, const GError *refusal, GError **error) {
+  tw_model_set_preview(self, NULL, NULL);
+  if (error)
+    *error = g_error_copy(refusal);
+  else
+    g_signal_emit_by_name(self, "refused", refusal);
+  return false;
+}
+
+bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error) {
+  const TwDocument *document = tw_model_get_document(self);
+  g_return_val_if_fail(document != NULL, false);
+  g_autoptr(TwDocument) next = tw_document_splice_steps(document, index, count, lines);
+  g_autoptr(GError) failure = NULL;
+  g_autoptr(TwReplay) replay = tw_document_replay(next, self->replay, &failure);
+  if (!replay)
+    return refuse(self, failure, error);
+  int added = replay->steps.count - tw_document_get_steps(document).count + count;
+  for (int i = index; i < index + added; i++)
+    if (replay->steps.at[i].error) {
+      /* A replay does not spend time on looking for a repair. */
+      TwReplayedStep step = replay->steps.at[i];
+      g_autoptr(TwSchedule) none =
+          tw_schedule_apply_advised(step.schedule, step.text, NULL, &failure);
+      return refuse(self, failure ? failure : step.error, error);
+    }
+
+  if (self->viewed != VIEW_ALL && self->viewed >= index + count)
+    self->viewed += added - count;
+  const char *label = count == 0 ? _("Add step") : added == 0 ? _("Delete step") : _("Change step");
+  tw_history_push(self->history, next, label, NULL);
+  refresh(self, replay);
+  return true;
+}
+
+void tw_model_paste_steps(TwModel *self, const char *text) {
+  tw_model_catch_up(self);
+  const TwDocument *document = tw_model_get_document(self);
+  TwDocument *next = tw_document_splice_steps(document, tw_model_count_viewed(self), 0, text);
+  if (self->viewed != VIEW_ALL)
+    self->viewed += tw_document_get_steps(next).count - tw_document_get_steps(document).count;
+  tw_model_edit(self, next, _("Paste steps"));
+}
+
+const TwSchedule *tw_model_get_schedule(TwModel *self) {
+  return self->schedule;
+}
+
+TwBindings tw_model_get_sizes(TwModel *self) {
+  return self->sizes;
+}
+
+const char *tw_model_get_target(TwModel *self) {
+  return self->shown && self->shown->target ? self->shown->target : "native";
+}
+
+int tw_model_get_threads(TwModel *self) {
+  return self->shown ? self->shown->threads : 0;
+}
+
+const TwRegistry *tw_model_get_registry(TwModel *self) {
+  return self->registry;
+}
+
+void tw_model_set_registry(TwModel *self, const TwRegistry *registry) {
+  g_autoptr(TwRegistry) old = self->registry;
+  self->registry = tw_registry_ref(registry);
+  tw_model_set_override(self, NULL, NULL);
+  g_signal_emit_by_name(self, "schedule-changed");
+}
+
+bool tw_model_add_steps(TwModel *self, const char *lines, GError **error) {
+  return tw_model_splice_steps(self, tw_model_count_viewed(self), 0, lines, error);
+}
+
+bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error) {
+  int index = tw_replay_find_step(self->replay, number);
+  g_return_val_if_fail(index >= 0, false);
+  return tw_model_splice_steps(self, index, 1, lines, error);
+}
+
+void tw_model_disable_step(TwModel *self, int number) {
+  int index = tw_replay_find_step(self->replay, number);
+  g_return_if_fail(index >= 0);
+  tw_model_edit(self, tw_document_switch_step(tw_model_get_document(self), index, true),
+                _("Switch step off"));
+}
+
+void tw_model_view_step(TwModel *self, int number) {
+  tw_model_view_listed(self, number > 0 ? tw_replay_find_step(self->replay, number) + 1 : 0);
+}
+
+static void set_text(char **field, const char *text) {
+  g_autofree char *old = *field; /* `text` may be the old one */
+  *field = g_strdup(text);
+}
+
+void tw_model_set_preview(TwModel *self, const TwSchedule *schedule, const char *lines) {
+  if (schedule == self->preview)
+    return;
+  g_autoptr(TwSchedule) old = self->preview;
+  self->preview = schedule ? tw_schedule_ref(schedule) : NULL;
+  set_text(&self->preview_lines, schedule ? lines : NULL);
+  g_signal_emit_by_name(self, "preview-changed");
+}
+
+const TwSchedule *tw_model_get_preview(TwModel *self) {
+  return self->preview;
+}
+
+const char *tw_model_get_preview_lines(TwModel *self) {
+  return self->preview_lines;
+}
+
+TwSelection tw_model_get_selection(TwModel *self) {
+  return (TwSelection){self->selected_stage, self->selected_loop};
+}
+
+void tw_model_select(TwModel *self, const char *stage, const char *loop) {
+  if (g_strcmp0(stage, self->selected_stage) == 0 && g_strcmp0(loop, self->selected_loop) == 0)
+    return;
+  set_text(&self->selected_stage, stage);
+  set_text(&self->selected_loop, stage ? loop : NULL);
+  g_signal_emit_by_name(self, "selection-changed");
+}
+
+void tw_model_set_override(TwModel *self, const TwFunc *func, const char *title) {
+  if (!func && !self->override)
+    return;
+  g_autoptr(TwFunc) old = self->override;
+  self->override = func ? tw_func_ref(func) : NULL;
+  set_text(&self->override_title, func ? title : NULL);
+  g_signal_emit_by_name(self, "override-changed");
+}
+
+const TwFunc *tw_model_get_override(TwModel *self) {
+  return self->override;
+}
+
+const char *tw_model_get_override_title(TwModel *self) {
+  return self->override_title;
+}
+
+GStrv tw_model_list_unconsented(TwModel *self) {
+  return tw_consent_list_pending(tw_model_get_document(self), self->origin);
+}
+
+bool tw_model_may_run(TwModel *self) {
+  if (!self->schedule || tw_model_get_problem(self))
+    return false;
+  g_auto(GStrv) unconsented = tw_model_list_unconsented(self);
+  return !unconsented[0];
+}
+
+void tw_model_tell(TwModel *self, const char *text) {
+  g_signal_emit_by_name(self, "message", text);
+}
+
+static void tw_model_finalize(GObject *object) {
+  TwModel *self = TW_MODEL(object);
+  drop_typing(self);
+  g_clear_pointer(&self->history, tw_history_free);
+  g_clear_pointer(&self->origin, tw_document_unref);
+  g_clear_pointer(&self->shown, tw_document_unref);
+  g_clear_pointer(&self->replay, tw_replay_unref);
+  g_clear_error(&self->replay_error);
+  g_clear_pointer(&self->schedule, tw_schedule_unref);
+  g_clear_pointer(&self->sizes_arena, tw_arena_unref);
+  g_clear_pointer(&self->preview, tw_schedule_unref);
+  g_clear_pointer(&self->override, tw_func_unref);
+  tw_registry_unref(self->registry);
+  g_free(self->preview_lines);
+  g_free(self->selected_stage);
+  g_free(self->selected_loop);
+  g_free(self->override_title);
+  G_OBJECT_CLASS(tw_model_parent_class)->finalize(object);
+}
+
+static void tw_model_class_init(TwModelClass *class) {
+  G_OBJECT_CLASS(class)->finalize = tw_model_finalize;
+  static const char *const changes[] = {
+      "document-changed", "schedule-changed",     "preview-changed", "selection-changed",
+      "override-changed", "measurements-changed", "loaded"};
+  for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+    g_signal_new(changes[i], TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  g_signal_new("message", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_STRING);
+  g_signal_new("refused", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+               G_TYPE_ERROR);
+}
+
+static void tw_model_init(TwModel *self) {
+  self->viewed = VIEW_ALL;
+  self->registry = tw_registry_new();
+}

@@ -1,0 +1,121 @@
+/* The state of one window. Every view reads it and listens to its signals, on the main thread.
+ *
+ * Signals, without arguments unless they are given:
+ *   document-changed   an edit, an undo or a newly opened file; the others follow as needed
+ *   schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
+ *   preview-changed    a preview began, changed or ended
+ *   selection-changed
+ *   override-changed   a view put a function of its own on the canvas, or took it back
+ *   loaded             after those, if the document is a newly opened one
+ *   measurements-changed
+ *   message (const char *text)   something to tell the user in passing
+ *   refused (GError *error)      steps were refused, and the caller left it to the window to say */
+#pragma once
+
+#include "core/document/history.h"
+#include "core/document/replay.h"
+#include "core/passes/registry.h"
+
+#include <gio/gio.h>
+
+#define TW_TYPE_MODEL tw_model_get_type()
+G_DECLARE_FINAL_TYPE(TwModel, tw_model, TW, MODEL, GObject)
+
+TwModel *tw_model_new(void);
+
+/* Calls `handler(self, arguments…)` on a signal, for as long as `self` lives. */
+#define tw_listen(emitter, signal, handler, self)                                                  \
+  g_signal_connect_object(emitter, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)
+
+/* Getters lend what they return until the next change; take a reference to keep it. */
+
+/* Starts a new history. Recovered work is not saved. */
+void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved);
+/* Both are NULL until a document is loaded. */
+const TwDocument *tw_model_get_document(TwModel *self);
+const TwHistory *tw_model_get_history(TwModel *self);
+/* The document as it was loaded. */
+const TwDocument *tw_model_get_origin(TwModel *self);
+/* One undo. Takes over the reference to `document`. */
+void tw_model_edit(TwModel *self, TwDocument *document, const char *label);
+void tw_model_undo(TwModel *self);
+void tw_model_redo(TwModel *self);
+void tw_model_mark_saved(TwModel *self, const TwDocument *saved);
+void tw_model_record(TwModel *self, TwMeasurement measurement);
+/* The time of the first `count` listed steps, or NULL if it has not been measured. */
+const TwMeasurement *tw_model_find_measurement(TwModel *self, int count);
+
+/* Typed text reaches the document a moment later, or at tw_model_catch_up(). */
+void tw_model_type_source(TwModel *self, const char *source);
+/* Reads the document's dependencies again, if one has changed. */
+void tw_model_notice_files(TwModel *self);
+/* Takes in typed text and changed files. Call it before acting on the document. */
+void tw_model_catch_up(TwModel *self);
+const char *tw_model_get_source(TwModel *self);
+/* Why the text gives no schedule, or NULL. */
+const GError *tw_model_get_problem(TwModel *self);
+
+/* Of the listed steps, those that are off or refused among them. NULL until a kernel has parsed. */
+const TwReplay *tw_model_get_replay(TwModel *self);
+/* How many listed steps are on view. */
+int tw_model_count_viewed(TwModel *self);
+void tw_model_view_listed(TwModel *self, int count);
+void tw_model_view_all(TwModel *self);
+/* Replaces `count` listed steps at `index` with `lines`, unless one of those is refused. */
+bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error);
+/* Adds lines, or a `schedule` block, after the step on view. Refused steps are kept, and marked. */
+void tw_model_paste_steps(TwModel *self, const char *text);
+
+/* The schedule after the step on view. While the text has an error it is the last good one. NULL
+ * until a kernel has parsed. */
+const TwSchedule *tw_model_get_schedule(TwModel *self);
+/* One binding for each size of that schedule's kernel. */
+TwBindings tw_model_get_sizes(TwModel *self);
+/* A name such as "native" or "avx2". */
+const char *tw_model_get_target(TwModel *self);
+int tw_model_get_threads(TwModel *self);
+/* The built-in passes and those of the plugins that the user loaded. Never NULL. To add to it, set
+ * a copy, since other threads read it; the setter takes a reference. */
+const TwRegistry *tw_model_get_registry(TwModel *self);
+void tw_model_set_registry(TwModel *self, const TwRegistry *registry);
+
+/* Adds `lines`, a step on each, after the step on view, as one undo, and ends any preview. If one
+ * is refused nothing changes; `error` may be NULL to have the window show the refusal and fixes. */
+bool tw_model_add_steps(TwModel *self, const char *lines, GError **error);
+/* Rewrites a step, and replays those after it. `number` is TwOrigin.step or TwStep.number in the
+ * schedule on view. Empty `lines` delete it. Errors are as above. */
+bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error);
+/* Switches off the step with that number, which stays in the list. */
+void tw_model_disable_step(TwModel *self, int number);
+/* Shows the schedule as it was after the step with that number; 0 is no steps. */
+void tw_model_view_step(TwModel *self, int number);
+
+/* What a drop would give: the steps list shows `lines`, and the C its changed lines. A NULL
+ * `schedule` ends the preview. It is cheap, as the C is made on another thread. */
+void tw_model_set_preview(TwModel *self, const TwSchedule *schedule, const char *lines);
+const TwSchedule *tw_model_get_preview(TwModel *self);
+const char *tw_model_get_preview_lines(TwModel *self);
+
+/* A loop if `loop` is set, else the statements of `stage`, or a tensor of that name. Nothing is
+ * selected if `stage` is NULL. The names are those of TwOrigin. */
+typedef struct {
+  const char *stage;
+  const char *loop;
+} TwSelection;
+
+TwSelection tw_model_get_selection(TwModel *self);
+void tw_model_select(TwModel *self, const char *stage, const char *loop);
+
+/* A function for the canvas to draw in place of the schedule's nest, without gestures, such as the
+ * IR after a pass. NULL takes it back, as does any change of schedule. */
+void tw_model_set_override(TwModel *self, const TwFunc *func, const char *title);
+const TwFunc *tw_model_get_override(TwModel *self);
+const char *tw_model_get_override_title(TwModel *self);
+
+/* A line for each thing in the document that needs the user's consent before it may run. */
+GStrv tw_model_list_unconsented(TwModel *self);
+/* For work that the user did not ask for: whether it may start, as things are now. */
+bool tw_model_may_run(TwModel *self);
+
+/* Emits `message`. The text is plain. */
+void tw_model_tell(TwModel *self, const char *text);

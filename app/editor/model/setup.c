@@ -1,0 +1,25 @@
+#include "app/editor/model/setup.h"
+
+TwSetup *tw_setup_new(TwModel *model, const TwSchedule *schedule) {
+  TwArena *arena = tw_arena_new();
+  TwSetup *setup = tw_new(arena, TwSetup);
+  setup->arena = arena;
+  setup->document = tw_arena_adopt(arena, tw_document_ref(tw_model_get_document(model)),
+                                   (GDestroyNotify)tw_document_unref);
+  setup->schedule =
+      tw_arena_adopt(arena, tw_schedule_ref(schedule ? schedule : tw_model_get_schedule(model)),
+                     (GDestroyNotify)tw_schedule_unref);
+  setup->sizes =
+      tw_document_get_sizes(arena, setup->document, tw_schedule_get_kernel(setup->schedule));
+  setup->options = TW_RUN_OPTIONS_INIT;
+  setup->options.passes.target = setup->document->target;
+  setup->options.passes.registry = tw_arena_adopt(
+      arena, tw_registry_ref(tw_model_get_registry(model)), (GDestroyNotify)tw_registry_unref);
+  setup->options.compiler = setup->document->compiler;
+  setup->options.threads = setup->document->threads;
+  return setup;
+}
+
+void tw_setup_free(TwSetup *setup) {
+  tw_arena_unref(setup->arena);
+}

@@ -1,0 +1,6 @@
+editor_sources += files(
+  'step-completion.c',
+  'step-entry.c',
+  'step-row.c',
+  'steps-pane.c',
+)

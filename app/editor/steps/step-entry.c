@@ -1,0 +1,214 @@
+#include "app/editor/steps/step-entry.h"
+
+#include "app/editor/steps/step-completion.h"
+#include "app/editor/widgets/refusal.h"
+#include "app/editor/widgets/widgets.h"
+
+enum { MAX_SUGGESTIONS = 12 };
+
+struct _TwStepEntry {
+  GtkBox parent_instance;
+  TwModel *model;
+  int index;
+  GtkEditable *entry;
+  GtkLabel *syntax;
+  GtkFlowBox *suggestions;
+  AdwBin *refusal;
+};
+
+G_DEFINE_FINAL_TYPE(TwStepEntry, tw_step_entry, GTK_TYPE_BOX)
+
+static void set_refusal(TwStepEntry *self, GtkWidget *refusal) {
+  adw_bin_set_child(self->refusal, refusal);
+  gtk_widget_set_visible(GTK_WIDGET(self->refusal), refusal != NULL);
+}
+
+static void finish(TwStepEntry *self) {
+  gtk_editable_set_text(self->entry, "");
+  set_refusal(self, NULL);
+  g_signal_emit_by_name(self, "finished");
+}
+
+static void submit(GtkWidget *widget, const char *lines) {
+  g_autoptr(TwStepEntry) self = g_object_ref(TW_STEP_ENTRY(widget));
+  g_autoptr(GError) error = NULL;
+  tw_model_catch_up(self->model);
+  if (self->index < 0 ? tw_model_add_steps(self->model, lines, &error)
+                      : tw_model_splice_steps(self->model, self->index, 1, lines, &error)) {
+    finish(self);
+    return;
+  }
+  gtk_widget_set_visible(GTK_WIDGET(self->suggestions), false);
+  set_refusal(self, tw_refusal_new(error, widget, submit));
+}
+
+static void on_activated(TwStepEntry *self) {
+  g_autofree char *lines = g_strstrip(g_strdup(gtk_editable_get_text(self->entry)));
+  if (*lines || self->index >= 0)
+    submit(GTK_WIDGET(self), lines);
+}
+
+static TwCompletion complete(TwStepEntry *self, TwArena *arena) {
+  const TwReplay *replay = tw_model_get_replay(self->model);
+  int before = self->index < 0 ? tw_model_count_viewed(self->model) : self->index;
+  if (!replay || before > replay->steps.count)
+    return (TwCompletion){0};
+  g_autofree char *typed =
+      gtk_editable_get_chars(self->entry, 0, gtk_editable_get_position(self->entry));
+  return tw_complete_step(arena, before > 0 ? replay->steps.at[before - 1].schedule : replay->start,
+                          typed);
+}
+
+static void replace_word(TwStepEntry *self, int start, const char *word, bool is_whole) {
+  int position = g_utf8_strlen(gtk_editable_get_text(self->entry), start);
+  g_autofree char *text =
+      g_strconcat(word, is_whole && !g_str_has_suffix(word, "=") ? " " : "", NULL);
+  gtk_editable_delete_text(self->entry, position, gtk_editable_get_position(self->entry));
+  gtk_editable_insert_text(self->entry, text, -1, &position);
+  gtk_editable_set_position(self->entry, position);
+}
+
+static void on_suggestion_clicked(TwStepEntry *self, GtkButton *button) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  gtk_entry_grab_focus_without_selecting(GTK_ENTRY(self->entry));
+  replace_word(self, complete(self, arena).start, gtk_button_get_label(button), true);
+}
+
+/* As a shell does, it first goes as far as all the words agree. Then it takes the first. */
+static bool complete_word(TwStepEntry *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwCompletion completion = complete(self, arena);
+  if (completion.words.count == 0)
+    return false;
+  const char *first = completion.words.at[0];
+  size_t common = strlen(first);
+  for (int i = 1; i < completion.words.count; i++)
+    while (strncmp(first, completion.words.at[i], common) != 0)
+      common--;
+  g_autofree char *typed =
+      gtk_editable_get_chars(self->entry, 0, gtk_editable_get_position(self->entry));
+  bool is_whole = completion.words.count == 1 || common <= strlen(typed + completion.start);
+  g_autofree char *word = is_whole ? g_strdup(first) : g_strndup(first, common);
+  replace_word(self, completion.start, word, is_whole);
+  return true;
+}
+
+static void show_help(TwStepEntry *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  bool is_empty = *gtk_editable_get_text(self->entry) == 0;
+  TwCompletion completion = is_empty ? (TwCompletion){0} : complete(self, arena);
+  tw_label_show(self->syntax, completion.kind ? completion.kind->syntax : NULL);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->syntax),
+                              completion.kind ? _(completion.kind->help) : NULL);
+  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(self->suggestions)));)
+    gtk_flow_box_remove(self->suggestions, child);
+  for (int i = 0; i < MIN(completion.words.count, MAX_SUGGESTIONS); i++) {
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "label", completion.words.at[i], "can-focus", false, NULL);
+    gtk_label_set_ellipsize(GTK_LABEL(gtk_button_get_child(GTK_BUTTON(button))),
+                            PANGO_ELLIPSIZE_MIDDLE);
+    gtk_widget_add_css_class(button, "code");
+    tw_listen(button, "clicked", on_suggestion_clicked, self);
+    gtk_flow_box_append(self->suggestions, button);
+  }
+  gtk_widget_set_visible(GTK_WIDGET(self->suggestions), completion.words.count > 0);
+}
+
+static void on_changed(TwStepEntry *self) {
+  set_refusal(self, NULL);
+  show_help(self);
+}
+
+static void on_insertion(TwStepEntry *self, const char *text, int length, int *position,
+                         GtkEditable *editable) {
+  g_autofree char *lines = g_strstrip(length < 0 ? g_strdup(text) : g_strndup(text, length));
+  if (!strchr(lines, '\n'))
+    return;
+  g_signal_stop_emission_by_name(editable, "insert-text");
+  tw_model_paste_steps(self->model, lines);
+}
+
+static gboolean on_key(TwStepEntry *self, guint key) {
+  bool has_text = *gtk_editable_get_text(self->entry) != 0;
+  if (key == GDK_KEY_Escape) {
+    finish(self);
+    return true;
+  }
+  return key == GDK_KEY_Tab && has_text && complete_word(self);
+}
+
+/* The factor is what is changed most often, so typing replaces it. */
+static void select_number(TwStepEntry *self) {
+  const char *text = gtk_editable_get_text(self->entry);
+  g_autoptr(GRegex) number = g_regex_new("(?<=[ =])[0-9]+\\b", 0, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  int start = 0, end = 0;
+  if (g_regex_match(number, text, 0, &match) && g_match_info_fetch_pos(match, 0, &start, &end))
+    gtk_editable_select_region(self->entry, g_utf8_strlen(text, start), g_utf8_strlen(text, end));
+  else
+    gtk_editable_set_position(self->entry, -1);
+}
+
+GtkWidget *tw_step_entry_new(TwModel *model, int index) {
+  TwStepEntry *self =
+      g_object_new(TW_TYPE_STEP_ENTRY, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
+  self->model = g_object_ref(model);
+  self->index = index;
+  GtkWidget *entry = GTK_WIDGET(self->entry);
+  if (index < 0) {
+    gtk_widget_add_css_class(GTK_WIDGET(self), "adding");
+    gtk_entry_set_placeholder_text(GTK_ENTRY(entry), _("Type or paste a step"));
+    gtk_box_append(GTK_BOX(self), entry);
+    tw_listen(gtk_editable_get_delegate(self->entry), "insert-text", on_insertion, self);
+  } else {
+    gtk_editable_set_text(self->entry,
+                          tw_document_get_steps(tw_model_get_document(model)).at[index].text);
+    gtk_box_prepend(GTK_BOX(self), entry);
+  }
+  tw_widget_set_name(entry, index < 0 ? _("New step") : _("Text of the step"));
+  tw_listen(entry, "activate", on_activated, self);
+  tw_listen(entry, "changed", on_changed, self);
+  tw_listen(entry, "notify::cursor-position", show_help, self);
+  return GTK_WIDGET(self);
+}
+
+static gboolean tw_step_entry_grab_focus(GtkWidget *widget) {
+  TwStepEntry *self = TW_STEP_ENTRY(widget);
+  bool has_focus = gtk_entry_grab_focus_without_selecting(GTK_ENTRY(self->entry));
+  if (self->index >= 0)
+    select_number(self);
+  return has_focus;
+}
+
+static void tw_step_entry_finalize(GObject *object) {
+  g_object_unref(TW_STEP_ENTRY(object)->model);
+  G_OBJECT_CLASS(tw_step_entry_parent_class)->finalize(object);
+}
+
+static void tw_step_entry_class_init(TwStepEntryClass *class) {
+  G_OBJECT_CLASS(class)->finalize = tw_step_entry_finalize;
+  GTK_WIDGET_CLASS(class)->grab_focus = tw_step_entry_grab_focus;
+  g_signal_new("finished", TW_TYPE_STEP_ENTRY, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+               0);
+}
+
+static void tw_step_entry_init(TwStepEntry *self) {
+  gtk_widget_add_css_class(GTK_WIDGET(self), "step-entry");
+  self->entry = g_object_new(GTK_TYPE_ENTRY, "width-chars", 8, NULL);
+  gtk_widget_add_css_class(GTK_WIDGET(self->entry), "code");
+  GtkEventController *keys = gtk_event_controller_key_new();
+  gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
+  tw_listen(keys, "key-pressed", on_key, self);
+  gtk_widget_add_controller(GTK_WIDGET(self->entry), keys);
+
+  self->refusal = g_object_new(ADW_TYPE_BIN, "visible", false, NULL);
+  self->suggestions =
+      g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "can-focus", false,
+                   "max-children-per-line", 6, "visible", false, NULL);
+  self->syntax = GTK_LABEL(tw_paragraph_new(NULL, "code"));
+  gtk_widget_add_css_class(GTK_WIDGET(self->syntax), "dim-label");
+  tw_label_show(self->syntax, NULL);
+  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->refusal));
+  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->suggestions));
+  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->syntax));
+}

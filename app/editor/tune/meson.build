@@ -1,0 +1,6 @@
+editor_sources += files(
+  'search-bar.c',
+  'search-page.c',
+  'sweep-page.c',
+  'tune-window.c',
+)

@@ -1,0 +1,216 @@
+#include "app/editor/tune/sweep-page.h"
+
+#include "app/editor/model/figures.h"
+#include "app/editor/tune/search-bar.h"
+#include "app/editor/widgets/widgets.h"
+#include "codegen/tuner/sweep.h"
+
+#include <math.h>
+
+enum { DEFAULT_SECONDS = 10, HEAT_LEVELS = 6, BAR_WIDTH = 380 };
+
+struct _TwSweepPage {
+  GtkBox parent_instance;
+  TwModel *model;
+  TwArena *arena;
+  TwFactors factors; /* all that can be swept */
+  GtkDropDown *first, *second;
+  AdwBin *plot;
+  TwFactors swept;
+  const TwSweep *sweep;
+};
+
+G_DEFINE_FINAL_TYPE(TwSweepPage, tw_sweep_page, GTK_TYPE_BOX)
+
+static void adopt(TwSweepPage *self, GtkWidget *button) {
+  const TwSweepPoint *point = g_object_get_data(G_OBJECT(button), "point");
+  TwDocument *document = tw_document_ref(tw_model_get_document(self->model));
+  for (int i = 0; i < self->swept.count; i++) {
+    TwFactor factor = self->swept.at[i];
+    int index = tw_replay_find_step(tw_model_get_replay(self->model), factor.step + 1);
+    g_autoptr(TwDocument) old = document;
+    g_autofree char *line = tw_step_with_factor(tw_document_get_steps(old).at[index].text,
+                                                factor.slot, point->values[i]);
+    document = tw_document_splice_steps(old, index, 1, line);
+  }
+  tw_model_edit(self->model, document, _("Change step"));
+  gtk_window_close(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
+}
+
+static GtkWidget *point_button_new(TwSweepPage *self, int index, GtkWidget *child) {
+  const TwSweepPoint *point = &self->sweep->points.at[index];
+  g_autoptr(GString) name = g_string_new(NULL);
+  bool is_current = true;
+  for (int i = 0; i < self->swept.count; i++) {
+    g_string_append_printf(name, "%s%s = %d", i > 0 ? ", " : "", self->swept.at[i].label,
+                           point->values[i]);
+    is_current &= point->values[i] == self->swept.at[i].value;
+  }
+  g_autofree char *time =
+      tw_describe_time(point->timing.seconds, point->timing.spread, point->timing.is_busy);
+  g_autofree char *tooltip =
+      g_strjoin("\n", name->str, point->refusal ? point->refusal : time, NULL);
+  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", child, "tooltip-text", tooltip,
+                                   "sensitive", !point->refusal, "hexpand", true, NULL);
+  tw_widget_set_name(button, name->str);
+  tw_widget_set_class(button, "best", index == self->sweep->best);
+  tw_widget_set_class(button, "current", is_current);
+  g_object_set_data(G_OBJECT(button), "point", (void *)point);
+  tw_listen(button, "clicked", adopt, self);
+  return button;
+}
+
+static GtkWidget *time_label_new(const TwSweep *sweep, int index) {
+  const TwSweepPoint *point = &sweep->points.at[index];
+  g_autofree char *time = tw_format_seconds(point->timing.seconds);
+  g_autofree char *text = g_strconcat(index == sweep->best ? "★ " : "", time, NULL);
+  GtkWidget *label = gtk_label_new(point->refusal ? "—" : text);
+  gtk_widget_add_css_class(label, "figure");
+  return label;
+}
+
+static GtkWidget *bar_new(TwSweepPage *self, int index, double slowest) {
+  const TwSweepPoint *point = &self->sweep->points.at[index];
+  GtkWidget *bar = tw_box_new(GTK_ORIENTATION_HORIZONTAL, "time-bar", NULL);
+  int width = point->refusal ? 0 : MAX(BAR_WIDTH * point->timing.seconds / slowest, 2);
+  g_object_set(bar, "width-request", width, "valign", GTK_ALIGN_CENTER, "margin-end", 8, NULL);
+  GtkWidget *button = point_button_new(
+      self, index,
+      tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, bar, time_label_new(self->sweep, index), NULL));
+  gtk_widget_add_css_class(button, "flat");
+  return button;
+}
+
+/* The steps of colour are finest near the fastest, where the choice is made. */
+static GtkWidget *cell_new(TwSweepPage *self, int index, double fastest, double slowest) {
+  const TwSweepPoint *point = &self->sweep->points.at[index];
+  GtkWidget *button = point_button_new(self, index, time_label_new(self->sweep, index));
+  if (point->refusal)
+    return button;
+  double heat = sqrt(log(point->timing.seconds / fastest) / log(MAX(slowest / fastest, 1.2)));
+  g_autofree char *level =
+      g_strdup_printf("heat%d", MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1));
+  gtk_widget_add_css_class(button, level);
+  return button;
+}
+
+static void add_heading(GtkGrid *grid, const char *text, int column, int row, int width) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "margin-end", 4, NULL);
+  gtk_widget_add_css_class(label, "caption-heading");
+  gtk_grid_attach(grid, label, column, row, width, 1);
+}
+
+static void add_value(GtkGrid *grid, int value, int column, int row) {
+  g_autofree char *text = g_strdup_printf("%d", value);
+  add_heading(grid, text, column, row, 1);
+}
+
+static GtkWidget *plot_new(TwSweepPage *self) {
+  const TwSweep *sweep = self->sweep;
+  double fastest = INFINITY, slowest = 0;
+  for (int i = 0; i < sweep->points.count; i++)
+    if (!sweep->points.at[i].refusal) {
+      fastest = MIN(fastest, sweep->points.at[i].timing.seconds);
+      slowest = MAX(slowest, sweep->points.at[i].timing.seconds);
+    }
+  GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 2, "column-spacing", 2, NULL);
+  gtk_widget_add_css_class(GTK_WIDGET(grid), "sweep");
+  bool is_map = self->swept.count == 2;
+  int columns = is_map ? self->swept.at[1].values.count : 1;
+  add_heading(grid, self->swept.at[0].label, 0, 1, 1);
+  if (is_map)
+    add_heading(grid, self->swept.at[1].label, 1, 0, columns);
+  for (int i = 0; i < sweep->points.count; i++) {
+    int column = 1 + i % columns, row = 2 + i / columns;
+    if (is_map && row == 2)
+      add_value(grid, sweep->points.at[i].values[1], column, 1);
+    if (column == 1)
+      add_value(grid, sweep->points.at[i].values[0], 0, row);
+    gtk_grid_attach(grid, is_map ? cell_new(self, i, fastest, slowest) : bar_new(self, i, slowest),
+                    column, row, 1, 1);
+  }
+  return GTK_WIDGET(grid);
+}
+
+static void show_sweep(GtkWidget *widget, void *result) {
+  TwSweepPage *self = TW_SWEEP_PAGE(widget);
+  self->sweep = result;
+  adw_bin_set_child(self->plot, result ? plot_new(self) : NULL);
+}
+
+static void *sweep(TwSetup *setup, void *factors, const TwTuneRequest *request,
+                   GCancellable *cancellable, GError **error) {
+  TwSweep *result = tw_sweep(setup->schedule, *(TwFactors *)factors, &setup->options, request,
+                             cancellable, error);
+  return result ? tw_arena_adopt(setup->arena, result, (GDestroyNotify)tw_sweep_free) : NULL;
+}
+
+static void start(TwSweepPage *self, TwSearchBar *bar) {
+  static const TwSearchKind sweeping = {sweep, show_sweep};
+  TwSetup *setup = tw_setup_new(self->model, NULL);
+  tw_arena_keep(setup->arena, self->arena);
+  int first = gtk_drop_down_get_selected(self->first);
+  int second = (int)gtk_drop_down_get_selected(self->second) - 1;
+  self->swept = (TwFactors){0};
+  tw_append(setup->arena, &self->swept, self->factors.at[first]);
+  if (second >= 0 && second != first)
+    tw_append(setup->arena, &self->swept, self->factors.at[second]);
+  tw_search_bar_start(bar, &sweeping, setup, tw_clone(setup->arena, TwFactors, &self->swept));
+}
+
+static GtkDropDown *add_chooser(TwSweepPage *self, GtkWidget *row, const char *title,
+                                const char *none) {
+  GtkStringList *list = gtk_string_list_new((const char *[]){none, NULL});
+  for (int i = 0; i < self->factors.count; i++) {
+    TwFactor factor = self->factors.at[i];
+    gtk_string_list_take(list, g_strdup_printf(_("%s, now %d"), factor.label, factor.value));
+  }
+  GtkWidget *chooser = gtk_drop_down_new(G_LIST_MODEL(list), NULL);
+  tw_widget_set_name(chooser, title);
+  gtk_box_append(GTK_BOX(row), gtk_label_new(title));
+  gtk_box_append(GTK_BOX(row), chooser);
+  return GTK_DROP_DOWN(chooser);
+}
+
+GtkWidget *tw_sweep_page_new(TwModel *model, TwJobs *jobs) {
+  TwSweepPage *self =
+      g_object_new(TW_TYPE_SWEEP_PAGE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
+  GtkBox *box = GTK_BOX(self);
+  self->model = g_object_ref(model);
+  self->factors =
+      tw_list_factors(self->arena, tw_model_get_schedule(model), tw_model_get_sizes(model));
+  gtk_box_append(box, tw_paragraph_new(self->factors.count > 0
+                                           ? _("Times the schedule at other values of one or two "
+                                               "factors. Click a result to adopt it.")
+                                           : _("There is no factor to vary. Split a loop first."),
+                                       "dim-label"));
+  if (self->factors.count == 0)
+    return GTK_WIDGET(self);
+
+  GtkWidget *choosers = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
+  self->first = add_chooser(self, choosers, _("Factor"), NULL);
+  self->second = add_chooser(self, choosers, _("Second factor"), _("None"));
+  TwSearchBar *bar = tw_search_bar_new(GTK_WIDGET(self), jobs, _("Measure"), DEFAULT_SECONDS);
+  tw_listen(bar, "start", start, self);
+  self->plot = ADW_BIN(adw_bin_new());
+  gtk_box_append(box, choosers);
+  gtk_box_append(box, GTK_WIDGET(bar));
+  gtk_box_append(
+      box, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->plot, "vexpand", true, NULL));
+  return GTK_WIDGET(self);
+}
+
+static void tw_sweep_page_finalize(GObject *object) {
+  tw_arena_unref(TW_SWEEP_PAGE(object)->arena);
+  g_object_unref(TW_SWEEP_PAGE(object)->model);
+  G_OBJECT_CLASS(tw_sweep_page_parent_class)->finalize(object);
+}
+
+static void tw_sweep_page_class_init(TwSweepPageClass *class) {
+  G_OBJECT_CLASS(class)->finalize = tw_sweep_page_finalize;
+}
+
+static void tw_sweep_page_init(TwSweepPage *self) {
+  self->arena = tw_arena_new();
+  gtk_widget_add_css_class(GTK_WIDGET(self), "dialog-body");
+}

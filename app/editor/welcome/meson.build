@@ -1,0 +1,4 @@
+editor_sources += files(
+  'thumbnail.c',
+  'welcome.c',
+)

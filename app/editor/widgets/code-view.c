@@ -1,0 +1,243 @@
+#include "app/editor/widgets/code-view.h"
+
+#include "app/editor/widgets/source-style.h"
+#include "app/editor/widgets/widgets.h"
+#include "core/passes/diff.h"
+
+enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8 };
+
+struct _TwCodeView {
+  AdwBin parent_instance;
+  TwModel *model;
+  GtkTextView *view;
+  GtkSourceBuffer *source;
+  GtkTextBuffer *buffer;
+  GtkTextMark *scroll_mark;
+  double from_top; /* where the mark is to be, as a share of the height */
+  guint scroll_idle;
+  TwArena *arena;
+  TW_LIST(TwSelection) lines; /* what each stands for */
+  bool is_selecting;
+};
+
+G_DEFINE_FINAL_TYPE(TwCodeView, tw_code_view, ADW_TYPE_BIN)
+
+static void tag_line(TwCodeView *self, const char *tag, int line) {
+  GtkTextIter start, end;
+  gtk_text_buffer_get_iter_at_line(self->buffer, &start, line);
+  end = start;
+  gtk_text_iter_forward_line(&end);
+  gtk_text_buffer_apply_tag_by_name(self->buffer, tag, &start, &end);
+}
+
+static void scroll_again(void *data) {
+  TwCodeView *self = data;
+  self->scroll_idle = 0;
+  GtkTextIter iter;
+  gtk_text_buffer_get_iter_at_mark(self->buffer, &iter, self->scroll_mark);
+  int y;
+  gtk_text_view_get_line_yrange(self->view, &iter, &y, NULL);
+  GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(self->view));
+  gtk_adjustment_set_value(adjustment,
+                           y - self->from_top * gtk_adjustment_get_page_size(adjustment));
+}
+
+/* Until the view is idle, it can only guess at the heights of the lines above. */
+static void scroll_to_line(TwCodeView *self, int line, double from_top) {
+  self->from_top = from_top;
+  if (!self->scroll_idle)
+    self->scroll_idle = g_idle_add_once(scroll_again, self);
+  GtkTextIter iter;
+  gtk_text_buffer_get_iter_at_line(self->buffer, &iter, line);
+  gtk_text_buffer_move_mark(self->buffer, self->scroll_mark, &iter);
+  gtk_text_view_scroll_to_mark(self->view, self->scroll_mark, 0, true, 1, from_top);
+}
+
+static int mark_lines(TwCodeView *self, const char *stage, const char *loop) {
+  int first = -1;
+  for (int i = 0; stage && i < self->lines.count; i++) {
+    TwSelection line = self->lines.at[i];
+    if (g_strcmp0(line.stage, stage) == 0 && g_strcmp0(line.loop, loop) == 0) {
+      tag_line(self, "selected", i);
+      first = first < 0 ? i : first;
+    }
+  }
+  return first;
+}
+
+/* Returns the first line of the selection, or -1. */
+static int mark_selection(TwCodeView *self) {
+  GtkTextIter start, end;
+  gtk_text_buffer_get_bounds(self->buffer, &start, &end);
+  gtk_text_buffer_remove_tag_by_name(self->buffer, "selected", &start, &end);
+  TwSelection selection = tw_model_get_selection(self->model);
+  int first = mark_lines(self, selection.stage, selection.loop);
+  /* An unrolled or vectorized loop has no line of its own: its statements are what is left. */
+  if (first < 0 && selection.loop)
+    first = mark_lines(self, selection.stage, NULL);
+
+  g_autofree char *description =
+      first < 0 ? g_strdup("") : g_strdup_printf(_("The selection is at line %d"), first + 1);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                 description, -1);
+  return first;
+}
+
+static void on_selection_changed(TwCodeView *self) {
+  int first = mark_selection(self);
+  if (first >= 0 && !self->is_selecting)
+    scroll_to_line(self, first, 0.3);
+}
+
+static void on_cursor_moved(TwCodeView *self, GtkTextIter *iter, GtkTextMark *mark) {
+  int line = gtk_text_iter_get_line(iter);
+  if (mark != gtk_text_buffer_get_insert(self->buffer) || line >= self->lines.count)
+    return;
+  self->is_selecting = true;
+  tw_model_select(self->model, self->lines.at[line].stage, self->lines.at[line].loop);
+  self->is_selecting = false;
+}
+
+static void color_tensors(TwCodeView *self) {
+  const TwSchedule *preview = tw_model_get_preview(self->model);
+  tw_source_buffer_color_tensors(self->source,
+                                 preview ? preview : tw_model_get_schedule(self->model));
+}
+
+static void replace_text(TwCodeView *self, const char *text) {
+  g_clear_pointer(&self->arena, tw_arena_unref);
+  self->arena = tw_arena_new();
+  self->lines = (__typeof__(self->lines)){0};
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  gtk_text_buffer_set_text(self->buffer, valid, -1);
+  GtkTextIter start;
+  gtk_text_buffer_get_start_iter(self->buffer, &start);
+  gtk_text_buffer_place_cursor(self->buffer, &start);
+  color_tensors(self);
+}
+
+static void add_line(TwCodeView *self, TwOrigin origin) {
+  TwSelection line = {origin.stage ? tw_arena_strdup(self->arena, origin.stage) : NULL,
+                      origin.loop ? tw_arena_strdup(self->arena, origin.loop) : NULL};
+  tw_append(self->arena, &self->lines, line);
+}
+
+/* Where to start reading: at the first loop, or the heading of its function if that is near. */
+static int find_heading(TwCodeView *self) {
+  int line = 0;
+  while (line < self->lines.count && !self->lines.at[line].stage)
+    line++;
+  if (line == self->lines.count)
+    return 0;
+  GtkTextIter iter;
+  gtk_text_buffer_get_iter_at_line(self->buffer, &iter, line);
+  while (g_unichar_isspace(gtk_text_iter_get_char(&iter)) && gtk_text_iter_backward_line(&iter))
+    continue;
+  int heading = gtk_text_iter_get_line(&iter);
+  return line - heading <= MAX_HEADING_LINES ? heading : line - CONTEXT_LINES;
+}
+
+void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *origins, int count) {
+  replace_text(self, text);
+  for (int i = 0; i < count; i++)
+    add_line(self, origins[i]);
+  int selected = mark_selection(self);
+  if (selected >= 0)
+    scroll_to_line(self, selected, 0.3);
+  else
+    scroll_to_line(self, find_heading(self), 0);
+}
+
+static bool is_near_change(TwDiff diff, int index) {
+  for (int i = MAX(index - CONTEXT_LINES, 0); i <= index + CONTEXT_LINES && i < diff.count; i++)
+    if (diff.at[i].kind != TW_DIFF_SAME)
+      return true;
+  return false;
+}
+
+/* The changes with their context, and a line of dots, whose `line` is -1, for each gap. */
+static TwDiff keep_changes(TwArena *arena, TwDiff diff) {
+  TwDiff kept = {0};
+  for (int i = 0; i < diff.count; i++) {
+    if (is_near_change(diff, i))
+      tw_append(arena, &kept, diff.at[i]);
+    else if (kept.count == 0 || kept.at[kept.count - 1].line >= 0)
+      tw_append(arena, &kept, (TwDiffLine){TW_DIFF_SAME, -1, "…"});
+  }
+  return kept;
+}
+
+void tw_code_view_set_diff(TwCodeView *self, const char *before, const char *after,
+                           const TwOrigin *origins, int count) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwDiff diff = keep_changes(arena, tw_diff_lines(arena, before, after));
+  if (diff.count <= 1) {
+    tw_code_view_set_text(self, after, origins, count);
+    return;
+  }
+  static const char signs[] = {
+      [TW_DIFF_SAME] = ' ', [TW_DIFF_REMOVED] = '-', [TW_DIFF_ADDED] = '+'};
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (int i = 0; i < diff.count; i++)
+    g_string_append_printf(text, "%c %s\n", signs[diff.at[i].kind], diff.at[i].text);
+  replace_text(self, text->str);
+
+  for (int i = 0; i < diff.count; i++) {
+    TwDiffLine line = diff.at[i];
+    bool has_origin = line.kind != TW_DIFF_REMOVED && line.line >= 0 && line.line < count;
+    add_line(self, has_origin ? origins[line.line] : (TwOrigin){0});
+    if (line.kind != TW_DIFF_SAME)
+      tag_line(self, line.kind == TW_DIFF_ADDED ? "added" : "removed", i);
+  }
+  scroll_to_line(self, MAX(find_heading(self) - CONTEXT_LINES, 0), 0);
+}
+
+GtkWidget *tw_code_view_new(TwModel *model, const char *language, const char *accessible_name) {
+  TwCodeView *self = g_object_new(TW_TYPE_CODE_VIEW, NULL);
+  self->model = g_object_ref(model);
+  tw_source_buffer_set_up(self->source, language);
+  tw_widget_set_name(self->view, accessible_name);
+  tw_listen(model, "selection-changed", on_selection_changed, self);
+  tw_listen(self->buffer, "mark-set", on_cursor_moved, self);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);
+  return GTK_WIDGET(self);
+}
+
+static void tw_code_view_dispose(GObject *object) {
+  g_clear_handle_id(&TW_CODE_VIEW(object)->scroll_idle, g_source_remove);
+  G_OBJECT_CLASS(tw_code_view_parent_class)->dispose(object);
+}
+
+static void tw_code_view_finalize(GObject *object) {
+  TwCodeView *self = TW_CODE_VIEW(object);
+  g_clear_pointer(&self->arena, tw_arena_unref);
+  g_object_unref(self->model);
+  G_OBJECT_CLASS(tw_code_view_parent_class)->finalize(object);
+}
+
+static void tw_code_view_class_init(TwCodeViewClass *class) {
+  G_OBJECT_CLASS(class)->dispose = tw_code_view_dispose;
+  G_OBJECT_CLASS(class)->finalize = tw_code_view_finalize;
+}
+
+static void tw_code_view_init(TwCodeView *self) {
+  self->view =
+      g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", false, "monospace", true, "left-margin", 14,
+                   "right-margin", 14, "top-margin", 6, "bottom-margin", 12, "pixels-below-lines",
+                   3, "tab-width", 8, "accepts-tab", false, NULL);
+  self->buffer = gtk_text_view_get_buffer(self->view);
+  self->source = GTK_SOURCE_BUFFER(self->buffer);
+  /* They are translucent, so that they suit both styles. */
+  gtk_text_buffer_create_tag(self->buffer, "added", "paragraph-background", "rgba(38,162,105,0.17)",
+                             NULL);
+  gtk_text_buffer_create_tag(self->buffer, "removed", "paragraph-background",
+                             "rgba(224,27,36,0.11)", NULL);
+  gtk_text_buffer_create_tag(self->buffer, "selected", "paragraph-background",
+                             "rgba(53,132,228,0.2)", NULL);
+  GtkTextIter start;
+  gtk_text_buffer_get_start_iter(self->buffer, &start);
+  self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, true);
+  adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view,
+                                                "vexpand", true, "hexpand", true, NULL));
+  tw_source_view_set_up(self->view);
+}

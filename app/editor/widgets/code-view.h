@@ -1,0 +1,20 @@
+/* Read-only code whose lines are linked to the model's selection, with each tensor in its colour.
+ */
+#pragma once
+
+#include "app/editor/model/model.h"
+
+#include <adwaita.h>
+
+#define TW_TYPE_CODE_VIEW tw_code_view_get_type()
+G_DECLARE_FINAL_TYPE(TwCodeView, tw_code_view, TW, CODE_VIEW, AdwBin)
+
+/* `language` is "c", "tilewright", "tilewright-ir" or "tilewright-assembly". It scrolls by itself.
+ */
+GtkWidget *tw_code_view_new(TwModel *model, const char *language, const char *accessible_name);
+
+/* `origins` has one for each of the first `count` lines, and is copied. */
+void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *origins, int count);
+/* Shows the lines that differ, marked, with a few around them. `origins` are those of `after`. */
+void tw_code_view_set_diff(TwCodeView *self, const char *before, const char *after,
+                           const TwOrigin *origins, int count);

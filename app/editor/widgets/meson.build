@@ -1,0 +1,11 @@
+editor_sources += files(
+  'closed-popovers.c',
+  'code-view.c',
+  'consent.c',
+  'dialogs.c',
+  'mismatch-view.c',
+  'refusal.c',
+  'source-style.c',
+  'tensor-image.c',
+  'widgets.c',
+)

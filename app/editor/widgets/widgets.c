@@ -1,0 +1,76 @@
+#include "app/editor/widgets/widgets.h"
+
+void tw_widget_set_name(void *widget, const char *accessible_name) {
+  gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                 accessible_name, -1);
+}
+
+void tw_widget_set_class(void *widget, const char *css_class, bool is_set) {
+  if (is_set)
+    gtk_widget_add_css_class(widget, css_class);
+  else
+    gtk_widget_remove_css_class(widget, css_class);
+}
+
+void tw_box_clear(GtkBox *box) {
+  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
+    gtk_box_remove(box, child);
+}
+
+GtkWidget *tw_paragraph_new(const char *text, const char *css_class) {
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", true,
+                                  "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  if (css_class)
+    gtk_widget_add_css_class(label, css_class);
+  return label;
+}
+
+void tw_label_show(GtkLabel *label, const char *text) {
+  if (g_strcmp0(gtk_label_get_text(label), text ? text : "") != 0)
+    gtk_label_set_text(label, text ? text : "");
+  gtk_widget_set_visible(GTK_WIDGET(label), text && *text);
+}
+
+bool tw_style_is_dark(void) {
+  return adw_style_manager_get_dark(adw_style_manager_get_default());
+}
+
+void tw_menu_append_name(GMenu *menu, const char *action, const char *name) {
+  g_autoptr(GString) label = g_string_new(name);
+  g_string_replace(label, "_", "__", 0); /* One alone would mark a mnemonic. */
+  g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
+  g_menu_item_set_action_and_target(item, action, "s", name);
+  g_menu_append_item(menu, item);
+}
+
+GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class, ...) {
+  GtkWidget *box = gtk_box_new(orientation, 0);
+  if (css_class)
+    gtk_widget_add_css_class(box, css_class);
+  va_list children;
+  va_start(children, css_class);
+  for (GtkWidget *child; (child = va_arg(children, GtkWidget *));)
+    gtk_box_append(GTK_BOX(box), child);
+  va_end(children);
+  return box;
+}
+
+GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip) {
+  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip,
+                                   "has-frame", false, "valign", GTK_ALIGN_CENTER, NULL);
+  tw_widget_set_name(button, tooltip);
+  return button;
+}
+
+GtkWidget *tw_scroller_new(GtkWidget *child) {
+  return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "hscrollbar-policy",
+                      GTK_POLICY_NEVER, "vexpand", true, NULL);
+}
+
+GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {
+  GtkWidget *place =
+      g_object_new(GTK_TYPE_BOX, "width-request", width, "height-request", height, NULL);
+  GtkWidget *frame = g_object_new(GTK_TYPE_OVERLAY, "child", place, NULL);
+  gtk_overlay_add_overlay(GTK_OVERLAY(frame), picture);
+  return frame;
+}
