@@ -1,7 +1,5 @@
 #include "app/cli/output.h"
 
-#include "core/target/target.h"
-
 #include <math.h>
 #include <stdio.h>
 
@@ -113,7 +111,7 @@ void tw_json_set_timing(json_object *object, const TwTiming *timing) {
 
 void tw_json_set_venue(json_object *object, const TwRunOptions *options) {
   static const char *const venues[] = {"hardware", "runner", "simde"};
-  tw_json_set(object, "target", tw_json_text(tw_target_from_name(options->passes.target).name));
+  tw_json_set(object, "target", tw_json_text(tw_run_options_get_target(options).name));
   tw_json_set(object, "threads", json_object_new_int(tw_run_options_get_threads(options)));
   tw_json_set(object, "ran_on", tw_json_text(venues[tw_run_options_get_venue(options)]));
 }

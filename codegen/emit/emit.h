@@ -54,8 +54,6 @@ typedef struct {
  * `header_name`; with NULL it stands alone. Refuses a name that C or its library owns. */
 TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
                   const char *header_name, GError **error);
-/* What tells these files from all others in a program. */
-const char *tw_code_get_first_symbol(const TwCode *code);
 TwCode *tw_code_ref(const TwCode *code);
 void tw_code_unref(TwCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCode, tw_code_unref)

@@ -139,14 +139,14 @@ static void write_target(TwWriter *out, const char *condition, const char *optio
 
 static void add_target(TwEnvelope *envelope, const TwUnit *unit) {
   TwWriter *out = envelope->out;
-  const char *options = unit->target->attribute;
+  const char *options = unit->features;
   tw_write_directive(out, "#ifdef TW_PORTABLE");
   add(envelope, unit->has_floats ? "#define TW_TARGET TW_IEEE" : "#define TW_TARGET",
       "#undef TW_TARGET");
   write_quiet(out, "psabi");
   /* Tuned for some processors, clang would split each vector in two. */
   write_target(out, "#elif defined(__clang__)", options,
-               unit->target->vector_bytes == 64 ? ", min_vector_width(512)" : "");
+               tw_target_has(unit->target, TW_WITH(AVX512F)) ? ", min_vector_width(512)" : "");
   write_target(
       out, "#else",
       unit->has_floats ? tw_arena_printf(out->arena, "%s," IEEE_OPTIONS, options) : options, "");

@@ -9,11 +9,12 @@
 static TwStrings list_target_flags(TwArena *arena, const TwUnit *unit) {
   TwStrings flags = {0};
   const TwTarget *target = unit->target;
-  if (target->is_builtin && !(target->attribute && (unit->has_user_prelude || unit->links.count)))
+  if (target->is_builtin && !(target->features && (unit->has_user_prelude || unit->links.count)))
     return flags;
   tw_append(arena, &flags, "-ffp-contract=fast");
-  for (const char *const *flag = target->flags; *flag; flag++)
-    tw_append(arena, &flags, *flag);
+  TwStrings features = tw_target_list_flags(arena, target);
+  for (int i = 0; i < features.count; i++)
+    tw_append(arena, &flags, features.at[i]);
   if (!target->is_builtin)
     tw_append(arena, &flags, "-march=native");
   return flags;
@@ -53,7 +54,7 @@ static void describe_build(const TwUnit *unit, const TwCode *code, GString *text
   if (!unit->target->is_builtin)
     g_string_append(text, "\nTo build for another processor, name that one in -march.");
   else if (unit->needs_target || flags.count)
-    g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->target->attribute);
+    g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->features);
   if (unit->user_headers.count)
     g_string_append_printf(text, "\nAdd -I with the folder of each header that it includes:\n  %s",
                            tw_join(unit->arena, unit->user_headers, "\n  "));
@@ -84,8 +85,8 @@ TwWriter tw_write_header(const TwUnit *unit, const TwCode *code, const TwWriter 
   describe_build(unit, code, text);
   describe_stack(unit, text);
   tw_write_comment(&out, text->str);
-  tw_write(&out, "#ifndef TW_%s_H", tw_code_get_first_symbol(code));
-  tw_write(&out, "#define TW_%s_H", tw_code_get_first_symbol(code));
+  tw_write(&out, "#ifndef TW_%s_H", unit->first_symbol);
+  tw_write(&out, "#define TW_%s_H", unit->first_symbol);
   TwStrings headers = {0};
   if (tw_strings_contain(unit->headers, "stdbool.h"))
     tw_append(unit->arena, &headers, "stdbool.h");

@@ -16,10 +16,11 @@ typedef struct {
 static bool suits(const TwTemplate *template, const Instance *instance) {
   const TwTarget *target = instance->unit->target;
   int bytes = instance->lanes * tw_type_size(instance->type);
-  bool is_on_x86 = target->attribute && bytes >= 16 && bytes <= target->vector_bytes;
+  bool is_on_x86 =
+      tw_target_has(target, TW_WITH(AVX2)) && bytes >= 16 && bytes <= target->vector_bytes;
   if (template->use & (TW_ON_X86 | TW_ON_AVX512) && !is_on_x86)
     return false;
-  if (template->use & TW_ON_AVX512 && target->vector_bytes < 64)
+  if (template->use & TW_ON_AVX512 && !tw_target_has(target, TW_WITH(AVX512VL)))
     return false;
   return template->use & 1 << instance->type;
 }
@@ -95,7 +96,7 @@ static const char *spell(const Instance *instance, char letter) {
     return tw_arena_printf(arena, "%cx%c%c", tw_type_is_signed(instance->from) ? 's' : 'z',
                            x86_width(instance->from), x86_width(type));
   /* With a wider -march, "v" would allow registers that only AVX-512 can name. */
-  case 'r': return unit->target->vector_bytes == 64 ? "v" : "x";
+  case 'r': return tw_target_has(unit->target, TW_WITH(AVX512VL)) ? "v" : "x";
   case 'X':
   case 'R':
   case 'V': return list_lanes(arena, letter, lanes);

@@ -20,6 +20,8 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   TwUnit *unit = tw_new(arena, TwUnit);
   unit->arena = arena;
   unit->target = target;
+  if (target->features)
+    unit->features = tw_join(arena, tw_target_list_features(arena, target), ",");
   unit->names = tw_names_new(arena);
   unit->defined = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
                                  (GDestroyNotify)g_hash_table_unref);
@@ -65,7 +67,7 @@ const char *tw_unit_plain_prefix(const TwUnit *unit) {
 }
 
 const char *tw_unit_target_prefix(TwUnit *unit) {
-  bool is_needed = unit->has_target_code && unit->target->attribute;
+  bool is_needed = unit->has_target_code && unit->features;
   unit->needs_target |= is_needed;
   return is_needed ? "TW_TARGET " : tw_unit_plain_prefix(unit);
 }

@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
   TwArena *arena;
   const TwTarget *target;
+  const char *features; /* "avx2,fma", or NULL if the target needs no attribute */
   TwNames *names;
   GHashTable *defined; /* the names of the types, helpers and prototypes written so far */
   TwStrings headers;   /* beyond <stdint.h> */
@@ -30,10 +31,11 @@ typedef struct {
   TwStrings preludes_to_guard; /* those of the user's that define something */
   TwStrings user_headers;      /* that C text includes in quotes */
   TwStrings links;
-  TwStrings helper_names; /* of static types and functions; they start with `tw_` */
-  TwStrings static_names; /* of tables, intrinsics and allocators, as the user chose them */
-  TwStrings local_names;  /* that the user chose, and that could be macros */
-  const char *symbol;     /* of the function being written */
+  TwStrings helper_names;   /* of static types and functions; they start with `tw_` */
+  TwStrings static_names;   /* of tables, intrinsics and allocators, as the user chose them */
+  TwStrings local_names;    /* that the user chose, and that could be macros */
+  const char *symbol;       /* of the function being written */
+  const char *first_symbol; /* which tells these files from all others in a program */
   int part_count;
   TwStackCount stack;
   TwQuiet quiet;

@@ -218,8 +218,7 @@ static TwFragment resize(TwUnit *unit, TwType from, TwType type, int lanes, TwFr
   int bytes = tw_type_size(type);
   if (old_bytes == bytes)
     return from == type ? a : reinterpret(unit, type, lanes, a);
-  if (bytes > old_bytes && unit->target->attribute && old_bytes * lanes >= 8 &&
-      bytes * lanes <= unit->target->vector_bytes)
+  if (bytes > old_bytes && old_bytes * lanes >= 8 && tw_has_helper(unit, "widen", type, lanes))
     return tw_c_atom(unit, "%s(%s)", tw_conversion_helper(unit, "widen", from, type, lanes),
                      a.text);
   int next_bytes = bytes > old_bytes ? 2 * old_bytes : old_bytes / 2;

@@ -3,7 +3,6 @@
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/trial.h"
 #include "core/document/document.h"
-#include "core/target/machine.h"
 
 #include <math.h>
 
@@ -44,7 +43,8 @@ TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, T
     return NULL;
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
   bench->cancellable = cancellable;
-  bench->threads_fit = tw_run_options_get_threads(options) <= tw_count_usable_processors();
+  bench->threads_fit =
+      tw_run_options_get_threads(options) <= tw_run_options_get_host(options)->cores;
   bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
   bench->func = tw_lower_for_run(schedule, options, cancellable, error);

@@ -63,7 +63,7 @@ char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile,
                         const char *const *argv) {
   g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
   digest_text(digest, TW_VERSION);
-  digest_text(digest, g_get_host_name()); /* for -march=native in a shared home */
+  digest_text(digest, tw_host_get_local()->name); /* for -march=native in a shared home */
   bool is_covered = true;
   for (; *argv; argv++)
     is_covered &= digest_word(digest, *argv, scratch);

@@ -16,6 +16,7 @@ struct TwChild {
 TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,
                          GCancellable *cancellable, GError **error) {
   TwPassConfig config = options->passes;
+  config.target = tw_run_options_get_target(options).name;
   config.cancellable = cancellable;
   return tw_pipeline_lower(schedule, &config, error);
 }
@@ -50,7 +51,7 @@ TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancella
 
 TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
                                GCancellable *cancellable, GError **error) {
-  TwTarget target = tw_target_from_name(options->passes.target);
+  TwTarget target = tw_run_options_get_target(options);
   g_autoptr(TwCode) code = tw_emit_c(&func, 1, &target, NULL, error);
   return code ? tw_child_new(code, options, cancellable, error) : NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "codegen/runner/cache-key.h"
 #include "codegen/runner/cache.h"
-#include "core/target/target.h"
 
 static const char *get_compiler(const TwRunOptions *options) {
   const char *named[] = {options->compiler, g_getenv("CC")};
@@ -10,11 +9,6 @@ static const char *get_compiler(const TwRunOptions *options) {
     if (named[i] && named[i][strspn(named[i], " \t\n")])
       return named[i];
   return "cc";
-}
-
-static void add_all(GStrvBuilder *argv, const char *const *words) {
-  if (words)
-    g_strv_builder_addv(argv, (const char **)words);
 }
 
 static void add_path(GStrvBuilder *argv, const TwSandbox *scratch, const char *name) {
@@ -35,8 +29,11 @@ static bool add_target(GStrvBuilder *argv, const TwSandbox *scratch, const TwRun
   TwVenue venue = tw_run_options_get_venue(options);
   if (venue == TW_RAN_BY_SIMDE)
     return add_simde(argv, scratch, error);
-  TwTarget target = tw_target_from_name(options->passes.target);
-  add_all(argv, target.flags);
+  TwTarget target = tw_run_options_get_target(options);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings flags = tw_target_list_flags(arena, &target);
+  for (int i = 0; i < flags.count; i++)
+    g_strv_builder_add(argv, flags.at[i]);
   if (!target.is_builtin && venue == TW_RAN_HERE)
     g_strv_builder_add(argv, "-march=native");
   return true;
@@ -70,7 +67,8 @@ static GStrv make_command(const TwSandbox *scratch, const TwCompile *compile,
     return NULL;
   if (wants_static(options))
     g_strv_builder_add(argv, "-static");
-  add_all(argv, compile->mode);
+  if (compile->mode)
+    g_strv_builder_addv(argv, (const char **)compile->mode);
   g_strv_builder_add(argv, "-o");
   add_path(argv, scratch, compile->output);
   for (const char *const *name = compile->sources; *name; name++)
@@ -112,7 +110,8 @@ TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, const Tw
   add_path(builder, scratch, name);
   g_auto(GStrv) argv = g_strv_builder_end(builder);
   g_autoptr(GError) cause = NULL;
-  TwProcess *process = tw_process_new(scratch, (const char *const *)argv, cancellable, &cause);
+  TwProcess *process = tw_process_new(tw_run_options_get_host(options), scratch,
+                                      (const char *const *)argv, cancellable, &cause);
   if (!process && argv[1])
     tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run the runner `%s`: %s."), argv[0],
             cause->message);

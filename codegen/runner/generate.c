@@ -1,7 +1,9 @@
 #include "codegen/runner/generate.h"
 
+#include "core/target/host.h"
+
 static TwTarget get_target(const TwPassConfig *config) {
-  return tw_target_from_name(config ? config->target : NULL);
+  return tw_host_find_target(tw_host_get_local(), config ? config->target : NULL);
 }
 
 TwCode *tw_generate(const TwSchedule *schedule, const TwPassConfig *config, const char *header_name,

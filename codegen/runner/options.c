@@ -1,10 +1,15 @@
 #include "codegen/runner/options.h"
 
-#include "core/target/machine.h"
-#include "core/target/target.h"
+const TwHost *tw_run_options_get_host(const TwRunOptions *options) {
+  return options->host ? options->host : tw_host_get_local();
+}
+
+TwTarget tw_run_options_get_target(const TwRunOptions *options) {
+  return tw_host_find_target(tw_run_options_get_host(options), options->passes.target);
+}
 
 int tw_run_options_get_threads(const TwRunOptions *options) {
-  return options->threads > 0 ? options->threads : tw_count_usable_processors();
+  return options->threads > 0 ? options->threads : tw_run_options_get_host(options)->cores;
 }
 
 int64_t tw_run_options_get_memory_limit(const TwRunOptions *options) {
@@ -15,8 +20,8 @@ int64_t tw_run_options_get_memory_limit(const TwRunOptions *options) {
 TwVenue tw_run_options_get_venue(const TwRunOptions *options) {
   if (options->runner && *options->runner)
     return TW_RAN_BY_RUNNER;
-  TwTarget target = tw_target_from_name(options->passes.target);
-  return tw_target_runs_here(&target) ? TW_RAN_HERE : TW_RAN_BY_SIMDE;
+  TwTarget target = tw_run_options_get_target(options);
+  return tw_host_runs(tw_run_options_get_host(options), &target) ? TW_RAN_HERE : TW_RAN_BY_SIMDE;
 }
 
 char *tw_run_options_describe_venue(const TwRunOptions *options) {

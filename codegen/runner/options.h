@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/passes/pass.h"
+#include "core/target/host.h"
 
 enum {
   TW_DEFAULT_TIME_LIMIT = 60,     /* seconds for one call of a kernel */
@@ -20,6 +21,7 @@ enum {
  * as a shell would split them, but no shell sees them. */
 typedef struct {
   TwPassConfig passes;  /* the target, the level, the registry; its cancellable is ignored */
+  const TwHost *host;   /* that runs the kernels; NULL for this machine */
   const char *compiler; /* NULL for $CC, or else cc */
   const char *flags;    /* after the runner's own, so that they win; or NULL */
   const char *runner;   /* a command that is given the program's path, as qemu-aarch64; or NULL */
@@ -32,9 +34,12 @@ typedef struct {
 /* Where a result comes from. Only TW_RAN_HERE is known to be hardware. */
 typedef enum { TW_RAN_HERE, TW_RAN_BY_RUNNER, TW_RAN_BY_SIMDE } TwVenue;
 
+const TwHost *tw_run_options_get_host(const TwRunOptions *options);
+/* "native" is the best that the host runs. */
+TwTarget tw_run_options_get_target(const TwRunOptions *options);
 int tw_run_options_get_threads(const TwRunOptions *options);
 int64_t tw_run_options_get_memory_limit(const TwRunOptions *options); /* bytes */
-/* SIMDe stands in where there is no runner and this processor lacks the target's instructions. */
+/* SIMDe stands in where there is no runner and the host lacks the target's instructions. */
 TwVenue tw_run_options_get_venue(const TwRunOptions *options);
 /* "on this processor", "through qemu-aarch64", "through SIMDe, not on neon hardware" */
 char *tw_run_options_describe_venue(const TwRunOptions *options);

@@ -10,6 +10,7 @@
 enum { MAX_REMARK_BYTES = 4000 };
 
 struct TwProcess {
+  const TwHost *host;
   const TwSandbox *scratch;
   GPid pid;    /* 0 once it is reaped */
   int channel; /* its input and output: a socket, which can be written to without SIGPIPE */
@@ -20,15 +21,14 @@ struct TwProcess {
   int cancel_fd;
 };
 
-TwProcess *tw_process_new(const TwSandbox *scratch, const char *const *argv,
+TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, const char *const *argv,
                           GCancellable *cancellable, GError **error) {
   int channel[2] = {-1, -1}, errors[2] = {-1, -1};
   bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
                  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0;
   GPid pid = 0;
-  int failure =
-      is_open ? tw_sandbox_spawn(scratch, argv, (int[]){channel[1], channel[1], errors[1]}, &pid)
-              : errno;
+  TwLaunch launch = {argv, {channel[1], channel[1], errors[1]}, scratch->group, scratch->folder};
+  int failure = is_open ? host->start(host, &launch, &pid) : errno;
   close(channel[1]);
   close(errors[1]);
   if (failure) {
@@ -38,7 +38,8 @@ TwProcess *tw_process_new(const TwSandbox *scratch, const char *const *argv,
     return NULL;
   }
   TwProcess *process = g_new(TwProcess, 1);
-  *process = (TwProcess){.scratch = scratch,
+  *process = (TwProcess){.host = host,
+                         .scratch = scratch,
                          .pid = pid,
                          .channel = channel[0],
                          .errors = errors[0],
@@ -167,19 +168,7 @@ bool tw_process_finish(TwProcess *process, GString *output, GError **error) {
 }
 
 double tw_process_get_waiting(const TwProcess *process) {
-  g_autofree char *folder = g_strdup_printf("/proc/%d/task", process->pid);
-  g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
-  double running = 0, waiting = 0;
-  for (const char *thread; threads && (thread = g_dir_read_name(threads));) {
-    g_autofree char *path = g_build_filename(folder, thread, "schedstat", NULL);
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
-      continue;
-    char *rest;
-    running += g_ascii_strtod(text, &rest);
-    waiting += g_ascii_strtod(rest, NULL);
-  }
-  return waiting / MAX(running + waiting, 1);
+  return process->host->get_waiting(process->host, process->pid);
 }
 
 char *tw_process_get_remarks(const TwProcess *process) {
@@ -195,7 +184,8 @@ char *tw_process_get_remarks(const TwProcess *process) {
 char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
                   GCancellable *cancellable, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(TwProcess) process = tw_process_new(scratch, argv, cancellable, &cause);
+  g_autoptr(TwProcess) process =
+      tw_process_new(tw_host_get_local(), scratch, argv, cancellable, &cause);
   if (!process) {
     tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run %s `%s`: %s."), role, argv[0],
             cause->message);

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "codegen/runner/sandbox.h"
+#include "core/target/host.h"
 
 #include <gio/gio.h>
 
 typedef struct TwProcess TwProcess;
 
 /* Fails with G_SPAWN_ERROR. `scratch` must outlive it. */
-TwProcess *tw_process_new(const TwSandbox *scratch, const char *const *argv,
+TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, const char *const *argv,
                           GCancellable *cancellable, GError **error);
 /* Kills it if it still runs. */
 void tw_process_free(TwProcess *process);
@@ -23,13 +24,13 @@ bool tw_process_read(TwProcess *process, void *data, size_t size, GError **error
 /* Ends its input and waits, adding what it prints to `output`, which may be NULL. An unclean exit
  * is G_SPAWN_ERROR_FAILED, with a message like "exit status 1" or "Segmentation fault". */
 bool tw_process_finish(TwProcess *process, GString *output, GError **error);
-/* The share of their time so far that its threads were ready but had no processor; 0 if the system
- * does not tell. */
+/* See TwHost. */
 double tw_process_get_waiting(const TwProcess *process);
 /* The start of what it wrote to standard error, after a newline; or "". */
 char *tw_process_get_remarks(const TwProcess *process);
 
-/* Runs a tool to its end, and returns what it printed. `role` names it in a TW_ERROR_COMPILER. */
+/* Runs a tool on this machine, and returns what it printed. `role` names it in a TW_ERROR_COMPILER.
+ */
 char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
                   GCancellable *cancellable, GError **error);
 

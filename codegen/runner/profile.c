@@ -92,7 +92,7 @@ bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *
   g_autoptr(TwFunc) func = tw_can_be_timed(options, error)
                                ? tw_lower_for_run(schedule, options, cancellable, error)
                                : NULL;
-  TwTarget target = tw_target_from_name(options->passes.target);
+  TwTarget target = tw_run_options_get_target(options);
   g_autoptr(TwCode) code =
       func ? tw_emit_c((const TwFunc *[]){func}, 1, &target, NULL, error) : NULL;
   if (!code)

@@ -2,11 +2,10 @@
 
 #include "codegen/runner/bench.h"
 #include "codegen/runner/compiler.h"
-#include "core/target/target.h"
 
 static bool compile_probe(const TwSandbox *scratch, const TwRunOptions *options,
                           GCancellable *cancellable, GError **error) {
-  TwTarget target = tw_target_from_name(options->passes.target);
+  TwTarget target = tw_run_options_get_target(options);
   g_autofree char *width = g_strdup_printf("-DVECTOR_BYTES=%d", MAX(target.vector_bytes, 4));
   TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = TW_NAMES(width)};
   return tw_sandbox_unpack(scratch, "peak.c", error) &&
@@ -14,13 +13,12 @@ static bool compile_probe(const TwSandbox *scratch, const TwRunOptions *options,
 }
 
 /* Sizes well inside each cache and well outside the one before, then one that no cache holds. */
-static void choose_sizes(uint64_t bytes[TW_CACHE_LEVELS + 1]) {
-  TwMachine machine = tw_machine_detect(NULL);
+static void choose_sizes(const TwHost *host, uint64_t bytes[TW_CACHE_LEVELS + 1]) {
   for (int level = 0; level < TW_CACHE_LEVELS; level++) {
-    int64_t half = MAX(machine.cache_bytes[level] / 2, 4096);
-    bytes[level] = level > 0 ? MIN(half, MAX(8 * machine.cache_bytes[level - 1], 4096)) : half;
+    int64_t half = MAX(host->cache_bytes[level] / 2, 4096);
+    bytes[level] = level > 0 ? MIN(half, MAX(8 * host->cache_bytes[level - 1], 4096)) : half;
   }
-  bytes[TW_CACHE_LEVELS] = CLAMP(4 * machine.cache_bytes[TW_CACHE_LEVELS - 1], 64 << 20, 512 << 20);
+  bytes[TW_CACHE_LEVELS] = CLAMP(4 * host->cache_bytes[TW_CACHE_LEVELS - 1], 64 << 20, 512 << 20);
 }
 
 bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
@@ -37,7 +35,7 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
   if (!process)
     return false;
   uint64_t bytes[TW_CACHE_LEVELS + 1];
-  choose_sizes(bytes);
+  choose_sizes(tw_run_options_get_host(options), bytes);
   g_autoptr(GString) output = g_string_new(NULL);
   tw_process_allow(process, TW_DEFAULT_TIME_LIMIT);
   if (!tw_process_write(process, bytes, sizeof bytes, error) ||

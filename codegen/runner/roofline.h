@@ -1,4 +1,4 @@
-/* The measured limits of this machine. Its cache sizes are in core/target/machine.h. */
+/* The measured limits of a host. */
 #pragma once
 
 #include "codegen/runner/options.h"

@@ -2,55 +2,19 @@
 
 #include "codegen/runner/cache.h"
 #include "codegen/runner/runner-resources.h"
+#include "core/target/host.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <glib/gstdio.h>
-#include <spawn.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
-enum { LEAST_FREE_BYTES = 16 << 20, MOST_SPAWN_TRIES = 1000 };
+enum { LEAST_FREE_BYTES = 16 << 20 };
 
 /* Nothing in this process runs after a SIGKILL, so the group's leader waits for its end instead. */
 static const char janitor[] =
     "trap '' TERM; read -r _; kill -TERM 0; command -p rm -rf -- \"$1\"; kill -KILL 0";
-
-int tw_sandbox_spawn(const TwSandbox *scratch, const char *const *argv, const int fds[3],
-                     GPid *pid) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; i++)
-    if (fds[i] >= 0)
-      posix_spawn_file_actions_adddup2(&actions, fds[i], i);
-    else
-      posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
-
-  sigset_t none, all;
-  sigemptyset(&none);
-  sigfillset(&all);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setpgroup(&attributes, scratch->group);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch->folder, TRUE);
-  /* A program that was just copied from the cache is still open in any process that another thread
-   * is starting. */
-  int failure = ETXTBSY;
-  for (int tries = 0; failure == ETXTBSY && tries < MOST_SPAWN_TRIES; tries++) {
-    if (tries > 0)
-      g_usleep(1000);
-    failure = posix_spawnp(pid, argv[0], &actions, &attributes, (char *const *)argv, environment);
-  }
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return failure;
-}
 
 static bool can_hold_programs(const char *folder) {
   struct statvfs system;
@@ -81,7 +45,8 @@ static bool start_janitor(TwSandbox *scratch, GError **error) {
   scratch->lifeline = ends[1];
   const char *argv[] = {"/bin/sh", "-c", janitor, "tilewright-janitor", scratch->folder, NULL};
   GPid pid = 0;
-  int failure = tw_sandbox_spawn(scratch, argv, (int[]){ends[0], -1, -1}, &pid);
+  const TwHost *here = tw_host_get_local();
+  int failure = here->start(here, &(TwLaunch){argv, {ends[0], -1, -1}, 0, scratch->folder}, &pid);
   close(ends[0]);
   if (failure)
     return tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot start a process: %s"),

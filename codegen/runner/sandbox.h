@@ -19,8 +19,3 @@ bool tw_sandbox_write(const TwSandbox *scratch, const char *name, const char *te
 bool tw_sandbox_unpack(const TwSandbox *scratch, const char *name, GError **error);
 /* The text of such a file, which is static. */
 const char *tw_child_file_get_text(const char *name);
-
-/* Starts a program in the group, with `fds` as its standard input, output and error, and with its
- * temporary files in the folder. Returns 0 or an errno. */
-int tw_sandbox_spawn(const TwSandbox *scratch, const char *const *argv, const int fds[3],
-                     GPid *pid);

@@ -112,7 +112,7 @@ static const TwStmt *make_body(TwArena *arena, const TwSubject *subject, TwCall 
 }
 
 bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intrinsic,
-                     const TwImpl *impl, TwCallMode mode, const char *target_name, GError **error) {
+                     const TwImpl *impl, TwCallMode mode, const TwTarget *target, GError **error) {
   const TwKernel *description = intrinsic->description;
   *subject = (TwSubject){intrinsic, impl, mode, .kernel = describe_mode(arena, intrinsic, mode)};
   TwFunc *func = tw_new(arena, TwFunc);
@@ -138,7 +138,6 @@ bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intr
   }
   tw_append(arena, &func->params, (TwParam){.tensor = subject->views.at[view].buffer});
   func->body = make_body(arena, subject, call);
-  TwTarget target = tw_target_from_name(target_name);
-  subject->func = tw_plan_storage(arena, func, &target, error);
+  subject->func = tw_plan_storage(arena, func, target, error);
   return subject->func != NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/stmt.h"
+#include "core/target/target.h"
 
 /* A size cannot be negative, so each stride is passed with this added. */
 #define TW_STRIDE_BIAS (INT64_C(1) << 40)
@@ -29,4 +30,4 @@ typedef struct {
 } TwSubject;
 
 bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intrinsic,
-                     const TwImpl *impl, TwCallMode mode, const char *target, GError **error);
+                     const TwImpl *impl, TwCallMode mode, const TwTarget *target, GError **error);

@@ -159,7 +159,7 @@ TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptio
   TwArena *arena = tw_arena_new();
   g_autoptr(TwVerification) self = tw_new(arena, TwVerification);
   *self = (TwVerification){arena, intrinsics, options, .cancellable = cancellable};
-  TwTarget target = tw_target_from_name(options->passes.target);
+  TwTarget target = tw_run_options_get_target(options);
   TW_LIST(const TwFunc *) funcs = {0};
   for (int i = 0; i < intrinsics.count; i++) {
     const TwImpl *impl = pick_impl(intrinsics.at[i], &target);
@@ -167,7 +167,7 @@ TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptio
       TwSubject subject;
       if (!(const char *[]){impl->body, impl->update, impl->init}[mode])
         continue;
-      if (!tw_subject_init(&subject, arena, intrinsics.at[i], impl, mode, target.name, error))
+      if (!tw_subject_init(&subject, arena, intrinsics.at[i], impl, mode, &target, error))
         return NULL;
       tw_append(arena, &self->subjects, subject);
       tw_append(arena, &funcs, subject.func);

@@ -1,35 +1,21 @@
 #include "core/target/machine.h"
 
-#include "core/target/target.h"
-
-#include <sched.h>
-#include <unistd.h>
-
-/* The C library knows the caches of x86 processors; others get those of a common core. */
-static int64_t ask_system(int name, int64_t usual) {
-  long answer = sysconf(name);
-  return answer > 0 ? answer : usual;
-}
-
-/* Older versions of GLib count the processors that are online, whatever the mask. */
-int tw_count_usable_processors(void) {
-  cpu_set_t masks[16]; /* the system refuses a mask that is narrower than the machine */
-  if (sched_getaffinity(getpid(), sizeof masks, masks) != 0)
-    return (int)g_get_num_processors();
-  return CPU_COUNT_S(sizeof masks, masks);
+TwMachine tw_machine_from_host(const TwHost *host, const char *target) {
+  TwTarget vectors = tw_host_find_target(host, target);
+  TwMachine machine = {.line_bytes = host->line_bytes,
+                       .vector_bytes = MAX(vectors.vector_bytes, 16),
+                       .vector_registers = vectors.registers,
+                       .cores = host->cores};
+  memcpy(machine.cache_bytes, host->cache_bytes, sizeof machine.cache_bytes);
+  return machine;
 }
 
 TwMachine tw_machine_detect(const char *target) {
-  TwTarget vectors = tw_target_from_name(target);
-  return (TwMachine){
-      .cache_bytes = {ask_system(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
-                      ask_system(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-                      ask_system(_SC_LEVEL3_CACHE_SIZE, 8 << 20)},
-      .line_bytes = (int)ask_system(_SC_LEVEL1_DCACHE_LINESIZE, 64),
-      .vector_bytes = MAX(vectors.vector_bytes, 16),
-      .vector_registers = vectors.registers,
-      .cores = tw_count_usable_processors(),
-  };
+  return tw_machine_from_host(tw_host_get_local(), target);
+}
+
+int tw_count_usable_processors(void) {
+  return tw_host_get_local()->cores;
 }
 
 int tw_machine_find_level(const TwMachine *machine, double bytes) {

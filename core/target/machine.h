@@ -1,9 +1,8 @@
-/* What the cost model knows of a processor. */
+/* What the cost model knows of a processor: the caches and cores of a host, and the vectors of a
+ * target. */
 #pragma once
 
-#include "core/base/arena.h"
-
-enum { TW_CACHE_LEVELS = 3 };
+#include "core/target/host.h"
 
 typedef struct {
   int64_t cache_bytes[TW_CACHE_LEVELS]; /* L1 data, L2, L3 */
@@ -13,10 +12,12 @@ typedef struct {
   int cores;
 } TwMachine;
 
-/* Those in the affinity mask of this process, as `taskset` or a container sets it. */
+/* Being replaced by a host's `cores`, and by tw_machine_from_host. */
 int tw_count_usable_processors(void);
-/* This machine, with the vectors of `target` if that is avx2, avx512 or neon. It may be NULL. */
 TwMachine tw_machine_detect(const char *target);
+
+/* `target` is a name, as for tw_host_find_target. */
+TwMachine tw_machine_from_host(const TwHost *host, const char *target);
 /* The first cache that holds `bytes`, from 0; TW_CACHE_LEVELS if none does. */
 int tw_machine_find_level(const TwMachine *machine, double bytes);
 /* "62.6 KiB, fits L2" */

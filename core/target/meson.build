@@ -1,4 +1,5 @@
 core_sources += files(
+  'host.c',
   'machine.c',
   'target.c',
 )

@@ -1,50 +1,53 @@
 #include "core/target/target.h"
 
-#include <string.h>
-
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define AVX2 (TW_WITH(AVX2) | TW_WITH(FMA))
+#define AVX512 (AVX2 | TW_WITH(AVX512F) | TW_WITH(AVX512BW) | TW_WITH(AVX512DQ) | TW_WITH(AVX512VL))
 
-static const char *const nothing[] = {NULL};
-
-/* Best first. */
+/* The first is for any processor that has none of its own. Of an architecture, the best is last. */
 static const TwTarget targets[] = {
-    {"avx512", 64, 32, LIST("avx2", "generic", "c99"),
-     "avx512f,avx512bw,avx512dq,avx512vl,avx2,fma",
-     LIST("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx2", "-mfma"), true},
-    {"avx2", 32, 16, LIST("generic", "c99"), "avx2,fma", LIST("-mavx2", "-mfma"), true},
-    {"neon", 16, 32, LIST("generic", "c99"), NULL, nothing, true},
-    {"generic", 16, 16, LIST("c99"), NULL, nothing, true},
-    {"c99", 0, 16, LIST("generic"), NULL, nothing, true},
+    {"generic", TW_ARCHITECTURE_ANY, 0, 16, 16, LIST("c99"), true},
+    {"avx2", TW_ARCHITECTURE_X86, AVX2, 32, 16, LIST("generic", "c99"), true},
+    {"avx512", TW_ARCHITECTURE_X86, AVX512, 64, 32, LIST("avx2", "generic", "c99"), true},
+    {"neon", TW_ARCHITECTURE_ARM, 0, 16, 32, LIST("generic", "c99"), true},
+    {"c99", TW_ARCHITECTURE_ANY, 0, 0, 16, LIST("generic"), true},
 };
+static const TwTarget users = {NULL, TW_ARCHITECTURE_ANY, 0, 16, 16, LIST("generic", "c99"), false};
 
-static const char *const names[] = {"native", "generic", "avx2", "avx512", "neon", "c99", NULL};
+TwTarget tw_target_find(const char *name) {
+  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+    if (g_str_equal(name, targets[i].name))
+      return targets[i];
+  TwTarget target = users;
+  target.name = name;
+  return target;
+}
+
+TwTarget tw_target_find_best(TwArchitecture architecture, TwFeatures features) {
+  for (size_t i = G_N_ELEMENTS(targets) - 1; i > 0; i--)
+    if (targets[i].architecture != TW_ARCHITECTURE_ANY &&
+        tw_target_runs_on(&targets[i], architecture, features))
+      return targets[i];
+  return targets[0];
+}
 
 const char *const *tw_target_names(void) {
+  static const char *names[G_N_ELEMENTS(targets) + 2];
+  if (g_once_init_enter(&names[0])) {
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+      names[i + 1] = targets[i].name;
+    g_once_init_leave(&names[0], "native");
+  }
   return names;
 }
 
-bool tw_target_runs_here(const TwTarget *target) {
-#if defined(__x86_64__)
-  bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-  if (g_str_equal(target->name, "avx512"))
-    return has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  if (g_str_equal(target->name, "avx2"))
-    return has_avx2;
-#elif defined(__aarch64__)
-  if (g_str_equal(target->name, "neon"))
-    return true;
-#endif
-  return !g_strv_contains(LIST("avx512", "avx2", "neon"), target->name);
+bool tw_target_runs_on(const TwTarget *target, TwArchitecture architecture, TwFeatures features) {
+  return (target->architecture == TW_ARCHITECTURE_ANY || target->architecture == architecture) &&
+         !(target->features & ~features);
 }
 
-TwTarget tw_target_from_name(const char *name) {
-  bool is_native = !name || g_str_equal(name, "native");
-  for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
-    if (is_native ? tw_target_runs_here(&targets[i]) : g_str_equal(name, targets[i].name))
-      return targets[i];
-  static const char *const portable[] = {"generic", "c99", NULL};
-  return (TwTarget){name, 16, 16, portable, NULL, nothing, false};
+bool tw_target_has(const TwTarget *target, TwFeatures features) {
+  return (target->features & features) == features;
 }
 
 int tw_target_rank(const TwTarget *target, const char *name) {
@@ -54,4 +57,21 @@ int tw_target_rank(const TwTarget *target, const char *name) {
     if (g_str_equal(name, target->includes[i]))
       return i + 1;
   return -1;
+}
+
+TwStrings tw_target_list_features(TwArena *arena, const TwTarget *target) {
+#define NAME(id, name) name,
+  static const char *const names[] = {TW_X86_FEATURES(NAME)};
+  TwStrings features = {0};
+  for (int i = 0; i < TW_FEATURE_COUNT; i++)
+    if (target->features >> i & 1)
+      tw_append(arena, &features, names[i]);
+  return features;
+}
+
+TwStrings tw_target_list_flags(TwArena *arena, const TwTarget *target) {
+  TwStrings flags = tw_target_list_features(arena, target);
+  for (int i = 0; i < flags.count; i++)
+    flags.at[i] = tw_arena_printf(arena, "-m%s", flags.at[i]);
+  return flags;
 }

@@ -1,26 +1,57 @@
-/* The processors that C is written for. */
+/* The processors that C is written for. Code asks a target for a property, never for its name. */
 #pragma once
 
 #include "core/base/error.h"
 
+typedef enum { TW_ARCHITECTURE_ANY, TW_ARCHITECTURE_X86, TW_ARCHITECTURE_ARM } TwArchitecture;
+
+/* What a processor may have beyond its architecture, with the name that compilers give it. */
+#define TW_X86_FEATURES(X)                                                                         \
+  X(AVX512F, "avx512f")                                                                            \
+  X(AVX512BW, "avx512bw")                                                                          \
+  X(AVX512DQ, "avx512dq")                                                                          \
+  X(AVX512VL, "avx512vl")                                                                          \
+  X(AVX2, "avx2")                                                                                  \
+  X(FMA, "fma")
+
+#define TW_NUMBER_FEATURE(id, name) TW_FEATURE_##id,
+enum { TW_X86_FEATURES(TW_NUMBER_FEATURE) TW_FEATURE_COUNT };
+
+/* A set of features, as TW_WITH(AVX2) | TW_WITH(FMA). */
+typedef uint64_t TwFeatures;
+#define TW_WITH(id) ((TwFeatures)1 << TW_FEATURE_##id)
+
 /* A value. It owns nothing: all but a user's `name` is static. */
 typedef struct {
-  const char *name;            /* never "native" */
+  const char *name; /* never "native" */
+  TwArchitecture architecture;
+  TwFeatures features;
   int vector_bytes;            /* the widest vector; 0 where only ISO C may be written */
   int registers;               /* vector registers */
   const char *const *includes; /* other targets whose impls it runs, best first; ends in NULL */
-  const char *attribute;       /* for `__attribute__((target(…)))` on x86, or NULL */
-  const char *const *flags;    /* compiler flags that enable the same; ends in NULL */
   bool is_builtin;
 } TwTarget;
 
-/* NULL and "native" give the best target that this processor runs. An unknown name is a user's
- * target, which is like `generic` and points at `name`. Every other target includes `generic`. */
-TwTarget tw_target_from_name(const char *name);
+/* An unknown name is a user's target, which is like `generic` and points at `name`. What "native"
+ * means is for a host to say: see tw_host_find_target. */
+TwTarget tw_target_find(const char *name);
+/* The best built-in target for a processor. */
+TwTarget tw_target_find_best(TwArchitecture architecture, TwFeatures features);
 /* "native", then the built-in targets; ends in NULL. */
 const char *const *tw_target_names(void);
+
+/* Whether a processor has the target's instructions. True for a user's target. */
+bool tw_target_runs_on(const TwTarget *target, TwArchitecture architecture, TwFeatures features);
+bool tw_target_has(const TwTarget *target, TwFeatures features);
 /* How well an impl written for `name` suits: 0 for the target's own, more for those that it
  * includes, and -1 if it cannot run there. */
 int tw_target_rank(const TwTarget *target, const char *name);
-/* Whether this processor has the target's instructions. True for a user's target. */
+
+/* "avx2", "fma": for `__attribute__((target(…)))`. */
+TwStrings tw_target_list_features(TwArena *arena, const TwTarget *target);
+/* "-mavx2", "-mfma": the compiler flags that enable the same. */
+TwStrings tw_target_list_flags(TwArena *arena, const TwTarget *target);
+
+/* Being replaced by tw_host_find_target and tw_host_runs. */
+TwTarget tw_target_from_name(const char *name);
 bool tw_target_runs_here(const TwTarget *target);
