@@ -285,7 +285,7 @@ static bool solve_chains(TwSearch *search, TwMatch match, const Goal *goal) {
   TwArena *arena = search->arena;
   TwOp op = goal->pattern->op;
   bool is_exact = !tw_type_is_float(goal->actual->type) || op == TW_OP_MIN || op == TW_OP_MAX;
-  if (!is_exact || !tw_op_is_commutative(op) || tw_op_is_comparison(op))
+  if (!is_exact || !tw_op_is(op, TW_OPS_COMMUTE) || tw_op_is_comparison(op))
     return false;
   TwExprs patterns = tw_operands(arena, goal->pattern, op);
   TwExprs actuals = tw_operands(arena, goal->actual, op);
@@ -314,7 +314,7 @@ static TwOp mirror(TwSearch *search, const TwExpr *expr) {
   case TW_OP_GE: return TW_OP_LE;
   case TW_OP_AND:
   case TW_OP_OR: return has_loads(search, expr) ? TW_OP_CONST : expr->op;
-  default: return tw_op_is_commutative(expr->op) ? expr->op : TW_OP_CONST;
+  default: return tw_op_is(expr->op, TW_OPS_COMMUTE) ? expr->op : TW_OP_CONST;
   }
 }
 

@@ -2,46 +2,6 @@
 
 #include <string.h>
 
-static const char *const op_names[] = {
-    [TW_OP_CONST] = "const",   [TW_OP_VAR] = "var",
-    [TW_OP_LOAD] = "load",     [TW_OP_CAST] = "cast",
-    [TW_OP_NEG] = "-",         [TW_OP_NOT] = "not",
-    [TW_OP_BIT_NOT] = "~",     [TW_OP_ADD] = "+",
-    [TW_OP_SUB] = "-",         [TW_OP_MUL] = "*",
-    [TW_OP_DIV] = "/",         [TW_OP_MOD] = "%",
-    [TW_OP_QUOT] = "/",        [TW_OP_REM] = "%",
-    [TW_OP_BIT_AND] = "&",     [TW_OP_BIT_OR] = "|",
-    [TW_OP_BIT_XOR] = "^",     [TW_OP_SHL] = "<<",
-    [TW_OP_SHR] = ">>",        [TW_OP_EQ] = "==",
-    [TW_OP_NE] = "!=",         [TW_OP_LT] = "<",
-    [TW_OP_LE] = "<=",         [TW_OP_GT] = ">",
-    [TW_OP_GE] = ">=",         [TW_OP_AND] = "and",
-    [TW_OP_OR] = "or",         [TW_OP_SELECT] = "select",
-    [TW_OP_MIN] = "min",       [TW_OP_MAX] = "max",
-    [TW_OP_ABS] = "abs",       [TW_OP_SQRT] = "sqrt",
-    [TW_OP_EXP] = "exp",       [TW_OP_LOG] = "log",
-    [TW_OP_SIN] = "sin",       [TW_OP_COS] = "cos",
-    [TW_OP_TANH] = "tanh",     [TW_OP_ERF] = "erf",
-    [TW_OP_POW] = "pow",       [TW_OP_FLOOR] = "floor",
-    [TW_OP_CEIL] = "ceil",     [TW_OP_ROUND] = "round",
-    [TW_OP_RAMP] = "ramp",     [TW_OP_BROADCAST] = "broadcast",
-    [TW_OP_EXTERN] = "extern", [TW_OP_ADDRESS] = "address",
-};
-
-const char *tw_op_name(TwOp op) {
-  return op_names[op];
-}
-
-bool tw_op_is_comparison(TwOp op) {
-  return op >= TW_OP_EQ && op <= TW_OP_GE;
-}
-
-bool tw_op_is_commutative(TwOp op) {
-  return op == TW_OP_ADD || op == TW_OP_MUL || op == TW_OP_BIT_AND || op == TW_OP_BIT_OR ||
-         op == TW_OP_BIT_XOR || op == TW_OP_EQ || op == TW_OP_NE || op == TW_OP_MIN ||
-         op == TW_OP_MAX;
-}
-
 const TwVar *tw_var_new(TwArena *arena, const char *name, TwType type) {
   TwVar *var = tw_new(arena, TwVar);
   *var = (TwVar){tw_arena_strdup(arena, name), type, 1};
@@ -61,7 +21,7 @@ static guint hash_payload(const TwExpr *expr) {
 }
 
 static const TwExpr *finish(TwArena *arena, TwExpr draft, TwExprs args) {
-  bool sets_lanes = draft.op == TW_OP_VAR || draft.op == TW_OP_RAMP || draft.op == TW_OP_BROADCAST;
+  bool sets_lanes = draft.op == TW_OP_VAR || tw_op_is(draft.op, TW_OPS_LANES);
   draft.lanes = sets_lanes ? MAX(draft.lanes, 1) : 1;
   draft.args = tw_list_copy(arena, args);
   draft.hash = hash_payload(&draft) * 61 + draft.op * 16 + draft.type;
@@ -244,4 +204,36 @@ gboolean tw_expr_equal(gconstpointer a, gconstpointer b) {
 
 guint tw_expr_hash(gconstpointer expr) {
   return ((const TwExpr *)expr)->hash;
+}
+
+bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
+  if (tw_type_is_float(expr->type) || tw_op_is(expr->op, TW_OPS_OPAQUE))
+    return false;
+  if (expr->op == TW_OP_CONST) {
+    *value = expr->value.i;
+    return true;
+  }
+  if (expr->op == TW_OP_VAR) {
+    for (int i = bindings.count - 1; i >= 0; i--) {
+      if (bindings.at[i].var == expr->var) {
+        *value = bindings.at[i].value;
+        return true;
+      }
+    }
+    return false;
+  }
+  TwValue a = {0};
+  TwValue b = {0};
+  if (!tw_expr_evaluate(expr->args.at[0], bindings, &a.i))
+    return false;
+  if (expr->op == TW_OP_SELECT)
+    return tw_expr_evaluate(expr->args.at[a.i ? 1 : 2], bindings, value);
+  bool is_decided = (expr->op == TW_OP_AND && !a.i) || (expr->op == TW_OP_OR && a.i);
+  if (expr->args.count > 1 && !is_decided && !tw_expr_evaluate(expr->args.at[1], bindings, &b.i))
+    return false;
+  TwType type = expr->args.at[0]->type;
+  *value = (expr->op == TW_OP_CAST ? tw_value_cast(type, expr->type, a)
+                                   : tw_op_apply(expr->op, type, a, b))
+               .i;
+  return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/ir/type.h"
+#include "core/ir/op.h"
 
 typedef struct TwExpr TwExpr;
 typedef struct TwTensor TwTensor;
@@ -43,55 +43,6 @@ struct TwTensor {
   int align;              /* buffers: bytes that an intrinsic demands, or 0 */
 };
 
-typedef enum {
-  TW_OP_CONST,
-  TW_OP_VAR,
-  TW_OP_LOAD, /* args: the indices; after flattening, one offset */
-  TW_OP_CAST,
-  TW_OP_NEG,
-  TW_OP_NOT,
-  TW_OP_BIT_NOT,
-  TW_OP_ADD,
-  TW_OP_SUB,
-  TW_OP_MUL,
-  TW_OP_DIV, /* integers round down, and give 0 for a divisor of 0 */
-  TW_OP_MOD,
-  TW_OP_QUOT, /* DIV and MOD of indices where the dividend is >= 0 and the divisor > 0 */
-  TW_OP_REM,
-  TW_OP_BIT_AND,
-  TW_OP_BIT_OR,
-  TW_OP_BIT_XOR,
-  TW_OP_SHL,
-  TW_OP_SHR,
-  TW_OP_EQ,
-  TW_OP_NE,
-  TW_OP_LT,
-  TW_OP_LE,
-  TW_OP_GT,
-  TW_OP_GE,
-  TW_OP_AND, /* AND, OR and SELECT evaluate only what they need */
-  TW_OP_OR,
-  TW_OP_SELECT,
-  TW_OP_MIN,
-  TW_OP_MAX,
-  TW_OP_ABS,
-  TW_OP_SQRT,
-  TW_OP_EXP,
-  TW_OP_LOG,
-  TW_OP_SIN,
-  TW_OP_COS,
-  TW_OP_TANH,
-  TW_OP_ERF,
-  TW_OP_POW,
-  TW_OP_FLOOR,
-  TW_OP_CEIL,
-  TW_OP_ROUND,
-  TW_OP_RAMP,      /* args: base, stride; lane l is base + l * stride */
-  TW_OP_BROADCAST, /* args: a scalar */
-  TW_OP_EXTERN,    /* a call of the C function `callee` */
-  TW_OP_ADDRESS,   /* like LOAD, but the element's address; only an argument of EXTERN */
-} TwOp;
-
 /* Both operands of a binary operation, shifts too, have one type and one number of lanes. */
 struct TwExpr {
   TwOp op;
@@ -107,16 +58,6 @@ struct TwExpr {
   };
   const TwLocation *where; /* loads in a kernel: their place in the text */
 };
-
-/* How the language spells it: "+", "and", "exp". */
-const char *tw_op_name(TwOp op);
-bool tw_op_is_comparison(TwOp op);
-bool tw_op_is_commutative(TwOp op);
-
-/* The one meaning of each operation, for the interpreter and for folding. `type` is that of the
- * operands; unary operations ignore `b`. Not for SELECT, loads or vectors. */
-TwValue tw_op_apply(TwOp op, TwType type, TwValue a, TwValue b);
-TwValue tw_value_cast(TwType from, TwType to, TwValue value);
 
 const TwVar *tw_var_new(TwArena *arena, const char *name, TwType type);
 

@@ -1,10 +1,10 @@
 core_sources += files(
-  'arithmetic.c',
   'equal.c',
   'explicit.c',
   'expr.c',
   'json.c',
   'kernel.c',
+  'op.c',
   'print-expr.c',
   'print-stmt.c',
   'stmt.c',

@@ -1,5 +1,7 @@
 #include "core/ir/stmt.h"
 
+const TwLoopMarkInfo tw_loop_marks[] = {TW_LOOP_MARKS(TW_ROW_INFO)};
+
 TwFunc *tw_func_ref(const TwFunc *func) {
   tw_arena_ref(func->arena);
   return (TwFunc *)func;

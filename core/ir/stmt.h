@@ -25,7 +25,25 @@ typedef struct {
   TwRole role;
 } TwOrigin;
 
-typedef enum { TW_LOOP_SERIAL, TW_LOOP_VECTOR, TW_LOOP_UNROLLED, TW_LOOP_PARALLEL } TwLoopMark;
+typedef struct {
+  const char *step;      /* the step that sets it */
+  const char *adjective; /* as the IR prints it */
+  bool is_concurrent;    /* iterations run at once, so none may depend on another */
+  bool is_expanded;      /* the loop becomes straight code, so it needs a constant extent */
+} TwLoopMarkInfo;
+
+/* clang-format off */
+#define TW_LOOP_MARKS(ROW) \
+  ROW(TW_LOOP_SERIAL,   "",          "",           false, false) \
+  ROW(TW_LOOP_VECTOR,   "vectorize", "vectorized", true,  true) \
+  ROW(TW_LOOP_UNROLLED, "unroll",    "unrolled",   false, true) \
+  ROW(TW_LOOP_PARALLEL, "parallel",  "parallel",   true,  false)
+/* clang-format on */
+
+typedef enum { TW_LOOP_MARKS(TW_ROW_ENUMERATOR) } TwLoopMark;
+enum { TW_LOOP_MARK_COUNT = TW_LOOP_MARKS(TW_ROW_COUNT) };
+extern const TwLoopMarkInfo tw_loop_marks[TW_LOOP_MARK_COUNT];
+
 typedef enum { TW_TAIL_GUARD, TW_TAIL_PEEL, TW_TAIL_SHIFT, TW_TAIL_PAD } TwTail;
 
 /* The element that a write stands for. Lowering states it; the proof checks it and never trusts it.

@@ -4,43 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-  const char *name;
-  int size;
-} types[] = {
-    [TW_BOOL] = {"bool", 1}, [TW_F32] = {"f32", 4}, [TW_F64] = {"f64", 8}, [TW_I8] = {"i8", 1},
-    [TW_I16] = {"i16", 2},   [TW_I32] = {"i32", 4}, [TW_I64] = {"i64", 8}, [TW_U8] = {"u8", 1},
-    [TW_U16] = {"u16", 2},   [TW_U32] = {"u32", 4}, [TW_U64] = {"u64", 8}, [TW_INDEX] = {"i64", 8},
-};
+const TwTypeInfo tw_types[] = {TW_TYPES(TW_ROW_INFO)};
 
 const char *tw_type_name(TwType type) {
-  return types[type].name;
+  return tw_types[type].name;
 }
 
 bool tw_type_from_name(const char *name, TwType *type) {
-  for (TwType candidate = TW_BOOL; candidate < TW_INDEX; candidate++) {
-    if (strcmp(name, types[candidate].name) == 0) {
+  for (int candidate = 0; candidate < TW_TYPE_COUNT; candidate++) {
+    if (candidate != TW_INDEX && strcmp(name, tw_types[candidate].name) == 0) {
       *type = candidate;
       return true;
     }
   }
   return false;
-}
-
-int tw_type_size(TwType type) {
-  return types[type].size;
-}
-
-bool tw_type_is_float(TwType type) {
-  return type == TW_F32 || type == TW_F64;
-}
-
-bool tw_type_is_integer(TwType type) {
-  return type >= TW_I8;
-}
-
-bool tw_type_is_signed(TwType type) {
-  return (type >= TW_I8 && type <= TW_I64) || type == TW_INDEX;
 }
 
 TwValue tw_type_lowest(TwType type) {
@@ -52,9 +29,7 @@ TwValue tw_type_lowest(TwType type) {
 TwValue tw_type_highest(TwType type) {
   if (tw_type_is_float(type))
     return (TwValue){.f = INFINITY};
-  if (type == TW_BOOL)
-    return (TwValue){.i = 1};
-  int unused_bits = 64 - 8 * tw_type_size(type) + tw_type_is_signed(type);
+  int unused_bits = 64 - tw_types[type].bits + tw_type_is_signed(type);
   return (TwValue){.i = (int64_t)(UINT64_MAX >> unused_bits)};
 }
 
@@ -69,24 +44,27 @@ TwValue tw_value_load(TwType type, const void *data, int64_t index) {
   case TW_U8: return (TwValue){.i = ((const uint8_t *)data)[index]};
   case TW_U16: return (TwValue){.i = ((const uint16_t *)data)[index]};
   case TW_U32: return (TwValue){.i = ((const uint32_t *)data)[index]};
-  default: return (TwValue){.i = ((const int64_t *)data)[index]};
+  case TW_I64:
+  case TW_U64:
+  case TW_INDEX: return (TwValue){.i = ((const int64_t *)data)[index]};
   }
+  g_assert_not_reached();
 }
 
 void tw_value_store(TwType type, void *data, int64_t index, TwValue value) {
-  if (type == TW_F32) {
-    ((float *)data)[index] = (float)value.f;
-    return;
-  }
-  if (type == TW_F64) {
-    ((double *)data)[index] = value.f;
-    return;
-  }
-  switch (tw_type_size(type)) {
-  case 1: ((uint8_t *)data)[index] = (uint8_t)value.i; break;
-  case 2: ((uint16_t *)data)[index] = (uint16_t)value.i; break;
-  case 4: ((uint32_t *)data)[index] = (uint32_t)value.i; break;
-  default: ((int64_t *)data)[index] = value.i; break;
+  switch (type) {
+  case TW_F32: ((float *)data)[index] = (float)value.f; break;
+  case TW_F64: ((double *)data)[index] = value.f; break;
+  case TW_BOOL:
+  case TW_I8:
+  case TW_U8: ((uint8_t *)data)[index] = (uint8_t)value.i; break;
+  case TW_I16:
+  case TW_U16: ((uint16_t *)data)[index] = (uint16_t)value.i; break;
+  case TW_I32:
+  case TW_U32: ((uint32_t *)data)[index] = (uint32_t)value.i; break;
+  case TW_I64:
+  case TW_U64:
+  case TW_INDEX: ((int64_t *)data)[index] = value.i; break;
   }
 }
 
@@ -101,10 +79,12 @@ static char *format_float(TwType type, double value) {
     g_snprintf(format, sizeof format, "%%.%dg", digits);
     g_ascii_formatd(text, sizeof text, format, value);
     double read = g_ascii_strtod(text, NULL);
-    /* A C compiler rounds the text to f32 at once, so both neighbours must round the same way. */
-    if (type == TW_F64 ? read == value
-                       : (float)nextafter(read, INFINITY) == value &&
-                             (float)nextafter(read, -INFINITY) == value)
+    /* A C compiler rounds the text to a narrower type at once, so both neighbours must round the
+     * same way. */
+    if (tw_types[type].format.precision == DBL_MANT_DIG
+            ? read == value
+            : tw_type_round(type, nextafter(read, INFINITY)) == value &&
+                  tw_type_round(type, nextafter(read, -INFINITY)) == value)
       break;
   }
   if (strchr(text, '.'))
@@ -125,8 +105,7 @@ char *tw_value_format(TwType type, TwValue value) {
 
 static bool parse_float(TwType type, const char *text, TwValue *value) {
   char *end = NULL;
-  double wide = g_ascii_strtod(text, &end);
-  value->f = type == TW_F32 ? (float)wide : wide;
+  value->f = tw_type_round(type, g_ascii_strtod(text, &end));
   return end != text && *end == '\0' && (!isinf(value->f) || strstr(text, "inf"));
 }
 

@@ -204,7 +204,7 @@ static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr 
   const TwExpr *const *args = actual->args.at;
   bool is_lazy = op == TW_OP_AND || op == TW_OP_OR;
   if (matcher.site->is_in_call && op == wanted->op &&
-      (is_lazy ? !tw_expr_needs_data(actual) : tw_op_is_commutative(op)))
+      (is_lazy ? !tw_expr_needs_data(actual) : tw_op_is(op, TW_OPS_COMMUTE)))
     return match_commuted(matcher, actual, wanted);
   if (op != wanted->op && mirror(op) == wanted->op)
     return match(matcher, args[1], wanted->args.at[0]) &&

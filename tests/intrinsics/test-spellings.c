@@ -111,7 +111,7 @@ static const TwExpr *respell_node(const TwExpr *expr, void *data) {
     return tw_expr_with_args(arena, expr, indices);
   }
   TwOp op = expr->op == TW_OP_LT ? TW_OP_GT : expr->op == TW_OP_GE ? TW_OP_LE : expr->op;
-  return op != expr->op || tw_op_is_commutative(op)
+  return op != expr->op || tw_op_is(op, TW_OPS_COMMUTE)
              ? tw_binary(arena, op, expr->args.at[1], expr->args.at[0])
              : expr;
 }

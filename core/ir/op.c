@@ -1,19 +1,30 @@
-/* The meaning of each operation on values. */
-#include "core/ir/expr.h"
+#include "core/ir/op.h"
 
 #include <math.h>
 
-static TwValue wrap(TwType type, uint64_t bits) {
-  switch (type) {
-  case TW_BOOL: return (TwValue){.i = (int64_t)(bits & 1)};
-  case TW_I8: return (TwValue){.i = (int64_t)(int8_t)bits};
-  case TW_I16: return (TwValue){.i = (int16_t)bits};
-  case TW_I32: return (TwValue){.i = (int32_t)bits};
-  case TW_U8: return (TwValue){.i = (uint8_t)bits};
-  case TW_U16: return (TwValue){.i = (uint16_t)bits};
-  case TW_U32: return (TwValue){.i = (uint32_t)bits};
-  default: return (TwValue){.i = (int64_t)bits};
+const TwOpInfo tw_ops[] = {TW_OPS(TW_ROW_INFO)};
+
+const char *tw_op_name(TwOp op) {
+  return tw_ops[op].name;
+}
+
+bool tw_op_from_name(const char *name, int arity, TwOp *op) {
+  for (int row = 0; row < TW_OP_COUNT; row++) {
+    if (name[0] == tw_ops[row].name[0] && g_str_equal(name, tw_ops[row].name) &&
+        (!arity || arity == tw_ops[row].arity) &&
+        !tw_op_is(row, TW_OPS_LEAF | TW_OPS_OPAQUE | TW_OPS_CONVERSION | TW_OPS_DERIVED)) {
+      *op = row;
+      return true;
+    }
   }
+  return false;
+}
+
+static TwValue wrap(TwType type, uint64_t bits) {
+  int unused = 64 - tw_types[type].bits;
+  bits <<= unused;
+  return (TwValue){.i = tw_type_is_signed(type) ? (int64_t)bits >> unused
+                                                : (int64_t)(bits >> unused)};
 }
 
 static uint64_t divide(TwType type, int64_t a, int64_t b) {
@@ -55,7 +66,7 @@ static uint64_t apply_to_integers(TwOp op, TwType type, int64_t a, int64_t b) {
   case TW_OP_MIN: return is_below(type, a, b) ? x : y;
   case TW_OP_MAX: return is_below(type, a, b) ? y : x;
   case TW_OP_ABS: return is_below(type, a, 0) ? -x : x;
-  default: g_return_val_if_reached(0);
+  default: g_assert_not_reached();
   }
 }
 
@@ -81,7 +92,7 @@ static double apply_to_floats(TwOp op, double a, double b) {
   case TW_OP_FLOOR: return floor(a);
   case TW_OP_CEIL: return ceil(a);
   case TW_OP_ROUND: return nearbyint(a);
-  default: g_return_val_if_reached(0);
+  default: g_assert_not_reached();
   }
 }
 
@@ -105,8 +116,7 @@ TwValue tw_op_apply(TwOp op, TwType type, TwValue a, TwValue b) {
     return (TwValue){.i = compare(op, type, a, b)};
   if (!tw_type_is_float(type))
     return wrap(type, apply_to_integers(op, type, a.i, b.i));
-  double result = apply_to_floats(op, a.f, b.f);
-  return (TwValue){.f = type == TW_F32 ? (float)result : result};
+  return (TwValue){.f = tw_type_round(type, apply_to_floats(op, a.f, b.f))};
 }
 
 static TwValue saturate(TwType type, double value) {
@@ -121,47 +131,22 @@ static TwValue saturate(TwType type, double value) {
   return (TwValue){.i = type == TW_U64 ? (int64_t)(uint64_t)value : (int64_t)value};
 }
 
+/* Rounding to a double and then to a narrower type could round twice. So the bits that a double may
+ * lack are first gathered into one, which still tells a tie from what is just above it. */
+static double round_integer(TwType from, TwType to, int64_t value) {
+  bool is_negative = is_below(from, value, 0);
+  uint64_t size = is_negative ? -(uint64_t)value : (uint64_t)value;
+  const uint64_t excess = UINT64_MAX >> DBL_MANT_DIG;
+  if (size >> DBL_MANT_DIG && tw_types[to].format.precision < DBL_MANT_DIG)
+    size = (size | ((size & excess) + excess)) & ~excess;
+  return tw_type_round(to, is_negative ? -(double)size : (double)size);
+}
+
 TwValue tw_value_cast(TwType from, TwType to, TwValue value) {
   bool from_float = tw_type_is_float(from);
   if (to == TW_BOOL)
     return (TwValue){.i = from_float ? value.f != 0 : value.i != 0};
   if (!tw_type_is_float(to))
     return from_float ? saturate(to, value.f) : wrap(to, value.i);
-  if (from_float)
-    return (TwValue){.f = to == TW_F32 ? (float)value.f : value.f};
-  if (from == TW_U64)
-    return (TwValue){.f = to == TW_F32 ? (float)(uint64_t)value.i : (double)(uint64_t)value.i};
-  return (TwValue){.f = to == TW_F32 ? (float)value.i : (double)value.i};
-}
-
-bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
-  if (tw_type_is_float(expr->type) || expr->op == TW_OP_LOAD || expr->op >= TW_OP_RAMP)
-    return false;
-  if (expr->op == TW_OP_CONST) {
-    *value = expr->value.i;
-    return true;
-  }
-  if (expr->op == TW_OP_VAR) {
-    for (int i = bindings.count - 1; i >= 0; i--) {
-      if (bindings.at[i].var == expr->var) {
-        *value = bindings.at[i].value;
-        return true;
-      }
-    }
-    return false;
-  }
-  TwValue a = {0};
-  TwValue b = {0};
-  if (!tw_expr_evaluate(expr->args.at[0], bindings, &a.i))
-    return false;
-  if (expr->op == TW_OP_SELECT)
-    return tw_expr_evaluate(expr->args.at[a.i ? 1 : 2], bindings, value);
-  bool is_decided = (expr->op == TW_OP_AND && !a.i) || (expr->op == TW_OP_OR && a.i);
-  if (expr->args.count > 1 && !is_decided && !tw_expr_evaluate(expr->args.at[1], bindings, &b.i))
-    return false;
-  TwType type = expr->args.at[0]->type;
-  *value = (expr->op == TW_OP_CAST ? tw_value_cast(type, expr->type, a)
-                                   : tw_op_apply(expr->op, type, a, b))
-               .i;
-  return true;
+  return (TwValue){.f = from_float ? tw_type_round(to, value.f) : round_integer(from, to, value.i)};
 }
