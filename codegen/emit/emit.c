@@ -106,18 +106,22 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
     tw_collect_foreign_text(unit, funcs[i]);
     unit->has_floats |= uses_floats(funcs[i]);
   }
-  for (int i = 0; i < count; i++)
-    if (!tw_claim_symbols(unit, funcs[i], error))
-      return NULL;
 
   TwArena *arena = tw_arena_new();
-  TwCode *code = tw_new(arena, TwCode);
+  g_autoptr(TwCode) code = tw_new(arena, TwCode);
   code->arena = arena;
-  TwWriter declarations = {.arena = scratch};
+  TwScratch *plans = tw_new_array(scratch, TwScratch, count);
   for (int i = 0; i < count; i++) {
     tw_arena_keep(arena, funcs[i]->arena);
-    tw_append(arena, &code->exports, tw_write_function(unit, &declarations, funcs[i]));
-    if (code->exports.at[i].is_parallel)
+    plans[i] = tw_scratch_from_func(scratch, funcs[i]);
+    tw_append(arena, &code->exports,
+              tw_describe_export(arena, funcs[i], plans[i].has_workspace, plans[i].is_parallel));
+    if (!tw_claim_symbols(unit, &code->exports.at[i], error))
+      return NULL;
+  }
+  for (int i = 0; i < count; i++) {
+    tw_write_functions(unit, arena, &code->exports.at[i], &plans[i]);
+    if (plans[i].is_parallel)
       tw_strings_add_once(arena, &code->flags, "-fopenmp");
   }
   if (tw_strings_contain(unit->headers, "math.h") || unit->names->user_text.count > 0)
@@ -127,12 +131,12 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
 
   unit->first_symbol = count ? code->exports.at[0].symbol : "empty";
   TwWriter source = write_source(unit, header_name);
-  TwWriter header = tw_write_header(unit, code, &declarations);
+  TwWriter header = tw_write_header(unit, code);
   code->source = tw_writer_get_text(&source, arena);
   code->header = tw_writer_get_text(&header, arena);
   for (int i = 0; i < source.lines.count; i++)
     tw_append(arena, &code->origins, source.lines.at[i].origin);
-  return code;
+  return g_steal_pointer(&code);
 }
 
 TwCode *tw_code_ref(const TwCode *code) {

@@ -1,7 +1,5 @@
 #include "codegen/emit/fragment.h"
 
-#include <math.h>
-
 TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
@@ -10,23 +8,10 @@ TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) {
   return (TwFragment){.text = tw_arena_adopt(unit->arena, text, g_free), .level = TW_LEVEL_ATOM};
 }
 
-char *tw_c_spell_literal(TwUnit *unit, TwType type, TwValue value) {
-  if (tw_type_is_float(type) && !isfinite(value.f)) {
-    tw_unit_include(unit, "math.h");
-    return g_strconcat(value.f < 0 ? "-" : "", type == TW_F64 ? "(double)" : "",
-                       isnan(value.f) ? "NAN" : "INFINITY", NULL);
-  }
-  if (tw_type_is_signed(type) && tw_type_size(type) >= 4 && value.i == tw_type_lowest(type).i)
-    return g_strdup_printf("INT%d_MIN", 8 * tw_type_size(type));
-  if (type == TW_BOOL)
-    tw_unit_include(unit, "stdbool.h");
-  g_autofree char *digits = tw_value_format(type, value);
-  const char *suffix = type == TW_F32 ? "f" : type == TW_U32 ? "u" : type == TW_U64 ? "ull" : "";
-  return g_strconcat(digits, suffix, NULL);
-}
-
 TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value) {
-  const char *text = tw_arena_adopt(unit->arena, tw_c_spell_literal(unit, type, value), g_free);
+  tw_unit_include(unit, tw_c_literal_header(type, value));
+  const char *text =
+      tw_arena_adopt(unit->arena, tw_c_spell_literal(type, value, TW_LITERAL_OPERAND), g_free);
   return (TwFragment){.text = text,
                       .level = text[0] == '-' || text[0] == '(' ? TW_LEVEL_PREFIX : TW_LEVEL_ATOM,
                       .is_int = type == TW_INDEX || type == TW_I64};

@@ -3,21 +3,6 @@
 
 #include "codegen/emit/unit.h"
 
-typedef enum {
-  TW_LEVEL_CHOICE,
-  TW_LEVEL_OR,
-  TW_LEVEL_AND,
-  TW_LEVEL_BIT_OR,
-  TW_LEVEL_BIT_XOR,
-  TW_LEVEL_BIT_AND,
-  TW_LEVEL_COMPARISON,
-  TW_LEVEL_SHIFT,
-  TW_LEVEL_SUM,
-  TW_LEVEL_PRODUCT,
-  TW_LEVEL_PREFIX,
-  TW_LEVEL_ATOM,
-} TwLevel;
-
 typedef struct {
   const char *text;
   TwLevel level;    /* of its outermost operator */
@@ -26,7 +11,6 @@ typedef struct {
 } TwFragment;
 
 TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) G_GNUC_PRINTF(2, 3);
-char *tw_c_spell_literal(TwUnit *unit, TwType type, TwValue value);
 TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value);
 TwFragment tw_c_prefix(TwUnit *unit, const char *symbol, TwFragment a);
 TwFragment tw_c_cast(TwUnit *unit, const char *type, TwFragment a);

@@ -6,4 +6,6 @@
 
 /* The `cflags` of `code`, whose exports and links are known. They live in its arena. */
 TwStrings tw_list_cflags(const TwUnit *unit, const TwCode *code);
-TwWriter tw_write_header(const TwUnit *unit, const TwCode *code, const TwWriter *declarations);
+/* The comment on a kernel, which the source has too. */
+void tw_write_description(TwWriter *out, const TwExport *export);
+TwWriter tw_write_header(const TwUnit *unit, const TwCode *code);

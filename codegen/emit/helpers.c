@@ -40,10 +40,6 @@ static const TwTemplate *find_template(const char *name, const Instance *instanc
   return found ? found : search(tw_vector_math_templates, name, instance);
 }
 
-static char x86_width(TwType type) {
-  return "bwdq"[g_bit_nth_lsf(tw_type_size(type), -1)];
-}
-
 static const char *spell_limit(const Instance *instance, TwType as, bool is_highest) {
   TwType type = instance->type;
   TwValue limit = is_highest ? tw_type_highest(type) : tw_type_lowest(type);
@@ -83,18 +79,15 @@ static const char *spell(const Instance *instance, char letter) {
   case 'W': return tw_unit_type(unit, bytes < 4 ? TW_I32 : type, lanes);
   case 'F': return tw_unit_type(unit, instance->from, lanes);
   case 'G': return tw_unit_type(unit, tw_integer_type(tw_type_size(instance->from), true), lanes);
-  case 'f': return type == TW_F32 ? "f" : "";
+  case 'f': return tw_c_suffixes(type).suffix;
   case 'l':
   case 'h': return spell_limit(instance, type, letter == 'h');
   case 'L':
   case 'H': return spell_limit(instance, instance->from, letter == 'H');
-  case 'S':
-    if (tw_type_is_float(type))
-      return type == TW_F32 ? "ps" : "pd";
-    return tw_arena_printf(arena, "%c%c", tw_type_is_signed(type) ? 's' : 'u', x86_width(type));
+  case 'S': return tw_c_suffixes(type).x86;
   case 'Z':
     return tw_arena_printf(arena, "%cx%c%c", tw_type_is_signed(instance->from) ? 's' : 'z',
-                           x86_width(instance->from), x86_width(type));
+                           tw_c_suffixes(instance->from).x86[1], tw_c_suffixes(type).x86[1]);
   /* With a wider -march, "v" would allow registers that only AVX-512 can name. */
   case 'r': return tw_target_has(unit->target, TW_WITH(AVX512VL)) ? "v" : "x";
   case 'X':
@@ -179,18 +172,19 @@ const char *tw_helper(TwUnit *unit, const char *name, TwType type, int lanes) {
   if (type == TW_INDEX && lanes == 1)
     return tw_plain_helper(unit, name);
   type = type == TW_INDEX ? TW_I64 : type;
-  return define(&(Instance){unit, type, type, lanes}, name,
-                tw_arena_printf(unit->arena, "tw_%s_%s", name, name_type(unit, type, lanes)));
+  return define(
+      &(Instance){unit, type, type, lanes}, name,
+      tw_arena_printf(unit->arena, "%s_%s_%s", unit->prefix, name, name_type(unit, type, lanes)));
 }
 
 const char *tw_conversion_helper(TwUnit *unit, const char *name, TwType from, TwType type,
                                  int lanes) {
   return define(&(Instance){unit, from, type, lanes}, name,
-                tw_arena_printf(unit->arena, "tw_%s_%s_to_%s", name, tw_type_name(from),
-                                name_type(unit, type, lanes)));
+                tw_arena_printf(unit->arena, "%s_%s_%s_to_%s", unit->prefix, name,
+                                tw_type_name(from), name_type(unit, type, lanes)));
 }
 
 const char *tw_plain_helper(TwUnit *unit, const char *name) {
   return define(&(Instance){unit, TW_INDEX, TW_INDEX, 1}, name,
-                tw_arena_printf(unit->arena, "tw_%s", name));
+                tw_arena_printf(unit->arena, "%s_%s", unit->prefix, name));
 }

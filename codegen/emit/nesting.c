@@ -35,7 +35,8 @@ static TwFragment move_to_function(TwUnit *unit, const char *text, TwType type, 
   for (int i = 0; has_vectors && i < args.count; i++)
     tw_stack_count_value(unit, TW_U8, unit->target->vector_bytes);
 
-  const char *name = tw_arena_printf(arena, "tw_%s_part%d", unit->symbol, ++unit->part_count);
+  const char *name =
+      tw_arena_printf(arena, "%s_%s_part%d", unit->prefix, unit->symbol, ++unit->part_count);
   TwWriter body = {.arena = arena, .depth = 1};
   tw_write(&body, "return %s;", text);
   TwWriter *out = &unit->parts;

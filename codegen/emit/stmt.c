@@ -109,8 +109,7 @@ static const char *write_worker(const StmtPosition *place, const TwStmt *stmt) {
   /* OpenMP calls it from a function of its own making. */
   tw_stack_count_call(unit, args.count);
   tw_stack_count_call(unit, args.count);
-  const char *wanted =
-      tw_arena_printf(arena, "%s_%s_task", place->body->symbol, stmt->loop.var->name);
+  const char *wanted = tw_arena_printf(arena, "%s_%s_task", unit->symbol, stmt->loop.var->name);
   const char *name = tw_names_add_global(unit->names, NULL, wanted)->name;
   TwWriter *out = &unit->functions;
   tw_write_gap(out);

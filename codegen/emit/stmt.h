@@ -7,7 +7,6 @@
 typedef struct {
   TwUnit *unit;
   TwWriter *out;
-  const char *symbol;
   const TwScratch *scratch;
   const char *threads; /* the C variable that holds their number, or NULL for OpenMP's choice */
 } TwBody;

@@ -1,7 +1,5 @@
 #include "codegen/emit/tables.h"
 
-#include "codegen/emit/fragment.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -30,8 +28,9 @@ void tw_write_table(TwUnit *unit, const char *qualifiers, const char *name, cons
                 name, tw_array_length(table));
   g_autoptr(GString) row = g_string_new(count ? "" : "0");
   for (int64_t i = 0; i < count; i++) {
-    g_autofree char *item =
-        tw_c_spell_literal(unit, table->type, tw_value_load(table->type, table->data, i));
+    TwValue value = tw_value_load(table->type, table->data, i);
+    tw_unit_include(unit, tw_c_literal_header(table->type, value));
+    g_autofree char *item = tw_c_spell_literal(table->type, value, TW_LITERAL_OPERAND);
     if (row->len + strlen(item) >= ROW_COLUMNS) {
       tw_write(out, "%s", row->str);
       g_string_truncate(row, 0);

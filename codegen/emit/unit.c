@@ -1,25 +1,12 @@
 #include "codegen/emit/unit.h"
 
-#include "codegen/emit/emit.h"
 #include "codegen/emit/reserved.h"
-
-const char *tw_c_type_name(TwType type) {
-  static const char *const names[] = {
-      [TW_BOOL] = "bool",    [TW_F32] = "float",    [TW_F64] = "double",   [TW_I8] = "int8_t",
-      [TW_I16] = "int16_t",  [TW_I32] = "int32_t",  [TW_I64] = "int64_t",  [TW_U8] = "uint8_t",
-      [TW_U16] = "uint16_t", [TW_U32] = "uint32_t", [TW_U64] = "uint64_t", [TW_INDEX] = "int64_t",
-  };
-  return names[type];
-}
-
-TwType tw_integer_type(int bytes, bool is_signed) {
-  return (TwType)((is_signed ? TW_I8 : TW_U8) + g_bit_nth_lsf(bytes, -1));
-}
 
 TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   TwUnit *unit = tw_new(arena, TwUnit);
   unit->arena = arena;
   unit->target = target;
+  unit->prefix = "tw";
   if (target->features)
     unit->features = tw_join(arena, tw_target_list_features(arena, target), ",");
   unit->names = tw_names_new(arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/emit/names.h"
+#include "codegen/emit/spelling.h"
 #include "codegen/emit/writer.h"
 #include "core/target/target.h"
 
@@ -24,6 +25,7 @@ typedef struct {
   TwArena *arena;
   const TwTarget *target;
   const char *features; /* "avx2,fma", or NULL if the target needs no attribute */
+  const char *prefix;   /* of the names of helpers */
   TwNames *names;
   GHashTable *defined; /* the names of the types, helpers and prototypes written so far */
   TwStrings headers;   /* beyond <stdint.h> */
@@ -78,6 +80,3 @@ const char *tw_unit_plain_prefix(const TwUnit *unit);
 const char *tw_unit_target_prefix(TwUnit *unit);
 /* The C type of a scalar or a vector, which it defines. A vector of bools has no type. */
 const char *tw_unit_type(TwUnit *unit, TwType type, int lanes);
-
-/* The integer type of a size in bytes. */
-TwType tw_integer_type(int bytes, bool is_signed);

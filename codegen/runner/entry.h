@@ -6,4 +6,3 @@
 /* Defines the two functions of child/protocol.h, for the exports of `code` in order. Argument 0
  * holds all the sizes, since each buffer costs a call its own guard pages; the others follow. */
 char *tw_write_entry(const TwCode *code);
-bool tw_param_is_size(TwParam param);

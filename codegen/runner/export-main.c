@@ -1,8 +1,7 @@
 #include "codegen/runner/export-main.h"
 
-#include "codegen/emit/function.h"
+#include "codegen/emit/spelling.h"
 #include "codegen/runner/compare.h"
-#include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/proof/proof.h"
 
@@ -52,32 +51,18 @@ static const char preamble[] =
     "}\n";
 /* clang-format on */
 
-/* The arguments are small whole numbers, which any flag leaves alone. */
-static void add_value(GString *out, TwType type, TwValue value) {
-  g_autofree char *text = tw_value_format(type, value);
-  if (type == TW_I64 && value.i == INT64_MIN)
-    g_string_append(out, "INT64_MIN");
-  else
-    g_string_append_printf(out, "%s%s", text, type == TW_F32 ? "f" : type == TW_U64 ? "u" : "");
+static const char *spell_value(TwArena *arena, TwType type, TwValue value) {
+  return tw_arena_adopt(arena, tw_c_spell_literal(type, value, TW_LITERAL_ASSIGNED), g_free);
 }
 
 /* A float as tw_test_rank gives it. */
-static void add_bound(GString *out, TwType type, TwValue value) {
-  union {
-    float f32;
-    double f64;
-    int32_t i32;
-    int64_t i64;
-  } size;
-  if (type == TW_F32)
-    size.f32 = fabsf((float)value.f);
-  else if (type == TW_F64)
-    size.f64 = fabs(value.f);
-  if (tw_type_is_float(type))
-    g_string_append_printf(out, "%s0x%" G_GINT64_MODIFIER "xll", value.f < 0 ? "-" : "",
-                           type == TW_F32 ? size.i32 : size.i64);
-  else
-    add_value(out, type, value);
+static const char *spell_bound(TwArena *arena, TwType type, TwValue value) {
+  if (!tw_type_is_float(type))
+    return spell_value(arena, type, value);
+  int64_t bytes = 0;
+  tw_value_store(type, &bytes, 0, (TwValue){.f = fabs(value.f)});
+  return tw_arena_printf(arena, "%s0x%" G_GINT64_MODIFIER "xll", value.f < 0 ? "-" : "",
+                         tw_value_load(tw_integer_type(tw_type_size(type), true), &bytes, 0).i);
 }
 
 static void add_buffer(GString *out, const char *name, const TwArray *array) {
@@ -92,8 +77,7 @@ static void add_buffers(GString *out, const TwTrial *trial) {
     if (!tensor)
       continue;
     add_buffer(out, tensor->name, trial->inputs[i]);
-    bool is_signed = tw_type_is_float(tensor->type) ||
-                     (tensor->type != TW_BOOL && tw_type_is_signed(tensor->type));
+    bool is_signed = tw_type_is_float(tensor->type) || tw_type_is_signed(tensor->type);
     g_string_append_printf(out,
                            "  for (int64_t i = 0; i < %" G_GINT64_FORMAT "; i++)\n"
                            "    tw_%s_data[i] = (%s)%stw_test_value((uint64_t)i, %d, %s)%s;\n",
@@ -105,29 +89,26 @@ static void add_buffers(GString *out, const TwTrial *trial) {
     add_buffer(out, trial->kernel->outputs.at[i]->name, trial->outputs[i]);
 }
 
-static char *spell_call(const TwExport *export, const TwTrial *trial) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  GString *out = g_string_new(NULL);
-  g_string_printf(out, "%s(", export->symbol);
-  for (int i = 0; i < export->func->params.count; i++) {
-    TwParam param = export->func->params.at[i];
-    g_string_append(out, i > 0 ? ", " : "");
-    if (tw_param_is_size(param))
-      add_value(out, TW_INDEX, (TwValue){.i = tw_trial_get_size(trial, param.var)});
-    else if (param.var)
-      add_value(out, param.var->type,
-                tw_value_load(param.var->type, tw_trial_find_array(trial, param)->data, 0));
-    else if (param.tensor->kind == TW_TENSOR_CONSTANT)
-      g_string_append(out, tw_name_exported_table(arena, export->func, i));
-    else
-      g_string_append_printf(out, "tw_%s_data", param.tensor->name);
+/* Scalars are small whole numbers, which any flag leaves alone. */
+static const char *spell_argument(TwArena *arena, const TwCParam *passed, void *trial) {
+  TwParam param = passed->param;
+  switch (passed->role) {
+  case TW_PASSES_SIZE:
+    return spell_value(arena, TW_INDEX, (TwValue){.i = tw_trial_get_size(trial, param.var)});
+  case TW_PASSES_SCALAR:
+    return spell_value(arena, param.var->type,
+                       tw_value_load(param.var->type, tw_trial_find_array(trial, param)->data, 0));
+  case TW_PASSES_TENSOR: return tw_arena_printf(arena, "tw_%s_data", param.tensor->name);
+  case TW_PASSES_TABLE: return passed->table;
+  case TW_PASSES_WORKSPACE:
+  case TW_PASSES_THREADS: break;
   }
-  g_string_append_c(out, ')');
-  return g_string_free(out, FALSE);
+  g_assert_not_reached();
 }
 
 static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTensor *tensor,
                            const TwArray *array, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GString) rows = g_string_new(NULL);
   int64_t limit = tw_interpreter_count_work(interpreter) + MAX_WORK;
@@ -140,12 +121,10 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
       return false;
     if (reference.may_be_nan)
       continue;
-    g_string_append_printf(rows, "      {%" G_GINT64_FORMAT ", ", offset);
-    add_bound(rows, tensor->type, reference.low);
-    g_string_append(rows, ", ");
-    add_bound(rows, tensor->type, reference.high);
     g_autofree char *shown = tw_value_format(tensor->type, reference.low);
-    g_string_append_printf(rows, ", \"%s\"},\n", shown);
+    g_string_append_printf(rows, "      {%" G_GINT64_FORMAT ", %s, %s, \"%s\"},\n", offset,
+                           spell_bound(arena, tensor->type, reference.low),
+                           spell_bound(arena, tensor->type, reference.high), shown);
   }
   if (rows->len == 0)
     return true;
@@ -198,7 +177,7 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
       trial ? tw_trial_new_interpreter(trial, NULL, error) : NULL;
   if (!interpreter)
     return false;
-  g_autofree char *call = spell_call(export, trial);
+  const char *call = tw_c_call(trial->arena, export->plain, spell_argument, trial);
   g_autofree char *values = tw_proof_format_sizes(sizes);
   g_string_append_printf(out, "\nstatic int tw_test_case_%d(void) {\n", number);
   add_buffers(out, trial);
@@ -210,11 +189,11 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
                          export->symbol, values);
   if (is_timed)
     add_timing(out, trial, call);
-  for (int i = 0; i < export->func->params.count; i++) {
-    const TwTensor *tensor = export->func->params.at[i].tensor;
-    if (tensor && tensor->kind != TW_TENSOR_CONSTANT)
-      g_string_append_printf(out, "  free(tw_%s_data);\n", tensor->name);
-  }
+  TwCParams params = export->plain->params;
+  for (int i = 0; i < params.count; i++)
+    if (params.at[i]->role == TW_PASSES_TENSOR)
+      g_string_append_printf(out, "  free(%s);\n",
+                             spell_argument(trial->arena, params.at[i], trial));
   g_string_append(out, "  return tw_wrong != 0;\n}\n");
   return true;
 }

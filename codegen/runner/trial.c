@@ -1,6 +1,5 @@
 #include "codegen/runner/trial.h"
 
-#include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/specialize.h"
 
@@ -120,10 +119,11 @@ int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size) {
   return 0;
 }
 
-static TwArgument make_argument(const TwTrial *trial, TwParam param, int placement) {
-  const TwArray *array = tw_trial_find_array(trial, param);
-  if (array) {
-    bool is_output = param.tensor && param.tensor->kind == TW_TENSOR_OUTPUT;
+static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, int placement) {
+  TwParam param = passed->param;
+  if (passed->role != TW_PASSES_TABLE) {
+    const TwArray *array = tw_trial_find_array(trial, param);
+    bool is_output = passed->is_pointer && !passed->is_const;
     TwBufferHead head = {is_output ? TW_BUFFER_WRITTEN : TW_BUFFER_READ,
                          (int64_t)tw_array_count_bytes(array), tw_type_size(array->type),
                          tw_placement_get_poison(placement)};
@@ -139,13 +139,13 @@ TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int plac
   TwInvocation invocation = {.placement = placement,
                              .work = 1 + tw_kernel_count_points(trial->kernel, trial->sizes)};
   TW_LIST(int64_t) sizes = {0};
-  for (int i = 0; i < func->params.count; i++)
-    if (tw_param_is_size(func->params.at[i]))
-      tw_append(trial->arena, &sizes, tw_trial_get_size(trial, func->params.at[i].var));
-  tw_append(trial->arena, &invocation.arguments, tw_argument_for_sizes(sizes.at, sizes.count));
-  for (int i = 0; i < func->params.count; i++)
-    if (!tw_param_is_size(func->params.at[i]))
-      tw_append(trial->arena, &invocation.arguments,
-                make_argument(trial, func->params.at[i], placement));
+  TwCParams params = tw_list_c_params(trial->arena, func);
+  tw_append(trial->arena, &invocation.arguments, (TwArgument){0});
+  for (int i = 0; i < params.count; i++)
+    if (params.at[i]->role == TW_PASSES_SIZE)
+      tw_append(trial->arena, &sizes, tw_trial_get_size(trial, params.at[i]->param.var));
+    else
+      tw_append(trial->arena, &invocation.arguments, make_argument(trial, params.at[i], placement));
+  invocation.arguments.at[0] = tw_argument_for_sizes(sizes.at, sizes.count);
   return invocation;
 }

@@ -1,6 +1,6 @@
 #include "core/advice/draft.h"
 
-#include "core/advice/advice.h"
+#include "core/advice/draft-description.h"
 #include "core/advice/stage-loops.h"
 #include "core/language/parse.h"
 
@@ -27,10 +27,11 @@ static void allow_strides(const TwStageLoops *site, TwLoopSet loops, TwIntrinsic
         intrinsic->demands.at[i].strided = true;
 }
 
-static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic) {
+static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic,
+                                TwImplWriter append_impl) {
   GString *text = g_string_new(NULL);
   tw_intrinsic_append_description(text, intrinsic);
-  tw_draft_append_impl(text, intrinsic);
+  append_impl(text, intrinsic);
   g_string_append(text, "}\n");
   return tw_arena_adopt(arena, g_string_free(text, FALSE), g_free);
 }
@@ -65,8 +66,9 @@ static bool refuse(GError **error, const char *stage, const char *loop, const ch
                  stage, loop, (int)strcspn(reason, "\n"), reason);
 }
 
-bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                        const char *loop, TwNewIntrinsic *draft, GError **error) {
+bool tw_draft_from_region(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                          const char *loop, TwImplWriter append_impl, TwNewIntrinsic *draft,
+                          GError **error) {
   TwStageLoops site;
   if (!tw_stage_loops_find(arena, schedule, stage, &site) ||
       !tw_stage_loops_get_region(&site, loop))
@@ -80,7 +82,7 @@ bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *
   draft->name = pick_name(arena, tw_schedule_get_program(schedule), stage);
   TwIntrinsic *intrinsic = tw_draft_description(arena, &box, draft->name);
   allow_strides(&site, tw_stage_loops_get_region(&site, loop), intrinsic);
-  draft->source = write_source(arena, intrinsic);
+  draft->source = write_source(arena, intrinsic, append_impl);
   draft->step = tw_arena_printf(arena, "tensorize %s.%s with %s", stage, loop, draft->name);
   g_autoptr(GError) cause = NULL;
   return try_draft(schedule, draft, &cause) || refuse(error, stage, loop, cause->message);

@@ -1,9 +1,12 @@
-/* The two halves of a new intrinsic: its description, and C that does the same. */
+/* A new intrinsic that does what a region of a schedule does. */
 #pragma once
 
-#include "core/intrinsics/box.h"
+#include "core/advice/advice.h"
 
-/* An intrinsic without impls or demands, which computes what the box does. */
-TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *name);
-/* Appends the text of an `impl generic`, in plain loops. */
-void tw_draft_append_impl(GString *out, const TwIntrinsic *intrinsic);
+/* Appends the text of an impl that does what the description says. */
+typedef void (*TwImplWriter)(GString *source, const TwIntrinsic *intrinsic);
+
+/* For `stage`.`loop` and all inside it. The draft has been tried on the schedule. */
+bool tw_draft_from_region(TwArena *arena, const TwSchedule *schedule, const char *stage,
+                          const char *loop, TwImplWriter append_impl, TwNewIntrinsic *draft,
+                          GError **error);

@@ -1,6 +1,5 @@
 core_sources += files(
   'caches.c',
-  'draft-c.c',
   'draft-description.c',
   'draft.c',
   'fit.c',
