@@ -6,6 +6,8 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
+is_sanitized = get_option('b_sanitize') != 'none'
+
 foreach folder : ['support', 'base', 'ir', 'analysis', 'language', 'interpreter', 'document', 'schedule',
                   'passes', 'property', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner',
                   'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs', 'snapshots']

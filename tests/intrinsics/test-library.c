@@ -1,6 +1,7 @@
 /* The C of every built-in intrinsic, for every target, against its description. */
 #include "codegen/runner/check.h"
 #include "codegen/runner/verify.h"
+#include "core/target/target.h"
 #include "tests/intrinsics/helpers.h"
 
 typedef struct {
@@ -21,6 +22,12 @@ static const Venue venues[] = {
 
 static void test_venue(gconstpointer data) {
   const Venue *venue = data;
+  TwTarget target = tw_target_from_name(venue->target);
+  if (!venue->is_through_simde && g_str_equal(venue->target, "avx512") &&
+      !tw_target_runs_here(&target)) {
+    g_test_skip("Without AVX-512, this would repeat /avx512-simde.");
+    return;
+  }
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwProgram) program = tw_test_parse("");
   TwIntrinsicList library = {.at = program->intrinsics.at, .count = program->intrinsics.count};

@@ -91,6 +91,9 @@ TwDraft tw_draft_shrink(TwArena *arena, TwDraft draft,
     for (int i = 0; i < shrinker.draft.stages.count; i++)
       drop_strings(&shrinker, &shrinker.draft.stages.at[i].terms, 1);
   }
+  shrinker.draft.prelude = NULL;
+  if (draft.prelude && !is_smaller_failure(&shrinker))
+    shrinker.draft.prelude = draft.prelude;
   drop_strings(&shrinker, &shrinker.draft.lines, 0);
   drop_strings(&shrinker, &shrinker.draft.params, 0);
   return shrinker.draft;

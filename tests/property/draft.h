@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/ir/type.h"
 
 typedef struct {
   const char *name;
@@ -19,6 +20,7 @@ typedef struct {
   TwStrings lines; /* samples, assumptions and constants */
   TW_LIST(TwDraftStage) stages;
   TwStrings steps;
+  TwType usual_type; /* of most tensors */
 } TwDraft;
 
 /* A whole `.tw` file. */

@@ -8,6 +8,7 @@
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
 
+#include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -220,6 +221,7 @@ static void work(const TwSubject *subjects, int count, const TwExamination *exam
   g_autoptr(TwArena) arena = tw_arena_new();
   Worker worker = {arena, examination, subjects, board, .options = TW_RUN_OPTIONS_INIT};
   worker.options.compiler = examination->compiler;
+  worker.options.runner = examination->runner;
   worker.options.flags = examination->flags;
   worker.options.passes.target = examination->target;
   worker.options.threads = 3;
@@ -242,6 +244,9 @@ void tw_examine(TwSubject *subjects, int count, const TwExamination *examination
     g_assert_cmpint(worker, >=, 0);
     if (worker == 0) {
       work(subjects, count, examination, board);
+#ifdef __SANITIZE_ADDRESS__
+      __lsan_do_leak_check(); /* which _exit would skip */
+#endif
       _exit(0);
     }
     g_assert_cmpint(waitpid(worker, &status, 0), ==, worker);

@@ -20,6 +20,7 @@ typedef struct {
   const char *compiler;
   const char *flags;
   const char *target;
+  const char *runner;
 } TwExamination;
 
 /* Plain data, since it comes from another process. */

@@ -7,4 +7,4 @@ random_cases_dep = declare_dependency(
 
 test('property',
   executable('test-property', 'test-property.c', dependencies: random_cases_dep),
-  env: test_env, protocol: 'tap', timeout: 600)
+  args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)

@@ -32,7 +32,6 @@ typedef struct {
   TwArena *arena;
   GRand *random;
   TwDraft draft;
-  TwType type; /* of most tensors */
   TW_LIST(const Base *) bases;
   TW_LIST(Tensor) tensors;
   int input_count;
@@ -56,7 +55,7 @@ static const char *join(Maker *maker, const char *text, const char *joint, const
 static TwType choose_type(Maker *maker, int percent_usual) {
   static const TwType TYPES[] = {TW_F32, TW_F32, TW_F32, TW_F32, TW_F64, TW_I8,  TW_I16, TW_I32,
                                  TW_I32, TW_I32, TW_I64, TW_U8,  TW_U8,  TW_U16, TW_U32, TW_U64};
-  return CHANCE(percent_usual) ? maker->type : TW_PICK(maker->random, TYPES);
+  return CHANCE(percent_usual) ? maker->draft.usual_type : TW_PICK(maker->random, TYPES);
 }
 
 static void add_bases(Maker *maker) {
@@ -298,11 +297,11 @@ static void add_stage(Maker *maker, Tensor source, Tensor *result) {
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
   static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3}, STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
   Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
-  maker->type = choose_type(maker, 0);
+  maker->draft.usual_type = choose_type(maker, 0);
   add_bases(maker);
   tw_append(arena, &maker->draft.params, "alpha: i32");
   tw_append(arena, &maker->draft.lines, "const taps: i32[3] = [1, 2, 3]");
-  Tensor latest = {.type = maker->type};
+  Tensor latest = {.type = maker->draft.usual_type};
   for (int i = 0, rank = TW_PICK(random, RANKS); i < rank; i++)
     tw_append(arena, &latest.shape, (Extent){maker->bases.at[i], CHANCE(50) ? 2 + 2 * ROLL(2) : 0});
   Tensor before = latest = add_input(maker, latest);

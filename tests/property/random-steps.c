@@ -253,6 +253,34 @@ static const char *propose_accumulator(const Chooser *chooser) {
               number + 1, number, number + 1, number, stage->name, stage->name, number, number + 3);
 }
 
+const char *tw_random_step_intrinsics(TwArena *arena, TwType type) {
+  const char *name = tw_type_name(type);
+  return tw_arena_printf(
+      arena,
+      "intrinsic bus_%s(p: %s[]) -> v {\n  v[] = p[]\n"
+      "  impl generic { body \"\"\"v_base[v_offset] = p_base[p_offset];\"\"\" }\n}\n"
+      "intrinsic move_%s(a: %s[n]) -> b {\n  b[i < n] = a[i]\n"
+      "  impl generic { body \"\"\"for (int64_t i = 0; i < n; i++) b[i] = a[i];\"\"\" }\n}\n",
+      name, name, name, name);
+}
+
+/* One of those above, for the type of the chosen stage; or NULL. */
+static const char *find_intrinsic(const Chooser *chooser, const char *stem) {
+  const char *name = TEXT("%s_%s", stem, tw_type_name(chooser->stage->tensor->type));
+  return tw_program_find_intrinsic(tw_schedule_get_program(chooser->schedule), name, NULL) ? name
+                                                                                           : NULL;
+}
+
+static const char *propose_call(const Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  if (stage->kind != TW_STAGE_COMPUTED && CHANCE(75))
+    return TEXT("tensorize %s with %s", name_loop(chooser, stage, stage->loops.count - 1),
+                find_intrinsic(chooser, "move"));
+  const char *read = CHANCE(50) ? any_read(chooser) : NULL, *bus = find_intrinsic(chooser, "bus");
+  return read ? TEXT("replace_load %s with %s", read, bus)
+              : TEXT("replace_store %s with %s", stage->name, bus);
+}
+
 /* The weights make up for how often each kind is refused. */
 static const struct {
   const char *(*propose)(const Chooser *chooser);
@@ -276,6 +304,9 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
                      tw_schedule_count_steps(schedule) + 1};
   if (chooser.stage->is_inlined || chooser.stage->loops.count == 0)
     return NULL;
+  if (find_intrinsic(&chooser, "move") &&
+      tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
+    return propose_call(&chooser);
   int total = 0;
   for (size_t i = 0; i < G_N_ELEMENTS(PROPOSERS); i++)
     total += PROPOSERS[i].weight;

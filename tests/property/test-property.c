@@ -1,18 +1,42 @@
 /* Random kernels under random steps: each accepted schedule must be proved, compile without a
- * warning, and equal the interpreter under the sanitizers. See --help for longer runs. */
+ * warning, and equal the interpreter. The seed alone decides a case, with its target and flags, so
+ * `--first SEED --cases 1` replays it. See --help for longer runs. */
 #include "core/schedule/step.h"
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
 #include "tests/property/random-kernel.h"
+#include "tests/property/random-steps.h"
 
-enum { MAX_STEPS = 15, BATCH = 25 };
+enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300 };
 
 static const char *const PHASES[] = {"parse", "schedule", "prove", "emit", "compile", "run"};
-static const char STRICT_FLAGS[] =
-    "-std=c11 -Wall -Wextra -Werror -fsanitize=address,undefined -fno-sanitize-recover=all";
 
-static int first_seed = 1, case_count = 200;
-static char *last_phase = "run", *compiler, *flags = "-O0", *target;
+#define STRICT "-std=c11 -Wall -Wextra -Werror"
+#define SANITIZED STRICT " -O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
+/* With no sanitizer, which would keep the optimizer from doing what it does for users. */
+#define OPTIMIZED STRICT " -O2"
+
+/* Each batch of seeds takes the next, in a circle. SIMDe stands in for a missing AVX2. */
+static const TwExamination SETTINGS[] = {
+    {.target = "native", .flags = SANITIZED},
+    {.target = "native", .flags = OPTIMIZED},
+    {.target = "generic", .flags = SANITIZED},
+    {.target = "native", .flags = SANITIZED},
+    {.target = "generic", .flags = OPTIMIZED},
+    {.target = "c99", .flags = SANITIZED},
+    {.target = "native", .flags = SANITIZED},
+    {.target = "neon",
+     .flags = OPTIMIZED,
+     .compiler = "aarch64-linux-gnu-gcc",
+     .runner = "qemu-aarch64"},
+    {.target = "avx2", .flags = SANITIZED},
+    {.target = "native", .flags = SANITIZED},
+    {.target = "c99", .flags = OPTIMIZED},
+    {.target = "native", .flags = SANITIZED},
+};
+
+static int first_seed = 1, case_count = USUAL_CASES;
+static char *last_phase = "run", *compiler, *flags = "", *target;
 static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases;
 
 static const GOptionEntry OPTIONS[] = {
@@ -20,9 +44,9 @@ static const GOptionEntry OPTIONS[] = {
     {"cases", 0, 0, G_OPTION_ARG_INT, &case_count, "How many cases to try", "N"},
     {"until", 0, 0, G_OPTION_ARG_STRING, &last_phase, "schedule, prove, emit, compile or run",
      "PHASE"},
-    {"compiler", 0, 0, G_OPTION_ARG_STRING, &compiler, "In place of $CC", "COMMAND"},
-    {"cflags", 0, 0, G_OPTION_ARG_STRING, &flags, "In place of -O0", "FLAGS"},
-    {"target", 0, 0, G_OPTION_ARG_STRING, &target, "In place of native", "NAME"},
+    {"compiler", 0, 0, G_OPTION_ARG_STRING, &compiler, "In place of each seed's own", "COMMAND"},
+    {"cflags", 0, 0, G_OPTION_ARG_STRING, &flags, "After each seed's own", "FLAGS"},
+    {"target", 0, 0, G_OPTION_ARG_STRING, &target, "In place of each seed's own", "NAME"},
     {"all-sizes", 0, 0, G_OPTION_ARG_NONE, &wants_all_sizes, "Fail on any lesser proof", NULL},
     {"no-proof", 0, 0, G_OPTION_ARG_NONE, &skips_proof, "Leave out the proof", NULL},
     {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &skips_shrinking, "Show failures as found", NULL},
@@ -32,9 +56,9 @@ static const GOptionEntry OPTIONS[] = {
 
 typedef struct {
   TwArena *arena;
-  TwExamination examination;
-  GHashTable *kinds; /* of the faults that have been shown */
-  int *accepted;     /* for each kind of step */
+  TwExamination examination; /* of the batch under way */
+  GHashTable *kinds;         /* of the faults that have been shown */
+  int *accepted;             /* for each kind of step */
   int cases, failures, proved[TW_PROOF_REFUTED + 1], unproved;
   double proof_seconds, slowest_proof;
   guint32 slowest_seed;
@@ -71,9 +95,10 @@ static bool still_fails(const TwDraft *draft, void *data) {
   return true;
 }
 
-static void print_subject(const TwSubject *subject) {
+static void print_subject(const TwSubject *subject, const TwExamination *examination) {
   g_autofree char *text = tw_draft_to_text(&subject->draft);
-  g_test_message("Seed %u, %s: %s\n%s", subject->seed, PHASES[subject->finding.phase],
+  g_test_message("Seed %u, for %s with %s, %s: %s\n%s", subject->seed, examination->target,
+                 examination->flags, PHASES[subject->finding.phase],
                  *subject->finding.fault ? subject->finding.fault : "passed", text);
 }
 
@@ -90,7 +115,7 @@ static void report_failure(Tally *tally, const TwSubject *subject) {
   failure.examination.skips_proof = subject->finding.phase != TW_PHASE_PROVE;
   if (!skips_shrinking)
     failure.subject.draft = tw_draft_shrink(tally->arena, subject->draft, still_fails, &failure);
-  print_subject(&failure.subject);
+  print_subject(&failure.subject, &failure.examination);
 }
 
 static void record_steps(Tally *tally, TwSubject *subject) {
@@ -121,7 +146,7 @@ static void record(Tally *tally, TwSubject *subject) {
   if (*finding->fault)
     report_failure(tally, subject);
   else if (prints_cases)
-    print_subject(subject);
+    print_subject(subject, &tally->examination);
 }
 
 static void examine_batch(Tally *tally, int first, int count) {
@@ -131,6 +156,7 @@ static void examine_batch(Tally *tally, int first, int count) {
     g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
     subjects[i].seed = first + i;
     subjects[i].draft = tw_random_kernel(arena, random, tw_arena_printf(arena, "k%d", first + i));
+    subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
   }
   tw_examine(subjects, count, &tally->examination);
@@ -159,24 +185,49 @@ static TwPhase find_phase(const char *name) {
   g_error("There is no phase %s.", name);
 }
 
+static TwExamination choose_examination(TwArena *arena, guint32 seed) {
+  TwExamination chosen = SETTINGS[(seed - 1) / BATCH % G_N_ELEMENTS(SETTINGS)];
+  chosen.last_phase = find_phase(last_phase);
+  chosen.skips_proof = skips_proof;
+  chosen.wants_all_sizes = wants_all_sizes;
+  chosen.flags = tw_arena_printf(arena, "%s %s", chosen.flags, flags);
+  if (target || compiler) {
+    chosen.target = target ? target : chosen.target;
+    chosen.compiler = compiler;
+    chosen.runner = NULL;
+  }
+  return chosen;
+}
+
+static void assert_every_kind_accepted(const Tally *tally) {
+  int kind_count;
+  const TwStepKind *kinds = tw_step_kinds(&kind_count);
+  TwStrings missing = {0};
+  for (int k = 0; k < kind_count; k++)
+    if (tally->accepted[k] == 0)
+      tw_append(tally->arena, &missing, kinds[k].name);
+  g_autofree char *names = tw_join_names(missing, G_MAXINT);
+  if (missing.count > 0)
+    g_test_fail_printf("Never drawn and accepted: %s. Add a draw to random-steps.c.", names);
+}
+
 static void test_random_schedules(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   int kind_count;
   tw_step_kinds(&kind_count);
-  TwExamination examination = {find_phase(last_phase),
-                               skips_proof,
-                               wants_all_sizes,
-                               compiler,
-                               tw_arena_printf(arena, "%s %s", STRICT_FLAGS, flags),
-                               target};
-  Tally tally = {arena, examination, kinds, .accepted = tw_new_array(arena, int, kind_count)};
-  for (int done = 0; done < case_count; done += BATCH) {
-    examine_batch(&tally, first_seed + done, MIN(BATCH, case_count - done));
-    if (tally.cases % 500 == 0 || tally.cases == case_count)
+  Tally tally = {arena, .kinds = kinds, .accepted = tw_new_array(arena, int, kind_count)};
+  for (int done = 0, count; done < case_count; done += count) {
+    guint32 seed = first_seed + done;
+    count = MIN(BATCH - (int)((seed - 1) % BATCH), case_count - done);
+    tally.examination = choose_examination(arena, seed);
+    examine_batch(&tally, first_seed + done, count);
+    if (done / 500 < tally.cases / 500 || tally.cases == case_count)
       print_tally(&tally);
   }
-  if (!skips_proof && examination.last_phase >= TW_PHASE_PROVE && case_count >= 100 &&
+  if (case_count >= USUAL_CASES)
+    assert_every_kind_accepted(&tally);
+  if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100 &&
       tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
     g_test_fail_printf("Too few schedules were proved for all sizes.");
 }
@@ -209,7 +260,7 @@ static void test_faults_are_found(void) {
   TwSubject subjects[G_N_ELEMENTS(CASES)];
   for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++)
     subjects[i] = make_copy(arena, CASES[i][0], CASES[i][1]);
-  tw_examine(subjects, G_N_ELEMENTS(CASES), &(TwExamination){TW_PHASE_RUN, .flags = STRICT_FLAGS});
+  tw_examine(subjects, G_N_ELEMENTS(CASES), &(TwExamination){TW_PHASE_RUN, .flags = SANITIZED});
   g_assert_cmpstr(subjects[0].finding.fault, ==, "");
   for (size_t i = 1; i < G_N_ELEMENTS(CASES); i++)
     if (!strstr(subjects[i].finding.fault, CASES[i][2]))
