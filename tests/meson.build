@@ -6,13 +6,20 @@ test_env = environment({
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 })
 
-is_sanitized = get_option('b_sanitize') != 'none'
+is_sanitized = get_option('b_sanitize').contains('address')
 
-foreach folder : ['support', 'base', 'ir', 'analysis', 'language', 'interpreter', 'document', 'schedule',
-                  'passes', 'property', 'intrinsics', 'proof', 'insight', 'emit', 'runner', 'tuner',
-                  'library', 'canvas', 'cli', 'bench', 'fuzz', 'install', 'docs', 'snapshots']
+# These define what others use.
+foreach folder : ['support', 'property', 'library']
   subdir(folder)
 endforeach
+
+# Tests start in this order. The longest come first, so that no core is idle at the end.
+subdir('intrinsics')
 if get_option('editor')
   subdir('gui')
 endif
+foreach folder : ['cli', 'docs', 'install', 'emit', 'tuner', 'runner', 'proof', 'canvas', 'snapshots',
+                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight', 'passes',
+                  'ir', 'base', 'fuzz', 'lint', 'bench']
+  subdir(folder)
+endforeach

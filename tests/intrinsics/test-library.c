@@ -1,7 +1,6 @@
 /* The C of every built-in intrinsic, for every target, against its description. */
 #include "codegen/runner/check.h"
 #include "codegen/runner/verify.h"
-#include "core/target/target.h"
 #include "tests/intrinsics/helpers.h"
 
 typedef struct {
@@ -22,9 +21,9 @@ static const Venue venues[] = {
 
 static void test_venue(gconstpointer data) {
   const Venue *venue = data;
-  TwTarget target = tw_target_from_name(venue->target);
+  TwTarget target = tw_target_find(venue->target);
   if (!venue->is_through_simde && g_str_equal(venue->target, "avx512") &&
-      !tw_target_runs_here(&target)) {
+      !tw_host_runs(tw_host_get_local(), &target)) {
     g_test_skip("Without AVX-512, this would repeat /avx512-simde.");
     return;
   }

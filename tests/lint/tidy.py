@@ -10,6 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[2]
+# Without the cleanups, a function that only frees seems unused. The build's warnings find the rest.
+SHORTCUT = [f"--extra-arg=-include{TOP}/tests/lint/no-cleanups.h",
+            "--extra-arg=-Wno-unused-function"]
 
 
 def list_objects(build: Path) -> dict[Path, Path]:
@@ -25,7 +28,7 @@ def tidy(build: Path, source: Path, made: Path) -> bool:
     changed = max(path.stat().st_mtime for path in (made, TOP / ".clang-tidy"))
     if stamp.exists() and stamp.stat().st_mtime > changed:
         return True
-    done = subprocess.run(["clang-tidy", "--quiet", "-p", str(build), str(source)],
+    done = subprocess.run(["clang-tidy", "--quiet", "-p", str(build), *SHORTCUT, str(source)],
                           capture_output=True, text=True)
     if done.returncode == 0:
         stamp.touch()

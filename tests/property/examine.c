@@ -135,7 +135,7 @@ static bool prepare(Worker *worker, int index, GError **error) {
   if (!func)
     return false;
   tw_arena_adopt(worker->arena, (void *)func, (GDestroyNotify)tw_func_unref);
-  TwTarget target = tw_target_from_name(examination->target);
+  TwTarget target = tw_run_options_get_target(&worker->options);
   g_autoptr(TwCode) code = tw_emit_c(&func, 1, &target, NULL, error);
   if (!code)
     return false;
@@ -202,7 +202,7 @@ static void run(Worker *worker, TwChild *child, int function, int index) {
 static void compile_and_run(Worker *worker, int first, int count) {
   g_autoptr(GError) error = NULL;
   TwFinding *finding = begin(worker, worker->owners.at[first], TW_PHASE_COMPILE);
-  TwTarget target = tw_target_from_name(worker->examination->target);
+  TwTarget target = tw_run_options_get_target(&worker->options);
   g_autoptr(TwCode) code = tw_emit_c(worker->funcs.at + first, count, &target, NULL, &error);
   g_autoptr(TwChild) child = code ? tw_child_new(code, &worker->options, NULL, &error) : NULL;
   if (!child && count > 1) {
@@ -245,7 +245,8 @@ void tw_examine(TwSubject *subjects, int count, const TwExamination *examination
     if (worker == 0) {
       work(subjects, count, examination, board);
 #ifdef __SANITIZE_ADDRESS__
-      __lsan_do_leak_check(); /* which _exit would skip */
+      if (__lsan_do_recoverable_leak_check()) /* which _exit would skip */
+        blame(&board->findings[board->current], "This case, or another of its batch, leaks.");
 #endif
       _exit(0);
     }

@@ -6,5 +6,5 @@ random_cases_dep = declare_dependency(
 )
 
 test('property',
-  executable('test-property', 'test-property.c', dependencies: random_cases_dep),
+  executable('test-property', 'test-property.c', dependencies: [random_cases_dep, leak_scope_dep]),
   args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)
