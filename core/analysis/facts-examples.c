@@ -66,7 +66,7 @@ static guint32 live_examples(const TwFacts *facts, int depth) {
 }
 
 bool tw_examples_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
-  int depth = tw_facts_depth(facts);
+  int depth = tw_fact_count(facts);
   for (; facts->explored_depth < depth; facts->explored_depth++) {
     guint32 live = live_examples(facts, facts->explored_depth);
     for (int example = 0; example < TW_EXAMPLE_COUNT; example++)
@@ -98,12 +98,12 @@ static void add_vars(TwArena *arena, TwVars *vars, const TwExpr *expr) {
 
 const bool *tw_facts_find_linked(TwFacts *facts, const TwExpr *subject) {
   TwArena *arena = facts->workings;
-  bool *is_linked = tw_new_array(arena, bool, tw_facts_depth(facts));
+  bool *is_linked = tw_new_array(arena, bool, tw_fact_count(facts));
   TwVars vars = {0};
   add_vars(arena, &vars, subject);
   for (int known = -1; known < vars.count;) {
     known = vars.count;
-    for (int i = tw_facts_depth(facts) - 1; i >= 0; i--) {
+    for (int i = tw_fact_count(facts) - 1; i >= 0; i--) {
       const TwFact *fact = tw_fact_at(facts, i);
       if (is_linked[i])
         continue;
@@ -127,7 +127,7 @@ static int64_t draw(guint32 *state, int64_t count) {
 static bool draw_point(const TwFacts *facts, const bool *is_linked, guint32 *state,
                        TwBindings *point) {
   static const int64_t size_ranges[] = {4, 40, 300, 3000};
-  for (int depth = 0; depth < tw_facts_depth(facts); depth++) {
+  for (int depth = 0; depth < tw_fact_count(facts); depth++) {
     const TwFact *fact = tw_fact_at(facts, depth);
     int64_t begin = 0;
     int64_t end = 0;
@@ -151,7 +151,7 @@ static bool draw_point(const TwFacts *facts, const bool *is_linked, guint32 *sta
 
 bool tw_examples_refute(TwFacts *facts, const TwExpr *condition) {
   const bool *is_linked = tw_facts_find_linked(facts, condition);
-  g_autofree TwBinding *values = g_new(TwBinding, tw_facts_depth(facts));
+  g_autofree TwBinding *values = g_new(TwBinding, tw_fact_count(facts));
   guint32 state = 1;
   for (int i = 0; i < FRESH_POINTS; i++) {
     TwBindings point = {.at = values};

@@ -19,7 +19,7 @@ static int find_compound_term(TwLinear linear) {
 }
 
 static int find_innermost_term(const TwFacts *facts, TwLinear linear) {
-  for (int depth = tw_facts_depth(facts) - 1; depth >= 0; depth--)
+  for (int depth = tw_fact_count(facts) - 1; depth >= 0; depth--)
     for (int i = 0; tw_fact_at(facts, depth)->var && i < linear.terms.count; i++)
       if (linear.terms.at[i].atom->var == tw_fact_at(facts, depth)->var)
         return i;

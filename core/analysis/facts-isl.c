@@ -102,7 +102,7 @@ static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
 static void gather_premises(Question *question, TwFacts *facts, const TwExpr *subject) {
   tw_expr_visit(subject, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
   const bool *is_linked = tw_facts_find_linked(facts, subject);
-  for (int i = 0; i < tw_facts_depth(facts); i++)
+  for (int i = 0; i < tw_fact_count(facts); i++)
     if (is_linked[i])
       add_premise(question, state_fact(question->arena, tw_fact_at(facts, i)));
 }

@@ -33,6 +33,7 @@ struct TwFacts {
   struct isl_ctx *isl;
 };
 
+#define tw_fact_count(facts) ((int)(facts)->stack->len)
 #define tw_fact_at(facts, index) (&g_array_index((facts)->stack, TwFact, index))
 
 /* For each fact, whether it shares a variable with `subject`, however indirectly. */

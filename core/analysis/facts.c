@@ -50,7 +50,7 @@ TwArena *tw_facts_get_arena(const TwFacts *facts) {
 }
 
 int tw_facts_depth(const TwFacts *facts) {
-  return (int)facts->stack->len;
+  return tw_fact_count(facts);
 }
 
 void tw_facts_drop_to(TwFacts *facts, int depth) {

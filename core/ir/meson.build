@@ -1,4 +1,5 @@
 core_sources += files(
+  'attributes.c',
   'equal.c',
   'explicit.c',
   'expr.c',

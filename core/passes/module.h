@@ -1,7 +1,7 @@
 /* A module is an immutable set of named functions. */
 #pragma once
 
-#include "core/ir/stmt.h"
+#include "core/ir/attributes.h"
 
 typedef TW_LIST(const TwFunc *) TwFuncs;
 
@@ -15,14 +15,3 @@ TwModule *tw_module_new(TwFuncs funcs);
 TwModule *tw_module_ref(const TwModule *module);
 void tw_module_unref(TwModule *module);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwModule, tw_module_unref)
-
-bool tw_strings_contain(TwStrings strings, const char *wanted);
-
-/* The size or scalar of that name among the parameters, or NULL. */
-const TwVar *tw_func_find_var(const TwFunc *func, const char *name);
-/* The value of an attribute as text, or NULL. */
-const char *tw_func_get_attr(const TwFunc *func, const char *name);
-/* A copy in `arena` that has `attr`, in place of any of the same name. */
-const TwFunc *tw_func_set_attr(TwArena *arena, const TwFunc *func, TwAttr attr);
-/* A copy in `arena` that has `note`, unless it has it already. */
-const TwFunc *tw_func_add_note(TwArena *arena, const TwFunc *func, const char *note);
