@@ -77,11 +77,7 @@ TwEdit tw_edit_delete(TwArena *arena, int step) {
 }
 
 TwStep *tw_edit_copy_step(TwArena *arena, const TwStep *step) {
-  TwStep *copy = tw_clone(arena, TwStep, step);
-  copy->words = tw_list_copy(arena, step->words);
-  copy->names = tw_list_copy(arena, step->names);
-  copy->options = tw_list_copy(arena, step->options);
-  return copy;
+  return tw_step_copy(arena, step);
 }
 
 void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const char *value) {
@@ -90,7 +86,9 @@ void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const cha
     if (!g_str_equal(copy->options.at[i].key.text, key))
       tw_append(arena, &options, copy->options.at[i]);
   if (value)
-    tw_append(arena, &options, (TwOption){{.text = key}, {.text = value}});
+    tw_append(
+        arena, &options,
+        (TwOption){{.text = key}, {value, .parameter = tw_step_kind_find_option(copy->kind, key)}});
   copy->options = options;
 }
 

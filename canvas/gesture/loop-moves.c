@@ -19,7 +19,7 @@ static const TwStep *find_split(TwMoveList *list, const TwItem *loop, int *which
 
 /* The factors come after as many loops. */
 static TwWord *find_factor(const TwStep *split, int which) {
-  return &split->words.at[split->words.count / 2 + which];
+  return &split->words.at[split->names.count / 2 + which];
 }
 
 int tw_moves_get_factor(TwMoveList *list, const TwItem *loop) {

@@ -14,15 +14,13 @@ const char *tw_moves_name_place(TwMoveList *list, const TwItem *item) {
 }
 
 const char *tw_moves_name_stage(TwMoveList *list, const char *base, const char *suffix) {
-  g_autofree char *wanted = g_strconcat(base, strlen(base) > 1 ? "_" : "", suffix, NULL);
-  return tw_arena_adopt(list->arena, tw_schedule_fresh_stage_name(list->schedule, wanted), g_free);
+  g_autofree char *ending = g_strconcat(strlen(base) > 1 ? "_" : "", suffix, NULL);
+  return tw_schedule_name_stage(list->arena, list->schedule, base, ending);
 }
 
 const char *tw_moves_name_loop(TwMoveList *list, const char *stage, const char *base,
                                const char *suffix) {
-  g_autofree char *wanted = g_strconcat(base, suffix, NULL);
-  return tw_arena_adopt(list->arena, tw_schedule_fresh_loop_name(list->schedule, stage, wanted),
-                        g_free);
+  return tw_schedule_name_loop(list->arena, list->schedule, tw_loop(stage, base), suffix);
 }
 
 int tw_moves_find_depth(TwMoveList *list, const TwItem *loop) {

@@ -67,7 +67,7 @@ static bool rename_in_step(const Renaming *renaming, TwStep *copy) {
       is_changed |= replace(&copy->names.at[i], renaming->new);
   if (is_first || g_str_equal(copy->kind->name, "pass"))
     return is_changed;
-  for (int i = 0; i < copy->words.count; i++)
+  for (int i = 0; i < copy->words.count - copy->names.count; i++)
     is_changed |= replace(&copy->words.at[i], rename_word(renaming, copy, i));
   bool binds_tensors =
       renaming->item->kind != TW_ITEM_LOOP && g_str_equal(copy->kind->name, "tensorize");

@@ -51,9 +51,8 @@ bool tw_draft_try(TwCandidateDraft *draft, const char *format, ...) {
 
 static const char *name_loop(TwCandidateDraft *draft, const char *stage, const char *base,
                              char suffix) {
-  const char *wanted = tw_arena_printf(draft->arena, "%s%c", base, suffix);
-  return tw_arena_adopt(draft->arena, tw_schedule_fresh_loop_name(draft->schedule, stage, wanted),
-                        g_free);
+  return tw_schedule_name_loop(draft->arena, draft->schedule, tw_loop(stage, base),
+                               (char[]){suffix, 0});
 }
 
 TwHalves tw_draft_split(TwCandidateDraft *draft, const char *stage, const char *loop, int factor,
@@ -83,7 +82,5 @@ bool tw_draft_reorder(TwCandidateDraft *draft, const char *stage, TwStrings loop
 }
 
 const char *tw_draft_name_stage(TwCandidateDraft *draft, const char *base, const char *suffix) {
-  const char *wanted = tw_arena_printf(draft->arena, "%s%s", base, suffix);
-  return tw_arena_adopt(draft->arena, tw_schedule_fresh_stage_name(draft->schedule, wanted),
-                        g_free);
+  return tw_schedule_name_stage(draft->arena, draft->schedule, base, suffix);
 }

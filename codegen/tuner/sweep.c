@@ -7,14 +7,7 @@ enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
 
 /* The word that holds a step's number, or NULL if it has no such number. */
 static TwWord *find_number(const TwStep *step, int slot) {
-  const char *kind = step->kind->name;
-  int loops = g_str_equal(kind, "tile") ? 2 : g_str_equal(kind, "split");
-  if (slot < loops && step->words.count == 2 * loops)
-    return &step->words.at[loops + slot];
-  for (int i = 0; slot == 0 && i < step->options.count; i++)
-    if (g_str_equal(step->options.at[i].key.text, loops ? "parts" : "distance"))
-      return &step->options.at[i].value;
-  return NULL;
+  return (TwWord *)tw_step_get(step, TW_WORD_COUNT, slot);
 }
 
 char *tw_step_with_factor(const char *line, int slot, int value) {

@@ -30,13 +30,9 @@ bool tw_tryout_tensorize(TwTryout *tryout, const char *stage, const char *loop,
 
 const char *tw_tryout_name_loop(const TwTryout *tryout, const char *stage, const char *base,
                                 const char *suffix) {
-  g_autofree char *wanted = g_strconcat(base, suffix, NULL);
-  return tw_arena_adopt(tryout->arena, tw_schedule_fresh_loop_name(tryout->schedule, stage, wanted),
-                        g_free);
+  return tw_schedule_name_loop(tryout->arena, tryout->schedule, tw_loop(stage, base), suffix);
 }
 
 const char *tw_tryout_name_stage(const TwTryout *tryout, const char *base, const char *suffix) {
-  g_autofree char *wanted = g_strconcat(base, suffix, NULL);
-  return tw_arena_adopt(tryout->arena, tw_schedule_fresh_stage_name(tryout->schedule, wanted),
-                        g_free);
+  return tw_schedule_name_stage(tryout->arena, tryout->schedule, base, suffix);
 }

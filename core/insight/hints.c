@@ -62,15 +62,12 @@ static const char *name_loop(Adviser *adviser, const TwStmt *loop) {
 
 static const char *fresh_loop(Adviser *adviser, const TwStageInfo *stage, int index,
                               const char *suffix) {
-  g_autofree char *name = tw_schedule_fresh_loop_name(
-      adviser->schedule, stage->name, format("%s%s", stage->loops.at[index].name, suffix));
-  return format("%s", name);
+  return tw_schedule_name_loop(adviser->arena, adviser->schedule,
+                               tw_loop(stage->name, stage->loops.at[index].name), suffix);
 }
 
 static const char *fresh_stage(Adviser *adviser, const char *name, const char *suffix) {
-  g_autofree char *fresh =
-      tw_schedule_fresh_stage_name(adviser->schedule, format("%s%s", name, suffix));
-  return format("%s", fresh);
+  return tw_schedule_name_stage(adviser->arena, adviser->schedule, name, suffix);
 }
 
 /* " a b c": the stage's loops from `first` up to `end`. */

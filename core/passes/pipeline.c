@@ -141,8 +141,7 @@ static bool is_standard(TwPassRuns runs, const char *name) {
 
 /* `func` is the one that the step is for, or NULL for all. */
 static bool add_step(Sequence *sequence, const TwStep *step, const TwFunc *func, GError **error) {
-  if (step->words.count != 1)
-    return tw_fail(error, TW_ERROR_INPUT, &step->where, _("write %s"), step->kind->syntax);
+
   const char *name = step->words.at[0].text;
   const TwPass *pass = tw_registry_find(sequence->arena, sequence->config->registry, name, NULL);
   TwPassRun run = {
@@ -162,7 +161,7 @@ static bool add_step(Sequence *sequence, const TwStep *step, const TwFunc *func,
 static bool add_schedule(Sequence *sequence, const TwSchedule *schedule, GError **error) {
   for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
     const TwStep *step = tw_schedule_get_step(schedule, i);
-    if (g_str_equal(step->kind->name, "pass") &&
+    if (step->kind->id == TW_STEP_PASS &&
         !add_step(sequence, step, tw_schedule_get_func(schedule), error))
       return false;
   }
@@ -172,8 +171,7 @@ static bool add_schedule(Sequence *sequence, const TwSchedule *schedule, GError 
 static bool add_configured(Sequence *sequence, GError **error) {
   TwStrings added = sequence->config->added;
   for (int i = 0; i < added.count; i++) {
-    const char *line = tw_arena_printf(sequence->arena, "pass %s", added.at[i]);
-    const TwStep *step = tw_step_parse(sequence->arena, line, NULL, error);
+    const TwStep *step = tw_step_parse_pass(sequence->arena, added.at[i], error);
     if (!step || !add_step(sequence, step, NULL, error))
       return false;
   }

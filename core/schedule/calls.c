@@ -3,7 +3,7 @@
 #include "core/schedule/effects.h"
 
 static const TwIntrinsic *find_intrinsic(const TwStep *step, GError **error) {
-  const TwWord *name = &step->words.at[2];
+  const TwWord *name = &step->words.at[1];
   const TwIntrinsic *intrinsic = tw_program_find_intrinsic(step->program, name->text, error);
   tw_error_locate(error, &name->where);
   return intrinsic;
@@ -12,8 +12,7 @@ static const TwIntrinsic *find_intrinsic(const TwStep *step, GError **error) {
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop loop;
   TwTensorization wanted = {.step = step->number};
-  if (!tw_step_check_shape(step, "_ with _", 0, NULL, error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error) ||
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error) ||
       !(wanted.intrinsic = find_intrinsic(step, error)))
     return false;
   wanted.loop = loop.var;
@@ -25,23 +24,15 @@ bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
   return true;
 }
 
-static bool replace_access(TwPlan *plan, const TwStep *step, bool is_store, GError **error) {
-  TwReplacement replacement = {.is_store = is_store, .step = step->number};
-  if (!tw_step_check_shape(step, "_ with _", 0, "", error) ||
-      !tw_word_find_tensor(plan, &step->words.at[0], error) ||
+bool tw_apply_replacement(TwPlan *plan, const TwStep *step, GError **error) {
+  TwReplacement replacement = {.is_store = step->kind->id == TW_STEP_REPLACE_STORE,
+                               .step = step->number};
+  if (!tw_word_find_tensor(plan, &step->words.at[0], error) ||
       !(replacement.intrinsic = find_intrinsic(step, error)))
     return false;
   replacement.tensor = step->words.at[0].text;
   tw_append(plan->arena, &plan->replacements, replacement);
   return true;
-}
-
-bool tw_apply_replace_load(TwPlan *plan, const TwStep *step, GError **error) {
-  return replace_access(plan, step, false, error);
-}
-
-bool tw_apply_replace_store(TwPlan *plan, const TwStep *step, GError **error) {
-  return replace_access(plan, step, true, error);
 }
 
 /* Later steps may rely on a fixed size, to vectorize a whole axis for one. */
@@ -68,8 +59,7 @@ static bool fix_size(TwPlan *plan, const TwVar *size, const TwWord *value, GErro
 
 /* The pass manager judges the name and the options, since a plugin may bring the pass. */
 bool tw_apply_pass(TwPlan *plan, const TwStep *step, GError **error) {
-  if (!tw_step_check_shape(step, "_", 0, NULL, error))
-    return false;
+
   if (!g_str_equal(step->words.at[0].text, "specialize") ||
       g_strcmp0(tw_step_get_option(step, "enabled"), "false") == 0)
     return true;

@@ -1,5 +1,5 @@
-/* What each kind of step does to a plan. They refuse only what cannot be stated in a plan; whether
- * the result is legal is for lowering to say. */
+/* The effect of each kind of step, as apply.h describes them. The words of a step are in the order
+ * of its row in core/language/step-kinds.c. */
 #pragma once
 
 #include "core/schedule/words.h"
@@ -9,9 +9,7 @@ bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_tile(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_vectorize(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_unroll(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_parallel(TwPlan *plan, const TwStep *step, GError **error);
+bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error);
 
 /* places.c */
 bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error);
@@ -33,6 +31,5 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error);
 
 /* calls.c */
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_replace_load(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_replace_store(TwPlan *plan, const TwStep *step, GError **error);
+bool tw_apply_replacement(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_pass(TwPlan *plan, const TwStep *step, GError **error);

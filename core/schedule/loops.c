@@ -89,15 +89,10 @@ static bool check_new_loops(const TwPlanStage *stage, TwWords names, GError **er
 }
 
 static bool read_tail(const TwStep *step, TwTail *tail, GError **error) {
-  static const char *const names[] = {[TW_TAIL_GUARD] = "guard",
-                                      [TW_TAIL_PEEL] = "peel",
-                                      [TW_TAIL_SHIFT] = "shift",
-                                      [TW_TAIL_PAD] = "pad"};
   const TwWord *word = tw_step_find_option(step, "tail");
-  for (*tail = TW_TAIL_GUARD; *tail <= TW_TAIL_PAD; ++*tail)
-    if (!word || g_str_equal(word->text, names[*tail]))
-      return true;
-  return tw_fail(error, TW_ERROR_INPUT, &word->where,
+  *tail = word ? (TwTail)word->number : TW_TAIL_GUARD;
+  return !word || word->number >= 0 ||
+         tw_fail(error, TW_ERROR_INPUT, &word->where,
                  _("a tail is guard, peel, shift or pad, not %s"), word->text);
 }
 
@@ -134,12 +129,11 @@ static bool check_sharers(const TwPlan *plan, TwPlanStage *stage, TwWords names,
 }
 
 bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error) {
-  const TwWord *parts = tw_step_find_option(step, "parts");
+  bool parts = tw_step_find_option(step, "parts");
   TwRelation relation = {parts ? TW_RELATION_PARTS : TW_RELATION_SPLIT, .step = step->number};
   TwNamedLoop loop;
-  if (!tw_step_check_shape(step, parts ? "_" : "_ _", 2, "parts tail", error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error) ||
-      !tw_word_read_count(parts ? parts : &step->words.at[1], &relation.factor, error) ||
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error) ||
+      !tw_word_read_count(tw_step_get(step, TW_WORD_COUNT, 0), &relation.factor, error) ||
       !read_tail(step, &relation.tail, error))
     return false;
   split(plan, &loop, relation, &step->names.at[0], &step->names.at[1]);
@@ -165,8 +159,8 @@ static void reorder(TwPlan *plan, TwPlanStage *stage, TwVars order) {
 
 static bool find_two_loops(const TwPlan *plan, const TwStep *step, TwNamedLoop *first,
                            TwNamedLoop *second, GError **error) {
-  if (!tw_word_find_loop(plan, NULL, &step->words.at[0], first, error) ||
-      !tw_word_find_loop(plan, first->stage, &step->words.at[1], second, error))
+  if (!tw_word_find_loop(plan, &step->words.at[0], first, error) ||
+      !tw_word_find_own_loop(plan, first->stage, &step->words.at[1], second, error))
     return false;
   return first->var != second->var || tw_fail(error, TW_ERROR_REFUSED, &step->words.at[1].where,
                                               _("%s needs two different loops"), step->kind->name);
@@ -175,8 +169,7 @@ static bool find_two_loops(const TwPlan *plan, const TwStep *step, TwNamedLoop *
 bool tw_apply_tile(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop loops[2];
   TwRelation relation = {TW_RELATION_SPLIT, .step = step->number};
-  if (!tw_step_check_shape(step, "_ _ _ _", 4, "tail", error) ||
-      !find_two_loops(plan, step, &loops[0], &loops[1], error) ||
+  if (!find_two_loops(plan, step, &loops[0], &loops[1], error) ||
       !read_tail(step, &relation.tail, error))
     return false;
   const TwVar *order[4];
@@ -200,15 +193,15 @@ static bool check_adjacent(TwPlan *plan, const TwNamedLoop *outer, const TwNamed
   tw_fail(error, TW_ERROR_REFUSED, NULL,
           _("to be fused, %s.%s must be right inside %s.%s; reorder them first"), stage->name,
           inner->var->name, stage->name, outer->var->name);
-  g_autoptr(GString) fix = g_string_new(NULL);
-  g_string_printf(fix, "reorder %s", stage->name);
+  TwStrings order = {0};
   for (int i = 0; i < stage->loops.count; i++) {
     if (i != inner->level)
-      g_string_append_printf(fix, " %s", stage->loops.at[i].var->name);
+      tw_append(plan->arena, &order, stage->loops.at[i].var->name);
     if (i == outer->level)
-      g_string_append_printf(fix, " %s", inner->var->name);
+      tw_append(plan->arena, &order, inner->var->name);
   }
-  tw_error_add_fix(error, _("Bring them together"), fix->str);
+  tw_error_offer(error, _("Bring them together"),
+                 TW_STEPS(tw_step(plan->arena, TW_STEP_REORDER, stage->name, order)));
   return false;
 }
 
@@ -216,7 +209,7 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
                                  GError **error) {
   const char *owner = outer->stage->name;
   const char *placed = NULL;
-  const char *verb = NULL;
+  const TwPlanStage *guest = NULL;
   for (int i = 0; i < plan->prefetches.count; i++)
     if (plan->prefetches.at[i].place == outer->var)
       placed = plan->prefetches.at[i].buffer;
@@ -226,9 +219,7 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
         stage->shared_loop == outer->var || stage->partner_loop == outer->var ||
         stage->tensorization.loop == outer->var) {
       placed = stage->name;
-      verb = stage->place != outer->var ? "store_at"
-             : stage->is_epilogue       ? "compute_after"
-                                        : "compute_at";
+      guest = stage;
     }
   }
   if (!placed)
@@ -236,10 +227,13 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
   tw_fail(error, TW_ERROR_REFUSED, NULL,
           _("%s is placed at %s.%s, which the fused loop would not have; move it first"), placed,
           owner, outer->var->name);
-  if (verb)
-    tw_error_add_fix(
-        error, _("Move it to the inner loop"),
-        tw_arena_printf(plan->arena, "%s %s %s.%s", verb, placed, owner, inner->var->name));
+  if (!guest)
+    return false;
+  TwStepId move = guest->place != outer->var ? TW_STEP_STORE_AT
+                  : guest->is_epilogue       ? TW_STEP_COMPUTE_AFTER
+                                             : TW_STEP_COMPUTE_AT;
+  tw_error_offer(error, _("Move it to the inner loop"),
+                 TW_STEPS(tw_step(plan->arena, move, placed, tw_loop(owner, inner->var->name))));
   return false;
 }
 
@@ -274,8 +268,7 @@ static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNa
 bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop outer;
   TwNamedLoop inner;
-  if (!tw_step_check_shape(step, "_ _", 1, "", error) ||
-      !find_two_loops(plan, step, &outer, &inner, error))
+  if (!find_two_loops(plan, step, &outer, &inner, error))
     return false;
   Stages stages = list_sharers(plan, outer.stage, MAX(outer.level, inner.level));
   for (int i = 0; i < stages.count; i++) {
@@ -289,15 +282,14 @@ bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
 }
 
 bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
-  if (!tw_step_check_shape(step, "_ _ …", 0, "", error) ||
-      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)))
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
+  if (!stage)
     return false;
   TwVars order = {0};
   TwLoopSet named = 0;
   for (int i = 1; i < step->words.count; i++) {
     TwNamedLoop loop;
-    if (!tw_word_find_loop(plan, stage, &step->words.at[i], &loop, error))
+    if (!tw_word_find_own_loop(plan, stage, &step->words.at[i], &loop, error))
       return false;
     if (named >> loop.level & 1)
       return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[i].where, _("%s is named twice"),
@@ -309,24 +301,11 @@ bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
   return true;
 }
 
-static bool apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error) {
+bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error) {
   TwNamedLoop loop;
-  if (!tw_step_check_shape(step, "_", 0, "", error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error))
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error))
     return false;
   edit_loops(plan, loop.stage);
   loop.stage->loops.at[loop.level].mark = mark;
   return true;
-}
-
-bool tw_apply_vectorize(TwPlan *plan, const TwStep *step, GError **error) {
-  return apply_mark(plan, step, TW_LOOP_VECTOR, error);
-}
-
-bool tw_apply_unroll(TwPlan *plan, const TwStep *step, GError **error) {
-  return apply_mark(plan, step, TW_LOOP_UNROLLED, error);
-}
-
-bool tw_apply_parallel(TwPlan *plan, const TwStep *step, GError **error) {
-  return apply_mark(plan, step, TW_LOOP_PARALLEL, error);
 }

@@ -5,9 +5,8 @@
 
 /* Reads `X at PLACE -> NAME [scope=]` into a stage that has no loops yet. */
 static bool read_cache(TwPlan *plan, const TwStep *step, TwPlanStage *cache, GError **error) {
-  if (!tw_step_check_shape(step, "_ at _", 1, "scope", error) ||
-      !(cache->tensor = tw_word_find_tensor(plan, &step->words.at[0], error)) ||
-      !tw_word_find_place(plan, &step->words.at[2], &cache->place, error) ||
+  if (!(cache->tensor = tw_word_find_tensor(plan, &step->words.at[0], error)) ||
+      !tw_word_find_place(plan, &step->words.at[1], &cache->place, error) ||
       !tw_word_check_new_stage(plan, &step->names.at[0], error))
     return false;
   cache->name = step->names.at[0].text;
@@ -104,9 +103,8 @@ static int find_axis(const TwPlan *plan, const TwPlanStage *stage, const TwWord 
 }
 
 bool tw_apply_reorder_storage(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
-  if (!tw_step_check_shape(step, "_ _ …", 0, "", error) ||
-      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)))
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
+  if (!stage)
     return false;
   if (stage->is_inlined)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
@@ -140,16 +138,13 @@ bool tw_apply_reorder_storage(TwPlan *plan, const TwStep *step, GError **error) 
 
 bool tw_apply_prefetch(TwPlan *plan, const TwStep *step, GError **error) {
   const TwWord *distance = tw_step_find_option(step, "distance");
-  TwPrefetch prefetch = {.distance = 1, .step = step->number};
+  TwPrefetch prefetch = {.distance = distance ? distance->number : 1, .step = step->number};
   TwNamedLoop loop;
-  if (!tw_step_check_shape(step, "_ at _", 0, "distance", error) ||
-      !tw_word_find_tensor(plan, &step->words.at[0], error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[2], &loop, error) ||
-      (distance && !g_str_equal(distance->text, "0") &&
+  if (!tw_word_find_tensor(plan, &step->words.at[0], error) ||
+      !tw_word_find_loop(plan, &step->words.at[1], &loop, error) ||
+      (distance && distance->number != 0 &&
        !tw_word_read_count(distance, &prefetch.distance, error)))
     return false;
-  if (distance && g_str_equal(distance->text, "0"))
-    prefetch.distance = 0;
   prefetch.buffer = step->words.at[0].text;
   prefetch.place = loop.var;
   tw_append(plan->arena, &plan->prefetches, prefetch);

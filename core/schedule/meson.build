@@ -1,4 +1,5 @@
 core_sources += files(
+  'apply.c',
   'calls.c',
   'loops.c',
   'memory.c',
@@ -6,7 +7,5 @@ core_sources += files(
   'places.c',
   'rfactor.c',
   'schedule.c',
-  'step.c',
-  'table.c',
   'words.c',
 )

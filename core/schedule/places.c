@@ -21,11 +21,11 @@ static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **
     for (int j = 0; j < loads.count && reader->loops.count > 0; j++) {
       if (loads.at[j]->tensor != stage->tensor)
         continue;
-      const char *place =
-          tw_plan_name_place(plan->arena, plan, reader->loops.at[reader->loops.count - 1].var);
-      tw_error_add_fix(error,
-                       tw_arena_printf(plan->arena, _("Compute %s at %s"), stage->name, place),
-                       tw_arena_printf(plan->arena, "compute_at %s %s", stage->name, place));
+      TwPlace place = {reader->name, reader->loops.at[reader->loops.count - 1].var->name};
+      tw_error_offer(error,
+                     tw_arena_printf(plan->arena, _("Compute %s at %s"), stage->name,
+                                     tw_place_format(plan->arena, place)),
+                     TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, stage->name, place)));
       return;
     }
   }
@@ -46,9 +46,8 @@ static bool has_prefetch(const TwPlan *plan, const TwPlanStage *stage) {
 }
 
 bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
-  if (!tw_step_check_shape(step, "_", 0, "", error) ||
-      !(stage = find_movable_stage(plan, &step->words.at[0], error)))
+  TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
+  if (!stage)
     return false;
   if (stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
@@ -84,11 +83,9 @@ static void move_stage(TwPlan *plan, TwPlanStage *stage, const TwVar *place) {
 }
 
 bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
   const TwVar *place = NULL;
-  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
-      !(stage = tw_word_find_stage(plan, &step->words.at[0], error)) ||
-      !tw_word_find_place(plan, &step->words.at[1], &place, error))
+  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error))
     return false;
   if (stage->kind == TW_STAGE_WRITE_BACK)
     return tw_place_write_cache(plan, stage, place, error);
@@ -100,9 +97,8 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
 bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop own;
   TwNamedLoop partner;
-  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[0], &own, error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[1], &partner, error))
+  if (!tw_word_find_loop(plan, &step->words.at[0], &own, error) ||
+      !tw_word_find_loop(plan, &step->words.at[1], &partner, error))
     return false;
   if (own.stage == partner.stage)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, _("compute_with needs loops of two stages"));
@@ -126,11 +122,9 @@ bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
 }
 
 bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
+  TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
   TwNamedLoop loop;
-  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
-      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[1], &loop, error))
+  if (!stage || !tw_word_find_loop(plan, &step->words.at[1], &loop, error))
     return false;
   if (!stage->definition || !loop.stage->definition)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
@@ -148,11 +142,9 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
 }
 
 bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = NULL;
+  TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
   const TwVar *place = NULL;
-  if (!tw_step_check_shape(step, "_ _", 0, "", error) ||
-      !(stage = find_movable_stage(plan, &step->words.at[0], error)) ||
-      !tw_word_find_place(plan, &step->words.at[1], &place, error))
+  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error))
     return false;
   if (stage->is_inlined)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,

@@ -129,8 +129,8 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
               _("%s runs inside the loops of %s, which would then hold only partial results; put "
                 "rfactor before compute_after"),
               other->name, stage->name);
-      tw_error_add_fix(error, _("Move it to the root"),
-                       tw_arena_printf(plan->arena, "compute_at %s root", other->name));
+      tw_error_offer(error, _("Move it to the root"),
+                     TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, other->name, TW_ROOT)));
       return false;
     }
     if (other->kind == TW_STAGE_WRITE_BACK && other->tensor == stage->tensor) {
@@ -147,8 +147,7 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
 bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   TwArena *arena = plan->arena;
   TwNamedLoop loop;
-  if (!tw_step_check_shape(step, "_", 1, "", error) ||
-      !tw_word_find_loop(plan, NULL, &step->words.at[0], &loop, error) ||
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error) ||
       !tw_word_check_new_stage(plan, &step->names.at[0], error))
     return false;
   TwPlanStage *stage = loop.stage;

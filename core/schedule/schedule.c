@@ -1,6 +1,7 @@
 #include "core/schedule/schedule.h"
 
 #include "core/base/limits.h"
+#include "core/schedule/apply.h"
 #include "core/schedule/outline.h"
 #include "core/schedule/words.h"
 
@@ -9,7 +10,7 @@ typedef struct History History;
 struct History {
   const History *earlier;
   const TwProgram *program;
-  TW_LIST(const TwStep *) steps;
+  TwSteps steps;
   const TwPlan *plan;
 };
 
@@ -72,13 +73,10 @@ static const TwLocation *copy_location(TwArena *arena, const TwLocation *where) 
   return copy;
 }
 
-/* Its refusal has fixes that are not yet tried. */
-static TwSchedule *add_step(const TwSchedule *schedule, const char *line, const TwLocation *where,
+/* `step` lives in `arena`, which the new plan takes. Its refusal has fixes that are not yet tried.
+ */
+static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *step,
                             GError **error) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  TwStep *step = tw_step_parse(arena, line, copy_location(arena, where), error);
-  if (!step)
-    return NULL;
   step->program = schedule->history->program;
   step->number = schedule->history->steps.count + 1;
   if (step->number > TW_MAX_STEPS) {
@@ -90,9 +88,16 @@ static TwSchedule *add_step(const TwSchedule *schedule, const char *line, const 
   History *history = tw_new(arena, History);
   *history = (History){schedule->history, step->program, schedule->history->steps, plan};
   tw_append(arena, &history->steps, step);
-  TwSchedule *result = step->kind->apply(plan, step, error) ? judge(history, error) : NULL;
+  TwSchedule *result = tw_plan_apply(plan, step, error) ? judge(history, error) : NULL;
   tw_error_locate(error, &step->where);
   return result;
+}
+
+static TwSchedule *add_line(const TwSchedule *schedule, const char *line, const TwLocation *where,
+                            GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStep *step = tw_step_parse(arena, line, copy_location(arena, where), error);
+  return step ? add_step(schedule, arena, step, error) : NULL;
 }
 
 typedef TwSchedule *(*Apply)(const TwSchedule *, const char *, const TwLocation *, GError **);
@@ -117,8 +122,8 @@ static void try_fixes(const TwSchedule *schedule, const char *line, GError **err
     g_autofree char *label = g_strdup(fix->label);
     g_autofree char *steps = g_strjoinv("\n", fix->steps);
     tw_error_remove_fix(error, 0);
-    g_autoptr(TwSchedule) fixed = add_lines(schedule, steps, add_step, NULL);
-    g_autoptr(TwSchedule) followed = fixed ? add_step(fixed, line, NULL, NULL) : NULL;
+    g_autoptr(TwSchedule) fixed = add_lines(schedule, steps, add_line, NULL);
+    g_autoptr(TwSchedule) followed = fixed ? add_line(fixed, line, NULL, NULL) : NULL;
     g_autofree char *all = followed ? g_strjoin("\n", steps, line, NULL) : NULL;
     if (fixed)
       tw_error_add_fix(error, label, all ? all : steps);
@@ -127,9 +132,26 @@ static void try_fixes(const TwSchedule *schedule, const char *line, GError **err
 
 TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, const TwLocation *where,
                               GError **error) {
-  TwSchedule *result = add_step(schedule, line, where, error);
+  TwSchedule *result = add_line(schedule, line, where, error);
   if (!result && error)
     try_fixes(schedule, line, error);
+  return result;
+}
+
+TwSchedule *tw_schedule_apply_step(const TwSchedule *schedule, const TwStep *step, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwSchedule *result = add_step(schedule, arena, tw_step_copy(arena, step), error);
+  if (!result && error)
+    try_fixes(schedule, tw_steps_format(arena, TW_STEPS(step)), error);
+  return result;
+}
+
+TwSchedule *tw_schedule_apply_steps(const TwSchedule *schedule, TwSteps steps, GError **error) {
+  TwSchedule *result = tw_schedule_ref(schedule);
+  for (int i = 0; result && i < steps.count; i++) {
+    g_autoptr(TwSchedule) before = result;
+    result = tw_schedule_apply_step(before, steps.at[i], error);
+  }
   return result;
 }
 
@@ -188,21 +210,20 @@ const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char
   return stage ? &schedule->stages.at[stage - schedule->history->plan->stages.at] : NULL;
 }
 
-char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wanted) {
-  char *name = g_strdup(wanted);
-  for (int number = 2; tw_plan_has_name(schedule->history->plan, name); number++) {
-    g_free(name);
-    name = g_strdup_printf("%s%d", wanted, number);
-  }
+const char *tw_schedule_name_stage(TwArena *arena, const TwSchedule *schedule, const char *base,
+                                   const char *suffix) {
+  const char *name = tw_arena_printf(arena, "%s%s", base, suffix);
+  for (int number = 2; tw_plan_has_name(schedule->history->plan, name); number++)
+    name = tw_arena_printf(arena, "%s%s%d", base, suffix, number);
   return name;
 }
 
-char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
-                                  const char *wanted) {
-  const TwPlanStage *found = tw_plan_find_stage(schedule->history->plan, stage);
+const char *tw_schedule_name_loop(TwArena *arena, const TwSchedule *schedule, TwPlace base,
+                                  const char *suffix) {
+  const char *wanted = tw_arena_printf(arena, "%s%s", base.loop, suffix);
+  const TwPlanStage *found = tw_plan_find_stage(schedule->history->plan, base.stage);
   if (!found)
-    return g_strdup(wanted);
-  g_autoptr(TwArena) arena = tw_arena_new();
+    return wanted;
   TwPlanStage all = {.loops = tw_list_copy(arena, found->loops)};
   for (int i = 0; i < found->relations.count; i++) {
     const TwRelation *relation = &found->relations.at[i];
@@ -210,5 +231,5 @@ char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
     tw_append(arena, &all.loops, (TwPlanLoop){.var = relation->outer});
     tw_append(arena, &all.loops, (TwPlanLoop){.var = relation->inner});
   }
-  return g_strdup(tw_plan_stage_choose_name(arena, &all, wanted));
+  return tw_plan_stage_choose_name(arena, &all, wanted);
 }

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "core/ir/stmt.h"
+#include "core/language/step-text.h"
 #include "core/lowering/stage-kind.h"
-#include "core/schedule/step.h"
 
 typedef struct TwSchedule TwSchedule;
 
 /* The schedule of no steps. */
 TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error);
-/* Returns a new schedule, or a refusal with its place and fixes. `where` may be NULL. Finding the
+/* These return a new schedule, with copies of the steps, or a refusal with its fixes. Finding the
  * fixes takes time, so pass no `error` only to ask whether a step is legal. */
+TwSchedule *tw_schedule_apply_step(const TwSchedule *schedule, const TwStep *step, GError **error);
+TwSchedule *tw_schedule_apply_steps(const TwSchedule *schedule, TwSteps steps, GError **error);
+/* Likewise for a step as it was typed, whose refusal has a place. `where` may be NULL. */
 TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, const TwLocation *where,
                               GError **error);
 /* Applies each line of `lines`, as found in a TwFix. */
@@ -63,8 +66,9 @@ typedef TW_LIST(TwStageInfo) TwStageInfos;
 TwStageInfos tw_schedule_get_stages(const TwSchedule *schedule);
 const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char *name);
 
-/* `wanted`, or `wanted` with a number, so that no tensor or stage has the name. */
-char *tw_schedule_fresh_stage_name(const TwSchedule *schedule, const char *wanted);
-/* Likewise among the loops that `stage` has or had. */
-char *tw_schedule_fresh_loop_name(const TwSchedule *schedule, const char *stage,
-                                  const char *wanted);
+/* `base` and `suffix`, with a number if a tensor or a stage has that name. */
+const char *tw_schedule_name_stage(TwArena *arena, const TwSchedule *schedule, const char *base,
+                                   const char *suffix);
+/* Likewise from the name of a loop, among the loops that its stage has or had. */
+const char *tw_schedule_name_loop(TwArena *arena, const TwSchedule *schedule, TwPlace base,
+                                  const char *suffix);

@@ -3,42 +3,6 @@
 #include "core/base/limits.h"
 #include "core/language/lexer.h"
 
-static bool check_options(const TwStep *step, const char *options, GError **error) {
-  g_auto(GStrv) keys = g_strsplit(options, " ", -1);
-  for (int i = 0; i < step->options.count; i++) {
-    const TwWord *key = &step->options.at[i].key;
-    if (!g_strv_contains((const char *const *)keys, key->text))
-      return tw_fail(error, TW_ERROR_INPUT, &key->where, _("%s has no option %s. Write it as: %s"),
-                     step->kind->name, key->text, step->kind->syntax);
-  }
-  return true;
-}
-
-bool tw_step_check_shape(const TwStep *step, const char *pattern, int name_count,
-                         const char *options, GError **error) {
-  g_auto(GStrv) items = g_strsplit(pattern, " ", -1);
-  const TwLocation *fault = step->names.count == name_count ? NULL : &step->where;
-  int i = 0;
-  for (; items[i] && !g_str_equal(items[i], "…") && !fault; i++) {
-    if (i == step->words.count)
-      fault = &step->where;
-    else if (!g_str_equal(items[i], "_") && !g_str_equal(items[i], step->words.at[i].text))
-      fault = &step->words.at[i].where;
-  }
-  if (!fault && !items[i] && i < step->words.count)
-    fault = &step->words.at[i].where;
-  if (fault)
-    return tw_fail(error, TW_ERROR_INPUT, fault, _("write the step as: %s"), step->kind->syntax);
-  return !options || check_options(step, options, error);
-}
-
-const TwWord *tw_step_find_option(const TwStep *step, const char *key) {
-  for (int i = 0; i < step->options.count; i++)
-    if (g_str_equal(step->options.at[i].key.text, key))
-      return &step->options.at[i].value;
-  return NULL;
-}
-
 static TwStrings list_stages(const TwPlan *plan) {
   TwStrings names = {0};
   for (int i = 0; i < plan->stages.count; i++)
@@ -65,18 +29,19 @@ static const TwTensor *find_given_tensor(const TwKernel *kernel, const char *nam
 }
 
 TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error) {
-  TwPlanStage *stage = tw_plan_find_stage(plan, word->text);
+  const char *name = word->place.stage;
+  TwPlanStage *stage = tw_plan_find_stage(plan, name);
   if (stage)
     return stage;
-  g_autofree char *hint = tw_suggest_names(word->text, list_stages(plan));
-  if (find_given_tensor(plan->kernel, word->text))
+  g_autofree char *hint = tw_suggest_names(name, list_stages(plan));
+  if (find_given_tensor(plan->kernel, name))
     tw_fail(
         error, TW_ERROR_REFUSED, &word->where,
         _("%s is given, not computed, so it has no loops; cache_read and pack make a stage that "
           "copies it"),
-        word->text);
+        name);
   else
-    tw_fail(error, TW_ERROR_REFUSED, &word->where, _("there is no stage %s.%s"), word->text, hint);
+    tw_fail(error, TW_ERROR_REFUSED, &word->where, _("there is no stage %s.%s"), name, hint);
   return NULL;
 }
 
@@ -134,32 +99,26 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
                  stage->name, name, loops);
 }
 
-bool tw_word_find_loop(const TwPlan *plan, TwPlanStage *stage, const TwWord *word,
-                       TwNamedLoop *loop, GError **error) {
-  const char *dot = strchr(word->text, '.');
-  if (!dot && !stage)
+bool tw_word_find_own_loop(const TwPlan *plan, const TwPlanStage *own, const TwWord *word,
+                           TwNamedLoop *loop, GError **error) {
+  if (!word->place.stage)
     return tw_fail(error, TW_ERROR_INPUT, &word->where,
                    _("write a loop with its stage, as Stage.loop, not just %s"), word->text);
-  if (dot) {
-    TwWord owner = {tw_arena_printf(plan->arena, "%.*s", (int)(dot - word->text), word->text),
-                    word->where};
-    TwPlanStage *named = tw_word_find_stage(plan, &owner, error);
-    if (!named)
-      return false;
-    if (stage && named != stage)
-      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
-                     _("this step works on the loops of one stage, and %s is not a loop of %s"),
-                     word->text, stage->name);
-    stage = named;
-  }
+  TwPlanStage *stage = tw_word_find_stage(plan, word, error);
+  if (!stage)
+    return false;
+  if (own && stage != own)
+    return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                   _("this step works on the loops of one stage, and %s is not a loop of %s"),
+                   word->text, own->name);
   if (stage->is_inlined) {
     tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s is inlined, so it has no loops"),
             stage->name);
-    tw_error_add_fix(error, _("Give it loops again"),
-                     tw_arena_printf(plan->arena, "compute_at %s root", stage->name));
+    tw_error_offer(error, _("Give it loops again"),
+                   TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT)));
     return false;
   }
-  const char *name = dot ? dot + 1 : word->text;
+  const char *name = word->place.loop;
   for (int i = 0; i < stage->loops.count; i++) {
     *loop = (TwNamedLoop){stage, i, stage->loops.at[i].var};
     if (g_str_equal(loop->var->name, name))
@@ -168,20 +127,23 @@ bool tw_word_find_loop(const TwPlan *plan, TwPlanStage *stage, const TwWord *wor
   return refuse_unknown_loop(plan, stage, name, word, error);
 }
 
+bool tw_word_find_loop(const TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error) {
+  return tw_word_find_own_loop(plan, NULL, word, loop, error);
+}
+
 bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
                         GError **error) {
   TwNamedLoop loop = {0};
-  bool found = g_str_equal(word->text, "root") || tw_word_find_loop(plan, NULL, word, &loop, error);
+  bool found = !word->place.loop || tw_word_find_loop(plan, word, &loop, error);
   *place = loop.var;
   return found;
 }
 
 bool tw_word_read_count(const TwWord *word, int64_t *count, GError **error) {
-  if (g_ascii_string_to_signed(word->text, 10, 1, TW_MAX_SPLIT_FACTOR, count, NULL))
-    return true;
-  return tw_fail(error, TW_ERROR_INPUT, &word->where,
-                 _("write a whole number from 1 to the limit of %d here, not %s"),
-                 TW_MAX_SPLIT_FACTOR, word->text);
+  *count = word->number;
+  return *count > 0 || tw_fail(error, TW_ERROR_INPUT, &word->where,
+                               _("write a whole number from 1 to the limit of %d here, not %s"),
+                               TW_MAX_SPLIT_FACTOR, word->text);
 }
 
 bool tw_word_check_name(const TwWord *word, GError **error) {

@@ -1,8 +1,8 @@
 /* What the words of a step name in a plan. Each function refuses with the place of its word. */
 #pragma once
 
+#include "core/language/step-text.h"
 #include "core/lowering/plan.h"
-#include "core/schedule/step.h"
 
 typedef struct {
   TwPlanStage *stage;
@@ -10,18 +10,13 @@ typedef struct {
   const TwVar *var;
 } TwNamedLoop;
 
-/* `pattern` has an item for each word: `_` for any, or the word itself; a last `…` for any more.
- * `options` lists the keys that it takes, or is NULL for any. */
-bool tw_step_check_shape(const TwStep *step, const char *pattern, int name_count,
-                         const char *options, GError **error);
-const TwWord *tw_step_find_option(const TwStep *step, const char *key);
-
 TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error);
 /* An input, a constant, or what a stage computes or copies. */
 const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GError **error);
-/* `Stage.loop`; just `loop` will do where `stage` is not NULL. */
-bool tw_word_find_loop(const TwPlan *plan, TwPlanStage *stage, const TwWord *word,
-                       TwNamedLoop *loop, GError **error);
+bool tw_word_find_loop(const TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error);
+/* Refuses a loop of another stage than `own`, unless that is NULL. */
+bool tw_word_find_own_loop(const TwPlan *plan, const TwPlanStage *own, const TwWord *word,
+                           TwNamedLoop *loop, GError **error);
 bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
                         GError **error);
 /* A whole number from 1 to TW_MAX_SPLIT_FACTOR. */
