@@ -51,8 +51,9 @@ static bool fuses(const TwUnit *unit) {
   return unit->has_float_math && unit->target->vector_bytes > 0;
 }
 
+/* Whether it may have two types of float. */
 static bool user_text_may_round(const TwUnit *unit) {
-  return (unit->user_text_types & 1 << TW_F32) && (unit->user_text_types & 1 << TW_F64);
+  return __builtin_popcount(unit->user_text_floats) > 1;
 }
 
 /* Neither TW_IEEE nor tw_write_guarded reaches the functions of a user's prelude. */

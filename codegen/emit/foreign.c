@@ -11,9 +11,13 @@
 /* The address of the field also tells this text from all others. */
 static const char *const *find_text(const TwCall *call) {
   const TwImpl *impl = call->impl;
-  return call->mode == TW_CALL_BODY     ? &impl->body
-         : call->mode == TW_CALL_UPDATE ? &impl->update
-                                        : &impl->init;
+  g_assert(impl); /* no call is abstract by now */
+  switch (call->mode) {
+  case TW_CALL_BODY: return &impl->body;
+  case TW_CALL_UPDATE: return &impl->update;
+  case TW_CALL_INIT: return &impl->init;
+  }
+  g_assert_not_reached();
 }
 
 static bool collect_from_stmt(const TwStmt *stmt, void *data) {

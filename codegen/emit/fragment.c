@@ -34,21 +34,6 @@ TwFragment tw_c_cast(TwUnit *unit, const char *type, TwFragment a) {
   return tw_c_prefix(unit, tw_arena_printf(unit->arena, "(%s)", type), a);
 }
 
-static TwLevel level_of(TwOp op) {
-  switch (op) {
-  case TW_OP_OR: return TW_LEVEL_OR;
-  case TW_OP_AND: return TW_LEVEL_AND;
-  case TW_OP_BIT_OR: return TW_LEVEL_BIT_OR;
-  case TW_OP_BIT_XOR: return TW_LEVEL_BIT_XOR;
-  case TW_OP_BIT_AND: return TW_LEVEL_BIT_AND;
-  case TW_OP_SHL:
-  case TW_OP_SHR: return TW_LEVEL_SHIFT;
-  case TW_OP_ADD:
-  case TW_OP_SUB: return TW_LEVEL_SUM;
-  default: return tw_op_is_comparison(op) ? TW_LEVEL_COMPARISON : TW_LEVEL_PRODUCT;
-  }
-}
-
 /* Where C needs no parentheses, but compilers and readers ask for them. */
 static bool is_confusing(TwLevel level, TwFragment operand) {
   switch (level) {
@@ -63,13 +48,14 @@ static bool is_confusing(TwLevel level, TwFragment operand) {
 }
 
 TwFragment tw_c_infix(TwUnit *unit, TwOp op, TwFragment a, TwFragment b) {
-  TwLevel level = level_of(op);
-  const char *symbol = op == TW_OP_AND ? "&&" : op == TW_OP_OR ? "||" : tw_op_name(op);
-  bool associates = level <= TW_LEVEL_BIT_AND;
+  TwCOperator infix = tw_c_operator(op);
+  TwLevel level = infix.level;
+  g_assert(level < TW_LEVEL_PREFIX);
+  bool associates = tw_op_is(op, TW_OPS_LOGIC | TW_OPS_BITWISE);
   const char *left = wrap_if(unit, a.level < level || is_confusing(level, a), a);
   const char *right = wrap_if(
       unit, b.level < level || (b.level == level && !associates) || is_confusing(level, b), b);
-  return (TwFragment){tw_arena_printf(unit->arena, "%s %s %s", left, symbol, right), level,
+  return (TwFragment){tw_arena_printf(unit->arena, "%s %s %s", left, infix.text, right), level,
                       a.is_int && b.is_int, a.is_unsigned || b.is_unsigned};
 }
 

@@ -15,14 +15,14 @@ typedef struct {
 
 static bool suits(const TwTemplate *template, const Instance *instance) {
   const TwTarget *target = instance->unit->target;
-  int bytes = instance->lanes * tw_type_size(instance->type);
-  bool is_on_x86 =
-      tw_target_has(target, TW_WITH(AVX2)) && bytes >= 16 && bytes <= target->vector_bytes;
-  if (template->use & (TW_ON_X86 | TW_ON_AVX512) && !is_on_x86)
+  TwType type = instance->type;
+  int use = template->use, bytes = instance->lanes * tw_type_size(type);
+  TwFeatures needs = use & TW_ON_AVX512 ? TW_WITH(AVX512VL) : use & TW_ON_AVX2 ? TW_WITH(AVX2) : 0;
+  if (needs && !(tw_target_has(target, needs) && bytes >= 16 && bytes <= target->vector_bytes))
     return false;
-  if (template->use & TW_ON_AVX512 && !tw_target_has(target, TW_WITH(AVX512VL)))
-    return false;
-  return template->use & 1 << instance->type;
+  if (use & (TW_FOR_F32 | TW_FOR_F64))
+    return type == (use & TW_FOR_F32 ? TW_F32 : TW_F64);
+  return tw_type_is(type, use) && !(use & TW_BELOW_64_BITS && tw_type_size(type) == 8);
 }
 
 static const TwTemplate *search(const TwTemplate *list, const char *name,
@@ -149,7 +149,7 @@ static const char *define(const Instance *instance, const char *template_name, c
     return name;
   }
   const TwTemplate *template = find_template(template_name, instance);
-  g_assert(template);
+  g_assert(template); /* test-tables.c asks for each that the language can need */
   int64_t before = stack->bytes;
   write_definition(instance, template, name);
   bool narrows = tw_type_size(instance->from) > tw_type_size(instance->type);

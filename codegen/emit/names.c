@@ -107,6 +107,7 @@ TwName *tw_names_find(TwNames *names, const void *key) {
 
 const char *tw_names_read(TwNames *names, const void *key) {
   TwName *entry = tw_names_find(names, key);
+  g_assert(entry); /* whatever is read is in scope */
   entry->is_read = true;
   return entry->name;
 }

@@ -6,10 +6,6 @@
 
 #include <inttypes.h>
 
-bool tw_op_wraps(TwOp op) {
-  return op == TW_OP_ADD || op == TW_OP_SUB || op == TW_OP_MUL || op == TW_OP_NEG;
-}
-
 int tw_power_of_two(int64_t value) {
   return value > 0 && (value & (value - 1)) == 0 ? __builtin_ctzll(value) : -1;
 }
@@ -17,6 +13,7 @@ int tw_power_of_two(int64_t value) {
 TwFragment tw_c_element(TwUnit *unit, const TwTensor *tensor, const TwExpr *offset, bool is_read) {
   TwName *name = tw_name_tensor(unit, tensor);
   name->is_read |= is_read;
+  g_assert(!name->lanes || offset->op == TW_OP_CONST); /* see registers.h */
   if (name->is_variable)
     return tw_c_atom(unit, "%s", name->name);
   if (name->lanes)
@@ -48,17 +45,19 @@ static TwFragment call_helper(TwUnit *unit, const char *name, const TwExpr *expr
 }
 
 static TwFragment plain_operator(TwUnit *unit, TwOp op, TwExprs args) {
+  g_assert(tw_c_operator(op).level != TW_LEVEL_ATOM);
   TwFragment a = tw_c_scalar(unit, args.at[0]);
   if (args.count == 1)
-    return tw_c_prefix(unit, op == TW_OP_NOT ? "!" : tw_op_name(op), a);
+    return tw_c_prefix(unit, tw_c_operator(op).text, a);
   TwFragment b = tw_c_scalar(unit, args.at[1]);
-  if (a.is_int && b.is_int && tw_op_wraps(op))
+  if (a.is_int && b.is_int && tw_op_is(op, TW_OPS_ARITHMETIC))
     a = cast_to(unit, TW_I64, a);
   return tw_c_infix(unit, op, a, b);
 }
 
+/* The narrowest that C does not promote to int. */
 static TwType unsigned_word(TwType type) {
-  return tw_type_size(type) == 8 ? TW_U64 : TW_U32;
+  return tw_integer_type(MAX(tw_type_size(type), 4), false);
 }
 
 static TwFragment make_unsigned(TwUnit *unit, TwType type, TwFragment a) {
@@ -72,9 +71,9 @@ static TwFragment make_unsigned(TwUnit *unit, TwType type, TwFragment a) {
  * done in an unsigned type. */
 static TwFragment low_bits(TwUnit *unit, const TwExpr *expr) {
   TwType type = expr->type;
-  if (!tw_op_wraps(expr->op)) {
+  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC)) {
     TwFragment whole = tw_c_scalar(unit, expr);
-    whole.is_unsigned = type == TW_U32 || type == TW_U64;
+    whole.is_unsigned = type == unsigned_word(type);
     return whole;
   }
   bool may_overflow = tw_type_size(type) >= 4 || expr->op == TW_OP_MUL;
@@ -88,7 +87,7 @@ static TwFragment low_bits(TwUnit *unit, const TwExpr *expr) {
 
 /* Brings a result that C computed in a wider or an unsigned type back to its own. */
 static TwFragment narrow(TwUnit *unit, TwType type, TwFragment a) {
-  return type == TW_U32 || type == TW_U64 ? a : cast_to(unit, type, a);
+  return type == unsigned_word(type) ? a : cast_to(unit, type, a);
 }
 
 static TwFragment shift(TwUnit *unit, TwOp op, const TwExpr *value, const TwExpr *count) {
@@ -101,7 +100,7 @@ static TwFragment shift(TwUnit *unit, TwOp op, const TwExpr *value, const TwExpr
                                   tw_c_atom(unit, "%" PRId64, mask));
   if (op == TW_OP_SHR)
     return tw_c_infix(unit, op, a.is_int ? cast_to(unit, type, a) : a, b);
-  a.is_unsigned = type == TW_U32 || type == TW_U64;
+  a.is_unsigned = type == unsigned_word(type);
   return narrow(unit, type, tw_c_infix(unit, op, make_unsigned(unit, type, a), b));
 }
 
@@ -130,18 +129,17 @@ static TwFragment convert(TwUnit *unit, TwType type, const TwExpr *value) {
     return call(unit,
                 tw_conversion_helper(unit, "saturate", from, type == TW_INDEX ? TW_I64 : type, 1),
                 TW_EXPRS(value));
-  unit->rounds_to_f32 |= from == TW_F64 && type == TW_F32;
+  unit->rounds_to_f32 |= tw_type_is_float(from) && tw_type_size(type) < tw_type_size(from);
   TwFragment a = tw_c_scalar(unit, value);
   bool is_same = (from == TW_INDEX && type == TW_I64) || (from == TW_I64 && type == TW_INDEX);
   return is_same ? a : cast_to(unit, type, a);
 }
 
 static TwFragment call_math(TwUnit *unit, const TwExpr *expr) {
-  const char *name = expr->op == TW_OP_ABS     ? "fabs"
-                     : expr->op == TW_OP_ROUND ? "nearbyint"
-                                               : tw_op_name(expr->op);
   tw_unit_include(unit, "math.h");
-  return call(unit, tw_arena_printf(unit->arena, "%s%s", name, expr->type == TW_F32 ? "f" : ""),
+  return call(unit,
+              tw_arena_printf(unit->arena, "%s%s", tw_c_operator(expr->op).text,
+                              tw_c_suffixes(expr->type).suffix),
               expr->args);
 }
 
@@ -173,21 +171,20 @@ static TwFragment operation(TwUnit *unit, const TwExpr *expr) {
   unit->has_float_math |= is_float && op == TW_OP_MUL;
   if (tw_op_is_comparison(op))
     return compare(unit, expr);
-  if (op == TW_OP_MIN || op == TW_OP_MAX)
+  if (tw_op_is(op, TW_OPS_EXTREME))
     return call_helper(unit, tw_op_name(op), expr);
   if (is_float)
-    return op >= TW_OP_ABS ? call_math(unit, expr) : plain_operator(unit, op, expr->args);
-  if (tw_op_wraps(op) && expr->type != TW_INDEX)
+    return tw_op_is(op, TW_OPS_FUNCTION) ? call_math(unit, expr)
+                                         : plain_operator(unit, op, expr->args);
+  if (tw_op_is(op, TW_OPS_ARITHMETIC) && expr->type != TW_INDEX)
     return narrow(unit, expr->type, low_bits(unit, expr));
+  if (tw_op_is(op, TW_OPS_SHIFT))
+    return shift(unit, op, args[0], args[1]);
+  if (tw_op_is(op, TW_OPS_BITWISE))
+    return bitwise(unit, expr);
   switch (op) {
   case TW_OP_DIV:
   case TW_OP_MOD: return divide(unit, expr);
-  case TW_OP_SHL:
-  case TW_OP_SHR: return shift(unit, op, args[0], args[1]);
-  case TW_OP_BIT_NOT:
-  case TW_OP_BIT_AND:
-  case TW_OP_BIT_OR:
-  case TW_OP_BIT_XOR: return bitwise(unit, expr);
   case TW_OP_ABS:
     return tw_type_is_signed(expr->type) ? call_helper(unit, "abs", expr)
                                          : tw_c_scalar(unit, args[0]);

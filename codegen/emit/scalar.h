@@ -9,7 +9,5 @@ TwFragment tw_c_element(TwUnit *unit, const TwTensor *tensor, const TwExpr *offs
 /* `&A[offset]`, or just `A`. */
 TwFragment tw_c_address(TwUnit *unit, const TwTensor *tensor, const TwExpr *offset);
 
-/* Whether it is + - * or a negation, whose low bits depend only on those of its operands. */
-bool tw_op_wraps(TwOp op);
 /* The exponent of a positive power of two, or -1. */
 int tw_power_of_two(int64_t value);

@@ -92,7 +92,7 @@ static const TwExpr *as_double(TwArena *arena, const TwExpr *expr) {
     return tw_const(arena, TW_F64, (TwValue){.f = (double)expr->value.i});
   TwOp op = expr->op == TW_OP_QUOT ? TW_OP_DIV : expr->op;
   bool is_division = op == TW_OP_DIV && expr->args.at[1]->op == TW_OP_CONST;
-  bool is_exact = (op >= TW_OP_ADD && op <= TW_OP_MUL) || op == TW_OP_MIN || op == TW_OP_MAX;
+  bool is_exact = tw_op_is(op, TW_OPS_ARITHMETIC | TW_OPS_EXTREME) && expr->args.count == 2;
   if (!may_overflow(expr) || (!is_exact && !is_division))
     return tw_cast(arena, TW_F64, expr);
   const TwExpr *result =

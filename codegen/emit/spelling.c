@@ -3,16 +3,17 @@
 #include <math.h>
 
 const char *tw_c_type_name(TwType type) {
-  static const char *const names[] = {
-      [TW_BOOL] = "bool",    [TW_F32] = "float",    [TW_F64] = "double",   [TW_I8] = "int8_t",
-      [TW_I16] = "int16_t",  [TW_I32] = "int32_t",  [TW_I64] = "int64_t",  [TW_U8] = "uint8_t",
-      [TW_U16] = "uint16_t", [TW_U32] = "uint32_t", [TW_U64] = "uint64_t", [TW_INDEX] = "int64_t",
-  };
-  return names[type];
+  return tw_types[type].c_name;
 }
 
 TwType tw_integer_type(int bytes, bool is_signed) {
-  return (TwType)((is_signed ? TW_I8 : TW_U8) + g_bit_nth_lsf(bytes, -1));
+  switch (bytes) {
+  case 1: return is_signed ? TW_I8 : TW_U8;
+  case 2: return is_signed ? TW_I16 : TW_U16;
+  case 4: return is_signed ? TW_I32 : TW_U32;
+  case 8: return is_signed ? TW_I64 : TW_U64;
+  default: g_assert_not_reached();
+  }
 }
 
 TwCSuffixes tw_c_suffixes(TwType type) {
@@ -39,9 +40,10 @@ static bool has_no_digits(TwType type, TwValue value) {
 
 char *tw_c_spell_literal(TwType type, TwValue value, TwLiteralUse use) {
   int bits = 8 * tw_type_size(type);
+  /* C's own two are floats. */
   if (has_no_digits(type, value))
-    return g_strconcat(value.f < 0 ? "-" : "", bits > 32 ? "(double)" : "",
-                       isnan(value.f) ? "NAN" : "INFINITY", NULL);
+    return g_strdup_printf(type == TW_F32 ? "%s%.0s%s" : "%s(%s)%s", value.f < 0 ? "-" : "",
+                           tw_c_type_name(type), isnan(value.f) ? "NAN" : "INFINITY");
   /* The digits of the lowest value, without their sign, would have a wider type, or none. */
   if (tw_type_is_signed(type) && bits >= (use == TW_LITERAL_OPERAND ? 32 : 64) &&
       value.i == tw_type_lowest(type).i)
@@ -55,4 +57,57 @@ char *tw_c_spell_literal(TwType type, TwValue value, TwLiteralUse use) {
 
 const char *tw_c_literal_header(TwType type, TwValue value) {
   return has_no_digits(type, value) ? "math.h" : type == TW_BOOL ? "stdbool.h" : NULL;
+}
+
+TwCOperator tw_c_operator(TwOp op) {
+  const char *same = tw_op_name(op);
+  switch (op) {
+  case TW_OP_OR: return (TwCOperator){"||", TW_LEVEL_OR};
+  case TW_OP_AND: return (TwCOperator){"&&", TW_LEVEL_AND};
+  case TW_OP_BIT_OR: return (TwCOperator){same, TW_LEVEL_BIT_OR};
+  case TW_OP_BIT_XOR: return (TwCOperator){same, TW_LEVEL_BIT_XOR};
+  case TW_OP_BIT_AND: return (TwCOperator){same, TW_LEVEL_BIT_AND};
+  case TW_OP_EQ:
+  case TW_OP_NE:
+  case TW_OP_LT:
+  case TW_OP_LE:
+  case TW_OP_GT:
+  case TW_OP_GE: return (TwCOperator){same, TW_LEVEL_COMPARISON};
+  case TW_OP_SHL:
+  case TW_OP_SHR: return (TwCOperator){same, TW_LEVEL_SHIFT};
+  case TW_OP_ADD:
+  case TW_OP_SUB: return (TwCOperator){same, TW_LEVEL_SUM};
+  case TW_OP_MUL:
+  case TW_OP_DIV:
+  case TW_OP_MOD:
+  case TW_OP_QUOT:
+  case TW_OP_REM: return (TwCOperator){same, TW_LEVEL_PRODUCT};
+  case TW_OP_NEG:
+  case TW_OP_BIT_NOT: return (TwCOperator){same, TW_LEVEL_PREFIX};
+  case TW_OP_NOT: return (TwCOperator){"!", TW_LEVEL_PREFIX};
+  case TW_OP_ABS: return (TwCOperator){"fabs", TW_LEVEL_ATOM};
+  case TW_OP_ROUND: return (TwCOperator){"nearbyint", TW_LEVEL_ATOM};
+  case TW_OP_SQRT:
+  case TW_OP_EXP:
+  case TW_OP_LOG:
+  case TW_OP_SIN:
+  case TW_OP_COS:
+  case TW_OP_TANH:
+  case TW_OP_ERF:
+  case TW_OP_POW:
+  case TW_OP_FLOOR:
+  case TW_OP_CEIL: return (TwCOperator){same, TW_LEVEL_ATOM};
+  case TW_OP_CONST:
+  case TW_OP_VAR:
+  case TW_OP_LOAD:
+  case TW_OP_CAST:
+  case TW_OP_SELECT:
+  case TW_OP_MIN:
+  case TW_OP_MAX:
+  case TW_OP_RAMP:
+  case TW_OP_BROADCAST:
+  case TW_OP_EXTERN:
+  case TW_OP_ADDRESS: break; /* scalar.c and vector.c write these in other ways */
+  }
+  g_assert_not_reached();
 }

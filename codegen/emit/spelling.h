@@ -38,3 +38,11 @@ typedef enum {
 char *tw_c_spell_literal(TwType type, TwValue value, TwLiteralUse use);
 /* What it needs beyond <stdint.h>, or NULL. */
 const char *tw_c_literal_header(TwType type, TwValue value);
+
+/* An operator, or at TW_LEVEL_ATOM the function of <math.h> for doubles. */
+typedef struct {
+  const char *text;
+  TwLevel level;
+} TwCOperator;
+
+TwCOperator tw_c_operator(TwOp op);

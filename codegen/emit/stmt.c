@@ -180,6 +180,7 @@ static bool starts_by_storing(const TwStmt *alloc) {
 static void declare_buffer(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->alloc.buffer;
+  g_assert(stmt->alloc.storage != TW_STORAGE_UNPLANNED);
   const char *type = tw_unit_type(unit, buffer->type, 1);
   TwName *name = add_local(place, stmt, buffer, buffer->name,
                            tw_arena_printf(unit->arena, "%s *restrict ", type));
@@ -243,6 +244,7 @@ static void write_scatter(const StmtPosition *place, const TwStmt *stmt, const T
 
 static void write_store(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
+  g_assert(stmt->store.indices.count == 1); /* buffers are flat */
   const TwExpr *offset = stmt->store.indices.at[0];
   const TwExpr *value = stmt->store.value;
   bool is_vector = value->lanes > 1;
@@ -317,5 +319,7 @@ static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_la
 
 void tw_write_body(const TwBody *body, const TwStmt *stmt) {
   g_autoptr(GHashTable) registers = tw_find_register_buffers(stmt);
+  int depth = body->out->depth;
   write_scope(&(StmtPosition){body, body->unit, body->out, registers}, stmt);
+  g_assert(body->out->depth == depth);
 }

@@ -9,7 +9,8 @@ static int64_t count_elements(const TwTensor *tensor) {
   int64_t count = 1;
   for (int i = 0; i < tensor->shape.count; i++) {
     int64_t extent = 0;
-    tw_expr_evaluate(tensor->shape.at[i], (TwBindings){0}, &extent);
+    bool is_constant = tw_expr_evaluate(tensor->shape.at[i], (TwBindings){0}, &extent);
+    g_assert(is_constant);
     count *= extent;
   }
   return count;
@@ -46,6 +47,7 @@ TwName *tw_name_tensor(TwUnit *unit, const TwTensor *tensor) {
   TwName *name = tw_names_find(unit->names, tensor);
   if (name)
     return name;
+  g_assert(tensor->kind == TW_TENSOR_CONSTANT); /* any other is a parameter or was allocated */
   name = tw_unit_name_static(unit, tensor, tensor->name);
   tw_write_table(unit, "static const", name->name, tensor);
   return name;

@@ -23,9 +23,9 @@
   BINARY(X86(instruction, "%2, %1, %0", "%0, %1, %2", "\"$r\"(a), \"$r\"(b)", result))
 
 #define EXTREME(name, order) \
-  {name, TW_FOR_FLOATS | TW_ON_X86, \
+  {name, TW_FOR_FLOATS | TW_ON_AVX2, \
    X86_BINARY("v" name "$S", "a[i] " order " b[i] ? a[i] : b[i]"), NULL}, \
-  {name, (TW_FOR_INTEGERS & ~TW_FOR_LONGS) | TW_ON_X86, \
+  {name, TW_FOR_INTEGERS | TW_BELOW_64_BITS | TW_ON_AVX2, \
    X86_BINARY("vp" name "$S", "a[i] " order " b[i] ? a[i] : b[i]"), NULL}, \
   {name, TW_FOR_ALL, \
    "$T @($T a, $T b) {\n" \
@@ -35,7 +35,7 @@
 #define ROUNDING(name, function, mode) \
   {name, TW_FOR_FLOATS | TW_ON_AVX512, \
    X86_ROUND("vrndscale$S", mode, function "$f(a[i])"), "math.h"}, \
-  {name, TW_FOR_FLOATS | TW_ON_X86, \
+  {name, TW_FOR_FLOATS | TW_ON_AVX2, \
    X86_ROUND("vround$S", mode, function "$f(a[i])"), "math.h"}, \
   {name, TW_FOR_FLOATS, UNARY(EACH_LANE(function "$f(a[i])")), "math.h"}
 
@@ -55,7 +55,7 @@ const TwTemplate tw_vector_templates[] = {
      "$T @($T a, $T b) {\n"
      "  return ($T){$V};\n"
      "}", NULL},
-    {"hold", TW_FOR_ALL | TW_MOVES_BITS | TW_ON_X86,
+    {"hold", TW_FOR_ALL | TW_MOVES_BITS | TW_ON_AVX2,
      "$T @($T a) {\n"
      "#if !defined(TW_PORTABLE) && !defined(__clang__)\n"
      "  __asm__(\"\" : \"+v\"(a)); /* or gcc would load it again for each use */\n"
@@ -88,7 +88,7 @@ const TwTemplate tw_vector_templates[] = {
      "$T @($T a, $E b) {\n"
      "  return ($T)(($U)a - ($U)@div_positive(a, b) * ($U)@splat(b));\n"
      "}", NULL},
-    {"widen", TW_FOR_INTEGERS | TW_ON_X86,
+    {"widen", TW_FOR_INTEGERS | TW_ON_AVX2,
      "$T @($F x) {\n"
      "#if defined(TW_PORTABLE) || defined(__clang__)\n"
      "  return __builtin_convertvector(x, $T);\n"
@@ -104,7 +104,7 @@ const TwTemplate tw_vector_templates[] = {
      "  $W high = __builtin_convertvector(x >= $H, $W) & $h;\n"
      "  return __builtin_convertvector(__builtin_convertvector(inside, $W) | high, $T);\n"
      "}", NULL},
-    {"sqrt", TW_FOR_FLOATS | TW_ON_X86, X86_UNARY("vsqrt$S", "sqrt$f(a[i])"), "math.h"},
+    {"sqrt", TW_FOR_FLOATS | TW_ON_AVX2, X86_UNARY("vsqrt$S", "sqrt$f(a[i])"), "math.h"},
     ROUNDING("round", "nearbyint", "8"),
     ROUNDING("floor", "floor", "9"),
     ROUNDING("ceil", "ceil", "10"),

@@ -16,19 +16,20 @@
 
 #include "core/ir/type.h"
 
+/* The classes of the types that a template is for, and then further conditions. */
 typedef enum {
-  TW_FOR_F32 = 1 << TW_F32,
-  TW_FOR_F64 = 1 << TW_F64,
-  TW_FOR_FLOATS = TW_FOR_F32 | TW_FOR_F64,
-  TW_FOR_SIGNED = 1 << TW_I8 | 1 << TW_I16 | 1 << TW_I32 | 1 << TW_I64 | 1 << TW_INDEX,
-  TW_FOR_UNSIGNED = 1 << TW_U8 | 1 << TW_U16 | 1 << TW_U32 | 1 << TW_U64,
-  TW_FOR_INTEGERS = TW_FOR_SIGNED | TW_FOR_UNSIGNED,
-  TW_FOR_LONGS = 1 << TW_I64 | 1 << TW_U64,
-  TW_FOR_ALL = TW_FOR_FLOATS | TW_FOR_INTEGERS | 1 << TW_BOOL,
+  TW_FOR_FLOATS = TW_CLASS_FLOAT,
+  TW_FOR_SIGNED = TW_CLASS_SIGNED,
+  TW_FOR_UNSIGNED = TW_CLASS_UNSIGNED,
+  TW_FOR_INTEGERS = TW_CLASSES_INTEGER,
+  TW_FOR_ALL = TW_CLASSES_NATIVE,
+  TW_FOR_F32 = 1 << 12, /* it knows the format */
+  TW_FOR_F64 = 1 << 13,
+  TW_BELOW_64_BITS = 1 << 14,
   /* These two take only vectors that fill a register. */
-  TW_ON_X86 = 1 << 16,
-  TW_ON_AVX512 = 1 << 17,
-  TW_MOVES_BITS = 1 << 18, /* and does no arithmetic on floats, which a flag could change */
+  TW_ON_AVX2 = 1 << 15,
+  TW_ON_AVX512 = 1 << 16,
+  TW_MOVES_BITS = 1 << 17, /* and does no arithmetic on floats, which a flag could change */
 } TwTemplateUse;
 
 typedef struct {

@@ -64,6 +64,7 @@ const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
     tw_unit_include(unit, "stdbool.h");
   if (lanes == 1)
     return tw_c_type_name(type);
+  g_assert(type != TW_BOOL);
   const char *name = tw_arena_printf(unit->arena, "tw_%sx%d", tw_type_name(type), lanes);
   if (tw_unit_should_define(unit, name)) {
     tw_append(unit->arena, &unit->helper_names, name);

@@ -53,7 +53,7 @@ typedef struct {
   bool has_user_prelude;
   bool has_user_functions;     /* in a prelude, or in a header that it includes */
   bool has_user_vector_header; /* such as <immintrin.h> */
-  int user_text_types;         /* a bit for each TwType that the user's C text may compute in */
+  int user_text_floats;        /* a bit for each float type that the user's C text may compute in */
   TwWriter types;
   TwWriter helpers;
   TwWriter tables;

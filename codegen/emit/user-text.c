@@ -53,9 +53,9 @@ static bool calls_double_math(TwArena *arena, const char *text) {
   return false;
 }
 
-static void note_type(TwUnit *unit, TwType type) {
+static void note_type(TwUnit *unit, TwType type, bool is_users) {
   unit->has_floats |= tw_type_is_float(type);
-  unit->user_text_types |= 1 << type;
+  unit->user_text_floats |= (is_users && tw_type_is_float(type)) << type;
 }
 
 void tw_add_user_text(TwUnit *unit, const char *text) {
@@ -65,9 +65,9 @@ void tw_add_user_text(TwUnit *unit, const char *text) {
   add_all_once(unit->arena, &unit->user_headers,
                find_all(unit->arena, text, INCLUDE "\"([^\"\\n]+)\""));
   if (has(text, may_hold_floats))
-    note_type(unit, TW_F32);
+    note_type(unit, TW_F32, true);
   if (has(text, may_hold_doubles) || calls_double_math(unit->arena, text))
-    note_type(unit, TW_F64);
+    note_type(unit, TW_F64, true);
 }
 
 void tw_add_user_prelude(TwUnit *unit, const char *prelude) {
@@ -99,14 +99,11 @@ void tw_add_intrinsic_text(TwUnit *unit, const TwCall *call, const char *text) {
     tw_add_user_prelude(unit, call->impl->prelude);
     tw_add_user_text(unit, text);
   }
-  int types = 0;
   for (int i = 0; i < call->operands.count; i++)
-    types |= 1 << call->operands.at[i].formal->type;
+    note_type(unit, call->operands.at[i].formal->type, !is_builtin);
   for (int i = 0; i < call->scalars.count; i++)
-    types |= 1 << call->scalars.at[i]->type;
+    note_type(unit, call->scalars.at[i]->type, !is_builtin);
   TwTensors tables = call->intrinsic->description->constants;
   for (int i = 0; i < tables.count; i++)
-    types |= 1 << tables.at[i]->type;
-  unit->has_floats |= (types & (1 << TW_F32 | 1 << TW_F64)) != 0;
-  unit->user_text_types |= is_builtin ? 0 : types;
+    note_type(unit, tables.at[i]->type, !is_builtin);
 }

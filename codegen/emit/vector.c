@@ -131,22 +131,18 @@ TwFragment tw_c_operand(TwUnit *unit, const TwExpr *expr) {
 
 static TwFragment plain_operator(TwUnit *unit, TwOp op, TwExprs args) {
   if (args.count == 1)
-    return tw_c_prefix(unit, tw_op_name(op), vector(unit, args.at[0]));
+    return tw_c_prefix(unit, tw_c_operator(op).text, vector(unit, args.at[0]));
   TwFragment a = (can_stay_scalar(args.at[1]) ? vector : tw_c_operand)(unit, args.at[0]);
   return tw_c_infix(unit, op, a, tw_c_operand(unit, args.at[1]));
 }
 
-static TwType unsigned_twin(TwType type) {
-  return tw_integer_type(tw_type_size(type), false);
-}
-
 /* A vector of signed integers as an unsigned one, on which arithmetic wraps. */
 static TwFragment as_unsigned(TwUnit *unit, const TwExpr *expr, bool may_be_scalar) {
-  TwType type = unsigned_twin(expr->type);
+  TwType type = tw_integer_type(tw_type_size(expr->type), false);
   const TwExpr *const *args = expr->args.at;
   if (may_be_scalar && is_constant(expr, NULL))
     return tw_c_literal(unit, type, tw_value_cast(expr->type, type, args[0]->value));
-  if (!tw_op_wraps(expr->op))
+  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC))
     return reinterpret(unit, type, expr->lanes, vector(unit, expr));
   bool is_unary = expr->op == TW_OP_NEG;
   TwFragment a = as_unsigned(unit, args[0], !is_unary && !is_constant(args[1], NULL));
@@ -278,9 +274,14 @@ static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   TwOp op = expr->op;
   const TwExpr *const *args = expr->args.at;
   bool is_float = tw_type_is_float(expr->type);
-  unit->has_float_math |= is_float && (op == TW_OP_MUL || (op >= TW_OP_EXP && op <= TW_OP_ERF));
-  if (tw_op_wraps(op) && tw_type_is_signed(expr->type))
+  unit->has_float_math |=
+      is_float && (op == TW_OP_MUL || (tw_op_is(op, TW_OPS_APPROXIMATE) && op != TW_OP_POW));
+  if (tw_op_is(op, TW_OPS_ARITHMETIC) && tw_type_is_signed(expr->type))
     return reinterpret(unit, expr->type, expr->lanes, as_unsigned(unit, expr, false));
+  if (tw_op_is(op, TW_OPS_DIVISION) && !is_float)
+    return divide(unit, expr);
+  if (tw_op_is(op, TW_OPS_SHIFT))
+    return shift(unit, op, args[0], args[1]);
   switch (op) {
   case TW_OP_VAR: return tw_c_atom(unit, "%s", tw_names_read(unit->names, expr->var));
   case TW_OP_LOAD: return load(unit, expr);
@@ -289,24 +290,22 @@ static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   case TW_OP_BROADCAST: return splat(unit, expr->type, expr->lanes, tw_c_scalar(unit, args[0]));
   case TW_OP_SELECT: return choose(unit, expr, tw_type_size(expr->type));
   case TW_OP_EXTERN: return list_lanes(unit, expr);
-  case TW_OP_DIV:
-  case TW_OP_MOD:
-  case TW_OP_QUOT:
-  case TW_OP_REM: return is_float ? plain_operator(unit, op, expr->args) : divide(unit, expr);
-  case TW_OP_SHL:
-  case TW_OP_SHR: return shift(unit, op, args[0], args[1]);
   case TW_OP_ABS:
     return is_float || tw_type_is_signed(expr->type) ? call_helper(unit, "abs", expr)
                                                      : vector(unit, args[0]);
   default:
-    return op >= TW_OP_MIN ? call_helper(unit, tw_op_name(op), expr)
-                           : plain_operator(unit, op, expr->args);
+    return tw_op_is(op, TW_OPS_FUNCTION) ? call_helper(unit, tw_op_name(op), expr)
+                                         : plain_operator(unit, op, expr->args);
   }
 }
 
 static TwFragment vector(TwUnit *unit, const TwExpr *expr) {
   TwOp op = expr->op;
-  if (!tw_type_is_float(expr->type) && op >= TW_OP_MUL && op <= TW_OP_SHR)
+  g_assert(expr->lanes > 1);
+  bool may_lack =
+      op == TW_OP_MUL ||
+      (tw_op_is(op, TW_OPS_DIVISION | TW_OPS_BITWISE | TW_OPS_SHIFT) && expr->args.count == 2);
+  if (!tw_type_is_float(expr->type) && may_lack)
     tw_stack_count_lanes(unit, expr->lanes);
   return tw_c_result(unit, spell_vector(unit, expr), lane_type(expr->type), expr->lanes);
 }
@@ -333,7 +332,7 @@ int tw_mask_bytes(TwUnit *unit, const TwExpr *expr) {
 }
 
 static TwFragment combine_masks(TwUnit *unit, const TwExpr *expr, int bytes) {
-  static const TwOp on_masks[] = {
+  static const TwOp on_masks[TW_OP_COUNT] = {
       [TW_OP_AND] = TW_OP_BIT_AND,     [TW_OP_BIT_AND] = TW_OP_BIT_AND, [TW_OP_MIN] = TW_OP_BIT_AND,
       [TW_OP_OR] = TW_OP_BIT_OR,       [TW_OP_BIT_OR] = TW_OP_BIT_OR,   [TW_OP_MAX] = TW_OP_BIT_OR,
       [TW_OP_BIT_XOR] = TW_OP_BIT_XOR, [TW_OP_EQ] = TW_OP_EQ,           [TW_OP_NE] = TW_OP_NE,
@@ -343,6 +342,7 @@ static TwFragment combine_masks(TwUnit *unit, const TwExpr *expr, int bytes) {
   TwFragment a = mask(unit, expr->args.at[0], bytes);
   if (expr->args.count == 1)
     return tw_c_prefix(unit, "~", reinterpret(unit, tw_integer_type(bytes, true), expr->lanes, a));
+  g_assert(tw_op_is(on_masks[expr->op], TW_OPS_BITWISE | TW_OPS_COMPARISON));
   unit->quiet |= tw_op_is_comparison(expr->op) ? TW_QUIET_COMPARISON : 0;
   return tw_c_infix(unit, on_masks[expr->op], a, mask(unit, expr->args.at[1], bytes));
 }
@@ -380,6 +380,7 @@ static TwFragment spell_mask(TwUnit *unit, const TwExpr *expr, int bytes) {
 }
 
 static TwFragment mask(TwUnit *unit, const TwExpr *expr, int bytes) {
+  g_assert(expr->type == TW_BOOL && expr->lanes > 1);
   TwType type = tw_integer_type(bytes, true);
   if (tw_op_is_comparison(expr->op))
     tw_stack_count_lanes(unit, expr->lanes);

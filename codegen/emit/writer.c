@@ -70,6 +70,7 @@ void tw_write_open(TwWriter *out, const char *format, ...) {
 }
 
 void tw_write_close(TwWriter *out) {
+  g_assert(out->depth > 0);
   out->depth--;
   tw_write(out, "}");
 }

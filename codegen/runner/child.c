@@ -124,7 +124,8 @@ static bool judge_reply(const TwChild *child, const TwInvocation *invocation, Tw
                         GError **error) {
   bool is_argument = reply.detail >= 0 && reply.detail < invocation->arguments.count;
   const char *name = is_argument ? invocation->arguments.at[reply.detail].name : _("its workspace");
-  if (!name && reply.kind >= TW_REPLY_BEFORE)
+  if (!name && (reply.kind == TW_REPLY_BEFORE || reply.kind == TW_REPLY_AFTER ||
+                reply.kind == TW_REPLY_READ_ONLY))
     return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel crashed: %s.%s"), g_strsignal(SIGSEGV),
                    "");
   switch (reply.magic == TW_REPLY_MAGIC ? reply.kind : -1) {

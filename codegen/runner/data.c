@@ -58,7 +58,7 @@ static TwValue draw_wide(const Source *source, uint64_t bits) {
   uint64_t more = mix(bits);
   if (!source->is_float)
     return (TwValue){.i = (int64_t)bits >> (64 - source->width + more % source->width)};
-  int reach = source->data->turn % 2 == 0 ? 12 : source->type == TW_F32 ? 127 : 1023;
+  int reach = source->data->turn % 2 == 0 ? 12 : tw_types[source->type].format.max_exponent - 1;
   return (TwValue){.f = ldexp(4 * to_unit(bits) - 2, (int)(more % (2 * reach + 1)) - reach)};
 }
 
@@ -74,7 +74,8 @@ static TwValue draw_tie(const Source *source, uint64_t bits) {
 static TwValue draw_equal(const Source *source, int64_t index, uint64_t own_bits) {
   TwValue value = draw_rich(source, draw_bits(source->data->seed, index));
   int64_t steps = source->data->turn % 2 ? (int64_t)(own_bits % 3) - 1 : 0;
-  value.i = (int64_t)((uint64_t)value.i + steps * (source->type == TW_F32 ? 1 << 29 : 1));
+  int unused_bits = source->is_float ? DBL_MANT_DIG - tw_types[source->type].format.precision : 0;
+  value.i = (int64_t)((uint64_t)value.i + ((uint64_t)steps << unused_bits));
   return value;
 }
 
@@ -87,14 +88,18 @@ static TwValue draw_factor(const Source *source, uint64_t bits) {
 }
 
 static TwValue draw_scaled(const Source *source, int64_t index) {
+  /* For a range up to that of a C float, and for a wider one. */
   static const int exponents[][2] = {
       {-149, -1074}, {100, 900}, {-100, -900}, {24, 130}, {-24, -150}};
   int64_t turn = source->data->turn, scales = G_N_ELEMENTS(exponents);
   TwValue value = draw_whole(source, index);
   if (source->input % 2 != turn / scales % 2)
     return value;
+  TwFloatFormat format = tw_types[source->type].format;
+  int exponent = exponents[turn % scales][format.max_exponent > FLT_MAX_EXP];
   if (source->is_float)
-    return (TwValue){.f = ldexp(value.f, exponents[turn % scales][source->type == TW_F64])};
+    return (TwValue){.f = ldexp(value.f, CLAMP(exponent, format.min_exponent - format.precision,
+                                               format.max_exponent - 4))};
   return (TwValue){.i = value.i *
                         (INT64_C(1) << (turn % scales + 1) * (source->width - 4) / scales)};
 }
@@ -125,15 +130,15 @@ static TwValue pick_edge(const Source *source, int64_t element) {
 static TwValue draw(const Source *source, int64_t index) {
   const TwData *data = source->data;
   uint64_t bits = draw_bits(source->seed, index);
-  if (source->type == TW_BOOL && data->kind != TW_DATA_WHOLE && data->kind < TW_DATA_SPARSE)
-    return (TwValue){.i = (int64_t)(bits >> 63)};
+  bool is_bool = source->type == TW_BOOL;
+  TwValue coin = {.i = (int64_t)(bits >> 63)};
   switch (data->kind) {
-  case TW_DATA_RICH: return draw_rich(source, bits);
-  case TW_DATA_POSITIVE: return draw_positive(source, bits, 1);
-  case TW_DATA_NEGATIVE: return draw_positive(source, bits, -1);
-  case TW_DATA_WIDE: return draw_wide(source, bits);
-  case TW_DATA_TIES: return draw_tie(source, bits);
-  case TW_DATA_EQUAL: return draw_equal(source, index, bits);
+  case TW_DATA_RICH: return is_bool ? coin : draw_rich(source, bits);
+  case TW_DATA_POSITIVE: return is_bool ? coin : draw_positive(source, bits, 1);
+  case TW_DATA_NEGATIVE: return is_bool ? coin : draw_positive(source, bits, -1);
+  case TW_DATA_WIDE: return is_bool ? coin : draw_wide(source, bits);
+  case TW_DATA_TIES: return is_bool ? coin : draw_tie(source, bits);
+  case TW_DATA_EQUAL: return is_bool ? coin : draw_equal(source, index, bits);
   case TW_DATA_SPARSE:
     return draw_bits(~source->seed, index >> data->turn % 6) % 3 ? (TwValue){0}
                                                                  : draw_whole(source, index);
@@ -145,8 +150,11 @@ static TwValue draw(const Source *source, int64_t index) {
     return (data->turn >> source->input % 2 & 1 ? tw_type_lowest : tw_type_highest)(source->type);
   case TW_DATA_MIXED: return pick_edge(source, index);
   case TW_DATA_UNIFORM: return pick_edge(source, 0);
-  default: return draw_whole(source, index);
+  case TW_DATA_WHOLE:
+  case TW_DATA_PEAK:
+  case TW_DATA_LONE: break;
   }
+  return draw_whole(source, index);
 }
 
 /* As far from the end in each dimension, so that those of a[i, k] and b[k, j] meet. */

@@ -31,13 +31,22 @@ static void add_integer(const EdgeCollector *to, uint64_t bits) {
   add(to, (TwValue){.i = (int64_t)bits});
 }
 
+/* As nextafter, in any float type: the step doubles until it survives the rounding. */
+static double find_neighbour(TwType type, double number, int side) {
+  number = tw_type_round(type, number);
+  if (isinf(number))
+    return side * number > 0 ? number : copysign(tw_types[type].format.greatest, number);
+  double next = nextafter(number, side * (double)INFINITY);
+  while (tw_type_round(type, next) == number)
+    next += next - number;
+  return next;
+}
+
 static void add_with_neighbours(const EdgeCollector *to, TwValue value) {
   add(to, value);
   for (int side = -1; side <= 1; side += 2) {
-    if (to->type == TW_F32)
-      add_float(to, nextafterf((float)value.f, (float)side * INFINITY));
-    else if (to->type == TW_F64)
-      add_float(to, nextafter(value.f, side * (double)INFINITY));
+    if (tw_type_is_float(to->type))
+      add_float(to, find_neighbour(to->type, value.f, side));
     else
       add_integer(to, (uint64_t)value.i + side);
   }
@@ -54,9 +63,8 @@ static void add_around_both_signs(const EdgeCollector *to, double number) {
 }
 
 static void add_float_corners(const EdgeCollector *to) {
-  bool is_single = to->type == TW_F32;
-  const double both[] = {
-      0, 1, 0.5, INFINITY, NAN, is_single ? FLT_MAX : DBL_MAX, is_single ? 0x1p-149 : 0x1p-1074};
+  TwFloatFormat format = tw_types[to->type].format;
+  const double both[] = {0, 1, 0.5, INFINITY, NAN, format.greatest, format.least};
   for (size_t i = 0; i < G_N_ELEMENTS(both); i++)
     add_both_signs(to, both[i]);
   add_float(to, 2);
@@ -84,7 +92,8 @@ static void add_float_edges(const EdgeCollector *to) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
     add_around_both_signs(to, marks[i]);
-  for (size_t i = 0; to->type == TW_F64 && i < G_N_ELEMENTS(wide_marks); i++)
+  bool is_wide = tw_types[to->type].format.precision > FLT_MANT_DIG;
+  for (size_t i = 0; is_wide && i < G_N_ELEMENTS(wide_marks); i++)
     add_around_both_signs(to, wide_marks[i]);
   for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
     add_both_signs(to, arguments[i]);
@@ -158,7 +167,7 @@ static bool is_prime(int number) {
 
 static void choose_period(TwEdgeSet *set) {
   set->period = 2;
-  for (TwType type = 0; type < TW_INDEX; type++)
+  for (int type = 0; type < TW_TYPE_COUNT; type++)
     set->period = MAX(set->period, set->of_type[type].count);
   while (!is_prime(set->period))
     set->period++;

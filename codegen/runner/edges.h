@@ -7,7 +7,7 @@ typedef TW_LIST(TwValue) TwValues;
 
 /* A list for each type of a kernel's inputs. `period` is a prime that no list is longer than. */
 typedef struct {
-  TwValues of_type[TW_INDEX];
+  TwValues of_type[TW_TYPE_COUNT];
   int period;
 } TwEdgeSet;
 

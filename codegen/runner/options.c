@@ -29,6 +29,7 @@ char *tw_run_options_describe_venue(const TwRunOptions *options) {
   case TW_RAN_BY_RUNNER: return g_strdup_printf(_("through %s"), options->runner);
   case TW_RAN_BY_SIMDE:
     return g_strdup_printf(_("through SIMDe, not on %s hardware"), options->passes.target);
-  default: return g_strdup(_("on this processor"));
+  case TW_RAN_HERE: break;
   }
+  return g_strdup(_("on this processor"));
 }

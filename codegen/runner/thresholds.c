@@ -25,9 +25,9 @@ static bool get_constant(const TwExpr *expr, long double *number) {
   }
   if (expr->op != TW_OP_CONST)
     return false;
-  *number = tw_type_is_float(expr->type) ? (long double)expr->value.f
-            : expr->type == TW_U64       ? (long double)(uint64_t)expr->value.i
-                                         : (long double)expr->value.i;
+  *number = tw_type_is_float(expr->type)     ? (long double)expr->value.f
+            : !tw_type_is_signed(expr->type) ? (long double)(uint64_t)expr->value.i
+                                             : (long double)expr->value.i;
   return true;
 }
 
@@ -88,7 +88,7 @@ static bool visit(const TwExpr *expr, void *data) {
   ThresholdSearch *search = data;
   const TwExpr *const *args = expr->args.at;
   long double constant;
-  bool compares = tw_op_is_comparison(expr->op) || expr->op == TW_OP_MIN || expr->op == TW_OP_MAX;
+  bool compares = tw_op_is(expr->op, TW_OPS_COMPARISON | TW_OPS_EXTREME);
   for (int side = 0; compares && side < 2; side++)
     if (get_constant(args[1 - side], &constant))
       wish(search, args[side], constant, true);
@@ -99,7 +99,7 @@ static bool visit(const TwExpr *expr, void *data) {
   }
   if (expr->op == TW_OP_SQRT || expr->op == TW_OP_LOG || expr->op == TW_OP_ABS)
     wish(search, args[0], 0, false);
-  for (int halves = -5; expr->op >= TW_OP_FLOOR && expr->op <= TW_OP_ROUND && halves <= 5; halves++)
+  for (int halves = -5; tw_op_is(expr->op, TW_OPS_ROUNDING) && halves <= 5; halves++)
     wish(search, args[0], 0.5L * halves, false);
   if (expr->op == TW_OP_CAST && tw_type_is_integer(expr->type) &&
       (tw_type_is_float(args[0]->type) || tw_type_size(args[0]->type) > tw_type_size(expr->type)))

@@ -163,11 +163,12 @@ TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptio
   TW_LIST(const TwFunc *) funcs = {0};
   for (int i = 0; i < intrinsics.count; i++) {
     const TwImpl *impl = pick_impl(intrinsics.at[i], &target);
-    for (int mode = TW_CALL_BODY; impl && mode <= TW_CALL_INIT; mode++) {
+    static const TwCallMode modes[] = {TW_CALL_BODY, TW_CALL_UPDATE, TW_CALL_INIT};
+    for (size_t m = 0; impl && m < G_N_ELEMENTS(modes); m++) {
       TwSubject subject;
-      if (!(const char *[]){impl->body, impl->update, impl->init}[mode])
+      if (!(const char *[]){impl->body, impl->update, impl->init}[m])
         continue;
-      if (!tw_subject_init(&subject, arena, intrinsics.at[i], impl, mode, &target, error))
+      if (!tw_subject_init(&subject, arena, intrinsics.at[i], impl, modes[m], &target, error))
         return NULL;
       tw_append(arena, &self->subjects, subject);
       tw_append(arena, &funcs, subject.func);

@@ -271,7 +271,7 @@ static const TwExpr *restate(Drafter *drafter, const TwExpr *expr, bool is_lazy)
                                                           : restate_scalar(drafter, expr);
   if (expr->op == TW_OP_LOAD)
     return restate_load(drafter, expr, is_lazy);
-  bool guards = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
+  bool guards = tw_op_is(expr->op, TW_OPS_LAZY);
   TwExprs args = tw_list_copy(arena, expr->args);
   for (int i = 0; i < args.count; i++)
     args.at[i] = restate(drafter, args.at[i], is_lazy || (guards && i > 0));

@@ -1,9 +1,10 @@
 emit_support = static_library('emit_support', 'support.c',
   dependencies: [test_support_dep, codegen_dep])
 
-foreach name : ['arithmetic', 'loops', 'math', 'source']
+foreach name : ['arithmetic', 'loops', 'math', 'source', 'tables']
   test('emit-' + name,
     executable('test-' + name, 'test-' + name + '.c',
+      c_args: '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),
       link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach

@@ -100,7 +100,9 @@ static void test_type(const void *data) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  for (TwType type = TW_BOOL; type < TW_INDEX; type++) {
+  for (int type = 0; type < TW_TYPE_COUNT; type++) {
+    if (type == TW_INDEX)
+      continue;
     g_autofree char *path = g_strconcat("/emit/arithmetic/", tw_type_name(type), NULL);
     g_test_add_data_func(path, GINT_TO_POINTER(type), test_type);
   }

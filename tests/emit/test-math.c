@@ -2,7 +2,6 @@
 #include "codegen/runner/run.h"
 #include "tests/emit/support.h"
 
-#include <float.h>
 #include <math.h>
 
 static const struct {
@@ -18,7 +17,7 @@ static double choose_argument(GRand *random, TwType type, int64_t index) {
     return edges[index];
   double unit = g_rand_double_range(random, -1, 1);
   switch (index % 4) {
-  case 0: return unit * (type == TW_F32 ? 105 : 750);
+  case 0: return unit * 0.74 * (tw_types[type].format.max_exponent + 14);
   case 1: return ldexp(unit, g_rand_int_range(random, -140, 128));
   case 2: return unit * 6;
   default: return unit * 1.5;
@@ -26,14 +25,13 @@ static double choose_argument(GRand *random, TwType type, int64_t index) {
 }
 
 static double count_ulps(TwType type, double actual, long double exact) {
-  double rounded = type == TW_F32 ? (float)exact : (double)exact;
+  double rounded = tw_type_round(type, (double)exact);
   if (isnan(rounded) || isnan(actual))
     return isnan(rounded) && isnan(actual) ? 0 : INFINITY;
   if (isinf(rounded) || exact == 0)
     return actual == rounded && !signbit(actual) == !signbit(rounded) ? 0 : INFINITY;
-  int exponent = MAX(ilogbl(exact) + 1, type == TW_F32 ? FLT_MIN_EXP : DBL_MIN_EXP);
-  return (double)ldexpl(fabsl(actual - exact),
-                        (type == TW_F32 ? FLT_MANT_DIG : DBL_MANT_DIG) - exponent);
+  int exponent = MAX(ilogbl(exact) + 1, tw_types[type].format.min_exponent);
+  return (double)ldexpl(fabsl(actual - exact), tw_types[type].format.precision - exponent);
 }
 
 static char *write_kernel(TwType type) {
@@ -87,7 +85,10 @@ static void test_type(const void *data) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_data_func("/emit/math/f32", GINT_TO_POINTER(TW_F32), test_type);
-  g_test_add_data_func("/emit/math/f64", GINT_TO_POINTER(TW_F64), test_type);
+  for (int type = 0; type < TW_TYPE_COUNT; type++) {
+    g_autofree char *path = g_strconcat("/emit/math/", tw_type_name(type), NULL);
+    if (tw_op_takes(TW_OP_EXP, type))
+      g_test_add_data_func(path, GINT_TO_POINTER(type), test_type);
+  }
   return g_test_run();
 }
