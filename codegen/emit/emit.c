@@ -27,12 +27,12 @@ static void write_prelude(const TwUnit *unit, TwWriter *out, const char *prelude
   tw_write(out, "#endif");
 }
 
-static TwStrings list_others(TwArena *arena, TwStrings names, TwStrings left_out) {
-  TwStrings others = {0};
-  for (int i = 0; i < names.count; i++)
-    if (!tw_strings_contain(left_out, names.at[i]))
-      tw_append(arena, &others, names.at[i]);
-  return others;
+static TwStrings list_exposed(const TwUnit *unit) {
+  TwStrings names = {0};
+  for (int i = 0; i < unit->local_names.count; i++)
+    if (g_hash_table_contains(unit->exposed, unit->local_names.at[i]))
+      tw_append(unit->arena, &names, unit->local_names.at[i]);
+  return names;
 }
 
 static TwWriter write_source(const TwUnit *unit, const char *header_name) {
@@ -56,8 +56,7 @@ static TwWriter write_source(const TwUnit *unit, const char *header_name) {
   tw_write_before_tables(unit, &out);
   tw_write_part(&out, &unit->tables);
   tw_write_part(&out, &unit->user_code);
-  tw_envelope_hide_macros(&envelope,
-                          list_others(unit->arena, unit->local_names, unit->static_names));
+  tw_envelope_hide_macros(&envelope, list_exposed(unit));
   tw_write_part(&out, &unit->parts);
   tw_write_part(&out, &unit->functions);
   tw_envelope_close(&envelope);

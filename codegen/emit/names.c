@@ -80,6 +80,7 @@ TwName *tw_names_add_local(TwNames *names, const void *key, const char *wanted, 
   TwName *entry = add(names, key, wanted, owner, false);
   entry->type = type;
   g_ptr_array_add(names->locals, entry);
+  entry->position = (int)names->locals->len;
   return entry;
 }
 
@@ -91,7 +92,8 @@ void tw_names_add_alias(TwNames *names, const void *key, const char *text) {
 
 void tw_names_drop_to(TwNames *names, int count) {
   while ((int)names->locals->len > count) {
-    const TwName *entry = g_ptr_array_steal_index(names->locals, names->locals->len - 1);
+    TwName *entry = g_ptr_array_steal_index(names->locals, names->locals->len - 1);
+    entry->position = 0;
     g_hash_table_remove(names->taken, entry->name);
     if (g_hash_table_lookup(names->by_key, entry->key) == entry)
       g_hash_table_remove(names->by_key, entry->key);
@@ -100,9 +102,24 @@ void tw_names_drop_to(TwNames *names, int count) {
 
 TwName *tw_names_find(TwNames *names, const void *key) {
   TwName *entry = g_hash_table_lookup(names->by_key, key);
-  if (entry)
-    entry->last_use = ++names->clock;
+  if (entry) {
+    tw_append(names->arena, &names->uses, entry);
+    entry->last_use = names->uses.count;
+  }
   return entry;
+}
+
+static int compare_positions(const void *a, const void *b) {
+  return (*(TwName *const *)a)->position - (*(TwName *const *)b)->position;
+}
+
+GPtrArray *tw_names_list_used(const TwNames *names, int since) {
+  GPtrArray *used = g_ptr_array_new();
+  for (int i = since; i < names->uses.count; i++)
+    if (names->uses.at[i]->position && names->uses.at[i]->last_use == i + 1)
+      g_ptr_array_add(used, names->uses.at[i]);
+  g_ptr_array_sort(used, compare_positions);
+  return used;
 }
 
 const char *tw_names_read(TwNames *names, const void *key) {

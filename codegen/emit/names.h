@@ -9,10 +9,12 @@ typedef struct {
   const char *type; /* as a parameter, ready to be followed by the name: "float *restrict " */
   int lanes;        /* of a buffer that is declared as vectors, else 0 */
   bool is_variable; /* a buffer that is declared as one value, and not as an array */
-  const char *pending_type; /* of such a variable, until its first store declares it */
-  int mask_bytes;           /* of each lane of a vector of bools */
+  const char *pending_type;     /* of such a variable, until its first store declares it */
+  int mask_bytes;               /* of each lane of a vector of bools */
+  const char *bytes_per_thread; /* of a slot with a part for each thread: a C variable */
   bool is_read;
-  int last_use; /* the `clock` when it was last looked up */
+  int position; /* among the locals, from 1; 0 if it is not one, or no longer */
+  int last_use; /* the count of `uses` when it was last looked up */
 } TwName;
 
 typedef struct {
@@ -21,7 +23,7 @@ typedef struct {
   GPtrArray *locals;   /* of TwName, outermost first */
   GHashTable *by_key;
   GHashTable *taken;
-  int clock;
+  TW_LIST(TwName *) uses; /* each look-up, in order */
 } TwNames;
 
 TwNames *tw_names_new(TwArena *arena);
@@ -39,5 +41,7 @@ void tw_names_add_alias(TwNames *names, const void *key, const char *text);
 void tw_names_drop_to(TwNames *names, int count);
 /* NULL if `key` has no name. */
 TwName *tw_names_find(TwNames *names, const void *key);
+/* The locals that were looked up since there were `since` uses, outermost first. */
+GPtrArray *tw_names_list_used(const TwNames *names, int since);
 /* The name of a key that has one, which counts as reading it. */
 const char *tw_names_read(TwNames *names, const void *key);

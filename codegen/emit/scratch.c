@@ -14,13 +14,16 @@ typedef struct {
   int parallel_depth;
 } ScratchSurvey;
 
-static void add_pool(ScratchSurvey *survey, const TwMemory *memory) {
+static int pool_align(const TwScratch *scratch, const TwMemory *memory) {
+  return GPOINTER_TO_INT(g_hash_table_lookup(scratch->aligns, memory));
+}
+
+static void add_to_pool(ScratchSurvey *survey, const TwMemory *memory, const TwTensor *buffer) {
   TwScratch *scratch = &survey->scratch;
+  int least = MAX(pool_align(scratch, memory), memory ? 1 : TW_SCRATCH_ALIGN);
+  int align = MAX(least, tw_buffer_get_align(buffer));
   scratch->has_workspace |= !memory;
-  for (int i = 0; i < scratch->pools.count; i++)
-    if (scratch->pools.at[i] == memory)
-      return;
-  if (memory)
+  if (g_hash_table_insert(scratch->aligns, (void *)memory, GINT_TO_POINTER(align)) && memory)
     tw_append(survey->arena, &scratch->pools, memory);
 }
 
@@ -40,10 +43,8 @@ static bool enter(const TwStmt *stmt, void *data) {
     (*slot)->memory = tw_buffer_get_pool(buffer);
     (*slot)->is_private = survey->parallel_depth > 0;
     scratch->has_private_slots |= (*slot)->is_private;
-    add_pool(survey, (*slot)->memory);
   }
-  int least = (*slot)->memory ? 1 : TW_SCRATCH_ALIGN;
-  (*slot)->align = MAX(MAX((*slot)->align, least), tw_buffer_get_align(buffer));
+  add_to_pool(survey, (*slot)->memory, buffer);
   tw_append(survey->arena, &(*slot)->buffers, buffer);
   return true;
 }
@@ -55,20 +56,14 @@ static void leave(const TwStmt *stmt, void *data) {
 
 TwScratch tw_scratch_from_func(TwArena *arena, const TwFunc *func) {
   ScratchSurvey survey = {.arena = arena};
+  survey.scratch.aligns =
+      tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
   tw_stmt_visit(func->body, &(TwVisitor){enter, leave, .data = &survey});
   return survey.scratch;
 }
 
 static bool is_in_pool(const TwSlot *slot, const TwMemory *memory) {
   return slot && slot->memory == memory;
-}
-
-static int pool_align(const TwScratch *scratch, const TwMemory *memory) {
-  int align = 1;
-  for (int i = 0; i < scratch->slots.count; i++)
-    if (is_in_pool(scratch->slots.at[i], memory))
-      align = MAX(align, scratch->slots.at[i]->align);
-  return align;
 }
 
 /* A memory's allocator gives what malloc does, or the memory's own `align` if that is more. */
@@ -185,11 +180,11 @@ void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const
     const TwSlot *slot = scratch->slots.at[i];
     if (!is_in_pool(slot, memory))
       continue;
-    const char *name = tw_names_add_local(unit->names, slot, name_slot(unit, slot, i, "slot"), NULL,
-                                          "char *restrict ")
-                           ->name;
-    tw_write(out, "char *%s = %s;", name, start);
-    start = tw_arena_printf(arena, "%s + %s%s%s", name, slot->bytes, slot->is_private ? " * " : "",
-                            slot->is_private ? threads : "");
+    TwName *local = tw_names_add_local(unit->names, slot, name_slot(unit, slot, i, "slot"), NULL,
+                                       "char *restrict ");
+    local->bytes_per_thread = slot->is_private ? slot->bytes : NULL;
+    tw_write(out, "char *%s = %s;", local->name, start);
+    start = tw_arena_printf(arena, "%s + %s%s%s", local->name, slot->bytes,
+                            slot->is_private ? " * " : "", slot->is_private ? threads : "");
   }
 }

@@ -7,14 +7,14 @@ typedef struct {
   TwTensors buffers;      /* that take turns in it */
   const TwMemory *memory; /* whose `alloc` text gives its pool; NULL for the workspace */
   bool is_private;        /* there is one for each thread */
-  int align;
-  const char *bytes; /* the C variable that holds its size */
+  const char *bytes;      /* the C variable that holds its size */
 } TwSlot;
 
 /* The name of a slot's pointer has the slot as its key. */
 typedef struct {
   TW_LIST(TwSlot *) slots;         /* by number; NULL where one is unused */
   TW_LIST(const TwMemory *) pools; /* of memories */
+  GHashTable *aligns;              /* of each pool, by its memory; NULL is the workspace */
   bool has_workspace;
   bool has_private_slots;
   bool is_parallel;

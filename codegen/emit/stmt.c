@@ -77,16 +77,12 @@ static void write_loop(const StmtPosition *place, const TwStmt *stmt) {
 }
 
 /* A local as an argument of a worker, which gets its own thread's part of a private slot. */
-static const char *spell_argument(const StmtPosition *place, TwName *local) {
-  const TwScratch *scratch = place->body->scratch;
+static const char *spell_argument(TwUnit *unit, TwName *local) {
   local->is_read = true;
-  for (int i = 0; i < scratch->slots.count; i++) {
-    const TwSlot *slot = scratch->slots.at[i];
-    if (slot && slot == local->key && slot->is_private)
-      return tw_arena_printf(place->unit->arena, "%s + %s * %s()", local->name, slot->bytes,
-                             tw_plain_helper(place->unit, "thread"));
-  }
-  return local->name;
+  if (!local->bytes_per_thread)
+    return local->name;
+  return tw_arena_printf(unit->arena, "%s + %s * %s()", local->name, local->bytes_per_thread,
+                         tw_plain_helper(unit, "thread"));
 }
 
 /* Writes the loop's body as a function of the locals that it uses, and returns the call. */
@@ -94,17 +90,16 @@ static const char *write_worker(const StmtPosition *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   TwArena *arena = unit->arena;
   TwWriter lines = {.arena = arena, .depth = 1, .origin = stmt->origin};
-  int clock = unit->names->clock;
+  int clock = unit->names->uses.count;
   write_scope(&(StmtPosition){place->body, unit, &lines, place->registers}, stmt->body);
 
   TwStrings params = {0};
   TwStrings args = {0};
-  for (int i = 0; i < count_locals(place); i++) {
-    TwName *local = unit->names->locals->pdata[i];
-    if (local->last_use <= clock)
-      continue;
+  g_autoptr(GPtrArray) used = tw_names_list_used(unit->names, clock);
+  for (guint i = 0; i < used->len; i++) {
+    TwName *local = used->pdata[i];
     tw_append(arena, &params, tw_arena_printf(arena, "%s%s", local->type, local->name));
-    tw_append(arena, &args, spell_argument(place, local));
+    tw_append(arena, &args, spell_argument(unit, local));
   }
   /* OpenMP calls it from a function of its own making. */
   tw_stack_count_call(unit, args.count);

@@ -2,6 +2,11 @@
 
 #include "codegen/emit/reserved.h"
 
+static GHashTable *new_string_table(TwArena *arena) {
+  return tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                        (GDestroyNotify)g_hash_table_unref);
+}
+
 TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   TwUnit *unit = tw_new(arena, TwUnit);
   unit->arena = arena;
@@ -10,10 +15,9 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   if (target->features)
     unit->features = tw_join(arena, tw_target_list_features(arena, target), ",");
   unit->names = tw_names_new(arena);
-  unit->defined = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                 (GDestroyNotify)g_hash_table_unref);
-  unit->stack.helpers = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                       (GDestroyNotify)g_hash_table_unref);
+  unit->defined = new_string_table(arena);
+  unit->exposed = new_string_table(arena);
+  unit->stack.helpers = new_string_table(arena);
   unit->types = unit->helpers = unit->tables = unit->user_code = unit->parts = unit->functions =
       (TwWriter){.arena = arena};
   return unit;
@@ -38,13 +42,15 @@ bool tw_unit_should_define(TwUnit *unit, const char *name) {
 TwName *tw_unit_name_local(TwUnit *unit, const void *key, const char *wanted, const char *owner,
                            const char *type) {
   TwName *name = tw_names_add_local(unit->names, key, wanted, owner, type);
-  if (g_str_equal(name->name, wanted) && tw_c_name_may_be_macro(wanted))
-    tw_strings_add_once(unit->arena, &unit->local_names, name->name);
+  if (g_str_equal(name->name, wanted) && tw_c_name_may_be_macro(wanted) &&
+      g_hash_table_add(unit->exposed, (char *)name->name))
+    tw_append(unit->arena, &unit->local_names, name->name);
   return name;
 }
 
 TwName *tw_unit_name_static(TwUnit *unit, const void *key, const char *wanted) {
   TwName *name = tw_names_add_global(unit->names, key, wanted);
+  g_hash_table_remove(unit->exposed, name->name);
   tw_append(unit->arena, &unit->static_names, name->name);
   return name;
 }

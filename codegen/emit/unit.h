@@ -36,6 +36,7 @@ typedef struct {
   TwStrings helper_names;   /* of static types and functions; they start with `tw_` */
   TwStrings static_names;   /* of tables, intrinsics and allocators, as the user chose them */
   TwStrings local_names;    /* that the user chose, and that could be macros */
+  GHashTable *exposed;      /* those of them that are not static names too */
   const char *symbol;       /* of the function being written */
   const char *first_symbol; /* which tells these files from all others in a program */
   int part_count;

@@ -4,7 +4,6 @@ emit_support = static_library('emit_support', 'support.c',
 foreach name : ['arithmetic', 'loops', 'math', 'source', 'tables']
   test('emit-' + name,
     executable('test-' + name, 'test-' + name + '.c',
-      c_args: '-DSOURCE_FOLDER="@0@"'.format(meson.project_source_root()),
       link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach

@@ -31,7 +31,7 @@ static void assert_users_hear_of(const char *target) {
   g_autofree char *pattern = g_strdup_printf("\\b%s\\b", target);
   g_autoptr(GString) lacking = g_string_new(NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-    g_autofree char *path = g_build_filename(SOURCE_FOLDER, files[i], NULL);
+    g_autofree char *path = tw_test_path(files[i]);
     g_autofree char *text = NULL;
     g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
     if (tw_count_matches(text, pattern) == 0)
