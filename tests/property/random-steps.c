@@ -9,22 +9,30 @@ typedef struct {
   const TwSchedule *schedule;
   const TwStageInfo *stage; /* it is not inlined, and has loops */
   int number;               /* of the step, for fresh names */
+  TwSteps steps;            /* proposed so far */
 } Chooser;
 
 #define TEXT(...) tw_arena_printf(chooser->arena, __VA_ARGS__)
 #define ROLL(count) tw_roll(chooser->random, count)
 #define CHANCE(percent) tw_chance(chooser->random, percent)
+#define FRESH(stem, offset) TEXT("%s%d", stem, chooser->number + (offset))
+#define PROPOSE(...)                                                                               \
+  tw_append(chooser->arena, &chooser->steps, tw_step(chooser->arena, __VA_ARGS__))
 
-static const char *name_loop(const Chooser *chooser, const TwStageInfo *stage, int index) {
-  return TEXT("%s.%s", stage->name, stage->loops.at[index].name);
+static TwPlace get_loop(const TwStageInfo *stage, int index) {
+  return tw_loop(stage->name, stage->loops.at[index].name);
 }
 
-static const char *any_loop(const Chooser *chooser) {
-  return name_loop(chooser, chooser->stage, ROLL(chooser->stage->loops.count));
+static TwPlace any_loop_of(const Chooser *chooser, const TwStageInfo *stage) {
+  return get_loop(stage, ROLL(stage->loops.count));
 }
 
-static const char *any_place(const Chooser *chooser) {
-  return CHANCE(8) ? "root" : any_loop(chooser);
+static TwPlace any_loop(const Chooser *chooser) {
+  return any_loop_of(chooser, chooser->stage);
+}
+
+static TwPlace any_place(const Chooser *chooser) {
+  return CHANCE(8) ? TW_ROOT : any_loop(chooser);
 }
 
 static const char *any_read(const Chooser *chooser) {
@@ -51,206 +59,210 @@ static int any_factor(const Chooser *chooser) {
   return TW_PICK(chooser->random, FACTORS);
 }
 
-static const char *any_tail(const Chooser *chooser) {
-  static const char *const TAILS[] = {
-      "", "", "", " tail=guard", " tail=peel", " tail=shift", " tail=pad"};
+static TwTail any_tail(const Chooser *chooser) {
+  static const TwTail TAILS[] = {TW_TAIL_GUARD, TW_TAIL_GUARD, TW_TAIL_GUARD, TW_TAIL_GUARD,
+                                 TW_TAIL_PEEL,  TW_TAIL_SHIFT, TW_TAIL_PAD};
   return TW_PICK(chooser->random, TAILS);
 }
 
-static const char *propose_split(const Chooser *chooser) {
-  const char *loop = any_loop(chooser);
-  const char *amount = CHANCE(15) ? TEXT("parts=%d", 1 + ROLL(4)) : TEXT("%d", any_factor(chooser));
-  return TEXT("split %s %s -> o%d i%d%s", loop, amount, chooser->number, chooser->number,
-              any_tail(chooser));
+static void propose_split(Chooser *chooser) {
+  TwPlace loop = any_loop(chooser);
+  bool is_by_parts = CHANCE(15);
+  int count = is_by_parts ? 1 + ROLL(4) : any_factor(chooser);
+  TwTail tail = any_tail(chooser);
+  if (is_by_parts)
+    PROPOSE(TW_STEP_SPLIT, loop, tw_parts(count), FRESH("o", 0), FRESH("i", 0), tail);
+  else
+    PROPOSE(TW_STEP_SPLIT, loop, count, FRESH("o", 0), FRESH("i", 0), tail);
 }
 
-static const char *any_adjacent_loops(const Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  if (stage->loops.count < 2)
-    return NULL;
-  int outer = ROLL(stage->loops.count - 1);
-  return TEXT("%s %s", name_loop(chooser, stage, outer), name_loop(chooser, stage, outer + 1));
+/* The index of a loop with another inside it, or -1. */
+static int any_outer_loop(const Chooser *chooser) {
+  return chooser->stage->loops.count < 2 ? -1 : ROLL(chooser->stage->loops.count - 1);
 }
 
-static const char *propose_tile(const Chooser *chooser) {
-  const char *loops = any_adjacent_loops(chooser);
-  int number = chooser->number, height = any_factor(chooser);
-  return loops ? TEXT("tile %s %d %d -> a%d b%d c%d e%d", loops, height, any_factor(chooser),
-                      number, number, number, number)
-               : NULL;
+static void propose_tile(Chooser *chooser) {
+  int outer = any_outer_loop(chooser), height = any_factor(chooser);
+  if (outer >= 0)
+    PROPOSE(TW_STEP_TILE, get_loop(chooser->stage, outer), get_loop(chooser->stage, outer + 1),
+            height, any_factor(chooser), FRESH("a", 0), FRESH("b", 0), FRESH("c", 0),
+            FRESH("e", 0));
 }
 
-static const char *propose_fuse(const Chooser *chooser) {
-  const char *loops = any_adjacent_loops(chooser);
-  return loops ? TEXT("fuse %s -> f%d", loops, chooser->number) : NULL;
+static void propose_fuse(Chooser *chooser) {
+  int outer = any_outer_loop(chooser);
+  if (outer >= 0)
+    PROPOSE(TW_STEP_FUSE, get_loop(chooser->stage, outer), get_loop(chooser->stage, outer + 1),
+            FRESH("f", 0));
 }
 
-static const char *shuffle(const Chooser *chooser, TwStrings names, int count) {
-  const char *text = "";
+static TwStrings shuffle(const Chooser *chooser, TwStrings names, int count) {
+  TwStrings shuffled = {0};
   for (int i = 0; i < count; i++) {
     int drawn = i + ROLL(names.count - i);
-    text = TEXT("%s %s", text, names.at[drawn]);
+    tw_append(chooser->arena, &shuffled, names.at[drawn]);
     names.at[drawn] = names.at[i];
   }
-  return text;
+  return shuffled;
 }
 
-static const char *propose_reorder(const Chooser *chooser) {
+static void propose_reorder(Chooser *chooser) {
   TwStrings names = {0};
   for (int i = 0; i < chooser->stage->loops.count; i++)
     tw_append(chooser->arena, &names, chooser->stage->loops.at[i].name);
-  if (names.count < 2)
-    return NULL;
-  int count = 2 + ROLL(names.count - 1);
-  return TEXT("reorder %s%s", chooser->stage->name, shuffle(chooser, names, count));
+  if (names.count >= 2)
+    PROPOSE(TW_STEP_REORDER, chooser->stage->name,
+            shuffle(chooser, names, 2 + ROLL(names.count - 1)));
 }
 
-static const char *propose_reorder_storage(const Chooser *chooser) {
+static void propose_reorder_storage(Chooser *chooser) {
   static const char *const AXES[] = {"i", "j", "l"};
   int rank = chooser->stage->tensor->shape.count;
   if (rank < 2 || rank > 3)
-    return NULL;
+    return;
   TwStrings names = {0};
   for (int i = 0; i < rank; i++)
     tw_append(chooser->arena, &names,
               chooser->stage->kind == TW_STAGE_CACHE_READ ? TEXT("d%d", i) : AXES[i]);
-  return TEXT("reorder_storage %s%s", chooser->stage->name, shuffle(chooser, names, rank));
+  PROPOSE(TW_STEP_REORDER_STORAGE, chooser->stage->name, shuffle(chooser, names, rank));
 }
 
-static const char *propose_vectorize(const Chooser *chooser) {
+static void propose_vectorize(Chooser *chooser) {
   int index = chooser->stage->loops.count - 1;
   while (index > 0 && chooser->stage->loops.at[index].is_reduction)
     index--;
-  return TEXT("vectorize %s",
-              CHANCE(75) ? name_loop(chooser, chooser->stage, index) : any_loop(chooser));
+  PROPOSE(TW_STEP_VECTORIZE, CHANCE(75) ? get_loop(chooser->stage, index) : any_loop(chooser));
 }
 
 /* Few, because they multiply the C compiler's work. */
-static const char *propose_unroll(const Chooser *chooser) {
+static void propose_unroll(Chooser *chooser) {
   TwStmts loops =
       tw_stmt_list(chooser->arena, tw_schedule_get_nest(chooser->schedule)->body, TW_STMT_FOR);
   int64_t copies = 1;
   for (int i = 0; i < loops.count && copies <= 4; i++)
     if (loops.at[i]->loop.mark == TW_LOOP_UNROLLED && loops.at[i]->origin.role != TW_ROLE_INIT)
       copies *= loops.at[i]->loop.bound;
-  return copies <= 4 ? TEXT("unroll %s", any_loop(chooser)) : NULL;
+  if (copies <= 4)
+    PROPOSE(TW_STEP_UNROLL, any_loop(chooser));
 }
 
-static const char *propose_parallel(const Chooser *chooser) {
-  return TEXT("parallel %s", any_loop(chooser));
+static void propose_parallel(Chooser *chooser) {
+  PROPOSE(TW_STEP_PARALLEL, any_loop(chooser));
 }
 
-static const char *propose_inline(const Chooser *chooser) {
-  return TEXT("inline %s", chooser->stage->name);
+static void propose_inline(Chooser *chooser) {
+  PROPOSE(TW_STEP_INLINE, chooser->stage->name);
 }
 
-static const char *propose_compute_at(const Chooser *chooser) {
+static void propose_compute_at(Chooser *chooser) {
   const TwStageInfo *producer = any_producer(chooser);
-  return producer ? TEXT("compute_at %s %s", producer->name, any_place(chooser)) : NULL;
+  if (producer)
+    PROPOSE(TW_STEP_COMPUTE_AT, producer->name, any_place(chooser));
 }
 
-static const char *propose_store_at(const Chooser *chooser) {
-  const char *place = chooser->stage->compute_place, *dot = strchr(place, '.');
-  if (!dot)
-    return NULL;
-  Chooser host = *chooser;
-  host.stage = tw_schedule_find_stage(chooser->schedule, TEXT("%.*s", (int)(dot - place), place));
-  return TEXT("store_at %s %s", chooser->stage->name, CHANCE(30) ? "root" : any_loop(&host));
+static void propose_store_at(Chooser *chooser) {
+  TwPlace place = tw_place_parse(chooser->arena, chooser->stage->compute_place);
+  if (!place.loop)
+    return;
+  const TwStageInfo *host = tw_schedule_find_stage(chooser->schedule, place.stage);
+  PROPOSE(TW_STEP_STORE_AT, chooser->stage->name,
+          CHANCE(30) ? TW_ROOT : any_loop_of(chooser, host));
 }
 
-static const char *propose_compute_with(const Chooser *chooser) {
+static void propose_compute_with(Chooser *chooser) {
   TwStageInfos stages = tw_schedule_get_stages(chooser->schedule);
   const TwStageInfo *other = &TW_PICK_FROM(chooser->random, stages);
   if (other == chooser->stage || other->is_inlined || other->loops.count == 0)
-    return NULL;
+    return;
   int depth = ROLL(MIN(other->loops.count, chooser->stage->loops.count));
-  return TEXT("compute_with %s %s", name_loop(chooser, chooser->stage, depth),
-              name_loop(chooser, other, depth));
+  PROPOSE(TW_STEP_COMPUTE_WITH, get_loop(chooser->stage, depth), get_loop(other, depth));
 }
 
-static const char *propose_compute_after(const Chooser *chooser) {
-  Chooser producer = *chooser;
-  producer.stage = any_producer(chooser);
-  if (!producer.stage || producer.stage->loops.count == 0)
-    return NULL;
-  return TEXT("compute_after %s %s", chooser->stage->name, any_loop(&producer));
+static void propose_compute_after(Chooser *chooser) {
+  const TwStageInfo *producer = any_producer(chooser);
+  if (producer && producer->loops.count > 0)
+    PROPOSE(TW_STEP_COMPUTE_AFTER, chooser->stage->name, any_loop_of(chooser, producer));
 }
 
-static const char *propose_cache_write(const Chooser *chooser) {
-  return TEXT("cache_write %s at %s -> W%d", chooser->stage->name, any_place(chooser),
-              chooser->number);
+static void propose_cache_write(Chooser *chooser) {
+  PROPOSE(TW_STEP_CACHE_WRITE, chooser->stage->name, any_place(chooser), FRESH("W", 0));
 }
 
-static const char *propose_cache_read(const Chooser *chooser) {
+static void propose_cache_read(Chooser *chooser) {
   const char *read = any_read(chooser);
-  return read ? TEXT("cache_read %s at %s -> R%d", read, any_place(chooser), chooser->number)
-              : NULL;
+  if (read)
+    PROPOSE(TW_STEP_CACHE_READ, read, any_place(chooser), FRESH("R", 0));
 }
 
-static const char *propose_pack(const Chooser *chooser) {
+static void propose_pack(Chooser *chooser) {
   const char *read = any_read(chooser);
-  return read ? TEXT("pack %s at %s -> P%d", read, any_place(chooser), chooser->number) : NULL;
+  if (read)
+    PROPOSE(TW_STEP_PACK, read, any_place(chooser), FRESH("P", 0));
 }
 
-static const char *propose_rfactor(const Chooser *chooser) {
+static void propose_rfactor(Chooser *chooser) {
   int index = ROLL(chooser->stage->loops.count);
-  if (!chooser->stage->loops.at[index].is_reduction)
-    return NULL;
-  return TEXT("rfactor %s -> F%d", name_loop(chooser, chooser->stage, index), chooser->number);
+  if (chooser->stage->loops.at[index].is_reduction)
+    PROPOSE(TW_STEP_RFACTOR, get_loop(chooser->stage, index), FRESH("F", 0));
 }
 
-static const char *propose_prefetch(const Chooser *chooser) {
-  const char *read = any_read(chooser), *loop = any_loop(chooser);
-  return read ? TEXT("prefetch %s at %s distance=%d", read, loop, 1 + ROLL(3)) : NULL;
+static void propose_prefetch(Chooser *chooser) {
+  const char *read = any_read(chooser);
+  TwPlace loop = any_loop(chooser);
+  if (read)
+    PROPOSE(TW_STEP_PREFETCH, read, loop, 1 + ROLL(3));
 }
 
-static const char *propose_specialize(const Chooser *chooser) {
+static void propose_specialize(Chooser *chooser) {
   TwVars sizes = tw_schedule_get_kernel(chooser->schedule)->sizes;
-  const TwVar *size = sizes.count ? TW_PICK_FROM(chooser->random, sizes) : NULL;
-  return size ? TEXT("pass specialize %s=%d", size->name, ROLL(14)) : NULL;
+  if (sizes.count == 0)
+    return;
+  const TwVar *size = TW_PICK_FROM(chooser->random, sizes);
+  const TwStep *pass = tw_step(chooser->arena, TW_STEP_PASS, "specialize");
+  pass = tw_step_with_option(chooser->arena, pass, size->name, TEXT("%d", ROLL(14)));
+  tw_append(chooser->arena, &chooser->steps, pass);
 }
 
 /* The rest take several steps to reach what single ones seldom would. */
 
-static const char *propose_window(const Chooser *chooser) {
+static void propose_window(Chooser *chooser) {
   const TwStageInfo *producer = any_producer(chooser), *stage = chooser->stage;
   int inner = ROLL(stage->loops.count), outer = ROLL(inner + 1) - 1;
-  return producer ? TEXT("compute_at %s %s\nstore_at %s %s", producer->name,
-                         name_loop(chooser, stage, inner), producer->name,
-                         outer < 0 ? "root" : name_loop(chooser, stage, outer))
-                  : NULL;
+  if (!producer)
+    return;
+  PROPOSE(TW_STEP_COMPUTE_AT, producer->name, get_loop(stage, inner));
+  PROPOSE(TW_STEP_STORE_AT, producer->name, outer < 0 ? TW_ROOT : get_loop(stage, outer));
 }
 
-static const char *propose_padded_tile(const Chooser *chooser) {
+static void propose_padded_tile(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
-  int number = chooser->number, index = ROLL(stage->loops.count);
-  const char *steps = TEXT("split %s %d -> o%d i%d tail=pad", name_loop(chooser, stage, index),
-                           any_factor(chooser), number, number);
+  int index = ROLL(stage->loops.count);
+  PROPOSE(TW_STEP_SPLIT, get_loop(stage, index), any_factor(chooser), FRESH("o", 0), FRESH("i", 0),
+          TW_TAIL_PAD);
   for (int i = -1; i < stage->reads.count; i++) {
     int level = ROLL(index + 1);
-    const char *place = level < index && CHANCE(50) ? name_loop(chooser, stage, level)
-                                                    : TEXT("%s.o%d", stage->name, number);
-    const char *copy = i < 0 ? "cache_write" : CHANCE(30) ? "pack" : "cache_read";
-    steps = TEXT("%s\n%s %s at %s -> T%d", steps, copy, i < 0 ? stage->name : stage->reads.at[i],
-                 place, number + i + 2);
+    TwPlace place =
+        level < index && CHANCE(50) ? get_loop(stage, level) : tw_loop(stage->name, FRESH("o", 0));
+    TwStepId copy = i < 0 ? TW_STEP_CACHE_WRITE : CHANCE(30) ? TW_STEP_PACK : TW_STEP_CACHE_READ;
+    PROPOSE(copy, i < 0 ? stage->name : stage->reads.at[i], place, FRESH("T", i + 2));
   }
-  return steps;
 }
 
 /* A reduction loop outside a spatial tile that has a cache. */
-static const char *propose_accumulator(const Chooser *chooser) {
+static void propose_accumulator(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
-  int number = chooser->number, last = stage->loops.count - 1, index = ROLL(stage->loops.count);
+  int last = stage->loops.count - 1, index = ROLL(stage->loops.count);
   if (!stage->loops.at[last].is_reduction || stage->loops.at[index].is_reduction)
-    return NULL;
-  const char *steps = "";
+    return;
   for (int i = 0; i < 2; i++) {
     int factor = any_factor(chooser);
-    steps = TEXT("%ssplit %s %d -> o%d i%d%s\n", steps, name_loop(chooser, stage, i ? last : index),
-                 factor, number + i, number + i, any_tail(chooser));
+    PROPOSE(TW_STEP_SPLIT, get_loop(stage, i ? last : index), factor, FRESH("o", i), FRESH("i", i),
+            any_tail(chooser));
   }
-  return TEXT("%sreorder %s o%d o%d i%d i%d\ncache_write %s at %s.o%d -> W%d", steps, stage->name,
-              number + 1, number, number + 1, number, stage->name, stage->name, number, number + 3);
+  const char *names[] = {FRESH("o", 1), FRESH("o", 0), FRESH("i", 1), FRESH("i", 0)};
+  TwStrings order = {.at = names, .count = G_N_ELEMENTS(names)};
+  PROPOSE(TW_STEP_REORDER, stage->name, order);
+  PROPOSE(TW_STEP_CACHE_WRITE, stage->name, tw_loop(stage->name, FRESH("o", 0)), FRESH("W", 3));
 }
 
 const char *tw_random_step_intrinsics(TwArena *arena, TwType type) {
@@ -271,19 +283,21 @@ static const char *find_intrinsic(const Chooser *chooser, const char *stem) {
                                                                                            : NULL;
 }
 
-static const char *propose_call(const Chooser *chooser) {
+static void propose_call(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
-  if (stage->kind != TW_STAGE_COMPUTED && CHANCE(75))
-    return TEXT("tensorize %s with %s", name_loop(chooser, stage, stage->loops.count - 1),
-                find_intrinsic(chooser, "move"));
-  const char *read = CHANCE(50) ? any_read(chooser) : NULL, *bus = find_intrinsic(chooser, "bus");
-  return read ? TEXT("replace_load %s with %s", read, bus)
-              : TEXT("replace_store %s with %s", stage->name, bus);
+  if (stage->kind != TW_STAGE_COMPUTED && CHANCE(75)) {
+    PROPOSE(TW_STEP_TENSORIZE, get_loop(stage, stage->loops.count - 1),
+            find_intrinsic(chooser, "move"));
+    return;
+  }
+  const char *read = CHANCE(50) ? any_read(chooser) : NULL;
+  PROPOSE(read ? TW_STEP_REPLACE_LOAD : TW_STEP_REPLACE_STORE, read ? read : stage->name,
+          find_intrinsic(chooser, "bus"));
 }
 
 /* The weights make up for how often each kind is refused. */
 static const struct {
-  const char *(*propose)(const Chooser *chooser);
+  void (*propose)(Chooser *chooser);
   int weight;
 } PROPOSERS[] = {
     {propose_split, 12},      {propose_tile, 3},          {propose_fuse, 5},
@@ -296,22 +310,28 @@ static const struct {
     {propose_accumulator, 5},
 };
 
+static void propose_any(Chooser *chooser) {
+  int total = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(PROPOSERS); i++)
+    total += PROPOSERS[i].weight;
+  int kind = 0;
+  for (int drawn = ROLL(total); drawn >= PROPOSERS[kind].weight; kind++)
+    drawn -= PROPOSERS[kind].weight;
+  PROPOSERS[kind].propose(chooser);
+}
+
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   int own_stages = tw_schedule_get_kernel(schedule)->stages.count;
   int index = tw_roll(random, tw_chance(random, 50) ? own_stages : stages.count);
   Chooser chooser = {arena, random, schedule, &stages.at[index],
-                     tw_schedule_count_steps(schedule) + 1};
+                     .number = tw_schedule_count_steps(schedule) + 1};
   if (chooser.stage->is_inlined || chooser.stage->loops.count == 0)
     return NULL;
   if (find_intrinsic(&chooser, "move") &&
       tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
-    return propose_call(&chooser);
-  int total = 0;
-  for (size_t i = 0; i < G_N_ELEMENTS(PROPOSERS); i++)
-    total += PROPOSERS[i].weight;
-  int kind = 0;
-  for (int drawn = tw_roll(random, total); drawn >= PROPOSERS[kind].weight; kind++)
-    drawn -= PROPOSERS[kind].weight;
-  return PROPOSERS[kind].propose(&chooser);
+    propose_call(&chooser);
+  else
+    propose_any(&chooser);
+  return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
 }

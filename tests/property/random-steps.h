@@ -6,5 +6,6 @@
 /* The text of intrinsics that move elements of a type. Steps that call an intrinsic are drawn only
  * for a program that has these. */
 const char *tw_random_step_intrinsics(TwArena *arena, TwType type);
-/* A line or a few, which may well be refused; NULL if what was drawn has nothing to act on. */
+/* A step or a few, which may well be refused; NULL if what was drawn has nothing to act on. They
+ * come printed, so that applying them tests the printer and the parser too. */
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule);

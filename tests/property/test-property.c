@@ -1,7 +1,7 @@
 /* Random kernels under random steps: each accepted schedule must be proved, compile without a
  * warning, and equal the interpreter. The seed alone decides a case, with its target and flags, so
  * `--first SEED --cases 1` replays it. See --help for longer runs. */
-#include "core/schedule/step.h"
+#include "core/language/step-text.h"
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
 #include "tests/property/random-kernel.h"
@@ -119,15 +119,14 @@ static void report_failure(Tally *tally, const TwSubject *subject) {
 }
 
 static void record_steps(Tally *tally, TwSubject *subject) {
-  int kind_count;
-  const TwStepKind *kinds = tw_step_kinds(&kind_count);
+  g_autoptr(TwArena) arena = tw_arena_new();
   g_auto(GStrv) lines = g_strsplit(subject->finding.steps, "\n", -1);
   subject->draft.steps = (TwStrings){0};
   for (int i = 0; lines[i] && *lines[i]; i++) {
     tw_append(tally->arena, &subject->draft.steps, tw_arena_strdup(tally->arena, lines[i]));
-    lines[i][strcspn(lines[i], " ")] = '\0';
-    for (int k = 0; k < kind_count; k++)
-      tally->accepted[k] += g_str_equal(kinds[k].name, lines[i]);
+    const TwStep *step = tw_step_parse(arena, lines[i], NULL, NULL);
+    if (step)
+      tally->accepted[step->kind->id]++;
   }
 }
 
