@@ -118,7 +118,7 @@ static int on_command_line(GtkApplication *application, GApplicationCommandLine 
   if (wants_new || !gtk_application_get_windows(application)) {
     TwWindow *window = tw_window_new(application);
     if (wants_new)
-      tw_document_file_start_new(tw_window_get_file(window));
+      tw_document_file_open(tw_window_get_file(window), NULL);
     gtk_window_present(GTK_WINDOW(window));
   }
   return 0;

@@ -29,11 +29,11 @@ static void parts_free(void *data) {
 }
 
 static const TwDocument *document_of(Parts *parts) {
-  return tw_model_get_document(parts->model);
+  return tw_model_get_latest(parts->model);
 }
 
 static void start_new(Parts *parts) {
-  tw_document_file_start_new(parts->file);
+  tw_document_file_open(parts->file, NULL);
 }
 
 static void choose_file(Parts *parts) {
@@ -241,14 +241,16 @@ static GSimpleAction *find_action(GtkWidget *window, const char *name) {
 
 static void update_actions(GtkWidget *window) {
   TwModel *model = parts_of(window)->model;
-  const TwDocument *document = tw_model_get_document(model);
   const TwHistory *history = tw_model_get_history(model);
+  const TwDocument *document = history ? tw_history_get(history) : NULL;
   bool is_met[] = {
       [ALWAYS] = true,
       [WITH_DOCUMENT] = document,
       [WITH_KERNEL] = document && document->kernel,
-      [WITH_SCHEDULE] = tw_model_get_schedule(model) && !tw_model_get_problem(model),
-      [WITH_UNDO] = history && tw_history_get_undo_label(history),
+      /* Text that parses is given the benefit of the doubt until it has been replayed. */
+      [WITH_SCHEDULE] = document && tw_document_get_kernel(document) && !document->source_error &&
+                        (tw_model_is_pending(model) || tw_model_get_schedule(model)),
+      [WITH_UNDO] = tw_model_can_undo(model),
       [WITH_REDO] = history && tw_history_get_redo_label(history),
   };
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
@@ -278,6 +280,7 @@ void tw_add_window_actions(GtkWindow *window, TwModel *model, TwJobs *jobs, TwDo
   g_simple_action_set_state(find_action(parts->window, "automatic"),
                             g_variant_new_boolean(is_automatic));
   tw_jobs_set_automatic(jobs, is_automatic);
+  tw_listen(model, "edited", update_actions, window);
   tw_listen(model, "document-changed", update_actions, window);
   update_actions(parts->window);
 }

@@ -27,11 +27,11 @@ struct _TwWindow {
 G_DEFINE_FINAL_TYPE(TwWindow, tw_window, ADW_TYPE_APPLICATION_WINDOW)
 
 static void show_title(TwWindow *self) {
-  const TwDocument *document = tw_model_get_document(self->model);
+  const TwHistory *history = tw_model_get_history(self->model);
   g_autofree char *title = g_strdup("Tilewright");
-  if (document) {
-    g_autofree char *name = tw_document_get_title(document);
-    bool is_modified = tw_history_is_modified(tw_model_get_history(self->model));
+  if (history) {
+    g_autofree char *name = tw_document_get_title(tw_history_get(history));
+    bool is_modified = tw_history_is_modified(history);
     g_free(title);
     title = g_strconcat(is_modified ? "• " : "", name, NULL);
   }
@@ -45,8 +45,8 @@ static void show_history(TwWindow *self) {
   const char *redone = tw_history_get_redo_label(history);
   g_autofree char *undo = undone ? g_strdup_printf(_("Undo: %s"), undone) : NULL;
   g_autofree char *redo = redone ? g_strdup_printf(_("Redo: %s"), redone) : NULL;
-  gtk_widget_set_tooltip_text(self->undo_button, undo);
-  gtk_widget_set_tooltip_text(self->redo_button, redo);
+  tw_widget_set_tooltip(self->undo_button, undo);
+  tw_widget_set_tooltip(self->redo_button, redo);
   show_title(self);
 }
 
@@ -119,7 +119,7 @@ static void tw_window_dispose(GObject *object) {
   TwWindow *self = TW_WINDOW(object);
   if (self->model) {
     g_signal_handlers_disconnect_by_data(self->model, self);
-    tw_model_catch_up(self->model);
+    tw_model_get_latest(self->model);
     tw_jobs_cancel(self->jobs);
   }
   g_clear_object(&self->toast);
@@ -163,7 +163,7 @@ static void tw_window_init(TwWindow *self) {
   };
   g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
   tw_add_window_actions(GTK_WINDOW(self), self->model, self->jobs, self->file);
-  tw_listen(self->model, "document-changed", show_history, self);
+  tw_listen(self->model, "edited", show_history, self);
   tw_listen(self->model, "loaded", on_loaded, self);
   tw_listen(self->model, "message", show_message, self);
   show_title(self);

@@ -101,8 +101,8 @@ bool tw_document_equal(const TwDocument *a, const TwDocument *b);
 
 /* Parses the text. If the chosen kernel was renamed, its schedules follow it. */
 TwDocument *tw_document_with_source(const TwDocument *document, const char *source);
-/* Parses the same text again, with its dependencies as they are now. */
-TwDocument *tw_document_refresh(const TwDocument *document);
+/* Does not parse it, so the result is fit only to be stored. */
+TwDocument *tw_document_with_unread_source(const TwDocument *document, const char *source);
 /* Moves `schedule` blocks that were typed or pasted into the source to `schedules`. */
 TwDocument *tw_document_lift_schedules(const TwDocument *document);
 /* Rewrites the relative paths in the source, so that they name the same files from there. */
@@ -143,3 +143,4 @@ TwDocument *tw_document_remove_schedule(const TwDocument *document, const char *
 char *tw_document_make_key(const TwDocument *document, TwListedSteps steps, int step_count);
 const TwMeasurement *tw_document_find_measurement(const TwDocument *document, const char *key);
 TwDocument *tw_document_with_measurement(const TwDocument *document, TwMeasurement measurement);
+TwDocument *tw_document_with_measurements_of(const TwDocument *document, const TwDocument *other);

@@ -109,10 +109,12 @@ TwArena *tw_draft_reset_measurements(TwDocument *draft) {
   return replace_arena(&((TwDraft *)draft)->measurements_arena, tw_arena_new());
 }
 
-void tw_draft_share_measurements(TwDocument *draft, const TwDocument *other) {
+TwDocument *tw_document_with_measurements_of(const TwDocument *document, const TwDocument *other) {
+  TwDocument *draft = tw_draft_copy(document);
   draft->measurements = other->measurements;
   replace_arena(&((TwDraft *)draft)->measurements_arena,
                 tw_arena_ref(tw_as_draft(other)->measurements_arena));
+  return draft;
 }
 
 void tw_draft_set_file_digest(TwDocument *draft, const char *digest) {

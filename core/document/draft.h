@@ -27,7 +27,6 @@ void tw_draft_parse_source(TwDocument *draft, const char *source);
 void tw_draft_set_source(TwDocument *draft, const char *source);
 /* Empties the measurements, and returns the arena for new ones. */
 TwArena *tw_draft_reset_measurements(TwDocument *draft);
-void tw_draft_share_measurements(TwDocument *draft, const TwDocument *other);
 void tw_draft_set_file_digest(TwDocument *draft, const char *digest);
 
 TwListedSteps tw_listed_steps_copy(TwArena *arena, TwListedSteps steps);

@@ -1,7 +1,5 @@
 #include "core/document/history.h"
 
-#include "core/document/draft.h"
-
 typedef struct {
   TwDocument *document;
   char *label; /* of the edit that made it */
@@ -86,8 +84,7 @@ static bool travel(TwHistory *history, guint index) {
   const TwDocument *left = tw_history_get(history);
   history->current = index;
   g_autoptr(TwDocument) moved = tw_document_with_path(tw_history_get(history), left->path);
-  g_autoptr(TwDocument) reached = tw_draft_copy(moved);
-  tw_draft_share_measurements(reached, left);
+  g_autoptr(TwDocument) reached = tw_document_with_measurements_of(moved, left);
   tw_history_replace(history, reached);
   g_clear_pointer(&history->group, g_free);
   return true;

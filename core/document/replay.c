@@ -29,35 +29,55 @@ static void add_step(TwReplay *replay, const TwListedStep *step, const TwReplaye
       (TwReplayedStep){tw_arena_strdup(arena, step->text), step->is_off, error, replay->schedule});
 }
 
-TwReplay *tw_replay_new(const TwProgram *program, const TwKernel *kernel, TwListedSteps steps,
-                        const TwReplay *previous, GError **error) {
-  bool is_shared = previous && tw_schedule_get_kernel(previous->start) == kernel;
-  TwSchedule *start =
-      is_shared ? tw_schedule_ref(previous->start) : tw_schedule_new(program, kernel, error);
-  if (!start)
-    return NULL;
-  TwArena *arena = tw_arena_new();
-  TwReplay *replay = tw_new(arena, TwReplay);
-  *replay = (TwReplay){arena, adopt(arena, start), .schedule = start};
-  for (int i = 0; i < steps.count; i++) {
-    is_shared = is_shared && i < previous->steps.count &&
-                previous->steps.at[i].is_off == steps.at[i].is_off &&
-                g_str_equal(previous->steps.at[i].text, steps.at[i].text);
-    add_step(replay, &steps.at[i], is_shared ? &previous->steps.at[i] : NULL);
-  }
-  return replay;
+/* How many of the chosen steps start `previous` too; -1 if it is not of the same kernel. */
+static int count_shared(const TwDocument *document, const TwReplay *previous) {
+  if (!previous || tw_schedule_get_kernel(previous->start) != tw_document_get_kernel(document))
+    return -1;
+  TwListedSteps steps = tw_document_get_steps(document);
+  int count = 0;
+  while (count < MIN(steps.count, previous->steps.count) &&
+         previous->steps.at[count].is_off == steps.at[count].is_off &&
+         g_str_equal(previous->steps.at[count].text, steps.at[count].text))
+    count++;
+  return count;
 }
 
-TwReplay *tw_document_replay(const TwDocument *document, const TwReplay *previous, GError **error) {
+bool tw_replay_covers(const TwReplay *replay, const TwDocument *document) {
+  return count_shared(document, replay) == tw_document_get_steps(document).count;
+}
+
+static TwSchedule *start_schedule(const TwDocument *document, GError **error) {
   const TwKernel *kernel = tw_document_get_kernel(document);
   if (kernel)
-    return tw_replay_new(document->program, kernel, tw_document_get_steps(document), previous,
-                         error);
+    return tw_schedule_new(document->program, kernel, error);
   if (document->source_error)
     g_propagate_error(error, g_error_copy(document->source_error));
   else
     tw_fail(error, TW_ERROR_INPUT, NULL, _("there is no kernel to schedule."));
   return NULL;
+}
+
+TwReplay *tw_document_replay_part(const TwDocument *document, int count, const TwReplay *previous,
+                                  GCancellable *cancellable, GError **error) {
+  int shared = count_shared(document, previous);
+  TwSchedule *start =
+      shared >= 0 ? tw_schedule_ref(previous->start) : start_schedule(document, error);
+  if (!start)
+    return NULL;
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwReplay) replay = tw_new(arena, TwReplay);
+  *replay = (TwReplay){arena, adopt(arena, start), .schedule = start};
+  TwListedSteps steps = tw_document_get_steps(document);
+  for (int i = 0; i < MIN(count, steps.count); i++) {
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+      return NULL;
+    add_step(replay, &steps.at[i], i < shared ? &previous->steps.at[i] : NULL);
+  }
+  return g_steal_pointer(&replay);
+}
+
+TwReplay *tw_document_replay(const TwDocument *document, const TwReplay *previous, GError **error) {
+  return tw_document_replay_part(document, G_MAXINT, previous, NULL, error);
 }
 
 TwReplay *tw_replay_ref(const TwReplay *replay) {

@@ -5,6 +5,8 @@
 #include "core/document/document.h"
 #include "core/schedule/schedule.h"
 
+#include <gio/gio.h>
+
 typedef struct {
   const char *text;
   bool is_off;
@@ -19,12 +21,14 @@ typedef struct {
   TW_LIST(TwReplayedStep) steps; /* one for each listed step */
 } TwReplay;
 
-/* `previous` may be NULL; the steps that start both lists are not applied again. Fails only if the
- * kernel itself cannot be scheduled. */
-TwReplay *tw_replay_new(const TwProgram *program, const TwKernel *kernel, TwListedSteps steps,
-                        const TwReplay *previous, GError **error);
-/* Of the chosen kernel and schedule. Fails with the source's error if there is no kernel. */
+/* Of the chosen kernel and schedule. `previous` may be NULL; the steps that start both lists are
+ * not applied again. Fails only if there is no kernel, or the kernel itself cannot be scheduled. */
 TwReplay *tw_document_replay(const TwDocument *document, const TwReplay *previous, GError **error);
+/* The same for at most the first `count` steps. It also fails if it is cancelled. */
+TwReplay *tw_document_replay_part(const TwDocument *document, int count, const TwReplay *previous,
+                                  GCancellable *cancellable, GError **error);
+/* Whether `replay`, which may be NULL, leaves none of the document's steps to be applied. */
+bool tw_replay_covers(const TwReplay *replay, const TwDocument *document);
 TwReplay *tw_replay_ref(const TwReplay *replay);
 void tw_replay_unref(TwReplay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwReplay, tw_replay_unref)

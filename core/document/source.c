@@ -118,8 +118,10 @@ TwDocument *tw_document_with_source(const TwDocument *document, const char *sour
   return draft;
 }
 
-TwDocument *tw_document_refresh(const TwDocument *document) {
-  return tw_document_with_source(document, document->source);
+TwDocument *tw_document_with_unread_source(const TwDocument *document, const char *source) {
+  TwDocument *draft = tw_draft_copy(document);
+  draft->source = tw_arena_strdup(draft->arena, source);
+  return draft;
 }
 
 static bool takes_paths(const TwToken *token) {

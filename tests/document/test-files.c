@@ -214,12 +214,12 @@ static void test_dependencies(void) {
   g_free(tw_test_write("c.tw", "const c = 1"));
   g_assert_true(tw_dependencies_have_changed(&lacking->dependencies));
 
-  g_autoptr(TwDocument) whole = tw_document_refresh(lacking);
+  g_autoptr(TwDocument) whole = tw_document_with_source(lacking, lacking->source);
   g_assert_null(whole->source_error);
   g_assert_false(tw_dependencies_have_changed(&whole->dependencies));
   g_free(tw_test_write("c.tw", "const c = 22"));
   g_assert_true(tw_dependencies_have_changed(&whole->dependencies));
-  g_autoptr(TwDocument) changed = tw_document_refresh(whole);
+  g_autoptr(TwDocument) changed = tw_document_with_source(whole, whole->source);
   g_autofree char *before = tw_document_make_key(whole, (TwListedSteps){0}, 0);
   g_autofree char *after = tw_document_make_key(changed, (TwListedSteps){0}, 0);
   g_assert_cmpstr(before, !=, after);

@@ -80,8 +80,15 @@ static void check_sizes(TwChoices *self) {
   tw_label_show(self->sizes_problem, document ? NULL : error->message);
 }
 
+/* Catching up abandons the popover if it brings another document. */
+static bool is_still_current(TwChoices *self) {
+  if (self->is_current)
+    tw_model_catch_up(self->model);
+  return self->is_current;
+}
+
 static void apply_sizes(TwChoices *self) {
-  if (!self->is_current)
+  if (!is_still_current(self))
     return;
   g_autoptr(GError) error = NULL;
   TwDocument *document = read_sizes(self, &error);
@@ -140,7 +147,7 @@ static TwStrings list_targets(TwArena *arena, const TwDocument *document) {
 }
 
 static void apply_target(TwChoices *self) {
-  if (!self->is_current)
+  if (!is_still_current(self))
     return;
   g_autofree char *compiler = g_strstrip(g_strdup(gtk_editable_get_text(self->compiler)));
   gtk_spin_button_update(self->threads);

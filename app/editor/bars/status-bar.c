@@ -28,7 +28,7 @@ G_DEFINE_FINAL_TYPE(TwStatusBar, tw_status_bar, GTK_TYPE_BOX)
 static void set_badge(GtkWidget *badge, const char *text, const char *tone, const char *detail) {
   gtk_button_set_label(GTK_BUTTON(badge), text);
   gtk_widget_set_css_classes(badge, (const char *[]){"badge", tone, NULL});
-  gtk_widget_set_tooltip_text(badge, detail);
+  tw_widget_set_tooltip(badge, detail);
 }
 
 typedef struct {
@@ -144,12 +144,12 @@ static void show_time(TwStatusBar *self) {
   if (time && time->gflops > 0) {
     speed = tw_describe_speed(time->gflops);
     if (roofline)
-      peak = tw_describe_share_of_peak(schedule, tw_model_get_threads(self->model), time->gflops,
-                                       roofline);
+      peak = tw_describe_share_of_peak(schedule, tw_model_get_document(self->model)->threads,
+                                       time->gflops, roofline);
   }
   tw_label_show(self->time, seconds);
-  gtk_widget_set_tooltip_text(
-      GTK_WIDGET(self->time),
+  tw_widget_set_tooltip(
+      self->time,
       time && time->is_busy
           ? _("The machine was busy, so the kernel may be faster than this. The time is not saved, "
               "and is taken again.")

@@ -12,6 +12,11 @@ static const TwFunc *get_override(const TwBoard *board) {
   return board->model ? tw_model_get_override(board->model) : NULL;
 }
 
+void tw_board_catch_up(TwBoard *board) {
+  if (board->model && tw_model_is_pending(board->model))
+    tw_model_catch_up(board->model);
+}
+
 bool tw_board_is_editable(const TwBoard *board) {
   return board->model && !get_override(board) && tw_scene_view_get_scene(board->sheet);
 }

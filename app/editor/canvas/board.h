@@ -39,6 +39,8 @@ void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
 void tw_board_show_preview(TwBoard *board);
 void tw_board_show_selection(TwBoard *board);
 
+/* Shows any pending edit, which ends a drag. Call it before finding what the user points at. */
+void tw_board_catch_up(TwBoard *board);
 bool tw_board_is_editable(const TwBoard *board);
 /* An empty list for the scene of the sheet, with no arena. */
 TwMoveList tw_board_begin_moves(const TwBoard *board);

@@ -206,10 +206,10 @@ static GtkWidget *bind_button(GtkWidget *button, const char *action) {
 
 static GtkWidget *make_footer(TwCanvasView *self) {
   GtkWidget *explicit = gtk_toggle_button_new_with_label(_("Reads and writes"));
-  gtk_widget_set_tooltip_text(explicit, _("Show each read, computation and write as a node (E)"));
+  tw_widget_set_tooltip(explicit, _("Show each read, computation and write as a node (E)"));
   gtk_widget_add_css_class(explicit, "caption");
   self->zoom_button = gtk_button_new_with_label("100%");
-  gtk_widget_set_tooltip_text(self->zoom_button, _("Actual size"));
+  tw_widget_set_tooltip(self->zoom_button, _("Actual size"));
   gtk_widget_add_css_class(self->zoom_button, "caption");
   gtk_widget_add_css_class(self->zoom_button, "numeric");
   GtkWidget *tip = GTK_WIDGET(self->board.tip);

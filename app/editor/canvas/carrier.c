@@ -287,6 +287,7 @@ void tw_carrier_cancel(TwCarrier *carrier) {
 
 void tw_carrier_drop(TwCarrier *carrier) {
   TwBoard *board = carrier->board;
+  tw_board_catch_up(board);
   const TwDropTarget *target = carrier->drag ? carrier->drag->hovered : NULL;
   if (!target) {
     tw_carrier_cancel(carrier);
@@ -303,7 +304,8 @@ void tw_carrier_drop(TwCarrier *carrier) {
     tw_board_offer(board, target->move.item, intrinsic ? intrinsic->description->name : NULL);
   else
     tw_board_commit(board, intrinsic ? target->tryout->edit : target->move.edit);
-  tw_model_set_preview(board->model, NULL, NULL);
+  if (!tw_model_is_pending(board->model)) /* Otherwise it stands in for the result. */
+    tw_model_set_preview(board->model, NULL, NULL);
   tw_board_learn(board, drag->gesture);
 }
 

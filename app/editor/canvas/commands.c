@@ -26,6 +26,7 @@ static TwMenu make_menu(TwCommands *self, const TwItem *item) {
 }
 
 static bool is_current(const TwCommands *self) {
+  tw_board_catch_up(self->board);
   return self->list.schedule == self->board->schedule && tw_board_is_editable(self->board);
 }
 

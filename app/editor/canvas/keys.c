@@ -81,6 +81,7 @@ static gboolean on_key(Keys *self, guint key, guint code, GdkModifierType state)
   GdkModifierType modifiers = state & gtk_accelerator_get_default_mod_mask();
   if (key != GDK_KEY_Escape)
     tw_carrier_settle(self->carrier, false);
+  tw_board_catch_up(self->board);
   if (self->board->drag && (key == GDK_KEY_Tab || key == GDK_KEY_ISO_Left_Tab))
     tw_carrier_cancel(self->carrier);
   if (self->board->drag) {

@@ -72,7 +72,9 @@ static void on_press(Pointer *self, double x, double y, GtkGestureSingle *gestur
   guint button = gtk_gesture_single_get_current_button(gesture);
   self->start = self->position = (TwPoint){x, y};
   self->press = PRESS_NONE;
-  if (!tw_carrier_settle(self->carrier, true)) {
+  bool is_settled = tw_carrier_settle(self->carrier, true);
+  tw_board_catch_up(self->board);
+  if (!is_settled) {
     self->press = PRESS_DRAGS;
   } else if (button == GDK_BUTTON_MIDDLE) {
     self->press = PRESS_PANS;

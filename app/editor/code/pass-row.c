@@ -50,6 +50,7 @@ static Subject *subject_new(TwModel *model, const TwSchedule *schedule, const Tw
 
 /* Writes the pass's step with `options`, or deletes it if they are NULL. */
 static void write_step(const Subject *subject, const char *options) {
+  tw_model_catch_up(subject->model);
   /* Steps have other numbers in another schedule, and the list is about to be made again. */
   if (subject->schedule != tw_model_get_schedule(subject->model))
     return;
@@ -145,9 +146,9 @@ static void add_switch(GtkBox *box, const TwPassRun *run, Subject *subject) {
                                   !run->pass.is_essential, NULL);
   g_autofree char *name = g_strdup_printf(_("run %s"), run->pass.name);
   tw_widget_set_name(check, name);
-  gtk_widget_set_tooltip_text(check, run->pass.is_essential
-                                         ? _("The C would not be right without this pass")
-                                         : _("Switch this pass on or off"));
+  tw_widget_set_tooltip(check, run->pass.is_essential
+                                   ? _("The C would not be right without this pass")
+                                   : _("Switch this pass on or off"));
   g_signal_connect(check, "toggled", G_CALLBACK(on_toggled), subject);
   gtk_box_append(box, check);
 }

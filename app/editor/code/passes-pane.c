@@ -195,6 +195,7 @@ static void on_unmap(TwPassesPane *self) {
 
 static void add_pass(GtkWidget *widget, const char *action, GVariant *name) {
   TwModel *model = TW_PASSES_PANE(widget)->model;
+  tw_model_catch_up(model);
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwPass *pass =
       tw_registry_find(arena, tw_model_get_registry(model), g_variant_get_string(name, NULL), NULL);

@@ -128,7 +128,7 @@ static void load_side(TwCompareWindow *self, Contender *side) {
                                        ? tw_document_with_steps(whole, (TwListedSteps){0})
                                        : tw_document_choose_schedule(whole, name_of(side));
   TwModel *model = side->model;
-  tw_model_load(model, document, true);
+  tw_model_load(model, document, tw_model_get_replay(self->model), true);
   adw_bin_set_child(side->nest, tw_canvas_view_new_fixed(tw_model_get_schedule(model),
                                                          tw_model_get_sizes(model),
                                                          tw_model_get_target(model)));
@@ -180,6 +180,8 @@ static GtkWidget *code_pair_new(TwCompareWindow *self, TwCodeKind kind) {
 
 void tw_show_compare_window(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
   tw_model_catch_up(model);
+  if (!tw_model_get_schedule(model))
+    return;
   TwCompareWindow *self =
       g_object_new(TW_TYPE_COMPARE_WINDOW, "title", _("Compare Schedules"), "default-width",
                    gtk_widget_get_width(GTK_WIDGET(parent)) - 60, "default-height",

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/data-files.h"
 #include "app/editor/model/settings.h"
+#include "app/editor/model/worker.h"
 #include "app/editor/widgets/dialogs.h"
 #include "app/editor/widgets/widgets.h"
 #include "core/document/consent.h"
@@ -17,6 +18,12 @@ static const char new_kernel[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C
 
 typedef void (*Sequel)(TwDocumentFile *self);
 
+typedef struct {
+  char *path;
+  TwDocument *document;
+  TwReplay *replay; /* or NULL */
+} Arrival;
+
 struct _TwDocumentFile {
   GtkBox parent_instance;
   TwModel *model;
@@ -30,8 +37,9 @@ struct _TwDocumentFile {
   guint backup_timer;
   bool has_backup_failed;
 
-  Sequel sequel;       /* what to do once the unsaved changes are dealt with, or NULL */
-  TwDocument *arrival; /* the document that is to replace this one */
+  Sequel sequel; /* what to do once the unsaved changes are dealt with, or NULL */
+  TwWorker *opener;
+  Arrival *arrival; /* what is to replace this document */
 };
 
 G_DEFINE_FINAL_TYPE(TwDocumentFile, tw_document_file, GTK_TYPE_BOX)
@@ -42,11 +50,6 @@ const char *tw_document_get_own_path(const TwDocument *document) {
 
 char *tw_document_get_title(const TwDocument *document) {
   return document->path ? g_filename_display_basename(document->path) : g_strdup(_("Untitled"));
-}
-
-static bool is_modified(TwDocumentFile *self) {
-  const TwHistory *history = tw_model_get_history(self->model);
-  return history && tw_history_is_modified(history);
 }
 
 static void show_notice(TwDocumentFile *self, const char *text, bool can_reload) {
@@ -62,13 +65,13 @@ static void hide_notice(TwDocumentFile *self) {
 static void back_up(void *data) {
   TwDocumentFile *self = data;
   self->backup_timer = 0;
-  if (!is_modified(self)) {
+  g_autoptr(TwDocument) work = tw_model_copy_unsaved_work(self->model);
+  if (!work) {
     tw_recovery_clear(self->recovery);
     return;
   }
   g_autoptr(GError) error = NULL;
-  bool is_stored =
-      tw_recovery_store(self->recovery, tw_model_get_document(self->model), self->saved, &error);
+  bool is_stored = tw_recovery_store(self->recovery, work, self->saved, &error);
   if (!is_stored && !self->has_backup_failed) {
     g_autofree char *text =
         g_strdup_printf(_("Unsaved work would not outlive a crash: %s"), error->message);
@@ -77,7 +80,7 @@ static void back_up(void *data) {
   self->has_backup_failed = !is_stored;
 }
 
-static void on_document_changed(TwDocumentFile *self) {
+static void on_edited(TwDocumentFile *self) {
   if (!self->backup_timer)
     self->backup_timer = g_timeout_add_once(BACKUP_DELAY_MS, back_up, self);
 }
@@ -127,8 +130,8 @@ static bool needs_project(const TwDocument *document) {
 
 static void write_file(GtkWidget *widget, const char *answer, void *path) {
   TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
-  const TwDocument *document = tw_model_get_document(self->model);
-  g_auto(GStrv) pending = tw_model_list_unconsented(self->model);
+  const TwDocument *document = tw_model_get_latest(self->model);
+  g_auto(GStrv) pending = tw_consent_list_pending(document, tw_model_get_origin(self->model));
   g_autoptr(GError) error = NULL;
   g_autoptr(TwDocument) saved = tw_document_save(document, path, &error);
   if (!saved) {
@@ -149,7 +152,7 @@ static void write_file(GtkWidget *widget, const char *answer, void *path) {
 static void save_at(GtkWidget *widget, const char *path, void *unused) {
   g_autofree char *copy = g_strdup(path);
   g_autoptr(GError) loss = NULL;
-  if (tw_check_bytes_saved(tw_model_get_document(TW_DOCUMENT_FILE(widget)->model), path, &loss)) {
+  if (tw_check_bytes_saved(tw_model_get_latest(TW_DOCUMENT_FILE(widget)->model), path, &loss)) {
     write_file(widget, NULL, copy);
     return;
   }
@@ -162,7 +165,7 @@ static void save_at(GtkWidget *widget, const char *path, void *unused) {
 }
 
 static void choose_place(TwDocumentFile *self) {
-  const TwDocument *document = tw_model_get_document(self->model);
+  const TwDocument *document = tw_model_get_latest(self->model);
   const char *path = tw_document_get_own_path(document);
   g_autofree char *stem = path ? tw_document_get_title(document)
                                : g_strdup(document->kernel ? document->kernel : "kernel");
@@ -179,11 +182,11 @@ static void on_conflict_answered(GtkWidget *widget, const char *answer, void *un
   if (g_str_equal(answer, "elsewhere"))
     choose_place(self);
   else
-    save_at(widget, tw_model_get_document(self->model)->path, NULL);
+    save_at(widget, tw_model_get_latest(self->model)->path, NULL);
 }
 
 static void save(TwDocumentFile *self) {
-  const char *path = tw_document_get_own_path(tw_model_get_document(self->model));
+  const char *path = tw_document_get_own_path(tw_model_get_latest(self->model));
   if (!path) {
     choose_place(self);
   } else if (g_file_test(path, G_FILE_TEST_EXISTS) &&
@@ -201,13 +204,11 @@ static void save(TwDocumentFile *self) {
 }
 
 void tw_document_file_save(TwDocumentFile *self) {
-  tw_model_catch_up(self->model);
   self->sequel = NULL;
   save(self);
 }
 
 void tw_document_file_save_as(TwDocumentFile *self) {
-  tw_model_catch_up(self->model);
   self->sequel = NULL;
   choose_place(self);
 }
@@ -220,13 +221,13 @@ static void on_leaving_answered(GtkWidget *widget, const char *answer, void *unu
 }
 
 static void leave(TwDocumentFile *self, Sequel sequel) {
-  tw_model_catch_up(self->model);
   self->sequel = sequel;
-  if (!is_modified(self)) {
+  if (!tw_model_get_latest(self->model) ||
+      !tw_history_is_modified(tw_model_get_history(self->model))) {
     go_on(self);
     return;
   }
-  g_autofree char *title = tw_document_get_title(tw_model_get_document(self->model));
+  g_autofree char *title = tw_document_get_title(tw_model_get_latest(self->model));
   g_autofree char *body = g_strdup_printf(_("“%s” has changes that are not saved."), title);
   TwQuestion question = {
       .heading = _("Save the changes?"),
@@ -237,8 +238,19 @@ static void leave(TwDocumentFile *self, Sequel sequel) {
   tw_ask(GTK_WIDGET(self), question, on_leaving_answered, NULL, NULL);
 }
 
+static void arrival_clear(void *data) {
+  Arrival *arrival = data;
+  g_free(arrival->path);
+  g_clear_pointer(&arrival->document, tw_document_unref);
+  g_clear_pointer(&arrival->replay, tw_replay_unref);
+}
+
+static void arrival_unref(void *arrival) {
+  g_rc_box_release_full(arrival, arrival_clear);
+}
+
 static void load_arrival(TwDocumentFile *self) {
-  g_autoptr(TwDocument) document = g_steal_pointer(&self->arrival);
+  g_autoptr(TwDocument) document = tw_document_ref(self->arrival->document);
   /* The answer to the question may have been to save over that very file. */
   if (document->path && tw_document_changed_on_disk(document) && self->saved &&
       g_str_equal(self->saved->path, document->path)) {
@@ -246,31 +258,41 @@ static void load_arrival(TwDocumentFile *self) {
     document = tw_document_ref(self->saved);
   }
   tw_recovery_clear(self->recovery);
-  tw_model_load(self->model, document, true);
+  tw_model_load(self->model, document, self->arrival->replay, true);
+  g_clear_pointer(&self->arrival, arrival_unref);
   follow_file(self, document);
 }
 
-static void replace_document(TwDocumentFile *self, TwDocument *document) {
-  g_clear_pointer(&self->arrival, tw_document_unref);
-  self->arrival = document;
-  leave(self, load_arrival);
+static void read_arrival(void *data, GCancellable *cancellable, GError **error) {
+  Arrival *job = data;
+  job->document =
+      job->path ? tw_document_open(job->path, error) : tw_document_new(new_kernel, NULL);
+  if (job->document)
+    job->replay = tw_document_replay_part(job->document, G_MAXINT, NULL, cancellable, NULL);
 }
 
-void tw_document_file_start_new(TwDocumentFile *self) {
-  replace_document(self, tw_document_new(new_kernel, NULL));
-}
-
-void tw_document_file_open(TwDocumentFile *self, const char *path) {
-  g_autoptr(GError) error = NULL;
-  TwDocument *document = tw_document_open(path, &error);
-  if (document) {
-    replace_document(self, document);
+static void on_arrived(void *owner, void *data, const GError *error) {
+  TwDocumentFile *self = owner;
+  if (!error) {
+    g_clear_pointer(&self->arrival, arrival_unref);
+    self->arrival = g_rc_box_acquire(data);
+    leave(self, load_arrival);
     return;
   }
-  g_autofree char *name = g_filename_display_basename(path);
+  g_autofree char *name = g_filename_display_basename(((Arrival *)data)->path);
   g_autofree char *heading = g_strdup_printf(_("Could not open “%s”"), name);
   gtk_window_present(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
   tw_show_error(GTK_WIDGET(self), heading, error);
+}
+
+void tw_document_file_open(TwDocumentFile *self, const char *path) {
+  static const TwJobKind opening = {read_arrival, on_arrived, arrival_unref};
+  Arrival *job = g_rc_box_new0(Arrival);
+  job->path = g_strdup(path);
+  tw_worker_start(self->opener, &opening, job);
+  /* A window that is not on view yet would first show the welcome page. */
+  if (!path || !gtk_widget_get_mapped(GTK_WIDGET(gtk_widget_get_root(GTK_WIDGET(self)))))
+    tw_worker_finish(self->opener);
 }
 
 static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
@@ -278,13 +300,13 @@ static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
 }
 
 void tw_document_file_choose(TwDocumentFile *self) {
-  const char *beside = tw_document_get_own_path(tw_model_get_document(self->model));
+  const char *beside = tw_document_get_own_path(tw_model_get_latest(self->model));
   TwFileQuestion question = {_("Open"), NULL, beside, _("Projects and kernels"), {"twproj", "tw"}};
   tw_choose_file(GTK_WIDGET(self), question, on_file_chosen, NULL);
 }
 
 static void reload(TwDocumentFile *self) {
-  g_autofree char *path = g_strdup(tw_model_get_document(self->model)->path);
+  g_autofree char *path = g_strdup(tw_model_get_latest(self->model)->path);
   tw_document_file_open(self, path);
 }
 
@@ -301,7 +323,7 @@ void tw_document_file_close(TwDocumentFile *self) {
 void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDocument *document) {
   tw_recovery_free(self->recovery);
   self->recovery = slot;
-  tw_model_load(self->model, document, false);
+  tw_model_load(self->model, document, NULL, false);
   follow_file(self, document);
   bool exists = self->saved && g_file_test(document->path, G_FILE_TEST_EXISTS);
   show_notice(self,
@@ -314,7 +336,7 @@ void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDo
 TwDocumentFile *tw_document_file_new(TwModel *model) {
   TwDocumentFile *self = g_object_new(TW_TYPE_DOCUMENT_FILE, "visible", false, NULL);
   self->model = g_object_ref(model);
-  tw_listen(model, "document-changed", on_document_changed, self);
+  tw_listen(model, "edited", on_edited, self);
   self->disk_timer = g_timeout_add(DISK_PERIOD_MS, look_at_disk, self);
   return self;
 }
@@ -325,6 +347,7 @@ static void tw_document_file_unroot(GtkWidget *widget) {
   g_signal_handlers_disconnect_by_data(self->model, self);
   g_clear_handle_id(&self->backup_timer, g_source_remove);
   g_clear_handle_id(&self->disk_timer, g_source_remove);
+  tw_worker_cancel(self->opener);
   if (self->recovery)
     back_up(self);
   GTK_WIDGET_CLASS(tw_document_file_parent_class)->unroot(widget);
@@ -334,7 +357,8 @@ static void tw_document_file_finalize(GObject *object) {
   TwDocumentFile *self = TW_DOCUMENT_FILE(object);
   g_clear_pointer(&self->recovery, tw_recovery_free);
   g_clear_pointer(&self->saved, tw_document_unref);
-  g_clear_pointer(&self->arrival, tw_document_unref);
+  g_clear_pointer(&self->arrival, arrival_unref);
+  tw_worker_free(self->opener);
   g_object_unref(self->model);
   G_OBJECT_CLASS(tw_document_file_parent_class)->finalize(object);
 }
@@ -346,6 +370,7 @@ static void tw_document_file_class_init(TwDocumentFileClass *class) {
 
 static void tw_document_file_init(TwDocumentFile *self) {
   self->recovery = tw_recovery_new();
+  self->opener = tw_worker_new(self);
   self->notice = GTK_LABEL(tw_paragraph_new(NULL, NULL));
   gtk_widget_set_hexpand(GTK_WIDGET(self->notice), true);
   self->reload_button = gtk_button_new_with_label(_("Load from Disk"));

@@ -14,8 +14,8 @@ G_DECLARE_FINAL_TYPE(TwDocumentFile, tw_document_file, TW, DOCUMENT_FILE, GtkBox
 /* It must be in a window before it is used. */
 TwDocumentFile *tw_document_file_new(TwModel *model);
 
-/* Those that replace the document, or close the window, first ask about unsaved changes. */
-void tw_document_file_start_new(TwDocumentFile *self);
+/* Those that replace the document, or close the window, first ask about unsaved changes. With no
+ * path, it opens a new kernel. */
 void tw_document_file_open(TwDocumentFile *self, const char *path);
 void tw_document_file_choose(TwDocumentFile *self);
 void tw_document_file_close(TwDocumentFile *self);

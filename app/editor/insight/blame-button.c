@@ -79,6 +79,7 @@ static void start_search(GtkWidget *widget) {
 }
 
 static void on_clicked(TwBlameButton *self) {
+  tw_model_catch_up(self->model);
   if (tw_worker_is_busy(self->worker))
     reset(self);
   else if (self->step > 0)

@@ -145,8 +145,9 @@ static void on_run_clicked(TwDataPane *self) {
 /* Each control of an input has that input's name as its widget name. */
 static void choose(GtkWidget *control, const char *path, const char *value) {
   TwModel *model = TW_DATA_PANE(gtk_widget_get_ancestor(control, TW_TYPE_DATA_PANE))->model;
-  TwChosenInput input = {gtk_widget_get_name(control), path, .value = value};
-  tw_model_edit(model, tw_document_with_input(tw_model_get_document(model), input),
+  g_autofree char *name = g_strdup(gtk_widget_get_name(control));
+  TwChosenInput input = {name, path, .value = value};
+  tw_model_edit(model, tw_document_with_input(tw_model_get_latest(model), input),
                 _("Choose input"));
 }
 

@@ -55,7 +55,7 @@ static void describe_regions(TwFootprintView *self) {
   for (int i = 0; i < scene->items.count; i++)
     if (scene->items.at[i]->name)
       g_string_append_printf(text, "%s%s", text->len > 0 ? "\n" : "", scene->items.at[i]->tip);
-  gtk_widget_set_tooltip_text(self->picture, text->str);
+  tw_widget_set_tooltip(self->picture, text->str);
   gtk_accessible_update_property(GTK_ACCESSIBLE(self->picture), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                  text->str, -1);
 }

@@ -68,7 +68,7 @@ static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
       _("The cost model expects %.1f times the speed. Run to measure it."), hint->gain);
   gtk_accessible_reset_relation(GTK_ACCESSIBLE(apply), GTK_ACCESSIBLE_RELATION_LABELLED_BY);
   tw_widget_set_name(apply, name);
-  gtk_widget_set_tooltip_text(apply, gain);
+  tw_widget_set_tooltip(apply, gain);
   tw_listen(apply, "clicked", on_apply, self);
 
   gtk_grid_attach(grid, title, 0, 0, 1, 1);

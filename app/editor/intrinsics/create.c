@@ -3,9 +3,8 @@
 #include "core/advice/advice.h"
 
 void tw_create_intrinsic(TwModel *model, const char *stage, const char *loop) {
-  tw_model_catch_up(model);
-  const TwDocument *document = tw_model_get_document(model);
-  if (document->source_error) {
+  const TwDocument *document = tw_model_catch_up(model);
+  if (tw_model_get_problem(model)) {
     tw_model_tell(model, _("Mend the error in the kernel text first."));
     return;
   }

@@ -131,10 +131,14 @@ static void align_comments(TwKernelPane *self) {
   }
 }
 
-static void on_document_changed(TwKernelPane *self) {
-  const TwDocument *document = tw_model_get_document(self->model);
+static void on_edited(TwKernelPane *self) {
   g_autofree char *source = g_utf8_make_valid(tw_model_get_source(self->model), -1);
   show_source(self, source);
+}
+
+static void on_document_changed(TwKernelPane *self) {
+  const TwDocument *document = tw_model_get_document(self->model);
+  on_edited(self);
   show_problem(self);
   align_comments(self);
   color_tensors(self);
@@ -160,8 +164,7 @@ static void on_typed(TwKernelPane *self) {
 }
 
 static void on_focus_left(TwKernelPane *self) {
-  tw_model_catch_up(self->model);
-  const TwDocument *document = tw_model_get_document(self->model);
+  const TwDocument *document = tw_model_get_latest(self->model);
   if (!document || !document->program || document->program->scripts.count == 0)
     return;
   g_autoptr(TwDocument) lifted = tw_document_lift_schedules(document);
@@ -173,6 +176,7 @@ GtkWidget *tw_kernel_pane_new(TwModel *model) {
   TwKernelPane *self = g_object_new(TW_TYPE_KERNEL_PANE, NULL);
   self->model = g_object_ref(model);
   tw_listen(model, "document-changed", on_document_changed, self);
+  tw_listen(model, "edited", on_edited, self);
   tw_listen(model, "loaded", on_loaded, self);
   tw_listen(self->buffer, "changed", on_typed, self);
   tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);

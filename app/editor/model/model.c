@@ -1,5 +1,14 @@
+/* An edit passes through two stages, each on another thread:
+ *
+ *   typed text ─parse→ the latest document, in the history ─replay→ the shown document
+ *
+ * Every parse goes into the history, even if more has been typed since, so that steady typing still
+ * gets there. A replay is dropped as soon as the latest document is another. Edits of anything but
+ * the text start at the second stage, from the latest document. If the shown replay already has all
+ * their steps, as after undoing an added step, they are shown at once. */
 #include "app/editor/model/model.h"
 
+#include "app/editor/model/worker.h"
 #include "core/advice/advice.h"
 #include "core/document/consent.h"
 
@@ -9,16 +18,20 @@ struct _TwModel {
   GObject parent_instance;
   TwHistory *history;
   TwDocument *origin;
+  TwWorker *parser;
+  TwWorker *replayer;
+
   TwDocument *shown; /* the document from which the fields below were made */
   TwReplay *replay;
   GError *replay_error;
   TwSchedule *schedule;
   TwArena *sizes_arena;
   TwBindings sizes;
-  int viewed;
+  int shown_count; /* of the listed steps that are on view */
+  int viewed;      /* the same for the latest document, or VIEW_ALL */
   TwRegistry *registry;
 
-  char *typed_source;
+  char *typed_source; /* until it is in the history */
   guint typing_timer;
   gint64 typed_at;
   int typing_burst;
@@ -62,7 +75,7 @@ static bool have_same_values(TwBindings a, TwBindings b) {
 static const TwSchedule *find_viewed_schedule(TwModel *self) {
   if (!self->replay)
     return NULL;
-  int count = tw_model_count_viewed(self);
+  int count = self->shown_count;
   return count > 0 ? self->replay->steps.at[count - 1].schedule : self->replay->start;
 }
 
@@ -89,52 +102,147 @@ static bool is_stale(TwModel *self) {
          tw_dependencies_have_changed(&tw_history_get(self->history)->dependencies);
 }
 
-/* Derives all else from the current document. `replay` is one to start from, or NULL. */
-static void refresh(TwModel *self, const TwReplay *replay) {
-  if (is_stale(self)) {
-    g_autoptr(TwDocument) fresh = tw_document_refresh(tw_history_get(self->history));
-    tw_history_replace(self->history, fresh);
-  }
-  const TwDocument *document = tw_history_get(self->history);
-  bool changed = !self->shown || !have_same_choices(self->shown, document);
-  g_clear_pointer(&self->shown, tw_document_unref);
-  self->shown = tw_document_ref(document);
+/* The work of either stage. */
+typedef struct {
+  TwDocument *document; /* a parse replaces it */
+  char *source;
+  char *group;      /* of the undo; NULL if only the dependencies have changed */
+  TwReplay *replay; /* to start from, and then the result; or NULL */
+} Revision;
 
+static void revision_free(void *data) {
+  Revision *job = data;
+  tw_document_unref(job->document);
+  g_clear_pointer(&job->replay, tw_replay_unref);
+  g_free(job->source);
+  g_free(job->group);
+  g_free(job);
+}
+
+static Revision *revision_new(TwModel *self) {
+  Revision *job = g_new0(Revision, 1);
+  job->document = tw_document_ref(tw_history_get(self->history));
+  return job;
+}
+
+/* `replay` is of the latest document, and is taken over; or it is NULL, and `error` says why. */
+static void show(TwModel *self, TwReplay *replay, const GError *error) {
+  g_autoptr(TwDocument) old_document = self->shown;
+  g_autoptr(TwReplay) old_replay = self->replay;
+  self->shown = tw_document_ref(tw_history_get(self->history));
+  self->replay = replay;
+  self->shown_count = replay ? MIN(self->viewed, replay->steps.count) : 0;
   g_clear_error(&self->replay_error);
-  TwReplay *next =
-      tw_document_replay(document, replay ? replay : self->replay, &self->replay_error);
-  g_clear_pointer(&self->replay, tw_replay_unref);
-  self->replay = next;
-  changed |= update_schedule(self);
+  self->replay_error = error ? g_error_copy(error) : NULL;
+  bool changed =
+      update_schedule(self) || !old_document || !have_same_choices(old_document, self->shown);
 
-  if (changed) {
-    tw_model_set_preview(self, NULL, NULL);
+  tw_model_set_preview(self, NULL, NULL);
+  if (changed)
     tw_model_set_override(self, NULL, NULL);
-  }
   g_signal_emit_by_name(self, "document-changed");
   if (changed)
     g_signal_emit_by_name(self, "schedule-changed");
 }
 
+static void replay_steps(void *data, GCancellable *cancellable, GError **error) {
+  Revision *job = data;
+  g_autoptr(TwReplay) previous = job->replay;
+  job->replay = tw_document_replay_part(job->document, G_MAXINT, previous, cancellable, error);
+}
+
+static void on_replayed(void *owner, void *data, const GError *error) {
+  show(owner, g_steal_pointer(&((Revision *)data)->replay), error);
+}
+
+/* Starts the second stage. `previous` is the replay to start from, or NULL. */
+static void follow_history(TwModel *self, const TwReplay *previous) {
+  static const TwJobKind replaying = {replay_steps, on_replayed, revision_free};
+  const TwDocument *latest = tw_history_get(self->history);
+  if (tw_replay_covers(previous, latest)) {
+    tw_worker_cancel(self->replayer);
+    show(self, tw_document_replay(latest, previous, NULL), NULL);
+  } else {
+    Revision *job = revision_new(self);
+    job->replay = previous ? tw_replay_ref(previous) : NULL;
+    tw_worker_start(self->replayer, &replaying, job);
+  }
+  g_signal_emit_by_name(self, "edited");
+}
+
+static void parse(void *data, GCancellable *cancellable, GError **error) {
+  Revision *job = data;
+  g_autoptr(TwDocument) old = job->document;
+  job->document = tw_document_with_source(old, job->source);
+}
+
+static void on_parsed(void *owner, void *data, const GError *error) {
+  TwModel *self = owner;
+  Revision *job = data;
+  /* Of the history, only the measurements can have changed meanwhile. */
+  g_autoptr(TwDocument) next =
+      tw_document_with_measurements_of(job->document, tw_history_get(self->history));
+  if (job->group)
+    tw_history_push(self->history, next, _("Typing"), job->group);
+  else
+    tw_history_replace(self->history, next);
+  if (g_strcmp0(self->typed_source, job->source) == 0)
+    g_clear_pointer(&self->typed_source, g_free);
+  follow_history(self, self->replay);
+}
+
+/* Starts the first stage, on the typed text if there is any. */
+static void start_parsing(TwModel *self) {
+  static const TwJobKind parsing = {parse, on_parsed, revision_free};
+  Revision *job = revision_new(self);
+  job->source = g_strdup(tw_model_get_source(self));
+  job->group = self->typed_source ? g_strdup_printf("typing %d", self->typing_burst) : NULL;
+  tw_worker_start(self->parser, &parsing, job);
+}
+
+static gboolean on_typing_delay(void *data) {
+  TwModel *self = data;
+  if (tw_worker_is_busy(self->parser))
+    return G_SOURCE_CONTINUE;
+  self->typing_timer = 0;
+  if (self->typed_source)
+    start_parsing(self);
+  return G_SOURCE_REMOVE;
+}
+
+/* A document that was made earlier may have read its dependencies before they last changed. */
+static void return_to_document(TwModel *self, const TwReplay *previous) {
+  self->viewed = VIEW_ALL;
+  self->typing_burst++;
+  if (is_stale(self)) {
+    start_parsing(self);
+    tw_worker_finish(self->parser);
+  } else {
+    follow_history(self, previous);
+  }
+}
+
 static void drop_typing(TwModel *self) {
+  tw_worker_cancel(self->parser);
   g_clear_handle_id(&self->typing_timer, g_source_remove);
   g_clear_pointer(&self->typed_source, g_free);
 }
 
-void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved) {
+void tw_model_load(TwModel *self, const TwDocument *document, const TwReplay *replay,
+                   bool is_saved) {
   drop_typing(self);
   g_autoptr(TwDocument) old_origin = self->origin;
   g_autoptr(TwHistory) old_history = self->history;
   self->origin = tw_document_ref(document);
   self->history = tw_history_new(document, is_saved);
-  self->viewed = VIEW_ALL;
   tw_model_select(self, NULL, NULL);
-  refresh(self, NULL);
+  return_to_document(self, replay);
+  tw_worker_finish(self->replayer);
   g_signal_emit_by_name(self, "loaded");
 }
 
 const TwDocument *tw_model_get_document(TwModel *self) {
-  return self->history ? tw_history_get(self->history) : NULL;
+  return self->shown;
 }
 
 const TwHistory *tw_model_get_history(TwModel *self) {
@@ -146,22 +254,19 @@ const TwDocument *tw_model_get_origin(TwModel *self) {
 }
 
 void tw_model_edit(TwModel *self, TwDocument *document, const char *label) {
-  const TwDocument *old = tw_model_get_document(self);
+  g_assert(!self->typed_source && !tw_worker_is_busy(self->parser));
+  const TwDocument *old = tw_history_get(self->history);
   if (g_strcmp0(old->kernel, document->kernel) != 0 ||
       !g_str_equal(old->schedule, document->schedule))
     self->viewed = VIEW_ALL;
   tw_history_push(self->history, document, label, NULL);
   tw_document_unref(document);
-  refresh(self, NULL);
+  follow_history(self, self->replay);
 }
 
 static void travel(TwModel *self, bool (*move)(TwHistory *)) {
-  tw_model_catch_up(self);
-  if (!self->history || !move(self->history))
-    return;
-  self->viewed = VIEW_ALL;
-  self->typing_burst++;
-  refresh(self, NULL);
+  if (tw_model_get_latest(self) && move(self->history))
+    return_to_document(self, self->replay);
 }
 
 void tw_model_undo(TwModel *self) {
@@ -173,14 +278,17 @@ void tw_model_redo(TwModel *self) {
 }
 
 void tw_model_mark_saved(TwModel *self, const TwDocument *saved) {
+  g_assert(!self->typed_source && !tw_worker_is_busy(self->parser));
   tw_history_mark_saved(self->history, saved);
-  refresh(self, NULL);
+  follow_history(self, self->replay);
 }
 
 void tw_model_record(TwModel *self, TwMeasurement measurement) {
   g_autoptr(TwDocument) next =
-      tw_document_with_measurement(tw_model_get_document(self), measurement);
+      tw_document_with_measurement(tw_history_get(self->history), measurement);
+  g_autoptr(TwDocument) old = self->shown;
   tw_history_replace(self->history, next);
+  self->shown = tw_document_with_measurements_of(old, next);
   g_signal_emit_by_name(self, "measurements-changed");
 }
 
@@ -193,29 +301,40 @@ const TwMeasurement *tw_model_find_measurement(TwModel *self, int count) {
 }
 
 void tw_model_notice_files(TwModel *self) {
-  if (!is_stale(self))
+  if (self->typed_source || tw_worker_is_busy(self->parser) || !is_stale(self))
     return;
-  refresh(self, NULL);
+  start_parsing(self);
   tw_model_tell(self, _("A file that this document uses has changed, and was read again."));
 }
 
-void tw_model_catch_up(TwModel *self) {
-  if (!self->typed_source) {
-    tw_model_notice_files(self);
-    return;
-  }
-  g_autoptr(TwDocument) next =
-      tw_document_with_source(tw_model_get_document(self), self->typed_source);
-  g_autofree char *group = g_strdup_printf("typing %d", self->typing_burst);
-  drop_typing(self);
-  tw_history_push(self->history, next, _("Typing"), group);
-  refresh(self, NULL);
+const TwDocument *tw_model_get_latest(TwModel *self) {
+  tw_worker_finish(self->parser);
+  if (self->typed_source)
+    start_parsing(self);
+  tw_model_notice_files(self);
+  tw_worker_finish(self->parser);
+  return self->history ? tw_history_get(self->history) : NULL;
 }
 
-static void on_typing_delay(void *data) {
-  TwModel *self = data;
-  self->typing_timer = 0;
-  tw_model_catch_up(self);
+const TwDocument *tw_model_catch_up(TwModel *self) {
+  tw_model_get_latest(self);
+  tw_worker_finish(self->replayer);
+  return self->shown;
+}
+
+bool tw_model_is_pending(TwModel *self) {
+  return self->typed_source || tw_worker_is_busy(self->parser) || tw_worker_is_busy(self->replayer);
+}
+
+TwDocument *tw_model_copy_unsaved_work(TwModel *self) {
+  if (self->typed_source)
+    return tw_document_with_unread_source(tw_history_get(self->history), self->typed_source);
+  bool is_modified = self->history && tw_history_is_modified(self->history);
+  return is_modified ? tw_document_ref(tw_history_get(self->history)) : NULL;
+}
+
+bool tw_model_can_undo(TwModel *self) {
+  return self->typed_source || (self->history && tw_history_get_undo_label(self->history));
 }
 
 void tw_model_type_source(TwModel *self, const char *source) {
@@ -225,15 +344,16 @@ void tw_model_type_source(TwModel *self, const char *source) {
   self->typed_at = now;
   g_free(self->typed_source);
   self->typed_source = g_strdup(source);
-  /* Further keys do not put it off, so that steady typing still reaches the recovery file. */
+  /* Further keys do not put it off, so that the views follow steady typing. */
   if (!self->typing_timer)
-    self->typing_timer = g_timeout_add_once(TYPING_DELAY_MS, on_typing_delay, self);
+    self->typing_timer = g_timeout_add(TYPING_DELAY_MS, on_typing_delay, self);
+  g_signal_emit_by_name(self, "edited");
 }
 
 const char *tw_model_get_source(TwModel *self) {
   if (self->typed_source)
     return self->typed_source;
-  return self->history ? tw_model_get_document(self)->source : "";
+  return self->history ? tw_history_get(self->history)->source : "";
 }
 
 const GError *tw_model_get_problem(TwModel *self) {
@@ -245,14 +365,16 @@ const TwReplay *tw_model_get_replay(TwModel *self) {
 }
 
 int tw_model_count_viewed(TwModel *self) {
-  return self->replay ? MIN(self->viewed, self->replay->steps.count) : 0;
+  return self->shown_count;
 }
 
 void tw_model_view_listed(TwModel *self, int count) {
   if (!self->replay)
     return;
-  self->viewed = count >= self->replay->steps.count ? VIEW_ALL : MAX(count, 0);
-  refresh(self, NULL);
+  int listed = tw_document_get_steps(tw_history_get(self->history)).count;
+  self->viewed = count >= listed ? VIEW_ALL : MAX(count, 0);
+  if (!tw_worker_is_busy(self->replayer))
+    follow_history(self, self->replay);
 }
 
 void tw_model_view_all(TwModel *self) {
@@ -270,14 +392,17 @@ static bool refuse(TwModel *self, const GError *refusal, GError **error) {
 }
 
 bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error) {
-  const TwDocument *document = tw_model_get_document(self);
+  const TwDocument *document = tw_model_catch_up(self);
   g_return_val_if_fail(document != NULL, false);
   g_autoptr(TwDocument) next = tw_document_splice_steps(document, index, count, lines);
+  int added = tw_document_get_steps(next).count - tw_document_get_steps(document).count + count;
+  /* The caller needs the verdict on its own steps. Those after them are left to the other thread.
+   */
   g_autoptr(GError) failure = NULL;
-  g_autoptr(TwReplay) replay = tw_document_replay(next, self->replay, &failure);
+  g_autoptr(TwReplay) replay =
+      tw_document_replay_part(next, index + added, self->replay, NULL, &failure);
   if (!replay)
     return refuse(self, failure, error);
-  int added = replay->steps.count - tw_document_get_steps(document).count + count;
   for (int i = index; i < index + added; i++)
     if (replay->steps.at[i].error) {
       /* A replay does not spend time on looking for a repair. */
@@ -291,13 +416,12 @@ bool tw_model_splice_steps(TwModel *self, int index, int count, const char *line
     self->viewed += added - count;
   const char *label = count == 0 ? _("Add step") : added == 0 ? _("Delete step") : _("Change step");
   tw_history_push(self->history, next, label, NULL);
-  refresh(self, replay);
+  follow_history(self, replay);
   return true;
 }
 
 void tw_model_paste_steps(TwModel *self, const char *text) {
-  tw_model_catch_up(self);
-  const TwDocument *document = tw_model_get_document(self);
+  const TwDocument *document = tw_model_catch_up(self);
   TwDocument *next = tw_document_splice_steps(document, tw_model_count_viewed(self), 0, text);
   if (self->viewed != VIEW_ALL)
     self->viewed += tw_document_get_steps(next).count - tw_document_get_steps(document).count;
@@ -316,10 +440,6 @@ const char *tw_model_get_target(TwModel *self) {
   return self->shown && self->shown->target ? self->shown->target : "native";
 }
 
-int tw_model_get_threads(TwModel *self) {
-  return self->shown ? self->shown->threads : 0;
-}
-
 const TwRegistry *tw_model_get_registry(TwModel *self) {
   return self->registry;
 }
@@ -332,7 +452,8 @@ void tw_model_set_registry(TwModel *self, const TwRegistry *registry) {
 }
 
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error) {
-  return tw_model_splice_steps(self, tw_model_count_viewed(self), 0, lines, error);
+  tw_model_catch_up(self);
+  return tw_model_splice_steps(self, self->shown_count, 0, lines, error);
 }
 
 bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error) {
@@ -346,10 +467,6 @@ void tw_model_disable_step(TwModel *self, int number) {
   g_return_if_fail(index >= 0);
   tw_model_edit(self, tw_document_switch_step(tw_model_get_document(self), index, true),
                 _("Switch step off"));
-}
-
-void tw_model_view_step(TwModel *self, int number) {
-  tw_model_view_listed(self, number > 0 ? tw_replay_find_step(self->replay, number) + 1 : 0);
 }
 
 static void set_text(char **field, const char *text) {
@@ -421,6 +538,8 @@ void tw_model_tell(TwModel *self, const char *text) {
 static void tw_model_finalize(GObject *object) {
   TwModel *self = TW_MODEL(object);
   drop_typing(self);
+  tw_worker_free(self->parser);
+  tw_worker_free(self->replayer);
   g_clear_pointer(&self->history, tw_history_free);
   g_clear_pointer(&self->origin, tw_document_unref);
   g_clear_pointer(&self->shown, tw_document_unref);
@@ -442,7 +561,7 @@ static void tw_model_class_init(TwModelClass *class) {
   G_OBJECT_CLASS(class)->finalize = tw_model_finalize;
   static const char *const changes[] = {
       "document-changed", "schedule-changed",     "preview-changed", "selection-changed",
-      "override-changed", "measurements-changed", "loaded"};
+      "override-changed", "measurements-changed", "loaded",          "edited"};
   for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
     g_signal_new(changes[i], TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new("message", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
@@ -454,4 +573,6 @@ static void tw_model_class_init(TwModelClass *class) {
 static void tw_model_init(TwModel *self) {
   self->viewed = VIEW_ALL;
   self->registry = tw_registry_new();
+  self->parser = tw_worker_new(self);
+  self->replayer = tw_worker_new(self);
 }

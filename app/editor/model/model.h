@@ -1,8 +1,15 @@
 /* The state of one window. Every view reads it and listens to its signals, on the main thread.
  *
+ * Text is parsed and steps are replayed on other threads, so what is shown may lag behind the
+ * latest edit. The getters give what is shown, and always agree with each other; only the source
+ * and the history run ahead. To act for the user, first call tw_model_get_latest() or
+ * tw_model_catch_up(), which wait for what is pending. So actions have the same effect however
+ * quickly they come.
+ *
  * Signals, without arguments unless they are given:
- *   document-changed   an edit, an undo or a newly opened file; the others follow as needed
- *   schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
+ *   edited             the source or the history may have changed
+ *   document-changed   an edit, an undo or a newly opened file is shown; the others follow as
+ * needed schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
  *   preview-changed    a preview began, changed or ended
  *   selection-changed
  *   override-changed   a view put a function of its own on the canvas, or took it back
@@ -29,15 +36,27 @@ TwModel *tw_model_new(void);
 
 /* Getters lend what they return until the next change; take a reference to keep it. */
 
-/* Starts a new history. Recovered work is not saved. */
-void tw_model_load(TwModel *self, const TwDocument *document, bool is_saved);
+/* Starts a new history, and shows it before it returns. `replay` saves it that work, and may be
+ * NULL. Recovered work is not saved. */
+void tw_model_load(TwModel *self, const TwDocument *document, const TwReplay *replay,
+                   bool is_saved);
 /* Both are NULL until a document is loaded. */
 const TwDocument *tw_model_get_document(TwModel *self);
 const TwHistory *tw_model_get_history(TwModel *self);
 /* The document as it was loaded. */
 const TwDocument *tw_model_get_origin(TwModel *self);
-/* One undo. Takes over the reference to `document`. */
+/* The document with all that has been typed, and its dependencies as they are now; or NULL. */
+const TwDocument *tw_model_get_latest(TwModel *self);
+/* The same, once it is also shown. */
+const TwDocument *tw_model_catch_up(TwModel *self);
+/* Whether an edit is still to be shown. */
+bool tw_model_is_pending(TwModel *self);
+/* What a crash would lose, or NULL. It waits for nothing, and is fit only to be stored. */
+TwDocument *tw_model_copy_unsaved_work(TwModel *self);
+
+/* One undo. Takes over the reference to `document`, which is made from the latest. */
 void tw_model_edit(TwModel *self, TwDocument *document, const char *label);
+bool tw_model_can_undo(TwModel *self);
 void tw_model_undo(TwModel *self);
 void tw_model_redo(TwModel *self);
 void tw_model_mark_saved(TwModel *self, const TwDocument *saved);
@@ -45,12 +64,10 @@ void tw_model_record(TwModel *self, TwMeasurement measurement);
 /* The time of the first `count` listed steps, or NULL if it has not been measured. */
 const TwMeasurement *tw_model_find_measurement(TwModel *self, int count);
 
-/* Typed text reaches the document a moment later, or at tw_model_catch_up(). */
+/* Typed text reaches the document a moment later. */
 void tw_model_type_source(TwModel *self, const char *source);
 /* Reads the document's dependencies again, if one has changed. */
 void tw_model_notice_files(TwModel *self);
-/* Takes in typed text and changed files. Call it before acting on the document. */
-void tw_model_catch_up(TwModel *self);
 const char *tw_model_get_source(TwModel *self);
 /* Why the text gives no schedule, or NULL. */
 const GError *tw_model_get_problem(TwModel *self);
@@ -73,7 +90,6 @@ const TwSchedule *tw_model_get_schedule(TwModel *self);
 TwBindings tw_model_get_sizes(TwModel *self);
 /* A name such as "native" or "avx2". */
 const char *tw_model_get_target(TwModel *self);
-int tw_model_get_threads(TwModel *self);
 /* The built-in passes and those of the plugins that the user loaded. Never NULL. To add to it, set
  * a copy, since other threads read it; the setter takes a reference. */
 const TwRegistry *tw_model_get_registry(TwModel *self);
@@ -83,12 +99,10 @@ void tw_model_set_registry(TwModel *self, const TwRegistry *registry);
  * is refused nothing changes; `error` may be NULL to have the window show the refusal and fixes. */
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error);
 /* Rewrites a step, and replays those after it. `number` is TwOrigin.step or TwStep.number in the
- * schedule on view. Empty `lines` delete it. Errors are as above. */
+ * schedule on view, so the caller has caught up. Empty `lines` delete it. Errors are as above. */
 bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error);
 /* Switches off the step with that number, which stays in the list. */
 void tw_model_disable_step(TwModel *self, int number);
-/* Shows the schedule as it was after the step with that number; 0 is no steps. */
-void tw_model_view_step(TwModel *self, int number);
 
 /* What a drop would give: the steps list shows `lines`, and the C its changed lines. A NULL
  * `schedule` ends the preview. It is cheap, as the C is made on another thread. */

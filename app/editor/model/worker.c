@@ -6,6 +6,8 @@ typedef struct {
   void *job;
   GCancellable *cancellable;
   GError *error;
+  GMutex lock; /* held by the thread that does the work */
+  bool has_run;
 } Errand;
 
 struct TwWorker {
@@ -14,16 +16,30 @@ struct TwWorker {
   Errand *waiting;
 };
 
+static int running_count;
+
+int tw_worker_count_running(void) {
+  return running_count;
+}
+
 static void errand_free(Errand *errand) {
   errand->kind->free(errand->job);
   g_object_unref(errand->cancellable);
   g_clear_error(&errand->error);
+  g_mutex_clear(&errand->lock);
   g_free(errand);
 }
 
-static void run_errand(GTask *task, void *source, void *data, GCancellable *unused) {
-  Errand *errand = data;
-  errand->kind->work(errand->job, errand->cancellable, &errand->error);
+/* The first thread to come does the work, and a second waits for it. */
+static void run_once(Errand *errand) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&errand->lock);
+  if (!errand->has_run)
+    errand->kind->work(errand->job, errand->cancellable, &errand->error);
+  errand->has_run = true;
+}
+
+static void run_errand(GTask *task, void *source, void *errand, GCancellable *unused) {
+  run_once(errand);
   g_task_return_boolean(task, true);
 }
 
@@ -32,6 +48,7 @@ static void start_waiting(TwWorker *worker);
 static void on_errand_done(GObject *application, GAsyncResult *result, void *data) {
   Errand *errand = data;
   TwWorker *worker = errand->worker;
+  running_count--;
   if (worker) {
     worker->running = NULL;
     start_waiting(worker);
@@ -47,6 +64,7 @@ static void start_waiting(TwWorker *worker) {
   if (worker->running || !worker->waiting)
     return;
   worker->running = g_steal_pointer(&worker->waiting);
+  running_count++;
   GApplication *application = g_application_get_default();
   if (application)
     g_application_hold(application);
@@ -71,7 +89,8 @@ void tw_worker_free(TwWorker *worker) {
 void tw_worker_start(TwWorker *worker, const TwJobKind *kind, void *job) {
   tw_worker_cancel(worker);
   worker->waiting = g_new(Errand, 1);
-  *worker->waiting = (Errand){worker, kind, job, g_cancellable_new(), NULL};
+  *worker->waiting = (Errand){worker, kind, job, .cancellable = g_cancellable_new()};
+  g_mutex_init(&worker->waiting->lock);
   start_waiting(worker);
 }
 
@@ -79,6 +98,17 @@ void tw_worker_cancel(TwWorker *worker) {
   g_clear_pointer(&worker->waiting, errand_free);
   if (worker->running)
     g_cancellable_cancel(worker->running->cancellable);
+}
+
+void tw_worker_finish(TwWorker *worker) {
+  if (!tw_worker_is_busy(worker))
+    return;
+  Errand *waiting = g_steal_pointer(&worker->waiting);
+  Errand *errand = waiting ? waiting : worker->running;
+  run_once(errand);
+  g_cancellable_cancel(errand->cancellable); /* or its task would deliver it again */
+  errand->kind->done(worker->owner, errand->job, errand->error);
+  g_clear_pointer(&waiting, errand_free);
 }
 
 bool tw_worker_is_busy(const TwWorker *worker) {

@@ -22,5 +22,10 @@ void tw_worker_free(TwWorker *worker);
 /* Takes over `job`. */
 void tw_worker_start(TwWorker *worker, const TwJobKind *kind, void *job);
 void tw_worker_cancel(TwWorker *worker);
+/* Waits for the newest job, if there is one, and calls its `done`. */
+void tw_worker_finish(TwWorker *worker);
 /* Whether a `done` is still to come. */
 bool tw_worker_is_busy(const TwWorker *worker);
+
+/* The jobs of all workers, cancelled or not, whose end the main loop has yet to see. */
+int tw_worker_count_running(void);

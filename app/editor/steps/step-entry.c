@@ -33,6 +33,8 @@ static void submit(GtkWidget *widget, const char *lines) {
   g_autoptr(TwStepEntry) self = g_object_ref(TW_STEP_ENTRY(widget));
   g_autoptr(GError) error = NULL;
   tw_model_catch_up(self->model);
+  if (!gtk_widget_get_root(widget)) /* Its step has changed under it. */
+    return;
   if (self->index < 0 ? tw_model_add_steps(self->model, lines, &error)
                       : tw_model_splice_steps(self->model, self->index, 1, lines, &error)) {
     finish(self);
@@ -98,8 +100,7 @@ static void show_help(TwStepEntry *self) {
   bool is_empty = *gtk_editable_get_text(self->entry) == 0;
   TwCompletion completion = is_empty ? (TwCompletion){0} : complete(self, arena);
   tw_label_show(self->syntax, completion.kind ? completion.kind->syntax : NULL);
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->syntax),
-                              completion.kind ? _(completion.kind->help) : NULL);
+  tw_widget_set_tooltip(self->syntax, completion.kind ? _(completion.kind->help) : NULL);
   for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(self->suggestions)));)
     gtk_flow_box_remove(self->suggestions, child);
   for (int i = 0; i < MIN(completion.words.count, MAX_SUGGESTIONS); i++) {

@@ -40,11 +40,20 @@ static void stop_editing(TwStepRow *self) {
   gtk_widget_set_visible(self->line, true);
 }
 
+/* Catches up, and ends any rewinding. False if the row then stands for no step. */
+static bool take_up_step(TwStepRow *self) {
+  if (self->number == 0 || self->entry)
+    return false;
+  tw_model_view_all(self->model);
+  tw_model_catch_up(self->model);
+  return self->number <= list_steps(self).count;
+}
+
 /* A click picks a step to change, and also rewinds to it. So each change ends the rewinding. */
 void tw_step_row_edit(TwStepRow *self) {
-  if (self->number == 0 || self->entry)
+  g_autoptr(TwStepRow) kept = g_object_ref(self);
+  if (!take_up_step(kept))
     return;
-  tw_model_view_all(self->model);
   self->entry = tw_step_entry_new(self->model, self->number - 1);
   g_object_set(self->entry, "margin-top", 3, "margin-bottom", 3, NULL);
   tw_listen(self->entry, "finished", stop_editing, self);
@@ -58,10 +67,10 @@ bool tw_step_row_is_edited(TwStepRow *self) {
 }
 
 static void apply_fix(GtkWidget *widget, const char *lines) {
-  TwStepRow *self = TW_STEP_ROW(widget);
-  g_autoptr(TwModel) model = g_object_ref(self->model);
-  tw_model_splice_steps(model, self->number - 1, 1, lines, NULL);
-  tw_model_view_all(model);
+  g_autoptr(TwStepRow) self = g_object_ref(TW_STEP_ROW(widget));
+  stop_editing(self);
+  if (take_up_step(self))
+    tw_model_splice_steps(self->model, self->number - 1, 1, lines, NULL);
 }
 
 static void move_step(TwStepRow *self, int distance) {
@@ -77,9 +86,8 @@ static void move_step(TwStepRow *self, int distance) {
 static void act(GtkWidget *widget, const char *action, GVariant *parameter) {
   g_autoptr(TwStepRow) self = g_object_ref(TW_STEP_ROW(widget));
   int index = self->number - 1;
-  if (index < 0 || self->entry)
+  if (!take_up_step(self))
     return;
-  tw_model_view_all(self->model);
   if (g_str_equal(action, "step.edit")) {
     tw_step_row_edit(self);
   } else if (g_str_equal(action, "step.delete")) {
@@ -132,7 +140,7 @@ void tw_step_row_update(TwStepRow *self) {
   tw_label_show(self->text, step.text);
   const char *comment = step.comment ? step.comment : step.note;
   g_autofree char *tooltip = comment ? g_utf8_make_valid(comment, -1) : NULL;
-  gtk_widget_set_tooltip_text(GTK_WIDGET(self->text), tooltip);
+  tw_widget_set_tooltip(self->text, tooltip);
   g_autofree char *name = step.is_off ? g_strdup_printf(_("step %s (off)"), step.text)
                           : error     ? g_strdup_printf(_("step %s (refused)"), step.text)
                                       : g_strdup_printf(_("step %s"), step.text);

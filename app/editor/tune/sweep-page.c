@@ -24,7 +24,7 @@ G_DEFINE_FINAL_TYPE(TwSweepPage, tw_sweep_page, GTK_TYPE_BOX)
 
 static void adopt(TwSweepPage *self, GtkWidget *button) {
   const TwSweepPoint *point = g_object_get_data(G_OBJECT(button), "point");
-  TwDocument *document = tw_document_ref(tw_model_get_document(self->model));
+  TwDocument *document = tw_document_ref(tw_model_catch_up(self->model));
   for (int i = 0; i < self->swept.count; i++) {
     TwFactor factor = self->swept.at[i];
     int index = tw_replay_find_step(tw_model_get_replay(self->model), factor.step + 1);

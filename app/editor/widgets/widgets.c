@@ -12,6 +12,11 @@ void tw_widget_set_class(void *widget, const char *css_class, bool is_set) {
     gtk_widget_remove_css_class(widget, css_class);
 }
 
+void tw_widget_set_tooltip(void *widget, const char *text) {
+  if (g_strcmp0(gtk_widget_get_tooltip_text(widget), text) != 0)
+    gtk_widget_set_tooltip_text(widget, text);
+}
+
 void tw_box_clear(GtkBox *box) {
   for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
     gtk_box_remove(box, child);

@@ -10,6 +10,8 @@
 
 void tw_widget_set_name(void *widget, const char *accessible_name);
 void tw_widget_set_class(void *widget, const char *css_class, bool is_set);
+/* GTK 4.8 asks the X server where the pointer is, even for the same text. This does not. */
+void tw_widget_set_tooltip(void *widget, const char *text);
 void tw_box_clear(GtkBox *box);
 /* Plain text that starts at the left and wraps. `css_class` may be NULL. */
 GtkWidget *tw_paragraph_new(const char *text, const char *css_class);

@@ -1,6 +1,6 @@
-/* How quickly the editor answers: its first frame, frames in a drag and in a pan, a check after a
- * drop, and its memory over many edits. Arguments choose among start, drag, pan, check and memory.
- */
+/* How quickly the editor answers: its first frame, frames in a drag, in a pan and while typing, a
+ * check after a drop, and its memory over many edits. Arguments choose among start, drag, pan,
+ * type, check and memory. */
 #include "tests/gui/gestures/driver.h"
 
 #include <malloc.h>
@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 enum { STARTS = 5, DROPS = 7, MOTION_MS = 8, STAGES = 100, EDITS = 1000, WARM_UP_EDITS = 100 };
+enum { KEY_MS = 120, READING_MS = 1500 };
 static const TwSize window_size = {1600, 960};
 
 static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
@@ -114,9 +115,9 @@ static void start_timing(const TwDriver *driver) {
   frames.times = g_array_new(false, false, sizeof(double));
 }
 
-static void finish_timing(const char *what) {
+static void finish_timing(const char *what, double quantile, double goal) {
   g_autoptr(GArray) times = g_steal_pointer(&frames.times);
-  report(what, times, 0.95, 16);
+  report(what, times, quantile, goal);
 }
 
 static void glide(TwPoint from, TwPoint to, int motions) {
@@ -158,7 +159,7 @@ static void time_drags(const char *path) {
     tour(&driver, "tool Parallel", (const char *[]){"loop C.jo", "loop C.io", "loop C.jr", NULL});
   }
   g_assert_cmpint(previews, >=, 10);
-  finish_timing("Frame in a drag, packed matmul, 95th percentile");
+  finish_timing("Frame in a drag, packed matmul, 95th percentile", 0.95, 16);
   tw_driver_close(&driver);
 }
 
@@ -179,7 +180,58 @@ static void time_panning(void) {
     tw_driver_button(2, false);
   }
   g_assert_cmpfloat(tw_viewport_get_visible(TW_VIEWPORT(driver.sheet)).y, >, 5000);
-  finish_timing("Frame in a pan, 100 stages, 95th percentile");
+  finish_timing("Frame in a pan, 100 stages, 95th percentile", 0.95, 16);
+  tw_driver_close(&driver);
+}
+
+static void count_change(int *count) {
+  ++*count;
+}
+
+/* Types `text` at a typist's pace and then erases it, and waits for each of the two to be shown. */
+static void type_and_erase(const TwDriver *driver, const char *text) {
+  for (int is_erasing = 0; is_erasing < 2; is_erasing++) {
+    for (const char *key = text; *key; key++) {
+      tw_driver_key(is_erasing ? GDK_KEY_BackSpace : gdk_unicode_to_keyval(*key));
+      tw_driver_pause(KEY_MS);
+    }
+    while (tw_model_is_pending(driver->model))
+      tw_driver_pause(KEY_MS);
+    tw_driver_pause(READING_MS);
+  }
+}
+
+static void type_after(const TwDriver *driver, const char *place, const char *text) {
+  g_autoptr(GPtrArray) views = tw_driver_list_widgets(driver->window, GTK_TYPE_TEXT_VIEW);
+  GtkTextBuffer *buffer = gtk_text_view_get_buffer(views->pdata[0]);
+  GtkTextIter cursor;
+  gtk_text_buffer_get_start_iter(buffer, &cursor);
+  g_assert_true(gtk_text_iter_forward_search(&cursor, place, 0, NULL, &cursor, NULL));
+  gtk_text_buffer_place_cursor(buffer, &cursor);
+  gtk_widget_grab_focus(views->pdata[0]);
+  type_and_erase(driver, text);
+}
+
+/* The edits change numbers, break and mend the text, and change the graph. */
+static void time_typing(void) {
+  g_autofree char *text = NULL;
+  g_assert_true(g_file_get_contents(TW_LAYER_PATH, &text, NULL, NULL));
+  g_autofree char *path = write_file("layer.tw", g_steal_pointer(&text));
+  TwDriver driver = tw_driver_open(path, window_size);
+  const TwReplay *replay = tw_model_get_replay(driver.model);
+  g_assert_cmpint(tw_schedule_count_steps(replay->schedule), ==, 90);
+  int changes = 0;
+  g_signal_connect_swapped(driver.model, "schedule-changed", G_CALLBACK(count_change), &changes);
+  tw_driver_pause(READING_MS);
+  start_timing(&driver);
+  for (int round = 0; round < 2; round++) {
+    type_after(&driver, "S[h,t,s]*0.125", "0625");
+    type_after(&driver, "X[t,k]*r1[t]*g1[k]", " - g2[k]");
+    type_after(&driver, "X2[t,j]+D[t,j]", " - r1[t]");
+    type_after(&driver, "sum(k<1536", "/2");
+  }
+  g_assert_cmpint(changes, >=, 16);
+  finish_timing("Frame while typing, 27 stages, 90 steps, longest", 1, 50);
   tw_driver_close(&driver);
 }
 
@@ -253,6 +305,8 @@ int main(int argc, char **argv) {
     time_drags(path);
   if (is_wanted(argv + 1, "pan"))
     time_panning();
+  if (is_wanted(argv + 1, "type"))
+    time_typing();
   if (is_wanted(argv + 1, "check"))
     time_checks();
   if (is_wanted(argv + 1, "memory"))
