@@ -22,7 +22,6 @@ editor_resources = import('gnome').compile_resources('editor-resources',
 
 editor_sources += editor_model_sources + files(
   'application.c',
-  'inspectors.c',
   'window-actions.c',
   'window.c',
   'workspace.c',

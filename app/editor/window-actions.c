@@ -1,6 +1,6 @@
 #include "app/editor/window-actions.h"
 
-#include "app/editor/compare/compare-window.h"
+#include "app/editor/compare/comparison.h"
 #include "app/editor/files/exporter.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/tune/tune-window.h"
@@ -98,7 +98,7 @@ static void tune(Parts *parts) {
 }
 
 static void compare(Parts *parts) {
-  tw_show_compare_window(GTK_WINDOW(parts->window), parts->model, parts->jobs);
+  tw_show_comparison(GTK_WINDOW(parts->window), parts->model, parts->jobs);
 }
 
 static void toggle_automatic(Parts *parts, GVariant *unused, GSimpleAction *action) {

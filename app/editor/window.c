@@ -8,13 +8,10 @@
 
 struct _TwWindow {
   AdwApplicationWindow parent_instance;
-  AdwWindowTitle *title;
-  GtkWidget *edit_tools;
   GtkWidget *undo_button;
   GtkWidget *redo_button;
-  GtkBox *run_tools;
   AdwToastOverlay *toasts;
-  AdwBin *page;
+  GtkBox *pages;
 
   TwModel *model;
   TwJobs *jobs;
@@ -35,7 +32,6 @@ static void show_title(TwWindow *self) {
     g_free(title);
     title = g_strconcat(is_modified ? "• " : "", name, NULL);
   }
-  adw_window_title_set_title(self->title, title);
   gtk_window_set_title(GTK_WINDOW(self), title);
 }
 
@@ -51,16 +47,14 @@ static void show_history(TwWindow *self) {
 }
 
 static void set_welcome(TwWindow *self, bool is_shown) {
-  GtkBox *pages = GTK_BOX(adw_bin_get_child(self->page));
   if (self->welcome)
-    gtk_box_remove(pages, g_steal_pointer(&self->welcome));
+    gtk_box_remove(self->pages, g_steal_pointer(&self->welcome));
   if (is_shown) {
-    self->welcome = tw_welcome_new(tw_model_get_document(self->model) != NULL);
-    gtk_box_append(pages, self->welcome);
+    self->welcome = g_object_new(tw_welcome_get_type(), NULL);
+    tw_attach_panes(self->welcome, self->model, self->jobs);
+    gtk_box_append(self->pages, self->welcome);
   }
   gtk_widget_set_visible(self->workspace, !is_shown);
-  gtk_widget_set_visible(self->edit_tools, !is_shown);
-  gtk_widget_set_visible(GTK_WIDGET(self->run_tools), !is_shown);
 }
 
 static void on_loaded(TwWindow *self) {
@@ -133,25 +127,18 @@ static void tw_window_class_init(TwWindowClass *class) {
   G_OBJECT_CLASS(class)->dispose = tw_window_dispose;
   widget_class->map = tw_window_map;
   GTK_WINDOW_CLASS(class)->close_request = tw_window_close_request;
+  g_type_ensure(tw_choices_get_type());
+  g_type_ensure(tw_document_file_get_type());
+  g_type_ensure(tw_workspace_get_type());
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("window.ui"));
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, title);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, edit_tools);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, undo_button);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, redo_button);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, run_tools);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, toasts);
-  gtk_widget_class_bind_template_child(widget_class, TwWindow, page);
+  TW_BIND_CHILDREN(class, TwWindow, undo_button, redo_button, toasts, pages, file, workspace);
 }
 
 static void tw_window_init(TwWindow *self) {
   gtk_widget_init_template(GTK_WIDGET(self));
   self->model = tw_model_new();
   self->jobs = tw_jobs_new(self->model);
-  self->file = tw_document_file_new(self->model);
-  self->workspace = tw_workspace_new(self->model, self->jobs);
-  adw_bin_set_child(self->page,
-                    tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, self->file, self->workspace, NULL));
-  gtk_box_prepend(self->run_tools, tw_choices_new(self->model));
+  tw_attach_panes(self, self->model, self->jobs);
 
   GtkDropTarget *files = gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY);
   tw_listen(files, "drop", on_dropped, self);

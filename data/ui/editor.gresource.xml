@@ -1,10 +1,36 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/org/tilewright/Tilewright">
+    <file>blame-button.ui</file>
+    <file>canvas-pane.ui</file>
+    <file>canvas-view.ui</file>
+    <file>check-pane.ui</file>
+    <file>choices.ui</file>
+    <file>code-pane.ui</file>
+    <file>code-view.ui</file>
+    <file>comparison.ui</file>
+    <file>data-pane.ui</file>
+    <file>document-file.ui</file>
+    <file>footprint-view.ui</file>
+    <file>hints-pane.ui</file>
+    <file>ir-tree.ui</file>
     <file>kernel-pane.ui</file>
+    <file>offers-popover.ui</file>
+    <file>passes-pane.ui</file>
+    <file>roofline-pane.ui</file>
+    <file>search-bar.ui</file>
+    <file>search-page.ui</file>
     <file>shortcuts.ui</file>
+    <file>status-bar.ui</file>
+    <file>step-entry.ui</file>
+    <file>step-row.ui</file>
     <file>steps-pane.ui</file>
+    <file>sweep-page.ui</file>
+    <file>tree-pane.ui</file>
+    <file>tune-window.ui</file>
+    <file>welcome.ui</file>
     <file>window.ui</file>
+    <file>workspace.ui</file>
     <file>style.css</file>
     <file>source/tilewright.lang</file>
     <file>source/tilewright-ir.lang</file>

@@ -68,8 +68,9 @@ static void decorate_sheet(void *owner, const TwBrush *brush, const TwScene *sho
   }
 }
 
-void tw_board_init(TwBoard *board, GtkWidget *widget) {
+void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
   *board = (TwBoard){.widget = widget,
+                     .tip = tip,
                      .typesetter = tw_typesetter_new(),
                      .placer = tw_placer_new(),
                      .folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -79,8 +80,6 @@ void tw_board_init(TwBoard *board, GtkWidget *widget) {
       (TwSceneSource){lay_out_sheet, decorate_sheet, board, board->typesetter, false}, _("Canvas"));
   board->palette = tw_scene_view_new(
       (TwSceneSource){lay_out_palette, NULL, board, board->typesetter, true}, _("Palette"));
-  board->tip = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", true, "ellipsize",
-                            PANGO_ELLIPSIZE_END, NULL);
 }
 
 void tw_board_clear(TwBoard *board) {

@@ -28,8 +28,8 @@ typedef struct {
   GStrv learned;
 } TwBoard;
 
-/* The caller gives the sheet, the palette and the tip their parents. */
-void tw_board_init(TwBoard *board, GtkWidget *widget);
+/* The caller gives the sheet and the palette their parents. */
+void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip);
 void tw_board_clear(TwBoard *board);
 
 /* `schedule` may be NULL. */

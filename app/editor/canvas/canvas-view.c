@@ -11,6 +11,9 @@ struct _TwCanvasView {
   TwBoard board;
   TwCarrier *carrier;
   TwCommands *commands;
+  GtkScrolledWindow *scroller;
+  GtkWidget *announcer;
+  GtkLabel *tip;
   GtkWidget *zoom_button;
 };
 
@@ -193,57 +196,20 @@ static void tw_canvas_view_class_init(TwCanvasViewClass *class) {
   widget_class->snapshot = tw_canvas_view_snapshot;
   widget_class->grab_focus = tw_canvas_view_grab_focus;
   widget_class->unmap = tw_canvas_view_unmap;
-  gtk_widget_class_set_layout_manager_type(widget_class, GTK_TYPE_BOX_LAYOUT);
+  gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("canvas-view.ui"));
+  TW_BIND_CHILDREN(class, TwCanvasView, scroller, announcer, tip, zoom_button);
   install_actions(widget_class);
-}
-
-static GtkWidget *bind_button(GtkWidget *button, const char *action) {
-  gtk_actionable_set_action_name(GTK_ACTIONABLE(button), action);
-  gtk_widget_set_focus_on_click(button, false);
-  gtk_widget_add_css_class(button, "flat");
-  return button;
-}
-
-static GtkWidget *make_footer(TwCanvasView *self) {
-  GtkWidget *explicit = gtk_toggle_button_new_with_label(_("Reads and writes"));
-  tw_widget_set_tooltip(explicit, _("Show each read, computation and write as a node (E)"));
-  gtk_widget_add_css_class(explicit, "caption");
-  self->zoom_button = gtk_button_new_with_label("100%");
-  tw_widget_set_tooltip(self->zoom_button, _("Actual size"));
-  gtk_widget_add_css_class(self->zoom_button, "caption");
-  gtk_widget_add_css_class(self->zoom_button, "numeric");
-  GtkWidget *tip = GTK_WIDGET(self->board.tip);
-  gtk_widget_add_css_class(tip, "accent");
-  gtk_widget_set_margin_start(tip, 16);
-  g_object_bind_property(tip, "label", tip, "tooltip-text", G_BINDING_DEFAULT);
-  GtkWidget *footer = tw_box_new(
-      GTK_ORIENTATION_HORIZONTAL, NULL, tip, bind_button(explicit, "canvas.explicit"),
-      bind_button(tw_icon_button_new("zoom-out-symbolic", _("Zoom out")), "canvas.zoom-out"),
-      bind_button(self->zoom_button, "canvas.zoom-reset"),
-      bind_button(tw_icon_button_new("zoom-in-symbolic", _("Zoom in")), "canvas.zoom-in"),
-      bind_button(tw_icon_button_new("zoom-fit-best-symbolic", _("Fit")), "canvas.zoom-fit"), NULL);
-  gtk_box_set_spacing(GTK_BOX(footer), 0);
-  g_object_set(footer, "margin-top", 2, "margin-bottom", 2, "margin-end", 6, NULL);
-  return footer;
 }
 
 static void tw_canvas_view_init(TwCanvasView *self) {
   GtkWidget *widget = GTK_WIDGET(self);
   TwBoard *board = &self->board;
-  tw_board_init(board, widget);
-  g_object_set(gtk_widget_get_layout_manager(widget), "orientation", GTK_ORIENTATION_VERTICAL,
-               NULL);
-  g_object_set(self, "overflow", GTK_OVERFLOW_HIDDEN, "hexpand", true, "vexpand", true, NULL);
-  GtkWidget *announcer =
-      g_object_new(ADW_TYPE_BIN, "accessible-role", GTK_ACCESSIBLE_ROLE_STATUS, NULL);
-  gtk_widget_set_parent(GTK_WIDGET(board->palette), widget);
-  gtk_widget_set_parent(
-      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", board->sheet, "vexpand", true, NULL), widget);
-  gtk_widget_set_parent(announcer, widget);
-  gtk_widget_set_parent(gtk_separator_new(GTK_ORIENTATION_HORIZONTAL), widget);
-  gtk_widget_set_parent(make_footer(self), widget);
+  tw_widget_init_template(self);
+  tw_board_init(board, widget, self->tip);
+  gtk_widget_insert_after(GTK_WIDGET(board->palette), widget, NULL);
+  gtk_scrolled_window_set_child(self->scroller, GTK_WIDGET(board->sheet));
 
-  self->carrier = tw_carrier_new(board, announcer);
+  self->carrier = tw_carrier_new(board, self->announcer);
   self->commands = tw_commands_new(board, self->carrier);
   TwSceneView *views[] = {board->sheet, board->palette};
   for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {

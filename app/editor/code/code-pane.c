@@ -1,17 +1,17 @@
 #include "app/editor/code/code-pane.h"
 
 #include "app/editor/model/setup.h"
-#include "app/editor/model/worker.h"
 #include "app/editor/widgets/code-view.h"
 #include "app/editor/widgets/consent.h"
-#include "app/editor/widgets/widgets.h"
 #include "codegen/runner/assembly.h"
 #include "codegen/runner/generate.h"
 #include "core/ir/print.h"
 
+typedef enum { CODE_LOOPS, CODE_EXPLICIT, CODE_C, CODE_ASSEMBLY } CodeKind;
+
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */
-  TwCodeKind kind;
+  CodeKind kind;
   const char *text;
   TW_LIST(TwOrigin) origins;
   TwStrings notes;
@@ -20,29 +20,23 @@ typedef struct {
 enum { PREVIEW_DELAY_MS = 160 };
 
 struct _TwCodePane {
-  GtkBox parent_instance;
-  TwModel *model;
-  TwCodeKind kind;
+  TwPane pane;
+  CodeKind kind;
   TwCodeView *view;
   GtkLabel *notice;
   GtkWidget *compile_button;
-  TwWorker *worker;
   TwWorker *preview_worker;
   guint preview_timer;
   bool is_stale;
   bool shows_preview;
-  const Code *code; /* of the schedule on view, once it is made */
+  Code *code; /* of the schedule on view, once it is made */
 };
 
-G_DEFINE_FINAL_TYPE(TwCodePane, tw_code_pane, GTK_TYPE_BOX)
-
-static void code_unref(void *data) {
-  tw_arena_unref(((Code *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwCodePane, tw_code_pane)
 
 static void print_nest(Code *code) {
   TwArena *arena = code->setup->arena;
-  TwListingStyle style = code->kind == TW_CODE_LOOPS ? TW_LISTING_LOOPS : TW_LISTING_EXPLICIT;
+  TwListingStyle style = code->kind == CODE_LOOPS ? TW_LISTING_LOOPS : TW_LISTING_EXPLICIT;
   TwListing *listing = tw_listing_new(tw_schedule_get_func(code->setup->schedule), style);
   tw_arena_adopt(arena, listing, (GDestroyNotify)tw_listing_free);
   code->text = listing->text;
@@ -66,7 +60,7 @@ static void assemble(Code *code, const TwCode *c, GCancellable *cancellable, GEr
 static void make_code(void *data, GCancellable *cancellable, GError **error) {
   Code *code = data;
   TwSetup *setup = code->setup;
-  if (code->kind == TW_CODE_LOOPS || code->kind == TW_CODE_EXPLICIT) {
+  if (code->kind == CODE_LOOPS || code->kind == CODE_EXPLICIT) {
     print_nest(code);
     return;
   }
@@ -76,7 +70,7 @@ static void make_code(void *data, GCancellable *cancellable, GError **error) {
   if (!c)
     return;
   tw_arena_adopt(setup->arena, c, (GDestroyNotify)tw_code_unref);
-  if (code->kind == TW_CODE_ASSEMBLY) {
+  if (code->kind == CODE_ASSEMBLY) {
     assemble(code, c, cancellable, error);
     return;
   }
@@ -100,11 +94,6 @@ static void show_code(TwCodePane *self) {
     tw_code_view_set_text(self->view, "", NULL, 0);
 }
 
-static void forget_code(TwCodePane *self) {
-  if (self->code)
-    code_unref((void *)g_steal_pointer(&self->code));
-}
-
 static void on_code_made(void *owner, void *data, const GError *error) {
   TwCodePane *self = owner;
   Code *code = data;
@@ -112,10 +101,8 @@ static void on_code_made(void *owner, void *data, const GError *error) {
   for (int i = 0; i < code->notes.count; i++)
     g_string_append_printf(notice, "%s%s", i > 0 ? "\n" : "", code->notes.at[i]);
   show_notice(self, notice->str, error != NULL);
-  if (!error) {
-    tw_arena_ref(code->setup->arena);
-    self->code = code;
-  }
+  if (!error)
+    self->code = tw_job_ref(code);
   show_code(self);
 }
 
@@ -130,61 +117,60 @@ static void on_preview_made(void *owner, void *data, const GError *error) {
 }
 
 static Code *code_new(TwCodePane *self, const TwSchedule *schedule) {
-  TwSetup *setup = tw_setup_new(self->model, schedule);
-  Code *code = tw_new(setup->arena, Code);
-  *code = (Code){.setup = setup, .kind = self->kind};
+  Code *code = tw_job_new(Code, self->pane.model, schedule);
+  code->kind = self->kind;
   return code;
 }
 
 static void start_making(GtkWidget *widget) {
-  static const TwJobKind making = {make_code, on_code_made, code_unref};
+  static const TwJobKind making = {make_code, on_code_made, tw_job_unref};
   TwCodePane *self = TW_CODE_PANE(widget);
   self->is_stale = false;
   gtk_widget_set_visible(self->compile_button, false);
-  if (self->kind == TW_CODE_ASSEMBLY)
+  if (self->kind == CODE_ASSEMBLY)
     show_notice(self, _("Compiling…"), false);
-  tw_worker_start(self->worker, &making, code_new(self, NULL));
+  tw_worker_start(self->pane.worker, &making, code_new(self, NULL));
 }
 
 /* Assembly needs the compiler, so it waits for a click where nothing may run unasked. */
 static void wait_for_click(TwCodePane *self) {
   self->is_stale = true;
-  tw_worker_cancel(self->worker);
+  tw_worker_cancel(self->pane.worker);
   show_notice(self, NULL, false);
   show_code(self);
-  gtk_widget_set_visible(self->compile_button, self->kind == TW_CODE_ASSEMBLY);
+  gtk_widget_set_visible(self->compile_button, self->kind == CODE_ASSEMBLY);
 }
 
 static void update(TwCodePane *self) {
   if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)))
     return;
-  if (!tw_model_get_schedule(self->model) ||
-      (self->kind == TW_CODE_ASSEMBLY && !tw_model_may_run(self->model)))
+  if (!tw_model_get_schedule(self->pane.model) ||
+      (self->kind == CODE_ASSEMBLY && !tw_model_may_run(self->pane.model)))
     wait_for_click(self);
   else
     start_making(GTK_WIDGET(self));
 }
 
 static void on_schedule_changed(TwCodePane *self) {
-  forget_code(self);
-  tw_worker_cancel(self->worker);
+  g_clear_pointer(&self->code, tw_job_unref);
+  tw_worker_cancel(self->pane.worker);
   tw_worker_cancel(self->preview_worker);
   g_clear_handle_id(&self->preview_timer, g_source_remove);
   self->is_stale = true;
   if (!gtk_widget_get_mapped(GTK_WIDGET(self)))
     show_code(self);
-  else if (self->kind == TW_CODE_ASSEMBLY &&
-           tw_model_get_document(self->model) == tw_model_get_origin(self->model))
+  else if (self->kind == CODE_ASSEMBLY &&
+           tw_model_get_document(self->pane.model) == tw_model_get_origin(self->pane.model))
     wait_for_click(self); /* Opening a file compiles nothing. */
   else
     update(self);
 }
 
 static void follow_preview(void *data) {
-  static const TwJobKind previewing = {make_code, on_preview_made, code_unref};
+  static const TwJobKind previewing = {make_code, on_preview_made, tw_job_unref};
   TwCodePane *self = data;
   self->preview_timer = 0;
-  const TwSchedule *preview = tw_model_get_preview(self->model);
+  const TwSchedule *preview = tw_model_get_preview(self->pane.model);
   if (preview && gtk_widget_get_mapped(GTK_WIDGET(self)))
     tw_worker_start(self->preview_worker, &previewing, code_new(self, preview));
   else if (self->shows_preview)
@@ -199,61 +185,40 @@ static void on_preview_changed(TwCodePane *self) {
 }
 
 static void on_compile_clicked(TwCodePane *self) {
-  tw_ask_to_run(self->model, GTK_WIDGET(self), start_making);
+  tw_ask_to_run(self->pane.model, GTK_WIDGET(self), start_making);
 }
 
-GtkWidget *tw_code_pane_new(TwModel *model, TwCodeKind kind) {
+static void attach(TwCodePane *self) {
   static const struct {
-    const char *language;
     const char *name;
+    const char *language;
+    const char *accessible_name;
   } kinds[] = {
-      [TW_CODE_LOOPS] = {"tilewright-ir", N_("Loop IR text")},
-      [TW_CODE_EXPLICIT] = {"tilewright-ir", N_("Reads and writes text")},
-      [TW_CODE_C] = {"c", N_("C text")},
-      [TW_CODE_ASSEMBLY] = {"tilewright-assembly", N_("Assembly text")},
+      [CODE_LOOPS] = {"loops", "tilewright-ir", N_("Loop IR text")},
+      [CODE_EXPLICIT] = {"explicit", "tilewright-ir", N_("Reads and writes text")},
+      [CODE_C] = {"c", "c", N_("C text")},
+      [CODE_ASSEMBLY] = {"assembly", "tilewright-assembly", N_("Assembly text")},
   };
-  TwCodePane *self = g_object_new(TW_TYPE_CODE_PANE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  self->model = g_object_ref(model);
-  self->kind = kind;
-  self->view = TW_CODE_VIEW(tw_code_view_new(model, kinds[kind].language, _(kinds[kind].name)));
-  self->compile_button = g_object_new(GTK_TYPE_BUTTON, "label", _("Compile to Assembly"), "halign",
-                                      GTK_ALIGN_CENTER, "margin-top", 24, "visible", false, NULL);
-  self->notice = GTK_LABEL(tw_paragraph_new(NULL, "notice"));
-  g_object_set(self->notice, "visible", false, "lines", 3, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  g_object_bind_property(self->notice, "label", self->notice, "tooltip-text", G_BINDING_DEFAULT);
-  gtk_box_append(GTK_BOX(self), self->compile_button);
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->view));
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->notice));
-
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  tw_listen(self->compile_button, "clicked", on_compile_clicked, self);
-  tw_listen(model, "schedule-changed", on_schedule_changed, self);
-  if (kind != TW_CODE_ASSEMBLY)
-    tw_listen(model, "preview-changed", on_preview_changed, self);
-  return GTK_WIDGET(self);
+  while (self->kind < CODE_ASSEMBLY &&
+         !g_str_equal(kinds[self->kind].name, gtk_widget_get_name(GTK_WIDGET(self))))
+    self->kind++;
+  tw_code_view_set_up(self->view, kinds[self->kind].language, _(kinds[self->kind].accessible_name));
+  self->preview_worker = tw_worker_new(self);
+  self->is_stale = true;
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
+  if (self->kind != CODE_ASSEMBLY)
+    tw_listen(self->pane.model, "preview-changed", on_preview_changed, self);
 }
 
-static void tw_code_pane_dispose(GObject *object) {
-  g_clear_handle_id(&TW_CODE_PANE(object)->preview_timer, g_source_remove);
-  G_OBJECT_CLASS(tw_code_pane_parent_class)->dispose(object);
-}
-
-static void tw_code_pane_finalize(GObject *object) {
-  TwCodePane *self = TW_CODE_PANE(object);
-  tw_worker_free(self->worker);
-  tw_worker_free(self->preview_worker);
-  forget_code(self);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_code_pane_parent_class)->finalize(object);
+static void clear(TwCodePane *self) {
+  g_clear_handle_id(&self->preview_timer, g_source_remove);
+  g_clear_pointer(&self->preview_worker, tw_worker_free);
+  g_clear_pointer(&self->code, tw_job_unref);
 }
 
 static void tw_code_pane_class_init(TwCodePaneClass *class) {
-  G_OBJECT_CLASS(class)->dispose = tw_code_pane_dispose;
-  G_OBJECT_CLASS(class)->finalize = tw_code_pane_finalize;
-}
-
-static void tw_code_pane_init(TwCodePane *self) {
-  self->worker = tw_worker_new(self);
-  self->preview_worker = tw_worker_new(self);
-  self->is_stale = true;
+  g_type_ensure(tw_code_view_get_type());
+  TW_SET_UP_PANE(class, "code-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwCodePane, compile_button, view, notice);
+  TW_BIND_CALLBACKS(class, update, on_compile_clicked);
 }

@@ -1,18 +1,16 @@
 #include "app/editor/code/ir-tree.h"
 
-#include "app/editor/widgets/widgets.h"
-
 enum { MOST_OPEN_ROWS = 1000 };
 
 struct _TwIrTree {
-  AdwBin parent_instance;
-  TwModel *model;
+  TwPane pane;
   GtkWidget *view;
-  GtkSingleSelection *rows; /* the view owns it */
+  GtkSingleSelection *rows;
+
   bool is_syncing;
 };
 
-G_DEFINE_FINAL_TYPE(TwIrTree, tw_ir_tree, ADW_TYPE_BIN)
+TW_DEFINE_PANE(TwIrTree, tw_ir_tree)
 
 /* The tree's models keep both a row and its node. */
 static TwTreeNode *get_node(GtkTreeListRow *row) {
@@ -25,7 +23,7 @@ TwTreeNode *tw_ir_tree_get_chosen(TwIrTree *self) {
 }
 
 static bool is_selected(TwIrTree *self, const TwTreeNode *node) {
-  TwSelection selection = tw_model_get_selection(self->model);
+  TwSelection selection = tw_model_get_selection(self->pane.model);
   return node && selection.stage && g_strcmp0(node->stmt->origin.stage, selection.stage) == 0 &&
          g_strcmp0(node->stmt->origin.loop, selection.loop) == 0;
 }
@@ -60,7 +58,7 @@ static void on_chosen(TwIrTree *self) {
   const TwTreeNode *node = tw_ir_tree_get_chosen(self);
   if (node && !self->is_syncing) {
     self->is_syncing = true;
-    tw_model_select(self->model, node->stmt->origin.stage, node->stmt->origin.loop);
+    tw_model_select(self->pane.model, node->stmt->origin.stage, node->stmt->origin.loop);
     self->is_syncing = false;
   }
   g_signal_emit_by_name(self, "chosen");
@@ -72,8 +70,9 @@ static GListModel *list_children(void *node, void *data) {
 
 void tw_ir_tree_set_func(TwIrTree *self, const TwFunc *func) {
   g_autoptr(GtkTreeListModel) tree =
-      func ? gtk_tree_list_model_new(tw_tree_node_list_roots(func, tw_model_get_sizes(self->model)),
-                                     false, false, list_children, NULL, NULL)
+      func ? gtk_tree_list_model_new(
+                 tw_tree_node_list_roots(func, tw_model_get_sizes(self->pane.model)), false, false,
+                 list_children, NULL, NULL)
            : NULL;
   for (guint i = 0; tree && i < MIN(g_list_model_get_n_items(G_LIST_MODEL(tree)), MOST_OPEN_ROWS);
        i++) {
@@ -94,7 +93,7 @@ static GtkWidget *add_label(GtkWidget *box, const char *css_class) {
   return label;
 }
 
-static void set_up_row(GtkListItemFactory *factory, GtkListItem *item) {
+static void set_up_row(TwIrTree *self, GtkListItem *item) {
   GtkWidget *box = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8);
   gtk_widget_add_css_class(add_label(box, "dim-label"), "caption");
   g_object_set(add_label(box, "code"), "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
@@ -104,7 +103,7 @@ static void set_up_row(GtkListItemFactory *factory, GtkListItem *item) {
   gtk_list_item_set_child(item, g_object_new(GTK_TYPE_TREE_EXPANDER, "child", box, NULL));
 }
 
-static void bind_row(GtkListItemFactory *factory, GtkListItem *item) {
+static void bind_row(TwIrTree *self, GtkListItem *item) {
   GtkTreeExpander *expander = GTK_TREE_EXPANDER(gtk_list_item_get_child(item));
   GtkTreeListRow *row = gtk_list_item_get_item(item);
   gtk_tree_expander_set_list_row(expander, row);
@@ -123,34 +122,18 @@ static void on_activate(TwIrTree *self, guint position) {
   gtk_tree_list_row_set_expanded(row, !gtk_tree_list_row_get_expanded(row));
 }
 
-GtkWidget *tw_ir_tree_new(TwModel *model, const char *accessible_name) {
-  TwIrTree *self = g_object_new(TW_TYPE_IR_TREE, NULL);
-  self->model = g_object_ref(model);
+void tw_ir_tree_set_name(TwIrTree *self, const char *accessible_name) {
   tw_widget_set_name(self->view, accessible_name);
-  tw_listen(model, "selection-changed", follow_selection, self);
-  return GTK_WIDGET(self);
 }
 
-static void tw_ir_tree_finalize(GObject *object) {
-  g_object_unref(TW_IR_TREE(object)->model);
-  G_OBJECT_CLASS(tw_ir_tree_parent_class)->finalize(object);
+static void attach(TwIrTree *self) {
+  tw_listen(self->pane.model, "selection-changed", follow_selection, self);
 }
 
 static void tw_ir_tree_class_init(TwIrTreeClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_ir_tree_finalize;
-  g_signal_new("chosen", TW_TYPE_IR_TREE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-}
-
-static void tw_ir_tree_init(TwIrTree *self) {
-  GtkListItemFactory *factory = gtk_signal_list_item_factory_new();
-  g_signal_connect(factory, "setup", G_CALLBACK(set_up_row), NULL);
-  g_signal_connect(factory, "bind", G_CALLBACK(bind_row), NULL);
-  self->rows =
-      g_object_new(GTK_TYPE_SINGLE_SELECTION, "autoselect", false, "can-unselect", true, NULL);
-  self->view = gtk_list_view_new(GTK_SELECTION_MODEL(self->rows), factory);
-  gtk_widget_add_css_class(self->view, "ir-tree");
-  tw_listen(self->rows, "notify::selected-item", on_chosen, self);
-  tw_listen(self->view, "activate", on_activate, self);
-  adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view,
-                                                "vexpand", true, NULL));
+  TW_SET_UP_PANE(class, "ir-tree.ui", attach, NULL);
+  TW_BIND_CHILDREN(class, TwIrTree, view, rows);
+  TW_BIND_CALLBACKS(class, on_activate, on_chosen, set_up_row, bind_row);
+  g_signal_new("chosen", G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
 }

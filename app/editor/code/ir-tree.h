@@ -4,14 +4,11 @@
 #pragma once
 
 #include "app/editor/code/tree-node.h"
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <adwaita.h>
+G_DECLARE_FINAL_TYPE(TwIrTree, tw_ir_tree, TW, IR_TREE, TwPane)
 
-#define TW_TYPE_IR_TREE tw_ir_tree_get_type()
-G_DECLARE_FINAL_TYPE(TwIrTree, tw_ir_tree, TW, IR_TREE, AdwBin)
-
-GtkWidget *tw_ir_tree_new(TwModel *model, const char *accessible_name);
+void tw_ir_tree_set_name(TwIrTree *self, const char *accessible_name);
 /* `func` is of the model's kernel, or NULL. */
 void tw_ir_tree_set_func(TwIrTree *self, const TwFunc *func);
 /* Lent, or NULL. */

@@ -3,19 +3,12 @@
 #include "app/editor/code/ir-tree.h"
 #include "app/editor/code/pass-row.h"
 #include "app/editor/model/setup.h"
-#include "app/editor/model/worker.h"
 #include "app/editor/widgets/code-view.h"
 #include "app/editor/widgets/dialogs.h"
-#include "app/editor/widgets/widgets.h"
 #include "app/library/plugin.h"
 #include "core/ir/print.h"
 #include "core/passes/builtin.h"
 #include "core/passes/pipeline.h"
-
-/* It ends in the middle of a row, which shows that there are more. */
-enum { LIST_HEIGHT = 188 };
-
-G_DECLARE_FINAL_TYPE(TwPassesPane, tw_passes_pane, TW, PASSES_PANE, AdwBin)
 
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */
@@ -23,9 +16,7 @@ typedef struct {
 } Lowering;
 
 struct _TwPassesPane {
-  AdwBin parent_instance;
-  TwModel *model;
-  TwWorker *worker;
+  TwPane pane;
   Lowering *lowering; /* that the list shows */
   bool is_stale;
   bool is_filling;
@@ -38,11 +29,7 @@ struct _TwPassesPane {
   TwIrTree *tree;
 };
 
-G_DEFINE_FINAL_TYPE(TwPassesPane, tw_passes_pane, ADW_TYPE_BIN)
-
-static void lowering_unref(void *data) {
-  tw_arena_unref(((Lowering *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwPassesPane, tw_passes_pane)
 
 static void lower(void *data, GCancellable *cancellable, GError **error) {
   Lowering *lowering = data;
@@ -85,8 +72,6 @@ static void show_chosen(TwPassesPane *self) {
   int row = get_chosen_row(self);
   const TwFunc *func = find_func(self, row);
   bool as_tree = gtk_toggle_button_get_active(self->as_tree);
-  gtk_widget_set_visible(GTK_WIDGET(self->code), !as_tree);
-  gtk_widget_set_visible(GTK_WIDGET(self->tree), as_tree);
   tw_ir_tree_set_func(self->tree, as_tree ? func : NULL);
   if (as_tree || !func)
     tw_code_view_set_text(self->code, "", NULL, 0);
@@ -99,7 +84,7 @@ static void show_chosen(TwPassesPane *self) {
 static void draw_chosen(TwPassesPane *self) {
   int row = get_chosen_row(self);
   g_autofree char *title = row > 0 ? g_strdup_printf(_("After %s"), name_row(self, row)) : NULL;
-  tw_model_set_override(self->model, title ? find_func(self, row) : NULL, title);
+  tw_model_set_override(self->pane.model, title ? find_func(self, row) : NULL, title);
 }
 
 static void on_row_selected(TwPassesPane *self, GtkListBoxRow *row) {
@@ -134,13 +119,12 @@ static void fill_list(TwPassesPane *self, Lowering *lowering) {
   int chosen = lowering ? choose_row(self, lowering) : -1;
   bool has_focus = gtk_widget_get_focus_child(GTK_WIDGET(self->list)) != NULL;
   self->is_filling = true;
-  for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(self->list, 0));)
-    gtk_list_box_remove(self->list, GTK_WIDGET(row));
-  g_clear_pointer(&self->lowering, lowering_unref);
+  tw_widget_remove_children(self->list);
+  g_clear_pointer(&self->lowering, tw_job_unref);
   self->lowering = lowering;
   for (int i = -1; lowering && i < lowering->trace->runs.count; i++)
-    gtk_list_box_append(
-        self->list, tw_pass_row_new(self->model, lowering->setup->schedule, lowering->trace, i));
+    gtk_list_box_append(self->list, tw_pass_row_new(self->pane.model, lowering->setup->schedule,
+                                                    lowering->trace, i));
   GtkListBoxRow *row = gtk_list_box_get_row_at_index(self->list, chosen);
   gtk_list_box_select_row(self->list, row);
   if (row && has_focus)
@@ -151,8 +135,7 @@ static void fill_list(TwPassesPane *self, Lowering *lowering) {
 }
 
 static void on_lowered(void *owner, void *data, const GError *error) {
-  tw_arena_ref(((Lowering *)data)->setup->arena);
-  fill_list(owner, data);
+  fill_list(owner, tw_job_ref(data));
 }
 
 static void fill_menu(TwPassesPane *self) {
@@ -162,39 +145,37 @@ static void fill_menu(TwPassesPane *self) {
   for (int i = 0; i < passes.count; i++)
     tw_append(arena, &standard, passes.at[i].name);
   g_menu_remove_all(self->addable);
-  passes = tw_registry_list(arena, tw_model_get_registry(self->model));
+  passes = tw_registry_list(arena, tw_model_get_registry(self->pane.model));
   for (int i = 0; i < passes.count; i++)
     if (!tw_strings_contain(standard, passes.at[i].name))
       tw_menu_append_name(self->addable, "passes.add", passes.at[i].name);
 }
 
 static void update(TwPassesPane *self) {
-  static const TwJobKind kind = {lower, on_lowered, lowering_unref};
+  static const TwJobKind kind = {lower, on_lowered, tw_job_unref};
   if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
-      !tw_model_get_schedule(self->model))
+      !tw_model_get_schedule(self->pane.model))
     return;
   self->is_stale = false;
   fill_menu(self);
-  TwSetup *setup = tw_setup_new(self->model, NULL);
-  tw_worker_start(self->worker, &kind,
-                  tw_clone(setup->arena, Lowering, &(Lowering){.setup = setup}));
+  tw_worker_start(self->pane.worker, &kind, tw_job_new(Lowering, self->pane.model, NULL));
 }
 
 static void on_schedule_changed(TwPassesPane *self) {
   self->is_stale = true;
-  tw_worker_cancel(self->worker);
+  tw_worker_cancel(self->pane.worker);
   if (self->lowering &&
-      (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->model)))
+      (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)))
     fill_list(self, NULL);
   update(self);
 }
 
 static void on_unmap(TwPassesPane *self) {
-  tw_model_set_override(self->model, NULL, NULL);
+  tw_model_set_override(self->pane.model, NULL, NULL);
 }
 
 static void add_pass(GtkWidget *widget, const char *action, GVariant *name) {
-  TwModel *model = TW_PASSES_PANE(widget)->model;
+  TwModel *model = TW_PANE(widget)->model;
   tw_model_catch_up(model);
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwPass *pass =
@@ -204,7 +185,7 @@ static void add_pass(GtkWidget *widget, const char *action, GVariant *name) {
 }
 
 static void on_plugin_chosen(GtkWidget *widget, const char *path, void *data) {
-  TwModel *model = TW_PASSES_PANE(widget)->model;
+  TwModel *model = TW_PANE(widget)->model;
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwRegistry) registry = tw_registry_copy(tw_model_get_registry(model));
   int known = tw_registry_list(arena, registry).count;
@@ -224,7 +205,7 @@ static void on_plugin_chosen(GtkWidget *widget, const char *path, void *data) {
 }
 
 static void load_plugin(GtkWidget *widget, const char *action, GVariant *unused) {
-  const TwDocument *document = tw_model_get_document(TW_PASSES_PANE(widget)->model);
+  const TwDocument *document = tw_model_get_document(TW_PANE(widget)->model);
   tw_choose_file(widget,
                  (TwFileQuestion){.title = _("Load a Plugin"),
                                   .beside = document ? document->path : NULL,
@@ -233,85 +214,24 @@ static void load_plugin(GtkWidget *widget, const char *action, GVariant *unused)
                  on_plugin_chosen, NULL);
 }
 
-static GtkToggleButton *add_mode(TwPassesPane *self, GtkBox *bar, const char *label) {
-  GtkToggleButton *button =
-      g_object_new(GTK_TYPE_TOGGLE_BUTTON, "label", label, "has-frame", false, "active",
-                   !self->as_changes, "group", self->as_changes, NULL);
-  tw_listen(button, "clicked", show_chosen, self);
-  gtk_box_append(bar, GTK_WIDGET(button));
-  return button;
+static void attach(TwPassesPane *self) {
+  self->is_stale = true;
+  tw_code_view_set_up(self->code, "tilewright-ir", _("IR after the pass"));
+  tw_ir_tree_set_name(self->tree, _("Nodes after the pass"));
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
 }
 
-static GtkWidget *make_bar(TwPassesPane *self) {
-  GtkBox *bar = g_object_new(GTK_TYPE_BOX, "spacing", 2, NULL);
-  gtk_widget_add_css_class(GTK_WIDGET(bar), "passes-bar");
-  self->as_changes = add_mode(self, bar, _("Changes"));
-  add_mode(self, bar, _("Whole"));
-  self->as_tree = add_mode(self, bar, _("Nodes"));
-  g_autoptr(GMenu) menu = g_menu_new();
-  g_autoptr(GMenu) plugins = g_menu_new();
-  g_menu_append(plugins, _("_Load a Plugin…"), "passes.load-plugin");
-  g_menu_append_section(menu, NULL, G_MENU_MODEL(self->addable));
-  g_menu_append_section(menu, NULL, G_MENU_MODEL(plugins));
-  gtk_box_append(bar,
-                 g_object_new(GTK_TYPE_MENU_BUTTON, "label", _("Add Pass"), "menu-model", menu,
-                              "has-frame", false, "hexpand", true, "halign", GTK_ALIGN_END, NULL));
-  return GTK_WIDGET(bar);
-}
-
-GtkWidget *tw_passes_pane_new(TwModel *model) {
-  TwPassesPane *self = g_object_new(tw_passes_pane_get_type(), NULL);
-  self->model = g_object_ref(model);
-  self->code = TW_CODE_VIEW(tw_code_view_new(model, "tilewright-ir", _("IR after the pass")));
-  self->tree = TW_IR_TREE(tw_ir_tree_new(model, _("Nodes after the pass")));
-  self->list = GTK_LIST_BOX(gtk_list_box_new());
-  self->notice = GTK_LABEL(tw_paragraph_new(NULL, "error"));
-  gtk_widget_add_css_class(GTK_WIDGET(self->notice), "notice");
-  g_object_set(self->notice, "lines", 2, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  g_object_bind_property(self->notice, "label", self->notice, "tooltip-text", G_BINDING_DEFAULT);
-  gtk_widget_add_css_class(GTK_WIDGET(self->list), "passes");
-  tw_widget_set_name(self->list, _("Passes"));
-
-  GtkBox *below = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  gtk_box_append(below, make_bar(self));
-  gtk_box_append(below, GTK_WIDGET(self->notice));
-  gtk_box_append(below, GTK_WIDGET(self->code));
-  gtk_box_append(below, GTK_WIDGET(self->tree));
-  GtkWidget *above =
-      g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list, "hscrollbar-policy",
-                   GTK_POLICY_NEVER, "min-content-height", 96, NULL);
-  g_object_set(gtk_widget_get_parent(GTK_WIDGET(self->list)), "scroll-to-focus", true, NULL);
-  adw_bin_set_child(ADW_BIN(self),
-                    g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                 "start-child", above, "end-child", below, "position", LIST_HEIGHT,
-                                 "resize-start-child", false, "shrink-start-child", false,
-                                 "shrink-end-child", false, NULL));
-  fill_list(self, NULL);
-  tw_listen(self->list, "row-selected", on_row_selected, self);
-  tw_listen(self->list, "row-activated", draw_chosen, self);
-  tw_listen(model, "schedule-changed", on_schedule_changed, self);
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  g_signal_connect(self, "unmap", G_CALLBACK(on_unmap), NULL);
-  return GTK_WIDGET(self);
-}
-
-static void tw_passes_pane_finalize(GObject *object) {
-  TwPassesPane *self = TW_PASSES_PANE(object);
-  tw_worker_free(self->worker);
-  g_clear_pointer(&self->lowering, lowering_unref);
-  g_object_unref(self->addable);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_passes_pane_parent_class)->finalize(object);
+static void clear(TwPassesPane *self) {
+  g_clear_pointer(&self->lowering, tw_job_unref);
 }
 
 static void tw_passes_pane_class_init(TwPassesPaneClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_passes_pane_finalize;
+  g_type_ensure(tw_code_view_get_type());
+  g_type_ensure(tw_ir_tree_get_type());
+  TW_SET_UP_PANE(class, "passes-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwPassesPane, list, as_changes, as_tree, notice, code, tree);
+  TW_BIND_CHILDREN(class, TwPassesPane, addable);
+  TW_BIND_CALLBACKS(class, update, on_unmap, on_row_selected, draw_chosen, show_chosen);
   gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "passes.add", "s", add_pass);
   gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "passes.load-plugin", NULL, load_plugin);
-}
-
-static void tw_passes_pane_init(TwPassesPane *self) {
-  self->worker = tw_worker_new(self);
-  self->addable = g_menu_new();
-  self->is_stale = true;
 }

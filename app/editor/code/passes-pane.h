@@ -1,8 +1,6 @@
 /* The passes that ran, the IR after each, and the means to add and configure them. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_passes_pane_new(TwModel *model);
+G_DECLARE_FINAL_TYPE(TwPassesPane, tw_passes_pane, TW, PASSES_PANE, TwPane)

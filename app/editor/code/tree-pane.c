@@ -2,18 +2,14 @@
 
 #include "app/editor/code/expression-graph.h"
 #include "app/editor/code/ir-tree.h"
-#include "app/editor/widgets/widgets.h"
 #include "canvas/scene/paint.h"
 
-enum { MARGIN = 12, GRAPH_HEIGHT = 130 };
+enum { MARGIN = 12 };
 /* The graph shrinks this far to fit, and then scrolls. */
 static const double SMALLEST_SCALE = 0.75;
 
-G_DECLARE_FINAL_TYPE(TwTreePane, tw_tree_pane, TW, TREE_PANE, AdwBin)
-
 struct _TwTreePane {
-  AdwBin parent_instance;
-  TwModel *model;
+  TwPane pane;
   TwIrTree *tree;
   GtkWidget *graph;
   TwTypesetter *typesetter;
@@ -21,7 +17,7 @@ struct _TwTreePane {
   bool is_stale;
 };
 
-G_DEFINE_FINAL_TYPE(TwTreePane, tw_tree_pane, ADW_TYPE_BIN)
+TW_DEFINE_PANE(TwTreePane, tw_tree_pane)
 
 static void draw_graph(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {
   TwTreePane *self = data;
@@ -54,7 +50,7 @@ static void describe_graph(TwTreePane *self) {
 
 static void make_graph(TwTreePane *self) {
   const TwTreeNode *node = tw_ir_tree_get_chosen(self->tree);
-  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   g_clear_pointer(&self->scene, tw_scene_unref);
   if (node && schedule)
     self->scene = tw_expression_graph_new(self->typesetter, tw_theme_get(tw_style_is_dark()),
@@ -67,7 +63,7 @@ static void make_graph(TwTreePane *self) {
 }
 
 static void update(TwTreePane *self) {
-  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   if (!self->is_stale)
     return;
   self->is_stale = !gtk_widget_get_mapped(GTK_WIDGET(self));
@@ -80,40 +76,23 @@ static void on_schedule_changed(TwTreePane *self) {
   update(self);
 }
 
-GtkWidget *tw_tree_pane_new(TwModel *model) {
-  TwTreePane *self = g_object_new(tw_tree_pane_get_type(), NULL);
-  self->model = g_object_ref(model);
-  self->tree = TW_IR_TREE(tw_ir_tree_new(model, _("IR tree")));
-  self->graph =
-      g_object_new(GTK_TYPE_DRAWING_AREA, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
-  tw_widget_set_name(self->graph, _("Expression graph"));
+static void attach(TwTreePane *self) {
+  self->typesetter = tw_typesetter_new();
+  self->is_stale = true;
+  tw_ir_tree_set_name(self->tree, _("IR tree"));
   gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->graph), draw_graph, self, NULL);
-  GtkWidget *below = g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->graph,
-                                  "min-content-height", GRAPH_HEIGHT, NULL);
-  adw_bin_set_child(ADW_BIN(self),
-                    g_object_new(GTK_TYPE_PANED, "orientation", GTK_ORIENTATION_VERTICAL,
-                                 "start-child", self->tree, "end-child", below, "resize-end-child",
-                                 false, "shrink-start-child", false, NULL));
-  tw_listen(self->tree, "chosen", make_graph, self);
   tw_listen(adw_style_manager_get_default(), "notify::dark", make_graph, self);
-  tw_listen(model, "schedule-changed", on_schedule_changed, self);
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  return GTK_WIDGET(self);
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
 }
 
-static void tw_tree_pane_finalize(GObject *object) {
-  TwTreePane *self = TW_TREE_PANE(object);
+static void clear(TwTreePane *self) {
   g_clear_pointer(&self->scene, tw_scene_unref);
-  tw_typesetter_free(self->typesetter);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_tree_pane_parent_class)->finalize(object);
+  g_clear_pointer(&self->typesetter, tw_typesetter_free);
 }
 
 static void tw_tree_pane_class_init(TwTreePaneClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_tree_pane_finalize;
-}
-
-static void tw_tree_pane_init(TwTreePane *self) {
-  self->typesetter = tw_typesetter_new();
-  self->is_stale = true;
+  g_type_ensure(tw_ir_tree_get_type());
+  TW_SET_UP_PANE(class, "tree-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwTreePane, tree, graph);
+  TW_BIND_CALLBACKS(class, update, make_graph);
 }

@@ -1,8 +1,6 @@
 /* The loop IR of the schedule on view as a tree, above a graph of the chosen expression. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_tree_pane_new(TwModel *model);
+G_DECLARE_FINAL_TYPE(TwTreePane, tw_tree_pane, TW, TREE_PANE, TwPane)

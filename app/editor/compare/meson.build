@@ -1,3 +1,3 @@
 editor_sources += files(
-  'compare-window.c',
+  'comparison.c',
 )

@@ -2,9 +2,7 @@
 
 #include "app/editor/model/data-files.h"
 #include "app/editor/model/settings.h"
-#include "app/editor/model/worker.h"
 #include "app/editor/widgets/dialogs.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/document/consent.h"
 #include "core/document/files.h"
 #include "core/document/overwrite.h"
@@ -25,8 +23,7 @@ typedef struct {
 } Arrival;
 
 struct _TwDocumentFile {
-  GtkBox parent_instance;
-  TwModel *model;
+  TwPane pane;
   GtkLabel *notice;
   GtkWidget *reload_button;
 
@@ -37,12 +34,11 @@ struct _TwDocumentFile {
   guint backup_timer;
   bool has_backup_failed;
 
-  Sequel sequel; /* what to do once the unsaved changes are dealt with, or NULL */
-  TwWorker *opener;
+  Sequel sequel;    /* what to do once the unsaved changes are dealt with, or NULL */
   Arrival *arrival; /* what is to replace this document */
 };
 
-G_DEFINE_FINAL_TYPE(TwDocumentFile, tw_document_file, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwDocumentFile, tw_document_file)
 
 const char *tw_document_get_own_path(const TwDocument *document) {
   return document && document->path && !tw_is_example(document->path) ? document->path : NULL;
@@ -65,7 +61,7 @@ static void hide_notice(TwDocumentFile *self) {
 static void back_up(void *data) {
   TwDocumentFile *self = data;
   self->backup_timer = 0;
-  g_autoptr(TwDocument) work = tw_model_copy_unsaved_work(self->model);
+  g_autoptr(TwDocument) work = tw_model_copy_unsaved_work(self->pane.model);
   if (!work) {
     tw_recovery_clear(self->recovery);
     return;
@@ -102,7 +98,7 @@ static gboolean look_at_disk(void *data) {
   TwDocumentFile *self = data;
   if (self->saved)
     look_at_own_file(self);
-  tw_model_notice_files(self->model);
+  tw_model_notice_files(self->pane.model);
   return G_SOURCE_CONTINUE;
 }
 
@@ -130,8 +126,8 @@ static bool needs_project(const TwDocument *document) {
 
 static void write_file(GtkWidget *widget, const char *answer, void *path) {
   TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
-  const TwDocument *document = tw_model_get_latest(self->model);
-  g_auto(GStrv) pending = tw_consent_list_pending(document, tw_model_get_origin(self->model));
+  const TwDocument *document = tw_model_get_latest(self->pane.model);
+  g_auto(GStrv) pending = tw_consent_list_pending(document, tw_model_get_origin(self->pane.model));
   g_autoptr(GError) error = NULL;
   g_autoptr(TwDocument) saved = tw_document_save(document, path, &error);
   if (!saved) {
@@ -141,18 +137,19 @@ static void write_file(GtkWidget *widget, const char *answer, void *path) {
   /* C text that the user typed is not asked about when they open it again. */
   if (!pending[0] && !saved->source_error)
     tw_consent_keep_typing(saved);
-  tw_model_mark_saved(self->model, saved);
+  tw_model_mark_saved(self->pane.model, saved);
   tw_recovery_clear(self->recovery);
   follow_file(self, saved);
   if (g_str_has_suffix(saved->path, ".tw") && needs_project(saved))
-    tw_model_tell(self->model, _("Saved. To keep the sizes, target and inputs, save as .twproj."));
+    tw_model_tell(self->pane.model,
+                  _("Saved. To keep the sizes, target and inputs, save as .twproj."));
   go_on(self);
 }
 
 static void save_at(GtkWidget *widget, const char *path, void *unused) {
   g_autofree char *copy = g_strdup(path);
   g_autoptr(GError) loss = NULL;
-  if (tw_check_bytes_saved(tw_model_get_latest(TW_DOCUMENT_FILE(widget)->model), path, &loss)) {
+  if (tw_check_bytes_saved(tw_model_get_latest(TW_PANE(widget)->model), path, &loss)) {
     write_file(widget, NULL, copy);
     return;
   }
@@ -165,7 +162,7 @@ static void save_at(GtkWidget *widget, const char *path, void *unused) {
 }
 
 static void choose_place(TwDocumentFile *self) {
-  const TwDocument *document = tw_model_get_latest(self->model);
+  const TwDocument *document = tw_model_get_latest(self->pane.model);
   const char *path = tw_document_get_own_path(document);
   g_autofree char *stem = path ? tw_document_get_title(document)
                                : g_strdup(document->kernel ? document->kernel : "kernel");
@@ -182,11 +179,11 @@ static void on_conflict_answered(GtkWidget *widget, const char *answer, void *un
   if (g_str_equal(answer, "elsewhere"))
     choose_place(self);
   else
-    save_at(widget, tw_model_get_latest(self->model)->path, NULL);
+    save_at(widget, tw_model_get_latest(self->pane.model)->path, NULL);
 }
 
 static void save(TwDocumentFile *self) {
-  const char *path = tw_document_get_own_path(tw_model_get_latest(self->model));
+  const char *path = tw_document_get_own_path(tw_model_get_latest(self->pane.model));
   if (!path) {
     choose_place(self);
   } else if (g_file_test(path, G_FILE_TEST_EXISTS) &&
@@ -222,12 +219,12 @@ static void on_leaving_answered(GtkWidget *widget, const char *answer, void *unu
 
 static void leave(TwDocumentFile *self, Sequel sequel) {
   self->sequel = sequel;
-  if (!tw_model_get_latest(self->model) ||
-      !tw_history_is_modified(tw_model_get_history(self->model))) {
+  if (!tw_model_get_latest(self->pane.model) ||
+      !tw_history_is_modified(tw_model_get_history(self->pane.model))) {
     go_on(self);
     return;
   }
-  g_autofree char *title = tw_document_get_title(tw_model_get_latest(self->model));
+  g_autofree char *title = tw_document_get_title(tw_model_get_latest(self->pane.model));
   g_autofree char *body = g_strdup_printf(_("“%s” has changes that are not saved."), title);
   TwQuestion question = {
       .heading = _("Save the changes?"),
@@ -258,7 +255,7 @@ static void load_arrival(TwDocumentFile *self) {
     document = tw_document_ref(self->saved);
   }
   tw_recovery_clear(self->recovery);
-  tw_model_load(self->model, document, self->arrival->replay, true);
+  tw_model_load(self->pane.model, document, self->arrival->replay, true);
   g_clear_pointer(&self->arrival, arrival_unref);
   follow_file(self, document);
 }
@@ -289,10 +286,10 @@ void tw_document_file_open(TwDocumentFile *self, const char *path) {
   static const TwJobKind opening = {read_arrival, on_arrived, arrival_unref};
   Arrival *job = g_rc_box_new0(Arrival);
   job->path = g_strdup(path);
-  tw_worker_start(self->opener, &opening, job);
+  tw_worker_start(self->pane.worker, &opening, job);
   /* A window that is not on view yet would first show the welcome page. */
   if (!path || !gtk_widget_get_mapped(GTK_WIDGET(gtk_widget_get_root(GTK_WIDGET(self)))))
-    tw_worker_finish(self->opener);
+    tw_worker_finish(self->pane.worker);
 }
 
 static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
@@ -300,13 +297,13 @@ static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
 }
 
 void tw_document_file_choose(TwDocumentFile *self) {
-  const char *beside = tw_document_get_own_path(tw_model_get_latest(self->model));
+  const char *beside = tw_document_get_own_path(tw_model_get_latest(self->pane.model));
   TwFileQuestion question = {_("Open"), NULL, beside, _("Projects and kernels"), {"twproj", "tw"}};
   tw_choose_file(GTK_WIDGET(self), question, on_file_chosen, NULL);
 }
 
 static void reload(TwDocumentFile *self) {
-  g_autofree char *path = g_strdup(tw_model_get_latest(self->model)->path);
+  g_autofree char *path = g_strdup(tw_model_get_latest(self->pane.model)->path);
   tw_document_file_open(self, path);
 }
 
@@ -323,7 +320,7 @@ void tw_document_file_close(TwDocumentFile *self) {
 void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDocument *document) {
   tw_recovery_free(self->recovery);
   self->recovery = slot;
-  tw_model_load(self->model, document, NULL, false);
+  tw_model_load(self->pane.model, document, NULL, false);
   follow_file(self, document);
   bool exists = self->saved && g_file_test(document->path, G_FILE_TEST_EXISTS);
   show_notice(self,
@@ -333,53 +330,33 @@ void tw_document_file_recover(TwDocumentFile *self, TwRecovery *slot, const TwDo
               exists);
 }
 
-TwDocumentFile *tw_document_file_new(TwModel *model) {
-  TwDocumentFile *self = g_object_new(TW_TYPE_DOCUMENT_FILE, "visible", false, NULL);
-  self->model = g_object_ref(model);
-  tw_listen(model, "edited", on_edited, self);
-  self->disk_timer = g_timeout_add(DISK_PERIOD_MS, look_at_disk, self);
-  return self;
-}
-
 /* A window that goes without having asked leaves its work to be recovered. */
 static void tw_document_file_unroot(GtkWidget *widget) {
   TwDocumentFile *self = TW_DOCUMENT_FILE(widget);
-  g_signal_handlers_disconnect_by_data(self->model, self);
+  g_signal_handlers_disconnect_by_data(self->pane.model, self);
   g_clear_handle_id(&self->backup_timer, g_source_remove);
   g_clear_handle_id(&self->disk_timer, g_source_remove);
-  tw_worker_cancel(self->opener);
+  tw_worker_cancel(self->pane.worker);
   if (self->recovery)
     back_up(self);
   GTK_WIDGET_CLASS(tw_document_file_parent_class)->unroot(widget);
 }
 
-static void tw_document_file_finalize(GObject *object) {
-  TwDocumentFile *self = TW_DOCUMENT_FILE(object);
+static void attach(TwDocumentFile *self) {
+  self->recovery = tw_recovery_new();
+  self->disk_timer = g_timeout_add(DISK_PERIOD_MS, look_at_disk, self);
+  tw_listen(self->pane.model, "edited", on_edited, self);
+}
+
+static void clear(TwDocumentFile *self) {
   g_clear_pointer(&self->recovery, tw_recovery_free);
   g_clear_pointer(&self->saved, tw_document_unref);
   g_clear_pointer(&self->arrival, arrival_unref);
-  tw_worker_free(self->opener);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_document_file_parent_class)->finalize(object);
 }
 
 static void tw_document_file_class_init(TwDocumentFileClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_document_file_finalize;
+  TW_SET_UP_PANE(class, "document-file.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwDocumentFile, notice, reload_button);
+  TW_BIND_CALLBACKS(class, reload, hide_notice);
   GTK_WIDGET_CLASS(class)->unroot = tw_document_file_unroot;
-}
-
-static void tw_document_file_init(TwDocumentFile *self) {
-  self->recovery = tw_recovery_new();
-  self->opener = tw_worker_new(self);
-  self->notice = GTK_LABEL(tw_paragraph_new(NULL, NULL));
-  gtk_widget_set_hexpand(GTK_WIDGET(self->notice), true);
-  self->reload_button = gtk_button_new_with_label(_("Load from Disk"));
-  GtkWidget *dismiss = tw_icon_button_new("window-close-symbolic", _("Dismiss"));
-  gtk_widget_add_css_class(GTK_WIDGET(self), "banner");
-  gtk_widget_add_css_class(GTK_WIDGET(self), "urgent");
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->notice));
-  gtk_box_append(GTK_BOX(self), self->reload_button);
-  gtk_box_append(GTK_BOX(self), dismiss);
-  tw_listen(self->reload_button, "clicked", reload, self);
-  tw_listen(dismiss, "clicked", hide_notice, self);
 }

@@ -3,16 +3,10 @@
  * the last two. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 #include "core/document/recovery.h"
 
-#include <gtk/gtk.h>
-
-#define TW_TYPE_DOCUMENT_FILE tw_document_file_get_type()
-G_DECLARE_FINAL_TYPE(TwDocumentFile, tw_document_file, TW, DOCUMENT_FILE, GtkBox)
-
-/* It must be in a window before it is used. */
-TwDocumentFile *tw_document_file_new(TwModel *model);
+G_DECLARE_FINAL_TYPE(TwDocumentFile, tw_document_file, TW, DOCUMENT_FILE, TwPane)
 
 /* Those that replace the document, or close the window, first ask about unsaved changes. With no
  * path, it opens a new kernel. */

@@ -98,14 +98,10 @@ static void on_written(void *owner, void *data, const GError *error) {
   tw_model_tell(self->model, text);
 }
 
-static void export_free(void *data) {
-  tw_setup_free(((Export *)data)->setup);
-}
-
 static void start(TwExporter *self) {
-  static const TwJobKind exporting = {write_export, on_written, export_free};
-  TwSetup *setup = tw_setup_new(self->model, NULL);
-  Export *job = tw_new(setup->arena, Export);
+  static const TwJobKind exporting = {write_export, on_written, tw_job_unref};
+  Export *job = tw_job_new(Export, self->model, NULL);
+  TwSetup *setup = job->setup;
   *job = (Export){setup, self->format, tw_arena_strdup(setup->arena, self->path),
                   tw_model_get_override(self->model), .is_dark = tw_style_is_dark()};
   if (job->override)

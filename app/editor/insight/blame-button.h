@@ -1,8 +1,6 @@
 /* Shows itself when the check fails, and finds the step or pass that is at fault. */
 #pragma once
 
-#include "app/editor/model/jobs.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_blame_button_new(TwModel *model, TwJobs *jobs);
+G_DECLARE_FINAL_TYPE(TwBlameButton, tw_blame_button, TW, BLAME_BUTTON, TwPane)

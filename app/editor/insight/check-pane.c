@@ -2,10 +2,18 @@
 
 #include "app/editor/insight/blame-button.h"
 #include "app/editor/widgets/tensor-image.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/proof/proof.h"
 
 enum { MAX_MESSAGE_CHARACTERS = 4000 };
+
+struct _TwCheckPane {
+  TwPane pane;
+  GtkBox *result;
+  GtkWidget *introduction;
+  const void *shown; /* the error or the check, or NULL */
+};
+
+TW_DEFINE_PANE(TwCheckPane, tw_check_pane)
 
 static void add_text(GtkBox *box, const char *text, const char *css_class) {
   g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -53,32 +61,28 @@ static void add_success(GtkBox *box, const TwCheck *check) {
   gtk_widget_add_css_class(gtk_widget_get_last_child(GTK_WIDGET(box)), "dim-label");
 }
 
-static void show_result(GtkBox *box, TwJobs *jobs) {
-  const TwCheck *check = tw_jobs_get_check(jobs);
-  const GError *error = tw_jobs_get_error(jobs);
+static void show_result(TwCheckPane *self) {
+  const TwCheck *check = tw_jobs_get_check(self->pane.jobs);
+  const GError *error = tw_jobs_get_error(self->pane.jobs);
   /* A result is forgotten before the next comes, so the same pointer is the same result. */
-  const void *result = error ? (const void *)error : check ? (const void *)check : (void *)jobs;
-  if (g_object_get_data(G_OBJECT(box), "shown") == result)
+  const void *result = error ? (const void *)error : check;
+  if (self->shown == result)
     return;
-  g_object_set_data(G_OBJECT(box), "shown", (void *)result);
-  tw_box_clear(box);
+  self->shown = result;
+  gtk_widget_set_visible(self->introduction, !result);
+  tw_widget_remove_children(self->result);
   if (error)
-    add_error(box, error);
-  if (check && check->passed)
-    add_success(box, check);
-  else if (check)
-    add_failure(box, check);
-  else if (!error)
-    gtk_box_append(box, tw_paragraph_new(_("Run compiles the C and compares its results with the "
-                                           "interpreter’s, at the chosen sizes and at awkward "
-                                           "ones. Then it times each step."),
-                                         "dim-label"));
+    add_error(self->result, error);
+  if (check)
+    (check->passed ? add_success : add_failure)(self->result, check);
 }
 
-GtkWidget *tw_check_pane_new(TwModel *model, TwJobs *jobs) {
-  GtkWidget *result = gtk_box_new(GTK_ORIENTATION_VERTICAL, 10);
-  tw_listen(jobs, "changed", show_result, result);
-  show_result(GTK_BOX(result), jobs);
-  return tw_scroller_new(tw_box_new(GTK_ORIENTATION_VERTICAL, "pane-body",
-                                    tw_blame_button_new(model, jobs), result, NULL));
+static void attach(TwCheckPane *self) {
+  tw_listen(self->pane.jobs, "changed", show_result, self);
+}
+
+static void tw_check_pane_class_init(TwCheckPaneClass *class) {
+  g_type_ensure(tw_blame_button_get_type());
+  TW_SET_UP_PANE(class, "check-pane.ui", attach, NULL);
+  TW_BIND_CHILDREN(class, TwCheckPane, introduction, result);
 }

@@ -1,8 +1,6 @@
 /* The last check in full: where it ran and at which sizes, or the wrong elements on the output. */
 #pragma once
 
-#include "app/editor/model/jobs.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_check_pane_new(TwModel *model, TwJobs *jobs);
+G_DECLARE_FINAL_TYPE(TwCheckPane, tw_check_pane, TW, CHECK_PANE, TwPane)

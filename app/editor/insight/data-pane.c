@@ -2,11 +2,9 @@
 
 #include "app/editor/model/inputs.h"
 #include "app/editor/model/setup.h"
-#include "app/editor/model/worker.h"
 #include "app/editor/widgets/consent.h"
 #include "app/editor/widgets/dialogs.h"
 #include "app/editor/widgets/tensor-image.h"
-#include "app/editor/widgets/widgets.h"
 #include "codegen/runner/run.h"
 #include "core/interpreter/npy.h"
 #include "core/ir/print.h"
@@ -25,9 +23,7 @@ typedef struct {
 } Showing;
 
 struct _TwDataPane {
-  GtkBox parent_instance;
-  TwModel *model;
-  TwWorker *worker;
+  TwPane pane;
   GtkBox *inputs;
   GtkButton *run_button;
   GtkLabel *problem;
@@ -36,11 +32,7 @@ struct _TwDataPane {
   bool is_stale;
 };
 
-G_DEFINE_FINAL_TYPE(TwDataPane, tw_data_pane, GTK_TYPE_BOX)
-
-static void showing_unref(void *data) {
-  tw_arena_unref(((Showing *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwDataPane, tw_data_pane)
 
 static void add_tensor(Showing *showing, const char *name, const TwArray *array, bool is_output) {
   TwArena *arena = showing->setup->arena;
@@ -104,10 +96,9 @@ static GtkWidget *image_new(Tensor *tensor) {
 }
 
 static void clear_images(TwDataPane *self) {
-  tw_worker_cancel(self->worker);
-  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(self->images)));)
-    gtk_flow_box_remove(self->images, child);
-  g_clear_pointer(&self->shown, showing_unref);
+  tw_worker_cancel(self->pane.worker);
+  tw_widget_remove_children(self->images);
+  g_clear_pointer(&self->shown, tw_job_unref);
   tw_label_show(self->problem, NULL);
   gtk_button_set_label(self->run_button, _("Show the Outputs"));
 }
@@ -116,18 +107,16 @@ static void on_loaded_and_run(void *owner, void *data, const GError *error) {
   TwDataPane *self = owner;
   clear_images(self);
   tw_label_show(self->problem, error ? error->message : NULL);
-  self->shown = data;
-  tw_arena_ref(self->shown->setup->arena);
+  self->shown = tw_job_ref(data);
   for (int i = 0; i < self->shown->tensors.count; i++)
     gtk_flow_box_append(self->images, image_new(&self->shown->tensors.at[i]));
 }
 
 static void start(TwDataPane *self, bool runs) {
-  static const TwJobKind kind = {load_and_run, on_loaded_and_run, showing_unref};
-  TwSetup *setup = tw_setup_new(self->model, NULL);
-  Showing *showing = tw_new(setup->arena, Showing);
-  *showing = (Showing){.setup = setup, .runs = runs};
-  tw_worker_start(self->worker, &kind, showing);
+  static const TwJobKind kind = {load_and_run, on_loaded_and_run, tw_job_unref};
+  Showing *showing = tw_job_new(Showing, self->pane.model, NULL);
+  showing->runs = runs;
+  tw_worker_start(self->pane.worker, &kind, showing);
 }
 
 static void start_running(GtkWidget *widget) {
@@ -136,15 +125,15 @@ static void start_running(GtkWidget *widget) {
 }
 
 static void on_run_clicked(TwDataPane *self) {
-  if (tw_worker_is_busy(self->worker))
+  if (tw_worker_is_busy(self->pane.worker))
     clear_images(self);
   else
-    tw_ask_to_run(self->model, GTK_WIDGET(self), start_running);
+    tw_ask_to_run(self->pane.model, GTK_WIDGET(self), start_running);
 }
 
 /* Each control of an input has that input's name as its widget name. */
 static void choose(GtkWidget *control, const char *path, const char *value) {
-  TwModel *model = TW_DATA_PANE(gtk_widget_get_ancestor(control, TW_TYPE_DATA_PANE))->model;
+  TwModel *model = TW_PANE(gtk_widget_get_ancestor(control, tw_pane_get_type()))->model;
   g_autofree char *name = g_strdup(gtk_widget_get_name(control));
   TwChosenInput input = {name, path, .value = value};
   tw_model_edit(model, tw_document_with_input(tw_model_get_latest(model), input),
@@ -158,7 +147,7 @@ static void on_file_chosen(GtkWidget *button, const char *path, void *unused) {
 static void on_choose_clicked(GtkWidget *button, TwDataPane *self) {
   TwFileQuestion question = {_("Choose an Input"),
                              NULL,
-                             tw_model_get_document(self->model)->path,
+                             tw_model_get_document(self->pane.model)->path,
                              _("NumPy arrays"),
                              {"npy"}};
   tw_choose_file(button, question, on_file_chosen, NULL);
@@ -194,7 +183,7 @@ static GtkWidget *value_entry_new(const TwChosenInput *chosen) {
 
 static GtkWidget *input_row_new(TwDataPane *self, TwParam param) {
   const char *name = tw_param_get_name(param);
-  const TwChosenInput *chosen = tw_inputs_find(tw_model_get_document(self->model), name);
+  const TwChosenInput *chosen = tw_inputs_find(tw_model_get_document(self->pane.model), name);
   g_autofree char *type =
       param.tensor ? tw_tensor_type_to_text(param.tensor) : g_strdup(tw_type_name(param.var->type));
   g_autofree char *text = g_strconcat(name, ": ", type, NULL);
@@ -215,8 +204,8 @@ static void update(TwDataPane *self) {
   if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)))
     return;
   self->is_stale = false;
-  tw_box_clear(self->inputs);
-  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  tw_widget_remove_children(self->inputs);
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   gtk_widget_set_sensitive(GTK_WIDGET(self->run_button), schedule != NULL);
   if (!schedule)
     return;
@@ -224,7 +213,7 @@ static void update(TwDataPane *self) {
   for (int i = 0; i < inputs.count; i++)
     if (inputs.at[i].tensor || inputs.at[i].var->type != TW_INDEX)
       gtk_box_append(self->inputs, input_row_new(self, inputs.at[i]));
-  if (tw_model_get_document(self->model)->inputs.count > 0)
+  if (tw_model_get_document(self->pane.model)->inputs.count > 0)
     start(self, false);
 }
 
@@ -234,35 +223,16 @@ static void on_schedule_changed(TwDataPane *self) {
   update(self);
 }
 
-GtkWidget *tw_data_pane_new(TwModel *model) {
-  TwDataPane *self = g_object_new(TW_TYPE_DATA_PANE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  self->model = g_object_ref(model);
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  tw_listen(model, "schedule-changed", on_schedule_changed, self);
-  return GTK_WIDGET(self);
+static void attach(TwDataPane *self) {
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
 }
 
-static void tw_data_pane_finalize(GObject *object) {
-  TwDataPane *self = TW_DATA_PANE(object);
-  tw_worker_free(self->worker);
-  g_clear_pointer(&self->shown, showing_unref);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_data_pane_parent_class)->finalize(object);
+static void clear(TwDataPane *self) {
+  g_clear_pointer(&self->shown, tw_job_unref);
 }
 
 static void tw_data_pane_class_init(TwDataPaneClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_data_pane_finalize;
-}
-
-static void tw_data_pane_init(TwDataPane *self) {
-  self->worker = tw_worker_new(self);
-  self->inputs = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 4));
-  self->run_button = g_object_new(GTK_TYPE_BUTTON, "halign", GTK_ALIGN_START, NULL);
-  tw_listen(self->run_button, "clicked", on_run_clicked, self);
-  self->problem = GTK_LABEL(tw_paragraph_new(NULL, "error"));
-  self->images = g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
-  gtk_widget_add_css_class(GTK_WIDGET(self), "compact");
-  gtk_box_append(GTK_BOX(self),
-                 tw_scroller_new(tw_box_new(GTK_ORIENTATION_VERTICAL, "pane-body", self->inputs,
-                                            self->run_button, self->problem, self->images, NULL)));
+  TW_SET_UP_PANE(class, "data-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwDataPane, inputs, run_button, problem, images);
+  TW_BIND_CALLBACKS(class, update, on_run_clicked);
 }

@@ -1,16 +1,12 @@
 #include "app/editor/insight/footprint-view.h"
 
-#include "app/editor/widgets/widgets.h"
 #include "canvas/scene/footprint.h"
 #include "canvas/scene/paint.h"
 
 enum { PLAYBACK_MS = 110, ROOM_FOR_BORDERS = 2 };
 
-G_DECLARE_FINAL_TYPE(TwFootprintView, tw_footprint_view, TW, FOOTPRINT_VIEW, GtkBox)
-
 struct _TwFootprintView {
-  GtkBox parent_instance;
-  TwModel *model;
+  TwPane pane;
   TwTypesetter *typesetter;
   TwSchedule *schedule; /* these two are NULL while the view is hidden */
   TwInsight *insight;
@@ -23,7 +19,7 @@ struct _TwFootprintView {
   guint playback;
 };
 
-G_DEFINE_FINAL_TYPE(TwFootprintView, tw_footprint_view, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwFootprintView, tw_footprint_view)
 
 static TwIteration seek(TwFootprintView *self, TwArena *arena) {
   return tw_insight_seek(arena, self->insight, self->loop,
@@ -123,7 +119,7 @@ static void toggle_playback(TwFootprintView *self) {
 
 /* The selected loop, else the outermost one of the selected stage, or of the last. */
 static const TwLoopInsight *choose_loop(TwFootprintView *self) {
-  TwSelection selection = tw_model_get_selection(self->model);
+  TwSelection selection = tw_model_get_selection(self->pane.model);
   const TwLoopInsight *loop =
       selection.loop ? tw_insight_find_loop(self->insight, selection.stage, selection.loop) : NULL;
   const TwStageInfo *stage =
@@ -148,87 +144,36 @@ static void show_selection(TwFootprintView *self) {
 }
 
 static void show_schedule(TwFootprintView *self) {
-  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   stop(self);
   g_clear_pointer(&self->insight, tw_insight_unref);
   g_clear_pointer(&self->schedule, tw_schedule_unref);
   if (schedule && gtk_widget_get_mapped(GTK_WIDGET(self))) {
     self->schedule = tw_schedule_ref(schedule);
-    self->insight = tw_insight_new(tw_schedule_get_nest(schedule), tw_model_get_sizes(self->model));
-    self->machine = tw_machine_detect(tw_model_get_target(self->model));
+    self->insight =
+        tw_insight_new(tw_schedule_get_nest(schedule), tw_model_get_sizes(self->pane.model));
+    self->machine = tw_machine_detect(tw_model_get_target(self->pane.model));
   }
   show_selection(self);
 }
 
-GtkWidget *tw_footprint_view_new(TwModel *model) {
-  TwFootprintView *self =
-      g_object_new(tw_footprint_view_get_type(), "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
-                   3, "margin-start", 12, "margin-end", 12, "margin-bottom", 2, NULL);
-  self->model = g_object_ref(model);
-  tw_listen(model, "schedule-changed", show_schedule, self);
-  tw_listen(model, "selection-changed", show_selection, self);
-  g_signal_connect_after(self, "map", G_CALLBACK(show_schedule), NULL);
-  g_signal_connect(self, "unmap", G_CALLBACK(stop), NULL);
-  return GTK_WIDGET(self);
+static void attach(TwFootprintView *self) {
+  self->typesetter = tw_typesetter_new();
+  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->picture), draw, self, NULL);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", gtk_widget_queue_draw, self->picture);
+  tw_listen(self->pane.model, "schedule-changed", show_schedule, self);
+  tw_listen(self->pane.model, "selection-changed", show_selection, self);
 }
 
-static void tw_footprint_view_dispose(GObject *object) {
-  TwFootprintView *self = TW_FOOTPRINT_VIEW(object);
-  if (self->model)
-    g_signal_handlers_disconnect_by_data(self->model, self);
-  g_clear_object(&self->model);
+static void clear(TwFootprintView *self) {
   g_clear_pointer(&self->insight, tw_insight_unref);
   g_clear_pointer(&self->schedule, tw_schedule_unref);
   g_clear_pointer(&self->typesetter, tw_typesetter_free);
-  G_OBJECT_CLASS(tw_footprint_view_parent_class)->dispose(object);
 }
 
 static void tw_footprint_view_class_init(TwFootprintViewClass *class) {
-  G_OBJECT_CLASS(class)->dispose = tw_footprint_view_dispose;
-}
-
-static GtkLabel *make_label(const char *css_class, double alignment, PangoEllipsizeMode cut) {
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", alignment, "ellipsize", cut, "hexpand",
-                                  true, "margin-start", ROOM_FOR_BORDERS, NULL);
-  gtk_widget_add_css_class(label, css_class);
-  return GTK_LABEL(label);
-}
-
-static GtkWidget *make_button(TwFootprintView *self, const char *icon, const char *name,
-                              void (*action)(TwFootprintView *self)) {
-  GtkWidget *button = tw_icon_button_new(icon, name);
-  tw_listen(button, "clicked", action, self);
-  return button;
-}
-
-static void tw_footprint_view_init(TwFootprintView *self) {
-  self->typesetter = tw_typesetter_new();
-  self->title = make_label("heading", 0, PANGO_ELLIPSIZE_END);
-  self->position = make_label("caption", 1, PANGO_ELLIPSIZE_START);
-  self->summary = make_label("caption", 0, PANGO_ELLIPSIZE_END);
-  gtk_widget_add_css_class(GTK_WIDGET(self->position), "numeric");
-  self->picture = g_object_new(GTK_TYPE_DRAWING_AREA, "vexpand", true, "content-height", 70,
-                               "margin-top", 3, "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
-  tw_widget_set_name(self->picture, _("Touched regions"));
-  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->picture), draw, self, NULL);
-
-  self->fraction = gtk_adjustment_new(0, 0, 1, 0.01, 0.1, 0);
-  GtkWidget *slider = g_object_new(GTK_TYPE_SCALE, "adjustment", self->fraction, "hexpand", true,
-                                   "round-digits", -1, NULL);
-  tw_widget_set_name(slider, _("Iteration"));
-  self->play =
-      make_button(self, "media-playback-start-symbolic", _("Play or pause"), toggle_playback);
-  self->controls =
-      tw_box_new(GTK_ORIENTATION_HORIZONTAL, "compact", self->play,
-                 make_button(self, "go-previous-symbolic", _("Previous iteration"), go_back),
-                 slider, make_button(self, "go-next-symbolic", _("Next iteration"), go_on), NULL);
-  tw_listen(self->fraction, "value-changed", show_iteration, self);
-  tw_listen(adw_style_manager_get_default(), "notify::dark", gtk_widget_queue_draw, self->picture);
-
-  GtkBox *box = GTK_BOX(self);
-  gtk_box_append(box,
-                 tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, self->title, self->position, NULL));
-  gtk_box_append(box, GTK_WIDGET(self->summary));
-  gtk_box_append(box, self->picture);
-  gtk_box_append(box, self->controls);
+  TW_SET_UP_PANE(class, "footprint-view.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwFootprintView, title, position, summary, picture, controls, play);
+  TW_BIND_CHILDREN(class, TwFootprintView, fraction);
+  TW_BIND_CALLBACKS(class, show_schedule, stop, toggle_playback, go_back, show_iteration, go_on);
 }

@@ -1,8 +1,6 @@
 /* What one iteration of the selected loop touches, drawn on the tensors, with a slider. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_footprint_view_new(TwModel *model);
+G_DECLARE_FINAL_TYPE(TwFootprintView, tw_footprint_view, TW, FOOTPRINT_VIEW, TwPane)

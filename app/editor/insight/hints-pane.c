@@ -1,11 +1,7 @@
 #include "app/editor/insight/hints-pane.h"
 
 #include "app/editor/model/setup.h"
-#include "app/editor/model/worker.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/insight/hints.h"
-
-G_DECLARE_FINAL_TYPE(TwHintsPane, tw_hints_pane, TW, HINTS_PANE, AdwBin)
 
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */
@@ -13,19 +9,13 @@ typedef struct {
 } Advice;
 
 struct _TwHintsPane {
-  AdwBin parent_instance;
-  TwModel *model;
-  TwWorker *worker;
+  TwPane pane;
   GtkListBox *list;
   GtkLabel *placeholder;
   Advice *advice; /* NULL while it is stale */
 };
 
-G_DEFINE_FINAL_TYPE(TwHintsPane, tw_hints_pane, ADW_TYPE_BIN)
-
-static void advice_unref(void *data) {
-  tw_arena_unref(((Advice *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwHintsPane, tw_hints_pane)
 
 static void find_hints(void *data, GCancellable *cancellable, GError **error) {
   Advice *advice = data;
@@ -42,12 +32,12 @@ static const TwHint *find_hint(TwHintsPane *self, void *inside_row) {
 
 static void on_apply(TwHintsPane *self, GtkButton *button) {
   g_autofree char *steps = g_strdup(find_hint(self, button)->steps);
-  tw_model_add_steps(self->model, steps, NULL);
+  tw_model_add_steps(self->pane.model, steps, NULL);
 }
 
 static void on_row_activated(TwHintsPane *self, GtkListBoxRow *row) {
   const TwHint *hint = find_hint(self, row);
-  tw_model_select(self->model, hint->stage, hint->loop);
+  tw_model_select(self->pane.model, hint->stage, hint->loop);
 }
 
 static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
@@ -80,8 +70,7 @@ static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
 
 static void on_hints_found(void *owner, void *data, const GError *error) {
   TwHintsPane *self = owner;
-  self->advice = data;
-  tw_arena_ref(self->advice->setup->arena);
+  self->advice = tw_job_ref(data);
   gtk_label_set_text(self->placeholder,
                      _("No hints. The hot loops are contiguous and vectorized, their tiles fit the "
                        "registers, and the cores are busy, or no simple step would mend it."));
@@ -90,55 +79,32 @@ static void on_hints_found(void *owner, void *data, const GError *error) {
 }
 
 static void update(TwHintsPane *self) {
-  static const TwJobKind finding = {find_hints, on_hints_found, advice_unref};
+  static const TwJobKind finding = {find_hints, on_hints_found, tw_job_unref};
   if (self->advice || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
-      !tw_model_get_schedule(self->model))
+      !tw_model_get_schedule(self->pane.model))
     return;
-  TwSetup *setup = tw_setup_new(self->model, NULL);
   gtk_label_set_text(self->placeholder, _("Looking for hints…"));
-  tw_worker_start(self->worker, &finding,
-                  tw_clone(setup->arena, Advice, &(Advice){.setup = setup}));
+  tw_worker_start(self->pane.worker, &finding, tw_job_new(Advice, self->pane.model, NULL));
 }
 
 static void on_schedule_changed(TwHintsPane *self) {
-  tw_worker_cancel(self->worker);
-  for (GtkListBoxRow *row; (row = gtk_list_box_get_row_at_index(self->list, 0));)
-    gtk_list_box_remove(self->list, GTK_WIDGET(row));
-  g_clear_pointer(&self->advice, advice_unref);
+  tw_worker_cancel(self->pane.worker);
+  tw_widget_remove_children(self->list);
+  g_clear_pointer(&self->advice, tw_job_unref);
   gtk_label_set_text(self->placeholder, "");
   update(self);
 }
 
-GtkWidget *tw_hints_pane_new(TwModel *model) {
-  TwHintsPane *self = g_object_new(tw_hints_pane_get_type(), NULL);
-  self->model = g_object_ref(model);
-  tw_listen(model, "schedule-changed", on_schedule_changed, self);
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  return GTK_WIDGET(self);
+static void attach(TwHintsPane *self) {
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
 }
 
-static void tw_hints_pane_finalize(GObject *object) {
-  TwHintsPane *self = TW_HINTS_PANE(object);
-  tw_worker_free(self->worker);
-  g_clear_pointer(&self->advice, advice_unref);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_hints_pane_parent_class)->finalize(object);
+static void clear(TwHintsPane *self) {
+  g_clear_pointer(&self->advice, tw_job_unref);
 }
 
 static void tw_hints_pane_class_init(TwHintsPaneClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_hints_pane_finalize;
-}
-
-static void tw_hints_pane_init(TwHintsPane *self) {
-  self->worker = tw_worker_new(self);
-  self->list = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE,
-                            "show-separators", true, NULL);
-  self->placeholder = GTK_LABEL(tw_paragraph_new(NULL, "dim-label"));
-  g_object_set(self->placeholder, "margin-start", 14, "margin-end", 14, "margin-top", 10, "valign",
-               GTK_ALIGN_START, NULL);
-  gtk_list_box_set_placeholder(self->list, GTK_WIDGET(self->placeholder));
-  tw_widget_set_name(self->list, _("Hints"));
-  tw_listen(self->list, "row-activated", on_row_activated, self);
-  adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list,
-                                                "hscrollbar-policy", GTK_POLICY_NEVER, NULL));
+  TW_SET_UP_PANE(class, "hints-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwHintsPane, list, placeholder);
+  TW_BIND_CALLBACKS(class, update, on_row_activated);
 }

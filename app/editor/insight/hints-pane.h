@@ -1,8 +1,6 @@
 /* What would make the schedule on view faster, each with steps to apply. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_hints_pane_new(TwModel *model);
+G_DECLARE_FINAL_TYPE(TwHintsPane, tw_hints_pane, TW, HINTS_PANE, TwPane)

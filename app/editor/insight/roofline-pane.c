@@ -3,12 +3,8 @@
 #include "app/editor/insight/roofline-plot.h"
 #include "app/editor/model/figures.h"
 #include "app/editor/model/setup.h"
-#include "app/editor/model/worker.h"
 #include "app/editor/widgets/consent.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/insight/cost.h"
-
-G_DECLARE_FINAL_TYPE(TwRooflinePane, tw_roofline_pane, TW, ROOFLINE_PANE, GtkBox)
 
 /* The speeds are measured, and the traffic is the cost model's. */
 typedef struct {
@@ -19,10 +15,7 @@ typedef struct {
 } StepPoints;
 
 struct _TwRooflinePane {
-  GtkBox parent_instance;
-  TwModel *model;
-  TwJobs *jobs;
-  TwWorker *worker;
+  TwPane pane;
   StepPoints *history;
   TwTypesetter *typesetter;
   GtkLabel *summary;
@@ -30,11 +23,7 @@ struct _TwRooflinePane {
   GtkWidget *area;
 };
 
-G_DEFINE_FINAL_TYPE(TwRooflinePane, tw_roofline_pane, GTK_TYPE_BOX)
-
-static void history_unref(void *data) {
-  tw_arena_unref(((StepPoints *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwRooflinePane, tw_roofline_pane)
 
 static const TwSchedule *get_schedule(const StepPoints *history, const TwRooflinePoint *point) {
   return point->steps == 0 ? history->replay->start
@@ -58,13 +47,13 @@ static void find_intensities(void *data, GCancellable *cancellable, GError **err
 }
 
 static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
-  const TwRoofline *limits = tw_jobs_get_roofline(self->jobs);
+  const TwRoofline *limits = tw_jobs_get_roofline(self->pane.jobs);
   if (!limits || !self->history || self->history->points.count == 0)
     return false;
   *plot = (TwRooflinePlot){*limits,
                            self->history->cores,
                            self->history->points,
-                           tw_model_count_viewed(self->model),
+                           tw_model_count_viewed(self->pane.model),
                            {gtk_widget_get_width(self->area), gtk_widget_get_height(self->area)}};
   return true;
 }
@@ -79,10 +68,10 @@ static char *summarize(TwRooflinePane *self, const TwRooflinePlot *plot,
 }
 
 static const char *explain_absence(TwRooflinePane *self) {
-  if (tw_jobs_get_activity(self->jobs) || tw_worker_is_busy(self->worker))
+  if (tw_jobs_get_activity(self->pane.jobs) || tw_worker_is_busy(self->pane.worker))
     return _("Measuring…");
   const TwMeasurement *time =
-      tw_model_find_measurement(self->model, tw_model_count_viewed(self->model));
+      tw_model_find_measurement(self->pane.model, tw_model_count_viewed(self->pane.model));
   if (time && time->gflops <= 0)
     return _("This kernel does no arithmetic, so it has no place on a roofline.");
   return _("Measure to see each step against this machine's peak and bandwidth.");
@@ -97,38 +86,38 @@ static void show(TwRooflinePane *self) {
       summary = summarize(self, &plot, &plot.points.at[i]);
   tw_label_show(self->summary, summary ? summary : explain_absence(self));
   tw_widget_set_class(self->summary, "dim-label", !summary);
-  gtk_widget_set_visible(self->measure_button, !has_plot && !tw_jobs_get_activity(self->jobs));
+  gtk_widget_set_visible(self->measure_button, !has_plot && !tw_jobs_get_activity(self->pane.jobs));
   gtk_widget_set_visible(self->area, has_plot);
   gtk_widget_queue_draw(self->area);
 }
 
 static void on_history_made(void *owner, void *data, const GError *error) {
   TwRooflinePane *self = owner;
-  g_clear_pointer(&self->history, history_unref);
-  self->history = data;
-  tw_arena_ref(self->history->setup->arena);
+  g_clear_pointer(&self->history, tw_job_unref);
+  self->history = tw_job_ref(data);
   show(self);
 }
 
 static void update(TwRooflinePane *self) {
-  static const TwJobKind kind = {find_intensities, on_history_made, history_unref};
-  if (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->model)) {
-    tw_worker_cancel(self->worker);
-    g_clear_pointer(&self->history, history_unref);
+  static const TwJobKind kind = {find_intensities, on_history_made, tw_job_unref};
+  if (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)) {
+    tw_worker_cancel(self->pane.worker);
+    g_clear_pointer(&self->history, tw_job_unref);
     return;
   }
-  TwSetup *setup = tw_setup_new(self->model, NULL);
-  StepPoints *history = tw_clone(setup->arena, StepPoints, &(StepPoints){.setup = setup});
-  history->replay = tw_arena_adopt(setup->arena, tw_replay_ref(tw_model_get_replay(self->model)),
-                                   (GDestroyNotify)tw_replay_unref);
+  StepPoints *history = tw_job_new(StepPoints, self->pane.model, NULL);
+  TwSetup *setup = history->setup;
+  history->replay =
+      tw_arena_adopt(setup->arena, tw_replay_ref(tw_model_get_replay(self->pane.model)),
+                     (GDestroyNotify)tw_replay_unref);
   for (int steps = 0; steps <= history->replay->steps.count; steps++) {
-    const TwMeasurement *time = tw_model_find_measurement(self->model, steps);
+    const TwMeasurement *time = tw_model_find_measurement(self->pane.model, steps);
     if (time && time->gflops > 0 && time->seconds > 0)
       tw_append(setup->arena, &history->points,
                 (TwRooflinePoint){steps, steps ? history->replay->steps.at[steps - 1].text : NULL,
                                   time->gflops * 1e9 * time->seconds, time->gflops});
   }
-  tw_worker_start(self->worker, &kind, history);
+  tw_worker_start(self->pane.worker, &kind, history);
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {
@@ -155,63 +144,34 @@ static void on_click(TwRooflinePane *self, int presses, double x, double y) {
   TwRooflinePlot plot;
   const TwRooflinePoint *point =
       make_plot(self, &plot) ? tw_roofline_plot_hit(&plot, (TwPoint){x, y}) : NULL;
-  if (point && !tw_worker_is_busy(self->worker))
-    tw_model_view_listed(self->model, point->steps);
+  if (point && !tw_worker_is_busy(self->pane.worker))
+    tw_model_view_listed(self->pane.model, point->steps);
 }
 
 static void run(GtkWidget *widget) {
-  tw_jobs_run(TW_ROOFLINE_PANE(widget)->jobs);
+  tw_jobs_run(TW_PANE(widget)->jobs);
 }
 
 static void on_measure(TwRooflinePane *self) {
-  tw_ask_to_run(self->model, GTK_WIDGET(self), run);
+  tw_ask_to_run(self->pane.model, GTK_WIDGET(self), run);
 }
 
-GtkWidget *tw_roofline_pane_new(TwModel *model, TwJobs *jobs) {
-  TwRooflinePane *self =
-      g_object_new(tw_roofline_pane_get_type(), "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  self->model = g_object_ref(model);
-  self->jobs = g_object_ref(jobs);
-  tw_listen(model, "schedule-changed", update, self);
-  tw_listen(model, "measurements-changed", update, self);
-  tw_listen(jobs, "changed", show, self);
+static void attach(TwRooflinePane *self) {
+  self->typesetter = tw_typesetter_new();
+  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->area), draw, self, NULL);
+  tw_listen(self->pane.model, "schedule-changed", update, self);
+  tw_listen(self->pane.model, "measurements-changed", update, self);
+  tw_listen(self->pane.jobs, "changed", show, self);
   tw_listen(adw_style_manager_get_default(), "notify::dark", show, self);
-  g_signal_connect_after(self, "map", G_CALLBACK(update), NULL);
-  return GTK_WIDGET(self);
 }
 
-static void tw_roofline_pane_finalize(GObject *object) {
-  TwRooflinePane *self = TW_ROOFLINE_PANE(object);
-  tw_worker_free(self->worker);
-  g_clear_pointer(&self->history, history_unref);
-  tw_typesetter_free(self->typesetter);
-  g_object_unref(self->jobs);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_roofline_pane_parent_class)->finalize(object);
+static void clear(TwRooflinePane *self) {
+  g_clear_pointer(&self->history, tw_job_unref);
+  g_clear_pointer(&self->typesetter, tw_typesetter_free);
 }
 
 static void tw_roofline_pane_class_init(TwRooflinePaneClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_roofline_pane_finalize;
-}
-
-static void tw_roofline_pane_init(TwRooflinePane *self) {
-  self->worker = tw_worker_new(self);
-  self->typesetter = tw_typesetter_new();
-  self->summary = GTK_LABEL(tw_paragraph_new(NULL, NULL));
-  g_object_set(self->summary, "margin-start", 14, "margin-end", 14, "margin-top", 2, "lines", 2,
-               "ellipsize", PANGO_ELLIPSIZE_END, NULL);
-  self->measure_button = g_object_new(GTK_TYPE_BUTTON, "label", _("Measure"), "halign",
-                                      GTK_ALIGN_START, "margin-start", 14, "margin-top", 10, NULL);
-  self->area = g_object_new(GTK_TYPE_DRAWING_AREA, "vexpand", true, "has-tooltip", true,
-                            "accessible-role", GTK_ACCESSIBLE_ROLE_IMG, NULL);
-  tw_widget_set_name(self->area, _("Roofline plot"));
-  gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->area), draw, self, NULL);
-  GtkGesture *click = gtk_gesture_click_new();
-  gtk_widget_add_controller(self->area, GTK_EVENT_CONTROLLER(click));
-  tw_listen(click, "released", on_click, self);
-  tw_listen(self->area, "query-tooltip", on_tooltip, self);
-  tw_listen(self->measure_button, "clicked", on_measure, self);
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->summary));
-  gtk_box_append(GTK_BOX(self), self->measure_button);
-  gtk_box_append(GTK_BOX(self), self->area);
+  TW_SET_UP_PANE(class, "roofline-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwRooflinePane, summary, measure_button, area);
+  TW_BIND_CALLBACKS(class, update, on_measure, on_tooltip, on_click);
 }

@@ -1,8 +1,6 @@
 /* This machine's measured limits, with the speed after each step. */
 #pragma once
 
-#include "app/editor/model/jobs.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-GtkWidget *tw_roofline_pane_new(TwModel *model, TwJobs *jobs);
+G_DECLARE_FINAL_TYPE(TwRooflinePane, tw_roofline_pane, TW, ROOFLINE_PANE, TwPane)

@@ -1,12 +1,11 @@
 #include "app/editor/intrinsics/offers-popover.h"
 
 #include "app/editor/intrinsics/create.h"
+#include "app/editor/model/setup.h"
 #include "app/editor/model/worker.h"
 #include "app/editor/widgets/mismatch-view.h"
 #include "app/editor/widgets/widgets.h"
 #include "core/advice/advice.h"
-
-enum { LIST_WIDTH = 520, LIST_HEIGHT = 420 };
 
 #define TW_TYPE_OFFERS_POPOVER tw_offers_popover_get_type()
 G_DECLARE_FINAL_TYPE(TwOffersPopover, tw_offers_popover, TW, OFFERS_POPOVER, GtkPopover)
@@ -17,15 +16,15 @@ struct _TwOffersPopover {
   char *stage;
   char *loop;
   TwWorker *worker;
+  GtkLabel *title;
   GtkBox *list;
+  GtkWidget *create_button;
 };
 
 G_DEFINE_FINAL_TYPE(TwOffersPopover, tw_offers_popover, GTK_TYPE_POPOVER)
 
-/* It lives in its arena. */
 typedef struct {
-  TwArena *arena;
-  TwSchedule *schedule;
+  TwSetup *setup;
   const char *stage;
   const char *loop;
   const TwIntrinsic *only;
@@ -113,7 +112,7 @@ static const char *get_heading(const TwOffer *offer) {
 static void show_offers(void *owner, void *job, const GError *error) {
   TwOffersPopover *self = owner;
   TwOffers offers = ((OfferSearch *)job)->offers;
-  tw_box_clear(self->list);
+  tw_widget_remove_children(self->list);
   if (offers.count == 0)
     add_line(self->list, _("No intrinsic computes what this region does."), "section");
   for (int i = 0; i < offers.count; i++) {
@@ -135,30 +134,23 @@ static void show_offers(void *owner, void *job, const GError *error) {
 
 static void find_offers(void *job, GCancellable *cancellable, GError **error) {
   OfferSearch *search = job;
-  TwArena *arena = search->arena;
+  TwArena *arena = search->setup->arena;
   if (search->only)
-    tw_append(arena, &search->offers,
-              tw_make_offer(arena, search->schedule, search->stage, search->loop, search->only));
+    tw_append(
+        arena, &search->offers,
+        tw_make_offer(arena, search->setup->schedule, search->stage, search->loop, search->only));
   else
-    search->offers = tw_list_offers(arena, search->schedule, search->stage, search->loop);
-}
-
-static void free_search(void *job) {
-  OfferSearch *search = job;
-  tw_schedule_unref(search->schedule);
-  tw_arena_unref(search->arena);
+    search->offers = tw_list_offers(arena, search->setup->schedule, search->stage, search->loop);
 }
 
 static void start_search(TwOffersPopover *self, const char *intrinsic) {
-  static const TwJobKind kind = {find_offers, show_offers, free_search};
-  TwArena *arena = tw_arena_new();
-  OfferSearch *search = tw_new(arena, OfferSearch);
-  *search = (OfferSearch){arena, tw_schedule_ref(tw_model_get_schedule(self->model)),
-                          tw_arena_strdup(arena, self->stage),
-                          .loop = self->loop ? tw_arena_strdup(arena, self->loop) : NULL};
+  static const TwJobKind kind = {find_offers, show_offers, tw_job_unref};
+  OfferSearch *search = tw_job_new(OfferSearch, self->model, NULL);
+  search->stage = tw_arena_strdup(search->setup->arena, self->stage);
+  search->loop = tw_arena_strdup(search->setup->arena, self->loop);
   if (intrinsic)
-    search->only =
-        tw_program_find_intrinsic(tw_schedule_get_program(search->schedule), intrinsic, NULL);
+    search->only = tw_program_find_intrinsic(tw_schedule_get_program(search->setup->schedule),
+                                             intrinsic, NULL);
   tw_worker_start(self->worker, &kind, search);
 }
 
@@ -194,41 +186,29 @@ static void tw_offers_popover_finalize(GObject *object) {
 static void tw_offers_popover_class_init(TwOffersPopoverClass *class) {
   G_OBJECT_CLASS(class)->finalize = tw_offers_popover_finalize;
   GTK_POPOVER_CLASS(class)->closed = tw_offers_popover_closed;
+  gtk_widget_class_set_template_from_resource(GTK_WIDGET_CLASS(class),
+                                              TW_RESOURCE("offers-popover.ui"));
+  TW_BIND_CHILDREN(class, TwOffersPopover, title, list, create_button);
+  TW_BIND_CALLBACKS(class, create_intrinsic);
 }
 
 static void tw_offers_popover_init(TwOffersPopover *self) {
   self->worker = tw_worker_new(self);
-  self->list = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 2));
+  tw_widget_init_template(self);
   add_line(self->list, _("Trying the intrinsics…"), "section");
-  gtk_widget_add_css_class(GTK_WIDGET(self), "offers");
-}
-
-static GtkWidget *build_content(TwOffersPopover *self) {
-  GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 6));
-  g_autofree char *place = g_strjoin(".", self->stage, self->loop, NULL);
-  g_autofree char *title = g_strdup_printf(_("Tensorize %s"), place);
-  add_line(box, title, "title-4");
-  tw_widget_set_name(self, title);
-  gtk_box_append(box, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->list,
-                                   "hscrollbar-policy", GTK_POLICY_NEVER, "width-request",
-                                   LIST_WIDTH, "propagate-natural-height", true,
-                                   "max-content-height", LIST_HEIGHT, NULL));
-  if (self->loop) {
-    GtkWidget *create = gtk_button_new_with_label(_("New intrinsic from this region"));
-    tw_listen(create, "clicked", create_intrinsic, self);
-    gtk_box_append(box, create);
-  }
-  return GTK_WIDGET(box);
 }
 
 void tw_show_offers(GtkWidget *parent, const GdkRectangle *at, TwModel *model, const char *stage,
                     const char *loop, const char *intrinsic) {
-  TwOffersPopover *self =
-      g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, "has-arrow", false, NULL);
+  TwOffersPopover *self = g_object_new(TW_TYPE_OFFERS_POPOVER, "pointing-to", at, NULL);
   self->model = g_object_ref(model);
   self->stage = g_strdup(stage);
   self->loop = g_strdup(loop);
-  gtk_popover_set_child(GTK_POPOVER(self), build_content(self));
+  g_autofree char *place = g_strjoin(".", stage, loop, NULL);
+  g_autofree char *title = g_strdup_printf(_("Tensorize %s"), place);
+  gtk_label_set_text(self->title, title);
+  tw_widget_set_name(self, title);
+  gtk_widget_set_visible(self->create_button, loop != NULL);
   gtk_widget_set_parent(GTK_WIDGET(self), parent);
   tw_listen(model, "schedule-changed", gtk_popover_popdown, self);
   tw_listen(parent, "unrealize", leave_parent, self);

@@ -1,22 +1,20 @@
 #include "app/editor/kernel/kernel-pane.h"
 
 #include "app/editor/widgets/source-style.h"
-#include "app/editor/widgets/widgets.h"
 
 struct _TwKernelPane {
-  GtkBox parent_instance;
+  TwPane pane;
   GtkMenuButton *kernel_button;
   GtkLabel *kernel_label;
   GtkTextView *view;
   GtkWidget *problem_button;
   GtkLabel *problem_label;
 
-  TwModel *model;
   GtkTextBuffer *buffer;
   bool is_updating;
 };
 
-G_DEFINE_FINAL_TYPE(TwKernelPane, tw_kernel_pane, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwKernelPane, tw_kernel_pane)
 
 /* Replaces only the part that differs, so that an undo leaves the cursor where the change is. */
 static void show_source(TwKernelPane *self, const char *source) {
@@ -50,7 +48,7 @@ static void show_source(TwKernelPane *self, const char *source) {
 
 /* False if the problem has no place, or has one in an imported file. */
 static bool find_problem(TwKernelPane *self, GtkTextIter *start, GtkTextIter *end) {
-  const GError *problem = tw_model_get_problem(self->model);
+  const GError *problem = tw_model_get_problem(self->pane.model);
   const TwLocation *where = problem ? tw_error_get_location(problem) : NULL;
   if (!where || where->line == 0)
     return false;
@@ -77,7 +75,7 @@ static void show_problem(TwKernelPane *self) {
   GtkTextIter start, end;
   gtk_text_buffer_get_bounds(self->buffer, &start, &end);
   gtk_text_buffer_remove_tag_by_name(self->buffer, "problem", &start, &end);
-  const GError *problem = tw_model_get_problem(self->model);
+  const GError *problem = tw_model_get_problem(self->pane.model);
   gtk_widget_set_visible(self->problem_button, problem != NULL);
   if (!problem)
     return;
@@ -106,7 +104,7 @@ static void go_to_problem(TwKernelPane *self) {
 }
 
 static void fill_kernel_menu(GtkMenuButton *button, void *data) {
-  const TwProgram *program = tw_model_get_document(TW_KERNEL_PANE(data)->model)->program;
+  const TwProgram *program = tw_model_get_document(TW_PANE(data)->model)->program;
   g_autoptr(GMenu) menu = g_menu_new();
   for (int i = 0; i < program->kernels.count; i++)
     tw_menu_append_name(menu, "win.kernel", program->kernels.at[i]->name);
@@ -115,7 +113,7 @@ static void fill_kernel_menu(GtkMenuButton *button, void *data) {
 
 static void color_tensors(TwKernelPane *self) {
   tw_source_buffer_color_tensors(GTK_SOURCE_BUFFER(self->buffer),
-                                 tw_model_get_schedule(self->model));
+                                 tw_model_get_schedule(self->pane.model));
 }
 
 /* A long comment wraps under its own first word. */
@@ -132,12 +130,12 @@ static void align_comments(TwKernelPane *self) {
 }
 
 static void on_edited(TwKernelPane *self) {
-  g_autofree char *source = g_utf8_make_valid(tw_model_get_source(self->model), -1);
+  g_autofree char *source = g_utf8_make_valid(tw_model_get_source(self->pane.model), -1);
   show_source(self, source);
 }
 
 static void on_document_changed(TwKernelPane *self) {
-  const TwDocument *document = tw_model_get_document(self->model);
+  const TwDocument *document = tw_model_get_document(self->pane.model);
   on_edited(self);
   show_problem(self);
   align_comments(self);
@@ -149,7 +147,7 @@ static void on_document_changed(TwKernelPane *self) {
 
 /* A file may begin with pages of comments and intrinsics; its kernel is what is wanted. */
 static void on_loaded(TwKernelPane *self) {
-  const TwKernel *kernel = tw_document_get_kernel(tw_model_get_document(self->model));
+  const TwKernel *kernel = tw_document_get_kernel(tw_model_get_document(self->pane.model));
   GtkTextIter start;
   gtk_text_buffer_get_iter_at_line(self->buffer, &start, kernel ? kernel->where.line - 1 : 0);
   gtk_text_buffer_place_cursor(self->buffer, &start);
@@ -157,64 +155,45 @@ static void on_loaded(TwKernelPane *self) {
 }
 
 static void on_typed(TwKernelPane *self) {
-  if (self->is_updating || !tw_model_get_document(self->model))
+  if (self->is_updating || !tw_model_get_document(self->pane.model))
     return;
   g_autofree char *text = tw_source_buffer_copy_text(GTK_SOURCE_BUFFER(self->buffer));
-  tw_model_type_source(self->model, text);
+  tw_model_type_source(self->pane.model, text);
 }
 
 static void on_focus_left(TwKernelPane *self) {
-  const TwDocument *document = tw_model_get_latest(self->model);
+  const TwDocument *document = tw_model_get_latest(self->pane.model);
   if (!document || !document->program || document->program->scripts.count == 0)
     return;
   g_autoptr(TwDocument) lifted = tw_document_lift_schedules(document);
   if (!tw_document_equal(lifted, document))
-    tw_model_edit(self->model, g_steal_pointer(&lifted), _("Move schedule to the steps"));
-}
-
-GtkWidget *tw_kernel_pane_new(TwModel *model) {
-  TwKernelPane *self = g_object_new(TW_TYPE_KERNEL_PANE, NULL);
-  self->model = g_object_ref(model);
-  tw_listen(model, "document-changed", on_document_changed, self);
-  tw_listen(model, "edited", on_edited, self);
-  tw_listen(model, "loaded", on_loaded, self);
-  tw_listen(self->buffer, "changed", on_typed, self);
-  tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);
-  return GTK_WIDGET(self);
+    tw_model_edit(self->pane.model, g_steal_pointer(&lifted), _("Move schedule to the steps"));
 }
 
 static gboolean tw_kernel_pane_grab_focus(GtkWidget *widget) {
   return gtk_widget_grab_focus(GTK_WIDGET(TW_KERNEL_PANE(widget)->view));
 }
 
-static void tw_kernel_pane_finalize(GObject *object) {
-  g_object_unref(TW_KERNEL_PANE(object)->model);
-  G_OBJECT_CLASS(tw_kernel_pane_parent_class)->finalize(object);
-}
-
-static void tw_kernel_pane_class_init(TwKernelPaneClass *class) {
-  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-  G_OBJECT_CLASS(class)->finalize = tw_kernel_pane_finalize;
-  widget_class->grab_focus = tw_kernel_pane_grab_focus;
-  g_type_ensure(GTK_SOURCE_TYPE_VIEW);
-  gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("kernel-pane.ui"));
-  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, kernel_button);
-  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, kernel_label);
-  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, view);
-  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, problem_button);
-  gtk_widget_class_bind_template_child(widget_class, TwKernelPane, problem_label);
-  gtk_widget_class_bind_template_callback(widget_class, go_to_problem);
-  gtk_widget_class_bind_template_callback(widget_class, on_focus_left);
-}
-
-static void tw_kernel_pane_init(TwKernelPane *self) {
-  gtk_widget_init_template(GTK_WIDGET(self));
+static void attach(TwKernelPane *self) {
   self->buffer = gtk_text_view_get_buffer(self->view);
-  tw_source_buffer_set_up(GTK_SOURCE_BUFFER(self->buffer), "tilewright");
-  tw_source_view_set_up(self->view);
+  tw_source_view_set_up(self->view, "tilewright");
   gtk_text_buffer_create_tag(self->buffer, "comment", "indent", -14, NULL);
   GdkRGBA red = {0.88F, 0.11F, 0.14F, 1};
   gtk_text_buffer_create_tag(self->buffer, "problem", "underline", PANGO_UNDERLINE_ERROR,
                              "underline-rgba", &red, "background", "rgba(224,27,36,0.15)", NULL);
   gtk_menu_button_set_create_popup_func(self->kernel_button, fill_kernel_menu, self, NULL);
+  tw_listen(self->pane.model, "document-changed", on_document_changed, self);
+  tw_listen(self->pane.model, "edited", on_edited, self);
+  tw_listen(self->pane.model, "loaded", on_loaded, self);
+  tw_listen(self->buffer, "changed", on_typed, self);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);
+}
+
+static void tw_kernel_pane_class_init(TwKernelPaneClass *class) {
+  g_type_ensure(GTK_SOURCE_TYPE_VIEW);
+  TW_SET_UP_PANE(class, "kernel-pane.ui", attach, NULL);
+  TW_BIND_CHILDREN(class, TwKernelPane, kernel_button, kernel_label, view, problem_button,
+                   problem_label);
+  TW_BIND_CALLBACKS(class, on_focus_left, go_to_problem);
+  GTK_WIDGET_CLASS(class)->grab_focus = tw_kernel_pane_grab_focus;
 }

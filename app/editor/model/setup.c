@@ -23,3 +23,19 @@ TwSetup *tw_setup_new(TwModel *model, const TwSchedule *schedule) {
 void tw_setup_free(TwSetup *setup) {
   tw_arena_unref(setup->arena);
 }
+
+void *tw_job_allocate(size_t size, TwModel *model, const TwSchedule *schedule) {
+  TwSetup *setup = tw_setup_new(model, schedule);
+  TwSetup **job = tw_arena_alloc(setup->arena, size);
+  *job = setup;
+  return job;
+}
+
+void *tw_job_ref(void *job) {
+  tw_arena_ref((*(TwSetup **)job)->arena);
+  return job;
+}
+
+void tw_job_unref(void *job) {
+  tw_setup_free(*(TwSetup **)job);
+}

@@ -16,3 +16,9 @@ typedef struct {
 TwSetup *tw_setup_new(TwModel *model, const TwSchedule *schedule);
 void tw_setup_free(TwSetup *setup);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSetup, tw_setup_free)
+
+/* A job whose first field is its `setup`, and which lives in that setup's arena. */
+#define tw_job_new(Type, model, schedule) ((Type *)tw_job_allocate(sizeof(Type), model, schedule))
+void *tw_job_allocate(size_t size, TwModel *model, const TwSchedule *schedule);
+void *tw_job_ref(void *job);
+void tw_job_unref(void *job);

@@ -2,21 +2,19 @@
 
 #include "app/editor/steps/step-completion.h"
 #include "app/editor/widgets/refusal.h"
-#include "app/editor/widgets/widgets.h"
 
 enum { MAX_SUGGESTIONS = 12 };
 
 struct _TwStepEntry {
-  GtkBox parent_instance;
-  TwModel *model;
-  int index;
+  TwPane pane;
+  int number; /* of the listed step that it rewrites; 0 if it adds steps */
   GtkEditable *entry;
   GtkLabel *syntax;
   GtkFlowBox *suggestions;
   AdwBin *refusal;
 };
 
-G_DEFINE_FINAL_TYPE(TwStepEntry, tw_step_entry, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwStepEntry, tw_step_entry)
 
 static void set_refusal(TwStepEntry *self, GtkWidget *refusal) {
   adw_bin_set_child(self->refusal, refusal);
@@ -32,11 +30,12 @@ static void finish(TwStepEntry *self) {
 static void submit(GtkWidget *widget, const char *lines) {
   g_autoptr(TwStepEntry) self = g_object_ref(TW_STEP_ENTRY(widget));
   g_autoptr(GError) error = NULL;
-  tw_model_catch_up(self->model);
+  tw_model_catch_up(self->pane.model);
   if (!gtk_widget_get_root(widget)) /* Its step has changed under it. */
     return;
-  if (self->index < 0 ? tw_model_add_steps(self->model, lines, &error)
-                      : tw_model_splice_steps(self->model, self->index, 1, lines, &error)) {
+  if (self->number == 0
+          ? tw_model_add_steps(self->pane.model, lines, &error)
+          : tw_model_splice_steps(self->pane.model, self->number - 1, 1, lines, &error)) {
     finish(self);
     return;
   }
@@ -46,13 +45,13 @@ static void submit(GtkWidget *widget, const char *lines) {
 
 static void on_activated(TwStepEntry *self) {
   g_autofree char *lines = g_strstrip(g_strdup(gtk_editable_get_text(self->entry)));
-  if (*lines || self->index >= 0)
+  if (*lines || self->number > 0)
     submit(GTK_WIDGET(self), lines);
 }
 
 static TwCompletion complete(TwStepEntry *self, TwArena *arena) {
-  const TwReplay *replay = tw_model_get_replay(self->model);
-  int before = self->index < 0 ? tw_model_count_viewed(self->model) : self->index;
+  const TwReplay *replay = tw_model_get_replay(self->pane.model);
+  int before = self->number == 0 ? tw_model_count_viewed(self->pane.model) : self->number - 1;
   if (!replay || before > replay->steps.count)
     return (TwCompletion){0};
   g_autofree char *typed =
@@ -101,8 +100,7 @@ static void show_help(TwStepEntry *self) {
   TwCompletion completion = is_empty ? (TwCompletion){0} : complete(self, arena);
   tw_label_show(self->syntax, completion.kind ? completion.kind->syntax : NULL);
   tw_widget_set_tooltip(self->syntax, completion.kind ? _(completion.kind->help) : NULL);
-  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(self->suggestions)));)
-    gtk_flow_box_remove(self->suggestions, child);
+  tw_widget_remove_children(self->suggestions);
   for (int i = 0; i < MIN(completion.words.count, MAX_SUGGESTIONS); i++) {
     GtkWidget *button =
         g_object_new(GTK_TYPE_BUTTON, "label", completion.words.at[i], "can-focus", false, NULL);
@@ -126,7 +124,7 @@ static void on_insertion(TwStepEntry *self, const char *text, int length, int *p
   if (!strchr(lines, '\n'))
     return;
   g_signal_stop_emission_by_name(editable, "insert-text");
-  tw_model_paste_steps(self->model, lines);
+  tw_model_paste_steps(self->pane.model, lines);
 }
 
 static gboolean on_key(TwStepEntry *self, guint key) {
@@ -150,66 +148,38 @@ static void select_number(TwStepEntry *self) {
     gtk_editable_set_position(self->entry, -1);
 }
 
-GtkWidget *tw_step_entry_new(TwModel *model, int index) {
+GtkWidget *tw_step_entry_new(TwModel *model, int number) {
   TwStepEntry *self =
-      g_object_new(TW_TYPE_STEP_ENTRY, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  self->model = g_object_ref(model);
-  self->index = index;
-  GtkWidget *entry = GTK_WIDGET(self->entry);
-  if (index < 0) {
-    gtk_widget_add_css_class(GTK_WIDGET(self), "adding");
-    gtk_entry_set_placeholder_text(GTK_ENTRY(entry), _("Type or paste a step"));
-    gtk_box_append(GTK_BOX(self), entry);
-    tw_listen(gtk_editable_get_delegate(self->entry), "insert-text", on_insertion, self);
-  } else {
-    gtk_editable_set_text(self->entry,
-                          tw_document_get_steps(tw_model_get_document(model)).at[index].text);
-    gtk_box_prepend(GTK_BOX(self), entry);
-  }
-  tw_widget_set_name(entry, index < 0 ? _("New step") : _("Text of the step"));
-  tw_listen(entry, "activate", on_activated, self);
-  tw_listen(entry, "changed", on_changed, self);
-  tw_listen(entry, "notify::cursor-position", show_help, self);
+      g_object_new(tw_step_entry_get_type(), "margin-top", 3, "margin-bottom", 3, NULL);
+  self->number = number;
+  tw_attach_panes(self, model, NULL);
+  gtk_box_reorder_child_after(GTK_BOX(self), GTK_WIDGET(self->entry), NULL);
+  gtk_editable_set_text(self->entry,
+                        tw_document_get_steps(tw_model_get_document(model)).at[number - 1].text);
   return GTK_WIDGET(self);
 }
 
 static gboolean tw_step_entry_grab_focus(GtkWidget *widget) {
   TwStepEntry *self = TW_STEP_ENTRY(widget);
   bool has_focus = gtk_entry_grab_focus_without_selecting(GTK_ENTRY(self->entry));
-  if (self->index >= 0)
+  if (self->number > 0)
     select_number(self);
   return has_focus;
 }
 
-static void tw_step_entry_finalize(GObject *object) {
-  g_object_unref(TW_STEP_ENTRY(object)->model);
-  G_OBJECT_CLASS(tw_step_entry_parent_class)->finalize(object);
+static void attach(TwStepEntry *self) {
+  tw_widget_set_name(self->entry, self->number ? _("Text of the step") : _("New step"));
+  if (self->number == 0) {
+    gtk_entry_set_placeholder_text(GTK_ENTRY(self->entry), _("Type or paste a step"));
+    tw_listen(gtk_editable_get_delegate(self->entry), "insert-text", on_insertion, self);
+  }
 }
 
 static void tw_step_entry_class_init(TwStepEntryClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_step_entry_finalize;
+  TW_SET_UP_PANE(class, "step-entry.ui", attach, NULL);
+  TW_BIND_CHILDREN(class, TwStepEntry, refusal, suggestions, syntax, entry);
+  TW_BIND_CALLBACKS(class, on_activated, on_changed, show_help, on_key);
   GTK_WIDGET_CLASS(class)->grab_focus = tw_step_entry_grab_focus;
-  g_signal_new("finished", TW_TYPE_STEP_ENTRY, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-               0);
-}
-
-static void tw_step_entry_init(TwStepEntry *self) {
-  gtk_widget_add_css_class(GTK_WIDGET(self), "step-entry");
-  self->entry = g_object_new(GTK_TYPE_ENTRY, "width-chars", 8, NULL);
-  gtk_widget_add_css_class(GTK_WIDGET(self->entry), "code");
-  GtkEventController *keys = gtk_event_controller_key_new();
-  gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
-  tw_listen(keys, "key-pressed", on_key, self);
-  gtk_widget_add_controller(GTK_WIDGET(self->entry), keys);
-
-  self->refusal = g_object_new(ADW_TYPE_BIN, "visible", false, NULL);
-  self->suggestions =
-      g_object_new(GTK_TYPE_FLOW_BOX, "selection-mode", GTK_SELECTION_NONE, "can-focus", false,
-                   "max-children-per-line", 6, "visible", false, NULL);
-  self->syntax = GTK_LABEL(tw_paragraph_new(NULL, "code"));
-  gtk_widget_add_css_class(GTK_WIDGET(self->syntax), "dim-label");
-  tw_label_show(self->syntax, NULL);
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->refusal));
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->suggestions));
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->syntax));
+  g_signal_new("finished", G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
 }

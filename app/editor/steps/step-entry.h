@@ -3,12 +3,9 @@
  * Signal: finished, when a step has gone into the document or Escape was pressed. */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
+G_DECLARE_FINAL_TYPE(TwStepEntry, tw_step_entry, TW, STEP_ENTRY, TwPane)
 
-#define TW_TYPE_STEP_ENTRY tw_step_entry_get_type()
-G_DECLARE_FINAL_TYPE(TwStepEntry, tw_step_entry, TW, STEP_ENTRY, GtkBox)
-
-/* It rewrites the listed step at `index`; with -1 it adds steps after the one on view. */
-GtkWidget *tw_step_entry_new(TwModel *model, int index);
+/* One in a template adds steps after the one on view. This rewrites the listed step `number`. */
+GtkWidget *tw_step_entry_new(TwModel *model, int number);

@@ -54,8 +54,7 @@ void tw_step_row_edit(TwStepRow *self) {
   g_autoptr(TwStepRow) kept = g_object_ref(self);
   if (!take_up_step(kept))
     return;
-  self->entry = tw_step_entry_new(self->model, self->number - 1);
-  g_object_set(self->entry, "margin-top", 3, "margin-bottom", 3, NULL);
+  self->entry = tw_step_entry_new(self->model, self->number);
   tw_listen(self->entry, "finished", stop_editing, self);
   gtk_box_prepend(self->box, self->entry);
   gtk_widget_grab_focus(self->entry);
@@ -124,7 +123,7 @@ static void on_secondary_click(TwStepRow *self) {
 }
 
 static void on_hover(TwStepRow *self, GParamSpec *property, GtkEventControllerMotion *motion) {
-  bool is_hovered = gtk_event_controller_motion_contains_pointer(motion);
+  bool is_hovered = self->number > 0 && gtk_event_controller_motion_contains_pointer(motion);
   gtk_widget_set_visible(self->tools, is_hovered);
   gtk_widget_set_opacity(self->time, is_hovered ? 0 : 1);
 }
@@ -163,43 +162,16 @@ void tw_step_row_set_time(TwStepRow *self, const TwMeasurement *time, double slo
   g_autofree char *text =
       time ? tw_describe_time(time->seconds, time->spread, time->is_busy) : NULL;
   tw_label_show(self->time_label, text);
-  gtk_widget_set_visible(self->time_bar, time != NULL);
   if (time && slowest > 0)
     gtk_widget_set_size_request(self->time_bar,
                                 MAX(MIN_BAR_WIDTH, BAR_WIDTH * time->seconds / slowest), -1);
-}
-
-static GtkWidget *tool_new(const char *icon, const char *tooltip, const char *action) {
-  GtkWidget *button = tw_icon_button_new(icon, tooltip);
-  g_object_set(button, "action-name", action, "can-focus", false, NULL);
-  return button;
-}
-
-static void add_tools(TwStepRow *self, GtkOverlay *overlay) {
-  self->switch_button = tool_new("view-reveal-symbolic", _("Switch off or on"), "step.switch");
-  self->tools = tw_box_new(GTK_ORIENTATION_HORIZONTAL, "step-tools",
-                           tool_new("document-edit-symbolic", _("Change step"), "step.edit"),
-                           self->switch_button,
-                           tool_new("user-trash-symbolic", _("Delete step"), "step.delete"), NULL);
-  g_object_set(self->tools, "halign", GTK_ALIGN_END, "visible", false, NULL);
-  gtk_overlay_add_overlay(overlay, self->tools);
-
-  GtkEventController *motion = gtk_event_controller_motion_new();
-  tw_listen(motion, "notify::contains-pointer", on_hover, self);
-  gtk_widget_add_controller(GTK_WIDGET(self), motion);
-  GtkEventController *click =
-      g_object_new(GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
-  tw_listen(click, "released", on_secondary_click, self);
-  gtk_widget_add_controller(GTK_WIDGET(self), click);
 }
 
 GtkWidget *tw_step_row_new(TwModel *model, int number) {
   TwStepRow *self = g_object_new(TW_TYPE_STEP_ROW, NULL);
   self->model = g_object_ref(model);
   self->number = number;
-  if (number > 0) {
-    add_tools(self, GTK_OVERLAY(self->line));
-  } else {
+  if (number == 0) {
     gtk_label_set_text(self->text, _("(no schedule)"));
     gtk_widget_add_css_class(GTK_WIDGET(self->text), "dim-label");
     tw_widget_set_name(self, _("(no schedule)"));
@@ -226,6 +198,10 @@ static void tw_step_row_class_init(TwStepRowClass *class) {
   };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   G_OBJECT_CLASS(class)->finalize = tw_step_row_finalize;
+  gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("step-row.ui"));
+  TW_BIND_CHILDREN(class, TwStepRow, box, line, text, time, time_label, time_bar);
+  TW_BIND_CHILDREN(class, TwStepRow, tools, switch_button);
+  TW_BIND_CALLBACKS(class, on_hover, on_secondary_click);
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
     gtk_widget_class_install_action(widget_class, actions[i].action, NULL, act);
     gtk_widget_class_add_binding_action(widget_class, actions[i].key, actions[i].modifiers,
@@ -237,19 +213,5 @@ static void tw_step_row_class_init(TwStepRowClass *class) {
 }
 
 static void tw_step_row_init(TwStepRow *self) {
-  self->text = GTK_LABEL(tw_paragraph_new(NULL, "code"));
-  gtk_widget_add_css_class(GTK_WIDGET(self->text), "step-text");
-  g_object_set(self->text, "hexpand", true, "margin-top", 4, "margin-bottom", 4, NULL);
-  self->time_label = g_object_new(GTK_TYPE_LABEL, "xalign", 1.0, "visible", false, NULL);
-  gtk_widget_add_css_class(GTK_WIDGET(self->time_label), "step-time");
-  self->time_bar = tw_box_new(GTK_ORIENTATION_HORIZONTAL, "time-bar", NULL);
-  gtk_widget_set_halign(self->time_bar, GTK_ALIGN_END);
-  self->time = tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, self->time_label, self->time_bar, NULL);
-  g_object_set(self->time, "valign", GTK_ALIGN_CENTER, "width-request", BAR_WIDTH, "margin-start",
-               4, NULL);
-  self->line = g_object_new(
-      GTK_TYPE_OVERLAY, "vexpand", true, "child",
-      tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, self->text, self->time, NULL), NULL);
-  self->box = GTK_BOX(tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, self->line, NULL));
-  gtk_list_box_row_set_child(GTK_LIST_BOX_ROW(self), GTK_WIDGET(self->box));
+  tw_widget_init_template(self);
 }

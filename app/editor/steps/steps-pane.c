@@ -2,16 +2,14 @@
 
 #include "app/editor/steps/step-entry.h"
 #include "app/editor/steps/step-row.h"
-#include "app/editor/widgets/widgets.h"
 
 struct _TwStepsPane {
-  GtkBox parent_instance;
+  TwPane pane;
   GtkLabel *schedule_label;
   GMenu *schedule_names;
   GtkScrolledWindow *scroller;
   GtkListBox *list;
 
-  TwModel *model;
   int row_count; /* without the preview, which is the last child */
   GtkWidget *preview_row;
   GtkLabel *preview_label;
@@ -20,20 +18,20 @@ struct _TwStepsPane {
   bool follows_end; /* a step was added there, and is to be scrolled to */
 };
 
-G_DEFINE_FINAL_TYPE(TwStepsPane, tw_steps_pane, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwStepsPane, tw_steps_pane)
 
 static TwStepRow *row_at(TwStepsPane *self, int number) {
   return TW_STEP_ROW(gtk_list_box_get_row_at_index(self->list, number));
 }
 
 static void show_times(TwStepsPane *self) {
-  const TwReplay *replay = tw_model_get_replay(self->model);
+  const TwReplay *replay = tw_model_get_replay(self->pane.model);
   g_autofree const TwMeasurement **times = g_new0(const TwMeasurement *, self->row_count);
   double slowest = 0;
   for (int i = 0; replay && i < self->row_count; i++) {
     if (i > 0 && (replay->steps.at[i - 1].is_off || replay->steps.at[i - 1].error))
       continue;
-    times[i] = tw_model_find_measurement(self->model, i);
+    times[i] = tw_model_find_measurement(self->pane.model, i);
     if (times[i])
       slowest = MAX(slowest, times[i]->seconds);
   }
@@ -57,9 +55,10 @@ static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
 /* Rows stay, and take other texts, so that the focus and the scrolling stay too. */
 static void resize_list(TwStepsPane *self, int count) {
   self->follows_end = self->row_count > 0 && count > self->row_count &&
-                      tw_model_count_viewed(self->model) == count - 1;
+                      tw_model_count_viewed(self->pane.model) == count - 1;
   for (; self->row_count < count; self->row_count++)
-    gtk_list_box_insert(self->list, tw_step_row_new(self->model, self->row_count), self->row_count);
+    gtk_list_box_insert(self->list, tw_step_row_new(self->pane.model, self->row_count),
+                        self->row_count);
   while (self->row_count > count) {
     GtkWidget *row = GTK_WIDGET(row_at(self, --self->row_count));
     if (gtk_widget_get_focus_child(GTK_WIDGET(self->list)) == row)
@@ -69,17 +68,17 @@ static void resize_list(TwStepsPane *self, int count) {
 }
 
 static void show_steps(TwStepsPane *self) {
-  const TwDocument *document = tw_model_get_document(self->model);
+  const TwDocument *document = tw_model_get_document(self->pane.model);
   self->is_updating = true;
   resize_list(self, tw_document_get_steps(document).count + 1);
   for (int i = 0; i < self->row_count; i++)
     tw_step_row_update(row_at(self, i));
   gtk_list_box_select_row(self->list,
-                          GTK_LIST_BOX_ROW(row_at(self, tw_model_count_viewed(self->model))));
+                          GTK_LIST_BOX_ROW(row_at(self, tw_model_count_viewed(self->pane.model))));
   self->is_updating = false;
   show_times(self);
   show_schedule_names(self, document);
-  gtk_widget_set_sensitive(self->entry, tw_model_get_schedule(self->model) != NULL);
+  gtk_widget_set_sensitive(self->entry, tw_model_get_schedule(self->pane.model) != NULL);
 }
 
 static void on_loaded(TwStepsPane *self) {
@@ -88,7 +87,7 @@ static void on_loaded(TwStepsPane *self) {
 }
 
 static void show_preview(TwStepsPane *self) {
-  const char *lines = tw_model_get_preview_lines(self->model);
+  const char *lines = tw_model_get_preview_lines(self->pane.model);
   gtk_widget_set_visible(self->preview_row, lines != NULL);
   if (!lines)
     return;
@@ -106,14 +105,14 @@ static void on_extent_changed(TwStepsPane *self, GtkAdjustment *adjustment) {
 }
 
 static void on_row_selected(TwStepsPane *self, GtkListBoxRow *row) {
-  int viewed = tw_model_count_viewed(self->model);
+  int viewed = tw_model_count_viewed(self->pane.model);
   if (!row || self->is_updating || gtk_list_box_row_get_index(row) == viewed)
     return;
   /* The release that ends a double click selects the row which the click has opened. */
   if (tw_step_row_is_edited(TW_STEP_ROW(row)))
     gtk_list_box_select_row(self->list, GTK_LIST_BOX_ROW(row_at(self, viewed)));
   else
-    tw_model_view_listed(self->model, gtk_list_box_row_get_index(row));
+    tw_model_view_listed(self->pane.model, gtk_list_box_row_get_index(row));
 }
 
 static void on_row_activated(TwStepsPane *self, GtkListBoxRow *row) {
@@ -129,19 +128,7 @@ static void on_pasted(GObject *clipboard, GAsyncResult *result, void *data) {
 
 static void paste(GtkWidget *widget, const char *action, GVariant *parameter) {
   gdk_clipboard_read_text_async(gtk_widget_get_clipboard(widget), NULL, on_pasted,
-                                g_object_ref(TW_STEPS_PANE(widget)->model));
-}
-
-GtkWidget *tw_steps_pane_new(TwModel *model) {
-  TwStepsPane *self = g_object_new(TW_TYPE_STEPS_PANE, NULL);
-  self->model = g_object_ref(model);
-  self->entry = tw_step_entry_new(model, -1);
-  gtk_box_append(GTK_BOX(self), self->entry);
-  tw_listen(model, "document-changed", show_steps, self);
-  tw_listen(model, "loaded", on_loaded, self);
-  tw_listen(model, "measurements-changed", show_times, self);
-  tw_listen(model, "preview-changed", show_preview, self);
-  return GTK_WIDGET(self);
+                                g_object_ref(TW_PANE(widget)->model));
 }
 
 void tw_steps_pane_start_typing(TwStepsPane *self) {
@@ -153,40 +140,27 @@ static gboolean tw_steps_pane_grab_focus(GtkWidget *widget) {
   return row && gtk_widget_grab_focus(GTK_WIDGET(row));
 }
 
-static void tw_steps_pane_finalize(GObject *object) {
-  g_object_unref(TW_STEPS_PANE(object)->model);
-  G_OBJECT_CLASS(tw_steps_pane_parent_class)->finalize(object);
+static void attach(TwStepsPane *self) {
+  tw_listen(gtk_scrolled_window_get_vadjustment(self->scroller), "changed", on_extent_changed,
+            self);
+  tw_listen(self->pane.model, "document-changed", show_steps, self);
+  tw_listen(self->pane.model, "loaded", on_loaded, self);
+  tw_listen(self->pane.model, "measurements-changed", show_times, self);
+  tw_listen(self->pane.model, "preview-changed", show_preview, self);
 }
 
 static void tw_steps_pane_class_init(TwStepsPaneClass *class) {
+  g_type_ensure(tw_step_entry_get_type());
+  TW_SET_UP_PANE(class, "steps-pane.ui", attach, NULL);
+  TW_BIND_CHILDREN(class, TwStepsPane, schedule_label, scroller, list, preview_row, preview_label,
+                   entry);
+  TW_BIND_CHILDREN(class, TwStepsPane, schedule_names);
+  TW_BIND_CALLBACKS(class, on_row_selected, on_row_activated);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-  G_OBJECT_CLASS(class)->finalize = tw_steps_pane_finalize;
   widget_class->grab_focus = tw_steps_pane_grab_focus;
-  gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("steps-pane.ui"));
-  gtk_widget_class_bind_template_child(widget_class, TwStepsPane, schedule_label);
-  gtk_widget_class_bind_template_child(widget_class, TwStepsPane, schedule_names);
-  gtk_widget_class_bind_template_child(widget_class, TwStepsPane, scroller);
-  gtk_widget_class_bind_template_child(widget_class, TwStepsPane, list);
-  gtk_widget_class_bind_template_callback(widget_class, on_row_selected);
-  gtk_widget_class_bind_template_callback(widget_class, on_row_activated);
   gtk_widget_class_install_action(widget_class, "steps.paste", NULL, paste);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_v, GDK_CONTROL_MASK, "steps.paste",
                                       NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_c, GDK_CONTROL_MASK, "win.copy-steps",
                                       NULL);
-}
-
-static void tw_steps_pane_init(TwStepsPane *self) {
-  gtk_widget_init_template(GTK_WIDGET(self));
-  self->preview_label = GTK_LABEL(tw_paragraph_new(NULL, "code"));
-  gtk_widget_set_hexpand(GTK_WIDGET(self->preview_label), true);
-  GtkWidget *tag = gtk_label_new(_("preview"));
-  gtk_widget_add_css_class(tag, "caption");
-  self->preview_row = g_object_new(
-      GTK_TYPE_LIST_BOX_ROW, "selectable", false, "activatable", false, "visible", false, "child",
-      tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, self->preview_label, tag, NULL), NULL);
-  gtk_widget_add_css_class(self->preview_row, "preview");
-  gtk_list_box_append(self->list, self->preview_row);
-  tw_listen(gtk_scrolled_window_get_vadjustment(self->scroller), "changed", on_extent_changed,
-            self);
 }

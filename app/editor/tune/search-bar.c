@@ -1,9 +1,6 @@
 #include "app/editor/tune/search-bar.h"
 
-#include "app/editor/model/worker.h"
-#include "app/editor/widgets/widgets.h"
-
-enum { POLL_MS = 150, MAX_SECONDS = 3600 };
+enum { POLL_MS = 150 };
 
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */
@@ -17,10 +14,8 @@ typedef struct {
 G_LOCK_DEFINE_STATIC(progress);
 
 struct _TwSearchBar {
-  GtkBox parent_instance;
+  TwPane pane;
   GtkWidget *owner;
-  TwJobs *jobs;
-  TwWorker *worker;
   const char *label;
   GtkSpinButton *seconds;
   GtkButton *button;
@@ -30,11 +25,7 @@ struct _TwSearchBar {
   guint poll_timer;
 };
 
-G_DEFINE_FINAL_TYPE(TwSearchBar, tw_search_bar, GTK_TYPE_BOX)
-
-static void search_unref(void *data) {
-  tw_arena_unref(((RunningSearch *)data)->setup->arena);
-}
+TW_DEFINE_PANE(TwSearchBar, tw_search_bar)
 
 static void note_progress(const TwTuneProgress *now, void *data) {
   G_LOCK(progress);
@@ -83,22 +74,22 @@ static void on_done(void *owner, void *data, const GError *error) {
 }
 
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data) {
-  static const TwJobKind searching = {work, on_done, search_unref};
+  static const TwJobKind searching = {work, on_done, tw_job_unref};
   kind->show(self->owner, NULL);
-  g_clear_pointer(&self->search, search_unref);
+  g_clear_pointer(&self->search, tw_job_unref);
   RunningSearch *search = self->search = tw_new(tw_arena_ref(setup->arena), RunningSearch);
   gtk_spin_button_update(self->seconds);
   *search = (RunningSearch){.setup = setup, .kind = kind, .data = data};
   search->request =
       (TwTuneRequest){setup->sizes, gtk_spin_button_get_value(self->seconds), note_progress, search,
                       tw_arena_adopt(setup->arena, g_cancellable_new(), g_object_unref)};
-  tw_jobs_cancel(self->jobs);
-  tw_worker_start(self->worker, &searching, search);
+  tw_jobs_cancel(self->pane.jobs);
+  tw_worker_start(self->pane.worker, &searching, search);
   set_busy(self, true);
 }
 
 static void on_clicked(TwSearchBar *self) {
-  if (!tw_worker_is_busy(self->worker)) {
+  if (!tw_worker_is_busy(self->pane.worker)) {
     g_signal_emit_by_name(self, "start");
     return;
   }
@@ -106,44 +97,22 @@ static void on_clicked(TwSearchBar *self) {
   gtk_widget_set_sensitive(GTK_WIDGET(self->button), false);
 }
 
-TwSearchBar *tw_search_bar_new(GtkWidget *owner, TwJobs *jobs, const char *label, int seconds) {
-  TwSearchBar *self =
-      g_object_new(TW_TYPE_SEARCH_BAR, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 6, NULL);
+void tw_search_bar_set_up(TwSearchBar *self, void *owner, const char *label, int seconds) {
   self->owner = owner;
-  self->jobs = g_object_ref(jobs);
   self->label = label;
   gtk_spin_button_set_value(self->seconds, seconds);
   set_busy(self, false);
-  return self;
 }
 
-static void tw_search_bar_finalize(GObject *object) {
-  TwSearchBar *self = TW_SEARCH_BAR(object);
+static void clear(TwSearchBar *self) {
   g_clear_handle_id(&self->poll_timer, g_source_remove);
-  tw_worker_free(self->worker);
-  g_clear_pointer(&self->search, search_unref);
-  g_object_unref(self->jobs);
-  G_OBJECT_CLASS(tw_search_bar_parent_class)->finalize(object);
+  g_clear_pointer(&self->search, tw_job_unref);
 }
 
 static void tw_search_bar_class_init(TwSearchBarClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_search_bar_finalize;
-  g_signal_new("start", TW_TYPE_SEARCH_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-}
-
-static void tw_search_bar_init(TwSearchBar *self) {
-  self->worker = tw_worker_new(self);
-  self->seconds = GTK_SPIN_BUTTON(gtk_spin_button_new_with_range(1, MAX_SECONDS, 5));
-  tw_widget_set_name(self->seconds, _("Seconds to spend"));
-  self->bar =
-      g_object_new(GTK_TYPE_PROGRESS_BAR, "hexpand", true, "valign", GTK_ALIGN_CENTER, NULL);
-  self->button = GTK_BUTTON(gtk_button_new());
-  tw_listen(self->button, "clicked", on_clicked, self);
-  self->status = GTK_LABEL(tw_paragraph_new(NULL, NULL));
-  GtkWidget *row =
-      tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, gtk_label_new(_("Seconds to spend")),
-                 self->seconds, self->bar, self->button, NULL);
-  gtk_box_set_spacing(GTK_BOX(row), 12);
-  gtk_box_append(GTK_BOX(self), row);
-  gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->status));
+  TW_SET_UP_PANE(class, "search-bar.ui", NULL, clear);
+  TW_BIND_CHILDREN(class, TwSearchBar, seconds, bar, button, status);
+  TW_BIND_CALLBACKS(class, on_clicked);
+  g_signal_new("start", G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+               G_TYPE_NONE, 0);
 }

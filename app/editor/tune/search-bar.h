@@ -3,11 +3,11 @@
  * Signal: start, to which the handler answers with tw_search_bar_start(). */
 #pragma once
 
-#include "app/editor/model/jobs.h"
 #include "app/editor/model/setup.h"
+#include "app/editor/widgets/pane.h"
 #include "codegen/tuner/tuner.h"
 
-#include <gtk/gtk.h>
+G_DECLARE_FINAL_TYPE(TwSearchBar, tw_search_bar, TW, SEARCH_BAR, TwPane)
 
 typedef struct {
   /* On another thread. Returns a result in the arena of `setup`, or NULL with an error. */
@@ -17,10 +17,7 @@ typedef struct {
   void (*show)(GtkWidget *owner, void *result);
 } TwSearchKind;
 
-#define TW_TYPE_SEARCH_BAR tw_search_bar_get_type()
-G_DECLARE_FINAL_TYPE(TwSearchBar, tw_search_bar, TW, SEARCH_BAR, GtkBox)
-
 /* `owner` is an ancestor of the bar. */
-TwSearchBar *tw_search_bar_new(GtkWidget *owner, TwJobs *jobs, const char *label, int seconds);
+void tw_search_bar_set_up(TwSearchBar *self, void *owner, const char *label, int seconds);
 /* Takes over `setup`, in whose arena `data` lives. */
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data);

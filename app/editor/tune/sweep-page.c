@@ -2,7 +2,6 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/tune/search-bar.h"
-#include "app/editor/widgets/widgets.h"
 #include "codegen/tuner/sweep.h"
 
 #include <math.h>
@@ -10,30 +9,31 @@
 enum { DEFAULT_SECONDS = 10, HEAT_LEVELS = 6, BAR_WIDTH = 380 };
 
 struct _TwSweepPage {
-  GtkBox parent_instance;
-  TwModel *model;
+  TwPane pane;
   TwArena *arena;
   TwFactors factors; /* all that can be swept */
   GtkDropDown *first, *second;
+  GtkWidget *form;
+  TwSearchBar *bar;
   AdwBin *plot;
   TwFactors swept;
   const TwSweep *sweep;
 };
 
-G_DEFINE_FINAL_TYPE(TwSweepPage, tw_sweep_page, GTK_TYPE_BOX)
+TW_DEFINE_PANE(TwSweepPage, tw_sweep_page)
 
 static void adopt(TwSweepPage *self, GtkWidget *button) {
   const TwSweepPoint *point = g_object_get_data(G_OBJECT(button), "point");
-  TwDocument *document = tw_document_ref(tw_model_catch_up(self->model));
+  TwDocument *document = tw_document_ref(tw_model_catch_up(self->pane.model));
   for (int i = 0; i < self->swept.count; i++) {
     TwFactor factor = self->swept.at[i];
-    int index = tw_replay_find_step(tw_model_get_replay(self->model), factor.step + 1);
+    int index = tw_replay_find_step(tw_model_get_replay(self->pane.model), factor.step + 1);
     g_autoptr(TwDocument) old = document;
     g_autofree char *line = tw_step_with_factor(tw_document_get_steps(old).at[index].text,
                                                 factor.slot, point->values[i]);
     document = tw_document_splice_steps(old, index, 1, line);
   }
-  tw_model_edit(self->model, document, _("Change step"));
+  tw_model_edit(self->pane.model, document, _("Change step"));
   gtk_window_close(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
 }
 
@@ -147,7 +147,7 @@ static void *sweep(TwSetup *setup, void *factors, const TwTuneRequest *request,
 
 static void start(TwSweepPage *self, TwSearchBar *bar) {
   static const TwSearchKind sweeping = {sweep, show_sweep};
-  TwSetup *setup = tw_setup_new(self->model, NULL);
+  TwSetup *setup = tw_setup_new(self->pane.model, NULL);
   tw_arena_keep(setup->arena, self->arena);
   int first = gtk_drop_down_get_selected(self->first);
   int second = (int)gtk_drop_down_get_selected(self->second) - 1;
@@ -158,59 +158,32 @@ static void start(TwSweepPage *self, TwSearchBar *bar) {
   tw_search_bar_start(bar, &sweeping, setup, tw_clone(setup->arena, TwFactors, &self->swept));
 }
 
-static GtkDropDown *add_chooser(TwSweepPage *self, GtkWidget *row, const char *title,
-                                const char *none) {
-  GtkStringList *list = gtk_string_list_new((const char *[]){none, NULL});
+static void list_factors(TwSweepPage *self, GtkDropDown *chooser, const char *none) {
+  g_autoptr(GtkStringList) list = gtk_string_list_new((const char *[]){none, NULL});
   for (int i = 0; i < self->factors.count; i++) {
     TwFactor factor = self->factors.at[i];
     gtk_string_list_take(list, g_strdup_printf(_("%s, now %d"), factor.label, factor.value));
   }
-  GtkWidget *chooser = gtk_drop_down_new(G_LIST_MODEL(list), NULL);
-  tw_widget_set_name(chooser, title);
-  gtk_box_append(GTK_BOX(row), gtk_label_new(title));
-  gtk_box_append(GTK_BOX(row), chooser);
-  return GTK_DROP_DOWN(chooser);
+  gtk_drop_down_set_model(chooser, G_LIST_MODEL(list));
 }
 
-GtkWidget *tw_sweep_page_new(TwModel *model, TwJobs *jobs) {
-  TwSweepPage *self =
-      g_object_new(TW_TYPE_SWEEP_PAGE, "orientation", GTK_ORIENTATION_VERTICAL, NULL);
-  GtkBox *box = GTK_BOX(self);
-  self->model = g_object_ref(model);
-  self->factors =
-      tw_list_factors(self->arena, tw_model_get_schedule(model), tw_model_get_sizes(model));
-  gtk_box_append(box, tw_paragraph_new(self->factors.count > 0
-                                           ? _("Times the schedule at other values of one or two "
-                                               "factors. Click a result to adopt it.")
-                                           : _("There is no factor to vary. Split a loop first."),
-                                       "dim-label"));
-  if (self->factors.count == 0)
-    return GTK_WIDGET(self);
-
-  GtkWidget *choosers = gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12);
-  self->first = add_chooser(self, choosers, _("Factor"), NULL);
-  self->second = add_chooser(self, choosers, _("Second factor"), _("None"));
-  TwSearchBar *bar = tw_search_bar_new(GTK_WIDGET(self), jobs, _("Measure"), DEFAULT_SECONDS);
-  tw_listen(bar, "start", start, self);
-  self->plot = ADW_BIN(adw_bin_new());
-  gtk_box_append(box, choosers);
-  gtk_box_append(box, GTK_WIDGET(bar));
-  gtk_box_append(
-      box, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->plot, "vexpand", true, NULL));
-  return GTK_WIDGET(self);
+static void attach(TwSweepPage *self) {
+  self->arena = tw_arena_new();
+  self->factors = tw_list_factors(self->arena, tw_model_get_schedule(self->pane.model),
+                                  tw_model_get_sizes(self->pane.model));
+  gtk_widget_set_visible(self->form, self->factors.count > 0);
+  list_factors(self, self->first, NULL);
+  list_factors(self, self->second, _("None"));
+  tw_search_bar_set_up(self->bar, self, _("Measure"), DEFAULT_SECONDS);
 }
 
-static void tw_sweep_page_finalize(GObject *object) {
-  tw_arena_unref(TW_SWEEP_PAGE(object)->arena);
-  g_object_unref(TW_SWEEP_PAGE(object)->model);
-  G_OBJECT_CLASS(tw_sweep_page_parent_class)->finalize(object);
+static void clear(TwSweepPage *self) {
+  g_clear_pointer(&self->arena, tw_arena_unref);
 }
 
 static void tw_sweep_page_class_init(TwSweepPageClass *class) {
-  G_OBJECT_CLASS(class)->finalize = tw_sweep_page_finalize;
-}
-
-static void tw_sweep_page_init(TwSweepPage *self) {
-  self->arena = tw_arena_new();
-  gtk_widget_add_css_class(GTK_WIDGET(self), "dialog-body");
+  g_type_ensure(tw_search_bar_get_type());
+  TW_SET_UP_PANE(class, "sweep-page.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwSweepPage, form, first, second, bar, plot);
+  TW_BIND_CALLBACKS(class, start);
 }

@@ -2,11 +2,6 @@
  * point. */
 #pragma once
 
-#include "app/editor/model/jobs.h"
+#include "app/editor/widgets/pane.h"
 
-#include <gtk/gtk.h>
-
-#define TW_TYPE_SWEEP_PAGE tw_sweep_page_get_type()
-G_DECLARE_FINAL_TYPE(TwSweepPage, tw_sweep_page, TW, SWEEP_PAGE, GtkBox)
-
-GtkWidget *tw_sweep_page_new(TwModel *model, TwJobs *jobs);
+G_DECLARE_FINAL_TYPE(TwSweepPage, tw_sweep_page, TW, SWEEP_PAGE, TwPane)

@@ -3,10 +3,18 @@
 #include "app/editor/model/data-files.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/welcome/thumbnail.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/base/error.h"
 
-enum { PAGE_WIDTH = 1240, CARD_WIDTH = 222 };
+enum { CARD_WIDTH = 222 };
+
+struct _TwWelcome {
+  TwPane pane;
+  GtkWidget *page;
+  GtkWidget *back_button;
+  TwThumbnails *thumbnails;
+};
+
+TW_DEFINE_PANE(TwWelcome, tw_welcome)
 
 static GtkWidget *line_new(const char *text, const char *css_class, PangoEllipsizeMode ellipsize) {
   /* Asking for no width lets every card be as wide as the others. */
@@ -73,34 +81,20 @@ static void add_section(GtkWidget *page, const char *title, GStrv paths, TwThumb
   gtk_box_append(GTK_BOX(page), GTK_WIDGET(cards));
 }
 
-static GtkWidget *pill_new(const char *label, const char *action) {
-  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "action-name", action, "valign",
-                                   GTK_ALIGN_CENTER, "margin-start", 10, NULL);
-  gtk_widget_add_css_class(button, "pill");
-  return button;
-}
-
-GtkWidget *tw_welcome_new(bool can_go_back) {
-  GtkWidget *title = tw_box_new(
-      GTK_ORIENTATION_VERTICAL, NULL, tw_paragraph_new("Tilewright", "title-1"),
-      tw_paragraph_new(_("Schedule tensor kernels by hand, and leave with plain C."), "dim-label"),
-      NULL);
-  gtk_widget_set_hexpand(title, true);
-  GtkWidget *start = pill_new(_("New Kernel"), "win.new");
-  gtk_widget_add_css_class(start, "suggested-action");
-  GtkWidget *top = tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, title,
-                              pill_new(_("Open a File…"), "win.open"), start, NULL);
-  if (can_go_back)
-    gtk_box_insert_child_after(GTK_BOX(top), pill_new(_("Back to the Document"), "win.welcome"),
-                               title);
-
-  GtkWidget *page = tw_box_new(GTK_ORIENTATION_VERTICAL, "welcome", top, NULL);
+static void attach(TwWelcome *self) {
   g_auto(GStrv) recent = tw_settings_list_recent_files();
   g_auto(GStrv) examples = tw_list_examples();
-  TwThumbnails *thumbnails = tw_thumbnails_new();
-  g_object_set_data_full(G_OBJECT(page), "thumbnails", thumbnails, g_object_unref);
-  add_section(page, _("Recent files"), recent, NULL);
-  add_section(page, _("Examples"), examples, thumbnails);
-  return tw_scroller_new(g_object_new(ADW_TYPE_CLAMP, "child", page, "maximum-size", PAGE_WIDTH,
-                                      "tightening-threshold", PAGE_WIDTH, NULL));
+  self->thumbnails = tw_thumbnails_new();
+  gtk_widget_set_visible(self->back_button, tw_model_get_document(self->pane.model) != NULL);
+  add_section(self->page, _("Recent files"), recent, NULL);
+  add_section(self->page, _("Examples"), examples, self->thumbnails);
+}
+
+static void clear(TwWelcome *self) {
+  g_clear_object(&self->thumbnails);
+}
+
+static void tw_welcome_class_init(TwWelcomeClass *class) {
+  TW_SET_UP_PANE(class, "welcome.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwWelcome, page, back_button);
 }

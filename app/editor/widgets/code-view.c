@@ -1,14 +1,12 @@
 #include "app/editor/widgets/code-view.h"
 
 #include "app/editor/widgets/source-style.h"
-#include "app/editor/widgets/widgets.h"
 #include "core/passes/diff.h"
 
 enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8 };
 
 struct _TwCodeView {
-  AdwBin parent_instance;
-  TwModel *model;
+  TwPane pane;
   GtkTextView *view;
   GtkSourceBuffer *source;
   GtkTextBuffer *buffer;
@@ -20,7 +18,7 @@ struct _TwCodeView {
   bool is_selecting;
 };
 
-G_DEFINE_FINAL_TYPE(TwCodeView, tw_code_view, ADW_TYPE_BIN)
+TW_DEFINE_PANE(TwCodeView, tw_code_view)
 
 static void tag_line(TwCodeView *self, const char *tag, int line) {
   GtkTextIter start, end;
@@ -70,7 +68,7 @@ static int mark_selection(TwCodeView *self) {
   GtkTextIter start, end;
   gtk_text_buffer_get_bounds(self->buffer, &start, &end);
   gtk_text_buffer_remove_tag_by_name(self->buffer, "selected", &start, &end);
-  TwSelection selection = tw_model_get_selection(self->model);
+  TwSelection selection = tw_model_get_selection(self->pane.model);
   int first = mark_lines(self, selection.stage, selection.loop);
   /* An unrolled or vectorized loop has no line of its own: its statements are what is left. */
   if (first < 0 && selection.loop)
@@ -94,14 +92,14 @@ static void on_cursor_moved(TwCodeView *self, GtkTextIter *iter, GtkTextMark *ma
   if (mark != gtk_text_buffer_get_insert(self->buffer) || line >= self->lines.count)
     return;
   self->is_selecting = true;
-  tw_model_select(self->model, self->lines.at[line].stage, self->lines.at[line].loop);
+  tw_model_select(self->pane.model, self->lines.at[line].stage, self->lines.at[line].loop);
   self->is_selecting = false;
 }
 
 static void color_tensors(TwCodeView *self) {
-  const TwSchedule *preview = tw_model_get_preview(self->model);
+  const TwSchedule *preview = tw_model_get_preview(self->pane.model);
   tw_source_buffer_color_tensors(self->source,
-                                 preview ? preview : tw_model_get_schedule(self->model));
+                                 preview ? preview : tw_model_get_schedule(self->pane.model));
 }
 
 static void replace_text(TwCodeView *self, const char *text) {
@@ -192,39 +190,12 @@ void tw_code_view_set_diff(TwCodeView *self, const char *before, const char *aft
   scroll_to_line(self, MAX(find_heading(self) - CONTEXT_LINES, 0), 0);
 }
 
-GtkWidget *tw_code_view_new(TwModel *model, const char *language, const char *accessible_name) {
-  TwCodeView *self = g_object_new(TW_TYPE_CODE_VIEW, NULL);
-  self->model = g_object_ref(model);
-  tw_source_buffer_set_up(self->source, language);
+void tw_code_view_set_up(TwCodeView *self, const char *language, const char *accessible_name) {
+  tw_source_view_set_up(self->view, language);
   tw_widget_set_name(self->view, accessible_name);
-  tw_listen(model, "selection-changed", on_selection_changed, self);
-  tw_listen(self->buffer, "mark-set", on_cursor_moved, self);
-  tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);
-  return GTK_WIDGET(self);
 }
 
-static void tw_code_view_dispose(GObject *object) {
-  g_clear_handle_id(&TW_CODE_VIEW(object)->scroll_idle, g_source_remove);
-  G_OBJECT_CLASS(tw_code_view_parent_class)->dispose(object);
-}
-
-static void tw_code_view_finalize(GObject *object) {
-  TwCodeView *self = TW_CODE_VIEW(object);
-  g_clear_pointer(&self->arena, tw_arena_unref);
-  g_object_unref(self->model);
-  G_OBJECT_CLASS(tw_code_view_parent_class)->finalize(object);
-}
-
-static void tw_code_view_class_init(TwCodeViewClass *class) {
-  G_OBJECT_CLASS(class)->dispose = tw_code_view_dispose;
-  G_OBJECT_CLASS(class)->finalize = tw_code_view_finalize;
-}
-
-static void tw_code_view_init(TwCodeView *self) {
-  self->view =
-      g_object_new(GTK_SOURCE_TYPE_VIEW, "editable", false, "monospace", true, "left-margin", 14,
-                   "right-margin", 14, "top-margin", 6, "bottom-margin", 12, "pixels-below-lines",
-                   3, "tab-width", 8, "accepts-tab", false, NULL);
+static void attach(TwCodeView *self) {
   self->buffer = gtk_text_view_get_buffer(self->view);
   self->source = GTK_SOURCE_BUFFER(self->buffer);
   /* They are translucent, so that they suit both styles. */
@@ -237,7 +208,18 @@ static void tw_code_view_init(TwCodeView *self) {
   GtkTextIter start;
   gtk_text_buffer_get_start_iter(self->buffer, &start);
   self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, true);
-  adw_bin_set_child(ADW_BIN(self), g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", self->view,
-                                                "vexpand", true, "hexpand", true, NULL));
-  tw_source_view_set_up(self->view);
+  tw_listen(self->pane.model, "selection-changed", on_selection_changed, self);
+  tw_listen(self->buffer, "mark-set", on_cursor_moved, self);
+  tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);
+}
+
+static void clear(TwCodeView *self) {
+  g_clear_handle_id(&self->scroll_idle, g_source_remove);
+  g_clear_pointer(&self->arena, tw_arena_unref);
+}
+
+static void tw_code_view_class_init(TwCodeViewClass *class) {
+  g_type_ensure(GTK_SOURCE_TYPE_VIEW);
+  TW_SET_UP_PANE(class, "code-view.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwCodeView, view);
 }

@@ -2,17 +2,12 @@
  */
 #pragma once
 
-#include "app/editor/model/model.h"
+#include "app/editor/widgets/pane.h"
 
-#include <adwaita.h>
+G_DECLARE_FINAL_TYPE(TwCodeView, tw_code_view, TW, CODE_VIEW, TwPane)
 
-#define TW_TYPE_CODE_VIEW tw_code_view_get_type()
-G_DECLARE_FINAL_TYPE(TwCodeView, tw_code_view, TW, CODE_VIEW, AdwBin)
-
-/* `language` is "c", "tilewright", "tilewright-ir" or "tilewright-assembly". It scrolls by itself.
- */
-GtkWidget *tw_code_view_new(TwModel *model, const char *language, const char *accessible_name);
-
+/* `language` is "c", "tilewright", "tilewright-ir" or "tilewright-assembly". */
+void tw_code_view_set_up(TwCodeView *self, const char *language, const char *accessible_name);
 /* `origins` has one for each of the first `count` lines, and is copied. */
 void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *origins, int count);
 /* Shows the lines that differ, marked, with a few around them. `origins` are those of `after`. */

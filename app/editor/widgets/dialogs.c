@@ -155,17 +155,14 @@ void tw_show_shortcuts(GtkWidget *owner) {
   gtk_window_present(window);
 }
 
-AdwHeaderBar *tw_set_up_dialog(AdwWindow *window, GtkWindow *parent, GtkStack *pages,
-                               GtkWidget *body) {
-  AdwHeaderBar *bar =
-      g_object_new(ADW_TYPE_HEADER_BAR, "title-widget",
-                   g_object_new(GTK_TYPE_STACK_SWITCHER, "stack", pages, NULL), NULL);
-  g_object_set(window, "transient-for", parent, "modal", true, "destroy-with-parent", true,
-               "content", tw_box_new(GTK_ORIENTATION_VERTICAL, NULL, bar, body, NULL), NULL);
+void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content) {
+  GtkWindow *window = g_object_new(ADW_TYPE_WINDOW, "title", title, "default-width", width,
+                                   "default-height", height, "transient-for", parent, "modal", true,
+                                   "destroy-with-parent", true, "content", content, NULL);
   GtkEventController *keys = gtk_shortcut_controller_new();
   gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys),
                                        gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
                                                         gtk_named_action_new("window.close")));
   gtk_widget_add_controller(GTK_WIDGET(window), keys);
-  return bar;
+  gtk_window_present(window);
 }

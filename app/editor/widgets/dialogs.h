@@ -39,7 +39,5 @@ void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
 void tw_show_about(GtkWidget *owner);
 void tw_show_shortcuts(GtkWidget *owner);
 
-/* Makes `window` modal over `parent`, closed by Escape, with `body` under a header bar that
- * switches among `pages`. */
-AdwHeaderBar *tw_set_up_dialog(AdwWindow *window, GtkWindow *parent, GtkStack *pages,
-                               GtkWidget *body);
+/* A window that is modal over `parent`, and closed by Escape. `content` brings the header bar. */
+void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content);

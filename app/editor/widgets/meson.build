@@ -4,6 +4,7 @@ editor_sources += files(
   'consent.c',
   'dialogs.c',
   'mismatch-view.c',
+  'pane.c',
   'refusal.c',
   'source-style.c',
   'tensor-image.c',

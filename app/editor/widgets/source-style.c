@@ -25,7 +25,7 @@ static void follow_style(GtkSourceBuffer *buffer) {
                                      gtk_source_style_scheme_manager_get_scheme(schemes, name));
 }
 
-void tw_source_buffer_set_up(GtkSourceBuffer *buffer, const char *language) {
+static void set_up_buffer(GtkSourceBuffer *buffer, const char *language) {
   GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default();
   gtk_source_buffer_set_language(buffer,
                                  gtk_source_language_manager_get_language(languages, language));
@@ -115,7 +115,8 @@ void tw_source_buffer_color_tensors(GtkSourceBuffer *source, const TwSchedule *s
 
 /* A text view may scroll while it is painted, and GTK 4.8 warns if it then paints the scroll bars.
  * So they go first, which means beside the text and not over it. */
-void tw_source_view_set_up(GtkTextView *view) {
+void tw_source_view_set_up(GtkTextView *view, const char *language) {
+  set_up_buffer(GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(view)), language);
   GtkWidget *scroller = gtk_widget_get_parent(GTK_WIDGET(view));
   gtk_scrolled_window_set_overlay_scrolling(GTK_SCROLLED_WINDOW(scroller), false);
   gtk_widget_insert_before(GTK_WIDGET(view), scroller, NULL);

@@ -17,14 +17,45 @@ void tw_widget_set_tooltip(void *widget, const char *text) {
     gtk_widget_set_tooltip_text(widget, text);
 }
 
-void tw_box_clear(GtkBox *box) {
-  for (GtkWidget *child; (child = gtk_widget_get_first_child(GTK_WIDGET(box)));)
-    gtk_box_remove(box, child);
+void tw_widget_remove_children(void *widget) {
+  for (GtkListBoxRow *row;
+       GTK_IS_LIST_BOX(widget) && (row = gtk_list_box_get_row_at_index(widget, 0));)
+    gtk_list_box_remove(widget, GTK_WIDGET(row));
+  for (GtkWidget *child; !GTK_IS_LIST_BOX(widget) && (child = gtk_widget_get_first_child(widget));)
+    if (GTK_IS_FLOW_BOX(widget))
+      gtk_flow_box_remove(widget, child);
+    else
+      gtk_widget_unparent(child);
+}
+
+static GtkWidget *make_paragraph(GtkWidget *label) {
+  g_object_set(label, "xalign", 0.0, "wrap", true, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  return label;
+}
+
+static GtkWidget *make_tool(GtkWidget *button) {
+  g_object_set(button, "has-frame", false, "valign", GTK_ALIGN_CENTER, NULL);
+  tw_widget_set_name(button, gtk_widget_get_tooltip_text(button));
+  return button;
+}
+
+static void follow_classes(GtkWidget *widget) {
+  if (gtk_widget_has_css_class(widget, "paragraph"))
+    make_paragraph(widget);
+  if (gtk_widget_has_css_class(widget, "tool"))
+    make_tool(widget);
+  for (widget = gtk_widget_get_first_child(widget); widget;
+       widget = gtk_widget_get_next_sibling(widget))
+    follow_classes(widget);
+}
+
+void tw_widget_init_template(void *widget) {
+  gtk_widget_init_template(widget);
+  follow_classes(widget);
 }
 
 GtkWidget *tw_paragraph_new(const char *text, const char *css_class) {
-  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", true,
-                                  "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
+  GtkWidget *label = make_paragraph(gtk_label_new(text));
   if (css_class)
     gtk_widget_add_css_class(label, css_class);
   return label;
@@ -61,15 +92,7 @@ GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class, ...) {
 }
 
 GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip) {
-  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip,
-                                   "has-frame", false, "valign", GTK_ALIGN_CENTER, NULL);
-  tw_widget_set_name(button, tooltip);
-  return button;
-}
-
-GtkWidget *tw_scroller_new(GtkWidget *child) {
-  return g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", child, "hscrollbar-policy",
-                      GTK_POLICY_NEVER, "vexpand", true, NULL);
+  return make_tool(g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip, NULL));
 }
 
 GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {

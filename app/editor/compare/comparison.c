@@ -1,0 +1,192 @@
+#include "app/editor/compare/comparison.h"
+
+#include "app/editor/canvas/canvas-view.h"
+#include "app/editor/code/code-pane.h"
+#include "app/editor/model/figures.h"
+#include "app/editor/model/setup.h"
+#include "app/editor/widgets/consent.h"
+#include "app/editor/widgets/dialogs.h"
+
+enum { SIDES = 2, ROUNDS = 3 };
+static const double round_seconds = 0.1;
+
+typedef struct {
+  TwModel *model; /* of a copy of the document, with this side's schedule chosen */
+  GtkDropDown *names;
+  GtkLabel *time;
+  AdwBin *nest;
+} Contender;
+
+struct _TwComparison {
+  TwPane pane;
+  Contender sides[SIDES];
+  GtkWidget *headers;
+  GtkWidget *pages;
+  GtkButton *time_button;
+  GtkLabel *verdict;
+};
+
+TW_DEFINE_PANE(TwComparison, tw_comparison)
+
+static char *make_key(const Contender *side) {
+  const TwDocument *document = tw_model_get_document(side->model);
+  TwListedSteps steps = tw_document_get_steps(document);
+  return tw_document_make_key(document, steps, steps.count);
+}
+
+static const char *name_of(const Contender *side) {
+  return gtk_string_object_get_string(gtk_drop_down_get_selected_item(side->names));
+}
+
+static void show_times(TwComparison *self) {
+  const TwMeasurement *times[SIDES];
+  for (int i = 0; i < SIDES; i++) {
+    g_autofree char *key = make_key(&self->sides[i]);
+    times[i] = tw_document_find_measurement(tw_model_get_document(self->pane.model), key);
+    g_autofree char *time =
+        times[i] ? tw_describe_time(times[i]->seconds, times[i]->spread, times[i]->is_busy) : NULL;
+    g_autofree char *text = time ? g_strdup_printf("%s    %.1f GFLOP/s", time, times[i]->gflops)
+                                 : g_strdup(_("Not timed yet"));
+    tw_label_show(self->sides[i].time, text);
+  }
+  g_autofree char *verdict = NULL;
+  if (times[0] && times[1] && times[0] != times[1]) {
+    int faster = times[1]->seconds < times[0]->seconds;
+    verdict = g_strdup_printf(_("%s is %.2f times as fast"), name_of(&self->sides[faster]),
+                              times[1 - faster]->seconds / times[faster]->seconds);
+  }
+  tw_label_show(self->verdict, verdict);
+  gtk_button_set_label(self->time_button,
+                       tw_worker_is_busy(self->pane.worker) ? _("Stop Timing") : _("Time Both"));
+}
+
+typedef struct {
+  TwSetup *setups[SIDES];
+  TwTiming timings[SIDES];
+} Race;
+
+/* They take turns, so that a busy moment does not fall on one alone. */
+static void race(void *data, GCancellable *cancellable, GError **error) {
+  Race *job = data;
+  for (int turn = 0; turn < ROUNDS * SIDES; turn++) {
+    TwSetup *setup = job->setups[turn % SIDES];
+    TwBenchRequest request = {setup->sizes, round_seconds};
+    TwTiming timing;
+    if (!tw_bench(setup->schedule, &setup->options, &request, cancellable, &timing, error))
+      return;
+    TwTiming *kept = &job->timings[turn % SIDES];
+    if (turn < SIDES ||
+        (timing.is_busy == kept->is_busy ? timing.seconds < kept->seconds : kept->is_busy))
+      *kept = timing;
+  }
+}
+
+static void on_raced(void *owner, void *data, const GError *error) {
+  TwComparison *self = owner;
+  for (int i = 0; !error && i < SIDES; i++) {
+    g_autofree char *key = make_key(&self->sides[i]);
+    tw_record_timing(self->pane.model, key, &((Race *)data)->timings[i]);
+  }
+  show_times(self);
+  if (error)
+    tw_show_error(GTK_WIDGET(self), _("Could not time"), error);
+}
+
+static void race_free(void *data) {
+  for (int i = 0; i < SIDES; i++)
+    tw_setup_free(((Race *)data)->setups[i]);
+  g_free(data);
+}
+
+static void start_race(GtkWidget *widget) {
+  static const TwJobKind racing = {race, on_raced, race_free};
+  TwComparison *self = TW_COMPARISON(widget);
+  Race *job = g_new0(Race, 1);
+  for (int i = 0; i < SIDES; i++)
+    job->setups[i] = tw_setup_new(self->sides[i].model, NULL);
+  tw_jobs_cancel(self->pane.jobs);
+  tw_worker_start(self->pane.worker, &racing, job);
+  show_times(self);
+}
+
+static void on_time_clicked(TwComparison *self) {
+  if (tw_worker_is_busy(self->pane.worker)) {
+    tw_worker_cancel(self->pane.worker);
+    show_times(self);
+  } else {
+    tw_ask_to_run(self->pane.model, GTK_WIDGET(self), start_race);
+  }
+}
+
+/* The first name in the list stands for no steps. */
+static void load_side(TwComparison *self, Contender *side) {
+  const TwDocument *whole = tw_model_get_document(self->pane.model);
+  g_autoptr(TwDocument) document = gtk_drop_down_get_selected(side->names) == 0
+                                       ? tw_document_with_steps(whole, (TwListedSteps){0})
+                                       : tw_document_choose_schedule(whole, name_of(side));
+  TwModel *model = side->model;
+  tw_model_load(model, document, tw_model_get_replay(self->pane.model), true);
+  adw_bin_set_child(side->nest, tw_canvas_view_new_fixed(tw_model_get_schedule(model),
+                                                         tw_model_get_sizes(model),
+                                                         tw_model_get_target(model)));
+}
+
+static void on_name_chosen(TwComparison *self, GParamSpec *property, GtkDropDown *names) {
+  tw_worker_cancel(self->pane.worker);
+  load_side(self, &self->sides[names == self->sides[1].names]);
+  show_times(self);
+}
+
+/* `pick` gives this side's half of a pair. */
+static void set_up_side(TwComparison *self, Contender *side, GtkWidget *(*pick)(GtkWidget *),
+                        GtkStringList *names, int chosen) {
+  *side =
+      (Contender){tw_model_new(), GTK_DROP_DOWN(gtk_widget_get_first_child(pick(self->headers))),
+                  GTK_LABEL(gtk_widget_get_last_child(pick(self->headers))),
+                  ADW_BIN(pick(gtk_widget_get_first_child(self->pages)))};
+  for (GtkWidget *pair = gtk_widget_get_first_child(self->pages); pair;
+       pair = gtk_widget_get_next_sibling(pair))
+    tw_attach_panes(pick(pair), side->model, NULL);
+  g_object_set(side->names, "model", names, "selected", chosen, NULL);
+  tw_listen(side->names, "notify::selected", on_name_chosen, self);
+  tw_model_set_registry(side->model, tw_model_get_registry(self->pane.model));
+  load_side(self, side);
+}
+
+void tw_show_comparison(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
+  tw_model_catch_up(model);
+  if (!tw_model_get_schedule(model))
+    return;
+  TwComparison *self = g_object_new(tw_comparison_get_type(), NULL);
+  tw_attach_panes(self, model, jobs);
+  tw_show_dialog(parent, _("Compare Schedules"), gtk_widget_get_width(GTK_WIDGET(parent)) - 60,
+                 gtk_widget_get_height(GTK_WIDGET(parent)) - 60, self);
+}
+
+static void attach(TwComparison *self) {
+  const TwDocument *document = tw_model_get_document(self->pane.model);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwStrings listed = tw_document_list_schedules(arena, document, document->kernel);
+  g_autoptr(GtkStringList) names = gtk_string_list_new((const char *[]){_("(no schedule)"), NULL});
+  int chosen = 0, other = 0;
+  for (int i = 0; i < listed.count; i++) {
+    *(g_str_equal(listed.at[i], document->schedule) ? &chosen : &other) = i + 1;
+    gtk_string_list_append(names, listed.at[i]);
+  }
+  set_up_side(self, &self->sides[0], gtk_widget_get_first_child, names, other);
+  set_up_side(self, &self->sides[1], gtk_widget_get_last_child, names, chosen);
+  tw_listen(self->pane.model, "measurements-changed", show_times, self);
+  show_times(self);
+}
+
+static void clear(TwComparison *self) {
+  for (int i = 0; i < SIDES; i++)
+    g_clear_object(&self->sides[i].model);
+}
+
+static void tw_comparison_class_init(TwComparisonClass *class) {
+  g_type_ensure(tw_code_pane_get_type());
+  TW_SET_UP_PANE(class, "comparison.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwComparison, time_button, verdict, headers, pages);
+  TW_BIND_CALLBACKS(class, on_time_clicked);
+}

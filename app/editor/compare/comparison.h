@@ -1,0 +1,8 @@
+/* Two schedules of the chosen kernel side by side: their nests, their C and their times. */
+#pragma once
+
+#include "app/editor/widgets/pane.h"
+
+G_DECLARE_FINAL_TYPE(TwComparison, tw_comparison, TW, COMPARISON, TwPane)
+
+void tw_show_comparison(GtkWindow *parent, TwModel *model, TwJobs *jobs);
