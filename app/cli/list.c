@@ -43,9 +43,10 @@ static void list_passes(const TwJob *job, json_object *items) {
 }
 
 static void list_targets(const TwJob *job, json_object *items) {
+  const TwHost *host = tw_host_get_local();
   for (const char *const *name = tw_target_names(); *name; name++) {
-    TwTarget target = tw_target_from_name(*name);
-    const char *summary = tw_target_runs_here(&target)
+    TwTarget target = tw_host_find_target(host, *name);
+    const char *summary = tw_host_runs(host, &target)
                               ? _("This processor runs it.")
                               : _("This processor cannot run it; checks go through SIMDe.");
     if (!g_str_equal(*name, target.name))

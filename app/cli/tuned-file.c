@@ -94,13 +94,12 @@ static const TwDocument *add_to_edited(const TwJob *job, const char *name, TwLis
   return tuned;
 }
 
-static void offer_steps(TwListedSteps steps, GError **error) {
-  g_autoptr(GString) lines = g_string_new(NULL);
-  for (int i = 0; i < steps.count; i++)
-    if (!steps.at[i].is_off)
-      g_string_append_printf(lines, "%s\n", steps.at[i].text);
-  if (lines->len > 0)
-    tw_error_add_fix(error, _("the search found these steps"), g_strchomp(lines->str));
+static void offer_steps(const TwJob *job, const TwSchedule *schedule, GError **error) {
+  TwSteps steps = {0};
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
+    tw_append(job->arena, &steps, tw_schedule_get_step(schedule, i));
+  if (steps.count > 0)
+    tw_error_offer(error, _("the search found these steps"), steps);
 }
 
 TwDocument *tw_save_tuned(const TwJob *job, const TwSchedule *schedule, GError **error) {
@@ -116,6 +115,6 @@ TwDocument *tw_save_tuned(const TwJob *job, const TwSchedule *schedule, GError *
     saved = is_in_place(job) ? tw_document_save(tuned, tuned->path, error)
                              : tw_document_save_sealed(tuned, path, error);
   if (!saved)
-    offer_steps(steps, error);
+    offer_steps(job, schedule, error);
   return saved;
 }

@@ -83,18 +83,22 @@ static void write_stages(const TwJob *job, const TwSchedule *schedule, GString *
   }
 }
 
+static void write_step(const TwStep *step, GString *text, json_object *items) {
+  g_autofree char *line = tw_step_format(step);
+  g_string_append_printf(text, "  %s\n", line);
+  json_object_array_add(items, tw_json_text(line));
+}
+
 static void write_lines(const TwJob *job, const TwSchedule *schedule, GString *text,
                         json_object *items) {
-  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
-    g_autofree char *line = tw_step_format(tw_schedule_get_step(schedule, i));
-    g_string_append_printf(text, "  %s\n", line);
-    json_object_array_add(items, tw_json_text(line));
-  }
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
+    write_step(tw_schedule_get_step(schedule, i), text, items);
 }
 
 static void write_advice(const TwJob *job, const TwSchedule *schedule, GString *text,
                          json_object *items) {
-  TwMachine machine = tw_machine_detect(job->options.passes.target);
+  TwMachine machine =
+      tw_machine_from_host(tw_run_options_get_host(&job->options), job->options.passes.target);
   machine.cores = tw_run_options_get_threads(&job->options);
   TwBindings sizes = tw_job_get_sizes(job, tw_schedule_get_kernel(schedule));
   TwHints hints = tw_find_hints(job->arena, schedule, sizes, &machine, NULL);
@@ -104,11 +108,8 @@ static void write_advice(const TwJob *job, const TwSchedule *schedule, GString *
     tw_json_set(item, "detail", tw_json_text(hint->detail));
     json_object *steps = tw_json_add_array(item, "steps");
     g_string_append_printf(text, "  # %s\n  # %s\n", hint->title, hint->detail);
-    g_auto(GStrv) lines = g_strsplit(hint->steps, "\n", -1);
-    for (GStrv line = lines; *line && **line; line++) {
-      g_string_append_printf(text, "  %s\n", *line);
-      json_object_array_add(steps, tw_json_text(*line));
-    }
+    for (int i = 0; i < hint->cure.count; i++)
+      write_step(hint->cure.at[i], text, steps);
   }
 }
 

@@ -97,7 +97,7 @@ static const char *summarize(const TwBlame *blame, const TwSchedule *schedule,
     return _("The result is wrong with no steps and no optional passes, so suspect the C compiler, "
              "its flags, or Tilewright itself.");
   const TwStep *last = tw_schedule_get_step(schedule, blame->step - 1);
-  if (g_str_equal(last->kind->name, "pass") && g_strcmp0(last->words.at[0].text, blame->pass) == 0)
+  if (last->kind->id == TW_STEP_PASS && g_strcmp0(last->words.at[0].text, blame->pass) == 0)
     return tw_arena_printf(arena, _("The result is first wrong after the pass %s, of step %d."),
                            blame->pass, blame->step);
   g_autofree char *step = tw_step_format(last);

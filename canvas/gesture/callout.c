@@ -1,7 +1,5 @@
 #include "canvas/gesture/callout.h"
 
-#include "canvas/scene/palette.h"
-
 #include <math.h>
 
 enum { CALLOUT_PADDING = 10 };
@@ -57,7 +55,7 @@ static void explain_move(Callout *callout, const TwTheme *theme, const TwDropTar
   const char *note = move->note ? move->note
                      : move->act == TW_ACT_OFFER
                          ? _("Let go to see the intrinsics that fit these loops.")
-                     : tryout ? _(tw_palette_find_kind(move->kind)->help)
+                     : tryout ? _(move->kind->help)
                               : _("Trying…");
   add_paragraph(callout, note, TW_FONT_SMALL, theme->muted);
   callout->card->name = steps ? tw_arena_printf(arena, _("preview %s"), steps) : NULL;

@@ -2,18 +2,12 @@
 
 #include "canvas/scene/graph.h"
 
-TwMove *tw_moves_add_cache(TwMoveList *list, const char *kind, const char *name,
-                           const TwItem *place) {
-  const char *at = tw_moves_name_place(list, place);
-  if (g_str_equal(kind, "prefetch"))
-    return tw_moves_add(list, kind, place,
-                        tw_edit_add(list->arena, "prefetch %s at %s distance=2", name, at));
-  const char *suffix = g_str_equal(kind, "pack")         ? "p"
-                       : g_str_equal(kind, "cache_read") ? "r"
-                                                         : "w";
-  return tw_moves_add(list, kind, place,
-                      tw_edit_add(list->arena, "%s %s at %s -> %s", kind, name, at,
-                                  tw_moves_name_stage(list, name, suffix)));
+TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, const TwItem *place) {
+  TwPlace at = tw_item_get_place(place);
+  if (id == TW_STEP_PREFETCH)
+    return tw_moves_add_new(list, place, id, name, at, 2);
+  const char *suffix = id == TW_STEP_PACK ? "p" : id == TW_STEP_CACHE_READ ? "r" : "w";
+  return tw_moves_add_new(list, place, id, name, at, tw_moves_name_stage(list, name, suffix));
 }
 
 static bool has_name(TwStrings names, const char *name) {
@@ -79,10 +73,10 @@ static GHashTable *find_relatives(TwMoveList *list, const char *name, bool upstr
   return found;
 }
 
-static int find_last_step(TwMoveList *list, const char *kind, const char *subject) {
+static int find_last_step(TwMoveList *list, TwStepId id, const char *subject) {
   for (int i = tw_schedule_count_steps(list->schedule) - 1; i >= 0; i--) {
     const TwStep *step = tw_schedule_get_step(list->schedule, i);
-    if (g_str_equal(step->kind->name, kind) && g_str_equal(step->words.at[0].text, subject))
+    if (step->kind->id == id && g_str_equal(step->words.at[0].text, subject))
       return i + 1;
   }
   return 0;
@@ -94,13 +88,12 @@ typedef struct {
 } Family;
 
 static void add_root(TwMoveList *list, const TwStageInfo *stage, const TwItem *root) {
-  int inlining = stage->is_inlined ? find_last_step(list, "inline", stage->name) : 0;
+  int inlining = stage->is_inlined ? find_last_step(list, TW_STEP_INLINE, stage->name) : 0;
   if (inlining > 0)
-    tw_moves_add(list, "compute_at", root, tw_edit_delete(list->arena, inlining))->note =
+    tw_moves_add(list, TW_STEP_COMPUTE_AT, root, tw_edit_delete(list->arena, inlining))->note =
         tw_arena_printf(list->arena, _("%s is no longer inlined"), stage->name);
   else if (g_strcmp0(stage->compute_place, "root") != 0)
-    tw_moves_add(list, "compute_at", root,
-                 tw_edit_add(list->arena, "compute_at %s root", stage->name));
+    tw_moves_add_new(list, root, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT);
 }
 
 static void add_stage_move(TwMoveList *list, const Family *family, const TwItem *target) {
@@ -111,36 +104,32 @@ static void add_stage_move(TwMoveList *list, const Family *family, const TwItem 
     return;
   bool is_consumer = g_hash_table_contains(family->consumers, target->stage);
   if (target->kind == TW_ITEM_STATEMENT && is_consumer && !stage->is_inlined)
-    tw_moves_add(list, "inline", target, tw_edit_add(list->arena, "inline %s", stage->name));
+    tw_moves_add_new(list, target, TW_STEP_INLINE, stage->name);
   if (target->kind != TW_ITEM_LOOP)
     return;
-  const char *place = tw_moves_name_place(list, target);
+  TwPlace place = tw_item_get_place(target);
   int depth = tw_moves_find_depth(list, target);
-  if (g_strcmp0(place, stage->compute_place) == 0)
+  if (g_strcmp0(tw_moves_name_place(list, target), stage->compute_place) == 0)
     return;
   if (is_consumer)
-    tw_moves_add(list, "compute_at", target,
-                 tw_edit_add(list->arena, "compute_at %s %s", stage->name, place));
+    tw_moves_add_new(list, target, TW_STEP_COMPUTE_AT, stage->name, place);
   else if (g_hash_table_contains(family->producers, target->stage))
-    tw_moves_add(list, "compute_after", target,
-                 tw_edit_add(list->arena, "compute_after %s %s", stage->name, place));
+    tw_moves_add_new(list, target, TW_STEP_COMPUTE_AFTER, stage->name, place);
   else if (depth >= 0 && depth < stage->loops.count)
-    tw_moves_add(list, "compute_with", target,
-                 tw_edit_add(list->arena, "compute_with %s.%s %s", stage->name,
-                             stage->loops.at[depth].name, place));
+    tw_moves_add_new(list, target, TW_STEP_COMPUTE_WITH,
+                     tw_loop(stage->name, stage->loops.at[depth].name), place);
 }
 
 static void add_reading(TwMoveList *list, const char *tensor, const TwItem *place) {
-  tw_moves_add_cache(list, "cache_read", tensor, place);
-  tw_moves_add_cache(list, "pack", tensor, place);
+  tw_moves_add_cache(list, TW_STEP_CACHE_READ, tensor, place);
+  tw_moves_add_cache(list, TW_STEP_PACK, tensor, place);
 }
 
 static void add_storing(TwMoveList *list, const TwStageInfo *stage, const TwItem *place) {
   const char *at = tw_moves_name_place(list, place);
   if (g_strcmp0(place->stage, stage->name) != 0 && g_strcmp0(at, stage->store_place) != 0 &&
       holds(list, place, TW_ITEM_WRITE, stage->name))
-    tw_moves_add(list, "store_at", place,
-                 tw_edit_add(list->arena, "store_at %s %s", stage->name, at));
+    tw_moves_add_new(list, place, TW_STEP_STORE_AT, stage->name, tw_item_get_place(place));
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,
@@ -153,7 +142,7 @@ static void add_from_node(TwMoveList *list, const Family *family, const TwItem *
   if (!is_place || (family->stage && target->kind == TW_ITEM_ROOT))
     return;
   if (node->stage && g_strcmp0(target->stage, node->stage) == 0)
-    tw_moves_add_cache(list, "cache_write", node->stage, target);
+    tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, node->stage, target);
   else if (holds(list, target, TW_ITEM_READ, node->tensor) &&
            !holds(list, target, TW_ITEM_WRITE, node->tensor))
     add_reading(list, node->tensor, target);
@@ -177,7 +166,7 @@ void tw_moves_add_destinations(TwMoveList *list, const TwItem *source) {
     else if (source->kind == TW_ITEM_READ || !family.stage)
       continue;
     else if (source->kind == TW_ITEM_WRITE && is_around)
-      tw_moves_add_cache(list, "cache_write", source->stage, target);
+      tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, source->stage, target);
     else if (source->kind != TW_ITEM_BUFFER)
       add_stage_move(list, &family, target);
     else if (is_place)
@@ -192,19 +181,17 @@ void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInf
   if (!defined || stage->kind == TW_STAGE_PACK || defined->axes.count < 2 ||
       (stage->kind == TW_STAGE_COMPUTED && stage->tensor->kind != TW_TENSOR_SCRATCH))
     return;
-  bool is_reordered = find_last_step(list, "reorder_storage", stage->name) > 0;
+  bool is_reordered = find_last_step(list, TW_STEP_REORDER_STORAGE, stage->name) > 0;
   for (int last = 0; last < defined->axes.count - !is_reordered; last++) {
-    g_autoptr(GString) order = g_string_new(NULL);
+    const char **order = tw_new_array(list->arena, const char *, defined->axes.count + 1);
     for (int i = 0; i < defined->axes.count; i++) {
       int axis = i == defined->axes.count - 1 ? last : i + (i >= last);
-      if (stage->kind == TW_STAGE_CACHE_READ)
-        g_string_append_printf(order, " d%d", axis);
-      else
-        g_string_append_printf(order, " %s", defined->axes.at[axis].var->name);
+      order[i] = stage->kind == TW_STAGE_CACHE_READ ? tw_arena_printf(list->arena, "d%d", axis)
+                                                    : defined->axes.at[axis].var->name;
     }
-    TwEdit edit = tw_edit_add(list->arena, "reorder_storage %s%s", stage->name, order->str);
-    tw_moves_add(list, "reorder_storage", item, edit)->choice =
-        tw_arena_strdup(list->arena, order->str + 1);
+    TwStrings axes = {.at = order, .count = defined->axes.count};
+    tw_moves_add_new(list, item, TW_STEP_REORDER_STORAGE, stage->name, axes)->choice =
+        tw_arena_adopt(list->arena, g_strjoinv(" ", (GStrv)order), g_free);
   }
 }
 
@@ -215,12 +202,8 @@ void tw_moves_add_scopes(TwMoveList *list, const TwItem *item, const TwStageInfo
   const TwStep *step = tw_schedule_get_step(list->schedule, stage->step - 1);
   for (int i = -1; i < program->memories.count; i++) {
     const char *scope = i < 0 ? NULL : program->memories.at[i]->name;
-    if (g_strcmp0(scope, tw_step_get_option(step, "scope")) == 0)
-      continue;
-    TwStep *copy = tw_edit_copy_step(list->arena, step);
-    TwEdit edit = {0};
-    tw_edit_set_option(list->arena, copy, "scope", scope);
-    tw_edit_put_step(list->arena, &edit, copy);
-    tw_moves_add(list, step->kind->name, item, edit)->choice = scope ? scope : "global";
+    if (g_strcmp0(scope, tw_step_get_option(step, "scope")) != 0)
+      tw_moves_add_change(list, item, tw_step_with_option(list->arena, step, "scope", scope))
+          ->choice = scope ? scope : "global";
   }
 }

@@ -3,10 +3,9 @@
 
 #include "canvas/gesture/move.h"
 
-/* `place` is a loop or the root. `kind` is "cache_write" for a stage, or "cache_read", "pack" or
- * "prefetch" for a tensor. */
-TwMove *tw_moves_add_cache(TwMoveList *list, const char *kind, const char *name,
-                           const TwItem *place);
+/* `place` is a loop or the root. The step is a cache_write of a stage, or a cache_read, pack or
+ * prefetch of a tensor. */
+TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, const TwItem *place);
 /* The stages that write inside a place, or the tensors that it reads from outside. */
 TwStrings tw_moves_list_writers(TwMoveList *list, const TwItem *place);
 TwStrings tw_moves_list_reads(TwMoveList *list, const TwItem *place);

@@ -44,7 +44,7 @@ static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **
     }
     *edit = (TwEdit){.lines = offer.steps};
   }
-  tryout->text = g_strchomp((char *)tw_arena_strdup(tryout->arena, edit->lines));
+  tryout->text = tw_arena_strdup(tryout->arena, edit->lines);
   return tw_schedule_apply_text(schedule, edit->lines, error);
 }
 
@@ -62,37 +62,14 @@ void tw_tryout_free(TwTryout *tryout) {
   g_free(tryout);
 }
 
-TwEdit tw_edit_add(TwArena *arena, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  char *lines = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  return (TwEdit){.lines = tw_arena_adopt(arena, lines, g_free)};
+TwEdit tw_edit_change(TwArena *arena, TwEdit edit, const TwStep *step) {
+  tw_append(arena, &edit.changes,
+            (TwStepChange){step->number, tw_steps_format(arena, TW_STEPS(step))});
+  return edit;
 }
 
 TwEdit tw_edit_delete(TwArena *arena, int step) {
   TwEdit edit = {0};
   tw_append(arena, &edit.changes, (TwStepChange){step, ""});
   return edit;
-}
-
-TwStep *tw_edit_copy_step(TwArena *arena, const TwStep *step) {
-  return tw_step_copy(arena, step);
-}
-
-void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const char *value) {
-  TwOptions options = {0};
-  for (int i = 0; i < copy->options.count; i++)
-    if (!g_str_equal(copy->options.at[i].key.text, key))
-      tw_append(arena, &options, copy->options.at[i]);
-  if (value)
-    tw_append(
-        arena, &options,
-        (TwOption){{.text = key}, {value, .parameter = tw_step_kind_find_option(copy->kind, key)}});
-  copy->options = options;
-}
-
-void tw_edit_put_step(TwArena *arena, TwEdit *edit, const TwStep *copy) {
-  const char *line = tw_arena_adopt(arena, tw_step_format(copy), g_free);
-  tw_append(arena, &edit->changes, (TwStepChange){copy->number, line});
 }

@@ -9,7 +9,7 @@ typedef struct {
 } TwStepChange;
 
 /* It adds `lines`, or makes `changes`, or fits `intrinsic` to a loop with whatever steps it takes.
- */
+ * Its steps are printed, as a document holds them. */
 typedef struct {
   const char *lines;
   TW_LIST(TwStepChange) changes; /* in the order of the steps */
@@ -33,12 +33,6 @@ TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit, bool explain);
 void tw_tryout_free(TwTryout *tryout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTryout, tw_tryout_free)
 
-TwEdit tw_edit_add(TwArena *arena, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* `edit`, which now also puts `step` in the place of the step that has its number. */
+TwEdit tw_edit_change(TwArena *arena, TwEdit edit, const TwStep *step);
 TwEdit tw_edit_delete(TwArena *arena, int step);
-
-/* A copy of a step, whose words, names and options may be overwritten. */
-TwStep *tw_edit_copy_step(TwArena *arena, const TwStep *step);
-/* Sets an option of such a copy, or with a NULL `value` removes it. */
-void tw_edit_set_option(TwArena *arena, TwStep *copy, const char *key, const char *value);
-/* Has `edit` put the copy in the place of its original. */
-void tw_edit_put_step(TwArena *arena, TwEdit *edit, const TwStep *copy);

@@ -4,7 +4,6 @@
 #include "canvas/gesture/loop-moves.h"
 #include "canvas/gesture/rename.h"
 #include "canvas/gesture/tool-moves.h"
-#include "canvas/scene/palette.h"
 
 enum { MAX_PLACES = 32 };
 
@@ -31,14 +30,14 @@ static void add_act(Builder *builder, TwAct act, const TwItem *item, const char 
   finish_entry(builder, title, key, false);
 }
 
-static void add_tool(Builder *builder, const char *kind, const TwItem *item, const char *key) {
-  tw_moves_add_tool(&builder->list, kind, item);
-  finish_entry(builder, _(tw_palette_find_kind(kind)->title), key, false);
+static void add_tool(Builder *builder, TwStepId id, const TwItem *item, const char *key) {
+  tw_moves_add_tool(&builder->list, id, item);
+  finish_entry(builder, _(tw_step_kind(id)->title), key, false);
 }
 
-static void add_choice(Builder *builder, const char *kind, const TwItem *loop, const char *title,
+static void add_choice(Builder *builder, TwStepId id, const TwItem *loop, const char *title,
                        const char *key) {
-  tw_moves_add_tool(&builder->list, kind, loop);
+  tw_moves_add_tool(&builder->list, id, loop);
   finish_entry(builder, title, key, true);
 }
 
@@ -69,7 +68,7 @@ static void add_splitting(Builder *builder, const TwItem *loop) {
   for (int parts = 2; parts <= 16; parts *= 2)
     tw_moves_add_factor(list, loop, TW_SCALE_PARTS, parts);
   finish_entry(builder, _("Split into parts"), NULL, true);
-  add_choice(builder, "tile", loop, _("Tile with the next loop"), NULL);
+  add_choice(builder, TW_STEP_TILE, loop, _("Tile with the next loop"), NULL);
   add_act(builder, TW_ACT_CARRY, find_part(builder, loop, TW_ITEM_CUT), _("Change the factor…"),
           "c");
   tw_moves_add_tails(list, loop);
@@ -90,17 +89,17 @@ static void add_for_loop(Builder *builder, const TwItem *loop, const TwItem *par
   tw_moves_add_fuse(list, loop, loop);
   finish_entry(builder, _("Fuse with the next loop"), "j", false);
   builder->starts_section = true;
-  add_tool(builder, "vectorize", loop, "v");
-  add_tool(builder, "unroll", loop, "u");
-  add_tool(builder, "parallel", loop, "p");
+  add_tool(builder, TW_STEP_VECTORIZE, loop, "v");
+  add_tool(builder, TW_STEP_UNROLL, loop, "u");
+  add_tool(builder, TW_STEP_PARALLEL, loop, "p");
   if (tw_schedule_find_stage(list->schedule, loop->stage)->loops.at[depth].is_reduction)
-    add_tool(builder, "rfactor", loop, NULL);
+    add_tool(builder, TW_STEP_RFACTOR, loop, NULL);
   add_act(builder, TW_ACT_OFFER, loop, _("Tensorize…"), "t");
   builder->starts_section = true;
-  add_choice(builder, "cache_write", loop, _("Cache write here"), "w");
-  add_choice(builder, "cache_read", loop, _("Cache read here"), "r");
-  add_choice(builder, "pack", loop, _("Pack here"), "k");
-  add_choice(builder, "prefetch", loop, _("Prefetch here"), NULL);
+  add_choice(builder, TW_STEP_CACHE_WRITE, loop, _("Cache write here"), "w");
+  add_choice(builder, TW_STEP_CACHE_READ, loop, _("Cache read here"), "r");
+  add_choice(builder, TW_STEP_PACK, loop, _("Pack here"), "k");
+  add_choice(builder, TW_STEP_PREFETCH, loop, _("Prefetch here"), NULL);
   builder->starts_section = true;
   add_renaming(builder, loop);
   const TwItem *mark = part == loop ? find_part(builder, loop, TW_ITEM_MARK) : NULL;
@@ -108,15 +107,15 @@ static void add_for_loop(Builder *builder, const TwItem *loop, const TwItem *par
 }
 
 /* The destinations of one kind; in a long pipeline, those nearest to the item. */
-static void add_places(Builder *builder, const TwItem *item, TwMoves all, const char *kind,
+static void add_places(Builder *builder, const TwItem *item, TwMoves all, TwStepId id,
                        const char *title, const char *key) {
   TwMoveList *list = &builder->list;
   int before = 0;
   for (int i = 0; i < all.count; i++)
-    before += g_str_equal(all.at[i].kind, kind) && all.at[i].item->index < item->index;
+    before += all.at[i].kind->id == id && all.at[i].item->index < item->index;
   for (int i = 0; i < all.count && list->moves.count < MAX_PLACES; i++) {
     TwMove move = all.at[i];
-    if (!g_str_equal(move.kind, kind) || (before-- > MAX_PLACES - 1 && move.item->loop))
+    if (move.kind->id != id || (before-- > MAX_PLACES - 1 && move.item->loop))
       continue;
     move.choice = tw_moves_name_place(list, move.item);
     tw_append(list->arena, &list->moves, move);
@@ -133,11 +132,11 @@ static TwMoves list_destinations(const Builder *builder, const TwItem *source) {
 
 static void add_for_tensor(Builder *builder, const TwItem *item) {
   TwMoves all = list_destinations(builder, item);
-  add_places(builder, item, all, "cache_read", _("Cache read at"), "r");
-  add_places(builder, item, all, "pack", _("Pack at"), "k");
+  add_places(builder, item, all, TW_STEP_CACHE_READ, _("Cache read at"), "r");
+  add_places(builder, item, all, TW_STEP_PACK, _("Pack at"), "k");
   for (int i = 0; i < all.count; i++)
-    if (g_str_equal(all.at[i].kind, "pack") && all.at[i].item->loop)
-      tw_moves_add_cache(&builder->list, "prefetch", item->tensor, all.at[i].item)->choice =
+    if (all.at[i].kind->id == TW_STEP_PACK && all.at[i].item->loop)
+      tw_moves_add_cache(&builder->list, TW_STEP_PREFETCH, item->tensor, all.at[i].item)->choice =
           tw_moves_name_place(&builder->list, all.at[i].item);
   finish_entry(builder, _("Prefetch at"), NULL, true);
 }
@@ -161,15 +160,16 @@ static void add_for_stage(Builder *builder, const TwItem *item) {
   const TwItem *buffer = tw_scene_find(list->scene, TW_ITEM_BUFFER, stage->name, NULL, NULL);
   const TwItem *near = card ? card : item;
   TwMoves places = list_destinations(builder, near);
-  add_places(builder, near, list_destinations(builder, write), "cache_write", _("Cache write at"),
-             "w");
-  add_places(builder, near, places, "compute_at", _("Compute at"), "a");
-  add_places(builder, near, places, "compute_with", _("Compute with"), NULL);
-  add_places(builder, near, places, "compute_after", _("Compute after"), NULL);
+  add_places(builder, near, list_destinations(builder, write), TW_STEP_CACHE_WRITE,
+             _("Cache write at"), "w");
+  add_places(builder, near, places, TW_STEP_COMPUTE_AT, _("Compute at"), "a");
+  add_places(builder, near, places, TW_STEP_COMPUTE_WITH, _("Compute with"), NULL);
+  add_places(builder, near, places, TW_STEP_COMPUTE_AFTER, _("Compute after"), NULL);
   if (!stage->is_inlined && stage->tensor->kind != TW_TENSOR_OUTPUT)
-    add_tool(builder, "inline", near, "i");
+    add_tool(builder, TW_STEP_INLINE, near, "i");
   builder->starts_section = true;
-  add_places(builder, near, list_destinations(builder, buffer), "store_at", _("Store at"), "o");
+  add_places(builder, near, list_destinations(builder, buffer), TW_STEP_STORE_AT, _("Store at"),
+             "o");
   tw_moves_add_layouts(list, item, stage);
   finish_entry(builder, _("Lay the buffer out as"), NULL, true);
   tw_moves_add_scopes(list, item, stage);

@@ -1,26 +1,32 @@
 #include "canvas/gesture/move.h"
 
-#include "canvas/scene/palette.h"
-
-TwMove *tw_moves_add(TwMoveList *list, const char *kind, const TwItem *item, TwEdit edit) {
-  const char *title = _(tw_palette_find_kind(kind)->title);
+TwMove *tw_moves_add(TwMoveList *list, TwStepId id, const TwItem *item, TwEdit edit) {
+  const TwStepKind *kind = tw_step_kind(id);
   tw_append(list->arena, &list->moves,
-            (TwMove){.edit = edit, .kind = kind, .item = item, .choice = title});
+            (TwMove){.edit = edit, .kind = kind, .item = item, .choice = _(kind->title)});
   return &list->moves.at[list->moves.count - 1];
 }
 
+TwMove *tw_moves_add_step(TwMoveList *list, const TwItem *item, const TwStep *step) {
+  return tw_moves_add(list, step->kind->id, item,
+                      (TwEdit){.lines = tw_steps_format(list->arena, TW_STEPS(step))});
+}
+
+TwMove *tw_moves_add_change(TwMoveList *list, const TwItem *item, const TwStep *step) {
+  return tw_moves_add(list, step->kind->id, item, tw_edit_change(list->arena, (TwEdit){0}, step));
+}
+
+TwPlace tw_item_get_place(const TwItem *item) {
+  return tw_loop(item->stage, item->loop);
+}
+
 const char *tw_moves_name_place(TwMoveList *list, const TwItem *item) {
-  return item->loop ? tw_arena_printf(list->arena, "%s.%s", item->stage, item->loop) : "root";
+  return tw_place_format(list->arena, tw_item_get_place(item));
 }
 
 const char *tw_moves_name_stage(TwMoveList *list, const char *base, const char *suffix) {
   g_autofree char *ending = g_strconcat(strlen(base) > 1 ? "_" : "", suffix, NULL);
   return tw_schedule_name_stage(list->arena, list->schedule, base, ending);
-}
-
-const char *tw_moves_name_loop(TwMoveList *list, const char *stage, const char *base,
-                               const char *suffix) {
-  return tw_schedule_name_loop(list->arena, list->schedule, tw_loop(stage, base), suffix);
 }
 
 int tw_moves_find_depth(TwMoveList *list, const TwItem *loop) {

@@ -16,12 +16,12 @@ typedef enum {
 typedef struct {
   TwAct act;
   TwEdit edit;
-  const char *kind;   /* the name of its step */
-  const TwItem *item; /* where it is made */
-  const char *choice; /* among the moves at that item: "Pack", "A", "16" */
-  const char *note;   /* what it would give, if there is more to say than the step's help */
-  int factor;         /* of a split */
-  int weight;         /* its share of the item; 0 is 1 */
+  const TwStepKind *kind; /* of its step; NULL if it adds or changes none */
+  const TwItem *item;     /* where it is made */
+  const char *choice;     /* among the moves at that item: "Pack", "A", "16" */
+  const char *note;       /* what it would give, if there is more to say than the step's help */
+  int factor;             /* of a split */
+  int weight;             /* its share of the item; 0 is 1 */
 } TwMove;
 typedef TW_LIST(TwMove) TwMoves;
 
@@ -34,14 +34,22 @@ typedef struct {
   TwMoves moves;
 } TwMoveList;
 
-/* Adds the move that makes `edit`, and returns it until the next is added. */
-TwMove *tw_moves_add(TwMoveList *list, const char *kind, const TwItem *item, TwEdit edit);
-/* "C.io" for a loop, else "root". */
+/* These add a move, and return it until the next is added: one that makes `edit`, that appends
+ * `step`, or that puts `step` in the place of the step that has its number. */
+TwMove *tw_moves_add(TwMoveList *list, TwStepId id, const TwItem *item, TwEdit edit);
+TwMove *tw_moves_add_step(TwMoveList *list, const TwItem *item, const TwStep *step);
+TwMove *tw_moves_add_change(TwMoveList *list, const TwItem *item, const TwStep *step);
+/* With the arguments of tw_step. */
+#define tw_moves_add_new(list, item, ...)                                                          \
+  tw_moves_add_step(list, item, tw_step((list)->arena, __VA_ARGS__))
+
+/* The root, unless the item has a loop. */
+TwPlace tw_item_get_place(const TwItem *item);
+/* "C.io" or "root" */
 const char *tw_moves_name_place(TwMoveList *list, const TwItem *item);
 /* A free name for what is made from `base`: "Ap" from "A", "image_p" from "image". */
 const char *tw_moves_name_stage(TwMoveList *list, const char *base, const char *suffix);
-const char *tw_moves_name_loop(TwMoveList *list, const char *stage, const char *base,
-                               const char *suffix);
+
 /* The position of a loop among those of its stage, from the outside; -1 if it is not one. */
 int tw_moves_find_depth(TwMoveList *list, const TwItem *loop);
 /* The loop of a stage at a position, or NULL if there is none in the scene. */

@@ -12,52 +12,47 @@ static void add_splits(TwMoveList *list, const TwItem *loop) {
     tw_moves_add_factor(list, loop, TW_SCALE_SPLIT, 2);
 }
 
-static void add_caches(TwMoveList *list, const char *kind, const TwItem *place) {
-  TwStrings names = g_str_equal(kind, "cache_write") ? tw_moves_list_writers(list, place)
-                                                     : tw_moves_list_reads(list, place);
+static void add_caches(TwMoveList *list, TwStepId id, const TwItem *place) {
+  TwStrings names = id == TW_STEP_CACHE_WRITE ? tw_moves_list_writers(list, place)
+                                              : tw_moves_list_reads(list, place);
   for (int i = 0; i < names.count; i++)
-    tw_moves_add_cache(list, kind, names.at[i], place)->choice = names.at[i];
+    tw_moves_add_cache(list, id, names.at[i], place)->choice = names.at[i];
 }
 
-static const char *const marks[] = {[TW_LOOP_SERIAL] = "",
-                                    [TW_LOOP_VECTOR] = "vectorize",
-                                    [TW_LOOP_UNROLLED] = "unroll",
-                                    [TW_LOOP_PARALLEL] = "parallel",
-                                    NULL};
-
-static void add_mark(TwMoveList *list, const char *kind, const TwItem *loop) {
+static void add_mark(TwMoveList *list, TwStepId id, const TwItem *loop) {
   const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
-  if (!g_str_equal(kind, marks[stage->loops.at[tw_moves_find_depth(list, loop)].mark]))
-    tw_moves_add(list, kind, loop,
-                 tw_edit_add(list->arena, "%s %s", kind, tw_moves_name_place(list, loop)));
+  TwLoopMark mark = stage->loops.at[tw_moves_find_depth(list, loop)].mark;
+  if (mark == TW_LOOP_SERIAL || tw_step_for_mark(mark) != id)
+    tw_moves_add_new(list, loop, id, tw_item_get_place(loop));
 }
 
-static void add_for_loop(TwMoveList *list, const char *kind, const TwItem *loop) {
-  const char *place = tw_moves_name_place(list, loop);
-  if (g_str_equal(kind, "split"))
-    add_splits(list, loop);
-  else if (g_str_equal(kind, "tile"))
-    tw_moves_add_tiles(list, loop);
-  else if (g_str_equal(kind, "fuse"))
-    tw_moves_add_fuse(list, loop, loop);
-  else if (g_str_equal(kind, "tensorize"))
-    tw_moves_add(list, kind, loop, (TwEdit){0})->act = TW_ACT_OFFER;
-  else if (g_str_equal(kind, "rfactor"))
-    tw_moves_add(list, kind, loop,
-                 tw_edit_add(list->arena, "rfactor %s -> %s", place,
-                             tw_moves_name_stage(list, loop->stage, "f")));
-  else if (g_strv_contains(marks + 1, kind))
-    add_mark(list, kind, loop);
-  else
-    add_caches(list, kind, loop);
+static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
+  switch (id) {
+  case TW_STEP_SPLIT: add_splits(list, loop); break;
+  case TW_STEP_TILE: tw_moves_add_tiles(list, loop); break;
+  case TW_STEP_FUSE: tw_moves_add_fuse(list, loop, loop); break;
+  case TW_STEP_TENSORIZE: tw_moves_add(list, id, loop, (TwEdit){0})->act = TW_ACT_OFFER; break;
+  case TW_STEP_RFACTOR:
+    tw_moves_add_new(list, loop, id, tw_item_get_place(loop),
+                     tw_moves_name_stage(list, loop->stage, "f"));
+    break;
+  case TW_STEP_VECTORIZE:
+  case TW_STEP_UNROLL:
+  case TW_STEP_PARALLEL: add_mark(list, id, loop); break;
+  case TW_STEP_CACHE_WRITE:
+  case TW_STEP_CACHE_READ:
+  case TW_STEP_PACK:
+  case TW_STEP_PREFETCH: add_caches(list, id, loop); break;
+  default: g_assert_not_reached();
+  }
 }
 
-void tw_moves_add_tool(TwMoveList *list, const char *kind, const TwItem *target) {
-  if (g_str_equal(kind, "inline")) {
+void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target) {
+  if (id == TW_STEP_INLINE) {
     if (target->stage && (target->kind == TW_ITEM_STATEMENT || target->kind == TW_ITEM_NODE))
-      tw_moves_add(list, kind, target, tw_edit_add(list->arena, "inline %s", target->stage));
+      tw_moves_add_new(list, target, id, target->stage);
   } else if (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0) {
-    add_for_loop(list, kind, target);
+    add_for_loop(list, id, target);
   }
 }
 
@@ -68,12 +63,11 @@ void tw_moves_add_intrinsic(TwMoveList *list, const TwIntrinsic *intrinsic, cons
     if (target->kind == TW_ITEM_STATEMENT ||
         (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0))
       move = tw_moves_add(
-          list, "tensorize", target,
+          list, TW_STEP_TENSORIZE, target,
           (TwEdit){.intrinsic = intrinsic, .stage = target->stage, .loop = target->loop});
   } else if (target->kind == TW_ITEM_READ || target->kind == TW_ITEM_WRITE) {
-    const char *kind = target->kind == TW_ITEM_READ ? "replace_load" : "replace_store";
-    move = tw_moves_add(list, kind, target,
-                        tw_edit_add(list->arena, "%s %s with %s", kind, target->tensor, name));
+    TwStepId id = target->kind == TW_ITEM_READ ? TW_STEP_REPLACE_LOAD : TW_STEP_REPLACE_STORE;
+    move = tw_moves_add_new(list, target, id, target->tensor, name);
   }
   if (move)
     move->choice = name;

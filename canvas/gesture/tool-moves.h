@@ -3,6 +3,6 @@
 
 #include "canvas/gesture/move.h"
 
-/* `kind` is the name of a step. Where it needs a tensor or a factor, there is a move for each. */
-void tw_moves_add_tool(TwMoveList *list, const char *kind, const TwItem *target);
+/* Where the step needs a tensor or a factor, there is a move for each. */
+void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target);
 void tw_moves_add_intrinsic(TwMoveList *list, const TwIntrinsic *intrinsic, const TwItem *target);

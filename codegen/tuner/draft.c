@@ -31,56 +31,45 @@ bool tw_draft_decide(TwCandidateDraft *draft, const char *stage, const char *wha
   return tw_draft_choose(draft, stage, what, TW_INTS(favourite, !favourite));
 }
 
-bool tw_draft_try(TwCandidateDraft *draft, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_autofree char *line = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
+bool tw_draft_add(TwCandidateDraft *draft, const TwStep *step) {
+  g_autofree char *line = tw_step_format(step);
   g_autofree char *key = g_strdup_printf("%p %s", (const void *)draft->schedule, line);
   void *next = NULL;
   if (!g_hash_table_lookup_extended(draft->tried, key, NULL, &next)) {
-    next = tw_schedule_apply_text(draft->schedule, line, NULL);
+    next = tw_schedule_apply_step(draft->schedule, step, NULL);
     g_hash_table_insert(draft->tried, g_steal_pointer(&key), next);
   }
   if (!next)
     return false;
   draft->schedule = next;
-  tw_append(draft->arena, &draft->steps, tw_arena_strdup(draft->arena, g_strchomp(line)));
+  tw_append(draft->arena, &draft->steps, step);
   return true;
 }
 
-static const char *name_loop(TwCandidateDraft *draft, const char *stage, const char *base,
-                             char suffix) {
-  return tw_schedule_name_loop(draft->arena, draft->schedule, tw_loop(stage, base),
-                               (char[]){suffix, 0});
-}
-
 TwHalves tw_draft_split(TwCandidateDraft *draft, const char *stage, const char *loop, int factor,
-                        const char *tail, const char *base, const char *suffixes) {
-  TwHalves halves = {name_loop(draft, stage, base, suffixes[0]),
-                     name_loop(draft, stage, base, suffixes[1])};
-  const char *split = tw_arena_printf(draft->arena, "split %s.%s %d -> %s %s", stage, loop, factor,
-                                      halves.outer, halves.inner);
-  if (factor > 1 && ((tail && tw_draft_try(draft, "%s tail=%s", split, tail)) ||
-                     tw_draft_try(draft, "%s", split)))
-    return halves;
+                        TwTail tail, const char *base, const char *suffixes) {
+  const char *names[2];
+  for (int i = 0; i < 2; i++)
+    names[i] = tw_schedule_name_loop(draft->arena, draft->schedule, tw_loop(stage, base),
+                                     (char[]){suffixes[i], 0});
+  TwPlace whole = {stage, loop};
+  if (factor > 1 && (tw_draft_try(draft, TW_STEP_SPLIT, whole, factor, names[0], names[1], tail) ||
+                     tw_draft_try(draft, TW_STEP_SPLIT, whole, factor, names[0], names[1])))
+    return (TwHalves){names[0], names[1]};
   return (TwHalves){NULL, loop};
 }
 
 bool tw_draft_reorder(TwCandidateDraft *draft, const char *stage, TwStrings loops) {
   const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage);
-  g_autoptr(GString) line = g_string_new(stage);
+  TwStrings order = {0};
   int position = 0;
   for (int i = 0; i < loops.count; i++) {
     if (!loops.at[i])
       continue;
-    g_string_append_printf(line, " %s", loops.at[i]);
+    tw_append(draft->arena, &order, loops.at[i]);
     while (position < info->loops.count && !g_str_equal(info->loops.at[position].name, loops.at[i]))
       position++;
   }
-  return position < info->loops.count || tw_draft_try(draft, "reorder %s", line->str);
-}
-
-const char *tw_draft_name_stage(TwCandidateDraft *draft, const char *base, const char *suffix) {
-  return tw_schedule_name_stage(draft->arena, draft->schedule, base, suffix);
+  return position < info->loops.count ||
+         (order.count > 0 && tw_draft_try(draft, TW_STEP_REORDER, stage, order));
 }

@@ -20,7 +20,7 @@ typedef struct {
 
   const TwSchedule *schedule; /* kept by `tried` */
   TwChoices choices;
-  TwStrings steps;
+  TwSteps steps;
 } TwCandidateDraft;
 
 GHashTable *tw_tried_steps_new(void);
@@ -31,16 +31,17 @@ int tw_draft_choose(TwCandidateDraft *draft, const char *stage, const char *what
 bool tw_draft_decide(TwCandidateDraft *draft, const char *stage, const char *what, bool favourite);
 
 /* Adds the step if it is legal, and tells whether it was. */
-bool tw_draft_try(TwCandidateDraft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool tw_draft_add(TwCandidateDraft *draft, const TwStep *step);
+/* Likewise, with the arguments of tw_step. */
+#define tw_draft_try(draft, ...) tw_draft_add(draft, tw_step((draft)->arena, __VA_ARGS__))
 
 typedef struct {
   const char *outer; /* NULL if the loop was not split */
   const char *inner;
 } TwHalves;
 
-/* The halves are named `base` and a letter of `suffixes` each. `tail` may be NULL. */
+/* The halves are named `base` and a letter of `suffixes` each.  */
 TwHalves tw_draft_split(TwCandidateDraft *draft, const char *stage, const char *loop, int factor,
-                        const char *tail, const char *base, const char *suffixes);
+                        TwTail tail, const char *base, const char *suffixes);
 /* Skips the NULLs among `loops`, and adds no step if they are in that order already. */
 bool tw_draft_reorder(TwCandidateDraft *draft, const char *stage, TwStrings loops);
-const char *tw_draft_name_stage(TwCandidateDraft *draft, const char *base, const char *suffix);

@@ -41,7 +41,7 @@ void tw_race_report(TwRace *race, double fraction) {
 }
 
 int tw_race_get_batch(void) {
-  return MIN(tw_count_usable_processors(), MAX_BATCH);
+  return MIN(tw_host_get_local()->cores, MAX_BATCH);
 }
 
 typedef struct {

@@ -33,11 +33,11 @@ static const TwStageInfo *get_info(const Planner *planner, int index) {
 }
 
 static bool is_named_by_a_step(const TwSchedule *schedule, const char *stage) {
-  size_t length = strlen(stage);
+
   for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
     TwWords words = tw_schedule_get_step(schedule, i)->words;
     for (int j = 0; j < words.count; j++)
-      if (strcspn(words.at[j].text, ".") == length && g_str_has_prefix(words.at[j].text, stage))
+      if (g_strcmp0(words.at[j].place.stage, stage) == 0)
         return true;
   }
   return false;
@@ -87,7 +87,7 @@ static void inline_stages(const Planner *planner) {
     StageUse use = find_use(planner, i);
     if (!use.feeds_contraction && tw_draft_decide(planner->draft, get_name(planner, i), "inline",
                                                   use.is_pointwise && use.loads == 1))
-      tw_draft_try(planner->draft, "inline %s", get_name(planner, i));
+      tw_draft_try(planner->draft, TW_STEP_INLINE, get_name(planner, i));
   }
 }
 
@@ -120,13 +120,13 @@ static int find_contraction_before(const Planner *planner, int reader) {
 
 static bool try_placement(const Planner *planner, int index, TwPlaces places, Placement placement) {
   const char *name = get_name(planner, index);
-  const char *place =
-      (const char *[]){NULL, places.strip, places.row, places.row, places.tile}[placement];
-  if (!place || !tw_draft_try(planner->draft, "compute_at %s %s", name, place))
+  TwPlace place =
+      (TwPlace[]){TW_ROOT, places.strip, places.row, places.row, places.tile}[placement];
+  if (!place.loop || !tw_draft_try(planner->draft, TW_STEP_COMPUTE_AT, name, place))
     return false;
   if (placement == SLIDING &&
-      !(places.strip && tw_draft_try(planner->draft, "store_at %s %s", name, places.strip)))
-    tw_draft_try(planner->draft, "store_at %s root", name);
+      !(places.strip.loop && tw_draft_try(planner->draft, TW_STEP_STORE_AT, name, places.strip)))
+    tw_draft_try(planner->draft, TW_STEP_STORE_AT, name, TW_ROOT);
   return true;
 }
 
@@ -175,12 +175,12 @@ static void join_sibling(const Planner *planner, int index) {
     other++;
   StageUse use = find_use(planner, index);
   if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[other] ||
-      !planner->places[index].tile || !planner->places[other].tile ||
+      !planner->places[index].tile.loop || !planner->places[other].tile.loop ||
       !g_str_equal(get_info(planner, index)->compute_place,
                    get_info(planner, other)->compute_place))
     return;
   if (tw_draft_decide(planner->draft, get_name(planner, index), "join", true))
-    tw_draft_try(planner->draft, "compute_with %s %s", planner->places[index].tile,
+    tw_draft_try(planner->draft, TW_STEP_COMPUTE_WITH, planner->places[index].tile,
                  planner->places[other].tile);
 }
 
@@ -189,9 +189,10 @@ static void schedule_stage(const Planner *planner, int index) {
   planner->roots[index] = index;
   if (is_movable(planner, index))
     place_stage(planner, index);
-  TwSetting setting = {.is_root = g_str_equal(get_info(planner, index)->compute_place, "root")};
-  setting.is_in_tile = g_strcmp0(get_info(planner, index)->compute_place,
-                                 planner->places[planner->roots[index]].tile) == 0;
+  TwPlace place = tw_place_parse(planner->draft->arena, get_info(planner, index)->compute_place);
+  TwSetting setting = {.is_root = !place.loop};
+  setting.is_in_tile =
+      place.loop && tw_place_equal(place, planner->places[planner->roots[index]].tile);
   int tiled = setting.is_root ? find_contraction_before(planner, index) : -1;
   if (tiled >= 0 && tw_draft_decide(planner->draft, get_name(planner, index), "epilogue", true)) {
     setting.epilogue = stages.at[index];

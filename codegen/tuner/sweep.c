@@ -5,25 +5,21 @@
 
 enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
 
-/* The word that holds a step's number, or NULL if it has no such number. */
-static TwWord *find_number(const TwStep *step, int slot) {
-  return (TwWord *)tw_step_get(step, TW_WORD_COUNT, slot);
+static const TwStep *set_factor(TwArena *arena, const TwStep *step, int slot, int value) {
+  const TwWord *number = tw_step_get(step, TW_WORD_COUNT, slot);
+  return number ? tw_step_with(arena, step, number, value) : step;
 }
 
 char *tw_step_with_factor(const char *line, int slot, int value) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwStep *step = tw_step_parse(arena, line, NULL, NULL);
-  TwWord *number = step ? find_number(step, slot) : NULL;
-  if (!number)
-    return g_strdup(line);
-  number->text = tw_arena_printf(arena, "%d", value);
-  return tw_step_format(step);
+  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
+  return step ? tw_step_format(set_factor(arena, step, slot, value)) : g_strdup(line);
 }
 
-static int64_t count_trips(const TwSchedule *schedule, const char *loop, TwBindings sizes) {
+static int64_t count_trips(const TwSchedule *schedule, const TwWord *loop, TwBindings sizes) {
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
-  g_auto(GStrv) names = g_strsplit(loop, ".", 2);
-  const TwLoopInsight *found = names[1] ? tw_insight_find_loop(insight, names[0], names[1]) : NULL;
+  const TwLoopInsight *found =
+      loop ? tw_insight_find_loop(insight, loop->place.stage, loop->place.loop) : NULL;
   return found ? found->trips : G_MAXINT;
 }
 
@@ -49,15 +45,14 @@ TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings
   for (; tw_schedule_get_parent(schedule); schedule = tw_schedule_get_parent(schedule)) {
     int index = tw_schedule_count_steps(schedule) - 1;
     const TwStep *step = tw_schedule_get_step(schedule, index);
-    for (int slot = 1; slot >= 0; slot--) {
-      const TwWord *number = find_number(step, slot);
+    for (int slot = step->words.count - 1; slot >= 0; slot--) {
+      const TwWord *number = tw_step_get(step, TW_WORD_COUNT, slot);
       if (!number)
         continue;
-      bool is_prefetch = g_str_equal(step->kind->name, "prefetch");
-      const char *loop = step->words.at[is_prefetch ? step->words.count - 1 : slot].text;
-      int value = (int)g_ascii_strtoll(number->text, NULL, 10);
+      const TwWord *loop = tw_step_get(step, TW_WORD_LOOP, slot);
+      int value = (int)number->number;
       int64_t trips = count_trips(tw_schedule_get_parent(schedule), loop, sizes);
-      const char *label = tw_arena_strdup(arena, is_prefetch ? step->words.at[0].text : loop);
+      const char *label = tw_arena_strdup(arena, step->words.at[slot].text);
       tw_append(arena, &factors,
                 (TwFactor){index, slot, label, value, suggest_values(arena, value, trips)});
     }
@@ -71,19 +66,18 @@ TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings
 static TwEntrant rebuild(TwArena *arena, const TwSchedule *schedule, TwFactors factors,
                          const int *values) {
   int first = MIN(factors.at[0].step, factors.at[factors.count - 1].step);
-  g_autoptr(GString) lines = g_string_new(NULL);
+  TwSteps steps = {0};
   for (int i = first; i < tw_schedule_count_steps(schedule); i++) {
-    char *line = tw_arena_adopt(arena, tw_step_format(tw_schedule_get_step(schedule, i)), g_free);
+    const TwStep *step = tw_schedule_get_step(schedule, i);
     for (int j = 0; j < factors.count; j++)
       if (factors.at[j].step == i)
-        line =
-            tw_arena_adopt(arena, tw_step_with_factor(line, factors.at[j].slot, values[j]), g_free);
-    g_string_append_printf(lines, "%s\n", line);
+        step = set_factor(arena, step, factors.at[j].slot, values[j]);
+    tw_append(arena, &steps, step);
   }
   while (tw_schedule_count_steps(schedule) > first)
     schedule = tw_schedule_get_parent(schedule);
   g_autoptr(GError) refusal = NULL;
-  TwSchedule *rebuilt = tw_schedule_apply_text(schedule, lines->str, &refusal);
+  TwSchedule *rebuilt = tw_schedule_apply_steps(schedule, steps, &refusal);
   if (!rebuilt)
     return (TwEntrant){.refusal = tw_arena_strdup(arena, refusal->message)};
   return (TwEntrant){.schedule = tw_arena_adopt(arena, rebuilt, (GDestroyNotify)tw_schedule_unref)};

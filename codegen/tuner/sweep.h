@@ -3,7 +3,7 @@
 
 #include "codegen/tuner/tuner.h"
 
-/* A number in a step that can be varied: of split, tile or prefetch. */
+/* A count in a step, such as the factor of a split or the distance of a prefetch. */
 typedef struct {
   int step;          /* from 0, as for tw_schedule_get_step */
   int slot;          /* which of the step's numbers, from 0 */

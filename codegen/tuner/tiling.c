@@ -72,7 +72,7 @@ static int choose_block(const Tiler *tiler, const char *what, int trips, int til
 }
 
 static Levels split_axis(const Tiler *tiler, const TwFreeLoop *loop, int tile, int block,
-                         const char *tail) {
+                         TwTail tail) {
   const char *name = name_in_host(tiler, loop);
   if (tile >= loop->trips && !tiler->setting.is_root &&
       (loop != tiler->across || loop->trips % tiler->shape->lanes == 0))
@@ -82,7 +82,8 @@ static Levels split_axis(const Tiler *tiler, const TwFreeLoop *loop, int tile, i
   Levels levels = {NULL, inner.outer ? inner.outer : name, inner.outer ? inner.inner : NULL};
   if (block == 1)
     return (Levels){levels.step, NULL, levels.tile};
-  TwHalves outer = tw_draft_split(tiler->draft, tiler->host, levels.step, block, NULL, name, "or");
+  TwHalves outer =
+      tw_draft_split(tiler->draft, tiler->host, levels.step, block, TW_TAIL_GUARD, name, "or");
   return (Levels){outer.outer, outer.inner, levels.tile};
 }
 
@@ -91,15 +92,15 @@ static void split_axes(Tiler *tiler) {
   TwRegisterTile tile = tiler->tile;
   bool is_uneven =
       tiler->across->trips % tile.columns || (tiler->down && tiler->down->trips % tile.rows);
-  const char *tails[] = {NULL, "shift", "pad"}, *tail = NULL;
+  TwTail tails[] = {TW_TAIL_GUARD, TW_TAIL_SHIFT, TW_TAIL_PAD}, tail = TW_TAIL_GUARD;
   if (is_uneven && !tile.intrinsic)
     tail = tails[choose(tiler, "tail", tiler->is_contraction ? TW_INTS(2, 0, 1) : TW_INTS(1, 0))];
 
   if (tiler->is_contraction && tiler->host == shape->name) {
     const TwFreeLoop *deepest = &shape->reduction.at[0];
     int block = choose_block(tiler, "depth", deepest->trips, 1, TW_INTS(512, 256, 128, 0));
-    TwHalves halves =
-        tw_draft_split(tiler->draft, shape->name, deepest->name, block, NULL, deepest->name, "oi");
+    TwHalves halves = tw_draft_split(tiler->draft, shape->name, deepest->name, block, TW_TAIL_GUARD,
+                                     deepest->name, "oi");
     tiler->depth = (Levels){halves.outer, halves.inner, NULL};
   }
   /* A block of a contraction's columns takes about a quarter of the second cache. */
@@ -154,8 +155,10 @@ static void order_outer_loops(Tiler *tiler) {
   add_outer(tiler, goes_down ? tiler->rows.step : tiler->columns.step);
 }
 
-static const char *get_tile_place(const Tiler *tiler) {
-  return tiler->outer.count > 0 ? tiler->outer.at[tiler->outer.count - 1] : NULL;
+/* Its `loop` is NULL if no loop is around the tile. */
+static TwPlace get_tile_place(const Tiler *tiler) {
+  return tw_loop(tiler->host,
+                 tiler->outer.count > 0 ? tiler->outer.at[tiler->outer.count - 1] : NULL);
 }
 
 /* Returns the innermost reduction loop, or NULL. */
@@ -168,7 +171,8 @@ static const char *order_loops(const Tiler *tiler) {
     tw_append(draft->arena, &order, rows);
     tw_append(draft->arena, &order, columns);
     tw_draft_reorder(draft, tiler->host, order);
-    tw_draft_try(draft, "compute_at %s %s.%s", shape->name, tiler->host, get_tile_place(tiler));
+    if (tiler->outer.count > 0)
+      tw_draft_try(draft, TW_STEP_COMPUTE_AT, shape->name, get_tile_place(tiler));
     order = (TwStrings){0};
     rows = tiler->down->name;
     columns = tiler->across->name;
@@ -184,8 +188,8 @@ static const char *order_loops(const Tiler *tiler) {
 }
 
 /* Inside all the block loops along which the operand moves. */
-static const char *find_pack_place(const Tiler *tiler, const TwExpr *load) {
-  const char *place = "root";
+static TwPlace find_pack_place(const Tiler *tiler, const TwExpr *load) {
+  TwPlace place = TW_ROOT;
   for (int i = 0; i < tiler->outer.count; i++) {
     const char *loop = tiler->outer.at[i];
     bool moves = loop == tiler->depth.block ||
@@ -195,7 +199,7 @@ static const char *find_pack_place(const Tiler *tiler, const TwExpr *load) {
                     tiler->shape->spatial.count > 2 &&
                     g_str_equal(loop, name_in_host(tiler, &tiler->shape->spatial.at[0]));
     if (moves || is_batch)
-      place = tw_arena_printf(tiler->draft->arena, "%s.%s", tiler->host, loop);
+      place = tw_loop(tiler->host, loop);
   }
   return place;
 }
@@ -210,13 +214,13 @@ static void pack_operands(const Tiler *tiler) {
         tiler->across->trips > tiler->tile.columns || tw_load_is_strided(load, tiler->across->axis);
     if (!decide(tiler, tw_arena_printf(draft->arena, "pack %s", name), is_vector && is_scattered))
       continue;
-    const char *copy = tw_draft_name_stage(draft, name, "_pack");
-    if (!tw_draft_try(draft, "pack %s at %s -> %s", name, find_pack_place(tiler, load), copy))
+    const char *copy = tw_schedule_name_stage(draft->arena, draft->schedule, name, "_pack");
+    if (!tw_draft_try(draft, TW_STEP_PACK, name, find_pack_place(tiler, load), copy))
       continue;
     const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, copy);
     if (info->loops.count > 0)
-      tw_draft_try(draft, "%s %s.%s", is_vector ? "vectorize" : "unroll", copy,
-                   info->loops.at[info->loops.count - 1].name);
+      tw_draft_try(draft, is_vector ? TW_STEP_VECTORIZE : TW_STEP_UNROLL,
+                   tw_loop(copy, info->loops.at[info->loops.count - 1].name));
   }
 }
 
@@ -227,38 +231,41 @@ static void mark_tile(const Tiler *tiler, const char *deepest) {
   const char *rows = is_guest ? tiler->down->name : tiler->rows.tile;
   const char *columns = is_guest ? tiler->across->name : tiler->columns.tile;
   if (is_guest && tiler->columns.tile)
-    tw_draft_try(draft, "vectorize %s.%s", tiler->host, tiler->columns.tile);
-  if (tiler->tile.intrinsic && tw_draft_try(draft, "tensorize %s.%s with %s", shape->name, deepest,
-                                            tiler->tile.intrinsic->description->name))
+    tw_draft_try(draft, TW_STEP_VECTORIZE, tw_loop(tiler->host, tiler->columns.tile));
+  if (tiler->tile.intrinsic && deepest &&
+      tw_draft_try(draft, TW_STEP_TENSORIZE, tw_loop(shape->name, deepest),
+                   tiler->tile.intrinsic->description->name))
     return;
   if (rows && (deepest || decide(tiler, "unroll rows", true)))
-    tw_draft_try(draft, "unroll %s.%s", shape->name, rows);
+    tw_draft_try(draft, TW_STEP_UNROLL, tw_loop(shape->name, rows));
   if (columns)
-    tw_draft_try(draft, "vectorize %s.%s", shape->name, columns);
+    tw_draft_try(draft, TW_STEP_VECTORIZE, tw_loop(shape->name, columns));
   if (deepest && shape->depth <= WINDOW && !tiler->is_contraction &&
       decide(tiler, "window", true)) {
     for (int i = 0; i < shape->reduction.count; i++)
-      tw_draft_try(draft, "unroll %s.%s", shape->name, shape->reduction.at[i].name);
+      tw_draft_try(draft, TW_STEP_UNROLL, tw_loop(shape->name, shape->reduction.at[i].name));
   } else if (deepest) {
     int copies = choose(tiler, "unroll depth", TW_INTS(1, 4, 2));
-    TwHalves halves = tw_draft_split(draft, shape->name, deepest, copies, NULL, deepest, "ru");
+    TwHalves halves =
+        tw_draft_split(draft, shape->name, deepest, copies, TW_TAIL_GUARD, deepest, "ru");
     if (halves.outer)
-      tw_draft_try(draft, "unroll %s.%s", shape->name, halves.inner);
+      tw_draft_try(draft, TW_STEP_UNROLL, tw_loop(shape->name, halves.inner));
   }
 }
 
 static void finish_tiles(const Tiler *tiler) {
   TwCandidateDraft *draft = tiler->draft;
-  const char *name = tiler->shape->name, *place = get_tile_place(tiler);
-  if (tiler->host != name || !place || tiler->shape->reduction.count == 0)
+  const char *name = tiler->shape->name;
+  TwPlace place = get_tile_place(tiler);
+  if (tiler->host != name || !place.loop || tiler->shape->reduction.count == 0)
     return;
   if (tiler->setting.is_root && decide(tiler, "cache", !tiler->tile.intrinsic))
-    tw_draft_try(draft, "cache_write %s at %s.%s -> %s", name, name, place,
-                 tw_draft_name_stage(draft, name, "_tile"));
+    tw_draft_try(draft, TW_STEP_CACHE_WRITE, name, place,
+                 tw_schedule_name_stage(draft->arena, draft->schedule, name, "_tile"));
   const TwStage *epilogue = tiler->setting.epilogue;
   if (!epilogue)
     return;
-  tw_draft_try(draft, "compute_after %s %s.%s", epilogue->tensor->name, name, place);
+  tw_draft_try(draft, TW_STEP_COMPUTE_AFTER, epilogue->tensor->name, place);
   tw_schedule_loops(draft, epilogue, (TwSetting){0});
 }
 
@@ -278,7 +285,7 @@ static void share_among_threads(TwCandidateDraft *draft, const char *stage) {
     return;
   int chosen = tw_draft_choose(draft, stage, "parallel", options);
   if (chosen >= 0)
-    tw_draft_try(draft, "parallel %s.%s", stage, info->loops.at[chosen].name);
+    tw_draft_try(draft, TW_STEP_PARALLEL, tw_loop(stage, info->loops.at[chosen].name));
 }
 
 static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, TwSetting setting) {
@@ -308,11 +315,9 @@ static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, T
   finish_tiles(&tiler);
   if (setting.is_root)
     share_among_threads(draft, tiler.host);
-  const char *loops[] = {get_tile_place(&tiler), tiler.rows.step,
-                         tiler.rows.block ? tiler.rows.block : tiler.columns.block};
-  for (size_t i = 0; i < G_N_ELEMENTS(loops); i++)
-    loops[i] = loops[i] ? tw_arena_printf(draft->arena, "%s.%s", tiler.host, loops[i]) : NULL;
-  return (TwPlaces){loops[0], loops[1], loops[2], tiler.tile.rows};
+  const char *strip = tiler.rows.block ? tiler.rows.block : tiler.columns.block;
+  return (TwPlaces){
+      get_tile_place(&tiler), {tiler.host, tiler.rows.step}, {tiler.host, strip}, tiler.tile.rows};
 }
 
 /* Partial results in the lanes of a few vectors, which are then reduced. */
@@ -321,18 +326,17 @@ static TwPlaces reduce_in_lanes(TwCandidateDraft *draft, const TwStageShape *sha
   const TwFreeLoop *loop = &shape->reduction.at[shape->reduction.count - 1];
   int vectors = tw_draft_choose(draft, shape->name, "partials",
                                 TW_INTS(loop->trips >= 32 * shape->lanes ? 4 : 1, 2, 4, 1, 8));
-  TwHalves halves = tw_draft_split(draft, shape->name, loop->name, vectors * shape->lanes, NULL,
-                                   loop->name, "oi");
-  const char *partial = tw_draft_name_stage(draft, shape->name, "_part");
+  TwHalves halves = tw_draft_split(draft, shape->name, loop->name, vectors * shape->lanes,
+                                   TW_TAIL_GUARD, loop->name, "oi");
+  const char *partial = tw_schedule_name_stage(draft->arena, draft->schedule, shape->name, "_part");
   if (!halves.outer ||
-      !tw_draft_try(draft, "rfactor %s.%s -> %s", shape->name, halves.inner, partial))
+      !tw_draft_try(draft, TW_STEP_RFACTOR, tw_loop(shape->name, halves.inner), partial))
     return (TwPlaces){0};
-  tw_draft_try(draft, "vectorize %s.%s", partial, halves.inner);
+  tw_draft_try(draft, TW_STEP_VECTORIZE, tw_loop(partial, halves.inner));
   if (shape->spatial.count == 0)
     return (TwPlaces){0};
-  const char *row = tw_arena_printf(draft->arena, "%s.%s", shape->name,
-                                    shape->spatial.at[shape->spatial.count - 1].axis->name);
-  tw_draft_try(draft, "compute_at %s %s", partial, row);
+  TwPlace row = {shape->name, shape->spatial.at[shape->spatial.count - 1].axis->name};
+  tw_draft_try(draft, TW_STEP_COMPUTE_AT, partial, row);
   if (setting.is_root)
     share_among_threads(draft, shape->name);
   return (TwPlaces){.row = row};
@@ -351,7 +355,9 @@ static bool use_intrinsic(TwCandidateDraft *draft, const TwStageShape *shape) {
     return false;
   TwOffer offer = tw_make_offer(draft->arena, draft->schedule, shape->name, NULL,
                                 program->intrinsics.at[chosen]);
-  return offer.steps && tw_draft_try(draft, "%s", offer.steps);
+  for (int i = 0; i < offer.cure.count; i++)
+    tw_draft_add(draft, offer.cure.at[i]);
+  return offer.cure.count > 0;
 }
 
 TwPlaces tw_schedule_loops(TwCandidateDraft *draft, const TwStage *stage, TwSetting setting) {

@@ -3,11 +3,12 @@
 
 #include "codegen/tuner/shape.h"
 
-/* Loops of a stage at which its producers can be computed, innermost first. Any may be NULL. */
+/* Loops of a stage at which its producers can be computed, innermost first. One that it lacks has
+ * no `loop`. */
 typedef struct {
-  const char *tile;
-  const char *row;
-  const char *strip;
+  TwPlace tile;
+  TwPlace row;
+  TwPlace strip;
   int tile_rows;
 } TwPlaces;
 

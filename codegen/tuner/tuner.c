@@ -48,16 +48,14 @@ static Candidate *build(Tuning *search, TwChoices wishes, const Candidate *paren
                             search->machine, search->tried,
                             wishes,          .schedule = search->start->entrant.schedule};
   tw_draft_complete(&draft);
-  g_autoptr(GString) steps = g_string_new(NULL);
-  for (int i = 0; i < draft.steps.count; i++)
-    g_string_append_printf(steps, "%s\n", draft.steps.at[i]);
-  if (steps->len == 0 || g_hash_table_contains(search->known, steps->str))
+  const char *steps = tw_arena_printf(scratch, "%s\n", tw_steps_format(scratch, draft.steps));
+  if (draft.steps.count == 0 || g_hash_table_contains(search->known, steps))
     return NULL;
 
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(draft.schedule), draft.sizes);
   Candidate *candidate = tw_new(arena, Candidate);
   *candidate =
-      (Candidate){.steps = tw_arena_strdup(arena, steps->str),
+      (Candidate){.steps = tw_arena_strdup(arena, steps),
                   .cycles = MAX(tw_insight_estimate_cost(insight, &search->machine).cycles, 1),
                   .parent = parent,
                   .luck = g_rand_double_range(search->random, 1, 1.15)};
@@ -281,13 +279,14 @@ TwTuning *tw_tune(const TwSchedule *schedule, const TwRunOptions *options,
   g_autoptr(GPtrArray) waiting = g_ptr_array_new();
   g_autoptr(GPtrArray) timed = g_ptr_array_new();
   Candidate start = {.entrant.schedule = schedule, .steps = ""};
-  Tuning search = {.machine = tw_machine_detect(tw_target_from_name(options->passes.target).name),
-                   .random = random,
-                   .tried = tried,
-                   .known = known,
-                   .start = &start,
-                   .waiting = waiting,
-                   .timed = timed};
+  Tuning search = {
+      .machine = tw_machine_from_host(tw_run_options_get_host(options), options->passes.target),
+      .random = random,
+      .tried = tried,
+      .known = known,
+      .start = &start,
+      .waiting = waiting,
+      .timed = timed};
   search.machine.cores = tw_run_options_get_threads(options);
 
   TwArena *result = tw_arena_new();

@@ -1,5 +1,5 @@
-/* Which intrinsics fit a schedule's loops, and what would make others fit. Steps are text with a
- * step on each line, for tw_schedule_apply_text, and have been tried on the schedule. */
+/* Which intrinsics fit a schedule's loops, and what would make others fit. The steps have been
+ * tried on the schedule. */
 #pragma once
 
 #include "core/intrinsics/description.h"
@@ -22,8 +22,9 @@ const char *tw_fit_describe(TwFit fit);
 typedef struct {
   const TwIntrinsic *intrinsic;
   const TwMismatch *mismatch; /* NULL if it fits as the loops stand */
-  const char *steps; /* the tensorize, after any repair; NULL if nothing would make it fit */
-  TwFit fit;         /* after `steps` */
+  TwSteps cure;      /* the tensorize, after any repair; none if nothing would make it fit */
+  const char *steps; /* the same, printed; NULL if there are none */
+  TwFit fit;         /* after them */
 } TwOffer;
 typedef TW_LIST(TwOffer) TwOffers;
 

@@ -14,12 +14,12 @@ typedef struct {
 } Need;
 
 /* False if the region has a flaw of another kind. `need->view` is NULL if it has none at all. */
-static bool find_need(const TwTryout *tryout, const char *stage, const char *loop,
+static bool find_need(const TwProposal *proposal, const char *stage, const char *loop,
                       const TwRegion *region, Need *need) {
   *need = (Need){0};
   TwBox box;
   TwMatch match;
-  if (!tw_stage_loops_find(tryout->arena, tryout->schedule, stage, &need->site))
+  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, &need->site))
     return false;
   need->region = tw_stage_loops_get_region(&need->site, loop);
   if (!tw_stage_loops_match(&need->site, need->region, region, &box, &match))
@@ -44,55 +44,60 @@ static bool is_moved_by(const TwOperand *view, const TwVar *var) {
   return false;
 }
 
-static const char *choose_place(TwArena *arena, const Need *need, bool hoists) {
+static TwPlace choose_place(TwArena *arena, const Need *need, bool hoists) {
   const TwStageLoops *site = &need->site;
   for (int i = site->loops.count - 1; i >= 0; i--) {
     const TwStmt *loop = site->loops.at[i];
     if (!tw_loop_set_has(need->region, i) && (!hoists || is_moved_by(need->view, loop->loop.var)))
-      return tw_arena_printf(arena, "%s.%s", site->stage->name, loop->origin.loop);
+      return tw_loop(site->stage->name, loop->origin.loop);
   }
-  return site->stage->compute_place;
+  return tw_place_parse(arena, site->stage->compute_place);
 }
 
-static bool add_cache(TwTryout *tryout, const Need *need, bool hoists) {
-  const char *place = choose_place(tryout->arena, need, hoists);
+static bool add_copy(TwProposal *proposal, const Need *need, TwStepId id, TwPlace place) {
   const char *buffer = need->view->buffer->name;
+  const char *name = tw_schedule_name_stage(proposal->arena, proposal->schedule, buffer,
+                                            id == TW_STEP_PACK ? "_packed" : "_tile");
   const TwMemory *memory = need->demand->memory;
-  const char *scope = memory ? tw_arena_printf(tryout->arena, " scope=%s", memory->name) : "";
+  return tw_proposal_add(proposal, tw_step(proposal->arena, id,
+                                           need->is_output ? need->site.stage->name : buffer, place,
+                                           name, memory ? memory->name : NULL));
+}
+
+static bool add_cache(TwProposal *proposal, const Need *need, bool hoists) {
+  TwPlace place = choose_place(proposal->arena, need, hoists);
   if (need->is_output)
-    return tw_tryout_apply(tryout, "cache_write %s at %s -> %s%s", need->site.stage->name, place,
-                           tw_tryout_name_stage(tryout, buffer, "_tile"), scope);
-  return (need->has_wrong_stride &&
-          tw_tryout_apply(tryout, "pack %s at %s -> %s%s", buffer, place,
-                          tw_tryout_name_stage(tryout, buffer, "_packed"), scope)) ||
-         tw_tryout_apply(tryout, "cache_read %s at %s -> %s%s", buffer, place,
-                         tw_tryout_name_stage(tryout, buffer, "_tile"), scope);
+    return add_copy(proposal, need, TW_STEP_CACHE_WRITE, place);
+  return (need->has_wrong_stride && add_copy(proposal, need, TW_STEP_PACK, place)) ||
+         add_copy(proposal, need, TW_STEP_CACHE_READ, place);
 }
 
 /* Makes last the dimension of a new cache along which the intrinsic needs it contiguous. */
-static bool turn_cache(TwTryout *tryout, const Need *need) {
+static bool turn_cache(TwProposal *proposal, const Need *need) {
   const TwOperand *view = need->view;
-  const TwStageInfo *cache = tw_schedule_find_stage(tryout->schedule, view->buffer->name);
+  const TwStageInfo *cache = tw_schedule_find_stage(proposal->schedule, view->buffer->name);
   if (!need->has_wrong_stride || !cache || cache->loops.count != view->origin.count)
     return false;
-  const char *order[2] = {"", ""};
-  for (int d = 0; d < view->origin.count; d++) {
-    int last = view->steps.count - view->origin.count;
-    bool moves = !tw_expr_equals_int(view->steps.at[last + d], 0);
-    order[moves] = tw_arena_printf(tryout->arena, "%s %s", order[moves], cache->loops.at[d].name);
-  }
-  return tw_tryout_apply(tryout, "reorder_storage %s%s%s", cache->name, order[0], order[1]);
+  TwStrings order = {0};
+  int last = view->steps.count - view->origin.count;
+  for (int moves = 0; moves < 2; moves++)
+    for (int d = 0; d < view->origin.count; d++)
+      if (tw_expr_equals_int(view->steps.at[last + d], 0) != moves)
+        tw_append(proposal->arena, &order, cache->loops.at[d].name);
+  return tw_proposal_add(proposal,
+                         tw_step(proposal->arena, TW_STEP_REORDER_STORAGE, cache->name, order));
 }
 
-bool tw_tryout_add_caches(TwTryout *tryout, const char *stage, const char *loop,
-                          const TwRegion *region, bool hoists) {
-  int *tries = tw_new_array(tryout->arena, int, region->intrinsic->demands.count);
+bool tw_proposal_add_caches(TwProposal *proposal, const char *stage, const char *loop,
+                            const TwRegion *region, bool hoists) {
+  int *tries = tw_new_array(proposal->arena, int, region->intrinsic->demands.count);
   Need need;
-  while (find_need(tryout, stage, loop, region, &need)) {
+  while (find_need(proposal, stage, loop, region, &need)) {
     if (!need.view)
       return true;
     int tried = tries[need.demand - region->intrinsic->demands.at]++;
-    if (tried > 1 || !(tried == 0 ? add_cache(tryout, &need, hoists) : turn_cache(tryout, &need)))
+    if (tried > 1 ||
+        !(tried == 0 ? add_cache(proposal, &need, hoists) : turn_cache(proposal, &need)))
       return false;
   }
   return false;

@@ -4,8 +4,8 @@ core_sources += files(
   'draft.c',
   'fit.c',
   'offers.c',
+  'proposal.c',
   'repair.c',
   'stage-loops.c',
   'tiles.c',
-  'tryout.c',
 )

@@ -4,25 +4,26 @@
 #include "core/advice/stage-loops.h"
 #include "core/ir/walk.h"
 
-static TwOffer accept(TwOffer offer, const TwTryout *tryout) {
+static TwOffer accept(TwOffer offer, const TwProposal *proposal) {
   TwStmts calls =
-      tw_stmt_list(tryout->arena, tw_schedule_get_nest(tryout->schedule)->body, TW_STMT_CALL);
+      tw_stmt_list(proposal->arena, tw_schedule_get_nest(proposal->schedule)->body, TW_STMT_CALL);
   for (int i = 0; i < calls.count; i++)
-    if (calls.at[i]->origin.step == tw_schedule_count_steps(tryout->schedule))
+    if (calls.at[i]->origin.step == tw_schedule_count_steps(proposal->schedule))
       offer.fit = tw_call_get_fit(calls.at[i]);
-  offer.steps = tryout->steps;
+  offer.cure = proposal->steps;
+  offer.steps = tw_steps_format(proposal->arena, offer.cure);
   return offer;
 }
 
 /* A free axis also fits no loop at all, so a matmul tile fits the loop of one dot product. That is
  * seldom what is meant: this is the mismatch to show if other loops can be brought in. */
-static const TwMismatch *find_idle_axis(const TwTryout *tryout, const char *stage, const char *loop,
-                                        const TwRegion *region, int *busy_axes) {
-  TwArena *arena = tryout->arena;
+static const TwMismatch *find_idle_axis(const TwProposal *proposal, const char *stage,
+                                        const char *loop, const TwRegion *region, int *busy_axes) {
+  TwArena *arena = proposal->arena;
   TwStageLoops site;
   TwBox box;
   TwMatch match;
-  if (!tw_stage_loops_find(arena, tryout->schedule, stage, &site) ||
+  if (!tw_stage_loops_find(arena, proposal->schedule, stage, &site) ||
       !tw_stage_loops_match(&site, tw_stage_loops_get_region(&site, loop), region, &box, &match))
     return NULL;
   *busy_axes = box.loops.count;
@@ -37,29 +38,29 @@ static const TwMismatch *find_idle_axis(const TwTryout *tryout, const char *stag
   return NULL;
 }
 
-static const TwMismatch *explain_refusal(const TwTryout *tryout, const TwIntrinsic *intrinsic) {
-  const TwMismatch *mismatch = tw_error_get_mismatch(tryout->refusal);
-  return mismatch ? mismatch
-                  : tw_mismatch_new_for_nest(tryout->arena, intrinsic, tryout->refusal->message);
+static const TwMismatch *explain_refusal(const TwProposal *proposal, const TwIntrinsic *intrinsic) {
+  const TwMismatch *mismatch = tw_error_get_mismatch(proposal->refusal);
+  return mismatch
+             ? mismatch
+             : tw_mismatch_new_for_nest(proposal->arena, intrinsic, proposal->refusal->message);
 }
 
 TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *stage,
                       const char *loop, const TwIntrinsic *intrinsic) {
   const TwStageInfo *info = tw_schedule_find_stage(schedule, stage);
   if (!loop && (!info || info->loops.count == 0))
-    return (TwOffer){intrinsic,
-                     tw_mismatch_new_for_nest(arena, intrinsic, _("the stage has no loops")), NULL,
-                     TW_FIT_EXACT};
+    return (TwOffer){intrinsic, .mismatch = tw_mismatch_new_for_nest(arena, intrinsic,
+                                                                     _("the stage has no loops"))};
   loop = loop ? loop : info->loops.at[0].name;
   TwRegion region = {intrinsic, .kernel = tw_schedule_get_kernel(schedule)};
-  TwTryout direct = {.arena = arena, .schedule = schedule};
-  TwTryout repaired = direct;
+  TwProposal direct = {.arena = arena, .schedule = schedule};
+  TwProposal repaired = direct;
   int busy_axes = 0;
-  bool fits = tw_tryout_tensorize(&direct, stage, loop, &region);
+  bool fits = tw_proposal_tensorize(&direct, stage, loop, &region);
   TwOffer offer = {.intrinsic = intrinsic,
                    .mismatch = fits ? find_idle_axis(&repaired, stage, loop, &region, &busy_axes)
                                     : explain_refusal(&direct, intrinsic)};
-  if (offer.mismatch && tw_tryout_repair(&repaired, stage, loop, &region, busy_axes + 1))
+  if (offer.mismatch && tw_proposal_repair(&repaired, stage, loop, &region, busy_axes + 1))
     return accept(offer, &repaired);
   return fits ? accept((TwOffer){.intrinsic = intrinsic}, &direct) : offer;
 }
@@ -107,7 +108,7 @@ TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *
 static void add_repair(const TwSchedule *schedule, const char *line, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
-  if (!g_str_equal(step->kind->name, "tensorize"))
+  if (step->kind->id != TW_STEP_TENSORIZE)
     return;
   const char *name = tw_error_get_mismatch(*error)->intrinsic;
   TwRegion region = {tw_program_find_intrinsic(tw_schedule_get_program(schedule), name, NULL),
@@ -115,10 +116,10 @@ static void add_repair(const TwSchedule *schedule, const char *line, GError **er
   for (int i = 0; i < step->options.count; i++)
     tw_append(arena, &region.choices,
               (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
-  g_auto(GStrv) place = g_strsplit(step->words.at[0].text, ".", 2);
-  TwTryout tryout = {.arena = arena, .schedule = schedule};
-  if (tw_tryout_repair(&tryout, place[0], place[1], &region, 1))
-    tw_error_add_fix(error, tw_arena_printf(arena, _("Make %s fit"), name), tryout.steps);
+  TwPlace place = step->words.at[0].place;
+  TwProposal proposal = {.arena = arena, .schedule = schedule};
+  if (tw_proposal_repair(&proposal, place.stage, place.loop, &region, 1))
+    tw_error_offer(error, tw_arena_printf(arena, _("Make %s fit"), name), proposal.steps);
 }
 
 TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,

@@ -3,6 +3,7 @@
 #include "core/advice/caches.h"
 #include "core/advice/tiles.h"
 #include "core/ir/walk.h"
+#include "core/schedule/splits.h"
 
 enum { MOST_TILES_TRIED = 4, LONGEST_CACHED = 1024 };
 
@@ -15,20 +16,20 @@ typedef struct {
 } RepairedLoop;
 typedef TW_LIST(RepairedLoop) Loops;
 
-static bool split_loops(TwTryout *tryout, const TwTile *tile, Loops *loops) {
+static bool split_loops(TwProposal *proposal, const TwTile *tile, Loops *loops) {
   const char *stage = tile->site->stage->name;
   for (int i = 0; i < tile->site->loops.count; i++) {
     const TwStmt *stmt = tile->site->loops.at[i];
     RepairedLoop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), 0};
     if (tile->factors[i] > 0) {
-      RepairedLoop outer = {tw_tryout_name_loop(tryout, stage, loop.name, "o"), loop.var, false, 0};
-      loop.name = tw_tryout_name_loop(tryout, stage, loop.name, "i");
-      if (!tw_tryout_apply(tryout, "split %s.%s %" G_GINT64_FORMAT " -> %s %s", stage,
-                           stmt->origin.loop, tile->factors[i], outer.name, loop.name))
+      const TwStep *split = tw_schedule_make_split(
+          proposal->arena, proposal->schedule, tw_loop(stage, loop.name), tile->factors[i], false);
+      if (!tw_proposal_add(proposal, split))
         return false;
-      tw_append(tryout->arena, loops, outer);
+      tw_append(proposal->arena, loops, (RepairedLoop){split->names.at[0].text, .var = loop.var});
+      loop.name = split->names.at[1].text;
     }
-    tw_append(tryout->arena, loops, loop);
+    tw_append(proposal->arena, loops, loop);
   }
   return true;
 }
@@ -73,22 +74,23 @@ static Loops order_loops(TwArena *arena, const TwTile *tile, Loops loops) {
   return loops;
 }
 
-static bool reorder_loops(TwTryout *tryout, const char *stage, Loops from, Loops to) {
-  const char *names = NULL;
+static bool reorder_loops(TwProposal *proposal, const char *stage, Loops from, Loops to) {
+  TwStrings names = {0};
   for (int i = 0; i < to.count; i++)
-    if (names || from.at[i].name != to.at[i].name)
-      names = tw_arena_printf(tryout->arena, "%s %s", names ? names : "", to.at[i].name);
-  return !names || tw_tryout_apply(tryout, "reorder %s%s", stage, names);
+    if (names.count > 0 || from.at[i].name != to.at[i].name)
+      tw_append(proposal->arena, &names, to.at[i].name);
+  return names.count == 0 ||
+         tw_proposal_add(proposal, tw_step(proposal->arena, TW_STEP_REORDER, stage, names));
 }
 
-/* Leaves the trial alone if it fails. */
-static bool try_tile(TwTryout *tryout, const TwTile *tile, const TwRegion *region) {
+/* Leaves the proposal alone if it fails. */
+static bool try_tile(TwProposal *proposal, const TwTile *tile, const TwRegion *region) {
   const char *stage = tile->site->stage->name;
   Loops loops = {0};
-  TwTryout tiled = *tryout;
+  TwProposal tiled = *proposal;
   if (!split_loops(&tiled, tile, &loops))
     return false;
-  Loops ordered = order_loops(tryout->arena, tile, loops);
+  Loops ordered = order_loops(proposal->arena, tile, loops);
   if (!reorder_loops(&tiled, stage, loops, ordered))
     return false;
   const RepairedLoop *first = ordered.at;
@@ -96,10 +98,10 @@ static bool try_tile(TwTryout *tryout, const TwTile *tile, const TwRegion *regio
     first++;
   /* A hoisted cache is filled less often, but may not fit its memory. */
   for (int hoists = 1; hoists >= 0; hoists--) {
-    TwTryout cached = tiled;
-    if (tw_tryout_add_caches(&cached, stage, first->name, region, hoists) &&
-        tw_tryout_tensorize(&cached, stage, first->name, region)) {
-      *tryout = cached;
+    TwProposal cached = tiled;
+    if (tw_proposal_add_caches(&cached, stage, first->name, region, hoists) &&
+        tw_proposal_tensorize(&cached, stage, first->name, region)) {
+      *proposal = cached;
       return true;
     }
   }
@@ -114,31 +116,32 @@ static bool needs_limited_memory(const TwIntrinsic *intrinsic) {
 }
 
 /* Where the intrinsic sets no limit on a loop, the capacity of a memory may. */
-static bool try_shorter_tiles(TwTryout *tryout, const TwTile *tile, const TwRegion *region) {
+static bool try_shorter_tiles(TwProposal *proposal, const TwTile *tile, const TwRegion *region) {
   TwTile shorter = *tile;
   int count = tile->site->loops.count;
-  shorter.factors = tw_new_array(tryout->arena, int64_t, count);
+  shorter.factors = tw_new_array(proposal->arena, int64_t, count);
   for (int64_t most = LONGEST_CACHED; most > 1; most /= 2) {
     for (int i = 0; i < count; i++) {
       int64_t length = tile->factors[i] ? tile->factors[i] : tile->site->loops.at[i]->loop.bound;
       bool is_long = tw_loop_set_has(tile->loops, i) && (length == 0 || length > most);
       shorter.factors[i] = is_long ? most : tile->factors[i];
     }
-    if (try_tile(tryout, &shorter, region))
+    if (try_tile(proposal, &shorter, region))
       return true;
   }
   return false;
 }
 
-bool tw_tryout_repair(TwTryout *tryout, const char *stage, const char *loop, const TwRegion *region,
-                      int least_axes) {
+bool tw_proposal_repair(TwProposal *proposal, const char *stage, const char *loop,
+                        const TwRegion *region, int least_axes) {
   TwStageLoops site;
-  if (!tw_stage_loops_find(tryout->arena, tryout->schedule, stage, &site))
+  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, &site))
     return false;
   TwTiles tiles = tw_list_tiles(&site, tw_stage_loops_get_region(&site, loop), region);
   for (int i = 0; i < MIN(tiles.count, MOST_TILES_TRIED) && tiles.at[i].axes >= least_axes; i++)
-    if (try_tile(tryout, &tiles.at[i], region) || (needs_limited_memory(region->intrinsic) &&
-                                                   try_shorter_tiles(tryout, &tiles.at[i], region)))
+    if (try_tile(proposal, &tiles.at[i], region) ||
+        (needs_limited_memory(region->intrinsic) &&
+         try_shorter_tiles(proposal, &tiles.at[i], region)))
       return true;
   return false;
 }

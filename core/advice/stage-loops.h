@@ -2,10 +2,8 @@
 #pragma once
 
 #include "core/intrinsics/match.h"
+#include "core/lowering/plan.h"
 #include "core/schedule/schedule.h"
-
-/* Bit i stands for loop i of a site. */
-typedef uint64_t TwLoopSet;
 
 typedef struct {
   TwFacts *facts; /* they live as long as the arena, in which they build */
@@ -13,7 +11,7 @@ typedef struct {
   const TwSchedule *schedule;
   const TwStageInfo *stage;
   TwStmts path;  /* from the root to the stage's store, which is last */
-  TwStmts loops; /* the stage's own FORs among those */
+  TwStmts loops; /* the stage's own FORs among those, which a TwLoopSet counts */
 } TwStageLoops;
 
 /* False if the stage has no store of its own, as when it is inlined or already tensorized. */

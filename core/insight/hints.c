@@ -3,6 +3,7 @@
 #include "core/insight/hints.h"
 
 #include "core/insight/cost.h"
+#include "core/schedule/splits.h"
 
 #include <math.h>
 
@@ -24,11 +25,19 @@ typedef struct {
 } Adviser;
 
 #define format(...) tw_arena_printf(adviser->arena, __VA_ARGS__)
+#define step(...) tw_step(adviser->arena, __VA_ARGS__)
 
-static void propose(Adviser *adviser, const char *steps) {
+typedef TW_LIST(TwPlace) HintPlaces;
+
+/* Skips the NULLs among `given`. */
+static void propose(Adviser *adviser, TwSteps given) {
+  TwSteps steps = {0};
+  for (int i = 0; i < given.count; i++)
+    if (given.at[i])
+      tw_append(adviser->arena, &steps, given.at[i]);
   if (g_cancellable_is_cancelled(adviser->cancellable))
     return;
-  g_autoptr(TwSchedule) schedule = tw_schedule_apply_text(adviser->schedule, steps, NULL);
+  g_autoptr(TwSchedule) schedule = tw_schedule_apply_steps(adviser->schedule, steps, NULL);
   if (!schedule)
     return;
   g_autoptr(TwInsight) insight =
@@ -38,7 +47,8 @@ static void propose(Adviser *adviser, const char *steps) {
   /* Simpler cures come first, and a later one must be clearly better. */
   if (gain > fmax(adviser->draft.gain, 1) * LEAST_GAIN) {
     adviser->draft.gain = gain;
-    adviser->draft.steps = steps;
+    adviser->draft.cure = steps;
+    adviser->draft.steps = tw_steps_format(adviser->arena, steps);
   }
 }
 
@@ -52,59 +62,43 @@ static void conclude(Adviser *adviser, TwHintKind kind, const char *stage, const
   if (hint.steps)
     tw_append(adviser->arena, &adviser->hints,
               (TwHint){kind, title, detail, tw_arena_strdup(adviser->arena, stage),
-                       loop ? tw_arena_strdup(adviser->arena, loop->origin.loop) : NULL, hint.steps,
-                       hint.gain});
+                       loop ? tw_arena_strdup(adviser->arena, loop->origin.loop) : NULL, hint.cure,
+                       hint.steps, hint.gain});
 }
 
-static const char *name_loop(Adviser *adviser, const TwStmt *loop) {
-  return format("%s.%s", loop->origin.stage, loop->origin.loop);
+static TwPlace get_place(const TwStmt *loop) {
+  return tw_loop(loop->origin.stage, loop->origin.loop);
 }
 
-static const char *fresh_loop(Adviser *adviser, const TwStageInfo *stage, int index,
-                              const char *suffix) {
-  return tw_schedule_name_loop(adviser->arena, adviser->schedule,
-                               tw_loop(stage->name, stage->loops.at[index].name), suffix);
+static TwPlace get_loop(const TwStageInfo *stage, int index) {
+  return tw_loop(stage->name, stage->loops.at[index].name);
 }
 
-static const char *fresh_stage(Adviser *adviser, const char *name, const char *suffix) {
-  return tw_schedule_name_stage(adviser->arena, adviser->schedule, name, suffix);
+static const char *name_copy(Adviser *adviser, const char *name) {
+  return tw_schedule_name_stage(adviser->arena, adviser->schedule, name, "p");
 }
 
-/* " a b c": the stage's loops from `first` up to `end`. */
-static const char *list_loops(Adviser *adviser, const TwStageInfo *stage, int first, int end) {
-  const char *list = "";
-  for (int i = first; i < end; i++)
-    list = format("%s %s", list, stage->loops.at[i].name);
-  return list;
+static const TwStep *split(Adviser *adviser, TwPlace loop, int64_t factor) {
+  return tw_schedule_make_split(adviser->arena, adviser->schedule, loop, factor, false);
 }
 
-/* A line that moves `name`, which is where loop `index` was, innermost; or "" if it is there. */
-static const char *sink(Adviser *adviser, const TwStageInfo *stage, int index, const char *name) {
-  if (index == stage->loops.count - 1)
-    return "";
-  return format("reorder %s%s %s\n", stage->name,
-                list_loops(adviser, stage, index + 1, stage->loops.count), name);
+/* Moves `name`, which is where loop `index` was, innermost; NULL if it is there. */
+static const TwStep *sink(Adviser *adviser, const TwStageInfo *stage, int index, const char *name) {
+  TwStrings order = {0};
+  for (int i = index + 1; i < stage->loops.count; i++)
+    tw_append(adviser->arena, &order, stage->loops.at[i].name);
+  tw_append(adviser->arena, &order, name);
+  return order.count > 1 ? step(TW_STEP_REORDER, stage->name, order) : NULL;
 }
 
-/* "root", then the loops around the store that steps can name, or the outermost few of them. */
-static TwStrings list_places(Adviser *adviser, const TwStoreInsight *store) {
-  TwStrings places = {0};
-  tw_append(adviser->arena, &places, "root");
-  for (int i = 0; i < store->loops.count && places.count <= MOST_PLACES; i++)
+/* The root, then the loops around `store` that steps can name, or the outermost few of them. */
+static HintPlaces list_places(Adviser *adviser, const TwStoreInsight *store) {
+  HintPlaces places = {0};
+  tw_append(adviser->arena, &places, TW_ROOT);
+  for (int i = 0; store && i < store->loops.count && places.count <= MOST_PLACES; i++)
     if (store->loops.at[i]->origin.loop)
-      tw_append(adviser->arena, &places, name_loop(adviser, store->loops.at[i]));
+      tw_append(adviser->arena, &places, get_place(store->loops.at[i]));
   return places;
-}
-
-static void propose_tiles(Adviser *adviser, const TwStageInfo *stage) {
-  int last = stage->loops.count - 1;
-  if (last > 0)
-    propose(adviser,
-            format("tile %s.%s %s.%s %d %d -> %s %s %s %s", stage->name,
-                   stage->loops.at[last - 1].name, stage->name, stage->loops.at[last].name,
-                   TRANSPOSE_TILE, TRANSPOSE_TILE, fresh_loop(adviser, stage, last - 1, "o"),
-                   fresh_loop(adviser, stage, last, "o"), fresh_loop(adviser, stage, last - 1, "i"),
-                   fresh_loop(adviser, stage, last, "i")));
 }
 
 static void advise_on_stride(Adviser *adviser, const TwStoreInsight *store,
@@ -116,33 +110,34 @@ static void advise_on_stride(Adviser *adviser, const TwStoreInsight *store,
   if (store->call || ABS(worst->stride) <= 1)
     return;
   for (int i = stage->loops.count - 2; i >= 0; i--)
-    propose(adviser, g_strchomp((char *)sink(adviser, stage, i, stage->loops.at[i].name)));
+    propose(adviser, TW_STEPS(sink(adviser, stage, i, stage->loops.at[i].name)));
   const char *name = worst->buffer->name;
-  TwStrings places = list_places(adviser, store);
+  HintPlaces places = list_places(adviser, store);
   for (int i = 0; !worst->is_write && i < places.count; i++)
-    propose(adviser,
-            format("pack %s at %s -> %s", name, places.at[i], fresh_stage(adviser, name, "p")));
-  propose_tiles(adviser, stage);
+    propose(adviser, TW_STEPS(step(TW_STEP_PACK, name, places.at[i], name_copy(adviser, name))));
+  int last = stage->loops.count - 1;
+  if (last > 0)
+    propose(adviser, TW_STEPS(tw_schedule_make_tile(
+                         adviser->arena, adviser->schedule, get_loop(stage, last - 1),
+                         get_loop(stage, last), TRANSPOSE_TILE, TRANSPOSE_TILE)));
   conclude(adviser, TW_HINT_STRIDED, stage->name, store->innermost,
-           format(_("%s strides through %s"), name_loop(adviser, store->innermost), name),
+           format(_("%s strides through %s"),
+                  tw_place_format(adviser->arena, get_place(store->innermost)), name),
            format(_("Each trip of the inner loop jumps %lld elements, so little of each cache line "
                     "is used."),
                   (long long)ABS(worst->stride)));
 }
 
 static void propose_vectors(Adviser *adviser, const TwStageInfo *stage, int index, int lanes) {
-  const char *name = stage->name;
-  const char *inner = fresh_loop(adviser, stage, index, "i");
-  const char *split =
-      format("split %s.%s %d -> %s %s\n%s", name, stage->loops.at[index].name, lanes,
-             fresh_loop(adviser, stage, index, "o"), inner, sink(adviser, stage, index, inner));
-  if (!stage->loops.at[index].is_reduction) {
-    propose(adviser, format("%svectorize %s.%s", split, name, inner));
-    return;
+  const TwStep *cut = split(adviser, get_loop(stage, index), lanes);
+  TwPlace inner = cut->names.at[1].place;
+  const TwStep *factoring = NULL;
+  if (stage->loops.at[index].is_reduction) {
+    factoring = step(TW_STEP_RFACTOR, inner, name_copy(adviser, stage->name));
+    inner.stage = factoring->names.at[0].text;
   }
-  const char *partial = fresh_stage(adviser, name, "p");
-  propose(adviser, format("%srfactor %s.%s -> %s\nvectorize %s.%s", split, name, inner, partial,
-                          partial, inner));
+  propose(adviser, TW_STEPS(cut, sink(adviser, stage, index, inner.loop), factoring,
+                            step(TW_STEP_VECTORIZE, inner)));
 }
 
 static void advise_on_vectors(Adviser *adviser, const TwStoreInsight *store,
@@ -157,7 +152,7 @@ static void advise_on_vectors(Adviser *adviser, const TwStoreInsight *store,
       continue;
     if (loop->stmt->loop.bound > 0 && loop->stmt->loop.bound <= 4 * lanes)
       propose(adviser,
-              format("%svectorize %s.%s", sink(adviser, stage, i, name), stage->name, name));
+              TW_STEPS(sink(adviser, stage, i, name), step(TW_STEP_VECTORIZE, get_loop(stage, i))));
     if (loop->trips > lanes)
       propose_vectors(adviser, stage, i, lanes);
     if (loop->trips > 4 * lanes && store->stmt->origin.role == TW_ROLE_UPDATE)
@@ -185,11 +180,12 @@ static void advise_on_registers(Adviser *adviser, const TwStoreInsight *store,
       most--;
     if (most == 0)
       continue;
-    const char *outer = fresh_loop(adviser, stage, i, "o");
-    const char *inner = fresh_loop(adviser, stage, i, "i");
-    propose(adviser, format("split %s.%s %lld -> %s %s\nreorder %s %s%s", stage->name, info->name,
-                            (long long)most, outer, inner, stage->name, outer,
-                            list_loops(adviser, stage, carrier, i)));
+    const TwStep *cut = split(adviser, get_loop(stage, i), most);
+    TwStrings order = {0};
+    tw_append(adviser->arena, &order, cut->names.at[0].text);
+    for (int j = carrier; j < i; j++)
+      tw_append(adviser->arena, &order, stage->loops.at[j].name);
+    propose(adviser, TW_STEPS(cut, step(TW_STEP_REORDER, stage->name, order)));
   }
   conclude(adviser, TW_HINT_SPILL, stage->name, NULL,
            format(_("The tile of %s spills registers"), stage->name),
@@ -202,9 +198,9 @@ static void advise_on_threads(Adviser *adviser, const TwStoreInsight *store) {
   for (int i = 0; i < store->loops.count; i++)
     if (store->loops.at[i]->loop.mark == TW_LOOP_PARALLEL)
       return;
-  TwStrings places = list_places(adviser, store);
+  HintPlaces places = list_places(adviser, store);
   for (int i = 1; adviser->machine->cores > 1 && i < places.count; i++)
-    propose(adviser, format("parallel %s", places.at[i]));
+    propose(adviser, TW_STEPS(step(TW_STEP_PARALLEL, places.at[i])));
   const char *stage = store->stmt->origin.stage;
   conclude(adviser, TW_HINT_IDLE_CORES, stage, NULL,
            format(_("%s runs on one of %d cores"), stage, adviser->machine->cores),
@@ -212,15 +208,14 @@ static void advise_on_threads(Adviser *adviser, const TwStoreInsight *store) {
 }
 
 static void advise_on_recomputation(Adviser *adviser, const TwStageInsight *stage) {
-  TwStrings places = {0};
-  tw_append(adviser->arena, &places, "root");
+  HintPlaces places = list_places(adviser, NULL);
   for (int i = 0; i < adviser->insight->stores.count; i++)
     if (g_strcmp0(adviser->insight->stores.at[i].stmt->origin.stage, stage->name) == 0)
       places = list_places(adviser, &adviser->insight->stores.at[i]);
   for (int i = places.count - 1; i >= 0; i--)
-    propose(adviser, format("store_at %s %s", stage->name, places.at[i]));
+    propose(adviser, TW_STEPS(step(TW_STEP_STORE_AT, stage->name, places.at[i])));
   for (int i = places.count - 1; i >= 0; i--)
-    propose(adviser, format("compute_at %s %s", stage->name, places.at[i]));
+    propose(adviser, TW_STEPS(step(TW_STEP_COMPUTE_AT, stage->name, places.at[i])));
   conclude(adviser, TW_HINT_RECOMPUTED, stage->name, NULL,
            format(_("%s is computed %.1f times"), stage->name, stage->recomputation),
            _("Its values are thrown away before all their readers have run."));

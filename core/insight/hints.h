@@ -20,7 +20,8 @@ typedef struct {
   const char *detail;
   const char *stage; /* what it is about */
   const char *loop;  /* or NULL */
-  const char *steps; /* one a line, which tw_schedule_apply_text accepts */
+  TwSteps cure;
+  const char *steps; /* the same, printed */
   double gain;       /* the speed-up that the cost model expects of them */
 } TwHint;
 typedef TW_LIST(TwHint) TwHints;

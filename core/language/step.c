@@ -172,14 +172,19 @@ const TwStep *tw_step_replace_option(TwArena *arena, const TwStep *step, const c
   return tw_step_interpret(arena, copy);
 }
 
+const TwWord *tw_step_get_word(const TwStep *step, int index) {
+  int option = index - step->words.count;
+  return option < 0                     ? &step->words.at[index]
+         : option < step->options.count ? &step->options.at[option].value
+                                        : NULL;
+}
+
 const TwWord *tw_step_get(const TwStep *step, TwWordKind kind, int index) {
-  int words = step->words.count;
-  for (int i = 0; i < words + step->options.count; i++) {
-    const TwWord *word = i < words ? &step->words.at[i] : &step->options.at[i - words].value;
+  const TwWord *word;
+  for (int i = 0; (word = tw_step_get_word(step, i)); i++)
     if (word->parameter->kind == kind && index-- == 0)
-      return word;
-  }
-  return NULL;
+      break;
+  return word;
 }
 
 const TwWord *tw_step_find_option(const TwStep *step, const char *key) {

@@ -78,6 +78,8 @@ typedef struct {
   tw_step_replace_option(arena, step, key, TW_ARGUMENT(value))
 TwStep *tw_step_copy(TwArena *arena, const TwStep *step);
 
+/* The words, then the values of the options; NULL after the last. */
+const TwWord *tw_step_get_word(const TwStep *step, int index);
 /* The word of that kind with that `index` among them, options included; or NULL. */
 const TwWord *tw_step_get(const TwStep *step, TwWordKind kind, int index);
 /* The value of an option, or NULL. */

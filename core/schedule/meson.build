@@ -7,5 +7,6 @@ core_sources += files(
   'places.c',
   'rfactor.c',
   'schedule.c',
+  'splits.c',
   'words.c',
 )

@@ -159,18 +159,19 @@ static void test_menus_make_every_step(void) {
         const TwMove *move = &menu.at[j].moves.at[k];
         if (move->act == TW_ACT_OFFER)
           g_hash_table_add(made, "tensorize");
-        if (!move->edit.lines || g_hash_table_contains(made, move->kind))
+        if (!move->edit.lines || g_hash_table_contains(made, move->kind->name))
           continue;
         g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, move->edit, true);
-        g_assert_true(g_str_has_prefix(tryout->text, move->kind));
+        g_assert_true(g_str_has_prefix(tryout->text, move->kind->name));
         if (!tryout->refusal)
-          g_hash_table_add(made, (char *)move->kind);
+          g_hash_table_add(made, (char *)move->kind->name);
       }
   }
   int count;
   const TwStepKind *kinds = tw_step_kinds(&count);
   for (int i = 0; i < count; i++)
-    g_assert_cmpstr(g_hash_table_lookup(made, kinds[i].name), ==, kinds[i].name);
+    if (!g_hash_table_contains(made, kinds[i].name))
+      g_test_fail_printf("no menu of canvas/gesture/menu.c makes the step %s", kinds[i].name);
 }
 
 static void assert_renamed(const TwTestSheet *sheet, const char *item, const char *name,

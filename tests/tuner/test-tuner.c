@@ -28,7 +28,7 @@ static char *complete(const char *kernel, const char *schedule_text, int cores) 
       tw_check(draft.schedule, &TW_RUN_OPTIONS_INIT,
                &(TwCheckRequest){.effort = 0.1, .skip_intrinsics = true}, NULL, NULL);
   g_assert_true(check && check->passed);
-  return tw_join_names(draft.steps, G_MAXINT);
+  return g_strdelimit(g_strdup(tw_steps_format(arena, draft.steps)), "\n", ';');
 }
 
 static void assert_steps(char *steps, const char *pattern) {
@@ -44,7 +44,7 @@ static void test_rules(void) {
                "inline by.*parallel out.*compute_at bx.*store_at bx.*vectorize bx");
   assert_steps(
       complete("kernel rows(A: f32[M, N]) -> S {\n  S[i < M] = sum(k < N, A[i, k])\n}\n", "", 1),
-      "rfactor S.ki -> S_part, vectorize S_part.ki, compute_at S_part S.i");
+      "rfactor S.ki -> S_part;vectorize S_part.ki;compute_at S_part S.i");
 }
 
 static void test_rules_go_on_from_the_users_steps(void) {
