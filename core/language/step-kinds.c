@@ -143,11 +143,7 @@ bool tw_parameter_is_new_name(const TwStepParameter *parameter) {
 }
 
 TwStepId tw_step_for_mark(TwLoopMark mark) {
-  switch (mark) {
-  case TW_LOOP_VECTOR: return TW_STEP_VECTORIZE;
-  case TW_LOOP_UNROLLED: return TW_STEP_UNROLL;
-  case TW_LOOP_PARALLEL: return TW_STEP_PARALLEL;
-  case TW_LOOP_SERIAL: break;
-  }
-  g_assert_not_reached();
+  const TwStepKind *kind = tw_step_kind_find(tw_loop_marks[mark].step);
+  g_assert(kind);
+  return kind->id;
 }

@@ -198,6 +198,11 @@ static void test_rename(void) {
   assert_renamed(&sheet, "node Bp", "A", "");
   assert_renamed(&sheet, "loop C.ji", "two words", "");
   g_assert_null(tw_item_get_given_name(sheet.list.schedule, tw_test_item(&sheet, "loop C.k")));
+  /* A stage may be called like a keyword. */
+  g_auto(TwTestSheet) odd = tw_test_sheet(
+      TW_TEST_MATMUL, "cache_read A at root -> at\npack B at C.j -> Bp\ncompute_at at C.i");
+  assert_renamed(&odd, "node at", "Ar",
+                 "cache_read A at root -> Ar;pack B at C.j -> Bp;compute_at Ar C.i;");
 }
 
 int main(int argc, char **argv) {
