@@ -82,15 +82,13 @@ static const TwExpr *build_operation(TwArena *arena, const char *name, TwExprs a
   TwType type;
   if (args.count == 1 && find_type(name, &type))
     return tw_cast(arena, type, args.at[0]);
-  for (TwOp op = TW_OP_NEG; op <= TW_OP_ROUND; op++) {
-    if (g_strcmp0(tw_op_name(op), name) != 0 || tw_op_count_operands(op) != args.count)
-      continue;
-    if (op == TW_OP_SELECT)
-      return tw_select(arena, args.at[0], args.at[1], args.at[2]);
-    return args.count == 1 ? tw_unary(arena, op, args.at[0])
-                           : tw_binary(arena, op, args.at[0], args.at[1]);
-  }
-  return NULL;
+  TwOp op;
+  if (!name || args.count == 0 || !tw_op_from_name(name, args.count, &op))
+    return NULL;
+  if (op == TW_OP_SELECT)
+    return tw_select(arena, args.at[0], args.at[1], args.at[2]);
+  return args.count == 1 ? tw_unary(arena, op, args.at[0])
+                         : tw_binary(arena, op, args.at[0], args.at[1]);
 }
 
 const TwNode *tw_build_op(TwPassContext *context, const char *op, const TwNode *const *operands,

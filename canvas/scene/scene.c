@@ -89,7 +89,10 @@ char *tw_item_get_fold_key(const TwItem *item) {
 }
 
 const TwItem *tw_item_get_whole(const TwItem *item) {
-  return item && item->kind > TW_ITEM_LOOP && item->kind <= TW_ITEM_FOLD ? item->parent : item;
+  static const unsigned parts_of_header = 1U << TW_ITEM_GRIP | 1U << TW_ITEM_NAME |
+                                          1U << TW_ITEM_MARK | 1U << TW_ITEM_RULER |
+                                          1U << TW_ITEM_CUT | 1U << TW_ITEM_FOLD;
+  return item && parts_of_header >> item->kind & 1 ? item->parent : item;
 }
 
 const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind) {

@@ -59,7 +59,7 @@ static void add_premise(Question *question, const TwExpr *premise) {
 
 /* What is linear about a product, a quotient or a remainder of two variables. */
 static void add_axioms(Question *question, const TwExpr *expr) {
-  if (expr->op < TW_OP_MUL || expr->op > TW_OP_REM || expr->type != TW_INDEX)
+  if ((expr->op != TW_OP_MUL && !tw_op_is(expr->op, TW_OPS_DIVISION)) || expr->type != TW_INDEX)
     return;
   TwArena *arena = question->arena;
   const TwExpr *zero = tw_int(arena, 0);

@@ -25,8 +25,7 @@ typedef struct {
 } Tile;
 
 static bool is_marked(const TwStmt *stmt) {
-  return stmt->kind == TW_STMT_FOR &&
-         (stmt->loop.mark == TW_LOOP_VECTOR || stmt->loop.mark == TW_LOOP_UNROLLED);
+  return stmt->kind == TW_STMT_FOR && tw_loop_marks[stmt->loop.mark].is_expanded;
 }
 
 static bool is_tile(const TwStmt *stmt) {

@@ -79,7 +79,7 @@ static const TwExpr *bound_atom(Sweep *sweep, const TwExpr *atom, bool upper) {
     const TwExpr *moving = bound(sweep, args[!steady], upper);
     return moving ? tw_mul(sweep->arena, moving, args[steady]) : NULL;
   }
-  if (atom->op < TW_OP_DIV || atom->op > TW_OP_REM || !is_steady_and_not_negative(sweep, args[1]))
+  if (!tw_op_is(atom->op, TW_OPS_DIVISION) || !is_steady_and_not_negative(sweep, args[1]))
     return NULL;
   if (!tw_is_quotient(atom))
     return bound_remainder(sweep, atom, upper);

@@ -144,7 +144,7 @@ bool tw_linear_isolate(TwArena *arena, const TwExpr *expr, const TwVar *var, int
 
 bool tw_linear_slack(TwArena *arena, const TwExpr *comparison, TwLinear *slack) {
   TwOp op = comparison->op;
-  if (op < TW_OP_LT || op > TW_OP_GE || comparison->args.at[0]->type != TW_INDEX ||
+  if (!tw_op_is(op, TW_OPS_ORDER) || comparison->args.at[0]->type != TW_INDEX ||
       comparison->lanes > 1)
     return false;
   bool left_is_larger = op == TW_OP_GT || op == TW_OP_GE;
@@ -232,7 +232,7 @@ const TwExpr *tw_ceil_div(TwArena *arena, const TwExpr *expr, int64_t divisor) {
 }
 
 bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor) {
-  return expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM && expr->type == TW_INDEX &&
+  return tw_op_is(expr->op, TW_OPS_DIVISION) && expr->type == TW_INDEX &&
          tw_expr_is_int(expr->args.at[1], divisor) && *divisor > 0;
 }
 

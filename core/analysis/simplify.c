@@ -211,7 +211,7 @@ static const TwExpr *simplify_index(TwFacts *facts, const TwExpr *expr) {
     return simplify_division(facts, expr, divisor);
   if (expr->op == TW_OP_ABS && tw_facts_prove_le(facts, tw_int(arena, 0), args[0]))
     return args[0];
-  if (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM && tw_expr_equals_int(args[0], 0))
+  if (tw_op_is(expr->op, TW_OPS_DIVISION) && tw_expr_equals_int(args[0], 0))
     return args[0];
   return simplify_sum(facts, tw_linear_from_expr(arena, expr));
 }
@@ -299,7 +299,7 @@ static const TwExpr *simplify_node(TwFacts *facts, const TwExpr *expr) {
   for (int i = 0; i < args.count; i++)
     args.at[i] = tw_simplify(facts, args.at[i]);
   expr = tw_expr_with_args(arena, expr, args);
-  if (expr->op == TW_OP_LOAD || expr->op >= TW_OP_RAMP || expr->lanes > 1)
+  if (tw_op_is(expr->op, TW_OPS_OPAQUE) || expr->lanes > 1)
     return expr;
   const TwExpr *folded = fold_constants(arena, expr);
   if (folded)

@@ -23,9 +23,9 @@ static double count_instructions(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
     return 0;
   double count = 1;
-  if (expr->op >= TW_OP_EXP && expr->op <= TW_OP_POW)
+  if (tw_op_is(expr->op, TW_OPS_APPROXIMATE))
     count = 20;
-  else if (expr->op == TW_OP_SQRT || (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM))
+  else if (expr->op == TW_OP_SQRT || tw_op_is(expr->op, TW_OPS_DIVISION))
     count = expr->args.at[expr->args.count - 1]->op == TW_OP_CONST ? 3 : 8;
   else if (expr->op == TW_OP_ADD && tw_type_is_float(expr->type))
     count = expr->args.at[0]->op != TW_OP_MUL && expr->args.at[1]->op != TW_OP_MUL;

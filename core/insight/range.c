@@ -12,7 +12,7 @@ double tw_range_count(TwRange range) {
 }
 
 bool tw_expr_divides_var(const TwExpr *expr, const TwVar *var) {
-  if (expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM)
+  if (tw_op_is(expr->op, TW_OPS_DIVISION))
     return tw_expr_uses_var(expr, var);
   for (int i = 0; i < expr->args.count; i++)
     if (tw_expr_divides_var(expr->args.at[i], var))
@@ -93,7 +93,7 @@ static TwRange range_before_wrapping(const TwExpr *expr, TwVarRanges vars) {
   for (int i = vars.count - 1; expr->op == TW_OP_VAR && i >= 0; i--)
     if (vars.at[i].var == expr->var)
       return vars.at[i].range;
-  if (expr->op == TW_OP_VAR || expr->op == TW_OP_LOAD || expr->op >= TW_OP_EXTERN)
+  if (expr->op == TW_OP_VAR || tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_FOREIGN))
     return TW_RANGE_ANY;
   const TwExpr *const *args = expr->args.at;
   TwRange a = tw_expr_get_range(args[0], vars);

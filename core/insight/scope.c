@@ -262,9 +262,8 @@ static bool is_monotone(const TwExpr *expr, const TwVar *var) {
     moving += tw_expr_uses_var(expr->args.at[i], var);
   }
   TwOp op = expr->op;
-  bool keeps_order = (op >= TW_OP_ADD && op <= TW_OP_DIV) || op == TW_OP_QUOT || op == TW_OP_NEG ||
-                     op == TW_OP_MIN || op == TW_OP_MAX || op == TW_OP_RAMP ||
-                     op == TW_OP_BROADCAST;
+  bool keeps_order = tw_op_is(op, TW_OPS_ARITHMETIC | TW_OPS_EXTREME | TW_OPS_LANES) ||
+                     op == TW_OP_DIV || op == TW_OP_QUOT;
   return moving == 0 || (moving == 1 && keeps_order && expr->type == TW_INDEX);
 }
 

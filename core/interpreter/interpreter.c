@@ -292,7 +292,7 @@ static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwRefe
   }
   if (node->op == TW_OP_LOAD) {
     load(interpreter, node, result);
-  } else if (node->op == TW_OP_SELECT || node->op == TW_OP_AND || node->op == TW_OP_OR) {
+  } else if (tw_op_is(node->op, TW_OPS_LAZY)) {
     choose(interpreter, node, result);
   } else if (node->op == TW_OP_CAST) {
     evaluate(interpreter, &node->args[0], result);

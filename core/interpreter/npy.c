@@ -11,12 +11,6 @@
 
 enum { MAGIC_LENGTH = 6, MAX_HEADER_BYTES = 65535, HEADER_ALIGNMENT = 64 };
 
-static const char *const type_codes[] = {
-    [TW_BOOL] = "b1", [TW_F32] = "f4", [TW_F64] = "f8", [TW_I8] = "i1",
-    [TW_I16] = "i2",  [TW_I32] = "i4", [TW_I64] = "i8", [TW_U8] = "u1",
-    [TW_U16] = "u2",  [TW_U32] = "u4", [TW_U64] = "u8",
-};
-
 typedef struct {
   TwArray layout; /* without data */
   bool is_swapped;
@@ -58,9 +52,9 @@ static bool parse_type(const NpyReader *reader, const char *text, NpyHeader *hea
   g_autofree char *written = g_utf8_make_valid(text, (gssize)MIN(strcspn(text, "'\""), 16));
   const char *code = *written && strchr("<>|=", *written) ? written + 1 : written;
   header->is_swapped = (*written == '<' || *written == '>') && *written != OUR_ORDER;
-  for (size_t type = 0; type < G_N_ELEMENTS(type_codes); type++) {
+  for (int type = 0; type < TW_TYPE_COUNT; type++) {
     header->layout.type = type;
-    if (g_str_equal(code, type_codes[type]))
+    if (type != TW_INDEX && g_str_equal(code, tw_types[type].npy_code))
       return true;
   }
   const char *kind = *text == '['              ? _("records")
@@ -201,7 +195,8 @@ bool tw_npy_save(const TwArray *array, const char *path, GError **error) {
   g_autoptr(GString) file = g_string_new_len(MAGIC "\1\0\0\0", MAGIC_LENGTH + 4);
   size_t start = file->len;
   g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
-                         tw_type_size(array->type) == 1 ? '|' : OUR_ORDER, type_codes[array->type]);
+                         tw_type_size(array->type) == 1 ? '|' : OUR_ORDER,
+                         tw_types[array->type].npy_code);
   for (int i = 0; i < array->rank; i++)
     g_string_append_printf(file, "%s%" G_GINT64_FORMAT, i ? ", " : "", array->shape[i]);
   g_string_append(file, array->rank == 1 ? ",), }" : "), }");

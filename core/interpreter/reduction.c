@@ -9,7 +9,7 @@
 enum { NO_BIT = 2000 };
 
 static bool depends_on_order(const TwReduction *reduction) {
-  return (reduction->type == TW_F32 || reduction->type == TW_F64) &&
+  return tw_type_is_float(reduction->type) &&
          (reduction->reducer == TW_OP_ADD || reduction->reducer == TW_OP_MUL);
 }
 
@@ -70,10 +70,6 @@ void tw_reduction_add(TwReduction *reduction, const TwReference *term) {
     add_factor(reduction, term);
 }
 
-static long double get_largest(TwType type) {
-  return type == TW_F32 ? FLT_MAX : DBL_MAX;
-}
-
 /* The relative error that the roundings can build up, ours in long double included. */
 static long double bound_growth(const TwReduction *reduction) {
   long double each = tw_float_ulp(reduction->type, 1) / 2 + LDBL_EPSILON;
@@ -90,8 +86,8 @@ static void bound_sum(const TwReduction *sum, TwReference *result) {
     long double each = tw_float_ulp(type, largest * (1 + growth)) / 2 + largest * LDBL_EPSILON;
     room = each * (long double)sum->terms;
   }
-  bool may_rise = sum->above > 0 && sum->above * (1 + growth) > get_largest(type);
-  bool may_sink = sum->below < 0 && -sum->below * (1 + growth) > get_largest(type);
+  bool may_rise = sum->above > 0 && sum->above * (1 + growth) > tw_types[type].format.greatest;
+  bool may_sink = sum->below < 0 && -sum->below * (1 + growth) > tw_types[type].format.greatest;
   if (isinf(largest) || isnan(room))
     room = INFINITY;
   result->low.f = may_sink ? -INFINITY : tw_float_round(type, sum->low - room);
@@ -112,7 +108,7 @@ static void bound_product(const TwReduction *product, TwReference *result) {
   TwType type = product->type;
   long double growth = product->terms > 1 ? bound_growth(product) : 0;
   long double room = fmaxl(fabsl(product->low), fabsl(product->high)) * growth;
-  bool may_vanish = product->below * (1 - growth) < (type == TW_F32 ? FLT_MIN : DBL_MIN);
+  bool may_vanish = product->below * (1 - growth) < tw_types[type].format.least_normal;
   if (may_vanish && (product->low != 0 || product->high != 0 || product->above > 1))
     room += tw_float_ulp(type, 0) * (long double)product->terms * product->above * (1 + growth);
   result->low.f = tw_float_round(type, product->low - room);
@@ -121,7 +117,7 @@ static void bound_product(const TwReduction *product, TwReference *result) {
     result->low.f = -0.0;
     result->high.f = 0.0;
   }
-  if (product->above * (1 + growth) > get_largest(type)) {
+  if (product->above * (1 + growth) > tw_types[type].format.greatest) {
     result->low.f = product->low > 0 && !may_vanish ? 0 : -INFINITY;
     result->high.f = INFINITY;
     result->may_be_nan |= may_vanish;

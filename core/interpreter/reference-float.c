@@ -14,18 +14,21 @@ typedef struct {
 static const Range nothing = {INFINITY, -INFINITY, false};
 static const Range everything = {-INFINITY, INFINITY, true};
 
+/* A double holds the product of two of its values exactly. */
+#define is_narrow(type) (2 * tw_types[type].format.precision <= DBL_MANT_DIG)
+
 long double tw_float_ulp(TwType type, long double magnitude) {
-  bool is_single = type == TW_F32;
-  magnitude = fmaxl(magnitude, is_single ? FLT_MIN : DBL_MIN);
-  return isinf(magnitude) ? 0 : ldexpl(is_single ? FLT_EPSILON : DBL_EPSILON, ilogbl(magnitude));
+  magnitude = fmaxl(magnitude, tw_types[type].format.least_normal);
+  return isinf(magnitude) ? 0 : ldexpl(tw_types[type].format.epsilon, ilogbl(magnitude));
 }
 
+/* By way of a double it would round twice. */
 double tw_float_round(TwType type, long double number) {
-  return type == TW_F32 ? (float)number : (double)number;
-}
-
-static double narrow(TwType type, double number) {
-  return type == TW_F32 ? (float)number : number;
+  switch (type) {
+  case TW_F32: return (float)number;
+  case TW_F64: return (double)number;
+  default: g_assert_not_reached();
+  }
 }
 
 static Range get_range(const TwReference *a) {
@@ -39,7 +42,7 @@ static void set_range(TwReference *a, Range range) {
 }
 
 static Range round_range(TwType type, Range a) {
-  return (Range){narrow(type, a.low), narrow(type, a.high), a.may_be_nan};
+  return (Range){tw_type_round(type, a.low), tw_type_round(type, a.high), a.may_be_nan};
 }
 
 static bool is_empty(Range a) {
@@ -82,13 +85,13 @@ static Range negate(Range a) {
 
 static void include_sum(Range *range, TwType type, double a, double b) {
   double sum = a + b;
-  include(range, narrow(type, sum));
-  if (type == TW_F64 || ((float)a == a && (float)b == b))
+  include(range, tw_type_round(type, sum));
+  if (!is_narrow(type) || (tw_type_round(type, a) == a && tw_type_round(type, b) == b))
     return;
-  /* An unrounded product: rounding to f64 first may have landed on a tie of f32. */
+  /* An unrounded product: rounding to a double first may have landed on a tie of the type. */
   double lost = (a - (sum - (sum - a))) + (b - (sum - a));
   if (lost < 0 || lost > 0)
-    include(range, (float)nextafter(sum, lost * INFINITY));
+    include(range, tw_type_round(type, nextafter(sum, lost * INFINITY)));
 }
 
 static Range add(TwType type, Range a, Range b) {
@@ -107,8 +110,8 @@ static Range add(TwType type, Range a, Range b) {
 static inline void include_product(Range *range, TwType type, double a, double b) {
   double product = a * b;
   include(range, product);
-  if (type == TW_F32) {
-    include(range, (float)product);
+  if (is_narrow(type)) {
+    include(range, tw_type_round(type, product));
     return;
   }
   double lost = fma(a, b, -product);
@@ -164,7 +167,7 @@ static Range choose_larger(Range a, Range b) {
 
 /* With more digits than `type` has. */
 static long double call_math(TwOp op, TwType type, double a, double b) {
-  if (type == TW_F32)
+  if (is_narrow(type))
     return tw_op_apply(op, TW_F64, (TwValue){.f = a}, (TwValue){.f = b}).f;
   switch (op) {
   case TW_OP_EXP: return expl(a);
@@ -173,7 +176,8 @@ static long double call_math(TwOp op, TwType type, double a, double b) {
   case TW_OP_COS: return cosl(a);
   case TW_OP_TANH: return tanhl(a);
   case TW_OP_ERF: return erfl(a);
-  default: return powl(a, b);
+  case TW_OP_POW: return powl(a, b);
+  default: g_assert_not_reached();
   }
 }
 
@@ -194,7 +198,7 @@ static Range apply_rising(TwOp op, TwType type, Range a) {
   }
   for (int i = is_point(a); i < 2; i++) {
     TwValue end = {.f = i ? a.high : a.low};
-    if (op >= TW_OP_EXP && op <= TW_OP_ERF)
+    if (tw_op_is(op, TW_OPS_APPROXIMATE))
       include_roughly(&result, type, call_math(op, type, end.f, 0));
     else
       include(&result, tw_op_apply(op, type, end, end).f);
@@ -251,7 +255,15 @@ static Range apply_to_numbers(TwOp op, TwType type, Range a, Range b) {
                    MAX(fabs(a.low), fabs(a.high)), false};
   case TW_OP_SIN:
   case TW_OP_COS: return apply_wave(op, type, a);
-  default: return apply_rising(op, type, a);
+  case TW_OP_SQRT:
+  case TW_OP_EXP:
+  case TW_OP_LOG:
+  case TW_OP_TANH:
+  case TW_OP_ERF:
+  case TW_OP_FLOOR:
+  case TW_OP_CEIL:
+  case TW_OP_ROUND: return apply_rising(op, type, a);
+  default: g_error("The interpreter has no range for %s.", tw_op_name(op));
   }
 }
 
@@ -281,7 +293,7 @@ static Range apply_as_product(TwOp op, TwType type, Range a, Range b) {
     return multiply(type, size, size);
   }
   if (op == TW_OP_DIV && is_point(b) && fabs(frexp(b.low, &exponent)) == 0.5 &&
-      isfinite(narrow(type, 1 / b.low)))
+      isfinite(tw_type_round(type, 1 / b.low)))
     return multiply(type, a, (Range){1 / b.low, 1 / b.low, false});
   return nothing;
 }

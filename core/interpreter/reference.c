@@ -63,13 +63,13 @@ static double to_double(TwType type, TwValue value) {
 
 /* Whether the extremes of the result are among those of the operands' ends. */
 static bool is_decided_by_ends(TwOp op, TwType type, TwReference a, TwReference b) {
-  if (op == TW_OP_MIN || op == TW_OP_MAX)
+  if (tw_op_is(op, TW_OPS_EXTREME))
     return true;
   if (op == TW_OP_SHR)
     return measure_width(&b) == 0;
   if (op == TW_OP_DIV)
     return b.low.i > 0 && b.high.i > 0;
-  if (op != TW_OP_ADD && op != TW_OP_SUB && op != TW_OP_MUL && op != TW_OP_NEG)
+  if (!tw_op_is(op, TW_OPS_ARITHMETIC))
     return false;
   for (int i = 0; i < 4; i++) {
     TwValue x = {.f = to_double(type, i & 1 ? a.high : a.low)};
@@ -100,8 +100,8 @@ static void apply_to_integers(TwOp op, TwType type, TwReference a, TwReference b
 
 void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference *b) {
   TwValue value = tw_op_apply(op, type, a->value, b->value);
-  bool compares = op >= TW_OP_EQ && op <= TW_OP_GE;
-  if ((type == TW_F32 || type == TW_F64) && !compares) {
+  bool compares = tw_op_is_comparison(op);
+  if (tw_type_is_float(type) && !compares) {
     tw_float_range_apply(op, type, a, b);
     a->value = value;
     return;

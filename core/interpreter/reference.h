@@ -21,7 +21,7 @@ typedef struct {
 bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual);
 
 static inline TwReference tw_reference_exact(TwType type, TwValue value) {
-  if ((type == TW_F32 || type == TW_F64) && __builtin_isnan(value.f))
+  if (tw_type_is_float(type) && __builtin_isnan(value.f))
     return (TwReference){value, {.f = __builtin_inf()}, {.f = -__builtin_inf()}, true};
   return (TwReference){value, value, value, false};
 }

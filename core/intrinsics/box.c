@@ -20,7 +20,7 @@ const TwExpr *tw_box_get_target(TwArena *arena, const TwBox *box) {
 static const TwExpr *test_at_worst_corner(TwArena *arena, const TwBox *box, const TwExpr *test) {
   if (!tw_box_varies(box, test))
     return test;
-  if (test->op < TW_OP_LT || test->op > TW_OP_GE || test->args.at[0]->type != TW_INDEX)
+  if (!tw_op_is(test->op, TW_OPS_ORDER) || test->args.at[0]->type != TW_INDEX)
     return NULL;
   bool is_less = test->op == TW_OP_LT || test->op == TW_OP_LE;
   const TwExpr *excess = tw_sub(arena, test->args.at[!is_less], test->args.at[is_less]);

@@ -1,57 +1,17 @@
 #include "core/ir/print.h"
 
-typedef enum {
-  BINDS_OR,
-  BINDS_AND,
-  BINDS_NOT,
-  BINDS_COMPARISON,
-  BINDS_BIT_OR,
-  BINDS_BIT_XOR,
-  BINDS_BIT_AND,
-  BINDS_SHIFT,
-  BINDS_SUM,
-  BINDS_PRODUCT,
-  BINDS_SIGN,
-  BINDS_ATOM,
-} Binding;
-
 typedef struct {
   GString *out;
   TwPrintHook hook;
   void *data;
 } Printer;
 
-static void print(const Printer *printer, const TwExpr *expr, Binding least, bool is_typed);
-
-static Binding binding_of(TwOp op) {
-  switch (op) {
-  case TW_OP_OR: return BINDS_OR;
-  case TW_OP_AND: return BINDS_AND;
-  case TW_OP_NOT: return BINDS_NOT;
-  case TW_OP_BIT_OR: return BINDS_BIT_OR;
-  case TW_OP_BIT_XOR: return BINDS_BIT_XOR;
-  case TW_OP_BIT_AND: return BINDS_BIT_AND;
-  case TW_OP_SHL:
-  case TW_OP_SHR: return BINDS_SHIFT;
-  case TW_OP_ADD:
-  case TW_OP_SUB: return BINDS_SUM;
-  case TW_OP_MUL:
-  case TW_OP_DIV:
-  case TW_OP_MOD:
-  case TW_OP_QUOT:
-  case TW_OP_REM: return BINDS_PRODUCT;
-  case TW_OP_NEG:
-  case TW_OP_BIT_NOT: return BINDS_SIGN;
-  default: return tw_op_is_comparison(op) ? BINDS_COMPARISON : BINDS_ATOM;
-  }
-}
+static void print(const Printer *printer, const TwExpr *expr, TwPrecedence least, bool is_typed);
 
 const char *tw_expr_get_operation(const TwExpr *expr) {
   switch (expr->op) {
   case TW_OP_CAST: return tw_type_name(expr->type);
   case TW_OP_EXTERN: return expr->callee;
-  case TW_OP_QUOT: return "/";
-  case TW_OP_REM: return "%";
   default: return tw_op_name(expr->op);
   }
 }
@@ -76,7 +36,7 @@ static bool any_gives_type(TwExprs args, int first) {
 static void print_list(const Printer *printer, TwExprs args, bool is_typed) {
   for (int i = 0; i < args.count; i++) {
     g_string_append(printer->out, i > 0 ? ", " : "");
-    print(printer, args.at[i], BINDS_OR, is_typed);
+    print(printer, args.at[i], TW_BINDS_OR, is_typed);
   }
 }
 
@@ -90,21 +50,21 @@ static void print_call(const Printer *printer, const TwExpr *expr) {
   g_string_append_printf(printer->out, "%s(", tw_expr_get_operation(expr));
   print_list(printer, expr->args,
              expr->op != TW_OP_EXTERN && any_gives_type(expr->args, expr->op == TW_OP_SELECT));
-  if (expr->op == TW_OP_RAMP || expr->op == TW_OP_BROADCAST)
+  if (tw_op_is(expr->op, TW_OPS_LANES))
     g_string_append_printf(printer->out, ", %d", expr->lanes);
   g_string_append_c(printer->out, ')');
 }
 
-static void print_operator(const Printer *printer, const TwExpr *expr, Binding binding) {
+static void print_operator(const Printer *printer, const TwExpr *expr, TwPrecedence binding) {
   TwOp op = expr->op;
   if (expr->args.count == 1) {
-    g_string_append(printer->out, op == TW_OP_NOT ? "not " : op == TW_OP_NEG ? "-" : "~");
+    g_string_append(printer->out, op == TW_OP_NOT ? "not " : tw_op_name(op));
     print(printer, expr->args.at[0], binding, false);
     return;
   }
   bool is_typed = any_gives_type(expr->args, 0);
   /* Comparisons chain, so one inside another keeps its parentheses on either side. */
-  print(printer, expr->args.at[0], binding + (binding == BINDS_COMPARISON), is_typed);
+  print(printer, expr->args.at[0], binding + (binding == TW_BINDS_COMPARE), is_typed);
   g_string_append_printf(printer->out, " %s ", tw_expr_get_operation(expr));
   bool associates = op == TW_OP_AND || op == TW_OP_OR;
   print(printer, expr->args.at[1], binding + !associates, is_typed);
@@ -131,15 +91,15 @@ static bool is_silent_cast(const TwExpr *expr) {
   return (from == TW_INDEX && expr->type == TW_I64) || (from == TW_I64 && expr->type == TW_INDEX);
 }
 
-static void print(const Printer *printer, const TwExpr *expr, Binding least, bool is_typed) {
+static void print(const Printer *printer, const TwExpr *expr, TwPrecedence least, bool is_typed) {
   if (printer->hook && printer->hook(printer->out, expr, printer->data))
     return;
   if (is_silent_cast(expr)) {
     print(printer, expr->args.at[0], least, is_typed);
     return;
   }
-  Binding binding = binding_of(expr->op);
-  if (binding == BINDS_ATOM) {
+  TwPrecedence binding = tw_ops[expr->op].precedence;
+  if (binding == TW_BINDS_ATOM) {
     print_atom(printer, expr, is_typed);
     return;
   }
@@ -149,7 +109,7 @@ static void print(const Printer *printer, const TwExpr *expr, Binding least, boo
 }
 
 void tw_expr_print(GString *out, const TwExpr *expr, TwPrintHook hook, void *data) {
-  print(&(Printer){out, hook, data}, expr, BINDS_OR, false);
+  print(&(Printer){out, hook, data}, expr, TW_BINDS_OR, false);
 }
 
 char *tw_expr_to_text(const TwExpr *expr) {

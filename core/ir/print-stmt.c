@@ -17,11 +17,8 @@ static void append_declaration(GString *out, const TwTensor *tensor) {
 }
 
 static void append_loop(GString *out, const TwFor *loop) {
-  static const char *const marks[] = {[TW_LOOP_SERIAL] = "",
-                                      [TW_LOOP_VECTOR] = "vectorized ",
-                                      [TW_LOOP_UNROLLED] = "unrolled ",
-                                      [TW_LOOP_PARALLEL] = "parallel "};
-  g_string_append_printf(out, "%sfor ", marks[loop->mark]);
+  const char *adjective = tw_loop_marks[loop->mark].adjective;
+  g_string_append_printf(out, "%s%sfor ", adjective, *adjective ? " " : "");
   if (!tw_expr_equals_int(loop->begin, 0)) {
     append_expr(out, "", loop->begin);
     g_string_append(out, " <= ");

@@ -56,39 +56,22 @@ static bool verify_access(Verifier *verifier, const TwTensor *tensor, TwExprs in
   return true;
 }
 
-int tw_op_count_operands(TwOp op) {
-  if (op == TW_OP_SELECT)
-    return 3;
-  bool is_binary = (op >= TW_OP_ADD && op <= TW_OP_MAX) || op == TW_OP_POW || op == TW_OP_RAMP;
-  return is_binary ? 2 : 1;
-}
-
 bool tw_is_identifier(const char *name) {
   return name && *name && !g_ascii_isdigit(*name) &&
          !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
-static bool suits_type(TwOp op, TwType type) {
-  if (op == TW_OP_NOT || op == TW_OP_AND || op == TW_OP_OR)
-    return type == TW_BOOL;
-  if (op >= TW_OP_SQRT && op <= TW_OP_ROUND)
-    return tw_type_is_float(type);
-  if (op == TW_OP_BIT_NOT || (op >= TW_OP_MOD && op <= TW_OP_SHR))
-    return !tw_type_is_float(type);
-  return true;
-}
-
 static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
   TwOp op = expr->op;
-  if (expr->args.count != tw_op_count_operands(op))
+  if (expr->args.count != tw_ops[op].arity)
     return fault(verifier, _("“%s” is given %d operands where it takes %d"), tw_op_name(op),
-                 expr->args.count, tw_op_count_operands(op));
+                 expr->args.count, tw_ops[op].arity);
   TwType type = op == TW_OP_CAST || tw_op_is_comparison(op) ? expr->args.at[0]->type : expr->type;
-  int lanes = op == TW_OP_RAMP || op == TW_OP_BROADCAST ? 1 : expr->lanes;
+  int lanes = tw_op_is(op, TW_OPS_LANES) ? 1 : expr->lanes;
   for (int i = 0; i < expr->args.count; i++)
     if (!has_type(verifier, expr->args.at[i], op == TW_OP_SELECT && i == 0 ? TW_BOOL : type, lanes))
       return false;
-  return suits_type(op, type) ||
+  return tw_op_takes(op, type) ||
          fault(verifier, _("“%s” does not take %s"), tw_op_name(op), name_type(type));
 }
 

@@ -11,8 +11,6 @@ typedef enum {
   TW_FORM_PLANNED = 1 << 2,  /* every buffer has its storage */
 } TwForm;
 
-/* Not for constants, variables, accesses and externs. */
-int tw_op_count_operands(TwOp op);
 /* Whether `name`, which may be NULL, is spelt as a name of C. */
 bool tw_is_identifier(const char *name);
 

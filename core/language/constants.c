@@ -74,7 +74,7 @@ static TwArray *compute(const TwKernelScope *outer, const TwDefinition *definiti
 
 static bool compute_element(const TwKernelScope *scope, const TwToken *name, TwSyntaxNode *node,
                             TwType type, TwValue *value) {
-  if (node->kind <= TW_SYNTAX_FLOAT)
+  if (tw_syntax_is_number(node))
     return tw_infer_type(scope, node) && tw_require_type(scope, node, type) &&
            tw_read_literal(scope, node, type, value);
   g_autoptr(TwArray) array =

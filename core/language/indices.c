@@ -39,12 +39,8 @@ TwPart tw_part_cast(TwArena *arena, TwType type, TwPart operand) {
   return (TwPart){.expr = tw_cast(arena, type, expr)};
 }
 
-static bool is_unary(TwOp op) {
-  return (op >= TW_OP_NEG && op <= TW_OP_BIT_NOT) || (op >= TW_OP_ABS && op != TW_OP_POW);
-}
-
 static const TwExpr *make(TwArena *arena, TwOp op, const TwExpr *a, const TwExpr *b) {
-  return is_unary(op) ? tw_unary(arena, op, a) : tw_binary(arena, op, a, b);
+  return tw_ops[op].arity == 1 ? tw_unary(arena, op, a) : tw_binary(arena, op, a, b);
 }
 
 /* The magnitude of an operation on two indices; infinite unless it is quasi-affine. */
@@ -74,7 +70,7 @@ static TwOp respell(TwArena *arena, TwOp op, TwPart a, TwPart *b) {
   int64_t amount = 0;
   if (!tw_expr_is_int(b->expr, &amount) || amount < 0)
     return op;
-  if ((op == TW_OP_SHL || op == TW_OP_SHR) && amount < 32) {
+  if (tw_op_is(op, TW_OPS_SHIFT) && amount < 32) {
     *b = tw_part_constant(arena, TW_I64, (TwValue){.i = INT64_C(1) << amount});
     return op == TW_OP_SHL ? TW_OP_MUL : TW_OP_DIV;
   }
@@ -86,7 +82,7 @@ static TwOp respell(TwArena *arena, TwOp op, TwPart a, TwPart *b) {
 }
 
 TwPart tw_part_apply(TwArena *arena, TwOp op, TwPart a, TwPart b) {
-  if (is_unary(op))
+  if (tw_ops[op].arity == 1)
     b = a;
   if (is_index(a) && is_index(b)) {
     if (a.expr->op == TW_OP_CONST && b.expr->op == TW_OP_CONST)
@@ -97,9 +93,8 @@ TwPart tw_part_apply(TwArena *arena, TwOp op, TwPart a, TwPart b) {
     if (magnitude < MAX_MAGNITUDE)
       return (TwPart){make(arena, op, a.expr, b.expr), true, magnitude};
   }
-  bool is_logic = op == TW_OP_AND || op == TW_OP_OR || op == TW_OP_NOT;
   return (TwPart){make(arena, op, tw_part_to_value(arena, a), tw_part_to_value(arena, b)),
-                  .is_affine = is_logic && a.is_affine && b.is_affine};
+                  .is_affine = tw_op_is(op, TW_OPS_LOGIC) && a.is_affine && b.is_affine};
 }
 
 TwPart tw_part_select(TwArena *arena, TwPart test, TwPart yes, TwPart no) {

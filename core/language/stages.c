@@ -265,7 +265,7 @@ static TwPart build_select(TwKernelScope scope, const TwSyntaxNode *node, TwType
 
 static TwPart build_operation(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   TwOp op = node->op;
-  bool is_logic = op == TW_OP_AND || op == TW_OP_OR || op == TW_OP_NOT;
+  bool is_logic = tw_op_is(op, TW_OPS_LOGIC);
   if (tw_op_is_comparison(op))
     type = tw_find_shared_typing(node->args.at[0], node->args.at[1]).type;
   else if (!is_logic && !tw_check_operation(&scope, node, type))

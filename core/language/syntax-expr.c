@@ -1,38 +1,7 @@
 /* The grammar of expressions, by precedence climbing. */
+#include "core/ir/attributes.h"
 #include "core/language/limits.h"
 #include "core/language/syntax.h"
-
-typedef enum {
-  LEVEL_OR = 1,
-  LEVEL_AND,
-  LEVEL_NOT,
-  LEVEL_COMPARISON,
-  LEVEL_BIT_OR,
-  LEVEL_BIT_XOR,
-  LEVEL_BIT_AND,
-  LEVEL_SHIFT,
-  LEVEL_SUM,
-  LEVEL_PRODUCT,
-  LEVEL_UNARY,
-} PrecedenceLevel;
-
-typedef struct {
-  const char *text;
-  TwOp op;
-  PrecedenceLevel level;
-} Operator;
-
-static const Operator operators[] = {
-    {"or", TW_OP_OR, LEVEL_OR},          {"and", TW_OP_AND, LEVEL_AND},
-    {"==", TW_OP_EQ, LEVEL_COMPARISON},  {"!=", TW_OP_NE, LEVEL_COMPARISON},
-    {"<", TW_OP_LT, LEVEL_COMPARISON},   {"<=", TW_OP_LE, LEVEL_COMPARISON},
-    {">", TW_OP_GT, LEVEL_COMPARISON},   {">=", TW_OP_GE, LEVEL_COMPARISON},
-    {"|", TW_OP_BIT_OR, LEVEL_BIT_OR},   {"^", TW_OP_BIT_XOR, LEVEL_BIT_XOR},
-    {"&", TW_OP_BIT_AND, LEVEL_BIT_AND}, {"<<", TW_OP_SHL, LEVEL_SHIFT},
-    {">>", TW_OP_SHR, LEVEL_SHIFT},      {"+", TW_OP_ADD, LEVEL_SUM},
-    {"-", TW_OP_SUB, LEVEL_SUM},         {"*", TW_OP_MUL, LEVEL_PRODUCT},
-    {"/", TW_OP_DIV, LEVEL_PRODUCT},     {"%", TW_OP_MOD, LEVEL_PRODUCT},
-};
 
 typedef struct {
   const char *name;
@@ -40,17 +9,13 @@ typedef struct {
   int arity; /* 0 for a reduction */
 } Function;
 
-static const Function functions[] = {
-    {"select", TW_OP_SELECT, 3},  {"abs", TW_OP_ABS, 1},        {"min", TW_OP_MIN, 2},
-    {"max", TW_OP_MAX, 2},        {"clamp", TW_OP_MIN, 3},      {"sqrt", TW_OP_SQRT, 1},
-    {"exp", TW_OP_EXP, 1},        {"log", TW_OP_LOG, 1},        {"sin", TW_OP_SIN, 1},
-    {"cos", TW_OP_COS, 1},        {"tanh", TW_OP_TANH, 1},      {"erf", TW_OP_ERF, 1},
-    {"pow", TW_OP_POW, 2},        {"floor", TW_OP_FLOOR, 1},    {"ceil", TW_OP_CEIL, 1},
-    {"round", TW_OP_ROUND, 1},    {"sum", TW_OP_ADD, 0},        {"prod", TW_OP_MUL, 0},
+/* The functions that are no operation of their own. */
+static const Function compounds[] = {
+    {"clamp", TW_OP_MIN, 3},      {"sum", TW_OP_ADD, 0},        {"prod", TW_OP_MUL, 0},
     {"reduce_max", TW_OP_MAX, 0}, {"reduce_min", TW_OP_MIN, 0},
 };
 
-static TwSyntaxNode *parse_level(TwCursor *cursor, PrecedenceLevel level);
+static TwSyntaxNode *parse_level(TwCursor *cursor, TwPrecedence level);
 
 const char *tw_translate_type_name(const char *name) {
   static const char *const aliases[][2] = {
@@ -160,24 +125,38 @@ static TwSyntaxNode *parse_number(TwCursor *cursor) {
   return NULL;
 }
 
-static const Function *find_function(TwCursor *cursor, const TwToken *name) {
-  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
-    if (g_str_equal(functions[i].name, name->text))
-      return &functions[i];
-  const char *type = tw_translate_type_name(name->text);
-  if (type) {
-    tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
-            _("there is no type '%s'. Write %s instead."), name->text, type);
-    return NULL;
+/* The first are those that a message shows when it cannot show all. */
+static TwStrings list_functions(TwArena *arena) {
+  TwStrings names = {.at = (const char *[]){"select", "abs", "min", "max", "clamp"}, .count = 5};
+  names = tw_list_copy(arena, names);
+  for (int op = 0; op < TW_OP_COUNT; op++)
+    if (tw_op_is(op, TW_OPS_FUNCTION) && !tw_strings_contain(names, tw_op_name(op)))
+      tw_append(arena, &names, tw_op_name(op));
+  for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++)
+    if (!tw_strings_contain(names, compounds[i].name))
+      tw_append(arena, &names, compounds[i].name);
+  return names;
+}
+
+static bool find_function(TwCursor *cursor, const TwToken *name, Function *function) {
+  TwOp op;
+  if (tw_op_from_name(name->text, 0, &op) && tw_ops[op].precedence == TW_BINDS_ATOM) {
+    *function = (Function){name->text, op, tw_ops[op].arity};
+    return true;
   }
-  TwStrings known = {0};
-  for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
-    tw_append(cursor->arena, &known, functions[i].name);
-  g_autofree char *nearest = tw_suggest_names(name->text, known);
-  tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
-          _("there is no function '%s'; a tensor is read as %s[…].%s"), name->text, name->text,
-          nearest);
-  return NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++) {
+    *function = compounds[i];
+    if (g_str_equal(function->name, name->text))
+      return true;
+  }
+  const char *type = tw_translate_type_name(name->text);
+  if (type)
+    return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+                   _("there is no type '%s'. Write %s instead."), name->text, type);
+  g_autofree char *nearest = tw_suggest_names(name->text, list_functions(cursor->arena));
+  return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+                 _("there is no function '%s'; a tensor is read as %s[…].%s"), name->text,
+                 name->text, nearest);
 }
 
 static bool check_arity(TwCursor *cursor, const TwSyntaxNode *call, int arity) {
@@ -207,14 +186,14 @@ static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
     return tw_parse_exprs(cursor, ")", &call.args) && check_arity(cursor, &call, 1)
                ? finish_node(cursor, call)
                : NULL;
-  const Function *function = find_function(cursor, name);
-  if (!function || !tw_parse_exprs(cursor, ")", &call.args))
+  Function function;
+  if (!find_function(cursor, name, &function) || !tw_parse_exprs(cursor, ")", &call.args))
     return NULL;
   call.kind = TW_SYNTAX_OPERATION;
-  call.op = function->op;
-  if (function->arity == 0)
+  call.op = function.op;
+  if (function.arity == 0)
     return make_reduction(cursor, call);
-  if (!check_arity(cursor, &call, function->arity))
+  if (!check_arity(cursor, &call, function.arity))
     return NULL;
   if (!tw_token_is(name, "clamp"))
     return finish_node(cursor, call);
@@ -252,30 +231,29 @@ static TwSyntaxNode *parse_atom(TwCursor *cursor) {
   return finish_node(cursor, (TwSyntaxNode){TW_SYNTAX_NAME, .token = token});
 }
 
-static TwSyntaxNode *parse_operand(TwCursor *cursor, PrecedenceLevel level) {
+static TwSyntaxNode *parse_operand(TwCursor *cursor, TwPrecedence level) {
   const TwToken *token = cursor->next;
-  if (level <= LEVEL_NOT && tw_cursor_accept(cursor, "not"))
-    return make_operation(cursor, token, TW_OP_NOT, parse_level(cursor, LEVEL_NOT), NULL);
+  if (level <= TW_BINDS_NOT && tw_cursor_accept(cursor, "not"))
+    return make_operation(cursor, token, TW_OP_NOT, parse_level(cursor, TW_BINDS_NOT), NULL);
   if (tw_cursor_accept(cursor, "~"))
-    return make_operation(cursor, token, TW_OP_BIT_NOT, parse_level(cursor, LEVEL_UNARY), NULL);
+    return make_operation(cursor, token, TW_OP_BIT_NOT, parse_level(cursor, TW_BINDS_SIGN), NULL);
   if (tw_cursor_accept(cursor, "+"))
-    return parse_level(cursor, LEVEL_UNARY);
+    return parse_level(cursor, TW_BINDS_SIGN);
   if (!tw_cursor_accept(cursor, "-"))
     return parse_atom(cursor);
-  TwSyntaxNode *operand = parse_level(cursor, LEVEL_UNARY);
+  TwSyntaxNode *operand = parse_level(cursor, TW_BINDS_SIGN);
   /* The sign is part of a literal, so that -128 fits i8. */
-  if (operand && operand->kind <= TW_SYNTAX_FLOAT && !operand->is_negative) {
+  if (operand && tw_syntax_is_number(operand) && !operand->is_negative) {
     operand->is_negative = true;
     return operand;
   }
   return make_operation(cursor, token, TW_OP_NEG, operand, NULL);
 }
 
-static const Operator *find_operator(const TwToken *token, PrecedenceLevel lowest) {
-  for (size_t i = 0; i < G_N_ELEMENTS(operators); i++)
-    if (operators[i].level >= lowest && tw_token_is(token, operators[i].text))
-      return &operators[i];
-  return NULL;
+static bool find_operator(const TwToken *token, TwPrecedence loosest, TwOp *op) {
+  return (token->kind == TW_TOKEN_NAME || token->kind == TW_TOKEN_SYMBOL) &&
+         tw_op_from_name(token->text, 2, op) && tw_ops[*op].precedence >= loosest &&
+         tw_ops[*op].precedence != TW_BINDS_ATOM;
 }
 
 /* A deep copy, since a node can take only one type. `room` bounds the growth of nested chains. */
@@ -305,18 +283,18 @@ static TwSyntaxNode *chain_comparison(TwCursor *cursor, const TwToken *token, Tw
   return link ? make_operation(cursor, token, TW_OP_AND, chain, link) : NULL;
 }
 
-static TwSyntaxNode *parse_level(TwCursor *cursor, PrecedenceLevel level) {
+static TwSyntaxNode *parse_level(TwCursor *cursor, TwPrecedence level) {
   if (++cursor->depth > TW_MAX_NESTING)
     return fail_too_deep(cursor, cursor->next);
   TwSyntaxNode *left = parse_operand(cursor, level), *compared = NULL;
-  for (const Operator *found; left && (found = find_operator(cursor->next, level));) {
+  for (TwOp op; left && find_operator(cursor->next, level, &op);) {
     const TwToken *token = cursor->next++;
-    TwSyntaxNode *right = parse_level(cursor, found->level + 1);
+    TwSyntaxNode *right = parse_level(cursor, tw_ops[op].precedence + 1);
     if (!right)
       return NULL;
-    bool compares = found->level == LEVEL_COMPARISON;
-    left = compares && compared ? chain_comparison(cursor, token, found->op, left, compared, right)
-                                : make_operation(cursor, token, found->op, left, right);
+    bool compares = tw_op_is_comparison(op);
+    left = compares && compared ? chain_comparison(cursor, token, op, left, compared, right)
+                                : make_operation(cursor, token, op, left, right);
     compared = compares ? right : NULL;
   }
   cursor->depth--;
@@ -324,5 +302,5 @@ static TwSyntaxNode *parse_level(TwCursor *cursor, PrecedenceLevel level) {
 }
 
 TwSyntaxNode *tw_parse_expr(TwCursor *cursor) {
-  return parse_level(cursor, LEVEL_OR);
+  return parse_level(cursor, TW_BINDS_OR);
 }

@@ -185,7 +185,7 @@ static bool parse_attr_value(Parser *parser, TwAttr *attr) {
   const TwSyntaxNode *value = tw_parse_expr(cursor);
   if (!value)
     return false;
-  if (value->kind > TW_SYNTAX_BOOL)
+  if (!tw_syntax_is_number(value) && value->kind != TW_SYNTAX_BOOL)
     return FAIL(parser, value->token,
                 _("an attribute is a number, true, false, or text in quotes."));
   attr->value =

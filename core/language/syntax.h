@@ -43,6 +43,9 @@ struct TwSyntaxNode {
   TwTyping typing; /* casts: from the parser. Others: from tw_infer_type */
 };
 
+#define tw_syntax_is_number(node)                                                                  \
+  ((node)->kind == TW_SYNTAX_INTEGER || (node)->kind == TW_SYNTAX_FLOAT)
+
 /* `name: TYPE`, `name: TYPE[shape]` or `name: size`. */
 typedef struct {
   const TwToken *name;

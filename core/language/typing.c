@@ -58,7 +58,7 @@ static bool infer_operation(const TwKernelScope *scope, TwSyntaxNode *node) {
   TwSyntaxNode **args = node->args.at, *last = args[node->args.count - 1];
   if (node->op == TW_OP_SELECT)
     return tw_require_type(scope, args[0], TW_BOOL) && unify(scope, node, args[1], last);
-  bool is_logic = node->op == TW_OP_AND || node->op == TW_OP_OR || node->op == TW_OP_NOT;
+  bool is_logic = tw_op_is(node->op, TW_OPS_LOGIC);
   bool fits =
       is_logic ? tw_require_type(scope, args[0], TW_BOOL) && tw_require_type(scope, last, TW_BOOL)
                : unify(scope, node, args[0], last);
@@ -136,10 +136,6 @@ bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node) {
   }
 }
 
-static bool is_bitwise(TwOp op) {
-  return op == TW_OP_BIT_NOT || (op >= TW_OP_BIT_AND && op <= TW_OP_SHR);
-}
-
 static bool is_open_integer(const TwSyntaxNode *node) {
   return node->typing.is_open && node->typing.type == TW_I32;
 }
@@ -149,27 +145,27 @@ static bool calls_math(const TwSyntaxNode *node) {
   for (int i = 0; i < node->args.count; i++)
     if (node->args.at[i]->typing.is_open && calls_math(node->args.at[i]))
       return true;
-  return node->kind == TW_SYNTAX_OPERATION && node->op >= TW_OP_SQRT;
+  return node->kind == TW_SYNTAX_OPERATION && tw_ops[node->op].takes == TW_CLASS_FLOAT;
 }
 
 bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type) {
   const TwToken *token = node->token;
   TwOp op = node->op;
-  if (type == TW_BOOL && is_bitwise(op))
+  if (type == TW_BOOL && tw_op_is(op, TW_OPS_BITWISE | TW_OPS_SHIFT))
     return TW_REFUSE(scope, token, _("'%s' is not defined for bool. Write and, or, not or !=."),
                      token->text);
   if (type == TW_BOOL)
     return TW_REFUSE(scope, token, _("'%s' is not defined for bool. Convert it with i32(…)."),
                      token->text);
   if (!tw_type_is_float(type))
-    return op < TW_OP_SQRT ||
+    return tw_op_takes(op, type) ||
            TW_REFUSE(scope, token, _("%s takes a float, but this is %s. Convert it with f32(…)."),
                      token->text, tw_type_name(type));
   if (op == TW_OP_MOD)
     return TW_REFUSE(scope, token,
                      _("'%%' is not defined for %s. Write a - b * floor(a / b) instead."),
                      tw_type_name(type));
-  if (is_bitwise(op))
+  if (!tw_op_takes(op, type))
     return TW_REFUSE(
         scope, token,
         _("'%s' is not defined for %s. Work in an integer type, as in %s(i32(1) << 4)."),

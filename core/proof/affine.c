@@ -174,7 +174,7 @@ static int count_nested_divisions(const TwExpr *expr) {
     int count = count_nested_divisions(expr->args.at[i]);
     most = MAX(most, count);
   }
-  return most + ((expr->op >= TW_OP_DIV && expr->op <= TW_OP_REM) || expr->op == TW_OP_SHR);
+  return most + (tw_op_is(expr->op, TW_OPS_DIVISION) || expr->op == TW_OP_SHR);
 }
 
 /* isl's numbers grow with each nested division, and its budget does not count their length. */
@@ -185,8 +185,8 @@ static isl_pw_aff *convert_operand(TwAffine *affine, const TwExpr *expr, isl_set
 
 static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   TwOp op = expr->op;
-  bool is_shift = op == TW_OP_SHL || op == TW_OP_SHR;
-  bool is_arithmetic = op >= TW_OP_MUL && op <= TW_OP_REM;
+  bool is_shift = tw_op_is(op, TW_OPS_SHIFT);
+  bool is_arithmetic = op == TW_OP_MUL || tw_op_is(op, TW_OPS_DIVISION);
   TwValue known;
   /* A constant factor may stand on either side. */
   int second = !(op == TW_OP_MUL && tw_expr_evaluate(expr->args.at[0], affine->fixed, &known.i));
@@ -218,7 +218,7 @@ static bool is_integral(const TwExpr *expr) {
 static bool is_condition(const TwExpr *expr) {
   if (expr->op == TW_OP_CAST)
     return expr->type == TW_BOOL && is_integral(expr->args.at[0]);
-  return expr->op == TW_OP_NOT || expr->op == TW_OP_AND || expr->op == TW_OP_OR ||
+  return tw_op_is(expr->op, TW_OPS_LOGIC) ||
          (tw_op_is_comparison(expr->op) && is_integral(expr->args.at[0]));
 }
 
@@ -233,7 +233,9 @@ static isl_pw_aff *convert_term(TwAffine *affine, const TwExpr *expr, isl_set *w
     return choose(affine, args[0], args[1], args[2], where);
   if (expr->op == TW_OP_VAR || expr->op == TW_OP_LOAD || !is_integral(args[0]))
     return unknown(affine, expr, where);
-  if (expr->op >= TW_OP_MUL && expr->op <= TW_OP_SHR)
+  if (expr->op == TW_OP_MUL ||
+      (expr->args.count == 2 &&
+       tw_op_is(expr->op, TW_OPS_DIVISION | TW_OPS_BITWISE | TW_OPS_SHIFT)))
     return convert_nonlinear(affine, expr, where);
   isl_pw_aff *a = convert(affine, args[0], where);
   switch (expr->op) {

@@ -7,7 +7,7 @@ typedef struct {
 } LoadCollector;
 
 TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index) {
-  if (index > 0 && (op == TW_OP_SELECT || op == TW_OP_AND || op == TW_OP_OR))
+  if (index > 0 && tw_op_is(op, TW_OPS_LAZY))
     tw_append(arena, &guards, (TwGuard){first, index == 1 && op != TW_OP_OR});
   return guards;
 }

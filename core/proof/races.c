@@ -30,8 +30,7 @@ static bool check_pair(TwProver *prover, const TwAccess *writes, const TwAccess 
                        bool are_writes) {
   int common = tw_sites_count_common_loops(writes->site, others->site);
   for (int level = writes->buffer->depth; level < common; level++) {
-    TwLoopMark mark = writes->site->loops.at[level]->mark;
-    if ((mark == TW_LOOP_PARALLEL || mark == TW_LOOP_VECTOR) &&
+    if (tw_loop_marks[writes->site->loops.at[level]->mark].is_concurrent &&
         !check_loop(prover, writes, others, level, are_writes))
       return false;
   }

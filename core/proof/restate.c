@@ -194,7 +194,7 @@ static const TwExpr *find_joined_end(const Restater *restater, const TwStmt *out
 }
 
 static bool is_in_order(const TwStmt *loop) {
-  return loop->loop.mark == TW_LOOP_SERIAL || loop->loop.mark == TW_LOOP_UNROLLED;
+  return !tw_loop_marks[loop->loop.mark].is_concurrent;
 }
 
 /* The body of `outer` without `inner`, in terms of whole = start + inner; or NULL. */

@@ -32,11 +32,9 @@ static bool check_inside(TwProver *prover, const TwAccessSite *site, TwAffine *a
 }
 
 static bool is_shared(const TwAccessSite *site, const TwProvedBuffer *buffer) {
-  for (int i = buffer->depth; i < site->loops.count; i++) {
-    TwLoopMark mark = site->loops.at[i]->mark;
-    if (mark == TW_LOOP_PARALLEL || mark == TW_LOOP_VECTOR)
+  for (int i = buffer->depth; i < site->loops.count; i++)
+    if (tw_loop_marks[site->loops.at[i]->mark].is_concurrent)
       return true;
-  }
   return false;
 }
 

@@ -31,10 +31,12 @@ static Interval extremum_interval(const TwExpr *expr, Interval a, Interval b) {
 static Interval arithmetic_interval(const TwExpr *expr, Interval a, Interval b) {
   if (!isfinite(a.low) || !isfinite(a.high) || !isfinite(b.low) || !isfinite(b.high))
     return ANY_FLOAT;
+  /* No type gets less room than f32, so that an index is bounded alike in either precision. */
+  double slack_ratio = fmax(tw_types[expr->type].format.epsilon, FLT_EPSILON);
   Interval result = {INFINITY, -INFINITY, a.maybe_nan || b.maybe_nan};
   for (int corner = 0; corner < 4; corner++) {
     double value = apply(expr, corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low);
-    double slack = expr->op == TW_OP_MUL ? fabs(value) * 0x1p-23 : 0;
+    double slack = expr->op == TW_OP_MUL ? fabs(value) * slack_ratio : 0;
     result = join(result, (Interval){value - slack, value + slack, false});
   }
   return result;

@@ -209,7 +209,7 @@ static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr 
   if (op != wanted->op && mirror(op) == wanted->op)
     return match(matcher, args[1], wanted->args.at[0]) &&
            match(matcher, args[0], wanted->args.at[1]);
-  if (op != wanted->op || op >= TW_OP_RAMP)
+  if (op != wanted->op || tw_op_is(op, TW_OPS_OPAQUE))
     return differ(matcher, wanted);
   for (int i = 0; i < actual->args.count; i++) {
     Matcher inner = matcher;
@@ -270,7 +270,7 @@ static bool evaluate_padding(Matcher matcher, const TwExpr *expr, TwValue *value
   *value = expr->op == TW_OP_CONST ? expr->value : (TwValue){0};
   if (expr->op == TW_OP_LOAD)
     return reads_zero(matcher, expr);
-  if (expr->args.count == 0 || expr->op >= TW_OP_RAMP)
+  if (expr->args.count == 0 || tw_op_is(expr->op, TW_OPS_OPAQUE))
     return expr->op == TW_OP_CONST;
   TwValue a, b = {0};
   bool knows_a = evaluate_padding(matcher, args[0], &a);

@@ -67,7 +67,8 @@ static const TwExpr *draw_condition(Fixture *fixture, int depth) {
     const TwExpr *first = draw_condition(fixture, depth - 1);
     return tw_binary(fixture->arena, op, first, draw_condition(fixture, depth - 1));
   }
-  TwOp op = draw(fixture, TW_OP_EQ, TW_OP_GE + 1);
+  static const TwOp comparisons[] = {TW_OP_EQ, TW_OP_NE, TW_OP_LT, TW_OP_LE, TW_OP_GT, TW_OP_GE};
+  TwOp op = comparisons[draw(fixture, 0, G_N_ELEMENTS(comparisons))];
   const TwExpr *first = draw_index(fixture, depth);
   return tw_binary(fixture->arena, op, first, draw_index(fixture, depth / 2));
 }
@@ -85,7 +86,7 @@ static const TwExpr *draw_index(Fixture *fixture, int depth) {
     return tw_select(arena, test, first, draw_index(fixture, depth - 1));
   }
   TwOp op = ops[draw(fixture, 0, G_N_ELEMENTS(ops))];
-  bool by_constant = op >= TW_OP_MUL && op <= TW_OP_MOD && draw(fixture, 0, 5);
+  bool by_constant = (op == TW_OP_MUL || tw_op_is(op, TW_OPS_DIVISION)) && draw(fixture, 0, 5);
   return tw_binary(arena, op, first,
                    by_constant ? tw_int(arena, draw(fixture, -1, 9))
                                : draw_index(fixture, depth - 1));

@@ -3,6 +3,7 @@
 #include "core/insight/hints.h"
 #include "core/ir/print.h"
 #include "core/passes/pipeline.h"
+#include "tests/ir/random-rows.h"
 #include "tests/property/random-kernel.h"
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
@@ -107,8 +108,8 @@ static void test_ranges_hold_every_value(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (int round = 0; round < 3000; round++) {
     TwType type = (TwType[]){TW_INDEX, TW_I8, TW_U8}[round % 3];
-    TwOp op = (TwOp)g_rand_int_range(random, TW_OP_ADD, TW_OP_MAX + 1);
-    if (op == TW_OP_QUOT || op == TW_OP_REM || (op >= TW_OP_AND && op <= TW_OP_SELECT))
+    TwOp op = tw_draw_op(random, TW_OPS_ON_NUMBERS | TW_OPS_COMPARISON, type);
+    if (tw_ops[op].arity != 2)
       continue;
     TwVarRange vars[2];
     for (int i = 0; i < 2; i++) {

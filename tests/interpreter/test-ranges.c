@@ -1,6 +1,7 @@
 /* A range holds every result that the language allows, and little else. `-m slow` tries more. */
 #include "core/interpreter/interpreter.h"
 #include "core/interpreter/reduction.h"
+#include "tests/ir/random-rows.h"
 #include "tests/support/support.h"
 
 #include <float.h>
@@ -43,8 +44,8 @@ static Outcome apply(GRand *random, TwOp op, TwType type, Outcome a, Outcome b) 
     a.actual = pick(random, 2) ? first : b.actual;
   /* The C library is within 2 ulp, which leaves 2. */
   double toward = pick(random, 2) ? INFINITY : -INFINITY;
-  for (int i = 0; op >= TW_OP_EXP && op <= TW_OP_POW && i < 2; i++)
-    if (isnormal(type == TW_F32 ? (float)a.actual.f : a.actual.f) && fabs(a.actual.f) > FLT_MIN &&
+  for (int i = 0; tw_op_is(op, TW_OPS_APPROXIMATE) && i < 2; i++)
+    if (isnormal(tw_type_round(type, a.actual.f)) && fabs(a.actual.f) > FLT_MIN &&
         fabs(a.actual.f) < FLT_MAX)
       a.actual.f = type == TW_F32 ? nextafterf(a.actual.f, toward) : nextafter(a.actual.f, toward);
   return a;
@@ -90,7 +91,7 @@ static Outcome make_reduction(GRand *random, TwType type, int depth) {
 }
 
 static Outcome make_cast(GRand *random, TwType type, int depth) {
-  TwType from = pick(random, 2) ? TW_F32 + pick(random, 2) : pick(random, TW_U64 + 1);
+  TwType from = tw_draw_type(random, pick(random, 2) ? TW_CLASS_FLOAT : TW_CLASSES_NATIVE);
   Outcome outcome = make_outcome(random, from, depth);
   tw_reference_cast(from, type, &outcome.reference);
   outcome.actual = tw_value_cast(from, type, outcome.actual);
@@ -98,21 +99,12 @@ static Outcome make_cast(GRand *random, TwType type, int depth) {
 }
 
 static Outcome make_operation(GRand *random, TwType type, int depth) {
-  static const TwOp ops[] = {TW_OP_MOD, TW_OP_BIT_AND, TW_OP_SHL,  TW_OP_SHR,  TW_OP_BIT_NOT,
-                             TW_OP_NEG, TW_OP_ADD,     TW_OP_SUB,  TW_OP_MUL,  TW_OP_DIV,
-                             TW_OP_MIN, TW_OP_MAX,     TW_OP_ABS,  TW_OP_SQRT, TW_OP_EXP,
-                             TW_OP_LOG, TW_OP_SIN,     TW_OP_COS,  TW_OP_TANH, TW_OP_ERF,
-                             TW_OP_POW, TW_OP_FLOOR,   TW_OP_CEIL, TW_OP_ROUND};
-  enum { INTEGERS_ONLY = 5, FOR_INTEGERS = 13 };
-  TwOp op = tw_type_is_float(type) ? ops[g_rand_int_range(random, INTEGERS_ONLY, G_N_ELEMENTS(ops))]
-                                   : ops[pick(random, FOR_INTEGERS)];
-  if (type == TW_BOOL) {
-    op = TW_OP_EQ + pick(random, 6);
-    type = TW_F32 + pick(random, TW_U64);
-  }
-  bool is_unary = op <= TW_OP_BIT_NOT || (op >= TW_OP_ABS && op != TW_OP_POW);
+  TwOpGroup groups = type == TW_BOOL ? TW_OPS_COMPARISON : (TwOpGroup)TW_OPS_ON_NUMBERS;
+  if (type == TW_BOOL)
+    type = tw_draw_type(random, TW_CLASSES_INTEGER | TW_CLASS_FLOAT);
+  TwOp op = tw_draw_op(random, groups, type);
   Outcome a = make_outcome(random, type, depth);
-  Outcome b = is_unary ? a : make_outcome(random, type, depth);
+  Outcome b = tw_ops[op].arity == 1 ? a : make_outcome(random, type, depth);
   if (tw_op_is_comparison(op)) {
     tw_reference_apply(op, type, &a.reference, &b.reference);
     return (Outcome){tw_op_apply(op, type, a.actual, b.actual), a.reference};
@@ -144,7 +136,7 @@ static Outcome make_outcome(GRand *random, TwType type, int depth) {
 static void test_allows_what_is_right(void) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   for (int i = 0; i < (g_test_slow() ? 5000000 : 50000); i++)
-    make_outcome(random, pick(random, TW_U64 + 1), 1 + i % 4);
+    make_outcome(random, tw_draw_type(random, TW_CLASSES_NATIVE), 1 + i % 4);
 }
 
 static TwReference get_reference(const char *value, const float *data, int count) {

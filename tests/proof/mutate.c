@@ -45,7 +45,8 @@ static const TwExpr *mutate_expr(const TwExpr *expr, void *data) {
       return args[i];
   if (expr->op == TW_OP_LOAD)
     return tw_expr_with_args(mutator->arena, expr, shift_index(mutator, expr->args));
-  bool is_arithmetic = is_extreme || (expr->op >= TW_OP_ADD && expr->op <= TW_OP_DIV);
+  bool is_arithmetic = is_extreme || expr->op == TW_OP_DIV ||
+                       (tw_op_is(expr->op, TW_OPS_ARITHMETIC) && expr->args.count == 2);
   if (is_arithmetic && expr->type != TW_INDEX && strikes(mutator, TW_CHANGE_OPERATION))
     return tw_binary(mutator->arena, expr->op == TW_OP_ADD ? TW_OP_SUB : TW_OP_ADD, args[0],
                      args[1]);

@@ -50,7 +50,8 @@ static void judge(TwArena *arena, const TwFunc *mutant, TwMutation mutation) {
 /* Takes one in `stride` of the mutants of each kind, starting with one of the first. */
 static void mutate_nest(const TwFunc *func, int stride, GRand *random) {
   for (TwMutation mutation = 0; mutation < TW_MUTATION_COUNT; mutation++) {
-    bool is_rare = mutation >= TW_SHRINK_BUFFER && mutation <= TW_NARROW_SCRATCH;
+    bool is_rare = mutation == TW_SHRINK_BUFFER || mutation == TW_MISPLACE_INIT ||
+                   mutation == TW_SHARE_SCRATCH || mutation == TW_NARROW_SCRATCH;
     int step = is_rare ? 1 : stride;
     for (int index = tw_roll(random, step);; index += step) {
       g_autoptr(TwArena) arena = tw_arena_new();

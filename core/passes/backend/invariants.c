@@ -30,7 +30,7 @@ static int level_of(const Hoister *hoister, const TwExpr *expr) {
     return MAX(hoister->floor, GPOINTER_TO_INT(g_hash_table_lookup(hoister->levels, expr->var)));
   bool may_trap =
       (expr->op == TW_OP_QUOT || expr->op == TW_OP_REM) && expr->args.at[1]->op != TW_OP_CONST;
-  if (may_trap || expr->op == TW_OP_LOAD || expr->op >= TW_OP_RAMP)
+  if (may_trap || tw_op_is(expr->op, TW_OPS_OPAQUE))
     return PINNED;
   int level = hoister->floor;
   for (int i = 0; i < expr->args.count && level < depth_of(hoister); i++) {
@@ -41,7 +41,11 @@ static int level_of(const Hoister *hoister, const TwExpr *expr) {
 }
 
 static int count_operations(const TwExpr *expr) {
-  int count = expr->op >= TW_OP_DIV ? FEWEST_OPERATIONS : expr->op > TW_OP_CAST;
+  bool is_cheap =
+      tw_op_is(expr->op, TW_OPS_ARITHMETIC) || expr->op == TW_OP_NOT || expr->op == TW_OP_BIT_NOT;
+  int count = tw_op_is(expr->op, TW_OPS_LEAF | TW_OPS_MEMORY | TW_OPS_CONVERSION) ? 0
+              : is_cheap                                                          ? 1
+                         : FEWEST_OPERATIONS;
   for (int i = 0; i < expr->args.count && count < FEWEST_OPERATIONS; i++)
     count += count_operations(expr->args.at[i]);
   return count;

@@ -26,7 +26,7 @@ const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRe
 }
 
 const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index) {
-  if (index == 0 || expr->op < TW_OP_AND || expr->op > TW_OP_SELECT)
+  if (index == 0 || !tw_op_is(expr->op, TW_OPS_LAZY))
     return NULL;
   const TwExpr *test = expr->args.at[0];
   if (test->op == TW_OP_BROADCAST && expr->op == TW_OP_SELECT)

@@ -32,7 +32,7 @@ static int count_nodes(const TwExpr *expr, int most) {
 }
 
 static bool is_worth_naming(const TwExpr *expr) {
-  if (expr->args.count == 0 || expr->op >= TW_OP_RAMP)
+  if (expr->args.count == 0 || tw_op_is(expr->op, TW_OPS_LANES | TW_OPS_FOREIGN))
     return false;
   const TwExpr *last = expr->args.at[expr->args.count - 1];
   if (expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH)
