@@ -5,6 +5,7 @@
 
 #include "core/analysis/interval.h"
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 
@@ -303,18 +304,17 @@ static const TwStmt *separate_block(TwFacts *facts, TwStmts items, int hoisted) 
   return tw_block(arena, result);
 }
 
-static const TwStmt *separate_inside(TwFacts *facts, const TwStmt *stmt, int hoisted) {
-  TwArena *arena = tw_facts_get_arena(facts);
-  int depth = tw_facts_depth(facts);
-  tw_facts_enter(facts, stmt);
-  const TwStmt *body = separate(facts, stmt->body, hoisted);
-  tw_facts_drop_to(facts, depth);
-  if (stmt->kind != TW_STMT_IF || !stmt->branch.otherwise)
-    return tw_stmt_with_body(arena, stmt, body);
-  tw_facts_assume(facts, tw_negate(arena, stmt->branch.test));
-  const TwStmt *otherwise = separate(facts, stmt->branch.otherwise, hoisted);
-  tw_facts_drop_to(facts, depth);
-  return tw_if(arena, stmt->origin, stmt->branch.test, body, otherwise);
+static const TwStmt *separate_child(TwFacts *facts, const TwStmt *stmt, void *hoisted) {
+  return separate(facts, stmt, *(int *)hoisted);
+}
+
+/* A search that found nothing has looked through blocks and small buffers, which add no facts. To
+ * search again at each of them would take time quadratic in the number of stages. */
+static const TwStmt *skip_searched(TwFacts *facts, const TwStmt *stmt, void *hoisted) {
+  bool was_searched = stmt->kind == TW_STMT_BLOCK ||
+                      (stmt->kind == TW_STMT_ALLOC && fits_registers(stmt->alloc.buffer));
+  return was_searched ? tw_rewrite_children(facts, stmt, skip_searched, hoisted)
+                      : separate_child(facts, stmt, hoisted);
 }
 
 static const TwStmt *separate(TwFacts *facts, const TwStmt *stmt, int hoisted) {
@@ -325,7 +325,10 @@ static const TwStmt *separate(TwFacts *facts, const TwStmt *stmt, int hoisted) {
   Test test;
   if (find_test(facts, stmt, hoisted, &test))
     return write_both_versions(&test, stmt, hoisted);
-  return separate_inside(facts, stmt, hoisted);
+  if (hoisted < MOST_HOISTED_IN_A_ROW && stmt->kind == TW_STMT_ALLOC &&
+      fits_registers(stmt->alloc.buffer))
+    return skip_searched(facts, stmt, &hoisted);
+  return tw_rewrite_children(facts, stmt, separate_child, &hoisted);
 }
 
 /* A peel's condition holds for the first iterations of its loop, and for none after them. */

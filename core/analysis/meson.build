@@ -6,6 +6,7 @@ core_sources += files(
   'full-tiles.c',
   'interval.c',
   'linear.c',
+  'scoped.c',
   'simplify.c',
   'simplify-stmt.c',
 )

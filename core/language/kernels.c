@@ -49,14 +49,13 @@ static bool add_param(TwKernelScope *scope, const TwDeclaration *param) {
          tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
 }
 
-static bool add_definition(TwKernelScope *scope, const TwDefinition *definition) {
+static bool add_definition(TwKernelScope *scope, const TwDefinition *definition,
+                           GHashTable *outputs) {
   if (definition->is_constant)
     return tw_define_constant(scope, definition);
   const TwToken *name = definition->declared.name;
-  TwTensorKind kind = TW_TENSOR_SCRATCH;
-  for (int i = 0; i < scope->syntax->outputs.count; i++)
-    if (tw_token_is(scope->syntax->outputs.at[i], name->text))
-      kind = TW_TENSOR_OUTPUT;
+  TwTensorKind kind =
+      g_hash_table_contains(outputs, name->text) ? TW_TENSOR_OUTPUT : TW_TENSOR_SCRATCH;
   const TwTensor *tensor = tw_build_stage(scope, definition, kind, NULL);
   return tensor && tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = tensor});
 }
@@ -74,7 +73,8 @@ static bool add_assumption(const TwKernelScope *scope, TwSyntaxNode *node) {
   return test != NULL;
 }
 
-static bool add_output(const TwKernelScope *scope, const TwToken *name) {
+/* Takes the name out of `outputs`. */
+static bool add_output(const TwKernelScope *scope, const TwToken *name, GHashTable *outputs) {
   TwKernel *kernel = scope->kernel;
   const TwSymbol *symbol = tw_kernel_scope_find(scope, name->text);
   if (!symbol || !symbol->tensor || symbol->tensor->kind != TW_TENSOR_OUTPUT) {
@@ -84,9 +84,8 @@ static bool add_output(const TwKernelScope *scope, const TwToken *name) {
     g_autofree char *nearest = tw_suggest_names(name->text, stages);
     return TW_REFUSE(scope, name, _("no stage defines the output %s.%s"), name->text, nearest);
   }
-  for (int i = 0; i < kernel->outputs.count; i++)
-    if (kernel->outputs.at[i] == symbol->tensor)
-      return TW_REFUSE(scope, name, _("'%s' is given twice."), name->text);
+  if (!g_hash_table_remove(outputs, name->text))
+    return TW_REFUSE(scope, name, _("'%s' is given twice."), name->text);
   tw_append(scope->checker->arena, &kernel->outputs, symbol->tensor);
   return true;
 }
@@ -99,15 +98,18 @@ static const TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *
   TwKernelScope scope = {checker, checker->globals, kernel, syntax,
                          .guards_empty_axes = guards_empty_axes};
   g_hash_table_remove_all(checker->lifted_names);
+  g_autoptr(GHashTable) outputs = g_hash_table_new(g_str_hash, g_str_equal);
+  for (int i = 0; i < syntax->outputs.count; i++)
+    g_hash_table_add(outputs, (char *)syntax->outputs.at[i]->text);
   bool is_sound = true;
   for (int i = 0; is_sound && i < syntax->params.count; i++)
     is_sound = add_param(&scope, &syntax->params.at[i]);
   for (int i = 0; is_sound && i < syntax->definitions.count; i++)
-    is_sound = add_definition(&scope, syntax->definitions.at[i]);
+    is_sound = add_definition(&scope, syntax->definitions.at[i], outputs);
   for (int i = 0; is_sound && i < syntax->assumptions.count; i++)
     is_sound = add_assumption(&scope, syntax->assumptions.at[i]);
   for (int i = 0; is_sound && i < syntax->outputs.count; i++)
-    is_sound = add_output(&scope, syntax->outputs.at[i]);
+    is_sound = add_output(&scope, syntax->outputs.at[i], outputs);
   return is_sound && tw_choose_samples(&scope) ? kernel : NULL;
 }
 

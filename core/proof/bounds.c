@@ -60,18 +60,46 @@ static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, i
                  suggest_remedy(affine, load, witness.sizes));
 }
 
+static bool is_axis_of_extent(TwAxes axes, const TwExpr *index, const TwExpr *extent) {
+  for (int i = 0; index->op == TW_OP_VAR && i < axes.count; i++)
+    if (axes.at[i].var == index->var)
+      return tw_expr_equal(axes.at[i].extent, extent);
+  return false;
+}
+
+/* Most indices are an axis that runs over just their dimension. Those need no isl. */
+static void list_doubtful(TwArena *arena, const TwStage *stage, const TwExpr *load,
+                          TwExprs *indices, TwExprs *extents) {
+  for (int d = 0; d < load->args.count; d++) {
+    const TwExpr *index = load->args.at[d], *extent = load->tensor->shape.at[d];
+    if (is_axis_of_extent(stage->axes, index, extent) ||
+        is_axis_of_extent(stage->reduction_axes, index, extent))
+      continue;
+    tw_append(arena, indices, index);
+    tw_append(arena, extents, extent);
+  }
+}
+
 static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, GError **error) {
-  g_autoptr(isl_set) points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
-  points = tw_affine_enter_axes(&affine, points, stage->reduction_axes);
+  g_autoptr(isl_set) points = NULL;
+  bool has_points = false;
   TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i].load;
-    TwAffine local = affine;
+    TwExprs indices = {0}, extents = {0};
+    list_doubtful(affine.arena, stage, load, &indices, &extents);
     isl_ctx_set_max_operations(affine.ctx,
                                isl_ctx_get_max_operations(affine.ctx) + OPERATIONS_PER_LOAD);
-    isl_set *outside =
-        tw_narrow_to_outside(&local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]),
-                             load->args, load->tensor->shape);
+    if (indices.count == 0)
+      continue;
+    if (!has_points) {
+      points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
+      points = tw_affine_enter_axes(&affine, points, stage->reduction_axes);
+      has_points = true;
+    }
+    TwAffine local = affine;
+    isl_set *outside = tw_narrow_to_outside(
+        &local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]), indices, extents);
     if (isl_set_is_empty(outside) != isl_bool_true)
       return refuse(&local, stage, load, outside, error);
     isl_set_free(outside);

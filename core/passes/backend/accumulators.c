@@ -2,9 +2,9 @@
  * index that the loop does not change. It is read before the loop and written after it, even if the
  * loop is empty, so it must be in bounds there and belong to this thread. */
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/scoped.h"
 
 enum { MOST_ACCUMULATORS = 256 };
 

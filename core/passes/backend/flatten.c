@@ -1,7 +1,7 @@
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/scoped.h"
 
 enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
 

@@ -6,7 +6,6 @@ core_sources += files(
   'lane-buffers.c',
   'lets.c',
   'partition.c',
-  'scoped.c',
   'speculate.c',
   'storage.c',
   'subexpressions.c',

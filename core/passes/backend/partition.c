@@ -1,8 +1,8 @@
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/scoped.h"
 
 /* The first iteration in which the test fails, if it then fails in all the later ones; or NULL. */
 static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test) {

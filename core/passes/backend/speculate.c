@@ -4,9 +4,9 @@
 
 #include "core/analysis/interval.h"
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
-#include "core/passes/backend/scoped.h"
 
 typedef struct {
   TwFacts *facts;

@@ -1,10 +1,10 @@
 /* The smallest buffers get the stack. The others get slots, which they share where their lives do
  * not overlap. A life runs from the first use to the last, through the whole of each loop between
  * the allocation and a use. */
+#include "core/analysis/scoped.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/scoped.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* In a run of stores, an expression is named just before the first store that is sure to evaluate
  * it, unless it reads a buffer that the run writes. */
+#include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/lets.h"
-#include "core/passes/backend/scoped.h"
 
 enum {
   LONGEST_RUN = 256,  /* stores; each name nests the rest of its run one deeper */

@@ -1,8 +1,8 @@
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/scoped.h"
 
 /* The number of copies, or -1 if it is not a loop to unroll. */
 static int64_t count_copies(TwArena *arena, const TwStmt *stmt) {

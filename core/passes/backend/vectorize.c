@@ -1,12 +1,12 @@
 /* A vector loop is dissolved: each store inside it is repeated for each vector that the target
  * needs to cover the loop, and the loops and tests between them stay as they are. */
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/lane-buffers.h"
-#include "core/passes/backend/scoped.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"
 

@@ -1,4 +1,4 @@
-#include "core/passes/backend/scoped.h"
+#include "core/analysis/scoped.h"
 
 #include "core/analysis/linear.h"
 

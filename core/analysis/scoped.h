@@ -1,4 +1,4 @@
-/* What the passes of the back end share: rewriting with the facts in scope, and small questions. */
+/* What passes share: rewriting with the facts in scope, and small questions. */
 #pragma once
 
 #include "core/analysis/facts.h"
