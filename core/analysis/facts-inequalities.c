@@ -1,4 +1,8 @@
-/* Bounds a sum by replacing its innermost variable with a known bound, until a constant is left. */
+/* Finds a constant lower bound of a sum, by Fourier-Motzkin elimination along one path at a
+ * time. It replaces the innermost variable with one of its known bounds, until a constant is
+ * left. For n - 8 * o - i - 1, given i <= n - 8 * o - 1, one step leaves 0. A min, max or select
+ * is bounded by cases, and a quotient is multiplied out, since x - (d - 1) <= d * (x / d) <= x.
+ * The search gives up after MOST_TRIES steps. */
 #include "core/analysis/facts-private.h"
 
 enum { MOST_TRIES = 200, LARGEST_MULTIPLIER = 1 << 16 };

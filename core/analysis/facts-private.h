@@ -1,5 +1,4 @@
-/* A question is tried on example points, which can only refute it; then by substituting known
- * bounds, which can only confirm it. What those leave open goes to isl, which costs far more. */
+/* What the three methods of facts.c share. They read the stack, and never call back into it. */
 #pragma once
 
 #include "core/analysis/facts.h"

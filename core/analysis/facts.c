@@ -1,3 +1,13 @@
+/* Decides questions about indices from a stack of facts: the ranges of the loops around a point,
+ * and the conditions that hold there. Three methods are tried, from the cheapest. Given 0 <= i <
+ * min(8, n - 8 * o):
+ *
+ *   facts-examples.c      can only refute: i < 4 is false at a sample point with i = 7
+ *   facts-inequalities.c  can only confirm: 8 * o + i < n follows by substituting i's bound
+ *   facts-isl.c           decides the rest, within a budget
+ *
+ * The slack of a comparison is the sum that is 0 or more exactly where it holds: b - a - 1 for a
+ * < b. */
 #include "core/analysis/facts-private.h"
 
 /* An example this far out means that the expression follows a size, so no bound is sought. */

@@ -1,6 +1,13 @@
-/* A tile is a vector or unrolled loop with all inside it, or a call. Each short one has conditions
- * under which it is full. They are tested as far out as their variables allow, and the code under
- * the test is written twice. */
+/* Loop versioning for tails. A tile is a vector or unrolled loop with all inside it, or a call.
+ * It is short where it runs fewer iterations than its bound, and full otherwise:
+ *
+ *   for o:                                    for o:
+ *     vectorized for i < min(8, n - 8 * o)      if 8 <= n - 8 * o:  vectorized for i < 8
+ *                                               else:               for i < n - 8 * o
+ *
+ * `shape` finds the conditions under which a tile is full, and makes either version of it.
+ * `separate` goes down the nest, and places each test as far out as its variables allow. It
+ * writes the code under the test twice, and simplifies each copy with what is then known. */
 #include "core/analysis/full-tiles.h"
 
 #include "core/analysis/interval.h"

@@ -1,3 +1,7 @@
+/* Symbolic interval arithmetic in one variable. Like terms are collected first, so that i - i
+ * has no width. Each term then takes the end of the range that its sign calls for, and monotonic
+ * operations pass the question to their operands. For i in [0, 7], the upper bound of min(8 * o
+ * + i, n - 1) / 2 is min(8 * o + 7, n - 1) / 2. */
 #include "core/analysis/interval.h"
 
 #include "core/analysis/linear.h"

@@ -15,7 +15,9 @@ const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRe
     return stmt;
   int depth = tw_facts_depth(facts);
   tw_facts_enter(facts, stmt);
+  int inner_depth = tw_facts_depth(facts);
   const TwStmt *body = rewrite(facts, stmt->body, data);
+  g_assert(tw_facts_depth(facts) == inner_depth); /* a rewrite drops what it assumes */
   tw_facts_drop_to(facts, depth);
   if (stmt->kind != TW_STMT_IF || !stmt->branch.otherwise)
     return tw_stmt_with_body(arena, stmt, body);

@@ -1,3 +1,7 @@
+/* Simplifies from the leaves up. An index is brought to a sum of atoms (linear.h), in which like
+ * terms cancel. The other rules have side conditions, which are put to the facts: given 0 <= i <
+ * 8, (8 * o + i) / 8 becomes o, and min(i, 8) becomes i. A condition that cannot be shown only
+ * leaves the expression as it was. */
 #include "core/analysis/simplify.h"
 
 #include "core/analysis/linear.h"

@@ -1,3 +1,17 @@
+/* Two mutually recursive translations: `convert` makes a piecewise quasi-affine function of an
+ * integer, and `narrow` intersects a set with a condition. Both are given `where`, the points
+ * that matter, which keeps the pieces few.
+ *
+ * Sums, min, max, select, and products and quotients by constants are exact. A product or
+ * quotient with an operand of few values is exact too, with a piece for each value. Anything
+ * else is an unknown, with what constraints are sure: for a table T of u8, A[T[i] + i] gives
+ *
+ *   [n, u] -> { [i] -> [u + i] : 0 <= u <= 255 }
+ *
+ * Equal expressions share their unknown, so a test on T[i] bounds the index. Types other than
+ * TW_INDEX wrap: their value is exact where it fits, and an unknown elsewhere. An unknown only
+ * adds points, so an empty set is still a proof, but a point may not be a real counterexample.
+ * `is_inexact` records that. */
 #include "core/proof/affine.h"
 
 #include "core/proof/canonical.h"
@@ -282,6 +296,7 @@ static isl_pw_aff *convert_sum(TwAffine *affine, TwSum sum, isl_set *where) {
 }
 
 static isl_pw_aff *convert(TwAffine *affine, const TwExpr *expr, isl_set *where) {
+  g_assert(is_integral(expr));
   if (!where || has_failed(affine))
     return NULL;
   return convert_sum(affine, add_term(affine, (TwSum){0}, expr, 1), where);
@@ -390,6 +405,7 @@ isl_set *tw_affine_enter_loop(TwAffine *affine, isl_set *where, const TwVar *var
   tw_append(affine->arena, &affine->loops, var);
   const TwExpr *value = tw_var(affine->arena, var);
   where = isl_set_add_dims(where, isl_dim_set, 1);
+  g_assert(!where || isl_set_dim(where, isl_dim_set) == affine->loops.count);
   return narrow_to_order(affine, narrow_to_order(affine, where, begin, 0, value), value, 1, end);
 }
 

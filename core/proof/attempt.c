@@ -1,3 +1,10 @@
+/* Runs every check on one nest, in one isl context, and turns the first fault into a
+ * counterexample.
+ *
+ * The checks lean on each other. Free of races, the nest may be taken to run in the order of its
+ * text. Given that order and whole reductions, the checks of stores are the step of the
+ * induction, and the check of the outputs is its conclusion. A fault refutes the nest only if
+ * its set is exact and its sizes meet every assumption, even those that isl was not given. */
 #include "core/proof/attempt.h"
 
 #include "core/proof/races.h"
@@ -110,6 +117,7 @@ static void abort_context(GCancellable *cancellable, void *ctx) {
 
 TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
                            GCancellable *cancellable) {
+  g_assert(fixed.count == 0 || fixed.count == func->kernel->sizes.count);
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_CHECK);
   g_autoptr(TwArena) scratch = tw_arena_new();
   g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);

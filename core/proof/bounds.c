@@ -1,3 +1,7 @@
+/* For each load of a stage, takes the stage's iterations, narrows them to those in which the
+ * selects around the load evaluate it, and then to those in which an index is outside the shape.
+ * That set must be empty. For B[i < n] = A[i + 1] with A: f32[n] it is { i = n - 1 }, whose
+ * least point, n = 1 and i = 0, goes into the message. */
 #include "core/proof/bounds.h"
 
 #include "core/proof/loads.h"

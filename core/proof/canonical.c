@@ -1,3 +1,6 @@
+/* The canonical form of an index is a sum of atoms with constant factors, sorted by hash. An
+ * atom is whatever is not a sum or a constant multiple, with canonical operands. So 2 * (i + n /
+ * 4) - i and n / 4 * 2 + i become one tree. Equal forms are equal values, but not the reverse. */
 #include "core/proof/canonical.h"
 
 #include <stdlib.h>

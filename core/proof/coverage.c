@@ -1,3 +1,9 @@
+/* Shows that reads are preceded by writes without ordering their instances, which is what costs
+ * time. A write is projected onto the loops that it shares with the read: "in iteration io,
+ * these addresses get these elements". If it is earlier in the text, all that has happened
+ * before the read, and is subtracted from the read's points. What is left may come from earlier
+ * iterations of a shared loop, as with a sliding window. What is left after that is read before
+ * it is written. */
 #include "core/proof/coverage.h"
 
 #include <isl/local_space.h>
@@ -13,6 +19,7 @@ bool tw_write_supplies(const TwAccess *write, const TwAccess *read) {
 
 /* The points (outer `depth` loops, address, element) of a write. */
 static isl_set *get_written(TwArena *arena, TwAccess *write, int depth) {
+  g_assert(depth >= 0 && depth <= write->site->loops.count);
   if (!write->written[depth]) {
     isl_set *written = isl_set_project_out(isl_set_copy(write->points), isl_dim_set, depth,
                                            write->site->loops.count - depth);

@@ -1,3 +1,38 @@
+/* Translation validation: shows that one lowered nest computes its kernel, for all sizes and
+ * data, with integer sets (isl). It knows nothing of the steps that made the nest.
+ *
+ * Lowering annotates each store with a claim (TwClaim): the element of the kernel's tensor that
+ * the store computes, which in general is not the address that it writes. Claims are the
+ * invariants of an induction over the run, "each store writes the value of its claimed element".
+ * They are checked, never trusted. Take P[i] = 2 * A[i] and Q[i] = P[i] + 1, in tiles of 4:
+ *
+ *   for io < (n + 3) / 4:
+ *     alloc p[4]
+ *     for ii < min(4, n - 4 * io):  p[ii] = 2 * A[4 * io + ii]      claims P[4 * io + ii]
+ *     for ii < min(4, n - 4 * io):  Q[4 * io + ii] = p[ii] + 1      claims Q[4 * io + ii]
+ *
+ * The second claim makes p[ii] + 1 stand for P[4 * io + ii] + 1. The operations agree, which
+ * leaves one question: did the last write to p[ii] claim P[4 * io + ii]? Like every check, it is
+ * asked as the set of sizes and iterations at which it fails. An empty set is a proof, and its
+ * least point a counterexample.
+ *
+ * Read the files in this order. prover.h defines the words that they use.
+ *
+ *   attempt.c     runs the checks below
+ *   sites.c       turns the nest into sets of accesses, and checks their bounds
+ *   races.c       the iterations of parallel and vector loops are independent
+ *   reductions.c  a reduction is initialised, and then takes each of its terms once
+ *   values.c      a stored value is the definition of its claimed element
+ *   reads.c       a read sees a write of the element that it stands for; with coverage.c
+ *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
+ *
+ * calls.c expands intrinsics into loops, bounds.c checks kernels that have no schedule yet, and
+ * the rest are tools.
+ *
+ * This file chooses the attempts. The first is for all sizes, on the nest with its fused loops
+ * taken apart (restate.c); the next is on the nest as it is. If neither decides, because an
+ * index is not affine or isl's budget is spent, the sizes are fixed at a few values, which makes
+ * products with them affine. */
 #include "core/proof/proof.h"
 
 #include "core/proof/attempt.h"

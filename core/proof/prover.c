@@ -65,6 +65,7 @@ int tw_sites_count_common_loops(const TwAccessSite *a, const TwAccessSite *b) {
 
 void tw_site_enter(TwProver *prover, TwAccessSite *site, TwLoop loop, const TwExpr *begin,
                    const TwExpr *end) {
+  g_assert(site->loops.count == site->affine.loops.count);
   tw_append(prover->arena, &site->loops, tw_clone(prover->arena, TwLoop, &loop));
   site->domain =
       tw_set_keep(prover->arena, tw_affine_enter_loop(&site->affine, isl_set_copy(site->domain),
@@ -87,6 +88,7 @@ isl_set *tw_list_points(TwAffine *affine, isl_set *where, TwExprs first, TwExprs
 
 const TwExpr *tw_stage_instantiate(TwArena *arena, const TwStage *stage, const TwExpr *expr,
                                    TwExprs element, TwExprs point) {
+  g_assert(element.count <= stage->axes.count && point.count <= stage->reduction_axes.count);
   TwVars axes = {0};
   for (int i = 0; i < element.count; i++)
     tw_append(arena, &axes, stage->axes.at[i].var);

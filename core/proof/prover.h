@@ -1,6 +1,18 @@
-/* What the parts of the proof share: the nest as a list of accesses, and the first fault.
+/* What the parts of the proof share: the nest as a list of accesses, and the first fault. Each
+ * check returns false when it has recorded a fault. The words:
  *
- * Each check returns false when it has recorded a fault. */
+ *   site       a statement, with the loops and tests around it
+ *   iteration  values for the loops of a site; its domain is the set of those that run
+ *   address    indices into a buffer
+ *   element    indices into a tensor of the kernel, whose value the address holds for a time
+ *   point      a member of an isl set. Of a reduction: values for its axes, so one of its terms
+ *   depth      a number of loops, counted from the outermost
+ *   run        one reduction of one element, from its initialisation to its last term. There
+ *              are several where tiles overlap and compute the element again
+ *   partial    of a value: the result of a run so far
+ *   padding    iterations that round a loop up to whole tiles, and stand for no element or term
+ *   factoring  what `rfactor` does: a reduction restated as partial results and their merge
+ *   unknown    a parameter of a set, which stands for a value that is not affine (affine.h) */
 #pragma once
 
 #include "core/ir/stmt.h"

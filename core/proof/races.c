@@ -1,3 +1,8 @@
+/* Bernstein's conditions, for each pair of a write and another access to its buffer, and each
+ * concurrent loop around both: no two instances have one address, the same iteration of the
+ * loops outside, and different iterations of this loop. So `parallel for i: B[i / 2] = …` fails
+ * at i = 0 and 1. Loops around the allocation need no check, since each of their iterations has
+ * its own buffer. */
 #include "core/proof/races.h"
 
 #include "core/proof/tuples.h"
@@ -6,6 +11,7 @@ static bool check_loop(TwProver *prover, const TwAccess *writes, const TwAccess 
                        bool are_writes) {
   const TwLoop *loop = writes->site->loops.at[level];
   const TwTensor *tensor = writes->buffer->tensor;
+  g_assert(writes->buffer == others->buffer && others->site->loops.at[level] == loop);
   TwMember write = tw_member(writes, 0), other = tw_member(others, write.end);
   isl_ctx_reset_operations(prover->ctx);
   isl_set *pairs = tw_tuples_extend(isl_set_copy(writes->points), others);

@@ -1,12 +1,33 @@
-/* Finding the last write to an address is costly. So a read is first held against every write that
- * could be the last, and only if one of those may be wrong is the last one worked out. */
+/* Array dataflow analysis: the last write to the address of a read must have claimed the element
+ * that the read stands for. With a buffer of two rows,
+ *
+ *   for y:  p[(y + 1) % 2] = …   claims P[y + 1]
+ *           Q[y] = p[y % 2] + …  wants P[y]
+ *
+ * the last write is that of iteration y - 1, which claimed P[y]; and y = 0 needs a write before
+ * the loop.
+ *
+ * isl can find last writes exactly, but slowly. So there are three steps:
+ *
+ * 1. Every read has some earlier write of its element at its address (coverage.c). This also
+ *    gives the number of loops whose iteration the two share, which narrows the search.
+ * 2. If no write that could be the last has a flaw, the read is right (may_be_flawed).
+ * 3. Otherwise isl finds the last writes, and only those are examined (check_last_writes).
+ *
+ * The end of the function counts as a read of every element of the outputs. */
 #include "core/proof/reads.h"
 
 #include "core/proof/coverage.h"
 
 #include <isl/flow.h>
 
-typedef enum { OTHER_ELEMENT, OTHER_RUN, STALE, FLAW_COUNT } Flaw;
+/* Why a write would be the wrong one for a read to see. */
+typedef enum {
+  OTHER_ELEMENT, /* it claims another element, or none */
+  OTHER_RUN,     /* it is a partial result of an earlier run */
+  STALE,         /* it lacks an update that the read should see */
+  FLAW_COUNT,
+} Flaw;
 
 typedef struct {
   TwProver *prover;
@@ -185,6 +206,7 @@ bool tw_check_read(TwProver *prover, const TwAffine *affine, const TwAccess *rea
                         ? _("An element of %s is never written.")
                         : _("The read of %s finds no earlier write of its element.")))
     return false;
+  g_assert(trace.depth >= read->buffer->depth); /* no value outlives its allocation */
   TwAccesses candidates = {0};
   bool is_in_doubt = false;
   for (int i = 0; i < read->buffer->writes.count; i++) {

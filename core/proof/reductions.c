@@ -1,3 +1,18 @@
+/* Shows that the updates of each run are the terms of its reduction, one for one. Their order is
+ * free, as the language says. For S = sum(k < K, A[k]) with k split by 4,
+ *
+ *   S = 0
+ *   for ko:  for ki:  S = S + A[4 * ko + ki]      claims the point k = 4 * ko + ki
+ *
+ * four sets must be empty: iterations whose point is outside 0 <= k < K (list_terms), updates
+ * before the initialisation (check_init_first), points that no iteration claims
+ * (check_complete), and pairs of iterations that claim one point (check_once). That an update
+ * adds the right term is left to values.c, and that it adds it to the latest partial result, to
+ * reads.c.
+ *
+ * A run is identified by its element and an iteration of the outer `run_depth` loops. A
+ * factoring takes the same checks, with the axes of its partial stage as the loops. Its two
+ * stages then replace the definition. */
 #include "core/proof/reductions.h"
 
 #include "core/ir/walk.h"
@@ -91,6 +106,7 @@ static bool list_terms(TwProver *prover, const TwStage *stage, const TwAccessSit
 static bool check_once(TwProver *prover, const TwStage *stage, TermsList list, int depth) {
   int rank = stage->axes.count + stage->reduction_axes.count;
   for (int i = 0; i < list.count; i++) {
+    g_assert(depth <= list.at[i].site->loops.count); /* a run holds all of its updates */
     for (int j = 0; j <= i; j++) {
       ReductionTerms a = list.at[i], b = list.at[j];
       int loops = a.site->loops.count, second = loops + rank;

@@ -1,3 +1,15 @@
+/* A fused loop divides by a size, and a split into parts multiplies by one. Neither is affine,
+ * so these rewrites undo them, from the inside out. Each checks its own conditions, and none
+ * trusts the schedule.
+ *
+ *   unfuse        for f < A * B: S(f / B, f % B)      to  for a < A: for b < B: S(a, b)
+ *   join          for o: for i < min(s, n - s * o):   to  for w < n: S(w)
+ *                   S(s * o + i)
+ *   join_shifted  the same for overlapping tiles      to  for w < n: for again < 2: S(w)
+ *
+ * So a fused loop that was then split is first joined, and then unfused. Where a rewrite changes
+ * the order of iterations it marks the new loop parallel, which makes the proof show that the
+ * order does not matter. */
 #include "core/proof/restate.h"
 
 #include "core/ir/walk.h"

@@ -1,3 +1,15 @@
+/* Walks the nest once, and keeps the domain of the current site as an isl set: a loop adds a
+ * dimension, and a test adds constraints. Each store becomes a TwAccess, so that
+ *
+ *   for io < (n + 3) / 4:  for ii < min(4, n - 4 * io):  p[ii] = …   claims P[4 * io + ii]
+ *
+ * is the set of (iteration, address, element)
+ *
+ *   [n] -> { [io, ii, a, e] : io >= 0 and 0 <= ii < 4 and e < n and a = ii and e = 4io + ii }
+ *
+ * A store that has padding gives a second access with no element, which spoils the addresses
+ * that it writes. Most reads are listed later, by values.c, since only matching tells which
+ * element a read stands for. */
 #include "core/proof/sites.h"
 
 #include "core/ir/walk.h"

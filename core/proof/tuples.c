@@ -6,8 +6,9 @@
 TwMember tw_member(const TwAccess *access, int start) {
   int address = start + access->site->loops.count;
   int element = address + access->buffer->tensor->shape.count;
-  return (TwMember){access, start, address, element,
-                    element + (access->tensor ? access->tensor->shape.count : 0)};
+  int end = element + (access->tensor ? access->tensor->shape.count : 0);
+  g_assert(!access->points || isl_set_dim(access->points, isl_dim_set) == end - start);
+  return (TwMember){access, start, address, element, end};
 }
 
 isl_set *tw_tuples_extend(isl_set *tuples, const TwAccess *access) {

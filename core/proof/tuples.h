@@ -1,5 +1,6 @@
-/* Sets of tuples of accesses: the coordinates of one point of each access, side by side.
- * Sets are consumed. */
+/* Relations between accesses, as flat sets. A tuple is one point of each access, side by side: a
+ * read and a write give (iteration, address, element, iteration, address, element). A check
+ * starts from all tuples, and narrows them to those that show a fault. Sets are consumed. */
 #pragma once
 
 #include "core/proof/prover.h"

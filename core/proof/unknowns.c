@@ -1,3 +1,8 @@
+/* Constraints on unknowns. Each must hold for all data, and may be as loose as it likes. A load
+ * lies in its type, or between the extremes of its table. A float that becomes an integer is
+ * bounded by interval arithmetic, so i32(clamp(x, 0, 9)) lies in [0, 9], even for a NaN. A
+ * binary operation gets linear facts about its operands and result, such as 0 <= a % b < b where
+ * b > 0. */
 #include "core/proof/unknowns.h"
 
 #include <math.h>

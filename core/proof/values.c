@@ -1,3 +1,17 @@
+/* Matches the value of a store against the definition of its claimed element, by walking both
+ * trees together. With the claim Q[4 * io + ii] and the definition Q[i] = P[i] + A[i + 1]:
+ *
+ *   actual   p[ii]          + A[ii + 4 * io + 1]
+ *   wanted   P[4 * io + ii] + A[(4 * io + ii) + 1]
+ *
+ * Operations must be the same, so nothing is assumed of the algebra of floats. Indices of inputs
+ * must be equal in every iteration, which isl decides if their canonical forms differ. A load
+ * from a buffer gives a read, here "p[ii] holds P[4 * io + ii]", for reads.c to check. Under a
+ * select, `and` or `or`, all this is asked only where the operand is evaluated.
+ *
+ * A stage that the nest never loads was inlined, so its definition is substituted first. Only
+ * inside the call of an intrinsic may operands commute. A padded term of a reduction must
+ * evaluate to the identity, given that its reads see filled zeros. */
 #include "core/proof/values.h"
 
 #include "core/ir/walk.h"

@@ -344,6 +344,7 @@ static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, c
   if (survey.accumulators.count == 0)
     return NULL;
   int groups = form_groups(&survey, promoter->target);
+  g_assert(groups >= 1 && groups <= survey.accumulators.count);
   TwStmts result = {0};
   for (; survey.group < groups; survey.group++)
     tw_append(survey.arena, &result, write_group(promoter, &survey, loop, groups == 1));

@@ -69,6 +69,8 @@ static const TwExpr *name_choices(Hoister *hoister, const TwExpr *expr, int leve
 
 static const TwExpr *move_out(Hoister *hoister, const TwExpr *expr, int level, const char *name) {
   TwArena *arena = hoister->arena;
+  g_assert(level >= hoister->floor &&
+           level < depth_of(hoister)); /* it leaves a loop, but no branch */
   Loop *loop = hoister->loops->pdata[level];
   const TwVar *var = g_hash_table_lookup(loop->names, expr);
   /* An offset may serve several tensors, but another loop's end would mislead. */

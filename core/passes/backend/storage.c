@@ -154,6 +154,7 @@ static void fill_slots(TwArena *arena, Lives lives) {
     Life *life = lives.at[i];
     if (life->storage == TW_STORAGE_STACK)
       continue;
+    g_assert(life->first->first <= life->last->last);
     life->slot = tenants.count;
     for (int slot = tenants.count - 1; slot >= 0; slot--) {
       if (can_follow(tenants.at[slot], life)) {
@@ -174,6 +175,7 @@ static const TwStmt *apply_plan(const TwStmt *stmt, void *data) {
   if (stmt->kind != TW_STMT_ALLOC)
     return NULL;
   const Life *life = planner->lives.at[planner->next_life++];
+  g_assert(life->buffer == stmt->alloc.buffer && life->storage != TW_STORAGE_UNPLANNED);
   TwStmt *planned = tw_clone(planner->arena, TwStmt, stmt);
   planned->alloc.storage = life->storage;
   planned->alloc.slot = life->slot;
@@ -213,6 +215,7 @@ const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget
   const TwStmt *body =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, keep_outer_parallel, .data = &planner});
   tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, enter_expr, .data = &planner});
+  g_assert(loops->len == 0 && g_hash_table_size(open) == 0); /* every life has ended */
   if (planner.lives.count > 0) {
     fill_stack(tw_list_copy(arena, planner.lives));
     fill_slots(arena, tw_list_copy(arena, planner.lives));

@@ -96,6 +96,7 @@ static const TwStmt *widen_stmt(const TwStmt *stmt, void *data) {
   for (int64_t done = 0; done < lanes->extent; done += widening.lanes) {
     while (done + widening.lanes > lanes->extent)
       widening.lanes /= 2;
+    g_assert(widening.lanes >= 1);
     widening.first = tw_offset(arena, lanes->loop->begin, done);
     tw_append(arena, &pieces, tw_widen_store(&widening, stmt));
   }

@@ -9,6 +9,7 @@ enum { LARGEST_NARROW_STEP = 256 };
 static const TwExpr *widen(const TwWidening *widening, const TwExpr *expr);
 
 static const TwExpr *spread(const TwWidening *widening, const TwExpr *expr) {
+  g_assert(expr->lanes == 1 || expr->lanes == widening->lanes);
   return expr->lanes == widening->lanes ? expr
                                         : tw_broadcast(widening->arena, expr, widening->lanes);
 }
