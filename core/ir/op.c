@@ -66,7 +66,7 @@ static uint64_t apply_to_integers(TwOp op, TwType type, int64_t a, int64_t b) {
   case TW_OP_MIN: return is_below(type, a, b) ? x : y;
   case TW_OP_MAX: return is_below(type, a, b) ? y : x;
   case TW_OP_ABS: return is_below(type, a, 0) ? -x : x;
-  default: g_assert_not_reached();
+  default: g_error("%s has no meaning on integers.", tw_op_name(op));
   }
 }
 
@@ -92,7 +92,7 @@ static double apply_to_floats(TwOp op, double a, double b) {
   case TW_OP_FLOOR: return floor(a);
   case TW_OP_CEIL: return ceil(a);
   case TW_OP_ROUND: return nearbyint(a);
-  default: g_assert_not_reached();
+  default: g_error("%s has no meaning on floats.", tw_op_name(op));
   }
 }
 
@@ -107,7 +107,8 @@ static bool compare(TwOp op, TwType type, TwValue a, TwValue b) {
   case TW_OP_LT: return below;
   case TW_OP_LE: return below || equal;
   case TW_OP_GT: return above;
-  default: return above || equal;
+  case TW_OP_GE: return above || equal;
+  default: g_error("%s has no meaning as a comparison.", tw_op_name(op));
   }
 }
 
