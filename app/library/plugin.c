@@ -51,7 +51,7 @@ const char *tw_pass_get_option(const TwPassContext *context, const char *name) {
 }
 
 const char *tw_pass_get_target(const TwPassContext *context) {
-  return tw_target_from_name(tw_context_get_target(context->inner)).name;
+  return tw_context_get_target(context->inner).name;
 }
 
 int tw_pass_get_opt_level(const TwPassContext *context) {

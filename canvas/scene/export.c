@@ -24,7 +24,10 @@ static void clear_sheet(Sheet *sheet) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
 
 bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
-  static const char *const names[] = {"svg", "png", "pdf", "dot"};
+  static const char *const names[] = {[TW_PICTURE_SVG] = "svg",
+                                      [TW_PICTURE_PNG] = "png",
+                                      [TW_PICTURE_PDF] = "pdf",
+                                      [TW_PICTURE_DOT] = "dot"};
   for (TwPictureFormat i = 0; i < G_N_ELEMENTS(names); i++)
     if (g_ascii_strcasecmp(name, names[i]) == 0) {
       *format = i;
@@ -37,7 +40,7 @@ static Sheet lay_out(const TwPicture *picture, double width) {
   const TwFunc *nest = tw_schedule_get_nest(picture->schedule);
   g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
   g_autoptr(TwPlacer) placer = tw_placer_new();
-  TwMachine machine = tw_machine_detect(NULL);
+  TwMachine machine = tw_machine_from_host(tw_host_get_local(), NULL);
   Sheet sheet = {.theme = tw_theme_get(picture->is_dark), .typesetter = tw_typesetter_new()};
   TwLayout layout = {.theme = sheet.theme,
                      .typesetter = sheet.typesetter,

@@ -86,10 +86,10 @@ static void add_ruler(LoopHeader *header, TwColor color, double nest_width) {
            name_part(header, _("cut %s")));
 }
 
-static int find_marking_step(const TwSchedule *schedule, const char *kind, const char *path) {
+static int find_marking_step(const TwSchedule *schedule, TwStepId kind, TwPlace loop) {
   for (int i = tw_schedule_count_steps(schedule) - 1; i >= 0; i--) {
     const TwStep *step = tw_schedule_get_step(schedule, i);
-    if (g_str_equal(step->kind->name, kind) && g_str_equal(step->words.at[0].text, path))
+    if (step->kind->id == kind && tw_place_equal(tw_step_get(step, TW_WORD_LOOP, 0)->place, loop))
       return i + 1;
   }
   return 0;
@@ -97,16 +97,19 @@ static int find_marking_step(const TwSchedule *schedule, const char *kind, const
 
 static void add_mark(LoopHeader *header, TwLoopMark mark, TwColor color) {
   static const struct {
-    const char *step, *label;
-  } marks[] = {[TW_LOOP_VECTOR] = {"vectorize", N_("vectorized")},
-               [TW_LOOP_UNROLLED] = {"unroll", N_("unrolled")},
-               [TW_LOOP_PARALLEL] = {"parallel", N_("parallel")}};
+    TwStepId step;
+    const char *label;
+  } marks[] = {[TW_LOOP_VECTOR] = {TW_STEP_VECTORIZE, N_("vectorized")},
+               [TW_LOOP_UNROLLED] = {TW_STEP_UNROLL, N_("unrolled")},
+               [TW_LOOP_PARALLEL] = {TW_STEP_PARALLEL, N_("parallel")}};
+  G_STATIC_ASSERT(G_N_ELEMENTS(marks) == TW_LOOP_MARK_COUNT);
   TwItem pill = tw_layout_pill(header->layout, _(marks[mark].label), TW_FONT_LABEL, color,
                                header->right - header->left - GAP);
   tw_layout_soften(header->layout, &pill);
   pill.box = (TwRect){header->left, header->middle - 9, pill.box.width, 18};
   TwItem *added = add_part(header, TW_ITEM_MARK, pill, name_part(header, _("mark %s")));
-  added->step = find_marking_step(header->layout->schedule, marks[mark].step, header->path);
+  added->step = find_marking_step(header->layout->schedule, marks[mark].step,
+                                  tw_loop(header->loop->stage, header->loop->loop));
   added->tip = pill.text.text;
   header->left += pill.box.width + GAP;
 }

@@ -13,17 +13,13 @@ enum {
   COMMON = 8
 };
 
-static const char *const tools[] = {"split",     "cache_write", "cache_read", "pack",
-                                    "vectorize", "unroll",      "parallel",   "tensorize",
-                                    "fuse",      "rfactor",     "prefetch",   "inline"};
+static const TwStepId tools[] = {TW_STEP_SPLIT,    TW_STEP_CACHE_WRITE, TW_STEP_CACHE_READ,
+                                 TW_STEP_PACK,     TW_STEP_VECTORIZE,   TW_STEP_UNROLL,
+                                 TW_STEP_PARALLEL, TW_STEP_TENSORIZE,   TW_STEP_FUSE,
+                                 TW_STEP_RFACTOR,  TW_STEP_PREFETCH,    TW_STEP_INLINE};
 
 const TwStepKind *tw_palette_find_kind(const char *name) {
-  int count;
-  const TwStepKind *kinds = tw_step_kinds(&count);
-  for (int i = 0; i < count; i++)
-    if (g_str_equal(kinds[i].name, name))
-      return &kinds[i];
-  g_assert_not_reached();
+  return tw_step_kind_find(name);
 }
 
 /* Chips get tighter before the common ones take a second row. */
@@ -31,8 +27,7 @@ static double choose_padding(const TwLayout *layout, const TwFlow *flow) {
   double used =
       tw_text_measure(layout->typesetter, (TwText){.text = _("More")}).width + CHEVRON_WIDTH;
   for (int i = 0; i < COMMON; i++)
-    used += tw_text_measure(layout->typesetter,
-                            (TwText){.text = _(tw_palette_find_kind(tools[i])->title)})
+    used += tw_text_measure(layout->typesetter, (TwText){.text = _(tw_step_kind(tools[i])->title)})
                 .width +
             GAP;
   int padding = (int)((flow->right - flow->left - used) / (2 * (COMMON + 1)));
@@ -55,8 +50,8 @@ static TwItem make_chip(const TwLayout *layout, const TwFlow *flow, TwItemKind k
                   .text = text};
 }
 
-static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, const char *step) {
-  const TwStepKind *kind = tw_palette_find_kind(step);
+static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, TwStepId step) {
+  const TwStepKind *kind = tw_step_kind(step);
   TwItem chip = make_chip(layout, flow, TW_ITEM_TOOL, (TwText){.text = _(kind->title)});
   chip.tensor = kind->name;
   chip.name = tw_arena_printf(scene->arena, _("tool %s"), _(kind->title));

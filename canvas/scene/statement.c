@@ -42,7 +42,7 @@ static const TwStep *find_replacement(const TwLayout *layout, const TwTensor *bu
     return NULL;
   for (int i = tw_schedule_count_steps(layout->schedule) - 1; i >= 0; i--) {
     const TwStep *step = tw_schedule_get_step(layout->schedule, i);
-    if (g_str_equal(step->kind->name, is_write ? "replace_store" : "replace_load") &&
+    if (step->kind->id == (is_write ? TW_STEP_REPLACE_STORE : TW_STEP_REPLACE_LOAD) &&
         g_str_equal(step->words.at[0].text, buffer->name))
       return step;
   }
@@ -56,7 +56,7 @@ static void add_label(Card *card, const char *text, TwFont font, TwColor ink, do
 }
 
 static void add_replacement(Card *card, const TwStep *step) {
-  const char *intrinsic = step->words.at[step->words.count - 1].text;
+  const char *intrinsic = tw_step_get(step, TW_WORD_INTRINSIC, 0)->text;
   TwItem tag = tw_layout_pill(card->layout, intrinsic, TW_FONT_CHIP, card->layout->theme->intrinsic,
                               card->flow.right - card->flow.left);
   tw_layout_soften(card->layout, &tag);

@@ -77,8 +77,10 @@ static void describe_tensor(json_object *object, const TwTensor *tensor) {
 }
 
 static void describe_origin(json_object *object, TwOrigin origin) {
-  static const char *const roles[] = {"compute", "init", "update",  "copy",
-                                      "reload",  "fill", "prefetch"};
+  static const char *const roles[] = {
+      [TW_ROLE_COMPUTE] = "compute",  [TW_ROLE_INIT] = "init",     [TW_ROLE_UPDATE] = "update",
+      [TW_ROLE_COPY] = "copy",        [TW_ROLE_RELOAD] = "reload", [TW_ROLE_FILL] = "fill",
+      [TW_ROLE_PREFETCH] = "prefetch"};
   json_object *json = json_object_new_object();
   put_text(json, "stage", origin.stage);
   put_text(json, "loop", origin.loop);
@@ -88,7 +90,9 @@ static void describe_origin(json_object *object, TwOrigin origin) {
 }
 
 static void describe_instructions(json_object *object, const TwStmt *store) {
-  static const char *const kinds[] = {"read", "compute", "write"};
+  static const char *const kinds[] = {[TW_INSTRUCTION_READ] = "read",
+                                      [TW_INSTRUCTION_COMPUTE] = "compute",
+                                      [TW_INSTRUCTION_WRITE] = "write"};
   g_autoptr(TwArena) arena = tw_arena_new();
   TwInstructions instructions = tw_store_list_instructions(arena, store);
   json_object *array = put_array(object, "instructions");
@@ -106,7 +110,8 @@ static void describe_instructions(json_object *object, const TwStmt *store) {
 }
 
 static void describe_call(json_object *object, const TwCall *call) {
-  static const char *const modes[] = {"body", "update", "init"};
+  static const char *const modes[] = {
+      [TW_CALL_BODY] = "body", [TW_CALL_UPDATE] = "update", [TW_CALL_INIT] = "init"};
   put_text(object, "name", call->intrinsic->description->name);
   put_text(object, "mode", modes[call->mode]);
   put_text(object, "impl", call->impl ? call->impl->target : NULL);
@@ -125,8 +130,14 @@ static void describe_call(json_object *object, const TwCall *call) {
 }
 
 static void describe_own_parts(json_object *object, const TwStmt *stmt) {
-  static const char *const marks[] = {"serial", "vector", "unrolled", "parallel"};
-  static const char *const storages[] = {NULL, "stack", "workspace"};
+  static const char *const marks[] = {[TW_LOOP_SERIAL] = "serial",
+                                      [TW_LOOP_VECTOR] = "vector",
+                                      [TW_LOOP_UNROLLED] = "unrolled",
+                                      [TW_LOOP_PARALLEL] = "parallel"};
+  G_STATIC_ASSERT(G_N_ELEMENTS(marks) == TW_LOOP_MARK_COUNT);
+  static const char *const storages[] = {[TW_STORAGE_UNPLANNED] = NULL,
+                                         [TW_STORAGE_STACK] = "stack",
+                                         [TW_STORAGE_WORKSPACE] = "workspace"};
   switch (stmt->kind) {
   case TW_STMT_BLOCK: break;
   case TW_STMT_FOR:
@@ -181,7 +192,10 @@ static void add_stmt(json_object *array, const TwStmt *stmt, bool is_explicit) {
 }
 
 static void describe_param(json_object *object, TwParam param) {
-  static const char *const kinds[] = {"input", "output", "constant", "scratch"};
+  static const char *const kinds[] = {[TW_TENSOR_INPUT] = "input",
+                                      [TW_TENSOR_OUTPUT] = "output",
+                                      [TW_TENSOR_CONSTANT] = "constant",
+                                      [TW_TENSOR_SCRATCH] = "scratch"};
   if (param.tensor) {
     put_text(object, "kind", kinds[param.tensor->kind]);
     describe_tensor(object, param.tensor);

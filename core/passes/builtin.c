@@ -21,7 +21,7 @@ static const TwFunc *rewrite_body(const TwFunc *func, const TwModule *module, Tw
 static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *module,
                                         TwContext *context, GError **error) {
   const TargetRewrite *rewrite = context->pass->data;
-  TwTarget target = tw_target_from_name(tw_context_get_target(context));
+  TwTarget target = tw_context_get_target(context);
   return (*rewrite)(context->arena, func, &target, error);
 }
 

@@ -1,7 +1,7 @@
 #include "core/passes/pass.h"
 
-const char *tw_context_get_target(const TwContext *context) {
-  return context->config->target ? context->config->target : "native";
+TwTarget tw_context_get_target(const TwContext *context) {
+  return tw_host_find_target(tw_host_get_local(), context->config->target);
 }
 
 const char *tw_context_get_option(const TwContext *context, const char *name) {

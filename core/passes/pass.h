@@ -3,6 +3,7 @@
 
 #include "core/ir/verify.h"
 #include "core/passes/module.h"
+#include "core/target/host.h"
 
 #include <gio/gio.h>
 
@@ -68,7 +69,7 @@ struct TwContext {
   bool is_for_one; /* a step added it for one function, and not for the whole module */
 };
 
-const char *tw_context_get_target(const TwContext *context); /* never NULL */
+TwTarget tw_context_get_target(const TwContext *context);
 /* An option of the running instance, or NULL. */
 const char *tw_context_get_option(const TwContext *context, const char *name);
 /* Leaves `*value` alone if the option is absent; fails if it is not an integer in the range. */

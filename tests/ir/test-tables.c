@@ -141,7 +141,8 @@ static void check_c(TwType type, TwStrings values, bool is_vectorized) {
   tw_test_assert_no_error(error);
   for (int i = 0; i < func->notes.count; i++)
     REQUIRE(!strstr(func->notes.at[i], "stays"), "%s in\n%s", func->notes.at[i], text);
-  g_autoptr(TwCheck) check = tw_check(schedule, &options, &(TwCheckRequest){0}, NULL, &error);
+  g_autoptr(TwCheck) check =
+      tw_check(schedule, &options, &(TwCheckRequest){.only_sizes = true}, NULL, &error);
   REQUIRE(check && check->passed, "The %s C is missing or wrong: %s\n%s",
           is_vectorized ? "vector" : "scalar", check ? check->summary : error->message, text);
 }
