@@ -18,10 +18,6 @@ static const TwStepId tools[] = {TW_STEP_SPLIT,    TW_STEP_CACHE_WRITE, TW_STEP_
                                  TW_STEP_PARALLEL, TW_STEP_TENSORIZE,   TW_STEP_FUSE,
                                  TW_STEP_RFACTOR,  TW_STEP_PREFETCH,    TW_STEP_INLINE};
 
-const TwStepKind *tw_palette_find_kind(const char *name) {
-  return tw_step_kind_find(name);
-}
-
 /* Chips get tighter before the common ones take a second row. */
 static double choose_padding(const TwLayout *layout, const TwFlow *flow) {
   double used =

@@ -5,6 +5,3 @@
 
 /* Unless it `is_open`, it has only the common steps and the document's own intrinsics. */
 TwScene *tw_layout_palette(const TwLayout *layout, double width, bool is_open);
-
-/* The entry of the table of steps, which must exist. */
-const TwStepKind *tw_palette_find_kind(const char *name);
