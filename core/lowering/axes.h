@@ -1,5 +1,10 @@
 /* The arithmetic of splits and fuses: what each axis of a stage is in terms of its loops, and the
- * conditions under which the loops take each point of the axes. Every loop counts from 0. */
+ * conditions under which the loops take each point of the axes. Every loop counts from 0.
+ *
+ * The axes start as parts, each with its limits: i, with i < n. Each relation in turn replaces
+ * parts with new ones, and hands the limits on. Splitting i by 8 gives o, with 8 * o < n, and t,
+ * with t < 8 and t < n - 8 * o, and makes the value of i 8 * o + t. A shifted tail starts the tile
+ * at min(8 * o, n - 8) instead. A padded one moves t < n - 8 * o from the limits to `padding`. */
 #pragma once
 
 #include "core/analysis/interval.h"
@@ -24,6 +29,7 @@ typedef struct {
   bool overruns; /* a padded tile takes it past the edge */
 } TwAxisPart;
 
+/* A relation, as it was applied. */
 typedef struct {
   const TwRelation *relation;
   const TwExpr *stride;     /* whole = stride * outer + inner */
@@ -39,7 +45,7 @@ typedef struct {
   TwExprs guards;        /* conditions besides the limits of the loops */
   TwExprs padding;       /* where one is false, the element is padding */
   TwExprs point_padding; /* likewise for the points of a reduction */
-  TwExprs peels;
+  TwExprs peels;         /* where one is true, its tile is full */
 } TwAxisTree;
 
 typedef struct {

@@ -1,46 +1,32 @@
-/* Gives each node a buffer for the box that it stores. */
+/* Storage: a buffer for what each node keeps, and one map from its coordinates to addresses.
+ *
+ * Each dimension of a buffer takes one coordinate, in the order of `reorder_storage`. Its index is
+ * the coordinate less that of the first element kept, or its remainder where a sliding window folds
+ * it. Its extent is the most that any visit keeps, in the sizes alone. So the rows 8 * yo to
+ * min(8 * yo + 9, H + 1) need 10, and row y is at y - 8 * yo. Padded tiles (padding.c) add a margin
+ * at the high end. An output is the caller's array, for which the map changes nothing. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
-#include "core/lowering/lowering.h"
+#include "core/ir/walk.h"
+#include "core/lowering/phases.h"
 
 /* A longer constant extent is also cut to the sizes, which are often far below it. */
 enum { LONGEST_FIXED_EXTENT = 4096 };
 
-const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level) {
-  const TwStageNode *holder = node;
-  for (int i = 0; i < node->caches.count && node->caches.at[i]->host_level <= level; i++)
-    holder = node->caches.at[i];
-  return holder;
-}
-
-bool tw_stage_node_is_needed_beyond(const TwStageNode *node, const TwStageNode *holder) {
-  for (int i = 0; i < node->readers.count; i++) {
-    const TwStageNode *follower = tw_read_find_follower(&node->readers.at[i]);
-    if (!follower || follower->host_level < holder->host_level)
-      return true;
+TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordinates) {
+  TwExprs indices = {0};
+  for (int i = 0; i < buffer->axes.count; i++) {
+    TwBufferAxis axis = buffer->axes.at[i];
+    const TwExpr *coordinate = coordinates.at[axis.coordinate];
+    tw_append(arena, &indices,
+              axis.fold ? tw_binary(arena, TW_OP_MOD, coordinate, tw_int(arena, axis.fold))
+                        : tw_sub(arena, coordinate, axis.origin));
   }
-  return tw_stage_node_is_output(node) || node->readers.count == 0;
-}
-
-static TwExprs put_in_storage_order(TwArena *arena, const TwPlanStage *stage, TwExprs items) {
-  TwExprs ordered = tw_list_copy(arena, items);
-  for (int i = 0; i < stage->storage_order.count; i++)
-    ordered.at[i] = items.at[stage->storage_order.at[i]];
-  return ordered;
-}
-
-TwExprs tw_index_buffer(TwArena *arena, const TwStageNode *holder, TwExprs element) {
-  const TwBuffer *buffer = &holder->buffer;
-  TwExprs indices = tw_list_copy(arena, element);
-  for (int i = 0; i < indices.count; i++)
-    indices.at[i] = buffer->fold && i == buffer->folded_dimension
-                        ? tw_binary(arena, TW_OP_MOD, element.at[i], tw_int(arena, buffer->fold))
-                        : tw_sub(arena, element.at[i], buffer->origin.at[i]);
-  return put_in_storage_order(arena, holder->stage, indices);
+  return indices;
 }
 
 /* An extent in the sizes alone that holds `range` at every visit; NULL if none is found. */
-static const TwExpr *bound_extent(TwLowering *lowering, TwSite *site, TwInterval range,
+static const TwExpr *bound_extent(TwLowering *lowering, const TwSite *site, TwInterval range,
                                   const TwExpr *ceiling) {
   TwArena *arena = lowering->arena;
   tw_enter_site(lowering, site);
@@ -53,87 +39,135 @@ static const TwExpr *bound_extent(TwLowering *lowering, TwSite *site, TwInterval
       constant = tw_int(arena, MAX(most, 0));
   if (constant && most <= LONGEST_FIXED_EXTENT)
     return constant;
-  extent = tw_bound_inside(lowering, extent, site, lowering->root, true);
+  extent = tw_bound_inside(lowering, extent, site, lowering->placement->root, true);
   extent = extent ? extent : constant ? constant : ceiling;
-  tw_enter_site(lowering, lowering->root);
+  tw_enter_site(lowering, lowering->placement->root);
   return extent ? tw_simplify(lowering->facts, tw_max(arena, extent, tw_int(arena, 0))) : NULL;
 }
 
-/* The box, with the margins that padded tiles write or read. */
-static TwIntervals find_padded_box(TwLowering *lowering, TwStageNode *node, bool *is_padded) {
-  TwArena *arena = lowering->arena;
-  TwIntervals box = tw_list_copy(arena, node->stored_box);
+static bool overruns(const TwAxisTree *axes, const TwExpr *index) {
+  for (int i = 0; i < axes->stage->roots.count; i++) {
+    const TwVar *root = axes->stage->roots.at[i];
+    if (tw_axis_tree_find(axes, root)->overruns && tw_expr_uses_var(index, root))
+      return true;
+  }
+  return false;
+}
+
+/* Raises `margin_ends` to the last coordinates that the padded tiles of a reader load. */
+static bool widen_for_read(TwLowering *lowering, const TwStageRead *read, TwExprs margin_ends) {
+  const TwAxisTree *axes = tw_get_loops(lowering, read->reader)->axes;
+  if (axes->padding.count + axes->point_padding.count == 0)
+    return true;
+  TwExprs loads = tw_list_loads_of(lowering->arena, read->reader->value, read->tensor);
+  for (int i = 0; i < loads.count; i++) {
+    for (int j = 0; j < margin_ends.count; j++) {
+      const TwExpr *index = loads.at[i]->args.at[j];
+      if (!overruns(axes, index))
+        continue;
+      const TwExpr *high = tw_bound_read(lowering, read->reader, index, read->source->place, true);
+      if (!high)
+        return tw_refuse(lowering,
+                         _("the padded tiles of %s read %s at an index that has no simple bound; "
+                           "use tail=guard"),
+                         read->reader->stage->name, read->source->stage->name);
+      const TwExpr **end = &margin_ends.at[j];
+      *end = *end ? tw_max(lowering->arena, *end, high) : high;
+    }
+  }
+  return true;
+}
+
+/* Widens `box` by the margins that padded tiles read or write, and says whether there are any. */
+static bool add_margins(TwLowering *lowering, const TwStageNode *node, TwExprs margin_ends,
+                        TwIntervals box) {
   const TwStageNode *writer = node->stage->kind == TW_STAGE_WRITE_BACK ? node->host : node;
-  bool is_written_whole = writer->axes->padding.count > 0 &&
-                          tw_stage_node_find_holder(writer, writer->stage->loops.count) == node;
   tw_enter_site(lowering, node->place);
   TwIntervals written = {0};
-  if (is_written_whole)
+  if (tw_get_loops(lowering, writer)->axes->padding.count > 0 &&
+      tw_stage_node_find_holder(writer, writer->stage->loops.count) == node)
     written = tw_find_written_box(lowering, writer, writer == node ? -1 : node->host_level, true);
+  bool is_padded = false;
   for (int i = 0; i < box.count; i++) {
-    const TwExpr *ends[] = {written.count ? written.at[i].high : NULL, node->margin_ends.at[i]};
+    const TwExpr *unpadded = box.at[i].high;
+    const TwExpr *ends[] = {written.count ? written.at[i].high : NULL, margin_ends.at[i]};
     for (size_t j = 0; j < G_N_ELEMENTS(ends); j++) {
       if (!ends[j])
         continue;
-      box.at[i].high = tw_simplify(lowering->facts, tw_max(arena, ends[j], box.at[i].high));
-      *is_padded = true;
+      box.at[i].high =
+          tw_simplify(lowering->facts, tw_max(lowering->arena, ends[j], box.at[i].high));
+      is_padded = true;
     }
     /* A reloaded tile is updated whole, so its margin needs values too. */
-    if (writer != node && written.count &&
-        !tw_expr_equal(box.at[i].high, node->stored_box.at[i].high))
-      node->margin_ends.at[i] = box.at[i].high;
+    if (writer != node && written.count && !tw_expr_equal(box.at[i].high, unpadded))
+      margin_ends.at[i] = box.at[i].high;
   }
-  return box;
+  return is_padded;
 }
 
-static bool plan_buffer(TwLowering *lowering, TwStageNode *node) {
+static void list_slots(TwArena *arena, const TwNodeRegion *region, TwExprs margin_ends,
+                       TwBuffer *buffer) {
+  for (int i = 0; i < margin_ends.count; i++) {
+    const TwExpr *root = region->element.at[i];
+    const TwExpr *is_real = tw_binary(arena, TW_OP_LT, root, region->extents.at[i]);
+    const TwExpr *last = margin_ends.at[i];
+    if (last)
+      tw_append(arena, &buffer->unpadded, is_real);
+    tw_append(arena, &buffer->slots,
+              last ? tw_binary(arena, TW_OP_LE, root, tw_sub(arena, last, region->starts.at[i]))
+                   : is_real);
+  }
+}
+
+/* Sets the buffer's map, and gives its shape. A box `is_in_tensor` if the tensor's shape holds it.
+ */
+static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals box,
+                    bool is_in_tensor, TwBuffer *buffer, TwExprs *shape) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
-  TwBuffer *buffer = &node->buffer;
-  bool is_padded = false;
-  if (!tw_find_margins(lowering, node))
-    return false;
-  TwIntervals box = find_padded_box(lowering, node, &is_padded);
-  for (int i = 0; i < box.count; i++)
-    tw_append(arena, &buffer->origin, box.at[i].low);
-  if (tw_stage_node_is_output(node)) {
-    buffer->tensor = stage->tensor;
-    return true;
-  }
-  TwExprs shape = {0};
-  TwSite *site = stage->is_epilogue ? node->store : node->place;
+  const TwNodeRegion *region = tw_get_region(lowering, node);
   for (int i = 0; i < box.count; i++) {
-    bool is_within_tensor = !is_padded && stage->kind != TW_STAGE_PACK;
-    const TwExpr *extent = bound_extent(lowering, site, box.at[i],
-                                        is_within_tensor ? stage->tensor->shape.at[i] : NULL);
+    int d = stage->storage_order.count ? stage->storage_order.at[i] : i;
+    TwBufferAxis axis = {d, box.at[d].low, d == region->folded_dimension ? region->fold : 0};
+    const TwExpr *extent =
+        tw_stage_node_is_output(node)
+            ? stage->tensor->shape.at[d]
+            : bound_extent(lowering, stage->is_epilogue ? node->store : node->place, box.at[d],
+                           is_in_tensor ? stage->tensor->shape.at[d] : NULL);
     int64_t unfolded = 0;
-    if (buffer->fold && i == buffer->folded_dimension) {
-      if (extent && tw_expr_is_int(extent, &unfolded) && unfolded <= buffer->fold)
-        buffer->fold = 0;
-      else
-        extent = tw_int(arena, buffer->fold);
-    }
-    if (!extent)
+    if (extent && tw_expr_is_int(extent, &unfolded) && unfolded <= axis.fold)
+      axis.fold = 0;
+    if (!extent && !axis.fold)
       return tw_refuse(lowering,
                        _("the size of %s has no simple bound along %s; split that loop by a "
                          "constant, or copy a box with cache_read"),
-                       stage->name, stage->roots.at[i]->name);
-    tw_append(arena, &shape, extent);
+                       stage->name, stage->roots.at[d]->name);
+    tw_append(arena, &buffer->axes, axis);
+    tw_append(arena, shape, axis.fold ? tw_int(arena, axis.fold) : extent);
   }
-  TwTensor *tensor = tw_new(arena, TwTensor);
-  *tensor = (TwTensor){stage->name,
-                       TW_TENSOR_SCRATCH,
-                       stage->tensor->type,
-                       put_in_storage_order(arena, stage, shape),
-                       .holds = stage->tensor,
-                       .memory = stage->memory};
-  buffer->tensor = tensor;
   return true;
 }
 
-bool tw_plan_buffers(TwLowering *lowering) {
-  for (int i = 0; i < lowering->nodes.count; i++)
-    if (!plan_buffer(lowering, lowering->nodes.at[i]))
-      return false;
-  return true;
+const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node) {
+  TwArena *arena = lowering->arena;
+  const TwPlanStage *stage = node->stage;
+  const TwNodeRegion *region = tw_get_region(lowering, node);
+  TwBuffer buffer = {stage->tensor, .slots = region->slots, .unpadded = region->unpadded};
+  TwIntervals box = tw_list_copy(arena, region->kept);
+  bool is_padded = region->slots.count > 0;
+  if (!is_padded) {
+    TwExprs margin_ends = {.at = tw_new_array(arena, const TwExpr *, box.count), box.count};
+    for (int i = 0; i < node->readers.count; i++)
+      if (!widen_for_read(lowering, &node->readers.at[i], margin_ends))
+        return NULL;
+    is_padded = add_margins(lowering, node, margin_ends, box);
+    list_slots(arena, region, margin_ends, &buffer);
+  }
+  TwTensor scratch = {stage->name, TW_TENSOR_SCRATCH, stage->tensor->type, .holds = stage->tensor,
+                      .memory = stage->memory};
+  if (!lay_out(lowering, node, box, !is_padded, &buffer, &scratch.shape))
+    return NULL;
+  if (!tw_stage_node_is_output(node))
+    buffer.tensor = tw_clone(arena, TwTensor, &scratch);
+  return tw_clone(arena, TwBuffer, &buffer);
 }

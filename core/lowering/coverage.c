@@ -1,31 +1,45 @@
-/* The part of its axes that a stage covers inside one of its loops: what it reads there, and what
- * it writes, for write caches and epilogues. */
+/* The part of each axis that a stage covers inside one of its loops, while those outside stay
+ * fixed.
+ *
+ * The range of an axis is put together from those of its pieces, by following its splits and fuses.
+ * A piece whose loops are all outside is one value, and one whose loops are all inside runs from 0
+ * to its extent. With i = 8 * o + t, seen from inside o, o is [o, o] and t is
+ * [0, min(8, n - 8 * o) - 1], so i is [8 * o, min(8 * o + 7, n - 1)].
+ *
+ * An index of a read is bounded over these ranges of the axes first, and only then over the loops
+ * of other stages. That keeps the ends of short tiles, which bounding loop by loop would lose. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
 
+/* A stage, as seen from one of its loops. */
 typedef struct {
   TwArena *arena;
   const TwAxisTree *axes;
   TwLoopSet inside;
   TwVars inside_vars;
-  bool with_padding;
+  bool with_padding; /* padded tiles count whole */
 } View;
 
-static View view_from(TwArena *arena, const TwStageNode *node, int level, bool with_padding) {
-  return (View){arena, node->axes, tw_loops_inside(level),
+static View view_from(const TwLowering *lowering, const TwStageNode *node, int level,
+                      bool with_padding) {
+  TwArena *arena = lowering->arena;
+  return (View){arena, tw_get_loops(lowering, node)->axes, tw_loops_inside(level),
                 tw_stage_node_list_loops(arena, node, level), with_padding};
 }
 
+/* Whether some of the loops over `var` are inside. */
 static bool moves(const View *view, const TwVar *var) {
   return tw_plan_stage_find_heirs(view->axes->stage, var) & view->inside;
 }
 
+/* Whether some are outside. */
 static bool stays(const View *view, const TwVar *var) {
   return tw_plan_stage_find_heirs(view->axes->stage, var) & ~view->inside;
 }
 
+/* The split or fuse that did away with `var`. */
 static const TwCut *find_consumer(const TwAxisTree *axes, const TwVar *var) {
   const TwCut *cut = axes->cuts.at;
   while (cut->relation->kind == TW_RELATION_FUSE
@@ -73,11 +87,11 @@ static TwInterval find_range(const View *view, const TwVar *var) {
 
 TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding) {
-  View view = view_from(lowering->arena, node, level, with_padding);
+  View view = view_from(lowering, node, level, with_padding);
   TwIntervals box = {0};
   for (int i = 0; i < node->stage->spatial_count; i++) {
     TwInterval range = find_range(&view, node->stage->roots.at[i]);
-    const TwExpr *start = node->starts.at[i];
+    const TwExpr *start = tw_get_region(lowering, node)->starts.at[i];
     tw_append(lowering->arena, &box,
               (TwInterval){tw_simplify(lowering->facts, tw_add(view.arena, start, range.low)),
                            tw_simplify(lowering->facts, tw_add(view.arena, start, range.high))});
@@ -92,14 +106,15 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, con
   if (!tw_is_about_indices(index))
     return NULL;
   bool is_own = place->depth > reader->place->depth;
-  View view = view_from(arena, reader, is_own ? place->level : -1, true);
+  View view = view_from(lowering, reader, is_own ? place->level : -1, true);
   tw_enter_site(lowering, tw_stage_node_get_body(reader));
   TwVars offsets = {0};
   TwExprs coordinates = {0};
   for (int i = 0; i < roots.count; i++) {
     tw_append(arena, &offsets, tw_var_new(arena, roots.at[i]->name, TW_INDEX));
-    tw_append(arena, &coordinates,
-              tw_add(arena, reader->starts.at[i], tw_var(arena, offsets.at[i])));
+    tw_append(
+        arena, &coordinates,
+        tw_add(arena, tw_get_region(lowering, reader)->starts.at[i], tw_var(arena, offsets.at[i])));
     tw_facts_enter_loop(lowering->facts, offsets.at[i], tw_int(arena, 0), NULL);
   }
   index = tw_expr_substitute(arena, index, roots, coordinates);
@@ -109,149 +124,4 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, con
                             upper);
   return index ? tw_bound_inside(lowering, index, tw_stage_node_get_body(reader), place, upper)
                : NULL;
-}
-
-/* The loops that leave gaps in the box: a stride, or a piece of a fused loop. */
-static TwLoopSet find_gaps(const View *view) {
-  TwLoopSet gaps = 0;
-  bool may_be_empty = false;
-  for (int i = 0; i < view->axes->cuts.count; i++)
-    may_be_empty |= view->axes->cuts.at[i].relation->kind == TW_RELATION_PARTS &&
-                    !tw_expr_is_int(view->axes->cuts.at[i].stride, NULL);
-  for (int i = 0; i < view->axes->cuts.count; i++) {
-    const TwCut *cut = &view->axes->cuts.at[i];
-    const TwRelation *relation = cut->relation;
-    bool has_gaps = relation->kind == TW_RELATION_FUSE
-                        ? moves(view, relation->whole) && stays(view, relation->whole)
-                        : moves(view, relation->outer) &&
-                              (stays(view, relation->inner) ||
-                               (cut->last_start && may_be_empty && stays(view, relation->outer)));
-    if (has_gaps && !relation->is_reduction)
-      gaps |= tw_plan_stage_find_heirs(view->axes->stage, relation->whole);
-  }
-  return gaps;
-}
-
-/* Undoes the splits and fuses for an element: it is written here if that gives the loops outside
- * their present values. */
-typedef struct {
-  const View *view;
-  TwVars vars;
-  TwExprs values;
-  TwExprs tests;
-} Inverse;
-
-static void derive(Inverse *inverse, const TwVar *var, const TwExpr *value) {
-  TwArena *arena = inverse->view->arena;
-  if (!moves(inverse->view, var)) {
-    const TwExpr *actual = tw_axis_tree_find(inverse->view->axes, var)->value;
-    tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_EQ, value, actual));
-  } else if (stays(inverse->view, var)) {
-    tw_append(arena, &inverse->vars, var);
-    tw_append(arena, &inverse->values, value);
-  }
-}
-
-static const TwExpr *look_up(const Inverse *inverse, const TwVar *var) {
-  for (int i = 0; i < inverse->vars.count; i++)
-    if (inverse->vars.at[i] == var)
-      return inverse->values.at[i];
-  return NULL;
-}
-
-static const TwExpr *get_coordinate(TwArena *arena, const TwStageNode *node, int host_dimension) {
-  return tw_var(
-      arena,
-      node->stage->roots.at[tw_stage_node_match_dimension(node, node->host, host_dimension)]);
-}
-
-static TwIntervals match_box(TwArena *arena, const TwStageNode *node, TwIntervals host_box) {
-  TwIntervals box = tw_list_copy(arena, host_box);
-  for (int i = 0; i < box.count; i++)
-    box.at[tw_stage_node_match_dimension(node, node->host, i)] = host_box.at[i];
-  return box;
-}
-
-/* How far the last tile moves back can depend on the loop of an enclosing tile. */
-static bool shift_varies_inside(const View *view, const TwCut *cut) {
-  return stays(view, cut->relation->whole) && tw_expr_uses_any(cut->last_start, view->inside_vars);
-}
-
-static bool pick_written(TwLowering *lowering, TwStageNode *node, const View *view,
-                         TwLoopSet gaps) {
-  TwArena *arena = lowering->arena;
-  const TwStageNode *host = node->host;
-  Inverse inverse = {.view = view};
-  for (int i = 0; i < host->stage->spatial_count; i++)
-    if (tw_plan_stage_find_heirs(host->stage, host->stage->roots.at[i]) & gaps)
-      derive(&inverse, host->stage->roots.at[i],
-             tw_sub(arena, get_coordinate(arena, node, i), host->starts.at[i]));
-  for (int i = 0; i < host->axes->cuts.count; i++) {
-    const TwCut *cut = &host->axes->cuts.at[i];
-    const TwRelation *relation = cut->relation;
-    const TwExpr *whole = look_up(&inverse, relation->whole);
-    const TwExpr *outer = look_up(&inverse, relation->outer);
-    const TwExpr *inner = look_up(&inverse, relation->inner);
-    if (relation->kind == TW_RELATION_FUSE && outer && inner) {
-      derive(&inverse, relation->whole, tw_add(arena, tw_mul(arena, outer, cut->stride), inner));
-    } else if (cut->last_start && (whole || shift_varies_inside(view, cut))) {
-      return tw_refuse(lowering,
-                       _("%s.%s has tail=shift, and the elements that are written inside %s do not "
-                         "form a box, so %s cannot tell which they are; use tail=guard, or keep "
-                         "each outer loop outside its inner one"),
-                       host->stage->name, relation->whole->name,
-                       tw_site_describe(lowering, node->place), node->stage->name);
-    } else if (whole) {
-      derive(&inverse, relation->outer, tw_binary(arena, TW_OP_DIV, whole, cut->stride));
-      derive(&inverse, relation->inner, tw_binary(arena, TW_OP_MOD, whole, cut->stride));
-    }
-  }
-  node->conditions = inverse.tests;
-  return true;
-}
-
-/* An epilogue has gaps where its host has; so have its own write-backs and epilogues. */
-static void inherit_gaps(TwArena *arena, TwStageNode *node) {
-  const TwStageNode *host = node->host;
-  TwExprs roots = {0};
-  for (int i = 0; i < node->stage->roots.count; i++)
-    tw_append(arena, &roots, get_coordinate(arena, node, i));
-  for (int i = 0; host->stage->is_epilogue && i < host->conditions.count; i++)
-    tw_append(arena, &node->conditions,
-              tw_expr_substitute(arena, host->conditions.at[i], host->stage->roots, roots));
-}
-
-static void add_entry_tests(TwLowering *lowering, TwStageNode *node) {
-  TwArena *arena = lowering->arena;
-  const TwExpr *last = tw_stage_node_is_last(lowering, node->host, node->host_level);
-  node->entry_tests = tw_stage_node_list_untested(node->host, node->host_level);
-  if (node->stage->is_epilogue && last)
-    tw_append(arena, &node->entry_tests, last);
-  if (!node->stage->is_epilogue && !tw_stage_node_is_needed_beyond(node->host, node))
-    tw_append(arena, &node->entry_tests, last ? tw_negate(arena, last) : tw_bool(arena, false));
-}
-
-bool tw_follow_host(TwLowering *lowering, TwStageNode *node) {
-  TwArena *arena = lowering->arena;
-  View view = view_from(arena, node->host, node->host_level, false);
-  if (!pick_written(lowering, node, &view, find_gaps(&view)))
-    return false;
-  inherit_gaps(arena, node);
-  tw_enter_site(lowering, node->place);
-  TwIntervals box = tw_find_written_box(lowering, node->host, node->host_level, false);
-  for (int i = 0; i < box.count; i++) {
-    const TwExpr *extent =
-        node->stage->tensor->shape.at[tw_stage_node_match_dimension(node, node->host, i)];
-    if (!tw_expr_equal(extent, node->host->stage->tensor->shape.at[i]))
-      box.at[i].high = tw_min(arena, box.at[i].high, tw_offset(arena, extent, -1));
-  }
-  box = match_box(arena, node, box);
-  for (int i = 0; i < box.count; i++) {
-    tw_append(arena, &node->starts, box.at[i].low);
-    tw_append(arena, &node->extents, tw_measure_interval(lowering, box.at[i]));
-  }
-  node->stored_box =
-      node->stage->is_epilogue ? match_box(arena, node, node->host->stored_box) : box;
-  add_entry_tests(lowering, node);
-  return true;
 }

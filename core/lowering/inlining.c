@@ -1,7 +1,7 @@
 /* Gives each node its value, with the stages that are inlined written out in it. */
 #include "core/base/limits.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/placer.h"
 
 typedef struct {
   TwArena *arena;
@@ -50,13 +50,14 @@ static const TwExpr *expand(TwLowering *lowering, Inliner *inliner, const TwPlan
 
 /* A stage that rfactor made comes last in the plan, but it is never read by an earlier one that is
  * inlined: only its reduction reads it. So the inlined stages can be expanded in order. */
-bool tw_expand_values(TwLowering *lowering) {
+bool tw_expand_values(TwPlacer *placer) {
+  TwLowering *lowering = placer->lowering;
   TwArena *arena = lowering->arena;
   g_autoptr(GHashTable) inlined = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) values = g_hash_table_new(NULL, NULL);
   Inliner inliner = {.arena = arena, .inlined = inlined, .values = values};
   for (int i = 0; i < lowering->plan->stages.count; i++) {
-    const TwPlanStage *stage = &lowering->plan->stages.at[i];
+    const TwPlanStage *stage = lowering->plan->stages.at[i];
     if (!stage->is_inlined || !stage->definition)
       continue;
     const TwExpr *value = expand(lowering, &inliner, stage);
@@ -65,17 +66,12 @@ bool tw_expand_values(TwLowering *lowering) {
     g_hash_table_insert(inlined, (void *)stage->tensor, (void *)stage);
     g_hash_table_insert(values, (void *)stage->tensor, (void *)value);
   }
-  for (int i = 0; i < lowering->nodes.count; i++) {
-    TwStageNode *node = lowering->nodes.at[i];
+  for (int i = 0; i < placer->nodes.count; i++) {
+    TwStageNode *node = &placer->nodes.at[i];
     const TwPlanStage *stage = node->stage;
-    TwExprs roots = {0};
-    for (int j = 0; j < stage->roots.count; j++)
-      tw_append(arena, &roots, tw_var(arena, stage->roots.at[j]));
-    if (!stage->definition) {
-      /* A pack learns its index once its reader has loops. */
-      node->value = stage->kind == TW_STAGE_PACK ? NULL : tw_load(arena, stage->tensor, roots);
+    if (!stage->definition)
       continue;
-    }
+    TwExprs roots = tw_plan_stage_list_roots(arena, stage, stage->roots.count);
     const TwExpr *value = expand(lowering, &inliner, stage);
     if (!value)
       return false;

@@ -1,39 +1,129 @@
+/* Lowering turns a plan into a loop nest in five phases. It starts afresh each time, so nothing
+ * depends on the order of the steps. Take
+ *
+ *   bx[y < H + 2, x < W] = …                        split by.y 8 -> yo yi
+ *   by[y < H, x < W] = bx[y, x] + bx[y + 2, x]      compute_at bx by.yo
+ *
+ * 1. Placement gives the tree of loops, with no bounds, and says who reads from whom: the loops of
+ *    bx stand inside by.yo, before by.yi. See sites.h.
+ * 2. A stage's region is the box that it computes each time that its place is reached. That of by
+ *    is all of it. That of bx is rows 8 * yo to min(8 * yo + 9, H + 1). See regions.c.
+ * 3. Its loops get the ends and guards with which they cover the region: yo < (H + 7) / 8, and
+ *    yi < min(8, H - 8 * yo). See loops.c.
+ * 4. Storage gives each stage a buffer, and a map from its elements to addresses: bx has f32[10,
+ * W], with row y at y - 8 * yo. See buffers.c.
+ * 5. The statements are written out. See nest.c.
+ *
+ * A region follows from the loops of its readers, so phases 2 and 3 take turns, from the outputs
+ * back to the inputs. Each phase returns a result that no later one changes, or refuses the plan.
+ * What it promises is asserted here. `tilewright show --view phases` prints the results. */
 #include "core/lowering/lower.h"
 
-#include "core/lowering/lowering.h"
+#include "core/lowering/neighbourhood.h"
+#include "core/lowering/phases.h"
 
 static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
-  TwLowering lowering = {arena, plan, .error = error};
-  lowering.facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions);
-  lowering.node_of_loop = g_hash_table_new(NULL, NULL);
-  lowering.node_of_tensor = g_hash_table_new(NULL, NULL);
-  lowering.root = lowering.current = tw_new(arena, TwSite);
-  lowering.root->facts_depth = tw_facts_depth(lowering.facts);
-  for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *stage = &plan->stages.at[i];
-    if (stage->is_inlined)
-      continue;
-    TwStageNode *node = tw_new(arena, TwStageNode);
-    node->stage = stage;
-    tw_append(arena, &lowering.nodes, node);
-    for (int j = 0; j < stage->loops.count; j++)
-      g_hash_table_insert(lowering.node_of_loop, (void *)stage->loops.at[j].var, node);
-    if (stage->kind == TW_STAGE_COMPUTED)
-      g_hash_table_insert(lowering.node_of_tensor, (void *)stage->tensor, node);
-  }
+  tw_arena_keep(arena, plan->arena);
+  TwLowering lowering = {arena, plan, error,
+                         .facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions)};
+  lowering.facts_depths[0] = tw_facts_depth(lowering.facts);
+  lowering.regions = tw_new_array(arena, const TwNodeRegion *, plan->stages.count);
+  lowering.loops = tw_new_array(arena, const TwNodeLoops *, plan->stages.count);
+  lowering.buffers = tw_new_array(arena, const TwBuffer *, plan->stages.count);
   return lowering;
 }
 
 static void finish(TwLowering *lowering) {
   tw_facts_free(lowering->facts);
-  g_hash_table_unref(lowering->node_of_loop);
-  g_hash_table_unref(lowering->node_of_tensor);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TwLowering, finish)
 
-static bool find_loops(TwLowering *lowering) {
-  return tw_expand_values(lowering) && tw_place_stages(lowering) && tw_check_rules(lowering) &&
-         tw_connect_reads(lowering) && tw_resolve_stages(lowering);
+/* A node is stored around where it is computed, and is read only where its buffer exists. */
+static void assert_placed(const TwStageNode *node) {
+  g_assert(tw_site_is_within(tw_stage_node_get_body(node), node->place));
+  g_assert(tw_site_is_within(node->place, node->store));
+  for (int i = 0; i < node->readers.count; i++)
+    g_assert(tw_site_is_within(tw_stage_node_get_body(node->readers.at[i].reader), node->store));
+}
+
+/* A region has an interval for each root, which is known before the node's own loops start. */
+static void assert_region(const TwLowering *lowering, const TwStageNode *node) {
+  const TwNodeRegion *region = tw_get_region(lowering, node);
+  g_assert(region->starts.count == node->stage->roots.count);
+  g_assert(region->element.count == node->stage->tensor->shape.count);
+  g_assert(region->position.count == node->stage->spatial_count);
+  g_assert(region->kept.count == node->stage->spatial_count);
+  for (int i = 0; i < region->starts.count; i++) {
+    g_assert(tw_is_known_at(lowering, region->starts.at[i], node->place));
+    g_assert(tw_is_known_at(lowering, region->extents.at[i], node->place));
+  }
+}
+
+/* Every loop has an end, nothing uses a loop before it starts, and marks have their bounds. */
+static void assert_loops(const TwLowering *lowering, const TwStageNode *node) {
+  const TwNodeLoops *loops = tw_get_loops(lowering, node);
+  for (int i = 0; i <= node->stage->loops.count; i++) {
+    const TwSite *site = node->sites[i];
+    const TwSiteHeader *header = loops->headers[i];
+    g_assert(tw_is_known_at(lowering, header->gate, site->parent));
+    g_assert(!site->var || header->loop.end);
+    g_assert(tw_is_known_at(lowering, header->loop.end, site->parent));
+    g_assert(tw_is_known_at(lowering, header->guards, site));
+    g_assert(header->loop.bound > 0 || !tw_loop_marks[header->loop.mark].is_expanded);
+  }
+  for (int i = 0; i < loops->coordinates.count; i++)
+    g_assert(tw_is_known_at(lowering, loops->coordinates.at[i], tw_stage_node_get_body(node)));
+}
+
+/* A buffer's shape is known at the root, and each coordinate has one dimension. */
+static void assert_buffer(const TwLowering *lowering, const TwStageNode *node) {
+  const TwBuffer *buffer = tw_get_buffer(lowering, node);
+  g_assert(buffer->axes.count == node->stage->spatial_count);
+  for (int i = 0; i < buffer->axes.count; i++) {
+    g_assert(tw_is_known_at(lowering, buffer->tensor->shape.at[i], lowering->placement->root));
+    g_assert(tw_is_known_at(lowering, buffer->axes.at[i].origin, node->place));
+  }
+}
+
+static bool place(TwLowering *lowering) {
+  const TwPlacement *placement = lowering->placement = tw_place_stages(lowering);
+  if (!placement)
+    return false;
+  lowering->current = placement->root;
+  for (int i = 0; i < placement->nodes.count; i++)
+    assert_placed(placement->nodes.at[i]);
+  return true;
+}
+
+/* Stages that share loops get them together. */
+static bool find_regions_and_loops(TwLowering *lowering) {
+  TwSites order = lowering->placement->inference_order;
+  for (int i = 0; i < order.count; i++) {
+    TwStageNodes nodes = order.at[i]->members;
+    for (int j = 0; j < nodes.count; j++) {
+      if (!(lowering->regions[nodes.at[j]->index] = tw_find_region(lowering, nodes.at[j])))
+        return false;
+      assert_region(lowering, nodes.at[j]);
+    }
+    const TwNodeLoops *loops = tw_find_loops(lowering, order.at[i]);
+    if (!loops)
+      return false;
+    for (int j = 0; j < nodes.count; j++) {
+      lowering->loops[nodes.at[j]->index] = &loops[j];
+      assert_loops(lowering, nodes.at[j]);
+    }
+  }
+  return true;
+}
+
+static bool plan_storage(TwLowering *lowering) {
+  TwStageNodes nodes = lowering->placement->nodes;
+  for (int i = 0; i < nodes.count; i++) {
+    if (!(lowering->buffers[i] = tw_plan_buffer(lowering, nodes.at[i])))
+      return false;
+    assert_buffer(lowering, nodes.at[i]);
+  }
+  return true;
 }
 
 static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwStmt *body) {
@@ -42,56 +132,49 @@ static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwS
   *func = (TwFunc){arena,
                    kernel->name,
                    kernel,
+                   plan->params,
                    .constants = kernel->constants,
                    .assumptions = plan->assumptions,
                    .attrs = kernel->attrs,
                    .factorings = plan->factorings,
                    .body = body};
-  for (int i = 0; i < kernel->sizes.count; i++)
-    tw_append(arena, &func->params, (TwParam){.var = kernel->sizes.at[i]});
-  for (int i = 0; i < kernel->inputs.count; i++)
-    tw_append(arena, &func->params, kernel->inputs.at[i]);
-  for (int i = 0; i < kernel->outputs.count; i++)
-    tw_append(arena, &func->params, (TwParam){.tensor = kernel->outputs.at[i]});
   return func;
 }
 
-static const TwStrings *list_caches_read(const TwLowering *lowering) {
-  TwStrings *names = tw_new_array(lowering->arena, TwStrings, lowering->plan->stages.count);
-  for (int i = 0; i < lowering->nodes.count; i++) {
-    const TwStageNode *node = lowering->nodes.at[i];
-    for (int j = 0; j < node->reads.count; j++) {
-      const TwStageNode *source = node->reads.at[j].source;
-      if (source && source->stage->kind != TW_STAGE_COMPUTED)
-        tw_append(lowering->arena, &names[node->stage - lowering->plan->stages.at],
-                  source->stage->name);
-    }
-  }
-  return names;
-}
-
-bool tw_lower(TwArena *arena, const TwPlan *plan, TwLowered *lowered, GError **error) {
-  tw_arena_keep(arena, plan->arena);
+const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error) {
   g_auto(TwLowering) lowering = start(arena, plan, error);
-  if (!find_loops(&lowering) || !tw_plan_buffers(&lowering))
-    return false;
+  if (!place(&lowering) || !find_regions_and_loops(&lowering) || !plan_storage(&lowering))
+    return NULL;
   const TwStmt *body = tw_lower_nest(&lowering);
   if (!body)
-    return false;
-  body = tw_rename_shadows(&lowering, body);
-  lowered->caches_read = list_caches_read(&lowering);
-  lowered->nest = tw_settle_demands(make_function(arena, plan, body), error);
-  return lowered->nest;
+    return NULL;
+  return tw_settle_demands(make_function(arena, plan, tw_rename_shadows(&lowering, body)), error);
+}
+
+const TwPlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
+  g_auto(TwLowering) lowering = start(arena, plan, NULL);
+  place(&lowering);
+  return lowering.placement;
+}
+
+char *tw_lower_to_text(const TwPlan *plan) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_auto(TwLowering) lowering = start(arena, plan, NULL);
+  if (place(&lowering) && find_regions_and_loops(&lowering))
+    plan_storage(&lowering);
+  return tw_lowering_to_text(&lowering);
 }
 
 bool tw_lower_layout(const TwPlan *plan, const TwPlanStage *cache, TwVars *layout, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  g_auto(TwLowering) lowering = start(arena, plan, error);
-  TwStageNode **node = lowering.nodes.at;
+  g_auto(TwLowering) lowering = start(arena, tw_plan_narrow(arena, plan), error);
+  if (!place(&lowering) || !find_regions_and_loops(&lowering))
+    return false;
+  const TwStageNode **node = lowering.placement->nodes.at;
   while ((*node)->stage != cache)
     node++;
   TwVars loops = {0};
-  if (!find_loops(&lowering) || !tw_find_layout(&lowering, *node, &loops))
+  if (!tw_find_layout(&lowering, *node, &loops))
     return false;
   *layout = tw_list_copy(plan->arena, loops);
   return true;

@@ -1,17 +1,15 @@
-/* From a plan to its loop nest. */
+/* From a plan to its loop nest. These build in `arena`, which then keeps the plan's. */
 #pragma once
 
-#include "core/lowering/plan.h"
+#include "core/lowering/sites.h"
 
-typedef struct {
-  const TwFunc *nest;
-  /* For each stage of the plan, the names of the caches that it reads from. */
-  const TwStrings *caches_read;
-} TwLowered;
-
-/* Builds in `arena`, which then keeps the plan's. Refuses a plan that is not legal. The fixes of a
- * refusal are not tried: each may need the refused step after it, or may not apply at all. */
-bool tw_lower(TwArena *arena, const TwPlan *plan, TwLowered *lowered, GError **error);
+/* Refuses a plan that is not legal. The fixes of a refusal are not tried: each may need the refused
+ * step after it, or may not apply at all. */
+const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error);
+/* Just the first phase; NULL if it refuses the plan. */
+const TwPlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan);
+/* The result of each phase before the statements, up to any refusal. */
+char *tw_lower_to_text(const TwPlan *plan);
 
 /* For `cache`, a cache_read in the plan: the loops by which a pack in its stead would be laid out.
  */

@@ -1,8 +1,22 @@
-/* tail=pad: a tile runs whole if all that it touches past the edge is the margin of a scratch
- * buffer. Otherwise it is guarded. */
+/* Decides which splits with tail=pad are padded. A padded split runs its last tile whole, past the
+ * end of the axis, so that the loops inside have constant ends and no tests. With n = 10,
+ *
+ *   z[i < n] = 2 * x[i]      split z.i 8 -> o t tail=pad
+ *
+ * takes i up to 15. That is safe only if x[10…15] and z[10…15] fall in scratch buffers, such as
+ * those of a cache_read and a cache_write, and not in the caller's arrays. buffers.c then gives
+ * those buffers a margin, which is filled with zeros if it is read. The extra results are never
+ * copied out.
+ *
+ * So a split is padded if each load that depends on its axis reads a buffer that can have a margin,
+ * and also
+ * - on a spatial axis, if the stage writes to such a buffer;
+ * - on a reduction axis, if it is a sum whose extra terms are surely 0, given margins of zeros.
+ * Any other split keeps an ordinary guarded tail, which is always right. This file only decides;
+ * axes.c leaves out the loop's test. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
 
 #include <math.h>
 
@@ -10,7 +24,7 @@ typedef struct {
   TwLowering *lowering;
   const TwStageNode *node;
   const TwRelation *relation;
-  int axis;
+  int axis; /* that it pads, and the root of that axis */
   const TwVar *root;
   const TwSite *tile;      /* the outermost loop inside the tile */
   const TwSite *irregular; /* the innermost loop that comes from a fuse or from parts */
@@ -27,21 +41,16 @@ static bool writes_scratch(const PaddedTile *tile) {
   for (int i = 0; i < node->epilogues.count; i++)
     if (tw_site_is_within(node->epilogues.at[i]->place, tile->tile))
       return false;
-  if (node->caches.count > 0)
-    return is_well_placed(tile, node->caches.at[node->caches.count - 1]->place);
+  if (node->write_backs.count > 0)
+    return is_well_placed(tile, node->write_backs.at[node->write_backs.count - 1]->place);
   return !tw_stage_node_is_output(node) && node->store == node->place && !node->host &&
          is_well_placed(tile, node->place);
 }
 
-static const TwStageRead *find_read(const TwStageNode *node, const TwTensor *tensor) {
-  const TwStageRead *read = node->reads.at;
-  while (read->tensor != tensor)
-    read++;
-  return read;
-}
-
+/* Whether the source of `load` can grow a margin. A pack made after the split has one, since it is
+ * laid out by the padded loops. A box grows only at its high end, so the index must not fall. */
 static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
-  const TwStageRead *read = find_read(tile->node, load->tensor);
+  const TwStageRead *read = tw_stage_node_find_read(tile->node, load->tensor);
   const TwStageNode *source = read->source;
   if (!source || tw_stage_node_is_output(source) || source->host || tw_read_find_follower(read) ||
       source->store != source->place || !is_well_placed(tile, source->place))
@@ -73,16 +82,19 @@ static bool can_overrun(const PaddedTile *tile, const TwExpr *expr) {
   return expr->op != TW_OP_LOAD || reads_scratch(tile, expr);
 }
 
+/* Whether `load` is beyond its tensor, and so 0, wherever the axis is past its edge. */
 static bool reads_only_margin(const PaddedTile *tile, const TwExpr *load) {
   TwArena *arena = tile->lowering->arena;
   if (!tw_expr_uses_var(load, tile->root))
     return false;
-  if (find_read(tile->node, load->tensor)->source->stage->kind == TW_STAGE_PACK)
+  if (tw_stage_node_find_read(tile->node, load->tensor)->source->stage->kind == TW_STAGE_PACK)
     return true;
   for (int i = 0; i < load->args.count; i++) {
     const TwExpr *at_edge =
-        tw_expr_replace(arena, load->args.at[i], tile->root, tile->node->extents.at[tile->axis]);
-    if (at_edge != load->args.at[i] && tw_is_about_sizes(tile->lowering, at_edge) &&
+        tw_expr_replace(arena, load->args.at[i], tile->root,
+                        tw_get_region(tile->lowering, tile->node)->extents.at[tile->axis]);
+    if (at_edge != load->args.at[i] &&
+        tw_is_known_at(tile->lowering, at_edge, tile->lowering->placement->root) &&
         tw_facts_prove_le(tile->lowering->facts, load->tensor->shape.at[i], at_edge))
       return true;
   }
@@ -121,7 +133,8 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
     if (stage->relations.at[i].kind != TW_RELATION_SPLIT)
       irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
-  if (stage->kind != TW_STAGE_COMPUTED || inner & irregular || node->conditions.count > 0)
+  if (stage->kind != TW_STAGE_COMPUTED || inner & irregular ||
+      tw_get_region(lowering, node)->conditions.count > 0)
     return false;
   PaddedTile tile = {lowering, node, relation, .tile = node->sites[tw_loop_set_outermost(inner)]};
   tile.irregular = irregular ? node->sites[tw_loop_set_innermost(irregular)] : NULL;
@@ -141,46 +154,4 @@ const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node) {
   for (int i = 0; i < relations.count; i++)
     choices[i] = relations.at[i].tail == TW_TAIL_PAD && may_pad(lowering, node, &relations.at[i]);
   return choices;
-}
-
-static bool overruns(const TwStageNode *reader, const TwExpr *index) {
-  for (int i = 0; i < reader->stage->roots.count; i++) {
-    const TwVar *root = reader->stage->roots.at[i];
-    if (tw_axis_tree_find(reader->axes, root)->overruns && tw_expr_uses_var(index, root))
-      return true;
-  }
-  return false;
-}
-
-static bool widen_for_read(TwLowering *lowering, TwStageNode *node, const TwStageRead *read) {
-  TwExprs loads = tw_read_list_loads(lowering->arena, read);
-  for (int i = 0; i < loads.count; i++) {
-    for (int j = 0; j < node->margin_ends.count; j++) {
-      if (!overruns(read->reader, loads.at[i]->args.at[j]))
-        continue;
-      const TwExpr *high =
-          tw_bound_read(lowering, read->reader, loads.at[i]->args.at[j], node->place, true);
-      if (!high)
-        return tw_refuse(lowering,
-                         _("the padded tiles of %s read %s at an index that has no simple bound; "
-                           "use tail=guard"),
-                         read->reader->stage->name, node->stage->name);
-      const TwExpr **end = &node->margin_ends.at[j];
-      *end = *end ? tw_max(lowering->arena, *end, high) : high;
-    }
-  }
-  return true;
-}
-
-bool tw_find_margins(TwLowering *lowering, TwStageNode *node) {
-  TwArena *arena = lowering->arena;
-  int rank = node->stored_box.count;
-  node->margin_ends = (TwExprs){.at = tw_new_array(arena, const TwExpr *, rank), .count = rank};
-  for (int i = 0; node->stage->kind != TW_STAGE_PACK && i < node->readers.count; i++) {
-    const TwAxisTree *axes = node->readers.at[i].reader->axes;
-    if (axes->padding.count + axes->point_padding.count > 0 &&
-        !widen_for_read(lowering, node, &node->readers.at[i]))
-      return false;
-  }
-  return true;
 }

@@ -1,6 +1,7 @@
 #include "core/lowering/plan.h"
 
 #include "core/base/limits.h"
+#include "core/ir/walk.h"
 
 G_STATIC_ASSERT(TW_MAX_LOOPS_PER_STAGE < 64);
 
@@ -23,11 +24,23 @@ TwPlanStage tw_plan_stage_from_definition(TwArena *arena, const TwStage *definit
   return stage;
 }
 
+static TwParams list_params(TwArena *arena, const TwKernel *kernel) {
+  TwParams params = {0};
+  for (int i = 0; i < kernel->sizes.count; i++)
+    tw_append(arena, &params, (TwParam){.var = kernel->sizes.at[i]});
+  for (int i = 0; i < kernel->inputs.count; i++)
+    tw_append(arena, &params, kernel->inputs.at[i]);
+  for (int i = 0; i < kernel->outputs.count; i++)
+    tw_append(arena, &params, (TwParam){.tensor = kernel->outputs.at[i]});
+  return params;
+}
+
 TwPlan *tw_plan_new(TwArena *arena, const TwKernel *kernel) {
   TwPlan *plan = tw_new(arena, TwPlan);
-  *plan = (TwPlan){arena, kernel, .assumptions = tw_list_copy(arena, kernel->assumptions)};
+  *plan = (TwPlan){arena, kernel, list_params(arena, kernel),
+                   .assumptions = tw_list_copy(arena, kernel->assumptions), .whole = plan};
   for (int i = 0; i < kernel->stages.count; i++)
-    tw_append(arena, &plan->stages, tw_plan_stage_from_definition(arena, kernel->stages.at[i], 0));
+    tw_plan_put(plan, i, tw_plan_stage_from_definition(arena, kernel->stages.at[i], 0));
   return plan;
 }
 
@@ -36,27 +49,56 @@ TwPlan *tw_plan_copy(TwArena *arena, const TwPlan *plan) {
   tw_arena_keep(arena, plan->arena);
   copy->arena = arena;
   copy->stages = tw_list_copy(arena, plan->stages);
+  copy->earlier = plan;
+  copy->changed = (TwInts){0};
+  copy->whole = copy;
   return copy;
 }
 
-TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name) {
+TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage) {
+  int index = stage->index;
+  if (index < plan->earlier->stages.count &&
+      plan->stages.at[index] == plan->earlier->stages.at[index]) {
+    plan->stages.at[index] = tw_clone(plan->arena, TwPlanStage, stage);
+    tw_append(plan->arena, &plan->changed, index);
+  }
+  return (TwPlanStage *)plan->stages.at[index];
+}
+
+TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
+  TwArena *arena = plan->arena;
+  stage.index = index;
+  TwExprs loads =
+      stage.definition ? tw_expr_list_loads(arena, stage.definition->value) : (TwExprs){0};
+  for (int i = 0; i < loads.count; i++)
+    tw_append(arena, &stage.loaded, loads.at[i]->tensor);
+  plan->has_limited_memory |= stage.memory && stage.memory->capacity > 0;
+  if (index < plan->stages.count)
+    return memcpy(tw_plan_edit(plan, &stage), &stage, sizeof stage);
+  TwPlanStage *added = tw_clone(arena, TwPlanStage, &stage);
+  tw_append(arena, &plan->stages, added);
+  tw_append(arena, &plan->changed, index);
+  return added;
+}
+
+const TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name) {
   for (int i = 0; i < plan->stages.count; i++)
-    if (g_str_equal(plan->stages.at[i].name, name))
-      return &plan->stages.at[i];
+    if (g_str_equal(plan->stages.at[i]->name, name))
+      return plan->stages.at[i];
   return NULL;
 }
 
-TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor) {
+const TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor) {
   for (int i = 0; i < plan->stages.count; i++)
-    if (plan->stages.at[i].tensor == tensor && plan->stages.at[i].kind == TW_STAGE_COMPUTED)
-      return &plan->stages.at[i];
+    if (plan->stages.at[i]->tensor == tensor && plan->stages.at[i]->definition)
+      return plan->stages.at[i];
   return NULL;
 }
 
-TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop) {
+const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop) {
   for (int i = 0; loop && i < plan->stages.count; i++)
-    if (tw_plan_stage_find_level(&plan->stages.at[i], loop) >= 0)
-      return &plan->stages.at[i];
+    if (tw_plan_stage_find_level(plan->stages.at[i], loop) >= 0)
+      return plan->stages.at[i];
   return NULL;
 }
 
@@ -65,8 +107,20 @@ const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *
                : "root";
 }
 
+TwTensors tw_plan_stage_list_reads(const TwPlanStage *stage) {
+  return stage->definition ? stage->loaded
+                           : (TwTensors){.at = (const TwTensor **)&stage->tensor, 1};
+}
+
+TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count) {
+  TwExprs roots = {0};
+  for (int i = 0; i < count; i++)
+    tw_append(arena, &roots, tw_var(arena, stage->roots.at[i]));
+  return roots;
+}
+
 int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop) {
-  for (int i = 0; i < stage->loops.count; i++)
+  for (int i = 0; loop && i < stage->loops.count; i++)
     if (stage->loops.at[i].var == loop)
       return i;
   return -1;

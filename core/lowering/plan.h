@@ -59,7 +59,10 @@ typedef struct {
   const TwMemory *memory;
   TwVars layout; /* packs: the reading loop that each root stands for */
   TwTensorization tensorization;
+  TwTensors loaded; /* by its definition; tw_plan_put sets this and the next */
+  int index;        /* in the plan */
 } TwPlanStage;
+typedef TW_LIST(const TwPlanStage *) TwPlanStages;
 
 typedef struct {
   const char *buffer;
@@ -72,20 +75,29 @@ typedef struct TwPlan TwPlan;
 struct TwPlan {
   TwArena *arena;
   const TwKernel *kernel;
-  TW_LIST(TwPlanStage) stages;
+  TwParams params; /* of the function */
+  TwPlanStages stages;
   TwExprs assumptions; /* the kernel's, then the sizes that passes fix */
   TwFactorings factorings;
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;
+  bool has_limited_memory; /* some stage is in a memory that has a capacity */
+  const TwPlan *earlier;   /* the plan that it was copied from, or NULL */
+  TwInts changed;          /* the stages that it does not share with that one */
+  const TwPlan *whole;     /* itself, unless tw_plan_narrow has left out stages */
 };
 
 /* A bit for each loop of a stage, from the outermost. */
 typedef guint64 TwLoopSet;
 
 TwPlan *tw_plan_new(TwArena *arena, const TwKernel *kernel);
-/* A copy whose stages may be changed. Their lists are still shared: copy one before writing to it.
- */
+/* A copy that shares its stages, until they are edited. */
 TwPlan *tw_plan_copy(TwArena *arena, const TwPlan *plan);
+/* The plan's own version of a stage, to change. Its lists are still shared: copy one before writing
+ * to it. */
+TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage);
+/* Puts a stage in the stead of the one at `index`, or adds it if that is the number of stages. */
+TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage);
 
 /* Gives the stage a new axis, and a loop over it inside its others. */
 const TwVar *tw_plan_add_root(TwArena *arena, TwPlanStage *stage, const char *name,
@@ -93,13 +105,17 @@ const TwVar *tw_plan_add_root(TwArena *arena, TwPlanStage *stage, const char *na
 /* The stage with a loop for each axis of its definition, and nothing else. */
 TwPlanStage tw_plan_stage_from_definition(TwArena *arena, const TwStage *definition, int step);
 
-TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name);
+const TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name);
 /* The stage that computes `tensor`, or NULL. */
-TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor);
-TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
+const TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor);
+const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
 /* "Stage.loop" or "root", in `arena`. */
 const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place);
 
+/* The tensors that its definition loads, or the one that it copies. */
+TwTensors tw_plan_stage_list_reads(const TwPlanStage *stage);
+/* Its first `count` roots, as expressions. */
+TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count);
 /* The position of a loop, or -1. */
 int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop);
 /* The position of its outermost reduction loop, or the number of its loops. */

@@ -2,7 +2,7 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -14,7 +14,6 @@ typedef struct {
   const TwTensor *buffer;
   TwIntervals box;
   bool is_local;
-
 } AccessSearch;
 
 static const TwExpr *sweep(const AccessSearch *search, const TwExpr *index, bool upper) {
@@ -71,7 +70,7 @@ static const TwStmt *build_requests(const AccessSearch *search, const TwPrefetch
                                     const TwSite *site) {
   TwArena *arena = search->arena;
   TwOrigin origin = {site->members.at[0]->stage->name, NULL, prefetch->step, TW_ROLE_PREFETCH};
-  const TwVar *loop = site->loop.var;
+  const TwVar *loop = site->var;
   const TwExpr *later = tw_offset(arena, tw_var(arena, loop), prefetch->distance);
   TW_LIST(TwFor) loops = {0};
   TwExprs indices = {0};
@@ -97,19 +96,19 @@ static const TwStmt *build_requests(const AccessSearch *search, const TwPrefetch
   return requests;
 }
 
-static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *prefetch, TwSite *site,
-                                    const TwStmt *body) {
+static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *prefetch,
+                                    const TwSite *site, const TwStmt *body) {
   AccessSearch search = {lowering->facts, lowering->arena, .name = prefetch->buffer};
-  const char *place = tw_site_describe(lowering, site);
+  const char *place = tw_site_describe(lowering->arena, site);
   tw_enter_site(lowering, site);
   tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, NULL, leave_expr, &search});
   const TwSite *around = site;
-  while (around && (!around->loop.var ||
-                    around->members.at[0]->stage->tensorization.loop != around->loop.var))
+  while (around &&
+         (!around->var || around->members.at[0]->stage->tensorization.loop != around->var))
     around = around->parent;
   if (around)
     tw_refuse(lowering, _("%s becomes one call, so a prefetch must be outside it"),
-              tw_site_describe(lowering, around));
+              tw_site_describe(lowering->arena, around));
   else if (!search.buffer)
     tw_refuse(lowering, _("nothing inside %s touches %s, so there is nothing to prefetch"), place,
               search.name);
@@ -122,9 +121,9 @@ static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *pref
   return NULL;
 }
 
-const TwStmt *tw_add_prefetches(TwLowering *lowering, TwSite *site, const TwStmt *body) {
+const TwStmt *tw_add_prefetches(TwLowering *lowering, const TwSite *site, const TwStmt *body) {
   const TwStmt *all = NULL;
-  for (int i = 0; site->loop.var && i < lowering->plan->prefetches.count; i++) {
+  for (int i = 0; site->var && i < lowering->plan->prefetches.count; i++) {
     const TwPrefetch *prefetch = &lowering->plan->prefetches.at[i];
     for (int j = 0; j < site->members.count; j++) {
       if (site->members.at[j]->stage->loops.at[site->level].var != prefetch->place)

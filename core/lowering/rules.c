@@ -1,24 +1,26 @@
 /* The rules that the tree alone decides: marks, shifted tails, and what may stand inside what. */
-#include "core/base/limits.h"
 #include "core/ir/print.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/placer.h"
 
-static const char *name_mark(TwLoopMark mark) {
-  return mark == TW_LOOP_VECTOR ? "vectorize" : mark == TW_LOOP_UNROLLED ? "unroll" : "parallel";
-}
-
-static const char *choose_name(const TwLowering *lowering, const char *stem) {
-  const char *name = stem;
-  for (int i = 2; tw_plan_find_stage(lowering->plan, name); i++)
-    name = tw_arena_printf(lowering->arena, "%s%d", stem, i);
-  return name;
+/* Offers to keep a partial result for each iteration of `kept`, after `split` if there is one. */
+static void offer_rfactor(TwLowering *lowering, const char *label, const TwStep *split,
+                          TwPlace kept, TwLoopMark mark) {
+  TwArena *arena = lowering->arena;
+  const char *partial = tw_arena_printf(arena, "%s_part", kept.stage);
+  for (int i = 2; tw_plan_find_stage(lowering->plan->whole, partial); i++)
+    partial = tw_arena_printf(arena, "%s_part%d", kept.stage, i);
+  TwSteps steps = {0};
+  if (split)
+    tw_append(arena, &steps, split);
+  tw_append(arena, &steps, tw_step(arena, TW_STEP_RFACTOR, kept, partial));
+  tw_append(arena, &steps, tw_step(arena, tw_step_for_mark(mark), tw_loop(partial, kept.loop)));
+  tw_error_offer(lowering->error, label, steps);
 }
 
 static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *stage,
                                     const TwPlanLoop *loop) {
+  TwArena *arena = lowering->arena;
   const char *name = loop->var->name;
-  const char *partial =
-      choose_name(lowering, tw_arena_printf(lowering->arena, "%s_part", stage->name));
   bool is_vector = loop->mark == TW_LOOP_VECTOR;
   tw_refuse(lowering,
             is_vector ? _("%s.%s is a reduction loop: its iterations 0 and 1 both update the same "
@@ -28,49 +30,49 @@ static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *sta
                           "element of %s, so threads would race. Give each thread a partial result "
                           "with rfactor, or run a spatial loop in parallel"),
             stage->name, name, stage->name);
+  TwPlace whole = tw_loop(stage->name, name);
+  const char *outer = tw_arena_printf(arena, "%so", name);
+  const char *inner = tw_arena_printf(arena, "%si", name);
   if (is_vector) {
-    tw_offer(lowering, _("Keep a partial result in each lane"),
-             "rfactor %s.%s -> %s\nvectorize %s.%s", stage->name, name, partial, partial, name);
-    tw_offer(lowering, _("Split, and keep a partial result in each lane"),
-             "split %s.%s 16 -> %so %si\nrfactor %s.%si -> %s\nvectorize %s.%si", stage->name, name,
-             name, name, stage->name, name, partial, partial, name);
+    offer_rfactor(lowering, _("Keep a partial result in each lane"), NULL, whole, loop->mark);
+    offer_rfactor(lowering, _("Split, and keep a partial result in each lane"),
+                  tw_step(arena, TW_STEP_SPLIT, whole, 16, outer, inner),
+                  tw_loop(stage->name, inner), loop->mark);
   } else {
-    tw_offer(lowering, _("Split, and keep a partial result for each part"),
-             "split %s.%s parts=8 -> %so %si\nrfactor %s.%so -> %s\nparallel %s.%so", stage->name,
-             name, name, name, stage->name, name, partial, partial, name);
-    tw_offer(lowering, _("Keep a partial result for each iteration"),
-             "rfactor %s.%s -> %s\nparallel %s.%s", stage->name, name, partial, partial, name);
+    offer_rfactor(lowering, _("Split, and keep a partial result for each part"),
+                  tw_step(arena, TW_STEP_SPLIT, whole, tw_parts(8), outer, inner),
+                  tw_loop(stage->name, outer), loop->mark);
+    offer_rfactor(lowering, _("Keep a partial result for each iteration"), NULL, whole, loop->mark);
   }
   return false;
 }
 
 /* Gives a shared loop the mark of either stage. */
-static bool merge_loop(TwLowering *lowering, const TwStageNode *node, int level) {
+static bool merge_loop(TwPlacer *placer, const TwStageNode *node, int level) {
+  TwLowering *lowering = placer->lowering;
   const TwPlanLoop *loop = &node->stage->loops.at[level];
-  TwFor *shared = &node->sites[level]->loop;
+  TwSite *shared = &placer->sites.at[node->sites[level]->index];
   if (loop->is_reduction != shared->is_reduction)
     return tw_refuse(lowering, _("%s.%s and %s cannot be one loop: only one is a reduction loop"),
-                     node->stage->name, loop->var->name,
-                     tw_site_describe(lowering, node->sites[level]));
+                     node->stage->name, loop->var->name, tw_site_describe(lowering->arena, shared));
   if (loop->mark && shared->mark && loop->mark != shared->mark)
     return tw_refuse(lowering, _("%s.%s and %s are one loop, which cannot take both %s and %s"),
-                     node->stage->name, loop->var->name,
-                     tw_site_describe(lowering, node->sites[level]), name_mark(loop->mark),
-                     name_mark(shared->mark));
+                     node->stage->name, loop->var->name, tw_site_describe(lowering->arena, shared),
+                     tw_loop_marks[loop->mark].step, tw_loop_marks[shared->mark].step);
   if (loop->mark)
     shared->mark = loop->mark;
-  return !loop->is_reduction || !tw_mark_runs_at_once(loop->mark) ||
+  return !loop->is_reduction || !tw_loop_marks[loop->mark].is_concurrent ||
          refuse_marked_reduction(lowering, node->stage, loop);
 }
 
 static bool check_threads_outside_vectors(TwLowering *lowering, const TwSite *body) {
   const TwSite *parallel = NULL;
   for (const TwSite *site = body; site; site = site->parent) {
-    if (parallel && site->loop.mark == TW_LOOP_VECTOR)
-      return tw_refuse(lowering,
-                       _("the parallel loop %s cannot be inside the vector loop %s; reorder them"),
-                       tw_site_describe(lowering, parallel), tw_site_describe(lowering, site));
-    if (site->loop.mark == TW_LOOP_PARALLEL)
+    if (parallel && site->mark == TW_LOOP_VECTOR)
+      return tw_refuse(
+          lowering, _("the parallel loop %s cannot be inside the vector loop %s; reorder them"),
+          tw_site_describe(lowering->arena, parallel), tw_site_describe(lowering->arena, site));
+    if (site->mark == TW_LOOP_PARALLEL)
       parallel = site;
   }
   return true;
@@ -89,45 +91,46 @@ static bool check_shift(TwLowering *lowering, const TwStageNode *node, const TwR
   TwLoopSet both = outer | tw_plan_stage_find_heirs(stage, relation->inner);
   for (int i = 0; i <= tw_loop_set_innermost(outer); i++) {
     const TwSite *site = node->sites[i];
-    if (site->loop.is_reduction)
+    if (site->is_reduction)
       return tw_refuse(lowering,
                        _("%s.%s has tail=shift, so its last two tiles overlap, and the reduction "
                          "loop %s outside them would add to the overlap twice; keep the reduction "
                          "inside the tiles, or use tail=guard"),
-                       stage->name, whole, tw_site_describe(lowering, site));
-    if (both >> i & 1 && tw_mark_runs_at_once(site->loop.mark))
+                       stage->name, whole, tw_site_describe(lowering->arena, site));
+    if (both >> i & 1 && tw_loop_marks[site->mark].is_concurrent)
       return tw_refuse(lowering,
                        _("%s.%s has tail=shift, so its last two tiles overlap, and two iterations "
                          "of %s would write the overlap at once; leave that loop serial, or use "
                          "tail=guard"),
-                       stage->name, whole, tw_site_describe(lowering, site));
+                       stage->name, whole, tw_site_describe(lowering->arena, site));
   }
   return true;
 }
 
-static bool check_tensorized_region(TwLowering *lowering, const TwStageNode *node) {
+static bool check_tensorized_region(const TwPlacer *placer, const TwStageNode *node) {
+  TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   int first = tw_plan_stage_find_level(stage, stage->tensorization.loop);
   const TwSite *region = node->sites[first];
-  const char *name = tw_site_describe(lowering, region);
+  const char *name = tw_site_describe(lowering->arena, region);
   if (region->members.count > 1)
     return tw_refuse(lowering, _("%s is shared by two stages, so it cannot become one call"), name);
   for (int i = first; i < stage->loops.count; i++)
     if (stage->loops.at[i].mark == TW_LOOP_PARALLEL)
       return tw_refuse(lowering, _("%s is parallel, so it cannot be part of a call of %s"),
-                       tw_site_describe(lowering, node->sites[i]),
+                       tw_site_describe(lowering->arena, node->sites[i]),
                        stage->tensorization.intrinsic->description->name);
-  for (int i = 0; i < lowering->nodes.count; i++) {
-    const TwStageNode *other = lowering->nodes.at[i];
+  for (int i = 0; i < placer->nodes.count; i++) {
+    const TwStageNode *other = &placer->nodes.at[i];
     if (!tw_site_is_within(other->place, region))
       continue;
-    const char *outside = tw_site_describe(lowering, region->parent);
+    const char *outside = tw_site_describe(lowering->arena, region->parent);
     tw_refuse(lowering,
               _("%s is placed at %s, but %s and all inside it become one call; place it at %s or "
                 "further out"),
-              other->stage->name, tw_site_describe(lowering, other->place), name, outside);
-    tw_offer(lowering, _("Compute it before the call"), "compute_at %s %s", other->stage->name,
-             outside);
+              other->stage->name, tw_site_describe(lowering->arena, other->place), name, outside);
+    tw_offer(lowering, _("Compute it before the call"), TW_STEP_COMPUTE_AT, other->stage->name,
+             tw_site_get_place(region->parent));
     return false;
   }
   return true;
@@ -154,8 +157,7 @@ static bool check_elementwise(TwLowering *lowering, TwStageNode *node,
                               const TwStageNode *followed) {
   const TwPlanStage *stage = node->stage;
   const char *name = followed->stage->name;
-  TwExprs loads =
-      tw_read_list_loads(lowering->arena, &(TwStageRead){node, followed->stage->tensor, NULL});
+  TwExprs loads = tw_list_loads_of(lowering->arena, node->value, followed->stage->tensor);
   if (loads.count == 0 && followed == node->host)
     return tw_refuse(
         lowering,
@@ -199,28 +201,29 @@ static bool check_epilogue(TwLowering *lowering, TwStageNode *node) {
   return true;
 }
 
-static bool check_output(TwLowering *lowering, TwStageNode *node) {
+static bool check_output(TwLowering *lowering, const TwStageNode *node) {
   const TwStageNode *leader = tw_stage_node_get_leader(node);
   if (!leader->place->parent)
     return true;
-  const char *place = tw_site_describe(lowering, leader->place);
+  const char *place = tw_site_describe(lowering->arena, leader->place);
   tw_refuse(lowering,
             _("%s is an output, so all of it must be computed, not just what is read inside %s"),
             node->stage->name, place);
   if (leader == node)
-    tw_offer(lowering, _("Run it on each finished part"), "compute_after %s %s", node->stage->name,
-             place);
+    tw_offer(lowering, _("Run it on each finished part"), TW_STEP_COMPUTE_AFTER, node->stage->name,
+             tw_site_get_place(node->place));
   else
-    tw_offer(lowering, _("Move it to the root"), "compute_at %s root", leader->stage->name);
+    tw_offer(lowering, _("Move it to the root"), TW_STEP_COMPUTE_AT, leader->stage->name, TW_ROOT);
   return false;
 }
 
-static bool check_node(TwLowering *lowering, TwStageNode *node) {
+static bool check_node(const TwPlacer *placer, TwStageNode *node) {
+  TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   if (!check_threads_outside_vectors(lowering, tw_stage_node_get_body(node)) ||
       (tw_stage_node_is_output(node) && !check_output(lowering, node)) ||
       (stage->is_epilogue && !check_epilogue(lowering, node)) ||
-      (stage->tensorization.loop && !check_tensorized_region(lowering, node)))
+      (stage->tensorization.loop && !check_tensorized_region(placer, node)))
     return false;
   for (int i = 0; i < stage->relations.count; i++)
     if (stage->relations.at[i].tail == TW_TAIL_SHIFT &&
@@ -229,13 +232,13 @@ static bool check_node(TwLowering *lowering, TwStageNode *node) {
   return true;
 }
 
-bool tw_check_rules(TwLowering *lowering) {
-  for (int i = 0; i < lowering->nodes.count; i++)
-    for (int level = 0; level < lowering->nodes.at[i]->stage->loops.count; level++)
-      if (!merge_loop(lowering, lowering->nodes.at[i], level))
+bool tw_check_rules(TwPlacer *placer) {
+  for (int i = 0; i < placer->nodes.count; i++)
+    for (int level = 0; level < placer->nodes.at[i].stage->loops.count; level++)
+      if (!merge_loop(placer, &placer->nodes.at[i], level))
         return false;
-  for (int i = 0; i < lowering->nodes.count; i++)
-    if (!check_node(lowering, lowering->nodes.at[i]))
+  for (int i = 0; i < placer->nodes.count; i++)
+    if (!check_node(placer, &placer->nodes.at[i]))
       return false;
   return true;
 }

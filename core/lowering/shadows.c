@@ -1,6 +1,6 @@
 /* A loop `bx.y` inside a loop `y` is called `bx_y` in the IR, so that its text has one meaning. */
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
 
 typedef struct {
   TwArena *arena;

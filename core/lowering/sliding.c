@@ -1,15 +1,31 @@
-/* Sliding windows. Between the store place and the compute place, an iteration reuses what the one
- * before it left, and the storage folds to the size of the window. */
+/* Sliding windows, for a stage that is stored further out than it is computed. Its buffer outlives
+ * a visit, so a visit need compute only what the one before it has not. With
+ *
+ *   by[y < H] = bx[y] + bx[y + 1] + bx[y + 2]      compute_at bx by.y      store_at bx root
+ *
+ * iteration y needs the window [y, y + 2], and iteration y - 1 has left [y - 1, y + 1]. So the
+ * region starts at select(y > 0, y + 2, 0): three rows at first, and then one each time.
+ *
+ * Each loop between the two places is judged in turn, by comparing the window with that of its
+ * previous iteration. The loop slides it if it moves just one dimension, that iteration surely ran,
+ * and its window held all of this one but the high end. If the loop moves nothing, the stage runs
+ * only in its first iteration. Otherwise the whole window is computed, which is always right.
+ *
+ * Storage then folds: three rows are needed at once, so row y is kept at y % 4, the next power of
+ * two. That needs a window of bounded size which never moves backwards.
+ *
+ * Iterations of a parallel or vector loop have no order. Such a loop is refused unless they write
+ * separate boxes; then only the loops inside it slide, and nothing folds. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
 
 typedef struct {
   TwLowering *lowering;
-  TwStageNode *node;
-  TwSites loops; /* from inside the store place down to the compute place */
-  TwIntervals box;
+  const TwStageNode *node;
+  TwSites loops;   /* from inside the store place down to the compute place */
+  TwIntervals box; /* what the readers need at one visit */
 } Window;
 
 /* An earlier iteration: the values that it gave some loops. */
@@ -18,8 +34,14 @@ typedef struct {
   TwExprs values;
 } Earlier;
 
+/* What a loop does to the window, unless it slides it along a dimension. */
 enum { REUSES_NOTHING = -1, REUSES_ALL = -2 };
 
+static const TwFor *get_loop(const Window *window, int index) {
+  return &tw_get_header(window->lowering, window->loops.at[index])->loop;
+}
+
+/* What `expr` was in that iteration. */
 static const TwExpr *recall(const Window *window, Earlier earlier, const TwExpr *expr) {
   return tw_expr_substitute(window->lowering->arena, expr, earlier.vars, earlier.values);
 }
@@ -33,7 +55,7 @@ static Earlier step_back(const Window *window, int index, int dimension) {
   TwArena *arena = window->lowering->arena;
   Earlier earlier = {0};
   for (int i = index; i < window->loops.count; i++) {
-    const TwFor *loop = &window->loops.at[i]->loop;
+    const TwFor *loop = get_loop(window, i);
     if (i > index && (dimension < 0 || !tw_expr_uses_var(window->box.at[dimension].low, loop->var)))
       continue;
     const TwExpr *next = i == index ? tw_var(arena, loop->var) : recall(window, earlier, loop->end);
@@ -44,14 +66,15 @@ static Earlier step_back(const Window *window, int index, int dimension) {
   return earlier;
 }
 
+/* Whether that iteration surely ran, given that the present one does. */
 static bool has_run(const Window *window, int index, Earlier earlier) {
   TwArena *arena = window->lowering->arena;
   for (int i = index; i < window->loops.count; i++) {
-    const TwSite *site = window->loops.at[i];
-    const TwExpr *var = tw_var(arena, site->loop.var);
-    const TwExpr *in_range = tw_and(arena, tw_binary(arena, TW_OP_LE, site->loop.begin, var),
-                                    tw_binary(arena, TW_OP_LT, var, site->loop.end));
-    const TwExpr *runs = tw_and(arena, tw_and(arena, site->gate, in_range), site->guards);
+    const TwSiteHeader *header = tw_get_header(window->lowering, window->loops.at[i]);
+    const TwExpr *var = tw_var(arena, header->loop.var);
+    const TwExpr *in_range = tw_and(arena, tw_binary(arena, TW_OP_LE, header->loop.begin, var),
+                                    tw_binary(arena, TW_OP_LT, var, header->loop.end));
+    const TwExpr *runs = tw_and(arena, tw_and(arena, header->gate, in_range), header->guards);
     const TwExpr *ran = recall(window, earlier, runs);
     if (ran != runs && !tw_facts_prove(window->lowering->facts, ran))
       return false;
@@ -71,9 +94,10 @@ static bool covers(const Window *window, Earlier earlier, int dimension) {
   return true;
 }
 
+/* Whether loop `index` is past its first iteration. */
 static const TwExpr *is_later(const Window *window, int index) {
   TwArena *arena = window->lowering->arena;
-  const TwFor *loop = &window->loops.at[index]->loop;
+  const TwFor *loop = get_loop(window, index);
   return tw_binary(arena, TW_OP_GT, tw_var(arena, loop->var), loop->begin);
 }
 
@@ -88,7 +112,7 @@ static int find_slide(const Window *window, int index) {
   assume_later(window, index);
   int moved = REUSES_ALL;
   for (int i = 0; i < window->box.count; i++)
-    if (depends_on(window->box.at[i], window->loops.at[index]->loop.var))
+    if (depends_on(window->box.at[i], window->loops.at[index]->var))
       moved = moved == REUSES_ALL ? i : REUSES_NOTHING;
   if (moved == REUSES_NOTHING)
     return moved;
@@ -103,7 +127,7 @@ static int find_slide(const Window *window, int index) {
 }
 
 /* The box over all iterations inside `outer`. */
-static TwIntervals sweep_box(const Window *window, TwSite *outer) {
+static TwIntervals sweep_box(const Window *window, const TwSite *outer) {
   TwLowering *lowering = window->lowering;
   TwArena *arena = lowering->arena;
   TwIntervals box = {0};
@@ -112,23 +136,19 @@ static TwIntervals sweep_box(const Window *window, TwSite *outer) {
         tw_bound_inside(lowering, window->box.at[i].low, window->node->place, outer, false);
     const TwExpr *high =
         tw_bound_inside(lowering, window->box.at[i].high, window->node->place, outer, true);
-    const TwExpr *zero = tw_int(arena, 0);
-    const TwExpr *last = tw_offset(arena, window->node->stage->tensor->shape.at[i], -1);
-    tw_enter_site(lowering, outer);
-    low = low ? tw_simplify(lowering->facts, tw_max(arena, low, zero)) : zero;
-    high = high ? tw_simplify(lowering->facts, tw_min(arena, high, last)) : last;
-    tw_append(arena, &box, (TwInterval){low, high});
+    const TwExpr *extent = window->node->stage->tensor->shape.at[i];
+    tw_append(arena, &box, tw_clip_interval(lowering, outer, (TwInterval){low, high}, extent));
   }
   return box;
 }
 
-static bool are_iterations_apart(const Window *window, TwSite *site, TwIntervals box) {
+static bool are_iterations_apart(const Window *window, const TwSite *site, TwIntervals box) {
   TwArena *arena = window->lowering->arena;
   TwFacts *facts = window->lowering->facts;
-  const TwVar *var = site->loop.var;
+  const TwVar *var = site->var;
   const TwVar *other = tw_var_new(arena, var->name, TW_INDEX);
   tw_enter_site(window->lowering, site);
-  tw_facts_enter_loop(facts, other, site->loop.begin, tw_var(arena, var));
+  tw_facts_enter_loop(facts, other, tw_int(arena, 0), tw_var(arena, var));
   for (int i = 0; i < box.count; i++) {
     const TwExpr *low = tw_expr_replace(arena, box.at[i].low, var, tw_var(arena, other));
     const TwExpr *high = tw_expr_replace(arena, box.at[i].high, var, tw_var(arena, other));
@@ -144,7 +164,7 @@ static const char *find_shared_element(const Window *window, const TwSite *site,
   TwArena *arena = window->lowering->arena;
   TwBindings bindings = window->lowering->plan->kernel->samples;
   for (const TwSite *around = site; around->parent; around = around->parent)
-    tw_append(arena, &bindings, (TwBinding){around->loop.var, 0});
+    tw_append(arena, &bindings, (TwBinding){around->var, 0});
   int64_t *iteration = &bindings.at[window->lowering->plan->kernel->samples.count].value;
   TwStrings indices = {0};
   for (int i = 0; i < box.count; i++) {
@@ -162,16 +182,16 @@ static const char *find_shared_element(const Window *window, const TwSite *site,
   return tw_arena_printf(arena, "%s[%s]", window->node->stage->name, joined);
 }
 
-static bool check_threads(const Window *window, TwSite *site) {
+static bool check_threads(const Window *window, const TwSite *site) {
   TwLowering *lowering = window->lowering;
   TwIntervals box = sweep_box(window, site);
   if (are_iterations_apart(window, site, box))
     return true;
   const char *name = window->node->stage->name;
-  const char *loop = tw_site_describe(lowering, site);
-  const char *store = tw_site_describe(lowering, window->node->store);
+  const char *loop = tw_site_describe(lowering->arena, site);
+  const char *store = tw_site_describe(lowering->arena, window->node->store);
   const char *element = find_shared_element(window, site, box);
-  if (site->loop.mark == TW_LOOP_VECTOR)
+  if (site->mark == TW_LOOP_VECTOR)
     tw_refuse(lowering,
               _("%s is stored at %s, outside the vector loop %s, whose lanes may write the same "
                 "elements; compute it outside that loop, for all lanes at once"),
@@ -186,24 +206,25 @@ static bool check_threads(const Window *window, TwSite *site) {
               _("%s is stored at %s, outside the parallel loop %s, whose iterations may write the "
                 "same elements; store it inside that loop, so that each thread has its own"),
               name, store, loop);
-  if (site->loop.mark == TW_LOOP_VECTOR)
-    tw_offer(lowering, _("Compute it for the whole vector"), "compute_at %s %s", name,
-             tw_site_describe(lowering, site->parent));
+  if (site->mark == TW_LOOP_VECTOR)
+    tw_offer(lowering, _("Compute it for the whole vector"), TW_STEP_COMPUTE_AT, name,
+             tw_site_get_place(site->parent));
   else
-    tw_offer(lowering, _("Give each thread its own"), "store_at %s %s", name, loop);
+    tw_offer(lowering, _("Give each thread its own"), TW_STEP_STORE_AT, name,
+             tw_site_get_place(site));
   return false;
 }
 
 /* Folds the dimension that the outermost sliding loops move, if their windows only go forwards. */
-static void fold(const Window *window, const int *slides) {
+static void fold(const Window *window, const int *slides, TwNodeRegion *region) {
   TwLowering *lowering = window->lowering;
   int first = 0;
   while (first < window->loops.count && slides[first] == REUSES_NOTHING)
     first++;
   bool reuses = first < window->loops.count;
   /* With nothing to reuse, no more need be kept than one visit computes. */
-  TwSite *outside = reuses ? window->loops.at[first]->parent : window->node->place;
-  window->node->stored_box = sweep_box(window, outside);
+  const TwSite *outside = reuses ? window->loops.at[first]->parent : window->node->place;
+  region->kept = sweep_box(window, outside);
   int dimension = reuses ? slides[first] : REUSES_NOTHING;
   if (dimension < 0)
     return;
@@ -221,8 +242,8 @@ static void fold(const Window *window, const int *slides) {
     if (!tw_facts_prove_le(lowering->facts, before, span.low))
       return;
   }
-  window->node->buffer.folded_dimension = dimension;
-  window->node->buffer.fold = extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
+  region->folded_dimension = dimension;
+  region->fold = extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
 }
 
 /* Where loop `index` is past its first iteration, only what lies beyond the last window is new. */
@@ -231,7 +252,7 @@ static const TwExpr *skip_reused(const Window *window, int index, int dimension,
   TwArena *arena = window->lowering->arena;
   TwFacts *facts = window->lowering->facts;
   TwInterval now = window->box.at[dimension];
-  const TwFor *loop = &window->loops.at[index]->loop;
+  const TwFor *loop = get_loop(window, index);
   assume_later(window, index);
   const TwExpr *high = recall(window, step_back(window, index, dimension), now.high);
   const TwExpr *later = tw_simplify(facts, tw_max(arena, tw_offset(arena, high, 1), now.low));
@@ -239,12 +260,13 @@ static const TwExpr *skip_reused(const Window *window, int index, int dimension,
                    tw_expr_replace(arena, start, loop->var, loop->begin));
 }
 
-bool tw_slide_window(TwLowering *lowering, TwStageNode *node, TwIntervals *box) {
+bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box) {
   TwArena *arena = lowering->arena;
   Window window = {lowering, node, tw_site_list_path(arena, node->place, node->store), *box};
   int first = 0;
   for (int i = 0; i < window.loops.count; i++) {
-    if (!tw_mark_runs_at_once(window.loops.at[i]->loop.mark))
+    if (!tw_loop_marks[get_loop(&window, i)->mark].is_concurrent)
       continue;
     if (!check_threads(&window, window.loops.at[i]))
       return false;
@@ -255,14 +277,14 @@ bool tw_slide_window(TwLowering *lowering, TwStageNode *node, TwIntervals *box) 
   for (int i = first; i < window.loops.count; i++) {
     int dimension = slides[i] = find_slide(&window, i);
     if (dimension == REUSES_ALL)
-      tw_append(arena, &node->entry_tests, tw_negate(arena, is_later(&window, i)));
+      tw_append(arena, &region->entry_tests, tw_negate(arena, is_later(&window, i)));
     else if (dimension >= 0)
       box->at[dimension].low = skip_reused(&window, i, dimension, box->at[dimension].low);
   }
   if (first == 0)
-    fold(&window, slides);
+    fold(&window, slides, region);
   else
-    node->stored_box = sweep_box(&window, node->store);
+    region->kept = sweep_box(&window, node->store);
   tw_enter_site(lowering, node->place);
   for (int i = 0; i < box->count; i++)
     box->at[i].low = tw_simplify(lowering->facts, box->at[i].low);

@@ -1,8 +1,9 @@
-/* The stores of a node, and the nests that serve them: initialisation, reloads and margins. */
+#include "core/lowering/statements.h"
+
 #include "core/analysis/simplify.h"
-#include "core/base/limits.h"
 #include "core/ir/walk.h"
-#include "core/lowering/lowering.h"
+#include "core/lowering/phases.h"
+#include "core/lowering/ranges.h"
 
 static TwExprs slice(TwExprs list, int begin, int end) {
   return (TwExprs){.at = list.at + begin, .count = end - begin};
@@ -15,83 +16,74 @@ static const TwExpr *join(TwArena *arena, TwExprs conditions) {
   return all;
 }
 
-static TwOrigin get_origin(const TwStageNode *node, TwRole role) {
+TwOrigin tw_stage_node_get_origin(const TwStageNode *node) {
+  TwRole role = !node->stage->definition           ? TW_ROLE_COPY
+                : tw_stage_node_is_reduction(node) ? TW_ROLE_UPDATE
+                                                   : TW_ROLE_COMPUTE;
   return (TwOrigin){node->stage->name, NULL, node->stage->step, role};
 }
 
-TwRole tw_stage_node_get_role(const TwStageNode *node) {
-  return node->stage->kind != TW_STAGE_COMPUTED ? TW_ROLE_COPY
-         : tw_stage_node_is_reduction(node)     ? TW_ROLE_UPDATE
-                                                : TW_ROLE_COMPUTE;
+/* `exprs`, of `vars`, at `values`. */
+static TwExprs substitute_all(TwArena *arena, TwExprs exprs, TwVars vars, TwExprs values) {
+  TwExprs results = {0};
+  for (int i = 0; i < exprs.count; i++)
+    tw_append(arena, &results, tw_expr_substitute(arena, exprs.at[i], vars, values));
+  return results;
 }
 
-static const TwExpr *load_from(TwArena *arena, const TwStageNode *holder, TwExprs element) {
-  return tw_load(arena, holder->buffer.tensor, tw_index_buffer(arena, holder, element));
+static const TwExpr *load_from(const TwLowering *lowering, const TwStageNode *holder,
+                               TwExprs coordinates) {
+  const TwBuffer *buffer = tw_get_buffer(lowering, holder);
+  return tw_load(lowering->arena, buffer->tensor,
+                 tw_buffer_locate(lowering->arena, buffer, coordinates));
+}
+
+/* Writes `value` to the buffer of `holder`, as the point that the loops of `node` are at. */
+static const TwStmt *store_to(const TwLowering *lowering, const TwStageNode *node, TwRole role,
+                              const TwStageNode *holder, const TwExpr *value) {
+  TwArena *arena = lowering->arena;
+  const TwPlanStage *stage = node->stage;
+  const TwNodeLoops *loops = tw_get_loops(lowering, node);
+  TwExprs element = tw_get_region(lowering, node)->element;
+  TwClaim claim = {stage->tensor, substitute_all(arena, element, stage->roots, loops->coordinates),
+                   .live = join(arena, loops->axes->padding)};
+  const TwExpr *target = load_from(lowering, holder, loops->coordinates);
+  if (role == TW_ROLE_UPDATE) {
+    value = tw_binary(arena, stage->definition->reducer, target, value);
+    claim.point = slice(loops->coordinates, stage->spatial_count, stage->roots.count);
+    claim.live_point = join(arena, loops->axes->point_padding);
+  }
+  return tw_store(arena, (TwOrigin){stage->name, NULL, stage->step, role}, target->tensor,
+                  target->args, value, tw_clone(arena, TwClaim, &claim));
 }
 
 typedef struct {
-  TwArena *arena;
-  const TwStageNode *node;
+  const TwLowering *lowering;
+  const TwStageNode *reader;
 } Redirection;
 
 static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   const Redirection *redirection = data;
-  const TwStageNode *node = redirection->node;
-  for (int i = 0; expr->op == TW_OP_LOAD && i < node->reads.count; i++) {
-    const TwStageRead *read = &node->reads.at[i];
-    if (read->tensor != expr->tensor || !read->source)
-      continue;
-    const TwStageNode *follower = tw_read_find_follower(read);
-    const TwStageNode *holder =
-        follower ? tw_stage_node_find_holder(read->source, follower->host_level) : read->source;
-    return load_from(redirection->arena, holder,
-                     holder->stage->kind == TW_STAGE_PACK ? holder->pack_index : expr->args);
-  }
-  return expr;
-}
-
-static TwClaim *claim_element(TwArena *arena, const TwStageNode *node, TwExprs element) {
-  TwClaim *claim = tw_new(arena, TwClaim);
-  *claim = (TwClaim){node->stage->tensor, element, .live = join(arena, node->axes->padding)};
-  return claim;
+  const TwLowering *lowering = redirection->lowering;
+  const TwStageRead *read =
+      expr->op == TW_OP_LOAD ? tw_stage_node_find_read(redirection->reader, expr->tensor) : NULL;
+  if (!read || !read->source)
+    return expr;
+  const TwStageNode *follower = tw_read_find_follower(read);
+  const TwStageNode *holder =
+      follower ? tw_stage_node_find_holder(read->source, follower->host_level) : read->source;
+  const TwNodeRegion *region = tw_get_region(lowering, holder);
+  return load_from(
+      lowering, holder,
+      substitute_all(lowering->arena, region->position, region->element_vars, expr->args));
 }
 
 /* The buffer into which a write-back empties its own. */
-static const TwStageNode *find_outer_holder(const TwStageNode *cache) {
-  const TwStageNode *holder = cache->host;
-  for (int i = 0; cache->host->caches.at[i] != cache; i++)
-    holder = cache->host->caches.at[i];
+static const TwStageNode *find_outer_holder(const TwStageNode *write_back) {
+  const TwStageNode *holder = write_back->host;
+  for (int i = 0; write_back->host->write_backs.at[i] != write_back; i++)
+    holder = write_back->host->write_backs.at[i];
   return holder;
-}
-
-static const TwStmt *build_copy(TwArena *arena, const TwStageNode *cache, TwRole role,
-                                const TwStageNode *from, const TwStageNode *to) {
-  TwExprs element = cache->coordinates;
-  return tw_store(arena, get_origin(cache, role), to->buffer.tensor,
-                  tw_index_buffer(arena, to, element), load_from(arena, from, element),
-                  claim_element(arena, cache, element));
-}
-
-const TwStmt *tw_lower_statement(TwLowering *lowering, const TwStageNode *node) {
-  TwArena *arena = lowering->arena;
-  const TwPlanStage *stage = node->stage;
-  if (stage->kind == TW_STAGE_WRITE_BACK)
-    return build_copy(arena, node, TW_ROLE_COPY, node, find_outer_holder(node));
-  const TwStageNode *holder = tw_stage_node_find_holder(node, stage->loops.count);
-  TwExprs element = slice(node->coordinates, 0, stage->spatial_count);
-  const TwExpr *definition = tw_stage_node_express(lowering, node, node->value);
-  Redirection redirection = {arena, node};
-  const TwExpr *value = tw_expr_rewrite(
-      definition, &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
-  TwClaim *claim =
-      claim_element(arena, node, stage->kind == TW_STAGE_PACK ? definition->args : element);
-  if (tw_stage_node_is_reduction(node)) {
-    value = tw_binary(arena, stage->definition->reducer, load_from(arena, holder, element), value);
-    claim->point = slice(node->coordinates, stage->spatial_count, stage->roots.count);
-    claim->live_point = join(arena, node->axes->point_padding);
-  }
-  return tw_store(arena, get_origin(node, tw_stage_node_get_role(node)), holder->buffer.tensor,
-                  tw_index_buffer(arena, holder, element), value, claim);
 }
 
 static const TwExpr *simplify_index(const TwExpr *expr, void *facts) {
@@ -110,7 +102,7 @@ static const TwExpr *simplify_in_load(const TwExpr *expr, void *facts) {
 }
 
 /* The value keeps the form of its definition, by which the proof and the matcher know it. */
-const TwStmt *tw_simplify_indices(TwLowering *lowering, const TwStmt *store) {
+static const TwStmt *simplify_indices(TwLowering *lowering, const TwStmt *store) {
   TwArena *arena = lowering->arena;
   TwRewriter indices = {arena, .before_expr = simplify_index, .data = lowering->facts};
   TwRewriter loads = {arena, .after_expr = simplify_in_load, .data = lowering->facts};
@@ -122,6 +114,23 @@ const TwStmt *tw_simplify_indices(TwLowering *lowering, const TwStmt *store) {
   return tw_store(arena, store->origin, store->store.buffer,
                   tw_exprs_rewrite(store->store.indices, &indices),
                   tw_expr_rewrite(store->store.value, &loads), claim);
+}
+
+const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
+  TwArena *arena = lowering->arena;
+  const TwPlanStage *stage = node->stage;
+  TwExprs coordinates = tw_get_loops(lowering, node)->coordinates;
+  if (stage->kind == TW_STAGE_WRITE_BACK)
+    return simplify_indices(lowering,
+                            store_to(lowering, node, TW_ROLE_COPY, find_outer_holder(node),
+                                     load_from(lowering, node, coordinates)));
+  Redirection redirection = {lowering, node};
+  const TwExpr *value = tw_expr_rewrite(
+      tw_expr_substitute(arena, tw_get_region(lowering, node)->value, stage->roots, coordinates),
+      &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
+  return simplify_indices(lowering,
+                          store_to(lowering, node, tw_stage_node_get_origin(node).role,
+                                   tw_stage_node_find_holder(node, stage->loops.count), value));
 }
 
 /* Loops around a store that take the points at which all `conditions` hold. */
@@ -155,7 +164,7 @@ static const TwStmt *build_level(const Nest *nest, int level, const TwExpr *guar
   tw_facts_assume(facts, guards);
   const TwStmt *result = NULL;
   if (level == nest->loops.count) {
-    result = tw_simplify_indices(nest->lowering, nest->store);
+    result = simplify_indices(nest->lowering, nest->store);
   } else {
     TwPlanLoop planned = nest->loops.at[level];
     TwFor loop = {planned.var, tw_int(arena, 0), .mark = planned.mark};
@@ -177,62 +186,58 @@ static const TwStmt *build_loops(const Nest *nest) {
 }
 
 /* The spatial loops of a node from `level` inwards; -1 also takes the tests before them. */
-static Nest repeat_loops(TwLowering *lowering, const TwStageNode *node, int level, TwExprs given,
-                         const TwStmt *store) {
+static const TwStmt *repeat_loops(TwLowering *lowering, const TwStageNode *node, int level,
+                                  TwExprs given, const TwStmt *store) {
+  const TwNodeLoops *loops = tw_get_loops(lowering, node);
   Nest nest = {lowering, .conditions = given, .store = store};
   for (int i = MAX(level, 0); i < node->stage->loops.count; i++) {
-    const TwFor *loop = &node->sites[i]->loop;
+    const TwFor *loop = &loops->headers[i]->loop;
     if (!loop->is_reduction)
       tw_append(lowering->arena, &nest.loops,
                 (TwPlanLoop){loop->var, false, loop->mark, node->stage->loops.at[i].step});
   }
-  for (int i = 0; i < node->constraints.count; i++)
-    if (!node->constraints.at[i].guards_value && node->constraints.at[i].level >= level)
-      tw_append(lowering->arena, &nest.conditions, node->constraints.at[i].test);
-  return nest;
+  for (int i = 0; i < loops->constraints.count; i++)
+    if (!loops->constraints.at[i].picks_points && loops->constraints.at[i].level >= level)
+      tw_append(lowering->arena, &nest.conditions, loops->constraints.at[i].test);
+  return build_loops(&nest);
 }
 
 const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int level,
                             TwExprs given) {
-  TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
-  const TwStageNode *holder = tw_stage_node_find_holder(node, stage->loops.count);
-  TwExprs element = slice(node->coordinates, 0, stage->spatial_count);
   TwType type = stage->tensor->type;
-  const TwStmt *store =
-      tw_store(arena, get_origin(node, TW_ROLE_INIT), holder->buffer.tensor,
-               tw_index_buffer(arena, holder, element),
-               tw_const(arena, type, tw_reducer_identity(stage->definition->reducer, type)),
-               claim_element(arena, node, element));
-  Nest nest = repeat_loops(lowering, node, level, given, store);
-  return build_loops(&nest);
+  const TwStmt *store = store_to(
+      lowering, node, TW_ROLE_INIT, tw_stage_node_find_holder(node, stage->loops.count),
+      tw_const(lowering->arena, type, tw_reducer_identity(stage->definition->reducer, type)));
+  return repeat_loops(lowering, node, level, given, store);
 }
 
-const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *cache) {
-  const TwStmt *store =
-      build_copy(lowering->arena, cache, TW_ROLE_RELOAD, find_outer_holder(cache), cache);
-  Nest nest = repeat_loops(lowering, cache, -1, (TwExprs){0}, store);
-  return build_loops(&nest);
+const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *write_back) {
+  const TwExpr *value = load_from(lowering, find_outer_holder(write_back),
+                                  tw_get_loops(lowering, write_back)->coordinates);
+  return repeat_loops(lowering, write_back, -1, (TwExprs){0},
+                      store_to(lowering, write_back, TW_ROLE_RELOAD, write_back, value));
 }
 
 /* Zeroes the slots at which `live` is false. The innermost loop that it bounds starts at its end.
  */
-static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, TwExprs slots,
-                                const TwExpr *live) {
+static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, const TwExpr *live) {
   TwArena *arena = lowering->arena;
   TwVars roots = node->stage->roots;
+  TwExprs starts = tw_get_region(lowering, node)->starts;
+  TwExprs slots = tw_get_buffer(lowering, node)->slots;
   Nest nest = {lowering, .conditions = tw_list_copy(arena, slots)};
-  TwExprs element = {0};
+  TwExprs coordinates = {0};
   const TwVar *bounded = NULL;
   for (int i = 0; i < node->stage->spatial_count; i++) {
     tw_append(arena, &nest.loops, (TwPlanLoop){roots.at[i], .step = node->stage->step});
-    tw_append(arena, &element, tw_add(arena, node->starts.at[i], tw_var(arena, roots.at[i])));
+    tw_append(arena, &coordinates, tw_add(arena, starts.at[i], tw_var(arena, roots.at[i])));
     bounded = tw_expr_uses_var(live, roots.at[i]) ? roots.at[i] : bounded;
   }
-  TwType type = node->stage->tensor->type;
+  const TwExpr *target = load_from(lowering, node, coordinates);
   nest.store =
-      tw_store(arena, get_origin(node, TW_ROLE_FILL), node->buffer.tensor,
-               tw_index_buffer(arena, node, element), tw_const(arena, type, (TwValue){0}), NULL);
+      tw_store(arena, (TwOrigin){node->stage->name, NULL, node->stage->step, TW_ROLE_FILL},
+               target->tensor, target->args, tw_const(arena, target->type, (TwValue){0}), NULL);
   const TwExpr *end = tw_solve_for_end(arena, live, bounded);
   if (!end) {
     tw_append(arena, &nest.conditions, tw_unary(arena, TW_OP_NOT, live));
@@ -250,24 +255,10 @@ static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, T
   return build_loops(&nest);
 }
 
-const TwStmt *tw_lower_margins(TwLowering *lowering, const TwStageNode *node, TwExprs given) {
-  TwArena *arena = lowering->arena;
-  TwExprs slots = given;
-  TwExprs margins = node->margins;
-  for (int i = 0; i < node->slots.count; i++)
-    tw_append(arena, &slots, node->slots.at[i]);
-  for (int i = 0; node->stage->kind != TW_STAGE_PACK && i < node->margin_ends.count; i++) {
-    const TwExpr *var = tw_var(arena, node->stage->roots.at[i]);
-    const TwExpr *live = tw_binary(arena, TW_OP_LT, var, node->extents.at[i]);
-    const TwExpr *last = node->margin_ends.at[i];
-    if (last)
-      tw_append(arena, &margins, live);
-    tw_append(arena, &slots,
-              last ? tw_binary(arena, TW_OP_LE, var, tw_sub(arena, last, node->starts.at[i]))
-                   : live);
-  }
+const TwStmt *tw_lower_margins(TwLowering *lowering, const TwStageNode *node) {
+  TwExprs unpadded = tw_get_buffer(lowering, node)->unpadded;
   const TwStmt *fills = NULL;
-  for (int i = 0; i < margins.count; i++)
-    fills = tw_sequence(arena, fills, build_fill(lowering, node, slots, margins.at[i]));
+  for (int i = 0; i < unpadded.count; i++)
+    fills = tw_sequence(lowering->arena, fills, build_fill(lowering, node, unpadded.at[i]));
   return fills;
 }

@@ -9,7 +9,8 @@ static void edit_loops(TwPlan *plan, TwPlanStage *stage) {
 
 typedef TW_LIST(TwPlanStage *) Stages;
 
-static void add_sharers(const TwPlan *plan, TwPlanStage *stage, int level, Stages *stages) {
+static void add_sharers(TwPlan *plan, const TwPlanStage *sharer, int level, Stages *stages) {
+  TwPlanStage *stage = tw_plan_edit(plan, sharer);
   for (int i = 0; i < stages->count; i++)
     if (stages->at[i] == stage)
       return;
@@ -17,15 +18,20 @@ static void add_sharers(const TwPlan *plan, TwPlanStage *stage, int level, Stage
   if (tw_plan_stage_find_level(stage, stage->shared_loop) >= level)
     add_sharers(plan, tw_plan_find_owner(plan, stage->partner_loop), level, stages);
   for (int i = 0; i < plan->stages.count; i++)
-    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= level)
-      add_sharers(plan, &plan->stages.at[i], level, stages);
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i]->partner_loop) >= level)
+      add_sharers(plan, plan->stages.at[i], level, stages);
 }
 
 /* The stage, then those that share its loops down to `level`. A step reshapes them all alike. */
-static Stages list_sharers(const TwPlan *plan, TwPlanStage *stage, int level) {
+static Stages list_sharers(TwPlan *plan, TwPlanStage *stage, int level) {
   Stages stages = {0};
   add_sharers(plan, stage, level, &stages);
   return stages;
+}
+
+static bool refers_to(const TwPlanStage *stage, const TwVar *loop) {
+  return stage->place == loop || stage->store_place == loop || stage->shared_loop == loop ||
+         stage->partner_loop == loop || stage->tensorization.loop == loop;
 }
 
 static void move_reference(const TwVar **reference, const TwVar *from, const TwVar *to) {
@@ -35,7 +41,9 @@ static void move_reference(const TwVar **reference, const TwVar *from, const TwV
 
 static void move_placements(TwPlan *plan, const TwVar *from, const TwVar *to) {
   for (int i = 0; i < plan->stages.count; i++) {
-    TwPlanStage *stage = &plan->stages.at[i];
+    if (!refers_to(plan->stages.at[i], from))
+      continue;
+    TwPlanStage *stage = tw_plan_edit(plan, plan->stages.at[i]);
     move_reference(&stage->place, from, to);
     move_reference(&stage->store_place, from, to);
     move_reference(&stage->shared_loop, from, to);
@@ -120,7 +128,7 @@ static void split(TwPlan *plan, const TwNamedLoop *loop, TwRelation relation, co
     split_alone(plan, stages.at[i], level, relation, outer, inner);
 }
 
-static bool check_sharers(const TwPlan *plan, TwPlanStage *stage, TwWords names, GError **error) {
+static bool check_sharers(TwPlan *plan, TwPlanStage *stage, TwWords names, GError **error) {
   Stages stages = list_sharers(plan, stage, 0);
   for (int i = 0; i < stages.count; i++)
     if (!check_new_loops(stages.at[i], names, error))
@@ -157,7 +165,7 @@ static void reorder(TwPlan *plan, TwPlanStage *stage, TwVars order) {
   }
 }
 
-static bool find_two_loops(const TwPlan *plan, const TwStep *step, TwNamedLoop *first,
+static bool find_two_loops(TwPlan *plan, const TwStep *step, TwNamedLoop *first,
                            TwNamedLoop *second, GError **error) {
   if (!tw_word_find_loop(plan, &step->words.at[0], first, error) ||
       !tw_word_find_own_loop(plan, first->stage, &step->words.at[1], second, error))
@@ -214,10 +222,8 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
     if (plan->prefetches.at[i].place == outer->var)
       placed = plan->prefetches.at[i].buffer;
   for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *stage = &plan->stages.at[i];
-    if (stage->place == outer->var || stage->store_place == outer->var ||
-        stage->shared_loop == outer->var || stage->partner_loop == outer->var ||
-        stage->tensorization.loop == outer->var) {
+    const TwPlanStage *stage = plan->stages.at[i];
+    if (refers_to(stage, outer->var)) {
       placed = stage->name;
       guest = stage;
     }

@@ -49,7 +49,7 @@ bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error) {
     return false;
   for (int i = 0; i < host->spatial_count; i++)
     tw_plan_add_root(plan->arena, &cache, host->roots.at[i]->name, false);
-  tw_append(plan->arena, &plan->stages, cache);
+  tw_plan_put(plan, plan->stages.count, cache);
   return true;
 }
 
@@ -65,14 +65,14 @@ bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error) {
                    source->name, source->tensor->name);
   for (int i = 0; i < cache.tensor->shape.count; i++)
     tw_plan_add_root(plan->arena, &cache, tw_arena_printf(plan->arena, "d%d", i), false);
-  tw_append(plan->arena, &plan->stages, cache);
+  tw_plan_put(plan, plan->stages.count, cache);
   return true;
 }
 
 bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
   if (!tw_apply_cache_read(plan, step, error))
     return false;
-  TwPlanStage *pack = &plan->stages.at[plan->stages.count - 1];
+  TwPlanStage *pack = tw_plan_edit(plan, plan->stages.at[plan->stages.count - 1]);
   TwVars layout;
   if (!tw_lower_layout(plan, pack, &layout, error))
     return false;
@@ -81,7 +81,7 @@ bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
                    pack->name, TW_MAX_LOOPS_PER_STAGE);
   *pack = (TwPlanStage){pack->name,         TW_STAGE_PACK,        pack->tensor,
                         .step = pack->step, .place = pack->place, .memory = pack->memory,
-                        .layout = layout};
+                        .layout = layout,   .index = pack->index};
   for (int i = 0; i < layout.count; i++)
     tw_plan_add_root(plan->arena, pack,
                      tw_plan_stage_choose_name(plan->arena, pack, layout.at[i]->name), false);

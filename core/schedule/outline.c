@@ -1,6 +1,6 @@
 #include "core/schedule/outline.h"
 
-#include "core/ir/walk.h"
+#include "core/lowering/lower.h"
 
 typedef struct {
   TwArena *arena;
@@ -19,24 +19,17 @@ static void add_once(TwArena *arena, TwStrings *names, const char *name) {
   tw_append(arena, names, name);
 }
 
-static TwStrings list_reads(const Outline *outline, const TwPlanStage *stage, TwStrings caches) {
-  TwTensors tensors = {0};
-  TwExprs loads = stage->definition ? tw_expr_list_loads(outline->arena, stage->definition->value)
-                                    : (TwExprs){0};
-  for (int i = 0; i < loads.count; i++)
-    tw_append(outline->arena, &tensors, loads.at[i]->tensor);
-  if (!stage->definition)
-    tw_append(outline->arena, &tensors, stage->tensor);
+/* What its definition names, or the cache that stands in; then caches of what is inlined in it. */
+static TwStrings list_reads(TwArena *arena, const TwPlanStage *stage, const TwStageNode *node) {
   TwStrings names = {0};
+  TwTensors tensors = tw_plan_stage_list_reads(stage);
   for (int i = 0; i < tensors.count; i++) {
-    const char *name = tensors.at[i]->name;
-    for (int j = 0; j < caches.count; j++)
-      if (tw_plan_find_stage(outline->plan, caches.at[j])->tensor == tensors.at[i])
-        name = caches.at[j];
-    add_once(outline->arena, &names, name);
+    const TwStageRead *read = node ? tw_stage_node_find_read(node, tensors.at[i]) : NULL;
+    add_once(arena, &names, read && read->source ? read->source->stage->name : tensors.at[i]->name);
   }
-  for (int i = 0; i < caches.count; i++)
-    add_once(outline->arena, &names, caches.at[i]);
+  for (int i = 0; node && i < node->reads.count; i++)
+    if (node->reads.at[i].source && !node->reads.at[i].source->stage->definition)
+      add_once(arena, &names, node->reads.at[i].source->stage->name);
   return names;
 }
 
@@ -54,12 +47,13 @@ static void list_loops(TwArena *arena, const TwPlanStage *stage, TwStageInfo *in
   }
 }
 
-static TwStageInfo describe(const Outline *outline, const TwPlanStage *stage, TwStrings caches) {
+static TwStageInfo describe(const Outline *outline, const TwPlanStage *stage,
+                            const TwStageNode *node) {
   TwStageInfo info = {stage->name,
                       stage->kind,
                       stage->tensor,
                       .is_inlined = stage->is_inlined,
-                      .reads = list_reads(outline, stage, caches),
+                      .reads = list_reads(outline->arena, stage, node),
                       .step = stage->step};
   info.source = stage->definition ? NULL : stage->tensor->name;
   if (!stage->is_inlined)
@@ -75,10 +69,10 @@ static TwStageInfo describe(const Outline *outline, const TwPlanStage *stage, Tw
   return info;
 }
 
-TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan, const TwLowered *lowered) {
+TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan) {
   g_autoptr(GHashTable) place_names = g_hash_table_new(NULL, NULL);
   for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *stage = &plan->stages.at[i];
+    const TwPlanStage *stage = plan->stages.at[i];
     for (int j = 0; j < stage->loops.count; j++)
       g_hash_table_insert(
           place_names, (void *)stage->loops.at[j].var,
@@ -86,7 +80,11 @@ TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan, const TwLower
   }
   Outline outline = {arena, plan, place_names};
   TwStageInfos infos = {0};
-  for (int i = 0; i < plan->stages.count; i++)
-    tw_append(arena, &infos, describe(&outline, &plan->stages.at[i], lowered->caches_read[i]));
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  const TwStageNode **next = tw_lower_placement(scratch, plan)->nodes.at;
+  for (int i = 0; i < plan->stages.count; i++) {
+    const TwPlanStage *stage = plan->stages.at[i];
+    tw_append(arena, &infos, describe(&outline, stage, stage->is_inlined ? NULL : *next++));
+  }
   return infos;
 }

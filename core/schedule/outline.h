@@ -1,7 +1,8 @@
 /* A plan as the views see it. */
 #pragma once
 
-#include "core/lowering/lower.h"
+#include "core/lowering/plan.h"
 #include "core/schedule/schedule.h"
 
-TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan, const TwLowered *lowered);
+/* The plan is legal. */
+TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan);

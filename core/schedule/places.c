@@ -2,7 +2,7 @@
 #include "core/ir/walk.h"
 #include "core/schedule/effects.h"
 
-static TwPlanStage *find_movable_stage(const TwPlan *plan, const TwWord *word, GError **error) {
+static TwPlanStage *find_movable_stage(TwPlan *plan, const TwWord *word, GError **error) {
   TwPlanStage *stage = tw_word_find_stage(plan, word, error);
   if (!stage || stage->kind != TW_STAGE_WRITE_BACK)
     return stage;
@@ -15,7 +15,7 @@ static TwPlanStage *find_movable_stage(const TwPlan *plan, const TwWord *word, G
 
 static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **error) {
   for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *reader = &plan->stages.at[i];
+    const TwPlanStage *reader = plan->stages.at[i];
     TwExprs loads = reader->definition ? tw_expr_list_loads(plan->arena, reader->definition->value)
                                        : (TwExprs){0};
     for (int j = 0; j < loads.count && reader->loops.count > 0; j++) {
@@ -33,7 +33,7 @@ static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **
 
 static bool is_shared(const TwPlan *plan, const TwPlanStage *stage) {
   for (int i = 0; i < plan->stages.count; i++)
-    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= 0)
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i]->partner_loop) >= 0)
       return true;
   return stage->shared_loop;
 }
@@ -72,14 +72,14 @@ bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
 }
 
 /* Stages that share loops move together. */
-static void move_stage(TwPlan *plan, TwPlanStage *stage, const TwVar *place) {
+static void move_stage(TwPlan *plan, const TwPlanStage *stage, const TwVar *place) {
   if (!stage || stage->place == place)
     return;
-  stage->place = place;
+  tw_plan_edit(plan, stage)->place = place;
   move_stage(plan, tw_plan_find_owner(plan, stage->partner_loop), place);
   for (int i = 0; i < plan->stages.count; i++)
-    if (tw_plan_stage_find_level(stage, plan->stages.at[i].partner_loop) >= 0)
-      move_stage(plan, &plan->stages.at[i], place);
+    if (tw_plan_stage_find_level(stage, plan->stages.at[i]->partner_loop) >= 0)
+      move_stage(plan, plan->stages.at[i], place);
 }
 
 bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {

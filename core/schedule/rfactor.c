@@ -123,7 +123,7 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
                            GError **error) {
   const TwPlanStage *stage = factored->stage;
   for (int i = 0; i < plan->stages.count; i++) {
-    TwPlanStage *other = &plan->stages.at[i];
+    const TwPlanStage *other = plan->stages.at[i];
     if (other->is_epilogue && tw_plan_stage_find_level(stage, other->place) >= 0) {
       tw_fail(error, TW_ERROR_REFUSED, NULL,
               _("%s runs inside the loops of %s, which would then hold only partial results; put "
@@ -134,11 +134,12 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
       return false;
     }
     if (other->kind == TW_STAGE_WRITE_BACK && other->tensor == stage->tensor) {
-      other->tensor = partial;
-      if (other->storage_order.count > 0)
-        tw_append(plan->arena, &other->storage_order, other->spatial_count);
-      tw_plan_add_root(plan->arena, other,
-                       tw_plan_stage_choose_name(plan->arena, other, factored->var->name), false);
+      TwPlanStage *cache = tw_plan_edit(plan, other);
+      cache->tensor = partial;
+      if (cache->storage_order.count > 0)
+        tw_append(plan->arena, &cache->storage_order, cache->spatial_count);
+      tw_plan_add_root(plan->arena, cache,
+                       tw_plan_stage_choose_name(plan->arena, cache, factored->var->name), false);
     }
   }
   return true;
@@ -175,8 +176,8 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   merge.has_store_place = stage->has_store_place;
   merge.store_place = stage->store_place;
   merge.storage_order = stage->storage_order;
-  *stage = merge;
-  tw_append(arena, &plan->stages, heir);
+  tw_plan_put(plan, stage->index, merge);
+  tw_plan_put(plan, plan->stages.count, heir);
   tw_append(arena, &plan->factorings, factoring);
   return true;
 }

@@ -1,6 +1,8 @@
 #include "core/schedule/schedule.h"
 
 #include "core/base/limits.h"
+#include "core/lowering/lower.h"
+#include "core/lowering/neighbourhood.h"
 #include "core/schedule/apply.h"
 #include "core/schedule/outline.h"
 #include "core/schedule/words.h"
@@ -10,19 +12,22 @@ typedef struct History History;
 struct History {
   const History *earlier;
   const TwProgram *program;
-  TwSteps steps;
+  const TwStep *step; /* the last, or NULL */
   const TwPlan *plan;
 };
 
-/* Nests are far larger than plans, so a schedule keeps no earlier nest until it is asked for one.
- */
+/* A step is judged by lowering only the stages near it. All that takes time in the size of the
+ * kernel is worked out when it is first asked for, under the lock, and is not handed on to later
+ * schedules: nests are far larger than plans. */
 struct TwSchedule {
   TwArena *arena;
   const History *history;
+  GMutex lock;
   TwSchedule *parent;
   const TwFunc *nest;
   const TwFunc *func;
   TwStageInfos stages;
+  const TwStep **steps;
 };
 
 TwSchedule *tw_schedule_ref(const TwSchedule *schedule) {
@@ -34,24 +39,33 @@ void tw_schedule_unref(TwSchedule *schedule) {
   tw_arena_unref(schedule->arena);
 }
 
-static void release_parent(void *schedule) {
-  g_clear_pointer(&((TwSchedule *)schedule)->parent, tw_schedule_unref);
+static void clear(void *data) {
+  TwSchedule *schedule = data;
+  g_clear_pointer(&schedule->parent, tw_schedule_unref);
+  g_mutex_clear(&schedule->lock);
+}
+
+static TwSchedule *wrap(const History *history) {
+  TwArena *arena = tw_arena_new();
+  tw_arena_keep(arena, history->plan->arena);
+  TwSchedule *schedule = tw_arena_adopt(arena, tw_new(arena, TwSchedule), clear);
+  *schedule = (TwSchedule){arena, .history = history};
+  g_mutex_init(&schedule->lock);
+  return schedule;
+}
+
+static bool lower(TwSchedule *schedule, GError **error) {
+  const TwPlan *plan = schedule->history->plan;
+  return (schedule->nest = tw_lower(schedule->arena, plan, error)) &&
+         (schedule->func = tw_replace_accesses(schedule->nest, plan->replacements, error));
 }
 
 static TwSchedule *judge(const History *history, GError **error) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  const TwPlan *plan = history->plan;
-  TwLowered lowered;
-  if (!tw_lower(arena, plan, &lowered, error))
-    return NULL;
-  const TwFunc *func = lowered.nest;
-  if (plan->replacements.count > 0 &&
-      !(func = tw_replace_accesses(func, plan->replacements, error)))
-    return NULL;
-  TwSchedule *schedule = tw_arena_adopt(arena, tw_new(arena, TwSchedule), release_parent);
-  *schedule = (TwSchedule){arena,        history, NULL,
-                           lowered.nest, func,    tw_outline_stages(arena, plan, &lowered)};
-  return tw_schedule_ref(schedule);
+  g_autoptr(TwSchedule) schedule = wrap(history);
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  const TwPlan *part = tw_plan_narrow(scratch, history->plan);
+  bool is_legal = part == history->plan ? lower(schedule, error) : !!tw_lower(scratch, part, error);
+  return is_legal ? g_steal_pointer(&schedule) : NULL;
 }
 
 TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GError **error) {
@@ -78,7 +92,7 @@ static const TwLocation *copy_location(TwArena *arena, const TwLocation *where) 
 static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *step,
                             GError **error) {
   step->program = schedule->history->program;
-  step->number = schedule->history->steps.count + 1;
+  step->number = tw_schedule_count_steps(schedule) + 1;
   if (step->number > TW_MAX_STEPS) {
     tw_fail(error, TW_ERROR_LIMIT, &step->where, _("a schedule has a limit of %d steps"),
             TW_MAX_STEPS);
@@ -86,8 +100,7 @@ static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *
   }
   TwPlan *plan = tw_plan_copy(arena, schedule->history->plan);
   History *history = tw_new(arena, History);
-  *history = (History){schedule->history, step->program, schedule->history->steps, plan};
-  tw_append(arena, &history->steps, step);
+  *history = (History){schedule->history, step->program, step, plan};
   TwSchedule *result = tw_plan_apply(plan, step, error) ? judge(history, error) : NULL;
   tw_error_locate(error, &step->where);
   return result;
@@ -178,36 +191,60 @@ const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule) {
   return schedule->history->plan->kernel;
 }
 
+/* Locks the schedule to the end of the block, and declares it writable as `self`. */
+#define LOCK(self, schedule)                                                                       \
+  TwSchedule *self = (TwSchedule *)(schedule);                                                     \
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock)
+
 const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule) {
-  TwSchedule **parent = (TwSchedule **)&schedule->parent;
-  if (schedule->history->earlier && g_once_init_enter(parent))
-    g_once_init_leave(parent, judge(schedule->history->earlier, NULL));
-  return *parent;
+  LOCK(self, schedule);
+  if (!self->parent && self->history->earlier)
+    self->parent = wrap(self->history->earlier);
+  return self->parent;
 }
 
 int tw_schedule_count_steps(const TwSchedule *schedule) {
-  return schedule->history->steps.count;
+  return schedule->history->step ? schedule->history->step->number : 0;
 }
 
 const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index) {
-  return schedule->history->steps.at[index];
+  LOCK(self, schedule);
+  if (!self->steps) {
+    self->steps = tw_new_array(self->arena, const TwStep *, tw_schedule_count_steps(self));
+    for (const History *history = self->history; history->step; history = history->earlier)
+      self->steps[history->step->number - 1] = history->step;
+  }
+  return self->steps[index];
 }
 
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule) {
-  return schedule->nest;
+  LOCK(self, schedule);
+  g_autoptr(GError) error = NULL;
+  if (!self->nest)
+    lower(self, &error);
+  g_assert_no_error(error); /* each step has been judged */
+  return self->nest;
 }
 
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule) {
+  tw_schedule_get_nest(schedule);
   return schedule->func;
 }
 
+char *tw_schedule_describe_phases(const TwSchedule *schedule) {
+  return tw_lower_to_text(schedule->history->plan);
+}
+
 TwStageInfos tw_schedule_get_stages(const TwSchedule *schedule) {
-  return schedule->stages;
+  LOCK(self, schedule);
+  if (!self->stages.at)
+    self->stages = tw_outline_stages(self->arena, self->history->plan);
+  return self->stages;
 }
 
 const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char *name) {
   const TwPlanStage *stage = tw_plan_find_stage(schedule->history->plan, name);
-  return stage ? &schedule->stages.at[stage - schedule->history->plan->stages.at] : NULL;
+  return stage ? &tw_schedule_get_stages(schedule).at[stage->index] : NULL;
 }
 
 const char *tw_schedule_name_stage(TwArena *arena, const TwSchedule *schedule, const char *base,

@@ -27,7 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSchedule, tw_schedule_unref)
 
 const TwProgram *tw_schedule_get_program(const TwSchedule *schedule);
 const TwKernel *tw_schedule_get_kernel(const TwSchedule *schedule);
-/* The schedule before the last step, or NULL if there are no steps. The first call lowers it. */
+/* The schedule before the last step, or NULL if there are no steps. */
 const TwSchedule *tw_schedule_get_parent(const TwSchedule *schedule);
 int tw_schedule_count_steps(const TwSchedule *schedule);
 /* Counts from 0. The pass manager finds the `pass` steps here. */
@@ -35,10 +35,12 @@ const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index);
 
 /* The loop nest, for the canvas and the proof. Each loop of the schedule is one TW_STMT_FOR whose
  * role is COMPUTE, UPDATE or COPY; short tiles show as min() in its end. Calls are abstract and
- * indices are not flattened. */
+ * indices are not flattened. The first call may lower the whole kernel, and the others wait. */
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule);
 /* The nest with `replace_load` and `replace_store` applied, from which the passes start. */
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule);
+/* The result of each phase of lowering, as text. */
+char *tw_schedule_describe_phases(const TwSchedule *schedule);
 
 typedef struct {
   const char *name;

@@ -6,7 +6,7 @@
 static TwStrings list_stages(const TwPlan *plan) {
   TwStrings names = {0};
   for (int i = 0; i < plan->stages.count; i++)
-    tw_append(plan->arena, &names, plan->stages.at[i].name);
+    tw_append(plan->arena, &names, plan->stages.at[i]->name);
   return names;
 }
 
@@ -28,11 +28,11 @@ static const TwTensor *find_given_tensor(const TwKernel *kernel, const char *nam
   return NULL;
 }
 
-TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error) {
+TwPlanStage *tw_word_find_stage(TwPlan *plan, const TwWord *word, GError **error) {
   const char *name = word->place.stage;
-  TwPlanStage *stage = tw_plan_find_stage(plan, name);
+  const TwPlanStage *stage = tw_plan_find_stage(plan, name);
   if (stage)
-    return stage;
+    return tw_plan_edit(plan, stage);
   g_autofree char *hint = tw_suggest_names(name, list_stages(plan));
   if (find_given_tensor(plan->kernel, name))
     tw_fail(
@@ -88,7 +88,7 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
   /* A reduction inside a larger expression is a stage of its own, named after this one. */
   g_autofree char *prefix = g_strconcat(stage->name, "_", NULL);
   for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *other = &plan->stages.at[i];
+    const TwPlanStage *other = plan->stages.at[i];
     for (int j = 0; g_str_has_prefix(other->name, prefix) && j < other->loops.count; j++)
       if (g_str_equal(other->loops.at[j].var->name, name))
         return tw_fail(error, TW_ERROR_REFUSED, &word->where,
@@ -99,7 +99,7 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
                  stage->name, name, loops);
 }
 
-bool tw_word_find_own_loop(const TwPlan *plan, const TwPlanStage *own, const TwWord *word,
+bool tw_word_find_own_loop(TwPlan *plan, const TwPlanStage *own, const TwWord *word,
                            TwNamedLoop *loop, GError **error) {
   if (!word->place.stage)
     return tw_fail(error, TW_ERROR_INPUT, &word->where,
@@ -127,12 +127,11 @@ bool tw_word_find_own_loop(const TwPlan *plan, const TwPlanStage *own, const TwW
   return refuse_unknown_loop(plan, stage, name, word, error);
 }
 
-bool tw_word_find_loop(const TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error) {
+bool tw_word_find_loop(TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error) {
   return tw_word_find_own_loop(plan, NULL, word, loop, error);
 }
 
-bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
-                        GError **error) {
+bool tw_word_find_place(TwPlan *plan, const TwWord *word, const TwVar **place, GError **error) {
   TwNamedLoop loop = {0};
   bool found = !word->place.loop || tw_word_find_loop(plan, word, &loop, error);
   *place = loop.var;

@@ -10,15 +10,15 @@ typedef struct {
   const TwVar *var;
 } TwNamedLoop;
 
-TwPlanStage *tw_word_find_stage(const TwPlan *plan, const TwWord *word, GError **error);
+/* A stage that a word names, alone or with its loop, is edited: see tw_plan_edit. */
+TwPlanStage *tw_word_find_stage(TwPlan *plan, const TwWord *word, GError **error);
 /* An input, a constant, or what a stage computes or copies. */
 const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GError **error);
-bool tw_word_find_loop(const TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error);
+bool tw_word_find_loop(TwPlan *plan, const TwWord *word, TwNamedLoop *loop, GError **error);
 /* Refuses a loop of another stage than `own`, unless that is NULL. */
-bool tw_word_find_own_loop(const TwPlan *plan, const TwPlanStage *own, const TwWord *word,
+bool tw_word_find_own_loop(TwPlan *plan, const TwPlanStage *own, const TwWord *word,
                            TwNamedLoop *loop, GError **error);
-bool tw_word_find_place(const TwPlan *plan, const TwWord *word, const TwVar **place,
-                        GError **error);
+bool tw_word_find_place(TwPlan *plan, const TwWord *word, const TwVar **place, GError **error);
 /* A whole number from 1 to TW_MAX_SPLIT_FACTOR. */
 bool tw_word_read_count(const TwWord *word, int64_t *count, GError **error);
 bool tw_word_check_name(const TwWord *word, GError **error);

@@ -1,0 +1,172 @@
+/* The region of a write-back or an epilogue: exactly the elements that its host has written inside
+ * the follower's place. More would copy elements that hold nothing yet.
+ *
+ * Mostly they are a box, which coverage.c finds. But after `split C.i 4 -> o t` and `reorder C t
+ * o`, one iteration of t writes every fourth element, and its box has gaps. The region then gets
+ * conditions, found by undoing the splits and fuses: element i has o = i / 4 and t = i % 4, so it
+ * was written in this iteration just if i % 4 == t. */
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/lowering/phases.h"
+
+/* The loops of the host, as they are for the element at the follower's roots. */
+typedef struct {
+  TwArena *arena;
+  const TwStageNode *node;
+  const TwAxisTree *axes; /* the host's */
+  TwVars vars;
+  TwExprs values;
+  TwExprs tests;
+} Inverse;
+
+/* Whether some of the loops over `var` are inside the follower's place. */
+static bool moves(const TwStageNode *node, const TwVar *var) {
+  return tw_plan_stage_find_heirs(node->host->stage, var) & tw_loops_inside(node->host_level);
+}
+
+/* Whether some are outside it. */
+static bool stays(const TwStageNode *node, const TwVar *var) {
+  return tw_plan_stage_find_heirs(node->host->stage, var) & ~tw_loops_inside(node->host_level);
+}
+
+/* The loops that leave gaps in the box: a stride, or a piece of a fused loop. */
+static TwLoopSet find_gaps(const TwStageNode *node, const TwAxisTree *axes) {
+  TwLoopSet gaps = 0;
+  bool may_be_empty = false;
+  for (int i = 0; i < axes->cuts.count; i++)
+    may_be_empty |= axes->cuts.at[i].relation->kind == TW_RELATION_PARTS &&
+                    !tw_expr_is_int(axes->cuts.at[i].stride, NULL);
+  for (int i = 0; i < axes->cuts.count; i++) {
+    const TwCut *cut = &axes->cuts.at[i];
+    const TwRelation *relation = cut->relation;
+    bool has_gaps = relation->kind == TW_RELATION_FUSE
+                        ? moves(node, relation->whole) && stays(node, relation->whole)
+                        : moves(node, relation->outer) &&
+                              (stays(node, relation->inner) ||
+                               (cut->last_start && may_be_empty && stays(node, relation->outer)));
+    if (has_gaps && !relation->is_reduction)
+      gaps |= tw_plan_stage_find_heirs(axes->stage, relation->whole);
+  }
+  return gaps;
+}
+
+/* A loop outside the place must have `value` now. One that lies across it is undone further. */
+static void derive(Inverse *inverse, const TwVar *var, const TwExpr *value) {
+  TwArena *arena = inverse->arena;
+  if (!moves(inverse->node, var)) {
+    const TwExpr *actual = tw_axis_tree_find(inverse->axes, var)->value;
+    tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_EQ, value, actual));
+  } else if (stays(inverse->node, var)) {
+    tw_append(arena, &inverse->vars, var);
+    tw_append(arena, &inverse->values, value);
+  }
+}
+
+static const TwExpr *look_up(const Inverse *inverse, const TwVar *var) {
+  for (int i = 0; i < inverse->vars.count; i++)
+    if (inverse->vars.at[i] == var)
+      return inverse->values.at[i];
+  return NULL;
+}
+
+/* How far the last tile moves back can depend on the loop of an enclosing tile. */
+static bool shift_varies_inside(TwArena *arena, const TwStageNode *node, const TwCut *cut) {
+  return stays(node, cut->relation->whole) &&
+         tw_expr_uses_any(cut->last_start,
+                          tw_stage_node_list_loops(arena, node->host, node->host_level));
+}
+
+/* `element` is that of the host, in terms of the follower's roots. */
+static bool pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs element,
+                         TwExprs *conditions) {
+  TwArena *arena = lowering->arena;
+  const TwPlanStage *host = node->host->stage;
+  Inverse inverse = {arena, node, .axes = tw_get_loops(lowering, node->host)->axes};
+  TwLoopSet gaps = find_gaps(node, inverse.axes);
+  for (int i = 0; i < element.count; i++)
+    if (tw_plan_stage_find_heirs(host, host->roots.at[i]) & gaps)
+      derive(&inverse, host->roots.at[i],
+             tw_sub(arena, element.at[i], tw_get_region(lowering, node->host)->starts.at[i]));
+  for (int i = 0; i < inverse.axes->cuts.count; i++) {
+    const TwCut *cut = &inverse.axes->cuts.at[i];
+    const TwRelation *relation = cut->relation;
+    const TwExpr *whole = look_up(&inverse, relation->whole);
+    const TwExpr *outer = look_up(&inverse, relation->outer);
+    const TwExpr *inner = look_up(&inverse, relation->inner);
+    if (relation->kind == TW_RELATION_FUSE && outer && inner) {
+      derive(&inverse, relation->whole, tw_add(arena, tw_mul(arena, outer, cut->stride), inner));
+    } else if (cut->last_start && (whole || shift_varies_inside(arena, node, cut))) {
+      return tw_refuse(lowering,
+                       _("%s.%s has tail=shift, and the elements that are written inside %s do not "
+                         "form a box, so %s cannot tell which they are; use tail=guard, or keep "
+                         "each outer loop outside its inner one"),
+                       host->name, relation->whole->name, tw_site_describe(arena, node->place),
+                       node->stage->name);
+    } else if (whole) {
+      derive(&inverse, relation->outer, tw_binary(arena, TW_OP_DIV, whole, cut->stride));
+      derive(&inverse, relation->inner, tw_binary(arena, TW_OP_MOD, whole, cut->stride));
+    }
+  }
+  *conditions = inverse.tests;
+  /* A host that is an epilogue has gaps of its own. */
+  TwExprs inherited = tw_get_region(lowering, node->host)->conditions;
+  for (int i = 0; host->is_epilogue && i < inherited.count; i++)
+    tw_append(arena, conditions, tw_expr_substitute(arena, inherited.at[i], host->roots, element));
+  return true;
+}
+
+/* Whether anything reads the host's results from outside the buffer of `write_back`. */
+static bool is_needed_beyond(const TwStageNode *write_back) {
+  const TwStageNode *host = write_back->host;
+  for (int i = 0; i < host->readers.count; i++) {
+    const TwStageNode *follower = tw_read_find_follower(&host->readers.at[i]);
+    if (!follower || follower->host_level < write_back->host_level)
+      return true;
+  }
+  return tw_stage_node_is_output(host) || host->readers.count == 0;
+}
+
+/* Under reduction loops, an epilogue waits for their last iteration. A write-back that only
+ * epilogues need is left out in that one, since they read its buffer. */
+static TwExprs list_entry_tests(TwLowering *lowering, const TwStageNode *node) {
+  TwArena *arena = lowering->arena;
+  const TwNodeLoops *loops = tw_get_loops(lowering, node->host);
+  const TwExpr *is_last = NULL;
+  for (int i = 0; i <= node->host_level; i++) {
+    const TwExpr *next = tw_offset(arena, tw_var(arena, node->host->sites[i]->var), 1);
+    if (node->host->sites[i]->is_reduction)
+      is_last = tw_and(arena, is_last, tw_binary(arena, TW_OP_GE, next, loops->ends[i]));
+  }
+  TwExprs tests = loops->untested[node->host_level + 1];
+  if (node->stage->is_epilogue && is_last)
+    tw_append(arena, &tests, is_last);
+  if (!node->stage->is_epilogue && !is_needed_beyond(node))
+    tw_append(arena, &tests, is_last ? tw_negate(arena, is_last) : tw_bool(arena, false));
+  return tests;
+}
+
+bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                    TwIntervals *box) {
+  TwArena *arena = lowering->arena;
+  const TwStageNode *host = node->host;
+  TwExprs element = {0};
+  for (int i = 0; i < host->stage->spatial_count; i++)
+    tw_append(arena, &element, region->element.at[tw_stage_node_match_dimension(node, host, i)]);
+  if (!pick_written(lowering, node, element, &region->conditions))
+    return false;
+  tw_enter_site(lowering, node->place);
+  TwIntervals written = tw_find_written_box(lowering, host, node->host_level, false);
+  *box = tw_list_copy(arena, written);
+  region->kept = tw_list_copy(arena, written);
+  for (int i = 0; i < written.count; i++) {
+    int own = tw_stage_node_match_dimension(node, host, i);
+    const TwExpr *extent = node->stage->tensor->shape.at[own];
+    box->at[own] = written.at[i];
+    if (!tw_expr_equal(extent, host->stage->tensor->shape.at[i]))
+      box->at[own].high = tw_min(arena, written.at[i].high, tw_offset(arena, extent, -1));
+    region->kept.at[own] =
+        node->stage->is_epilogue ? tw_get_region(lowering, host)->kept.at[i] : box->at[own];
+  }
+  region->entry_tests = list_entry_tests(lowering, node);
+  return true;
+}

@@ -1,0 +1,47 @@
+/* The phases of lowering, in their order, and the parts that they are made of. Each returns NULL or
+ * false for a refusal. */
+#pragma once
+
+#include "core/lowering/lowering.h"
+
+/* 1. Placement: placement.c, with the files of placer.h. */
+const TwPlacement *tw_place_stages(TwLowering *lowering);
+
+/* 2. Regions: regions.c. It needs the loops of the node's readers, and those around its place. */
+const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node);
+/* coverage.c: a bound of `index`, of the reader's roots, over all that it does inside `place`; or
+ * NULL if none is found. */
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
+                            const TwSite *place, bool upper);
+/* The box around what the node writes inside its loop at `level`. */
+TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
+                                bool with_padding);
+/* These finish a region, and give the box of a visit. followers.c, sliding.c and packing.c. */
+bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                    TwIntervals *box);
+bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box);
+bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box);
+/* The loops on which the one read of a cache depends, outermost first. */
+bool tw_find_layout(TwLowering *lowering, const TwStageNode *cache, TwVars *layout);
+
+/* 3. Loops: loops.c. One result for each member of `site`, an outermost one, from their regions. */
+const TwNodeLoops *tw_find_loops(TwLowering *lowering, const TwSite *site);
+/* padding.c: for each relation of the node, whether its tiles can run whole. */
+const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node);
+
+/* 4. Storage: buffers.c. It needs the loops of all nodes. */
+const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node);
+/* The indices in the buffer of the point at these spatial coordinates. */
+TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordinates);
+
+/* 5. The statements: nest.c, with statements.h and these two. */
+const TwStmt *tw_lower_nest(TwLowering *lowering);
+/* prefetch.c: puts the prefetches at `site` before its `body`. */
+const TwStmt *tw_add_prefetches(TwLowering *lowering, const TwSite *site, const TwStmt *body);
+/* shadows.c */
+const TwStmt *tw_rename_shadows(TwLowering *lowering, const TwStmt *nest);
+
+/* print.c: the results so far, as text. */
+char *tw_lowering_to_text(const TwLowering *lowering);

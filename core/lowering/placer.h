@@ -1,0 +1,22 @@
+/* Private to placement, which alone may write to nodes and sites. Its parts are in their order. */
+#pragma once
+
+#include "core/lowering/lowering.h"
+
+typedef enum { TW_PENDING, TW_UNDER_WAY, TW_DONE } TwProgress;
+
+typedef struct {
+  TwLowering *lowering;
+  TW_LIST(TwStageNode) nodes;
+  TW_LIST(TwSite) sites;      /* the root is first; there is room for all, so none moves */
+  GHashTable *node_of_loop;   /* TwVar to TwStageNode */
+  GHashTable *node_of_tensor; /* TwTensor to the TwStageNode that computes it */
+  TwProgress *placing;        /* by node */
+} TwPlacer;
+
+/* inlining.c sets each node's `value` and `conditions`. */
+bool tw_expand_values(TwPlacer *placer);
+/* rules.c sets the marks of shared loops, and the `dimensions` of epilogues. */
+bool tw_check_rules(TwPlacer *placer);
+/* reads.c sets `reads` and `readers`, and puts each site's `producers` in order. */
+bool tw_connect_reads(TwPlacer *placer);
