@@ -80,7 +80,7 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *
   }
   assume_at(lowering, cache->place, gate);
   const TwStmt *reload =
-      tw_sequence(arena, tw_lower_reload(lowering, cache), tw_build_margins(lowering, cache));
+      tw_sequence(arena, tw_lower_reload(lowering, cache), tw_lower_margins(lowering, cache));
   TwOrigin origin = {cache->stage->name, NULL, cache->stage->step, TW_ROLE_RELOAD};
   const TwStmt *entry =
       init ? tw_if(arena, origin, first, init, tw_stmt_is_empty(reload) ? NULL : reload)

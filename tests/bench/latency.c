@@ -67,21 +67,49 @@ static TwSchedule *make_pipeline(int stages) {
   return tw_test_schedule(text->str);
 }
 
+/* A file whose stages each have two steps. They all read the input, or each the one before it. */
+static char *write_many_steps(int stages, bool is_chain) {
+  GString *text = g_string_new("kernel many(S0: f32[n]) -> ");
+  for (int i = is_chain ? stages : 1; i <= stages; i++)
+    g_string_append_printf(text, "S%d%s", i, i < stages ? ", " : " {\n");
+  for (int i = 1; i <= stages; i++)
+    g_string_append_printf(text, "S%d[i < n] = S%d[i] + %d\n", i, is_chain ? i - 1 : 0, i);
+  g_string_append(text, "}\nschedule many {\n");
+  for (int i = 1; i <= stages; i++)
+    g_string_append_printf(text, "split S%d.i 8 -> io ii\nvectorize S%d.ii\n", i, i);
+  return g_string_free(g_string_append(text, "}\n"), FALSE);
+}
+
+static void export_text(const void *text) {
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  emit(schedule);
+}
+
 static void report(const char *work, double value, const char *unit, double goal) {
   printf("| %-58s | %7.2f %s | %3.0f %s | %s |\n", work, value, unit, goal, unit,
          value > goal ? "short" : "");
 }
 
-static void compare_pipelines(const char *title, void (*work)(const void *),
-                              TwSchedule *chains[2]) {
+/* Reports the ratio of the times, and returns the larger one. */
+static double compare_sizes(const char *title, void (*work)(const void *), const void *small,
+                            const void *large) {
   double times[RUNS], ratios[RUNS];
   for (int i = 0; i < RUNS; i++) { /* in turns, since the machine's speed drifts */
-    times[i] = time_once(work, chains[1]);
-    ratios[i] = times[i] / time_once(work, chains[0]);
+    times[i] = time_once(work, large);
+    ratios[i] = times[i] / time_once(work, small);
   }
-  g_autofree char *line =
-      g_strdup_printf("100 stages over 10, %s (%.1f ms)", title, find_median(times));
+  g_autofree char *line = g_strdup_printf("%s (%.1f ms)", title, find_median(times));
   report(line, find_median(ratios), "x ", 15);
+  return find_median(times);
+}
+
+static void time_many_steps(bool is_chain) {
+  const char *kind = is_chain ? "chained" : "independent";
+  g_autofree char *few = write_many_steps(100, is_chain);
+  g_autofree char *many = write_many_steps(1000, is_chain);
+  g_autofree char *ratio = g_strdup_printf("2,000 steps over 200, %s stages", kind);
+  g_autofree char *total = g_strdup_printf("2,000 steps on 1,000 %s stages, text to C", kind);
+  report(total, compare_sizes(ratio, export_text, few, many) / 1e3, "s ", 3);
 }
 
 /* It takes another file in place of the matmul. */
@@ -97,7 +125,9 @@ int main(int argc, char **argv) {
 
   g_autoptr(TwSchedule) few = make_pipeline(10);
   g_autoptr(TwSchedule) many = make_pipeline(100);
-  compare_pipelines("a step and its C", apply_last_step_and_emit, (TwSchedule *[]){few, many});
-  compare_pipelines("the proof", prove, (TwSchedule *[]){few, many});
+  compare_sizes("100 stages over 10, a step and its C", apply_last_step_and_emit, few, many);
+  compare_sizes("100 stages over 10, the proof", prove, few, many);
+  time_many_steps(false);
+  time_many_steps(true);
   return 0;
 }
