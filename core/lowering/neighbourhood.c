@@ -21,15 +21,14 @@ static bool is_write_back_of(const TwPlanStage *stage, const TwPlanStage *host) 
   return stage->kind == TW_STAGE_WRITE_BACK && host->definition && stage->tensor == host->tensor;
 }
 
-static bool is_placed_in(const TwPlanStage *stage, const TwPlanStage *owner) {
+static inline bool is_placed_in(const TwPlanStage *stage, const TwPlanStage *owner) {
   return has_loop(owner, stage->place) || has_loop(owner, stage->store_place) ||
          has_loop(owner, stage->partner_loop) || is_write_back_of(stage, owner);
 }
 
 static bool reads(const TwPlanStage *stage, const TwTensor *tensor) {
-  TwTensors tensors = tw_plan_stage_list_reads(stage);
-  for (int i = 0; i < tensors.count; i++)
-    if (tensors.at[i] == tensor)
+  for (int i = 0; i < stage->reads.count; i++)
+    if (stage->reads.at[i] == tensor)
       return true;
   return false;
 }
@@ -66,8 +65,8 @@ static bool looks_at_buffers(const TwPlan *plan, const TwPlanStage *stage) {
 }
 
 /* A cache in a loop serves only stages that are placed with it, but one at the root serves all. */
-static bool is_tied_to_source(const TwPlan *plan, const TwPlanStage *reader,
-                              const TwPlanStage *source) {
+static inline bool is_tied_to_source(const TwPlan *plan, const TwPlanStage *reader,
+                                     const TwPlanStage *source) {
   if (!reads(reader, source->tensor))
     return false;
   if (!source->definition)

@@ -68,10 +68,13 @@ TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage) {
 TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
   TwArena *arena = plan->arena;
   stage.index = index;
+  stage.reads = (TwTensors){0};
+  if (!stage.definition)
+    tw_append(arena, &stage.reads, stage.tensor);
   TwExprs loads =
       stage.definition ? tw_expr_list_loads(arena, stage.definition->value) : (TwExprs){0};
   for (int i = 0; i < loads.count; i++)
-    tw_append(arena, &stage.loaded, loads.at[i]->tensor);
+    tw_append(arena, &stage.reads, loads.at[i]->tensor);
   plan->has_limited_memory |= stage.memory && stage.memory->capacity > 0;
   if (index < plan->stages.count)
     return memcpy(tw_plan_edit(plan, &stage), &stage, sizeof stage);
@@ -105,11 +108,6 @@ const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop) {
 const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place) {
   return place ? tw_arena_printf(arena, "%s.%s", tw_plan_find_owner(plan, place)->name, place->name)
                : "root";
-}
-
-TwTensors tw_plan_stage_list_reads(const TwPlanStage *stage) {
-  return stage->definition ? stage->loaded
-                           : (TwTensors){.at = (const TwTensor **)&stage->tensor, 1};
 }
 
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count) {

@@ -43,7 +43,9 @@ typedef struct {
   const TwTensor *tensor;    /* what it computes, or holds a copy of */
   const TwStage *definition; /* computed stages */
   int step;
-  TwVars roots; /* its loops before any step: the spatial ones, then those of a reduction */
+  int index;       /* in the plan; tw_plan_put sets this and `reads` */
+  TwTensors reads; /* those that its definition loads, or the one that it copies */
+  TwVars roots;    /* its loops before any step: the spatial ones, then those of a reduction */
   int spatial_count;
   TwRelations relations;
   TwPlanLoops loops;
@@ -59,8 +61,6 @@ typedef struct {
   const TwMemory *memory;
   TwVars layout; /* packs: the reading loop that each root stands for */
   TwTensorization tensorization;
-  TwTensors loaded; /* by its definition; tw_plan_put sets this and the next */
-  int index;        /* in the plan */
 } TwPlanStage;
 typedef TW_LIST(const TwPlanStage *) TwPlanStages;
 
@@ -112,8 +112,6 @@ const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
 /* "Stage.loop" or "root", in `arena`. */
 const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place);
 
-/* The tensors that its definition loads, or the one that it copies. */
-TwTensors tw_plan_stage_list_reads(const TwPlanStage *stage);
 /* Its first `count` roots, as expressions. */
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count);
 /* The position of a loop, or -1. */

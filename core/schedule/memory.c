@@ -79,9 +79,11 @@ bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
   if (layout.count > TW_MAX_LOOPS_PER_STAGE)
     return tw_fail(error, TW_ERROR_LIMIT, NULL, _("%s would have more than the limit of %d loops"),
                    pack->name, TW_MAX_LOOPS_PER_STAGE);
-  *pack = (TwPlanStage){pack->name,         TW_STAGE_PACK,        pack->tensor,
-                        .step = pack->step, .place = pack->place, .memory = pack->memory,
-                        .layout = layout,   .index = pack->index};
+  pack->kind = TW_STAGE_PACK;
+  pack->layout = layout;
+  pack->roots = (TwVars){0};
+  pack->loops = (TwPlanLoops){0};
+  pack->spatial_count = 0;
   for (int i = 0; i < layout.count; i++)
     tw_plan_add_root(plan->arena, pack,
                      tw_plan_stage_choose_name(plan->arena, pack, layout.at[i]->name), false);

@@ -22,7 +22,7 @@ static void add_once(TwArena *arena, TwStrings *names, const char *name) {
 /* What its definition names, or the cache that stands in; then caches of what is inlined in it. */
 static TwStrings list_reads(TwArena *arena, const TwPlanStage *stage, const TwStageNode *node) {
   TwStrings names = {0};
-  TwTensors tensors = tw_plan_stage_list_reads(stage);
+  TwTensors tensors = stage->reads;
   for (int i = 0; i < tensors.count; i++) {
     const TwStageRead *read = node ? tw_stage_node_find_read(node, tensors.at[i]) : NULL;
     add_once(arena, &names, read && read->source ? read->source->stage->name : tensors.at[i]->name);

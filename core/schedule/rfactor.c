@@ -134,8 +134,9 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
       return false;
     }
     if (other->kind == TW_STAGE_WRITE_BACK && other->tensor == stage->tensor) {
-      TwPlanStage *cache = tw_plan_edit(plan, other);
-      cache->tensor = partial;
+      TwPlanStage moved = *other;
+      moved.tensor = partial;
+      TwPlanStage *cache = tw_plan_put(plan, i, moved);
       if (cache->storage_order.count > 0)
         tw_append(plan->arena, &cache->storage_order, cache->spatial_count);
       tw_plan_add_root(plan->arena, cache,
