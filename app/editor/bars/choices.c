@@ -34,8 +34,10 @@ static void show_choices(TwChoices *self) {
     g_string_append(g_string_truncate(text, MAX_LABEL_LENGTH), "…");
   tw_label_show(self->sizes_label, text->str);
   gtk_widget_set_visible(GTK_WIDGET(self->sizes_button), sizes.count > 0);
-  g_autofree char *target = g_strdup_printf(
-      _("Target %s"), tw_target_from_name(tw_model_get_target(self->pane.model)).name);
+  g_autofree char *target =
+      g_strdup_printf(_("Target %s"), tw_host_find_target(tw_model_get_host(self->pane.model),
+                                                          tw_model_get_target(self->pane.model))
+                                          .name);
   tw_label_show(self->target_label, target);
 }
 
@@ -157,10 +159,11 @@ static void on_target_clicked(TwChoices *self, GtkWidget *button) {
 }
 
 static GtkWidget *target_row_new(TwChoices *self, const char *name) {
-  TwTarget target = tw_target_from_name(name);
+  TwTarget target = tw_host_find_target(tw_model_get_host(self->pane.model), name);
   const char *note = !g_str_equal(name, target.name) ? target.name
-                     : !tw_target_runs_here(&target) ? _("emulated here")
-                                                     : "";
+                     : !tw_host_runs(tw_model_get_host(self->pane.model), &target)
+                         ? _("emulated here")
+                         : "";
   GtkWidget *tick =
       g_object_new(GTK_TYPE_IMAGE, "icon-name", "object-select-symbolic", "opacity",
                    g_str_equal(name, self->target) ? 1.0 : 0.0, "margin-end", 8, NULL);

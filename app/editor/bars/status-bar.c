@@ -134,8 +134,7 @@ static void show_time(TwStatusBar *self) {
   if (time && time->gflops > 0) {
     speed = tw_describe_speed(time->gflops);
     if (roofline)
-      peak = tw_describe_share_of_peak(schedule, tw_model_get_document(self->pane.model)->threads,
-                                       time->gflops, roofline);
+      peak = tw_describe_share_of_peak(schedule, self->pane.model, time->gflops, roofline);
   }
   tw_label_show(self->time, seconds);
   tw_widget_set_tooltip(

@@ -94,13 +94,13 @@ void tw_board_clear(TwBoard *board) {
 }
 
 void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
-                   const char *target) {
+                   TwMachine machine) {
   g_autoptr(TwSchedule) old = board->schedule;
   g_clear_pointer(&board->insight, tw_insight_unref);
   g_hash_table_remove_all(board->shares);
   board->schedule = schedule ? tw_schedule_ref(schedule) : NULL;
   board->insight = schedule ? tw_insight_new(tw_schedule_get_nest(schedule), sizes) : NULL;
-  board->machine = tw_machine_detect(target);
+  board->machine = machine;
   tw_scene_view_refresh(board->sheet);
   if (!old || !schedule || tw_schedule_get_program(old) != tw_schedule_get_program(schedule))
     tw_scene_view_refresh(board->palette);

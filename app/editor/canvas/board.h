@@ -33,8 +33,7 @@ void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip);
 void tw_board_clear(TwBoard *board);
 
 /* `schedule` may be NULL. */
-void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
-                   const char *target);
+void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes, TwMachine machine);
 /* Each follows that change of the model. */
 void tw_board_show_preview(TwBoard *board);
 void tw_board_show_selection(TwBoard *board);

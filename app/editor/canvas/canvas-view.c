@@ -24,7 +24,7 @@ G_DEFINE_FINAL_TYPE(TwCanvasView, tw_canvas_view, GTK_TYPE_WIDGET)
 static void show_schedule(TwCanvasView *self) {
   TwModel *model = self->board.model;
   tw_board_show(&self->board, tw_model_get_schedule(model), tw_model_get_sizes(model),
-                tw_model_get_target(model));
+                tw_model_get_machine(model));
 }
 
 static void show_preview(TwCanvasView *self) {
@@ -86,10 +86,10 @@ GtkWidget *tw_canvas_view_new(TwModel *model) {
 }
 
 GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes,
-                                    const char *target) {
+                                    TwMachine machine) {
   TwCanvasView *self = g_object_new(TW_TYPE_CANVAS_VIEW, NULL);
   gtk_widget_set_visible(GTK_WIDGET(self->board.palette), false);
-  tw_board_show(&self->board, schedule, sizes, target);
+  tw_board_show(&self->board, schedule, sizes, machine);
   return GTK_WIDGET(self);
 }
 

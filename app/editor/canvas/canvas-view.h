@@ -21,7 +21,7 @@ G_DECLARE_FINAL_TYPE(TwCanvasView, tw_canvas_view, TW, CANVAS_VIEW, GtkWidget)
 GtkWidget *tw_canvas_view_new(TwModel *model);
 /* A picture of one schedule, which can be panned, zoomed and folded but not edited. */
 GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes,
-                                    const char *target);
+                                    TwMachine machine);
 
 /* Each stage's measured share of the time, which is copied. A new schedule clears them. */
 void tw_canvas_view_set_shares(TwCanvasView *self, TwShares shares);

@@ -1,30 +1,19 @@
 #include "app/editor/code/pass-row.h"
 
+#include "app/editor/model/setup.h"
 #include "app/editor/widgets/dialogs.h"
 #include "app/editor/widgets/widgets.h"
 #include "codegen/runner/bench.h"
 
 /* What an edit needs. It outlives its row while a dialog is open. */
 typedef struct {
+  TwSetup *setup; /* its arena holds the rest */
   TwModel *model;
-  TwSchedule *schedule;
-  char *pass;
-  char *help;
-  int step; /* that added or switched it, or 0 */
+  const TwStep *bare; /* a step for the pass, with no options */
+  const TwStep *step; /* that added or switched it; otherwise the bare one, whose number is 0 */
+  const char *help;
   bool is_standard;
 } Subject;
-
-static void subject_clear(void *data) {
-  Subject *subject = data;
-  g_object_unref(subject->model);
-  tw_schedule_unref(subject->schedule);
-  g_free(subject->pass);
-  g_free(subject->help);
-}
-
-static void subject_unref(void *data) {
-  g_rc_box_release_full(data, subject_clear);
-}
 
 static char *describe_options(const TwPass *pass) {
   g_autoptr(GString) help = g_string_new(pass->summary ? _(pass->summary) : NULL);
@@ -39,88 +28,91 @@ static char *describe_options(const TwPass *pass) {
 }
 
 static Subject *subject_new(TwModel *model, const TwSchedule *schedule, const TwPassRun *run) {
-  Subject subject = {g_object_ref(model),
-                     tw_schedule_ref(schedule),
-                     g_strdup(run->pass.name),
-                     describe_options(&run->pass),
-                     run->step,
-                     run->is_standard};
-  return g_rc_box_dup(sizeof subject, &subject);
+  Subject *subject = tw_job_new(Subject, model, schedule);
+  TwArena *arena = subject->setup->arena;
+  subject->model = tw_arena_adopt(arena, g_object_ref(model), g_object_unref);
+  subject->bare = tw_step(arena, TW_STEP_PASS, run->pass.name);
+  subject->step = run->step > 0 ? tw_schedule_get_step(schedule, run->step - 1) : subject->bare;
+  subject->help = tw_arena_adopt(arena, describe_options(&run->pass), g_free);
+  subject->is_standard = run->is_standard;
+  return subject;
 }
 
-/* Writes the pass's step with `options`, or deletes it if they are NULL. */
-static void write_step(const Subject *subject, const char *options) {
+/* Puts `step` in the place of the pass's own, or deletes that if it is NULL. */
+static void write_step(Subject *subject, const TwStep *step) {
+  g_autoptr(TwArena) kept = tw_arena_ref(subject->setup->arena);
   tw_model_catch_up(subject->model);
   /* Steps have other numbers in another schedule, and the list is about to be made again. */
-  if (subject->schedule != tw_model_get_schedule(subject->model))
+  if (subject->setup->schedule != tw_model_get_schedule(subject->model))
     return;
-  g_autofree char *line =
-      options ? g_strchomp(g_strdup_printf("pass %s %s", subject->pass, options)) : g_strdup("");
-  if (subject->step > 0)
-    tw_model_replace_step(subject->model, subject->step, line, NULL);
+  g_autofree char *line = step ? tw_step_format(step) : NULL;
+  if (subject->step->number > 0)
+    tw_model_replace_step(subject->model, subject->step->number, line, NULL);
   else
     tw_model_add_steps(subject->model, line, NULL);
 }
 
-/* The options of its step as text, without the one named `dropped`. */
-static char *format_options(const Subject *subject, const char *dropped) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  const TwStep *step = tw_schedule_get_step(subject->schedule, subject->step - 1);
-  TwStep bare = *step;
-  bare.options = (TwOptions){0};
-  g_autofree char *start = tw_step_format(&bare);
-  for (int i = 0; i < step->options.count; i++)
-    if (g_strcmp0(step->options.at[i].key.text, dropped) != 0)
-      tw_append(arena, &bare.options, step->options.at[i]);
-  g_autofree char *line = tw_step_format(&bare);
-  return g_strchug(g_strdup(line + strlen(start)));
+/* What the printer adds to the bare step. */
+static char *format_options(const Subject *subject, const TwStep *step) {
+  g_autofree char *bare = tw_step_format(subject->bare), *whole = tw_step_format(step);
+  return g_strchug(g_strdup(whole + strlen(bare)));
 }
 
-static void on_toggled(GtkCheckButton *check, const Subject *subject) {
+static const TwStep *switch_step(const Subject *subject, const TwStep *step, bool is_on) {
+  return tw_step_with_option(subject->setup->arena, step, "enabled", is_on ? NULL : "false");
+}
+
+static void on_toggled(GtkCheckButton *check, Subject *subject) {
   bool is_on = gtk_check_button_get_active(check);
-  if (subject->is_standard) {
-    write_step(subject, !is_on ? "enabled=false" : subject->step > 0 ? NULL : "");
-    return;
-  }
-  g_autofree char *kept = format_options(subject, "enabled");
-  g_autofree char *options = g_strchug(g_strconcat(kept, is_on ? "" : " enabled=false", NULL));
-  write_step(subject, options);
+  if (subject->is_standard && is_on && subject->step->number > 0)
+    write_step(subject, NULL);
+  else
+    write_step(subject,
+               switch_step(subject, subject->is_standard ? subject->bare : subject->step, is_on));
 }
 
-static void on_options_given(GtkWidget *owner, const char *options, void *subject) {
-  write_step(subject, options);
+static void on_options_given(GtkWidget *owner, const char *options, void *data) {
+  Subject *subject = data;
+  g_autofree char *text = g_strjoin(" ", subject->bare->words.at[0].text, options, NULL);
+  g_autoptr(GError) error = NULL;
+  const TwStep *step = tw_step_parse_pass(subject->setup->arena, text, &error);
+  if (step)
+    write_step(subject, step);
+  else
+    g_signal_emit_by_name(subject->model, "refused", error);
 }
 
-static void ask_for_options(GtkWidget *owner, Subject *subject, const char *options) {
-  g_autofree char *heading = g_strdup_printf(_("Options of %s"), subject->pass);
-  TwDialogChoice choice = {"apply", subject->step > 0 ? _("_Apply") : _("_Add"),
+static void ask_for_options(GtkWidget *owner, Subject *subject, const TwStep *step) {
+  g_autofree char *options = format_options(subject, step);
+  g_autofree char *heading = g_strdup_printf(_("Options of %s"), step->words.at[0].text);
+  TwDialogChoice choice = {"apply", subject->step->number > 0 ? _("_Apply") : _("_Add"),
                            ADW_RESPONSE_SUGGESTED};
   tw_ask(GTK_WIDGET(gtk_widget_get_root(owner)),
          (TwQuestion){heading, subject->help, {choice}, .editable = options}, on_options_given,
-         g_rc_box_acquire(subject), subject_unref);
+         tw_job_ref(subject), tw_job_unref);
 }
 
 static void on_configure(GtkWidget *button, Subject *subject) {
-  g_autofree char *options = format_options(subject, NULL);
-  ask_for_options(button, subject, options);
+  ask_for_options(button, subject, subject->step);
 }
 
-static void on_remove(GtkWidget *button, const Subject *subject) {
+static void on_remove(GtkWidget *button, Subject *subject) {
   write_step(subject, NULL);
 }
 
 void tw_pass_add(TwModel *model, GtkWidget *owner, const TwPass *pass) {
   Subject *subject = subject_new(model, tw_model_get_schedule(model), &(TwPassRun){.pass = *pass});
-  g_autoptr(GString) options = g_string_new(NULL);
-  TwBindings sizes = tw_model_get_sizes(model);
+  TwArena *arena = subject->setup->arena;
+  TwBindings sizes = subject->setup->sizes;
+  const TwStep *step = subject->bare;
   for (int i = 0; g_str_equal(pass->name, "specialize") && i < sizes.count; i++)
-    g_string_append_printf(options, "%s%s=%lld", i > 0 ? " " : "", sizes.at[i].var->name,
-                           (long long)sizes.at[i].value);
+    step = tw_step_with_option(arena, step, sizes.at[i].var->name,
+                               tw_arena_printf(arena, "%lld", (long long)sizes.at[i].value));
   if (pass->usage)
-    ask_for_options(owner, subject, options->str);
+    ask_for_options(owner, subject, step);
   else
-    write_step(subject, "");
-  subject_unref(subject);
+    write_step(subject, step);
+  tw_job_unref(subject);
 }
 
 static GtkWidget *add_label(GtkBox *box, const char *text, const char *css_class) {
@@ -168,7 +160,9 @@ static char *describe_outcome(const TwPassRun *run) {
 static void fill_row(GtkBox *box, const TwPassRun *run, Subject *subject) {
   add_switch(box, run, subject);
   g_autofree char *options =
-      run->is_standard || !run->step ? NULL : format_options(subject, "enabled");
+      run->is_standard || !run->step
+          ? NULL
+          : format_options(subject, switch_step(subject, subject->step, true));
   g_autofree char *title = g_strjoin(" ", run->pass.name, options, NULL);
   GtkWidget *name = add_label(box, title, "code");
   g_object_set(name, "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
@@ -201,7 +195,7 @@ GtkWidget *tw_pass_row_new(TwModel *model, const TwSchedule *schedule, const TwT
   }
   const TwPassRun *run = &trace->runs.at[index];
   Subject *subject = subject_new(model, schedule, run);
-  g_object_set_data_full(G_OBJECT(row), "subject", subject, subject_unref);
+  g_object_set_data_full(G_OBJECT(row), "subject", subject, tw_job_unref);
   fill_row(box, run, subject);
   g_autofree char *name = g_strdup_printf(_("pass %s"), run->pass.name);
   tw_widget_set_name(row, name);

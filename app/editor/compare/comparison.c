@@ -128,7 +128,7 @@ static void load_side(TwComparison *self, Contender *side) {
   tw_model_load(model, document, tw_model_get_replay(self->pane.model), true);
   adw_bin_set_child(side->nest, tw_canvas_view_new_fixed(tw_model_get_schedule(model),
                                                          tw_model_get_sizes(model),
-                                                         tw_model_get_target(model)));
+                                                         tw_model_get_machine(model)));
 }
 
 static void on_name_chosen(TwComparison *self, GParamSpec *property, GtkDropDown *names) {

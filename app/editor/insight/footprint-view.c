@@ -152,7 +152,7 @@ static void show_schedule(TwFootprintView *self) {
     self->schedule = tw_schedule_ref(schedule);
     self->insight =
         tw_insight_new(tw_schedule_get_nest(schedule), tw_model_get_sizes(self->pane.model));
-    self->machine = tw_machine_detect(tw_model_get_target(self->pane.model));
+    self->machine = tw_model_get_machine(self->pane.model);
   }
   show_selection(self);
 }

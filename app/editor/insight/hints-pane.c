@@ -20,7 +20,7 @@ TW_DEFINE_PANE(TwHintsPane, tw_hints_pane)
 static void find_hints(void *data, GCancellable *cancellable, GError **error) {
   Advice *advice = data;
   TwSetup *setup = advice->setup;
-  TwMachine machine = tw_machine_detect(setup->options.passes.target);
+  TwMachine machine = setup->machine;
   machine.cores = tw_run_options_get_threads(&setup->options);
   advice->hints = tw_find_hints(setup->arena, setup->schedule, setup->sizes, &machine, cancellable);
 }

@@ -33,16 +33,15 @@ static const TwSchedule *get_schedule(const StepPoints *history, const TwRooflin
 /* Each point comes with its measured operations in place of its intensity. */
 static void find_intensities(void *data, GCancellable *cancellable, GError **error) {
   StepPoints *history = data;
-  TwMachine machine = tw_machine_detect(history->setup->options.passes.target);
   for (int i = 0; i < history->points.count && !g_cancellable_is_cancelled(cancellable); i++) {
     TwRooflinePoint *point = &history->points.at[i];
     const TwSchedule *schedule = get_schedule(history, point);
     g_autoptr(TwInsight) insight =
         tw_insight_new(tw_schedule_get_nest(schedule), history->setup->sizes);
-    double traffic = tw_insight_estimate_cost(insight, &machine).traffic[1];
+    double traffic = tw_insight_estimate_cost(insight, &history->setup->machine).traffic[1];
     point->intensity /= MAX(traffic, 1);
-    history->cores =
-        MAX(history->cores, tw_count_cores_used(schedule, history->setup->options.threads));
+    history->cores = MAX(history->cores, tw_count_cores_used(schedule, history->setup->options.host,
+                                                             history->setup->options.threads));
   }
 }
 
@@ -61,9 +60,8 @@ static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
 static char *summarize(TwRooflinePane *self, const TwRooflinePlot *plot,
                        const TwRooflinePoint *point) {
   g_autofree char *speed = tw_describe_speed(point->gflops);
-  g_autofree char *share = tw_describe_share_of_peak(get_schedule(self->history, point),
-                                                     self->history->setup->options.threads,
-                                                     point->gflops, &plot->limits);
+  g_autofree char *share = tw_describe_share_of_peak(
+      get_schedule(self->history, point), self->pane.model, point->gflops, &plot->limits);
   return g_strjoin(", ", speed, share, NULL);
 }
 

@@ -1,6 +1,6 @@
 #include "app/editor/intrinsics/create.h"
 
-#include "core/advice/advice.h"
+#include "codegen/emit/new-intrinsic.h"
 
 void tw_create_intrinsic(TwModel *model, const char *stage, const char *loop) {
   const TwDocument *document = tw_model_catch_up(model);

@@ -436,6 +436,14 @@ TwBindings tw_model_get_sizes(TwModel *self) {
   return self->sizes;
 }
 
+const TwHost *tw_model_get_host(TwModel *self) {
+  return tw_host_get_local();
+}
+
+TwMachine tw_model_get_machine(TwModel *self) {
+  return tw_machine_from_host(tw_model_get_host(self), tw_model_get_target(self));
+}
+
 const char *tw_model_get_target(TwModel *self) {
   return self->shown && self->shown->target ? self->shown->target : "native";
 }

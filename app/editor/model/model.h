@@ -22,6 +22,7 @@
 #include "core/document/history.h"
 #include "core/document/replay.h"
 #include "core/passes/registry.h"
+#include "core/target/machine.h"
 
 #include <gio/gio.h>
 
@@ -88,6 +89,10 @@ void tw_model_paste_steps(TwModel *self, const char *text);
 const TwSchedule *tw_model_get_schedule(TwModel *self);
 /* One binding for each size of that schedule's kernel. */
 TwBindings tw_model_get_sizes(TwModel *self);
+/* The machine that runs the kernels. */
+const TwHost *tw_model_get_host(TwModel *self);
+/* That host with the chosen target, for the cost model. */
+TwMachine tw_model_get_machine(TwModel *self);
 /* A name such as "native" or "avx2". */
 const char *tw_model_get_target(TwModel *self);
 /* The built-in passes and those of the plugins that the user loaded. Never NULL. To add to it, set
@@ -99,7 +104,8 @@ void tw_model_set_registry(TwModel *self, const TwRegistry *registry);
  * is refused nothing changes; `error` may be NULL to have the window show the refusal and fixes. */
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error);
 /* Rewrites a step, and replays those after it. `number` is TwOrigin.step or TwStep.number in the
- * schedule on view, so the caller has caught up. Empty `lines` delete it. Errors are as above. */
+ * schedule on view, so the caller has caught up. Empty or NULL `lines` delete it. Errors are as
+ * above. */
 bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error);
 /* Switches off the step with that number, which stays in the list. */
 void tw_model_disable_step(TwModel *self, int number);

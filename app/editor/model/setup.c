@@ -11,7 +11,9 @@ TwSetup *tw_setup_new(TwModel *model, const TwSchedule *schedule) {
                      (GDestroyNotify)tw_schedule_unref);
   setup->sizes =
       tw_document_get_sizes(arena, setup->document, tw_schedule_get_kernel(setup->schedule));
+  setup->machine = tw_model_get_machine(model);
   setup->options = TW_RUN_OPTIONS_INIT;
+  setup->options.host = tw_model_get_host(model);
   setup->options.passes.target = setup->document->target;
   setup->options.passes.registry = tw_arena_adopt(
       arena, tw_registry_ref(tw_model_get_registry(model)), (GDestroyNotify)tw_registry_unref);

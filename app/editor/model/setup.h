@@ -9,6 +9,7 @@ typedef struct {
   const TwDocument *document;
   const TwSchedule *schedule;
   TwBindings sizes;
+  TwMachine machine;
   TwRunOptions options; /* `options.passes` is how the window lowers */
 } TwSetup;
 

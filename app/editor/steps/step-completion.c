@@ -1,13 +1,12 @@
 #include "app/editor/steps/step-completion.h"
 
-#include "core/passes/module.h"
+#include "core/ir/attributes.h"
 
 typedef struct {
   TwArena *arena;
   const TwSchedule *schedule;
   const char *prefix;
-  const char *stage; /* the one that the step has named, or NULL */
-  GStrv typed;
+  TwStrings typed; /* the words before the prefix */
   TwStrings words;
 } Completer;
 
@@ -41,9 +40,11 @@ static void offer_loops(Completer *completer) {
 /* Those of the stage that the step has named, but for the ones that it has listed already. */
 static void offer_own_loops(Completer *completer) {
   const TwStageInfo *stage =
-      completer->stage ? tw_schedule_find_stage(completer->schedule, completer->stage) : NULL;
+      completer->typed.count > 1
+          ? tw_schedule_find_stage(completer->schedule, completer->typed.at[1])
+          : NULL;
   for (int i = 0; stage && i < stage->loops.count; i++)
-    if (!g_strv_contains((const char *const *)completer->typed, stage->loops.at[i].name))
+    if (!tw_strings_contain(completer->typed, stage->loops.at[i].name))
       offer(completer, stage->loops.at[i].name);
 }
 
@@ -53,69 +54,56 @@ static void offer_intrinsics(Completer *completer) {
     offer(completer, program->intrinsics.at[i]->description->name);
 }
 
-/* `option` is as in the syntax: "[tail=guard|peel]", "[scope=MEMORY]". */
-static void offer_option(Completer *completer, const char *option) {
-  g_auto(GStrv) parts = g_strsplit_set(option + (option[0] == '['), "=|]", -1);
+static void offer_value(Completer *completer, const TwStepParameter *option, const char *value) {
+  offer(completer, tw_arena_printf(completer->arena, "%s=%s", option->key, value));
+}
+
+static void offer_memories(Completer *completer, const TwStepParameter *option) {
   const TwProgram *program = tw_schedule_get_program(completer->schedule);
-  if (!g_ascii_islower(parts[0][0]) || !parts[1])
+  for (int i = 0; i < program->memories.count; i++)
+    offer_value(completer, option, program->memories.at[i]->name);
+}
+
+static void offer_for(Completer *completer, const TwStepParameter *parameter) {
+  if (parameter->key && parameter->repeats) /* Any key will do, so there is none to offer. */
     return;
-  if (g_str_equal(parts[1], "MEMORY"))
-    for (int i = 0; i < program->memories.count; i++)
-      offer(completer,
-            tw_arena_printf(completer->arena, "%s=%s", parts[0], program->memories.at[i]->name));
-  else if (!g_ascii_islower(parts[1][0]))
-    offer(completer, tw_arena_printf(completer->arena, "%s=", parts[0]));
-  else
-    for (int i = 1; parts[i] && *parts[i]; i++)
-      offer(completer, tw_arena_printf(completer->arena, "%s=%s", parts[0], parts[i]));
-}
-
-static void offer_for(Completer *completer, const char *placeholder) {
-  if (g_str_equal(placeholder, "STAGE") || g_str_equal(placeholder, "TENSOR"))
+  switch (parameter->kind) {
+  case TW_WORD_KEYWORD: offer(completer, parameter->label); break;
+  case TW_WORD_STAGE: offer_stages(completer); break;
+  case TW_WORD_TENSOR:
     offer_stages(completer);
-  if (g_str_equal(placeholder, "TENSOR"))
     offer_inputs(completer);
-  if (g_str_equal(placeholder, "PLACE") || strchr(placeholder, '.'))
+    break;
+  case TW_WORD_LOOP: offer_loops(completer); break;
+  case TW_WORD_PLACE:
     offer_loops(completer);
-  if (g_str_equal(placeholder, "PLACE"))
-    offer(completer, "root");
-  if (g_str_has_prefix(placeholder, "LOOP"))
-    offer_own_loops(completer);
-  if (g_str_equal(placeholder, "INTRINSIC"))
-    offer_intrinsics(completer);
-  if (!g_ascii_isupper(placeholder[0]))
-    offer(completer, placeholder);
-}
-
-static void offer_arguments(Completer *completer, const TwStepKind *kind, int position) {
-  g_auto(GStrv) syntax = g_strsplit(kind->syntax, " ", -1);
-  int fixed = 0;
-  while (syntax[fixed] && syntax[fixed][0] != '[')
-    fixed++;
-  if (g_str_has_suffix(syntax[fixed - 1], "…"))
-    position = MIN(position, fixed - 1);
-  if (position < fixed)
-    offer_for(completer, syntax[position]);
-  for (int i = fixed; position >= fixed && syntax[i]; i++)
-    offer_option(completer, syntax[i]);
+    offer(completer, tw_place_format(completer->arena, TW_ROOT));
+    break;
+  case TW_WORD_OWN_LOOP: offer_own_loops(completer); break;
+  case TW_WORD_INTRINSIC: offer_intrinsics(completer); break;
+  case TW_WORD_MEMORY: offer_memories(completer, parameter); break;
+  case TW_WORD_CHOICE:
+    for (const char *const *choice = parameter->choices; *choice; choice++)
+      offer_value(completer, parameter, *choice);
+    break;
+  case TW_WORD_AXIS:
+  case TW_WORD_COUNT:
+  case TW_WORD_NEW_LOOP:
+  case TW_WORD_NEW_STAGE:
+  case TW_WORD_TEXT:
+    if (parameter->key)
+      offer_value(completer, parameter, "");
+  }
 }
 
 TwCompletion tw_complete_step(TwArena *arena, const TwSchedule *schedule, const char *typed) {
-  const char *space = strrchr(typed, ' ');
-  TwCompletion completion = {.start = space ? space + 1 - typed : 0};
-  g_autofree char *before = g_strstrip(g_strndup(typed, completion.start));
-  g_auto(GStrv) words = *before ? g_regex_split_simple(" +", before, 0, 0) : g_new0(char *, 1);
-  Completer completer = {arena, schedule, typed + completion.start, words[0] ? words[1] : NULL,
-                         .typed = words};
+  TwExpectation expected = tw_step_expect(arena, typed);
+  Completer completer = {arena, schedule, typed + expected.start, .typed = expected.words};
   int count;
   const TwStepKind *kinds = tw_step_kinds(&count);
-  for (int i = 0; i < count; i++)
-    if (!words[0])
-      offer(&completer, kinds[i].name);
-    else if (g_str_equal(words[0], kinds[i].name))
-      completion.kind = &kinds[i];
-  if (completion.kind)
-    offer_arguments(&completer, completion.kind, g_strv_length(words));
-  completion.words = completer.words;
-  return completion;
+  for (int i = 0; expected.words.count == 0 && i < count; i++)
+    offer(&completer, kinds[i].name);
+  for (int i = 0; i < expected.parameters.count; i++)
+    offer_for(&completer, expected.parameters.at[i]);
+  return (TwCompletion){expected.kind, expected.start, completer.words};
 }

@@ -1,4 +1,4 @@
-/* What may be typed next in a step, by the syntax in the table of steps. */
+/* What may be typed next in a step, by its row in the table of steps. */
 #pragma once
 
 #include "core/schedule/schedule.h"

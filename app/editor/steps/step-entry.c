@@ -136,14 +136,26 @@ static gboolean on_key(TwStepEntry *self, guint key) {
   return key == GDK_KEY_Tab && has_text && complete_word(self);
 }
 
+static const TwWord *find_number(const TwStep *step) {
+  for (int i = 0; i < step->words.count + step->options.count; i++) {
+    const TwWord *word =
+        i < step->words.count ? &step->words.at[i] : &step->options.at[i - step->words.count].value;
+    if (g_ascii_string_to_unsigned(word->text, 10, 0, G_MAXUINT64, NULL, NULL))
+      return word;
+  }
+  return NULL;
+}
+
 /* The factor is what is changed most often, so typing replaces it. */
 static void select_number(TwStepEntry *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
   const char *text = gtk_editable_get_text(self->entry);
-  g_autoptr(GRegex) number = g_regex_new("(?<=[ =])[0-9]+\\b", 0, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  int start = 0, end = 0;
-  if (g_regex_match(number, text, 0, &match) && g_match_info_fetch_pos(match, 0, &start, &end))
-    gtk_editable_select_region(self->entry, g_utf8_strlen(text, start), g_utf8_strlen(text, end));
+  const TwStep *step =
+      tw_step_parse(arena, text, &(TwLocation){.line_text = text, .line = 1, .column = 1}, NULL);
+  const TwWord *number = step ? find_number(step) : NULL;
+  if (number)
+    gtk_editable_select_region(self->entry, number->where.column - 1,
+                               number->where.column - 1 + number->where.length);
   else
     gtk_editable_set_position(self->entry, -1);
 }

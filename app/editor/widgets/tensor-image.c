@@ -17,7 +17,7 @@ static double read_number(const TwArray *array, int64_t offset) {
   TwValue value = tw_value_load(array->type, array->data, offset);
   if (tw_type_is_float(array->type))
     return value.f;
-  return array->type == TW_U64 ? (double)(uint64_t)value.i : (double)value.i;
+  return tw_type_is(array->type, TW_CLASS_UNSIGNED) ? (double)(uint64_t)value.i : (double)value.i;
 }
 
 static void set_pixel(Image *image, int x, int y, guint8 red, guint8 green, guint8 blue) {
