@@ -23,24 +23,15 @@ typedef struct {
 
 static bool is_unknown(const TwExpr *expr) {
   int64_t divisor = 0;
-  switch (expr->op) {
-  case TW_OP_CONST:
-  case TW_OP_NEG:
-  case TW_OP_ADD:
-  case TW_OP_SUB:
-  case TW_OP_MIN:
-  case TW_OP_MAX:
-  case TW_OP_SELECT: return expr->type != TW_INDEX && expr->op != TW_OP_CONST;
-  case TW_OP_NOT:
-  case TW_OP_AND:
-  case TW_OP_OR: return false;
-  case TW_OP_MUL:
+  if (expr->op == TW_OP_CONST || tw_op_is(expr->op, TW_OPS_LOGIC))
+    return false;
+  if (expr->op == TW_OP_MUL)
     return !tw_expr_is_int(expr->args.at[0], NULL) && !tw_expr_is_int(expr->args.at[1], NULL);
-  default:
-    if (tw_op_is_comparison(expr->op))
-      return expr->args.at[0]->type != TW_INDEX;
-    return !tw_is_division_by_constant(expr, &divisor);
-  }
+  if (tw_op_is(expr->op, TW_OPS_ARITHMETIC | TW_OPS_EXTREME | TW_OPS_CHOICE))
+    return expr->type != TW_INDEX;
+  if (tw_op_is_comparison(expr->op))
+    return expr->args.at[0]->type != TW_INDEX;
+  return !tw_is_division_by_constant(expr, &divisor);
 }
 
 static int find_unknown(const Question *question, const TwExpr *expr) {

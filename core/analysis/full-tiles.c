@@ -244,9 +244,7 @@ static const TwStmt *apply_outcome(const TwStmt *stmt, void *data) {
   stmt = change_tile(test->facts, stmt, SHORTEN_ALL);
   if (stmt->kind != TW_STMT_FOR || measure_tile(test->facts, stmt).conditions.count == 0)
     return stmt;
-  TwFor loop = stmt->loop;
-  loop.mark = TW_LOOP_SERIAL;
-  return tw_for(tile.arena, stmt->origin, loop, stmt->body);
+  return tw_loop_make_serial(tile.arena, stmt);
 }
 
 static const TwStmt *decide_tiles(Test *test, const TwStmt *stmt, bool is_full) {

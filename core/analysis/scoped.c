@@ -42,3 +42,9 @@ const char *tw_loop_get_name(TwArena *arena, const TwStmt *loop) {
   const char *name = loop->origin.loop ? loop->origin.loop : loop->loop.var->name;
   return loop->origin.stage ? tw_arena_printf(arena, "%s.%s", loop->origin.stage, name) : name;
 }
+
+const TwStmt *tw_loop_make_serial(TwArena *arena, const TwStmt *loop) {
+  TwFor serial = loop->loop;
+  serial.mark = TW_LOOP_SERIAL;
+  return tw_for(arena, loop->origin, serial, loop->body);
+}

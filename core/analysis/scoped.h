@@ -15,3 +15,4 @@ const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index
 
 /* `Stage.loop`, for messages. */
 const char *tw_loop_get_name(TwArena *arena, const TwStmt *loop);
+const TwStmt *tw_loop_make_serial(TwArena *arena, const TwStmt *loop);

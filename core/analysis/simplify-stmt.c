@@ -1,4 +1,5 @@
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 
@@ -22,12 +23,8 @@ static const TwStmt *nothing(TwFacts *facts) {
   return tw_block(tw_facts_get_arena(facts), (TwStmts){0});
 }
 
-static const TwStmt *simplify_body(TwFacts *facts, const TwStmt *stmt) {
-  int depth = tw_facts_depth(facts);
-  tw_facts_enter(facts, stmt);
-  const TwStmt *body = tw_simplify_stmt(facts, stmt->body);
-  tw_facts_drop_to(facts, depth);
-  return body;
+static const TwStmt *simplify_child(TwFacts *facts, const TwStmt *stmt, void *data) {
+  return tw_simplify_stmt(facts, stmt);
 }
 
 static const TwStmt *simplify_loop(TwFacts *facts, const TwStmt *stmt) {
@@ -41,9 +38,9 @@ static const TwStmt *simplify_loop(TwFacts *facts, const TwStmt *stmt) {
   if (tw_facts_prove_le(facts, loop.end, second) && tw_facts_prove_le(facts, second, loop.end))
     return tw_simplify_stmt(facts, tw_stmt_replace(arena, stmt->body, loop.var, loop.begin));
   tw_linear_difference(arena, loop.end, loop.begin, &loop.bound);
-  stmt = tw_for(arena, stmt->origin, loop, stmt->body);
-  const TwStmt *body = simplify_body(facts, stmt);
-  return tw_stmt_is_empty(body) ? body : tw_stmt_with_body(arena, stmt, body);
+  stmt = tw_rewrite_children(facts, tw_for(arena, stmt->origin, loop, stmt->body), simplify_child,
+                             NULL);
+  return tw_stmt_is_empty(stmt->body) ? nothing(facts) : stmt;
 }
 
 static const TwStmt *simplify_assuming(TwFacts *facts, const TwStmt *stmt, const TwExpr *given) {
@@ -90,26 +87,17 @@ static const TwStmt *simplify_call(TwFacts *facts, const TwStmt *stmt) {
 }
 
 const TwStmt *tw_simplify_stmt(TwFacts *facts, const TwStmt *stmt) {
-  TwArena *arena = tw_facts_get_arena(facts);
   if (!stmt)
     return nothing(facts);
   switch (stmt->kind) {
-  case TW_STMT_BLOCK: {
-    TwStmts items = tw_list_copy(arena, stmt->block);
-    for (int i = 0; i < items.count; i++)
-      items.at[i] = tw_simplify_stmt(facts, items.at[i]);
-    return tw_block(arena, items);
-  }
+  case TW_STMT_BLOCK: return tw_rewrite_children(facts, stmt, simplify_child, NULL);
   case TW_STMT_FOR: return simplify_loop(facts, stmt);
   case TW_STMT_IF: return simplify_branch(facts, stmt);
   case TW_STMT_CALL: return simplify_call(facts, stmt);
   case TW_STMT_LET:
-  case TW_STMT_ALLOC: {
-    stmt = simplify_exprs(facts, stmt);
-    const TwStmt *body = simplify_body(facts, stmt);
-    bool is_idle = tw_stmt_is_empty(body) && stmt->kind == TW_STMT_ALLOC;
-    return is_idle ? body : tw_stmt_with_body(arena, stmt, body);
-  }
+  case TW_STMT_ALLOC:
+    stmt = tw_rewrite_children(facts, simplify_exprs(facts, stmt), simplify_child, NULL);
+    return tw_stmt_is_empty(stmt->body) && stmt->kind == TW_STMT_ALLOC ? nothing(facts) : stmt;
   default: return simplify_exprs(facts, stmt);
   }
 }

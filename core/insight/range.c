@@ -23,8 +23,7 @@ bool tw_expr_divides_var(const TwExpr *expr, const TwVar *var) {
 static TwRange range_of_type(TwType type) {
   if (tw_type_is_float(type) || tw_type_size(type) == 8)
     return TW_RANGE_ANY;
-  return type == TW_BOOL ? (TwRange){0, 1}
-                         : (TwRange){tw_type_lowest(type).i, tw_type_highest(type).i};
+  return (TwRange){tw_type_lowest(type).i, tw_type_highest(type).i};
 }
 
 static bool apply_exactly(TwOp op, int64_t a, int64_t b, int64_t *result) {

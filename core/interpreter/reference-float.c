@@ -177,7 +177,7 @@ static long double call_math(TwOp op, TwType type, double a, double b) {
   case TW_OP_TANH: return tanhl(a);
   case TW_OP_ERF: return erfl(a);
   case TW_OP_POW: return powl(a, b);
-  default: g_assert_not_reached();
+  default: g_error("The interpreter has no long double version of %s.", tw_op_name(op));
   }
 }
 

@@ -49,14 +49,21 @@ static bool pair_vars(Pairing *pairing, const TwVar *a, const TwVar *b) {
   return a->type == b->type && a->lanes == b->lanes;
 }
 
-static size_t count_table_bytes(const TwTensor *table) {
-  size_t bytes = tw_type_size(table->type);
+int64_t tw_table_count(const TwTensor *table) {
+  int64_t count = 1;
   for (int i = 0; i < table->shape.count; i++) {
     int64_t extent = 0;
     tw_expr_evaluate(table->shape.at[i], (TwBindings){0}, &extent);
-    bytes *= extent;
+    count *= extent;
   }
-  return bytes;
+  return count;
+}
+
+bool tw_tables_equal(const TwTensor *a, const TwTensor *b) {
+  bool is_same = a->data && b->data && a->type == b->type && a->shape.count == b->shape.count;
+  for (int i = 0; is_same && i < a->shape.count; i++)
+    is_same = tw_expr_equal(a->shape.at[i], b->shape.at[i]);
+  return is_same && memcmp(a->data, b->data, tw_table_count(a) * tw_type_size(a->type)) == 0;
 }
 
 static bool pair_tensors(Pairing *pairing, const TwTensor *a, const TwTensor *b) {
@@ -65,8 +72,7 @@ static bool pair_tensors(Pairing *pairing, const TwTensor *a, const TwTensor *b)
       g_strcmp0(a->memory ? a->memory->name : NULL, b->memory ? b->memory->name : NULL) != 0 ||
       !lists_match(pairing, a->shape, b->shape))
     return false;
-  return a->data == b->data ||
-         (a->data && b->data && memcmp(a->data, b->data, count_table_bytes(a)) == 0);
+  return a->data == b->data || tw_tables_equal(a, b);
 }
 
 static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b) {

@@ -11,13 +11,14 @@ void tw_program_unref(TwProgram *program) {
   tw_arena_unref(program->arena);
 }
 
-/* The position of `name`, or -1 with an error that starts with `complaint`. */
+/* The position of `name`, or -1 with an error that starts with `complaint`, a format. */
 static int find_name(TwStrings names, const char *name, const char *complaint, GError **error) {
   for (int i = 0; i < names.count; i++)
     if (strcmp(names.at[i], name) == 0)
       return i;
   g_autofree char *suggestion = tw_suggest_names(name, names);
-  tw_fail(error, TW_ERROR_INPUT, NULL, "%s%s", complaint, suggestion);
+  g_autofree char *start = g_strdup_printf(complaint, name);
+  tw_fail(error, TW_ERROR_INPUT, NULL, "%s%s", start, suggestion);
   return -1;
 }
 
@@ -26,8 +27,7 @@ const TwKernel *tw_program_find_kernel(const TwProgram *program, const char *nam
   TwStrings names = {0};
   for (int i = 0; i < program->kernels.count; i++)
     tw_append(arena, &names, program->kernels.at[i]->name);
-  const char *complaint = tw_arena_printf(arena, _("there is no kernel named %s."), name);
-  int found = find_name(names, name, complaint, error);
+  int found = find_name(names, name, _("there is no kernel named %s."), error);
   return found < 0 ? NULL : program->kernels.at[found];
 }
 
@@ -37,8 +37,7 @@ const TwIntrinsic *tw_program_find_intrinsic(const TwProgram *program, const cha
   TwStrings names = {0};
   for (int i = 0; i < program->intrinsics.count; i++)
     tw_append(arena, &names, program->intrinsics.at[i]->description->name);
-  const char *complaint = tw_arena_printf(arena, _("there is no intrinsic named %s."), name);
-  int found = find_name(names, name, complaint, error);
+  int found = find_name(names, name, _("there is no intrinsic named %s."), error);
   return found < 0 ? NULL : program->intrinsics.at[found];
 }
 
@@ -47,8 +46,7 @@ const TwMemory *tw_program_find_memory(const TwProgram *program, const char *nam
   TwStrings names = {0};
   for (int i = 0; i < program->memories.count; i++)
     tw_append(arena, &names, program->memories.at[i]->name);
-  const char *complaint = tw_arena_printf(arena, _("there is no memory named %s."), name);
-  int found = find_name(names, name, complaint, error);
+  int found = find_name(names, name, _("there is no memory named %s."), error);
   return found < 0 ? NULL : program->memories.at[found];
 }
 

@@ -92,10 +92,8 @@ static const TwPass optional[] = {
 };
 
 TwPasses tw_list_standard_passes(TwArena *arena) {
-  TwPasses passes = {0};
-  for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
-    tw_append(arena, &passes, standard[i]);
-  return passes;
+  TwPasses passes = {.at = (TwPass *)standard, .count = G_N_ELEMENTS(standard)};
+  return tw_list_copy(arena, passes);
 }
 
 TwPasses tw_list_optional_passes(TwArena *arena) {

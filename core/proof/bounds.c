@@ -86,7 +86,6 @@ static void list_doubtful(TwArena *arena, const TwStage *stage, const TwExpr *lo
 
 static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, GError **error) {
   g_autoptr(isl_set) points = NULL;
-  bool has_points = false;
   TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i].load;
@@ -96,10 +95,9 @@ static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, G
                                isl_ctx_get_max_operations(affine.ctx) + OPERATIONS_PER_LOAD);
     if (indices.count == 0)
       continue;
-    if (!has_points) {
+    if (!points) {
       points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
       points = tw_affine_enter_axes(&affine, points, stage->reduction_axes);
-      has_points = true;
     }
     TwAffine local = affine;
     isl_set *outside = tw_narrow_to_outside(

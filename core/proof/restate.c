@@ -205,10 +205,6 @@ static const TwExpr *find_joined_end(const Restater *restater, const TwStmt *out
              : NULL;
 }
 
-static bool is_in_order(const TwStmt *loop) {
-  return !tw_loop_marks[loop->loop.mark].is_concurrent;
-}
-
 /* The body of `outer` without `inner`, in terms of whole = start + inner; or NULL. */
 static const TwStmt *join_body(TwArena *arena, const TwStmt *outer, const TwStmt *inner,
                                const TwExpr *start, const TwVar *whole) {
@@ -231,7 +227,8 @@ static const TwStmt *join(const Restater *restater, const TwStmt *outer, const T
   const TwStmt *body =
       join_body(arena, outer, inner, tw_mul(arena, tw_var(arena, outer->loop.var), stride), whole);
   const TwExpr *end = body ? find_joined_end(restater, outer, inner_ends, stride) : NULL;
-  bool is_serial = outer->body == inner && is_in_order(outer) && is_in_order(inner);
+  bool is_serial = outer->body == inner && !tw_loop_marks[outer->loop.mark].is_concurrent &&
+                   !tw_loop_marks[inner->loop.mark].is_concurrent;
   return end ? make_loop(arena, outer, whole, end, is_serial ? TW_LOOP_SERIAL : TW_LOOP_PARALLEL,
                          body)
              : NULL;

@@ -5,6 +5,8 @@
  * b > 0. */
 #include "core/proof/unknowns.h"
 
+#include "core/ir/equal.h"
+
 #include <math.h>
 
 /* The values of a float that are not NaN, and whether it may be NaN too. */
@@ -79,25 +81,16 @@ static Interval float_interval(const TwExpr *expr) {
     Interval a = float_interval(args[0]);
     return (Interval){0, fmax(fabs(a.low), fabs(a.high)), a.maybe_nan};
   }
-  case TW_OP_FLOOR:
-  case TW_OP_CEIL:
-  case TW_OP_ROUND: {
+  default:
+    if (!tw_op_is(expr->op, TW_OPS_ROUNDING))
+      return ANY_FLOAT;
     Interval a = float_interval(args[0]);
     return (Interval){apply(expr, a.low, 0), apply(expr, a.high, 0), a.maybe_nan};
-  }
-  default: return ANY_FLOAT;
   }
 }
 
 static void find_table_range(const TwTensor *table, TwValue *low, TwValue *high) {
-  int64_t count = 1;
-  for (int i = 0; i < table->shape.count; i++) {
-    int64_t extent;
-    if (!tw_expr_evaluate(table->shape.at[i], (TwBindings){0}, &extent))
-      return;
-    count *= extent;
-  }
-  for (int64_t i = 0; i < count; i++) {
+  for (int64_t i = 0, count = tw_table_count(table); i < count; i++) {
     TwValue value = tw_value_load(table->type, table->data, i);
     *low = i ? tw_op_apply(TW_OP_MIN, table->type, *low, value) : value;
     *high = i ? tw_op_apply(TW_OP_MAX, table->type, *high, value) : value;

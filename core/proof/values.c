@@ -14,6 +14,7 @@
  * evaluate to the identity, given that its reads see filled zeros. */
 #include "core/proof/values.h"
 
+#include "core/ir/equal.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 #include "core/proof/loads.h"
@@ -55,20 +56,7 @@ typedef struct {
 } Resolver;
 
 static bool is_same_source(const TwTensor *buffer, const TwTensor *tensor) {
-  if (tw_tensor_held(buffer) == tensor)
-    return true;
-  if (!buffer->data || !tensor->data || buffer->type != tensor->type ||
-      buffer->shape.count != tensor->shape.count)
-    return false;
-  size_t bytes = tw_type_size(buffer->type);
-  for (int i = 0; i < buffer->shape.count; i++) {
-    int64_t extent;
-    if (!tw_expr_equal(buffer->shape.at[i], tensor->shape.at[i]) ||
-        !tw_expr_is_int(buffer->shape.at[i], &extent))
-      return false;
-    bytes *= extent;
-  }
-  return memcmp(buffer->data, tensor->data, bytes) == 0;
+  return tw_tensor_held(buffer) == tensor || tw_tables_equal(buffer, tensor);
 }
 
 static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwExpr *load) {

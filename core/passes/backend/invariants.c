@@ -1,9 +1,9 @@
 /* A loop may be empty, which guards its body. So only what cannot fail is moved: nothing that
  * reads memory or divides by a variable, and nothing that a select guards. */
+#include "core/passes/backend/invariants.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
-#include "core/passes/backend/lets.h"
 
 enum { FEWEST_OPERATIONS = 2, PINNED = G_MAXINT };
 

@@ -4,7 +4,6 @@ core_sources += files(
   'flatten.c',
   'invariants.c',
   'lane-buffers.c',
-  'lets.c',
   'partition.c',
   'speculate.c',
   'storage.c',

@@ -193,9 +193,7 @@ static const TwStmt *make_serial(const TwStmt *stmt, void *data) {
       arena, planner->func,
       tw_arena_printf(arena, _("%s is inside another parallel loop, so one thread runs it"),
                       tw_loop_get_name(arena, stmt)));
-  TwFor loop = stmt->loop;
-  loop.mark = TW_LOOP_SERIAL;
-  return tw_for(arena, stmt->origin, loop, stmt->body);
+  return tw_loop_make_serial(arena, stmt);
 }
 
 static const TwStmt *keep_outer_parallel(const TwStmt *stmt, void *data) {

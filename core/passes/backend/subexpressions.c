@@ -2,7 +2,8 @@
  * it, unless it reads a buffer that the run writes. */
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
-#include "core/passes/backend/lets.h"
+#include "core/passes/backend/backend.h"
+#include "core/passes/backend/invariants.h"
 
 enum {
   LONGEST_RUN = 256,  /* stores; each name nests the rest of its run one deeper */
@@ -24,13 +25,6 @@ typedef struct {
   TwOrigin origin;
 } Run;
 
-static int count_nodes(const TwExpr *expr, int most) {
-  int count = 1;
-  for (int i = 0; i < expr->args.count && count < most; i++)
-    count += count_nodes(expr->args.at[i], most - count);
-  return count;
-}
-
 static bool is_worth_naming(const TwExpr *expr) {
   if (expr->args.count == 0 || tw_op_is(expr->op, TW_OPS_LANES | TW_OPS_FOREIGN))
     return false;
@@ -39,7 +33,8 @@ static bool is_worth_naming(const TwExpr *expr) {
     return (last->op == TW_OP_RAMP ? last->args.at[0] : last)->op != TW_OP_CONST;
   bool is_displaced = (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB) && last->op == TW_OP_CONST;
   if (expr->type == TW_INDEX)
-    return expr->lanes == 1 && !is_displaced && count_nodes(expr, SMALLEST_INDEX) >= SMALLEST_INDEX;
+    return expr->lanes == 1 && !is_displaced &&
+           tw_expr_count_nodes(expr, SMALLEST_INDEX) >= SMALLEST_INDEX;
   return expr->op != TW_OP_CAST || expr->args.at[0]->args.count > 0;
 }
 
@@ -205,6 +200,8 @@ static const TwStmt *share_in_items(Scope *scope, TwStmts items) {
   return tw_block(arena, result);
 }
 
+static const TwStmt *share_subexpressions(TwArena *arena, const TwStmt *stmt);
+
 static const TwStmt *share_in_scope(const TwStmt *stmt, void *data) {
   Scope *scope = data;
   TwArena *arena = scope->arena;
@@ -212,15 +209,21 @@ static const TwStmt *share_in_scope(const TwStmt *stmt, void *data) {
     return share_in_items(scope, list_items(arena, stmt));
   if (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_IF)
     return NULL;
-  const TwStmt *body = tw_share_subexpressions(arena, stmt->body);
+  const TwStmt *body = share_subexpressions(arena, stmt->body);
   if (stmt->kind == TW_STMT_FOR)
     return tw_stmt_with_body(arena, stmt, body);
   return tw_if(arena, stmt->origin, stmt->branch.test, body,
-               tw_share_subexpressions(arena, stmt->branch.otherwise));
+               share_subexpressions(arena, stmt->branch.otherwise));
 }
 
-const TwStmt *tw_share_subexpressions(TwArena *arena, const TwStmt *stmt) {
+static const TwStmt *share_subexpressions(TwArena *arena, const TwStmt *stmt) {
   g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
   return tw_stmt_rewrite(stmt,
                          &(TwRewriter){arena, share_in_scope, .data = &(Scope){arena, counts}});
+}
+
+const TwFunc *tw_introduce_lets(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                GError **error) {
+  const TwStmt *body = share_subexpressions(arena, tw_hoist_invariants(arena, func->body));
+  return tw_func_with_body(arena, func, body);
 }

@@ -25,12 +25,6 @@ typedef struct {
   const char *obstacle; /* a note, with a place for the loop's name */
 } Lanes;
 
-static void add_note(Vectorizer *vectorizer, const char *format, const TwStmt *loop) {
-  TwArena *arena = vectorizer->arena;
-  const char *note = tw_arena_printf(arena, format, tw_loop_get_name(arena, loop));
-  vectorizer->func = tw_func_add_note(arena, vectorizer->func, note);
-}
-
 static const TwStmt *inline_let(const TwStmt *stmt, void *arena) {
   if (stmt->kind != TW_STMT_LET)
     return stmt;
@@ -122,15 +116,11 @@ static bool remark_on_math(const TwExpr *expr, void *data) {
   return expr->lanes > 1;
 }
 
-static const TwStmt *make_serial(TwArena *arena, const TwStmt *stmt) {
-  TwFor loop = stmt->loop;
-  loop.mark = TW_LOOP_SERIAL;
-  return tw_for(arena, stmt->origin, loop, stmt->body);
-}
-
 static const TwStmt *keep_scalar(Vectorizer *vectorizer, const TwStmt *stmt, const char *why) {
-  add_note(vectorizer, why, stmt);
-  return make_serial(vectorizer->arena, stmt);
+  TwArena *arena = vectorizer->arena;
+  const char *note = tw_arena_printf(arena, why, tw_loop_get_name(arena, stmt));
+  vectorizer->func = tw_func_add_note(arena, vectorizer->func, note);
+  return tw_loop_make_serial(arena, stmt);
 }
 
 static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, const TwStmt *stmt) {
@@ -158,7 +148,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
     body = tw_stmt_with_body(arena, allocations.at[i], body);
   TwOrigin origin = stmt->origin;
   origin.loop = NULL;
-  return tw_if(arena, origin, condition, body, make_serial(arena, stmt));
+  return tw_if(arena, origin, condition, body, tw_loop_make_serial(arena, stmt));
 }
 
 static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data);
