@@ -48,7 +48,7 @@ static Result measure(const char *kernel, const char *steps) {
   TwRunOptions options = TW_RUN_OPTIONS_INIT;
   options.passes.target = "avx2";
   options.threads = 1;
-  TwMachine machine = tw_machine_detect(options.passes.target);
+  TwMachine machine = tw_machine_from_host(tw_host_get_local(), options.passes.target);
   g_autofree char *text = g_strdup_printf("%sschedule %.*s {\n%s\n}\n", kernel,
                                           (int)strcspn(kernel + 7, "("), kernel + 7, steps);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(g_strdelimit(text, ";", '\n'));
@@ -66,7 +66,7 @@ static void time_analysis(void) {
   g_autofree char *text = NULL;
   g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
-  TwMachine machine = tw_machine_detect(NULL);
+  TwMachine machine = tw_machine_from_host(tw_host_get_local(), NULL);
   int64_t counting = INT64_MAX;
   int64_t costing = INT64_MAX;
   for (int i = 0; i < 20; i++) {
