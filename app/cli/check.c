@@ -12,17 +12,6 @@ typedef struct {
   TwStrings verified; /* intrinsics, by name */
 } Report;
 
-static void tell(Report *report, bool passed, const TwLocation *where, const char *text) {
-  report->passed &= passed;
-  if (passed && !report->job->flags.json)
-    puts(text);
-  if (passed)
-    return;
-  g_autoptr(GError) verdict = NULL;
-  tw_fail(&verdict, TW_ERROR_RUN, where, "%s", text);
-  tw_print_error(verdict, false);
-}
-
 static json_object *describe_failure(const TwCheckFailure *failure) {
   json_object *object = json_object_new_object();
   tw_json_set(object, "sizes", tw_json_sizes(failure->sizes));
@@ -97,7 +86,7 @@ static bool check_func(Report *report, const TwFunc *func, GError **error) {
   }
   for (int i = 0; i < check->intrinsics.count; i++)
     tw_append(job->arena, &report->verified, check->intrinsics.at[i]);
-  tell(report, check->passed, where, check->summary);
+  report->passed &= tw_print_verdict(check->passed, where, check->summary, job->flags.json);
   json_object *entry = add_check(report, func, check);
   return check->passed || !job->flags.blame || add_blame(job, schedule, &request, entry, error);
 }
@@ -137,7 +126,8 @@ static bool check_intrinsics(Report *report, GError **error) {
     tw_json_set(entry, "summary", tw_json_text(summary));
     tw_json_set(entry, "impl", tw_json_text(verdict->impl ? verdict->impl->target : NULL));
     tw_json_set(entry, "calls", json_object_new_int(verdict->cases));
-    tell(report, !verdict->failure, &verdict->intrinsic->description->where, summary);
+    report->passed &= tw_print_verdict(!verdict->failure, &verdict->intrinsic->description->where,
+                                       summary, job->flags.json);
   }
   return true;
 }

@@ -33,6 +33,17 @@ void tw_print_error(const GError *error, bool as_json) {
   tw_json_print(root);
 }
 
+bool tw_print_verdict(bool passed, const TwLocation *where, const char *text, bool is_json) {
+  g_autoptr(GError) failure = NULL;
+  if (!passed) {
+    tw_fail(&failure, TW_ERROR_RUN, where, "%s", text);
+    tw_print_error(failure, false);
+  } else if (!is_json) {
+    puts(text);
+  }
+  return passed;
+}
+
 void tw_print_notes(TwStrings notes) {
   for (int i = 0; i < notes.count; i++)
     fprintf(stderr, "note: %s\n", notes.at[i]);

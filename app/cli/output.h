@@ -6,6 +6,8 @@
 #include <json-c/json.h>
 
 void tw_print_error(const GError *error, bool as_json);
+/* A failure is an error. A pass is a result, unless the JSON will hold it. Returns `passed`. */
+bool tw_print_verdict(bool passed, const TwLocation *where, const char *text, bool is_json);
 void tw_print_notes(TwStrings notes);
 
 /* An empty object that goes with the arena. */

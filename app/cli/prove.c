@@ -2,8 +2,6 @@
 #include "app/cli/output.h"
 #include "core/proof/proof.h"
 
-#include <stdio.h>
-
 static json_object *describe_counterexample(const TwCounterexample *example) {
   json_object *object = json_object_new_object();
   tw_json_set(object, "fault", tw_json_text(example->fault));
@@ -37,14 +35,8 @@ static bool prove(const TwJob *job, const TwSchedule *schedule, json_object *ent
   tw_json_set(entry, "kernel", tw_json_text(kernel->name));
   tw_json_set(entry, "passed", json_object_new_boolean(passed));
   describe_proof(entry, proof);
-  if (!passed) {
-    g_autoptr(GError) verdict = NULL;
-    tw_fail(&verdict, TW_ERROR_RUN, &kernel->where, "%s: %s", kernel->name, proof->summary);
-    tw_print_error(verdict, false);
-  } else if (!job->flags.json) {
-    printf("%s: %s\n", kernel->name, proof->summary);
-  }
-  return passed;
+  const char *text = tw_arena_printf(job->arena, "%s: %s", kernel->name, proof->summary);
+  return tw_print_verdict(passed, &kernel->where, text, job->flags.json);
 }
 
 bool tw_command_prove(const TwJob *job, GError **error) {

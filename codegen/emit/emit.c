@@ -63,13 +63,6 @@ static TwWriter write_source(const TwUnit *unit, const char *header_name) {
   return out;
 }
 
-static TwStrings copy_strings(TwArena *arena, TwStrings strings) {
-  strings = tw_list_copy(arena, strings);
-  for (int i = 0; i < strings.count; i++)
-    strings.at[i] = tw_arena_strdup(arena, strings.at[i]);
-  return strings;
-}
-
 static bool find_float(const TwExpr *expr, void *data) {
   bool *is_found = data;
   *is_found |= tw_type_is_float(expr->type);
@@ -109,6 +102,7 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
   TwArena *arena = tw_arena_new();
   g_autoptr(TwCode) code = tw_new(arena, TwCode);
   code->arena = arena;
+  code->header_name = header_name ? tw_arena_strdup(arena, header_name) : NULL;
   TwScratch *plans = tw_new_array(scratch, TwScratch, count);
   for (int i = 0; i < count; i++) {
     tw_arena_keep(arena, funcs[i]->arena);
@@ -125,7 +119,7 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
   }
   if (tw_strings_contain(unit->headers, "math.h") || unit->names->user_text.count > 0)
     tw_append(arena, &code->flags, "-lm");
-  code->links = copy_strings(arena, unit->links);
+  code->links = tw_list_copy(arena, unit->links); /* the functions keep the paths */
   code->cflags = tw_list_cflags(unit, code);
 
   unit->first_symbol = count ? code->exports.at[0].symbol : "empty";
@@ -136,11 +130,6 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
   for (int i = 0; i < source.lines.count; i++)
     tw_append(arena, &code->origins, source.lines.at[i].origin);
   return g_steal_pointer(&code);
-}
-
-TwCode *tw_code_ref(const TwCode *code) {
-  tw_arena_ref(code->arena);
-  return (TwCode *)code;
 }
 
 void tw_code_unref(TwCode *code) {

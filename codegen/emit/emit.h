@@ -19,6 +19,7 @@ typedef struct {
   TwArena *arena;
   const char *source;
   const char *header;
+  const char *header_name;   /* by which the source includes it, or NULL */
   TW_LIST(TwExport) exports; /* one for each function, in order */
   TwStrings links;           /* absolute paths of files to compile or link with it, each once */
   TwStrings flags;           /* for compiling and linking, after the files: -fopenmp, -lm */
@@ -30,6 +31,5 @@ typedef struct {
  * `header_name`; with NULL it stands alone. Refuses a name that C or its library owns. */
 TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
                   const char *header_name, GError **error);
-TwCode *tw_code_ref(const TwCode *code);
 void tw_code_unref(TwCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCode, tw_code_unref)

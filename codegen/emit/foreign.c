@@ -67,7 +67,7 @@ static void write_prototype(TwUnit *unit, const TwExpr *call, bool has_result) {
     tw_append(unit->arena, &types, type);
   }
   tw_write(&unit->user_code, "%s %s(%s);", has_result ? tw_unit_type(unit, call->type, 1) : "void",
-           call->callee, types.count ? tw_join(unit->arena, types, ", ") : "void");
+           call->callee, tw_join_params(unit->arena, types));
 }
 
 static void declare(TwUnit *unit, const TwExpr *call, bool has_result) {
@@ -210,7 +210,7 @@ const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
     name = tw_unit_name_static(
         unit, find_text(call),
         tw_arena_printf(arena, "%s%s", call->intrinsic->description->name, suffixes[call->mode]));
-    const char *params = signature.params.count ? tw_join(arena, signature.params, ", ") : "void";
+    const char *params = tw_join_params(arena, signature.params);
     define(unit,
            tw_arena_printf(arena, "%svoid %s(%s)", tw_unit_target_prefix(unit), name->name, params),
            signature.text, signature.possible_macros);

@@ -1,13 +1,5 @@
 #include "codegen/emit/fragment.h"
 
-TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  char *text = g_strdup_vprintf(format, arguments);
-  va_end(arguments);
-  return (TwFragment){.text = tw_arena_adopt(unit->arena, text, g_free), .level = TW_LEVEL_ATOM};
-}
-
 TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value) {
   tw_unit_include(unit, tw_c_literal_header(type, value));
   const char *text =

@@ -10,7 +10,8 @@ typedef struct {
   bool is_unsigned; /* its C type is, and arithmetic on it wraps */
 } TwFragment;
 
-TwFragment tw_c_atom(TwUnit *unit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define tw_c_atom(unit, ...)                                                                       \
+  ((TwFragment){.text = tw_arena_printf((unit)->arena, __VA_ARGS__), .level = TW_LEVEL_ATOM})
 TwFragment tw_c_literal(TwUnit *unit, TwType type, TwValue value);
 TwFragment tw_c_prefix(TwUnit *unit, const char *symbol, TwFragment a);
 TwFragment tw_c_cast(TwUnit *unit, const char *type, TwFragment a);

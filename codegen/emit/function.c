@@ -164,7 +164,7 @@ static void write_main_function(const Entry *entry) {
   TwStrings pools = write_pools(entry, &lines);
   tw_write_gap(&lines);
   unit->has_target_code = false;
-  tw_write_body(&(TwBody){unit, &lines, scratch, counts_threads ? entry->threads : NULL},
+  tw_write_body((TwBody){unit, &lines, scratch, .threads = counts_threads ? entry->threads : NULL},
                 export->func->body);
   write_frees(entry, &lines, pools);
   tw_names_drop_to(unit->names, locals);

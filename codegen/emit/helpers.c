@@ -69,11 +69,15 @@ static const char *spell(const Instance *instance, char letter) {
   TwType type = instance->type;
   int bytes = tw_type_size(type);
   int lanes = instance->lanes;
+  TwFloatFormat format = tw_types[type].format;
   switch (letter) {
   case 'T': return tw_unit_type(unit, type, lanes);
   case 'E': return tw_unit_type(unit, type, 1);
   case 'N': return tw_arena_printf(arena, "%d", lanes);
   case 'B': return tw_arena_printf(arena, "%d", 8 * bytes);
+  case 'P': return tw_arena_printf(arena, "%d", format.precision - 1);
+  case 'I':
+  case 'J': return tw_arena_printf(arena, "%d", (format.max_exponent - 1) << (letter == 'J'));
   case 'M': return tw_unit_type(unit, tw_integer_type(bytes, true), lanes);
   case 'U': return tw_unit_type(unit, tw_integer_type(bytes, false), lanes);
   case 'W': return tw_unit_type(unit, bytes < 4 ? TW_I32 : type, lanes);

@@ -4,6 +4,12 @@
 #include "codegen/emit/writer.h"
 #include "core/passes/module.h"
 
+const char *const tw_status_causes[TW_STATUS_COUNT] = {
+    [TW_STATUS_BAD_SIZE] = "a size that is negative or above 2^48",
+    [TW_STATUS_BROKEN_ASSUMPTION] = "a broken assumption",
+    [TW_STATUS_NO_MEMORY] = "lack of memory",
+};
+
 static const char *find_symbol(const TwFunc *func) {
   const char *symbol = tw_func_get_attr(func, "symbol");
   return symbol ? symbol : func->name;
@@ -111,23 +117,4 @@ const char *tw_c_call(TwArena *arena, const TwCFunction *function, TwArgumentSpe
     tw_append(arena, &args, spell ? spell(arena, param, data) : param->name);
   }
   return tw_arena_printf(arena, "%s(%s)", function->symbol, tw_join(arena, args, ", "));
-}
-
-static const char *describe_failure(TwStatus status) {
-  switch (status) {
-  case TW_STATUS_OK: break;
-  case TW_STATUS_BAD_SIZE: return "a size that is negative or above 2^48";
-  case TW_STATUS_BROKEN_ASSUMPTION: return "a broken assumption";
-  case TW_STATUS_NO_MEMORY: return "lack of memory";
-  }
-  return NULL;
-}
-
-const char *tw_describe_failures(TwArena *arena) {
-  const char *text = tw_arena_printf(arena, "1 for %s", describe_failure(1));
-  for (int status = 2; describe_failure(status); status++)
-    text = tw_arena_printf(arena, "%s,%c%s%d for %s", text, status % 2 ? ' ' : '\n',
-                           describe_failure(status + 1) ? "" : "or ", status,
-                           describe_failure(status));
-  return text;
 }

@@ -18,7 +18,10 @@ typedef enum {
   TW_STATUS_BAD_SIZE,
   TW_STATUS_BROKEN_ASSUMPTION,
   TW_STATUS_NO_MEMORY,
+  TW_STATUS_COUNT,
 } TwStatus;
+/* Each but the first, as the header says it: "lack of memory". */
+extern const char *const tw_status_causes[TW_STATUS_COUNT];
 
 typedef enum {
   TW_PASSES_SIZE,
@@ -80,6 +83,3 @@ const char *tw_c_heading(TwArena *arena, const TwCFunction *function, TwParamSty
 typedef const char *(*TwArgumentSpeller)(TwArena *arena, const TwCParam *param, void *data);
 const char *tw_c_call(TwArena *arena, const TwCFunction *function, TwArgumentSpeller spell,
                       void *data);
-
-/* "1 for a size that is negative…, or 3 for lack of memory", two to a line after the first. */
-const char *tw_describe_failures(TwArena *arena);

@@ -43,7 +43,7 @@ static TwFragment move_to_function(TwUnit *unit, const char *text, TwType type, 
   tw_write_gap(out);
   tw_write_open(out, "%s%s%s %s(%s) {", has_vectors ? "TW_INLINE " : "static inline ",
                 has_vectors ? "" : tw_unit_plain_prefix(unit), tw_unit_type(unit, type, lanes),
-                name, params.count ? tw_join(arena, params, ", ") : "void");
+                name, tw_join_params(arena, params));
   tw_write_guarded(unit, out, &body);
   tw_write_close(out);
   return tw_c_atom(unit, "%s(%s)", name, tw_join(arena, args, ", "));

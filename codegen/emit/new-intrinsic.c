@@ -87,8 +87,7 @@ static void write_text(TwWriter *out, const char *keyword, const TwWriter *text)
   tw_write(out, "\"\"\"");
 }
 
-static void append_impl(GString *source, const TwIntrinsic *intrinsic) {
-  g_autoptr(TwArena) arena = tw_arena_new();
+static const char *write_impl(TwArena *arena, const TwIntrinsic *intrinsic) {
   g_autoptr(GHashTable) strides = g_hash_table_new(NULL, NULL);
   TwTarget target = tw_target_find("c99");
   TwUnit *unit = tw_unit_new(arena, &target);
@@ -98,7 +97,7 @@ static void append_impl(GString *source, const TwIntrinsic *intrinsic) {
   name_params(&draft);
   const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
   TwWriter loops = {.arena = arena, .depth = 3};
-  tw_write_body(&(TwBody){.unit = unit, .out = &loops}, build_loops(&draft, stage));
+  tw_write_body((TwBody){.unit = unit, .out = &loops}, build_loops(&draft, stage));
 
   TwWriter prelude = {.arena = arena};
   for (int i = 0; i < unit->headers.count; i++)
@@ -110,10 +109,10 @@ static void append_impl(GString *source, const TwIntrinsic *intrinsic) {
   write_text(&impl, "prelude", &prelude);
   write_text(&impl, stage->reduction_axes.count > 0 ? "update" : "body", &loops);
   tw_write_close(&impl);
-  g_string_append(source, tw_writer_get_text(&impl, arena));
+  return tw_writer_get_text(&impl, arena);
 }
 
 bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
                         const char *loop, TwNewIntrinsic *draft, GError **error) {
-  return tw_draft_from_region(arena, schedule, stage, loop, append_impl, draft, error);
+  return tw_draft_from_region(arena, schedule, stage, loop, write_impl, draft, error);
 }

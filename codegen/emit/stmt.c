@@ -14,20 +14,13 @@
 
 enum { DEEPEST_BLOCK = 32 }; /* that only ends the life of a buffer; compilers limit nesting */
 
-typedef struct {
-  const TwBody *body;
-  TwUnit *unit;
-  TwWriter *out;
-  GHashTable *registers;
-} StmtPosition;
+static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last);
 
-static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_last);
-
-static int count_locals(const StmtPosition *place) {
+static int count_locals(const TwBody *place) {
   return (int)place->unit->names->locals->len;
 }
 
-static void drop_locals(const StmtPosition *place, int count) {
+static void drop_locals(const TwBody *place, int count) {
   TwUnit *unit = place->unit;
   for (int i = count; i < count_locals(place); i++)
     if (!((const TwName *)unit->names->locals->pdata[i])->is_read)
@@ -36,7 +29,7 @@ static void drop_locals(const StmtPosition *place, int count) {
 }
 
 /* What is between a pair of braces. */
-static void write_scope(const StmtPosition *place, const TwStmt *stmt) {
+static void write_scope(const TwBody *place, const TwStmt *stmt) {
   TwOrigin origin = place->out->origin;
   int locals = count_locals(place);
   write_stmt(place, stmt, true);
@@ -44,8 +37,8 @@ static void write_scope(const StmtPosition *place, const TwStmt *stmt) {
   place->out->origin = origin;
 }
 
-static TwName *add_local(const StmtPosition *place, const TwStmt *stmt, const void *key,
-                         const char *name, const char *type) {
+static TwName *add_local(const TwBody *place, const TwStmt *stmt, const void *key, const char *name,
+                         const char *type) {
   const char *owner = stmt->kind == TW_STMT_FOR ? stmt->origin.stage : NULL;
   tw_stack_count_value(place->unit, TW_INDEX, 1);
   if (stmt->kind == TW_STMT_FOR || stmt->kind == TW_STMT_ALLOC)
@@ -53,13 +46,13 @@ static TwName *add_local(const StmtPosition *place, const TwStmt *stmt, const vo
   return tw_names_add_local(place->unit->names, key, name, owner, type);
 }
 
-static const char *name_loop(const StmtPosition *place, const TwStmt *stmt) {
+static const char *name_loop(const TwBody *place, const TwStmt *stmt) {
   TwName *name = add_local(place, stmt, stmt->loop.var, stmt->loop.var->name, "int64_t ");
   name->is_read = true;
   return name->name;
 }
 
-static const char *spell_loop(const StmtPosition *place, const TwStmt *stmt, const char *name) {
+static const char *spell_loop(const TwBody *place, const TwStmt *stmt, const char *name) {
   TwUnit *unit = place->unit;
   const char *begin = tw_c_scalar(unit, stmt->loop.begin).text;
   TwFragment test =
@@ -68,7 +61,7 @@ static const char *spell_loop(const StmtPosition *place, const TwStmt *stmt, con
                          name);
 }
 
-static void write_loop(const StmtPosition *place, const TwStmt *stmt) {
+static void write_loop(const TwBody *place, const TwStmt *stmt) {
   int locals = count_locals(place);
   tw_write_open(place->out, "%s", spell_loop(place, stmt, name_loop(place, stmt)));
   write_scope(place, stmt->body);
@@ -86,12 +79,13 @@ static const char *spell_argument(TwUnit *unit, TwName *local) {
 }
 
 /* Writes the loop's body as a function of the locals that it uses, and returns the call. */
-static const char *write_worker(const StmtPosition *place, const TwStmt *stmt) {
+static const char *write_worker(const TwBody *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   TwArena *arena = unit->arena;
   TwWriter lines = {.arena = arena, .depth = 1, .origin = stmt->origin};
   int clock = unit->names->uses.count;
-  write_scope(&(StmtPosition){place->body, unit, &lines, place->registers}, stmt->body);
+  write_scope(&(TwBody){unit, &lines, place->scratch, place->threads, place->registers},
+              stmt->body);
 
   TwStrings params = {0};
   TwStrings args = {0};
@@ -109,15 +103,15 @@ static const char *write_worker(const StmtPosition *place, const TwStmt *stmt) {
   TwWriter *out = &unit->functions;
   tw_write_gap(out);
   tw_write_open(out, "static %svoid %s(%s) {", tw_unit_target_prefix(unit), name,
-                params.count ? tw_join(arena, params, ", ") : "void");
+                tw_join_params(arena, params));
   tw_write_guarded(unit, out, &lines);
   tw_write_close(out);
   return tw_arena_printf(arena, "%s(%s);", name, tw_join(arena, args, ", "));
 }
 
-static void write_parallel_loop(const StmtPosition *place, const TwStmt *stmt) {
+static void write_parallel_loop(const TwBody *place, const TwStmt *stmt) {
   TwWriter *out = place->out;
-  const char *threads = place->body->threads;
+  const char *threads = place->threads;
   int locals = count_locals(place);
   const char *heading = spell_loop(place, stmt, name_loop(place, stmt));
   const char *call = write_worker(place, stmt);
@@ -133,7 +127,7 @@ static void write_parallel_loop(const StmtPosition *place, const TwStmt *stmt) {
   drop_locals(place, locals);
 }
 
-static void write_branch(const StmtPosition *place, const TwStmt *stmt) {
+static void write_branch(const TwBody *place, const TwStmt *stmt) {
   TwWriter *out = place->out;
   for (const char *start = ""; stmt; start = "} else ") {
     bool is_test = stmt->kind == TW_STMT_IF;
@@ -148,7 +142,7 @@ static void write_branch(const StmtPosition *place, const TwStmt *stmt) {
   tw_write_close(out);
 }
 
-static void declare_value(const StmtPosition *place, const TwStmt *stmt, const TwVar *var,
+static void declare_value(const TwBody *place, const TwStmt *stmt, const TwVar *var,
                           const TwExpr *value) {
   TwUnit *unit = place->unit;
   const char *type = tw_arena_printf(unit->arena, "%s ", tw_c_value_type(unit, value));
@@ -172,7 +166,7 @@ static bool starts_by_storing(const TwStmt *alloc) {
   return first->kind == TW_STMT_STORE && first->store.buffer == alloc->alloc.buffer;
 }
 
-static void declare_buffer(const StmtPosition *place, const TwStmt *stmt) {
+static void declare_buffer(const TwBody *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->alloc.buffer;
   g_assert(stmt->alloc.storage != TW_STORAGE_UNPLANNED);
@@ -180,7 +174,7 @@ static void declare_buffer(const StmtPosition *place, const TwStmt *stmt) {
   TwName *name = add_local(place, stmt, buffer, buffer->name,
                            tw_arena_printf(unit->arena, "%s *restrict ", type));
   if (stmt->alloc.storage == TW_STORAGE_WORKSPACE) {
-    const TwSlot *slot = place->body->scratch->slots.at[stmt->alloc.slot];
+    const TwSlot *slot = place->scratch->slots.at[stmt->alloc.slot];
     tw_write(place->out, "%s *%s = (%s *)%s;", type, name->name, type,
              tw_names_read(unit->names, slot));
     return;
@@ -221,7 +215,7 @@ static bool is_update(const TwStmt *stmt, const TwExpr *value) {
          tw_expr_equal(old->args.at[0], stmt->store.indices.at[0]);
 }
 
-static void write_scatter(const StmtPosition *place, const TwStmt *stmt, const TwExpr *value) {
+static void write_scatter(const TwBody *place, const TwStmt *stmt, const TwExpr *value) {
   TwUnit *unit = place->unit;
   int locals = count_locals(place);
   TwVar *var = tw_new(unit->arena, TwVar);
@@ -237,7 +231,7 @@ static void write_scatter(const StmtPosition *place, const TwStmt *stmt, const T
   drop_locals(place, locals);
 }
 
-static void write_store(const StmtPosition *place, const TwStmt *stmt) {
+static void write_store(const TwBody *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   g_assert(stmt->store.indices.count == 1); /* buffers are flat */
   const TwExpr *offset = stmt->store.indices.at[0];
@@ -262,7 +256,7 @@ static void write_store(const StmtPosition *place, const TwStmt *stmt) {
     tw_write(place->out, "%s = %s;", element, tw_c_value(unit, value).text);
 }
 
-static void write_prefetch(const StmtPosition *place, const TwStmt *stmt) {
+static void write_prefetch(const TwBody *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   const TwTensor *buffer = stmt->store.buffer;
   if (unit->target->vector_bytes == 0)
@@ -274,7 +268,7 @@ static void write_prefetch(const StmtPosition *place, const TwStmt *stmt) {
   tw_write(place->out, "%s(%s, %s);", tw_plain_helper(unit, "prefetch"), base, offset);
 }
 
-static void write_alloc(const StmtPosition *place, const TwStmt *stmt, bool is_last) {
+static void write_alloc(const TwBody *place, const TwStmt *stmt, bool is_last) {
   if (is_last || place->out->depth > DEEPEST_BLOCK) {
     declare_buffer(place, stmt);
     write_stmt(place, stmt->body, is_last);
@@ -286,7 +280,7 @@ static void write_alloc(const StmtPosition *place, const TwStmt *stmt, bool is_l
 }
 
 /* `is_last` if nothing follows it before a closing brace. */
-static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_last) {
+static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
   TwUnit *unit = place->unit;
   if (!stmt)
     return;
@@ -312,9 +306,9 @@ static void write_stmt(const StmtPosition *place, const TwStmt *stmt, bool is_la
   }
 }
 
-void tw_write_body(const TwBody *body, const TwStmt *stmt) {
-  g_autoptr(GHashTable) registers = tw_find_register_buffers(stmt);
-  int depth = body->out->depth;
-  write_scope(&(StmtPosition){body, body->unit, body->out, registers}, stmt);
-  g_assert(body->out->depth == depth);
+void tw_write_body(TwBody body, const TwStmt *stmt) {
+  g_autoptr(GHashTable) registers = body.registers = tw_find_register_buffers(stmt);
+  int depth = body.out->depth;
+  write_scope(&body, stmt);
+  g_assert(body.out->depth == depth);
 }

@@ -8,9 +8,10 @@ typedef struct {
   TwUnit *unit;
   TwWriter *out;
   const TwScratch *scratch;
-  const char *threads; /* the C variable that holds their number, or NULL for OpenMP's choice */
+  const char *threads;   /* the C variable that holds their number, or NULL for OpenMP's choice */
+  GHashTable *registers; /* see registers.h; tw_write_body fills it */
 } TwBody;
 
 /* Its parameters and slots must have their names. The body of each parallel loop becomes a static
  * function among the unit's own, because OpenMP's outlining would lose `restrict`. */
-void tw_write_body(const TwBody *body, const TwStmt *stmt);
+void tw_write_body(TwBody body, const TwStmt *stmt);

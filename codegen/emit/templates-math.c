@@ -23,15 +23,15 @@
   "}"
 
 /* x is 2^n (1 + f) with 1 + f within a factor of sqrt(2) of 1, whose logarithm is 2 atanh(s). */
-#define LOG(bits, bias, root_of_half, least_normal, series, ln2_high, ln2_low) \
+#define LOG(root_of_half, least_normal, series, ln2_high, ln2_low) \
   "$T @($T x) {\n" \
   "  $M is_tiny = x < " least_normal ";\n" \
   "  $U word = ($U)@select(is_tiny, x * 0x1p64$f, x);\n" \
   "  $U one = ($U)@splat(1.0$f);\n" \
-  "  $U biased = (word - " root_of_half " + one) >> " bits ";\n" \
-  "  $T f = ($T)(word - (biased << " bits ") + one) - 1.0$f;\n" \
-  "  $U unscaled = ($U)@splat(0x1.8p" bits "$f) + biased - (($U)is_tiny & 64);\n" \
-  "  $T n = ($T)unscaled - (0x1.8p" bits "$f + " bias ");\n" \
+  "  $U biased = (word - " root_of_half " + one) >> $P;\n" \
+  "  $T f = ($T)(word - (biased << $P) + one) - 1.0$f;\n" \
+  "  $U unscaled = ($U)@splat(0x1.8p$P$f) + biased - (($U)is_tiny & 64);\n" \
+  "  $T n = ($T)unscaled - (0x1.8p$P$f + $I);\n" \
   "  $T s = f / (2.0$f + f);\n" \
   "  $T z = s * s;\n" \
   series \
@@ -42,27 +42,16 @@
   "}"
 
 const TwTemplate tw_vector_math_templates[] = {
-    {"power_of_two", TW_FOR_F32,
+    {"power_of_two", TW_FOR_FLOATS,
      "$T @($T n) {\n"
-     "  return ($T)(($U)(n + (0x1.8p23f + 127)) << 23);\n"
+     "  return ($T)(($U)(n + (0x1.8p$P$f + $I)) << $P);\n"
      "}", NULL},
-    {"power_of_two", TW_FOR_F64,
-     "$T @($T n) {\n"
-     "  return ($T)(($U)(n + (0x1.8p52 + 1023)) << 52);\n"
-     "}", NULL},
-    {"scale", TW_FOR_F32,
+    {"scale", TW_FOR_FLOATS,
      "$T @($T a, $T n) {\n"
      "  /* Two factors reach the subnormal numbers and infinity. */\n"
-     "  $U biased = ($U)(n + (0x1.8p23f + 254));\n"
+     "  $U biased = ($U)(n + (0x1.8p$P$f + $J));\n"
      "  $U half = biased >> 1;\n"
-     "  return a * ($T)(half << 23) * ($T)((biased - half) << 23);\n"
-     "}", NULL},
-    {"scale", TW_FOR_F64,
-     "$T @($T a, $T n) {\n"
-     "  /* Two factors reach the subnormal numbers and infinity. */\n"
-     "  $U biased = ($U)(n + (0x1.8p52 + 2046));\n"
-     "  $U half = biased >> 1;\n"
-     "  return a * ($T)(half << 52) * ($T)((biased - half) << 52);\n"
+     "  return a * ($T)(half << $P) * ($T)((biased - half) << $P);\n"
      "}", NULL},
     {"expm1_near_zero", TW_FOR_F32,
      "$T @($T r) {\n"
@@ -90,11 +79,11 @@ const TwTemplate tw_vector_math_templates[] = {
      "  return @scale(@expm1_near_zero(r) + 1.0, n);\n"
      "}", NULL},
     {"log", TW_FOR_F32,
-     LOG("23", "127", "0x3f3504f3u", "0x1p-126f",
+     LOG("0x3f3504f3u", "0x1p-126f",
          "  $T p = ((z * (2.0f / 9) + 2.0f / 7) * z + 2.0f / 5) * z + 2.0f / 3;\n",
          "0x1.62e4p-1f", "0x1.7f7d1cp-20f"), "math.h"},
     {"log", TW_FOR_F64,
-     LOG("52", "1023", "0x3fe6a09e667f3bcdull", "0x1p-1022",
+     LOG("0x3fe6a09e667f3bcdull", "0x1p-1022",
          "  $T p = (((z * (2.0 / 21) + 2.0 / 19) * z + 2.0 / 17) * z + 2.0 / 15) * z + 2.0 / 13;\n"
          "  p = ((((p * z + 2.0 / 11) * z + 2.0 / 9) * z + 2.0 / 7) * z + 2.0 / 5) * z + 2.0 / 3;\n",
          "0x1.62e42feep-1", "0x1.a39ef35793c76p-33"), "math.h"},

@@ -1,6 +1,9 @@
 #include "codegen/emit/templates.h"
 
 /* clang-format off */
+#define FROM_OPENMP(call, otherwise) \
+  "int @(void) {\n#ifdef _OPENMP\n  return " call ";\n#else\n  return " otherwise ";\n#endif\n}"
+
 const TwTemplate tw_scalar_templates[] = {
     {"min", TW_FOR_ALL,
      "$T @($T a, $T b) {\n"
@@ -62,22 +65,8 @@ const TwTemplate tw_scalar_templates[] = {
      "char *@(void *memory, uintptr_t align) {\n"
      "  return (char *)memory + (align - (uintptr_t)memory % align) % align;\n"
      "}", NULL},
-    {"max_threads", TW_FOR_ALL,
-     "int @(void) {\n"
-     "#ifdef _OPENMP\n"
-     "  return omp_get_max_threads();\n"
-     "#else\n"
-     "  return 1;\n"
-     "#endif\n"
-     "}", "omp.h"},
-    {"thread", TW_FOR_ALL,
-     "int @(void) {\n"
-     "#ifdef _OPENMP\n"
-     "  return omp_get_thread_num();\n"
-     "#else\n"
-     "  return 0;\n"
-     "#endif\n"
-     "}", "omp.h"},
+    {"max_threads", TW_FOR_ALL, FROM_OPENMP("omp_get_max_threads()", "1"), "omp.h"},
+    {"thread", TW_FOR_ALL, FROM_OPENMP("omp_get_thread_num()", "0"), "omp.h"},
     {0},
 };
 /* clang-format on */

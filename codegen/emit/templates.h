@@ -8,6 +8,7 @@
  *   $W itself, or i32 lanes if its own are narrower
  *   $R the lanes of `a` in reverse               $V the even lanes of `a`, then the odd of `b`
  *   $Z the suffix of the x86 instruction that widens: zxbd
+ *   $P the bits of a float's fraction            $I the bias of its exponent   $J twice that
  *   $r the constraint of a vector register in x86 assembly
  *
  * `@name` is another helper of the same type, `@.name` one for a lane and `@<name` one for the type

@@ -1,6 +1,7 @@
 #include "codegen/emit/unit.h"
 
 #include "codegen/emit/reserved.h"
+#include "core/ir/attributes.h"
 
 static GHashTable *new_string_table(TwArena *arena) {
   return tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
@@ -12,8 +13,9 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   unit->arena = arena;
   unit->target = target;
   unit->prefix = "tw";
-  if (target->features)
-    unit->features = tw_join(arena, tw_target_list_features(arena, target), ",");
+  TwStrings features = {0};
+  tw_target_add_features(arena, target, "", &features);
+  unit->features = features.count ? tw_join(arena, features, ",") : NULL;
   unit->names = tw_names_new(arena);
   unit->defined = new_string_table(arena);
   unit->exposed = new_string_table(arena);
@@ -24,10 +26,7 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
 }
 
 void tw_strings_add_once(TwArena *arena, TwStrings *list, const char *item) {
-  for (int i = 0; item && i < list->count; i++)
-    if (g_str_equal(list->at[i], item))
-      return;
-  if (item)
+  if (item && !tw_strings_contain(*list, item))
     tw_append(arena, list, item);
 }
 

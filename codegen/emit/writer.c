@@ -44,29 +44,17 @@ static size_t find_break(const char *text, size_t room) {
   return best;
 }
 
-static void write_code(TwWriter *out, const char *format, va_list arguments) {
+void tw_write(TwWriter *out, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
   g_autofree char *code = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
   int extra_indent = 0;
   for (const char *rest = code; *rest; extra_indent = CONTINUATION) {
     size_t length = find_break(rest, MAX(COLUMNS - out->depth * INDENT - extra_indent, 50));
     add_line(out, extra_indent, rest, length);
     rest += length + (rest[length] == ' ');
   }
-}
-
-void tw_write(TwWriter *out, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  write_code(out, format, arguments);
-  va_end(arguments);
-}
-
-void tw_write_open(TwWriter *out, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  write_code(out, format, arguments);
-  va_end(arguments);
-  out->depth++;
 }
 
 void tw_write_close(TwWriter *out) {
@@ -191,10 +179,10 @@ const char *tw_writer_get_text(const TwWriter *out, TwArena *arena) {
 }
 
 const char *tw_join(TwArena *arena, TwStrings items, const char *separator) {
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (int i = 0; i < items.count; i++) {
-    g_string_append(text, i ? separator : "");
-    g_string_append(text, items.at[i]);
-  }
-  return tw_arena_strdup(arena, text->str);
+  tw_append(arena, &items, NULL);
+  return tw_arena_adopt(arena, g_strjoinv(separator, (char **)items.at), g_free);
+}
+
+const char *tw_join_params(TwArena *arena, TwStrings params) {
+  return params.count ? tw_join(arena, params, ", ") : "void";
 }

@@ -19,7 +19,7 @@ typedef struct {
  */
 void tw_write(TwWriter *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Like tw_write; the lines that follow are indented until tw_write_close. */
-void tw_write_open(TwWriter *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define tw_write_open(out, ...) (tw_write(out, __VA_ARGS__), (out)->depth++)
 void tw_write_close(TwWriter *out);
 /* One empty line, unless the last is empty or opens a block. */
 void tw_write_gap(TwWriter *out);
@@ -40,3 +40,5 @@ void tw_write_includes(TwWriter *out, TwStrings headers);
 
 const char *tw_writer_get_text(const TwWriter *out, TwArena *arena);
 const char *tw_join(TwArena *arena, TwStrings items, const char *separator);
+/* "void" for none. */
+const char *tw_join_params(TwArena *arena, TwStrings params);

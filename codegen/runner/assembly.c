@@ -4,19 +4,6 @@
 
 #define SOURCE "kernel.c"
 
-/* The header, if the source includes it, is written under the name that the source gives. */
-static bool write_sources(const TwSandbox *scratch, const TwCode *code, GError **error) {
-  static const char directive[] = "\n#include \"";
-  const char *include = code->header ? strstr(code->source, directive) : NULL;
-  if (include && strstr(code->source, "\n#include") == include) {
-    include += strlen(directive);
-    g_autofree char *name = g_strndup(include, strcspn(include, "\"/\n"));
-    if (!tw_sandbox_write(scratch, name, code->header, error))
-      return false;
-  }
-  return tw_sandbox_write(scratch, SOURCE, code->source, error);
-}
-
 static bool is_instruction(const char *line) {
   const char *start = line + strspn(line, " \t");
   return start != line && g_ascii_isalpha(*start);
@@ -92,7 +79,9 @@ TwAssembly *tw_assemble(const TwCode *code, const TwRunOptions *options, GCancel
                        .mode = TW_NAMES("-S", "-g1", "-fno-verbose-asm"),
                        .code = code,
                        .is_portable = tw_run_options_get_venue(options) == TW_RAN_BY_SIMDE};
-  if (!scratch || !write_sources(scratch, code, error) ||
+  if (!scratch ||
+      (code->header_name && !tw_sandbox_write(scratch, code->header_name, code->header, error)) ||
+      !tw_sandbox_write(scratch, SOURCE, code->source, error) ||
       !tw_compile(scratch, &compile, options, cancellable, error))
     return NULL;
   g_autofree char *path = tw_sandbox_get_path(scratch, compile.output);

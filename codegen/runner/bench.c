@@ -73,7 +73,7 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
   g_autoptr(GMutexLocker) turn = tw_wait_for_turn(bench->cancellable, error);
   TwInvocation invocation = tw_trial_prepare(bench->trial, bench->func, TW_PLACE_FOR_SPEED);
   g_autoptr(GArray) samples =
-      turn ? tw_child_time(bench->child, &invocation, seconds, error) : NULL;
+      turn ? tw_child_sample(bench->child, &invocation, TW_COMMAND_TIME, seconds, error) : NULL;
   bench->least_waiting = fmin(bench->least_waiting, tw_child_get_waiting(bench->child));
   /* An idle process would keep its threads spinning while others are timed. */
   if (!samples || !tw_child_finish(bench->child, error))

@@ -196,8 +196,8 @@ bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **erro
   return !cause || explain(child, cause, error);
 }
 
-static GArray *collect_samples(TwChild *child, const TwInvocation *invocation, int command,
-                               double seconds, GError **error) {
+GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
+                        GError **error) {
   if (!child->process && !start(child, error))
     return NULL;
   g_autoptr(GError) cause = NULL;
@@ -209,16 +209,6 @@ static GArray *collect_samples(TwChild *child, const TwInvocation *invocation, i
     tw_process_read(child->process, samples->data, (size_t)samples->len * size, &cause);
   }
   return !cause || explain(child, cause, error) ? g_steal_pointer(&samples) : NULL;
-}
-
-GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double seconds,
-                      GError **error) {
-  return collect_samples(child, invocation, TW_COMMAND_TIME, seconds, error);
-}
-
-GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
-                         GError **error) {
-  return collect_samples(child, invocation, TW_COMMAND_PROFILE, seconds, error);
 }
 
 double tw_child_get_waiting(const TwChild *child) {

@@ -32,12 +32,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwChild, tw_child_free)
 
 /* Fills the arguments that are written. After a failure, the next call starts a new process. */
 bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **error);
-/* Seconds of one call, as doubles. */
-GArray *tw_child_time(TwChild *child, const TwInvocation *invocation, double seconds,
-                      GError **error);
-/* A TwCallStack for each time that the function was interrupted. */
-GArray *tw_child_profile(TwChild *child, const TwInvocation *invocation, double seconds,
-                         GError **error);
+/* For TW_COMMAND_TIME, the seconds of one call, as doubles. For TW_COMMAND_PROFILE, a TwCallStack
+ * for each time that the function was interrupted. */
+GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
+                        GError **error);
 /* See tw_process_get_waiting. */
 double tw_child_get_waiting(const TwChild *child);
 /* Lets the process exit, which is when a sanitizer reports leaks. */

@@ -31,7 +31,8 @@ static bool add_target(GStrvBuilder *argv, const TwSandbox *scratch, const TwRun
     return add_simde(argv, scratch, error);
   TwTarget target = tw_run_options_get_target(options);
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwStrings flags = tw_target_list_flags(arena, &target);
+  TwStrings flags = {0};
+  tw_target_add_features(arena, &target, "-m", &flags);
   for (int i = 0; i < flags.count; i++)
     g_strv_builder_add(argv, flags.at[i]);
   if (!target.is_builtin && venue == TW_RAN_HERE)

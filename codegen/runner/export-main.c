@@ -198,11 +198,10 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
   return true;
 }
 
-char *tw_write_main(const TwCode *code, const char *header_name, TwBindings chosen,
-                    GError **error) {
+char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GString) out = g_string_new(NULL);
-  g_string_append_printf(out, preamble, header_name);
+  g_string_append_printf(out, preamble, code->header_name);
   int tests = 0;
   for (int i = 0; i < code->exports.count; i++) {
     const TwExport *export = &code->exports.at[i];

@@ -4,4 +4,4 @@
 #include "codegen/emit/emit.h"
 
 /* `chosen` sizes replace samples, by name. The expected values in it come from the interpreter. */
-char *tw_write_main(const TwCode *code, const char *header_name, TwBindings chosen, GError **error);
+char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error);

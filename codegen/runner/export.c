@@ -65,7 +65,7 @@ TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
   tw_append(arena, &texts, seal(arena, code->source));
   tw_append(arena, &texts, seal(arena, code->header));
   if (request->with_main) {
-    g_autofree char *program = tw_write_main(code, header_name, request->sizes, error);
+    g_autofree char *program = tw_write_main(code, request->sizes, error);
     if (!program)
       return NULL;
     tw_append(arena, &texts, seal(arena, program));

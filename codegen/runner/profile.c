@@ -83,7 +83,8 @@ static GArray *sample(TwChild *child, const TwFunc *func, const TwRunOptions *op
   if (!turn)
     return NULL;
   TwInvocation invocation = tw_trial_prepare(trial, func, TW_PLACE_FOR_SPEED);
-  return tw_child_profile(child, &invocation, request.seconds > 0 ? request.seconds : 0.5, error);
+  return tw_child_sample(child, &invocation, TW_COMMAND_PROFILE,
+                         request.seconds > 0 ? request.seconds : 0.5, error);
 }
 
 bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,

@@ -100,12 +100,8 @@ bool tw_sandbox_write(const TwSandbox *scratch, const char *name, const char *te
   return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-const char *tw_child_file_get_text(const char *name) {
+bool tw_sandbox_unpack(const TwSandbox *scratch, const char *name, GError **error) {
   g_autofree char *path = g_strconcat("/tilewright/runner/", name, NULL);
   g_autoptr(GBytes) bytes = g_resource_lookup_data(tw_runner_get_resource(), path, 0, NULL);
-  return g_bytes_get_data(bytes, NULL);
-}
-
-bool tw_sandbox_unpack(const TwSandbox *scratch, const char *name, GError **error) {
-  return tw_sandbox_write(scratch, name, tw_child_file_get_text(name), error);
+  return tw_sandbox_write(scratch, name, g_bytes_get_data(bytes, NULL), error);
 }

@@ -17,5 +17,3 @@ char *tw_sandbox_get_path(const TwSandbox *scratch, const char *name);
 bool tw_sandbox_write(const TwSandbox *scratch, const char *name, const char *text, GError **error);
 /* Writes one of the files of codegen/runner/child. */
 bool tw_sandbox_unpack(const TwSandbox *scratch, const char *name, GError **error);
-/* The text of such a file, which is static. */
-const char *tw_child_file_get_text(const char *name);

@@ -243,22 +243,23 @@ static void add_once(TwArena *arena, TwInts *list, int value) {
 
 /* A tile of an outer loop spans many tiles of the split that made the loop. */
 static void find_tiles(Chooser *chooser, const TwSchedule *schedule) {
+  TwArena *arena = chooser->arena;
   g_autoptr(GHashTable) spans = g_hash_table_new(g_str_hash, g_str_equal);
   for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
     const TwStep *step = tw_schedule_get_step(schedule, i);
-    int loops = g_str_equal(step->kind->name, "tile") ? 2 : g_str_equal(step->kind->name, "split");
-    for (int j = 0; j < loops && step->names.count == 2 * loops; j++) {
-      const char *loop = step->words.at[j].text, *parts = tw_step_get_option(step, "parts");
-      const char *factor = parts ? parts : step->words.at[loops + j].text;
-      int64_t span = MAX(GPOINTER_TO_INT(g_hash_table_lookup(spans, loop)), 1);
-      int tile = (int)MIN(span * g_ascii_strtoll(factor, NULL, 10), MAX_TILE);
-      add_once(chooser->arena, &chooser->tiles, tile);
-      for (int half = 0; half < 2; half++)
-        g_hash_table_insert(spans,
-                            (char *)tw_arena_printf(chooser->arena, "%.*s.%s",
-                                                    (int)strcspn(loop, "."), loop,
-                                                    step->names.at[half * loops + j].text),
-                            GINT_TO_POINTER(half || parts ? span : tile));
+    int loops = step->kind->id == TW_STEP_TILE ? 2 : step->kind->id == TW_STEP_SPLIT;
+    bool has_parts = tw_step_find_option(step, "parts");
+    for (int j = 0; j < loops; j++) {
+      TwPlace place = tw_loop(step->words.at[0].place.stage, step->words.at[j].place.loop);
+      int known = GPOINTER_TO_INT(g_hash_table_lookup(spans, tw_place_format(arena, place)));
+      int span = MAX(known, 1);
+      int tile = (int)MIN(span * tw_step_get(step, TW_WORD_COUNT, j)->number, MAX_TILE);
+      add_once(arena, &chooser->tiles, tile);
+      for (int half = 0; half < 2; half++) {
+        place.loop = step->names.at[half * loops + j].text;
+        g_hash_table_insert(spans, (char *)tw_place_format(arena, place),
+                            GINT_TO_POINTER(half || has_parts ? span : tile));
+      }
     }
   }
 }

@@ -1,5 +1,5 @@
 /* Restates a box: its loops become axes, its reads operands, and what it leaves alone scalars. */
-#include "core/advice/draft-description.h"
+#include "core/advice/draft.h"
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"

@@ -1,6 +1,5 @@
 #include "core/advice/draft.h"
 
-#include "core/advice/draft-description.h"
 #include "core/advice/stage-loops.h"
 #include "core/language/parse.h"
 
@@ -27,18 +26,10 @@ static void allow_strides(const TwStageLoops *site, TwLoopSet loops, TwIntrinsic
         intrinsic->demands.at[i].strided = true;
 }
 
-static const char *write_source(TwArena *arena, const TwIntrinsic *intrinsic,
-                                TwImplWriter append_impl) {
-  GString *text = g_string_new(NULL);
-  tw_intrinsic_append_description(text, intrinsic);
-  append_impl(text, intrinsic);
-  g_string_append(text, "}\n");
-  return tw_arena_adopt(arena, g_string_free(text, FALSE), g_free);
-}
-
 /* Replays the schedule in a program that has the draft too, and then the draft's step. */
-static bool try_draft(const TwSchedule *schedule, const TwNewIntrinsic *draft, GError **error) {
-  g_autoptr(TwProgram) drafted = tw_program_parse(draft->source, NULL, NULL);
+static bool try_draft(const TwSchedule *schedule, const char *source, const TwStep *step,
+                      GError **error) {
+  g_autoptr(TwProgram) drafted = tw_program_parse(source, NULL, NULL);
   if (!drafted)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, "%s",
                    _("it reads with indices that cannot be bounded, as those of a fused loop"));
@@ -50,14 +41,12 @@ static bool try_draft(const TwSchedule *schedule, const TwNewIntrinsic *draft, G
   program->intrinsics = tw_list_copy(arena, program->intrinsics);
   tw_append(arena, &program->intrinsics, drafted->intrinsics.at[0]);
 
-  TwStepLines steps = {0};
+  TwSteps steps = {0};
   for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
-    tw_append(arena, &steps,
-              (TwStepLine){.text = tw_arena_adopt(
-                               arena, tw_step_format(tw_schedule_get_step(schedule, i)), g_free)});
-  tw_append(arena, &steps, (TwStepLine){.text = draft->step});
-  g_autoptr(TwSchedule) result =
-      tw_schedule_new_from_steps(program, tw_schedule_get_kernel(schedule), steps, error);
+    tw_append(arena, &steps, tw_schedule_get_step(schedule, i));
+  tw_append(arena, &steps, step);
+  g_autoptr(TwSchedule) bare = tw_schedule_new(program, tw_schedule_get_kernel(schedule), error);
+  g_autoptr(TwSchedule) result = bare ? tw_schedule_apply_steps(bare, steps, error) : NULL;
   return result != NULL;
 }
 
@@ -67,7 +56,7 @@ static bool refuse(GError **error, const char *stage, const char *loop, const ch
 }
 
 bool tw_draft_from_region(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                          const char *loop, TwImplWriter append_impl, TwNewIntrinsic *draft,
+                          const char *loop, TwImplWriter write_impl, TwNewIntrinsic *draft,
                           GError **error) {
   TwStageLoops site;
   if (!tw_stage_loops_find(arena, schedule, stage, &site) ||
@@ -82,8 +71,12 @@ bool tw_draft_from_region(TwArena *arena, const TwSchedule *schedule, const char
   draft->name = pick_name(arena, tw_schedule_get_program(schedule), stage);
   TwIntrinsic *intrinsic = tw_draft_description(arena, &box, draft->name);
   allow_strides(&site, tw_stage_loops_get_region(&site, loop), intrinsic);
-  draft->source = write_source(arena, intrinsic, append_impl);
-  draft->step = tw_arena_printf(arena, "tensorize %s.%s with %s", stage, loop, draft->name);
+  g_autoptr(GString) text = g_string_new(NULL);
+  tw_intrinsic_append_description(text, intrinsic);
+  draft->source = tw_arena_printf(arena, "%s%s}\n", text->str, write_impl(arena, intrinsic));
+  const TwStep *step = tw_step(arena, TW_STEP_TENSORIZE, tw_loop(stage, loop), draft->name);
+  draft->step = tw_steps_format(arena, TW_STEPS(step));
   g_autoptr(GError) cause = NULL;
-  return try_draft(schedule, draft, &cause) || refuse(error, stage, loop, cause->message);
+  return try_draft(schedule, draft->source, step, &cause) ||
+         refuse(error, stage, loop, cause->message);
 }

@@ -59,19 +59,11 @@ int tw_target_rank(const TwTarget *target, const char *name) {
   return -1;
 }
 
-TwStrings tw_target_list_features(TwArena *arena, const TwTarget *target) {
+void tw_target_add_features(TwArena *arena, const TwTarget *target, const char *prefix,
+                            TwStrings *list) {
 #define NAME(id, name) name,
   static const char *const names[] = {TW_X86_FEATURES(NAME)};
-  TwStrings features = {0};
   for (int i = 0; i < TW_FEATURE_COUNT; i++)
     if (target->features >> i & 1)
-      tw_append(arena, &features, names[i]);
-  return features;
-}
-
-TwStrings tw_target_list_flags(TwArena *arena, const TwTarget *target) {
-  TwStrings flags = tw_target_list_features(arena, target);
-  for (int i = 0; i < flags.count; i++)
-    flags.at[i] = tw_arena_printf(arena, "-m%s", flags.at[i]);
-  return flags;
+      tw_append(arena, list, tw_arena_printf(arena, "%s%s", prefix, names[i]));
 }

@@ -47,10 +47,9 @@ bool tw_target_has(const TwTarget *target, TwFeatures features);
  * includes, and -1 if it cannot run there. */
 int tw_target_rank(const TwTarget *target, const char *name);
 
-/* "avx2", "fma": for `__attribute__((target(…)))`. */
-TwStrings tw_target_list_features(TwArena *arena, const TwTarget *target);
-/* "-mavx2", "-mfma": the compiler flags that enable the same. */
-TwStrings tw_target_list_flags(TwArena *arena, const TwTarget *target);
+/* Appends the name of each feature, for `__attribute__((target(…)))`; or after "-m", as a flag. */
+void tw_target_add_features(TwArena *arena, const TwTarget *target, const char *prefix,
+                            TwStrings *list);
 
 /* Being replaced by tw_host_find_target and tw_host_runs. */
 TwTarget tw_target_from_name(const char *name);
