@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
+#include "codegen/runner/child.h"
 #include "codegen/runner/profile.h"
 #include "codegen/runner/sizes.h"
 #include "core/proof/proof.h"
@@ -43,8 +44,7 @@ static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
 
 bool tw_command_bench(const TwJob *job, GError **error) {
   const TwSchedule *schedule = tw_job_get_only_schedule(job, error);
-  g_autoptr(TwFunc) func =
-      schedule ? tw_pipeline_lower(schedule, &job->options.passes, error) : NULL;
+  g_autoptr(TwFunc) func = schedule ? tw_lower_for_run(schedule, &job->options, NULL, error) : NULL;
   TwBenchRequest request = {.seconds =
                                 job->flags.seconds > 0 ? job->flags.seconds : default_seconds};
   if (!func || !tw_choose_sizes(job->arena, func->kernel, func, job->sizes, &request.sizes, error))

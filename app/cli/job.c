@@ -208,6 +208,7 @@ const TwArray **tw_job_load_inputs(const TwJob *job, const TwKernel *kernel, GEr
 
 const TwModule *tw_job_lower(const TwJob *job, const char *stop_after, GError **error) {
   TwPassConfig config = job->options.passes;
+  config.target = tw_run_options_get_target(&job->options).name;
   config.stop_after = stop_after;
   return tw_job_adopt(job, tw_pipeline_lower_module(job->schedules, &config, error),
                       tw_module_unref);

@@ -121,7 +121,8 @@ void tw_json_set_timing(json_object *object, const TwTiming *timing) {
 }
 
 void tw_json_set_venue(json_object *object, const TwRunOptions *options) {
-  static const char *const venues[] = {"hardware", "runner", "simde"};
+  static const char *const venues[] = {
+      [TW_RAN_HERE] = "hardware", [TW_RAN_BY_RUNNER] = "runner", [TW_RAN_BY_SIMDE] = "simde"};
   tw_json_set(object, "target", tw_json_text(tw_run_options_get_target(options).name));
   tw_json_set(object, "threads", json_object_new_int(tw_run_options_get_threads(options)));
   tw_json_set(object, "ran_on", tw_json_text(venues[tw_run_options_get_venue(options)]));

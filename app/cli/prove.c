@@ -13,7 +13,9 @@ static json_object *describe_counterexample(const TwCounterexample *example) {
 }
 
 static void describe_proof(json_object *entry, const TwProof *proof) {
-  static const char *const outcomes[] = {"all_sizes", "some_sizes", "refuted"};
+  static const char *const outcomes[] = {[TW_PROOF_ALL_SIZES] = "all_sizes",
+                                         [TW_PROOF_SOME_SIZES] = "some_sizes",
+                                         [TW_PROOF_REFUTED] = "refuted"};
   tw_json_set(entry, "outcome", tw_json_text(outcomes[proof->outcome]));
   tw_json_set(entry, "summary", tw_json_text(proof->summary));
   tw_json_set(entry, "reason", tw_json_text(proof->reason));

@@ -2,6 +2,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/destinations.h"
 #include "app/cli/output.h"
+#include "codegen/runner/child.h"
 #include "core/interpreter/npy.h"
 
 #include <stdio.h>
@@ -29,7 +30,7 @@ static const char **find_paths(const TwJob *job, const TwKernel *kernel, GError 
 
 /* A scalar that a pass has fixed needs no value. */
 static bool has_inputs(const TwJob *job, const TwArray **inputs, GError **error) {
-  g_autoptr(TwFunc) func = tw_pipeline_lower(job->schedules.at[0], &job->options.passes, error);
+  g_autoptr(TwFunc) func = tw_lower_for_run(job->schedules.at[0], &job->options, NULL, error);
   for (int i = 0; func && i < func->kernel->inputs.count; i++) {
     TwParam param = func->kernel->inputs.at[i];
     const char *name = param.var ? param.var->name : param.tensor->name;

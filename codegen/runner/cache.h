@@ -8,7 +8,8 @@
 /* Beyond either, the files that were used least recently go. */
 enum { TW_CACHE_MAX_BYTES = 128 << 20, TW_CACHE_MAX_FILES = 1000 };
 
-char *tw_cache_get_folder(void);
+/* Of an entry; with NULL, of the folder. */
+char *tw_cache_get_path(const char *key);
 /* Copies the file kept under `key` to `path`, if there is one and it is whole. */
 bool tw_cache_fetch(const char *key, const char *path);
 /* Keeps the file at `path`, if it can. */

@@ -23,7 +23,7 @@ static bool can_hold_programs(const char *folder) {
 }
 
 static char *make_folder(GError **error) {
-  g_autofree char *cache = tw_cache_get_folder();
+  g_autofree char *cache = tw_cache_get_path(NULL);
   g_mkdir_with_parents(cache, 0700);
   const char *parents[] = {g_get_tmp_dir(), cache, "/var/tmp"};
   for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {

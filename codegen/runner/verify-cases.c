@@ -23,8 +23,8 @@ static void add(CasePlanner *planner, TwBindings sizes, TwDataKind kind, int64_t
   int number = planner->cases.count;
   TwLayoutStyle style = styles[number % G_N_ELEMENTS(styles)];
   /* Elements that share a place could hide the peak. */
-  if (kind == TW_DATA_PEAK)
-    style = MIN(style, TW_LAYOUT_GAPS);
+  if (kind == TW_DATA_PEAK && style == TW_LAYOUT_ANY)
+    style = TW_LAYOUT_GAPS;
   tw_append(planner->arena, &planner->cases,
             (TwCase){sizes, {kind, 31ULL * number, turn, NULL}, style, budget});
 }

@@ -4,7 +4,8 @@
 #include "codegen/runner/verify-cases.h"
 #include "core/proof/proof.h"
 
-static const char *const mode_names[] = {"body", "update", "init"};
+static const char *const mode_names[] = {
+    [TW_CALL_BODY] = "body", [TW_CALL_UPDATE] = "update", [TW_CALL_INIT] = "init"};
 
 struct TwVerification {
   TwArena *arena;

@@ -100,7 +100,7 @@ static void test_cancel_leaves_nothing(void) {
 }
 
 static void test_cache_is_bounded(void) {
-  g_autofree char *folder = tw_cache_get_folder();
+  g_autofree char *folder = tw_cache_get_path(NULL);
   g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
   g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "compiled", NULL);
   const char *keys[] = {"first", "second", "third"};
