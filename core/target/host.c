@@ -112,11 +112,3 @@ TwTarget tw_host_find_target(const TwHost *host, const char *name) {
 bool tw_host_runs(const TwHost *host, const TwTarget *target) {
   return tw_target_runs_on(target, host->architecture, host->features);
 }
-
-TwTarget tw_target_from_name(const char *name) {
-  return tw_host_find_target(tw_host_get_local(), name);
-}
-
-bool tw_target_runs_here(const TwTarget *target) {
-  return tw_host_runs(tw_host_get_local(), target);
-}

@@ -12,8 +12,7 @@ typedef struct {
   int cores;
 } TwMachine;
 
-/* Being replaced by a host's `cores`, and by tw_machine_from_host. */
-int tw_count_usable_processors(void);
+/* Being replaced by tw_machine_from_host. */
 TwMachine tw_machine_detect(const char *target);
 
 /* `target` is a name, as for tw_host_find_target. */

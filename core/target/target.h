@@ -50,7 +50,3 @@ int tw_target_rank(const TwTarget *target, const char *name);
 /* Appends the name of each feature, for `__attribute__((target(…)))`; or after "-m", as a flag. */
 void tw_target_add_features(TwArena *arena, const TwTarget *target, const char *prefix,
                             TwStrings *list);
-
-/* Being replaced by tw_host_find_target and tw_host_runs. */
-TwTarget tw_target_from_name(const char *name);
-bool tw_target_runs_here(const TwTarget *target);

@@ -50,6 +50,10 @@ static void test_target(const void *name) {
   if (target.architecture != TW_ARCHITECTURE_ANY && !g_str_equal(best, target.name))
     g_error("a processor with just what %s needs gets %s: put the better row later", target.name,
             best);
+  TwTarget last = tw_target_find_best(target.architecture, ~(TwFeatures)0);
+  if (last.vector_bytes < target.vector_bytes)
+    g_error("a processor with every feature gets %s, not %s: put the better row later", last.name,
+            target.name);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(kernel);
   TwRunOptions options = tw_strict_options("gcc", name);
   tw_assert_check_passes(schedule, &options, &(TwCheckRequest){.only_sizes = true});
