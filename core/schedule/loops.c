@@ -50,9 +50,13 @@ static void move_placements(TwPlan *plan, const TwVar *from, const TwVar *to) {
     move_reference(&stage->partner_loop, from, to);
     move_reference(&stage->tensorization.loop, from, to);
   }
-  plan->prefetches = tw_list_copy(plan->arena, plan->prefetches);
-  for (int i = 0; i < plan->prefetches.count; i++)
-    move_reference(&plan->prefetches.at[i].place, from, to);
+  for (int i = 0; i < plan->prefetches.count; i++) {
+    if (plan->prefetches.at[i].place != from)
+      continue;
+    if (plan->prefetches.at == plan->earlier->prefetches.at)
+      plan->prefetches = tw_list_copy(plan->arena, plan->prefetches);
+    plan->prefetches.at[i].place = to;
+  }
 }
 
 /* Puts `count` loops in the stead of those from `level` up to `end`. */

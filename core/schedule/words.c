@@ -10,21 +10,13 @@ static TwStrings list_stages(const TwPlan *plan) {
   return names;
 }
 
-/* Its inputs and constants. */
-static TwTensors list_given_tensors(TwArena *arena, const TwKernel *kernel) {
-  TwTensors tensors = tw_list_copy(arena, kernel->constants);
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if (kernel->inputs.at[i].tensor)
-      tw_append(arena, &tensors, kernel->inputs.at[i].tensor);
-  return tensors;
-}
-
 static const TwTensor *find_given_tensor(const TwKernel *kernel, const char *name) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  TwTensors tensors = list_given_tensors(arena, kernel);
-  for (int i = 0; i < tensors.count; i++)
-    if (g_str_equal(tensors.at[i]->name, name))
-      return tensors.at[i];
+  for (int i = 0; i < kernel->constants.count; i++)
+    if (g_str_equal(kernel->constants.at[i]->name, name))
+      return kernel->constants.at[i];
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor && g_str_equal(kernel->inputs.at[i].tensor->name, name))
+      return kernel->inputs.at[i].tensor;
   return NULL;
 }
 
@@ -51,9 +43,12 @@ const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GErr
   if (tensor)
     return tensor;
   TwStrings names = list_stages(plan);
-  TwTensors given = list_given_tensors(plan->arena, plan->kernel);
-  for (int i = 0; i < given.count; i++)
-    tw_append(plan->arena, &names, given.at[i]->name);
+  const TwKernel *kernel = plan->kernel;
+  for (int i = 0; i < kernel->constants.count; i++)
+    tw_append(plan->arena, &names, kernel->constants.at[i]->name);
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].tensor)
+      tw_append(plan->arena, &names, kernel->inputs.at[i].tensor->name);
   g_autofree char *hint = tw_suggest_names(word->text, names);
   tw_fail(error, TW_ERROR_REFUSED, &word->where, _("there is no tensor %s.%s"), word->text, hint);
   return NULL;
