@@ -3,6 +3,4 @@
 
 #include "app/editor/widgets/pane.h"
 
-#include <stdbool.h>
-
 G_DECLARE_FINAL_TYPE(TwWelcome, tw_welcome, TW, WELCOME, TwPane)

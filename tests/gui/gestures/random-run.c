@@ -390,6 +390,42 @@ static void test_every_popover(void) {
   tw_driver_close(&run.driver);
 }
 
+/* The text goes straight to the model, since the keyboard would first move the focus. */
+static void test_pending_text(void) {
+  static const char before[] = "kernel k(A: f32[N]) -> B { B[i < N] = A[i] }\n";
+  static const char after[] = "kernel k(A: f32[N]) -> B { B[j < N] = A[j] }\n";
+  g_autofree char *path = g_build_filename(g_get_home_dir(), "pending.tw", NULL);
+  g_assert_true(g_file_set_contents(path, before, -1, NULL));
+  TwDriver driver = tw_driver_open(path, window_size);
+
+  /* A drop does not bring a step for the old text into the new. */
+  TwPoint start = tw_driver_find(&driver, "ruler B.i", 0.98);
+  TwPoint end = tw_driver_find(&driver, "ruler B.i", 0.4);
+  tw_driver_move(start);
+  tw_driver_button(1, true);
+  tw_driver_move(end);
+  tw_driver_await(tw_model_get_preview(driver.model));
+  tw_model_type_source(driver.model, after);
+  tw_driver_button(1, false);
+  tw_driver_await(!tw_model_is_pending(driver.model));
+  g_assert_cmpstr(tw_model_get_source(driver.model), ==, after);
+  g_assert_cmpint(tw_model_count_viewed(driver.model), ==, 0);
+
+  /* A press takes hold of the loop that the new text puts there. */
+  tw_driver_await_frame(&driver);
+  tw_driver_move(start);
+  tw_model_type_source(driver.model, before);
+  tw_driver_button(1, true);
+  tw_driver_move(end);
+  tw_driver_await(tw_model_get_preview(driver.model));
+  tw_driver_button(1, false);
+  tw_driver_await(tw_model_count_viewed(driver.model) == 1);
+  g_assert_cmpstr(tw_model_get_source(driver.model), ==, before);
+  g_assert_cmpstr(tw_schedule_get_step(tw_model_get_schedule(driver.model), 0)->words.at[0].text,
+                  ==, "B.i");
+  tw_driver_close(&driver);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   const GOptionEntry options[] = {
@@ -401,6 +437,7 @@ int main(int argc, char **argv) {
   g_assert_true(g_option_context_parse(context, &argc, &argv, NULL));
   tw_settings_set("automatic", "false"); /* or every edit would start the compiler */
   tw_driver_start();
+  g_test_add_func("/gestures/pending-text", test_pending_text);
   g_test_add_func("/gestures/random-run", test_random_run);
   g_test_add_func("/gestures/every-popover", test_every_popover);
   return g_test_run();
