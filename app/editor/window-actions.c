@@ -1,6 +1,6 @@
 #include "app/editor/window-actions.h"
 
-#include "app/editor/compare/comparison.h"
+#include "app/editor/compare/compare-pane.h"
 #include "app/editor/files/exporter.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/tune/tune-window.h"

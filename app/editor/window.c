@@ -1,6 +1,6 @@
 #include "app/editor/window.h"
 
-#include "app/editor/bars/choices.h"
+#include "app/editor/bars/choice-buttons.h"
 #include "app/editor/welcome/welcome.h"
 #include "app/editor/widgets/widgets.h"
 #include "app/editor/window-actions.h"
@@ -127,7 +127,7 @@ static void tw_window_class_init(TwWindowClass *class) {
   G_OBJECT_CLASS(class)->dispose = tw_window_dispose;
   widget_class->map = tw_window_map;
   GTK_WINDOW_CLASS(class)->close_request = tw_window_close_request;
-  g_type_ensure(tw_choices_get_type());
+  g_type_ensure(tw_choice_buttons_get_type());
   g_type_ensure(tw_document_file_get_type());
   g_type_ensure(tw_workspace_get_type());
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("window.ui"));

@@ -5,10 +5,10 @@
     <file>canvas-pane.ui</file>
     <file>canvas-view.ui</file>
     <file>check-pane.ui</file>
-    <file>choices.ui</file>
+    <file>choice-buttons.ui</file>
     <file>code-pane.ui</file>
     <file>code-view.ui</file>
-    <file>comparison.ui</file>
+    <file>compare-pane.ui</file>
     <file>data-pane.ui</file>
     <file>document-file.ui</file>
     <file>footprint-view.ui</file>

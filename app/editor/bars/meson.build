@@ -1,4 +1,4 @@
 editor_sources += files(
-  'choices.c',
+  'choice-buttons.c',
   'status-bar.c',
 )

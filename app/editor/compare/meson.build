@@ -1,3 +1,3 @@
 editor_sources += files(
-  'comparison.c',
+  'compare-pane.c',
 )

@@ -3,6 +3,6 @@
 
 #include "app/editor/widgets/pane.h"
 
-G_DECLARE_FINAL_TYPE(TwComparison, tw_comparison, TW, COMPARISON, TwPane)
+G_DECLARE_FINAL_TYPE(TwComparePane, tw_compare_pane, TW, COMPARE_PANE, TwPane)
 
 void tw_show_comparison(GtkWindow *parent, TwModel *model, TwJobs *jobs);

@@ -1,11 +1,11 @@
-#include "app/editor/bars/choices.h"
+#include "app/editor/bars/choice-buttons.h"
 
 #include "core/interpreter/array.h"
 #include "core/target/target.h"
 
 enum { MAX_LABEL_LENGTH = 32 };
 
-struct _TwChoices {
+struct _TwChoiceButtons {
   TwPane pane;
   GtkMenuButton *sizes_button;
   GtkLabel *sizes_label;
@@ -22,9 +22,9 @@ struct _TwChoices {
   bool is_current;
 };
 
-TW_DEFINE_PANE(TwChoices, tw_choices)
+TW_DEFINE_PANE(TwChoiceButtons, tw_choice_buttons)
 
-static void show_choices(TwChoices *self) {
+static void show_choices(TwChoiceButtons *self) {
   TwBindings sizes = tw_model_get_sizes(self->pane.model);
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < sizes.count; i++)
@@ -49,7 +49,7 @@ static void add_field(GtkGrid *grid, int row, const char *title, void *field) {
 }
 
 /* The document with the sizes in the entries. */
-static TwDocument *read_sizes(TwChoices *self, GError **error) {
+static TwDocument *read_sizes(TwChoiceButtons *self, GError **error) {
   g_autoptr(TwDocument) document = tw_document_ref(tw_model_get_document(self->pane.model));
   const TwKernel *kernel = tw_schedule_get_kernel(tw_model_get_schedule(self->pane.model));
   for (int i = 0; i < kernel->samples.count; i++) {
@@ -71,20 +71,20 @@ static TwDocument *read_sizes(TwChoices *self, GError **error) {
   return is_allowed ? g_steal_pointer(&document) : NULL;
 }
 
-static void check_sizes(TwChoices *self) {
+static void check_sizes(TwChoiceButtons *self) {
   g_autoptr(GError) error = NULL;
   g_autoptr(TwDocument) document = read_sizes(self, &error);
   tw_label_show(self->sizes_problem, document ? NULL : error->message);
 }
 
 /* Catching up abandons the popover if it brings another document. */
-static bool is_still_current(TwChoices *self) {
+static bool is_still_current(TwChoiceButtons *self) {
   if (self->is_current)
     tw_model_catch_up(self->pane.model);
   return self->is_current;
 }
 
-static void apply_sizes(TwChoices *self) {
+static void apply_sizes(TwChoiceButtons *self) {
   if (!is_still_current(self))
     return;
   g_autoptr(GError) error = NULL;
@@ -95,13 +95,13 @@ static void apply_sizes(TwChoices *self) {
     tw_model_tell(self->pane.model, error->message);
 }
 
-static void on_size_entered(TwChoices *self) {
+static void on_size_entered(TwChoiceButtons *self) {
   if (!gtk_widget_get_visible(GTK_WIDGET(self->sizes_problem)))
     gtk_menu_button_popdown(self->sizes_button);
 }
 
 static void fill_sizes(GtkMenuButton *button, void *data) {
-  TwChoices *self = data;
+  TwChoiceButtons *self = data;
   tw_model_catch_up(self->pane.model);
   const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   TwBindings sizes = tw_model_get_sizes(self->pane.model);
@@ -137,7 +137,7 @@ static TwStrings list_targets(TwArena *arena, const TwDocument *document) {
   return names;
 }
 
-static void apply_target(TwChoices *self) {
+static void apply_target(TwChoiceButtons *self) {
   if (!is_still_current(self))
     return;
   g_autofree char *compiler = g_strstrip(g_strdup(gtk_editable_get_text(self->compiler)));
@@ -152,13 +152,13 @@ static void apply_target(TwChoices *self) {
                 _("Change target"));
 }
 
-static void on_target_clicked(TwChoices *self, GtkWidget *button) {
+static void on_target_clicked(TwChoiceButtons *self, GtkWidget *button) {
   g_free(self->target);
   self->target = g_strdup(gtk_widget_get_name(button));
   gtk_menu_button_popdown(self->target_button);
 }
 
-static GtkWidget *target_row_new(TwChoices *self, const char *name) {
+static GtkWidget *target_row_new(TwChoiceButtons *self, const char *name) {
   TwTarget target = tw_host_find_target(tw_model_get_host(self->pane.model), name);
   const char *note = !g_str_equal(name, target.name) ? target.name
                      : !tw_host_runs(tw_model_get_host(self->pane.model), &target)
@@ -180,7 +180,7 @@ static GtkWidget *target_row_new(TwChoices *self, const char *name) {
 }
 
 static void fill_target(GtkMenuButton *button, void *data) {
-  TwChoices *self = data;
+  TwChoiceButtons *self = data;
   tw_model_catch_up(self->pane.model);
   self->is_current = true;
   const TwDocument *document = tw_model_get_document(self->pane.model);
@@ -197,13 +197,13 @@ static void fill_target(GtkMenuButton *button, void *data) {
 }
 
 /* What a popover holds is of the document as it was when it opened. */
-static void abandon(TwChoices *self) {
+static void abandon(TwChoiceButtons *self) {
   self->is_current = false;
   gtk_menu_button_popdown(self->sizes_button);
   gtk_menu_button_popdown(self->target_button);
 }
 
-static void attach(TwChoices *self) {
+static void attach(TwChoiceButtons *self) {
   add_field(self->target_grid, 0, _("Compiler"), self->compiler);
   add_field(self->target_grid, 1, _("Threads"), self->threads);
   gtk_entry_set_placeholder_text(GTK_ENTRY(self->compiler), g_getenv("CC") ? g_getenv("CC") : "cc");
@@ -214,14 +214,14 @@ static void attach(TwChoices *self) {
   tw_listen(self->pane.model, "document-changed", abandon, self);
 }
 
-static void clear(TwChoices *self) {
+static void clear(TwChoiceButtons *self) {
   g_free(self->target);
 }
 
-static void tw_choices_class_init(TwChoicesClass *class) {
-  TW_SET_UP_PANE(class, "choices.ui", attach, clear);
-  TW_BIND_CHILDREN(class, TwChoices, sizes_button, sizes_label, sizes_grid, sizes_problem,
+static void tw_choice_buttons_class_init(TwChoiceButtonsClass *class) {
+  TW_SET_UP_PANE(class, "choice-buttons.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwChoiceButtons, sizes_button, sizes_label, sizes_grid, sizes_problem,
                    target_button, target_label);
-  TW_BIND_CHILDREN(class, TwChoices, targets, target_grid, compiler, threads);
+  TW_BIND_CHILDREN(class, TwChoiceButtons, targets, target_grid, compiler, threads);
   TW_BIND_CALLBACKS(class, apply_sizes, apply_target);
 }

@@ -3,4 +3,4 @@
 
 #include "app/editor/widgets/pane.h"
 
-G_DECLARE_FINAL_TYPE(TwChoices, tw_choices, TW, CHOICES, TwPane)
+G_DECLARE_FINAL_TYPE(TwChoiceButtons, tw_choice_buttons, TW, CHOICE_BUTTONS, TwPane)

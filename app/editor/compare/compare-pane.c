@@ -1,4 +1,4 @@
-#include "app/editor/compare/comparison.h"
+#include "app/editor/compare/compare-pane.h"
 
 #include "app/editor/canvas/canvas-view.h"
 #include "app/editor/code/code-pane.h"
@@ -17,7 +17,7 @@ typedef struct {
   AdwBin *nest;
 } Contender;
 
-struct _TwComparison {
+struct _TwComparePane {
   TwPane pane;
   Contender sides[SIDES];
   GtkWidget *headers;
@@ -26,7 +26,7 @@ struct _TwComparison {
   GtkLabel *verdict;
 };
 
-TW_DEFINE_PANE(TwComparison, tw_comparison)
+TW_DEFINE_PANE(TwComparePane, tw_compare_pane)
 
 static char *make_key(const Contender *side) {
   const TwDocument *document = tw_model_get_document(side->model);
@@ -38,7 +38,7 @@ static const char *name_of(const Contender *side) {
   return gtk_string_object_get_string(gtk_drop_down_get_selected_item(side->names));
 }
 
-static void show_times(TwComparison *self) {
+static void show_times(TwComparePane *self) {
   const TwMeasurement *times[SIDES];
   for (int i = 0; i < SIDES; i++) {
     g_autofree char *key = make_key(&self->sides[i]);
@@ -82,7 +82,7 @@ static void race(void *data, GCancellable *cancellable, GError **error) {
 }
 
 static void on_raced(void *owner, void *data, const GError *error) {
-  TwComparison *self = owner;
+  TwComparePane *self = owner;
   for (int i = 0; !error && i < SIDES; i++) {
     g_autofree char *key = make_key(&self->sides[i]);
     tw_record_timing(self->pane.model, key, &((Race *)data)->timings[i]);
@@ -100,7 +100,7 @@ static void race_free(void *data) {
 
 static void start_race(GtkWidget *widget) {
   static const TwJobKind racing = {race, on_raced, race_free};
-  TwComparison *self = TW_COMPARISON(widget);
+  TwComparePane *self = TW_COMPARE_PANE(widget);
   Race *job = g_new0(Race, 1);
   for (int i = 0; i < SIDES; i++)
     job->setups[i] = tw_setup_new(self->sides[i].model, NULL);
@@ -109,7 +109,7 @@ static void start_race(GtkWidget *widget) {
   show_times(self);
 }
 
-static void on_time_clicked(TwComparison *self) {
+static void on_time_clicked(TwComparePane *self) {
   if (tw_worker_is_busy(self->pane.worker)) {
     tw_worker_cancel(self->pane.worker);
     show_times(self);
@@ -119,7 +119,7 @@ static void on_time_clicked(TwComparison *self) {
 }
 
 /* The first name in the list stands for no steps. */
-static void load_side(TwComparison *self, Contender *side) {
+static void load_side(TwComparePane *self, Contender *side) {
   const TwDocument *whole = tw_model_get_document(self->pane.model);
   g_autoptr(TwDocument) document = gtk_drop_down_get_selected(side->names) == 0
                                        ? tw_document_with_steps(whole, (TwListedSteps){0})
@@ -131,14 +131,14 @@ static void load_side(TwComparison *self, Contender *side) {
                                                          tw_model_get_machine(model)));
 }
 
-static void on_name_chosen(TwComparison *self, GParamSpec *property, GtkDropDown *names) {
+static void on_name_chosen(TwComparePane *self, GParamSpec *property, GtkDropDown *names) {
   tw_worker_cancel(self->pane.worker);
   load_side(self, &self->sides[names == self->sides[1].names]);
   show_times(self);
 }
 
 /* `pick` gives this side's half of a pair. */
-static void set_up_side(TwComparison *self, Contender *side, GtkWidget *(*pick)(GtkWidget *),
+static void set_up_side(TwComparePane *self, Contender *side, GtkWidget *(*pick)(GtkWidget *),
                         GtkStringList *names, int chosen) {
   *side =
       (Contender){tw_model_new(), GTK_DROP_DOWN(gtk_widget_get_first_child(pick(self->headers))),
@@ -157,13 +157,13 @@ void tw_show_comparison(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
   tw_model_catch_up(model);
   if (!tw_model_get_schedule(model))
     return;
-  TwComparison *self = g_object_new(tw_comparison_get_type(), NULL);
+  TwComparePane *self = g_object_new(tw_compare_pane_get_type(), NULL);
   tw_attach_panes(self, model, jobs);
   tw_show_dialog(parent, _("Compare Schedules"), gtk_widget_get_width(GTK_WIDGET(parent)) - 60,
                  gtk_widget_get_height(GTK_WIDGET(parent)) - 60, self);
 }
 
-static void attach(TwComparison *self) {
+static void attach(TwComparePane *self) {
   const TwDocument *document = tw_model_get_document(self->pane.model);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStrings listed = tw_document_list_schedules(arena, document, document->kernel);
@@ -179,14 +179,14 @@ static void attach(TwComparison *self) {
   show_times(self);
 }
 
-static void clear(TwComparison *self) {
+static void clear(TwComparePane *self) {
   for (int i = 0; i < SIDES; i++)
     g_clear_object(&self->sides[i].model);
 }
 
-static void tw_comparison_class_init(TwComparisonClass *class) {
+static void tw_compare_pane_class_init(TwComparePaneClass *class) {
   g_type_ensure(tw_code_pane_get_type());
-  TW_SET_UP_PANE(class, "comparison.ui", attach, clear);
-  TW_BIND_CHILDREN(class, TwComparison, time_button, verdict, headers, pages);
+  TW_SET_UP_PANE(class, "compare-pane.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwComparePane, time_button, verdict, headers, pages);
   TW_BIND_CALLBACKS(class, on_time_clicked);
 }
