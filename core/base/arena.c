@@ -69,6 +69,9 @@ static char *add_chunk(TwArena *arena, size_t size) {
 }
 
 void *tw_arena_alloc(TwArena *arena, size_t size) {
+#ifdef __SANITIZE_ADDRESS__ /* which sees no overrun within a chunk */
+  return add_chunk(arena, MAX(size, 1));
+#endif
   size = (MAX(size, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
   if (size > arena->free_size) {
     if (size > arena->next_chunk_size / 2)

@@ -1,5 +1,6 @@
-foreach name : ['scenarios']
+foreach name : ['neighbourhood', 'scenarios']
   test('schedule-' + name,
-    executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
+    executable('test-' + name, 'test-' + name + '.c',
+      dependencies: [test_support_dep, random_cases_dep]),
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
