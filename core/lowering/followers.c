@@ -115,17 +115,6 @@ static bool pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs 
   return true;
 }
 
-/* Whether anything reads the host's results from outside the buffer of `write_back`. */
-static bool is_needed_beyond(const TwStageNode *write_back) {
-  const TwStageNode *host = write_back->host;
-  for (int i = 0; i < host->readers.count; i++) {
-    const TwStageNode *follower = tw_read_find_follower(&host->readers.at[i]);
-    if (!follower || follower->host_level < write_back->host_level)
-      return true;
-  }
-  return tw_stage_node_is_output(host) || host->readers.count == 0;
-}
-
 /* Under reduction loops, an epilogue waits for their last iteration. A write-back that only
  * epilogues need is left out in that one, since they read its buffer. */
 static TwExprs list_entry_tests(TwLowering *lowering, const TwStageNode *node) {
@@ -140,7 +129,7 @@ static TwExprs list_entry_tests(TwLowering *lowering, const TwStageNode *node) {
   TwExprs tests = loops->untested[node->host_level + 1];
   if (node->stage->is_epilogue && is_last)
     tw_append(arena, &tests, is_last);
-  if (!node->stage->is_epilogue && !is_needed_beyond(node))
+  if (!node->stage->is_epilogue && !tw_write_back_is_needed(node))
     tw_append(arena, &tests, is_last ? tw_negate(arena, is_last) : tw_bool(arena, false));
   return tests;
 }

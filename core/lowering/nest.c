@@ -24,11 +24,10 @@ static bool is_left_out(const TwLowering *lowering, const TwSite *site) {
 
 /* A stage whose last write-back is left out never touches its own buffer. */
 static bool needs_buffer(const TwLowering *lowering, const TwStageNode *node) {
-  if (tw_stage_node_is_output(node))
-    return false;
-  return node->write_backs.count == 0 ||
-         !is_left_out(lowering, node->write_backs.at[0]->sites[0]) ||
-         tw_plan_stage_find_reduction(node->stage) <= node->write_backs.at[0]->host_level;
+  const TwStageNode *last = node->write_backs.count > 0 ? node->write_backs.at[0] : NULL;
+  return !tw_stage_node_is_output(node) &&
+         (!last || tw_write_back_is_needed(last) || !is_left_out(lowering, last->sites[0]) ||
+          tw_plan_stage_find_reduction(node->stage) <= last->host_level);
 }
 
 /* An epilogue is stored where the stage that it follows is. */

@@ -68,6 +68,16 @@ const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level)
   return holder;
 }
 
+bool tw_write_back_is_needed(const TwStageNode *write_back) {
+  const TwStageNode *host = write_back->host;
+  for (int i = 0; i < host->readers.count; i++) {
+    const TwStageNode *follower = tw_read_find_follower(&host->readers.at[i]);
+    if (!follower || follower->host_level < write_back->host_level)
+      return true;
+  }
+  return tw_stage_node_is_output(host) || host->readers.count == 0;
+}
+
 static void add_demands(TwArena *arena, const TwStageNode *node, TwReads *reads) {
   for (int i = 0; i < node->readers.count; i++)
     if (!tw_read_find_follower(&node->readers.at[i]))

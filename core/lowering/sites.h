@@ -90,6 +90,8 @@ bool tw_stage_node_is_reduction(const TwStageNode *node);
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
 /* The node whose buffer takes its results inside its loop at `level`: itself, or a write-back. */
 const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level);
+/* Whether anything reads its host's finished results from outside its own buffer. */
+bool tw_write_back_is_needed(const TwStageNode *write_back);
 /* The reads that decide its region: its own and those of its epilogues, but not those by them.
  * There are none for a stage at the root, which computes its whole tensor. */
 TwReads tw_stage_node_list_demands(TwArena *arena, const TwStageNode *node);
