@@ -3,8 +3,9 @@
  * Each dimension of a buffer takes one coordinate, in the order of `reorder_storage`. Its index is
  * the coordinate less that of the first element kept, or its remainder where a sliding window folds
  * it. Its extent is the most that any visit keeps, in the sizes alone. So the rows 8 * yo to
- * min(8 * yo + 9, H + 1) need 10, and row y is at y - 8 * yo. Padded tiles (padding.c) add a margin
- * at the high end. An output is the caller's array, for which the map changes nothing. */
+ * min(8 * yo + 9, H + 1) need 10, and row y is at y - 8 * yo. A folded dimension has a power of two
+ * (sliding.c), and padded tiles add a margin at the high end (padding.c). An output is the caller's
+ * array, for which the map changes nothing. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"

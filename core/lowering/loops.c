@@ -1,4 +1,4 @@
-/* The loops of a stage, given its region. axes.c turns the splits and fuses into a formula for each
+/* The loops of a stage, given its region. axes.h turns the splits and fuses into a formula for each
  * coordinate, and into constraints. For `split z.i 8 -> o t` over n elements, i is 8 * o + t, under
  * 8 * o < n, t < 8 and t < n - 8 * o. Then the sites are taken from the outside in. Each constraint
  * goes to the innermost loop that it mentions, and becomes its end if it can (ranges.h), or else a

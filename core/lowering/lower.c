@@ -1,5 +1,5 @@
-/* Lowering turns a plan into a loop nest in five phases. It starts afresh each time, so nothing
- * depends on the order of the steps. Take
+/* Lowering turns a plan (plan.h: each stage's loops, and the place, a loop or the root, where it is
+ * computed) into a loop nest, in five phases. Take
  *
  *   bx[y < H + 2, x < W] = …                        split by.y 8 -> yo yi
  *   by[y < H, x < W] = bx[y, x] + bx[y + 2, x]      compute_at bx by.yo
@@ -10,13 +10,18 @@
  *    is all of it. That of bx is rows 8 * yo to min(8 * yo + 9, H + 1). See regions.c.
  * 3. Its loops get the ends and guards with which they cover the region: yo < (H + 7) / 8, and
  *    yi < min(8, H - 8 * yo). See loops.c.
- * 4. Storage gives each stage a buffer, and a map from its elements to addresses: bx has f32[10,
- * W], with row y at y - 8 * yo. See buffers.c.
+ * 4. Storage gives each stage a buffer, and a map from its elements to addresses: bx has 10 rows,
+ *    with row y at y - 8 * yo. See buffers.c.
  * 5. The statements are written out. See nest.c.
  *
  * A region follows from the loops of its readers, so phases 2 and 3 take turns, from the outputs
  * back to the inputs. Each phase returns a result that no later one changes, or refuses the plan.
- * What it promises is asserted here. `tilewright show --view phases` prints the results. */
+ * What it promises is asserted here. `tilewright show --view phases` prints the results.
+ *
+ * Lowering never patches an earlier nest, so the order of the steps matters in just two ways: a
+ * pack is laid out by the loops as they were at its step, and of two caches in one place the later
+ * is the inner. To judge one step, it is given a plan of only the stages near it: see
+ * neighbourhood.c. */
 #include "core/lowering/lower.h"
 
 #include "core/lowering/neighbourhood.h"

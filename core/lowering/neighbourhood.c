@@ -1,14 +1,24 @@
-/* Most stages do not affect each other's lowering. A stage at the root computes its whole tensor,
- * whatever its readers do, and they can read that tensor like an input, however it was computed.
- * Two stages for which that fails are tied. So a step is judged by lowering the stages that it
- * changed, and all that are tied to those, before the step or after it. With
+/* Most stages do not affect each other's lowering. One that is computed at the root fills its whole
+ * tensor, whatever its readers do, and they can read that tensor like an input, however it was
+ * computed. Two stages for which that fails are tied. They are so if
+ *
+ * - one is placed or stored in a loop of the other, shares a loop with it, or is its write-back;
+ * - one reads the other, which is inlined, or computed in a loop, or a cache at the root, or has
+ * both a write cache and an epilogue;
+ * - one reads the other, and has a padded tail or is tensorized.
+ *
+ * A step is judged by lowering the stages that it changed, and all that a chain of ties leads to,
+ * before the step or after it. With
  *
  *   A → B → C → D      compute_at B C.y
  *
- * B and C are tied. A split of C lowers those two, with A as an input, and a split of D lowers D.
+ * `split C.x 8` lowers B and C, with A as an input. `split D.x 8` lowers D alone, but with tail=pad
+ * it lowers B, C and D. The whole plan is lowered if a step fixes a size, if any access is replaced
+ * or any memory has a capacity, or if the stages may wait for each other in a circle.
  *
- * A tie that is not needed costs only time. One that is missing would let an illegal step through,
- * so whatever lowering learns to look at across stages needs a tie here. */
+ * A tie that is not needed costs only time. One that is missing lets an illegal step through, and
+ * tw_schedule_get_nest then fails its assertion. So whatever lowering learns to look at across
+ * stages needs a tie here; the test `schedule-neighbourhood` compares the two judgements. */
 #include "core/lowering/neighbourhood.h"
 
 typedef bool (*Link)(const TwPlan *plan, const TwPlanStage *from, const TwPlanStage *to);

@@ -3,17 +3,20 @@
  *
  *   z[i < n] = 2 * x[i]      split z.i 8 -> o t tail=pad
  *
- * takes i up to 15. That is safe only if x[10…15] and z[10…15] fall in scratch buffers, such as
- * those of a cache_read and a cache_write, and not in the caller's arrays. buffers.c then gives
- * those buffers a margin, which is filled with zeros if it is read. The extra results are never
- * copied out.
+ * takes i up to 15. That is safe only if x[10…15] and z[10…15] fall in margins: spare elements that
+ * buffers.c adds to a buffer, and fills with zeros if they are read. The extra results are never
+ * copied out. A cache or an intermediate can have a margin if it is placed outside the tile and is
+ * no sliding window; an input, an output or an epilogue cannot.
  *
- * So a split is padded if each load that depends on its axis reads a buffer that can have a margin,
- * and also
+ * So a split is padded only if each load that depends on its axis reads a buffer that can have a
+ * margin, at an index that grows linearly with the axis, and also
  * - on a spatial axis, if the stage writes to such a buffer;
- * - on a reduction axis, if it is a sum whose extra terms are surely 0, given margins of zeros.
- * Any other split keeps an ordinary guarded tail, which is always right. This file only decides;
- * axes.c leaves out the loop's test. */
+ * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
+ *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
+ *
+ * Nor is it padded in a copy, in a region with gaps, where the tile's loops are fused or shared, or
+ * where a `select` that uses the axis guards a load. Such a split keeps an ordinary guarded tail,
+ * which is always right. This file only decides; axes.h leaves out the loop's test. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"

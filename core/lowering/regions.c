@@ -1,8 +1,8 @@
 /* Bounds inference: the box that a stage computes at each visit of its place.
  *
- * A stage at the root computes its whole tensor. For any other, each index with which a reader
- * loads it is bounded over the loops between that reader and the place (coverage.c). The region is
- * the smallest box around those bounds, cut to the tensor. With
+ * A stage that is computed at the root fills its whole tensor. For any other, and for a cache, each
+ * index with which a reader loads it is bounded over the loops between that reader and the place
+ * (coverage.c). The region is the smallest box around those bounds, cut to the tensor. With
  *
  *   by[y < H] = bx[y] + bx[y + 2]      split by.y 8 -> yo yi      compute_at bx by.yo
  *

@@ -93,7 +93,7 @@ const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level)
 /* Whether anything reads its host's finished results from outside its own buffer. */
 bool tw_write_back_is_needed(const TwStageNode *write_back);
 /* The reads that decide its region: its own and those of its epilogues, but not those by them.
- * There are none for a stage at the root, which computes its whole tensor. */
+ * There are none for a follower, or for a stage that is computed at the root. */
 TwReads tw_stage_node_list_demands(TwArena *arena, const TwStageNode *node);
 
 /* NULL if the node does not read it. */

@@ -12,7 +12,9 @@
  * only in its first iteration. Otherwise the whole window is computed, which is always right.
  *
  * Storage then folds: three rows are needed at once, so row y is kept at y % 4, the next power of
- * two. That needs a window of bounded size which never moves backwards.
+ * two. Only the dimension that the outermost sliding loop moves is folded, and only if the window
+ * has a bounded size and never moves backwards. Otherwise the buffer holds all that this loop
+ * sweeps.
  *
  * Iterations of a parallel or vector loop have no order. Such a loop is refused unless they write
  * separate boxes; then only the loops inside it slide, and nothing folds. */
