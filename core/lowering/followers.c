@@ -1,10 +1,10 @@
 /* The region of a write-back or an epilogue: exactly the elements that its host has written inside
  * the follower's place. More would copy elements that hold nothing yet.
  *
- * Mostly they are a box, which coverage.c finds. But after `split C.i 4 -> o t` and `reorder C t
- * o`, one iteration of t writes every fourth element, and its box has gaps. The region then gets
- * conditions, found by undoing the splits and fuses: element i has o = i / 4 and t = i % 4, so it
- * was written in this iteration just if i % 4 == t. */
+ * Mostly they are a box, which coverage.c finds. But if i is split into o and t < 4, with t
+ * outside, one iteration of t writes every fourth element, and its box has gaps. The region then
+ * gets conditions, found by undoing the splits and fuses: element i has o = i / 4 and t = i % 4, so
+ * it was written in this iteration just if i % 4 == t. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"

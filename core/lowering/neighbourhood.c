@@ -4,7 +4,7 @@
  *
  * - one is placed or stored in a loop of the other, shares a loop with it, or is its write-back;
  * - one reads the other, which is inlined, or computed in a loop, or a cache at the root, or has
- * both a write cache and an epilogue;
+ *   both a write cache and an epilogue;
  * - one reads the other, and has a padded tail or is tensorized.
  *
  * A step is judged by lowering the stages that it changed, and all that a chain of ties leads to,

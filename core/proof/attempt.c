@@ -1,5 +1,6 @@
 /* Runs every check on one nest, in one isl context, and turns the first fault into a
- * counterexample.
+ * counterexample. The order is: factorings, the sites, races, reductions, the value of each store
+ * together with its reads, and the outputs.
  *
  * The checks lean on each other. Free of races, the nest may be taken to run in the order of its
  * text. Given that order and whole reductions, the checks of stores are the step of the

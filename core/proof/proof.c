@@ -18,8 +18,8 @@
  *
  * Read the files in this order. prover.h defines the words that they use.
  *
- *   attempt.c     runs the checks below
- *   sites.c       turns the nest into sets of accesses, and checks their bounds
+ *   attempt.c     runs the checks below, and says in which order
+ *   sites.c       turns the nest into sets of accesses; checks the bounds of writes and of inputs
  *   races.c       the iterations of parallel and vector loops are independent
  *   reductions.c  a reduction is initialised, and then takes each of its terms once
  *   values.c      a stored value is the definition of its claimed element
@@ -30,9 +30,9 @@
  * the rest are tools.
  *
  * This file chooses the attempts. The first is for all sizes, on the nest with its fused loops
- * taken apart (restate.c); the next is on the nest as it is. If neither decides, because an
- * index is not affine or isl's budget is spent, the sizes are fixed at a few values, which makes
- * products with them affine. */
+ * taken apart (restate.c). It can prove the nest, but its counterexample is only a hint, so the
+ * next is on the nest as it is. If that does not decide, because an index is not affine or isl's
+ * budget is spent, the sizes are fixed at a few values, which makes products with them affine. */
 #include "core/proof/proof.h"
 
 #include "core/proof/attempt.h"

@@ -11,8 +11,12 @@
  *
  * 1. Every read has some earlier write of its element at its address (coverage.c). This also
  *    gives the number of loops whose iteration the two share, which narrows the search.
- * 2. If no write that could be the last has a flaw, the read is right (may_be_flawed).
+ * 2. If no write that could be the last has a flaw, the read is right (may_be_flawed). A flawed
+ *    write claims another element, or is part of another run of a reduction, or is stale: it lacks
+ *    an update that the read should see.
  * 3. Otherwise isl finds the last writes, and only those are examined (check_last_writes).
+ *
+ * A read outside its buffer has no earlier write, so it fails step 1.
  *
  * The end of the function counts as a read of every element of the outputs. */
 #include "core/proof/reads.h"

@@ -8,8 +8,8 @@
  *   [n] -> { [io, ii, a, e] : io >= 0 and 0 <= ii < 4 and e < n and a = ii and e = 4io + ii }
  *
  * A store that has padding gives a second access with no element, which spoils the addresses
- * that it writes. Most reads are listed later, by values.c, since only matching tells which
- * element a read stands for. */
+ * that it writes. Reads of a buffer that concurrent iterations share are listed here too, for
+ * races.c. Which element a read stands for is found later, by values.c, since that takes matching. */
 #include "core/proof/sites.h"
 
 #include "core/ir/walk.h"
