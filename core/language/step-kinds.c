@@ -24,7 +24,7 @@ static const char *const TAILS[] = {[TW_TAIL_GUARD] = "guard",
 #define SCOPE PARAMETER(TW_WORD_MEMORY, "MEMORY", .key = "scope")
 #define ROW(id, name, title, help, ...) [id] = {id, name, title, help, .parameters = {__VA_ARGS__}}
 
-static TwStepKind kinds[] = {
+static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
     ROW(TW_STEP_SPLIT, "split", N_("Split"),
         N_("Cuts a loop into tiles of a given length, or with parts=N into a given number of "
            "them."),
@@ -120,7 +120,7 @@ const TwStepKind *tw_step_kinds(int *count) {
 const TwStepKind *tw_step_kind(TwStepId id) {
   int count;
   const TwStepKind *all = tw_step_kinds(&count);
-  g_assert((int)id < count && all[id].name);
+  g_assert((int)id < count);
   return &all[id];
 }
 

@@ -27,6 +27,7 @@ typedef enum {
   TW_STEP_REPLACE_LOAD,
   TW_STEP_REPLACE_STORE,
   TW_STEP_PASS,
+  TW_STEP_KIND_COUNT,
 } TwStepId;
 
 /* What a word of a step stands for. */

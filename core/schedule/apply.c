@@ -27,6 +27,7 @@ bool tw_plan_apply(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_REPLACE_LOAD:
   case TW_STEP_REPLACE_STORE: return tw_apply_replacement(plan, step, error);
   case TW_STEP_PASS: return tw_apply_pass(plan, step, error);
+  case TW_STEP_KIND_COUNT: break;
   }
   g_assert_not_reached();
 }

@@ -191,7 +191,7 @@ int main(int argc, char **argv) {
   const TwStepKind *kinds = tw_step_kinds(&count);
   for (int i = 0; i < count; i++) {
     if (!kinds[i].name)
-      g_error("core/language/step-kinds.c lacks a row for the step after %s", kinds[i - 1].name);
+      g_error("core/language/step-kinds.c lacks a row for TwStepId %d", i);
     for (size_t j = 0; j < G_N_ELEMENTS(checks); j++) {
       g_autofree char *path = g_strdup_printf("/step-table/%s/%s", kinds[i].name, checks[j].name);
       g_test_add_data_func(path, &kinds[i], checks[j].run);
