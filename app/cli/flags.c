@@ -29,7 +29,7 @@ static const Flag table[] = {
     {TW_FLAGS_EXPORT, "main", SWITCH(with_main),
      N_("Also write a program that tests and times it")},
     {TW_FLAGS_SHOW, "view", TEXT(view), "VIEW",
-     N_("loops, explicit, lowered, graph, steps, passes, hints, c or assembly")},
+     N_("loops, explicit, lowered, phases, graph, steps, passes, hints, c or assembly")},
     {TW_FLAGS_SHOW, "format", TEXT(format), "FORMAT", N_("text, json, svg, png, pdf or dot")},
     {TW_FLAGS_SHOW, "after", TEXT(after), "PASS", N_("Show the IR as this pass leaves it")},
     {TW_FLAGS_SHOW, "dark", SWITCH(is_dark), N_("Draw pictures in dark colours")},

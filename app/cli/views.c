@@ -62,12 +62,15 @@ static void write_stages(const TwJob *job, const TwSchedule *schedule, GString *
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   for (const TwStageInfo *stage = stages.at; stage < stages.at + stages.count; stage++) {
     g_autofree char *reads = tw_join_names(stage->reads, G_MAXINT);
+    const char *place =
+        stage->is_inlined ? NULL : tw_place_format(job->arena, stage->compute_place);
+    const char *store = stage->is_inlined ? NULL : tw_place_format(job->arena, stage->store_place);
     g_string_append_printf(text, "  %s <- %s  (%s", stage->name, reads,
                            stage->is_inlined ? "inlined" : kinds[stage->kind]);
-    if (!stage->is_inlined)
-      g_string_append_printf(text, " at %s", stage->compute_place);
-    if (!stage->is_inlined && g_strcmp0(stage->store_place, stage->compute_place) != 0)
-      g_string_append_printf(text, ", stored at %s", stage->store_place);
+    if (place)
+      g_string_append_printf(text, " at %s", place);
+    if (g_strcmp0(store, place) != 0)
+      g_string_append_printf(text, ", stored at %s", store);
     g_string_append(text, ")\n");
 
     json_object *item = tw_json_append_object(items);
@@ -75,8 +78,8 @@ static void write_stages(const TwJob *job, const TwSchedule *schedule, GString *
     tw_json_set(item, "kind", tw_json_text(kinds[stage->kind]));
     tw_json_set(item, "reads", tw_json_strings(stage->reads));
     tw_json_set(item, "is_inlined", json_object_new_boolean(stage->is_inlined));
-    tw_json_set(item, "compute_at", tw_json_text(stage->is_inlined ? NULL : stage->compute_place));
-    tw_json_set(item, "store_at", tw_json_text(stage->is_inlined ? NULL : stage->store_place));
+    tw_json_set(item, "compute_at", tw_json_text(place));
+    tw_json_set(item, "store_at", tw_json_text(store));
     json_object *loops = tw_json_add_array(item, "loops");
     for (int i = 0; i < stage->loops.count; i++)
       json_object_array_add(loops, tw_json_text(stage->loops.at[i].name));
@@ -111,6 +114,15 @@ static void write_advice(const TwJob *job, const TwSchedule *schedule, GString *
     for (int i = 0; i < hint->cure.count; i++)
       write_step(hint->cure.at[i], text, steps);
   }
+}
+
+static bool write_phases(const TwJob *job, GString *text, json_object *root, GError **error) {
+  for (int i = 0; i < job->schedules.count; i++) {
+    g_autofree char *results = tw_schedule_describe_phases(job->schedules.at[i]);
+    g_string_append_printf(text, "%s%s", i > 0 ? "\n" : "", results);
+  }
+  tw_json_set(root, "text", tw_json_text(text->str));
+  return true;
 }
 
 static bool write_graph(const TwJob *job, GString *text, json_object *root, GError **error) {
@@ -172,7 +184,7 @@ static const TwView views[] = {
     {"lowered", write_ir, true, true},      {"graph", write_graph, true, false},
     {"steps", write_steps, false, false},   {"passes", write_passes, false, false},
     {"hints", write_hints, false, false},   {"c", write_code, false, false},
-    {"assembly", write_code, false, false},
+    {"assembly", write_code, false, false}, {"phases", write_phases, false, false},
 };
 
 const TwView *tw_find_view(const TwJob *job, GError **error) {

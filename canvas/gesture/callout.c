@@ -41,11 +41,10 @@ static void explain_move(Callout *callout, const TwTheme *theme, const TwDropTar
   TwArena *arena = callout->scene->arena;
   const TwMove *move = &target->move;
   const TwTryout *tryout = tw_drop_target_is_explained(target) ? target->tryout : NULL;
-  const char *steps =
-      tryout ? tryout->text
-      : move->act == TW_ACT_OFFER
-          ? tw_arena_printf(arena, "tensorize %s.%s …", move->item->stage, move->item->loop)
-          : NULL;
+  const char *steps = tryout ? tryout->text : NULL;
+  if (!tryout && move->act == TW_ACT_OFFER)
+    steps = tw_steps_format(
+        arena, TW_STEPS(tw_step(arena, TW_STEP_TENSORIZE, tw_item_get_place(move->item), "…")));
   if (steps && *steps)
     add_paragraph(callout, steps, TW_FONT_CHIP, theme->text);
   if (tryout && tryout->refusal) {

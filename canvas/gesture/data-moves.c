@@ -92,7 +92,7 @@ static void add_root(TwMoveList *list, const TwStageInfo *stage, const TwItem *r
   if (inlining > 0)
     tw_moves_add(list, TW_STEP_COMPUTE_AT, root, tw_edit_delete(list->arena, inlining))->note =
         tw_arena_printf(list->arena, _("%s is no longer inlined"), stage->name);
-  else if (g_strcmp0(stage->compute_place, "root") != 0)
+  else if (stage->compute_place.loop)
     tw_moves_add_new(list, root, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT);
 }
 
@@ -109,7 +109,7 @@ static void add_stage_move(TwMoveList *list, const Family *family, const TwItem 
     return;
   TwPlace place = tw_item_get_place(target);
   int depth = tw_moves_find_depth(list, target);
-  if (g_strcmp0(tw_moves_name_place(list, target), stage->compute_place) == 0)
+  if (tw_place_equal(place, stage->compute_place))
     return;
   if (is_consumer)
     tw_moves_add_new(list, target, TW_STEP_COMPUTE_AT, stage->name, place);
@@ -126,10 +126,10 @@ static void add_reading(TwMoveList *list, const char *tensor, const TwItem *plac
 }
 
 static void add_storing(TwMoveList *list, const TwStageInfo *stage, const TwItem *place) {
-  const char *at = tw_moves_name_place(list, place);
-  if (g_strcmp0(place->stage, stage->name) != 0 && g_strcmp0(at, stage->store_place) != 0 &&
+  TwPlace at = tw_item_get_place(place);
+  if (g_strcmp0(place->stage, stage->name) != 0 && !tw_place_equal(at, stage->store_place) &&
       holds(list, place, TW_ITEM_WRITE, stage->name))
-    tw_moves_add_new(list, place, TW_STEP_STORE_AT, stage->name, tw_item_get_place(place));
+    tw_moves_add_new(list, place, TW_STEP_STORE_AT, stage->name, at);
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,

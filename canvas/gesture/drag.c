@@ -57,8 +57,7 @@ static void list_tool(TwMoveList *list, const TwItem *chip) {
     if (intrinsic)
       tw_moves_add_intrinsic(list, intrinsic, list->scene->items.at[i]);
     else
-      tw_moves_add_tool(list, chip ? tw_step_kind_find(chip->tensor)->id : TW_STEP_TENSORIZE,
-                        list->scene->items.at[i]);
+      tw_moves_add_tool(list, chip ? chip->tool : TW_STEP_TENSORIZE, list->scene->items.at[i]);
 }
 
 static void list_moves(TwDrag *drag) {

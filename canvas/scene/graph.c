@@ -33,11 +33,9 @@ typedef struct {
 
 /* How many loops of its stage are around a write cache. */
 static int measure_depth(const TwStageInfo *writer, const TwStageInfo *cache) {
-  for (int i = 0; i < writer->loops.count; i++) {
-    g_autofree char *place = g_strconcat(writer->name, ".", writer->loops.at[i].name, NULL);
-    if (g_strcmp0(place, cache->store_place) == 0)
+  for (int i = 0; i < writer->loops.count; i++)
+    if (tw_place_equal(tw_loop(writer->name, writer->loops.at[i].name), cache->store_place))
       return i + 1;
-  }
   return 0;
 }
 

@@ -49,7 +49,7 @@ static TwItem make_chip(const TwLayout *layout, const TwFlow *flow, TwItemKind k
 static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, TwStepId step) {
   const TwStepKind *kind = tw_step_kind(step);
   TwItem chip = make_chip(layout, flow, TW_ITEM_TOOL, (TwText){.text = _(kind->title)});
-  chip.tensor = kind->name;
+  chip.tool = step;
   chip.name = tw_arena_printf(scene->arena, _("tool %s"), _(kind->title));
   chip.tip = _(kind->help);
   tw_flow_add(flow, scene, NULL, chip, GAP);

@@ -70,7 +70,8 @@ struct TwItem {
   /* A loop's parts carry its stage and loop, and a statement's parts its stage. */
   const char *stage;
   const char *loop;
-  const char *tensor; /* the buffer or node; for a chip of the palette, its step or intrinsic */
+  const char *tensor; /* the buffer or node; for a chip of the palette, its intrinsic */
+  TwStepId tool;      /* TW_ITEM_TOOL: the step that it makes */
   int step;           /* the one that made it, or 0 */
   const char *name;   /* accessible; NULL if it takes no focus */
   const char *tip;    /* tooltip and accessible description */

@@ -176,8 +176,8 @@ static void join_sibling(const Planner *planner, int index) {
   StageUse use = find_use(planner, index);
   if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[other] ||
       !planner->places[index].tile.loop || !planner->places[other].tile.loop ||
-      !g_str_equal(get_info(planner, index)->compute_place,
-                   get_info(planner, other)->compute_place))
+      !tw_place_equal(get_info(planner, index)->compute_place,
+                      get_info(planner, other)->compute_place))
     return;
   if (tw_draft_decide(planner->draft, get_name(planner, index), "join", true))
     tw_draft_try(planner->draft, TW_STEP_COMPUTE_WITH, planner->places[index].tile,
@@ -189,7 +189,7 @@ static void schedule_stage(const Planner *planner, int index) {
   planner->roots[index] = index;
   if (is_movable(planner, index))
     place_stage(planner, index);
-  TwPlace place = tw_place_parse(planner->draft->arena, get_info(planner, index)->compute_place);
+  TwPlace place = get_info(planner, index)->compute_place;
   TwSetting setting = {.is_root = !place.loop};
   setting.is_in_tile =
       place.loop && tw_place_equal(place, planner->places[planner->roots[index]].tile);

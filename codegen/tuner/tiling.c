@@ -212,7 +212,7 @@ static void pack_operands(const Tiler *tiler) {
     bool is_vector = tw_load_moves_along(load, tiler->across->axis);
     bool is_scattered =
         tiler->across->trips > tiler->tile.columns || tw_load_is_strided(load, tiler->across->axis);
-    if (!decide(tiler, tw_arena_printf(draft->arena, "pack %s", name), is_vector && is_scattered))
+    if (!decide(tiler, tw_arena_printf(draft->arena, "%s packed", name), is_vector && is_scattered))
       continue;
     const char *copy = tw_schedule_name_stage(draft->arena, draft->schedule, name, "_pack");
     if (!tw_draft_try(draft, TW_STEP_PACK, name, find_pack_place(tiler, load), copy))

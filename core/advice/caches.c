@@ -44,14 +44,14 @@ static bool is_moved_by(const TwOperand *view, const TwVar *var) {
   return false;
 }
 
-static TwPlace choose_place(TwArena *arena, const Need *need, bool hoists) {
+static TwPlace choose_place(const Need *need, bool hoists) {
   const TwStageLoops *site = &need->site;
   for (int i = site->loops.count - 1; i >= 0; i--) {
     const TwStmt *loop = site->loops.at[i];
     if (!tw_loop_set_has(need->region, i) && (!hoists || is_moved_by(need->view, loop->loop.var)))
       return tw_loop(site->stage->name, loop->origin.loop);
   }
-  return tw_place_parse(arena, site->stage->compute_place);
+  return site->stage->compute_place;
 }
 
 static bool add_copy(TwProposal *proposal, const Need *need, TwStepId id, TwPlace place) {
@@ -65,7 +65,7 @@ static bool add_copy(TwProposal *proposal, const Need *need, TwStepId id, TwPlac
 }
 
 static bool add_cache(TwProposal *proposal, const Need *need, bool hoists) {
-  TwPlace place = choose_place(proposal->arena, need, hoists);
+  TwPlace place = choose_place(need, hoists);
   if (need->is_output)
     return add_copy(proposal, need, TW_STEP_CACHE_WRITE, place);
   return (need->has_wrong_stride && add_copy(proposal, need, TW_STEP_PACK, place)) ||

@@ -12,7 +12,7 @@ static TwPlace parse_loop(TwArena *arena, const char *text, const char *own_stag
              : tw_loop(own_stage, text);
 }
 
-TwPlace tw_place_parse(TwArena *arena, const char *text) {
+static TwPlace parse_place(TwArena *arena, const char *text) {
   return g_str_equal(text, "root") ? TW_ROOT : parse_loop(arena, text, NULL);
 }
 
@@ -30,7 +30,7 @@ static void interpret_word(TwArena *arena, const TwStep *step, TwWord *word) {
   case TW_WORD_NEW_STAGE: word->place = tw_loop(word->text, NULL); break;
   case TW_WORD_LOOP:
   case TW_WORD_OWN_LOOP: word->place = parse_loop(arena, word->text, own_stage); break;
-  case TW_WORD_PLACE: word->place = tw_place_parse(arena, word->text); break;
+  case TW_WORD_PLACE: word->place = parse_place(arena, word->text); break;
   case TW_WORD_AXIS:
   case TW_WORD_NEW_LOOP: word->place = tw_loop(step->words.at[0].place.stage, word->text); break;
   case TW_WORD_COUNT:

@@ -13,9 +13,8 @@ typedef struct {
 #define tw_loop(stage, loop) ((TwPlace){stage, loop})
 #define TW_ROOT tw_loop(NULL, NULL)
 
-/* "root" or "Stage.loop", and back. */
+/* "root" or "Stage.loop". */
 const char *tw_place_format(TwArena *arena, TwPlace place);
-TwPlace tw_place_parse(TwArena *arena, const char *text);
 bool tw_place_equal(TwPlace a, TwPlace b);
 
 /* A step that has the right shape may still hold nonsense, such as a factor `x`. Its effect refuses

@@ -50,7 +50,7 @@ static const TwExpr *expand(TwLowering *lowering, Inliner *inliner, const TwPlan
 
 /* A stage that rfactor made comes last in the plan, but it is never read by an earlier one that is
  * inlined: only its reduction reads it. So the inlined stages can be expanded in order. */
-bool tw_expand_values(TwPlacer *placer) {
+bool tw_expand_values(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   TwArena *arena = lowering->arena;
   g_autoptr(GHashTable) inlined = g_hash_table_new(NULL, NULL);

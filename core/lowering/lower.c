@@ -91,7 +91,7 @@ static void assert_buffer(const TwLowering *lowering, const TwStageNode *node) {
 }
 
 static bool place(TwLowering *lowering) {
-  const TwPlacement *placement = lowering->placement = tw_place_stages(lowering);
+  const TwStagePlacement *placement = lowering->placement = tw_place_stages(lowering);
   if (!placement)
     return false;
   lowering->current = placement->root;
@@ -156,7 +156,7 @@ const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error) {
   return tw_settle_demands(make_function(arena, plan, tw_rename_shadows(&lowering, body)), error);
 }
 
-const TwPlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
+const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
   g_auto(TwLowering) lowering = start(arena, plan, NULL);
   place(&lowering);
   return lowering.placement;

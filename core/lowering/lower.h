@@ -7,7 +7,7 @@
  * step after it, or may not apply at all. */
 const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error);
 /* Just the first phase; NULL if it refuses the plan. */
-const TwPlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan);
+const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan);
 /* The result of each phase before the statements, up to any refusal. */
 char *tw_lower_to_text(const TwPlan *plan);
 

@@ -80,7 +80,7 @@ typedef struct {
   const TwSite *current;
   int facts_depths[TW_MAX_LOOP_DEPTH + 2]; /* inside `current` and the sites around it, by depth */
 
-  const TwPlacement *placement;
+  const TwStagePlacement *placement;
   const TwNodeRegion **regions; /* these three by the index of the node */
   const TwNodeLoops **loops;
   const TwBuffer **buffers;

@@ -5,7 +5,7 @@
 #include "core/lowering/lowering.h"
 
 /* 1. Placement: placement.c, with the files of placer.h. */
-const TwPlacement *tw_place_stages(TwLowering *lowering);
+const TwStagePlacement *tw_place_stages(TwLowering *lowering);
 
 /* 2. Regions: regions.c. It needs the loops of the node's readers, and those around its place. */
 const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node);

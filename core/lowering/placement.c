@@ -5,9 +5,10 @@
 #include "core/lowering/phases.h"
 #include "core/lowering/placer.h"
 
-static bool place_node(TwPlacer *placer, TwStageNode *node);
+static bool place_node(TwStagePlacer *placer, TwStageNode *node);
 
-static const TwSite *find_site(TwPlacer *placer, const TwStageNode *visitor, const TwVar *loop) {
+static const TwSite *find_site(TwStagePlacer *placer, const TwStageNode *visitor,
+                               const TwVar *loop) {
   TwLowering *lowering = placer->lowering;
   if (!loop)
     return placer->sites.at;
@@ -32,7 +33,7 @@ static const TwSite *find_site(TwPlacer *placer, const TwStageNode *visitor, con
 }
 
 /* An epilogue follows the owner of its loop, or the last other epilogue there that it reads. */
-static TwStageNode *find_followed(const TwPlacer *placer, const TwStageNode *node) {
+static TwStageNode *find_followed(const TwStagePlacer *placer, const TwStageNode *node) {
   TwStageNode *followed = NULL;
   TwExprs loads = tw_expr_list_loads(placer->lowering->arena, node->value);
   for (int i = 0; i < loads.count; i++) {
@@ -44,7 +45,7 @@ static TwStageNode *find_followed(const TwPlacer *placer, const TwStageNode *nod
   return followed ? followed : g_hash_table_lookup(placer->node_of_loop, node->stage->place);
 }
 
-static bool find_host(TwPlacer *placer, TwStageNode *node) {
+static bool find_host(TwStagePlacer *placer, TwStageNode *node) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   node->host = stage->is_epilogue ? find_followed(placer, node)
@@ -63,7 +64,8 @@ static bool find_host(TwPlacer *placer, TwStageNode *node) {
 }
 
 /* The sites that `node` shares with its partner, down to `*count` levels. */
-static const TwSite **find_shared_sites(TwPlacer *placer, const TwStageNode *node, int *count) {
+static const TwSite **find_shared_sites(TwStagePlacer *placer, const TwStageNode *node,
+                                        int *count) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   const TwSite *last = find_site(placer, node, stage->partner_loop);
@@ -97,7 +99,7 @@ static const TwSite **find_shared_sites(TwPlacer *placer, const TwStageNode *nod
   return partner->sites;
 }
 
-static bool build_sites(TwPlacer *placer, TwStageNode *node) {
+static bool build_sites(TwStagePlacer *placer, TwStageNode *node) {
   TwArena *arena = placer->lowering->arena;
   const TwPlanStage *stage = node->stage;
   int shared_count = 0;
@@ -124,7 +126,7 @@ static bool build_sites(TwPlacer *placer, TwStageNode *node) {
   return true;
 }
 
-static bool place_node(TwPlacer *placer, TwStageNode *node) {
+static bool place_node(TwStagePlacer *placer, TwStageNode *node) {
   if (placer->placing[node->index] == TW_DONE)
     return true;
   placer->placing[node->index] = TW_UNDER_WAY;
@@ -138,7 +140,7 @@ static bool place_node(TwPlacer *placer, TwStageNode *node) {
   return true;
 }
 
-static bool find_store(TwPlacer *placer, TwStageNode *node) {
+static bool find_store(TwStagePlacer *placer, TwStageNode *node) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   node->store = tw_stage_node_get_leader(node)->place;
@@ -170,7 +172,7 @@ static void add_write_back(TwArena *arena, TwStageNodes *list, const TwStageNode
   }
 }
 
-static bool build_tree(TwPlacer *placer) {
+static bool build_tree(TwStagePlacer *placer) {
   TwArena *arena = placer->lowering->arena;
   for (int i = 0; i < placer->nodes.count; i++)
     if (!place_node(placer, &placer->nodes.at[i]))
@@ -218,7 +220,7 @@ static bool add_to_inference_order(TwLowering *lowering, const TwStageNode *node
   return true;
 }
 
-static void add_nodes(TwPlacer *placer) {
+static void add_nodes(TwStagePlacer *placer) {
   TwArena *arena = placer->lowering->arena;
   const TwPlan *plan = placer->lowering->plan;
   placer->nodes.at = tw_new_array(arena, TwStageNode, plan->stages.count);
@@ -240,16 +242,16 @@ static void add_nodes(TwPlacer *placer) {
   placer->sites.count = 1;
 }
 
-const TwPlacement *tw_place_stages(TwLowering *lowering) {
+const TwStagePlacement *tw_place_stages(TwLowering *lowering) {
   TwArena *arena = lowering->arena;
   g_autoptr(GHashTable) node_of_loop = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) node_of_tensor = g_hash_table_new(NULL, NULL);
-  TwPlacer placer = {lowering, .node_of_loop = node_of_loop, .node_of_tensor = node_of_tensor};
+  TwStagePlacer placer = {lowering, .node_of_loop = node_of_loop, .node_of_tensor = node_of_tensor};
   add_nodes(&placer);
   if (!tw_expand_values(&placer) || !build_tree(&placer) || !tw_check_rules(&placer) ||
       !tw_connect_reads(&placer))
     return NULL;
-  TwPlacement placement = {.root = placer.sites.at};
+  TwStagePlacement placement = {.root = placer.sites.at};
   for (int i = 0; i < placer.nodes.count; i++)
     tw_append(arena, &placement.nodes, &placer.nodes.at[i]);
   TwProgress *progress = tw_new_array(arena, TwProgress, placer.sites.count);
@@ -257,5 +259,5 @@ const TwPlacement *tw_place_stages(TwLowering *lowering) {
     if (!add_to_inference_order(lowering, &placer.nodes.at[i], progress,
                                 &placement.inference_order))
       return NULL;
-  return tw_clone(arena, TwPlacement, &placement);
+  return tw_clone(arena, TwStagePlacement, &placement);
 }

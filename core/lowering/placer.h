@@ -12,11 +12,11 @@ typedef struct {
   GHashTable *node_of_loop;   /* TwVar to TwStageNode */
   GHashTable *node_of_tensor; /* TwTensor to the TwStageNode that computes it */
   TwProgress *placing;        /* by node */
-} TwPlacer;
+} TwStagePlacer;
 
 /* inlining.c sets each node's `value` and `conditions`. */
-bool tw_expand_values(TwPlacer *placer);
+bool tw_expand_values(TwStagePlacer *placer);
 /* rules.c sets the marks of shared loops, and the `dimensions` of epilogues. */
-bool tw_check_rules(TwPlacer *placer);
+bool tw_check_rules(TwStagePlacer *placer);
 /* reads.c sets `reads` and `readers`, and puts each site's `producers` in order. */
-bool tw_connect_reads(TwPlacer *placer);
+bool tw_connect_reads(TwStagePlacer *placer);

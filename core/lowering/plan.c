@@ -105,9 +105,8 @@ const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop) {
   return NULL;
 }
 
-const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place) {
-  return place ? tw_arena_printf(arena, "%s.%s", tw_plan_find_owner(plan, place)->name, place->name)
-               : "root";
+TwPlace tw_plan_name_place(const TwPlan *plan, const TwVar *place) {
+  return place ? tw_loop(tw_plan_find_owner(plan, place)->name, place->name) : TW_ROOT;
 }
 
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count) {

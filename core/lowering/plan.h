@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/intrinsics/tensorize.h"
+#include "core/language/step.h"
 #include "core/lowering/stage-kind.h"
 
 typedef struct {
@@ -109,8 +110,7 @@ const TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name);
 /* The stage that computes `tensor`, or NULL. */
 const TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor);
 const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
-/* "Stage.loop" or "root", in `arena`. */
-const char *tw_plan_name_place(TwArena *arena, const TwPlan *plan, const TwVar *place);
+TwPlace tw_plan_name_place(const TwPlan *plan, const TwVar *place);
 
 /* Its first `count` roots, as expressions. */
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count);

@@ -80,7 +80,7 @@ char *tw_lowering_to_text(const TwLowering *lowering) {
                 {"storage", print_buffer}};
   GString *out = g_string_new(NULL);
   for (size_t i = 0; lowering->placement && i < G_N_ELEMENTS(phases); i++) {
-    g_string_append(out, phases[i].title);
+    g_string_append_printf(out, "%s of %s", phases[i].title, lowering->plan->kernel->name);
     for (int j = 0; j < lowering->placement->nodes.count; j++) {
       const TwStageNode *node = lowering->placement->nodes.at[j];
       g_string_append_printf(out, "\n  %s:", node->stage->name);

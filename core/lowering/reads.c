@@ -25,7 +25,7 @@ static bool serves(const TwStageNode *cache, const TwStageNode *reader) {
          reader->place != cache->place || cache->index < reader->index;
 }
 
-static void add_read(TwPlacer *placer, TwStageNodes caches, TwStageNode *reader,
+static void add_read(TwStagePlacer *placer, TwStageNodes caches, TwStageNode *reader,
                      const TwTensor *tensor) {
   TwArena *arena = placer->lowering->arena;
   if (tw_stage_node_find_read(reader, tensor))
@@ -44,7 +44,7 @@ static void add_read(TwPlacer *placer, TwStageNodes caches, TwStageNode *reader,
     tw_append(arena, &placer->nodes.at[read.source->index].readers, read);
 }
 
-static void find_reads(TwPlacer *placer) {
+static void find_reads(TwStagePlacer *placer) {
   TwArena *arena = placer->lowering->arena;
   TwStageNodes caches = {0};
   for (int i = 0; i < placer->nodes.count; i++)
@@ -160,7 +160,7 @@ static bool add_in_order(TwLowering *lowering, const TwSite *site, Precedence *p
   return true;
 }
 
-bool tw_connect_reads(TwPlacer *placer) {
+bool tw_connect_reads(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   Precedence *precedence = tw_new_array(lowering->arena, Precedence, placer->sites.count);
   find_reads(placer);

@@ -48,7 +48,7 @@ static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *sta
 }
 
 /* Gives a shared loop the mark of either stage. */
-static bool merge_loop(TwPlacer *placer, const TwStageNode *node, int level) {
+static bool merge_loop(TwStagePlacer *placer, const TwStageNode *node, int level) {
   TwLowering *lowering = placer->lowering;
   const TwPlanLoop *loop = &node->stage->loops.at[level];
   TwSite *shared = &placer->sites.at[node->sites[level]->index];
@@ -107,7 +107,7 @@ static bool check_shift(TwLowering *lowering, const TwStageNode *node, const TwR
   return true;
 }
 
-static bool check_tensorized_region(const TwPlacer *placer, const TwStageNode *node) {
+static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNode *node) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   int first = tw_plan_stage_find_level(stage, stage->tensorization.loop);
@@ -217,7 +217,7 @@ static bool check_output(TwLowering *lowering, const TwStageNode *node) {
   return false;
 }
 
-static bool check_node(const TwPlacer *placer, TwStageNode *node) {
+static bool check_node(const TwStagePlacer *placer, TwStageNode *node) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   if (!check_threads_outside_vectors(lowering, tw_stage_node_get_body(node)) ||
@@ -232,7 +232,7 @@ static bool check_node(const TwPlacer *placer, TwStageNode *node) {
   return true;
 }
 
-bool tw_check_rules(TwPlacer *placer) {
+bool tw_check_rules(TwStagePlacer *placer) {
   for (int i = 0; i < placer->nodes.count; i++)
     for (int level = 0; level < placer->nodes.at[i].stage->loops.count; level++)
       if (!merge_loop(placer, &placer->nodes.at[i], level))

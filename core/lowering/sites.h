@@ -14,7 +14,6 @@
  * the write-back of a `cache_write`, or an epilogue: a stage placed by `compute_after`. */
 #pragma once
 
-#include "core/language/step.h"
 #include "core/lowering/plan.h"
 
 typedef struct TwStageNode TwStageNode;
@@ -66,7 +65,7 @@ typedef struct {
   const TwSite *root;
   /* The outermost site of each node, after those of the nodes on whose loops its region depends. */
   TwSites inference_order;
-} TwPlacement;
+} TwStagePlacement;
 
 bool tw_site_is_within(const TwSite *site, const TwSite *outer);
 /* The sites inside `outer` down to `site`, outermost first. */

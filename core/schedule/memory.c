@@ -29,7 +29,8 @@ bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, 
   return tw_fail(error, TW_ERROR_REFUSED, NULL,
                  _("the write cache of %s goes where %s is computed, which is %s, or in one of its "
                    "own loops: %s"),
-                 host->name, host->name, tw_plan_name_place(plan->arena, plan, host->place), loops);
+                 host->name, host->name,
+                 tw_place_format(plan->arena, tw_plan_name_place(plan, host->place)), loops);
 }
 
 bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error) {

@@ -2,16 +2,6 @@
 
 #include "core/lowering/lower.h"
 
-typedef struct {
-  TwArena *arena;
-  const TwPlan *plan;
-  GHashTable *place_names; /* TwVar to "Stage.loop" */
-} Outline;
-
-static const char *name_place(const Outline *outline, const TwVar *place) {
-  return place ? g_hash_table_lookup(outline->place_names, place) : "root";
-}
-
 static void add_once(TwArena *arena, TwStrings *names, const char *name) {
   for (int i = 0; i < names->count; i++)
     if (g_str_equal(names->at[i], name))
@@ -47,44 +37,35 @@ static void list_loops(TwArena *arena, const TwPlanStage *stage, TwStageInfo *in
   }
 }
 
-static TwStageInfo describe(const Outline *outline, const TwPlanStage *stage,
+static TwStageInfo describe(TwArena *arena, const TwPlan *plan, const TwPlanStage *stage,
                             const TwStageNode *node) {
   TwStageInfo info = {stage->name,
                       stage->kind,
                       stage->tensor,
                       .is_inlined = stage->is_inlined,
-                      .reads = list_reads(outline->arena, stage, node),
+                      .reads = list_reads(arena, stage, node),
                       .step = stage->step};
   info.source = stage->definition ? NULL : stage->tensor->name;
   if (!stage->is_inlined)
-    list_loops(outline->arena, stage, &info);
+    list_loops(arena, stage, &info);
   const TwPlanStage *placed = stage;
   if (stage->kind == TW_STAGE_WRITE_BACK && !stage->place)
-    placed = tw_plan_find_producer(outline->plan, stage->tensor);
-  info.compute_place = name_place(outline, placed->place);
+    placed = tw_plan_find_producer(plan, stage->tensor);
+  info.compute_place = tw_plan_name_place(plan, placed->place);
   while (stage->is_epilogue && placed->is_epilogue)
-    placed = tw_plan_find_owner(outline->plan, placed->place);
+    placed = tw_plan_find_owner(plan, placed->place);
   info.store_place =
-      name_place(outline, stage->has_store_place ? stage->store_place : placed->place);
+      tw_plan_name_place(plan, stage->has_store_place ? stage->store_place : placed->place);
   return info;
 }
 
 TwStageInfos tw_outline_stages(TwArena *arena, const TwPlan *plan) {
-  g_autoptr(GHashTable) place_names = g_hash_table_new(NULL, NULL);
-  for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *stage = plan->stages.at[i];
-    for (int j = 0; j < stage->loops.count; j++)
-      g_hash_table_insert(
-          place_names, (void *)stage->loops.at[j].var,
-          (void *)tw_arena_printf(arena, "%s.%s", stage->name, stage->loops.at[j].var->name));
-  }
-  Outline outline = {arena, plan, place_names};
   TwStageInfos infos = {0};
   g_autoptr(TwArena) scratch = tw_arena_new();
   const TwStageNode **next = tw_lower_placement(scratch, plan)->nodes.at;
   for (int i = 0; i < plan->stages.count; i++) {
     const TwPlanStage *stage = plan->stages.at[i];
-    tw_append(arena, &infos, describe(&outline, stage, stage->is_inlined ? NULL : *next++));
+    tw_append(arena, &infos, describe(arena, plan, stage, stage->is_inlined ? NULL : *next++));
   }
   return infos;
 }

@@ -58,8 +58,8 @@ typedef struct {
   bool is_inlined;
   TW_LIST(TwLoopInfo) loops; /* outermost first */
   TwStrings reads;           /* tensors and stages, by name, with caches in between */
-  const char *compute_place; /* "root" or "Stage.loop" */
-  const char *store_place;
+  TwPlace compute_place;
+  TwPlace store_place;
   int step; /* the step that made it, or 0 */
 } TwStageInfo;
 typedef TW_LIST(TwStageInfo) TwStageInfos;

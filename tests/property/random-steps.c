@@ -161,7 +161,7 @@ static void propose_compute_at(Chooser *chooser) {
 }
 
 static void propose_store_at(Chooser *chooser) {
-  TwPlace place = tw_place_parse(chooser->arena, chooser->stage->compute_place);
+  TwPlace place = chooser->stage->compute_place;
   if (!place.loop)
     return;
   const TwStageInfo *host = tw_schedule_find_stage(chooser->schedule, place.stage);

@@ -50,8 +50,9 @@ class Snapshot:
         return done.returncode == 0
 
     def record(self, title: str, arguments: list[str], targets: list[str]) -> None:
-        """The loops, and the C for each target; or else the refusal."""
+        """The loops, the phases that made them, and the C for each target; or the refusal."""
         if self.show(title, [*arguments, "--target", targets[0]]):
+            self.show(f"{title}, phases", [*arguments, "--view", "phases"])
             for target in targets:
                 self.show(f"{title}, {target}", [*arguments, "--view", "c", "--target", target])
 
