@@ -36,20 +36,8 @@ static void start_new(Parts *parts) {
   tw_document_file_open(parts->file, NULL);
 }
 
-static void choose_file(Parts *parts) {
-  tw_document_file_choose(parts->file);
-}
-
 static void open_path(Parts *parts, GVariant *path) {
   tw_document_file_open(parts->file, g_variant_get_bytestring(path));
-}
-
-static void save(Parts *parts) {
-  tw_document_file_save(parts->file);
-}
-
-static void save_as(Parts *parts) {
-  tw_document_file_save_as(parts->file);
 }
 
 static void export(Parts *parts, GVariant *format) {
@@ -63,10 +51,6 @@ static void undo(Parts *parts) {
     gtk_widget_activate_action(focus, "text.undo", NULL);
   else
     tw_model_undo(parts->model);
-}
-
-static void redo(Parts *parts) {
-  tw_model_redo(parts->model);
 }
 
 static void start_running(GtkWidget *window) {
@@ -83,10 +67,6 @@ static void start_profiling(GtkWidget *window) {
 
 static void profile(Parts *parts) {
   tw_ask_to_run(parts->model, parts->window, start_profiling);
-}
-
-static void stop(Parts *parts) {
-  tw_jobs_cancel(parts->jobs);
 }
 
 static void show_tuner(GtkWidget *window) {
@@ -185,14 +165,6 @@ static void copy_steps(Parts *parts) {
   tw_model_tell(parts->model, _("Copied the steps as a schedule block"));
 }
 
-static void show_shortcuts(Parts *parts) {
-  tw_show_shortcuts(parts->window);
-}
-
-static void show_about(Parts *parts) {
-  tw_show_about(parts->window);
-}
-
 typedef enum {
   ALWAYS,
   WITH_DOCUMENT,
@@ -202,37 +174,40 @@ typedef enum {
   WITH_REDO
 } Precondition;
 
-/* A handler gets the parts, the parameter and the action. */
+typedef enum { TO_PARTS, TO_WINDOW, TO_MODEL, TO_JOBS, TO_FILE } Receiver;
+
+/* A handler gets its receiver, the parameter and the action. */
 static const struct {
   const char *name;
   GCallback handler;
+  Receiver receiver;
   Precondition need;
   const char *parameter_type;
   const char *state;
 } actions[] = {
-    {"new", G_CALLBACK(start_new), ALWAYS, NULL, NULL},
-    {"open", G_CALLBACK(choose_file), ALWAYS, NULL, NULL},
-    {"open-path", G_CALLBACK(open_path), ALWAYS, "ay", NULL},
-    {"save", G_CALLBACK(save), WITH_DOCUMENT, NULL, NULL},
-    {"save-as", G_CALLBACK(save_as), WITH_DOCUMENT, NULL, NULL},
-    {"export", G_CALLBACK(export), WITH_SCHEDULE, "s", NULL},
-    {"undo", G_CALLBACK(undo), WITH_UNDO, NULL, NULL},
-    {"redo", G_CALLBACK(redo), WITH_REDO, NULL, NULL},
-    {"run", G_CALLBACK(run), WITH_SCHEDULE, NULL, NULL},
-    {"profile", G_CALLBACK(profile), WITH_SCHEDULE, NULL, NULL},
-    {"stop", G_CALLBACK(stop), ALWAYS, NULL, NULL},
-    {"tune", G_CALLBACK(tune), WITH_SCHEDULE, NULL, NULL},
-    {"compare", G_CALLBACK(compare), WITH_SCHEDULE, NULL, NULL},
-    {"automatic", G_CALLBACK(toggle_automatic), ALWAYS, NULL, "true"},
-    {"kernel", G_CALLBACK(choose_kernel), WITH_KERNEL, "s", "''"},
-    {"schedule", G_CALLBACK(choose_schedule), WITH_KERNEL, "s", "''"},
-    {"new-schedule", G_CALLBACK(new_schedule), WITH_KERNEL, NULL, NULL},
-    {"duplicate-schedule", G_CALLBACK(duplicate_schedule), WITH_KERNEL, NULL, NULL},
-    {"rename-schedule", G_CALLBACK(rename_schedule), WITH_KERNEL, NULL, NULL},
-    {"delete-schedule", G_CALLBACK(delete_schedule), WITH_KERNEL, NULL, NULL},
-    {"copy-steps", G_CALLBACK(copy_steps), WITH_KERNEL, NULL, NULL},
-    {"shortcuts", G_CALLBACK(show_shortcuts), ALWAYS, NULL, NULL},
-    {"about", G_CALLBACK(show_about), ALWAYS, NULL, NULL},
+    {"new", G_CALLBACK(start_new), TO_PARTS, ALWAYS, NULL, NULL},
+    {"open", G_CALLBACK(tw_document_file_choose), TO_FILE, ALWAYS, NULL, NULL},
+    {"open-path", G_CALLBACK(open_path), TO_PARTS, ALWAYS, "ay", NULL},
+    {"save", G_CALLBACK(tw_document_file_save), TO_FILE, WITH_DOCUMENT, NULL, NULL},
+    {"save-as", G_CALLBACK(tw_document_file_save_as), TO_FILE, WITH_DOCUMENT, NULL, NULL},
+    {"export", G_CALLBACK(export), TO_PARTS, WITH_SCHEDULE, "s", NULL},
+    {"undo", G_CALLBACK(undo), TO_PARTS, WITH_UNDO, NULL, NULL},
+    {"redo", G_CALLBACK(tw_model_redo), TO_MODEL, WITH_REDO, NULL, NULL},
+    {"run", G_CALLBACK(run), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
+    {"profile", G_CALLBACK(profile), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
+    {"stop", G_CALLBACK(tw_jobs_cancel), TO_JOBS, ALWAYS, NULL, NULL},
+    {"tune", G_CALLBACK(tune), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
+    {"compare", G_CALLBACK(compare), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
+    {"automatic", G_CALLBACK(toggle_automatic), TO_PARTS, ALWAYS, NULL, "true"},
+    {"kernel", G_CALLBACK(choose_kernel), TO_PARTS, WITH_KERNEL, "s", "''"},
+    {"schedule", G_CALLBACK(choose_schedule), TO_PARTS, WITH_KERNEL, "s", "''"},
+    {"new-schedule", G_CALLBACK(new_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"duplicate-schedule", G_CALLBACK(duplicate_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"rename-schedule", G_CALLBACK(rename_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"delete-schedule", G_CALLBACK(delete_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"copy-steps", G_CALLBACK(copy_steps), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"shortcuts", G_CALLBACK(tw_show_shortcuts), TO_WINDOW, ALWAYS, NULL, NULL},
+    {"about", G_CALLBACK(tw_show_about), TO_WINDOW, ALWAYS, NULL, NULL},
 };
 
 static GSimpleAction *find_action(GtkWidget *window, const char *name) {
@@ -266,13 +241,18 @@ void tw_add_window_actions(GtkWindow *window, TwModel *model, TwJobs *jobs, TwDo
   Parts *parts = g_new(Parts, 1);
   *parts = (Parts){GTK_WIDGET(window), model, jobs, file, tw_exporter_new(window, model, jobs)};
   g_object_set_data_full(G_OBJECT(window), parts_key, parts, parts_free);
+  void *receivers[] = {[TO_PARTS] = parts,
+                       [TO_WINDOW] = window,
+                       [TO_MODEL] = model,
+                       [TO_JOBS] = jobs,
+                       [TO_FILE] = file};
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
     GActionEntry entry = {.name = actions[i].name,
                           .parameter_type = actions[i].parameter_type,
                           .state = actions[i].state};
     g_action_map_add_action_entries(G_ACTION_MAP(window), &entry, 1, NULL);
     g_signal_connect_swapped(find_action(parts->window, entry.name), "activate", actions[i].handler,
-                             parts);
+                             receivers[actions[i].receiver]);
   }
 
   g_autofree char *automatic = tw_settings_get("automatic", "true");
