@@ -48,8 +48,8 @@ static bool reads(const TwPlanStage *stage, const TwTensor *tensor) {
 static bool is_computed_whole(const TwPlan *plan, const TwPlanStage *stage) {
   bool has_write_back = false;
   bool has_epilogue = false;
-  for (int i = 0; i < plan->stages.count; i++) {
-    const TwPlanStage *other = plan->stages.at[i];
+  for (int i = 0; i < plan->guests.count; i++) {
+    const TwPlanStage *other = plan->stages.at[plan->guests.at[i]];
     has_write_back |= is_write_back_of(other, stage);
     has_epilogue |= other->is_epilogue && other != stage &&
                     (has_loop(stage, other->place) || other->place == stage->place);
@@ -93,16 +93,27 @@ static bool may_run_before(const TwPlan *plan, const TwPlanStage *a, const TwPla
   return reads(b, a->tensor) || is_placed_in(a, b) || is_placed_in(b, a);
 }
 
-/* Adds to `members`, which are indices of stages, all that they reach by `link`. */
+/* Adds to `members`, which are indices of stages, all that they reach by `link`. A member may be
+ * too new for the plan. */
 static TwInts spread(TwArena *arena, const TwPlan *plan, TwInts members, Link link) {
   bool *is_member = tw_new_array(arena, bool, plan->stages.count + 1);
   for (int i = 0; i < members.count; i++)
     is_member[MIN(members.at[i], plan->stages.count)] = true;
   for (int i = 0; i < members.count; i++) {
-    for (int j = 0; members.at[i] < plan->stages.count && j < plan->stages.count; j++) {
-      if (!is_member[j] && link(plan, plan->stages.at[members.at[i]], plan->stages.at[j])) {
-        is_member[j] = true;
-        tw_append(arena, &members, j);
+    int member = members.at[i];
+    if (member >= plan->stages.count)
+      continue;
+    /* Unless one of two stages is a guest, only a read in the kernel can link them. */
+    bool is_guest = tw_plan_stage_is_guest(plan->stages.at[member]);
+    TwInts adjacent = is_guest ? (TwInts){0} : plan->adjacent[member];
+    for (int j = 0; j < (is_guest ? plan->stages.count : adjacent.count + plan->guests.count);
+         j++) {
+      int other = is_guest             ? j
+                  : j < adjacent.count ? adjacent.at[j]
+                                       : plan->guests.at[j - adjacent.count];
+      if (!is_member[other] && link(plan, plan->stages.at[member], plan->stages.at[other])) {
+        is_member[other] = true;
+        tw_append(arena, &members, other);
       }
     }
   }

@@ -39,8 +39,22 @@ TwPlan *tw_plan_new(TwArena *arena, const TwKernel *kernel) {
   TwPlan *plan = tw_new(arena, TwPlan);
   *plan = (TwPlan){arena, kernel, list_params(arena, kernel),
                    .assumptions = tw_list_copy(arena, kernel->assumptions), .whole = plan};
-  for (int i = 0; i < kernel->stages.count; i++)
-    tw_plan_put(plan, i, tw_plan_stage_from_definition(arena, kernel->stages.at[i], 0));
+  plan->index_of_name = tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                       (GDestroyNotify)g_hash_table_unref);
+  TwInts *adjacent = tw_new_array(arena, TwInts, kernel->stages.count);
+  for (int i = 0; i < kernel->stages.count; i++) {
+    const TwPlanStage *stage =
+        tw_plan_put(plan, i, tw_plan_stage_from_definition(arena, kernel->stages.at[i], 0));
+    g_hash_table_insert(plan->index_of_name, (void *)stage->name, GINT_TO_POINTER(i + 1));
+    for (int j = 0; j < stage->reads.count; j++) {
+      const TwPlanStage *source = tw_plan_find_stage(plan, stage->reads.at[j]->name);
+      if (!source)
+        continue;
+      tw_append(arena, &adjacent[i], source->index);
+      tw_append(arena, &adjacent[source->index], i);
+    }
+  }
+  plan->adjacent = adjacent;
   return plan;
 }
 
@@ -65,6 +79,21 @@ TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage) {
   return (TwPlanStage *)plan->stages.at[index];
 }
 
+bool tw_plan_stage_is_guest(const TwPlanStage *stage) {
+  return stage->step > 0 || stage->place || stage->store_place || stage->partner_loop;
+}
+
+void tw_plan_find_guests(TwPlan *plan) {
+  bool is_needed = false;
+  for (int i = 0; i < plan->changed.count; i++)
+    is_needed |= tw_plan_stage_is_guest(plan->stages.at[plan->changed.at[i]]);
+  if (is_needed)
+    plan->guests = (TwInts){0};
+  for (int i = 0; is_needed && i < plan->stages.count; i++)
+    if (tw_plan_stage_is_guest(plan->stages.at[i]))
+      tw_append(plan->arena, &plan->guests, i);
+}
+
 TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
   TwArena *arena = plan->arena;
   stage.index = index;
@@ -85,10 +114,12 @@ TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
 }
 
 const TwPlanStage *tw_plan_find_stage(const TwPlan *plan, const char *name) {
-  for (int i = 0; i < plan->stages.count; i++)
-    if (g_str_equal(plan->stages.at[i]->name, name))
-      return plan->stages.at[i];
-  return NULL;
+  TwPlanStages stages = plan->whole->stages;
+  int number = GPOINTER_TO_INT(g_hash_table_lookup(plan->index_of_name, name));
+  for (int i = plan->kernel->stages.count; !number && i < stages.count; i++)
+    if (g_str_equal(stages.at[i]->name, name))
+      return stages.at[i];
+  return number ? stages.at[number - 1] : NULL;
 }
 
 const TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *tensor) {

@@ -76,9 +76,13 @@ typedef struct TwPlan TwPlan;
 struct TwPlan {
   TwArena *arena;
   const TwKernel *kernel;
-  TwParams params; /* of the function */
-  TwPlanStages stages;
-  TwExprs assumptions; /* the kernel's, then the sizes that passes fix */
+  TwParams params;     /* of the function */
+  TwPlanStages stages; /* the kernel's, then those that steps added */
+  /* So that a step need not look at every stage. The first two are of the kernel's stages alone. */
+  GHashTable *index_of_name; /* plus 1 */
+  const TwInts *adjacent;    /* for each: those that it reads, and those that read it */
+  TwInts guests;             /* those that a step added, or that name a loop of another; in order */
+  TwExprs assumptions;       /* the kernel's, then the sizes that passes fix */
   TwFactorings factorings;
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;
@@ -97,6 +101,9 @@ TwPlan *tw_plan_copy(TwArena *arena, const TwPlan *plan);
 /* The plan's own version of a stage, to change. Its lists are still shared: copy one before writing
  * to it. */
 TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage);
+/* Brings `guests` up to date with the stages that have been edited. */
+void tw_plan_find_guests(TwPlan *plan);
+bool tw_plan_stage_is_guest(const TwPlanStage *stage);
 /* Puts a stage in the stead of the one at `index`, or adds it if that is the number of stages. */
 TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage);
 

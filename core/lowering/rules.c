@@ -7,7 +7,7 @@ static void offer_rfactor(TwLowering *lowering, const char *label, const TwStep 
                           TwPlace kept, TwLoopMark mark) {
   TwArena *arena = lowering->arena;
   const char *partial = tw_arena_printf(arena, "%s_part", kept.stage);
-  for (int i = 2; tw_plan_find_stage(lowering->plan->whole, partial); i++)
+  for (int i = 2; tw_plan_find_stage(lowering->plan, partial); i++)
     partial = tw_arena_printf(arena, "%s_part%d", kept.stage, i);
   TwSteps steps = {0};
   if (split)

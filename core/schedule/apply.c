@@ -3,7 +3,7 @@
 #include "core/schedule/effects.h"
 
 /* With no default, so that a step without an effect does not compile. */
-bool tw_plan_apply(TwPlan *plan, const TwStep *step, GError **error) {
+static bool take_effect(TwPlan *plan, const TwStep *step, GError **error) {
   switch (step->kind->id) {
   case TW_STEP_SPLIT: return tw_apply_split(plan, step, error);
   case TW_STEP_TILE: return tw_apply_tile(plan, step, error);
@@ -30,4 +30,11 @@ bool tw_plan_apply(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_KIND_COUNT: break;
   }
   g_assert_not_reached();
+}
+
+bool tw_plan_apply(TwPlan *plan, const TwStep *step, GError **error) {
+  if (!take_effect(plan, step, error))
+    return false;
+  tw_plan_find_guests(plan);
+  return true;
 }

@@ -17,9 +17,11 @@ static void add_sharers(TwPlan *plan, const TwPlanStage *sharer, int level, Stag
   tw_append(plan->arena, stages, stage);
   if (tw_plan_stage_find_level(stage, stage->shared_loop) >= level)
     add_sharers(plan, tw_plan_find_owner(plan, stage->partner_loop), level, stages);
-  for (int i = 0; i < plan->stages.count; i++)
-    if (tw_plan_stage_find_level(stage, plan->stages.at[i]->partner_loop) >= level)
-      add_sharers(plan, plan->stages.at[i], level, stages);
+  for (int i = 0; i < plan->guests.count; i++) {
+    const TwPlanStage *guest = plan->stages.at[plan->guests.at[i]];
+    if (tw_plan_stage_find_level(stage, guest->partner_loop) >= level)
+      add_sharers(plan, guest, level, stages);
+  }
 }
 
 /* The stage, then those that share its loops down to `level`. A step reshapes them all alike. */
@@ -39,16 +41,16 @@ static void move_reference(const TwVar **reference, const TwVar *from, const TwV
     *reference = to;
 }
 
-static void move_placements(TwPlan *plan, const TwVar *from, const TwVar *to) {
-  for (int i = 0; i < plan->stages.count; i++) {
-    if (!refers_to(plan->stages.at[i], from))
+static void move_placements(TwPlan *plan, TwPlanStage *owner, const TwVar *from, const TwVar *to) {
+  move_reference(&owner->tensorization.loop, from, to);
+  for (int i = 0; i < plan->guests.count; i++) {
+    if (!refers_to(plan->stages.at[plan->guests.at[i]], from))
       continue;
-    TwPlanStage *stage = tw_plan_edit(plan, plan->stages.at[i]);
+    TwPlanStage *stage = tw_plan_edit(plan, plan->stages.at[plan->guests.at[i]]);
     move_reference(&stage->place, from, to);
     move_reference(&stage->store_place, from, to);
     move_reference(&stage->shared_loop, from, to);
     move_reference(&stage->partner_loop, from, to);
-    move_reference(&stage->tensorization.loop, from, to);
   }
   for (int i = 0; i < plan->prefetches.count; i++) {
     if (plan->prefetches.at[i].place != from)
@@ -121,7 +123,7 @@ static void split_alone(TwPlan *plan, TwPlanStage *stage, int level, TwRelation 
   halves[old.mark != TW_LOOP_PARALLEL].mark = old.mark;
   splice_loops(plan->arena, stage, level, level + 1, halves, 2);
   tw_append(plan->arena, &stage->relations, relation);
-  move_placements(plan, old.var, relation.inner);
+  move_placements(plan, stage, old.var, relation.inner);
 }
 
 static void split(TwPlan *plan, const TwNamedLoop *loop, TwRelation relation, const TwWord *outer,
@@ -271,7 +273,7 @@ static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNa
   tw_append(plan->arena, &stage->relations,
             (TwRelation){TW_RELATION_FUSE, fused.var, a.var, b.var, .is_reduction = a.is_reduction,
                          .step = step->number});
-  move_placements(plan, b.var, fused.var);
+  move_placements(plan, stage, b.var, fused.var);
   return check_new_loops(stage, step->names, error);
 }
 

@@ -74,6 +74,7 @@ bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
   if (!tw_apply_cache_read(plan, step, error))
     return false;
   TwPlanStage *pack = tw_plan_edit(plan, plan->stages.at[plan->stages.count - 1]);
+  tw_plan_find_guests(plan);
   TwVars layout;
   if (!tw_lower_layout(plan, pack, &layout, error))
     return false;

@@ -77,6 +77,7 @@ static const struct {
     {"inlined", "inline B", "B, C, F", NULL},
     {"padded", "split C.x 7 -> o t tail=pad", "B, C", NULL},
     {"padded-through-inlined", "inline C;split D.x 7 -> o t tail=pad", "B, C, D", NULL},
+    {"tensorized", "tensorize C.x with add_f32", "B, C", "add_f32"},
     {"cache-at-root", "cache_read X at root -> L", "A, Z, L", NULL},
     {"cache-in-loop", "cache_read X at A.y -> L", "A, L", NULL},
     {"write-cache", "cache_write B at B.y -> L", "B, L", NULL},
