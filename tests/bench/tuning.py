@@ -11,7 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 FILES = [*(HERE.parents[1] / "data" / "examples" / f"{name}.tw"
-           for name in ("matmul", "dense", "conv", "blur")), *sorted(HERE.glob("kernels/*.tw"))]
+           for name in ("matmul", "dense", "conv", "blur")),
+         *(HERE / "kernels" / f"{name}.tw" for name in ("distances", "scores", "unsharp"))]
 ROUNDS = 8
 
 
