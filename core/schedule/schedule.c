@@ -64,7 +64,10 @@ static TwSchedule *judge(const History *history, GError **error) {
   g_autoptr(TwSchedule) schedule = wrap(history);
   g_autoptr(TwArena) scratch = tw_arena_new();
   const TwPlan *part = tw_plan_narrow(scratch, history->plan);
-  bool is_legal = part == history->plan ? lower(schedule, error) : !!tw_lower(scratch, part, error);
+  bool is_whole = part == history->plan;
+  /* A refusal is worded from the whole plan, so that it never depends on what was left out. */
+  bool is_legal = (!is_whole && tw_lower(scratch, part, NULL)) ||
+                  ((is_whole || error) && lower(schedule, error));
   return is_legal ? g_steal_pointer(&schedule) : NULL;
 }
 

@@ -42,7 +42,10 @@ static void judge_both_ways(Judge *judge, const char *line) {
   judge->lowered =
       part == plan ? "all" : tw_arena_adopt(arena, tw_join_names(names, G_MAXINT), g_free);
   judge->refusal = find_refusal(arena, plan);
-  g_assert_cmpstr(find_refusal(arena, part), ==, judge->refusal);
+  const char *part_refusal = find_refusal(arena, part);
+  if (!part_refusal != !judge->refusal)
+    g_error("%s: only one judgement refuses: %s", line,
+            part_refusal ? part_refusal : judge->refusal);
   if (!judge->refusal) {
     judge->plan = plan;
     judge->steps++;
