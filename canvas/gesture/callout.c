@@ -70,14 +70,10 @@ TwScene *tw_layout_callout(TwTypesetter *typesetter, const TwTheme *theme, const
   Callout callout = {.typesetter = typesetter, .scene = tw_scene_new(), .width = width};
   if (!drag->hovered && drag->targets.count > 0)
     return callout.scene;
+  TwLook look =
+      tw_look_bordered(theme->surface, tw_color_mix(theme->line, theme->muted, 0.5), 1, 8);
   callout.card =
-      tw_scene_add(callout.scene, NULL,
-                   (TwItem){.box.height = CALLOUT_PADDING - 3,
-                            .look = {.is_filled = true,
-                                     .fill = theme->surface,
-                                     .stroke = tw_color_mix(theme->line, theme->muted, 0.5),
-                                     .line_width = 1,
-                                     .radius = 8}});
+      tw_scene_add(callout.scene, NULL, (TwItem){.box.height = CALLOUT_PADDING - 3, .look = look});
   if (drag->hovered)
     explain_move(&callout, theme, drag->hovered);
   else

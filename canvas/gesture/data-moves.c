@@ -1,6 +1,7 @@
 #include "canvas/gesture/data-moves.h"
 
 #include "canvas/scene/graph.h"
+#include "core/ir/attributes.h"
 
 TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, const TwItem *place) {
   TwPlace at = tw_item_get_place(place);
@@ -10,20 +11,10 @@ TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, cons
   return tw_moves_add_new(list, place, id, name, at, tw_moves_name_stage(list, name, suffix));
 }
 
-static bool has_name(TwStrings names, const char *name) {
-  for (int i = 0; i < names.count; i++)
-    if (g_str_equal(names.at[i], name))
-      return true;
-  return false;
-}
-
-/* The root holds all that follows it. */
-static int end_of(TwMoveList *list, const TwItem *place) {
-  return place->kind == TW_ITEM_ROOT ? list->scene->items.count : place->end;
-}
-
 static bool holds(TwMoveList *list, const TwItem *place, TwItemKind kind, const char *tensor) {
-  for (int i = place->index; i < end_of(list, place); i++) {
+  /* The root holds all that follows it. */
+  int end = place->kind == TW_ITEM_ROOT ? list->scene->items.count : place->end;
+  for (int i = place->index; i < end; i++) {
     const TwItem *item = list->scene->items.at[i];
     if (item->kind == kind && g_str_equal(item->tensor, tensor))
       return true;
@@ -31,28 +22,24 @@ static bool holds(TwMoveList *list, const TwItem *place, TwItemKind kind, const 
   return false;
 }
 
-TwStrings tw_moves_list_writers(TwMoveList *list, const TwItem *place) {
-  TwStrings names = {0};
-  for (int i = place->index; i < end_of(list, place); i++) {
-    const TwItem *item = list->scene->items.at[i];
-    if (item->kind != TW_ITEM_STATEMENT || has_name(names, item->stage))
-      continue;
-    const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, item->stage);
-    if (stage && stage->kind == TW_STAGE_COMPUTED)
-      tw_append(list->arena, &names, item->stage);
-  }
-  return names;
+static bool can_be_cached(TwMoveList *list, TwStepId id, const TwItem *loop, const TwItem *item) {
+  if (id != TW_STEP_CACHE_WRITE)
+    return item->kind == TW_ITEM_READ && !holds(list, loop, TW_ITEM_WRITE, item->tensor);
+  const TwStageInfo *stage =
+      item->kind == TW_ITEM_STATEMENT ? tw_schedule_find_stage(list->schedule, item->stage) : NULL;
+  return stage && stage->kind == TW_STAGE_COMPUTED;
 }
 
-TwStrings tw_moves_list_reads(TwMoveList *list, const TwItem *place) {
-  TwStrings names = {0};
-  for (int i = place->index; i < end_of(list, place); i++) {
+void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop) {
+  TwStrings added = {0};
+  for (int i = loop->index; i < loop->end; i++) {
     const TwItem *item = list->scene->items.at[i];
-    if (item->kind == TW_ITEM_READ && !has_name(names, item->tensor) &&
-        !holds(list, place, TW_ITEM_WRITE, item->tensor))
-      tw_append(list->arena, &names, item->tensor);
+    const char *name = id == TW_STEP_CACHE_WRITE ? item->stage : item->tensor;
+    if (name && !tw_strings_contain(added, name) && can_be_cached(list, id, loop, item)) {
+      tw_append(list->arena, &added, name);
+      tw_moves_add_cache(list, id, name, loop)->choice = name;
+    }
   }
-  return names;
 }
 
 /* `name`, and the stages that it needs (`upstream`) or that need it, however indirectly. */
@@ -73,25 +60,16 @@ static GHashTable *find_relatives(TwMoveList *list, const char *name, bool upstr
   return found;
 }
 
-static int find_last_step(TwMoveList *list, TwStepId id, const char *subject) {
-  for (int i = tw_schedule_count_steps(list->schedule) - 1; i >= 0; i--) {
-    const TwStep *step = tw_schedule_get_step(list->schedule, i);
-    if (step->kind->id == id && g_str_equal(step->words.at[0].text, subject))
-      return i + 1;
-  }
-  return 0;
-}
-
 typedef struct {
   const TwStageInfo *stage;
   GHashTable *producers, *consumers;
 } Family;
 
 static void add_root(TwMoveList *list, const TwStageInfo *stage, const TwItem *root) {
-  int inlining = stage->is_inlined ? find_last_step(list, TW_STEP_INLINE, stage->name) : 0;
-  if (inlining > 0)
-    tw_moves_add(list, TW_STEP_COMPUTE_AT, root, tw_edit_delete(list->arena, inlining))->note =
-        tw_arena_printf(list->arena, _("%s is no longer inlined"), stage->name);
+  const TwStep *inlining = tw_find_last_step(list->schedule, TW_STEP_INLINE, stage->name);
+  if (stage->is_inlined && inlining)
+    tw_moves_add(list, TW_STEP_COMPUTE_AT, root, tw_edit_delete(list->arena, inlining->number))
+        ->note = tw_arena_printf(list->arena, _("%s is no longer inlined"), stage->name);
   else if (stage->compute_place.loop)
     tw_moves_add_new(list, root, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT);
 }
@@ -181,7 +159,7 @@ void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInf
   if (!defined || stage->kind == TW_STAGE_PACK || defined->axes.count < 2 ||
       (stage->kind == TW_STAGE_COMPUTED && stage->tensor->kind != TW_TENSOR_SCRATCH))
     return;
-  bool is_reordered = find_last_step(list, TW_STEP_REORDER_STORAGE, stage->name) > 0;
+  bool is_reordered = tw_find_last_step(list->schedule, TW_STEP_REORDER_STORAGE, stage->name);
   for (int last = 0; last < defined->axes.count - !is_reordered; last++) {
     const char **order = tw_new_array(list->arena, const char *, defined->axes.count + 1);
     for (int i = 0; i < defined->axes.count; i++) {

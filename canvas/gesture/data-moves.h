@@ -6,9 +6,8 @@
 /* `place` is a loop or the root. The step is a cache_write of a stage, or a cache_read, pack or
  * prefetch of a tensor. */
 TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, const TwItem *place);
-/* The stages that write inside a place, or the tensors that it reads from outside. */
-TwStrings tw_moves_list_writers(TwMoveList *list, const TwItem *place);
-TwStrings tw_moves_list_reads(TwMoveList *list, const TwItem *place);
+/* One for each stage that writes inside the loop, or for each tensor that it reads from outside. */
+void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop);
 
 /* Everywhere that a read, a write, a statement, a node of the graph or a buffer can be taken. */
 void tw_moves_add_destinations(TwMoveList *list, const TwItem *source);

@@ -147,11 +147,6 @@ void tw_drag_free(TwDrag *drag) {
   tw_arena_unref(drag->list.arena);
 }
 
-TwRect tw_drag_get_band(const TwDrag *drag) {
-  TwPoint a = drag->start, b = drag->pointer;
-  return (TwRect){MIN(a.x, b.x), MIN(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
-}
-
 static double distance_outside(double value, double low, double length) {
   return MAX(MAX(low - value, value - (low + length)), 0);
 }
@@ -168,7 +163,7 @@ static TwDropTarget *find_slice(const TwDrag *drag, const TwItem *item) {
 }
 
 static TwDropTarget *find_banded(const TwDrag *drag) {
-  TwRect band = tw_drag_get_band(drag);
+  TwRect band = tw_rect_between(drag->start, drag->pointer);
   for (int i = 0; i < drag->targets.count; i++) {
     TwRect header = drag->targets.at[i]->zone;
     if (tw_rect_meets(band, header) && band.y <= header.y + BAND_LENIENCE &&

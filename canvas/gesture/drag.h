@@ -49,7 +49,6 @@ void tw_drag_free(TwDrag *drag);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwDrag, tw_drag_free)
 
 bool tw_drag_has_scale(const TwDrag *drag);
-TwRect tw_drag_get_band(const TwDrag *drag);
 
 void tw_drag_move(TwDrag *drag, TwPoint pointer);
 /* Goes to the next target, or with a `direction` of -1 to the one before. */

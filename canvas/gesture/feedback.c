@@ -32,7 +32,8 @@ void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *
   }
 }
 
-void tw_paint_region(const TwBrush *brush, const TwItem *loop) {
+/* The loops that an intrinsic is being chosen for. */
+static void paint_region(const TwBrush *brush, const TwItem *loop) {
   TwRect box = tw_rect_grow(loop->box, 3, 3);
   tw_paint_fill(brush->cr, box, 11, brush->theme->intrinsic, 0.09);
   tw_paint_outline(brush->cr, box, 11, brush->theme->intrinsic, 2, true);
@@ -135,7 +136,7 @@ void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewi
     return;
   }
   if (drag->hovered && drag->hovered->move.act == TW_ACT_OFFER)
-    tw_paint_region(brush, drag->hovered->move.item);
+    paint_region(brush, drag->hovered->move.item);
   double left, top, right, bottom;
   cairo_clip_extents(brush->cr, &left, &top, &right, &bottom);
   for (int i = 0; drag->gesture != TW_GESTURE_BAND && i < drag->targets.count; i++) {
@@ -148,9 +149,7 @@ void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewi
 }
 
 TwRect tw_measure_carried(TwPoint origin, TwPoint pointer) {
-  TwRect span = {MIN(origin.x, pointer.x), MIN(origin.y, pointer.y), fabs(origin.x - pointer.x),
-                 fabs(origin.y - pointer.y)};
-  return tw_rect_grow(span, GHOST_WIDTH + 24, 2 * GHOST_HEIGHT);
+  return tw_rect_grow(tw_rect_between(origin, pointer), GHOST_WIDTH + 24, 2 * GHOST_HEIGHT);
 }
 
 static TwColor color_of(const TwTheme *theme, const TwItem *source) {
@@ -180,8 +179,7 @@ static void paint_tether(cairo_t *cr, TwPoint origin, TwPoint pointer, TwColor c
 void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, TwPoint pointer) {
   const TwItem *source = drag->source;
   if (!source) {
-    TwRect band =
-        tw_rect_grow(tw_measure_carried(origin, pointer), -GHOST_WIDTH - 23, 1 - 2 * GHOST_HEIGHT);
+    TwRect band = tw_rect_grow(tw_rect_between(origin, pointer), 1, 1);
     tw_paint_fill(brush->cr, band, 4, brush->theme->intrinsic, 0.08);
     tw_paint_outline(brush->cr, band, 4, brush->theme->intrinsic, 1, false);
     return;

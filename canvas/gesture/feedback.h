@@ -12,8 +12,6 @@ typedef struct {
 /* A loop if `loop` is set, else all that stands for the stage or tensor `name`. */
 void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *name,
                         const char *loop);
-/* The loops that an intrinsic is being chosen for. */
-void tw_paint_region(const TwBrush *brush, const TwItem *loop);
 
 /* The lit targets, or the stops of a ruler. Over a preview, only the hovered item is in its place.
  */

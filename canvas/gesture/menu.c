@@ -22,6 +22,10 @@ static void finish_entry(Builder *builder, const char *title, const char *key, b
   builder->starts_section = false;
 }
 
+static const char *name_place(TwMoveList *list, const TwItem *item) {
+  return tw_place_format(list->arena, tw_item_get_place(item));
+}
+
 static void add_act(Builder *builder, TwAct act, const TwItem *item, const char *title,
                     const char *key) {
   if (!item)
@@ -117,7 +121,7 @@ static void add_places(Builder *builder, const TwItem *item, TwMoves all, TwStep
     TwMove move = all.at[i];
     if (move.kind->id != id || (before-- > MAX_PLACES - 1 && move.item->loop))
       continue;
-    move.choice = tw_moves_name_place(list, move.item);
+    move.choice = name_place(list, move.item);
     tw_append(list->arena, &list->moves, move);
   }
   finish_entry(builder, title, key, true);
@@ -137,7 +141,7 @@ static void add_for_tensor(Builder *builder, const TwItem *item) {
   for (int i = 0; i < all.count; i++)
     if (all.at[i].kind->id == TW_STEP_PACK && all.at[i].item->loop)
       tw_moves_add_cache(&builder->list, TW_STEP_PREFETCH, item->tensor, all.at[i].item)->choice =
-          tw_moves_name_place(&builder->list, all.at[i].item);
+          name_place(&builder->list, all.at[i].item);
   finish_entry(builder, _("Prefetch at"), NULL, true);
 }
 
@@ -184,10 +188,9 @@ static void add_for_call(Builder *builder, const TwItem *tag) {
   TwMoveList *list = &builder->list;
   for (const TwItem *loop = tag; (loop = tw_item_enclosing(loop->parent, TW_ITEM_LOOP));) {
     tw_moves_add_tails(list, loop);
-    finish_entry(
-        builder,
-        tw_arena_printf(list->arena, _("Last tile of %s"), tw_moves_name_place(list, loop)), NULL,
-        true);
+    finish_entry(builder,
+                 tw_arena_printf(list->arena, _("Last tile of %s"), name_place(list, loop)), NULL,
+                 true);
   }
   builder->starts_section = true;
   add_removal(builder, tag, tag->step);

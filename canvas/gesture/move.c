@@ -20,10 +20,6 @@ TwPlace tw_item_get_place(const TwItem *item) {
   return tw_loop(item->stage, item->loop);
 }
 
-const char *tw_moves_name_place(TwMoveList *list, const TwItem *item) {
-  return tw_place_format(list->arena, tw_item_get_place(item));
-}
-
 const char *tw_moves_name_stage(TwMoveList *list, const char *base, const char *suffix) {
   g_autofree char *ending = g_strconcat(strlen(base) > 1 ? "_" : "", suffix, NULL);
   return tw_schedule_name_stage(list->arena, list->schedule, base, ending);

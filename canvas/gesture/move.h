@@ -45,8 +45,7 @@ TwMove *tw_moves_add_change(TwMoveList *list, const TwItem *item, const TwStep *
 
 /* The root, unless the item has a loop. */
 TwPlace tw_item_get_place(const TwItem *item);
-/* "C.io" or "root" */
-const char *tw_moves_name_place(TwMoveList *list, const TwItem *item);
+
 /* A free name for what is made from `base`: "Ap" from "A", "image_p" from "image". */
 const char *tw_moves_name_stage(TwMoveList *list, const char *base, const char *suffix);
 

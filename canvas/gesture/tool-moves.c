@@ -12,13 +12,6 @@ static void add_splits(TwMoveList *list, const TwItem *loop) {
     tw_moves_add_factor(list, loop, TW_SCALE_SPLIT, 2);
 }
 
-static void add_caches(TwMoveList *list, TwStepId id, const TwItem *place) {
-  TwStrings names = id == TW_STEP_CACHE_WRITE ? tw_moves_list_writers(list, place)
-                                              : tw_moves_list_reads(list, place);
-  for (int i = 0; i < names.count; i++)
-    tw_moves_add_cache(list, id, names.at[i], place)->choice = names.at[i];
-}
-
 static void add_mark(TwMoveList *list, TwStepId id, const TwItem *loop) {
   const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
   TwLoopMark mark = stage->loops.at[tw_moves_find_depth(list, loop)].mark;
@@ -42,7 +35,7 @@ static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
   case TW_STEP_CACHE_WRITE:
   case TW_STEP_CACHE_READ:
   case TW_STEP_PACK:
-  case TW_STEP_PREFETCH: add_caches(list, id, loop); break;
+  case TW_STEP_PREFETCH: tw_moves_add_caches(list, id, loop); break;
   default: g_assert_not_reached();
   }
 }

@@ -2,21 +2,17 @@
 
 #include "canvas/scene/graph.h"
 
-static void append_quoted(GString *out, const char *text) {
-  g_string_append_c(out, '"');
-  for (; *text; text++) {
-    if (strchr("\"\\\n", *text))
-      g_string_append_c(out, '\\');
-    g_string_append_c(out, *text == '\n' ? 'n' : *text);
-  }
-  g_string_append_c(out, '"');
+static const char *quote(TwArena *arena, const char *text) {
+  g_autoptr(GString) escaped = g_string_new(text);
+  g_string_replace(escaped, "\\", "\\\\", 0);
+  g_string_replace(escaped, "\"", "\\\"", 0);
+  g_string_replace(escaped, "\n", "\\n", 0);
+  return tw_arena_printf(arena, "\"%s\"", escaped->str);
 }
 
-static void append_attributes(GString *out, const char *label, TwColor color) {
+static const char *format_attributes(TwArena *arena, const char *label, TwColor color) {
   g_autofree char *hex = tw_color_format(color);
-  g_string_append(out, "label=");
-  append_quoted(out, label);
-  g_string_append_printf(out, " color=\"%s\"", hex);
+  return tw_arena_printf(arena, "label=%s color=\"%s\"", quote(arena, label), hex);
 }
 
 static void write_graph(GString *out, const TwSchedule *schedule, const TwScene *graph) {
@@ -24,22 +20,15 @@ static void write_graph(GString *out, const TwSchedule *schedule, const TwScene 
     const TwItem *node = graph->items.at[i];
     if (node->kind != TW_ITEM_NODE)
       continue;
-    g_string_append(out, "  ");
-    append_quoted(out, node->tensor);
-    g_string_append(out, " [");
-    append_attributes(out, node->tip, node->look.stroke);
-    g_string_append(out, "];\n");
+    const char *name = quote(graph->arena, node->tensor);
+    g_string_append_printf(out, "  %s [%s];\n", name,
+                           format_attributes(graph->arena, node->tip, node->look.stroke));
     if (!node->stage)
       continue;
     TwStrings sources = tw_graph_list_sources(graph->arena, schedule,
                                               tw_schedule_find_stage(schedule, node->stage));
-    for (int j = 0; j < sources.count; j++) {
-      g_string_append(out, "  ");
-      append_quoted(out, sources.at[j]);
-      g_string_append(out, " -> ");
-      append_quoted(out, node->tensor);
-      g_string_append(out, ";\n");
-    }
+    for (int j = 0; j < sources.count; j++)
+      g_string_append_printf(out, "  %s -> %s;\n", quote(graph->arena, sources.at[j]), name);
   }
 }
 
@@ -58,9 +47,8 @@ static void write_nest(GString *out, const TwScene *nest, int begin, int end, in
     const TwItem *item = nest->items.at[i];
     if (item->kind == TW_ITEM_LOOP) {
       g_autofree char *label = g_strdup_printf("%s: %s", item->name, item->tip);
-      g_string_append_printf(out, "%*ssubgraph cluster%d {\n%*s", indent, "", i, indent + 2, "");
-      append_attributes(out, label, item->look.ink);
-      g_string_append(out, ";\n");
+      g_string_append_printf(out, "%*ssubgraph cluster%d {\n%*s%s;\n", indent, "", i, indent + 2,
+                             "", format_attributes(nest->arena, label, item->look.ink));
       write_nest(out, nest, i + 1, item->end, indent + 2);
       g_string_append_printf(out, "%*s}\n", indent, "");
     } else if (item->kind == TW_ITEM_DECOR) {
@@ -69,17 +57,15 @@ static void write_nest(GString *out, const TwScene *nest, int begin, int end, in
                item->kind == TW_ITEM_BAND || item->kind == TW_ITEM_NOTE ||
                item->kind == TW_ITEM_MARK) {
       g_autofree char *label = join_texts(nest, item);
-      g_string_append_printf(out, "%*s%d [label=", indent, "", i);
-      append_quoted(out, label);
-      g_string_append(out, "];\n");
+      g_string_append_printf(out, "%*s%d [label=%s];\n", indent, "", i, quote(nest->arena, label));
     }
   }
 }
 
 char *tw_write_dot(const TwSchedule *schedule, const TwScene *sheet) {
-  GString *out = g_string_new("digraph ");
-  append_quoted(out, tw_schedule_get_kernel(schedule)->name);
-  g_string_append(out, " {\n  rankdir=LR;\n  node [shape=box style=rounded];\n");
+  GString *out = g_string_new(NULL);
+  g_string_printf(out, "digraph %s {\n  rankdir=LR;\n  node [shape=box style=rounded];\n",
+                  quote(sheet->arena, tw_schedule_get_kernel(schedule)->name));
   write_graph(out, schedule, sheet);
   write_nest(out, sheet, 0, sheet->items.count, 2);
   return g_string_free(g_string_append(out, "}\n"), FALSE);

@@ -11,18 +11,6 @@
 enum { WIDTH = 780, THUMBNAIL_WIDTH = 560, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
 static const double MAX_PNG_PIXELS = 64e6;
 
-typedef struct {
-  const TwTheme *theme;
-  TwTypesetter *typesetter;
-  TwScene *scene;
-} Sheet;
-
-static void clear_sheet(Sheet *sheet) {
-  tw_scene_unref(sheet->scene);
-  tw_typesetter_free(sheet->typesetter);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, clear_sheet)
-
 bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
   static const char *const names[] = {[TW_PICTURE_SVG] = "svg",
                                       [TW_PICTURE_PNG] = "png",
@@ -36,14 +24,13 @@ bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
   return false;
 }
 
-static Sheet lay_out(const TwPicture *picture, double width) {
+static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, double width) {
   const TwFunc *nest = tw_schedule_get_nest(picture->schedule);
   g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
   g_autoptr(TwPlacer) placer = tw_placer_new();
   TwMachine machine = tw_machine_from_host(tw_host_get_local(), NULL);
-  Sheet sheet = {.theme = tw_theme_get(picture->is_dark), .typesetter = tw_typesetter_new()};
-  TwLayout layout = {.theme = sheet.theme,
-                     .typesetter = sheet.typesetter,
+  TwLayout layout = {.theme = tw_theme_get(picture->is_dark),
+                     .typesetter = typesetter,
                      .placer = placer,
                      .schedule = picture->schedule,
                      .func = picture->func ? picture->func : nest,
@@ -54,8 +41,7 @@ static Sheet lay_out(const TwPicture *picture, double width) {
                      .is_explicit = picture->is_explicit,
                      .is_static = true,
                      .settled_steps = G_MAXINT};
-  sheet.scene = tw_layout_sheet(&layout, width);
-  return sheet;
+  return tw_layout_sheet(&layout, width);
 }
 
 static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int length) {
@@ -72,8 +58,9 @@ static cairo_surface_t *create_image(TwSize size) {
   return surface;
 }
 
-static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, GByteArray *bytes) {
-  TwSize size = sheet->scene->size;
+static cairo_status_t render_sheet(const TwScene *sheet, TwTypesetter *typesetter,
+                                   TwColor background, TwPictureFormat format, GByteArray *bytes) {
+  TwSize size = sheet->size;
   cairo_surface_t *surface =
       format == TW_PICTURE_SVG
           ? cairo_svg_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
@@ -81,9 +68,9 @@ static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, G
           ? cairo_pdf_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
           : create_image(size);
   cairo_t *cr = cairo_create(surface);
-  tw_paint_set_color(cr, sheet->theme->background, 1);
+  tw_paint_set_color(cr, background, 1);
   cairo_paint(cr);
-  tw_paint_scene(cr, sheet->typesetter, sheet->scene);
+  tw_paint_scene(cr, typesetter, sheet);
   cairo_status_t status = cairo_status(cr);
   cairo_destroy(cr);
   if (status == CAIRO_STATUS_SUCCESS && format == TW_PICTURE_PNG)
@@ -94,13 +81,15 @@ static cairo_status_t render_sheet(const Sheet *sheet, TwPictureFormat format, G
 }
 
 GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
-  g_auto(Sheet) sheet = lay_out(picture, WIDTH);
+  g_autoptr(TwTypesetter) typesetter = tw_typesetter_new();
+  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, WIDTH);
   if (format == TW_PICTURE_DOT) {
-    char *text = tw_write_dot(picture->schedule, sheet.scene);
+    char *text = tw_write_dot(picture->schedule, sheet);
     return g_bytes_new_take(text, strlen(text));
   }
   g_autoptr(GByteArray) bytes = g_byte_array_new();
-  cairo_status_t status = render_sheet(&sheet, format, bytes);
+  cairo_status_t status =
+      render_sheet(sheet, typesetter, tw_theme_get(picture->is_dark)->background, format, bytes);
   if (status != CAIRO_STATUS_SUCCESS) {
     tw_fail(error, TW_ERROR_LIMIT, NULL, _("cannot draw the picture: %s"),
             cairo_status_to_string(status));
@@ -110,14 +99,15 @@ GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GErr
 }
 
 void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {
-  g_auto(Sheet) sheet = lay_out(picture, THUMBNAIL_WIDTH);
-  double scale = MIN(1, MIN(width / sheet.scene->size.width, height / sheet.scene->size.height));
+  g_autoptr(TwTypesetter) typesetter = tw_typesetter_new();
+  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, THUMBNAIL_WIDTH);
+  double scale = MIN(1, MIN(width / sheet->size.width, height / sheet->size.height));
   if (scale <= 0)
     return;
   cairo_save(cr);
-  cairo_translate(cr, (width - sheet.scene->size.width * scale) / 2,
-                  (height - sheet.scene->size.height * scale) / 2);
+  cairo_translate(cr, (width - sheet->size.width * scale) / 2,
+                  (height - sheet->size.height * scale) / 2);
   cairo_scale(cr, scale, scale);
-  tw_paint_scene(cr, sheet.typesetter, sheet.scene);
+  tw_paint_scene(cr, typesetter, sheet);
   cairo_restore(cr);
 }

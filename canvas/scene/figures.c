@@ -97,11 +97,8 @@ char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
 
 static double count_bytes(const TwLayout *layout, const TwTensor *buffer) {
   double bytes = tw_type_size(buffer->type);
-  for (int i = 0; i < buffer->shape.count; i++) {
-    int64_t extent = 0;
-    tw_expr_evaluate(buffer->shape.at[i], layout->insight->sizes, &extent);
-    bytes *= (double)extent;
-  }
+  for (int i = 0; i < buffer->shape.count; i++)
+    bytes *= (double)tw_insight_get_extent(layout->insight, buffer, i);
   return bytes;
 }
 

@@ -66,13 +66,8 @@ static TwItem *add_plane(Picture *picture, const TwTouchedBox *region, TwRect fr
                          int across) {
   const TwLayout *layout = picture->layout;
   TwColor color = tw_layout_color(layout, region->tensor);
-  tw_scene_add(picture->scene, NULL,
-               (TwItem){.box = frame,
-                        .look = {.is_filled = true,
-                                 .fill = layout->theme->surface,
-                                 .stroke = tw_layout_tint(layout, color, 0.7),
-                                 .line_width = 1,
-                                 .radius = 2}});
+  TwLook look = tw_look_bordered(layout->theme->surface, tw_layout_tint(layout, color, 0.7), 1, 2);
+  tw_scene_add(picture->scene, NULL, (TwItem){.box = frame, .look = look});
   const TwTouchedBox *around = find_region(picture->around, region->tensor);
   if (around)
     add_part(picture, around, frame, down, across, tw_layout_tint(layout, color, 0.16));

@@ -3,7 +3,6 @@
 #include "canvas/scene/figures.h"
 #include "core/base/limits.h"
 #include "core/ir/print.h"
-#include "core/ir/walk.h"
 
 enum {
   NODE_HEIGHT = 44,
@@ -31,16 +30,12 @@ typedef struct {
   TwDiagram diagram;
 } Graph;
 
-/* How many loops of its stage are around a write cache. */
-static int measure_depth(const TwStageInfo *writer, const TwStageInfo *cache) {
+/* By how many loops of its stage are around a write cache, then by its step. */
+static int rank_cache(const TwStageInfo *writer, const TwStageInfo *cache) {
   for (int i = 0; i < writer->loops.count; i++)
     if (tw_place_equal(tw_loop(writer->name, writer->loops.at[i].name), cache->store_place))
-      return i + 1;
-  return 0;
-}
-
-static int rank_cache(const TwStageInfo *writer, const TwStageInfo *cache) {
-  return measure_depth(writer, cache) * (TW_MAX_STEPS + 1) + cache->step;
+      return (i + 1) * (TW_MAX_STEPS + 1) + cache->step;
+  return cache->step;
 }
 
 /* Values pass through a stage's write caches, the innermost first, before they reach its tensor. */
@@ -171,12 +166,9 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_co
   TwColor color = tw_layout_color(layout, node->tensor);
   bool is_inlined = stage && stage->is_inlined;
   bool is_cache = stage && stage->kind != TW_STAGE_COMPUTED;
-  TwLook look = {.is_filled = true,
-                 .is_dashed = is_inlined || (stage && stage->step > layout->settled_steps),
-                 .fill = tw_layout_tint(layout, color, is_cache ? 0.1 : 0),
-                 .stroke = color,
-                 .line_width = is_inlined ? 1 : 2,
-                 .radius = 8};
+  TwColor fill = tw_layout_tint(layout, color, is_cache ? 0.1 : 0);
+  TwLook look = tw_look_bordered(fill, color, is_inlined ? 1 : 2, 8);
+  look.is_dashed = is_inlined || (stage && stage->step > layout->settled_steps);
   const TwItem *item =
       tw_scene_add(graph->scene, NULL,
                    (TwItem){.kind = TW_ITEM_NODE,
@@ -207,7 +199,7 @@ static void add_edge(Graph *graph, TwPoints curve) {
   const TwTheme *theme = graph->layout->theme;
   tw_scene_add(graph->scene, NULL,
                (TwItem){.kind = TW_ITEM_EDGE,
-                        .box = {low.x, low.y, high.x - low.x, high.y - low.y},
+                        .box = tw_rect_between(low, high),
                         .look.ink = tw_color_mix(theme->muted, theme->background, 0.3),
                         .curve = curve});
 }

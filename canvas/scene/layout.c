@@ -6,13 +6,9 @@ TwFlow tw_flow_begin(double left, double right, double top, double row_height) {
   return (TwFlow){left, right, row_height, {left, top}};
 }
 
-TwRect tw_flow_place(TwFlow *flow, TwSize size, double gap) {
-  if (flow->next.x > flow->left && flow->next.x + size.width > flow->right)
+void tw_flow_reserve(TwFlow *flow, double width) {
+  if (flow->next.x > flow->left && flow->next.x + width > flow->right)
     flow->next = (TwPoint){flow->left, flow->next.y + flow->row_height};
-  TwRect box = {flow->next.x, flow->next.y + (flow->row_height - size.height) / 2, size.width,
-                size.height};
-  flow->next.x += size.width + gap;
-  return box;
 }
 
 double tw_flow_get_bottom(const TwFlow *flow) {
@@ -20,7 +16,10 @@ double tw_flow_get_bottom(const TwFlow *flow) {
 }
 
 TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem item, double gap) {
-  item.box = tw_flow_place(flow, (TwSize){item.box.width, item.box.height}, gap);
+  tw_flow_reserve(flow, item.box.width);
+  item.box.x = flow->next.x;
+  item.box.y = flow->next.y + (flow->row_height - item.box.height) / 2;
+  flow->next.x += item.box.width + gap;
   return tw_scene_add(scene, parent, item);
 }
 
@@ -30,6 +29,11 @@ TwScene *tw_layout_begin_scene(const TwLayout *layout) {
                  (GDestroyNotify)tw_schedule_unref);
   tw_arena_keep(scene->arena, layout->func->arena);
   return scene;
+}
+
+bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item) {
+  g_autofree char *key = tw_item_get_fold_key(item);
+  return layout->folded && g_hash_table_contains(layout->folded, key);
 }
 
 const char *tw_scene_take(TwScene *scene, char *text) {
@@ -57,9 +61,8 @@ TwItem tw_layout_pill(const TwLayout *layout, const char *text, TwFont font, TwC
 }
 
 void tw_layout_soften(const TwLayout *layout, TwItem *pill) {
-  TwColor color = pill->look.fill;
+  pill->look.ink = pill->look.stroke = pill->look.fill;
   pill->look.fill = layout->theme->surface;
-  pill->look.ink = pill->look.stroke = color;
   pill->look.line_width = 1;
 }
 
@@ -69,4 +72,13 @@ TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor) {
 
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount) {
   return tw_color_mix(layout->theme->surface, color, amount * (layout->theme->is_dark ? 1.2 : 1));
+}
+
+const TwStep *tw_find_last_step(const TwSchedule *schedule, TwStepId id, const char *subject) {
+  for (int i = tw_schedule_count_steps(schedule) - 1; i >= 0; i--) {
+    const TwStep *step = tw_schedule_get_step(schedule, i);
+    if (step->kind->id == id && g_str_equal(step->words.at[0].text, subject))
+      return step;
+  }
+  return NULL;
 }

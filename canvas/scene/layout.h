@@ -31,12 +31,13 @@ typedef struct {
 } TwFlow;
 
 TwFlow tw_flow_begin(double left, double right, double top, double row_height);
-/* A box of `size`, centred in its row. */
-TwRect tw_flow_place(TwFlow *flow, TwSize size, double gap);
+/* Starts a new row unless `width` fits on this one. */
+void tw_flow_reserve(TwFlow *flow, double width);
 double tw_flow_get_bottom(const TwFlow *flow);
 
 /* A new scene that keeps what the layout's items point into. */
 TwScene *tw_layout_begin_scene(const TwLayout *layout);
+bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item);
 /* Moves a string from g_malloc to the scene. */
 const char *tw_scene_take(TwScene *scene, char *text);
 
@@ -47,9 +48,12 @@ TwItem tw_layout_pill(const TwLayout *layout, const char *text, TwFont font, TwC
                       double limit);
 /* Turns a pill into a pale one with a border. */
 void tw_layout_soften(const TwLayout *layout, TwItem *pill);
-/* Adds `item` at the flow's next place. */
+/* Adds `item` at the flow's next place, centred in its row. */
 TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem item, double gap);
 
 TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor);
 /* `color` as the background of an area: 0 is none of it. */
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount);
+
+/* The last step of a kind whose first word is `subject`, such as "C" or "C.io"; or NULL. */
+const TwStep *tw_find_last_step(const TwSchedule *schedule, TwStepId id, const char *subject);

@@ -28,10 +28,6 @@ int tw_ruler_count_cells(TwRuler ruler) {
   return (int)CLAMP(ruler.trips, 1, MAX_CELLS);
 }
 
-bool tw_ruler_has_tail(TwRuler ruler) {
-  return ruler.tile > 0 && ruler.covered % ruler.tile != 0;
-}
-
 static TwItem *add_part(LoopHeader *header, TwItemKind kind, TwItem item, const char *name) {
   item.kind = kind;
   item.stage = header->loop->stage;
@@ -66,16 +62,12 @@ static void add_ruler(LoopHeader *header, TwColor color, double nest_width) {
   double width = round(CLAMP(nest_width * 0.3, MIN_RULER_WIDTH, MAX_RULER_WIDTH));
   header->right -= width + 4;
   TwRect box = {header->right, header->middle - RULER_HEIGHT / 2.0, width, RULER_HEIGHT};
-  add_part(header, TW_ITEM_RULER,
-           (TwItem){.box = box,
-                    .look = {.is_filled = true,
-                             .fill = header->layout->theme->surface,
-                             .stroke = tw_layout_tint(header->layout, color, 0.7),
-                             .ink = header->layout->theme->tail,
-                             .line_width = 1,
-                             .radius = 3},
-                    .tip = _("Drag along the ruler to split; with Shift, into a number of parts")},
-           name_part(header, _("ruler %s")));
+  TwColor border = tw_layout_tint(header->layout, color, 0.7);
+  TwItem ruler = {.box = box,
+                  .look = tw_look_bordered(header->layout->theme->surface, border, 1, 3),
+                  .tip = _("Drag along the ruler to split; with Shift, into a number of parts")};
+  ruler.look.ink = header->layout->theme->tail;
+  add_part(header, TW_ITEM_RULER, ruler, name_part(header, _("ruler %s")));
   if (loop->ruler.tile == 0 || header->layout->is_static || header->layout->is_read_only)
     return;
   double x = round(box.x + width / tw_ruler_count_cells(loop->ruler) - CUT_WIDTH / 2.0);
@@ -86,30 +78,19 @@ static void add_ruler(LoopHeader *header, TwColor color, double nest_width) {
            name_part(header, _("cut %s")));
 }
 
-static int find_marking_step(const TwSchedule *schedule, TwStepId kind, TwPlace loop) {
-  for (int i = tw_schedule_count_steps(schedule) - 1; i >= 0; i--) {
-    const TwStep *step = tw_schedule_get_step(schedule, i);
-    if (step->kind->id == kind && tw_place_equal(tw_step_get(step, TW_WORD_LOOP, 0)->place, loop))
-      return i + 1;
-  }
-  return 0;
-}
-
 static void add_mark(LoopHeader *header, TwLoopMark mark, TwColor color) {
-  static const struct {
-    TwStepId step;
-    const char *label;
-  } marks[] = {[TW_LOOP_VECTOR] = {TW_STEP_VECTORIZE, N_("vectorized")},
-               [TW_LOOP_UNROLLED] = {TW_STEP_UNROLL, N_("unrolled")},
-               [TW_LOOP_PARALLEL] = {TW_STEP_PARALLEL, N_("parallel")}};
-  G_STATIC_ASSERT(G_N_ELEMENTS(marks) == TW_LOOP_MARK_COUNT);
-  TwItem pill = tw_layout_pill(header->layout, _(marks[mark].label), TW_FONT_LABEL, color,
+  static const char *const labels[] = {[TW_LOOP_VECTOR] = N_("vectorized"),
+                                       [TW_LOOP_UNROLLED] = N_("unrolled"),
+                                       [TW_LOOP_PARALLEL] = N_("parallel")};
+  G_STATIC_ASSERT(G_N_ELEMENTS(labels) == TW_LOOP_MARK_COUNT);
+  TwItem pill = tw_layout_pill(header->layout, _(labels[mark]), TW_FONT_LABEL, color,
                                header->right - header->left - GAP);
   tw_layout_soften(header->layout, &pill);
   pill.box = (TwRect){header->left, header->middle - 9, pill.box.width, 18};
   TwItem *added = add_part(header, TW_ITEM_MARK, pill, name_part(header, _("mark %s")));
-  added->step = find_marking_step(header->layout->schedule, marks[mark].step,
-                                  tw_loop(header->loop->stage, header->loop->loop));
+  const TwStep *step =
+      tw_find_last_step(header->layout->schedule, tw_step_for_mark(mark), header->path);
+  added->step = step ? step->number : 0;
   added->tip = pill.text.text;
   header->left += pill.box.width + GAP;
 }

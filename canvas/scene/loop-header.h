@@ -7,6 +7,5 @@
 void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop, const TwStmt *stmt,
                            double nest_width);
 
-/* How many cells a ruler draws, and whether the last is a short tile. */
+/* How many cells a ruler draws. */
 int tw_ruler_count_cells(TwRuler ruler);
-bool tw_ruler_has_tail(TwRuler ruler);

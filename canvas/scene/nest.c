@@ -4,6 +4,7 @@
 #include "canvas/scene/loop-header.h"
 #include "canvas/scene/statement.h"
 #include "core/advice/advice.h"
+#include "core/ir/attributes.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
@@ -87,16 +88,11 @@ static bool note_chore(const TwStmt *stmt, void *data) {
   return false;
 }
 
-static bool skip_expr(const TwExpr *expr, void *data) {
-  return false;
-}
-
 /* A loop of the schedule has the role of its stage's work, and is never folded away. */
 static bool is_chore(const TwStmt *stmt, Chores *chores) {
   if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_LET)
     return false;
-  tw_stmt_visit(stmt,
-                &(TwVisitor){.enter_stmt = note_chore, .enter_expr = skip_expr, .data = chores});
+  tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = note_chore, .data = chores});
   return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
 }
 
@@ -122,23 +118,14 @@ static double add_chores(NestLayout *nest, const Chores *chores, NestPosition pl
                   (TwOrigin){.stage = store->origin.stage}, place, y);
 }
 
-static char *describe_folded(TwArena *arena, const TwStmt *loop) {
+static const char *describe_folded(TwArena *arena, const TwStmt *loop) {
   TwStmts stores = tw_stmt_list(arena, loop, TW_STMT_STORE);
-  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-  GString *names = g_string_new("…");
-  for (int i = 0; i < stores.count; i++) {
-    const char *name = stores.at[i]->store.buffer->name;
-    if (g_hash_table_add(seen, (char *)name))
-      g_string_append_printf(names, "%s %s", g_hash_table_size(seen) > 1 ? "," : "", name);
-  }
-  return g_string_free(names, FALSE);
-}
-
-static bool is_folded(const TwLayout *layout, const char *stage, const char *loop) {
-  if (!layout->folded || g_hash_table_size(layout->folded) == 0)
-    return false;
-  g_autofree char *key = tw_item_get_fold_key(&(TwItem){.stage = stage, .loop = loop});
-  return g_hash_table_contains(layout->folded, key);
+  TwStrings names = {0};
+  for (int i = 0; i < stores.count; i++)
+    if (!tw_strings_contain(names, stores.at[i]->store.buffer->name))
+      tw_append(arena, &names, stores.at[i]->store.buffer->name);
+  g_autofree char *list = tw_join_names(names, G_MAXINT);
+  return tw_arena_printf(arena, "…%s%s", names.count > 0 ? " " : "", list);
 }
 
 static bool is_previewed(const TwLayout *layout, const TwStmt *loop) {
@@ -170,17 +157,16 @@ static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place,
                .stage = stage,
                .loop = name,
                .step = stmt->origin.step,
-               .is_folded = is_folded(layout, stage, name),
                .ruler = tw_measure_loop(layout, stmt, place.first)});
+  loop->is_folded = tw_layout_is_folded(layout, loop);
   tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
   NestPosition inside = enter(place, loop);
   bind(nest, &inside, stmt->loop.var, stmt->loop.begin);
   double top = y + TW_HEADER_HEIGHT;
-  double bottom =
-      loop->is_folded
-          ? add_line(nest, tw_scene_take(nest->scene, describe_folded(nest->scene->arena, stmt)),
-                     TW_FONT_CODE, (TwOrigin){.stage = stage}, inside, top - FOOT)
-          : add_stmt(nest, stmt->body, inside, top);
+  double bottom = loop->is_folded
+                      ? add_line(nest, describe_folded(nest->scene->arena, stmt), TW_FONT_CODE,
+                                 (TwOrigin){.stage = stage}, inside, top - FOOT)
+                      : add_stmt(nest, stmt->body, inside, top);
   loop->box.height = bottom + FOOT - y;
   return bottom + FOOT;
 }
@@ -206,14 +192,10 @@ static TwItem make_tag(NestLayout *nest, const TwStmt *call, double limit) {
 static double add_band(NestLayout *nest, const TwStmt *call, NestPosition place, double y) {
   TwColor color = nest->layout->theme->intrinsic;
   double top = y + TAG_HEIGHT / 2.0;
+  TwLook look = tw_look_bordered(tw_layout_tint(nest->layout, color, 0.08), color, 2, 10);
+  look.is_dashed = true;
   TwItem *band = tw_scene_add(nest->scene, place.parent,
-                              (TwItem){.box = {place.x, top, place.width, 0},
-                                       .look = {.is_filled = true,
-                                                .is_dashed = true,
-                                                .fill = tw_layout_tint(nest->layout, color, 0.08),
-                                                .stroke = color,
-                                                .line_width = 2,
-                                                .radius = 10}});
+                              (TwItem){.box = {place.x, top, place.width, 0}, .look = look});
   TwItem tag = make_tag(nest, call, place.width - 2 * INSET);
   tag.box.x = place.x + place.width - INSET - tag.box.width;
   tag.box.y = y;
@@ -371,7 +353,7 @@ TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
     return tw_layout_nest(&own, scene, room);
   }
   Depth depth = {0};
-  tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, skip_expr, NULL, &depth});
+  tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, .data = &depth});
   NestLayout nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};
 
   const char *title = tw_arena_strdup(scene->arena, layout->title ? layout->title : _("Loop nest"));

@@ -38,7 +38,8 @@ void tw_paint_outline(cairo_t *cr, TwRect box, double radius, TwColor color, dou
   cairo_set_dash(cr, NULL, 0, 0);
 }
 
-void tw_paint_hatching(cairo_t *cr, TwRect box, TwColor color) {
+/* Marks a short tile. */
+static void paint_hatching(cairo_t *cr, TwRect box, TwColor color) {
   cairo_save(cr);
   cairo_rectangle(cr, box.x, box.y, box.width, box.height);
   cairo_clip(cr);
@@ -64,9 +65,9 @@ static void paint_cells(cairo_t *cr, const TwItem *ruler) {
   }
   tw_paint_set_color(cr, tw_color_mix(ruler->look.fill, ruler->look.stroke, 0.55), 1);
   cairo_fill(cr);
-  if (tw_ruler_has_tail(ruler->ruler))
-    tw_paint_hatching(cr, (TwRect){last, inside.y, inside.x + inside.width - last, inside.height},
-                      ruler->look.ink);
+  if (ruler->ruler.tile > 0 && ruler->ruler.covered % ruler->ruler.tile != 0)
+    paint_hatching(cr, (TwRect){last, inside.y, inside.x + inside.width - last, inside.height},
+                   ruler->look.ink);
 }
 
 static void paint_grip(cairo_t *cr, const TwItem *grip) {
@@ -124,7 +125,7 @@ static void paint_box(cairo_t *cr, TwRect box, const TwLook *look) {
     tw_paint_outline(cr, box, look->radius, look->stroke, width, look->is_dashed);
 }
 
-void tw_paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
+static void paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
   TwPoint center = tw_rect_center(item->box);
   paint_box(cr, item->box, &item->look);
   if (item->text.text)
@@ -135,7 +136,6 @@ void tw_paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item) {
   switch (item->kind) {
   case TW_ITEM_EDGE: paint_edge(cr, item); break;
   case TW_ITEM_RULER: paint_cells(cr, item); break;
-
   case TW_ITEM_FOLD: paint_chevron(cr, center, item->look.ink, item->is_folded); break;
   case TW_ITEM_MORE:
   case TW_ITEM_HEADING:
@@ -175,7 +175,7 @@ void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene)
     if (scale < MIN_SCALE_FOR_DETAIL)
       paint_silhouette(cr, item);
     else
-      tw_paint_item(cr, typesetter, item);
+      paint_item(cr, typesetter, item);
     i++;
   }
 }

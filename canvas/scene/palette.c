@@ -1,6 +1,6 @@
 #include "canvas/scene/palette.h"
 
-#include "core/advice/advice.h"
+#include "core/intrinsics/description.h"
 
 enum {
   MARGIN = 14,
@@ -34,16 +34,11 @@ static TwItem make_chip(const TwLayout *layout, const TwFlow *flow, TwItemKind k
   double padding = choose_padding(layout, flow);
   const TwTheme *theme = layout->theme;
   double width = tw_text_measure(layout->typesetter, text).width + 2 * padding;
-  return (TwItem){.kind = kind,
-                  .box = {0, 0, width, CHIP_HEIGHT},
-                  .look = {.is_filled = true,
-                           .fill = theme->surface,
-                           .stroke = tw_color_mix(theme->line, theme->muted, 0.2),
-                           .ink = theme->text,
-                           .line_width = 1,
-                           .radius = CHIP_HEIGHT / 2.0,
-                           .padding = padding},
-                  .text = text};
+  TwLook look = tw_look_bordered(theme->surface, tw_color_mix(theme->line, theme->muted, 0.2), 1,
+                                 CHIP_HEIGHT / 2.0);
+  look.ink = theme->text;
+  look.padding = padding;
+  return (TwItem){.kind = kind, .box = {0, 0, width, CHIP_HEIGHT}, .look = look, .text = text};
 }
 
 static void add_tool(const TwLayout *layout, TwScene *scene, TwFlow *flow, TwStepId step) {

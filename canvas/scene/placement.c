@@ -5,17 +5,12 @@
 
 enum { MAX_REMEMBERED = 128, ROW_GAP = 12, POINTS_IN_INCH = 72 };
 
-typedef struct {
-  TwArena *arena;
-  TwPlacement placement;
-} Answer;
-
 struct TwPlacer {
   GHashTable *answers; /* by the diagram's description */
 };
 
 static void free_answer(gpointer answer) {
-  tw_arena_unref(((Answer *)answer)->arena);
+  tw_arena_unref(((TwPlacement *)answer)->arena);
 }
 
 TwPlacer *tw_placer_new(void) {
@@ -74,7 +69,8 @@ static Agraph_t *open_graph(int gap) {
   return graph;
 }
 
-static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap, Answer *answer) {
+static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap,
+                         TwPlacement *placement) {
   Agraph_t *graph = open_graph(gap);
   g_autofree Agnode_t **nodes = g_new(Agnode_t *, diagram->boxes.count);
   g_autofree Agedge_t **edges = g_new(Agedge_t *, diagram->links.count);
@@ -89,7 +85,6 @@ static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap, Answ
     edges[i] =
         agedge(graph, nodes[diagram->links.at[i].from], nodes[diagram->links.at[i].to], NULL, 1);
   if (gvLayout(context, graph, "dot") == 0) {
-    TwPlacement *placement = &answer->placement;
     boxf bounds = GD_bb(graph);
     placement->size = (TwSize){ceil(bounds.UR.x - bounds.LL.x), ceil(bounds.UR.y - bounds.LL.y)};
     for (int i = 0; i < diagram->boxes.count; i++) {
@@ -99,18 +94,18 @@ static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap, Answ
                                      round(center.y - size.height / 2), size.width, size.height};
     }
     for (int i = 0; i < diagram->links.count; i++)
-      placement->curves[i] = read_curve(answer->arena, edges[i], bounds);
+      placement->curves[i] = read_curve(placement->arena, edges[i], bounds);
     gvFreeLayout(context, graph);
   }
   agclose(graph);
 }
 
-static Answer *compute_answer(const TwDiagram *diagram, int gap) {
+static TwPlacement *compute_answer(const TwDiagram *diagram, int gap) {
   TwArena *arena = tw_arena_new();
-  Answer *answer = tw_new(arena, Answer);
+  TwPlacement *answer = tw_new(arena, TwPlacement);
   answer->arena = arena;
-  answer->placement.boxes = tw_new_array(arena, TwRect, diagram->boxes.count);
-  answer->placement.curves = tw_new_array(arena, TwPoints, diagram->links.count);
+  answer->boxes = tw_new_array(arena, TwRect, diagram->boxes.count);
+  answer->curves = tw_new_array(arena, TwPoints, diagram->links.count);
 
   /* Graphviz keeps its state in globals: a process has one context, used by a thread at a time. */
   static GMutex lock;
@@ -126,7 +121,7 @@ static Answer *compute_answer(const TwDiagram *diagram, int gap) {
 const TwPlacement *tw_placer_place(TwPlacer *placer, TwArena *keeper, const TwDiagram *diagram,
                                    int gap) {
   g_autofree char *key = describe(diagram, gap);
-  Answer *answer = g_hash_table_lookup(placer->answers, key);
+  TwPlacement *answer = g_hash_table_lookup(placer->answers, key);
   if (!answer) {
     if (g_hash_table_size(placer->answers) >= MAX_REMEMBERED)
       g_hash_table_remove_all(placer->answers);
@@ -134,5 +129,5 @@ const TwPlacement *tw_placer_place(TwPlacer *placer, TwArena *keeper, const TwDi
     g_hash_table_insert(placer->answers, (char *)tw_arena_strdup(answer->arena, key), answer);
   }
   tw_arena_keep(keeper, answer->arena);
-  return &answer->placement;
+  return answer;
 }

@@ -13,6 +13,7 @@ typedef struct {
 } TwDiagram;
 
 typedef struct {
+  TwArena *arena;
   TwRect *boxes;
   TwPoints *curves; /* for each link, as in a TwItem */
   TwSize size;

@@ -1,5 +1,15 @@
 #include "canvas/scene/scene.h"
 
+#include <math.h>
+
+TwLook tw_look_bordered(TwColor fill, TwColor stroke, double line_width, double radius) {
+  return (TwLook){.is_filled = true,
+                  .fill = fill,
+                  .stroke = stroke,
+                  .line_width = line_width,
+                  .radius = radius};
+}
+
 TwScene *tw_scene_new(void) {
   TwArena *arena = tw_arena_new();
   TwScene *scene = tw_new(arena, TwScene);
@@ -112,6 +122,10 @@ TwRect tw_item_get_face(const TwItem *item) {
   if (item->kind == TW_ITEM_LOOP)
     face.height = TW_HEADER_HEIGHT;
   return face;
+}
+
+TwRect tw_rect_between(TwPoint a, TwPoint b) {
+  return (TwRect){MIN(a.x, b.x), MIN(a.y, b.y), fabs(a.x - b.x), fabs(a.y - b.y)};
 }
 
 bool tw_rect_contains(TwRect rect, TwPoint point) {

@@ -48,6 +48,8 @@ typedef struct {
   double padding; /* before the text */
 } TwLook;
 
+TwLook tw_look_bordered(TwColor fill, TwColor stroke, double line_width, double radius);
+
 /* What a ruler measures, at the sizes shown. */
 typedef struct {
   int64_t trips;
@@ -119,6 +121,8 @@ bool tw_item_contains(const TwItem *outer, const TwItem *inner);
 /* A loop's header; the box of anything else. */
 TwRect tw_item_get_face(const TwItem *item);
 
+/* The rectangle that has the two points as opposite corners. */
+TwRect tw_rect_between(TwPoint a, TwPoint b);
 bool tw_rect_contains(TwRect rect, TwPoint point);
 bool tw_rect_meets(TwRect a, TwRect b);
 TwRect tw_rect_grow(TwRect rect, double dx, double dy);

@@ -12,10 +12,9 @@ static bool add_heading(const TwLayout *layout, TwScene *scene, double y) {
   TwItem heading = tw_layout_label(layout, (TwText){.text = _("Dataflow"), .font = TW_FONT_LABEL},
                                    layout->theme->muted, MARGIN + 1, y + HEADING_HEIGHT / 2.0);
   if (!layout->is_static) {
-    g_autofree char *key = tw_item_get_fold_key(&heading);
     heading.kind = TW_ITEM_HEADING;
     heading.box.width += CHEVRON_ROOM;
-    heading.is_folded = layout->folded && g_hash_table_contains(layout->folded, key);
+    heading.is_folded = tw_layout_is_folded(layout, &heading);
     heading.name = _("dataflow graph");
     heading.tip = heading.is_folded ? _("Unfold") : _("Fold");
   }

@@ -40,13 +40,8 @@ static const TwStep *find_replacement(const TwLayout *layout, const TwTensor *bu
                                       bool is_write) {
   if (layout->func != tw_schedule_get_nest(layout->schedule))
     return NULL;
-  for (int i = tw_schedule_count_steps(layout->schedule) - 1; i >= 0; i--) {
-    const TwStep *step = tw_schedule_get_step(layout->schedule, i);
-    if (step->kind->id == (is_write ? TW_STEP_REPLACE_STORE : TW_STEP_REPLACE_LOAD) &&
-        g_str_equal(step->words.at[0].text, buffer->name))
-      return step;
-  }
-  return NULL;
+  TwStepId id = is_write ? TW_STEP_REPLACE_STORE : TW_STEP_REPLACE_LOAD;
+  return tw_find_last_step(layout->schedule, id, buffer->name);
 }
 
 static void add_label(Card *card, const char *text, TwFont font, TwColor ink, double gap) {
@@ -126,8 +121,7 @@ static void keep_together(Card *card, const char *word, const TwExpr *load) {
   TwTypesetter *typesetter = card->layout->typesetter;
   double width = tw_text_measure(typesetter, (TwText){.text = word, .font = TW_FONT_CODE}).width +
                  tw_text_measure(typesetter, chip).width + 3 * PADDING;
-  if (card->flow.next.x > card->flow.left && card->flow.next.x + width > card->flow.right)
-    card->flow.next = (TwPoint){card->flow.left, card->flow.next.y + ROW_HEIGHT};
+  tw_flow_reserve(&card->flow, width);
 }
 
 static bool mark_load(GString *out, const TwExpr *expr, void *data) {
@@ -256,16 +250,13 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
       .flow = tw_flow_begin(room.x + PADDING, room.x + room.width - PADDING, room.y + MARGIN,
                             ROW_HEIGHT),
   };
+  TwLook look = tw_look_bordered(layout->theme->surface, tw_layout_tint(layout, color, 0.3), 1, 6);
+  look.ink = color;
   card.card =
       tw_scene_add(scene, parent,
                    (TwItem){.kind = TW_ITEM_STATEMENT,
                             .box = room,
-                            .look = {.is_filled = true,
-                                     .fill = layout->theme->surface,
-                                     .stroke = tw_layout_tint(layout, color, 0.3),
-                                     .ink = color,
-                                     .line_width = 1,
-                                     .radius = 6},
+                            .look = look,
                             .stage = stage,
                             .name = tw_arena_printf(scene->arena, _("statement %s"), stage)});
   if (!layout->is_static && !layout->is_read_only)

@@ -9,7 +9,6 @@ static const char *const font_names[TW_FONT_COUNT] = {
     [TW_FONT_TEXT] = "Cantarell, Adwaita Sans, Sans 13px",
     [TW_FONT_SMALL] = "Cantarell, Adwaita Sans, Sans 12px",
     [TW_FONT_LABEL] = "Cantarell, Adwaita Sans, Sans Bold 12px",
-    [TW_FONT_TITLE] = "Cantarell, Adwaita Sans, Sans Bold 13px",
     [TW_FONT_CODE] = "Monospace 13px",
     [TW_FONT_CHIP] = "Monospace Bold 12px",
     [TW_FONT_NAME] = "Monospace Bold 14px",
@@ -17,8 +16,7 @@ static const char *const font_names[TW_FONT_COUNT] = {
 
 struct TwTypesetter {
   PangoContext *context;
-  PangoFontDescription *fonts[TW_FONT_COUNT];
-  GHashTable *layouts; /* owned TwText to PangoLayout */
+  GHashTable *layouts; /* from a TwText to the PangoLayout that holds its string */
 };
 
 static guint hash_text(gconstpointer key) {
@@ -32,11 +30,6 @@ static gboolean equal_texts(gconstpointer left, gconstpointer right) {
          g_str_equal(a->text, b->text);
 }
 
-static void free_text(gpointer key) {
-  g_free((char *)((TwText *)key)->text);
-  g_free(key);
-}
-
 TwTypesetter *tw_typesetter_new(void) {
   TwTypesetter *self = g_new0(TwTypesetter, 1);
   self->context = pango_font_map_create_context(pango_cairo_font_map_get_default());
@@ -48,16 +41,12 @@ TwTypesetter *tw_typesetter_new(void) {
   pango_cairo_context_set_font_options(self->context, options);
   cairo_font_options_destroy(options);
   pango_context_set_round_glyph_positions(self->context, FALSE);
-  for (int i = 0; i < TW_FONT_COUNT; i++)
-    self->fonts[i] = pango_font_description_from_string(font_names[i]);
-  self->layouts = g_hash_table_new_full(hash_text, equal_texts, free_text, g_object_unref);
+  self->layouts = g_hash_table_new_full(hash_text, equal_texts, g_free, g_object_unref);
   return self;
 }
 
 void tw_typesetter_free(TwTypesetter *typesetter) {
   g_hash_table_unref(typesetter->layouts);
-  for (int i = 0; i < TW_FONT_COUNT; i++)
-    pango_font_description_free(typesetter->fonts[i]);
   g_object_unref(typesetter->context);
   g_free(typesetter);
 }
@@ -69,15 +58,16 @@ static PangoLayout *find_layout(TwTypesetter *self, TwText text) {
   if (g_hash_table_size(self->layouts) >= MAX_KEPT_LAYOUTS)
     g_hash_table_remove_all(self->layouts);
   layout = pango_layout_new(self->context);
-  pango_layout_set_font_description(layout, self->fonts[text.font]);
+  g_autoptr(PangoFontDescription) font = pango_font_description_from_string(font_names[text.font]);
+  pango_layout_set_font_description(layout, font);
   pango_layout_set_text(layout, text.text, -1);
   if (text.limit > 0) {
     pango_layout_set_width(layout, pango_units_from_double(text.limit));
     pango_layout_set_wrap(layout, PANGO_WRAP_WORD_CHAR);
     pango_layout_set_ellipsize(layout, text.wraps ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
   }
-  text.text = g_strdup(text.text);
-  g_hash_table_insert(self->layouts, g_memdup2(&text, sizeof text), layout);
+  text.text = pango_layout_get_text(layout);
+  g_hash_table_replace(self->layouts, g_memdup2(&text, sizeof text), layout);
   return layout;
 }
 

@@ -9,7 +9,6 @@ typedef enum {
   TW_FONT_TEXT,
   TW_FONT_SMALL,
   TW_FONT_LABEL, /* small and bold */
-  TW_FONT_TITLE,
   TW_FONT_CODE,
   TW_FONT_CHIP, /* small, bold code */
   TW_FONT_NAME, /* bold code */

@@ -42,7 +42,8 @@ const TwTheme *tw_theme_get(bool is_dark) {
   return is_dark ? &dark : &light;
 }
 
-/* The last stage, the first stage and the inputs meet in most statements, so they come first. */
+/* The last stage, the first stage and the inputs meet in most statements, so they come first.
+ * It is -1 if the kernel has no tensor of that name. */
 static int rank_by_name(const TwKernel *kernel, const char *name) {
   int last = kernel->stages.count - 1;
   int rank = 2;
@@ -58,34 +59,25 @@ static int rank_by_name(const TwKernel *kernel, const char *name) {
   for (int i = 0; i < kernel->constants.count; i++)
     if (g_str_equal(kernel->constants.at[i]->name, name))
       return rank + last + i;
-  return (int)(g_str_hash(name) % 4) + 4; /* made by rfactor or by a pass */
+  return -1;
 }
 
 TwColor tw_theme_color_tensor(const TwTheme *theme, const TwKernel *kernel,
                               const TwTensor *tensor) {
   const char *name = tensor->holds ? tensor->holds->name : tensor->name;
-  return theme->tensors[rank_by_name(kernel, name) % TW_THEME_TENSOR_COLORS];
-}
-
-static const TwTensor *find_tensor(const TwSchedule *schedule, const char *name) {
-  const TwStageInfo *stage = tw_schedule_find_stage(schedule, name);
-  if (stage)
-    return stage->tensor;
-  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if (kernel->inputs.at[i].tensor && g_str_equal(kernel->inputs.at[i].tensor->name, name))
-      return kernel->inputs.at[i].tensor;
-  for (int i = 0; i < kernel->constants.count; i++)
-    if (g_str_equal(kernel->constants.at[i]->name, name))
-      return kernel->constants.at[i];
-  return NULL;
+  int rank = rank_by_name(kernel, name);
+  if (rank < 0) /* made by rfactor or by a pass */
+    rank = (int)(g_str_hash(name) % 4) + 4;
+  return theme->tensors[rank % TW_THEME_TENSOR_COLORS];
 }
 
 TwColor tw_theme_color_name(const TwTheme *theme, const TwSchedule *schedule, const char *name) {
-  const TwTensor *tensor = name ? find_tensor(schedule, name) : NULL;
-  if (!tensor)
-    return theme->muted;
-  return tw_theme_color_tensor(theme, tw_schedule_get_kernel(schedule), tensor);
+  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
+  const TwStageInfo *stage = name ? tw_schedule_find_stage(schedule, name) : NULL;
+  if (stage)
+    return tw_theme_color_tensor(theme, kernel, stage->tensor);
+  int rank = name ? rank_by_name(kernel, name) : -1;
+  return rank < 0 ? theme->muted : theme->tensors[rank % TW_THEME_TENSOR_COLORS];
 }
 
 TwColor tw_color_mix(TwColor from, TwColor to, double amount) {

@@ -4,7 +4,6 @@
 #include "codegen/runner/sizes.h"
 #include "core/passes/pipeline.h"
 #include "core/proof/proof.h"
-#include "core/target/machine.h"
 
 enum { MAX_BATCH = 4, DEFAULT_SECONDS = 60 };
 

@@ -71,10 +71,6 @@ TwStageShape tw_find_shape(const TwCandidateDraft *draft, const TwStage *stage) 
   return shape;
 }
 
-bool tw_load_moves_along(const TwExpr *load, const TwVar *axis) {
-  return tw_expr_uses_var(load, axis);
-}
-
 static bool is_multiple_of(const TwExpr *index, const TwVar *axis) {
   for (int i = 0; i < index->args.count; i++)
     if (tw_expr_uses_var(index->args.at[i], axis) &&
@@ -92,11 +88,8 @@ bool tw_load_is_strided(const TwExpr *load, const TwVar *axis) {
 }
 
 bool tw_load_is_pointwise(const TwExpr *load, const TwStage *reader) {
-  int moving = 0;
-  for (int i = 0; i < tw_stage_count_axes(reader); i++) {
-    if (!tw_load_moves_along(load, tw_stage_get_axis(reader, i).var))
+  for (int i = 0; i < tw_stage_count_axes(reader); i++)
+    if (!tw_expr_uses_var(load, tw_stage_get_axis(reader, i).var))
       return false;
-    moving++;
-  }
-  return moving <= load->args.count;
+  return tw_stage_count_axes(reader) <= load->args.count;
 }

@@ -25,8 +25,7 @@ typedef struct {
 TwStageShape tw_find_shape(const TwCandidateDraft *draft, const TwStage *stage);
 TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage);
 
-bool tw_load_moves_along(const TwExpr *load, const TwVar *axis);
-/* It moves along the axis, but not from one element to the next. */
+/* The load moves along the axis, but not from one element to the next. */
 bool tw_load_is_strided(const TwExpr *load, const TwVar *axis);
 /* Whether `load` takes a different element at each point of `reader`. */
 bool tw_load_is_pointwise(const TwExpr *load, const TwStage *reader);

@@ -41,26 +41,21 @@ static TwInts suggest_values(TwArena *arena, int value, int64_t trips) {
 }
 
 TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings sizes) {
-  TwFactors factors = {0};
-  for (; tw_schedule_get_parent(schedule); schedule = tw_schedule_get_parent(schedule)) {
-    int index = tw_schedule_count_steps(schedule) - 1;
-    const TwStep *step = tw_schedule_get_step(schedule, index);
-    for (int slot = step->words.count - 1; slot >= 0; slot--) {
-      const TwWord *number = tw_step_get(step, TW_WORD_COUNT, slot);
-      if (!number)
-        continue;
-      const TwWord *loop = tw_step_get(step, TW_WORD_LOOP, slot);
-      int value = (int)number->number;
-      int64_t trips = count_trips(tw_schedule_get_parent(schedule), loop, sizes);
-      const char *label = tw_arena_strdup(arena, step->words.at[slot].text);
-      tw_append(arena, &factors,
-                (TwFactor){index, slot, label, value, suggest_values(arena, value, trips)});
-    }
+  const TwSchedule *before = tw_schedule_get_parent(schedule);
+  if (!before)
+    return (TwFactors){0};
+  TwFactors factors = tw_list_factors(arena, before, sizes);
+  int index = tw_schedule_count_steps(before);
+  const TwStep *step = tw_schedule_get_step(schedule, index);
+  const TwWord *number;
+  for (int slot = 0; (number = tw_step_get(step, TW_WORD_COUNT, slot)); slot++) {
+    int value = (int)number->number;
+    int64_t trips = count_trips(before, tw_step_get(step, TW_WORD_LOOP, slot), sizes);
+    const char *label = tw_arena_strdup(arena, step->words.at[slot].text);
+    tw_append(arena, &factors,
+              (TwFactor){index, slot, label, value, suggest_values(arena, value, trips)});
   }
-  TwFactors in_order = {0};
-  for (int i = factors.count - 1; i >= 0; i--)
-    tw_append(arena, &in_order, factors.at[i]);
-  return in_order;
+  return factors;
 }
 
 static TwEntrant rebuild(TwArena *arena, const TwSchedule *schedule, TwFactors factors,

@@ -3,6 +3,7 @@
 #include "codegen/runner/sizes.h"
 #include "codegen/tuner/tiles.h"
 #include "core/advice/advice.h"
+#include "core/ir/walk.h"
 
 enum { WINDOW = 32, MAX_HELD_ROWS = 12, MIN_PARALLEL_POINTS = 100000 };
 
@@ -35,7 +36,7 @@ static bool decide(const Tiler *tiler, const char *what, bool favourite) {
 
 static bool is_reused(const TwStageShape *shape, const TwExpr *load) {
   for (int i = 0; i < shape->spatial.count; i++)
-    if (!tw_load_moves_along(load, shape->spatial.at[i].axis))
+    if (!tw_expr_uses_var(load, shape->spatial.at[i].axis))
       return true;
   return false;
 }
@@ -132,7 +133,7 @@ static void add_other_axes(Tiler *tiler, bool are_batches) {
   for (const TwFreeLoop *loop = shape->spatial.at; loop < tiler->across; loop++) {
     bool is_batch = true;
     for (int i = 0; tiler->is_contraction && i < shape->loads.count; i++)
-      is_batch &= tw_load_moves_along(shape->loads.at[i], loop->axis);
+      is_batch &= tw_expr_uses_var(shape->loads.at[i], loop->axis);
     if (loop != tiler->down && is_batch == are_batches)
       add_outer(tiler, name_in_host(tiler, loop));
   }
@@ -193,9 +194,9 @@ static TwPlace find_pack_place(const Tiler *tiler, const TwExpr *load) {
   for (int i = 0; i < tiler->outer.count; i++) {
     const char *loop = tiler->outer.at[i];
     bool moves = loop == tiler->depth.block ||
-                 (loop == tiler->columns.block && tw_load_moves_along(load, tiler->across->axis)) ||
-                 (loop == tiler->rows.block && tw_load_moves_along(load, tiler->down->axis));
-    bool is_batch = tw_load_moves_along(load, tiler->shape->spatial.at[0].axis) && i == 0 &&
+                 (loop == tiler->columns.block && tw_expr_uses_var(load, tiler->across->axis)) ||
+                 (loop == tiler->rows.block && tw_expr_uses_var(load, tiler->down->axis));
+    bool is_batch = tw_expr_uses_var(load, tiler->shape->spatial.at[0].axis) && i == 0 &&
                     tiler->shape->spatial.count > 2 &&
                     g_str_equal(loop, name_in_host(tiler, &tiler->shape->spatial.at[0]));
     if (moves || is_batch)
@@ -209,7 +210,7 @@ static void pack_operands(const Tiler *tiler) {
   for (int i = 0; i < tiler->shape->loads.count; i++) {
     const TwExpr *load = tiler->shape->loads.at[i];
     const char *name = load->tensor->name;
-    bool is_vector = tw_load_moves_along(load, tiler->across->axis);
+    bool is_vector = tw_expr_uses_var(load, tiler->across->axis);
     bool is_scattered =
         tiler->across->trips > tiler->tile.columns || tw_load_is_strided(load, tiler->across->axis);
     if (!decide(tiler, tw_arena_printf(draft->arena, "%s packed", name), is_vector && is_scattered))

@@ -5,7 +5,6 @@
 #include "codegen/tuner/race.h"
 #include "codegen/tuner/rules.h"
 #include "core/insight/cost.h"
-#include "core/target/target.h"
 
 #include <math.h>
 

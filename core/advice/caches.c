@@ -6,7 +6,6 @@
 /* An operand that needs a cache. */
 typedef struct {
   TwStageLoops site;
-  TwLoopSet region;
   const TwOperand *view;
   const TwDemand *demand;
   bool is_output;
@@ -19,10 +18,8 @@ static bool find_need(const TwProposal *proposal, const char *stage, const char 
   *need = (Need){0};
   TwBox box;
   TwMatch match;
-  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, &need->site))
-    return false;
-  need->region = tw_stage_loops_get_region(&need->site, loop);
-  if (!tw_stage_loops_match(&need->site, need->region, region, &box, &match))
+  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, loop, &need->site) ||
+      !tw_stage_loops_match(&need->site, need->site.region, region, &box, &match))
     return false;
   const TwFlaw *flaw = tw_match_get_flaw(&match);
   if (!flaw || !tw_flaw_needs_cache(flaw))
@@ -48,7 +45,7 @@ static TwPlace choose_place(const Need *need, bool hoists) {
   const TwStageLoops *site = &need->site;
   for (int i = site->loops.count - 1; i >= 0; i--) {
     const TwStmt *loop = site->loops.at[i];
-    if (!tw_loop_set_has(need->region, i) && (!hoists || is_moved_by(need->view, loop->loop.var)))
+    if (!tw_loop_set_has(site->region, i) && (!hoists || is_moved_by(need->view, loop->loop.var)))
       return tw_loop(site->stage->name, loop->origin.loop);
   }
   return site->stage->compute_place;

@@ -18,6 +18,7 @@ typedef struct {
   const TwExpr *actual;
   const TwExpr *formal;
 } Stand;
+typedef TW_LIST(Stand) Stands;
 
 typedef struct {
   TwArena *arena;
@@ -26,8 +27,7 @@ typedef struct {
   TwIntrinsic *intrinsic;
   TwAxis *axes; /* for each loop */
   TW_LIST(OperandWindow) windows;
-  TW_LIST(Stand) sizes;
-  TW_LIST(Stand) scalars;
+  Stands sizes, scalars;
   bool makes_sizes; /* of invariants, in place of scalars */
 } Drafter;
 
@@ -149,21 +149,21 @@ static const TwExpr *restate_motion(Drafter *drafter, const TwExpr *index, const
   return motion;
 }
 
-static const TwExpr *find_size(const Drafter *drafter, const TwExpr *actual) {
-  for (int i = 0; i < drafter->sizes.count; i++)
-    if (tw_expr_equal(drafter->sizes.at[i].actual, actual))
-      return drafter->sizes.at[i].formal;
+static const TwExpr *find_formal(Stands stands, const TwExpr *actual) {
+  for (int i = 0; i < stands.count; i++)
+    if (tw_expr_equal(stands.at[i].actual, actual))
+      return stands.at[i].formal;
   return NULL;
 }
 
 static const TwExpr *restate_size(Drafter *drafter, const TwExpr *actual) {
   if (tw_expr_is_int(actual, NULL))
     return actual;
-  if (!find_size(drafter, actual)) {
+  if (!find_formal(drafter->sizes, actual)) {
     const char *name = pick_name(drafter->arena, "nmpq", drafter->sizes.count);
     tw_append(drafter->arena, &drafter->sizes, (Stand){actual, add_size(drafter, name)});
   }
-  return find_size(drafter, actual);
+  return find_formal(drafter->sizes, actual);
 }
 
 static void assume_unless_proved(Drafter *drafter, const TwExpr *condition) {
@@ -237,9 +237,8 @@ static const TwExpr *restate_load(Drafter *drafter, const TwExpr *load, bool is_
 
 static const TwExpr *restate_scalar(Drafter *drafter, const TwExpr *expr) {
   TwArena *arena = drafter->arena;
-  for (int i = 0; i < drafter->scalars.count; i++)
-    if (tw_expr_equal(drafter->scalars.at[i].actual, expr))
-      return drafter->scalars.at[i].formal;
+  if (find_formal(drafter->scalars, expr))
+    return find_formal(drafter->scalars, expr);
   const TwVar *var = tw_var_new(arena, pick_name(arena, "stuvw", drafter->scalars.count),
                                 expr->type == TW_INDEX ? TW_I64 : expr->type);
   const TwExpr *formal = tw_cast(arena, expr->type, tw_var(arena, var));
@@ -249,7 +248,7 @@ static const TwExpr *restate_scalar(Drafter *drafter, const TwExpr *expr) {
 
 /* A bound such as n - 1 must stay in terms of its size, for a gather to be seen to be in bounds. */
 static bool is_about_sizes(const Drafter *drafter, const TwExpr *expr) {
-  if (find_size(drafter, expr))
+  if (find_formal(drafter->sizes, expr))
     return true;
   for (int i = 0; i < expr->args.count; i++)
     if (!is_about_sizes(drafter, expr->args.at[i]))
@@ -262,8 +261,8 @@ static const TwExpr *restate(Drafter *drafter, const TwExpr *expr, bool is_lazy)
   int loop = find_loop(drafter->box, expr);
   if (loop >= 0)
     return tw_var(arena, drafter->axes[loop].var);
-  if (find_size(drafter, expr))
-    return find_size(drafter, expr);
+  if (find_formal(drafter->sizes, expr))
+    return find_formal(drafter->sizes, expr);
   /* A scalar is evaluated before the call, so a read that is guarded cannot be one. */
   if (!tw_box_varies(drafter->box, expr) && !is_about_sizes(drafter, expr) &&
       !(is_lazy && tw_expr_list_loads(arena, expr).count > 0))

@@ -14,10 +14,10 @@ static const char *pick_name(TwArena *arena, const TwProgram *program, const cha
   }
 }
 
-static void allow_strides(const TwStageLoops *site, TwLoopSet loops, TwIntrinsic *intrinsic) {
+static void allow_strides(const TwStageLoops *site, TwIntrinsic *intrinsic) {
   TwBox box;
   TwMatch match;
-  if (!tw_stage_loops_match(site, loops, &(TwRegion){.intrinsic = intrinsic}, &box, &match))
+  if (!tw_stage_loops_match(site, site->region, &(TwRegion){.intrinsic = intrinsic}, &box, &match))
     return;
   for (int f = 0; f < match.flaws.count; f++)
     for (int i = 0; i < intrinsic->demands.count; i++)
@@ -59,18 +59,16 @@ bool tw_draft_from_region(TwArena *arena, const TwSchedule *schedule, const char
                           const char *loop, TwImplWriter write_impl, TwNewIntrinsic *draft,
                           GError **error) {
   TwStageLoops site;
-  if (!tw_stage_loops_find(arena, schedule, stage, &site) ||
-      !tw_stage_loops_get_region(&site, loop))
+  if (!tw_stage_loops_find(arena, schedule, stage, loop, &site) || !site.region)
     return refuse(error, stage, loop, _("the loop is gone, or its stage is already tensorized"));
   TwBox box;
-  const char *problem =
-      tw_stage_loops_read_box(&site, tw_stage_loops_get_region(&site, loop), &box);
+  const char *problem = tw_stage_loops_read_box(&site, site.region, &box);
   if (problem)
     return refuse(error, stage, loop, problem);
 
   draft->name = pick_name(arena, tw_schedule_get_program(schedule), stage);
   TwIntrinsic *intrinsic = tw_draft_description(arena, &box, draft->name);
-  allow_strides(&site, tw_stage_loops_get_region(&site, loop), intrinsic);
+  allow_strides(&site, intrinsic);
   g_autoptr(GString) text = g_string_new(NULL);
   tw_intrinsic_append_description(text, intrinsic);
   draft->source = tw_arena_printf(arena, "%s%s}\n", text->str, write_impl(arena, intrinsic));

@@ -23,8 +23,8 @@ static const TwMismatch *find_idle_axis(const TwProposal *proposal, const char *
   TwStageLoops site;
   TwBox box;
   TwMatch match;
-  if (!tw_stage_loops_find(arena, proposal->schedule, stage, &site) ||
-      !tw_stage_loops_match(&site, tw_stage_loops_get_region(&site, loop), region, &box, &match))
+  if (!tw_stage_loops_find(arena, proposal->schedule, stage, loop, &site) ||
+      !tw_stage_loops_match(&site, site.region, region, &box, &match))
     return NULL;
   *busy_axes = box.loops.count;
   const TwStage *description = tw_intrinsic_get_stage(region->intrinsic);

@@ -135,9 +135,9 @@ static bool try_shorter_tiles(TwProposal *proposal, const TwTile *tile, const Tw
 bool tw_proposal_repair(TwProposal *proposal, const char *stage, const char *loop,
                         const TwRegion *region, int least_axes) {
   TwStageLoops site;
-  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, &site))
+  if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, loop, &site))
     return false;
-  TwTiles tiles = tw_list_tiles(&site, tw_stage_loops_get_region(&site, loop), region);
+  TwTiles tiles = tw_list_tiles(&site, region);
   for (int i = 0; i < MIN(tiles.count, MOST_TILES_TRIED) && tiles.at[i].axes >= least_axes; i++)
     if (try_tile(proposal, &tiles.at[i], region) ||
         (needs_limited_memory(region->intrinsic) &&

@@ -24,7 +24,7 @@ static bool find_path(TwArena *arena, const TwStmt *stmt, TwStmts path, TwStageL
 }
 
 bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                         TwStageLoops *site) {
+                         const char *loop, TwStageLoops *site) {
   const TwFunc *nest = tw_schedule_get_nest(schedule);
   *site = (TwStageLoops){.schedule = schedule, .stage = tw_schedule_find_stage(schedule, stage)};
   if (!site->stage || !find_path(arena, nest->body, (TwStmts){0}, site))
@@ -34,17 +34,13 @@ bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char 
     if (stmt->kind == TW_STMT_FOR && stmt->origin.loop && is_own(stmt, stage))
       tw_append(arena, &site->loops, stmt);
   }
+  for (int i = 0; i < site->loops.count; i++)
+    if (site->region || g_str_equal(site->loops.at[i]->origin.loop, loop))
+      site->region |= (TwLoopSet)1 << i;
   site->facts =
       tw_arena_adopt(arena, tw_facts_new_for_func(arena, nest), (GDestroyNotify)tw_facts_free);
   site->depth = tw_facts_depth(site->facts);
   return true;
-}
-
-TwLoopSet tw_stage_loops_get_region(const TwStageLoops *site, const char *loop) {
-  for (int i = 0; i < site->loops.count; i++)
-    if (g_str_equal(site->loops.at[i]->origin.loop, loop))
-      return ((TwLoopSet)1 << site->loops.count) - ((TwLoopSet)1 << i);
-  return 0;
 }
 
 bool tw_loop_set_has(TwLoopSet set, int index) {

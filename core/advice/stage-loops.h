@@ -10,16 +10,15 @@ typedef struct {
   int depth;      /* of the facts at the root */
   const TwSchedule *schedule;
   const TwStageInfo *stage;
-  TwStmts path;  /* from the root to the stage's store, which is last */
-  TwStmts loops; /* the stage's own FORs among those, which a TwLoopSet counts */
+  TwStmts path;     /* from the root to the stage's store, which is last */
+  TwStmts loops;    /* the stage's own FORs among those, which a TwLoopSet counts */
+  TwLoopSet region; /* the loop that was asked for and all inside it; none if it is not there */
 } TwStageLoops;
 
 /* False if the stage has no store of its own, as when it is inlined or already tensorized. */
 bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                         TwStageLoops *site);
+                         const char *loop, TwStageLoops *site);
 
-/* The loop of that name and all inside it; none if there is no such loop. */
-TwLoopSet tw_stage_loops_get_region(const TwStageLoops *site, const char *loop);
 bool tw_loop_set_has(TwLoopSet set, int index);
 /* The index of the loop with that variable, or -1. */
 int tw_stage_loops_find_loop(const TwStageLoops *site, const TwVar *var);

@@ -5,9 +5,8 @@
 enum { MOST_SETS = 400, USUAL_EXTENT = 64 };
 
 typedef struct {
-  TwTiles *tiles;
+  TwTiles tiles;
   const TwStageLoops *site;
-  TwLoopSet preferred;
   const TwRegion *region;
   int sets_left;
 } TileListing;
@@ -54,7 +53,7 @@ static void add_tile(TileListing *listing, TwLoopSet set) {
   const TwStageLoops *site = listing->site;
   TwArena *arena = tw_facts_get_arena(site->facts);
   TwTile tile = {site, set, .factors = tw_new_array(arena, int64_t, site->loops.count),
-                 .is_in_region = (set & ~listing->preferred) == 0, .points = 1};
+                 .is_in_region = (set & ~site->region) == 0, .points = 1};
   TwBox box;
   if (!tw_stage_loops_match(site, set, listing->region, &box, &tile.match))
     return;
@@ -66,7 +65,7 @@ static void add_tile(TileListing *listing, TwLoopSet set) {
       return;
   }
   if (choose_factors(arena, listing->region->intrinsic, &tile))
-    tw_append(arena, listing->tiles, tile);
+    tw_append(arena, &listing->tiles, tile);
 }
 
 /* Inner loops first. `room` is for spatial loops, then for reduction loops. */
@@ -100,12 +99,12 @@ static int compare_tiles(const void *first, const void *second, void *data) {
   return (b->points > a->points) - (b->points < a->points);
 }
 
-TwTiles tw_list_tiles(const TwStageLoops *site, TwLoopSet preferred, const TwRegion *region) {
+TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region) {
   const TwStage *stage = tw_intrinsic_get_stage(region->intrinsic);
-  TwTiles tiles = {0};
-  TileListing listing = {&tiles, site, preferred, region, MOST_SETS};
+  TileListing listing = {.site = site, .region = region, .sets_left = MOST_SETS};
   add_sets(&listing, 0, site->loops.count - 1,
            (int[]){stage->axes.count, stage->reduction_axes.count});
+  TwTiles tiles = listing.tiles;
   g_qsort_with_data(tiles.at, tiles.count, sizeof *tiles.at, compare_tiles, NULL);
   return tiles;
 }

@@ -15,8 +15,8 @@ typedef struct {
 } TwTile;
 typedef TW_LIST(TwTile) TwTiles;
 
-/* The best first. `preferred` is the loops that the user pointed at. */
-TwTiles tw_list_tiles(const TwStageLoops *site, TwLoopSet preferred, const TwRegion *region);
+/* The best first. It prefers the loops of the site's region, at which the user pointed. */
+TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region);
 
 /* Whether copying the operand to a buffer of its own can mend it. */
 bool tw_flaw_needs_cache(const TwFlaw *flaw);

@@ -67,11 +67,9 @@ static const TwStepKind *find_kind(StepReader *reader, const TwWord *word) {
   const TwStepKind *kind = tw_step_kind_find(word->text);
   if (kind)
     return kind;
-  int count = 0;
-  const TwStepKind *kinds = tw_step_kinds(&count);
   TwStrings names = {0};
-  for (int i = 0; i < count; i++)
-    tw_append(reader->arena, &names, kinds[i].name);
+  for (TwStepId id = 0; id < TW_STEP_KIND_COUNT; id++)
+    tw_append(reader->arena, &names, tw_step_kind(id)->name);
   g_autofree char *hint = tw_suggest_names(word->text, names);
   tw_fail(reader->error, TW_ERROR_INPUT, &word->where, _("there is no step %s.%s"), word->text,
           hint);

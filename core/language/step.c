@@ -142,8 +142,8 @@ static TwWord copy_word(TwArena *arena, const TwWord *word, const TwWord *old,
                is_bare && value.place.loop ? tw_argument_name(value.place.loop) : value);
 }
 
-static TwStep *copy_step(TwArena *arena, const TwStep *step, const TwWord *old,
-                         TwStepArgument value) {
+TwStep *tw_step_replace(TwArena *arena, const TwStep *step, const TwWord *old,
+                        TwStepArgument value) {
   TwStep *copy = tw_new(arena, TwStep);
   *copy = (TwStep){step->kind, .number = step->number};
   for (int i = 0; i < step->words.count; i++)
@@ -155,19 +155,15 @@ static TwStep *copy_step(TwArena *arena, const TwStep *step, const TwWord *old,
 }
 
 TwStep *tw_step_copy(TwArena *arena, const TwStep *step) {
-  return copy_step(arena, step, NULL, tw_argument_name(NULL));
-}
-
-const TwStep *tw_step_replace(TwArena *arena, const TwStep *step, const TwWord *word,
-                              TwStepArgument value) {
-  return copy_step(arena, step, word, value);
+  return tw_step_replace(arena, step, NULL, tw_argument_name(NULL));
 }
 
 const TwStep *tw_step_replace_option(TwArena *arena, const TwStep *step, const char *key,
                                      TwStepArgument value) {
   const TwStepParameter *parameter = tw_step_kind_find_option(step->kind, key);
   g_assert(parameter && parameter->key);
-  TwStep *copy = copy_step(arena, step, tw_step_find_option(step, key), tw_argument_name(NULL));
+  TwStep *copy =
+      tw_step_replace(arena, step, tw_step_find_option(step, key), tw_argument_name(NULL));
   add_option(arena, copy, key, spell(arena, parameter, value));
   return tw_step_interpret(arena, copy);
 }
