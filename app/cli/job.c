@@ -5,7 +5,6 @@
 #include "core/document/files.h"
 #include "core/document/replay.h"
 #include "core/interpreter/npy.h"
-#include "core/target/target.h"
 
 void *tw_job_keep(const TwJob *job, void *value, GDestroyNotify destroy) {
   return value ? tw_arena_adopt(job->arena, value, destroy) : NULL;

@@ -115,8 +115,7 @@ static const char *summarize(const TwBlame *blame, const TwSchedule *schedule,
 TwBlame *tw_blame(const TwSchedule *schedule, const TwRunOptions *options,
                   const TwCheckRequest *request, GCancellable *cancellable, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  Bisection search = {.arena = arena, .cancellable = cancellable};
-  search.options = options ? *options : TW_RUN_OPTIONS_INIT;
+  Bisection search = {arena, *options, .cancellable = cancellable};
   if (request)
     search.request = *request;
   TwBlame *blame = tw_new(arena, TwBlame);
@@ -127,9 +126,7 @@ TwBlame *tw_blame(const TwSchedule *schedule, const TwRunOptions *options,
     const TwSchedule *first = find_first_wrong(&search, schedule, &failed);
     blame->step = tw_schedule_count_steps(first);
     blame->pass = failed->failure.intrinsic ? NULL : find_wrong_pass(&search, first);
-    blame->kind = blame->pass ? TW_BLAME_PASS : blame->step ? TW_BLAME_STEP : TW_BLAME_KERNEL;
     blame->summary = summarize(blame, first, failed);
-    blame->failure = failed->summary;
   }
   if (search.error) {
     g_propagate_error(error, search.error);

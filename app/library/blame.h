@@ -3,20 +3,11 @@
 
 #include "codegen/runner/check.h"
 
-typedef enum {
-  TW_BLAME_NOTHING, /* the check passes */
-  TW_BLAME_KERNEL,  /* it is wrong with no steps and no optional passes */
-  TW_BLAME_STEP,
-  TW_BLAME_PASS,
-} TwBlameKind;
-
 typedef struct {
   TwArena *arena;
-  TwBlameKind kind;
   int step;            /* the first after which it is wrong, from 1; or 0 */
-  const char *pass;    /* TW_BLAME_PASS: its name */
+  const char *pass;    /* the one at fault, or NULL */
   const char *summary; /* a sentence for users */
-  const char *failure; /* what the check says there, or NULL */
 } TwBlame;
 
 /* Checks the schedule, then ever longer starts of it at the sizes that failed, then the first wrong

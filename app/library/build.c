@@ -26,7 +26,7 @@ const TwVar *tw_node_expect_var(TwPassContext *context, const TwNode *node) {
   return expect(context, node, TW_NODE_VAR, _("a variable"));
 }
 
-const TwTensor *tw_node_expect_tensor(TwPassContext *context, const TwNode *node) {
+static const TwTensor *expect_tensor(TwPassContext *context, const TwNode *node) {
   return expect(context, node, TW_NODE_TENSOR, _("a tensor"));
 }
 
@@ -114,7 +114,7 @@ const TwNode *tw_build_extern(TwPassContext *context, const char *type, const ch
 
 const TwNode *tw_build_load(TwPassContext *context, const TwNode *tensor,
                             const TwNode *const *indices, int count) {
-  const TwTensor *source = tw_node_expect_tensor(context, tensor);
+  const TwTensor *source = expect_tensor(context, tensor);
   TwExprs args = expect_exprs(context, indices, count);
   return context->error ? NULL : tw_node_from_expr(tw_load(context->arena, source, args));
 }
@@ -201,7 +201,7 @@ const TwNode *tw_build_tensor(TwPassContext *context, const char *name, const ch
 }
 
 const TwNode *tw_build_alloc(TwPassContext *context, const TwNode *tensor, const TwNode *body) {
-  const TwTensor *buffer = tw_node_expect_tensor(context, tensor);
+  const TwTensor *buffer = expect_tensor(context, tensor);
   const TwStmt *inside = tw_node_expect_stmt(context, body);
   if (context->error)
     return NULL;

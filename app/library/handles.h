@@ -47,4 +47,3 @@ static inline const TwFunction *tw_function_wrap(const TwFunc *func) {
 const TwExpr *tw_node_expect_expr(TwPassContext *context, const TwNode *node);
 const TwStmt *tw_node_expect_stmt(TwPassContext *context, const TwNode *node);
 const TwVar *tw_node_expect_var(TwPassContext *context, const TwNode *node);
-const TwTensor *tw_node_expect_tensor(TwPassContext *context, const TwNode *node);

@@ -3,7 +3,6 @@
 
 #include "app/library/handles.h"
 #include "core/base/path.h"
-#include "core/target/target.h"
 
 #include <gmodule.h>
 

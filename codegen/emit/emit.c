@@ -5,8 +5,8 @@
 #include "codegen/emit/foreign.h"
 #include "codegen/emit/function.h"
 #include "codegen/emit/header.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
-#include "core/passes/module.h"
 
 #include <string.h>
 

@@ -5,8 +5,8 @@
 #include "codegen/emit/scalar.h"
 #include "codegen/emit/stack.h"
 #include "codegen/emit/user-text.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
-#include "core/passes/module.h"
 
 /* The address of the field also tells this text from all others. */
 static const char *const *find_text(const TwCall *call) {

@@ -9,8 +9,7 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/stmt.h"
 #include "codegen/emit/tables.h"
-
-#include <string.h>
+#include "core/ir/verify.h"
 
 typedef struct {
   TwUnit *unit;
@@ -23,8 +22,7 @@ typedef struct {
 
 static bool claim(TwUnit *unit, const TwFunc *func, const char *name, GError **error) {
   const char *problem = NULL;
-  if (!*name || g_ascii_isdigit(*name) ||
-      name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")])
+  if (!tw_is_identifier(name))
     problem = _("“%s” is not a name in C. Name the function with attr symbol = \"%s\".");
   else if (tw_c_name_is_reserved(name) || tw_c_name_is_library(name))
     problem = _("the name %s belongs to C or its library. Give the function another with attr "

@@ -3,8 +3,8 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "core/base/path.h"
+#include "core/ir/attributes.h"
 #include "core/ir/print.h"
-#include "core/passes/module.h"
 
 /* What `check` compiles with, where the file's own attributes and pragmas may not be enough: they
  * reach neither a user's prelude nor a linked file, and a user's target has none. */

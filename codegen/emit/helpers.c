@@ -153,7 +153,9 @@ static const char *define(const Instance *instance, const char *template_name, c
     return name;
   }
   const TwTemplate *template = find_template(template_name, instance);
-  g_assert(template); /* test-tables.c asks for each that the language can need */
+  if (!template) /* test-tables.c asks for each that the language can need */
+    g_error("The helper %s has no template for %d lanes of %s.", template_name, instance->lanes,
+            tw_type_name(instance->type));
   int64_t before = stack->bytes;
   write_definition(instance, template, name);
   bool narrows = tw_type_size(instance->from) > tw_type_size(instance->type);

@@ -1,8 +1,7 @@
 #include "codegen/emit/interface.h"
 
-#include "codegen/emit/spelling.h"
 #include "codegen/emit/writer.h"
-#include "core/passes/module.h"
+#include "core/ir/attributes.h"
 
 const char *const tw_status_causes[TW_STATUS_COUNT] = {
     [TW_STATUS_BAD_SIZE] = "a size that is negative or above 2^48",
@@ -40,7 +39,7 @@ TwCParams tw_list_c_params(TwArena *arena, const TwFunc *func) {
     TwType type = var ? var->type : tensor->type;
     TwCRole role = var ? (type == TW_INDEX ? TW_PASSES_SIZE : TW_PASSES_SCALAR)
                        : (tensor->kind == TW_TENSOR_CONSTANT ? TW_PASSES_TABLE : TW_PASSES_TENSOR);
-    TwCParam *param = new_param(arena, role, var ? var->name : tensor->name, tw_c_type_name(type));
+    TwCParam *param = new_param(arena, role, var ? var->name : tensor->name, tw_types[type].c_name);
     param->param = func->params.at[i];
     param->is_const = tensor && tensor->kind != TW_TENSOR_OUTPUT;
     if (role == TW_PASSES_TABLE)

@@ -86,15 +86,10 @@ static bool is_c23_math(const char *name) {
 
 /* INT32_MAX, SIZE_MAX and the other limits of <stdint.h>, <limits.h> and <float.h>. */
 static bool is_limit(const char *name) {
-  static const char *const prefixes[] = {"INT",  "UINT", "SIZE_", "PTRDIFF_", "WCHAR_", "WINT_",
-                                         "SIG_", "FLT_", "DBL_",  "LONG_",    "CHAR_",  "SHRT_"};
-  if (!g_str_has_suffix(name, "_MAX") && !g_str_has_suffix(name, "_MIN") &&
-      !g_str_has_suffix(name, "_WIDTH") && !g_str_has_suffix(name, "_C"))
-    return false;
-  for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-    if (g_str_has_prefix(name, prefixes[i]))
-      return true;
-  return false;
+  static const char start[] = "^(U?INT|(SIZE|PTRDIFF|W?CHAR|WINT|SIG|FLT|DBL|LONG|SHRT)_)";
+  return (g_str_has_suffix(name, "_MAX") || g_str_has_suffix(name, "_MIN") ||
+          g_str_has_suffix(name, "_WIDTH") || g_str_has_suffix(name, "_C")) &&
+         g_regex_match_simple(start, name, G_REGEX_RAW, 0);
 }
 
 bool tw_c_name_is_keyword(const char *name) {

@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-const char *tw_c_type_name(TwType type) {
-  return tw_types[type].c_name;
-}
-
 TwType tw_integer_type(int bytes, bool is_signed) {
   switch (bytes) {
   case 1: return is_signed ? TW_I8 : TW_U8;
@@ -43,7 +39,7 @@ char *tw_c_spell_literal(TwType type, TwValue value, TwLiteralUse use) {
   /* C's own two are floats. */
   if (has_no_digits(type, value))
     return g_strdup_printf(type == TW_F32 ? "%s%.0s%s" : "%s(%s)%s", value.f < 0 ? "-" : "",
-                           tw_c_type_name(type), isnan(value.f) ? "NAN" : "INFINITY");
+                           tw_types[type].c_name, isnan(value.f) ? "NAN" : "INFINITY");
   /* The digits of the lowest value, without their sign, would have a wider type, or none. */
   if (tw_type_is_signed(type) && bits >= (use == TW_LITERAL_OPERAND ? 32 : 64) &&
       value.i == tw_type_lowest(type).i)

@@ -24,8 +24,6 @@ typedef struct {
   const char *x86;    /* of a vector instruction: "ps", "uw" */
 } TwCSuffixes;
 
-/* "float", "int64_t", "bool". */
-const char *tw_c_type_name(TwType type);
 TwCSuffixes tw_c_suffixes(TwType type);
 /* The integer type of a size in bytes. */
 TwType tw_integer_type(int bytes, bool is_signed);

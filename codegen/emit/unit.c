@@ -68,14 +68,14 @@ const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
   if (type == TW_BOOL)
     tw_unit_include(unit, "stdbool.h");
   if (lanes == 1)
-    return tw_c_type_name(type);
+    return tw_types[type].c_name;
   g_assert(type != TW_BOOL);
   const char *name = tw_arena_printf(unit->arena, "tw_%sx%d", tw_type_name(type), lanes);
   if (tw_unit_should_define(unit, name)) {
     tw_append(unit->arena, &unit->helper_names, name);
     tw_write(&unit->types,
              "typedef %s %s __attribute__((vector_size(%d), aligned(%d), may_alias));",
-             tw_c_type_name(type), name, lanes * tw_type_size(type), tw_type_size(type));
+             tw_types[type].c_name, name, lanes * tw_type_size(type), tw_type_size(type));
   }
   unit->has_target_code = true;
   return name;

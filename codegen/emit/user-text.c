@@ -1,7 +1,7 @@
 #include "codegen/emit/user-text.h"
 
 #include "codegen/emit/reserved.h"
-#include "core/passes/module.h"
+#include "core/ir/attributes.h"
 
 #define INCLUDE "#\\s*include\\s*"
 /* The names of their functions show the types. */
@@ -21,20 +21,13 @@ static bool has(const char *text, const char *pattern) {
   return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
 }
 
-/* The first group of each match. */
-static TwStrings find_all(TwArena *arena, const char *text, const char *pattern) {
-  TwStrings found = {0};
+/* Adds the first group of each match, unless `found` has it. */
+static void find_all(TwArena *arena, const char *text, const char *pattern, TwStrings *found) {
   g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
   g_autoptr(GMatchInfo) match = NULL;
   for (g_regex_match(regex, text ? text : "", 0, &match); g_match_info_matches(match);
        g_match_info_next(match, NULL))
-    tw_append(arena, &found, tw_arena_adopt(arena, g_match_info_fetch(match, 1), g_free));
-  return found;
-}
-
-static void add_all_once(TwArena *arena, TwStrings *list, TwStrings items) {
-  for (int i = 0; i < items.count; i++)
-    tw_strings_add_once(arena, list, items.at[i]);
+    tw_strings_add_once(arena, found, tw_arena_adopt(arena, g_match_info_fetch(match, 1), g_free));
 }
 
 /* False if there is nothing new in it. */
@@ -45,7 +38,8 @@ static bool record(TwUnit *unit, const char *text) {
 }
 
 static bool calls_double_math(TwArena *arena, const char *text) {
-  TwStrings callees = find_all(arena, text, "(\\w+)\\s*\\(");
+  TwStrings callees = {0};
+  find_all(arena, text, "(\\w+)\\s*\\(", &callees);
   for (int i = 0; i < callees.count; i++)
     if (tw_c_name_is_math(callees.at[i]) &&
         (!g_str_has_suffix(callees.at[i], "f") || g_str_equal(callees.at[i], "erf")))
@@ -62,8 +56,7 @@ void tw_add_user_text(TwUnit *unit, const char *text) {
   if (!record(unit, text))
     return;
   unit->has_user_text = true;
-  add_all_once(unit->arena, &unit->user_headers,
-               find_all(unit->arena, text, INCLUDE "\"([^\"\\n]+)\""));
+  find_all(unit->arena, text, INCLUDE "\"([^\"\\n]+)\"", &unit->user_headers);
   if (has(text, may_hold_floats))
     note_type(unit, TW_F32, true);
   if (has(text, may_hold_doubles) || calls_double_math(unit->arena, text))
@@ -87,7 +80,7 @@ static void add_library_text(TwUnit *unit, const char *prelude, const char *text
   unit->stack.calls_library = true;
   record(unit, text);
   if (record(unit, prelude))
-    add_all_once(unit->arena, &unit->helper_names, find_all(unit->arena, prelude, "\\b(tw_\\w+)"));
+    find_all(unit->arena, prelude, "\\b(tw_\\w+)", &unit->helper_names);
   tw_strings_add_once(unit->arena, &unit->preludes, prelude);
 }
 

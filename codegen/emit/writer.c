@@ -1,6 +1,6 @@
 #include "codegen/emit/writer.h"
 
-#include "core/passes/module.h"
+#include "core/ir/attributes.h"
 
 #include <stdlib.h>
 #include <string.h>

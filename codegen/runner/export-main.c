@@ -2,7 +2,6 @@
 
 #include "codegen/emit/spelling.h"
 #include "codegen/runner/compare.h"
-#include "codegen/runner/sizes.h"
 #include "core/proof/proof.h"
 
 #include <math.h>
@@ -68,7 +67,7 @@ static const char *spell_bound(TwArena *arena, TwType type, TwValue value) {
 static void add_buffer(GString *out, const char *name, const TwArray *array) {
   g_string_append_printf(
       out, "  %s *tw_%s_data = tw_test_allocate(%" G_GINT64_FORMAT " * sizeof *tw_%s_data);\n",
-      tw_c_type_name(array->type), name, array->count, name);
+      tw_types[array->type].c_name, name, array->count, name);
 }
 
 static void add_buffers(GString *out, const TwTrial *trial) {
@@ -81,7 +80,7 @@ static void add_buffers(GString *out, const TwTrial *trial) {
     g_string_append_printf(out,
                            "  for (int64_t i = 0; i < %" G_GINT64_FORMAT "; i++)\n"
                            "    tw_%s_data[i] = (%s)%stw_test_value((uint64_t)i, %d, %s)%s;\n",
-                           trial->inputs[i]->count, tensor->name, tw_c_type_name(tensor->type),
+                           trial->inputs[i]->count, tensor->name, tw_types[tensor->type].c_name,
                            tensor->type == TW_BOOL ? "(" : "", i + 1, is_signed ? "true" : "false",
                            tensor->type == TW_BOOL ? " % 2 == 0)" : "");
   }
@@ -130,7 +129,7 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
     return true;
   g_autoptr(GString) text = g_string_new(NULL);
   bool is_float = tw_type_is_float(tensor->type);
-  const char *type = is_float ? "int64_t" : tw_c_type_name(tensor->type);
+  const char *type = is_float ? "int64_t" : tw_types[tensor->type].c_name;
   g_string_printf(text,
                   "  static const struct {\n    long long at;\n    %s low, high;\n"
                   "    const char *shown;\n  } tw_@_right[] = {\n%s  };\n"

@@ -10,10 +10,6 @@ TwMachine tw_machine_from_host(const TwHost *host, const char *target) {
   return machine;
 }
 
-TwMachine tw_machine_detect(const char *target) {
-  return tw_machine_from_host(tw_host_get_local(), target);
-}
-
 int tw_machine_find_level(const TwMachine *machine, double bytes) {
   int level = 0;
   while (level < TW_CACHE_LEVELS && bytes > (double)machine->cache_bytes[level])

@@ -12,9 +12,6 @@ typedef struct {
   int cores;
 } TwMachine;
 
-/* Being replaced by tw_machine_from_host. */
-TwMachine tw_machine_detect(const char *target);
-
 /* `target` is a name, as for tw_host_find_target. */
 TwMachine tw_machine_from_host(const TwHost *host, const char *target);
 /* The first cache that holds `bytes`, from 0; TW_CACHE_LEVELS if none does. */

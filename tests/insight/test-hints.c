@@ -111,7 +111,7 @@ static void test_machine(void) {
   g_autofree char *fits = tw_machine_describe_bytes(&machine, 64 << 10);
   g_assert_true(g_str_has_suffix(fits, "KiB, fits L2"));
   g_assert_cmpint(tw_machine_find_level(&machine, 1e9), ==, TW_CACHE_LEVELS);
-  g_assert_cmpint(tw_machine_detect("avx512").vector_bytes, ==, 64);
+  g_assert_cmpint(tw_machine_from_host(tw_host_get_local(), "avx512").vector_bytes, ==, 64);
 }
 
 int main(int argc, char **argv) {
