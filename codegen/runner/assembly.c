@@ -72,19 +72,19 @@ static TwAssembly *digest(const char *raw) {
 
 TwAssembly *tw_assemble(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
                         GError **error) {
-  g_autoptr(TwSandbox) scratch = tw_sandbox_new(error);
+  g_autoptr(TwSandbox) scratch = tw_sandbox_new(options, cancellable, error);
   /* SIMDe's instructions would say nothing of the target's. */
   TwCompile compile = {.output = "kernel.s",
                        .sources = TW_NAMES(SOURCE),
-                       .mode = TW_NAMES("-S", "-g1", "-fno-verbose-asm"),
+                       .mode = "-S -g1 -fno-verbose-asm",
                        .code = code,
                        .is_portable = tw_run_options_get_venue(options) == TW_RAN_BY_SIMDE};
   if (!scratch ||
       (code->header_name && !tw_sandbox_write(scratch, code->header_name, code->header, error)) ||
       !tw_sandbox_write(scratch, SOURCE, code->source, error) ||
-      !tw_compile(scratch, &compile, options, cancellable, error))
+      !tw_compile(scratch, &compile, error))
     return NULL;
-  g_autofree char *path = tw_sandbox_get_path(scratch, compile.output);
+  const char *path = tw_sandbox_get_path(scratch, compile.output);
   g_autofree char *raw = NULL;
   return g_file_get_contents(path, &raw, NULL, error) ? digest(raw) : NULL;
 }

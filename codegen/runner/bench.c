@@ -1,23 +1,12 @@
 #include "codegen/runner/bench.h"
 
 #include "codegen/runner/sizes.h"
-#include "codegen/runner/trial.h"
 #include "core/document/document.h"
 
 #include <math.h>
 
 /* A call that is shorter than a time slice often runs undisturbed, so its best time still holds. */
 static const double most_waiting = 0.1, time_slice = 1e-3;
-
-struct TwBench {
-  GCancellable *cancellable;
-  TwFunc *func;
-  TwTrial *trial;
-  TwChild *child;
-  GArray *samples;
-  bool threads_fit;     /* else they wait for each other */
-  double least_waiting; /* of the measurements so far */
-};
 
 bool tw_can_be_timed(const TwRunOptions *options, GError **error) {
   return tw_run_options_get_venue(options) != TW_RAN_BY_SIMDE ||
@@ -42,15 +31,15 @@ TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, T
   if (!tw_can_be_timed(options, error))
     return NULL;
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
-  bench->cancellable = cancellable;
-  bench->threads_fit =
-      tw_run_options_get_threads(options) <= tw_run_options_get_host(options)->cores;
   bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
   bench->func = tw_lower_for_run(schedule, options, cancellable, error);
-  if (!bench->func)
-    return NULL;
-  bench->trial = tw_trial_new_for_timing(bench->func, sizes, options, error);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  /* No operation is slow on positive data. */
+  TwTrialRequest request = {.func = bench->func, .data.kind = TW_DATA_POSITIVE};
+  if (bench->func &&
+      tw_choose_sizes(arena, bench->func->kernel, bench->func, sizes, &request.sizes, error))
+    bench->trial = tw_trial_new(bench->func->kernel, &request, options, error);
   if (bench->trial)
     bench->child = tw_child_new_for_func(bench->func, options, cancellable, error);
   return bench->child ? g_steal_pointer(&bench) : NULL;
@@ -69,14 +58,22 @@ static int compare_doubles(const void *a, const void *b) {
   return (first > second) - (first < second);
 }
 
-bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error) {
-  g_autoptr(GMutexLocker) turn = tw_wait_for_turn(bench->cancellable, error);
+GArray *tw_bench_sample(TwBench *bench, int command, double seconds, GError **error) {
+  TwChild *child = bench->child;
+  g_autoptr(GMutexLocker) turn = tw_wait_for_turn(child->scratch->cancellable, error);
   TwInvocation invocation = tw_trial_prepare(bench->trial, bench->func, TW_PLACE_FOR_SPEED);
   g_autoptr(GArray) samples =
-      turn ? tw_child_sample(bench->child, &invocation, TW_COMMAND_TIME, seconds, error) : NULL;
-  bench->least_waiting = fmin(bench->least_waiting, tw_child_get_waiting(bench->child));
+      turn ? tw_child_sample(child, &invocation, command, seconds, error) : NULL;
+  if (!samples)
+    return NULL;
+  bench->least_waiting = fmin(bench->least_waiting, tw_process_get_waiting(child->process));
   /* An idle process would keep its threads spinning while others are timed. */
-  if (!samples || !tw_child_finish(bench->child, error))
+  return tw_child_finish(child, error) ? g_steal_pointer(&samples) : NULL;
+}
+
+bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error) {
+  g_autoptr(GArray) samples = tw_bench_sample(bench, TW_COMMAND_TIME, seconds, error);
+  if (!samples)
     return false;
   g_array_append_vals(bench->samples, samples->data, samples->len);
   g_array_sort(bench->samples, compare_doubles);
@@ -90,9 +87,11 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
                        .operations = operations,
                        .gflops = operations / best * 1e-9,
                        .samples = count};
-  timing->is_busy =
-      timing->spread > TW_BUSY_SPREAD ||
-      (bench->threads_fit && bench->least_waiting > most_waiting && best > time_slice);
+  /* More threads than cores wait for each other. */
+  const TwRunOptions *options = bench->child->scratch->options;
+  bool threads_fit = tw_run_options_get_threads(options) <= tw_run_options_get_host(options)->cores;
+  timing->is_busy = timing->spread > TW_BUSY_SPREAD ||
+                    (threads_fit && bench->least_waiting > most_waiting && best > time_slice);
   return true;
 }
 

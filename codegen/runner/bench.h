@@ -2,8 +2,7 @@
  * The measurements of one process take turns, so that they do not disturb each other. */
 #pragma once
 
-#include "codegen/runner/options.h"
-#include "core/schedule/schedule.h"
+#include "codegen/runner/trial.h"
 
 /* NULL or zero asks for the usual measurement. */
 typedef struct {
@@ -36,10 +35,18 @@ GMutexLocker *tw_wait_for_turn(GCancellable *cancellable, GError **error);
 
 /* A compiled kernel with its data, to time more than once. `options` and `cancellable` must
  * outlive it. */
-typedef struct TwBench TwBench;
+typedef struct {
+  TwFunc *func;
+  TwTrial *trial;
+  TwChild *child;
+  GArray *samples;
+  double least_waiting; /* of the measurements so far */
+} TwBench;
 
 TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
                       GCancellable *cancellable, GError **error);
+/* As tw_child_sample, in a turn of its own. */
+GArray *tw_bench_sample(TwBench *bench, int command, double seconds, GError **error);
 /* `timing` covers this measurement and the earlier ones. */
 bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error);
 void tw_bench_free(TwBench *bench);

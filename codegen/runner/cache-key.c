@@ -42,10 +42,9 @@ static bool digest_word(GChecksum *digest, const char *word, const TwSandbox *sc
 
 static bool digest_files(GChecksum *digest, const TwSandbox *scratch, const char *const *names) {
   for (; names && *names; names++) {
-    g_autofree char *path = tw_sandbox_get_path(scratch, *names);
     g_autofree char *text = NULL;
     gsize length = 0;
-    if (!g_file_get_contents(path, &text, &length, NULL))
+    if (!g_file_get_contents(tw_sandbox_get_path(scratch, *names), &text, &length, NULL))
       return false;
     g_checksum_update(digest, (const guchar *)text, (gssize)length + 1);
   }
@@ -59,14 +58,13 @@ static bool may_reach_outside(const TwCode *code) {
   return code->links.count > 0 || g_regex_match_simple(outside_file, code->source, G_REGEX_RAW, 0);
 }
 
-char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile,
-                        const char *const *argv) {
+char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile, TwStrings argv) {
   g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
   digest_text(digest, TW_VERSION);
   digest_text(digest, tw_host_get_local()->name); /* for -march=native in a shared home */
   bool is_covered = true;
-  for (; *argv; argv++)
-    is_covered &= digest_word(digest, *argv, scratch);
+  for (int i = 0; i < argv.count; i++)
+    is_covered &= digest_word(digest, argv.at[i], scratch);
   /* Our own programs use nothing but the C library, whatever the flags offer them. */
   if (compile->code && (!is_covered || may_reach_outside(compile->code)))
     return NULL;

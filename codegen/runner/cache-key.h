@@ -5,5 +5,4 @@
 
 /* A digest of the command `argv` and of its files. NULL if a file of the user's may go into the
  * result, since a change to that would go unseen. */
-char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile,
-                        const char *const *argv);
+char *tw_make_cache_key(const TwSandbox *scratch, const TwCompile *compile, TwStrings argv);

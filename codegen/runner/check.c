@@ -23,10 +23,11 @@ typedef struct {
   TwChild *child;
   double effort;
   int calls;
+  GError *error; /* ends the check without a verdict */
 } Checker;
 
-static bool has_failed(const Checker *checker) {
-  return checker->check->summary != NULL;
+static bool goes_on(const Checker *checker) {
+  return !checker->error && !checker->check->summary;
 }
 
 static void report(const Checker *checker, TwBindings sizes, const char *fault) {
@@ -46,88 +47,72 @@ static void report_wrong_element(const Checker *checker, TwCheckFailure failure)
   const char *fault = tw_check_failure_describe(checker->check->arena, &failure);
   g_autofree char *extent = g_strdup_printf(_("Wrong elements: %d of the %.0f compared."),
                                             failure.wrong.count, (double)failure.judged);
-  g_autofree char *both = g_strjoin(" ", fault, extent, NULL);
   checker->check->failure = failure;
-  report(checker, failure.sizes, both);
+  report(checker, failure.sizes, tw_arena_printf(checker->check->arena, "%s %s", fault, extent));
 }
 
 /* A crash is a verdict; any other error is not. */
-static bool report_crash(const Checker *checker, TwBindings sizes, GError *cause, GError **error) {
-  if (!g_error_matches(cause, TW_ERROR, TW_ERROR_RUN)) {
-    g_propagate_error(error, cause);
-    return false;
-  }
-  report(checker, sizes, cause->message);
-  g_error_free(cause);
-  return true;
+static void report_crash(Checker *checker, TwBindings sizes) {
+  if (!g_error_matches(checker->error, TW_ERROR, TW_ERROR_RUN))
+    return;
+  report(checker, sizes, checker->error->message);
+  g_clear_error(&checker->error);
 }
 
-static bool try_once(Checker *checker, TwTrialRequest request, double budget, GError **error) {
+static void try_once(Checker *checker, TwTrialRequest request, double budget) {
   TwCheck *check = checker->check;
   int placement = checker->calls % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
   request.func = checker->func;
   request.data.seed = checker->request->seed * 1009ULL + 31ULL * checker->calls++;
-  g_autoptr(TwTrial) trial = tw_trial_new(checker->func->kernel, &request, checker->options, error);
+  g_autoptr(TwTrial) trial =
+      tw_trial_new(checker->func->kernel, &request, checker->options, &checker->error);
   if (!trial)
-    return false;
+    return;
   TwInvocation invocation = tw_trial_prepare(trial, checker->func, placement);
-  GError *cause = NULL;
-  if (!tw_child_call(checker->child, &invocation, &cause))
-    return report_crash(checker, request.sizes, cause, error);
-
   TwJudging judging = {budget, tw_placement_get_poison(placement), checker->cancellable};
-  TwJudgement judgement;
-  if (!tw_trial_judge(check->arena, trial, &judging, &judgement, error))
-    return false;
+  TwJudgement judgement = {0};
+  if (tw_child_call(checker->child, &invocation, &checker->error))
+    tw_trial_judge(check->arena, trial, &judging, &judgement, &checker->error);
+  else
+    report_crash(checker, request.sizes);
   check->elements += judgement.elements;
   check->is_sampled |= judgement.is_sampled;
   if (judgement.failure.tensor)
     report_wrong_element(checker, judgement.failure);
-  return true;
 }
 
 static void note_sizes(const Checker *checker, TwBindings sizes) {
-  if (!has_failed(checker))
+  if (goes_on(checker))
     tw_size_sets_add(checker->check->arena, &checker->check->sizes, sizes);
 }
 
 /* Whole numbers, then data with all its digits; two calls meet both guards of a buffer. */
-static bool try_sizes(Checker *checker, TwTrialRequest request, int calls, double budget,
-                      GError **error) {
-  for (int i = 0; i < calls && !has_failed(checker); i++) {
+static void try_sizes(Checker *checker, TwTrialRequest request, int calls, double budget) {
+  for (int i = 0; i < calls && goes_on(checker); i++) {
     bool is_rich = (checker->check->sizes.count + i) % 2;
     request.data.kind = i == 0 ? TW_DATA_WHOLE : is_rich ? TW_DATA_RICH : TW_DATA_POSITIVE;
-    if (!try_once(checker, request, budget / calls, error))
-      return false;
+    try_once(checker, request, budget / calls);
   }
   note_sizes(checker, request.sizes);
-  return true;
 }
 
-static bool try_sets(Checker *checker, TwSizeSets sets, int calls, double budget, GError **error) {
+static void try_sets(Checker *checker, TwSizeSets sets, int calls, double budget) {
   for (int i = 0; i < sets.count; i++)
-    if (!try_sizes(checker, (TwTrialRequest){.sizes = sets.at[i]}, calls, budget / sets.count,
-                   error))
-      return false;
-  return true;
+    try_sizes(checker, (TwTrialRequest){.sizes = sets.at[i]}, calls, budget / sets.count);
 }
 
 /* Goes as far through the sweep as the budget pays for. */
-static bool try_sweep(Checker *checker, TwTrialRequest request, TwValueSweep sweep, double budget,
-                      GError **error) {
+static void try_sweep(Checker *checker, TwTrialRequest request, TwValueSweep sweep, double budget) {
   double judging = budget / USUAL_SWEEP_CALLS;
   double each = MIN(tw_kernel_count_work(checker->func->kernel, request.sizes), judging) +
                 tw_func_count_stores(checker->func, request.sizes) / STORES_PER_WORK +
                 TW_WORK_PER_CALL;
   for (int i = 0;
-       i < sweep.count && (i < FEWEST_SWEEP_CALLS || i * each < budget) && !has_failed(checker);
-       i++) {
+       i < sweep.count && (i < FEWEST_SWEEP_CALLS || i * each < budget) && goes_on(checker); i++) {
     request.data = sweep.at[i];
-    if (!try_once(checker, request, judging, error))
-      return false;
+    try_once(checker, request, judging);
   }
   note_sizes(checker, request.sizes);
-  return true;
 }
 
 static bool has_random_input(const TwKernel *kernel, const TwArray *const *given) {
@@ -138,7 +123,7 @@ static bool has_random_input(const TwKernel *kernel, const TwArray *const *given
 }
 
 /* Small sizes pay for many calls. The chosen ones get a few, as only they may fill a large tile. */
-static bool try_special_values(Checker *checker, TwTrialRequest chosen, GError **error) {
+static void try_special_values(Checker *checker, TwTrialRequest chosen) {
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwKernel *kernel = checker->func->kernel;
   TwValueSweep sweep = tw_list_sweep(arena, kernel, (TwLiterals){0}, 0);
@@ -147,17 +132,15 @@ static bool try_special_values(Checker *checker, TwTrialRequest chosen, GError *
     sets = tw_list_sweep_sizes(checker->check->arena, checker->func);
   double budget = checker->effort * sweep_budget / (sets.count + 1);
   for (int i = 0; i < sets.count; i++)
-    if (!try_sweep(checker, (TwTrialRequest){.sizes = sets.at[i]}, sweep, budget, error))
-      return false;
+    try_sweep(checker, (TwTrialRequest){.sizes = sets.at[i]}, sweep, budget);
   bool is_slow = tw_func_count_stores(checker->func, chosen.sizes) / STORES_PER_WORK > budget;
   if (is_slow && sets.count > 0)
     sweep.count = 1;
-  return !has_random_input(kernel, chosen.inputs) ||
-         try_sweep(checker, chosen, sweep, budget, error);
+  if (has_random_input(kernel, chosen.inputs))
+    try_sweep(checker, chosen, sweep, budget);
 }
 
-static bool try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindings sizes,
-                          GError **error) {
+static void try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindings sizes) {
   const TwCheckRequest *request = checker->request;
   TwArena *arena = checker->check->arena;
   const TwFunc *func = checker->func;
@@ -168,14 +151,12 @@ static bool try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindin
     awkward = tw_list_awkward_sizes(arena, func->kernel, func, schedule, effort, request->seed);
     longer = tw_list_long_sizes(arena, func, effort);
   }
-  if (!try_sizes(checker, chosen, 3, effort * main_budget, error) ||
-      !try_sets(checker, awkward, 2, effort * awkward_budget, error) ||
-      !try_special_values(checker, chosen, error) ||
-      !try_sets(checker, longer, 1, effort * long_budget, error))
-    return false;
-  GError *cause = NULL;
-  return has_failed(checker) || tw_child_finish(checker->child, &cause) ||
-         report_crash(checker, (TwBindings){0}, cause, error);
+  try_sizes(checker, chosen, 3, effort * main_budget);
+  try_sets(checker, awkward, 2, effort * awkward_budget);
+  try_special_values(checker, chosen);
+  try_sets(checker, longer, 1, effort * long_budget);
+  if (goes_on(checker) && !tw_child_finish(checker->child, &checker->error))
+    report_crash(checker, (TwBindings){0});
 }
 
 static TwIntrinsicList list_intrinsics(TwArena *arena, const TwFunc *func) {
@@ -206,9 +187,9 @@ static bool verify_intrinsics(const Checker *checker, const TwVerification *veri
                               GError **error) {
   TwCheck *check = checker->check;
   TwVerdicts verdicts;
-  TwEfforts efforts = {checker->effort,
-                       checker->request->tests_library ? 1 : MIN(library_effort, checker->effort)};
-  if (!tw_verification_run(check->arena, verification, efforts, &verdicts, error))
+  double for_library = checker->request->tests_library ? 1 : MIN(library_effort, checker->effort);
+  if (!tw_verification_run(check->arena, verification, checker->effort, for_library, &verdicts,
+                           error))
     return false;
   for (int i = 0; i < verdicts.count; i++) {
     const TwVerdict *verdict = &verdicts.at[i];
@@ -270,15 +251,19 @@ TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwR
                         : NULL;
   g_autoptr(TwChild) child = tw_child_new_for_func(func, options, cancellable, error);
   double effort = request->effort > 0 ? request->effort : 1;
-  Checker checker = {check, func, options, request, cancellable, child, effort, 0};
-  bool has_run = child && try_all_sizes(&checker, schedule, sizes, error);
+  Checker checker = {check, func, options, request, cancellable, child, .effort = effort};
+  if (child)
+    try_all_sizes(&checker, schedule, sizes);
+  if (checker.error)
+    g_propagate_error(error, checker.error);
+  bool has_run = child && !checker.error;
   g_autoptr(TwVerification) verification =
       thread ? g_thread_join(thread) : compile_intrinsics(&side);
   if (side.error)
     g_propagate_error(has_run ? error : NULL, side.error);
   if (!has_run || !verification || !verify_intrinsics(&checker, verification, error))
     return NULL;
-  if (!has_failed(&checker))
+  if (!check->summary)
     report_success(&checker);
   return g_steal_pointer(&check);
 }

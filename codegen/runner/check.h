@@ -4,7 +4,6 @@
 #include "codegen/runner/options.h"
 #include "codegen/runner/sizes.h"
 #include "core/interpreter/interpreter.h"
-#include "core/schedule/schedule.h"
 
 /* NULL or zero asks for the usual check. */
 typedef struct {

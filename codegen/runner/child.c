@@ -5,14 +5,6 @@
 
 #include <signal.h>
 
-struct TwChild {
-  const TwRunOptions *options;
-  GCancellable *cancellable;
-  TwSandbox *scratch;
-  TwProcess *process; /* NULL before the first call, and after a failure */
-  double time_limit;  /* of the call that is under way */
-};
-
 TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,
                          GCancellable *cancellable, GError **error) {
   TwPassConfig config = options->passes;
@@ -21,13 +13,12 @@ TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options
   return tw_pipeline_lower(schedule, &config, error);
 }
 
-static bool compile(TwChild *child, const TwCode *code, GError **error) {
-  const TwSandbox *scratch = child->scratch;
+static bool compile(const TwSandbox *scratch, const TwCode *code, GError **error) {
   g_autofree char *entry = tw_write_entry(code);
   TwCompile driver = {.output = "driver.o",
                       .sources = TW_NAMES("driver.c"),
                       .headers = TW_NAMES("protocol.h"),
-                      .mode = TW_NAMES("-c", "-O0", "-w"),
+                      .mode = "-c -O0 -w",
                       .is_portable = true};
   TwCompile program = {.output = TW_CHILD_PROGRAM,
                        .sources = TW_NAMES(TW_CHILD_SOURCE, "entry.c", "driver.o"),
@@ -36,17 +27,18 @@ static bool compile(TwChild *child, const TwCode *code, GError **error) {
          tw_sandbox_unpack(scratch, "protocol.h", error) &&
          tw_sandbox_write(scratch, "entry.c", entry, error) &&
          tw_sandbox_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
-         tw_compile(scratch, &driver, child->options, child->cancellable, error) &&
-         tw_compile(scratch, &program, child->options, child->cancellable, error);
+         tw_compile(scratch, &driver, error) && tw_compile(scratch, &program, error);
 }
 
 TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
                       GError **error) {
-  g_autoptr(TwChild) child = g_new0(TwChild, 1);
-  child->options = options;
-  child->cancellable = cancellable;
-  child->scratch = tw_sandbox_new(error);
-  return child->scratch && compile(child, code, error) ? g_steal_pointer(&child) : NULL;
+  g_autoptr(TwSandbox) scratch = tw_sandbox_new(options, cancellable, error);
+  if (!scratch || !compile(scratch, code, error))
+    return NULL;
+  tw_arena_keep(scratch->arena, code->arena);
+  TwChild *child = tw_new(scratch->arena, TwChild);
+  *child = (TwChild){g_steal_pointer(&scratch), .code = code};
+  return child;
 }
 
 TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
@@ -58,12 +50,7 @@ TwChild *tw_child_new_for_func(const TwFunc *func, const TwRunOptions *options,
 
 void tw_child_free(TwChild *child) {
   g_clear_pointer(&child->process, tw_process_free);
-  g_clear_pointer(&child->scratch, tw_sandbox_free);
-  g_free(child);
-}
-
-const TwSandbox *tw_child_get_scratch(const TwChild *child) {
-  return child->scratch;
+  tw_sandbox_free(child->scratch);
 }
 
 /* Ends the process, and turns `cause` into what the user should hear. */
@@ -86,15 +73,13 @@ static bool explain(TwChild *child, const GError *cause, GError **error) {
     tw_process_allow(process, 10);
     tw_process_finish(process, NULL, &ending);
   }
-  g_autofree char *remarks = tw_process_get_remarks(process);
   return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel crashed: %s.%s"),
-                 (ending ? ending : cause)->message, remarks);
+                 (ending ? ending : cause)->message, tw_process_get_remarks(process));
 }
 
 /* The driver greets first, so that a runner's failure is not taken for the kernel's. */
 static bool start(TwChild *child, GError **error) {
-  g_autoptr(TwProcess) process =
-      tw_start_program(child->scratch, TW_CHILD_PROGRAM, child->options, child->cancellable, error);
+  g_autoptr(TwProcess) process = tw_start_program(child->scratch, TW_CHILD_PROGRAM, error);
   if (!process)
     return false;
   TwReplyHead greeting;
@@ -106,18 +91,11 @@ static bool start(TwChild *child, GError **error) {
   }
   tw_process_allow(process, 1);
   tw_process_finish(process, NULL, NULL);
-  if (g_cancellable_set_error_if_cancelled(child->cancellable, error))
+  if (g_cancellable_set_error_if_cancelled(child->scratch->cancellable, error))
     return false;
-  g_autofree char *venue = tw_run_options_describe_venue(child->options);
-  g_autofree char *remarks = tw_process_get_remarks(process);
+  g_autofree char *venue = tw_run_options_describe_venue(child->scratch->options);
   return tw_fail(error, TW_ERROR_COMPILER, NULL, _("the compiled program did not start %s.%s"),
-                 venue, remarks);
-}
-
-static bool fail_for_memory(const TwChild *child, GError **error) {
-  return tw_fail(error, TW_ERROR_LIMIT, NULL,
-                 _("the kernel ran out of memory; the memory limit of a run is %d MiB."),
-                 (int)(tw_run_options_get_memory_limit(child->options) >> 20));
+                 venue, tw_process_get_remarks(process));
 }
 
 static bool judge_reply(const TwChild *child, const TwInvocation *invocation, TwReplyHead reply,
@@ -128,12 +106,15 @@ static bool judge_reply(const TwChild *child, const TwInvocation *invocation, Tw
                 reply.kind == TW_REPLY_READ_ONLY))
     return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel crashed: %s.%s"), g_strsignal(SIGSEGV),
                    "");
+  if (reply.kind == TW_REPLY_STATUS && reply.detail == TW_STATUS_NO_MEMORY)
+    reply.kind = TW_REPLY_NO_MEMORY;
   switch (reply.magic == TW_REPLY_MAGIC ? reply.kind : -1) {
   case TW_REPLY_DONE: return true;
-  case TW_REPLY_NO_MEMORY: return fail_for_memory(child, error);
+  case TW_REPLY_NO_MEMORY:
+    return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                   _("the kernel ran out of memory; the memory limit of a run is %d MiB."),
+                   (int)(tw_run_options_get_memory_limit(child->scratch->options) >> 20));
   case TW_REPLY_STATUS:
-    if (reply.detail == TW_STATUS_NO_MEMORY)
-      return fail_for_memory(child, error);
     return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel refused these sizes, with status %d."),
                    (int)reply.detail);
   case TW_REPLY_BEFORE:
@@ -156,14 +137,16 @@ static double choose_time_limit(const TwRunOptions *options, double work) {
 
 static bool exchange(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                      TwReplyHead *reply, GError **error) {
+  if (!child->process && !start(child, error))
+    return false;
   TwProcess *process = child->process;
   TwRequestHead head = {.command = command,
                         .function = invocation->function,
                         .buffers = invocation->arguments.count,
                         .placement = invocation->placement,
-                        .threads = tw_run_options_get_threads(child->options),
+                        .threads = tw_run_options_get_threads(child->scratch->options),
                         .microseconds = (int64_t)(seconds * G_USEC_PER_SEC),
-                        .memory_limit = tw_run_options_get_memory_limit(child->options)};
+                        .memory_limit = tw_run_options_get_memory_limit(child->scratch->options)};
   child->time_limit = TW_DEFAULT_TIME_LIMIT;
   tw_process_allow(process, child->time_limit);
   /* A driver that runs out of memory says so and leaves, and then its reply is all that counts. */
@@ -174,7 +157,7 @@ static bool exchange(TwChild *child, const TwInvocation *invocation, int command
     is_sent = tw_process_write(process, &argument->head, sizeof argument->head, NULL) &&
               tw_process_write(process, argument->data, bytes, NULL);
   }
-  child->time_limit = choose_time_limit(child->options, invocation->work);
+  child->time_limit = choose_time_limit(child->scratch->options, invocation->work);
   tw_process_allow(process, child->time_limit + seconds);
   if (!tw_process_read(process, reply, sizeof *reply, error))
     return false;
@@ -183,8 +166,6 @@ static bool exchange(TwChild *child, const TwInvocation *invocation, int command
 }
 
 bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **error) {
-  if (!child->process && !start(child, error))
-    return false;
   g_autoptr(GError) cause = NULL;
   TwReplyHead reply;
   exchange(child, invocation, TW_COMMAND_CALL, 0, &reply, &cause);
@@ -198,8 +179,6 @@ bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **erro
 
 GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                         GError **error) {
-  if (!child->process && !start(child, error))
-    return NULL;
   g_autoptr(GError) cause = NULL;
   guint size = command == TW_COMMAND_TIME ? sizeof(double) : sizeof(TwCallStack);
   g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, size);
@@ -209,10 +188,6 @@ GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int comm
     tw_process_read(child->process, samples->data, (size_t)samples->len * size, &cause);
   }
   return !cause || explain(child, cause, error) ? g_steal_pointer(&samples) : NULL;
-}
-
-double tw_child_get_waiting(const TwChild *child) {
-  return child->process ? tw_process_get_waiting(child->process) : 0;
 }
 
 bool tw_child_finish(TwChild *child, GError **error) {

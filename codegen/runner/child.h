@@ -1,12 +1,19 @@
 /* Compiled functions in a process of their own, with guards around their buffers. */
 #pragma once
 
-#include "codegen/emit/emit.h"
 #include "codegen/runner/child/protocol.h"
 #include "codegen/runner/compiler.h"
 #include "core/schedule/schedule.h"
 
-typedef struct TwChild TwChild;
+#define TW_CHILD_SOURCE "kernel.c"
+#define TW_CHILD_PROGRAM "kernel"
+
+typedef struct {
+  TwSandbox *scratch; /* whose folder has TW_CHILD_SOURCE and TW_CHILD_PROGRAM */
+  const TwCode *code;
+  TwProcess *process; /* NULL before the first call, and after a failure */
+  double time_limit;  /* of the call that is under way */
+} TwChild;
 
 typedef struct {
   const char *name; /* of a tensor; NULL for a number */
@@ -36,15 +43,8 @@ bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **erro
  * for each time that the function was interrupted. */
 GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                         GError **error);
-/* See tw_process_get_waiting. */
-double tw_child_get_waiting(const TwChild *child);
 /* Lets the process exit, which is when a sanitizer reports leaks. */
 bool tw_child_finish(TwChild *child, GError **error);
-
-/* It holds TW_CHILD_SOURCE and TW_CHILD_PROGRAM. */
-const TwSandbox *tw_child_get_scratch(const TwChild *child);
-#define TW_CHILD_SOURCE "kernel.c"
-#define TW_CHILD_PROGRAM "kernel"
 
 /* Runs the passes of `options`, which then heed `cancellable`. */
 TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,

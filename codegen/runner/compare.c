@@ -10,6 +10,7 @@ typedef struct {
   const TwArray *array;
   int64_t work_limit;
   TwCheckFailure found;
+  GError *error; /* ends the judging */
 } Judge;
 
 TwInterpreter *tw_trial_new_interpreter(const TwTrial *trial, GCancellable *cancellable,
@@ -43,18 +44,18 @@ static TwValue load_actual(const TwArray *array, int64_t offset) {
   return tw_value_load(array->type == TW_BOOL ? TW_U8 : array->type, array->data, offset);
 }
 
-static bool judge_element(Judge *judge, int64_t offset, GError **error) {
+static void judge_element(Judge *judge, int64_t offset) {
   TwReference reference;
-  if (!tw_interpreter_get(judge->interpreter, judge->tensor, offset, &reference, error))
-    return false;
+  if (judge->error ||
+      !tw_interpreter_get(judge->interpreter, judge->tensor, offset, &reference, &judge->error))
+    return;
   judge->found.judged++;
   if (!tw_reference_allows(&reference, judge->array->type, load_actual(judge->array, offset)))
     tw_append(judge->arena, &judge->found.wrong, offset);
-  return true;
 }
 
 static bool has_budget(const Judge *judge) {
-  return tw_interpreter_count_work(judge->interpreter) < judge->work_limit;
+  return !judge->error && tw_interpreter_count_work(judge->interpreter) < judge->work_limit;
 }
 
 static bool is_poisoned(const TwArray *array, int64_t offset, int poison) {
@@ -66,24 +67,20 @@ static bool is_poisoned(const TwArray *array, int64_t offset, int poison) {
   return true;
 }
 
-static bool judge_once(Judge *judge, GHashTable *seen, int64_t offset, GError **error) {
-  return !g_hash_table_add(seen, GSIZE_TO_POINTER(offset)) || judge_element(judge, offset, error);
-}
-
-static bool judge_sample(Judge *judge, int poison, GError **error) {
+static void judge_sample(Judge *judge, int poison) {
   const TwArray *array = judge->array;
   g_autoptr(GRand) random = g_rand_new_with_seed((guint32)array->count);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (int64_t i = 0; i < array->count && judge->found.judged < MAX_POISONED; i++)
-    if (is_poisoned(array, i, poison) && !judge_once(judge, seen, i, error))
-      return false;
+  for (int64_t i = 0; i < array->count && !judge->error && judge->found.judged < MAX_POISONED; i++)
+    if (is_poisoned(array, i, poison) && g_hash_table_add(seen, GSIZE_TO_POINTER(i)))
+      judge_element(judge, i);
   /* Each draw counts as work too, or cheap elements would take far longer than their budget. */
   for (int64_t i = 0; i < MIN_SAMPLES || (i < 2 * array->count && has_budget(judge)); i++) {
     judge->work_limit -= 20;
-    if (!judge_once(judge, seen, tw_array_sample_offset(array, random, i), error))
-      return false;
+    int64_t offset = tw_array_sample_offset(array, random, i);
+    if (g_hash_table_add(seen, GSIZE_TO_POINTER(offset)))
+      judge_element(judge, offset);
   }
-  return true;
 }
 
 static int compare_offsets(const void *a, const void *b) {
@@ -93,13 +90,12 @@ static int compare_offsets(const void *a, const void *b) {
 
 /* Once a sample has failed, goes through the elements in order, to find the first wrong one and
  * the pattern of the rest. What the sample found beyond where this gets is kept. */
-static bool judge_in_order(Judge *judge, GError **error) {
+static void judge_in_order(Judge *judge) {
   TwCheckFailure sample = judge->found;
   judge->found = (TwCheckFailure){0};
   int64_t end = 0;
   for (; end < judge->array->count && has_budget(judge); end++)
-    if (!judge_element(judge, end, error))
-      return false;
+    judge_element(judge, end);
   if (sample.wrong.count > 0)
     qsort(sample.wrong.at, sample.wrong.count, sizeof(int64_t), compare_offsets);
   for (int i = 0; i < sample.wrong.count; i++) {
@@ -108,7 +104,6 @@ static bool judge_in_order(Judge *judge, GError **error) {
     tw_append(judge->arena, &judge->found.wrong, sample.wrong.at[i]);
     judge->found.judged++;
   }
-  return true;
 }
 
 static const char *name_element(TwArena *arena, const char *name, const TwArray *array,
@@ -161,12 +156,12 @@ const char *tw_check_failure_describe(TwArena *arena, const TwCheckFailure *fail
              : text;
 }
 
-static bool describe_failure(Judge *judge, const TwTrial *trial, int poison, GError **error) {
+static void describe_failure(Judge *judge, const TwTrial *trial, int poison) {
   TwCheckFailure *found = &judge->found;
   int64_t first = found->wrong.at[0];
   TwReference reference;
-  if (!tw_interpreter_get(judge->interpreter, judge->tensor, first, &reference, error))
-    return false;
+  if (!tw_interpreter_get(judge->interpreter, judge->tensor, first, &reference, &judge->error))
+    return;
   tw_arena_keep(judge->arena, trial->arena);
   found->sizes = trial->sizes;
   found->tensor = judge->tensor;
@@ -177,19 +172,18 @@ static bool describe_failure(Judge *judge, const TwTrial *trial, int poison, GEr
   found->expected = spell(judge->arena, judge->array->type, reference.value);
   found->is_unwritten =
       tw_type_size(judge->array->type) > 2 && is_poisoned(judge->array, first, poison);
-  return true;
 }
 
-static bool judge_output(Judge *judge, const TwJudging *judging, double budget, GError **error) {
+static void judge_output(Judge *judge, const TwJudging *judging, double budget) {
   if (tw_interpreter_estimate_work(judge->interpreter) > judging->budget) {
     judge->work_limit = tw_interpreter_count_work(judge->interpreter) + (int64_t)budget;
-    if (judge->array->count > 0 && !judge_sample(judge, judging->poison, error))
-      return false;
+    if (judge->array->count > 0)
+      judge_sample(judge, judging->poison);
     if (judge->found.wrong.count == 0)
-      return true;
+      return;
     judge->work_limit = tw_interpreter_count_work(judge->interpreter) + FAILURE_BUDGET;
   }
-  return judge_in_order(judge, error);
+  judge_in_order(judge);
 }
 
 bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judging,
@@ -200,18 +194,18 @@ bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judgi
   if (!interpreter)
     return false;
   TwTensors outputs = trial->kernel->outputs;
-  for (int i = 0; i < outputs.count; i++) {
+  for (int i = 0; i < outputs.count && !judgement->failure.tensor; i++) {
     Judge judge = {arena, interpreter, outputs.at[i], trial->outputs[i], .work_limit = INT64_MAX};
-    if (!judge_output(&judge, judging, judging->budget / outputs.count, error))
+    judge_output(&judge, judging, judging->budget / outputs.count);
+    if (!judge.error && judge.found.wrong.count > 0)
+      describe_failure(&judge, trial, judging->poison);
+    if (judge.error) {
+      g_propagate_error(error, judge.error);
       return false;
+    }
     judgement->elements += judge.found.judged;
     judgement->is_sampled |= judge.found.judged < judge.array->count;
-    if (judge.found.wrong.count == 0)
-      continue;
-    if (!describe_failure(&judge, trial, judging->poison, error))
-      return false;
     judgement->failure = judge.found;
-    break;
   }
   return true;
 }

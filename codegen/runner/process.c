@@ -1,7 +1,5 @@
 #include "codegen/runner/process.h"
 
-#include "codegen/runner/options.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -17,17 +15,17 @@ struct TwProcess {
   int errors;  /* -1 after its end */
   GString *remarks;
   int64_t deadline;
-  GCancellable *cancellable;
   int cancel_fd;
 };
 
-TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, const char *const *argv,
-                          GCancellable *cancellable, GError **error) {
+TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, TwStrings argv,
+                          GError **error) {
   int channel[2] = {-1, -1}, errors[2] = {-1, -1};
   bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
                  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0;
   GPid pid = 0;
-  TwLaunch launch = {argv, {channel[1], channel[1], errors[1]}, scratch->group, scratch->folder};
+  tw_append(scratch->arena, &argv, NULL);
+  TwLaunch launch = {argv.at, {channel[1], channel[1], errors[1]}, scratch->group, scratch->folder};
   int failure = is_open ? host->start(host, &launch, &pid) : errno;
   close(channel[1]);
   close(errors[1]);
@@ -37,15 +35,14 @@ TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, const ch
     g_set_error_literal(error, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT, g_strerror(failure));
     return NULL;
   }
-  TwProcess *process = g_new(TwProcess, 1);
+  TwProcess *process = tw_new(scratch->arena, TwProcess);
   *process = (TwProcess){.host = host,
                          .scratch = scratch,
                          .pid = pid,
                          .channel = channel[0],
                          .errors = errors[0],
                          .remarks = g_string_new(NULL),
-                         .cancellable = cancellable,
-                         .cancel_fd = g_cancellable_get_fd(cancellable)};
+                         .cancel_fd = g_cancellable_get_fd(scratch->cancellable)};
   return process;
 }
 
@@ -55,12 +52,11 @@ void tw_process_free(TwProcess *process) {
     TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
   }
   if (process->cancel_fd >= 0)
-    g_cancellable_release_fd(process->cancellable);
+    g_cancellable_release_fd(process->scratch->cancellable);
   close(process->channel);
   if (process->errors >= 0)
     close(process->errors);
   g_string_free(process->remarks, TRUE);
-  g_free(process);
 }
 
 void tw_process_allow(TwProcess *process, double seconds) {
@@ -81,7 +77,7 @@ static bool take_remarks(TwProcess *process) {
 }
 
 static bool may_go_on(const TwProcess *process, GError **error) {
-  if (g_cancellable_set_error_if_cancelled(process->cancellable, error))
+  if (g_cancellable_set_error_if_cancelled(process->scratch->cancellable, error))
     return false;
   if (g_get_monotonic_time() < process->deadline)
     return true;
@@ -89,25 +85,19 @@ static bool may_go_on(const TwProcess *process, GError **error) {
   return false;
 }
 
-static bool wait_for_channel(TwProcess *process, short events, GError **error) {
+/* Returns the bytes moved, 0 if the other end is closed, or -1 with an error. */
+static ssize_t transfer_some(TwProcess *process, bool is_write, char *data, size_t size,
+                             GError **error) {
   while (may_go_on(process, error)) {
-    struct pollfd fds[] = {{process->channel, events, 0},
+    struct pollfd fds[] = {{process->channel, is_write ? POLLOUT : POLLIN, 0},
                            {process->errors, POLLIN, 0},
                            {process->cancel_fd, POLLIN, 0}};
     int64_t milliseconds = (process->deadline - g_get_monotonic_time()) / 1000 + 1;
     poll(fds, G_N_ELEMENTS(fds), (int)CLAMP(milliseconds, 0, 60000));
     if (fds[1].revents)
       take_remarks(process);
-    if (fds[0].revents)
-      return true;
-  }
-  return false;
-}
-
-/* Returns the bytes moved, 0 if the other end is closed, or -1 with an error. */
-static ssize_t transfer_some(TwProcess *process, bool is_write, char *data, size_t size,
-                             GError **error) {
-  while (wait_for_channel(process, is_write ? POLLOUT : POLLIN, error)) {
+    if (!fds[0].revents)
+      continue;
     ssize_t moved = is_write ? send(process->channel, data, size, MSG_DONTWAIT | MSG_NOSIGNAL)
                              : recv(process->channel, data, size, MSG_DONTWAIT);
     if (moved >= 0 || (errno != EAGAIN && errno != EINTR))
@@ -171,43 +161,38 @@ double tw_process_get_waiting(const TwProcess *process) {
   return process->host->get_waiting(process->host, process->pid);
 }
 
-char *tw_process_get_remarks(const TwProcess *process) {
+const char *tw_process_get_remarks(const TwProcess *process) {
   g_autofree char *valid = g_utf8_make_valid(process->remarks->str, (gssize)process->remarks->len);
-  GString *text = g_string_new(g_strstrip(valid));
-  g_autofree char *prefix = g_strconcat(process->scratch->folder, "/", NULL);
-  g_string_replace(text, prefix, "", 0);
-  if (text->len > 0)
-    g_string_prepend_c(text, '\n');
-  return g_string_free(text, FALSE);
+  g_autoptr(GString) text = g_string_new(g_strstrip(valid));
+  g_string_replace(text, tw_sandbox_get_path(process->scratch, ""), "", 0);
+  return tw_arena_printf(process->scratch->arena, "%s%s", text->len > 0 ? "\n" : "", text->str);
 }
 
-char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
-                  GCancellable *cancellable, GError **error) {
+const char *tw_run_tool(const TwSandbox *scratch, TwStrings argv, const char *role,
+                        GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(TwProcess) process =
-      tw_process_new(tw_host_get_local(), scratch, argv, cancellable, &cause);
+  g_autoptr(TwProcess) process = tw_process_new(tw_host_get_local(), scratch, argv, &cause);
   if (!process) {
-    tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run %s `%s`: %s."), role, argv[0],
+    tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run %s `%s`: %s."), role, argv.at[0],
             cause->message);
     return NULL;
   }
   g_autoptr(GString) output = g_string_new(NULL);
   tw_process_allow(process, TW_COMPILE_TIME_LIMIT);
   if (tw_process_finish(process, output, &cause))
-    return g_strdup(output->str);
-  if (!g_cancellable_set_error_if_cancelled(cancellable, error)) {
-    g_autofree char *remarks = tw_process_get_remarks(process);
-    tw_fail(error, TW_ERROR_COMPILER, NULL, _("running %s `%s` failed: %s.%s"), role, argv[0],
-            cause->message, remarks);
-  }
+    return tw_arena_strdup(scratch->arena, output->str);
+  if (!g_cancellable_set_error_if_cancelled(scratch->cancellable, error))
+    tw_fail(error, TW_ERROR_COMPILER, NULL, _("running %s `%s` failed: %s.%s"), role, argv.at[0],
+            cause->message, tw_process_get_remarks(process));
   return NULL;
 }
 
-bool tw_add_words(GStrvBuilder *argv, const char *command, GError **error) {
+bool tw_add_words(TwArena *arena, TwStrings *argv, const char *command, GError **error) {
   g_auto(GStrv) words = NULL;
   g_autoptr(GError) cause = NULL;
   if (command && g_shell_parse_argv(command, NULL, &words, &cause))
-    g_strv_builder_addv(argv, (const char **)words);
+    for (GStrv word = words; *word; word++)
+      tw_append(arena, argv, tw_arena_strdup(arena, *word));
   if (!cause || cause->code == G_SHELL_ERROR_EMPTY_STRING)
     return true;
   return tw_fail(error, TW_ERROR_INPUT, NULL, _("cannot split `%s` into words: %s"), command,

@@ -1,16 +1,14 @@
-/* A child process, to which every read and write has a deadline and can be cancelled. */
+/* A child process, to which every read and write has a deadline and can be cancelled. Texts that
+ * come from it live in the arena of its sandbox. */
 #pragma once
 
 #include "codegen/runner/sandbox.h"
-#include "core/target/host.h"
-
-#include <gio/gio.h>
 
 typedef struct TwProcess TwProcess;
 
 /* Fails with G_SPAWN_ERROR. `scratch` must outlive it. */
-TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, const char *const *argv,
-                          GCancellable *cancellable, GError **error);
+TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, TwStrings argv,
+                          GError **error);
 /* Kills it if it still runs. */
 void tw_process_free(TwProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProcess, tw_process_free)
@@ -27,12 +25,11 @@ bool tw_process_finish(TwProcess *process, GString *output, GError **error);
 /* See TwHost. */
 double tw_process_get_waiting(const TwProcess *process);
 /* The start of what it wrote to standard error, after a newline; or "". */
-char *tw_process_get_remarks(const TwProcess *process);
+const char *tw_process_get_remarks(const TwProcess *process);
 
 /* Runs a tool on this machine, and returns what it printed. `role` names it in a TW_ERROR_COMPILER.
  */
-char *tw_run_tool(const TwSandbox *scratch, const char *const *argv, const char *role,
-                  GCancellable *cancellable, GError **error);
+const char *tw_run_tool(const TwSandbox *scratch, TwStrings argv, const char *role, GError **error);
 
 /* Splits a command as a shell would, and adds its words. NULL and blank text add none. */
-bool tw_add_words(GStrvBuilder *argv, const char *command, GError **error);
+bool tw_add_words(TwArena *arena, TwStrings *argv, const char *command, GError **error);

@@ -1,26 +1,21 @@
 #include "codegen/runner/profile.h"
 
-#include "codegen/runner/trial.h"
-
 /* For each address, a line of its own, then a `file:line` for each inlined call, innermost first.
  */
-static char *find_lines(const TwChild *child, GArray *stacks, GCancellable *cancellable,
-                        GError **error) {
-  const TwSandbox *scratch = tw_child_get_scratch(child);
-  g_autofree char *program = tw_sandbox_get_path(scratch, TW_CHILD_PROGRAM);
-  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-  g_strv_builder_add_many(builder, "addr2line", "-a", "-i", "-s", "-e", program, "0", NULL);
+static const char *find_lines(const TwSandbox *scratch, GArray *stacks, GError **error) {
+  TwArena *arena = scratch->arena;
+  TwStrings argv = {0};
+  tw_add_words(arena, &argv, "addr2line -a -i -s -e", NULL);
+  tw_append(arena, &argv, tw_sandbox_get_path(scratch, TW_CHILD_PROGRAM));
+  tw_append(arena, &argv, "0");
   g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
   for (guint i = 0; i < stacks->len * TW_STACK_DEPTH; i++) {
     int64_t *address =
         &g_array_index(stacks, TwCallStack, i / TW_STACK_DEPTH).addresses[i % TW_STACK_DEPTH];
-    if (!g_hash_table_add(seen, address))
-      continue;
-    g_autofree char *word = g_strdup_printf("%" G_GINT64_MODIFIER "x", *address);
-    g_strv_builder_add(builder, word);
+    if (g_hash_table_add(seen, address))
+      tw_append(arena, &argv, tw_arena_printf(arena, "%" G_GINT64_MODIFIER "x", *address));
   }
-  g_auto(GStrv) argv = g_strv_builder_end(builder);
-  return tw_run_tool(scratch, (const char *const *)argv, _("the tool"), cancellable, error);
+  return tw_run_tool(scratch, argv, _("the tool"), error);
 }
 
 static const char *find_stage(const TwCode *code, const char *place) {
@@ -76,40 +71,21 @@ static TwShares sum_shares(TwArena *arena, GHashTable *stages, GArray *stacks) {
   return shares;
 }
 
-static GArray *sample(TwChild *child, const TwFunc *func, const TwRunOptions *options,
-                      TwBenchRequest request, GCancellable *cancellable, GError **error) {
-  g_autoptr(TwTrial) trial = tw_trial_new_for_timing(func, request.sizes, options, error);
-  g_autoptr(GMutexLocker) turn = trial ? tw_wait_for_turn(cancellable, error) : NULL;
-  if (!turn)
-    return NULL;
-  TwInvocation invocation = tw_trial_prepare(trial, func, TW_PLACE_FOR_SPEED);
-  return tw_child_sample(child, &invocation, TW_COMMAND_PROFILE,
-                         request.seconds > 0 ? request.seconds : 0.5, error);
-}
-
 bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,
                 const TwBenchRequest *request, GCancellable *cancellable, TwShares *shares,
                 GError **error) {
-  g_autoptr(TwFunc) func = tw_can_be_timed(options, error)
-                               ? tw_lower_for_run(schedule, options, cancellable, error)
-                               : NULL;
-  TwTarget target = tw_run_options_get_target(options);
-  g_autoptr(TwCode) code =
-      func ? tw_emit_c((const TwFunc *[]){func}, 1, &target, NULL, error) : NULL;
-  if (!code)
-    return false;
+  TwBenchRequest asked = request ? *request : (TwBenchRequest){0};
+  double seconds = asked.seconds > 0 ? asked.seconds : 0.5;
   g_autofree char *flags = g_strjoin(" ", "-gdwarf-4 -no-pie", options->flags, NULL);
   TwRunOptions traced = *options;
   traced.flags = flags;
-  g_autoptr(TwChild) child = tw_child_new(code, &traced, cancellable, error);
+  g_autoptr(TwBench) bench = tw_bench_new(schedule, &traced, asked.sizes, cancellable, error);
   g_autoptr(GArray) stacks =
-      child ? sample(child, func, options, request ? *request : (TwBenchRequest){0}, cancellable,
-                     error)
-            : NULL;
-  g_autofree char *lines = stacks ? find_lines(child, stacks, cancellable, error) : NULL;
+      bench ? tw_bench_sample(bench, TW_COMMAND_PROFILE, seconds, error) : NULL;
+  const char *lines = stacks ? find_lines(bench->child->scratch, stacks, error) : NULL;
   if (!lines)
     return false;
-  g_autoptr(GHashTable) stages = map_stages(code, lines);
+  g_autoptr(GHashTable) stages = map_stages(bench->child->code, lines);
   *shares = sum_shares(arena, stages, stacks);
   return true;
 }

@@ -3,15 +3,6 @@
 #include "codegen/runner/bench.h"
 #include "codegen/runner/compiler.h"
 
-static bool compile_probe(const TwSandbox *scratch, const TwRunOptions *options,
-                          GCancellable *cancellable, GError **error) {
-  TwTarget target = tw_run_options_get_target(options);
-  g_autofree char *width = g_strdup_printf("-DVECTOR_BYTES=%d", MAX(target.vector_bytes, 4));
-  TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = TW_NAMES(width)};
-  return tw_sandbox_unpack(scratch, "peak.c", error) &&
-         tw_compile(scratch, &compile, options, cancellable, error);
-}
-
 /* Sizes well inside each cache and well outside the one before, then one that no cache holds. */
 static void choose_sizes(const TwHost *host, uint64_t bytes[TW_CACHE_LEVELS + 1]) {
   for (int level = 0; level < TW_CACHE_LEVELS; level++) {
@@ -25,13 +16,16 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
                          TwRoofline *roofline, GError **error) {
   if (!tw_can_be_timed(options, error))
     return false;
-  g_autoptr(TwSandbox) scratch = tw_sandbox_new(error);
-  if (!scratch || !compile_probe(scratch, options, cancellable, error))
+  TwTarget target = tw_run_options_get_target(options);
+  g_autofree char *width = g_strdup_printf("-DVECTOR_BYTES=%d", MAX(target.vector_bytes, 4));
+  TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = width};
+  g_autoptr(TwSandbox) scratch = tw_sandbox_new(options, cancellable, error);
+  if (!scratch || !tw_sandbox_unpack(scratch, "peak.c", error) ||
+      !tw_compile(scratch, &compile, error))
     return false;
 
   g_autoptr(GMutexLocker) turn = tw_wait_for_turn(cancellable, error);
-  g_autoptr(TwProcess) process =
-      turn ? tw_start_program(scratch, "peak", options, cancellable, error) : NULL;
+  g_autoptr(TwProcess) process = turn ? tw_start_program(scratch, "peak", error) : NULL;
   if (!process)
     return false;
   uint64_t bytes[TW_CACHE_LEVELS + 1];

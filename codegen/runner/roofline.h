@@ -2,7 +2,6 @@
 #pragma once
 
 #include "codegen/runner/options.h"
-#include "core/target/machine.h"
 
 /* For one thread, with the vectors of the target. */
 typedef struct {

@@ -2,7 +2,6 @@
 
 #include "codegen/runner/cache.h"
 #include "codegen/runner/runner-resources.h"
-#include "core/target/host.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -22,14 +21,14 @@ static bool can_hold_programs(const char *folder) {
          (system.f_blocks == 0 || (uint64_t)system.f_bavail * system.f_frsize >= LEAST_FREE_BYTES);
 }
 
-static char *make_folder(GError **error) {
+static const char *make_folder(TwArena *arena, GError **error) {
   g_autofree char *cache = tw_cache_get_path(NULL);
   g_mkdir_with_parents(cache, 0700);
   const char *parents[] = {g_get_tmp_dir(), cache, "/var/tmp"};
   for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
     g_autofree char *folder = g_build_filename(parents[i], "tilewright-XXXXXX", NULL);
     if (can_hold_programs(parents[i]) && g_mkdtemp(folder))
-      return g_steal_pointer(&folder);
+      return tw_arena_strdup(arena, folder);
   }
   tw_fail(error, TW_ERROR_COMPILER, NULL,
           _("there is no folder to compile in: each of %s, %s and %s is full, cannot be written, "
@@ -55,10 +54,10 @@ static bool start_janitor(TwSandbox *scratch, GError **error) {
   return true;
 }
 
-TwSandbox *tw_sandbox_new(GError **error) {
-  g_autoptr(TwSandbox) scratch = g_new0(TwSandbox, 1);
-  scratch->lifeline = -1;
-  scratch->folder = make_folder(error);
+TwSandbox *tw_sandbox_new(const TwRunOptions *options, GCancellable *cancellable, GError **error) {
+  TwArena *arena = tw_arena_new();
+  g_autoptr(TwSandbox) scratch = tw_new(arena, TwSandbox);
+  *scratch = (TwSandbox){arena, options, cancellable, make_folder(arena, error), .lifeline = -1};
   return scratch->folder && start_janitor(scratch, error) ? g_steal_pointer(&scratch) : NULL;
 }
 
@@ -86,17 +85,16 @@ void tw_sandbox_free(TwSandbox *scratch) {
   }
   if (scratch->lifeline >= 0)
     close(scratch->lifeline);
-  g_free(scratch->folder);
-  g_free(scratch);
+  tw_arena_unref(scratch->arena);
 }
 
-char *tw_sandbox_get_path(const TwSandbox *scratch, const char *name) {
-  return g_build_filename(scratch->folder, name, NULL);
+const char *tw_sandbox_get_path(const TwSandbox *scratch, const char *name) {
+  return tw_arena_printf(scratch->arena, "%s/%s", scratch->folder, name);
 }
 
 bool tw_sandbox_write(const TwSandbox *scratch, const char *name, const char *text,
                       GError **error) {
-  g_autofree char *path = tw_sandbox_get_path(scratch, name);
+  const char *path = tw_sandbox_get_path(scratch, name);
   return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 

@@ -1,5 +1,6 @@
 #include "codegen/runner/sizes.h"
 
+#include "core/analysis/linear.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/passes/specialize.h"
@@ -101,19 +102,13 @@ typedef struct {
   TwSizeSets sets;
 } Chooser;
 
-static void add_conditions(TwArena *arena, TwExprs *conditions, const TwExpr *condition) {
-  if (condition->op != TW_OP_AND) {
-    tw_append(arena, conditions, condition);
-    return;
-  }
-  add_conditions(arena, conditions, condition->args.at[0]);
-  add_conditions(arena, conditions, condition->args.at[1]);
-}
-
 TwExprs tw_kernel_list_conditions(TwArena *arena, const TwKernel *kernel) {
   TwExprs conditions = {0};
-  for (int i = 0; i < kernel->assumptions.count; i++)
-    add_conditions(arena, &conditions, kernel->assumptions.at[i]);
+  for (int i = 0; i < kernel->assumptions.count; i++) {
+    TwExprs parts = tw_operands(arena, kernel->assumptions.at[i], TW_OP_AND);
+    for (int j = 0; j < parts.count; j++)
+      tw_append(arena, &conditions, parts.at[j]);
+  }
   return conditions;
 }
 

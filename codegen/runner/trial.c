@@ -72,15 +72,6 @@ TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
   return g_steal_pointer(&trial);
 }
 
-TwTrial *tw_trial_new_for_timing(const TwFunc *func, TwBindings sizes, const TwRunOptions *options,
-                                 GError **error) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  TwTrialRequest request = {.func = func, .data.kind = TW_DATA_POSITIVE};
-  return tw_choose_sizes(arena, func->kernel, func, sizes, &request.sizes, error)
-             ? tw_trial_new(func->kernel, &request, options, error)
-             : NULL;
-}
-
 void tw_trial_free(TwTrial *trial) {
   tw_arena_unref(trial->arena);
 }
@@ -91,8 +82,6 @@ static const char *get_name(TwParam param) {
 
 const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param) {
   const TwKernel *kernel = trial->kernel;
-  if (param.tensor && param.tensor->kind == TW_TENSOR_CONSTANT)
-    return NULL;
   for (int i = 0; i < kernel->inputs.count; i++)
     if (g_str_equal(get_name(kernel->inputs.at[i]), get_name(param)))
       return trial->inputs[i];
@@ -107,16 +96,11 @@ int tw_placement_get_poison(int placement) {
   return placement == TW_PLACE_AT_END ? 0xff : 0x5a;
 }
 
-TwArgument tw_argument_for_sizes(const int64_t *sizes, int count) {
-  TwBufferHead head = {TW_BUFFER_READ, count * (int64_t)sizeof *sizes, sizeof *sizes, 0};
-  return (TwArgument){NULL, head, (void *)sizes};
-}
-
 int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size) {
   for (int i = 0; i < trial->sizes.count; i++)
-    if (g_str_equal(trial->sizes.at[i].var->name, size->name))
+    if (trial->sizes.at[i].var == size)
       return trial->sizes.at[i].value;
-  return 0;
+  g_assert_not_reached();
 }
 
 static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, int placement) {
@@ -146,6 +130,7 @@ TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int plac
       tw_append(trial->arena, &sizes, tw_trial_get_size(trial, params.at[i]->param.var));
     else
       tw_append(trial->arena, &invocation.arguments, make_argument(trial, params.at[i], placement));
-  invocation.arguments.at[0] = tw_argument_for_sizes(sizes.at, sizes.count);
+  TwBufferHead head = {TW_BUFFER_READ, sizes.count * (int64_t)sizeof(int64_t), sizeof(int64_t), 0};
+  invocation.arguments.at[0] = (TwArgument){NULL, head, sizes.at};
   return invocation;
 }

@@ -22,20 +22,15 @@ typedef struct {
 /* Refuses tensors beyond the memory limit of `options` before it allocates any. */
 TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
                       const TwRunOptions *options, GError **error);
-/* At `sizes`, or the samples of those that it lacks, with data that no operation is slow on. */
-TwTrial *tw_trial_new_for_timing(const TwFunc *func, TwBindings sizes, const TwRunOptions *options,
-                                 GError **error);
 void tw_trial_free(TwTrial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrial, tw_trial_free)
 
-/* The array that a parameter of the C function stands for; NULL for a size or a hoisted table. */
+/* The array that a scalar or a tensor of the C function stands for. */
 const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param);
 /* A call of `func` on the trial's data, in its arena. The placement also picks the poison. */
 TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement);
 /* The byte that fills outputs before the call. */
 int tw_placement_get_poison(int placement);
 
-/* The first argument of every call. It refers to `sizes`. */
-TwArgument tw_argument_for_sizes(const int64_t *sizes, int count);
 /* The value of one of the function's sizes. */
 int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size);

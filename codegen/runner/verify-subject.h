@@ -22,8 +22,7 @@ typedef struct {
   const TwImpl *impl;
   TwCallMode mode;
   TW_LIST(TwSubjectView) views; /* as the intrinsic's demands */
-  /* Takes the description's sizes; the length, offset and strides of each view; the inputs, as
-   * declared; and the output. */
+  /* Takes the sizes, scalars and tensors of the description, and the sizes of each view. */
   const TwFunc *func;
   /* The description, for this mode. Its one more input is the output as it was before. */
   const TwKernel *kernel;

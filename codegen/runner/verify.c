@@ -10,49 +10,42 @@ static const char *const mode_names[] = {
 struct TwVerification {
   TwArena *arena;
   TwIntrinsicList intrinsics;
-  const TwRunOptions *options;
-  GCancellable *cancellable;
   TW_LIST(TwSubject) subjects; /* in the order of the intrinsics */
   TwChild *child;              /* NULL if there are none */
 };
 
 typedef struct {
   TwArena *arena;
-  const TwRunOptions *options;
-  GCancellable *cancellable;
   TwChild *child;
   const TwSubject *subject;
   int function;
   TwVerdict *verdict;
+  GError *error; /* ends the test without a verdict */
 } ImplVerifier;
 
-static TwInvocation prepare(const ImplVerifier *verifier, const TwTrial *trial,
-                            const TwOperandLayout *layouts) {
-  TwArena *arena = trial->arena;
+/* `placed` is the trial as the subject's function sees it: with flat buffers for its tensors. */
+static TwInvocation prepare(const ImplVerifier *verifier, const TwTrial *placed, int placement) {
   const TwSubject *subject = verifier->subject;
-  TwInvocation call = {.function = verifier->function, .work = 1};
-  TW_LIST(int64_t) sizes = {0};
-  for (int i = 0; i < trial->sizes.count; i++)
-    tw_append(arena, &sizes, trial->sizes.at[i].value);
-  for (int i = 0; i < subject->views.count; i++) {
-    tw_append(arena, &sizes, layouts[i].buffer->count);
-    tw_append(arena, &sizes, layouts[i].offset);
-    for (int d = 0; d < layouts[i].dense->rank; d++)
-      tw_append(arena, &sizes, layouts[i].strides[d] + TW_STRIDE_BIAS);
-  }
-  tw_append(arena, &call.arguments, tw_argument_for_sizes(sizes.at, sizes.count));
-  for (int i = 0, view = 0; i < trial->kernel->inputs.count; i++) {
-    TwParam param = trial->kernel->inputs.at[i];
-    int align = param.tensor ? subject->views.at[view].demand.align : 0;
-    const TwArray *array = param.tensor ? layouts[view++].buffer : trial->inputs[i];
-    bool is_output = i == trial->kernel->inputs.count - 1;
-    TwBufferHead head = {TW_BUFFER_READ | (is_output ? TW_BUFFER_WRITTEN : 0),
-                         (int64_t)tw_array_count_bytes(array),
-                         MAX(align, tw_type_size(array->type)), 0};
-    tw_append(arena, &call.arguments,
-              (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data});
+  TwInvocation call = tw_trial_prepare(placed, subject->func, placement);
+  call.function = verifier->function;
+  call.work = 1;
+  for (int i = 0, view = 0; i < call.arguments.count; i++) {
+    TwArgument *argument = &call.arguments.at[i];
+    if (!argument->name)
+      continue;
+    int align = subject->views.at[view++].demand.align;
+    argument->head.use |= TW_BUFFER_READ; /* the output holds an earlier value */
+    argument->head.align = MAX(argument->head.align, align);
   }
   return call;
+}
+
+static void bind_view(TwTrial *placed, const TwSubjectView *view, const TwOperandLayout *layout) {
+  tw_append(placed->arena, &placed->sizes, (TwBinding){view->length, layout->buffer->count});
+  tw_append(placed->arena, &placed->sizes, (TwBinding){view->offset, layout->offset});
+  for (int d = 0; d < view->strides.count; d++)
+    tw_append(placed->arena, &placed->sizes,
+              (TwBinding){view->strides.at[d], layout->strides[d] + TW_STRIDE_BIAS});
 }
 
 static void blame(const ImplVerifier *verifier, const TwTrial *trial,
@@ -76,73 +69,71 @@ static void blame(const ImplVerifier *verifier, const TwTrial *trial,
           : tw_arena_printf(verifier->arena, "%s %s", blamed, fault);
 }
 
-static bool call_and_judge(const ImplVerifier *verifier, const TwTrial *trial,
-                           const TwOperandLayout *layouts, int placement, double budget,
-                           GError **error) {
+static void call_and_judge(ImplVerifier *verifier, const TwTrial *trial,
+                           const TwOperandLayout *layouts, TwInvocation invocation, double budget) {
   const TwOperandLayout *output = &layouts[verifier->subject->views.count - 1];
   g_autofree void *before = g_memdup2(output->buffer->data, tw_array_count_bytes(output->buffer));
-  TwInvocation invocation = prepare(verifier, trial, layouts);
-  invocation.placement = placement;
   g_autoptr(GError) cause = NULL;
   if (!tw_child_call(verifier->child, &invocation, &cause)) {
     if (g_error_matches(cause, TW_ERROR, TW_ERROR_RUN))
       blame(verifier, trial, layouts, cause->message);
     else if (!g_error_matches(cause, TW_ERROR, TW_ERROR_LIMIT)) /* too large for its memory */
-      g_propagate_error(error, g_steal_pointer(&cause));
-    return cause != NULL;
+      verifier->error = g_steal_pointer(&cause);
+    return;
   }
   verifier->verdict->cases++;
   bool is_tidy = tw_layout_take_output(output, before ? before : "", trial->outputs[0]);
-  TwJudging judging = {budget, -1, verifier->cancellable};
+  TwJudging judging = {budget, -1, verifier->child->scratch->cancellable};
   TwJudgement judgement;
-  if (!tw_trial_judge(verifier->arena, trial, &judging, &judgement, error))
-    return false;
+  if (!tw_trial_judge(verifier->arena, trial, &judging, &judgement, &verifier->error))
+    return;
   if (judgement.failure.tensor)
     blame(verifier, trial, layouts, tw_check_failure_describe(verifier->arena, &judgement.failure));
   else if (!is_tidy)
     blame(verifier, trial, layouts,
           tw_arena_printf(verifier->arena, _("It wrote outside the elements of %s."),
                           trial->kernel->outputs.at[0]->name));
-  return true;
 }
 
-static bool try_case(const ImplVerifier *verifier, const TwCase *test, GRand *random,
-                     GError **error) {
+static void try_case(ImplVerifier *verifier, const TwCase *test, GRand *random) {
   const TwSubject *subject = verifier->subject;
   TwTrialRequest request = {.sizes = test->sizes, .data = test->data};
-  g_autoptr(GError) cause = NULL;
-  g_autoptr(TwTrial) trial = tw_trial_new(subject->kernel, &request, verifier->options, &cause);
+  g_autoptr(TwTrial) trial =
+      tw_trial_new(subject->kernel, &request, verifier->child->scratch->options, &verifier->error);
   /* The user's limit on memory may rule out the longest cases, but not the first. */
-  if (g_error_matches(cause, TW_ERROR, TW_ERROR_LIMIT) && verifier->verdict->cases > 0)
-    return true;
-  if (!trial) {
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
-  }
+  if (g_error_matches(verifier->error, TW_ERROR, TW_ERROR_LIMIT) && verifier->verdict->cases > 0)
+    g_clear_error(&verifier->error);
+  if (!trial)
+    return;
   const TwArray *earlier = trial->inputs[subject->kernel->inputs.count - 1];
   if (subject->mode != TW_CALL_UPDATE && earlier->type != TW_BOOL && g_rand_boolean(random))
     memset(earlier->data, 0xff, tw_array_count_bytes(earlier));
   TwOperandLayout *layouts = tw_new_array(trial->arena, TwOperandLayout, subject->views.count);
+  TwTrial placed = *trial;
+  placed.inputs = tw_arena_copy(trial->arena, trial->inputs,
+                                sizeof *trial->inputs * trial->kernel->inputs.count);
   for (int i = 0, view = 0; i < subject->kernel->inputs.count; i++) {
     if (!subject->kernel->inputs.at[i].tensor)
       continue;
     if (!tw_lay_out(&layouts[view], trial->arena, trial->inputs[i], subject->views.at[view].demand,
-                    test->style, random, error))
-      return false;
-    view++;
+                    test->style, random, &verifier->error))
+      return;
+    bind_view(&placed, &subject->views.at[view], &layouts[view]);
+    placed.inputs[i] = layouts[view++].buffer;
   }
   int placement = g_rand_int_range(random, 0, 3) ? TW_PLACE_AT_END : TW_PLACE_AT_START;
-  return call_and_judge(verifier, trial, layouts, placement, test->budget, error);
+  call_and_judge(verifier, trial, layouts, prepare(verifier, &placed, placement), test->budget);
 }
 
-static bool verify_subject(const ImplVerifier *verifier, double effort, GError **error) {
+static bool verify_subject(ImplVerifier *verifier, double effort, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(0);
   TwCases cases = tw_list_cases(arena, verifier->subject, effort);
-  for (int i = 0; i < cases.count && !verifier->verdict->failure; i++)
-    if (!try_case(verifier, &cases.at[i], random, error))
-      return false;
-  return true;
+  for (int i = 0; i < cases.count && !verifier->verdict->failure && !verifier->error; i++)
+    try_case(verifier, &cases.at[i], random);
+  if (verifier->error)
+    g_propagate_error(error, verifier->error);
+  return !verifier->error;
 }
 
 static const TwImpl *pick_impl(const TwIntrinsic *intrinsic, const TwTarget *target) {
@@ -159,7 +150,7 @@ TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptio
                                     GCancellable *cancellable, GError **error) {
   TwArena *arena = tw_arena_new();
   g_autoptr(TwVerification) self = tw_new(arena, TwVerification);
-  *self = (TwVerification){arena, intrinsics, options, .cancellable = cancellable};
+  *self = (TwVerification){arena, .intrinsics = intrinsics};
   TwTarget target = tw_run_options_get_target(options);
   TW_LIST(const TwFunc *) funcs = {0};
   for (int i = 0; i < intrinsics.count; i++) {
@@ -187,18 +178,17 @@ void tw_verification_free(TwVerification *self) {
   tw_arena_unref(self->arena);
 }
 
-bool tw_verification_run(TwArena *arena, const TwVerification *self, TwEfforts efforts,
-                         TwVerdicts *verdicts, GError **error) {
+bool tw_verification_run(TwArena *arena, const TwVerification *self, double own_effort,
+                         double library_effort, TwVerdicts *verdicts, GError **error) {
   *verdicts = (TwVerdicts){0};
   for (int i = 0, next = 0; i < self->intrinsics.count; i++) {
     TwVerdict verdict = {.intrinsic = self->intrinsics.at[i]};
-    double effort = verdict.intrinsic->is_builtin ? efforts.library : efforts.own;
+    double effort = verdict.intrinsic->is_builtin ? library_effort : own_effort;
     for (; next < self->subjects.count && self->subjects.at[next].intrinsic == verdict.intrinsic;
          next++) {
       const TwSubject *subject = &self->subjects.at[next];
       verdict.impl = subject->impl;
-      ImplVerifier verifier = {arena,   self->options, self->cancellable, self->child,
-                               subject, next,          &verdict};
+      ImplVerifier verifier = {arena, self->child, subject, next, .verdict = &verdict};
       if (!verify_subject(&verifier, effort, error))
         return false;
     }
@@ -210,5 +200,5 @@ bool tw_verification_run(TwArena *arena, const TwVerification *self, TwEfforts e
 bool tw_verify_intrinsics(TwArena *arena, TwIntrinsicList intrinsics, const TwRunOptions *options,
                           GCancellable *cancellable, TwVerdicts *verdicts, GError **error) {
   g_autoptr(TwVerification) self = tw_verification_new(intrinsics, options, cancellable, error);
-  return self && tw_verification_run(arena, self, (TwEfforts){1, 1}, verdicts, error);
+  return self && tw_verification_run(arena, self, 1, 1, verdicts, error);
 }

@@ -26,11 +26,6 @@ TwVerification *tw_verification_new(TwIntrinsicList intrinsics, const TwRunOptio
 void tw_verification_free(TwVerification *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwVerification, tw_verification_free)
 
-/* 1 is the whole test, and less makes fewer calls. */
-typedef struct {
-  double own;
-  double library;
-} TwEfforts;
-
-bool tw_verification_run(TwArena *arena, const TwVerification *self, TwEfforts efforts,
-                         TwVerdicts *verdicts, GError **error);
+/* An effort of 1 is the whole test, and less makes fewer calls. */
+bool tw_verification_run(TwArena *arena, const TwVerification *self, double own_effort,
+                         double library_effort, TwVerdicts *verdicts, GError **error);
