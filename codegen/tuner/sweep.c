@@ -5,15 +5,9 @@
 
 enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
 
-static const TwStep *set_factor(TwArena *arena, const TwStep *step, int slot, int value) {
+const TwStep *tw_step_with_factor(TwArena *arena, const TwStep *step, int slot, int value) {
   const TwWord *number = tw_step_get(step, TW_WORD_COUNT, slot);
   return number ? tw_step_with(arena, step, number, value) : step;
-}
-
-char *tw_step_with_factor(const char *line, int slot, int value) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
-  return step ? tw_step_format(set_factor(arena, step, slot, value)) : g_strdup(line);
 }
 
 static int64_t count_trips(const TwSchedule *schedule, const TwWord *loop, TwBindings sizes) {
@@ -66,7 +60,7 @@ static TwEntrant rebuild(TwArena *arena, const TwSchedule *schedule, TwFactors f
     const TwStep *step = tw_schedule_get_step(schedule, i);
     for (int j = 0; j < factors.count; j++)
       if (factors.at[j].step == i)
-        step = set_factor(arena, step, factors.at[j].slot, values[j]);
+        step = tw_step_with_factor(arena, step, factors.at[j].slot, values[j]);
     tw_append(arena, &steps, step);
   }
   while (tw_schedule_count_steps(schedule) > first)

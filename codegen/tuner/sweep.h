@@ -14,8 +14,8 @@ typedef struct {
 typedef TW_LIST(TwFactor) TwFactors;
 
 TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings sizes);
-/* The step `line` with another value in `slot`: what adopting a point puts in its place. */
-char *tw_step_with_factor(const char *line, int slot, int value);
+/* `step` with another value in `slot`: what adopting a point puts in its place. */
+const TwStep *tw_step_with_factor(TwArena *arena, const TwStep *step, int slot, int value);
 
 typedef struct {
   int values[2];       /* of each factor */

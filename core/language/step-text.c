@@ -201,6 +201,13 @@ char *tw_step_format(const TwStep *step) {
   return g_string_free(out, FALSE);
 }
 
+char *tw_step_format_options(const TwStep *step) {
+  GString *out = g_string_new(NULL);
+  for (int i = 0; i < step->options.count; i++)
+    append_option(out, &step->options.at[i]);
+  return g_strchug(g_string_free(out, FALSE));
+}
+
 const char *tw_steps_format(TwArena *arena, TwSteps steps) {
   g_autoptr(GString) out = g_string_new(NULL);
   for (int i = 0; i < steps.count; i++) {

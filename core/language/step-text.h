@@ -10,6 +10,8 @@ TwStep *tw_step_parse_pass(TwArena *arena, const char *text, GError **error);
 
 /* The line in its usual spelling. */
 char *tw_step_format(const TwStep *step);
+/* Only its `KEY=VALUE` words. */
+char *tw_step_format_options(const TwStep *step);
 /* A step on each line, and no end to the last. */
 const char *tw_steps_format(TwArena *arena, TwSteps steps);
 

@@ -70,9 +70,11 @@ static void test_factors(void) {
                   sizeof columns);
   g_assert_cmpstr(factors.at[1].label, ==, "C.j");
   g_assert_cmpint(factors.at[2].step, ==, 2);
-  g_autofree char *tile = tw_step_with_factor("tile C.i C.j 5 128 -> io jo ii ji", 1, 7);
+  g_autofree char *tile =
+      tw_step_format(tw_step_with_factor(arena, tw_schedule_get_step(schedule, 0), 1, 7));
   g_assert_cmpstr(tile, ==, "tile C.i C.j 5 7 -> io jo ii ji");
-  g_autofree char *parts = tw_step_with_factor("split C.k parts=4 -> ko ki", 0, 3);
+  g_autofree char *parts =
+      tw_step_format(tw_step_with_factor(arena, tw_schedule_get_step(schedule, 2), 0, 3));
   g_assert_nonnull(strstr(parts, "parts=3"));
 }
 

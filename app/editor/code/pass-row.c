@@ -52,12 +52,6 @@ static void write_step(Subject *subject, const TwStep *step) {
     tw_model_add_steps(subject->model, line, NULL);
 }
 
-/* What the printer adds to the bare step. */
-static char *format_options(const Subject *subject, const TwStep *step) {
-  g_autofree char *bare = tw_step_format(subject->bare), *whole = tw_step_format(step);
-  return g_strchug(g_strdup(whole + strlen(bare)));
-}
-
 static const TwStep *switch_step(const Subject *subject, const TwStep *step, bool is_on) {
   return tw_step_with_option(subject->setup->arena, step, "enabled", is_on ? NULL : "false");
 }
@@ -83,7 +77,7 @@ static void on_options_given(GtkWidget *owner, const char *options, void *data) 
 }
 
 static void ask_for_options(GtkWidget *owner, Subject *subject, const TwStep *step) {
-  g_autofree char *options = format_options(subject, step);
+  g_autofree char *options = tw_step_format_options(step);
   g_autofree char *heading = g_strdup_printf(_("Options of %s"), step->words.at[0].text);
   TwDialogChoice choice = {"apply", subject->step->number > 0 ? _("_Apply") : _("_Add"),
                            ADW_RESPONSE_SUGGESTED};
@@ -162,7 +156,7 @@ static void fill_row(GtkBox *box, const TwPassRun *run, Subject *subject) {
   g_autofree char *options =
       run->is_standard || !run->step
           ? NULL
-          : format_options(subject, switch_step(subject, subject->step, true));
+          : tw_step_format_options(switch_step(subject, subject->step, true));
   g_autofree char *title = g_strjoin(" ", run->pass.name, options, NULL);
   GtkWidget *name = add_label(box, title, "code");
   g_object_set(name, "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",

@@ -25,12 +25,17 @@ TW_DEFINE_PANE(TwSweepPage, tw_sweep_page)
 static void adopt(TwSweepPage *self, GtkWidget *button) {
   const TwSweepPoint *point = g_object_get_data(G_OBJECT(button), "point");
   TwDocument *document = tw_document_ref(tw_model_catch_up(self->pane.model));
+  const TwReplay *replay = tw_model_get_replay(self->pane.model);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwStep *step = NULL;
   for (int i = 0; i < self->swept.count; i++) {
     TwFactor factor = self->swept.at[i];
-    int index = tw_replay_find_step(tw_model_get_replay(self->pane.model), factor.step + 1);
+    if (i == 0 || factor.step != self->swept.at[0].step)
+      step = tw_schedule_get_step(replay->schedule, factor.step);
+    step = tw_step_with_factor(arena, step, factor.slot, point->values[i]);
+    int index = tw_replay_find_step(replay, factor.step + 1);
     g_autoptr(TwDocument) old = document;
-    g_autofree char *line = tw_step_with_factor(tw_document_get_steps(old).at[index].text,
-                                                factor.slot, point->values[i]);
+    g_autofree char *line = tw_step_format(step);
     document = tw_document_splice_steps(old, index, 1, line);
   }
   tw_model_edit(self->pane.model, document, _("Change step"));
