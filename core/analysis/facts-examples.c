@@ -43,17 +43,24 @@ static TwBindings list_bindings(const TwFacts *facts, int example, int count) {
   return (TwBindings){.at = (TwBinding *)(void *)facts->examples[example]->data, .count = count};
 }
 
+/* Whether a point can go on past the fact. If that binds a variable, gives its range there. */
+static bool admits(const TwFact *fact, TwBindings point, int64_t *begin, int64_t *end) {
+  if (!fact->var)
+    return tw_expr_evaluate(fact->condition, point, end) && *end;
+  return tw_expr_evaluate(fact->begin, point, begin) &&
+         (!fact->end || (tw_expr_evaluate(fact->end, point, end) && *end > *begin));
+}
+
 /* Takes an example point past one more fact; false if it cannot satisfy it. */
 static bool extend(TwFacts *facts, int example, int depth) {
   const TwFact *fact = tw_fact_at(facts, depth);
   TwBindings known = list_bindings(facts, example, fact->binding_count - !!fact->var);
   int64_t begin = 0;
   int64_t end = 0;
-  if (!fact->var)
-    return tw_expr_evaluate(fact->condition, known, &end) && end;
-  if (!tw_expr_evaluate(fact->begin, known, &begin) ||
-      (fact->end && (!tw_expr_evaluate(fact->end, known, &end) || end <= begin)))
+  if (!admits(fact, known, &begin, &end))
     return false;
+  if (!fact->var)
+    return true;
   int64_t value = fact->end ? begin + choose_iteration(example, depth, end - begin)
                             : choose_size(example, depth);
   g_array_set_size(facts->examples[example], fact->binding_count);
@@ -133,14 +140,10 @@ static bool draw_point(const TwFacts *facts, const bool *is_linked, guint32 *sta
     int64_t end = 0;
     if (!is_linked[depth])
       continue;
-    if (!fact->var) {
-      if (!tw_expr_evaluate(fact->condition, *point, &end) || !end)
-        return false;
-      continue;
-    }
-    if (!tw_expr_evaluate(fact->begin, *point, &begin) ||
-        (fact->end && (!tw_expr_evaluate(fact->end, *point, &end) || end <= begin)))
+    if (!admits(fact, *point, &begin, &end))
       return false;
+    if (!fact->var)
+      continue;
     int64_t value = begin + draw(state, size_ranges[draw(state, G_N_ELEMENTS(size_ranges))]);
     if (fact->end)
       value = draw(state, 4) ? end - 1 : draw(state, 2) ? begin : begin + draw(state, end - begin);

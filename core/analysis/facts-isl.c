@@ -4,7 +4,6 @@
 #include "core/ir/walk.h"
 
 #include <isl/aff.h>
-#include <isl/ctx.h>
 #include <isl/ilp.h>
 #include <isl/options.h>
 #include <isl/set.h>
@@ -32,13 +31,6 @@ static bool is_unknown(const TwExpr *expr) {
   if (tw_op_is_comparison(expr->op))
     return expr->args.at[0]->type != TW_INDEX;
   return !tw_is_division_by_constant(expr, &divisor);
-}
-
-static int find_unknown(const Question *question, const TwExpr *expr) {
-  for (int i = 0; i < question->unknowns.count; i++)
-    if (tw_expr_equal(question->unknowns.at[i], expr))
-      return i;
-  return -1;
 }
 
 static bool note_unknowns(const TwExpr *expr, void *data);
@@ -75,7 +67,7 @@ static bool note_unknowns(const TwExpr *expr, void *data) {
   Question *question = data;
   if (!is_unknown(expr))
     return true;
-  if (find_unknown(question, expr) < 0) {
+  if (tw_exprs_find(question->unknowns, expr) < 0) {
     tw_append(question->arena, &question->unknowns, expr);
     add_axioms(question, expr);
   }
@@ -128,7 +120,7 @@ static isl_pw_aff *linear_to_function(const Question *question, TwLinear linear)
   for (int i = 0; i < linear.terms.count; i++) {
     TwTerm term = linear.terms.at[i];
     isl_val *factor = to_value(question, term.factor);
-    int unknown = find_unknown(question, term.atom);
+    int unknown = tw_exprs_find(question->unknowns, term.atom);
     if (unknown >= 0) {
       affine = isl_aff_set_coefficient_val(affine, isl_dim_in, unknown, factor);
       continue;
@@ -227,8 +219,4 @@ bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
   isl_val_free(value);
   isl_space_free(question.space);
   return found;
-}
-
-void tw_isl_release(TwFacts *facts) {
-  g_clear_pointer(&facts->isl, isl_ctx_free);
 }

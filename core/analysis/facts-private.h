@@ -4,6 +4,8 @@
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
 
+#include <isl/ctx.h>
+
 enum { TW_EXAMPLE_COUNT = 20 };
 
 typedef struct {
@@ -29,7 +31,7 @@ struct TwFacts {
   GArray *inequalities;               /* TwInequality: the convex part of the stack */
   int explored_depth;                 /* the example points are set for this many facts */
   GArray *examples[TW_EXAMPLE_COUNT]; /* TwBinding */
-  struct isl_ctx *isl;
+  isl_ctx *isl;
 };
 
 #define tw_fact_count(facts) ((int)(facts)->stack->len)
@@ -57,4 +59,3 @@ int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough);
 
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition);
 bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least);
-void tw_isl_release(TwFacts *facts);

@@ -45,7 +45,7 @@ TwFacts *tw_facts_new_for_func(TwArena *arena, const TwFunc *func) {
 }
 
 void tw_facts_free(TwFacts *facts) {
-  tw_isl_release(facts);
+  g_clear_pointer(&facts->isl, isl_ctx_free);
   for (int i = 0; i < TW_EXAMPLE_COUNT; i++)
     g_array_unref(facts->examples[i]);
   g_array_unref(facts->inequalities);
@@ -194,7 +194,7 @@ bool tw_facts_prove_le(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
   return tw_facts_prove(facts, tw_binary(facts->workings, TW_OP_LE, a, b));
 }
 
-bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
+static bool find_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
   if (tw_expr_is_int(expr, bound))
     return true;
   if (!tw_is_about_indices(expr))
@@ -211,7 +211,7 @@ bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
 
 bool tw_facts_upper_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound) {
   int64_t negated = 0;
-  if (!tw_facts_lower_bound(facts, tw_scale(facts->workings, expr, -1), &negated))
+  if (!find_lower_bound(facts, tw_scale(facts->workings, expr, -1), &negated))
     return false;
   *bound = -negated;
   return true;

@@ -25,9 +25,8 @@ void tw_facts_enter(TwFacts *facts, const TwStmt *stmt);
 
 bool tw_facts_prove(TwFacts *facts, const TwExpr *condition);
 bool tw_facts_prove_le(TwFacts *facts, const TwExpr *a, const TwExpr *b);
-/* A constant that an index never exceeds, or never falls below; the tightest that can be found. */
+/* A constant that an index never exceeds; the tightest that can be found. */
 bool tw_facts_upper_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound);
-bool tw_facts_lower_bound(TwFacts *facts, const TwExpr *expr, int64_t *bound);
 
 /* Whether it is a size, or the variable of a loop or let that has been entered. */
 bool tw_facts_knows_var(const TwFacts *facts, const TwVar *var);

@@ -281,10 +281,6 @@ static const TwStmt *write_both_versions(Test *test, const TwStmt *stmt, int hoi
   return tw_if(arena, test->origin, full, yes, no);
 }
 
-static const TwStmt *slice(TwArena *arena, TwStmts items, int begin, int end) {
-  return tw_block(arena, (TwStmts){.at = items.at + begin, .count = end - begin});
-}
-
 static bool find_test(TwFacts *facts, const TwStmt *stmt, int hoisted, Test *test) {
   *test = (Test){.facts = facts};
   if (hoisted < MOST_HOISTED_IN_A_ROW || is_tile(stmt))
@@ -304,7 +300,9 @@ static const TwStmt *separate_block(TwFacts *facts, TwStmts items, int hoisted) 
     }
     while (end < items.count && decide_tiles(&test, items.at[end], true) && test.found)
       end++;
-    tw_append(arena, &result, write_both_versions(&test, slice(arena, items, first, end), hoisted));
+    const TwStmt *decided =
+        tw_block(arena, (TwStmts){.at = items.at + first, .count = end - first});
+    tw_append(arena, &result, write_both_versions(&test, decided, hoisted));
   }
   return tw_block(arena, result);
 }
@@ -344,14 +342,9 @@ static const TwStmt *peel_loop(const TwStmt *stmt, void *data) {
   TwFor full = stmt->loop;
   const TwExpr *condition = full.peels.at[--full.peels.count];
   TwFor rest = full;
-  TwLinear slack;
-  int64_t factor = 0;
-  const TwExpr *room = NULL;
-  if (is_marked(stmt) || !tw_linear_slack(arena, condition, &slack) ||
-      !tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), full.var, &factor, &room) ||
-      factor >= 0)
+  const TwExpr *cut = is_marked(stmt) ? NULL : tw_find_first_failure(arena, condition, full.var);
+  if (!cut)
     return peel_loop(tw_for(arena, stmt->origin, full, stmt->body), arena);
-  const TwExpr *cut = tw_floor_div(arena, tw_offset(arena, room, -factor), -factor);
   full.end = tw_min(arena, cut, full.end);
   rest.begin = tw_max(arena, cut, rest.begin);
   rest.mark = TW_LOOP_SERIAL;

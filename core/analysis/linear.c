@@ -177,6 +177,17 @@ const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack) {
                    tw_linear_to_expr(arena, large));
 }
 
+const TwExpr *tw_find_first_failure(TwArena *arena, const TwExpr *condition, const TwVar *var) {
+  TwLinear slack;
+  int64_t factor = 0;
+  const TwExpr *room = NULL;
+  if (!tw_linear_slack(arena, condition, &slack) ||
+      !tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), var, &factor, &room) ||
+      factor >= 0)
+    return NULL;
+  return tw_floor_div(arena, tw_offset(arena, room, -factor), -factor);
+}
+
 static void collect_operands(TwArena *arena, TwExprs *operands, const TwExpr *expr, TwOp op) {
   if (expr->op != op) {
     tw_append(arena, operands, expr);
@@ -191,6 +202,14 @@ TwExprs tw_operands(TwArena *arena, const TwExpr *expr, TwOp op) {
   if (expr)
     collect_operands(arena, &operands, expr, op);
   return operands;
+}
+
+const TwExpr *tw_join_operands(TwArena *arena, TwExprs operands, TwOp op) {
+  const TwExpr *joined = NULL;
+  for (int i = 0; i < operands.count; i++)
+    if (operands.at[i])
+      joined = joined ? tw_binary(arena, op, joined, operands.at[i]) : operands.at[i];
+  return joined;
 }
 
 const TwExpr *tw_negate(TwArena *arena, const TwExpr *condition) {
@@ -238,4 +257,9 @@ bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor) {
 
 bool tw_is_quotient(const TwExpr *expr) {
   return expr->op == TW_OP_DIV || expr->op == TW_OP_QUOT;
+}
+
+bool tw_is_index_sum(const TwExpr *expr) {
+  return expr->type == TW_INDEX && expr->lanes == 1 &&
+         (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB);
 }

@@ -35,8 +35,14 @@ bool tw_linear_slack(TwArena *arena, const TwExpr *comparison, TwLinear *slack);
 /* The reverse, with no negative term on either side. */
 const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack);
 
+/* For a condition that holds only up to some value of `var`: the first value at which it fails.
+ * NULL for any other. */
+const TwExpr *tw_find_first_failure(TwArena *arena, const TwExpr *condition, const TwVar *var);
+
 /* The operands of nested uses of `op`, such as AND or MIN; none for NULL. */
 TwExprs tw_operands(TwArena *arena, const TwExpr *expr, TwOp op);
+/* The reverse, which leaves out NULLs; NULL if that leaves none. */
+const TwExpr *tw_join_operands(TwArena *arena, TwExprs operands, TwOp op);
 /* The opposite condition, with `not` moved inwards where that is exact. */
 const TwExpr *tw_negate(TwArena *arena, const TwExpr *condition);
 /* Of indices, rounding down or up; the divisor is above 0. */
@@ -45,5 +51,7 @@ const TwExpr *tw_ceil_div(TwArena *arena, const TwExpr *expr, int64_t divisor);
 /* Whether it is a DIV, MOD, QUOT or REM by a constant above 0. */
 bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor);
 bool tw_is_quotient(const TwExpr *expr);
+/* Whether it adds or subtracts scalar indices. */
+bool tw_is_index_sum(const TwExpr *expr);
 int64_t tw_int_floor_div(int64_t a, int64_t b);
 int64_t tw_int_gcd(int64_t a, int64_t b);

@@ -27,6 +27,10 @@ static const TwStmt *simplify_child(TwFacts *facts, const TwStmt *stmt, void *da
   return tw_simplify_stmt(facts, stmt);
 }
 
+const TwStmt *tw_simplify_children(TwFacts *facts, const TwStmt *stmt) {
+  return tw_rewrite_children(facts, stmt, simplify_child, NULL);
+}
+
 static const TwStmt *simplify_loop(TwFacts *facts, const TwStmt *stmt) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwFor loop = stmt->loop;
@@ -38,8 +42,7 @@ static const TwStmt *simplify_loop(TwFacts *facts, const TwStmt *stmt) {
   if (tw_facts_prove_le(facts, loop.end, second) && tw_facts_prove_le(facts, second, loop.end))
     return tw_simplify_stmt(facts, tw_stmt_replace(arena, stmt->body, loop.var, loop.begin));
   tw_linear_difference(arena, loop.end, loop.begin, &loop.bound);
-  stmt = tw_rewrite_children(facts, tw_for(arena, stmt->origin, loop, stmt->body), simplify_child,
-                             NULL);
+  stmt = tw_simplify_children(facts, tw_for(arena, stmt->origin, loop, stmt->body));
   return tw_stmt_is_empty(stmt->body) ? nothing(facts) : stmt;
 }
 
@@ -90,13 +93,13 @@ const TwStmt *tw_simplify_stmt(TwFacts *facts, const TwStmt *stmt) {
   if (!stmt)
     return nothing(facts);
   switch (stmt->kind) {
-  case TW_STMT_BLOCK: return tw_rewrite_children(facts, stmt, simplify_child, NULL);
+  case TW_STMT_BLOCK: return tw_simplify_children(facts, stmt);
   case TW_STMT_FOR: return simplify_loop(facts, stmt);
   case TW_STMT_IF: return simplify_branch(facts, stmt);
   case TW_STMT_CALL: return simplify_call(facts, stmt);
   case TW_STMT_LET:
   case TW_STMT_ALLOC:
-    stmt = tw_rewrite_children(facts, simplify_exprs(facts, stmt), simplify_child, NULL);
+    stmt = tw_simplify_children(facts, simplify_exprs(facts, stmt));
     return tw_stmt_is_empty(stmt->body) && stmt->kind == TW_STMT_ALLOC ? nothing(facts) : stmt;
   default: return simplify_exprs(facts, stmt);
   }

@@ -35,11 +35,7 @@ static const TwExpr *simplify_extreme(TwFacts *facts, TwOp op, const TwExpr *a, 
       }
     }
   }
-  const TwExpr *result = NULL;
-  for (int i = 0; i < rivals.count; i++)
-    if (rivals.at[i])
-      result = result ? tw_binary(arena, op, result, rivals.at[i]) : rivals.at[i];
-  return result;
+  return tw_join_operands(arena, rivals, op);
 }
 
 static bool is_quotient_of(const TwExpr *atom, const TwExpr *remainder) {
@@ -269,14 +265,9 @@ static const TwExpr *fold_constants(TwArena *arena, const TwExpr *expr) {
     if (args[i]->op != TW_OP_CONST)
       return NULL;
   if (expr->op == TW_OP_CAST)
-    return tw_const(arena, expr->type, tw_value_cast(args[0]->type, expr->type, args[0]->value));
+    return tw_cast_folded(arena, expr->type, args[0]);
   TwValue last = args[expr->args.count - 1]->value;
   return tw_const(arena, expr->type, tw_op_apply(expr->op, args[0]->type, args[0]->value, last));
-}
-
-static bool is_sum(const TwExpr *expr) {
-  return expr->type == TW_INDEX && expr->lanes == 1 &&
-         (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB);
 }
 
 /* Takes a whole sum at once, so that its terms cancel before any is moved into a minimum. */
@@ -293,7 +284,7 @@ static const TwExpr *simplify_terms(TwFacts *facts, const TwExpr *expr) {
 
 static const TwExpr *simplify_node(TwFacts *facts, const TwExpr *expr) {
   TwArena *arena = tw_facts_get_arena(facts);
-  if (is_sum(expr))
+  if (tw_is_index_sum(expr))
     return simplify_terms(facts, expr);
   if (expr->op == TW_OP_SELECT)
     return simplify_select(facts, expr);

@@ -10,5 +10,7 @@ const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr);
 /* Also removes decided branches and empty loops, and dissolves loops of one iteration. */
 const TwStmt *tw_simplify_stmt(TwFacts *facts, const TwStmt *stmt);
 
+/* The same for what is inside `stmt`, which itself stays. */
+const TwStmt *tw_simplify_children(TwFacts *facts, const TwStmt *stmt);
 /* The end of a loop from `begin`, where all values up to `begin` mean the same: an empty loop. */
 const TwExpr *tw_simplify_end(TwFacts *facts, const TwExpr *begin, const TwExpr *end);

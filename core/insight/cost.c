@@ -34,13 +34,6 @@ static double count_instructions(const TwExpr *expr) {
   return count;
 }
 
-static bool indices_use(TwExprs indices, const TwStmt *loop) {
-  for (int i = 0; i < indices.count; i++)
-    if (tw_expr_uses_var(indices.at[i], loop->loop.var))
-      return true;
-  return false;
-}
-
 /* In a short tile the unrolled loops are serial, and the vector loop too if it is the short one. */
 typedef enum { FULL, SHORT_OF_COPIES, SHORT_OF_LANES } RegisterTile;
 
@@ -104,7 +97,7 @@ static double count_reuse(const Work *work, const TwAccessInsight *access) {
   double reuse = 1;
   for (int i = work->store->loops.count - 1; i >= 0; i--) {
     const TwStmt *loop = work->store->loops.at[i];
-    bool moves = indices_use(indices, loop);
+    bool moves = tw_exprs_use_var(indices, loop->loop.var);
     if (!is_flat(work, loop) && moves)
       break;
     int64_t stride = 1;
@@ -123,7 +116,7 @@ static double count_accumulators(const Work *work) {
   double elements = 1;
   for (int i = store->loops.count - 1; store->stmt->origin.role == TW_ROLE_UPDATE && i >= 0; i--) {
     const TwStmt *loop = store->loops.at[i];
-    bool moves = indices_use(store->stmt->store.indices, loop);
+    bool moves = tw_exprs_use_var(store->stmt->store.indices, loop->loop.var);
     if (!is_flat(work, loop))
       return moves ? 0 : ceil(elements / work->lanes);
     elements *= moves ? (double)tw_insight_get_loop(work->insight, loop)->trips : 1;
@@ -289,7 +282,5 @@ TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machi
                                               fmax(cost.traffic[i] - model.working_set, 0);
   double left = cost.cycles > 0 ? 1 - model.saved_by_threads / cost.cycles : 1;
   cost.cycles = left * add_waiting(&model, cost) + PARALLEL_START * model.parallel_starts;
-  cost.operations = insight->operations;
-  cost.intensity = cost.traffic[1] > 0 ? cost.operations / cost.traffic[1] : 0;
   return cost;
 }

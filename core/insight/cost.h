@@ -7,11 +7,8 @@
 enum { TW_OPERAND_REGISTERS = 3 };
 
 typedef struct {
-  double operations;
   /* Bytes brought into L1, L2 and L3 from the level beyond, in whole lines. */
   double traffic[TW_CACHE_LEVELS];
-  /* Operations for each byte from beyond L2, the last cache that a core has to itself. */
-  double intensity;
   double cycles; /* a rough estimate, good only for comparing schedules of one kernel */
 } TwCost;
 

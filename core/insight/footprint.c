@@ -23,7 +23,6 @@ static void merge_region(TwTouchedBox *into, const TwTouchedBox *region) {
     into->box.at[i] = tw_range_join(old, region->box.at[i]);
     is_inside = is_inside && tw_range_count(into->box.at[i]) == tw_range_count(old);
   }
-  into->is_written = into->is_written || region->is_written;
   if (is_inside) {
     into->rows = fmax(into->rows, region->rows);
     into->elements = fmax(into->elements, region->elements);
@@ -35,8 +34,8 @@ static void merge_region(TwTouchedBox *into, const TwTouchedBox *region) {
 }
 
 static void collect(FootprintCollector *collector, const TwScope *scope, const TwTensor *tensor,
-                    TwExprs indices, bool is_written) {
-  TwTouchedBox region = {tensor, .elements = 1, .rows = 1, .is_written = is_written};
+                    TwExprs indices) {
+  TwTouchedBox region = {tensor, .elements = 1, .rows = 1};
   for (int i = 0; i < indices.count; i++) {
     double distinct = 0;
     TwRange range = tw_position_sweep(collector->position, scope, indices.at[i], &distinct);
@@ -72,8 +71,7 @@ TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const T
     footprint.operations += runs * store->operations;
     for (int j = 0; runs > 0 && j < store->accesses.count; j++) {
       const TwAccessInsight *access = &store->accesses.at[j];
-      collect(&collector, store->scope, access->buffer, tw_store_get_indices(store, access),
-              access->is_write);
+      collect(&collector, store->scope, access->buffer, tw_store_get_indices(store, access));
     }
   }
   footprint.buffers = collector.regions;
@@ -93,11 +91,8 @@ TwRegions tw_insight_list_regions(TwArena *arena, const TwInsight *insight,
         tw_position_count_runs(position, store->scope) == 0)
       continue;
     for (int j = 0; j < store->meaning.count; j++)
-      collect(&collector, store->scope, store->meaning.at[j]->tensor, store->meaning.at[j]->args,
-              false);
-    bool is_cached_read = store->stmt->origin.role == TW_ROLE_COPY &&
-                          store->stmt->store.buffer->kind != TW_TENSOR_OUTPUT;
-    collect(&collector, store->scope, claim->tensor, claim->element, !is_cached_read);
+      collect(&collector, store->scope, store->meaning.at[j]->tensor, store->meaning.at[j]->args);
+    collect(&collector, store->scope, claim->tensor, claim->element);
   }
   return collector.regions;
 }
@@ -131,7 +126,7 @@ static TwIteration seek_scope(TwArena *arena, const TwInsight *insight, const Tw
   if (!scope)
     return (TwIteration){insight->start, 0, 1};
   TwIteration outer = seek_scope(arena, insight, scope->outer, fraction);
-  TwRange values = tw_position_get_values(outer.position, scope);
+  TwRange values = tw_scope_get_values(scope, outer.position.vars);
   if (scope->stmt->kind != TW_STMT_FOR || values.low > values.high)
     return (TwIteration){tw_position_go_to(arena, outer.position, scope, 0), outer.from, outer.to};
   double trips = tw_range_count(values);

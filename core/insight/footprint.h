@@ -9,7 +9,6 @@ typedef struct {
   /* Fewer than the box has where the loops stride over it. A row is a run of the last index. */
   double elements;
   double rows;
-  bool is_written;
 } TwTouchedBox;
 typedef TW_LIST(TwTouchedBox) TwRegions;
 

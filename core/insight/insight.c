@@ -1,6 +1,7 @@
 #include "core/insight/insight.h"
 
 #include "core/analysis/linear.h"
+#include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -47,18 +48,6 @@ static int64_t saturate(double value) {
   return (int64_t)CLAMP(value, -0x1p62, 0x1p62);
 }
 
-static void add_buffer(TwInsight *insight, const TwTensor *tensor, const TwStmt *alloc) {
-  TwBufferInsight buffer = {
-      tensor, alloc,
-      .bytes = saturate(count_elements(insight, tensor) * tw_type_size(tensor->type))};
-  for (int i = 0; i < tensor->shape.count; i++)
-    tw_append(insight->arena, &buffer.shape, tw_insight_get_extent(insight, tensor, i));
-  tw_append(insight->arena, &insight->buffers, buffer);
-  g_hash_table_insert(insight->indices, (void *)tensor, GINT_TO_POINTER(insight->buffers.count));
-  if (!alloc)
-    insight->compulsory_bytes += (double)buffer.bytes;
-}
-
 static int count_operations(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
     return 0;
@@ -76,8 +65,7 @@ TwExprs tw_store_get_indices(const TwStoreInsight *store, const TwAccessInsight 
 /* How far an index moves in one trip. A clamped one is tried in the middle of the loops. */
 static bool find_step(TwArena *arena, const TwInsight *insight, const TwScope *scope,
                       const TwExpr *index, const TwVar *var, int64_t *step) {
-  const TwExpr *rest = NULL;
-  if (tw_linear_isolate(arena, index, var, step, &rest))
+  if (tw_linear_isolate(arena, index, var, step, NULL))
     return true;
   if (tw_expr_divides_var(index, var))
     return false;
@@ -123,7 +111,7 @@ static const TwStage *find_definition(const TwFunc *nest, const TwTensor *tensor
   return tw_kernel_find_stage(nest->kernel, tensor);
 }
 
-static void add_work(Survey *survey, const char *name, double runs, double points, int operations) {
+static void add_work(Survey *survey, const char *name, double runs, double points) {
   TwInsight *insight = survey->insight;
   int number = GPOINTER_TO_INT(g_hash_table_lookup(survey->stages, name));
   if (number == 0) {
@@ -132,17 +120,14 @@ static void add_work(Survey *survey, const char *name, double runs, double point
     g_hash_table_insert(survey->stages, (void *)name, GINT_TO_POINTER(number));
   }
   insight->stages.at[number - 1].recomputation += points > 0 ? runs / points : 0;
-  insight->stages.at[number - 1].operations += runs * operations;
 }
 
 /* Adds what `stage` reads at `point`, going on through the stages that are inlined. */
 static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *stage,
                         TwExprs point) {
   TwVars axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(survey->arena, &axes, stage->axes.at[i].var);
-  for (int i = 0; i < stage->reduction_axes.count; i++)
-    tw_append(survey->arena, &axes, stage->reduction_axes.at[i].var);
+  for (int i = 0; i < tw_stage_count_axes(stage); i++)
+    tw_append(survey->arena, &axes, tw_stage_get_axis(stage, i).var);
   if (axes.count != point.count)
     return;
   TwExprs loads = tw_expr_list_loads(survey->arena, stage->value);
@@ -154,7 +139,7 @@ static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *st
             : tw_kernel_find_stage(survey->insight->nest->kernel, load->tensor);
     if (inlined) {
       add_work(survey, inlined->tensor->name, store->runs,
-               count_elements(survey->insight, inlined->tensor), 0);
+               count_elements(survey->insight, inlined->tensor));
       add_meaning(survey, store, inlined, load->args);
     } else {
       tw_append(survey->arena, &store->meaning, load);
@@ -175,8 +160,7 @@ static void account_for(Survey *survey, TwStoreInsight *store) {
     points *= (double)evaluate(survey->insight, stage->reduction_axes.at[i].extent);
     tw_append(survey->arena, &point, claim->point.at[i]);
   }
-  add_work(survey, origin.stage, store->runs * store->stmt->store.value->lanes, points,
-           store->operations);
+  add_work(survey, origin.stage, store->runs * store->stmt->store.value->lanes, points);
   if (stage)
     add_meaning(survey, store, stage, point);
 }
@@ -196,7 +180,6 @@ static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
     add_access(insight, &store, loads.at[i]);
   add_access(insight, &store, NULL);
   account_for(survey, &store);
-  insight->operations += store.runs * store.operations;
   tw_append(survey->arena, &insight->stores, store);
   g_hash_table_insert(insight->indices, (void *)stmt, GINT_TO_POINTER(insight->stores.count));
 }
@@ -205,7 +188,7 @@ static int64_t count_trips_at(Survey *survey, const TwScope *scope, double fract
   TwPosition position =
       tw_position_go_to(survey->arena, survey->insight->start, scope->outer, fraction);
   return position.is_skipped ? 0
-                             : saturate(tw_range_count(tw_position_get_values(position, scope)));
+                             : saturate(tw_range_count(tw_scope_get_values(scope, position.vars)));
 }
 
 static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place);
@@ -257,7 +240,8 @@ static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place) {
       survey_stmt(survey, stmt->branch.otherwise, enter(survey, place, stmt, true));
     break;
   case TW_STMT_ALLOC:
-    add_buffer(survey->insight, stmt->alloc.buffer, stmt);
+    tw_append(survey->arena, &survey->insight->buffers,
+              (TwBufferInsight){stmt->alloc.buffer, stmt});
     survey_stmt(survey, stmt->body, place);
     break;
   case TW_STMT_CALL:
@@ -271,28 +255,15 @@ static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place) {
   }
 }
 
-static TwBindings complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given) {
-  TwBindings sizes = tw_list_copy(arena, kernel->samples);
-  for (int i = 0; i < sizes.count; i++)
-    for (int j = 0; j < given.count; j++)
-      if (given.at[j].var == sizes.at[i].var)
-        sizes.at[i].value = given.at[j].value;
-  return sizes;
-}
-
 TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes) {
   TwArena *arena = tw_arena_new();
   tw_arena_keep(arena, nest->arena);
   TwInsight *insight = tw_new(arena, TwInsight);
-  *insight = (TwInsight){arena, nest, .sizes = complete_sizes(arena, nest->kernel, sizes)};
+  *insight =
+      (TwInsight){arena, nest, .sizes = tw_kernel_complete_sizes(arena, nest->kernel, sizes)};
   insight->start = tw_position_start(arena, insight->sizes);
   insight->indices =
       tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
-  for (int i = 0; i < nest->params.count; i++)
-    if (nest->params.at[i].tensor)
-      add_buffer(insight, nest->params.at[i].tensor, NULL);
-  for (int i = 0; i < nest->constants.count; i++)
-    add_buffer(insight, nest->constants.at[i], NULL);
 
   g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) stages = g_hash_table_new(g_str_hash, g_str_equal);
@@ -330,11 +301,6 @@ const TwLoopInsight *tw_insight_find_loop(const TwInsight *insight, const char *
 const TwStoreInsight *tw_insight_get_store(const TwInsight *insight, const TwStmt *store) {
   int index = find_index(insight, store);
   return index < 0 || store->kind != TW_STMT_STORE ? NULL : &insight->stores.at[index];
-}
-
-const TwBufferInsight *tw_insight_get_buffer(const TwInsight *insight, const TwTensor *buffer) {
-  int index = find_index(insight, buffer);
-  return index < 0 ? NULL : &insight->buffers.at[index];
 }
 
 const TwStageInsight *tw_insight_find_stage(const TwInsight *insight, const char *name) {

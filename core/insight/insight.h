@@ -39,15 +39,12 @@ typedef struct {
 
 typedef struct {
   const TwTensor *buffer;
-  const TwStmt *alloc; /* NULL for a parameter or a constant */
-  TW_LIST(int64_t) shape;
-  int64_t bytes;
+  const TwStmt *alloc;
 } TwBufferInsight;
 
 typedef struct {
   const char *name;
   double recomputation; /* points computed, over the points that the stage has; 1 is none */
-  double operations;
 } TwStageInsight;
 
 typedef struct {
@@ -57,11 +54,9 @@ typedef struct {
   TwPosition start; /* outside all loops */
   TW_LIST(TwLoopInsight) loops;
   TW_LIST(TwStoreInsight) stores;
-  TW_LIST(TwBufferInsight) buffers;
+  TW_LIST(TwBufferInsight) buffers; /* those that it allocates */
   TW_LIST(TwStageInsight) stages;
-  double operations;       /* as scheduled, recomputation included */
-  double compulsory_bytes; /* each input read and each output written once */
-  GHashTable *indices;     /* of statements and tensors in the lists above, from 1 */
+  GHashTable *indices; /* of statements in the lists above, from 1 */
 } TwInsight;
 
 /* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */
@@ -83,5 +78,4 @@ const TwLoopInsight *tw_insight_get_loop(const TwInsight *insight, const TwStmt 
 const TwLoopInsight *tw_insight_find_loop(const TwInsight *insight, const char *stage,
                                           const char *loop);
 const TwStoreInsight *tw_insight_get_store(const TwInsight *insight, const TwStmt *store);
-const TwBufferInsight *tw_insight_get_buffer(const TwInsight *insight, const TwTensor *buffer);
 const TwStageInsight *tw_insight_find_stage(const TwInsight *insight, const char *name);

@@ -40,7 +40,7 @@ const TwScope *tw_scope_enter(TwArena *arena, const TwScope *outer, const TwStmt
 }
 
 /* A test has one value where it can hold, and none where it cannot. */
-static TwRange find_values(const TwScope *scope, TwVarRanges vars) {
+TwRange tw_scope_get_values(const TwScope *scope, TwVarRanges vars) {
   const TwStmt *stmt = scope->stmt;
   if (stmt->kind == TW_STMT_LET)
     return tw_expr_get_range(stmt->let.value, vars);
@@ -63,10 +63,6 @@ TwPosition tw_position_start(TwArena *arena, TwBindings sizes) {
   return position;
 }
 
-TwRange tw_position_get_values(TwPosition position, const TwScope *scope) {
-  return find_values(scope, position.vars);
-}
-
 TwPosition tw_position_enter(TwArena *arena, TwPosition position, const TwScope *scope,
                              int64_t value) {
   position.scope = scope;
@@ -79,7 +75,7 @@ TwPosition tw_position_go_to(TwArena *arena, TwPosition position, const TwScope 
   if (scope == position.scope)
     return position;
   position = tw_position_go_to(arena, position, scope->outer, fraction);
-  TwRange values = find_values(scope, position.vars);
+  TwRange values = tw_scope_get_values(scope, position.vars);
   if (values.low > values.high) {
     position.is_skipped = true;
     return tw_position_enter(arena, position, scope, 0);
@@ -174,7 +170,7 @@ static double count_between(Walk *walk, const Level *level, Sample a, Sample b) 
 static double count_from(Walk *walk, const Level *level) {
   if (!level)
     return 1;
-  TwRange values = find_values(level->scope, walk->vars);
+  TwRange values = tw_scope_get_values(level->scope, walk->vars);
   if (values.low > values.high)
     return 0;
   if (level->scope->stmt->kind != TW_STMT_FOR) {
@@ -226,7 +222,7 @@ double tw_position_count_runs(TwPosition position, const TwScope *scope) {
 static TwRange sweep_from(Walk *walk, Level *level, const TwExpr *expr) {
   if (!level)
     return tw_expr_get_range(expr, walk->vars);
-  TwRange values = find_values(level->scope, walk->vars);
+  TwRange values = tw_scope_get_values(level->scope, walk->vars);
   if (values.low > values.high)
     return TW_RANGE_EMPTY;
   Level *next = next_in_group(walk, level);

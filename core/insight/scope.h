@@ -20,6 +20,9 @@ struct TwScope {
 const TwScope *tw_scope_enter(TwArena *arena, const TwScope *outer, const TwStmt *stmt,
                               bool is_else);
 
+/* The values of its variable, where those outside it have `vars`. */
+TwRange tw_scope_get_values(const TwScope *scope, TwVarRanges vars);
+
 /* One moment of a run: values for the sizes, and for the variables of `scope` and those outside. */
 typedef struct {
   const TwScope *scope;
@@ -28,8 +31,6 @@ typedef struct {
 } TwPosition;
 
 TwPosition tw_position_start(TwArena *arena, TwBindings sizes);
-/* The values of the variable of `scope`, which is just inside the position. */
-TwRange tw_position_get_values(TwPosition position, const TwScope *scope);
 TwPosition tw_position_enter(TwArena *arena, TwPosition position, const TwScope *scope,
                              int64_t value);
 /* Goes on into `scope`, at `fraction` of each loop on the way: 0 is its first trip, 1 its last. */

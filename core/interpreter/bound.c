@@ -21,9 +21,8 @@ static void resolve_variable(const Binder *binder, TwBoundTensor *source, const 
   if (node->axis)
     return;
   node->op = TW_OP_CONST;
-  for (int i = 0; i < binder->sizes.count; i++)
-    if (binder->sizes.at[i].var == var)
-      node->value.i = binder->sizes.at[i].value;
+  if (tw_bindings_find(binder->sizes, var))
+    node->value.i = tw_bindings_find(binder->sizes, var)->value;
   for (int i = 0; i < binder->kernel->inputs.count; i++)
     if (binder->kernel->inputs.at[i].var == var)
       node->value = tw_value_load(var->type, binder->inputs[i], 0);

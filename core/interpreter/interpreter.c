@@ -55,8 +55,6 @@ static void forget_all(TwInterpreter *interpreter) {
 }
 
 void tw_interpreter_free(TwInterpreter *interpreter) {
-  if (!interpreter)
-    return;
   forget_all(interpreter);
   g_clear_object(&interpreter->cancellable);
   g_array_unref(interpreter->postponed);

@@ -17,30 +17,19 @@ typedef struct {
   TwBindings known; /* with room for every size */
 } Inference;
 
-static const TwBinding *find_binding(TwBindings bindings, const TwVar *var) {
-  for (int i = bindings.count - 1; i >= 0; i--)
-    if (bindings.at[i].var == var)
-      return &bindings.at[i];
-  return NULL;
-}
-
 /* "M = 3, N = 4", for the sizes in `exprs`. */
 static char *describe_sizes(TwBindings sizes, TwExprs exprs) {
   GString *text = g_string_new(NULL);
-  for (int i = 0; i < sizes.count; i++) {
-    bool is_used = false;
-    for (int j = 0; j < exprs.count; j++)
-      is_used |= tw_expr_uses_var(exprs.at[j], sizes.at[i].var);
-    if (is_used)
+  for (int i = 0; i < sizes.count; i++)
+    if (tw_exprs_use_var(exprs, sizes.at[i].var))
       g_string_append_printf(text, "%s%s = %" G_GINT64_FORMAT, text->len ? ", " : "",
                              sizes.at[i].var->name, sizes.at[i].value);
-  }
   return g_string_free(text, false);
 }
 
 bool tw_kernel_check_sizes(const TwKernel *kernel, TwBindings sizes, GError **error) {
   for (int i = 0; i < kernel->sizes.count; i++) {
-    const TwBinding *size = find_binding(sizes, kernel->sizes.at[i]);
+    const TwBinding *size = tw_bindings_find(sizes, kernel->sizes.at[i]);
     if (!size || size->value < 0)
       return tw_fail(error, TW_ERROR_INPUT, NULL, _("the size %s needs a value of 0 or more."),
                      kernel->sizes.at[i]->name);
@@ -103,7 +92,7 @@ static const TwVar *find_only_unknown(const Inference *inference, const TwExpr *
   const TwVar *found = NULL;
   for (int i = 0; i < inference->kernel->sizes.count; i++) {
     const TwVar *var = inference->kernel->sizes.at[i];
-    if (find_binding(inference->known, var) || !tw_expr_uses_var(extent, var))
+    if (tw_bindings_find(inference->known, var) || !tw_expr_uses_var(extent, var))
       continue;
     if (found)
       return NULL;
@@ -123,7 +112,7 @@ static void learn_one_size(Inference *inference) {
   }
   for (int i = 0; i < inference->kernel->samples.count; i++) {
     TwBinding sample = inference->kernel->samples.at[i];
-    if (!find_binding(inference->known, sample.var)) {
+    if (!tw_bindings_find(inference->known, sample.var)) {
       inference->known.at[inference->known.count++] = sample;
       return;
     }
@@ -160,8 +149,8 @@ bool tw_kernel_infer_sizes(TwArena *arena, const TwKernel *kernel, const TwArray
                            TwBindings given, TwBindings *sizes, GError **error) {
   Inference inference = {kernel, .known.at = tw_new_array(arena, TwBinding, kernel->sizes.count)};
   for (int i = 0; i < kernel->sizes.count; i++)
-    if (find_binding(given, kernel->sizes.at[i]))
-      inference.known.at[inference.known.count++] = *find_binding(given, kernel->sizes.at[i]);
+    if (tw_bindings_find(given, kernel->sizes.at[i]))
+      inference.known.at[inference.known.count++] = *tw_bindings_find(given, kernel->sizes.at[i]);
   for (int i = 0; i < kernel->inputs.count; i++) {
     const TwParam *param = &kernel->inputs.at[i];
     TwExprs shape = param->tensor ? param->tensor->shape : (TwExprs){0};
@@ -170,16 +159,14 @@ bool tw_kernel_infer_sizes(TwArena *arena, const TwKernel *kernel, const TwArray
       return refuse_array(param, inputs[i], "", error);
     for (int j = 0; inputs[i] && j < shape.count; j++) {
       tw_append(arena, &inference.dimensions, (Dimension){shape.at[j], inputs[i]->shape[j]});
-      if (shape.at[j]->op == TW_OP_VAR && !find_binding(inference.known, shape.at[j]->var))
+      if (shape.at[j]->op == TW_OP_VAR && !tw_bindings_find(inference.known, shape.at[j]->var))
         inference.known.at[inference.known.count++] =
             (TwBinding){shape.at[j]->var, inputs[i]->shape[j]};
     }
   }
   while (inference.known.count < kernel->sizes.count)
     learn_one_size(&inference);
-  *sizes = (TwBindings){0};
-  for (int i = 0; i < kernel->sizes.count; i++)
-    tw_append(arena, sizes, *find_binding(inference.known, kernel->sizes.at[i]));
+  *sizes = tw_kernel_complete_sizes(arena, kernel, inference.known);
   for (int i = 0; i < kernel->inputs.count; i++)
     if (inputs[i] && !check_shape(&kernel->inputs.at[i], inputs[i], *sizes, error))
       return false;

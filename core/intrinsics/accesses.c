@@ -116,8 +116,7 @@ static const TwExpr *lift(AccessRewrite *rewrite, Prologue *prologue, const TwEx
   TwArena *arena = rewrite->arena;
   if (!expr || !reads_target(rewrite, expr))
     return expr;
-  bool is_lazy = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
-  for (int i = 1; is_lazy && i < expr->args.count; i++)
+  for (int i = 1; tw_op_is(expr->op, TW_OPS_LAZY) && i < expr->args.count; i++)
     if (reads_target(rewrite, expr->args.at[i]))
       return lift_choice(rewrite, prologue, expr);
   expr = tw_expr_with_args(arena, expr, lift_all(rewrite, prologue, expr->args));
@@ -170,9 +169,9 @@ static const TwStmt *replace_store(const TwStmt *stmt, void *data) {
   Prologue prologue = {0};
   const TwTensor *value = add_temporary(rewrite, &prologue, stmt->store.buffer->type);
   tw_append(arena, &prologue.stmts, assign(rewrite, value, stmt->store.value));
-  return finish(rewrite, &prologue,
-                call_copy(rewrite, tw_load(arena, value, (TwExprs){0}),
-                          tw_load(arena, stmt->store.buffer, stmt->store.indices)));
+  return finish(
+      rewrite, &prologue,
+      call_copy(rewrite, tw_load(arena, value, (TwExprs){0}), tw_store_get_target(arena, stmt)));
 }
 
 static const TwStmt *replace_in_stmt(const TwStmt *stmt, void *data) {
@@ -213,12 +212,10 @@ const TwFunc *tw_replace_accesses(const TwFunc *func, TwReplacements replacement
     return func;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(func->arena, func);
   AccessRewrite rewrite = {.arena = func->arena, .facts = facts};
-  TwFunc *result = tw_clone(func->arena, TwFunc, func);
-  for (int i = 0; i < replacements.count; i++) {
+  const TwStmt *body = func->body;
+  for (int i = 0; body && i < replacements.count; i++) {
     rewrite.replacement = &replacements.at[i];
-    result->body = apply(&rewrite, result->body, error);
-    if (!result->body)
-      return NULL;
+    body = apply(&rewrite, body, error);
   }
-  return tw_settle_demands(result, error);
+  return body ? tw_settle_demands(tw_func_with_body(func->arena, func, body), error) : NULL;
 }

@@ -1,7 +1,6 @@
 #include "core/intrinsics/box.h"
 
 #include "core/analysis/linear.h"
-#include "core/analysis/simplify.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
@@ -10,10 +9,6 @@ bool tw_box_varies(const TwBox *box, const TwExpr *expr) {
     if (tw_expr_uses_var(expr, box->loops.at[i].var))
       return true;
   return false;
-}
-
-const TwExpr *tw_box_get_target(TwArena *arena, const TwBox *box) {
-  return tw_load(arena, box->store->store.buffer, box->store->store.indices);
 }
 
 /* A test that depends on the box's loops holds everywhere if it holds at the worst corner. */
@@ -50,8 +45,7 @@ static const char *add_guard(TwArena *arena, TwBox *box, const TwExpr *guard) {
 
 static int64_t find_bound(TwFacts *facts, const TwExpr *extent) {
   int64_t bound;
-  bool is_known = tw_expr_is_int(extent, &bound) || tw_facts_upper_bound(facts, extent, &bound);
-  return is_known ? MAX(bound, 1) : 0;
+  return tw_facts_upper_bound(facts, extent, &bound) ? MAX(bound, 1) : 0;
 }
 
 /* The limits of a loop that depend on other loops of the box become guards. */

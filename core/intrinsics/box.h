@@ -25,5 +25,3 @@ const char *tw_box_read(TwFacts *facts, const TwStmt *loops, TwBox *box);
 
 /* Whether `expr` changes from point to point. */
 bool tw_box_varies(const TwBox *box, const TwExpr *expr);
-/* The element that is written. */
-const TwExpr *tw_box_get_target(TwArena *arena, const TwBox *box);

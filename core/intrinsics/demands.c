@@ -71,39 +71,19 @@ bool tw_check_demand(TwFacts *facts, const TwOperand *view, const TwDemand *dema
   return false;
 }
 
-/* Puts a copy of a buffer, with more alignment, wherever the buffer is named. */
+/* A buffer, and a copy with more alignment that takes its place. */
 typedef struct {
-  TwArena *arena;
   const TwTensor *from;
   const TwTensor *to;
 } Realignment;
 
-static const TwExpr *realign_load(const TwExpr *expr, void *data) {
+static const TwTensor *realign(const TwTensor *tensor, void *data) {
   const Realignment *change = data;
-  if (expr->op != TW_OP_LOAD || expr->tensor != change->from)
-    return expr;
-  return tw_load_at(change->arena, change->to, expr->args, expr->where);
+  return tensor == change->from ? change->to : tensor;
 }
 
-static const TwStmt *realign_stmt(const TwStmt *stmt, void *data) {
-  const Realignment *change = data;
-  TwStmt *copy = tw_clone(change->arena, TwStmt, stmt);
-  if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer == change->from) {
-    copy->alloc.buffer = change->to;
-  } else if ((stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) &&
-             stmt->store.buffer == change->from) {
-    copy->store.buffer = change->to;
-  } else if (stmt->kind == TW_STMT_CALL) {
-    copy->call.operands = tw_list_copy(change->arena, stmt->call.operands);
-    for (int i = 0; i < copy->call.operands.count; i++)
-      if (copy->call.operands.at[i].buffer == change->from)
-        copy->call.operands.at[i].buffer = change->to;
-  }
-  return copy;
-}
-
-static bool find_underaligned(const TwStmt *body, Realignment *change) {
-  TwStmts calls = tw_stmt_list(change->arena, body, TW_STMT_CALL);
+static bool find_underaligned(TwArena *arena, const TwStmt *body, Realignment *change) {
+  TwStmts calls = tw_stmt_list(arena, body, TW_STMT_CALL);
   for (int c = 0; c < calls.count; c++) {
     const TwCall *call = &calls.at[c]->call;
     for (int i = 0; i < call->operands.count; i++) {
@@ -111,21 +91,13 @@ static bool find_underaligned(const TwStmt *body, Realignment *change) {
       int align = call->intrinsic->demands.at[i].align;
       if (align <= MAX(buffer->align, tw_type_size(buffer->type)))
         continue;
-      TwTensor *aligned = tw_clone(change->arena, TwTensor, buffer);
+      TwTensor *aligned = tw_clone(arena, TwTensor, buffer);
       aligned->align = align;
-      *change = (Realignment){change->arena, buffer, aligned};
+      *change = (Realignment){buffer, aligned};
       return true;
     }
   }
   return false;
-}
-
-static const TwStmt *arrange_alignment(TwArena *arena, const TwStmt *body) {
-  Realignment change = {.arena = arena};
-  while (find_underaligned(body, &change))
-    body = tw_stmt_rewrite(body, &(TwRewriter){arena, .after_stmt = realign_stmt,
-                                               .after_expr = realign_load, .data = &change});
-  return body;
 }
 
 /* The buffers that are alive at once, in memories of limited capacity. */
@@ -197,12 +169,10 @@ static void leave_alloc(const TwStmt *stmt, void *data) {
 }
 
 const TwFunc *tw_settle_demands(const TwFunc *func, GError **error) {
-  const TwStmt *body = arrange_alignment(func->arena, func->body);
+  const TwStmt *body = func->body;
+  for (Realignment change; find_underaligned(func->arena, body, &change);)
+    body = tw_stmt_map_tensors(func->arena, body, realign, &change);
   Occupancy occupancy = {func, .error = error};
   tw_stmt_visit(body, &(TwVisitor){enter_alloc, leave_alloc, .data = &occupancy});
-  if (occupancy.has_failed)
-    return NULL;
-  TwFunc *settled = tw_clone(func->arena, TwFunc, func);
-  settled->body = body;
-  return settled;
+  return occupancy.has_failed ? NULL : tw_func_with_body(func->arena, func, body);
 }

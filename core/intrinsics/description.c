@@ -58,9 +58,8 @@ char *tw_intrinsic_summarize(const TwIntrinsic *intrinsic) {
 static bool is_extent_of_input(const TwKernel *description, const TwVar *size) {
   for (int i = 0; i < description->inputs.count; i++) {
     const TwTensor *tensor = description->inputs.at[i].tensor;
-    for (int d = 0; tensor && d < tensor->shape.count; d++)
-      if (tw_expr_uses_var(tensor->shape.at[d], size))
-        return true;
+    if (tensor && tw_exprs_use_var(tensor->shape, size))
+      return true;
   }
   return false;
 }

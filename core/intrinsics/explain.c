@@ -24,9 +24,7 @@ static const char *spell_statement(TwArena *arena, const TwExpr *target, bool is
 }
 
 static const char *spell_description(TwArena *arena, const TwStage *stage) {
-  TwExprs axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(arena, &axes, tw_var(arena, stage->axes.at[i].var));
+  TwExprs axes = tw_axes_to_indices(arena, stage->axes);
   return spell_statement(arena, tw_load(arena, stage->tensor, axes),
                          stage->reduction_axes.count > 0, stage->reducer, stage->value);
 }
@@ -102,8 +100,8 @@ TwMismatch *tw_match_explain(TwArena *arena, const TwIntrinsic *intrinsic, const
                              const TwMatch *match) {
   Table table = start_table(arena, intrinsic, tw_match_get_flaw(match));
   TwComparison computes = {_("computes"),
-                           spell_statement(arena, tw_box_get_target(arena, box), box->is_update,
-                                           box->reducer, box->value),
+                           spell_statement(arena, tw_store_get_target(arena, box->store),
+                                           box->is_update, box->reducer, box->value),
                            spell_description(arena, tw_intrinsic_get_stage(intrinsic))};
   add_row(&table, computes, false);
   if (table.flaw->region && table.flaw->difference < TW_DIFFERENCE_LOOPS)

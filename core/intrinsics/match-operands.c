@@ -12,12 +12,10 @@ static bool has_deep_flaw(const TwMatch *match) {
 
 static const TwExpr *find_kernel_value(TwSearch *search, const char *name) {
   const TwKernel *kernel = search->region->kernel;
-  for (int i = 0; kernel && i < kernel->sizes.count + kernel->inputs.count; i++) {
-    const TwVar *var = i < kernel->sizes.count ? kernel->sizes.at[i]
-                                               : kernel->inputs.at[i - kernel->sizes.count].var;
-    if (var && strcmp(var->name, name) == 0)
-      return tw_var(search->arena, var);
-  }
+  TwVars vars = kernel ? tw_kernel_list_vars(search->arena, kernel) : (TwVars){0};
+  for (int i = 0; i < vars.count; i++)
+    if (strcmp(vars.at[i]->name, name) == 0)
+      return tw_var(search->arena, vars.at[i]);
   return NULL;
 }
 
@@ -73,10 +71,7 @@ static void check_stride(TwSearch *search, TwMatch *match, const TwOperand *view
   if (last < 0 ||
       tw_expr_equals_int(tw_search_translate(search, match, view->formal->shape.at[last]), 1))
     return;
-  const TwExpr *stride = tw_view_get_stride(search->arena, view, last);
-  if (tw_expr_equals_int(stride, 1))
-    return;
-  stride = tw_simplify(search->facts, stride);
+  const TwExpr *stride = tw_simplify(search->facts, tw_view_get_stride(search->arena, view, last));
   if (!tw_expr_equals_int(stride, 1))
     tw_search_add_flaw(search, match, (TwFlaw){TW_DIFFERENCE_STRIDE, .formal = view->formal},
                        _("%s has stride %s, but %s must be contiguous in its last dimension"),
@@ -212,13 +207,10 @@ static void judge_operands(TwSearch *search, TwMatch *match) {
 }
 
 void tw_search_operands(TwSearch *search, TwMatch match) {
-  const TwKernel *description = search->description;
   solve_views(search, &match);
-  for (int i = 0; !has_deep_flaw(&match) && i < description->sizes.count; i++)
-    bind_unmentioned(search, &match, description->sizes.at[i]);
-  for (int i = 0; !has_deep_flaw(&match) && i < description->inputs.count; i++)
-    if (description->inputs.at[i].var)
-      bind_unmentioned(search, &match, description->inputs.at[i].var);
+  TwVars vars = tw_kernel_list_vars(search->arena, search->description);
+  for (int i = 0; !has_deep_flaw(&match) && i < vars.count; i++)
+    bind_unmentioned(search, &match, vars.at[i]);
   if (!has_deep_flaw(&match))
     judge_operands(search, &match);
   tw_search_submit(search, &match);

@@ -2,6 +2,7 @@
 #include "core/intrinsics/search.h"
 
 #include "core/analysis/simplify.h"
+#include "core/ir/equal.h"
 #include "core/ir/walk.h"
 
 /* A stack of what is still to pair. Branches of the search share its tail. */
@@ -20,8 +21,8 @@ static const Goal *push(TwSearch *search, const TwExpr *pattern, const TwExpr *a
   return tw_clone(search->arena, Goal, &goal);
 }
 
-static bool has_loads(TwSearch *search, const TwExpr *expr) {
-  return tw_expr_list_loads(search->arena, expr).count > 0;
+static bool has_loads(const TwExpr *expr) {
+  return tw_expr_has_op(expr, TW_OPS_MEMORY);
 }
 
 /* `format` takes the region's side, then the intrinsic's. */
@@ -90,8 +91,7 @@ static TwLinear read_linear(TwArena *arena, const TwExpr *expr) {
 /* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
 static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
   TwArena *arena = search->arena;
-  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type) ||
-      has_loads(search, goal->pattern))
+  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type) || has_loads(goal->pattern))
     return false;
   const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
   TwLinear gap =
@@ -104,7 +104,7 @@ static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
     TwTerm term = gap.terms.at[i];
     bool is_closed = tw_search_is_closed(search, term.atom);
     if (is_closed && term.atom->type == TW_INDEX && !tw_box_varies(&search->box, term.atom) &&
-        !has_loads(search, term.atom))
+        !has_loads(term.atom))
       tw_append(arena, &rest.terms, term);
     else if (!is_closed && !unknown.atom && term.atom->op == TW_OP_VAR && ABS(term.factor) == 1)
       unknown = term;
@@ -139,7 +139,7 @@ static void solve_scalar(TwSearch *search, TwMatch match, const Goal *goal) {
     skip(search, match, goal,
          goal->actual->op == TW_OP_LOAD ? TW_DIFFERENCE_OPERAND : TW_DIFFERENCE_OPERATOR,
          _("%s changes inside the region, but %s is one scalar"));
-  } else if (goal->is_lazy && has_loads(search, goal->actual)) {
+  } else if (goal->is_lazy && has_loads(goal->actual)) {
     skip(search, match, goal, TW_DIFFERENCE_OPERAND,
          _("%s is read only under a condition, so it cannot be passed as %s"));
   } else if (check_choice(search, &match, goal, var->name)) {
@@ -168,10 +168,8 @@ typedef struct {
 
 static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
   const OperandSwap *swap = data;
-  for (int i = 0; i < swap->from.count; i++)
-    if (tw_expr_equal(expr, swap->from.at[i]))
-      return swap->to.at[i];
-  return NULL;
+  int index = tw_exprs_find(swap->from, expr);
+  return index < 0 ? NULL : swap->to.at[index];
 }
 
 /* The parts of an index that are not linear, such as a gather, are paired in order as values. */
@@ -198,7 +196,7 @@ static bool is_viewable(TwSearch *search, const TwMatch *match, const TwAccessPa
     return false;
   for (int d = 0; d < view.origin.count; d++)
     if (!tw_search_is_closed(search, view.origin.at[d]) ||
-        (pair->is_lazy && has_loads(search, view.origin.at[d])))
+        (pair->is_lazy && has_loads(view.origin.at[d])))
       return false;
   return true;
 }
@@ -226,46 +224,28 @@ static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
          _("%s does not move with the loops as %s does with the axes"));
 }
 
-static bool is_same_table(const TwTensor *a, const TwTensor *b) {
-  if (a->kind != b->kind || a->type != b->type || a->shape.count != b->shape.count)
-    return false;
-  size_t bytes = (size_t)tw_type_size(a->type);
-  for (int d = 0; d < a->shape.count; d++) {
-    if (!tw_expr_equal(a->shape.at[d], b->shape.at[d]))
-      return false;
-    bytes *= (size_t)a->shape.at[d]->value.i;
-  }
-  return bytes == 0 || memcmp(a->data, b->data, bytes) == 0;
-}
-
-static bool is_guarded(TwOp op, int argument) {
-  return argument > 0 && (op == TW_OP_SELECT || op == TW_OP_AND || op == TW_OP_OR);
-}
-
 static void solve_arguments(TwSearch *search, TwMatch match, const Goal *goal, bool is_swapped) {
   const Goal *next = goal->next;
   for (int i = goal->pattern->args.count - 1; i >= 0; i--)
     next = push(search, goal->pattern->args.at[i], goal->actual->args.at[is_swapped ? 1 - i : i],
-                goal->is_lazy || is_guarded(goal->actual->op, i), next);
+                goal->is_lazy || (i > 0 && tw_op_is(goal->actual->op, TW_OPS_LAZY)), next);
   solve(search, match, next);
 }
 
 static void solve_load(TwSearch *search, TwMatch match, const Goal *goal) {
   if (goal->pattern->tensor->kind != TW_TENSOR_CONSTANT)
     solve_access(search, match, goal);
-  else if (is_same_table(goal->pattern->tensor, goal->actual->tensor))
+  else if (tw_tables_equal(goal->pattern->tensor, goal->actual->tensor))
     solve_arguments(search, match, goal, false);
   else
     skip(search, match, goal, TW_DIFFERENCE_OPERAND, _("%s does not read the same table as %s"));
 }
 
 /* Leaves out item `skipped`. */
-static const TwExpr *join(TwArena *arena, TwOp op, TwExprs items, int skipped) {
-  const TwExpr *joined = NULL;
-  for (int i = 0; i < items.count; i++)
-    if (i != skipped)
-      joined = joined ? tw_binary(arena, op, joined, items.at[i]) : items.at[i];
-  return joined;
+static const TwExpr *join_others(TwArena *arena, TwOp op, TwExprs items, int skipped) {
+  items = tw_list_copy(arena, items);
+  items.at[skipped] = NULL;
+  return tw_join_operands(arena, items, op);
 }
 
 /* So that one scalar can stand for all the terms that do not vary. */
@@ -276,7 +256,7 @@ static TwExprs gather_invariants(TwSearch *search, TwOp op, TwExprs items) {
     tw_append(search->arena, tw_box_varies(&search->box, items.at[i]) ? &varying : &invariant,
               items.at[i]);
   if (invariant.count > 0)
-    tw_append(search->arena, &varying, join(search->arena, op, invariant, -1));
+    tw_append(search->arena, &varying, tw_join_operands(search->arena, invariant, op));
   return varying;
 }
 
@@ -294,8 +274,8 @@ static bool solve_chains(TwSearch *search, TwMatch match, const Goal *goal) {
   if (actuals.count != patterns.count)
     return false;
   for (int i = 0; i < actuals.count; i++) {
-    const Goal *rest = push(search, join(arena, op, patterns, 0), join(arena, op, actuals, i),
-                            goal->is_lazy, goal->next);
+    const Goal *rest = push(search, join_others(arena, op, patterns, 0),
+                            join_others(arena, op, actuals, i), goal->is_lazy, goal->next);
     solve(search, match, push(search, patterns.at[0], actuals.at[i], goal->is_lazy, rest));
   }
   return true;
@@ -306,14 +286,14 @@ static TwOp get_plain_op(const TwExpr *expr) {
 }
 
 /* The operation that means the same with the operands of `expr` swapped; TW_OP_CONST if none. */
-static TwOp mirror(TwSearch *search, const TwExpr *expr) {
+static TwOp mirror(const TwExpr *expr) {
   switch (expr->op) {
   case TW_OP_LT: return TW_OP_GT;
   case TW_OP_LE: return TW_OP_GE;
   case TW_OP_GT: return TW_OP_LT;
   case TW_OP_GE: return TW_OP_LE;
   case TW_OP_AND:
-  case TW_OP_OR: return has_loads(search, expr) ? TW_OP_CONST : expr->op;
+  case TW_OP_OR: return has_loads(expr) ? TW_OP_CONST : expr->op;
   default: return tw_op_is(expr->op, TW_OPS_COMMUTE) ? expr->op : TW_OP_CONST;
   }
 }
@@ -321,7 +301,7 @@ static TwOp mirror(TwSearch *search, const TwExpr *expr) {
 static void solve_operation(TwSearch *search, TwMatch match, const Goal *goal) {
   TwOp op = get_plain_op(goal->pattern);
   bool is_same = op == get_plain_op(goal->actual);
-  bool is_mirrored = op == mirror(search, goal->actual);
+  bool is_mirrored = op == mirror(goal->actual);
   if (is_same && solve_chains(search, match, goal))
     return;
   if (is_same)
@@ -375,11 +355,9 @@ static void solve(TwSearch *search, TwMatch match, const Goal *top) {
 void tw_search_values(TwSearch *search, TwMatch match) {
   TwArena *arena = search->arena;
   const TwStage *stage = search->stage;
-  TwExprs axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(arena, &axes, tw_var(arena, stage->axes.at[i].var));
+  TwExprs axes = tw_axes_to_indices(arena, stage->axes);
   const Goal *value = push(search, stage->value, search->box.value, false, NULL);
   solve(search, match,
-        push(search, tw_load(arena, stage->tensor, axes), tw_box_get_target(arena, &search->box),
-             false, value));
+        push(search, tw_load(arena, stage->tensor, axes),
+             tw_store_get_target(arena, search->box.store), false, value));
 }

@@ -20,8 +20,7 @@ static void solve_size(TwSearch *search, TwMatch *match, const TwExpr *extent,
     tw_search_bind(search, match, extent->var, length);
   } else if (extent->op == TW_OP_MAX) {
     solve_size(search, match, extent->args.at[tw_expr_is_int(extent->args.at[0], NULL)], length);
-  } else if ((extent->op == TW_OP_DIV || extent->op == TW_OP_QUOT) &&
-             tw_expr_is_int(extent->args.at[1], &divisor)) {
+  } else if (tw_is_quotient(extent) && tw_expr_is_int(extent->args.at[1], &divisor)) {
     solve_size(search, match, extent->args.at[0], tw_scale(arena, length, divisor));
   } else {
     TwLinear linear = tw_linear_from_expr(arena, extent);

@@ -33,7 +33,8 @@ static void append_row(GString *text, TwComparison row, const int widths[2], boo
                          widths[1] - measure(row.region), "", row.intrinsic);
 }
 
-char *tw_mismatch_format(const TwMismatch *mismatch) {
+/* The rows as an indented table, with the marked one pointed out. No newline at its end. */
+static char *format_table(const TwMismatch *mismatch) {
   TwComparison heading = {"", _("region"), mismatch->intrinsic};
   int widths[2] = {0, measure(heading.region)};
   for (int i = 0; i < mismatch->rows.count; i++) {
@@ -50,7 +51,7 @@ char *tw_mismatch_format(const TwMismatch *mismatch) {
 bool tw_fail_mismatch(GError **error, const TwMismatch *mismatch, TwArena *arena) {
   if (!error)
     return false;
-  g_autofree char *table = tw_mismatch_format(mismatch);
+  g_autofree char *table = format_table(mismatch);
   tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s does not fit: %s\n%s"), mismatch->intrinsic,
           mismatch->reason, table);
   tw_error_set_detail(error, DETAIL_KIND, mismatch, arena);

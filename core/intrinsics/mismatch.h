@@ -36,8 +36,6 @@ typedef struct {
 
 /* "stride", "extent"; translated. */
 const char *tw_difference_name(TwDifference difference);
-/* The rows as an indented table, with the marked one pointed out. No newline at its end. */
-char *tw_mismatch_format(const TwMismatch *mismatch);
 
 /* Refuses with the reason on the first line and the table below it. `arena` holds `mismatch`. */
 bool tw_fail_mismatch(GError **error, const TwMismatch *mismatch, TwArena *arena);

@@ -2,6 +2,7 @@
 
 #include "core/intrinsics/description.h"
 #include "core/intrinsics/view.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
 static const TwImpl *find_impl(const TwIntrinsic *intrinsic, TwStrings targets, TwCallMode mode) {
@@ -51,14 +52,10 @@ static Expansion start_expansion(TwArena *arena, const TwStmt *stmt) {
   Expansion expansion = {.arena = arena,
                          .stmt = stmt,
                          .stage = tw_intrinsic_get_stage(call->intrinsic),
-                         .vars = tw_list_copy(arena, description->sizes),
+                         .vars = tw_kernel_list_vars(arena, description),
                          .values = tw_list_copy(arena, call->sizes)};
-  for (int i = 0, scalar = 0; i < description->inputs.count; i++) {
-    if (description->inputs.at[i].var) {
-      tw_append(arena, &expansion.vars, description->inputs.at[i].var);
-      tw_append(arena, &expansion.values, call->scalars.at[scalar++]);
-    }
-  }
+  for (int i = 0; i < call->scalars.count; i++)
+    tw_append(arena, &expansion.values, call->scalars.at[i]);
   for (int i = 0; i < tw_stage_count_axes(expansion.stage); i++) {
     const TwVar *axis = tw_stage_get_axis(expansion.stage, i).var;
     tw_append(arena, &expansion.axes, tw_var(arena, tw_var_new(arena, axis->name, TW_INDEX)));
@@ -101,14 +98,8 @@ typedef struct {
 } Selection;
 
 static void add_table(Selection *selection, const TwTensor *table) {
-  TwFunc *func = selection->func;
-  for (int i = 0; i < func->constants.count; i++)
-    if (func->constants.at[i] == table)
-      return;
-  for (int i = 0; i < func->params.count; i++)
-    if (func->params.at[i].tensor == table)
-      return;
-  tw_append(selection->arena, &func->constants, table);
+  if (!tw_func_takes_tensor(selection->func, table))
+    tw_tensors_add(selection->arena, &selection->func->constants, table);
 }
 
 static void note_loops(Selection *selection, const TwIntrinsic *intrinsic) {
@@ -119,11 +110,8 @@ static void note_loops(Selection *selection, const TwIntrinsic *intrinsic) {
           ? _("%s has no `update` for the target %s, so its description runs as loops")
           : _("%s has no impl for the target %s, so its description runs as loops"),
       intrinsic->description->name, target);
-  TwStrings *notes = &selection->func->notes;
-  for (int i = 0; i < notes->count; i++)
-    if (strcmp(notes->at[i], note) == 0)
-      return;
-  tw_append(selection->arena, notes, note);
+  if (!tw_strings_contain(selection->func->notes, note))
+    tw_append(selection->arena, &selection->func->notes, note);
 }
 
 static const TwStmt *select_as_loops(Selection *selection, const TwStmt *stmt) {

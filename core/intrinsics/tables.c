@@ -1,20 +1,8 @@
 /* The passes on constant tables. */
 #include "core/intrinsics/select.h"
+#include "core/ir/attributes.h"
+#include "core/ir/equal.h"
 #include "core/ir/walk.h"
-
-static void include(TwArena *arena, TwTensors *tables, const TwTensor *table) {
-  for (int i = 0; i < tables->count; i++)
-    if (tables->at[i] == table)
-      return;
-  tw_append(arena, tables, table);
-}
-
-static bool is_parameter(const TwFunc *func, const TwTensor *table) {
-  for (int i = 0; i < func->params.count; i++)
-    if (func->params.at[i].tensor == table)
-      return true;
-  return false;
-}
 
 typedef struct {
   TwArena *arena;
@@ -22,13 +10,6 @@ typedef struct {
   int64_t limit;
   TwTensors used;
 } Tables;
-
-static int64_t count_elements(const TwTensor *table) {
-  int64_t count = 1;
-  for (int d = 0; d < table->shape.count; d++)
-    count *= table->shape.at[d]->value.i;
-  return count;
-}
 
 /* Halves the range from `begin` to `end` at each select, and merges equal neighbours. */
 static const TwExpr *choose(TwArena *arena, const TwTensor *table, const TwExpr *offset,
@@ -53,8 +34,8 @@ static const TwExpr *inline_load(const TwExpr *expr, void *data) {
   if (expr->op != TW_OP_LOAD || expr->tensor->kind != TW_TENSOR_CONSTANT)
     return expr;
   const TwTensor *table = expr->tensor;
-  int64_t count = count_elements(table);
-  if (count == 0 || count > tables->limit || is_parameter(tables->func, table))
+  int64_t count = tw_table_count(table);
+  if (count == 0 || count > tables->limit || tw_func_takes_tensor(tables->func, table))
     return expr;
   const TwExpr *offset = tw_int(arena, 0);
   for (int d = 0; d < expr->args.count; d++)
@@ -63,8 +44,8 @@ static const TwExpr *inline_load(const TwExpr *expr, void *data) {
 }
 
 static void use(Tables *tables, const TwTensor *tensor) {
-  if (tensor->kind == TW_TENSOR_CONSTANT && !is_parameter(tables->func, tensor))
-    include(tables->arena, &tables->used, tensor);
+  if (tensor->kind == TW_TENSOR_CONSTANT && !tw_func_takes_tensor(tables->func, tensor))
+    tw_tensors_add(tables->arena, &tables->used, tensor);
 }
 
 static bool use_in_stmt(const TwStmt *stmt, void *data) {

@@ -1,8 +1,8 @@
 #include "core/intrinsics/tensorize.h"
 
-#include "core/analysis/simplify.h"
 #include "core/intrinsics/description.h"
 #include "core/intrinsics/match.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
 static bool check_description(const TwKernel *description, GError **error) {
@@ -25,10 +25,7 @@ static bool check_choices(TwArena *arena, const TwRegion *region, GError **error
   tw_append(arena, &names, description->outputs.at[0]->name);
   for (int c = 0; c < region->choices.count; c++) {
     const char *formal = region->choices.at[c].formal;
-    int i = 0;
-    while (i < names.count && strcmp(names.at[i], formal) != 0)
-      i++;
-    if (i == names.count) {
+    if (!tw_strings_contain(names, formal)) {
       g_autofree char *hint = tw_suggest_names(formal, names);
       return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s has no operand %s.%s"), description->name,
                      formal, hint);
@@ -57,11 +54,10 @@ static TwCall build_call(TwFacts *facts, const TwRegion *region, const TwBox *bo
   TwCall call = {region->intrinsic, box->is_update && !region->init ? TW_CALL_UPDATE : TW_CALL_BODY,
                  .claim =
                      restate_claim(arena, tw_intrinsic_get_stage(region->intrinsic), box, match)};
-  for (int i = 0; i < description->sizes.count; i++)
-    tw_append(arena, &call.sizes, tw_match_look_up(match, description->sizes.at[i]));
-  for (int i = 0; i < description->inputs.count; i++)
-    if (description->inputs.at[i].var)
-      tw_append(arena, &call.scalars, tw_match_look_up(match, description->inputs.at[i].var));
+  TwVars vars = tw_kernel_list_vars(arena, description);
+  for (int i = 0; i < vars.count; i++)
+    tw_append(arena, i < description->sizes.count ? &call.sizes : &call.scalars,
+              tw_match_look_up(match, vars.at[i]));
   for (int i = 0; i < match->views.count; i++)
     tw_append(arena, &call.operands, match->views.at[i]);
   for (int i = 0; i < match->conditions.count; i++)

@@ -14,6 +14,13 @@ const TwVar *tw_func_find_var(const TwFunc *func, const char *name) {
   return NULL;
 }
 
+bool tw_func_takes_tensor(const TwFunc *func, const TwTensor *tensor) {
+  for (int i = 0; i < func->params.count; i++)
+    if (func->params.at[i].tensor == tensor)
+      return true;
+  return false;
+}
+
 static int find_attr(const TwFunc *func, const char *name) {
   for (int i = 0; i < func->attrs.count; i++)
     if (g_str_equal(func->attrs.at[i].name, name))

@@ -60,10 +60,8 @@ int64_t tw_table_count(const TwTensor *table) {
 }
 
 bool tw_tables_equal(const TwTensor *a, const TwTensor *b) {
-  bool is_same = a->data && b->data && a->type == b->type && a->shape.count == b->shape.count;
-  for (int i = 0; is_same && i < a->shape.count; i++)
-    is_same = tw_expr_equal(a->shape.at[i], b->shape.at[i]);
-  return is_same && memcmp(a->data, b->data, tw_table_count(a) * tw_type_size(a->type)) == 0;
+  return a->data && b->data && a->type == b->type && tw_exprs_equal(a->shape, b->shape) &&
+         memcmp(a->data, b->data, tw_table_count(a) * tw_type_size(a->type)) == 0;
 }
 
 static bool pair_tensors(Pairing *pairing, const TwTensor *a, const TwTensor *b) {

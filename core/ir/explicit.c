@@ -1,6 +1,7 @@
 #include "core/ir/explicit.h"
 
 #include "core/ir/print.h"
+#include "core/ir/walk.h"
 
 typedef struct {
   TwArena *arena;
@@ -10,21 +11,12 @@ typedef struct {
   const TwExpr *guard; /* under which the present operand is evaluated, or NULL */
 } Splitter;
 
-static bool touches_data(const TwExpr *expr) {
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_EXTERN)
-    return true;
-  for (int i = 0; i < expr->args.count; i++)
-    if (touches_data(expr->args.at[i]))
-      return true;
-  return false;
-}
-
 static bool stays_inline(const TwExpr *expr) {
-  if (expr->args.count == 0 && expr->op != TW_OP_LOAD && expr->op != TW_OP_EXTERN)
+  if (tw_op_is(expr->op, TW_OPS_LEAF) || expr->op == TW_OP_ADDRESS ||
+      (expr->op == TW_OP_CAST && expr->type == TW_INDEX))
     return true;
-  if (expr->op == TW_OP_ADDRESS || (expr->op == TW_OP_CAST && expr->type == TW_INDEX))
-    return true;
-  return (expr->type == TW_INDEX || expr->type == TW_BOOL) && !touches_data(expr);
+  return (expr->type == TW_INDEX || expr->type == TW_BOOL) &&
+         !tw_expr_has_op(expr, TW_OPS_MEMORY | TW_OPS_FOREIGN);
 }
 
 static bool print_result(GString *out, const TwExpr *expr, void *data) {
@@ -57,14 +49,12 @@ static void add_instruction(Splitter *splitter, const TwExpr *expr) {
   TwInstruction instruction = {
       .kind = TW_INSTRUCTION_COMPUTE,
       .result = tw_arena_printf(splitter->arena, "t%d", splitter->list.count),
-      .operation = tw_expr_get_operation(expr),
       .expr = expr,
   };
   g_autoptr(GString) text = g_string_new(instruction.result);
   g_string_append(text, " = ");
   if (expr->op == TW_OP_LOAD) {
     instruction.kind = TW_INSTRUCTION_READ;
-    instruction.operation = "read";
     instruction.tensor = expr->tensor;
     print_access(splitter, text, "read", expr->tensor, expr->args);
     g_string_append_c(text, ')');
@@ -81,7 +71,7 @@ static void add_instruction(Splitter *splitter, const TwExpr *expr) {
 
 /* The condition under which `expr` evaluates its operand `index`, or NULL if it always does. */
 static const TwExpr *guard_of_operand(TwArena *arena, const TwExpr *expr, int index) {
-  if (index == 0 || (expr->op != TW_OP_SELECT && expr->op != TW_OP_AND && expr->op != TW_OP_OR))
+  if (index == 0 || !tw_op_is(expr->op, TW_OPS_LAZY))
     return NULL;
   bool when_false = expr->op == TW_OP_OR || index == 2;
   return when_false ? tw_unary(arena, TW_OP_NOT, expr->args.at[0]) : expr->args.at[0];
@@ -120,7 +110,6 @@ TwInstructions tw_store_list_instructions(TwArena *arena, const TwStmt *store) {
   g_string_append_c(text, ')');
   finish(&splitter,
          (TwInstruction){.kind = TW_INSTRUCTION_WRITE,
-                         .operation = "write",
                          .tensor = store->store.buffer,
                          .expr = store->store.value},
          text);

@@ -13,7 +13,6 @@ typedef struct {
   TwInstructionKind kind;
   const char *result;     /* "t0"; NULL for a write */
   const char *text;       /* "t0 = read(A, i)", "t2 = t0 + t1", "write(C, i, t2)" */
-  const char *operation;  /* "read", "+", "exp", "f32", "write" */
   const TwTensor *tensor; /* what is read or written, or NULL */
   const TwExpr *expr;     /* equal to the value that it gives, or that it writes */
   TwInts inputs;          /* the earlier instructions whose results it uses */

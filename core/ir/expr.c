@@ -82,6 +82,12 @@ const TwExpr *tw_cast(TwArena *arena, TwType type, const TwExpr *value) {
   return finish(arena, (TwExpr){.op = TW_OP_CAST, .type = type}, TW_EXPRS(value));
 }
 
+const TwExpr *tw_cast_folded(TwArena *arena, TwType type, const TwExpr *value) {
+  if (value->op == TW_OP_CONST && value->type != type)
+    return tw_const(arena, type, tw_value_cast(value->type, type, value->value));
+  return tw_cast(arena, type, value);
+}
+
 const TwExpr *tw_unary(TwArena *arena, TwOp op, const TwExpr *a) {
   return finish(arena, (TwExpr){.op = op, .type = a->type}, TW_EXPRS(a));
 }
@@ -191,19 +197,41 @@ static bool payloads_equal(const TwExpr *a, const TwExpr *b) {
 gboolean tw_expr_equal(gconstpointer a, gconstpointer b) {
   const TwExpr *x = a;
   const TwExpr *y = b;
-  if (x == y)
-    return TRUE;
-  if (!x || !y || x->hash != y->hash || x->op != y->op || x->type != y->type ||
-      x->lanes != y->lanes || x->args.count != y->args.count || !payloads_equal(x, y))
-    return FALSE;
-  for (int i = 0; i < x->args.count; i++)
-    if (!tw_expr_equal(x->args.at[i], y->args.at[i]))
-      return FALSE;
-  return TRUE;
+  return x == y ||
+         (x && y && x->hash == y->hash && x->op == y->op && x->type == y->type &&
+          x->lanes == y->lanes && payloads_equal(x, y) && tw_exprs_equal(x->args, y->args));
 }
 
 guint tw_expr_hash(gconstpointer expr) {
   return ((const TwExpr *)expr)->hash;
+}
+
+bool tw_exprs_equal(TwExprs a, TwExprs b) {
+  for (int i = 0; a.count == b.count && i < a.count; i++)
+    if (!tw_expr_equal(a.at[i], b.at[i]))
+      return false;
+  return a.count == b.count;
+}
+
+int tw_exprs_find(TwExprs exprs, const TwExpr *expr) {
+  for (int i = 0; i < exprs.count; i++)
+    if (tw_expr_equal(exprs.at[i], expr))
+      return i;
+  return -1;
+}
+
+void tw_tensors_add(TwArena *arena, TwTensors *tensors, const TwTensor *tensor) {
+  for (int i = 0; i < tensors->count; i++)
+    if (tensors->at[i] == tensor)
+      return;
+  tw_append(arena, tensors, tensor);
+}
+
+const TwBinding *tw_bindings_find(TwBindings bindings, const TwVar *var) {
+  for (int i = bindings.count - 1; i >= 0; i--)
+    if (bindings.at[i].var == var)
+      return &bindings.at[i];
+  return NULL;
 }
 
 bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
@@ -214,13 +242,10 @@ bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
     return true;
   }
   if (expr->op == TW_OP_VAR) {
-    for (int i = bindings.count - 1; i >= 0; i--) {
-      if (bindings.at[i].var == expr->var) {
-        *value = bindings.at[i].value;
-        return true;
-      }
-    }
-    return false;
+    const TwBinding *binding = tw_bindings_find(bindings, expr->var);
+    if (binding)
+      *value = binding->value;
+    return binding != NULL;
   }
   TwValue a = {0};
   TwValue b = {0};

@@ -71,6 +71,8 @@ const TwExpr *tw_load_at(TwArena *arena, const TwTensor *tensor, TwExprs indices
                          const TwLocation *where);
 const TwExpr *tw_address(TwArena *arena, const TwTensor *tensor, TwExprs indices);
 const TwExpr *tw_cast(TwArena *arena, TwType type, const TwExpr *value); /* itself, if no change */
+/* The same, but a constant stays a constant. */
+const TwExpr *tw_cast_folded(TwArena *arena, TwType type, const TwExpr *value);
 const TwExpr *tw_unary(TwArena *arena, TwOp op, const TwExpr *a);
 const TwExpr *tw_binary(TwArena *arena, TwOp op, const TwExpr *a, const TwExpr *b);
 const TwExpr *tw_select(TwArena *arena, const TwExpr *test, const TwExpr *yes, const TwExpr *no);
@@ -97,6 +99,11 @@ bool tw_expr_equals_int(const TwExpr *expr, int64_t value);
 /* Structural equality. With tw_expr_hash, it suits a GHashTable. */
 gboolean tw_expr_equal(gconstpointer a, gconstpointer b);
 guint tw_expr_hash(gconstpointer expr);
+bool tw_exprs_equal(TwExprs a, TwExprs b);
+/* The position of the first that equals `expr`, or -1. */
+int tw_exprs_find(TwExprs exprs, const TwExpr *expr);
+/* Appends `tensor`, unless it is there. */
+void tw_tensors_add(TwArena *arena, TwTensors *tensors, const TwTensor *tensor);
 
 /* The values of sizes, or of any variables of type TW_INDEX. */
 typedef struct {
@@ -104,6 +111,9 @@ typedef struct {
   int64_t value;
 } TwBinding;
 typedef TW_LIST(TwBinding) TwBindings;
+
+/* The last binding of `var`, or NULL. */
+const TwBinding *tw_bindings_find(TwBindings bindings, const TwVar *var);
 
 /* Evaluates an integer or bool expression. False if it loads, or has an unbound variable. */
 bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value);

@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-TwProgram *tw_program_ref(const TwProgram *program) {
-  tw_arena_ref(program->arena);
-  return (TwProgram *)program;
-}
-
 void tw_program_unref(TwProgram *program) {
   tw_arena_unref(program->arena);
 }
@@ -48,6 +43,29 @@ const TwMemory *tw_program_find_memory(const TwProgram *program, const char *nam
     tw_append(arena, &names, program->memories.at[i]->name);
   int found = find_name(names, name, _("there is no memory named %s."), error);
   return found < 0 ? NULL : program->memories.at[found];
+}
+
+TwVars tw_kernel_list_vars(TwArena *arena, const TwKernel *kernel) {
+  TwVars vars = tw_list_copy(arena, kernel->sizes);
+  for (int i = 0; i < kernel->inputs.count; i++)
+    if (kernel->inputs.at[i].var)
+      tw_append(arena, &vars, kernel->inputs.at[i].var);
+  return vars;
+}
+
+TwBindings tw_kernel_complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given) {
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    if (tw_bindings_find(given, sizes.at[i].var))
+      sizes.at[i] = *tw_bindings_find(given, sizes.at[i].var);
+  return sizes;
+}
+
+TwExprs tw_axes_to_indices(TwArena *arena, TwAxes axes) {
+  TwExprs indices = {0};
+  for (int i = 0; i < axes.count; i++)
+    tw_append(arena, &indices, tw_var(arena, axes.at[i].var));
+  return indices;
 }
 
 const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tensor) {

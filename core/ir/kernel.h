@@ -109,7 +109,6 @@ typedef struct {
   TW_LIST(const TwScript *) scripts;
 } TwProgram;
 
-TwProgram *tw_program_ref(const TwProgram *program);
 void tw_program_unref(TwProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProgram, tw_program_unref)
 
@@ -119,6 +118,12 @@ const TwIntrinsic *tw_program_find_intrinsic(const TwProgram *program, const cha
                                              GError **error);
 const TwMemory *tw_program_find_memory(const TwProgram *program, const char *name, GError **error);
 
+/* Its sizes, and then its scalars. */
+TwVars tw_kernel_list_vars(TwArena *arena, const TwKernel *kernel);
+/* Its samples, with the values in `given` in place of theirs. */
+TwBindings tw_kernel_complete_sizes(TwArena *arena, const TwKernel *kernel, TwBindings given);
+/* The variable of each axis, as an index. */
+TwExprs tw_axes_to_indices(TwArena *arena, TwAxes axes);
 /* The stage that defines `tensor`, or NULL. */
 const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tensor);
 /* What an empty reduction gives. */

@@ -70,19 +70,6 @@ static void print_operator(const Printer *printer, const TwExpr *expr, TwPrecede
   print(printer, expr->args.at[1], binding + !associates, is_typed);
 }
 
-static void print_atom(const Printer *printer, const TwExpr *expr, bool is_typed) {
-  switch (expr->op) {
-  case TW_OP_CONST: print_constant(printer->out, expr, is_typed); break;
-  case TW_OP_VAR: g_string_append(printer->out, expr->var->name); break;
-  case TW_OP_LOAD: print_access(printer, expr->tensor, expr->args); break;
-  case TW_OP_ADDRESS:
-    g_string_append_c(printer->out, '&');
-    print_access(printer, expr->tensor, expr->args);
-    break;
-  default: print_call(printer, expr); break;
-  }
-}
-
 /* Users see an index as an i64, so they write no cast between the two. */
 static bool is_silent_cast(const TwExpr *expr) {
   if (expr->op != TW_OP_CAST)
@@ -94,18 +81,23 @@ static bool is_silent_cast(const TwExpr *expr) {
 static void print(const Printer *printer, const TwExpr *expr, TwPrecedence least, bool is_typed) {
   if (printer->hook && printer->hook(printer->out, expr, printer->data))
     return;
+  TwPrecedence binding = tw_ops[expr->op].precedence;
   if (is_silent_cast(expr)) {
     print(printer, expr->args.at[0], least, is_typed);
-    return;
+  } else if (expr->op == TW_OP_CONST) {
+    print_constant(printer->out, expr, is_typed);
+  } else if (expr->op == TW_OP_VAR) {
+    g_string_append(printer->out, expr->var->name);
+  } else if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS) {
+    g_string_append(printer->out, expr->op == TW_OP_ADDRESS ? "&" : "");
+    print_access(printer, expr->tensor, expr->args);
+  } else if (binding == TW_BINDS_ATOM) {
+    print_call(printer, expr);
+  } else {
+    g_string_append(printer->out, binding < least ? "(" : "");
+    print_operator(printer, expr, binding);
+    g_string_append(printer->out, binding < least ? ")" : "");
   }
-  TwPrecedence binding = tw_ops[expr->op].precedence;
-  if (binding == TW_BINDS_ATOM) {
-    print_atom(printer, expr, is_typed);
-    return;
-  }
-  g_string_append(printer->out, binding < least ? "(" : "");
-  print_operator(printer, expr, binding);
-  g_string_append(printer->out, binding < least ? ")" : "");
 }
 
 void tw_expr_print(GString *out, const TwExpr *expr, TwPrintHook hook, void *data) {

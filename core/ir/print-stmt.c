@@ -46,13 +46,8 @@ static bool is_update_in_place(const TwStmt *stmt) {
   if (value->op != TW_OP_ADD && value->op != TW_OP_MUL)
     return false;
   const TwExpr *old = value->args.at[0];
-  if (old->op != TW_OP_LOAD || old->tensor != stmt->store.buffer ||
-      old->args.count != stmt->store.indices.count)
-    return false;
-  for (int i = 0; i < old->args.count; i++)
-    if (!tw_expr_equal(old->args.at[i], stmt->store.indices.at[i]))
-      return false;
-  return true;
+  return old->op == TW_OP_LOAD && old->tensor == stmt->store.buffer &&
+         tw_exprs_equal(old->args, stmt->store.indices);
 }
 
 static void append_store(GString *out, const TwStmt *stmt) {
@@ -155,7 +150,8 @@ static void append_attr(GString *out, const TwAttr *attr) {
   g_string_append(out, attr->is_text ? "\"" : "");
 }
 
-char *tw_func_heading(const TwFunc *func) {
+/* `func add(n: size, A: f32[n]) -> (B: f32[n])` */
+static char *format_signature(const TwFunc *func) {
   GString *out = g_string_new(NULL);
   g_string_append_printf(out, "func %s(", func->name);
   append_params(out, func->params, false);
@@ -264,7 +260,7 @@ static Lister start_listing(TwListingStyle style) {
 TwListing *tw_listing_new(const TwFunc *func, TwListingStyle style) {
   Lister lister = start_listing(style);
   tw_arena_keep(lister.listing->arena, func->arena);
-  g_autofree char *heading = tw_func_heading(func);
+  g_autofree char *heading = format_signature(func);
   add_line(&lister, NULL, heading, " {");
   lister.depth++;
   list_preamble(&lister, func);

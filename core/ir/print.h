@@ -22,8 +22,6 @@ const char *tw_stmt_kind_name(TwStmtKind kind);
 /* The first line of a statement, without a brace: `for i < 16`, `C[i] += A[i]`. "" for a block. */
 char *tw_stmt_heading(const TwStmt *stmt);
 char *tw_stmt_to_text(const TwStmt *stmt);
-/* `func add(n: size, A: f32[n]) -> (B: f32[n])` */
-char *tw_func_heading(const TwFunc *func);
 char *tw_func_to_text(const TwFunc *func);
 
 typedef enum {

@@ -53,6 +53,15 @@ bool tw_stmt_is_loop(const TwStmt *stmt, TwLoopMark mark) {
   return stmt->kind == TW_STMT_FOR && stmt->loop.mark == mark;
 }
 
+const void *tw_stmt_get_declared(const TwStmt *stmt) {
+  switch (stmt->kind) {
+  case TW_STMT_FOR: return stmt->loop.var;
+  case TW_STMT_LET: return stmt->let.var;
+  case TW_STMT_ALLOC: return stmt->alloc.buffer;
+  default: return NULL;
+  }
+}
+
 const TwStmt *tw_for(TwArena *arena, TwOrigin origin, TwFor loop, const TwStmt *body) {
   return finish(arena, (TwStmt){.kind = TW_STMT_FOR, .origin = origin, .body = body, .loop = loop});
 }
@@ -84,6 +93,10 @@ const TwStmt *tw_store(TwArena *arena, TwOrigin origin, const TwTensor *buffer, 
   return finish(arena, (TwStmt){.kind = TW_STMT_STORE,
                                 .origin = origin,
                                 .store = {buffer, tw_list_copy(arena, indices), value, claim}});
+}
+
+const TwExpr *tw_store_get_target(TwArena *arena, const TwStmt *store) {
+  return tw_load(arena, store->store.buffer, store->store.indices);
 }
 
 const TwStmt *tw_prefetch(TwArena *arena, TwOrigin origin, const TwTensor *buffer,

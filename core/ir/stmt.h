@@ -181,6 +181,8 @@ const TwStmt *tw_block(TwArena *arena, TwStmts items);
 const TwStmt *tw_sequence(TwArena *arena, const TwStmt *first, const TwStmt *second);
 bool tw_stmt_is_empty(const TwStmt *stmt); /* NULL, or a block of nothing */
 bool tw_stmt_is_loop(const TwStmt *stmt, TwLoopMark mark);
+/* The variable or the buffer that it binds in its body, or NULL. */
+const void *tw_stmt_get_declared(const TwStmt *stmt);
 const TwStmt *tw_for(TwArena *arena, TwOrigin origin, TwFor loop, const TwStmt *body);
 /* Just `body` if `test` is NULL. */
 const TwStmt *tw_if(TwArena *arena, TwOrigin origin, const TwExpr *test, const TwStmt *body,
@@ -190,6 +192,8 @@ const TwStmt *tw_let(TwArena *arena, TwOrigin origin, const TwVar *var, const Tw
 const TwStmt *tw_alloc(TwArena *arena, TwOrigin origin, const TwTensor *buffer, const TwStmt *body);
 const TwStmt *tw_store(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices,
                        const TwExpr *value, const TwClaim *claim);
+/* The element that a store writes, as a load. */
+const TwExpr *tw_store_get_target(TwArena *arena, const TwStmt *store);
 const TwStmt *tw_prefetch(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices);
 const TwStmt *tw_call(TwArena *arena, TwOrigin origin, TwCall call, const TwStmt *loops);
 const TwStmt *tw_eval(TwArena *arena, TwOrigin origin, const TwExpr *call);

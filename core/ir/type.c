@@ -1,7 +1,6 @@
 #include "core/ir/type.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 const TwTypeInfo tw_types[] = {TW_TYPES(TW_ROW_INFO)};

@@ -76,7 +76,11 @@ typedef union {
 #define tw_type_is_float(type) (tw_types[type].format.precision > 0)
 #define tw_type_is_integer(type) tw_type_is(type, TW_CLASSES_INTEGER) /* not bool */
 #define tw_type_is_signed(type) tw_type_is(type, TW_CLASS_SIGNED)     /* of integers */
-#define tw_type_size(type) ((tw_types[type].bits + 7) / 8)            /* bytes */
+
+/* In bytes. */
+static inline int tw_type_size(TwType type) {
+  return (tw_types[type].bits + 7) / 8;
+}
 
 const char *tw_type_name(TwType type);
 bool tw_type_from_name(const char *name, TwType *type); /* never TW_INDEX */

@@ -186,15 +186,6 @@ static bool enter_stmt(Verifier *verifier, const TwStmt *stmt) {
   return true;
 }
 
-static const void *find_bound(const TwStmt *stmt) {
-  switch (stmt->kind) {
-  case TW_STMT_FOR: return stmt->loop.var;
-  case TW_STMT_LET: return stmt->let.var;
-  case TW_STMT_ALLOC: return stmt->alloc.buffer;
-  default: return NULL;
-  }
-}
-
 static bool verify_stmt(Verifier *verifier, const TwStmt *stmt) {
   if (!stmt)
     return true;
@@ -208,7 +199,7 @@ static bool verify_stmt(Verifier *verifier, const TwStmt *stmt) {
       return false;
   if (!verify_stmt(verifier, stmt->body))
     return false;
-  g_hash_table_remove(verifier->scope, find_bound(stmt));
+  g_hash_table_remove(verifier->scope, tw_stmt_get_declared(stmt));
   return stmt->kind != TW_STMT_IF || verify_stmt(verifier, stmt->branch.otherwise);
 }
 

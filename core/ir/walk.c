@@ -183,6 +183,42 @@ const TwStmt *tw_stmt_rewrite(const TwStmt *stmt, const TwRewriter *rewriter) {
 }
 
 typedef struct {
+  TwArena *arena;
+  TwTensorMap map;
+  void *data;
+} TensorMapping;
+
+static const TwExpr *map_in_expr(const TwExpr *expr, void *data) {
+  const TensorMapping *mapping = data;
+  if (expr->op != TW_OP_LOAD && expr->op != TW_OP_ADDRESS)
+    return expr;
+  const TwTensor *tensor = mapping->map(expr->tensor, mapping->data);
+  return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(mapping->arena, tensor, expr->args);
+}
+
+static const TwStmt *map_in_stmt(const TwStmt *stmt, void *data) {
+  const TensorMapping *mapping = data;
+  TwStmt *copy = tw_clone(mapping->arena, TwStmt, stmt);
+  if (stmt->kind == TW_STMT_ALLOC) {
+    copy->alloc.buffer = mapping->map(stmt->alloc.buffer, mapping->data);
+  } else if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
+    copy->store.buffer = mapping->map(stmt->store.buffer, mapping->data);
+  } else if (stmt->kind == TW_STMT_CALL) {
+    copy->call.operands = tw_list_copy(mapping->arena, stmt->call.operands);
+    for (int i = 0; i < copy->call.operands.count; i++)
+      copy->call.operands.at[i].buffer =
+          mapping->map(stmt->call.operands.at[i].buffer, mapping->data);
+  }
+  return copy;
+}
+
+const TwStmt *tw_stmt_map_tensors(TwArena *arena, const TwStmt *stmt, TwTensorMap map, void *data) {
+  TensorMapping mapping = {arena, map, data};
+  return tw_stmt_rewrite(stmt, &(TwRewriter){arena, .after_stmt = map_in_stmt,
+                                             .after_expr = map_in_expr, .data = &mapping});
+}
+
+typedef struct {
   TwVars vars;
   TwExprs values;
 } Substitution;
@@ -218,31 +254,21 @@ const TwStmt *tw_stmt_replace(TwArena *arena, const TwStmt *stmt, const TwVar *v
 }
 
 bool tw_expr_uses_var(const TwExpr *expr, const TwVar *var) {
-  if (!expr)
-    return false;
-  if (expr->op == TW_OP_VAR)
-    return expr->var == var;
-  for (int i = 0; i < expr->args.count; i++)
-    if (tw_expr_uses_var(expr->args.at[i], var))
+  return expr && (expr->op == TW_OP_VAR ? expr->var == var : tw_exprs_use_var(expr->args, var));
+}
+
+bool tw_exprs_use_var(TwExprs exprs, const TwVar *var) {
+  for (int i = 0; i < exprs.count; i++)
+    if (tw_expr_uses_var(exprs.at[i], var))
       return true;
   return false;
 }
 
-typedef struct {
-  const TwVar *var;
-  bool found;
-} VarSearch;
-
-static bool search_expr(const TwExpr *expr, void *data) {
-  VarSearch *search = data;
-  search->found = search->found || tw_expr_uses_var(expr, search->var);
-  return false;
-}
-
-bool tw_stmt_uses_var(const TwStmt *stmt, const TwVar *var) {
-  VarSearch search = {var, false};
-  tw_stmt_visit(stmt, &(TwVisitor){.enter_expr = search_expr, .data = &search});
-  return search.found;
+bool tw_expr_has_op(const TwExpr *expr, TwOpGroup groups) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_expr_has_op(expr->args.at[i], groups))
+      return true;
+  return tw_op_is(expr->op, groups);
 }
 
 typedef struct {

@@ -34,6 +34,10 @@ TwExprs tw_exprs_rewrite(TwExprs exprs, const TwRewriter *rewriter);
 /* Rewrites the statement's own expressions, and leaves the statements inside it. */
 const TwStmt *tw_stmt_rewrite_exprs(const TwStmt *stmt, const TwRewriter *rewriter);
 
+/* Puts what `map` returns in the place of each tensor that is allocated or accessed. */
+typedef const TwTensor *(*TwTensorMap)(const TwTensor *tensor, void *data);
+const TwStmt *tw_stmt_map_tensors(TwArena *arena, const TwStmt *stmt, TwTensorMap map, void *data);
+
 /* Replaces each of `vars` with the matching one of `values`, all at once. */
 const TwExpr *tw_expr_substitute(TwArena *arena, const TwExpr *expr, TwVars vars, TwExprs values);
 const TwExpr *tw_expr_replace(TwArena *arena, const TwExpr *expr, const TwVar *var,
@@ -43,10 +47,12 @@ const TwStmt *tw_stmt_replace(TwArena *arena, const TwStmt *stmt, const TwVar *v
                               const TwExpr *value);
 
 bool tw_expr_uses_var(const TwExpr *expr, const TwVar *var);
+bool tw_exprs_use_var(TwExprs exprs, const TwVar *var);
+/* Whether any of its operations is in any of the groups. */
+bool tw_expr_has_op(const TwExpr *expr, TwOpGroup groups);
 bool tw_expr_uses_any(const TwExpr *expr, TwVars vars);
 /* Counts the nodes of its tree, and stops soon after `most`. */
 int tw_expr_count_nodes(const TwExpr *expr, int most);
-bool tw_stmt_uses_var(const TwStmt *stmt, const TwVar *var);
 /* Every load, in order, with those inside indices first. */
 TwExprs tw_expr_list_loads(TwArena *arena, const TwExpr *expr);
 /* The statements of a kind, outermost first. */

@@ -15,14 +15,8 @@ TwPart tw_part_constant(TwArena *arena, TwType type, TwValue value) {
   return (TwPart){tw_const(arena, type, value), .is_affine = type == TW_BOOL};
 }
 
-static const TwExpr *convert(TwArena *arena, TwType type, const TwExpr *expr) {
-  if (expr->op == TW_OP_CONST && expr->type != type)
-    return tw_const(arena, type, tw_value_cast(expr->type, type, expr->value));
-  return tw_cast(arena, type, expr);
-}
-
 const TwExpr *tw_part_to_value(TwArena *arena, TwPart operand) {
-  return is_index(operand) ? convert(arena, TW_I64, operand.expr) : operand.expr;
+  return is_index(operand) ? tw_cast_folded(arena, TW_I64, operand.expr) : operand.expr;
 }
 
 const TwExpr *tw_part_to_index(TwArena *arena, TwPart operand) {

@@ -12,7 +12,7 @@ static bool add_size(TwKernelScope *scope, const TwToken *name) {
   if (scope->kernel->sizes.count == TW_MAX_SIZES)
     return TW_REFUSE_LIMIT(scope, name, _("the kernel has more than the limit of %d sizes."),
                            TW_MAX_SIZES);
-  const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
+  const TwVar *var = tw_var_new(arena, name->text, TW_INDEX);
   tw_append(arena, &scope->kernel->sizes, var);
   return tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_SIZE, name, .value = tw_var(arena, var),
                                                .magnitude = TW_SIZE_MAGNITUDE});

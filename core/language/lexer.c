@@ -1,6 +1,6 @@
 #include "core/language/lexer.h"
 
-#include "core/ir/type.h"
+#include "core/ir/verify.h"
 #include "core/language/limits.h"
 
 typedef struct {
@@ -231,7 +231,7 @@ bool tw_token_is(const TwToken *token, const char *text) {
          token->text[0] == text[0] && g_str_equal(token->text, text);
 }
 
-bool tw_is_reserved(const char *word) {
+static bool is_reserved(const char *word) {
   static const char *const words[] = {"and", "or",  "not",  "true", "false",
                                       "inf", "nan", "root", NULL};
   TwType type;
@@ -239,11 +239,7 @@ bool tw_is_reserved(const char *word) {
 }
 
 bool tw_is_name(const char *text) {
-  size_t length = 0;
-  while (is_name_character(text[length]))
-    length++;
-  return length > 0 && length <= TW_MAX_NAME_LENGTH && !text[length] && !g_ascii_isdigit(*text) &&
-         !tw_is_reserved(text);
+  return tw_is_identifier(text) && strlen(text) <= TW_MAX_NAME_LENGTH && !is_reserved(text);
 }
 
 bool tw_cursor_accept(TwCursor *cursor, const char *text) {
@@ -307,7 +303,7 @@ const TwToken *tw_cursor_take(TwCursor *cursor, TwTokenKind kind, const char *wa
 
 const TwToken *tw_cursor_take_name(TwCursor *cursor, const char *wanted) {
   const TwToken *name = tw_cursor_take(cursor, TW_TOKEN_NAME, wanted);
-  if (name && tw_is_reserved(name->text)) {
+  if (name && is_reserved(name->text)) {
     tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
             _("'%s' is a reserved word, so it cannot be a name."), name->text);
     return NULL;

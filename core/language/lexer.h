@@ -36,7 +36,6 @@ const TwToken *tw_tokenize(TwArena *arena, TwArena *lasting, const char *text, c
 
 /* Whether it is the name or symbol `text`. */
 bool tw_token_is(const TwToken *token, const char *text);
-bool tw_is_reserved(const char *word);
 /* Whether `text` can name something. */
 bool tw_is_name(const char *text);
 

@@ -19,13 +19,11 @@ typedef struct {
   TW_LIST(int64_t) landmarks; /* the constants in the assumptions */
   TW_LIST(int64_t) candidates;
   int budget;
-  int cost;
 } SampleSearch;
 
 static bool survey(const TwExpr *expr, void *data) {
   SampleSearch *search = data;
   int64_t value;
-  search->cost++;
   if (tw_expr_is_int(expr, &value) && value > 1 && value < INT64_C(1) << 60 &&
       search->landmarks.count < MAX_LANDMARKS)
     tw_append(search->arena, &search->landmarks, value);
@@ -38,9 +36,8 @@ static void add_clauses(SampleSearch *search, const TwExpr *test, const TwSyntax
     add_clauses(search, test->args.at[1], syntax);
     return;
   }
-  search->cost = 0;
   tw_expr_visit(test, &(TwVisitor){.enter_expr = survey, .data = search});
-  Clause clause = {test, -1, search->cost, syntax};
+  Clause clause = {test, -1, tw_expr_count_nodes(test, G_MAXINT), syntax};
   for (int i = 0; i < search->unsampled.count; i++)
     if (tw_expr_uses_var(test, search->samples.at[search->unsampled.at[i]].var))
       clause.last_size = i;

@@ -45,15 +45,9 @@ static bool spend_nodes(const TwKernelScope *scope, const TwToken *token, int co
   return true;
 }
 
-static bool count_node(const TwExpr *expr, void *data) {
-  return ++*(int *)data <= TW_MAX_STAGE_NODES;
-}
-
 /* For an expression that is repeated without being built again. */
 static bool spend_on_copy(const TwKernelScope *scope, const TwToken *token, const TwExpr *expr) {
-  int count = 0;
-  tw_expr_visit(expr, &(TwVisitor){.enter_expr = count_node, .data = &count});
-  return spend_nodes(scope, token, count);
+  return spend_nodes(scope, token, tw_expr_count_nodes(expr, TW_MAX_STAGE_NODES));
 }
 
 static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
@@ -80,10 +74,6 @@ static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   return extent;
 }
 
-const TwExpr *tw_build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
-  return build_extent(scope, node).expr;
-}
-
 static bool check_rank(const TwKernelScope *scope, const TwToken *token, int rank) {
   return rank <= TW_MAX_RANK ||
          TW_REFUSE_LIMIT(scope, token, _("this has more than the limit of %d axes."), TW_MAX_RANK);
@@ -93,7 +83,7 @@ bool tw_build_shape(const TwKernelScope *scope, const TwDeclaration *declared, T
   if (!check_rank(scope, declared->name, declared->shape.count))
     return false;
   for (int i = 0; i < declared->shape.count; i++) {
-    const TwExpr *extent = tw_build_extent(scope, declared->shape.at[i]);
+    const TwExpr *extent = build_extent(scope, declared->shape.at[i]).expr;
     if (!extent)
       return false;
     tw_append(scope->checker->arena, shape, extent);
@@ -106,7 +96,7 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
   for (int i = 0; i < syntax.count; i++) {
     const TwToken *name = syntax.at[i].name;
     TwPart extent = build_extent(scope, syntax.at[i].extent);
-    const TwVar *var = tw_var_new(arena, tw_arena_strdup(arena, name->text), TW_INDEX);
+    const TwVar *var = tw_var_new(arena, name->text, TW_INDEX);
     if (!extent.expr || !check_rank(scope, name, i + 1) ||
         !tw_kernel_scope_add(scope,
                              (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
@@ -158,16 +148,11 @@ static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxN
   return name;
 }
 
-/* The axes around this point, outermost first. */
+/* The axes around this point, innermost first. */
 static TwAxes list_axes(const TwKernelScope *scope) {
   TwAxes axes = {0};
   for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
     tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, s->extent});
-  for (int i = 0, j = axes.count - 1; i < j; i++, j--) {
-    TwAxis inner = axes.at[i];
-    axes.at[i] = axes.at[j];
-    axes.at[j] = inner;
-  }
   return axes;
 }
 
@@ -187,17 +172,15 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
     return failure;
   TwAxes around = list_axes(&scope);
   TwVars outer = {0};
-  TwExprs indices = {0}, own = {0};
+  TwExprs indices = {0};
   const TwExpr *guard = NULL;
-  for (int i = 0; i < around.count; i++) {
+  for (int i = around.count - 1; i >= 0; i--) {
     TwAxis axis = around.at[i];
-    if (tw_expr_uses_var(stage.value, axis.var) ||
-        (scope.condition && tw_expr_uses_var(scope.condition, axis.var))) {
+    if (tw_expr_uses_var(stage.value, axis.var) || tw_expr_uses_var(scope.condition, axis.var)) {
       const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
       tw_append(arena, &stage.axes, (TwAxis){var, axis.extent});
       tw_append(arena, &outer, axis.var);
       tw_append(arena, &indices, tw_var(arena, axis.var));
-      tw_append(arena, &own, tw_var(arena, var));
     } else if (scope.guards_empty_axes) {
       guard = tw_and(arena, guard, tw_binary(arena, TW_OP_GT, axis.extent, tw_int(arena, 0)));
     }
@@ -205,14 +188,14 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
   if (guard || scope.condition)
     stage.value = tw_select(arena, tw_and(arena, guard, scope.condition), stage.value,
                             tw_const(arena, type, tw_reducer_identity(node->op, type)));
-  stage.value = tw_expr_substitute(arena, stage.value, outer, own);
+  stage.value =
+      tw_expr_substitute(arena, stage.value, outer, tw_axes_to_indices(arena, stage.axes));
   const TwTensor *tensor = check_rank(&scope, node->token, indices.count)
                                ? add_stage(&scope, node->token, stage, name, TW_TENSOR_SCRATCH)
                                : NULL;
   if (!tensor)
     return failure;
-  return (TwPart){
-      .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
+  return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
 }
 
 static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
@@ -226,19 +209,11 @@ static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType t
   return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
 }
 
-static void use_constant(const TwKernelScope *scope, const TwTensor *tensor) {
-  TwTensors *constants = &scope->kernel->constants;
-  for (int i = 0; i < constants->count; i++)
-    if (constants->at[i] == tensor)
-      return;
-  tw_append(scope->checker->arena, constants, tensor);
-}
-
 static TwPart build_load(TwKernelScope scope, const TwSyntaxNode *node) {
   TwArena *arena = scope.checker->arena;
   const TwTensor *tensor = tw_kernel_scope_find(&scope, node->token->text)->tensor;
   if (tensor->kind == TW_TENSOR_CONSTANT)
-    use_constant(&scope, tensor);
+    tw_tensors_add(arena, &scope.kernel->constants, tensor);
   TwExprs indices = {0};
   for (int i = 0; i < node->args.count; i++) {
     TwPart index = build(scope, node->args.at[i], TW_I64);
@@ -246,8 +221,7 @@ static TwPart build_load(TwKernelScope scope, const TwSyntaxNode *node) {
       return failure;
     tw_append(scope.checker->scratch, &indices, tw_part_to_index(arena, index));
   }
-  return (TwPart){
-      .expr = tw_load_at(arena, tensor, indices, tw_clone(arena, TwLocation, &node->token->where))};
+  return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
 }
 
 static TwKernelScope assume(TwKernelScope scope, const TwExpr *test, bool holds) {

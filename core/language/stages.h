@@ -5,8 +5,6 @@
 
 /* An expression that must have `type`. */
 const TwExpr *tw_build_value(const TwKernelScope *scope, TwSyntaxNode *node, TwType type);
-/* An extent, in the sizes alone. */
-const TwExpr *tw_build_extent(const TwKernelScope *scope, TwSyntaxNode *node);
 bool tw_build_shape(const TwKernelScope *scope, const TwDeclaration *declared, TwExprs *shape);
 /* Adds the stage to the scope's kernel, after the stages that its inner reductions become. The
  * value has `*type`, unless that is NULL. */

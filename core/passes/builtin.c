@@ -25,14 +25,8 @@ static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *modu
   return (*rewrite)(context->arena, func, &target, error);
 }
 
-#define ON_BODY(rewrite)                                                                           \
-  rewrite_body, (BodyRewrite[]) {                                                                  \
-    rewrite                                                                                        \
-  }
-#define FOR_TARGET(rewrite)                                                                        \
-  rewrite_for_target, (TargetRewrite[]) {                                                          \
-    rewrite                                                                                        \
-  }
+#define ON_BODY(rewrite) rewrite_body, ((BodyRewrite[]){rewrite})
+#define FOR_TARGET(rewrite) rewrite_for_target, ((TargetRewrite[]){rewrite})
 
 static const TwFunc *select_intrinsics(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                        GError **error) {
@@ -69,7 +63,7 @@ static const TwPass standard[] = {
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
      FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
     {"partition_loops", N_("Takes the test for a full tile out of its loop."),
-     FOR_TARGET(tw_partition_loops), .opt_level = 2, .is_pinned = true},
+     ON_BODY(tw_partition_loops), .opt_level = 2, .is_pinned = true},
     {"promote_accumulators", N_("Keeps in registers what a loop updates in every iteration."),
      FOR_TARGET(tw_promote_accumulators), .opt_level = 2, .is_pinned = true},
     {"flatten", N_("Turns the indices of each access into one offset."),
@@ -96,10 +90,12 @@ TwPasses tw_list_standard_passes(TwArena *arena) {
   return tw_list_copy(arena, passes);
 }
 
-TwPasses tw_list_optional_passes(TwArena *arena) {
+TwPasses tw_list_builtin_passes(TwArena *arena) {
   TwPasses passes = {0};
   tw_append(arena, &passes, tw_specialize_pass);
   for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
     tw_append(arena, &passes, optional[i]);
+  for (size_t i = 0; i < G_N_ELEMENTS(standard); i++)
+    tw_append(arena, &passes, standard[i]);
   return passes;
 }

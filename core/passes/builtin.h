@@ -5,5 +5,5 @@
 
 /* Those that run for every function, in order. */
 TwPasses tw_list_standard_passes(TwArena *arena);
-/* Those that run only when a step adds them. */
-TwPasses tw_list_optional_passes(TwArena *arena);
+/* Those that run only when a step adds them, and then the standard ones. */
+TwPasses tw_list_builtin_passes(TwArena *arena);

@@ -111,32 +111,28 @@ static bool insert_run(Sequence *sequence, const TwPassRun *run, GError **error)
 }
 
 /* A step that names a pass of the default pipeline, and no place, switches that one on or off. */
-static bool switch_standard(Sequence *sequence, const TwPassRun *run, GError **error) {
+static bool switch_standard(TwArena *arena, TwPassRun *standard, const TwPassRun *run,
+                            GError **error) {
   if (run->is_off && run->pass.is_essential)
     return refuse_to_disable(run->pass.name, &run->where, error);
-  for (int i = 0; i < sequence->runs.count; i++) {
-    TwPassRun *standard = &sequence->runs.at[i];
-    if (!standard->is_standard || !g_str_equal(standard->pass.name, run->pass.name))
-      continue;
-    TwStrings except = {0};
-    for (int j = 0; j < standard->except.count; j++)
-      if (run->only && !g_str_equal(standard->except.at[j], run->only))
-        tw_append(sequence->arena, &except, standard->except.at[j]);
-    if (run->is_off && run->only)
-      tw_append(sequence->arena, &except, run->only);
-    standard->except = except;
-    standard->is_off = run->is_off && !run->only;
-    standard->is_required = standard->is_required || !run->is_off;
-    standard->step = run->step;
-  }
+  TwStrings except = {0};
+  for (int j = 0; j < standard->except.count; j++)
+    if (run->only && !g_str_equal(standard->except.at[j], run->only))
+      tw_append(arena, &except, standard->except.at[j]);
+  if (run->is_off && run->only)
+    tw_append(arena, &except, run->only);
+  standard->except = except;
+  standard->is_off = run->is_off && !run->only;
+  standard->is_required = standard->is_required || !run->is_off;
+  standard->step = run->step;
   return true;
 }
 
-static bool is_standard(TwPassRuns runs, const char *name) {
+static TwPassRun *find_standard(TwPassRuns runs, const char *name) {
   for (int i = 0; i < runs.count; i++)
     if (runs.at[i].is_standard && g_str_equal(runs.at[i].pass.name, name))
-      return true;
-  return false;
+      return &runs.at[i];
+  return NULL;
 }
 
 /* `func` is the one that the step is for, or NULL for all. */
@@ -153,8 +149,9 @@ static bool add_step(Sequence *sequence, const TwStep *step, const TwFunc *func,
   for (int i = 0; i < step->options.count; i++)
     if (!read_option(sequence->arena, &run, &step->options.at[i], func, error))
       return false;
-  if (!run.pass.before && !run.pass.after && is_standard(sequence->runs, name))
-    return switch_standard(sequence, &run, error);
+  TwPassRun *standard = find_standard(sequence->runs, name);
+  if (standard && !run.pass.before && !run.pass.after)
+    return switch_standard(sequence->arena, standard, &run, error);
   return insert_run(sequence, &run, error);
 }
 
@@ -227,9 +224,8 @@ TwTrace *tw_pipeline_trace(TwSchedules schedules, const TwPassConfig *config) {
   }
   g_autoptr(TwModule) module = tw_module_new(funcs);
   GError *error = NULL;
-  TwTrace *trace = plan(&sequence, schedules, &error)
-                       ? tw_trace_new(module, sequence.runs, sequence.config)
-                       : tw_trace_new_failed(module, sequence.runs, error);
+  plan(&sequence, schedules, &error);
+  TwTrace *trace = tw_trace_new(module, sequence.runs, sequence.config, error);
   tw_arena_keep(trace->arena, arena);
   return trace;
 }

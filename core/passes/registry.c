@@ -8,13 +8,7 @@ struct TwRegistry {
 };
 
 TwPasses tw_registry_list(TwArena *arena, const TwRegistry *registry) {
-  if (registry)
-    return tw_list_copy(arena, registry->passes);
-  TwPasses passes = tw_list_optional_passes(arena);
-  TwPasses standard = tw_list_standard_passes(arena);
-  for (int i = 0; i < standard.count; i++)
-    tw_append(arena, &passes, standard.at[i]);
-  return passes;
+  return registry ? tw_list_copy(arena, registry->passes) : tw_list_builtin_passes(arena);
 }
 
 TwRegistry *tw_registry_copy(const TwRegistry *registry) {

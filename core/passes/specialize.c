@@ -28,52 +28,25 @@ static const TwExpr *fix_and_simplify(Fixer *fixer, const TwExpr *expr) {
   return tw_simplify(fixer->facts, tw_expr_replace(fixer->arena, expr, fixer->var, fixer->value));
 }
 
-static const TwTensor *fix_tensor(Fixer *fixer, const TwTensor *tensor) {
+static const TwTensor *fix_tensor(const TwTensor *tensor, void *data) {
+  Fixer *fixer = data;
   const TwTensor *known = g_hash_table_lookup(fixer->tensors, tensor);
   if (known)
     return known;
   TwTensor *copy = tw_clone(fixer->arena, TwTensor, tensor);
   copy->shape = tw_list_copy(fixer->arena, tensor->shape);
-  bool has_changed = false;
   double bytes = tw_type_size(tensor->type);
   for (int i = 0; i < copy->shape.count; i++) {
     copy->shape.at[i] = fix_and_simplify(fixer, tensor->shape.at[i]);
-    has_changed = has_changed || copy->shape.at[i] != tensor->shape.at[i];
     int64_t extent = 1;
     tw_expr_is_int(copy->shape.at[i], &extent);
     bytes *= (double)MAX(extent, 1);
   }
   if (bytes >= 0x1p62)
     fixer->too_large = tensor;
-  g_hash_table_insert(fixer->tensors, (void *)tensor, has_changed ? copy : (void *)tensor);
-  return has_changed ? copy : tensor;
-}
-
-static const TwExpr *fix_expr(const TwExpr *expr, void *data) {
-  Fixer *fixer = data;
-  if (expr->op == TW_OP_VAR && expr->var == fixer->var)
-    return fixer->value;
-  if (expr->op != TW_OP_LOAD && expr->op != TW_OP_ADDRESS)
-    return expr;
-  const TwTensor *tensor = fix_tensor(fixer, expr->tensor);
-  if (tensor == expr->tensor)
-    return expr;
-  return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(fixer->arena, tensor, expr->args);
-}
-
-static const TwStmt *fix_stmt(const TwStmt *stmt, void *data) {
-  Fixer *fixer = data;
-  TwStmt *copy = tw_clone(fixer->arena, TwStmt, stmt);
-  if (stmt->kind == TW_STMT_ALLOC) {
-    copy->alloc.buffer = fix_tensor(fixer, stmt->alloc.buffer);
-  } else if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
-    copy->store.buffer = fix_tensor(fixer, stmt->store.buffer);
-  } else if (stmt->kind == TW_STMT_CALL) {
-    copy->call.operands = tw_list_copy(fixer->arena, stmt->call.operands);
-    for (int i = 0; i < copy->call.operands.count; i++)
-      copy->call.operands.at[i].buffer = fix_tensor(fixer, stmt->call.operands.at[i].buffer);
-  }
-  return copy;
+  const TwTensor *fixed = tw_exprs_equal(copy->shape, tensor->shape) ? tensor : copy;
+  g_hash_table_insert(fixer->tensors, (void *)tensor, (void *)fixed);
+  return fixed;
 }
 
 static bool fix_assumptions(Fixer *fixer, TwFunc *func, const char *text, GError **error) {
@@ -97,7 +70,7 @@ static void fix_params(Fixer *fixer, TwFunc *func) {
   for (int i = 0; i < func->params.count; i++) {
     TwParam param = func->params.at[i];
     if (param.tensor)
-      param.tensor = fix_tensor(fixer, param.tensor);
+      param.tensor = fix_tensor(param.tensor, fixer);
     if (param.var != fixer->var)
       tw_append(fixer->arena, &kept, param);
   }
@@ -146,8 +119,8 @@ const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name
   if (!fix_assumptions(&fixer, copy, text, error))
     return NULL;
   fix_params(&fixer, copy);
-  copy->body = tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = fix_stmt,
-                                                         .after_expr = fix_expr, .data = &fixer});
+  const TwStmt *body = tw_stmt_replace(arena, func->body, var, fixer.value);
+  copy->body = tw_stmt_map_tensors(arena, body, fix_tensor, &fixer);
   if (fixer.too_large) {
     tw_fail(error, TW_ERROR_LIMIT, NULL, _("with %s = %s, %s would have more than 2^62 bytes"),
             name, text, fixer.too_large->name);

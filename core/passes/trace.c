@@ -131,25 +131,14 @@ static int count_wanted(TwArena *arena, TwPassRuns runs, const char *stop_after,
   return count;
 }
 
-static TwTrace *start_trace(const TwModule *module, TwPassRuns sequence) {
+TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config,
+                      GError *error) {
   TwArena *arena = tw_arena_new();
   tw_arena_keep(arena, module->arena);
   TwTrace *trace = tw_new(arena, TwTrace);
   *trace = (TwTrace){.arena = arena, .input = module, .runs = tw_list_copy(arena, sequence)};
-  return trace;
-}
-
-TwTrace *tw_trace_new_failed(const TwModule *module, TwPassRuns sequence, GError *error) {
-  TwTrace *trace = start_trace(module, sequence);
-  trace->error = tw_arena_adopt(trace->arena, error, (GDestroyNotify)g_error_free);
-  return trace;
-}
-
-TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config) {
-  TwTrace *trace = start_trace(module, sequence);
-  Progress progress = {trace->arena, config, module, TW_FORM_NEST};
-  GError *error = NULL;
-  int count = count_wanted(trace->arena, sequence, config->stop_after, &error);
+  Progress progress = {arena, config, module, TW_FORM_NEST};
+  int count = error ? 0 : count_wanted(arena, sequence, config->stop_after, &error);
   if (!error)
     verify_input(module, &error);
   for (int i = 0; !error && i < count; i++) {

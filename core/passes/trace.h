@@ -39,10 +39,10 @@ typedef struct {
 } TwTrace;
 
 /* Runs `sequence` in order, verifying the IR after each pass. Never NULL: see its `error`.
- * The strings in `sequence` are borrowed. */
-TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config);
-/* The trace of a sequence that could not start. It takes over `error`. */
-TwTrace *tw_trace_new_failed(const TwModule *module, TwPassRuns sequence, GError *error);
+ * The strings in `sequence` are borrowed. It takes over `error`, which is NULL unless the sequence
+ * could not be planned; then nothing runs. */
+TwTrace *tw_trace_new(const TwModule *module, TwPassRuns sequence, const TwPassConfig *config,
+                      GError *error);
 void tw_trace_unref(TwTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrace, tw_trace_unref)
 

@@ -19,7 +19,6 @@
 #include "core/proof/unknowns.h"
 
 #include <isl/id.h>
-#include <isl/local_space.h>
 
 enum {
   MAX_CASES = 64,          /* values of a factor or a divisor that are taken one by one */

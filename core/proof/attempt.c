@@ -17,10 +17,6 @@
 /* For each statement, read, reduction or pair of accesses. */
 enum { OPERATIONS_PER_CHECK = 1000000 };
 
-static bool check_reduction(TwProver *prover, const TwStage *stage) {
-  return tw_check_reduction(prover, tw_prover_find_definition(prover, stage->tensor));
-}
-
 static bool run_checks(TwProver *prover, const TwFunc *func) {
   TwStages stages = func->kernel->stages;
   for (int i = 0; i < stages.count; i++)
@@ -39,7 +35,7 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
     if (!tw_check_races(prover, prover->buffers.at[i]))
       return false;
   for (int i = 0; i < stages.count; i++)
-    if (!check_reduction(prover, stages.at[i]))
+    if (!tw_check_reduction(prover, tw_prover_find_definition(prover, stages.at[i]->tensor)))
       return false;
   for (int i = 0; i < prover->sites.count; i++)
     if (!tw_check_store(prover, prover->sites.at[i]))

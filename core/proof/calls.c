@@ -10,16 +10,10 @@ typedef struct {
 } Caller;
 
 static Caller bind_arguments(TwArena *arena, const TwCall *call) {
-  const TwKernel *description = call->intrinsic->description;
-  Caller caller = {arena, call, tw_list_copy(arena, description->sizes),
+  Caller caller = {arena, call, tw_kernel_list_vars(arena, call->intrinsic->description),
                    tw_list_copy(arena, call->sizes)};
-  for (int i = 0, scalar = 0; i < description->inputs.count; i++) {
-    const TwVar *var = description->inputs.at[i].var;
-    if (var) {
-      tw_append(arena, &caller.vars, var);
-      tw_append(arena, &caller.values, call->scalars.at[scalar++]);
-    }
-  }
+  for (int i = 0; i < call->scalars.count; i++)
+    tw_append(arena, &caller.values, call->scalars.at[i]);
   return caller;
 }
 
@@ -64,9 +58,7 @@ const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *stmt) {
   const TwKernel *description = call->intrinsic->description;
   const TwStage *stage = tw_kernel_find_stage(description, description->outputs.at[0]);
   Caller caller = bind_arguments(arena, call);
-  TwExprs axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(arena, &axes, tw_var(arena, stage->axes.at[i].var));
+  TwExprs axes = tw_axes_to_indices(arena, stage->axes);
   const TwExpr *target = translate(&caller, tw_load(arena, stage->tensor, axes));
   const TwExpr *value = translate(&caller, stage->value);
   TwOrigin origin = stmt->origin;

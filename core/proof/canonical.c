@@ -153,10 +153,8 @@ static const TwExpr *cancel_factors(TwArena *arena, const TwExpr *product, const
   TwExprs others = tw_chain_operands(arena, (TwExprs){0}, divisor, TW_OP_MUL);
   const TwExpr *rest = tw_int(arena, 1);
   for (int i = 0; i < factors.count; i++) {
-    int same = 0;
-    while (same < others.count && !tw_expr_equal(others.at[same], factors.at[i]))
-      same++;
-    if (same < others.count)
+    int same = tw_exprs_find(others, factors.at[i]);
+    if (same >= 0)
       others.at[same] = others.at[--others.count];
     else
       rest = tw_mul(arena, rest, factors.at[i]);

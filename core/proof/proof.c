@@ -58,12 +58,7 @@ static TwBindings complete_sizes(TwArena *arena, const TwFunc *func, TwBindings 
         tw_expr_is_int(fact->args.at[1], &value))
       tw_append(arena, &given, (TwBinding){fact->args.at[0]->var, value});
   }
-  TwBindings sizes = tw_list_copy(arena, func->kernel->samples);
-  for (int i = 0; i < sizes.count; i++)
-    for (int j = 0; j < given.count; j++)
-      if (given.at[j].var == sizes.at[i].var)
-        sizes.at[i].value = given.at[j].value;
-  return sizes;
+  return tw_kernel_complete_sizes(arena, func->kernel, given);
 }
 
 /* Small, unequal and awkward, since that is where a fault is most likely to show. */

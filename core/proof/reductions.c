@@ -20,11 +20,8 @@
 #include "core/proof/values.h"
 
 static bool moves_point(const TwLoop *loop, const TwAccessSite *site) {
-  TwExprs point = site->store->store.claim->point;
-  for (int i = 0; i < point.count; i++)
-    if (tw_expr_uses_var(point.at[i], loop->var))
-      return true;
-  return loop->is_reduction && g_strcmp0(loop->origin.stage, site->origin.stage) == 0;
+  return tw_exprs_use_var(site->store->store.claim->point, loop->var) ||
+         (loop->is_reduction && g_strcmp0(loop->origin.stage, site->origin.stage) == 0);
 }
 
 /* The loops around all of its statements, down to the first that is one of its reduction loops. */
@@ -183,13 +180,6 @@ bool tw_check_reduction(TwProver *prover, const TwTensorDefinition *definition) 
   return check_once(prover, stage, list, definition->run_depth);
 }
 
-static TwExprs list_axes(TwArena *arena, TwAxes axes, int count) {
-  TwExprs exprs = {0};
-  for (int i = 0; i < count; i++)
-    tw_append(arena, &exprs, tw_var(arena, axes.at[i].var));
-  return exprs;
-}
-
 /* Whether `merge` reduces all of the last axis of `partial`, and nothing else. */
 static bool is_merge(TwArena *arena, const TwFactoring *factoring) {
   const TwStage *whole = factoring->whole, *partial = factoring->partial, *merge = factoring->merge;
@@ -203,7 +193,7 @@ static bool is_merge(TwArena *arena, const TwFactoring *factoring) {
     if (!tw_expr_equal(partial->axes.at[i].extent, whole->axes.at[i].extent) ||
         !tw_expr_equal(merge->axes.at[i].extent, whole->axes.at[i].extent))
       return false;
-  TwExprs indices = list_axes(arena, merge->axes, rank);
+  TwExprs indices = tw_axes_to_indices(arena, merge->axes);
   tw_append(arena, &indices, tw_var(arena, merge->reduction_axes.at[0].var));
   return tw_expr_equal(merge->reduction_axes.at[0].extent, partial->axes.at[rank].extent) &&
          tw_expr_equal(merge->value, tw_load(arena, partial->tensor, indices));
@@ -215,15 +205,15 @@ static bool check_partial(TwProver *prover, const TwFactoring *factoring) {
   const TwStage *whole = factoring->whole, *partial = factoring->partial;
   int rank = whole->axes.count;
   TwAccessSite *start = tw_clone(arena, TwAccessSite, &prover->top);
-  tw_site_enter_axes(prover, start, partial, (TwAxes){.at = partial->axes.at, rank});
+  TwAxes kept = {.at = partial->axes.at, rank};
+  tw_site_enter_axes(prover, start, partial, kept);
   TwAccessSite *site = tw_clone(arena, TwAccessSite, start);
   tw_site_enter_axes(prover, site, partial, (TwAxes){.at = partial->axes.at + rank, 1});
   tw_site_enter_axes(prover, site, partial, partial->reduction_axes);
   for (int i = 0; i < partial->conditions.count; i++)
     site->domain = tw_set_keep(arena, tw_affine_narrow(&site->affine, isl_set_copy(site->domain),
                                                        partial->conditions.at[i], true));
-  TwClaim claim = {
-      .tensor = whole->tensor, list_axes(arena, partial->axes, rank), factoring->point};
+  TwClaim claim = {.tensor = whole->tensor, tw_axes_to_indices(arena, kept), factoring->point};
   TermsList list = {0};
   return list_terms(prover, whole, site, &claim, &list) &&
          check_complete(prover, whole, start, &claim, list, rank) &&

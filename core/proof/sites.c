@@ -9,10 +9,9 @@
  *
  * A store that has padding gives a second access with no element, which spoils the addresses
  * that it writes. Reads of a buffer that concurrent iterations share are listed here too, for
- * races.c. Which element a read stands for is found later, by values.c, since that takes matching. */
+ * races.c. Which element a read stands for is found later, by values.c, as that takes matching. */
 #include "core/proof/sites.h"
 
-#include "core/ir/walk.h"
 #include "core/proof/calls.h"
 #include "core/proof/loads.h"
 

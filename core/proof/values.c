@@ -317,7 +317,7 @@ static bool check_update(Matcher matcher, const TwStage *stage, const TwExpr *el
   const TwClaim *claim = store->store.claim;
   const TwExpr *value = store->store.value;
   if (value->op != stage->reducer ||
-      !tw_expr_equal(value->args.at[0], tw_load(arena, store->store.buffer, store->store.indices)))
+      !tw_expr_equal(value->args.at[0], tw_store_get_target(arena, store)))
     return differ(matcher, value);
   Matcher accumulator = matcher;
   accumulator.is_partial = true;

@@ -37,10 +37,10 @@ static void test_trips(void) {
   g_assert_cmpint(inner->last_trips, ==, 7);
   g_assert_cmpfloat(inner->iterations, ==, 20 * 39 * 11);
   g_assert_cmpfloat(tw_insight_find_loop(insight, "C", "io")->iterations, ==, 4 * 3);
-  g_assert_cmpfloat(insight->operations, ==, 2 * 20 * 39 * 11);
-  g_assert_cmpfloat(insight->compulsory_bytes, ==, 4 * (20 * 11 + 11 * 39 + 20 * 39));
-  const TwTensor *cache = find_update(insight)->stmt->store.buffer;
-  g_assert_cmpint(tw_insight_get_buffer(insight, cache)->bytes, ==, 6 * 16 * 4);
+  TwFootprint all = tw_insight_measure(insight->arena, insight, NULL, insight->start);
+  g_assert_cmpfloat(all.operations, ==, 2 * 20 * 39 * 11);
+  g_assert_cmpint(insight->buffers.count, ==, 2);
+  g_assert_true(insight->buffers.at[1].buffer == find_update(insight)->stmt->store.buffer);
 }
 
 static void test_large_sizes_are_exact(void) {
@@ -55,7 +55,7 @@ static void test_large_sizes_are_exact(void) {
   for (int i = 0; i < sizes.count; i++)
     sizes.at[i].value = 0;
   g_autoptr(TwInsight) empty = tw_insight_new(small->nest, sizes);
-  g_assert_cmpfloat(empty->operations, ==, 0);
+  g_assert_cmpfloat(tw_insight_measure(arena, empty, NULL, empty->start).operations, ==, 0);
   g_assert_cmpfloat(tw_insight_measure(arena, empty, NULL, empty->start).bytes, ==, 0);
 }
 
@@ -107,9 +107,8 @@ static char *describe_regions(TwRegions regions) {
     for (int i = 0; i < regions.count; i++) {
       const TwRange *box = regions.at[i].box.at;
       if (regions.at[i].tensor->name[0] == *name)
-        g_string_append_printf(text, "%c%s %d-%d %d-%d;", *name,
-                               regions.at[i].is_written ? "!" : "", (int)box[0].low,
-                               (int)box[0].high, (int)box[1].low, (int)box[1].high);
+        g_string_append_printf(text, "%c %d-%d %d-%d;", *name, (int)box[0].low, (int)box[0].high,
+                               (int)box[1].low, (int)box[1].high);
     }
   }
   return g_string_free(text, FALSE);
@@ -122,7 +121,7 @@ static void test_regions_see_through_caches(void) {
   TwIteration first = tw_insight_seek(arena, insight, loop, 0);
   g_autofree char *full =
       describe_regions(tw_insight_list_regions(arena, insight, loop, first.position));
-  g_assert_cmpstr(full, ==, "A 0-5 0-10;B 0-10 0-15;C! 0-5 0-15;");
+  g_assert_cmpstr(full, ==, "A 0-5 0-10;B 0-10 0-15;C 0-5 0-15;");
   g_assert_cmpfloat_with_epsilon(first.to, 1.0 / 12, 1e-12);
   TwFootprint footprint = tw_insight_measure(arena, insight, loop, first.position);
   g_assert_cmpfloat(footprint.bytes, ==, 4 * (6 * 11 + 11 * 16 + 2 * 6 * 16));
@@ -131,7 +130,7 @@ static void test_regions_see_through_caches(void) {
   TwIteration last = tw_insight_seek(arena, insight, loop, 1);
   g_autofree char *tail =
       describe_regions(tw_insight_list_regions(arena, insight, loop, last.position));
-  g_assert_cmpstr(tail, ==, "A 18-19 0-10;B 0-10 32-38;C! 18-19 32-38;");
+  g_assert_cmpstr(tail, ==, "A 18-19 0-10;B 0-10 32-38;C 18-19 32-38;");
 }
 
 static void test_regions_of_a_sliding_window(void) {
@@ -142,7 +141,7 @@ static void test_regions_of_a_sliding_window(void) {
   TwIteration second = tw_insight_seek(arena, insight, loop, 0.3);
   g_autofree char *strip =
       describe_regions(tw_insight_list_regions(arena, insight, loop, second.position));
-  g_assert_cmpstr(strip, ==, "A 8-17 0-20;B! 8-15 0-20;");
+  g_assert_cmpstr(strip, ==, "A 8-17 0-20;B 8-15 0-20;");
 }
 
 int main(int argc, char **argv) {

@@ -66,7 +66,6 @@ static void test_traffic(void) {
   g_assert_cmpfloat_with_epsilon(rows.traffic[1] / matrix, 770, 1.5);
   TwCost panels = estimate(matmul, REGISTER_TILE(6));
   g_assert_cmpfloat(panels.traffic[1], ==, (768.0 / 16 + 2) * matrix);
-  g_assert_cmpfloat(panels.intensity, ==, 2.0 * 768 * 768 * 768 / panels.traffic[1]);
 }
 
 static const TwHint *find_hint(TwArena *arena, const TwSchedule *schedule, TwHintKind kind) {

@@ -89,11 +89,12 @@ static void test_schedules(void) {
                        insight->stores.at[i].runs);
     }
     TwCost cost = tw_insight_estimate_cost(insight, &machine);
-    g_assert_true(isfinite(cost.cycles) && cost.cycles >= 0 && isfinite(cost.intensity));
+    g_assert_true(isfinite(cost.cycles) && cost.cycles >= 0 && isfinite(cost.traffic[1]));
     /* The canvas also counts the IR after the passes. */
     g_autoptr(TwFunc) lowered = tw_pipeline_lower(schedule, NULL, NULL);
     g_autoptr(TwInsight) after = lowered ? tw_insight_new(lowered, insight->sizes) : NULL;
-    g_assert_true(!after || isfinite(after->operations));
+    for (int i = 0; after && i < after->stores.count; i++)
+      g_assert_true(isfinite(after->stores.at[i].runs));
     if (seed % 4 == 0)
       assert_hints_apply(schedule);
   }

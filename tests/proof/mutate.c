@@ -139,7 +139,8 @@ static const TwStmt *mutate_block(Mutator *mutator, const TwStmt *stmt) {
       items.at[i + 1] = item;
     }
     if (next && next->kind == TW_STMT_FOR && item->origin.role == TW_ROLE_INIT &&
-        !tw_stmt_uses_var(item, next->loop.var) && strikes(mutator, TW_MISPLACE_INIT)) {
+        tw_stmt_replace(arena, item, next->loop.var, tw_int(arena, 0)) == item &&
+        strikes(mutator, TW_MISPLACE_INIT)) {
       items.at[i] = NULL;
       items.at[i + 1] = tw_stmt_with_body(arena, next, tw_sequence(arena, item, next->body));
     }

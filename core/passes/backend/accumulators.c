@@ -38,12 +38,8 @@ typedef struct {
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
   AccessSurvey *survey = data;
-  if (stmt->kind == TW_STMT_FOR)
-    g_hash_table_add(survey->bound, (void *)stmt->loop.var);
-  if (stmt->kind == TW_STMT_LET)
-    g_hash_table_add(survey->bound, (void *)stmt->let.var);
-  if (stmt->kind == TW_STMT_ALLOC)
-    g_hash_table_add(survey->bound, (void *)stmt->alloc.buffer);
+  if (tw_stmt_get_declared(stmt))
+    g_hash_table_add(survey->bound, (void *)tw_stmt_get_declared(stmt));
   if (stmt->kind == TW_STMT_STORE)
     tw_append(survey->arena, &survey->stores, stmt);
   survey->has_guard |=
@@ -111,17 +107,14 @@ static Accumulator *find_accumulator(Accumulators accumulators, const TwExpr *el
   return NULL;
 }
 
-static const TwExpr *as_load(TwArena *arena, const TwStmt *store) {
-  return tw_load(arena, store->store.buffer, store->store.indices);
-}
-
 /* Adds the accumulators of one buffer, if all its accesses in the loop are of those. */
 static void add_accumulators(TwFacts *facts, AccessSurvey *survey, const TwTensor *buffer) {
   TwArena *arena = survey->arena;
   Accumulators found = survey->accumulators;
   for (int i = 0; i < survey->stores.count; i++) {
     const TwStmt *store = survey->stores.at[i];
-    const TwExpr *element = store->store.buffer == buffer ? as_load(arena, store) : NULL;
+    const TwExpr *element =
+        store->store.buffer == buffer ? tw_store_get_target(arena, store) : NULL;
     if (element && store->origin.role != TW_ROLE_UPDATE)
       return;
     if (!element || find_accumulator(found, element))
@@ -144,7 +137,7 @@ static bool are_independent(const AccessSurvey *survey) {
   int own_loads = 0;
   for (int i = 0; i < survey->stores.count; i++) {
     const TwStmt *store = survey->stores.at[i];
-    const TwExpr *element = as_load(survey->arena, store);
+    const TwExpr *element = tw_store_get_target(survey->arena, store);
     const TwExpr *value = store->store.value;
     if (element->lanes == 1 || !find_accumulator(survey->accumulators, element) ||
         value->args.count == 0 || !tw_expr_equal(value->args.at[0], element))
@@ -239,9 +232,10 @@ static const TwStmt *store_to(TwArena *arena, TwOrigin origin, const TwExpr *pla
 static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
   const AccessSurvey *survey = data;
   TwArena *arena = survey->arena;
-  const Accumulator *found = stmt->kind == TW_STMT_STORE
-                                 ? find_accumulator(survey->accumulators, as_load(arena, stmt))
-                                 : NULL;
+  const Accumulator *found =
+      stmt->kind == TW_STMT_STORE
+          ? find_accumulator(survey->accumulators, tw_store_get_target(arena, stmt))
+          : NULL;
   if ((found && found->group != survey->group) ||
       (stmt->kind == TW_STMT_PREFETCH && survey->group > 0))
     return tw_block(arena, (TwStmts){0});
@@ -279,7 +273,7 @@ static const TwExpr *take_start(AccessSurvey *survey, const TwExpr *element) {
     const TwStmt *store = survey->starts.at[i];
     if (!store || store->store.buffer != element->tensor)
       continue;
-    const TwExpr *stored = as_load(survey->arena, store);
+    const TwExpr *stored = tw_store_get_target(survey->arena, store);
     if (found < 0 && tw_expr_equal(stored, element))
       found = i;
     else if (!are_apart(survey->arena, stored, element))

@@ -1,11 +1,11 @@
 /* The passes between intrinsic selection and C, in the order in which they run.
  *
- * Each builds in `arena` and returns a function that lives there or is `func` itself, never a new
- * reference; or NULL with an error. C can be emitted without any of them but tw_flatten_buffers and
- * tw_plan_storage. */
+ * Each that takes a function builds in `arena`, and returns one that lives there or is `func`
+ * itself, never a new reference; or NULL with an error. C can be emitted without any of them but
+ * tw_flatten_buffers and tw_plan_storage. */
 #pragma once
 
-#include "core/ir/stmt.h"
+#include "core/analysis/facts.h"
 #include "core/target/target.h"
 
 enum {
@@ -29,8 +29,7 @@ const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTar
 
 /* Where a loop only chooses between its full tiles and the short one after them, runs them as two
  * loops with no test. */
-const TwFunc *tw_partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
-                                 GError **error);
+const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body);
 
 /* Holds the elements that a loop updates in every iteration in a small buffer with constant
  * offsets, which a C compiler keeps in registers. Where they outnumber the target's registers, the

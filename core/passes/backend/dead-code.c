@@ -15,36 +15,26 @@ static void need(DeadCodeSweep *sweep, const void *thing) {
     g_ptr_array_add(sweep->pending, (void *)thing);
 }
 
-static bool need_in_expr(const TwExpr *expr, void *sweep) {
+static const TwExpr *need_in_expr(const TwExpr *expr, void *sweep) {
   if (expr->op == TW_OP_VAR)
     need(sweep, expr->var);
   else if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS)
     need(sweep, expr->tensor);
-  return true;
-}
-
-static const TwExpr *need_whole_expr(const TwExpr *expr, void *sweep) {
-  tw_expr_visit(expr, &(TwVisitor){.enter_expr = need_in_expr, .data = sweep});
   return expr;
 }
 
 static void need_in_stmt(DeadCodeSweep *sweep, const TwStmt *stmt) {
   tw_stmt_rewrite_exprs(stmt,
-                        &(TwRewriter){sweep->arena, .before_expr = need_whole_expr, .data = sweep});
+                        &(TwRewriter){sweep->arena, .after_expr = need_in_expr, .data = sweep});
   for (int i = 0; stmt->kind == TW_STMT_CALL && i < stmt->call.operands.count; i++)
     need(sweep, stmt->call.operands.at[i].buffer);
 }
 
 /* What the statement exists for, or NULL if it has an effect of its own. */
 static const void *find_purpose(const TwStmt *stmt) {
-  switch (stmt->kind) {
-  case TW_STMT_LET: return stmt->let.var;
-  case TW_STMT_ALLOC: return stmt->alloc.buffer;
-  case TW_STMT_STORE:
-  case TW_STMT_PREFETCH:
+  if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH)
     return stmt->store.buffer->kind == TW_TENSOR_SCRATCH ? stmt->store.buffer : NULL;
-  default: return NULL;
-  }
+  return stmt->kind == TW_STMT_FOR ? NULL : tw_stmt_get_declared(stmt);
 }
 
 static bool file_stmt(const TwStmt *stmt, void *data) {

@@ -50,12 +50,8 @@ static const TwExpr *gathered_offset(TwArena *arena, TwExprs extents, TwExprs in
   for (int i = 1; i < indices.count; i++) {
     const TwExpr *extent = tw_broadcast(arena, extents.at[i], offset->lanes);
     const TwExpr *whole = rejoin(offset, extent, indices.at[i]);
-    if (whole) {
-      offset = whole;
-      continue;
-    }
-    offset =
-        tw_binary(arena, TW_OP_ADD, tw_binary(arena, TW_OP_MUL, offset, extent), indices.at[i]);
+    const TwExpr *rows = tw_binary(arena, TW_OP_MUL, offset, extent);
+    offset = whole ? whole : tw_binary(arena, TW_OP_ADD, rows, indices.at[i]);
   }
   return offset;
 }

@@ -115,8 +115,7 @@ static const TwExpr *hoist(Hoister *hoister, const TwExpr *expr, const TwTensor 
   TwArena *arena = hoister->arena;
   if (expr->args.count == 0 || hoister->floor == depth_of(hoister))
     return expr;
-  if (indexed && expr->type == TW_INDEX && expr->lanes == 1 &&
-      (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB))
+  if (indexed && tw_is_index_sum(expr))
     return hoist_sum(hoister, tw_linear_from_expr(arena, expr), indexed);
   int level = level_of(hoister, expr);
   if (level < depth_of(hoister) && count_operations(expr) >= FEWEST_OPERATIONS)

@@ -11,15 +11,11 @@ static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *t
   const TwExpr *cut = loop->end;
   const TwExpr *steady = NULL;
   for (int i = 0; i < conditions.count; i++) {
-    TwLinear slack;
-    int64_t factor = 0;
-    const TwExpr *room = NULL;
+    const TwExpr *failure = tw_find_first_failure(arena, conditions.at[i], loop->var);
     if (!tw_expr_uses_var(conditions.at[i], loop->var))
       steady = tw_and(arena, steady, conditions.at[i]);
-    else if (tw_linear_slack(arena, conditions.at[i], &slack) &&
-             tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), loop->var, &factor, &room) &&
-             factor < 0)
-      cut = tw_min(arena, tw_floor_div(arena, tw_offset(arena, room, -factor), -factor), cut);
+    else if (failure)
+      cut = tw_min(arena, failure, cut);
     else
       return NULL;
   }
@@ -60,8 +56,6 @@ static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
       tw_for(arena, stmt->origin, rest, tw_sequence(arena, prefetches, branch->branch.otherwise)));
 }
 
-const TwFunc *tw_partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
-                                 GError **error) {
-  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
-  return tw_func_with_body(arena, func, partition(facts, func->body, NULL));
+const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body) {
+  return partition(facts, body, NULL);
 }

@@ -90,10 +90,6 @@ static const TwStmt *secure_stmt(TwFacts *facts, const TwStmt *stmt, void *data)
   return stmt;
 }
 
-static const TwStmt *simplify_child(TwFacts *facts, const TwStmt *stmt, void *data) {
-  return tw_simplify_stmt(facts, stmt);
-}
-
 const TwStmt *tw_make_loads_safe(TwFacts *facts, const TwStmt *loop, const TwExpr **condition) {
   Speculation speculation = {.facts = facts, .arena = tw_facts_get_arena(facts)};
   secure_stmt(facts, loop, &speculation);
@@ -104,7 +100,7 @@ const TwStmt *tw_make_loads_safe(TwFacts *facts, const TwStmt *loop, const TwExp
   int depth = tw_facts_depth(facts);
   tw_facts_assume(facts, *condition);
   if (*condition)
-    loop = tw_rewrite_children(facts, loop, simplify_child, NULL);
+    loop = tw_simplify_children(facts, loop);
   /* This comes last, because the simplifier trusts the guards and would remove the clamps. */
   speculation.clamps = true;
   speculation.condition = NULL;

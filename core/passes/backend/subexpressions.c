@@ -60,14 +60,11 @@ static void count_uses(Run *run, const TwExpr *expr) {
     return;
   for (int i = 0; i < expr->args.count && !tw_operand_get_guard(run->arena, expr, i); i++) {
     const TwExpr *arg = expr->args.at[i];
+    count_uses(run, arg);
     /* The data in a vector of indices is computed once, before its lanes are taken apart. */
     if (expr->type == TW_INDEX && arg->lanes > 1 && arg->type != TW_INDEX && arg->type != TW_BOOL &&
-        arg->op != TW_OP_LOAD && is_worth_naming(arg)) {
-      count_uses(run, arg);
+        arg->op != TW_OP_LOAD && is_worth_naming(arg))
       find_use(run, arg)->count++;
-    } else {
-      count_uses(run, arg);
-    }
   }
 }
 

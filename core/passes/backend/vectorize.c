@@ -40,13 +40,6 @@ static bool find_obstacle_in_expr(const TwExpr *expr, void *data) {
   return !lanes->obstacle;
 }
 
-static bool any_uses(TwExprs exprs, const TwVar *var) {
-  for (int i = 0; i < exprs.count; i++)
-    if (tw_expr_uses_var(exprs.at[i], var))
-      return true;
-  return false;
-}
-
 static bool find_obstacle(const TwStmt *stmt, void *data) {
   Lanes *lanes = data;
   const TwVar *var = lanes->loop->var;
@@ -54,10 +47,11 @@ static bool find_obstacle(const TwStmt *stmt, void *data) {
     lanes->obstacle = _("%s stays scalar, because it calls an intrinsic");
   else if (stmt->kind == TW_STMT_IF && tw_expr_uses_var(stmt->branch.test, var))
     lanes->obstacle = _("%s stays scalar, because a test inside it differs between lanes");
-  else if (stmt->kind == TW_STMT_FOR && any_uses(TW_EXPRS(stmt->loop.begin, stmt->loop.end), var))
+  else if (stmt->kind == TW_STMT_FOR &&
+           tw_exprs_use_var(TW_EXPRS(stmt->loop.begin, stmt->loop.end), var))
     lanes->obstacle =
         _("%s stays scalar, because the length of a loop inside it differs between lanes");
-  else if (stmt->kind == TW_STMT_STORE && !any_uses(stmt->store.indices, var))
+  else if (stmt->kind == TW_STMT_STORE && !tw_exprs_use_var(stmt->store.indices, var))
     lanes->obstacle = _("%s stays scalar, because all its lanes would write one element");
   else if (stmt->kind == TW_STMT_ALLOC)
     lanes->obstacle = _("%s stays scalar, because each lane would need its own buffer");

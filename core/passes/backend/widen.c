@@ -37,12 +37,6 @@ static const TwExpr *compare_indices(const TwWidening *widening, const TwExpr *e
   return tw_binary(arena, expr->op, steps, spread(widening, tw_cast(arena, type, limit)));
 }
 
-static const TwExpr *convert(TwArena *arena, TwType type, const TwExpr *expr) {
-  if (expr->op == TW_OP_CONST)
-    return tw_const(arena, type, tw_value_cast(expr->type, type, expr->value));
-  return tw_cast(arena, type, expr);
-}
-
 /* `a and b` and `a or b`, where `a` is the same in all lanes and still guards `b`. */
 static const TwExpr *keep_lazy(const TwWidening *widening, TwOp op, TwExprs args) {
   const TwExpr *decided = spread(widening, tw_bool(widening->arena, op == TW_OP_OR));
@@ -75,8 +69,8 @@ static const TwExpr *widen(const TwWidening *widening, const TwExpr *expr) {
   const TwExpr *first = args.at[0];
   if (expr->op == TW_OP_CAST && first->op == TW_OP_RAMP && first->type == TW_INDEX &&
       tw_type_is_integer(expr->type))
-    return tw_ramp(arena, convert(arena, expr->type, first->args.at[0]),
-                   convert(arena, expr->type, first->args.at[1]), widening->lanes);
+    return tw_ramp(arena, tw_cast_folded(arena, expr->type, first->args.at[0]),
+                   tw_cast_folded(arena, expr->type, first->args.at[1]), widening->lanes);
   if ((expr->op == TW_OP_AND || expr->op == TW_OP_OR) && first->lanes == 1)
     return keep_lazy(widening, expr->op, args);
   for (int i = 0; i < args.count; i++)
