@@ -6,6 +6,7 @@
 #include "app/editor/tune/tune-window.h"
 #include "app/editor/widgets/consent.h"
 #include "app/editor/widgets/dialogs.h"
+#include "app/editor/widgets/shortcuts.h"
 #include "app/editor/widgets/widgets.h"
 #include "core/document/files.h"
 

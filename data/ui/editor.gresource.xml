@@ -20,7 +20,6 @@
     <file>roofline-pane.ui</file>
     <file>search-bar.ui</file>
     <file>search-page.ui</file>
-    <file>shortcuts.ui</file>
     <file>status-bar.ui</file>
     <file>step-entry.ui</file>
     <file>step-row.ui</file>

@@ -148,13 +148,6 @@ void tw_show_about(GtkWidget *owner) {
                         "license-type", GTK_LICENSE_MIT_X11, NULL);
 }
 
-void tw_show_shortcuts(GtkWidget *owner) {
-  g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(TW_RESOURCE("shortcuts.ui"));
-  GtkWindow *window = GTK_WINDOW(gtk_builder_get_object(builder, "shortcuts"));
-  gtk_window_set_transient_for(window, window_of(owner));
-  gtk_window_present(window);
-}
-
 void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content) {
   GtkWindow *window = g_object_new(ADW_TYPE_WINDOW, "title", title, "default-width", width,
                                    "default-height", height, "transient-for", parent, "modal", true,

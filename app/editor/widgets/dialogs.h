@@ -37,7 +37,6 @@ void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *
             GDestroyNotify destroy);
 void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
 void tw_show_about(GtkWidget *owner);
-void tw_show_shortcuts(GtkWidget *owner);
 
 /* A window that is modal over `parent`, and closed by Escape. `content` brings the header bar. */
 void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content);

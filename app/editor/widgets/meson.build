@@ -6,6 +6,7 @@ editor_sources += files(
   'mismatch-view.c',
   'pane.c',
   'refusal.c',
+  'shortcuts.c',
   'source-style.c',
   'tensor-image.c',
   'widgets.c',
