@@ -1,6 +1,7 @@
 /* How quickly the editor answers: its first frame, frames in a drag, in a pan and while typing, a
  * check after a drop, and its memory over many edits. Arguments choose among start, drag, pan,
- * type, check and memory. */
+ * type, check and memory. After `--tabs` come the titles of the only tabs to type with. */
+#include "app/editor/widgets/pane.h"
 #include "tests/gui/gestures/driver.h"
 
 #include <malloc.h>
@@ -8,7 +9,7 @@
 #include <stdio.h>
 
 enum { STARTS = 5, DROPS = 7, MOTION_MS = 8, STAGES = 100, EDITS = 1000, WARM_UP_EDITS = 100 };
-enum { KEY_MS = 120, READING_MS = 1500 };
+enum { KEY_MS = 120, READING_MS = 300, TYPING_GOAL_MS = 50 };
 static const TwSize window_size = {1600, 960};
 
 static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"
@@ -27,6 +28,10 @@ static const char packed[] = "schedule matmul {\n"
                              "  tensorize C.ki with gemm_6x16\n"
                              "}\n";
 
+static bool is_wanted(char **arguments, const char *name) {
+  return !arguments[0] || g_strv_contains((const char *const *)arguments, name);
+}
+
 static char *write_file(const char *name, char *text) {
   char *path = g_build_filename(g_get_home_dir(), name, NULL);
   g_assert_true(g_file_set_contents(path, text, -1, NULL));
@@ -43,8 +48,6 @@ static double milliseconds_since(gint64 start) {
 }
 
 /* On a busy machine, only the processor time of the main thread says anything. */
-static bool counts_processor;
-
 static gint64 read_processor_time(void) {
   struct timespec time;
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -55,14 +58,24 @@ static int compare_times(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void report(const char *what, GArray *times, double quantile, double goal) {
+static double find_quantile(GArray *times, double quantile) {
   g_assert_cmpuint(times->len, >, 0);
   g_array_sort(times, compare_times);
-  double figure = g_array_index(times, double, (guint)ceil(quantile * times->len) - 1);
-  printf("%-46s %7.1f ms  goal %3.0f  %-6s (median %.1f, most %.1f, of %u)\n", what, figure, goal,
-         figure <= goal ? "met" : "MISSED", g_array_index(times, double, times->len / 2),
-         g_array_index(times, double, times->len - 1), times->len);
+  return g_array_index(times, double, (guint)ceil(quantile * times->len) - 1);
+}
+
+/* The goal is for `times`, by the clock. `processor_times` may be NULL. */
+static double report(const char *what, GArray *times, GArray *processor_times, double quantile,
+                     double goal) {
+  double figure = find_quantile(times, quantile);
+  printf("%-46s %7.1f ms  goal %3.0f  %-6s (median %.1f, most %.1f, of %u)", what, figure, goal,
+         figure <= goal ? "met" : "MISSED", find_quantile(times, 0.5), find_quantile(times, 1),
+         times->len);
+  if (processor_times)
+    printf("  processor %.1f ms", find_quantile(processor_times, quantile));
+  printf("\n");
   fflush(stdout);
+  return figure;
 }
 
 /* A new process each time, from before its start to its first painted canvas. */
@@ -73,12 +86,11 @@ static void time_first_frame(const char *program, const char *path) {
     gint64 start = g_get_monotonic_time();
     g_assert_true(g_spawn_sync(NULL, (char *[]){(char *)program, "--open", (char *)path, NULL},
                                NULL, 0, NULL, NULL, &output, NULL, NULL, NULL));
-    double time =
-        (double)(g_ascii_strtoll(output, NULL, 10) - (counts_processor ? 0 : start)) / 1000;
+    double time = (double)(g_ascii_strtoll(output, NULL, 10) - start) / 1000;
     g_assert_cmpfloat(time, >, 0);
     g_array_append_val(times, time);
   }
-  report("First frame, packed matmul, median", times, 0.5, 500);
+  report("First frame, packed matmul, median", times, NULL, 0.5, 500);
 }
 
 /* A frame costs all the time that the main thread has not slept since the frame before. */
@@ -87,6 +99,8 @@ static struct {
   gint64 slept;
   gint64 processor;
   GArray *times;
+  GArray *processor_times;
+  gulong handler;
 } frames;
 
 static int poll_and_count(GPollFD *descriptors, guint count, int timeout) {
@@ -96,28 +110,38 @@ static int poll_and_count(GPollFD *descriptors, guint count, int timeout) {
   return result;
 }
 
-static void end_frame(void) {
-  double time = counts_processor ? (double)(read_processor_time() - frames.processor) / 1000
-                                 : milliseconds_since(frames.start + frames.slept);
-  if (frames.times)
-    g_array_append_val(frames.times, time);
+static void start_frame(void) {
   frames.start = g_get_monotonic_time();
   frames.processor = read_processor_time();
   frames.slept = 0;
 }
 
+static void end_frame(void) {
+  double time = milliseconds_since(frames.start + frames.slept);
+  double processor_time = (double)(read_processor_time() - frames.processor) / 1000;
+  g_array_append_val(frames.times, time);
+  g_array_append_val(frames.processor_times, processor_time);
+  start_frame();
+}
+
+static GdkFrameClock *get_clock(const TwDriver *driver) {
+  return gtk_widget_get_frame_clock(GTK_WIDGET(driver->window));
+}
+
 static void start_timing(const TwDriver *driver) {
   tw_driver_pause(500);
   g_main_context_set_poll_func(NULL, poll_and_count);
-  g_signal_connect_after(gtk_widget_get_frame_clock(GTK_WIDGET(driver->window)), "after-paint",
-                         G_CALLBACK(end_frame), NULL);
-  end_frame();
+  frames.handler = g_signal_connect_after(get_clock(driver), "after-paint", end_frame, NULL);
   frames.times = g_array_new(false, false, sizeof(double));
+  frames.processor_times = g_array_new(false, false, sizeof(double));
+  start_frame();
 }
 
-static void finish_timing(const char *what, double quantile, double goal) {
-  g_autoptr(GArray) times = g_steal_pointer(&frames.times);
-  report(what, times, quantile, goal);
+static double finish_timing(const TwDriver *driver, const char *what, double quantile,
+                            double goal) {
+  g_signal_handler_disconnect(get_clock(driver), frames.handler);
+  g_autoptr(GArray) times = frames.times, processor_times = frames.processor_times;
+  return report(what, times, processor_times, quantile, goal);
 }
 
 static void glide(TwPoint from, TwPoint to, int motions) {
@@ -159,7 +183,7 @@ static void time_drags(const char *path) {
     tour(&driver, "tool Parallel", (const char *[]){"loop C.jo", "loop C.io", "loop C.jr", NULL});
   }
   g_assert_cmpint(previews, >=, 10);
-  finish_timing("Frame in a drag, packed matmul, 95th percentile", 0.95, 16);
+  finish_timing(&driver, "Frame in a drag, packed matmul, 95th percentile", 0.95, 16);
   tw_driver_close(&driver);
 }
 
@@ -180,7 +204,7 @@ static void time_panning(void) {
     tw_driver_button(2, false);
   }
   g_assert_cmpfloat(tw_viewport_get_visible(TW_VIEWPORT(driver.sheet)).y, >, 5000);
-  finish_timing("Frame in a pan, 100 stages, 95th percentile", 0.95, 16);
+  finish_timing(&driver, "Frame in a pan, 100 stages, 95th percentile", 0.95, 16);
   tw_driver_close(&driver);
 }
 
@@ -188,20 +212,25 @@ static void count_change(int *count) {
   ++*count;
 }
 
+static void await_pane(TwPane *pane) {
+  do
+    tw_driver_pause(READING_MS);
+  while (tw_model_is_pending(pane->model) || tw_worker_is_busy(pane->worker));
+  tw_driver_pause(READING_MS);
+}
+
 /* Types `text` at a typist's pace and then erases it, and waits for each of the two to be shown. */
-static void type_and_erase(const TwDriver *driver, const char *text) {
+static void type_and_erase(TwPane *pane, const char *text) {
   for (int is_erasing = 0; is_erasing < 2; is_erasing++) {
     for (const char *key = text; *key; key++) {
       tw_driver_key(is_erasing ? GDK_KEY_BackSpace : gdk_unicode_to_keyval(*key));
       tw_driver_pause(KEY_MS);
     }
-    while (tw_model_is_pending(driver->model))
-      tw_driver_pause(KEY_MS);
-    tw_driver_pause(READING_MS);
+    await_pane(pane);
   }
 }
 
-static void type_after(const TwDriver *driver, const char *place, const char *text) {
+static void type_after(const TwDriver *driver, TwPane *pane, const char *place, const char *text) {
   g_autoptr(GPtrArray) views = tw_driver_list_widgets(driver->window, GTK_TYPE_TEXT_VIEW);
   GtkTextBuffer *buffer = gtk_text_view_get_buffer(views->pdata[0]);
   GtkTextIter cursor;
@@ -209,29 +238,63 @@ static void type_after(const TwDriver *driver, const char *place, const char *te
   g_assert_true(gtk_text_iter_forward_search(&cursor, place, 0, NULL, &cursor, NULL));
   gtk_text_buffer_place_cursor(buffer, &cursor);
   gtk_widget_grab_focus(views->pdata[0]);
-  type_and_erase(driver, text);
+  type_and_erase(pane, text);
 }
 
 /* The edits change numbers, break and mend the text, and change the graph. */
-static void time_typing(void) {
+static double type_beside(const TwDriver *driver, GtkStackPage *tab) {
+  TwPane *pane = TW_PANE(gtk_stack_page_get_child(tab));
+  GtkStack *stack = GTK_STACK(gtk_widget_get_parent(GTK_WIDGET(pane)));
+  GtkWidget *usual = gtk_stack_get_visible_child(stack);
+  gtk_stack_set_visible_child(stack, GTK_WIDGET(pane));
+  await_pane(pane);
+  int changes = 0;
+  g_signal_connect_swapped(driver->model, "schedule-changed", G_CALLBACK(count_change), &changes);
+  start_timing(driver);
+  type_after(driver, pane, "S[h,t,s]*0.125", "0625");
+  type_after(driver, pane, "X[t,k]*r1[t]*g1[k]", " - g2[k]");
+  type_after(driver, pane, "X2[t,j]+D[t,j]", " - r1[t]");
+  type_after(driver, pane, "sum(k<1536", "/2");
+  g_assert_cmpint(changes, >=, 8);
+  g_autofree char *what = g_strdup_printf("  with the tab %s", gtk_stack_page_get_title(tab));
+  double longest = finish_timing(driver, what, 1, TYPING_GOAL_MS);
+  g_signal_handlers_disconnect_by_data(driver->model, &changes);
+  gtk_stack_set_visible_child(stack, usual);
+  return longest;
+}
+
+static GPtrArray *list_tabs(const TwDriver *driver) {
+  GPtrArray *tabs = g_ptr_array_new();
+  g_autoptr(GPtrArray) switchers = tw_driver_list_widgets(driver->window, GTK_TYPE_STACK_SWITCHER);
+  for (guint i = 0; i < switchers->len; i++) {
+    GtkStack *stack = gtk_stack_switcher_get_stack(switchers->pdata[i]);
+    for (GtkWidget *pane = gtk_widget_get_first_child(GTK_WIDGET(stack)); pane;
+         pane = gtk_widget_get_next_sibling(pane))
+      g_ptr_array_add(tabs, gtk_stack_get_page(stack, pane));
+  }
+  return tabs;
+}
+
+static void time_typing(char **titles) {
   g_autofree char *text = NULL;
   g_assert_true(g_file_get_contents(TW_LAYER_PATH, &text, NULL, NULL));
   g_autofree char *path = write_file("layer.tw", g_steal_pointer(&text));
   TwDriver driver = tw_driver_open(path, window_size);
   const TwReplay *replay = tw_model_get_replay(driver.model);
   g_assert_cmpint(tw_schedule_count_steps(replay->schedule), ==, 90);
-  int changes = 0;
-  g_signal_connect_swapped(driver.model, "schedule-changed", G_CALLBACK(count_change), &changes);
-  tw_driver_pause(READING_MS);
-  start_timing(&driver);
-  for (int round = 0; round < 2; round++) {
-    type_after(&driver, "S[h,t,s]*0.125", "0625");
-    type_after(&driver, "X[t,k]*r1[t]*g1[k]", " - g2[k]");
-    type_after(&driver, "X2[t,j]+D[t,j]", " - r1[t]");
-    type_after(&driver, "sum(k<1536", "/2");
+  g_autoptr(GPtrArray) tabs = list_tabs(&driver);
+  const char *worst_tab = NULL;
+  double worst = 0;
+  for (guint i = 0; i < tabs->len; i++) {
+    const char *title = gtk_stack_page_get_title(tabs->pdata[i]);
+    double longest = is_wanted(titles, title) ? type_beside(&driver, tabs->pdata[i]) : 0;
+    worst_tab = longest > worst ? title : worst_tab;
+    worst = MAX(worst, longest);
   }
-  g_assert_cmpint(changes, >=, 16);
-  finish_timing("Frame while typing, 27 stages, 90 steps, longest", 1, 50);
+  g_assert_nonnull(worst_tab);
+  printf("%-46s %7.1f ms  goal %3d  %-6s (with the tab %s)\n",
+         "Frame while typing, 27 stages, 90 steps, longest", worst, TYPING_GOAL_MS,
+         worst <= TYPING_GOAL_MS ? "met" : "MISSED", worst_tab);
   tw_driver_close(&driver);
 }
 
@@ -257,7 +320,7 @@ static void time_checks(void) {
     tw_model_undo(driver.model);
     tw_jobs_cancel(tw_driver_get_jobs());
   }
-  report("From a drop to the check, 64³ matmul, median", times, 0.5, 500);
+  report("From a drop to the check, 64³ matmul, median", times, NULL, 0.5, 500);
   tw_driver_close(&driver);
 }
 
@@ -284,17 +347,16 @@ static void measure_memory(const char *path) {
   tw_driver_close(&driver);
 }
 
-static bool is_wanted(char **arguments, const char *name) {
-  return !arguments[0] || g_strv_contains((const char *const *)arguments, name);
-}
-
 int main(int argc, char **argv) {
-  counts_processor = g_getenv("TILEWRIGHT_BENCH_PROCESSOR_TIME") != NULL;
   if (argc == 3 && g_str_equal(argv[1], "--open")) {
     tw_driver_start();
     tw_driver_open(argv[2], window_size);
-    printf("%lld\n",
-           (long long)(counts_processor ? read_processor_time() : g_get_monotonic_time()));
+    printf("%lld\n", (long long)g_get_monotonic_time());
+    return 0;
+  }
+  if (argc > 2 && g_str_equal(argv[1], "--tabs")) {
+    tw_driver_start();
+    time_typing(argv + 2);
     return 0;
   }
   g_autofree char *path = write_matmul("packed.tw", 1000, packed);
@@ -306,7 +368,7 @@ int main(int argc, char **argv) {
   if (is_wanted(argv + 1, "pan"))
     time_panning();
   if (is_wanted(argv + 1, "type"))
-    time_typing();
+    time_typing(argv + argc);
   if (is_wanted(argv + 1, "check"))
     time_checks();
   if (is_wanted(argv + 1, "memory"))
