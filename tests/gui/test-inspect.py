@@ -77,6 +77,30 @@ class Inspect(unittest.TestCase):
             editor.click("Remove specialize")
             editor.wait_for_steps(SCALE_STEPS)
 
+    def test_the_open_tree_follows_edits(self):
+        with harness.Editor(text=SCALE) as editor:
+            open_tab(editor, "Tree")
+            tree = editor.find("IR tree")
+
+            def wait_for_loops(*names):
+                def read():
+                    return [loop[1] for node in editor.walk(tree) if node.getRoleName() == "label"
+                            and (loop := re.search(r"for (\w+)", node.name or ""))]
+                editor.wait(lambda: read() == list(names), read)
+
+            wait_for_loops("io", "ii")
+            editor.key("ctrl+l")
+            editor.type("split B.io 4 -> a b")
+            editor.key("Return")
+            wait_for_loops("a", "b", "ii")
+            editor.key("alt+2", "Up", "Up", "Up")
+            wait_for_loops("i")
+            editor.key("Down")
+            wait_for_loops("io", "ii")
+            self.assertIsNone(editor.lookup(re.compile("^vectorized"), root=tree))
+            editor.key("Down")
+            editor.find(re.compile("^vectorized for ii"), "label", tree)
+
     def test_plugin_and_blame(self):
         text = SCALE.replace("  vectorize", "  pass off_by_one\n  vectorize")
         with harness.Editor(text=text, size=(1280, 720)) as editor:

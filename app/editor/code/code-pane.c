@@ -151,12 +151,6 @@ static void update(TwCodePane *self) {
     start_making(GTK_WIDGET(self));
 }
 
-static gboolean on_frame(GtkWidget *widget, GdkFrameClock *clock, void *unused) {
-  update(TW_CODE_PANE(widget));
-  return G_SOURCE_REMOVE;
-}
-
-/* The work starts with the frame that shows the new nest, so that its text falls in another. */
 static void on_schedule_changed(TwCodePane *self) {
   g_clear_pointer(&self->code, tw_job_unref);
   tw_worker_cancel(self->pane.worker);
@@ -171,7 +165,7 @@ static void on_schedule_changed(TwCodePane *self) {
   else if (self->kind == CODE_ASSEMBLY || !tw_model_get_schedule(self->pane.model))
     update(self);
   else
-    gtk_widget_add_tick_callback(GTK_WIDGET(self), on_frame, NULL, NULL);
+    tw_pane_defer(self, (TwPaneFunc)update);
 }
 
 static void follow_preview(void *data) {

@@ -109,18 +109,18 @@ void tw_pass_add(TwModel *model, GtkWidget *owner, const TwPass *pass) {
   tw_job_unref(subject);
 }
 
-static GtkWidget *add_label(GtkBox *box, const char *text, const char *css_class) {
+static GtkWidget *add_label(GtkBox *box, const char *text, const char *css_class,
+                            const char *tooltip) {
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, NULL);
   gtk_widget_add_css_class(label, css_class);
+  tw_widget_set_tooltip(label, tooltip);
   gtk_box_append(box, label);
   return label;
 }
 
 static void add_button(GtkBox *box, const char *icon, char *name, GCallback clicked,
                        Subject *subject) {
-  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "has-frame", false,
-                                   "tooltip-text", name, "valign", GTK_ALIGN_CENTER, NULL);
-  tw_widget_set_name(button, name);
+  GtkWidget *button = tw_icon_button_new(icon, name);
   g_signal_connect(button, "clicked", clicked, subject);
   gtk_box_append(box, button);
   g_free(name);
@@ -158,9 +158,8 @@ static void fill_row(GtkBox *box, const TwPassRun *run, Subject *subject) {
           ? NULL
           : tw_step_format_options(switch_step(subject, subject->step, true));
   g_autofree char *title = g_strjoin(" ", run->pass.name, options, NULL);
-  GtkWidget *name = add_label(box, title, "code");
-  g_object_set(name, "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
-               run->pass.summary ? _(run->pass.summary) : NULL, NULL);
+  GtkWidget *name = add_label(box, title, "code", run->pass.summary ? _(run->pass.summary) : NULL);
+  g_object_set(name, "hexpand", true, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   bool is_broken = run->state == TW_PASS_MISSING || run->state == TW_PASS_FAILED;
   tw_widget_set_class(name, "dim-label", !run->has_changed && !is_broken);
   if (options) {
@@ -169,10 +168,10 @@ static void fill_row(GtkBox *box, const TwPassRun *run, Subject *subject) {
     add_button(box, "user-trash-symbolic", g_strdup_printf(_("Remove %s"), run->pass.name),
                G_CALLBACK(on_remove), subject);
   } else if (run->state == TW_PASS_RAN && !run->has_changed) {
-    gtk_widget_add_css_class(add_label(box, _("no change"), "dim-label"), "caption");
+    gtk_widget_add_css_class(add_label(box, _("no change"), "dim-label", NULL), "caption");
   }
   g_autofree char *outcome = describe_outcome(run);
-  GtkWidget *time = add_label(box, outcome, is_broken ? "error" : "dim-label");
+  GtkWidget *time = add_label(box, outcome, is_broken ? "error" : "dim-label", NULL);
   g_object_set(time, "xalign", 1.0, "width-chars", 8, NULL);
   gtk_widget_add_css_class(time, "numeric");
   gtk_widget_add_css_class(time, "caption");
@@ -183,7 +182,7 @@ GtkWidget *tw_pass_row_new(TwModel *model, const TwSchedule *schedule, const TwT
   GtkBox *box = g_object_new(GTK_TYPE_BOX, "spacing", 6, NULL);
   GtkWidget *row = g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", box, NULL);
   if (index < 0) {
-    gtk_widget_set_margin_start(add_label(box, _("Before any pass"), "dim-label"), 4);
+    gtk_widget_set_margin_start(add_label(box, _("Before any pass"), "dim-label", NULL), 4);
     tw_widget_set_name(row, _("Before any pass"));
     return row;
   }

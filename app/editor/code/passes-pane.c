@@ -15,9 +15,17 @@ typedef struct {
   const TwTrace *trace;
 } Lowering;
 
+typedef struct {
+  TwFunc *before; /* or NULL */
+  TwFunc *after;
+  char *old_text;
+  TwListing *listing;
+} Printing;
+
 struct _TwPassesPane {
   TwPane pane;
   Lowering *lowering; /* that the list shows */
+  TwWorker *printer;
   bool is_stale;
   bool is_filling;
   GMenu *addable;
@@ -56,29 +64,49 @@ static const char *name_row(TwPassesPane *self, int row) {
   return row > 0 ? self->lowering->trace->runs.at[row - 1].pass.name : NULL;
 }
 
-static void show_text(TwPassesPane *self, const TwFunc *before, const TwFunc *after) {
-  g_autoptr(TwListing) listing = tw_listing_new(after, TW_LISTING_LOOPS);
+static void print_funcs(void *data, GCancellable *cancellable, GError **error) {
+  Printing *job = data;
+  job->listing = tw_listing_new(job->after, TW_LISTING_LOOPS);
+  job->old_text = job->before ? tw_func_to_text(job->before) : NULL;
+}
+
+static void on_printed(void *owner, void *data, const GError *error) {
+  TwPassesPane *self = owner;
+  const Printing *job = data;
+  const TwListing *listing = job->listing;
   g_autofree TwOrigin *origins = g_new(TwOrigin, listing->lines.count);
   for (int i = 0; i < listing->lines.count; i++)
     origins[i] = listing->lines.at[i].origin;
-  g_autofree char *old = before ? tw_func_to_text(before) : NULL;
-  if (old)
-    tw_code_view_set_diff(self->code, old, listing->text, origins, listing->lines.count);
+  if (job->old_text)
+    tw_code_view_set_diff(self->code, job->old_text, listing->text, origins, listing->lines.count);
   else
     tw_code_view_set_text(self->code, listing->text, origins, listing->lines.count);
 }
 
+static void printing_free(void *data) {
+  Printing *job = data;
+  g_clear_pointer(&job->listing, tw_listing_free);
+  g_clear_pointer(&job->before, tw_func_unref);
+  tw_func_unref(job->after);
+  g_free(job->old_text);
+  g_free(job);
+}
+
 static void show_chosen(TwPassesPane *self) {
+  static const TwJobKind printing = {print_funcs, on_printed, printing_free};
   int row = get_chosen_row(self);
   const TwFunc *func = find_func(self, row);
   bool as_tree = gtk_toggle_button_get_active(self->as_tree);
   tw_ir_tree_set_func(self->tree, as_tree ? func : NULL);
-  if (as_tree || !func)
+  if (as_tree || !func) {
+    tw_worker_cancel(self->printer);
     tw_code_view_set_text(self->code, "", NULL, 0);
-  else
-    show_text(self,
-              gtk_toggle_button_get_active(self->as_changes) ? find_func(self, row - 1) : NULL,
-              func);
+    return;
+  }
+  const TwFunc *before =
+      gtk_toggle_button_get_active(self->as_changes) ? find_func(self, row - 1) : NULL;
+  Printing job = {.before = before ? tw_func_ref(before) : NULL, .after = tw_func_ref(func)};
+  tw_worker_start(self->printer, &printing, g_memdup2(&job, sizeof job));
 }
 
 static void draw_chosen(TwPassesPane *self) {
@@ -131,7 +159,7 @@ static void fill_list(TwPassesPane *self, Lowering *lowering) {
     gtk_widget_grab_focus(GTK_WIDGET(row));
   self->is_filling = false;
   show_outcome(self);
-  show_chosen(self);
+  tw_pane_defer(self, (TwPaneFunc)show_chosen);
 }
 
 static void on_lowered(void *owner, void *data, const GError *error) {
@@ -167,7 +195,8 @@ static void on_schedule_changed(TwPassesPane *self) {
   if (self->lowering &&
       (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)))
     fill_list(self, NULL);
-  update(self);
+  if (gtk_widget_get_mapped(GTK_WIDGET(self)))
+    tw_pane_defer(self, (TwPaneFunc)update);
 }
 
 static void on_unmap(TwPassesPane *self) {
@@ -215,6 +244,7 @@ static void load_plugin(GtkWidget *widget, const char *action, GVariant *unused)
 }
 
 static void attach(TwPassesPane *self) {
+  self->printer = tw_worker_new(self);
   self->is_stale = true;
   tw_code_view_set_up(self->code, "tilewright-ir", _("IR after the pass"));
   tw_ir_tree_set_name(self->tree, _("Nodes after the pass"));
@@ -222,6 +252,7 @@ static void attach(TwPassesPane *self) {
 }
 
 static void clear(TwPassesPane *self) {
+  g_clear_pointer(&self->printer, tw_worker_free);
   g_clear_pointer(&self->lowering, tw_job_unref);
 }
 

@@ -4,15 +4,20 @@
 
 G_DEFINE_FINAL_TYPE(TwTreeNode, tw_tree_node, G_TYPE_OBJECT)
 
+void tw_tree_node_assign(TwTreeNode *self, const TwTreeNode *other) {
+  g_autoptr(TwArena) old = self->arena;
+  self->arena = tw_arena_ref(other->arena);
+  self->start = other->start;
+  self->scope = other->scope;
+  self->stmt = other->stmt;
+  self->expr = other->expr;
+  self->role = other->role;
+  self->is_else = other->is_else;
+}
+
 static void add_node(GListStore *list, const TwTreeNode *draft) {
   g_autoptr(TwTreeNode) node = g_object_new(TW_TYPE_TREE_NODE, NULL);
-  node->arena = tw_arena_ref(draft->arena);
-  node->start = draft->start;
-  node->scope = draft->scope;
-  node->stmt = draft->stmt;
-  node->expr = draft->expr;
-  node->role = draft->role;
-  node->is_else = draft->is_else;
+  tw_tree_node_assign(node, draft);
   g_list_store_append(list, node);
 }
 
@@ -97,6 +102,18 @@ GListModel *tw_tree_node_list_roots(const TwFunc *func, TwBindings sizes) {
   add_stmts(list, &(TwTreeNode){.arena = arena, .start = tw_position_start(arena, sizes)}, NULL,
             func->body);
   return G_LIST_MODEL(list);
+}
+
+bool tw_tree_node_is_like(TwTreeNode *self, TwTreeNode *other) {
+  const TwStmt *a = self->stmt, *b = other->stmt;
+  if (a->kind != b->kind || self->is_else != other->is_else || !self->expr != !other->expr ||
+      g_strcmp0(a->origin.stage, b->origin.stage) != 0 ||
+      g_strcmp0(a->origin.loop, b->origin.loop) != 0)
+    return false;
+  /* A row remembers whether it can be opened. */
+  g_autoptr(GListModel) mine = tw_tree_node_list_children(self);
+  g_autoptr(GListModel) theirs = tw_tree_node_list_children(other);
+  return !mine == !theirs;
 }
 
 char *tw_tree_node_get_text(TwTreeNode *self) {

@@ -24,6 +24,11 @@ GListModel *tw_tree_node_list_roots(const TwFunc *func, TwBindings sizes);
 /* NULL if it has none. */
 GListModel *tw_tree_node_list_children(TwTreeNode *self);
 
+/* Whether the two stand for the same place in two versions of a function. */
+bool tw_tree_node_is_like(TwTreeNode *self, TwTreeNode *other);
+/* Makes it stand for what `other` does. */
+void tw_tree_node_assign(TwTreeNode *self, const TwTreeNode *other);
+
 char *tw_tree_node_get_text(TwTreeNode *self);
 /* Its type and its range: "i64  0 … 511". */
 char *tw_tree_node_get_detail(TwTreeNode *self);

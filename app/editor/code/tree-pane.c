@@ -73,7 +73,10 @@ static void update(TwTreePane *self) {
 
 static void on_schedule_changed(TwTreePane *self) {
   self->is_stale = true;
-  update(self);
+  if (gtk_widget_get_mapped(GTK_WIDGET(self)))
+    tw_pane_defer(self, (TwPaneFunc)update);
+  else
+    update(self);
 }
 
 static void attach(TwTreePane *self) {

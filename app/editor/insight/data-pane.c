@@ -167,8 +167,8 @@ static GtkWidget *file_button_new(TwDataPane *self, const TwChosenInput *chosen)
       chosen && chosen->path ? g_filename_display_basename(chosen->path) : g_strdup(_("Random"));
   GtkWidget *label =
       g_object_new(GTK_TYPE_LABEL, "label", text, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
-  GtkWidget *button =
-      g_object_new(GTK_TYPE_BUTTON, "child", label, "tooltip-text", _("Choose a .npy file"), NULL);
+  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", label, NULL);
+  tw_widget_set_tooltip(button, _("Choose a .npy file"));
   g_signal_connect(button, "clicked", G_CALLBACK(on_choose_clicked), self);
   return button;
 }
@@ -220,7 +220,8 @@ static void update(TwDataPane *self) {
 static void on_schedule_changed(TwDataPane *self) {
   clear_images(self);
   self->is_stale = true;
-  update(self);
+  if (gtk_widget_get_mapped(GTK_WIDGET(self)))
+    tw_pane_defer(self, (TwPaneFunc)update);
 }
 
 static void attach(TwDataPane *self) {

@@ -72,16 +72,15 @@ static bool have_same_values(TwBindings a, TwBindings b) {
   return a.count == b.count;
 }
 
-static const TwSchedule *find_viewed_schedule(TwModel *self) {
-  if (!self->replay)
-    return NULL;
-  int count = self->shown_count;
-  return count > 0 ? self->replay->steps.at[count - 1].schedule : self->replay->start;
+/* After the first `count` listed steps, or all of them if there are fewer. */
+static const TwSchedule *find_schedule(const TwReplay *replay, int count) {
+  count = MIN(count, replay->steps.count);
+  return count > 0 ? replay->steps.at[count - 1].schedule : replay->start;
 }
 
 /* Returns whether the schedule or its sizes changed. Unchanged, the lent ones stay valid. */
 static bool update_schedule(TwModel *self) {
-  const TwSchedule *schedule = find_viewed_schedule(self);
+  const TwSchedule *schedule = self->replay ? find_schedule(self->replay, self->viewed) : NULL;
   g_autoptr(TwArena) arena = tw_arena_new();
   TwBindings sizes = {0};
   if (schedule)
@@ -108,6 +107,7 @@ typedef struct {
   char *source;
   char *group;      /* of the undo; NULL if only the dependencies have changed */
   TwReplay *replay; /* to start from, and then the result; or NULL */
+  int viewed;
 } Revision;
 
 static void revision_free(void *data) {
@@ -122,6 +122,7 @@ static void revision_free(void *data) {
 static Revision *revision_new(TwModel *self) {
   Revision *job = g_new0(Revision, 1);
   job->document = tw_document_ref(tw_history_get(self->history));
+  job->viewed = self->viewed;
   return job;
 }
 
@@ -149,6 +150,12 @@ static void replay_steps(void *data, GCancellable *cancellable, GError **error) 
   Revision *job = data;
   g_autoptr(TwReplay) previous = job->replay;
   job->replay = tw_document_replay_part(job->document, G_MAXINT, previous, cancellable, error);
+  if (!job->replay || g_cancellable_is_cancelled(cancellable))
+    return;
+  /* A schedule makes these when they are first asked for, which must not be during a frame. */
+  const TwSchedule *viewed = find_schedule(job->replay, job->viewed);
+  tw_schedule_get_nest(viewed);
+  tw_schedule_get_stages(viewed);
 }
 
 static void on_replayed(void *owner, void *data, const GError *error) {

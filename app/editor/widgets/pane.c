@@ -19,6 +19,28 @@ void tw_attach_panes(void *widget, TwModel *model, TwJobs *jobs) {
     tw_attach_panes(child, model, jobs);
 }
 
+typedef struct {
+  TwPane *pane;
+  TwPaneFunc func;
+} DeferredCall;
+
+static void call_deferred(void *data) {
+  g_autofree DeferredCall *call = data;
+  g_autoptr(TwPane) pane = call->pane;
+  if (gtk_widget_get_realized(GTK_WIDGET(pane)))
+    call->func(pane);
+}
+
+static gboolean on_frame(GtkWidget *pane, GdkFrameClock *clock, void *func) {
+  DeferredCall call = {TW_PANE(g_object_ref(pane)), *(TwPaneFunc *)func};
+  g_timeout_add_once(0, call_deferred, g_memdup2(&call, sizeof call));
+  return G_SOURCE_REMOVE;
+}
+
+void tw_pane_defer(void *pane, TwPaneFunc func) {
+  gtk_widget_add_tick_callback(pane, on_frame, g_memdup2(&func, sizeof func), g_free);
+}
+
 static void tw_pane_dispose(GObject *object) {
   tw_worker_cancel(TW_PANE(object)->worker);
   G_OBJECT_CLASS(tw_pane_parent_class)->dispose(object);

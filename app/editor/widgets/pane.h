@@ -36,6 +36,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwPane, g_object_unref)
    (class)->parent_class.attach = (TwPaneFunc)(attach_func),                                       \
    (class)->parent_class.clear = (TwPaneFunc)(clear_func))
 
+/* Calls `func(pane)` once the next frame has been painted, so that its cost falls in another. */
+void tw_pane_defer(void *pane, TwPaneFunc func);
+
 /* Gives the model to each pane in `widget`, itself included, that has none. `jobs` may be NULL if
  * none of them uses it. */
 void tw_attach_panes(void *widget, TwModel *model, TwJobs *jobs);

@@ -13,8 +13,14 @@ void tw_widget_set_class(void *widget, const char *css_class, bool is_set) {
 }
 
 void tw_widget_set_tooltip(void *widget, const char *text) {
-  if (g_strcmp0(gtk_widget_get_tooltip_text(widget), text) != 0)
-    gtk_widget_set_tooltip_text(widget, text);
+  if (g_strcmp0(gtk_widget_get_tooltip_text(widget), text) == 0)
+    return;
+  bool hides = !gtk_widget_get_parent(widget) && gtk_widget_get_visible(widget);
+  if (hides)
+    gtk_widget_set_visible(widget, false);
+  gtk_widget_set_tooltip_text(widget, text);
+  if (hides)
+    gtk_widget_set_visible(widget, true);
 }
 
 void tw_widget_remove_children(void *widget) {
@@ -92,7 +98,9 @@ GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class, ...) {
 }
 
 GtkWidget *tw_icon_button_new(const char *icon, const char *tooltip) {
-  return make_tool(g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", tooltip, NULL));
+  GtkWidget *button = gtk_button_new_from_icon_name(icon);
+  tw_widget_set_tooltip(button, tooltip);
+  return make_tool(button);
 }
 
 GtkWidget *tw_picture_frame_new(GtkWidget *picture, int width, int height) {

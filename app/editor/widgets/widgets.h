@@ -31,7 +31,8 @@ void tw_widget_init_template(void *widget);
 
 void tw_widget_set_name(void *widget, const char *accessible_name);
 void tw_widget_set_class(void *widget, const char *css_class, bool is_set);
-/* GTK 4.8 asks the X server where the pointer is, even for the same text. This does not. */
+/* GTK 4.8 asks the X server where the pointer is whenever a visible widget gets a tooltip. This
+ * does not for the same text, nor for a widget that has no parent yet. */
 void tw_widget_set_tooltip(void *widget, const char *text);
 /* Empties a box, a grid, a flow box or a list box. */
 void tw_widget_remove_children(void *widget);
