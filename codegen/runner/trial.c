@@ -97,10 +97,7 @@ int tw_placement_get_poison(int placement) {
 }
 
 int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size) {
-  for (int i = 0; i < trial->sizes.count; i++)
-    if (trial->sizes.at[i].var == size)
-      return trial->sizes.at[i].value;
-  g_assert_not_reached();
+  return tw_bindings_find(trial->sizes, size)->value;
 }
 
 static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, int placement) {

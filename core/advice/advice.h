@@ -48,6 +48,3 @@ typedef struct {
   const char *source; /* the description and a working generic impl, to add to the file */
   const char *step;   /* the tensorize that uses it */
 } TwNewIntrinsic;
-
-bool tw_draft_intrinsic(TwArena *arena, const TwSchedule *schedule, const char *stage,
-                        const char *loop, TwNewIntrinsic *draft, GError **error);

@@ -270,10 +270,7 @@ static const TwStmt *write_version(Test *test, const TwStmt *stmt, const TwExpr 
 
 static const TwStmt *write_both_versions(Test *test, const TwStmt *stmt, int hoisted) {
   TwArena *arena = tw_facts_get_arena(test->facts);
-  const TwExpr *full = NULL;
-  for (int i = 0; i < test->conditions.count; i++)
-    full = tw_and(arena, full, test->conditions.at[i]);
-  full = tw_simplify(test->facts, full);
+  const TwExpr *full = tw_simplify(test->facts, tw_and_all(arena, test->conditions));
   if (full->op == TW_OP_CONST)
     return write_version(test, stmt, NULL, full->value.i, hoisted);
   const TwStmt *yes = write_version(test, stmt, full, true, hoisted + 1);

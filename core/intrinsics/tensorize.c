@@ -60,8 +60,7 @@ static TwCall build_call(TwFacts *facts, const TwRegion *region, const TwBox *bo
               tw_match_look_up(match, vars.at[i]));
   for (int i = 0; i < match->views.count; i++)
     tw_append(arena, &call.operands, match->views.at[i]);
-  for (int i = 0; i < match->conditions.count; i++)
-    call.when = tw_and(arena, call.when, match->conditions.at[i]);
+  call.when = tw_and_all(arena, match->conditions);
   return call;
 }
 

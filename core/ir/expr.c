@@ -171,6 +171,13 @@ const TwExpr *tw_and(TwArena *arena, const TwExpr *a, const TwExpr *b) {
   return !b || tw_expr_equals_int(b, 1) ? a : fold(arena, TW_OP_AND, a, b);
 }
 
+const TwExpr *tw_and_all(TwArena *arena, TwExprs conditions) {
+  const TwExpr *all = NULL;
+  for (int i = 0; i < conditions.count; i++)
+    all = tw_and(arena, all, conditions.at[i]);
+  return all;
+}
+
 bool tw_expr_is_int(const TwExpr *expr, int64_t *value) {
   if (expr->op != TW_OP_CONST || tw_type_is_float(expr->type))
     return false;

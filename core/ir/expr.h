@@ -92,6 +92,7 @@ const TwExpr *tw_max(TwArena *arena, const TwExpr *a, const TwExpr *b);
 const TwExpr *tw_offset(TwArena *arena, const TwExpr *a, int64_t amount);
 const TwExpr *tw_scale(TwArena *arena, const TwExpr *a, int64_t factor);
 const TwExpr *tw_and(TwArena *arena, const TwExpr *a, const TwExpr *b);
+const TwExpr *tw_and_all(TwArena *arena, TwExprs conditions);
 
 /* Whether it is an integer or bool constant; `value` may be NULL. */
 bool tw_expr_is_int(const TwExpr *expr, int64_t *value);

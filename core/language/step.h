@@ -113,7 +113,7 @@ TwStepArgument tw_argument_parts(TwParts parts);
                                                  TW_ARGUMENT(g), TW_ARGUMENT(h), TW_ARGUMENT(i)})
 
 const TwStep *tw_step_build(TwArena *arena, TwStepId id, const TwStepArgument *arguments);
-TwStep *tw_step_replace(TwArena *arena, const TwStep *step, const TwWord *word,
+TwStep *tw_step_replace(TwArena *arena, const TwStep *step, const TwWord *old,
                         TwStepArgument value);
 const TwStep *tw_step_replace_option(TwArena *arena, const TwStep *step, const char *key,
                                      TwStepArgument value);

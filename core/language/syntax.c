@@ -105,8 +105,6 @@ static const TwToken *take_file_name(Parser *parser) {
 }
 
 static bool parse_type(Parser *parser, TwDeclaration *declared) {
-  static const char *const types[] = {"bool", "f32", "f64", "i8",  "i16",  "i32", "i64",
-                                      "u8",   "u16", "u32", "u64", "size", NULL};
   TwCursor *cursor = parser->cursor;
   const TwToken *token = cursor->next;
   if (tw_cursor_accept(cursor, "size")) {
@@ -117,6 +115,9 @@ static bool parse_type(Parser *parser, TwDeclaration *declared) {
     const char *ours = tw_translate_type_name(token->text);
     if (ours && token->kind == TW_TOKEN_NAME)
       return FAIL(parser, token, _("there is no type '%s'. Write %s instead."), token->text, ours);
+    const char *types[TW_TYPE_COUNT + 1] = {0};
+    for (int i = 0; i < TW_TYPE_COUNT; i++)
+      types[i] = i == TW_INDEX ? "size" : tw_type_name(i);
     return fail_keyword(parser, types, _("a type"));
   }
   cursor->next++;

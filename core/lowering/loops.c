@@ -10,7 +10,6 @@
  * - A follower under a reduction loop must run even if the reduction is empty, to write the
  *   identity. So the reduction loops around it run at least once, as in `for k < max(K, 1)`, and
  *   `k < K` is tested inside the followers' place, where it guards only the update. */
-#include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"

@@ -15,10 +15,7 @@ const TwExpr *tw_solve_for_end(TwArena *arena, const TwExpr *condition, const Tw
 }
 
 const TwExpr *tw_join_conditions(TwFacts *facts, TwExprs conditions) {
-  const TwExpr *all = NULL;
-  for (int i = 0; i < conditions.count; i++)
-    all = tw_and(tw_facts_get_arena(facts), all, conditions.at[i]);
-  all = tw_simplify(facts, all);
+  const TwExpr *all = tw_simplify(facts, tw_and_all(tw_facts_get_arena(facts), conditions));
   return all && !tw_expr_equals_int(all, 1) ? all : NULL;
 }
 

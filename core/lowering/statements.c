@@ -9,13 +9,6 @@ static TwExprs slice(TwExprs list, int begin, int end) {
   return (TwExprs){.at = list.at + begin, .count = end - begin};
 }
 
-static const TwExpr *join(TwArena *arena, TwExprs conditions) {
-  const TwExpr *all = NULL;
-  for (int i = 0; i < conditions.count; i++)
-    all = tw_and(arena, all, conditions.at[i]);
-  return all;
-}
-
 TwOrigin tw_stage_node_get_origin(const TwStageNode *node) {
   TwRole role = !node->stage->definition           ? TW_ROLE_COPY
                 : tw_stage_node_is_reduction(node) ? TW_ROLE_UPDATE
@@ -46,12 +39,12 @@ static const TwStmt *store_to(const TwLowering *lowering, const TwStageNode *nod
   const TwNodeLoops *loops = tw_get_loops(lowering, node);
   TwExprs element = tw_get_region(lowering, node)->element;
   TwClaim claim = {stage->tensor, substitute_all(arena, element, stage->roots, loops->coordinates),
-                   .live = join(arena, loops->axes->padding)};
+                   .live = tw_and_all(arena, loops->axes->padding)};
   const TwExpr *target = load_from(lowering, holder, loops->coordinates);
   if (role == TW_ROLE_UPDATE) {
     value = tw_binary(arena, stage->definition->reducer, target, value);
     claim.point = slice(loops->coordinates, stage->spatial_count, stage->roots.count);
-    claim.live_point = join(arena, loops->axes->point_padding);
+    claim.live_point = tw_and_all(arena, loops->axes->point_padding);
   }
   return tw_store(arena, (TwOrigin){stage->name, NULL, stage->step, role}, target->tensor,
                   target->args, value, tw_clone(arena, TwClaim, &claim));

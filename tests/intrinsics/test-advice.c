@@ -1,4 +1,5 @@
 /* Offers, repairs and new intrinsics. */
+#include "codegen/emit/new-intrinsic.h"
 #include "tests/intrinsics/helpers.h"
 
 #define MATMUL_OF(b, read)                                                                         \

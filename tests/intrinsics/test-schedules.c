@@ -1,5 +1,6 @@
 /* Random schedules in which a region gets a new intrinsic, and single accesses get calls, before
  * more random steps. Each must be proved, and equal the interpreter. `-m slow` runs many more. */
+#include "codegen/emit/new-intrinsic.h"
 #include "tests/intrinsics/helpers.h"
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"

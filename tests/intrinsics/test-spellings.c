@@ -1,5 +1,6 @@
 /* An intrinsic made from a random region matches it however it is respelled, and does not once its
  * meaning is altered. `-m slow` runs many more. */
+#include "codegen/emit/new-intrinsic.h"
 #include "core/analysis/facts.h"
 #include "core/ir/walk.h"
 #include "tests/intrinsics/helpers.h"

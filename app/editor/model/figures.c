@@ -2,7 +2,6 @@
 
 #include "codegen/runner/bench.h"
 #include "core/ir/walk.h"
-#include "core/target/machine.h"
 
 char *tw_describe_time(double seconds, double spread, bool is_busy) {
   g_autofree char *time = tw_format_seconds(seconds);
