@@ -124,7 +124,6 @@ TwDocument *tw_document_with_steps(const TwDocument *document, TwListedSteps ste
  */
 TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int count,
                                      const char *lines);
-TwDocument *tw_document_append_steps(const TwDocument *document, const char *lines);
 TwDocument *tw_document_switch_step(const TwDocument *document, int index, bool is_off);
 TwDocument *tw_document_move_step(const TwDocument *document, int from, int to);
 

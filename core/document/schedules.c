@@ -61,10 +61,6 @@ TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int 
   return tw_document_with_steps(document, steps);
 }
 
-TwDocument *tw_document_append_steps(const TwDocument *document, const char *lines) {
-  return tw_document_splice_steps(document, tw_document_get_steps(document).count, 0, lines);
-}
-
 static bool has_step(const TwDocument *document, int index) {
   return index >= 0 && index < tw_document_get_steps(document).count;
 }

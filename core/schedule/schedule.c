@@ -175,17 +175,6 @@ TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines
   return add_lines(schedule, lines, tw_schedule_apply, error);
 }
 
-TwSchedule *tw_schedule_new_from_steps(const TwProgram *program, const TwKernel *kernel,
-                                       TwStepLines steps, GError **error) {
-  TwSchedule *result = tw_schedule_new(program, kernel, error);
-  for (int i = 0; result && i < steps.count; i++) {
-    g_autoptr(TwSchedule) before = result;
-    const TwLocation *where = &steps.at[i].where;
-    result = tw_schedule_apply(before, steps.at[i].text, where->line ? where : NULL, error);
-  }
-  return result;
-}
-
 const TwProgram *tw_schedule_get_program(const TwSchedule *schedule) {
   return schedule->history->program;
 }

@@ -19,8 +19,6 @@ TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, cons
                               GError **error);
 /* Applies each line of `lines`, as found in a TwFix. */
 TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines, GError **error);
-TwSchedule *tw_schedule_new_from_steps(const TwProgram *program, const TwKernel *kernel,
-                                       TwStepLines steps, GError **error);
 TwSchedule *tw_schedule_ref(const TwSchedule *schedule);
 void tw_schedule_unref(TwSchedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSchedule, tw_schedule_unref)

@@ -82,7 +82,7 @@ static void test_examples_are_tidy(void) {
       const TwScript *script = program->scripts.at[i];
       g_autoptr(GError) error = NULL;
       g_autoptr(TwSchedule) schedule =
-          tw_schedule_new_from_steps(program, script->kernel, script->steps, &error);
+          tw_test_apply_lines(program, script->kernel, script->steps, &error);
       g_assert_no_error(error);
       for (int width = 420; width <= 1100; width += 680) {
         g_auto(TwTestSheet) sheet = tw_test_lay_out(tw_schedule_ref(schedule), width);

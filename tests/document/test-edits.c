@@ -12,6 +12,10 @@
     (document) = function(before, __VA_ARGS__);                                                    \
   } while (0)
 
+static TwDocument *append_steps(const TwDocument *document, const char *lines) {
+  return tw_document_splice_steps(document, tw_document_get_steps(document).count, 0, lines);
+}
+
 static void assert_text(const TwDocument *document, const char *expected) {
   g_autofree char *text = tw_document_format_text(document);
   g_assert_cmpstr(text, ==, expected);
@@ -56,7 +60,7 @@ static void test_odd_blocks(void) {
 static void test_steps(void) {
   g_autoptr(TwDocument) first = tw_document_new(KERNEL "schedule k {\n a # note\n b\n}", NULL);
   g_autoptr(TwDocument) document = tw_document_splice_steps(first, 0, 1, "c\r\nd");
-  EDIT(document, tw_document_append_steps, "schedule other as x {\n e\n}");
+  EDIT(document, append_steps, "schedule other as x {\n e\n}");
   EDIT(document, tw_document_switch_step, 1, true);
   EDIT(document, tw_document_move_step, 3, 0);
   EDIT(document, tw_document_splice_steps, 3, 1, NULL);
@@ -67,7 +71,7 @@ static void test_steps(void) {
 static void test_named_schedules(void) {
   g_autoptr(TwDocument) document = tw_document_new(KERNEL "schedule k { a }", NULL);
   EDIT(document, tw_document_add_schedule, "copy", tw_document_get_steps(before), NULL);
-  EDIT(document, tw_document_append_steps, "b");
+  EDIT(document, append_steps, "b");
   EDIT(document, tw_document_rename_schedule, "copy", "fast", NULL);
   g_assert_cmpstr(document->schedule, ==, "fast");
   static const char *const bad_names[] = {"default", "none", "two words", "", "root"};
@@ -107,7 +111,7 @@ static char *make_key(const TwDocument *document) {
 static void test_measurements(void) {
   g_autoptr(TwDocument) document = tw_document_new(KERNEL, NULL);
   g_autofree char *plain = make_key(document);
-  EDIT(document, tw_document_append_steps, "a");
+  EDIT(document, append_steps, "a");
   g_autofree char *scheduled = make_key(document);
   EDIT(document, tw_document_switch_step, 0, true);
   EDIT(document, tw_document_with_size, "n", 7);
@@ -126,7 +130,7 @@ static void test_measurements(void) {
 }
 
 static void push_step(TwHistory *history, const char *step, const char *group) {
-  g_autoptr(TwDocument) next = tw_document_append_steps(tw_history_get(history), step);
+  g_autoptr(TwDocument) next = append_steps(tw_history_get(history), step);
   tw_history_push(history, next, step, group);
 }
 

@@ -33,7 +33,7 @@ static void test_example(gconstpointer data) {
   g_assert_no_error(error);
   const TwScript *script = tw_program_find_script(program, program->kernels.at[0], parts[1]);
   g_autoptr(TwSchedule) schedule =
-      tw_schedule_new_from_steps(program, script->kernel, script->steps, &error);
+      tw_test_apply_lines(program, script->kernel, script->steps, &error);
   g_assert_no_error(error);
   g_assert_cmpint(tw_call_get_fit(list_calls(schedule).at[0]), ==, example->fit);
 

@@ -72,7 +72,7 @@ static void mutate_known_schedules(void) {
   for (int i = 0; i < program->scripts.count; i++) {
     const TwScript *script = program->scripts.at[i];
     g_autoptr(TwSchedule) schedule =
-        tw_schedule_new_from_steps(program, script->kernel, script->steps, &error);
+        tw_test_apply_lines(program, script->kernel, script->steps, &error);
     g_assert_no_error(error);
     const TwFunc *nest = tw_schedule_get_nest(schedule);
     g_autoptr(TwProof) proof = tw_prove(nest, (TwBindings){0}, NULL, NULL);

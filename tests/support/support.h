@@ -11,6 +11,9 @@ TwProgram *tw_test_parse(const char *text);
 TwSchedule *tw_test_schedule(const char *text);
 /* Likewise, but returns NULL and the error of the text or of a step. */
 TwSchedule *tw_test_try_schedule(const char *text, GError **error);
+/* Likewise for the steps of any block. */
+TwSchedule *tw_test_apply_lines(const TwProgram *program, const TwKernel *kernel, TwStepLines steps,
+                                GError **error);
 
 /* As g_assert_no_error, but shows the place and the fixes. */
 void tw_test_assert_no_error(const GError *error);
