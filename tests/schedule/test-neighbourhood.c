@@ -6,7 +6,7 @@
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
 
-enum { RANDOM_KERNELS = 150, RANDOM_STAGES = 8, RANDOM_STEPS = 30 };
+enum { RANDOM_KERNELS = 60, RANDOM_STAGES = 8, RANDOM_STEPS = 30 };
 
 typedef struct {
   TwArena *arena;
@@ -126,7 +126,7 @@ static char *write_random_kernel(TwArena *arena, GRand *random) {
 
 static void test_random(void) {
   int narrowed[2] = {0}; /* accepted, and refused */
-  for (int seed = 0; seed < RANDOM_KERNELS * (g_test_slow() ? 40 : 1); seed++) {
+  for (int seed = 0; seed < RANDOM_KERNELS * (g_test_slow() ? 100 : 1); seed++) {
     g_autoptr(TwArena) arena = tw_arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autofree char *text = write_random_kernel(arena, random);
