@@ -54,7 +54,7 @@ static void on_proved(void *owner, void *data, const GError *error) {
 }
 
 static void start_proving(TwStatusBar *self) {
-  static const TwJobKind proving = {prove, on_proved, tw_job_unref};
+  static const TwJobKind proving = {prove, on_proved, tw_job_unref, .gives_way = true};
   bool has_schedule = tw_model_get_schedule(self->pane.model) != NULL;
   gtk_widget_set_visible(self->proof_badge, has_schedule);
   tw_worker_cancel(self->pane.worker);

@@ -55,7 +55,7 @@ static void free_job(void *data) {
 static void take_result(void *owner, void *data, const GError *error);
 
 static void try_next(TwCarrier *self) {
-  static const TwJobKind kind = {work, take_result, free_job};
+  static const TwJobKind kind = {work, take_result, .free = free_job};
   TwRect visible = tw_viewport_get_visible(TW_VIEWPORT(self->board->sheet));
   TwDropTarget *target =
       tw_worker_is_busy(self->worker) ? NULL : tw_drag_choose_untried(self->drag, visible);

@@ -123,7 +123,7 @@ static Code *code_new(TwCodePane *self, const TwSchedule *schedule) {
 }
 
 static void start_making(GtkWidget *widget) {
-  static const TwJobKind making = {make_code, on_code_made, tw_job_unref};
+  static const TwJobKind making = {make_code, on_code_made, tw_job_unref, .gives_way = true};
   TwCodePane *self = TW_CODE_PANE(widget);
   self->is_stale = false;
   gtk_widget_set_visible(self->compile_button, false);
@@ -169,7 +169,7 @@ static void on_schedule_changed(TwCodePane *self) {
 }
 
 static void follow_preview(void *data) {
-  static const TwJobKind previewing = {make_code, on_preview_made, tw_job_unref};
+  static const TwJobKind previewing = {make_code, on_preview_made, .free = tw_job_unref};
   TwCodePane *self = data;
   self->preview_timer = 0;
   const TwSchedule *preview = tw_model_get_preview(self->pane.model);

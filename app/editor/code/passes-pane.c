@@ -93,7 +93,7 @@ static void printing_free(void *data) {
 }
 
 static void show_chosen(TwPassesPane *self) {
-  static const TwJobKind printing = {print_funcs, on_printed, printing_free};
+  static const TwJobKind printing = {print_funcs, on_printed, printing_free, .gives_way = true};
   int row = get_chosen_row(self);
   const TwFunc *func = find_func(self, row);
   bool as_tree = gtk_toggle_button_get_active(self->as_tree);
@@ -180,7 +180,7 @@ static void fill_menu(TwPassesPane *self) {
 }
 
 static void update(TwPassesPane *self) {
-  static const TwJobKind kind = {lower, on_lowered, tw_job_unref};
+  static const TwJobKind kind = {lower, on_lowered, tw_job_unref, .gives_way = true};
   if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
       !tw_model_get_schedule(self->pane.model))
     return;

@@ -99,7 +99,7 @@ static void race_free(void *data) {
 }
 
 static void start_race(GtkWidget *widget) {
-  static const TwJobKind racing = {race, on_raced, race_free};
+  static const TwJobKind racing = {race, on_raced, .free = race_free};
   TwComparePane *self = TW_COMPARE_PANE(widget);
   Race *job = g_new0(Race, 1);
   for (int i = 0; i < SIDES; i++)

@@ -283,7 +283,7 @@ static void on_arrived(void *owner, void *data, const GError *error) {
 }
 
 void tw_document_file_open(TwDocumentFile *self, const char *path) {
-  static const TwJobKind opening = {read_arrival, on_arrived, arrival_unref};
+  static const TwJobKind opening = {read_arrival, on_arrived, .free = arrival_unref};
   Arrival *job = g_rc_box_new0(Arrival);
   job->path = g_strdup(path);
   tw_worker_start(self->pane.worker, &opening, job);

@@ -99,7 +99,7 @@ static void on_written(void *owner, void *data, const GError *error) {
 }
 
 static void start(TwExporter *self) {
-  static const TwJobKind exporting = {write_export, on_written, tw_job_unref};
+  static const TwJobKind exporting = {write_export, on_written, .free = tw_job_unref};
   Export *job = tw_job_new(Export, self->model, NULL);
   TwSetup *setup = job->setup;
   *job = (Export){setup, self->format, tw_arena_strdup(setup->arena, self->path),

@@ -58,7 +58,7 @@ static void on_cause_found(void *owner, void *data, const GError *error) {
 }
 
 static void start_search(GtkWidget *widget) {
-  static const TwJobKind searching = {find_cause, on_cause_found, tw_job_unref};
+  static const TwJobKind searching = {find_cause, on_cause_found, .free = tw_job_unref};
   TwBlameButton *self = TW_BLAME_BUTTON(widget);
   tw_worker_start(self->pane.worker, &searching, tw_job_new(BlameRequest, self->pane.model, NULL));
   show(self, _("Checking after each step and pass…"), _("Stop Searching"));

@@ -113,7 +113,7 @@ static void on_loaded_and_run(void *owner, void *data, const GError *error) {
 }
 
 static void start(TwDataPane *self, bool runs) {
-  static const TwJobKind kind = {load_and_run, on_loaded_and_run, tw_job_unref};
+  static const TwJobKind kind = {load_and_run, on_loaded_and_run, tw_job_unref, .gives_way = true};
   Showing *showing = tw_job_new(Showing, self->pane.model, NULL);
   showing->runs = runs;
   tw_worker_start(self->pane.worker, &kind, showing);

@@ -79,7 +79,7 @@ static void on_hints_found(void *owner, void *data, const GError *error) {
 }
 
 static void update(TwHintsPane *self) {
-  static const TwJobKind finding = {find_hints, on_hints_found, tw_job_unref};
+  static const TwJobKind finding = {find_hints, on_hints_found, tw_job_unref, .gives_way = true};
   if (self->advice || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
       !tw_model_get_schedule(self->pane.model))
     return;

@@ -97,7 +97,8 @@ static void on_history_made(void *owner, void *data, const GError *error) {
 }
 
 static void update(TwRooflinePane *self) {
-  static const TwJobKind kind = {find_intensities, on_history_made, tw_job_unref};
+  static const TwJobKind kind = {find_intensities, on_history_made, tw_job_unref,
+                                 .gives_way = true};
   if (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)) {
     tw_worker_cancel(self->pane.worker);
     g_clear_pointer(&self->history, tw_job_unref);

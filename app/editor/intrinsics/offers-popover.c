@@ -144,7 +144,7 @@ static void find_offers(void *job, GCancellable *cancellable, GError **error) {
 }
 
 static void start_search(TwOffersPopover *self, const char *intrinsic) {
-  static const TwJobKind kind = {find_offers, show_offers, tw_job_unref};
+  static const TwJobKind kind = {find_offers, show_offers, .free = tw_job_unref};
   OfferSearch *search = tw_job_new(OfferSearch, self->model, NULL);
   search->stage = tw_arena_strdup(search->setup->arena, self->stage);
   search->loop = tw_arena_strdup(search->setup->arena, self->loop);

@@ -141,10 +141,10 @@ static void roofline_done(void *owner, void *data, const GError *error) {
   advance(self);
 }
 
-static const TwJobKind checking = {check_work, check_done, job_free};
-static const TwJobKind measuring_time = {time_work, time_done, job_free};
-static const TwJobKind profiling = {profile_work, profile_done, job_free};
-static const TwJobKind measuring_roofline = {roofline_work, roofline_done, job_free};
+static const TwJobKind checking = {check_work, check_done, job_free, .gives_way = true};
+static const TwJobKind measuring_time = {time_work, time_done, .free = job_free};
+static const TwJobKind profiling = {profile_work, profile_done, .free = job_free};
+static const TwJobKind measuring_roofline = {roofline_work, roofline_done, .free = job_free};
 
 /* Takes over `key`. Returns true, for `return start(…)`. */
 static bool start(TwJobs *self, const TwJobKind *kind, const TwSchedule *schedule, char *key,

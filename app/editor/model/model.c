@@ -164,7 +164,7 @@ static void on_replayed(void *owner, void *data, const GError *error) {
 
 /* Starts the second stage. `previous` is the replay to start from, or NULL. */
 static void follow_history(TwModel *self, const TwReplay *previous) {
-  static const TwJobKind replaying = {replay_steps, on_replayed, revision_free};
+  static const TwJobKind replaying = {replay_steps, on_replayed, .free = revision_free};
   const TwDocument *latest = tw_history_get(self->history);
   if (tw_replay_covers(previous, latest)) {
     tw_worker_cancel(self->replayer);
@@ -200,7 +200,7 @@ static void on_parsed(void *owner, void *data, const GError *error) {
 
 /* Starts the first stage, on the typed text if there is any. */
 static void start_parsing(TwModel *self) {
-  static const TwJobKind parsing = {parse, on_parsed, revision_free};
+  static const TwJobKind parsing = {parse, on_parsed, .free = revision_free};
   Revision *job = revision_new(self);
   job->source = g_strdup(tw_model_get_source(self));
   job->group = self->typed_source ? g_strdup_printf("typing %d", self->typing_burst) : NULL;

@@ -1,5 +1,10 @@
 #include "app/editor/model/worker.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { NICENESS = 7 };
+
 typedef struct {
   TwWorker *worker; /* NULL once it is freed */
   const TwJobKind *kind;
@@ -38,9 +43,15 @@ static void run_once(Errand *errand) {
   errand->has_run = true;
 }
 
-static void run_errand(GTask *task, void *source, void *errand, GCancellable *unused) {
+/* A thread cannot take its priority back, so each errand has a new one, and none from a pool. */
+static void *run_errand(void *data) {
+  g_autoptr(GTask) task = data;
+  Errand *errand = g_task_get_task_data(task);
+  if (errand->kind->gives_way)
+    setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICENESS);
   run_once(errand);
   g_task_return_boolean(task, true);
+  return NULL;
 }
 
 static void start_waiting(TwWorker *worker);
@@ -68,9 +79,9 @@ static void start_waiting(TwWorker *worker) {
   GApplication *application = g_application_get_default();
   if (application)
     g_application_hold(application);
-  g_autoptr(GTask) task = g_task_new(application, NULL, on_errand_done, worker->running);
+  GTask *task = g_task_new(application, NULL, on_errand_done, worker->running);
   g_task_set_task_data(task, worker->running, NULL);
-  g_task_run_in_thread(task, run_errand);
+  g_thread_unref(g_thread_new("worker", run_errand, task));
 }
 
 TwWorker *tw_worker_new(void *owner) {

@@ -13,6 +13,7 @@ typedef struct {
   void (*work)(void *job, GCancellable *cancellable, GError **error); /* on another thread */
   void (*done)(void *owner, void *job, const GError *error);          /* on the main thread */
   GDestroyNotify free;
+  bool gives_way; /* to the window: for work that follows every edit, and that is not timed */
 } TwJobKind;
 
 /* `owner` is passed to `done`, and must free the worker before it goes. */

@@ -74,7 +74,7 @@ static void on_done(void *owner, void *data, const GError *error) {
 }
 
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data) {
-  static const TwJobKind searching = {work, on_done, tw_job_unref};
+  static const TwJobKind searching = {work, on_done, .free = tw_job_unref};
   kind->show(self->owner, NULL);
   g_clear_pointer(&self->search, tw_job_unref);
   RunningSearch *search = self->search = tw_new(tw_arena_ref(setup->arena), RunningSearch);

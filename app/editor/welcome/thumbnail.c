@@ -77,7 +77,7 @@ static void on_drawn(void *owner, void *data, const GError *error) {
 }
 
 static void draw_next(TwThumbnails *self) {
-  static const TwJobKind drawing = {draw, on_drawn, drawing_free};
+  static const TwJobKind drawing = {draw, on_drawn, .free = drawing_free};
   if (self->drawn == self->paths->len)
     return;
   Drawing *job = g_new(Drawing, 1);
