@@ -141,7 +141,8 @@ static void roofline_done(void *owner, void *data, const GError *error) {
   advance(self);
 }
 
-static const TwJobKind checking = {check_work, check_done, job_free, .gives_way = true};
+static const TwJobKind checking = {check_work, check_done, .free = job_free};
+static const TwJobKind checking_while_typing = {check_work, check_done, job_free, true};
 static const TwJobKind measuring_time = {time_work, time_done, .free = job_free};
 static const TwJobKind profiling = {profile_work, profile_done, .free = job_free};
 static const TwJobKind measuring_roofline = {roofline_work, roofline_done, .free = job_free};
@@ -193,7 +194,8 @@ static bool start_next(TwJobs *self) {
   if (!self->is_active || self->error || !tw_model_may_run(self->model))
     return false;
   if (!self->check)
-    return start(self, &checking, NULL, NULL, _("Compiling and checking…"));
+    return start(self, tw_model_is_typing(self->model) ? &checking_while_typing : &checking, NULL,
+                 NULL, _("Compiling and checking…"));
   if (!self->check->passed || self->check->venue == TW_RAN_BY_SIMDE)
     return false;
   int viewed = tw_model_count_viewed(self->model);

@@ -333,6 +333,10 @@ bool tw_model_is_pending(TwModel *self) {
   return self->typed_source || tw_worker_is_busy(self->parser) || tw_worker_is_busy(self->replayer);
 }
 
+bool tw_model_is_typing(TwModel *self) {
+  return g_get_monotonic_time() - self->typed_at <= TYPING_PAUSE_US;
+}
+
 TwDocument *tw_model_copy_unsaved_work(TwModel *self) {
   if (self->typed_source)
     return tw_document_with_unread_source(tw_history_get(self->history), self->typed_source);
@@ -345,10 +349,8 @@ bool tw_model_can_undo(TwModel *self) {
 }
 
 void tw_model_type_source(TwModel *self, const char *source) {
-  gint64 now = g_get_monotonic_time();
-  if (now - self->typed_at > TYPING_PAUSE_US)
-    self->typing_burst++;
-  self->typed_at = now;
+  self->typing_burst += !tw_model_is_typing(self);
+  self->typed_at = g_get_monotonic_time();
   g_free(self->typed_source);
   self->typed_source = g_strdup(source);
   /* Further keys do not put it off, so that the views follow steady typing. */

@@ -52,6 +52,8 @@ const TwDocument *tw_model_get_latest(TwModel *self);
 const TwDocument *tw_model_catch_up(TwModel *self);
 /* Whether an edit is still to be shown. */
 bool tw_model_is_pending(TwModel *self);
+/* Whether a key was typed so lately that another may follow. */
+bool tw_model_is_typing(TwModel *self);
 /* What a crash would lose, or NULL. It waits for nothing, and is fit only to be stored. */
 TwDocument *tw_model_copy_unsaved_work(TwModel *self);
 

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { NICENESS = 7 };
+enum { NICENESS = 10 };
 
 typedef struct {
   TwWorker *worker; /* NULL once it is freed */
@@ -80,6 +80,8 @@ static void start_waiting(TwWorker *worker) {
   if (application)
     g_application_hold(application);
   GTask *task = g_task_new(application, NULL, on_errand_done, worker->running);
+  if (worker->running->kind->gives_way) /* so that a frame which is due comes before its result */
+    g_task_set_priority(task, G_PRIORITY_DEFAULT_IDLE);
   g_task_set_task_data(task, worker->running, NULL);
   g_thread_unref(g_thread_new("worker", run_errand, task));
 }
