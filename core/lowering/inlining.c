@@ -1,5 +1,6 @@
 /* Gives each node its value, with the stages that are inlined written out in it. */
 #include "core/base/limits.h"
+#include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 #include "core/lowering/placer.h"
 
@@ -13,10 +14,8 @@ typedef struct {
 
 static TwVars list_axes(TwArena *arena, const TwStage *definition) {
   TwVars vars = {0};
-  for (int i = 0; i < definition->axes.count; i++)
-    tw_append(arena, &vars, definition->axes.at[i].var);
-  for (int i = 0; i < definition->reduction_axes.count; i++)
-    tw_append(arena, &vars, definition->reduction_axes.at[i].var);
+  for (int i = 0; i < tw_stage_count_axes(definition); i++)
+    tw_append(arena, &vars, tw_stage_get_axis(definition, i).var);
   return vars;
 }
 

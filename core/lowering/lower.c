@@ -133,17 +133,16 @@ static bool plan_storage(TwLowering *lowering) {
 
 static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwStmt *body) {
   const TwKernel *kernel = plan->kernel;
-  TwFunc *func = tw_new(arena, TwFunc);
-  *func = (TwFunc){arena,
-                   kernel->name,
-                   kernel,
-                   plan->params,
-                   .constants = kernel->constants,
-                   .assumptions = plan->assumptions,
-                   .attrs = kernel->attrs,
-                   .factorings = plan->factorings,
-                   .body = body};
-  return func;
+  TwFunc func = {arena,
+                 kernel->name,
+                 kernel,
+                 plan->params,
+                 .constants = kernel->constants,
+                 .assumptions = plan->assumptions,
+                 .attrs = kernel->attrs,
+                 .factorings = plan->factorings,
+                 .body = body};
+  return tw_clone(arena, TwFunc, &func);
 }
 
 const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error) {

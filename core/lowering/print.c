@@ -32,13 +32,13 @@ static void print_placement(GString *out, const TwLowering *lowering, const TwSt
 
 static void print_region(GString *out, const TwLowering *lowering, const TwStageNode *node) {
   const TwNodeRegion *region = lowering->regions[node->index];
-  for (int i = 0; region && i < region->starts.count; i++) {
+  if (!region)
+    return;
+  for (int i = 0; i < region->starts.count; i++) {
     g_string_append_printf(out, "\n    %s", node->stage->roots.at[i]->name);
     append(out, " from ", region->starts.at[i]);
     append(out, ", extent ", region->extents.at[i]);
   }
-  if (!region)
-    return;
   append_all(out, "\n    where ", region->conditions, " and ");
   append_all(out, "\n    only if ", region->entry_tests, " and ");
 }

@@ -5,10 +5,6 @@
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
 
-static TwExprs slice(TwExprs list, int begin, int end) {
-  return (TwExprs){.at = list.at + begin, .count = end - begin};
-}
-
 TwOrigin tw_stage_node_get_origin(const TwStageNode *node) {
   TwRole role = !node->stage->definition           ? TW_ROLE_COPY
                 : tw_stage_node_is_reduction(node) ? TW_ROLE_UPDATE
@@ -43,7 +39,8 @@ static const TwStmt *store_to(const TwLowering *lowering, const TwStageNode *nod
   const TwExpr *target = load_from(lowering, holder, loops->coordinates);
   if (role == TW_ROLE_UPDATE) {
     value = tw_binary(arena, stage->definition->reducer, target, value);
-    claim.point = slice(loops->coordinates, stage->spatial_count, stage->roots.count);
+    claim.point = (TwExprs){.at = loops->coordinates.at + stage->spatial_count,
+                            .count = stage->roots.count - stage->spatial_count};
     claim.live_point = tw_and_all(arena, loops->axes->point_padding);
   }
   return tw_store(arena, (TwOrigin){stage->name, NULL, stage->step, role}, target->tensor,

@@ -1,5 +1,4 @@
 /* The steps that say where a stage is computed and stored. */
-#include "core/ir/walk.h"
 #include "core/schedule/effects.h"
 
 static TwPlanStage *find_movable_stage(TwPlan *plan, const TwWord *word, GError **error) {
@@ -16,10 +15,8 @@ static TwPlanStage *find_movable_stage(TwPlan *plan, const TwWord *word, GError 
 static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **error) {
   for (int i = 0; i < plan->stages.count; i++) {
     const TwPlanStage *reader = plan->stages.at[i];
-    TwExprs loads = reader->definition ? tw_expr_list_loads(plan->arena, reader->definition->value)
-                                       : (TwExprs){0};
-    for (int j = 0; j < loads.count && reader->loops.count > 0; j++) {
-      if (loads.at[j]->tensor != stage->tensor)
+    for (int j = 0; j < reader->reads.count && reader->loops.count > 0; j++) {
+      if (!reader->definition || reader->reads.at[j] != stage->tensor)
         continue;
       TwPlace place = {reader->name, reader->loops.at[reader->loops.count - 1].var->name};
       tw_error_offer(error,

@@ -52,7 +52,7 @@ static void make_graph(TwTreePane *self) {
   const TwTreeNode *node = tw_ir_tree_get_chosen(self->tree);
   const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   g_clear_pointer(&self->scene, tw_scene_unref);
-  if (node && schedule)
+  if (node && schedule && !self->is_stale)
     self->scene = tw_expression_graph_new(self->typesetter, tw_theme_get(tw_style_is_dark()),
                                           tw_schedule_get_kernel(schedule), node->stmt, node->expr);
   TwSize size = self->scene ? self->scene->size : (TwSize){0, 0};
@@ -64,19 +64,16 @@ static void make_graph(TwTreePane *self) {
 
 static void update(TwTreePane *self) {
   const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
-  if (!self->is_stale)
+  if (!self->is_stale || !gtk_widget_get_mapped(GTK_WIDGET(self)))
     return;
-  self->is_stale = !gtk_widget_get_mapped(GTK_WIDGET(self));
-  tw_ir_tree_set_func(self->tree,
-                      schedule && !self->is_stale ? tw_schedule_get_func(schedule) : NULL);
+  self->is_stale = false;
+  tw_ir_tree_set_func(self->tree, schedule ? tw_schedule_get_func(schedule) : NULL);
 }
 
 static void on_schedule_changed(TwTreePane *self) {
   self->is_stale = true;
   if (gtk_widget_get_mapped(GTK_WIDGET(self)))
     tw_pane_defer(self, (TwPaneFunc)update);
-  else
-    update(self);
 }
 
 static void attach(TwTreePane *self) {
