@@ -6,7 +6,7 @@
 #include "canvas/scene/morph.h"
 #include "canvas/scene/paint.h"
 
-enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1500, PROXY_DELAY_MS = 150, MIN_WIDTH = 320 };
+enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1000, PROXY_DELAY_MS = 150, MIN_WIDTH = 320 };
 
 struct _TwSceneView {
   TwViewport parent_instance;
