@@ -10,6 +10,7 @@
  * - A follower under a reduction loop must run even if the reduction is empty, to write the
  *   identity. So the reduction loops around it run at least once, as in `for k < max(K, 1)`, and
  *   `k < K` is tested inside the followers' place, where it guards only the update. */
+#include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -190,7 +191,7 @@ static bool add_peels(const Siblings *siblings, const TwSite *site, Repeats outs
     TwExprs peels = get_result(siblings, site->members.at[i])->axes->peels;
     for (int j = 0; j < peels.count; j++)
       if (find_innermost_level(site->members.at[i], peels.at[j]) == site->level &&
-          tw_solve_for_end(lowering->arena, peels.at[j], site->var) &&
+          tw_find_first_failure(lowering->arena, peels.at[j], site->var) &&
           tw_join_conditions_inside(lowering->facts, loop, TW_EXPRS(peels.at[j])))
         tw_append(lowering->arena, &loop->peels, peels.at[j]);
   }

@@ -9,7 +9,6 @@
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
-#include "core/lowering/ranges.h"
 
 static void offer_box(TwLowering *lowering, const TwStageNode *pack) {
   tw_offer(lowering, _("Copy the box that is read"), TW_STEP_CACHE_READ, pack->stage->tensor->name,
@@ -158,7 +157,7 @@ static bool find_box(TwLowering *lowering, const TwStageNode *pack, TwExprs slot
   for (int i = 0; i < roots.count; i++) {
     const TwExpr *extent = NULL;
     for (int j = 0; j < slots.count; j++) {
-      const TwExpr *end = tw_solve_for_end(arena, slots.at[j], roots.at[i]);
+      const TwExpr *end = tw_find_first_failure(arena, slots.at[j], roots.at[i]);
       if (end && !tw_expr_uses_any(end, roots))
         extent = extent ? tw_min(arena, extent, end) : end;
     }

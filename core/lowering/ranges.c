@@ -3,17 +3,6 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 
-const TwExpr *tw_solve_for_end(TwArena *arena, const TwExpr *condition, const TwVar *var) {
-  TwLinear slack;
-  int64_t factor = 0;
-  const TwExpr *room = NULL;
-  if (!tw_linear_slack(arena, condition, &slack) ||
-      !tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), var, &factor, &room) ||
-      factor >= 0)
-    return NULL;
-  return tw_ceil_div(arena, tw_offset(arena, room, 1), -factor);
-}
-
 const TwExpr *tw_join_conditions(TwFacts *facts, TwExprs conditions) {
   const TwExpr *all = tw_simplify(facts, tw_and_all(tw_facts_get_arena(facts), conditions));
   return all && !tw_expr_equals_int(all, 1) ? all : NULL;
@@ -24,7 +13,7 @@ static TwExprs take_ends(TwFacts *facts, TwFor *loop, TwExprs conditions) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwExprs others = {0};
   for (int i = 0; i < conditions.count; i++) {
-    const TwExpr *end = tw_solve_for_end(arena, conditions.at[i], loop->var);
+    const TwExpr *end = tw_find_first_failure(arena, conditions.at[i], loop->var);
     if (end)
       loop->end = loop->end ? tw_min(arena, loop->end, end) : end;
     else

@@ -4,8 +4,6 @@
 
 #include "core/analysis/facts.h"
 
-/* The end of the loop over `var` that `condition` amounts to; NULL if it is no upper bound. */
-const TwExpr *tw_solve_for_end(TwArena *arena, const TwExpr *condition, const TwVar *var);
 /* Sets the end of `loop` from `conditions`, and its bound if it has one. Returns the conditions
  * that must be tested inside it, or NULL. */
 const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions);

@@ -1,5 +1,6 @@
 #include "core/lowering/statements.h"
 
+#include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
@@ -228,7 +229,7 @@ static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, c
   nest.store =
       tw_store(arena, (TwOrigin){node->stage->name, NULL, node->stage->step, TW_ROLE_FILL},
                target->tensor, target->args, tw_const(arena, target->type, (TwValue){0}), NULL);
-  const TwExpr *end = tw_solve_for_end(arena, live, bounded);
+  const TwExpr *end = tw_find_first_failure(arena, live, bounded);
   if (!end) {
     tw_append(arena, &nest.conditions, tw_unary(arena, TW_OP_NOT, live));
     return build_loops(&nest);
@@ -238,7 +239,7 @@ static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, c
   for (int i = 0; i < slots.count; i++) {
     nest.conditions.at[i] = tw_expr_replace(arena, slots.at[i], bounded, moved);
     /* Lets a full tile skip all of the loops, not just the innermost. */
-    if (tw_solve_for_end(arena, slots.at[i], bounded))
+    if (tw_find_first_failure(arena, slots.at[i], bounded))
       tw_append(arena, &nest.conditions, tw_expr_replace(arena, slots.at[i], bounded, first));
   }
   nest.store = tw_stmt_replace(arena, nest.store, bounded, moved);
