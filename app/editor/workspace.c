@@ -7,8 +7,8 @@
 #include "app/editor/code/tree-pane.h"
 #include "app/editor/insight/check-pane.h"
 #include "app/editor/insight/data-pane.h"
-#include "app/editor/insight/footprint-view.h"
 #include "app/editor/insight/hints-pane.h"
+#include "app/editor/insight/memory-view.h"
 #include "app/editor/insight/roofline-pane.h"
 #include "app/editor/kernel/kernel-pane.h"
 #include "app/editor/steps/steps-pane.h"
@@ -48,7 +48,7 @@ static void tw_workspace_class_init(TwWorkspaceClass *class) {
   g_type_ensure(tw_code_pane_get_type());
   g_type_ensure(tw_tree_pane_get_type());
   g_type_ensure(tw_passes_pane_get_type());
-  g_type_ensure(tw_footprint_view_get_type());
+  g_type_ensure(tw_memory_view_get_type());
   g_type_ensure(tw_check_pane_get_type());
   g_type_ensure(tw_roofline_pane_get_type());
   g_type_ensure(tw_hints_pane_get_type());

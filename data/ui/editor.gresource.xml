@@ -11,7 +11,7 @@
     <file>compare-pane.ui</file>
     <file>data-pane.ui</file>
     <file>document-file.ui</file>
-    <file>footprint-view.ui</file>
+    <file>memory-view.ui</file>
     <file>hints-pane.ui</file>
     <file>ir-tree.ui</file>
     <file>kernel-pane.ui</file>

@@ -2,7 +2,7 @@ editor_sources += files(
   'blame-button.c',
   'check-pane.c',
   'data-pane.c',
-  'footprint-view.c',
+  'memory-view.c',
   'hints-pane.c',
   'roofline-pane.c',
   'roofline-plot.c',

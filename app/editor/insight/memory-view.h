@@ -3,4 +3,4 @@
 
 #include "app/editor/widgets/pane.h"
 
-G_DECLARE_FINAL_TYPE(TwFootprintView, tw_footprint_view, TW, FOOTPRINT_VIEW, TwPane)
+G_DECLARE_FINAL_TYPE(TwMemoryView, tw_memory_view, TW, MEMORY_VIEW, TwPane)

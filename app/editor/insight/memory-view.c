@@ -1,11 +1,11 @@
-#include "app/editor/insight/footprint-view.h"
+#include "app/editor/insight/memory-view.h"
 
 #include "canvas/scene/footprint.h"
 #include "canvas/scene/paint.h"
 
 enum { PLAYBACK_MS = 110, ROOM_FOR_BORDERS = 2 };
 
-struct _TwFootprintView {
+struct _TwMemoryView {
   TwPane pane;
   TwTypesetter *typesetter;
   TwSchedule *schedule; /* these two are NULL while the view is hidden */
@@ -19,14 +19,14 @@ struct _TwFootprintView {
   guint playback;
 };
 
-TW_DEFINE_PANE(TwFootprintView, tw_footprint_view)
+TW_DEFINE_PANE(TwMemoryView, tw_memory_view)
 
-static TwIteration seek(TwFootprintView *self, TwArena *arena) {
+static TwIteration seek(TwMemoryView *self, TwArena *arena) {
   return tw_insight_seek(arena, self->insight, self->loop,
                          gtk_adjustment_get_value(self->fraction));
 }
 
-static TwScene *lay_out(TwFootprintView *self, TwSize size) {
+static TwScene *lay_out(TwMemoryView *self, TwSize size) {
   TwLayout layout = {.theme = tw_theme_get(tw_style_is_dark()),
                      .typesetter = self->typesetter,
                      .schedule = self->schedule,
@@ -37,7 +37,7 @@ static TwScene *lay_out(TwFootprintView *self, TwSize size) {
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {
-  TwFootprintView *self = data;
+  TwMemoryView *self = data;
   if (!self->insight)
     return;
   g_autoptr(TwScene) scene = lay_out(self, (TwSize){width - 2 * ROOM_FOR_BORDERS, height});
@@ -45,7 +45,7 @@ static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void 
   tw_paint_scene(cr, self->typesetter, scene);
 }
 
-static void describe_regions(TwFootprintView *self) {
+static void describe_regions(TwMemoryView *self) {
   g_autoptr(TwScene) scene = lay_out(self, (TwSize){1000, 1000});
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < scene->items.count; i++)
@@ -56,7 +56,7 @@ static void describe_regions(TwFootprintView *self) {
                                  text->str, -1);
 }
 
-static void show_iteration(TwFootprintView *self) {
+static void show_iteration(TwMemoryView *self) {
   gtk_widget_queue_draw(self->picture);
   if (!self->insight)
     return;
@@ -74,7 +74,7 @@ static void show_iteration(TwFootprintView *self) {
 }
 
 /* Goes to the middle of the next iteration, or of the one before. False at the end. */
-static bool advance(TwFootprintView *self, int direction) {
+static bool advance(TwMemoryView *self, int direction) {
   if (!self->insight)
     return false;
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -87,15 +87,15 @@ static bool advance(TwFootprintView *self, int direction) {
   return beyond > 0 && beyond < 1;
 }
 
-static void go_back(TwFootprintView *self) {
+static void go_back(TwMemoryView *self) {
   advance(self, -1);
 }
 
-static void go_on(TwFootprintView *self) {
+static void go_on(TwMemoryView *self) {
   advance(self, 1);
 }
 
-static void stop(TwFootprintView *self) {
+static void stop(TwMemoryView *self) {
   g_clear_handle_id(&self->playback, g_source_remove);
   gtk_button_set_icon_name(GTK_BUTTON(self->play), "media-playback-start-symbolic");
 }
@@ -106,7 +106,7 @@ static gboolean play_on(void *data) {
   return G_SOURCE_CONTINUE;
 }
 
-static void toggle_playback(TwFootprintView *self) {
+static void toggle_playback(TwMemoryView *self) {
   if (self->playback) {
     stop(self);
     return;
@@ -118,7 +118,7 @@ static void toggle_playback(TwFootprintView *self) {
 }
 
 /* The selected loop, else the outermost one of the selected stage, or of the last. */
-static const TwLoopInsight *choose_loop(TwFootprintView *self) {
+static const TwLoopInsight *choose_loop(TwMemoryView *self) {
   TwSelection selection = tw_model_get_selection(self->pane.model);
   const TwLoopInsight *loop =
       selection.loop ? tw_insight_find_loop(self->insight, selection.stage, selection.loop) : NULL;
@@ -132,7 +132,7 @@ static const TwLoopInsight *choose_loop(TwFootprintView *self) {
   return loop;
 }
 
-static void show_selection(TwFootprintView *self) {
+static void show_selection(TwMemoryView *self) {
   self->loop = self->insight ? choose_loop(self) : NULL;
   g_autofree char *title =
       self->loop ? g_strdup_printf(_("One iteration of %s.%s"), self->loop->stmt->origin.stage,
@@ -143,7 +143,7 @@ static void show_selection(TwFootprintView *self) {
   show_iteration(self);
 }
 
-static void show_schedule(TwFootprintView *self) {
+static void show_schedule(TwMemoryView *self) {
   const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
   stop(self);
   g_clear_pointer(&self->insight, tw_insight_unref);
@@ -157,7 +157,7 @@ static void show_schedule(TwFootprintView *self) {
   show_selection(self);
 }
 
-static void attach(TwFootprintView *self) {
+static void attach(TwMemoryView *self) {
   self->typesetter = tw_typesetter_new();
   gtk_drawing_area_set_draw_func(GTK_DRAWING_AREA(self->picture), draw, self, NULL);
   tw_listen(adw_style_manager_get_default(), "notify::dark", gtk_widget_queue_draw, self->picture);
@@ -165,15 +165,15 @@ static void attach(TwFootprintView *self) {
   tw_listen(self->pane.model, "selection-changed", show_selection, self);
 }
 
-static void clear(TwFootprintView *self) {
+static void clear(TwMemoryView *self) {
   g_clear_pointer(&self->insight, tw_insight_unref);
   g_clear_pointer(&self->schedule, tw_schedule_unref);
   g_clear_pointer(&self->typesetter, tw_typesetter_free);
 }
 
-static void tw_footprint_view_class_init(TwFootprintViewClass *class) {
-  TW_SET_UP_PANE(class, "footprint-view.ui", attach, clear);
-  TW_BIND_CHILDREN(class, TwFootprintView, title, position, summary, picture, controls, play);
-  TW_BIND_CHILDREN(class, TwFootprintView, fraction);
+static void tw_memory_view_class_init(TwMemoryViewClass *class) {
+  TW_SET_UP_PANE(class, "memory-view.ui", attach, clear);
+  TW_BIND_CHILDREN(class, TwMemoryView, title, position, summary, picture, controls, play);
+  TW_BIND_CHILDREN(class, TwMemoryView, fraction);
   TW_BIND_CALLBACKS(class, show_schedule, stop, toggle_playback, go_back, show_iteration, go_on);
 }
