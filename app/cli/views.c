@@ -3,7 +3,7 @@
 #include "app/cli/output.h"
 #include "codegen/runner/assembly.h"
 #include "codegen/runner/generate.h"
-#include "core/insight/hints.h"
+#include "core/autoschedule/hints.h"
 #include "core/ir/json.h"
 #include "core/ir/print.h"
 

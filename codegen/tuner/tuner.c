@@ -3,7 +3,7 @@
 #include "codegen/tuner/tuner.h"
 
 #include "codegen/tuner/race.h"
-#include "codegen/tuner/rules.h"
+#include "core/autoschedule/rules.h"
 #include "core/insight/cost.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The cost model and the hints, for a machine that is the same everywhere. */
+#include "core/autoschedule/hints.h"
 #include "core/insight/cost.h"
-#include "core/insight/hints.h"
 #include "tests/support/support.h"
 
 static const TwMachine machine = {{32 << 10, 512 << 10, 8 << 20}, 64, 32, 16, 4};

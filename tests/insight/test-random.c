@@ -1,6 +1,6 @@
 /* Random schedules, against running their loops. `-m slow` tries many more. */
+#include "core/autoschedule/hints.h"
 #include "core/insight/cost.h"
-#include "core/insight/hints.h"
 #include "core/ir/print.h"
 #include "core/passes/pipeline.h"
 #include "tests/ir/random-rows.h"

@@ -18,7 +18,7 @@ TOP = Path(__file__).resolve().parents[2]
 FOLDERS = [
     "core/base", "core/ir", "core/target", "core/analysis", "core/proof", "core/interpreter",
     "core/language", "core/intrinsics", "core/lowering", "core/schedule", "core/passes",
-    "core/insight", "core/advice", "core/document",
+    "core/insight", "core/advice", "core/autoschedule", "core/document",
     "codegen/emit", "codegen/runner", "codegen/tuner",
     "canvas/scene", "canvas/gesture",
     "app/library",

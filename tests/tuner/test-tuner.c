@@ -1,6 +1,6 @@
 #include "codegen/runner/check.h"
-#include "codegen/tuner/rules.h"
 #include "codegen/tuner/sweep.h"
+#include "core/autoschedule/rules.h"
 #include "tests/support/support.h"
 
 static const char matmul[] = "kernel matmul(A: f32[M, K], B: f32[K, N]) -> C {\n"

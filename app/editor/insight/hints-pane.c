@@ -1,7 +1,7 @@
 #include "app/editor/insight/hints-pane.h"
 
 #include "app/editor/model/setup.h"
-#include "core/insight/hints.h"
+#include "core/autoschedule/hints.h"
 
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */

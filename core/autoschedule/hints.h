@@ -16,10 +16,12 @@ typedef enum {
 
 typedef struct {
   TwHintKind kind;
-  const char *title;
-  const char *detail;
-  const char *stage; /* what it is about */
-  const char *loop;  /* or NULL */
+  const char *title;  /* the problem: "C is computed one element at a time" */
+  const char *detail; /* why it is one, and why the cure works */
+  const char *action; /* for the button: "Vectorize it" */
+  const char *entry;  /* for the list of steps: "Vectorize C" */
+  const char *stage;  /* what it is about */
+  const char *loop;   /* or NULL */
   TwSteps cure;
   const char *steps; /* the same, printed */
   double gain;       /* the speed-up that the cost model expects of them */

@@ -1,6 +1,6 @@
-#include "codegen/tuner/rules.h"
+#include "core/autoschedule/rules.h"
 
-#include "codegen/tuner/tiling.h"
+#include "core/autoschedule/tiling.h"
 
 typedef enum { AT_ROOT, AT_STRIP, SLIDING, AT_ROW, AT_TILE } Placement;
 enum { TALL_TILE_ROWS = 4 };

@@ -1,4 +1,4 @@
-#include "codegen/tuner/draft.h"
+#include "core/autoschedule/draft.h"
 
 static void forget(void *schedule) {
   if (schedule)

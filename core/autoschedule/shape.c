@@ -1,4 +1,4 @@
-#include "codegen/tuner/shape.h"
+#include "core/autoschedule/shape.h"
 
 #include "core/insight/insight.h"
 #include "core/intrinsics/description.h"

@@ -1,4 +1,4 @@
-#include "codegen/tuner/tiles.h"
+#include "core/autoschedule/tiles.h"
 
 #include "core/intrinsics/description.h"
 

@@ -1,7 +1,7 @@
 /* Completes a schedule by general rules, each of which offers a few choices. */
 #pragma once
 
-#include "codegen/tuner/draft.h"
+#include "core/autoschedule/draft.h"
 
 /* Adds steps to `draft->schedule`. A stage that the user has inlined or placed stays there. */
 void tw_draft_complete(TwCandidateDraft *draft);

@@ -1,8 +1,8 @@
-#include "codegen/tuner/tiling.h"
+#include "core/autoschedule/tiling.h"
 
-#include "codegen/runner/sizes.h"
-#include "codegen/tuner/tiles.h"
 #include "core/advice/advice.h"
+#include "core/autoschedule/tiles.h"
+#include "core/insight/insight.h"
 #include "core/ir/walk.h"
 
 enum { WINDOW = 32, MAX_HELD_ROWS = 12, MIN_PARALLEL_POINTS = 100000 };
@@ -270,6 +270,15 @@ static void finish_tiles(const Tiler *tiler) {
   tw_schedule_loops(draft, epilogue, (TwSetting){0});
 }
 
+static double count_points(const TwCandidateDraft *draft) {
+  g_autoptr(TwInsight) insight =
+      tw_insight_new(tw_schedule_get_nest(draft->schedule), draft->sizes);
+  double points = 0;
+  for (int i = 0; i < insight->stores.count; i++)
+    points += insight->stores.at[i].runs;
+  return points;
+}
+
 static void share_among_threads(TwCandidateDraft *draft, const char *stage) {
   const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage);
   TwInts options = {0};
@@ -281,8 +290,7 @@ static void share_among_threads(TwCandidateDraft *draft, const char *stage) {
       tw_append(draft->arena, &options, i);
   }
   tw_append(draft->arena, &options, -1);
-  double points = tw_kernel_count_points(tw_schedule_get_kernel(draft->schedule), draft->sizes);
-  if (draft->machine.cores < 2 || points < MIN_PARALLEL_POINTS)
+  if (draft->machine.cores < 2 || count_points(draft) < MIN_PARALLEL_POINTS)
     return;
   int chosen = tw_draft_choose(draft, stage, "parallel", options);
   if (chosen >= 0)

@@ -1,7 +1,7 @@
 /* The shapes of register tiles that are worth trying. */
 #pragma once
 
-#include "codegen/tuner/shape.h"
+#include "core/autoschedule/shape.h"
 
 typedef struct {
   int rows;

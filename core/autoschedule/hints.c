@@ -1,6 +1,6 @@
 /* Each rule sees a symptom and proposes cures. The schedule judges which are legal and the cost
  * model which is best; a symptom with no cure gives no hint. */
-#include "core/insight/hints.h"
+#include "core/autoschedule/hints.h"
 
 #include "core/insight/cost.h"
 #include "core/schedule/splits.h"
@@ -59,9 +59,12 @@ static void conclude(Adviser *adviser, TwHintKind kind, const char *stage, const
   for (int i = 0; hint.steps && i < adviser->hints.count; i++)
     if (g_str_equal(adviser->hints.at[i].steps, hint.steps))
       return;
+  const char *actions[] = {_("Read it in order"), _("Vectorize it"), _("Shrink the tile"),
+                           _("Keep its values"), _("Use the cores")};
   if (hint.steps)
     tw_append(adviser->arena, &adviser->hints,
-              (TwHint){kind, title, detail, tw_arena_strdup(adviser->arena, stage),
+              (TwHint){kind, title, detail, actions[kind], actions[kind],
+                       tw_arena_strdup(adviser->arena, stage),
                        loop ? tw_arena_strdup(adviser->arena, loop->origin.loop) : NULL, hint.cure,
                        hint.steps, hint.gain});
 }

@@ -1,7 +1,7 @@
 /* What the tuner's rules ask of a stage: the loops that are left to schedule, and how it reads. */
 #pragma once
 
-#include "codegen/tuner/draft.h"
+#include "core/autoschedule/draft.h"
 
 /* The innermost loop over one axis. */
 typedef struct {

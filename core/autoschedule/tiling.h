@@ -1,7 +1,7 @@
 /* The tuner's rules for the loops of one stage: register tiles, cache tiles, packs and threads. */
 #pragma once
 
-#include "codegen/tuner/shape.h"
+#include "core/autoschedule/shape.h"
 
 /* Loops of a stage at which its producers can be computed, innermost first. One that it lacks has
  * no `loop`. */

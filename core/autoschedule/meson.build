@@ -1,0 +1,8 @@
+core_sources += files(
+  'draft.c',
+  'hints.c',
+  'rules.c',
+  'shape.c',
+  'tiles.c',
+  'tiling.c',
+)
