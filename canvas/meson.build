@@ -7,6 +7,7 @@ canvas_sources = files(
   'gesture/loop-moves.c',
   'gesture/menu.c',
   'gesture/move.c',
+  'gesture/pins.c',
   'gesture/rename.c',
   'gesture/stops.c',
   'gesture/tips.c',

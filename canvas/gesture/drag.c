@@ -269,7 +269,7 @@ bool tw_drop_target_is_explained(const TwDropTarget *target) {
   return target->tryout && (target->tryout->schedule || target->tryout->refusal);
 }
 
-TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
+TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, const TwPins *pins) {
   if (drag->hovered && drag->hovered->move.act == TW_ACT_EDIT &&
       !tw_drop_target_is_explained(drag->hovered))
     return drag->hovered;
@@ -279,8 +279,8 @@ TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible) {
     TwDropTarget *target = drag->targets.at[i];
     TwPoint center = tw_rect_center(target->zone);
     double distance = hypot(center.x - drag->pointer.x, 8 * (center.y - drag->pointer.y));
-    if (target->move.act == TW_ACT_EDIT && !target->tryout &&
-        tw_rect_meets(target->zone, visible) && distance < nearest) {
+    if (target->move.act == TW_ACT_EDIT && !target->tryout && distance < nearest &&
+        tw_pins_show(pins, target->zone)) {
       nearest = distance;
       best = target;
     }
@@ -294,8 +294,9 @@ void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTryout *tryout) {
 
 void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview) {
   const TwItem *before = drag->hovered->move.item;
-  const TwItem *after =
-      drag->gesture == TW_GESTURE_REORDER ? NULL : tw_scene_find_named(preview, before->name);
+  const TwItem *after = drag->gesture == TW_GESTURE_REORDER || before->kind == TW_ITEM_NODE
+                            ? NULL
+                            : tw_scene_find_named(preview, before->name);
   if (!after) { /* the loop changes its name or its place, so the nest as a whole stays */
     before = tw_scene_find(drag->list.scene, TW_ITEM_ROOT, NULL, NULL, NULL);
     after = tw_scene_find(preview, TW_ITEM_ROOT, NULL, NULL, NULL);

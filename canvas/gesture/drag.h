@@ -3,6 +3,7 @@
 #pragma once
 
 #include "canvas/gesture/loop-moves.h"
+#include "canvas/gesture/pins.h"
 
 typedef enum {
   TW_GESTURE_SPLIT,
@@ -57,7 +58,7 @@ void tw_drag_step(TwDrag *drag, int direction);
 void tw_drag_type(TwDrag *drag, int digit);
 
 /* The target to try next: the hovered one, then those in view from the pointer outwards. */
-TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, TwRect visible);
+TwDropTarget *tw_drag_choose_untried(const TwDrag *drag, const TwPins *pins);
 /* Takes over `tryout`. */
 void tw_drag_record(TwDrag *drag, TwDropTarget *target, TwTryout *tryout);
 /* Shifts the scene of the hovered target's preview, so that the target stays under the pointer. */

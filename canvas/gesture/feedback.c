@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { GHOST_WIDTH = 150, GHOST_HEIGHT = 22, SCALE_HEIGHT = 30 };
+enum { GHOST_WIDTH = 150, GHOST_HEIGHT = 22, SCALE_HEIGHT = 30, ARROW_HEAD = 11, ARROW_BEND = 30 };
 
 static void paint_halo(const TwBrush *brush, const TwItem *item, TwColor color) {
   double room = item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STATEMENT ? 1 : 3;
@@ -95,12 +95,20 @@ static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropT
   }
 }
 
+static TwRect place_strip(const TwDrag *drag) {
+  TwRect first = drag->targets.at[0]->zone, last = drag->targets.at[drag->targets.count - 1]->zone;
+  return (TwRect){round(first.x) - 12, first.y - SCALE_HEIGHT - 5,
+                  round(last.x + last.width - first.x) + 24, SCALE_HEIGHT};
+}
+
+TwRect tw_measure_scale(const TwDrag *drag) {
+  return tw_rect_grow(place_strip(drag), 20, SCALE_HEIGHT);
+}
+
 /* A strip above the ruler, with a tick for each stop and numbers where there is room. */
-static void paint_scale(const TwBrush *brush, const TwDrag *drag) {
+void tw_paint_scale(const TwBrush *brush, const TwDrag *drag) {
   const TwTheme *theme = brush->theme;
-  TwRect first = drag->targets.at[0]->zone;
-  TwRect strip = {round(first.x) - 12, first.y - SCALE_HEIGHT - 5,
-                  round(first.width * drag->targets.count) + 24, SCALE_HEIGHT};
+  TwRect first = drag->targets.at[0]->zone, strip = place_strip(drag);
   double bottom = strip.y + strip.height, free_from = -INFINITY;
   double knob = drag->hovered ? round(tw_rect_center(drag->hovered->zone).x) : INFINITY;
   tw_paint_fill(brush->cr, strip, 7, theme->surface, 1);
@@ -131,10 +139,8 @@ static void paint_scale(const TwBrush *brush, const TwDrag *drag) {
 }
 
 void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing) {
-  if (drag->targets.count > 0 && tw_drag_has_scale(drag)) {
-    paint_scale(brush, drag);
+  if (tw_drag_has_scale(drag))
     return;
-  }
   if (drag->hovered && drag->hovered->move.act == TW_ACT_OFFER)
     paint_region(brush, drag->hovered->move.item);
   double left, top, right, bottom;
@@ -199,4 +205,51 @@ void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, 
   tw_paint_fill(brush->cr, tw_rect_grow(box, 1.5, 1.5), GHOST_HEIGHT, brush->theme->surface, 1);
   tw_paint_fill(brush->cr, box, GHOST_HEIGHT, color, 1);
   paint_centered(brush, text, tw_rect_center(box), brush->theme->surface);
+}
+
+static void paint_ring(const TwBrush *brush, TwRect box) {
+  TwColor color = brush->theme->accent;
+  double radius = box.width < 8 * box.height ? box.height / 2 : 8;
+  tw_paint_outline(brush->cr, tw_rect_grow(box, 7, 7), radius + 7,
+                   tw_color_mix(brush->theme->background, color, 0.3), 4, false);
+  tw_paint_outline(brush->cr, tw_rect_grow(box, 4, 4), radius + 4, color, 2.5, false);
+}
+
+/* It lands on the near side of `to`, at a slant if that is wide enough. */
+static void paint_arrow(const TwBrush *brush, TwRect from, TwRect to) {
+  cairo_t *cr = brush->cr;
+  TwPoint a = tw_rect_center(from), b = tw_rect_center(to);
+  double down = b.y > a.y ? 1 : -1, margin = MIN(to.width / 2, 120);
+  bool is_level = fabs(b.y - a.y) < (from.height + to.height) / 2 + 2 * ARROW_HEAD;
+  double leaving = is_level ? -down : down; /* with no room between them, it goes round */
+  b.x = CLAMP(a.x + (a.x < b.x ? 70 : -70), to.x + margin, to.x + to.width - margin);
+  a.y += leaving * (from.height / 2 + 4);
+  b.y -= down * (to.height / 2 + 4);
+  double base = b.y - down * ARROW_HEAD, bend = is_level ? ARROW_BEND : fabs(base - a.y) / 2;
+  for (int is_core = 0; is_core < 2; is_core++) { /* a rim sets it off from the text under it */
+    tw_paint_set_color(cr, is_core ? brush->theme->accent : brush->theme->surface, 1);
+    cairo_set_line_width(cr, is_core ? 3 : 6);
+    cairo_move_to(cr, a.x, a.y);
+    cairo_curve_to(cr, a.x, a.y + leaving * bend, b.x, base - down * bend, b.x, base);
+    cairo_stroke(cr);
+  }
+  cairo_move_to(cr, b.x, b.y);
+  cairo_line_to(cr, b.x - ARROW_HEAD * 0.65, base);
+  cairo_line_to(cr, b.x + ARROW_HEAD * 0.65, base);
+  cairo_fill(cr);
+}
+
+void tw_paint_signpost(const TwBrush *brush, TwRect from, const TwRect *to) {
+  paint_ring(brush, from);
+  if (!to)
+    return;
+  paint_ring(brush, *to);
+  paint_arrow(brush, from, *to);
+}
+
+TwRect tw_measure_signpost(TwRect from, TwRect to) {
+  TwPoint low = {MIN(from.x, to.x), MIN(from.y, to.y)};
+  TwPoint high = {MAX(from.x + from.width, to.x + to.width),
+                  MAX(from.y + from.height, to.y + to.height)};
+  return tw_rect_grow(tw_rect_between(low, high), ARROW_HEAD, ARROW_HEAD + ARROW_BEND);
 }

@@ -210,6 +210,22 @@ void tw_board_toggle_palette(TwBoard *board) {
   tw_scene_view_refresh(board->palette);
 }
 
+bool tw_board_reveal_named(TwBoard *board, const char *name) {
+  const TwScene *sheet = tw_scene_view_get_scene(board->sheet);
+  const TwScene *palette = tw_scene_view_get_scene(board->palette);
+  const TwItem *item = sheet ? tw_scene_find_named(sheet, name) : NULL;
+  if (item)
+    tw_viewport_reveal(TW_VIEWPORT(board->sheet), tw_item_get_face(item));
+  if (item || !palette || tw_scene_find_named(palette, name))
+    return item || palette;
+  TwLayout layout = make_layout(board, board->schedule, board->insight);
+  g_autoptr(TwScene) all = tw_layout_palette(&layout, MAX_SHEET_WIDTH, true);
+  if (!tw_scene_find_named(all, name))
+    return false;
+  tw_board_toggle_palette(board);
+  return true;
+}
+
 void tw_board_teach(TwBoard *board, const TwItem *hovered) {
   TwGesture gesture = tw_board_is_editable(board)
                           ? tw_choose_tip(tw_scene_view_get_scene(board->sheet), hovered,

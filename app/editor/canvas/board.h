@@ -51,6 +51,8 @@ void tw_board_offer(TwBoard *board, const TwItem *item, const char *intrinsic);
 void tw_board_select(TwBoard *board, const TwItem *item);
 void tw_board_toggle_fold(TwBoard *board, const TwItem *item);
 void tw_board_toggle_palette(TwBoard *board);
+/* Brings the part with an accessible name into view. Returns whether there is one. */
+bool tw_board_reveal_named(TwBoard *board, const char *name);
 /* Where an item of the sheet is in the canvas, for a popover to point at. */
 GdkRectangle tw_board_locate(const TwBoard *board, const TwItem *item);
 

@@ -65,6 +65,10 @@ static void store_learned(TwCanvasPane *self) {
     tw_settings_set_list("learned", (const char *const *)learned);
 }
 
+void tw_canvas_pane_point_at(TwCanvasPane *self, const char *from_name, const char *to_name) {
+  tw_canvas_view_point_at(self->view, from_name, to_name);
+}
+
 static gboolean tw_canvas_pane_grab_focus(GtkWidget *widget) {
   return gtk_widget_grab_focus(GTK_WIDGET(TW_CANVAS_PANE(widget)->view));
 }

@@ -2,6 +2,7 @@
 
 #include "app/editor/canvas/keys.h"
 #include "app/editor/canvas/pointer.h"
+#include "app/editor/canvas/signpost.h"
 #include "app/editor/widgets/widgets.h"
 
 static const double ZOOM_STEP = 1.25;
@@ -11,6 +12,7 @@ struct _TwCanvasView {
   TwBoard board;
   TwCarrier *carrier;
   TwCommands *commands;
+  TwSignpost signpost;
   GtkScrolledWindow *scroller;
   GtkWidget *announcer;
   GtkLabel *tip;
@@ -52,6 +54,7 @@ static void start_afresh(TwCanvasView *self) {
 static void on_laid_out(TwCanvasView *self) {
   tw_carrier_cancel(self->carrier);
   tw_board_teach(&self->board, NULL);
+  tw_signpost_reveal(&self->signpost, &self->board);
 }
 
 static void show_zoom(TwCanvasView *self) {
@@ -112,9 +115,17 @@ void tw_canvas_view_set_shares(TwCanvasView *self, TwShares shares) {
   tw_scene_view_refresh(self->board.sheet);
 }
 
+void tw_canvas_view_point_at(TwCanvasView *self, const char *from_name, const char *to_name) {
+  tw_signpost_set(&self->signpost, from_name, to_name);
+  tw_signpost_reveal(&self->signpost, &self->board);
+  gtk_widget_queue_draw(GTK_WIDGET(self));
+}
+
 static void tw_canvas_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
   GTK_WIDGET_CLASS(tw_canvas_view_parent_class)->snapshot(widget, snapshot);
-  tw_carrier_snapshot(TW_CANVAS_VIEW(widget)->carrier, snapshot);
+  TwCanvasView *self = TW_CANVAS_VIEW(widget);
+  tw_signpost_snapshot(&self->signpost, &self->board, snapshot);
+  tw_carrier_snapshot(self->carrier, snapshot);
 }
 
 static gboolean tw_canvas_view_grab_focus(GtkWidget *widget) {
@@ -160,6 +171,7 @@ static void tw_canvas_view_dispose(GObject *object) {
 
 static void tw_canvas_view_finalize(GObject *object) {
   tw_carrier_free(TW_CANVAS_VIEW(object)->carrier);
+  tw_signpost_set(&TW_CANVAS_VIEW(object)->signpost, NULL, NULL);
   tw_board_clear(&TW_CANVAS_VIEW(object)->board);
   G_OBJECT_CLASS(tw_canvas_view_parent_class)->finalize(object);
 }

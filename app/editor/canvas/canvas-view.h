@@ -25,3 +25,5 @@ GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes
 
 /* Each stage's measured share of the time, which is copied. A new schedule clears them. */
 void tw_canvas_view_set_shares(TwCanvasView *self, TwShares shares);
+/* See tw_canvas_pane_point_at(). */
+void tw_canvas_view_point_at(TwCanvasView *self, const char *from_name, const char *to_name);

@@ -56,9 +56,9 @@ static void take_result(void *owner, void *data, const GError *error);
 
 static void try_next(TwCarrier *self) {
   static const TwJobKind kind = {work, take_result, .free = free_job};
-  TwRect visible = tw_viewport_get_visible(TW_VIEWPORT(self->board->sheet));
+  TwPins pins = tw_viewport_get_pins(TW_VIEWPORT(self->board->sheet));
   TwDropTarget *target =
-      tw_worker_is_busy(self->worker) ? NULL : tw_drag_choose_untried(self->drag, visible);
+      tw_worker_is_busy(self->worker) ? NULL : tw_drag_choose_untried(self->drag, &pins);
   if (!target)
     return;
   Preview job = {tw_arena_ref(self->drag->list.arena),
@@ -83,7 +83,8 @@ static void update_callout(TwCarrier *self) {
                                  card && card->name ? card->name : "",
                                  GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                  card && card->tip ? card->tip : "", -1);
-  tw_scene_view_repaint(board->sheet);
+  if (!self->drag || !tw_drag_has_scale(self->drag))
+    tw_scene_view_repaint(board->sheet);
   gtk_widget_queue_draw(board->widget);
 }
 
@@ -108,7 +109,9 @@ static void take_result(void *owner, void *data, const GError *error) {
   if (job->target == self->drag->hovered) {
     update_callout(self);
     update_preview(self);
-  } else if (!tw_drag_has_scale(self->drag) || !job->target->tryout->schedule) {
+  } else if (tw_drag_has_scale(self->drag)) {
+    gtk_widget_queue_draw(self->board->widget);
+  } else {
     tw_scene_view_repaint(self->board->sheet);
   }
   try_next(self);
@@ -162,6 +165,7 @@ void tw_carrier_begin(TwCarrier *carrier, TwSceneView *home, const TwItem *sourc
                   tw_viewport_to_picture(TW_VIEWPORT(board->sheet), start), into_parts);
   carrier->pointer = start;
   tw_scene_view_set_hovered(home, NULL);
+  tw_scene_view_repaint(board->sheet);
   gtk_widget_set_has_tooltip(GTK_WIDGET(board->sheet), false);
   follow_hover(carrier);
 }
@@ -205,16 +209,32 @@ bool tw_carrier_is_hands_free(const TwCarrier *carrier) {
   return carrier->is_hands_free;
 }
 
-static double measure_push(double position, double length) {
-  double depth =
-      position < SCROLL_EDGE ? position - SCROLL_EDGE : MAX(position - length + SCROLL_EDGE, 0);
+static double measure_push(double position, double low, double high) {
+  double depth = position < low ? position - low : MAX(position - high, 0);
   return CLAMP(depth / 2, -30, 30);
 }
 
+/* The nest's upper edge is the foot of the graph, but a target in the graph holds it still. */
 static TwPoint get_push(TwCarrier *self) {
   GtkWidget *sheet = GTK_WIDGET(self->board->sheet);
-  return (TwPoint){measure_push(self->pointer.x, gtk_widget_get_width(sheet)),
-                   measure_push(self->pointer.y, gtk_widget_get_height(sheet))};
+  TwPins pins = tw_viewport_get_pins(TW_VIEWPORT(sheet));
+  double top = (pins.graph_bottom - pins.view.y) * tw_viewport_get_zoom(TW_VIEWPORT(sheet));
+  if (self->drag->hovered && self->drag->hovered->move.item->kind == TW_ITEM_NODE)
+    top = 0;
+  return (TwPoint){
+      measure_push(self->pointer.x, SCROLL_EDGE, gtk_widget_get_width(sheet) - SCROLL_EDGE),
+      measure_push(self->pointer.y, MAX(top, SCROLL_EDGE),
+                   gtk_widget_get_height(sheet) - SCROLL_EDGE)};
+}
+
+/* Along a ruler the pointer is measured from that ruler, which may be pinned. */
+static TwPoint find_pointer(TwCarrier *self) {
+  TwViewport *viewport = TW_VIEWPORT(self->board->sheet);
+  TwPoint point = tw_viewport_to_picture(viewport, self->pointer), start = self->drag->start;
+  if (tw_drag_has_scale(self->drag))
+    point.y = start.y + (self->pointer.y - tw_viewport_to_widget(viewport, start).y) /
+                            tw_viewport_get_zoom(viewport);
+  return point;
 }
 
 static void on_scroll_delay(void *data) {
@@ -229,12 +249,11 @@ void tw_carrier_move(TwCarrier *carrier, TwPoint pointer) {
   TwDrag *drag = carrier->drag;
   if (!drag || carrier->is_dropped)
     return;
-  TwViewport *viewport = TW_VIEWPORT(carrier->board->sheet);
   const TwDropTarget *before = drag->hovered;
   carrier->pointer = pointer;
-  tw_drag_move(drag, tw_viewport_to_picture(viewport, pointer));
+  tw_drag_move(drag, find_pointer(carrier));
   if (drag->source && !tw_drag_has_scale(drag) &&
-      !tw_rect_contains(tw_viewport_get_visible(viewport), drag->pointer))
+      !gtk_widget_contains(GTK_WIDGET(carrier->board->sheet), pointer.x, pointer.y))
     drag->hovered = NULL; /* what is scrolled out of view takes no drop */
   if (drag->hovered != before)
     follow_hover(carrier);
@@ -334,9 +353,10 @@ static void snapshot_callout(TwCarrier *self, GtkSnapshot *snapshot, TwPoint poi
   TwSize size = self->callout->size;
   TwRect clear = {pointer.x, pointer.y - 12, 0, 40};
   if (self->drag->hovered) {
-    TwRect zone = self->drag->hovered->zone;
-    zone = tw_drag_has_scale(self->drag) ? tw_rect_grow(zone, 0, 36) : zone;
-    clear = tw_viewport_place(TW_VIEWPORT(board->sheet), zone);
+    TwViewport *viewport = TW_VIEWPORT(board->sheet);
+    clear = tw_viewport_place(viewport, self->drag->hovered->zone);
+    if (tw_drag_has_scale(self->drag))
+      clear = tw_rect_grow(clear, 0, 36 * tw_viewport_get_zoom(viewport));
     clear.y = translate(board->sheet, board->widget, (TwPoint){0, clear.y}).y;
   }
   double right = gtk_widget_get_width(board->widget) - CALLOUT_MARGIN - size.width;
@@ -350,6 +370,23 @@ static void snapshot_callout(TwCarrier *self, GtkSnapshot *snapshot, TwPoint poi
                   8 + spread, (TwColor){0}, 0.045);
   tw_paint_scene(cr, board->typesetter, self->callout);
   cairo_destroy(cr);
+}
+
+/* It reaches above its ruler, and so over whatever is pinned there. */
+static void snapshot_scale(TwCarrier *self, GtkSnapshot *snapshot) {
+  TwBoard *board = self->board;
+  double zoom = tw_viewport_get_zoom(TW_VIEWPORT(board->sheet));
+  TwPoint held = tw_rect_center(self->drag->source->box);
+  TwPoint seen = locate_source(board->sheet, self->drag->source, board->widget);
+  TwPoint origin = {round(seen.x - held.x * zoom), round(seen.y - held.y * zoom)};
+  TwRect box = tw_measure_scale(self->drag);
+  TwBrush brush = {append_cairo(snapshot, (TwRect){origin.x + box.x * zoom, origin.y + box.y * zoom,
+                                                   box.width * zoom, box.height * zoom}),
+                   board->typesetter, tw_theme_get(tw_style_is_dark())};
+  cairo_translate(brush.cr, origin.x, origin.y);
+  cairo_scale(brush.cr, zoom, zoom);
+  tw_paint_scale(&brush, self->drag);
+  cairo_destroy(brush.cr);
 }
 
 void tw_carrier_snapshot(TwCarrier *carrier, GtkSnapshot *snapshot) {
@@ -367,6 +404,8 @@ void tw_carrier_snapshot(TwCarrier *carrier, GtkSnapshot *snapshot) {
                      tw_theme_get(tw_style_is_dark())};
     tw_paint_carried(&brush, drag, origin, pointer);
     cairo_destroy(brush.cr);
+  } else if (drag->targets.count > 0) {
+    snapshot_scale(carrier, snapshot);
   }
   if (carrier->callout->items.count > 0)
     snapshot_callout(carrier, snapshot, pointer);

@@ -8,5 +8,6 @@ editor_sources += files(
   'pointer.c',
   'proxies.c',
   'scene-view.c',
+  'signpost.c',
   'viewport.c',
 )

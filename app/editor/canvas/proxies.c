@@ -74,7 +74,7 @@ static void set_text(TwProxy *self, GtkAccessibleProperty property, char **field
 
 typedef struct {
   const TwScene *scene;
-  TwRect near;
+  const TwPins *pins;
   double zoom;
 } Update;
 
@@ -83,7 +83,7 @@ typedef struct {
 static void assign(const Update *update, GtkWidget *parent, GtkWidget **next, int begin, int end) {
   for (int i = begin; i < end; i = update->scene->items.at[i]->end) {
     const TwItem *item = update->scene->items.at[i];
-    if (!tw_proxies_cover(update->scene) && !tw_rect_meets(item->box, update->near))
+    if (!tw_proxies_cover(update->scene) && !tw_pins_show(update->pins, item->box))
       continue;
     if (!item->name) {
       assign(update, parent, next, i + 1, item->end);
@@ -91,7 +91,7 @@ static void assign(const Update *update, GtkWidget *parent, GtkWidget **next, in
     }
     GtkWidget *widget = *next ? *next : g_object_new(tw_proxy_get_type(), "focusable", true, NULL);
     TwProxy *proxy = TW_PROXY(widget);
-    TwRect face = tw_item_get_face(item);
+    TwRect face = tw_pins_place(update->pins, tw_item_get_face(item));
     proxy->index = i;
     proxy->box = (GdkRectangle){lround(face.x * update->zoom), lround(face.y * update->zoom),
                                 ceil(face.width * update->zoom), ceil(face.height * update->zoom)};
@@ -106,10 +106,10 @@ static void assign(const Update *update, GtkWidget *parent, GtkWidget **next, in
   }
 }
 
-void tw_proxies_update(GtkWidget *root, const TwScene *scene, TwRect near, double zoom) {
+void tw_proxies_update(GtkWidget *root, const TwScene *scene, const TwPins *pins, double zoom) {
   GtkWidget *next = gtk_widget_get_first_child(root);
   if (scene)
-    assign(&(Update){scene, near, zoom}, root, &next, 0, scene->items.count);
+    assign(&(Update){scene, pins, zoom}, root, &next, 0, scene->items.count);
   remove_from(next);
   allocate_inside(root);
 }

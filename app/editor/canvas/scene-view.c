@@ -6,6 +6,8 @@
 #include "canvas/scene/morph.h"
 #include "canvas/scene/paint.h"
 
+#include <math.h>
+
 enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1000, PROXY_DELAY_MS = 150, MIN_WIDTH = 320 };
 
 struct _TwSceneView {
@@ -88,10 +90,10 @@ static void update_proxies(TwSceneView *self) {
   if (had_focus) /* the focused widget may go */
     GTK_WIDGET_CLASS(tw_scene_view_parent_class)->grab_focus(GTK_WIDGET(self));
   double zoom = tw_viewport_get_zoom(viewport);
-  TwRect near = tw_viewport_get_visible(viewport);
-  near.width *= MIN(zoom * 2, 1); /* far out, everything is on view and nothing can be read */
-  near.height *= MIN(zoom * 2, 1);
-  tw_proxies_update(self->proxies, self->scene, near, zoom);
+  TwPins pins = tw_viewport_get_pins(viewport);
+  pins.view.width *= MIN(zoom * 2, 1); /* far out, everything is on view and nothing can be read */
+  pins.view.height *= MIN(zoom * 2, 1);
+  tw_proxies_update(self->proxies, self->scene, &pins, zoom);
   if (had_focus)
     grab_item(self);
 }
@@ -111,10 +113,6 @@ static void lay_out(TwSceneView *self, bool may_glide) {
   glide_from(self, departure);
 }
 
-static void fit_content(TwSceneView *self) {
-  tw_viewport_set_content(TW_VIEWPORT(self), self->scene ? self->scene->size : (TwSize){0});
-}
-
 static void announce_scene(TwSceneView *self) {
   g_clear_handle_id(&self->announcement, g_source_remove);
   g_signal_emit_by_name(self, "laid-out");
@@ -129,8 +127,8 @@ static void on_allocated(void *data) {
 void tw_scene_view_refresh(TwSceneView *self) {
   double height = self->scene ? self->scene->size.height : 0;
   lay_out(self, !self->source.is_whole);
+  tw_viewport_set_scene(TW_VIEWPORT(self), self->scene);
   announce_scene(self);
-  fit_content(self);
   if (self->source.is_whole && (!self->scene || self->scene->size.height != height))
     gtk_widget_queue_resize(GTK_WIDGET(self));
   gtk_widget_queue_allocate(GTK_WIDGET(self));
@@ -181,6 +179,38 @@ void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item) {
   self->may_show_tip = true;
 }
 
+/* Paints the part of the widget between two heights of the view, with the scene `shift` lower. */
+static void paint_strip(TwSceneView *self, const TwBrush *brush, double top, double bottom,
+                        double shift) {
+  TwPoint origin = tw_viewport_get_origin(TW_VIEWPORT(self));
+  double zoom = tw_viewport_get_zoom(TW_VIEWPORT(self));
+  cairo_save(brush->cr);
+  cairo_rectangle(brush->cr, 0, round(origin.y + top * zoom), self->width,
+                  round(origin.y + bottom * zoom) - round(origin.y + top * zoom));
+  cairo_clip(brush->cr);
+  cairo_translate(brush->cr, origin.x, origin.y + round(shift * zoom));
+  cairo_scale(brush->cr, zoom, zoom);
+  tw_paint_scene(brush->cr, brush->typesetter, get_shown(self));
+  if (self->source.decorate)
+    self->source.decorate(self->source.owner, brush, get_shown(self));
+  cairo_restore(brush->cr);
+}
+
+static void paint_strips(TwSceneView *self, const TwBrush *brush) {
+  TwRect view = tw_viewport_get_pins(TW_VIEWPORT(self)).view;
+  TwPins pins = tw_find_pins(self->scene, get_shown(self), view);
+  for (const TwPin *pin = pins.at; pin < pins.at + pins.count; pin++)
+    paint_strip(self, brush, pin->top + pin->shift, pin->top + pin->shift + pin->height,
+                pin->shift);
+  paint_strip(self, brush, MAX(pins.bottom, pins.nest_top), view.y + view.height, 0);
+  if (pins.count == 0 || pins.bottom <= pins.nest_top + 1)
+    return;
+  double edge = round((pins.bottom - view.y) * tw_viewport_get_zoom(TW_VIEWPORT(self)));
+  for (int height = 1; height <= 4; height++) /* a shadow on what passes under them */
+    tw_paint_fill(brush->cr, (TwRect){0, edge, self->width, height}, 0, (TwColor){0},
+                  brush->theme->is_dark ? 0.12 : 0.04);
+}
+
 /* Pixels in a Cairo node: GTK 4.8 would convert a texture afresh for each frame. */
 static GskRenderNode *paint_picture(TwSceneView *self) {
   GtkWidget *widget = GTK_WIDGET(self);
@@ -193,12 +223,7 @@ static GskRenderNode *paint_picture(TwSceneView *self) {
                    tw_theme_get(tw_style_is_dark())};
   tw_paint_set_color(brush.cr, brush.theme->background, 1);
   cairo_paint(brush.cr);
-  TwRect unit = tw_viewport_place(TW_VIEWPORT(self), (TwRect){0, 0, 1, 1});
-  cairo_translate(brush.cr, unit.x, unit.y);
-  cairo_scale(brush.cr, unit.width, unit.height);
-  tw_paint_scene(brush.cr, brush.typesetter, get_shown(self));
-  if (self->source.decorate)
-    self->source.decorate(self->source.owner, &brush, get_shown(self));
+  paint_strips(self, &brush);
   cairo_destroy(brush.cr);
 
   GskRenderNode *node = gsk_cairo_node_new(&GRAPHENE_RECT_INIT(0, 0, width, height));
@@ -214,9 +239,10 @@ static void snapshot_mark(TwSceneView *self, GtkSnapshot *snapshot, const TwItem
                           bool is_ring) {
   const TwTheme *theme = tw_theme_get(tw_style_is_dark());
   double room = item->kind == TW_ITEM_LOOP ? -2 : is_ring || item->kind == TW_ITEM_RULER ? 3 : 0;
-  TwRect box =
-      tw_viewport_place(TW_VIEWPORT(self), tw_rect_grow(tw_item_get_face(item), room, room));
-  double radius = (item->look.radius + room) * tw_viewport_get_zoom(TW_VIEWPORT(self));
+  double zoom = tw_viewport_get_zoom(TW_VIEWPORT(self));
+  TwRect box = tw_rect_grow(tw_viewport_place(TW_VIEWPORT(self), tw_item_get_face(item)),
+                            room * zoom, room * zoom);
+  double radius = (item->look.radius + room) * zoom;
   cairo_t *cr =
       gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(box.x, box.y, box.width, box.height));
   if (is_ring)
@@ -259,7 +285,7 @@ static void tw_scene_view_measure(GtkWidget *widget, GtkOrientation orientation,
 }
 
 static void place_proxies(TwSceneView *self) {
-  TwPoint origin = tw_viewport_to_widget(TW_VIEWPORT(self), (TwPoint){0, 0});
+  TwPoint origin = tw_viewport_get_origin(TW_VIEWPORT(self));
   gtk_widget_measure(self->proxies, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
   gtk_widget_size_allocate(self->proxies, &(GtkAllocation){origin.x, origin.y, 1, 1}, -1);
 }
@@ -276,7 +302,7 @@ static void tw_scene_view_size_allocate(GtkWidget *widget, int width, int height
   if (height != self->height)
     g_clear_pointer(&self->picture, gsk_render_node_unref);
   self->height = height;
-  fit_content(self);
+  tw_viewport_set_scene(TW_VIEWPORT(self), self->scene);
   place_proxies(self);
 }
 

@@ -8,6 +8,7 @@ static const double MIN_ZOOM = 0.02, MAX_ZOOM = 4, REVEAL_MARGIN = 24;
 
 typedef struct {
   GtkAdjustment *adjustments[2]; /* by orientation */
+  TwScene *scene;
   TwSize content;
   double zoom;
 } TwViewportPrivate;
@@ -25,7 +26,7 @@ static void announce_move(TwViewport *self) {
 }
 
 /* Whole pixels, so that text stays sharp. */
-static TwPoint get_origin(TwViewport *self) {
+TwPoint tw_viewport_get_origin(TwViewport *self) {
   TwViewportPrivate *priv = PRIVATE(self);
   double spare = gtk_widget_get_width(GTK_WIDGET(self)) - priv->content.width * priv->zoom;
   return (TwPoint){floor(MAX(spare, 0) / 2) - round(gtk_adjustment_get_value(priv->adjustments[0])),
@@ -38,37 +39,54 @@ static void configure(GtkAdjustment *adjustment, double length, double page) {
                            upper, page / 10, page * 0.9, page);
 }
 
-void tw_viewport_set_content(TwViewport *self, TwSize size) {
+static void configure_both(TwViewport *self) {
   TwViewportPrivate *priv = PRIVATE(self);
-  priv->content = size;
-  configure(priv->adjustments[0], size.width * priv->zoom, gtk_widget_get_width(GTK_WIDGET(self)));
-  configure(priv->adjustments[1], size.height * priv->zoom,
+  configure(priv->adjustments[0], priv->content.width * priv->zoom,
+            gtk_widget_get_width(GTK_WIDGET(self)));
+  configure(priv->adjustments[1], priv->content.height * priv->zoom,
             gtk_widget_get_height(GTK_WIDGET(self)));
 }
 
-TwPoint tw_viewport_to_picture(TwViewport *self, TwPoint point) {
-  TwPoint origin = get_origin(self);
+void tw_viewport_set_scene(TwViewport *self, const TwScene *scene) {
+  TwViewportPrivate *priv = PRIVATE(self);
+  g_autoptr(TwScene) old = priv->scene;
+  priv->scene = scene ? tw_scene_ref(scene) : NULL;
+  priv->content = scene ? scene->size : (TwSize){0};
+  configure_both(self);
+}
+
+static TwPoint unzoom(TwViewport *self, TwPoint point) {
+  TwPoint origin = tw_viewport_get_origin(self);
   double zoom = PRIVATE(self)->zoom;
   return (TwPoint){(point.x - origin.x) / zoom, (point.y - origin.y) / zoom};
 }
 
+TwPins tw_viewport_get_pins(TwViewport *self) {
+  TwViewportPrivate *priv = PRIVATE(self);
+  TwPoint corner = unzoom(self, (TwPoint){0, 0});
+  return tw_find_pins(priv->scene, priv->scene,
+                      (TwRect){corner.x, corner.y,
+                               gtk_widget_get_width(GTK_WIDGET(self)) / priv->zoom,
+                               gtk_widget_get_height(GTK_WIDGET(self)) / priv->zoom});
+}
+
+TwPoint tw_viewport_to_picture(TwViewport *self, TwPoint point) {
+  TwPins pins = tw_viewport_get_pins(self);
+  return tw_pins_pick(&pins, unzoom(self, point));
+}
+
 TwPoint tw_viewport_to_widget(TwViewport *self, TwPoint point) {
-  TwPoint origin = get_origin(self);
-  double zoom = PRIVATE(self)->zoom;
-  return (TwPoint){origin.x + point.x * zoom, origin.y + point.y * zoom};
+  TwRect placed = tw_viewport_place(self, (TwRect){point.x, point.y, 0, 0});
+  return (TwPoint){placed.x, placed.y};
 }
 
 TwRect tw_viewport_place(TwViewport *self, TwRect rect) {
-  TwPoint corner = tw_viewport_to_widget(self, (TwPoint){rect.x, rect.y});
+  TwPins pins = tw_viewport_get_pins(self);
+  TwPoint origin = tw_viewport_get_origin(self);
   double zoom = PRIVATE(self)->zoom;
-  return (TwRect){corner.x, corner.y, rect.width * zoom, rect.height * zoom};
-}
-
-TwRect tw_viewport_get_visible(TwViewport *self) {
-  TwPoint corner = tw_viewport_to_picture(self, (TwPoint){0, 0});
-  double zoom = PRIVATE(self)->zoom;
-  return (TwRect){corner.x, corner.y, gtk_widget_get_width(GTK_WIDGET(self)) / zoom,
-                  gtk_widget_get_height(GTK_WIDGET(self)) / zoom};
+  rect = tw_pins_place(&pins, rect);
+  return (TwRect){origin.x + rect.x * zoom, origin.y + rect.y * zoom, rect.width * zoom,
+                  rect.height * zoom};
 }
 
 double tw_viewport_get_zoom(TwViewport *self) {
@@ -78,9 +96,9 @@ double tw_viewport_get_zoom(TwViewport *self) {
 void tw_viewport_set_zoom(TwViewport *self, double zoom, const TwPoint *anchor) {
   TwViewportPrivate *priv = PRIVATE(self);
   TwPoint fixed = anchor ? *anchor : (TwPoint){0, 0};
-  TwPoint held = tw_viewport_to_picture(self, fixed);
+  TwPoint held = unzoom(self, fixed);
   priv->zoom = fabs(zoom - 1) < 0.01 ? 1 : CLAMP(zoom, MIN_ZOOM, MAX_ZOOM);
-  tw_viewport_set_content(self, priv->content);
+  configure_both(self);
   gtk_adjustment_set_value(priv->adjustments[0], held.x * priv->zoom - fixed.x);
   gtk_adjustment_set_value(priv->adjustments[1], held.y * priv->zoom - fixed.y);
   announce_move(self);
@@ -113,11 +131,18 @@ static double measure_overhang(double start, double length, double page) {
   return MIN(start - REVEAL_MARGIN, MAX(start + length + REVEAL_MARGIN - page, 0));
 }
 
+/* Scrolling changes the pins, so it may take a few tries. */
 void tw_viewport_reveal(TwViewport *self, TwRect rect) {
-  TwRect box = tw_viewport_place(self, rect);
-  tw_viewport_scroll_by(
-      self, measure_overhang(box.x, box.width, gtk_widget_get_width(GTK_WIDGET(self))),
-      measure_overhang(box.y, box.height, gtk_widget_get_height(GTK_WIDGET(self))));
+  double zoom = PRIVATE(self)->zoom;
+  for (int tries = 0; tries < TW_MAX_PINS; tries++) {
+    TwPins pins = tw_viewport_get_pins(self);
+    TwRect view = pins.view;
+    double dx = measure_overhang((rect.x - view.x) * zoom, rect.width * zoom, view.width * zoom);
+    double dy = measure_overhang((rect.y - pins.bottom) * zoom, rect.height * zoom,
+                                 (view.y + view.height - pins.bottom) * zoom);
+    if (!tw_viewport_scroll_by(self, dx, tw_pins_hold(&pins, rect) ? 0 : dy))
+      return;
+  }
 }
 
 static void set_adjustment(TwViewport *self, int orientation, GtkAdjustment *adjustment) {
@@ -144,6 +169,7 @@ static void tw_viewport_get_property(GObject *object, guint id, GValue *value, G
 }
 
 static void tw_viewport_finalize(GObject *object) {
+  g_clear_pointer(&PRIVATE(object)->scene, tw_scene_unref);
   for (int i = 0; i < 2; i++)
     g_object_unref(PRIVATE(object)->adjustments[i]);
   G_OBJECT_CLASS(tw_viewport_parent_class)->finalize(object);

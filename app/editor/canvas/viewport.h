@@ -1,9 +1,9 @@
-/* The base of a widget that shows part of a larger picture, scrolled and zoomed.
+/* The base of a widget that shows part of a scene, scrolled and zoomed under its pins.
  *
  * Signal: moved, after the part on view has changed. */
 #pragma once
 
-#include "canvas/scene/scene.h"
+#include "canvas/gesture/pins.h"
 
 #include <gtk/gtk.h>
 
@@ -14,14 +14,17 @@ struct _TwViewportClass {
   GtkWidgetClass parent_class;
 };
 
-/* Call it when the picture or the widget has changed size. A narrow picture is centred. */
-void tw_viewport_set_content(TwViewport *self, TwSize size);
+/* Call it when the scene, which may be NULL, or the widget's size has changed. A narrow scene is
+ * centred. */
+void tw_viewport_set_scene(TwViewport *self, const TwScene *scene);
 
-/* Between the picture's points and the widget's. */
+/* Between the scene's points and the widget's, as they are painted: see tw_pins_place(). */
 TwPoint tw_viewport_to_picture(TwViewport *self, TwPoint point);
 TwPoint tw_viewport_to_widget(TwViewport *self, TwPoint point);
 TwRect tw_viewport_place(TwViewport *self, TwRect rect);
-TwRect tw_viewport_get_visible(TwViewport *self);
+/* Where the scene's origin would be with no pins. */
+TwPoint tw_viewport_get_origin(TwViewport *self);
+TwPins tw_viewport_get_pins(TwViewport *self);
 
 double tw_viewport_get_zoom(TwViewport *self);
 /* What is at the widget's point `anchor` stays there; NULL is its top left corner. */
@@ -29,5 +32,5 @@ void tw_viewport_set_zoom(TwViewport *self, double zoom, const TwPoint *anchor);
 void tw_viewport_fit(TwViewport *self);
 /* In the widget's pixels. Returns whether it moved. */
 bool tw_viewport_scroll_by(TwViewport *self, double dx, double dy);
-/* Scrolls as little as brings a rectangle of the picture into view. */
+/* Scrolls as little as brings a rectangle of the scene into view, clear of the pins. */
 void tw_viewport_reveal(TwViewport *self, TwRect rect);

@@ -203,7 +203,7 @@ static void time_panning(void) {
     glide(low, top, 40);
     tw_driver_button(2, false);
   }
-  g_assert_cmpfloat(tw_viewport_get_visible(TW_VIEWPORT(driver.sheet)).y, >, 5000);
+  g_assert_cmpfloat(tw_viewport_get_pins(TW_VIEWPORT(driver.sheet)).view.y, >, 5000);
   finish_timing(&driver, "Frame in a pan, 100 stages, 95th percentile", 0.95, 16);
   tw_driver_close(&driver);
 }

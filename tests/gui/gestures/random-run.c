@@ -57,13 +57,13 @@ static bool is_target(const TwItem *item) {
 /* A point on an item in view that `suits`; failing that, anywhere on the view. */
 static TwPoint choose_point(Run *run, TwSceneView *view, bool (*suits)(const TwItem *item)) {
   const TwScene *scene = tw_scene_view_get_scene(view);
-  TwRect visible = tw_viewport_get_visible(TW_VIEWPORT(view));
+  TwPins pins = tw_viewport_get_pins(TW_VIEWPORT(view));
   for (int tries = 0;; tries++) {
     const TwItem *item = scene->items.at[roll(run, scene->items.count)];
-    TwRect box = tries < 100 ? tw_item_get_face(item) : visible;
+    TwRect box = tries < 100 ? tw_item_get_face(item) : pins.view;
     TwPoint point = {box.x + box.width * g_rand_double_range(run->random, 0.05, 0.95),
                      box.y + box.height * g_rand_double_range(run->random, 0.2, 0.8)};
-    if (tries >= 100 || (suits(item) && tw_rect_contains(visible, point)))
+    if ((tries >= 100 || suits(item)) && tw_pins_show(&pins, (TwRect){point.x, point.y, 0, 0}))
       return tw_driver_locate(view, point);
   }
 }
