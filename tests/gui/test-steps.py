@@ -43,7 +43,7 @@ class Steps(unittest.TestCase):
             editor.click("(no schedule)")
             editor.wait_for_text("Loop IR text", "jo", present=False)
             editor.find("loop C.j")
-            editor.click("Back to the Last")
+            editor.click("Show the Whole Schedule")
             editor.find("loop C.ji")
 
             click_step(editor, SPLIT, repeat=2)

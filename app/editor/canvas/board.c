@@ -52,7 +52,7 @@ static TwScene *lay_out_sheet(void *owner, double width) {
 
 static TwScene *lay_out_palette(void *owner, double width) {
   TwBoard *board = owner;
-  if (!board->schedule || !board->model)
+  if (!board->schedule || !board->model || get_override(board))
     return NULL;
   TwLayout layout = make_layout(board, board->schedule, board->insight);
   return tw_layout_palette(&layout, width, board->is_palette_open);

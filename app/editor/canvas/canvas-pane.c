@@ -8,7 +8,9 @@ struct _TwCanvasPane {
   TwPane pane;
   TwCanvasView *view;
   GtkLabel *banner_label;
-  GtkWidget *latest_button;
+  GtkWidget *other_view;
+  GtkLabel *other_title;
+  GtkLabel *other_note;
   GtkWidget *refusal_banner;
   AdwBin *refusal;
   bool shows_shares;
@@ -28,24 +30,40 @@ static void hide_refusal(TwCanvasPane *self) {
   gtk_widget_set_visible(self->refusal_banner, false);
 }
 
-static void show_banner(TwCanvasPane *self) {
-  const TwReplay *replay = tw_model_get_replay(self->pane.model);
-  int viewed = tw_model_count_viewed(self->pane.model);
+/* Says so if the canvas shows a pass, or only some of the steps. */
+static void show_other_view(TwCanvasPane *self) {
+  TwModel *model = self->pane.model;
+  const TwReplay *replay = tw_model_get_replay(model);
+  int viewed = tw_model_count_viewed(model);
   bool is_earlier = replay && viewed < replay->steps.count;
-  g_autofree char *text = NULL;
-  if (is_earlier)
-    text = g_strdup_printf(_("As it was after step %d of %d. New steps go in here."), viewed,
-                           replay->steps.count);
-  else if (replay && tw_model_get_problem(self->pane.model))
-    text = g_strdup(_("The text has an error. This is the last kernel that had none."));
-  else if (!replay)
-    text = g_strdup(_("The loops appear here once the text has a kernel and no error."));
+  gtk_widget_set_visible(self->other_view, is_earlier || tw_model_get_override(model));
+  g_autofree char *title = NULL;
+  if (tw_model_get_override(model))
+    title = g_strdup_printf(_("A view of a pass: %s"), tw_model_get_override_title(model));
+  else if (is_earlier && viewed == 0)
+    title = g_strdup(_("An earlier view: before the first step"));
+  else if (is_earlier)
+    title = g_strdup_printf(_("An earlier view: after step %d of %d"), viewed, replay->steps.count);
+  tw_label_show(self->other_title, title);
+  tw_label_show(self->other_note,
+                tw_model_get_override(model)
+                    ? _("The compiler made these loops, so they cannot be edited.")
+                    : _("New steps go in here, before the later ones."));
+}
+
+static void show_banner(TwCanvasPane *self) {
+  const char *text = NULL;
+  if (!tw_model_get_replay(self->pane.model))
+    text = _("The loops appear here once the text has a kernel and no error.");
+  else if (tw_model_get_problem(self->pane.model))
+    text = _("The text has an error. This is the last kernel that had none.");
   tw_label_show(self->banner_label, text);
-  gtk_widget_set_visible(self->latest_button, is_earlier);
+  show_other_view(self);
   hide_refusal(self);
 }
 
-static void view_latest(TwCanvasPane *self) {
+static void view_whole(TwCanvasPane *self) {
+  tw_model_set_override(self->pane.model, NULL, NULL);
   tw_model_view_listed(self->pane.model, G_MAXINT);
 }
 
@@ -77,16 +95,18 @@ static void attach(TwCanvasPane *self) {
   g_auto(GStrv) learned = tw_settings_get_list("learned");
   self->view = TW_CANVAS_VIEW(tw_canvas_view_new(self->pane.model));
   g_object_set(self->view, "learned", learned, NULL);
-  gtk_box_prepend(GTK_BOX(self), GTK_WIDGET(self->view));
+  gtk_box_insert_child_after(GTK_BOX(self), GTK_WIDGET(self->view), self->other_view);
   tw_listen(self->view, "notify::learned", store_learned, self);
   tw_listen(self->pane.model, "document-changed", show_banner, self);
+  tw_listen(self->pane.model, "override-changed", show_other_view, self);
   tw_listen(self->pane.model, "refused", show_refusal, self);
   tw_listen(self->pane.jobs, "changed", show_shares, self);
 }
 
 static void tw_canvas_pane_class_init(TwCanvasPaneClass *class) {
   TW_SET_UP_PANE(class, "canvas-pane.ui", attach, NULL);
-  TW_BIND_CHILDREN(class, TwCanvasPane, refusal_banner, refusal, banner_label, latest_button);
-  TW_BIND_CALLBACKS(class, hide_refusal, view_latest);
+  TW_BIND_CHILDREN(class, TwCanvasPane, refusal_banner, refusal, banner_label);
+  TW_BIND_CHILDREN(class, TwCanvasPane, other_view, other_title, other_note);
+  TW_BIND_CALLBACKS(class, hide_refusal, view_whole);
   GTK_WIDGET_CLASS(class)->grab_focus = tw_canvas_pane_grab_focus;
 }
