@@ -62,14 +62,6 @@ static void run(Parts *parts) {
   tw_ask_to_run(parts->model, parts->window, start_running);
 }
 
-static void start_profiling(GtkWidget *window) {
-  tw_jobs_profile(parts_of(window)->jobs);
-}
-
-static void profile(Parts *parts) {
-  tw_ask_to_run(parts->model, parts->window, start_profiling);
-}
-
 static void show_tuner(GtkWidget *window) {
   tw_show_tune_window(GTK_WINDOW(window), parts_of(window)->model, parts_of(window)->jobs);
 }
@@ -195,7 +187,6 @@ static const struct {
     {"undo", G_CALLBACK(undo), TO_PARTS, WITH_UNDO, NULL, NULL},
     {"redo", G_CALLBACK(tw_model_redo), TO_MODEL, WITH_REDO, NULL, NULL},
     {"run", G_CALLBACK(run), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
-    {"profile", G_CALLBACK(profile), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
     {"stop", G_CALLBACK(tw_jobs_cancel), TO_JOBS, ALWAYS, NULL, NULL},
     {"tune", G_CALLBACK(tune), TO_PARTS, WITH_SCHEDULE, NULL, NULL},
     {"compare", G_CALLBACK(compare), TO_PARTS, WITH_SCHEDULE, NULL, NULL},

@@ -1,10 +1,13 @@
 #include "core/document/blocks.h"
 
 #include "core/base/limits.h"
+#include "core/document/entries.h"
 #include "core/language/lexer.h"
 #include "core/language/limits.h"
 
 #define OFF_MARK "# off: "
+#define ENTRY_MARK "# entry: "
+#define ENTRY_END_MARK "# end of entry"
 
 static const char *copy_trimmed(TwArena *arena, const char *from, const char *to) {
   size_t length = (size_t)(to - from);
@@ -57,20 +60,45 @@ static TwListedStep read_step(TwArena *arena, const char *line, TwLocation where
   return step;
 }
 
+/* The steps from `rest`, the lines after an entry's mark, to its end. It is 0 if another mark comes
+ * first, or no end at all; the mark is then a comment like any other. */
+static int count_entry_steps(const char *rest) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  for (int count = 0; rest && *rest; rest += *rest == '\n') {
+    const char *start = rest;
+    rest += strcspn(rest, "\n");
+    const char *line = copy_trimmed(arena, start, rest);
+    if (g_str_has_prefix(line, ENTRY_MARK))
+      break;
+    if (g_str_equal(line, ENTRY_END_MARK))
+      return count;
+    count += *read_step(arena, line, (TwLocation){0}).text != 0;
+  }
+  return 0;
+}
+
 void tw_read_step_lines(TwArena *arena, const char *lines, TwLocation where,
                         TwNamedSchedule *schedule) {
   g_autofree char *rest = g_strdup(lines);
   g_autoptr(GString) note = g_string_new(NULL);
+  TwEntry entry = {0}; /* that has begun */
   for (char *next = rest, *line; (line = strsep(&next, "\n"));) {
     TwListedStep step = *line ? read_step(arena, line, where) : (TwListedStep){.text = ""};
+    int count = g_str_has_prefix(g_strstrip(line), ENTRY_MARK) ? count_entry_steps(next) : 0;
     if (*step.text) {
       step.note = take_note(arena, note);
       tw_append(arena, &schedule->steps, step);
-    } else if (*g_strstrip(line)) {
+    } else if (count > 1) {
+      entry = (TwEntry){schedule->steps.count, count, .title = line + strlen(ENTRY_MARK)};
+    } else if (entry.count && g_str_equal(line, ENTRY_END_MARK)) {
+      tw_join_steps(schedule->steps, entry.first, entry.count, entry.title);
+      entry.count = 0;
+    } else if (*line) {
       add_note_line(note, line);
     }
     where = (TwLocation){where.file, .line = where.line ? where.line + 1 : 0, .column = 1};
   }
+  tw_settle_entries(arena, schedule->steps, (TwListedSteps){0});
   schedule->end_note = take_note(arena, note);
 }
 
@@ -171,14 +199,19 @@ static void list_note(TwArena *arena, const char *note, TwStrings *lines) {
     tw_append(arena, lines, tw_arena_strdup(arena, parts[i]));
 }
 
-TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule) {
+TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule, bool marks_entries) {
   TwStrings lines = {0};
   for (int i = 0; i < schedule->steps.count; i++) {
     const TwListedStep *step = &schedule->steps.at[i];
+    bool is_marked = marks_entries && step->entry;
     list_note(arena, step->note, &lines);
+    if (is_marked && step->entry == i + 1)
+      tw_append(arena, &lines, tw_arena_printf(arena, ENTRY_MARK "%s", step->title));
     tw_append(arena, &lines,
               tw_arena_printf(arena, "%s%s%s%s", step->is_off ? OFF_MARK : "", step->text,
                               step->comment ? "  " : "", step->comment ? step->comment : ""));
+    if (is_marked && (i + 1 == schedule->steps.count || step[1].entry != step->entry))
+      tw_append(arena, &lines, ENTRY_END_MARK);
   }
   list_note(arena, schedule->end_note, &lines);
   return lines;
@@ -186,7 +219,7 @@ TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule) {
 
 void tw_print_block(GString *out, const TwNamedSchedule *schedule, const char *prefix) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwStrings note = {0}, lines = tw_list_step_lines(arena, schedule);
+  TwStrings note = {0}, lines = tw_list_step_lines(arena, schedule, true);
   list_note(arena, schedule->note, &note);
   for (int i = 0; i < note.count; i++)
     g_string_append_printf(out, "%s%s%s\n", prefix,

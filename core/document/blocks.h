@@ -14,7 +14,7 @@ const char *tw_cut_blocks(TwArena *arena, const char *text, const char *file,
  * of the first character; if its line is 0, so are those of the steps. */
 void tw_read_step_lines(TwArena *arena, const char *lines, TwLocation where,
                         TwNamedSchedule *schedule);
-/* The reverse, without indentation. */
-TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule);
+/* The reverse, without indentation. With `marks_entries`, each lies between two comments. */
+TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule, bool marks_entries);
 /* A whole block, each of its lines after `prefix`. */
 void tw_print_block(GString *out, const TwNamedSchedule *schedule, const char *prefix);

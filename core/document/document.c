@@ -64,7 +64,7 @@ static bool schedules_equal(const TwNamedSchedule *a, const TwNamedSchedule *b) 
   for (int i = 0; is_equal && i < a->steps.count; i++) {
     const TwListedStep *x = &a->steps.at[i], *y = &b->steps.at[i];
     is_equal = same(x->text, y->text) && x->is_off == y->is_off && same(x->note, y->note) &&
-               same(x->comment, y->comment);
+               same(x->comment, y->comment) && x->entry == y->entry && same(x->title, y->title);
   }
   return is_equal;
 }

@@ -1,8 +1,8 @@
 /* A document is a value: kernel text, named lists of steps, and the user's choices. Each edit
  * returns a new document and leaves the old one whole. Any thread may read one.
  *
- * See also files.h (loading and saving), overwrite.h, replay.h, history.h, recovery.h and
- * consent.h.
+ * See also files.h (loading and saving), entries.h, overwrite.h, replay.h, history.h, recovery.h
+ * and consent.h.
  *
  * A field named `extras` is a JSON object of the members that a project had there and Tilewright
  * does not know, which it saves again; or NULL. */
@@ -19,6 +19,10 @@ typedef struct {
   const char *note;    /* the comment lines above it, with their `#`, or NULL */
   const char *comment; /* the comment after it, with its `#`, or NULL */
   TwLocation where;    /* its place in a `.tw` file; otherwise the line is 0 */
+  /* These are alike for all steps of an entry: see entries.h. */
+  int entry;         /* the place of its first step, from 1; 0 for a step on its own */
+  const char *title; /* or NULL */
+  bool is_open;      /* its lines are on show. That is not saved, and is no edit */
 } TwListedStep;
 typedef TW_LIST(TwListedStep) TwListedSteps;
 
@@ -120,12 +124,19 @@ TwDocument *tw_document_with_input(const TwDocument *document, TwChosenInput inp
 /* These edit the chosen schedule. Steps count from 0, and are not judged: see replay.h. */
 TwDocument *tw_document_with_steps(const TwDocument *document, TwListedSteps steps);
 /* Removes `count` steps at `index` and puts there those of `lines`, which has a step on each line
- * and may be NULL, or a whole pasted `schedule` block. A step that replaces one keeps its comments.
- */
+ * and may be NULL, or a whole pasted `schedule` block. A step that replaces one keeps its comments
+ * and its entry. Steps that are only inserted part an entry in two. */
 TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int count,
                                      const char *lines);
-TwDocument *tw_document_switch_step(const TwDocument *document, int index, bool is_off);
-TwDocument *tw_document_move_step(const TwDocument *document, int from, int to);
+TwDocument *tw_document_switch_steps(const TwDocument *document, int index, int count, bool is_off);
+/* Afterwards the first of them is at `to`. */
+TwDocument *tw_document_move_steps(const TwDocument *document, int index, int count, int to);
+/* Makes them one entry, if they are several. A NULL `title` is derived from them. */
+TwDocument *tw_document_join_steps(const TwDocument *document, int index, int count,
+                                   const char *title);
+/* These act on the entry that has the step at `index`. */
+TwDocument *tw_document_separate_entry(const TwDocument *document, int index);
+TwDocument *tw_document_open_entry(const TwDocument *document, int index, bool is_open);
 
 /* These act on the schedules of the chosen kernel. */
 TwDocument *tw_document_choose_schedule(const TwDocument *document, const char *name);

@@ -36,6 +36,7 @@ TwListedSteps tw_listed_steps_copy(TwArena *arena, TwListedSteps steps) {
     copy_text(arena, &step->text);
     copy_text(arena, &step->note);
     copy_text(arena, &step->comment);
+    copy_text(arena, &step->title);
     copy_text(arena, &step->where.file);
     copy_text(arena, &step->where.line_text);
   }

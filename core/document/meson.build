@@ -4,6 +4,7 @@ core_sources += files(
   'consent.c',
   'document.c',
   'draft.c',
+  'entries.c',
   'files.c',
   'history.c',
   'measurements.c',
@@ -13,4 +14,5 @@ core_sources += files(
   'replay.c',
   'schedules.c',
   'source.c',
+  'titles.c',
 )

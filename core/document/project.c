@@ -4,6 +4,7 @@
 #include "core/base/seal.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
+#include "core/document/entries.h"
 #include "core/document/source.h"
 #include "core/language/lexer.h"
 #include "core/language/limits.h"
@@ -49,18 +50,32 @@ static json_object *append_object(json_object *array) {
   return object;
 }
 
+static void write_entries(json_object *object, TwListedSteps steps) {
+  json_object *list = NULL;
+  for (int i = 0; i < steps.count; i++) {
+    if (steps.at[i].entry != i + 1)
+      continue;
+    list = list ? list : put(object, "entries", json_object_new_array());
+    json_object *entry = append_object(list);
+    put_text(entry, "title", steps.at[i].title);
+    put(entry, "first", json_object_new_int(i + 1));
+    put(entry, "count", json_object_new_int(tw_find_entry(steps, i).count));
+  }
+}
+
 static void write_schedule(json_object *object, const TwNamedSchedule *schedule) {
   g_autoptr(TwArena) arena = tw_arena_new();
   put_text(object, "kernel", schedule->kernel);
   put_text(object, "name", schedule->name);
   put_text(object, "note", schedule->note);
   json_object *steps = put(object, "steps", json_object_new_array());
-  TwStrings lines = tw_list_step_lines(arena, schedule);
+  TwStrings lines = tw_list_step_lines(arena, schedule, false);
   for (int i = 0; i < lines.count; i++) {
     g_autofree char *valid = g_utf8_make_valid(lines.at[i], -1);
     json_object_array_add(steps, json_object_new_string(valid));
   }
   put_extras(object, schedule->extras);
+  write_entries(object, schedule->steps);
 }
 
 static void write_input(json_object *object, const char *project_path, const TwChosenInput *input) {
@@ -176,6 +191,26 @@ static double get_number(ProjectReader *reader, json_object *object, const char 
   return number;
 }
 
+/* A version that knows no entries keeps them as they are while it changes the steps. So those that
+ * do not fit are passed over, and do not make a project damaged. */
+static void read_entries(ProjectReader *reader, json_object *object, TwListedSteps steps) {
+  if (!json_object_is_type(json_object_object_get(object, "entries"), json_type_array))
+    return;
+  json_object *list = get(reader, object, "entries", json_type_array);
+  int end = 0;
+  for (size_t i = 0; i < json_object_array_length(list); i++) {
+    json_object *entry = json_object_array_get_idx(list, i);
+    int first = json_object_get_int(json_object_object_get(entry, "first"));
+    int count = json_object_get_int(json_object_object_get(entry, "count"));
+    if (first <= end || count < 2 || count > steps.count - first + 1)
+      continue;
+    tw_join_steps(steps, first - 1, count,
+                  json_object_get_string(json_object_object_get(entry, "title")));
+    end = first - 1 + count;
+  }
+  tw_settle_entries(reader->draft->arena, steps, (TwListedSteps){0});
+}
+
 static void read_schedule(ProjectReader *reader, json_object *object) {
   TwDocument *draft = reader->draft;
   TwNamedSchedule schedule = {get_name(reader, object, "kernel"), get_name(reader, object, "name"),
@@ -195,6 +230,7 @@ static void read_schedule(ProjectReader *reader, json_object *object) {
     g_string_append_printf(lines, "%s\n", reader->bad_key ? "" : line);
   }
   tw_read_step_lines(draft->arena, lines->str, (TwLocation){.file = draft->path}, &schedule);
+  read_entries(reader, object, schedule.steps);
   schedule.extras = get_extras(draft->arena, object);
   if (!reader->bad_key)
     tw_append(draft->arena, &draft->schedules, schedule);

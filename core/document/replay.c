@@ -89,6 +89,13 @@ void tw_replay_unref(TwReplay *replay) {
   tw_arena_unref(replay->arena);
 }
 
+int tw_replay_count_applied(const TwReplay *replay, int index, int count) {
+  int applied = 0;
+  for (int i = index; i < index + count; i++)
+    applied += !replay->steps.at[i].is_off && !replay->steps.at[i].error;
+  return applied;
+}
+
 int tw_replay_find_step(const TwReplay *replay, int number) {
   for (int i = 0; i < replay->steps.count; i++)
     if (!replay->steps.at[i].is_off && !replay->steps.at[i].error && --number == 0)

@@ -33,6 +33,8 @@ TwReplay *tw_replay_ref(const TwReplay *replay);
 void tw_replay_unref(TwReplay *replay);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwReplay, tw_replay_unref)
 
+/* How many of `count` listed steps at `index` are neither switched off nor refused. */
+int tw_replay_count_applied(const TwReplay *replay, int index, int count);
 /* The index in the list of the step whose number in the schedule, from 1, is `number`; or -1. */
 int tw_replay_find_step(const TwReplay *replay, int number);
 

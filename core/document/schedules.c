@@ -1,6 +1,7 @@
 /* Edits of a document's schedules and their steps. */
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
+#include "core/document/entries.h"
 #include "core/language/lexer.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
@@ -19,10 +20,27 @@ static TwNamedSchedule *list_chosen(TwDocument *draft) {
   return find(draft, draft->schedule);
 }
 
+static void set_steps(TwDocument *draft, TwListedSteps steps, TwListedSteps old) {
+  steps = tw_listed_steps_copy(draft->arena, steps);
+  tw_settle_entries(draft->arena, steps, old);
+  list_chosen(draft)->steps = steps;
+}
+
 TwDocument *tw_document_with_steps(const TwDocument *document, TwListedSteps steps) {
   TwDocument *draft = tw_draft_copy(document);
-  list_chosen(draft)->steps = tw_listed_steps_copy(draft->arena, steps);
+  set_steps(draft, steps, (TwListedSteps){0});
   return draft;
+}
+
+/* `steps` were made from the document's own. */
+static TwDocument *revise_steps(const TwDocument *document, TwListedSteps steps) {
+  TwDocument *draft = tw_draft_copy(document);
+  set_steps(draft, steps, tw_document_get_steps(document));
+  return draft;
+}
+
+static bool has_steps(const TwDocument *document, int index, int count) {
+  return index >= 0 && count >= 0 && index + count <= tw_document_get_steps(document).count;
 }
 
 static TwListedSteps read_pasted_steps(TwArena *arena, const char *lines) {
@@ -35,8 +53,10 @@ static TwListedSteps read_pasted_steps(TwArena *arena, const char *lines) {
     pasted = blocks.at[blocks.count - 1];
   else
     tw_read_step_lines(arena, clean, (TwLocation){0}, &pasted);
-  for (int i = 0; i < pasted.steps.count; i++)
+  for (int i = 0; i < pasted.steps.count; i++) {
     pasted.steps.at[i].where = (TwLocation){0};
+    pasted.steps.at[i].entry *= -1; /* apart from the numbers of the document's own */
+  }
   return pasted.steps;
 }
 
@@ -44,8 +64,12 @@ TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int 
                                      const char *lines) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwListedSteps old = tw_document_get_steps(document), added = read_pasted_steps(arena, lines);
-  g_return_val_if_fail(index >= 0 && count >= 0 && index + count <= old.count,
-                       tw_document_ref(document));
+  g_return_val_if_fail(has_steps(document, index, count), tw_document_ref(document));
+  for (int i = 0; count > 0 && old.at[index].entry && i < added.count; i++) {
+    added.at[i].entry = old.at[index].entry;
+    added.at[i].title = old.at[index].title;
+    added.at[i].is_open = old.at[index].is_open;
+  }
   for (int i = 0; i < MIN(count, added.count); i++) {
     TwListedStep *step = &added.at[i];
     step->note = step->note ? step->note : old.at[index + i].note;
@@ -58,29 +82,55 @@ TwDocument *tw_document_splice_steps(const TwDocument *document, int index, int 
     tw_append(arena, &steps, added.at[i]);
   for (int i = index + count; i < old.count; i++)
     tw_append(arena, &steps, old.at[i]);
-  return tw_document_with_steps(document, steps);
+  return revise_steps(document, steps);
 }
 
-static bool has_step(const TwDocument *document, int index) {
-  return index >= 0 && index < tw_document_get_steps(document).count;
-}
-
-TwDocument *tw_document_switch_step(const TwDocument *document, int index, bool is_off) {
-  g_return_val_if_fail(has_step(document, index), tw_document_ref(document));
+TwDocument *tw_document_switch_steps(const TwDocument *document, int index, int count,
+                                     bool is_off) {
+  g_return_val_if_fail(has_steps(document, index, count), tw_document_ref(document));
   TwDocument *draft = tw_draft_copy(document);
-  list_chosen(draft)->steps.at[index].is_off = is_off;
+  for (int i = index; i < index + count; i++)
+    list_chosen(draft)->steps.at[i].is_off = is_off;
   return draft;
 }
 
-TwDocument *tw_document_move_step(const TwDocument *document, int from, int to) {
-  g_return_val_if_fail(has_step(document, from) && has_step(document, to),
+TwDocument *tw_document_move_steps(const TwDocument *document, int index, int count, int to) {
+  g_return_val_if_fail(has_steps(document, index, count) && has_steps(document, to, count),
                        tw_document_ref(document));
-  TwDocument *draft = tw_draft_copy(document);
-  TwListedStep *steps = list_chosen(draft)->steps.at, moved = steps[from];
-  for (int direction = to > from ? 1 : -1; from != to; from += direction)
-    steps[from] = steps[from + direction];
-  steps[to] = moved;
-  return draft;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps old = tw_document_get_steps(document), steps = {0};
+  for (int i = 0, other = 0; i < old.count; i++) {
+    other += other == index ? count : 0;
+    tw_append(arena, &steps, old.at[i >= to && i < to + count ? index + i - to : other++]);
+  }
+  return revise_steps(document, steps);
+}
+
+TwDocument *tw_document_join_steps(const TwDocument *document, int index, int count,
+                                   const char *title) {
+  g_return_val_if_fail(has_steps(document, index, count), tw_document_ref(document));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps steps = tw_list_copy(arena, tw_document_get_steps(document));
+  tw_join_steps(steps, index, count, title);
+  return revise_steps(document, steps);
+}
+
+TwDocument *tw_document_separate_entry(const TwDocument *document, int index) {
+  g_return_val_if_fail(has_steps(document, index, 1), tw_document_ref(document));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps steps = tw_list_copy(arena, tw_document_get_steps(document));
+  TwEntry entry = tw_find_entry(steps, index);
+  for (int i = entry.first; i < entry.first + entry.count; i++)
+    steps.at[i].entry = 0;
+  return revise_steps(document, steps);
+}
+
+TwDocument *tw_document_open_entry(const TwDocument *document, int index, bool is_open) {
+  g_return_val_if_fail(has_steps(document, index, 1), tw_document_ref(document));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps steps = tw_list_copy(arena, tw_document_get_steps(document));
+  steps.at[tw_find_entry(steps, index).first].is_open = is_open;
+  return revise_steps(document, steps);
 }
 
 TwDocument *tw_document_choose_schedule(const TwDocument *document, const char *name) {
@@ -116,7 +166,7 @@ TwDocument *tw_document_add_schedule(const TwDocument *document, const char *nam
   TwDocument *draft = tw_draft_copy(document);
   list_chosen(draft);
   draft->schedule = tw_arena_strdup(draft->arena, name);
-  list_chosen(draft)->steps = tw_listed_steps_copy(draft->arena, steps);
+  set_steps(draft, steps, (TwListedSteps){0});
   return draft;
 }
 

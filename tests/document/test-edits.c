@@ -61,8 +61,8 @@ static void test_steps(void) {
   g_autoptr(TwDocument) first = tw_document_new(KERNEL "schedule k {\n a # note\n b\n}", NULL);
   g_autoptr(TwDocument) document = tw_document_splice_steps(first, 0, 1, "c\r\nd");
   EDIT(document, append_steps, "schedule other as x {\n e\n}");
-  EDIT(document, tw_document_switch_step, 1, true);
-  EDIT(document, tw_document_move_step, 3, 0);
+  EDIT(document, tw_document_switch_steps, 1, 1, true);
+  EDIT(document, tw_document_move_steps, 3, 1, 0);
   EDIT(document, tw_document_splice_steps, 3, 1, NULL);
   assert_text(document, KERNEL "\nschedule k {\n  e\n  c  # note\n  # off: d\n}\n");
   assert_text(first, KERNEL "\nschedule k {\n  a  # note\n  b\n}\n");
@@ -113,7 +113,7 @@ static void test_measurements(void) {
   g_autofree char *plain = make_key(document);
   EDIT(document, append_steps, "a");
   g_autofree char *scheduled = make_key(document);
-  EDIT(document, tw_document_switch_step, 0, true);
+  EDIT(document, tw_document_switch_steps, 0, 1, true);
   EDIT(document, tw_document_with_size, "n", 7);
   g_autofree char *resized = make_key(document);
   EDIT(document, tw_document_with_size, "n", -1);

@@ -18,7 +18,7 @@ static void test_switched_off(void) {
   g_autoptr(TwReplay) whole = replay(document, NULL);
   g_assert_cmpint(tw_schedule_count_steps(whole->schedule), ==, 3);
 
-  g_autoptr(TwDocument) without_split = tw_document_switch_step(document, 0, true);
+  g_autoptr(TwDocument) without_split = tw_document_switch_steps(document, 0, 1, true);
   g_autoptr(TwReplay) rest = replay(without_split, whole);
   g_assert_true(rest->steps.at[0].is_off && rest->steps.at[0].schedule == rest->start);
   tw_test_assert_error(rest->steps.at[1].error, 0, "ii");

@@ -13,17 +13,12 @@ struct _TwCanvasPane {
   GtkLabel *other_note;
   GtkWidget *refusal_banner;
   AdwBin *refusal;
-  bool shows_shares;
 };
 
 TW_DEFINE_PANE(TwCanvasPane, tw_canvas_pane)
 
 static void show_shares(TwCanvasPane *self, TwJobs *jobs) {
-  TwShares shares = tw_jobs_get_shares(jobs);
-  if (self->shows_shares == (shares.count > 0))
-    return;
-  self->shows_shares = shares.count > 0;
-  tw_canvas_view_set_shares(self->view, shares);
+  tw_canvas_view_set_shares(self->view, tw_jobs_get_shares(jobs));
 }
 
 static void hide_refusal(TwCanvasPane *self) {

@@ -1,13 +1,22 @@
 #include "app/editor/model/jobs.h"
 
-#include "app/editor/model/inputs.h"
-#include "app/editor/model/setup.h"
+#include "app/editor/model/runs.h"
 #include "app/editor/model/worker.h"
 
-/* For the steps that are not on view, whose times are only a guide. */
-static const double background_seconds = 0.12;
 /* A time that was taken on a busy machine is taken again, after a wait that doubles each time. */
 enum { FIRST_RETAKE_SECONDS = 2 };
+/* Without a stage that had this much of the time, the other shares are no guide. */
+static const double weighty_share = 0.05;
+
+/* What the runs of one schedule have given. */
+typedef struct {
+  TwTiming timing; /* of 0 seconds until it is timed */
+  double least_seconds;
+  bool has_failed;
+  bool awaits_retake;
+  TwArena *shares_arena; /* NULL until it is profiled */
+  TwShares shares;
+} Findings;
 
 struct _TwJobs {
   GObject parent_instance;
@@ -15,153 +24,55 @@ struct _TwJobs {
   TwWorker *worker;
   guint idle;
   char *activity;
+  TwRunPurpose purpose; /* of the activity */
 
   bool is_automatic;
   bool is_active;
-  bool wants_fresh_time;
-  bool wants_profile;
-  GHashTable *untimed; /* keys of steps that could not be timed */
-  GHashTable *busy;    /* keys of those that wait to be timed again */
+  GHashTable *findings; /* by key */
   guint retake_timer;
   guint retake_seconds;
 
-  TwCheck *check;
+  TwEditorRun *checked;
   GError *error;
   TwArena *shares_arena;
   TwShares shares;
+  bool has_own_shares;
+  bool has_told_of_profile;
   char *roofline_key; /* the target and compiler for which it was tried */
   TwRoofline roofline;
+  TwSchedule *candidate;
+  char *candidate_key;
 };
 
 G_DEFINE_FINAL_TYPE(TwJobs, tw_jobs, G_TYPE_OBJECT)
 
-typedef struct {
-  TwSetup *setup;
-  char *key;
-  bool is_viewed;
-  TwCheck *check;
-  TwTiming timing;
-  TwShares shares;
-  TwRoofline roofline;
-} Job;
-
 static void advance(TwJobs *self);
 
-static void job_free(void *data) {
-  Job *job = data;
-  g_clear_pointer(&job->check, tw_check_free);
-  tw_setup_free(job->setup);
-  g_free(job->key);
-  g_free(job);
+static void findings_free(void *data) {
+  g_clear_pointer(&((Findings *)data)->shares_arena, tw_arena_unref);
+  g_free(data);
 }
 
-static void keep_error(TwJobs *self, const GError *error) {
-  if (error && !self->error)
-    self->error = g_error_copy(error);
-}
-
-static void check_work(void *data, GCancellable *cancellable, GError **error) {
-  Job *job = data;
-  TwSetup *setup = job->setup;
-  TwCheckRequest request = {0};
-  request.inputs = tw_inputs_load(setup->arena, setup->document,
-                                  tw_schedule_get_kernel(setup->schedule), &request.sizes, error);
-  if (request.inputs)
-    job->check = tw_check(setup->schedule, &setup->options, &request, cancellable, error);
-}
-
-static void check_done(void *owner, void *data, const GError *error) {
-  TwJobs *self = owner;
-  self->check = g_steal_pointer(&((Job *)data)->check);
-  if (self->check) /* It may point at the sizes and the inputs. */
-    tw_arena_keep(self->check->arena, ((Job *)data)->setup->arena);
-  keep_error(self, error);
-  advance(self);
-}
-
-static void time_work(void *data, GCancellable *cancellable, GError **error) {
-  Job *job = data;
-  TwBenchRequest request = {job->setup->sizes, job->is_viewed ? 0 : background_seconds};
-  tw_bench(job->setup->schedule, &job->setup->options, &request, cancellable, &job->timing, error);
-}
-
-void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
-  tw_model_record(model,
-                  (TwMeasurement){key, timing->seconds, timing->median_seconds, timing->spread,
-                                  timing->gflops, .is_busy = timing->is_busy});
-}
-
-static void time_done(void *owner, void *data, const GError *error) {
-  TwJobs *self = owner;
-  Job *job = data;
-  if (error)
-    g_hash_table_add(self->untimed, g_steal_pointer(&job->key));
-  else
-    tw_record_timing(self->model, job->key, &job->timing);
-  if (!error && job->timing.is_busy)
-    g_hash_table_add(self->busy, g_steal_pointer(&job->key));
-  if (job->is_viewed) {
-    self->wants_fresh_time = false;
-    keep_error(self, error);
-  }
-  advance(self);
-}
-
-static void profile_work(void *data, GCancellable *cancellable, GError **error) {
-  Job *job = data;
-  TwSetup *setup = job->setup;
-  TwBenchRequest request = {.sizes = setup->sizes};
-  tw_profile(setup->arena, setup->schedule, &setup->options, &request, cancellable, &job->shares,
-             error);
-}
-
-static void profile_done(void *owner, void *data, const GError *error) {
-  TwJobs *self = owner;
-  Job *job = data;
-  g_clear_pointer(&self->shares_arena, tw_arena_unref);
-  self->shares_arena = tw_arena_ref(job->setup->arena);
-  self->shares = error ? (TwShares){0} : job->shares;
-  self->wants_profile = false;
-  if (error)
-    tw_model_tell(self->model, error->message);
-  advance(self);
-}
-
-static void roofline_work(void *data, GCancellable *cancellable, GError **error) {
-  Job *job = data;
-  tw_measure_roofline(&job->setup->options, cancellable, &job->roofline, error);
-}
-
-static void roofline_done(void *owner, void *data, const GError *error) {
-  TwJobs *self = owner;
-  Job *job = data;
-  g_free(self->roofline_key);
-  self->roofline_key = g_steal_pointer(&job->key);
-  self->roofline = error ? (TwRoofline){0} : job->roofline;
-  advance(self);
-}
-
-static const TwJobKind checking = {check_work, check_done, .free = job_free};
-static const TwJobKind checking_while_typing = {check_work, check_done, job_free, true};
-static const TwJobKind measuring_time = {time_work, time_done, .free = job_free};
-static const TwJobKind profiling = {profile_work, profile_done, .free = job_free};
-static const TwJobKind measuring_roofline = {roofline_work, roofline_done, .free = job_free};
-
-/* Takes over `key`. Returns true, for `return start(…)`. */
-static bool start(TwJobs *self, const TwJobKind *kind, const TwSchedule *schedule, char *key,
-                  const char *activity) {
-  Job *job = g_new0(Job, 1);
-  job->setup = tw_setup_new(self->model, schedule);
-  job->key = key;
-  job->is_viewed = schedule == NULL;
-  self->activity = g_strdup(activity);
-  tw_worker_start(self->worker, kind, job);
-  return true;
+static Findings *get_findings(TwJobs *self, const char *key) {
+  if (!g_hash_table_contains(self->findings, key))
+    g_hash_table_insert(self->findings, g_strdup(key), g_new0(Findings, 1));
+  return g_hash_table_lookup(self->findings, key);
 }
 
 static char *make_step_key(TwJobs *self, int count) {
   const TwDocument *document = tw_model_get_document(self->model);
   return tw_document_make_key(document, tw_document_get_steps(document), count);
+}
+
+/* That of a list with just these steps, in their usual spelling. */
+static char *make_schedule_key(TwJobs *self, const TwSchedule *schedule) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwListedSteps steps = {0};
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
+    char *text = tw_step_format(tw_schedule_get_step(schedule, i));
+    tw_append(arena, &steps, (TwListedStep){.text = tw_arena_adopt(arena, text, g_free)});
+  }
+  return tw_document_make_key(tw_model_get_document(self->model), steps, steps.count);
 }
 
 static char *make_roofline_key(TwJobs *self) {
@@ -170,76 +81,229 @@ static char *make_roofline_key(TwJobs *self) {
                    NULL);
 }
 
-static bool needs_time(TwJobs *self, int count) {
-  const TwMeasurement *time = tw_model_find_measurement(self->model, count);
-  g_autofree char *key = make_step_key(self, count);
-  return !g_hash_table_contains(self->untimed, key) &&
-         (!time || (time->is_busy && !g_hash_table_contains(self->busy, key)));
+static Findings *get_viewed_findings(TwJobs *self) {
+  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  return get_findings(self, key);
 }
 
-static bool start_timing_a_step(TwJobs *self) {
+void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
+  tw_model_record(model,
+                  (TwMeasurement){key, timing->seconds, timing->median_seconds, timing->spread,
+                                  timing->gflops, .is_busy = timing->is_busy});
+}
+
+static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error) {
+  Findings *findings = get_findings(self, run->key);
+  findings->least_seconds = run->least_seconds;
+  findings->has_failed = error && run->least_seconds == 0;
+  findings->awaits_retake = !error && run->timing.is_busy;
+  if (error)
+    return;
+  findings->timing = run->timing;
+  if (run->purpose != TW_RUN_TIME_CANDIDATE)
+    tw_record_timing(self->model, run->key, &run->timing);
+}
+
+/* They are copied, as the run holds a whole document. */
+static void keep_shares(TwJobs *self, const TwEditorRun *run, const GError *error) {
+  Findings *findings = get_findings(self, run->key);
+  TwArena *arena = findings->shares_arena = tw_arena_new();
+  findings->shares = error ? (TwShares){0} : tw_list_copy(arena, run->shares);
+  for (int i = 0; i < findings->shares.count; i++)
+    findings->shares.at[i].stage = tw_arena_strdup(arena, run->shares.at[i].stage);
+  if (error && !self->has_told_of_profile)
+    tw_model_tell(self->model, error->message);
+  self->has_told_of_profile = error != NULL;
+}
+
+static void on_run_done(void *owner, void *data, const GError *error) {
+  TwJobs *self = owner;
+  TwEditorRun *run = data;
+  if (error && (run->purpose == TW_RUN_CHECK || run->purpose == TW_RUN_TIME_VIEWED))
+    self->error = g_error_copy(error);
+  switch (run->purpose) {
+  case TW_RUN_CHECK: self->checked = tw_job_ref(run); break;
+  case TW_RUN_TIME_VIEWED:
+  case TW_RUN_TIME_CANDIDATE:
+  case TW_RUN_TIME_EARLIER: keep_time(self, run, error); break;
+  case TW_RUN_PROFILE: keep_shares(self, run, error); break;
+  case TW_RUN_ROOFLINE:
+    g_free(self->roofline_key);
+    self->roofline_key = g_strdup(run->key);
+    self->roofline = error ? (TwRoofline){0} : run->roofline;
+    break;
+  }
+  advance(self);
+}
+
+/* A NULL `schedule` is the one on view. Returns true, for `return start(…)`. */
+static bool start(TwJobs *self, TwRunPurpose purpose, const TwSchedule *schedule, const char *key,
+                  const char *activity) {
+  static const TwJobKind running = {tw_editor_run_work, on_run_done, .free = tw_job_unref};
+  static const TwJobKind giving_way = {tw_editor_run_work, on_run_done, tw_job_unref, true};
+  TwEditorRun *run = tw_job_new(TwEditorRun, self->model, schedule);
+  run->purpose = self->purpose = purpose;
+  run->key = tw_arena_strdup(run->setup->arena, key);
+  self->activity = g_strdup(activity);
+  bool gives_way = purpose == TW_RUN_CHECK && tw_model_is_typing(self->model);
+  tw_worker_start(self->worker, gives_way ? &giving_way : &running, run);
+  return true;
+}
+
+static bool needs_time(const Findings *findings) {
+  return findings->timing.seconds == 0 || (findings->timing.is_busy && !findings->awaits_retake);
+}
+
+/* A time that is known, but not to the document, is that of a candidate or of another file. */
+static void hand_over_time(TwJobs *self, const char *key) {
+  const TwTiming *timing = &get_findings(self, key)->timing;
+  const TwMeasurement *kept = tw_document_find_measurement(tw_model_get_document(self->model), key);
+  if (timing->seconds > 0 && (!kept || (kept->is_busy && !timing->is_busy)))
+    tw_record_timing(self->model, key, timing);
+}
+
+static bool start_timing_viewed(TwJobs *self) {
+  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  hand_over_time(self, key);
+  return needs_time(get_findings(self, key)) &&
+         start(self, TW_RUN_TIME_VIEWED, NULL, key, _("Timing…"));
+}
+
+static bool start_timing_candidate(TwJobs *self) {
+  const Findings *findings = self->candidate ? get_findings(self, self->candidate_key) : NULL;
+  return findings && !findings->has_failed && needs_time(findings) &&
+         start(self, TW_RUN_TIME_CANDIDATE, self->candidate, self->candidate_key,
+               _("Timing the preview…"));
+}
+
+static bool start_timing_step(TwJobs *self, int count) {
   const TwReplay *replay = tw_model_get_replay(self->model);
-  for (int count = replay->steps.count; count >= 0; count--) {
-    const TwReplayedStep *step = count > 0 ? &replay->steps.at[count - 1] : NULL;
-    if ((step && (step->is_off || step->error)) || !needs_time(self, count))
-      continue;
-    g_autofree char *activity = g_strdup_printf(_("Timing step %d…"), count);
-    return start(self, &measuring_time, step ? step->schedule : replay->start,
-                 make_step_key(self, count), step ? activity : _("Timing the unscheduled kernel…"));
+  g_autofree char *key = make_step_key(self, count);
+  const Findings *findings = get_findings(self, key);
+  hand_over_time(self, key);
+  if (findings->has_failed || findings->least_seconds > 0 || !needs_time(findings))
+    return false;
+  g_autofree char *activity = count > 0 ? g_strdup_printf(_("Timing step %d…"), count)
+                                        : g_strdup(_("Timing the unscheduled kernel…"));
+  return start(self, TW_RUN_TIME_EARLIER,
+               count > 0 ? replay->steps.at[count - 1].schedule : replay->start, key, activity);
+}
+
+static bool start_timing_an_entry(TwJobs *self) {
+  for (int end = tw_model_get_replay(self->model)->steps.count; end > 0;) {
+    TwEntry entry = tw_model_get_entry(self->model, end - 1);
+    int first = entry.is_open ? end - 1 : entry.first;
+    if (tw_replay_count_applied(tw_model_get_replay(self->model), first, end - first) > 0 &&
+        start_timing_step(self, end))
+      return true;
+    end = first;
   }
   return false;
 }
 
-static bool start_next(TwJobs *self) {
-  if (!self->is_active || self->error || !tw_model_may_run(self->model))
-    return false;
-  if (!self->check)
-    return start(self, tw_model_is_typing(self->model) ? &checking_while_typing : &checking, NULL,
-                 NULL, _("Compiling and checking…"));
-  if (!self->check->passed || self->check->venue == TW_RAN_BY_SIMDE)
-    return false;
-  int viewed = tw_model_count_viewed(self->model);
-  if (self->wants_fresh_time || needs_time(self, viewed))
-    return start(self, &measuring_time, NULL, make_step_key(self, viewed), _("Timing…"));
-  if (self->wants_profile)
-    return start(self, &profiling, NULL, NULL, _("Measuring each stage…"));
+static bool start_profiling(TwJobs *self) {
+  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  return !get_findings(self, key)->shares_arena &&
+         start(self, TW_RUN_PROFILE, NULL, key, _("Measuring each stage…"));
+}
+
+static bool start_measuring_machine(TwJobs *self) {
   g_autofree char *key = make_roofline_key(self);
-  if (g_strcmp0(key, self->roofline_key) != 0)
-    return start(self, &measuring_roofline, NULL, g_steal_pointer(&key),
-                 _("Measuring this computer’s peak…"));
-  return start_timing_a_step(self);
+  return g_strcmp0(key, self->roofline_key) != 0 &&
+         start(self, TW_RUN_ROOFLINE, NULL, key, _("Measuring this computer’s peak…"));
+}
+
+/* As far as is known. */
+static bool may_time(TwJobs *self) {
+  const TwCheck *check = tw_jobs_get_check(self);
+  return !self->error && (!check || (check->passed && check->venue != TW_RAN_BY_SIMDE)) &&
+         tw_model_may_run(self->model);
+}
+
+static bool start_next(TwJobs *self) {
+  if ((!self->is_active && !self->candidate) || !may_time(self))
+    return false;
+  if (!self->checked)
+    return start(self, TW_RUN_CHECK, NULL, NULL, _("Compiling and checking…"));
+  return start_timing_viewed(self) || start_timing_candidate(self) ||
+         (self->is_active && (start_timing_step(self, 0) || start_profiling(self) ||
+                              start_measuring_machine(self) || start_timing_an_entry(self)));
+}
+
+static void set_shares(TwJobs *self, TwArena *arena, TwShares shares) {
+  g_autoptr(TwArena) old = self->shares_arena;
+  self->shares_arena = arena ? tw_arena_ref(arena) : NULL;
+  self->shares = shares;
+}
+
+static bool has_weighty_stages(const TwSchedule *schedule, TwShares shares) {
+  for (int i = 0; i < shares.count; i++) {
+    const char *name = shares.at[i].stage;
+    const TwStageInfo *stage = name ? tw_schedule_find_stage(schedule, name) : NULL;
+    if (name && shares.at[i].share >= weighty_share && (!stage || stage->is_inlined))
+      return false;
+  }
+  return true;
+}
+
+static void choose_shares(TwJobs *self) {
+  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  const Findings *findings = schedule ? get_viewed_findings(self) : NULL;
+  self->has_own_shares = findings && findings->shares_arena;
+  if (self->has_own_shares)
+    set_shares(self, findings->shares_arena, findings->shares);
+  else if (!schedule || !self->is_active || !tw_jobs_is_working(self) ||
+           !has_weighty_stages(schedule, self->shares))
+    set_shares(self, NULL, (TwShares){0});
+}
+
+static void announce(TwJobs *self) {
+  choose_shares(self);
+  g_signal_emit_by_name(self, "changed");
+}
+
+static gboolean awaits_retake(void *key, void *findings, void *unused) {
+  return ((Findings *)findings)->awaits_retake;
+}
+
+static void allow_retake(void *key, void *findings, void *unused) {
+  ((Findings *)findings)->awaits_retake = false;
 }
 
 static gboolean retake(void *data) {
   TwJobs *self = data;
   self->retake_timer = 0;
   self->retake_seconds *= 2;
-  g_hash_table_remove_all(self->busy);
+  g_hash_table_foreach(self->findings, allow_retake, NULL);
   advance(self);
   return G_SOURCE_REMOVE;
 }
 
+/* Ends the run that is under way, if there is one, and starts the most wanted. */
 static void advance(TwJobs *self) {
   g_clear_handle_id(&self->retake_timer, g_source_remove);
   g_clear_handle_id(&self->idle, g_source_remove);
   g_clear_pointer(&self->activity, g_free);
   if (!start_next(self))
     tw_worker_cancel(self->worker);
-  if (self->is_active && !self->activity && g_hash_table_size(self->busy) > 0)
+  if (self->is_active && !self->activity && g_hash_table_find(self->findings, awaits_retake, NULL))
     self->retake_timer = g_timeout_add_seconds(self->retake_seconds, retake, self);
-  g_signal_emit_by_name(self, "changed");
+  announce(self);
 }
 
-static void forget_results(TwJobs *self) {
+static void forget_candidate(TwJobs *self) {
+  g_clear_pointer(&self->candidate, tw_schedule_unref);
+  g_clear_pointer(&self->candidate_key, g_free);
+}
+
+static void start_over(TwJobs *self) {
   tw_worker_cancel(self->worker);
-  g_clear_pointer(&self->check, tw_check_free);
+  g_clear_pointer(&self->checked, tw_job_unref);
   g_clear_error(&self->error);
-  g_clear_pointer(&self->shares_arena, tw_arena_unref);
-  self->shares = (TwShares){0};
-  self->wants_fresh_time = self->wants_profile = false;
   g_clear_handle_id(&self->retake_timer, g_source_remove);
-  g_hash_table_remove_all(self->busy);
+  g_hash_table_foreach(self->findings, allow_retake, NULL);
   self->retake_seconds = FIRST_RETAKE_SECONDS;
+  forget_candidate(self);
 }
 
 static void on_idle(void *data) {
@@ -248,30 +312,49 @@ static void on_idle(void *data) {
   advance(self);
 }
 
+/* The list may spell its steps otherwise than a candidate did, or hold some that are refused. */
+static void inherit_candidate_time(TwJobs *self, const TwSchedule *schedule) {
+  g_autofree char *key = make_schedule_key(self, schedule);
+  const Findings *candidate = g_hash_table_lookup(self->findings, key);
+  Findings *viewed = get_viewed_findings(self);
+  if (candidate && viewed->timing.seconds == 0)
+    viewed->timing = candidate->timing;
+}
+
 /* The start waits for the main loop, since "loaded" may yet say that this was no edit. */
 static void on_schedule_changed(TwJobs *self) {
-  forget_results(self);
+  start_over(self);
+  if (tw_model_get_schedule(self->model))
+    inherit_candidate_time(self, tw_model_get_schedule(self->model));
   self->is_active = self->is_automatic;
   g_clear_pointer(&self->activity, g_free);
   if (!self->idle)
     self->idle = g_idle_add_once(on_idle, self);
-  g_signal_emit_by_name(self, "changed");
+  announce(self);
+}
+
+/* An entry may have been opened, whose lines have no times yet. */
+static void on_document_changed(TwJobs *self) {
+  if (self->is_active && !self->activity && !self->idle)
+    self->idle = g_idle_add_once(on_idle, self);
+}
+
+static void forgive_failure(void *key, void *findings, void *unused) {
+  ((Findings *)findings)->has_failed = false;
 }
 
 void tw_jobs_run(TwJobs *self) {
-  forget_results(self);
-  g_hash_table_remove_all(self->untimed);
-  self->is_active = self->wants_fresh_time = true;
-  advance(self);
-}
-
-void tw_jobs_profile(TwJobs *self) {
-  self->is_active = self->wants_profile = true;
+  start_over(self);
+  g_hash_table_foreach(self->findings, forgive_failure, NULL);
+  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  g_hash_table_remove(self->findings, key);
+  self->is_active = true;
   advance(self);
 }
 
 void tw_jobs_cancel(TwJobs *self) {
   self->is_active = false;
+  forget_candidate(self);
   advance(self);
 }
 
@@ -279,12 +362,46 @@ void tw_jobs_set_automatic(TwJobs *self, bool is_automatic) {
   self->is_automatic = is_automatic;
 }
 
+void tw_jobs_measure_candidate(TwJobs *self, const TwSchedule *schedule) {
+  bool is_allowed = schedule && (self->is_automatic || self->is_active) && may_time(self);
+  g_autofree char *key = is_allowed ? make_schedule_key(self, schedule) : NULL;
+  if (g_strcmp0(key, self->candidate_key) == 0)
+    return;
+  forget_candidate(self);
+  self->candidate = key ? tw_schedule_ref(schedule) : NULL;
+  self->candidate_key = g_steal_pointer(&key);
+  /* A candidate needs the check and the time of the schedule on view, so those go on. */
+  bool is_needed = self->purpose == TW_RUN_CHECK || self->purpose == TW_RUN_TIME_VIEWED;
+  bool is_waiting = tw_jobs_get_candidate_times(self).state == TW_CANDIDATE_MEASURING;
+  bool goes_on =
+      self->activity && self->purpose != TW_RUN_TIME_CANDIDATE && (is_needed || !is_waiting);
+  if (goes_on)
+    announce(self);
+  else
+    advance(self);
+}
+
+TwCandidateTimes tw_jobs_get_candidate_times(TwJobs *self) {
+  const Findings *after = self->candidate ? get_findings(self, self->candidate_key) : NULL;
+  if (!after || after->has_failed || !may_time(self))
+    return (TwCandidateTimes){.state = TW_CANDIDATE_UNMEASURED};
+  const Findings *before = get_viewed_findings(self);
+  if (before->timing.seconds == 0 || after->timing.seconds == 0)
+    return (TwCandidateTimes){TW_CANDIDATE_MEASURING, .before = before->timing.seconds};
+  return (TwCandidateTimes){TW_CANDIDATE_MEASURED, before->timing.seconds, after->timing.seconds,
+                            before->timing.is_busy || after->timing.is_busy};
+}
+
 const char *tw_jobs_get_activity(TwJobs *self) {
   return self->activity;
 }
 
+bool tw_jobs_is_working(TwJobs *self) {
+  return self->activity || (self->idle && self->is_active);
+}
+
 const TwCheck *tw_jobs_get_check(TwJobs *self) {
-  return self->check;
+  return self->checked ? self->checked->check : NULL;
 }
 
 const GError *tw_jobs_get_error(TwJobs *self) {
@@ -295,15 +412,26 @@ TwShares tw_jobs_get_shares(TwJobs *self) {
   return self->shares;
 }
 
+bool tw_jobs_has_own_shares(TwJobs *self) {
+  return self->has_own_shares;
+}
+
 const TwRoofline *tw_jobs_get_roofline(TwJobs *self) {
   g_autofree char *key = make_roofline_key(self);
   bool is_known = self->roofline.gflops > 0 && g_strcmp0(key, self->roofline_key) == 0;
   return is_known ? &self->roofline : NULL;
 }
 
+double tw_jobs_get_least_seconds(TwJobs *self, int count) {
+  g_autofree char *key = make_step_key(self, count);
+  const Findings *findings = g_hash_table_lookup(self->findings, key);
+  return findings ? findings->least_seconds : 0;
+}
+
 TwJobs *tw_jobs_new(TwModel *model) {
   TwJobs *self = g_object_new(TW_TYPE_JOBS, NULL);
   self->model = g_object_ref(model);
+  tw_listen(model, "document-changed", on_document_changed, self);
   tw_listen(model, "schedule-changed", on_schedule_changed, self);
   tw_listen(model, "loaded", tw_jobs_cancel, self);
   return self;
@@ -311,11 +439,11 @@ TwJobs *tw_jobs_new(TwModel *model) {
 
 static void tw_jobs_finalize(GObject *object) {
   TwJobs *self = TW_JOBS(object);
-  forget_results(self);
+  start_over(self);
+  set_shares(self, NULL, (TwShares){0});
   g_clear_handle_id(&self->idle, g_source_remove);
   tw_worker_free(self->worker);
-  g_hash_table_unref(self->untimed);
-  g_hash_table_unref(self->busy);
+  g_hash_table_unref(self->findings);
   g_free(self->activity);
   g_free(self->roofline_key);
   g_object_unref(self->model);
@@ -329,7 +457,6 @@ static void tw_jobs_class_init(TwJobsClass *class) {
 
 static void tw_jobs_init(TwJobs *self) {
   self->worker = tw_worker_new(self);
-  self->untimed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  self->busy = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  self->findings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, findings_free);
   self->retake_seconds = FIRST_RETAKE_SECONDS;
 }

@@ -1,9 +1,11 @@
 editor_model_sources = files(
   'data-files.c',
   'figures.c',
+  'hint-finder.c',
   'inputs.c',
   'jobs.c',
   'model.c',
+  'runs.c',
   'settings.c',
   'setup.c',
   'worker.c',

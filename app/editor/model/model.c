@@ -20,6 +20,7 @@ struct _TwModel {
   TwDocument *origin;
   TwWorker *parser;
   TwWorker *replayer;
+  TwHintFinder *hint_finder;
 
   TwDocument *shown; /* the document from which the fields below were made */
   TwReplay *replay;
@@ -138,6 +139,8 @@ static void show(TwModel *self, TwReplay *replay, const GError *error) {
   bool changed =
       update_schedule(self) || !old_document || !have_same_choices(old_document, self->shown);
 
+  if (changed)
+    tw_hint_finder_forget(self->hint_finder);
   tw_model_set_preview(self, NULL, NULL);
   if (changed)
     tw_model_set_override(self, NULL, NULL);
@@ -400,13 +403,15 @@ static bool refuse(TwModel *self, const GError *refusal, GError **error) {
   return false;
 }
 
-bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error) {
-  const TwDocument *document = tw_model_catch_up(self);
-  g_return_val_if_fail(document != NULL, false);
-  g_autoptr(TwDocument) next = tw_document_splice_steps(document, index, count, lines);
-  int added = tw_document_get_steps(next).count - tw_document_get_steps(document).count + count;
-  /* The caller needs the verdict on its own steps. Those after them are left to the other thread.
-   */
+static int count_added(TwModel *self, const TwDocument *next) {
+  return tw_document_get_steps(next).count - tw_document_get_steps(self->shown).count;
+}
+
+/* `next` is the shown document with other steps in place of `count` at `index`. */
+static bool try_edit(TwModel *self, const TwDocument *next, int index, int count, const char *label,
+                     GError **error) {
+  int added = count_added(self, next) + count;
+  /* The caller needs the verdict on its own steps. Later ones are left to the other thread. */
   g_autoptr(GError) failure = NULL;
   g_autoptr(TwReplay) replay =
       tw_document_replay_part(next, index + added, self->replay, NULL, &failure);
@@ -423,17 +428,45 @@ bool tw_model_splice_steps(TwModel *self, int index, int count, const char *line
 
   if (self->viewed != VIEW_ALL && self->viewed >= index + count)
     self->viewed += added - count;
-  const char *label = count == 0 ? _("Add step") : added == 0 ? _("Delete step") : _("Change step");
   tw_history_push(self->history, next, label, NULL);
   follow_history(self, replay);
   return true;
+}
+
+bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error) {
+  g_return_val_if_fail(tw_model_catch_up(self) != NULL, false);
+  g_autoptr(TwDocument) next = tw_document_splice_steps(self->shown, index, count, lines);
+  bool deletes = count_added(self, next) == -count;
+  const char *label = !deletes    ? _("Change step")
+                      : count > 1 ? _("Delete steps")
+                                  : _("Delete step");
+  return try_edit(self, next, index, count, count == 0 ? _("Add step") : label, error);
+}
+
+TwEntry tw_model_get_entry(TwModel *self, int index) {
+  TwEntry entry = tw_find_entry(tw_document_get_steps(self->shown), index);
+  entry.is_open |= self->shown_count > entry.first && self->shown_count < entry.first + entry.count;
+  return entry;
+}
+
+void tw_model_open_entry(TwModel *self, int index, bool is_open) {
+  TwListedSteps steps = tw_document_get_steps(tw_model_catch_up(self));
+  if (index >= steps.count)
+    return;
+  TwEntry entry = tw_find_entry(steps, index);
+  int end = entry.first + entry.count;
+  if (!is_open && self->viewed > entry.first && self->viewed < end)
+    self->viewed = end < steps.count ? end : VIEW_ALL;
+  g_autoptr(TwDocument) next = tw_document_open_entry(self->shown, index, is_open);
+  tw_history_replace(self->history, next);
+  follow_history(self, self->replay);
 }
 
 void tw_model_paste_steps(TwModel *self, const char *text) {
   const TwDocument *document = tw_model_catch_up(self);
   TwDocument *next = tw_document_splice_steps(document, tw_model_count_viewed(self), 0, text);
   if (self->viewed != VIEW_ALL)
-    self->viewed += tw_document_get_steps(next).count - tw_document_get_steps(document).count;
+    self->viewed += count_added(self, next);
   tw_model_edit(self, next, _("Paste steps"));
 }
 
@@ -468,9 +501,18 @@ void tw_model_set_registry(TwModel *self, const TwRegistry *registry) {
   g_signal_emit_by_name(self, "schedule-changed");
 }
 
+bool tw_model_add_entry(TwModel *self, const char *title, const char *lines, GError **error) {
+  g_return_val_if_fail(tw_model_catch_up(self) != NULL, false);
+  int index = self->shown_count;
+  g_autoptr(TwDocument) longer = tw_document_splice_steps(self->shown, index, 0, lines);
+  int added = count_added(self, longer);
+  g_autoptr(TwDocument) next = tw_document_join_steps(longer, index, added, title);
+  const char *label = added > 1 ? tw_document_get_steps(next).at[index].title : _("Add step");
+  return try_edit(self, next, index, 0, label, error);
+}
+
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error) {
-  tw_model_catch_up(self);
-  return tw_model_splice_steps(self, self->shown_count, 0, lines, error);
+  return tw_model_add_entry(self, NULL, lines, error);
 }
 
 bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error) {
@@ -482,8 +524,28 @@ bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError 
 void tw_model_disable_step(TwModel *self, int number) {
   int index = tw_replay_find_step(self->replay, number);
   g_return_if_fail(index >= 0);
-  tw_model_edit(self, tw_document_switch_step(tw_model_get_document(self), index, true),
+  tw_model_edit(self, tw_document_switch_steps(tw_model_get_document(self), index, 1, true),
                 _("Switch step off"));
+}
+
+const TwHints *tw_model_get_hints(TwModel *self) {
+  if (!self->schedule)
+    return NULL;
+  TwMachine machine = tw_model_get_machine(self);
+  machine.cores = self->shown->threads > 0 ? self->shown->threads : machine.cores;
+  return tw_hint_finder_ask(self->hint_finder, self->schedule, self->sizes, machine);
+}
+
+bool tw_model_take_hint(TwModel *self, const TwHint *hint) {
+  tw_model_catch_up(self);
+  if (tw_hint_finder_has(self->hint_finder, hint))
+    return tw_model_add_entry(self, hint->entry, hint->steps, NULL);
+  tw_model_tell(self, _("The kernel has just changed, so that hint was not taken."));
+  return false;
+}
+
+static void on_hints_found(void *self) {
+  g_signal_emit_by_name(self, "hints-found");
 }
 
 static void set_text(char **field, const char *text) {
@@ -557,6 +619,7 @@ static void tw_model_finalize(GObject *object) {
   drop_typing(self);
   tw_worker_free(self->parser);
   tw_worker_free(self->replayer);
+  tw_hint_finder_free(self->hint_finder);
   g_clear_pointer(&self->history, tw_history_free);
   g_clear_pointer(&self->origin, tw_document_unref);
   g_clear_pointer(&self->shown, tw_document_unref);
@@ -578,7 +641,8 @@ static void tw_model_class_init(TwModelClass *class) {
   G_OBJECT_CLASS(class)->finalize = tw_model_finalize;
   static const char *const changes[] = {
       "document-changed", "schedule-changed",     "preview-changed", "selection-changed",
-      "override-changed", "measurements-changed", "loaded",          "edited"};
+      "override-changed", "measurements-changed", "loaded",          "edited",
+      "hints-found"};
   for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
     g_signal_new(changes[i], TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new("message", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
@@ -592,4 +656,5 @@ static void tw_model_init(TwModel *self) {
   self->registry = tw_registry_new();
   self->parser = tw_worker_new(self);
   self->replayer = tw_worker_new(self);
+  self->hint_finder = tw_hint_finder_new(on_hints_found, self);
 }

@@ -8,8 +8,9 @@
  *
  * Signals, without arguments unless they are given:
  *   edited             the source or the history may have changed
- *   document-changed   an edit, an undo or a newly opened file is shown; the others follow as
- * needed schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
+ *   document-changed   an edit, an undo or a newly opened file is shown; others follow as needed
+ *   schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
+ *   hints-found        see tw_model_get_hints()
  *   preview-changed    a preview began, changed or ended
  *   selection-changed
  *   override-changed   a view put a function of its own on the canvas, or took it back
@@ -19,6 +20,8 @@
  *   refused (GError *error)      steps were refused, and the caller left it to the window to say */
 #pragma once
 
+#include "app/editor/model/hint-finder.h"
+#include "core/document/entries.h"
 #include "core/document/history.h"
 #include "core/document/replay.h"
 #include "core/passes/registry.h"
@@ -83,6 +86,9 @@ void tw_model_view_listed(TwModel *self, int count);
 void tw_model_view_all(TwModel *self);
 /* Replaces `count` listed steps at `index` with `lines`, unless one of those is refused. */
 bool tw_model_splice_steps(TwModel *self, int index, int count, const char *lines, GError **error);
+/* The entry that has the listed step at `index`. It is open too while the view stops inside it. */
+TwEntry tw_model_get_entry(TwModel *self, int index);
+void tw_model_open_entry(TwModel *self, int index, bool is_open);
 /* Adds lines, or a `schedule` block, after the step on view. Refused steps are kept, and marked. */
 void tw_model_paste_steps(TwModel *self, const char *text);
 
@@ -102,8 +108,11 @@ const char *tw_model_get_target(TwModel *self);
 const TwRegistry *tw_model_get_registry(TwModel *self);
 void tw_model_set_registry(TwModel *self, const TwRegistry *registry);
 
-/* Adds `lines`, a step on each, after the step on view, as one undo, and ends any preview. If one
- * is refused nothing changes; `error` may be NULL to have the window show the refusal and fixes. */
+/* Adds `lines`, a step on each, after the step on view, as one undo, and ends any preview. Several
+ * are one entry, whose `title` is derived from them if it is NULL. If one is refused nothing
+ * changes; `error` may be NULL to have the window show the refusal and fixes. */
+bool tw_model_add_entry(TwModel *self, const char *title, const char *lines, GError **error);
+/* The same with no title. */
 bool tw_model_add_steps(TwModel *self, const char *lines, GError **error);
 /* Rewrites a step, and replays those after it. `number` is TwOrigin.step or TwStep.number in the
  * schedule on view, so the caller has caught up. Empty or NULL `lines` delete it. Errors are as
@@ -111,6 +120,13 @@ bool tw_model_add_steps(TwModel *self, const char *lines, GError **error);
 bool tw_model_replace_step(TwModel *self, int number, const char *lines, GError **error);
 /* Switches off the step with that number, which stays in the list. */
 void tw_model_disable_step(TwModel *self, int number);
+
+/* For the schedule on view, the best first. NULL until they are found: the first call after a
+ * change of schedule starts the search, and `hints-found` ends it. */
+const TwHints *tw_model_get_hints(TwModel *self);
+/* Adds the steps of one of those as an entry, unless a pending edit turns out to have outdated it.
+ */
+bool tw_model_take_hint(TwModel *self, const TwHint *hint);
 
 /* What a drop would give: the steps list shows `lines`, and the C its changed lines. A NULL
  * `schedule` ends the preview. It is cheap, as the C is made on another thread. */

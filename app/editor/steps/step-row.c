@@ -77,7 +77,8 @@ static void move_step(TwStepRow *self, int distance) {
   if (to < 0 || to >= list_steps(self).count)
     return;
   GtkListBox *list = GTK_LIST_BOX(gtk_widget_get_parent(GTK_WIDGET(self)));
-  tw_model_edit(self->model, tw_document_move_step(tw_model_get_document(self->model), from, to),
+  tw_model_edit(self->model,
+                tw_document_move_steps(tw_model_get_document(self->model), from, 1, to),
                 _("Move step"));
   gtk_widget_grab_focus(GTK_WIDGET(gtk_list_box_get_row_at_index(list, to + 1)));
 }
@@ -94,7 +95,7 @@ static void act(GtkWidget *widget, const char *action, GVariant *parameter) {
   } else if (g_str_equal(action, "step.switch")) {
     bool is_off = !list_steps(self).at[index].is_off;
     tw_model_edit(self->model,
-                  tw_document_switch_step(tw_model_get_document(self->model), index, is_off),
+                  tw_document_switch_steps(tw_model_get_document(self->model), index, 1, is_off),
                   is_off ? _("Switch step off") : _("Switch step on"));
   } else {
     move_step(self, g_str_equal(action, "step.up") ? -1 : 1);

@@ -1,0 +1,30 @@
+/* The runs of a kernel that the jobs make, each on another thread. */
+#pragma once
+
+#include "app/editor/model/setup.h"
+#include "codegen/runner/check.h"
+#include "codegen/runner/profile.h"
+#include "codegen/runner/roofline.h"
+
+typedef enum {
+  TW_RUN_CHECK,
+  TW_RUN_TIME_VIEWED,
+  TW_RUN_TIME_CANDIDATE,
+  TW_RUN_TIME_EARLIER, /* briefly, and it gives up on a very slow schedule */
+  TW_RUN_PROFILE,
+  TW_RUN_ROOFLINE,
+} TwRunPurpose;
+
+/* A job for tw_job_new(). It fills the one result that its purpose asks for. */
+typedef struct {
+  TwSetup *setup;
+  TwRunPurpose purpose;
+  const char *key; /* of what it measures */
+  const TwCheck *check;
+  TwTiming timing;
+  double least_seconds; /* if it gave up: a call takes longer than this */
+  TwShares shares;
+  TwRoofline roofline;
+} TwEditorRun;
+
+void tw_editor_run_work(void *run, GCancellable *cancellable, GError **error);

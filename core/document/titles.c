@@ -1,0 +1,110 @@
+#include "core/document/titles.h"
+
+#include "core/ir/attributes.h"
+#include "core/language/step-text.h"
+
+/* Such a step is mostly made for the sake of a later one. */
+static bool prepares(const TwStep *step) {
+  TwStepId id = step->kind->id;
+  return id == TW_STEP_SPLIT || id == TW_STEP_TILE || id == TW_STEP_FUSE || id == TW_STEP_REORDER ||
+         id == TW_STEP_RFACTOR;
+}
+
+static const TwStep *find_purpose(TwSteps steps) {
+  for (int i = steps.count - 1; i >= 0; i--)
+    if (!prepares(steps.at[i]))
+      return steps.at[i];
+  return steps.at[steps.count - 1];
+}
+
+static const char *get_subject(const TwStep *step) {
+  const TwWord *word = &step->words.at[0];
+  return word->place.stage ? word->place.stage : word->text;
+}
+
+static const char *name_subjects(TwArena *arena, TwStrings names) {
+  if (names.count > 2)
+    return tw_arena_printf(
+        arena, g_dngettext(GETTEXT_PACKAGE, "%d stage", "%d stages", names.count), names.count);
+  return names.count == 2 ? tw_arena_printf(arena, _("%s and %s"), names.at[0], names.at[1])
+                          : names.at[0];
+}
+
+static const char *describe(TwArena *arena, const TwStep *step, const char *subjects) {
+  switch (step->kind->id) {
+  case TW_STEP_COMPUTE_AT:
+    return tw_arena_printf(arena, _("Compute %s at %s"), subjects, step->words.at[1].text);
+  case TW_STEP_STORE_AT:
+    return tw_arena_printf(arena, _("Store %s at %s"), subjects, step->words.at[1].text);
+  case TW_STEP_COMPUTE_AFTER:
+    return tw_arena_printf(arena, _("Compute %s after %s"), subjects, step->words.at[1].text);
+  case TW_STEP_CACHE_READ:
+  case TW_STEP_CACHE_WRITE: return tw_arena_printf(arena, _("Cache %s"), subjects);
+  case TW_STEP_PARALLEL: return tw_arena_printf(arena, _("Parallelize %s"), subjects);
+  default: {
+    const char *kind = _(step->kind->title);
+    return tw_arena_printf(arena, strchr(kind, ' ') ? "%s: %s" : "%s %s", kind, subjects);
+  }
+  }
+}
+
+static bool does_likewise(const TwStep *step, const TwStep *purpose) {
+  const TwWord *place = tw_step_get(step, TW_WORD_PLACE, 0);
+  return step->kind == purpose->kind &&
+         (!place || g_str_equal(place->text, tw_step_get(purpose, TW_WORD_PLACE, 0)->text));
+}
+
+const char *tw_derive_title(TwArena *arena, TwListedSteps listed) {
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  TwSteps steps = {0};
+  for (int i = 0; i < listed.count; i++) {
+    const TwStep *step = tw_step_parse(scratch, listed.at[i].text, NULL, NULL);
+    if (step)
+      tw_append(scratch, &steps, step);
+  }
+  if (steps.count == 0)
+    return tw_arena_strdup(arena, _("Steps"));
+  const TwStep *purpose = find_purpose(steps);
+  TwStrings subjects = {0};
+  bool does_more = false;
+  for (int i = 0; i < steps.count; i++) {
+    const TwStep *step = steps.at[i];
+    if (!does_likewise(step, purpose))
+      does_more |= !prepares(step) || prepares(purpose);
+    else if (!tw_strings_contain(subjects, get_subject(step)))
+      tw_append(scratch, &subjects, get_subject(step));
+  }
+  const char *title = describe(arena, purpose, name_subjects(scratch, subjects));
+  return does_more ? tw_arena_printf(arena, _("%s, and more"), title) : title;
+}
+
+static GStrv split_words(const char *text) {
+  g_autofree char *words = g_strcanon(g_strdup(text), G_CSET_A_2_Z G_CSET_a_2_z "0123456789_", ' ');
+  return g_strsplit(words, " ", -1);
+}
+
+static bool has_line(TwListedSteps steps, const char *text) {
+  for (int i = 0; i < steps.count; i++)
+    if (g_str_equal(steps.at[i].text, text))
+      return true;
+  return false;
+}
+
+bool tw_title_holds(const char *title, TwListedSteps old, TwListedSteps steps) {
+  if (old.count != steps.count)
+    return false;
+  g_auto(GStrv) mentioned = split_words(title);
+  for (int i = 0; i < old.count; i++) {
+    if (g_str_equal(old.at[i].text, steps.at[i].text) || has_line(steps, old.at[i].text))
+      continue;
+    g_auto(GStrv) before = split_words(old.at[i].text);
+    g_auto(GStrv) after = split_words(steps.at[i].text);
+    if (g_strcmp0(before[0], after[0]) != 0)
+      return false;
+    for (GStrv word = before; *word; word++)
+      if (**word && g_strv_contains((const char *const *)mentioned, *word) &&
+          !g_strv_contains((const char *const *)after, *word))
+        return false;
+  }
+  return true;
+}
