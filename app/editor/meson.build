@@ -22,6 +22,7 @@ editor_resources = import('gnome').compile_resources('editor-resources',
 
 editor_sources += editor_model_sources + files(
   'application.c',
+  'arrangement.c',
   'window-actions.c',
   'window.c',
   'workspace.c',

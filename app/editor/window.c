@@ -104,6 +104,23 @@ static void tw_window_map(GtkWidget *widget) {
   GTK_WIDGET_CLASS(tw_window_parent_class)->map(widget);
 }
 
+static void tw_window_unmap(GtkWidget *widget) {
+  TwArrangement arrangement =
+      tw_workspace_get_arrangement(TW_WORKSPACE(TW_WINDOW(widget)->workspace));
+  gtk_window_get_default_size(GTK_WINDOW(widget), &arrangement.width, &arrangement.height);
+  arrangement.is_maximized = gtk_window_is_maximized(GTK_WINDOW(widget));
+  tw_arrangement_store(&arrangement);
+  GTK_WIDGET_CLASS(tw_window_parent_class)->unmap(widget);
+}
+
+static void restore_arrangement(TwWindow *self) {
+  TwArrangement arrangement = tw_arrangement_load();
+  gtk_window_set_default_size(GTK_WINDOW(self), arrangement.width, arrangement.height);
+  if (arrangement.is_maximized)
+    gtk_window_maximize(GTK_WINDOW(self));
+  tw_workspace_set_arrangement(TW_WORKSPACE(self->workspace), arrangement);
+}
+
 static gboolean tw_window_close_request(GtkWindow *window) {
   tw_document_file_close(TW_WINDOW(window)->file);
   return true;
@@ -126,6 +143,7 @@ static void tw_window_class_init(TwWindowClass *class) {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   G_OBJECT_CLASS(class)->dispose = tw_window_dispose;
   widget_class->map = tw_window_map;
+  widget_class->unmap = tw_window_unmap;
   GTK_WINDOW_CLASS(class)->close_request = tw_window_close_request;
   g_type_ensure(tw_choice_buttons_get_type());
   g_type_ensure(tw_document_file_get_type());
@@ -135,10 +153,12 @@ static void tw_window_class_init(TwWindowClass *class) {
 }
 
 static void tw_window_init(TwWindow *self) {
-  gtk_widget_init_template(GTK_WIDGET(self));
+  tw_widget_init_template(self);
   self->model = tw_model_new();
   self->jobs = tw_jobs_new(self->model);
   tw_attach_panes(self, self->model, self->jobs);
+  tw_workspace_add_actions(TW_WORKSPACE(self->workspace), GTK_WIDGET(self));
+  restore_arrangement(self);
 
   GtkDropTarget *files = gtk_drop_target_new(G_TYPE_FILE, GDK_ACTION_COPY);
   tw_listen(files, "drop", on_dropped, self);

@@ -1,9 +1,16 @@
-/* The views of a document, in panes: text and steps, the canvas, and the inspectors. */
+/* The views of a document, in panes: text and steps, the canvas, and the tabs. */
 #pragma once
 
+#include "app/editor/arrangement.h"
 #include "app/editor/widgets/pane.h"
 
 G_DECLARE_FINAL_TYPE(TwWorkspace, tw_workspace, TW, WORKSPACE, TwPane)
 
-/* "kernel", "steps", "entry" or "canvas". */
+/* Brings a part into view and gives it the focus: a pane, "entry", or the name of a tab. */
 void tw_workspace_focus(TwWorkspace *self, const char *part);
+
+void tw_workspace_set_arrangement(TwWorkspace *self, TwArrangement arrangement);
+TwArrangement tw_workspace_get_arrangement(TwWorkspace *self);
+
+/* Gives `window` the `panes.` actions, so that its header bar and its keys have them too. */
+void tw_workspace_add_actions(TwWorkspace *self, GtkWidget *window);

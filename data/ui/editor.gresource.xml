@@ -16,6 +16,7 @@
     <file>ir-tree.ui</file>
     <file>kernel-pane.ui</file>
     <file>offers-popover.ui</file>
+    <file>pane-header.ui</file>
     <file>passes-pane.ui</file>
     <file>roofline-pane.ui</file>
     <file>search-bar.ui</file>

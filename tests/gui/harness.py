@@ -65,7 +65,7 @@ def run_on_private_display():
         env.update(TILEWRIGHT_GUI_DISPLAY="1", HOME=home, XDG_RUNTIME_DIR=home,
                    GSETTINGS_BACKEND="memory", GIO_USE_VFS="local", PYTHONDONTWRITEBYTECODE="1")
         # The server picks a free number, and must not reset whenever its last client goes.
-        screen = os.environ.get("TILEWRIGHT_GUI_SCREEN", "1640x1000")
+        screen = os.environ.get("TILEWRIGHT_GUI_SCREEN", "1960x1120")
         with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", f"{screen}x24",
                                "-nolisten", "tcp", "-noreset"], stdout=subprocess.PIPE,
                               stderr=subprocess.DEVNULL, text=True) as server:
@@ -103,6 +103,7 @@ class Editor:
     """One run of the editor. `text` is opened as kernel.tw in `folder`; or give a `path`.
 
     Pass the `folder` of an earlier run to keep its files, settings and recovered work.
+    `size` is that of the window with its header bar, up to 1920×1080; None leaves it alone.
     Unless it is `automatic`, nothing is compiled until Run is pressed.
     A target is an accessible name, an accessible, a Box or an (x, y) on the screen.
     """
@@ -124,7 +125,7 @@ class Editor:
         try:
             self.window = self.wait(self._find_window, "the window")
             self.app = self.wait(self._find_application, "the accessibility tree")
-            self.resize(*size)
+            self.resize(*(size or self.measure()))
         except BaseException:
             self.kill()
             raise
@@ -284,7 +285,9 @@ class Editor:
         return target if isinstance(target, tuple) else self.box(target).at()
 
     def text(self, name):
-        """The text of a view or an entry: "Kernel text", "Loop IR text", "C text"."""
+        """The text of a view or an entry. "C text" and "Loop IR text" open their tabs."""
+        if name in ("C text", "Loop IR text"):
+            self.show_tab(name.removesuffix(" text"))
         text = self.find(name, "text").queryText()
         return text.getText(0, -1) or text.getText(0, text.characterCount)  # Entries need the end.
 
@@ -308,19 +311,24 @@ class Editor:
 
     # Acting
 
-    def resize(self, width, height):
-        """Makes the window's content this large, and learns the width of its border."""
+    def measure(self):
+        """The size of the window's content, once it has one."""
         import pyatspi
 
         def content():
             extents = self.app[0][0].queryComponent().getExtents(pyatspi.WINDOW_COORDS)
-            return (extents.width, extents.height)
+            return extents.width > 0 and (extents.width, extents.height)
 
+        return self.wait(content, "the window to be laid out")
+
+    def resize(self, width, height):
+        """Makes the window's content this large, and learns the width of its border."""
         self.border = 5  # GTK's own frame, which it draws when there is no compositor.
         self.size = (width, height)
         xdotool("windowmove", self.window, 0, 0, "windowsize", self.window,
                 width + 2 * self.border, height + 2 * self.border, "windowfocus", self.window)
-        self.wait(lambda: content() == self.size, lambda: f"a size of {self.size}, not {content()}")
+        self.wait(lambda: self.measure() == self.size,
+                  lambda: f"a size of {self.size}, not {self.measure()}")
 
     def move(self, target):
         xdotool("mousemove", *self.point(target))
@@ -362,6 +370,10 @@ class Editor:
     def activate(self, name, role=None):
         """Presses a button without the pointer, for popovers and dialogs, whose extents are off."""
         self.find(name, role).queryAction().doAction(0)
+
+    def show_tab(self, title):
+        """Leaves the pointer and the focus where they are, so that a drag goes on."""
+        self.activate(title, "page tab")
 
     def add_step(self, line):
         """Types a step, and does not wait for it."""

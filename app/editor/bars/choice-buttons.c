@@ -28,8 +28,8 @@ static void show_choices(TwChoiceButtons *self) {
   TwBindings sizes = tw_model_get_sizes(self->pane.model);
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < sizes.count; i++)
-    g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, i > 0 ? "   " : "",
-                           sizes.at[i].var->name, sizes.at[i].value);
+    g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, i > 0 ? "  " : "", sizes.at[i].var->name,
+                           sizes.at[i].value);
   if (text->len > MAX_LABEL_LENGTH)
     g_string_append(g_string_truncate(text, MAX_LABEL_LENGTH), "…");
   tw_label_show(self->sizes_label, text->str);

@@ -4,10 +4,12 @@ editor_sources += files(
   'consent.c',
   'dialogs.c',
   'mismatch-view.c',
+  'pane-header.c',
   'pane.c',
   'refusal.c',
   'shortcuts.c',
   'source-style.c',
   'tensor-image.c',
   'widgets.c',
+  'wrap-layout.c',
 )

@@ -46,6 +46,7 @@ class Loops(SharedEditor):
 
     def test_a_hover_previews_and_escape_cancels(self):
         editor = self.editor
+        editor.wait_for_text("C text", "matmul")
         editor.hover("read B in C", "loop C.j", 0.7)
         editor.wait_for_callout("preview pack B at C.j -> Bp")
         editor.wait_for_text("C text", "Bp")
@@ -99,6 +100,7 @@ class Loops(SharedEditor):
     def test_the_footprint_follows_the_selection_to_its_tail(self):
         editor = self.editor
         editor.split("C.i", 6)
+        editor.show_tab("Memory")
         editor.click("name C.io")
         editor.find("One iteration of C.io")
         regions = editor.find("Touched regions")

@@ -55,6 +55,7 @@ class Schedules(unittest.TestCase):
                 "pack B at C.jo -> Bp", "pack A at C.ko -> Ap"])
             editor.wait_for_text("C text", "gemm_6x16")
             self.assert_checked(editor)
+            editor.show_tab("Memory")
             editor.click("name C.io")
             photograph(editor, "walk-done", 800)
             photograph(editor, "walk-footprint", 260, "Touched regions", above=46)
