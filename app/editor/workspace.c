@@ -159,17 +159,15 @@ static void on_divider_moved(TwWorkspace *self, GParamSpec *property, GtkPaned *
     return;
   TwArrangement *arrangement = &self->arrangement;
   int position = gtk_paned_get_position(divider);
-  if (divider == self->left_divider) {
+  if (divider == self->left_divider)
     arrangement->left_width = position;
-  } else if (divider == self->right_divider) {
+  else if (divider == self->right_divider)
     arrangement->right_width = gtk_widget_get_width(GTK_WIDGET(divider)) - position - DIVIDER_WIDTH;
-  } else if (shows(self, TW_PANE_ID_KERNEL) && shows(self, TW_PANE_ID_STEPS)) {
+  else if (shows(self, TW_PANE_ID_KERNEL) && shows(self, TW_PANE_ID_STEPS))
     arrangement->kernel_height = position;
-  } else {
-    self->is_at_rest = false;
-    place_dividers(self); /* A collapsed pane is opened by its heading. */
-    self->is_at_rest = true;
-  }
+  self->is_at_rest = false;
+  place_dividers(self);
+  self->is_at_rest = true;
 }
 
 void tw_workspace_focus(TwWorkspace *self, const char *part) {
