@@ -71,7 +71,7 @@ static void add_root(TwMoveList *list, const TwStageInfo *stage, const TwItem *r
     tw_moves_add(list, TW_STEP_COMPUTE_AT, root, tw_edit_delete(list->arena, inlining->number))
         ->note = tw_arena_printf(list->arena, _("%s is no longer inlined"), stage->name);
   else if (stage->compute_place.loop)
-    tw_moves_add_new(list, root, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT);
+    tw_moves_add_wish(list, TW_STEP_COMPUTE_AT, root, stage->name, TW_ROOT);
 }
 
 static void add_stage_move(TwMoveList *list, const Family *family, const TwItem *target) {
@@ -82,7 +82,7 @@ static void add_stage_move(TwMoveList *list, const Family *family, const TwItem 
     return;
   bool is_consumer = g_hash_table_contains(family->consumers, target->stage);
   if (target->kind == TW_ITEM_STATEMENT && is_consumer && !stage->is_inlined)
-    tw_moves_add_new(list, target, TW_STEP_INLINE, stage->name);
+    tw_moves_add_wish(list, TW_STEP_INLINE, target, stage->name, TW_ROOT);
   if (target->kind != TW_ITEM_LOOP)
     return;
   TwPlace place = tw_item_get_place(target);
@@ -90,7 +90,7 @@ static void add_stage_move(TwMoveList *list, const Family *family, const TwItem 
   if (tw_place_equal(place, stage->compute_place))
     return;
   if (is_consumer)
-    tw_moves_add_new(list, target, TW_STEP_COMPUTE_AT, stage->name, place);
+    tw_moves_add_wish(list, TW_STEP_COMPUTE_AT, target, stage->name, place);
   else if (g_hash_table_contains(family->producers, target->stage))
     tw_moves_add_new(list, target, TW_STEP_COMPUTE_AFTER, stage->name, place);
   else if (depth >= 0 && depth < stage->loops.count)
@@ -107,7 +107,7 @@ static void add_storing(TwMoveList *list, const TwStageInfo *stage, const TwItem
   TwPlace at = tw_item_get_place(place);
   if (g_strcmp0(place->stage, stage->name) != 0 && !tw_place_equal(at, stage->store_place) &&
       holds(list, place, TW_ITEM_WRITE, stage->name))
-    tw_moves_add_new(list, place, TW_STEP_STORE_AT, stage->name, at);
+    tw_moves_add_wish(list, TW_STEP_STORE_AT, place, stage->name, at);
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,

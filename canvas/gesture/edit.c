@@ -28,8 +28,20 @@ static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, 
   return g_steal_pointer(&result);
 }
 
+static TwSchedule *grant(const TwSchedule *schedule, TwTryout *tryout, GError **error) {
+  TwRecipe recipe;
+  if (!tw_find_recipe(tryout->arena, schedule, tryout->edit.wish, &recipe, error))
+    return NULL;
+  tryout->text = tw_steps_format(tryout->arena, recipe.steps);
+  tryout->summary = recipe.summary;
+  tryout->edit = (TwEdit){recipe.title, .lines = tryout->text};
+  return tw_schedule_ref(recipe.schedule);
+}
+
 static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **error) {
   TwEdit *edit = &tryout->edit;
+  if (edit->wish)
+    return grant(schedule, tryout, error);
   if (edit->changes.count > 0) {
     tryout->text = edit->changes.at[0].line;
     return replay_changes(schedule, tryout, error);
@@ -42,7 +54,9 @@ static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **
       tw_fail_mismatch(error, offer.mismatch, tryout->arena);
       return NULL;
     }
-    *edit = (TwEdit){.lines = offer.steps};
+    *edit = (TwEdit){
+        tw_arena_printf(tryout->arena, _("Tensorize %s with %s"), edit->stage, tryout->text),
+        .lines = offer.steps};
   }
   tryout->text = tw_arena_strdup(tryout->arena, edit->lines);
   return tw_schedule_apply_text(schedule, edit->lines, error);
@@ -52,6 +66,7 @@ TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit, bool explain) {
   TwTryout *tryout = g_new(TwTryout, 1);
   *tryout = (TwTryout){.arena = tw_arena_new(), .edit = edit};
   tryout->schedule = apply(schedule, tryout, explain ? &tryout->refusal : NULL);
+  tryout->title = tryout->edit.title;
   return tryout;
 }
 

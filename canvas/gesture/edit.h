@@ -1,16 +1,18 @@
 /* A change to a schedule's steps, and what comes of trying it. */
 #pragma once
 
-#include "core/schedule/schedule.h"
+#include "core/advice/recipes.h"
 
 typedef struct {
   int step;         /* its number, from 1 */
-  const char *line; /* "" deletes it */
+  const char *line; /* "" deletes it, and several lines all take its place */
 } TwStepChange;
 
-/* It adds `lines`, or makes `changes`, or fits `intrinsic` to a loop with whatever steps it takes.
- * Its steps are printed, as a document holds them. */
+/* It adds `lines`, or makes `changes`. Or it finds out which when it is tried, to grant `wish` or
+ * to fit `intrinsic` to a loop. Its steps are printed, as a document holds them. */
 typedef struct {
+  const char *title; /* of its entry in the list of steps; NULL if its steps say it */
+  const TwWish *wish;
   const char *lines;
   TW_LIST(TwStepChange) changes; /* in the order of the steps */
   const TwIntrinsic *intrinsic;
@@ -20,7 +22,9 @@ typedef struct {
 
 typedef struct {
   TwArena *arena;
-  TwEdit edit;          /* with its `lines`, if it was for an intrinsic */
+  TwEdit edit;          /* unless it is refused, as `lines` or `changes`: the edit to commit */
+  const char *title;    /* "Vectorize 4 stages", or NULL */
+  const char *summary;  /* what its steps do, in sentences; NULL if the step's help says it */
   const char *text;     /* the steps that it adds, or the first that it changes */
   TwSchedule *schedule; /* NULL if it is refused */
   GError *refusal;      /* NULL unless it is refused and was to be explained */

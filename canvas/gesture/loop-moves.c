@@ -54,7 +54,7 @@ void tw_moves_add_stops(TwMoveList *list, const TwItem *loop, TwScale scale) {
   if (scale != TW_SCALE_RESIZE && loop->ruler.is_bounded && extent > 2)
     extent -= extent <= 16 ? 1 : extent / 2; /* one tile of it all would change nothing */
   TwInts stops = tw_list_stops(list->arena, get_extent(loop, scale),
-                               list->vector_bytes / tw_type_size(stage->tensor->type),
+                               list->machine.vector_bytes / tw_type_size(stage->tensor->type),
                                scale == TW_SCALE_RESIZE ? tw_moves_get_factor(list, loop) : 0);
   for (int i = 0; i < stops.count; i++)
     if (scale == TW_SCALE_RESIZE || i == 0 || stops.at[i] <= extent || extent < 2)

@@ -1,5 +1,7 @@
 #include "canvas/gesture/move.h"
 
+#include "core/ir/attributes.h"
+
 TwMove *tw_moves_add(TwMoveList *list, TwStepId id, const TwItem *item, TwEdit edit) {
   const TwStepKind *kind = tw_step_kind(id);
   tw_append(list->arena, &list->moves,
@@ -14,6 +16,18 @@ TwMove *tw_moves_add_step(TwMoveList *list, const TwItem *item, const TwStep *st
 
 TwMove *tw_moves_add_change(TwMoveList *list, const TwItem *item, const TwStep *step) {
   return tw_moves_add(list, step->kind->id, item, tw_edit_change(list->arena, (TwEdit){0}, step));
+}
+
+TwMove *tw_moves_add_wish(TwMoveList *list, TwStepId id, const TwItem *item, const char *stage,
+                          TwPlace place) {
+  TwWish *wish = tw_new(list->arena, TwWish);
+  *wish = (TwWish){id, .place = place, tw_list_copy(list->arena, list->sizes), list->machine};
+  TwStrings stages = stage && tw_strings_contain(list->selected, stage)
+                         ? list->selected
+                         : (TwStrings){&stage, .count = stage != NULL};
+  for (int i = 0; i < stages.count; i++)
+    tw_append(list->arena, &wish->stages, tw_arena_strdup(list->arena, stages.at[i]));
+  return tw_moves_add(list, id, item, (TwEdit){.wish = wish});
 }
 
 TwPlace tw_item_get_place(const TwItem *item) {

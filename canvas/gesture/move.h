@@ -30,7 +30,9 @@ typedef struct {
   TwArena *arena;
   const TwSchedule *schedule;
   const TwScene *scene;
-  int vector_bytes;
+  TwBindings sizes;
+  TwMachine machine;
+  TwStrings selected; /* stages: a move of one of them, or at one, is for them all */
   TwMoves moves;
 } TwMoveList;
 
@@ -39,6 +41,10 @@ typedef struct {
 TwMove *tw_moves_add(TwMoveList *list, TwStepId id, const TwItem *item, TwEdit edit);
 TwMove *tw_moves_add_step(TwMoveList *list, const TwItem *item, const TwStep *step);
 TwMove *tw_moves_add_change(TwMoveList *list, const TwItem *item, const TwStep *step);
+/* One that takes the step `id` with all that it needs, for `stage` and any that are selected with
+ * it. `stage` and `place` are as in a TwWish. */
+TwMove *tw_moves_add_wish(TwMoveList *list, TwStepId id, const TwItem *item, const char *stage,
+                          TwPlace place);
 /* With the arguments of tw_step. */
 #define tw_moves_add_new(list, item, ...)                                                          \
   tw_moves_add_step(list, item, tw_step((list)->arena, __VA_ARGS__))

@@ -16,7 +16,7 @@ static void add_mark(TwMoveList *list, TwStepId id, const TwItem *loop) {
   const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
   TwLoopMark mark = stage->loops.at[tw_moves_find_depth(list, loop)].mark;
   if (mark == TW_LOOP_SERIAL || tw_step_for_mark(mark) != id)
-    tw_moves_add_new(list, loop, id, tw_item_get_place(loop));
+    tw_moves_add_wish(list, id, loop, NULL, tw_item_get_place(loop));
 }
 
 static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
@@ -43,7 +43,7 @@ static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
 void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target) {
   if (id == TW_STEP_INLINE) {
     if (target->stage && (target->kind == TW_ITEM_STATEMENT || target->kind == TW_ITEM_NODE))
-      tw_moves_add_new(list, target, id, target->stage);
+      tw_moves_add_wish(list, id, target, target->stage, TW_ROOT);
   } else if (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0) {
     add_for_loop(list, id, target);
   }

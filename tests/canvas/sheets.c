@@ -25,7 +25,7 @@ TwTestSheet tw_test_lay_out(TwSchedule *schedule, double width) {
   return (TwTestSheet){layout,
                        scene,
                        tw_layout_palette(&layout, width, true),
-                       {.arena = arena, .schedule = schedule, .scene = scene, .vector_bytes = 32}};
+                       {.arena = arena, .schedule = schedule, .scene = scene, .machine = machine}};
 }
 
 TwTestSheet tw_test_sheet(const char *kernel, const char *steps) {

@@ -159,11 +159,11 @@ static void test_menus_make_every_step(void) {
         const TwMove *move = &menu.at[j].moves.at[k];
         if (move->act == TW_ACT_OFFER)
           g_hash_table_add(made, "tensorize");
-        if (!move->edit.lines || g_hash_table_contains(made, move->kind->name))
+        if (!(move->edit.lines || move->edit.wish) || g_hash_table_contains(made, move->kind->name))
           continue;
         g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, move->edit, true);
-        g_assert_true(g_str_has_prefix(tryout->text, move->kind->name));
-        if (!tryout->refusal)
+        g_assert_true(move->edit.wish || g_str_has_prefix(tryout->text, move->kind->name));
+        if (!tryout->refusal && strstr(tryout->text, move->kind->name))
           g_hash_table_add(made, (char *)move->kind->name);
       }
   }

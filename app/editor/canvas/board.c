@@ -136,7 +136,8 @@ void tw_board_show_selection(TwBoard *board) {
 TwMoveList tw_board_begin_moves(const TwBoard *board) {
   return (TwMoveList){.schedule = board->schedule,
                       .scene = tw_scene_view_get_scene(board->sheet),
-                      .vector_bytes = board->machine.vector_bytes};
+                      .sizes = board->insight ? board->insight->sizes : (TwBindings){0},
+                      .machine = board->machine};
 }
 
 static void change_steps(TwBoard *board, TwEdit edit) {
@@ -155,8 +156,12 @@ static void change_steps(TwBoard *board, TwEdit edit) {
 }
 
 void tw_board_commit(TwBoard *board, TwEdit edit) {
-  if (edit.changes.count == 0) {
-    tw_model_add_steps(board->model, edit.lines, NULL);
+  g_autoptr(TwTryout) tryout = edit.wish ? tw_edit_try(board->schedule, edit, true) : NULL;
+  edit = tryout ? tryout->edit : edit;
+  if (tryout && tryout->refusal) {
+    g_signal_emit_by_name(board->model, "refused", tryout->refusal);
+  } else if (edit.changes.count == 0) {
+    tw_model_add_entry(board->model, edit.title, edit.lines, NULL);
   } else if (edit.changes.count > 1) {
     change_steps(board, edit);
   } else {

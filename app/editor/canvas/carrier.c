@@ -322,7 +322,8 @@ void tw_carrier_drop(TwCarrier *carrier) {
   if (target->move.act == TW_ACT_OFFER || (intrinsic && !target->tryout->schedule))
     tw_board_offer(board, target->move.item, intrinsic ? intrinsic->description->name : NULL);
   else
-    tw_board_commit(board, intrinsic ? target->tryout->edit : target->move.edit);
+    tw_board_commit(board, target->tryout && target->tryout->schedule ? target->tryout->edit
+                                                                      : target->move.edit);
   if (!tw_model_is_pending(board->model)) /* Otherwise it stands in for the result. */
     tw_model_set_preview(board->model, NULL, NULL);
   tw_board_learn(board, drag->gesture);

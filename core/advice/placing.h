@@ -1,0 +1,12 @@
+/* The recipe that moves a stage, and the stages that must move with it. */
+#pragma once
+
+#include "core/advice/proposal.h"
+
+/* Whether `place` is `outer` or lies inside it. */
+bool tw_place_is_within(const TwSchedule *schedule, TwPlace place, TwPlace outer);
+
+/* Computes the stages at `place`. Their readers go there first, unless they are inside it, and so
+ * do any producers that they would leave behind in an inner loop. If it fails, it may leave some of
+ * its steps in the proposal. */
+bool tw_propose_placement(TwProposal *proposal, TwStrings stages, TwPlace place);

@@ -1,0 +1,225 @@
+/* A long reduction keeps a tile of its results in registers. The tile is a few vectors wide, and
+ * has several rows if they can share those loads. For C[i, j] = sum(k, A[i, k] * B[k, j]):
+ *
+ *   io jo k ii [ji]      6 rows of 16, so each vector of B is used 6 times
+ *
+ * A shared read is packed if its lanes are far apart, or if it is too large for the second cache.
+ * In the latter case jo goes outside io, and packs just the panel that all rows then use. */
+#include "core/advice/marks.h"
+
+#include "core/advice/placing.h"
+#include "core/insight/cost.h"
+
+#include <math.h>
+
+enum { MOST_ROWS = 6, MOST_VECTORS = 8, LEAST_REUSE = 4, SUMS_IN_FLIGHT = 8 };
+
+typedef struct {
+  TwProposal *proposal;
+  const TwStageProfile *profile;
+  const TwLoopProfile *across;
+  const TwLoopProfile *down; /* or NULL */
+  int rows, columns;
+  bool has_panels;
+  TwPlace panel; /* the loop over the tiles of a row; the root if there is just one */
+} RegisterTiler;
+
+static const TwLoopProfile *find_reuse(const TwStageProfile *profile,
+                                       const TwAccessInsight *access) {
+  const TwStageInfo *source = tw_schedule_find_stage(profile->schedule, access->buffer->name);
+  for (int i = 0; !access->is_write && i < profile->around.count; i++) {
+    const TwLoopProfile *loop = profile->around.at[i];
+    bool is_fresh =
+        source && tw_place_is_within(profile->schedule, source->compute_place, loop->place);
+    if (!is_fresh && loop->trips >= LEAST_REUSE &&
+        tw_profile_get_stride(profile, access, loop) == 0)
+      return loop;
+  }
+  return NULL;
+}
+
+bool tw_profile_is_reused(const TwStageProfile *profile, const TwAccessInsight *access) {
+  return find_reuse(profile, access);
+}
+
+static bool is_vector_read(const RegisterTiler *tiler, const TwAccessInsight *access) {
+  return !access->is_write && tw_profile_get_stride(tiler->profile, access, tiler->across) > 0;
+}
+
+/* The innermost spatial loop whose trips share a vector that is read. */
+static const TwLoopProfile *choose_rows(const RegisterTiler *tiler) {
+  const TwStageProfile *profile = tiler->profile;
+  for (int i = profile->loops.count - 1; i >= 0; i--) {
+    const TwLoopProfile *loop = profile->loops.at[i];
+    for (int j = 0; j < profile->store->accesses.count; j++) {
+      const TwAccessInsight *access = &profile->store->accesses.at[j];
+      if (!loop->stmt->loop.is_reduction && loop->trips > 1 && is_vector_read(tiler, access) &&
+          tw_profile_get_stride(profile, access, loop) == 0)
+        return loop;
+    }
+  }
+  return NULL;
+}
+
+/* Cycles for one step of the reduction in a tile: for its arithmetic, its loads, or the latency of
+ * one sum, whichever is longest, and a little for each load besides. */
+static double time_tile(int64_t rows, int64_t vectors) {
+  double loads = (double)(rows + vectors);
+  return fmax(fmax((double)(rows * vectors), loads), SUMS_IN_FLIGHT) + loads / 8;
+}
+
+/* Short tiles test their bounds, and keep their sums in memory. */
+static double time_tiles(const RegisterTiler *tiler, int rows, int vectors, int lanes) {
+  const double short_tile = 2.5;
+  int64_t height = tiler->down ? tiler->down->trips : 1, width = tiler->across->trips;
+  int64_t columns = (int64_t)vectors * lanes;
+  double full = floor((double)height / rows) * floor((double)width / (double)columns);
+  double all = ceil((double)height / rows) * ceil((double)width / (double)columns);
+  return time_tile(rows, vectors) * (full + short_tile * (all - full));
+}
+
+static void choose_shape(RegisterTiler *tiler) {
+  const TwMachine *machine = tiler->profile->machine;
+  int lanes = MAX(machine->vector_bytes / tw_type_size(tiler->profile->stage->tensor->type), 2);
+  double least = INFINITY;
+  for (int rows = 1; rows <= (tiler->down ? MIN(MOST_ROWS, tiler->down->trips) : 1); rows++)
+    for (int vectors = 1; vectors <= MOST_VECTORS; vectors++) {
+      int operands = rows > 1 ? vectors + 1 : TW_OPERAND_REGISTERS;
+      double time = time_tiles(tiler, rows, vectors, lanes);
+      if (rows * vectors + operands <= machine->vector_registers && time < least) {
+        least = time;
+        tiler->rows = rows;
+        tiler->columns = vectors * lanes;
+      }
+    }
+}
+
+static bool is_large(const RegisterTiler *tiler, const TwAccessInsight *access) {
+  const TwStageProfile *profile = tiler->profile;
+  double bytes = tw_type_size(access->buffer->type);
+  int moving = 0;
+  for (int i = 0; i < profile->loops.count; i++)
+    if (tw_profile_get_stride(profile, access, profile->loops.at[i]) > 0) {
+      bytes *= (double)profile->loops.at[i]->trips;
+      moving++;
+    }
+  /* More loops than dimensions make a sliding window, whose pack would repeat its elements. */
+  return moving <= access->buffer->shape.count &&
+         2 * bytes > (double)profile->machine->cache_bytes[1];
+}
+
+/* `*place` becomes the loop inside a tile, and `outer` the one over tiles, if it takes a split. */
+static bool cut(const RegisterTiler *tiler, const TwLoopProfile *loop, int length, TwPlace *place,
+                TwPlace *outer) {
+  int64_t bound = loop->stmt->loop.bound;
+  *place = loop->place;
+  return (bound > 0 && bound <= length) ||
+         tw_proposal_split(tiler->proposal, place, length, TW_TAIL_GUARD, outer);
+}
+
+/* The reduction loops inside the tile's, or else the innermost. Those outside are cache blocks. */
+static TwLoopProfiles list_depth(const RegisterTiler *tiler) {
+  const TwStageProfile *profile = tiler->profile;
+  int first = tw_profile_find_loop(profile, tiler->across->place.loop);
+  if (tiler->down)
+    first = MIN(first, tw_profile_find_loop(profile, tiler->down->place.loop));
+  TwLoopProfiles depth = {0};
+  for (; depth.count == 0; first--)
+    depth = tw_profile_list_reductions(tiler->proposal->arena, profile, first);
+  return depth;
+}
+
+/* The sums get a buffer of their own, which is small enough to become registers. */
+static void hold_sums(const RegisterTiler *tiler, const char *outermost) {
+  TwProposal *proposal = tiler->proposal;
+  const TwStageInfo *stage =
+      tw_schedule_find_stage(proposal->schedule, tiler->profile->stage->name);
+  if (!g_str_equal(tiler->profile->store->stmt->store.buffer->name, stage->name))
+    return;
+  for (int i = 1; i < stage->loops.count; i++)
+    if (g_str_equal(stage->loops.at[i].name, outermost))
+      tw_proposal_try(
+          proposal, TW_STEP_CACHE_WRITE, stage->name,
+          tw_loop(stage->name, stage->loops.at[i - 1].name),
+          tw_schedule_name_stage(proposal->arena, proposal->schedule, stage->name, "_tile"));
+}
+
+static bool shape_loops(RegisterTiler *tiler) {
+  TwProposal *proposal = tiler->proposal;
+  TwArena *arena = proposal->arena;
+  TwPlace rows = TW_ROOT, strips = TW_ROOT, columns;
+  if ((tiler->down && !cut(tiler, tiler->down, tiler->rows, &rows, &strips)) ||
+      !cut(tiler, tiler->across, tiler->columns, &columns, &tiler->panel))
+    return false;
+  TwStrings inner = {0};
+  if (tiler->has_panels && strips.loop)
+    tw_append(arena, &inner, strips.loop);
+  TwLoopProfiles depth = list_depth(tiler);
+  for (int i = 0; i < depth.count; i++)
+    tw_append(arena, &inner, depth.at[i]->place.loop);
+  if (rows.loop)
+    tw_append(arena, &inner, rows.loop);
+  tw_append(arena, &inner, columns.loop);
+  if (!tw_proposal_sink(proposal, columns.stage, inner) ||
+      (rows.loop && !tw_proposal_try(proposal, TW_STEP_UNROLL, rows)) ||
+      !tw_proposal_try(proposal, TW_STEP_VECTORIZE, columns))
+    return false;
+  hold_sums(tiler, depth.at[0]->place.loop);
+  return true;
+}
+
+static bool pack_at(TwProposal *proposal, const char *tensor, TwPlace place) {
+  const char *name = tw_schedule_name_stage(proposal->arena, proposal->schedule, tensor, "_packed");
+  if (!tw_proposal_try(proposal, TW_STEP_PACK, tensor, place, name))
+    return false;
+  const TwStageInfo *pack = tw_schedule_find_stage(proposal->schedule, name);
+  if (pack->loops.count > 0)
+    tw_proposal_try(proposal, TW_STEP_VECTORIZE,
+                    tw_loop(name, pack->loops.at[pack->loops.count - 1].name));
+  tw_proposal_say(proposal, _("%s is packed in the order in which it is read."), tensor);
+  return true;
+}
+
+/* As far out as it can go, and at least outside the loop that reuses it. */
+static void pack(const RegisterTiler *tiler, const TwAccessInsight *access) {
+  const TwStageProfile *profile = tiler->profile;
+  const char *tensor = access->buffer->name;
+  const TwLoopProfile *reuse = find_reuse(profile, access);
+  if (!reuse ||
+      (tiler->has_panels && tiler->panel.loop && pack_at(tiler->proposal, tensor, tiler->panel)))
+    return;
+  bool is_packed = pack_at(tiler->proposal, tensor, TW_ROOT);
+  for (int i = 0; !is_packed && profile->around.at[i] != tiler->down &&
+                  i < profile->around.count - profile->loops.count;
+       i++)
+    is_packed = pack_at(tiler->proposal, tensor, profile->around.at[i]->place);
+}
+
+bool tw_propose_register_tile(TwProposal *proposal, const TwStageProfile *profile, int across) {
+  RegisterTiler tiler = {proposal, profile, .across = profile->loops.at[across]};
+  tiler.down = choose_rows(&tiler);
+  choose_shape(&tiler);
+  if (tiler.rows == 1)
+    tiler.down = NULL;
+  TW_LIST(const TwAccessInsight *) scattered = {0};
+  for (int i = 0; i < profile->store->accesses.count; i++) {
+    const TwAccessInsight *access = &profile->store->accesses.at[i];
+    if (!is_vector_read(&tiler, access))
+      continue;
+    bool is_panelled = is_large(&tiler, access) && tiler.across->trips > tiler.columns;
+    tiler.has_panels |= is_panelled && tiler.down && !profile->stage->compute_place.loop;
+    if (is_panelled || tw_profile_get_stride(profile, access, tiler.across) > 1)
+      tw_append(proposal->arena, &scattered, access);
+  }
+  if (!shape_loops(&tiler))
+    return false;
+  if (tiler.down)
+    tw_proposal_say(proposal, _("Keeps a tile of %d × %d results in vector registers."), tiler.rows,
+                    tiler.columns);
+  else
+    tw_proposal_say(proposal, _("Keeps %d results along %s in vector registers."), tiler.columns,
+                    tiler.across->place.loop);
+  for (int i = 0; i < scattered.count; i++)
+    pack(&tiler, scattered.at[i]);
+  return true;
+}
