@@ -65,6 +65,15 @@ static int64_t ask_system(int name, int64_t usual) {
   return answer > 0 ? answer : usual;
 }
 
+/* The C library may give the L3 of a whole processor, of which a core can use only its own part. */
+static int64_t find_l3_bytes(void) {
+  g_autofree char *text = NULL;
+  g_file_get_contents("/sys/devices/system/cpu/cpu0/cache/index3/size", &text, NULL, NULL);
+  char *unit = NULL;
+  int64_t size = text ? g_ascii_strtoll(text, &unit, 10) : 0;
+  return size > 0 && *unit == 'K' ? size << 10 : ask_system(_SC_LEVEL3_CACHE_SIZE, 8 << 20);
+}
+
 /* Older versions of GLib count the processors that are online, whatever the mask. */
 static int count_usable_processors(void) {
   cpu_set_t masks[16]; /* the system refuses a mask that is narrower than the machine */
@@ -88,8 +97,7 @@ static void *probe(void *unused) {
   host = (TwHost){
       .name = g_get_host_name(),
       .cache_bytes = {ask_system(_SC_LEVEL1_DCACHE_SIZE, 32 << 10),
-                      ask_system(_SC_LEVEL2_CACHE_SIZE, 512 << 10),
-                      ask_system(_SC_LEVEL3_CACHE_SIZE, 8 << 20)},
+                      ask_system(_SC_LEVEL2_CACHE_SIZE, 512 << 10), find_l3_bytes()},
       .line_bytes = (int)ask_system(_SC_LEVEL1_DCACHE_LINESIZE, 64),
       .cores = count_usable_processors(),
       .start = start_here,
