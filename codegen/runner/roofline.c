@@ -3,8 +3,14 @@
 #include "codegen/runner/bench.h"
 #include "codegen/runner/compiler.h"
 
+#include <math.h>
+
+/* A time may beat a limit by this much from the noise in both. More shows that the limit is not
+ * one. */
+static const double MOST_NOISE = 1.15;
+
 /* Sizes well inside each cache and well outside the one before, then one that no cache holds. */
-static void choose_sizes(const TwHost *host, uint64_t bytes[TW_CACHE_LEVELS + 1]) {
+static void choose_sizes(const TwHost *host, uint64_t bytes[TW_MEMORY_LEVELS]) {
   for (int level = 0; level < TW_CACHE_LEVELS; level++) {
     int64_t half = MAX(host->cache_bytes[level] / 2, 4096);
     bytes[level] = level > 0 ? MIN(half, MAX(8 * host->cache_bytes[level - 1], 4096)) : half;
@@ -17,8 +23,10 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
   if (!tw_can_be_timed(options, error))
     return false;
   TwTarget target = tw_run_options_get_target(options);
-  g_autofree char *width = g_strdup_printf("-DVECTOR_BYTES=%d", MAX(target.vector_bytes, 4));
-  TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = width};
+  g_autofree char *mode =
+      g_strdup_printf("-pthread -DVECTOR_BYTES=%d -DCORES=%d", MAX(target.vector_bytes, 16),
+                      tw_run_options_get_host(options)->cores);
+  TwCompile compile = {.output = "peak", .sources = TW_NAMES("peak.c"), .mode = mode};
   g_autoptr(TwSandbox) scratch = tw_sandbox_new(options, cancellable, error);
   if (!scratch || !tw_sandbox_unpack(scratch, "peak.c", error) ||
       !tw_compile(scratch, &compile, error))
@@ -28,7 +36,7 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
   g_autoptr(TwProcess) process = turn ? tw_start_program(scratch, "peak", error) : NULL;
   if (!process)
     return false;
-  uint64_t bytes[TW_CACHE_LEVELS + 1];
+  uint64_t bytes[TW_MEMORY_LEVELS];
   choose_sizes(tw_run_options_get_host(options), bytes);
   g_autoptr(GString) output = g_string_new(NULL);
   tw_process_allow(process, TW_DEFAULT_TIME_LIMIT);
@@ -38,8 +46,83 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
     return false;
   }
   char *rest = output->str;
-  roofline->gflops = g_ascii_strtod(rest, &rest);
-  for (int level = 0; level <= TW_CACHE_LEVELS; level++)
+  for (int unit = 0; unit < TW_ARITHMETIC_UNITS; unit++)
+    roofline->arithmetic[unit] = g_ascii_strtod(rest, &rest);
+  for (int level = 0; level < TW_MEMORY_LEVELS; level++)
     roofline->bandwidth[level] = g_ascii_strtod(rest, &rest);
+  roofline->memory_for_all_cores = g_ascii_strtod(rest, &rest);
+  double *rates = roofline->arithmetic;
+  rates[TW_UNIT_FLOAT] =
+      fmax(rates[TW_UNIT_FLOAT], fmax(rates[TW_UNIT_MULTIPLY], rates[TW_UNIT_ADD]));
+  roofline->gflops = 2 * rates[TW_UNIT_MULTIPLY] / sizeof(float);
   return true;
+}
+
+static int count_cores_used(const TwInsight *insight, const TwRunOptions *options) {
+  int64_t most_trips = 1;
+  for (int i = 0; i < insight->loops.count; i++)
+    if (insight->loops.at[i].stmt->loop.mark == TW_LOOP_PARALLEL)
+      most_trips = MAX(most_trips, insight->loops.at[i].trips);
+  int cores = MIN(tw_run_options_get_threads(options), tw_run_options_get_host(options)->cores);
+  return (int)MIN(cores, most_trips);
+}
+
+bool tw_estimate_load(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
+                      GCancellable *cancellable, TwLoad *load) {
+  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
+  TwMachine machine =
+      tw_machine_from_host(tw_run_options_get_host(options), options->passes.target);
+  load->arithmetic = tw_kernel_count_arithmetic(insight->nest->kernel, insight->sizes);
+  load->cores = count_cores_used(insight, options);
+  return tw_simulate_caches(insight, &machine, cancellable, &load->caches);
+}
+
+static double count_seconds(double bytes, double gigabytes_in_a_second) {
+  return gigabytes_in_a_second > 0 ? bytes / gigabytes_in_a_second * 1e-9 : 0;
+}
+
+double tw_roofline_get_seconds(const TwRoofline *roofline, const TwLoad *load, int level) {
+  if (level == TW_LIMIT_ARITHMETIC) {
+    double seconds = 0;
+    for (int unit = 0; unit < TW_ARITHMETIC_UNITS; unit++)
+      seconds = fmax(seconds, count_seconds(load->arithmetic.bytes[unit],
+                                            roofline->arithmetic[unit] * load->cores));
+    return seconds;
+  }
+  double one = roofline->bandwidth[level], bandwidth = one * load->cores;
+  if (level == TW_CACHE_LEVELS)
+    bandwidth = fmin(bandwidth, fmax(roofline->memory_for_all_cores, one));
+  return count_seconds(load->caches.bytes[level], bandwidth);
+}
+
+bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds, TwLimit *limit) {
+  *limit = (TwLimit){.cores = load->cores};
+  for (int level = TW_LIMIT_ARITHMETIC; seconds > 0 && level < TW_MEMORY_LEVELS; level++) {
+    double share = tw_roofline_get_seconds(roofline, load, level) / seconds;
+    /* Real caches may keep more than the model's, and then the other limits still hold. */
+    if (share > MOST_NOISE && level == TW_LIMIT_ARITHMETIC)
+      return false;
+    if (share <= MOST_NOISE && share > limit->share)
+      *limit = (TwLimit){level, share, load->cores};
+  }
+  limit->share = fmin(limit->share, 1);
+  return limit->share > 0;
+}
+
+char *tw_limit_describe(const TwLimit *limit) {
+  return limit->level == TW_LIMIT_ARITHMETIC
+             ? g_strdup(_("limited by arithmetic"))
+             : g_strdup_printf(_("limited by reads from %s"), tw_name_memory_level(limit->level));
+}
+
+char *tw_limit_describe_share(const TwLimit *limit) {
+  double percent = 100 * limit->share;
+  int decimals = percent < 9.95;
+  if (limit->level != TW_LIMIT_ARITHMETIC)
+    return g_strdup_printf(_("%.*f%% of what %s can deliver"), decimals, percent,
+                           tw_name_memory_level(limit->level));
+  return limit->cores == 1
+             ? g_strdup_printf(_("%.*f%% of what this core can do"), decimals, percent)
+             : g_strdup_printf(_("%.*f%% of what %d cores can do"), decimals, percent,
+                               limit->cores);
 }

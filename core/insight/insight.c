@@ -37,7 +37,7 @@ int64_t tw_insight_get_extent(const TwInsight *insight, const TwTensor *tensor, 
   return evaluate(insight, tensor->shape.at[dimension]);
 }
 
-static double count_elements(const TwInsight *insight, const TwTensor *tensor) {
+double tw_insight_count_elements(const TwInsight *insight, const TwTensor *tensor) {
   double count = 1;
   for (int i = 0; i < tensor->shape.count; i++)
     count *= (double)tw_insight_get_extent(insight, tensor, i);
@@ -122,6 +122,24 @@ static void add_work(Survey *survey, const char *name, double runs, double point
   insight->stages.at[number - 1].recomputation += points > 0 ? runs / points : 0;
 }
 
+/* Returns false if the store computes that element already, since the passes then share it. */
+static bool add_inlined(Survey *survey, TwStoreInsight *store, const TwStage *stage,
+                        const TwExpr *load) {
+  for (int i = 0; i < store->inlined.count; i++)
+    if (tw_expr_equal(store->inlined.at[i].load, load))
+      return false;
+  double runs = store->runs;
+  for (const TwScope *scope = store->scope;
+       scope && !(scope->var && tw_expr_uses_var(load, scope->var)); scope = scope->outer)
+    if (scope->stmt->kind == TW_STMT_FOR)
+      runs = fmin(runs, tw_insight_get_loop(survey->insight, scope->stmt)->starts);
+  const char *name = stage->tensor->name;
+  add_work(survey, name, runs, tw_insight_count_elements(survey->insight, stage->tensor));
+  int operations = 2 * runs > store->runs ? count_operations(stage->value) : 0;
+  tw_append(survey->arena, &store->inlined, (TwInlinedInsight){name, load, operations});
+  return true;
+}
+
 /* Adds what `stage` reads at `point`, going on through the stages that are inlined. */
 static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *stage,
                         TwExprs point) {
@@ -137,13 +155,10 @@ static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *st
         g_hash_table_contains(survey->stored, load->tensor)
             ? NULL
             : tw_kernel_find_stage(survey->insight->nest->kernel, load->tensor);
-    if (inlined) {
-      add_work(survey, inlined->tensor->name, store->runs,
-               count_elements(survey->insight, inlined->tensor));
-      add_meaning(survey, store, inlined, load->args);
-    } else {
+    if (!inlined)
       tw_append(survey->arena, &store->meaning, load);
-    }
+    else if (add_inlined(survey, store, inlined, load))
+      add_meaning(survey, store, inlined, load->args);
   }
 }
 
@@ -153,7 +168,7 @@ static void account_for(Survey *survey, TwStoreInsight *store) {
   bool computes = origin.role == TW_ROLE_COMPUTE || origin.role == TW_ROLE_UPDATE;
   if (!claim || !origin.stage || (!computes && origin.role != TW_ROLE_COPY))
     return;
-  double points = count_elements(survey->insight, claim->tensor);
+  double points = tw_insight_count_elements(survey->insight, claim->tensor);
   const TwStage *stage = computes ? find_definition(survey->insight->nest, claim->tensor) : NULL;
   TwExprs point = claim->element;
   for (int i = 0; stage && i < MIN(stage->reduction_axes.count, claim->point.count); i++) {

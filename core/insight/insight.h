@@ -24,6 +24,13 @@ typedef struct {
   bool is_irregular;  /* no one stride: the index comes from data, or wraps */
 } TwAccessInsight;
 
+/* One element of an inlined stage, which a store computes on its way. */
+typedef struct {
+  const char *stage;
+  const TwExpr *load; /* that it replaces */
+  int operations;     /* its own, in one run of the store: none if it is hoisted out of a loop */
+} TwInlinedInsight;
+
 typedef struct {
   const TwStmt *stmt;      /* a store; those of a call are in the loops that it stands for */
   const TwStmt *innermost; /* the innermost loop around it of more than one trip, or NULL */
@@ -35,6 +42,7 @@ typedef struct {
   int operations;                    /* arithmetic on data in one run */
   TW_LIST(TwAccessInsight) accesses; /* the reads in order, then the write */
   TwExprs meaning; /* as loads: the elements of the kernel's tensors that it stands for reading */
+  TW_LIST(TwInlinedInsight) inlined;
 } TwStoreInsight;
 
 typedef struct {
@@ -66,6 +74,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInsight, tw_insight_unref)
 
 /* Of a tensor of the nest, at the sizes. */
 int64_t tw_insight_get_extent(const TwInsight *insight, const TwTensor *tensor, int dimension);
+double tw_insight_count_elements(const TwInsight *insight, const TwTensor *tensor);
 /* Those of the element that `access`, which is one of the store's, reads or writes. */
 TwExprs tw_store_get_indices(const TwStoreInsight *store, const TwAccessInsight *access);
 /* The stride of the access along `loop`, which is around the store. False if it has no one stride.
