@@ -51,7 +51,7 @@ static void write_nest(GString *out, const TwScene *nest, int begin, int end, in
                              "", format_attributes(nest->arena, label, item->look.ink));
       write_nest(out, nest, i + 1, item->end, indent + 2);
       g_string_append_printf(out, "%*s}\n", indent, "");
-    } else if (item->kind == TW_ITEM_DECOR) {
+    } else if (item->kind == TW_ITEM_DECOR || item->kind == TW_ITEM_STAGE) {
       write_nest(out, nest, i + 1, item->end, indent);
     } else if (item->kind == TW_ITEM_STATEMENT || item->kind == TW_ITEM_BUFFER ||
                item->kind == TW_ITEM_BAND || item->kind == TW_ITEM_NOTE ||

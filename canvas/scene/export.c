@@ -24,7 +24,8 @@ bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
   return false;
 }
 
-static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, double width) {
+static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, double width,
+                        bool opens_all) {
   const TwFunc *nest = tw_schedule_get_nest(picture->schedule);
   g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
   g_autoptr(TwPlacer) placer = tw_placer_new();
@@ -40,6 +41,7 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
                      .hide_nest = picture->hide_nest,
                      .is_explicit = picture->is_explicit,
                      .is_static = true,
+                     .opens_all = opens_all || picture->hide_graph,
                      .settled_steps = G_MAXINT};
   return tw_layout_sheet(&layout, width);
 }
@@ -82,7 +84,7 @@ static cairo_status_t render_sheet(const TwScene *sheet, TwTypesetter *typesette
 
 GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
   g_autoptr(TwTypesetter) typesetter = tw_typesetter_new();
-  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, WIDTH);
+  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, WIDTH, format == TW_PICTURE_DOT);
   if (format == TW_PICTURE_DOT) {
     char *text = tw_write_dot(picture->schedule, sheet);
     return g_bytes_new_take(text, strlen(text));
@@ -100,7 +102,7 @@ GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GErr
 
 void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {
   g_autoptr(TwTypesetter) typesetter = tw_typesetter_new();
-  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, THUMBNAIL_WIDTH);
+  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, THUMBNAIL_WIDTH, false);
   double scale = MIN(1, MIN(width / sheet->size.width, height / sheet->size.height));
   if (scale <= 0)
     return;

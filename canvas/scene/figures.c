@@ -3,17 +3,19 @@
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
-static const double NOTABLE_RECOMPUTATION = 1.05;
+#include <math.h>
 
 static bool note_choice(const TwExpr *expr, void *found) {
   *(bool *)found |= expr->op == TW_OP_SELECT;
   return true;
 }
 
-/* A sliding window's loop chooses its end by whether this is the first time. */
-static bool slides(const TwFor *loop) {
+/* It chooses its end by whether this is the first time. */
+bool tw_loop_slides(const TwLayout *layout, const TwStmt *loop) {
+  const TwLoopInsight *insight = tw_insight_get_loop(layout->insight, loop);
   bool found = false;
-  tw_expr_visit(loop->end, &(TwVisitor){.enter_expr = note_choice, .data = &found});
+  if (insight && insight->last_trips < insight->trips)
+    tw_expr_visit(loop->loop.end, &(TwVisitor){.enter_expr = note_choice, .data = &found});
   return found;
 }
 
@@ -27,7 +29,7 @@ TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings f
   else if (tw_expr_evaluate(header->begin, first, &begin) &&
            tw_expr_evaluate(header->end, first, &end))
     ruler.trips = MAX(end - begin, 0);
-  if (insight && insight->last_trips < insight->trips && slides(header))
+  if (insight && tw_loop_slides(layout, loop))
     ruler.later_trips = insight->last_trips;
   if (header->tile > 0 && header->tiled_extent &&
       tw_expr_evaluate(header->tiled_extent, first, &ruler.covered))
@@ -51,9 +53,9 @@ static void append_clause(GString *text, const char *clause) {
 
 static const char *describe_tail(TwTail tail) {
   switch (tail) {
-  case TW_TAIL_PEEL: return _("tail peeled");
-  case TW_TAIL_SHIFT: return _("tail shifted back");
-  case TW_TAIL_PAD: return _("tail padded");
+  case TW_TAIL_PEEL: return _("last tile in a loop of its own");
+  case TW_TAIL_SHIFT: return _("last tile overlaps");
+  case TW_TAIL_PAD: return _("last tile padded");
   default: return NULL;
   }
 }
@@ -95,6 +97,39 @@ char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
   return g_string_free(g_string_append_c(text, ']'), FALSE);
 }
 
+char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
+  const TwTensor *whole = buffer->holds ? buffer->holds : buffer;
+  int rank = buffer->shape.count, partial = 0;
+  g_autoptr(GString) extents = g_string_new(NULL);
+  long long first = rank > 0 ? tw_insight_get_extent(layout->insight, buffer, 0) : 1;
+  bool has_whole_rows = false;
+  for (int i = 0; i < rank; i++) {
+    int64_t extent = tw_insight_get_extent(layout->insight, buffer, i);
+    has_whole_rows =
+        whole->shape.count == rank && extent == tw_insight_get_extent(layout->insight, whole, i);
+    partial += !has_whole_rows;
+    g_string_append_printf(extents, "%s%lld", i > 0 ? " × " : "", (long long)extent);
+  }
+  const TwStageInfo *stage = tw_schedule_find_stage(layout->schedule, buffer->name);
+  bool is_pack = stage && stage->kind == TW_STAGE_PACK;
+  if (rank <= 1)
+    return g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%lld value", "%lld values", first), first);
+  if (partial == 0 && !is_pack)
+    return g_strdup_printf(_("all %s"), extents->str);
+  if (rank == 2 && has_whole_rows && !is_pack)
+    return g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%lld row", "%lld rows", first), first);
+  return g_strdup(extents->str);
+}
+
+static char *format_bytes(double bytes) {
+  static const char *const formats[] = {N_("%.*f B"), N_("%.*f KiB"), N_("%.*f MiB"),
+                                        N_("%.*f GiB")};
+  size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < G_N_ELEMENTS(formats); unit++)
+    bytes /= 1024;
+  return g_strdup_printf(_(formats[unit]), bytes < 10 && fabs(bytes - round(bytes)) >= 0.05, bytes);
+}
+
 static double count_bytes(const TwLayout *layout, const TwTensor *buffer) {
   double bytes = tw_type_size(buffer->type);
   for (int i = 0; i < buffer->shape.count; i++)
@@ -125,14 +160,15 @@ char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, cons
   const TwMachine *machine = layout->machine;
   double bytes = count_bytes(layout, buffer);
   if (buffer->memory) {
-    g_autofree char *size = g_format_size_full((guint64)MIN(bytes, 1e18), G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *size = format_bytes(bytes);
     return g_strdup_printf(_("%s in %s"), size, buffer->memory->name);
   }
   double registers = bytes / machine->vector_bytes;
   if (registers >= 1 && registers <= 2 * machine->vector_registers &&
       is_register_tile(layout, buffer, stmt))
     return g_strdup_printf(_("%.0f of %d registers"), registers, machine->vector_registers);
-  return tw_machine_describe_bytes(machine, bytes);
+  /* Its size alone does not say which cache it stays in: it shares them with all else. */
+  return format_bytes(bytes);
 }
 
 char *tw_describe_jump(const TwAccessInsight *access) {
@@ -152,22 +188,4 @@ char *tw_describe_stride(const TwStoreInsight *store, const TwAccessInsight *acc
   if (access->stride == 1)
     return g_strdup_printf(_("Contiguous along %s."), loop);
   return g_strdup_printf(_("A stride of %lld elements along %s."), (long long)access->stride, loop);
-}
-
-char *tw_describe_work(const TwLayout *layout, const char *stage) {
-  if (!stage)
-    return NULL;
-  GString *text = g_string_new(NULL);
-  const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage);
-  const TwStageInsight *insight = tw_insight_find_stage(layout->insight, stage);
-  if (insight && insight->recomputation >= NOTABLE_RECOMPUTATION)
-    g_string_printf(text,
-                    info && info->kind != TW_STAGE_COMPUTED ? _("copied %.*f times")
-                                                            : _("computed %.*f times"),
-                    insight->recomputation < 10, insight->recomputation);
-  const double *share = layout->shares ? g_hash_table_lookup(layout->shares, stage) : NULL;
-  /* xgettext:c-format */
-  g_autofree char *time = share ? g_strdup_printf(_("%.0f%% of the time"), *share * 100) : NULL;
-  append_clause(text, time);
-  return g_string_free(text, text->len == 0);
 }

@@ -5,8 +5,9 @@
 static bool is_stop(const TwItem *item, bool by_rows) {
   if (!item->name || item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_FOLD)
     return false;
-  bool is_part =
-      tw_item_get_whole(item) != item || (item->parent && item->parent->kind == TW_ITEM_STATEMENT);
+  const TwItem *parent = item->parent;
+  bool is_part = tw_item_get_whole(item) != item || (parent && parent->kind == TW_ITEM_STATEMENT) ||
+                 (parent && parent->kind == TW_ITEM_STAGE && parent->is_folded);
   return !by_rows || (!is_part && item->kind != TW_ITEM_NOTE);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
   const TwLayout *layout;
+  const TwOverview *overview;
   TwScene *scene;
   TW_LIST(GraphNode) nodes;
   TwDiagram diagram;
@@ -163,7 +164,7 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_co
   const TwLayout *layout = graph->layout;
   TwArena *arena = graph->scene->arena;
   const TwStageInfo *stage = node->stage;
-  TwColor color = tw_layout_color(layout, node->tensor);
+  TwColor color = tw_layout_color_name(layout, node->name);
   bool is_inlined = stage && stage->is_inlined;
   bool is_cache = stage && stage->kind != TW_STAGE_COMPUTED;
   TwColor fill = tw_layout_tint(layout, color, is_cache ? 0.1 : 0);
@@ -204,8 +205,9 @@ static void add_edge(Graph *graph, TwPoints curve) {
                         .curve = curve});
 }
 
-TwSize tw_layout_graph(const TwLayout *layout, TwScene *scene, TwRect room) {
-  Graph graph = {.layout = layout, .scene = scene};
+TwSize tw_layout_graph(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
+                       TwRect room) {
+  Graph graph = {.layout = layout, .overview = overview, .scene = scene};
   list_nodes(&graph);
   list_links(&graph);
   bool is_compact = graph.nodes.count > MAX_DETAILED_NODES;

@@ -1,6 +1,6 @@
 #include "canvas/scene/layout.h"
 
-enum { PILL_HEIGHT = 20, PILL_PADDING = 9 };
+enum { PILL_HEIGHT = 20, PILL_PADDING = 9, TAG_PADDING = 7, MAX_OPEN_STAGES = 4 };
 
 TwFlow tw_flow_begin(double left, double right, double top, double row_height) {
   return (TwFlow){left, right, row_height, {left, top}};
@@ -31,9 +31,24 @@ TwScene *tw_layout_begin_scene(const TwLayout *layout) {
   return scene;
 }
 
-bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item) {
-  g_autofree char *key = tw_item_get_fold_key(item);
-  return layout->folded && g_hash_table_contains(layout->folded, key);
+static char *make_fold_key(const char *stage, const char *loop) {
+  return g_strconcat(stage ? stage : "", ".", loop, NULL);
+}
+
+void tw_folds_set(GHashTable *folded, const char *stage, const char *loop, bool is_folded) {
+  g_hash_table_insert(folded, make_fold_key(stage, loop), GINT_TO_POINTER(is_folded));
+}
+
+bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item, bool by_default) {
+  g_autofree char *key = make_fold_key(item->stage, item->loop);
+  gpointer choice;
+  return layout->folded && g_hash_table_lookup_extended(layout->folded, key, NULL, &choice)
+             ? choice != NULL
+             : by_default;
+}
+
+bool tw_layout_is_large(const TwLayout *layout) {
+  return layout->func->kernel->stages.count > MAX_OPEN_STAGES;
 }
 
 const char *tw_scene_take(TwScene *scene, char *text) {
@@ -60,6 +75,19 @@ TwItem tw_layout_pill(const TwLayout *layout, const char *text, TwFont font, TwC
                   .text = content};
 }
 
+TwItem tw_layout_tag(const TwLayout *layout, const char *text, TwColor color, double limit) {
+  TwText content = {text, TW_FONT_TAG, limit > 0 ? MAX(limit - 2 * TAG_PADDING, 1) : 0, false};
+  double width = tw_text_measure(layout->typesetter, content).width + 2 * TAG_PADDING;
+  return (TwItem){.box = {0, 0, width, TW_TAG_HEIGHT},
+                  .look = {.is_filled = true,
+                           .fill = tw_layout_tint(layout, color, 0.14),
+                           .ink = tw_color_mix(color, layout->theme->text, 0.12),
+                           .stroke = color,
+                           .radius = TW_TAG_HEIGHT / 2.0,
+                           .padding = TAG_PADDING},
+                  .text = content};
+}
+
 void tw_layout_soften(const TwLayout *layout, TwItem *pill) {
   pill->look.ink = pill->look.stroke = pill->look.fill;
   pill->look.fill = layout->theme->surface;
@@ -67,7 +95,14 @@ void tw_layout_soften(const TwLayout *layout, TwItem *pill) {
 }
 
 TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor) {
-  return tw_theme_color_tensor(layout->theme, layout->func->kernel, tensor);
+  return layout->swatches
+             ? tw_theme_look_up(layout->theme, layout->swatches, tensor->name, tensor->holds)
+             : tw_theme_color_tensor(layout->theme, layout->schedule, tensor);
+}
+
+TwColor tw_layout_color_name(const TwLayout *layout, const char *name) {
+  return layout->swatches ? tw_theme_look_up(layout->theme, layout->swatches, name, NULL)
+                          : tw_theme_color_name(layout->theme, layout->schedule, name);
 }
 
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount) {

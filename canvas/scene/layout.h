@@ -12,15 +12,18 @@ typedef struct {
   const TwFunc *func;       /* drawn as the nest */
   const TwInsight *insight; /* of the schedule's own nest */
   const TwMachine *machine;
-  const char *title; /* of the nest; NULL for the usual one */
+  const char *title; /* NULL, or a banner over the nest: it is a pass or an earlier step */
   bool hide_graph;
   bool hide_nest;
   bool is_explicit;
-  bool is_static;     /* a picture, with no handles */
-  bool is_read_only;  /* no handles but those that fold */
-  int settled_steps;  /* what later steps made is drawn as a preview */
-  GHashTable *folded; /* a set, from tw_item_get_fold_key; may be NULL */
-  GHashTable *shares; /* from a stage's name to its share of the time, a double; may be NULL */
+  bool is_static;       /* a picture, with no handles */
+  bool is_read_only;    /* no handles but those that fold */
+  int settled_steps;    /* what later steps made is drawn as a preview */
+  bool opens_all;       /* stages are open unless `folded` says otherwise, even in a large kernel */
+  double height;        /* of the room for the sheet, which sets how dense rows are; 0 for any */
+  GHashTable *folded;   /* what the user folded or opened: see tw_folds_set. May be NULL. */
+  GHashTable *shares;   /* from a stage's name to its share of the time, a double; may be NULL */
+  GHashTable *swatches; /* from tw_choose_swatches; NULL to choose again for each colour */
 } TwLayout;
 
 /* Fills rows from left to right. */
@@ -37,7 +40,13 @@ double tw_flow_get_bottom(const TwFlow *flow);
 
 /* A new scene that keeps what the layout's items point into. */
 TwScene *tw_layout_begin_scene(const TwLayout *layout);
-bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item);
+/* Records that the user folded or opened a loop; with no `loop`, a stage; and with no `stage`
+ * either, the graph. `folded` is a table of strings that frees its keys. */
+void tw_folds_set(GHashTable *folded, const char *stage, const char *loop, bool is_folded);
+/* What the user chose for the item, or else `by_default`. */
+bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item, bool by_default);
+/* Whether its stages start folded. It depends on the kernel alone, so no step changes it. */
+bool tw_layout_is_large(const TwLayout *layout);
 /* Moves a string from g_malloc to the scene. */
 const char *tw_scene_take(TwScene *scene, char *text);
 
@@ -46,12 +55,17 @@ TwItem tw_layout_label(const TwLayout *layout, TwText text, TwColor ink, double 
 /* A solid capsule round its text, at the origin. It is no wider than `limit`. */
 TwItem tw_layout_pill(const TwLayout *layout, const char *text, TwFont font, TwColor color,
                       double limit);
+enum { TW_TAG_HEIGHT = 18 };
+/* A small capsule in a tint of `color`, at the origin. `limit` may be 0. */
+TwItem tw_layout_tag(const TwLayout *layout, const char *text, TwColor color, double limit);
 /* Turns a pill into a pale one with a border. */
 void tw_layout_soften(const TwLayout *layout, TwItem *pill);
 /* Adds `item` at the flow's next place, centred in its row. */
 TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem item, double gap);
 
 TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor);
+/* By the name of a tensor or a stage, which may be NULL. */
+TwColor tw_layout_color_name(const TwLayout *layout, const char *name);
 /* `color` as the background of an area: 0 is none of it. */
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount);
 

@@ -1,16 +1,18 @@
 #include "canvas/scene/loop-header.h"
 
 #include "canvas/scene/figures.h"
+#include "canvas/scene/ruler.h"
 
 #include <math.h>
 
 enum {
   GRIP_WIDTH = 22,
   FOLD_WIDTH = 20,
-  RULER_HEIGHT = 12,
-  MIN_RULER_WIDTH = 120,
-  MAX_RULER_WIDTH = 228,
-  MAX_CELLS = 16,
+  RULER_HEIGHT = 14,
+  MIN_SCALE_WIDTH = 130,
+  MAX_SCALE_WIDTH = 280,
+  MIN_RULED = 2,    /* iterations, so that there is something to take hold of */
+  USUAL_RULED = 16, /* where the number is not known */
   CUT_WIDTH = 7,
   GAP = 10,
 };
@@ -23,10 +25,6 @@ typedef struct {
   double middle;
   double left, right; /* the room that is still free */
 } LoopHeader;
-
-int tw_ruler_count_cells(TwRuler ruler) {
-  return (int)CLAMP(ruler.trips, 1, MAX_CELLS);
-}
 
 static TwItem *add_part(LoopHeader *header, TwItemKind kind, TwItem item, const char *name) {
   item.kind = kind;
@@ -49,44 +47,58 @@ static void add_grip(LoopHeader *header) {
   header->left += GRIP_WIDTH;
 }
 
-static void add_fold(LoopHeader *header) {
-  header->right -= FOLD_WIDTH;
-  TwItem fold = {.box = {header->right, header->middle - 10, FOLD_WIDTH, 20},
-                 .look = {.ink = header->layout->theme->muted, .radius = 4},
-                 .tip = header->loop->is_folded ? _("Unfold") : _("Fold")};
-  add_part(header, TW_ITEM_FOLD, fold, name_part(header, _("fold %s")));
+static const char *get_path(TwScene *scene, const TwItem *item) {
+  return item->stage && item->loop ? tw_arena_printf(scene->arena, "%s.%s", item->stage, item->loop)
+         : item->loop              ? item->loop
+                                   : item->stage;
 }
 
-static void add_ruler(LoopHeader *header, TwColor color, double nest_width) {
+double tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right) {
+  double middle = tw_rect_center(tw_item_get_face(owner)).y;
+  tw_scene_add(scene, owner,
+               (TwItem){.kind = TW_ITEM_FOLD,
+                        .box = {right - FOLD_WIDTH, middle - 10, FOLD_WIDTH, 20},
+                        .look = {.ink = layout->theme->muted, .radius = 4},
+                        .stage = owner->stage,
+                        .loop = owner->loop,
+                        .step = owner->step,
+                        .name = tw_arena_printf(scene->arena, _("fold %s"), get_path(scene, owner)),
+                        .tip = owner->is_folded ? _("Unfold") : _("Fold"),
+                        .is_folded = owner->is_folded});
+  return FOLD_WIDTH;
+}
+
+static void add_ruler(LoopHeader *header, TwColor color) {
   const TwItem *loop = header->loop;
-  double width = round(CLAMP(nest_width * 0.3, MIN_RULER_WIDTH, MAX_RULER_WIDTH));
-  header->right -= width + 4;
-  TwRect box = {header->right, header->middle - RULER_HEIGHT / 2.0, width, RULER_HEIGHT};
-  TwColor border = tw_layout_tint(header->layout, color, 0.7);
-  TwItem ruler = {.box = box,
-                  .look = tw_look_bordered(header->layout->theme->surface, border, 1, 3),
-                  .tip = _("Drag along the ruler to split; with Shift, into a number of parts")};
-  ruler.look.ink = header->layout->theme->tail;
-  add_part(header, TW_ITEM_RULER, ruler, name_part(header, _("ruler %s")));
+  header->right -= loop->ruler.scale_width;
+  TwItem item = {.box = {header->right, header->middle - RULER_HEIGHT / 2.0, 0, RULER_HEIGHT},
+                 .look = tw_look_bordered(header->layout->theme->surface,
+                                          tw_color_mix(loop->look.stroke, color, 0.3), 1, 3),
+                 .tip = _("Drag along the ruler to split; with Shift, into a number of parts")};
+  item.look.ink = header->layout->theme->tail;
+  TwItem *ruler = add_part(header, TW_ITEM_RULER, item, name_part(header, _("ruler %s")));
+  int64_t extent = tw_ruler_get_extent(loop->ruler);
+  double end = extent < 0 ? USUAL_RULED : (double)MAX(MAX(extent, loop->ruler.tile), MIN_RULED);
+  ruler->box.width = round(tw_ruler_locate(ruler, end)) - ruler->box.x;
   if (loop->ruler.tile == 0 || header->layout->is_static || header->layout->is_read_only)
     return;
-  double x = round(box.x + width / tw_ruler_count_cells(loop->ruler) - CUT_WIDTH / 2.0);
+  double x = round(tw_ruler_locate(ruler, (double)loop->ruler.tile) - CUT_WIDTH / 2.0);
   add_part(header, TW_ITEM_CUT,
-           (TwItem){.box = {x, box.y - 3, CUT_WIDTH, RULER_HEIGHT + 6},
+           (TwItem){.box = {x, item.box.y - 2, CUT_WIDTH, RULER_HEIGHT + 4},
                     .look = {.is_filled = true, .fill = color, .radius = 3},
                     .tip = _("Drag the cut to change the size of the tiles")},
            name_part(header, _("cut %s")));
 }
 
-static void add_mark(LoopHeader *header, TwLoopMark mark, TwColor color) {
+static void add_mark(LoopHeader *header, TwLoopMark mark) {
   static const char *const labels[] = {[TW_LOOP_VECTOR] = N_("vectorized"),
                                        [TW_LOOP_UNROLLED] = N_("unrolled"),
                                        [TW_LOOP_PARALLEL] = N_("parallel")};
   G_STATIC_ASSERT(G_N_ELEMENTS(labels) == TW_LOOP_MARK_COUNT);
-  TwItem pill = tw_layout_pill(header->layout, _(labels[mark]), TW_FONT_LABEL, color,
-                               header->right - header->left - GAP);
-  tw_layout_soften(header->layout, &pill);
-  pill.box = (TwRect){header->left, header->middle - 9, pill.box.width, 18};
+  TwItem pill = tw_layout_tag(header->layout, _(labels[mark]), header->layout->theme->good,
+                              MAX(header->right - header->left - GAP, 1));
+  pill.box.x = header->left;
+  pill.box.y = header->middle - pill.box.height / 2;
   TwItem *added = add_part(header, TW_ITEM_MARK, pill, name_part(header, _("mark %s")));
   const TwStep *step =
       tw_find_last_step(header->layout->schedule, tw_step_for_mark(mark), header->path);
@@ -95,18 +107,48 @@ static void add_mark(LoopHeader *header, TwLoopMark mark, TwColor color) {
   header->left += pill.box.width + GAP;
 }
 
-void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop, const TwStmt *stmt,
-                           double nest_width) {
-  TwColor color = loop->look.ink;
+/* Of a long name, the loop's own part matters more than the stage's. */
+static void add_name(LoopHeader *header, double limit) {
+  const TwItem *loop = header->loop;
+  TwText path = {.text = header->path, .font = TW_FONT_NAME};
+  if (tw_text_measure(header->layout->typesetter, path).width > limit)
+    path = (TwText){loop->loop, TW_FONT_NAME, limit, false};
+  TwItem name =
+      tw_layout_label(header->layout, path, loop->look.ink, header->left + 2, header->middle);
+  header->left += add_part(header, TW_ITEM_NAME, name, name_part(header, _("name %s")))->box.width;
+  header->left += GAP + 2;
+}
+
+/* Leaves out clauses from the end rather than cut one short. */
+static void add_figures(LoopHeader *header) {
+  const TwLayout *layout = header->layout;
+  char *text = tw_arena_adopt(header->scene->arena, g_strdup(header->loop->tip), g_free);
+  TwText figures = {.text = text, .font = TW_FONT_SMALL};
+  double room = header->right - header->left - GAP;
+  while (tw_text_measure(layout->typesetter, figures).width > room) {
+    char *end = g_strrstr(text, " · ") ? g_strrstr(text, " · ") : g_strrstr(text, ", ");
+    if (!end)
+      break;
+    *end = '\0';
+  }
+  figures.limit = room;
+  TwItem label =
+      tw_layout_label(layout, figures, layout->theme->muted, header->left, header->middle);
+  if (room > 2 * GAP)
+    header->left += tw_scene_add(header->scene, header->loop, label)->box.width + GAP;
+}
+
+TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
+                             const TwStmt *stmt, double nest_width) {
+  TwRect face = tw_item_get_face(loop);
   LoopHeader header = {.layout = layout,
                        .scene = scene,
                        .loop = loop,
-                       .path = loop->stage
-                                   ? tw_arena_printf(scene->arena, "%s.%s", loop->stage, loop->loop)
-                                   : loop->loop,
-                       .middle = loop->box.y + TW_HEADER_HEIGHT / 2.0,
-                       .left = loop->box.x + 4,
-                       .right = loop->box.x + loop->box.width - 5};
+                       .path = get_path(scene, loop),
+                       .middle = face.y + face.height / 2,
+                       .left = face.x + 2,
+                       .right = face.x + face.width - 3};
+  loop->ruler.scale_width = round(CLAMP(nest_width * 0.35, MIN_SCALE_WIDTH, MAX_SCALE_WIDTH));
   tw_scene_name(scene, loop, name_part(&header, _("loop %s")));
   loop->tip = tw_scene_take(scene, tw_describe_loop(stmt, loop->ruler));
 
@@ -114,19 +156,37 @@ void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
     header.left += 8;
   else
     add_grip(&header);
-  TwText path = {header.path, TW_FONT_NAME, loop->box.width / 3, false};
-  TwItem name = tw_layout_label(layout, path, color, header.left + 4, header.middle);
-  header.left += add_part(&header, TW_ITEM_NAME, name, name_part(&header, _("name %s")))->box.width;
-  header.left += GAP + 4;
-
+  add_name(&header, (face.width - loop->ruler.scale_width) / 2.2);
   if (!layout->is_static)
-    add_fold(&header);
-  add_ruler(&header, color, nest_width);
+    header.right -= tw_layout_fold(layout, scene, loop, header.right);
+  add_ruler(&header, loop->look.ink);
   if (stmt->loop.mark != TW_LOOP_SERIAL)
-    add_mark(&header, stmt->loop.mark, color);
-  double room = header.right - header.left - GAP;
-  if (room > 2 * GAP)
-    tw_scene_add(scene, loop,
-                 tw_layout_label(layout, (TwText){loop->tip, TW_FONT_SMALL, room, false},
-                                 layout->theme->muted, header.left, header.middle));
+    add_mark(&header, stmt->loop.mark);
+  add_figures(&header);
+  return (TwRect){header.left, face.y, header.right - header.left - GAP / 2.0, face.height};
+}
+
+TwItem *tw_layout_loop_tag(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                           TwItem loop, TwRect *spare) {
+  const char *path = get_path(scene, &loop);
+  bool is_at_home = parent && g_strcmp0(parent->stage, loop.stage) == 0;
+  const char *text = tw_arena_printf(scene->arena, _("%s once"), is_at_home ? loop.loop : path);
+  TwItem tag = tw_layout_tag(layout, text, loop.look.ink, 0);
+  if (tag.box.width > spare->width)
+    return NULL;
+  loop.box = (TwRect){spare->x, round(tw_rect_center(*spare).y - tag.box.height / 2), tag.box.width,
+                      tag.box.height};
+  loop.look = (TwLook){.ink = loop.look.ink,
+                       .stroke = tw_layout_tint(layout, loop.look.ink, 0.5),
+                       .line_width = 1,
+                       .radius = 5,
+                       .padding = tag.look.padding};
+  loop.text = tag.text;
+  loop.face_height = 0;
+  loop.is_rowless = loop.is_folded = true;
+  loop.name = tw_arena_printf(scene->arena, _("loop %s"), path);
+  loop.tip = tw_arena_printf(scene->arena, _("%s runs once. Unfold it to see its ruler."), path);
+  spare->x += tag.box.width + GAP / 2.0;
+  spare->width -= tag.box.width + GAP / 2.0;
+  return tw_scene_add(scene, parent, loop);
 }

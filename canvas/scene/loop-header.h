@@ -3,9 +3,15 @@
 
 #include "canvas/scene/layout.h"
 
-/* Fills the header of `loop`, an item that has its place, names, ruler and border colour. */
-void tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop, const TwStmt *stmt,
-                           double nest_width);
+/* Fills the header of `loop`, an item that has its place, face, names, ruler and colour. Returns
+ * the part of the header that is still free. */
+TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
+                             const TwStmt *stmt, double nest_width);
 
-/* How many cells a ruler draws. */
-int tw_ruler_count_cells(TwRuler ruler);
+/* Adds `loop`, which has one trip, as a tag at the start of `spare`, and takes the room from that.
+ * NULL if there is too little. */
+TwItem *tw_layout_loop_tag(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                           TwItem loop, TwRect *spare);
+
+/* Adds the arrow that folds or opens a loop or a stage, to end at `right`. Returns its width. */
+double tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right);

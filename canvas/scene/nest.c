@@ -1,43 +1,55 @@
 #include "canvas/scene/nest.h"
 
+#include "canvas/scene/buffers.h"
+#include "canvas/scene/density.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
+#include "canvas/scene/stage-row.h"
 #include "canvas/scene/statement.h"
 #include "core/advice/advice.h"
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
+#include <math.h>
+
 enum {
-  INSET = 10,
-  FOOT = 6, /* under the last thing in a box */
-  GAP = 6,
+  SPINE_WIDTH = 4, /* of a stage, which its loops keep clear of */
+  BANNER_PADDING = 10,
   LINE_HEIGHT = 20,
   TAG_HEIGHT = 20,
-  MIN_INNER_WIDTH = 330,
+  MIN_INNER_WIDTH = 310,
   MAX_STORES_IN_A_ROW = 16, /* unrolling makes thousands */
   MAX_ITEMS = 30000,
 };
 
 typedef struct {
   const TwLayout *layout;
+  const TwOverview *overview;
   TwScene *scene;
-  double width;
+  TwDensity density;
+  double width, name_width;
+  TwStmts outermost_buffers; /* of stages that are computed outside all loops */
 } NestLayout;
 
 /* Where the next thing goes. */
 typedef struct {
   const TwItem *parent;
   double x, width;
-  int depth;        /* loops of the same stage around it */
-  TwBindings first; /* the sizes, and the loops around it at their first iterations */
+  int depth;         /* loops of the same stage around it */
+  const char *stage; /* whose row it is under, or NULL */
+  TwRect *spare;     /* what is free on the row above, for loops of one trip */
+  TwBindings first;  /* the sizes, and the loops around it at their first iterations */
 } NestPosition;
 
 /* Each returns the bottom of what it adds at `y`. */
-static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y);
+static double add_body(NestLayout *nest, const TwStmt *body, NestPosition place, double y);
 
-static NestPosition enter(NestPosition place, const TwItem *parent) {
-  return (NestPosition){parent, place.x + INSET, place.width - 2 * INSET, place.depth, place.first};
+static NestPosition enter(const NestLayout *nest, NestPosition place, const TwItem *parent) {
+  place.parent = parent;
+  place.x += nest->density.inset;
+  place.width -= 2 * nest->density.inset;
+  return place;
 }
 
 static void bind(NestLayout *nest, NestPosition *place, const TwVar *var, const TwExpr *value) {
@@ -135,40 +147,60 @@ static bool is_previewed(const TwLayout *layout, const TwStmt *loop) {
          (stage && stage->step > layout->settled_steps);
 }
 
+/* Colour goes to the loops that take the time. One that holds other stages is only their frame. */
+static TwLook choose_look(const NestLayout *nest, const TwStmt *loop, NestPosition place) {
+  const TwLayout *layout = nest->layout;
+  TwColor color = tw_layout_color_name(layout, loop->origin.stage);
+  double heat = place.stage ? tw_overview_get_heat(nest->overview, loop->origin.stage) : 0.6;
+  TwColor hue = tw_color_mix(layout->theme->muted, color, MIN(2 * heat, 1));
+  double amount = (0.06 + 0.02 * MIN(place.depth, 6)) * (0.35 + 0.65 * heat);
+  bool is_new = is_previewed(layout, loop);
+  TwLook look = tw_look_bordered(tw_layout_tint(layout, hue, amount),
+                                 is_new ? color : tw_layout_tint(layout, hue, 0.25 + 0.35 * heat),
+                                 is_new ? 2 : 1, 7);
+  look.is_dashed = is_new;
+  look.ink = color;
+  return look;
+}
+
+/* A mark has to be seen, and so has what a preview is about to make. */
+static bool can_do_without_row(const TwLayout *layout, const TwStmt *stmt, const TwItem *loop) {
+  return loop->ruler.trips == 1 && stmt->loop.mark == TW_LOOP_SERIAL &&
+         stmt->origin.step <= layout->settled_steps && tw_layout_is_folded(layout, loop, true);
+}
+
 static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   const TwLayout *layout = nest->layout;
   const char *stage = stmt->origin.stage;
-  const char *name = stmt->origin.loop ? stmt->origin.loop : stmt->loop.var->name;
   const TwItem *around = tw_item_enclosing(place.parent, TW_ITEM_LOOP);
   place.depth = around && g_strcmp0(around->stage, stage) == 0 ? place.depth + 1 : 0;
-  TwColor color = tw_theme_color_name(layout->theme, layout->schedule, stage);
-  bool is_new = is_previewed(layout, stmt);
-  TwItem *loop = tw_scene_add(
-      nest->scene, place.parent,
-      (TwItem){.kind = TW_ITEM_LOOP,
-               .box = {place.x, y, place.width, TW_HEADER_HEIGHT},
-               .look = {.is_filled = true,
-                        .is_dashed = is_new,
-                        .fill = tw_layout_tint(layout, color, 0.05 + 0.018 * MIN(place.depth, 6)),
-                        .stroke = is_new ? color : tw_layout_tint(layout, color, 0.65),
-                        .ink = color,
-                        .line_width = is_new ? 2 : 1,
-                        .radius = 8},
-               .stage = stage,
-               .loop = name,
-               .step = stmt->origin.step,
-               .ruler = tw_measure_loop(layout, stmt, place.first)});
-  loop->is_folded = tw_layout_is_folded(layout, loop);
-  tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
-  NestPosition inside = enter(place, loop);
-  bind(nest, &inside, stmt->loop.var, stmt->loop.begin);
-  double top = y + TW_HEADER_HEIGHT;
-  double bottom = loop->is_folded
-                      ? add_line(nest, describe_folded(nest->scene->arena, stmt), TW_FONT_CODE,
-                                 (TwOrigin){.stage = stage}, inside, top - FOOT)
-                      : add_stmt(nest, stmt->body, inside, top);
-  loop->box.height = bottom + FOOT - y;
-  return bottom + FOOT;
+  TwItem item = {.kind = TW_ITEM_LOOP,
+                 .box = {place.x, y, place.width, nest->density.header},
+                 .face_height = nest->density.header,
+                 .look = choose_look(nest, stmt, place),
+                 .stage = stage,
+                 .loop = stmt->origin.loop ? stmt->origin.loop : stmt->loop.var->name,
+                 .step = stmt->origin.step,
+                 .ruler = tw_measure_loop(layout, stmt, place.first)};
+  bind(nest, &place, stmt->loop.var, stmt->loop.begin);
+  TwItem *loop = can_do_without_row(layout, stmt, &item)
+                     ? tw_layout_loop_tag(layout, nest->scene, place.parent, item, place.spare)
+                     : NULL;
+  if (loop) {
+    place.parent = loop;
+    return add_body(nest, stmt->body, place, y);
+  }
+  item.is_folded = tw_layout_is_folded(layout, &item, false);
+  loop = tw_scene_add(nest->scene, place.parent, item);
+  TwRect spare = tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
+  NestPosition inside = enter(nest, place, loop);
+  inside.spare = &spare;
+  double top = y + loop->face_height;
+  double bottom = loop->is_folded ? add_line(nest, describe_folded(nest->scene->arena, stmt),
+                                             TW_FONT_CODE, (TwOrigin){.stage = stage}, inside, top)
+                                  : add_body(nest, stmt->body, inside, top);
+  loop->box.height = bottom + nest->density.gap - y;
+  return y + loop->box.height;
 }
 
 static TwItem make_tag(NestLayout *nest, const TwStmt *call, double limit) {
@@ -196,11 +228,12 @@ static double add_band(NestLayout *nest, const TwStmt *call, NestPosition place,
   look.is_dashed = true;
   TwItem *band = tw_scene_add(nest->scene, place.parent,
                               (TwItem){.box = {place.x, top, place.width, 0}, .look = look});
-  TwItem tag = make_tag(nest, call, place.width - 2 * INSET);
-  tag.box.x = place.x + place.width - INSET - tag.box.width;
+  TwItem tag = make_tag(nest, call, place.width - 2 * nest->density.inset);
+  tag.box.x = place.x + place.width - nest->density.inset - tag.box.width;
   tag.box.y = y;
   tw_scene_add(nest->scene, band, tag);
-  double bottom = add_stmt(nest, call->body, enter(place, band), y + TAG_HEIGHT + 4) + FOOT + 2;
+  double bottom = add_body(nest, call->body, enter(nest, place, band), y + TAG_HEIGHT + 4) +
+                  nest->density.gap + 2;
   band->box.height = bottom - top;
   return bottom;
 }
@@ -226,44 +259,18 @@ static double add_arm(NestLayout *nest, const char *heading, const TwStmt *branc
                         .stroke = tw_layout_tint(nest->layout, nest->layout->theme->muted, 0.6),
                         .line_width = 1,
                         .radius = 8}});
-  NestPosition inside = enter(place, frame);
+  NestPosition inside = enter(nest, place, frame);
   double top = add_line(nest, heading, TW_FONT_CODE, (TwOrigin){.stage = branch->origin.stage},
                         inside, y + 2);
-  frame->box.height = add_stmt(nest, body, inside, top + 2) + FOOT - y;
+  frame->box.height = add_body(nest, body, inside, top + 2) + nest->density.gap - y;
   return y + frame->box.height;
 }
 
 static double add_branch(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   y = add_arm(nest, tw_scene_take(nest->scene, tw_stmt_heading(stmt)), stmt, stmt->body, place, y);
   if (!tw_stmt_is_empty(stmt->branch.otherwise))
-    y = add_arm(nest, "else", stmt, stmt->branch.otherwise, place, y + GAP);
+    y = add_arm(nest, "else", stmt, stmt->branch.otherwise, place, y + nest->density.gap);
   return y;
-}
-
-static TwItem make_buffer_chip(NestLayout *nest, const TwStmt *alloc, double limit) {
-  const TwLayout *layout = nest->layout;
-  TwArena *arena = nest->scene->arena;
-  const TwTensor *buffer = alloc->alloc.buffer;
-  g_autofree char *shape = tw_describe_shape(layout, buffer);
-  g_autofree char *footprint = tw_describe_footprint(layout, buffer, alloc);
-  const char *text = tw_arena_printf(arena, "%s: %s · %s", buffer->name, shape, footprint);
-  TwItem chip = tw_layout_pill(layout, text, TW_FONT_CHIP, tw_layout_color(layout, buffer), limit);
-  const TwStageInfo *stage = tw_schedule_find_stage(layout->schedule, buffer->name);
-  chip.kind = TW_ITEM_BUFFER;
-  chip.look.radius = 5;
-  chip.stage = stage ? stage->name : NULL;
-  chip.step = stage ? stage->step : 0;
-  chip.tensor = buffer->name;
-  chip.name = tw_arena_printf(arena, _("buffer %s"), buffer->name);
-  chip.tip = text;
-  return chip;
-}
-
-static double add_buffers(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
-  TwFlow flow = tw_flow_begin(place.x, place.x + place.width, y - 2, TAG_HEIGHT + 4);
-  for (; stmt->kind == TW_STMT_ALLOC; stmt = stmt->body)
-    tw_flow_add(&flow, nest->scene, place.parent, make_buffer_chip(nest, stmt, place.width), GAP);
-  return add_stmt(nest, stmt, place, tw_flow_get_bottom(&flow) + GAP - 2);
 }
 
 static int count_stores_from(TwStmts block, int first) {
@@ -280,41 +287,13 @@ static double add_omission(NestLayout *nest, int count, NestPosition place, doub
                   (TwOrigin){0}, place, y);
 }
 
-static double add_block(NestLayout *nest, TwStmts block, NestPosition place, double y) {
-  for (int i = 0, stores = 0; i < block.count; i++) {
-    y += i == 0 ? 0 : place.parent ? GAP : 2 * GAP;
-    if (nest->scene->items.count > MAX_ITEMS)
-      return add_omission(nest, block.count - i, place, y);
-    stores = block.at[i]->kind == TW_STMT_STORE ? stores + 1 : 0;
-    if (stores > MAX_STORES_IN_A_ROW) {
-      int omitted = count_stores_from(block, i);
-      y = add_omission(nest, omitted, place, y);
-      i += omitted - 1;
-      continue;
-    }
-    y = add_stmt(nest, block.at[i], place, y);
-    if (nest->scene->items.at[nest->scene->items.count - 1]->parent == place.parent &&
-        i + 1 < block.count && block.at[i]->kind != TW_STMT_CALL)
-      y -= GAP - 2; /* a line of text needs less air than a box */
-  }
-  return y;
-}
-
 static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   Chores chores = {0};
-  if (tw_stmt_is_empty(stmt))
-    return y;
   if (is_chore(stmt, &chores))
     return add_chores(nest, &chores, place, y);
   switch (stmt->kind) {
-  case TW_STMT_BLOCK: return add_block(nest, stmt->block, place, y);
   case TW_STMT_FOR: return add_loop(nest, stmt, place, y);
   case TW_STMT_IF: return add_branch(nest, stmt, place, y);
-  case TW_STMT_ALLOC: return add_buffers(nest, stmt, place, y);
-  case TW_STMT_LET:
-    y = add_heading_line(nest, stmt, place, y);
-    bind(nest, &place, stmt->let.var, stmt->let.value);
-    return add_stmt(nest, stmt->body, place, y);
   case TW_STMT_STORE:
     return y + tw_layout_store(nest->layout, nest->scene, place.parent, stmt,
                                (TwRect){place.x, y, place.width, 0})
@@ -323,6 +302,154 @@ static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place,
     return stmt->body ? add_band(nest, stmt, place, y) : add_bare_call(nest, stmt, place, y);
   default: return add_heading_line(nest, stmt, place, y);
   }
+}
+
+static bool is_stage_folded(const NestLayout *nest, const char *stage) {
+  const TwLayout *layout = nest->layout;
+  bool by_default = tw_layout_is_large(layout) && !layout->opens_all && !layout->is_explicit;
+  return tw_layout_is_folded(layout, &(TwItem){.stage = stage}, by_default);
+}
+
+static double add_buffers(NestLayout *nest, TwStmts allocs, NestPosition place, double y) {
+  if (allocs.count == 0)
+    return y;
+  return tw_layout_buffers(nest->layout, nest->scene, place.parent, allocs,
+                           (TwRect){place.x, y, place.width, 0}) +
+         nest->density.gap;
+}
+
+static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, double y);
+
+static double add_stage(NestLayout *nest, const char *name, TwStmts stmts, NestPosition place,
+                        double y) {
+  const TwLayout *layout = nest->layout;
+  TwColor color = tw_layout_color_name(layout, name);
+  const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, name);
+  TwColor border = tw_color_mix(layout->theme->line, tw_layout_tint(layout, color, 0.75),
+                                tw_overview_get_heat(nest->overview, name));
+  double height = place.stage ? MIN(nest->density.row, nest->density.header) : nest->density.row;
+  TwItem *stage =
+      tw_scene_add(nest->scene, place.parent,
+                   (TwItem){.kind = TW_ITEM_STAGE,
+                            .box = {place.x, y, place.width, height},
+                            .face_height = height,
+                            .look = tw_look_bordered(layout->theme->surface, border, 1, 6),
+                            .stage = name,
+                            .step = info ? info->step : 0,
+                            .name = tw_arena_printf(nest->scene->arena, _("stage %s"), name),
+                            .is_folded = is_stage_folded(nest, name)});
+  stage->look.ink = color;
+  stage->look.is_dashed = stage->step > layout->settled_steps;
+  TwRect spare = tw_layout_stage_row(layout, nest->overview, nest->scene, stage, stmts,
+                                     place.stage ? 0 : nest->name_width);
+  if (stage->is_folded)
+    return y + height;
+  NestPosition inside = enter(nest, place, stage);
+  inside.x += SPINE_WIDTH;
+  inside.width -= SPINE_WIDTH;
+  inside.stage = name;
+  inside.spare = &spare;
+  double top = y + height;
+  for (int i = 0; i < nest->outermost_buffers.count; i++)
+    if (g_str_equal(nest->outermost_buffers.at[i]->alloc.buffer->name, name))
+      top = add_buffers(nest, (TwStmts){.at = &nest->outermost_buffers.at[i], .count = 1}, inside,
+                        top);
+  stage->box.height = add_stmts(nest, stmts, inside, top) + nest->density.gap - y;
+  return y + stage->box.height;
+}
+
+typedef struct {
+  const TwSchedule *schedule;
+  const char *stage;
+  bool is_shared;
+} Owner;
+
+static bool note_owner(const TwStmt *stmt, void *data) {
+  Owner *owner = data;
+  const char *name = stmt->origin.stage;
+  if (!name ||
+      (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_CALL))
+    return !owner->is_shared;
+  owner->stage = owner->stage ? owner->stage : name;
+  if (!g_str_equal(name, owner->stage)) {
+    const TwStageInfo *stage = tw_schedule_find_stage(owner->schedule, name);
+    owner->is_shared |= stage && stage->kind == TW_STAGE_COMPUTED;
+  }
+  return !owner->is_shared;
+}
+
+/* The stage whose row stands for `stmt`: NULL if it holds several, leaving caches aside. */
+static const char *find_owner(const NestLayout *nest, const TwStmt *stmt) {
+  Owner owner = {.schedule = nest->layout->schedule};
+  if (stmt->kind != TW_STMT_LET)
+    tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = note_owner, .data = &owner});
+  return owner.is_shared ? NULL : owner.stage;
+}
+
+/* The statements from `first` on that make one row; none if the first needs no row. */
+static TwStmts take_row(const NestLayout *nest, TwStmts stmts, int first, const char *owner) {
+  bool does_work = false;
+  int end = first;
+  do
+    does_work = does_work || !is_chore(stmts.at[end], &(Chores){0});
+  while (++end < stmts.count && g_strcmp0(find_owner(nest, stmts.at[end]), owner) == 0);
+  return (TwStmts){.at = stmts.at + first, .count = does_work ? end - first : 0};
+}
+
+static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, double y) {
+  double gap = 0;
+  for (int i = 0, stores = 0; i < stmts.count; i++) {
+    const TwStmt *stmt = stmts.at[i];
+    if (nest->scene->items.count > MAX_ITEMS)
+      return add_omission(nest, stmts.count - i, place, y + gap);
+    if (stmt->kind == TW_STMT_LET)
+      bind(nest, &place, stmt->let.var, stmt->let.value);
+    const char *owner = find_owner(nest, stmt);
+    bool is_guest = owner && g_strcmp0(owner, place.stage) != 0;
+    TwStmts row = is_guest ? take_row(nest, stmts, i, owner) : (TwStmts){0};
+    if (is_guest && row.count == 0 && !place.stage && is_stage_folded(nest, owner))
+      continue;
+    stores = stmt->kind == TW_STMT_STORE && row.count == 0 ? stores + 1 : 0;
+    if (row.count > 0) {
+      y = add_stage(nest, owner, row, place, y + gap);
+      i += row.count - 1;
+    } else if (stores > MAX_STORES_IN_A_ROW) {
+      int omitted = count_stores_from(stmts, i);
+      y = add_omission(nest, omitted, place, y + gap);
+      i += omitted - 1;
+    } else {
+      y = add_stmt(nest, stmt, place, y + gap);
+    }
+    const TwItem *last = nest->scene->items.at[nest->scene->items.count - 1];
+    /* A line of text needs less air than a box. */
+    gap = last->kind == TW_ITEM_NOTE && last->parent == place.parent ? 2 : nest->density.gap;
+  }
+  return y;
+}
+
+/* Lists what runs one after another, without the scopes that buffers and names open. */
+static void flatten(TwArena *arena, const TwStmt *stmt, TwStmts *stmts, TwStmts *allocs) {
+  for (; stmt && (stmt->kind == TW_STMT_ALLOC || stmt->kind == TW_STMT_LET); stmt = stmt->body)
+    tw_append(arena, stmt->kind == TW_STMT_ALLOC ? allocs : stmts, stmt);
+  if (stmt && stmt->kind != TW_STMT_BLOCK)
+    tw_append(arena, stmts, stmt);
+  for (int i = 0; stmt && stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
+    flatten(arena, stmt->block.at[i], stmts, allocs);
+}
+
+static double add_body(NestLayout *nest, const TwStmt *body, NestPosition place, double y) {
+  TwArena *arena = nest->scene->arena;
+  TwStmts stmts = {0}, allocs = {0}, shown = {0};
+  flatten(arena, body, &stmts, &allocs);
+  /* A pipeline starts with a buffer for every stage, and each is shown when its stage is opened. */
+  for (int i = 0; i < allocs.count; i++) {
+    const TwStageInfo *stage =
+        tw_schedule_find_stage(nest->layout->schedule, allocs.at[i]->alloc.buffer->name);
+    bool is_usual =
+        !place.parent && stage && stage->kind == TW_STAGE_COMPUTED && !stage->compute_place.loop;
+    tw_append(arena, is_usual ? &nest->outermost_buffers : &shown, allocs.at[i]);
+  }
+  return add_stmts(nest, stmts, place, add_buffers(nest, shown, place, y));
 }
 
 typedef struct {
@@ -344,28 +471,58 @@ static void ascend(const TwStmt *stmt, void *data) {
   ((Depth *)data)->depth -= is_box(stmt);
 }
 
-TwSize tw_layout_nest(const TwLayout *layout, TwScene *scene, TwRect room) {
-  /* The IR after a pass has loops of its own, such as those of short tiles. */
-  if (layout->func != layout->insight->nest) {
-    TwLayout own = *layout;
-    g_autoptr(TwInsight) insight = tw_insight_new(layout->func, layout->insight->sizes);
-    own.insight = insight;
-    return tw_layout_nest(&own, scene, room);
-  }
+/* A pass or an earlier step must not be taken for the schedule. */
+static TwItem make_banner(const NestLayout *nest, TwRect box) {
+  const TwLayout *layout = nest->layout;
+  TwColor color = layout->theme->tail;
+  TwItem banner = {.box = box,
+                   .look = tw_look_bordered(tw_layout_tint(layout, color, 0.22), color, 2, 7),
+                   .text = {tw_arena_strdup(nest->scene->arena, layout->title), TW_FONT_LABEL,
+                            box.width - 2 * BANNER_PADDING, true}};
+  banner.look.ink = layout->theme->text;
+  banner.look.padding = BANNER_PADDING;
+  banner.box.height = ceil(tw_text_measure(layout->typesetter, banner.text).height) + 12;
+  banner.tip = banner.text.text;
+  return banner;
+}
+
+/* Returns its bottom. */
+static double add_heading(NestLayout *nest, TwRect box, TwRect *spare) {
+  const TwLayout *layout = nest->layout;
+  TwItem heading = {.box = box,
+                    .look = {.ink = layout->theme->muted, .radius = 8, .padding = 1},
+                    .text = {_("Loop nest"), TW_FONT_LABEL, box.width, false}};
+  if (layout->title)
+    heading = make_banner(nest, (TwRect){box.x, box.y + 4, box.width, 0});
+  heading.kind = TW_ITEM_ROOT;
+  heading.name = _("root");
+  const TwItem *root = tw_scene_add(nest->scene, NULL, heading);
+  if (layout->title)
+    return root->box.y + root->box.height + 4;
+  const char *unit =
+      nest->overview->is_measured ? _("share of the time") : _("share of the operations");
+  TwItem label = tw_layout_label(layout, (TwText){.text = unit, .font = TW_FONT_SMALL},
+                                 layout->theme->muted, 0, tw_rect_center(box).y);
+  label.box.x = box.x + box.width - label.box.width - 2;
+  tw_scene_add(nest->scene, root, label);
+  double left = box.x + tw_text_measure(layout->typesetter, heading.text).width + BANNER_PADDING;
+  *spare = (TwRect){left, box.y, label.box.x - left - BANNER_PADDING, box.height};
+  return box.y + box.height;
+}
+
+TwSize tw_layout_nest(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
+                      TwRect room) {
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, .data = &depth});
-  NestLayout nest = {layout, scene, MAX(room.width, MIN_INNER_WIDTH + 2 * INSET * depth.deepest)};
-
-  const char *title = tw_arena_strdup(scene->arena, layout->title ? layout->title : _("Loop nest"));
-  tw_scene_add(scene, NULL,
-               (TwItem){.kind = TW_ITEM_ROOT,
-                        .box = {room.x, room.y, nest.width, TW_HEADER_HEIGHT},
-                        .look = {.ink = layout->theme->muted, .radius = 8, .padding = 1},
-                        .text = {title, TW_FONT_LABEL, nest.width, false},
-                        .name = _("root")});
+  NestLayout nest = {layout, overview, scene, .density = tw_choose_density(layout, room)};
+  nest.width = MAX(room.width, MIN_INNER_WIDTH + 2 * nest.density.inset * (depth.deepest + 2));
+  nest.name_width = tw_measure_stage_names(layout, nest.width);
+  TwRect spare = {0};
+  double top =
+      add_heading(&nest, (TwRect){room.x, room.y, nest.width, nest.density.header}, &spare);
   NestPosition root = {.x = room.x,
                        .width = nest.width,
+                       .spare = &spare,
                        .first = tw_list_copy(scene->arena, layout->insight->sizes)};
-  double bottom = add_stmt(&nest, layout->func->body, root, room.y + TW_HEADER_HEIGHT);
-  return (TwSize){nest.width, bottom - room.y};
+  return (TwSize){nest.width, add_body(&nest, layout->func->body, root, top) - room.y};
 }

@@ -1,11 +1,13 @@
 #include "canvas/scene/paint.h"
 
-#include "canvas/scene/loop-header.h"
+#include "canvas/scene/ruler.h"
 
 #include <math.h>
 
 /* Below this scale text is unreadable, and costs most of a frame. */
 static const double MIN_SCALE_FOR_DETAIL = 0.3;
+
+enum { SPINE_WIDTH = 5, TAIL_WIDTH = 8, MAX_TICKED = 1024 };
 
 void tw_paint_set_color(cairo_t *cr, TwColor color, double alpha) {
   cairo_set_source_rgba(cr, color.red, color.green, color.blue, alpha);
@@ -55,19 +57,53 @@ static void paint_hatching(cairo_t *cr, TwRect box, TwColor color) {
   cairo_restore(cr);
 }
 
-static void paint_cells(cairo_t *cr, const TwItem *ruler) {
+static bool is_ticked(int64_t iteration) {
+  return iteration <= 8 || iteration == 12 || (iteration & (iteration - 1)) == 0;
+}
+
+/* A tick ends each of the first cells, and then each power of two. A number stands before its tick.
+ */
+static void paint_cells(cairo_t *cr, TwTypesetter *typesetter, const TwItem *ruler) {
   TwRect inside = tw_rect_grow(ruler->box, -1, -1);
-  int cells = tw_ruler_count_cells(ruler->ruler);
-  double last = inside.x;
-  for (int i = 1; i < cells; i++) {
-    last = round(ruler->box.x + ruler->box.width * i / cells);
-    cairo_rectangle(cr, last - 1, inside.y, 1, inside.height);
+  TwRuler figures = ruler->ruler;
+  TwColor fill = ruler->look.fill, stroke = ruler->look.stroke;
+  double end = inside.x + inside.width, last = inside.x;
+  double cut = figures.tile > 0 ? round(tw_ruler_locate(ruler, (double)figures.tile)) : inside.x;
+  cut = MIN(cut, end);
+  tw_paint_fill(cr, (TwRect){inside.x, inside.y, cut - inside.x, inside.height}, 2, stroke, 0.3);
+  bool is_short = figures.tile > 0 && figures.covered % figures.tile != 0;
+  if (is_short) {
+    double width = MIN(TAIL_WIDTH, inside.width);
+    paint_hatching(cr, (TwRect){end - width, inside.y, width, inside.height}, ruler->look.ink);
+    end -= width;
   }
-  tw_paint_set_color(cr, tw_color_mix(ruler->look.fill, ruler->look.stroke, 0.55), 1);
-  cairo_fill(cr);
-  if (ruler->ruler.tile > 0 && ruler->ruler.covered % ruler->ruler.tile != 0)
-    paint_hatching(cr, (TwRect){last, inside.y, inside.x + inside.width - last, inside.height},
-                   ruler->look.ink);
+  for (int64_t i = 1; i <= MAX_TICKED; i += i < 16 ? 1 : i) {
+    double x = round(tw_ruler_locate(ruler, (double)i));
+    if (!is_ticked(i) || x > end - 2 || x - last < 4)
+      continue;
+    cairo_rectangle(cr, x - 1, inside.y, 1, inside.height);
+    tw_paint_set_color(cr, tw_color_mix(fill, stroke, 0.6), 1);
+    cairo_fill(cr);
+    char digits[24];
+    g_snprintf(digits, sizeof digits, "%d", (int)i);
+    TwText number = {.text = digits, .font = TW_FONT_TICK};
+    double left = i == 4 || i == 16 || i == 64 ? x - 2 - tw_text_measure(typesetter, number).width
+                                               : -INFINITY;
+    if (left >= last - 1)
+      tw_text_draw(typesetter, cr, number, left, tw_rect_center(inside).y, ruler->parent->look.ink);
+    last = x;
+  }
+}
+
+/* The stage's colour, down the left side. */
+static void paint_spine(cairo_t *cr, const TwItem *stage) {
+  TwRect box = stage->box;
+  cairo_save(cr);
+  cairo_rectangle(cr, box.x, box.y, SPINE_WIDTH, box.height);
+  cairo_clip(cr);
+  box.width = 2 * stage->look.radius + SPINE_WIDTH;
+  tw_paint_fill(cr, box, stage->look.radius, stage->look.ink, 1);
+  cairo_restore(cr);
 }
 
 static void paint_grip(cairo_t *cr, const TwItem *grip) {
@@ -135,7 +171,8 @@ static void paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item
     paint_grip(cr, item);
   switch (item->kind) {
   case TW_ITEM_EDGE: paint_edge(cr, item); break;
-  case TW_ITEM_RULER: paint_cells(cr, item); break;
+  case TW_ITEM_RULER: paint_cells(cr, typesetter, item); break;
+  case TW_ITEM_STAGE: paint_spine(cr, item); break;
   case TW_ITEM_FOLD: paint_chevron(cr, center, item->look.ink, item->is_folded); break;
   case TW_ITEM_MORE:
   case TW_ITEM_HEADING:
@@ -144,6 +181,24 @@ static void paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item
     paint_chevron(cr, center, item->look.ink, item->is_folded);
     break;
   default: break;
+  }
+}
+
+void tw_paint_handles(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *theme,
+                      const TwScene *scene, const TwItem *hovered) {
+  const TwItem *card = tw_item_enclosing(hovered, TW_ITEM_STATEMENT);
+  card = card ? card : tw_item_enclosing(hovered, TW_ITEM_STAGE);
+  if (!card || (card->kind == TW_ITEM_STAGE && !card->is_folded))
+    return;
+  for (int i = card->index; i < card->end; i++) {
+    const TwItem *item = scene->items.at[i];
+    if (item->kind != TW_ITEM_READ && item->kind != TW_ITEM_WRITE)
+      continue;
+    bool is_solid = item == hovered;
+    tw_paint_fill(cr, tw_rect_grow(item->box, item->look.padding > 0 ? 0 : 3, 0), 6,
+                  tw_color_mix(theme->surface, item->look.fill, is_solid ? 1 : 0.16), 1);
+    tw_text_draw(typesetter, cr, item->text, item->box.x + item->look.padding,
+                 tw_rect_center(item->box).y, is_solid ? theme->surface : item->look.fill);
   }
 }
 
@@ -169,7 +224,7 @@ void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene)
   for (int i = 0; i < scene->items.count;) {
     const TwItem *item = scene->items.at[i];
     if (!tw_rect_meets(item->box, visible)) {
-      i = item->end;
+      i = item->is_rowless ? i + 1 : item->end;
       continue;
     }
     if (scale < MIN_SCALE_FOR_DETAIL)

@@ -54,7 +54,7 @@ static TwRect reach_of(const TwItem *item) {
   }
 }
 
-const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point) {
+const TwItem *tw_scene_hit_tag(const TwScene *scene, TwPoint point) {
   for (int i = scene->items.count - 1; i >= 0; i--) {
     const TwItem *item = scene->items.at[i];
     if (item->kind != TW_ITEM_DECOR && item->kind != TW_ITEM_EDGE &&
@@ -62,6 +62,11 @@ const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point) {
       return item;
   }
   return NULL;
+}
+
+const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point) {
+  const TwItem *item = tw_scene_hit_tag(scene, point);
+  return item && item->kind == TW_ITEM_TAG ? item->parent : item;
 }
 
 static bool matches(const char *wanted, const char *actual) {
@@ -94,14 +99,10 @@ void tw_item_shift(TwScene *scene, TwItem *item, TwPoint offset) {
   }
 }
 
-char *tw_item_get_fold_key(const TwItem *item) {
-  return g_strdup_printf("%s.%s", item->stage ? item->stage : "", item->loop ? item->loop : "");
-}
-
 const TwItem *tw_item_get_whole(const TwItem *item) {
-  static const unsigned parts_of_header = 1U << TW_ITEM_GRIP | 1U << TW_ITEM_NAME |
-                                          1U << TW_ITEM_MARK | 1U << TW_ITEM_RULER |
-                                          1U << TW_ITEM_CUT | 1U << TW_ITEM_FOLD;
+  static const unsigned parts_of_header =
+      1U << TW_ITEM_GRIP | 1U << TW_ITEM_NAME | 1U << TW_ITEM_MARK | 1U << TW_ITEM_RULER |
+      1U << TW_ITEM_CUT | 1U << TW_ITEM_FOLD | 1U << TW_ITEM_TAG;
   return item && parts_of_header >> item->kind & 1 ? item->parent : item;
 }
 
@@ -119,8 +120,8 @@ bool tw_item_contains(const TwItem *outer, const TwItem *inner) {
 
 TwRect tw_item_get_face(const TwItem *item) {
   TwRect face = item->box;
-  if (item->kind == TW_ITEM_LOOP)
-    face.height = TW_HEADER_HEIGHT;
+  if (item->face_height > 0)
+    face.height = item->face_height;
   return face;
 }
 

@@ -18,13 +18,18 @@ typedef enum {
   TW_ITEM_HEADING, /* of the graph; that of the nest is TW_ITEM_ROOT */
   TW_ITEM_ROOT,
   TW_ITEM_NODE,
+  /* The row of a stage, and when it is open the box round its loops and its caches. A folded one
+   * has no loops and no statement: its parts are a TW_ITEM_READ for each tensor that it reads, and
+   * a TW_ITEM_BUFFER for each cache inside it. Loops that hold other stages lie outside it. */
+  TW_ITEM_STAGE,
+  TW_ITEM_TAG, /* on a stage's row: a trouble, a share or a way of running, with a tooltip */
   TW_ITEM_LOOP,
   TW_ITEM_GRIP, /* from here to the fold, the parts of a loop's header */
   TW_ITEM_NAME, /* of a loop */
   TW_ITEM_MARK, /* vectorized, unrolled or parallel */
   TW_ITEM_RULER,
   TW_ITEM_CUT,
-  TW_ITEM_FOLD,
+  TW_ITEM_FOLD, /* of a loop or a stage */
   TW_ITEM_STATEMENT,
   TW_ITEM_WRITE,
   TW_ITEM_READ,
@@ -57,6 +62,7 @@ typedef struct {
   bool is_bounded;     /* by a constant, whatever the sizes */
   int64_t tile; /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
   int64_t covered;
+  double scale_width; /* see ruler.h */
 } TwRuler;
 
 typedef struct TwItem TwItem;
@@ -78,7 +84,11 @@ struct TwItem {
   const char *name;   /* accessible; NULL if it takes no focus */
   const char *tip;    /* tooltip and accessible description */
   bool is_folded;
-  TwRuler ruler;  /* a loop, its ruler and its cut */
+  /* A loop of one trip that takes no row. Its box is a tag on the row above, with no parts, and
+   * what it holds lies outside that box. It counts as folded, and opening it gives it a row. */
+  bool is_rowless;
+  double face_height; /* of a loop's header or a stage's row */
+  TwRuler ruler;      /* a loop, its ruler and its cut */
   TwPoints curve; /* an edge: a start, three points for each Bézier piece, then the arrow's tip */
 };
 typedef TW_LIST(TwItem *) TwItems;
@@ -90,7 +100,7 @@ typedef struct {
   TwSize size;
 } TwScene;
 
-enum { TW_HEADER_HEIGHT = 30 }; /* of a loop */
+enum { TW_HEADER_HEIGHT = 30 }; /* of a loop, unless a large kernel is short of room */
 
 TwScene *tw_scene_new(void);
 TwScene *tw_scene_ref(const TwScene *scene);
@@ -102,8 +112,10 @@ TwItem *tw_scene_add(TwScene *scene, const TwItem *parent, TwItem item);
 /* For an item that was added without a name. */
 void tw_scene_name(TwScene *scene, TwItem *item, const char *name);
 
-/* The innermost item under the point that stands for something, or NULL. */
+/* The innermost item under the point that stands for something, or NULL. A tag gives its stage. */
 const TwItem *tw_scene_hit(const TwScene *scene, TwPoint point);
+/* Likewise, but a tag gives itself: for tooltips. */
+const TwItem *tw_scene_hit_tag(const TwScene *scene, TwPoint point);
 /* The first item of a kind with this stage, loop and tensor. NULL matches anything. */
 const TwItem *tw_scene_find(const TwScene *scene, TwItemKind kind, const char *stage,
                             const char *loop, const char *tensor);
@@ -111,14 +123,12 @@ const TwItem *tw_scene_find_named(const TwScene *scene, const char *name);
 
 /* Moves one item of a scene that is still being made. */
 void tw_item_shift(TwScene *scene, TwItem *item, TwPoint offset);
-/* What stands for a loop, or for the graph's heading, in a set of folded things. */
-char *tw_item_get_fold_key(const TwItem *item);
 /* The item itself, or the nearest around it, of a kind; or NULL. */
 const TwItem *tw_item_enclosing(const TwItem *item, TwItemKind kind);
-/* The loop for a part of its header, else the item itself. */
+/* The loop or the stage for a part of its header or a tag, else the item itself. */
 const TwItem *tw_item_get_whole(const TwItem *item);
 bool tw_item_contains(const TwItem *outer, const TwItem *inner);
-/* A loop's header; the box of anything else. */
+/* A loop's header or a stage's row; the box of anything else. */
 TwRect tw_item_get_face(const TwItem *item);
 
 /* The rectangle that has the two points as opposite corners. */

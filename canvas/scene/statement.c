@@ -218,18 +218,6 @@ static void add_instructions(Card *card) {
     add_label(card, "…", TW_FONT_CODE, card->layout->theme->text, 0);
 }
 
-static void add_work(Card *card) {
-  const TwLayout *layout = card->layout;
-  const char *work =
-      tw_scene_take(card->scene, tw_describe_work(layout, card->store->origin.stage));
-  if (!work)
-    return;
-  TwItem label = tw_layout_label(layout, (TwText){.text = work, .font = TW_FONT_LABEL},
-                                 layout->theme->warning, 0, 0);
-  TwItem *added = tw_flow_add(&card->flow, card->scene, card->card, label, 0);
-  added->box.x = card->flow.right - added->box.width;
-}
-
 /* Chips can fill a card, so one place is kept by which to pick up the stage itself. */
 static void add_grip(Card *card) {
   TwRect box = {card->flow.left - PADDING + 2, card->flow.next.y, GRIP_WIDTH, ROW_HEIGHT};
@@ -265,7 +253,6 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
     add_instructions(&card);
   else
     add_assignment(&card);
-  add_work(&card);
   card.card->box.height = tw_flow_get_bottom(&card.flow) + MARGIN - room.y;
   return card.card;
 }

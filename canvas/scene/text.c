@@ -9,6 +9,8 @@ static const char *const font_names[TW_FONT_COUNT] = {
     [TW_FONT_TEXT] = "Cantarell, Adwaita Sans, Sans 13px",
     [TW_FONT_SMALL] = "Cantarell, Adwaita Sans, Sans 12px",
     [TW_FONT_LABEL] = "Cantarell, Adwaita Sans, Sans Bold 12px",
+    [TW_FONT_TAG] = "Cantarell, Adwaita Sans, Sans Bold 11px",
+    [TW_FONT_TICK] = "Cantarell, Adwaita Sans, Sans 9px",
     [TW_FONT_CODE] = "Monospace 13px",
     [TW_FONT_CHIP] = "Monospace Bold 12px",
     [TW_FONT_NAME] = "Monospace Bold 14px",
@@ -21,7 +23,7 @@ struct TwTypesetter {
 
 static guint hash_text(gconstpointer key) {
   const TwText *text = key;
-  return g_str_hash(text->text) * 31 + text->font + (guint)text->limit * 8;
+  return g_str_hash(text->text) * 31 + text->font + (guint)text->limit * TW_FONT_COUNT;
 }
 
 static gboolean equal_texts(gconstpointer left, gconstpointer right) {

@@ -9,6 +9,8 @@ typedef enum {
   TW_FONT_TEXT,
   TW_FONT_SMALL,
   TW_FONT_LABEL, /* small and bold */
+  TW_FONT_TAG,   /* smaller still */
+  TW_FONT_TICK,  /* the numbers on a ruler */
   TW_FONT_CODE,
   TW_FONT_CHIP, /* small, bold code */
   TW_FONT_NAME, /* bold code */

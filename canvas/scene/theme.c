@@ -1,5 +1,7 @@
 #include "canvas/scene/theme.h"
 
+#include "canvas/scene/coloring.h"
+
 #include <math.h>
 
 #define RGB(hex)                                                                                   \
@@ -14,6 +16,7 @@ static const TwTheme light = {
     .accent = RGB(0x1c71d8),
     .intrinsic = RGB(0x813d9c),
     .tail = RGB(0xd99a00),
+    .time = RGB(0xe66100),
     .good = RGB(0x1b8553),
     .warning = RGB(0x9c6e03),
     .error = RGB(0xc01c28),
@@ -31,6 +34,7 @@ static const TwTheme dark = {
     .accent = RGB(0x78aeed),
     .intrinsic = RGB(0xcf9bea),
     .tail = RGB(0xf5c211),
+    .time = RGB(0xffa348),
     .good = RGB(0x8ff0a4),
     .warning = RGB(0xf8e45c),
     .error = RGB(0xff7b63),
@@ -42,42 +46,38 @@ const TwTheme *tw_theme_get(bool is_dark) {
   return is_dark ? &dark : &light;
 }
 
-/* The last stage, the first stage and the inputs meet in most statements, so they come first.
- * It is -1 if the kernel has no tensor of that name. */
-static int rank_by_name(const TwKernel *kernel, const char *name) {
-  int last = kernel->stages.count - 1;
-  int rank = 2;
-  for (int i = 0; i < kernel->inputs.count; i++) {
-    const TwTensor *input = kernel->inputs.at[i].tensor;
-    if (input && g_str_equal(input->name, name))
-      return last == 0 && rank == 3 ? 1 : rank - (last == 0 && rank > 3);
-    rank += input != NULL;
-  }
-  for (int i = 0; i <= last; i++)
-    if (g_str_equal(kernel->stages.at[i]->tensor->name, name))
-      return i == last ? 0 : i == 0 ? 1 : rank + i - 1;
-  for (int i = 0; i < kernel->constants.count; i++)
-    if (g_str_equal(kernel->constants.at[i]->name, name))
-      return rank + last + i;
-  return -1;
+/* Hues beyond the palette go from yellow to magenta by the golden ratio, and so leave out red. */
+static TwColor make_hue(const TwTheme *theme, int number) {
+  double angle = (50 + 260 * fmod(number * 0.618034, 1)) * G_PI / 180;
+  double middle = theme->is_dark ? 0.72 : 0.27, swing = 0.22;
+  return (TwColor){middle + swing * cos(angle), middle + swing * cos(angle - 2 * G_PI / 3),
+                   middle + swing * cos(angle + 2 * G_PI / 3)};
 }
 
-TwColor tw_theme_color_tensor(const TwTheme *theme, const TwKernel *kernel,
+TwColor tw_theme_look_up(const TwTheme *theme, GHashTable *swatches, const char *name,
+                         const TwTensor *holds) {
+  const TwSwatch *swatch = name ? g_hash_table_lookup(swatches, name) : NULL;
+  if (!swatch)
+    return holds ? tw_theme_look_up(theme, swatches, holds->name, NULL) : theme->muted;
+  TwColor hue = swatch->hue < TW_THEME_TENSOR_COLORS ? theme->tensors[swatch->hue]
+                                                     : make_hue(theme, swatch->hue);
+  return tw_color_mix(theme->text, hue, pow(0.7, swatch->shade));
+}
+
+static TwColor choose(const TwTheme *theme, const TwSchedule *schedule, const char *name,
+                      const TwTensor *holds) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  return tw_theme_look_up(theme, tw_choose_swatches(arena, schedule, TW_THEME_TENSOR_COLORS), name,
+                          holds);
+}
+
+TwColor tw_theme_color_tensor(const TwTheme *theme, const TwSchedule *schedule,
                               const TwTensor *tensor) {
-  const char *name = tensor->holds ? tensor->holds->name : tensor->name;
-  int rank = rank_by_name(kernel, name);
-  if (rank < 0) /* made by rfactor or by a pass */
-    rank = (int)(g_str_hash(name) % 4) + 4;
-  return theme->tensors[rank % TW_THEME_TENSOR_COLORS];
+  return choose(theme, schedule, tensor->name, tensor->holds);
 }
 
 TwColor tw_theme_color_name(const TwTheme *theme, const TwSchedule *schedule, const char *name) {
-  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
-  const TwStageInfo *stage = name ? tw_schedule_find_stage(schedule, name) : NULL;
-  if (stage)
-    return tw_theme_color_tensor(theme, kernel, stage->tensor);
-  int rank = name ? rank_by_name(kernel, name) : -1;
-  return rank < 0 ? theme->muted : theme->tensors[rank % TW_THEME_TENSOR_COLORS];
+  return choose(theme, schedule, name, NULL);
 }
 
 TwColor tw_color_mix(TwColor from, TwColor to, double amount) {

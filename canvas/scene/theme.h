@@ -1,4 +1,5 @@
-/* The colours of every picture. A tensor has one colour everywhere, and its caches share it. */
+/* The colours of every picture. A tensor has one colour everywhere, and its caches are shades of
+ * it. */
 #pragma once
 
 #include "core/schedule/schedule.h"
@@ -19,6 +20,7 @@ typedef struct {
   TwColor accent;
   TwColor intrinsic;
   TwColor tail; /* the hatching of short tiles */
+  TwColor time; /* the bars of measured shares */
   TwColor good;
   TwColor warning;
   TwColor error;
@@ -28,10 +30,15 @@ typedef struct {
 
 const TwTheme *tw_theme_get(bool is_dark);
 
-/* The colour of a tensor of `kernel`, or of a buffer that holds one. No step changes it. */
-TwColor tw_theme_color_tensor(const TwTheme *theme, const TwKernel *kernel, const TwTensor *tensor);
+/* The colour of a tensor or a buffer. No two tensors of a statement have the same. */
+TwColor tw_theme_color_tensor(const TwTheme *theme, const TwSchedule *schedule,
+                              const TwTensor *tensor);
 /* Likewise by the name of a tensor or a stage; `muted` if there is none. */
 TwColor tw_theme_color_name(const TwTheme *theme, const TwSchedule *schedule, const char *name);
+/* Quicker, for many colours: in a table from tw_choose_swatches. A buffer that a pass made takes
+ * the colour of what it `holds`, which may be NULL. */
+TwColor tw_theme_look_up(const TwTheme *theme, GHashTable *swatches, const char *name,
+                         const TwTensor *holds);
 
 /* `from` at 0, `to` at 1. Tints are mixed from `background` or `surface`. */
 TwColor tw_color_mix(TwColor from, TwColor to, double amount);

@@ -204,9 +204,7 @@ void tw_board_select(TwBoard *board, const TwItem *item) {
 }
 
 void tw_board_toggle_fold(TwBoard *board, const TwItem *item) {
-  g_autofree char *key = tw_item_get_fold_key(item);
-  if (!g_hash_table_remove(board->folded, key))
-    g_hash_table_add(board->folded, g_steal_pointer(&key));
+  tw_folds_set(board->folded, item->stage, item->loop, !item->is_folded);
   tw_scene_view_refresh(board->sheet);
 }
 

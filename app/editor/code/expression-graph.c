@@ -9,7 +9,7 @@ typedef struct {
   TwScene *scene;
   TwTypesetter *typesetter;
   const TwTheme *theme;
-  const TwKernel *kernel;
+  const TwSchedule *schedule;
   GHashTable *numbers; /* expression → its node, from 1 */
   TW_LIST(TwItem) nodes;
   TwDiagram diagram;
@@ -29,7 +29,7 @@ static int add_node(ExpressionGraph *graph, char *text, const TwTensor *tensor, 
                           .radius = is_operation ? NODE_HEIGHT / 2 : 5,
                           .padding = PADDING}};
   if (tensor) {
-    node.look.stroke = tw_theme_color_tensor(theme, graph->kernel, tensor);
+    node.look.stroke = tw_theme_color_tensor(theme, graph->schedule, tensor);
     node.look.fill = tw_color_mix(theme->surface, node.look.stroke, 0.16);
   }
   double width = tw_text_measure(graph->typesetter, node.text).width + 2 * PADDING;
@@ -87,12 +87,13 @@ static void place(ExpressionGraph *graph) {
 }
 
 TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
-                                 const TwKernel *kernel, const TwStmt *stmt, const TwExpr *expr) {
+                                 const TwSchedule *schedule, const TwStmt *stmt,
+                                 const TwExpr *expr) {
   const TwExpr *top = expr ? expr : find_computed(stmt);
   if (!top)
     return NULL;
   g_autoptr(GHashTable) numbers = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  ExpressionGraph graph = {tw_scene_new(), typesetter, theme, kernel, .numbers = numbers};
+  ExpressionGraph graph = {tw_scene_new(), typesetter, theme, schedule, .numbers = numbers};
   bool has_write = !expr && stmt->kind == TW_STMT_STORE;
   if (has_write)
     add_node(&graph, tw_access_to_text(stmt->store.buffer, stmt->store.indices), stmt->store.buffer,

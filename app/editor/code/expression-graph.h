@@ -6,4 +6,5 @@
 /* Of `expr`; or, if that is NULL, of what `stmt` computes: for a loop, its end. NULL if it computes
  * nothing. */
 TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
-                                 const TwKernel *kernel, const TwStmt *stmt, const TwExpr *expr);
+                                 const TwSchedule *schedule, const TwStmt *stmt,
+                                 const TwExpr *expr);

@@ -54,7 +54,7 @@ static void make_graph(TwTreePane *self) {
   g_clear_pointer(&self->scene, tw_scene_unref);
   if (node && schedule && !self->is_stale)
     self->scene = tw_expression_graph_new(self->typesetter, tw_theme_get(tw_style_is_dark()),
-                                          tw_schedule_get_kernel(schedule), node->stmt, node->expr);
+                                          schedule, node->stmt, node->expr);
   TwSize size = self->scene ? self->scene->size : (TwSize){0, 0};
   g_object_set(self->graph, "content-width", (int)(size.width * SMALLEST_SCALE) + 2 * MARGIN,
                "content-height", (int)(size.height * SMALLEST_SCALE) + 2 * MARGIN, NULL);

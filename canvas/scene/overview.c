@@ -1,0 +1,84 @@
+#include "canvas/scene/overview.h"
+
+#include <math.h>
+
+static double *find_slot(TwArena *arena, GHashTable *table, const char *name) {
+  double *slot = g_hash_table_lookup(table, name);
+  if (!slot)
+    g_hash_table_insert(table, (char *)name, slot = tw_new(arena, double));
+  return slot;
+}
+
+static GHashTable *new_table(TwArena *arena) {
+  return tw_arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                        (GDestroyNotify)g_hash_table_unref);
+}
+
+static double count_work(const TwStoreInsight *store) {
+  return store->stmt->origin.stage
+             ? store->runs * store->stmt->store.value->lanes * MAX(store->operations, 1)
+             : 0;
+}
+
+static GHashTable *share_out_work(TwArena *arena, const TwInsight *insight) {
+  GHashTable *shares = new_table(arena);
+  double total = 0;
+  for (int i = 0; i < insight->stores.count; i++)
+    total += count_work(&insight->stores.at[i]);
+  for (int i = 0; i < insight->stores.count; i++) {
+    const TwStoreInsight *store = &insight->stores.at[i];
+    if (count_work(store) > 0)
+      *find_slot(arena, shares, store->stmt->origin.stage) += count_work(store) / total;
+  }
+  return shares;
+}
+
+static double find_largest(TwArena *arena, const TwSchedule *schedule, const TwOverview *overview) {
+  GHashTable *totals = new_table(arena);
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  double largest = 0;
+  for (int i = 0; i < stages.count; i++) {
+    const TwStageInfo *stage = &stages.at[i];
+    bool is_guest = stage->kind != TW_STAGE_COMPUTED && stage->compute_place.stage;
+    double *total = find_slot(arena, totals, is_guest ? stage->compute_place.stage : stage->name);
+    *total += tw_overview_get_share(overview, stage->name);
+    largest = MAX(largest, *total);
+  }
+  return largest;
+}
+
+TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
+  TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
+  overview.shares = overview.is_measured ? layout->shares : share_out_work(arena, layout->insight);
+  overview.largest = find_largest(arena, layout->schedule, &overview);
+  if (layout->func == tw_schedule_get_nest(layout->schedule))
+    overview.troubles =
+        tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
+  return overview;
+}
+
+double tw_overview_get_share(const TwOverview *overview, const char *stage) {
+  const double *share = stage ? g_hash_table_lookup(overview->shares, stage) : NULL;
+  return share ? *share : 0;
+}
+
+double tw_overview_get_heat(const TwOverview *overview, const char *stage) {
+  if (overview->largest <= 0)
+    return 1;
+  double relative = tw_overview_get_share(overview, stage) / overview->largest;
+  return CLAMP((relative - 0.1) / 0.5, 0, 1);
+}
+
+void tw_layout_share_bar(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
+                         const TwItem *parent, TwRect box, double share) {
+  const TwTheme *theme = layout->theme;
+  TwItem bar = {.box = box,
+                .look = {.is_filled = true,
+                         .fill = tw_layout_tint(layout, theme->muted, 0.14),
+                         .radius = box.height / 2}};
+  const TwItem *track = tw_scene_add(scene, parent, bar);
+  bar.box.width = share > 0 ? round(box.width * MIN(share / overview->largest, 1)) : 0;
+  bar.look.fill = overview->is_measured ? theme->time : tw_layout_tint(layout, theme->muted, 0.6);
+  if (bar.box.width >= 1)
+    tw_scene_add(scene, track, bar);
+}
