@@ -21,6 +21,7 @@ canvas_sources = files(
   'scene/focus.c',
   'scene/footprint.c',
   'scene/graph.c',
+  'scene/indices.c',
   'scene/layout.c',
   'scene/loop-header.c',
   'scene/morph.c',

@@ -4,16 +4,24 @@
 #include "core/base/limits.h"
 #include "core/ir/print.h"
 
-enum {
-  NODE_HEIGHT = 44,
-  COMPACT_NODE_HEIGHT = 26,
-  NODE_PADDING = 11,
-  MIN_NODE_WIDTH = 84,
-  MAX_TEXT_WIDTH = 170,
-  COLUMN_GAP = 52,
-  COMPACT_COLUMN_GAP = 24,
-  TIGHT_COLUMN_GAP = 14,
-  MAX_DETAILED_NODES = 24,
+#include <math.h>
+
+enum { MAX_TEXT_WIDTH = 170, MAX_DETAILED_NODES = 24, WIDE_COLUMN_GAP = 48, BAR_HEIGHT = 3 };
+
+typedef struct {
+  TwFont font;
+  bool has_detail;
+  int height, min_width, padding;
+  int column_gap, row_gap;
+} NodeStyle;
+
+/* From the roomiest. */
+static const NodeStyle styles[] = {
+    {TW_FONT_NAME, true, .height = 46, .min_width = 84, .padding = 11, .column_gap = 24},
+    {TW_FONT_CHIP, false, .height = 28, .min_width = 44, .padding = 8, .column_gap = 18,
+     .row_gap = 8},
+    {TW_FONT_TAG, false, .height = 22, .min_width = 24, .padding = 4, .column_gap = 11,
+     .row_gap = 6},
 };
 
 typedef struct {
@@ -28,6 +36,8 @@ typedef struct {
   const TwOverview *overview;
   TwScene *scene;
   TW_LIST(GraphNode) nodes;
+  bool has_caches;
+  const NodeStyle *style;
   TwDiagram diagram;
 } Graph;
 
@@ -110,8 +120,14 @@ static void list_nodes(Graph *graph) {
   for (int i = 0; i < kernel->constants.count; i++)
     add_given(graph, kernel->constants.at[i]);
   TwStageInfos stages = tw_schedule_get_stages(graph->layout->schedule);
+  /* A large graph has no room for caches, which its stages' rows show. */
+  graph->has_caches =
+      graph->nodes.count + kernel->stages.count <= MAX_DETAILED_NODES ||
+      (graph->layout->is_static && (graph->layout->hide_nest || graph->layout->opens_all));
   for (int i = 0; i < stages.count; i++) {
     const TwStageInfo *stage = &stages.at[i];
+    if (stage->kind != TW_STAGE_COMPUTED && !graph->has_caches)
+      continue;
     const char *detail = tw_scene_take(graph->scene, describe_stage(graph->layout, stage));
     tw_append(graph->scene->arena, &graph->nodes,
               (GraphNode){stage->name, detail, stage->tensor, stage});
@@ -125,42 +141,88 @@ static void list_links(Graph *graph) {
     g_hash_table_insert(nodes, (char *)graph->nodes.at[i].name, &graph->nodes.at[i]);
   for (int to = 0; to < graph->nodes.count; to++) {
     const TwStageInfo *stage = graph->nodes.at[to].stage;
-    TwStrings sources =
-        stage ? tw_graph_list_sources(arena, graph->layout->schedule, stage) : (TwStrings){0};
+    if (!stage)
+      continue;
+    TwStrings sources = graph->has_caches
+                            ? tw_graph_list_sources(arena, graph->layout->schedule, stage)
+                            : stage->reads;
     for (int i = 0; i < sources.count; i++) {
       const GraphNode *from = g_hash_table_lookup(nodes, sources.at[i]);
+      const TwStageInfo *cache =
+          from ? NULL : tw_schedule_find_stage(graph->layout->schedule, sources.at[i]);
+      from = cache ? g_hash_table_lookup(nodes, cache->tensor->name) : from;
       if (from && from != &graph->nodes.at[to])
         tw_append(arena, &graph->diagram.links, (TwLink){(int)(from - graph->nodes.at), to});
     }
   }
 }
 
-static TwText title_of(const GraphNode *node, bool is_compact) {
-  return (TwText){node->name, is_compact ? TW_FONT_CHIP : TW_FONT_NAME, MAX_TEXT_WIDTH, false};
+static TwText title_of(const Graph *graph, const GraphNode *node) {
+  return (TwText){node->name, graph->style->font, MAX_TEXT_WIDTH, false};
 }
 
 static TwText detail_of(const GraphNode *node) {
   return (TwText){node->detail, TW_FONT_SMALL, MAX_TEXT_WIDTH, false};
 }
 
-static const TwPlacement *place_nodes(Graph *graph, bool is_compact, int gap) {
+/* Returns how wide that makes the graph. */
+static double size_nodes(Graph *graph, const NodeStyle *style) {
   TwTypesetter *typesetter = graph->layout->typesetter;
+  graph->style = style;
   graph->diagram.boxes.count = 0;
   graph->diagram.boxes.room = NULL;
+  graph->diagram.row_gap = style->row_gap;
   for (int i = 0; i < graph->nodes.count; i++) {
     const GraphNode *node = &graph->nodes.at[i];
-    double width = tw_text_measure(typesetter, title_of(node, is_compact)).width;
-    TwSize size = {width + 2 * NODE_PADDING, COMPACT_NODE_HEIGHT};
-    if (!is_compact) {
+    double width = tw_text_measure(typesetter, title_of(graph, node)).width;
+    if (style->has_detail)
       width = MAX(width, tw_text_measure(typesetter, detail_of(node)).width);
-      size = (TwSize){MAX(width + 2 * NODE_PADDING, MIN_NODE_WIDTH), NODE_HEIGHT};
-    }
-    tw_append(graph->scene->arena, &graph->diagram.boxes, size);
+    tw_append(graph->scene->arena, &graph->diagram.boxes,
+              (TwSize){MAX(width + 2 * style->padding, style->min_width), style->height});
   }
-  return tw_placer_place(graph->layout->placer, graph->scene->arena, &graph->diagram, gap);
+  return tw_diagram_estimate_width(&graph->diagram, style->column_gap);
 }
 
-static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_compact) {
+static const TwPlacement *place_nodes(Graph *graph, double room) {
+  const TwLayout *layout = graph->layout;
+  bool is_crowded =
+      graph->nodes.count > MAX_DETAILED_NODES || (tw_layout_is_large(layout) && layout->height > 0);
+  size_t style = is_crowded;
+  double width;
+  while ((width = size_nodes(graph, &styles[style])) > room && style + 1 < G_N_ELEMENTS(styles))
+    style++;
+  /* In steps, so that resizing the window seldom runs Graphviz. */
+  graph->diagram.max_width = isfinite(room) ? MAX((int)room / 8 * 8, 8) : 0;
+  bool is_roomy = tw_diagram_estimate_width(&graph->diagram, WIDE_COLUMN_GAP) < room * 0.9;
+  if (width < room * 0.9)
+    graph->diagram.max_width = 0;
+  return tw_placer_place(layout->placer, graph->scene->arena, &graph->diagram,
+                         is_roomy ? WIDE_COLUMN_GAP : styles[style].column_gap);
+}
+
+static void add_contents(Graph *graph, const GraphNode *node, const TwItem *item) {
+  const TwLayout *layout = graph->layout;
+  const NodeStyle *style = graph->style;
+  TwRect inside = tw_rect_grow(item->box, -style->padding, 0);
+  bool has_share = node->stage && !node->stage->is_inlined;
+  double bar = inside.y + inside.height - BAR_HEIGHT - (style->height > 24 ? 4 : 3);
+  double middle = style->has_detail ? inside.y + (has_share ? 12 : 15)
+                  : has_share       ? (inside.y + bar) / 2 + 0.5
+                                    : tw_rect_center(inside).y;
+  TwItem title = tw_layout_label(layout, title_of(graph, node), item->look.ink, inside.x, middle);
+  title.box.x += style->has_detail ? 0 : (inside.width - title.box.width) / 2;
+  tw_scene_add(graph->scene, item, title);
+  if (style->has_detail)
+    tw_scene_add(
+        graph->scene, item,
+        tw_layout_label(layout, detail_of(node), layout->theme->muted, inside.x, middle + 16));
+  if (has_share)
+    tw_layout_share_bar(layout, graph->overview, graph->scene, item,
+                        (TwRect){inside.x, bar, inside.width, BAR_HEIGHT},
+                        tw_overview_get_share(graph->overview, node->name));
+}
+
+static void add_node(Graph *graph, const GraphNode *node, TwRect box) {
   const TwLayout *layout = graph->layout;
   TwArena *arena = graph->scene->arena;
   const TwStageInfo *stage = node->stage;
@@ -168,7 +230,9 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_co
   bool is_inlined = stage && stage->is_inlined;
   bool is_cache = stage && stage->kind != TW_STAGE_COMPUTED;
   TwColor fill = tw_layout_tint(layout, color, is_cache ? 0.1 : 0);
-  TwLook look = tw_look_bordered(fill, color, is_inlined ? 1 : 2, 8);
+  TwLook look = tw_look_bordered(fill, color, is_inlined || !graph->style->has_detail ? 1 : 2,
+                                 graph->style->height / 6.0 + 1);
+  look.ink = color;
   look.is_dashed = is_inlined || (stage && stage->step > layout->settled_steps);
   const TwItem *item =
       tw_scene_add(graph->scene, NULL,
@@ -180,13 +244,7 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box, bool is_co
                             .step = stage ? stage->step : 0,
                             .name = tw_arena_printf(arena, _("node %s"), node->name),
                             .tip = tw_arena_printf(arena, "%s: %s", node->name, node->detail)});
-  double x = box.x + NODE_PADDING;
-  tw_scene_add(graph->scene, item,
-               tw_layout_label(layout, title_of(node, is_compact), color, x,
-                               box.y + (is_compact ? 13 : 14)));
-  if (!is_compact)
-    tw_scene_add(graph->scene, item,
-                 tw_layout_label(layout, detail_of(node), layout->theme->muted, x, box.y + 30));
+  add_contents(graph, node, item);
 }
 
 static void add_edge(Graph *graph, TwPoints curve) {
@@ -210,21 +268,12 @@ TwSize tw_layout_graph(const TwLayout *layout, const TwOverview *overview, TwSce
   Graph graph = {.layout = layout, .overview = overview, .scene = scene};
   list_nodes(&graph);
   list_links(&graph);
-  bool is_compact = graph.nodes.count > MAX_DETAILED_NODES;
-  const TwPlacement *placement = place_nodes(&graph, is_compact, COMPACT_COLUMN_GAP);
-  if (!is_compact && placement->size.width > room.width) {
-    is_compact = true;
-    placement = place_nodes(&graph, true, COMPACT_COLUMN_GAP);
-    if (placement->size.width > room.width)
-      placement = place_nodes(&graph, true, TIGHT_COLUMN_GAP);
-  }
-  if (placement->size.width < room.width * 0.7)
-    placement = place_nodes(&graph, is_compact, COLUMN_GAP);
+  const TwPlacement *placement = place_nodes(&graph, room.width);
   int first = scene->items.count;
   for (int i = 0; i < graph.diagram.links.count; i++)
     add_edge(&graph, placement->curves[i]);
   for (int i = 0; i < graph.nodes.count; i++)
-    add_node(&graph, &graph.nodes.at[i], placement->boxes[i], is_compact);
+    add_node(&graph, &graph.nodes.at[i], placement->boxes[i]);
   for (int i = first; i < scene->items.count; i++)
     tw_item_shift(scene, scene->items.at[i], (TwPoint){room.x, room.y});
   return placement->size;

@@ -3,8 +3,8 @@
 
 #include "canvas/scene/overview.h"
 
-/* Adds it at the top of `room`, and returns its size. Nodes lose their second line if the graph
- * would be wider than the room. */
+/* Adds it at the top of `room`, and returns its size. Nodes lose their second line, and then
+ * shrink, if the graph would be wider than the room. */
 TwSize tw_layout_graph(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
                        TwRect room);
 

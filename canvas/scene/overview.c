@@ -51,9 +51,6 @@ TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
   TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
   overview.shares = overview.is_measured ? layout->shares : share_out_work(arena, layout->insight);
   overview.largest = find_largest(arena, layout->schedule, &overview);
-  if (layout->func == tw_schedule_get_nest(layout->schedule))
-    overview.troubles =
-        tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
   return overview;
 }
 

@@ -3,7 +3,7 @@
 #include <gvc.h>
 #include <math.h>
 
-enum { MAX_REMEMBERED = 128, ROW_GAP = 12, POINTS_IN_INCH = 72 };
+enum { MAX_REMEMBERED = 128, ROW_GAP = 12, MAX_BOXES_IN_COLUMN = 4, POINTS_IN_INCH = 72 };
 
 struct TwPlacer {
   GHashTable *answers; /* by the diagram's description */
@@ -26,13 +26,95 @@ void tw_placer_free(TwPlacer *placer) {
 
 static char *describe(const TwDiagram *diagram, int gap) {
   GString *key = g_string_new(NULL);
-  g_string_append_printf(key, "%d;", gap);
+  g_string_append_printf(key, "%d %d %d;", gap, diagram->row_gap, diagram->max_width);
   for (int i = 0; i < diagram->boxes.count; i++)
     g_string_append_printf(key, "%dx%d;", (int)diagram->boxes.at[i].width,
                            (int)diagram->boxes.at[i].height);
   for (int i = 0; i < diagram->links.count; i++)
     g_string_append_printf(key, "%d>%d;", diagram->links.at[i].from, diagram->links.at[i].to);
   return g_string_free(key, FALSE);
+}
+
+typedef struct {
+  double width;
+  int boxes;
+} Column;
+
+/* Each box follows all that link to it. One that nothing links to waits until it is needed. */
+static int *assign_columns(const TwDiagram *diagram) {
+  int *columns = g_new0(int, diagram->boxes.count);
+  for (int round = 0, moved = 1; moved > 0 && round < diagram->boxes.count; round++) {
+    moved = 0;
+    for (int i = 0; i < diagram->links.count; i++) {
+      TwLink link = diagram->links.at[i];
+      moved += columns[link.to] <= columns[link.from];
+      columns[link.to] = MAX(columns[link.to], columns[link.from] + 1);
+    }
+  }
+  g_autofree int *needed = g_new0(int, diagram->boxes.count);
+  for (int i = 0; i < diagram->links.count; i++) {
+    TwLink link = diagram->links.at[i];
+    if (columns[link.from] == 0 && (needed[link.from] == 0 || columns[link.to] < needed[link.from]))
+      needed[link.from] = columns[link.to];
+  }
+  for (int i = 0; i < diagram->boxes.count; i++)
+    columns[i] = needed[i] > 0 ? needed[i] - 1 : columns[i];
+  return columns;
+}
+
+/* Fills `measured`, which has a place for each box, and returns the width of all. */
+static double measure_columns(const TwDiagram *diagram, const int *columns, int gap,
+                              Column *measured) {
+  double width = -gap;
+  for (int i = 0; i < diagram->boxes.count; i++)
+    measured[i] = (Column){0};
+  for (int i = 0; i < diagram->boxes.count; i++) {
+    measured[columns[i]].width = MAX(measured[columns[i]].width, diagram->boxes.at[i].width);
+    measured[columns[i]].boxes++;
+  }
+  for (int i = 0; i < diagram->boxes.count; i++)
+    width += measured[i].boxes > 0 ? measured[i].width + gap : 0;
+  return width;
+}
+
+double tw_diagram_estimate_width(const TwDiagram *diagram, int gap) {
+  g_autofree int *columns = assign_columns(diagram);
+  g_autofree Column *measured = g_new(Column, diagram->boxes.count);
+  return measure_columns(diagram, columns, gap, measured);
+}
+
+/* Joins the two neighbouring columns that have the fewest boxes, of those the two that save most,
+ * until the whole fits or the columns are full. */
+static int *squeeze_columns(const TwDiagram *diagram, int gap) {
+  int *columns = assign_columns(diagram);
+  g_autofree Column *measured = g_new(Column, diagram->boxes.count);
+  while (measure_columns(diagram, columns, gap, measured) > diagram->max_width) {
+    int best = -1;
+    Column joined = {.boxes = MAX_BOXES_IN_COLUMN};
+    for (int i = 0; i + 1 < diagram->boxes.count && measured[i + 1].boxes > 0; i++) {
+      Column pair = {MIN(measured[i].width, measured[i + 1].width),
+                     measured[i].boxes + measured[i + 1].boxes};
+      if (pair.boxes < joined.boxes || (pair.boxes == joined.boxes && pair.width > joined.width)) {
+        best = i;
+        joined = pair;
+      }
+    }
+    if (best < 0)
+      break;
+    for (int i = 0; i < diagram->boxes.count; i++)
+      columns[i] -= columns[i] > best;
+  }
+  return columns;
+}
+
+static void pin_columns(const TwDiagram *diagram, int gap, Agedge_t **edges) {
+  g_autofree int *columns = squeeze_columns(diagram, gap);
+  for (int i = 0; i < diagram->links.count; i++) {
+    char length[16];
+    TwLink link = diagram->links.at[i];
+    g_snprintf(length, sizeof length, "%d", columns[link.to] - columns[link.from]);
+    agsafeset(edges[i], "minlen", length, "1");
+  }
 }
 
 /* Graphviz reads numbers in the user's locale, so they are written with no decimal mark. */
@@ -57,21 +139,21 @@ static TwPoints read_curve(TwArena *arena, Agedge_t *edge, boxf bounds) {
   return curve;
 }
 
-static Agraph_t *open_graph(int gap) {
+static Agraph_t *open_graph(int gap, int row_gap) {
   Agraph_t *graph = agopen("g", Agdirected, NULL);
   agattr(graph, AGRAPH, "rankdir", "LR");
   set_length(graph, "ranksep", gap);
-  set_length(graph, "nodesep", ROW_GAP);
+  set_length(graph, "nodesep", row_gap > 0 ? row_gap : ROW_GAP);
   agattr(graph, AGNODE, "shape", "box");
   agattr(graph, AGNODE, "label", "");
   agattr(graph, AGNODE, "fixedsize", "true");
-  agattr(graph, AGEDGE, "arrowsize", "7e-1");
+  agattr(graph, AGEDGE, "arrowsize", row_gap > 0 ? "4e-1" : "7e-1");
   return graph;
 }
 
 static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap,
                          TwPlacement *placement) {
-  Agraph_t *graph = open_graph(gap);
+  Agraph_t *graph = open_graph(gap, diagram->row_gap);
   g_autofree Agnode_t **nodes = g_new(Agnode_t *, diagram->boxes.count);
   g_autofree Agedge_t **edges = g_new(Agedge_t *, diagram->links.count);
   for (int i = 0; i < diagram->boxes.count; i++) {
@@ -84,6 +166,8 @@ static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap,
   for (int i = 0; i < diagram->links.count; i++)
     edges[i] =
         agedge(graph, nodes[diagram->links.at[i].from], nodes[diagram->links.at[i].to], NULL, 1);
+  if (diagram->max_width > 0)
+    pin_columns(diagram, gap, edges);
   if (gvLayout(context, graph, "dot") == 0) {
     boxf bounds = GD_bb(graph);
     placement->size = (TwSize){ceil(bounds.UR.x - bounds.LL.x), ceil(bounds.UR.y - bounds.LL.y)};

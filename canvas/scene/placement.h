@@ -9,7 +9,9 @@ typedef struct {
 
 typedef struct {
   TW_LIST(TwSize) boxes;
-  TW_LIST(TwLink) links;
+  TW_LIST(TwLink) links; /* with no cycle */
+  int row_gap;           /* 0 for the usual one */
+  int max_width; /* 0, or the width to fit, by putting boxes that follow each other in one column */
 } TwDiagram;
 
 typedef struct {
@@ -25,6 +27,9 @@ typedef struct TwPlacer TwPlacer;
 TwPlacer *tw_placer_new(void);
 void tw_placer_free(TwPlacer *placer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwPlacer, tw_placer_free)
+
+/* How wide it would be with a column for each box of its longest path. Graphviz is not run. */
+double tw_diagram_estimate_width(const TwDiagram *diagram, int gap);
 
 /* The result lives as long as `keeper`. `gap` is the room between columns. */
 const TwPlacement *tw_placer_place(TwPlacer *placer, TwArena *keeper, const TwDiagram *diagram,

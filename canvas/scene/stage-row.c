@@ -4,6 +4,7 @@
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
 #include "canvas/scene/stencil.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -194,21 +195,6 @@ static int count_spoken_for(const Row *row) {
   return row->stage->is_folded ? row->members.count : 1;
 }
 
-static void add_troubles(Row *row) {
-  TwStrings members = {.at = row->members.at, .count = count_spoken_for(row)};
-  for (int i = 0; i < row->overview->troubles.count; i++) {
-    const TwTrouble *trouble = &row->overview->troubles.at[i];
-    const char *host = trouble->store ? trouble->store->stmt->origin.stage : trouble->stage;
-    if (!host || !tw_strings_contain(members, host))
-      continue;
-    const char *text =
-        g_str_equal(trouble->stage, row->stage->stage)
-            ? trouble->label
-            : tw_arena_printf(row->scene->arena, "%s: %s", trouble->stage, trouble->label);
-    add_tag(row, text, trouble->cause, row->layout->theme->error, RANK_TROUBLE);
-  }
-}
-
 static void add_caches(Row *row) {
   for (int i = 0; row->stage->is_folded && i < row->allocs.count; i++) {
     TwItem chip = tw_layout_buffer(row->layout, row->scene, row->allocs.at[i], TW_WORDING_BARE, 0);
@@ -356,7 +342,6 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
   add_caches(&row);
   if (info)
     add_inlined(&row, info);
-  add_troubles(&row);
   put_pieces(&row);
   stage->tip = join_pieces(&row, true);
   return (TwRect){row.left, face.y, row.right - row.left, face.height};

@@ -1,16 +1,26 @@
 #include "canvas/scene/statement.h"
 
 #include "canvas/scene/figures.h"
+#include "canvas/scene/indices.h"
+#include "canvas/scene/stencil.h"
 #include "core/ir/explicit.h"
 #include "core/ir/print.h"
+#include "core/ir/walk.h"
 
 enum {
   PADDING = 8,
-  ROW_HEIGHT = 26,
+  ROW_HEIGHT = 22,
   MARGIN = 4,
-  WORD_GAP = 6,
+  WORD_GAP = 5,
+  CHIP_PADDING = 3,
   GRIP_WIDTH = 20,
-  LONG_ACCESS = 40, /* characters */
+  LONG_ACCESS = 36, /* characters */
+  CHARACTER_WIDTH = 8,
+  LONG_TIP = 600, /* characters */
+  /* A statement with more reads than this, of one stencil or in all, is summarized. */
+  MAX_NEIGHBOURS = 3,
+  MAX_READS = 10,
+  MAX_STENCILS_OF_A_TENSOR = 3,
   MAX_PIECES = 240, /* of an expression, which inlining can make huge */
   GUTTER = 44,      /* for the edges between instructions */
 };
@@ -75,6 +85,9 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
 
   TwItem chip = tw_layout_pill(layout, text, TW_FONT_CHIP, tw_layout_color(layout, buffer),
                                card->flow.right - card->flow.left);
+  chip.box.width -= 2 * (chip.look.padding - CHIP_PADDING);
+  chip.look =
+      (TwLook){.fill = chip.look.fill, .ink = chip.look.fill, .radius = 6, .padding = CHIP_PADDING};
   chip.kind = load ? TW_ITEM_READ : TW_ITEM_WRITE;
   chip.stage = card->store->origin.stage;
   chip.tensor = buffer->name;
@@ -85,7 +98,7 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   chip.tip = tw_arena_printf(arena, "%s%s%s", layout->is_explicit ? text : whole,
                              stride ? "\n" : "", stride ? stride : "");
   const TwItem *added =
-      tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 5 : gap);
+      tw_flow_add(&card->flow, card->scene, card->card, chip, jump || replacement ? 2 : gap);
   if (replacement)
     add_replacement(card, replacement);
   if (jump)
@@ -93,34 +106,19 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   return added;
 }
 
-static bool elide_choice(GString *out, const TwExpr *expr, void *data) {
-  if (expr->op == TW_OP_SELECT)
-    g_string_append(out, "…");
-  return expr->op == TW_OP_SELECT;
-}
-
-/* Where a sliding window starts is a long choice, the same in every index: the tooltip has it. */
 static const char *word_access(Card *card, const TwTensor *buffer, TwExprs indices) {
-  g_autofree char *whole = tw_access_to_text(buffer, indices);
-  g_autoptr(GString) text = g_string_new(buffer->name);
-  g_string_append_c(text, '[');
-  for (int i = 0; i < indices.count; i++) {
-    g_string_append(text, i > 0 ? ", " : "");
-    tw_expr_print(text, indices.at[i], strlen(whole) > LONG_ACCESS ? elide_choice : NULL, NULL);
-  }
-  g_string_append_c(text, ']');
-  g_string_replace(text, " * ", "·", 0);
-  while (g_string_replace(text, "… + …", "…", 0) > 0)
-    continue;
-  return tw_arena_strdup(card->scene->arena, text->str);
+  int room = (int)(card->flow.right - card->flow.left) / CHARACTER_WIDTH;
+  return tw_abridge_access(card->scene->arena, buffer, indices,
+                           card->insight ? card->insight->loops : (TwStmts){0},
+                           MIN(room, LONG_ACCESS));
 }
 
 /* Starts a new row unless a chip and the bracket beside it both fit on this one. */
-static void keep_together(Card *card, const char *word, const TwExpr *load) {
-  TwText chip = {.text = word_access(card, load->tensor, load->args), .font = TW_FONT_CHIP};
+static void keep_together(Card *card, const char *word, const char *access) {
+  TwText chip = {.text = access, .font = TW_FONT_CHIP};
   TwTypesetter *typesetter = card->layout->typesetter;
   double width = tw_text_measure(typesetter, (TwText){.text = word, .font = TW_FONT_CODE}).width +
-                 tw_text_measure(typesetter, chip).width + 3 * PADDING;
+                 tw_text_measure(typesetter, chip).width + 3 * CHIP_PADDING;
   tw_flow_reserve(&card->flow, width);
 }
 
@@ -146,21 +144,76 @@ static void add_expression(Card *card, const TwExpr *value) {
     }
     size_t length = strcspn(rest, " " CHIP_MARK);
     const char *after = rest + MAX(length, 1);
-    double gap = *after == ' ' ? WORD_GAP : 1;
+    double gap = *after == ' ' ? WORD_GAP : 0;
     if (length > 0) {
       const char *word = tw_scene_take(card->scene, g_strndup(rest, length));
       if (*after == CHIP_MARK[0])
-        keep_together(card, word, card->loads.at[chips]);
+        keep_together(
+            card, word,
+            word_access(card, card->loads.at[chips]->tensor, card->loads.at[chips]->args));
       add_label(card, word, TW_FONT_CODE, ink, gap);
     } else {
       const TwExpr *load = card->loads.at[chips++];
       g_autofree char *closing = g_strndup(after, strcspn(after, " " CHIP_MARK));
+      const char *access = word_access(card, load->tensor, load->args);
       if (rest == text->str || rest[-1] == ' ')
-        keep_together(card, closing, load);
-      add_chip(card, load, word_access(card, load->tensor, load->args), gap);
+        keep_together(card, closing, access);
+      add_chip(card, load, access, gap);
     }
     rest = after + strspn(after, " ");
   }
+}
+
+static int count_stencils(TwStencils stencils, int end, const TwTensor *tensor) {
+  int count = 0;
+  for (int i = 0; i < end; i++)
+    count += stencils.at[i].tensor == tensor;
+  return count;
+}
+
+/* `f(A[y, x + 0..4])`, and how much that stands for. The card's tooltip has the whole. */
+static void add_summary(Card *card, const TwExpr *value, TwStencils stencils) {
+  TwArena *arena = card->scene->arena;
+  const TwTheme *theme = card->layout->theme;
+  int reads = 0;
+  for (int i = 0; i < stencils.count; i++) {
+    const TwStencil *stencil = &stencils.at[i];
+    reads += stencil->loads.count;
+    bool is_scattered =
+        count_stencils(stencils, stencils.count, stencil->tensor) > MAX_STENCILS_OF_A_TENSOR;
+    if (is_scattered && count_stencils(stencils, i, stencil->tensor) > 0)
+      continue;
+    const char *text =
+        is_scattered ? tw_arena_printf(arena, "%s[…]", stencil->tensor->name)
+                     : word_access(card, stencil->tensor, tw_stencil_get_ranges(arena, stencil));
+    if (i > 0)
+      add_label(card, ",", TW_FONT_CODE, theme->text, WORD_GAP);
+    keep_together(card, i > 0 ? ")" : "f()", text);
+    if (i == 0)
+      add_label(card, "f(", TW_FONT_CODE, theme->text, 0);
+    add_chip(card, stencil->loads.at[0], text, 0);
+  }
+  add_label(card, ")", TW_FONT_CODE, theme->text, 2 * WORD_GAP);
+  const char *format = g_dngettext(GETTEXT_PACKAGE, "%d read", "%d reads", reads);
+  add_label(card, tw_scene_take(card->scene, g_strdup_printf(format, reads)), TW_FONT_SMALL,
+            theme->muted, 0);
+  g_autofree char *whole = tw_expr_to_text(value);
+  card->card->tip = tw_scene_take(card->scene, g_utf8_strlen(whole, -1) > LONG_TIP
+                                                   ? g_strdup_printf("%.*s…", LONG_TIP, whole)
+                                                   : g_steal_pointer(&whole));
+}
+
+static void add_value(Card *card, const TwExpr *value) {
+  TwExprs loads = tw_expr_list_loads(card->scene->arena, value);
+  TwStencils stencils =
+      loads.count > MAX_NEIGHBOURS ? tw_find_stencils(card->scene->arena, loads) : (TwStencils){0};
+  bool is_long = loads.count > MAX_READS;
+  for (int i = 0; i < stencils.count; i++)
+    is_long |= stencils.at[i].loads.count > MAX_NEIGHBOURS;
+  if (is_long)
+    add_summary(card, value, stencils);
+  else
+    add_expression(card, value);
 }
 
 static void add_assignment(Card *card) {
@@ -172,7 +225,7 @@ static void add_assignment(Card *card) {
   add_chip(card, NULL, word_access(card, store->store.buffer, store->store.indices), WORD_GAP);
   const char *sign = !is_compound ? "=" : value->op == TW_OP_ADD ? "+=" : "*=";
   add_label(card, sign, TW_FONT_CODE, card->layout->theme->text, WORD_GAP);
-  add_expression(card, is_compound ? value->args.at[1] : value);
+  add_value(card, is_compound ? value->args.at[1] : value);
 }
 
 static const TwItem *add_instruction(Card *card, const TwInstruction *instruction) {

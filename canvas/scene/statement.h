@@ -1,4 +1,4 @@
-/* A store, as a card with a chip for each tensor that it writes or reads. */
+/* A store, as a card with a handle for each tensor that it writes or reads. */
 #pragma once
 
 #include "canvas/scene/layout.h"

@@ -5,6 +5,13 @@
 
 enum { MAX_REACH = 16, MAX_LOADS = 512 };
 
+/* The index of a ring buffer, before it wraps. */
+static const TwExpr *unwrap(const TwExpr *index) {
+  return tw_is_division_by_constant(index, &(int64_t){0}) && !tw_is_quotient(index)
+             ? index->args.at[0]
+             : index;
+}
+
 /* False if the load lies elsewhere. Otherwise `offsets` gets its place from the corner. */
 static bool find_offsets(TwArena *arena, const TwStencil *stencil, const TwExpr *load,
                          int64_t *offsets) {
@@ -12,8 +19,10 @@ static bool find_offsets(TwArena *arena, const TwStencil *stencil, const TwExpr 
     return false;
   for (int i = 0; i < load->args.count; i++) {
     offsets[i] = 0;
-    if (!tw_expr_equal(load->args.at[i], stencil->corner.at[i]) &&
-        !tw_linear_difference(arena, load->args.at[i], stencil->corner.at[i], &offsets[i]))
+    const TwExpr *index = load->args.at[i], *corner = stencil->corner.at[i];
+    if (!tw_expr_equal(index, corner) &&
+        (index->lanes > 1 || corner->lanes > 1 ||
+         !tw_linear_difference(arena, unwrap(index), unwrap(corner), &offsets[i])))
       return false;
     if (offsets[i] < -MAX_REACH || offsets[i] > stencil->extents[i] + MAX_REACH)
       return false;
@@ -112,6 +121,26 @@ TwStencils tw_find_stage_stencils(TwArena *arena, const TwSchedule *schedule,
       stencils.at[i].extents[j] +=
           measure_window(arena, defined, stencils.at[i].corner.at[j], sizes);
   return stencils;
+}
+
+TwExprs tw_stencil_get_ranges(TwArena *arena, const TwStencil *stencil) {
+  TwExprs ranges = tw_list_copy(arena, stencil->corner);
+  for (int i = 0; i < ranges.count; i++) {
+    if (stencil->extents[i] == 1)
+      continue;
+    const TwExpr *index = ranges.at[i];
+    TwLinear base = tw_linear_from_expr(arena, unwrap(index));
+    long long low = base.constant;
+    base.constant = 0;
+    const char *offsets =
+        tw_arena_printf(arena, "%lld..%lld", low, low + (stencil->extents[i] - 1));
+    const TwExpr *range = tw_add(arena, tw_linear_to_expr(arena, base),
+                                 tw_var(arena, tw_var_new(arena, offsets, TW_INDEX)));
+    ranges.at[i] = unwrap(index) == index
+                       ? range
+                       : tw_expr_with_args(arena, index, TW_EXPRS(range, index->args.at[1]));
+  }
+  return ranges;
 }
 
 static bool spreads(const TwStencil *stencil, int dimension) {

@@ -17,6 +17,8 @@ TwStencils tw_find_stencils(TwArena *arena, TwExprs loads);
  * counts too, at these sizes. */
 TwStencils tw_find_stage_stencils(TwArena *arena, const TwSchedule *schedule,
                                   const TwStageInfo *stage, TwBindings sizes);
+/* Its indices as ranges, only to be printed: `y, x + 0..4`. */
+TwExprs tw_stencil_get_ranges(TwArena *arena, const TwStencil *stencil);
 
 /* "5 × 1"; NULL for one element, or for whole planes such as the channels of an image. */
 const char *tw_stencil_describe_shape(TwArena *arena, const TwStencil *stencil);
