@@ -47,7 +47,7 @@ static void pin_headers(TwPins *pins, const TwScene *shown, const TwItem *root) 
         return;
       add_pin(pins, item->box.y + MAX(header - left, 0), MIN(header, left));
     }
-    i = is_around ? i + 1 : item->end;
+    i = is_around || item->is_rowless ? i + 1 : item->end;
   }
 }
 
