@@ -11,6 +11,8 @@
 #include "app/editor/insight/memory-view.h"
 #include "app/editor/insight/roofline-pane.h"
 #include "app/editor/kernel/kernel-pane.h"
+#include "app/editor/steps/headline.h"
+#include "app/editor/steps/next-hint.h"
 #include "app/editor/steps/steps-pane.h"
 #include "app/editor/widgets/pane-header.h"
 #include "app/editor/widgets/wrap-layout.h"
@@ -294,7 +296,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *p
 static void tw_workspace_class_init(TwWorkspaceClass *class) {
   g_type_ensure(tw_pane_header_get_type());
   g_type_ensure(tw_kernel_pane_get_type());
+  g_type_ensure(tw_headline_get_type());
   g_type_ensure(tw_steps_pane_get_type());
+  g_type_ensure(tw_next_hint_get_type());
   g_type_ensure(tw_canvas_pane_get_type());
   g_type_ensure(tw_code_pane_get_type());
   g_type_ensure(tw_tree_pane_get_type());

@@ -205,7 +205,7 @@ TwStrings tw_list_step_lines(TwArena *arena, const TwNamedSchedule *schedule, bo
     const TwListedStep *step = &schedule->steps.at[i];
     bool is_marked = marks_entries && step->entry;
     list_note(arena, step->note, &lines);
-    if (is_marked && step->entry == i + 1)
+    if (is_marked && (i == 0 || step[-1].entry != step->entry))
       tw_append(arena, &lines, tw_arena_printf(arena, ENTRY_MARK "%s", step->title));
     tw_append(arena, &lines,
               tw_arena_printf(arena, "%s%s%s%s", step->is_off ? OFF_MARK : "", step->text,

@@ -12,7 +12,9 @@
     <file>data-pane.ui</file>
     <file>document-file.ui</file>
     <file>memory-view.ui</file>
+    <file>headline.ui</file>
     <file>hints-pane.ui</file>
+    <file>next-hint.ui</file>
     <file>ir-tree.ui</file>
     <file>kernel-pane.ui</file>
     <file>offers-popover.ui</file>
@@ -26,6 +28,7 @@
     <file>step-row.ui</file>
     <file>steps-pane.ui</file>
     <file>sweep-page.ui</file>
+    <file>time-bar.ui</file>
     <file>tree-pane.ui</file>
     <file>tune-window.ui</file>
     <file>welcome.ui</file>

@@ -11,7 +11,7 @@ struct _TwStatusBar {
   GtkLabel *proof_text;
   GtkWidget *proof_popover;
   GtkWidget *check_badge;
-  GtkLabel *time, *speed, *peak;
+  GtkLabel *speed;
   GtkLabel *activity;
   bool has_failed;
 };
@@ -120,37 +120,29 @@ static void on_extent_clicked(TwStatusBar *self) {
   gtk_widget_activate_action(GTK_WIDGET(self), "win.focus", "s", "steps");
 }
 
-static void show_time(TwStatusBar *self) {
-  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
+/* The headline has the time. This adds the rate of arithmetic, and how steady the calls were. */
+static void show_speed(TwStatusBar *self) {
+  const TwCheck *check = tw_jobs_get_check(self->pane.jobs);
+  bool counts = tw_model_get_schedule(self->pane.model) && (!check || check->passed) &&
+                !tw_jobs_get_error(self->pane.jobs);
   const TwMeasurement *time =
-      schedule
-          ? tw_model_find_measurement(self->pane.model, tw_model_count_viewed(self->pane.model))
-          : NULL;
-  const TwRoofline *roofline = tw_jobs_get_roofline(self->pane.jobs);
-  g_autofree char *seconds =
-      time ? tw_describe_time(time->seconds, time->spread, time->is_busy) : NULL;
-  g_autofree char *speed = NULL;
-  g_autofree char *peak = NULL;
-  if (time && time->gflops > 0) {
-    speed = tw_describe_speed(time->gflops);
-    if (roofline)
-      peak = tw_describe_share_of_peak(schedule, self->pane.model, time->gflops, roofline);
-  }
-  tw_label_show(self->time, seconds);
+      counts ? tw_model_find_measurement(self->pane.model, tw_model_count_viewed(self->pane.model))
+             : NULL;
+  g_autofree char *speed = time && time->gflops > 0 ? tw_describe_speed(time->gflops) : NULL;
+  g_autofree char *text = speed ? tw_qualify_figure(speed, time->spread, time->is_busy) : NULL;
+  tw_label_show(self->speed, text);
   tw_widget_set_tooltip(
-      self->time,
+      self->speed,
       time && time->is_busy
           ? _("The machine was busy, so the kernel may be faster than this. The time is not saved, "
               "and is taken again.")
-          : _("The best time of one call, and the interquartile range of all"));
-  tw_label_show(self->speed, speed);
-  tw_label_show(self->peak, peak);
+          : _("The speed of the best call, and the interquartile range of all"));
 }
 
 static void on_jobs_changed(TwStatusBar *self) {
   tw_label_show(self->activity, tw_jobs_get_activity(self->pane.jobs));
   show_verdict(self);
-  show_time(self);
+  show_speed(self);
 }
 
 static void on_proof_clicked(TwStatusBar *self) {
@@ -166,16 +158,16 @@ static void on_verdict_clicked(TwStatusBar *self) {
 
 static void attach(TwStatusBar *self) {
   tw_listen(self->pane.model, "schedule-changed", start_proving, self);
-  tw_listen(self->pane.model, "document-changed", show_time, self);
+  tw_listen(self->pane.model, "document-changed", show_speed, self);
   tw_listen(self->pane.model, "document-changed", show_extent, self);
-  tw_listen(self->pane.model, "measurements-changed", show_time, self);
+  tw_listen(self->pane.model, "measurements-changed", show_speed, self);
   tw_listen(self->pane.jobs, "changed", on_jobs_changed, self);
 }
 
 static void tw_status_bar_class_init(TwStatusBarClass *class) {
   TW_SET_UP_PANE(class, "status-bar.ui", attach, NULL);
   TW_BIND_CHILDREN(class, TwStatusBar, extent_badge, proof_badge, proof_popover, proof_text,
-                   check_badge, time);
-  TW_BIND_CHILDREN(class, TwStatusBar, speed, peak, activity);
+                   check_badge);
+  TW_BIND_CHILDREN(class, TwStatusBar, speed, activity);
   TW_BIND_CALLBACKS(class, on_extent_clicked, on_proof_clicked, on_verdict_clicked);
 }

@@ -1,38 +1,24 @@
 #include "app/editor/insight/hints-pane.h"
 
-#include "app/editor/model/setup.h"
-#include "core/autoschedule/hints.h"
-
-typedef struct {
-  TwSetup *setup; /* its arena holds the rest */
-  TwHints hints;
-} Advice;
+#include "app/editor/model/figures.h"
 
 struct _TwHintsPane {
   TwPane pane;
   GtkListBox *list;
   GtkLabel *placeholder;
-  Advice *advice; /* NULL while it is stale */
+  const TwHints *hints; /* that the rows show, or NULL */
+  GPtrArray *reasons;   /* their labels, which follow the measured shares */
 };
 
 TW_DEFINE_PANE(TwHintsPane, tw_hints_pane)
 
-static void find_hints(void *data, GCancellable *cancellable, GError **error) {
-  Advice *advice = data;
-  TwSetup *setup = advice->setup;
-  TwMachine machine = setup->machine;
-  machine.cores = tw_run_options_get_threads(&setup->options);
-  advice->hints = tw_find_hints(setup->arena, setup->schedule, setup->sizes, &machine, cancellable);
-}
-
 static const TwHint *find_hint(TwHintsPane *self, void *inside_row) {
   GtkWidget *row = gtk_widget_get_ancestor(inside_row, GTK_TYPE_LIST_BOX_ROW);
-  return &self->advice->hints.at[gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(row))];
+  return &self->hints->at[gtk_list_box_row_get_index(GTK_LIST_BOX_ROW(row))];
 }
 
 static void on_apply(TwHintsPane *self, GtkButton *button) {
-  g_autofree char *steps = g_strdup(find_hint(self, button)->steps);
-  tw_model_add_steps(self->pane.model, steps, NULL);
+  tw_model_take_hint(self->pane.model, find_hint(self, button));
 }
 
 static void on_row_activated(TwHintsPane *self, GtkListBoxRow *row) {
@@ -41,66 +27,60 @@ static void on_row_activated(TwHintsPane *self, GtkListBoxRow *row) {
 }
 
 static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
-  GtkGrid *grid =
-      g_object_new(GTK_TYPE_GRID, "row-spacing", 3, "column-spacing", 12, "margin-start", 12,
-                   "margin-end", 12, "margin-top", 8, "margin-bottom", 8, NULL);
-  GtkWidget *title = tw_paragraph_new(hint->title, "heading");
-  GtkWidget *detail = tw_paragraph_new(hint->detail, "dim-label");
-  GtkWidget *steps = tw_paragraph_new(hint->steps, "code");
-  gtk_widget_set_hexpand(title, true);
-  gtk_widget_add_css_class(detail, "caption");
-  gtk_widget_add_css_class(steps, "accent");
-
-  GtkWidget *apply =
-      g_object_new(GTK_TYPE_BUTTON, "label", _("Apply"), "valign", GTK_ALIGN_START, NULL);
   g_autofree char *name = g_strdup_printf(_("Apply hint: %s"), hint->title);
-  g_autofree char *gain = g_strdup_printf(
-      _("The cost model expects %.1f times the speed. Run to measure it."), hint->gain);
-  gtk_accessible_reset_relation(GTK_ACCESSIBLE(apply), GTK_ACCESSIBLE_RELATION_LABELLED_BY);
+  g_autofree char *gain = tw_describe_expected_gain(hint->gain);
+  GtkWidget *apply =
+      g_object_new(GTK_TYPE_BUTTON, "child", tw_paragraph_new(hint->action, NULL), NULL);
   tw_widget_set_name(apply, name);
-  tw_widget_set_tooltip(apply, gain);
   tw_listen(apply, "clicked", on_apply, self);
-
-  gtk_grid_attach(grid, title, 0, 0, 1, 1);
-  gtk_grid_attach(grid, detail, 0, 1, 1, 1);
-  gtk_grid_attach(grid, steps, 0, 2, 2, 1);
-  gtk_grid_attach(grid, apply, 1, 0, 1, 2);
-  return GTK_WIDGET(grid);
+  GtkWidget *reason = tw_paragraph_new(NULL, "reason");
+  GtkWidget *row = tw_box_new(
+      GTK_ORIENTATION_VERTICAL, "hint", tw_paragraph_new(hint->title, "heading"), reason,
+      tw_paragraph_new(hint->steps, "code"),
+      tw_box_new(GTK_ORIENTATION_HORIZONTAL, "deed", apply, tw_paragraph_new(gain, "reason"), NULL),
+      NULL);
+  g_ptr_array_add(self->reasons, reason);
+  return row;
 }
 
-static void on_hints_found(void *owner, void *data, const GError *error) {
-  TwHintsPane *self = owner;
-  self->advice = tw_job_ref(data);
-  gtk_label_set_text(self->placeholder,
-                     _("No hints. The hot loops are contiguous and vectorized, their tiles fit the "
-                       "registers, and the cores are busy, or no simple step would mend it."));
-  for (int i = 0; i < self->advice->hints.count; i++)
-    gtk_list_box_append(self->list, make_row(self, &self->advice->hints.at[i]));
+static void show_reasons(TwHintsPane *self) {
+  for (guint i = 0; i < self->reasons->len; i++) {
+    g_autofree char *reason = tw_explain_hint(&self->hints->at[i], self->pane.jobs);
+    tw_label_show(self->reasons->pdata[i], reason);
+  }
 }
 
 static void update(TwHintsPane *self) {
-  static const TwJobKind finding = {find_hints, on_hints_found, tw_job_unref, .gives_way = true};
-  if (self->advice || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
+  if (self->hints || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||
       !tw_model_get_schedule(self->pane.model))
     return;
-  gtk_label_set_text(self->placeholder, _("Looking for hints…"));
-  tw_worker_start(self->pane.worker, &finding, tw_job_new(Advice, self->pane.model, NULL));
+  self->hints = tw_model_get_hints(self->pane.model);
+  gtk_label_set_text(self->placeholder,
+                     self->hints ? _("No hint is left. The tuner times many schedules, and may "
+                                     "still find a faster one.")
+                                 : _("Looking for hints…"));
+  for (int i = 0; self->hints && i < self->hints->count; i++)
+    gtk_list_box_append(self->list, make_row(self, &self->hints->at[i]));
+  show_reasons(self);
 }
 
-static void on_schedule_changed(TwHintsPane *self) {
-  tw_worker_cancel(self->pane.worker);
+static void forget(TwHintsPane *self) {
+  self->hints = NULL;
+  g_ptr_array_set_size(self->reasons, 0);
   tw_widget_remove_children(self->list);
-  g_clear_pointer(&self->advice, tw_job_unref);
   gtk_label_set_text(self->placeholder, "");
-  update(self);
 }
 
 static void attach(TwHintsPane *self) {
-  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
+  self->reasons = g_ptr_array_new();
+  tw_listen(self->pane.model, "hints-lost", forget, self);
+  tw_listen(self->pane.model, "schedule-changed", update, self);
+  tw_listen(self->pane.model, "hints-found", update, self);
+  tw_listen(self->pane.jobs, "changed", show_reasons, self);
 }
 
 static void clear(TwHintsPane *self) {
-  g_clear_pointer(&self->advice, tw_job_unref);
+  g_clear_pointer(&self->reasons, g_ptr_array_unref);
 }
 
 static void tw_hints_pane_class_init(TwHintsPaneClass *class) {

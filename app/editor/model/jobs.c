@@ -97,6 +97,8 @@ static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error)
   findings->least_seconds = run->least_seconds;
   findings->has_failed = error && run->least_seconds == 0;
   findings->awaits_retake = !error && run->timing.is_busy;
+  if (run->least_seconds > 0)
+    g_signal_emit_by_name(self->model, "measurements-changed");
   if (error)
     return;
   findings->timing = run->timing;
@@ -312,6 +314,14 @@ static void on_idle(void *data) {
   advance(self);
 }
 
+/* From the main loop, when the model and its views agree again. */
+static void advance_soon(TwJobs *self) {
+  tw_worker_cancel(self->worker);
+  g_clear_pointer(&self->activity, g_free);
+  if (!self->idle)
+    self->idle = g_idle_add_once(on_idle, self);
+}
+
 /* The list may spell its steps otherwise than a candidate did, or hold some that are refused. */
 static void inherit_candidate_time(TwJobs *self, const TwSchedule *schedule) {
   g_autofree char *key = make_schedule_key(self, schedule);
@@ -327,16 +337,14 @@ static void on_schedule_changed(TwJobs *self) {
   if (tw_model_get_schedule(self->model))
     inherit_candidate_time(self, tw_model_get_schedule(self->model));
   self->is_active = self->is_automatic;
-  g_clear_pointer(&self->activity, g_free);
-  if (!self->idle)
-    self->idle = g_idle_add_once(on_idle, self);
+  advance_soon(self);
   announce(self);
 }
 
 /* An entry may have been opened, whose lines have no times yet. */
 static void on_document_changed(TwJobs *self) {
-  if (self->is_active && !self->activity && !self->idle)
-    self->idle = g_idle_add_once(on_idle, self);
+  if (self->is_active && !self->activity)
+    advance_soon(self);
 }
 
 static void forgive_failure(void *key, void *findings, void *unused) {
@@ -375,10 +383,9 @@ void tw_jobs_measure_candidate(TwJobs *self, const TwSchedule *schedule) {
   bool is_waiting = tw_jobs_get_candidate_times(self).state == TW_CANDIDATE_MEASURING;
   bool goes_on =
       self->activity && self->purpose != TW_RUN_TIME_CANDIDATE && (is_needed || !is_waiting);
-  if (goes_on)
-    announce(self);
-  else
-    advance(self);
+  if (!goes_on)
+    advance_soon(self);
+  announce(self);
 }
 
 TwCandidateTimes tw_jobs_get_candidate_times(TwJobs *self) {

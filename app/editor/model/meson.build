@@ -5,8 +5,10 @@ editor_model_sources = files(
   'inputs.c',
   'jobs.c',
   'model.c',
+  'outcome.c',
   'runs.c',
   'settings.c',
   'setup.c',
+  'timeline.c',
   'worker.c',
 )

@@ -139,8 +139,10 @@ static void show(TwModel *self, TwReplay *replay, const GError *error) {
   bool changed =
       update_schedule(self) || !old_document || !have_same_choices(old_document, self->shown);
 
-  if (changed)
+  if (changed) {
     tw_hint_finder_forget(self->hint_finder);
+    g_signal_emit_by_name(self, "hints-lost");
+  }
   tw_model_set_preview(self, NULL, NULL);
   if (changed)
     tw_model_set_override(self, NULL, NULL);
@@ -642,7 +644,7 @@ static void tw_model_class_init(TwModelClass *class) {
   static const char *const changes[] = {
       "document-changed", "schedule-changed",     "preview-changed", "selection-changed",
       "override-changed", "measurements-changed", "loaded",          "edited",
-      "hints-found"};
+      "hints-lost",       "hints-found"};
   for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
     g_signal_new(changes[i], TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   g_signal_new("message", TW_TYPE_MODEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,

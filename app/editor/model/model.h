@@ -10,6 +10,7 @@
  *   edited             the source or the history may have changed
  *   document-changed   an edit, an undo or a newly opened file is shown; others follow as needed
  *   schedule-changed   the schedule on view, or its sizes, inputs, target, compiler or plugins
+ *   hints-lost         before those two, if the hints that were lent have gone
  *   hints-found        see tw_model_get_hints()
  *   preview-changed    a preview began, changed or ended
  *   selection-changed

@@ -24,7 +24,7 @@ static void time_earlier(TwEditorRun *run, GCancellable *cancellable, GError **e
                 &(TwBenchRequest){run->setup->sizes, earlier_seconds}, cancellable, &run->timing,
                 error) &&
       tw_error_get_detail(*error, TW_DETAIL_TIME_LIMIT))
-    run->least_seconds = earlier_time_limit / 2; /* One call warms up, and a second is timed. */
+    run->least_seconds = earlier_time_limit;
 }
 
 void tw_editor_run_work(void *data, GCancellable *cancellable, GError **error) {

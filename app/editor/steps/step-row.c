@@ -2,22 +2,24 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/steps/step-entry.h"
+#include "app/editor/steps/time-bar.h"
 #include "app/editor/widgets/refusal.h"
 #include "app/editor/widgets/widgets.h"
-
-enum { BAR_WIDTH = 72, MIN_BAR_WIDTH = 3 };
+#include "core/document/files.h"
 
 struct _TwStepRow {
   GtkListBoxRow parent_instance;
   TwModel *model;
-  int number;
+  TwStepSpan span;
   GtkBox *box;
   GtkWidget *line;
+  GtkWidget *opener;
   GtkLabel *text;
-  GtkWidget *time;
-  GtkLabel *time_label;
-  GtkWidget *time_bar;
-  GtkWidget *tools; /* in place of the time, under the pointer */
+  GtkLabel *time;
+  TwTimeBar *bar;
+  GtkLabel *remark;
+  GtkWidget *tools; /* under the pointer */
+  GtkWidget *edit_button;
   GtkWidget *switch_button;
   GtkWidget *refusal;
   GtkWidget *entry;
@@ -28,6 +30,14 @@ G_DEFINE_FINAL_TYPE(TwStepRow, tw_step_row, GTK_TYPE_LIST_BOX_ROW)
 
 static TwListedSteps list_steps(TwStepRow *self) {
   return tw_document_get_steps(tw_model_get_document(self->model));
+}
+
+static int count_off(TwStepRow *self) {
+  TwListedSteps steps = list_steps(self);
+  int count = 0;
+  for (int i = 0; i < self->span.count; i++)
+    count += steps.at[self->span.first + i].is_off;
+  return count;
 }
 
 static void stop_editing(TwStepRow *self) {
@@ -41,20 +51,29 @@ static void stop_editing(TwStepRow *self) {
 }
 
 /* Catches up, and ends any rewinding. False if the row then stands for no step. */
-static bool take_up_step(TwStepRow *self) {
-  if (self->number == 0 || self->entry)
+static bool take_up_steps(TwStepRow *self) {
+  if (self->span.kind == TW_SPAN_START || self->entry)
     return false;
   tw_model_view_all(self->model);
   tw_model_catch_up(self->model);
-  return self->number <= list_steps(self).count;
+  return gtk_widget_get_parent(GTK_WIDGET(self)) != NULL;
+}
+
+static void toggle_entry(TwStepRow *self) {
+  int first = self->span.first;
+  tw_model_open_entry(self->model, first, !tw_model_get_entry(self->model, first).is_open);
 }
 
 /* A click picks a step to change, and also rewinds to it. So each change ends the rewinding. */
 void tw_step_row_edit(TwStepRow *self) {
   g_autoptr(TwStepRow) kept = g_object_ref(self);
-  if (!take_up_step(kept))
+  if (!take_up_steps(kept))
     return;
-  self->entry = tw_step_entry_new(self->model, self->number);
+  if (self->span.kind == TW_SPAN_ENTRY) {
+    toggle_entry(self);
+    return;
+  }
+  self->entry = tw_step_entry_new(self->model, self->span.first + 1);
   tw_listen(self->entry, "finished", stop_editing, self);
   gtk_box_prepend(self->box, self->entry);
   gtk_widget_grab_focus(self->entry);
@@ -68,54 +87,136 @@ bool tw_step_row_is_edited(TwStepRow *self) {
 static void apply_fix(GtkWidget *widget, const char *lines) {
   g_autoptr(TwStepRow) self = g_object_ref(TW_STEP_ROW(widget));
   stop_editing(self);
-  if (take_up_step(self))
-    tw_model_splice_steps(self->model, self->number - 1, 1, lines, NULL);
+  if (take_up_steps(self))
+    tw_model_splice_steps(self->model, self->span.first, 1, lines, NULL);
 }
 
-static void move_step(TwStepRow *self, int distance) {
-  int from = self->number - 1, to = from + distance;
-  if (to < 0 || to >= list_steps(self).count)
+static void focus_span(GtkWidget *list, int first, int count) {
+  for (GtkWidget *row = gtk_widget_get_first_child(list); row;
+       row = gtk_widget_get_next_sibling(row))
+    if (TW_IS_STEP_ROW(row) && TW_STEP_ROW(row)->span.first == first &&
+        TW_STEP_ROW(row)->span.count == count)
+      gtk_widget_grab_focus(row);
+}
+
+/* A line passes one line of its own entry. All else passes a whole entry. */
+static void move(TwStepRow *self, bool goes_up) {
+  TwStepSpan span = self->span;
+  TwListedSteps steps = list_steps(self);
+  int beside = goes_up ? span.first - 1 : span.first + span.count;
+  if (beside < 0 || beside >= steps.count)
     return;
-  GtkListBox *list = GTK_LIST_BOX(gtk_widget_get_parent(GTK_WIDGET(self)));
+  bool stays_inside = steps.at[beside].entry == steps.at[span.first].entry;
+  int distance = stays_inside ? 1 : tw_find_entry(steps, beside).count;
+  int to = span.first + (goes_up ? -distance : distance);
+  GtkWidget *list = gtk_widget_get_parent(GTK_WIDGET(self));
+  tw_model_edit(
+      self->model,
+      tw_document_move_steps(tw_model_get_document(self->model), span.first, span.count, to),
+      span.count > 1 ? _("Move steps") : _("Move step"));
+  tw_model_catch_up(self->model);
+  focus_span(list, to, span.count);
+}
+
+static void move_up(TwStepRow *self) {
+  move(self, true);
+}
+
+static void move_down(TwStepRow *self) {
+  move(self, false);
+}
+
+static void delete_steps(TwStepRow *self) {
+  tw_model_splice_steps(self->model, self->span.first, self->span.count, "", NULL);
+}
+
+static void switch_steps(TwStepRow *self) {
+  TwStepSpan span = self->span;
+  bool is_off = count_off(self) < span.count;
+  const char *off = span.count > 1 ? _("Switch steps off") : _("Switch step off");
+  const char *on = span.count > 1 ? _("Switch steps on") : _("Switch step on");
+  tw_model_edit(
+      self->model,
+      tw_document_switch_steps(tw_model_get_document(self->model), span.first, span.count, is_off),
+      is_off ? off : on);
+}
+
+static void separate(TwStepRow *self) {
   tw_model_edit(self->model,
-                tw_document_move_steps(tw_model_get_document(self->model), from, 1, to),
-                _("Move step"));
-  gtk_widget_grab_focus(GTK_WIDGET(gtk_list_box_get_row_at_index(list, to + 1)));
+                tw_document_separate_entry(tw_model_get_document(self->model), self->span.first),
+                _("Separate steps"));
 }
 
-static void act(GtkWidget *widget, const char *action, GVariant *parameter) {
+static void copy(TwStepRow *self) {
+  const TwDocument *document = tw_model_get_document(self->model);
+  TwListedStep alone = list_steps(self).at[self->span.first];
+  alone.entry = 0;
+  TwListedStep *first = self->span.count > 1 ? &list_steps(self).at[self->span.first] : &alone;
+  TwNamedSchedule block = {document->kernel, document->schedule,
+                           .steps = {.at = first, .count = self->span.count}};
+  g_autofree char *text = tw_named_schedule_format(&block);
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(self)), valid);
+  tw_model_tell(self->model, _("Copied as a schedule block"));
+}
+
+enum { FOR_STEPS = 1, FOR_ENTRIES = 2, FOR_BOTH = 3 };
+
+/* In the order of the menu. */
+static const struct {
+  const char *name;
+  void (*act)(TwStepRow *self);
+  int rows;
+  const char *label;
+  guint key; /* or 0 */
+  GdkModifierType modifiers;
+} actions[] = {
+    {"step.edit", tw_step_row_edit, FOR_STEPS, N_("_Change"), GDK_KEY_F2, 0},
+    {"step.open", toggle_entry, FOR_ENTRIES, N_("_Open or Close"), 0, 0},
+    {"step.switch", switch_steps, FOR_BOTH, N_("_Switch Off or On"), GDK_KEY_space,
+     GDK_CONTROL_MASK},
+    {"step.up", move_up, FOR_BOTH, N_("Move _Up"), GDK_KEY_Up, GDK_ALT_MASK},
+    {"step.down", move_down, FOR_BOTH, N_("Move Do_wn"), GDK_KEY_Down, GDK_ALT_MASK},
+    {"step.copy", copy, FOR_BOTH, N_("Co_py"), GDK_KEY_c, GDK_CONTROL_MASK | GDK_SHIFT_MASK},
+    {"step.separate", separate, FOR_ENTRIES, N_("S_eparate Its Steps"), 0, 0},
+    {"step.delete", delete_steps, FOR_BOTH, N_("_Delete"), GDK_KEY_Delete, 0},
+};
+
+static bool has_action(TwStepRow *self, size_t index) {
+  return actions[index].rows & (self->span.kind == TW_SPAN_ENTRY ? FOR_ENTRIES : FOR_STEPS);
+}
+
+static void act(GtkWidget *widget, const char *name, GVariant *parameter) {
   g_autoptr(TwStepRow) self = g_object_ref(TW_STEP_ROW(widget));
-  int index = self->number - 1;
-  if (!take_up_step(self))
-    return;
-  if (g_str_equal(action, "step.edit")) {
-    tw_step_row_edit(self);
-  } else if (g_str_equal(action, "step.delete")) {
-    tw_model_splice_steps(self->model, index, 1, "", NULL);
-  } else if (g_str_equal(action, "step.switch")) {
-    bool is_off = !list_steps(self).at[index].is_off;
-    tw_model_edit(self->model,
-                  tw_document_switch_steps(tw_model_get_document(self->model), index, 1, is_off),
-                  is_off ? _("Switch step off") : _("Switch step on"));
-  } else {
-    move_step(self, g_str_equal(action, "step.up") ? -1 : 1);
-  }
+  size_t index = 0;
+  while (!g_str_equal(actions[index].name, name))
+    index++;
+  bool only_looks = actions[index].act == toggle_entry || actions[index].act == copy;
+  if ((only_looks ? self->span.count > 0 : take_up_steps(self)) && has_action(self, index))
+    actions[index].act(self);
+}
+
+/* Right opens an entry and Left closes it, as in a tree. */
+static gboolean open_by_key(GtkWidget *widget, GVariant *opens, void *unused) {
+  TwStepRow *self = TW_STEP_ROW(widget);
+  if (self->span.kind != TW_SPAN_ENTRY)
+    return false;
+  tw_model_open_entry(self->model, self->span.first, g_variant_get_boolean(opens));
+  return true;
 }
 
 static void show_menu(GtkWidget *widget, const char *action, GVariant *parameter) {
   TwStepRow *self = TW_STEP_ROW(widget);
-  if (self->number == 0 || self->entry)
+  if (self->span.kind == TW_SPAN_START || self->entry)
     return;
-  if (!self->menu) {
-    g_autoptr(GMenu) menu = g_menu_new();
-    g_menu_append(menu, _("_Change"), "step.edit");
-    g_menu_append(menu, _("_Switch Off or On"), "step.switch");
-    g_menu_append(menu, _("Move _Up"), "step.up");
-    g_menu_append(menu, _("Move Do_wn"), "step.down");
-    g_menu_append(menu, _("_Delete"), "step.delete");
-    self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(menu));
-    gtk_box_append(self->box, self->menu);
-  }
+  g_autoptr(GMenu) menu = g_menu_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+    if (has_action(self, i))
+      g_menu_append(menu, _(actions[i].label), actions[i].name);
+  if (self->menu)
+    gtk_box_remove(self->box, self->menu);
+  self->menu = gtk_popover_menu_new_from_model(G_MENU_MODEL(menu));
+  gtk_box_append(self->box, self->menu);
   gtk_popover_popup(GTK_POPOVER(self->menu));
 }
 
@@ -124,59 +225,106 @@ static void on_secondary_click(TwStepRow *self) {
 }
 
 static void on_hover(TwStepRow *self, GParamSpec *property, GtkEventControllerMotion *motion) {
-  bool is_hovered = self->number > 0 && gtk_event_controller_motion_contains_pointer(motion);
-  gtk_widget_set_visible(self->tools, is_hovered);
-  gtk_widget_set_opacity(self->time, is_hovered ? 0 : 1);
+  gtk_widget_set_visible(self->tools, self->span.kind != TW_SPAN_START &&
+                                          gtk_event_controller_motion_contains_pointer(motion));
 }
 
-void tw_step_row_update(TwStepRow *self) {
-  if (self->number == 0)
-    return;
-  GtkWidget *widget = GTK_WIDGET(self);
-  TwListedStep step = list_steps(self).at[self->number - 1];
+static void set_names(TwStepRow *self, const char *text, const char *name, bool is_off,
+                      bool is_refused) {
+  g_autofree char *full = is_off       ? g_strdup_printf(_("%s (off)"), name)
+                          : is_refused ? g_strdup_printf(_("%s (refused)"), name)
+                                       : g_strdup(name);
+  tw_label_show(self->text, text);
+  tw_widget_set_name(self, full);
+  tw_widget_set_class(self, "off", is_off);
+  tw_widget_set_class(self, "refused", is_refused);
+  const char *icon = is_off ? "view-conceal-symbolic" : "view-reveal-symbolic";
+  if (!g_str_equal(gtk_button_get_icon_name(GTK_BUTTON(self->switch_button)), icon))
+    gtk_button_set_icon_name(GTK_BUTTON(self->switch_button), icon);
+}
+
+static void show_step(TwStepRow *self) {
+  TwListedStep step = list_steps(self).at[self->span.first];
   const TwReplay *replay = tw_model_get_replay(self->model);
-  const GError *error = replay ? replay->steps.at[self->number - 1].error : NULL;
-  stop_editing(self);
-  tw_label_show(self->text, step.text);
+  const GError *error = replay ? replay->steps.at[self->span.first].error : NULL;
   const char *comment = step.comment ? step.comment : step.note;
   g_autofree char *tooltip = comment ? g_utf8_make_valid(comment, -1) : NULL;
+  g_autofree char *name = g_strdup_printf(_("step %s"), step.text);
   tw_widget_set_tooltip(self->text, tooltip);
-  g_autofree char *name = step.is_off ? g_strdup_printf(_("step %s (off)"), step.text)
-                          : error     ? g_strdup_printf(_("step %s (refused)"), step.text)
-                                      : g_strdup_printf(_("step %s"), step.text);
-  tw_widget_set_name(self, name);
-  tw_widget_set_class(self, "off", step.is_off);
-  tw_widget_set_class(self, "refused", error != NULL);
-  tw_widget_set_class(self, "later", self->number > tw_model_count_viewed(self->model));
-  gtk_button_set_icon_name(GTK_BUTTON(self->switch_button),
-                           step.is_off ? "view-conceal-symbolic" : "view-reveal-symbolic");
-  if (self->refusal)
-    gtk_box_remove(self->box, g_steal_pointer(&self->refusal));
-  if (error) {
-    self->refusal = tw_refusal_new(error, widget, apply_fix);
+  set_names(self, step.text, name, step.is_off, error != NULL);
+  if (error && !self->span.is_hidden) {
+    self->refusal = tw_refusal_new(error, GTK_WIDGET(self), apply_fix);
     gtk_widget_set_margin_bottom(self->refusal, 5);
     gtk_box_append(self->box, self->refusal);
   }
 }
 
-void tw_step_row_set_time(TwStepRow *self, const TwMeasurement *time, double slowest) {
-  g_autofree char *text =
-      time ? tw_describe_time(time->seconds, time->spread, time->is_busy) : NULL;
-  tw_label_show(self->time_label, text);
-  if (time && slowest > 0)
-    gtk_widget_set_size_request(self->time_bar,
-                                MAX(MIN_BAR_WIDTH, BAR_WIDTH * time->seconds / slowest), -1);
+static void show_entry(TwStepRow *self) {
+  TwEntry entry = tw_model_get_entry(self->model, self->span.first);
+  const TwReplay *replay = tw_model_get_replay(self->model);
+  int off = count_off(self);
+  int refused =
+      replay ? entry.count - off - tw_replay_count_applied(replay, entry.first, entry.count) : 0;
+  g_autofree char *name = g_strdup_printf(_("entry %s"), entry.title);
+  set_names(self, entry.title, name, off == entry.count, refused > 0);
+
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (int i = 0; i < entry.count; i++)
+    g_string_append_printf(lines, "%s%s", i ? "\n" : "", list_steps(self).at[entry.first + i].text);
+  tw_widget_set_tooltip(self->text, entry.is_open ? NULL : lines->str);
+  g_autofree char *remark =
+      refused > 0 ? g_strdup_printf(_("Refused: %d of its %d steps"), refused, entry.count)
+      : off > 0 && off < entry.count
+          ? g_strdup_printf(_("Switched off: %d of its %d steps"), off, entry.count)
+          : NULL;
+  tw_label_show(self->remark, entry.is_open ? NULL : remark);
+  tw_widget_set_class(self->opener, "open", entry.is_open);
+  gtk_accessible_update_state(GTK_ACCESSIBLE(self->opener), GTK_ACCESSIBLE_STATE_EXPANDED,
+                              entry.is_open, -1);
 }
 
-GtkWidget *tw_step_row_new(TwModel *model, int number) {
+void tw_step_row_update(TwStepRow *self, TwStepSpan span) {
+  bool is_step = span.kind == TW_SPAN_STEP || span.kind == TW_SPAN_LINE;
+  self->span = span;
+  stop_editing(self);
+  if (self->refusal)
+    gtk_box_remove(self->box, g_steal_pointer(&self->refusal));
+  tw_widget_set_class(self->text, "code", is_step);
+  tw_widget_set_class(self, "line", span.kind == TW_SPAN_LINE);
+  tw_widget_set_class(self, "later",
+                      span.count > 0 && span.first >= tw_model_count_viewed(self->model));
+  gtk_widget_set_visible(self->opener, span.kind == TW_SPAN_ENTRY);
+  gtk_widget_set_visible(self->edit_button, is_step);
+  if (span.kind == TW_SPAN_ENTRY) {
+    show_entry(self);
+    return;
+  }
+  tw_label_show(self->remark, NULL);
+  if (is_step)
+    show_step(self);
+  else
+    set_names(self, _("No schedule"), _("(no schedule)"), false, false);
+}
+
+TwStepSpan tw_step_row_get_span(TwStepRow *self) {
+  return self->span;
+}
+
+void tw_step_row_set_time(TwStepRow *self, const TwTimelineRow *row, bool has_bars) {
+  g_autofree char *text = row->is_at_least   ? g_strdup_printf(_("over %.0f s"), row->seconds)
+                          : row->seconds > 0 ? tw_describe_time(row->seconds, 0, row->is_busy)
+                                             : NULL;
+  tw_label_show(self->time, text);
+  tw_time_bar_set(self->bar, row->length, row->gain, row->is_doubtful);
+  GtkWidget *widget = GTK_WIDGET(self);
+  bool is_skipped = row->seconds == 0 && (gtk_widget_has_css_class(widget, "off") ||
+                                          gtk_widget_has_css_class(widget, "refused"));
+  gtk_widget_set_visible(GTK_WIDGET(self->bar), has_bars && !is_skipped);
+}
+
+GtkWidget *tw_step_row_new(TwModel *model) {
   TwStepRow *self = g_object_new(TW_TYPE_STEP_ROW, NULL);
   self->model = g_object_ref(model);
-  self->number = number;
-  if (number == 0) {
-    gtk_label_set_text(self->text, _("(no schedule)"));
-    gtk_widget_add_css_class(GTK_WIDGET(self->text), "dim-label");
-    tw_widget_set_name(self, _("(no schedule)"));
-  }
   return GTK_WIDGET(self);
 }
 
@@ -186,28 +334,21 @@ static void tw_step_row_finalize(GObject *object) {
 }
 
 static void tw_step_row_class_init(TwStepRowClass *class) {
-  static const struct {
-    const char *action;
-    guint key;
-    GdkModifierType modifiers;
-  } actions[] = {
-      {"step.edit", GDK_KEY_F2, 0},
-      {"step.delete", GDK_KEY_Delete, 0},
-      {"step.switch", GDK_KEY_space, GDK_CONTROL_MASK},
-      {"step.up", GDK_KEY_Up, GDK_ALT_MASK},
-      {"step.down", GDK_KEY_Down, GDK_ALT_MASK},
-  };
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   G_OBJECT_CLASS(class)->finalize = tw_step_row_finalize;
+  g_type_ensure(tw_time_bar_get_type());
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("step-row.ui"));
-  TW_BIND_CHILDREN(class, TwStepRow, box, line, text, time, time_label, time_bar);
-  TW_BIND_CHILDREN(class, TwStepRow, tools, switch_button);
+  TW_BIND_CHILDREN(class, TwStepRow, box, line, opener, text, time, bar);
+  TW_BIND_CHILDREN(class, TwStepRow, remark, tools, edit_button, switch_button);
   TW_BIND_CALLBACKS(class, on_hover, on_secondary_click);
   for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
-    gtk_widget_class_install_action(widget_class, actions[i].action, NULL, act);
-    gtk_widget_class_add_binding_action(widget_class, actions[i].key, actions[i].modifiers,
-                                        actions[i].action, NULL);
+    gtk_widget_class_install_action(widget_class, actions[i].name, NULL, act);
+    if (actions[i].key)
+      gtk_widget_class_add_binding_action(widget_class, actions[i].key, actions[i].modifiers,
+                                          actions[i].name, NULL);
   }
+  gtk_widget_class_add_binding(widget_class, GDK_KEY_Right, 0, open_by_key, "b", true);
+  gtk_widget_class_add_binding(widget_class, GDK_KEY_Left, 0, open_by_key, "b", false);
   gtk_widget_class_install_action(widget_class, "step.menu", NULL, show_menu);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Menu, 0, "step.menu", NULL);
   gtk_widget_class_add_binding_action(widget_class, GDK_KEY_F10, GDK_SHIFT_MASK, "step.menu", NULL);

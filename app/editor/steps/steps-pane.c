@@ -11,6 +11,8 @@ struct _TwStepsPane {
   GtkListBox *list;
 
   int row_count; /* without the preview, which is the last child */
+  int step_count;
+  bool has_bars; /* once one row has had a time, all keep room for one, so that none jumps */
   GtkWidget *preview_row;
   GtkLabel *preview_label;
   GtkWidget *entry;
@@ -24,19 +26,24 @@ static TwStepRow *row_at(TwStepsPane *self, int number) {
   return TW_STEP_ROW(gtk_list_box_get_row_at_index(self->list, number));
 }
 
+static int get_end(TwStepSpan span) {
+  return span.first + span.count;
+}
+
+static TwStepSpan get_span(GtkListBoxRow *row) {
+  return tw_step_row_get_span(TW_STEP_ROW(row));
+}
+
+static void show_timeline(TwStepsPane *self, TwTimeline rows) {
+  for (int i = 0; i < rows.count; i++)
+    self->has_bars |= rows.at[i].seconds > 0;
+  for (int i = 0; i < rows.count; i++)
+    tw_step_row_set_time(row_at(self, i), &rows.at[i], self->has_bars);
+}
+
 static void show_times(TwStepsPane *self) {
-  const TwReplay *replay = tw_model_get_replay(self->pane.model);
-  g_autofree const TwMeasurement **times = g_new0(const TwMeasurement *, self->row_count);
-  double slowest = 0;
-  for (int i = 0; replay && i < self->row_count; i++) {
-    if (i > 0 && (replay->steps.at[i - 1].is_off || replay->steps.at[i - 1].error))
-      continue;
-    times[i] = tw_model_find_measurement(self->pane.model, i);
-    if (times[i])
-      slowest = MAX(slowest, times[i]->seconds);
-  }
-  for (int i = 0; i < self->row_count; i++)
-    tw_step_row_set_time(row_at(self, i), times[i], slowest);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  show_timeline(self, tw_make_timeline(arena, self->pane.model, self->pane.jobs));
 }
 
 static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
@@ -53,12 +60,13 @@ static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
 }
 
 /* Rows stay, and take other texts, so that the focus and the scrolling stay too. */
-static void resize_list(TwStepsPane *self, int count) {
-  self->follows_end = self->row_count > 0 && count > self->row_count &&
-                      tw_model_count_viewed(self->pane.model) == count - 1;
+static void resize_list(TwStepsPane *self, int count, int step_count) {
+  bool is_all_viewed = tw_model_count_viewed(self->pane.model) == step_count;
+  self->follows_end = self->row_count > 0 && count > self->row_count && is_all_viewed &&
+                      step_count > self->step_count;
+  self->step_count = step_count;
   for (; self->row_count < count; self->row_count++)
-    gtk_list_box_insert(self->list, tw_step_row_new(self->pane.model, self->row_count),
-                        self->row_count);
+    gtk_list_box_insert(self->list, tw_step_row_new(self->pane.model), self->row_count);
   while (self->row_count > count) {
     GtkWidget *row = GTK_WIDGET(row_at(self, --self->row_count));
     if (gtk_widget_get_focus_child(GTK_WIDGET(self->list)) == row)
@@ -67,22 +75,48 @@ static void resize_list(TwStepsPane *self, int count) {
   }
 }
 
+/* An open entry ends where its last line does, so either may stay selected. */
+static void select_viewed(TwStepsPane *self) {
+  int viewed = tw_model_count_viewed(self->pane.model);
+  GtkListBoxRow *selected = gtk_list_box_get_selected_row(self->list);
+  if (selected && get_end(get_span(selected)) == viewed && !get_span(selected).is_hidden)
+    return;
+  for (int i = 0; i < self->row_count; i++) {
+    if (get_end(tw_step_row_get_span(row_at(self, i))) == viewed) {
+      gtk_list_box_select_row(self->list, GTK_LIST_BOX_ROW(row_at(self, i)));
+      return;
+    }
+  }
+}
+
+static gboolean is_shown(GtkListBoxRow *row, void *unused) {
+  return !TW_IS_STEP_ROW(row) || !get_span(row).is_hidden;
+}
+
 static void show_steps(TwStepsPane *self) {
   const TwDocument *document = tw_model_get_document(self->pane.model);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwTimeline rows = tw_make_timeline(arena, self->pane.model, self->pane.jobs);
+  GtkWidget *focus = gtk_widget_get_focus_child(GTK_WIDGET(self->list));
+  bool had_focus = focus != NULL;
   self->is_updating = true;
-  resize_list(self, tw_document_get_steps(document).count + 1);
-  for (int i = 0; i < self->row_count; i++)
-    tw_step_row_update(row_at(self, i));
-  gtk_list_box_select_row(self->list,
-                          GTK_LIST_BOX_ROW(row_at(self, tw_model_count_viewed(self->pane.model))));
+  resize_list(self, rows.count, tw_document_get_steps(document).count);
+  for (int i = 0; i < rows.count; i++)
+    tw_step_row_update(row_at(self, i), rows.at[i].span);
+  gtk_list_box_invalidate_filter(self->list);
+  select_viewed(self);
+  focus = gtk_widget_get_focus_child(GTK_WIDGET(self->list));
+  if (had_focus && (!focus || !is_shown(GTK_LIST_BOX_ROW(focus), NULL)))
+    gtk_widget_grab_focus(GTK_WIDGET(self));
   self->is_updating = false;
-  show_times(self);
+  show_timeline(self, rows);
   show_schedule_names(self, document);
   gtk_widget_set_sensitive(self->entry, tw_model_get_schedule(self->pane.model) != NULL);
 }
 
 static void on_loaded(TwStepsPane *self) {
-  self->follows_end = false;
+  self->follows_end = self->has_bars = false;
+  show_times(self);
   gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(self->scroller), 0);
 }
 
@@ -105,14 +139,14 @@ static void on_extent_changed(TwStepsPane *self, GtkAdjustment *adjustment) {
 }
 
 static void on_row_selected(TwStepsPane *self, GtkListBoxRow *row) {
-  int viewed = tw_model_count_viewed(self->pane.model);
-  if (!row || self->is_updating || gtk_list_box_row_get_index(row) == viewed)
+  if (!row || self->is_updating ||
+      get_end(get_span(row)) == tw_model_count_viewed(self->pane.model))
     return;
   /* The release that ends a double click selects the row which the click has opened. */
   if (tw_step_row_is_edited(TW_STEP_ROW(row)))
-    gtk_list_box_select_row(self->list, GTK_LIST_BOX_ROW(row_at(self, viewed)));
+    select_viewed(self);
   else
-    tw_model_view_listed(self->pane.model, gtk_list_box_row_get_index(row));
+    tw_model_view_listed(self->pane.model, get_end(get_span(row)));
 }
 
 static void on_row_activated(TwStepsPane *self, GtkListBoxRow *row) {
@@ -141,6 +175,7 @@ static gboolean tw_steps_pane_grab_focus(GtkWidget *widget) {
 }
 
 static void attach(TwStepsPane *self) {
+  gtk_list_box_set_filter_func(self->list, is_shown, NULL, NULL);
   tw_listen(gtk_scrolled_window_get_vadjustment(self->scroller), "changed", on_extent_changed,
             self);
   tw_listen(self->pane.model, "document-changed", show_steps, self);

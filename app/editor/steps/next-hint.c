@@ -1,0 +1,192 @@
+#include "app/editor/steps/next-hint.h"
+
+#include "app/editor/model/figures.h"
+#include "app/editor/model/setup.h"
+
+/* A pointer that only passes over the button previews nothing. */
+enum { REST_MS = 350 };
+
+struct _TwNextHint {
+  TwPane pane;
+  GtkLabel *title;
+  GtkLabel *reason;
+  GtkButton *take_button;
+  GtkLabel *gain;
+  GtkButton *more_button;
+  GtkWidget *tune_button;
+
+  guint rest_timer;
+  bool is_previewing;
+  bool had_focus; /* the button, which loses it while there is no hint to take */
+};
+
+TW_DEFINE_PANE(TwNextHint, tw_next_hint)
+
+/* A card that is out of view starts no search. */
+static const TwHints *get_hints(TwNextHint *self) {
+  return gtk_widget_get_mapped(GTK_WIDGET(self)) ? tw_model_get_hints(self->pane.model) : NULL;
+}
+
+static const TwHint *get_hint(TwNextHint *self) {
+  const TwHints *hints = get_hints(self);
+  return hints && hints->count > 0 ? &hints->at[0] : NULL;
+}
+
+static char *describe_gain(TwNextHint *self, const TwHint *hint) {
+  TwCandidateTimes times = tw_jobs_get_candidate_times(self->pane.jobs);
+  if (!self->is_previewing || times.state != TW_CANDIDATE_MEASURED || times.is_busy)
+    return tw_describe_expected_gain(hint->gain);
+  double gain = times.before / times.after;
+  g_autofree char *words = tw_judge_gain(gain) ? tw_describe_gain(gain) : g_strdup(_("no faster"));
+  return g_strdup_printf(_("measured: %s"), words);
+}
+
+static void show_figures(TwNextHint *self) {
+  const TwHint *hint = get_hint(self);
+  if (!hint)
+    return;
+  g_autofree char *reason = tw_explain_hint(hint, self->pane.jobs);
+  g_autofree char *gain = describe_gain(self, hint);
+  tw_label_show(self->reason, reason);
+  tw_label_show(self->gain, gain);
+}
+
+static void show_hint(TwNextHint *self, const TwHints *hints) {
+  const TwHint *hint = &hints->at[0];
+  int others = hints->count - 1;
+  g_autofree char *name = g_strdup_printf(_("Next hint: %s"), hint->action);
+  g_autofree char *more =
+      others == 0 ? g_strdup(_("Its steps"))
+                  : g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "Its steps, and %d more hint",
+                                                "Its steps, and %d more hints", others),
+                                    others);
+  tw_label_show(self->title, hint->title);
+  tw_label_show(GTK_LABEL(gtk_button_get_child(self->take_button)), hint->action);
+  tw_widget_set_name(self->take_button, name);
+  tw_label_show(GTK_LABEL(gtk_button_get_child(self->more_button)), more);
+  tw_widget_set_name(self->more_button, more);
+  show_figures(self);
+  if (self->had_focus && !gtk_root_get_focus(gtk_widget_get_root(GTK_WIDGET(self))))
+    gtk_widget_grab_focus(GTK_WIDGET(self->take_button));
+  self->had_focus = false;
+}
+
+static void show_no_hint(TwNextHint *self, const char *title, const char *reason,
+                         bool offers_tuner) {
+  tw_label_show(self->title, title);
+  tw_label_show(self->reason, reason);
+  tw_label_show(self->gain, NULL);
+  gtk_widget_set_visible(self->tune_button, offers_tuner);
+}
+
+/* During a search the last words stay, dimmed, so that the column does not jump. */
+static void update(TwNextHint *self) {
+  const TwHints *hints = get_hints(self);
+  bool has_hint = hints && hints->count > 0;
+  bool is_searching = !hints && tw_model_get_schedule(self->pane.model);
+  self->had_focus |= gtk_widget_is_focus(GTK_WIDGET(self->take_button));
+  tw_widget_set_class(self, "stale", is_searching);
+  gtk_widget_set_sensitive(GTK_WIDGET(self->take_button), has_hint);
+  if (is_searching) {
+    tw_widget_set_name(self->take_button, _("Looking for a hint…"));
+    return;
+  }
+  gtk_widget_set_visible(GTK_WIDGET(self->take_button), has_hint);
+  gtk_widget_set_visible(GTK_WIDGET(self->more_button), has_hint);
+  gtk_widget_set_visible(self->tune_button, false);
+  if (has_hint)
+    show_hint(self, hints);
+  else if (hints)
+    show_no_hint(self, _("No hint is left"),
+                 _("The tuner times many schedules, and may still find a faster one."), true);
+  else
+    show_no_hint(self, _("Write a kernel"), _("Hints appear once the text has no error."), false);
+}
+
+static void on_loaded(TwNextHint *self) {
+  show_no_hint(self, _("Looking for a hint…"), NULL, false);
+  gtk_widget_set_visible(GTK_WIDGET(self->take_button), false);
+  gtk_widget_set_visible(GTK_WIDGET(self->more_button), false);
+  update(self);
+}
+
+typedef struct {
+  TwSetup *setup;
+  const char *lines;
+  const TwSchedule *schedule; /* after them */
+} HintPreview;
+
+static void make_preview(void *data, GCancellable *cancellable, GError **error) {
+  HintPreview *job = data;
+  TwSchedule *schedule = tw_schedule_apply_text(job->setup->schedule, job->lines, NULL);
+  if (!schedule)
+    return;
+  job->schedule = tw_arena_adopt(job->setup->arena, schedule, (GDestroyNotify)tw_schedule_unref);
+  tw_schedule_get_nest(schedule); /* or the window would make it, during a frame */
+}
+
+static void show_preview(void *owner, void *data, const GError *error) {
+  TwNextHint *self = owner;
+  HintPreview *job = data;
+  self->is_previewing = true;
+  tw_model_set_preview(self->pane.model, job->schedule, job->lines);
+  tw_jobs_measure_candidate(self->pane.jobs, job->schedule);
+}
+
+static void on_rest(void *data) {
+  static const TwJobKind previewing = {make_preview, show_preview, .free = tw_job_unref};
+  TwNextHint *self = data;
+  const TwHint *hint = get_hint(self);
+  self->rest_timer = 0;
+  if (!hint)
+    return;
+  HintPreview *job = tw_job_new(HintPreview, self->pane.model, NULL);
+  job->lines = tw_arena_strdup(job->setup->arena, hint->steps);
+  tw_worker_start(self->pane.worker, &previewing, job);
+}
+
+static void stop_waiting(TwNextHint *self) {
+  g_clear_handle_id(&self->rest_timer, g_source_remove);
+  tw_worker_cancel(self->pane.worker);
+}
+
+static void end_preview(TwNextHint *self) {
+  stop_waiting(self);
+  if (!self->is_previewing)
+    return;
+  self->is_previewing = false;
+  tw_model_set_preview(self->pane.model, NULL, NULL);
+  tw_jobs_measure_candidate(self->pane.jobs, NULL);
+}
+
+static void on_hover(TwNextHint *self, GParamSpec *property, GtkEventControllerMotion *motion) {
+  end_preview(self);
+  if (gtk_event_controller_motion_contains_pointer(motion) && get_hint(self))
+    self->rest_timer = g_timeout_add_once(REST_MS, on_rest, self);
+}
+
+/* The model and the jobs have dropped the preview by themselves. */
+static void on_schedule_changed(TwNextHint *self) {
+  stop_waiting(self);
+  self->is_previewing = false;
+  update(self);
+}
+
+static void take(TwNextHint *self) {
+  const TwHint *hint = get_hint(self);
+  if (hint)
+    tw_model_take_hint(self->pane.model, hint);
+}
+
+static void attach(TwNextHint *self) {
+  tw_listen(self->pane.model, "loaded", on_loaded, self);
+  tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
+  tw_listen(self->pane.model, "hints-found", update, self);
+  tw_listen(self->pane.jobs, "changed", show_figures, self);
+}
+
+static void tw_next_hint_class_init(TwNextHintClass *class) {
+  TW_SET_UP_PANE(class, "next-hint.ui", attach, stop_waiting);
+  TW_BIND_CHILDREN(class, TwNextHint, title, reason, take_button, gain, more_button, tune_button);
+  TW_BIND_CALLBACKS(class, update, end_preview, on_hover, take);
+}
