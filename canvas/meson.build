@@ -15,6 +15,7 @@ canvas_sources = files(
   'scene/buffers.c',
   'scene/coloring.c',
   'scene/density.c',
+  'scene/distant.c',
   'scene/dot.c',
   'scene/export.c',
   'scene/figures.c',

@@ -12,7 +12,7 @@ static const char *word(const TwLayout *layout, TwScene *scene, const TwStmt *al
   g_autofree char *part = tw_describe_part(layout, buffer);
   g_autofree char *size =
       wording == TW_WORDING_FULL ? tw_describe_footprint(layout, buffer, alloc) : NULL;
-  return tw_arena_printf(scene->arena, "%s  %s%s%s", buffer->name, part, size ? " · " : "",
+  return tw_arena_printf(scene->arena, "%s\u2002%s%s%s", buffer->name, part, size ? " · " : "",
                          size ? size : "");
 }
 
@@ -35,26 +35,48 @@ TwItem tw_layout_buffer(const TwLayout *layout, TwScene *scene, const TwStmt *al
 }
 
 static bool fit(const TwLayout *layout, TwScene *scene, TwStmts allocs, TwWording wording,
-                double width) {
+                double width, int lines) {
   TwFlow flow = tw_flow_begin(0, width, 0, 1);
-  for (int i = 0; i < allocs.count && tw_flow_get_bottom(&flow) <= MAX_LINES; i++) {
+  for (int i = 0; i < allocs.count && tw_flow_get_bottom(&flow) <= lines; i++) {
     const char *text = word(layout, scene, allocs.at[i], wording);
-    double taken = tw_layout_tag(layout, text, layout->theme->text, width).box.width;
+    double taken = tw_layout_tag(layout, text, layout->theme->text, 0).box.width;
+    if (taken > width)
+      return false;
     tw_flow_reserve(&flow, taken);
     flow.next.x += taken + GAP;
   }
-  return tw_flow_get_bottom(&flow) <= MAX_LINES;
+  return tw_flow_get_bottom(&flow) <= lines;
+}
+
+static TwWording choose_wording(const TwLayout *layout, TwScene *scene, TwStmts allocs,
+                                double width) {
+  for (int lines = 1; lines <= MAX_LINES; lines++) {
+    if (fit(layout, scene, allocs, TW_WORDING_FULL, width, lines))
+      return TW_WORDING_FULL;
+    if (fit(layout, scene, allocs, TW_WORDING_SHORT, width, lines))
+      return TW_WORDING_SHORT;
+  }
+  return TW_WORDING_BARE;
 }
 
 double tw_layout_buffers(const TwLayout *layout, TwScene *scene, const TwItem *parent,
                          TwStmts allocs, TwRect room) {
-  TwWording wording = TW_WORDING_FULL;
-  while (allocs.count > MAX_LINES && wording != TW_WORDING_BARE &&
-         !fit(layout, scene, allocs, wording, room.width))
-    wording = wording == TW_WORDING_FULL ? TW_WORDING_SHORT : TW_WORDING_BARE;
+  TwWording wording = choose_wording(layout, scene, allocs, room.width);
   TwFlow flow = tw_flow_begin(room.x, room.x + room.width, room.y - 2, LINE_HEIGHT);
   for (int i = 0; i < allocs.count; i++)
     tw_flow_add(&flow, scene, parent,
                 tw_layout_buffer(layout, scene, allocs.at[i], wording, room.width), GAP);
   return tw_flow_get_bottom(&flow) - 2;
+}
+
+bool tw_layout_buffers_aside(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                             TwStmts allocs, TwRect *spare) {
+  if (!fit(layout, scene, allocs, TW_WORDING_FULL, spare->width, 1))
+    return false;
+  TwFlow flow = tw_flow_begin(spare->x, spare->x + spare->width, spare->y, spare->height);
+  for (int i = 0; i < allocs.count; i++)
+    tw_flow_add(&flow, scene, parent,
+                tw_layout_buffer(layout, scene, allocs.at[i], TW_WORDING_FULL, spare->width), GAP);
+  *spare = (TwRect){flow.next.x, spare->y, flow.right - flow.next.x, spare->height};
+  return true;
 }

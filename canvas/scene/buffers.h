@@ -13,7 +13,11 @@ typedef enum {
 TwItem tw_layout_buffer(const TwLayout *layout, TwScene *scene, const TwStmt *alloc,
                         TwWording wording, double limit);
 
-/* Adds the chips of `allocs` at the top of `room`, with fewer words if they would take over two
- * lines, and returns their bottom. */
+/* Adds the chips of `allocs` at the top of `room`, with the words that fit one line or else two,
+ * and returns their bottom. */
 double tw_layout_buffers(const TwLayout *layout, TwScene *scene, const TwItem *parent,
                          TwStmts allocs, TwRect room);
+/* Adds them in `spare`, a part of a header, and takes the room from it. False if there is too
+ * little. */
+bool tw_layout_buffers_aside(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                             TwStmts allocs, TwRect *spare);

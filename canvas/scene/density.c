@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-enum { BUFFER_WIDTH = 150, BUFFER_LINE_HEIGHT = 22, MAX_BUFFER_LINES = 2, NARROW = 700 };
+enum {
+  BUFFER_WIDTH = 150,
+  BUFFER_LINE_HEIGHT = 22,
+  MAX_BUFFER_LINES = 2,
+  NAME_WIDTH = 260,
+  NARROW = 700
+};
 
 static const TwDensity densities[] = {
     {.row = 36, .header = TW_HEADER_HEIGHT, .gap = 6},
@@ -10,12 +16,13 @@ static const TwDensity densities[] = {
     {.row = 28, .header = 28, .gap = 4},
     {.row = 26, .header = 26, .gap = 3},
     {.row = 24, .header = 24, .gap = 3},
-    {.row = 22, .header = 24, .gap = 2},
-    {.row = 20, .header = 22, .gap = 2},
+    {.row = 22, .header = 24, .gap = 2, .is_tight = true},
+    {.row = 20, .header = 22, .gap = 2, .is_tight = true},
 };
 
 typedef struct {
   int rows, headers, buffer_lines;
+  int short_lines; /* those of them that would fit in a header */
 } Census;
 
 static int count_loops_to(const TwStageInfo *host, const char *loop) {
@@ -46,6 +53,7 @@ static Census take_census(const TwSchedule *schedule, double width) {
   }
   for (int i = 0; i < stages.count; i++) {
     census.headers += frames[i];
+    census.short_lines += buffers[i] > 0 && buffers[i] * BUFFER_WIDTH < width * 0.65 - NAME_WIDTH;
     census.buffer_lines +=
         MIN((int)ceil(buffers[i] * BUFFER_WIDTH / width), MAX_BUFFER_LINES * frames[i]);
   }
@@ -55,7 +63,8 @@ static Census take_census(const TwSchedule *schedule, double width) {
 static double measure(Census census, TwDensity density) {
   return census.rows * (density.row + density.gap) +
          census.headers * (density.header + density.gap) +
-         census.buffer_lines * BUFFER_LINE_HEIGHT - 2 * density.gap;
+         (census.buffer_lines - (density.is_tight ? census.short_lines : 0)) * BUFFER_LINE_HEIGHT -
+         2 * density.gap;
 }
 
 TwDensity tw_choose_density(const TwLayout *layout, TwRect room) {

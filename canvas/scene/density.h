@@ -8,6 +8,7 @@ typedef struct {
   double header; /* of a loop */
   double gap;    /* between rows, and under the last in a box */
   double inset;  /* at each side of a box */
+  bool is_tight; /* buffers go in the header of their loop if they can */
 } TwDensity;
 
 /* The roomiest at which a large kernel, all folded, fits the height of `room`. Neither opening a

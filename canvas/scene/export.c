@@ -110,6 +110,6 @@ void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double
   cairo_translate(cr, (width - sheet->size.width * scale) / 2,
                   (height - sheet->size.height * scale) / 2);
   cairo_scale(cr, scale, scale);
-  tw_paint_scene(cr, typesetter, sheet);
+  tw_paint_miniature(cr, typesetter, sheet);
   cairo_restore(cr);
 }

@@ -99,7 +99,8 @@ char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
 
 char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
   const TwTensor *whole = buffer->holds ? buffer->holds : buffer;
-  int rank = buffer->shape.count, partial = 0;
+  int rank = buffer->shape.count, partial = 0, spread = 0;
+  double count = 1;
   g_autoptr(GString) extents = g_string_new(NULL);
   long long first = rank > 0 ? tw_insight_get_extent(layout->insight, buffer, 0) : 1;
   bool has_whole_rows = false;
@@ -108,16 +109,20 @@ char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
     has_whole_rows =
         whole->shape.count == rank && extent == tw_insight_get_extent(layout->insight, whole, i);
     partial += !has_whole_rows;
-    g_string_append_printf(extents, "%s%lld", i > 0 ? " × " : "", (long long)extent);
+    count *= (double)extent;
+    spread += extent != 1;
+    if (extent != 1)
+      g_string_append_printf(extents, "%s%lld", spread > 1 ? " × " : "", (long long)extent);
   }
   const TwStageInfo *stage = tw_schedule_find_stage(layout->schedule, buffer->name);
   bool is_pack = stage && stage->kind == TW_STAGE_PACK;
-  if (rank <= 1)
-    return g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%lld value", "%lld values", first), first);
-  if (partial == 0 && !is_pack)
+  if (partial == 0 && spread > 1 && !is_pack)
     return g_strdup_printf(_("all %s"), extents->str);
   if (rank == 2 && has_whole_rows && !is_pack)
     return g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%lld row", "%lld rows", first), first);
+  if (spread <= 1)
+    return g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "%.0f value", "%.0f values", (gulong)count),
+                           count);
   return g_strdup(extents->str);
 }
 
@@ -169,6 +174,18 @@ char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, cons
     return g_strdup_printf(_("%.0f of %d registers"), registers, machine->vector_registers);
   /* Its size alone does not say which cache it stays in: it shares them with all else. */
   return format_bytes(bytes);
+}
+
+char *tw_describe_reduction(const TwStage *stage) {
+  if (!stage || stage->reduction_axes.count == 0)
+    return NULL;
+  const char *reducer = stage->reducer == TW_OP_ADD   ? "sum"
+                        : stage->reducer == TW_OP_MUL ? "prod"
+                                                      : tw_op_name(stage->reducer);
+  g_autoptr(GString) axes = g_string_new(NULL);
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    g_string_append_printf(axes, "%s%s", i > 0 ? ", " : "", stage->reduction_axes.at[i].var->name);
+  return g_strdup_printf(_("%s over %s"), reducer, axes->str);
 }
 
 char *tw_describe_jump(const TwAccessInsight *access) {

@@ -19,6 +19,9 @@ char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer);
 /* "63 KiB", or "12 of 16 registers" for a buffer that `stmt` can keep in them. */
 char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, const TwStmt *stmt);
 
+/* "sum over k"; NULL if `stage` is NULL or no reduction. */
+char *tw_describe_reduction(const TwStage *stage);
+
 /* "stride 1024" for an access that jumps about in the innermost loop; else NULL. */
 char *tw_describe_jump(const TwAccessInsight *access);
 /* A sentence about any access's stride, or NULL if it is in no loop. */

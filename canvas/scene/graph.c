@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MAX_TEXT_WIDTH = 170, MAX_DETAILED_NODES = 24, WIDE_COLUMN_GAP = 48, BAR_HEIGHT = 3 };
+enum { MAX_TEXT_WIDTH = 170, MAX_DETAILED_NODES = 24, GAP_STEP = 6, BAR_HEIGHT = 3 };
 
 typedef struct {
   TwFont font;
@@ -19,9 +19,9 @@ typedef struct {
 static const NodeStyle styles[] = {
     {TW_FONT_NAME, true, .height = 46, .min_width = 84, .padding = 11, .column_gap = 24},
     {TW_FONT_CHIP, false, .height = 28, .min_width = 44, .padding = 8, .column_gap = 18,
-     .row_gap = 8},
-    {TW_FONT_TAG, false, .height = 22, .min_width = 24, .padding = 4, .column_gap = 11,
      .row_gap = 6},
+    {TW_FONT_TAG, false, .height = 22, .min_width = 24, .padding = 4, .column_gap = 11,
+     .row_gap = 4},
 };
 
 typedef struct {
@@ -78,16 +78,6 @@ static const TwStmt *find_allocation(const TwLayout *layout, const char *name) {
   return NULL;
 }
 
-static char *describe_reduction(const TwStage *stage) {
-  const char *reducer = stage->reducer == TW_OP_ADD   ? "sum"
-                        : stage->reducer == TW_OP_MUL ? "prod"
-                                                      : tw_op_name(stage->reducer);
-  g_autoptr(GString) axes = g_string_new(NULL);
-  for (int i = 0; i < stage->reduction_axes.count; i++)
-    g_string_append_printf(axes, "%s%s", i > 0 ? ", " : "", stage->reduction_axes.at[i].var->name);
-  return g_strdup_printf(_("%s over %s"), reducer, axes->str);
-}
-
 static char *describe_stage(const TwLayout *layout, const TwStageInfo *stage) {
   if (stage->is_inlined)
     return g_strdup(_("inlined"));
@@ -99,10 +89,9 @@ static char *describe_stage(const TwLayout *layout, const TwStageInfo *stage) {
   }
   if (stage->kind != TW_STAGE_COMPUTED)
     return tw_describe_footprint(layout, alloc->alloc.buffer, alloc);
-  const TwStage *defined = tw_kernel_find_stage(layout->func->kernel, stage->tensor);
-  if (defined && defined->reduction_axes.count > 0)
-    return describe_reduction(defined);
-  return tw_describe_shape(layout, alloc->alloc.buffer);
+  char *reduction =
+      tw_describe_reduction(tw_kernel_find_stage(layout->func->kernel, stage->tensor));
+  return reduction ? reduction : tw_describe_shape(layout, alloc->alloc.buffer);
 }
 
 static void add_given(Graph *graph, const TwTensor *tensor) {
@@ -193,11 +182,14 @@ static const TwPlacement *place_nodes(Graph *graph, double room) {
     style++;
   /* In steps, so that resizing the window seldom runs Graphviz. */
   graph->diagram.max_width = isfinite(room) ? MAX((int)room / 8 * 8, 8) : 0;
-  bool is_roomy = tw_diagram_estimate_width(&graph->diagram, WIDE_COLUMN_GAP) < room * 0.9;
-  if (width < room * 0.9)
+  int gap = styles[style].column_gap;
+  if (width + 8 <= room) {
     graph->diagram.max_width = 0;
-  return tw_placer_place(layout->placer, graph->scene->arena, &graph->diagram,
-                         is_roomy ? WIDE_COLUMN_GAP : styles[style].column_gap);
+    while (gap < styles[style].height &&
+           tw_diagram_estimate_width(&graph->diagram, gap + GAP_STEP) + 8 <= room)
+      gap += GAP_STEP;
+  }
+  return tw_placer_place(layout->placer, graph->scene->arena, &graph->diagram, gap);
 }
 
 static void add_contents(Graph *graph, const GraphNode *node, const TwItem *item) {

@@ -36,6 +36,7 @@ TwScene *tw_scene_blend(const TwScene *from, const TwScene *to, double progress,
   TwScene *scene = tw_scene_new();
   tw_arena_keep(scene->arena, to->arena);
   scene->size = to->size;
+  scene->is_sheet = to->is_sheet;
   g_autofree Motion *motions = g_new0(Motion, to->items.count);
   double rest = 1 - progress;
   for (int i = 0; i < to->items.count; i++) {

@@ -311,7 +311,10 @@ static bool is_stage_folded(const NestLayout *nest, const char *stage) {
 }
 
 static double add_buffers(NestLayout *nest, TwStmts allocs, NestPosition place, double y) {
-  if (allocs.count == 0)
+  if (allocs.count == 0 ||
+      (nest->density.is_tight && place.parent && place.parent->kind == TW_ITEM_LOOP &&
+       place.parent->box.y + place.parent->face_height == y &&
+       tw_layout_buffers_aside(nest->layout, nest->scene, place.parent, allocs, place.spare)))
     return y;
   return tw_layout_buffers(nest->layout, nest->scene, place.parent, allocs,
                            (TwRect){place.x, y, place.width, 0}) +
@@ -516,7 +519,7 @@ TwSize tw_layout_nest(const TwLayout *layout, const TwOverview *overview, TwScen
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, .data = &depth});
   NestLayout nest = {layout, overview, scene, .density = tw_choose_density(layout, room)};
   nest.width = MAX(room.width, MIN_INNER_WIDTH + 2 * nest.density.inset * (depth.deepest + 2));
-  nest.name_width = tw_measure_stage_names(layout, nest.width);
+  nest.name_width = tw_measure_stage_names(layout, (TwSize){nest.width, nest.density.row});
   TwRect spare = {0};
   double top =
       add_heading(&nest, (TwRect){room.x, room.y, nest.width, nest.density.header}, &spare);

@@ -33,24 +33,25 @@ static GHashTable *share_out_work(TwArena *arena, const TwInsight *insight) {
   return shares;
 }
 
-static double find_largest(TwArena *arena, const TwSchedule *schedule, const TwOverview *overview) {
-  GHashTable *totals = new_table(arena);
+static void add_up(TwArena *arena, const TwSchedule *schedule, TwOverview *overview) {
+  GHashTable *totals = overview->totals = new_table(arena);
   TwStageInfos stages = tw_schedule_get_stages(schedule);
-  double largest = 0;
   for (int i = 0; i < stages.count; i++) {
     const TwStageInfo *stage = &stages.at[i];
     bool is_guest = stage->kind != TW_STAGE_COMPUTED && stage->compute_place.stage;
     double *total = find_slot(arena, totals, is_guest ? stage->compute_place.stage : stage->name);
     *total += tw_overview_get_share(overview, stage->name);
-    largest = MAX(largest, *total);
+    overview->largest = MAX(overview->largest, *total);
   }
-  return largest;
 }
 
 TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
   TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
   overview.shares = overview.is_measured ? layout->shares : share_out_work(arena, layout->insight);
-  overview.largest = find_largest(arena, layout->schedule, &overview);
+  add_up(arena, layout->schedule, &overview);
+  if (layout->func == tw_schedule_get_nest(layout->schedule))
+    overview.troubles =
+        tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
   return overview;
 }
 
@@ -62,7 +63,8 @@ double tw_overview_get_share(const TwOverview *overview, const char *stage) {
 double tw_overview_get_heat(const TwOverview *overview, const char *stage) {
   if (overview->largest <= 0)
     return 1;
-  double relative = tw_overview_get_share(overview, stage) / overview->largest;
+  const double *total = stage ? g_hash_table_lookup(overview->totals, stage) : NULL;
+  double relative = (total ? *total : tw_overview_get_share(overview, stage)) / overview->largest;
   return CLAMP((relative - 0.1) / 0.5, 0, 1);
 }
 

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "canvas/scene/layout.h"
+#include "core/insight/trouble.h"
 
 typedef struct {
   bool is_measured;   /* otherwise the shares are of the operations, not of the time */
   GHashTable *shares; /* from a stage's name to a double */
-  double largest;     /* of a stage together with its caches */
+  GHashTable *totals; /* likewise, with the caches in its loops */
+  double largest;     /* of those */
+  TwTroubles troubles;
 } TwOverview;
 
 TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena);

@@ -1,13 +1,14 @@
 #include "canvas/scene/paint.h"
 
+#include "canvas/scene/distant.h"
 #include "canvas/scene/ruler.h"
 
 #include <math.h>
 
 /* Below this scale text is unreadable, and costs most of a frame. */
-static const double MIN_SCALE_FOR_DETAIL = 0.3;
+static const double MIN_SCALE_FOR_DETAIL = 0.7;
 
-enum { SPINE_WIDTH = 5, TAIL_WIDTH = 8, MAX_TICKED = 1024 };
+enum { SPINE_WIDTH = 5, TAIL_WIDTH = 8, CUT_REACH = 4, MAX_TICKED = 1024 };
 
 void tw_paint_set_color(cairo_t *cr, TwColor color, double alpha) {
   cairo_set_source_rgba(cr, color.red, color.green, color.blue, alpha);
@@ -87,9 +88,10 @@ static void paint_cells(cairo_t *cr, TwTypesetter *typesetter, const TwItem *rul
     char digits[24];
     g_snprintf(digits, sizeof digits, "%d", (int)i);
     TwText number = {.text = digits, .font = TW_FONT_TICK};
-    double left = i == 4 || i == 16 || i == 64 ? x - 2 - tw_text_measure(typesetter, number).width
-                                               : -INFINITY;
-    if (left >= last - 1)
+    double right = x - (x == cut ? CUT_REACH + 1 : 2);
+    double left = right - tw_text_measure(typesetter, number).width;
+    bool is_under_cut = x != cut && left < cut + CUT_REACH && right > cut - CUT_REACH;
+    if ((i == 4 || i == 16 || i == 64) && left >= last - CUT_REACH && !is_under_cut)
       tw_text_draw(typesetter, cr, number, left, tw_rect_center(inside).y, ruler->parent->look.ink);
     last = x;
   }
@@ -184,11 +186,18 @@ static void paint_item(cairo_t *cr, TwTypesetter *typesetter, const TwItem *item
   }
 }
 
+static double get_scale(cairo_t *cr) {
+  double scale = 1, ignored = 0;
+  cairo_user_to_device_distance(cr, &scale, &ignored);
+  return scale;
+}
+
 void tw_paint_handles(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *theme,
                       const TwScene *scene, const TwItem *hovered) {
   const TwItem *card = tw_item_enclosing(hovered, TW_ITEM_STATEMENT);
   card = card ? card : tw_item_enclosing(hovered, TW_ITEM_STAGE);
-  if (!card || (card->kind == TW_ITEM_STAGE && !card->is_folded))
+  if (!card || get_scale(cr) < MIN_SCALE_FOR_DETAIL ||
+      (card->kind == TW_ITEM_STAGE && !card->is_folded))
     return;
   for (int i = card->index; i < card->end; i++) {
     const TwItem *item = scene->items.at[i];
@@ -202,23 +211,31 @@ void tw_paint_handles(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *them
   }
 }
 
-static void paint_silhouette(cairo_t *cr, const TwItem *item) {
-  if (item->kind == TW_ITEM_EDGE)
-    paint_edge(cr, item);
-  if (!item->look.is_filled)
-    return;
-  TwColor color = item->kind == TW_ITEM_NODE ? item->look.stroke : item->look.fill;
-  if (item->kind == TW_ITEM_LOOP)
-    color = tw_color_mix(color, item->look.stroke, 0.25);
-  cairo_rectangle(cr, item->box.x, item->box.y, item->box.width, item->box.height);
+static void fill_rectangle(cairo_t *cr, TwRect box, TwColor color) {
+  cairo_rectangle(cr, box.x, box.y, box.width, box.height);
   tw_paint_set_color(cr, color, 1);
   cairo_fill(cr);
 }
 
-void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene) {
-  double left, top, right, bottom, scale = 1, ignored = 0;
+static void paint_silhouette(cairo_t *cr, const TwItem *item, double scale) {
+  const TwLook *look = &item->look;
+  TwRect box = item->box;
+  if (item->kind == TW_ITEM_EDGE)
+    paint_edge(cr, item);
+  if (!look->is_filled || item->text.text || item->kind == TW_ITEM_RULER ||
+      item->kind == TW_ITEM_CUT)
+    return;
+  double border = look->line_width > 0 ? MIN(0.75 / scale, box.height / 4) : 0;
+  if (border > 0)
+    fill_rectangle(cr, box, look->stroke);
+  fill_rectangle(cr, tw_rect_grow(box, -border, -border), look->fill);
+  if (item->kind == TW_ITEM_STAGE)
+    fill_rectangle(cr, (TwRect){box.x, box.y, SPINE_WIDTH, box.height}, look->ink);
+}
+
+static void paint_items(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene, double scale) {
+  double left, top, right, bottom;
   cairo_clip_extents(cr, &left, &top, &right, &bottom);
-  cairo_user_to_device_distance(cr, &scale, &ignored);
   /* A band's tag and an arrow's head reach a little beyond their boxes. */
   TwRect visible = tw_rect_grow((TwRect){left, top, right - left, bottom - top}, 12, 12);
   for (int i = 0; i < scene->items.count;) {
@@ -228,9 +245,20 @@ void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene)
       continue;
     }
     if (scale < MIN_SCALE_FOR_DETAIL)
-      paint_silhouette(cr, item);
+      paint_silhouette(cr, item, scale);
     else
       paint_item(cr, typesetter, item);
     i++;
   }
+  if (scale < MIN_SCALE_FOR_DETAIL)
+    tw_paint_distant_names(cr, typesetter, scene, scale, visible);
+}
+
+/* Only a sheet has names to show from afar. */
+void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene) {
+  paint_items(cr, typesetter, scene, scene->is_sheet ? get_scale(cr) : 1);
+}
+
+void tw_paint_miniature(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene) {
+  paint_items(cr, typesetter, scene, 1);
 }

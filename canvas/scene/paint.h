@@ -3,8 +3,12 @@
 
 #include "canvas/scene/scene.h"
 
-/* Paints what meets the clip, with less detail when it is very small. */
+/* Paints what meets the clip. When its text would be too small to read, it paints only boxes, and
+ * names at a readable size. */
 void tw_paint_scene(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene);
+
+/* With all its text, however small: for thumbnails. */
+void tw_paint_miniature(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene);
 
 /* Reads and writes are coloured text until the pointer is near. This paints, over the scene, the
  * handles of the statement or the folded row that `hovered` is in. Any item will do, or NULL. */

@@ -114,6 +114,8 @@ static void pin_columns(const TwDiagram *diagram, int gap, Agedge_t **edges) {
     TwLink link = diagram->links.at[i];
     g_snprintf(length, sizeof length, "%d", columns[link.to] - columns[link.from]);
     agsafeset(edges[i], "minlen", length, "1");
+    /* Short links are kept straight, so that long ones go round and the whole stays low. */
+    agsafeset(edges[i], "weight", columns[link.to] - columns[link.from] > 1 ? "1" : "24", "1");
   }
 }
 

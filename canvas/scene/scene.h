@@ -98,6 +98,7 @@ typedef struct {
   TwItems items;     /* in the order of painting: each before those inside it */
   GHashTable *named; /* from an accessible name to the first item that has it */
   TwSize size;
+  bool is_sheet; /* a graph and a nest */
 } TwScene;
 
 enum { TW_HEADER_HEIGHT = 30 }; /* of a loop, unless a large kernel is short of room */

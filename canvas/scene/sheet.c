@@ -56,6 +56,7 @@ static void fill_sheet(const TwLayout *layout, TwScene *scene, double width) {
 
 TwScene *tw_layout_sheet(const TwLayout *layout, double width) {
   TwScene *scene = tw_layout_begin_scene(layout);
+  scene->is_sheet = true;
   TwLayout own = *layout;
   own.swatches = tw_choose_swatches(scene->arena, layout->schedule, TW_THEME_TENSOR_COLORS);
   /* The IR after a pass has loops of its own, such as those of short tiles. */

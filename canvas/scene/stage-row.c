@@ -17,10 +17,20 @@ enum {
   MIN_TRACK_WIDTH = 36,
   MAX_TRACK_WIDTH = 80,
   OVERFLOW_WIDTH = 34,
+  ROOMY_HEIGHT = 28,
+  ROOMY_WIDTH = 700,
 };
 
 /* When a row is short of room, it keeps the first of these. */
-typedef enum { RANK_TROUBLE, RANK_FIRST_READ, RANK_RUN, RANK_READ, RANK_ASIDE, RANK_COUNT } Rank;
+typedef enum {
+  RANK_TROUBLE,
+  RANK_FIRST_READ,
+  RANK_CACHE,
+  RANK_RUN,
+  RANK_READ,
+  RANK_ASIDE,
+  RANK_COUNT
+} Rank;
 
 typedef struct {
   TwItem item;
@@ -36,6 +46,7 @@ typedef struct {
   TwItem *stage;
   TwStrings members; /* the stage, then the caches inside it */
   TwStmts allocs;
+  TwStmts work; /* the stage's own loops, calls and stores */
   TW_LIST(const TwStoreInsight *) stores;
   TW_LIST(Piece) pieces;
   double middle, left, right; /* the room that is still free */
@@ -47,6 +58,9 @@ static bool note_content(const TwStmt *stmt, void *data) {
   const TwStoreInsight *store = tw_insight_get_store(row->layout->insight, stmt);
   if (stmt->kind == TW_STMT_ALLOC)
     tw_append(arena, &row->allocs, stmt);
+  else if (g_strcmp0(stmt->origin.stage, row->stage->stage) == 0 &&
+           stmt->origin.role != TW_ROLE_INIT)
+    tw_append(arena, &row->work, stmt);
   if (store)
     tw_append(arena, &row->stores, store);
   if (store && stmt->origin.stage && !tw_strings_contain(row->members, stmt->origin.stage))
@@ -59,6 +73,24 @@ static TwItem make_words(Row *row, const char *text, TwColor ink) {
   TwItem item = tw_layout_label(row->layout, words, ink, 0, 0);
   item.box.height = TW_TAG_HEIGHT;
   return item;
+}
+
+static void add_tag(Row *row, const char *text, const char *tip, TwColor color, Rank rank) {
+  TwArena *arena = row->scene->arena;
+  for (int i = 0; i < row->pieces.count; i++)
+    if (rank != RANK_TROUBLE && row->pieces.at[i].item.kind == TW_ITEM_TAG &&
+        g_str_equal(row->pieces.at[i].item.text.text, text))
+      return;
+  TwItem tag = tw_layout_tag(row->layout, text, color, 0);
+  tag.kind = TW_ITEM_TAG;
+  tag.stage = row->stage->stage;
+  tag.tip = tip;
+  if (rank == RANK_TROUBLE) {
+    tag.name = tw_arena_printf(arena, _("trouble %s in %s"), text, row->stage->stage);
+    tag.look.stroke = tw_layout_tint(row->layout, color, 0.55);
+    tag.look.line_width = 1;
+  }
+  tw_append(arena, &row->pieces, (Piece){.item = tag, .rank = rank});
 }
 
 static const char *find_shape(Row *row, TwStencils stencils, const TwTensor *buffer) {
@@ -92,6 +124,11 @@ static void add_reads(Row *row, const TwStageInfo *info) {
   TwStencils stencils =
       info ? tw_find_stage_stencils(arena, row->layout->schedule, info, row->layout->insight->sizes)
            : (TwStencils){0};
+  if (info && info->kind == TW_STAGE_WRITE_BACK) {
+    add_tag(row, tw_arena_printf(arena, _("copied to %s"), info->tensor->name),
+            _("These loops empty the write cache."), row->layout->theme->muted, RANK_RUN);
+    return;
+  }
   TwTensors written = {0}, read = {0};
   for (int i = 0; i < row->stores.count; i++)
     tw_tensors_add(arena, &written, row->stores.at[i]->stmt->store.buffer);
@@ -101,24 +138,6 @@ static void add_reads(Row *row, const TwStageInfo *info) {
       tw_tensors_add(arena, &read, row->stores.at[i]->accesses.at[j].buffer);
   for (int i = written.count; i < read.count; i++)
     add_read(row, read.at[i], find_shape(row, stencils, read.at[i]));
-}
-
-static void add_tag(Row *row, const char *text, const char *tip, TwColor color, Rank rank) {
-  TwArena *arena = row->scene->arena;
-  for (int i = 0; i < row->pieces.count; i++)
-    if (row->pieces.at[i].item.kind == TW_ITEM_TAG &&
-        g_str_equal(row->pieces.at[i].item.text.text, text))
-      return;
-  TwItem tag = tw_layout_tag(row->layout, text, color, 0);
-  tag.kind = TW_ITEM_TAG;
-  tag.stage = row->stage->stage;
-  tag.tip = tip;
-  if (rank == RANK_TROUBLE) {
-    tag.name = tw_arena_printf(arena, _("trouble %s in %s"), text, row->stage->stage);
-    tag.look.stroke = tw_layout_tint(row->layout, color, 0.55);
-    tag.look.line_width = 1;
-  }
-  tw_append(arena, &row->pieces, (Piece){.item = tag, .rank = rank});
 }
 
 static void add_vectors(Row *row, int64_t lanes) {
@@ -133,7 +152,7 @@ static void add_manner(Row *row, const TwStmt *stmt) {
   const char *name = stmt->origin.loop ? stmt->origin.loop : stmt->loop.var->name;
   const TwLoopInsight *loop = tw_insight_get_loop(row->layout->insight, stmt);
   if (stmt->loop.mark == TW_LOOP_VECTOR)
-    add_vectors(row, stmt->loop.bound > 0 ? stmt->loop.bound : loop->trips);
+    add_vectors(row, stmt->loop.bound > 0 || !loop ? stmt->loop.bound : loop->trips);
   else if (stmt->loop.mark == TW_LOOP_PARALLEL)
     add_tag(row, _("parallel"), tw_arena_printf(arena, _("Threads share the loop %s."), name),
             theme->good, RANK_RUN);
@@ -147,22 +166,19 @@ static void add_manner(Row *row, const TwStmt *stmt) {
             theme->good, RANK_RUN);
 }
 
+/* From the innermost, which matters most. */
 static void add_manners(Row *row) {
-  for (int i = 0; i < row->stores.count; i++) {
-    const TwStoreInsight *store = row->stores.at[i];
-    TwOrigin origin = store->stmt->origin;
-    if (g_strcmp0(origin.stage, row->stage->stage) != 0 || origin.role == TW_ROLE_INIT)
-      continue;
-    if (store->call)
+  for (int i = row->work.count - 1; i >= 0; i--) {
+    const TwStmt *stmt = row->work.at[i];
+    if (stmt->kind == TW_STMT_FOR)
+      add_manner(row, stmt);
+    else if (stmt->kind == TW_STMT_STORE && stmt->store.value->lanes > 1)
+      add_vectors(row, stmt->store.value->lanes);
+    else if (stmt->kind == TW_STMT_CALL)
       add_tag(row, _("tensorized"),
               tw_arena_printf(row->scene->arena, _("Its inner loops are a call of %s."),
-                              store->call->call.intrinsic->description->name),
+                              stmt->call.intrinsic->description->name),
               row->layout->theme->intrinsic, RANK_RUN);
-    if (store->stmt->store.value->lanes > 1)
-      add_vectors(row, store->stmt->store.value->lanes);
-    for (int j = store->loops.count - 1; j >= 0; j--)
-      if (g_strcmp0(store->loops.at[j]->origin.stage, origin.stage) == 0)
-        add_manner(row, store->loops.at[j]);
   }
 }
 
@@ -190,15 +206,64 @@ static void add_inlined(Row *row, const TwStageInfo *info) {
           row->layout->theme->muted, RANK_ASIDE);
 }
 
-/* A folded row speaks for the caches inside it. An open one leaves them their own rows. */
-static int count_spoken_for(const Row *row) {
-  return row->stage->is_folded ? row->members.count : 1;
+static bool is_in(const TwTrouble *trouble, const char *stage) {
+  return g_strcmp0(trouble->store ? trouble->store->stmt->origin.stage : trouble->stage, stage) ==
+         0;
+}
+
+static void add_troubles(Row *row) {
+  for (int i = 0; i < row->overview->troubles.count; i++) {
+    const TwTrouble *trouble = &row->overview->troubles.at[i];
+    if (!is_in(trouble, row->stage->stage))
+      continue;
+    const char *text = /* that of an inlined stage says whose it is */
+        g_str_equal(trouble->stage, row->stage->stage)
+            ? trouble->label
+            : tw_arena_printf(row->scene->arena, "%s %s", trouble->stage, trouble->label);
+    add_tag(row, text, trouble->cause, row->layout->theme->error, RANK_TROUBLE);
+  }
+}
+
+/* One tag for all that is wrong with a cache. Copying it again and again is the root of the rest.
+ */
+static void add_cache_troubles(Row *row, const char *cache) {
+  const TwTrouble *chief = NULL;
+  g_autoptr(GString) causes = g_string_new(NULL);
+  for (int i = 0; i < row->overview->troubles.count; i++) {
+    const TwTrouble *trouble = &row->overview->troubles.at[i];
+    if (!is_in(trouble, cache))
+      continue;
+    g_string_append_printf(causes, "%s%s", chief ? "\n" : "", trouble->cause);
+    chief = !chief || trouble->kind == TW_TROUBLE_RECOMPUTED ? trouble : chief;
+  }
+  TwArena *arena = row->scene->arena;
+  if (chief)
+    add_tag(row,
+            chief->kind == TW_TROUBLE_RECOMPUTED
+                ? chief->label
+                : tw_arena_printf(arena, _("copy: %s"), chief->label),
+            tw_arena_strdup(arena, causes->str), row->layout->theme->error, RANK_TROUBLE);
+}
+
+static const char *describe_cache(TwArena *arena, const TwStageInfo *cache) {
+  if (cache->kind == TW_STAGE_WRITE_BACK)
+    return _("writes cached");
+  return tw_arena_printf(arena, cache->kind == TW_STAGE_PACK ? _("%s packed") : _("%s cached"),
+                         cache->tensor->name);
 }
 
 static void add_caches(Row *row) {
   for (int i = 0; row->stage->is_folded && i < row->allocs.count; i++) {
     TwItem chip = tw_layout_buffer(row->layout, row->scene, row->allocs.at[i], TW_WORDING_BARE, 0);
-    tw_append(row->scene->arena, &row->pieces, (Piece){.item = chip, .rank = RANK_RUN});
+    const TwStageInfo *cache = tw_schedule_find_stage(row->layout->schedule, chip.tensor);
+    if (cache && cache->kind != TW_STAGE_COMPUTED) {
+      TwItem words =
+          tw_layout_tag(row->layout, describe_cache(row->scene->arena, cache), chip.look.ink, 0);
+      chip.text = words.text;
+      chip.box = words.box;
+    }
+    tw_append(row->scene->arena, &row->pieces, (Piece){.item = chip, .rank = RANK_CACHE});
+    add_cache_troubles(row, chip.tensor);
   }
 }
 
@@ -247,6 +312,11 @@ static const char *join_pieces(Row *row, bool with_shown) {
 
 static void put_pieces(Row *row) {
   const TwTheme *theme = row->layout->theme;
+  /* The word is worth its room only if nothing has to make way for it. */
+  TwItem from = make_words(row, _("from"), theme->muted);
+  if (row->pieces.count > 0 && is_read(&row->pieces.at[0]) &&
+      choose_pieces(row, row->right - row->left - from.box.width - GAP) == 0)
+    put(row, from, GAP);
   int hidden = choose_pieces(row, row->right - row->left);
   if (hidden > 0)
     hidden = choose_pieces(row, row->right - row->left - OVERFLOW_WIDTH);
@@ -273,7 +343,8 @@ static void add_share(Row *row) {
   const TwLayout *layout = row->layout;
   TwArena *arena = row->scene->arena;
   double share = 0;
-  for (int i = 0; i < count_spoken_for(row); i++)
+  /* A folded row speaks for the caches inside it. An open one leaves them their own rows. */
+  for (int i = 0; i < (row->stage->is_folded ? row->members.count : 1); i++)
     share += tw_overview_get_share(row->overview, row->members.at[i]);
   bool is_measured = row->overview->is_measured;
   /* xgettext:c-format */
@@ -303,17 +374,31 @@ static void add_share(Row *row) {
   row->right -= GAP;
 }
 
-static TwText get_title(const char *name, double limit) {
-  return (TwText){name, TW_FONT_CHIP, limit, false};
+/* What it computes, where the row has room to spare. */
+static void add_definition(Row *row, const TwStageInfo *info) {
+  g_autofree char *shape = tw_describe_shape(row->layout, info->tensor);
+  g_autofree char *reduction =
+      tw_describe_reduction(tw_kernel_find_stage(row->layout->func->kernel, info->tensor));
+  TwText text = {.text = reduction ? tw_arena_printf(row->scene->arena, "%s · %s", reduction, shape)
+                                   : tw_arena_strdup(row->scene->arena, shape),
+                 .font = TW_FONT_SMALL};
+  TwItem label = tw_layout_label(row->layout, text, row->layout->theme->muted, 0, row->middle);
+  label.box.x = row->right - label.box.width - WIDE_GAP;
+  if (label.box.x > row->left + WIDE_GAP)
+    tw_scene_add(row->scene, row->stage, label);
 }
 
-double tw_measure_stage_names(const TwLayout *layout, double width) {
+static TwText get_title(const char *name, double limit, double height) {
+  return (TwText){name, height >= ROOMY_HEIGHT ? TW_FONT_NAME : TW_FONT_CHIP, limit, false};
+}
+
+double tw_measure_stage_names(const TwLayout *layout, TwSize row) {
   TwStages stages = layout->func->kernel->stages;
   const char *longest = "";
   for (int i = 0; i < stages.count; i++)
     if (strlen(stages.at[i]->tensor->name) > strlen(longest))
       longest = stages.at[i]->tensor->name;
-  return tw_text_measure(layout->typesetter, get_title(longest, width / 6)).width;
+  return tw_text_measure(layout->typesetter, get_title(longest, row.width / 6, row.height)).width;
 }
 
 TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
@@ -330,8 +415,8 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
   for (int i = 0; i < stmts.count; i++)
     tw_stmt_visit(stmts.at[i], &(TwVisitor){.enter_stmt = note_content, .data = &row});
 
-  TwItem title = tw_layout_label(layout, get_title(stage->stage, face.width / 3), stage->look.ink,
-                                 row.left, row.middle);
+  TwItem title = tw_layout_label(layout, get_title(stage->stage, face.width / 3, face.height),
+                                 stage->look.ink, row.left, row.middle);
   row.left += MAX(tw_scene_add(scene, stage, title)->box.width, name_width) + WIDE_GAP;
   row.right -= layout->is_static ? GAP : tw_layout_fold(layout, scene, stage, row.right);
   add_share(&row);
@@ -339,10 +424,13 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
   const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage->stage);
   add_reads(&row, info);
   add_manners(&row);
-  add_caches(&row);
   if (info)
     add_inlined(&row, info);
+  add_troubles(&row);
+  add_caches(&row);
   put_pieces(&row);
+  if (info && info->kind == TW_STAGE_COMPUTED && stage->is_folded && face.width >= ROOMY_WIDTH)
+    add_definition(&row, info);
   stage->tip = join_pieces(&row, true);
   return (TwRect){row.left, face.y, row.right - row.left, face.height};
 }

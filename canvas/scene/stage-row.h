@@ -9,5 +9,5 @@
 TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
                            TwItem *stage, TwStmts stmts, double name_width);
 
-/* For `name_width`, in a nest that is `width` wide. */
-double tw_measure_stage_names(const TwLayout *layout, double width);
+/* For `name_width`, in rows of that size. */
+double tw_measure_stage_names(const TwLayout *layout, TwSize row);

@@ -20,8 +20,8 @@ static const TwTheme light = {
     .good = RGB(0x1b8553),
     .warning = RGB(0x9c6e03),
     .error = RGB(0xc01c28),
-    .tensors = {RGB(0x256fd7), RGB(0xcc4a0d), RGB(0x098561), RGB(0x742460), RGB(0x5b4611),
-                RGB(0x3a2cc4), RGB(0x157da5), RGB(0x60302e)},
+    .tensors = {RGB(0x2f6fd6), RGB(0xb55d00), RGB(0x0d8560), RGB(0x8b287a), RGB(0x5c4611),
+                RGB(0x3c2ac1), RGB(0x067fa0), RGB(0x293f51)},
 };
 
 static const TwTheme dark = {
@@ -38,8 +38,8 @@ static const TwTheme dark = {
     .good = RGB(0x8ff0a4),
     .warning = RGB(0xf8e45c),
     .error = RGB(0xff7b63),
-    .tensors = {RGB(0x7db2fa), RGB(0xf58f3c), RGB(0x62e3a8), RGB(0xc983a8), RGB(0xf5e87f),
-                RGB(0x877ff7), RGB(0xbee9f9), RGB(0xd17760)},
+    .tensors = {RGB(0x79affa), RGB(0xf4a83d), RGB(0x5ce4aa), RGB(0xd98ac0), RGB(0xf3ef7c),
+                RGB(0x877ef6), RGB(0xc0eafa), RGB(0x9aa65e)},
 };
 
 const TwTheme *tw_theme_get(bool is_dark) {

@@ -24,7 +24,8 @@ typedef struct {
   TwColor good;
   TwColor warning;
   TwColor error;
-  /* They differ in lightness as well as hue, for users who confuse red with green. */
+  /* They differ in lightness as well as hue, for users who confuse red with green. None is red,
+   * which is for trouble. */
   TwColor tensors[TW_THEME_TENSOR_COLORS];
 } TwTheme;
 
