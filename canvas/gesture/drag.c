@@ -2,13 +2,14 @@
 
 #include "canvas/gesture/data-moves.h"
 #include "canvas/gesture/tool-moves.h"
+#include "canvas/scene/ruler.h"
 #include "core/base/limits.h"
 
 #include <math.h>
 
 enum {
   SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
-  MAX_STOP_PITCH = 28,
+  MIN_STOP_GAP = 3,
   NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
   BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
 };
@@ -22,6 +23,7 @@ TwGesture tw_item_get_gesture(const TwItem *item) {
   case TW_ITEM_WRITE: return TW_GESTURE_WRITE;
   case TW_ITEM_READ: return TW_GESTURE_READ;
   case TW_ITEM_NODE: return item->stage ? TW_GESTURE_STAGE : TW_GESTURE_READ;
+  case TW_ITEM_STAGE:
   case TW_ITEM_STATEMENT: return TW_GESTURE_STAGE;
   case TW_ITEM_BUFFER: return TW_GESTURE_STORE;
   case TW_ITEM_TOOL:
@@ -35,6 +37,26 @@ TwGesture tw_item_get_gesture(const TwItem *item) {
 
 bool tw_drag_has_scale(const TwDrag *drag) {
   return drag->gesture == TW_GESTURE_SPLIT || drag->gesture == TW_GESTURE_RESIZE;
+}
+
+bool tw_drag_may_open_stages(const TwDrag *drag) {
+  return drag->source && !tw_drag_has_scale(drag) && drag->gesture != TW_GESTURE_REORDER;
+}
+
+const TwItem *tw_drag_find_folded(const TwDrag *drag) {
+  const TwItem *hit =
+      tw_drag_may_open_stages(drag) ? tw_scene_hit(drag->list.scene, drag->pointer) : NULL;
+  const TwItem *row = tw_item_enclosing(hit, TW_ITEM_STAGE);
+  return row && row->is_folded && row != drag->source ? row : NULL;
+}
+
+bool tw_drag_has_target_inside(const TwDrag *drag, const char *stage) {
+  for (int i = 0; i < drag->targets.count; i++) {
+    const TwItem *row = tw_item_enclosing(drag->targets.at[i]->move.item->parent, TW_ITEM_STAGE);
+    if (row && g_str_equal(row->stage, stage))
+      return true;
+  }
+  return false;
 }
 
 static void list_reorders(TwMoveList *list, const TwItem *loop) {
@@ -71,19 +93,46 @@ static void list_moves(TwDrag *drag) {
     tw_moves_add_destinations(&drag->list, drag->source);
 }
 
-/* The stops are evenly spaced. Those of a cut lie so that its present factor is under it. */
-static void place_stops(TwDrag *drag) {
+static bool counts_parts(const TwDrag *drag) {
+  if (drag->scale != TW_SCALE_RESIZE)
+    return drag->scale == TW_SCALE_PARTS;
+  int number = drag->source->parent->step;
+  return tw_step_find_option(tw_schedule_get_step(drag->list.schedule, number - 1), "parts");
+}
+
+/* A stop lies where its cut will be. That of a number of parts is at the length of one. */
+static void place_stop(const TwDrag *drag, TwDropTarget *stop) {
   const TwItem *loop = drag->source->parent;
-  TwRect ruler = tw_scene_find(drag->list.scene, TW_ITEM_RULER, loop->stage, loop->loop, NULL)->box;
-  double pitch = ruler.width / MAX(drag->targets.count, 1), left = ruler.x;
-  for (int i = 0; drag->scale == TW_SCALE_RESIZE && i < drag->targets.count; i++)
-    if (drag->targets.at[i]->move.factor == tw_moves_get_factor(&drag->list, loop)) {
-      pitch = MIN(pitch, MAX_STOP_PITCH);
-      left = tw_rect_center(drag->source->box).x - (i + 0.5) * pitch;
-      drag->hovered = drag->targets.at[i];
-    }
+  const TwItem *ruler =
+      tw_scene_find(drag->list.scene, TW_ITEM_RULER, loop->stage, loop->loop, NULL);
+  int64_t extent = drag->scale == TW_SCALE_RESIZE ? loop->ruler.covered : loop->ruler.trips;
+  int64_t factor = stop->move.factor;
+  int64_t tile = extent > 0 && counts_parts(drag) ? (extent - 1) / factor + 1 : factor;
+  stop->zone =
+      (TwRect){tw_ruler_locate(ruler, (double)tile) - 1, ruler->box.y, 2, ruler->box.height};
+}
+
+/* The present factor comes first, then powers of two, then what has more twos in it. */
+static int rank_stop(const TwDrag *drag, const TwDropTarget *stop) {
+  int factor = stop->move.factor, twos = factor & -factor;
+  return stop == drag->hovered ? G_MAXINT : twos == factor ? G_MAXINT - factor : twos;
+}
+
+static void place_stops(TwDrag *drag) {
+  TwDropTarget **stops = drag->targets.at;
+  int present =
+      drag->scale == TW_SCALE_RESIZE ? tw_moves_get_factor(&drag->list, drag->source->parent) : 0;
+  for (int i = 0; i < drag->targets.count; i++) {
+    place_stop(drag, stops[i]);
+    if (stops[i]->move.factor == present)
+      drag->hovered = stops[i];
+  }
   for (int i = 0; i < drag->targets.count; i++)
-    drag->targets.at[i]->zone = (TwRect){left + i * pitch, ruler.y, pitch, ruler.height};
+    for (int j = 0; j < drag->targets.count; j++) {
+      int mine = rank_stop(drag, stops[i]), other = rank_stop(drag, stops[j]);
+      stops[i]->is_crowded |= fabs(stops[i]->zone.x - stops[j]->zone.x) < MIN_STOP_GAP &&
+                              !stops[j]->is_crowded && (other > mine || (other == mine && j < i));
+    }
 }
 
 /* The moves at one item follow each other in the list, and share its width. */
@@ -126,6 +175,9 @@ TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, 
   list.moves = (TwMoves){0};
   tw_arena_keep(list.arena, list.scene->arena);
   tw_arena_keep(list.arena, home->arena);
+  list.selected = tw_list_copy(list.arena, list.selected);
+  for (int i = 0; i < list.selected.count; i++)
+    list.selected.at[i] = tw_arena_strdup(list.arena, list.selected.at[i]);
   TwDrag *drag = tw_new(list.arena, TwDrag);
   *drag = (TwDrag){
       .list = list, .gesture = tw_item_get_gesture(source), .start = start, .pointer = start};
@@ -141,6 +193,28 @@ TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, 
   else
     place_targets(drag);
   return drag;
+}
+
+static bool is_same_move(const TwMove *a, const TwMove *b) {
+  return a->kind == b->kind && a->item->name && g_strcmp0(a->item->name, b->item->name) == 0 &&
+         g_strcmp0(a->choice, b->choice) == 0 && g_strcmp0(a->edit.lines, b->edit.lines) == 0;
+}
+
+TwDrag *tw_drag_resume(const TwDrag *drag, TwMoveList list) {
+  const TwItem *source = drag->gesture == TW_GESTURE_TOOL
+                             ? drag->source
+                             : tw_scene_find_named(list.scene, drag->source->name);
+  if (!source)
+    return NULL;
+  TwDrag *resumed = tw_drag_new(list, list.scene, source, tw_rect_center(source->box), false);
+  tw_arena_keep(resumed->list.arena, drag->list.arena);
+  for (int i = 0; i < drag->targets.count; i++) {
+    const TwDropTarget *old = drag->targets.at[i];
+    for (int j = 0; old->tryout && j < resumed->targets.count; j++)
+      if (is_same_move(&old->move, &resumed->targets.at[j]->move))
+        resumed->targets.at[j]->tryout = old->tryout;
+  }
+  return resumed;
 }
 
 void tw_drag_free(TwDrag *drag) {
@@ -162,11 +236,25 @@ static TwDropTarget *find_slice(const TwDrag *drag, const TwItem *item) {
   return best;
 }
 
+static TwDropTarget *find_stop(const TwDrag *drag) {
+  TwDropTarget *best = NULL;
+  double nearest = INFINITY;
+  for (int i = 0; i < drag->targets.count; i++) {
+    double distance = fabs(tw_rect_center(drag->targets.at[i]->zone).x - drag->pointer.x);
+    if (!drag->targets.at[i]->is_crowded && distance < nearest) {
+      nearest = distance;
+      best = drag->targets.at[i];
+    }
+  }
+  return best;
+}
+
 static TwDropTarget *find_banded(const TwDrag *drag) {
   TwRect band = tw_rect_between(drag->start, drag->pointer);
   for (int i = 0; i < drag->targets.count; i++) {
     TwRect header = drag->targets.at[i]->zone;
-    if (tw_rect_meets(band, header) && band.y <= header.y + BAND_LENIENCE &&
+    if (drag->targets.at[i]->move.item->kind == TW_ITEM_LOOP && tw_rect_meets(band, header) &&
+        band.y <= header.y + BAND_LENIENCE &&
         band.y + band.height >= header.y + header.height - BAND_LENIENCE)
       return drag->targets.at[i];
   }
@@ -176,11 +264,12 @@ static TwDropTarget *find_banded(const TwDrag *drag) {
 /* A loop goes to the nearest row of its stage, wherever the pointer is from side to side. */
 static TwDropTarget *find_row(const TwDrag *drag) {
   TwDropTarget *best = NULL;
-  double nearest = distance_outside(drag->pointer.y, drag->source->parent->box.y, TW_HEADER_HEIGHT);
+  TwRect own = tw_item_get_face(drag->source->parent);
+  double nearest = distance_outside(drag->pointer.y, own.y, own.height);
   for (int i = 0; i < drag->targets.count; i++) {
     TwDropTarget *target = drag->targets.at[i];
     double distance = distance_outside(drag->pointer.y, target->zone.y, target->zone.height);
-    if (target->move.item->kind == TW_ITEM_NAME) {
+    if (target->move.item->kind == TW_ITEM_NAME || target->move.item->is_rowless) {
       if (tw_rect_contains(target->zone, drag->pointer))
         return target;
     } else if (distance < nearest) {
@@ -212,7 +301,7 @@ void tw_drag_move(TwDrag *drag, TwPoint pointer) {
   drag->typed = 0;
   if (tw_drag_has_scale(drag)) {
     bool is_near = fabs(pointer.y - tw_rect_center(drag->source->box).y) <= SCALE_REACH;
-    drag->hovered = is_near ? find_slice(drag, drag->source->parent) : NULL;
+    drag->hovered = is_near ? find_stop(drag) : NULL;
   } else if (drag->gesture == TW_GESTURE_BAND) {
     drag->hovered = find_banded(drag);
   } else {
@@ -259,9 +348,7 @@ void tw_drag_type(TwDrag *drag, int digit) {
     return;
   tw_moves_add_factor(&drag->list, drag->source->parent, drag->scale, factor);
   TwDropTarget *target = add_target(drag, drag->list.moves.at[drag->list.moves.count - 1]);
-  for (int i = 0; i < drag->targets.count; i++)
-    if (i == 0 || drag->targets.at[i]->move.factor <= factor)
-      target->zone = drag->targets.at[i]->zone;
+  place_stop(drag, target);
   hover(drag, target);
 }
 
@@ -297,7 +384,8 @@ void tw_drag_anchor_preview(const TwDrag *drag, TwScene *preview) {
   const TwItem *after = drag->gesture == TW_GESTURE_REORDER || before->kind == TW_ITEM_NODE
                             ? NULL
                             : tw_scene_find_named(preview, before->name);
-  if (!after) { /* the loop changes its name or its place, so the nest as a whole stays */
+  if (!after || after->is_rowless != before->is_rowless) { /* the loop changes its name or its
+                                                              place, so the nest as a whole stays */
     before = tw_scene_find(drag->list.scene, TW_ITEM_ROOT, NULL, NULL, NULL);
     after = tw_scene_find(preview, TW_ITEM_ROOT, NULL, NULL, NULL);
   }

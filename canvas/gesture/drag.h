@@ -25,6 +25,7 @@ typedef struct {
   TwMove move;
   TwRect zone;
   bool is_shared;   /* it is one slice of its item */
+  bool is_crowded;  /* a stop too near a likelier one for the pointer, and left to the keys */
   TwTryout *tryout; /* NULL until it has been tried, and for a move that is no edit */
 } TwDropTarget;
 
@@ -49,7 +50,16 @@ TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, 
 void tw_drag_free(TwDrag *drag);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwDrag, tw_drag_free)
 
+/* The same drag over the scene of `list`, which folds the same schedule in another way. It keeps
+ * what has been tried. NULL if that scene lacks the source. */
+TwDrag *tw_drag_resume(const TwDrag *drag, TwMoveList list);
+
 bool tw_drag_has_scale(const TwDrag *drag);
+/* Whether resting on a folded stage should open it, if there is a target inside. */
+bool tw_drag_may_open_stages(const TwDrag *drag);
+/* The folded stage under the pointer, unless that is what is carried; or NULL. */
+const TwItem *tw_drag_find_folded(const TwDrag *drag);
+bool tw_drag_has_target_inside(const TwDrag *drag, const char *stage);
 
 void tw_drag_move(TwDrag *drag, TwPoint pointer);
 /* Goes to the next target, or with a `direction` of -1 to the one before. */

@@ -1,22 +1,36 @@
 #include "canvas/gesture/feedback.h"
 
 #include "canvas/scene/paint.h"
+#include "core/ir/attributes.h"
 
 #include <math.h>
 
-enum { GHOST_WIDTH = 150, GHOST_HEIGHT = 22, SCALE_HEIGHT = 30, ARROW_HEAD = 11, ARROW_BEND = 30 };
+enum {
+  GHOST_WIDTH = 150,
+  GHOST_HEIGHT = 22,
+  SCALE_HEIGHT = 30,
+  SCALE_MARGIN = 18,
+  ARROW_HEAD = 11,
+  ARROW_BEND = 30
+};
 
 static void paint_halo(const TwBrush *brush, const TwItem *item, TwColor color) {
-  double room = item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STATEMENT ? 1 : 3;
-  tw_paint_outline(brush->cr, tw_rect_grow(item->box, room, room), item->look.radius + room, color,
-                   item->kind == TW_ITEM_LOOP ? 2.5 : 2, false);
+  bool is_row =
+      item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STATEMENT || item->kind == TW_ITEM_STAGE;
+  double room = is_row ? 1 : 3;
+  tw_paint_outline(brush->cr, tw_rect_grow(item->box, room, item->kind == TW_ITEM_READ ? 1 : room),
+                   item->look.radius + room, color, item->kind == TW_ITEM_LOOP ? 2.5 : 2, false);
 }
 
 static bool is_selected(const TwItem *item, const char *name, const char *loop) {
   if (loop)
     return item->kind == TW_ITEM_LOOP && g_strcmp0(item->stage, name) == 0 &&
            g_str_equal(item->loop, loop);
-  if (item->kind == TW_ITEM_STATEMENT)
+  if (item->kind == TW_ITEM_STATEMENT) { /* unless its stage's row stands for it */
+    const TwItem *row = tw_item_enclosing(item, TW_ITEM_STAGE);
+    return g_strcmp0(item->stage, name) == 0 && !(row && g_str_equal(row->stage, name));
+  }
+  if (item->kind == TW_ITEM_STAGE)
     return g_str_equal(item->stage, name);
   return (item->kind == TW_ITEM_NODE || item->kind == TW_ITEM_READ ||
           item->kind == TW_ITEM_BUFFER) &&
@@ -29,6 +43,17 @@ void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *
     const TwItem *item = scene->items.at[i];
     if (is_selected(item, name, loop))
       paint_halo(brush, item, loop ? item->look.ink : brush->theme->accent);
+  }
+}
+
+void tw_paint_selected_stages(const TwBrush *brush, const TwScene *scene, TwStrings stages) {
+  for (int i = 0; i < scene->items.count; i++) {
+    const TwItem *item = scene->items.at[i];
+    if ((item->kind != TW_ITEM_STAGE && item->kind != TW_ITEM_NODE) || !item->stage ||
+        !tw_strings_contain(stages, item->stage))
+      continue;
+    tw_paint_fill(brush->cr, tw_item_get_face(item), item->look.radius, brush->theme->accent, 0.12);
+    paint_halo(brush, item, brush->theme->accent);
   }
 }
 
@@ -87,7 +112,9 @@ static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropT
       tw_paint_outline(brush->cr, tw_rect_grow(item->box, 4, 1), 6, color, is_hovered ? 2 : 1,
                        !is_hovered);
   } else if (is_hovered || is_lit(target)) {
-    double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3 : -2;
+    double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3
+                  : item->kind == TW_ITEM_STAGE || item->is_rowless         ? 0
+                                                                            : -2;
     TwRect box = tw_rect_grow(target->zone, room, room);
     tw_paint_fill(brush->cr, box, item->look.radius + room, color, is_hovered ? 0.2 : 0.1);
     tw_paint_outline(brush->cr, box, item->look.radius + room, color, is_hovered ? 2.5 : 1.5,
@@ -95,47 +122,69 @@ static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropT
   }
 }
 
+static double locate_stop(const TwDropTarget *stop) {
+  return round(tw_rect_center(stop->zone).x);
+}
+
 static TwRect place_strip(const TwDrag *drag) {
-  TwRect first = drag->targets.at[0]->zone, last = drag->targets.at[drag->targets.count - 1]->zone;
-  return (TwRect){round(first.x) - 12, first.y - SCALE_HEIGHT - 5,
-                  round(last.x + last.width - first.x) + 24, SCALE_HEIGHT};
+  double first = locate_stop(drag->targets.at[0]);
+  double last = locate_stop(drag->targets.at[drag->targets.count - 1]);
+  double knob = drag->hovered ? locate_stop(drag->hovered) : first;
+  double left = MIN(MIN(first, last), knob), right = MAX(MAX(first, last), knob);
+  return (TwRect){left - SCALE_MARGIN, drag->targets.at[0]->zone.y - SCALE_HEIGHT - 5,
+                  right - left + 2 * SCALE_MARGIN, SCALE_HEIGHT};
 }
 
 TwRect tw_measure_scale(const TwDrag *drag) {
-  return tw_rect_grow(place_strip(drag), 20, SCALE_HEIGHT);
+  return tw_rect_grow(place_strip(drag), SCALE_MARGIN, SCALE_HEIGHT);
 }
 
-/* A strip above the ruler, with a tick for each stop and numbers where there is room. */
+/* Powers of two get their numbers first, and the others where there is still room. */
+static void paint_numbers(const TwBrush *brush, const TwDrag *drag, TwRect knob) {
+  g_autofree TwRect *taken = g_new(TwRect, drag->targets.count + 1);
+  int count = 0;
+  taken[count++] = knob;
+  for (int wants_power = 1; wants_power >= 0; wants_power--)
+    for (int i = 0; i < drag->targets.count; i++) {
+      const TwDropTarget *stop = drag->targets.at[i];
+      if (stop->is_crowded || ((stop->move.factor & (stop->move.factor - 1)) == 0) != wants_power)
+        continue;
+      TwText number = {.text = stop->move.choice, .font = TW_FONT_SMALL};
+      double width = tw_text_measure(brush->typesetter, number).width + 6;
+      TwRect box = {locate_stop(stop) - width / 2, knob.y, width, knob.height};
+      bool is_free = true;
+      for (int j = 0; j < count; j++)
+        is_free &= !tw_rect_meets(box, taken[j]);
+      if (!is_free)
+        continue;
+      taken[count++] = box;
+      paint_centered(brush, number, tw_rect_center(box), brush->theme->muted);
+    }
+}
+
+/* A strip above the ruler, with a tick for each stop, and a knob that reaches down to the cut. */
 void tw_paint_scale(const TwBrush *brush, const TwDrag *drag) {
   const TwTheme *theme = brush->theme;
-  TwRect first = drag->targets.at[0]->zone, strip = place_strip(drag);
-  double bottom = strip.y + strip.height, free_from = -INFINITY;
-  double knob = drag->hovered ? round(tw_rect_center(drag->hovered->zone).x) : INFINITY;
+  TwRect strip = place_strip(drag), knob = {strip.x, strip.y + 3, 0, 18};
   tw_paint_fill(brush->cr, strip, 7, theme->surface, 1);
   tw_paint_outline(brush->cr, strip, 7, theme->line, 1, false);
   for (int i = 0; i < drag->targets.count; i++) {
     const TwDropTarget *stop = drag->targets.at[i];
-    TwText number = {.text = stop->move.choice, .font = TW_FONT_SMALL};
-    double x = round(tw_rect_center(stop->zone).x);
-    double half = tw_text_measure(brush->typesetter, number).width / 2;
-    bool is_major =
-        (stop->move.factor & (stop->move.factor - 1)) == 0 || first.width > 2 * half + 6;
-    tw_paint_fill(brush->cr, (TwRect){x, bottom - (is_major ? 9 : 6), 1, is_major ? 8 : 5}, 0,
-                  is_refused(stop) ? theme->error : theme->muted, 1);
-    if (is_major && x - half > free_from && fabs(x - knob) > half + 15) {
-      paint_centered(brush, number, (TwPoint){x, strip.y + 12}, theme->muted);
-      free_from = x + half + 3;
-    }
+    if (!stop->is_crowded)
+      tw_paint_fill(brush->cr, (TwRect){locate_stop(stop), strip.y + strip.height - 7, 1, 6}, 0,
+                    is_refused(stop) ? theme->error : theme->muted, 1);
   }
-  if (!drag->hovered)
-    return;
-  TwColor color = is_refused(drag->hovered) ? theme->error : theme->accent;
-  TwText number = {.text = drag->hovered->move.choice, .font = TW_FONT_LABEL};
-  double width = MAX(tw_text_measure(brush->typesetter, number).width + 10, 20);
-  tw_paint_fill(brush->cr, (TwRect){knob - 1, strip.y + 12, 2, SCALE_HEIGHT + first.height - 4}, 1,
-                color, 1);
-  tw_paint_fill(brush->cr, (TwRect){knob - width / 2, strip.y + 3, width, 18}, 9, color, 1);
-  paint_centered(brush, number, (TwPoint){knob, strip.y + 12}, theme->surface);
+  if (drag->hovered) {
+    TwColor color = is_refused(drag->hovered) ? theme->error : theme->accent;
+    TwText number = {.text = drag->hovered->move.choice, .font = TW_FONT_LABEL};
+    double x = locate_stop(drag->hovered), length = SCALE_HEIGHT + drag->hovered->zone.height - 4;
+    knob.width = MAX(tw_text_measure(brush->typesetter, number).width + 10, 20);
+    knob.x = x - knob.width / 2;
+    tw_paint_fill(brush->cr, (TwRect){x - 1, strip.y + 12, 2, length}, 1, color, 1);
+    tw_paint_fill(brush->cr, knob, 9, color, 1);
+    paint_centered(brush, number, tw_rect_center(knob), theme->surface);
+  }
+  paint_numbers(brush, drag, knob);
 }
 
 void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing) {
@@ -165,6 +214,8 @@ static TwColor color_of(const TwTheme *theme, const TwItem *source) {
   case TW_ITEM_GRIP:
   case TW_ITEM_NAME: return source->parent->look.ink;
   case TW_ITEM_NODE: return source->look.stroke;
+  case TW_ITEM_BUFFER: return source->look.ink;
+  case TW_ITEM_STAGE:
   case TW_ITEM_STATEMENT: return source->look.ink;
   default: return source->look.fill;
   }
@@ -194,6 +245,10 @@ void tw_paint_carried(const TwBrush *brush, const TwDrag *drag, TwPoint origin, 
                       : source->loop                   ? source->loop
                       : source->tensor                 ? source->tensor
                                                        : source->stage;
+  TwStrings together = drag->list.selected;
+  g_autofree char *several = NULL;
+  if (drag->gesture == TW_GESTURE_STAGE && tw_strings_contain(together, source->stage))
+    words = several = g_strdup_printf(_("%d stages"), together.count);
   TwText text = {words, source->kind == TW_ITEM_TOOL ? TW_FONT_LABEL : TW_FONT_CHIP,
                  GHOST_WIDTH - 20, false};
   TwColor color = color_of(brush->theme, source);

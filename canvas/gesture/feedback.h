@@ -12,6 +12,8 @@ typedef struct {
 /* A loop if `loop` is set, else all that stands for the stage or tensor `name`. */
 void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *name,
                         const char *loop);
+/* The rows and the nodes of stages that are selected together. */
+void tw_paint_selected_stages(const TwBrush *brush, const TwScene *scene, TwStrings stages);
 
 /* The lit targets. Over a preview, only the hovered item is in its place. */
 void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing);

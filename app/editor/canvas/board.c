@@ -21,32 +21,35 @@ bool tw_board_is_editable(const TwBoard *board) {
   return board->model && !get_override(board) && tw_scene_view_get_scene(board->sheet);
 }
 
-static TwLayout make_layout(const TwBoard *board, const TwSchedule *schedule,
-                            const TwInsight *insight) {
+TwLayout tw_board_make_layout(const TwBoard *board) {
+  const TwFunc *override = get_override(board);
   return (TwLayout){.theme = tw_theme_get(tw_style_is_dark()),
                     .typesetter = board->typesetter,
                     .placer = board->placer,
-                    .schedule = schedule,
-                    .func = tw_schedule_get_nest(schedule),
-                    .insight = insight,
+                    .schedule = board->schedule,
+                    .func = override ? override : tw_schedule_get_nest(board->schedule),
+                    .insight = board->insight,
                     .machine = &board->machine,
+                    .hide_graph = override != NULL,
                     .is_explicit = board->is_explicit,
-                    .is_read_only = !board->model,
+                    .is_read_only = !board->model || override,
                     .settled_steps = tw_schedule_count_steps(board->schedule),
-                    .folded = board->folded};
+                    .height = board->height,
+                    .folded = board->folded,
+                    .shares = board->shares};
+}
+
+double tw_board_get_sheet_width(const TwBoard *board) {
+  return MIN(gtk_widget_get_width(GTK_WIDGET(board->sheet)), MAX_SHEET_WIDTH);
 }
 
 static TwScene *lay_out_sheet(void *owner, double width) {
   TwBoard *board = owner;
+  board->is_stale = false;
+  board->height = gtk_widget_get_height(GTK_WIDGET(board->sheet));
   if (!board->schedule)
     return NULL;
-  TwLayout layout = make_layout(board, board->schedule, board->insight);
-  layout.shares = board->shares;
-  if (get_override(board)) {
-    layout.func = get_override(board);
-    layout.title = tw_model_get_override_title(board->model);
-    layout.hide_graph = layout.is_read_only = true;
-  }
+  TwLayout layout = tw_board_make_layout(board);
   return tw_layout_sheet(&layout, MIN(width, MAX_SHEET_WIDTH));
 }
 
@@ -54,15 +57,18 @@ static TwScene *lay_out_palette(void *owner, double width) {
   TwBoard *board = owner;
   if (!board->schedule || !board->model || get_override(board))
     return NULL;
-  TwLayout layout = make_layout(board, board->schedule, board->insight);
+  TwLayout layout = tw_board_make_layout(board);
   return tw_layout_palette(&layout, width, board->is_palette_open);
 }
 
 static void decorate_sheet(void *owner, const TwBrush *brush, const TwScene *shown) {
   TwBoard *board = owner;
+  TwStrings together = tw_board_get_selected(board);
+  if (together.count > 1)
+    tw_paint_selected_stages(brush, shown, together);
   if (board->drag) {
-    tw_paint_targets(brush, board->drag, tw_model_get_preview(board->model) != NULL);
-  } else if (board->model) {
+    tw_paint_targets(brush, board->drag, tw_scene_view_has_preview(board->sheet));
+  } else if (board->model && together.count <= 1) {
     TwSelection selection = tw_model_get_selection(board->model);
     tw_paint_selection(brush, shown, selection.stage, selection.loop);
   }
@@ -75,6 +81,7 @@ void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
                      .placer = tw_placer_new(),
                      .folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .shares = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                     .selected = g_ptr_array_new_with_free_func(g_free),
                      .learned = g_new0(char *, 1)};
   board->sheet = tw_scene_view_new(
       (TwSceneSource){lay_out_sheet, decorate_sheet, board, board->typesetter, false}, _("Canvas"));
@@ -84,6 +91,8 @@ void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
 
 void tw_board_clear(TwBoard *board) {
   g_clear_object(&board->model);
+  g_clear_object(&board->jobs);
+  g_ptr_array_unref(board->selected);
   g_clear_pointer(&board->schedule, tw_schedule_unref);
   g_clear_pointer(&board->insight, tw_insight_unref);
   tw_typesetter_free(board->typesetter);
@@ -93,14 +102,24 @@ void tw_board_clear(TwBoard *board) {
   g_strfreev(board->learned);
 }
 
+static void forget_lost_stages(TwBoard *board) {
+  for (guint i = board->selected->len; i > 0; i--) {
+    const char *name = board->selected->pdata[i - 1];
+    const TwStageInfo *stage =
+        board->schedule ? tw_schedule_find_stage(board->schedule, name) : NULL;
+    if (!stage || stage->is_inlined)
+      g_ptr_array_remove_index(board->selected, i - 1);
+  }
+}
+
 void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
                    TwMachine machine) {
   g_autoptr(TwSchedule) old = board->schedule;
   g_clear_pointer(&board->insight, tw_insight_unref);
-  g_hash_table_remove_all(board->shares);
   board->schedule = schedule ? tw_schedule_ref(schedule) : NULL;
   board->insight = schedule ? tw_insight_new(tw_schedule_get_nest(schedule), sizes) : NULL;
   board->machine = machine;
+  forget_lost_stages(board);
   tw_scene_view_refresh(board->sheet);
   if (!old || !schedule || tw_schedule_get_program(old) != tw_schedule_get_program(schedule))
     tw_scene_view_refresh(board->palette);
@@ -109,35 +128,43 @@ void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
 void tw_board_show_preview(TwBoard *board) {
   const TwSchedule *preview = tw_model_get_preview(board->model);
   TwScene *scene = NULL;
-  if (preview && tw_board_is_editable(board)) {
+  if (preview && tw_board_is_editable(board) && !board->hides_preview) {
     g_autoptr(TwInsight) insight =
         tw_insight_new(tw_schedule_get_nest(preview), tw_model_get_sizes(board->model));
-    TwLayout layout = make_layout(board, preview, insight);
-    int width = gtk_widget_get_width(GTK_WIDGET(board->sheet));
-    scene = tw_layout_sheet(&layout, MIN(width, MAX_SHEET_WIDTH));
+    TwLayout layout = tw_board_make_layout(board);
+    layout.schedule = preview;
+    layout.func = tw_schedule_get_nest(preview);
+    layout.insight = insight;
+    scene = tw_layout_sheet(&layout, tw_board_get_sheet_width(board));
     if (board->drag && board->drag->hovered)
       tw_drag_anchor_preview(board->drag, scene);
   }
   tw_scene_view_set_preview(board->sheet, scene);
 }
 
-void tw_board_show_selection(TwBoard *board) {
-  TwSelection selection = tw_model_get_selection(board->model);
-  const TwScene *scene = tw_scene_view_get_scene(board->sheet);
-  tw_scene_view_repaint(board->sheet);
-  if (board->is_selecting || !selection.stage || !scene)
+static void update(void *data) {
+  TwBoard *board = data;
+  board->update = 0;
+  if (!board->schedule || board->drag || (board->model && tw_model_is_pending(board->model)))
     return;
-  const TwItem *item = tw_scene_find(scene, selection.loop ? TW_ITEM_LOOP : TW_ITEM_STATEMENT,
-                                     selection.stage, selection.loop, NULL);
-  if (item)
-    tw_viewport_reveal(TW_VIEWPORT(board->sheet), tw_item_get_face(item));
+  TwLayout layout = tw_board_make_layout(board);
+  bool is_resized = board->height != gtk_widget_get_height(GTK_WIDGET(board->sheet));
+  if (board->is_stale || (is_resized && tw_layout_is_large(&layout)))
+    tw_scene_view_refresh(board->sheet);
+}
+
+void tw_board_update_soon(TwBoard *board) {
+  if (!board->update)
+    board->update = g_timeout_add_once(0, update, board);
 }
 
 TwMoveList tw_board_begin_moves(const TwBoard *board) {
   return (TwMoveList){.schedule = board->schedule,
                       .scene = tw_scene_view_get_scene(board->sheet),
                       .sizes = board->insight ? board->insight->sizes : (TwBindings){0},
-                      .machine = board->machine};
+                      .machine = board->machine,
+                      .selected =
+                          board->selected->len > 1 ? tw_board_get_selected(board) : (TwStrings){0}};
 }
 
 static void change_steps(TwBoard *board, TwEdit edit) {
@@ -189,23 +216,30 @@ void tw_board_offer(TwBoard *board, const TwItem *item, const char *intrinsic) {
   tw_show_offers(board->widget, &at, board->model, item->stage, item->loop, intrinsic);
 }
 
+TwStrings tw_board_get_selected(const TwBoard *board) {
+  return (TwStrings){.at = (const char **)board->selected->pdata,
+                     .count = (int)board->selected->len};
+}
+
+void tw_board_tell_selection(TwBoard *board, const char *stage, const char *loop) {
+  board->is_selecting = true;
+  tw_model_select(board->model, stage, loop);
+  board->is_selecting = false;
+  tw_scene_view_repaint(board->sheet);
+  tw_board_teach(board, NULL);
+}
+
 void tw_board_select(TwBoard *board, const TwItem *item) {
   if (!board->model)
     return;
   bool is_tensor = item && (item->kind == TW_ITEM_READ || item->kind == TW_ITEM_NODE ||
                             item->kind == TW_ITEM_BUFFER);
-  board->is_selecting = true;
-  tw_model_select(board->model,
-                  is_tensor ? item->tensor
-                  : item    ? item->stage
-                            : NULL,
-                  item ? item->loop : NULL);
-  board->is_selecting = false;
-}
-
-void tw_board_toggle_fold(TwBoard *board, const TwItem *item) {
-  tw_folds_set(board->folded, item->stage, item->loop, !item->is_folded);
-  tw_scene_view_refresh(board->sheet);
+  g_ptr_array_set_size(board->selected, 0);
+  tw_board_tell_selection(board,
+                          is_tensor ? item->tensor
+                          : item    ? item->stage
+                                    : NULL,
+                          item ? item->loop : NULL);
 }
 
 void tw_board_toggle_palette(TwBoard *board) {
@@ -213,38 +247,27 @@ void tw_board_toggle_palette(TwBoard *board) {
   tw_scene_view_refresh(board->palette);
 }
 
-bool tw_board_reveal_named(TwBoard *board, const char *name) {
-  const TwScene *sheet = tw_scene_view_get_scene(board->sheet);
-  const TwScene *palette = tw_scene_view_get_scene(board->palette);
-  const TwItem *item = sheet ? tw_scene_find_named(sheet, name) : NULL;
-  if (item)
-    tw_viewport_reveal(TW_VIEWPORT(board->sheet), tw_item_get_face(item));
-  if (item || !palette || tw_scene_find_named(palette, name))
-    return item || palette;
-  TwLayout layout = make_layout(board, board->schedule, board->insight);
-  g_autoptr(TwScene) all = tw_layout_palette(&layout, MAX_SHEET_WIDTH, true);
-  if (!tw_scene_find_named(all, name))
-    return false;
-  tw_board_toggle_palette(board);
-  return true;
-}
-
 void tw_board_teach(TwBoard *board, const TwItem *hovered) {
-  TwGesture gesture = tw_board_is_editable(board)
-                          ? tw_choose_tip(tw_scene_view_get_scene(board->sheet), hovered,
-                                          (const char *const *)board->learned)
-                          : TW_GESTURE_NONE;
-  const char *text = gesture == TW_GESTURE_NONE ? "" : tw_gesture_get_tip(gesture);
+  const TwScene *scene = tw_scene_view_get_scene(board->sheet);
+  if (board->drag) /* it has a tip of its own */
+    return;
+  g_autofree char *text =
+      !tw_board_is_editable(board) ? g_strdup("")
+      : board->selected->len > 1
+          ? g_strdup_printf(
+                _("%u stages are selected. Drag them together, or drop a chip on one for all."),
+                board->selected->len)
+          : g_strdup(tw_choose_tip(scene, hovered, (const char *const *)board->learned));
   if (!g_str_equal(text, gtk_label_get_text(board->tip)))
     gtk_label_set_text(board->tip, text);
 }
 
-void tw_board_learn(TwBoard *board, TwGesture gesture) {
-  if (g_strv_contains((const char *const *)board->learned, tw_gesture_get_id(gesture)))
+void tw_board_learn(TwBoard *board, const char *lesson) {
+  if (g_strv_contains((const char *const *)board->learned, lesson))
     return;
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
   g_strv_builder_addv(builder, (const char **)board->learned);
-  g_strv_builder_add(builder, tw_gesture_get_id(gesture));
+  g_strv_builder_add(builder, lesson);
   g_auto(GStrv) learned = g_strv_builder_end(builder);
   g_object_set(board->widget, "learned", learned, NULL);
 }

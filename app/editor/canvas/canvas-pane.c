@@ -17,10 +17,6 @@ struct _TwCanvasPane {
 
 TW_DEFINE_PANE(TwCanvasPane, tw_canvas_pane)
 
-static void show_shares(TwCanvasPane *self, TwJobs *jobs) {
-  tw_canvas_view_set_shares(self->view, tw_jobs_get_shares(jobs));
-}
-
 static void hide_refusal(TwCanvasPane *self) {
   gtk_widget_set_visible(self->refusal_banner, false);
 }
@@ -88,14 +84,13 @@ static gboolean tw_canvas_pane_grab_focus(GtkWidget *widget) {
 
 static void attach(TwCanvasPane *self) {
   g_auto(GStrv) learned = tw_settings_get_list("learned");
-  self->view = TW_CANVAS_VIEW(tw_canvas_view_new(self->pane.model));
+  self->view = TW_CANVAS_VIEW(tw_canvas_view_new(self->pane.model, self->pane.jobs));
   g_object_set(self->view, "learned", learned, NULL);
   gtk_box_insert_child_after(GTK_BOX(self), GTK_WIDGET(self->view), self->other_view);
   tw_listen(self->view, "notify::learned", store_learned, self);
   tw_listen(self->pane.model, "document-changed", show_banner, self);
   tw_listen(self->pane.model, "override-changed", show_other_view, self);
   tw_listen(self->pane.model, "refused", show_refusal, self);
-  tw_listen(self->pane.jobs, "changed", show_shares, self);
 }
 
 static void tw_canvas_pane_class_init(TwCanvasPaneClass *class) {

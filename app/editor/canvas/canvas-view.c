@@ -1,9 +1,12 @@
 #include "app/editor/canvas/canvas-view.h"
 
+#include "app/editor/canvas/folding.h"
 #include "app/editor/canvas/keys.h"
 #include "app/editor/canvas/pointer.h"
+#include "app/editor/canvas/selection.h"
 #include "app/editor/canvas/signpost.h"
 #include "app/editor/widgets/widgets.h"
+#include "canvas/gesture/tips.h"
 
 static const double ZOOM_STEP = 1.25;
 
@@ -17,11 +20,43 @@ struct _TwCanvasView {
   GtkWidget *announcer;
   GtkLabel *tip;
   GtkWidget *zoom_button;
+  GtkWidget *fold_button;
 };
 
 enum { PROP_EXPLICIT = 1, PROP_LEARNED };
 
 G_DEFINE_FINAL_TYPE(TwCanvasView, tw_canvas_view, GTK_TYPE_WIDGET)
+
+/* Returns whether they have changed. */
+static bool copy_shares(TwBoard *board) {
+  TwShares shares = tw_jobs_get_shares(board->jobs);
+  GHashTable *shown = board->shares;
+  int named = 0;
+  bool differs = false;
+  for (int i = 0; i < shares.count; i++) {
+    const double *old = shares.at[i].stage ? g_hash_table_lookup(shown, shares.at[i].stage) : NULL;
+    named += shares.at[i].stage != NULL;
+    differs |= shares.at[i].stage && (!old || *old != shares.at[i].share);
+  }
+  if (!differs && named == (int)g_hash_table_size(shown))
+    return false;
+  g_hash_table_remove_all(shown);
+  for (int i = 0; i < shares.count; i++)
+    if (shares.at[i].stage)
+      g_hash_table_insert(shown, g_strdup(shares.at[i].stage),
+                          g_memdup2(&shares.at[i].share, sizeof(double)));
+  return true;
+}
+
+static void update_soon(TwCanvasView *self) {
+  tw_board_update_soon(&self->board);
+}
+
+static void show_runs(TwCanvasView *self) {
+  self->board.is_stale |= copy_shares(&self->board);
+  update_soon(self);
+  tw_carrier_show_times(self->carrier);
+}
 
 static void show_schedule(TwCanvasView *self) {
   TwModel *model = self->board.model;
@@ -45,14 +80,24 @@ static void refresh(TwCanvasView *self) {
 static void start_afresh(TwCanvasView *self) {
   TwViewport *viewport = TW_VIEWPORT(self->board.sheet);
   g_hash_table_remove_all(self->board.folded);
+  g_ptr_array_set_size(self->board.selected, 0);
   tw_viewport_set_zoom(viewport, 1, NULL);
   tw_viewport_scroll_by(viewport, -G_MAXINT, -G_MAXINT);
   tw_scene_view_refresh(self->board.sheet);
 }
 
-/* A drag holds items of the scene that has just gone. */
+static void set_label(GtkWidget *button, const char *label) {
+  if (g_strcmp0(label, gtk_button_get_label(GTK_BUTTON(button))) != 0)
+    gtk_button_set_label(GTK_BUTTON(button), label);
+}
+
 static void on_laid_out(TwCanvasView *self) {
-  tw_carrier_cancel(self->carrier);
+  const TwScene *scene = tw_scene_view_get_scene(self->board.sheet);
+  tw_carrier_cancel(self->carrier); /* a drag holds items of the scene that has just gone */
+  bool has_folded = tw_board_has_folded_stage(&self->board);
+  set_label(self->fold_button, has_folded ? _("Open all") : _("Fold all"));
+  gtk_widget_set_visible(self->fold_button,
+                         has_folded || (scene && tw_count_stage_rows(scene, false) > 1));
   tw_board_teach(&self->board, NULL);
   tw_signpost_reveal(&self->signpost, &self->board);
 }
@@ -60,15 +105,19 @@ static void on_laid_out(TwCanvasView *self) {
 static void show_zoom(TwCanvasView *self) {
   double zoom = tw_viewport_get_zoom(TW_VIEWPORT(self->board.sheet));
   g_autofree char *label = g_strdup_printf("%.0f%%", zoom * 100);
-  if (g_strcmp0(label, gtk_button_get_label(GTK_BUTTON(self->zoom_button))) != 0)
-    gtk_button_set_label(GTK_BUTTON(self->zoom_button), label);
+  set_label(self->zoom_button, label);
+}
+
+static void fold_all(GtkWidget *widget, const char *action, GVariant *parameter) {
+  TwBoard *board = &TW_CANVAS_VIEW(widget)->board;
+  tw_board_fold_stages(board, !tw_board_has_folded_stage(board));
 }
 
 static void zoom(GtkWidget *widget, const char *action, GVariant *parameter) {
   TwViewport *viewport = TW_VIEWPORT(TW_CANVAS_VIEW(widget)->board.sheet);
   double now = tw_viewport_get_zoom(viewport);
   if (g_str_has_suffix(action, "fit"))
-    tw_viewport_fit(viewport);
+    tw_board_fit(&TW_CANVAS_VIEW(widget)->board);
   else if (g_str_has_suffix(action, "reset"))
     tw_viewport_set_zoom(viewport, 1, NULL);
   else
@@ -76,9 +125,12 @@ static void zoom(GtkWidget *widget, const char *action, GVariant *parameter) {
                          g_str_has_suffix(action, "in") ? now * ZOOM_STEP : now / ZOOM_STEP, NULL);
 }
 
-GtkWidget *tw_canvas_view_new(TwModel *model) {
+GtkWidget *tw_canvas_view_new(TwModel *model, TwJobs *jobs) {
   TwCanvasView *self = g_object_new(TW_TYPE_CANVAS_VIEW, NULL);
   self->board.model = g_object_ref(model);
+  self->board.jobs = g_object_ref(jobs);
+  tw_listen(jobs, "changed", show_runs, self);
+  tw_listen(model, "document-changed", update_soon, self);
   tw_listen(model, "schedule-changed", show_schedule, self);
   tw_listen(model, "preview-changed", show_preview, self);
   tw_listen(model, "selection-changed", show_selection, self);
@@ -94,25 +146,6 @@ GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes
   gtk_widget_set_visible(GTK_WIDGET(self->board.palette), false);
   tw_board_show(&self->board, schedule, sizes, machine);
   return GTK_WIDGET(self);
-}
-
-void tw_canvas_view_set_shares(TwCanvasView *self, TwShares shares) {
-  GHashTable *shown = self->board.shares;
-  int named = 0;
-  bool differs = false;
-  for (int i = 0; i < shares.count; i++) {
-    const double *old = shares.at[i].stage ? g_hash_table_lookup(shown, shares.at[i].stage) : NULL;
-    named += shares.at[i].stage != NULL;
-    differs |= shares.at[i].stage && (!old || *old != shares.at[i].share);
-  }
-  if (!differs && named == (int)g_hash_table_size(shown))
-    return;
-  g_hash_table_remove_all(shown);
-  for (int i = 0; i < shares.count; i++)
-    if (shares.at[i].stage)
-      g_hash_table_insert(shown, g_strdup(shares.at[i].stage),
-                          g_memdup2(&shares.at[i].share, sizeof(double)));
-  tw_scene_view_refresh(self->board.sheet);
 }
 
 void tw_canvas_view_point_at(TwCanvasView *self, const char *from_name, const char *to_name) {
@@ -161,11 +194,14 @@ static void tw_canvas_view_unmap(GtkWidget *widget) {
 
 static void tw_canvas_view_dispose(GObject *object) {
   TwCanvasView *self = TW_CANVAS_VIEW(object);
-  if (self->board.model)
+  if (self->board.model) {
     g_signal_handlers_disconnect_by_data(self->board.model, self);
+    g_signal_handlers_disconnect_by_data(self->board.jobs, self);
+  }
   g_clear_pointer(&self->commands, tw_commands_free);
   for (GtkWidget *child; (child = gtk_widget_get_last_child(GTK_WIDGET(self)));)
     gtk_widget_unparent(child);
+  g_clear_handle_id(&self->board.update, g_source_remove);
   G_OBJECT_CLASS(tw_canvas_view_parent_class)->dispose(object);
 }
 
@@ -189,6 +225,8 @@ static void install_actions(GtkWidgetClass *class) {
     for (size_t j = 0; j < G_N_ELEMENTS(zooms[i].keys) && zooms[i].keys[j]; j++)
       gtk_widget_class_add_binding_action(class, zooms[i].keys[j], 0, zooms[i].action, NULL);
   }
+  gtk_widget_class_install_action(class, "canvas.fold-all", NULL, fold_all);
+  gtk_widget_class_add_binding_action(class, GDK_KEY_z, GDK_SHIFT_MASK, "canvas.fold-all", NULL);
   gtk_widget_class_install_property_action(class, "canvas.explicit", "explicit");
   gtk_widget_class_add_binding_action(class, GDK_KEY_e, 0, "canvas.explicit", NULL);
 }
@@ -209,7 +247,7 @@ static void tw_canvas_view_class_init(TwCanvasViewClass *class) {
   widget_class->grab_focus = tw_canvas_view_grab_focus;
   widget_class->unmap = tw_canvas_view_unmap;
   gtk_widget_class_set_template_from_resource(widget_class, TW_RESOURCE("canvas-view.ui"));
-  TW_BIND_CHILDREN(class, TwCanvasView, scroller, announcer, tip, zoom_button);
+  TW_BIND_CHILDREN(class, TwCanvasView, scroller, announcer, tip, zoom_button, fold_button);
   install_actions(widget_class);
 }
 
@@ -230,5 +268,7 @@ static void tw_canvas_view_init(TwCanvasView *self) {
   }
   tw_listen(board->sheet, "laid-out", on_laid_out, self);
   tw_listen(board->sheet, "moved", show_zoom, self);
+  tw_listen(gtk_scrolled_window_get_vadjustment(self->scroller), "notify::page-size", update_soon,
+            self);
   tw_listen(adw_style_manager_get_default(), "notify::dark", refresh, self);
 }

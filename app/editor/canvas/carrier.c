@@ -1,18 +1,19 @@
 #include "app/editor/canvas/carrier.h"
 
+#include "app/editor/canvas/overlay.h"
 #include "app/editor/model/worker.h"
 #include "app/editor/widgets/widgets.h"
 #include "canvas/gesture/callout.h"
-#include "canvas/scene/paint.h"
-
-#include <math.h>
+#include "canvas/gesture/tips.h"
+#include "canvas/scene/sheet.h"
 
 enum {
   DWELL_MS = 120, /* on a target, before the nest moves: passing over one must not */
+  REST_MS = 300,  /* before it is compiled and timed */
+  OPEN_MS = 900,  /* on a folded stage, before it opens */
   SCROLL_MS = 16,
   SCROLL_EDGE = 14,
   CALLOUT_WIDTH = 380,
-  CALLOUT_MARGIN = 8,
 };
 
 struct TwCarrier {
@@ -26,7 +27,12 @@ struct TwCarrier {
   bool has_left_edges; /* only then does an edge scroll */
   guint preview_timer;
   guint dwell_timer;
+  guint rest_timer;
+  guint open_timer;
   guint scroll_timer;
+  const TwItem *folded; /* the stage under the pointer, or NULL */
+  GPtrArray *opened;    /* the names of those that this drag has opened */
+  TwDropTimes times;
   TwScene *callout;
 };
 
@@ -73,19 +79,43 @@ static void try_next(TwCarrier *self) {
 static void update_callout(TwCarrier *self) {
   TwBoard *board = self->board;
   g_clear_pointer(&self->callout, tw_scene_unref);
-  double width = MIN(CALLOUT_WIDTH, gtk_widget_get_width(board->widget) - 2 * CALLOUT_MARGIN);
+  double width = MIN(CALLOUT_WIDTH, gtk_widget_get_width(board->widget) - 2 * TW_CALLOUT_MARGIN);
   if (self->drag)
-    self->callout =
-        tw_layout_callout(board->typesetter, tw_theme_get(tw_style_is_dark()), self->drag, width);
+    self->callout = tw_layout_callout(board->typesetter, self->drag, self->times, width);
   const TwItem *card =
       self->callout && self->callout->items.count > 0 ? self->callout->items.at[0] : NULL;
   gtk_accessible_update_property(GTK_ACCESSIBLE(self->announcer), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                  card && card->name ? card->name : "",
                                  GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                  card && card->tip ? card->tip : "", -1);
-  if (!self->drag || !tw_drag_has_scale(self->drag))
-    tw_scene_view_repaint(board->sheet);
   gtk_widget_queue_draw(board->widget);
+}
+
+/* The stops of a ruler are painted over the sheet, and other targets on it. */
+static void repaint_targets(TwCarrier *self) {
+  if (tw_drag_has_scale(self->drag))
+    gtk_widget_queue_draw(self->board->widget);
+  else
+    tw_scene_view_repaint(self->board->sheet);
+}
+
+void tw_carrier_show_times(TwCarrier *carrier) {
+  if (!carrier->drag)
+    return;
+  TwCandidateTimes found = tw_jobs_get_candidate_times(carrier->board->jobs);
+  TwDropTimes old = carrier->times, times = {found.before, found.after,
+                                             found.state == TW_CANDIDATE_MEASURING, found.is_busy};
+  carrier->times = times;
+  if (times.before != old.before || times.after != old.after ||
+      times.is_measuring != old.is_measuring)
+    update_callout(carrier);
+}
+
+static void update_candidate(TwCarrier *self) {
+  const TwDropTarget *target = self->drag && !self->rest_timer ? self->drag->hovered : NULL;
+  tw_jobs_measure_candidate(self->board->jobs,
+                            target && target->tryout ? target->tryout->schedule : NULL);
+  tw_carrier_show_times(self);
 }
 
 static void update_preview(TwCarrier *self) {
@@ -109,11 +139,9 @@ static void take_result(void *owner, void *data, const GError *error) {
   if (job->target == self->drag->hovered) {
     update_callout(self);
     update_preview(self);
-  } else if (tw_drag_has_scale(self->drag)) {
-    gtk_widget_queue_draw(self->board->widget);
-  } else {
-    tw_scene_view_repaint(self->board->sheet);
+    update_candidate(self);
   }
+  repaint_targets(self);
   try_next(self);
 }
 
@@ -121,6 +149,12 @@ static void on_dwelt(void *data) {
   TwCarrier *self = data;
   self->dwell_timer = 0;
   update_preview(self);
+}
+
+static void on_rested(void *data) {
+  TwCarrier *self = data;
+  self->rest_timer = 0;
+  update_candidate(self);
 }
 
 static void on_frame_over(void *data) {
@@ -133,7 +167,13 @@ static void follow_hover(TwCarrier *self) {
   g_clear_handle_id(&self->dwell_timer, g_source_remove);
   if (self->drag->hovered && !tw_drag_has_scale(self->drag))
     self->dwell_timer = g_timeout_add_once(DWELL_MS, on_dwelt, self);
+  g_clear_handle_id(&self->rest_timer, g_source_remove);
+  if (self->drag->hovered)
+    self->rest_timer = g_timeout_add_once(REST_MS, on_rested, self);
+  self->board->hides_preview = false;
+  update_candidate(self);
   update_callout(self);
+  repaint_targets(self);
   /* Motions arrive within a frame, and a text view that changes there warns as it is painted. */
   if (!self->preview_timer)
     self->preview_timer = g_timeout_add_once(0, on_frame_over, self);
@@ -145,12 +185,14 @@ TwCarrier *tw_carrier_new(TwBoard *board, GtkWidget *announcer) {
   self->board = board;
   self->announcer = announcer;
   self->worker = tw_worker_new(self);
+  self->opened = g_ptr_array_new_with_free_func(g_free);
   return self;
 }
 
 void tw_carrier_free(TwCarrier *carrier) {
   tw_carrier_cancel(carrier);
   tw_worker_free(carrier->worker);
+  g_ptr_array_unref(carrier->opened);
   g_free(carrier);
 }
 
@@ -164,23 +206,15 @@ void tw_carrier_begin(TwCarrier *carrier, TwSceneView *home, const TwItem *sourc
       tw_drag_new(tw_board_begin_moves(board), tw_scene_view_get_scene(home), source,
                   tw_viewport_to_picture(TW_VIEWPORT(board->sheet), start), into_parts);
   carrier->pointer = start;
-  tw_scene_view_set_hovered(home, NULL);
+  tw_scene_view_set_hovered(home, NULL, false);
+  gtk_label_set_text(board->tip, tw_choose_drag_tip(carrier->drag, false));
   tw_scene_view_repaint(board->sheet);
   gtk_widget_set_has_tooltip(GTK_WIDGET(board->sheet), false);
   follow_hover(carrier);
 }
 
-static TwPoint translate(void *from, void *to, TwPoint point) {
-  gtk_widget_translate_coordinates(from, to, point.x, point.y, &point.x, &point.y);
-  return point;
-}
-
-static TwPoint locate_source(TwSceneView *home, const TwItem *source, void *widget) {
-  return translate(home, widget,
-                   tw_viewport_to_widget(TW_VIEWPORT(home), tw_rect_center(source->box)));
-}
-
 static void follow_keys(TwCarrier *self) {
+  g_clear_handle_id(&self->open_timer, g_source_remove);
   TwViewport *viewport = TW_VIEWPORT(self->board->sheet);
   if (self->drag->hovered)
     tw_viewport_reveal(viewport, self->drag->hovered->zone);
@@ -191,7 +225,9 @@ static void follow_keys(TwCarrier *self) {
 void tw_carrier_pick_up(TwCarrier *carrier, TwSceneView *home, const TwItem *source) {
   if (tw_item_get_gesture(source) == TW_GESTURE_BAND)
     return;
-  tw_carrier_begin(carrier, home, source, locate_source(home, source, carrier->board->sheet),
+  TwPoint start =
+      tw_viewport_to_widget(TW_VIEWPORT(home), tw_rect_center(tw_item_get_face(source)));
+  tw_carrier_begin(carrier, home, source, tw_translate_point(home, carrier->board->sheet, start),
                    false);
   if (!carrier->drag)
     return;
@@ -199,10 +235,7 @@ void tw_carrier_pick_up(TwCarrier *carrier, TwSceneView *home, const TwItem *sou
   if (carrier->drag->gesture == TW_GESTURE_SPLIT)
     tw_drag_move(carrier->drag, carrier->drag->start);
   follow_keys(carrier);
-  gtk_label_set_text(carrier->board->tip,
-                     tw_drag_has_scale(carrier->drag)
-                         ? _("Arrow keys or digits choose the factor. Return accepts it.")
-                         : _("Click a target, or choose one with the arrow keys and Return."));
+  gtk_label_set_text(carrier->board->tip, tw_choose_drag_tip(carrier->drag, true));
 }
 
 bool tw_carrier_is_hands_free(const TwCarrier *carrier) {
@@ -245,6 +278,70 @@ static void on_scroll_delay(void *data) {
     tw_carrier_move(self, self->pointer);
 }
 
+static bool is_worth_opening(const TwCarrier *self, const char *stage) {
+  TwBoard *board = self->board;
+  tw_folds_set(board->folded, stage, NULL, false);
+  TwLayout layout = tw_board_make_layout(board);
+  g_autoptr(TwScene) scene = tw_layout_sheet(&layout, tw_board_get_sheet_width(board));
+  tw_folds_set(board->folded, stage, NULL, true);
+  TwMoveList list = tw_board_begin_moves(board);
+  list.scene = scene;
+  g_autoptr(TwDrag) trial = tw_drag_resume(self->drag, list);
+  return trial && tw_drag_has_target_inside(trial, stage);
+}
+
+void tw_carrier_open_stage(TwCarrier *carrier) {
+  TwBoard *board = carrier->board;
+  const TwItem *row =
+      carrier->drag && !carrier->is_dropped ? tw_drag_find_folded(carrier->drag) : NULL;
+  if (!row || !is_worth_opening(carrier, row->stage))
+    return;
+  tw_worker_cancel(carrier->worker);
+  g_ptr_array_add(carrier->opened, g_strdup(row->stage));
+  tw_folds_set(board->folded, row->stage, NULL, false);
+  /* It is set aside, since a new scene cancels the drag that is going on. */
+  g_autoptr(TwDrag) old = g_steal_pointer(&carrier->drag);
+  tw_scene_view_refresh(board->sheet);
+  board->drag = carrier->drag = tw_drag_resume(old, tw_board_begin_moves(board));
+  board->hides_preview = true;
+  carrier->folded = NULL;
+  tw_drag_move(carrier->drag, find_pointer(carrier));
+  update_candidate(carrier);
+  update_preview(carrier);
+  update_callout(carrier);
+  try_next(carrier);
+}
+
+static void on_open_delay(void *data) {
+  TwCarrier *self = data;
+  self->open_timer = 0;
+  tw_carrier_open_stage(self);
+}
+
+static void watch_folded(TwCarrier *self, const TwItem *row) {
+  if (row == self->folded)
+    return;
+  self->folded = row;
+  g_clear_handle_id(&self->open_timer, g_source_remove);
+  if (row)
+    self->open_timer = g_timeout_add_once(OPEN_MS, on_open_delay, self);
+}
+
+/* Stages that the drag opened close again, unless it ends on `target` inside them. */
+static void close_opened(TwCarrier *self, const TwItem *target) {
+  for (; target; target = target->parent) {
+    guint index;
+    const TwItem *row = target->parent;
+    if (row && row->kind == TW_ITEM_STAGE &&
+        g_ptr_array_find_with_equal_func(self->opened, row->stage, g_str_equal, &index))
+      g_ptr_array_remove_index(self->opened, index);
+  }
+  for (guint i = 0; i < self->opened->len; i++)
+    tw_folds_set(self->board->folded, self->opened->pdata[i], NULL, true);
+  self->board->is_stale |= self->opened->len > 0;
+  g_ptr_array_set_size(self->opened, 0);
+}
+
 void tw_carrier_move(TwCarrier *carrier, TwPoint pointer) {
   TwDrag *drag = carrier->drag;
   if (!drag || carrier->is_dropped)
@@ -252,9 +349,10 @@ void tw_carrier_move(TwCarrier *carrier, TwPoint pointer) {
   const TwDropTarget *before = drag->hovered;
   carrier->pointer = pointer;
   tw_drag_move(drag, find_pointer(carrier));
-  if (drag->source && !tw_drag_has_scale(drag) &&
-      !gtk_widget_contains(GTK_WIDGET(carrier->board->sheet), pointer.x, pointer.y))
+  bool is_inside = gtk_widget_contains(GTK_WIDGET(carrier->board->sheet), pointer.x, pointer.y);
+  if (drag->source && !tw_drag_has_scale(drag) && !is_inside)
     drag->hovered = NULL; /* what is scrolled out of view takes no drop */
+  watch_folded(carrier, is_inside ? tw_drag_find_folded(drag) : NULL);
   if (drag->hovered != before)
     follow_hover(carrier);
   try_next(carrier);
@@ -283,14 +381,21 @@ void tw_carrier_type(TwCarrier *carrier, int digit) {
 }
 
 /* The preview stays, so that the nest can glide from it to whatever comes next. */
-static TwDrag *let_go(TwCarrier *self) {
+static TwDrag *let_go(TwCarrier *self, const TwItem *target) {
   TwDrag *drag = g_steal_pointer(&self->drag);
   self->board->drag = NULL;
   self->is_hands_free = self->is_dropped = self->has_left_edges = false;
   g_clear_handle_id(&self->dwell_timer, g_source_remove);
   g_clear_handle_id(&self->preview_timer, g_source_remove);
   g_clear_handle_id(&self->scroll_timer, g_source_remove);
+  g_clear_handle_id(&self->rest_timer, g_source_remove);
+  watch_folded(self, NULL);
+  close_opened(self, target);
+  self->board->hides_preview = false;
+  self->times = (TwDropTimes){0};
   tw_worker_cancel(self->worker);
+  update_candidate(self);
+  tw_scene_view_repaint(self->board->sheet);
   gtk_widget_set_has_tooltip(GTK_WIDGET(self->board->sheet), true);
   update_callout(self);
   tw_board_teach(self->board, NULL);
@@ -300,8 +405,9 @@ static TwDrag *let_go(TwCarrier *self) {
 void tw_carrier_cancel(TwCarrier *carrier) {
   if (!carrier->drag)
     return;
-  tw_drag_free(let_go(carrier));
+  tw_drag_free(let_go(carrier, NULL));
   tw_model_set_preview(carrier->board->model, NULL, NULL);
+  tw_board_update_soon(carrier->board);
 }
 
 void tw_carrier_drop(TwCarrier *carrier) {
@@ -318,7 +424,7 @@ void tw_carrier_drop(TwCarrier *carrier) {
     g_clear_handle_id(&carrier->scroll_timer, g_source_remove);
     return;
   }
-  g_autoptr(TwDrag) drag = let_go(carrier);
+  g_autoptr(TwDrag) drag = let_go(carrier, target->move.item);
   if (target->move.act == TW_ACT_OFFER || (intrinsic && !target->tryout->schedule))
     tw_board_offer(board, target->move.item, intrinsic ? intrinsic->description->name : NULL);
   else
@@ -326,7 +432,8 @@ void tw_carrier_drop(TwCarrier *carrier) {
                                                                       : target->move.edit);
   if (!tw_model_is_pending(board->model)) /* Otherwise it stands in for the result. */
     tw_model_set_preview(board->model, NULL, NULL);
-  tw_board_learn(board, drag->gesture);
+  tw_board_learn(board, tw_gesture_get_lesson(drag->gesture));
+  tw_board_update_soon(board);
 }
 
 bool tw_carrier_settle(TwCarrier *carrier, bool is_button_held) {
@@ -342,72 +449,7 @@ bool tw_carrier_settle(TwCarrier *carrier, bool is_button_held) {
   return true;
 }
 
-static cairo_t *append_cairo(GtkSnapshot *snapshot, TwRect box) {
-  return gtk_snapshot_append_cairo(
-      snapshot,
-      &GRAPHENE_RECT_INIT(floor(box.x), floor(box.y), ceil(box.width) + 1, ceil(box.height) + 1));
-}
-
-/* Above the target, where the preview changes least; below it if there is no room. */
-static void snapshot_callout(TwCarrier *self, GtkSnapshot *snapshot, TwPoint pointer) {
-  TwBoard *board = self->board;
-  TwSize size = self->callout->size;
-  TwRect clear = {pointer.x, pointer.y - 12, 0, 40};
-  if (self->drag->hovered) {
-    TwViewport *viewport = TW_VIEWPORT(board->sheet);
-    clear = tw_viewport_place(viewport, self->drag->hovered->zone);
-    if (tw_drag_has_scale(self->drag))
-      clear = tw_rect_grow(clear, 0, 36 * tw_viewport_get_zoom(viewport));
-    clear.y = translate(board->sheet, board->widget, (TwPoint){0, clear.y}).y;
-  }
-  double right = gtk_widget_get_width(board->widget) - CALLOUT_MARGIN - size.width;
-  double above = clear.y - size.height - 6;
-  TwRect box = {round(MAX(MIN(pointer.x - size.width / 2, right), CALLOUT_MARGIN)),
-                round(above >= 0 ? above : clear.y + clear.height + 6), size.width, size.height};
-  cairo_t *cr = append_cairo(snapshot, tw_rect_grow(box, 6, 6));
-  cairo_translate(cr, box.x, box.y);
-  for (int spread = 1; spread <= 3; spread++)
-    tw_paint_fill(cr, tw_rect_grow((TwRect){0, 2, size.width, size.height}, spread, spread),
-                  8 + spread, (TwColor){0}, 0.045);
-  tw_paint_scene(cr, board->typesetter, self->callout);
-  cairo_destroy(cr);
-}
-
-/* It reaches above its ruler, and so over whatever is pinned there. */
-static void snapshot_scale(TwCarrier *self, GtkSnapshot *snapshot) {
-  TwBoard *board = self->board;
-  double zoom = tw_viewport_get_zoom(TW_VIEWPORT(board->sheet));
-  TwPoint held = tw_rect_center(self->drag->source->box);
-  TwPoint seen = locate_source(board->sheet, self->drag->source, board->widget);
-  TwPoint origin = {round(seen.x - held.x * zoom), round(seen.y - held.y * zoom)};
-  TwRect box = tw_measure_scale(self->drag);
-  TwBrush brush = {append_cairo(snapshot, (TwRect){origin.x + box.x * zoom, origin.y + box.y * zoom,
-                                                   box.width * zoom, box.height * zoom}),
-                   board->typesetter, tw_theme_get(tw_style_is_dark())};
-  cairo_translate(brush.cr, origin.x, origin.y);
-  cairo_scale(brush.cr, zoom, zoom);
-  tw_paint_scale(&brush, self->drag);
-  cairo_destroy(brush.cr);
-}
-
 void tw_carrier_snapshot(TwCarrier *carrier, GtkSnapshot *snapshot) {
-  TwBoard *board = carrier->board;
-  const TwDrag *drag = carrier->drag;
-  if (!drag)
-    return;
-  TwPoint pointer = translate(board->sheet, board->widget, carrier->pointer);
-  if (!tw_drag_has_scale(drag)) {
-    TwPoint origin = translate(board->sheet, board->widget,
-                               tw_viewport_to_widget(TW_VIEWPORT(board->sheet), drag->start));
-    if (tw_model_get_preview(board->model)) /* where it came from has moved */
-      origin = pointer;
-    TwBrush brush = {append_cairo(snapshot, tw_measure_carried(origin, pointer)), board->typesetter,
-                     tw_theme_get(tw_style_is_dark())};
-    tw_paint_carried(&brush, drag, origin, pointer);
-    cairo_destroy(brush.cr);
-  } else if (drag->targets.count > 0) {
-    snapshot_scale(carrier, snapshot);
-  }
-  if (carrier->callout->items.count > 0)
-    snapshot_callout(carrier, snapshot, pointer);
+  if (carrier->drag)
+    tw_snapshot_drag(snapshot, carrier->board, carrier->pointer, carrier->callout);
 }

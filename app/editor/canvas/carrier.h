@@ -1,5 +1,5 @@
-/* Runs a drag: tries its targets on another thread, previews the hovered one, and drops. Points
- * are those of the sheet's widget. */
+/* Runs a drag: tries its targets on another thread, previews and times the hovered one, opens the
+ * stage that it rests on, and drops. Points are those of the sheet's widget. */
 #pragma once
 
 #include "app/editor/canvas/board.h"
@@ -21,6 +21,10 @@ bool tw_carrier_is_hands_free(const TwCarrier *carrier);
 void tw_carrier_move(TwCarrier *carrier, TwPoint pointer);
 void tw_carrier_step(TwCarrier *carrier, int direction);
 void tw_carrier_type(TwCarrier *carrier, int digit);
+/* Opens the folded stage under the pointer, if the drag has a target inside. */
+void tw_carrier_open_stage(TwCarrier *carrier);
+/* Follows a change of the jobs. */
+void tw_carrier_show_times(TwCarrier *carrier);
 void tw_carrier_drop(TwCarrier *carrier);
 void tw_carrier_cancel(TwCarrier *carrier);
 /* Finishes a drop that is still waiting for its steps, so that what the user does next follows it.

@@ -1,5 +1,6 @@
 #include "app/editor/canvas/commands.h"
 
+#include "app/editor/canvas/folding.h"
 #include "app/editor/widgets/widgets.h"
 #include "canvas/gesture/menu.h"
 #include "canvas/gesture/rename.h"

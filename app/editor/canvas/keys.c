@@ -1,5 +1,7 @@
 #include "app/editor/canvas/keys.h"
 
+#include "app/editor/canvas/folding.h"
+#include "app/editor/canvas/selection.h"
 #include "canvas/scene/focus.h"
 
 typedef struct {
@@ -25,6 +27,8 @@ static void press_in_drag(Keys *self, guint key) {
     tw_carrier_drop(self->carrier);
   else if (get_direction(key) != 0)
     tw_carrier_step(self->carrier, get_direction(key));
+  else if (key == GDK_KEY_z)
+    tw_carrier_open_stage(self->carrier);
   else if (digit >= 0 || key == GDK_KEY_BackSpace)
     tw_carrier_type(self->carrier, digit);
 }
@@ -46,6 +50,35 @@ static bool move_focus(Keys *self, const TwItem *from, guint key) {
   return true;
 }
 
+static bool select_stages(Keys *self, const TwItem *item, guint key, GdkModifierType modifiers) {
+  TwBoard *board = self->board;
+  if (modifiers == GDK_CONTROL_MASK && key == GDK_KEY_a) {
+    tw_board_select_all(board);
+  } else if (modifiers == GDK_CONTROL_MASK && key == GDK_KEY_space) {
+    tw_board_toggle_selected(board, item);
+  } else if (modifiers == GDK_SHIFT_MASK && (key == GDK_KEY_Up || key == GDK_KEY_Down)) {
+    do
+      item = tw_scene_step(tw_scene_view_get_scene(self->view), item, get_direction(key), true);
+    while (item && item->kind != TW_ITEM_STAGE);
+    if (item)
+      tw_scene_view_set_focus(self->view, item, true);
+    tw_board_select_as_far_as(board, item);
+  } else if (modifiers == 0 && key == GDK_KEY_Escape && board->selected->len > 1) {
+    tw_board_select(board, NULL);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/* A loop or the graph's heading folds itself, and anything else the stage around it. */
+static const TwItem *find_foldable(const TwItem *item) {
+  const TwItem *whole = tw_item_get_whole(item);
+  return whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_HEADING
+             ? whole
+             : tw_item_enclosing(whole, TW_ITEM_STAGE);
+}
+
 static bool press_on_palette(Keys *self, const TwItem *chip, guint key) {
   if (!is_return(key) && key != GDK_KEY_space)
     return false;
@@ -57,11 +90,12 @@ static bool press_on_palette(Keys *self, const TwItem *chip, guint key) {
 }
 
 static bool press_on_sheet(Keys *self, const TwItem *item, guint key, GdkModifierType modifiers) {
-  const TwItem *whole = tw_item_get_whole(item);
+  const TwItem *foldable = find_foldable(item);
   bool is_plain = modifiers == 0;
-  if ((is_plain && key == GDK_KEY_z && whole->kind == TW_ITEM_LOOP) ||
+  if ((is_plain && key == GDK_KEY_z && foldable) ||
       (is_plain && item->kind == TW_ITEM_HEADING && (is_return(key) || key == GDK_KEY_space))) {
-    tw_board_toggle_fold(self->board, whole);
+    tw_scene_view_set_focus(self->view, foldable, true);
+    tw_board_toggle_fold(self->board, foldable);
   } else if (is_plain && key == GDK_KEY_space) {
     const TwScene *scene = tw_scene_view_get_scene(self->view);
     bool is_row = item->kind == TW_ITEM_LOOP;
@@ -92,6 +126,9 @@ static gboolean on_key(Keys *self, guint key, guint code, GdkModifierType state)
   if (!tw_scene_view_get_scene(self->view))
     return false;
   if (modifiers == 0 && move_focus(self, item, key))
+    return true;
+  if (self->view == self->board->sheet &&
+      select_stages(self, item, gdk_keyval_to_lower(key), modifiers))
     return true;
   if (!item)
     return false;

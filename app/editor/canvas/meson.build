@@ -4,10 +4,13 @@ editor_sources += files(
   'canvas-view.c',
   'carrier.c',
   'commands.c',
+  'folding.c',
   'keys.c',
+  'overlay.c',
   'pointer.c',
   'proxies.c',
   'scene-view.c',
+  'selection.c',
   'signpost.c',
   'viewport.c',
 )

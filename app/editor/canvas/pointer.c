@@ -1,5 +1,8 @@
 #include "app/editor/canvas/pointer.h"
 
+#include "app/editor/canvas/folding.h"
+#include "app/editor/canvas/selection.h"
+
 #include <math.h>
 
 enum { DRAG_THRESHOLD = 4 };
@@ -13,6 +16,7 @@ typedef struct {
   TwCarrier *carrier;
   TwCommands *commands;
   Press press;
+  GdkModifierType modifiers; /* at the press */
   bool wants_menu;
   TwPoint start;
   TwPoint position;
@@ -20,14 +24,21 @@ typedef struct {
 } Pointer;
 
 static TwPoint to_widget(const Pointer *self, void *widget, TwPoint point) {
-  gtk_widget_translate_coordinates(GTK_WIDGET(self->view), widget, point.x, point.y, &point.x,
-                                   &point.y);
-  return point;
+  return tw_translate_point(self->view, widget, point);
+}
+
+/* The margin of an open stage is background, from which a band can be drawn. */
+static const TwItem *pick(const Pointer *self, TwPoint point) {
+  const TwItem *item = tw_scene_view_pick(self->view, point);
+  bool is_margin = item && item->kind == TW_ITEM_STAGE &&
+                   !tw_rect_contains(tw_item_get_face(item),
+                                     tw_viewport_to_picture(TW_VIEWPORT(self->view), point));
+  return is_margin ? NULL : item;
 }
 
 static const char *choose_cursor(const Pointer *self, const TwItem *item) {
-  if (item &&
-      (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING || item->kind == TW_ITEM_MORE))
+  if (item && (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING ||
+               item->kind == TW_ITEM_MORE || item->is_rowless))
     return "pointer";
   TwGesture gesture =
       tw_board_is_editable(self->board) ? tw_item_get_gesture(item) : TW_GESTURE_NONE;
@@ -48,17 +59,19 @@ static void on_motion(Pointer *self, double x, double y) {
       tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
     return;
   }
-  const TwItem *item = tw_scene_view_pick(self->view, point);
+  const TwItem *item = pick(self, point);
   const char *cursor = choose_cursor(self, item);
   GdkCursor *current = gtk_widget_get_cursor(GTK_WIDGET(self->view));
   if (g_strcmp0(cursor, current ? gdk_cursor_get_name(current) : NULL) != 0)
     gtk_widget_set_cursor_from_name(GTK_WIDGET(self->view), cursor);
-  tw_scene_view_set_hovered(self->view, cursor && item->kind != TW_ITEM_STATEMENT ? item : NULL);
+  bool is_part_of_statement = tw_item_enclosing(item, TW_ITEM_STATEMENT) != NULL;
+  tw_scene_view_set_hovered(self->view, item,
+                            cursor && !is_part_of_statement && item->kind != TW_ITEM_READ);
   tw_board_teach(self->board, item);
 }
 
 static void on_leave(Pointer *self) {
-  tw_scene_view_set_hovered(self->view, NULL);
+  tw_scene_view_set_hovered(self->view, NULL, false);
 }
 
 static const TwItem *focus_at(Pointer *self, TwPoint point) {
@@ -71,6 +84,7 @@ static const TwItem *focus_at(Pointer *self, TwPoint point) {
 static void on_press(Pointer *self, double x, double y, GtkGestureSingle *gesture) {
   guint button = gtk_gesture_single_get_current_button(gesture);
   self->start = self->position = (TwPoint){x, y};
+  self->modifiers = gtk_event_controller_get_current_event_state(GTK_EVENT_CONTROLLER(gesture));
   self->press = PRESS_NONE;
   bool is_settled = tw_carrier_settle(self->carrier, true);
   tw_board_catch_up(self->board);
@@ -92,7 +106,7 @@ static void on_press(Pointer *self, double x, double y, GtkGestureSingle *gestur
 static void on_drag(Pointer *self, double dx, double dy, GtkEventController *gesture) {
   TwPoint point = {self->start.x + dx, self->start.y + dy};
   if (self->press == PRESS_UNDECIDED && hypot(dx, dy) >= DRAG_THRESHOLD) {
-    const TwItem *item = tw_scene_view_pick(self->view, self->start);
+    const TwItem *item = pick(self, self->start);
     bool is_shifted = gtk_event_controller_get_current_event_state(gesture) & GDK_SHIFT_MASK;
     if (item || self->view == self->board->sheet)
       tw_carrier_begin(self->carrier, self->view, item,
@@ -108,14 +122,31 @@ static void on_drag(Pointer *self, double dx, double dy, GtkEventController *ges
   self->position = point;
 }
 
-static void click(Pointer *self, const TwItem *item) {
+/* A click opens a stage. It folds one only if that is selected, so that selecting hides nothing. */
+static void click_stage(TwBoard *board, const TwItem *row) {
+  TwSelection selection = board->model ? tw_model_get_selection(board->model) : (TwSelection){0};
+  bool was_selected = !board->model || (g_strcmp0(selection.stage, row->stage) == 0 &&
+                                        !selection.loop && board->selected->len <= 1);
+  tw_board_select(board, row);
+  if (row->is_folded || was_selected)
+    tw_board_toggle_fold(board, row);
+}
+
+static void click(Pointer *self, const TwItem *item, GdkModifierType modifiers) {
   TwBoard *board = self->board;
   if (self->view == board->palette && item && item->kind == TW_ITEM_MORE)
     tw_board_toggle_palette(board);
   else if (self->view == board->palette && item)
     tw_carrier_pick_up(self->carrier, self->view, item);
-  else if (item && (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING))
+  else if (modifiers & GDK_CONTROL_MASK)
+    tw_board_toggle_selected(board, item);
+  else if (modifiers & GDK_SHIFT_MASK)
+    tw_board_select_as_far_as(board, item);
+  else if (item &&
+           (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING || item->is_rowless))
     tw_board_toggle_fold(board, item);
+  else if (item && item->kind == TW_ITEM_STAGE)
+    click_stage(board, item);
   else if (self->view == board->sheet)
     tw_board_select(board, item);
 }
@@ -129,7 +160,7 @@ static void on_release(Pointer *self, double dx, double dy, GtkEventController *
       tw_carrier_move(self->carrier, to_widget(self, self->board->sheet, point));
     tw_carrier_drop(self->carrier);
   } else if (press == PRESS_UNDECIDED) {
-    click(self, tw_scene_view_pick(self->view, self->start));
+    click(self, pick(self, self->start), self->modifiers);
   }
 }
 
@@ -153,7 +184,9 @@ static void on_click_end(Pointer *self, int count, double x, double y, GtkGestur
     return;
   if (self->wants_menu) {
     TwPoint at = to_widget(self, self->board->widget, (TwPoint){x, y});
-    tw_board_select(self->board, focus_at(self, (TwPoint){x, y}));
+    focus_at(self, (TwPoint){x, y});
+    if (!item->stage || !tw_strings_contain(tw_board_get_selected(self->board), item->stage))
+      tw_board_select(self->board, item);
     tw_commands_show_menu(self->commands, item, &at);
   } else if (count == 2 && gtk_gesture_single_get_current_button(gesture) == GDK_BUTTON_PRIMARY &&
              (item->kind == TW_ITEM_NAME || item->kind == TW_ITEM_NODE ||

@@ -83,7 +83,8 @@ typedef struct {
 static void assign(const Update *update, GtkWidget *parent, GtkWidget **next, int begin, int end) {
   for (int i = begin; i < end; i = update->scene->items.at[i]->end) {
     const TwItem *item = update->scene->items.at[i];
-    if (!tw_proxies_cover(update->scene) && !tw_pins_show(update->pins, item->box))
+    if (!tw_proxies_cover(update->scene) && !item->is_rowless &&
+        !tw_pins_show(update->pins, item->box))
       continue;
     if (!item->name) {
       assign(update, parent, next, i + 1, item->end);

@@ -27,6 +27,7 @@ struct _TwSceneView {
   guint announcement;
   const TwItem *focus;
   const TwItem *hovered;
+  bool shades_hovered;
   bool shows_focus;
   bool may_show_tip; /* not after a click or a key, which may have opened a menu there */
 };
@@ -143,6 +144,10 @@ void tw_scene_view_set_preview(TwSceneView *self, TwScene *preview) {
   glide_from(self, departure);
 }
 
+bool tw_scene_view_has_preview(TwSceneView *self) {
+  return self->preview != NULL;
+}
+
 const TwScene *tw_scene_view_get_scene(TwSceneView *self) {
   return self->scene;
 }
@@ -172,10 +177,11 @@ void tw_scene_view_return_focus(TwSceneView *self) {
   grab_item(self);
 }
 
-void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item) {
-  if (item != self->hovered)
+void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item, bool is_shaded) {
+  if (item != self->hovered || is_shaded != self->shades_hovered)
     gtk_widget_queue_draw(GTK_WIDGET(self));
   self->hovered = item;
+  self->shades_hovered = is_shaded;
   self->may_show_tip = true;
 }
 
@@ -235,21 +241,48 @@ static GskRenderNode *paint_picture(TwSceneView *self) {
   return node;
 }
 
+TwBrush tw_brush_begin(GtkSnapshot *snapshot, TwTypesetter *typesetter, TwRect box) {
+  graphene_rect_t bounds =
+      GRAPHENE_RECT_INIT(floor(box.x), floor(box.y), ceil(box.width) + 1, ceil(box.height) + 1);
+  return (TwBrush){gtk_snapshot_append_cairo(snapshot, &bounds), typesetter,
+                   tw_theme_get(tw_style_is_dark())};
+}
+
+TwPoint tw_translate_point(void *from, void *to, TwPoint point) {
+  gtk_widget_translate_coordinates(from, to, point.x, point.y, &point.x, &point.y);
+  return point;
+}
+
+/* Statements and folded rows, which have such handles, are never pinned. */
+static void snapshot_handles(TwSceneView *self, GtkSnapshot *snapshot, const TwItem *near) {
+  TwViewport *viewport = TW_VIEWPORT(self);
+  const TwItem *card = tw_item_enclosing(near, TW_ITEM_STATEMENT);
+  card = card ? card : tw_item_enclosing(near, TW_ITEM_STAGE);
+  if (!card || (card->kind == TW_ITEM_STAGE && !card->is_folded))
+    return;
+  TwBrush brush =
+      tw_brush_begin(snapshot, self->source.typesetter, tw_viewport_place(viewport, card->box));
+  TwPoint origin = tw_viewport_get_origin(viewport);
+  cairo_translate(brush.cr, origin.x, origin.y);
+  cairo_scale(brush.cr, tw_viewport_get_zoom(viewport), tw_viewport_get_zoom(viewport));
+  tw_paint_handles(brush.cr, brush.typesetter, brush.theme, self->scene, near);
+  cairo_destroy(brush.cr);
+}
+
 static void snapshot_mark(TwSceneView *self, GtkSnapshot *snapshot, const TwItem *item,
                           bool is_ring) {
-  const TwTheme *theme = tw_theme_get(tw_style_is_dark());
-  double room = item->kind == TW_ITEM_LOOP ? -2 : is_ring || item->kind == TW_ITEM_RULER ? 3 : 0;
+  bool is_row = (item->kind == TW_ITEM_LOOP && !item->is_rowless) || item->kind == TW_ITEM_STAGE;
+  double room = is_row ? -2 : is_ring || item->kind == TW_ITEM_RULER ? 3 : 0;
   double zoom = tw_viewport_get_zoom(TW_VIEWPORT(self));
   TwRect box = tw_rect_grow(tw_viewport_place(TW_VIEWPORT(self), tw_item_get_face(item)),
                             room * zoom, room * zoom);
   double radius = (item->look.radius + room) * zoom;
-  cairo_t *cr =
-      gtk_snapshot_append_cairo(snapshot, &GRAPHENE_RECT_INIT(box.x, box.y, box.width, box.height));
+  TwBrush brush = tw_brush_begin(snapshot, self->source.typesetter, box);
   if (is_ring)
-    tw_paint_outline(cr, box, radius, theme->text, 1.5, true);
+    tw_paint_outline(brush.cr, box, radius, brush.theme->text, 1.5, true);
   else
-    tw_paint_fill(cr, box, radius, theme->text, 0.1);
-  cairo_destroy(cr);
+    tw_paint_fill(brush.cr, box, radius, brush.theme->text, is_row ? 0.04 : 0.1);
+  cairo_destroy(brush.cr);
 }
 
 static void tw_scene_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
@@ -262,9 +295,11 @@ static void tw_scene_view_snapshot(GtkWidget *widget, GtkSnapshot *snapshot) {
   gtk_snapshot_append_node(snapshot, self->picture);
   if (get_shown(self) != self->scene)
     return;
-  if (self->hovered)
+  bool shows_focus = self->focus && self->shows_focus && has_focus(self);
+  if (self->hovered && self->shades_hovered)
     snapshot_mark(self, snapshot, self->hovered, false);
-  if (self->focus && self->shows_focus && has_focus(self))
+  snapshot_handles(self, snapshot, self->hovered || !shows_focus ? self->hovered : self->focus);
+  if (shows_focus)
     snapshot_mark(self, snapshot, self->focus, true);
 }
 
@@ -320,6 +355,7 @@ static gboolean tw_scene_view_grab_focus(GtkWidget *widget) {
   if (!self->scene)
     return false;
   const TwItem *first = tw_scene_find(self->scene, TW_ITEM_LOOP, NULL, NULL, NULL);
+  first = first ? first : tw_scene_find(self->scene, TW_ITEM_STAGE, NULL, NULL, NULL);
   tw_scene_view_set_focus(self,
                           self->focus ? self->focus
                           : first     ? first
@@ -347,7 +383,8 @@ static bool is_tip_in_view(TwSceneView *self, const TwItem *item) {
 static gboolean tw_scene_view_query_tooltip(GtkWidget *widget, int x, int y, gboolean by_keys,
                                             GtkTooltip *tooltip) {
   TwSceneView *self = TW_SCENE_VIEW(widget);
-  const TwItem *item = tw_scene_view_pick(self, (TwPoint){x, y});
+  TwPoint point = tw_viewport_to_picture(TW_VIEWPORT(self), (TwPoint){x, y});
+  const TwItem *item = self->scene ? tw_scene_hit_tag(self->scene, point) : NULL;
   if (by_keys || !self->may_show_tip || !item || !item->tip || is_tip_in_view(self, item))
     return false;
   TwRect box = tw_viewport_place(TW_VIEWPORT(widget), tw_item_get_face(item));

@@ -26,6 +26,7 @@ void tw_scene_view_refresh(TwSceneView *self);
 void tw_scene_view_repaint(TwSceneView *self);
 /* Shows `preview`, which it takes over, in place of the scene; NULL goes back. */
 void tw_scene_view_set_preview(TwSceneView *self, TwScene *preview);
+bool tw_scene_view_has_preview(TwSceneView *self);
 
 /* These are of the scene, never of a preview, and may be NULL. */
 const TwScene *tw_scene_view_get_scene(TwSceneView *self);
@@ -33,7 +34,12 @@ const TwItem *tw_scene_view_pick(TwSceneView *self, TwPoint widget_point);
 const TwItem *tw_scene_view_get_focus(TwSceneView *self);
 /* Takes the focus. If that is `by_keys`, the item is scrolled to and gets a ring. */
 void tw_scene_view_set_focus(TwSceneView *self, const TwItem *item, bool by_keys);
-/* Shades a handle that is under the pointer; NULL for none. */
-void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item);
+/* Shows the handles around the item under the pointer, which may be NULL, and may shade it. */
+void tw_scene_view_set_hovered(TwSceneView *self, const TwItem *item, bool is_shaded);
 /* Takes the focus back from a popover, to the item that had it. */
 void tw_scene_view_return_focus(TwSceneView *self);
+
+/* A brush for `box` of a snapshot, in the present style. The caller destroys its context. */
+TwBrush tw_brush_begin(GtkSnapshot *snapshot, TwTypesetter *typesetter, TwRect box);
+/* From one widget's points to another's. */
+TwPoint tw_translate_point(void *from, void *to, TwPoint point);

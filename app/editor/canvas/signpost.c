@@ -1,6 +1,6 @@
 #include "app/editor/canvas/signpost.h"
 
-#include "app/editor/widgets/widgets.h"
+#include "app/editor/canvas/folding.h"
 
 void tw_signpost_set(TwSignpost *signpost, const char *from_name, const char *to_name) {
   TwSignpost old = *signpost;
@@ -37,7 +37,7 @@ static bool locate(const TwBoard *board, const char *name, TwRect *box) {
 }
 
 void tw_signpost_snapshot(const TwSignpost *signpost, const TwBoard *board, GtkSnapshot *snapshot) {
-  if (!signpost->names[0] || tw_model_get_preview(board->model))
+  if (!signpost->names[0] || tw_scene_view_has_preview(board->sheet))
     return;
   TwRect boxes[2];
   int count = 0;
@@ -45,10 +45,8 @@ void tw_signpost_snapshot(const TwSignpost *signpost, const TwBoard *board, GtkS
     count += locate(board, signpost->names[i], &boxes[count]);
   if (count == 0)
     return;
-  TwRect area = tw_measure_signpost(boxes[0], boxes[count - 1]);
-  TwBrush brush = {gtk_snapshot_append_cairo(
-                       snapshot, &GRAPHENE_RECT_INIT(area.x, area.y, area.width, area.height)),
-                   board->typesetter, tw_theme_get(tw_style_is_dark())};
+  TwBrush brush =
+      tw_brush_begin(snapshot, board->typesetter, tw_measure_signpost(boxes[0], boxes[count - 1]));
   tw_paint_signpost(&brush, boxes[0], count == 2 ? &boxes[1] : NULL);
   cairo_destroy(brush.cr);
 }

@@ -104,13 +104,10 @@ void tw_viewport_set_zoom(TwViewport *self, double zoom, const TwPoint *anchor) 
   announce_move(self);
 }
 
-void tw_viewport_fit(TwViewport *self) {
+double tw_viewport_find_fitting_zoom(TwViewport *self) {
   TwSize content = PRIVATE(self)->content;
-  if (content.width > 0 && content.height > 0)
-    tw_viewport_set_zoom(self,
-                         MIN(1, MIN(gtk_widget_get_width(GTK_WIDGET(self)) / content.width,
-                                    gtk_widget_get_height(GTK_WIDGET(self)) / content.height)),
-                         NULL);
+  return MIN(gtk_widget_get_width(GTK_WIDGET(self)) / MAX(content.width, 1),
+             gtk_widget_get_height(GTK_WIDGET(self)) / MAX(content.height, 1));
 }
 
 bool tw_viewport_scroll_by(TwViewport *self, double dx, double dy) {

@@ -29,7 +29,8 @@ TwPins tw_viewport_get_pins(TwViewport *self);
 double tw_viewport_get_zoom(TwViewport *self);
 /* What is at the widget's point `anchor` stays there; NULL is its top left corner. */
 void tw_viewport_set_zoom(TwViewport *self, double zoom, const TwPoint *anchor);
-void tw_viewport_fit(TwViewport *self);
+/* The zoom at which the whole scene would just be on view. */
+double tw_viewport_find_fitting_zoom(TwViewport *self);
 /* In the widget's pixels. Returns whether it moved. */
 bool tw_viewport_scroll_by(TwViewport *self, double dx, double dy);
 /* Scrolls as little as brings a rectangle of the scene into view, clear of the pins. */

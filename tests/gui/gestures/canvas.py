@@ -18,7 +18,8 @@ BLUR = """kernel blur(in: u16[H + 2, W + 2]) -> out {
 }
 """
 
-PARTS = {"Canvas": "loop grip name ruler cut fold statement write read buffer call node root",
+PARTS = {"Canvas": "loop grip name ruler cut fold statement write read buffer call node root "
+                   "stage share trouble",
          "Palette": "tool intrinsic more"}
 
 
@@ -58,12 +59,16 @@ class Canvas(harness.Editor):
 
     def slide_to(self, factor):
         """Moves along the ruler until the preview has the factor, as a user does."""
-        for stride in [32, 32, 32, 16, 16, 16, 16] + [8] * 6 + [4] * 30:
+        stride, direction = 16, 0
+        for _ in range(40):
             seen = self.factor()
             if seen == factor:
                 return
-            x, y = self.pointer
-            self.glide((x + (stride if seen < factor else -stride), y), 1)
+            # More parts are shorter ones, and so further left.
+            wanted = 1 if (seen < factor) != ("parts=" in self.callout()) else -1
+            stride = max(stride // 2, 1) if wanted == -direction else stride
+            direction = wanted
+            self.glide((self.pointer[0] + direction * stride, self.pointer[1]), 1)
             self.settle()
         raise AssertionError(f"the ruler has no stop at {factor}")
 

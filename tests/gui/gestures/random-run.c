@@ -51,7 +51,7 @@ static bool is_handle(const TwItem *item) {
 
 static bool is_target(const TwItem *item) {
   return item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STATEMENT ||
-         item->kind == TW_ITEM_ROOT;
+         item->kind == TW_ITEM_ROOT || item->kind == TW_ITEM_STAGE;
 }
 
 /* A point on an item in view that `suits`; failing that, anywhere on the view. */
@@ -84,6 +84,7 @@ static void drag(Run *run, TwPoint from, TwPoint to, int button) {
   switch (roll(run, 16)) {
   case 0: tw_driver_key(GDK_KEY_Escape); break;
   case 1: press_with(GDK_KEY_Control_L, GDK_KEY_z); break;
+  case 4: tw_driver_key(GDK_KEY_z); break; /* opens a folded stage */
   case 2:
   case 3: tw_driver_pause(200); break; /* long enough for a preview */
   default: break;
@@ -216,6 +217,11 @@ static void make_gesture(Run *run) {
     drag(run, choose_point(run, run->driver.palette, is_any), roll(run, 3) ? target : anything, 1);
   } else if (kind < 62) {
     drag(run, target, anything, 1 + roll(run, 2));
+  } else if (kind < 64) {
+    guint modifier = roll(run, 2) ? GDK_KEY_Control_L : GDK_KEY_Shift_L;
+    tw_driver_hold(modifier, true);
+    click(target, 1);
+    tw_driver_hold(modifier, false);
   } else if (kind < 68) {
     click(roll(run, 3) ? anything : choose_point(run, run->driver.palette, is_any), 1);
   } else if (kind < 76) {
@@ -236,7 +242,8 @@ static void make_gesture(Run *run) {
 static void unfold_all(const TwDriver *driver) {
   for (int i = 0; i < tw_scene_view_get_scene(driver->sheet)->items.count; i++) {
     const TwItem *item = tw_scene_view_get_scene(driver->sheet)->items.at[i];
-    if (item->is_folded && (item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_HEADING)) {
+    if (item->is_folded && (item->kind == TW_ITEM_LOOP || item->kind == TW_ITEM_STAGE ||
+                            item->kind == TW_ITEM_HEADING)) {
       tw_scene_view_set_focus(driver->sheet, item, true);
       tw_driver_key('z');
     }
@@ -305,6 +312,7 @@ static void edit_and_reopen(Run *run, const char *kernel, int count) {
   press_with(GDK_KEY_Control_L, GDK_KEY_s);
   tw_driver_await(!tw_history_is_modified(tw_model_get_history(run->driver.model)));
   TwDriver reopened = tw_driver_open(path, window_size);
+  unfold_all(&reopened); /* its loops of one trip */
   assert_same_views(&run->driver, &reopened);
   tw_driver_close(&reopened);
   tw_driver_close(&run->driver);
