@@ -2,7 +2,7 @@
 
 #include "core/passes/pass.h"
 
-enum { MAX_THREADS = 4096, MAX_SECONDS = 1000000 };
+enum { MAX_THREADS = 4096, MAX_SECONDS = 1000000, MAX_FRAMES = 500 };
 
 typedef struct {
   int groups;
@@ -29,9 +29,12 @@ static const Flag table[] = {
     {TW_FLAGS_EXPORT, "main", SWITCH(with_main),
      N_("Also write a program that tests and times it")},
     {TW_FLAGS_SHOW, "view", TEXT(view), "VIEW",
-     N_("loops, explicit, lowered, phases, graph, steps, passes, hints, c or assembly")},
+     N_("loops, explicit, lowered, phases, graph, steps, passes, hints, memory, c or assembly")},
     {TW_FLAGS_SHOW, "format", TEXT(format), "FORMAT", N_("text, json, svg, png, pdf or dot")},
     {TW_FLAGS_SHOW, "after", TEXT(after), "PASS", N_("Show the IR as this pass leaves it")},
+    {TW_FLAGS_SHOW, "loop", TEXT(loop), "STAGE.LOOP", N_("The loop that the memory view plays")},
+    {TW_FLAGS_SHOW, "at", TEXT(at), "PERCENT", N_("How far into the run the memory view starts")},
+    {TW_FLAGS_SHOW, "frames", INT(frames), "N", N_("The iterations in the memory view's SVG")},
     {TW_FLAGS_SHOW, "dark", SWITCH(is_dark), N_("Draw pictures in dark colours")},
     {TW_FLAGS_INPUTS, "in", TEXTS(inputs), "NAME=VALUE",
      N_("A .npy file for a tensor, or the value of a scalar")},
@@ -126,6 +129,7 @@ bool tw_flags_parse(TwFlags *flags, TwArena *arena, TwFlagGroups groups, char **
   adopt_strings(arena, flags);
   return is_within("--opt-level", flags->opt_level, TW_MAX_OPT_LEVEL, error) &&
          is_within("--threads", flags->threads, MAX_THREADS, error) &&
+         is_within("--frames", flags->frames, MAX_FRAMES, error) &&
          is_within("--seconds", flags->seconds, MAX_SECONDS, error) &&
          is_within("--time-limit", flags->time_limit, MAX_SECONDS, error) &&
          is_within("--memory-limit", flags->memory_limit, G_MAXINT, error);

@@ -32,7 +32,8 @@ typedef struct {
   char *compiler, *cflags, *runner;
   int threads, memory_limit, seed;
   double time_limit, seconds;
-  char *view, *format, *after;
+  char *view, *format, *after, *loop, *at;
+  int frames;
   gboolean force, with_main, is_dark, only_sizes, blame, all_intrinsics, all_sizes, profile;
 } TwFlags;
 

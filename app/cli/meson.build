@@ -7,6 +7,7 @@ cli_sources = files(
   'job.c',
   'list.c',
   'main.c',
+  'memory-view.c',
   'output.c',
   'prove.c',
   'run.c',

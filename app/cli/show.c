@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/destinations.h"
+#include "app/cli/memory-view.h"
 #include "app/cli/output.h"
 #include "app/cli/views.h"
 #include "canvas/scene/export.h"
@@ -66,6 +67,10 @@ static bool can_deliver_pictures(const TwJob *job, TwPictureFormat format, GErro
   return tw_job_get_only_schedule(job, error) != NULL;
 }
 
+static bool is_memory(const TwView *view) {
+  return g_str_equal(view->name, "memory");
+}
+
 static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, GError **error) {
   bool is_graph = !view->shows_ir || (format == TW_PICTURE_DOT && !job->flags.view);
   bool is_lowered = job->flags.after || g_str_equal(view->name, "lowered");
@@ -82,7 +87,9 @@ static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, G
                          .is_dark = job->flags.is_dark};
     if (!tw_choose_sizes(job->arena, kernel, funcs.at[i], job->sizes, &picture.sizes, error))
       return false;
-    g_autoptr(GBytes) bytes = tw_picture_render(&picture, format, error);
+    g_autoptr(GBytes) bytes = is_memory(view)
+                                  ? tw_draw_memory_view(job, picture.schedule, format, error)
+                                  : tw_picture_render(&picture, format, error);
     const char *path = name_picture(job, kernel->name);
     if (!bytes ||
         !deliver(job, path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
@@ -101,6 +108,10 @@ bool tw_command_show(const TwJob *job, GError **error) {
   if (job->flags.after && !view->shows_ir)
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("--after goes with the views loops, explicit and lowered, not with %s."),
+                   view->name);
+  if ((job->flags.loop || job->flags.at || job->flags.frames) && !is_memory(view))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("--loop, --at and --frames go with the view memory, not with %s."),
                    view->name);
   TwPictureFormat picture_format;
   if (tw_picture_format_from_name(format, &picture_format))

@@ -1,5 +1,6 @@
 #include "app/cli/views.h"
 
+#include "app/cli/memory-view.h"
 #include "app/cli/output.h"
 #include "codegen/runner/assembly.h"
 #include "codegen/runner/generate.h"
@@ -180,11 +181,17 @@ static bool write_code(const TwJob *job, GString *text, json_object *root, GErro
 }
 
 static const TwView views[] = {
-    {"loops", write_ir, true, true},        {"explicit", write_ir, true, true},
-    {"lowered", write_ir, true, true},      {"graph", write_graph, true, false},
-    {"steps", write_steps, false, false},   {"passes", write_passes, false, false},
-    {"hints", write_hints, false, false},   {"c", write_code, false, false},
-    {"assembly", write_code, false, false}, {"phases", write_phases, false, false},
+    {"loops", write_ir, true, true},
+    {"explicit", write_ir, true, true},
+    {"lowered", write_ir, true, true},
+    {"graph", write_graph, true, false},
+    {"steps", write_steps, false, false},
+    {"passes", write_passes, false, false},
+    {"hints", write_hints, false, false},
+    {"c", write_code, false, false},
+    {"assembly", write_code, false, false},
+    {"phases", write_phases, false, false},
+    {"memory", tw_write_memory_view, true, false},
 };
 
 const TwView *tw_find_view(const TwJob *job, GError **error) {

@@ -81,22 +81,6 @@ TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const T
   return footprint;
 }
 
-TwRegions tw_insight_list_regions(TwArena *arena, const TwInsight *insight,
-                                  const TwLoopInsight *loop, TwPosition position) {
-  FootprintCollector collector = {arena, insight, position, {0}};
-  for (int i = loop ? loop->first_store : 0; i < end_of_stores(insight, loop); i++) {
-    const TwStoreInsight *store = &insight->stores.at[i];
-    const TwClaim *claim = store->stmt->store.claim;
-    if (!claim || store->stmt->origin.role == TW_ROLE_FILL ||
-        tw_position_count_runs(position, store->scope) == 0)
-      continue;
-    for (int j = 0; j < store->meaning.count; j++)
-      collect(&collector, store->scope, store->meaning.at[j]->tensor, store->meaning.at[j]->args);
-    collect(&collector, store->scope, claim->tensor, claim->element);
-  }
-  return collector.regions;
-}
-
 static double count_lines(const TwInsight *insight, const TwTouchedBox *region, int line_bytes) {
   double size = tw_type_size(region->tensor->type);
   double runs = region->rows;
@@ -119,24 +103,4 @@ double tw_footprint_count_line_bytes(const TwInsight *insight, const TwFootprint
   for (int i = 0; i < footprint->buffers.count; i++)
     lines += count_lines(insight, &footprint->buffers.at[i], line_bytes);
   return lines * line_bytes;
-}
-
-static TwIteration seek_scope(TwArena *arena, const TwInsight *insight, const TwScope *scope,
-                              double fraction) {
-  if (!scope)
-    return (TwIteration){insight->start, 0, 1};
-  TwIteration outer = seek_scope(arena, insight, scope->outer, fraction);
-  TwRange values = tw_scope_get_values(scope, outer.position.vars);
-  if (scope->stmt->kind != TW_STMT_FOR || values.low > values.high)
-    return (TwIteration){tw_position_go_to(arena, outer.position, scope, 0), outer.from, outer.to};
-  double trips = tw_range_count(values);
-  double part = (outer.to - outer.from) / trips;
-  double trip = fmax(0, fmin(floor((fraction - outer.from) / part), trips - 1));
-  return (TwIteration){tw_position_enter(arena, outer.position, scope, values.low + (int64_t)trip),
-                       outer.from + trip * part, outer.from + (trip + 1) * part};
-}
-
-TwIteration tw_insight_seek(TwArena *arena, const TwInsight *insight, const TwLoopInsight *loop,
-                            double fraction) {
-  return seek_scope(arena, insight, loop ? loop->scope : NULL, fraction);
 }

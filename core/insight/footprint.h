@@ -19,25 +19,11 @@ typedef struct {
   double operations;
 } TwFootprint;
 
-/* These are of the stores inside `loop`, or of all if it is NULL, from `position` on: one iteration
+/* Of the stores inside `loop`, or of all if it is NULL, from `position` on: one iteration
  * if that is in the loop's scope, the whole loop if it is just outside. */
 TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const TwLoopInsight *loop,
                                TwPosition position);
-/* In the kernel's own tensors, whichever caches hold their elements. */
-TwRegions tw_insight_list_regions(TwArena *arena, const TwInsight *insight,
-                                  const TwLoopInsight *loop, TwPosition position);
 
 /* Its bytes in whole cache lines. */
 double tw_footprint_count_line_bytes(const TwInsight *insight, const TwFootprint *footprint,
                                      int line_bytes);
-
-/* One iteration of a loop, and the part of the whole run, from 0 to 1, that stands for it. */
-typedef struct {
-  TwPosition position;
-  double from;
-  double to;
-} TwIteration;
-
-/* The one at `fraction`, where each loop shares its part equally among its trips. */
-TwIteration tw_insight_seek(TwArena *arena, const TwInsight *insight, const TwLoopInsight *loop,
-                            double fraction);

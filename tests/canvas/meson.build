@@ -1,4 +1,4 @@
-foreach name : ['gestures', 'scenes', 'theme']
+foreach name : ['gestures', 'memory', 'scenes', 'theme']
   test('canvas-' + name,
     executable('test-' + name, 'test-' + name + '.c', 'sheets.c',
       dependencies: [test_support_dep, canvas_dep]),

@@ -2,7 +2,6 @@
 
 #include "canvas/scene/export.h"
 #include "canvas/scene/focus.h"
-#include "canvas/scene/footprint.h"
 #include "canvas/scene/morph.h"
 
 static const char tiled[] = "tile C.i C.j 6 16 -> io jo ii ji\n"
@@ -108,18 +107,6 @@ static void test_focus_and_glide(void) {
                     tw_test_item(&before, "loop C.k")->box.y + TW_HEADER_HEIGHT / 2.0);
 }
 
-static void test_footprint(void) {
-  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
-  const TwLoopInsight *loop = tw_insight_find_loop(sheet.layout.insight, "C", "io");
-  g_autoptr(TwScene) first = tw_layout_footprint(&sheet.layout, loop, 0, (TwSize){400, 200});
-  g_assert_cmpstr(tw_scene_find_named(first, "region A")->tip, ==, "A[0:6, 0:64]");
-  g_assert_cmpstr(tw_scene_find_named(first, "region B")->tip, ==, "B[0:64, 0:16]");
-  g_assert_cmpfloat(tw_scene_find_named(first, "region C")->look.line_width, ==, 0);
-  g_autoptr(TwScene) last = tw_layout_footprint(&sheet.layout, loop, 1, (TwSize){400, 200});
-  g_assert_cmpstr(tw_scene_find_named(last, "region C")->tip, ==, "C[996:1000, 992:999]");
-  g_assert_cmpfloat(tw_scene_find_named(last, "region C")->look.line_width, >, 0);
-}
-
 static void test_formats(void) {
   static const char *const starts[][2] = {
       {"svg", "<?xml"}, {"png", "\x89PNG"}, {"PDF", "%PDF"}, {"dot", "digraph \"matmul\""}};
@@ -147,7 +134,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/scenes/figures", test_figures);
   g_test_add_func("/scenes/examples-are-tidy", test_examples_are_tidy);
   g_test_add_func("/scenes/focus-and-glide", test_focus_and_glide);
-  g_test_add_func("/scenes/footprint", test_footprint);
   g_test_add_func("/scenes/formats", test_formats);
   return g_test_run();
 }

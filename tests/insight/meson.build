@@ -1,4 +1,4 @@
-foreach name : ['counts', 'hints', 'random']
+foreach name : ['counts', 'hints', 'playback', 'random']
   test('insight-' + name, executable('test-' + name, 'test-' + name + '.c',
     dependencies: [test_support_dep, random_cases_dep]), env: test_env, suite: 'insight')
 endforeach

@@ -101,47 +101,14 @@ static void test_recomputation(void) {
   assert_recomputation("compute_at T B.y\nstore_at T root", 1);
 }
 
-static char *describe_regions(TwRegions regions) {
-  GString *text = g_string_new(NULL);
-  for (const char *name = "ABC"; *name; name++) {
-    for (int i = 0; i < regions.count; i++) {
-      const TwRange *box = regions.at[i].box.at;
-      if (regions.at[i].tensor->name[0] == *name)
-        g_string_append_printf(text, "%c %d-%d %d-%d;", *name, (int)box[0].low, (int)box[0].high,
-                               (int)box[1].low, (int)box[1].high);
-    }
-  }
-  return g_string_free(text, FALSE);
-}
-
-static void test_regions_see_through_caches(void) {
+static void test_footprint_of_a_tile(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwInsight) insight = study(matmul, tiled);
   const TwLoopInsight *loop = tw_insight_find_loop(insight, "C", "io");
-  TwIteration first = tw_insight_seek(arena, insight, loop, 0);
-  g_autofree char *full =
-      describe_regions(tw_insight_list_regions(arena, insight, loop, first.position));
-  g_assert_cmpstr(full, ==, "A 0-5 0-10;B 0-10 0-15;C 0-5 0-15;");
-  g_assert_cmpfloat_with_epsilon(first.to, 1.0 / 12, 1e-12);
-  TwFootprint footprint = tw_insight_measure(arena, insight, loop, first.position);
+  TwPosition first = tw_position_go_to(arena, insight->start, loop->scope, 0);
+  TwFootprint footprint = tw_insight_measure(arena, insight, loop, first);
   g_assert_cmpfloat(footprint.bytes, ==, 4 * (6 * 11 + 11 * 16 + 2 * 6 * 16));
   g_assert_cmpfloat(footprint.operations, ==, 2 * 6 * 16 * 11);
-
-  TwIteration last = tw_insight_seek(arena, insight, loop, 1);
-  g_autofree char *tail =
-      describe_regions(tw_insight_list_regions(arena, insight, loop, last.position));
-  g_assert_cmpstr(tail, ==, "A 18-19 0-10;B 0-10 32-38;C 18-19 32-38;");
-}
-
-static void test_regions_of_a_sliding_window(void) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  g_autoptr(TwInsight) insight =
-      study(blur, "split B.y 8 -> yo yi\ncompute_at T B.yi\nstore_at T B.yo");
-  const TwLoopInsight *loop = tw_insight_find_loop(insight, "B", "yo");
-  TwIteration second = tw_insight_seek(arena, insight, loop, 0.3);
-  g_autofree char *strip =
-      describe_regions(tw_insight_list_regions(arena, insight, loop, second.position));
-  g_assert_cmpstr(strip, ==, "A 8-17 0-20;B 8-15 0-20;");
 }
 
 int main(int argc, char **argv) {
@@ -151,7 +118,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/insight/trips-under-a-test", test_trips_under_a_test);
   g_test_add_func("/insight/strides", test_strides);
   g_test_add_func("/insight/recomputation", test_recomputation);
-  g_test_add_func("/insight/regions-see-through-caches", test_regions_see_through_caches);
-  g_test_add_func("/insight/regions-of-a-sliding-window", test_regions_of_a_sliding_window);
+  g_test_add_func("/insight/footprint-of-a-tile", test_footprint_of_a_tile);
   return g_test_run();
 }

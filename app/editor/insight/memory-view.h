@@ -1,4 +1,4 @@
-/* What one iteration of the selected loop touches, drawn on the tensors, with a slider. */
+/* Plays the schedule on its tensors, one iteration of the selected loop at a time. */
 #pragma once
 
 #include "app/editor/widgets/pane.h"

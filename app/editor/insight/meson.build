@@ -2,6 +2,7 @@ editor_sources += files(
   'blame-button.c',
   'check-pane.c',
   'data-pane.c',
+  'memory-saver.c',
   'memory-view.c',
   'hints-pane.c',
   'roofline-pane.c',

@@ -1,0 +1,12 @@
+/* `show --view memory`. */
+#pragma once
+
+#include "app/cli/job.h"
+#include "canvas/scene/export.h"
+
+#include <json-c/json.h>
+
+/* As for TwView. */
+bool tw_write_memory_view(const TwJob *job, GString *text, json_object *root, GError **error);
+GBytes *tw_draw_memory_view(const TwJob *job, const TwSchedule *schedule, TwPictureFormat format,
+                            GError **error);
