@@ -78,11 +78,6 @@ const char *tw_derive_title(TwArena *arena, TwListedSteps listed) {
   return does_more ? tw_arena_printf(arena, _("%s, and more"), title) : title;
 }
 
-static GStrv split_words(const char *text) {
-  g_autofree char *words = g_strcanon(g_strdup(text), G_CSET_A_2_Z G_CSET_a_2_z "0123456789_", ' ');
-  return g_strsplit(words, " ", -1);
-}
-
 static bool has_line(TwListedSteps steps, const char *text) {
   for (int i = 0; i < steps.count; i++)
     if (g_str_equal(steps.at[i].text, text))
@@ -90,21 +85,38 @@ static bool has_line(TwListedSteps steps, const char *text) {
   return false;
 }
 
+static GStrv split_words(const char *text) {
+  g_autofree char *words = g_ascii_strdown(text, -1);
+  return g_strsplit(g_strcanon(words, G_CSET_a_2_z G_CSET_DIGITS "_", ' '), " ", -1);
+}
+
+/* The words of the lines that `steps` has and `others` lacks. */
+static GStrv list_own_words(TwListedSteps steps, TwListedSteps others) {
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (int i = 0; i < steps.count; i++)
+    if (!(i < others.count && g_str_equal(steps.at[i].text, others.at[i].text)) &&
+        !has_line(others, steps.at[i].text))
+      g_string_append_printf(lines, "%s ", steps.at[i].text);
+  return split_words(lines->str);
+}
+
+static bool has_word(GStrv words, const char *word) {
+  return g_strv_contains((const char *const *)words, word);
+}
+
 bool tw_title_holds(const char *title, TwListedSteps old, TwListedSteps steps) {
-  if (old.count != steps.count)
+  g_auto(GStrv) removed = list_own_words(old, steps);
+  g_auto(GStrv) added = list_own_words(steps, old);
+  if (!removed[0] && !added[0])
+    return true;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  if (g_str_equal(title, tw_derive_title(arena, old)))
     return false;
-  g_auto(GStrv) mentioned = split_words(title);
-  for (int i = 0; i < old.count; i++) {
-    if (g_str_equal(old.at[i].text, steps.at[i].text) || has_line(steps, old.at[i].text))
-      continue;
-    g_auto(GStrv) before = split_words(old.at[i].text);
-    g_auto(GStrv) after = split_words(steps.at[i].text);
-    if (g_strcmp0(before[0], after[0]) != 0)
+  g_auto(GStrv) words = split_words(title);
+  for (GStrv word = words; *word; word++) {
+    bool is_gone = **word && has_word(removed, *word) && !has_word(added, *word);
+    if (is_gone || (g_ascii_isdigit(**word) && old.count != steps.count))
       return false;
-    for (GStrv word = before; *word; word++)
-      if (**word && g_strv_contains((const char *const *)mentioned, *word) &&
-          !g_strv_contains((const char *const *)after, *word))
-        return false;
   }
   return true;
 }

@@ -39,6 +39,7 @@ class Running(unittest.TestCase):
             rows = editor.find("Steps", "list")
             editor.wait(lambda: sum(map(bool, map(TIME.match, editor.names(root=rows)))) == 3,
                         "a time for each step")
+            editor.find(re.compile(r"^[\d.]+ .?s, from [\d.]+ .?s$"))
 
     def test_a_disturbed_time_is_marked_not_saved_and_taken_again(self):
         stall = ('static int calls; if (a == a_base && access(getenv("LOAD"), F_OK) == 0) '

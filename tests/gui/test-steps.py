@@ -63,6 +63,31 @@ class Steps(unittest.TestCase):
             editor.click(editor.find("Delete step", root=editor.find(f"step {REORDER}")))
             editor.wait_for_steps([wider, VECTORIZE])
 
+    def test_an_entry_acts_as_one_and_opens_to_its_lines(self):
+        rows, entry = "split C.i 2 -> io ii", "entry Rows of 8"
+        text = scheduled(MATMUL, rows, "# entry: Rows of 8", *STEPS, "# end of entry")
+        with harness.Editor(text=text) as editor:
+            editor.find(entry)
+            editor.key("alt+2", "alt+Up")
+            editor.wait_for_steps([*STEPS, rows])
+            editor.key("ctrl+space")
+            editor.find(f"{entry} (off)")
+            editor.key("ctrl+space", "ctrl+shift+c", "Delete")
+            editor.wait_for_steps([rows])
+            editor.key("ctrl+v")
+            editor.wait_for_steps([rows, *STEPS])
+
+            editor.click(editor.find("Open or close", root=editor.find(entry)))
+            click_step(editor, SPLIT, repeat=2)
+            editor.find("Text of the step")
+            editor.type("16\n")
+            editor.find("entry Vectorize C")
+
+            editor.click("(no schedule)")
+            editor.find("loop C.j")
+            editor.click(re.compile("^Next hint: "))
+            editor.wait(lambda: editor.steps()[0] != rows, "the hint's steps to go in first")
+
     def test_text_errors_keep_the_last_schedule_and_edits_replay(self):
         with harness.Editor(text=scheduled(MATMUL, SPLIT, "unroll C.ji")) as editor:
             editor.replace_text("Kernel text", MATMUL.replace("B[k, j]", "Bb[k, j]"))

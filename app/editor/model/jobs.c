@@ -1,22 +1,12 @@
 #include "app/editor/model/jobs.h"
 
-#include "app/editor/model/runs.h"
+#include "app/editor/model/findings.h"
 #include "app/editor/model/worker.h"
 
 /* A time that was taken on a busy machine is taken again, after a wait that doubles each time. */
 enum { FIRST_RETAKE_SECONDS = 2 };
 /* Without a stage that had this much of the time, the other shares are no guide. */
 static const double weighty_share = 0.05;
-
-/* What the runs of one schedule have given. */
-typedef struct {
-  TwTiming timing; /* of 0 seconds until it is timed */
-  double least_seconds;
-  bool has_failed;
-  bool awaits_retake;
-  TwArena *shares_arena; /* NULL until it is profiled */
-  TwShares shares;
-} Findings;
 
 struct _TwJobs {
   GObject parent_instance;
@@ -28,7 +18,7 @@ struct _TwJobs {
 
   bool is_automatic;
   bool is_active;
-  GHashTable *findings; /* by key */
+  GHashTable *findings;
   guint retake_timer;
   guint retake_seconds;
 
@@ -36,6 +26,7 @@ struct _TwJobs {
   GError *error;
   TwArena *shares_arena;
   TwShares shares;
+  char *kernel; /* whose shares those are */
   bool has_own_shares;
   bool has_told_of_profile;
   char *roofline_key; /* the target and compiler for which it was tried */
@@ -47,17 +38,6 @@ struct _TwJobs {
 G_DEFINE_FINAL_TYPE(TwJobs, tw_jobs, G_TYPE_OBJECT)
 
 static void advance(TwJobs *self);
-
-static void findings_free(void *data) {
-  g_clear_pointer(&((Findings *)data)->shares_arena, tw_arena_unref);
-  g_free(data);
-}
-
-static Findings *get_findings(TwJobs *self, const char *key) {
-  if (!g_hash_table_contains(self->findings, key))
-    g_hash_table_insert(self->findings, g_strdup(key), g_new0(Findings, 1));
-  return g_hash_table_lookup(self->findings, key);
-}
 
 static char *make_step_key(TwJobs *self, int count) {
   const TwDocument *document = tw_model_get_document(self->model);
@@ -81,9 +61,9 @@ static char *make_roofline_key(TwJobs *self) {
                    NULL);
 }
 
-static Findings *get_viewed_findings(TwJobs *self) {
+static TwFinding *get_viewed_finding(TwJobs *self) {
   g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
-  return get_findings(self, key);
+  return tw_findings_get(self->findings, key);
 }
 
 void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
@@ -93,26 +73,16 @@ void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
 }
 
 static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error) {
-  Findings *findings = get_findings(self, run->key);
-  findings->least_seconds = run->least_seconds;
-  findings->has_failed = error && run->least_seconds == 0;
-  findings->awaits_retake = !error && run->timing.is_busy;
+  tw_finding_keep_time(tw_findings_get(self->findings, run->key), run, error);
   if (run->least_seconds > 0)
     g_signal_emit_by_name(self->model, "measurements-changed");
-  if (error)
-    return;
-  findings->timing = run->timing;
-  if (run->purpose != TW_RUN_TIME_CANDIDATE)
+  else if (!error && run->purpose != TW_RUN_TIME_CANDIDATE)
     tw_record_timing(self->model, run->key, &run->timing);
 }
 
-/* They are copied, as the run holds a whole document. */
+/* A missing tool would fail after every edit, so a failure is told only if the last try worked. */
 static void keep_shares(TwJobs *self, const TwEditorRun *run, const GError *error) {
-  Findings *findings = get_findings(self, run->key);
-  TwArena *arena = findings->shares_arena = tw_arena_new();
-  findings->shares = error ? (TwShares){0} : tw_list_copy(arena, run->shares);
-  for (int i = 0; i < findings->shares.count; i++)
-    findings->shares.at[i].stage = tw_arena_strdup(arena, run->shares.at[i].stage);
+  tw_finding_keep_shares(tw_findings_get(self->findings, run->key), run, error);
   if (error && !self->has_told_of_profile)
     tw_model_tell(self->model, error->message);
   self->has_told_of_profile = error != NULL;
@@ -152,13 +122,9 @@ static bool start(TwJobs *self, TwRunPurpose purpose, const TwSchedule *schedule
   return true;
 }
 
-static bool needs_time(const Findings *findings) {
-  return findings->timing.seconds == 0 || (findings->timing.is_busy && !findings->awaits_retake);
-}
-
 /* A time that is known, but not to the document, is that of a candidate or of another file. */
 static void hand_over_time(TwJobs *self, const char *key) {
-  const TwTiming *timing = &get_findings(self, key)->timing;
+  const TwTiming *timing = &tw_findings_get(self->findings, key)->timing;
   const TwMeasurement *kept = tw_document_find_measurement(tw_model_get_document(self->model), key);
   if (timing->seconds > 0 && (!kept || (kept->is_busy && !timing->is_busy)))
     tw_record_timing(self->model, key, timing);
@@ -167,13 +133,14 @@ static void hand_over_time(TwJobs *self, const char *key) {
 static bool start_timing_viewed(TwJobs *self) {
   g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
   hand_over_time(self, key);
-  return needs_time(get_findings(self, key)) &&
+  return tw_finding_needs_time(tw_findings_get(self->findings, key)) &&
          start(self, TW_RUN_TIME_VIEWED, NULL, key, _("Timing…"));
 }
 
 static bool start_timing_candidate(TwJobs *self) {
-  const Findings *findings = self->candidate ? get_findings(self, self->candidate_key) : NULL;
-  return findings && !findings->has_failed && needs_time(findings) &&
+  const TwFinding *finding =
+      self->candidate ? tw_findings_get(self->findings, self->candidate_key) : NULL;
+  return finding && !finding->has_failed && tw_finding_needs_time(finding) &&
          start(self, TW_RUN_TIME_CANDIDATE, self->candidate, self->candidate_key,
                _("Timing the preview…"));
 }
@@ -181,10 +148,11 @@ static bool start_timing_candidate(TwJobs *self) {
 static bool start_timing_step(TwJobs *self, int count) {
   const TwReplay *replay = tw_model_get_replay(self->model);
   g_autofree char *key = make_step_key(self, count);
-  const Findings *findings = get_findings(self, key);
+  TwFinding *finding = tw_findings_get(self->findings, key);
   hand_over_time(self, key);
-  if (findings->has_failed || findings->least_seconds > 0 || !needs_time(findings))
+  if (finding->has_failed || finding->least_seconds > 0 || !tw_finding_needs_time(finding))
     return false;
+  finding->was_started = true;
   g_autofree char *activity = count > 0 ? g_strdup_printf(_("Timing step %d…"), count)
                                         : g_strdup(_("Timing the unscheduled kernel…"));
   return start(self, TW_RUN_TIME_EARLIER,
@@ -205,8 +173,15 @@ static bool start_timing_an_entry(TwJobs *self) {
 
 static bool start_profiling(TwJobs *self) {
   g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
-  return !get_findings(self, key)->shares_arena &&
+  return !tw_findings_get(self->findings, key)->shares_arena &&
          start(self, TW_RUN_PROFILE, NULL, key, _("Measuring each stage…"));
+}
+
+/* A slow baseline that an edit has once cut short would keep the shares waiting at every edit. */
+static bool start_baseline_or_profile(TwJobs *self) {
+  g_autofree char *key = make_step_key(self, 0);
+  return (tw_findings_get(self->findings, key)->was_started && start_profiling(self)) ||
+         start_timing_step(self, 0) || start_profiling(self);
 }
 
 static bool start_measuring_machine(TwJobs *self) {
@@ -228,8 +203,8 @@ static bool start_next(TwJobs *self) {
   if (!self->checked)
     return start(self, TW_RUN_CHECK, NULL, NULL, _("Compiling and checking…"));
   return start_timing_viewed(self) || start_timing_candidate(self) ||
-         (self->is_active && (start_timing_step(self, 0) || start_profiling(self) ||
-                              start_measuring_machine(self) || start_timing_an_entry(self)));
+         (self->is_active && (start_baseline_or_profile(self) || start_measuring_machine(self) ||
+                              start_timing_an_entry(self)));
 }
 
 static void set_shares(TwJobs *self, TwArena *arena, TwShares shares) {
@@ -250,10 +225,10 @@ static bool has_weighty_stages(const TwSchedule *schedule, TwShares shares) {
 
 static void choose_shares(TwJobs *self) {
   const TwSchedule *schedule = tw_model_get_schedule(self->model);
-  const Findings *findings = schedule ? get_viewed_findings(self) : NULL;
-  self->has_own_shares = findings && findings->shares_arena;
+  const TwFinding *finding = schedule ? get_viewed_finding(self) : NULL;
+  self->has_own_shares = finding && finding->shares_arena;
   if (self->has_own_shares)
-    set_shares(self, findings->shares_arena, findings->shares);
+    set_shares(self, finding->shares_arena, finding->shares);
   else if (!schedule || !self->is_active || !tw_jobs_is_working(self) ||
            !has_weighty_stages(schedule, self->shares))
     set_shares(self, NULL, (TwShares){0});
@@ -264,19 +239,11 @@ static void announce(TwJobs *self) {
   g_signal_emit_by_name(self, "changed");
 }
 
-static gboolean awaits_retake(void *key, void *findings, void *unused) {
-  return ((Findings *)findings)->awaits_retake;
-}
-
-static void allow_retake(void *key, void *findings, void *unused) {
-  ((Findings *)findings)->awaits_retake = false;
-}
-
 static gboolean retake(void *data) {
   TwJobs *self = data;
   self->retake_timer = 0;
   self->retake_seconds *= 2;
-  g_hash_table_foreach(self->findings, allow_retake, NULL);
+  tw_findings_allow_retakes(self->findings);
   advance(self);
   return G_SOURCE_REMOVE;
 }
@@ -288,7 +255,7 @@ static void advance(TwJobs *self) {
   g_clear_pointer(&self->activity, g_free);
   if (!start_next(self))
     tw_worker_cancel(self->worker);
-  if (self->is_active && !self->activity && g_hash_table_find(self->findings, awaits_retake, NULL))
+  if (self->is_active && !self->activity && tw_findings_await_retake(self->findings))
     self->retake_timer = g_timeout_add_seconds(self->retake_seconds, retake, self);
   announce(self);
 }
@@ -303,7 +270,7 @@ static void start_over(TwJobs *self) {
   g_clear_pointer(&self->checked, tw_job_unref);
   g_clear_error(&self->error);
   g_clear_handle_id(&self->retake_timer, g_source_remove);
-  g_hash_table_foreach(self->findings, allow_retake, NULL);
+  tw_findings_allow_retakes(self->findings);
   self->retake_seconds = FIRST_RETAKE_SECONDS;
   forget_candidate(self);
 }
@@ -325,8 +292,8 @@ static void advance_soon(TwJobs *self) {
 /* The list may spell its steps otherwise than a candidate did, or hold some that are refused. */
 static void inherit_candidate_time(TwJobs *self, const TwSchedule *schedule) {
   g_autofree char *key = make_schedule_key(self, schedule);
-  const Findings *candidate = g_hash_table_lookup(self->findings, key);
-  Findings *viewed = get_viewed_findings(self);
+  const TwFinding *candidate = g_hash_table_lookup(self->findings, key);
+  TwFinding *viewed = get_viewed_finding(self);
   if (candidate && viewed->timing.seconds == 0)
     viewed->timing = candidate->timing;
 }
@@ -336,6 +303,11 @@ static void on_schedule_changed(TwJobs *self) {
   start_over(self);
   if (tw_model_get_schedule(self->model))
     inherit_candidate_time(self, tw_model_get_schedule(self->model));
+  g_autofree char *old_kernel = self->kernel;
+  const TwDocument *document = tw_model_get_document(self->model);
+  self->kernel = g_strdup(document ? document->kernel : NULL);
+  if (g_strcmp0(old_kernel, self->kernel) != 0)
+    set_shares(self, NULL, (TwShares){0});
   self->is_active = self->is_automatic;
   advance_soon(self);
   announce(self);
@@ -347,13 +319,9 @@ static void on_document_changed(TwJobs *self) {
     advance_soon(self);
 }
 
-static void forgive_failure(void *key, void *findings, void *unused) {
-  ((Findings *)findings)->has_failed = false;
-}
-
 void tw_jobs_run(TwJobs *self) {
   start_over(self);
-  g_hash_table_foreach(self->findings, forgive_failure, NULL);
+  tw_findings_forgive_failures(self->findings);
   g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
   g_hash_table_remove(self->findings, key);
   self->is_active = true;
@@ -389,10 +357,11 @@ void tw_jobs_measure_candidate(TwJobs *self, const TwSchedule *schedule) {
 }
 
 TwCandidateTimes tw_jobs_get_candidate_times(TwJobs *self) {
-  const Findings *after = self->candidate ? get_findings(self, self->candidate_key) : NULL;
+  const TwFinding *after =
+      self->candidate ? tw_findings_get(self->findings, self->candidate_key) : NULL;
   if (!after || after->has_failed || !may_time(self))
     return (TwCandidateTimes){.state = TW_CANDIDATE_UNMEASURED};
-  const Findings *before = get_viewed_findings(self);
+  const TwFinding *before = get_viewed_finding(self);
   if (before->timing.seconds == 0 || after->timing.seconds == 0)
     return (TwCandidateTimes){TW_CANDIDATE_MEASURING, .before = before->timing.seconds};
   return (TwCandidateTimes){TW_CANDIDATE_MEASURED, before->timing.seconds, after->timing.seconds,
@@ -431,8 +400,8 @@ const TwRoofline *tw_jobs_get_roofline(TwJobs *self) {
 
 double tw_jobs_get_least_seconds(TwJobs *self, int count) {
   g_autofree char *key = make_step_key(self, count);
-  const Findings *findings = g_hash_table_lookup(self->findings, key);
-  return findings ? findings->least_seconds : 0;
+  const TwFinding *finding = g_hash_table_lookup(self->findings, key);
+  return finding ? finding->least_seconds : 0;
 }
 
 TwJobs *tw_jobs_new(TwModel *model) {
@@ -452,6 +421,7 @@ static void tw_jobs_finalize(GObject *object) {
   tw_worker_free(self->worker);
   g_hash_table_unref(self->findings);
   g_free(self->activity);
+  g_free(self->kernel);
   g_free(self->roofline_key);
   g_object_unref(self->model);
   G_OBJECT_CLASS(tw_jobs_parent_class)->finalize(object);
@@ -464,6 +434,6 @@ static void tw_jobs_class_init(TwJobsClass *class) {
 
 static void tw_jobs_init(TwJobs *self) {
   self->worker = tw_worker_new(self);
-  self->findings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, findings_free);
+  self->findings = tw_findings_new();
   self->retake_seconds = FIRST_RETAKE_SECONDS;
 }

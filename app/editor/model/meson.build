@@ -1,6 +1,7 @@
 editor_model_sources = files(
   'data-files.c',
   'figures.c',
+  'findings.c',
   'hint-finder.c',
   'inputs.c',
   'jobs.c',
