@@ -8,7 +8,14 @@
 #include <cairo-svg.h>
 #include <math.h>
 
-enum { WIDTH = 780, THUMBNAIL_WIDTH = 560, PNG_SCALE = 2, MAX_PNG_SIDE = 32000 };
+enum {
+  WIDTH = 780,
+  WIDE_WIDTH = 1040,
+  MANY_STAGES = 16,
+  THUMBNAIL_WIDTH = 560,
+  PNG_SCALE = 2,
+  MAX_PNG_SIDE = 32000
+};
 static const double MAX_PNG_PIXELS = 64e6;
 
 bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
@@ -37,6 +44,9 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
                      .func = picture->func ? picture->func : nest,
                      .insight = insight,
                      .machine = &machine,
+                     .title = picture->func && picture->func != nest
+                                  ? _("The loops after the compiler's passes")
+                                  : NULL,
                      .hide_graph = picture->hide_graph,
                      .hide_nest = picture->hide_nest,
                      .is_explicit = picture->is_explicit,
@@ -84,7 +94,9 @@ static cairo_status_t render_sheet(const TwScene *sheet, TwTypesetter *typesette
 
 GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
   g_autoptr(TwTypesetter) typesetter = tw_typesetter_new();
-  g_autoptr(TwScene) sheet = lay_out(picture, typesetter, WIDTH, format == TW_PICTURE_DOT);
+  bool is_wide = tw_schedule_get_kernel(picture->schedule)->stages.count > MANY_STAGES;
+  g_autoptr(TwScene) sheet =
+      lay_out(picture, typesetter, is_wide ? WIDE_WIDTH : WIDTH, format == TW_PICTURE_DOT);
   if (format == TW_PICTURE_DOT) {
     char *text = tw_write_dot(picture->schedule, sheet);
     return g_bytes_new_take(text, strlen(text));

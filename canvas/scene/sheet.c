@@ -41,7 +41,7 @@ static void fill_sheet(const TwLayout *layout, TwScene *scene, double width) {
       widest = size.width;
       y += size.height + (layout->hide_nest ? 0 : FOOT);
     }
-    separator = layout->hide_nest ? NULL : add_separator(layout, scene, y);
+    separator = layout->hide_nest ? NULL : add_separator(layout, scene, y - 1);
   }
   if (!layout->hide_nest) {
     double height = layout->height > 0 ? MAX(layout->height - y - FOOT, 1) : 0;

@@ -417,7 +417,8 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
 
   TwItem title = tw_layout_label(layout, get_title(stage->stage, face.width / 3, face.height),
                                  stage->look.ink, row.left, row.middle);
-  row.left += MAX(tw_scene_add(scene, stage, title)->box.width, name_width) + WIDE_GAP;
+  tw_scene_add(scene, stage, title);
+  row.left += MAX(title.box.width, name_width) + WIDE_GAP;
   row.right -= layout->is_static ? GAP : tw_layout_fold(layout, scene, stage, row.right);
   add_share(&row);
 

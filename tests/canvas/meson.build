@@ -1,6 +1,6 @@
-foreach name : ['gestures', 'memory', 'scenes', 'theme']
+foreach name : ['gestures', 'memory', 'rows', 'scenes', 'theme']
   test('canvas-' + name,
-    executable('test-' + name, 'test-' + name + '.c', 'sheets.c',
-      dependencies: [test_support_dep, canvas_dep]),
+    executable('test-' + name, 'test-' + name + '.c', 'sheets.c', 'tidy.c',
+      dependencies: [test_support_dep, canvas_dep, random_cases_dep]),
     env: test_env, protocol: 'tap', timeout: 180)
 endforeach

@@ -3,6 +3,7 @@
 #include "canvas/scene/export.h"
 #include "canvas/scene/focus.h"
 #include "canvas/scene/morph.h"
+#include "tests/canvas/tidy.h"
 
 static const char tiled[] = "tile C.i C.j 6 16 -> io jo ii ji\n"
                             "reorder C jo io k ii ji\n"
@@ -10,16 +11,9 @@ static const char tiled[] = "tile C.i C.j 6 16 -> io jo ii ji\n"
                             "cache_write C at C.io -> Cw\n"
                             "tensorize C.k with gemm_6x16\n";
 
-static bool has_text(const TwScene *scene, const char *text) {
-  for (int i = 0; i < scene->items.count; i++)
-    if (g_strcmp0(scene->items.at[i]->text.text, text) == 0)
-      return true;
-  return false;
-}
-
 static void test_figures(void) {
   g_auto(TwTestSheet) plain = tw_test_sheet(TW_TEST_MATMUL, "");
-  g_assert_true(has_text(plain.scene, "stride 999"));
+  g_assert_true(tw_test_has_text(plain.scene, "stride 999"));
   g_assert_cmpstr(tw_test_item(&plain, "loop C.k")->tip, ==, "K = 64 · reduction");
 
   g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
@@ -35,38 +29,10 @@ static void test_figures(void) {
                                            "  B[i < N + 2] = A[i] * 2\n"
                                            "  C[i < N] = B[i] + B[i + 2]\n}\n",
                                            "compute_at B C.i");
-  g_assert_true(has_text(blur.scene, "computed 3.0 times"));
+  g_assert_true(tw_test_has_text(blur.scene, "computed 3 times"));
   g_auto(TwTestSheet) sliding =
       tw_test_lay_out(tw_schedule_apply(blur.list.schedule, "store_at B root", NULL, NULL), 780);
   g_assert_cmpstr(tw_test_item(&sliding, "loop B.i")->tip, ==, "3 at first, then 1");
-}
-
-static bool overlaps(TwRect a, TwRect b) {
-  return tw_rect_meets(tw_rect_grow(a, -0.6, -0.6), b);
-}
-
-/* Nothing leaves its parent or the scene, no siblings collide, and each handle can be hit. */
-static void assert_tidy(const TwScene *scene) {
-  for (int i = 0; i < scene->items.count; i++) {
-    const TwItem *item = scene->items.at[i];
-    bool is_line_of_node = item->parent && item->parent->kind == TW_ITEM_NODE;
-    if (item->kind == TW_ITEM_EDGE || item->kind == TW_ITEM_CUT || is_line_of_node)
-      continue;
-    TwRect outer =
-        item->parent ? item->parent->box : (TwRect){0, 0, scene->size.width, scene->size.height};
-    g_assert_cmpfloat(item->box.x, >=, outer.x);
-    g_assert_cmpfloat(item->box.x + item->box.width, <=, outer.x + outer.width + 0.5);
-    g_assert_cmpfloat(item->box.y + item->box.height, <=, outer.y + outer.height + 0.5);
-    for (int j = item->end; j < scene->items.count && scene->items.at[j]->parent == item->parent;
-         j = scene->items.at[j]->end) {
-      const TwItem *other = scene->items.at[j];
-      if (other->kind != TW_ITEM_EDGE && other->kind != TW_ITEM_CUT &&
-          overlaps(item->box, other->box))
-        g_error("item %d (%s) overlaps item %d (%s)", i, item->name, j, other->name);
-    }
-    if (item->name && item->end == i + 1 && item->kind != TW_ITEM_RULER)
-      g_assert_true(tw_scene_hit(scene, tw_rect_center(item->box)) == item);
-  }
 }
 
 static void test_examples_are_tidy(void) {
@@ -85,8 +51,8 @@ static void test_examples_are_tidy(void) {
       g_assert_no_error(error);
       for (int width = 420; width <= 1100; width += 680) {
         g_auto(TwTestSheet) sheet = tw_test_lay_out(tw_schedule_ref(schedule), width);
-        assert_tidy(sheet.scene);
-        assert_tidy(sheet.palette);
+        tw_test_assert_tidy(sheet.scene);
+        tw_test_assert_tidy(sheet.palette);
       }
     }
   }
