@@ -39,6 +39,14 @@ void tw_race_report(TwRace *race, double fraction) {
     race->request.progress(&race->progress, race->request.progress_data);
 }
 
+void tw_race_report_trial(TwRace *race, const TwEntrant *entrant) {
+  TwTuneTrial trial = {entrant->point, entrant->steps, tw_race_get_elapsed(race), entrant->timing,
+                       entrant->refusal};
+  race->progress.trial = &trial;
+  tw_race_report(race, race->progress.fraction);
+  race->progress.trial = NULL;
+}
+
 int tw_race_get_batch(void) {
   return MIN(tw_host_get_local()->cores, MAX_BATCH);
 }
@@ -46,6 +54,7 @@ int tw_race_get_batch(void) {
 typedef struct {
   const TwRace *race;
   TwEntrant *entrant;
+  bool is_new;
   GThread *thread;
   TwBench *bench;
   GError *error;
@@ -71,14 +80,17 @@ static void retire(TwRace *race, Lane *lane) {
   }
   g_clear_error(&lane->error);
   g_clear_pointer(&lane->bench, tw_bench_free);
+  race->progress.measured += lane->is_new;
+  if (lane->is_new)
+    tw_race_report_trial(race, entrant);
 }
 
 bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int rounds, double seconds,
                   GError **error) {
   g_autofree Lane *lanes = g_new0(Lane, count);
   for (int i = 0; i < count; i++) {
-    race->progress.measured += entrants[i]->timing.seconds == 0;
-    lanes[i] = (Lane){.race = race, .entrant = entrants[i]};
+    lanes[i] =
+        (Lane){.race = race, .entrant = entrants[i], .is_new = entrants[i]->timing.seconds == 0};
     lanes[i].thread = g_thread_new("compile", compile, &lanes[i]);
   }
   for (int i = 0; i < count; i++)
@@ -87,9 +99,9 @@ bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int round
     Lane *lane = &lanes[turn % count];
     if (!lane->error)
       tw_bench_measure(lane->bench, seconds, &lane->entrant->timing, &lane->error);
+    if (turn / count == rounds - 1)
+      retire(race, lane);
   }
-  for (int i = 0; i < count; i++)
-    retire(race, &lanes[i]);
   return !g_cancellable_set_error_if_cancelled(race->cancellable, error);
 }
 

@@ -7,6 +7,8 @@ typedef struct {
   const TwSchedule *schedule;
   TwTiming timing;     /* its seconds are 0 until it is timed */
   const char *refusal; /* why it could not be, or NULL */
+  int point;           /* these two name it in its trial */
+  const char *steps;
 } TwEntrant;
 
 typedef struct {
@@ -25,11 +27,12 @@ double tw_race_get_elapsed(const TwRace *race);
 /* Whether the user has asked for the best so far, or has cancelled. */
 bool tw_race_is_stopped(const TwRace *race);
 void tw_race_report(TwRace *race, double fraction);
+void tw_race_report_trial(TwRace *race, const TwEntrant *entrant);
 
 /* How many schedules are best compiled at once. */
 int tw_race_get_batch(void);
-/* Compiles them side by side, then times them in turn, `rounds` times for `seconds` each. Fails
- * only if it is cancelled. */
+/* Compiles them side by side, then times them in turn, `rounds` times for `seconds` each, and
+ * reports those that are new. Fails only if it is cancelled. */
 bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int rounds, double seconds,
                   GError **error);
 /* The summary of its proof, if it is proved and passes the check; else NULL, with its `refusal`. */

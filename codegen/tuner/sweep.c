@@ -81,8 +81,11 @@ static bool time_points(TwRace *race, const TwSweep *sweep, const TwSchedule *sc
     entrants[i] = tw_race_is_stopped(race)
                       ? (TwEntrant){.refusal = _("The sweep was stopped before this point.")}
                       : rebuild(race->arena, schedule, factors, sweep->points.at[i].values);
+    entrants[i].point = i;
     if (entrants[i].schedule)
       g_ptr_array_add(batch, &entrants[i]);
+    else
+      tw_race_report_trial(race, &entrants[i]);
     if ((int)batch->len < tw_race_get_batch() && i < count - 1)
       continue;
     if (!tw_race_time(race, (TwEntrant **)batch->pdata, (int)batch->len, 2, seconds, error))

@@ -142,6 +142,7 @@ static TwEntrant *enter(const Tuning *search, Candidate *candidate) {
         search->race.arena,
         tw_schedule_apply_text(search->start->entrant.schedule, candidate->steps, NULL),
         (GDestroyNotify)tw_schedule_unref);
+  candidate->entrant.steps = candidate->steps;
   return &candidate->entrant;
 }
 
@@ -256,8 +257,8 @@ static bool run_search(Tuning *search, TwTuning *tuning, GError **error) {
   TwEntrant *start = &search->start->entrant;
   if (!time_start(search, MAX(start_share * race->request.seconds, 1), error))
     return false;
-  race->progress = (TwTuneProgress){0, 1, start->timing.seconds};
-  tw_race_report(race, 0);
+  race->progress = (TwTuneProgress){.measured = 1, .best_seconds = start->timing.seconds};
+  tw_race_report_trial(race, enter(search, search->start));
   double time_limit = race->options.time_limit;
   if (!explore(search, error))
     return false;

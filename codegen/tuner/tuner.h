@@ -4,10 +4,21 @@
 
 #include "codegen/runner/bench.h"
 
+/* A schedule that has been timed for the first time, or could not be. It is not yet checked. */
 typedef struct {
-  double fraction;     /* of the search that is done */
-  int measured;        /* schedules so far */
-  double best_seconds; /* 0 until one is measured */
+  int point;           /* in a sweep */
+  const char *steps;   /* in a search: what it adds to the user's, a step on each line */
+  double elapsed;      /* seconds since the start */
+  TwTiming timing;     /* if there is no `refusal` */
+  const char *refusal; /* or NULL */
+} TwTuneTrial;
+typedef TW_LIST(TwTuneTrial) TwTuneTrials;
+
+typedef struct {
+  double fraction;          /* of the search that is done */
+  int measured;             /* schedules so far */
+  double best_seconds;      /* 0 until one is measured */
+  const TwTuneTrial *trial; /* what is new, or NULL. It and its texts last only for the call */
 } TwTuneProgress;
 
 typedef struct {

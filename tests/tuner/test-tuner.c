@@ -78,6 +78,12 @@ static void test_factors(void) {
   g_assert_nonnull(strstr(parts, "parts=3"));
 }
 
+static void note_point(const TwTuneProgress *progress, void *log) {
+  const TwTuneTrial *trial = progress->trial;
+  if (trial && trial->timing.seconds > 0)
+    g_string_append_printf(log, "point %d is number %d. ", trial->point, progress->measured);
+}
+
 /* The C is wrong at one length that its text does not show, so only that point's check fails. */
 static void test_a_wrong_point_never_wins(void) {
   g_autofree char *text = g_strconcat(
@@ -91,8 +97,11 @@ static void test_a_wrong_point_never_wins(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwFactors factors = tw_list_factors(arena, schedule, (TwBindings){0});
   factors.at[0].values = TW_INTS(8, 3 * 777);
-  g_autoptr(TwSweep) sweep = tw_sweep(schedule, factors, &TW_RUN_OPTIONS_INIT,
-                                      &(TwTuneRequest){.seconds = 0.01}, NULL, NULL);
+  g_autoptr(GString) log = g_string_new(NULL);
+  TwTuneRequest request = {.seconds = 0.01, .progress = note_point, .progress_data = log};
+  g_autoptr(TwSweep) sweep =
+      tw_sweep(schedule, factors, &TW_RUN_OPTIONS_INIT, &request, NULL, NULL);
+  g_assert_cmpstr(log->str, ==, "point 0 is number 1. point 1 is number 2. ");
   g_assert_cmpint(sweep->best, ==, 0);
   g_assert_nonnull(strstr(sweep->points.at[1].refusal, "should be"));
 }

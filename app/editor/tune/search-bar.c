@@ -8,6 +8,8 @@ typedef struct {
   void *data;
   TwTuneRequest request;
   TwTuneProgress progress;
+  TwArena *trial_arena; /* these three are under the lock */
+  TwTuneTrials trials;
   void *result;
 } RunningSearch;
 
@@ -20,16 +22,25 @@ struct _TwSearchBar {
   GtkSpinButton *seconds;
   GtkButton *button;
   GtkProgressBar *bar;
+  GtkLabel *count;
   GtkLabel *status;
   RunningSearch *search; /* the last one */
+  int shown_trials;
   guint poll_timer;
 };
 
 TW_DEFINE_PANE(TwSearchBar, tw_search_bar)
 
 static void note_progress(const TwTuneProgress *now, void *data) {
+  RunningSearch *search = data;
   G_LOCK(progress);
-  ((RunningSearch *)data)->progress = *now;
+  search->progress = *now;
+  if (now->trial) {
+    TwTuneTrial trial = *now->trial;
+    trial.steps = trial.steps ? tw_arena_strdup(search->trial_arena, trial.steps) : NULL;
+    trial.refusal = trial.refusal ? tw_arena_strdup(search->trial_arena, trial.refusal) : NULL;
+    tw_append(search->trial_arena, &search->trials, trial);
+  }
   G_UNLOCK(progress);
 }
 
@@ -37,11 +48,14 @@ static gboolean show_progress(void *data) {
   TwSearchBar *self = data;
   G_LOCK(progress);
   TwTuneProgress now = self->search->progress;
+  TwTuneTrials trials = self->search->trials; /* A list that grows leaves its old items in place. */
   G_UNLOCK(progress);
+  if (trials.count > self->shown_trials)
+    self->search->kind->follow(self->owner, trials);
+  self->shown_trials = trials.count;
   gtk_progress_bar_set_fraction(self->bar, now.fraction);
-  g_autofree char *best = tw_format_seconds(now.best_seconds);
-  g_autofree char *text = g_strdup_printf(_("Measured: %d. Best so far: %s."), now.measured, best);
-  tw_label_show(self->status, now.best_seconds > 0 ? text : _("Preparing…"));
+  g_autofree char *text = g_strdup_printf(_("Schedules timed: %d."), now.measured);
+  tw_label_show(self->count, now.measured > 0 ? text : _("Preparing…"));
   return G_SOURCE_CONTINUE;
 }
 
@@ -54,7 +68,7 @@ static void set_busy(TwSearchBar *self, bool is_busy) {
   tw_widget_set_class(self->button, "suggested-action", !is_busy && !self->search);
   gtk_widget_set_opacity(GTK_WIDGET(self->bar), is_busy);
   gtk_progress_bar_set_fraction(self->bar, 0);
-  tw_widget_set_class(self->status, "error", false);
+  tw_label_show(self->count, NULL);
   tw_label_show(self->status, NULL);
 }
 
@@ -67,25 +81,32 @@ static void work(void *data, GCancellable *cancellable, GError **error) {
 static void on_done(void *owner, void *data, const GError *error) {
   TwSearchBar *self = owner;
   RunningSearch *search = data;
+  show_progress(self);
   set_busy(self, false);
-  tw_widget_set_class(self->status, "error", error != NULL);
   tw_label_show(self->status, error ? error->message : NULL);
   search->kind->show(self->owner, search->result);
 }
 
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data) {
   static const TwJobKind searching = {work, on_done, .free = tw_job_unref};
-  kind->show(self->owner, NULL);
+  kind->follow(self->owner, (TwTuneTrials){0});
+  self->shown_trials = 0;
   g_clear_pointer(&self->search, tw_job_unref);
   RunningSearch *search = self->search = tw_new(tw_arena_ref(setup->arena), RunningSearch);
   gtk_spin_button_update(self->seconds);
   *search = (RunningSearch){.setup = setup, .kind = kind, .data = data};
+  search->trial_arena =
+      tw_arena_adopt(setup->arena, tw_arena_new(), (GDestroyNotify)tw_arena_unref);
   search->request =
       (TwTuneRequest){setup->sizes, gtk_spin_button_get_value(self->seconds), note_progress, search,
                       tw_arena_adopt(setup->arena, g_cancellable_new(), g_object_unref)};
   tw_jobs_cancel(self->pane.jobs);
   tw_worker_start(self->pane.worker, &searching, search);
   set_busy(self, true);
+}
+
+double tw_search_bar_get_seconds(TwSearchBar *self) {
+  return self->search ? self->search->request.seconds : 0;
 }
 
 static void on_clicked(TwSearchBar *self) {
@@ -111,7 +132,7 @@ static void clear(TwSearchBar *self) {
 
 static void tw_search_bar_class_init(TwSearchBarClass *class) {
   TW_SET_UP_PANE(class, "search-bar.ui", NULL, clear);
-  TW_BIND_CHILDREN(class, TwSearchBar, seconds, bar, button, status);
+  TW_BIND_CHILDREN(class, TwSearchBar, seconds, bar, button, count, status);
   TW_BIND_CALLBACKS(class, on_clicked);
   g_signal_new("start", G_TYPE_FROM_CLASS(class), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                G_TYPE_NONE, 0);

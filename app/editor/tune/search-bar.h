@@ -13,11 +13,15 @@ typedef struct {
   /* On another thread. Returns a result in the arena of `setup`, or NULL with an error. */
   void *(*search)(TwSetup *setup, void *data, const TwTuneRequest *request,
                   GCancellable *cancellable, GError **error);
-  /* The result lives until the next one comes, or the bar goes. It is NULL as a search starts. */
+  /* There are more trials, or none as a search starts. */
+  void (*follow)(GtkWidget *owner, TwTuneTrials trials);
+  /* The result is NULL after an error. It and the trials live until the next search starts. */
   void (*show)(GtkWidget *owner, void *result);
 } TwSearchKind;
 
 /* `owner` is an ancestor of the bar. */
 void tw_search_bar_set_up(TwSearchBar *self, void *owner, const char *label, int seconds);
+/* What the last search was given. */
+double tw_search_bar_get_seconds(TwSearchBar *self);
 /* Takes over `setup`, in whose arena `data` lives. */
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data);

@@ -6,7 +6,14 @@
 
 #include <math.h>
 
-enum { DEFAULT_SECONDS = 10, HEAT_LEVELS = 6, BAR_WIDTH = 380 };
+enum { DEFAULT_SECONDS = 10, HEAT_LEVELS = 6, BAR_WIDTH = 560 };
+
+typedef struct {
+  TwSweepPoint point; /* with no time and no refusal until it is measured */
+  GtkWidget *button;
+  GtkWidget *bar; /* NULL in a heat map */
+  GtkLabel *time;
+} SweepCell;
 
 struct _TwSweepPage {
   TwPane pane;
@@ -17,7 +24,8 @@ struct _TwSweepPage {
   TwSearchBar *bar;
   AdwBin *plot;
   TwFactors swept;
-  const TwSweep *sweep;
+  SweepCell *cells;
+  int cell_count;
 };
 
 TW_DEFINE_PANE(TwSweepPage, tw_sweep_page)
@@ -42,61 +50,91 @@ static void adopt(TwSweepPage *self, GtkWidget *button) {
   gtk_window_close(GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))));
 }
 
-static GtkWidget *point_button_new(TwSweepPage *self, int index, GtkWidget *child) {
-  const TwSweepPoint *point = &self->sweep->points.at[index];
-  g_autoptr(GString) name = g_string_new(NULL);
-  bool is_current = true;
-  for (int i = 0; i < self->swept.count; i++) {
+static char *name_point(TwSweepPage *self, const TwSweepPoint *point) {
+  GString *name = g_string_new(NULL);
+  for (int i = 0; i < self->swept.count; i++)
     g_string_append_printf(name, "%s%s = %d", i > 0 ? ", " : "", self->swept.at[i].label,
                            point->values[i]);
-    is_current &= point->values[i] == self->swept.at[i].value;
+  return g_string_free(name, false);
+}
+
+static void build_cell(TwSweepPage *self, SweepCell *cell) {
+  cell->time = g_object_new(GTK_TYPE_LABEL, "css-classes", (const char *[]){"numeric", NULL}, NULL);
+  GtkWidget *child = GTK_WIDGET(cell->time);
+  if (self->swept.count == 1) {
+    cell->bar = tw_box_new(GTK_ORIENTATION_HORIZONTAL, "time-bar", NULL);
+    g_object_set(cell->bar, "valign", GTK_ALIGN_CENTER, "margin-end", 8, NULL);
+    child = tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, cell->bar, child, NULL);
+  } else {
+    gtk_label_set_width_chars(cell->time, 9);
   }
-  g_autofree char *time =
-      tw_describe_time(point->timing.seconds, point->timing.spread, point->timing.is_busy);
-  g_autofree char *tooltip =
-      g_strjoin("\n", name->str, point->refusal ? point->refusal : time, NULL);
-  GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "child", child, "tooltip-text", tooltip,
-                                   "sensitive", !point->refusal, "hexpand", true, NULL);
-  tw_widget_set_name(button, name->str);
-  tw_widget_set_class(button, "best", index == self->sweep->best);
-  tw_widget_set_class(button, "current", is_current);
-  g_object_set_data(G_OBJECT(button), "point", (void *)point);
-  tw_listen(button, "clicked", adopt, self);
-  return button;
+  cell->button =
+      g_object_new(GTK_TYPE_BUTTON, "child", child, "hexpand", true, "has-frame", !cell->bar, NULL);
+  g_autofree char *name = name_point(self, &cell->point);
+  tw_widget_set_name(cell->button, name);
+  bool is_current = true;
+  for (int i = 0; i < self->swept.count; i++)
+    is_current &= cell->point.values[i] == self->swept.at[i].value;
+  tw_widget_set_class(cell->button, "current", is_current);
+  g_object_set_data(G_OBJECT(cell->button), "point", &cell->point);
+  tw_listen(cell->button, "clicked", adopt, self);
 }
 
-static GtkWidget *time_label_new(const TwSweep *sweep, int index) {
-  const TwSweepPoint *point = &sweep->points.at[index];
+static bool is_timed(const TwSweepPoint *point) {
+  return !point->refusal && point->timing.seconds > 0;
+}
+
+static void describe_cell(TwSweepPage *self, const SweepCell *cell, bool is_best) {
+  const TwSweepPoint *point = &cell->point;
   g_autofree char *time = tw_format_seconds(point->timing.seconds);
-  g_autofree char *text = g_strconcat(index == sweep->best ? "★ " : "", time, NULL);
-  GtkWidget *label = gtk_label_new(point->refusal ? "—" : text);
-  gtk_widget_add_css_class(label, "figure");
-  return label;
-}
-
-static GtkWidget *bar_new(TwSweepPage *self, int index, double slowest) {
-  const TwSweepPoint *point = &self->sweep->points.at[index];
-  GtkWidget *bar = tw_box_new(GTK_ORIENTATION_HORIZONTAL, "time-bar", NULL);
-  int width = point->refusal ? 0 : MAX(BAR_WIDTH * point->timing.seconds / slowest, 2);
-  g_object_set(bar, "width-request", width, "valign", GTK_ALIGN_CENTER, "margin-end", 8, NULL);
-  GtkWidget *button = point_button_new(
-      self, index,
-      tw_box_new(GTK_ORIENTATION_HORIZONTAL, NULL, bar, time_label_new(self->sweep, index), NULL));
-  gtk_widget_add_css_class(button, "flat");
-  return button;
+  g_autofree char *text = g_strconcat(is_best ? "★ " : "", time, NULL);
+  tw_label_show(cell->time, is_timed(point) ? text : point->refusal ? "—" : "·");
+  gtk_widget_set_sensitive(cell->button, is_timed(point));
+  tw_widget_set_class(cell->button, "best", is_best);
+  tw_widget_set_class(cell->button, "waiting", !is_timed(point) && !point->refusal);
+  g_autofree char *name = name_point(self, point);
+  g_autofree char *detail =
+      tw_describe_time(point->timing.seconds, point->timing.spread, point->timing.is_busy);
+  g_autofree char *tooltip = g_strjoin("\n", name, is_timed(point) ? detail : point->refusal, NULL);
+  tw_widget_set_tooltip(cell->button, tooltip);
 }
 
 /* The steps of colour are finest near the fastest, where the choice is made. */
-static GtkWidget *cell_new(TwSweepPage *self, int index, double fastest, double slowest) {
-  const TwSweepPoint *point = &self->sweep->points.at[index];
-  GtkWidget *button = point_button_new(self, index, time_label_new(self->sweep, index));
-  if (point->refusal)
-    return button;
-  double heat = sqrt(log(point->timing.seconds / fastest) / log(MAX(slowest / fastest, 1.2)));
-  g_autofree char *level =
-      g_strdup_printf("heat%d", MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1));
-  gtk_widget_add_css_class(button, level);
-  return button;
+static void scale_cell(const SweepCell *cell, double fastest, double slowest) {
+  double seconds = is_timed(&cell->point) ? cell->point.timing.seconds : 0;
+  if (cell->bar) {
+    gtk_widget_set_visible(cell->bar, seconds > 0);
+    if (seconds > 0)
+      gtk_widget_set_size_request(cell->bar, MAX((int)(BAR_WIDTH * seconds / slowest), 2), -1);
+    return;
+  }
+  int level = -1;
+  if (seconds > 0) {
+    double heat = sqrt(log(seconds / fastest) / log(MAX(slowest / fastest, 1.2)));
+    level = MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1);
+  }
+  for (int i = 0; i < HEAT_LEVELS; i++) {
+    g_autofree char *css_class = g_strdup_printf("heat%d", i);
+    tw_widget_set_class(cell->button, css_class, i == level);
+  }
+}
+
+/* Cells stay, and only change, so that one can be clicked while the others come. */
+static void show_cells(TwSweepPage *self) {
+  double fastest = INFINITY, slowest = 0;
+  int best = -1;
+  for (int i = 0; i < self->cell_count; i++) {
+    const TwSweepPoint *point = &self->cells[i].point;
+    if (!is_timed(point))
+      continue;
+    best = point->timing.seconds < fastest ? i : best;
+    fastest = MIN(fastest, point->timing.seconds);
+    slowest = MAX(slowest, point->timing.seconds);
+  }
+  for (int i = 0; i < self->cell_count; i++) {
+    describe_cell(self, &self->cells[i], i == best);
+    scale_cell(&self->cells[i], fastest, slowest);
+  }
 }
 
 static void add_heading(GtkGrid *grid, const char *text, int column, int row, int width) {
@@ -110,37 +148,53 @@ static void add_value(GtkGrid *grid, int value, int column, int row) {
   add_heading(grid, text, column, row, 1);
 }
 
-static GtkWidget *plot_new(TwSweepPage *self) {
-  const TwSweep *sweep = self->sweep;
-  double fastest = INFINITY, slowest = 0;
-  for (int i = 0; i < sweep->points.count; i++)
-    if (!sweep->points.at[i].refusal) {
-      fastest = MIN(fastest, sweep->points.at[i].timing.seconds);
-      slowest = MAX(slowest, sweep->points.at[i].timing.seconds);
-    }
+static void build_plot(TwSweepPage *self) {
   GtkGrid *grid = g_object_new(GTK_TYPE_GRID, "row-spacing", 2, "column-spacing", 2, NULL);
   gtk_widget_add_css_class(GTK_WIDGET(grid), "sweep");
+  adw_bin_set_child(self->plot, GTK_WIDGET(grid));
   bool is_map = self->swept.count == 2;
-  int columns = is_map ? self->swept.at[1].values.count : 1;
+  TwInts down = self->swept.at[0].values,
+         across = is_map ? self->swept.at[1].values : (TwInts){.at = (int[]){0}, .count = 1};
+  self->cell_count = down.count * across.count;
+  self->cells = tw_new_array(self->arena, SweepCell, self->cell_count);
   add_heading(grid, self->swept.at[0].label, 0, 1, 1);
   if (is_map)
-    add_heading(grid, self->swept.at[1].label, 1, 0, columns);
-  for (int i = 0; i < sweep->points.count; i++) {
-    int column = 1 + i % columns, row = 2 + i / columns;
-    if (is_map && row == 2)
-      add_value(grid, sweep->points.at[i].values[1], column, 1);
-    if (column == 1)
-      add_value(grid, sweep->points.at[i].values[0], 0, row);
-    gtk_grid_attach(grid, is_map ? cell_new(self, i, fastest, slowest) : bar_new(self, i, slowest),
-                    column, row, 1, 1);
+    add_heading(grid, self->swept.at[1].label, 1, 0, across.count);
+  for (int i = 0; i < self->cell_count; i++) {
+    int column = i % across.count, row = i / across.count;
+    if (is_map && row == 0)
+      add_value(grid, across.at[column], 1 + column, 1);
+    if (column == 0)
+      add_value(grid, down.at[row], 0, 2 + row);
+    self->cells[i].point = (TwSweepPoint){.values = {down.at[row], across.at[column]}};
+    build_cell(self, &self->cells[i]);
+    gtk_grid_attach(grid, self->cells[i].button, 1 + column, 2 + row, 1, 1);
   }
-  return GTK_WIDGET(grid);
 }
 
+static void show_trials(GtkWidget *widget, TwTuneTrials trials) {
+  TwSweepPage *self = TW_SWEEP_PAGE(widget);
+  if (trials.count == 0)
+    build_plot(self);
+  for (int i = 0; i < trials.count; i++) {
+    TwSweepPoint *point = &self->cells[trials.at[i].point].point;
+    point->timing = trials.at[i].timing;
+    point->refusal = trials.at[i].refusal;
+  }
+  show_cells(self);
+}
+
+/* A point that was the fastest, and then failed its check, now has a refusal. */
 static void show_sweep(GtkWidget *widget, void *result) {
   TwSweepPage *self = TW_SWEEP_PAGE(widget);
-  self->sweep = result;
-  adw_bin_set_child(self->plot, result ? plot_new(self) : NULL);
+  const TwSweep *sweep = result;
+  if (!sweep) {
+    adw_bin_set_child(self->plot, NULL);
+    return;
+  }
+  for (int i = 0; i < self->cell_count; i++)
+    self->cells[i].point = sweep->points.at[i];
+  show_cells(self);
 }
 
 static void *sweep(TwSetup *setup, void *factors, const TwTuneRequest *request,
@@ -151,7 +205,7 @@ static void *sweep(TwSetup *setup, void *factors, const TwTuneRequest *request,
 }
 
 static void start(TwSweepPage *self, TwSearchBar *bar) {
-  static const TwSearchKind sweeping = {sweep, show_sweep};
+  static const TwSearchKind sweeping = {sweep, show_trials, show_sweep};
   TwSetup *setup = tw_setup_new(self->pane.model, NULL);
   tw_arena_keep(setup->arena, self->arena);
   int first = gtk_drop_down_get_selected(self->first);

@@ -10,5 +10,5 @@ void tw_show_tune_window(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
   g_autoptr(GtkBuilder) builder = gtk_builder_new_from_resource(TW_RESOURCE("tune-window.ui"));
   GObject *content = gtk_builder_get_object(builder, "content");
   tw_attach_panes(content, model, jobs);
-  tw_show_dialog(parent, _("Tune"), 680, 560, content);
+  tw_show_dialog(parent, _("Tune"), 880, 560, content);
 }
