@@ -20,6 +20,7 @@ static const struct {
     {"win.export::c", {"<Control>e"}},
     {"win.undo", {"<Control>z"}},
     {"win.redo", {"<Control><Shift>z", "<Control>y"}},
+    {"win.find", {"<Control>f"}},
     {"win.run", {"<Control>r", "F5"}},
     {"win.stop", {"<Control>period"}},
     {"win.tune", {"<Control>t"}},

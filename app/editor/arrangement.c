@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum { SMALL_WINDOW = 1280, LEAST_CANVAS = 320, MOST_PIXELS = 8192 };
+enum { SMALL_WINDOW = 1280, LEAST_CANVAS = 400, MOST_PIXELS = 8192 };
 
 static const char settings_key[] = "layout";
 static const char tab_prefix[] = "tab:";
@@ -127,18 +127,27 @@ void tw_arrangement_collapse(TwArrangement *self, TwPaneId pane) {
   self->shows_one = self->shows_one || !self->is_short;
 }
 
-/* Of the room beyond a small window's, the canvas gets most, and the tabs most of the rest. A width
- * that was chosen in a larger window leaves the other columns some room. */
-static int measure_column(int chosen, int usual, int percent, int width) {
-  if (chosen > 0)
-    return MIN(chosen, MAX(width - 2 * LEAST_CANVAS, usual));
-  return usual + (width - SMALL_WINDOW) * percent / 100;
+/* Of the room beyond a small window's, the canvas gets most, and the tabs most of the rest. */
+static int choose_left(const TwArrangement *self, int width) {
+  return self->left_width > 0 ? self->left_width : 290 + (width - SMALL_WINDOW) * 8 / 100;
+}
+
+static int choose_right(const TwArrangement *self, int width) {
+  return self->right_width > 0 ? self->right_width : 370 + (width - SMALL_WINDOW) * 38 / 100;
+}
+
+/* Widths that were chosen in a larger window shrink alike, and leave the canvas some room. */
+static int fit_column(const TwArrangement *self, int column, int width) {
+  int sides = (self->hides_left ? 0 : choose_left(self, width)) +
+              (self->hides_right ? 0 : choose_right(self, width));
+  int room = MAX(width - LEAST_CANVAS, 0);
+  return sides > room ? column * room / sides : column;
 }
 
 int tw_arrangement_measure_left(const TwArrangement *self, int width) {
-  return measure_column(self->left_width, 290, 12, width);
+  return fit_column(self, choose_left(self, width), width);
 }
 
 int tw_arrangement_measure_right(const TwArrangement *self, int width) {
-  return measure_column(self->right_width, 370, 33, width);
+  return fit_column(self, choose_right(self, width), width);
 }

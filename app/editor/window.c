@@ -2,7 +2,7 @@
 
 #include "app/editor/bars/choice-buttons.h"
 #include "app/editor/welcome/welcome.h"
-#include "app/editor/widgets/widgets.h"
+#include "app/editor/widgets/find-bar.h"
 #include "app/editor/window-actions.h"
 #include "app/editor/workspace.h"
 
@@ -70,6 +70,14 @@ static void toggle_welcome(GSimpleAction *action, GVariant *parameter, void *dat
 
 static void move_focus(GSimpleAction *action, GVariant *part, void *data) {
   tw_workspace_focus(TW_WORKSPACE(TW_WINDOW(data)->workspace), g_variant_get_string(part, NULL));
+}
+
+static void find(GSimpleAction *action, GVariant *parameter, void *data) {
+  TwWindow *self = data;
+  if (self->welcome || tw_start_finding(self->workspace))
+    return;
+  tw_workspace_focus(TW_WORKSPACE(self->workspace), "kernel");
+  tw_start_finding(self->workspace);
 }
 
 static void show_message(TwWindow *self, const char *text) {
@@ -166,6 +174,7 @@ static void tw_window_init(TwWindow *self) {
 
   static const GActionEntry actions[] = {
       {.name = "welcome", .activate = toggle_welcome},
+      {.name = "find", .activate = find},
       {.name = "focus", .activate = move_focus, .parameter_type = "s"},
   };
   g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);

@@ -283,6 +283,10 @@ static void attach(TwWorkspace *self) {
   g_action_map_add_action_entries(G_ACTION_MAP(self->actions), actions, G_N_ELEMENTS(actions),
                                   self);
   gtk_widget_set_layout_manager(self->switcher, tw_wrap_layout_new());
+  /* Find and Maximize then act on the tab that was clicked. */
+  for (GtkWidget *tab = gtk_widget_get_first_child(self->switcher); tab;
+       tab = gtk_widget_get_next_sibling(tab))
+    gtk_widget_set_focus_on_click(tab, true);
 }
 
 static void clear(TwWorkspace *self) {

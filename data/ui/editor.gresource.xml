@@ -13,6 +13,7 @@
     <file>document-file.ui</file>
     <file>memory-view.ui</file>
     <file>headline.ui</file>
+    <file>find-bar.ui</file>
     <file>hints-pane.ui</file>
     <file>next-hint.ui</file>
     <file>ir-tree.ui</file>

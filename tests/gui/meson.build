@@ -13,4 +13,10 @@ foreach name : ['inspect', 'main-job', 'steps', 'running', 'files', 'export', 'k
     protocol: 'tap', timeout: 300, suite: 'gui', is_parallel: name != 'main-job')
 endforeach
 
+test('arrangement',
+  executable('test-arrangement', 'test-arrangement.c',
+    files('../../app/editor/arrangement.c', '../../app/editor/model/settings.c'),
+    dependencies: test_support_dep),
+  env: test_env, protocol: 'tap')
+
 subdir('gestures')

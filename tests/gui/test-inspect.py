@@ -1,4 +1,4 @@
-"""The passes, the IR tree, hints, the roofline and blame, by pointer."""
+"""The panes, Find, the passes, the IR tree, hints, the roofline and blame, by pointer."""
 
 import pathlib
 import re
@@ -29,6 +29,67 @@ SCALE_STEPS = ["split B.i 8 -> io ii", "vectorize B.ii"]
 
 def open_tab(editor, name):
     editor.click(editor.find(name, "page tab"))
+
+
+class Panes(unittest.TestCase):
+    def fits_a_small_window(self, editor):
+        self.assertGreaterEqual(editor.box("Canvas").width, 600)
+        edge = editor.box("Maximize the tabs").x
+        for tab in editor.find("Memory", "page tab").parent:
+            box = editor.box(tab)
+            self.assertLessEqual(box.x + box.width, edge, tab.name)
+
+    def finds(self, editor):
+        editor.key("ctrl+f")  # No text is on view, so the kernel opens.
+        editor.type("A[")
+        editor.find("1 of 2")
+        editor.key("Return")
+        editor.find("2 of 2")
+        editor.key("ctrl+g")
+        editor.find("1 of 2")
+        editor.type("z")
+        editor.find("Not found")
+        editor.key("Escape")
+        editor.wait_until_gone("Not found")
+        open_tab(editor, "Loop IR")
+        editor.wait_for_text("Loop IR text", "vectorized")
+        editor.key("ctrl+f")
+        editor.type("vectorized")
+        editor.find("1 of 1")
+        editor.key("Escape")
+
+    def maximizes(self, editor):
+        before = editor.box("Canvas")
+        editor.key("ctrl+m")
+        editor.wait(lambda: editor.box("Loop IR text").width > 1200, "the tab to fill the window")
+        editor.key("Escape")
+        editor.wait_until_gone("Show All Panes")
+        editor.click("Maximize the canvas")
+        editor.wait(lambda: editor.box("Canvas").width == 1280, "the canvas to fill the window")
+        editor.click("Show All Panes")
+        editor.wait(lambda: editor.box("Canvas") == before, "the canvas to be as it was")
+
+    def test_panes_find_and_the_remembered_layout(self):
+        with harness.make_folder() as folder:
+            with harness.Editor(text=SCALE, folder=folder, size=(1280, 720)) as editor:
+                self.fits_a_small_window(editor)
+                self.finds(editor)
+                self.maximizes(editor)
+                before = editor.box("Canvas")
+                divider = (before.x + before.width + 2, before.y + 200)
+                editor.drag(divider, (divider[0] - 60, divider[1]))
+                editor.wait(lambda: editor.box("Canvas").width == before.width - 60, "the divider")
+                editor.key("F9")
+                editor.wait_until_gone("Kernel text")
+                canvas = editor.box("Canvas")
+                self.assertEqual(canvas.x + canvas.width, before.x + before.width - 60)
+            with harness.Editor(text=SCALE, folder=folder, size=None) as editor:
+                self.assertEqual((editor.size, editor.box("Canvas")), ((1280, 720), canvas))
+                editor.find("Loop IR text")
+                editor.key("F9")
+                editor.find("Kernel text")
+                editor.click("Collapse or open the kernel")
+                editor.wait_for_steps(SCALE_STEPS)
 
 
 class Inspect(unittest.TestCase):

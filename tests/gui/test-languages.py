@@ -13,7 +13,7 @@ class Languages(unittest.TestCase):
         with harness.make_folder() as folder:
             env = make_locale(folder, "zh_CN")
             with harness.Editor(text=SCALE.replace("* A[", "* Z["), folder=folder,
-                                env=env) as editor:
+                                env=env, size=(1280, 720)) as editor:
                 editor.find("运行", "push button")
                 editor.find(re.compile(r"^第 3 行，第 \d+ 列：.*[一-鿿]"))
 

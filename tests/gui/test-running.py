@@ -73,7 +73,7 @@ class Running(unittest.TestCase):
             editor.click("Target, compiler and threads")
             editor.replace_text("Compiler", "cc")
             editor.activate("target generic")
-            editor.find("Target generic")
+            editor.find(re.compile("^generic · "))
             editor.click("Run")
             editor.find("Matches the reference")
 

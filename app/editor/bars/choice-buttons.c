@@ -3,8 +3,6 @@
 #include "core/interpreter/array.h"
 #include "core/target/target.h"
 
-enum { MAX_LABEL_LENGTH = 32 };
-
 struct _TwChoiceButtons {
   TwPane pane;
   GtkMenuButton *sizes_button;
@@ -17,6 +15,7 @@ struct _TwChoiceButtons {
   GtkBox *targets;
   GtkGrid *target_grid;
   GtkEditable *compiler;
+  GtkCheckButton *all_processors;
   GtkSpinButton *threads;
   char *target;
   bool is_current;
@@ -24,21 +23,27 @@ struct _TwChoiceButtons {
 
 TW_DEFINE_PANE(TwChoiceButtons, tw_choice_buttons)
 
+static int count_threads(TwChoiceButtons *self) {
+  int threads = tw_model_get_document(self->pane.model)->threads;
+  return threads > 0 ? threads : tw_model_get_host(self->pane.model)->cores;
+}
+
 static void show_choices(TwChoiceButtons *self) {
   TwBindings sizes = tw_model_get_sizes(self->pane.model);
   g_autoptr(GString) text = g_string_new(NULL);
   for (int i = 0; i < sizes.count; i++)
-    g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, i > 0 ? "  " : "", sizes.at[i].var->name,
-                           sizes.at[i].value);
-  if (text->len > MAX_LABEL_LENGTH)
-    g_string_append(g_string_truncate(text, MAX_LABEL_LENGTH), "…");
+    g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, i > 0 ? " · " : "",
+                           sizes.at[i].var->name, sizes.at[i].value);
   tw_label_show(self->sizes_label, text->str);
   gtk_widget_set_visible(GTK_WIDGET(self->sizes_button), sizes.count > 0);
-  g_autofree char *target =
-      g_strdup_printf(_("Target %s"), tw_host_find_target(tw_model_get_host(self->pane.model),
-                                                          tw_model_get_target(self->pane.model))
-                                          .name);
-  tw_label_show(self->target_label, target);
+  const char *target = tw_host_find_target(tw_model_get_host(self->pane.model),
+                                           tw_model_get_target(self->pane.model))
+                           .name;
+  int threads = count_threads(self);
+  g_autofree char *label = threads == 1
+                               ? g_strdup_printf(_("%s · 1 thread"), target)
+                               : g_strdup_printf(_("%s · up to %d threads"), target, threads);
+  tw_label_show(self->target_label, label);
 }
 
 static void add_field(GtkGrid *grid, int row, const char *title, void *field) {
@@ -147,7 +152,9 @@ static void apply_target(TwChoiceButtons *self) {
                               g_str_equal(self->target, "native") ? NULL : self->target);
   g_autoptr(TwDocument) with_compiler =
       tw_document_with_compiler(with_target, *compiler ? compiler : NULL);
-  int threads = gtk_spin_button_get_value_as_int(self->threads);
+  int threads = gtk_check_button_get_active(self->all_processors)
+                    ? 0
+                    : gtk_spin_button_get_value_as_int(self->threads);
   tw_model_edit(self->pane.model, tw_document_with_threads(with_compiler, threads),
                 _("Change target"));
 }
@@ -160,7 +167,8 @@ static void on_target_clicked(TwChoiceButtons *self, GtkWidget *button) {
 
 static GtkWidget *target_row_new(TwChoiceButtons *self, const char *name) {
   TwTarget target = tw_host_find_target(tw_model_get_host(self->pane.model), name);
-  const char *note = !g_str_equal(name, target.name) ? target.name
+  g_autofree char *meaning = g_strdup_printf(_("%s on this computer"), target.name);
+  const char *note = !g_str_equal(name, target.name) ? meaning
                      : !tw_host_runs(tw_model_get_host(self->pane.model), &target)
                          ? _("emulated here")
                          : "";
@@ -193,7 +201,8 @@ static void fill_target(GtkMenuButton *button, void *data) {
     gtk_box_append(self->targets, target_row_new(self, names.at[i]));
 
   gtk_editable_set_text(self->compiler, document->compiler ? document->compiler : "");
-  gtk_spin_button_set_value(self->threads, document->threads);
+  gtk_check_button_set_active(self->all_processors, document->threads == 0);
+  gtk_spin_button_set_value(self->threads, count_threads(self));
 }
 
 /* What a popover holds is of the document as it was when it opened. */
@@ -205,12 +214,14 @@ static void abandon(TwChoiceButtons *self) {
 
 static void attach(TwChoiceButtons *self) {
   add_field(self->target_grid, 0, _("Compiler"), self->compiler);
-  add_field(self->target_grid, 1, _("Threads"), self->threads);
+  add_field(self->target_grid, 1, _("Threads"), self->all_processors);
+  gtk_grid_attach(self->target_grid, GTK_WIDGET(self->threads), 1, 2, 1, 1);
   gtk_entry_set_placeholder_text(GTK_ENTRY(self->compiler), g_getenv("CC") ? g_getenv("CC") : "cc");
   gtk_menu_button_set_create_popup_func(self->sizes_button, fill_sizes, self, NULL);
   gtk_menu_button_set_create_popup_func(self->target_button, fill_target, self, NULL);
   tw_listen(self->compiler, "activate", gtk_menu_button_popdown, self->target_button);
   tw_listen(self->pane.model, "schedule-changed", show_choices, self);
+  tw_listen(self->pane.model, "document-changed", show_choices, self);
   tw_listen(self->pane.model, "document-changed", abandon, self);
 }
 
@@ -222,6 +233,6 @@ static void tw_choice_buttons_class_init(TwChoiceButtonsClass *class) {
   TW_SET_UP_PANE(class, "choice-buttons.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwChoiceButtons, sizes_button, sizes_label, sizes_grid, sizes_problem,
                    target_button, target_label);
-  TW_BIND_CHILDREN(class, TwChoiceButtons, targets, target_grid, compiler, threads);
+  TW_BIND_CHILDREN(class, TwChoiceButtons, targets, target_grid, compiler, all_processors, threads);
   TW_BIND_CALLBACKS(class, apply_sizes, apply_target);
 }

@@ -6,6 +6,7 @@
 #include "app/editor/model/setup.h"
 #include "app/editor/widgets/consent.h"
 #include "app/editor/widgets/dialogs.h"
+#include "app/editor/widgets/find-bar.h"
 
 enum { SIDES = 2, ROUNDS = 3 };
 static const double round_seconds = 0.1;
@@ -184,9 +185,14 @@ static void clear(TwComparePane *self) {
     g_clear_object(&self->sides[i].model);
 }
 
+static gboolean find(GtkWidget *widget, GVariant *arguments, void *data) {
+  return tw_start_finding(widget);
+}
+
 static void tw_compare_pane_class_init(TwComparePaneClass *class) {
   g_type_ensure(tw_code_pane_get_type());
   TW_SET_UP_PANE(class, "compare-pane.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwComparePane, time_button, verdict, headers, pages);
   TW_BIND_CALLBACKS(class, on_time_clicked);
+  gtk_widget_class_add_binding(GTK_WIDGET_CLASS(class), GDK_KEY_f, GDK_CONTROL_MASK, find, NULL);
 }

@@ -3,7 +3,7 @@
 #include "app/editor/widgets/source-style.h"
 #include "core/passes/diff.h"
 
-enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8 };
+enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8, GUTTER_PADDING = 4 };
 
 struct _TwCodeView {
   TwPane pane;
@@ -15,6 +15,8 @@ struct _TwCodeView {
   guint scroll_idle;
   TwArena *arena;
   TW_LIST(TwSelection) lines; /* what each stands for */
+  GtkWidget *gutter;          /* in place of the view's own, while it shows changes */
+  TwInts numbers;             /* of those lines in the new text; 0 for one that it lacks */
   bool is_selecting;
 };
 
@@ -102,7 +104,30 @@ static void color_tensors(TwCodeView *self) {
                                  preview ? preview : tw_model_get_schedule(self->pane.model));
 }
 
+static void number_line(TwCodeView *self, GtkSourceGutterLines *lines, guint line) {
+  char number[12] = "";
+  if ((int)line < self->numbers.count && self->numbers.at[line] > 0)
+    g_snprintf(number, sizeof number, "%d", self->numbers.at[line]);
+  gtk_source_gutter_renderer_text_set_text(GTK_SOURCE_GUTTER_RENDERER_TEXT(self->gutter), number,
+                                           -1);
+}
+
+static void choose_gutter(TwCodeView *self) {
+  gtk_source_view_set_show_line_numbers(GTK_SOURCE_VIEW(self->view), self->numbers.count == 0);
+  gtk_widget_set_visible(self->gutter, self->numbers.count > 0);
+  int last = 0, width;
+  for (int i = 0; i < self->numbers.count; i++)
+    last = MAX(last, self->numbers.at[i]);
+  if (last == 0)
+    return;
+  g_autofree char *widest = g_strdup_printf("%02d", last);
+  gtk_source_gutter_renderer_text_measure(GTK_SOURCE_GUTTER_RENDERER_TEXT(self->gutter), widest,
+                                          &width, NULL);
+  gtk_widget_set_size_request(self->gutter, width + 2 * GUTTER_PADDING, -1);
+}
+
 static void replace_text(TwCodeView *self, const char *text) {
+  self->numbers = (TwInts){0};
   g_clear_pointer(&self->arena, tw_arena_unref);
   self->arena = tw_arena_new();
   self->lines = (__typeof__(self->lines)){0};
@@ -137,6 +162,7 @@ static int find_heading(TwCodeView *self) {
 
 void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *origins, int count) {
   replace_text(self, text);
+  choose_gutter(self);
   for (int i = 0; i < count; i++)
     add_line(self, origins[i]);
   int selected = mark_selection(self);
@@ -184,9 +210,11 @@ void tw_code_view_set_diff(TwCodeView *self, const char *before, const char *aft
     TwDiffLine line = diff.at[i];
     bool has_origin = line.kind != TW_DIFF_REMOVED && line.line >= 0 && line.line < count;
     add_line(self, has_origin ? origins[line.line] : (TwOrigin){0});
+    tw_append(self->arena, &self->numbers, line.kind == TW_DIFF_REMOVED ? 0 : line.line + 1);
     if (line.kind != TW_DIFF_SAME)
       tag_line(self, line.kind == TW_DIFF_ADDED ? "added" : "removed", i);
   }
+  choose_gutter(self);
   scroll_to_line(self, MAX(find_heading(self) - CONTEXT_LINES, 0), 0);
 }
 
@@ -208,6 +236,12 @@ static void attach(TwCodeView *self) {
   GtkTextIter start;
   gtk_text_buffer_get_start_iter(self->buffer, &start);
   self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, true);
+  self->gutter = g_object_new(GTK_SOURCE_TYPE_GUTTER_RENDERER_TEXT, "xalign", 1.0, "xpad",
+                              GUTTER_PADDING, "visible", false, NULL);
+  gtk_source_gutter_insert(
+      gtk_source_view_get_gutter(GTK_SOURCE_VIEW(self->view), GTK_TEXT_WINDOW_LEFT),
+      GTK_SOURCE_GUTTER_RENDERER(self->gutter), 0);
+  tw_listen(self->gutter, "query-data", number_line, self);
   tw_listen(self->pane.model, "selection-changed", on_selection_changed, self);
   tw_listen(self->buffer, "mark-set", on_cursor_moved, self);
   tw_listen(adw_style_manager_get_default(), "notify::dark", color_tensors, self);

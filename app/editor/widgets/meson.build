@@ -3,6 +3,7 @@ editor_sources += files(
   'code-view.c',
   'consent.c',
   'dialogs.c',
+  'find-bar.c',
   'mismatch-view.c',
   'pane-header.c',
   'pane.c',

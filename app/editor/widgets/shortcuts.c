@@ -31,6 +31,8 @@ static const Shortcut window_shortcuts[] = {
     {N_("Previous or next tab"), "<Control>Page_Up <Control>Page_Down"},
     {N_("Type a step"), "<Control>l"},
     {N_("Keyboard shortcuts"), "<Control>question"},
+    {N_("Find"), "<Control>f"},
+    {N_("Next or previous match"), "<Control>g <Control><Shift>g"},
     {N_("Panes"), NULL},
     {N_("Hide or show the left side"), "F9"},
     {N_("Hide or show the right side"), "<Shift>F9"},

@@ -117,8 +117,8 @@ void tw_source_buffer_color_tensors(GtkSourceBuffer *source, const TwSchedule *s
  * So they go first, which means beside the text and not over it. */
 void tw_source_view_set_up(GtkTextView *view, const char *language) {
   set_up_buffer(GTK_SOURCE_BUFFER(gtk_text_view_get_buffer(view)), language);
-  g_object_set(view, "monospace", true, "left-margin", 14, "bottom-margin", 12,
-               "pixels-below-lines", 3, NULL);
+  g_object_set(view, "monospace", true, "show-line-numbers", true, "left-margin", 4,
+               "bottom-margin", 12, "pixels-above-lines", 2, "pixels-below-lines", 1, NULL);
   GtkWidget *scroller = gtk_widget_get_parent(GTK_WIDGET(view));
   gtk_scrolled_window_set_overlay_scrolling(GTK_SCROLLED_WINDOW(scroller), false);
   gtk_widget_insert_before(GTK_WIDGET(view), scroller, NULL);

@@ -3,6 +3,8 @@
 <style-scheme id="tilewright-dark" name="Tilewright dark" version="1.0">
   <style name="text" foreground="#e8e7e5" background="#1e1e1e"/>
   <style name="selection" background="#2b4a70"/>
+  <style name="line-numbers" foreground="#7f7e84" background="#1e1e1e"/>
+  <style name="search-match" background="#5c4d12"/>
   <style name="def:comment" foreground="#96959b"/>
   <style name="def:preprocessor" foreground="#96959b"/>
   <style name="def:keyword" foreground="#cfa5e8"/>

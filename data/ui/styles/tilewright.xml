@@ -3,6 +3,8 @@
 <style-scheme id="tilewright" name="Tilewright light" version="1.0">
   <style name="text" foreground="#241f31" background="#ffffff"/>
   <style name="selection" background="#c3d9f5"/>
+  <style name="line-numbers" foreground="#8f8e93" background="#ffffff"/>
+  <style name="search-match" background="#fbeaa0"/>
   <style name="def:comment" foreground="#77767b"/>
   <style name="def:preprocessor" foreground="#77767b"/>
   <style name="def:keyword" foreground="#613583"/>
