@@ -16,7 +16,7 @@ typedef enum {
 
 /* How a TW_STMT_CALL of a schedule's nest treats short tiles. */
 TwFit tw_call_get_fit(const TwStmt *call);
-/* "loops finish short tiles"; translated. */
+/* "every tile is full"; translated. */
 const char *tw_fit_describe(TwFit fit);
 
 typedef struct {
@@ -28,8 +28,9 @@ typedef struct {
 } TwOffer;
 typedef TW_LIST(TwOffer) TwOffers;
 
-/* For the region of `stage`.`loop` and all inside it: the intrinsics that fit, then those that can
- * be repaired, then other near misses. Tries many schedules, so keep it off the main thread. */
+/* For the region of `stage`.`loop` and all inside it, or with a NULL `loop` for the stage: the
+ * intrinsics that fit, then those that can be repaired, then other near misses. Tries many
+ * schedules, so keep it off the main thread. */
 TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *stage,
                         const char *loop);
 
@@ -38,7 +39,9 @@ TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *
 TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *stage,
                       const char *loop, const TwIntrinsic *intrinsic);
 
-/* As tw_schedule_apply, but a refused `tensorize` also carries its repair as a TwFix. */
+/* As tw_schedule_apply, but a refusal's first fix is one that does all that the step needs, if
+ * there is one: the repair of a `tensorize`, the readers of a `compute_at`, or a new layout for a
+ * pack. */
 TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
                                       const TwLocation *where, GError **error);
 

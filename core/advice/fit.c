@@ -24,10 +24,10 @@ TwFit tw_call_get_fit(const TwStmt *call) {
 
 const char *tw_fit_describe(TwFit fit) {
   switch (fit) {
-  case TW_FIT_EXACT: return _("no short tiles");
-  case TW_FIT_TRUE_LENGTH: return _("given the true length");
-  case TW_FIT_FULL_TILES: return _("loops finish short tiles");
-  case TW_FIT_PADDED: return _("short tiles are padded");
+  case TW_FIT_EXACT: return _("every tile is full");
+  case TW_FIT_TRUE_LENGTH: return _("also does the last, shorter tile");
+  case TW_FIT_FULL_TILES: return _("plain loops do the last, shorter tile");
+  case TW_FIT_PADDED: return _("the last tile is padded to full size");
   }
   return NULL;
 }

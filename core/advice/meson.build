@@ -3,6 +3,7 @@ core_sources += files(
   'draft-description.c',
   'draft.c',
   'fit.c',
+  'fixes.c',
   'offers.c',
   'placing.c',
   'profile.c',

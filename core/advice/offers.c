@@ -104,28 +104,3 @@ TwOffers tw_list_offers(TwArena *arena, const TwSchedule *schedule, const char *
   g_qsort_with_data(offers.at, offers.count, sizeof *offers.at, compare_offers, arena);
   return offers;
 }
-
-static void add_repair(const TwSchedule *schedule, const char *line, GError **error) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
-  if (step->kind->id != TW_STEP_TENSORIZE)
-    return;
-  const char *name = tw_error_get_mismatch(*error)->intrinsic;
-  TwRegion region = {tw_program_find_intrinsic(tw_schedule_get_program(schedule), name, NULL),
-                     .kernel = tw_schedule_get_kernel(schedule)};
-  for (int i = 0; i < step->options.count; i++)
-    tw_append(arena, &region.choices,
-              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
-  TwPlace place = step->words.at[0].place;
-  TwProposal proposal = {.arena = arena, .schedule = schedule};
-  if (tw_proposal_repair(&proposal, place.stage, place.loop, &region, 1))
-    tw_error_offer(error, tw_arena_printf(arena, _("Make %s fit"), name), proposal.steps);
-}
-
-TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
-                                      const TwLocation *where, GError **error) {
-  TwSchedule *next = tw_schedule_apply(schedule, line, where, error);
-  if (!next && error && tw_error_get_mismatch(*error))
-    add_repair(schedule, line, error);
-  return next;
-}

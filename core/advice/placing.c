@@ -4,6 +4,7 @@
 #include "core/advice/placing.h"
 
 #include "core/ir/attributes.h"
+#include "core/lowering/sites.h"
 
 typedef struct {
   TwProposal *proposal;
@@ -27,6 +28,33 @@ bool tw_place_is_within(const TwSchedule *schedule, TwPlace place, TwPlace outer
     place = owner->compute_place;
   }
   return !outer.loop;
+}
+
+/* At the root, no loop of its reader can cross its place. At the reader's outermost loop, no loop
+ * that the reader is moved into is part of its layout. */
+static TwPlace find_refuge(const TwSchedule *schedule, const char *pack, const TwStep *step) {
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  for (int i = 0; step->kind->id == TW_STEP_COMPUTE_AT && i < stages.count; i++)
+    if (stages.at[i].loops.count > 0 && tw_strings_contain(stages.at[i].reads, pack))
+      return tw_loop(stages.at[i].name, stages.at[i].loops.at[0].name);
+  return TW_ROOT;
+}
+
+bool tw_proposal_add_around_packs(TwProposal *proposal, const TwStep *step) {
+  if (tw_proposal_add(proposal, step))
+    return true;
+  const char *pack = tw_error_get_detail(proposal->refusal, TW_DETAIL_OUTDATED_PACK);
+  if (!pack)
+    return false;
+  TwPlace home = tw_schedule_find_stage(proposal->schedule, pack)->compute_place;
+  TwPlace refuge = find_refuge(proposal->schedule, pack, step);
+  TwProposal trial = *proposal;
+  if (tw_place_equal(home, refuge) || !tw_proposal_try(&trial, TW_STEP_COMPUTE_AT, pack, refuge) ||
+      !tw_proposal_add_around_packs(&trial, step))
+    return false;
+  tw_proposal_try(&trial, TW_STEP_COMPUTE_AT, pack, home);
+  *proposal = trial;
+  return true;
 }
 
 static const TwStageInfo *find(const Mover *mover, const char *name) {
@@ -97,8 +125,8 @@ static bool move(Mover *mover, const char *name) {
       !tw_place_is_within(proposal->schedule, mover->place, stage->store_place))
     tw_proposal_try(proposal, TW_STEP_STORE_AT, name,
                     is_inside(mover, stage->store_place) ? mover->place : TW_ROOT);
-  return tw_proposal_add(proposal,
-                         tw_step(proposal->arena, TW_STEP_COMPUTE_AT, name, mover->place));
+  return tw_proposal_add_around_packs(
+      proposal, tw_step(proposal->arena, TW_STEP_COMPUTE_AT, name, mover->place));
 }
 
 static bool bring(Mover *mover, const char *name) {
@@ -126,4 +154,14 @@ bool tw_propose_placement(TwProposal *proposal, TwStrings stages, TwPlace place)
     if (!bring(&mover, stages.at[i]))
       return false;
   return true;
+}
+
+TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwStrings except) {
+  TwStrings moved = {0};
+  for (int i = proposal->steps.count - 1; i >= 0; i--) {
+    const TwStep *step = proposal->steps.at[i];
+    if (step->kind->id == TW_STEP_COMPUTE_AT && !tw_strings_contain(except, step->words.at[0].text))
+      tw_append(proposal->arena, &moved, step->words.at[0].text);
+  }
+  return moved;
 }

@@ -6,7 +6,12 @@
 /* Whether `place` is `outer` or lies inside it. */
 bool tw_place_is_within(const TwSchedule *schedule, TwPlace place, TwPlace outer);
 
+/* As tw_proposal_add, but a pack whose layout is in the way steps aside, and then comes back. */
+bool tw_proposal_add_around_packs(TwProposal *proposal, const TwStep *step);
+
 /* Computes the stages at `place`. Their readers go there first, unless they are inside it, and so
  * do any producers that they would leave behind in an inner loop. If it fails, it may leave some of
  * its steps in the proposal. */
 bool tw_propose_placement(TwProposal *proposal, TwStrings stages, TwPlace place);
+/* The stages that its steps move, last moved first. */
+TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwStrings except);

@@ -110,16 +110,6 @@ static bool serve_each(Granting *granting, GError **error) {
   return granting->served.count > 0;
 }
 
-static TwStrings list_moved(const TwProposal *proposal, TwStrings except) {
-  TwStrings moved = {0};
-  for (int i = proposal->steps.count - 1; i >= 0; i--) {
-    const TwStep *step = proposal->steps.at[i];
-    if (step->kind->id == TW_STEP_COMPUTE_AT && !tw_strings_contain(except, step->words.at[0].text))
-      tw_append(proposal->arena, &moved, step->words.at[0].text);
-  }
-  return moved;
-}
-
 static bool place_stages(Granting *granting, GError **error) {
   TwProposal *proposal = &granting->proposal;
   const TwWish *wish = granting->wish;
@@ -134,8 +124,8 @@ static bool place_stages(Granting *granting, GError **error) {
   if (together.steps.count == 0)
     return serve_each(granting, error);
   *proposal = together;
-  granting->served = list_moved(proposal, (TwStrings){0});
-  TwStrings brought = list_moved(proposal, wish->stages);
+  granting->served = tw_proposal_list_moved(proposal, (TwStrings){0});
+  TwStrings brought = tw_proposal_list_moved(proposal, wish->stages);
   if (brought.count > 0)
     tw_proposal_say(proposal, _("Brings along %s, so that each is computed around its readers."),
                     join(proposal->arena, brought));

@@ -20,6 +20,8 @@ typedef struct {
   const TwLoopProfile *across;
   const TwLoopProfile *down; /* or NULL */
   int rows, columns;
+  TwTail tail; /* of the columns, whose remainder would otherwise be scalar */
+  TW_LIST(const TwAccessInsight *) packed;
   bool has_panels;
   TwPlace panel; /* the loop over the tiles of a row; the root if there is just one */
 } RegisterTiler;
@@ -65,17 +67,14 @@ static const TwLoopProfile *choose_rows(const RegisterTiler *tiler) {
  * one sum, whichever is longest, and a little for each load besides. */
 static double time_tile(int64_t rows, int64_t vectors) {
   double loads = (double)(rows + vectors);
-  return fmax(fmax((double)(rows * vectors), loads), SUMS_IN_FLIGHT) + loads / 8;
+  return fmax(fmax((double)(rows * vectors), loads), SUMS_IN_FLIGHT) + loads / 3;
 }
 
-/* Short tiles test their bounds, and keep their sums in memory. */
+/* A tile that is short of rows, or is padded or shifted, takes about as long as a full one. */
 static double time_tiles(const RegisterTiler *tiler, int rows, int vectors, int lanes) {
-  const double short_tile = 2.5;
-  int64_t height = tiler->down ? tiler->down->trips : 1, width = tiler->across->trips;
-  int64_t columns = (int64_t)vectors * lanes;
-  double full = floor((double)height / rows) * floor((double)width / (double)columns);
-  double all = ceil((double)height / rows) * ceil((double)width / (double)columns);
-  return time_tile(rows, vectors) * (full + short_tile * (all - full));
+  double height = tiler->down ? (double)tiler->down->trips : 1;
+  return time_tile(rows, vectors) * ceil(height / rows) *
+         ceil((double)tiler->across->trips / (vectors * lanes));
 }
 
 static void choose_shape(RegisterTiler *tiler) {
@@ -94,27 +93,31 @@ static void choose_shape(RegisterTiler *tiler) {
     }
 }
 
+static TwLoopProfiles list_moving(const RegisterTiler *tiler, const TwAccessInsight *access) {
+  TwLoopProfiles moving = {0};
+  for (int i = 0; i < tiler->profile->loops.count; i++)
+    if (tw_profile_get_stride(tiler->profile, access, tiler->profile->loops.at[i]) > 0)
+      tw_append(tiler->proposal->arena, &moving, tiler->profile->loops.at[i]);
+  return moving;
+}
+
+/* More loops than dimensions make a sliding window, whose pack would repeat its elements. */
+static bool is_cheap_to_pack(const RegisterTiler *tiler, const TwAccessInsight *access) {
+  return list_moving(tiler, access).count <= access->buffer->shape.count &&
+         find_reuse(tiler->profile, access);
+}
+
 static bool is_large(const RegisterTiler *tiler, const TwAccessInsight *access) {
-  const TwStageProfile *profile = tiler->profile;
-  double bytes = tw_type_size(access->buffer->type);
-  int moving = 0;
-  for (int i = 0; i < profile->loops.count; i++)
-    if (tw_profile_get_stride(profile, access, profile->loops.at[i]) > 0) {
-      bytes *= (double)profile->loops.at[i]->trips;
-      moving++;
-    }
-  /* More loops than dimensions make a sliding window, whose pack would repeat its elements. */
-  return moving <= access->buffer->shape.count &&
-         2 * bytes > (double)profile->machine->cache_bytes[1];
+  double bytes = tw_count_trips(list_moving(tiler, access)) * tw_type_size(access->buffer->type);
+  return 2 * bytes > (double)tiler->profile->machine->cache_bytes[1];
 }
 
 /* `*place` becomes the loop inside a tile, and `outer` the one over tiles, if it takes a split. */
-static bool cut(const RegisterTiler *tiler, const TwLoopProfile *loop, int length, TwPlace *place,
-                TwPlace *outer) {
+static bool cut(TwProposal *proposal, const TwLoopProfile *loop, int length, TwTail tail,
+                TwPlace *place, TwPlace *outer) {
   int64_t bound = loop->stmt->loop.bound;
   *place = loop->place;
-  return (bound > 0 && bound <= length) ||
-         tw_proposal_split(tiler->proposal, place, length, TW_TAIL_GUARD, outer);
+  return (bound > 0 && bound <= length) || tw_proposal_split(proposal, place, length, tail, outer);
 }
 
 /* The reduction loops inside the tile's, or else the innermost. Those outside are cache blocks. */
@@ -129,7 +132,7 @@ static TwLoopProfiles list_depth(const RegisterTiler *tiler) {
   return depth;
 }
 
-/* The sums get a buffer of their own, which is small enough to become registers. */
+/* A padded or shifted tile needs a buffer of its own for its sums. */
 static void hold_sums(const RegisterTiler *tiler, const char *outermost) {
   TwProposal *proposal = tiler->proposal;
   const TwStageInfo *stage =
@@ -148,8 +151,8 @@ static bool shape_loops(RegisterTiler *tiler) {
   TwProposal *proposal = tiler->proposal;
   TwArena *arena = proposal->arena;
   TwPlace rows = TW_ROOT, strips = TW_ROOT, columns;
-  if ((tiler->down && !cut(tiler, tiler->down, tiler->rows, &rows, &strips)) ||
-      !cut(tiler, tiler->across, tiler->columns, &columns, &tiler->panel))
+  if ((tiler->down && !cut(proposal, tiler->down, tiler->rows, TW_TAIL_GUARD, &rows, &strips)) ||
+      !cut(proposal, tiler->across, tiler->columns, tiler->tail, &columns, &tiler->panel))
     return false;
   TwStrings inner = {0};
   if (tiler->has_panels && strips.loop)
@@ -164,7 +167,8 @@ static bool shape_loops(RegisterTiler *tiler) {
       (rows.loop && !tw_proposal_try(proposal, TW_STEP_UNROLL, rows)) ||
       !tw_proposal_try(proposal, TW_STEP_VECTORIZE, columns))
     return false;
-  hold_sums(tiler, depth.at[0]->place.loop);
+  if (tiler->tail != TW_TAIL_GUARD)
+    hold_sums(tiler, depth.at[0]->place.loop);
   return true;
 }
 
@@ -195,31 +199,45 @@ static void pack(const RegisterTiler *tiler, const TwAccessInsight *access) {
     is_packed = pack_at(tiler->proposal, tensor, profile->around.at[i]->place);
 }
 
+static void choose_copies(RegisterTiler *tiler) {
+  const TwStageProfile *profile = tiler->profile;
+  bool is_uneven = tiler->across->trips % tiler->columns != 0, can_pad = true;
+  for (int i = 0; i < profile->store->accesses.count; i++) {
+    const TwAccessInsight *access = &profile->store->accesses.at[i];
+    if (!is_vector_read(tiler, access))
+      continue;
+    bool is_cheap = is_cheap_to_pack(tiler, access);
+    bool is_panelled = is_cheap && is_large(tiler, access) && tiler->across->trips > tiler->columns;
+    tiler->has_panels |= is_panelled && tiler->down && !profile->stage->compute_place.loop;
+    can_pad &= is_cheap;
+    if (is_panelled || (is_cheap && is_uneven) ||
+        tw_profile_get_stride(profile, access, tiler->across) > 1)
+      tw_append(tiler->proposal->arena, &tiler->packed, access);
+  }
+  tiler->tail = !is_uneven ? TW_TAIL_GUARD : can_pad ? TW_TAIL_PAD : TW_TAIL_SHIFT;
+}
+
 bool tw_propose_register_tile(TwProposal *proposal, const TwStageProfile *profile, int across) {
   RegisterTiler tiler = {proposal, profile, .across = profile->loops.at[across]};
   tiler.down = choose_rows(&tiler);
   choose_shape(&tiler);
   if (tiler.rows == 1)
     tiler.down = NULL;
-  TW_LIST(const TwAccessInsight *) scattered = {0};
-  for (int i = 0; i < profile->store->accesses.count; i++) {
-    const TwAccessInsight *access = &profile->store->accesses.at[i];
-    if (!is_vector_read(&tiler, access))
-      continue;
-    bool is_panelled = is_large(&tiler, access) && tiler.across->trips > tiler.columns;
-    tiler.has_panels |= is_panelled && tiler.down && !profile->stage->compute_place.loop;
-    if (is_panelled || tw_profile_get_stride(profile, access, tiler.across) > 1)
-      tw_append(proposal->arena, &scattered, access);
+  choose_copies(&tiler);
+  TwProposal before = *proposal;
+  while (!shape_loops(&tiler)) {
+    if (tiler.tail == TW_TAIL_GUARD)
+      return false;
+    *proposal = before;
+    tiler.tail = TW_TAIL_GUARD;
   }
-  if (!shape_loops(&tiler))
-    return false;
   if (tiler.down)
     tw_proposal_say(proposal, _("Keeps a tile of %d × %d results in vector registers."), tiler.rows,
                     tiler.columns);
   else
     tw_proposal_say(proposal, _("Keeps %d results along %s in vector registers."), tiler.columns,
                     tiler.across->place.loop);
-  for (int i = 0; i < scattered.count; i++)
-    pack(&tiler, scattered.at[i]);
+  for (int i = 0; i < tiler.packed.count; i++)
+    pack(&tiler, tiler.packed.at[i]);
   return true;
 }

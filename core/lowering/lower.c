@@ -19,8 +19,8 @@
  * What it promises is asserted here. `tilewright show --view phases` prints the results.
  *
  * Lowering never patches an earlier nest, so the order of the steps matters in just two ways: a
- * pack is laid out by the loops as they were at its step, and of two caches in one place the later
- * is the inner. To judge one step, it is given a plan of only the stages near it: see
+ * pack is laid out by the loops as they were when it was placed, and of two caches in one place the
+ * later is the inner. To judge one step, it is given a plan of only the stages near it: see
  * neighbourhood.c. */
 #include "core/lowering/lower.h"
 

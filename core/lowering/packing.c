@@ -3,8 +3,8 @@
  * Its point (a, b, c) stands for the element B[b, 16 * a + c], and the reader finds it at its own
  * (jo, k, ji). Those two maps are all that later phases know of packs.
  *
- * The layout is fixed at the pack's step, and later steps may split the reader's loops further. So
- * the reader's axes are worked out again, as they were at that step. */
+ * The layout is fixed at the step that made or last moved the pack, and later steps may split the
+ * reader's loops further. So the reader's axes are worked out again, as they were at that step. */
 #include "core/analysis/linear.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -88,11 +88,15 @@ static bool refuse_change(const Layout *layout) {
   for (int i = 0; i < stage->layout.count; i++)
     tw_append(layout->lowering->arena, &names, stage->layout.at[i]->name);
   g_autofree char *joined = tw_join_names(names, G_MAXINT);
-  return tw_refuse(layout->lowering,
-                   _("step %d laid %s out by the loops [%s], and this changes which loops read %s "
-                     "inside %s; put this step before the pack"),
-                   stage->step, stage->name, joined, stage->tensor->name,
-                   tw_site_describe(layout->lowering->arena, layout->pack->place));
+  tw_refuse(layout->lowering,
+            _("step %d laid %s out by the loops [%s], and this changes which loops read %s inside "
+              "%s; take the pack away, and make it again after this step"),
+            stage->layout_step, stage->name, joined, stage->tensor->name,
+            tw_site_describe(layout->lowering->arena, layout->pack->place));
+  tw_error_set_detail(layout->lowering->error, TW_DETAIL_OUTDATED_PACK,
+                      tw_arena_strdup(layout->lowering->arena, stage->name),
+                      layout->lowering->arena);
+  return false;
 }
 
 static void bind(Layout *layout, const TwVar *var, const TwExpr *value) {
@@ -185,7 +189,7 @@ bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
   const TwNodeLoops *loops = tw_get_loops(lowering, reader);
   tw_enter_site(lowering, reader->place);
   TwAxisRequest request = {reader->stage, read_region->extents.at, loops->may_pad,
-                           node->stage->step};
+                           node->stage->layout_step};
   Layout layout = {lowering, node, tw_axis_tree_new(lowering->facts, &request, lowering->error),
                    .now = loops->axes};
   if (!layout.then)

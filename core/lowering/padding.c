@@ -50,8 +50,8 @@ static bool writes_scratch(const PaddedTile *tile) {
          is_well_placed(tile, node->place);
 }
 
-/* Whether the source of `load` can grow a margin. A pack made after the split has one, since it is
- * laid out by the padded loops. A box grows only at its high end, so the index must not fall. */
+/* Whether the source of `load` can grow a margin. A pack laid out after the split has one, since it
+ * goes by the padded loops. A box grows only at its high end, so the index must not fall. */
 static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
   const TwStageRead *read = tw_stage_node_find_read(tile->node, load->tensor);
   const TwStageNode *source = read->source;
@@ -59,7 +59,7 @@ static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
       source->store != source->place || !is_well_placed(tile, source->place))
     return false;
   if (source->stage->kind == TW_STAGE_PACK)
-    return source->stage->step > tile->relation->step;
+    return source->stage->layout_step > tile->relation->step;
   for (int i = 0; i < load->args.count; i++) {
     const TwExpr *index = load->args.at[i];
     int64_t factor = 0;

@@ -60,7 +60,8 @@ typedef struct {
   const TwVar *partner_loop;
   TwInts storage_order; /* the tensor's dimensions, outermost first; empty for their own order */
   const TwMemory *memory;
-  TwVars layout; /* packs: the reading loop that each root stands for */
+  TwVars layout;   /* packs: the reading loop that each root stands for */
+  int layout_step; /* packs: the step that made or last moved it, whose loops those are */
   TwTensorization tensorization;
 } TwPlanStage;
 typedef TW_LIST(const TwPlanStage *) TwPlanStages;

@@ -16,6 +16,9 @@
 
 #include "core/lowering/plan.h"
 
+/* The detail of a refusal that is for a pack's layout alone: the name of that pack. */
+#define TW_DETAIL_OUTDATED_PACK "outdated pack"
+
 typedef struct TwStageNode TwStageNode;
 typedef struct TwSite TwSite;
 typedef TW_LIST(const TwStageNode *) TwStageNodes;

@@ -22,9 +22,13 @@ bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, GError **error);
 bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error);
-bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_reorder_storage(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_prefetch(TwPlan *plan, const TwStep *step, GError **error);
+
+/* packs.c */
+bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error);
+/* For a pack that `step` has moved. The steps on those of its loops that remain still hold. */
+bool tw_lay_out_again(TwPlan *plan, TwPlanStage *pack, const TwStep *step, GError **error);
 
 /* rfactor.c */
 bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error);

@@ -1,6 +1,5 @@
-/* The steps about buffers: caches, packs, layout and prefetching. */
+/* The steps about buffers: caches, layout and prefetching. */
 #include "core/base/limits.h"
-#include "core/lowering/lower.h"
 #include "core/schedule/effects.h"
 
 /* Reads `X at PLACE -> NAME [scope=]` into a stage that has no loops yet. */
@@ -67,28 +66,6 @@ bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error) {
   for (int i = 0; i < cache.tensor->shape.count; i++)
     tw_plan_add_root(plan->arena, &cache, tw_arena_printf(plan->arena, "d%d", i), false);
   tw_plan_put(plan, plan->stages.count, cache);
-  return true;
-}
-
-bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
-  if (!tw_apply_cache_read(plan, step, error))
-    return false;
-  TwPlanStage *pack = tw_plan_edit(plan, plan->stages.at[plan->stages.count - 1]);
-  tw_plan_find_guests(plan);
-  TwVars layout;
-  if (!tw_lower_layout(plan, pack, &layout, error))
-    return false;
-  if (layout.count > TW_MAX_LOOPS_PER_STAGE)
-    return tw_fail(error, TW_ERROR_LIMIT, NULL, _("%s would have more than the limit of %d loops"),
-                   pack->name, TW_MAX_LOOPS_PER_STAGE);
-  pack->kind = TW_STAGE_PACK;
-  pack->layout = layout;
-  pack->roots = (TwVars){0};
-  pack->loops = (TwPlanLoops){0};
-  pack->spatial_count = 0;
-  for (int i = 0; i < layout.count; i++)
-    tw_plan_add_root(plan->arena, pack,
-                     tw_plan_stage_choose_name(plan->arena, pack, layout.at[i]->name), false);
   return true;
 }
 

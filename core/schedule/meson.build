@@ -4,6 +4,7 @@ core_sources += files(
   'loops.c',
   'memory.c',
   'outline.c',
+  'packs.c',
   'places.c',
   'rfactor.c',
   'schedule.c',

@@ -88,7 +88,7 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
     return tw_place_write_cache(plan, stage, place, error);
   stage->is_inlined = stage->is_epilogue = false;
   move_stage(plan, stage, place);
-  return true;
+  return stage->kind != TW_STAGE_PACK || tw_lay_out_again(plan, stage, step, error);
 }
 
 bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {

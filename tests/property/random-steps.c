@@ -234,6 +234,23 @@ static void propose_window(Chooser *chooser) {
   PROPOSE(TW_STEP_STORE_AT, producer->name, outer < 0 ? TW_ROOT : get_loop(stage, outer));
 }
 
+/* A pack that is moved, perhaps after a step on its own loops or on those of its reader. */
+static void propose_moved_pack(Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  for (int i = 0; i < stage->reads.count; i++) {
+    const TwStageInfo *pack = tw_schedule_find_stage(chooser->schedule, stage->reads.at[i]);
+    if (pack && pack->kind == TW_STAGE_PACK) {
+      PROPOSE(TW_STEP_COMPUTE_AT, pack->name, CHANCE(30) ? TW_ROOT : any_loop(chooser));
+      return;
+    }
+  }
+  const char *read = any_read(chooser);
+  if (!read)
+    return;
+  PROPOSE(TW_STEP_PACK, read, any_place(chooser), FRESH("T", 0));
+  PROPOSE(TW_STEP_COMPUTE_AT, FRESH("T", 0), CHANCE(30) ? TW_ROOT : any_loop(chooser));
+}
+
 static void propose_padded_tile(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
   int index = ROLL(stage->loops.count);
@@ -307,7 +324,7 @@ static const struct {
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
     {propose_specialize, 1},  {propose_window, 8},        {propose_padded_tile, 3},
-    {propose_accumulator, 5},
+    {propose_accumulator, 5}, {propose_moved_pack, 4},
 };
 
 static void propose_any(Chooser *chooser) {

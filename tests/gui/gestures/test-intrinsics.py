@@ -28,7 +28,7 @@ class Questions(unittest.TestCase):
         with Canvas(text=example("tails")) as editor:
             editor.split("z.i", 16)
             editor.drop("write z", "loop z.io")
-            for intrinsic, label in [("add_upto16", "true length"), ("add16", "loops finish")]:
+            for intrinsic, label in [("add_upto16", "also does"), ("add16", "plain loops")]:
                 tensorize(editor, "z.ii", intrinsic)
                 self.assertIn(label, editor.find(f"call {intrinsic}").description)
                 editor.key("ctrl+z")

@@ -1,0 +1,98 @@
+/* Fixes that take several steps. Lowering offers those that take one. */
+#include "core/advice/advice.h"
+
+#include "core/advice/placing.h"
+#include "core/advice/repair.h"
+#include "core/lowering/sites.h"
+
+/* Each returns the label of the steps that it has proposed in place of `step`, or NULL. */
+
+static const char *repair_call(TwProposal *proposal, const TwStep *step, const GError *refusal) {
+  const TwMismatch *mismatch = tw_error_get_mismatch(refusal);
+  if (step->kind->id != TW_STEP_TENSORIZE || !mismatch)
+    return NULL;
+  TwArena *arena = proposal->arena;
+  const TwSchedule *schedule = proposal->schedule;
+  TwRegion region = {
+      tw_program_find_intrinsic(tw_schedule_get_program(schedule), mismatch->intrinsic, NULL),
+      .kernel = tw_schedule_get_kernel(schedule)};
+  for (int i = 0; i < step->options.count; i++)
+    tw_append(arena, &region.choices,
+              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
+  TwPlace place = step->words.at[0].place;
+  return tw_proposal_repair(proposal, place.stage, place.loop, &region, 1)
+             ? tw_arena_printf(arena, _("Make %s fit"), mismatch->intrinsic)
+             : NULL;
+}
+
+static const char *lay_out_again(TwProposal *proposal, const TwStep *step, const GError *refusal) {
+  const char *pack = tw_error_get_detail(refusal, TW_DETAIL_OUTDATED_PACK);
+  return pack && tw_proposal_add_around_packs(proposal, step)
+             ? tw_arena_printf(proposal->arena, _("Lay %s out for the new loops"), pack)
+             : NULL;
+}
+
+static bool names_place(const TwSchedule *schedule, const TwWord *word) {
+  const TwStageInfo *owner =
+      word->place.stage ? tw_schedule_find_stage(schedule, word->place.stage) : NULL;
+  for (int i = 0; owner && i < owner->loops.count; i++)
+    if (g_strcmp0(owner->loops.at[i].name, word->place.loop) == 0)
+      return true;
+  return g_str_equal(word->text, "root");
+}
+
+static const char *bring_along(TwProposal *proposal, const TwStep *step, const GError *refusal) {
+  if (step->kind->id != TW_STEP_COMPUTE_AT || !names_place(proposal->schedule, &step->words.at[1]))
+    return NULL;
+  const char *stage = step->words.at[0].text;
+  const TwWord *place = &step->words.at[1];
+  if (!tw_propose_placement(proposal, (TwStrings){&stage, .count = 1},
+                            place->place.loop ? place->place : TW_ROOT))
+    return NULL;
+  TwStrings brought = tw_proposal_list_moved(proposal, (TwStrings){&stage, .count = 1});
+  g_autofree char *names = tw_join_names(brought, G_MAXINT);
+  return brought.count > 0
+             ? tw_arena_printf(proposal->arena, _("Compute %s at %s, and bring along %s"), stage,
+                               place->text, names)
+             : NULL;
+}
+
+/* Any other fix that has the same steps goes. */
+static void offer_first(GError **error, const char *label, const char *steps) {
+  int others = tw_error_count_fixes(*error);
+  tw_error_add_fix(error, label, steps);
+  for (int i = 0; i < others; i++) {
+    const TwFix *fix = tw_error_get_fix(*error, 0);
+    g_autofree char *old_label = g_strdup(fix->label);
+    g_autofree char *old_steps = g_strjoinv("\n", fix->steps);
+    tw_error_remove_fix(error, 0);
+    if (!g_str_equal(old_steps, steps))
+      tw_error_add_fix(error, old_label, old_steps);
+  }
+}
+
+static void advise(const TwSchedule *schedule, const TwStep *step, GError **error) {
+  const char *(*const advisers[])(TwProposal *, const TwStep *,
+                                  const GError *) = {repair_call, lay_out_again, bring_along};
+  g_autoptr(TwArena) arena = tw_arena_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(advisers); i++) {
+    TwProposal proposal = {.arena = arena, .schedule = schedule};
+    const char *label = advisers[i](&proposal, step, *error);
+    if (label) {
+      offer_first(error, label, tw_steps_format(arena, proposal.steps));
+      return;
+    }
+  }
+}
+
+TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
+                                      const TwLocation *where, GError **error) {
+  TwSchedule *next = tw_schedule_apply(schedule, line, where, error);
+  if (next || !error)
+    return next;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
+  if (step)
+    advise(schedule, step, error);
+  return NULL;
+}
