@@ -30,6 +30,7 @@ canvas_sources = files(
   'scene/memory.c',
   'scene/morph.c',
   'scene/nest.c',
+  'scene/outline.c',
   'scene/overview.c',
   'scene/paint.c',
   'scene/palette.c',

@@ -1,14 +1,11 @@
 #include "canvas/scene/density.h"
 
-#include <math.h>
+#include "canvas/scene/outline.h"
 
-enum {
-  BUFFER_WIDTH = 150,
-  BUFFER_LINE_HEIGHT = 22,
-  MAX_BUFFER_LINES = 2,
-  NAME_WIDTH = 260,
-  NARROW = 700
-};
+/* Usual widths: of a buffer's chip with all its words or with few, and of a loop's name and
+ * figures. */
+enum { FULL_CHIP = 150, SHORT_CHIP = 100, LOOP_WORDS = 260 };
+enum { BUFFER_LINE_HEIGHT = 22, NARROW = 700 };
 
 static const TwDensity densities[] = {
     {.row = 36, .header = TW_HEADER_HEIGHT, .gap = 6},
@@ -21,43 +18,31 @@ static const TwDensity densities[] = {
 };
 
 typedef struct {
+  TwArena *arena;
+  const TwSchedule *schedule;
+  double width;
   int rows, headers, buffer_lines;
   int short_lines; /* those of them that would fit in a header */
 } Census;
 
-static int count_loops_to(const TwStageInfo *host, const char *loop) {
-  for (int i = 0; i < host->loops.count; i++)
-    if (g_str_equal(host->loops.at[i].name, loop))
-      return i + 1;
-  return 0;
-}
-
-/* From the places of the stages, since the nest on view may be that of a preview. */
-static Census take_census(const TwSchedule *schedule, double width) {
-  TwStageInfos stages = tw_schedule_get_stages(schedule);
-  g_autofree int *frames = g_new0(int, stages.count); /* loops of each that hold other stages */
-  g_autofree int *buffers = g_new0(int, stages.count);
-  Census census = {.headers = 1};
-  for (int i = 0; i < stages.count; i++) {
-    const TwStageInfo *stage = &stages.at[i];
-    TwPlace place = stage->compute_place;
-    if (stage->is_inlined || !place.loop) {
-      census.rows += !stage->is_inlined;
-      census.buffer_lines += stage->kind != TW_STAGE_COMPUTED && census.buffer_lines == 0;
-    } else if (stage->kind == TW_STAGE_COMPUTED) {
-      const TwStageInfo *host = tw_schedule_find_stage(schedule, place.stage);
-      census.rows++;
-      frames[host - stages.at] = MAX(frames[host - stages.at], count_loops_to(host, place.loop));
-      buffers[host - stages.at]++;
-    }
+static void take_census(Census *census, const TwStmt *body, bool is_root) {
+  TwOutline outline = tw_outline_body(census->arena, body);
+  int chips = 0;
+  for (int i = 0; i < outline.allocs.count; i++)
+    chips += !is_root || !tw_is_whole_stage_buffer(census->schedule, outline.allocs.at[i]);
+  census->buffer_lines += (chips > 0) + (chips * SHORT_CHIP > census->width);
+  census->short_lines +=
+      chips > 0 && !is_root && chips * FULL_CHIP + LOOP_WORDS < census->width * 2 / 3;
+  const char *last = NULL;
+  for (int i = 0; i < outline.stmts.count; i++) {
+    const TwStmt *stmt = outline.stmts.at[i];
+    const char *owner = tw_find_row_owner(census->schedule, stmt);
+    census->rows += owner && g_strcmp0(owner, last) != 0;
+    census->headers += !owner;
+    if (!owner && stmt->kind != TW_STMT_LET)
+      take_census(census, stmt->body, false);
+    last = owner;
   }
-  for (int i = 0; i < stages.count; i++) {
-    census.headers += frames[i];
-    census.short_lines += buffers[i] > 0 && buffers[i] * BUFFER_WIDTH < width * 0.65 - NAME_WIDTH;
-    census.buffer_lines +=
-        MIN((int)ceil(buffers[i] * BUFFER_WIDTH / width), MAX_BUFFER_LINES * frames[i]);
-  }
-  return census;
 }
 
 static double measure(Census census, TwDensity density) {
@@ -73,7 +58,9 @@ TwDensity tw_choose_density(const TwLayout *layout, TwRect room) {
     const TwSchedule *settled = layout->schedule;
     while (tw_schedule_count_steps(settled) > layout->settled_steps)
       settled = tw_schedule_get_parent(settled);
-    Census census = take_census(settled, MAX(room.width, BUFFER_WIDTH));
+    g_autoptr(TwArena) arena = tw_arena_new();
+    Census census = {arena, settled, room.width, .headers = 1};
+    take_census(&census, tw_schedule_get_nest(settled)->body, true);
     for (choice = 0; choice + 1 < G_N_ELEMENTS(densities); choice++)
       if (measure(census, densities[choice]) <= room.height)
         break;

@@ -4,6 +4,7 @@
 #include "canvas/scene/density.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
+#include "canvas/scene/outline.h"
 #include "canvas/scene/stage-row.h"
 #include "canvas/scene/statement.h"
 #include "core/advice/advice.h"
@@ -208,10 +209,12 @@ static TwItem make_tag(NestLayout *nest, const TwStmt *call, double limit) {
   TwArena *arena = nest->scene->arena;
   const char *intrinsic = call->call.intrinsic->description->name;
   TwFit fit = tw_call_get_fit(call);
-  const char *text = tw_arena_printf(arena, _("tensorized: %s"), intrinsic);
-  if (fit != TW_FIT_EXACT)
-    text = tw_arena_printf(arena, "%s · %s", text, tw_fit_describe(fit));
-  TwItem tag = tw_layout_pill(layout, text, TW_FONT_LABEL, layout->theme->intrinsic, limit);
+  const char *brief = tw_arena_printf(arena, _("tensorized: %s"), intrinsic);
+  const char *text =
+      fit == TW_FIT_EXACT ? brief : tw_arena_printf(arena, "%s · %s", brief, tw_fit_describe(fit));
+  TwItem tag = tw_layout_pill(layout, text, TW_FONT_TAG, layout->theme->intrinsic, G_MAXINT16);
+  if (tag.box.width > limit)
+    tag = tw_layout_pill(layout, brief, TW_FONT_TAG, layout->theme->intrinsic, limit);
   tag.kind = TW_ITEM_BAND;
   tag.stage = call->origin.stage;
   tag.loop = call->origin.loop;
@@ -361,41 +364,14 @@ static double add_stage(NestLayout *nest, const char *name, TwStmts stmts, NestP
   return y + stage->box.height;
 }
 
-typedef struct {
-  const TwSchedule *schedule;
-  const char *stage;
-  bool is_shared;
-} Owner;
-
-static bool note_owner(const TwStmt *stmt, void *data) {
-  Owner *owner = data;
-  const char *name = stmt->origin.stage;
-  if (!name ||
-      (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_CALL))
-    return !owner->is_shared;
-  owner->stage = owner->stage ? owner->stage : name;
-  if (!g_str_equal(name, owner->stage)) {
-    const TwStageInfo *stage = tw_schedule_find_stage(owner->schedule, name);
-    owner->is_shared |= stage && stage->kind == TW_STAGE_COMPUTED;
-  }
-  return !owner->is_shared;
-}
-
-/* The stage whose row stands for `stmt`: NULL if it holds several, leaving caches aside. */
-static const char *find_owner(const NestLayout *nest, const TwStmt *stmt) {
-  Owner owner = {.schedule = nest->layout->schedule};
-  if (stmt->kind != TW_STMT_LET)
-    tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = note_owner, .data = &owner});
-  return owner.is_shared ? NULL : owner.stage;
-}
-
 /* The statements from `first` on that make one row; none if the first needs no row. */
 static TwStmts take_row(const NestLayout *nest, TwStmts stmts, int first, const char *owner) {
   bool does_work = false;
   int end = first;
   do
     does_work = does_work || !is_chore(stmts.at[end], &(Chores){0});
-  while (++end < stmts.count && g_strcmp0(find_owner(nest, stmts.at[end]), owner) == 0);
+  while (++end < stmts.count &&
+         g_strcmp0(tw_find_row_owner(nest->layout->schedule, stmts.at[end]), owner) == 0);
   return (TwStmts){.at = stmts.at + first, .count = does_work ? end - first : 0};
 }
 
@@ -407,7 +383,7 @@ static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, dou
       return add_omission(nest, stmts.count - i, place, y + gap);
     if (stmt->kind == TW_STMT_LET)
       bind(nest, &place, stmt->let.var, stmt->let.value);
-    const char *owner = find_owner(nest, stmt);
+    const char *owner = tw_find_row_owner(nest->layout->schedule, stmt);
     bool is_guest = owner && g_strcmp0(owner, place.stage) != 0;
     TwStmts row = is_guest ? take_row(nest, stmts, i, owner) : (TwStmts){0};
     if (is_guest && row.count == 0 && !place.stage && is_stage_folded(nest, owner))
@@ -430,29 +406,16 @@ static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, dou
   return y;
 }
 
-/* Lists what runs one after another, without the scopes that buffers and names open. */
-static void flatten(TwArena *arena, const TwStmt *stmt, TwStmts *stmts, TwStmts *allocs) {
-  for (; stmt && (stmt->kind == TW_STMT_ALLOC || stmt->kind == TW_STMT_LET); stmt = stmt->body)
-    tw_append(arena, stmt->kind == TW_STMT_ALLOC ? allocs : stmts, stmt);
-  if (stmt && stmt->kind != TW_STMT_BLOCK)
-    tw_append(arena, stmts, stmt);
-  for (int i = 0; stmt && stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
-    flatten(arena, stmt->block.at[i], stmts, allocs);
-}
-
 static double add_body(NestLayout *nest, const TwStmt *body, NestPosition place, double y) {
   TwArena *arena = nest->scene->arena;
-  TwStmts stmts = {0}, allocs = {0}, shown = {0};
-  flatten(arena, body, &stmts, &allocs);
-  /* A pipeline starts with a buffer for every stage, and each is shown when its stage is opened. */
-  for (int i = 0; i < allocs.count; i++) {
-    const TwStageInfo *stage =
-        tw_schedule_find_stage(nest->layout->schedule, allocs.at[i]->alloc.buffer->name);
-    bool is_usual =
-        !place.parent && stage && stage->kind == TW_STAGE_COMPUTED && !stage->compute_place.loop;
-    tw_append(arena, is_usual ? &nest->outermost_buffers : &shown, allocs.at[i]);
+  TwOutline outline = tw_outline_body(arena, body);
+  TwStmts shown = {0};
+  for (int i = 0; i < outline.allocs.count; i++) {
+    const TwStmt *alloc = outline.allocs.at[i];
+    bool waits = !place.parent && tw_is_whole_stage_buffer(nest->layout->schedule, alloc);
+    tw_append(arena, waits ? &nest->outermost_buffers : &shown, alloc);
   }
-  return add_stmts(nest, stmts, place, add_buffers(nest, shown, place, y));
+  return add_stmts(nest, outline.stmts, place, add_buffers(nest, shown, place, y));
 }
 
 typedef struct {
@@ -503,7 +466,7 @@ static double add_heading(NestLayout *nest, TwRect box, TwRect *spare) {
   if (layout->title)
     return root->box.y + root->box.height + 4;
   const char *unit =
-      nest->overview->is_measured ? _("share of the time") : _("share of the operations");
+      nest->overview->is_measured ? _("share of the time") : _("estimated share of the time");
   TwItem label = tw_layout_label(layout, (TwText){.text = unit, .font = TW_FONT_SMALL},
                                  layout->theme->muted, 0, tw_rect_center(box).y);
   label.box.x = box.x + box.width - label.box.width - 2;

@@ -1,5 +1,7 @@
 #include "canvas/scene/overview.h"
 
+#include "core/insight/cost.h"
+
 #include <math.h>
 
 static double *find_slot(TwArena *arena, GHashTable *table, const char *name) {
@@ -14,21 +16,17 @@ static GHashTable *new_table(TwArena *arena) {
                         (GDestroyNotify)g_hash_table_unref);
 }
 
-static double count_work(const TwStoreInsight *store) {
-  return store->stmt->origin.stage
-             ? store->runs * store->stmt->store.value->lanes * MAX(store->operations, 1)
-             : 0;
-}
-
-static GHashTable *share_out_work(TwArena *arena, const TwInsight *insight) {
-  GHashTable *shares = new_table(arena);
+static GHashTable *estimate_shares(TwArena *arena, const TwLayout *layout) {
+  const TwInsight *insight = layout->insight;
+  g_autofree double *cycles = g_new(double, insight->stores.count);
   double total = 0;
   for (int i = 0; i < insight->stores.count; i++)
-    total += count_work(&insight->stores.at[i]);
-  for (int i = 0; i < insight->stores.count; i++) {
-    const TwStoreInsight *store = &insight->stores.at[i];
-    if (count_work(store) > 0)
-      *find_slot(arena, shares, store->stmt->origin.stage) += count_work(store) / total;
+    total += cycles[i] = tw_store_estimate_cycles(insight, &insight->stores.at[i], layout->machine);
+  GHashTable *shares = new_table(arena);
+  for (int i = 0; total > 0 && i < insight->stores.count; i++) {
+    const char *stage = insight->stores.at[i].stmt->origin.stage;
+    if (stage)
+      *find_slot(arena, shares, stage) += cycles[i] / total;
   }
   return shares;
 }
@@ -47,11 +45,10 @@ static void add_up(TwArena *arena, const TwSchedule *schedule, TwOverview *overv
 
 TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
   TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
-  overview.shares = overview.is_measured ? layout->shares : share_out_work(arena, layout->insight);
+  overview.shares = overview.is_measured ? layout->shares : estimate_shares(arena, layout);
   add_up(arena, layout->schedule, &overview);
-  if (layout->func == tw_schedule_get_nest(layout->schedule))
-    overview.troubles =
-        tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
+  overview.troubles =
+      tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
   return overview;
 }
 

@@ -6,7 +6,7 @@
 #include "core/insight/trouble.h"
 
 typedef struct {
-  bool is_measured;   /* otherwise the shares are of the operations, not of the time */
+  bool is_measured;   /* otherwise the cost model has estimated the shares */
   GHashTable *shares; /* from a stage's name to a double */
   GHashTable *totals; /* likewise, with the caches in its loops */
   double largest;     /* of those */

@@ -28,8 +28,8 @@ static TwItem *add_separator(const TwLayout *layout, TwScene *scene, double y) {
       scene, NULL, (TwItem){.box = {MARGIN, y, 0, 1}, .look = {.is_filled = true, .fill = color}});
 }
 
-static void fill_sheet(const TwLayout *layout, TwScene *scene, double width) {
-  TwOverview overview = tw_layout_get_overview(layout, scene->arena);
+static void fill_sheet(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
+                       double width) {
   double inner = width - 2 * MARGIN, widest = 0, y = layout->is_static ? 8 : 0;
   TwItem *separator = NULL;
   if (!layout->hide_graph) {
@@ -37,7 +37,7 @@ static void fill_sheet(const TwLayout *layout, TwScene *scene, double width) {
     y += HEADING_HEIGHT;
     if (!is_folded) {
       TwRect room = {MARGIN, y, layout->hide_nest && layout->is_static ? INFINITY : inner, 0};
-      TwSize size = tw_layout_graph(layout, &overview, scene, room);
+      TwSize size = tw_layout_graph(layout, overview, scene, room);
       widest = size.width;
       y += size.height + (layout->hide_nest ? 0 : FOOT);
     }
@@ -45,7 +45,7 @@ static void fill_sheet(const TwLayout *layout, TwScene *scene, double width) {
   }
   if (!layout->hide_nest) {
     double height = layout->height > 0 ? MAX(layout->height - y - FOOT, 1) : 0;
-    TwSize size = tw_layout_nest(layout, &overview, scene, (TwRect){MARGIN, y, inner, height});
+    TwSize size = tw_layout_nest(layout, overview, scene, (TwRect){MARGIN, y, inner, height});
     widest = MAX(widest, size.width);
     y += size.height;
   }
@@ -64,6 +64,7 @@ TwScene *tw_layout_sheet(const TwLayout *layout, double width) {
                                      ? tw_insight_new(layout->func, layout->insight->sizes)
                                      : NULL;
   own.insight = insight ? insight : layout->insight;
-  fill_sheet(&own, scene, width);
+  TwOverview overview = tw_layout_get_overview(layout, scene->arena);
+  fill_sheet(&own, &overview, scene, width);
   return scene;
 }

@@ -13,7 +13,7 @@ enum {
   INDENT = 13,
   GAP = 5,
   WIDE_GAP = 10,
-  PERCENT_WIDTH = 34,
+  PERCENT_WIDTH = 38,
   MIN_TRACK_WIDTH = 36,
   MAX_TRACK_WIDTH = 80,
   OVERFLOW_WIDTH = 34,
@@ -159,11 +159,16 @@ static void add_manner(Row *row, const TwStmt *stmt) {
   else if (stmt->loop.mark == TW_LOOP_UNROLLED)
     add_tag(row, _("unrolled"), tw_arena_printf(arena, _("The loop %s is unrolled."), name),
             theme->good, RANK_ASIDE);
-  const TwStageInfo *info = tw_schedule_find_stage(row->layout->schedule, row->stage->stage);
-  if (info && !tw_place_equal(info->compute_place, info->store_place) &&
-      tw_loop_slides(row->layout, stmt))
-    add_tag(row, _("slides"), _("It keeps what it has computed, and computes only what is new."),
-            theme->good, RANK_RUN);
+}
+
+/* The loop that slides may be one that it shares with another stage. */
+static bool slides(const Row *row, const TwStageInfo *info) {
+  for (int i = 0; !tw_place_equal(info->compute_place, info->store_place) && i < row->stores.count;
+       i++)
+    for (int j = 0; j < row->stores.at[i]->loops.count; j++)
+      if (tw_loop_slides(row->layout, row->stores.at[i]->loops.at[j]))
+        return true;
+  return false;
 }
 
 /* From the innermost, which matters most. */
@@ -361,12 +366,14 @@ static void add_share(Row *row) {
                             .tip = tw_arena_printf(
                                 arena,
                                 is_measured ? _("%s of the time")
-                                            : _("%s of the operations. Run measures the time."),
+                                            : _("An estimated %s of the time. Run measures it."),
                                 percent)});
   tw_layout_share_bar(layout, row->overview, row->scene, figure,
                       (TwRect){row->right, round(row->middle - 3), track, 6}, share);
   bool is_largest = is_measured && share >= row->overview->largest * 0.999;
-  TwText text = {.text = percent, .font = is_largest ? TW_FONT_LABEL : TW_FONT_SMALL};
+  TwText text = {.text = is_measured || share < 0.005 ? percent
+                                                      : tw_arena_printf(arena, "~%s", percent),
+                 .font = is_largest ? TW_FONT_LABEL : TW_FONT_SMALL};
   TwItem label = tw_layout_label(
       layout, text, is_measured ? layout->theme->text : layout->theme->muted, 0, row->middle);
   label.box.x = row->right + width - label.box.width;
@@ -393,11 +400,11 @@ static TwText get_title(const char *name, double limit, double height) {
 }
 
 double tw_measure_stage_names(const TwLayout *layout, TwSize row) {
-  TwStages stages = layout->func->kernel->stages;
+  TwStageInfos stages = tw_schedule_get_stages(layout->schedule);
   const char *longest = "";
   for (int i = 0; i < stages.count; i++)
-    if (strlen(stages.at[i]->tensor->name) > strlen(longest))
-      longest = stages.at[i]->tensor->name;
+    if (strlen(stages.at[i].tensor->name) > strlen(longest))
+      longest = stages.at[i].tensor->name;
   return tw_text_measure(layout->typesetter, get_title(longest, row.width / 6, row.height)).width;
 }
 
@@ -425,6 +432,9 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
   const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage->stage);
   add_reads(&row, info);
   add_manners(&row);
+  if (info && slides(&row, info))
+    add_tag(&row, _("slides"), _("It keeps what it has computed, and computes only what is new."),
+            layout->theme->good, RANK_RUN);
   if (info)
     add_inlined(&row, info);
   add_troubles(&row);

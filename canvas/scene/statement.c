@@ -33,6 +33,7 @@ typedef struct {
   const TwStoreInsight *insight; /* or NULL */
   TwItem *card;
   TwFlow flow;
+  bool slides;
   TwExprs loads; /* those that have chips */
 } Card;
 
@@ -124,6 +125,10 @@ static void keep_together(Card *card, const char *word, const char *access) {
 
 static bool mark_load(GString *out, const TwExpr *expr, void *data) {
   Card *card = data;
+  if (card->slides && expr->op == TW_OP_SELECT && expr->type == TW_INDEX) {
+    g_string_append(out, "…"); /* where the window starts, as in the indices */
+    return true;
+  }
   if (expr->op != TW_OP_LOAD)
     return false;
   tw_append(card->scene->arena, &card->loads, expr);
@@ -291,6 +296,8 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
       .flow = tw_flow_begin(room.x + PADDING, room.x + room.width - PADDING, room.y + MARGIN,
                             ROW_HEIGHT),
   };
+  for (int i = 0; card.insight && i < card.insight->loops.count; i++)
+    card.slides |= tw_loop_slides(layout, card.insight->loops.at[i]);
   TwLook look = tw_look_bordered(layout->theme->surface, tw_layout_tint(layout, color, 0.3), 1, 6);
   look.ink = color;
   card.card =

@@ -127,7 +127,7 @@ static void test_words(void) {
 
 static void test_shares_and_troubles(void) {
   g_auto(TwTestSheet) sheet = open_kernel("attention", NULL);
-  g_assert_nonnull(strstr(tw_test_item(&sheet, "share O_sum")->tip, "of the operations"));
+  g_assert_nonnull(strstr(tw_test_item(&sheet, "share O_sum")->tip, "estimated"));
   double shares[] = {0.25, 0.5, 0.25};
   g_autoptr(GHashTable) measured = g_hash_table_new(g_str_hash, g_str_equal);
   g_hash_table_insert(measured, "score_sum", &shares[0]);

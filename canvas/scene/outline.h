@@ -1,0 +1,20 @@
+/* A nest as the canvas reads it: what follows what, and which stage's row each part belongs to. */
+#pragma once
+
+#include "core/schedule/schedule.h"
+
+/* What a body runs, without the scopes that its buffers and names open. */
+typedef struct {
+  TwStmts stmts;  /* in order. A TW_STMT_LET stands for its name alone, and its body follows it. */
+  TwStmts allocs; /* likewise without their bodies */
+} TwOutline;
+
+/* `body` may be NULL. */
+TwOutline tw_outline_body(TwArena *arena, const TwStmt *body);
+
+/* The stage whose row stands for `stmt`: NULL if it holds several, leaving caches aside. */
+const char *tw_find_row_owner(const TwSchedule *schedule, const TwStmt *stmt);
+
+/* Whether the buffer is that of a stage at the root. A pipeline starts with one for every stage, so
+ * each is shown only when its stage is open. */
+bool tw_is_whole_stage_buffer(const TwSchedule *schedule, const TwStmt *alloc);
