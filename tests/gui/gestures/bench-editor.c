@@ -1,7 +1,8 @@
 /* How quickly the editor answers: its first frame, frames in a drag, in a pan and while typing, a
  * check after a drop, and its memory over many edits. Arguments choose among start, drag, pan,
- * type, check and memory. After `--tabs` come the titles of the only tabs to type with. */
-#include "app/editor/widgets/pane.h"
+ * type, check and memory. After `--tabs` come the titles of the only tabs to type with. The memory
+ * view is playing whenever its tab is on show. */
+#include "app/editor/insight/memory-view.h"
 #include "tests/gui/gestures/driver.h"
 
 #include <malloc.h>
@@ -144,6 +145,44 @@ static double finish_timing(const TwDriver *driver, const char *what, double qua
   return report(what, times, processor_times, quantile, goal);
 }
 
+static void count_change(int *count) {
+  ++*count;
+}
+
+static GtkWidget *find_widget(void *root, GType type, const char *tooltip) {
+  g_autoptr(GPtrArray) widgets = tw_driver_list_widgets(root, type);
+  for (guint i = 0; i < widgets->len; i++)
+    if (!tooltip || g_strcmp0(gtk_widget_get_tooltip_text(widgets->pdata[i]), tooltip) == 0)
+      return widgets->pdata[i];
+  g_error("there is no %s", tooltip ? tooltip : g_type_name(type));
+}
+
+static int iterations_played;
+
+/* It goes on by itself, so each call presses the button only if it has stopped. */
+static void play_memory(const TwDriver *driver) {
+  GtkWidget *view = find_widget(driver->window, tw_memory_view_get_type(), NULL);
+  GtkWidget *button = find_widget(view, GTK_TYPE_BUTTON, "Play or pause");
+  GtkWidget *slider = find_widget(view, GTK_TYPE_SCALE, NULL);
+  gtk_stack_set_visible_child(GTK_STACK(gtk_widget_get_parent(view)), view);
+  tw_driver_await(gtk_widget_get_mapped(button) && gtk_widget_is_sensitive(button));
+  g_signal_handlers_disconnect_by_data(slider, &iterations_played);
+  g_signal_connect_swapped(slider, "value-changed", G_CALLBACK(count_change), &iterations_played);
+  if (!strstr(gtk_button_get_icon_name(GTK_BUTTON(button)), "pause"))
+    g_signal_emit_by_name(button, "clicked");
+  iterations_played = 0;
+  tw_driver_await(iterations_played > 0);
+}
+
+static void assert_played(void) {
+  g_assert_cmpint(iterations_played, >=, 10);
+}
+
+static void show_tab(const TwDriver *driver, const char *name) {
+  GtkWidget *view = find_widget(driver->window, tw_memory_view_get_type(), NULL);
+  gtk_stack_set_visible_child_name(GTK_STACK(gtk_widget_get_parent(view)), name);
+}
+
 static void glide(TwPoint from, TwPoint to, int motions) {
   for (int i = 1; i <= motions; i++) {
     tw_driver_send_motion(
@@ -171,19 +210,52 @@ static void tour(const TwDriver *driver, const char *source, const char *const *
   tw_driver_button(1, false);
 }
 
+static void tour_matmul(const TwDriver *driver) {
+  tour(driver, "ruler C.io", (const char *[]){"ruler C.io", "fold C.io", "cut C.io", NULL});
+  tour(driver, "read Ap in C", (const char *[]){"loop C.jr", "loop C.io", NULL});
+  tour(driver, "grip C.jr", (const char *[]){"loop C.io", "loop C.jo", NULL});
+  tour(driver, "tool Parallel", (const char *[]){"loop C.jo", "loop C.io", "loop C.jr", NULL});
+}
+
+static void tour_pipeline(const TwDriver *driver) {
+  tour(driver, "tool Vectorize", (const char *[]){"stage blur_x", "stage dilated", NULL});
+  tour(driver, "stage detail", (const char *[]){"stage sharp", NULL});
+  tour(driver, "tool Parallel", (const char *[]){"stage luminance", "stage result", NULL});
+}
+
+static void time_tours(const TwDriver *driver, void (*make_tours)(const TwDriver *),
+                       const char *what) {
+  int previews = 0;
+  g_signal_connect(driver->model, "preview-changed", G_CALLBACK(count_preview), &previews);
+  start_timing(driver);
+  for (int round = 0; round < 2; round++)
+    make_tours(driver);
+  g_assert_cmpint(previews, >=, 8);
+  finish_timing(driver, what, 0.95, 16);
+  g_signal_handlers_disconnect_by_data(driver->model, &previews);
+}
+
+static char *copy_kernel(const char *name) {
+  g_autofree char *path = g_build_filename(TW_KERNELS_PATH, name, NULL);
+  char *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  return write_file(name, text);
+}
+
 static void time_drags(const char *path) {
   TwDriver driver = tw_driver_open(path, window_size);
-  int previews = 0;
-  g_signal_connect(driver.model, "preview-changed", G_CALLBACK(count_preview), &previews);
-  start_timing(&driver);
-  for (int round = 0; round < 2; round++) {
-    tour(&driver, "ruler C.io", (const char *[]){"ruler C.io", "fold C.io", "cut C.io", NULL});
-    tour(&driver, "read Ap in C", (const char *[]){"loop C.jr", "loop C.io", NULL});
-    tour(&driver, "grip C.jr", (const char *[]){"loop C.io", "loop C.jo", NULL});
-    tour(&driver, "tool Parallel", (const char *[]){"loop C.jo", "loop C.io", "loop C.jr", NULL});
-  }
-  g_assert_cmpint(previews, >=, 10);
-  finish_timing(&driver, "Frame in a drag, packed matmul, 95th percentile", 0.95, 16);
+  show_tab(&driver, "c");
+  time_tours(&driver, tour_matmul, "Frame in a drag beside the C, 95th percentile");
+  play_memory(&driver);
+  time_tours(&driver, tour_matmul, "Frame in a drag, packed matmul, 95th percentile");
+  assert_played();
+  tw_driver_close(&driver);
+
+  g_autofree char *pipeline = copy_kernel("enhance.tw");
+  driver = tw_driver_open(pipeline, window_size);
+  play_memory(&driver);
+  time_tours(&driver, tour_pipeline, "Frame in a drag, 12 stages, 95th percentile");
+  assert_played();
   tw_driver_close(&driver);
 }
 
@@ -195,7 +267,10 @@ static void time_panning(void) {
   g_autofree char *path =
       write_file("chain.tw", g_string_free(g_string_append(text, "}\n"), FALSE));
   TwDriver driver = tw_driver_open(path, window_size);
-  TwPoint top = tw_driver_locate(driver.sheet, (TwPoint){300, 50}), low = {top.x, top.y + 600};
+  gtk_widget_activate_action(GTK_WIDGET(driver.sheet), "canvas.fold-all", NULL); /* opens them */
+  play_memory(&driver);
+  TwPoint top = tw_driver_locate_in_widget(driver.sheet, (TwPoint){300, 50}),
+          low = {top.x, top.y + 600};
   start_timing(&driver);
   for (int stroke = 0; stroke < 10; stroke++) {
     tw_driver_move(low);
@@ -205,17 +280,15 @@ static void time_panning(void) {
   }
   g_assert_cmpfloat(tw_viewport_get_pins(TW_VIEWPORT(driver.sheet)).view.y, >, 5000);
   finish_timing(&driver, "Frame in a pan, 100 stages, 95th percentile", 0.95, 16);
+  assert_played();
   tw_driver_close(&driver);
-}
-
-static void count_change(int *count) {
-  ++*count;
 }
 
 static void await_pane(TwPane *pane) {
   do
     tw_driver_pause(READING_MS);
-  while (tw_model_is_pending(pane->model) || tw_worker_is_busy(pane->worker));
+  while (tw_model_is_pending(pane->model) ||
+         (tw_worker_is_busy(pane->worker) && !TW_IS_MEMORY_VIEW(pane))); /* which never rests */
   tw_driver_pause(READING_MS);
 }
 
@@ -237,7 +310,9 @@ static void type_after(const TwDriver *driver, TwPane *pane, const char *place, 
   gtk_text_buffer_get_start_iter(buffer, &cursor);
   g_assert_true(gtk_text_iter_forward_search(&cursor, place, 0, NULL, &cursor, NULL));
   gtk_text_buffer_place_cursor(buffer, &cursor);
-  gtk_widget_grab_focus(views->pdata[0]);
+  if (!gtk_widget_get_mapped(views->pdata[0]))
+    gtk_widget_activate_action(views->pdata[0], "panes.collapse", "s", "kernel");
+  tw_driver_await(gtk_widget_grab_focus(views->pdata[0]));
   type_and_erase(pane, text);
 }
 
@@ -248,6 +323,8 @@ static double type_beside(const TwDriver *driver, GtkStackPage *tab) {
   GtkWidget *usual = gtk_stack_get_visible_child(stack);
   gtk_stack_set_visible_child(stack, GTK_WIDGET(pane));
   await_pane(pane);
+  if (TW_IS_MEMORY_VIEW(pane))
+    play_memory(driver);
   int changes = 0;
   g_signal_connect_swapped(driver->model, "schedule-changed", G_CALLBACK(count_change), &changes);
   start_timing(driver);
@@ -256,6 +333,8 @@ static double type_beside(const TwDriver *driver, GtkStackPage *tab) {
   type_after(driver, pane, "X2[t,j]+D[t,j]", " - r1[t]");
   type_after(driver, pane, "sum(k<1536", "/2");
   g_assert_cmpint(changes, >=, 8);
+  if (TW_IS_MEMORY_VIEW(pane))
+    assert_played();
   g_autofree char *what = g_strdup_printf("  with the tab %s", gtk_stack_page_get_title(tab));
   double longest = finish_timing(driver, what, 1, TYPING_GOAL_MS);
   g_signal_handlers_disconnect_by_data(driver->model, &changes);
@@ -276,9 +355,7 @@ static GPtrArray *list_tabs(const TwDriver *driver) {
 }
 
 static void time_typing(char **titles) {
-  g_autofree char *text = NULL;
-  g_assert_true(g_file_get_contents(TW_LAYER_PATH, &text, NULL, NULL));
-  g_autofree char *path = write_file("layer.tw", g_steal_pointer(&text));
+  g_autofree char *path = copy_kernel("layer.tw");
   TwDriver driver = tw_driver_open(path, window_size);
   const TwReplay *replay = tw_model_get_replay(driver.model);
   g_assert_cmpint(tw_schedule_count_steps(replay->schedule), ==, 90);

@@ -1,5 +1,6 @@
 """What the tests of gestures share: kernels, and an editor that counts its gestures."""
 
+import contextlib
 import re
 import unittest
 
@@ -41,6 +42,14 @@ class Canvas(harness.Editor):
     def click(self, target, button=1, repeat=1):
         self.gestures += 1
         super().click(target, button, repeat)
+
+    @contextlib.contextmanager
+    def holding(self, modifier):
+        harness.xdotool("keydown", modifier)
+        try:
+            yield
+        finally:
+            harness.xdotool("keyup", modifier)
 
     def callout(self):
         """What the canvas says that a drop would do: "preview STEP", "refused REASON" or ""."""

@@ -11,7 +11,7 @@ test('gestures-random', on_private_display,
   suite: 'gui', timeout: 600)
 benchmark('editor', on_private_display,
   args: executable('bench-editor', 'bench-editor.c', objects: editor_objects,
-    c_args: '-DTW_LAYER_PATH="@0@"'.format(meson.project_source_root() / 'tests/bench/kernels/layer.tw'),
+    c_args: '-DTW_KERNELS_PATH="@0@"'.format(meson.project_source_root() / 'tests/bench/kernels'),
     dependencies: driver_dep),
   timeout: 900)
 

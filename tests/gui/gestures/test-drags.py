@@ -12,8 +12,9 @@ class Loops(SharedEditor):
         editor.split("C.i", 6)
         self.expect("split C.i 6 -> io ii")
         self.assertEqual(editor.find("loop C.io").description, "84 tiles of 6, the last has 2")
-        editor.drop("tool Unroll", "loop C.ii")
         cut = editor.box("cut C.io").at()
+        self.assertAlmostEqual(cut[0], editor.pointer[0], delta=5)
+        editor.drop("tool Unroll", "loop C.ii")
         editor.press(cut)
         editor.glide((cut[0] + 20, cut[1]), 2)
         editor.slide_to(4)
@@ -21,11 +22,8 @@ class Loops(SharedEditor):
         self.expect("split C.i 4 -> io ii", "unroll C.ii")
 
     def test_shift_splits_into_parts(self):
-        harness.xdotool("keydown", "shift")
-        try:
+        with self.editor.holding("shift"):
             self.editor.split("C.j", 4)
-        finally:
-            harness.xdotool("keyup", "shift")
         self.expect("split C.j parts=4 -> jo ji")
 
     def test_a_grip_reorders_and_fuses(self):
@@ -54,17 +52,6 @@ class Loops(SharedEditor):
         editor.release()
         editor.wait_for_text("C text", "Bp", present=False)
         self.expect()
-
-    def test_a_refusal_says_why_and_offers_its_fix(self):
-        editor = self.editor
-        editor.hover("tool Parallel", "loop C.k")
-        editor.wait_for_callout("refused ")
-        self.assertIn("reduction", editor.callout())
-        fix = editor.announcer.description.partition(": ")[2]
-        editor.release()
-        self.expect()
-        editor.click(editor.find(fix, "push button"))
-        editor.wait(lambda: any(s.startswith("rfactor C.k") for s in editor.steps()), "the fix")
 
     def test_a_clicked_chip_is_carried_to_the_next_click(self):
         self.editor.click("tool Parallel")
@@ -132,6 +119,28 @@ class Stages(SharedEditor):
         editor.drag("node bx", editor.box("Canvas").at(0.5, 0.9))
         self.expect("compute_at bx out.x", "compute_at bx root")
 
+    def test_a_refusal_says_why_and_offers_its_fix(self):
+        editor = self.editor
+        editor.drop("stage bx", "loop out.y")
+        editor.hover("grip out.x", "name out.y")
+        editor.wait_for_callout("refused bx is placed at out.y")
+        fix = editor.announcer.description.partition(": ")[2]
+        editor.release()
+        self.expect("compute_at bx out.y")
+        editor.click(editor.find(fix, "push button"))
+        editor.wait(lambda: "compute_at bx out.x" in editor.steps(), "the fix")
+
+    def test_resting_on_a_target_times_the_drop(self):
+        editor = self.editor
+        editor.click("Run")
+        editor.hover("stage bx", "loop out.y")
+        editor.wait(lambda: editor.callout() and re.match(r"[\d.]+ .?s → [\d.]+ .?s",
+                                                          editor.announcer.description), "times")
+        editor.key("Escape")
+        editor.release()
+        self.expect()
+        editor.wait(lambda: editor.find("share bx").description.endswith("of the time"), "shares")
+
     def test_inline(self):
         self.editor.drop("node bx", "statement out", 0.95)
         self.expect("inline bx")
@@ -153,6 +162,44 @@ class Relatives(SharedEditor):
     def test_compute_with(self):
         self.editor.drop("node Z", "loop Y.i")
         self.expect("compute_with Z.i Y.i")
+
+    def test_a_click_opens_a_stage_and_so_does_a_resting_drag(self):
+        editor = self.editor
+        editor.click("Fold all")
+        editor.wait_until_gone("loop Z.i")
+        editor.click("stage Z")
+        editor.find("loop Z.i")
+        editor.hover("stage Y", "stage P")
+        editor.glide("loop P.i", 2)
+        editor.finish()
+        self.expect("compute_after Y P.i")
+        editor.click("Open all")
+        editor.find("statement Y")
+
+    def test_a_tool_acts_on_all_the_selected_stages(self):
+        editor = self.editor
+        editor.click("node P")
+        with editor.holding("shift"):
+            editor.click("stage Z")
+        with editor.holding("ctrl"):
+            editor.click("stage P")
+        editor.find(re.compile("^2 stages are selected"), "label")
+        editor.drop("tool Parallel", "stage Z")
+        marks = editor.names("mark ", editor.find("Canvas"))
+        self.assertEqual([name.partition(".")[0] for name in marks], ["mark Y", "mark Z"])
+
+    def test_the_graph_and_the_enclosing_loops_stay_and_take_drops(self):
+        editor = self.editor
+        editor.click("root")
+        editor.key("plus", "plus", "plus")
+        editor.wait(lambda: editor.box("loop P.i").height > 50, "a zoom")
+        editor.click("Canvas", button=5, repeat=2)
+        editor.wait(lambda: editor.box("root").y < editor.box("Canvas").y, "the heading to go")
+        names = ["Canvas", "node Y", "stage P", "loop P.i"]
+        self.assertEqual(sorted(names, key=lambda name: editor.box(name).y), names)
+        editor.drop("node Y", "loop P.i", 0.3)
+        self.expect("compute_after Y P.i")
+        editor.key("0")
 
 
 class Intrinsics(SharedEditor):
