@@ -11,6 +11,7 @@ enum {
   SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
   MIN_STOP_GAP = 3,
   NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
+  ARROW_ROOM = 26,    /* and those of a stage for its arrow */
   BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
 };
 
@@ -141,6 +142,8 @@ static void place_slices(TwDropTarget **slices, int count) {
   TwRect face = tw_item_get_face(item);
   if (item->kind == TW_ITEM_NAME) /* clear of the grips, which a reorder passes straight over */
     face = (TwRect){face.x + 7, face.y, face.width + 2, face.height};
+  if (item->kind == TW_ITEM_STAGE && count > 1)
+    face.width -= ARROW_ROOM;
   double total = 0, left = face.x, right = face.x + face.width;
   double start = count > 2 ? face.x + MIN(NAME_ROOM, face.width / 4) : face.x;
   for (int i = 0; i < count; i++)
@@ -195,7 +198,10 @@ TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, 
   return drag;
 }
 
-static bool is_same_move(const TwMove *a, const TwMove *b) {
+bool tw_drop_targets_agree(const TwDropTarget *first, const TwDropTarget *second) {
+  if (!first || !second)
+    return first == second;
+  const TwMove *a = &first->move, *b = &second->move;
   return a->kind == b->kind && a->item->name && g_strcmp0(a->item->name, b->item->name) == 0 &&
          g_strcmp0(a->choice, b->choice) == 0 && g_strcmp0(a->edit.lines, b->edit.lines) == 0;
 }
@@ -211,7 +217,7 @@ TwDrag *tw_drag_resume(const TwDrag *drag, TwMoveList list) {
   for (int i = 0; i < drag->targets.count; i++) {
     const TwDropTarget *old = drag->targets.at[i];
     for (int j = 0; old->tryout && j < resumed->targets.count; j++)
-      if (is_same_move(&old->move, &resumed->targets.at[j]->move))
+      if (tw_drop_targets_agree(old, resumed->targets.at[j]))
         resumed->targets.at[j]->tryout = old->tryout;
   }
   return resumed;
@@ -286,6 +292,8 @@ static TwDropTarget *find_under_pointer(const TwDrag *drag) {
   const TwItem *root = tw_scene_find(scene, TW_ITEM_ROOT, NULL, NULL, NULL);
   if (!hit && drag->gesture == TW_GESTURE_STAGE && root && drag->pointer.y >= root->box.y)
     hit = root;
+  if (hit && hit->kind == TW_ITEM_FOLD && hit->parent->kind == TW_ITEM_STAGE && hit->is_folded)
+    return NULL; /* resting there opens the stage */
   const TwItem *own = tw_item_enclosing(drag->source, TW_ITEM_STATEMENT);
   /* Putting a thing back where it came from does nothing. */
   for (; hit && hit != own && hit != drag->source; hit = hit->parent) {

@@ -60,6 +60,8 @@ bool tw_drag_may_open_stages(const TwDrag *drag);
 /* The folded stage under the pointer, unless that is what is carried; or NULL. */
 const TwItem *tw_drag_find_folded(const TwDrag *drag);
 bool tw_drag_has_target_inside(const TwDrag *drag, const char *stage);
+/* Whether they do the same, in two layouts of one schedule. Either may be NULL. */
+bool tw_drop_targets_agree(const TwDropTarget *a, const TwDropTarget *b);
 
 void tw_drag_move(TwDrag *drag, TwPoint pointer);
 /* Goes to the next target, or with a `direction` of -1 to the one before. */

@@ -81,8 +81,12 @@ static bool is_lit(const TwDropTarget *target) {
 static void paint_slice(const TwBrush *brush, const TwDrag *drag, const TwDropTarget *target,
                         TwColor color) {
   const TwItem *item = target->move.item;
-  const TwItem *name = tw_scene_find(drag->list.scene, TW_ITEM_NAME, item->stage, item->loop, NULL);
-  double clear = item->loop && name ? name->box.x + name->box.width + 6 : item->box.x + 90;
+  const TwScene *scene = drag->list.scene;
+  const TwItem *name = item->kind == TW_ITEM_STAGE ? scene->items.at[item->index + 1]
+                       : item->loop
+                           ? tw_scene_find(scene, TW_ITEM_NAME, item->stage, item->loop, NULL)
+                           : NULL;
+  double clear = name ? name->box.x + name->box.width + 6 : item->box.x + 90;
   TwRect box = target->zone;
   double left = MIN(MAX(box.x, clear), box.x + box.width - 24);
   box = (TwRect){left, box.y + 2, box.x + box.width - left - 2, box.height - 4};

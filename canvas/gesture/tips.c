@@ -76,6 +76,6 @@ const char *tw_choose_drag_tip(const TwDrag *drag, bool is_hands_free) {
   if (is_hands_free)
     return _("Click a target, or choose one with the arrow keys and Return.");
   if (tw_drag_may_open_stages(drag) && tw_count_stage_rows(drag->list.scene, true) > 0)
-    return _("Rest on a stage to open it. Escape cancels.");
+    return _("Rest on a stage's arrow to open it. Escape cancels.");
   return drag->source ? _("Rest on a target to try it out. Escape cancels.") : _("Escape cancels.");
 }

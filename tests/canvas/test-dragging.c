@@ -35,7 +35,8 @@ static void test_pins_keep_the_context(void) {
   double above = pins.view.y;
   for (size_t i = 0; i < G_N_ELEMENTS(pinned); i++) {
     TwRect face = tw_item_get_face(tw_test_item(&sheet, pinned[i]));
-    g_assert_true(tw_pins_hold(&pins, face));
+    if (!tw_pins_hold(&pins, face))
+      g_test_fail_printf("%s is not pinned", pinned[i]);
     g_assert_cmpfloat(tw_pins_place(&pins, face).y, >=, above);
     above = tw_pins_place(&pins, face).y + face.height;
   }

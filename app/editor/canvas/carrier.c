@@ -278,7 +278,8 @@ static void on_scroll_delay(void *data) {
     tw_carrier_move(self, self->pointer);
 }
 
-static bool is_worth_opening(const TwCarrier *self, const char *stage) {
+/* A drag that rests on a target may be waiting for its time, and must not lose it. */
+static bool is_worth_opening(const TwCarrier *self, const char *stage, bool is_resting) {
   TwBoard *board = self->board;
   tw_folds_set(board->folded, stage, NULL, false);
   TwLayout layout = tw_board_make_layout(board);
@@ -287,14 +288,18 @@ static bool is_worth_opening(const TwCarrier *self, const char *stage) {
   TwMoveList list = tw_board_begin_moves(board);
   list.scene = scene;
   g_autoptr(TwDrag) trial = tw_drag_resume(self->drag, list);
-  return trial && tw_drag_has_target_inside(trial, stage);
+  if (!trial || !tw_drag_has_target_inside(trial, stage))
+    return false;
+  tw_drag_move(trial, self->drag->pointer);
+  return !is_resting || !self->drag->hovered ||
+         tw_drop_targets_agree(self->drag->hovered, trial->hovered);
 }
 
-void tw_carrier_open_stage(TwCarrier *carrier) {
+static void open_stage(TwCarrier *carrier, bool is_resting) {
   TwBoard *board = carrier->board;
   const TwItem *row =
       carrier->drag && !carrier->is_dropped ? tw_drag_find_folded(carrier->drag) : NULL;
-  if (!row || !is_worth_opening(carrier, row->stage))
+  if (!row || !is_worth_opening(carrier, row->stage, is_resting))
     return;
   tw_worker_cancel(carrier->worker);
   g_ptr_array_add(carrier->opened, g_strdup(row->stage));
@@ -305,17 +310,21 @@ void tw_carrier_open_stage(TwCarrier *carrier) {
   board->drag = carrier->drag = tw_drag_resume(old, tw_board_begin_moves(board));
   board->hides_preview = true;
   carrier->folded = NULL;
-  tw_drag_move(carrier->drag, find_pointer(carrier));
+  tw_drag_move(carrier->drag, old->pointer);
   update_candidate(carrier);
   update_preview(carrier);
   update_callout(carrier);
   try_next(carrier);
 }
 
+void tw_carrier_open_stage(TwCarrier *carrier) {
+  open_stage(carrier, false);
+}
+
 static void on_open_delay(void *data) {
   TwCarrier *self = data;
   self->open_timer = 0;
-  tw_carrier_open_stage(self);
+  open_stage(self, true);
 }
 
 static void watch_folded(TwCarrier *self, const TwItem *row) {
@@ -352,6 +361,8 @@ void tw_carrier_move(TwCarrier *carrier, TwPoint pointer) {
   bool is_inside = gtk_widget_contains(GTK_WIDGET(carrier->board->sheet), pointer.x, pointer.y);
   if (drag->source && !tw_drag_has_scale(drag) && !is_inside)
     drag->hovered = NULL; /* what is scrolled out of view takes no drop */
+  if (drag->hovered != before)
+    watch_folded(carrier, NULL);
   watch_folded(carrier, is_inside ? tw_drag_find_folded(drag) : NULL);
   if (drag->hovered != before)
     follow_hover(carrier);

@@ -169,7 +169,7 @@ class Relatives(SharedEditor):
         editor.wait_until_gone("loop Z.i")
         editor.click("stage Z")
         editor.find("loop Z.i")
-        editor.hover("stage Y", "stage P")
+        editor.hover("stage Y", "fold P")
         editor.glide("loop P.i", 2)
         editor.finish()
         self.expect("compute_after Y P.i")
