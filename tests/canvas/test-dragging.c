@@ -2,6 +2,7 @@
 
 #include "canvas/gesture/callout.h"
 #include "canvas/gesture/tips.h"
+#include "canvas/scene/ruler.h"
 #include "canvas/scene/sheet.h"
 
 static TwTestSheet make_chain(int length) {
@@ -29,7 +30,7 @@ static void test_pins_keep_the_context(void) {
     TwRect face = tw_item_get_face(sheet.scene->items.at[i]);
     g_assert_cmpfloat(tw_pins_place(&pins, face).y, ==, face.y);
   }
-  pins = scroll_to(sheet.scene, root->box.height + 8, 600);
+  pins = scroll_to(sheet.scene, root->box.height + 30, 600);
   g_assert_false(tw_pins_show(&pins, root->box));
   const char *const pinned[] = {"node A", "stage C", "loop C.i", "loop C.j", "loop C.k"};
   double above = pins.view.y;
@@ -67,16 +68,16 @@ static void test_pins_agree_with_hits(void) {
     }
 }
 
-static void assert_cuts_follow_pointer(const char *steps, const char *handle, bool into_parts,
-                                       const char *cut) {
+static void assert_cuts_follow_pointer(const char *steps, const char *handle) {
   g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, steps);
-  g_autoptr(TwDrag) drag = start(&sheet, handle, into_parts);
+  g_autoptr(TwDrag) drag = start(&sheet, handle, false);
   int reached = 0;
   for (int i = 0; i < drag->targets.count; i++) {
     const TwDropTarget *stop = drag->targets.at[i];
     g_autoptr(TwTryout) tryout = tw_edit_try(sheet.list.schedule, stop->move.edit, true);
     g_auto(TwTestSheet) after = tw_test_lay_out(tw_schedule_ref(tryout->schedule), 780);
-    const TwItem *made = tw_scene_find_named(after.scene, cut); /* one tile takes no row */
+    const TwItem *made =
+        tw_scene_find(after.scene, TW_ITEM_CUT, "C", NULL, NULL); /* one tile takes no row */
     if (stop->is_crowded || !made)
       continue;
     tw_drag_move(drag, (TwPoint){tw_rect_center(made->box).x, drag->start.y});
@@ -88,11 +89,14 @@ static void assert_cuts_follow_pointer(const char *steps, const char *handle, bo
 }
 
 static void test_cut_is_under_the_pointer(void) {
-  assert_cuts_follow_pointer("", "ruler C.i", false, "cut C.io");
-  assert_cuts_follow_pointer("", "ruler C.i", true, "cut C.io");
-  assert_cuts_follow_pointer("split C.j 16 -> jo ji", "cut C.jo", false, "cut C.jo");
-  assert_cuts_follow_pointer("split C.j parts=4 -> jo ji", "cut C.jo", false, "cut C.jo");
-  assert_cuts_follow_pointer("split C.i 6 -> io ii", "ruler C.io", false, "cut C.ioo");
+  assert_cuts_follow_pointer("", "ruler C.i");
+  assert_cuts_follow_pointer("split C.j 16 -> jo ji", "cut C.jo");
+  assert_cuts_follow_pointer("split C.i 6 -> io ii", "ruler C.io");
+
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "");
+  g_autoptr(TwDrag) parts = start(&sheet, "ruler C.k", true);
+  tw_drag_move(parts, (TwPoint){tw_ruler_locate(parts->source, 16), parts->start.y});
+  g_assert_cmpstr(parts->hovered->move.edit.lines, ==, "split C.k parts=4 -> ko ki");
 }
 
 static void test_drag_reaches_into_a_stage(void) {
