@@ -188,10 +188,10 @@ static const TwPlacement *place_nodes(Graph *graph, double room) {
   while ((width = size_nodes(graph, &styles[style])) > room && style + 1 < G_N_ELEMENTS(styles))
     style++;
   /* In steps, so that resizing the window seldom runs Graphviz. */
-  graph->diagram.max_width = isfinite(room) ? MAX((int)room / 8 * 8, 8) : 0;
+  graph->diagram.max_width = isfinite(room) ? MAX((int)room / 8 * 8, 8) : G_MAXINT;
   int gap = styles[style].column_gap;
   if (width + 8 <= room) {
-    graph->diagram.max_width = 0;
+    graph->diagram.max_width = G_MAXINT;
     while (gap < styles[style].height &&
            tw_diagram_estimate_width(&graph->diagram, gap + GAP_STEP) + 8 <= room)
       gap += GAP_STEP;

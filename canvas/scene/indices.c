@@ -23,12 +23,15 @@ static int find_depth(const Abridger *abridger, const TwExpr *atom) {
 
 /* Where a sliding window starts is a long choice, and the same in every index. */
 static bool is_kept(const Abridger *abridger, TwLinear sum, int term) {
-  int depth = find_depth(abridger, sum.terms.at[term].atom), deeper = 0;
+  TwTerm own = sum.terms.at[term];
+  if (sum.terms.count <= 2 && own.atom->op == TW_OP_VAR && own.factor == 1)
+    return true; /* an ellipsis would be no shorter */
+  int depth = find_depth(abridger, own.atom), deeper = 0;
   for (int i = 0; i < sum.terms.count; i++)
     deeper += sum.terms.at[i].atom->op != TW_OP_SELECT &&
               find_depth(abridger, sum.terms.at[i].atom) > depth;
-  bool is_size = depth < 0 && sum.terms.at[term].atom->op == TW_OP_VAR;
-  return sum.terms.at[term].atom->op != TW_OP_SELECT && (is_size || deeper < abridger->kept);
+  bool is_size = depth < 0 && own.atom->op == TW_OP_VAR;
+  return own.atom->op != TW_OP_SELECT && (is_size || deeper < abridger->kept);
 }
 
 static const TwExpr *abridge(const TwExpr *expr, void *data) {

@@ -3,7 +3,13 @@
 #include <gvc.h>
 #include <math.h>
 
-enum { MAX_REMEMBERED = 128, ROW_GAP = 12, MAX_BOXES_IN_COLUMN = 4, POINTS_IN_INCH = 72 };
+enum {
+  MAX_REMEMBERED = 128,
+  ROW_GAP = 12,
+  ARROW_ROOM = 8,
+  MAX_BOXES_IN_COLUMN = 4,
+  POINTS_IN_INCH = 72
+};
 
 struct TwPlacer {
   GHashTable *answers; /* by the diagram's description */
@@ -107,15 +113,36 @@ static int *squeeze_columns(const TwDiagram *diagram, int gap) {
   return columns;
 }
 
-static void pin_columns(const TwDiagram *diagram, int gap, Agedge_t **edges) {
-  g_autofree int *columns = squeeze_columns(diagram, gap);
+/* Graphviz points every link within a column downwards, which makes a chain a staircase. So in
+ * every other such column the links are given to it backwards, and the chain winds down and up. */
+static bool *choose_rising_columns(const TwDiagram *diagram, const int *columns) {
+  bool *rises = g_new0(bool, diagram->boxes.count);
+  for (int i = 0; i < diagram->links.count; i++)
+    rises[columns[diagram->links.at[i].to]] |=
+        columns[diagram->links.at[i].from] == columns[diagram->links.at[i].to];
+  for (int i = 0, stacks = 0; i < diagram->boxes.count; i++)
+    rises[i] = rises[i] && stacks++ % 2 == 1;
+  return rises;
+}
+
+static void add_edges(Agraph_t *graph, const TwDiagram *diagram, int gap, Agnode_t **nodes,
+                      Agedge_t **edges) {
+  g_autofree int *columns = diagram->max_width > 0 ? squeeze_columns(diagram, gap) : NULL;
+  g_autofree bool *rises = columns ? choose_rising_columns(diagram, columns) : NULL;
   for (int i = 0; i < diagram->links.count; i++) {
-    char length[16];
     TwLink link = diagram->links.at[i];
-    g_snprintf(length, sizeof length, "%d", columns[link.to] - columns[link.from]);
-    agsafeset(edges[i], "minlen", length, "1");
+    int length = columns ? columns[link.to] - columns[link.from] : 1;
+    bool is_backward = columns && length == 0 && rises[columns[link.to]];
+    edges[i] = agedge(graph, nodes[is_backward ? link.to : link.from],
+                      nodes[is_backward ? link.from : link.to], NULL, 1);
+    if (!columns)
+      continue;
+    char digits[16];
+    g_snprintf(digits, sizeof digits, "%d", length);
+    agsafeset(edges[i], "minlen", digits, "1");
+    agsafeset(edges[i], "dir", is_backward ? "back" : "forward", "forward");
     /* Short links are kept straight, so that long ones go round and the whole stays low. */
-    agsafeset(edges[i], "weight", columns[link.to] - columns[link.from] > 1 ? "1" : "24", "1");
+    agsafeset(edges[i], "weight", length > 1 ? "1" : "24", "1");
   }
 }
 
@@ -135,9 +162,10 @@ static TwPoints read_curve(TwArena *arena, Agedge_t *edge, boxf bounds) {
   if (!ED_spl(edge))
     return curve;
   const bezier *spline = ED_spl(edge)->list;
-  for (int i = 0; i < (int)spline->size; i++)
-    tw_append(arena, &curve, flip(spline->list[i], bounds));
-  tw_append(arena, &curve, flip(spline->ep, bounds));
+  bool is_backward = spline->sflag && !spline->eflag;
+  for (int i = 0, count = (int)spline->size; i < count; i++)
+    tw_append(arena, &curve, flip(spline->list[is_backward ? count - 1 - i : i], bounds));
+  tw_append(arena, &curve, flip(is_backward ? spline->sp : spline->ep, bounds));
   return curve;
 }
 
@@ -155,7 +183,10 @@ static Agraph_t *open_graph(int gap, int row_gap) {
 
 static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap,
                          TwPlacement *placement) {
-  Agraph_t *graph = open_graph(gap, diagram->row_gap);
+  /* A link within a column needs room for its arrow. */
+  bool is_squeezed =
+      diagram->max_width > 0 && tw_diagram_estimate_width(diagram, gap) > diagram->max_width;
+  Agraph_t *graph = open_graph(gap, MAX(diagram->row_gap, is_squeezed ? ARROW_ROOM : 0));
   g_autofree Agnode_t **nodes = g_new(Agnode_t *, diagram->boxes.count);
   g_autofree Agedge_t **edges = g_new(Agedge_t *, diagram->links.count);
   for (int i = 0; i < diagram->boxes.count; i++) {
@@ -165,11 +196,7 @@ static void run_graphviz(GVC_t *context, const TwDiagram *diagram, int gap,
     set_length(nodes[i], "width", diagram->boxes.at[i].width);
     set_length(nodes[i], "height", diagram->boxes.at[i].height);
   }
-  for (int i = 0; i < diagram->links.count; i++)
-    edges[i] =
-        agedge(graph, nodes[diagram->links.at[i].from], nodes[diagram->links.at[i].to], NULL, 1);
-  if (diagram->max_width > 0)
-    pin_columns(diagram, gap, edges);
+  add_edges(graph, diagram, gap, nodes, edges);
   if (gvLayout(context, graph, "dot") == 0) {
     boxf bounds = GD_bb(graph);
     placement->size = (TwSize){ceil(bounds.UR.x - bounds.LL.x), ceil(bounds.UR.y - bounds.LL.y)};

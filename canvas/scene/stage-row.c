@@ -13,10 +13,11 @@ enum {
   INDENT = 13,
   GAP = 5,
   WIDE_GAP = 10,
-  PERCENT_WIDTH = 38,
+  PERCENT_WIDTH = 40,
   MIN_TRACK_WIDTH = 36,
   MAX_TRACK_WIDTH = 80,
   OVERFLOW_WIDTH = 34,
+  LOOP_TAG_WIDTH = 66,
   ROOMY_HEIGHT = 28,
   ROOMY_WIDTH = 700,
 };
@@ -395,6 +396,18 @@ static void add_definition(Row *row, const TwStageInfo *info) {
     tw_scene_add(row->scene, row->stage, label);
 }
 
+/* Of its outermost loops, which will want a place on the row. */
+static int count_single_trips(const Row *row) {
+  int count = 0;
+  while (count < row->work.count) {
+    const TwLoopInsight *loop = tw_insight_get_loop(row->layout->insight, row->work.at[count]);
+    if (!loop || loop->trips != 1)
+      break;
+    count++;
+  }
+  return count;
+}
+
 static TwText get_title(const char *name, double limit, double height) {
   return (TwText){name, height >= ROOMY_HEIGHT ? TW_FONT_NAME : TW_FONT_CHIP, limit, false};
 }
@@ -439,7 +452,10 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
     add_inlined(&row, info);
   add_troubles(&row);
   add_caches(&row);
+  double kept = stage->is_folded ? 0 : MIN(count_single_trips(&row), 2) * LOOP_TAG_WIDTH;
+  row.right -= kept;
   put_pieces(&row);
+  row.right += kept;
   if (info && info->kind == TW_STAGE_COMPUTED && stage->is_folded && face.width >= ROOMY_WIDTH)
     add_definition(&row, info);
   stage->tip = join_pieces(&row, true);

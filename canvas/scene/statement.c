@@ -14,7 +14,7 @@ enum {
   WORD_GAP = 5,
   CHIP_PADDING = 3,
   GRIP_WIDTH = 20,
-  LONG_ACCESS = 36, /* characters */
+  LONG_INDICES = 32, /* characters */
   CHARACTER_WIDTH = 8,
   LONG_TIP = 600, /* characters */
   /* A statement with more reads than this, of one stencil or in all, is summarized. */
@@ -111,7 +111,7 @@ static const char *word_access(Card *card, const TwTensor *buffer, TwExprs indic
   int room = (int)(card->flow.right - card->flow.left) / CHARACTER_WIDTH;
   return tw_abridge_access(card->scene->arena, buffer, indices,
                            card->insight ? card->insight->loops : (TwStmts){0},
-                           MIN(room, LONG_ACCESS));
+                           MIN(room, LONG_INDICES + (int)strlen(buffer->name)));
 }
 
 /* Starts a new row unless a chip and the bracket beside it both fit on this one. */
