@@ -13,6 +13,7 @@ canvas_sources = files(
   'gesture/tips.c',
   'gesture/tool-moves.c',
   'scene/buffers.c',
+  'scene/chores.c',
   'scene/coloring.c',
   'scene/density.c',
   'scene/distant.c',

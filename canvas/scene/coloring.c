@@ -4,15 +4,15 @@
  * palette, and again on the statements as inlining leaves them, with the first result as wishes. */
 #include "canvas/scene/coloring.h"
 
-typedef struct Tensor Tensor;
-typedef TW_LIST(Tensor *) Statement;
+typedef struct Contender Contender;
+typedef TW_LIST(Contender *) Meeting;
 
-struct Tensor {
+struct Contender {
   TwSwatch swatch;
   bool is_settled;
   int caches;
   const TwStageInfo *met_by; /* the last stage whose statement it was added to */
-  TW_LIST(const Statement *) statements;
+  TW_LIST(const Meeting *) statements;
 };
 
 typedef struct {
@@ -20,13 +20,13 @@ typedef struct {
   const TwSchedule *schedule;
   int palette_size;
   GHashTable *by_name;
-  TW_LIST(Tensor *) tensors;
+  TW_LIST(Contender *) tensors;
 } Coloring;
 
 static void add_tensor(Coloring *coloring, const TwTensor *source) {
   if (!source || g_hash_table_contains(coloring->by_name, source->name))
     return;
-  Tensor *tensor = tw_new(coloring->arena, Tensor);
+  Contender *tensor = tw_new(coloring->arena, Contender);
   tensor->swatch.hue = coloring->tensors.count % coloring->palette_size;
   tw_append(coloring->arena, &coloring->tensors, tensor);
   g_hash_table_insert(coloring->by_name, (char *)source->name, tensor);
@@ -48,10 +48,10 @@ static void list_tensors(Coloring *coloring) {
     add_tensor(coloring, stages.at[i].tensor);
 }
 
-static void meet(Coloring *coloring, const TwStageInfo *writer, Statement *statement,
+static void meet(Coloring *coloring, const TwStageInfo *writer, Meeting *statement,
                  const char *name, bool inlines) {
   const TwStageInfo *stage = tw_schedule_find_stage(coloring->schedule, name);
-  Tensor *tensor = g_hash_table_lookup(coloring->by_name, stage ? stage->tensor->name : name);
+  Contender *tensor = g_hash_table_lookup(coloring->by_name, stage ? stage->tensor->name : name);
   if (!tensor || tensor->met_by == writer)
     return;
   tensor->met_by = writer;
@@ -64,17 +64,17 @@ static void meet(Coloring *coloring, const TwStageInfo *writer, Statement *state
     meet(coloring, writer, statement, stage->reads.at[i], inlines);
 }
 
-static bool is_taken(const Tensor *tensor, int hue, bool counts_wishes) {
+static bool is_taken(const Contender *tensor, int hue, bool counts_wishes) {
   for (int i = 0; i < tensor->statements.count; i++)
     for (int j = 0; j < tensor->statements.at[i]->count; j++) {
-      const Tensor *other = tensor->statements.at[i]->at[j];
+      const Contender *other = tensor->statements.at[i]->at[j];
       if (other != tensor && other->swatch.hue == hue && (other->is_settled || counts_wishes))
         return true;
     }
   return false;
 }
 
-static int choose_hue(const Tensor *tensor, int palette_size) {
+static int choose_hue(const Contender *tensor, int palette_size) {
   if (!is_taken(tensor, tensor->swatch.hue, false))
     return tensor->swatch.hue;
   for (int i = 1; i <= 2 * palette_size; i++)
@@ -88,13 +88,13 @@ static int choose_hue(const Tensor *tensor, int palette_size) {
 
 static void settle(Coloring *coloring, bool inlines) {
   for (int i = 0; i < coloring->tensors.count; i++)
-    *coloring->tensors.at[i] = (Tensor){.swatch = coloring->tensors.at[i]->swatch};
+    *coloring->tensors.at[i] = (Contender){.swatch = coloring->tensors.at[i]->swatch};
   TwStageInfos stages = tw_schedule_get_stages(coloring->schedule);
   for (int i = 0; i < stages.count; i++)
     if (stages.at[i].kind == TW_STAGE_COMPUTED && !(inlines && stages.at[i].is_inlined))
-      meet(coloring, &stages.at[i], tw_new(coloring->arena, Statement), stages.at[i].name, inlines);
+      meet(coloring, &stages.at[i], tw_new(coloring->arena, Meeting), stages.at[i].name, inlines);
   for (int i = 0; i < coloring->tensors.count; i++) {
-    Tensor *tensor = coloring->tensors.at[i];
+    Contender *tensor = coloring->tensors.at[i];
     tensor->swatch.hue = choose_hue(tensor, coloring->palette_size);
     tensor->is_settled = true;
   }
@@ -111,10 +111,10 @@ GHashTable *tw_choose_swatches(TwArena *arena, const TwSchedule *schedule, int p
   for (int i = 0; i < stages.count; i++) {
     if (stages.at[i].kind == TW_STAGE_COMPUTED)
       continue;
-    Tensor *held = g_hash_table_lookup(swatches, stages.at[i].tensor->name);
-    Tensor cache = {.swatch = {held->swatch.hue, ++held->caches}};
-    g_hash_table_insert(swatches, (char *)stages.at[i].name, tw_clone(arena, Tensor, &cache));
+    Contender *held = g_hash_table_lookup(swatches, stages.at[i].tensor->name);
+    Contender cache = {.swatch = {held->swatch.hue, ++held->caches}};
+    g_hash_table_insert(swatches, (char *)stages.at[i].name, tw_clone(arena, Contender, &cache));
   }
-  G_STATIC_ASSERT(offsetof(Tensor, swatch) == 0);
+  G_STATIC_ASSERT(offsetof(Contender, swatch) == 0);
   return swatches;
 }

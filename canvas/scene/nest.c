@@ -1,6 +1,7 @@
 #include "canvas/scene/nest.h"
 
 #include "canvas/scene/buffers.h"
+#include "canvas/scene/chores.h"
 #include "canvas/scene/density.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
@@ -74,61 +75,6 @@ static double add_line(NestLayout *nest, const char *text, TwFont font, TwOrigin
 static double add_heading_line(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   const char *text = tw_scene_take(nest->scene, tw_stmt_heading(stmt));
   return add_line(nest, text, TW_FONT_CODE, stmt->origin, place, y);
-}
-
-/* What a statement does, if it only gets a buffer ready. */
-typedef struct {
-  bool does_work;
-  const TwStmt *init, *reload, *fill, *prefetch;
-} Chores;
-
-static bool note_chore(const TwStmt *stmt, void *data) {
-  Chores *chores = data;
-  if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_IF || stmt->kind == TW_STMT_LET ||
-      stmt->kind == TW_STMT_FOR || (stmt->kind == TW_STMT_CALL && stmt->body))
-    return !chores->does_work;
-  bool is_store = stmt->kind == TW_STMT_STORE;
-  if (is_store && stmt->origin.role == TW_ROLE_INIT)
-    chores->init = stmt;
-  else if (is_store && stmt->origin.role == TW_ROLE_RELOAD)
-    chores->reload = stmt;
-  else if (is_store && stmt->origin.role == TW_ROLE_FILL)
-    chores->fill = stmt;
-  else if (stmt->kind == TW_STMT_PREFETCH)
-    chores->prefetch = stmt;
-  else
-    chores->does_work = true;
-  return false;
-}
-
-/* A loop of the schedule has the role of its stage's work, and is never folded away. */
-static bool is_chore(const TwStmt *stmt, Chores *chores) {
-  if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_LET)
-    return false;
-  tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = note_chore, .data = chores});
-  return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
-}
-
-static double add_chores(NestLayout *nest, const Chores *chores, NestPosition place, double y) {
-  if (chores->prefetch)
-    return add_line(nest,
-                    tw_arena_printf(nest->scene->arena, _("%s is prefetched"),
-                                    chores->prefetch->store.buffer->name),
-                    TW_FONT_SMALL, chores->prefetch->origin, place, y);
-  const TwStmt *store = chores->init     ? chores->init
-                        : chores->reload ? chores->reload
-                                         : chores->fill;
-  const char *name = store->store.buffer->name;
-  const TwExpr *value = store->store.value;
-  g_autofree char *start =
-      tw_expr_to_text(value->op == TW_OP_BROADCAST ? value->args.at[0] : value);
-  char *text = chores->init && chores->reload
-                   ? g_strdup_printf(_("%s starts at %s, or from its partial result"), name, start)
-               : chores->init   ? g_strdup_printf(_("%s starts at %s"), name, start)
-               : chores->reload ? g_strdup_printf(_("%s starts from its partial result"), name)
-                                : g_strdup_printf(_("%s is padded with %s"), name, start);
-  return add_line(nest, tw_scene_take(nest->scene, text), TW_FONT_SMALL,
-                  (TwOrigin){.stage = store->origin.stage}, place, y);
 }
 
 static const char *describe_folded(TwArena *arena, const TwStmt *loop) {
@@ -291,9 +237,9 @@ static double add_omission(NestLayout *nest, int count, NestPosition place, doub
 }
 
 static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
-  Chores chores = {0};
-  if (is_chore(stmt, &chores))
-    return add_chores(nest, &chores, place, y);
+  TwChore chore = tw_describe_chore(nest->scene->arena, stmt);
+  if (chore.text)
+    return add_line(nest, chore.text, TW_FONT_SMALL, chore.origin, place, y);
   switch (stmt->kind) {
   case TW_STMT_FOR: return add_loop(nest, stmt, place, y);
   case TW_STMT_IF: return add_branch(nest, stmt, place, y);
@@ -369,7 +315,7 @@ static TwStmts take_row(const NestLayout *nest, TwStmts stmts, int first, const 
   bool does_work = false;
   int end = first;
   do
-    does_work = does_work || !is_chore(stmts.at[end], &(Chores){0});
+    does_work = does_work || !tw_describe_chore(nest->scene->arena, stmts.at[end]).text;
   while (++end < stmts.count &&
          g_strcmp0(tw_find_row_owner(nest->layout->schedule, stmts.at[end]), owner) == 0);
   return (TwStmts){.at = stmts.at + first, .count = does_work ? end - first : 0};

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/data-files.h"
 #include "app/editor/widgets/widgets.h"
+#include "canvas/scene/coloring.h"
 #include "canvas/scene/theme.h"
 
 /* Beyond this, names keep the colour of the text, so that a huge listing costs no more. */
@@ -41,10 +42,10 @@ char *tw_source_buffer_copy_text(GtkSourceBuffer *buffer) {
   return text;
 }
 
-static void add_name(GHashTable *tags, GtkTextBuffer *buffer, const TwSchedule *schedule,
+static void add_name(GHashTable *tags, GtkTextBuffer *buffer, GHashTable *swatches,
                      const char *name) {
   const TwTheme *theme = tw_theme_get(tw_style_is_dark());
-  g_autofree char *color = tw_color_format(tw_theme_color_name(theme, schedule, name));
+  g_autofree char *color = tw_color_format(tw_theme_look_up(theme, swatches, name, NULL));
   GtkTextTag *tag = gtk_text_tag_table_lookup(gtk_text_buffer_get_tag_table(buffer), color);
   if (!tag)
     tag = gtk_text_buffer_create_tag(buffer, color, "foreground", color, "weight",
@@ -102,13 +103,15 @@ void tw_source_buffer_color_tensors(GtkSourceBuffer *source, const TwSchedule *s
   if (!schedule)
     return;
   g_autoptr(GHashTable) tags = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  GHashTable *swatches = tw_choose_swatches(arena, schedule, TW_THEME_TENSOR_COLORS);
   TwParams inputs = tw_schedule_get_kernel(schedule)->inputs;
   for (int i = 0; i < inputs.count; i++)
     if (inputs.at[i].tensor)
-      add_name(tags, buffer, schedule, inputs.at[i].tensor->name);
+      add_name(tags, buffer, swatches, inputs.at[i].tensor->name);
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   for (int i = 0; i < stages.count; i++)
-    add_name(tags, buffer, schedule, stages.at[i].name);
+    add_name(tags, buffer, swatches, stages.at[i].name);
   g_autofree char *text = tw_source_buffer_copy_text(source);
   color_names(buffer, text, tags);
 }

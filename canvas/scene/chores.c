@@ -1,0 +1,57 @@
+#include "canvas/scene/chores.h"
+
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+
+typedef struct {
+  bool does_work;
+  const TwStmt *init, *reload, *fill, *prefetch;
+} Chores;
+
+static bool note_chore(const TwStmt *stmt, void *data) {
+  Chores *chores = data;
+  if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_IF || stmt->kind == TW_STMT_LET ||
+      stmt->kind == TW_STMT_FOR || (stmt->kind == TW_STMT_CALL && stmt->body))
+    return !chores->does_work;
+  bool is_store = stmt->kind == TW_STMT_STORE;
+  if (is_store && stmt->origin.role == TW_ROLE_INIT)
+    chores->init = stmt;
+  else if (is_store && stmt->origin.role == TW_ROLE_RELOAD)
+    chores->reload = stmt;
+  else if (is_store && stmt->origin.role == TW_ROLE_FILL)
+    chores->fill = stmt;
+  else if (stmt->kind == TW_STMT_PREFETCH)
+    chores->prefetch = stmt;
+  else
+    chores->does_work = true;
+  return false;
+}
+
+/* A loop of the schedule has the role of its stage's work, and is never folded away. */
+static bool is_chore(const TwStmt *stmt, Chores *chores) {
+  if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_LET)
+    return false;
+  tw_stmt_visit(stmt, &(TwVisitor){.enter_stmt = note_chore, .data = chores});
+  return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
+}
+
+TwChore tw_describe_chore(TwArena *arena, const TwStmt *stmt) {
+  Chores chores = {0};
+  if (!is_chore(stmt, &chores))
+    return (TwChore){0};
+  if (chores.prefetch)
+    return (TwChore){
+        tw_arena_printf(arena, _("%s is prefetched"), chores.prefetch->store.buffer->name),
+        chores.prefetch->origin};
+  const TwStmt *store = chores.init ? chores.init : chores.reload ? chores.reload : chores.fill;
+  const char *name = store->store.buffer->name;
+  const TwExpr *value = store->store.value;
+  g_autofree char *start =
+      tw_expr_to_text(value->op == TW_OP_BROADCAST ? value->args.at[0] : value);
+  char *text = chores.init && chores.reload
+                   ? g_strdup_printf(_("%s starts at %s, or from its partial result"), name, start)
+               : chores.init   ? g_strdup_printf(_("%s starts at %s"), name, start)
+               : chores.reload ? g_strdup_printf(_("%s starts from its partial result"), name)
+                               : g_strdup_printf(_("%s is padded with %s"), name, start);
+  return (TwChore){tw_arena_adopt(arena, text, g_free), {.stage = store->origin.stage}};
+}
