@@ -4,10 +4,10 @@
  * palette, and again on the statements as inlining leaves them, with the first result as wishes. */
 #include "canvas/scene/coloring.h"
 
-typedef struct Contender Contender;
-typedef TW_LIST(Contender *) Meeting;
+typedef struct ColoredTensor ColoredTensor;
+typedef TW_LIST(ColoredTensor *) Meeting;
 
-struct Contender {
+struct ColoredTensor {
   TwSwatch swatch;
   bool is_settled;
   int caches;
@@ -20,13 +20,13 @@ typedef struct {
   const TwSchedule *schedule;
   int palette_size;
   GHashTable *by_name;
-  TW_LIST(Contender *) tensors;
+  TW_LIST(ColoredTensor *) tensors;
 } Coloring;
 
 static void add_tensor(Coloring *coloring, const TwTensor *source) {
   if (!source || g_hash_table_contains(coloring->by_name, source->name))
     return;
-  Contender *tensor = tw_new(coloring->arena, Contender);
+  ColoredTensor *tensor = tw_new(coloring->arena, ColoredTensor);
   tensor->swatch.hue = coloring->tensors.count % coloring->palette_size;
   tw_append(coloring->arena, &coloring->tensors, tensor);
   g_hash_table_insert(coloring->by_name, (char *)source->name, tensor);
@@ -51,7 +51,8 @@ static void list_tensors(Coloring *coloring) {
 static void meet(Coloring *coloring, const TwStageInfo *writer, Meeting *statement,
                  const char *name, bool inlines) {
   const TwStageInfo *stage = tw_schedule_find_stage(coloring->schedule, name);
-  Contender *tensor = g_hash_table_lookup(coloring->by_name, stage ? stage->tensor->name : name);
+  ColoredTensor *tensor =
+      g_hash_table_lookup(coloring->by_name, stage ? stage->tensor->name : name);
   if (!tensor || tensor->met_by == writer)
     return;
   tensor->met_by = writer;
@@ -64,17 +65,17 @@ static void meet(Coloring *coloring, const TwStageInfo *writer, Meeting *stateme
     meet(coloring, writer, statement, stage->reads.at[i], inlines);
 }
 
-static bool is_taken(const Contender *tensor, int hue, bool counts_wishes) {
+static bool is_taken(const ColoredTensor *tensor, int hue, bool counts_wishes) {
   for (int i = 0; i < tensor->statements.count; i++)
     for (int j = 0; j < tensor->statements.at[i]->count; j++) {
-      const Contender *other = tensor->statements.at[i]->at[j];
+      const ColoredTensor *other = tensor->statements.at[i]->at[j];
       if (other != tensor && other->swatch.hue == hue && (other->is_settled || counts_wishes))
         return true;
     }
   return false;
 }
 
-static int choose_hue(const Contender *tensor, int palette_size) {
+static int choose_hue(const ColoredTensor *tensor, int palette_size) {
   if (!is_taken(tensor, tensor->swatch.hue, false))
     return tensor->swatch.hue;
   for (int i = 1; i <= 2 * palette_size; i++)
@@ -88,13 +89,13 @@ static int choose_hue(const Contender *tensor, int palette_size) {
 
 static void settle(Coloring *coloring, bool inlines) {
   for (int i = 0; i < coloring->tensors.count; i++)
-    *coloring->tensors.at[i] = (Contender){.swatch = coloring->tensors.at[i]->swatch};
+    *coloring->tensors.at[i] = (ColoredTensor){.swatch = coloring->tensors.at[i]->swatch};
   TwStageInfos stages = tw_schedule_get_stages(coloring->schedule);
   for (int i = 0; i < stages.count; i++)
     if (stages.at[i].kind == TW_STAGE_COMPUTED && !(inlines && stages.at[i].is_inlined))
       meet(coloring, &stages.at[i], tw_new(coloring->arena, Meeting), stages.at[i].name, inlines);
   for (int i = 0; i < coloring->tensors.count; i++) {
-    Contender *tensor = coloring->tensors.at[i];
+    ColoredTensor *tensor = coloring->tensors.at[i];
     tensor->swatch.hue = choose_hue(tensor, coloring->palette_size);
     tensor->is_settled = true;
   }
@@ -111,10 +112,11 @@ GHashTable *tw_choose_swatches(TwArena *arena, const TwSchedule *schedule, int p
   for (int i = 0; i < stages.count; i++) {
     if (stages.at[i].kind == TW_STAGE_COMPUTED)
       continue;
-    Contender *held = g_hash_table_lookup(swatches, stages.at[i].tensor->name);
-    Contender cache = {.swatch = {held->swatch.hue, ++held->caches}};
-    g_hash_table_insert(swatches, (char *)stages.at[i].name, tw_clone(arena, Contender, &cache));
+    ColoredTensor *held = g_hash_table_lookup(swatches, stages.at[i].tensor->name);
+    ColoredTensor cache = {.swatch = {held->swatch.hue, ++held->caches}};
+    g_hash_table_insert(swatches, (char *)stages.at[i].name,
+                        tw_clone(arena, ColoredTensor, &cache));
   }
-  G_STATIC_ASSERT(offsetof(Contender, swatch) == 0);
+  G_STATIC_ASSERT(offsetof(ColoredTensor, swatch) == 0);
   return swatches;
 }
