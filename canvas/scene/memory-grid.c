@@ -8,7 +8,8 @@ enum {
   MOST_PITCH = 14,
   WIDEST_PITCH = 40,
   USUAL_COLUMNS = 28,
-  PLANE_GAP = 4,
+  USUAL_ROWS = 14,
+  PLANE_GAP = 3,
   GAUGE_ROOM = 6, /* beside and below the cells, for where the window is */
   TAG_SIZE = 14,
 };
@@ -48,7 +49,7 @@ static int64_t measure_action(const TwGrid *grid, int dimension) {
 }
 
 /* A cell is a multiple of `unit`. The window turns like a page, so that the action is seen to move,
- * and keeps a little of the past in view. */
+ * and keeps some of the past in view. */
 static TwGridAxis plan_axis(const TwGrid *grid, int dimension, int64_t unit, int most_cells,
                             int most_small_cells) {
   int64_t extent = get_extent(grid->now, dimension), needed = measure_action(grid, dimension);
@@ -65,10 +66,10 @@ static TwGridAxis plan_axis(const TwGrid *grid, int dimension, int64_t unit, int
   int64_t all_cells = divide_up(extent, axis.per_cell);
   axis.cells = (int)MIN(all_cells, most_cells);
   TwRange action = find_action(grid->now, dimension);
-  int64_t spare = MAX(axis.cells - divide_up(needed, axis.per_cell), 0);
-  int64_t past = spare / 4, page = MAX(spare - past, 1);
-  int64_t first = MAX(action.low / axis.per_cell - past, 0) / page * page;
-  first = MAX(first, action.high / axis.per_cell - axis.cells + 1);
+  int64_t low = action.low / axis.per_cell, high = action.high / axis.per_cell;
+  int64_t past = MAX(divide_up(needed, axis.per_cell) - 1, axis.cells * 2 / 5);
+  int64_t page = MAX(axis.cells - past - 1, 1);
+  int64_t first = MAX(MIN(MAX(high - past, 0) / page * page, low), high - axis.cells + 1);
   axis.start = MIN(first, all_cells - axis.cells) * axis.per_cell;
   return axis;
 }
@@ -77,21 +78,31 @@ static int count_cells(const TwGrid *grid, int dimension) {
   return dimension < 0 ? 1 : grid->axes[dimension].cells;
 }
 
-static void plan_rows(TwGrid *grid, double height, double pitch) {
+/* Planes that are touched whole need only a row each, and are seen to pass like rows. */
+static void plan_planes(TwGrid *grid, double height, double pitch) {
   int down = grid->across - 1;
-  int64_t wanted = MIN(get_extent(grid->now, down), CLAMP(measure_action(grid, down) + 2, 4, 10));
-  int most_planes =
-      MAX((int)((height + PLANE_GAP) / ((double)wanted * LEAST_PITCH + PLANE_GAP)), 1);
+  int64_t extent = get_extent(grid->now, down), needed = measure_action(grid, down);
+  bool is_whole = 10 * needed >= 9 * extent;
+  int64_t rows = is_whole ? 1 : MIN(extent, CLAMP(needed + 2, 4, 10));
+  double plane_height = is_whole ? pitch : (double)rows * LEAST_PITCH;
+  int most_planes = MAX((int)((height + PLANE_GAP) / (plane_height + PLANE_GAP)), 1);
   grid->planes = 1;
   for (int i = down - 1; i >= 0; i--) {
-    int64_t planes = get_extent(grid->now, down) > wanted ? measure_action(grid, i) : most_planes;
-    planes = MIN(planes, most_planes / grid->planes);
-    grid->axes[i] = plan_axis(grid, i, 1, (int)planes, (int)planes);
+    int64_t wanted = is_whole || rows == extent ? most_planes : measure_action(grid, i);
+    int planes = (int)MIN(wanted, most_planes / grid->planes);
+    grid->axes[i] = plan_axis(grid, i, 1, planes, planes);
     grid->planes *= grid->axes[i].cells;
   }
+}
+
+static void plan_rows(TwGrid *grid, double height, double pitch) {
+  int down = grid->across - 1;
+  double row_pitch =
+      MIN(CLAMP(floor(height / USUAL_ROWS), SMALL_PITCH - 1, pitch), grid->pitch.width);
+  plan_planes(grid, height, row_pitch);
   double plane_height = (height + PLANE_GAP) / grid->planes - PLANE_GAP;
   if (down >= 0)
-    grid->axes[down] = plan_axis(grid, down, 1, MAX((int)(plane_height / pitch), 1),
+    grid->axes[down] = plan_axis(grid, down, 1, MAX((int)(plane_height / row_pitch), 1),
                                  MAX((int)(plane_height / LEAST_PITCH), 1));
   grid->pitch.height = MAX(
       MIN(floor(plane_height / count_cells(grid, down)), MIN(grid->pitch.width, MOST_PITCH)), 2);
@@ -113,8 +124,9 @@ TwGrid tw_grid_plan(TwArena *arena, const TwTensorMoment *now, const TwTensorMom
   }
   grid.is_in_lines = get_extent(now, grid.across) > most_columns;
   if (rank > 0)
-    grid.axes[grid.across] = plan_axis(&grid, grid.across, grid.is_in_lines ? per_line : 1,
-                                       most_columns, MAX((int)(width / LEAST_PITCH), 1));
+    grid.axes[grid.across] =
+        plan_axis(&grid, grid.across, grid.is_in_lines ? per_line : 1, most_columns,
+                  CLAMP((int)(width / LEAST_PITCH), 1, most_columns * 3 / 2));
   int columns = count_cells(&grid, grid.across);
   grid.pitch.width = CLAMP(floor(width / columns), 2, grid.is_in_lines ? WIDEST_PITCH : MOST_PITCH);
   grid.size.width = columns * grid.pitch.width;
@@ -131,8 +143,10 @@ TwColor tw_color_state(const TwTheme *theme, TwColor color, TwElementState state
                                      [TW_ELEMENT_READ] = 0.62,
                                      [TW_ELEMENT_KEPT] = 0.27,
                                      [TW_ELEMENT_DONE] = 0.11};
-  return state == TW_ELEMENT_UNTOUCHED ? tw_color_mix(theme->background, theme->text, 0.045)
-                                       : tw_color_mix(theme->background, color, strengths[state]);
+  if (state == TW_ELEMENT_UNTOUCHED)
+    return tw_color_mix(theme->background, theme->text, theme->is_dark ? 0.025 : 0.045);
+  bool is_faint = theme->is_dark && state >= TW_ELEMENT_KEPT;
+  return tw_color_mix(theme->background, color, strengths[state] + (is_faint ? 0.04 : 0));
 }
 
 /* It lies on full colour, which is dark in a light theme. */
@@ -166,6 +180,15 @@ typedef struct {
   TwRange *cell;  /* its indices */
 } Plane;
 
+typedef struct {
+  TwRanges box;
+  TwLook look;
+  int thread;   /* from 1, for a thread's part, which may end inside a cell; else 0 */
+  TwItem *item; /* the last that was drawn for it */
+  TwItem *open; /* that, if the next plane may extend it */
+} Outline;
+typedef TW_LIST(Outline) Outlines;
+
 static void aim(const Plane *plane, int dimension, int cell) {
   if (dimension < 0)
     return;
@@ -194,58 +217,67 @@ static void draw_row(const Plane *plane, int row, bool is_slash) {
                   pitch.width - TW_CELL_GAP, pitch.height - TW_CELL_GAP};
     TwColor color = is_slash ? tw_color_slash(drawing->theme)
                              : tw_color_state(drawing->theme, plane->color, (TwElementState)kind);
+    int count = end - first;
+    /* A wide cell takes several slashes, so that they keep their slope. */
+    if (is_slash && pitch.width >= 2 * pitch.height) {
+      count = (int)(count * pitch.width / pitch.height);
+      box.width = box.height;
+    }
     if (!is_slash || kind)
-      tw_append(drawing->scene->arena, &drawing->cells,
-                (TwCellRun){box, end - first, color, is_slash});
+      tw_append(drawing->scene->arena, &drawing->cells, (TwCellRun){box, count, color, is_slash});
   }
 }
 
-/* The cells that hold a box along a dimension. */
-static TwRange find_cells(const TwGrid *grid, TwRanges box, int dimension) {
+/* The pixels of a box along a dimension, from the plane's corner. */
+static TwRange find_pixels(const TwGrid *grid, const Outline *outline, int dimension,
+                           double pitch) {
   if (dimension < 0)
-    return (TwRange){0, 0};
+    return (TwRange){0, (int64_t)pitch - 1};
   TwGridAxis axis = grid->axes[dimension];
-  TwRange range = box.at[dimension];
-  if (range.high < axis.start)
-    return TW_RANGE_EMPTY;
-  return (TwRange){MAX(range.low - axis.start, 0) / axis.per_cell,
-                   MIN((range.high - axis.start) / axis.per_cell, axis.cells - 1)};
+  TwRange range = outline->box.at[dimension];
+  double low = (double)(range.low - axis.start) / (double)axis.per_cell;
+  double end = (double)(range.high + 1 - axis.start) / (double)axis.per_cell;
+  if (outline->thread == 0 || range.high + 1 == get_extent(grid->now, dimension))
+    end = ceil(end);
+  low = outline->thread == 0 ? floor(low) : low;
+  return (TwRange){llround(MAX(low, 0) * pitch), llround(MIN(end, axis.cells) * pitch) - 1};
 }
 
-/* NULL if the box is out of view. */
-static TwItem *outline(const Plane *plane, TwRanges box, TwLook look, double margin) {
+/* One that takes in whole planes goes on from each to the next. */
+static void draw_outline(const Plane *plane, Outline *outline) {
   const TwGrid *grid = plane->grid;
-  if (box.count == 0)
-    return NULL;
+  TwItem *above = g_steal_pointer(&outline->open);
   for (int i = 0; i + 1 < grid->across; i++)
-    if (box.at[i].low > plane->cell[i].high || box.at[i].high < plane->cell[i].low)
-      return NULL;
-  TwRange columns = find_cells(grid, box, grid->across);
-  TwRange rows = find_cells(grid, box, grid->across - 1);
-  if (columns.low > columns.high || rows.low > rows.high)
-    return NULL;
-  TwRect cells = {plane->corner.x + (double)columns.low * grid->pitch.width,
-                  plane->corner.y + (double)rows.low * grid->pitch.height,
-                  tw_range_count(columns) * grid->pitch.width - TW_CELL_GAP,
-                  tw_range_count(rows) * grid->pitch.height - TW_CELL_GAP};
-  return tw_scene_add(plane->drawing->scene, NULL,
-                      (TwItem){.box = tw_rect_grow(cells, margin, margin), .look = look});
+    if (outline->box.at[i].low > plane->cell[i].high ||
+        outline->box.at[i].high < plane->cell[i].low)
+      return;
+  TwRange across = find_pixels(grid, outline, grid->across, grid->pitch.width);
+  TwRange down = find_pixels(grid, outline, grid->across - 1, grid->pitch.height);
+  if (across.low > across.high || down.low > down.high)
+    return;
+  double margin = outline->thread > 0 ? 1 : 2;
+  TwRect box = {plane->corner.x + (double)across.low, plane->corner.y + (double)down.low,
+                tw_range_count(across) - TW_CELL_GAP, tw_range_count(down) - TW_CELL_GAP};
+  box = tw_rect_grow(box, margin, margin);
+  if (above)
+    above->box.height = box.y + box.height - above->box.y;
+  else
+    outline->item =
+        tw_scene_add(plane->drawing->scene, NULL, (TwItem){.box = box, .look = outline->look});
+  if (tw_range_count(down) == count_cells(grid, grid->across - 1) * grid->pitch.height)
+    outline->open = outline->item;
 }
 
-/* Its number is left out where there is no room, or where `last_tag` is. */
-static void draw_thread(const Plane *plane, int thread, TwRect *last_tag) {
-  TwMemoryDrawing *drawing = plane->drawing;
+/* A thread's number is left out where there is no room, or where `last_tag` is. */
+static void tag_thread(TwMemoryDrawing *drawing, const Outline *outline, TwRect *last_tag) {
   const TwTheme *theme = drawing->theme;
-  const TwItem *part = outline(plane, plane->grid->now->threads.at[thread],
-                               (TwLook){.stroke = theme->muted, .line_width = 1}, 1);
-  TwText number = {.text = tw_arena_printf(drawing->scene->arena, "%d", thread + 1),
+  TwText number = {.text = tw_arena_printf(drawing->scene->arena, "%d", outline->thread),
                    .font = TW_FONT_SMALL};
   double width = tw_text_measure(drawing->typesetter, number).width + 6;
-  if (!part || part->box.height < TAG_SIZE || part->box.width < width)
-    return;
-  TwRect box = {part->box.x + part->box.width - width, part->box.y + part->box.height - TAG_SIZE,
-                width, TAG_SIZE};
-  if (last_tag->width > 0 && tw_rect_meets(tw_rect_grow(box, -1, -1), *last_tag))
+  TwRect part = outline->item->box;
+  TwRect box = {part.x + part.width - width, part.y + part.height - TAG_SIZE, width, TAG_SIZE};
+  if (part.height < TAG_SIZE || part.width < width ||
+      (last_tag->width > 0 && tw_rect_meets(tw_rect_grow(box, -2, -2), *last_tag)))
     return;
   *last_tag = box;
   TwLook look = {.is_filled = true, .fill = theme->muted, .ink = theme->surface, .padding = 3};
@@ -262,32 +294,43 @@ static bool is_short_tile(const TwGrid *grid) {
   return false;
 }
 
-static void draw_plane(const Plane *plane) {
-  const TwTensorMoment *now = plane->grid->now;
-  const TwTheme *theme = plane->drawing->theme;
-  for (int row = 0; row < count_cells(plane->grid, plane->grid->across - 1); row++) {
-    draw_row(plane, row, false);
-    if (now->again.count > 0)
-      draw_row(plane, row, true);
-  }
-  TwRect last_tag = {0};
+static Outlines list_outlines(const TwMemoryDrawing *drawing, const TwGrid *grid) {
+  TwArena *arena = drawing->scene->arena;
+  const TwTheme *theme = drawing->theme;
+  const TwTensorMoment *now = grid->now;
+  Outlines outlines = {0};
   for (int i = 0; i < now->threads.count; i++)
-    draw_thread(plane, i, &last_tag);
-  outline(plane, now->held, tw_look_held(theme), 2);
-  outline(plane, now->copied, tw_look_held(theme), 2);
-  if (is_short_tile(plane->grid))
-    outline(plane, now->box, (TwLook){.stroke = theme->tail, .line_width = 2, .radius = 2}, 2);
+    tw_append(
+        arena, &outlines,
+        (Outline){now->threads.at[i], {.stroke = theme->muted, .line_width = 1}, .thread = i + 1});
+  tw_append(arena, &outlines, (Outline){now->held, .look = tw_look_held(theme)});
+  tw_append(arena, &outlines, (Outline){now->copied, .look = tw_look_held(theme)});
+  if (is_short_tile(grid))
+    tw_append(arena, &outlines,
+              (Outline){now->box, .look = {.stroke = theme->tail, .line_width = 2, .radius = 2}});
+  return outlines;
 }
 
-/* Like a scroll bar, it says which part of the dimension is in view. */
-static void draw_gauge(const Plane *plane, int dimension, TwRect track) {
+static void draw_plane(const Plane *plane, Outlines outlines) {
+  for (int row = 0; row < count_cells(plane->grid, plane->grid->across - 1); row++) {
+    draw_row(plane, row, false);
+    if (plane->grid->now->again.count > 0)
+      draw_row(plane, row, true);
+  }
+  for (int i = 0; i < outlines.count; i++)
+    if (outlines.at[i].box.count > 0)
+      draw_outline(plane, &outlines.at[i]);
+}
+
+/* Like a scroll bar, it says which part of the dimension is in view. False if all is. */
+static bool draw_gauge(const Plane *plane, int dimension, TwRect track) {
   if (dimension < 0)
-    return;
+    return false;
   TwGridAxis axis = plane->grid->axes[dimension];
   double extent = (double)get_extent(plane->grid->now, dimension);
   double shown = (double)axis.per_cell * axis.cells;
   if (shown >= extent)
-    return;
+    return false;
   const TwTheme *theme = plane->drawing->theme;
   bool is_across = dimension == plane->grid->across;
   TwRect thumb = track;
@@ -298,23 +341,31 @@ static void draw_gauge(const Plane *plane, int dimension, TwRect track) {
   *length = part;
   tw_drawing_add_bar(plane->drawing, track, tw_color_mix(theme->background, theme->line, 0.6));
   tw_drawing_add_bar(plane->drawing, thumb, theme->muted);
+  return true;
 }
 
 void tw_grid_draw(TwMemoryDrawing *drawing, const TwGrid *grid, TwPoint corner, TwColor color) {
   int rank = grid->now->tensor->rank, down = grid->across - 1;
   Plane plane = {drawing, grid, color, corner,
                  tw_new_array(drawing->scene->arena, TwRange, rank + 1)};
+  Outlines outlines = list_outlines(drawing, grid);
   aim(&plane, rank - 1, 0);
   for (int i = 0; i < grid->planes; i++) {
     for (int dimension = down - 1, rest = i; dimension >= 0; dimension--) {
       aim(&plane, dimension, rest % grid->axes[dimension].cells);
       rest /= grid->axes[dimension].cells;
     }
-    draw_plane(&plane);
+    draw_plane(&plane, outlines);
     plane.corner.y += count_cells(grid, down) * grid->pitch.height + PLANE_GAP;
   }
+  TwRect last_tag = {0};
+  for (int i = 0; i < outlines.count; i++)
+    if (outlines.at[i].thread > 0 && outlines.at[i].item)
+      tag_thread(drawing, &outlines.at[i], &last_tag);
   TwSize cells = {grid->size.width - GAUGE_ROOM - TW_CELL_GAP,
                   grid->size.height - GAUGE_ROOM - TW_CELL_GAP};
-  draw_gauge(&plane, down, (TwRect){corner.x + cells.width + 4, corner.y, 2, cells.height});
+  TwRect beside = {corner.x + cells.width + 4, corner.y, 2, cells.height};
+  while (down >= 0 && !draw_gauge(&plane, down, beside))
+    down--;
   draw_gauge(&plane, grid->across, (TwRect){corner.x, corner.y + cells.height + 4, cells.width, 2});
 }

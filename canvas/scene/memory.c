@@ -8,12 +8,13 @@
 enum {
   MARGIN = 3, /* for outlines */
   LINE = 17,  /* of text */
+  BAR_PITCH = 15,
   COLUMN_GAP = 12,
-  ROW_GAP = 6,
+  ROW_GAP = 3,
   SWATCH = 9,
   LEAST_WIDTH = 160, /* of a tensor's panel */
-  LEAST_HEIGHT = 78,
-  ROOMY_HEIGHT = 112,
+  LEAST_HEIGHT = 96,
+  ROOMY_HEIGHT = 104,
   USUAL_HEIGHT = 170,
   MOST_USUAL_ROWS = 6,
 };
@@ -69,7 +70,8 @@ static double add_heading(Composer *self) {
   TwText position = wrap(tw_describe_iteration(self->arena, self->now), self->width);
   double usual = width_of(self, small(tw_describe_lines(self->arena, self->page->typical))) +
                  width_of(self, small(tw_describe_iteration(self->arena, self->page->typical)));
-  bool is_one_line = usual + 70 < self->width || !*position.text;
+  double present = width_of(self, lines) + width_of(self, position);
+  bool is_one_line = MAX(usual + 24, present + 8) < self->width || !*position.text;
   double x = self->left + (is_one_line ? self->width - width_of(self, position) : 0);
   double below = add_paragraph(self, position, theme->muted, x, top);
   return add_paragraph(self, lines, theme->text, self->left, is_one_line ? top : below) + 8;
@@ -101,8 +103,8 @@ static double add_shares(Composer *self, double top) {
     name.text = tw_label_memory_level(machine, level);
     if (!name.text)
       continue;
-    double middle = top + LINE / 2.0;
-    top += LINE;
+    double middle = top + BAR_PITCH / 2.0;
+    top += BAR_PITCH;
     track.y = round(middle - track.height / 2);
     tw_drawing_add_text(&self->drawing, name, theme->text, self->left, middle);
     tw_drawing_add_bar(&self->drawing, track, tw_color_mix(theme->background, theme->line, 0.45));
@@ -116,7 +118,7 @@ static double add_shares(Composer *self, double top) {
     tw_drawing_add_text(&self->drawing, figure, theme->muted,
                         self->left + self->width - width_of(self, figure), middle);
   }
-  return top;
+  return top + 2;
 }
 
 static void add_swatch(Composer *self, double x, double middle, TwColor color, bool is_slash) {
@@ -214,7 +216,7 @@ static int choose_columns(const Composer *self, int panels, double height) {
   int best = 1;
   double best_size = 0;
   for (int columns = 1; columns <= MIN(count_most_columns(self), panels); columns++) {
-    double size = MIN(get_panel_width(self, columns) / 1.4, height / count_rows(panels, columns));
+    double size = MIN(get_panel_width(self, columns) / 1.2, height / count_rows(panels, columns));
     best = size > best_size ? columns : best;
     best_size = MAX(size, best_size);
   }

@@ -105,6 +105,12 @@ static const char *describe_shape(TwArena *arena, const TwTensorMoment *moment) 
   }
   if (moment->elements == whole && whole > 1)
     return _("all of it");
+  double planes = tensor->rank > 2 ? moment->rows / (double)tensor->extents[tensor->rank - 2] : 0;
+  if (is_in_rows(moment) && planes >= 1 && planes == floor(planes) &&
+      tw_range_count(moment->box.at[tensor->rank - 2]) == (double)tensor->extents[tensor->rank - 2])
+    return tw_arena_printf(
+        arena, g_dngettext(GETTEXT_PACKAGE, "%.0f plane", "%.0f planes", to_plural(planes)),
+        planes);
   if (is_in_rows(moment))
     return describe_rows(arena, moment->rows);
   if (tensor->rank == 2 && get_width(moment) == 1 && moment->elements > 1)

@@ -139,7 +139,20 @@ static bool has_store(const TwLoopInsight *loop, int store) {
   return !loop || (store >= loop->first_store && store < loop->end_store);
 }
 
+/* What a stage reads comes before it, although a reduction first sets its own element. */
+static void order_tensors(TwPlayback *self) {
+  for (int i = 0; i < self->insight->stores.count; i++) {
+    const TwStoreInsight *store = &self->insight->stores.at[i];
+    for (int j = 0; store->stmt->origin.role != TW_ROLE_INIT && j < store->accesses.count; j++) {
+      const TwAccessInsight *access = &store->accesses.at[j];
+      if (access->is_write || access->buffer != store->stmt->store.buffer)
+        find_tensor(self, access->buffer);
+    }
+  }
+}
+
 static void list_tensors(TwPlayback *self) {
+  order_tensors(self);
   for (int i = 0; i < self->insight->stores.count; i++) {
     const TwStoreInsight *store = &self->insight->stores.at[i];
     TwProbes *probes = tw_new(self->arena, TwProbes);

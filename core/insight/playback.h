@@ -27,7 +27,7 @@ typedef struct {
   TwMachine machine;
   const TwLoopInsight *loop;       /* NULL for the whole run as one iteration */
   const TwLoopInsight *parallel;   /* around that loop or inside it; NULL on one thread */
-  TW_LIST(TwPlayedTensor) tensors; /* in the order in which the nest first touches them */
+  TW_LIST(TwPlayedTensor) tensors; /* in the order of the nest */
   TwStmts path;                    /* from the function's body down to the loop */
   GHashTable *probes;
 } TwPlayback;

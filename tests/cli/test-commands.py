@@ -122,6 +122,23 @@ def test_show_as_text():
     refused("show", file, "--view", "steps", "--format", "svg", saying="cannot be drawn")
 
 
+def test_show_memory():
+    file = write("k.tw", "kernel k(A: f32[N, N]) -> B {\n  sample N = 64\n"
+                         "  B[i < N, j < N] = A[j, i]\n}\n")
+    memory = ["show", file, "--view", "memory"]
+    assert "A[0:64, 63:64] · a column" in run(*memory, "--loop", "B.i", "--at", "100")
+    kernel = run_json(*memory)["kernels"][0]
+    assert kernel["loop"] == "B.i" and kernel["tensors"][0]["lines"] == 64
+    assert abs(sum(kernel["shares"].values()) - 1) < 1e-6
+    assert "@keyframes" in run(*memory, "--format", "svg", "--frames", "2")
+    run(*memory, "-o", "still.png")
+    assert Path("still.png").read_bytes().startswith(b"\x89PNG")
+    refused(*memory, "--format", "svg", "--frames", "1", "-o", file, saying="--force")
+    refused(*memory, "--loop", "B.ii", saying="B.i")
+    refused(*memory, "--at", "half", saying="0 to 100")
+    refused("show", file, "--loop", "B.i", saying="memory")
+
+
 def test_show_as_json():
     file = write("k.tw", DENSE)
     for view in "loops", "explicit", "lowered":

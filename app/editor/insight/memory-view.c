@@ -239,6 +239,11 @@ static void stop(TwMemoryView *self) {
   gtk_button_set_icon_name(GTK_BUTTON(self->play), "media-playback-start-symbolic");
 }
 
+static gboolean on_slider_grabbed(TwMemoryView *self) {
+  stop(self);
+  return GDK_EVENT_PROPAGATE;
+}
+
 /* On a slow machine it plays slowly, rather than skip iterations. */
 static gboolean play_on(void *data) {
   TwMemoryView *self = data;
@@ -306,6 +311,6 @@ static void tw_memory_view_class_init(TwMemoryViewClass *class) {
   TW_SET_UP_PANE(class, "memory-view.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwMemoryView, title, preview, picture, controls, play, export);
   TW_BIND_CHILDREN(class, TwMemoryView, fraction);
-  TW_BIND_CALLBACKS(class, request_frame, explain, export_animation, on_slid);
+  TW_BIND_CALLBACKS(class, request_frame, explain, export_animation, on_slid, on_slider_grabbed);
   TW_BIND_CALLBACKS(class, stop, toggle_playback, go_back, go_on);
 }

@@ -84,7 +84,7 @@ class Loops(SharedEditor):
         editor.click("Fit")
         editor.wait(lambda: editor.box("loop C.k") == before, "the fit")
 
-    def test_the_footprint_follows_the_selection_to_its_tail(self):
+    def test_the_memory_view_follows_the_selection_and_a_drag(self):
         editor = self.editor
         editor.split("C.i", 6)
         editor.show_tab("Memory")
@@ -104,6 +104,17 @@ class Loops(SharedEditor):
         slider = editor.box("Iteration")
         editor.drag(slider.at(0.5), slider.at(1.02))
         editor.wait(lambda: shows("C[498:500, 0:500]"), "the tail")
+
+        editor.start_split("C.j", 16)
+        editor.find("After the drop")
+        editor.key("Escape")
+        editor.release()
+        editor.wait_until_gone("After the drop")
+
+        editor.click("Export the animation")
+        editor.choose_file(editor.folder / "played")
+        editor.wait_for_files("played.svg")
+        self.assertIn("@keyframes", (editor.folder / "played.svg").read_text())
 
 
 class Stages(SharedEditor):
