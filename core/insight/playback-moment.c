@@ -238,7 +238,7 @@ static void share_among_threads(Player *player) {
 
 TwMoment *tw_moment_new(const TwPlayback *playback, double fraction) {
   TwArena *arena = tw_arena_new();
-  Player player = {arena, playback, .moment = {arena, playback}};
+  Player player = {arena, playback, .moment = {arena, .playback = playback}};
   TwMoment *moment = &player.moment;
   tw_arena_keep(arena, playback->arena);
   moment->iteration = tw_playback_seek(arena, playback, fraction);
