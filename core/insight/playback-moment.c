@@ -78,7 +78,7 @@ static void end_life(Player *player, int index) {
   TwTouches *after = get_touches(player->after, index);
   TwElementSet past = unite_accesses(arena, before), later = after[TW_PROBE_READ].elements;
   moment->states[TW_ELEMENT_KEPT] = tw_elements_intersect(arena, past, later);
-  moment->is_read_later = tw_elements_intersect(arena, moment->touched, later).count > 0;
+  moment->read_later = tw_elements_count(tw_elements_intersect(arena, moment->touched, later));
   moment->read_before = tw_elements_count(tw_elements_intersect(
       arena, moment->states[TW_ELEMENT_READ], before[TW_PROBE_READ].elements));
   if (moment->tensor->alloc && !moment->tensor->copy)

@@ -24,7 +24,6 @@ typedef struct {
   TW_LIST(TwRanges) threads; /* around each thread's part, unless those are all the same */
   bool is_private;           /* each thread has a buffer of its own */
   bool is_rough;             /* the sets may hold too much */
-  bool is_read_later;        /* some of what is touched now */
 
   double elements;        /* that are touched */
   double rows;            /* that they are in */
@@ -32,6 +31,7 @@ typedef struct {
   double lines;           /* of the cache, that hold those */
   double reads;
   double read_before;  /* elements read now, which earlier iterations read too */
+  double read_later;   /* elements touched now, which later iterations read */
   double computed;     /* elements */
   double computations; /* of those */
   double computed_again;

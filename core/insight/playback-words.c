@@ -5,6 +5,9 @@
 /* Below this share of its lines in use, waste is the thing to know of a tensor. */
 static const double POOR_USE = 0.5;
 
+/* A shorter last dimension is more likely the channels of a pixel. */
+enum { SHORTEST_ROW = 5 };
+
 static gulong to_plural(double count) {
   return (gulong)fmin(count, 1e9);
 }
@@ -79,8 +82,8 @@ static double get_width(const TwTensorMoment *moment) {
 /* A stencil leaves out a few elements at the ends of what are still rows to the eye. */
 static bool is_in_rows(const TwTensorMoment *moment) {
   int rank = moment->tensor->rank;
-  return rank > 1 &&
-         moment->elements >= 0.9 * moment->rows * (double)moment->tensor->extents[rank - 1];
+  double length = rank > 1 ? (double)moment->tensor->extents[rank - 1] : 0;
+  return length >= SHORTEST_ROW && moment->elements >= 0.9 * moment->rows * length;
 }
 
 /* How many of the touched rows a part of them amounts to; 0 if that is not a whole number. */
@@ -138,9 +141,11 @@ static const char *describe_repeats(TwArena *arena, const TwTensorMoment *moment
                            times < 10 && fabs(times - round(times)) >= 0.05, times);
   if (moment->computed_again == moment->computed)
     return is_copied ? _("copied again") : _("computed again");
-  if (!moment->tensor->copy && count_rows(moment, moment->computed_again) > 0)
-    return tw_arena_printf(arena, _("%.0f of them again"),
-                           count_rows(moment, moment->computed_again));
+  double rows = moment->tensor->copy ? 0 : count_rows(moment, moment->computed_again);
+  if (rows > 0)
+    return moment->tensor->ring_dimension < 0
+               ? tw_arena_printf(arena, _("%.0f of them again"), rows)
+               : tw_arena_printf(arena, _("%s again"), describe_rows(arena, rows));
   /* xgettext:c-format */
   return tw_arena_printf(arena, _("%.0f%% of it again"),
                          to_percent(moment->computed_again, moment->computed));
@@ -187,8 +192,8 @@ static const char *describe_reading(TwArena *arena, const TwTensorMoment *moment
     /* xgettext:c-format */
     return tw_arena_printf(arena, _("%.0f%% read before"),
                            to_percent(moment->read_before, moment->elements));
-  if (moment->is_read_later)
-    return _("read again later");
+  if (moment->read_later > 0)
+    return moment->read_later < moment->elements ? _("partly read later") : _("read again later");
   return times > 1 ? tw_arena_printf(arena, _("read %.0f times"), times) : _("read once");
 }
 
@@ -205,7 +210,7 @@ static const char *describe_use(TwArena *arena, const TwTensorMoment *moment, in
     return describe_reading(arena, moment);
   if (moment->computed == 0 && is_read)
     return _("updated");
-  if (moment->is_read_later)
+  if (moment->read_later > 0)
     return _("kept for later");
   if (moment->tensor->alloc)
     return _("used at once");

@@ -317,7 +317,7 @@ double tw_playback_find_typical(const TwPlayback *playback) {
 bool tw_playback_step(const TwPlayback *playback, int direction, double *fraction) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwIteration now = tw_playback_seek(arena, playback, *fraction);
-  double nudge = (now.to - now.from) / 0x1p20;
+  double nudge = fmax((now.to - now.from) / 0x1p20, 0x1p-51);
   double beyond = direction > 0 ? now.to + nudge : now.from - nudge;
   if (beyond <= 0 || beyond >= 1)
     return false;
