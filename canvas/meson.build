@@ -8,6 +8,7 @@ canvas_sources = files(
   'gesture/menu.c',
   'gesture/move.c',
   'gesture/pins.c',
+  'gesture/relocation.c',
   'gesture/rename.c',
   'gesture/stops.c',
   'gesture/tips.c',

@@ -1,6 +1,7 @@
 #include "canvas/gesture/data-moves.h"
 
 #include "canvas/scene/graph.h"
+#include "core/advice/placing.h"
 #include "core/ir/attributes.h"
 
 TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, const TwItem *place) {
@@ -11,12 +12,20 @@ TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, cons
   return tw_moves_add_new(list, place, id, name, at, tw_moves_name_stage(list, name, suffix));
 }
 
+enum { MOST_HIDDEN_LOOPS = 3 }; /* that a folded row has slices for */
+
+/* A folded row stands for the writes of its stage. */
+static bool stands_for(const TwItem *item, TwItemKind kind, const char *tensor) {
+  if (kind == TW_ITEM_WRITE && item->kind == TW_ITEM_STAGE)
+    return g_str_equal(item->stage, tensor);
+  return item->kind == kind && g_str_equal(item->tensor, tensor);
+}
+
 static bool holds(TwMoveList *list, const TwItem *place, TwItemKind kind, const char *tensor) {
   /* The root holds all that follows it. */
   int end = place->kind == TW_ITEM_ROOT ? list->scene->items.count : place->end;
   for (int i = place->index; i < end; i++) {
-    const TwItem *item = list->scene->items.at[i];
-    if (item->kind == kind && g_str_equal(item->tensor, tensor))
+    if (stands_for(list->scene->items.at[i], kind, tensor))
       return true;
   }
   return false;
@@ -25,8 +34,9 @@ static bool holds(TwMoveList *list, const TwItem *place, TwItemKind kind, const 
 static bool can_be_cached(TwMoveList *list, TwStepId id, const TwItem *loop, const TwItem *item) {
   if (id != TW_STEP_CACHE_WRITE)
     return item->kind == TW_ITEM_READ && !holds(list, loop, TW_ITEM_WRITE, item->tensor);
-  const TwStageInfo *stage =
-      item->kind == TW_ITEM_STATEMENT ? tw_schedule_find_stage(list->schedule, item->stage) : NULL;
+  const TwStageInfo *stage = item->kind == TW_ITEM_STATEMENT || item->kind == TW_ITEM_STAGE
+                                 ? tw_schedule_find_stage(list->schedule, item->stage)
+                                 : NULL;
   return stage && stage->kind == TW_STAGE_COMPUTED;
 }
 
@@ -74,28 +84,71 @@ static void add_root(TwMoveList *list, const TwStageInfo *stage, const TwItem *r
     tw_moves_add_wish(list, TW_STEP_COMPUTE_AT, root, stage->name, TW_ROOT);
 }
 
+/* A write cache stays with its stage, and any other copy around its readers. */
+static bool can_hold_copy(TwMoveList *list, const Family *family, TwPlace place) {
+  const TwStageInfo *copy = family->stage;
+  if (copy->kind != TW_STAGE_WRITE_BACK)
+    return !place.loop || g_hash_table_contains(family->consumers, place.stage);
+  return g_strcmp0(place.stage, copy->source) == 0 ||
+         tw_place_equal(place, tw_schedule_find_stage(list->schedule, copy->source)->compute_place);
+}
+
+/* `depth` is that of the loop in its own stage. Returns the move, or NULL. */
+static TwMove *add_placing(TwMoveList *list, const Family *family, const TwItem *target,
+                           TwPlace place, int depth) {
+  const TwStageInfo *stage = family->stage;
+  bool is_copy = stage->kind != TW_STAGE_COMPUTED;
+  if (tw_place_equal(place, stage->compute_place) || g_strcmp0(place.stage, stage->name) == 0)
+    return NULL;
+  if (is_copy ? can_hold_copy(list, family, place)
+              : g_hash_table_contains(family->consumers, place.stage))
+    return tw_moves_add_wish(list, TW_STEP_COMPUTE_AT, target, stage->name, place);
+  if (!place.loop)
+    return NULL;
+  if (g_hash_table_contains(family->producers, place.stage))
+    return is_copy ? NULL
+                   : tw_moves_add_new(list, target, TW_STEP_COMPUTE_AFTER, stage->name, place);
+  if (depth < 0 || depth >= stage->loops.count)
+    return NULL;
+  return tw_moves_add_new(list, target, TW_STEP_COMPUTE_WITH,
+                          tw_loop(stage->name, stage->loops.at[depth].name), place);
+}
+
+/* A folded row takes a stage for the outermost of the loops that it hides. That of a stage which is
+ * neither a reader nor a source leaves the drop to the loop around it. */
+static void add_hidden_loops(TwMoveList *list, const Family *family, const TwItem *row) {
+  const TwStageInfo *owner = tw_schedule_find_stage(list->schedule, row->stage);
+  if (!owner || (!g_hash_table_contains(family->consumers, row->stage) &&
+                 !tw_strings_contain(family->stage->reads, row->stage)))
+    return;
+  for (int i = 0, count = 0; i < owner->loops.count && count < MOST_HIDDEN_LOOPS; i++) {
+    TwPlace place = tw_loop(owner->name, owner->loops.at[i].name);
+    TwMove *move = tw_loop_marks[owner->loops.at[i].mark].is_expanded ||
+                           tw_moves_find_loop(list, owner->name, i)
+                       ? NULL
+                       : add_placing(list, family, row, place, i);
+    if (move) {
+      move->choice = tw_place_format(list->arena, place);
+      count++;
+    }
+  }
+}
+
 static void add_stage_move(TwMoveList *list, const Family *family, const TwItem *target) {
   const TwStageInfo *stage = family->stage;
-  if (target->kind == TW_ITEM_ROOT)
+  bool is_copy = stage->kind != TW_STAGE_COMPUTED;
+  if (target->kind == TW_ITEM_ROOT && (!is_copy || stage->is_inlined))
     add_root(list, stage, target);
+  else if (target->kind == TW_ITEM_ROOT || (target->kind == TW_ITEM_LOOP && target->stage))
+    add_placing(list, family, target, tw_item_get_place(target), tw_moves_find_depth(list, target));
   if (!target->stage || g_str_equal(target->stage, stage->name))
     return;
-  bool is_consumer = g_hash_table_contains(family->consumers, target->stage);
-  if (target->kind == TW_ITEM_STATEMENT && is_consumer && !stage->is_inlined)
+  bool is_folded_row = target->kind == TW_ITEM_STAGE && target->is_folded;
+  if (is_folded_row)
+    add_hidden_loops(list, family, target);
+  if ((target->kind == TW_ITEM_STATEMENT || (is_folded_row && !is_copy)) && !stage->is_inlined &&
+      g_hash_table_contains(family->consumers, target->stage))
     tw_moves_add_wish(list, TW_STEP_INLINE, target, stage->name, TW_ROOT);
-  if (target->kind != TW_ITEM_LOOP)
-    return;
-  TwPlace place = tw_item_get_place(target);
-  int depth = tw_moves_find_depth(list, target);
-  if (tw_place_equal(place, stage->compute_place))
-    return;
-  if (is_consumer)
-    tw_moves_add_wish(list, TW_STEP_COMPUTE_AT, target, stage->name, place);
-  else if (g_hash_table_contains(family->producers, target->stage))
-    tw_moves_add_new(list, target, TW_STEP_COMPUTE_AFTER, stage->name, place);
-  else if (depth >= 0 && depth < stage->loops.count)
-    tw_moves_add_new(list, target, TW_STEP_COMPUTE_WITH,
-                     tw_loop(stage->name, stage->loops.at[depth].name), place);
 }
 
 static void add_reading(TwMoveList *list, const char *tensor, const TwItem *place) {
@@ -103,11 +156,23 @@ static void add_reading(TwMoveList *list, const char *tensor, const TwItem *plac
   tw_moves_add_cache(list, TW_STEP_PACK, tensor, place);
 }
 
-static void add_storing(TwMoveList *list, const TwStageInfo *stage, const TwItem *place) {
-  TwPlace at = tw_item_get_place(place);
-  if (g_strcmp0(place->stage, stage->name) != 0 && !tw_place_equal(at, stage->store_place) &&
-      holds(list, place, TW_ITEM_WRITE, stage->name))
-    tw_moves_add_wish(list, TW_STEP_STORE_AT, place, stage->name, at);
+/* The buffer of a copy takes the copy with it. That of a cache_read can also go alone. */
+static void add_from_buffer(TwMoveList *list, const Family *family, const TwItem *target) {
+  const TwStageInfo *stage = family->stage;
+  int before = list->moves.count;
+  if (stage->kind != TW_STAGE_COMPUTED && target->kind != TW_ITEM_STATEMENT)
+    add_stage_move(list, family, target);
+  if (target->kind != TW_ITEM_LOOP && target->kind != TW_ITEM_ROOT)
+    return;
+  if (list->moves.count > before) {
+    list->moves.at[before].weight = 2;
+    list->moves.at[before].choice = _("Move");
+  }
+  TwPlace at = tw_item_get_place(target);
+  if ((stage->kind == TW_STAGE_COMPUTED || stage->kind == TW_STAGE_CACHE_READ) &&
+      !tw_place_equal(at, stage->store_place) &&
+      tw_place_is_within(list->schedule, stage->compute_place, at))
+    tw_moves_add_wish(list, TW_STEP_STORE_AT, target, stage->name, at);
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,
@@ -115,7 +180,7 @@ static void add_from_node(TwMoveList *list, const Family *family, const TwItem *
   int before = list->moves.count;
   if (family->stage)
     add_stage_move(list, family, target);
-  if (list->moves.count > before)
+  if (is_place && list->moves.count > before)
     list->moves.at[before].weight = 4;
   if (!is_place || (family->stage && target->kind == TW_ITEM_ROOT))
     return;
@@ -147,8 +212,8 @@ void tw_moves_add_destinations(TwMoveList *list, const TwItem *source) {
       tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, source->stage, target);
     else if (source->kind != TW_ITEM_BUFFER)
       add_stage_move(list, &family, target);
-    else if (is_place)
-      add_storing(list, family.stage, target);
+    else
+      add_from_buffer(list, &family, target);
   }
 }
 

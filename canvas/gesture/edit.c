@@ -15,7 +15,7 @@ static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, 
                                        : tw_step_format(tw_schedule_get_step(schedule, step - 1));
     if (!*line)
       continue;
-    TwSchedule *next = tw_schedule_apply(result, line, NULL, is_changed ? error : NULL);
+    TwSchedule *next = tw_schedule_apply_text(result, line, is_changed ? error : NULL);
     if (next) {
       tw_schedule_unref(result);
       result = next;
@@ -28,7 +28,29 @@ static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, 
   return g_steal_pointer(&result);
 }
 
+/* NULL unless the wish is to move one cache or pack, and its own step can say so. */
+static TwSchedule *relocate(const TwSchedule *schedule, TwTryout *tryout) {
+  const TwWish *wish = tryout->edit.wish;
+  const TwStageInfo *copy = wish->step == TW_STEP_COMPUTE_AT && wish->stages.count == 1
+                                ? tw_schedule_find_stage(schedule, wish->stages.at[0])
+                                : NULL;
+  TwRelocation relocation;
+  if (!copy || copy->kind == TW_STAGE_COMPUTED ||
+      !tw_relocate_copy(tryout->arena, schedule, copy, wish->place, &relocation))
+    return NULL;
+  tryout->text = tw_steps_format(tryout->arena, TW_STEPS(relocation.step));
+  tryout->summary =
+      tw_arena_printf(tryout->arena, _("Changes the step that makes %s."), copy->name);
+  tryout->edit = (TwEdit){tw_arena_printf(tryout->arena, _("Move %s to %s"), copy->name,
+                                          tw_place_format(tryout->arena, wish->place)),
+                          .changes = relocation.changes};
+  return tw_schedule_ref(relocation.schedule);
+}
+
 static TwSchedule *grant(const TwSchedule *schedule, TwTryout *tryout, GError **error) {
+  TwSchedule *relocated = relocate(schedule, tryout);
+  if (relocated)
+    return relocated;
   TwRecipe recipe;
   if (!tw_find_recipe(tryout->arena, schedule, tryout->edit.wish, &recipe, error))
     return NULL;

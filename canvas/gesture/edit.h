@@ -1,12 +1,8 @@
 /* A change to a schedule's steps, and what comes of trying it. */
 #pragma once
 
+#include "canvas/gesture/relocation.h"
 #include "core/advice/recipes.h"
-
-typedef struct {
-  int step;         /* its number, from 1 */
-  const char *line; /* "" deletes it, and several lines all take its place */
-} TwStepChange;
 
 /* It adds `lines`, or makes `changes`. Or it finds out which when it is tried, to grant `wish` or
  * to fit `intrinsic` to a loop. Its steps are printed, as a document holds them. */
@@ -14,7 +10,7 @@ typedef struct {
   const char *title; /* of its entry in the list of steps; NULL if its steps say it */
   const TwWish *wish;
   const char *lines;
-  TW_LIST(TwStepChange) changes; /* in the order of the steps */
+  TwStepChanges changes; /* in the order of the steps */
   const TwIntrinsic *intrinsic;
   const char *stage;
   const char *loop; /* NULL for the stage as a whole */

@@ -119,9 +119,10 @@ static void add_places(Builder *builder, const TwItem *item, TwMoves all, TwStep
     before += all.at[i].kind->id == id && all.at[i].item->index < item->index;
   for (int i = 0; i < all.count && list->moves.count < MAX_PLACES; i++) {
     TwMove move = all.at[i];
-    if (move.kind->id != id || (before-- > MAX_PLACES - 1 && move.item->loop))
+    if (move.kind->id != id || (before-- > MAX_PLACES - 1 && move.item->stage))
       continue;
-    move.choice = name_place(list, move.item);
+    if (move.item->kind != TW_ITEM_STAGE) /* a row's moves are named for the loops that it hides */
+      move.choice = name_place(list, move.item);
     tw_append(list->arena, &list->moves, move);
   }
   finish_entry(builder, title, key, true);
@@ -152,6 +153,12 @@ static void add_replacements(Builder *builder, const TwItem *access) {
   finish_entry(builder, _("Replace with a call of"), "x", true);
 }
 
+static void add_stage_tool(Builder *builder, TwStepId id, const TwItem *item, const char *key) {
+  tw_moves_add_for_stage(&builder->list, id, item);
+  finish_entry(builder, id == TW_STEP_TENSORIZE ? _("Tensorize…") : _(tw_step_kind(id)->title), key,
+               false);
+}
+
 static void add_for_stage(Builder *builder, const TwItem *item) {
   TwMoveList *list = &builder->list;
   const TwStageInfo *stage =
@@ -159,6 +166,13 @@ static void add_for_stage(Builder *builder, const TwItem *item) {
   if (!stage)
     return;
   builder->starts_section = true;
+  if (stage->loops.count > 0) {
+    add_stage_tool(builder, TW_STEP_VECTORIZE, item, "v");
+    add_stage_tool(builder, TW_STEP_UNROLL, item, "u");
+    add_stage_tool(builder, TW_STEP_PARALLEL, item, "p");
+    add_stage_tool(builder, TW_STEP_TENSORIZE, item, "t");
+    builder->starts_section = true;
+  }
   const TwItem *card = tw_scene_find(list->scene, TW_ITEM_STATEMENT, stage->name, NULL, NULL);
   const TwItem *write = tw_scene_find(list->scene, TW_ITEM_WRITE, stage->name, NULL, NULL);
   const TwItem *buffer = tw_scene_find(list->scene, TW_ITEM_BUFFER, stage->name, NULL, NULL);
@@ -170,7 +184,7 @@ static void add_for_stage(Builder *builder, const TwItem *item) {
   add_places(builder, near, places, TW_STEP_COMPUTE_WITH, _("Compute with"), NULL);
   add_places(builder, near, places, TW_STEP_COMPUTE_AFTER, _("Compute after"), NULL);
   if (!stage->is_inlined && stage->tensor->kind != TW_TENSOR_OUTPUT)
-    add_tool(builder, TW_STEP_INLINE, near, "i");
+    add_stage_tool(builder, TW_STEP_INLINE, near, "i");
   builder->starts_section = true;
   add_places(builder, near, list_destinations(builder, buffer), TW_STEP_STORE_AT, _("Store at"),
              "o");
@@ -215,12 +229,13 @@ TwMenu tw_make_menu(TwMoveList list, const TwItem *item) {
     add_for_tensor(&builder, item);
     add_for_stage(&builder, item);
     break;
+  case TW_ITEM_STAGE:
   case TW_ITEM_STATEMENT:
-  case TW_ITEM_BUFFER: add_for_stage(&builder, item); break;
+  case TW_ITEM_BUFFER: add_for_stage(&builder, whole); break;
   case TW_ITEM_NOTE: add_removal(&builder, item, item->step); break;
   default: break;
   }
-  if (whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_HEADING)
+  if (whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_STAGE || whole->kind == TW_ITEM_HEADING)
     add_act(&builder, TW_ACT_FOLD, whole, whole->is_folded ? _("Unfold") : _("Fold"), "z");
   return builder.menu;
 }

@@ -40,20 +40,52 @@ static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
   }
 }
 
+/* The whole of a stage that has loops, by its row or its node. */
+static bool is_whole_stage(TwMoveList *list, const TwItem *item) {
+  const TwStageInfo *stage =
+      item->stage && (item->kind == TW_ITEM_STAGE || item->kind == TW_ITEM_NODE)
+          ? tw_schedule_find_stage(list->schedule, item->stage)
+          : NULL;
+  return stage && stage->loops.count > 0;
+}
+
+void tw_moves_add_for_stage(TwMoveList *list, TwStepId id, const TwItem *item) {
+  if (id == TW_STEP_TENSORIZE)
+    tw_moves_add(list, id, item, (TwEdit){0})->act = TW_ACT_OFFER;
+  else if (id == TW_STEP_INLINE || id == TW_STEP_VECTORIZE || id == TW_STEP_UNROLL ||
+           id == TW_STEP_PARALLEL)
+    tw_moves_add_wish(list, id, item, item->stage, TW_ROOT);
+}
+
+/* A statement stands for its innermost loop, unless that is one of a reduction. */
+static bool ends_in_reduction(TwMoveList *list, const TwItem *item) {
+  const TwStageInfo *stage = item->stage && item->kind == TW_ITEM_STATEMENT
+                                 ? tw_schedule_find_stage(list->schedule, item->stage)
+                                 : NULL;
+  return stage && stage->loops.count > 0 && stage->loops.at[stage->loops.count - 1].is_reduction;
+}
+
+static bool takes_stage(TwMoveList *list, TwStepId id, const TwItem *target) {
+  if (id == TW_STEP_INLINE)
+    return target->stage && (target->kind == TW_ITEM_STATEMENT || target->kind == TW_ITEM_NODE ||
+                             target->kind == TW_ITEM_STAGE);
+  return is_whole_stage(list, target) ||
+         ((id == TW_STEP_VECTORIZE || id == TW_STEP_PARALLEL) && ends_in_reduction(list, target));
+}
+
 void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target) {
-  if (id == TW_STEP_INLINE) {
-    if (target->stage && (target->kind == TW_ITEM_STATEMENT || target->kind == TW_ITEM_NODE))
-      tw_moves_add_wish(list, id, target, target->stage, TW_ROOT);
-  } else if (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0) {
+  if (takes_stage(list, id, target))
+    tw_moves_add_for_stage(list, id, target);
+  else if (id != TW_STEP_INLINE && target->kind == TW_ITEM_LOOP &&
+           tw_moves_find_depth(list, target) >= 0)
     add_for_loop(list, id, target);
-  }
 }
 
 void tw_moves_add_intrinsic(TwMoveList *list, const TwIntrinsic *intrinsic, const TwItem *target) {
   const char *name = intrinsic->description->name;
   TwMove *move = NULL;
   if (!tw_intrinsic_is_access(intrinsic)) {
-    if (target->kind == TW_ITEM_STATEMENT ||
+    if (target->kind == TW_ITEM_STATEMENT || is_whole_stage(list, target) ||
         (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0))
       move = tw_moves_add(
           list, TW_STEP_TENSORIZE, target,

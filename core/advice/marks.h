@@ -12,9 +12,9 @@ bool tw_propose_vectors(TwProposal *proposal, const TwStageProfile *profile, int
 
 /* register-tile.c. For a long reduction with vectors along the spatial loop `across`. */
 bool tw_propose_register_tile(TwProposal *proposal, const TwStageProfile *profile, int across);
-/* Whether a read that moves along `across` is the same in many trips of another loop, as in a
- * product. A tile then loads it once for several results, and can afford to pack it. */
-bool tw_profile_is_reused(const TwStageProfile *profile, const TwAccessInsight *access);
+/* If the read is reused: at `place` if that is legal, or else as far out as it can go. */
+void tw_propose_pack(TwProposal *proposal, const TwStageProfile *profile,
+                     const TwAccessInsight *read, TwPlace place);
 
 /* unrolling.c */
 bool tw_propose_unrolling(TwProposal *proposal, const TwStageProfile *profile, int loop,

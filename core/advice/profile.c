@@ -1,6 +1,8 @@
 #include "core/advice/profile.h"
 
-enum { LARGEST_WINDOW = 32 };
+#include "core/advice/placing.h"
+
+enum { LARGEST_WINDOW = 32, LEAST_REUSE = 4 };
 
 static const TwStoreInsight *find_store(const TwInsight *insight, const char *stage) {
   for (int i = 0; i < insight->stores.count; i++) {
@@ -77,11 +79,18 @@ int64_t tw_profile_get_stride(const TwStageProfile *profile, const TwAccessInsig
              : G_MAXINT;
 }
 
-int tw_profile_count_jumps(const TwStageProfile *profile, const TwLoopProfile *loop) {
-  int count = 0;
-  for (int i = 0; i < profile->store->accesses.count; i++)
-    count += tw_profile_get_stride(profile, &profile->store->accesses.at[i], loop) > 1;
-  return count;
+const TwLoopProfile *tw_profile_find_reuse(const TwStageProfile *profile,
+                                           const TwAccessInsight *access) {
+  const TwStageInfo *source = tw_schedule_find_stage(profile->schedule, access->buffer->name);
+  for (int i = 0; !access->is_write && i < profile->around.count; i++) {
+    const TwLoopProfile *loop = profile->around.at[i];
+    bool is_refilled =
+        source && tw_place_is_within(profile->schedule, source->compute_place, loop->place);
+    if (!is_refilled && loop->trips >= LEAST_REUSE &&
+        tw_profile_get_stride(profile, access, loop) == 0)
+      return loop;
+  }
+  return NULL;
 }
 
 TwLoopProfiles tw_profile_list_reductions(TwArena *arena, const TwStageProfile *profile,

@@ -35,8 +35,10 @@ const TwLoopProfile *tw_profile_find_mark(const TwStageProfile *profile, TwLoopM
 /* How many elements apart the access is in two trips of the loop; very many if that varies. */
 int64_t tw_profile_get_stride(const TwStageProfile *profile, const TwAccessInsight *access,
                               const TwLoopProfile *loop);
-/* The accesses that skip elements along the loop. */
-int tw_profile_count_jumps(const TwStageProfile *profile, const TwLoopProfile *loop);
+/* The outermost loop in several trips of which a read takes the same elements, as in a product; or
+ * NULL. Such a read can afford to be packed. */
+const TwLoopProfile *tw_profile_find_reuse(const TwStageProfile *profile,
+                                           const TwAccessInsight *access);
 /* The reduction loops from the position `first` on, and the product of their trips. */
 TwLoopProfiles tw_profile_list_reductions(TwArena *arena, const TwStageProfile *profile, int first);
 double tw_count_trips(TwLoopProfiles loops);

@@ -7,12 +7,11 @@
  * In the latter case jo goes outside io, and packs just the panel that all rows then use. */
 #include "core/advice/marks.h"
 
-#include "core/advice/placing.h"
 #include "core/insight/cost.h"
 
 #include <math.h>
 
-enum { MOST_ROWS = 6, MOST_VECTORS = 8, LEAST_REUSE = 4, SUMS_IN_FLIGHT = 8 };
+enum { MOST_ROWS = 6, MOST_VECTORS = 8, SUMS_IN_FLIGHT = 8 };
 
 typedef struct {
   TwProposal *proposal;
@@ -25,24 +24,6 @@ typedef struct {
   bool has_panels;
   TwPlace panel; /* the loop over the tiles of a row; the root if there is just one */
 } RegisterTiler;
-
-static const TwLoopProfile *find_reuse(const TwStageProfile *profile,
-                                       const TwAccessInsight *access) {
-  const TwStageInfo *source = tw_schedule_find_stage(profile->schedule, access->buffer->name);
-  for (int i = 0; !access->is_write && i < profile->around.count; i++) {
-    const TwLoopProfile *loop = profile->around.at[i];
-    bool is_fresh =
-        source && tw_place_is_within(profile->schedule, source->compute_place, loop->place);
-    if (!is_fresh && loop->trips >= LEAST_REUSE &&
-        tw_profile_get_stride(profile, access, loop) == 0)
-      return loop;
-  }
-  return NULL;
-}
-
-bool tw_profile_is_reused(const TwStageProfile *profile, const TwAccessInsight *access) {
-  return find_reuse(profile, access);
-}
 
 static bool is_vector_read(const RegisterTiler *tiler, const TwAccessInsight *access) {
   return !access->is_write && tw_profile_get_stride(tiler->profile, access, tiler->across) > 0;
@@ -104,7 +85,7 @@ static TwLoopProfiles list_moving(const RegisterTiler *tiler, const TwAccessInsi
 /* More loops than dimensions make a sliding window, whose pack would repeat its elements. */
 static bool is_cheap_to_pack(const RegisterTiler *tiler, const TwAccessInsight *access) {
   return list_moving(tiler, access).count <= access->buffer->shape.count &&
-         find_reuse(tiler->profile, access);
+         tw_profile_find_reuse(tiler->profile, access);
 }
 
 static bool is_large(const RegisterTiler *tiler, const TwAccessInsight *access) {
@@ -132,7 +113,7 @@ static TwLoopProfiles list_depth(const RegisterTiler *tiler) {
   return depth;
 }
 
-/* A padded or shifted tile needs a buffer of its own for its sums. */
+/* A tile that is padded, shifted or scattered in memory needs a buffer of its own for its sums. */
 static void hold_sums(const RegisterTiler *tiler, const char *outermost) {
   TwProposal *proposal = tiler->proposal;
   const TwStageInfo *stage =
@@ -167,7 +148,10 @@ static bool shape_loops(RegisterTiler *tiler) {
       (rows.loop && !tw_proposal_try(proposal, TW_STEP_UNROLL, rows)) ||
       !tw_proposal_try(proposal, TW_STEP_VECTORIZE, columns))
     return false;
-  if (tiler->tail != TW_TAIL_GUARD)
+  const TwStoreInsight *store = tiler->profile->store;
+  const TwAccessInsight *write = &store->accesses.at[store->accesses.count - 1];
+  if (tiler->tail != TW_TAIL_GUARD ||
+      tw_profile_get_stride(tiler->profile, write, tiler->across) > 1)
     hold_sums(tiler, depth.at[0]->place.loop);
   return true;
 }
@@ -184,19 +168,14 @@ static bool pack_at(TwProposal *proposal, const char *tensor, TwPlace place) {
   return true;
 }
 
-/* As far out as it can go, and at least outside the loop that reuses it. */
-static void pack(const RegisterTiler *tiler, const TwAccessInsight *access) {
-  const TwStageProfile *profile = tiler->profile;
-  const char *tensor = access->buffer->name;
-  const TwLoopProfile *reuse = find_reuse(profile, access);
-  if (!reuse ||
-      (tiler->has_panels && tiler->panel.loop && pack_at(tiler->proposal, tensor, tiler->panel)))
-    return;
-  bool is_packed = pack_at(tiler->proposal, tensor, TW_ROOT);
-  for (int i = 0; !is_packed && profile->around.at[i] != tiler->down &&
-                  i < profile->around.count - profile->loops.count;
-       i++)
-    is_packed = pack_at(tiler->proposal, tensor, profile->around.at[i]->place);
+void tw_propose_pack(TwProposal *proposal, const TwStageProfile *profile,
+                     const TwAccessInsight *read, TwPlace place) {
+  const char *tensor = read->buffer->name;
+  const TwLoopProfile *reuse = tw_profile_find_reuse(profile, read);
+  bool is_done = !reuse || pack_at(proposal, tensor, place) ||
+                 (place.loop && pack_at(proposal, tensor, TW_ROOT));
+  for (int i = 0; !is_done && profile->around.at[i] != reuse; i++)
+    is_done = pack_at(proposal, tensor, profile->around.at[i]->place);
 }
 
 static void choose_copies(RegisterTiler *tiler) {
@@ -238,6 +217,7 @@ bool tw_propose_register_tile(TwProposal *proposal, const TwStageProfile *profil
     tw_proposal_say(proposal, _("Keeps %d results along %s in vector registers."), tiler.columns,
                     tiler.across->place.loop);
   for (int i = 0; i < tiler.packed.count; i++)
-    pack(&tiler, tiler.packed.at[i]);
+    tw_propose_pack(proposal, profile, tiler.packed.at[i],
+                    tiler.has_panels ? tiler.panel : TW_ROOT);
   return true;
 }

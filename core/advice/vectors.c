@@ -14,7 +14,8 @@ enum {
   SHORT_ROW = 16,      /* vectors in a row whose scalar remainder would take much of its time */
   MOST_PARTIALS = 4,   /* vectors of partial results, enough to hide the latency of an addition */
   TRIPS_A_PARTIAL = 8, /* below which merging the partial results costs more than they save */
-  FEWEST_LANES = 4
+  FEWEST_LANES = 4,
+  MUCH_SLOWER = 2
 };
 
 static bool is_reduction(const TwLoopProfile *loop) {
@@ -37,8 +38,8 @@ static double rate_loop(TwArena *arena, const TwStageProfile *profile, const TwL
   for (int i = 0; i < profile->store->accesses.count; i++) {
     const TwAccessInsight *access = &profile->store->accesses.at[i];
     if (tw_profile_get_stride(profile, access, loop) > 1 &&
-        !(can_pack && tw_profile_is_reused(profile, access)))
-      cost += access->is_write ? 3 : 2;
+        !(can_pack && tw_profile_find_reuse(profile, access)))
+      cost += !access->is_write ? 2 : can_pack ? 0.25 : 3;
   }
   return cost * fmax((double)profile->lanes / (double)loop->trips, 1);
 }
@@ -135,6 +136,9 @@ static bool reduce_in_lanes(TwProposal *proposal, const TwStageProfile *profile,
   tw_proposal_say(proposal,
                   _("Keeps %d partial results along %s in vectors, and combines them at the end."),
                   width, loop->place.loop);
+  for (int i = 0; i < profile->store->accesses.count; i++)
+    if (tw_profile_get_stride(profile, &profile->store->accesses.at[i], loop) > 1)
+      tw_propose_pack(proposal, profile, &profile->store->accesses.at[i], TW_ROOT);
   return true;
 }
 
@@ -162,6 +166,12 @@ bool tw_propose_vectors(TwProposal *proposal, const TwStageProfile *profile, int
     tw_proposal_say(proposal, _("%s is too short to fill a vector."),
                     profile->loops.at[loop]->place.loop);
     loop = best;
+  } else if (loop >= 0 && best >= 0 && !is_reduction(profile->loops.at[loop]) &&
+             rate_loop(arena, profile, profile->loops.at[loop]) >
+                 MUCH_SLOWER * rate_loop(arena, profile, profile->loops.at[best])) {
+    tw_proposal_say(proposal, _("Neighbours along %s are far apart in memory."),
+                    profile->loops.at[loop]->place.loop);
+    loop = best;
   }
   if (loop < 0 && best < 0)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
@@ -169,9 +179,8 @@ bool tw_propose_vectors(TwProposal *proposal, const TwStageProfile *profile, int
   loop = loop < 0 ? best : loop;
   if (!vectorize_along(proposal, profile, loop))
     return tw_proposal_fail(proposal, error);
-  if (best >= 0 && tw_profile_count_jumps(profile, profile->loops.at[loop]) >
-                       tw_profile_count_jumps(profile, profile->loops.at[best]))
-    tw_proposal_say(proposal, _("Neighbours along %s are far apart in memory; %s may be faster."),
-                    profile->loops.at[loop]->place.loop, profile->loops.at[best]->place.loop);
+  if (best >= 0 && best != loop)
+    tw_proposal_say(proposal, _("Vectors along %s may be faster still."),
+                    profile->loops.at[best]->place.loop);
   return true;
 }
