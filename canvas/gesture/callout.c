@@ -119,8 +119,8 @@ static void explain_edit(Callout *callout, const TwMove *move, const TwTryout *t
 
 static void explain_offer(Callout *callout, const TwMove *move) {
   TwArena *arena = callout->scene->arena;
-  const char *step = tw_steps_format(
-      arena, TW_STEPS(tw_step(arena, TW_STEP_TENSORIZE, tw_item_get_place(move->item), "…")));
+  TwPlace loop = tw_loop(move->item->stage, move->item->loop ? move->item->loop : "…");
+  const char *step = tw_steps_format(arena, TW_STEPS(tw_step(arena, TW_STEP_TENSORIZE, loop, "…")));
   callout->card->name = tw_arena_printf(arena, _("preview %s"), step);
   say(callout, _("Let go to see the intrinsics that fit these loops."), TW_FONT_SMALL,
       callout->theme->text);

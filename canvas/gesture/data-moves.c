@@ -170,9 +170,15 @@ static void add_from_buffer(TwMoveList *list, const Family *family, const TwItem
   }
   TwPlace at = tw_item_get_place(target);
   if ((stage->kind == TW_STAGE_COMPUTED || stage->kind == TW_STAGE_CACHE_READ) &&
-      !tw_place_equal(at, stage->store_place) &&
-      tw_place_is_within(list->schedule, stage->compute_place, at))
+      !tw_place_equal(at, stage->store_place) && g_strcmp0(at.stage, stage->name) != 0 &&
+      (holds(list, target, TW_ITEM_WRITE, stage->name) ||
+       tw_place_is_within(list->schedule, stage->compute_place, at)))
     tw_moves_add_wish(list, TW_STEP_STORE_AT, target, stage->name, at);
+}
+
+/* One that cannot be copied again. */
+static bool is_final_copy(const TwStageInfo *stage) {
+  return stage && (stage->kind == TW_STAGE_PACK || stage->kind == TW_STAGE_WRITE_BACK);
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,
@@ -182,7 +188,7 @@ static void add_from_node(TwMoveList *list, const Family *family, const TwItem *
     add_stage_move(list, family, target);
   if (is_place && list->moves.count > before)
     list->moves.at[before].weight = 4;
-  if (!is_place || (family->stage && target->kind == TW_ITEM_ROOT))
+  if (!is_place || (family->stage && target->kind == TW_ITEM_ROOT) || is_final_copy(family->stage))
     return;
   if (node->stage && g_strcmp0(target->stage, node->stage) == 0)
     tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, node->stage, target);
@@ -191,24 +197,30 @@ static void add_from_node(TwMoveList *list, const Family *family, const TwItem *
     add_reading(list, node->tensor, target);
 }
 
+/* The chip of a read is for copying what it reads, unless that is a pack, which it then moves. */
+static const TwStageInfo *find_carried(TwMoveList *list, const TwItem *source) {
+  const char *name = source->kind == TW_ITEM_READ ? source->tensor : source->stage;
+  const TwStageInfo *stage = name ? tw_schedule_find_stage(list->schedule, name) : NULL;
+  return source->kind != TW_ITEM_READ || is_final_copy(stage) ? stage : NULL;
+}
+
 void tw_moves_add_destinations(TwMoveList *list, const TwItem *source) {
-  Family family = {.stage = source->stage ? tw_schedule_find_stage(list->schedule, source->stage)
-                                          : NULL};
+  Family family = {.stage = find_carried(list, source)};
   g_autoptr(GHashTable) producers = family.producers =
-      family.stage ? find_relatives(list, source->stage, true) : NULL;
+      family.stage ? find_relatives(list, family.stage->name, true) : NULL;
   g_autoptr(GHashTable) consumers = family.consumers =
-      family.stage ? find_relatives(list, source->stage, false) : NULL;
+      family.stage ? find_relatives(list, family.stage->name, false) : NULL;
   for (int i = 0; i < list->scene->items.count; i++) {
     const TwItem *target = list->scene->items.at[i];
     bool is_place = target->kind == TW_ITEM_LOOP || target->kind == TW_ITEM_ROOT;
     bool is_around = is_place && (target->kind == TW_ITEM_ROOT || tw_item_contains(target, source));
     if (source->kind == TW_ITEM_NODE)
       add_from_node(list, &family, source, target, is_place);
-    else if (source->kind == TW_ITEM_READ && is_around)
+    else if (source->kind == TW_ITEM_READ && is_around && !family.stage)
       add_reading(list, source->tensor, target);
-    else if (source->kind == TW_ITEM_READ || !family.stage)
+    else if (!family.stage || (source->kind == TW_ITEM_READ && !is_around))
       continue;
-    else if (source->kind == TW_ITEM_WRITE && is_around)
+    else if (source->kind == TW_ITEM_WRITE && is_around && family.stage->kind == TW_STAGE_COMPUTED)
       tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, source->stage, target);
     else if (source->kind != TW_ITEM_BUFFER)
       add_stage_move(list, &family, target);

@@ -9,7 +9,8 @@ TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, cons
 /* One for each stage that writes inside the loop, or for each tensor that it reads from outside. */
 void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop);
 
-/* Everywhere that a read, a write, a statement, a node of the graph or a buffer can be taken. */
+/* Everywhere that a read, a write, a statement, a stage's row, a node of the graph or a buffer can
+ * be taken. */
 void tw_moves_add_destinations(TwMoveList *list, const TwItem *source);
 
 /* Other layouts, and other memories, for the buffer of a stage. */

@@ -79,7 +79,7 @@ static void list_tool(TwMoveList *list, const TwItem *chip) {
   for (int i = 0; i < list->scene->items.count; i++)
     if (intrinsic)
       tw_moves_add_intrinsic(list, intrinsic, list->scene->items.at[i]);
-    else
+    else if (chip || list->scene->items.at[i]->kind == TW_ITEM_LOOP) /* a band takes only loops */
       tw_moves_add_tool(list, chip ? chip->tool : TW_STEP_TENSORIZE, list->scene->items.at[i]);
 }
 

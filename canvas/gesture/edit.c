@@ -76,6 +76,7 @@ static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **
       tw_fail_mismatch(error, offer.mismatch, tryout->arena);
       return NULL;
     }
+    tryout->summary = offer.summary;
     *edit = (TwEdit){
         tw_arena_printf(tryout->arena, _("Tensorize %s with %s"), edit->stage, tryout->text),
         .lines = offer.steps};

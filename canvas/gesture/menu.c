@@ -137,6 +137,8 @@ static TwMoves list_destinations(const Builder *builder, const TwItem *source) {
 
 static void add_for_tensor(Builder *builder, const TwItem *item) {
   TwMoves all = list_destinations(builder, item);
+  if (item->kind == TW_ITEM_READ) /* of a pack */
+    add_places(builder, item, all, TW_STEP_COMPUTE_AT, _("Move the pack to"), "a");
   add_places(builder, item, all, TW_STEP_CACHE_READ, _("Cache read at"), "r");
   add_places(builder, item, all, TW_STEP_PACK, _("Pack at"), "k");
   for (int i = 0; i < all.count; i++)

@@ -22,9 +22,10 @@ const char *tw_fit_describe(TwFit fit);
 typedef struct {
   const TwIntrinsic *intrinsic;
   const TwMismatch *mismatch; /* NULL if it fits as the loops stand */
-  TwSteps cure;      /* the tensorize, after any repair; none if nothing would make it fit */
-  const char *steps; /* the same, printed; NULL if there are none */
-  TwFit fit;         /* after them */
+  TwSteps cure;        /* the tensorize, after any repair; none if nothing would make it fit */
+  const char *steps;   /* the same, printed; NULL if there are none */
+  const char *summary; /* the same, as a translated sentence */
+  TwFit fit;           /* after them */
 } TwOffer;
 typedef TW_LIST(TwOffer) TwOffers;
 

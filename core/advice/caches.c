@@ -51,6 +51,17 @@ static TwPlace choose_place(const Need *need, bool hoists) {
   return site->stage->compute_place;
 }
 
+/* Whether a loop of another stage, around this one, would copy the same elements again. */
+static bool is_copied_again(const Need *need) {
+  for (int i = 0; i < need->site.path.count; i++) {
+    const TwStmt *stmt = need->site.path.at[i];
+    if (stmt->kind == TW_STMT_FOR && tw_stage_loops_find_loop(&need->site, stmt->loop.var) < 0 &&
+        !is_moved_by(need->view, stmt->loop.var))
+      return true;
+  }
+  return false;
+}
+
 static bool add_copy(TwProposal *proposal, const Need *need, TwStepId id, TwPlace place) {
   const char *buffer = need->view->buffer->name;
   const char *name = tw_schedule_name_stage(proposal->arena, proposal->schedule, buffer,
@@ -65,6 +76,9 @@ static bool add_cache(TwProposal *proposal, const Need *need, bool hoists) {
   TwPlace place = choose_place(need, hoists);
   if (need->is_output)
     return add_copy(proposal, need, TW_STEP_CACHE_WRITE, place);
+  if (hoists && need->has_wrong_stride && !need->demand->memory && is_copied_again(need) &&
+      add_copy(proposal, need, TW_STEP_PACK, TW_ROOT))
+    return true;
   return (need->has_wrong_stride && add_copy(proposal, need, TW_STEP_PACK, place)) ||
          add_copy(proposal, need, TW_STEP_CACHE_READ, place);
 }

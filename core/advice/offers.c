@@ -4,6 +4,32 @@
 #include "core/advice/stage-loops.h"
 #include "core/ir/walk.h"
 
+static const char *describe_preparation(TwArena *arena, const TwStep *step) {
+  const TwWord *words = step->words.at;
+  switch (step->kind->id) {
+  case TW_STEP_SPLIT:
+    return tw_arena_printf(arena, _("split %s by %s"), words[0].place.loop, words[1].text);
+  case TW_STEP_REORDER: return _("reorder the loops");
+  case TW_STEP_PACK: return tw_arena_printf(arena, _("pack %s"), words[0].text);
+  case TW_STEP_REORDER_STORAGE: return tw_arena_printf(arena, _("transpose %s"), words[0].text);
+  default: return tw_arena_printf(arena, _("give %s a cache"), words[0].text);
+  }
+}
+
+/* The last step is the tensorize. */
+static const char *summarize(TwArena *arena, TwSteps steps) {
+  const TwWord *call = steps.at[steps.count - 1]->words.at;
+  if (steps.count == 1)
+    return tw_arena_printf(arena, _("Will replace %s and the loops inside it with a call of %s."),
+                           call[0].text, call[1].text);
+  TwStrings phrases = {0};
+  for (int i = 0; i < steps.count - 1; i++)
+    tw_append(arena, &phrases, describe_preparation(arena, steps.at[i]));
+  g_autofree char *joined = tw_join_names(phrases, G_MAXINT);
+  return tw_arena_printf(arena, _("Will %s, and then call %s for each tile."), joined,
+                         call[1].text);
+}
+
 static TwOffer accept(TwOffer offer, const TwProposal *proposal) {
   TwStmts calls =
       tw_stmt_list(proposal->arena, tw_schedule_get_nest(proposal->schedule)->body, TW_STMT_CALL);
@@ -12,6 +38,7 @@ static TwOffer accept(TwOffer offer, const TwProposal *proposal) {
       offer.fit = tw_call_get_fit(calls.at[i]);
   offer.cure = proposal->steps;
   offer.steps = tw_steps_format(proposal->arena, offer.cure);
+  offer.summary = summarize(proposal->arena, offer.cure);
   return offer;
 }
 

@@ -38,8 +38,9 @@ static const char *get_steps(void *button) {
 static void take_offer(TwOffersPopover *self, GtkButton *button) {
   g_autoptr(TwModel) model = g_object_ref(self->model);
   g_autofree char *steps = g_strdup(get_steps(button));
+  g_autofree char *title = g_strdup(g_object_get_data(G_OBJECT(button), "title"));
   gtk_popover_popdown(GTK_POPOVER(self));
-  tw_model_add_steps(model, steps, NULL);
+  tw_model_add_entry(model, title, steps, NULL);
 }
 
 static void follow_pointer(TwOffersPopover *self, GParamSpec *property,
@@ -68,12 +69,18 @@ static GtkWidget *describe_offer(const TwOffer *offer) {
     gtk_box_append(title,
                    g_object_new(GTK_TYPE_LABEL, "label", tw_fit_describe(offer->fit), "css-classes",
                                 (const char *[]){"caption", "accent", NULL}, NULL));
-  g_autofree char *summary = tw_intrinsic_summarize(offer->intrinsic);
-  gtk_widget_add_css_class(add_line(lines, summary, "code"), "dim-label");
-  if (offer->mismatch)
-    add_line(lines, offer->mismatch->reason, "caption");
+  if (offer->steps)
+    add_line(lines, offer->summary, NULL);
   if (offer->mismatch && offer->steps)
     gtk_widget_add_css_class(add_line(lines, offer->steps, "code"), "repair");
+  g_autofree char *meaning = tw_intrinsic_summarize(offer->intrinsic);
+  gtk_widget_add_css_class(add_line(lines, meaning, "code"), "dim-label");
+  if (offer->mismatch && offer->steps) {
+    g_autofree char *why = g_strdup_printf(_("Why these steps: %s"), offer->mismatch->reason);
+    gtk_widget_add_css_class(add_line(lines, why, "caption"), "dim-label");
+  } else if (offer->mismatch) {
+    add_line(lines, offer->mismatch->reason, "caption");
+  }
   return GTK_WIDGET(lines);
 }
 
@@ -83,6 +90,10 @@ static GtkWidget *make_offer_button(TwOffersPopover *self, const TwOffer *offer)
   g_autofree char *name = g_strdup_printf(_("offer %s"), offer->intrinsic->description->name);
   tw_widget_set_name(button, name);
   g_object_set_data_full(G_OBJECT(button), "steps", g_strdup(offer->steps), g_free);
+  g_object_set_data_full(
+      G_OBJECT(button), "title",
+      g_strdup_printf(_("Tensorize %s with %s"), self->stage, offer->intrinsic->description->name),
+      g_free);
   tw_listen(button, "clicked", take_offer, self);
   GtkEventController *motion = gtk_event_controller_motion_new();
   tw_listen(motion, "notify::contains-pointer", follow_pointer, self);
@@ -106,7 +117,7 @@ static void add_comparison(TwOffersPopover *self, GtkBox *row, const TwMismatch 
 static const char *get_heading(const TwOffer *offer) {
   if (!offer->mismatch)
     return _("Fits");
-  return offer->steps ? _("Fits after these steps") : _("Does not fit");
+  return offer->steps ? _("Can be made to fit") : _("Does not fit");
 }
 
 static void show_offers(void *owner, void *job, const GError *error) {
@@ -114,7 +125,10 @@ static void show_offers(void *owner, void *job, const GError *error) {
   TwOffers offers = ((OfferSearch *)job)->offers;
   tw_widget_remove_children(self->list);
   if (offers.count == 0)
-    add_line(self->list, _("No intrinsic computes what this region does."), "section");
+    add_line(self->list,
+             self->loop ? _("No intrinsic computes what these loops do.")
+                        : _("No intrinsic computes what this stage does. Vectorize may suit it."),
+             "section");
   for (int i = 0; i < offers.count; i++) {
     const TwOffer *offer = &offers.at[i];
     if (i == 0 || get_heading(offer) != get_heading(offer - 1))

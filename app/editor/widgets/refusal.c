@@ -30,13 +30,15 @@ GtkWidget *tw_refusal_new(const GError *error, GtkWidget *owner,
   const TwMismatch *mismatch = tw_error_get_mismatch(error);
   g_autofree char *reason =
       g_strndup(error->message, strcspn(error->message, mismatch ? "\n" : ""));
-  GtkWidget *box =
-      tw_box_new(GTK_ORIENTATION_VERTICAL, "refusal", tw_paragraph_new(reason, "error"),
-                 mismatch ? tw_mismatch_view_new(mismatch) : NULL, NULL);
+  GtkWidget *box = tw_box_new(GTK_ORIENTATION_VERTICAL, "refusal", NULL);
   Remedy *remedy = g_new(Remedy, 1);
   *remedy = (Remedy){owner, fix};
   g_object_set_data_full(G_OBJECT(box), "remedy", remedy, g_free);
   for (int i = 0; i < MIN(tw_error_count_fixes(error), MAX_FIXES); i++)
     gtk_box_append(GTK_BOX(box), fix_button_new(tw_error_get_fix(error, i), remedy));
+  /* What can be done comes first, and then why the step cannot stand as it is. */
+  gtk_box_append(GTK_BOX(box), tw_paragraph_new(reason, "error"));
+  if (mismatch)
+    gtk_box_append(GTK_BOX(box), tw_mismatch_view_new(mismatch));
   return box;
 }
