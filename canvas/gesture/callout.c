@@ -148,8 +148,8 @@ TwScene *tw_layout_callout(TwTypesetter *typesetter, const TwDrag *drag, TwDropT
   Callout callout = {typesetter, theme, tw_scene_new(), .width = width};
   if (!drag->hovered && drag->targets.count > 0)
     return callout.scene;
-  TwLook look =
-      tw_look_bordered(theme->background, tw_color_mix(theme->line, theme->muted, 0.5), 1, 8);
+  TwLook look = tw_look_bordered(tw_color_mix(theme->background, theme->text, 0.09),
+                                 tw_color_mix(theme->line, theme->muted, 0.5), 1, 8);
   callout.card =
       tw_scene_add(callout.scene, NULL, (TwItem){.box.height = CALLOUT_PADDING - 3, .look = look});
   if (drag->hovered)
