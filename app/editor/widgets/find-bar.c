@@ -9,6 +9,7 @@ struct _TwFindBar {
   GtkTextView *view;
   GtkTextBuffer *buffer;
   GtkSourceSearchContext *search;
+  guint count_idle;
 };
 
 G_DEFINE_FINAL_TYPE(TwFindBar, tw_find_bar, GTK_TYPE_BOX)
@@ -88,9 +89,16 @@ static gboolean on_key(TwFindBar *self, guint key, guint code, GdkModifierType m
   return true;
 }
 
-static void on_mark_set(TwFindBar *self) {
-  if (gtk_widget_get_visible(GTK_WIDGET(self)))
-    show_count(self);
+static void show_count_now(void *data) {
+  TwFindBar *self = data;
+  self->count_idle = 0;
+  show_count(self);
+}
+
+/* The search may finish counting while its view is painted, when no label may change. */
+static void show_count_soon(TwFindBar *self) {
+  if (!self->count_idle && gtk_widget_get_visible(GTK_WIDGET(self)))
+    self->count_idle = g_idle_add_once(show_count_now, self);
 }
 
 /* A view gets its bar when it is first wanted. It is in a scrolled window, in a vertical box. */
@@ -106,8 +114,8 @@ static TwFindBar *ensure_bar(GtkWidget *view) {
   self->search = gtk_source_search_context_new(GTK_SOURCE_BUFFER(self->buffer), NULL);
   gtk_source_search_settings_set_wrap_around(gtk_source_search_context_get_settings(self->search),
                                              true);
-  tw_listen(self->search, "notify::occurrences-count", show_count, self);
-  tw_listen(self->buffer, "mark-set", on_mark_set, self);
+  tw_listen(self->search, "notify::occurrences-count", show_count_soon, self);
+  tw_listen(self->buffer, "mark-set", show_count_soon, self);
   GtkEventController *keys = gtk_event_controller_key_new();
   gtk_event_controller_set_propagation_phase(keys, GTK_PHASE_CAPTURE);
   tw_listen(keys, "key-pressed", on_key, self);
@@ -153,6 +161,7 @@ bool tw_start_finding(GtkWidget *widget) {
 static void tw_find_bar_dispose(GObject *object) {
   TwFindBar *self = TW_FIND_BAR(object);
   gtk_widget_set_visible(GTK_WIDGET(self), false);
+  g_clear_handle_id(&self->count_idle, g_source_remove);
   g_clear_object(&self->search);
   G_OBJECT_CLASS(tw_find_bar_parent_class)->dispose(object);
 }
