@@ -90,6 +90,8 @@ class Panes(unittest.TestCase):
                 editor.find("Kernel text")
                 editor.click("Collapse or open the kernel")
                 editor.wait_for_steps(SCALE_STEPS)
+                editor.key("ctrl+question")
+                editor.find("Go to the tabs", "label")
 
 
 class Inspect(unittest.TestCase):

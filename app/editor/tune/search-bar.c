@@ -106,7 +106,7 @@ void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *s
 }
 
 double tw_search_bar_get_seconds(TwSearchBar *self) {
-  return self->search ? self->search->request.seconds : 0;
+  return self->poll_timer ? self->search->request.seconds : 0;
 }
 
 static void on_clicked(TwSearchBar *self) {

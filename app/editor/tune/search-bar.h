@@ -21,7 +21,7 @@ typedef struct {
 
 /* `owner` is an ancestor of the bar. */
 void tw_search_bar_set_up(TwSearchBar *self, void *owner, const char *label, int seconds);
-/* What the last search was given. */
+/* What the search that is running was given, or 0. */
 double tw_search_bar_get_seconds(TwSearchBar *self);
 /* Takes over `setup`, in whose arena `data` lives. */
 void tw_search_bar_start(TwSearchBar *self, const TwSearchKind *kind, TwSetup *setup, void *data);

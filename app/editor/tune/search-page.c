@@ -73,6 +73,7 @@ static void show_tuning(GtkWidget *widget, void *result) {
   tw_label_show(self->detail, detail);
   tw_label_show(self->steps, has_steps ? tuning->steps : NULL);
   gtk_widget_set_visible(self->adopt_button, has_steps);
+  gtk_widget_queue_draw(GTK_WIDGET(self->plot));
 }
 
 static void start(TwSearchPage *self, TwSearchBar *bar) {

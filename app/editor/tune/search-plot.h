@@ -5,6 +5,7 @@
 #include "canvas/scene/text.h"
 #include "codegen/tuner/tuner.h"
 
-/* The first of `trials` is the user's schedule. `seconds` is how long the search is to take. */
+/* The first of `trials` is the user's schedule. `seconds` is how long the search is to take, or 0
+ * once it has ended. */
 void tw_draw_search(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *theme, TwSize size,
                     TwTuneTrials trials, double seconds);

@@ -70,6 +70,7 @@ static void go_back(TwFindBar *self) {
 static void dismiss(TwFindBar *self) {
   gtk_widget_grab_focus(GTK_WIDGET(self->view));
   gtk_widget_set_visible(GTK_WIDGET(self), false);
+  gtk_widget_remove_css_class(GTK_WIDGET(self->view), "finding");
   set_words(self, NULL);
 }
 
@@ -132,6 +133,7 @@ static void present(TwFindBar *self) {
     gtk_editable_set_text(self->entry, selected);
   }
   gtk_widget_set_visible(GTK_WIDGET(self), true);
+  gtk_widget_add_css_class(GTK_WIDGET(self->view), "finding");
   gtk_widget_grab_focus(GTK_WIDGET(self->entry));
   on_words_changed(self);
   /* This is last, since on X11 selecting a match ends any other selection. */

@@ -33,6 +33,10 @@ static const Shortcut window_shortcuts[] = {
     {N_("Keyboard shortcuts"), "<Control>question"},
     {N_("Find"), "<Control>f"},
     {N_("Next or previous match"), "<Control>g <Control><Shift>g"},
+    {NULL, NULL},
+};
+
+static const Shortcut pane_shortcuts[] = {
     {N_("Panes"), NULL},
     {N_("Hide or show the left side"), "F9"},
     {N_("Hide or show the right side"), "<Shift>F9"},
@@ -54,36 +58,42 @@ static const Shortcut window_shortcuts[] = {
 };
 
 static const Shortcut canvas_shortcuts[] = {
-    {N_("Canvas"), NULL},
+    {N_("Looking around"), NULL},
     {N_("Move among the loops and tensors"), "Up Down Left Right"},
+    {N_("Zoom, or fit"), "plus minus 0 f"},
+    {N_("Fold"), "z"},
+    {N_("Fold or open all stages"), "<Shift>z"},
+    {N_("Show reads and writes"), "e"},
+    {N_("Select several stages"), "<Shift>Up <Shift>Down"},
+    {N_("Add to the selected stages"), "<Control>space"},
+    {N_("Select all stages"), "<Control>a"},
+    {N_("Editing"), NULL},
     {N_("Show what can be done"), "Return Menu"},
     {N_("Pick up or drop"), "space"},
     {N_("Cancel a drag"), "Escape"},
     {N_("Reorder"), "<Alt>Up <Alt>Down"},
     {N_("Rename"), "F2"},
     {N_("Remove the step"), "Delete"},
-    {N_("Zoom"), "plus minus 0"},
-    {N_("Fit"), "f"},
-    {N_("Fold"), "z"},
-    {N_("Fold or open all stages"), "<Shift>z"},
-    {N_("Select several stages"), "<Shift>Up <Shift>Down"},
-    {N_("Select all stages"), "<Control>a"},
-    {N_("Show reads and writes"), "e"},
-    {N_("Steps on the canvas"), NULL},
+    {NULL, NULL},
+};
+
+static const Shortcut step_shortcuts[] = {
+    {N_("Loops"), NULL},
     {N_("Split"), "s"},
     {N_("Change the factor"), "c"},
     {N_("Vectorize"), "v"},
     {N_("Unroll"), "u"},
     {N_("Parallel"), "p"},
     {N_("Tensorize"), "t"},
+    {N_("Fuse with the next loop"), "j"},
+    {N_("Last tile"), "l"},
+    {N_("Stages and tensors"), NULL},
     {N_("Cache write"), "w"},
     {N_("Cache read"), "r"},
     {N_("Pack"), "k"},
     {N_("Inline"), "i"},
     {N_("Compute at"), "a"},
     {N_("Store at"), "o"},
-    {N_("Fuse with the next loop"), "j"},
-    {N_("Last tile"), "l"},
     {N_("Replace with a call"), "x"},
     {NULL, NULL},
 };
@@ -93,10 +103,11 @@ static void add_child(void *parent, void *child) {
   GTK_BUILDABLE_GET_IFACE(parent)->add_child(parent, NULL, child, NULL);
 }
 
-static void add_section(GtkWindow *window, const char *name, const char *title, int height,
+/* A section is one page of two columns, since GTK 4.8 warns as it lays out a second. */
+static void add_section(GtkWindow *window, const char *name, const char *title,
                         const Shortcut *next) {
   void *section = g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "section-name", name, "title", title,
-                               "max-height", height, NULL);
+                               "max-height", G_MAXSHORT, NULL);
   while (next->title) {
     void *group = g_object_new(GTK_TYPE_SHORTCUTS_GROUP, "title", _(next->title), NULL);
     for (next++; next->keys; next++)
@@ -110,7 +121,9 @@ static void add_section(GtkWindow *window, const char *name, const char *title, 
 void tw_show_shortcuts(GtkWindow *parent) {
   GtkWindow *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parent, "modal",
                                    true, "destroy-with-parent", true, NULL);
-  add_section(window, "window", _("Window"), 16, window_shortcuts);
-  add_section(window, "canvas", _("Canvas"), 17, canvas_shortcuts);
+  add_section(window, "window", _("Window"), window_shortcuts);
+  add_section(window, "panes", _("Panes and Steps"), pane_shortcuts);
+  add_section(window, "canvas", _("Canvas"), canvas_shortcuts);
+  add_section(window, "steps", _("Steps on the Canvas"), step_shortcuts);
   gtk_window_present(window);
 }
