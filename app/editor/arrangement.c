@@ -151,3 +151,10 @@ int tw_arrangement_measure_left(const TwArrangement *self, int width) {
 int tw_arrangement_measure_right(const TwArrangement *self, int width) {
   return fit_column(self, choose_right(self, width), width);
 }
+
+void tw_arrangement_accept_widths(TwArrangement *self, int width) {
+  int left = tw_arrangement_measure_left(self, width);
+  int right = tw_arrangement_measure_right(self, width);
+  self->left_width = MIN(self->left_width, left);
+  self->right_width = MIN(self->right_width, right);
+}

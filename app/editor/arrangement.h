@@ -44,3 +44,5 @@ void tw_arrangement_collapse(TwArrangement *self, TwPaneId pane);
 /* The widths of the side columns in a window of this `width`. */
 int tw_arrangement_measure_left(const TwArrangement *self, int width);
 int tw_arrangement_measure_right(const TwArrangement *self, int width);
+/* Widths that were chosen in a larger window become what they measure in this one. */
+void tw_arrangement_accept_widths(TwArrangement *self, int width);

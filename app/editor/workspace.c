@@ -17,7 +17,7 @@
 #include "app/editor/widgets/pane-header.h"
 #include "app/editor/widgets/wrap-layout.h"
 
-enum { DIVIDER_WIDTH = 5, HEIGHT_FOR_BOTH = 780, KERNEL_PERCENT = 24 };
+enum { DIVIDER_WIDTH = 5, HEIGHT_FOR_BOTH = 780, HEIGHT_BESIDE_KERNEL = 620 };
 
 struct _TwWorkspace {
   TwPane pane;
@@ -81,7 +81,7 @@ static void place_dividers(TwWorkspace *self) {
   gtk_paned_set_position(self->right_divider, rest - right - DIVIDER_WIDTH);
 
   /* A divider stops at the least size of a collapsed pane, which is that of its heading. */
-  int usual = self->height * KERNEL_PERCENT / 100;
+  int usual = MIN(self->height - HEIGHT_BESIDE_KERNEL, self->height / 3);
   gtk_paned_set_position(self->kernel_divider, !shows(self, TW_PANE_ID_KERNEL)  ? 0
                                                : !shows(self, TW_PANE_ID_STEPS) ? self->height
                                                : arrangement->kernel_height > 0
@@ -161,6 +161,8 @@ static void on_divider_moved(TwWorkspace *self, GParamSpec *property, GtkPaned *
     return;
   TwArrangement *arrangement = &self->arrangement;
   int position = gtk_paned_get_position(divider);
+  if (divider != self->kernel_divider)
+    tw_arrangement_accept_widths(arrangement, self->width);
   if (divider == self->left_divider)
     arrangement->left_width = position;
   else if (divider == self->right_divider)
@@ -282,6 +284,10 @@ static void attach(TwWorkspace *self) {
   self->actions = g_simple_action_group_new();
   g_action_map_add_action_entries(G_ACTION_MAP(self->actions), actions, G_N_ELEMENTS(actions),
                                   self);
+  for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+    g_object_bind_property(self, "visible",
+                           g_action_map_lookup_action(G_ACTION_MAP(self->actions), actions[i].name),
+                           "enabled", G_BINDING_DEFAULT);
   gtk_widget_set_layout_manager(self->switcher, tw_wrap_layout_new());
   /* Find and Maximize then act on the tab that was clicked. */
   for (GtkWidget *tab = gtk_widget_get_first_child(self->switcher); tab;

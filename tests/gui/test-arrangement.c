@@ -12,6 +12,9 @@ static void test_the_canvas_gets_most(void) {
   g_assert_cmpint(measure_canvas(&arrangement, 1920), >=, 960);
   arrangement.left_width = arrangement.right_width = 1500;
   g_assert_cmpint(measure_canvas(&arrangement, 1280), >=, 400);
+  tw_arrangement_accept_widths(&arrangement, 1280);
+  arrangement.left_width = 300;
+  g_assert_cmpint(tw_arrangement_measure_left(&arrangement, 1280), ==, 300);
 }
 
 static void test_it_is_kept(void) {

@@ -38,7 +38,7 @@ static void go_to_match(TwFindBar *self, int direction) {
   if ((direction < 0 ? gtk_source_search_context_backward : gtk_source_search_context_forward)(
           self->search, &from, &start, &end, NULL)) {
     gtk_text_buffer_select_range(self->buffer, &end, &start);
-    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(self->buffer), 0.2, false,
+    gtk_text_view_scroll_to_mark(self->view, gtk_text_buffer_get_insert(self->buffer), 0.05, false,
                                  0, 0);
   }
   show_count(self);
