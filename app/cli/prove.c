@@ -15,6 +15,7 @@ static json_object *describe_counterexample(const TwCounterexample *example) {
 static void describe_proof(json_object *entry, const TwProof *proof) {
   static const char *const outcomes[] = {[TW_PROOF_ALL_SIZES] = "all_sizes",
                                          [TW_PROOF_SOME_SIZES] = "some_sizes",
+                                         [TW_PROOF_UNDECIDED] = "not_proved",
                                          [TW_PROOF_REFUTED] = "refuted"};
   tw_json_set(entry, "outcome", tw_json_text(outcomes[proof->outcome]));
   tw_json_set(entry, "summary", tw_json_text(proof->summary));
@@ -31,9 +32,8 @@ static bool prove(const TwJob *job, const TwSchedule *schedule, json_object *ent
   const TwKernel *kernel = tw_schedule_get_kernel(schedule);
   g_autoptr(TwProof) proof =
       tw_prove(tw_schedule_get_nest(schedule), tw_job_get_sizes(job, kernel), NULL, NULL);
-  bool passed =
-      proof->outcome == TW_PROOF_ALL_SIZES ||
-      (proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count > 0 && !job->flags.all_sizes);
+  bool passed = proof->outcome == TW_PROOF_ALL_SIZES ||
+                (proof->outcome == TW_PROOF_SOME_SIZES && !job->flags.all_sizes);
   tw_json_set(entry, "kernel", tw_json_text(kernel->name));
   tw_json_set(entry, "passed", json_object_new_boolean(passed));
   describe_proof(entry, proof);

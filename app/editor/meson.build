@@ -45,11 +45,3 @@ endforeach
 
 install_subdir(meson.project_source_root() / 'data/ui/styles',
   install_dir: get_option('datadir') / 'tilewright')
-
-# The editor looks for its data in ../share, so that it also runs from the build folder.
-share = meson.project_build_root() / 'share'
-run_command('mkdir', '-p', share / 'tilewright', check: true)
-foreach folder : ['data/examples', 'data/ui/styles']
-  run_command('ln', '-sf', meson.project_source_root() / folder, share / 'tilewright', check: true)
-endforeach
-run_command('ln', '-sfn', '../po', share / 'locale', check: true)

@@ -109,8 +109,8 @@ const char *tw_race_vouch(TwRace *race, TwEntrant *entrant) {
   g_autoptr(GError) error = NULL;
   g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(entrant->schedule), race->request.sizes,
                                       race->cancellable, &error);
-  bool is_proved = proof && (proof->outcome == TW_PROOF_ALL_SIZES ||
-                             (proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count > 0));
+  bool is_proved =
+      proof && (proof->outcome == TW_PROOF_ALL_SIZES || proof->outcome == TW_PROOF_SOME_SIZES);
   TwCheckRequest request = {.sizes = race->request.sizes};
   g_autoptr(TwCheck) check =
       is_proved ? tw_check(entrant->schedule, &race->options, &request, race->cancellable, &error)

@@ -63,7 +63,7 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Holds what is written inside a loop in a small buffer, and then writes it back."),
         STAGE, KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE),
     ROW(TW_STEP_CACHE_READ, "cache_read", N_("Cache read"),
-        N_("Copies the box that is read inside a loop to a buffer of its own."), TENSOR,
+        N_("Copies the region that is read inside a loop to a buffer of its own."), TENSOR,
         KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE),
     ROW(TW_STEP_PACK, "pack", N_("Pack"),
         N_("Copies what is read inside a loop, in the order in which it is read."), TENSOR,

@@ -88,11 +88,15 @@ bool tw_parse_exprs(TwCursor *cursor, const char *close, TwSyntaxNodes *exprs) {
 }
 
 /* An axis reads as a comparison, which is how it is told from a reduction's value. */
+static bool is_axis(const TwSyntaxNode *node) {
+  return node->kind == TW_SYNTAX_OPERATION && node->op == TW_OP_LT &&
+         node->args.at[0]->kind == TW_SYNTAX_NAME;
+}
+
 static bool convert_to_axes(TwCursor *cursor, TwSyntaxNodes nodes, TwAxisSyntaxes *axes) {
   for (int i = 0; i < nodes.count; i++) {
     const TwSyntaxNode *node = nodes.at[i];
-    if (node->kind != TW_SYNTAX_OPERATION || node->op != TW_OP_LT ||
-        node->args.at[0]->kind != TW_SYNTAX_NAME)
+    if (!is_axis(node))
       return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
                      _("expected an axis with its extent, as in '%s < N'."),
                      node->kind == TW_SYNTAX_NAME ? node->token->text : "i");
@@ -154,6 +158,12 @@ static bool find_function(TwCursor *cursor, const TwToken *name, Function *funct
     return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
                    _("there is no type '%s'. Write %s instead."), name->text, type);
   g_autofree char *nearest = tw_suggest_names(name->text, list_functions(cursor->arena));
+  bool has_axis = cursor->next->kind == TW_TOKEN_NAME && tw_token_is(cursor->next + 1, "<");
+  if (has_axis && !strstr(nearest, "select"))
+    return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+                   _("there is no reduction '%s'. The reductions are sum, prod, reduce_max and "
+                     "reduce_min."),
+                   name->text);
   return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
                  _("there is no function '%s'; a tensor is read as %s[…].%s"), name->text,
                  name->text, nearest);
@@ -165,6 +175,16 @@ static bool check_arity(TwCursor *cursor, const TwSyntaxNode *call, int arity) {
                  g_dngettext(GETTEXT_PACKAGE, "%s takes %d argument, not %d.",
                              "%s takes %d arguments, not %d.", arity),
                  call->token->text, arity, call->args.count);
+}
+
+/* `max` and `min` take no bool, so a first argument such as `j < n` was meant as an axis. */
+static bool check_not_reduction(TwCursor *cursor, const TwSyntaxNode *call) {
+  bool has_reduction = tw_token_is(call->token, "max") || tw_token_is(call->token, "min");
+  if (!has_reduction || call->args.count < 2 || !is_axis(call->args.at[0]))
+    return true;
+  return tw_fail(cursor->error, TW_ERROR_INPUT, &call->token->where,
+                 _("%s compares two values. To reduce over the axis %s, write reduce_%s instead."),
+                 call->token->text, call->args.at[0]->args.at[0]->token->text, call->token->text);
 }
 
 static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
@@ -193,7 +213,7 @@ static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
   call.op = function.op;
   if (function.arity == 0)
     return make_reduction(cursor, call);
-  if (!check_arity(cursor, &call, function.arity))
+  if (!check_not_reduction(cursor, &call) || !check_arity(cursor, &call, function.arity))
     return NULL;
   if (!tw_token_is(name, "clamp"))
     return finish_node(cursor, call);

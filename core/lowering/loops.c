@@ -233,7 +233,7 @@ static bool check_bound(TwLowering *lowering, const TwSite *site, Repeats outsid
   if (!tw_find_loop_bound(lowering->facts, loop, true)) {
     g_autofree char *end = tw_expr_to_text(loop->end);
     tw_refuse(lowering,
-              _("%s needs a constant bound, but %s runs to %s; split it and mark the inner loop"),
+              _("%s needs a constant bound, but %s runs to %s; split it, and use the inner loop"),
               tw_loop_marks[loop->mark].step, tw_site_describe(arena, site), end);
   } else if (is_vector && loop->bound > TW_MAX_VECTOR_LANES) {
     tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
@@ -253,7 +253,7 @@ static bool check_bound(TwLowering *lowering, const TwSite *site, Repeats outsid
   const char *outer = tw_arena_printf(arena, "%so", whole.loop);
   const char *inner = tw_arena_printf(arena, "%si", whole.loop);
   tw_error_offer(
-      lowering->error, _("Split it, and mark the inner loop"),
+      lowering->error, _("Split it, and use the inner loop"),
       TW_STEPS(tw_step(arena, TW_STEP_SPLIT, whole, is_vector ? 16 : 4, outer, inner),
                tw_step(arena, tw_step_for_mark(loop->mark), tw_loop(whole.stage, inner))));
   return false;

@@ -11,7 +11,7 @@
 #include "core/lowering/phases.h"
 
 static void offer_box(TwLowering *lowering, const TwStageNode *pack) {
-  tw_offer(lowering, _("Copy the box that is read"), TW_STEP_CACHE_READ, pack->stage->tensor->name,
+  tw_offer(lowering, _("Copy the region that is read"), TW_STEP_CACHE_READ, pack->stage->tensor->name,
            tw_site_get_place(pack->place), pack->stage->name);
 }
 

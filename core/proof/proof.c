@@ -90,10 +90,12 @@ static void prove_at(TwProof *proof, const TwFunc *func, TwBindings sizes,
   if (proof->outcome == TW_PROOF_REFUTED || !tw_sizes_meet_assumptions(func, sizes))
     return;
   TwAttempt attempt = tw_attempt_proof(proof->arena, func, sizes, cancellable);
-  if (attempt.outcome == TW_ATTEMPT_PROVED)
+  if (attempt.outcome == TW_ATTEMPT_PROVED) {
+    proof->outcome = TW_PROOF_SOME_SIZES;
     tw_append(proof->arena, &proof->sizes, sizes);
-  else if (attempt.outcome == TW_ATTEMPT_REFUTED)
+  } else if (attempt.outcome == TW_ATTEMPT_REFUTED) {
     refute(proof, attempt.counterexample);
+  }
 }
 
 static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
@@ -110,7 +112,7 @@ static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
     refute(proof, attempt.counterexample);
     return;
   }
-  proof->outcome = TW_PROOF_SOME_SIZES;
+  proof->outcome = TW_PROOF_UNDECIDED;
   proof->reason = first.reason ? first.reason : attempt.reason;
   if (func->kernel->sizes.count == 0)
     return;
@@ -140,7 +142,7 @@ static const char *summarize(const TwProof *proof) {
     return _("Proved for all sizes.");
   if (proof->outcome == TW_PROOF_REFUTED)
     return describe_counterexample(arena, &proof->counterexample);
-  if (proof->sizes.count == 0)
+  if (proof->outcome == TW_PROOF_UNDECIDED)
     return tw_arena_printf(arena, _("Not proved. %s"), proof->reason);
   const char *sizes = "";
   for (int i = 0; i < proof->sizes.count; i++)

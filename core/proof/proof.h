@@ -7,7 +7,8 @@
 
 typedef enum {
   TW_PROOF_ALL_SIZES,  /* for all sizes that the assumptions allow */
-  TW_PROOF_SOME_SIZES, /* only at `sizes`; if that is empty, nothing was proved */
+  TW_PROOF_SOME_SIZES, /* only at `sizes` */
+  TW_PROOF_UNDECIDED,  /* no proof at any size, and no counterexample */
   TW_PROOF_REFUTED,    /* see `counterexample` */
 } TwProofOutcome;
 
@@ -23,7 +24,7 @@ typedef struct {
   TwArena *arena; /* holds it, and keeps the function */
   TwProofOutcome outcome;
   const char *summary; /* all of the below in a sentence or two, for users */
-  /* TW_PROOF_SOME_SIZES: why not for all, and each set of sizes that was proved. */
+  /* Why it is not proved for all sizes, and each set of sizes that was proved. */
   const char *reason;
   TW_LIST(TwBindings) sizes;
   TwCounterexample counterexample;

@@ -174,6 +174,15 @@ def test_several_kernels():
     refused("prove", write("empty.tw", ""), saying="no kernel")
 
 
+def test_a_proof_beyond_its_budget_has_an_outcome_of_its_own():
+    splits = "".join(f"split B.i {factor} -> o{depth} i tail=shift\n"
+                     for depth, factor in enumerate([9973, 3001, 997, 331, 101, 37, 11, 3]))
+    file = write("k.tw", "kernel k(A: f32[100003]) -> B {\n P[i < 100003] = A[i] * 2\n"
+                 " B[i < 100000] = P[i] + P[i + 3]\n}\n"
+                 f"schedule k {{\n{splits}compute_at P B.o6\nstore_at P B.o0\n}}")
+    assert run_json("prove", file, status=1)["kernels"][0]["outcome"] == "not_proved"
+
+
 def test_check_tries_the_sizes_that_hurt():
     result = run_json("check", write("k.tw", DENSE), "--size", "M=6")
     sizes = result["kernels"][0]["sizes"]

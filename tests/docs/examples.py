@@ -3,7 +3,7 @@
 
 Usage: examples.py BUILD_FOLDER [PAGE…]
 
-The fenced blocks of a page run in order, in one scratch folder that holds a copy of data/. The
+The fenced blocks of a page run in order, in one empty scratch folder. The
 words after the backticks say what a block is:
 
     tw              a whole file, whose schedules must apply and pass `check`
@@ -17,7 +17,6 @@ import collections
 import os
 import pathlib
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,7 +49,6 @@ class Reader:
         self.folder = folder
         self.whole_file = ""
         self.output = ""
-        shutil.copytree(TOP / "data", folder / "data")
         self.env = dict(
             os.environ, PATH=f"{build}/app:/usr/bin:{os.environ['PATH']}", LC_ALL="C.UTF-8",
             PKG_CONFIG_PATH=str(build / "meson-uninstalled"),
@@ -110,17 +108,24 @@ class Reader:
         return True
 
 
+def is_there(path, anchor):
+    if not anchor or not path.exists():
+        return path.exists()
+    headings = re.findall(r"^#+ (.*)", FENCE.sub("", path.read_text()), re.MULTILINE)
+    return anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
 def find_dead_links(path, page):
     prose = re.sub(r"`[^`\n]*`", "", FENCE.sub("", page))
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", prose)
-    return [target for target in targets if not (path.parent / target).exists()]
+    return [f"{name}#{anchor}" for name, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", prose)
+            if not is_there(path.parent / name if name else path, anchor)]
 
 
 def try_page(path, build):
     """Yields a name and a complaint, or None, for each thing that was tried."""
     page = path.read_text()
     dead = find_dead_links(path, page)
-    yield f"{path.name}: links", f"no such files: {dead}" if dead else None
+    yield f"{path.name}: links", f"no such files or headings: {dead}" if dead else None
     with tempfile.TemporaryDirectory(prefix="tw-docs-") as folder:
         reader = Reader(pathlib.Path(folder), build)
         for block in list_blocks(page):

@@ -52,6 +52,10 @@ static void test_types(void) {
       {"B[i < n] = §input", "tensor"},
       {"B[i < n] = §alpha[i]", "not a tensor"},
       {"B[i < n] = §min(1)", "2 arguments"},
+      {"B[] = §max(j < n, input[j])", "reduce_max"},
+      {"B[] = 1 + §min(j < n, r < 3, input[j])", "reduce_min"},
+      {"B[] = §reduce_sum(j < n, input[j])", "reductions sum, prod"},
+      {"B[i < n] = §selct(i < 3, 1, 0)", "select"},
   };
   assert_statements_refused(cases, G_N_ELEMENTS(cases));
 }

@@ -114,10 +114,9 @@ static void prove(Worker *worker, int index, const TwSchedule *schedule) {
   finding->proof_seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   finding->has_proof = true;
   finding->outcome = proof->outcome;
-  finding->is_unproved = proof->outcome == TW_PROOF_SOME_SIZES && proof->sizes.count == 0;
   if (proof->outcome == TW_PROOF_REFUTED)
     blame(finding, proof->summary);
-  else if (proof->outcome == TW_PROOF_SOME_SIZES && worker->examination->wants_all_sizes)
+  else if (proof->outcome != TW_PROOF_ALL_SIZES && worker->examination->wants_all_sizes)
     blame(finding, proof->reason);
 }
 

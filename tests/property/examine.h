@@ -30,7 +30,6 @@ typedef struct {
   char fault[2048]; /* empty if there is none */
   bool has_proof;
   TwProofOutcome outcome;
-  bool is_unproved;     /* even at fixed sizes */
   double proof_seconds; /* of processor time */
 } TwFinding;
 

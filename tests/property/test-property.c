@@ -59,7 +59,7 @@ typedef struct {
   TwExamination examination; /* of the batch under way */
   GHashTable *kinds;         /* of the faults that have been shown */
   int *accepted;             /* for each kind of step */
-  int cases, failures, proved[TW_PROOF_REFUTED + 1], unproved;
+  int cases, failures, proved[TW_PROOF_REFUTED + 1];
   double proof_seconds, slowest_proof;
   guint32 slowest_seed;
 } Tally;
@@ -136,7 +136,6 @@ static void record(Tally *tally, TwSubject *subject) {
   tally->cases++;
   if (finding->has_proof)
     tally->proved[finding->outcome]++;
-  tally->unproved += finding->is_unproved;
   tally->proof_seconds += finding->proof_seconds;
   if (finding->proof_seconds > tally->slowest_proof) {
     tally->slowest_proof = finding->proof_seconds;
@@ -172,7 +171,7 @@ static void print_tally(const Tally *tally) {
   g_test_message("%d cases, %d failed. Proved for all sizes: %d; at some: %d; not proved: %d; "
                  "refuted: %d. A proof took %.0f ms on average, and %.0f ms for seed %u.\n%s",
                  tally->cases, tally->failures, tally->proved[TW_PROOF_ALL_SIZES],
-                 tally->proved[TW_PROOF_SOME_SIZES] - tally->unproved, tally->unproved,
+                 tally->proved[TW_PROOF_SOME_SIZES], tally->proved[TW_PROOF_UNDECIDED],
                  tally->proved[TW_PROOF_REFUTED], 1000 * tally->proof_seconds / tally->cases,
                  1000 * tally->slowest_proof, tally->slowest_seed, steps->str);
 }

@@ -26,7 +26,7 @@ static void check_nest(const TwSchedule *schedule, char **expectations) {
       g_test_fail_printf("expected `%s` of\n%s", *line, nest);
   }
   g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(schedule), (TwBindings){0}, NULL, NULL);
-  if (proof->outcome > weakest || (proof->outcome == TW_PROOF_SOME_SIZES && !proof->sizes.count))
+  if (proof->outcome > weakest)
     g_test_fail_printf("%s\n%s", proof->summary, nest);
 }
 
