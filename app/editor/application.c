@@ -36,6 +36,7 @@ static const struct {
     {"panes.tab::next", {"<Control>Page_Down"}},
     {"panes.tab::previous", {"<Control>Page_Up"}},
     {"win.focus::entry", {"<Control>l"}},
+    {"win.help", {"F1"}},
     {"win.shortcuts", {"<Control>question"}},
     {"window.close", {"<Control>w"}},
     {"app.quit", {"<Control>q"}},

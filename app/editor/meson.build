@@ -13,6 +13,7 @@ subdir('files')
 subdir('tune')
 subdir('compare')
 subdir('welcome')
+subdir('help')
 
 editor_resources = import('gnome').compile_resources('editor-resources',
   meson.project_source_root() / 'data/ui/editor.gresource.xml',
@@ -34,6 +35,7 @@ editor_deps = [
   dependency('gtk4', version: '>= 4.8'),
   dependency('libadwaita-1', version: '>= 1.2'),
   dependency('gtksourceview-5', version: '>= 5.6'),
+  dependency('md4c'),
 ]
 
 editor_args = ['-DTW_DATA_FOLDER="@0@"'.format(get_option('prefix') / get_option('datadir'))]

@@ -2,6 +2,7 @@
 
 #include "app/editor/compare/compare-pane.h"
 #include "app/editor/files/exporter.h"
+#include "app/editor/help/help-window.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/tune/tune-window.h"
 #include "app/editor/widgets/consent.h"
@@ -199,6 +200,7 @@ static const struct {
     {"delete-schedule", G_CALLBACK(delete_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"copy-steps", G_CALLBACK(copy_steps), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"shortcuts", G_CALLBACK(tw_show_shortcuts), TO_WINDOW, ALWAYS, NULL, NULL},
+    {"help", G_CALLBACK(tw_show_help), TO_WINDOW, ALWAYS, NULL, NULL},
     {"about", G_CALLBACK(tw_show_about), TO_WINDOW, ALWAYS, NULL, NULL},
 };
 

@@ -68,6 +68,19 @@ static void toggle_welcome(GSimpleAction *action, GVariant *parameter, void *dat
   set_welcome(self, !self->welcome || !tw_model_get_document(self->model));
 }
 
+/* It takes a window of its own rather than the place of a document. */
+static void start_guide(GSimpleAction *action, GVariant *parameter, void *data) {
+  TwWindow *self = data;
+  if (tw_model_get_document(self->model)) {
+    set_welcome(self, false);
+    self = tw_window_new(gtk_window_get_application(GTK_WINDOW(self)));
+  }
+  tw_document_file_open(self->file, NULL);
+  tw_workspace_start_guide(TW_WORKSPACE(self->workspace));
+  gtk_window_present(GTK_WINDOW(self));
+  gtk_widget_activate_action(GTK_WIDGET(self), "win.run", NULL);
+}
+
 static void move_focus(GSimpleAction *action, GVariant *part, void *data) {
   tw_workspace_focus(TW_WORKSPACE(TW_WINDOW(data)->workspace), g_variant_get_string(part, NULL));
 }
@@ -174,6 +187,7 @@ static void tw_window_init(TwWindow *self) {
 
   static const GActionEntry actions[] = {
       {.name = "welcome", .activate = toggle_welcome},
+      {.name = "guide", .activate = start_guide},
       {.name = "find", .activate = find},
       {.name = "focus", .activate = move_focus, .parameter_type = "s"},
   };

@@ -5,6 +5,7 @@
 #include "app/editor/code/code-pane.h"
 #include "app/editor/code/passes-pane.h"
 #include "app/editor/code/tree-pane.h"
+#include "app/editor/help/guide.h"
 #include "app/editor/insight/check-pane.h"
 #include "app/editor/insight/data-pane.h"
 #include "app/editor/insight/hints-pane.h"
@@ -29,6 +30,7 @@ struct _TwWorkspace {
   GtkWidget *kernel;
   GtkWidget *steps;
   GtkWidget *guidance;
+  TwGuide *guide;
   GtkWidget *canvas;
   GtkWidget *right;
   GtkWidget *switcher;
@@ -189,6 +191,13 @@ void tw_workspace_focus(TwWorkspace *self, const char *part) {
     give_focus(self, pane);
 }
 
+void tw_workspace_start_guide(TwWorkspace *self) {
+  self->arrangement.alone = TW_PANE_ID_NONE;
+  tw_workspace_focus(self, "steps");
+  tw_workspace_focus(self, "canvas");
+  tw_guide_start(self->guide, TW_CANVAS_PANE(self->canvas));
+}
+
 void tw_workspace_set_arrangement(TwWorkspace *self, TwArrangement arrangement) {
   self->arrangement = arrangement;
   self->width = arrangement.width;
@@ -309,6 +318,7 @@ static void tw_workspace_class_init(TwWorkspaceClass *class) {
   g_type_ensure(tw_headline_get_type());
   g_type_ensure(tw_steps_pane_get_type());
   g_type_ensure(tw_next_hint_get_type());
+  g_type_ensure(tw_guide_get_type());
   g_type_ensure(tw_canvas_pane_get_type());
   g_type_ensure(tw_code_pane_get_type());
   g_type_ensure(tw_tree_pane_get_type());
@@ -321,7 +331,7 @@ static void tw_workspace_class_init(TwWorkspaceClass *class) {
   g_type_ensure(tw_status_bar_get_type());
   TW_SET_UP_PANE(class, "workspace.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwWorkspace, left_divider, right_divider, kernel_divider, left, right);
-  TW_BIND_CHILDREN(class, TwWorkspace, result, kernel, steps, guidance);
+  TW_BIND_CHILDREN(class, TwWorkspace, result, kernel, steps, guidance, guide);
   TW_BIND_CHILDREN(class, TwWorkspace, canvas, switcher, tabs);
   TW_BIND_CALLBACKS(class, on_realized, on_divider_moved);
   G_OBJECT_CLASS(class)->get_property = get_property;

@@ -9,6 +9,9 @@ G_DECLARE_FINAL_TYPE(TwWorkspace, tw_workspace, TW, WORKSPACE, TwPane)
 /* Brings a part into view and gives it the focus: a pane, "entry", or the name of a tab. */
 void tw_workspace_focus(TwWorkspace *self, const char *part);
 
+/* The model must show a new document. */
+void tw_workspace_start_guide(TwWorkspace *self);
+
 void tw_workspace_set_arrangement(TwWorkspace *self, TwArrangement arrangement);
 TwArrangement tw_workspace_get_arrangement(TwWorkspace *self);
 

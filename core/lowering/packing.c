@@ -11,8 +11,8 @@
 #include "core/lowering/phases.h"
 
 static void offer_box(TwLowering *lowering, const TwStageNode *pack) {
-  tw_offer(lowering, _("Copy the region that is read"), TW_STEP_CACHE_READ, pack->stage->tensor->name,
-           tw_site_get_place(pack->place), pack->stage->name);
+  tw_offer(lowering, _("Copy the region that is read"), TW_STEP_CACHE_READ,
+           pack->stage->tensor->name, tw_site_get_place(pack->place), pack->stage->name);
 }
 
 static const TwExpr *find_only_load(TwLowering *lowering, const TwStageNode *pack) {

@@ -33,6 +33,8 @@
     <file>tree-pane.ui</file>
     <file>tune-window.ui</file>
     <file>welcome.ui</file>
+    <file>guide.ui</file>
+    <file>help-window.ui</file>
     <file>window.ui</file>
     <file>workspace.ui</file>
     <file>style.css</file>

@@ -13,34 +13,56 @@ char *tw_find_data_folder(const char *name) {
   return g_build_filename(TW_DATA_FOLDER, name, NULL);
 }
 
-static int rank_example(const char *name) {
-  static const char *const first[] = {"matmul.tw",    "dense.tw",    "conv.tw",    "depthwise.tw",
-                                      "blur.tw",      "harris.tw",   "softmax.tw", "layer_norm.tw",
-                                      "transpose.tw", "matmul_i8.tw"};
-  int rank = 0;
-  while (rank < (int)G_N_ELEMENTS(first) && !g_str_equal(first[rank], name))
-    rank++;
-  return rank;
+static int rank(const char *name, const char *const *first) {
+  int index = 0;
+  while (first[index] && !g_str_equal(first[index], name))
+    index++;
+  return index;
 }
 
-static int compare_examples(const void *left, const void *right) {
+static int compare_names(const void *left, const void *right, void *first) {
   const char *a = *(const char *const *)left, *b = *(const char *const *)right;
-  int order = rank_example(a) - rank_example(b);
+  int order = rank(a, first) - rank(b, first);
   return order != 0 ? order : g_strcmp0(a, b);
 }
 
-GStrv tw_list_examples(void) {
-  g_autofree char *folder = tw_find_data_folder(examples_folder);
+/* Those named in `first` come in that order, and the others by name. */
+static GStrv list_data_files(const char *name, const char *suffix, const char *const *first) {
+  g_autofree char *folder = tw_find_data_folder(name);
   g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-  for (const char *name; entries && (name = g_dir_read_name(entries));)
-    if (g_str_has_suffix(name, ".tw"))
-      g_ptr_array_add(names, g_strdup(name));
-  g_ptr_array_sort(names, compare_examples);
+  for (const char *entry; entries && (entry = g_dir_read_name(entries));)
+    if (g_str_has_suffix(entry, suffix))
+      g_ptr_array_add(names, g_strdup(entry));
+  g_ptr_array_sort_with_data(names, compare_names, (void *)first);
   GStrv paths = g_new0(char *, names->len + 1);
   for (guint i = 0; i < names->len; i++)
     paths[i] = g_build_filename(folder, names->pdata[i], NULL);
   return paths;
+}
+
+GStrv tw_list_examples(void) {
+  static const char *const first[] = {"matmul.tw",    "dense.tw",     "conv.tw",    "depthwise.tw",
+                                      "blur.tw",      "harris.tw",    "softmax.tw", "layer_norm.tw",
+                                      "transpose.tw", "matmul_i8.tw", NULL};
+  return list_data_files(examples_folder, ".tw", first);
+}
+
+GStrv tw_list_manual_pages(void) {
+  static const char *const first[] = {"getting-started.md",
+                                      "walkthrough.md",
+                                      "editor.md",
+                                      "canvas.md",
+                                      "gestures.md",
+                                      "cost.md",
+                                      "memory.md",
+                                      "insight.md",
+                                      "language.md",
+                                      "steps.md",
+                                      "intrinsics.md",
+                                      "tuning.md",
+                                      NULL};
+  return list_data_files("doc/tilewright", ".md", first);
 }
 
 bool tw_is_example(const char *path) {

@@ -9,4 +9,6 @@
 char *tw_find_data_folder(const char *name);
 /* The paths of the examples, the simplest first. */
 GStrv tw_list_examples(void);
+/* Likewise, of the manual's Markdown pages. */
+GStrv tw_list_manual_pages(void);
 bool tw_is_example(const char *path);

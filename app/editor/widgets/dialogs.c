@@ -148,7 +148,8 @@ void tw_show_about(GtkWidget *owner) {
                         "license-type", GTK_LICENSE_MIT_X11, NULL);
 }
 
-void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content) {
+GtkWindow *tw_show_dialog(GtkWindow *parent, const char *title, int width, int height,
+                          void *content) {
   GtkWindow *window = g_object_new(ADW_TYPE_WINDOW, "title", title, "default-width", width,
                                    "default-height", height, "transient-for", parent, "modal", true,
                                    "destroy-with-parent", true, "content", content, NULL);
@@ -158,4 +159,5 @@ void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height,
                                                         gtk_named_action_new("window.close")));
   gtk_widget_add_controller(GTK_WIDGET(window), keys);
   gtk_window_present(window);
+  return window;
 }

@@ -39,4 +39,5 @@ void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
 void tw_show_about(GtkWidget *owner);
 
 /* A window that is modal over `parent`, and closed by Escape. `content` brings the header bar. */
-void tw_show_dialog(GtkWindow *parent, const char *title, int width, int height, void *content);
+GtkWindow *tw_show_dialog(GtkWindow *parent, const char *title, int width, int height,
+                          void *content);

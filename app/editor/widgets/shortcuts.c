@@ -30,6 +30,7 @@ static const Shortcut window_shortcuts[] = {
     {N_("Go to the tabs"), "<Alt>4"},
     {N_("Previous or next tab"), "<Control>Page_Up <Control>Page_Down"},
     {N_("Type a step"), "<Control>l"},
+    {N_("Help"), "F1"},
     {N_("Keyboard shortcuts"), "<Control>question"},
     {N_("Find"), "<Control>f"},
     {N_("Next or previous match"), "<Control>g <Control><Shift>g"},
