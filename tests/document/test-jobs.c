@@ -48,8 +48,7 @@ static void add(Session *session, const char *title, const char *lines) {
 }
 
 static void record(Session *session, int count, double seconds, bool is_busy) {
-  const TwDocument *document = tw_model_get_document(session->model);
-  g_autofree char *key = tw_document_make_key(document, tw_document_get_steps(document), count);
+  g_autofree char *key = tw_model_make_key(session->model, count);
   tw_record_timing(session->model, key, &(TwTiming){.seconds = seconds, .is_busy = is_busy});
 }
 
@@ -119,6 +118,9 @@ static void test_outcome(Session *session, const void *unused) {
   record(session, 0, 41e-3, false);
   g_assert_cmpstr(assert_outcome(session, "14× faster", "2.9 ms, from 41 ms").caveat, ==,
                   "From an earlier run");
+  tw_model_paste_steps(session->model, "unroll C.refused");
+  tw_model_catch_up(session->model);
+  assert_outcome(session, "14× faster", "2.9 ms, from 41 ms");
   record(session, 2, 40e-3, false);
   assert_outcome(session, "No faster", "40 ms, from 41 ms");
   record(session, 2, 82e-3, true);

@@ -43,7 +43,9 @@ void tw_finding_keep_time(TwFinding *finding, const TwEditorRun *run, const GErr
   finding->least_seconds = run->least_seconds;
   finding->has_failed = error && run->least_seconds == 0;
   finding->awaits_retake = !error && run->timing.is_busy;
-  if (!error)
+  /* Other work only ever adds time, so of two disturbed times the shorter is the truer. */
+  double last = finding->timing.seconds;
+  if (!error && !(run->timing.is_busy && last > 0 && last < run->timing.seconds))
     finding->timing = run->timing;
 }
 

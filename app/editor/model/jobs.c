@@ -39,12 +39,7 @@ G_DEFINE_FINAL_TYPE(TwJobs, tw_jobs, G_TYPE_OBJECT)
 
 static void advance(TwJobs *self);
 
-static char *make_step_key(TwJobs *self, int count) {
-  const TwDocument *document = tw_model_get_document(self->model);
-  return tw_document_make_key(document, tw_document_get_steps(document), count);
-}
-
-/* That of a list with just these steps, in their usual spelling. */
+/* The key of a list with just these steps, in their usual spelling. */
 static char *make_schedule_key(TwJobs *self, const TwSchedule *schedule) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwListedSteps steps = {0};
@@ -62,7 +57,7 @@ static char *make_roofline_key(TwJobs *self) {
 }
 
 static TwFinding *get_viewed_finding(TwJobs *self) {
-  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  g_autofree char *key = tw_model_make_key(self->model, tw_model_count_viewed(self->model));
   return tw_findings_get(self->findings, key);
 }
 
@@ -73,11 +68,12 @@ void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
 }
 
 static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error) {
-  tw_finding_keep_time(tw_findings_get(self->findings, run->key), run, error);
+  TwFinding *finding = tw_findings_get(self->findings, run->key);
+  tw_finding_keep_time(finding, run, error);
   if (run->least_seconds > 0)
     g_signal_emit_by_name(self->model, "measurements-changed");
   else if (!error && run->purpose != TW_RUN_TIME_CANDIDATE)
-    tw_record_timing(self->model, run->key, &run->timing);
+    tw_record_timing(self->model, run->key, &finding->timing);
 }
 
 /* A missing tool would fail after every edit, so a failure is told only if the last try worked. */
@@ -131,7 +127,7 @@ static void hand_over_time(TwJobs *self, const char *key) {
 }
 
 static bool start_timing_viewed(TwJobs *self) {
-  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  g_autofree char *key = tw_model_make_key(self->model, tw_model_count_viewed(self->model));
   hand_over_time(self, key);
   return tw_finding_needs_time(tw_findings_get(self->findings, key)) &&
          start(self, TW_RUN_TIME_VIEWED, NULL, key, _("Timing…"));
@@ -147,7 +143,7 @@ static bool start_timing_candidate(TwJobs *self) {
 
 static bool start_timing_step(TwJobs *self, int count) {
   const TwReplay *replay = tw_model_get_replay(self->model);
-  g_autofree char *key = make_step_key(self, count);
+  g_autofree char *key = tw_model_make_key(self->model, count);
   TwFinding *finding = tw_findings_get(self->findings, key);
   hand_over_time(self, key);
   if (finding->has_failed || finding->least_seconds > 0 || !tw_finding_needs_time(finding))
@@ -172,14 +168,14 @@ static bool start_timing_an_entry(TwJobs *self) {
 }
 
 static bool start_profiling(TwJobs *self) {
-  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  g_autofree char *key = tw_model_make_key(self->model, tw_model_count_viewed(self->model));
   return !tw_findings_get(self->findings, key)->shares_arena &&
          start(self, TW_RUN_PROFILE, NULL, key, _("Measuring each stage…"));
 }
 
 /* A slow baseline that an edit has once cut short would keep the shares waiting at every edit. */
 static bool start_baseline_or_profile(TwJobs *self) {
-  g_autofree char *key = make_step_key(self, 0);
+  g_autofree char *key = tw_model_make_key(self->model, 0);
   return (tw_findings_get(self->findings, key)->was_started && start_profiling(self)) ||
          start_timing_step(self, 0) || start_profiling(self);
 }
@@ -322,7 +318,7 @@ static void on_document_changed(TwJobs *self) {
 void tw_jobs_run(TwJobs *self) {
   start_over(self);
   tw_findings_forgive_failures(self->findings);
-  g_autofree char *key = make_step_key(self, tw_model_count_viewed(self->model));
+  g_autofree char *key = tw_model_make_key(self->model, tw_model_count_viewed(self->model));
   g_hash_table_remove(self->findings, key);
   self->is_active = true;
   advance(self);
@@ -399,7 +395,7 @@ const TwRoofline *tw_jobs_get_roofline(TwJobs *self) {
 }
 
 double tw_jobs_get_least_seconds(TwJobs *self, int count) {
-  g_autofree char *key = make_step_key(self, count);
+  g_autofree char *key = tw_model_make_key(self->model, count);
   const TwFinding *finding = g_hash_table_lookup(self->findings, key);
   return finding ? finding->least_seconds : 0;
 }

@@ -304,11 +304,19 @@ void tw_model_record(TwModel *self, TwMeasurement measurement) {
   g_signal_emit_by_name(self, "measurements-changed");
 }
 
+/* Refused steps at the end leave the schedule as it was, and so must its time be. */
+char *tw_model_make_key(TwModel *self, int count) {
+  while (self->replay && count > 0 && count <= self->replay->steps.count &&
+         tw_replay_count_applied(self->replay, count - 1, 1) == 0)
+    count--;
+  return tw_document_make_key(self->shown, tw_document_get_steps(self->shown), count);
+}
+
 const TwMeasurement *tw_model_find_measurement(TwModel *self, int count) {
   const TwDocument *document = tw_model_get_document(self);
   if (!document || document->measurements.count == 0)
     return NULL;
-  g_autofree char *key = tw_document_make_key(document, tw_document_get_steps(document), count);
+  g_autofree char *key = tw_model_make_key(self, count);
   return tw_document_find_measurement(document, key);
 }
 

@@ -68,6 +68,8 @@ void tw_model_undo(TwModel *self);
 void tw_model_redo(TwModel *self);
 void tw_model_mark_saved(TwModel *self, const TwDocument *saved);
 void tw_model_record(TwModel *self, TwMeasurement measurement);
+/* The key of the time of the first `count` listed steps. */
+char *tw_model_make_key(TwModel *self, int count);
 /* The time of the first `count` listed steps, or NULL if it has not been measured. */
 const TwMeasurement *tw_model_find_measurement(TwModel *self, int count);
 

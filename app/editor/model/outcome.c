@@ -2,6 +2,8 @@
 
 #include "app/editor/model/figures.h"
 
+#include <math.h>
+
 static const char *keep(TwArena *arena, char *text) {
   return tw_arena_adopt(arena, text, g_free);
 }
@@ -32,7 +34,8 @@ static void compare_with_start(TwArena *arena, TwModel *model, TwJobs *jobs, TwO
     outcome->detail = tw_arena_printf(arena, _("%s, from %s"), time,
                                       keep(arena, tw_format_seconds(start->seconds)));
   } else if (least > 0) {
-    double gain = least / outcome->seconds;
+    double bound = least / outcome->seconds;
+    double gain = bound < 10 ? floor(10 * bound) / 10 : floor(bound); /* never rounded up */
     if (tw_judge_gain(gain) > 0)
       outcome->title = tw_arena_printf(arena, _("Over %s"), keep(arena, tw_describe_gain(gain)));
     outcome->detail = tw_arena_printf(arena, _("%s, from over %.0f s"), time, least);

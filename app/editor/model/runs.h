@@ -27,4 +27,5 @@ typedef struct {
   TwRoofline roofline;
 } TwEditorRun;
 
-void tw_editor_run_work(void *run, GCancellable *cancellable, GError **error);
+/* `data` is a TwEditorRun. */
+void tw_editor_run_work(void *data, GCancellable *cancellable, GError **error);

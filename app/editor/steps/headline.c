@@ -87,6 +87,7 @@ static void update(TwHeadline *self) {
   tw_label_show(self->detail, outcome.detail);
   tw_widget_set_class(self->title, "stale",
                       !(outcome.seconds > 0 || outcome.kind == TW_OUTCOME_FAILED));
+  tw_widget_set_class(self->title, "doubtful", outcome.caveat != NULL);
   tw_widget_set_class(self->title, "error", outcome.kind == TW_OUTCOME_FAILED);
   tw_widget_set_class(self->title, "warning", outcome.kind == TW_OUTCOME_SLOWER);
   if (outcome.seconds > 0)

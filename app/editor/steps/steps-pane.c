@@ -17,7 +17,7 @@ struct _TwStepsPane {
   GtkLabel *preview_label;
   GtkWidget *entry;
   bool is_updating;
-  bool follows_end; /* a step was added there, and is to be scrolled to */
+  bool follows_end; /* a step was added there, and stays in view as the rows and the pane change */
 };
 
 TW_DEFINE_PANE(TwStepsPane, tw_steps_pane)
@@ -132,10 +132,22 @@ static void show_preview(TwStepsPane *self) {
   self->follows_end = true;
 }
 
-static void on_extent_changed(TwStepsPane *self, GtkAdjustment *adjustment) {
-  if (self->follows_end)
+static void scroll_to_end(TwPane *pane) {
+  GtkAdjustment *adjustment = gtk_scrolled_window_get_vadjustment(TW_STEPS_PANE(pane)->scroller);
+  if (TW_STEPS_PANE(pane)->follows_end)
     gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
-  self->follows_end = false;
+}
+
+/* This comes during layout, when a viewport does not follow its adjustment. */
+static void on_extent_changed(TwStepsPane *self) {
+  if (self->follows_end)
+    tw_pane_defer(self, scroll_to_end);
+}
+
+static void on_scrolled(TwStepsPane *self, GtkAdjustment *adjustment) {
+  self->follows_end &=
+      gtk_adjustment_get_value(adjustment) + 1 >=
+      gtk_adjustment_get_upper(adjustment) - gtk_adjustment_get_page_size(adjustment);
 }
 
 static void on_row_selected(TwStepsPane *self, GtkListBoxRow *row) {
@@ -176,8 +188,9 @@ static gboolean tw_steps_pane_grab_focus(GtkWidget *widget) {
 
 static void attach(TwStepsPane *self) {
   gtk_list_box_set_filter_func(self->list, is_shown, NULL, NULL);
-  tw_listen(gtk_scrolled_window_get_vadjustment(self->scroller), "changed", on_extent_changed,
-            self);
+  GtkAdjustment *adjustment = gtk_scrolled_window_get_vadjustment(self->scroller);
+  tw_listen(adjustment, "changed", on_extent_changed, self);
+  tw_listen(adjustment, "value-changed", on_scrolled, self);
   tw_listen(self->pane.model, "document-changed", show_steps, self);
   tw_listen(self->pane.model, "loaded", on_loaded, self);
   tw_listen(self->pane.model, "measurements-changed", show_times, self);
