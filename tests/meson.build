@@ -19,7 +19,7 @@ if get_option('editor')
   subdir('gui')
 endif
 foreach folder : ['cli', 'docs', 'install', 'emit', 'tuner', 'runner', 'proof', 'canvas', 'snapshots',
-                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight', 'passes',
-                  'ir', 'base', 'fuzz', 'lint', 'bench']
+                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight', 'advice',
+                  'passes', 'ir', 'base', 'fuzz', 'lint', 'bench']
   subdir(folder)
 endforeach

@@ -82,7 +82,8 @@ int64_t tw_profile_get_stride(const TwStageProfile *profile, const TwAccessInsig
 const TwLoopProfile *tw_profile_find_reuse(const TwStageProfile *profile,
                                            const TwAccessInsight *access) {
   const TwStageInfo *source = tw_schedule_find_stage(profile->schedule, access->buffer->name);
-  for (int i = 0; !access->is_write && i < profile->around.count; i++) {
+  bool is_own = access->buffer == profile->store->stmt->store.buffer;
+  for (int i = 0; !is_own && i < profile->around.count; i++) {
     const TwLoopProfile *loop = profile->around.at[i];
     bool is_refilled =
         source && tw_place_is_within(profile->schedule, source->compute_place, loop->place);

@@ -26,7 +26,8 @@ typedef struct {
 } RegisterTiler;
 
 static bool is_vector_read(const RegisterTiler *tiler, const TwAccessInsight *access) {
-  return !access->is_write && tw_profile_get_stride(tiler->profile, access, tiler->across) > 0;
+  return access->buffer != tiler->profile->store->stmt->store.buffer &&
+         tw_profile_get_stride(tiler->profile, access, tiler->across) > 0;
 }
 
 /* The innermost spatial loop whose trips share a vector that is read. */
@@ -51,11 +52,14 @@ static double time_tile(int64_t rows, int64_t vectors) {
   return fmax(fmax((double)(rows * vectors), loads), SUMS_IN_FLIGHT) + loads / 3;
 }
 
-/* A tile that is short of rows, or is padded or shifted, takes about as long as a full one. */
+/* A tile that is short of rows, or is padded or shifted, takes about as long as a full one. The
+ * latter two also copy their results. */
 static double time_tiles(const RegisterTiler *tiler, int rows, int vectors, int lanes) {
   double height = tiler->down ? (double)tiler->down->trips : 1;
-  return time_tile(rows, vectors) * ceil(height / rows) *
-         ceil((double)tiler->across->trips / (vectors * lanes));
+  int64_t columns = (int64_t)vectors * lanes;
+  double copying = tiler->across->trips % columns == 0 ? 1 : 1.1;
+  return copying * time_tile(rows, vectors) * ceil(height / rows) *
+         ceil((double)tiler->across->trips / (double)columns);
 }
 
 static void choose_shape(RegisterTiler *tiler) {
@@ -74,9 +78,17 @@ static void choose_shape(RegisterTiler *tiler) {
     }
 }
 
+/* The position of the outermost loop that the tile is cut from. */
+static int find_first(const RegisterTiler *tiler) {
+  int first = tw_profile_find_loop(tiler->profile, tiler->across->place.loop);
+  return tiler->down ? MIN(first, tw_profile_find_loop(tiler->profile, tiler->down->place.loop))
+                     : first;
+}
+
+/* Of the loops that the tiles cover. Those further out are batches. */
 static TwLoopProfiles list_moving(const RegisterTiler *tiler, const TwAccessInsight *access) {
   TwLoopProfiles moving = {0};
-  for (int i = 0; i < tiler->profile->loops.count; i++)
+  for (int i = find_first(tiler); i < tiler->profile->loops.count; i++)
     if (tw_profile_get_stride(tiler->profile, access, tiler->profile->loops.at[i]) > 0)
       tw_append(tiler->proposal->arena, &moving, tiler->profile->loops.at[i]);
   return moving;
@@ -103,13 +115,9 @@ static bool cut(TwProposal *proposal, const TwLoopProfile *loop, int length, TwT
 
 /* The reduction loops inside the tile's, or else the innermost. Those outside are cache blocks. */
 static TwLoopProfiles list_depth(const RegisterTiler *tiler) {
-  const TwStageProfile *profile = tiler->profile;
-  int first = tw_profile_find_loop(profile, tiler->across->place.loop);
-  if (tiler->down)
-    first = MIN(first, tw_profile_find_loop(profile, tiler->down->place.loop));
   TwLoopProfiles depth = {0};
-  for (; depth.count == 0; first--)
-    depth = tw_profile_list_reductions(tiler->proposal->arena, profile, first);
+  for (int first = find_first(tiler); depth.count == 0; first--)
+    depth = tw_profile_list_reductions(tiler->proposal->arena, tiler->profile, first);
   return depth;
 }
 

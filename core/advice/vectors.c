@@ -37,9 +37,10 @@ static double rate_loop(TwArena *arena, const TwStageProfile *profile, const TwL
   double cost = is_reduction(loop) ? 1.5 + (double)profile->lanes / (double)loop->trips : 1;
   for (int i = 0; i < profile->store->accesses.count; i++) {
     const TwAccessInsight *access = &profile->store->accesses.at[i];
+    bool is_result = access->buffer == profile->store->stmt->store.buffer;
     if (tw_profile_get_stride(profile, access, loop) > 1 &&
         !(can_pack && tw_profile_find_reuse(profile, access)))
-      cost += !access->is_write ? 2 : can_pack ? 0.25 : 3;
+      cost += is_result && can_pack ? 0.125 : access->is_write ? 3 : 2;
   }
   return cost * fmax((double)profile->lanes / (double)loop->trips, 1);
 }
@@ -67,6 +68,33 @@ static bool add_vectorize(TwProposal *proposal, TwPlace lanes) {
   return tw_proposal_add(proposal, tw_step(proposal->arena, TW_STEP_VECTORIZE, lanes));
 }
 
+/* A read that skips elements along the vectors, but not along an outer loop, is transposed. Blocks
+ * of that loop then use the whole of each cache line while it is at hand. */
+static void block_transpose(TwProposal *proposal, const TwStageProfile *profile, int index,
+                            TwPlace lanes) {
+  for (int i = 0; i < profile->store->accesses.count; i++) {
+    const TwAccessInsight *access = &profile->store->accesses.at[i];
+    int line = profile->machine->line_bytes / tw_type_size(access->buffer->type);
+    for (int j = 0; j < index; j++) {
+      const TwLoopProfile *loop = profile->loops.at[j];
+      if (is_reduction(loop) || loop->trips < (int64_t)2 * line ||
+          tw_profile_get_stride(profile, access, profile->loops.at[index]) < line ||
+          tw_profile_get_stride(profile, access, loop) != 1)
+        continue;
+      TwProposal blocked = *proposal;
+      TwPlace rows = loop->place;
+      if (tw_proposal_split(&blocked, &rows, line, TW_TAIL_GUARD, NULL) &&
+          tw_proposal_sink(&blocked, rows.stage,
+                           (TwStrings){(const char *[]){rows.loop, lanes.loop}, .count = 2})) {
+        *proposal = blocked;
+        tw_proposal_say(proposal, _("Blocks of %d along %s use each cache line of %s in full."),
+                        line, loop->place.loop, access->buffer->name);
+      }
+      return;
+    }
+  }
+}
+
 static bool vectorize_elements(TwProposal *proposal, const TwStageProfile *profile, int index,
                                TwTail tail) {
   const TwLoopProfile *loop = profile->loops.at[index];
@@ -84,7 +112,9 @@ static bool vectorize_elements(TwProposal *proposal, const TwStageProfile *profi
   tw_proposal_say(proposal, _("Computes %d elements at a time along %s."), (int)width,
                   loop->place.loop);
   TwLoopProfiles window = tw_profile_list_reductions(proposal->arena, profile, index);
-  if (tw_is_small_window(window) && tw_propose_unrolled_window(proposal, window))
+  if (window.count == 0)
+    block_transpose(proposal, profile, index, lanes);
+  else if (tw_is_small_window(window) && tw_propose_unrolled_window(proposal, window))
     tw_proposal_say(proposal, "%s", _("The window is unrolled."));
   return true;
 }

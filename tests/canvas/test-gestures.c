@@ -69,6 +69,69 @@ static void test_drops(void) {
   }
 }
 
+static char *list_steps(const TwSchedule *schedule) {
+  GString *steps = g_string_new(NULL);
+  for (int i = 0; schedule && i < tw_schedule_count_steps(schedule); i++) {
+    g_autofree char *line = tw_step_format(tw_schedule_get_step(schedule, i));
+    g_string_append_printf(steps, "%s;", line);
+  }
+  return g_string_free(steps, FALSE);
+}
+
+/* The edit that is committed, and not just its preview, must give `expected`. */
+static void assert_schedule(const TwTestSheet *sheet, const char *source, const char *target,
+                            double across, const char *expected) {
+  g_autoptr(TwDrag) drag = start(sheet, source);
+  move_to(drag, sheet, target, across);
+  g_assert_nonnull(drag->hovered);
+  g_autoptr(TwTryout) preview = tw_edit_try(drag->list.schedule, drag->hovered->move.edit, true);
+  g_assert_no_error(preview->refusal);
+  g_autoptr(TwTryout) committed = tw_edit_try(drag->list.schedule, preview->edit, true);
+  g_autofree char *shown = list_steps(preview->schedule), *made = list_steps(committed->schedule);
+  g_assert_cmpstr(shown, ==, expected);
+  g_assert_cmpstr(made, ==, expected);
+}
+
+static void test_moved_copies(void) {
+  g_auto(TwTestSheet) sheet =
+      tw_test_sheet(TW_TEST_MATMUL, "pack B at C.i -> Bp\nparallel Bp.k\nsplit C.j 4 -> jo ji");
+  const char *const handles[] = {"buffer Bp", "stage Bp", "read Bp in C", "node Bp"};
+  for (size_t i = 0; i < G_N_ELEMENTS(handles); i++)
+    assert_schedule(&sheet, handles[i], "root", 0.5,
+                    "pack B at root -> Bp;parallel Bp.k;split C.j 4 -> jo ji;");
+  assert_schedule(&sheet, "buffer Bp", "loop C.jo", 0.5,
+                  "split C.j 4 -> jo ji;pack B at C.jo -> Bp;parallel Bp.k;");
+
+  g_auto(TwTestSheet) caches = tw_test_sheet(
+      TW_TEST_MATMUL, "cache_read A at root -> Ar\ncache_write C at C.j -> Cw\ncompute_at Ar C.j");
+  assert_schedule(&caches, "buffer Ar", "loop C.i", 0.5,
+                  "cache_read A at C.i -> Ar;cache_write C at C.j -> Cw;");
+  assert_schedule(&caches, "buffer Ar", "loop C.i", 0.9,
+                  "cache_read A at root -> Ar;cache_write C at C.j -> Cw;compute_at Ar C.j;"
+                  "store_at Ar C.i;");
+  assert_schedule(&caches, "buffer Cw", "loop C.i", 0.5,
+                  "cache_read A at root -> Ar;cache_write C at C.i -> Cw;compute_at Ar C.j;");
+}
+
+static void test_folded_rows(void) {
+  g_autofree char *path = tw_test_path("tests/bench/kernels/enhance.tw"), *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  g_auto(TwTestSheet) sheet = tw_test_sheet(text, "");
+  g_assert_true(tw_test_item(&sheet, "stage ratio")->is_folded);
+  assert_schedule(&sheet, "stage mask", "stage ratio", 0.1,
+                  "compute_at sharp ratio.y;compute_at mask ratio.y;");
+  assert_schedule(&sheet, "stage mask", "stage sharp", 0.95, "inline mask;");
+  assert_schedule(&sheet, "tool Parallel", "stage result", 0.5, "parallel result.y;");
+  sheet.list.selected = (TwStrings){(const char *[]){"sharp", "mask"}, .count = 2};
+  assert_schedule(&sheet, "tool Vectorize", "stage mask", 0.5,
+                  "split mask.x 8 -> xo xi;vectorize mask.xi;"
+                  "split sharp.x 8 -> xo xi;vectorize sharp.xi;");
+  assert_schedule(&sheet, "tool Inline", "stage detail", 0.5, "inline detail;");
+  g_autoptr(TwDrag) drag = start(&sheet, "tool Tensorize");
+  move_to(drag, &sheet, "stage mask", 0.5);
+  g_assert_cmpint(drag->hovered->move.act, ==, TW_ACT_OFFER);
+}
+
 /* An inner grip lies under the start of the name above it. */
 static void test_straight_reorder(void) {
   g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "");
@@ -179,12 +242,8 @@ static void assert_renamed(const TwTestSheet *sheet, const char *item, const cha
   const TwSchedule *schedule = sheet->list.schedule;
   g_autoptr(TwTryout) tryout = tw_edit_try(
       schedule, tw_edit_rename(sheet->list.arena, schedule, tw_test_item(sheet, item), name), true);
-  g_autoptr(GString) steps = g_string_new(NULL);
-  for (int i = 0; tryout->schedule && i < tw_schedule_count_steps(tryout->schedule); i++) {
-    g_autofree char *line = tw_step_format(tw_schedule_get_step(tryout->schedule, i));
-    g_string_append_printf(steps, "%s;", line);
-  }
-  g_assert_cmpstr(steps->str, ==, expected);
+  g_autofree char *steps = list_steps(tryout->schedule);
+  g_assert_cmpstr(steps, ==, expected);
 }
 
 static void test_rename(void) {
@@ -208,6 +267,8 @@ static void test_rename(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/gestures/drops", test_drops);
+  g_test_add_func("/gestures/moved-copies", test_moved_copies);
+  g_test_add_func("/gestures/folded-rows", test_folded_rows);
   g_test_add_func("/gestures/straight-reorder", test_straight_reorder);
   g_test_add_func("/gestures/stops", test_stops);
   g_test_add_func("/gestures/ruler-and-cut", test_ruler_and_cut);

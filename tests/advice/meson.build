@@ -1,0 +1,3 @@
+test('advice-recipes',
+  executable('test-recipes', 'test-recipes.c', dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)
