@@ -46,10 +46,10 @@ static const char *bring_along(TwProposal *proposal, const TwStep *step, const G
     return NULL;
   const char *stage = step->words.at[0].text;
   const TwWord *place = &step->words.at[1];
-  if (!tw_propose_placement(proposal, (TwStrings){&stage, .count = 1},
-                            place->place.loop ? place->place : TW_ROOT))
+  if (!tw_propose_placement(proposal, (TwStrings){&stage, .count = 1}, place->place))
     return NULL;
-  TwStrings brought = tw_proposal_list_moved(proposal, (TwStrings){&stage, .count = 1});
+  TwStrings brought =
+      tw_proposal_list_moved(proposal, place->place, (TwStrings){&stage, .count = 1});
   g_autofree char *names = tw_join_names(brought, G_MAXINT);
   return brought.count > 0
              ? tw_arena_printf(proposal->arena, _("Compute %s at %s, and bring along %s"), stage,

@@ -156,12 +156,14 @@ bool tw_propose_placement(TwProposal *proposal, TwStrings stages, TwPlace place)
   return true;
 }
 
-TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwStrings except) {
+TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwPlace place, TwStrings except) {
   TwStrings moved = {0};
   for (int i = proposal->steps.count - 1; i >= 0; i--) {
     const TwStep *step = proposal->steps.at[i];
-    if (step->kind->id == TW_STEP_COMPUTE_AT && !tw_strings_contain(except, step->words.at[0].text))
-      tw_append(proposal->arena, &moved, step->words.at[0].text);
+    const char *name = step->words.at[0].text;
+    if (step->kind->id == TW_STEP_COMPUTE_AT && tw_place_equal(step->words.at[1].place, place) &&
+        !tw_strings_contain(except, name) && !tw_strings_contain(moved, name))
+      tw_append(proposal->arena, &moved, name);
   }
   return moved;
 }

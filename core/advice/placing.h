@@ -13,5 +13,5 @@ bool tw_proposal_add_around_packs(TwProposal *proposal, const TwStep *step);
  * do any producers that they would leave behind in an inner loop. If it fails, it may leave some of
  * its steps in the proposal. */
 bool tw_propose_placement(TwProposal *proposal, TwStrings stages, TwPlace place);
-/* The stages that its steps move, last moved first. */
-TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwStrings except);
+/* The stages that its steps take to `place`, last moved first. */
+TwStrings tw_proposal_list_moved(const TwProposal *proposal, TwPlace place, TwStrings except);

@@ -124,8 +124,8 @@ static bool place_stages(Granting *granting, GError **error) {
   if (together.steps.count == 0)
     return serve_each(granting, error);
   *proposal = together;
-  granting->served = tw_proposal_list_moved(proposal, (TwStrings){0});
-  TwStrings brought = tw_proposal_list_moved(proposal, wish->stages);
+  granting->served = tw_proposal_list_moved(proposal, wish->place, (TwStrings){0});
+  TwStrings brought = tw_proposal_list_moved(proposal, wish->place, wish->stages);
   if (brought.count > 0)
     tw_proposal_say(proposal, _("Brings along %s, so that each is computed around its readers."),
                     join(proposal->arena, brought));

@@ -123,7 +123,7 @@ static void test_recipes(void) {
        "compute_at c out.y\ncompute_at b out.y"},
       {chain, "compute_at c out.y\ncompute_at b out.y\ncompute_at a out.y", "compute_at c",
        "Compute 3 stages at root", "compute_at a root\ncompute_at b root\ncompute_at c root"},
-      {chain, "pack b at root -> bp", "compute_at c out.y", "Compute 2 stages at out.y",
+      {chain, "pack b at root -> bp", "compute_at c out.y", "Compute c at out.y",
        "compute_at bp c.y\ncompute_at c out.y\ncompute_at bp root"},
       {chain, "", "inline a b c out", "Inline 2 stages", "inline a\ninline c"},
   };
@@ -203,7 +203,7 @@ static void assert_has_steps(TwArena *arena, TwRecipe recipe, const char *steps)
     g_test_fail_printf("there is no\n%s\nin\n%s", steps, all);
 }
 
-/* The gestures that tests/bench/gestures.py makes and times. */
+/* The gestures that tests/bench/pointer.py makes and times. */
 static void test_attention(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwSchedule *rows = apply(arena, load(arena, "attention", false), "split O.i 6 -> io ii");
@@ -283,7 +283,6 @@ static void test_random_wishes(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_set_nonfatal_assertions();
   g_test_add_func("/recipes/steps", test_recipes);
   g_test_add_func("/recipes/refusals", test_refusals);
   g_test_add_func("/recipes/typed-steps", test_typed_steps);
