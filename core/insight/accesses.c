@@ -10,6 +10,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/insight/addresses.h"
+#include "core/insight/register-tiles.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -42,7 +43,7 @@ typedef struct {
   TW_LIST(Deferred) deferred;
   TwVars deferred_vars;
   const TwStmt *call;
-  const TwStmt *stripped; /* the loop of the call that is taken in strips, or NULL */
+  const TwStmt *stripped; /* the loop that is taken in strips, or NULL */
   const TwVar *strip;
   int64_t strip_width;
 } Surroundings;
@@ -175,13 +176,13 @@ static int64_t widen(Tracer *tracer, const TwStoreInsight *store, const TwAccess
   int size = tw_type_size(access->buffer->type);
   int64_t lanes = MIN(count_lanes(tracer, store), outer.most_trips), stride;
   if (!outer.has_lanes || lanes < 2 || leaf->bytes > size ||
-      !tw_insight_find_stride(tracer->insight, store, access, outer.loop, &stride) ||
-      !(stride == 1 || (access->load && (stride == -1 || stride == 2))))
+      !tw_linear_isolate(tracer->arena, leaf->first_expr, outer.loop->loop.var, &stride, NULL) ||
+      !(stride == size || (access->load && (stride == -size || stride == 2 * size))))
     return 1;
   leaf->bytes = (int)lanes * size;
   if (stride < 0)
     leaf->first_expr = tw_offset(tracer->arena, leaf->first_expr, size - leaf->bytes);
-  return lanes / ABS(stride);
+  return lanes * size / ABS(stride);
 }
 
 static TwAccessNode *trace_access(Tracer *tracer, Surroundings around, const TwStoreInsight *store,
@@ -230,7 +231,8 @@ static TwAccessNodes make_serial(Tracer *tracer, Surroundings around, Deferred l
   TwAccessNodes before = {0}, inside = {0}, after = {0};
   for (int i = 0; i < body.count; i++) {
     TwAccessNode *node = body.at[i];
-    bool fits = around.call || node->accesses <= tracer->machine->vector_registers;
+    bool fits =
+        around.call || around.stripped || node->accesses <= tracer->machine->vector_registers;
     bool is_held =
         node->is_flat && fits && !is_moved_by(node, var) && !moves_writes(body, node->buffer, var);
     tw_append(tracer->arena, !is_held ? &inside : node->is_write ? &after : &before, node);
@@ -273,7 +275,7 @@ static TwAccessNodes trace_loop(Tracer *tracer, Surroundings around, const TwStm
     outer.first = tw_add(arena, outer.first,
                          tw_scale(arena, tw_var(arena, around.strip), around.strip_width));
     outer.end = tw_min(arena, outer.end, tw_offset(arena, outer.first, around.strip_width));
-    outer.trips *= (double)around.strip_width / (double)outer.most_trips;
+    outer.trips /= ceil((double)outer.most_trips / (double)around.strip_width);
     outer.most_trips = around.strip_width;
   }
   bool is_flat = outer.has_lanes || (counts->trips == 1 && outer.trips >= NEARLY_FULL) ||
@@ -305,37 +307,56 @@ static TwAccessNodes trace_branch(Tracer *tracer, Surroundings around, const TwE
   return nodes;
 }
 
-/* An intrinsic is taken to be written well: if its sums are too many for the registers, it goes
- * through its reduction once for each strip of columns that they hold. */
-static TwAccessNodes trace_call(Tracer *tracer, Surroundings around, const TwStmt *call) {
-  TwArena *arena = tracer->arena;
-  around.call = call;
-  TwStmts stores = tw_stmt_list(arena, call->body, TW_STMT_STORE);
+/* The update that is all the work of `stmt`, a call or a reduction loop, if the loops that move it
+ * there become straight code. */
+static const TwStoreInsight *find_tile(Tracer *tracer, const TwStmt *stmt) {
+  TwStmts stores = tw_stmt_list(tracer->arena, stmt->body, TW_STMT_STORE);
   const TwStoreInsight *store =
       stores.count > 0 ? tw_insight_get_store(tracer->insight, stores.at[stores.count - 1]) : NULL;
   if (!store || store->stmt->origin.role != TW_ROLE_UPDATE)
-    return trace_stmt(tracer, around, call->body);
+    return NULL;
+  TwStmts loops = tw_stmt_list(tracer->arena, stmt->body, TW_STMT_FOR);
+  for (int i = 0; !store->call && i < loops.count; i++)
+    if (!loops.at[i]->loop.is_reduction && !tw_loop_marks[loops.at[i]->loop.mark].is_expanded)
+      return NULL;
+  return store->call || stores.count == 1 ? store : NULL;
+}
+
+/* A tile with too many sums for the registers goes through its reduction once for each strip of
+ * columns that they hold. The accumulators pass does so, and an intrinsic is taken to. */
+static TwAccessNodes trace_in_strips(Tracer *tracer, Surroundings around, const TwStmt *stmt) {
+  TwArena *arena = tracer->arena;
+  const TwStoreInsight *store = find_tile(tracer, stmt);
+  TwStmts loops = tw_stmt_list(arena, store ? stmt->body : NULL, TW_STMT_FOR);
   const TwLoopInsight *columns = NULL;
   double rows = 1;
-  for (int i = store->outside_call; i < store->loops.count; i++) {
-    const TwLoopInsight *loop = tw_insight_get_loop(tracer->insight, store->loops.at[i]);
-    int64_t stride;
-    tw_insight_find_stride(tracer->insight, store, &store->accesses.at[store->accesses.count - 1],
-                           loop->stmt, &stride);
-    columns = stride == 1 ? loop : columns;
+  for (int i = 0; i < loops.count; i++) {
+    const TwLoopInsight *loop = tw_insight_get_loop(tracer->insight, loops.at[i]);
+    int64_t stride = 0;
+    if (&tracer->insight->stores.at[loop->end_store - 1] == store)
+      tw_insight_find_stride(tracer->insight, store, &store->accesses.at[store->accesses.count - 1],
+                             loop->stmt, &stride);
+    bool has_lanes = store->call || loop->stmt->loop.mark == TW_LOOP_VECTOR;
+    columns = stride == 1 && has_lanes ? loop : columns;
     rows *= stride > 1 ? (double)loop->trips : 1;
   }
-  double vectors = exp2(floor(log2(fmax((tracer->machine->vector_registers - 1) / rows, 1))));
-  around.strip_width = (int64_t)vectors * count_lanes(tracer, store);
-  if (!columns || columns->trips <= around.strip_width)
-    return trace_stmt(tracer, around, call->body);
-  around.stripped = columns->stmt;
-  around.strip = tw_var_new(arena, "strip", TW_INDEX);
+  int registers = tracer->machine->vector_registers, lanes = store ? count_lanes(tracer, store) : 1;
+  double sums = columns ? rows * ceil((double)columns->trips / lanes) : 0;
+  if (columns && sums > registers - TW_LEAST_SPARE_REGISTERS &&
+      (store->call || sums <= TW_MOST_ACCUMULATORS)) {
+    around.stripped = columns->stmt;
+    around.strip = tw_var_new(arena, "strip", TW_INDEX);
+    around.strip_width = (int64_t)fmax(tw_count_accumulators_in_part(registers) / rows, 1) * lanes;
+  }
+  TwAccessNodes inside = stmt->kind == TW_STMT_CALL ? trace_stmt(tracer, around, stmt->body)
+                                                    : trace_loop(tracer, around, stmt);
+  if (!columns || around.stripped != columns->stmt)
+    return inside;
   int64_t count = (columns->trips + around.strip_width - 1) / around.strip_width;
-  Deferred strips = {tw_for(arena, call->origin, (TwFor){.var = around.strip}, call->body),
+  Deferred strips = {tw_for(arena, stmt->origin, (TwFor){.var = around.strip}, stmt->body),
                      tw_int(arena, 0), tw_int(arena, count), .trips = (double)count};
   TwAccessNodes nodes = {0};
-  tw_append(arena, &nodes, enclose(tracer, strips, 1, trace_stmt(tracer, around, call->body)));
+  tw_append(arena, &nodes, enclose(tracer, strips, 1, inside));
   return nodes;
 }
 
@@ -349,8 +370,12 @@ static TwAccessNodes trace_stmt(Tracer *tracer, Surroundings around, const TwStm
     for (int i = 0; i < stmt->block.count; i++)
       add_nodes(tracer, &nodes, trace_stmt(tracer, around, stmt->block.at[i]));
     break;
-  case TW_STMT_FOR: return trace_loop(tracer, around, stmt);
-  case TW_STMT_CALL: return trace_call(tracer, around, stmt);
+  case TW_STMT_FOR:
+    if (stmt->loop.is_reduction && stmt->loop.mark == TW_LOOP_SERIAL && !around.call &&
+        !around.stripped)
+      return trace_in_strips(tracer, around, stmt);
+    return trace_loop(tracer, around, stmt);
+  case TW_STMT_CALL: around.call = stmt; return trace_in_strips(tracer, around, stmt);
   case TW_STMT_IF:
     nodes = trace_branch(tracer, around, stmt->branch.test, stmt->body);
     add_nodes(tracer, &nodes,

@@ -1,6 +1,8 @@
 #include "core/insight/trouble.h"
 
+#include "core/analysis/linear.h"
 #include "core/insight/cost.h"
+#include "core/insight/register-tiles.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -68,33 +70,55 @@ static int64_t count_trips(const Inspector *inspector, const TwStmt *loop) {
 static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   const TwStoreInsight *store = trouble.store;
   const TwStmt *vector_loop = tw_store_find_vector_loop(store);
-  TwType type = store->stmt->store.buffer->type;
+  int lanes = inspector->machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
+  int64_t trips = vector_loop ? count_trips(inspector, vector_loop) : 0;
   trouble.kind = TW_TROUBLE_SCALAR;
   trouble.loop = store->innermost;
   trouble.label = _("scalar");
   if (!vector_loop)
     trouble.cause = format(_("No loop of %s is vectorized, so it works on one element at a time, "
                              "where a vector holds %d."),
-                           trouble.stage, inspector->machine->vector_bytes / tw_type_size(type));
-  else if (count_trips(inspector, vector_loop) < 2)
-    trouble.cause = format(_("%s is vectorized, but has only one element at these sizes."),
+                           trouble.stage, lanes);
+  else if (trips < 2 || trips < MIN(lanes, vector_loop->loop.bound))
+    trouble.cause = format(_("%s is vectorized, but is too short at these sizes to fill a vector."),
                            name_loop(inspector, vector_loop));
   if (trouble.cause)
     report(inspector, trouble);
+}
+
+/* The accumulators pass takes a tile that is too large in parts that fit, if its reduction loop
+ * holds only updates of vectors. */
+static bool is_taken_in_parts(const Inspector *inspector, const TwStoreInsight *store,
+                              double accumulators) {
+  const TwLoopInsight *carrier = NULL;
+  for (int i = 0; i < store->loops.count; i++) {
+    const TwLoopInsight *loop = tw_insight_get_loop(inspector->insight, store->loops.at[i]);
+    if (!tw_loop_marks[loop->stmt->loop.mark].is_expanded && loop->trips > 1)
+      carrier = loop;
+  }
+  if (!carrier || accumulators > TW_MOST_ACCUMULATORS)
+    return false;
+  for (int i = carrier->first_store; i < carrier->end_store; i++) {
+    const TwStoreInsight *other = &inspector->insight->stores.at[i];
+    if (other->stmt->origin.role != TW_ROLE_UPDATE || !tw_store_find_vector_loop(other))
+      return false;
+  }
+  return true;
 }
 
 static void look_for_spills(Inspector *inspector, TwTrouble trouble) {
   int registers = inspector->machine->vector_registers;
   double needed =
       tw_store_count_accumulators(inspector->insight, trouble.store, inspector->machine);
-  if (registers == 0 || needed <= registers - TW_OPERAND_REGISTERS)
+  if (registers == 0 || needed <= registers - TW_LEAST_SPARE_REGISTERS ||
+      is_taken_in_parts(inspector, trouble.store, needed))
     return;
   trouble.kind = TW_TROUBLE_SPILL;
   trouble.label = _("spills");
   trouble.cause = format(_("The running results of %s need %.0f registers and their operands %d "
                            "more, but the target has %d, so some go to memory and back in every "
                            "trip."),
-                         trouble.stage, needed, TW_OPERAND_REGISTERS, registers);
+                         trouble.stage, needed, TW_LEAST_SPARE_REGISTERS, registers);
   report(inspector, trouble);
 }
 
@@ -106,6 +130,15 @@ static bool comes_from_data(const TwStoreInsight *store, const TwAccessInsight *
   return false;
 }
 
+/* The passes load a vector whole only where each index is linear: a clamp or a remainder is not. */
+static bool is_linear(const Inspector *inspector, TwExprs indices, const TwStmt *loop) {
+  int64_t factor;
+  for (int i = 0; i < indices.count; i++)
+    if (!tw_linear_isolate(inspector->arena, indices.at[i], loop->loop.var, &factor, NULL))
+      return false;
+  return true;
+}
+
 /* The elements by which the access jumps along `loop`: infinite if it has no one stride, and 0 if
  * its jumps do no harm. A vector is loaded whole, and then shuffled, for a stride of -1 or 2. */
 static double measure_jump(const Inspector *inspector, const TwStoreInsight *store,
@@ -113,6 +146,7 @@ static double measure_jump(const Inspector *inspector, const TwStoreInsight *sto
   int64_t stride;
   bool has_stride = tw_insight_find_stride(inspector->insight, store, access, loop, &stride);
   if (loop->loop.mark == TW_LOOP_VECTOR) {
+    has_stride &= is_linear(inspector, tw_store_get_indices(store, access), loop);
     bool is_whole = stride == 0 || stride == 1 || (access->load && (stride == -1 || stride == 2));
     return !has_stride ? INFINITY : is_whole ? 0 : fabs((double)stride);
   }
@@ -135,9 +169,9 @@ static void explain_gather(Inspector *inspector, TwTrouble *trouble, double jump
   else
     trouble->label = format(trouble->access->is_write ? _("scatters %s") : _("gathers %s"), name);
   if (is_vector && isinf(jump))
-    trouble->cause = format(_("The lanes of %s are not evenly spaced in %s, so each is moved by "
-                              "itself."),
-                            loop, name);
+    trouble->cause = format(_("The index of %s does not move in equal steps along %s, so each lane "
+                              "is moved by itself."),
+                            name, loop);
   else if (is_vector)
     trouble->cause = format(_("The lanes of %s are %.0f elements apart in %s, so each is moved by "
                               "itself."),

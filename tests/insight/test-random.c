@@ -1,6 +1,8 @@
 /* Random schedules, against running their loops. `-m slow` tries many more. */
 #include "core/autoschedule/hints.h"
+#include "core/insight/caches.h"
 #include "core/insight/cost.h"
+#include "core/insight/trouble.h"
 #include "core/ir/print.h"
 #include "core/passes/pipeline.h"
 #include "tests/ir/random-rows.h"
@@ -90,11 +92,18 @@ static void test_schedules(void) {
     }
     TwCost cost = tw_insight_estimate_cost(insight, &machine);
     g_assert_true(isfinite(cost.cycles) && cost.cycles >= 0 && isfinite(cost.traffic[1]));
+    TwCacheUse use;
+    g_assert_true(tw_simulate_caches(insight, &machine, NULL, &use));
+    double whole = use.shares[0] + use.shares[1] + use.shares[2] + use.shares[3];
+    g_assert_cmpfloat_with_epsilon(whole, use.reads > 0, 1e-9);
     /* The canvas also counts the IR after the passes. */
     g_autoptr(TwFunc) lowered = tw_pipeline_lower(schedule, NULL, NULL);
     g_autoptr(TwInsight) after = lowered ? tw_insight_new(lowered, insight->sizes) : NULL;
     for (int i = 0; after && i < after->stores.count; i++)
       g_assert_true(isfinite(after->stores.at[i].runs));
+    TwTroubles troubles = tw_list_troubles(insight->arena, after ? after : insight, &machine);
+    for (int i = 0; i < troubles.count; i++)
+      g_assert_true(troubles.at[i].store && troubles.at[i].share <= 1 + 1e-9);
     if (seed % 4 == 0)
       assert_hints_apply(schedule);
   }
