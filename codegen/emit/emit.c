@@ -127,8 +127,11 @@ TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
   TwWriter header = tw_write_header(unit, code);
   code->source = tw_writer_get_text(&source, arena);
   code->header = tw_writer_get_text(&header, arena);
-  for (int i = 0; i < source.lines.count; i++)
-    tw_append(arena, &code->origins, source.lines.at[i].origin);
+  for (int i = 0; i < source.lines.count; i++) {
+    const TwPassage *passage = source.lines.at[i].passage;
+    tw_append(arena, &code->passages, passage);
+    tw_append(arena, &code->origins, passage ? passage->stmt->origin : (TwOrigin){0});
+  }
   return g_steal_pointer(&code);
 }
 

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "codegen/emit/interface.h"
+#include "codegen/emit/passage.h"
 #include "core/target/target.h"
 
 /* Immutable, and counted by its arena, which keeps the functions. */
@@ -25,6 +26,7 @@ typedef struct {
   TwStrings flags;           /* for compiling and linking, after the files: -fopenmp, -lm */
   TwStrings cflags;          /* what compiling needs besides -O2: -march=native, -iquote/folder */
   TW_LIST(TwOrigin) origins; /* for each line of `source`, from 0; `stage` is NULL if it has none */
+  TW_LIST(const TwPassage *) passages; /* likewise; NULL outside the bodies of the functions */
 } TwCode;
 
 /* `funcs` have been flattened and their storage planned. The source includes the header as

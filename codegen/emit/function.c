@@ -14,6 +14,7 @@
 typedef struct {
   TwUnit *unit;
   TwArena *arena;
+  TwArena *code_arena;
   const TwExport *export;
   TwScratch *scratch;
   const char *workspace;
@@ -162,7 +163,8 @@ static void write_main_function(const Entry *entry) {
   TwStrings pools = write_pools(entry, &lines);
   tw_write_gap(&lines);
   unit->has_target_code = false;
-  tw_write_body((TwBody){unit, &lines, scratch, .threads = counts_threads ? entry->threads : NULL},
+  tw_write_body((TwBody){unit, &lines, scratch, .threads = counts_threads ? entry->threads : NULL,
+                         .passages = entry->code_arena},
                 export->func->body);
   write_frees(entry, &lines, pools);
   tw_names_drop_to(unit->names, locals);
@@ -218,7 +220,7 @@ void tw_write_functions(TwUnit *unit, TwArena *arena, const TwExport *export, Tw
   for (int i = 0; i < params.count; i++)
     params.at[i]->name = tw_arena_strdup(arena, name_param(unit, params.at[i]));
   Entry entry = {
-      unit, unit->arena, export, scratch, export->workspace->name, export->threads->name};
+      unit, unit->arena, arena, export, scratch, export->workspace->name, export->threads->name};
   tw_declare_externs(unit, export->func);
   write_tables(unit, params);
   tw_write_description(&unit->functions, export);

@@ -30,11 +30,9 @@ static void drop_locals(const TwBody *place, int count) {
 
 /* What is between a pair of braces. */
 static void write_scope(const TwBody *place, const TwStmt *stmt) {
-  TwOrigin origin = place->out->origin;
   int locals = count_locals(place);
   write_stmt(place, stmt, true);
   drop_locals(place, locals);
-  place->out->origin = origin;
 }
 
 static TwName *add_local(const TwBody *place, const TwStmt *stmt, const void *key, const char *name,
@@ -82,10 +80,11 @@ static const char *spell_argument(TwUnit *unit, TwName *local) {
 static const char *write_worker(const TwBody *place, const TwStmt *stmt) {
   TwUnit *unit = place->unit;
   TwArena *arena = unit->arena;
-  TwWriter lines = {.arena = arena, .depth = 1, .origin = stmt->origin};
+  TwWriter lines = {.arena = arena, .depth = 1, .passage = place->out->passage};
   int clock = unit->names->uses.count;
-  write_scope(&(TwBody){unit, &lines, place->scratch, place->threads, place->registers},
-              stmt->body);
+  TwBody worker = *place;
+  worker.out = &lines;
+  write_scope(&worker, stmt->body);
 
   TwStrings params = {0};
   TwStrings args = {0};
@@ -127,8 +126,14 @@ static void write_parallel_loop(const TwBody *place, const TwStmt *stmt) {
   drop_locals(place, locals);
 }
 
+static void enter_passage(const TwBody *place, const TwStmt *stmt, bool is_else) {
+  TwPassage passage = {stmt, place->out->passage, is_else};
+  place->out->passage = tw_clone(place->passages, TwPassage, &passage);
+}
+
 static void write_branch(const TwBody *place, const TwStmt *stmt) {
   TwWriter *out = place->out;
+  const TwPassage *first = out->passage;
   for (const char *start = ""; stmt; start = "} else ") {
     bool is_test = stmt->kind == TW_STMT_IF;
     out->depth -= *start != 0;
@@ -138,7 +143,10 @@ static void write_branch(const TwBody *place, const TwStmt *stmt) {
       tw_write_open(out, "%s{", start);
     write_scope(place, is_test ? stmt->body : stmt);
     stmt = is_test ? stmt->branch.otherwise : NULL;
+    if (stmt)
+      enter_passage(place, stmt, true);
   }
+  out->passage = first;
   tw_write_close(out);
 }
 
@@ -284,7 +292,8 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
   TwUnit *unit = place->unit;
   if (!stmt)
     return;
-  place->out->origin = stmt->origin;
+  const TwPassage *outer = place->out->passage;
+  enter_passage(place, stmt, false);
   switch (stmt->kind) {
   case TW_STMT_BLOCK:
     for (int i = 0; i < stmt->block.count; i++)
@@ -304,6 +313,7 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
   case TW_STMT_PREFETCH: write_prefetch(place, stmt); break;
   case TW_STMT_EVAL: tw_write(place->out, "%s;", tw_c_scalar(unit, stmt->eval).text); break;
   }
+  place->out->passage = outer;
 }
 
 void tw_write_body(TwBody body, const TwStmt *stmt) {

@@ -9,6 +9,7 @@ typedef struct {
   TwWriter *out;
   const TwScratch *scratch;
   const char *threads;   /* the C variable that holds their number, or NULL for OpenMP's choice */
+  TwArena *passages;     /* holds those of the lines */
   GHashTable *registers; /* see registers.h; tw_write_body fills it */
 } TwBody;
 

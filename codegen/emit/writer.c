@@ -12,7 +12,7 @@ static void add_line(TwWriter *out, int extra_indent, const char *text, size_t l
   char *line = tw_arena_alloc(out->arena, indent + length + 1);
   memset(line, ' ', indent);
   memcpy(line + indent, text, length);
-  tw_append(out->arena, &out->lines, (TwLine){line, out->origin});
+  tw_append(out->arena, &out->lines, (TwLine){line, out->passage});
 }
 
 /* Breaks read best after a comma or a loose operator, and never inside a declaration. */
@@ -93,7 +93,7 @@ void tw_write_verbatim(TwWriter *out, const char *text) {
 }
 
 void tw_write_directive(TwWriter *out, const char *text) {
-  tw_append(out->arena, &out->lines, (TwLine){tw_arena_strdup(out->arena, text), out->origin});
+  tw_append(out->arena, &out->lines, (TwLine){tw_arena_strdup(out->arena, text), out->passage});
 }
 
 void tw_write_long_directive(TwWriter *out, const char *text) {

@@ -1,18 +1,18 @@
-/* Lines of C, each with its origin. */
+/* Lines of C, each with its passage. */
 #pragma once
 
-#include "core/ir/stmt.h"
+#include "codegen/emit/passage.h"
 
 typedef struct {
-  const char *text; /* indented, without its end */
-  TwOrigin origin;
+  const char *text;         /* indented, without its end */
+  const TwPassage *passage; /* or NULL */
 } TwLine;
 
 typedef struct {
   TwArena *arena;
   TW_LIST(TwLine) lines;
   int depth;
-  TwOrigin origin; /* of the lines to come */
+  const TwPassage *passage; /* of the lines to come */
 } TwWriter;
 
 /* A line of code, broken at spaces if it is long. It holds no comment and no string with a space.

@@ -59,7 +59,9 @@ static bool make_command(TwStrings *argv, const TwSandbox *scratch, const TwComp
     return false;
   if (wants_static(scratch->options))
     tw_append(arena, argv, "-static");
-  tw_add_words(arena, argv, compile->mode, NULL);
+  /* With its table of lines, the program that was timed can be profiled without another compile. */
+  tw_add_words(arena, argv, compile->code && !compile->mode ? "-gdwarf-4 -g1" : compile->mode,
+               NULL);
   tw_append(arena, argv, "-o");
   tw_append(arena, argv, tw_sandbox_get_path(scratch, compile->output));
   for (const char *const *name = compile->sources; *name; name++)

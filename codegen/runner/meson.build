@@ -14,6 +14,8 @@ codegen_sources += files(
   'export-main.c',
   'export.c',
   'generate.c',
+  'hot-assembly.c',
+  'hot-loops.c',
   'literals.c',
   'options.c',
   'process.c',

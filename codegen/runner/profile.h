@@ -9,7 +9,8 @@ typedef struct {
 } TwShare;
 typedef TW_LIST(TwShare) TwShares;
 
-/* The largest share first, in `arena`. Needs addr2line, of binutils. */
+/* The largest share first, in `arena`. It runs the program of tw_bench, which the cache then has,
+ * for 0.15 s unless `request` says otherwise. Needs addr2line, of binutils. */
 bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,
                 const TwBenchRequest *request, GCancellable *cancellable, TwShares *shares,
                 GError **error);

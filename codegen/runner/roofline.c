@@ -2,12 +2,15 @@
 
 #include "codegen/runner/bench.h"
 #include "codegen/runner/compiler.h"
+#include "codegen/runner/sizes.h"
 
 #include <math.h>
 
 /* A time may beat a limit by this much from the noise in both. More shows that the limit is not
  * one. */
 static const double MOST_NOISE = 1.15;
+/* Code that uses less of a bandwidth than this waits for its own instructions, not for the data. */
+static const double LEAST_TO_BIND = 0.25;
 
 /* Sizes well inside each cache and well outside the one before, then one that no cache holds. */
 static void choose_sizes(const TwHost *host, uint64_t bytes[TW_MEMORY_LEVELS]) {
@@ -67,14 +70,36 @@ static int count_cores_used(const TwInsight *insight, const TwRunOptions *option
   return (int)MIN(cores, most_trips);
 }
 
+/* A pass may fix a size, and then that is the one which is timed. */
+static TwBindings find_timed_sizes(TwArena *arena, const TwSchedule *schedule,
+                                   const TwRunOptions *options, TwBindings sizes,
+                                   GCancellable *cancellable) {
+  bool has_passes = false;
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
+    has_passes |= tw_schedule_get_step(schedule, i)->kind->id == TW_STEP_PASS;
+  g_autoptr(TwFunc) func =
+      has_passes ? tw_lower_for_run(schedule, options, cancellable, NULL) : NULL;
+  if (func)
+    tw_choose_sizes(arena, tw_schedule_get_kernel(schedule), func, sizes, &sizes, NULL);
+  return sizes;
+}
+
 bool tw_estimate_load(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
                       GCancellable *cancellable, TwLoad *load) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  sizes = find_timed_sizes(arena, schedule, options, sizes, cancellable);
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
   TwMachine machine =
       tw_machine_from_host(tw_run_options_get_host(options), options->passes.target);
   load->arithmetic = tw_kernel_count_arithmetic(insight->nest->kernel, insight->sizes);
   load->cores = count_cores_used(insight, options);
   return tw_simulate_caches(insight, &machine, cancellable, &load->caches);
+}
+
+double tw_roofline_get_bandwidth(const TwRoofline *roofline, int level, int cores) {
+  double one = roofline->bandwidth[level];
+  return level < TW_CACHE_LEVELS ? one * cores
+                                 : fmin(one * cores, fmax(roofline->memory_for_all_cores, one));
 }
 
 static double count_seconds(double bytes, double gigabytes_in_a_second) {
@@ -89,10 +114,8 @@ double tw_roofline_get_seconds(const TwRoofline *roofline, const TwLoad *load, i
                                             roofline->arithmetic[unit] * load->cores));
     return seconds;
   }
-  double one = roofline->bandwidth[level], bandwidth = one * load->cores;
-  if (level == TW_CACHE_LEVELS)
-    bandwidth = fmin(bandwidth, fmax(roofline->memory_for_all_cores, one));
-  return count_seconds(load->caches.bytes[level], bandwidth);
+  return count_seconds(load->caches.bytes[level],
+                       tw_roofline_get_bandwidth(roofline, level, load->cores));
 }
 
 bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds, TwLimit *limit) {
@@ -110,8 +133,10 @@ bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double second
 }
 
 char *tw_limit_describe(const TwLimit *limit) {
-  return limit->level == TW_LIMIT_ARITHMETIC
-             ? g_strdup(_("limited by arithmetic"))
+  if (limit->level == TW_LIMIT_ARITHMETIC)
+    return g_strdup(_("limited by arithmetic"));
+  return limit->share < LEAST_TO_BIND
+             ? g_strdup(_("far from any limit"))
              : g_strdup_printf(_("limited by reads from %s"), tw_name_memory_level(limit->level));
 }
 

@@ -31,6 +31,9 @@ typedef struct {
 bool tw_estimate_load(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
                       GCancellable *cancellable, TwLoad *load);
 
+/* In GB/s, of a level of memory for that many cores. */
+double tw_roofline_get_bandwidth(const TwRoofline *roofline, int level, int cores);
+
 enum { TW_LIMIT_ARITHMETIC = -1 };
 
 /* The least time that the load would take if this were its only limit. `level` is a level of memory
@@ -47,7 +50,7 @@ typedef struct {
  * true to say: the kernel does no work, or the time beats what its arithmetic was thought to need.
  */
 bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds, TwLimit *limit);
-/* "limited by arithmetic", "limited by reads from L2" */
+/* "limited by arithmetic", "limited by reads from L2", or "far from any limit" */
 char *tw_limit_describe(const TwLimit *limit);
 /* "46% of what this core can do", "71% of what L2 can deliver" */
 char *tw_limit_describe_share(const TwLimit *limit);

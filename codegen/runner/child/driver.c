@@ -7,6 +7,7 @@
 #include "protocol.h"
 
 #include <errno.h>
+#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,6 +50,7 @@ static int buffer_count;
 static struct sigaction earlier_on_fault;
 static TwCallStack stacks[TW_MAX_SAMPLES];
 static volatile sig_atomic_t stack_count;
+static int64_t ticks, ticks_in_a_sample;
 
 static int transfer(int is_write, void *data, size_t size) {
   for (size_t done = 0; done < size;) {
@@ -90,13 +92,18 @@ static void on_fault(int number, siginfo_t *info, void *context) {
 
 static void on_tick(int number, siginfo_t *info, void *context) {
   const ucontext_t *state = context;
-  int slot = stack_count;
   (void)number, (void)info, (void)state;
   /* The first thread is always where the time goes. The others may only be waiting for work. */
-  if (slot >= TW_MAX_SAMPLES || syscall(SYS_gettid) != getpid())
+  if (syscall(SYS_gettid) != getpid() || ticks++ % ticks_in_a_sample != 0)
     return;
-  stack_count = slot + 1;
-  int64_t *addresses = stacks[slot].addresses;
+  /* So that the end of a long call counts as much as its start. */
+  if (stack_count == TW_MAX_SAMPLES) {
+    for (int i = 0; i < TW_MAX_SAMPLES / 2; i++)
+      stacks[i] = stacks[2 * i];
+    stack_count = TW_MAX_SAMPLES / 2;
+    ticks_in_a_sample *= 2;
+  }
+  int64_t *addresses = stacks[stack_count++].addresses;
 #if defined(__x86_64__)
   addresses[0] = state->uc_mcontext.gregs[REG_RIP];
 #elif defined(__aarch64__)
@@ -233,17 +240,35 @@ static void set_ticks(int microseconds) {
   setitimer(ITIMER_REAL, &timer, NULL);
 }
 
+/* The program itself comes first. */
+static int note_load_address(struct dl_phdr_info *object, size_t size, void *address) {
+  (void)size;
+  *(int64_t *)address = (int64_t)object->dlpi_addr;
+  return 1;
+}
+
+/* As in a timing, the first call counts only if it uses up all the time. */
 static void serve_profile(const Request *request) {
-  int64_t batch = 1 + (int64_t)(1e-3 / (call(request, 1) + 1e-7));
+  double seconds = (double)request->head.microseconds * 1e-6;
   void *frame;
   (void)backtrace(&frame, 1); /* the first call loads a library, which a handler may not do */
   stack_count = 0;
+  ticks_in_a_sample = 1;
   handle(SIGALRM, on_tick, NULL);
-  set_ticks(199);
-  for (double spent = 0; spent * 1e6 < (double)request->head.microseconds;)
-    spent += call(request, batch);
+  set_ticks(149);
+  double first = call(request, 1);
+  if (first < seconds) {
+    stack_count = 0;
+    for (double spent = 0; spent < seconds;)
+      spent += call(request, 1 + (int64_t)(1e-3 / (first + 1e-7)));
+  }
   set_ticks(0);
   int count = stack_count;
+  int64_t load_address = 0;
+  dl_iterate_phdr(note_load_address, &load_address);
+  for (int i = 0; i < count; i++)
+    for (int j = 0; j < TW_STACK_DEPTH; j++)
+      stacks[i].addresses[j] -= stacks[i].addresses[j] ? load_address : 0;
   reply(TW_REPLY_DONE, count);
   transfer(1, stacks, (size_t)count * sizeof *stacks);
 }

@@ -49,7 +49,8 @@ typedef struct {
 
 enum { TW_MAX_SAMPLES = 20000, TW_STACK_DEPTH = 32 };
 
-/* Where the program was interrupted, then the calls that led there, from the innermost; then 0. */
+/* Where the program was interrupted, then the calls that led there, from the innermost; then 0.
+ * The addresses are those of the program's file, wherever it was loaded. */
 typedef struct {
   int64_t addresses[TW_STACK_DEPTH];
 } TwCallStack;
