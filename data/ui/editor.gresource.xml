@@ -31,6 +31,7 @@
     <file>sweep-page.ui</file>
     <file>time-bar.ui</file>
     <file>tree-pane.ui</file>
+    <file>view-note.ui</file>
     <file>tune-window.ui</file>
     <file>welcome.ui</file>
     <file>guide.ui</file>

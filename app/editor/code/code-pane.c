@@ -1,10 +1,12 @@
 #include "app/editor/code/code-pane.h"
 
+#include "app/editor/code/hot-marks.h"
+#include "app/editor/code/view-note.h"
 #include "app/editor/model/setup.h"
 #include "app/editor/widgets/code-view.h"
 #include "app/editor/widgets/consent.h"
-#include "codegen/runner/assembly.h"
 #include "codegen/runner/generate.h"
+#include "codegen/runner/hot-assembly.h"
 #include "core/ir/print.h"
 
 typedef enum { CODE_LOOPS, CODE_EXPLICIT, CODE_C, CODE_ASSEMBLY } CodeKind;
@@ -15,6 +17,8 @@ typedef struct {
   const char *text;
   TW_LIST(TwOrigin) origins;
   TwStrings notes;
+  TwHeat heat;                /* of the C */
+  const TwAssembly *assembly; /* or NULL */
 } Code;
 
 enum { PREVIEW_DELAY_MS = 160 };
@@ -23,6 +27,7 @@ struct _TwCodePane {
   TwPane pane;
   CodeKind kind;
   TwCodeView *view;
+  TwHotMarks *hot_marks;
   GtkLabel *notice;
   GtkWidget *compile_button;
   TwWorker *preview_worker;
@@ -46,10 +51,11 @@ static void print_nest(Code *code) {
 
 static void assemble(Code *code, const TwCode *c, GCancellable *cancellable, GError **error) {
   TwArena *arena = code->setup->arena;
-  g_autoptr(TwAssembly) assembly = tw_assemble(c, &code->setup->options, cancellable, error);
+  TwAssembly *assembly = tw_assemble(c, &code->setup->options, cancellable, error);
   if (!assembly)
     return;
-  code->text = tw_arena_strdup(arena, assembly->text);
+  code->assembly = tw_arena_adopt(arena, assembly, (GDestroyNotify)tw_assembly_free);
+  code->text = assembly->text;
   for (int i = 0; i < assembly->lines.count; i++) {
     int line = assembly->lines.at[i];
     bool is_known = line >= 0 && line < c->origins.count;
@@ -70,6 +76,7 @@ static void make_code(void *data, GCancellable *cancellable, GError **error) {
   if (!c)
     return;
   tw_arena_adopt(setup->arena, c, (GDestroyNotify)tw_code_unref);
+  code->heat = tw_measure_heat(setup->arena, c, setup->sizes);
   if (code->kind == CODE_ASSEMBLY) {
     assemble(code, c, cancellable, error);
     return;
@@ -85,6 +92,31 @@ static void show_notice(TwCodePane *self, const char *text, bool is_error) {
   tw_widget_set_class(self->notice, "error", is_error);
 }
 
+/* That of the selection; or, if the text is new and nothing in it is selected, the hottest. */
+static void show_hot_loop(TwCodePane *self, bool is_new) {
+  const Code *code = self->shows_preview ? NULL : self->code;
+  TwSelection selected = tw_model_get_selection(self->pane.model);
+  const TwLoopWork *work =
+      code && selected.stage ? tw_heat_find_work(&code->heat, selected.stage, selected.loop) : NULL;
+  if (code && !work && is_new)
+    work = tw_heat_find_work(&code->heat, NULL, NULL);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwInts lines = {0};
+  if (work)
+    lines = code->assembly ? tw_assembly_list_hot_lines(arena, code->assembly, &code->heat, work)
+                           : tw_heat_list_lines(arena, &code->heat, work);
+  tw_hot_marks_set(self->hot_marks, lines);
+  if (lines.count == 0 || (!is_new && tw_hot_marks_is_pointed_at(self->hot_marks)))
+    return;
+  int heading =
+      code->assembly ? -1 : tw_heat_find_heading(&code->heat, work, selected.stage, selected.loop);
+  tw_hot_marks_reveal(self->hot_marks, heading >= 0 ? heading : lines.at[0]);
+}
+
+static void on_selection_changed(TwCodePane *self) {
+  show_hot_loop(self, false);
+}
+
 static void show_code(TwCodePane *self) {
   const Code *code = self->code;
   self->shows_preview = false;
@@ -92,6 +124,7 @@ static void show_code(TwCodePane *self) {
     tw_code_view_set_text(self->view, code->text, code->origins.at, code->origins.count);
   else
     tw_code_view_set_text(self->view, "", NULL, 0);
+  show_hot_loop(self, true);
 }
 
 static void on_code_made(void *owner, void *data, const GError *error) {
@@ -114,6 +147,7 @@ static void on_preview_made(void *owner, void *data, const GError *error) {
   self->shows_preview = true;
   tw_code_view_set_diff(self->view, self->code->text, code->text, code->origins.at,
                         code->origins.count);
+  show_hot_loop(self, true);
 }
 
 static Code *code_new(TwCodePane *self, const TwSchedule *schedule) {
@@ -206,7 +240,10 @@ static void attach(TwCodePane *self) {
     self->kind++;
   tw_code_view_set_up(self->view, kinds[self->kind].language, _(kinds[self->kind].accessible_name));
   self->preview_worker = tw_worker_new(self);
+  self->hot_marks = tw_hot_marks_new(self->view);
   self->is_stale = true;
+  g_signal_connect_object(self->pane.model, "selection-changed", G_CALLBACK(on_selection_changed),
+                          self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
   if (self->kind != CODE_ASSEMBLY)
     tw_listen(self->pane.model, "preview-changed", on_preview_changed, self);
@@ -215,11 +252,13 @@ static void attach(TwCodePane *self) {
 static void clear(TwCodePane *self) {
   g_clear_handle_id(&self->preview_timer, g_source_remove);
   g_clear_pointer(&self->preview_worker, tw_worker_free);
+  g_clear_pointer(&self->hot_marks, tw_hot_marks_free);
   g_clear_pointer(&self->code, tw_job_unref);
 }
 
 static void tw_code_pane_class_init(TwCodePaneClass *class) {
   g_type_ensure(tw_code_view_get_type());
+  g_type_ensure(tw_view_note_get_type());
   TW_SET_UP_PANE(class, "code-pane.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwCodePane, compile_button, view, notice);
   TW_BIND_CALLBACKS(class, update, on_compile_clicked);

@@ -2,6 +2,7 @@
 
 #include "app/editor/code/ir-tree.h"
 #include "app/editor/code/pass-row.h"
+#include "app/editor/code/view-note.h"
 #include "app/editor/model/setup.h"
 #include "app/editor/widgets/code-view.h"
 #include "app/editor/widgets/dialogs.h"
@@ -30,6 +31,7 @@ struct _TwPassesPane {
   bool is_filling;
   GMenu *addable;
   GtkListBox *list;
+  TwViewNote *note;
   GtkLabel *notice;
   GtkToggleButton *as_changes;
   GtkToggleButton *as_tree;
@@ -97,6 +99,8 @@ static void show_chosen(TwPassesPane *self) {
   int row = get_chosen_row(self);
   const TwFunc *func = find_func(self, row);
   bool as_tree = gtk_toggle_button_get_active(self->as_tree);
+  bool is_early = func && row < self->lowering->trace->runs.count;
+  tw_view_note_set_pass(self->note, is_early ? name_row(self, row) : NULL);
   tw_ir_tree_set_func(self->tree, as_tree ? func : NULL);
   if (as_tree || !func) {
     tw_worker_cancel(self->printer);
@@ -259,9 +263,10 @@ static void clear(TwPassesPane *self) {
 static void tw_passes_pane_class_init(TwPassesPaneClass *class) {
   g_type_ensure(tw_code_view_get_type());
   g_type_ensure(tw_ir_tree_get_type());
+  g_type_ensure(tw_view_note_get_type());
   TW_SET_UP_PANE(class, "passes-pane.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwPassesPane, list, as_changes, as_tree, notice, code, tree);
-  TW_BIND_CHILDREN(class, TwPassesPane, addable);
+  TW_BIND_CHILDREN(class, TwPassesPane, addable, note);
   TW_BIND_CALLBACKS(class, update, on_unmap, on_row_selected, draw_chosen, show_chosen);
   gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "passes.add", "s", add_pass);
   gtk_widget_class_install_action(GTK_WIDGET_CLASS(class), "passes.load-plugin", NULL, load_plugin);

@@ -2,6 +2,7 @@
 
 #include "app/editor/code/expression-graph.h"
 #include "app/editor/code/ir-tree.h"
+#include "app/editor/code/view-note.h"
 #include "canvas/scene/paint.h"
 
 enum { MARGIN = 12 };
@@ -92,6 +93,7 @@ static void clear(TwTreePane *self) {
 
 static void tw_tree_pane_class_init(TwTreePaneClass *class) {
   g_type_ensure(tw_ir_tree_get_type());
+  g_type_ensure(tw_view_note_get_type());
   TW_SET_UP_PANE(class, "tree-pane.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwTreePane, tree, graph);
   TW_BIND_CALLBACKS(class, update, make_graph);
