@@ -193,7 +193,7 @@ class Inspect(unittest.TestCase):
 
             def has_one_share():
                 names = editor.names()
-                return any(len(parts := name.split(", ")) == 2 and parts[1].endswith("core’s peak")
+                return any("GFLOP/s, " in name and "% of what " in name
                            and set(parts) <= set(names) for name in names)
 
             editor.wait(has_one_share, "the plot's speed and share to be those of the status bar")

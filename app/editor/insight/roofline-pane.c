@@ -4,14 +4,12 @@
 #include "app/editor/model/figures.h"
 #include "app/editor/model/setup.h"
 #include "app/editor/widgets/consent.h"
-#include "core/insight/cost.h"
 
-/* The speeds are measured, and the traffic is the cost model's. */
+/* The speeds are measured, and the traffic is that of the model of the caches. */
 typedef struct {
   TwSetup *setup; /* its arena holds the rest */
   const TwReplay *replay;
   TwRooflinePoints points;
-  int cores; /* the most that any of them uses */
 } StepPoints;
 
 struct _TwRooflinePane {
@@ -30,18 +28,14 @@ static const TwSchedule *get_schedule(const StepPoints *history, const TwRooflin
                            : history->replay->steps.at[point->steps - 1].schedule;
 }
 
-/* Each point comes with its measured operations in place of its intensity. */
-static void find_intensities(void *data, GCancellable *cancellable, GError **error) {
+/* A load with no cores is one that is still to be found. */
+static void find_loads(void *data, GCancellable *cancellable, GError **error) {
   StepPoints *history = data;
   for (int i = 0; i < history->points.count && !g_cancellable_is_cancelled(cancellable); i++) {
     TwRooflinePoint *point = &history->points.at[i];
-    const TwSchedule *schedule = get_schedule(history, point);
-    g_autoptr(TwInsight) insight =
-        tw_insight_new(tw_schedule_get_nest(schedule), history->setup->sizes);
-    double traffic = tw_insight_estimate_cost(insight, &history->setup->machine).traffic[1];
-    point->intensity /= MAX(traffic, 1);
-    history->cores = MAX(history->cores, tw_count_cores_used(schedule, history->setup->options.host,
-                                                             history->setup->options.threads));
+    if (point->load.cores == 0)
+      tw_estimate_load(get_schedule(history, point), &history->setup->options,
+                       history->setup->sizes, cancellable, &point->load);
   }
 }
 
@@ -49,20 +43,20 @@ static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
   const TwRoofline *limits = tw_jobs_get_roofline(self->pane.jobs);
   if (!limits || !self->history || self->history->points.count == 0)
     return false;
-  *plot = (TwRooflinePlot){*limits,
-                           self->history->cores,
-                           self->history->points,
-                           tw_model_count_viewed(self->pane.model),
-                           {gtk_widget_get_width(self->area), gtk_widget_get_height(self->area)}};
+  *plot = tw_roofline_plot_make(
+      limits, self->history->points, tw_model_count_viewed(self->pane.model),
+      (TwSize){gtk_widget_get_width(self->area), gtk_widget_get_height(self->area)});
   return true;
 }
 
-static char *summarize(TwRooflinePane *self, const TwRooflinePlot *plot,
-                       const TwRooflinePoint *point) {
+static char *summarize(TwRooflinePane *self, const TwRooflinePoint *point) {
   g_autofree char *speed = tw_describe_speed(point->gflops);
-  g_autofree char *share = tw_describe_share_of_peak(
-      get_schedule(self->history, point), self->pane.model, point->gflops, &plot->limits);
-  return g_strjoin(", ", speed, share, NULL);
+  TwLimit limit;
+  if (!tw_find_limit(tw_jobs_get_roofline(self->pane.jobs), &point->load, point->seconds, &limit))
+    return g_steal_pointer(&speed);
+  g_autofree char *name = tw_limit_describe(&limit);
+  g_autofree char *share = tw_limit_describe_share(&limit);
+  return g_strdup_printf(_("%s, %s: %s"), speed, name, share);
 }
 
 static const char *explain_absence(TwRooflinePane *self) {
@@ -81,7 +75,7 @@ static void show(TwRooflinePane *self) {
   g_autofree char *summary = NULL;
   for (int i = 0; has_plot && i < plot.points.count; i++)
     if (plot.points.at[i].steps == plot.viewed)
-      summary = summarize(self, &plot, &plot.points.at[i]);
+      summary = summarize(self, &plot.points.at[i]);
   tw_label_show(self->summary, summary ? summary : explain_absence(self));
   tw_widget_set_class(self->summary, "dim-label", !summary);
   gtk_widget_set_visible(self->measure_button, !has_plot && !tw_jobs_get_activity(self->pane.jobs));
@@ -96,9 +90,15 @@ static void on_history_made(void *owner, void *data, const GError *error) {
   show(self);
 }
 
+static TwLoad recall_load(const StepPoints *earlier, const char *key) {
+  for (int i = 0; earlier && i < earlier->points.count; i++)
+    if (g_str_equal(earlier->points.at[i].key, key))
+      return earlier->points.at[i].load;
+  return (TwLoad){0};
+}
+
 static void update(TwRooflinePane *self) {
-  static const TwJobKind kind = {find_intensities, on_history_made, tw_job_unref,
-                                 .gives_way = true};
+  static const TwJobKind kind = {find_loads, on_history_made, tw_job_unref, .gives_way = true};
   if (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)) {
     tw_worker_cancel(self->pane.worker);
     g_clear_pointer(&self->history, tw_job_unref);
@@ -114,7 +114,8 @@ static void update(TwRooflinePane *self) {
     if (time && time->gflops > 0 && time->seconds > 0)
       tw_append(setup->arena, &history->points,
                 (TwRooflinePoint){steps, steps ? history->replay->steps.at[steps - 1].text : NULL,
-                                  time->gflops * 1e9 * time->seconds, time->gflops});
+                                  tw_arena_strdup(setup->arena, time->key), time->seconds,
+                                  time->gflops, recall_load(self->history, time->key)});
   }
   tw_worker_start(self->pane.worker, &kind, history);
 }
@@ -133,7 +134,7 @@ static gboolean on_tooltip(TwRooflinePane *self, int x, int y, gboolean by_keybo
       make_plot(self, &plot) ? tw_roofline_plot_hit(&plot, (TwPoint){x, y}) : NULL;
   if (!point)
     return false;
-  g_autofree char *summary = summarize(self, &plot, point);
+  g_autofree char *summary = summarize(self, point);
   g_autofree char *text = g_strjoin("\n", point->step ? point->step : _("no steps"), summary, NULL);
   gtk_tooltip_set_text(tooltip, text);
   return true;

@@ -6,32 +6,57 @@
 
 enum { LEFT = 44, RIGHT = 14, TOP = 20, BOTTOM = 36, DOT = 8, REACH = 12, HEADROOM = 20 };
 
-/* Intensity counts the bytes from beyond L2, so these two can be what limits a point. */
-enum { FROM_L3 = TW_CACHE_LEVELS - 1, FROM_MEMORY = TW_CACHE_LEVELS };
+/* For a point whose data never come from the level on the plot. */
+static const double MOST_INTENSITY = 1e3;
 
 typedef struct {
   TwRect box;
   TwPoint low, high; /* the corners, as powers of ten */
-  double top_roof;
 } Frame;
 
+static double count_operations(const TwRooflinePoint *point) {
+  return point->gflops * 1e9 * point->seconds;
+}
+
+static double get_intensity(const TwRooflinePlot *plot, const TwRooflinePoint *point) {
+  double bytes = point->load.caches.bytes[plot->level];
+  return bytes > 0 ? fmin(count_operations(point) / bytes, MOST_INTENSITY) : MOST_INTENSITY;
+}
+
+TwRooflinePlot tw_roofline_plot_make(const TwRoofline *roofline, TwRooflinePoints points,
+                                     int viewed, TwSize size) {
+  const TwRooflinePoint *point = &points.at[points.count - 1];
+  for (int i = 0; i < points.count; i++)
+    point = points.at[i].steps == viewed ? &points.at[i] : point;
+  const TwLoad *load = &point->load;
+  TwLoad traffic = {.caches = load->caches, .cores = load->cores};
+  TwLimit nearest;
+  tw_find_limit(roofline, &traffic, point->seconds, &nearest);
+  double least = tw_roofline_get_seconds(roofline, load, TW_LIMIT_ARITHMETIC);
+  return (TwRooflinePlot){nearest.level,
+                          tw_roofline_get_bandwidth(roofline, nearest.level, load->cores),
+                          least > 0 ? count_operations(point) / least * 1e-9
+                                    : roofline->gflops * load->cores,
+                          load->cores,
+                          points,
+                          viewed,
+                          size};
+}
+
 static Frame fit(const TwRooflinePlot *plot) {
-  const TwRoofline *limits = &plot->limits;
-  TwPoint low = {limits->gflops / limits->bandwidth[FROM_L3] / 4, limits->gflops / 20};
-  TwPoint high = {limits->gflops / limits->bandwidth[FROM_MEMORY] * 8, limits->gflops};
-  double top_roof = limits->gflops * plot->threads;
+  double ridge = plot->peak / plot->bandwidth;
+  TwPoint low = {ridge / 10, plot->peak / 20}, high = {ridge * 10, plot->peak};
   for (int i = 0; i < plot->points.count; i++) {
-    const TwRooflinePoint *point = &plot->points.at[i];
-    low = (TwPoint){MIN(low.x, point->intensity), MIN(low.y, point->gflops)};
-    high = (TwPoint){MAX(high.x, point->intensity), MAX(high.y, point->gflops)};
+    TwPoint at = {get_intensity(plot, &plot->points.at[i]), plot->points.at[i].gflops};
+    low = (TwPoint){MIN(low.x, at.x), MIN(low.y, at.y)};
+    high = (TwPoint){MAX(high.x, at.x), MAX(high.y, at.y)};
   }
   double height = MAX(plot->size.height - TOP - BOTTOM, 2 * HEADROOM);
   double bottom = log10(low.y) - 0.25;
-  double span = (log10(MAX(high.y, top_roof)) - bottom) * height / (height - HEADROOM);
+  double span = (log10(high.y) - bottom) * height / (height - HEADROOM);
   return (Frame){{LEFT, TOP, MAX(plot->size.width - LEFT - RIGHT, 1), height},
                  {log10(low.x) - 0.2, bottom},
-                 {log10(high.x) + 0.2, bottom + span},
-                 top_roof};
+                 {log10(high.x) + 0.2, bottom + span}};
 }
 
 static TwPoint locate(const Frame *frame, double intensity, double gflops) {
@@ -46,7 +71,8 @@ const TwRooflinePoint *tw_roofline_plot_hit(const TwRooflinePlot *plot, TwPoint 
   const TwRooflinePoint *nearest = NULL;
   double least = REACH;
   for (int i = 0; i < plot->points.count; i++) {
-    TwPoint at = locate(&frame, plot->points.at[i].intensity, plot->points.at[i].gflops);
+    TwPoint at =
+        locate(&frame, get_intensity(plot, &plot->points.at[i]), plot->points.at[i].gflops);
     double distance = hypot(at.x - place.x, at.y - place.y);
     if (distance <= least) {
       least = distance;
@@ -84,7 +110,7 @@ static void draw_line(const Pen *pen, TwPoint from, TwPoint to, TwColor color, d
   cairo_stroke(pen->cr);
 }
 
-static void draw_axes(const Pen *pen) {
+static void draw_axes(const Pen *pen, int level) {
   const Frame *frame = &pen->frame;
   TwRect box = frame->box;
   double bottom = box.y + box.height;
@@ -102,46 +128,31 @@ static void draw_axes(const Pen *pen) {
   }
   tw_paint_outline(pen->cr, box, 0, pen->theme->line, 1, false);
   label(pen, (TwPoint){RIGHT, box.y - 10}, 0, muted, "%s", _("GFLOP/s"));
-  label(pen, (TwPoint){box.x + box.width / 2, bottom + 25}, 0.5, muted, "%s",
-        _("operations for each byte from beyond L2"));
-}
-
-static void draw_slope(const Pen *pen, double bandwidth, double peak, const char *name,
-                       bool is_above) {
-  const Frame *frame = &pen->frame;
-  double start = MAX(pow(10, frame->low.x), pow(10, frame->low.y) / bandwidth);
-  TwPoint from = locate(frame, start, start * bandwidth);
-  TwPoint to = locate(frame, peak / bandwidth, peak);
-  draw_line(pen, from, to, pen->theme->muted, 1.5);
-  cairo_save(pen->cr);
-  cairo_translate(pen->cr, (from.x + to.x) / 2, (from.y + to.y) / 2);
-  cairo_rotate(pen->cr, atan2(to.y - from.y, to.x - from.x));
-  label(pen, (TwPoint){0, is_above ? -9 : 9}, 0.5, pen->theme->muted, _("%s: %.0f GB/s"), name,
-        bandwidth);
-  cairo_restore(pen->cr);
-}
-
-static TwPoint draw_roof(const Pen *pen, double gflops, double bandwidth) {
-  TwPoint from = locate(&pen->frame, gflops / bandwidth, gflops);
-  TwPoint to = {pen->frame.box.x + pen->frame.box.width, from.y};
-  draw_line(pen, from, to, pen->theme->muted, 1.5);
-  return (TwPoint){to.x - 5, to.y - 9};
+  label(pen, (TwPoint){box.x + box.width / 2, bottom + 25}, 0.5, muted,
+        _("operations for each byte from %s"), tw_name_memory_level(level));
 }
 
 static void draw_limits(const Pen *pen, const TwRooflinePlot *plot) {
-  const TwRoofline *limits = &plot->limits;
-  draw_slope(pen, limits->bandwidth[FROM_L3], pen->frame.top_roof, "L3", true);
-  draw_slope(pen, limits->bandwidth[FROM_MEMORY], limits->gflops, _("memory"), false);
-  TwPoint end = draw_roof(pen, pen->frame.top_roof, limits->bandwidth[FROM_L3]);
-  if (pen->frame.top_roof == limits->gflops) {
-    label(pen, end, 1, pen->theme->muted, _("peak %.0f"), limits->gflops);
-    return;
-  }
-  label(pen, end, 1, pen->theme->muted, _("peak of %d threads %.0f"), plot->threads,
-        pen->frame.top_roof);
-  cairo_set_dash(pen->cr, (const double[]){4, 3}, 2, 0);
-  draw_roof(pen, limits->gflops, limits->bandwidth[FROM_L3]);
-  cairo_set_dash(pen->cr, NULL, 0, 0);
+  const Frame *frame = &pen->frame;
+  TwColor color = pen->theme->muted;
+  double start = MAX(pow(10, frame->low.x), pow(10, frame->low.y) / plot->bandwidth);
+  TwPoint from = locate(frame, start, start * plot->bandwidth);
+  TwPoint ridge = locate(frame, plot->peak / plot->bandwidth, plot->peak);
+  TwPoint end = {frame->box.x + frame->box.width, ridge.y};
+  draw_line(pen, from, ridge, color, 1.5);
+  draw_line(pen, ridge, end, color, 1.5);
+  TwPoint corner = {end.x - 5, end.y - 9};
+  if (plot->cores == 1)
+    label(pen, corner, 1, color, _("arithmetic: %.0f GFLOP/s"), plot->peak);
+  else
+    label(pen, corner, 1, color, _("arithmetic of %d cores: %.0f GFLOP/s"), plot->cores,
+          plot->peak);
+  cairo_save(pen->cr);
+  cairo_translate(pen->cr, (from.x + ridge.x) / 2, (from.y + ridge.y) / 2);
+  cairo_rotate(pen->cr, atan2(ridge.y - from.y, ridge.x - from.x));
+  label(pen, (TwPoint){0, -9}, 0.5, color, _("%s: %.0f GB/s"), tw_name_memory_level(plot->level),
+        plot->bandwidth);
+  cairo_restore(pen->cr);
 }
 
 static void draw_dot(const Pen *pen, TwPoint at, double size, TwColor color) {
@@ -155,7 +166,8 @@ static void draw_history(const Pen *pen, const TwRooflinePlot *plot) {
   int count = plot->points.count;
   g_autofree TwPoint *at = g_new(TwPoint, count);
   for (int i = 0; i < count; i++) {
-    at[i] = locate(&pen->frame, plot->points.at[i].intensity, plot->points.at[i].gflops);
+    at[i] =
+        locate(&pen->frame, get_intensity(plot, &plot->points.at[i]), plot->points.at[i].gflops);
     if (i > 0)
       draw_line(pen, at[i - 1], at[i], earlier, 1.2);
   }
@@ -174,7 +186,7 @@ static void draw_history(const Pen *pen, const TwRooflinePlot *plot) {
 void tw_roofline_plot_draw(const TwRooflinePlot *plot, cairo_t *cr, TwTypesetter *typesetter,
                            const TwTheme *theme) {
   Pen pen = {cr, typesetter, theme, fit(plot)};
-  draw_axes(&pen);
+  draw_axes(&pen, plot->level);
   draw_limits(&pen, plot);
   draw_history(&pen, plot);
 }
