@@ -4,6 +4,8 @@
 #include "core/advice/placing.h"
 #include "core/ir/attributes.h"
 
+enum { MANY_STARTS = 32 };
+
 typedef struct {
   const TwWish *wish;
   TwProposal proposal;
@@ -35,12 +37,26 @@ static bool mark_stage(TwProposal *proposal, const TwWish *wish, const char *sta
                                       : tw_propose_threads(proposal, &profile, index, error);
 }
 
+static void warn_of_restarts(TwProposal *proposal, const TwWish *wish) {
+  g_autoptr(TwInsight) insight =
+      tw_insight_new(tw_schedule_get_nest(proposal->schedule), wish->sizes);
+  const TwLoopInsight *loop = tw_insight_find_loop(insight, wish->place.stage, wish->place.loop);
+  if (loop && loop->starts >= MANY_STARTS)
+    tw_proposal_say(proposal,
+                    _("The threads start %.0f times here, which is slow. A loop further out "
+                      "would start them less often."),
+                    loop->starts);
+}
+
 static bool mark_loop(Granting *granting, GError **error) {
   TwProposal *proposal = &granting->proposal;
   TwPlace loop = granting->wish->place;
   tw_append(proposal->arena, &granting->served, loop.stage);
-  return tw_proposal_try(proposal, granting->wish->step, loop) ||
-         mark_stage(proposal, granting->wish, loop.stage, loop.loop, error);
+  if (!tw_proposal_try(proposal, granting->wish->step, loop))
+    return mark_stage(proposal, granting->wish, loop.stage, loop.loop, error);
+  if (granting->wish->step == TW_STEP_PARALLEL)
+    warn_of_restarts(proposal, granting->wish);
+  return true;
 }
 
 static bool serve_stage(TwProposal *proposal, const TwWish *wish, const char *stage,

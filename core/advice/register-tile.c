@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_ROWS = 6, MOST_VECTORS = 8, SUMS_IN_FLIGHT = 8 };
+enum { MOST_ROWS = 6, MOST_VECTORS = 8, SUMS_IN_FLIGHT = 8, SCALAR_COST = 3 };
 
 typedef struct {
   TwProposal *proposal;
@@ -57,7 +57,11 @@ static double time_tile(int64_t rows, int64_t vectors) {
 static double time_tiles(const RegisterTiler *tiler, int rows, int vectors, int lanes) {
   double height = tiler->down ? (double)tiler->down->trips : 1;
   int64_t columns = (int64_t)vectors * lanes;
-  double copying = tiler->across->trips % columns == 0 ? 1 : 1.1;
+  int64_t rest = tiler->across->trips % columns;
+  if (!tiler->down) /* a lone row leaves its remainder to scalar code */
+    return time_tile(1, vectors) * (double)(tiler->across->trips - rest) / (double)columns +
+           SCALAR_COST * (double)rest;
+  double copying = rest == 0 ? 1 : 1.1;
   return copying * time_tile(rows, vectors) * ceil(height / rows) *
          ceil((double)tiler->across->trips / (double)columns);
 }
@@ -201,7 +205,9 @@ static void choose_copies(RegisterTiler *tiler) {
         tw_profile_get_stride(profile, access, tiler->across) > 1)
       tw_append(tiler->proposal->arena, &tiler->packed, access);
   }
-  tiler->tail = !is_uneven ? TW_TAIL_GUARD : can_pad ? TW_TAIL_PAD : TW_TAIL_SHIFT;
+  /* Threads cannot share shifted tiles, so those need rows that they can share instead. */
+  if (is_uneven && (can_pad || tiler->down))
+    tiler->tail = can_pad ? TW_TAIL_PAD : TW_TAIL_SHIFT;
 }
 
 bool tw_propose_register_tile(TwProposal *proposal, const TwStageProfile *profile, int across) {

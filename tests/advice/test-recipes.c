@@ -137,6 +137,23 @@ static void test_recipes(void) {
   }
 }
 
+static void test_summaries(void) {
+  static const struct {
+    const char *wish, *summary;
+  } cases[] = {
+      {"vectorize c.y",
+       "Neighbours along y are far apart in memory. Computes 8 elements at a time along x."},
+      {"parallel c.y", NULL},
+      {"parallel c.x", "The threads start 256 times here, which is slow. A loop further out would "
+                       "start them less often."},
+      {"inline a b c", "For a, c. Left unchanged: b."},
+  };
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwSchedule *schedule = own(arena, tw_test_schedule(chain));
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+    g_assert_cmpstr(grant(arena, schedule, cases[i].wish).summary, ==, cases[i].summary);
+}
+
 static void test_refusals(void) {
   static const struct {
     const char *kernel, *before, *wish, *words;
@@ -284,6 +301,7 @@ static void test_random_wishes(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/recipes/steps", test_recipes);
+  g_test_add_func("/recipes/summaries", test_summaries);
   g_test_add_func("/recipes/refusals", test_refusals);
   g_test_add_func("/recipes/typed-steps", test_typed_steps);
   g_test_add_func("/recipes/offer-packs-once", test_offer_packs_once);
