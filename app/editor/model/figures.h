@@ -22,9 +22,3 @@ char *tw_describe_gain(double gain);
 char *tw_describe_expected_gain(double gain);
 /* Its reason, after its stage's share of the time if that has been measured. */
 char *tw_explain_hint(const TwHint *hint, TwJobs *jobs);
-
-/* The cores on which the schedule runs, given `threads` as a document has them. */
-int tw_count_cores_used(const TwSchedule *schedule, const TwHost *host, int threads);
-/* "87% of one core’s peak". NULL if the kernel is not all f32, which is what the peak is for. */
-char *tw_describe_share_of_peak(const TwSchedule *schedule, TwModel *model, double gflops,
-                                const TwRoofline *roofline);
