@@ -81,6 +81,7 @@ void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
                      .placer = tw_placer_new(),
                      .folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .shares = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                     .opened = g_ptr_array_new_with_free_func(g_free),
                      .selected = g_ptr_array_new_with_free_func(g_free),
                      .learned = g_new0(char *, 1)};
   board->sheet = tw_scene_view_new(
@@ -92,6 +93,7 @@ void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
 void tw_board_clear(TwBoard *board) {
   g_clear_object(&board->model);
   g_clear_object(&board->jobs);
+  g_ptr_array_unref(board->opened);
   g_ptr_array_unref(board->selected);
   g_clear_pointer(&board->schedule, tw_schedule_unref);
   g_clear_pointer(&board->insight, tw_insight_unref);

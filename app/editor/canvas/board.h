@@ -26,6 +26,7 @@ typedef struct {
   guint update;
 
   const TwDrag *drag;  /* that is going on, or NULL */
+  GPtrArray *opened;   /* names of the stages that it has opened */
   bool hides_preview;  /* since the drag has opened a stage, to get at its loops as they are */
   GPtrArray *selected; /* names of stages, when they are selected together */
   bool is_selecting;

@@ -1,11 +1,11 @@
 #include "app/editor/canvas/carrier.h"
 
+#include "app/editor/canvas/folding.h"
 #include "app/editor/canvas/overlay.h"
 #include "app/editor/model/worker.h"
 #include "app/editor/widgets/widgets.h"
 #include "canvas/gesture/callout.h"
 #include "canvas/gesture/tips.h"
-#include "canvas/scene/sheet.h"
 
 enum {
   DWELL_MS = 120, /* on a target, before the nest moves: passing over one must not */
@@ -31,7 +31,6 @@ struct TwCarrier {
   guint open_timer;
   guint scroll_timer;
   const TwItem *folded; /* the stage under the pointer, or NULL */
-  GPtrArray *opened;    /* the names of those that this drag has opened */
   TwDropTimes times;
   TwScene *callout;
 };
@@ -185,14 +184,12 @@ TwCarrier *tw_carrier_new(TwBoard *board, GtkWidget *announcer) {
   self->board = board;
   self->announcer = announcer;
   self->worker = tw_worker_new(self);
-  self->opened = g_ptr_array_new_with_free_func(g_free);
   return self;
 }
 
 void tw_carrier_free(TwCarrier *carrier) {
   tw_carrier_cancel(carrier);
   tw_worker_free(carrier->worker);
-  g_ptr_array_unref(carrier->opened);
   g_free(carrier);
 }
 
@@ -278,32 +275,11 @@ static void on_scroll_delay(void *data) {
     tw_carrier_move(self, self->pointer);
 }
 
-/* A drag that rests on a target may be waiting for its time, and must not lose it. */
-static bool is_worth_opening(const TwCarrier *self, const char *stage, bool is_resting) {
-  TwBoard *board = self->board;
-  tw_folds_set(board->folded, stage, NULL, false);
-  TwLayout layout = tw_board_make_layout(board);
-  g_autoptr(TwScene) scene = tw_layout_sheet(&layout, tw_board_get_sheet_width(board));
-  tw_folds_set(board->folded, stage, NULL, true);
-  TwMoveList list = tw_board_begin_moves(board);
-  list.scene = scene;
-  g_autoptr(TwDrag) trial = tw_drag_resume(self->drag, list);
-  if (!trial || !tw_drag_has_target_inside(trial, stage))
-    return false;
-  tw_drag_move(trial, self->drag->pointer);
-  return !is_resting || !self->drag->hovered ||
-         tw_drop_targets_agree(self->drag->hovered, trial->hovered);
-}
-
 static void open_stage(TwCarrier *carrier, bool is_resting) {
   TwBoard *board = carrier->board;
-  const TwItem *row =
-      carrier->drag && !carrier->is_dropped ? tw_drag_find_folded(carrier->drag) : NULL;
-  if (!row || !is_worth_opening(carrier, row->stage, is_resting))
+  if (!carrier->drag || carrier->is_dropped || !tw_board_open_for_drag(board, is_resting))
     return;
   tw_worker_cancel(carrier->worker);
-  g_ptr_array_add(carrier->opened, g_strdup(row->stage));
-  tw_folds_set(board->folded, row->stage, NULL, false);
   /* It is set aside, since a new scene cancels the drag that is going on. */
   g_autoptr(TwDrag) old = g_steal_pointer(&carrier->drag);
   tw_scene_view_refresh(board->sheet);
@@ -334,21 +310,6 @@ static void watch_folded(TwCarrier *self, const TwItem *row) {
   g_clear_handle_id(&self->open_timer, g_source_remove);
   if (row)
     self->open_timer = g_timeout_add_once(OPEN_MS, on_open_delay, self);
-}
-
-/* Stages that the drag opened close again, unless it ends on `target` inside them. */
-static void close_opened(TwCarrier *self, const TwItem *target) {
-  for (; target; target = target->parent) {
-    guint index;
-    const TwItem *row = target->parent;
-    if (row && row->kind == TW_ITEM_STAGE &&
-        g_ptr_array_find_with_equal_func(self->opened, row->stage, g_str_equal, &index))
-      g_ptr_array_remove_index(self->opened, index);
-  }
-  for (guint i = 0; i < self->opened->len; i++)
-    tw_folds_set(self->board->folded, self->opened->pdata[i], NULL, true);
-  self->board->is_stale |= self->opened->len > 0;
-  g_ptr_array_set_size(self->opened, 0);
 }
 
 void tw_carrier_move(TwCarrier *carrier, TwPoint pointer) {
@@ -401,7 +362,7 @@ static TwDrag *let_go(TwCarrier *self, const TwItem *target) {
   g_clear_handle_id(&self->scroll_timer, g_source_remove);
   g_clear_handle_id(&self->rest_timer, g_source_remove);
   watch_folded(self, NULL);
-  close_opened(self, target);
+  tw_board_close_after_drag(self->board, target);
   self->board->hides_preview = false;
   self->times = (TwDropTimes){0};
   tw_worker_cancel(self->worker);

@@ -53,6 +53,44 @@ void tw_board_fit(TwBoard *board) {
                        NULL);
 }
 
+bool tw_board_open_for_drag(TwBoard *board, bool is_resting) {
+  const TwDrag *drag = board->drag;
+  const TwItem *row = tw_drag_find_folded(drag);
+  if (!row)
+    return false;
+  tw_folds_set(board->folded, row->stage, NULL, false);
+  TwLayout layout = tw_board_make_layout(board);
+  g_autoptr(TwScene) scene = tw_layout_sheet(&layout, tw_board_get_sheet_width(board));
+  TwMoveList list = tw_board_begin_moves(board);
+  list.scene = scene;
+  g_autoptr(TwDrag) trial = tw_drag_resume(drag, list);
+  if (trial)
+    tw_drag_move(trial, drag->pointer);
+  bool opens =
+      trial && tw_drag_has_target_inside(trial, row->stage) &&
+      (!is_resting || !drag->hovered || tw_drop_targets_agree(drag->hovered, trial->hovered));
+  tw_folds_set(board->folded, row->stage, NULL, !opens);
+  if (opens)
+    g_ptr_array_add(board->opened, g_strdup(row->stage));
+  return opens;
+}
+
+static bool is_inside_stage(const TwItem *item, const char *stage) {
+  while (item && (item = tw_item_enclosing(item->parent, TW_ITEM_STAGE)))
+    if (g_str_equal(item->stage, stage))
+      return true;
+  return false;
+}
+
+void tw_board_close_after_drag(TwBoard *board, const TwItem *target) {
+  for (guint i = 0; i < board->opened->len; i++) {
+    const char *stage = board->opened->pdata[i];
+    tw_folds_set(board->folded, stage, NULL, !is_inside_stage(target, stage));
+    board->is_stale = true;
+  }
+  g_ptr_array_set_size(board->opened, 0);
+}
+
 /* A part is sought by its accessible name, or else by its stage and loop. */
 typedef struct {
   const char *name, *stage, *loop;

@@ -11,6 +11,13 @@ void tw_board_fold_stages(TwBoard *board, bool is_folded);
  */
 void tw_board_fit(TwBoard *board);
 
+/* Opens the folded stage under the drag, if it has a target for it, and returns whether it did. The
+ * caller then refreshes the sheet. A drag that `is_resting` on a target may be waiting for its
+ * time, so a stage stays folded if that target would go. */
+bool tw_board_open_for_drag(TwBoard *board, bool is_resting);
+/* Folds those stages again, but for any around `target`, which may be NULL. */
+void tw_board_close_after_drag(TwBoard *board, const TwItem *target);
+
 /* These open whatever hides a part, and scroll to it. A stage may stay folded unless `loop` is set.
  * The second takes an accessible name, and returns whether the sheet or the palette has it. */
 void tw_board_reveal(TwBoard *board, const char *stage, const char *loop);

@@ -164,7 +164,7 @@ static void play_memory(const TwDriver *driver) {
   GtkWidget *view = find_widget(driver->window, tw_memory_view_get_type(), NULL);
   GtkWidget *button = find_widget(view, GTK_TYPE_BUTTON, "Play or pause");
   GtkWidget *slider = find_widget(view, GTK_TYPE_SCALE, NULL);
-  gtk_stack_set_visible_child(GTK_STACK(gtk_widget_get_parent(view)), view);
+  tw_driver_show_tab(driver, "memory");
   tw_driver_await(gtk_widget_get_mapped(button) && gtk_widget_is_sensitive(button));
   g_signal_handlers_disconnect_by_data(slider, &iterations_played);
   g_signal_connect_swapped(slider, "value-changed", G_CALLBACK(count_change), &iterations_played);
@@ -176,11 +176,6 @@ static void play_memory(const TwDriver *driver) {
 
 static void assert_played(void) {
   g_assert_cmpint(iterations_played, >=, 10);
-}
-
-static void show_tab(const TwDriver *driver, const char *name) {
-  GtkWidget *view = find_widget(driver->window, tw_memory_view_get_type(), NULL);
-  gtk_stack_set_visible_child_name(GTK_STACK(gtk_widget_get_parent(view)), name);
 }
 
 static void glide(TwPoint from, TwPoint to, int motions) {
@@ -244,7 +239,7 @@ static char *copy_kernel(const char *name) {
 
 static void time_drags(const char *path) {
   TwDriver driver = tw_driver_open(path, window_size);
-  show_tab(&driver, "c");
+  tw_driver_show_tab(&driver, "c");
   time_tours(&driver, tour_matmul, "Frame in a drag beside the C, 95th percentile");
   play_memory(&driver);
   time_tours(&driver, tour_matmul, "Frame in a drag, packed matmul, 95th percentile");

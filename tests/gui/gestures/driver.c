@@ -104,6 +104,11 @@ void tw_driver_close(TwDriver *driver) {
   tw_driver_await(!driver->window);
 }
 
+void tw_driver_show_tab(const TwDriver *driver, const char *name) {
+  g_autoptr(GPtrArray) switchers = tw_driver_list_widgets(driver->window, GTK_TYPE_STACK_SWITCHER);
+  gtk_stack_set_visible_child_name(gtk_stack_switcher_get_stack(switchers->pdata[0]), name);
+}
+
 TwPoint tw_driver_locate_in_widget(void *widget, TwPoint point) {
   GtkNative *native = gtk_widget_get_native(widget);
   TwPoint border;

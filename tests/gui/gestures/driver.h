@@ -17,6 +17,8 @@ void tw_driver_start(void);
 /* A new window on a file, once it has painted the canvas. */
 TwDriver tw_driver_open(const char *path, TwSize size);
 void tw_driver_close(TwDriver *driver);
+/* By its name in the workspace: "memory", "c". */
+void tw_driver_show_tab(const TwDriver *driver, const char *name);
 /* The jobs that last had news, or NULL. */
 TwJobs *tw_driver_get_jobs(void);
 

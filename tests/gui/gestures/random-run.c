@@ -279,6 +279,8 @@ static char *describe_views(const TwDriver *driver) {
 }
 
 static void assert_same_views(const TwDriver *edited, const TwDriver *reopened) {
+  tw_driver_show_tab(edited, "c");
+  tw_driver_show_tab(reopened, "c");
   gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
   for (;; tw_driver_pause(50)) { /* the C is made on another thread */
     g_autofree char *a = describe_views(edited), *b = describe_views(reopened);
@@ -302,6 +304,7 @@ static void edit_and_reopen(Run *run, const char *kernel, int count) {
   g_assert_true(g_file_set_contents(path, kernel, -1, NULL));
   run->driver = tw_driver_open(path, window_size);
   g_signal_connect_swapped(run->driver.model, "schedule-changed", G_CALLBACK(count_edit), run);
+  tw_driver_show_tab(&run->driver, roll(run, 2) ? "memory" : "c");
   for (int i = 0; i < count; i++)
     make_gesture(run);
 
