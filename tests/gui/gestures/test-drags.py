@@ -233,7 +233,7 @@ class Intrinsics(SharedEditor):
         editor.find("offer add_f32")
         editor.take_offer("add16")
         self.expect("split z.i 16 -> io ii", "tensorize z.ii with add16")
-        self.assertIn("loops finish", editor.find("call add16").description)
+        self.assertIn("plain loops", editor.find("call add16").description)
 
     def test_reads_and_writes_are_replaced_in_the_explicit_view(self):
         editor = self.editor
