@@ -38,12 +38,6 @@ static const Shortcut window_shortcuts[] = {
 };
 
 static const Shortcut pane_shortcuts[] = {
-    {N_("Panes"), NULL},
-    {N_("Hide or show the left side"), "F9"},
-    {N_("Hide or show the right side"), "<Shift>F9"},
-    {N_("Collapse this pane"), "<Control><Shift>m"},
-    {N_("Maximize this pane"), "<Control>m"},
-    {N_("Show all panes again"), "Escape"},
     {N_("Steps"), NULL},
     {N_("See the schedule as it was"), "Up Down"},
     {N_("Change the step"), "F2"},
@@ -55,6 +49,12 @@ static const Shortcut pane_shortcuts[] = {
     {N_("Copy this step or entry"), "<Control><Shift>c"},
     {N_("Paste steps"), "<Control>v"},
     {N_("Complete a word"), "Tab"},
+    {N_("Panes"), NULL},
+    {N_("Hide or show the left side"), "F9"},
+    {N_("Hide or show the right side"), "<Shift>F9"},
+    {N_("Collapse this pane"), "<Control><Shift>m"},
+    {N_("Maximize this pane"), "<Control>m"},
+    {N_("Show all panes again"), "Escape"},
     {NULL, NULL},
 };
 
@@ -104,7 +104,8 @@ static void add_child(void *parent, void *child) {
   GTK_BUILDABLE_GET_IFACE(parent)->add_child(parent, NULL, child, NULL);
 }
 
-/* A section is one page of two columns, since GTK 4.8 warns as it lays out a second. */
+/* A section is one page of two columns, since GTK 4.8 warns as it lays out a second. It
+ * fills the second column only with groups that leave the first the longer. */
 static void add_section(GtkWindow *window, const char *name, const char *title,
                         const Shortcut *next) {
   void *section = g_object_new(GTK_TYPE_SHORTCUTS_SECTION, "section-name", name, "title", title,
@@ -123,7 +124,7 @@ void tw_show_shortcuts(GtkWindow *parent) {
   GtkWindow *window = g_object_new(GTK_TYPE_SHORTCUTS_WINDOW, "transient-for", parent, "modal",
                                    true, "destroy-with-parent", true, NULL);
   add_section(window, "window", _("Window"), window_shortcuts);
-  add_section(window, "panes", _("Panes and Steps"), pane_shortcuts);
+  add_section(window, "panes", _("Steps and Panes"), pane_shortcuts);
   add_section(window, "canvas", _("Canvas"), canvas_shortcuts);
   add_section(window, "steps", _("Steps on the Canvas"), step_shortcuts);
   gtk_window_present(window);
