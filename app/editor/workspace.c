@@ -139,7 +139,11 @@ static void on_laid_out(TwWorkspace *self) {
     return;
   self->width = width;
   self->height = height;
+  TwPaneId focus = find_focus(self);
+  bool is_in_use = shows(self, focus);
   self->arrangement.is_short = height < HEIGHT_FOR_BOTH;
+  if (is_in_use)
+    tw_arrangement_reveal(&self->arrangement, focus);
   arrange(self);
 }
 

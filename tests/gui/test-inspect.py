@@ -193,10 +193,16 @@ class Inspect(unittest.TestCase):
 
             def has_one_share():
                 names = editor.names()
-                return any("GFLOP/s, " in name and "% of what " in name
-                           and set(parts) <= set(names) for name in names)
+                summary = re.compile(r"(\S+ GFLOP/s), (.+): (.+% of what .+)")
+                if not (found := next(filter(None, map(summary.fullmatch, names)), None)):
+                    return False
+                names.remove(found[0])
+                rest = "\n".join(names)
+                # A disturbed time has a warning in the place of its share.
+                return (found[1] in rest and found[2] in rest
+                        and (found[3] in rest or "The machine was busy" in rest))
 
-            editor.wait(has_one_share, "the plot's speed and share to be those of the status bar")
+            editor.wait(has_one_share, "the plot to agree with the headline and the status bar")
 
 
 if __name__ == "__main__":
