@@ -19,7 +19,8 @@ if get_option('editor')
   subdir('gui')
 endif
 foreach folder : ['cli', 'docs', 'install', 'emit', 'tuner', 'runner', 'proof', 'canvas', 'snapshots',
-                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight', 'advice',
+                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight',
+                  'autoschedule', 'advice',
                   'passes', 'ir', 'base', 'fuzz', 'lint', 'bench']
   subdir(folder)
 endforeach

@@ -1,271 +1,344 @@
-/* Each rule sees a symptom and proposes cures. The schedule judges which are legal and the cost
- * model which is best; a symptom with no cure gives no hint. */
+/* A hint is what the tuner's rules do for one idea, on all the stages that it suits, with each
+ * rule's favourite choice. The cost model must expect a gain of it. Since the rules go on from any
+ * loops, the hints for the result carry on the same plan, with nothing to remember.
+ *
+ * Steps are only added, so some ideas must wait for others: a pack is laid out for a tile, and
+ * producers are placed in loops that are final. */
 #include "core/autoschedule/hints.h"
 
-#include "core/insight/cost.h"
-#include "core/schedule/splits.h"
+#include "core/advice/advice.h"
+#include "core/autoschedule/cures.h"
+#include "core/autoschedule/rules.h"
+#include "core/autoschedule/tiles.h"
+#include "core/autoschedule/wording.h"
 
 #include <math.h>
 
-static const double HOT_SHARE = 0.1; /* of the time */
 static const double LEAST_GAIN = 1.03;
-static const double HEAVY_RECOMPUTATION = 1.5;
+/* The model takes an intrinsic's C to be as good as can be, so it must promise this much more. */
+static const double INTRINSIC_MARGIN = 1.15;
+/* Of the time: a stage with less is left scalar, and is offered no intrinsic. */
+static const double NEGLIGIBLE_SHARE = 0.002, HOT_SHARE = 0.1;
 
-enum { MOST_HOT_STORES = 4, MOST_PLACES = 6, TRANSPOSE_TILE = 16 };
+enum { MOST_INTRINSICS = 3, MOST_GATHERS = 2 };
+
+typedef struct {
+  TwHintKind kind;
+  TwAttempt attempt;
+  double priority;
+} Finding;
 
 typedef struct {
   TwArena *arena;
-  const TwSchedule *schedule;
-  const TwInsight *insight;
-  const TwMachine *machine;
-  GCancellable *cancellable;
-  double cycles;
-  TwHint draft; /* has the best cure so far */
-  TwHints hints;
-} Adviser;
+  TwAdviser adviser;
+  TW_LIST(TwStageShape) shapes; /* of the kernel's stages that are not inlined */
+  GHashTable *cycles;           /* of each stage by its name, as pointers to doubles */
+  double total_cycles;
+  TwStrings claimed; /* stages that a finding changes, so that finer cures for them must wait */
+  TW_LIST(Finding) findings;
+} HintSearch;
 
-#define format(...) tw_arena_printf(adviser->arena, __VA_ARGS__)
-#define step(...) tw_step(adviser->arena, __VA_ARGS__)
+static double get_cycles(const HintSearch *search, const char *stage) {
+  const double *cycles = g_hash_table_lookup(search->cycles, stage);
+  return cycles ? *cycles : 0;
+}
 
-typedef TW_LIST(TwPlace) HintPlaces;
+static int compare_stages(const void *a, const void *b, void *search) {
+  double first = get_cycles(search, *(const char **)a),
+         second = get_cycles(search, *(const char **)b);
+  return (first < second) - (first > second);
+}
 
-/* Skips the NULLs among `given`. */
-static void propose(Adviser *adviser, TwSteps given) {
-  TwSteps steps = {0};
-  for (int i = 0; i < given.count; i++)
-    if (given.at[i])
-      tw_append(adviser->arena, &steps, given.at[i]);
-  if (g_cancellable_is_cancelled(adviser->cancellable))
-    return;
-  g_autoptr(TwSchedule) schedule = tw_schedule_apply_steps(adviser->schedule, steps, NULL);
-  if (!schedule)
-    return;
-  g_autoptr(TwInsight) insight =
-      tw_insight_new(tw_schedule_get_nest(schedule), adviser->insight->sizes);
-  double gain =
-      adviser->cycles / fmax(tw_insight_estimate_cost(insight, adviser->machine).cycles, 1);
-  /* Simpler cures come first, and a later one must be clearly better. */
-  if (gain > fmax(adviser->draft.gain, 1) * LEAST_GAIN) {
-    adviser->draft.gain = gain;
-    adviser->draft.cure = steps;
-    adviser->draft.steps = tw_steps_format(adviser->arena, steps);
+/* Returns whether it gains enough to be a hint. */
+static bool add_finding(HintSearch *search, TwHintKind kind, TwAttempt attempt, double priority) {
+  if (attempt.gain < LEAST_GAIN || attempt.stages.count == 0)
+    return false;
+  attempt.stages = tw_list_copy(search->arena, attempt.stages);
+  g_qsort_with_data(attempt.stages.at, attempt.stages.count, sizeof(char *), compare_stages,
+                    search);
+  tw_append(search->arena, &search->findings, (Finding){kind, attempt, priority});
+  return true;
+}
+
+static void claim_stages(HintSearch *search, TwStrings stages) {
+  for (int i = 0; i < stages.count; i++)
+    tw_names_add(search->arena, &search->claimed, stages.at[i]);
+}
+
+/* Those of `among` that a step is for; any, if there are none. */
+static TwStrings list_subjects(const HintSearch *search, TwSteps steps, TwStrings among) {
+  TwStrings subjects = {0};
+  for (int i = 0; i < steps.count; i++) {
+    const char *name = steps.at[i]->words.at[0].place.stage;
+    if (name && (among.count == 0 || tw_strings_contain(among, name)))
+      tw_names_add(search->arena, &subjects, name);
   }
+  return subjects;
 }
 
-static void conclude(Adviser *adviser, TwHintKind kind, const char *stage, const TwStmt *loop,
-                     const char *title, const char *detail) {
-  TwHint hint = adviser->draft;
-  adviser->draft = (TwHint){0};
-  for (int i = 0; hint.steps && i < adviser->hints.count; i++)
-    if (g_str_equal(adviser->hints.at[i].steps, hint.steps))
-      return;
-  const char *actions[] = {_("Read it in order"), _("Vectorize it"), _("Shrink the tile"),
-                           _("Keep its values"), _("Use the cores")};
-  if (hint.steps)
-    tw_append(adviser->arena, &adviser->hints,
-              (TwHint){kind, title, detail, actions[kind], actions[kind],
-                       tw_arena_strdup(adviser->arena, stage),
-                       loop ? tw_arena_strdup(adviser->arena, loop->origin.loop) : NULL, hint.cure,
-                       hint.steps, hint.gain});
+static TwCandidateDraft pursue(TwCandidateDraft draft, TwIdea idea, TwStrings stages) {
+  draft.idea = idea;
+  draft.stages = stages;
+  tw_draft_complete(&draft);
+  return draft;
 }
 
-static TwPlace get_place(const TwStmt *loop) {
-  return tw_loop(loop->origin.stage, loop->origin.loop);
-}
-
-static TwPlace get_loop(const TwStageInfo *stage, int index) {
-  return tw_loop(stage->name, stage->loops.at[index].name);
-}
-
-static const char *name_copy(Adviser *adviser, const char *name) {
-  return tw_schedule_name_stage(adviser->arena, adviser->schedule, name, "p");
-}
-
-static const TwStep *split(Adviser *adviser, TwPlace loop, int64_t factor) {
-  return tw_schedule_make_split(adviser->arena, adviser->schedule, loop, factor, false);
-}
-
-/* Moves `name`, which is where loop `index` was, innermost; NULL if it is there. */
-static const TwStep *sink(Adviser *adviser, const TwStageInfo *stage, int index, const char *name) {
-  TwStrings order = {0};
-  for (int i = index + 1; i < stage->loops.count; i++)
-    tw_append(adviser->arena, &order, stage->loops.at[i].name);
-  tw_append(adviser->arena, &order, name);
-  return order.count > 1 ? step(TW_STEP_REORDER, stage->name, order) : NULL;
-}
-
-/* The root, then the loops around `store` that steps can name, or the outermost few of them. */
-static HintPlaces list_places(Adviser *adviser, const TwStoreInsight *store) {
-  HintPlaces places = {0};
-  tw_append(adviser->arena, &places, TW_ROOT);
-  for (int i = 0; store && i < store->loops.count && places.count <= MOST_PLACES; i++)
-    if (store->loops.at[i]->origin.loop)
-      tw_append(adviser->arena, &places, get_place(store->loops.at[i]));
-  return places;
-}
-
-static void advise_on_stride(Adviser *adviser, const TwStoreInsight *store,
-                             const TwStageInfo *stage) {
-  const TwAccessInsight *worst = &store->accesses.at[0];
-  for (int i = 1; i < store->accesses.count; i++)
-    if (ABS(store->accesses.at[i].stride) > ABS(worst->stride))
-      worst = &store->accesses.at[i];
-  if (store->call || ABS(worst->stride) <= 1)
-    return;
-  for (int i = stage->loops.count - 2; i >= 0; i--)
-    propose(adviser, TW_STEPS(sink(adviser, stage, i, stage->loops.at[i].name)));
-  const char *name = worst->buffer->name;
-  HintPlaces places = list_places(adviser, store);
-  for (int i = 0; !worst->is_write && i < places.count; i++)
-    propose(adviser, TW_STEPS(step(TW_STEP_PACK, name, places.at[i], name_copy(adviser, name))));
-  int last = stage->loops.count - 1;
-  if (last > 0)
-    propose(adviser, TW_STEPS(tw_schedule_make_tile(
-                         adviser->arena, adviser->schedule, get_loop(stage, last - 1),
-                         get_loop(stage, last), TRANSPOSE_TILE, TRANSPOSE_TILE)));
-  conclude(adviser, TW_HINT_STRIDED, stage->name, store->innermost,
-           format(_("%s strides through %s"),
-                  tw_place_format(adviser->arena, get_place(store->innermost)), name),
-           format(_("Each trip of the inner loop jumps %lld elements, so little of each cache line "
-                    "is used."),
-                  (long long)ABS(worst->stride)));
-}
-
-static void propose_vectors(Adviser *adviser, const TwStageInfo *stage, int index, int lanes) {
-  const TwStep *cut = split(adviser, get_loop(stage, index), lanes);
-  TwPlace inner = cut->names.at[1].place;
-  const TwStep *factoring = NULL;
-  if (stage->loops.at[index].is_reduction) {
-    factoring = step(TW_STEP_RFACTOR, inner, name_copy(adviser, stage->name));
-    inner.stage = factoring->names.at[0].text;
-  }
-  propose(adviser, TW_STEPS(cut, sink(adviser, stage, index, inner.loop), factoring,
-                            step(TW_STEP_VECTORIZE, inner)));
-}
-
-static void advise_on_vectors(Adviser *adviser, const TwStoreInsight *store,
-                              const TwStageInfo *stage) {
-  if (store->call || tw_store_find_vector_loop(store))
-    return;
-  int lanes = adviser->machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
-  for (int i = stage->loops.count - 1; i >= MAX(stage->loops.count - MOST_PLACES, 0); i--) {
-    const char *name = stage->loops.at[i].name;
-    const TwLoopInsight *loop = tw_insight_find_loop(adviser->insight, stage->name, name);
-    if (!loop || loop->trips < 2)
+/* The rules can go on from the loops as they are, or first drop the copies that were made for them.
+ * The better start is the one that ends better, once its tiles have their blocks too. */
+static TwAttempt attempt_products(const HintSearch *search, TwIdea idea, TwStrings stages) {
+  const TwAdviser *adviser = &search->adviser;
+  TwCandidateDraft starts[] = {adviser->start, adviser->start};
+  for (int i = 0; i < stages.count; i++)
+    tw_undo_copies(&starts[1], stages.at[i]);
+  TwAttempt best = {.draft = adviser->start}, best_end = best;
+  for (int i = 0; i < (starts[1].steps.count > 0 ? 2 : 1); i++) {
+    TwAttempt attempt = tw_adviser_weigh(adviser, pursue(starts[i], idea, stages)), end = attempt;
+    if (attempt.draft.steps.count == starts[i].steps.count || (i > 0 && attempt.gain < LEAST_GAIN))
       continue;
-    if (loop->stmt->loop.bound > 0 && loop->stmt->loop.bound <= 4 * lanes)
-      propose(adviser,
-              TW_STEPS(sink(adviser, stage, i, name), step(TW_STEP_VECTORIZE, get_loop(stage, i))));
-    if (loop->trips > lanes)
-      propose_vectors(adviser, stage, i, lanes);
-    if (loop->trips > 4 * lanes && store->stmt->origin.role == TW_ROLE_UPDATE)
-      propose_vectors(adviser, stage, i, 4 * lanes);
+    if (idea == TW_IDEA_TILES && (starts[1].steps.count > 0 || attempt.gain < LEAST_GAIN))
+      tw_adviser_consider(adviser, pursue(attempt.draft, TW_IDEA_BLOCKS, stages), &end);
+    if (end.gain > best_end.gain) {
+      best_end = end;
+      best = attempt.gain < LEAST_GAIN ? end : attempt;
+    }
   }
-  conclude(adviser, TW_HINT_SCALAR, stage->name, store->innermost,
-           format(_("%s is computed one element at a time"), stage->name),
-           format(_("It is a hot loop, and a vector holds %d of its elements."), lanes));
+  return best;
 }
 
-static void advise_on_registers(Adviser *adviser, const TwStoreInsight *store,
-                                const TwStageInfo *stage) {
-  double needed = tw_store_count_accumulators(adviser->insight, store, adviser->machine);
-  int room = adviser->machine->vector_registers - TW_OPERAND_REGISTERS;
-  if (store->call || needed <= room)
+static void advise_on_products(HintSearch *search, TwHintKind kind, TwIdea idea) {
+  TwStrings stages = {0};
+  for (const TwStageShape *shape = search->shapes.at;
+       shape < search->shapes.at + search->shapes.count; shape++) {
+    bool has_tile = shape->is_called || shape->is_vectorized;
+    if (tw_shape_is_contraction(shape) && !tw_strings_contain(search->claimed, shape->name) &&
+        (idea == TW_IDEA_TILES ? !shape->is_called : has_tile))
+      tw_append(search->arena, &stages, shape->name);
+  }
+  if (stages.count == 0)
     return;
-  int carrier = stage->loops.count - 1;
-  while (carrier > 0 && stage->loops.at[carrier].mark != TW_LOOP_SERIAL)
-    carrier--;
-  for (int i = carrier + 1; i < stage->loops.count; i++) {
-    const TwLoopInfo *info = &stage->loops.at[i];
-    const TwLoopInsight *loop = tw_insight_find_loop(adviser->insight, stage->name, info->name);
-    int64_t most = loop && !info->is_reduction ? (int64_t)((double)loop->trips * room / needed) : 0;
-    while (most > 1 && loop->trips % most != 0)
-      most--;
-    if (most == 0)
-      continue;
-    const TwStep *cut = split(adviser, get_loop(stage, i), most);
-    TwStrings order = {0};
-    tw_append(adviser->arena, &order, cut->names.at[0].text);
-    for (int j = carrier; j < i; j++)
-      tw_append(adviser->arena, &order, stage->loops.at[j].name);
-    propose(adviser, TW_STEPS(cut, step(TW_STEP_REORDER, stage->name, order)));
+  TwAttempt attempt = attempt_products(search, idea, stages);
+  attempt.stages = list_subjects(search, attempt.draft.steps, stages);
+  attempt.stages = attempt.stages.count > 0 ? attempt.stages : stages;
+  if (add_finding(search, kind, attempt, attempt.gain))
+    claim_stages(search, attempt.stages);
+}
+
+/* The stages that do not take longer after the draft's steps, with what those add for them. */
+static TwStrings list_gainers(const HintSearch *search, TwCandidateDraft *draft, TwStrings stages) {
+  const TwInsight *after = tw_draft_survey(draft, NULL);
+  TwStrings gainers = {0};
+  for (int i = 0; i < stages.count; i++) {
+    double cycles = tw_adviser_count_cycles(&search->adviser, after, stages.at[i]);
+    for (int j = 0; j < draft->steps.count; j++) {
+      const TwStep *step = draft->steps.at[j];
+      if ((step->kind->id == TW_STEP_RFACTOR || step->kind->id == TW_STEP_CACHE_WRITE) &&
+          g_str_equal(step->words.at[0].place.stage, stages.at[i]))
+        cycles += tw_adviser_count_cycles(&search->adviser, after, step->names.at[0].text);
+    }
+    bool strides = tw_adviser_find_trouble(&search->adviser, stages.at[i], TW_TROUBLE_GATHER);
+    if (cycles < (strides ? 1.5 : 1) * get_cycles(search, stages.at[i]))
+      tw_append(search->arena, &gainers, stages.at[i]);
   }
-  conclude(adviser, TW_HINT_SPILL, stage->name, NULL,
-           format(_("The tile of %s spills registers"), stage->name),
-           format(_("Its sums need %.0f registers, and the target has %d for them and their "
-                    "operands."),
-                  needed, adviser->machine->vector_registers));
+  return gainers;
 }
 
-static void advise_on_threads(Adviser *adviser, const TwStoreInsight *store) {
-  for (int i = 0; i < store->loops.count; i++)
-    if (store->loops.at[i]->loop.mark == TW_LOOP_PARALLEL)
-      return;
-  HintPlaces places = list_places(adviser, store);
-  for (int i = 1; adviser->machine->cores > 1 && i < places.count; i++)
-    propose(adviser, TW_STEPS(step(TW_STEP_PARALLEL, places.at[i])));
-  const char *stage = store->stmt->origin.stage;
-  conclude(adviser, TW_HINT_IDLE_CORES, stage, NULL,
-           format(_("%s runs on one of %d cores"), stage, adviser->machine->cores),
-           _("No loop around it is parallel, so the others are idle."));
+static TwStrings list_badly_vectorized(const HintSearch *search) {
+  const TwAdviser *adviser = &search->adviser;
+  TwStrings stages = {0};
+  for (const TwStageShape *shape = search->shapes.at;
+       shape < search->shapes.at + search->shapes.count; shape++) {
+    bool is_faulty = !shape->is_vectorized ||
+                     tw_adviser_find_trouble(adviser, shape->name, TW_TROUBLE_GATHER) ||
+                     tw_adviser_find_trouble(adviser, shape->name, TW_TROUBLE_SPILL);
+    if (is_faulty && !shape->is_called && !shape->is_factored && !tw_shape_is_contraction(shape) &&
+        get_cycles(search, shape->name) >= NEGLIGIBLE_SHARE * search->total_cycles)
+      tw_append(search->arena, &stages, shape->name);
+  }
+  return stages;
 }
 
-static void advise_on_recomputation(Adviser *adviser, const TwStageInsight *stage) {
-  HintPlaces places = list_places(adviser, NULL);
-  for (int i = 0; i < adviser->insight->stores.count; i++)
-    if (g_strcmp0(adviser->insight->stores.at[i].stmt->origin.stage, stage->name) == 0)
-      places = list_places(adviser, &adviser->insight->stores.at[i]);
-  for (int i = places.count - 1; i >= 0; i--)
-    propose(adviser, TW_STEPS(step(TW_STEP_STORE_AT, stage->name, places.at[i])));
-  for (int i = places.count - 1; i >= 0; i--)
-    propose(adviser, TW_STEPS(step(TW_STEP_COMPUTE_AT, stage->name, places.at[i])));
-  conclude(adviser, TW_HINT_RECOMPUTED, stage->name, NULL,
-           format(_("%s is computed %.1f times"), stage->name, stage->recomputation),
-           _("Its values are thrown away before all their readers have run."));
+static TwAttempt attempt_vectors(const HintSearch *search) {
+  const TwAdviser *adviser = &search->adviser;
+  TwStrings stages = list_badly_vectorized(search);
+  TwCandidateDraft draft = adviser->start;
+  if (stages.count > 0) {
+    draft = pursue(adviser->start, TW_IDEA_VECTORS, stages);
+    TwStrings gainers = list_gainers(search, &draft, stages);
+    if (gainers.count < stages.count)
+      draft = gainers.count > 0 ? pursue(adviser->start, TW_IDEA_VECTORS, gainers) : adviser->start;
+    stages = gainers;
+  }
+  /* The rules know the kernel's stages, but not those that the user's steps made. */
+  for (int i = 0; i < adviser->troubles.count; i++) {
+    const TwTrouble *trouble = &adviser->troubles.at[i];
+    if (trouble->kind == TW_TROUBLE_SCALAR &&
+        !tw_strings_contain(search->claimed, trouble->stage) &&
+        tw_schedule_find_stage(draft.schedule, trouble->stage)->step > 0 &&
+        tw_draft_follow_recipe(&draft, TW_STEP_VECTORIZE, trouble->stage, TW_ROOT))
+      tw_append(search->arena, &stages, trouble->stage);
+  }
+  TwAttempt attempt = tw_adviser_weigh(adviser, draft);
+  attempt.stages = list_subjects(search, draft.steps, stages);
+  return attempt;
 }
 
-static void advise_on_hot_stores(Adviser *adviser) {
-  const TwInsight *insight = adviser->insight;
-  g_autofree double *cycles = g_new(double, insight->stores.count);
-  double total = 0;
-  for (int i = 0; i < insight->stores.count; i++)
-    total += cycles[i] =
-        tw_store_estimate_cycles(insight, &insight->stores.at[i], adviser->machine);
-  for (int round = 0; round < MIN(MOST_HOT_STORES, insight->stores.count); round++) {
-    int hottest = 0;
-    for (int i = 1; i < insight->stores.count; i++)
-      hottest = cycles[i] > cycles[hottest] ? i : hottest;
-    if (cycles[hottest] <= (round == 0 ? 0 : HOT_SHARE * total))
-      break;
-    cycles[hottest] = 0;
-    const TwStoreInsight *store = &insight->stores.at[hottest];
-    const TwStageInfo *stage = tw_schedule_find_stage(adviser->schedule, store->stmt->origin.stage);
-    if (!stage || !store->innermost || store->stmt->origin.role == TW_ROLE_INIT)
+/* Inlining goes first, since it would undo the work of vectorizing those stages. */
+static void advise_on_elements(HintSearch *search) {
+  TwAttempt vectors = attempt_vectors(search);
+  TwAttempt inlining = tw_adviser_weigh(
+      &search->adviser, pursue(search->adviser.start, TW_IDEA_INLINE, (TwStrings){0}));
+  inlining.stages = list_subjects(search, inlining.draft.steps, (TwStrings){0});
+  add_finding(search, TW_HINT_READ_ONCE, inlining, fmax(inlining.gain, vectors.gain));
+  if (add_finding(search, TW_HINT_SCALAR, vectors, vectors.gain))
+    claim_stages(search, vectors.stages);
+}
+
+static void advise_on_gathers(HintSearch *search) {
+  TwTroubles troubles = search->adviser.troubles;
+  for (int i = 0, tries = 0; i < troubles.count && tries < MOST_GATHERS; i++) {
+    if (troubles.at[i].kind != TW_TROUBLE_GATHER ||
+        tw_strings_contain(search->claimed, troubles.at[i].stage))
       continue;
-    advise_on_stride(adviser, store, stage);
-    advise_on_vectors(adviser, store, stage);
-    advise_on_registers(adviser, store, stage);
-    advise_on_threads(adviser, store);
+    TwAttempt attempt = tw_cure_gather(&search->adviser, &troubles.at[i]);
+    add_finding(search, TW_HINT_STRIDED, attempt, attempt.gain);
+    tries++;
   }
 }
 
-static int compare_gains(const void *a, const void *b) {
-  double first = ((const TwHint *)a)->gain;
-  double second = ((const TwHint *)b)->gain;
+/* A second pass leaves out the stages that neither moved nor took another in. */
+static void advise_on_strips(HintSearch *search) {
+  TwCandidateDraft draft = pursue(search->adviser.start, TW_IDEA_STRIPS, (TwStrings){0});
+  TwStrings involved = {0}, producers = {0};
+  for (int i = 0; i < draft.steps.count; i++) {
+    const TwStep *step = draft.steps.at[i];
+    bool follows = step->kind->id == TW_STEP_COMPUTE_AFTER;
+    if (!follows && step->kind->id != TW_STEP_COMPUTE_AT)
+      continue;
+    const char *guest = step->words.at[0].place.stage, *host = step->words.at[1].place.stage;
+    if (tw_schedule_find_stage(draft.schedule, guest)->step > 0)
+      continue;
+    tw_names_add(search->arena, &involved, guest);
+    tw_names_add(search->arena, &involved, host);
+    tw_names_add(search->arena, &producers, follows ? host : guest);
+  }
+  if (producers.count == 0)
+    return;
+  TwAttempt attempt =
+      tw_adviser_weigh(&search->adviser, pursue(search->adviser.start, TW_IDEA_STRIPS, involved));
+  attempt.stages = producers;
+  add_finding(search, TW_HINT_FAR_FROM_READER, attempt, attempt.gain);
+}
+
+/* It comes after the others, which change the loops that it would choose from. */
+static void advise_on_threads(HintSearch *search) {
+  TwAttempt attempt = tw_adviser_weigh(
+      &search->adviser, pursue(search->adviser.start, TW_IDEA_THREADS, (TwStrings){0}));
+  for (int i = 0; i < attempt.draft.steps.count; i++)
+    if (attempt.draft.steps.at[i]->kind->id == TW_STEP_PARALLEL)
+      tw_append(search->arena, &attempt.stages, attempt.draft.steps.at[i]->words.at[0].place.stage);
+  add_finding(search, TW_HINT_IDLE_CORES, attempt, 1);
+}
+
+static bool is_offered(const HintSearch *search, const TwStageShape *shape,
+                       const TwIntrinsic *intrinsic) {
+  for (int i = 0; i < search->findings.count; i++) {
+    TwSteps steps = search->findings.at[i].attempt.draft.steps;
+    for (int j = 0; j < steps.count; j++)
+      if (steps.at[j]->kind->id == TW_STEP_TENSORIZE &&
+          g_str_equal(steps.at[j]->words.at[0].place.stage, shape->name) &&
+          (intrinsic->is_builtin ||
+           g_str_equal(steps.at[j]->words.at[1].text, intrinsic->description->name)))
+        return true;
+  }
+  return false;
+}
+
+/* Of C that was not written for these vectors nothing is known, so it is mentioned only for a stage
+ * that has none, and last. */
+static bool advise_on_intrinsic(HintSearch *search, const TwStageShape *shape,
+                                const TwIntrinsic *intrinsic) {
+  TwCandidateDraft draft = search->adviser.start;
+  bool suits = tw_intrinsic_suits(intrinsic, &draft.machine);
+  /* The library's tiles of products also fit, a row at a time, where they are of no use. */
+  const TwStage *own = tw_intrinsic_get_stage(intrinsic);
+  bool is_wasted = intrinsic->is_builtin && own->axes.count > 1 && own->reduction_axes.count > 0 &&
+                   !tw_shape_is_contraction(shape);
+  if (is_wasted || !tw_intrinsic_resembles(intrinsic, shape) ||
+      is_offered(search, shape, intrinsic) || (!suits && shape->is_vectorized) ||
+      g_cancellable_is_cancelled(draft.cancellable))
+    return false;
+  tw_draft_add_all(&draft,
+                   tw_make_offer(search->arena, draft.schedule, shape->name, NULL, intrinsic).cure);
+  TwAttempt attempt = tw_adviser_weigh(&search->adviser, draft);
+  tw_append(search->arena, &attempt.stages, shape->name);
+  /* The rule for tiles has weighed it already, and its tile leaves room for blocks. */
+  bool may_lead = suits && !(tw_shape_is_contraction(shape) &&
+                             tw_strings_contain(search->claimed, shape->name));
+  return attempt.gain >= INTRINSIC_MARGIN &&
+         add_finding(search, TW_HINT_INTRINSIC, attempt,
+                     may_lead ? attempt.gain / INTRINSIC_MARGIN : 0);
+}
+
+static void advise_on_intrinsics(HintSearch *search) {
+  const TwProgram *program = tw_schedule_get_program(search->adviser.start.schedule);
+  for (int is_builtin = 0, found = 0; is_builtin < 2; is_builtin++) {
+    for (int i = 0; i < search->shapes.count; i++) {
+      const TwStageShape *shape = &search->shapes.at[i];
+      if (shape->is_called || shape->is_factored ||
+          get_cycles(search, shape->name) < HOT_SHARE * search->total_cycles)
+        continue;
+      for (int j = 0; j < program->intrinsics.count && found < MOST_INTRINSICS; j++)
+        if (program->intrinsics.at[j]->is_builtin == is_builtin)
+          found += advise_on_intrinsic(search, shape, program->intrinsics.at[j]);
+    }
+  }
+}
+
+static void survey_stages(HintSearch *search) {
+  TwAdviser *adviser = &search->adviser;
+  TwStageInfos stages = tw_schedule_get_stages(adviser->start.schedule);
+  const TwKernel *kernel = tw_schedule_get_kernel(adviser->start.schedule);
+  for (int i = 0; i < stages.count; i++) {
+    double *cycles = tw_new(search->arena, double);
+    *cycles = tw_adviser_count_cycles(adviser, adviser->insight, stages.at[i].name);
+    g_hash_table_insert(search->cycles, (char *)stages.at[i].name, cycles);
+    search->total_cycles += *cycles;
+    if (i < kernel->stages.count && !stages.at[i].is_inlined)
+      tw_append(search->arena, &search->shapes,
+                tw_find_shape(&adviser->start, kernel->stages.at[i]));
+  }
+}
+
+static int compare_findings(const void *a, const void *b, void *unused) {
+  double first = ((const Finding *)a)->priority, second = ((const Finding *)b)->priority;
   return (first < second) - (first > second);
 }
 
 TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
                       const TwMachine *machine, GCancellable *cancellable) {
-  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), sizes);
-  Adviser adviser = {arena,       schedule,
-                     insight,     machine,
-                     cancellable, .cycles = tw_insight_estimate_cost(insight, machine).cycles};
-  advise_on_hot_stores(&adviser);
-  for (int i = 0; i < insight->stages.count; i++)
-    if (insight->stages.at[i].recomputation >= HEAVY_RECOMPUTATION)
-      advise_on_recomputation(&adviser, &insight->stages.at[i]);
-  if (adviser.hints.count > 1)
-    qsort(adviser.hints.at, adviser.hints.count, sizeof(TwHint), compare_gains);
-  return adviser.hints;
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  g_autoptr(GHashTable) cycles = g_hash_table_new(g_str_hash, g_str_equal);
+  HintSearch search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
+                       .cycles = cycles};
+  survey_stages(&search);
+  TwAttempt keeping = tw_cure_recomputation(&search.adviser);
+  if (add_finding(&search, TW_HINT_RECOMPUTED, keeping, keeping.gain))
+    claim_stages(&search, keeping.stages);
+  advise_on_products(&search, TW_HINT_UNTILED, TW_IDEA_TILES);
+  advise_on_products(&search, TW_HINT_UNBLOCKED, TW_IDEA_BLOCKS);
+  advise_on_elements(&search);
+  advise_on_gathers(&search);
+  if (search.findings.count == 0)
+    advise_on_strips(&search);
+  advise_on_threads(&search);
+  advise_on_intrinsics(&search);
+
+  TwHints hints = {0};
+  g_qsort_with_data(search.findings.at, search.findings.count, sizeof(Finding), compare_findings,
+                    NULL);
+  for (int i = 0; i < search.findings.count && !g_cancellable_is_cancelled(cancellable); i++)
+    tw_append(arena, &hints,
+              tw_word_hint(arena, &search.adviser, search.findings.at[i].kind,
+                           &search.findings.at[i].attempt));
+  return hints;
 }

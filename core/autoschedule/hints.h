@@ -7,11 +7,15 @@
 #include <gio/gio.h>
 
 typedef enum {
-  TW_HINT_STRIDED,
-  TW_HINT_SCALAR,
-  TW_HINT_SPILL,
   TW_HINT_RECOMPUTED,
+  TW_HINT_UNTILED,
+  TW_HINT_UNBLOCKED,
+  TW_HINT_READ_ONCE,
+  TW_HINT_SCALAR,
+  TW_HINT_STRIDED,
+  TW_HINT_FAR_FROM_READER,
   TW_HINT_IDLE_CORES,
+  TW_HINT_INTRINSIC,
 } TwHintKind;
 
 typedef struct {
@@ -20,7 +24,7 @@ typedef struct {
   const char *detail; /* why it is one, and why the cure works */
   const char *action; /* for the button: "Vectorize it" */
   const char *entry;  /* for the list of steps: "Vectorize C" */
-  const char *stage;  /* what it is about */
+  const char *stage;  /* what it is about; of several, the one that takes longest */
   const char *loop;   /* or NULL */
   TwSteps cure;
   const char *steps; /* the same, printed */
@@ -28,7 +32,7 @@ typedef struct {
 } TwHint;
 typedef TW_LIST(TwHint) TwHints;
 
-/* Those with the most to gain first. It tries steps on `schedule`, so call it from a task.
- * `cancellable` may be NULL. */
+/* The one to take next is first. `machine->cores` are the threads to use. It tries steps on
+ * `schedule`, so call it from a task. `cancellable` may be NULL; once cancelled, there are none. */
 TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
                       const TwMachine *machine, GCancellable *cancellable);

@@ -1,9 +1,12 @@
 #include "core/autoschedule/rules.h"
 
+#include "core/autoschedule/threads.h"
 #include "core/autoschedule/tiling.h"
 
 typedef enum { AT_ROOT, AT_STRIP, SLIDING, AT_ROW, AT_TILE } Placement;
 enum { TALL_TILE_ROWS = 4 };
+/* Of a stage that is placed without being measured. */
+static const double MOST_RECOMPUTATION = 1.35;
 
 /* How the other stages read one. */
 typedef struct {
@@ -18,6 +21,7 @@ typedef struct {
   TwCandidateDraft *draft;
   const TwKernel *kernel;
   bool *is_untouched; /* by the user's steps; like the rest, for each stage */
+  bool *is_placed;    /* by those steps */
   bool *is_contraction;
   bool *is_done;
   int *roots; /* the stage in whose nest it is computed */
@@ -32,15 +36,24 @@ static const TwStageInfo *get_info(const Planner *planner, int index) {
   return tw_schedule_find_stage(planner->draft->schedule, get_name(planner, index));
 }
 
-static bool is_named_by_a_step(const TwSchedule *schedule, const char *stage) {
+static int find_index(const Planner *planner, const char *stage) {
+  int index = planner->kernel->stages.count - 1;
+  while (index >= 0 && g_strcmp0(get_name(planner, index), stage) != 0)
+    index--;
+  return index;
+}
 
-  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
-    TwWords words = tw_schedule_get_step(schedule, i)->words;
-    for (int j = 0; j < words.count; j++)
-      if (g_strcmp0(words.at[j].place.stage, stage) == 0)
-        return true;
+static void note_step(const Planner *planner, const TwStep *step) {
+  TwStepId id = step->kind->id;
+  bool places = id == TW_STEP_COMPUTE_AT || id == TW_STEP_STORE_AT || id == TW_STEP_INLINE ||
+                id == TW_STEP_COMPUTE_AFTER;
+  for (int i = 0; i < step->words.count; i++) {
+    int index = find_index(planner, step->words.at[i].place.stage);
+    if (index < 0)
+      continue;
+    planner->is_untouched[index] = false;
+    planner->is_placed[index] |= (places && i == 0) || id == TW_STEP_COMPUTE_WITH;
   }
-  return false;
 }
 
 static bool spans_rows(const TwExpr *load, const TwExpr *first) {
@@ -76,7 +89,7 @@ static StageUse find_use(const Planner *planner, int index) {
 }
 
 static bool is_movable(const Planner *planner, int index) {
-  return planner->is_untouched[index] &&
+  return !planner->is_placed[index] && tw_draft_covers(planner->draft, get_name(planner, index)) &&
          planner->kernel->stages.at[index]->tensor->kind != TW_TENSOR_OUTPUT;
 }
 
@@ -108,7 +121,7 @@ static bool reads_in_place(const Planner *planner, int reader, int index) {
 
 /* The contraction of which the stage is the only reader, element by element; or -1. */
 static int find_contraction_before(const Planner *planner, int reader) {
-  for (int i = reader - 1; planner->is_untouched[reader] && i >= 0; i--) {
+  for (int i = reader - 1; !planner->is_placed[reader] && i >= 0; i--) {
     if (!planner->is_contraction[i] || !is_movable(planner, i))
       continue;
     StageUse use = find_use(planner, i);
@@ -118,16 +131,33 @@ static int find_contraction_before(const Planner *planner, int reader) {
   return -1;
 }
 
+static bool recomputes_more(const TwInsight *before, const TwInsight *after) {
+  for (int i = 0; i < after->stages.count; i++) {
+    const TwStageInsight *old = tw_insight_find_stage(before, after->stages.at[i].name);
+    if (old && after->stages.at[i].recomputation > MOST_RECOMPUTATION * old->recomputation)
+      return true;
+  }
+  return false;
+}
+
 static bool try_placement(const Planner *planner, int index, TwPlaces places, Placement placement) {
+  TwCandidateDraft *draft = planner->draft;
   const char *name = get_name(planner, index);
   TwPlace place =
       (TwPlace[]){TW_ROOT, places.strip, places.row, places.row, places.tile}[placement];
-  if (!place.loop || !tw_draft_try(planner->draft, TW_STEP_COMPUTE_AT, name, place))
+  if (!place.loop)
+    return false;
+  const TwInsight *before = draft->idea == TW_IDEA_ALL ? NULL : tw_draft_survey(draft, NULL);
+  TwCandidateDraft earlier = *draft;
+  if (!tw_draft_try(draft, TW_STEP_COMPUTE_AT, name, place))
     return false;
   if (placement == SLIDING &&
-      !(places.strip.loop && tw_draft_try(planner->draft, TW_STEP_STORE_AT, name, places.strip)))
-    tw_draft_try(planner->draft, TW_STEP_STORE_AT, name, TW_ROOT);
-  return true;
+      !(places.strip.loop && tw_draft_try(draft, TW_STEP_STORE_AT, name, places.strip)))
+    tw_draft_try(draft, TW_STEP_STORE_AT, name, TW_ROOT);
+  if (!before || !recomputes_more(before, tw_draft_survey(draft, NULL)))
+    return true;
+  tw_draft_rewind(draft, &earlier);
+  return false;
 }
 
 /* Computes a stage inside the nest that holds all its readers, as near to them as is legal. */
@@ -147,10 +177,12 @@ static void place_stage(const Planner *planner, int index) {
     options = operand;
   else if (use.is_stencil)
     options = stencil;
-  else if (use.is_pointwise && use.readers.count == 1)
+  else if (use.is_pointwise && use.readers.count == 1 &&
+           (planner->is_untouched[index] || !planner->places[root].row.loop))
     options = pointwise;
   /* In a tall tile a stencil recomputes little. It is decided apart from the usual places. */
-  bool is_tall = options.at == stencil.at && planner->places[root].tile_rows >= TALL_TILE_ROWS;
+  bool is_tall = options.at == stencil.at && planner->is_untouched[index] &&
+                 planner->places[root].tile_rows >= TALL_TILE_ROWS;
   int placement =
       is_tall && tw_draft_decide(planner->draft, get_name(planner, index), "in tile", true)
           ? AT_TILE
@@ -174,8 +206,9 @@ static void join_sibling(const Planner *planner, int index) {
   while (other < planner->kernel->stages.count && get_info(planner, other)->is_inlined)
     other++;
   StageUse use = find_use(planner, index);
-  if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[other] ||
-      !planner->places[index].tile.loop || !planner->places[other].tile.loop ||
+  if (use.readers.count == 0 || use.readers.at[0] == other || !planner->is_untouched[index] ||
+      !planner->is_untouched[other] || !planner->places[index].tile.loop ||
+      !planner->places[other].tile.loop ||
       !tw_place_equal(get_info(planner, index)->compute_place,
                       get_info(planner, other)->compute_place))
     return;
@@ -185,29 +218,35 @@ static void join_sibling(const Planner *planner, int index) {
 }
 
 static void schedule_stage(const Planner *planner, int index) {
+  TwCandidateDraft *draft = planner->draft;
   TwStages stages = planner->kernel->stages;
-  planner->roots[index] = index;
-  if (is_movable(planner, index))
+  bool places = tw_draft_pursues(draft, TW_IDEA_STRIPS);
+  int host = find_index(planner, get_info(planner, index)->compute_place.stage);
+  planner->roots[index] = host > index ? planner->roots[host] : index;
+  if (!tw_draft_covers(draft, get_name(planner, index)))
+    return;
+  if (places && is_movable(planner, index))
     place_stage(planner, index);
   TwPlace place = get_info(planner, index)->compute_place;
   TwSetting setting = {.is_root = !place.loop};
   setting.is_in_tile =
       place.loop && tw_place_equal(place, planner->places[planner->roots[index]].tile);
-  int tiled = setting.is_root ? find_contraction_before(planner, index) : -1;
-  if (tiled >= 0 && tw_draft_decide(planner->draft, get_name(planner, index), "epilogue", true)) {
+  int tiled = places && setting.is_root ? find_contraction_before(planner, index) : -1;
+  if (tiled >= 0 && tw_draft_decide(draft, get_name(planner, index), "epilogue", true)) {
     setting.epilogue = stages.at[index];
+    setting.may_enter_epilogue = planner->is_untouched[index] && planner->is_untouched[tiled];
     planner->roots[tiled] = index;
     planner->is_done[tiled] = true;
   } else {
     tiled = index;
   }
-  setting.has_stencils = has_stencil_before(planner, tiled);
-  planner->places[index] = tw_schedule_loops(planner->draft, stages.at[tiled], setting);
-  if (is_movable(planner, index))
+  setting.has_stencils = places && has_stencil_before(planner, tiled);
+  planner->places[index] = tw_schedule_loops(draft, stages.at[tiled], setting);
+  if (places && is_movable(planner, index))
     join_sibling(planner, index);
 }
 
-void tw_draft_complete(TwCandidateDraft *draft) {
+static void schedule_stages(TwCandidateDraft *draft) {
   const TwKernel *kernel = tw_schedule_get_kernel(draft->schedule);
   int count = kernel->stages.count;
   Planner planner = {draft,
@@ -215,17 +254,29 @@ void tw_draft_complete(TwCandidateDraft *draft) {
                      tw_new_array(draft->arena, bool, count),
                      tw_new_array(draft->arena, bool, count),
                      tw_new_array(draft->arena, bool, count),
+                     tw_new_array(draft->arena, bool, count),
                      tw_new_array(draft->arena, int, count),
                      tw_new_array(draft->arena, TwPlaces, count)};
   for (int i = 0; i < count; i++) {
-    planner.is_untouched[i] = !is_named_by_a_step(draft->schedule, get_name(&planner, i));
+    planner.is_untouched[i] = true;
     if (kernel->stages.at[i]->reduction_axes.count > 0) {
       TwStageShape shape = tw_find_shape(draft, kernel->stages.at[i]);
       planner.is_contraction[i] = tw_shape_is_contraction(&shape);
     }
   }
-  inline_stages(&planner);
-  for (int i = count - 1; i >= 0; i--)
-    if (!planner.is_done[i] && !get_info(&planner, i)->is_inlined)
+  for (int i = 0; i < tw_schedule_count_steps(draft->schedule); i++)
+    note_step(&planner, tw_schedule_get_step(draft->schedule, i));
+  if (tw_draft_pursues(draft, TW_IDEA_INLINE))
+    inline_stages(&planner);
+  for (int i = count - 1; i >= 0 && draft->idea != TW_IDEA_INLINE; i--)
+    if (!planner.is_done[i] && !get_info(&planner, i)->is_inlined &&
+        !g_cancellable_is_cancelled(draft->cancellable))
       schedule_stage(&planner, i);
+}
+
+void tw_draft_complete(TwCandidateDraft *draft) {
+  if (draft->idea != TW_IDEA_THREADS)
+    schedule_stages(draft);
+  if (tw_draft_pursues(draft, TW_IDEA_THREADS))
+    tw_draft_share_among_threads(draft);
 }

@@ -3,5 +3,5 @@
 
 #include "core/autoschedule/draft.h"
 
-/* Adds steps to `draft->schedule`. A stage that the user has inlined or placed stays there. */
+/* Adds the steps of `draft->idea`. A stage that the user has inlined or placed stays there. */
 void tw_draft_complete(TwCandidateDraft *draft);

@@ -1,8 +1,9 @@
 #include "core/autoschedule/shape.h"
 
-#include "core/insight/insight.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
+
+enum { LEAST_CONTRACTION_DEPTH = 16, MOST_TRIPS = 1 << 28 };
 
 static void add_loads(const TwCandidateDraft *draft, const TwExpr *value, TwExprs *loads) {
   const TwKernel *kernel = tw_schedule_get_kernel(draft->schedule);
@@ -31,44 +32,97 @@ TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage)
   return loads;
 }
 
-static bool has_call(const TwCandidateDraft *draft, const char *stage) {
-  TwStmts calls =
-      tw_stmt_list(draft->arena, tw_schedule_get_nest(draft->schedule)->body, TW_STMT_CALL);
-  for (int i = 0; i < calls.count; i++)
-    if (g_strcmp0(calls.at[i]->origin.stage, stage) == 0)
+static bool is_in_call(const TwInsight *insight, const TwLoopInsight *loop) {
+  for (int i = loop->first_store; i < loop->end_store; i++) {
+    const TwStoreInsight *store = &insight->stores.at[i];
+    for (int j = store->outside_call; store->call && j < store->loops.count; j++)
+      if (store->loops.at[j] == loop->stmt)
+        return true;
+  }
+  return false;
+}
+
+static TwShapeLoop read_loop(TwArena *arena, const TwInsight *insight, const TwStage *stage,
+                             const TwLoopInfo *info) {
+  const TwLoopInsight *counts = tw_insight_find_loop(insight, stage->tensor->name, info->name);
+  int axis = info->axes.count > 0 ? info->axes.at[info->axes.count - 1] : G_MAXINT;
+  return (TwShapeLoop){tw_arena_strdup(arena, info->name),
+                       axis < tw_stage_count_axes(stage) ? tw_stage_get_axis(stage, axis).var
+                                                         : NULL,
+                       counts ? (int)CLAMP(counts->trips, 1, MOST_TRIPS) : 1,
+                       counts ? counts->stmt->loop.bound : 0,
+                       info->mark,
+                       info->is_reduction,
+                       counts && is_in_call(insight, counts)};
+}
+
+static void add_axis(TwArena *arena, TwStageShape *shape, int index) {
+  TwShapeAxis axis = {tw_stage_get_axis(shape->stage, index).var, 1, 1};
+  for (int i = 0; i < shape->loops.count; i++) {
+    if (shape->loops.at[i].axis != axis.var)
+      continue;
+    axis.trips = shape->loops.at[i].trips;
+    axis.extent = (int)MIN((int64_t)axis.extent * axis.trips, MOST_TRIPS);
+  }
+  bool is_reduction = index >= shape->stage->axes.count;
+  if (axis.extent > 1)
+    tw_append(arena, is_reduction ? &shape->reduction : &shape->spatial, axis);
+  shape->depth *= is_reduction ? axis.extent : 1;
+}
+
+TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
+  const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage->tensor->name);
+  const TwInsight *insight = tw_draft_survey(draft, stage->tensor->name);
+  TwStageShape shape = {
+      .name = stage->tensor->name,
+      .stage = stage,
+      .loads = tw_stage_list_loads(draft, stage),
+      .depth = 1,
+      .lanes = MAX(draft->machine.vector_bytes / tw_type_size(stage->tensor->type), 1)};
+  for (int i = 0; i < info->loops.count; i++) {
+    TwShapeLoop loop = read_loop(draft->arena, insight, stage, &info->loops.at[i]);
+    shape.is_vectorized |= loop.mark == TW_LOOP_VECTOR;
+    shape.is_called |= loop.is_called;
+    tw_append(draft->arena, &shape.loops, loop);
+  }
+  for (int i = 0; i < tw_stage_count_axes(stage); i++)
+    add_axis(draft->arena, &shape, i);
+  for (int i = 0; i < insight->nest->factorings.count; i++)
+    shape.is_factored |= insight->nest->factorings.at[i].merge->tensor == stage->tensor;
+  return shape;
+}
+
+static bool is_reused(const TwStageShape *shape, const TwExpr *load) {
+  for (int i = 0; i < shape->spatial.count; i++)
+    if (!tw_expr_uses_var(load, shape->spatial.at[i].var))
       return true;
   return false;
 }
 
-TwStageShape tw_find_shape(const TwCandidateDraft *draft, const TwStage *stage) {
-  const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage->tensor->name);
-  g_autoptr(TwInsight) insight =
-      tw_insight_new(tw_schedule_get_nest(draft->schedule), draft->sizes);
-  TwStageShape shape = {.name = stage->tensor->name,
-                        .stage = stage,
-                        .loads = tw_stage_list_loads(draft, stage),
-                        .depth = 1,
-                        .lanes =
-                            MAX(draft->machine.vector_bytes / tw_type_size(stage->tensor->type), 1),
-                        .is_finished = has_call(draft, stage->tensor->name)};
-  for (int axis = 0; axis < tw_stage_count_axes(stage); axis++) {
-    const TwLoopInfo *innermost = NULL;
-    for (const TwLoopInfo *loop = info->loops.at; loop < info->loops.at + info->loops.count;
-         loop++) {
-      shape.is_finished |= loop->mark == TW_LOOP_VECTOR || loop->mark == TW_LOOP_UNROLLED;
-      if (loop->axes.count > 0 && loop->axes.at[loop->axes.count - 1] == axis)
-        innermost = loop;
-    }
-    const TwLoopInsight *counts =
-        innermost ? tw_insight_find_loop(insight, shape.name, innermost->name) : NULL;
-    if (!counts || counts->trips < 2 || innermost->mark != TW_LOOP_SERIAL)
-      continue;
-    TwFreeLoop loop = {tw_arena_strdup(draft->arena, innermost->name),
-                       tw_stage_get_axis(stage, axis).var, (int)MIN(counts->trips, 1 << 30)};
-    tw_append(draft->arena, innermost->is_reduction ? &shape.reduction : &shape.spatial, loop);
-    shape.depth *= innermost->is_reduction ? loop.trips : 1;
-  }
-  return shape;
+bool tw_shape_is_contraction(const TwStageShape *shape) {
+  bool is_all_reused =
+      shape->depth >= LEAST_CONTRACTION_DEPTH && shape->spatial.count >= 2 && !shape->is_factored;
+  for (int i = 0; i < shape->loads.count; i++)
+    is_all_reused &= is_reused(shape, shape->loads.at[i]);
+  return is_all_reused;
+}
+
+int tw_shape_axis_count_tiled(const TwShapeAxis *axis, int tile) {
+  return tile % axis->trips == 0 ? axis->extent : axis->trips;
+}
+
+int tw_shape_loops_find(TwShapeLoops loops, const TwVar *axis) {
+  int index = loops.count - 1;
+  while (index >= 0 && loops.at[index].axis != axis)
+    index--;
+  return index;
+}
+
+TwStrings tw_shape_loops_list_names(TwArena *arena, TwShapeLoops loops) {
+  TwStrings names = {0};
+  for (int i = 0; i < loops.count; i++)
+    tw_append(arena, &names, loops.at[i].name);
+  return names;
 }
 
 static bool is_multiple_of(const TwExpr *index, const TwVar *axis) {

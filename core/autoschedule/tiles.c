@@ -1,6 +1,7 @@
 #include "core/autoschedule/tiles.h"
 
 #include "core/intrinsics/description.h"
+#include "core/target/target.h"
 
 enum { MAX_ROWS = 14, MAX_VECTORS = 5, MAX_SHAPES = 6, ROW = 1 << 12 };
 
@@ -23,18 +24,30 @@ bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *sh
          (own->reduction_axes.count > 0) == (stage->reduction_axes.count > 0);
 }
 
-/* A short tile takes about as long as `cost` full ones. */
-static double count_use(int trips, int tile, double cost) {
+bool tw_intrinsic_suits(const TwIntrinsic *intrinsic, const TwMachine *machine) {
+  for (int i = 0; i < intrinsic->impls.count; i++) {
+    TwTarget target = tw_target_find(intrinsic->impls.at[i].target);
+    if (target.architecture != TW_ARCHITECTURE_ANY &&
+        target.vector_bytes == machine->vector_bytes &&
+        target.registers == machine->vector_registers)
+      return true;
+  }
+  return intrinsic->is_builtin;
+}
+
+/* The share of the tiles that is work. A short tile takes about as long as `cost` full ones. */
+static double count_use(const TwShapeAxis *axis, int tile, double cost) {
+  int trips = tw_shape_axis_count_tiled(axis, tile);
   int full = trips / tile;
   return trips / (tile * (full + (trips % tile ? cost : 0)));
 }
 
-static double judge(const TwStageShape *shape, const TwFreeLoop *down, int rows, int columns,
+static double judge(const TwStageShape *shape, const TwShapeAxis *down, int rows, int columns,
                     double tail_cost) {
   double vectors = (double)columns / shape->lanes, sums = rows * vectors;
-  return sums / (sums + 0.2 * (rows + vectors) + 0.5) * MIN(sums / 8, 1) *
-         count_use(down->trips, rows, tail_cost) *
-         count_use(shape->spatial.at[shape->spatial.count - 1].trips, columns, tail_cost);
+  return sums / (sums + 0.18 * rows + 0.22 * vectors + 0.5) * MIN(sums / 8, 1) *
+         count_use(down, rows, tail_cost) *
+         count_use(&shape->spatial.at[shape->spatial.count - 1], columns, tail_cost);
 }
 
 static TwRegisterTile measure_intrinsic(const TwIntrinsic *intrinsic) {
@@ -46,6 +59,16 @@ static TwRegisterTile measure_intrinsic(const TwIntrinsic *intrinsic) {
                           intrinsic};
 }
 
+/* C that was written for the purpose wins a close call, and the user's before the library's. The
+ * library's takes a tile that is too wide for the registers in several passes. */
+static double weigh_intrinsic(const TwCandidateDraft *draft, const TwStageShape *shape,
+                              TwRegisterTile tile) {
+  bool is_too_wide = tile.rows * tile.columns > draft->machine.vector_registers * shape->lanes;
+  if (tile.intrinsic->is_builtin)
+    return is_too_wide ? 0.97 : 1.12;
+  return tw_intrinsic_suits(tile.intrinsic, &draft->machine) && !is_too_wide ? 1.15 : 0.5;
+}
+
 static int compare_merits(const void *a, const void *b) {
   const Ranked *first = a, *second = b;
   int order = (first->merit < second->merit) - (first->merit > second->merit);
@@ -53,7 +76,7 @@ static int compare_merits(const void *a, const void *b) {
 }
 
 static TwInts rank_tiles(const TwCandidateDraft *draft, const TwStageShape *shape,
-                         const TwFreeLoop *down) {
+                         const TwShapeAxis *down) {
   int registers = draft->machine.vector_registers;
   RankedList ranked = {0};
   for (int vectors = 1; vectors <= MAX_VECTORS; vectors++)
@@ -69,12 +92,13 @@ static TwInts rank_tiles(const TwCandidateDraft *draft, const TwStageShape *shap
   for (int i = 0; i < program->intrinsics.count; i++) {
     const TwIntrinsic *intrinsic = program->intrinsics.at[i];
     if (!tw_intrinsic_resembles(intrinsic, shape) ||
+        tw_strings_contain(shape->misfits, intrinsic->description->name) ||
         tw_intrinsic_get_stage(intrinsic)->axes.count != 2)
       continue;
     TwRegisterTile tile = measure_intrinsic(intrinsic);
-    bool spills = tile.rows * tile.columns > registers * shape->lanes;
     tw_append(draft->arena, &ranked,
-              (Ranked){-1 - i, judge(shape, down, tile.rows, tile.columns, 1) / (1 + spills)});
+              (Ranked){-1 - i, weigh_intrinsic(draft, shape, tile) *
+                                   judge(shape, down, tile.rows, tile.columns, 1)});
   }
   qsort(ranked.at, ranked.count, sizeof *ranked.at, compare_merits);
   TwInts codes = {0};
@@ -84,7 +108,7 @@ static TwInts rank_tiles(const TwCandidateDraft *draft, const TwStageShape *shap
 }
 
 TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageShape *shape,
-                                       const TwFreeLoop *down, bool is_contraction,
+                                       const TwShapeAxis *down, bool is_contraction,
                                        bool is_transposed) {
   if (is_contraction) {
     int code = tw_draft_choose(draft, shape->name, "tile", rank_tiles(draft, shape, down));
@@ -92,7 +116,7 @@ TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageSha
                           tw_schedule_get_program(draft->schedule)->intrinsics.at[-1 - code])
                     : (TwRegisterTile){code / ROW, code % ROW, NULL};
   }
-  int trips = shape->spatial.at[shape->spatial.count - 1].trips, lanes = shape->lanes;
+  int trips = shape->spatial.at[shape->spatial.count - 1].extent, lanes = shape->lanes;
   while (lanes > trips)
     lanes /= 2;
   TwInts widths = {0};

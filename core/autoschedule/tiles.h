@@ -9,9 +9,11 @@ typedef struct {
   const TwIntrinsic *intrinsic; /* that computes such a tile, or NULL */
 } TwRegisterTile;
 
-/* Columns run along the last spatial loop, and rows along `down`, which may be NULL. */
+/* Columns run along the last spatial axis, and rows along `down`, which may be NULL. */
 TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageShape *shape,
-                                       const TwFreeLoop *down, bool is_contraction,
+                                       const TwShapeAxis *down, bool is_contraction,
                                        bool is_transposed);
+/* Whether its C was written for vectors like the machine's. The library's always was. */
+bool tw_intrinsic_suits(const TwIntrinsic *intrinsic, const TwMachine *machine);
 /* A quick test of types, operations and rank, which every intrinsic that fits passes. */
 bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *shape);

@@ -18,6 +18,10 @@ static const double LOOP_START = 2;
 static const double PARALLEL_START = 5000;
 static const double BYTES_IN_A_CYCLE[TW_CACHE_LEVELS] = {24, 16, 6};
 static const double OVERLAP = 0.5;
+static const double CALL_START = 15;
+/* What a line costs that no prefetcher saw coming, and the longest stride that one follows. */
+static const double FAR_LINE = 1.5;
+enum { NEAR_BYTES = 256, FEWEST_FAR_LINES = 32 };
 
 static double count_instructions(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
@@ -74,16 +78,24 @@ const TwStmt *tw_store_find_vector_loop(const TwStoreInsight *store) {
   return NULL;
 }
 
+/* An intrinsic's vectors run along the rows of its result, wherever that loop stands. */
+static const TwStmt *find_called_vector_loop(const TwStoreInsight *store) {
+  TwExprs indices = store->stmt->store.indices;
+  for (int i = store->loops.count - 1; indices.count > 0 && i >= store->outside_call; i--)
+    if (tw_expr_uses_var(indices.at[indices.count - 1], store->loops.at[i]->loop.var))
+      return store->loops.at[i];
+  return store->innermost;
+}
+
 static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
                        const TwMachine *machine, RegisterTile tile) {
   Work work = {insight, store, machine, tile, NULL, 1};
   if (tile == SHORT_OF_LANES)
     return work;
-  work.vector_loop = store->call ? store->innermost : tw_store_find_vector_loop(store);
+  work.vector_loop =
+      store->call ? find_called_vector_loop(store) : tw_store_find_vector_loop(store);
   double widest = (double)machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
-  if (store->call) {
-    work.lanes = widest;
-  } else if (work.vector_loop) {
+  if (work.vector_loop) {
     double trips = fmax((double)tw_insight_get_loop(insight, work.vector_loop)->trips, 1);
     work.lanes = trips / ceil(trips / widest);
   }
@@ -91,14 +103,21 @@ static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
 }
 
 /* How many runs of the store one instruction of the access serves: its lanes, the unrolled copies
- * that share it, and the trips of the loops that it is hoisted out of. */
+ * that share it, and the trips of the loops that it is hoisted out of, if registers can hold what
+ * it loads. */
 static double count_reuse(const Work *work, const TwAccessInsight *access) {
   TwExprs indices = tw_store_get_indices(work->store, access);
-  double reuse = 1;
+  double reuse = 1, held = 1;
+  bool is_sum = access->buffer == work->store->stmt->store.buffer;
+  bool is_hoisted = true;
   for (int i = work->store->loops.count - 1; i >= 0; i--) {
     const TwStmt *loop = work->store->loops.at[i];
     bool moves = tw_exprs_use_var(indices, loop->loop.var);
-    if (!is_flat(work, loop) && moves)
+    bool has_room = is_sum || held <= work->machine->vector_registers / 2.0;
+    is_hoisted &= is_flat(work, loop) || (!moves && has_room);
+    held *= !moves ? 1 : trips_of(work, loop) / (loop == work->vector_loop ? work->lanes : 1);
+    /* An intrinsic orders its loops as it likes. */
+    if (!is_hoisted && !(work->tile == FULL && is_in_call(work->store, loop)))
       break;
     int64_t stride = 1;
     if (!moves)
@@ -130,6 +149,71 @@ double tw_store_count_accumulators(const TwInsight *insight, const TwStoreInsigh
   return count_accumulators(&work);
 }
 
+/* What its loops add to one run. The trips of an intrinsic's are in its own well-written code. */
+static double estimate_loops(const Work *work) {
+  const TwStoreInsight *store = work->store;
+  double cycles = 0, runs_in_a_trip = 1;
+  for (int i = store->loops.count - 1; i >= 0; i--) {
+    const TwStmt *loop = store->loops.at[i];
+    double trips = trips_of(work, loop);
+    bool is_called = work->tile == FULL && is_in_call(store, loop);
+    if (!is_called && !is_flat(work, loop))
+      cycles += (LOOP_TRIP + LOOP_START / trips) / runs_in_a_trip;
+    runs_in_a_trip *= trips;
+    if (is_called && i == store->outside_call)
+      cycles += CALL_START / runs_in_a_trip;
+  }
+  return cycles;
+}
+
+/* The trips of `walk`, and of the loops just around it that go on from where it ends. */
+static double count_walk(const Work *work, TwExprs indices, const TwStmt *walk) {
+  TwStmts loops = work->store->loops;
+  int level = loops.count - 1;
+  while (loops.at[level] != walk)
+    level--;
+  double trips = trips_of(work, walk);
+  for (int i = 0; i < indices.count; i++)
+    while (level > 0 && tw_expr_uses_var(indices.at[i], walk->loop.var) &&
+           tw_expr_uses_var(indices.at[i], loops.at[level - 1]->loop.var))
+      trips *= trips_of(work, loops.at[--level]);
+  return trips;
+}
+
+/* For one run, the wait for the lines of an access that walks down a column: each is on another
+ * page or in the same few sets of the cache, and none is fetched ahead. */
+static double estimate_far_lines(const Work *work, const TwAccessInsight *access) {
+  const TwStoreInsight *store = work->store;
+  TwExprs indices = tw_store_get_indices(store, access);
+  double size = tw_type_size(access->buffer->type), line = work->machine->line_bytes;
+  if (size * tw_insight_count_elements(work->insight, access->buffer) <=
+      2 * (double)work->machine->cache_bytes[0])
+    return 0;
+  const TwStmt *walk = NULL;
+  double runs_in_a_trip = 1, lines = 1, rows = 1;
+  for (int i = store->loops.count - 1; i >= 0 && (!walk || i >= store->outside_call); i--) {
+    const TwStmt *loop = store->loops.at[i];
+    double trips = trips_of(work, loop);
+    if (!is_flat(work, loop)) {
+      walk = walk ? walk : loop;
+      if (!store->call)
+        break;
+      continue;
+    }
+    runs_in_a_trip *= trips;
+    if (loop == work->vector_loop && tw_exprs_use_var(indices, loop->loop.var))
+      lines = ceil(trips * size / line);
+    else if (loop->loop.is_reduction && tw_exprs_use_var(indices, loop->loop.var))
+      rows *= trips;
+  }
+  int64_t stride = 0;
+  if (!walk || count_walk(work, indices, walk) <= FEWEST_FAR_LINES ||
+      !tw_insight_find_stride(work->insight, store, access, walk, &stride) ||
+      fabs((double)stride) * size / rows <= fmax(NEAR_BYTES, lines * line))
+    return 0;
+  return FAR_LINE * rows * sqrt(lines) / runs_in_a_trip;
+}
+
 static double estimate_one_run(const Work *work) {
   const TwStoreInsight *store = work->store;
   double accumulators = count_accumulators(work);
@@ -144,14 +228,7 @@ static double estimate_one_run(const Work *work) {
   double waiting = accumulators > 0 && !store->call
                        ? (is_float ? LATENCY : 1) / (accumulators * work->lanes)
                        : 0;
-  double loops = 0;
-  double runs_in_a_trip = 1;
-  for (int i = store->loops.count - 1; i >= 0; i--) {
-    double trips = trips_of(work, store->loops.at[i]);
-    if (!is_flat(work, store->loops.at[i]))
-      loops += (LOOP_TRIP + LOOP_START / trips) / runs_in_a_trip;
-    runs_in_a_trip *= trips;
-  }
+  double loops = estimate_loops(work);
   return fmax(waiting, fmax(arithmetic, accesses) +
                            (1 - OVERLAP) * (fmin(arithmetic, accesses) + loops) / 2);
 }
@@ -188,6 +265,8 @@ double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *
     Work work = start_work(insight, store, machine, tile);
     cycles += shares[tile] > 0 ? shares[tile] * estimate_one_run(&work) : 0;
   }
+  for (int i = 0; i < store->accesses.count; i++)
+    cycles += estimate_far_lines(&full, &store->accesses.at[i]);
   return store->runs * cycles;
 }
 
@@ -237,8 +316,12 @@ static TwCost estimate_loop(Model *model, const TwLoopInsight *loop, bool is_par
   for (int i = loop->first_store; i < loop->end_store; i++)
     runs += insight->stores.at[i].runs;
   double once = count_line_bytes(model, &whole) * (whole.runs > 0 ? runs / whole.runs : 0);
+  /* An intrinsic's tile is taken to be computed in one pass over its operands. */
+  bool is_called = loop->first_store < loop->end_store &&
+                   is_in_call(&insight->stores.at[loop->first_store], loop->stmt);
+  double kept_bytes = is_called ? 0 : count_line_bytes(model, &one);
   for (int i = 0; i < TW_CACHE_LEVELS; i++) {
-    double lost = share_lost(model, i, count_line_bytes(model, &one));
+    double lost = share_lost(model, i, kept_bytes);
     cost.traffic[i] = once + lost * fmax(cost.traffic[i] - once, 0);
   }
   if (starts_threads && loop->trips > 0) {

@@ -15,7 +15,8 @@ typedef struct {
 /* Parallel loops use `machine->cores`. */
 TwCost tw_insight_estimate_cost(const TwInsight *insight, const TwMachine *machine);
 
-/* Of one store, for its arithmetic and its accesses as if all were in L1, on one core. */
+/* Of one store, on one core: for its arithmetic and its accesses, without the traffic of the
+ * caches. */
 double tw_store_estimate_cycles(const TwInsight *insight, const TwStoreInsight *store,
                                 const TwMachine *machine);
 /* The innermost vector loop around the store, or NULL. */

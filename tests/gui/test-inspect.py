@@ -185,7 +185,7 @@ class Inspect(unittest.TestCase):
         with harness.Editor(text=MATMUL) as editor:
             open_tab(editor, "Hints")
             editor.click("Apply hint: C is computed one element at a time")
-            editor.wait(lambda: any("vectorize C." in step for step in editor.steps()), "the steps")
+            editor.wait(lambda: any("tensorize C." in step for step in editor.steps()), "the steps")
             editor.wait_until_gone("C is computed one element at a time")
 
             open_tab(editor, "Roofline")

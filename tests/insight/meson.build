@@ -1,4 +1,4 @@
-foreach name : ['caches', 'counts', 'hints', 'playback', 'random', 'trouble']
+foreach name : ['caches', 'cost', 'counts', 'playback', 'random', 'trouble']
   test('insight-' + name, executable('test-' + name, 'test-' + name + '.c',
     dependencies: [test_support_dep, random_cases_dep]), env: test_env, suite: 'insight')
 endforeach

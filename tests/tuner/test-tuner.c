@@ -41,7 +41,7 @@ static void test_rules(void) {
   assert_steps(complete(matmul, "", 1),
                "split C.k .*pack B .*(vectorize|tensorize) C\\.\\w+( with \\w+)?(?!.*parallel)");
   assert_steps(complete(blur, "", 4),
-               "inline by.*parallel out.*compute_at bx.*store_at bx.*vectorize bx");
+               "inline by.*compute_at bx.*store_at bx.*vectorize bx.*parallel out");
   assert_steps(
       complete("kernel rows(A: f32[M, N]) -> S {\n  S[i < M] = sum(k < N, A[i, k])\n}\n", "", 1),
       "rfactor S.ki -> S_part;vectorize S_part.ki;compute_at S_part S.i");

@@ -1,5 +1,4 @@
-/* The cost model and the hints, for a machine that is the same everywhere. */
-#include "core/autoschedule/hints.h"
+/* The cost model, for a machine that is the same everywhere. */
 #include "core/insight/cost.h"
 #include "tests/support/support.h"
 
@@ -9,15 +8,6 @@ static const char matmul[] = "kernel k(A: f32[M, K], B: f32[K, N]) -> C {\n"
                              "  sample M = 768, N = 768, K = 768\n"
                              "  C[i < M, j < N] = sum(k < K, A[i, k] * B[k, j])\n"
                              "}\n";
-static const char smooth[] = "kernel k(A: f32[H + 2, W]) -> B {\n"
-                             "  sample H = 512, W = 512\n"
-                             "  T[y < H + 2, x < W] = exp(A[y, x])\n"
-                             "  B[y < H, x < W] = T[y, x] + T[y + 1, x] + T[y + 2, x]\n"
-                             "}\n";
-static const char row_sums[] = "kernel k(A: f32[M, N]) -> S {\n"
-                               "  sample M = 8, N = 8192\n"
-                               "  S[i < M] = sum(j < N, A[i, j])\n"
-                               "}\n";
 
 #define REGISTER_TILE(rows)                                                                        \
   "tile C.i C.j " #rows " 16 -> io jo ii ji\nreorder C jo io k ii ji\n"                            \
@@ -68,42 +58,18 @@ static void test_traffic(void) {
   g_assert_cmpfloat(panels.traffic[1], ==, (768.0 / 16 + 2) * matrix);
 }
 
-static const TwHint *find_hint(TwArena *arena, const TwSchedule *schedule, TwHintKind kind) {
-  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &machine, NULL);
-  for (int i = 0; i < hints.count; i++)
-    if (hints.at[i].kind == kind)
-      return &hints.at[i];
-  return NULL;
+static void test_columns_are_slower_than_packs(void) {
+  g_assert_cmpfloat(estimate(matmul, REGISTER_TILE(6) "pack B at C.jo -> P\nvectorize P.ji").cycles,
+                    <, estimate(matmul, REGISTER_TILE(6)).cycles);
 }
 
-/* The hint is given, its steps apply, and they cure what it was about. */
-static void assert_cured(const char *kernel, const char *steps, TwHintKind kind, const char *verb) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  g_autoptr(TwSchedule) schedule = make_schedule(kernel, steps);
-  const TwHint *hint = find_hint(arena, schedule, kind);
-  g_assert_nonnull(hint);
-  g_test_message("%s: %s", hint->title, hint->steps);
-  g_assert_nonnull(strstr(hint->steps, verb));
-  g_autoptr(TwSchedule) better = tw_schedule_apply_text(schedule, hint->steps, NULL);
-  g_assert_nonnull(better);
-  const TwHint *again = find_hint(arena, better, kind);
-  g_assert_true(!again || !g_str_equal(again->stage, hint->stage));
-}
-
-static void test_each_kind(void) {
-  assert_cured(matmul, "", TW_HINT_STRIDED, "reorder C k j");
-  assert_cured(matmul, "reorder C i k j", TW_HINT_SCALAR, "vectorize");
-  assert_cured(row_sums, "", TW_HINT_SCALAR, "rfactor");
-  assert_cured(matmul, REGISTER_TILE(12), TW_HINT_SPILL, "split C.");
-  assert_cured(smooth, "compute_at T B.y", TW_HINT_RECOMPUTED, "store_at T root");
-  assert_cured(smooth, "inline T", TW_HINT_RECOMPUTED, "compute_at T root");
-  assert_cured(matmul, REGISTER_TILE(6), TW_HINT_IDLE_CORES, "parallel C.jo");
-}
-
-static void test_good_schedule_has_none(void) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  g_autoptr(TwSchedule) schedule = make_schedule(matmul, REGISTER_TILE(6) "parallel C.jo");
-  g_assert_cmpint(tw_find_hints(arena, schedule, (TwBindings){0}, &machine, NULL).count, ==, 0);
+static void test_an_intrinsic_orders_its_own_loops(void) {
+  const char *tile = "tile C.i C.j 6 16 -> io jo ii ji\n";
+  g_autofree char *deepest = g_strconcat(tile, "tensorize C.ii with gemm_6x16", NULL);
+  g_autofree char *outermost =
+      g_strconcat(tile, "reorder C k ii ji\ntensorize C.k with gemm_6x16", NULL);
+  g_assert_cmpfloat_with_epsilon(
+      estimate(matmul, deepest).cycles / estimate(matmul, outermost).cycles, 1, 0.05);
 }
 
 static void test_machine(void) {
@@ -115,11 +81,11 @@ static void test_machine(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/hints/ranking", test_ranking);
-  g_test_add_func("/hints/short-tiles-cost-little", test_short_tiles_cost_little);
-  g_test_add_func("/hints/traffic", test_traffic);
-  g_test_add_func("/hints/each-kind", test_each_kind);
-  g_test_add_func("/hints/good-schedule-has-none", test_good_schedule_has_none);
-  g_test_add_func("/hints/machine", test_machine);
+  g_test_add_func("/cost/ranking", test_ranking);
+  g_test_add_func("/cost/short-tiles-cost-little", test_short_tiles_cost_little);
+  g_test_add_func("/cost/traffic", test_traffic);
+  g_test_add_func("/cost/columns-and-packs", test_columns_are_slower_than_packs);
+  g_test_add_func("/cost/order-in-an-intrinsic", test_an_intrinsic_orders_its_own_loops);
+  g_test_add_func("/cost/machine", test_machine);
   return g_test_run();
 }

@@ -1,0 +1,179 @@
+/* Where the hints lead, on machines that are the same everywhere. */
+#include "core/autoschedule/hints.h"
+#include "core/insight/trouble.h"
+#include "tests/support/support.h"
+
+enum { MOST_HINTS = 8 };
+
+static const TwMachine avx2 = {{32 << 10, 512 << 10, 8 << 20}, 64, 32, 16, 1};
+static const TwMachine avx2_of_four = {{32 << 10, 512 << 10, 8 << 20}, 64, 32, 16, 4};
+static const TwMachine avx512 = {{48 << 10, 1 << 20, 32 << 20}, 64, 64, 32, 1};
+
+#define PRODUCT(type, b, read)                                                                     \
+  "kernel k(A: " type "[M, K], B: " type b ") -> C {\n"                                            \
+  "  sample M = 768, N = 768, K = 1100\n"                                                          \
+  "  C[i < M, j < N] = sum(k < K, A[i, k] * B" read ")\n}\n"
+#define REGISTER_TILE(rows)                                                                        \
+  "tile C.i C.j " #rows " 16 -> io jo ii ji;reorder C jo io k ii ji;vectorize C.ji;unroll C.ii;"
+
+static const char matmul[] = PRODUCT("f32", "[K, N]", "[k, j]");
+static const char smooth[] = "kernel k(A: f32[H + 2, W]) -> B {\n"
+                             "  sample H = 512, W = 512\n"
+                             "  T[y < H + 2, x < W] = exp(A[y, x])\n"
+                             "  B[y < H, x < W] = T[y, x] + T[y + 1, x] + T[y + 2, x]\n}\n";
+static const char row_sums[] = "kernel k(A: f32[M, N]) -> S {\n"
+                               "  sample M = 8, N = 100000\n"
+                               "  S[i < M] = reduce_max(j < N, A[i, j])\n}\n";
+
+/* `steps` have `;` between them. */
+static TwSchedule *make_schedule(const char *kernel, const char *steps) {
+  g_autofree char *lines = g_strdelimit(g_strdup(steps), ";", '\n');
+  g_autofree char *text = g_strdup_printf("%sschedule k {\n%s\n}\n", kernel, lines);
+  return tw_test_schedule(text);
+}
+
+static bool merges_lanes(const TwFunc *nest, const char *stage) {
+  for (int i = 0; i < nest->factorings.count; i++)
+    if (g_str_equal(nest->factorings.at[i].merge->tensor->name, stage))
+      return true;
+  return false;
+}
+
+/* Takes the first hint until there is none, after which nothing may be scalar or spill. `pattern`
+ * is for each entry in brackets followed by its steps, with `;` between them. */
+static void assert_path(const TwSchedule *start, const TwMachine *machine, const char *pattern) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwSchedule) schedule = tw_schedule_ref(start);
+  g_autoptr(GString) path = g_string_new(NULL);
+  for (int taken = 0;; taken++) {
+    TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, machine, NULL);
+    if (hints.count == 0)
+      break;
+    g_assert_cmpint(taken, <, MOST_HINTS);
+    const TwHint *hint = &hints.at[0];
+    g_assert_true(*hint->title && *hint->detail && *hint->action && hint->gain > 1);
+    g_assert_nonnull(tw_schedule_find_stage(schedule, hint->stage));
+    g_string_append_printf(path, "[%s]%s;", hint->entry, hint->steps);
+    g_autoptr(TwSchedule) before = schedule;
+    schedule = tw_schedule_apply_text(before, hint->steps, NULL);
+    g_assert_nonnull(schedule);
+  }
+  g_strdelimit(path->str, "\n", ';');
+  if (!g_regex_match_simple(pattern, path->str, 0, 0))
+    g_error("%s does not match %s", path->str, pattern);
+  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
+  TwTroubles troubles = tw_list_troubles(arena, insight, machine);
+  for (int i = 0; i < troubles.count; i++)
+    if ((troubles.at[i].kind == TW_TROUBLE_SCALAR &&
+         !merges_lanes(insight->nest, troubles.at[i].stage)) ||
+        troubles.at[i].kind == TW_TROUBLE_SPILL)
+      g_error("After %s: %s", path->str, troubles.at[i].cause);
+}
+
+static void assert_leads(const char *kernel, const char *steps, const TwMachine *machine,
+                         const char *pattern) {
+  g_autoptr(TwSchedule) schedule = make_schedule(kernel, steps);
+  assert_path(schedule, machine, pattern);
+}
+
+static void test_products(void) {
+  assert_leads(matmul, "", &avx2,
+               "^\\[Compute C in tiles of 6 × 16 with gemm_6x16\\].*"
+               "\\[Block C and pack B\\]split C.k (?!.*parallel)");
+  assert_leads(matmul, "", &avx512, "with gemm_6x64.*pack B");
+  assert_leads(matmul, "", &avx2_of_four,
+               "pack B at C.jb.*\\[Run C on 4 threads\\]parallel C.jb;$");
+  assert_leads(PRODUCT("f64", "[K, N]", "[k, j]"), "", &avx2, "with gemm_f64_6x8.*pack B");
+  assert_leads(PRODUCT("f32", "[N, K]", "[j, k]"), "", &avx2, "^[^]]*\\][^[]*pack B[^[]*tensorize");
+  assert_leads(PRODUCT("i32", "[K, N]", "[k, j]"), "", &avx2, "unroll C.*vectorize C.*pack B");
+}
+
+static void test_half_made_products(void) {
+  static const char *const starts[] = {
+      "reorder C k j;split C.j 8 -> jo ji;vectorize C.ji",
+      "tile C.i C.j 32 32 -> io jo ii ji;split C.k 4 -> ko ki;reorder C io jo ko ki ii ji",
+      "split C.i 8 -> io ii;reorder C j k ii;vectorize C.ii",
+      "pack B at root -> Bt",
+      "parallel C.i",
+      REGISTER_TILE(12),
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+    assert_leads(matmul, starts[i], &avx2, "(tensorize|cache_write) C.*pack B");
+  assert_leads(matmul, REGISTER_TILE(6), &avx2, "pack B");
+}
+
+static void test_recomputation(void) {
+  assert_leads(smooth, "compute_at T B.y", &avx2, "store_at T root");
+  assert_leads(smooth, "inline T", &avx2, "compute_at T root");
+  assert_leads(smooth, "compute_at T B.y;parallel B.y", &avx2_of_four, "store_at T B.yo");
+  assert_leads(smooth, "compute_at T B.y;store_at T root", &avx2_of_four,
+               "store_at T B.yo;parallel B.yo");
+}
+
+static void test_reduction_along_rows(void) {
+  assert_leads(row_sums, "", &avx2, "^\\[Vectorize S\\].*rfactor");
+}
+
+static TwSchedule *read_kernel(const char *name, bool has_steps) {
+  g_autofree char *relative = g_strdup_printf("tests/bench/kernels/%s.tw", name);
+  g_autofree char *path = tw_test_path(relative);
+  g_autofree char *text = NULL;
+  g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+  g_autoptr(TwSchedule) own = tw_test_schedule(text);
+  return has_steps
+             ? tw_schedule_ref(own)
+             : tw_schedule_new(tw_schedule_get_program(own), tw_schedule_get_kernel(own), NULL);
+}
+
+static void test_pipelines(void) {
+  g_autoptr(TwSchedule) enhance = read_kernel("enhance", false);
+  assert_path(enhance, &avx2_of_four,
+              "\\[Inline 5 stages\\].*\\[Vectorize 7 stages\\].*reorder result y c.*"
+              "\\[Compute 6 stages in the loops of result\\].*store_at blur_x result.yo.*"
+              "parallel result.yo;$");
+  g_autoptr(TwSchedule) attention = read_kernel("attention", false);
+  assert_path(attention, &avx512, "tensorize O_sum.*pack K.*tensorize score_sum.*vectorize P");
+  g_autoptr(TwSchedule) own = read_kernel("attention", true);
+  assert_path(own, &avx2, "^(?=.*compute_at K_packed root)(?=.*vectorize P)");
+}
+
+static bool mentions(const char *kernel, const char *words, bool is_first) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwSchedule) schedule = make_schedule(kernel, "");
+  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, NULL);
+  for (int i = 0; i < hints.count; i++)
+    if (strstr(hints.at[i].steps, words))
+      return is_first == (i == 0);
+  return false;
+}
+
+#define OWN_TILE(target)                                                                           \
+  "intrinsic mine(a: f32[6, d], b: f32[d, 16]) -> c {\n"                                           \
+  "  c[i < 6, j < 16] = sum(k < d, a[i, k] * b[k, j])\n"                                           \
+  "  impl " target " {\n    body \"\"\"tile(a, b, c);\"\"\"\n"                                     \
+  "    update \"\"\"add_tile(a, b, c);\"\"\"\n  }\n}\n" PRODUCT("f32", "[K, N]", "[k, j]")
+
+static void test_the_users_intrinsics(void) {
+  g_assert_true(mentions(OWN_TILE("avx2"), "with mine", true));
+  g_assert_true(mentions(OWN_TILE("generic"), "with mine", false));
+}
+
+static void test_cancelled(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwSchedule) schedule = make_schedule(matmul, "");
+  g_autoptr(GCancellable) cancellable = g_cancellable_new();
+  g_cancellable_cancel(cancellable);
+  g_assert_cmpint(tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, cancellable).count, ==, 0);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/hints/products", test_products);
+  g_test_add_func("/hints/half-made-products", test_half_made_products);
+  g_test_add_func("/hints/recomputation", test_recomputation);
+  g_test_add_func("/hints/reduction-along-rows", test_reduction_along_rows);
+  g_test_add_func("/hints/pipelines", test_pipelines);
+  g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);
+  g_test_add_func("/hints/cancelled", test_cancelled);
+  return g_test_run();
+}
