@@ -11,7 +11,6 @@ enum {
   SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
   MIN_STOP_GAP = 3,
   NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
-  ARROW_ROOM = 26,    /* and those of a stage for its arrow */
   BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
 };
 
@@ -143,7 +142,7 @@ static void place_slices(TwDropTarget **slices, int count) {
   if (item->kind == TW_ITEM_NAME) /* clear of the grips, which a reorder passes straight over */
     face = (TwRect){face.x + 7, face.y, face.width + 2, face.height};
   if (item->kind == TW_ITEM_STAGE && count > 1)
-    face.width -= ARROW_ROOM;
+    face.width -= TW_ARROW_ROOM;
   double total = 0, left = face.x, right = face.x + face.width;
   double start = count > 2 ? face.x + MIN(NAME_ROOM, face.width / 4) : face.x;
   for (int i = 0; i < count; i++)

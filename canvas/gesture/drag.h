@@ -21,6 +21,8 @@ typedef enum {
 /* What a press on `item` starts. The background, NULL, starts a band. */
 TwGesture tw_item_get_gesture(const TwItem *item);
 
+enum { TW_ARROW_ROOM = 26 }; /* that the slices of a stage's row leave for its arrow */
+
 typedef struct {
   TwMove move;
   TwRect zone;

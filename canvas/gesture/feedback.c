@@ -77,19 +77,28 @@ static bool is_lit(const TwDropTarget *target) {
   return target->move.act != TW_ACT_EDIT || (target->tryout && target->tryout->schedule);
 }
 
-/* A slice is a button with its choice, which leaves the loop's name in view. */
-static void paint_slice(const TwBrush *brush, const TwDrag *drag, const TwDropTarget *target,
-                        TwColor color) {
-  const TwItem *item = target->move.item;
-  const TwScene *scene = drag->list.scene;
-  const TwItem *name = item->kind == TW_ITEM_STAGE ? scene->items.at[item->index + 1]
+/* The part of a row that leaves its name and its arrow in view. A preview may have indented it. */
+static TwRect find_room_for_slices(const TwScene *shown, const TwItem *target) {
+  const TwItem *item = tw_scene_find_named(shown, target->name);
+  if (!item)
+    return target->box;
+  const TwItem *name = item->kind == TW_ITEM_STAGE ? shown->items.at[item->index + 1]
                        : item->loop
-                           ? tw_scene_find(scene, TW_ITEM_NAME, item->stage, item->loop, NULL)
+                           ? tw_scene_find(shown, TW_ITEM_NAME, item->stage, item->loop, NULL)
                            : NULL;
-  double clear = name ? name->box.x + name->box.width + 6 : item->box.x + 90;
-  TwRect box = target->zone;
-  double left = MIN(MAX(box.x, clear), box.x + box.width - 24);
-  box = (TwRect){left, box.y + 2, box.x + box.width - left - 2, box.height - 4};
+  double left = name ? name->box.x + name->box.width + 6 : item->box.x + 90;
+  double right = item->box.x + item->box.width - (item->kind == TW_ITEM_STAGE ? TW_ARROW_ROOM : 0);
+  return (TwRect){left, item->box.y, right - left, item->box.height};
+}
+
+/* A slice is a button with its choice. */
+static void paint_slice(const TwBrush *brush, const TwDrag *drag, const TwScene *shown,
+                        const TwDropTarget *target, TwColor color) {
+  const TwItem *item = target->move.item;
+  TwRect box = target->zone, room = find_room_for_slices(shown, item);
+  double right = MIN(box.x + box.width, room.x + room.width);
+  double left = MIN(MAX(box.x, room.x), right - 24);
+  box = (TwRect){left, box.y + 2, right - left - 2, box.height - 4};
   TwColor behind = item->look.is_filled ? item->look.fill : brush->theme->background;
   tw_paint_fill(brush->cr, (TwRect){box.x - 2, box.y + 2, box.width + 2, box.height - 4}, 0, behind,
                 1);
@@ -105,17 +114,18 @@ static void paint_slice(const TwBrush *brush, const TwDrag *drag, const TwDropTa
                  tw_rect_center(box), is_hovered ? brush->theme->surface : color);
 }
 
-static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwDropTarget *target) {
+static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwScene *shown,
+                         const TwDropTarget *target) {
   const TwItem *item = target->move.item;
   bool is_hovered = target == drag->hovered;
   TwColor color = is_hovered && is_refused(target) ? brush->theme->error : brush->theme->accent;
   if (target->is_shared) {
-    paint_slice(brush, drag, target, color);
+    paint_slice(brush, drag, shown, target, color);
   } else if (item->kind == TW_ITEM_NAME) {
     if (is_hovered || is_lit(target))
       tw_paint_outline(brush->cr, tw_rect_grow(item->box, 4, 1), 6, color, is_hovered ? 2 : 1,
                        !is_hovered);
-  } else if (is_hovered || is_lit(target)) {
+  } else if (is_hovered || (is_lit(target) && item->kind != TW_ITEM_NODE)) { /* its row is lit */
     double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3
                   : item->kind == TW_ITEM_STAGE || item->is_rowless         ? 0
                                                                             : -2;
@@ -191,7 +201,7 @@ void tw_paint_scale(const TwBrush *brush, const TwDrag *drag) {
   paint_numbers(brush, drag, knob);
 }
 
-void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing) {
+void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, const TwScene *preview) {
   if (tw_drag_has_scale(drag))
     return;
   if (drag->hovered && drag->hovered->move.act == TW_ACT_OFFER)
@@ -200,10 +210,10 @@ void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewi
   cairo_clip_extents(brush->cr, &left, &top, &right, &bottom);
   for (int i = 0; drag->gesture != TW_GESTURE_BAND && i < drag->targets.count; i++) {
     const TwDropTarget *target = drag->targets.at[i];
-    bool is_in_place = !is_previewing || (drag->hovered && !drag->hovered->move.edit.intrinsic &&
-                                          target->move.item == drag->hovered->move.item);
+    bool is_in_place = !preview || (drag->hovered && !drag->hovered->move.edit.intrinsic &&
+                                    target->move.item == drag->hovered->move.item);
     if (is_in_place && tw_rect_meets(target->zone, (TwRect){left, top, right - left, bottom - top}))
-      paint_target(brush, drag, target);
+      paint_target(brush, drag, preview ? preview : drag->list.scene, target);
   }
 }
 

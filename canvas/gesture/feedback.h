@@ -15,8 +15,8 @@ void tw_paint_selection(const TwBrush *brush, const TwScene *scene, const char *
 /* The rows and the nodes of stages that are selected together. */
 void tw_paint_selected_stages(const TwBrush *brush, const TwScene *scene, TwStrings stages);
 
-/* The lit targets. Over a preview, only the hovered item is in its place. */
-void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, bool is_previewing);
+/* The lit targets. Over a `preview`, which may be NULL, only the hovered item is in its place. */
+void tw_paint_targets(const TwBrush *brush, const TwDrag *drag, const TwScene *preview);
 /* The stops of a ruler, within the rectangle that the second gives. */
 void tw_paint_scale(const TwBrush *brush, const TwDrag *drag);
 TwRect tw_measure_scale(const TwDrag *drag);

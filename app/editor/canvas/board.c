@@ -67,7 +67,7 @@ static void decorate_sheet(void *owner, const TwBrush *brush, const TwScene *sho
   if (together.count > 1)
     tw_paint_selected_stages(brush, shown, together);
   if (board->drag) {
-    tw_paint_targets(brush, board->drag, tw_scene_view_has_preview(board->sheet));
+    tw_paint_targets(brush, board->drag, tw_scene_view_has_preview(board->sheet) ? shown : NULL);
   } else if (board->model && together.count <= 1) {
     TwSelection selection = tw_model_get_selection(board->model);
     tw_paint_selection(brush, shown, selection.stage, selection.loop);

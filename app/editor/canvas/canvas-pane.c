@@ -21,25 +21,31 @@ static void hide_refusal(TwCanvasPane *self) {
   gtk_widget_set_visible(self->refusal_banner, false);
 }
 
+static char *describe_earlier(TwModel *model, int viewed) {
+  if (viewed == 0)
+    return g_strdup(_("An earlier view: before the first step"));
+  TwEntry entry = tw_model_get_entry(model, viewed - 1);
+  bool is_whole = entry.title && entry.first + entry.count == viewed;
+  return g_strdup_printf(_("An earlier view: after “%s”"),
+                         is_whole ? entry.title
+                                  : tw_model_get_replay(model)->steps.at[viewed - 1].text);
+}
+
 /* Says so if the canvas shows a pass, or only some of the steps. */
 static void show_other_view(TwCanvasPane *self) {
   TwModel *model = self->pane.model;
   const TwReplay *replay = tw_model_get_replay(model);
   int viewed = tw_model_count_viewed(model);
-  bool is_earlier = replay && viewed < replay->steps.count;
-  gtk_widget_set_visible(self->other_view, is_earlier || tw_model_get_override(model));
-  g_autofree char *title = NULL;
-  if (tw_model_get_override(model))
-    title = g_strdup_printf(_("A view of a pass: %s"), tw_model_get_override_title(model));
-  else if (is_earlier && viewed == 0)
-    title = g_strdup(_("An earlier view: before the first step"));
-  else if (is_earlier)
-    title = g_strdup_printf(_("An earlier view: after step %d of %d"), viewed, replay->steps.count);
+  bool is_pass = tw_model_get_override(model) != NULL;
+  g_autofree char *title =
+      is_pass ? g_strdup_printf(_("A view of a pass: %s"), tw_model_get_override_title(model))
+      : replay && viewed < replay->steps.count ? describe_earlier(model, viewed)
+                                               : NULL;
+  gtk_widget_set_visible(self->other_view, title != NULL);
   tw_label_show(self->other_title, title);
   tw_label_show(self->other_note,
-                tw_model_get_override(model)
-                    ? _("The compiler made these loops, so they cannot be edited.")
-                    : _("New steps go in here, before the later ones."));
+                is_pass ? _("The compiler made these loops, so they cannot be edited.")
+                        : _("New steps go in here, before the later ones."));
 }
 
 static void show_banner(TwCanvasPane *self) {

@@ -56,7 +56,8 @@ void tw_board_fit(TwBoard *board) {
 bool tw_board_open_for_drag(TwBoard *board, bool is_resting) {
   const TwDrag *drag = board->drag;
   const TwItem *row = tw_drag_find_folded(drag);
-  if (!row)
+  /* A drop on one of several selected stages is for them all, which one on its loops is not. */
+  if (!row || (is_resting && drag->hovered && tw_strings_contain(drag->list.selected, row->stage)))
     return false;
   tw_folds_set(board->folded, row->stage, NULL, false);
   TwLayout layout = tw_board_make_layout(board);

@@ -2,6 +2,7 @@
  * file has when it is opened again. Options: --count N, --run-seed N. */
 #include "tests/gui/gestures/driver.h"
 
+#include "app/editor/canvas/canvas-pane.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/steps/step-row.h"
 #include "canvas/gesture/drag.h"
@@ -437,6 +438,38 @@ static void test_pending_text(void) {
   tw_driver_close(&driver);
 }
 
+static bool is_on_view(const TwDriver *driver, const char *name) {
+  const TwItem *item = tw_scene_find_named(tw_scene_view_get_scene(driver->sheet), name);
+  TwPins pins = tw_viewport_get_pins(TW_VIEWPORT(driver->sheet));
+  return item && tw_pins_show(&pins, tw_item_get_face(item));
+}
+
+/* Other panes and the guided start reach the canvas through calls, not through the pointer. */
+static void test_revealing(void) {
+  g_autoptr(GString) text = g_string_new("kernel chain(s0: f32[H, W]) -> s9 {\n");
+  for (int i = 1; i <= 9; i++)
+    g_string_append_printf(text, "  s%d[y < H, x < W] = s%d[y, x] + 1\n", i, i - 1);
+  g_autofree char *path = g_build_filename(g_get_home_dir(), "chain.tw", NULL);
+  g_assert_true(g_file_set_contents(path, g_string_append(text, "}\n")->str, -1, NULL));
+  TwDriver driver = tw_driver_open(path, window_size);
+  GtkWidget *sheet = GTK_WIDGET(driver.sheet);
+  g_assert_false(is_on_view(&driver, "loop s9.x"));
+  tw_model_select(driver.model, "s9", "x");
+  g_assert_true(is_on_view(&driver, "loop s9.x"));
+
+  GtkWidget *pane = gtk_widget_get_ancestor(sheet, tw_canvas_pane_get_type());
+  tw_canvas_pane_point_at(TW_CANVAS_PANE(pane), "tool Fuse", "loop s1.y");
+  g_assert_true(is_on_view(&driver, "loop s1.y"));
+  g_assert_nonnull(tw_scene_find_named(tw_scene_view_get_scene(driver.palette), "tool Fuse"));
+
+  gtk_widget_activate_action(sheet, "canvas.fold-all", NULL);
+  g_assert_false(is_on_view(&driver, "stage s9"));
+  gtk_widget_activate_action(sheet, "canvas.zoom-fit", NULL);
+  g_assert_true(is_on_view(&driver, "stage s1") && is_on_view(&driver, "stage s9"));
+  g_assert_cmpfloat(tw_viewport_get_zoom(TW_VIEWPORT(sheet)), >=, 0.9);
+  tw_driver_close(&driver);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   const GOptionEntry options[] = {
@@ -449,6 +482,7 @@ int main(int argc, char **argv) {
   tw_settings_set("automatic", "false"); /* or every edit would start the compiler */
   tw_driver_start();
   g_test_add_func("/gestures/pending-text", test_pending_text);
+  g_test_add_func("/gestures/revealing", test_revealing);
   g_test_add_func("/gestures/random-run", test_random_run);
   g_test_add_func("/gestures/every-popover", test_every_popover);
   return g_test_run();
