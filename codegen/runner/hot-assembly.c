@@ -5,7 +5,7 @@
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
-typedef enum { FROM_ELSEWHERE, FROM_CALLEE, FROM_WORK } Source;
+typedef enum { FROM_ELSEWHERE, FROM_CALLEE, FROM_WORK } LineSource;
 
 typedef struct {
   int first, last;
@@ -38,10 +38,10 @@ static GHashTable *find_functions(TwArena *arena, GStrv lines) {
 }
 
 /* For each line of the C. */
-static Source *find_sources(TwArena *arena, const TwCode *code, TwInts own) {
+static LineSource *find_sources(TwArena *arena, const TwCode *code, TwInts own) {
   g_auto(GStrv) lines = g_strsplit(code->source, "\n", -1);
   g_autoptr(GHashTable) functions = find_functions(arena, lines);
-  Source *sources = tw_new_array(arena, Source, g_strv_length(lines));
+  LineSource *sources = tw_new_array(arena, LineSource, g_strv_length(lines));
   TwStrings called = {0};
   for (int i = 0; i < own.count; i++) {
     sources[own.at[i]] = FROM_WORK;
@@ -137,12 +137,14 @@ static double score(const AssemblyLoop *loop, const TwLoopWork *work, TwInts own
 
 TwInts tw_assembly_list_hot_lines(TwArena *arena, const TwAssembly *assembly, const TwHeat *heat,
                                   const TwLoopWork *work) {
-  const Source *sources = find_sources(arena, heat->code, tw_heat_list_lines(arena, heat, work));
+  const LineSource *sources =
+      find_sources(arena, heat->code, tw_heat_list_lines(arena, heat, work));
   AssemblyLoops loops = find_loops(arena, assembly);
   TwInts own = {0};
   for (int i = 0; i < assembly->lines.count; i++) {
     int line = assembly->lines.at[i];
-    Source source = line >= 0 && line < heat->code->passages.count ? sources[line] : FROM_ELSEWHERE;
+    LineSource source =
+        line >= 0 && line < heat->code->passages.count ? sources[line] : FROM_ELSEWHERE;
     AssemblyLoop *loop = source != FROM_ELSEWHERE ? find_shortest_around(loops, i) : NULL;
     if (loop)
       loop->counts[source]++;

@@ -118,21 +118,22 @@ double tw_roofline_get_seconds(const TwRoofline *roofline, const TwLoad *load, i
                        tw_roofline_get_bandwidth(roofline, level, load->cores));
 }
 
-bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds, TwLimit *limit) {
-  *limit = (TwLimit){.cores = load->cores};
+bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds,
+                   TwNearestLimit *limit) {
+  *limit = (TwNearestLimit){.cores = load->cores};
   for (int level = TW_LIMIT_ARITHMETIC; seconds > 0 && level < TW_MEMORY_LEVELS; level++) {
     double share = tw_roofline_get_seconds(roofline, load, level) / seconds;
     /* Real caches may keep more than the model's, and then the other limits still hold. */
     if (share > MOST_NOISE && level == TW_LIMIT_ARITHMETIC)
       return false;
     if (share <= MOST_NOISE && share > limit->share)
-      *limit = (TwLimit){level, share, load->cores};
+      *limit = (TwNearestLimit){level, share, load->cores};
   }
   limit->share = fmin(limit->share, 1);
   return limit->share > 0;
 }
 
-char *tw_limit_describe(const TwLimit *limit) {
+char *tw_limit_describe(const TwNearestLimit *limit) {
   if (limit->level == TW_LIMIT_ARITHMETIC)
     return g_strdup(_("limited by arithmetic"));
   return limit->share < LEAST_TO_BIND
@@ -140,7 +141,7 @@ char *tw_limit_describe(const TwLimit *limit) {
              : g_strdup_printf(_("limited by reads from %s"), tw_name_memory_level(limit->level));
 }
 
-char *tw_limit_describe_share(const TwLimit *limit) {
+char *tw_limit_describe_share(const TwNearestLimit *limit) {
   double percent = 100 * limit->share;
   int decimals = percent < 9.95;
   if (limit->level != TW_LIMIT_ARITHMETIC)

@@ -44,13 +44,14 @@ typedef struct {
   int level;    /* as above */
   double share; /* of that limit, above 0 and at most 1 */
   int cores;
-} TwLimit;
+} TwNearestLimit;
 
 /* The limit that a call of `seconds` comes nearest. It takes no time. False if there is nothing
  * true to say: the kernel does no work, or the time beats what its arithmetic was thought to need.
  */
-bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds, TwLimit *limit);
+bool tw_find_limit(const TwRoofline *roofline, const TwLoad *load, double seconds,
+                   TwNearestLimit *limit);
 /* "limited by arithmetic", "limited by reads from L2", or "far from any limit" */
-char *tw_limit_describe(const TwLimit *limit);
+char *tw_limit_describe(const TwNearestLimit *limit);
 /* "46% of what this core can do", "71% of what L2 can deliver" */
-char *tw_limit_describe_share(const TwLimit *limit);
+char *tw_limit_describe_share(const TwNearestLimit *limit);

@@ -112,8 +112,15 @@ class Inspect(unittest.TestCase):
             text = editor.find("Loop IR text", "text")
             editor.wait(lambda: text.clear_cache() or "line 2" in text.description, "the selection")
 
+            open_tab(editor, "C")
+            code = editor.find("C text", "text")
+            editor.wait(lambda: code.clear_cache() or "hot loop" in code.description, "the loop")
+            line = int(code.description.split()[-1])
+            self.assertIn("tw_f32x", editor.text("C text").splitlines()[line])
+
             open_tab(editor, "Passes")
             editor.click("pass vectorize")
+            editor.find("This is the IR after the pass vectorize; later passes change it.")
             editor.wait_for_text("IR after the pass", "ramp(")
             self.assertRegex(editor.text("IR after the pass"), r"(?m)^- +vectorized for ii")
             # The canvas shows the full tiles and the tail apart.

@@ -45,7 +45,7 @@ static void test_arithmetic_has_the_peak_of_its_kind(void) {
 }
 
 static void assert_limit(const TwLoad *load, double nanoseconds, const char *expected) {
-  TwLimit limit;
+  TwNearestLimit limit;
   bool is_known = tw_find_limit(&roofline, load, nanoseconds * 1e-9, &limit);
   g_autofree char *name = is_known ? tw_limit_describe(&limit) : NULL;
   g_autofree char *share = is_known ? tw_limit_describe_share(&limit) : NULL;

@@ -92,6 +92,13 @@ static void show_notice(TwCodePane *self, const char *text, bool is_error) {
   tw_widget_set_class(self->notice, "error", is_error);
 }
 
+/* By the measured shares, if there are any. */
+static const TwLoopWork *find_hottest(TwCodePane *self) {
+  TwJobs *jobs = self->pane.jobs;
+  TwShares shares = tw_jobs_has_own_shares(jobs) ? tw_jobs_get_shares(jobs) : (TwShares){0};
+  return tw_heat_find_work(&self->code->heat, shares.count > 0 ? shares.at[0].stage : NULL, NULL);
+}
+
 /* That of the selection; or, if the text is new and nothing in it is selected, the hottest. */
 static void show_hot_loop(TwCodePane *self, bool is_new) {
   const Code *code = self->shows_preview ? NULL : self->code;
@@ -99,7 +106,7 @@ static void show_hot_loop(TwCodePane *self, bool is_new) {
   const TwLoopWork *work =
       code && selected.stage ? tw_heat_find_work(&code->heat, selected.stage, selected.loop) : NULL;
   if (code && !work && is_new)
-    work = tw_heat_find_work(&code->heat, NULL, NULL);
+    work = find_hottest(self);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwInts lines = {0};
   if (work)

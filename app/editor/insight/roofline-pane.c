@@ -51,7 +51,7 @@ static bool make_plot(TwRooflinePane *self, TwRooflinePlot *plot) {
 
 static char *summarize(TwRooflinePane *self, const TwRooflinePoint *point) {
   g_autofree char *speed = tw_describe_speed(point->gflops);
-  TwLimit limit;
+  TwNearestLimit limit;
   if (!tw_find_limit(tw_jobs_get_roofline(self->pane.jobs), &point->load, point->seconds, &limit))
     return g_steal_pointer(&speed);
   g_autofree char *name = tw_limit_describe(&limit);
@@ -97,6 +97,19 @@ static TwLoad recall_load(const StepPoints *earlier, const char *key) {
   return (TwLoad){0};
 }
 
+/* A new time for a point that is on show need not wait for the loads of others. */
+static void refresh_times(StepPoints *shown, TwRooflinePoints fresh) {
+  for (int i = 0; shown && i < shown->points.count; i++) {
+    TwRooflinePoint *point = &shown->points.at[i];
+    for (int j = 0; j < fresh.count; j++) {
+      if (g_str_equal(fresh.at[j].key, point->key)) {
+        point->seconds = fresh.at[j].seconds;
+        point->gflops = fresh.at[j].gflops;
+      }
+    }
+  }
+}
+
 static void update(TwRooflinePane *self) {
   static const TwJobKind kind = {find_loads, on_history_made, tw_job_unref, .gives_way = true};
   if (!gtk_widget_get_mapped(GTK_WIDGET(self)) || !tw_model_get_schedule(self->pane.model)) {
@@ -117,7 +130,9 @@ static void update(TwRooflinePane *self) {
                                   tw_arena_strdup(setup->arena, time->key), time->seconds,
                                   time->gflops, recall_load(self->history, time->key)});
   }
+  refresh_times(self->history, history->points);
   tw_worker_start(self->pane.worker, &kind, history);
+  show(self);
 }
 
 static void draw(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {

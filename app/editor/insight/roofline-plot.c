@@ -30,7 +30,7 @@ TwRooflinePlot tw_roofline_plot_make(const TwRoofline *roofline, TwRooflinePoint
     point = points.at[i].steps == viewed ? &points.at[i] : point;
   const TwLoad *load = &point->load;
   TwLoad traffic = {.caches = load->caches, .cores = load->cores};
-  TwLimit nearest;
+  TwNearestLimit nearest;
   tw_find_limit(roofline, &traffic, point->seconds, &nearest);
   double least = tw_roofline_get_seconds(roofline, load, TW_LIMIT_ARITHMETIC);
   return (TwRooflinePlot){nearest.level,

@@ -45,7 +45,7 @@ static void start_estimating(TwHeadline *self) {
                     tw_job_new(LoadEstimate, self->pane.model, NULL));
 }
 
-static void show_limit(TwHeadline *self, const TwLimit *limit, const char *caveat) {
+static void show_limit(TwHeadline *self, const TwNearestLimit *limit, const char *caveat) {
   g_autofree char *name = limit ? tw_limit_describe(limit) : NULL;
   g_autofree char *suffix = limit ? g_strconcat(" · ", name, NULL) : g_strdup("");
   g_autofree char *share = limit ? tw_limit_describe_share(limit) : g_strdup("");
@@ -66,7 +66,7 @@ static void dim_limit(TwHeadline *self) {
 
 static void follow_time(TwHeadline *self, TwOutcome outcome) {
   const TwRoofline *roofline = tw_jobs_get_roofline(self->pane.jobs);
-  TwLimit limit;
+  TwNearestLimit limit;
   if (roofline)
     start_estimating(self);
   if (roofline && !self->estimate)

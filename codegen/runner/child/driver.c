@@ -6,11 +6,12 @@
 
 #include "protocol.h"
 
+#include <elf.h>
 #include <errno.h>
-#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -240,11 +241,19 @@ static void set_ticks(int microseconds) {
   setitimer(ITIMER_REAL, &timer, NULL);
 }
 
-/* The program itself comes first. */
-static int note_load_address(struct dl_phdr_info *object, size_t size, void *address) {
-  (void)size;
-  *(int64_t *)address = (int64_t)object->dlpi_addr;
-  return 1;
+#if UINTPTR_MAX > 0xffffffffU
+typedef Elf64_Phdr ProgramHeader;
+#else
+typedef Elf32_Phdr ProgramHeader;
+#endif
+
+/* How far the program lies from the addresses in its file. */
+static int64_t find_load_address(void) {
+  const ProgramHeader *headers = (const ProgramHeader *)getauxval(AT_PHDR);
+  for (unsigned long i = 0; i < getauxval(AT_PHNUM); i++)
+    if (headers[i].p_type == PT_PHDR)
+      return (int64_t)((uintptr_t)headers - headers[i].p_vaddr);
+  return 0;
 }
 
 /* As in a timing, the first call counts only if it uses up all the time. */
@@ -264,8 +273,7 @@ static void serve_profile(const Request *request) {
   }
   set_ticks(0);
   int count = stack_count;
-  int64_t load_address = 0;
-  dl_iterate_phdr(note_load_address, &load_address);
+  int64_t load_address = find_load_address();
   for (int i = 0; i < count; i++)
     for (int j = 0; j < TW_STACK_DEPTH; j++)
       stacks[i].addresses[j] -= stacks[i].addresses[j] ? load_address : 0;

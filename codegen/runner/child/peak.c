@@ -33,12 +33,12 @@ static double now(void) {
 typedef struct {
   const Words *data;
   size_t count, next;
-} Span;
+} ReadSpan;
 
 /* Each kind of work returns the bytes that it got through. `step` takes the chain's value `x`, the
  * value `y` of another, and a constant `c`. */
 #define DEFINE_ARITHMETIC(name, Vector, Element, step)                                             \
-  static double name(Span *unused) {                                                               \
+  static double name(ReadSpan *unused) {                                                           \
     Vector c = (Vector){0} + (Element)opaque, chains[CHAINS], total = {0};                         \
     (void)unused;                                                                                  \
     _Pragma("GCC unroll 12") for (int i = 0; i < CHAINS; i++) chains[i] = c + (Element)opaque;     \
@@ -63,7 +63,7 @@ DEFINE_ARITHMETIC(add_integers, Words, uint32_t, (i < CHAINS / 2 ? x + y : x ^ y
 DEFINE_ARITHMETIC(multiply_integers, Shorts, uint16_t, (x * y))
 
 /* Reads the next part of the span, in several streams as kernels do. */
-static double read_on(Span *span) {
+static double read_on(ReadSpan *span) {
   Words sums[STREAMS] = {{0}};
   size_t stream = span->count / STREAMS / 2 * 2, left = TRY_BYTES / sizeof(Words) / STREAMS;
   while (left > 0) {
@@ -81,7 +81,7 @@ static double read_on(Span *span) {
   return TRY_BYTES;
 }
 
-static void print_best_rate(double (*work)(Span *), Span span, double seconds) {
+static void print_best_rate(double (*work)(ReadSpan *), ReadSpan span, double seconds) {
   double best = 0;
   for (double end = now() + seconds, start; (start = now()) < end;) {
     double amount = work(&span), rate = amount / (now() - start);
@@ -91,20 +91,20 @@ static void print_best_rate(double (*work)(Span *), Span span, double seconds) {
 }
 
 static void *read_whole(void *span) {
-  for (double left = (double)(((Span *)span)->count * sizeof(Words)); left > TRY_BYTES / 2;)
+  for (double left = (double)(((ReadSpan *)span)->count * sizeof(Words)); left > TRY_BYTES / 2;)
     left -= read_on(span);
   return NULL;
 }
 
 /* Each thread reads a part of its own. */
-static double read_together(Span *span) {
+static double read_together(ReadSpan *span) {
   size_t most = span->count * sizeof(Words) / TRY_BYTES, count = CORES < most ? CORES : most;
   size_t tries = count > 0 ? most / count : 0, started = 0;
-  Span parts[CORES];
+  ReadSpan parts[CORES];
   pthread_t threads[CORES];
   for (; started < count; started++) {
     size_t length = tries * TRY_BYTES / sizeof(Words);
-    parts[started] = (Span){span->data + started * length, length, 0};
+    parts[started] = (ReadSpan){span->data + started * length, length, 0};
     if (pthread_create(&threads[started], NULL, read_whole, &parts[started]) != 0)
       break;
   }
@@ -114,9 +114,9 @@ static double read_together(Span *span) {
 }
 
 int main(void) {
-  double (*const kinds[])(Span *) = {multiply_floats, add_floats,   mix_floats,
-                                     divide_floats,   add_integers, multiply_integers};
-  Span span = {NULL, 0, 0};
+  double (*const kinds[])(ReadSpan *) = {multiply_floats, add_floats,   mix_floats,
+                                         divide_floats,   add_integers, multiply_integers};
+  ReadSpan span = {NULL, 0, 0};
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
     print_best_rate(kinds[i], span, i == 0 ? 0.08 : 0.03);
   void *data = NULL;
@@ -125,7 +125,7 @@ int main(void) {
     if (posix_memalign(&data, 4096, bytes) != 0)
       return 1;
     memset(data, 1, bytes);
-    span = (Span){data, bytes / sizeof(Words), 0};
+    span = (ReadSpan){data, bytes / sizeof(Words), 0};
     print_best_rate(read_on, span, 0.07);
   }
   print_best_rate(read_together, span, 0.07);
