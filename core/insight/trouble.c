@@ -67,6 +67,12 @@ static int64_t count_trips(const Inspector *inspector, const TwStmt *loop) {
   return tw_insight_get_loop(inspector->insight, loop)->trips;
 }
 
+/* The C compiler makes a memcpy of it. */
+static bool is_dense_copy(const TwStoreInsight *store) {
+  return store->stmt->store.value->op == TW_OP_LOAD && store->accesses.count == 2 &&
+         store->accesses.at[0].stride == 1 && store->accesses.at[1].stride == 1;
+}
+
 static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   const TwStoreInsight *store = trouble.store;
   const TwStmt *vector_loop = tw_store_find_vector_loop(store);
@@ -82,7 +88,7 @@ static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   else if (trips < 2 || trips < MIN(lanes, vector_loop->loop.bound))
     trouble.cause = format(_("%s is vectorized, but is too short at these sizes to fill a vector."),
                            name_loop(inspector, vector_loop));
-  if (trouble.cause)
+  if (trouble.cause && !is_dense_copy(store))
     report(inspector, trouble);
 }
 

@@ -78,6 +78,7 @@ static void test_gathers(void) {
   assert_troubles(PICK("3 * x"), ROWS, "B gathers A");
   assert_troubles(PICK("i32(P[x])"), ROWS, "B gathers A");
   assert_troubles(PICK("2 * x"), ROWS, "");
+  assert_troubles(PICK("x + 1"), "", "");
   assert_troubles(PICK("4095 - x"), ROWS, "");
   assert_troubles(PICK("max(x - 1, 0)"), ROWS, "B gathers A");
   assert_troubles(PICK("x % 32"), ROWS, "B gathers A");
