@@ -242,14 +242,14 @@ static void set_ticks(int microseconds) {
 }
 
 #if UINTPTR_MAX > 0xffffffffU
-typedef Elf64_Phdr ProgramHeader;
+#define PROGRAM_HEADER Elf64_Phdr
 #else
-typedef Elf32_Phdr ProgramHeader;
+#define PROGRAM_HEADER Elf32_Phdr
 #endif
 
 /* How far the program lies from the addresses in its file. */
 static int64_t find_load_address(void) {
-  const ProgramHeader *headers = (const ProgramHeader *)getauxval(AT_PHDR);
+  const PROGRAM_HEADER *headers = (const PROGRAM_HEADER *)getauxval(AT_PHDR);
   for (unsigned long i = 0; i < getauxval(AT_PHNUM); i++)
     if (headers[i].p_type == PT_PHDR)
       return (int64_t)((uintptr_t)headers - headers[i].p_vaddr);
