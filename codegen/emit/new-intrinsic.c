@@ -97,7 +97,8 @@ static const char *write_impl(TwArena *arena, const TwIntrinsic *intrinsic) {
   name_params(&draft);
   const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
   TwWriter loops = {.arena = arena, .depth = 3};
-  tw_write_body((TwBody){.unit = unit, .out = &loops}, build_loops(&draft, stage));
+  tw_write_body((TwBody){.unit = unit, .out = &loops, .passages = arena},
+                build_loops(&draft, stage));
 
   TwWriter prelude = {.arena = arena};
   for (int i = 0; i < unit->headers.count; i++)
