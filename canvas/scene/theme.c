@@ -20,8 +20,9 @@ static const TwTheme light = {
     .good = RGB(0x1b8553),
     .warning = RGB(0x9c6e03),
     .error = RGB(0xc01c28),
-    .tensors = {RGB(0x2f6fd6), RGB(0xb55d00), RGB(0x0d8560), RGB(0x8b287a), RGB(0x5c4611),
-                RGB(0x3c2ac1), RGB(0x067fa0), RGB(0x293f51)},
+    .tensors = {RGB(0x2e6fd6), RGB(0x9f4700), RGB(0x05855b), RGB(0x8b2a7c), RGB(0x007fa1),
+                RGB(0x5a4413), RGB(0x2124b5), RGB(0x527c26), RGB(0x9347f4), RGB(0x004a33),
+                RGB(0xca2c82), RGB(0x01307c)},
 };
 
 static const TwTheme dark = {
@@ -38,8 +39,9 @@ static const TwTheme dark = {
     .good = RGB(0x8ff0a4),
     .warning = RGB(0xf8e45c),
     .error = RGB(0xff7b63),
-    .tensors = {RGB(0x79affa), RGB(0xf4a83d), RGB(0x5ce4aa), RGB(0xd98ac0), RGB(0xf3ef7c),
-                RGB(0x877ef6), RGB(0xc0eafa), RGB(0x9aa65e)},
+    .tensors = {RGB(0x80b1fd), RGB(0xf4a83d), RGB(0x5ce4aa), RGB(0xdc8aba), RGB(0x7fe7fb),
+                RGB(0xf3ef7c), RGB(0x7e89ff), RGB(0x89a947), RGB(0xce46e4), RGB(0x2aa088),
+                RGB(0xffbad0), RGB(0x0c8ebd)},
 };
 
 const TwTheme *tw_theme_get(bool is_dark) {

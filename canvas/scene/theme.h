@@ -8,7 +8,7 @@ typedef struct {
   double red, green, blue;
 } TwColor;
 
-enum { TW_THEME_TENSOR_COLORS = 8 };
+enum { TW_THEME_TENSOR_COLORS = 12 };
 
 typedef struct {
   bool is_dark;
@@ -25,7 +25,7 @@ typedef struct {
   TwColor warning;
   TwColor error;
   /* They differ in lightness as well as hue, for users who confuse red with green. None is red,
-   * which is for trouble. */
+   * which is for trouble, or grey, which is for what is untouched. */
   TwColor tensors[TW_THEME_TENSOR_COLORS];
 } TwTheme;
 
