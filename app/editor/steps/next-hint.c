@@ -2,9 +2,12 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/model/setup.h"
+#include "app/editor/model/timeline.h"
 
 /* A pointer that only passes over the button previews nothing. */
 enum { REST_MS = 350 };
+/* In a window lower than this, a list of more rows than these needs the room of the reason. */
+enum { SHORT_WINDOW = 800, FEW_ROWS = 4 };
 
 struct _TwNextHint {
   TwPane pane;
@@ -41,31 +44,52 @@ static char *describe_gain(TwNextHint *self, const TwHint *hint) {
   return g_strdup_printf(_("measured: %s"), words);
 }
 
-static void show_figures(TwNextHint *self) {
+static GdkSurface *get_surface(TwNextHint *self) {
+  return gtk_native_get_surface(gtk_widget_get_native(GTK_WIDGET(self)));
+}
+
+static bool is_cramped(TwNextHint *self) {
+  if (gdk_surface_get_height(get_surface(self)) >= SHORT_WINDOW)
+    return false;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwTimeline rows = tw_make_timeline(arena, self->pane.model, self->pane.jobs);
+  int count = 0;
+  for (int i = 0; i < rows.count; i++)
+    count += rows.at[i].span.kind != TW_SPAN_LINE;
+  return count > FEW_ROWS;
+}
+
+static char *describe_more(int others, bool has_reason) {
+  if (others == 0)
+    return g_strdup(has_reason ? _("Its steps") : _("Why?"));
+  return g_strdup_printf(has_reason ? g_dngettext(GETTEXT_PACKAGE, "Its steps, and %d more hint",
+                                                  "Its steps, and %d more hints", others)
+                                    : g_dngettext(GETTEXT_PACKAGE, "Why, and %d more hint",
+                                                  "Why, and %d more hints", others),
+                         others);
+}
+
+static void show_details(TwNextHint *self) {
   const TwHint *hint = get_hint(self);
   if (!hint)
     return;
+  bool has_reason = !is_cramped(self);
   g_autofree char *reason = tw_explain_hint(hint, self->pane.jobs);
   g_autofree char *gain = describe_gain(self, hint);
-  tw_label_show(self->reason, reason);
+  g_autofree char *more = describe_more(get_hints(self)->count - 1, has_reason);
+  tw_label_show(self->reason, has_reason ? reason : NULL);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->title), has_reason ? NULL : reason);
   tw_label_show(self->gain, gain);
+  tw_label_show(GTK_LABEL(gtk_button_get_child(self->more_button)), more);
+  tw_widget_set_name(self->more_button, more);
 }
 
-static void show_hint(TwNextHint *self, const TwHints *hints) {
-  const TwHint *hint = &hints->at[0];
-  int others = hints->count - 1;
+static void show_hint(TwNextHint *self, const TwHint *hint) {
   g_autofree char *name = g_strdup_printf(_("Next hint: %s"), hint->action);
-  g_autofree char *more =
-      others == 0 ? g_strdup(_("Its steps"))
-                  : g_strdup_printf(g_dngettext(GETTEXT_PACKAGE, "Its steps, and %d more hint",
-                                                "Its steps, and %d more hints", others),
-                                    others);
   tw_label_show(self->title, hint->title);
   tw_label_show(GTK_LABEL(gtk_button_get_child(self->take_button)), hint->action);
   tw_widget_set_name(self->take_button, name);
-  tw_label_show(GTK_LABEL(gtk_button_get_child(self->more_button)), more);
-  tw_widget_set_name(self->more_button, more);
-  show_figures(self);
+  show_details(self);
   if (self->had_focus && !gtk_root_get_focus(gtk_widget_get_root(GTK_WIDGET(self))))
     gtk_widget_grab_focus(GTK_WIDGET(self->take_button));
   self->had_focus = false;
@@ -75,6 +99,7 @@ static void show_no_hint(TwNextHint *self, const char *title, const char *reason
                          bool offers_tuner) {
   tw_label_show(self->title, title);
   tw_label_show(self->reason, reason);
+  gtk_widget_set_tooltip_text(GTK_WIDGET(self->title), NULL);
   tw_label_show(self->gain, NULL);
   gtk_widget_set_visible(self->tune_button, offers_tuner);
 }
@@ -95,7 +120,7 @@ static void update(TwNextHint *self) {
   gtk_widget_set_visible(GTK_WIDGET(self->more_button), has_hint);
   gtk_widget_set_visible(self->tune_button, false);
   if (has_hint)
-    show_hint(self, hints);
+    show_hint(self, &hints->at[0]);
   else if (hints)
     show_no_hint(self, _("No hint is left"),
                  _("The tuner times many schedules, and may still find a faster one."), true);
@@ -178,15 +203,19 @@ static void take(TwNextHint *self) {
     tw_model_take_hint(self->pane.model, hint);
 }
 
+static void on_realized(TwNextHint *self) {
+  tw_listen(get_surface(self), "notify::height", show_details, self);
+}
+
 static void attach(TwNextHint *self) {
   tw_listen(self->pane.model, "loaded", on_loaded, self);
   tw_listen(self->pane.model, "schedule-changed", on_schedule_changed, self);
   tw_listen(self->pane.model, "hints-found", update, self);
-  tw_listen(self->pane.jobs, "changed", show_figures, self);
+  tw_listen(self->pane.jobs, "changed", show_details, self);
 }
 
 static void tw_next_hint_class_init(TwNextHintClass *class) {
   TW_SET_UP_PANE(class, "next-hint.ui", attach, stop_waiting);
   TW_BIND_CHILDREN(class, TwNextHint, title, reason, take_button, gain, more_button, tune_button);
-  TW_BIND_CALLBACKS(class, update, end_preview, on_hover, take);
+  TW_BIND_CALLBACKS(class, update, end_preview, on_hover, take, on_realized);
 }

@@ -17,7 +17,7 @@ struct _TwStepsPane {
   GtkLabel *preview_label;
   GtkWidget *entry;
   bool is_updating;
-  bool follows_end; /* a step was added there, and stays in view as the rows and the pane change */
+  bool follows_end; /* the last step stays in view as the rows and the pane change */
 };
 
 TW_DEFINE_PANE(TwStepsPane, tw_steps_pane)
@@ -62,8 +62,11 @@ static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
 /* Rows stay, and take other texts, so that the focus and the scrolling stay too. */
 static void resize_list(TwStepsPane *self, int count, int step_count) {
   bool is_all_viewed = tw_model_count_viewed(self->pane.model) == step_count;
-  self->follows_end = self->row_count > 0 && count > self->row_count && is_all_viewed &&
-                      step_count > self->step_count;
+  bool has_grown = count > self->row_count && step_count > self->step_count;
+  /* An entry that is being opened must stay under the pointer. */
+  bool is_in_use = gtk_widget_get_focus_child(GTK_WIDGET(self->list)) ||
+                   gtk_widget_get_state_flags(GTK_WIDGET(self->list)) & GTK_STATE_FLAG_PRELIGHT;
+  self->follows_end = is_all_viewed && (has_grown || (self->follows_end && !is_in_use));
   self->step_count = step_count;
   for (; self->row_count < count; self->row_count++)
     gtk_list_box_insert(self->list, tw_step_row_new(self->pane.model), self->row_count);
@@ -114,12 +117,6 @@ static void show_steps(TwStepsPane *self) {
   gtk_widget_set_sensitive(self->entry, tw_model_get_schedule(self->pane.model) != NULL);
 }
 
-static void on_loaded(TwStepsPane *self) {
-  self->follows_end = self->has_bars = false;
-  show_times(self);
-  gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(self->scroller), 0);
-}
-
 static void show_preview(TwStepsPane *self) {
   const char *lines = tw_model_get_preview_lines(self->pane.model);
   gtk_widget_set_visible(self->preview_row, lines != NULL);
@@ -136,6 +133,14 @@ static void scroll_to_end(TwPane *pane) {
   GtkAdjustment *adjustment = gtk_scrolled_window_get_vadjustment(TW_STEPS_PANE(pane)->scroller);
   if (TW_STEPS_PANE(pane)->follows_end)
     gtk_adjustment_set_value(adjustment, gtk_adjustment_get_upper(adjustment));
+}
+
+static void on_loaded(TwStepsPane *self) {
+  self->has_bars = false;
+  show_times(self);
+  gtk_adjustment_set_value(gtk_scrolled_window_get_vadjustment(self->scroller), 0);
+  self->follows_end = tw_model_count_viewed(self->pane.model) == self->step_count;
+  tw_pane_defer(self, scroll_to_end);
 }
 
 /* This comes during layout, when a viewport does not follow its adjustment. */
