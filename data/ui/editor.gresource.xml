@@ -42,6 +42,7 @@
     <file>source/tilewright.lang</file>
     <file>source/tilewright-ir.lang</file>
     <file>source/tilewright-assembly.lang</file>
+    <file alias="icons/scalable/actions/tw-nodes-symbolic.svg">nodes-symbolic.svg</file>
     <file alias="icons/scalable/apps/org.tilewright.Tilewright.svg">org.tilewright.Tilewright.svg</file>
   </gresource>
 </gresources>
