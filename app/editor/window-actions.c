@@ -231,9 +231,11 @@ static void update_actions(GtkWidget *window) {
                             g_variant_new_string(document->schedule));
 }
 
-void tw_add_window_actions(GtkWindow *window, TwModel *model, TwJobs *jobs, TwDocumentFile *file) {
+void tw_add_window_actions(GtkWindow *window, TwModel *model, TwJobs *jobs, TwDocumentFile *file,
+                           TwCanvasPane *canvas) {
   Parts *parts = g_new(Parts, 1);
-  *parts = (Parts){GTK_WIDGET(window), model, jobs, file, tw_exporter_new(window, model, jobs)};
+  *parts =
+      (Parts){GTK_WIDGET(window), model, jobs, file, tw_exporter_new(window, model, jobs, canvas)};
   g_object_set_data_full(G_OBJECT(window), parts_key, parts, parts_free);
   void *receivers[] = {[TO_PARTS] = parts,
                        [TO_WINDOW] = window,

@@ -192,7 +192,8 @@ static void tw_window_init(TwWindow *self) {
       {.name = "focus", .activate = move_focus, .parameter_type = "s"},
   };
   g_action_map_add_action_entries(G_ACTION_MAP(self), actions, G_N_ELEMENTS(actions), self);
-  tw_add_window_actions(GTK_WINDOW(self), self->model, self->jobs, self->file);
+  tw_add_window_actions(GTK_WINDOW(self), self->model, self->jobs, self->file,
+                        tw_workspace_get_canvas(TW_WORKSPACE(self->workspace)));
   tw_listen(self->model, "edited", show_history, self);
   tw_listen(self->model, "loaded", on_loaded, self);
   tw_listen(self->model, "message", show_message, self);

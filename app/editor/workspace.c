@@ -1,7 +1,6 @@
 #include "app/editor/workspace.h"
 
 #include "app/editor/bars/status-bar.h"
-#include "app/editor/canvas/canvas-pane.h"
 #include "app/editor/code/code-pane.h"
 #include "app/editor/code/passes-pane.h"
 #include "app/editor/code/tree-pane.h"
@@ -193,6 +192,10 @@ void tw_workspace_focus(TwWorkspace *self, const char *part) {
     tw_steps_pane_start_typing(TW_STEPS_PANE(self->steps));
   else
     give_focus(self, pane);
+}
+
+TwCanvasPane *tw_workspace_get_canvas(TwWorkspace *self) {
+  return TW_CANVAS_PANE(self->canvas);
 }
 
 void tw_workspace_start_guide(TwWorkspace *self) {

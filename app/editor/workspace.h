@@ -2,12 +2,15 @@
 #pragma once
 
 #include "app/editor/arrangement.h"
+#include "app/editor/canvas/canvas-pane.h"
 #include "app/editor/widgets/pane.h"
 
 G_DECLARE_FINAL_TYPE(TwWorkspace, tw_workspace, TW, WORKSPACE, TwPane)
 
 /* Brings a part into view and gives it the focus: a pane, "entry", or the name of a tab. */
 void tw_workspace_focus(TwWorkspace *self, const char *part);
+
+TwCanvasPane *tw_workspace_get_canvas(TwWorkspace *self);
 
 /* The model must show a new document. */
 void tw_workspace_start_guide(TwWorkspace *self);

@@ -11,6 +11,7 @@ static const TwDensity densities[] = {
     {.row = 36, .header = TW_HEADER_HEIGHT, .gap = 6},
     {.row = 32, .header = TW_HEADER_HEIGHT, .gap = 5},
     {.row = 28, .header = 28, .gap = 4},
+    {.row = 28, .header = 26, .gap = 3},
     {.row = 26, .header = 26, .gap = 3},
     {.row = 24, .header = 24, .gap = 3},
     {.row = 22, .header = 24, .gap = 2, .is_tight = true},

@@ -4,19 +4,7 @@
 #include "canvas/scene/paint.h"
 #include "canvas/scene/sheet.h"
 
-#include <cairo-pdf.h>
-#include <cairo-svg.h>
-#include <math.h>
-
-enum {
-  WIDTH = 780,
-  WIDE_WIDTH = 1040,
-  MANY_STAGES = 16,
-  THUMBNAIL_WIDTH = 560,
-  PNG_SCALE = 2,
-  MAX_PNG_SIDE = 32000
-};
-static const double MAX_PNG_PIXELS = 64e6;
+enum { WIDTH = 780, WIDE_WIDTH = 1040, MANY_STAGES = 16, THUMBNAIL_WIDTH = 560 };
 
 bool tw_picture_format_from_name(const char *name, TwPictureFormat *format) {
   static const char *const names[] = {[TW_PICTURE_SVG] = "svg",
@@ -44,9 +32,8 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
                      .func = picture->func ? picture->func : nest,
                      .insight = insight,
                      .machine = &machine,
-                     .title = picture->func && picture->func != nest
-                                  ? _("The loops after the compiler's passes")
-                                  : NULL,
+                     .folded = picture->folded,
+                     .shares = picture->shares,
                      .hide_graph = picture->hide_graph,
                      .hide_nest = picture->hide_nest,
                      .is_explicit = picture->is_explicit,
@@ -56,40 +43,14 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
   return tw_layout_sheet(&layout, width);
 }
 
-static cairo_status_t append_bytes(void *bytes, const unsigned char *data, unsigned int length) {
-  g_byte_array_append(bytes, data, length);
-  return CAIRO_STATUS_SUCCESS;
-}
+typedef struct {
+  TwTypesetter *typesetter;
+  const TwScene *scene;
+} ExportedSheet;
 
-static cairo_surface_t *create_image(TwSize size) {
-  double scale = MIN(PNG_SCALE, MAX_PNG_SIDE / MAX(size.width, size.height));
-  scale = MIN(scale, sqrt(MAX_PNG_PIXELS / (size.width * size.height)));
-  cairo_surface_t *surface = cairo_image_surface_create(
-      CAIRO_FORMAT_RGB24, (int)ceil(size.width * scale), (int)ceil(size.height * scale));
-  cairo_surface_set_device_scale(surface, scale, scale);
-  return surface;
-}
-
-static cairo_status_t render_sheet(const TwScene *sheet, TwTypesetter *typesetter,
-                                   TwColor background, TwPictureFormat format, GByteArray *bytes) {
-  TwSize size = sheet->size;
-  cairo_surface_t *surface =
-      format == TW_PICTURE_SVG
-          ? cairo_svg_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
-      : format == TW_PICTURE_PDF
-          ? cairo_pdf_surface_create_for_stream(append_bytes, bytes, size.width, size.height)
-          : create_image(size);
-  cairo_t *cr = cairo_create(surface);
-  tw_paint_set_color(cr, background, 1);
-  cairo_paint(cr);
-  tw_paint_scene(cr, typesetter, sheet);
-  cairo_status_t status = cairo_status(cr);
-  cairo_destroy(cr);
-  if (status == CAIRO_STATUS_SUCCESS && format == TW_PICTURE_PNG)
-    status = cairo_surface_write_to_png_stream(surface, append_bytes, bytes);
-  cairo_surface_finish(surface);
-  cairo_surface_destroy(surface);
-  return status;
+static void paint_sheet(cairo_t *cr, const void *data) {
+  const ExportedSheet *sheet = data;
+  tw_paint_scene(cr, sheet->typesetter, sheet->scene);
 }
 
 GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GError **error) {
@@ -101,15 +62,8 @@ GBytes *tw_picture_render(const TwPicture *picture, TwPictureFormat format, GErr
     char *text = tw_write_dot(picture->schedule, sheet);
     return g_bytes_new_take(text, strlen(text));
   }
-  g_autoptr(GByteArray) bytes = g_byte_array_new();
-  cairo_status_t status =
-      render_sheet(sheet, typesetter, tw_theme_get(picture->is_dark)->background, format, bytes);
-  if (status != CAIRO_STATUS_SUCCESS) {
-    tw_fail(error, TW_ERROR_LIMIT, NULL, _("cannot draw the picture: %s"),
-            cairo_status_to_string(status));
-    return NULL;
-  }
-  return g_byte_array_free_to_bytes(g_steal_pointer(&bytes));
+  return tw_paint_file(format, sheet->size, tw_theme_get(picture->is_dark)->background, paint_sheet,
+                       &(ExportedSheet){typesetter, sheet}, error);
 }
 
 void tw_picture_draw(const TwPicture *picture, cairo_t *cr, double width, double height) {

@@ -1,11 +1,7 @@
 /* Pictures of a schedule, with no display. Any thread may draw one. */
 #pragma once
 
-#include "core/schedule/schedule.h"
-
-#include <cairo.h>
-
-typedef enum { TW_PICTURE_SVG, TW_PICTURE_PNG, TW_PICTURE_PDF, TW_PICTURE_DOT } TwPictureFormat;
+#include "canvas/scene/picture-file.h"
 
 /* Zero is a good default for every field but `schedule`. */
 typedef struct {
@@ -16,6 +12,8 @@ typedef struct {
   bool hide_nest;
   bool is_explicit; /* each read, computation and write is a node of its own */
   bool is_dark;
+  GHashTable *folded; /* as in TwLayout, like the shares */
+  GHashTable *shares;
 } TwPicture;
 
 /* "svg", "png", "pdf" or "dot". */

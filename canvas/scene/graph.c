@@ -11,7 +11,8 @@ enum {
   MAX_DETAILED_NODES = 24,
   LOW_ROOM = 600,
   GAP_STEP = 6,
-  BAR_HEIGHT = 3
+  BAR_HEIGHT = 3,
+  BAR_MARGIN = 6 /* at least, on each side */
 };
 
 typedef struct {
@@ -23,11 +24,11 @@ typedef struct {
 
 /* From the roomiest. */
 static const NodeStyle styles[] = {
-    {TW_FONT_NAME, true, .height = 46, .min_width = 84, .padding = 11, .column_gap = 24},
-    {TW_FONT_CHIP, false, .height = 28, .min_width = 44, .padding = 8, .column_gap = 18,
+    {TW_FONT_NAME, true, .height = 48, .min_width = 84, .padding = 11, .column_gap = 24},
+    {TW_FONT_CHIP, false, .height = 30, .min_width = 44, .padding = 8, .column_gap = 18,
      .row_gap = 6},
-    {TW_FONT_TAG, false, .height = 22, .min_width = 24, .padding = 4, .column_gap = 11,
-     .row_gap = 4},
+    {TW_FONT_TAG, false, .height = 24, .min_width = 26, .padding = 4, .column_gap = 11,
+     .row_gap = 3},
 };
 
 typedef struct {
@@ -204,7 +205,7 @@ static void add_contents(Graph *graph, const GraphNode *node, const TwItem *item
   const NodeStyle *style = graph->style;
   TwRect inside = tw_rect_grow(item->box, -style->padding, 0);
   bool has_share = node->stage && !node->stage->is_inlined;
-  double bar = inside.y + inside.height - BAR_HEIGHT - (style->height > 24 ? 4 : 3);
+  double bar = inside.y + inside.height - BAR_HEIGHT - (style->font == TW_FONT_TAG ? 4 : 5);
   double middle = style->has_detail ? inside.y + (has_share ? 12 : 15)
                   : has_share       ? (inside.y + bar) / 2 + 0.5
                                     : tw_rect_center(inside).y;
@@ -215,6 +216,7 @@ static void add_contents(Graph *graph, const GraphNode *node, const TwItem *item
     tw_scene_add(
         graph->scene, item,
         tw_layout_label(layout, detail_of(node), layout->theme->muted, inside.x, middle + 16));
+  inside = tw_rect_grow(item->box, -MAX(style->padding, BAR_MARGIN), 0);
   if (has_share)
     tw_layout_share_bar(layout, graph->overview, graph->scene, item,
                         (TwRect){inside.x, bar, inside.width, BAR_HEIGHT},

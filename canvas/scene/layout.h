@@ -12,7 +12,6 @@ typedef struct {
   const TwFunc *func;       /* drawn as the nest */
   const TwInsight *insight; /* of the schedule's own nest */
   const TwMachine *machine;
-  const char *title; /* NULL, or a banner over the nest: it is a pass or an earlier step */
   bool hide_graph;
   bool hide_nest;
   bool is_explicit;

@@ -13,6 +13,9 @@ enum {
   MAX_SCALE_WIDTH = 280,
   MIN_RULED = 2,    /* iterations, so that there is something to take hold of */
   USUAL_RULED = 16, /* where the number is not known */
+  /* Rulers start one above the other until the boxes around them take more than this. It does not
+   * follow the depth, or a split would move the ruler that is being dragged along. */
+  RULER_MARGIN = 64,
   CUT_WIDTH = 7,
   GAP = 10,
 };
@@ -139,7 +142,7 @@ static void add_figures(LoopHeader *header) {
 }
 
 TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
-                             const TwStmt *stmt, double nest_width) {
+                             const TwStmt *stmt, TwRect nest) {
   TwRect face = tw_item_get_face(loop);
   LoopHeader header = {.layout = layout,
                        .scene = scene,
@@ -148,7 +151,7 @@ TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loo
                        .middle = face.y + face.height / 2,
                        .left = face.x + 2,
                        .right = face.x + face.width - 3};
-  loop->ruler.scale_width = round(CLAMP(nest_width * 0.35, MIN_SCALE_WIDTH, MAX_SCALE_WIDTH));
+  loop->ruler.scale_width = round(CLAMP(nest.width * 0.35, MIN_SCALE_WIDTH, MAX_SCALE_WIDTH));
   tw_scene_name(scene, loop, name_part(&header, _("loop %s")));
   loop->tip = tw_scene_take(scene, tw_describe_loop(stmt, loop->ruler));
 
@@ -159,6 +162,7 @@ TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loo
   add_name(&header, (face.width - loop->ruler.scale_width) / 2.2);
   if (!layout->is_static)
     header.right -= tw_layout_fold(layout, scene, loop, header.right);
+  header.right = MIN(header.right, nest.x + nest.width - RULER_MARGIN);
   add_ruler(&header, loop->look.ink);
   if (stmt->loop.mark != TW_LOOP_SERIAL)
     add_mark(&header, stmt->loop.mark);

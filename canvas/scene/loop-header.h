@@ -4,9 +4,9 @@
 #include "canvas/scene/layout.h"
 
 /* Fills the header of `loop`, an item that has its place, face, names, ruler and colour. Returns
- * the part of the header that is still free. */
+ * the part of the header that is still free. `nest` gives the left and the width of the nest. */
 TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loop,
-                             const TwStmt *stmt, double nest_width);
+                             const TwStmt *stmt, TwRect nest);
 
 /* Adds `loop`, which has one trip, as a tag at the start of `spare`, and takes the room from that.
  * NULL if there is too little. */

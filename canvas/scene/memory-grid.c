@@ -159,6 +159,14 @@ TwLook tw_look_held(const TwTheme *theme) {
   return (TwLook){.is_dashed = true, .stroke = theme->text, .line_width = 1, .radius = 2};
 }
 
+TwText tw_small_text(const char *text) {
+  return (TwText){.text = text, .font = TW_FONT_SMALL};
+}
+
+double tw_drawing_measure(const TwMemoryDrawing *drawing, TwText text) {
+  return tw_text_measure(drawing->typesetter, text).width;
+}
+
 TwItem *tw_drawing_add_text(TwMemoryDrawing *drawing, TwText text, TwColor ink, double x,
                             double middle) {
   TwSize size = tw_text_measure(drawing->typesetter, text);

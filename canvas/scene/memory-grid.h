@@ -12,7 +12,7 @@ typedef struct {
   bool is_slash; /* a stroke across each, in place of a fill */
 } TwCellRun;
 
-enum { TW_CELL_GAP = 1 };
+enum { TW_CELL_GAP = 1, TW_MEMORY_LINE = 17 };
 
 /* The cells lie under the scene's items, and live in its arena. */
 typedef struct {
@@ -52,6 +52,9 @@ TwColor tw_color_state(const TwTheme *theme, TwColor color, TwElementState state
 TwColor tw_color_slash(const TwTheme *theme);
 /* What marks the part of a tensor that a buffer holds. */
 TwLook tw_look_held(const TwTheme *theme);
+TwText tw_small_text(const char *text);
+/* Its width. */
+double tw_drawing_measure(const TwMemoryDrawing *drawing, TwText text);
 /* Text that starts at `x`, and is centred on `middle`. */
 TwItem *tw_drawing_add_text(TwMemoryDrawing *drawing, TwText text, TwColor ink, double x,
                             double middle);

@@ -1,8 +1,7 @@
 /* The memory view: one iteration on the tensors, and the share of reads that each cache serves. */
 #pragma once
 
-#include "canvas/scene/memory-grid.h"
-#include "core/insight/caches.h"
+#include "canvas/scene/memory-footer.h"
 
 typedef struct {
   const TwTheme *theme;
@@ -21,6 +20,3 @@ void tw_memory_drawing_clear(TwMemoryDrawing *drawing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TwMemoryDrawing, tw_memory_drawing_clear)
 
 void tw_paint_memory(cairo_t *cr, const TwMemoryDrawing *drawing);
-
-/* "L1", "L2", "L3" or "Memory"; NULL for a cache that the machine lacks. */
-const char *tw_label_memory_level(const TwMachine *machine, int level);

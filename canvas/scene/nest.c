@@ -17,7 +17,7 @@
 
 enum {
   SPINE_WIDTH = 4, /* of a stage, which its loops keep clear of */
-  BANNER_PADDING = 10,
+  HEADING_GAP = 10,
   LINE_HEIGHT = 20,
   TAG_HEIGHT = 20,
   MIN_INNER_WIDTH = 310,
@@ -30,7 +30,8 @@ typedef struct {
   const TwOverview *overview;
   TwScene *scene;
   TwDensity density;
-  double width, name_width;
+  TwRect box; /* without a height */
+  double name_width;
   TwStmts outermost_buffers; /* of stages that are computed outside all loops */
 } NestLayout;
 
@@ -139,7 +140,7 @@ static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place,
   }
   item.is_folded = tw_layout_is_folded(layout, &item, false);
   loop = tw_scene_add(nest->scene, place.parent, item);
-  TwRect spare = tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->width);
+  TwRect spare = tw_layout_loop_header(layout, nest->scene, loop, stmt, nest->box);
   NestPosition inside = enter(nest, place, loop);
   inside.spare = &spare;
   double top = y + loop->face_height;
@@ -383,42 +384,26 @@ static void ascend(const TwStmt *stmt, void *data) {
   ((Depth *)data)->depth -= is_box(stmt);
 }
 
-/* A pass or an earlier step must not be taken for the schedule. */
-static TwItem make_banner(const NestLayout *nest, TwRect box) {
-  const TwLayout *layout = nest->layout;
-  TwColor color = layout->theme->tail;
-  TwItem banner = {.box = box,
-                   .look = tw_look_bordered(tw_layout_tint(layout, color, 0.22), color, 2, 7),
-                   .text = {tw_arena_strdup(nest->scene->arena, layout->title), TW_FONT_LABEL,
-                            box.width - 2 * BANNER_PADDING, true}};
-  banner.look.ink = layout->theme->text;
-  banner.look.padding = BANNER_PADDING;
-  banner.box.height = ceil(tw_text_measure(layout->typesetter, banner.text).height) + 12;
-  banner.tip = banner.text.text;
-  return banner;
-}
-
 /* Returns its bottom. */
 static double add_heading(NestLayout *nest, TwRect box, TwRect *spare) {
   const TwLayout *layout = nest->layout;
-  TwItem heading = {.box = box,
+  /* A picture has no window around it to say so. */
+  bool is_pass = layout->is_static && layout->func != tw_schedule_get_nest(layout->schedule);
+  TwItem heading = {.kind = TW_ITEM_ROOT,
+                    .box = box,
                     .look = {.ink = layout->theme->muted, .radius = 8, .padding = 1},
-                    .text = {_("Loop nest"), TW_FONT_LABEL, box.width, false}};
-  if (layout->title)
-    heading = make_banner(nest, (TwRect){box.x, box.y + 4, box.width, 0});
-  heading.kind = TW_ITEM_ROOT;
-  heading.name = _("root");
+                    .text = {is_pass ? _("The loops after the compiler's passes") : _("Loop nest"),
+                             TW_FONT_LABEL, box.width, false},
+                    .name = _("root")};
   const TwItem *root = tw_scene_add(nest->scene, NULL, heading);
-  if (layout->title)
-    return root->box.y + root->box.height + 4;
   const char *unit =
       nest->overview->is_measured ? _("share of the time") : _("estimated share of the time");
   TwItem label = tw_layout_label(layout, (TwText){.text = unit, .font = TW_FONT_SMALL},
                                  layout->theme->muted, 0, tw_rect_center(box).y);
   label.box.x = box.x + box.width - label.box.width - 2;
   tw_scene_add(nest->scene, root, label);
-  double left = box.x + tw_text_measure(layout->typesetter, heading.text).width + BANNER_PADDING;
-  *spare = (TwRect){left, box.y, label.box.x - left - BANNER_PADDING, box.height};
+  double left = box.x + tw_text_measure(layout->typesetter, heading.text).width + HEADING_GAP;
+  *spare = (TwRect){left, box.y, label.box.x - left - HEADING_GAP, box.height};
   return box.y + box.height;
 }
 
@@ -426,15 +411,16 @@ TwSize tw_layout_nest(const TwLayout *layout, const TwOverview *overview, TwScen
                       TwRect room) {
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, .data = &depth});
-  NestLayout nest = {layout, overview, scene, .density = tw_choose_density(layout, room)};
-  nest.width = MAX(room.width, MIN_INNER_WIDTH + 2 * nest.density.inset * (depth.deepest + 2));
-  nest.name_width = tw_measure_stage_names(layout, (TwSize){nest.width, nest.density.row});
+  NestLayout nest = {layout, overview, scene, tw_choose_density(layout, room),
+                     .box = {room.x, room.y}};
+  nest.box.width = MAX(room.width, MIN_INNER_WIDTH + 2 * nest.density.inset * (depth.deepest + 2));
+  nest.name_width = tw_measure_stage_names(layout, (TwSize){nest.box.width, nest.density.row});
   TwRect spare = {0};
   double top =
-      add_heading(&nest, (TwRect){room.x, room.y, nest.width, nest.density.header}, &spare);
+      add_heading(&nest, (TwRect){room.x, room.y, nest.box.width, nest.density.header}, &spare);
   NestPosition root = {.x = room.x,
-                       .width = nest.width,
+                       .width = nest.box.width,
                        .spare = &spare,
                        .first = tw_list_copy(scene->arena, layout->insight->sizes)};
-  return (TwSize){nest.width, add_body(&nest, layout->func->body, root, top) - room.y};
+  return (TwSize){nest.box.width, add_body(&nest, layout->func->body, root, top) - room.y};
 }

@@ -8,7 +8,7 @@
 /* Below this scale text is unreadable, and costs most of a frame. */
 static const double MIN_SCALE_FOR_DETAIL = 0.7;
 
-enum { SPINE_WIDTH = 5, TAIL_WIDTH = 8, CUT_REACH = 4, MAX_TICKED = 1024 };
+enum { SPINE_WIDTH = 5, TAIL_WIDTH = 8, CUT_REACH = 4, TICK_GAP = 4, MAX_TICKED = 1024 };
 
 void tw_paint_set_color(cairo_t *cr, TwColor color, double alpha) {
   cairo_set_source_rgba(cr, color.red, color.green, color.blue, alpha);
@@ -62,13 +62,17 @@ static bool is_ticked(int64_t iteration) {
   return iteration <= 8 || iteration == 12 || (iteration & (iteration - 1)) == 0;
 }
 
-/* A tick ends each of the first cells, and then each power of two. A number stands before its tick.
- */
+static bool is_numbered(int64_t iteration) {
+  return iteration == 4 || iteration == 16 || iteration == 64;
+}
+
+/* A tick ends each of the first cells, and then each power of two. A number stands before its tick,
+ * in place of the ticks that it would touch, so they are painted from the right. */
 static void paint_cells(cairo_t *cr, TwTypesetter *typesetter, const TwItem *ruler) {
   TwRect inside = tw_rect_grow(ruler->box, -1, -1);
   TwRuler figures = ruler->ruler;
   TwColor fill = ruler->look.fill, stroke = ruler->look.stroke;
-  double end = inside.x + inside.width, last = inside.x;
+  double end = inside.x + inside.width;
   double cut = figures.tile > 0 ? round(tw_ruler_locate(ruler, (double)figures.tile)) : inside.x;
   cut = MIN(cut, end);
   tw_paint_fill(cr, (TwRect){inside.x, inside.y, cut - inside.x, inside.height}, 2, stroke, 0.3);
@@ -78,22 +82,26 @@ static void paint_cells(cairo_t *cr, TwTypesetter *typesetter, const TwItem *rul
     paint_hatching(cr, (TwRect){end - width, inside.y, width, inside.height}, ruler->look.ink);
     end -= width;
   }
-  for (int64_t i = 1; i <= MAX_TICKED; i += i < 16 ? 1 : i) {
+  double free_end = end - 2;
+  for (int64_t i = MAX_TICKED; i >= 1; i -= i > 16 ? i / 2 : 1) {
     double x = round(tw_ruler_locate(ruler, (double)i));
-    if (!is_ticked(i) || x > end - 2 || x - last < 4)
+    if (!is_ticked(i) || x > (is_numbered(i) ? end - 2 : free_end))
       continue;
+    free_end = x - TICK_GAP;
     cairo_rectangle(cr, x - 1, inside.y, 1, inside.height);
     tw_paint_set_color(cr, tw_color_mix(fill, stroke, 0.6), 1);
     cairo_fill(cr);
+    if (!is_numbered(i))
+      continue;
     char digits[24];
     g_snprintf(digits, sizeof digits, "%d", (int)i);
     TwText number = {.text = digits, .font = TW_FONT_TICK};
-    double right = x - (x == cut ? CUT_REACH + 1 : 2);
+    double right = x - (x == cut ? CUT_REACH + 1 : 3);
     double left = right - tw_text_measure(typesetter, number).width;
-    bool is_under_cut = x != cut && left < cut + CUT_REACH && right > cut - CUT_REACH;
-    if ((i == 4 || i == 16 || i == 64) && left >= last - CUT_REACH && !is_under_cut)
-      tw_text_draw(typesetter, cr, number, left, tw_rect_center(inside).y, ruler->parent->look.ink);
-    last = x;
+    if (x != cut && left < cut + CUT_REACH && right > cut - CUT_REACH)
+      continue;
+    tw_text_draw(typesetter, cr, number, left, tw_rect_center(inside).y, ruler->parent->look.ink);
+    free_end = left - 2;
   }
 }
 

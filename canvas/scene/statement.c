@@ -71,7 +71,7 @@ static void add_replacement(Card *card, const TwStep *step) {
   tag.step = step->number;
   tag.name = tw_arena_printf(card->scene->arena, _("call %s"), intrinsic);
   tag.tip = tw_scene_take(card->scene, tw_step_format(step));
-  tw_flow_add(&card->flow, card->scene, card->card, tag, 3);
+  tw_flow_add(&card->flow, card->scene, card->card, tag, WORD_GAP);
 }
 
 /* A chip for `load`, or for the write if that is NULL. */

@@ -71,7 +71,9 @@ static void test_many_tensors_fit(void) {
     for (int j = 0; j < typical->tensors.count; j++) {
       const TwTensorMoment *tensor = &typical->tensors.at[j];
       g_autofree char *name = g_strconcat("region ", tensor->tensor->buffer->name, NULL);
-      g_assert_true(tw_scene_find_named(drawing.scene, name)->box.width > 0 || tensor->lines == 0);
+      /* What is idle gets at most a line of text. */
+      double height = tw_scene_find_named(drawing.scene, name)->box.height;
+      g_assert_cmpint(height > 24, ==, tensor->tensor->is_in_loop);
     }
   }
 }

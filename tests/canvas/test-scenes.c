@@ -95,11 +95,33 @@ static void test_formats(void) {
   }
 }
 
+static void test_picture_follows_the_canvas(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, tiled);
+  g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) shares = g_hash_table_new(g_str_hash, g_str_equal);
+  TwPicture picture = {sheet.list.schedule, .folded = folded, .shares = shares};
+  g_autoptr(GBytes) open = tw_picture_render(&picture, TW_PICTURE_PNG, NULL);
+  tw_folds_set(folded, "C", NULL, true);
+  g_autoptr(GBytes) estimated = tw_picture_render(&picture, TW_PICTURE_PNG, NULL);
+  g_assert_cmpuint(g_bytes_get_size(estimated), <, g_bytes_get_size(open) / 2);
+  g_hash_table_insert(shares, "C", &(double){0.5});
+  g_autoptr(GBytes) measured = tw_picture_render(&picture, TW_PICTURE_PNG, NULL);
+  g_assert_false(g_bytes_equal(measured, estimated));
+}
+
+static void test_rulers_line_up(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "");
+  g_assert_cmpfloat(tw_test_item(&sheet, "ruler C.i")->box.x, ==,
+                    tw_test_item(&sheet, "ruler C.k")->box.x);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/scenes/figures", test_figures);
   g_test_add_func("/scenes/examples-are-tidy", test_examples_are_tidy);
   g_test_add_func("/scenes/focus-and-glide", test_focus_and_glide);
   g_test_add_func("/scenes/formats", test_formats);
+  g_test_add_func("/scenes/picture-follows-the-canvas", test_picture_follows_the_canvas);
+  g_test_add_func("/scenes/rulers-line-up", test_rulers_line_up);
   return g_test_run();
 }

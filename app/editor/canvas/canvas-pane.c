@@ -1,6 +1,5 @@
 #include "app/editor/canvas/canvas-pane.h"
 
-#include "app/editor/canvas/canvas-view.h"
 #include "app/editor/model/settings.h"
 #include "app/editor/widgets/refusal.h"
 
@@ -78,6 +77,10 @@ static void store_learned(TwCanvasPane *self) {
   g_object_get(self->view, "learned", &learned, NULL);
   if (learned)
     tw_settings_set_list("learned", (const char *const *)learned);
+}
+
+TwCanvasView *tw_canvas_pane_get_view(TwCanvasPane *self) {
+  return self->view;
 }
 
 void tw_canvas_pane_point_at(TwCanvasPane *self, const char *from_name, const char *to_name) {

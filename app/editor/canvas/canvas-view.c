@@ -48,6 +48,23 @@ static bool copy_shares(TwBoard *board) {
   return true;
 }
 
+/* Values are copied if they have a size. */
+static GHashTable *copy_table(TwArena *arena, GHashTable *table, size_t value_size) {
+  GHashTable *copy =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_size ? g_free : NULL);
+  GHashTableIter iter;
+  g_hash_table_iter_init(&iter, table);
+  for (void *key, *value; g_hash_table_iter_next(&iter, &key, &value);)
+    g_hash_table_insert(copy, g_strdup(key), value_size ? g_memdup2(value, value_size) : value);
+  return tw_arena_adopt(arena, copy, (GDestroyNotify)g_hash_table_unref);
+}
+
+void tw_canvas_view_dress_picture(TwCanvasView *self, TwArena *arena, TwPicture *picture) {
+  picture->folded = copy_table(arena, self->board.folded, 0);
+  picture->shares = copy_table(arena, self->board.shares, sizeof(double));
+  picture->is_explicit = self->board.is_explicit;
+}
+
 static void update_soon(TwCanvasView *self) {
   tw_board_update_soon(&self->board);
 }

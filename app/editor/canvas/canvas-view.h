@@ -12,6 +12,7 @@
 #pragma once
 
 #include "app/editor/model/jobs.h"
+#include "canvas/scene/export.h"
 
 #include <gtk/gtk.h>
 
@@ -22,6 +23,9 @@ GtkWidget *tw_canvas_view_new(TwModel *model, TwJobs *jobs);
 /* A picture of one schedule, which can be panned, zoomed and folded but not edited. */
 GtkWidget *tw_canvas_view_new_fixed(const TwSchedule *schedule, TwBindings sizes,
                                     TwMachine machine);
+
+/* Gives `picture` the folds, the shares and the mode on view, as copies that `arena` holds. */
+void tw_canvas_view_dress_picture(TwCanvasView *self, TwArena *arena, TwPicture *picture);
 
 /* See tw_canvas_pane_point_at(). */
 void tw_canvas_view_point_at(TwCanvasView *self, const char *from_name, const char *to_name);

@@ -18,6 +18,7 @@ struct TwExporter {
   GtkWidget *window;
   TwModel *model;
   TwJobs *jobs;
+  TwCanvasPane *canvas;
   TwWorker *worker;
   char *path; /* of this export or the last, which is where the next starts */
 
@@ -32,8 +33,7 @@ typedef struct {
   TwSetup *setup; /* its arena holds the rest */
   const char *format;
   const char *path;
-  const TwFunc *override;
-  bool is_dark;
+  TwPicture picture;
   TwStrings written;
   TwStrings links;
 } Export;
@@ -66,8 +66,7 @@ static void write_export(void *data, GCancellable *cancellable, GError **error) 
   if (is_c(job->format)) {
     write_c(job, error);
   } else if (tw_picture_format_from_name(job->format, &format)) {
-    TwPicture picture = {setup->schedule, job->override, setup->sizes, .is_dark = job->is_dark};
-    g_autoptr(GBytes) bytes = tw_picture_render(&picture, format, error);
+    g_autoptr(GBytes) bytes = tw_picture_render(&job->picture, format, error);
     if (bytes)
       tw_file_replace(job->path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
   } else {
@@ -103,9 +102,11 @@ static void start(TwExporter *self) {
   Export *job = tw_job_new(Export, self->model, NULL);
   TwSetup *setup = job->setup;
   *job = (Export){setup, self->format, tw_arena_strdup(setup->arena, self->path),
-                  tw_model_get_override(self->model), .is_dark = tw_style_is_dark()};
-  if (job->override)
-    tw_arena_keep(setup->arena, job->override->arena);
+                  .picture = {setup->schedule, tw_model_get_override(self->model), setup->sizes,
+                              .is_dark = tw_style_is_dark()}};
+  tw_canvas_view_dress_picture(tw_canvas_pane_get_view(self->canvas), setup->arena, &job->picture);
+  if (job->picture.func)
+    tw_arena_keep(setup->arena, job->picture.func->arena);
   tw_worker_start(self->worker, &exporting, job);
 }
 
@@ -258,11 +259,12 @@ void tw_exporter_ask(TwExporter *self, const char *format) {
   proceed(self);
 }
 
-TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model, TwJobs *jobs) {
+TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model, TwJobs *jobs, TwCanvasPane *canvas) {
   TwExporter *self = g_new0(TwExporter, 1);
   self->window = GTK_WIDGET(window);
   self->model = model;
   self->jobs = jobs;
+  self->canvas = canvas;
   self->worker = tw_worker_new(self);
   return self;
 }

@@ -150,7 +150,7 @@ static void draw_limits(const Pen *pen, const TwRooflinePlot *plot) {
   cairo_save(pen->cr);
   cairo_translate(pen->cr, (from.x + ridge.x) / 2, (from.y + ridge.y) / 2);
   cairo_rotate(pen->cr, atan2(ridge.y - from.y, ridge.x - from.x));
-  label(pen, (TwPoint){0, -9}, 0.5, color, _("%s: %.0f GB/s"), tw_name_memory_level(plot->level),
+  label(pen, (TwPoint){0, -12}, 0.5, color, _("%s: %.0f GB/s"), tw_name_memory_level(plot->level),
         plot->bandwidth);
   cairo_restore(pen->cr);
 }
