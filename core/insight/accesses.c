@@ -397,6 +397,19 @@ static TwAccessNodes trace_stmt(Tracer *tracer, Surroundings around, const TwStm
   return nodes;
 }
 
+static int64_t find_period(Tracer *tracer, const TwAccessNode *loop, TwAccessNodes nodes) {
+  int64_t period = 1, stride;
+  for (int i = 0; i < nodes.count; i++) {
+    const TwAccessNode *node = nodes.at[i];
+    int64_t own = find_period(tracer, loop, node->body);
+    if (node->kind == TW_ACCESSES_ONE &&
+        tw_linear_isolate(tracer->arena, node->first_expr, loop->var, &stride, NULL) && stride != 0)
+      own = tracer->machine->line_bytes / ABS(stride) / loop->step;
+    period = MAX(period, own);
+  }
+  return period;
+}
+
 static void make_formulas(Tracer *tracer, TwAccessNodes nodes) {
   for (int i = 0; i < nodes.count; i++) {
     TwAccessNode *node = nodes.at[i];
@@ -404,6 +417,7 @@ static void make_formulas(Tracer *tracer, TwAccessNodes nodes) {
     if (node->kind == TW_ACCESSES_LOOP) {
       node->end = tw_formula_new(tracer->variables, node->end_expr);
       node->cell = tw_variables_get_cell(tracer->variables, node->var);
+      node->period = find_period(tracer, node, node->body);
     }
     make_formulas(tracer, node->body);
   }

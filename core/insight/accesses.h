@@ -18,6 +18,7 @@ struct TwAccessNode {
   const TwFormula *end;
   int64_t *cell;
   int64_t step;
+  int64_t period; /* the most trips for which it moves an access within one line; at least 1 */
   TwAccessNodes body;
   TW_LIST(int64_t) offsets;
   int bytes;

@@ -4,28 +4,31 @@
  * A loop with more accesses than its budget runs only its first trips. The earlier half of those
  * warm the caches and count once; the later half stand for all the rest. The trips that are left
  * out would have pushed lines out, so each cache then ages by the lines that they would have
- * brought in. With 1,000 trips and a budget for 64, trips 32 to 63 count 968 / 32 times each. */
+ * brought in. With 1,000 trips and a budget for 64, trips 32 to 63 count 968 / 32 times each.
+ *
+ * A loop that moves along lines misses in only one trip of its period. It counts a whole period
+ * even if the loops inside must then be sampled too. */
 #include "core/insight/caches.h"
 
 #include "core/insight/accesses.h"
 
 #include <math.h>
 
-/* Accesses that are tried in all. */
-static const double BUDGET = 2.5e6;
+/* Accesses that are tried in all, and in one trip of a loop that must run its whole period. */
+static const double BUDGET = 2.5e6, LEAST_BUDGET = 1000;
 /* Misses recur with the elements of a line, so the trips that are counted are a multiple of it. */
 enum { PERIOD = 16 };
 
 typedef struct {
-  uint32_t line; /* its number, from 1; 0 if there is none */
-  uint32_t age;  /* of the cache, when it was last used */
+  uint64_t line; /* its number, from 1; 0 if there is none */
+  uint64_t age;  /* of the cache, when it was last used */
 } CacheWay;
 
 typedef struct {
   CacheWay *ways; /* each set has its latest first. NULL if the cache holds everything */
   uint32_t set_count;
   uint32_t way_count;
-  uint32_t age; /* the lines that trips which were left out would have brought in */
+  uint64_t age; /* the lines that trips which were left out would have brought in */
   double fills; /* those, and the ones that it did bring in */
 } ModelCache;
 
@@ -40,7 +43,7 @@ typedef struct {
   bool is_sampled;
 } Simulation;
 
-static bool look_up(ModelCache *cache, uint32_t line) {
+static bool look_up(ModelCache *cache, uint64_t line) {
   if (!cache->ways)
     return true;
   CacheWay *set = cache->ways + (size_t)(line % cache->set_count) * cache->way_count;
@@ -50,7 +53,7 @@ static bool look_up(ModelCache *cache, uint32_t line) {
     set[way] = moved;
     moved = found;
     if (found.line == line)
-      return cache->age - found.age < (cache->way_count - way) * cache->set_count;
+      return cache->age - found.age < (uint64_t)(cache->way_count - way) * cache->set_count;
   }
   return false;
 }
@@ -58,7 +61,7 @@ static bool look_up(ModelCache *cache, uint32_t line) {
 /* Returns the level that has it. */
 static int fetch(Simulation *simulation, uint64_t line) {
   int level = 0;
-  while (level < TW_CACHE_LEVELS && !look_up(&simulation->caches[level], (uint32_t)line + 1)) {
+  while (level < TW_CACHE_LEVELS && !look_up(&simulation->caches[level], line + 1)) {
     simulation->caches[level++].fills++;
     simulation->lines[level] += simulation->weight;
   }
@@ -106,9 +109,7 @@ static void run_trips(Simulation *simulation, const TwAccessNode *loop, int64_t 
 }
 
 static void run_sample(Simulation *simulation, const TwAccessNode *loop, int64_t trips,
-                       int64_t affordable, double budget) {
-  int64_t counted = affordable / 2;
-  counted -= counted > PERIOD ? counted % PERIOD : 0;
+                       int64_t affordable, int64_t counted, double budget) {
   run_trips(simulation, loop, affordable - counted, budget);
   double fills[TW_CACHE_LEVELS], weight = simulation->weight;
   for (int level = 0; level < TW_CACHE_LEVELS; level++)
@@ -121,7 +122,7 @@ static void run_sample(Simulation *simulation, const TwAccessNode *loop, int64_t
     ModelCache *cache = &simulation->caches[level];
     double lines = left_out * (cache->fills - fills[level]);
     cache->fills += lines;
-    cache->age += (uint32_t)fmin(lines, (double)cache->set_count * cache->way_count);
+    cache->age += (uint64_t)fmin(lines, (double)cache->set_count * cache->way_count);
   }
   simulation->is_sampled = true;
 }
@@ -140,10 +141,16 @@ static void run_loop(Simulation *simulation, const TwAccessNode *loop, double bu
   if (g_cancellable_is_cancelled(simulation->cancellable))
     return;
   int64_t affordable = (int64_t)(budget / each);
-  if (affordable >= 2)
-    run_sample(simulation, loop, trips, affordable, INFINITY);
+  int64_t counted = affordable / 2, period = loop->period;
+  counted -= counted > PERIOD ? counted % PERIOD : 0;
+  if (period > 1 && counted < period && trips > period + 1 &&
+      budget / (double)period >= LEAST_BUDGET)
+    run_sample(simulation, loop, trips, period + 1, period,
+               affordable > period ? INFINITY : budget / (double)(period + 1));
+  else if (affordable >= 2)
+    run_sample(simulation, loop, trips, affordable, counted, INFINITY);
   else if (trips > 2)
-    run_sample(simulation, loop, trips, 2, budget / 2);
+    run_sample(simulation, loop, trips, 2, 1, budget / 2);
   else
     run_trips(simulation, loop, trips, budget / (double)trips);
 }

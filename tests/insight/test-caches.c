@@ -5,13 +5,17 @@
 /* 16, 128 and 1024 lines of 16 floats. */
 static const TwMachine machine = {{1 << 10, 8 << 10, 64 << 10}, 64, 32, 16, 1};
 
-static TwCacheUse simulate(const char *kernel, const char *steps) {
+static TwCacheUse simulate_on(const TwMachine *on, const char *kernel, const char *steps) {
   g_autofree char *text = g_strdup_printf("kernel k%s\n}\nschedule k {\n%s\n}\n", kernel, steps);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
   TwCacheUse use;
-  g_assert_true(tw_simulate_caches(insight, &machine, NULL, &use));
+  g_assert_true(tw_simulate_caches(insight, on, NULL, &use));
   return use;
+}
+
+static TwCacheUse simulate(const char *kernel, const char *steps) {
+  return simulate_on(&machine, kernel, steps);
 }
 
 static void assert_reads(TwCacheUse use, double l1, double l2, double l3, double memory) {
@@ -71,6 +75,16 @@ static void test_a_long_run_is_sampled(void) {
   g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], (4 + 1 / 16.0) / (2 * 64 + 1), 1e-3);
 }
 
+/* Not even two trips of j can be afforded. A column of B beyond the caches comes from memory every
+ * time, and one that a cache holds comes from there for one column in 16. */
+static void test_a_vast_run(void) {
+  TwCacheUse use = simulate(MATMUL(100000000, 100000000, 100000000), "");
+  g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], (1 + 1 / 16.0) / 2, 0.005);
+  TwMachine large = {{32 << 10, 512 << 10, 32 << 20}, 64, 32, 16, 1};
+  use = simulate_on(&large, MATMUL(100016, 100016, 100016), "");
+  g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], 1 / 32.0, 0.005);
+}
+
 static void test_cancel(void) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule("kernel k" MATMUL(900, 900, 900) "\n}\n");
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
@@ -94,6 +108,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/caches/registers-are-not-read", test_registers_are_not_read);
   g_test_add_func("/caches/unrolled-copies-share-reads", test_unrolled_copies_share_reads);
   g_test_add_func("/caches/a-long-run-is-sampled", test_a_long_run_is_sampled);
+  g_test_add_func("/caches/a-vast-run", test_a_vast_run);
   g_test_add_func("/caches/cancel", test_cancel);
   g_test_add_func("/caches/ways", test_ways);
   return g_test_run();
