@@ -141,7 +141,16 @@ static void add_reads(Row *row, const TwStageInfo *info) {
     add_read(row, read.at[i], find_shape(row, stencils, read.at[i]));
 }
 
+static bool is_in(const TwTrouble *trouble, const char *stage) {
+  return g_strcmp0(trouble->store ? trouble->store->stmt->origin.stage : trouble->stage, stage) ==
+         0;
+}
+
 static void add_vectors(Row *row, int64_t lanes) {
+  TwTroubles troubles = row->overview->troubles;
+  for (int i = 0; i < troubles.count; i++)
+    if (troubles.at[i].kind == TW_TROUBLE_SCALAR && is_in(&troubles.at[i], row->stage->stage))
+      return;
   add_tag(row, tw_arena_printf(row->scene->arena, _("vectors of %lld"), (long long)lanes),
           _("Its iterations run side by side in vector registers."), row->layout->theme->good,
           RANK_RUN);
@@ -210,11 +219,6 @@ static void add_inlined(Row *row, const TwStageInfo *info) {
                            : tw_arena_printf(arena, _("%d stages inlined"), names.count),
           tw_arena_printf(arena, _("Computed in its statement, with no buffer: %s."), list),
           row->layout->theme->muted, RANK_ASIDE);
-}
-
-static bool is_in(const TwTrouble *trouble, const char *stage) {
-  return g_strcmp0(trouble->store ? trouble->store->stmt->origin.stage : trouble->stage, stage) ==
-         0;
 }
 
 static void add_troubles(Row *row) {

@@ -4,6 +4,7 @@
 #include "core/insight/cost.h"
 #include "core/insight/register-tiles.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/backend.h"
 
 #include <math.h>
 
@@ -90,6 +91,25 @@ static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
                            name_loop(inspector, vector_loop));
   if (trouble.cause && !is_dense_copy(store))
     report(inspector, trouble);
+}
+
+/* It is marked however little time it takes, since the schedule says that it runs in vectors. */
+static bool look_for_vain_vectors(Inspector *inspector, TwTrouble trouble) {
+  TwStmts loops = trouble.store->loops;
+  for (int i = loops.count - 1; i >= 0; i--)
+    trouble.loop = loops.at[i]->loop.mark == TW_LOOP_VECTOR ? loops.at[i] : trouble.loop;
+  if (!trouble.loop)
+    return false;
+  const char *note =
+      tw_explain_scalar_store(inspector->arena, inspector->insight->nest, trouble.loop,
+                              trouble.store->stmt, inspector->machine->vector_bytes);
+  if (!note)
+    return false;
+  trouble.kind = TW_TROUBLE_SCALAR;
+  trouble.label = _("scalar");
+  trouble.cause = format(_("%s."), note);
+  report(inspector, trouble);
+  return true;
 }
 
 /* The accumulators pass takes a tile that is too large in parts that fit, if its reduction loop
@@ -286,10 +306,11 @@ TwTroubles tw_list_measured_troubles(TwArena *arena, const TwInsight *insight,
     const TwStoreInsight *store = &insight->stores.at[i];
     TwOrigin origin = store->stmt->origin;
     bool sets_up = origin.role == TW_ROLE_INIT || origin.role == TW_ROLE_FILL;
-    if (inspector.shares[i] < HOT_SHARE || !origin.stage || !store->innermost || store->call ||
-        sets_up)
+    if (!origin.stage || !store->innermost || store->call || sets_up)
       continue;
     TwTrouble trouble = {.stage = origin.stage, .store = store, .share = inspector.shares[i]};
+    if (look_for_vain_vectors(&inspector, trouble) || trouble.share < HOT_SHARE)
+      continue;
     look_for_spills(&inspector, trouble);
     look_for_scalars(&inspector, trouble);
     look_for_gathers(&inspector, trouble);

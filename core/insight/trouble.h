@@ -23,7 +23,7 @@ typedef struct {
 typedef TW_LIST(TwTrouble) TwTroubles;
 
 /* The largest share first, and at most one of each kind for a stage. Work that takes little of the
- * time, by the cost model, has none. They point into `insight`. */
+ * time, by the cost model, has none, unless it is vectorized in vain. They point into `insight`. */
 TwTroubles tw_list_troubles(TwArena *arena, const TwInsight *insight, const TwMachine *machine);
 /* Likewise by measured times. `shares` maps a stage's name to a pointer to its share, a double. If
  * it is NULL or empty, the cost model's are used. */

@@ -73,6 +73,15 @@ static void test_spills(void) {
   g_assert_cmpint(count_reduction_loops(TILE(12, 256) "vectorize C.ji"), ==, 1);
 }
 
+static void test_vain_vectors(void) {
+  static const char row[] = "(A: f32[N]) -> B {\n  sample N = 4099\n  B[x < N] = 2 * A[x]";
+  assert_troubles(row, "split B.x 8 -> xo xi\nvectorize B.xi", "");
+  /* The length of xi differs between lanes only in the last tile, so the others have vectors. */
+  assert_troubles(row, "split B.x 16 -> t x1\nsplit B.x1 2 -> xo xi\nunroll B.xi\nvectorize B.xo",
+                  "B scatters B");
+  assert_troubles(row, "split B.x parts=8 -> xo xi\nvectorize B.xo", "B scalar");
+}
+
 static void test_gathers(void) {
 #define PICK(index) "(A: f32[65536], P: u8[4096]) -> B {\n  B[x < 4096] = A[" index "]"
   assert_troubles(PICK("3 * x"), ROWS, "B gathers A");
@@ -99,6 +108,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/trouble/only-hot-loops-are-marked", test_only_hot_loops_are_marked);
   g_test_add_func("/trouble/spills", test_spills);
+  g_test_add_func("/trouble/vain-vectors", test_vain_vectors);
   g_test_add_func("/trouble/gathers", test_gathers);
   g_test_add_func("/trouble/recomputation", test_recomputation);
   return g_test_run();

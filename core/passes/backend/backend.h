@@ -26,6 +26,10 @@ const TwFunc *tw_unroll_loops(TwArena *arena, const TwFunc *func, const TwTarget
  *   or OR are safe to evaluate in every lane. */
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error);
+/* The note that the pass would give if it left `store` scalar even in full tiles; or NULL. `nest`
+ * has had no passes, and `loop` is its outermost vector loop around the store. */
+const char *tw_explain_scalar_store(TwArena *arena, const TwFunc *nest, const TwStmt *loop,
+                                    const TwStmt *store, int vector_bytes);
 
 /* Where a loop only chooses between its full tiles and the short one after them, runs them as two
  * loops with no test. */

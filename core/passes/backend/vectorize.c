@@ -1,5 +1,6 @@
 /* A vector loop is dissolved: each store inside it is repeated for each vector that the target
  * needs to cover the loop, and the loops and tests between them stay as they are. */
+#include "core/analysis/full-tiles.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
@@ -187,4 +188,50 @@ const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTar
   Vectorizer vectorizer = {arena, target, func};
   const TwStmt *body = vectorize(facts, func->body, &vectorizer);
   return tw_func_with_body(arena, vectorizer.func, body);
+}
+
+/* Most loops hold nothing that could be in the way, which shows without any reasoning. */
+static bool is_plain(TwArena *arena, const TwStmt *loop) {
+  TwStmts inner = tw_stmt_list(arena, loop->body, TW_STMT_FOR);
+  for (int i = 0; i < inner.count; i++)
+    if (inner.at[i]->loop.mark == TW_LOOP_VECTOR)
+      return false;
+  return can_widen(
+      &(Lanes){.arena = arena, .loop = &loop->loop},
+      tw_stmt_rewrite(loop->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena}));
+}
+
+typedef struct {
+  Vectorizer vectorizer;
+  const TwStmt *loop;
+  const TwStmt *result;
+} Rehearsal;
+
+static const TwStmt *rehearse(TwFacts *facts, const TwStmt *stmt, void *data) {
+  Rehearsal *rehearsal = data;
+  if (!stmt || rehearsal->result)
+    return stmt;
+  if (stmt != rehearsal->loop)
+    return tw_rewrite_children(facts, stmt, rehearse, data);
+  const TwStmt *separated = tw_separate_full_tiles(facts, tw_simplify_stmt(facts, stmt));
+  rehearsal->result = vectorize(facts, separated, &rehearsal->vectorizer);
+  return stmt;
+}
+
+const char *tw_explain_scalar_store(TwArena *arena, const TwFunc *nest, const TwStmt *loop,
+                                    const TwStmt *store, int vector_bytes) {
+  if (is_plain(arena, loop))
+    return NULL;
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, nest);
+  Rehearsal rehearsal = {{arena, &(TwTarget){.vector_bytes = vector_bytes}, nest}, .loop = loop};
+  rehearse(facts, nest->body, &rehearsal);
+  TwStmts stores = tw_stmt_list(arena, rehearsal.result, TW_STMT_STORE);
+  for (int i = 0; i < stores.count; i++) {
+    TwOrigin origin = stores.at[i]->origin;
+    if (stores.at[i]->store.value->lanes > 1 && origin.role == store->origin.role &&
+        g_strcmp0(origin.stage, store->origin.stage) == 0)
+      return NULL;
+  }
+  TwStrings notes = rehearsal.vectorizer.func->notes;
+  return notes.count > nest->notes.count ? notes.at[notes.count - 1] : NULL;
 }
