@@ -1,6 +1,5 @@
 #include "app/editor/code/code-pane.h"
 
-#include "app/editor/code/hot-marks.h"
 #include "app/editor/code/view-note.h"
 #include "app/editor/model/setup.h"
 #include "app/editor/widgets/code-view.h"
@@ -27,7 +26,6 @@ struct _TwCodePane {
   TwPane pane;
   CodeKind kind;
   TwCodeView *view;
-  TwHotMarks *hot_marks;
   GtkLabel *notice;
   GtkWidget *compile_button;
   TwWorker *preview_worker;
@@ -112,12 +110,12 @@ static void show_hot_loop(TwCodePane *self, bool is_new) {
   if (work)
     lines = code->assembly ? tw_assembly_list_hot_lines(arena, code->assembly, &code->heat, work)
                            : tw_heat_list_lines(arena, &code->heat, work);
-  tw_hot_marks_set(self->hot_marks, lines);
-  if (lines.count == 0 || (!is_new && tw_hot_marks_is_pointed_at(self->hot_marks)))
+  tw_code_view_mark_hot_lines(self->view, lines);
+  if (lines.count == 0)
     return;
   int heading =
       code->assembly ? -1 : tw_heat_find_heading(&code->heat, work, selected.stage, selected.loop);
-  tw_hot_marks_reveal(self->hot_marks, heading >= 0 ? heading : lines.at[0]);
+  tw_code_view_reveal_hot_loop(self->view, heading >= 0 ? heading : lines.at[0]);
 }
 
 static void on_selection_changed(TwCodePane *self) {
@@ -247,7 +245,6 @@ static void attach(TwCodePane *self) {
     self->kind++;
   tw_code_view_set_up(self->view, kinds[self->kind].language, _(kinds[self->kind].accessible_name));
   self->preview_worker = tw_worker_new(self);
-  self->hot_marks = tw_hot_marks_new(self->view);
   self->is_stale = true;
   g_signal_connect_object(self->pane.model, "selection-changed", G_CALLBACK(on_selection_changed),
                           self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
@@ -259,7 +256,6 @@ static void attach(TwCodePane *self) {
 static void clear(TwCodePane *self) {
   g_clear_handle_id(&self->preview_timer, g_source_remove);
   g_clear_pointer(&self->preview_worker, tw_worker_free);
-  g_clear_pointer(&self->hot_marks, tw_hot_marks_free);
   g_clear_pointer(&self->code, tw_job_unref);
 }
 

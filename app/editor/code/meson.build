@@ -1,7 +1,6 @@
 editor_sources += files(
   'code-pane.c',
   'expression-graph.c',
-  'hot-marks.c',
   'ir-tree.c',
   'pass-row.c',
   'passes-pane.c',

@@ -172,6 +172,23 @@ void tw_code_view_set_text(TwCodeView *self, const char *text, const TwOrigin *o
     scroll_to_line(self, find_heading(self), 0);
 }
 
+void tw_code_view_mark_hot_lines(TwCodeView *self, TwInts lines) {
+  GtkTextIter start, end;
+  gtk_text_buffer_get_bounds(self->buffer, &start, &end);
+  gtk_text_buffer_remove_tag_by_name(self->buffer, "hot", &start, &end);
+  for (int i = 0; i < lines.count; i++)
+    tag_line(self, "hot", lines.at[i]);
+}
+
+void tw_code_view_reveal_hot_loop(TwCodeView *self, int line) {
+  if (self->is_selecting)
+    return;
+  scroll_to_line(self, line, 0.15);
+  g_autofree char *description = g_strdup_printf(_("The hot loop is at line %d"), line + 1);
+  gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                 description, -1);
+}
+
 static bool is_near_change(TwDiff diff, int index) {
   for (int i = MAX(index - CONTEXT_LINES, 0); i <= index + CONTEXT_LINES && i < diff.count; i++)
     if (diff.at[i].kind != TW_DIFF_SAME)
@@ -233,6 +250,8 @@ static void attach(TwCodeView *self) {
                              "rgba(224,27,36,0.11)", NULL);
   gtk_text_buffer_create_tag(self->buffer, "selected", "paragraph-background",
                              "rgba(53,132,228,0.2)", NULL);
+  gtk_text_buffer_create_tag(self->buffer, "hot", "paragraph-background", "rgba(255,163,72,0.3)",
+                             NULL);
   GtkTextIter start;
   gtk_text_buffer_get_start_iter(self->buffer, &start);
   self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, true);
