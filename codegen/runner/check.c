@@ -274,6 +274,12 @@ TwCheck *tw_check(const TwSchedule *schedule, const TwRunOptions *options,
   return func ? tw_check_func(func, schedule, options, request, cancellable, error) : NULL;
 }
 
+bool tw_check_is_slow(const TwKernel *kernel, TwBindings sizes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  return tw_kernel_count_element_work(kernel, tw_kernel_complete_sizes(arena, kernel, sizes)) >
+         main_budget;
+}
+
 void tw_check_free(TwCheck *check) {
   tw_arena_unref(check->arena);
 }

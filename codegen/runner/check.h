@@ -53,5 +53,8 @@ TwCheck *tw_check(const TwSchedule *schedule, const TwRunOptions *options,
  * awkward sizes, and may be NULL. */
 TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwRunOptions *options,
                        const TwCheckRequest *request, GCancellable *cancellable, GError **error);
+/* Whether a single element costs the interpreter so much that a check overruns its budget by
+ * seconds. */
+bool tw_check_is_slow(const TwKernel *kernel, TwBindings sizes);
 void tw_check_free(TwCheck *check);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCheck, tw_check_free)

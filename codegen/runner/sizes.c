@@ -39,6 +39,52 @@ double tw_kernel_count_work(const TwKernel *kernel, TwBindings sizes) {
   return work;
 }
 
+static double count_axis(TwAxes axes, int index, TwBindings sizes) {
+  return tw_axes_count_points((TwAxes){.at = axes.at + index, .count = 1}, sizes);
+}
+
+/* How many values `index` takes, if each axis of the stage takes as many as `spans` says. */
+static double count_values(const TwStage *stage, const double *spans, const TwExpr *index,
+                           TwBindings sizes) {
+  double count = 1;
+  for (int i = 0; i < stage->axes.count; i++)
+    count *= tw_expr_uses_var(index, stage->axes.at[i].var) ? spans[i] : 1;
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    if (tw_expr_uses_var(index, stage->reduction_axes.at[i].var))
+      count *= count_axis(stage->reduction_axes, i, sizes);
+  return count;
+}
+
+/* From the last stage to the first, each needs a box of its elements, and widens the boxes of those
+ * that it reads: one element of C[i, j] = sum(k < K, A[i, k] * B[k, j]) needs 1 × K of A. */
+double tw_kernel_count_element_work(const TwKernel *kernel, TwBindings sizes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GHashTable) boxes = g_hash_table_new(NULL, NULL);
+  for (int i = 0; i < kernel->stages.count; i++)
+    g_hash_table_insert(boxes, (void *)kernel->stages.at[i]->tensor,
+                        tw_new_array(arena, double, kernel->stages.at[i]->axes.count + 1));
+  double work = 0;
+  for (int i = kernel->stages.count - 1; i >= 0; i--) {
+    const TwStage *stage = kernel->stages.at[i];
+    double *spans = g_hash_table_lookup(boxes, stage->tensor);
+    double points = tw_axes_count_points(stage->reduction_axes, sizes);
+    for (int axis = 0; axis < stage->axes.count; axis++) {
+      double extent = count_axis(stage->axes, axis, sizes);
+      points *= spans[axis] = MIN(MAX(spans[axis], 1), extent);
+    }
+    work += points * tw_expr_count_nodes(stage->value, G_MAXINT);
+    TwExprs loads = tw_expr_list_loads(arena, stage->value);
+    for (int j = 0; j < loads.count; j++) {
+      double *read = g_hash_table_lookup(boxes, loads.at[j]->tensor);
+      for (int axis = 0; read && axis < loads.at[j]->args.count; axis++) {
+        double count = count_values(stage, spans, loads.at[j]->args.at[axis], sizes);
+        read[axis] = MAX(read[axis], count);
+      }
+    }
+  }
+  return work;
+}
+
 static int count_arithmetic(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
     return 0;

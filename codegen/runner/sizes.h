@@ -29,5 +29,7 @@ double tw_axes_count_points(TwAxes axes, TwBindings sizes);
 double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes);
 /* The interpreter's work for all of them. */
 double tw_kernel_count_work(const TwKernel *kernel, TwBindings sizes);
+/* About its work for one element of each output, with all that those are computed from. */
+double tw_kernel_count_element_work(const TwKernel *kernel, TwBindings sizes);
 /* Arithmetic on data, in the unscheduled kernel. */
 double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes);

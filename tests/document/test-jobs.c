@@ -213,6 +213,24 @@ static void test_runs(Session *session, const void *unused) {
   g_assert_null(tw_model_find_measurement(session->model, 3));
 }
 
+/* Each element of C needs all of B, so the interpreter cannot take a cheap sample. */
+static void test_slow_check_goes_last(Session *session, const void *unused) {
+  g_autoptr(TwDocument) document = tw_document_new("kernel k(A: f32[N]) -> C {\n  sample N = 2000\n"
+                                                   "  B[i < N] = sum(j < N, A[j] * A[i])\n"
+                                                   "  C[i < N] = sum(j < N, B[j])\n}\n",
+                                                   NULL);
+  load(session, document);
+  tw_jobs_run(session->jobs);
+  g_assert_cmpstr(tw_jobs_get_activity(session->jobs), ==, "Timing…");
+  expect_run(session, "Measuring each stage…");
+  expect_run(session, "Compiling and checking…");
+  g_assert_true(tw_jobs_has_own_shares(session->jobs));
+  TwOutcome outcome = tw_describe_outcome(session->arena, session->model, session->jobs);
+  g_assert_cmpfloat(outcome.seconds, >, 0);
+  g_assert_cmpstr(outcome.caveat, ==, "Not checked yet");
+  g_assert_null(tw_model_find_measurement(session->model, 0));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add("/jobs/entry-is-one-undo", Session, NULL, set_up, test_entry_is_one_undo, tear_down);
@@ -222,5 +240,7 @@ int main(int argc, char **argv) {
   g_test_add("/jobs/candidate-needs-leave", Session, NULL, set_up, test_candidate_needs_leave,
              tear_down);
   g_test_add("/jobs/runs", Session, NULL, set_up, test_runs, tear_down);
+  g_test_add("/jobs/slow-check-goes-last", Session, NULL, set_up, test_slow_check_goes_last,
+             tear_down);
   return g_test_run();
 }

@@ -23,6 +23,7 @@ struct _TwJobs {
   guint retake_seconds;
 
   TwEditorRun *checked;
+  bool withholds_time; /* from the document, until the check has passed */
   GError *error;
   TwArena *shares_arena;
   TwShares shares;
@@ -72,6 +73,8 @@ static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error)
   tw_finding_keep_time(finding, run, error);
   if (run->least_seconds > 0)
     g_signal_emit_by_name(self->model, "measurements-changed");
+  else if (!error && run->purpose == TW_RUN_TIME_VIEWED && !self->checked)
+    self->withholds_time = true;
   else if (!error && run->purpose != TW_RUN_TIME_CANDIDATE)
     tw_record_timing(self->model, run->key, &finding->timing);
 }
@@ -87,7 +90,9 @@ static void keep_shares(TwJobs *self, const TwEditorRun *run, const GError *erro
 static void on_run_done(void *owner, void *data, const GError *error) {
   TwJobs *self = owner;
   TwEditorRun *run = data;
-  if (error && (run->purpose == TW_RUN_CHECK || run->purpose == TW_RUN_TIME_VIEWED))
+  /* A timing that fails ahead of the check is left for the check to explain. */
+  if (error &&
+      (run->purpose == TW_RUN_CHECK || (run->purpose == TW_RUN_TIME_VIEWED && self->checked)))
     self->error = g_error_copy(error);
   switch (run->purpose) {
   case TW_RUN_CHECK: self->checked = tw_job_ref(run); break;
@@ -122,8 +127,11 @@ static bool start(TwJobs *self, TwRunPurpose purpose, const TwSchedule *schedule
 static void hand_over_time(TwJobs *self, const char *key) {
   const TwTiming *timing = &tw_findings_get(self->findings, key)->timing;
   const TwMeasurement *kept = tw_document_find_measurement(tw_model_get_document(self->model), key);
-  if (timing->seconds > 0 && (!kept || (kept->is_busy && !timing->is_busy)))
-    tw_record_timing(self->model, key, timing);
+  bool is_news = !kept || (kept->is_busy && !timing->is_busy) || self->withholds_time;
+  if (!self->checked || timing->seconds == 0 || !is_news)
+    return;
+  self->withholds_time = false;
+  tw_record_timing(self->model, key, timing);
 }
 
 static bool start_timing_viewed(TwJobs *self) {
@@ -193,11 +201,24 @@ static bool may_time(TwJobs *self) {
          tw_model_may_run(self->model);
 }
 
+/* What the user waits for need not wait for a check that takes many seconds. */
+static bool checks_last(TwJobs *self) {
+  const TwSchedule *schedule = tw_model_get_schedule(self->model);
+  return schedule && !tw_model_is_typing(self->model) && !get_viewed_finding(self)->has_failed &&
+         tw_check_is_slow(tw_schedule_get_kernel(schedule), tw_model_get_sizes(self->model));
+}
+
+static bool start_ahead_of_check(TwJobs *self) {
+  return checks_last(self) && (start_timing_viewed(self) || start_timing_candidate(self) ||
+                               (self->is_active && start_profiling(self)));
+}
+
 static bool start_next(TwJobs *self) {
   if ((!self->is_active && !self->candidate) || !may_time(self))
     return false;
   if (!self->checked)
-    return start(self, TW_RUN_CHECK, NULL, NULL, _("Compiling and checking…"));
+    return start_ahead_of_check(self) ||
+           start(self, TW_RUN_CHECK, NULL, NULL, _("Compiling and checking…"));
   return start_timing_viewed(self) || start_timing_candidate(self) ||
          (self->is_active && (start_baseline_or_profile(self) || start_measuring_machine(self) ||
                               start_timing_an_entry(self)));
@@ -264,6 +285,7 @@ static void forget_candidate(TwJobs *self) {
 static void start_over(TwJobs *self) {
   tw_worker_cancel(self->worker);
   g_clear_pointer(&self->checked, tw_job_unref);
+  self->withholds_time = false;
   g_clear_error(&self->error);
   g_clear_handle_id(&self->retake_timer, g_source_remove);
   tw_findings_allow_retakes(self->findings);
@@ -343,7 +365,8 @@ void tw_jobs_measure_candidate(TwJobs *self, const TwSchedule *schedule) {
   self->candidate = key ? tw_schedule_ref(schedule) : NULL;
   self->candidate_key = g_steal_pointer(&key);
   /* A candidate needs the check and the time of the schedule on view, so those go on. */
-  bool is_needed = self->purpose == TW_RUN_CHECK || self->purpose == TW_RUN_TIME_VIEWED;
+  bool is_needed =
+      self->purpose == TW_RUN_TIME_VIEWED || (self->purpose == TW_RUN_CHECK && !checks_last(self));
   bool is_waiting = tw_jobs_get_candidate_times(self).state == TW_CANDIDATE_MEASURING;
   bool goes_on =
       self->activity && self->purpose != TW_RUN_TIME_CANDIDATE && (is_needed || !is_waiting);
@@ -370,6 +393,15 @@ const char *tw_jobs_get_activity(TwJobs *self) {
 
 bool tw_jobs_is_working(TwJobs *self) {
   return self->activity || (self->idle && self->is_active);
+}
+
+bool tw_jobs_is_checking(TwJobs *self) {
+  return self->activity ? self->purpose == TW_RUN_CHECK
+                        : tw_jobs_is_working(self) && !self->checked;
+}
+
+double tw_jobs_get_unchecked_seconds(TwJobs *self) {
+  return !self->checked && checks_last(self) ? get_viewed_finding(self)->timing.seconds : 0;
 }
 
 const TwCheck *tw_jobs_get_check(TwJobs *self) {

@@ -3,6 +3,8 @@
  *   check the schedule on view; time it; time the candidate of a drag; time the unscheduled kernel;
  *   give each stage its share; measure the machine's limits; time the earlier entries, last first
  *
+ * A check that will take many seconds waits for the time, the candidate and the shares.
+ *
  * It starts at tw_jobs_run(), or by itself after an edit if it is automatic; never for opening a
  * file. Each schedule is timed once in the life of a window, even if a project brought its time,
  * so that the times which are compared come from one machine.
@@ -30,6 +32,11 @@ void tw_jobs_set_automatic(TwJobs *self, bool is_automatic);
 const char *tw_jobs_get_activity(TwJobs *self);
 /* Whether runs are under way, or about to start. */
 bool tw_jobs_is_working(TwJobs *self);
+/* Whether the check is what runs now, or is about to. */
+bool tw_jobs_is_checking(TwJobs *self);
+/* The time of the schedule on view, if it was taken ahead of a check that has not ended; or 0. The
+ * document gets it only if that passes. */
+double tw_jobs_get_unchecked_seconds(TwJobs *self);
 /* These are of the schedule on view, and NULL until they are known. */
 const TwCheck *tw_jobs_get_check(TwJobs *self);
 /* Why it could not be checked or timed. */

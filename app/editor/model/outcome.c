@@ -17,8 +17,8 @@ static TwOutcome explain_absence(TwModel *model, TwJobs *jobs) {
     return state(TW_OUTCOME_UNKNOWN, _("Not timed"), _("The text has an error"));
   if (tw_jobs_is_working(jobs))
     return state(TW_OUTCOME_UNKNOWN, _("Measuring…"),
-                 tw_jobs_get_check(jobs) ? _("Timing this schedule…")
-                                         : _("Checking this schedule…"));
+                 tw_jobs_is_checking(jobs) ? _("Checking this schedule…")
+                                           : _("Timing this schedule…"));
   return state(TW_OUTCOME_UNKNOWN, _("Not timed yet"), _("Press Run to time this schedule"));
 }
 
@@ -39,6 +39,8 @@ static void compare_with_start(TwArena *arena, TwModel *model, TwJobs *jobs, TwO
     if (tw_judge_gain(gain) > 0)
       outcome->title = tw_arena_printf(arena, _("Over %s"), keep(arena, tw_describe_gain(gain)));
     outcome->detail = tw_arena_printf(arena, _("%s, from over %.0f s"), time, least);
+  } else if (tw_jobs_is_working(jobs) && !tw_jobs_get_check(jobs)) {
+    outcome->detail = _("Checking this schedule…");
   } else {
     outcome->detail = tw_jobs_is_working(jobs) ? _("Timing it with no schedule…")
                                                : _("Nothing to compare it with");
@@ -60,14 +62,18 @@ TwOutcome tw_describe_outcome(TwArena *arena, TwModel *model, TwJobs *jobs) {
   if (check && check->venue == TW_RAN_BY_SIMDE)
     return state(TW_OUTCOME_UNTIMED, _("Not timed"), _("The target is only emulated here"));
   const TwMeasurement *time = tw_model_find_measurement(model, tw_model_count_viewed(model));
-  if (!time || time->seconds <= 0)
+  double unchecked = tw_jobs_get_unchecked_seconds(jobs);
+  double seconds = unchecked > 0 || !time ? unchecked : time->seconds;
+  if (seconds <= 0)
     return explain_absence(model, jobs);
 
-  TwOutcome outcome = {TW_OUTCOME_TIMED, keep(arena, tw_format_seconds(time->seconds)),
-                       _("With no schedule"), .seconds = time->seconds};
+  TwOutcome outcome = {TW_OUTCOME_TIMED, keep(arena, tw_format_seconds(seconds)),
+                       _("With no schedule"), .seconds = seconds};
   if (tw_schedule_count_steps(schedule) > 0)
     compare_with_start(arena, model, jobs, &outcome);
-  if (time->is_busy)
+  if (unchecked > 0)
+    outcome.caveat = _("Not checked yet");
+  else if (time->is_busy)
     outcome.caveat = _("The machine was busy");
   else if (!check && !tw_jobs_is_working(jobs))
     outcome.caveat = _("From an earlier run");
