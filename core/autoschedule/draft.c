@@ -48,8 +48,17 @@ void tw_draft_rewind(TwCandidateDraft *draft, const TwCandidateDraft *earlier) {
   draft->choices = choices;
 }
 
+static const char *name_choice(const TwCandidateDraft *draft, const char *stage, const char *what) {
+  return tw_arena_printf(draft->arena, "%s/%s", stage, what);
+}
+
+void tw_draft_wish(TwCandidateDraft *draft, const char *stage, const char *what, int value) {
+  tw_append(draft->arena, &draft->wishes,
+            (TwChoice){name_choice(draft, stage, what), .value = value});
+}
+
 int tw_draft_choose(TwCandidateDraft *draft, const char *stage, const char *what, TwInts options) {
-  TwChoice choice = {tw_arena_printf(draft->arena, "%s/%s", stage, what), options.at[0], {0}};
+  TwChoice choice = {name_choice(draft, stage, what), options.at[0], {0}};
   for (int i = 0; i < options.count; i++) {
     bool is_new = true;
     for (int j = 0; j < i; j++)

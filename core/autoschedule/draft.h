@@ -52,6 +52,7 @@ const TwInsight *tw_draft_survey(TwCandidateDraft *draft, const char *stage);
 /* Takes back the steps since `earlier`, a copy of the draft. The choices since stay on offer. */
 void tw_draft_rewind(TwCandidateDraft *draft, const TwCandidateDraft *earlier);
 
+void tw_draft_wish(TwCandidateDraft *draft, const char *stage, const char *what, int value);
 int tw_draft_choose(TwCandidateDraft *draft, const char *stage, const char *what, TwInts options);
 #define TW_INTS(...)                                                                               \
   ((TwInts){.at = (int[]){__VA_ARGS__}, .count = sizeof((int[]){__VA_ARGS__}) / sizeof(int)})

@@ -17,10 +17,11 @@
 static const double LEAST_GAIN = 1.03;
 /* The model takes an intrinsic's C to be as good as can be, so it must promise this much more. */
 static const double INTRINSIC_MARGIN = 1.15;
+static const double TALL_TILE_MARGIN = 1.15;
 /* Of the time: a stage with less is left scalar, and is offered no intrinsic. */
 static const double NEGLIGIBLE_SHARE = 0.002, HOT_SHARE = 0.1;
 
-enum { MOST_INTRINSICS = 3, MOST_GATHERS = 2 };
+enum { MOST_INTRINSICS = 3, MOST_GATHERS = 2, TALL_TILE_ROWS = 8 };
 
 typedef struct {
   TwHintKind kind;
@@ -102,7 +103,12 @@ static TwAttempt attempt_products(const HintSearch *search, TwIdea idea, TwStrin
       best = attempt.gain < LEAST_GAIN ? end : attempt;
     }
   }
-  return best;
+  if (idea == TW_IDEA_TILES || best.gain >= LEAST_GAIN)
+    return best;
+  /* The user's loops may not take blocks of the depth well, and still gain from a pack. */
+  for (int i = 0; i < stages.count; i++)
+    tw_draft_wish(&starts[0], stages.at[i], "depth", 0);
+  return tw_adviser_weigh(adviser, pursue(starts[0], idea, stages));
 }
 
 static void advise_on_products(HintSearch *search, TwHintKind kind, TwIdea idea) {
@@ -205,6 +211,17 @@ static void advise_on_gathers(HintSearch *search) {
   }
 }
 
+/* A lone stencil can stay in registers, in tiles so tall that little of it is computed twice. Its
+ * loads then overlap with its reader's stores, which the model does not see. */
+static TwAttempt attempt_tall_tiles(const HintSearch *search, TwStrings involved,
+                                    const char *host) {
+  TwCandidateDraft draft = search->adviser.start;
+  tw_draft_wish(&draft, host, "height", TALL_TILE_ROWS);
+  tw_draft_wish(&draft, host, "rows", 0);
+  tw_draft_wish(&draft, host, "parallel", -1);
+  return tw_adviser_weigh(&search->adviser, pursue(draft, TW_IDEA_ALL, involved));
+}
+
 /* A second pass leaves out the stages that neither moved nor took another in. */
 static void advise_on_strips(HintSearch *search) {
   TwCandidateDraft draft = pursue(search->adviser.start, TW_IDEA_STRIPS, (TwStrings){0});
@@ -225,6 +242,12 @@ static void advise_on_strips(HintSearch *search) {
     return;
   TwAttempt attempt =
       tw_adviser_weigh(&search->adviser, pursue(search->adviser.start, TW_IDEA_STRIPS, involved));
+  const TwStageInfo *first = tw_schedule_find_stage(attempt.draft.schedule, producers.at[0]);
+  if (producers.count == 1 && first->compute_place.loop &&
+      !tw_place_equal(first->compute_place, first->store_place)) {
+    TwAttempt tall = attempt_tall_tiles(search, involved, first->compute_place.stage);
+    attempt = tall.gain >= fmax(LEAST_GAIN, attempt.gain / TALL_TILE_MARGIN) ? tall : attempt;
+  }
   attempt.stages = producers;
   add_finding(search, TW_HINT_FAR_FROM_READER, attempt, attempt.gain);
 }
@@ -259,10 +282,12 @@ static bool advise_on_intrinsic(HintSearch *search, const TwStageShape *shape,
                                 const TwIntrinsic *intrinsic) {
   TwCandidateDraft draft = search->adviser.start;
   bool suits = tw_intrinsic_suits(intrinsic, &draft.machine);
-  /* The library's tiles of products also fit, a row at a time, where they are of no use. */
+  /* Products have the library's tiles from the rules, and its other intrinsics would be a dead end
+   * for them. Those tiles also fit other stages, a row at a time, where they are of no use. */
   const TwStage *own = tw_intrinsic_get_stage(intrinsic);
-  bool is_wasted = intrinsic->is_builtin && own->axes.count > 1 && own->reduction_axes.count > 0 &&
-                   !tw_shape_is_contraction(shape);
+  bool is_wasted =
+      intrinsic->is_builtin &&
+      (tw_shape_is_contraction(shape) || (own->axes.count > 1 && own->reduction_axes.count > 0));
   if (is_wasted || !tw_intrinsic_resembles(intrinsic, shape) ||
       is_offered(search, shape, intrinsic) || (!suits && shape->is_vectorized) ||
       g_cancellable_is_cancelled(draft.cancellable))

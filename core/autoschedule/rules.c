@@ -5,6 +5,8 @@
 
 typedef enum { AT_ROOT, AT_STRIP, SLIDING, AT_ROW, AT_TILE } Placement;
 enum { TALL_TILE_ROWS = 4 };
+/* Each placement for a hint looks at the whole nest, so a long pipeline takes several hints. */
+enum { MOST_PLACING_STEPS = 64 };
 /* Of a stage that is placed without being measured. */
 static const double MOST_RECOMPUTATION = 1.35;
 
@@ -52,7 +54,11 @@ static void note_step(const Planner *planner, const TwStep *step) {
     if (index < 0)
       continue;
     planner->is_untouched[index] = false;
-    planner->is_placed[index] |= (places && i == 0) || id == TW_STEP_COMPUTE_WITH;
+    /* A hint may have sent it to the root, only to end its recomputation. */
+    bool is_parked = planner->draft->idea == TW_IDEA_STRIPS && id == TW_STEP_COMPUTE_AT &&
+                     !step->words.at[1].place.loop;
+    if ((places && i == 0) || id == TW_STEP_COMPUTE_WITH)
+      planner->is_placed[index] = !is_parked;
   }
 }
 
@@ -67,6 +73,7 @@ static bool spans_rows(const TwExpr *load, const TwExpr *first) {
 static StageUse find_use(const Planner *planner, int index) {
   TwStages stages = planner->kernel->stages;
   StageUse use = {.is_pointwise = true};
+  bool has_sliding_reader = false;
   for (int reader = index + 1; reader < stages.count; reader++) {
     if (get_info(planner, reader)->is_inlined)
       continue;
@@ -84,7 +91,11 @@ static StageUse find_use(const Planner *planner, int index) {
       continue;
     tw_append(planner->draft->arena, &use.readers, reader);
     use.feeds_contraction |= planner->is_contraction[reader];
+    const TwStageInfo *info = get_info(planner, reader);
+    has_sliding_reader |= !tw_place_equal(info->compute_place, info->store_place);
   }
+  /* A reader that slides is some rows ahead of the others. */
+  use.is_stencil |= has_sliding_reader && use.readers.count > 1;
   return use;
 }
 
@@ -160,6 +171,19 @@ static bool try_placement(const Planner *planner, int index, TwPlaces places, Pl
   return false;
 }
 
+/* Whether the tile is a whole number of the stage's vectors, if it has any yet. */
+static bool fits_tile(const Planner *planner, int index, TwPlaces places) {
+  if (planner->is_untouched[index])
+    return true;
+  TwShapeLoops loops = tw_find_shape(planner->draft, planner->kernel->stages.at[index]).loops;
+  for (int i = 0; i < loops.count; i++)
+    if (loops.at[i].is_called ||
+        (loops.at[i].mark == TW_LOOP_UNROLLED && !loops.at[i].is_reduction) ||
+        (loops.at[i].mark == TW_LOOP_VECTOR && places.tile_columns % loops.at[i].trips != 0))
+      return false;
+  return true;
+}
+
 /* Computes a stage inside the nest that holds all its readers, as near to them as is legal. */
 static void place_stage(const Planner *planner, int index) {
   StageUse use = find_use(planner, index);
@@ -177,17 +201,20 @@ static void place_stage(const Planner *planner, int index) {
     options = operand;
   else if (use.is_stencil)
     options = stencil;
-  else if (use.is_pointwise && use.readers.count == 1 &&
-           (planner->is_untouched[index] || !planner->places[root].row.loop))
+  else if (use.is_pointwise && use.readers.count == 1)
     options = pointwise;
+  TwPlaces places = planner->places[root];
+  if (options.at == pointwise.at) {
+    TwPlaces reader = planner->places[use.readers.at[0]];
+    places.tile = fits_tile(planner, index, reader) || !places.row.loop ? reader.tile : TW_ROOT;
+  }
   /* In a tall tile a stencil recomputes little. It is decided apart from the usual places. */
-  bool is_tall = options.at == stencil.at && planner->is_untouched[index] &&
-                 planner->places[root].tile_rows >= TALL_TILE_ROWS;
+  bool is_tall = options.at == stencil.at && places.tile_rows >= TALL_TILE_ROWS;
   int placement =
       is_tall && tw_draft_decide(planner->draft, get_name(planner, index), "in tile", true)
           ? AT_TILE
           : tw_draft_choose(planner->draft, get_name(planner, index), "place", options);
-  while (placement != AT_ROOT && !try_placement(planner, index, planner->places[root], placement))
+  while (placement != AT_ROOT && !try_placement(planner, index, places, placement))
     placement -= placement == AT_ROW && !use.is_stencil ? 2 : 1;
   if (placement != AT_ROOT)
     planner->roots[index] = root;
@@ -223,14 +250,15 @@ static void schedule_stage(const Planner *planner, int index) {
   bool places = tw_draft_pursues(draft, TW_IDEA_STRIPS);
   int host = find_index(planner, get_info(planner, index)->compute_place.stage);
   planner->roots[index] = host > index ? planner->roots[host] : index;
-  if (!tw_draft_covers(draft, get_name(planner, index)))
+  if (!tw_draft_covers(draft, get_name(planner, index)) ||
+      (draft->idea == TW_IDEA_STRIPS && draft->steps.count >= MOST_PLACING_STEPS))
     return;
   if (places && is_movable(planner, index))
     place_stage(planner, index);
   TwPlace place = get_info(planner, index)->compute_place;
   TwSetting setting = {.is_root = !place.loop};
-  setting.is_in_tile =
-      place.loop && tw_place_equal(place, planner->places[planner->roots[index]].tile);
+  for (int i = index + 1; place.loop && i < stages.count; i++)
+    setting.is_in_tile |= tw_place_equal(place, planner->places[i].tile);
   int tiled = places && setting.is_root ? find_contraction_before(planner, index) : -1;
   if (tiled >= 0 && tw_draft_decide(draft, get_name(planner, index), "epilogue", true)) {
     setting.epilogue = stages.at[index];

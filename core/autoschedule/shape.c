@@ -50,6 +50,7 @@ static TwShapeLoop read_loop(TwArena *arena, const TwInsight *insight, const TwS
                        axis < tw_stage_count_axes(stage) ? tw_stage_get_axis(stage, axis).var
                                                          : NULL,
                        counts ? (int)CLAMP(counts->trips, 1, MOST_TRIPS) : 1,
+                       counts && counts->last_trips < counts->trips,
                        counts ? counts->stmt->loop.bound : 0,
                        info->mark,
                        info->is_reduction,

@@ -7,7 +7,8 @@ typedef struct {
   const char *name;
   const TwVar *axis; /* the last of them, if it is fused from several */
   int trips;
-  int64_t bound; /* that its trips never pass at any sizes, or 0 */
+  bool ends_short; /* it has fewer trips the last time that it runs */
+  int64_t bound;   /* that its trips never pass at any sizes, or 0 */
   TwLoopMark mark;
   bool is_reduction;
   bool is_called; /* an intrinsic stands for it */

@@ -1,6 +1,7 @@
 #include "core/autoschedule/tiles.h"
 
 #include "core/intrinsics/description.h"
+#include "core/ir/walk.h"
 #include "core/target/target.h"
 
 enum { MAX_ROWS = 14, MAX_VECTORS = 5, MAX_SHAPES = 6, ROW = 1 << 12 };
@@ -107,20 +108,40 @@ static TwInts rank_tiles(const TwCandidateDraft *draft, const TwStageShape *shap
   return codes;
 }
 
+/* Whether a load runs down the tile where the result runs across it. */
+static bool is_transposed(const TwStageShape *shape, const TwVar *down, const TwVar *across) {
+  for (int i = 0; i < shape->loads.count; i++) {
+    TwExprs indices = shape->loads.at[i]->args;
+    if (tw_load_is_strided(shape->loads.at[i], across) &&
+        tw_expr_uses_var(indices.at[indices.count - 1], down))
+      return true;
+  }
+  return false;
+}
+
+/* Whether a reduction loads the same vectors for each row, such as the weights of a filter. */
+static bool rows_share_vectors(const TwStageShape *shape, const TwVar *down, const TwVar *across) {
+  for (int i = 0; shape->depth > 1 && i < shape->loads.count; i++)
+    if (tw_expr_uses_var(shape->loads.at[i], across) && !tw_expr_uses_var(shape->loads.at[i], down))
+      return true;
+  return false;
+}
+
 TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageShape *shape,
-                                       const TwShapeAxis *down, bool is_contraction,
-                                       bool is_transposed) {
+                                       const TwShapeAxis *down, bool is_contraction) {
   if (is_contraction) {
     int code = tw_draft_choose(draft, shape->name, "tile", rank_tiles(draft, shape, down));
     return code < 0 ? measure_intrinsic(
                           tw_schedule_get_program(draft->schedule)->intrinsics.at[-1 - code])
                     : (TwRegisterTile){code / ROW, code % ROW, NULL};
   }
-  int trips = shape->spatial.at[shape->spatial.count - 1].extent, lanes = shape->lanes;
+  const TwShapeAxis *across = &shape->spatial.at[shape->spatial.count - 1];
+  bool shares = down && down->extent >= 4 && rows_share_vectors(shape, down->var, across->var);
+  int trips = across->extent, lanes = shape->lanes;
   while (lanes > trips)
     lanes /= 2;
   TwInts widths = {0};
-  int first = shape->depth > 16 ? 4 : 1, counts[] = {first, 2, 4, 1};
+  int first = shares ? 2 : shape->depth > 16 ? 4 : 1, counts[] = {first, 2, 4, 1};
   for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
     if (counts[i] * lanes <= trips)
       tw_append(draft->arena, &widths, counts[i] * lanes);
@@ -128,6 +149,8 @@ TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageSha
   TwRegisterTile tile = {1, tw_draft_choose(draft, shape->name, "width", widths), NULL};
   if (down)
     tile.rows = tw_draft_choose(draft, shape->name, "height",
-                                is_transposed ? TW_INTS(16, 8, 4, 1) : TW_INTS(1, 2, 4, 8));
+                                is_transposed(shape, down->var, across->var)
+                                    ? TW_INTS(16, 8, 4, 1)
+                                    : TW_INTS(shares ? 4 : 1, 1, 2, 4, 8));
   return tile;
 }

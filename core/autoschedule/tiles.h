@@ -11,8 +11,7 @@ typedef struct {
 
 /* Columns run along the last spatial axis, and rows along `down`, which may be NULL. */
 TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageShape *shape,
-                                       const TwShapeAxis *down, bool is_contraction,
-                                       bool is_transposed);
+                                       const TwShapeAxis *down, bool is_contraction);
 /* Whether its C was written for vectors like the machine's. The library's always was. */
 bool tw_intrinsic_suits(const TwIntrinsic *intrinsic, const TwMachine *machine);
 /* A quick test of types, operations and rank, which every intrinsic that fits passes. */

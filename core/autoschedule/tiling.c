@@ -104,11 +104,15 @@ static void enter_epilogue(TwTiler *tiler) {
         tiler->outer.at[i].name = epilogue->axes.at[j].var->name;
 }
 
+static bool leaves_tail(const TwStageShape *shape, const TwShapeAxis *axis, int tile) {
+  return tw_shape_axis_count_tiled(axis, tile) % tile != 0 ||
+         (tile > 1 && shape->loops.at[tw_shape_loops_find(shape->loops, axis->var)].ends_short);
+}
+
 static void cut_tile(TwTiler *tiler) {
   const TwStageShape *shape = tiler->shape;
   TwSetting setting = tiler->setting;
-  tiler->tile = tw_choose_register_tile(tiler->draft, shape, tiler->down, tiler->is_contraction,
-                                        count_strided(shape, shape->spatial) > 0);
+  tiler->tile = tw_choose_register_tile(tiler->draft, shape, tiler->down, tiler->is_contraction);
   if (setting.is_in_tile && !tiler->is_contraction && tiler->down &&
       tiler->down->trips <= MAX_HELD_ROWS && decide(tiler, "all rows", true))
     tiler->tile.rows = tiler->down->trips;
@@ -119,8 +123,8 @@ static void cut_tile(TwTiler *tiler) {
     enter_epilogue(tiler);
 
   TwRegisterTile tile = tiler->tile;
-  bool is_uneven = tw_shape_axis_count_tiled(tiler->across, tile.columns) % tile.columns ||
-                   (tiler->down && tw_shape_axis_count_tiled(tiler->down, tile.rows) % tile.rows);
+  bool is_uneven = leaves_tail(shape, tiler->across, tile.columns) ||
+                   (tiler->down && leaves_tail(shape, tiler->down, tile.rows));
   TwTail tails[] = {TW_TAIL_GUARD, TW_TAIL_SHIFT, TW_TAIL_PAD}, tail = TW_TAIL_GUARD;
   if (is_uneven && !tile.intrinsic)
     tail = tails[choose(tiler, "tail", tiler->is_contraction ? TW_INTS(2, 0, 1) : TW_INTS(1, 0))];
@@ -287,10 +291,9 @@ static bool mark_tile(const TwTiler *tiler) {
   return true;
 }
 
-static void cache_tile(const TwTiler *tiler, bool favourite) {
+static void cache_tile(const TwTiler *tiler, TwPlace place, bool favourite) {
   TwCandidateDraft *draft = tiler->draft;
   const char *name = tiler->shape->name;
-  TwPlace place = get_tile_place(tiler);
   if (tiler->host == name && place.loop && tiler->deep.count > 0 && tiler->setting.is_root &&
       !find_write_cache(tiler, place) && decide(tiler, "cache", favourite))
     tw_draft_try(draft, TW_STEP_CACHE_WRITE, name, place,
@@ -298,8 +301,11 @@ static void cache_tile(const TwTiler *tiler, bool favourite) {
 }
 
 static TwPlaces list_places(const TwTiler *tiler) {
-  TwPlaces places = {
-      get_tile_place(tiler), {tiler->host, NULL}, {tiler->host, NULL}, tiler->tile.rows};
+  TwPlaces places = {get_tile_place(tiler),
+                     {tiler->host, NULL},
+                     {tiler->host, NULL},
+                     tiler->tile.rows,
+                     tiler->tile.columns};
   const TwVar *down = tiler->down ? tiler->down->var : NULL;
   int row = down ? tw_shape_loops_find(tiler->outer, down) : -1;
   TwShapeLoops blocks = {tiler->outer.at, .count = MAX(row, 0)};
@@ -308,6 +314,22 @@ static TwPlaces list_places(const TwTiler *tiler) {
   places.row.loop = row >= 0 ? tiler->outer.at[row].name : NULL;
   places.strip.loop = strip >= 0 ? tiler->outer.at[strip].name : NULL;
   return places;
+}
+
+/* An epilogue whose loops were not made for the tile follows each row of tiles, where its own
+ * vectors have room to run. */
+static void finish_with_epilogue(const TwTiler *tiler, bool is_new) {
+  const TwStage *epilogue = tiler->setting.epilogue;
+  TwPlaces places = list_places(tiler);
+  TwPlace place = is_new || !places.row.loop ? places.tile : places.row;
+  bool has_depth_blocks = false;
+  for (int i = 0; i < tiler->outer.count; i++)
+    has_depth_blocks |= tiler->outer.at[i].is_reduction;
+  if (!is_new)
+    cache_tile(tiler, place, !has_depth_blocks);
+  bool follows = place.loop &&
+                 tw_draft_try(tiler->draft, TW_STEP_COMPUTE_AFTER, epilogue->tensor->name, place);
+  tw_schedule_loops(tiler->draft, epilogue, (TwSetting){.is_root = !follows});
 }
 
 /* The rows of a contraction's tile share the vectors that they load, so the favourite is an axis
@@ -376,15 +398,10 @@ static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, T
     return tile_loops(draft, &wiser, setting);
   }
   if (is_new)
-    cache_tile(&tiler, !tiler.tile.intrinsic && (shape->depth > WINDOW || tiler.is_contraction));
-  if (setting.epilogue && tiler.host == shape->name) {
-    if (!is_new)
-      cache_tile(&tiler, true);
-    bool follows = tiler.outer.count > 0 &&
-                   tw_draft_try(draft, TW_STEP_COMPUTE_AFTER, setting.epilogue->tensor->name,
-                                get_tile_place(&tiler));
-    tw_schedule_loops(draft, setting.epilogue, (TwSetting){.is_root = !follows});
-  }
+    cache_tile(&tiler, get_tile_place(&tiler),
+               !tiler.tile.intrinsic && (shape->depth > WINDOW || tiler.tile.rows > 1));
+  if (setting.epilogue && tiler.host == shape->name)
+    finish_with_epilogue(&tiler, is_new);
   return list_places(&tiler);
 }
 

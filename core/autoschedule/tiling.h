@@ -10,6 +10,7 @@ typedef struct {
   TwPlace row;
   TwPlace strip;
   int tile_rows;
+  int tile_columns;
 } TwPlaces;
 
 TwPlaces tw_schedule_loops(TwCandidateDraft *draft, const TwStage *stage, TwSetting setting);

@@ -197,7 +197,10 @@ static void word_gather(const Wording *wording) {
 
 static void word_strips(const Wording *wording) {
   TwHint *hint = wording->hint;
-  TwStrings hosts = list_named(wording, TW_STEP_COMPUTE_AT, 1);
+  TwStrings places = list_named(wording, TW_STEP_COMPUTE_AT, 1), hosts = {0};
+  for (int i = 0; i < places.count; i++)
+    if (!tw_strings_contain(wording->attempt->stages, places.at[i]))
+      tw_append(wording->arena, &hosts, places.at[i]);
   const TwStep *epilogue = find_step(wording, TW_STEP_COMPUTE_AFTER, NULL);
   hint->title = about(_("%s is stored whole before it is read"),
                       _("%s are stored whole before they are read"));
@@ -208,7 +211,7 @@ static void word_strips(const Wording *wording) {
     add_detail(wording, _("Rows that are needed again are kept in a ring."));
   hint->action = _("Share the loops");
   if (epilogue && wording->is_one)
-    hint->entry = format(_("Compute %s after each tile of %s"), epilogue->words.at[0].text,
+    hint->entry = format(_("Compute %s after each part of %s"), epilogue->words.at[0].text,
                          epilogue->words.at[1].place.stage);
   else if (hosts.count == 1 && !epilogue)
     hint->entry = format(_("Compute %s in the loops of %s"), wording->subjects, hosts.at[0]);

@@ -67,7 +67,7 @@ static bool is_in_call(const TwStoreInsight *store, const TwStmt *loop) {
 static bool is_flat(const Work *work, const TwStmt *loop) {
   if (is_in_call(work->store, loop) && work->tile == FULL)
     return !loop->loop.is_reduction;
-  return (loop->loop.mark == TW_LOOP_VECTOR && work->tile != SHORT_OF_LANES) ||
+  return (loop->loop.mark == TW_LOOP_VECTOR && loop == work->vector_loop) ||
          (loop->loop.mark == TW_LOOP_UNROLLED && work->tile == FULL) || trips_of(work, loop) == 1;
 }
 
@@ -137,7 +137,7 @@ static double count_accumulators(const Work *work) {
     const TwStmt *loop = store->loops.at[i];
     bool moves = tw_exprs_use_var(store->stmt->store.indices, loop->loop.var);
     if (!is_flat(work, loop))
-      return moves ? 0 : ceil(elements / work->lanes);
+      return moves || !loop->loop.is_reduction ? 0 : ceil(elements / work->lanes);
     elements *= moves ? (double)tw_insight_get_loop(work->insight, loop)->trips : 1;
   }
   return 0;

@@ -85,6 +85,8 @@ static void test_products(void) {
                "pack B at C.jb.*\\[Run C on 4 threads\\]parallel C.jb;$");
   assert_leads(PRODUCT("f64", "[K, N]", "[k, j]"), "", &avx2, "with gemm_f64_6x8.*pack B");
   assert_leads(PRODUCT("f32", "[N, K]", "[j, k]"), "", &avx2, "^[^]]*\\][^[]*pack B[^[]*tensorize");
+  assert_leads(PRODUCT("f32", "[N, K]", "[j, k] * 2"), "", &avx2,
+               "pack B.*vectorize C(?!.*tensorize)");
   assert_leads(PRODUCT("i32", "[K, N]", "[k, j]"), "", &avx2, "unroll C.*vectorize C.*pack B");
 }
 
@@ -110,6 +112,15 @@ static void test_recomputation(void) {
                "store_at T B.yo;parallel B.yo");
 }
 
+static void test_stencils(void) {
+  static const char blur[] = "kernel k(A: f32[H + 2, W + 2]) -> B {\n"
+                             "  sample H = 2000, W = 2000\n"
+                             "  T[y < H + 2, x < W] = A[y, x] + A[y, x + 2]\n"
+                             "  B[y < H, x < W] = T[y, x] + T[y + 2, x]\n}\n";
+  assert_leads(blur, "", &avx2_of_four, "compute_at T B.xo.*unroll T.y.*parallel B.yo;$");
+  assert_leads(blur, "reorder B x y;split B.y 8 -> yo yi;vectorize B.yi", &avx2, "vectorize B.xi");
+}
+
 static void test_reduction_along_rows(void) {
   assert_leads(row_sums, "", &avx2, "^\\[Vectorize S\\].*rfactor");
 }
@@ -129,7 +140,7 @@ static void test_pipelines(void) {
   g_autoptr(TwSchedule) enhance = read_kernel("enhance", false);
   assert_path(enhance, &avx2_of_four,
               "\\[Inline 5 stages\\].*\\[Vectorize 7 stages\\].*reorder result y c.*"
-              "\\[Compute 6 stages in the loops of result\\].*store_at blur_x result.yo.*"
+              "\\[Compute 6 stages in the loops of result\\].*store_at luminance result.yo.*"
               "parallel result.yo;$");
   g_autoptr(TwSchedule) attention = read_kernel("attention", false);
   assert_path(attention, &avx512, "tensorize O_sum.*pack K.*tensorize score_sum.*vectorize P");
@@ -171,6 +182,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/hints/products", test_products);
   g_test_add_func("/hints/half-made-products", test_half_made_products);
   g_test_add_func("/hints/recomputation", test_recomputation);
+  g_test_add_func("/hints/stencils", test_stencils);
   g_test_add_func("/hints/reduction-along-rows", test_reduction_along_rows);
   g_test_add_func("/hints/pipelines", test_pipelines);
   g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);

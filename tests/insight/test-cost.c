@@ -72,6 +72,15 @@ static void test_an_intrinsic_orders_its_own_loops(void) {
       estimate(matmul, deepest).cycles / estimate(matmul, outermost).cycles, 1, 0.05);
 }
 
+static void test_a_sum_that_starts_anew_waits_for_nothing(void) {
+  static const char window[] = "kernel k(A: f32[n + 2]) -> B {\n  sample n = 4096\n"
+                               "  S[i < n] = sum(r < 3, A[i + r])\n  B[i < n] = S[i] * 2\n}\n";
+  const char *steps = "split B.i 8 -> io ii\nvectorize B.ii\nsplit S.i 8 -> io ii\n"
+                      "reorder S r ii\nvectorize S.ii\nunroll S.r\n";
+  g_autofree char *inside = g_strconcat(steps, "compute_at S B.io", NULL);
+  g_assert_cmpfloat(estimate(window, inside).cycles, <=, estimate(window, steps).cycles);
+}
+
 static void test_machine(void) {
   g_autofree char *fits = tw_machine_describe_bytes(&machine, 64 << 10);
   g_assert_true(g_str_has_suffix(fits, "KiB, fits L2"));
@@ -86,6 +95,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/cost/traffic", test_traffic);
   g_test_add_func("/cost/columns-and-packs", test_columns_are_slower_than_packs);
   g_test_add_func("/cost/order-in-an-intrinsic", test_an_intrinsic_orders_its_own_loops);
+  g_test_add_func("/cost/new-sums", test_a_sum_that_starts_anew_waits_for_nothing);
   g_test_add_func("/cost/machine", test_machine);
   return g_test_run();
 }
