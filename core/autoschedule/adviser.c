@@ -18,8 +18,8 @@ TwAdviser tw_adviser_start(TwArena *arena, const TwSchedule *schedule, TwBinding
   return adviser;
 }
 
-TwAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft) {
-  TwAttempt attempt = {.draft = draft};
+TwHintAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft) {
+  TwHintAttempt attempt = {.draft = draft};
   if (draft.steps.count == 0 || g_cancellable_is_cancelled(draft.cancellable))
     return attempt;
   TwCost cost = tw_insight_estimate_cost(tw_draft_survey(&attempt.draft, NULL), &draft.machine);
@@ -29,8 +29,8 @@ TwAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft) {
   return attempt;
 }
 
-void tw_adviser_consider(const TwAdviser *adviser, TwCandidateDraft draft, TwAttempt *best) {
-  TwAttempt attempt = tw_adviser_weigh(adviser, draft);
+void tw_adviser_consider(const TwAdviser *adviser, TwCandidateDraft draft, TwHintAttempt *best) {
+  TwHintAttempt attempt = tw_adviser_weigh(adviser, draft);
   attempt.stages = best->stages;
   if (attempt.gain > fmax(best->gain, 1) * CLEAR_GAIN)
     *best = attempt;

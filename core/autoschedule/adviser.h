@@ -15,14 +15,14 @@ typedef struct {
   TwCandidateDraft draft;
   TwStrings stages; /* that it is for, the one that takes longest first */
   double gain;      /* 0 if there are no steps */
-} TwAttempt;
+} TwHintAttempt;
 
 TwAdviser tw_adviser_start(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
                            const TwMachine *machine, GCancellable *cancellable);
 /* With no `stages` yet. */
-TwAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft);
+TwHintAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft);
 /* Takes the draft for `best` if it gains clearly more, so simpler cures should be offered first. */
-void tw_adviser_consider(const TwAdviser *adviser, TwCandidateDraft draft, TwAttempt *best);
+void tw_adviser_consider(const TwAdviser *adviser, TwCandidateDraft draft, TwHintAttempt *best);
 
 /* Of the stage's own statements, without the traffic of the caches. */
 double tw_adviser_count_cycles(const TwAdviser *adviser, const TwInsight *insight,

@@ -25,7 +25,7 @@ static OuterPlaces list_places(TwArena *arena, const TwInsight *insight, const c
 
 /* No window slides along a parallel loop, but one does along a strip of it. */
 static void keep_in_strips(const TwAdviser *adviser, TwCandidateDraft draft, const char *stage,
-                           TwAttempt *best) {
+                           TwHintAttempt *best) {
   TwPlace place = tw_schedule_find_stage(draft.schedule, stage)->compute_place;
   const TwLoopInsight *loop =
       tw_insight_find_loop(tw_draft_survey(&draft, NULL), place.stage, place.loop);
@@ -39,7 +39,7 @@ static void keep_in_strips(const TwAdviser *adviser, TwCandidateDraft draft, con
     tw_adviser_consider(adviser, draft, best);
 }
 
-static void cure_stage(const TwAdviser *adviser, const char *stage, TwAttempt *best) {
+static void cure_stage(const TwAdviser *adviser, const char *stage, TwHintAttempt *best) {
   TwCandidateDraft before = best->draft;
   OuterPlaces places = list_places(before.arena, tw_draft_survey(&before, NULL), stage, false);
   bool was_inlined = tw_schedule_find_stage(before.schedule, stage)->is_inlined;
@@ -61,8 +61,8 @@ static void cure_stage(const TwAdviser *adviser, const char *stage, TwAttempt *b
 }
 
 /* Readers go first, since what they compute again, their producers must too. */
-TwAttempt tw_cure_recomputation(const TwAdviser *adviser) {
-  TwAttempt best = {.draft = adviser->start};
+TwHintAttempt tw_cure_recomputation(const TwAdviser *adviser) {
+  TwHintAttempt best = {.draft = adviser->start};
   bool is_troubled = false;
   for (int i = 0; i < adviser->troubles.count; i++)
     is_troubled |= adviser->troubles.at[i].kind == TW_TROUBLE_RECOMPUTED;
@@ -82,10 +82,10 @@ TwAttempt tw_cure_recomputation(const TwAdviser *adviser) {
   return best;
 }
 
-TwAttempt tw_cure_gather(const TwAdviser *adviser, const TwTrouble *trouble) {
+TwHintAttempt tw_cure_gather(const TwAdviser *adviser, const TwTrouble *trouble) {
   TwArena *arena = adviser->start.arena;
   const TwStageInfo *stage = tw_schedule_find_stage(adviser->start.schedule, trouble->stage);
-  TwAttempt best = {.draft = adviser->start};
+  TwHintAttempt best = {.draft = adviser->start};
   tw_append(arena, &best.stages, trouble->stage);
   for (int sunk = stage->loops.count - 2; sunk >= 0; sunk--) {
     TwStrings order = {0};

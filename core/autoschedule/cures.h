@@ -4,8 +4,8 @@
 #include "core/autoschedule/adviser.h"
 
 /* For all the stages that are computed or copied several times. */
-TwAttempt tw_cure_recomputation(const TwAdviser *adviser);
-TwAttempt tw_cure_gather(const TwAdviser *adviser, const TwTrouble *trouble);
+TwHintAttempt tw_cure_recomputation(const TwAdviser *adviser);
+TwHintAttempt tw_cure_gather(const TwAdviser *adviser, const TwTrouble *trouble);
 
 /* Inlines the packs and caches that the stage reads, as far as that is legal. */
 void tw_undo_copies(TwCandidateDraft *draft, const char *stage);

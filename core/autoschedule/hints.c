@@ -25,7 +25,7 @@ enum { MOST_INTRINSICS = 3, MOST_GATHERS = 2, TALL_TILE_ROWS = 8 };
 
 typedef struct {
   TwHintKind kind;
-  TwAttempt attempt;
+  TwHintAttempt attempt;
   double priority;
 } Finding;
 
@@ -37,9 +37,9 @@ typedef struct {
   double total_cycles;
   TwStrings claimed; /* stages that a finding changes, so that finer cures for them must wait */
   TW_LIST(Finding) findings;
-} HintSearch;
+} Consultation;
 
-static double get_cycles(const HintSearch *search, const char *stage) {
+static double get_cycles(const Consultation *search, const char *stage) {
   const double *cycles = g_hash_table_lookup(search->cycles, stage);
   return cycles ? *cycles : 0;
 }
@@ -51,7 +51,8 @@ static int compare_stages(const void *a, const void *b, void *search) {
 }
 
 /* Returns whether it gains enough to be a hint. */
-static bool add_finding(HintSearch *search, TwHintKind kind, TwAttempt attempt, double priority) {
+static bool add_finding(Consultation *search, TwHintKind kind, TwHintAttempt attempt,
+                        double priority) {
   if (attempt.gain < LEAST_GAIN || attempt.stages.count == 0)
     return false;
   attempt.stages = tw_list_copy(search->arena, attempt.stages);
@@ -61,13 +62,13 @@ static bool add_finding(HintSearch *search, TwHintKind kind, TwAttempt attempt, 
   return true;
 }
 
-static void claim_stages(HintSearch *search, TwStrings stages) {
+static void claim_stages(Consultation *search, TwStrings stages) {
   for (int i = 0; i < stages.count; i++)
     tw_names_add(search->arena, &search->claimed, stages.at[i]);
 }
 
 /* Those of `among` that a step is for; any, if there are none. */
-static TwStrings list_subjects(const HintSearch *search, TwSteps steps, TwStrings among) {
+static TwStrings list_subjects(const Consultation *search, TwSteps steps, TwStrings among) {
   TwStrings subjects = {0};
   for (int i = 0; i < steps.count; i++) {
     const char *name = steps.at[i]->words.at[0].place.stage;
@@ -86,14 +87,15 @@ static TwCandidateDraft pursue(TwCandidateDraft draft, TwIdea idea, TwStrings st
 
 /* The rules can go on from the loops as they are, or first drop the copies that were made for them.
  * The better start is the one that ends better, once its tiles have their blocks too. */
-static TwAttempt attempt_products(const HintSearch *search, TwIdea idea, TwStrings stages) {
+static TwHintAttempt attempt_products(const Consultation *search, TwIdea idea, TwStrings stages) {
   const TwAdviser *adviser = &search->adviser;
   TwCandidateDraft starts[] = {adviser->start, adviser->start};
   for (int i = 0; i < stages.count; i++)
     tw_undo_copies(&starts[1], stages.at[i]);
-  TwAttempt best = {.draft = adviser->start}, best_end = best;
+  TwHintAttempt best = {.draft = adviser->start}, best_end = best;
   for (int i = 0; i < (starts[1].steps.count > 0 ? 2 : 1); i++) {
-    TwAttempt attempt = tw_adviser_weigh(adviser, pursue(starts[i], idea, stages)), end = attempt;
+    TwHintAttempt attempt = tw_adviser_weigh(adviser, pursue(starts[i], idea, stages)),
+                  end = attempt;
     if (attempt.draft.steps.count == starts[i].steps.count || (i > 0 && attempt.gain < LEAST_GAIN))
       continue;
     if (idea == TW_IDEA_TILES && (starts[1].steps.count > 0 || attempt.gain < LEAST_GAIN))
@@ -111,7 +113,7 @@ static TwAttempt attempt_products(const HintSearch *search, TwIdea idea, TwStrin
   return tw_adviser_weigh(adviser, pursue(starts[0], idea, stages));
 }
 
-static void advise_on_products(HintSearch *search, TwHintKind kind, TwIdea idea) {
+static void advise_on_products(Consultation *search, TwHintKind kind, TwIdea idea) {
   TwStrings stages = {0};
   for (const TwStageShape *shape = search->shapes.at;
        shape < search->shapes.at + search->shapes.count; shape++) {
@@ -122,7 +124,7 @@ static void advise_on_products(HintSearch *search, TwHintKind kind, TwIdea idea)
   }
   if (stages.count == 0)
     return;
-  TwAttempt attempt = attempt_products(search, idea, stages);
+  TwHintAttempt attempt = attempt_products(search, idea, stages);
   attempt.stages = list_subjects(search, attempt.draft.steps, stages);
   attempt.stages = attempt.stages.count > 0 ? attempt.stages : stages;
   if (add_finding(search, kind, attempt, attempt.gain))
@@ -130,7 +132,8 @@ static void advise_on_products(HintSearch *search, TwHintKind kind, TwIdea idea)
 }
 
 /* The stages that do not take longer after the draft's steps, with what those add for them. */
-static TwStrings list_gainers(const HintSearch *search, TwCandidateDraft *draft, TwStrings stages) {
+static TwStrings list_gainers(const Consultation *search, TwCandidateDraft *draft,
+                              TwStrings stages) {
   const TwInsight *after = tw_draft_survey(draft, NULL);
   TwStrings gainers = {0};
   for (int i = 0; i < stages.count; i++) {
@@ -148,7 +151,7 @@ static TwStrings list_gainers(const HintSearch *search, TwCandidateDraft *draft,
   return gainers;
 }
 
-static TwStrings list_badly_vectorized(const HintSearch *search) {
+static TwStrings list_badly_vectorized(const Consultation *search) {
   const TwAdviser *adviser = &search->adviser;
   TwStrings stages = {0};
   for (const TwStageShape *shape = search->shapes.at;
@@ -163,7 +166,7 @@ static TwStrings list_badly_vectorized(const HintSearch *search) {
   return stages;
 }
 
-static TwAttempt attempt_vectors(const HintSearch *search) {
+static TwHintAttempt attempt_vectors(const Consultation *search) {
   const TwAdviser *adviser = &search->adviser;
   TwStrings stages = list_badly_vectorized(search);
   TwCandidateDraft draft = adviser->start;
@@ -183,15 +186,15 @@ static TwAttempt attempt_vectors(const HintSearch *search) {
         tw_draft_follow_recipe(&draft, TW_STEP_VECTORIZE, trouble->stage, TW_ROOT))
       tw_append(search->arena, &stages, trouble->stage);
   }
-  TwAttempt attempt = tw_adviser_weigh(adviser, draft);
+  TwHintAttempt attempt = tw_adviser_weigh(adviser, draft);
   attempt.stages = list_subjects(search, draft.steps, stages);
   return attempt;
 }
 
 /* Inlining goes first, since it would undo the work of vectorizing those stages. */
-static void advise_on_elements(HintSearch *search) {
-  TwAttempt vectors = attempt_vectors(search);
-  TwAttempt inlining = tw_adviser_weigh(
+static void advise_on_elements(Consultation *search) {
+  TwHintAttempt vectors = attempt_vectors(search);
+  TwHintAttempt inlining = tw_adviser_weigh(
       &search->adviser, pursue(search->adviser.start, TW_IDEA_INLINE, (TwStrings){0}));
   inlining.stages = list_subjects(search, inlining.draft.steps, (TwStrings){0});
   add_finding(search, TW_HINT_READ_ONCE, inlining, fmax(inlining.gain, vectors.gain));
@@ -199,13 +202,13 @@ static void advise_on_elements(HintSearch *search) {
     claim_stages(search, vectors.stages);
 }
 
-static void advise_on_gathers(HintSearch *search) {
+static void advise_on_gathers(Consultation *search) {
   TwTroubles troubles = search->adviser.troubles;
   for (int i = 0, tries = 0; i < troubles.count && tries < MOST_GATHERS; i++) {
     if (troubles.at[i].kind != TW_TROUBLE_GATHER ||
         tw_strings_contain(search->claimed, troubles.at[i].stage))
       continue;
-    TwAttempt attempt = tw_cure_gather(&search->adviser, &troubles.at[i]);
+    TwHintAttempt attempt = tw_cure_gather(&search->adviser, &troubles.at[i]);
     add_finding(search, TW_HINT_STRIDED, attempt, attempt.gain);
     tries++;
   }
@@ -213,8 +216,8 @@ static void advise_on_gathers(HintSearch *search) {
 
 /* A lone stencil can stay in registers, in tiles so tall that little of it is computed twice. Its
  * loads then overlap with its reader's stores, which the model does not see. */
-static TwAttempt attempt_tall_tiles(const HintSearch *search, TwStrings involved,
-                                    const char *host) {
+static TwHintAttempt attempt_tall_tiles(const Consultation *search, TwStrings involved,
+                                        const char *host) {
   TwCandidateDraft draft = search->adviser.start;
   tw_draft_wish(&draft, host, "height", TALL_TILE_ROWS);
   tw_draft_wish(&draft, host, "rows", 0);
@@ -223,7 +226,7 @@ static TwAttempt attempt_tall_tiles(const HintSearch *search, TwStrings involved
 }
 
 /* A second pass leaves out the stages that neither moved nor took another in. */
-static void advise_on_strips(HintSearch *search) {
+static void advise_on_strips(Consultation *search) {
   TwCandidateDraft draft = pursue(search->adviser.start, TW_IDEA_STRIPS, (TwStrings){0});
   TwStrings involved = {0}, producers = {0};
   for (int i = 0; i < draft.steps.count; i++) {
@@ -240,12 +243,12 @@ static void advise_on_strips(HintSearch *search) {
   }
   if (producers.count == 0)
     return;
-  TwAttempt attempt =
+  TwHintAttempt attempt =
       tw_adviser_weigh(&search->adviser, pursue(search->adviser.start, TW_IDEA_STRIPS, involved));
   const TwStageInfo *first = tw_schedule_find_stage(attempt.draft.schedule, producers.at[0]);
   if (producers.count == 1 && first->compute_place.loop &&
       !tw_place_equal(first->compute_place, first->store_place)) {
-    TwAttempt tall = attempt_tall_tiles(search, involved, first->compute_place.stage);
+    TwHintAttempt tall = attempt_tall_tiles(search, involved, first->compute_place.stage);
     attempt = tall.gain >= fmax(LEAST_GAIN, attempt.gain / TALL_TILE_MARGIN) ? tall : attempt;
   }
   attempt.stages = producers;
@@ -253,8 +256,8 @@ static void advise_on_strips(HintSearch *search) {
 }
 
 /* It comes after the others, which change the loops that it would choose from. */
-static void advise_on_threads(HintSearch *search) {
-  TwAttempt attempt = tw_adviser_weigh(
+static void advise_on_threads(Consultation *search) {
+  TwHintAttempt attempt = tw_adviser_weigh(
       &search->adviser, pursue(search->adviser.start, TW_IDEA_THREADS, (TwStrings){0}));
   for (int i = 0; i < attempt.draft.steps.count; i++)
     if (attempt.draft.steps.at[i]->kind->id == TW_STEP_PARALLEL)
@@ -262,7 +265,7 @@ static void advise_on_threads(HintSearch *search) {
   add_finding(search, TW_HINT_IDLE_CORES, attempt, 1);
 }
 
-static bool is_offered(const HintSearch *search, const TwStageShape *shape,
+static bool is_offered(const Consultation *search, const TwStageShape *shape,
                        const TwIntrinsic *intrinsic) {
   for (int i = 0; i < search->findings.count; i++) {
     TwSteps steps = search->findings.at[i].attempt.draft.steps;
@@ -278,7 +281,7 @@ static bool is_offered(const HintSearch *search, const TwStageShape *shape,
 
 /* Of C that was not written for these vectors nothing is known, so it is mentioned only for a stage
  * that has none, and last. */
-static bool advise_on_intrinsic(HintSearch *search, const TwStageShape *shape,
+static bool advise_on_intrinsic(Consultation *search, const TwStageShape *shape,
                                 const TwIntrinsic *intrinsic) {
   TwCandidateDraft draft = search->adviser.start;
   bool suits = tw_intrinsic_suits(intrinsic, &draft.machine);
@@ -294,7 +297,7 @@ static bool advise_on_intrinsic(HintSearch *search, const TwStageShape *shape,
     return false;
   tw_draft_add_all(&draft,
                    tw_make_offer(search->arena, draft.schedule, shape->name, NULL, intrinsic).cure);
-  TwAttempt attempt = tw_adviser_weigh(&search->adviser, draft);
+  TwHintAttempt attempt = tw_adviser_weigh(&search->adviser, draft);
   tw_append(search->arena, &attempt.stages, shape->name);
   /* The rule for tiles has weighed it already, and its tile leaves room for blocks. */
   bool may_lead = suits && !(tw_shape_is_contraction(shape) &&
@@ -304,7 +307,7 @@ static bool advise_on_intrinsic(HintSearch *search, const TwStageShape *shape,
                      may_lead ? attempt.gain / INTRINSIC_MARGIN : 0);
 }
 
-static void advise_on_intrinsics(HintSearch *search) {
+static void advise_on_intrinsics(Consultation *search) {
   const TwProgram *program = tw_schedule_get_program(search->adviser.start.schedule);
   for (int is_builtin = 0, found = 0; is_builtin < 2; is_builtin++) {
     for (int i = 0; i < search->shapes.count; i++) {
@@ -319,7 +322,7 @@ static void advise_on_intrinsics(HintSearch *search) {
   }
 }
 
-static void survey_stages(HintSearch *search) {
+static void survey_stages(Consultation *search) {
   TwAdviser *adviser = &search->adviser;
   TwStageInfos stages = tw_schedule_get_stages(adviser->start.schedule);
   const TwKernel *kernel = tw_schedule_get_kernel(adviser->start.schedule);
@@ -343,10 +346,10 @@ TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings siz
                       const TwMachine *machine, GCancellable *cancellable) {
   g_autoptr(TwArena) scratch = tw_arena_new();
   g_autoptr(GHashTable) cycles = g_hash_table_new(g_str_hash, g_str_equal);
-  HintSearch search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
-                       .cycles = cycles};
+  Consultation search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
+                         .cycles = cycles};
   survey_stages(&search);
-  TwAttempt keeping = tw_cure_recomputation(&search.adviser);
+  TwHintAttempt keeping = tw_cure_recomputation(&search.adviser);
   if (add_finding(&search, TW_HINT_RECOMPUTED, keeping, keeping.gain))
     claim_stages(&search, keeping.stages);
   advise_on_products(&search, TW_HINT_UNTILED, TW_IDEA_TILES);

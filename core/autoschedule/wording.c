@@ -5,7 +5,7 @@
 typedef struct {
   TwArena *arena;
   const TwAdviser *adviser;
-  const TwAttempt *attempt;
+  const TwHintAttempt *attempt;
   TwHint *hint;
   bool is_one;          /* of the attempt's stages */
   const char *subjects; /* "C", "G and U" or "7 stages" */
@@ -264,7 +264,7 @@ static void word_intrinsic(const Wording *wording) {
 }
 
 TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
-                    const TwAttempt *attempt) {
+                    const TwHintAttempt *attempt) {
   TwHint hint = {kind, .stage = tw_arena_strdup(arena, attempt->stages.at[0]),
                  .steps = tw_steps_format(arena, attempt->draft.steps), .gain = attempt->gain};
   for (int i = 0; i < attempt->draft.steps.count; i++)

@@ -6,4 +6,4 @@
 
 /* The hint, all of which lives in `arena`, for an attempt that has steps and stages. */
 TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
-                    const TwAttempt *attempt);
+                    const TwHintAttempt *attempt);

@@ -97,10 +97,10 @@ static void test_half_made_products(void) {
       "split C.i 8 -> io ii;reorder C j k ii;vectorize C.ii",
       "pack B at root -> Bt",
       "parallel C.i",
-      REGISTER_TILE(12),
   };
   for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
     assert_leads(matmul, starts[i], &avx2, "(tensorize|cache_write) C.*pack B");
+  assert_leads(matmul, REGISTER_TILE(12), &avx2, "split C.ii 6.*tensorize C.*pack B");
   assert_leads(matmul, REGISTER_TILE(6), &avx2, "pack B");
 }
 
