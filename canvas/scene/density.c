@@ -4,8 +4,9 @@
 
 /* Usual widths: of a buffer's chip with all its words or with few, and of a loop's name and
  * figures. */
-enum { FULL_CHIP = 150, SHORT_CHIP = 100, LOOP_WORDS = 260 };
+enum { FULL_CHIP = 150, SHORT_CHIP = 95, LOOP_WORDS = 230 };
 enum { BUFFER_LINE_HEIGHT = 22, NARROW = 700 };
+enum { USUAL = 1, COMPACT = 3 };
 
 static const TwDensity densities[] = {
     {.row = 36, .header = TW_HEADER_HEIGHT, .gap = 6},
@@ -14,6 +15,7 @@ static const TwDensity densities[] = {
     {.row = 28, .header = 26, .gap = 3},
     {.row = 26, .header = 26, .gap = 3},
     {.row = 24, .header = 24, .gap = 3},
+    {.row = 24, .header = 24, .gap = 3, .is_tight = true},
     {.row = 22, .header = 24, .gap = 2, .is_tight = true},
     {.row = 20, .header = 22, .gap = 2, .is_tight = true},
 };
@@ -54,7 +56,7 @@ static double measure(Census census, TwDensity density) {
 }
 
 TwDensity tw_choose_density(const TwLayout *layout, TwRect room) {
-  size_t choice = 1;
+  size_t choice = tw_layout_is_low(layout) ? COMPACT : USUAL;
   if (tw_layout_is_large(layout) && room.height > 0) {
     const TwSchedule *settled = layout->schedule;
     while (tw_schedule_count_steps(settled) > layout->settled_steps)

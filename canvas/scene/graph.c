@@ -9,7 +9,6 @@
 enum {
   MAX_TEXT_WIDTH = 170,
   MAX_DETAILED_NODES = 24,
-  LOW_ROOM = 600,
   GAP_STEP = 6,
   BAR_HEIGHT = 3,
   BAR_MARGIN = 6 /* at least, on each side */
@@ -181,9 +180,8 @@ static double size_nodes(Graph *graph, const NodeStyle *style) {
 
 static const TwPlacement *place_nodes(Graph *graph, double room) {
   const TwLayout *layout = graph->layout;
-  bool is_crowded =
-      graph->nodes.count > MAX_DETAILED_NODES ||
-      (layout->height > 0 && (tw_layout_is_large(layout) || layout->height < LOW_ROOM));
+  bool is_crowded = graph->nodes.count > MAX_DETAILED_NODES || tw_layout_is_low(layout) ||
+                    (layout->height > 0 && tw_layout_is_large(layout));
   size_t style = is_crowded;
   double width;
   while ((width = size_nodes(graph, &styles[style])) > room && style + 1 < G_N_ELEMENTS(styles))

@@ -1,6 +1,6 @@
 #include "canvas/scene/layout.h"
 
-enum { PILL_HEIGHT = 20, PILL_PADDING = 9, TAG_PADDING = 7, MAX_OPEN_STAGES = 4 };
+enum { PILL_HEIGHT = 20, PILL_PADDING = 9, TAG_PADDING = 7, MAX_OPEN_STAGES = 4, LOW_ROOM = 600 };
 
 TwFlow tw_flow_begin(double left, double right, double top, double row_height) {
   return (TwFlow){left, right, row_height, {left, top}};
@@ -49,6 +49,10 @@ bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item, bool by_def
 
 bool tw_layout_is_large(const TwLayout *layout) {
   return layout->func->kernel->stages.count > MAX_OPEN_STAGES;
+}
+
+bool tw_layout_is_low(const TwLayout *layout) {
+  return layout->height > 0 && layout->height < LOW_ROOM;
 }
 
 const char *tw_scene_take(TwScene *scene, char *text) {

@@ -46,6 +46,8 @@ void tw_folds_set(GHashTable *folded, const char *stage, const char *loop, bool 
 bool tw_layout_is_folded(const TwLayout *layout, const TwItem *item, bool by_default);
 /* Whether its stages start folded. It depends on the kernel alone, so no step changes it. */
 bool tw_layout_is_large(const TwLayout *layout);
+/* Whether its room is that of a small window. */
+bool tw_layout_is_low(const TwLayout *layout);
 /* Moves a string from g_malloc to the scene. */
 const char *tw_scene_take(TwScene *scene, char *text);
 

@@ -95,11 +95,21 @@ static bool is_previewed(const TwLayout *layout, const TwStmt *loop) {
          (stage && stage->step > layout->settled_steps);
 }
 
-/* Colour goes to the loops that take the time. One that holds other stages is only their frame. */
+/* A loop that holds other stages is only their frame: as hot as the hottest, but never vivid. */
+static double find_frame_heat(const NestLayout *nest, const TwStmt *loop) {
+  TwStmts stores = tw_stmt_list(nest->scene->arena, loop, TW_STMT_STORE);
+  double heat = 0;
+  for (int i = 0; i < stores.count; i++)
+    heat = MAX(heat, tw_overview_get_heat(nest->overview, stores.at[i]->origin.stage));
+  return MIN(heat, 0.6);
+}
+
+/* Colour goes to the loops that take the time. */
 static TwLook choose_look(const NestLayout *nest, const TwStmt *loop, NestPosition place) {
   const TwLayout *layout = nest->layout;
   TwColor color = tw_layout_color_name(layout, loop->origin.stage);
-  double heat = place.stage ? tw_overview_get_heat(nest->overview, loop->origin.stage) : 0.6;
+  double heat = place.stage ? tw_overview_get_heat(nest->overview, loop->origin.stage)
+                            : find_frame_heat(nest, loop);
   TwColor hue = tw_color_mix(layout->theme->muted, color, MIN(2 * heat, 1));
   double amount = (0.06 + 0.02 * MIN(place.depth, 6)) * (0.35 + 0.65 * heat);
   bool is_new = is_previewed(layout, loop);
