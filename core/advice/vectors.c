@@ -6,6 +6,7 @@
  *   along the vectors         ko [ki], with a partial result in each lane
  *   across them               a tile of results in registers: see register-tile.c */
 #include "core/advice/marks.h"
+#include "core/advice/placing.h"
 
 #include <math.h>
 
@@ -31,6 +32,16 @@ static bool has_long_reduction(TwArena *arena, const TwStageProfile *profile) {
   return reductions.count > 0 && !tw_is_small_window(reductions);
 }
 
+static bool has_guests(const TwStageProfile *profile, const TwLoopProfile *loop) {
+  TwStageInfos stages = tw_schedule_get_stages(profile->schedule);
+  for (int i = 0; i < stages.count; i++)
+    if (stages.at[i].kind == TW_STAGE_COMPUTED && !stages.at[i].is_inlined &&
+        &stages.at[i] != profile->stage &&
+        tw_place_is_within(profile->schedule, stages.at[i].compute_place, loop->place))
+      return true;
+  return false;
+}
+
 /* Roughly the time for each element, in that of a vector's lane. */
 static double rate_loop(TwArena *arena, const TwStageProfile *profile, const TwLoopProfile *loop) {
   bool can_pack = !is_reduction(loop) && has_long_reduction(arena, profile);
@@ -38,10 +49,16 @@ static double rate_loop(TwArena *arena, const TwStageProfile *profile, const TwL
   for (int i = 0; i < profile->store->accesses.count; i++) {
     const TwAccessInsight *access = &profile->store->accesses.at[i];
     bool is_result = access->buffer == profile->store->stmt->store.buffer;
-    if (tw_profile_get_stride(profile, access, loop) > 1 &&
-        !(can_pack && tw_profile_find_reuse(profile, access)))
-      cost += is_result && can_pack ? 0.125 : access->is_write ? 3 : 2;
+    int64_t stride = tw_profile_get_stride(profile, access, loop);
+    if (stride <= 1 || (can_pack && tw_profile_find_reuse(profile, access)))
+      continue;
+    bool is_shuffled = stride == 2 && !access->is_write; /* out of two whole vectors */
+    cost += is_result && can_pack ? 0.125 : is_shuffled ? 0.25 : access->is_write ? 3 : 2;
   }
+  /* Stages in the loop would be drawn into its lanes, and lose their own. Their buffers also seem
+   * not to move along it, which they then would. */
+  if (has_guests(profile, loop))
+    cost += 2 * profile->store->accesses.count;
   return cost * fmax((double)profile->lanes / (double)loop->trips, 1);
 }
 

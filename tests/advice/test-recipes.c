@@ -30,6 +30,12 @@ static const char chain[] = "kernel chain(in: f32[H + 2, W]) -> out {\n"
                             "  c[y < H, x < W] = b[y, x] + 1\n"
                             "  out[y < H, x < W] = c[y, x] * a[y, x]\n}\n";
 
+static const char halving[] =
+    "kernel halving(in: f32[2 * H + 1, 2 * W + 1]) -> out {\n"
+    "  sample H = 256, W = 256\n"
+    "  a[y < H, x < 2 * W + 1] = in[2 * y, x] + in[2 * y + 1, x]\n"
+    "  out[y < H, x < W] = a[y, 2 * x] + a[y, 2 * x + 1] + a[y, 2 * x + 2]\n}\n";
+
 static TwSchedule *own(TwArena *arena, TwSchedule *schedule) {
   return schedule ? tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref) : NULL;
 }
@@ -97,6 +103,8 @@ static void test_recipes(void) {
       {chain, "", "vectorize c.y", "Vectorize c", "split c.x 8 -> xo xi\nvectorize c.xi"},
       {chain, "inline c", "vectorize out c a", "Vectorize 2 stages",
        "split a.x 8 -> xo xi\nvectorize a.xi\nsplit out.x 8 -> xo xi\nvectorize out.xi"},
+      {halving, "compute_at a out.y", "vectorize a out", "Vectorize 2 stages",
+       "split out.x 8 -> xo xi\nvectorize out.xi\nsplit a.x 8 -> xo xi\nvectorize a.xi"},
 
       {chain, "", "unroll b", "Unroll b", "unroll b.r"},
       {matmul, "", "unroll C.k", "Unroll C", "split C.k 4 -> ko ki\nunroll C.ki"},
