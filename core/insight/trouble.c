@@ -10,7 +10,8 @@
 
 /* Of the time. Mending less than this gains too little to be told from noise. */
 static const double HOT_SHARE = 0.04;
-static const double HEAVY_RECOMPUTATION = 1.5;
+/* Three rows for every two, as a halving stencil takes, comes to just under 1.5. */
+static const double HEAVY_RECOMPUTATION = 1.4;
 
 /* A scalar loop that strides through no more lines than this still has them on its next run. */
 enum { MOST_KEPT_LINES = 32 };
