@@ -72,11 +72,13 @@ static void write_tensors(TwArena *arena, const TwMoment *moment, GString *text,
 
 static void write_shares(const MemoryRequest *request, GString *text, json_object *shares) {
   static const char *const keys[TW_MEMORY_LEVELS] = {"L1", "L2", "L3", "memory"};
-  g_string_append(text, _("Reads of the whole run, by a model of the caches:\n"));
+  bool reads = request->use.reads > 0;
+  g_string_append(text, reads ? _("Reads of the whole run, by a model of the caches:\n")
+                              : _("The run reads nothing.\n"));
   for (int level = 0; level < TW_MEMORY_LEVELS; level++) {
     const char *name = tw_label_memory_level(&request->playback->machine, level);
     tw_json_set(shares, keys[level], tw_json_number(request->use.shares[level]));
-    if (name)
+    if (name && reads)
       g_string_append_printf(text, "  %-7s%6.1f%%\n", name, 100 * request->use.shares[level]);
   }
 }
