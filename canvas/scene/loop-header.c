@@ -15,7 +15,7 @@ enum {
   USUAL_RULED = 16, /* where the number is not known */
   /* Rulers start one above the other until the boxes around them take more than this. It does not
    * follow the depth, or a split would move the ruler that is being dragged along. */
-  RULER_MARGIN = 64,
+  RULER_MARGIN = 71,
   CUT_WIDTH = 7,
   GAP = 10,
 };

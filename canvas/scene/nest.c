@@ -422,7 +422,7 @@ TwSize tw_layout_nest(const TwLayout *layout, const TwOverview *overview, TwScen
   Depth depth = {0};
   tw_stmt_visit(layout->func->body, &(TwVisitor){descend, ascend, .data = &depth});
   NestLayout nest = {layout, overview, scene, tw_choose_density(layout, room),
-                     .box = {room.x, room.y}};
+                     .box = {.x = room.x, .y = room.y}};
   nest.box.width = MAX(room.width, MIN_INNER_WIDTH + 2 * nest.density.inset * (depth.deepest + 2));
   nest.name_width = tw_measure_stage_names(layout, (TwSize){nest.box.width, nest.density.row});
   TwRect spare = {0};

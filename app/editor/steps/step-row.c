@@ -229,12 +229,29 @@ static void on_hover(TwStepRow *self, GParamSpec *property, GtkEventControllerMo
                                           gtk_event_controller_motion_contains_pointer(motion));
 }
 
+/* A line would break between the two characters of an arrow. */
+static void keep_arrows_whole(GtkLabel *label) {
+  const char *text = gtk_label_get_text(label);
+  g_autoptr(PangoAttrList) attributes = pango_attr_list_new();
+  pango_attr_list_insert(attributes, pango_attr_insert_hyphens_new(false));
+  for (const char *arrow = strstr(text, "->"); arrow; arrow = strstr(arrow + 1, "->")) {
+    PangoAttribute *whole = pango_attr_allow_breaks_new(false);
+    whole->start_index = (guint)(arrow - text);
+    whole->end_index = whole->start_index + 2;
+    pango_attr_list_insert(attributes, whole);
+  }
+  gtk_label_set_attributes(label, attributes);
+}
+
 static void set_names(TwStepRow *self, const char *text, const char *name, bool is_off,
                       bool is_refused) {
   g_autofree char *full = is_off       ? g_strdup_printf(_("%s (off)"), name)
                           : is_refused ? g_strdup_printf(_("%s (refused)"), name)
                                        : g_strdup(name);
+  bool is_new = g_strcmp0(gtk_label_get_text(self->text), text) != 0;
   tw_label_show(self->text, text);
+  if (is_new)
+    keep_arrows_whole(self->text);
   tw_widget_set_name(self, full);
   tw_widget_set_class(self, "off", is_off);
   tw_widget_set_class(self, "refused", is_refused);
