@@ -49,7 +49,8 @@ static TwRange get_trips(const TwStmt *loop, TwVarRanges vars) {
   return tw_scope_get_values(&(TwScope){.stmt = loop}, vars);
 }
 
-/* A ring holds the newest of what has been written. */
+/* A ring holds the newest of what has been written. Any other buffer that is smaller than what goes
+ * through it starts afresh at each visit, so it holds only the present. */
 static TwRanges find_held(const Player *player, int index, TwElementSet past) {
   TwArena *arena = player->arena;
   const TwTensorMoment *moment = &player->moment.tensors.at[index];
@@ -63,6 +64,14 @@ static TwRanges find_held(const Player *player, int index, TwElementSet past) {
     int64_t low =
         MAX(held.at[ring].low, tw_elements_get_box(arena, so_far).at[ring].high - length + 1);
     held.at[ring] = (TwRange){low, MIN(low + length, tensor->extents[ring]) - 1};
+  }
+  for (int i = 0; i < held.count; i++) {
+    double room = (double)tensor->buffer_extents[i];
+    if (tw_range_count(held.at[i]) <= room)
+      continue;
+    if (moment->box.count == 0 || tw_range_count(moment->box.at[i]) > room)
+      return (TwRanges){0};
+    held.at[i] = moment->box.at[i];
   }
   for (int i = 0; i < held.count; i++)
     if (tw_range_count(held.at[i]) < (double)tensor->extents[i])

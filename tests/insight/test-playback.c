@@ -348,6 +348,19 @@ static void test_rings_and_halos(void) {
 
   g_autoptr(TwMoment) halo = play(blur, "H = 64, W = 64", "compute_at T B.y", TW_ROOT, -1);
   g_assert_nonnull(strstr(describe(halo, "T"), "3 rows, 2 of them again"));
+
+  /* No row of S is needed twice, so its buffer is no ring, though it is stored at the root. */
+  static const char chain[] = "kernel k(A: f32[H + 2, W]) -> B {\n  sample H = 9\n"
+                              "  S[y < H + 2, x < W] = A[y, x] * 2\n"
+                              "  T[y < H + 2, x < W] = S[y, x] + 1\n"
+                              "  B[y < H, x < W] = T[y, x] + T[y + 2, x]\n}\n";
+  g_autoptr(TwMoment) reused =
+      play(chain, "H = 64, W = 64",
+           "compute_at T B.y\ncompute_at S B.y\nstore_at T root\nstore_at S root",
+           tw_loop("B", "y"), 0.5);
+  const TwTensorMoment *rows = &reused->tensors.at[find_named(reused, "S")];
+  g_assert_cmpint(rows->held.count, ==, 2);
+  g_assert_cmpfloat(tw_range_count(rows->held.at[0]), <=, 3);
 }
 
 static void test_packs(void) {
