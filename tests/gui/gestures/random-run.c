@@ -4,8 +4,10 @@
 
 #include "app/editor/canvas/canvas-pane.h"
 #include "app/editor/model/settings.h"
+#include "app/editor/model/worker.h"
 #include "app/editor/steps/step-row.h"
 #include "canvas/gesture/drag.h"
+#include "core/document/files.h"
 
 #include <glib/gstdio.h>
 
@@ -343,6 +345,87 @@ static void click_widget(GtkWidget *widget, int button) {
   click(tw_driver_locate_in_widget(widget, middle), button);
 }
 
+/* One that is on show inside a widget of the named type, or NULL. */
+static GtkWidget *choose_widget(Run *run, const char *inside, GType type) {
+  g_autoptr(GPtrArray) widgets = tw_driver_list_widgets(run->driver.window, type);
+  for (guint i = widgets->len; i > 0; i--)
+    if (!gtk_widget_get_mapped(widgets->pdata[i - 1]) ||
+        !gtk_widget_get_ancestor(widgets->pdata[i - 1], g_type_from_name(inside)))
+      g_ptr_array_remove_index(widgets, i - 1);
+  return widgets->len > 0 ? widgets->pdata[roll(run, (int)widgets->len)] : NULL;
+}
+
+/* Those that lead to a dialog are left out. */
+static void press_button_in(Run *run, const char *pane) {
+  GtkWidget *button = choose_widget(run, pane, GTK_TYPE_BUTTON);
+  const char *id = button ? gtk_buildable_get_buildable_id(GTK_BUILDABLE(button)) : NULL;
+  if (button && g_strcmp0(id, "export") != 0 && g_strcmp0(id, "tune_button") != 0 &&
+      gtk_widget_is_sensitive(button))
+    g_signal_emit_by_name(button, "clicked");
+}
+
+static void use_pane(Run *run) {
+  static const char *const tabs[] = {"memory", "memory", "c", "assembly", "hints", "roofline"};
+  static const char *const actions[] = {"step.open", "step.switch",   "step.up",
+                                        "step.down", "step.separate", "step.delete"};
+  GtkWidget *row = choose_widget(run, "TwStepRow", TW_TYPE_STEP_ROW);
+  int kind = roll(run, 10);
+  if (kind < 2) {
+    tw_driver_show_tab(&run->driver, tabs[roll(run, G_N_ELEMENTS(tabs))]);
+  } else if (kind < 4) {
+    press_button_in(run, roll(run, 3) ? "TwNextHint" : "TwHintsPane");
+  } else if (kind < 5) {
+    press_button_in(run, "TwMemoryView");
+  } else if (kind < 6) {
+    press_button_in(run, "TwPaneHeader");
+    tw_driver_await_frame(&run->driver);
+    gtk_widget_activate_action(GTK_WIDGET(run->driver.window), "panes.restore", NULL);
+  } else if (row && kind < 7) {
+    gtk_widget_activate(row);
+  } else if (row) {
+    gtk_widget_activate_action(row, actions[roll(run, G_N_ELEMENTS(actions))], NULL);
+  }
+  tw_driver_pause(roll(run, 100));
+}
+
+static void assert_reads_back(const TwDocument *document, const char *name) {
+  g_autofree char *path = g_build_filename(g_get_home_dir(), name, NULL);
+  g_autoptr(TwDocument) saved = tw_document_save(document, path, NULL);
+  g_autoptr(TwDocument) reopened = tw_document_open(path, NULL);
+  g_autofree char *before = tw_document_format_text(saved);
+  g_autofree char *after = tw_document_format_text(reopened);
+  g_assert_cmpstr(before, ==, after);
+}
+
+/* Folded stages, entries, hints and the memory view, with runs under way when the window closes. */
+static void test_panes(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+  g_autoptr(GString) text = g_string_new("kernel chain(s0: f32[H + 8, W]) -> s8 {\n");
+  for (int i = 1; i <= 8; i++)
+    g_string_append_printf(text, "  s%d[y < H + %d, x < W] = s%d[y, x] + s%d[y + 1, x]\n", i, 8 - i,
+                           i - 1, i - 1);
+  g_string_append(text, "}\n");
+  g_autofree char *path = g_build_filename(g_get_home_dir(), "panes.tw", NULL);
+  for (int file = 0; file <= gesture_count / 200; file++) {
+    g_assert_true(g_file_set_contents(path, file % 2 ? kernels[0] : text->str, -1, NULL));
+    Run run = {tw_driver_open(path, window_size), .random = random};
+    for (int i = 0; i < MIN(gesture_count / 6, 100); i++) {
+      if (i % 16 == 15)
+        gtk_widget_activate_action(GTK_WIDGET(run.driver.window), "win.run", NULL);
+      if (roll(&run, 3) == 0 && gtk_widget_get_mapped(GTK_WIDGET(run.driver.sheet)))
+        make_gesture(&run);
+      else
+        use_pane(&run);
+    }
+    assert_reads_back(tw_model_catch_up(run.driver.model), "saved.tw");
+    assert_reads_back(tw_model_catch_up(run.driver.model), "saved.twproj");
+    gtk_widget_activate_action(GTK_WIDGET(run.driver.window), "win.run", NULL);
+    tw_driver_pause(roll(&run, 300));
+    tw_driver_close(&run.driver);
+    tw_driver_await(tw_worker_count_running() == 0);
+  }
+}
+
 static void open_offers(Run *run, GtkWidget *unused) {
   click(tw_driver_find(&run->driver, "loop Y.j", 0.6), 1);
   tw_driver_key('t');
@@ -485,5 +568,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/gestures/revealing", test_revealing);
   g_test_add_func("/gestures/random-run", test_random_run);
   g_test_add_func("/gestures/every-popover", test_every_popover);
+  g_test_add_func("/gestures/panes", test_panes);
   return g_test_run();
 }
