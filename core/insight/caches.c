@@ -112,16 +112,19 @@ static void run_sample(Simulation *simulation, const TwAccessNode *loop, int64_t
                        int64_t affordable, int64_t counted, double budget) {
   run_trips(simulation, loop, affordable - counted, budget);
   double fills[TW_CACHE_LEVELS], weight = simulation->weight;
-  for (int level = 0; level < TW_CACHE_LEVELS; level++)
+  /* They are counted from 0, since one more is lost on a very large number. */
+  for (int level = 0; level < TW_CACHE_LEVELS; level++) {
     fills[level] = simulation->caches[level].fills;
+    simulation->caches[level].fills = 0;
+  }
   double left_out = (double)(trips - affordable) / (double)counted;
   simulation->weight *= 1 + left_out;
   run_trips(simulation, loop, counted, budget);
   simulation->weight = weight;
   for (int level = 0; level < TW_CACHE_LEVELS; level++) {
     ModelCache *cache = &simulation->caches[level];
-    double lines = left_out * (cache->fills - fills[level]);
-    cache->fills += lines;
+    double lines = left_out * cache->fills;
+    cache->fills += fills[level] + lines;
     cache->age += (uint64_t)fmin(lines, (double)cache->set_count * cache->way_count);
   }
   simulation->is_sampled = true;

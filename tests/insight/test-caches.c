@@ -78,9 +78,9 @@ static void test_a_long_run_is_sampled(void) {
 /* Not even two trips of j can be afforded. A column of B beyond the caches comes from memory every
  * time, and one that a cache holds comes from there for one column in 16. */
 static void test_a_vast_run(void) {
-  TwCacheUse use = simulate(MATMUL(100000000, 100000000, 100000000), "");
-  g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], (1 + 1 / 16.0) / 2, 0.005);
   TwMachine large = {{32 << 10, 512 << 10, 32 << 20}, 64, 32, 16, 1};
+  TwCacheUse use = simulate_on(&large, MATMUL(100000000, 100000000, 100000000), "");
+  g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], (1 + 1 / 16.0) / 2, 0.005);
   use = simulate_on(&large, MATMUL(100016, 100016, 100016), "");
   g_assert_cmpfloat_with_epsilon(use.shares[TW_CACHE_LEVELS], 1 / 32.0, 0.005);
 }
