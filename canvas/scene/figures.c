@@ -171,7 +171,10 @@ char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, cons
   double registers = bytes / machine->vector_bytes;
   if (registers >= 1 && registers <= 2 * machine->vector_registers &&
       is_register_tile(layout, buffer, stmt))
-    return g_strdup_printf(_("%.0f of %d registers"), registers, machine->vector_registers);
+    return g_strdup_printf(registers > machine->vector_registers
+                               ? _("%.0f vectors, for %d registers")
+                               : _("%.0f of %d registers"),
+                           registers, machine->vector_registers);
   /* Its size alone does not say which cache it stays in: it shares them with all else. */
   return format_bytes(bytes);
 }

@@ -152,13 +152,9 @@ static const char *make_title(const Granting *granting) {
   TwArena *arena = granting->proposal.arena;
   const TwWish *wish = granting->wish;
   const char *place = tw_place_format(arena, wish->place);
-  int count = granting->served.count;
-  const char *what =
-      is_mark(wish->step) && wish->place.loop && granting->proposal.steps.count == 1 ? place
-      : count == 1
-          ? granting->served.at[0]
-          : tw_arena_printf(arena, g_dngettext(GETTEXT_PACKAGE, "%d stage", "%d stages", count),
-                            count);
+  const char *what = is_mark(wish->step) && wish->place.loop && granting->proposal.steps.count == 1
+                         ? place
+                         : tw_name_stages(arena, granting->served);
   switch (wish->step) {
   case TW_STEP_VECTORIZE: return tw_arena_printf(arena, _("Vectorize %s"), what);
   case TW_STEP_UNROLL: return tw_arena_printf(arena, _("Unroll %s"), what);

@@ -16,14 +16,6 @@ typedef struct {
 #define about(one, several)                                                                        \
   (wording->is_one ? format(one, wording->subjects) : format(several, wording->subjects))
 
-static const char *name_stages(TwArena *arena, TwStrings names) {
-  if (names.count > 2)
-    return tw_arena_printf(
-        arena, g_dngettext(GETTEXT_PACKAGE, "%d stage", "%d stages", names.count), names.count);
-  return names.count == 2 ? tw_arena_printf(arena, _("%s and %s"), names.at[0], names.at[1])
-                          : names.at[0];
-}
-
 /* The first step of that kind that is for `stage`, or for any if that is NULL; or NULL. */
 static const TwStep *find_step(const Wording *wording, TwStepId id, const char *stage) {
   TwSteps steps = wording->attempt->draft.steps;
@@ -106,8 +98,8 @@ static void word_tiles(const Wording *wording) {
   if (is_scalar(wording))
     word_scalars(wording);
   else if (!word_fault(wording))
-    hint->title =
-        about(_("%s keeps too few sums in registers"), _("%s keep too few sums in registers"));
+    hint->title = about(_("The tile of %s does not suit the registers"),
+                        _("The tiles of %s do not suit the registers"));
   add_detail(wording, format(_("A tile of %s sums can stay in vector registers, where each value "
                                "that is loaded serves a whole row or column of them."),
                              size));
@@ -133,7 +125,7 @@ static void word_blocks(const Wording *wording) {
   TwStrings packed = list_named(wording, TW_STEP_PACK, 0);
   bool cuts = find_step(wording, TW_STEP_SPLIT, NULL) || packed.count == 0;
   const char *operands = packed.count > 2   ? _("their operands")
-                         : packed.count > 0 ? name_stages(wording->arena, packed)
+                         : packed.count > 0 ? tw_name_stages(wording->arena, packed)
                                             : NULL;
   hint->title =
       cuts ? about(_("%s reads more than the cache keeps"), _("%s read more than the cache keeps"))
@@ -278,7 +270,7 @@ TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
                      attempt,
                      &hint,
                      attempt->stages.count == 1,
-                     name_stages(arena, attempt->stages)};
+                     tw_name_stages(arena, attempt->stages)};
   switch (kind) {
   case TW_HINT_RECOMPUTED: word_recomputation(&wording); break;
   case TW_HINT_UNTILED: word_tiles(&wording); break;

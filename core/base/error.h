@@ -58,3 +58,5 @@ char *tw_error_format(const GError *error);
 char *tw_suggest_names(const char *name, TwStrings known);
 /* "a, b, c", with an ellipsis after the first `most`. */
 char *tw_join_names(TwStrings names, int most);
+/* "a", "a and b" or "3 stages". */
+const char *tw_name_stages(TwArena *arena, TwStrings names);

@@ -34,6 +34,15 @@ char *tw_join_names(TwStrings names, int most) {
   return g_string_free(text, FALSE);
 }
 
+const char *tw_name_stages(TwArena *arena, TwStrings names) {
+  if (names.count == 1)
+    return names.at[0];
+  if (names.count == 2)
+    return tw_arena_printf(arena, _("%s and %s"), names.at[0], names.at[1]);
+  return tw_arena_printf(arena, g_dngettext(GETTEXT_PACKAGE, "%d stage", "%d stages", names.count),
+                         names.count);
+}
+
 char *tw_suggest_names(const char *name, TwStrings known) {
   if (known.count == 0)
     return g_strdup("");

@@ -22,14 +22,6 @@ static const char *get_subject(const TwStep *step) {
   return word->place.stage ? word->place.stage : word->text;
 }
 
-static const char *name_subjects(TwArena *arena, TwStrings names) {
-  if (names.count > 2)
-    return tw_arena_printf(
-        arena, g_dngettext(GETTEXT_PACKAGE, "%d stage", "%d stages", names.count), names.count);
-  return names.count == 2 ? tw_arena_printf(arena, _("%s and %s"), names.at[0], names.at[1])
-                          : names.at[0];
-}
-
 static const char *describe(TwArena *arena, const TwStep *step, const char *subjects) {
   switch (step->kind->id) {
   case TW_STEP_COMPUTE_AT:
@@ -74,7 +66,7 @@ const char *tw_derive_title(TwArena *arena, TwListedSteps listed) {
     else if (!tw_strings_contain(subjects, get_subject(step)))
       tw_append(scratch, &subjects, get_subject(step));
   }
-  const char *title = describe(arena, purpose, name_subjects(scratch, subjects));
+  const char *title = describe(arena, purpose, tw_name_stages(scratch, subjects));
   return does_more ? tw_arena_printf(arena, _("%s, and more"), title) : title;
 }
 

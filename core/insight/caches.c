@@ -169,7 +169,7 @@ int tw_count_cache_ways(const TwMachine *machine, int level) {
 
 const char *tw_name_memory_level(int level) {
   static const char *const caches[TW_CACHE_LEVELS] = {"L1", "L2", "L3"};
-  return level < TW_CACHE_LEVELS ? caches[level] : _("memory");
+  return level < TW_CACHE_LEVELS ? caches[level] : C_("beyond the caches", "memory");
 }
 
 bool tw_simulate_caches(const TwInsight *insight, const TwMachine *machine,

@@ -175,8 +175,10 @@ static void list_tensors(TwPlayback *self) {
 }
 
 /* The more stages take turns in a loop, and the more of the work it holds, the more it explains.
- * It is 0 for a loop that lacks `wanted`. */
+ * Half of the work and a few stages are as good as all, so that the rows of a strip are preferred
+ * to the strip. It is 0 for a loop that lacks `wanted`. */
 static double rate_loop(const TwInsight *insight, const TwLoopInsight *loop, const char *wanted) {
+  enum { ENOUGH_STAGES = 4 };
   g_autoptr(GHashTable) stages = g_hash_table_new(g_str_hash, g_str_equal);
   double runs = 0, all_runs = 1;
   bool has_wanted = !wanted;
@@ -200,7 +202,8 @@ static double rate_loop(const TwInsight *insight, const TwLoopInsight *loop, con
       runs >= least_runs * loop->iterations && !tw_loop_marks[loop->stmt->loop.mark].is_expanded;
   if (!has_wanted || loop->trips < 2)
     return 0;
-  return is_telling ? 2 + g_hash_table_size(stages) + round(10 * runs / all_runs) / 4
+  double weight = MIN(round(20 * runs / all_runs) / 10, 1);
+  return is_telling ? 2 + weight * (1 + MIN(g_hash_table_size(stages), ENOUGH_STAGES))
                     : 1 + 1.0 / (1 + loop->scope->depth);
 }
 

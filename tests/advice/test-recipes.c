@@ -101,9 +101,9 @@ static void test_recipes(void) {
       {chain, "", "vectorize b.r", "Vectorize b",
        "split b.x 8 -> xo xi\nreorder b r xi\nvectorize b.xi\nunroll b.r"},
       {chain, "", "vectorize c.y", "Vectorize c", "split c.x 8 -> xo xi\nvectorize c.xi"},
-      {chain, "inline c", "vectorize out c a", "Vectorize 2 stages",
+      {chain, "inline c", "vectorize out c a", "Vectorize a and out",
        "split a.x 8 -> xo xi\nvectorize a.xi\nsplit out.x 8 -> xo xi\nvectorize out.xi"},
-      {halving, "compute_at a out.y", "vectorize a out", "Vectorize 2 stages",
+      {halving, "compute_at a out.y", "vectorize a out", "Vectorize out and a",
        "split out.x 8 -> xo xi\nvectorize out.xi\nsplit a.x 8 -> xo xi\nvectorize a.xi"},
 
       {chain, "", "unroll b", "Unroll b", "unroll b.r"},
@@ -121,19 +121,19 @@ static void test_recipes(void) {
 
       {chain, "", "compute_at a out.y", "Compute 3 stages at out.y",
        "compute_at c out.y\ncompute_at b out.y\ncompute_at a out.y"},
-      {chain, "inline c", "compute_at a out.y", "Compute 2 stages at out.y",
+      {chain, "inline c", "compute_at a out.y", "Compute a and b at out.y",
        "compute_at b out.y\ncompute_at a out.y"},
-      {chain, "compute_at b c.y", "compute_at a out.y", "Compute 2 stages at out.y",
+      {chain, "compute_at b c.y", "compute_at a out.y", "Compute a and c at out.y",
        "compute_at c out.y\ncompute_at a out.y"},
-      {chain, "compute_after c b.y", "compute_at a out.y", "Compute 2 stages at out.y",
+      {chain, "compute_after c b.y", "compute_at a out.y", "Compute a and b at out.y",
        "compute_at b out.y\ncompute_at a out.y"},
-      {chain, "", "compute_at b c out.y", "Compute 2 stages at out.y",
+      {chain, "", "compute_at b c out.y", "Compute b and c at out.y",
        "compute_at c out.y\ncompute_at b out.y"},
       {chain, "compute_at c out.y\ncompute_at b out.y\ncompute_at a out.y", "compute_at c",
        "Compute 3 stages at root", "compute_at a root\ncompute_at b root\ncompute_at c root"},
       {chain, "pack b at root -> bp", "compute_at c out.y", "Compute c at out.y",
        "compute_at bp c.y\ncompute_at c out.y\ncompute_at bp root"},
-      {chain, "", "inline a b c out", "Inline 2 stages", "inline a\ninline c"},
+      {chain, "", "inline a b c out", "Inline a and c", "inline a\ninline c"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
     g_autoptr(TwArena) arena = tw_arena_new();
