@@ -26,6 +26,16 @@ static void on_row_activated(TwHintsPane *self, GtkListBoxRow *row) {
   tw_model_select(self->pane.model, hint->stage, hint->loop);
 }
 
+/* A long list would push the other hints out of view. */
+static GtkWidget *make_steps(const TwHint *hint) {
+  enum { MOST_OPEN_STEPS = 8 };
+  GtkWidget *steps = tw_paragraph_new(hint->steps, "code");
+  if (hint->cure.count <= MOST_OPEN_STEPS)
+    return steps;
+  g_autofree char *title = g_strdup_printf(_("Its %d steps"), hint->cure.count);
+  return g_object_new(GTK_TYPE_EXPANDER, "label", title, "child", steps, NULL);
+}
+
 static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
   g_autofree char *name = g_strdup_printf(_("Apply hint: %s"), hint->title);
   g_autofree char *gain = tw_describe_expected_gain(hint->gain);
@@ -36,7 +46,7 @@ static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
   GtkWidget *reason = tw_paragraph_new(NULL, "reason");
   GtkWidget *row = tw_box_new(
       GTK_ORIENTATION_VERTICAL, "hint", tw_paragraph_new(hint->title, "heading"), reason,
-      tw_paragraph_new(hint->steps, "code"),
+      make_steps(hint),
       tw_box_new(GTK_ORIENTATION_HORIZONTAL, "deed", apply, tw_paragraph_new(gain, "reason"), NULL),
       NULL);
   g_ptr_array_add(self->reasons, reason);

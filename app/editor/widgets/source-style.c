@@ -58,7 +58,9 @@ static void remove_color(GtkTextTag *tag, void *buffer) {
   g_object_get(tag, "name", &name, NULL);
   GtkTextIter start, end;
   gtk_text_buffer_get_bounds(buffer, &start, &end);
-  if (name && name[0] == '#')
+  /* Removing a tag redraws the whole text, even if none of it had the tag. */
+  if (name && name[0] == '#' &&
+      (gtk_text_iter_has_tag(&start, tag) || gtk_text_iter_forward_to_tag_toggle(&start, tag)))
     gtk_text_buffer_remove_tag(buffer, tag, &start, &end);
 }
 

@@ -34,7 +34,38 @@ void tw_widget_remove_children(void *widget) {
       gtk_widget_unparent(child);
 }
 
+static GtkSizeRequestMode get_paragraph_mode(GtkWidget *label) {
+  return GTK_SIZE_REQUEST_HEIGHT_FOR_WIDTH;
+}
+
+/* A label finds its least width by wrapping its text after each letter, and its width for a given
+ * height by wrapping it a dozen times. Both take whole frames. A paragraph makes do with any width
+ * of a few letters, so it needs neither. */
+static void measure_paragraph(GtkWidget *widget, GtkOrientation orientation, int for_size,
+                              int *least, int *natural, int *least_baseline,
+                              int *natural_baseline) {
+  enum { FEW_LETTERS = 2 };
+  GtkLabel *label = GTK_LABEL(widget);
+  if (orientation == GTK_ORIENTATION_VERTICAL) {
+    GTK_WIDGET_GET_CLASS(label)->measure(widget, orientation, for_size, least, natural,
+                                         least_baseline, natural_baseline);
+    return;
+  }
+  g_autoptr(PangoLayout) line = pango_layout_copy(gtk_label_get_layout(label));
+  pango_layout_set_width(line, -1);
+  pango_layout_get_pixel_size(line, natural, NULL);
+  PangoFontMetrics *font = pango_context_get_metrics(pango_layout_get_context(line), NULL, NULL);
+  int letter = PANGO_PIXELS_CEIL(pango_font_metrics_get_approximate_digit_width(font));
+  pango_font_metrics_unref(font);
+  if (gtk_label_get_max_width_chars(label) >= 0)
+    *natural = MIN(*natural, letter * gtk_label_get_max_width_chars(label));
+  *least = MIN(*natural, letter * MAX(gtk_label_get_width_chars(label), FEW_LETTERS));
+}
+
 static GtkWidget *make_paragraph(GtkWidget *label) {
+  gtk_widget_set_layout_manager(label,
+                                gtk_custom_layout_new(get_paragraph_mode, measure_paragraph,
+                                                      GTK_WIDGET_GET_CLASS(label)->size_allocate));
   g_object_set(label, "xalign", 0.0, "wrap", true, "wrap-mode", PANGO_WRAP_WORD_CHAR, NULL);
   return label;
 }
