@@ -8,6 +8,7 @@
 #include "core/base/path.h"
 
 #include <glib-unix.h>
+#include <malloc.h>
 
 static const struct {
   const char *action;
@@ -71,7 +72,15 @@ static gboolean on_terminated(void *application) {
   return G_SOURCE_CONTINUE;
 }
 
+/* Each frame allocates and frees images of some megabytes, whose pages would be mapped and cleared
+ * afresh every time. */
+static void keep_freed_images(void) {
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 static void on_startup(GtkApplication *application) {
+  keep_freed_images();
   tw_source_style_init();
   tw_deafen_closed_popovers();
   gtk_window_set_default_icon_name(g_application_get_application_id(G_APPLICATION(application)));

@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1000, PROXY_DELAY_MS = 150, MIN_WIDTH = 320 };
+enum { GLIDE_MS = 140, MAX_ITEMS_TO_GLIDE = 1000, MIN_WIDTH = 320 };
+enum { PROXY_DELAY_MS = 150, PAINT_DELAY_MS = 40 };
 
 struct _TwSceneView {
   TwViewport parent_instance;
@@ -21,6 +22,7 @@ struct _TwSceneView {
   TwScene *frame;     /* what it shows now; NULL if there is no glide */
   AdwAnimation *glide;
   GskRenderNode *picture; /* kept, so that a drag repaints only what follows the pointer */
+  guint paint_timer;
 
   GtkWidget *proxies;
   guint proxy_timer;
@@ -135,6 +137,20 @@ void tw_scene_view_refresh(TwSceneView *self) {
   gtk_widget_queue_allocate(GTK_WIDGET(self));
 }
 
+static void on_paint_delay(void *data) {
+  TW_SCENE_VIEW(data)->paint_timer = 0;
+  tw_scene_view_repaint(data);
+}
+
+void tw_scene_view_refresh_quietly(TwSceneView *self) {
+  GskRenderNode *old = g_steal_pointer(&self->picture);
+  tw_scene_view_refresh(self);
+  adw_animation_skip(self->glide);
+  self->picture = old;
+  if (!self->paint_timer)
+    self->paint_timer = g_timeout_add_once(PAINT_DELAY_MS, on_paint_delay, self);
+}
+
 void tw_scene_view_set_preview(TwSceneView *self, TwScene *preview) {
   if (!preview && !self->preview)
     return;
@@ -229,6 +245,9 @@ static GskRenderNode *paint_picture(TwSceneView *self) {
                    tw_theme_get(tw_style_is_dark())};
   tw_paint_set_color(brush.cr, brush.theme->background, 1);
   cairo_paint(brush.cr);
+  /* Curves are most of the cost, and coarser ones do not show, least of all in motion. */
+  cairo_set_tolerance(brush.cr, self->frame ? 0.5 : 0.2);
+  cairo_set_antialias(brush.cr, self->frame ? CAIRO_ANTIALIAS_FAST : CAIRO_ANTIALIAS_DEFAULT);
   paint_strips(self, &brush);
   cairo_destroy(brush.cr);
 
@@ -399,6 +418,7 @@ static void tw_scene_view_dispose(GObject *object) {
   TwSceneView *self = TW_SCENE_VIEW(object);
   g_signal_handlers_disconnect_by_func(self, on_moved, NULL);
   g_clear_handle_id(&self->proxy_timer, g_source_remove);
+  g_clear_handle_id(&self->paint_timer, g_source_remove);
   g_clear_handle_id(&self->announcement, g_source_remove);
   g_clear_object(&self->glide);
   g_clear_pointer(&self->proxies, gtk_widget_unparent);

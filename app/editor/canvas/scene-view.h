@@ -22,6 +22,8 @@ TwSceneView *tw_scene_view_new(TwSceneSource source, const char *accessible_name
 
 /* Lays the scene out again, and ends any preview. */
 void tw_scene_view_refresh(TwSceneView *self);
+/* Likewise, so as not to hold up keys: with no glide, and painted in a frame of its own. */
+void tw_scene_view_refresh_quietly(TwSceneView *self);
 /* Decorates it again. */
 void tw_scene_view_repaint(TwSceneView *self);
 /* Shows `preview`, which it takes over, in place of the scene; NULL goes back. */

@@ -112,7 +112,8 @@ static void free_study(void *study) {
 }
 
 static void request_use(TwMemoryView *self) {
-  static const TwJobKind studying = {study_caches, on_caches_studied, free_study, true};
+  static const TwJobKind studying = {study_caches, on_caches_studied, free_study, .gives_way = true,
+                                     .delay_ms = TW_PAUSE_MS};
   CacheStudy *study = g_new0(CacheStudy, 1);
   study->typical = tw_moment_ref(self->frame->typical);
   self->needs_use = false;
@@ -169,7 +170,7 @@ static double choose_fraction(TwMemoryView *self, TwSelection selection) {
 }
 
 static void request_frame(TwMemoryView *self) {
-  static const TwJobKind making = {make_frame, on_frame_made, free_frame, true};
+  static const TwJobKind making = {make_frame, on_frame_made, free_frame, .gives_way = true};
   TwModel *model = self->pane.model;
   self->needs_frame = true;
   if (!model || !tw_model_get_schedule(model) || !gtk_widget_get_mapped(GTK_WIDGET(self)) ||

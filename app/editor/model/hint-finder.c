@@ -48,7 +48,8 @@ void tw_hint_finder_free(TwHintFinder *finder) {
 
 const TwHints *tw_hint_finder_ask(TwHintFinder *finder, const TwSchedule *schedule,
                                   TwBindings sizes, TwMachine machine) {
-  static const TwJobKind finding = {find, keep, search_unref, .gives_way = true};
+  static const TwJobKind finding = {find, keep, search_unref, .gives_way = true,
+                                    .delay_ms = TW_PAUSE_MS};
   if (finder->found)
     return &finder->found->hints;
   if (!tw_worker_is_busy(finder->worker)) {

@@ -113,7 +113,8 @@ static void on_run_done(void *owner, void *data, const GError *error) {
 static bool start(TwJobs *self, TwRunPurpose purpose, const TwSchedule *schedule, const char *key,
                   const char *activity) {
   static const TwJobKind running = {tw_editor_run_work, on_run_done, .free = tw_job_unref};
-  static const TwJobKind giving_way = {tw_editor_run_work, on_run_done, tw_job_unref, true};
+  static const TwJobKind giving_way = {tw_editor_run_work, on_run_done, tw_job_unref,
+                                       .gives_way = true, .delay_ms = TW_PAUSE_MS};
   TwEditorRun *run = tw_job_new(TwEditorRun, self->model, schedule);
   run->purpose = self->purpose = purpose;
   run->key = tw_arena_strdup(run->setup->arena, key);

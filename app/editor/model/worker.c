@@ -43,12 +43,21 @@ static void run_once(Errand *errand) {
   errand->has_run = true;
 }
 
+static void wait_unless_cancelled(GCancellable *cancellable, int milliseconds) {
+  GPollFD cancellation;
+  if (milliseconds > 0 && g_cancellable_make_pollfd(cancellable, &cancellation)) {
+    g_poll(&cancellation, 1, milliseconds);
+    g_cancellable_release_fd(cancellable);
+  }
+}
+
 /* A thread cannot take its priority back, so each errand has a new one, and none from a pool. */
 static void *run_errand(void *data) {
   g_autoptr(GTask) task = data;
   Errand *errand = g_task_get_task_data(task);
   if (errand->kind->gives_way)
     setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + NICENESS);
+  wait_unless_cancelled(errand->cancellable, errand->kind->delay_ms);
   run_once(errand);
   g_task_return_boolean(task, true);
   return NULL;

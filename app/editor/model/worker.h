@@ -8,12 +8,15 @@
 
 typedef struct TwWorker TwWorker;
 
+enum { TW_PAUSE_MS = 400 }; /* after which the user has probably stopped to look */
+
 /* A job is a structure that holds its inputs, and then its results. */
 typedef struct {
   void (*work)(void *job, GCancellable *cancellable, GError **error); /* on another thread */
   void (*done)(void *owner, void *job, const GError *error);          /* on the main thread */
   GDestroyNotify free;
   bool gives_way; /* to the window: for work that follows every edit, and that is not timed */
+  int delay_ms;   /* for long work that the next key or motion is likely to cancel */
 } TwJobKind;
 
 /* `owner` is passed to `done`, and must free the worker before it goes. */

@@ -39,7 +39,8 @@ static void on_estimated(void *owner, void *job, const GError *error) {
 }
 
 static void start_estimating(TwHeadline *self) {
-  static const TwJobKind estimating = {estimate_load, on_estimated, tw_job_unref, true};
+  static const TwJobKind estimating = {estimate_load, on_estimated, tw_job_unref,
+                                       .gives_way = true};
   if (!self->estimate && !tw_worker_is_busy(self->pane.worker))
     tw_worker_start(self->pane.worker, &estimating,
                     tw_job_new(LoadEstimate, self->pane.model, NULL));

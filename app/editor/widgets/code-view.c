@@ -18,6 +18,7 @@ struct _TwCodeView {
   GtkWidget *gutter;          /* in place of the view's own, while it shows changes */
   TwInts numbers;             /* of those lines in the new text; 0 for one that it lacks */
   bool is_selecting;
+  bool names_tensors;
 };
 
 TW_DEFINE_PANE(TwCodeView, tw_code_view)
@@ -99,6 +100,8 @@ static void on_cursor_moved(TwCodeView *self, GtkTextIter *iter, GtkTextMark *ma
 }
 
 static void color_tensors(TwCodeView *self) {
+  if (!self->names_tensors)
+    return;
   const TwSchedule *preview = tw_model_get_preview(self->pane.model);
   tw_source_buffer_color_tensors(self->source,
                                  preview ? preview : tw_model_get_schedule(self->pane.model));
@@ -237,6 +240,7 @@ void tw_code_view_set_diff(TwCodeView *self, const char *before, const char *aft
 
 void tw_code_view_set_up(TwCodeView *self, const char *language, const char *accessible_name) {
   tw_source_view_set_up(self->view, language);
+  self->names_tensors = !g_str_equal(language, "tilewright-assembly");
   tw_widget_set_name(self->view, accessible_name);
 }
 
