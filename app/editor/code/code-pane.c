@@ -163,12 +163,15 @@ static Code *code_new(TwCodePane *self, const TwSchedule *schedule) {
 
 static void start_making(GtkWidget *widget) {
   static const TwJobKind making = {make_code, on_code_made, tw_job_unref, .gives_way = true};
+  static const TwJobKind compiling = {make_code, on_code_made, tw_job_unref, .gives_way = true,
+                                      .delay_ms = TW_PAUSE_MS};
   TwCodePane *self = TW_CODE_PANE(widget);
+  bool waits = self->kind == CODE_ASSEMBLY && tw_model_is_typing(self->pane.model);
   self->is_stale = false;
   gtk_widget_set_visible(self->compile_button, false);
   if (self->kind == CODE_ASSEMBLY)
     show_notice(self, _("Compiling…"), false);
-  tw_worker_start(self->pane.worker, &making, code_new(self, NULL));
+  tw_worker_start(self->pane.worker, waits ? &compiling : &making, code_new(self, NULL));
 }
 
 /* Assembly needs the compiler, so it waits for a click where nothing may run unasked. */

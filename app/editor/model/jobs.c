@@ -113,14 +113,20 @@ static void on_run_done(void *owner, void *data, const GError *error) {
 static bool start(TwJobs *self, TwRunPurpose purpose, const TwSchedule *schedule, const char *key,
                   const char *activity) {
   static const TwJobKind running = {tw_editor_run_work, on_run_done, .free = tw_job_unref};
-  static const TwJobKind giving_way = {tw_editor_run_work, on_run_done, tw_job_unref,
-                                       .gives_way = true, .delay_ms = TW_PAUSE_MS};
+  static const TwJobKind in_a_drag = {tw_editor_run_work, on_run_done, tw_job_unref,
+                                      .gives_way = true};
+  static const TwJobKind between_keys = {tw_editor_run_work, on_run_done, tw_job_unref,
+                                         .gives_way = true, .delay_ms = TW_PAUSE_MS};
   TwEditorRun *run = tw_job_new(TwEditorRun, self->model, schedule);
   run->purpose = self->purpose = purpose;
   run->key = tw_arena_strdup(run->setup->arena, key);
   self->activity = g_strdup(activity);
-  bool gives_way = purpose == TW_RUN_CHECK && tw_model_is_typing(self->model);
-  tw_worker_start(self->worker, gives_way ? &giving_way : &running, run);
+  bool is_typing = purpose == TW_RUN_CHECK && tw_model_is_typing(self->model);
+  tw_worker_start(self->worker,
+                  self->candidate ? &in_a_drag
+                  : is_typing     ? &between_keys
+                                  : &running,
+                  run);
   return true;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
   void (*work)(void *job, GCancellable *cancellable, GError **error); /* on another thread */
   void (*done)(void *owner, void *job, const GError *error);          /* on the main thread */
   GDestroyNotify free;
-  bool gives_way; /* to the window: for work that follows every edit, and that is not timed */
+  bool gives_way; /* to the window: for work that goes on while the user types or drags */
   int delay_ms;   /* for long work that the next key or motion is likely to cancel */
 } TwJobKind;
 
