@@ -169,8 +169,10 @@ static void start_making(GtkWidget *widget) {
   bool waits = self->kind == CODE_ASSEMBLY && tw_model_is_typing(self->pane.model);
   self->is_stale = false;
   gtk_widget_set_visible(self->compile_button, false);
-  if (self->kind == CODE_ASSEMBLY)
+  if (self->kind == CODE_ASSEMBLY) {
     show_notice(self, _("Compiling…"), false);
+    show_code(self);
+  }
   tw_worker_start(self->pane.worker, waits ? &compiling : &making, code_new(self, NULL));
 }
 

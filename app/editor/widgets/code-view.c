@@ -4,6 +4,7 @@
 #include "core/passes/diff.h"
 
 enum { CONTEXT_LINES = 2, MAX_HEADING_LINES = 8, GUTTER_PADDING = 4 };
+enum { MOST_LINES_AT_ONCE = 400 }; /* A longer text takes a frame to show, and another to colour. */
 
 struct _TwCodeView {
   TwPane pane;
@@ -139,7 +140,10 @@ static void replace_text(TwCodeView *self, const char *text) {
   GtkTextIter start;
   gtk_text_buffer_get_start_iter(self->buffer, &start);
   gtk_text_buffer_place_cursor(self->buffer, &start);
-  color_tensors(self);
+  if (gtk_text_buffer_get_line_count(self->buffer) > MOST_LINES_AT_ONCE)
+    tw_pane_defer(self, (TwPaneFunc)color_tensors);
+  else
+    color_tensors(self);
 }
 
 static void add_line(TwCodeView *self, TwOrigin origin) {
