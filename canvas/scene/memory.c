@@ -203,7 +203,8 @@ static void add_panel(Composer *self, int tensor, TwRect box, int caption_lines)
       &self->drawing, name_tensor(self, tensor, right - box.x - 4), color, box.x, middle);
   TwText role =
       wrap(tw_describe_role(self->arena, self->now, tensor), box.width + COLUMN_GAP / 2.0);
-  add_paragraph(self, role, moment->computed_again > 0 ? theme->error : theme->muted,
+  bool is_wasteful = moment->computed_again > moment->computed / 20; /* more than a shifted tail */
+  add_paragraph(self, role, is_wasteful ? theme->error : theme->muted,
                 box.x + (caption_lines > 1 ? 0 : name->box.width + 8),
                 box.y + (caption_lines > 1 ? LINE - 1 : 0));
   add_region(self, tensor, box);

@@ -132,6 +132,10 @@ class Steps(unittest.TestCase):
             editor.wait_for_steps(STEPS[:2])
 
             editor.key("ctrl+d")
+            comparison = editor.find("Compare Schedules")
+            editor.find("C", "page tab", root=comparison).queryAction().doAction(0)
+            editor.wait(lambda: (code := editor.lookup("C text", root=comparison))
+                        and "matmul" in code.queryText().getText(0, -1), "the C of one side")
             editor.activate("Time Both")
             editor.find(re.compile(r"^(fast|slow_one) is [\d.]+ times as fast"))
 

@@ -122,7 +122,7 @@ void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
   board->insight = schedule ? tw_insight_new(tw_schedule_get_nest(schedule), sizes) : NULL;
   board->machine = machine;
   forget_lost_stages(board);
-  if (tw_model_is_typing(board->model))
+  if (board->model && tw_model_is_typing(board->model))
     tw_scene_view_refresh_quietly(board->sheet);
   else
     tw_scene_view_refresh(board->sheet);

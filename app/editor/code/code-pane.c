@@ -93,7 +93,7 @@ static void show_notice(TwCodePane *self, const char *text, bool is_error) {
 /* By the measured shares, if there are any. */
 static const TwLoopWork *find_hottest(TwCodePane *self) {
   TwJobs *jobs = self->pane.jobs;
-  TwShares shares = tw_jobs_has_own_shares(jobs) ? tw_jobs_get_shares(jobs) : (TwShares){0};
+  TwShares shares = jobs && tw_jobs_has_own_shares(jobs) ? tw_jobs_get_shares(jobs) : (TwShares){0};
   return tw_heat_find_work(&self->code->heat, shares.count > 0 ? shares.at[0].stage : NULL, NULL);
 }
 

@@ -41,25 +41,32 @@ static GtkSizeRequestMode get_paragraph_mode(GtkWidget *label) {
 /* A label finds its least width by wrapping its text after each letter, and its width for a given
  * height by wrapping it a dozen times. Both take whole frames. A paragraph makes do with any width
  * of a few letters, so it needs neither. */
-static void measure_paragraph(GtkWidget *widget, GtkOrientation orientation, int for_size,
-                              int *least, int *natural, int *least_baseline,
-                              int *natural_baseline) {
+static void find_paragraph_widths(GtkLabel *label, int *least, int *natural) {
   enum { FEW_LETTERS = 2 };
-  GtkLabel *label = GTK_LABEL(widget);
-  if (orientation == GTK_ORIENTATION_VERTICAL) {
-    GTK_WIDGET_GET_CLASS(label)->measure(widget, orientation, for_size, least, natural,
-                                         least_baseline, natural_baseline);
-    return;
-  }
   g_autoptr(PangoLayout) line = pango_layout_copy(gtk_label_get_layout(label));
   pango_layout_set_width(line, -1);
   pango_layout_get_pixel_size(line, natural, NULL);
+  ++*natural; /* or rounding can still wrap it */
   PangoFontMetrics *font = pango_context_get_metrics(pango_layout_get_context(line), NULL, NULL);
   int letter = PANGO_PIXELS_CEIL(pango_font_metrics_get_approximate_digit_width(font));
   pango_font_metrics_unref(font);
-  if (gtk_label_get_max_width_chars(label) >= 0)
-    *natural = MIN(*natural, letter * gtk_label_get_max_width_chars(label));
   *least = MIN(*natural, letter * MAX(gtk_label_get_width_chars(label), FEW_LETTERS));
+}
+
+/* The height for no given width must be that for the natural width. A box searches for a width at
+ * which its children are as low as they said, and GTK 4.8 never stops if there is none. */
+static void measure_paragraph(GtkWidget *label, GtkOrientation orientation, int for_size,
+                              int *least, int *natural, int *least_baseline,
+                              int *natural_baseline) {
+  bool is_one_line_natural = gtk_label_get_max_width_chars(GTK_LABEL(label)) < 0;
+  if (is_one_line_natural && (orientation == GTK_ORIENTATION_HORIZONTAL || for_size < 0)) {
+    find_paragraph_widths(GTK_LABEL(label), least, natural);
+    if (orientation == GTK_ORIENTATION_HORIZONTAL)
+      return;
+    for_size = *natural;
+  }
+  GTK_WIDGET_GET_CLASS(label)->measure(label, orientation, for_size, least, natural, least_baseline,
+                                       natural_baseline);
 }
 
 static GtkWidget *make_paragraph(GtkWidget *label) {

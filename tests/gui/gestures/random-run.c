@@ -553,6 +553,22 @@ static void test_revealing(void) {
   tw_driver_close(&driver);
 }
 
+/* GTK 4.8 hangs on a box whose child is taller at its natural width than at no given width. */
+static void test_paragraphs_fit_their_natural_width(void) {
+  const char *text = "Run it in parallel · about 1.9× faster, with 16 × 6 tiles";
+  for (const char *end = text; *end; end = g_utf8_next_char(end)) {
+    g_autofree char *start = g_strndup(text, end - text);
+    g_autoptr(GtkWidget) label = g_object_ref_sink(tw_paragraph_new(start, "heading"));
+    int width, least_height, height;
+    gtk_widget_measure(label, GTK_ORIENTATION_HORIZONTAL, -1, NULL, &width, NULL, NULL);
+    gtk_widget_measure(label, GTK_ORIENTATION_VERTICAL, -1, &least_height, NULL, NULL, NULL);
+    gtk_widget_measure(label, GTK_ORIENTATION_VERTICAL, width, &height, NULL, NULL, NULL);
+    g_assert_cmpint(height, ==, least_height);
+    gtk_widget_measure(label, GTK_ORIENTATION_VERTICAL, 10 * width, &height, NULL, NULL, NULL);
+    g_assert_cmpint(height, ==, least_height);
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   const GOptionEntry options[] = {
@@ -568,6 +584,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/gestures/revealing", test_revealing);
   g_test_add_func("/gestures/random-run", test_random_run);
   g_test_add_func("/gestures/every-popover", test_every_popover);
+  g_test_add_func("/gestures/paragraphs", test_paragraphs_fit_their_natural_width);
   g_test_add_func("/gestures/panes", test_panes);
   return g_test_run();
 }
