@@ -1,4 +1,4 @@
-"""Takes docs/images/editor.png in the middle of a drag. Its times are real: use a quiet machine."""
+"""Takes docs/images/editor.png after three hints. Its times are real: use a quiet machine."""
 
 import os
 import re
@@ -23,9 +23,8 @@ def take():
             take_hint(editor)
         editor.click("Run")
         editor.find(re.compile("^Matches the reference"))
+        editor.move((800, 945))
         time.sleep(12)  # for the shares and the times of the entries
-        editor.hover("tool Parallel", "loop result.yo", 0.4)
-        time.sleep(6)  # for the preview to be timed
         editor.screenshot(harness.SOURCE_ROOT / "docs/images/editor.png")
 
 
