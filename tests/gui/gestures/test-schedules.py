@@ -58,7 +58,7 @@ class Schedules(unittest.TestCase):
             editor.show_tab("Memory")
             editor.click("name C.io")
             photograph(editor, "walk-done", 800)
-            photograph(editor, "walk-memory", 800, "Touched regions", above=46)
+            photograph(editor, "walk-memory", 785, "Touched regions", above=46)
 
     def test_the_sliding_window_blur_takes_at_most_10_gestures(self):
         with Canvas(text=BLUR) as editor:
