@@ -373,7 +373,17 @@ class Editor:
 
     def show_tab(self, title):
         """Leaves the pointer and the focus where they are, so that a drag goes on."""
-        self.activate(title, "page tab")
+        import pyatspi
+        tab = self.find(title, "page tab")
+
+        def is_shown():
+            tab.clear_cache()
+            return tab.getState().contains(pyatspi.STATE_SELECTED)
+
+        # An activated button is clicked a moment later, which would undo a later change of tab.
+        if not is_shown():
+            self.activate(title, "page tab")
+            self.wait(is_shown, f"the tab {title}")
 
     def add_step(self, line):
         """Types a step, and does not wait for it."""
