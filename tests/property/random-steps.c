@@ -234,6 +234,38 @@ static void propose_window(Chooser *chooser) {
   PROPOSE(TW_STEP_STORE_AT, producer->name, outer < 0 ? TW_ROOT : get_loop(stage, outer));
 }
 
+/* Vectors along the last spatial loop, which may first be fused with the one before it. */
+static void propose_vectors(Chooser *chooser) {
+  static const int LANES[] = {4, 4, 8, 8, 8, 16, 16, 32};
+  const TwStageInfo *stage = chooser->stage;
+  int last = stage->loops.count - 1;
+  while (last > 0 && stage->loops.at[last].is_reduction)
+    last--;
+  TwPlace loop = get_loop(stage, last);
+  if (last > 0 && CHANCE(20)) {
+    PROPOSE(TW_STEP_FUSE, get_loop(stage, last - 1), loop, FRESH("f", 0));
+    loop = tw_loop(stage->name, FRESH("f", 0));
+  } else if (last > 0 && CHANCE(15)) {
+    PROPOSE(TW_STEP_UNROLL, loop);
+    loop = get_loop(stage, last - 1);
+  }
+  int lanes = TW_PICK(chooser->random, LANES);
+  PROPOSE(TW_STEP_SPLIT, loop, lanes, FRESH("o", 0), FRESH("v", 0), any_tail(chooser));
+  PROPOSE(TW_STEP_VECTORIZE, tw_loop(stage->name, FRESH("v", 0)));
+}
+
+/* Vectors along a reduction, whose lanes are added up at the end. */
+static void propose_vector_sum(Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  int index = ROLL(stage->loops.count);
+  if (!stage->loops.at[index].is_reduction)
+    return;
+  PROPOSE(TW_STEP_SPLIT, get_loop(stage, index), 4 << ROLL(4), FRESH("o", 0), FRESH("v", 0),
+          TW_TAIL_GUARD);
+  PROPOSE(TW_STEP_RFACTOR, tw_loop(stage->name, FRESH("v", 0)), FRESH("F", 0));
+  PROPOSE(TW_STEP_VECTORIZE, tw_loop(FRESH("F", 0), FRESH("v", 0)));
+}
+
 /* A pack that is moved, perhaps after a step on its own loops or on those of its reader. */
 static void propose_moved_pack(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
@@ -324,7 +356,8 @@ static const struct {
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
     {propose_specialize, 1},  {propose_window, 8},        {propose_padded_tile, 3},
-    {propose_accumulator, 5}, {propose_moved_pack, 4},
+    {propose_accumulator, 5}, {propose_moved_pack, 4},    {propose_vectors, 20},
+    {propose_vector_sum, 8},
 };
 
 static void propose_any(Chooser *chooser) {
