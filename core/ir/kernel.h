@@ -35,7 +35,8 @@ typedef struct {
 } TwAttr;
 typedef TW_LIST(TwAttr) TwAttrs;
 
-typedef struct {
+typedef struct TwKernel TwKernel;
+struct TwKernel {
   const char *name;
   TwVars sizes;        /* in order of first appearance */
   TwParams inputs;     /* tensors and scalars, as declared */
@@ -46,7 +47,12 @@ typedef struct {
   TwBindings samples;  /* one for each size, in order; they meet the assumptions */
   TwAttrs attrs;
   TwLocation where;
-} TwKernel;
+  /* Under a schedule's `when`, a kernel is a copy of `whole` that also assumes `condition`, and has
+   * samples that meet it. Otherwise these are NULL. */
+  const TwKernel *whole;
+  const TwExpr *condition;
+  const char *condition_text;
+};
 
 /* C text is NULL where it is absent. */
 typedef struct {
@@ -93,8 +99,8 @@ typedef TW_LIST(TwStepLine) TwStepLines;
 
 /* A `schedule` block. */
 typedef struct {
-  const TwKernel *kernel;
-  const char *name; /* "default" if it has no `as` */
+  const TwKernel *kernel; /* under the block's condition, if it has one */
+  const char *name;       /* with any `for` and `when`: see core/language/heading.h */
   TwStepLines steps;
   TwLocation where;
 } TwScript;
@@ -107,6 +113,7 @@ typedef struct {
   TW_LIST(const TwIntrinsic *) intrinsics; /* the user's first; they hide built-in ones */
   TW_LIST(const TwMemory *) memories;
   TW_LIST(const TwScript *) scripts;
+  TwBindings numbers; /* the file's constants that are whole numbers, for conditions */
 } TwProgram;
 
 void tw_program_unref(TwProgram *program);
@@ -118,6 +125,9 @@ const TwIntrinsic *tw_program_find_intrinsic(const TwProgram *program, const cha
                                              GError **error);
 const TwMemory *tw_program_find_memory(const TwProgram *program, const char *name, GError **error);
 
+static inline const TwKernel *tw_kernel_get_whole(const TwKernel *kernel) {
+  return kernel->whole ? kernel->whole : kernel;
+}
 /* Its sizes, and then its scalars. */
 TwVars tw_kernel_list_vars(TwArena *arena, const TwKernel *kernel);
 /* Its samples, with the values in `given` in place of theirs. */
