@@ -65,6 +65,9 @@ typedef struct {
   const TwTensor *buffer;
   TwExprs origin; /* for each dimension of the buffer; after flattening, one offset */
   TwExprs steps;  /* formal rank × origin.count, row-major; after flattening, the strides */
+  /* A bit for each dimension whose index may run past its extent, on into the next rows. With it,
+   * element 9 of a row of 7 is element 2 of the next row, which is where memory has it. */
+  guint64 carries;
 } TwOperand;
 
 typedef enum {
