@@ -102,6 +102,7 @@ TwCOperator tw_c_operator(TwOp op) {
   case TW_OP_MAX:
   case TW_OP_RAMP:
   case TW_OP_BROADCAST:
+  case TW_OP_SHUFFLE:
   case TW_OP_EXTERN:
   case TW_OP_ADDRESS: break; /* scalar.c and vector.c write these in other ways */
   }

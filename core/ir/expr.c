@@ -11,6 +11,7 @@ const TwVar *tw_var_new(TwArena *arena, const char *name, TwType type) {
 /* Names and not addresses are hashed, so that no order of a table differs from run to run. */
 static guint hash_payload(const TwExpr *expr) {
   switch (expr->op) {
+  case TW_OP_SHUFFLE: return (guint)(expr->picks[0] + 131 * expr->picks[expr->lanes - 1]);
   case TW_OP_CONST: return (guint)(expr->value.i ^ (expr->value.i >> 32));
   case TW_OP_VAR: return g_str_hash(expr->var->name);
   case TW_OP_LOAD:
@@ -21,13 +22,14 @@ static guint hash_payload(const TwExpr *expr) {
 }
 
 static const TwExpr *finish(TwArena *arena, TwExpr draft, TwExprs args) {
-  bool sets_lanes = draft.op == TW_OP_VAR || tw_op_is(draft.op, TW_OPS_LANES);
+  bool sets_lanes = draft.op == TW_OP_VAR || tw_op_is(draft.op, TW_OPS_LANES | TW_OPS_SHUFFLE);
   draft.lanes = sets_lanes ? MAX(draft.lanes, 1) : 1;
   draft.args = tw_list_copy(arena, args);
   draft.hash = hash_payload(&draft) * 61 + draft.op * 16 + draft.type;
   for (int i = 0; i < args.count; i++) {
     draft.hash = (draft.hash ^ args.at[i]->hash) * 16777619U + (draft.hash >> 15);
-    draft.lanes = MAX(draft.lanes, args.at[i]->lanes);
+    if (draft.op != TW_OP_SHUFFLE)
+      draft.lanes = MAX(draft.lanes, args.at[i]->lanes);
   }
   return tw_clone(arena, TwExpr, &draft);
 }
@@ -109,6 +111,12 @@ const TwExpr *tw_ramp(TwArena *arena, const TwExpr *base, const TwExpr *stride, 
 const TwExpr *tw_broadcast(TwArena *arena, const TwExpr *value, int lanes) {
   TwExpr draft = {.op = TW_OP_BROADCAST, .type = value->type, .lanes = lanes};
   return finish(arena, draft, TW_EXPRS(value));
+}
+
+const TwExpr *tw_shuffle(TwArena *arena, TwExprs vectors, const int *picks, int lanes) {
+  TwExpr draft = {.op = TW_OP_SHUFFLE, .type = vectors.at[0]->type, .lanes = lanes};
+  draft.picks = tw_arena_copy(arena, picks, sizeof *picks * (size_t)lanes);
+  return finish(arena, draft, vectors);
 }
 
 const TwExpr *tw_extern(TwArena *arena, TwType type, const char *callee, TwExprs args) {
@@ -196,6 +204,7 @@ static bool payloads_equal(const TwExpr *a, const TwExpr *b) {
   case TW_OP_VAR: return a->var == b->var;
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: return a->tensor == b->tensor;
+  case TW_OP_SHUFFLE: return memcmp(a->picks, b->picks, sizeof(int) * (size_t)a->lanes) == 0;
   case TW_OP_EXTERN: return strcmp(a->callee, b->callee) == 0;
   default: return true;
   }

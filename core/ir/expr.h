@@ -55,6 +55,7 @@ struct TwExpr {
     const TwVar *var;
     const TwTensor *tensor;
     const char *callee;
+    const int *picks; /* one for each lane */
   };
   const TwLocation *where; /* loads in a kernel: their place in the text */
 };
@@ -78,6 +79,7 @@ const TwExpr *tw_binary(TwArena *arena, TwOp op, const TwExpr *a, const TwExpr *
 const TwExpr *tw_select(TwArena *arena, const TwExpr *test, const TwExpr *yes, const TwExpr *no);
 const TwExpr *tw_ramp(TwArena *arena, const TwExpr *base, const TwExpr *stride, int lanes);
 const TwExpr *tw_broadcast(TwArena *arena, const TwExpr *value, int lanes);
+const TwExpr *tw_shuffle(TwArena *arena, TwExprs vectors, const int *picks, int lanes);
 const TwExpr *tw_extern(TwArena *arena, TwType type, const char *callee, TwExprs args);
 /* The same operation on other arguments, whose lanes it takes; `expr` itself if they are the same.
  */

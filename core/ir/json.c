@@ -64,6 +64,12 @@ json_object *tw_expr_to_json(const TwExpr *expr) {
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: put_text(object, "name", expr->tensor->name); break;
   case TW_OP_EXTERN: put_text(object, "name", expr->callee); break;
+  case TW_OP_SHUFFLE: {
+    json_object *picks = put_array(object, "picks");
+    for (int i = 0; i < expr->lanes; i++)
+      json_object_array_add(picks, json_object_new_int(expr->picks[i]));
+    break;
+  }
   default: break;
   }
   put_exprs(object, "args", expr->args);

@@ -52,6 +52,8 @@ static void print_call(const Printer *printer, const TwExpr *expr) {
              expr->op != TW_OP_EXTERN && any_gives_type(expr->args, expr->op == TW_OP_SELECT));
   if (tw_op_is(expr->op, TW_OPS_LANES))
     g_string_append_printf(printer->out, ", %d", expr->lanes);
+  for (int i = 0; expr->op == TW_OP_SHUFFLE && i < expr->lanes; i++)
+    g_string_append_printf(printer->out, ", %d", expr->picks[i]);
   g_string_append_c(printer->out, ')');
 }
 

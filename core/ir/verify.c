@@ -75,6 +75,17 @@ static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
          fault(verifier, _("“%s” does not take %s"), tw_op_name(op), name_type(type));
 }
 
+static bool verify_shuffle(Verifier *verifier, const TwExpr *expr) {
+  int lanes = expr->args.at[0]->lanes;
+  for (int i = 0; i < expr->args.count; i++)
+    if (!has_type(verifier, expr->args.at[i], expr->type, lanes))
+      return false;
+  for (int i = 0; i < expr->lanes; i++)
+    if (expr->picks[i] < 0 || expr->picks[i] >= expr->args.count * lanes)
+      return fault(verifier, _("a shuffle picks a lane that its vectors lack"));
+  return true;
+}
+
 static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_address) {
   if (!expr)
     return fault(verifier, _("an expression is missing"));
@@ -86,6 +97,7 @@ static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_addr
                  expr->tensor->name);
   switch (expr->op) {
   case TW_OP_CONST: return true;
+  case TW_OP_SHUFFLE: return verify_shuffle(verifier, expr);
   case TW_OP_EXTERN:
     return expr->lanes == 1 ||
            fault(verifier, _("the C function %s is given a vector"), expr->callee);
