@@ -8,5 +8,6 @@ core_sources += files(
   'linear.c',
   'scoped.c',
   'simplify.c',
+  'witness.c',
   'simplify-stmt.c',
 )

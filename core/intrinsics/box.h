@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
   TW_LIST(TwBoxLoop) loops; /* outermost first, without those of extent one */
   const TwStmt *store;      /* with the variables of those at 0 */
+  const TwExpr *target;     /* the element that it writes, as a load */
   const TwExpr *value;      /* for an update, what is added to the element */
   bool is_update;
   TwOp reducer;
@@ -25,3 +26,13 @@ const char *tw_box_read(TwFacts *facts, const TwStmt *loops, TwBox *box);
 
 /* Whether `expr` changes from point to point. */
 bool tw_box_varies(const TwBox *box, const TwExpr *expr);
+/* `expr` at the first point. */
+const TwExpr *tw_box_start(TwArena *arena, const TwBox *box, const TwExpr *expr);
+/* Adds the ranges of the loops to the facts, and returns the depth to drop back to. */
+int tw_box_enter(TwFacts *facts, const TwBox *box);
+
+/* Whether it is a quotient or a remainder with no data in it. */
+bool tw_is_index_division(const TwExpr *expr);
+/* Takes the loops out of each quotient that they do not change: for t < 8, (8 * o + t) / 32 is
+ * o / 4, and the remainder is 8 * o + t - 32 * (o / 4). */
+const TwExpr *tw_box_settle_divisions(TwFacts *facts, const TwBox *box, const TwExpr *expr);

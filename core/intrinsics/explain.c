@@ -65,7 +65,8 @@ static void add_loop_rows(Table *table, const TwIntrinsic *intrinsic, const TwBo
   }
 }
 
-static void add_stride_row(Table *table, const TwOperand *view, const TwDemand *demand) {
+static void add_stride_row(Table *table, const TwOperand *view, const TwDemand *demand,
+                           bool is_uneven) {
   TwArena *arena = table->arena;
   int rank = view->formal->shape.count;
   if (!view->buffer || rank == 0)
@@ -73,8 +74,9 @@ static void add_stride_row(Table *table, const TwOperand *view, const TwDemand *
   TwComparison row = {_("stride"), view->buffer->name, view->formal->name};
   for (int d = 0; d < rank; d++) {
     const char *separator = d == 0 ? ": " : ", ";
-    row.region = tw_arena_printf(arena, "%s%s%s", row.region, separator,
-                                 tw_spell(arena, tw_view_get_stride(arena, view, d)));
+    row.region = is_uneven ? tw_arena_printf(arena, _("%s: no fixed stride"), view->buffer->name)
+                           : tw_arena_printf(arena, "%s%s%s", row.region, separator,
+                                             tw_spell(arena, tw_view_get_stride(arena, view, d)));
     row.intrinsic = tw_arena_printf(arena, "%s%s%s", row.intrinsic, separator,
                                     d == rank - 1 && !demand->strided ? "1" : _("any"));
   }
@@ -108,7 +110,8 @@ TwMismatch *tw_match_explain(TwArena *arena, const TwIntrinsic *intrinsic, const
     add_flaw_row(&table);
   add_loop_rows(&table, intrinsic, box, match);
   for (int i = 0; table.flaw->difference >= TW_DIFFERENCE_EXTENT && i < match->views.count; i++)
-    add_stride_row(&table, &match->views.at[i], &intrinsic->demands.at[i]);
+    add_stride_row(&table, &match->views.at[i], &intrinsic->demands.at[i],
+                   tw_match_find_uneven(match, match->views.at[i].formal));
   if (table.mismatch->marked < 0)
     add_flaw_row(&table);
   return table.mismatch;

@@ -41,11 +41,14 @@ static void bind_unmentioned(TwSearch *search, TwMatch *match, const TwVar *var)
 static void bind_shape(TwSearch *search, TwMatch *match, const TwOperand *view) {
   for (int d = 0; d < view->formal->shape.count; d++) {
     const TwExpr *extent = view->formal->shape.at[d];
-    for (int b = 0; extent->op == TW_OP_VAR && b < view->origin.count; b++)
-      if (tw_expr_equals_int(view->steps.at[d * view->origin.count + b], 1) &&
-          !tw_match_look_up(match, extent->var))
-        tw_search_bind(search, match, extent->var,
-                       tw_sub(search->arena, view->buffer->shape.at[b], view->origin.at[b]));
+    for (int b = 0; extent->op == TW_OP_VAR && b < view->origin.count; b++) {
+      if (!tw_expr_equals_int(view->steps.at[d * view->origin.count + b], 1) ||
+          tw_match_look_up(match, extent->var))
+        continue;
+      const TwExpr *room = tw_view_get_room(search->arena, view, b);
+      if (room)
+        tw_search_bind(search, match, extent->var, room);
+    }
   }
 }
 
@@ -54,7 +57,7 @@ static void solve_views(TwSearch *search, TwMatch *match) {
   for (int i = 0; i < intrinsic->demands.count; i++) {
     const TwTensor *formal = intrinsic->demands.at[i].tensor;
     TwOperand view;
-    if (tw_view_solve(search->arena, &search->box, match->pairs, formal, &view)) {
+    if (tw_view_solve(search->facts, &search->box, match->pairs, formal, &view)) {
       bind_shape(search, match, &view);
     } else {
       view = (TwOperand){.formal = formal};
@@ -68,7 +71,7 @@ static void solve_views(TwSearch *search, TwMatch *match) {
 
 static void check_stride(TwSearch *search, TwMatch *match, const TwOperand *view) {
   int last = view->formal->shape.count - 1;
-  if (last < 0 ||
+  if (last < 0 || tw_match_find_uneven(match, view->formal) ||
       tw_expr_equals_int(tw_search_translate(search, match, view->formal->shape.at[last]), 1))
     return;
   const TwExpr *stride = tw_simplify(search->facts, tw_view_get_stride(search->arena, view, last));

@@ -2,6 +2,8 @@
 #include "core/intrinsics/search.h"
 
 #include "core/analysis/simplify.h"
+#include "core/intrinsics/divisions.h"
+#include "core/intrinsics/spacing.h"
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
 
@@ -73,19 +75,42 @@ static const TwExpr *strip_widening(const TwExpr *expr) {
   return expr;
 }
 
-static TwLinear read_linear(TwArena *arena, const TwExpr *expr) {
+/* Leaves alone what has a size or a scalar that is still to be found. */
+static const TwExpr *translate_settled(TwSearch *search, const TwMatch *match, const TwExpr *expr) {
+  expr = tw_search_translate(search, match, expr);
+  return tw_search_is_closed(search, expr)
+             ? tw_box_settle_divisions(search->facts, &search->box, expr)
+             : expr;
+}
+
+static TwLinear read_linear(TwSearch *search, const TwExpr *expr) {
+  TwArena *arena = search->arena;
   expr = strip_widening(expr);
   int64_t value;
   if (expr->type == TW_INDEX)
-    return tw_linear_from_expr(arena, expr);
+    return tw_expand_divisions(search->facts, &search->box, expr);
   if (tw_expr_is_int(expr, &value) && value > INT32_MIN && value < INT32_MAX)
     return (TwLinear){.constant = value};
   if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB)
-    return tw_linear_add(arena, read_linear(arena, expr->args.at[0]),
-                         read_linear(arena, expr->args.at[1]), expr->op == TW_OP_ADD ? 1 : -1);
+    return tw_linear_add(arena, read_linear(search, expr->args.at[0]),
+                         read_linear(search, expr->args.at[1]), expr->op == TW_OP_ADD ? 1 : -1);
   TwLinear atom = {0};
   tw_append(arena, &atom.terms, (TwTerm){expr, 1});
   return atom;
+}
+
+/* Of indices with divisions, whose forms can differ although their values do not. */
+static bool are_always_equal(TwSearch *search, const TwExpr *pattern, const TwExpr *actual) {
+  if (pattern->type != TW_INDEX || actual->type != TW_INDEX ||
+      !tw_search_is_closed(search, pattern))
+    return false;
+  const TwExpr *equal = tw_binary(search->arena, TW_OP_EQ, pattern, actual);
+  if (!tw_expr_has_op(equal, TW_OPS_DIVISION))
+    return false;
+  int depth = tw_box_enter(search->facts, &search->box);
+  bool holds = tw_facts_prove(search->facts, equal);
+  tw_facts_drop_to(search->facts, depth);
+  return holds;
 }
 
 /* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
@@ -93,11 +118,13 @@ static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
   TwArena *arena = search->arena;
   if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type) || has_loads(goal->pattern))
     return false;
-  const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
+  const TwExpr *pattern = translate_settled(search, match, goal->pattern);
   TwLinear gap =
-      tw_linear_add(arena, read_linear(arena, goal->actual), read_linear(arena, pattern), -1);
+      tw_linear_add(arena, read_linear(search, goal->actual), read_linear(search, pattern), -1);
   if (gap.terms.count == 0)
     return gap.constant == 0;
+  if (are_always_equal(search, pattern, goal->actual))
+    return true;
   TwTerm unknown = {0};
   TwLinear rest = {.constant = gap.constant};
   for (int i = 0; i < gap.terms.count; i++) {
@@ -148,13 +175,33 @@ static void solve_scalar(TwSearch *search, TwMatch match, const Goal *goal) {
   }
 }
 
-static TwExprs list_opaque_atoms(TwSearch *search, TwExprs indices, bool only_varying) {
+/* Bits, for the atoms that list_opaque_atoms takes besides the others. */
+enum { WITH_DIVISIONS = 1, WITH_STEADY = 2, ALL_ATOMS = WITH_DIVISIONS | WITH_STEADY };
+
+/* Whether the loops reach it through sums and divisions alone, which the views solve. */
+static bool is_plain_division(TwSearch *search, const TwExpr *atom) {
+  if (!tw_is_index_division(atom) || !tw_search_is_closed(search, atom))
+    return false;
+  TwLinear dividend = tw_linear_from_expr(search->arena, atom->args.at[0]);
+  for (int i = 0; i < dividend.terms.count; i++) {
+    const TwExpr *part = dividend.terms.at[i].atom;
+    if (part->op != TW_OP_VAR && tw_box_varies(&search->box, part) &&
+        !is_plain_division(search, part))
+      return false;
+  }
+  return true;
+}
+
+static TwExprs list_opaque_atoms(TwSearch *search, const TwMatch *match, TwExprs indices,
+                                 int taken) {
   TwExprs atoms = {0};
   for (int d = 0; d < indices.count; d++) {
     TwLinear linear = tw_linear_from_expr(search->arena, indices.at[d]);
     for (int i = 0; i < linear.terms.count; i++) {
       const TwExpr *atom = linear.terms.at[i].atom;
-      if (atom->op != TW_OP_VAR && (!only_varying || tw_box_varies(&search->box, atom)))
+      if (atom->op != TW_OP_VAR && (taken & WITH_STEADY || tw_box_varies(&search->box, atom)) &&
+          (taken & WITH_DIVISIONS ||
+           !is_plain_division(search, tw_search_translate(search, match, atom))))
         tw_append(search->arena, &atoms, atom);
     }
   }
@@ -175,30 +222,53 @@ static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
 /* The parts of an index that are not linear, such as a gather, are paired in order as values. */
 static TwExprs translate_indices(TwSearch *search, const TwMatch *match, const Goal *goal,
                                  const Goal **next) {
-  OperandSwap swap = {list_opaque_atoms(search, goal->pattern->args, false),
-                      list_opaque_atoms(search, goal->actual->args, true)};
-  if (swap.to.count != swap.from.count)
-    swap.to = list_opaque_atoms(search, goal->actual->args, false);
-  if (swap.to.count != swap.from.count)
+  OperandSwap swap = {0};
+  for (int taken = 0; taken <= ALL_ATOMS; taken++) {
+    swap.from = list_opaque_atoms(search, match, goal->pattern->args, taken | WITH_STEADY);
+    swap.to = list_opaque_atoms(search, match, goal->actual->args, taken);
+    if (swap.to.count == swap.from.count)
+      break;
     swap.from.count = 0;
+  }
   for (int i = 0; i < swap.from.count; i++)
     *next = push(search, swap.from.at[i], swap.to.at[i], goal->is_lazy, *next);
   TwRewriter rewriter = {search->arena, .before_expr = swap_atom, .data = &swap};
   TwExprs indices = tw_list_copy(search->arena, goal->pattern->args);
   for (int d = 0; d < indices.count; d++)
-    indices.at[d] = tw_search_translate(search, match, tw_expr_rewrite(indices.at[d], &rewriter));
+    indices.at[d] = translate_settled(search, match, tw_expr_rewrite(indices.at[d], &rewriter));
   return indices;
 }
 
 static bool is_viewable(TwSearch *search, const TwMatch *match, const TwAccessPair *pair) {
   TwOperand view;
-  if (!tw_view_solve(search->arena, &search->box, match->pairs, pair->formal, &view))
+  if (!tw_view_solve(search->facts, &search->box, match->pairs, pair->formal, &view))
     return false;
   for (int d = 0; d < view.origin.count; d++)
     if (!tw_search_is_closed(search, view.origin.at[d]) ||
         (pair->is_lazy && has_loads(view.origin.at[d])))
       return false;
   return true;
+}
+
+/* Whether the last pair, which has no view, is the only one of its tensor and a copy would fit. */
+static bool is_only_uneven(TwSearch *search, const TwMatch *match) {
+  const TwAccessPair *pair = &match->pairs.at[match->pairs.count - 1];
+  for (int i = 0; i < match->pairs.count - 1; i++)
+    if (match->pairs.at[i].formal == pair->formal)
+      return false;
+  return tw_pair_fits_copy(&search->box, pair);
+}
+
+static void skip_uneven(TwSearch *search, TwMatch match, const Goal *next) {
+  if (!tw_search_tolerates(search, &match, TW_DIFFERENCE_STRIDE))
+    return;
+  match.pairs = tw_list_copy(search->arena, match.pairs);
+  TwAccessPair *pair = &match.pairs.at[match.pairs.count - 1];
+  pair->is_uneven = true;
+  tw_search_add_flaw(search, &match, (TwFlaw){TW_DIFFERENCE_STRIDE, .formal = pair->formal},
+                     _("%s must have fixed strides, and none were found for %s"),
+                     pair->formal->name, tw_spell(search->arena, pair->actual));
+  solve(search, match, next);
 }
 
 static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
@@ -215,10 +285,12 @@ static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
     return;
   const Goal *next = goal->next;
   TwAccessPair pair = {formal, translate_indices(search, &match, goal, &next), goal->actual,
-                       goal->is_lazy};
+                       .is_lazy = goal->is_lazy};
   tw_append(search->arena, &match.pairs, pair);
   if (is_viewable(search, &match, &pair))
     solve(search, match, next);
+  else if (is_only_uneven(search, &match))
+    skip_uneven(search, match, next);
   else
     skip(search, match, goal, TW_DIFFERENCE_INDEX,
          _("%s does not move with the loops as %s does with the axes"));
@@ -358,6 +430,5 @@ void tw_search_values(TwSearch *search, TwMatch match) {
   TwExprs axes = tw_axes_to_indices(arena, stage->axes);
   const Goal *value = push(search, stage->value, search->box.value, false, NULL);
   solve(search, match,
-        push(search, tw_load(arena, stage->tensor, axes),
-             tw_store_get_target(arena, search->box.store), false, value));
+        push(search, tw_load(arena, stage->tensor, axes), search->box.target, false, value));
 }

@@ -208,7 +208,7 @@ static void check_update(TwSearch *search, TwMatch *match) {
                  .intrinsic = _("overwrites: `body` alone")};
   tw_search_add_flaw(search, match, flaw, "%s",
                      _("a reduction loop lies outside the region, and `body` would discard its "
-                       "earlier terms; give the intrinsic an `update`, or move that loop inside"));
+                       "earlier terms; give the intrinsic an `update`"));
 }
 
 static TwSearch start_search(TwFacts *facts, TwArena *arena, const TwRegion *region) {

@@ -35,6 +35,8 @@ TwMatch tw_match(TwFacts *facts, const TwRegion *region, const TwBox *box);
 TwFlaw tw_flaw_for_missing_loop(TwArena *arena, const TwStage *stage, int index);
 /* The deepest flaw, or NULL. */
 const TwFlaw *tw_match_get_flaw(const TwMatch *match);
+/* The access for which `formal` has no true view, or NULL. */
+const TwExpr *tw_match_find_uneven(const TwMatch *match, const TwTensor *formal);
 /* What a variable of the description stands for, or NULL. */
 const TwExpr *tw_match_look_up(const TwMatch *match, const TwVar *var);
 /* The longest extent that the axis may have, up to `most` unless that is 0. 0 if there is none. */

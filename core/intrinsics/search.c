@@ -22,6 +22,13 @@ const TwFlaw *tw_match_get_flaw(const TwMatch *match) {
   return deepest;
 }
 
+const TwExpr *tw_match_find_uneven(const TwMatch *match, const TwTensor *formal) {
+  for (int i = 0; i < match->pairs.count; i++)
+    if (match->pairs.at[i].formal == formal && match->pairs.at[i].is_uneven)
+      return match->pairs.at[i].actual;
+  return NULL;
+}
+
 const TwExpr *tw_match_look_up(const TwMatch *match, const TwVar *var) {
   for (int i = 0; i < match->vars.count; i++)
     if (match->vars.at[i] == var)

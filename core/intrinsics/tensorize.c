@@ -2,6 +2,7 @@
 
 #include "core/intrinsics/description.h"
 #include "core/intrinsics/match.h"
+#include "core/intrinsics/spacing.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
@@ -64,6 +65,18 @@ static TwCall build_call(TwFacts *facts, const TwRegion *region, const TwBox *bo
   return call;
 }
 
+/* An example takes long to find, so only the flaw that is shown gets one. */
+static void add_example(TwFacts *facts, const TwBox *box, TwMatch *match) {
+  int index = (int)(tw_match_get_flaw(match) - match->flaws.at);
+  TwFlaw flaw = match->flaws.at[index];
+  const TwExpr *access = tw_match_find_uneven(match, flaw.formal);
+  const char *example = access && flaw.difference == TW_DIFFERENCE_STRIDE
+                            ? tw_show_uneven_spacing(facts, box, access)
+                            : NULL;
+  if (example)
+    match->flaws.at[index].reason = example;
+}
+
 const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError **error) {
   TwArena *arena = tw_facts_get_arena(facts);
   if (!check_description(region->intrinsic->description, error) ||
@@ -77,6 +90,7 @@ const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError
   }
   TwMatch match = tw_match(facts, region, &box);
   if (match.flaws.count > 0) {
+    add_example(facts, &box, &match);
     tw_fail_mismatch(error, tw_match_explain(arena, region->intrinsic, &box, &match), arena);
     return NULL;
   }

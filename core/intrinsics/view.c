@@ -1,4 +1,13 @@
+/* Each dimension of the buffer is solved by itself, as a system of linear equations for the steps.
+ * What a dimension cannot match is carried into the next one, which leaves the address as it was.
+ * For a fused loop p over X: f32[H, W], the indices
+ *
+ *   [p / W, p - W * (p / W)]   become   [0, p]
+ *
+ * so the view has the steps [0, 1], and runs on over the ends of the rows. */
 #include "core/intrinsics/view.h"
+
+#include "core/intrinsics/divisions.h"
 
 /* Σ factors[d] * step[d] == total, for the steps along one dimension of the buffer. */
 typedef struct {
@@ -80,25 +89,38 @@ static bool solve(System *system, int natural) {
   return true;
 }
 
-static TwLinear *read_forms(TwArena *arena, const TwAccessPair *pair, int dimension) {
-  int rank = pair->indices.count;
+/* The indices of a pair: the formal's, and the buffer's. */
+typedef struct {
+  TwLinear *formal;
+  TwLinear *actual;
+} PairForms;
+typedef TW_LIST(PairForms) PairFormsList;
+
+static TwLinear *expand_all(TwFacts *facts, const TwBox *box, TwExprs indices) {
+  TwLinear *forms = tw_new_array(tw_facts_get_arena(facts), TwLinear, indices.count);
+  for (int d = 0; d < indices.count; d++)
+    forms[d] = tw_expand_divisions(facts, box, indices.at[d]);
+  return forms;
+}
+
+static TwLinear *read_forms(TwArena *arena, PairForms pair, int rank, int dimension) {
   TwLinear *forms = tw_new_array(arena, TwLinear, rank + 1);
   for (int d = 0; d < rank; d++)
-    forms[d] = tw_linear_from_expr(arena, pair->indices.at[d]);
-  forms[rank] = tw_linear_from_expr(arena, pair->actual->args.at[dimension]);
+    forms[d] = pair.formal[d];
+  forms[rank] = pair.actual[dimension];
   return forms;
 }
 
 /* The first pair must move as the buffer's index does; the others must keep their distance. */
-static bool solve_dimension(TwArena *arena, const TwBox *box, TwAccessPairs pairs, int dimension,
+static bool solve_dimension(TwArena *arena, const TwBox *box, PairFormsList pairs, int dimension,
                             TwOperand *view) {
   int rank = view->formal->shape.count;
   System system = {arena, rank, .steps = tw_new_array(arena, int64_t, rank),
                    .is_known = tw_new_array(arena, bool, rank)};
-  TwLinear *first = read_forms(arena, &pairs.at[0], dimension);
+  TwLinear *first = read_forms(arena, pairs.at[0], rank, dimension);
   equate_atoms(&system, first, box);
   for (int i = 1; i < pairs.count; i++) {
-    TwLinear *forms = read_forms(arena, &pairs.at[i], dimension);
+    TwLinear *forms = read_forms(arena, pairs.at[i], rank, dimension);
     for (int d = 0; d <= rank; d++)
       forms[d] = tw_linear_add(arena, forms[d], first[d], -1);
     equate_atoms(&system, forms, NULL);
@@ -119,22 +141,70 @@ static TwExprs new_exprs(TwArena *arena, int count) {
   return (TwExprs){.at = tw_new_array(arena, const TwExpr *, count), .count = count};
 }
 
-bool tw_view_solve(TwArena *arena, const TwBox *box, TwAccessPairs pairs, const TwTensor *formal,
+static bool is_foreign(PairForms pair, int rank, const TwExpr *atom) {
+  for (int d = 0; d < rank; d++)
+    if (tw_linear_factor_of(pair.formal[d], atom) != 0)
+      return false;
+  return atom->op != TW_OP_VAR;
+}
+
+/* Moves to the next dimension the terms that vary: all, or only those that no formal index has. */
+static bool carry(TwFacts *facts, const TwBox *box, PairFormsList pairs, int dimension, bool all,
+                  TwOperand *view) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  bool has_moved = false;
+  for (int i = 0; dimension + 1 < view->origin.count && i < pairs.count; i++) {
+    TwLinear *index = &pairs.at[i].actual[dimension];
+    TwLinear moved = {0};
+    for (int t = 0; t < index->terms.count; t++) {
+      TwTerm term = index->terms.at[t];
+      if (tw_box_varies(box, term.atom) && tw_is_about_indices(term.atom) &&
+          (all || is_foreign(pairs.at[i], view->formal->shape.count, term.atom)))
+        tw_append(arena, &moved.terms, term);
+    }
+    if (moved.terms.count == 0)
+      continue;
+    index[0] = tw_linear_add(arena, index[0], moved, -1);
+    index[1] = tw_linear_add(
+        arena, index[1], tw_multiply_out(facts, moved, view->buffer->shape.at[dimension + 1]), 1);
+    view->carries |= (guint64)1 << (dimension + 1);
+    has_moved = true;
+  }
+  return has_moved;
+}
+
+bool tw_view_solve(TwFacts *facts, const TwBox *box, TwAccessPairs pairs, const TwTensor *formal,
                    TwOperand *view) {
-  TwAccessPairs own = {0};
-  for (int i = 0; i < pairs.count; i++)
-    if (pairs.at[i].formal == formal)
-      tw_append(arena, &own, pairs.at[i]);
-  if (own.count == 0)
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwTensor *buffer = NULL;
+  PairFormsList own = {0};
+  for (int i = 0; i < pairs.count; i++) {
+    TwAccessPair pair = pairs.at[i];
+    if (pair.formal != formal)
+      continue;
+    buffer = pair.actual->tensor;
+    const TwExpr *actual = pair.is_uneven ? tw_box_start(arena, box, pair.actual) : pair.actual;
+    tw_append(
+        arena, &own,
+        (PairForms){expand_all(facts, box, pair.indices), expand_all(facts, box, actual->args)});
+  }
+  if (!buffer)
     return false;
-  const TwTensor *buffer = own.at[0].actual->tensor;
   int rank = buffer->shape.count;
   *view = (TwOperand){formal, buffer, new_exprs(arena, rank),
-                      new_exprs(arena, rank * formal->shape.count)};
-  for (int dimension = 0; dimension < rank; dimension++)
-    if (!solve_dimension(arena, box, own, dimension, view))
+                      new_exprs(arena, rank * formal->shape.count), .carries = 0};
+  for (int d = 0; d < rank; d++) {
+    bool is_solved = solve_dimension(arena, box, own, d, view);
+    for (int all = 0; !is_solved && all < 2; all++)
+      is_solved = carry(facts, box, own, d, all, view) && solve_dimension(arena, box, own, d, view);
+    if (!is_solved)
       return false;
+  }
   return true;
+}
+
+static bool carries(const TwOperand *view, int dimension) {
+  return view->carries >> dimension & 1;
 }
 
 TwExprs tw_view_locate(TwArena *arena, const TwOperand *view, TwExprs element) {
@@ -143,6 +213,14 @@ TwExprs tw_view_locate(TwArena *arena, const TwOperand *view, TwExprs element) {
     for (int d = 0; d < element.count; d++)
       indices.at[b] = tw_add(arena, indices.at[b],
                              tw_mul(arena, view->steps.at[d * indices.count + b], element.at[d]));
+  for (int b = indices.count - 1; b > 0; b--) {
+    if (!carries(view, b))
+      continue;
+    const TwExpr *row = view->buffer->shape.at[b];
+    indices.at[b - 1] =
+        tw_add(arena, indices.at[b - 1], tw_binary(arena, TW_OP_DIV, indices.at[b], row));
+    indices.at[b] = tw_binary(arena, TW_OP_MOD, indices.at[b], row);
+  }
   return indices;
 }
 
@@ -161,18 +239,44 @@ const TwExpr *tw_view_get_stride(TwArena *arena, const TwOperand *view, int dime
   return flatten(arena, view->buffer, view->steps, dimension * view->origin.count);
 }
 
+/* One index for `dimension` and those before it into which it carries, and likewise one extent. */
+static const TwExpr *join_index(TwArena *arena, const TwOperand *view, TwExprs indices,
+                                int dimension) {
+  if (!carries(view, dimension))
+    return indices.at[dimension];
+  const TwExpr *rows = join_index(arena, view, indices, dimension - 1);
+  return tw_add(arena, tw_mul(arena, rows, view->buffer->shape.at[dimension]),
+                indices.at[dimension]);
+}
+
+static const TwExpr *join_extent(TwArena *arena, const TwOperand *view, int dimension) {
+  const TwExpr *extent = view->buffer->shape.at[dimension];
+  return carries(view, dimension) ? tw_mul(arena, join_extent(arena, view, dimension - 1), extent)
+                                  : extent;
+}
+
+const TwExpr *tw_view_get_room(TwArena *arena, const TwOperand *view, int dimension) {
+  return carries(view, dimension + 1) ? NULL
+                                      : tw_sub(arena, join_extent(arena, view, dimension),
+                                               join_index(arena, view, view->origin, dimension));
+}
+
 TwExprs tw_view_list_bounds(TwArena *arena, const TwOperand *view, TwExprs shape) {
   TwExprs bounds = {0};
+  TwExprs lows = tw_list_copy(arena, view->origin), highs = tw_list_copy(arena, view->origin);
   for (int b = 0; b < view->origin.count; b++) {
-    const TwExpr *low = view->origin.at[b];
-    const TwExpr *high = low;
     for (int d = 0; d < shape.count; d++) {
       int64_t step = view->steps.at[d * view->origin.count + b]->value.i;
-      const TwExpr **end = step < 0 ? &low : &high;
+      const TwExpr **end = step < 0 ? &lows.at[b] : &highs.at[b];
       *end = tw_add(arena, *end, tw_scale(arena, tw_offset(arena, shape.at[d], -1), step));
     }
-    tw_append(arena, &bounds, tw_binary(arena, TW_OP_LE, tw_int(arena, 0), low));
-    tw_append(arena, &bounds, tw_binary(arena, TW_OP_LT, high, view->buffer->shape.at[b]));
+    if (carries(view, b + 1))
+      continue;
+    tw_append(arena, &bounds,
+              tw_binary(arena, TW_OP_LE, tw_int(arena, 0), join_index(arena, view, lows, b)));
+    tw_append(
+        arena, &bounds,
+        tw_binary(arena, TW_OP_LT, join_index(arena, view, highs, b), join_extent(arena, view, b)));
   }
   return bounds;
 }

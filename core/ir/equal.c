@@ -83,7 +83,7 @@ static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b
     const TwOperand *x = &a->operands.at[i];
     const TwOperand *y = &b->operands.at[i];
     if (!are_paired(pairing, x->buffer, y->buffer) || !lists_match(pairing, x->origin, y->origin) ||
-        !lists_match(pairing, x->steps, y->steps))
+        !lists_match(pairing, x->steps, y->steps) || x->carries != y->carries)
       return false;
   }
   return lists_match(pairing, a->sizes, b->sizes) && lists_match(pairing, a->scalars, b->scalars) &&

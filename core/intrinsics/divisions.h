@@ -1,0 +1,11 @@
+/* Indices with `/` and `%`, in forms that can be compared however they were spelled. */
+#pragma once
+
+#include "core/analysis/linear.h"
+#include "core/intrinsics/box.h"
+
+/* An index as a sum in which what varies in the box is a loop, a quotient, or a product with one.
+ * `facts` hold just outside the box. */
+TwLinear tw_expand_divisions(TwFacts *facts, const TwBox *box, const TwExpr *index);
+/* `sum` times an index of the sizes, with the product multiplied out. */
+TwLinear tw_multiply_out(TwFacts *facts, TwLinear sum, const TwExpr *factor);
