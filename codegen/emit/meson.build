@@ -1,4 +1,5 @@
 codegen_sources += files(
+  'crowding.c',
   'emit.c',
   'envelope.c',
   'foreign.c',

@@ -1,5 +1,6 @@
 #include "codegen/emit/stmt.h"
 
+#include "codegen/emit/crowding.h"
 #include "codegen/emit/envelope.h"
 #include "codegen/emit/foreign.h"
 #include "codegen/emit/helpers.h"
@@ -65,6 +66,7 @@ static void write_loop(const TwBody *place, const TwStmt *stmt) {
   write_scope(place, stmt->body);
   tw_write_close(place->out);
   drop_locals(place, locals);
+  tw_write_eviction(place->unit, place->out, stmt);
 }
 
 /* A local as an argument of a worker, which gets its own thread's part of a private slot. */

@@ -1,23 +1,26 @@
 /* Math functions on vectors, within 4 ulp whether or not multiplies and adds fuse.
  *
  * exp and tanh write x as n ln 2 + r. Adding 1.5 * 2^23 (or 2^52) rounds to an integer, which is
- * then also in the low bits of the sum. ln 2 is in two parts, so that n times the first is exact.
+ * then also in the low bits of the sum. Twice the exponent's bias is added with it, so that those
+ * bits are the exponents of two factors of 2^n. ln 2 is in two parts, so that n times the first is
+ * exact.
  */
 #include "codegen/emit/templates.h"
 
 /* clang-format off */
-#define REDUCE_F32 \
-  "  $T n = (x * 1.442695f + 0x1.8p23f) - 0x1.8p23f;\n" \
-  "  $T r = x - n * 0x1.62e4p-1f - n * 0x1.7f7d1cp-20f;\n"
-#define REDUCE_F64 \
-  "  $T n = (x * 1.4426950408889634 + 0x1.8p52) - 0x1.8p52;\n" \
-  "  $T r = x - n * 0x1.62e42feep-1 - n * 0x1.a39ef35793c76p-33;\n"
+#define ROUNDER "(0x1.8p$P$f + $J)"
+#define REDUCE(log2_e, ln2_high, ln2_low) \
+  "  $T rounded = x * @constant(" log2_e ") + @constant" ROUNDER ";\n" \
+  "  $T n = rounded - @constant" ROUNDER ";\n" \
+  "  $T r = x - n * @constant(" ln2_high ") - n * @constant(" ln2_low ");\n"
+#define REDUCE_F32 REDUCE("1.442695f", "0x1.62e4p-1f", "0x1.7f7d1cp-20f")
+#define REDUCE_F64 REDUCE("1.4426950408889634", "0x1.62e42feep-1", "0x1.a39ef35793c76p-33")
 
 #define TANH(limit, reduce) \
   "$T @($T a) {\n" \
   "  $T x = 2.0$f * @min(@splat(" limit "), @abs(a));\n" \
   reduce \
-  "  $T power = @power_of_two(n);\n" \
+  "  $T power = @power_of_two(rounded);\n" \
   "  $T t = power * @expm1_near_zero(r) + (power - 1.0$f);\n" \
   "  return ($T)(($M)(t / (t + 2.0$f)) | (($M)a & INT$B_MIN));\n" \
   "}"
@@ -43,15 +46,30 @@
 
 const TwTemplate tw_vector_math_templates[] = {
     {"power_of_two", TW_FOR_FLOATS,
-     "$T @($T n) {\n"
-     "  return ($T)(($U)(n + (0x1.8p$P$f + $I)) << $P);\n"
+     "$T @($T rounded) {\n"
+     "  return ($T)((($U)rounded - $I) << $P);\n"
      "}", NULL},
-    {"scale", TW_FOR_FLOATS,
-     "$T @($T a, $T n) {\n"
+    {"constant", TW_FOR_FLOATS | TW_MOVES_BITS | TW_ON_AVX2,
+     "$T @($E x) {\n"
+     "  $T a = @splat(x);\n"
+     "#if !defined(TW_PORTABLE) && defined(__clang__)\n"
+     "  __asm__(\"\" : \"+$r\"(a)); /* or clang would broadcast it again in each iteration */\n"
+     "#endif\n"
+     "  return a;\n"
+     "}", NULL},
+    {"constant", TW_FOR_FLOATS | TW_MOVES_BITS,
+     "$T @($E x) {\n"
+     "  return @splat(x);\n"
+     "}", NULL},
+    {"times_power", TW_FOR_FLOATS | TW_ON_AVX512,
+     "$T @($T a, $T rounded) {\n"
+     "  return @scale(a, rounded - @constant" ROUNDER ");\n"
+     "}", NULL},
+    {"times_power", TW_FOR_FLOATS,
+     "$T @($T a, $T rounded) {\n"
      "  /* Two factors reach the subnormal numbers and infinity. */\n"
-     "  $U biased = ($U)(n + (0x1.8p$P$f + $J));\n"
-     "  $U half = biased >> 1;\n"
-     "  return a * ($T)(half << $P) * ($T)((biased - half) << $P);\n"
+     "  $U half = ($U)rounded >> 1;\n"
+     "  return a * ($T)(half << $P) * ($T)((($U)rounded - half) << $P);\n"
      "}", NULL},
     {"expm1_near_zero", TW_FOR_F32,
      "$T @($T r) {\n"
@@ -67,16 +85,18 @@ const TwTemplate tw_vector_math_templates[] = {
      "}", NULL},
     {"exp", TW_FOR_F32,
      "$T @($T x) {\n"
-     "  x = @min(@splat(89.0f), @max(@splat(-104.0f), x));\n"
+     "  x = @min(@constant(89.0f), @max(@constant(-104.0f), x));\n"
      REDUCE_F32
-     "  $T p = (r * 0.0082903085f + 0.041897964f) * r + 0.16667637f;\n"
-     "  return @scale(((p * r + 0.4999915f) * r + 0.9999997f) * r + 1.0f, n);\n"
+     "  $T p = r * @constant(0.0082903085f) + @constant(0.041897964f);\n"
+     "  p = (p * r + @constant(0.16667637f)) * r + @constant(0.4999915f);\n"
+     "  p = (p * r + @constant(0.9999997f)) * r + @constant(1.0f);\n"
+     "  return @times_power(p, rounded);\n"
      "}", NULL},
     {"exp", TW_FOR_F64,
      "$T @($T x) {\n"
      "  x = @min(@splat(710.0), @max(@splat(-746.0), x));\n"
      REDUCE_F64
-     "  return @scale(@expm1_near_zero(r) + 1.0, n);\n"
+     "  return @times_power(@expm1_near_zero(r) + 1.0, rounded);\n"
      "}", NULL},
     {"log", TW_FOR_F32,
      LOG("0x3f3504f3u", "0x1p-126f",

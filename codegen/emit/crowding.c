@@ -1,0 +1,97 @@
+/* A tile of 6 by 16 floats takes 15 of AVX2's 16 registers. If something else lives across its
+ * loop, such as the zero of a ReLU that follows, gcc may keep that in a register and an accumulator
+ * in memory, which halves the speed. So the loop is followed by an empty piece of assembly that
+ * reads the accumulators and overwrites all other registers. Nothing else can then be in one. */
+#include "codegen/emit/crowding.h"
+
+#include "codegen/emit/stack.h"
+#include "codegen/emit/tables.h"
+#include "codegen/emit/vector.h"
+#include "core/ir/walk.h"
+
+enum {
+  MOST_SPARE = 6,     /* registers beside the accumulators, in a loop that is crowded */
+  LEAST_SPARE = 2,    /* in one that can run without spilling at all */
+  MOST_OPERANDS = 30, /* of a piece of assembly, in gcc */
+};
+
+typedef struct {
+  TwUnit *unit;
+  TwExprs accumulators;
+  bool is_plain; /* it has no loop or call inside, and its accumulators are of one type */
+} CrowdSurvey;
+
+static bool find_accumulators(const TwStmt *stmt, void *data) {
+  CrowdSurvey *survey = data;
+  TwUnit *unit = survey->unit;
+  survey->is_plain &=
+      stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_CALL && stmt->kind != TW_STMT_ALLOC;
+  if (!survey->is_plain || stmt->kind != TW_STMT_STORE)
+    return survey->is_plain;
+  const TwTensor *buffer = stmt->store.buffer;
+  int lanes = stmt->store.value->lanes;
+  if (lanes * tw_type_size(buffer->type) != unit->target->vector_bytes ||
+      tw_name_tensor(unit, buffer)->lanes != lanes)
+    return true;
+  const TwExpr *element = tw_store_get_target(unit->arena, stmt);
+  for (int i = 0; i < survey->accumulators.count; i++) {
+    survey->is_plain &= survey->accumulators.at[i]->type == element->type;
+    if (tw_expr_equal(survey->accumulators.at[i], element))
+      return true;
+  }
+  tw_append(unit->arena, &survey->accumulators, element);
+  return true;
+}
+
+static const char *define_eviction(TwUnit *unit, const TwExpr *model, int count) {
+  TwArena *arena = unit->arena;
+  const char *name = tw_arena_printf(arena, "%s_keep_only_%d_%sx%d", unit->prefix, count,
+                                     tw_type_name(model->type), model->lanes);
+  if (!tw_unit_should_define(unit, name))
+    return name;
+  const char *type = tw_unit_type(unit, model->type, model->lanes);
+  TwStrings params = {0}, kept = {0}, spare = {0}, unused = {0};
+  for (int i = 0; i < count; i++) {
+    tw_append(arena, &params, tw_arena_printf(arena, "%s a%d", type, i));
+    tw_append(arena, &kept, tw_arena_printf(arena, "\"x\"(a%d)", i));
+    tw_append(arena, &unused, tw_arena_printf(arena, "(void)a%d", i));
+  }
+  int spare_count = unit->target->registers - count;
+  for (int i = 0; i < spare_count; i++)
+    tw_append(arena, &spare, tw_arena_printf(arena, "\"=&x\"(spare[%d])", i));
+  unit->has_vector_helpers = true;
+  tw_append(arena, &unit->helper_names, name);
+  TwWriter *out = &unit->helpers;
+  tw_write_gap(out);
+  tw_write(out, "/* Takes all else out of the registers, or gcc might spill one of these. */");
+  tw_write_open(out, "TW_INLINE void %s(%s) {", name, tw_join(arena, params, ", "));
+  tw_write_directive(out,
+                     "#if !defined(TW_PORTABLE) && !defined(__clang__) && defined(__x86_64__)");
+  tw_write(out, "%s spare[%d];", type, spare_count);
+  tw_write(out, "__asm__ __volatile__(\"\" : %s : %s);", tw_join(arena, spare, ", "),
+           tw_join(arena, kept, ", "));
+  tw_write_directive(out, "#else");
+  tw_write(out, "%s;", tw_join(arena, unused, ", "));
+  tw_write_directive(out, "#endif");
+  tw_write_close(out);
+  return name;
+}
+
+void tw_write_eviction(TwUnit *unit, TwWriter *out, const TwStmt *loop) {
+  const TwTarget *target = unit->target;
+  if (!loop->loop.is_reduction || !tw_target_has(target, TW_WITH(AVX2)) ||
+      target->registers > MOST_OPERANDS)
+    return;
+  CrowdSurvey survey = {unit, .is_plain = true};
+  tw_stmt_visit(loop->body, &(TwVisitor){find_accumulators, .data = &survey});
+  int count = survey.accumulators.count, spare = target->registers - count;
+  if (!survey.is_plain || spare < LEAST_SPARE || spare > MOST_SPARE)
+    return;
+  const TwExpr *model = survey.accumulators.at[0];
+  TwStrings args = {0};
+  for (int i = 0; i < count; i++)
+    tw_append(unit->arena, &args, tw_c_value(unit, survey.accumulators.at[i]).text);
+  for (int i = 0; i < target->registers; i++)
+    tw_stack_count_value(unit, model->type, model->lanes);
+  tw_write(out, "%s(%s);", define_eviction(unit, model, count), tw_join(unit->arena, args, ", "));
+}
