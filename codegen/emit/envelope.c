@@ -175,6 +175,22 @@ static void add_guards(TwEnvelope *envelope, const TwUnit *unit) {
       "#undef TW_BEGIN\n#undef TW_END");
 }
 
+/* gcc has the builtin from version 12. */
+static void add_shuffle(TwEnvelope *envelope) {
+  add(envelope,
+      "#if defined(__clang__) || __GNUC__ >= 12\n"
+      "#define TW_SHUFFLE(T, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
+      "#else\n"
+      "#define TW_SHUFFLE(T, a, b, ...) __extension__({ \\\n"
+      "  const int at[] = {__VA_ARGS__}, n = sizeof a / sizeof a[0]; \\\n"
+      "  T r = {0}; \\\n"
+      "  _Pragma(\"GCC unroll 64\") for (unsigned i = 0; i < sizeof r / sizeof r[0]; i++) \\\n"
+      "    r[i] = at[i] < n ? a[at[i] % n] : b[at[i] % n]; \\\n"
+      "  r; })\n"
+      "#endif",
+      "#undef TW_SHUFFLE");
+}
+
 void tw_envelope_add_macros(TwEnvelope *envelope, const TwUnit *unit) {
   tw_write_gap(envelope->out);
   if (unit->has_floats)
@@ -188,6 +204,8 @@ void tw_envelope_add_macros(TwEnvelope *envelope, const TwUnit *unit) {
                         "#define TW_INLINE static inline %s__attribute__((always_inline))",
                         unit->needs_target ? "TW_TARGET " : tw_unit_plain_prefix(unit)),
         "#undef TW_INLINE");
+  if (unit->has_shuffles)
+    add_shuffle(envelope);
 }
 
 void tw_write_before_tables(const TwUnit *unit, TwWriter *out) {

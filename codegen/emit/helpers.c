@@ -46,20 +46,10 @@ static const char *spell_limit(const Instance *instance, TwType as, bool is_high
   return tw_c_literal(instance->unit, as, tw_value_cast(type, as, limit)).text;
 }
 
-static const char *list_lanes(TwArena *arena, char letter, int lanes) {
-  int row = letter == 'X' ? 16 : 8;
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (int i = 0; i < lanes; i++) {
-    g_string_append(text, i == 0 ? "" : i % row ? ", " : ",\n      ");
-    if (letter == 'X')
-      g_string_append_c(text, 'x');
-    else if (letter == 'R')
-      g_string_append_printf(text, "a[%d]", lanes - 1 - i);
-    else if (2 * i < lanes)
-      g_string_append_printf(text, "a[%d]", 2 * i);
-    else
-      g_string_append_printf(text, "b[%d]", 2 * i - lanes + 1);
-  }
+static const char *repeat_x(TwArena *arena, int lanes) {
+  g_autoptr(GString) text = g_string_new("x");
+  for (int i = 1; i < lanes; i++)
+    g_string_append(text, i % 16 ? ", x" : ",\n      x");
   return tw_arena_strdup(arena, text->str);
 }
 
@@ -94,9 +84,7 @@ static const char *spell(const Instance *instance, char letter) {
                            tw_c_suffixes(instance->from).x86[1], tw_c_suffixes(type).x86[1]);
   /* With a wider -march, "v" would allow registers that only AVX-512 can name. */
   case 'r': return tw_target_has(unit->target, TW_WITH(AVX512VL)) ? "v" : "x";
-  case 'X':
-  case 'R':
-  case 'V': return list_lanes(arena, letter, lanes);
+  case 'X': return repeat_x(arena, lanes);
   default: return "$";
   }
 }

@@ -15,6 +15,7 @@ codegen_sources += files(
   'reserved.c',
   'scalar.c',
   'scratch.c',
+  'shuffle.c',
   'spelling.c',
   'stack.c',
   'stmt.c',

@@ -46,15 +46,6 @@ const TwTemplate tw_vector_templates[] = {
      "$T @($E x) {\n"
      "  return ($T){$X};\n"
      "}", NULL},
-    {"reverse", TW_FOR_ALL | TW_MOVES_BITS,
-     "$T @($T a) {\n"
-     "  return ($T){$R};\n"
-     "}", NULL},
-    /* `b` starts at the last lane of `a`, so that nothing is read past the last one wanted. */
-    {"every_second", TW_FOR_ALL | TW_MOVES_BITS,
-     "$T @($T a, $T b) {\n"
-     "  return ($T){$V};\n"
-     "}", NULL},
     {"hold", TW_FOR_ALL | TW_MOVES_BITS | TW_ON_AVX2,
      "$T @($T a) {\n"
      "#if !defined(TW_PORTABLE) && !defined(__clang__)\n"

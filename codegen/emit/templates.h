@@ -6,7 +6,6 @@
  *   $F the type converted from                   $G the mask of that
  *   $l $h its limits     $L $H the same, in the type converted from
  *   $W itself, or i32 lanes if its own are narrower
- *   $R the lanes of `a` in reverse               $V the even lanes of `a`, then the odd of `b`
  *   $Z the suffix of the x86 instruction that widens: zxbd
  *   $P the bits of a float's fraction            $I the bias of its exponent   $J twice that
  *   $r the constraint of a vector register in x86 assembly

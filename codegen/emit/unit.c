@@ -18,6 +18,7 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   unit->features = features.count ? tw_join(arena, features, ",") : NULL;
   unit->names = tw_names_new(arena);
   unit->defined = new_string_table(arena);
+  unit->shuffles = new_string_table(arena);
   unit->exposed = new_string_table(arena);
   unit->stack.helpers = new_string_table(arena);
   unit->types = unit->helpers = unit->tables = unit->user_code = unit->parts = unit->functions =

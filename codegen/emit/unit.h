@@ -27,8 +27,9 @@ typedef struct {
   const char *features; /* "avx2,fma", or NULL if the target needs no attribute */
   const char *prefix;   /* of the names of helpers */
   TwNames *names;
-  GHashTable *defined; /* the names of the types, helpers and prototypes written so far */
-  TwStrings headers;   /* beyond <stdint.h> */
+  GHashTable *defined;  /* the names of the types, helpers and prototypes written so far */
+  GHashTable *shuffles; /* the text of each helper that shuffles, to its name */
+  TwStrings headers;    /* beyond <stdint.h> */
   TwStrings preludes;
   TwStrings preludes_to_guard; /* those of the user's that define something */
   TwStrings user_headers;      /* that C text includes in quotes */
@@ -45,7 +46,8 @@ typedef struct {
   bool has_target_code; /* the function being written has vectors or intrinsics */
   bool needs_target;    /* some function has the target's attribute */
   bool has_vector_helpers;
-  bool has_floats; /* known before anything is written */
+  bool has_shuffles; /* it needs TW_SHUFFLE */
+  bool has_floats;   /* known before anything is written */
   bool has_double_tables;
   bool has_float_math;    /* which could fuse */
   bool counts_in_doubles; /* the bytes of scratch, which needs no more than exact integers */

@@ -3,6 +3,7 @@
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/nesting.h"
 #include "codegen/emit/scalar.h"
+#include "codegen/emit/shuffle.h"
 #include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "core/analysis/linear.h"
@@ -10,14 +11,14 @@
 static TwFragment vector(TwUnit *unit, const TwExpr *expr);
 static TwFragment mask(TwUnit *unit, const TwExpr *expr, int bytes);
 
-bool tw_is_dense(const TwExpr *offset) {
-  return offset->op == TW_OP_RAMP && tw_expr_equals_int(offset->args.at[1], 1);
-}
-
 const TwExpr *tw_take_lane(TwUnit *unit, const TwExpr *expr, int lane) {
   TwArena *arena = unit->arena;
   if (expr->op == TW_OP_BROADCAST)
     return expr->args.at[0];
+  if (expr->op == TW_OP_SHUFFLE) {
+    int length = expr->args.at[0]->lanes, pick = expr->picks[lane];
+    return tw_take_lane(unit, expr->args.at[pick / length], pick % length);
+  }
   if (expr->op == TW_OP_VAR) {
     const TwVar *alias = tw_var_new(arena, expr->var->name, expr->type);
     const char *name = tw_names_read(unit->names, expr->var);
@@ -73,31 +74,29 @@ static TwFragment list_lanes(TwUnit *unit, const TwExpr *expr) {
                    tw_join(unit->arena, lanes, ", "));
 }
 
-/* The dense vector that starts `distance` elements from the first lane of a strided load. */
-static const char *load_nearby(TwUnit *unit, const TwExpr *expr, int distance) {
-  TwArena *arena = unit->arena;
-  const TwExpr *start =
-      tw_linear_normalize(arena, tw_offset(arena, expr->args.at[0]->args.at[0], distance));
-  const TwExpr *offset = tw_ramp(arena, start, tw_int(arena, 1), expr->lanes);
-  return tw_c_vector_at(unit, expr->tensor, offset, true).text;
-}
-
 static TwFragment load(TwUnit *unit, const TwExpr *expr) {
   const TwExpr *offset = expr->args.at[0];
-  int lanes = expr->lanes;
-  int64_t stride = 0;
-  if (offset->op == TW_OP_RAMP)
-    tw_expr_is_int(offset->args.at[1], &stride);
-  if (stride == 1)
-    return tw_c_vector_at(unit, expr->tensor, offset, true);
-  if (stride != -1 && stride != 2)
-    return list_lanes(unit, expr);
-  const char *helper =
-      tw_helper(unit, stride == 2 ? "every_second" : "reverse", lane_type(expr->type), lanes);
-  if (stride == -1)
-    return tw_c_atom(unit, "%s(%s)", helper, load_nearby(unit, expr, 1 - lanes));
-  const char *low = load_nearby(unit, expr, 0);
-  return tw_c_atom(unit, "%s(%s, %s)", helper, low, load_nearby(unit, expr, lanes - 1));
+  return tw_is_dense(offset) ? tw_c_vector_at(unit, expr->tensor, offset, true)
+                             : list_lanes(unit, expr);
+}
+
+static TwFragment shuffle(TwUnit *unit, const TwExpr *expr);
+
+/* Bools are bytes, of which any but 0 is true. */
+static TwFragment spell_lanes(TwUnit *unit, const TwExpr *expr) {
+  if (expr->type != TW_BOOL)
+    return vector(unit, expr);
+  if (expr->op == TW_OP_SHUFFLE)
+    return shuffle(unit, expr);
+  return expr->op == TW_OP_LOAD ? load(unit, expr) : mask(unit, expr, 1);
+}
+
+static TwFragment shuffle(TwUnit *unit, const TwExpr *expr) {
+  TwStrings texts = {0};
+  for (int i = 0; i < expr->args.count; i++)
+    tw_append(unit->arena, &texts, spell_lanes(unit, expr->args.at[i]).text);
+  return tw_c_atom(unit, "%s(%s)", tw_shuffle_helper(unit, expr, lane_type(expr->type)),
+                   tw_join(unit->arena, texts, ", "));
 }
 
 static TwFragment reinterpret(TwUnit *unit, TwType type, int lanes, TwFragment a) {
@@ -285,6 +284,7 @@ static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   switch (op) {
   case TW_OP_VAR: return tw_c_atom(unit, "%s", tw_names_read(unit->names, expr->var));
   case TW_OP_LOAD: return load(unit, expr);
+  case TW_OP_SHUFFLE: return shuffle(unit, expr);
   case TW_OP_CAST: return convert(unit, expr);
   case TW_OP_RAMP: return ramp(unit, expr);
   case TW_OP_BROADCAST: return splat(unit, expr->type, expr->lanes, tw_c_scalar(unit, args[0]));
@@ -316,7 +316,7 @@ static int natural_bytes(TwUnit *unit, const TwExpr *expr) {
     return 0;
   if (expr->op == TW_OP_VAR)
     return tw_names_find(unit->names, expr->var)->mask_bytes;
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_EXTERN)
+  if (tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_SHUFFLE | TW_OPS_FOREIGN))
     return 1;
   if (expr->args.at[0]->type != TW_BOOL)
     return tw_type_size(expr->args.at[0]->type);
@@ -355,9 +355,9 @@ static TwFragment natural_mask(TwUnit *unit, const TwExpr *expr) {
       unit->quiet |= TW_QUIET_COMPARISON;
     return plain_operator(unit, expr->op, expr->args);
   }
-  TwFragment a = expr->op == TW_OP_CAST   ? vector(unit, expr->args.at[0])
-                 : expr->op == TW_OP_LOAD ? load(unit, expr)
-                                          : list_lanes(unit, expr);
+  TwFragment a = expr->op == TW_OP_CAST     ? vector(unit, expr->args.at[0])
+                 : expr->op == TW_OP_EXTERN ? list_lanes(unit, expr)
+                                            : spell_lanes(unit, expr);
   return tw_c_infix(unit, TW_OP_NE, a, tw_c_atom(unit, "0"));
 }
 
@@ -373,7 +373,8 @@ static TwFragment spell_mask(TwUnit *unit, const TwExpr *expr, int bytes) {
   }
   if (expr->op == TW_OP_SELECT)
     return choose(unit, expr, bytes);
-  if (expr->op != TW_OP_EXTERN && expr->args.count > 0 && expr->args.at[0]->type == TW_BOOL)
+  if (!tw_op_is(expr->op, TW_OPS_OPAQUE) && expr->args.count > 0 &&
+      expr->args.at[0]->type == TW_BOOL)
     return combine_masks(unit, expr, bytes);
   TwType natural = tw_integer_type(natural_bytes(unit, expr), true);
   return resize(unit, natural, type, expr->lanes, natural_mask(unit, expr));

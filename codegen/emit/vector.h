@@ -4,6 +4,7 @@
 #pragma once
 
 #include "codegen/emit/fragment.h"
+#include "core/passes/backend/vector-access.h"
 
 /* Any expression; a scalar too. A mask has lanes of tw_mask_bytes. */
 TwFragment tw_c_value(TwUnit *unit, const TwExpr *expr);
@@ -13,8 +14,6 @@ TwFragment tw_c_operand(TwUnit *unit, const TwExpr *expr);
 const char *tw_c_value_type(TwUnit *unit, const TwExpr *expr);
 int tw_mask_bytes(TwUnit *unit, const TwExpr *expr);
 
-/* Whether the offsets of an access are consecutive. */
-bool tw_is_dense(const TwExpr *offset);
 /* The vector in memory at dense offsets. Bools are bytes there. */
 TwFragment tw_c_vector_at(TwUnit *unit, const TwTensor *tensor, const TwExpr *offset, bool is_read);
 /* One lane of a vector, as a scalar expression. */

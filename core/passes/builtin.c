@@ -69,6 +69,8 @@ static const TwPass standard[] = {
     {"flatten", N_("Turns the indices of each access into one offset."),
      FOR_TARGET(tw_flatten_buffers), .is_essential = true, .is_pinned = true,
      .establishes = TW_FORM_FLAT},
+    {"shuffle", N_("Makes strided and transposed accesses of whole vectors and shuffles."),
+     FOR_TARGET(tw_shuffle_lanes), .opt_level = 1, .is_pinned = true},
     {"introduce_lets", N_("Names common subexpressions and loop invariants."),
      FOR_TARGET(tw_introduce_lets), .opt_level = 2, .is_pinned = true},
     {"plan_storage", N_("Puts each buffer on the stack or in the workspace."),

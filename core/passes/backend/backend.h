@@ -47,6 +47,11 @@ const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const 
 const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error);
 
+/* Replaces vector accesses whose lanes are not consecutive with ones whose lanes are, and shuffles.
+ * What still goes lane by lane gets a note. */
+const TwFunc *tw_shuffle_lanes(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                               GError **error);
+
 /* Names common subexpressions and loop invariants with LETs, never outside their guards. */
 const TwFunc *tw_introduce_lets(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                 GError **error);
