@@ -195,6 +195,19 @@ static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) 
   return points;
 }
 
+TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
+  Question question;
+  const TwExpr *all = conditions.at[0];
+  for (int i = 1; i < conditions.count; i++)
+    all = tw_binary(facts->workings, TW_OP_OR, all, conditions.at[i]);
+  isl_set *points = pose(&question, facts, all);
+  for (int i = 0; i < conditions.count; i++)
+    sets[i] = isl_set_intersect(isl_set_copy(points), to_set(&question, conditions.at[i]));
+  isl_set_free(points);
+  isl_space_free(question.space);
+  return question.unknowns;
+}
+
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
   Question question;
   const TwExpr *opposite = tw_negate(facts->workings, condition);

@@ -5,6 +5,7 @@
 #include "core/analysis/linear.h"
 
 #include <isl/ctx.h>
+#include <isl/set.h>
 
 enum { TW_EXAMPLE_COUNT = 20 };
 
@@ -57,5 +58,7 @@ void tw_inequalities_add(TwFacts *facts, TwLinear slack);
 /* A lower bound, or INT64_MIN. It stops looking for a better one once it reaches `enough`. */
 int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough);
 
+/* Gives each condition the set where it and the facts hold, and returns their dimensions. */
+TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets);
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition);
 bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least);

@@ -7,6 +7,7 @@ core_sources += files(
   'interval.c',
   'linear.c',
   'scoped.c',
+  'search.c',
   'simplify.c',
   'witness.c',
   'simplify-stmt.c',

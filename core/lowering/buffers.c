@@ -130,6 +130,8 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals b
   for (int i = 0; i < box.count; i++) {
     int d = stage->storage_order.count ? stage->storage_order.at[i] : i;
     TwBufferAxis axis = {d, box.at[d].low, d == region->folded_dimension ? region->fold : 0};
+    if (tw_stage_node_is_output(node))
+      axis = (TwBufferAxis){d, .origin = tw_int(arena, 0)};
     const TwExpr *extent =
         tw_stage_node_is_output(node)
             ? stage->tensor->shape.at[d]

@@ -76,9 +76,8 @@ static bool shift_varies_inside(TwArena *arena, const TwStageNode *node, const T
                           tw_stage_node_list_loops(arena, node->host, node->host_level));
 }
 
-/* `element` is that of the host, in terms of the follower's roots. */
-static bool pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs element,
-                         TwExprs *conditions) {
+bool tw_pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs element,
+                     TwExprs *conditions) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *host = node->host->stage;
   Inverse inverse = {arena, node, .axes = tw_get_loops(lowering, node->host)->axes};
@@ -98,8 +97,7 @@ static bool pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs 
     } else if (cut->last_start && (whole || shift_varies_inside(arena, node, cut))) {
       return tw_refuse(lowering,
                        _("%s.%s has tail=shift, and the elements that are written inside %s do not "
-                         "form a box, so %s cannot tell which they are; use tail=guard, or keep "
-                         "each outer loop outside its inner one"),
+                         "form a box, so %s cannot tell which they are"),
                        host->name, relation->whole->name, tw_site_describe(arena, node->place),
                        node->stage->name);
     } else if (whole) {
@@ -110,14 +108,16 @@ static bool pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs 
   *conditions = inverse.tests;
   /* A host that is an epilogue has gaps of its own. */
   TwExprs inherited = tw_get_region(lowering, node->host)->conditions;
+  TwVars axes = {.at = host->roots.at, host->spatial_count};
   for (int i = 0; host->is_epilogue && i < inherited.count; i++)
-    tw_append(arena, conditions, tw_expr_substitute(arena, inherited.at[i], host->roots, element));
+    if (tw_exprs_find(node->host->conditions, inherited.at[i]) < 0)
+      tw_append(arena, conditions, tw_expr_substitute(arena, inherited.at[i], axes, element));
   return true;
 }
 
 /* Under reduction loops, an epilogue waits for their last iteration. A write-back that only
  * epilogues need is left out in that one, since they read its buffer. */
-static TwExprs list_entry_tests(TwLowering *lowering, const TwStageNode *node) {
+TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwNodeLoops *loops = tw_get_loops(lowering, node->host);
   const TwExpr *is_last = NULL;
@@ -141,7 +141,7 @@ bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion 
   TwExprs element = {0};
   for (int i = 0; i < host->stage->spatial_count; i++)
     tw_append(arena, &element, region->element.at[tw_stage_node_match_dimension(node, host, i)]);
-  if (!pick_written(lowering, node, element, &region->conditions))
+  if (!tw_pick_written(lowering, node, element, &region->conditions))
     return false;
   tw_enter_site(lowering, node->place);
   TwIntervals written = tw_find_written_box(lowering, host, node->host_level, false);
@@ -156,6 +156,6 @@ bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion 
     region->kept.at[own] =
         node->stage->is_epilogue ? tw_get_region(lowering, host)->kept.at[i] : box->at[own];
   }
-  region->entry_tests = list_entry_tests(lowering, node);
+  region->entry_tests = tw_list_follower_tests(lowering, node);
   return true;
 }

@@ -72,7 +72,8 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
   for (int i = 0; i < tests.count; i++) {
     TwConstraint constraint = {tests.at[i], find_innermost_level(node, tests.at[i]),
                                uses_reduction_loop(node, tests.at[i])};
-    if (i >= own_count && tw_stage_node_is_reduction(node)) {
+    if (i >= own_count && tw_stage_node_is_reduction(node) &&
+        (!node->host || i < own_count + node->conditions.count)) {
       constraint.picks_points = true;
       constraint.level = MAX(constraint.level, tw_plan_stage_find_reduction(node->stage));
     }

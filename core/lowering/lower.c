@@ -109,6 +109,8 @@ static bool find_regions_and_loops(TwLowering *lowering) {
       if (!(lowering->regions[nodes.at[j]->index] = tw_find_region(lowering, nodes.at[j])))
         return false;
       assert_region(lowering, nodes.at[j]);
+      if (!tw_check_output_region(lowering, nodes.at[j]))
+        return false;
     }
     const TwNodeLoops *loops = tw_find_loops(lowering, order.at[i]);
     if (!loops)

@@ -2,6 +2,7 @@ core_sources += files(
   'axes.c',
   'buffers.c',
   'coverage.c',
+  'epilogues.c',
   'followers.c',
   'inlining.c',
   'loops.c',
@@ -9,6 +10,7 @@ core_sources += files(
   'lowering.c',
   'neighbourhood.c',
   'nest.c',
+  'outputs.c',
   'packing.c',
   'padding.c',
   'placement.c',
@@ -23,4 +25,5 @@ core_sources += files(
   'sites.c',
   'sliding.c',
   'statements.c',
+  'visits.c',
 )

@@ -16,7 +16,18 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, con
 /* The box around what the node writes inside its loop at `level`. */
 TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding);
-/* These finish a region, and give the box of a visit. followers.c, sliding.c and packing.c. */
+/* followers.c: sets the conditions, besides its box, under which the follower's host has written
+ * `element` inside the follower's place. */
+bool tw_pick_written(TwLowering *lowering, const TwStageNode *follower, TwExprs element,
+                     TwExprs *conditions);
+/* Where one of these is false, a visit of the follower does nothing. */
+TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *follower);
+/* outputs.c: judges the finished region of an output. */
+bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node);
+/* These finish a region, and give the box of a visit: epilogues.c, followers.c, sliding.c and
+ * packing.c. */
+bool tw_fit_epilogue(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box);
 bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                     TwIntervals *box);
 bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,

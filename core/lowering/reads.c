@@ -128,6 +128,11 @@ static bool check_has_readers(TwLowering *lowering, const TwStageNode *node) {
   if (node->readers.count > 0 || node->host || (!is_read_cache(node) && !node->place->parent))
     return true;
   const char *place = tw_site_describe(lowering->arena, node->place);
+  if (tw_stage_node_is_output(node))
+    return tw_refuse(lowering,
+                     _("%s is an output, so all of it must be computed, but nothing inside %s "
+                       "reads it"),
+                     stage->name, place);
   if (!is_read_cache(node))
     return tw_refuse(lowering, _("nothing reads %s, so no part of it is needed at %s"), stage->name,
                      place);

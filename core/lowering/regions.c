@@ -77,9 +77,10 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
                          .element_vars = {.at = stage->roots.at, .count = roots.count},
                          .position = roots};
   TwIntervals box = {0};
-  if (node->host                     ? !tw_follow_host(lowering, node, &region, &box)
-      : stage->kind == TW_STAGE_PACK ? !tw_lay_out_pack(lowering, node, &region, &box)
-                                     : !find_needed_box(lowering, node, &region, &box))
+  if (stage->is_epilogue && !node->dimensions ? !tw_fit_epilogue(lowering, node, &region, &box)
+      : node->host                            ? !tw_follow_host(lowering, node, &region, &box)
+      : stage->kind == TW_STAGE_PACK          ? !tw_lay_out_pack(lowering, node, &region, &box)
+                                              : !find_needed_box(lowering, node, &region, &box))
     return NULL;
   if (!stage->definition)
     region.value = tw_load(arena, stage->tensor, region.element);

@@ -138,8 +138,8 @@ static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNo
 
 /* The dimension of the node for each index of `load`, if those are its axes in some order. */
 static int *match_axes(TwArena *arena, const TwPlanStage *stage, const TwExpr *load) {
-  int *dimensions = tw_new_array(arena, int, load->args.count);
-  if (load->args.count != stage->roots.count)
+  int *dimensions = tw_new_array(arena, int, load->args.count + 1);
+  if (load->args.count != stage->roots.count || stage->roots.count > stage->spatial_count)
     return NULL;
   for (int i = 0; i < stage->roots.count; i++) {
     int position = 0;
@@ -153,47 +153,45 @@ static int *match_axes(TwArena *arena, const TwPlanStage *stage, const TwExpr *l
   return dimensions;
 }
 
-static bool check_elementwise(TwLowering *lowering, TwStageNode *node,
-                              const TwStageNode *followed) {
+/* Sets the node's `dimensions` if it reads all that it follows element by element, and lies inside
+ * its host. Such an epilogue needs no search for its region. */
+static void match_elements(TwLowering *lowering, TwStageNode *node, const TwExpr *first_load) {
   const TwPlanStage *stage = node->stage;
-  const char *name = followed->stage->name;
-  TwExprs loads = tw_list_loads_of(lowering->arena, node->value, followed->stage->tensor);
-  if (loads.count == 0 && followed == node->host)
-    return tw_refuse(
-        lowering,
-        _("%s does not read %s, so it cannot run on its parts; inline any stage between the two"),
-        stage->name, name);
-  for (int i = 0; i < loads.count; i++) {
-    int *dimensions = match_axes(lowering->arena, stage, loads.at[i]);
-    if (!node->dimensions)
-      node->dimensions = dimensions;
-    for (int j = 0; dimensions && j < stage->roots.count; j++)
-      if (dimensions[j] != tw_stage_node_match_dimension(node, followed, j))
-        dimensions = NULL;
-    if (dimensions)
-      continue;
-    g_autofree char *text = tw_expr_to_text(loads.at[i]);
-    return tw_refuse(lowering,
-                     _("%s must read %s element by element to run after it, but it reads %s; place "
-                       "%s inside a loop of %s with compute_at instead"),
-                     stage->name, name, text, name, stage->name);
+  bool is_matched = (node->dimensions = match_axes(lowering->arena, stage, first_load));
+  for (int i = 0; is_matched && i < stage->roots.count; i++)
+    is_matched = tw_facts_prove_le(lowering->facts, stage->tensor->shape.at[node->dimensions[i]],
+                                   first_load->tensor->shape.at[i]);
+  bool is_traceable = true; /* the dimensions of `each` are known in terms of the node's */
+  for (const TwStageNode *each = node; is_matched && each->stage->is_epilogue; each = each->host) {
+    is_traceable &= each->dimensions != NULL;
+    TwExprs loads = tw_list_loads_of(lowering->arena, node->value, each->host->stage->tensor);
+    for (int i = 0; is_matched && i < loads.count; i++) {
+      const int *dimensions = match_axes(lowering->arena, stage, loads.at[i]);
+      is_matched = is_traceable && dimensions;
+      for (int j = 0; is_matched && j < stage->roots.count; j++)
+        is_matched = dimensions[j] == tw_stage_node_match_dimension(node, each->host, j);
+    }
   }
-  return true;
+  if (!is_matched)
+    node->dimensions = NULL;
 }
 
 static bool check_epilogue(TwLowering *lowering, TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   const TwPlanStage *host = node->host->stage;
-  for (const TwStageNode *follower = node; follower->stage->is_epilogue; follower = follower->host)
-    if (!check_elementwise(lowering, node, follower->host))
-      return false;
-  for (int i = 0; i < stage->roots.count; i++)
-    if (!tw_facts_prove_le(lowering->facts, stage->tensor->shape.at[node->dimensions[i]],
-                           host->tensor->shape.at[i]))
-      return tw_refuse(lowering,
-                       _("%s can be larger than %s along %s, so it cannot run on its parts"),
-                       stage->name, host->name, host->roots.at[i]->name);
-  if (stage->has_store_place || node->host->store != tw_stage_node_get_leader(node->host)->place)
+  const TwStageNode *leader = tw_stage_node_get_leader(node);
+  TwExprs loads = tw_list_loads_of(lowering->arena, node->value, host->tensor);
+  if (loads.count == 0)
+    return tw_refuse(lowering, _("%s does not read %s, so it cannot run on its parts"), stage->name,
+                     host->name);
+  match_elements(lowering, node, loads.at[0]);
+  if (!node->dimensions && leader->place->parent)
+    return tw_refuse(lowering,
+                     _("%s does not read %s element by element, so it can follow it only while %s "
+                       "is computed at the root, not at %s"),
+                     stage->name, host->name, leader->stage->name,
+                     tw_site_describe(lowering->arena, leader->place));
+  if (stage->has_store_place || node->host->store != leader->place)
     return tw_refuse(lowering,
                      _("%s runs after %s, so both are stored where %s is computed, and neither "
                        "takes store_at"),
@@ -201,27 +199,10 @@ static bool check_epilogue(TwLowering *lowering, TwStageNode *node) {
   return true;
 }
 
-static bool check_output(TwLowering *lowering, const TwStageNode *node) {
-  const TwStageNode *leader = tw_stage_node_get_leader(node);
-  if (!leader->place->parent)
-    return true;
-  const char *place = tw_site_describe(lowering->arena, leader->place);
-  tw_refuse(lowering,
-            _("%s is an output, so all of it must be computed, not just what is read inside %s"),
-            node->stage->name, place);
-  if (leader == node)
-    tw_offer(lowering, _("Run it on each finished part"), TW_STEP_COMPUTE_AFTER, node->stage->name,
-             tw_site_get_place(node->place));
-  else
-    tw_offer(lowering, _("Move it to the root"), TW_STEP_COMPUTE_AT, leader->stage->name, TW_ROOT);
-  return false;
-}
-
 static bool check_node(const TwStagePlacer *placer, TwStageNode *node) {
   TwLowering *lowering = placer->lowering;
   const TwPlanStage *stage = node->stage;
   if (!check_threads_outside_vectors(lowering, tw_stage_node_get_body(node)) ||
-      (tw_stage_node_is_output(node) && !check_output(lowering, node)) ||
       (stage->is_epilogue && !check_epilogue(lowering, node)) ||
       (stage->tensorization.loop && !check_tensorized_region(placer, node)))
     return false;

@@ -56,7 +56,7 @@ struct TwStageNode {
   const TwSite **sites; /* one for each loop, then that of its store */
   const TwStageNode *host;
   int host_level;           /* the loop of its host that it is in, or -1 if it is after them all */
-  const int *dimensions;    /* epilogues: its own dimension for each of its host's */
+  const int *dimensions;    /* elementwise epilogues: its own for each of its host's */
   TwStageNodes write_backs; /* outermost first */
   TwStageNodes epilogues;
   TwReads reads;

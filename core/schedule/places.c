@@ -127,11 +127,6 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
                    _("%s is a copy, and compute_after is for stages that compute"),
                    (stage->definition ? loop.stage : stage)->name);
-  if (stage->roots.count > stage->spatial_count)
-    return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s is a reduction, so it cannot run element by element after %s; place %s "
-                     "inside one of its loops with compute_at instead"),
-                   stage->name, loop.stage->name, loop.stage->name);
   stage->is_inlined = false;
   stage->is_epilogue = true;
   stage->place = loop.var;

@@ -174,6 +174,7 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   TwPlanStage heir = take_over_loops(arena, stage, factoring.partial, &loop, step->number);
   TwPlanStage merge = tw_plan_stage_from_definition(arena, factoring.merge, stage->step);
   merge.place = stage->place;
+  merge.is_epilogue = heir.is_epilogue = stage->is_epilogue;
   merge.has_store_place = stage->has_store_place;
   merge.store_place = stage->store_place;
   merge.storage_order = stage->storage_order;
