@@ -67,7 +67,8 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE),
     ROW(TW_STEP_PACK, "pack", N_("Pack"),
         N_("Copies what is read inside a loop, in the order in which it is read."), TENSOR,
-        KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE),
+        KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE, {TW_WORD_STAGE, "STAGE", .key = "reader"},
+        {TW_WORD_COUNT, "N", .key = "read"}),
     ROW(TW_STEP_RFACTOR, "rfactor", N_("Factor a reduction"),
         N_("Keeps a partial result for each iteration of a reduction loop, and combines them "
            "after."),

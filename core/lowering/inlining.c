@@ -62,6 +62,10 @@ bool tw_expand_values(TwStagePlacer *placer) {
     const TwExpr *value = expand(lowering, &inliner, stage);
     if (!value)
       return false;
+    if (g_hash_table_contains(placer->copied_values, stage->tensor)) {
+      g_hash_table_insert(placer->copied_values, (void *)stage->tensor, (void *)value);
+      continue; /* sources.c writes it out where no copy serves */
+    }
     g_hash_table_insert(inlined, (void *)stage->tensor, (void *)stage);
     g_hash_table_insert(values, (void *)stage->tensor, (void *)value);
   }

@@ -100,10 +100,10 @@ static bool place(TwLowering *lowering) {
   return true;
 }
 
-/* Stages that share loops get them together. */
-static bool find_regions_and_loops(TwLowering *lowering) {
+/* Stages that share loops get them together. It stops before `last`, unless that is NULL. */
+static bool find_regions_and_loops(TwLowering *lowering, const TwPlanStage *last) {
   TwSites order = lowering->placement->inference_order;
-  for (int i = 0; i < order.count; i++) {
+  for (int i = 0; i < order.count && order.at[i]->members.at[0]->stage != last; i++) {
     TwStageNodes nodes = order.at[i]->members;
     for (int j = 0; j < nodes.count; j++) {
       if (!(lowering->regions[nodes.at[j]->index] = tw_find_region(lowering, nodes.at[j])))
@@ -149,7 +149,7 @@ static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwS
 
 const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error) {
   g_auto(TwLowering) lowering = start(arena, plan, error);
-  if (!place(&lowering) || !find_regions_and_loops(&lowering) || !plan_storage(&lowering))
+  if (!place(&lowering) || !find_regions_and_loops(&lowering, NULL) || !plan_storage(&lowering))
     return NULL;
   const TwStmt *body = tw_lower_nest(&lowering);
   if (!body)
@@ -166,7 +166,7 @@ const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
 char *tw_lower_to_text(const TwPlan *plan) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_auto(TwLowering) lowering = start(arena, plan, NULL);
-  if (place(&lowering) && find_regions_and_loops(&lowering))
+  if (place(&lowering) && find_regions_and_loops(&lowering, NULL))
     plan_storage(&lowering);
   return tw_lowering_to_text(&lowering);
 }
@@ -174,7 +174,7 @@ char *tw_lower_to_text(const TwPlan *plan) {
 bool tw_lower_layout(const TwPlan *plan, const TwPlanStage *cache, TwVars *layout, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_auto(TwLowering) lowering = start(arena, tw_plan_narrow(arena, plan), error);
-  if (!place(&lowering) || !find_regions_and_loops(&lowering))
+  if (!place(&lowering) || !find_regions_and_loops(&lowering, cache))
     return false;
   const TwStageNode **node = lowering.placement->nodes.at;
   while ((*node)->stage != cache)

@@ -21,7 +21,8 @@ typedef struct {
   /* The reverse: the spatial coordinates at which a reader finds the element `element_vars`. */
   TwVars element_vars;
   TwExprs position;
-  TwIntervals kept; /* the coordinates that must be in its buffer together */
+  TwExprs source_position; /* a copy of a pack: where that has the element; of the roots */
+  TwIntervals kept;        /* the coordinates that must be in its buffer together */
   int folded_dimension;
   int64_t fold; /* or 0: along that dimension, only this many are needed at once */
   /* Empty, unless the region itself takes in padding, as a pack's does. As in TwBuffer. */

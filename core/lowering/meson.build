@@ -11,6 +11,7 @@ core_sources += files(
   'neighbourhood.c',
   'nest.c',
   'outputs.c',
+  'packed-read.c',
   'packing.c',
   'padding.c',
   'placement.c',
@@ -24,6 +25,7 @@ core_sources += files(
   'shadows.c',
   'sites.c',
   'sliding.c',
+  'sources.c',
   'statements.c',
   'visits.c',
 )

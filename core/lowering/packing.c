@@ -4,52 +4,14 @@
  * (jo, k, ji). Those two maps are all that later phases know of packs.
  *
  * The layout is fixed at the step that made or last moved the pack, and later steps may split the
- * reader's loops further. So the reader's axes are worked out again, as they were at that step. */
+ * reader's loops further. So the reader's axes are worked out again, as they were at that step.
+ *
+ * A pack of a pack has a layout of its own, for the same reader. It finds each element where that
+ * reader would have found it. A cache_read of a pack copies a box of the pack's coordinates. */
 #include "core/analysis/linear.h"
-#include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/lowering/packed-read.h"
 #include "core/lowering/phases.h"
-
-static void offer_box(TwLowering *lowering, const TwStageNode *pack) {
-  tw_offer(lowering, _("Copy the region that is read"), TW_STEP_CACHE_READ,
-           pack->stage->tensor->name, tw_site_get_place(pack->place), pack->stage->name);
-}
-
-static const TwExpr *find_only_load(TwLowering *lowering, const TwStageNode *pack) {
-  const TwExpr *only = NULL;
-  for (int i = 0; i < pack->readers.count; i++) {
-    const TwExpr *value = tw_get_region(lowering, pack->readers.at[i].reader)->value;
-    TwExprs loads = tw_list_loads_of(lowering->arena, value, pack->stage->tensor);
-    for (int j = 0; j < loads.count; j++) {
-      if (only && (i > 0 || !tw_expr_equal(only, loads.at[j]))) {
-        g_autofree char *first = tw_expr_to_text(only);
-        g_autofree char *second = tw_expr_to_text(loads.at[j]);
-        tw_refuse(lowering,
-                  _("a pack is laid out for one read, but inside %s, %s reads %s and %s reads %s; "
-                    "cache_read copies a box for several"),
-                  tw_site_describe(lowering->arena, pack->place),
-                  pack->readers.at[0].reader->stage->name, first,
-                  pack->readers.at[i].reader->stage->name, second);
-        offer_box(lowering, pack);
-        return NULL;
-      }
-      only = loads.at[j];
-    }
-  }
-  for (int i = 0; i < only->args.count; i++) {
-    if (tw_expr_list_loads(lowering->arena, only->args.at[i]).count == 0 &&
-        tw_is_about_indices(only->args.at[i]))
-      continue;
-    g_autofree char *text = tw_expr_to_text(only);
-    tw_refuse(lowering,
-              _("the index in %s comes from data, so the loops do not give it a layout; cache_read "
-                "copies all that it can reach"),
-              text);
-    offer_box(lowering, pack);
-    return NULL;
-  }
-  return only;
-}
 
 /* The name that the reader's own steps know a site's loop by. */
 static const TwVar *get_planned_loop(const TwStageNode *reader, const TwSite *site) {
@@ -58,12 +20,12 @@ static const TwVar *get_planned_loop(const TwStageNode *reader, const TwSite *si
 }
 
 bool tw_find_layout(TwLowering *lowering, const TwStageNode *cache, TwVars *layout) {
-  const TwExpr *load = find_only_load(lowering, cache);
-  if (!load)
+  TwPackedRead read;
+  if (!tw_find_packed_read(lowering, cache, &read))
     return false;
-  const TwStageNode *reader = cache->readers.at[0].reader;
-  load = tw_expr_substitute(lowering->arena, load, reader->stage->roots,
-                            tw_get_loops(lowering, reader)->coordinates);
+  const TwStageNode *reader = read.reader;
+  const TwExpr *load = tw_expr_substitute(lowering->arena, read.load, reader->stage->roots,
+                                          tw_get_loops(lowering, reader)->coordinates);
   TwSites path = tw_site_list_path(lowering->arena, tw_stage_node_get_body(reader), cache->place);
   for (int i = 0; i < path.count; i++)
     if (path.at[i]->var && tw_expr_uses_var(load, path.at[i]->var))
@@ -90,7 +52,7 @@ static bool refuse_change(const Layout *layout) {
   g_autofree char *joined = tw_join_names(names, G_MAXINT);
   tw_refuse(layout->lowering,
             _("step %d laid %s out by the loops [%s], and this changes which loops read %s inside "
-              "%s; take the pack away, and make it again after this step"),
+              "%s"),
             stage->layout_step, stage->name, joined, stage->tensor->name,
             tw_site_describe(layout->lowering->arena, layout->pack->place));
   tw_error_set_detail(layout->lowering->error, TW_DETAIL_OUTDATED_PACK,
@@ -170,7 +132,6 @@ static bool find_box(TwLowering *lowering, const TwStageNode *pack, TwExprs slot
                 _("the extent of the loop %s changes inside %s, so it cannot be a dimension of %s"),
                 pack->stage->layout.at[i]->name, tw_site_describe(lowering->arena, pack->place),
                 pack->stage->name);
-      offer_box(lowering, pack);
       return false;
     }
     tw_append(arena, box, (TwInterval){tw_int(arena, 0), tw_offset(arena, extent, -1)});
@@ -178,51 +139,155 @@ static bool find_box(TwLowering *lowering, const TwStageNode *pack, TwExprs slot
   return true;
 }
 
-bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
-                     TwIntervals *box) {
+/* The reader may guard its load, or stop sooner than the loops of the layout do. */
+static bool keep_inside(const Layout *layout, TwPackedRead read, TwExprs coordinates,
+                        TwNodeRegion *region) {
+  TwLowering *lowering = layout->lowering;
   TwArena *arena = lowering->arena;
-  const TwExpr *load = find_only_load(lowering, node);
-  if (!load)
+  TwExprs guards = {0};
+  if (tw_is_gather(read.load) && !tw_guard_gather(lowering, layout->pack, read, &guards))
     return false;
-  const TwStageNode *reader = node->readers.at[0].reader;
+  for (int i = 0; i < guards.count; i++) {
+    const TwExpr *guard = restate(
+        layout, tw_expr_substitute(arena, guards.at[i], read.reader->stage->roots, coordinates));
+    if (!guard)
+      return tw_refuse_gather(lowering, layout->pack, read);
+    tw_append(arena, &region->conditions, guard);
+  }
+  for (int i = 0; i < region->element.count; i++) {
+    const TwExpr *index = region->element.at[i];
+    if (!tw_is_about_indices(index))
+      continue;
+    tw_append(arena, &region->conditions, tw_binary(arena, TW_OP_LE, tw_int(arena, 0), index));
+    tw_append(arena, &region->conditions,
+              tw_binary(arena, TW_OP_LT, index, read.load->tensor->shape.at[i]));
+  }
+  return true;
+}
+
+static bool lay_out(TwLowering *lowering, const TwStageNode *node, Layout *layout,
+                    TwNodeRegion *region, TwIntervals *box) {
+  TwArena *arena = lowering->arena;
+  TwPackedRead read;
+  if (!tw_find_packed_read(lowering, node, &read))
+    return false;
+  const TwStageNode *reader = read.reader;
   const TwNodeRegion *read_region = tw_get_region(lowering, reader);
   const TwNodeLoops *loops = tw_get_loops(lowering, reader);
   tw_enter_site(lowering, reader->place);
   TwAxisRequest request = {reader->stage, read_region->extents.at, loops->may_pad,
                            node->stage->layout_step};
-  Layout layout = {lowering, node, tw_axis_tree_new(lowering->facts, &request, lowering->error),
-                   .now = loops->axes};
-  if (!layout.then)
+  *layout = (Layout){lowering, node, tw_axis_tree_new(lowering->facts, &request, lowering->error),
+                     .now = loops->axes};
+  if (!layout->then)
     return false;
   /* The reader finds an element by its own loops, whatever the element's indices. */
   *region = (TwNodeRegion){0};
-  TwExprs conditions = tw_axis_tree_list_conditions(layout.then);
-  if (!bind_layout(&layout, reader, &region->position, &conditions))
+  TwExprs conditions = tw_axis_tree_list_conditions(layout->then);
+  if (!bind_layout(layout, reader, &region->position, &conditions))
     return false;
   TwExprs coordinates = {0};
   for (int i = 0; i < reader->stage->roots.count; i++)
     tw_append(arena, &coordinates,
               tw_add(arena, read_region->starts.at[i],
-                     tw_axis_tree_find(layout.then, reader->stage->roots.at[i])->value));
-  load = restate(&layout, tw_expr_substitute(arena, load, reader->stage->roots, coordinates));
+                     tw_axis_tree_find(layout->then, reader->stage->roots.at[i])->value));
+  const TwExpr *load =
+      restate(layout, tw_expr_substitute(arena, read.load, reader->stage->roots, coordinates));
   if (!load)
-    return refuse_change(&layout);
-  region->element = load->args;
-  region->slots = restate_conditions(&layout, conditions, (TwExprs){0});
-  region->unpadded = restate_conditions(&layout, layout.then->padding, (TwExprs){0});
-  region->unpadded = restate_conditions(&layout, layout.then->point_padding, region->unpadded);
+    return refuse_change(layout);
+  region->element = tw_expr_drop_aliases(arena, load)->args;
+  region->slots = restate_conditions(layout, conditions, (TwExprs){0});
+  region->unpadded = restate_conditions(layout, layout->then->padding, (TwExprs){0});
+  region->unpadded = restate_conditions(layout, layout->then->point_padding, region->unpadded);
   region->conditions = region->slots;
   for (int i = 0; i < region->unpadded.count; i++)
     tw_append(arena, &region->conditions, region->unpadded.at[i]);
-  /* The reader may guard its load, or stop sooner than the loops of the layout do. */
-  for (int i = 0; i < load->args.count; i++) {
-    const TwExpr *index = load->args.at[i];
-    tw_append(arena, &region->conditions, tw_binary(arena, TW_OP_LE, tw_int(arena, 0), index));
-    tw_append(arena, &region->conditions,
-              tw_binary(arena, TW_OP_LT, index, load->tensor->shape.at[i]));
-  }
-  if (!find_box(lowering, node, region->slots, box))
+  if (!keep_inside(layout, read, coordinates, region) ||
+      !find_box(lowering, node, region->slots, box))
     return false;
   region->kept = *box;
+  return true;
+}
+
+/* Adds `exprs`, of the roots of `outer`, at `position`. */
+static void add_at(TwArena *arena, TwExprs *list, TwExprs exprs, const TwStageNode *outer,
+                   TwExprs position) {
+  for (int i = 0; i < exprs.count; i++)
+    tw_append(arena, list, tw_expr_substitute(arena, exprs.at[i], outer->stage->roots, position));
+}
+
+/* For a pack of the pack `outer`, whose region is `held`. */
+static bool find_in_outer(const Layout *layout, const TwStageNode *outer, const TwNodeRegion *held,
+                          TwNodeRegion *region) {
+  TwArena *arena = layout->lowering->arena;
+  for (int i = 0; i < outer->stage->layout.count; i++) {
+    const TwAxisPart *part = tw_axis_tree_find(layout->then, outer->stage->layout.at[i]);
+    const TwExpr *position = restate(layout, part ? part->value : held->position.at[i]);
+    if (!position)
+      return refuse_change(layout);
+    tw_append(arena, &region->source_position, position);
+  }
+  add_at(arena, &region->conditions, held->conditions, outer, region->source_position);
+  return true;
+}
+
+/* One end of the coordinates that are read from a cache of a pack, or NULL. */
+static const TwExpr *bound_position(TwLowering *lowering, const TwStageNode *cache,
+                                    const TwNodeRegion *held, int dimension, bool upper) {
+  const TwExpr *end = NULL;
+  for (int i = 0; i < cache->readers.count; i++) {
+    const TwStageNode *reader = cache->readers.at[i].reader;
+    TwExprs position = tw_get_region(lowering, reader)->source_position;
+    const TwExpr *bound =
+        position.count > 0
+            ? tw_bound_read(lowering, reader, position.at[dimension], cache->place, upper)
+            : tw_bound_inside(lowering, held->position.at[dimension],
+                              tw_stage_node_get_body(reader), cache->place, upper);
+    if (!bound)
+      return NULL;
+    end = end ? (upper ? tw_max : tw_min)(lowering->arena, end, bound) : bound;
+  }
+  return end;
+}
+
+/* For a cache_read of the pack `outer`, whose region is `held`. */
+static void cut_from_outer(TwLowering *lowering, const TwStageNode *node, const TwStageNode *outer,
+                           const TwNodeRegion *held, TwNodeRegion *region) {
+  TwArena *arena = lowering->arena;
+  TwExprs roots = tw_plan_stage_list_roots(arena, node->stage, node->stage->roots.count);
+  *region = (TwNodeRegion){.position = held->position, .source_position = roots};
+  TwExprs from_start = {0};
+  for (int i = 0; i < roots.count; i++) {
+    TwInterval read = {.low = bound_position(lowering, node, held, i, false)};
+    read.high = bound_position(lowering, node, held, i, true);
+    read =
+        tw_clip_interval(lowering, node->place, read, tw_offset(arena, held->kept.at[i].high, 1));
+    tw_append(arena, &region->kept, read);
+    tw_append(arena, &from_start, tw_add(arena, read.low, roots.at[i]));
+    tw_append(arena, &region->slots,
+              tw_binary(arena, TW_OP_LT, roots.at[i], tw_measure_interval(lowering, read)));
+  }
+  add_at(arena, &region->element, held->element, outer, roots);
+  add_at(arena, &region->conditions, held->conditions, outer, roots);
+  add_at(arena, &region->slots, held->slots, outer, from_start);
+  add_at(arena, &region->unpadded, held->unpadded, outer, from_start);
+}
+
+bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box) {
+  const TwStageNode *outer = tw_find_outer_layout(node);
+  Layout layout;
+  TwNodeRegion held;
+  /* While a step is finding the layout of the outer pack, it has none. */
+  if (!outer || outer->stage->layout_step == 0)
+    return lay_out(lowering, node, &layout, region, box);
+  /* The region of the outer pack is entered later, but needs only the reader that both serve. */
+  if (!lay_out(lowering, outer, &layout, &held, &(TwIntervals){0}))
+    return false;
+  if (!node->stage->copied_pack)
+    return lay_out(lowering, node, &layout, region, box) &&
+           find_in_outer(&layout, outer, &held, region);
+  cut_from_outer(lowering, node, outer, &held, region);
+  *box = region->kept;
   return true;
 }

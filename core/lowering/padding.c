@@ -77,6 +77,11 @@ static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
 static bool can_overrun(const PaddedTile *tile, const TwExpr *expr) {
   if (!tw_expr_uses_var(expr, tile->root))
     return true;
+  /* A pack stands for the whole load, with whatever its index reads. */
+  const TwStageNode *source =
+      expr->op == TW_OP_LOAD ? tw_stage_node_find_read(tile->node, expr->tensor)->source : NULL;
+  if (source && source->stage->kind == TW_STAGE_PACK)
+    return reads_scratch(tile, expr);
   bool is_lazy = expr->op == TW_OP_SELECT || expr->op == TW_OP_AND || expr->op == TW_OP_OR;
   for (int i = 0; i < expr->args.count; i++)
     if (!can_overrun(tile, expr->args.at[i]) ||

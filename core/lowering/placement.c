@@ -237,6 +237,11 @@ static void add_nodes(TwStagePlacer *placer) {
       g_hash_table_insert(placer->node_of_loop, (void *)stage->loops.at[j].var, node);
     if (stage->definition)
       g_hash_table_insert(placer->node_of_tensor, (void *)stage->tensor, node);
+    const TwPlanStage *copied = stage->definition || stage->kind == TW_STAGE_WRITE_BACK
+                                    ? NULL
+                                    : tw_plan_find_producer(plan, stage->tensor);
+    if (copied && copied->is_inlined) /* inlining gives the value */
+      g_hash_table_insert(placer->copied_values, (void *)stage->tensor, NULL);
   }
   placer->sites.at = tw_new_array(arena, TwSite, most_sites);
   placer->sites.count = 1;
@@ -246,10 +251,12 @@ const TwStagePlacement *tw_place_stages(TwLowering *lowering) {
   TwArena *arena = lowering->arena;
   g_autoptr(GHashTable) node_of_loop = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) node_of_tensor = g_hash_table_new(NULL, NULL);
-  TwStagePlacer placer = {lowering, .node_of_loop = node_of_loop, .node_of_tensor = node_of_tensor};
+  g_autoptr(GHashTable) copied_values = g_hash_table_new(NULL, NULL);
+  TwStagePlacer placer = {lowering, .node_of_loop = node_of_loop, .node_of_tensor = node_of_tensor,
+                          .copied_values = copied_values};
   add_nodes(&placer);
-  if (!tw_expand_values(&placer) || !build_tree(&placer) || !tw_check_rules(&placer) ||
-      !tw_connect_reads(&placer))
+  if (!tw_expand_values(&placer) || !build_tree(&placer) || !tw_find_sources(&placer) ||
+      !tw_check_rules(&placer) || !tw_connect_reads(&placer))
     return NULL;
   TwStagePlacement placement = {.root = placer.sites.at};
   for (int i = 0; i < placer.nodes.count; i++)

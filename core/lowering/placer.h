@@ -11,12 +11,15 @@ typedef struct {
   TW_LIST(TwSite) sites;      /* the root is first; there is room for all, so none moves */
   GHashTable *node_of_loop;   /* TwVar to TwStageNode */
   GHashTable *node_of_tensor; /* TwTensor to the TwStageNode that computes it */
+  GHashTable *copied_values;  /* TwTensor to its value, if it is both inlined and copied */
   TwProgress *placing;        /* by node */
 } TwStagePlacer;
 
 /* inlining.c sets each node's `value` and `conditions`. */
 bool tw_expand_values(TwStagePlacer *placer);
+/* sources.c sets `reads` and `readers`, and what the copies hold. */
+bool tw_find_sources(TwStagePlacer *placer);
 /* rules.c sets the marks of shared loops, and the `dimensions` of epilogues. */
 bool tw_check_rules(TwStagePlacer *placer);
-/* reads.c sets `reads` and `readers`, and puts each site's `producers` in order. */
+/* reads.c puts each site's `producers` in order. */
 bool tw_connect_reads(TwStagePlacer *placer);

@@ -62,6 +62,11 @@ typedef struct {
   const TwMemory *memory;
   TwVars layout;   /* packs: the reading loop that each root stands for */
   int layout_step; /* packs: the step that made or last moved it, whose loops those are */
+  /* Packs that serve only some reads: those of this stage, and of a stage's different reads of the
+   * tensor the one with this number, from 1. */
+  const char *chosen_reader;
+  int64_t chosen_read;
+  const char *copied_pack; /* a cache_read of that pack is a pack too, and has its dimensions */
   TwTensorization tensorization;
 } TwPlanStage;
 typedef TW_LIST(const TwPlanStage *) TwPlanStages;

@@ -1,7 +1,4 @@
-/* Finds where each stage gets each tensor, and runs every stage before its readers. A read is
- * served by the innermost cache of that tensor around it, or else by the stage that computes the
- * tensor. */
-#include "core/ir/walk.h"
+/* Checks that each stage is computed around its readers, and runs it before them. */
 #include "core/lowering/placer.h"
 
 enum { MOST_PLACES_OFFERED = 3 };
@@ -11,54 +8,6 @@ typedef struct {
   TwSites needs;
   TwProgress progress;
 } Precedence;
-
-static bool is_read_cache(const TwStageNode *node) {
-  return !node->stage->definition && !node->host;
-}
-
-/* Of two caches in one place, the later copies from the earlier. */
-static bool serves(const TwStageNode *cache, const TwStageNode *reader) {
-  const TwSite *body = tw_stage_node_get_body(reader);
-  if (!tw_site_is_within(body, cache->place) || tw_site_is_within(body, cache->sites[0]))
-    return false;
-  return !is_read_cache(reader) || reader->stage->tensor != cache->stage->tensor ||
-         reader->place != cache->place || cache->index < reader->index;
-}
-
-static void add_read(TwStagePlacer *placer, TwStageNodes caches, TwStageNode *reader,
-                     const TwTensor *tensor) {
-  TwArena *arena = placer->lowering->arena;
-  if (tw_stage_node_find_read(reader, tensor))
-    return;
-  TwStageRead read = {reader, tensor, g_hash_table_lookup(placer->node_of_tensor, tensor)};
-  bool is_of_host = tw_read_find_follower(&read);
-  for (int i = 0, depth = 0; !is_of_host && i < caches.count; i++) {
-    const TwStageNode *cache = caches.at[i];
-    if (cache->stage->tensor == tensor && cache->place->depth >= depth && serves(cache, reader)) {
-      read.source = cache;
-      depth = cache->place->depth;
-    }
-  }
-  tw_append(arena, &reader->reads, read);
-  if (read.source)
-    tw_append(arena, &placer->nodes.at[read.source->index].readers, read);
-}
-
-static void find_reads(TwStagePlacer *placer) {
-  TwArena *arena = placer->lowering->arena;
-  TwStageNodes caches = {0};
-  for (int i = 0; i < placer->nodes.count; i++)
-    if (is_read_cache(&placer->nodes.at[i]))
-      tw_append(arena, &caches, &placer->nodes.at[i]);
-  for (int i = 0; i < placer->nodes.count; i++) {
-    TwStageNode *node = &placer->nodes.at[i];
-    if (is_read_cache(node))
-      add_read(placer, caches, node, node->stage->tensor);
-    TwExprs loads = node->value ? tw_expr_list_loads(arena, node->value) : (TwExprs){0};
-    for (int j = 0; j < loads.count; j++)
-      add_read(placer, caches, node, loads.at[j]->tensor);
-  }
-}
 
 /* The innermost site that is around all readers of `node`, and not one of its own. */
 static const TwSite *find_common_site(const TwStageNode *node, const TwSite *site) {
@@ -112,10 +61,7 @@ static bool connect_read(TwLowering *lowering, const TwStageRead *read, Preceden
   if (branch != leader->sites[0])
     tw_append(lowering->arena, &precedence[branch->index].needs, leader->sites[0]);
   else if (read->reader->sites[0] == branch && read->reader != leader)
-    return tw_refuse(lowering,
-                     _("%s reads %s, so the two cannot share loops; place %s inside a loop of %s "
-                       "with compute_at instead"),
-                     reader, source, source, reader);
+    return tw_refuse(lowering, _("%s reads %s, so the two cannot share loops"), reader, source);
   else
     return tw_refuse(lowering,
                      _("%s reads %s but would run inside the loops of %s, before %s is finished"),
@@ -125,7 +71,8 @@ static bool connect_read(TwLowering *lowering, const TwStageRead *read, Preceden
 
 static bool check_has_readers(TwLowering *lowering, const TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
-  if (node->readers.count > 0 || node->host || (!is_read_cache(node) && !node->place->parent))
+  if (node->readers.count > 0 || node->host ||
+      (!tw_stage_node_is_read_copy(node) && !node->place->parent))
     return true;
   const char *place = tw_site_describe(lowering->arena, node->place);
   if (tw_stage_node_is_output(node))
@@ -133,13 +80,12 @@ static bool check_has_readers(TwLowering *lowering, const TwStageNode *node) {
                      _("%s is an output, so all of it must be computed, but nothing inside %s "
                        "reads it"),
                      stage->name, place);
-  if (!is_read_cache(node))
+  if (!tw_stage_node_is_read_copy(node))
     return tw_refuse(lowering, _("nothing reads %s, so no part of it is needed at %s"), stage->name,
                      place);
-  const TwPlanStage *producer = tw_plan_find_producer(lowering->plan, stage->tensor);
-  if (producer && producer->is_inlined)
-    return tw_refuse(lowering, _("%s cannot be both inlined and copied to %s"), producer->name,
-                     stage->name);
+  if (stage->chosen_read > 0 || stage->chosen_reader)
+    return tw_refuse(lowering, _("nothing inside %s has that read of %s, so %s would hold nothing"),
+                     place, stage->tensor->name, stage->name);
   return tw_refuse(lowering, _("nothing inside %s reads %s, so %s would hold nothing"), place,
                    stage->tensor->name, stage->name);
 }
@@ -168,7 +114,6 @@ static bool add_in_order(TwLowering *lowering, const TwSite *site, Precedence *p
 bool tw_connect_reads(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   Precedence *precedence = tw_new_array(lowering->arena, Precedence, placer->sites.count);
-  find_reads(placer);
   for (int i = 0; i < placer->nodes.count; i++) {
     const TwStageNode *node = &placer->nodes.at[i];
     if (!check_has_readers(lowering, node))

@@ -13,6 +13,7 @@
  * visit (sliding.c). A follower takes what its host has just written (followers.c). A pack's
  * coordinates are not those of its tensor, but the loops of its reader (packing.c). */
 #include "core/analysis/linear.h"
+#include "core/ir/walk.h"
 #include "core/lowering/phases.h"
 
 /* Keeps the lowest or highest of indices that differ by a constant, as those of a stencil do. */
@@ -82,7 +83,10 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
       : stage->kind == TW_STAGE_PACK          ? !tw_lay_out_pack(lowering, node, &region, &box)
                                               : !find_needed_box(lowering, node, &region, &box))
     return NULL;
-  if (!stage->definition)
+  if (node->element_value)
+    region.value =
+        tw_expr_substitute(arena, node->element_value, node->element_vars, region.element);
+  else if (!stage->definition)
     region.value = tw_load(arena, stage->tensor, region.element);
   tw_enter_site(lowering, node->place);
   for (int i = 0; i < box.count; i++) {

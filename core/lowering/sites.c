@@ -50,6 +50,10 @@ bool tw_stage_node_is_output(const TwStageNode *node) {
   return node->stage->kind == TW_STAGE_COMPUTED && node->stage->tensor->kind == TW_TENSOR_OUTPUT;
 }
 
+bool tw_stage_node_is_read_copy(const TwStageNode *node) {
+  return !node->stage->definition && !node->host;
+}
+
 bool tw_stage_node_is_reduction(const TwStageNode *node) {
   return node->stage->roots.count > node->stage->spatial_count;
 }
@@ -114,4 +118,28 @@ TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *te
     if (all.at[i]->tensor == tensor)
       tw_append(arena, &loads, all.at[i]);
   return loads;
+}
+
+static void add_different_loads(TwArena *arena, const TwExpr *expr, const TwTensor *tensor,
+                                TwExprs *loads) {
+  if (expr->op == TW_OP_LOAD && expr->tensor == tensor && tw_exprs_find(*loads, expr) < 0)
+    tw_append(arena, loads, expr);
+  for (int i = 0; i < expr->args.count; i++)
+    add_different_loads(arena, expr->args.at[i], tensor, loads);
+}
+
+TwExprs tw_list_different_loads(TwArena *arena, const TwExpr *value, const TwTensor *tensor) {
+  TwExprs loads = {0};
+  add_different_loads(arena, value, tensor, &loads);
+  return loads;
+}
+
+static const TwExpr *drop_alias(const TwExpr *expr, void *arena) {
+  return expr->op == TW_OP_LOAD && expr->tensor->holds
+             ? tw_load(arena, expr->tensor->holds, expr->args)
+             : expr;
+}
+
+const TwExpr *tw_expr_drop_aliases(TwArena *arena, const TwExpr *expr) {
+  return tw_expr_rewrite(expr, &(TwRewriter){arena, .after_expr = drop_alias, .data = arena});
 }

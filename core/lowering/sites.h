@@ -51,6 +51,9 @@ struct TwStageNode {
   /* Its definition, in terms of its roots and with inlined stages written out. A copy has none. */
   const TwExpr *value;
   TwExprs conditions;
+  /* A cache_read or a pack: the value of the element `element_vars`, which is mostly a load. */
+  TwVars element_vars;
+  const TwExpr *element_value;
   const TwSite *place;
   const TwSite *store;
   const TwSite **sites; /* one for each loop, then that of its store */
@@ -87,6 +90,8 @@ const TwStageNode *tw_stage_node_get_leader(const TwStageNode *node);
 int tw_stage_node_match_dimension(const TwStageNode *node, const TwStageNode *ancestor,
                                   int dimension);
 bool tw_stage_node_is_output(const TwStageNode *node);
+/* Whether it is a cache_read or a pack. */
+bool tw_stage_node_is_read_copy(const TwStageNode *node);
 bool tw_stage_node_is_reduction(const TwStageNode *node);
 /* The variables of its loops inside `level`. */
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
@@ -104,3 +109,7 @@ const TwStageRead *tw_stage_node_find_read(const TwStageNode *node, const TwTens
  * follows that stage directly. Else NULL. */
 const TwStageNode *tw_read_find_follower(const TwStageRead *read);
 TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *tensor);
+/* In the order in which they are written, which is how `read=` counts them. */
+TwExprs tw_list_different_loads(TwArena *arena, const TwExpr *value, const TwTensor *tensor);
+/* With loads of the kernel's tensors for those of their aliases: see sources.c. */
+const TwExpr *tw_expr_drop_aliases(TwArena *arena, const TwExpr *expr);

@@ -60,6 +60,12 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
       expr->op == TW_OP_LOAD ? tw_stage_node_find_read(redirection->reader, expr->tensor) : NULL;
   if (!read || !read->source)
     return expr;
+  const TwStageNode *reader = redirection->reader;
+  TwExprs position = tw_get_region(lowering, reader)->source_position;
+  if (position.count > 0 && read == reader->reads.at)
+    return load_from(lowering, read->source,
+                     substitute_all(lowering->arena, position, reader->stage->roots,
+                                    tw_get_loops(lowering, reader)->coordinates));
   const TwStageNode *follower = tw_read_find_follower(read);
   const TwStageNode *holder =
       follower ? tw_stage_node_find_holder(read->source, follower->host_level) : read->source;

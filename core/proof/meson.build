@@ -5,6 +5,7 @@ core_sources += files(
   'calls.c',
   'canonical.c',
   'coverage.c',
+  'gathers.c',
   'loads.c',
   'proof.c',
   'prover.c',

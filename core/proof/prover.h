@@ -89,6 +89,8 @@ typedef struct {
   TW_LIST(TwAccessSite *) sites;
   TW_LIST(TwProvedBuffer *) buffers;
   GHashTable *definitions; /* from tensors */
+  TwExprs patterns;        /* of gathers, and the tensor that each defines */
+  TwTensors gathered;
   TwFault fault;
 } TwProver;
 

@@ -13,6 +13,7 @@
 #include "core/proof/sites.h"
 
 #include "core/proof/calls.h"
+#include "core/proof/gathers.h"
 #include "core/proof/loads.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
@@ -106,10 +107,13 @@ static bool add_write(TwProver *prover, const TwAccessSite *site, TwAccessSite p
   TwAccess *write = tw_new(prover->arena, TwAccess);
   write->site = site;
   write->buffer = tw_site_find_buffer(site, store->store.buffer);
-  write->tensor = claim ? claim->tensor : NULL;
-  write->points = tw_set_keep(prover->arena, tw_list_points(&part.affine, isl_set_copy(part.domain),
-                                                            store->store.indices,
-                                                            claim ? claim->element : (TwExprs){0}));
+  const TwExpr *element = claim ? tw_load(prover->arena, claim->tensor, claim->element) : NULL;
+  if (element && site->origin.role == TW_ROLE_COPY)
+    element = tw_name_gathered(prover, element);
+  write->tensor = element ? element->tensor : NULL;
+  write->points = tw_set_keep(
+      prover->arena, tw_list_points(&part.affine, isl_set_copy(part.domain), store->store.indices,
+                                    element ? element->args : (TwExprs){0}));
   write->is_zero = !claim && value->op == TW_OP_CONST && value->value.i == 0;
   write->written = tw_new_array(prover->arena, isl_set *, site->loops.count + 1);
   tw_append(prover->arena, &write->buffer->writes, write);

@@ -9,7 +9,8 @@
  * from a buffer gives a read, here "p[ii] holds P[4 * io + ii]", for reads.c to check. Under a
  * select, `and` or `or`, all this is asked only where the operand is evaluated.
  *
- * A stage that the nest never loads was inlined, so its definition is substituted first. Only
+ * A stage that the nest never loads was inlined, so its definition is substituted first. So is,
+ * later, that of a stage which the nest loads only elsewhere, as from a copy of it. Only
  * inside the call of an intrinsic may operands commute. A padded term of a reduction must
  * evaluate to the identity, given that its reads see filled zeros. */
 #include "core/proof/values.h"
@@ -17,6 +18,7 @@
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
+#include "core/proof/gathers.h"
 #include "core/proof/loads.h"
 #include "core/proof/reads.h"
 
@@ -59,6 +61,42 @@ static bool is_same_source(const TwTensor *buffer, const TwTensor *tensor) {
   return tw_tensor_held(buffer) == tensor || tw_tables_equal(buffer, tensor);
 }
 
+static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr);
+
+/* The definition of the element that `load` reads; NULL for a given tensor or a reduction. */
+static const TwExpr *define_element(TwProver *prover, const TwExpr *load) {
+  const TwTensorDefinition *definition = tw_prover_find_definition(prover, load->tensor);
+  if (!definition || definition->stage->reduction_axes.count > 0)
+    return NULL;
+  return tw_stage_instantiate(prover->arena, definition->stage,
+                              expand_inlined(prover, definition->stage->value), load->args,
+                              (TwExprs){0});
+}
+
+typedef struct {
+  TwProver *prover;
+  TwExprs present; /* the loads of the actual expression */
+} Absence;
+
+static const TwExpr *expand_if_absent(const TwExpr *expr, void *data) {
+  const Absence *absence = data;
+  if (expr->op != TW_OP_LOAD)
+    return NULL;
+  for (int i = 0; i < absence->present.count; i++)
+    if (is_same_source(absence->present.at[i]->tensor, expr->tensor))
+      return expr;
+  const TwExpr *value = define_element(absence->prover, expr);
+  TwRewriter rewriter = {absence->prover->arena, .before_expr = expand_if_absent, .data = data};
+  return value ? tw_expr_rewrite(value, &rewriter) : expr;
+}
+
+/* Puts its definition for each stage that `wanted` loads, and `actual` does not. */
+static const TwExpr *expand_absent(TwProver *prover, const TwExpr *actual, const TwExpr *wanted) {
+  Absence absence = {prover, tw_expr_list_loads(prover->arena, actual)};
+  return tw_expr_rewrite(
+      wanted, &(TwRewriter){prover->arena, .before_expr = expand_if_absent, .data = &absence});
+}
+
 static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwExpr *load) {
   TwExprs candidates = tw_expr_list_loads(matcher.prover->arena, resolver->wanted);
   bool is_tried = false;
@@ -99,6 +137,8 @@ static const TwExpr *resolve_index(Matcher matcher, const TwExpr *actual, const 
 
 static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
+  if (tw_expr_needs_data(wanted))
+    wanted = expand_absent(matcher.prover, actual, wanted);
   actual = resolve_index(matcher, actual, wanted);
   if (!actual || tw_same_canonical(arena, actual, wanted))
     return actual != NULL;
@@ -111,6 +151,12 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
 static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
+  const TwExpr *gathered = tw_find_gathered(matcher.prover, buffer, wanted);
+  TwExprs element = tw_list_copy(arena, wanted->args);
+  for (int i = 0; i < element.count; i++)
+    if (tw_expr_needs_data(element.at[i]))
+      element.at[i] = expand_absent(matcher.prover, actual, element.at[i]);
+  wanted = gathered ? gathered : tw_expr_with_args(arena, wanted, element);
   TwExprs address = tw_list_copy(arena, actual->args);
   for (int i = 0; i < address.count; i++)
     if (!(address.at[i] = resolve_index(matcher, address.at[i], wanted)))
@@ -228,6 +274,12 @@ static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   wanted = strip_widening(wanted);
   if (actual->type != wanted->type && !(is_wide(actual) && is_wide(wanted)))
     return differ(matcher, wanted);
+  if (wanted->op == TW_OP_LOAD &&
+      (actual->op != TW_OP_LOAD || !is_same_source(actual->tensor, wanted->tensor))) {
+    const TwExpr *value = define_element(matcher.prover, wanted);
+    if (value)
+      return match(matcher, actual, value);
+  }
   if (actual->op == TW_OP_LOAD && wanted->op == TW_OP_LOAD)
     return match_load(matcher, actual, wanted);
   if (actual->type == TW_INDEX || wanted->type == TW_INDEX)
@@ -237,8 +289,6 @@ static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
     return match_operation(matcher, actual, wanted);
   return tw_same_canonical(matcher.prover->arena, actual, wanted) || differ(matcher, wanted);
 }
-
-static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr);
 
 static const TwExpr *expand_load(const TwExpr *expr, void *data) {
   TwProver *prover = data;

@@ -58,12 +58,20 @@ bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error) {
   if (!read_cache(plan, step, &cache, error))
     return false;
   const TwPlanStage *source = tw_plan_find_stage(plan, step->words.at[0].text);
-  if (source && (source->kind == TW_STAGE_PACK || source->kind == TW_STAGE_WRITE_BACK))
+  if (source && source->kind == TW_STAGE_WRITE_BACK)
     return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[0].where,
-                   _("%s is a pack or a write cache, which cannot be copied again; copy %s, the "
-                     "inner copy first"),
-                   source->name, source->tensor->name);
-  for (int i = 0; i < cache.tensor->shape.count; i++)
+                   _("%s is a write cache, which only %s and its epilogues read"), source->name,
+                   source->tensor->name);
+  int rank = cache.tensor->shape.count;
+  if (source && source->kind == TW_STAGE_PACK) {
+    cache.kind = TW_STAGE_PACK;
+    cache.copied_pack = source->name;
+    cache.layout_step = source->layout_step;
+    cache.chosen_reader = source->chosen_reader;
+    cache.chosen_read = source->chosen_read;
+    rank = source->roots.count;
+  }
+  for (int i = 0; i < rank; i++)
     tw_plan_add_root(plan->arena, &cache, tw_arena_printf(plan->arena, "d%d", i), false);
   tw_plan_put(plan, plan->stages.count, cache);
   return true;

@@ -9,17 +9,32 @@ static void add_once(TwArena *arena, TwStrings *names, const char *name) {
   tw_append(arena, names, name);
 }
 
-/* What its definition names, or the cache that stands in; then caches of what is inlined in it. */
+static bool is_read_as_alias(const TwStageNode *node, const TwTensor *tensor) {
+  for (int i = 0; node && i < node->reads.count; i++)
+    if (node->reads.at[i].tensor->holds == tensor)
+      return true;
+  return false;
+}
+
+/* What its definition names, or the cache that stands in; then caches of what is inlined in it, and
+ * what the index of a pack reads. */
 static TwStrings list_reads(TwArena *arena, const TwPlanStage *stage, const TwStageNode *node) {
   TwStrings names = {0};
   TwTensors tensors = stage->reads;
   for (int i = 0; i < tensors.count; i++) {
     const TwStageRead *read = node ? tw_stage_node_find_read(node, tensors.at[i]) : NULL;
-    add_once(arena, &names, read && read->source ? read->source->stage->name : tensors.at[i]->name);
+    if (read || !is_read_as_alias(node, tensors.at[i]))
+      add_once(arena, &names,
+               read && read->source ? read->source->stage->name : tensors.at[i]->name);
   }
-  for (int i = 0; node && i < node->reads.count; i++)
-    if (node->reads.at[i].source && !node->reads.at[i].source->stage->definition)
-      add_once(arena, &names, node->reads.at[i].source->stage->name);
+  bool only_copies =
+      node && node->element_value && node->element_value->op == TW_OP_LOAD &&
+      (tw_stage_node_find_read(node, stage->tensor) || is_read_as_alias(node, stage->tensor));
+  for (int i = 0; node && i < node->reads.count; i++) {
+    TwStageRead read = node->reads.at[i];
+    if (only_copies || (read.source && !read.source->stage->definition))
+      add_once(arena, &names, read.source ? read.source->stage->name : read.tensor->name);
+  }
   return names;
 }
 

@@ -5,8 +5,16 @@
 #include "core/lowering/lower.h"
 #include "core/schedule/effects.h"
 
-/* `cache` is a cache_read where the pack is to be. */
-static bool find_layout(TwPlan *plan, const TwPlanStage *cache, TwVars *layout, GError **error) {
+/* Leaves the pack with no loops. */
+static bool find_layout(TwPlan *plan, TwPlanStage *cache, TwVars *layout, GError **error) {
+  cache->kind = TW_STAGE_PACK;
+  cache->roots = cache->layout = (TwVars){0};
+  cache->loops = (TwPlanLoops){0};
+  cache->relations = (TwRelations){0};
+  cache->storage_order = (TwInts){0};
+  cache->tensorization = (TwTensorization){0};
+  cache->spatial_count = cache->layout_step = 0;
+  cache->copied_pack = NULL;
   tw_plan_find_guests(plan);
   if (!tw_lower_layout(plan, cache, layout, error))
     return false;
@@ -22,18 +30,7 @@ static int find_var(TwVars vars, const TwVar *var) {
   return -1;
 }
 
-static void remove_loops(TwPlanStage *stage) {
-  stage->roots = (TwVars){0};
-  stage->loops = (TwPlanLoops){0};
-  stage->relations = (TwRelations){0};
-  stage->storage_order = (TwInts){0};
-  stage->tensorization = (TwTensorization){0};
-  stage->spatial_count = 0;
-}
-
 static void start_afresh(TwArena *arena, TwPlanStage *pack, TwVars layout, int step) {
-  remove_loops(pack);
-  pack->kind = TW_STAGE_PACK;
   pack->layout = layout;
   pack->layout_step = step;
   for (int i = 0; i < layout.count; i++)
@@ -41,12 +38,21 @@ static void start_afresh(TwArena *arena, TwPlanStage *pack, TwVars layout, int s
                      false);
 }
 
+static bool choose_read(TwPlan *plan, const TwStep *step, TwPlanStage *pack, GError **error) {
+  const TwWord *reader = tw_step_find_option(step, "reader");
+  const TwWord *read = tw_step_find_option(step, "read");
+  const TwPlanStage *stage = reader ? tw_word_find_stage(plan, reader, error) : NULL;
+  if (stage)
+    pack->chosen_reader = stage->name;
+  return (!reader || stage) && (!read || tw_word_read_count(read, &pack->chosen_read, error));
+}
+
 bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
   if (!tw_apply_cache_read(plan, step, error))
     return false;
   TwPlanStage *pack = tw_plan_edit(plan, plan->stages.at[plan->stages.count - 1]);
   TwVars layout;
-  if (!find_layout(plan, pack, &layout, error))
+  if (!choose_read(plan, step, pack, error) || !find_layout(plan, pack, &layout, error))
     return false;
   start_afresh(plan->arena, pack, layout, step->number);
   return true;
@@ -54,10 +60,11 @@ bool tw_apply_pack(TwPlan *plan, const TwStep *step, GError **error) {
 
 /* Whether anything but its own marks and splits depends on its loops. */
 static bool has_guests(const TwPlan *plan, const TwPlanStage *pack) {
-  bool found = pack->shared_loop;
+  bool found = pack->shared_loop || pack->copied_pack;
   for (int i = 0; i < plan->stages.count; i++) {
     const TwPlanStage *other = plan->stages.at[i];
-    found |= tw_plan_stage_find_level(pack, other->place) >= 0 ||
+    found |= g_strcmp0(other->copied_pack, pack->name) == 0 ||
+             tw_plan_stage_find_level(pack, other->place) >= 0 ||
              tw_plan_stage_find_level(pack, other->store_place) >= 0 ||
              tw_plan_stage_find_level(pack, other->partner_loop) >= 0;
   }
@@ -118,10 +125,6 @@ bool tw_lay_out_again(TwPlan *plan, TwPlanStage *pack, const TwStep *step, GErro
   if (has_guests(plan, pack))
     return true; /* lowering judges whether the layout that it has will do */
   TwPlanStage old = *pack;
-  remove_loops(pack);
-  pack->kind = TW_STAGE_CACHE_READ;
-  for (int i = 0; i < pack->tensor->shape.count; i++)
-    tw_plan_add_root(plan->arena, pack, "d", false);
   TwVars layout;
   if (!find_layout(plan, pack, &layout, error))
     return false;
