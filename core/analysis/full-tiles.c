@@ -16,10 +16,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 
-enum {
-  MOST_HOISTED_IN_A_ROW = 5, /* each doubles the code; deeper tests stay at their tiles */
-  LARGEST_REGISTER_TILE = 1024,
-};
+enum { MOST_HOISTED_IN_A_ROW = 5 }; /* each doubles the code; deeper tests stay at their tiles */
 
 typedef enum { KEEP, FILL, SHORTEN_UNROLLED, SHORTEN_ALL } Change;
 
@@ -192,29 +189,9 @@ typedef struct {
   bool found;
 } Test;
 
-static bool is_in_scope(const TwFacts *facts, const TwExpr *expr) {
-  for (int i = 0; i < expr->args.count; i++)
-    if (!is_in_scope(facts, expr->args.at[i]))
-      return false;
-  return expr->op != TW_OP_VAR || tw_facts_knows_var(facts, expr->var);
-}
-
-/* An accumulator stays in registers only if the full tile has a copy of its own. */
-static bool fits_registers(const TwTensor *buffer) {
-  int64_t size = 1;
-  for (int i = 0; i < buffer->shape.count; i++) {
-    int64_t extent = 0;
-    if (!tw_expr_is_int(buffer->shape.at[i], &extent) ||
-        extent > LARGEST_REGISTER_TILE / MAX(size, 1))
-      return false;
-    size *= extent;
-  }
-  return true;
-}
-
 static bool find_ready_test(const TwStmt *stmt, void *data) {
   Test *test = data;
-  if (stmt->kind == TW_STMT_ALLOC && !fits_registers(stmt->alloc.buffer))
+  if (stmt->kind == TW_STMT_ALLOC && !tw_fits_registers(stmt->alloc.buffer))
     return false;
   if (test->found || !is_tile(stmt))
     return !test->found && stmt->kind != TW_STMT_CALL;
@@ -222,7 +199,7 @@ static bool find_ready_test(const TwStmt *stmt, void *data) {
   test->origin = (TwOrigin){stmt->origin.stage, NULL, stmt->origin.step, stmt->origin.role};
   test->found = test->conditions.count > 0;
   for (int i = 0; i < test->conditions.count; i++)
-    test->found = test->found && is_in_scope(test->facts, test->conditions.at[i]);
+    test->found = test->found && tw_is_in_scope(test->facts, test->conditions.at[i]);
   return false;
 }
 
@@ -312,7 +289,7 @@ static const TwStmt *separate_child(TwFacts *facts, const TwStmt *stmt, void *ho
  * search again at each of them would take time quadratic in the number of stages. */
 static const TwStmt *skip_searched(TwFacts *facts, const TwStmt *stmt, void *hoisted) {
   bool was_searched = stmt->kind == TW_STMT_BLOCK ||
-                      (stmt->kind == TW_STMT_ALLOC && fits_registers(stmt->alloc.buffer));
+                      (stmt->kind == TW_STMT_ALLOC && tw_fits_registers(stmt->alloc.buffer));
   return was_searched ? tw_rewrite_children(facts, stmt, skip_searched, hoisted)
                       : separate_child(facts, stmt, hoisted);
 }
@@ -326,7 +303,7 @@ static const TwStmt *separate(TwFacts *facts, const TwStmt *stmt, int hoisted) {
   if (find_test(facts, stmt, hoisted, &test))
     return write_both_versions(&test, stmt, hoisted);
   if (hoisted < MOST_HOISTED_IN_A_ROW && stmt->kind == TW_STMT_ALLOC &&
-      fits_registers(stmt->alloc.buffer))
+      tw_fits_registers(stmt->alloc.buffer))
     return skip_searched(facts, stmt, &hoisted);
   return tw_rewrite_children(facts, stmt, separate_child, &hoisted);
 }

@@ -177,6 +177,21 @@ const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack) {
                    tw_linear_to_expr(arena, large));
 }
 
+TwLinear tw_slack_clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var) {
+  for (int i = 0; i < slack.terms.count; i++) {
+    TwTerm term = slack.terms.at[i];
+    int64_t divisor = 0;
+    if (ABS(term.factor) != 1 || !tw_is_quotient(term.atom) || !tw_expr_uses_var(term.atom, var) ||
+        !tw_is_division_by_constant(term.atom, &divisor) || divisor > G_MAXINT16)
+      continue;
+    TwLinear rest = tw_linear_replace(arena, slack, i, tw_int(arena, 0));
+    TwLinear cleared = {.constant = term.factor < 0 ? divisor - 1 : 0};
+    collect(arena, &cleared, term.atom->args.at[0], term.factor);
+    return tw_linear_add(arena, cleared, rest, divisor);
+  }
+  return slack;
+}
+
 const TwExpr *tw_find_first_failure(TwArena *arena, const TwExpr *condition, const TwVar *var) {
   TwLinear slack;
   int64_t factor = 0;
@@ -257,6 +272,20 @@ bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor) {
 
 bool tw_is_quotient(const TwExpr *expr) {
   return expr->op == TW_OP_DIV || expr->op == TW_OP_QUOT;
+}
+
+bool tw_is_division_pair(TwArena *arena, const TwExpr *quotient, const TwExpr *remainder) {
+  if (!tw_is_quotient(quotient) || (remainder->op != TW_OP_MOD && remainder->op != TW_OP_REM) ||
+      !tw_expr_equal(quotient->args.at[1], remainder->args.at[1]))
+    return false;
+  int64_t divisor = 0;
+  if (!tw_is_division_by_constant(remainder, &divisor))
+    return tw_expr_equal(quotient->args.at[0], remainder->args.at[0]);
+  TwLinear gap = subtract(arena, quotient->args.at[0], remainder->args.at[0]);
+  for (int i = 0; i < gap.terms.count; i++)
+    if (gap.terms.at[i].factor % divisor != 0)
+      return false;
+  return gap.constant % divisor == 0;
 }
 
 bool tw_is_index_sum(const TwExpr *expr) {

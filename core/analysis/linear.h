@@ -35,6 +35,10 @@ bool tw_linear_slack(TwArena *arena, const TwExpr *comparison, TwLinear *slack);
 /* The reverse, with no negative term on either side. */
 const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack);
 
+/* A slack that is 0 or more in the same places, in which a quotient of `var` by a constant is
+ * multiplied out if that is exact: x / 3 - 1 gives x - 3. */
+TwLinear tw_slack_clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var);
+
 /* For a condition that holds only up to some value of `var`: the first value at which it fails.
  * NULL for any other. */
 const TwExpr *tw_find_first_failure(TwArena *arena, const TwExpr *condition, const TwVar *var);
@@ -51,6 +55,8 @@ const TwExpr *tw_ceil_div(TwArena *arena, const TwExpr *expr, int64_t divisor);
 /* Whether it is a DIV, MOD, QUOT or REM by a constant above 0. */
 bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor);
 bool tw_is_quotient(const TwExpr *expr);
+/* Whether they are x / d and y % d, where x and y differ by a multiple of d. */
+bool tw_is_division_pair(TwArena *arena, const TwExpr *quotient, const TwExpr *remainder);
 /* Whether it adds or subtracts scalar indices. */
 bool tw_is_index_sum(const TwExpr *expr);
 int64_t tw_int_floor_div(int64_t a, int64_t b);

@@ -2,6 +2,8 @@
 
 #include "core/analysis/linear.h"
 
+enum { LARGEST_REGISTER_TILE = 1024 };
+
 const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRewrite rewrite,
                                   void *data) {
   TwArena *arena = tw_facts_get_arena(facts);
@@ -36,6 +38,25 @@ const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index
   if (test->lanes > 1)
     return NULL;
   return expr->op == TW_OP_OR || index == 2 ? tw_negate(arena, test) : test;
+}
+
+bool tw_is_in_scope(const TwFacts *facts, const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (!tw_is_in_scope(facts, expr->args.at[i]))
+      return false;
+  return expr->op != TW_OP_VAR || tw_facts_knows_var(facts, expr->var);
+}
+
+bool tw_fits_registers(const TwTensor *buffer) {
+  int64_t size = 1;
+  for (int i = 0; i < buffer->shape.count; i++) {
+    int64_t extent = 0;
+    if (!tw_expr_is_int(buffer->shape.at[i], &extent) ||
+        extent > LARGEST_REGISTER_TILE / MAX(size, 1))
+      return false;
+    size *= extent;
+  }
+  return true;
 }
 
 const char *tw_loop_get_name(TwArena *arena, const TwStmt *loop) {

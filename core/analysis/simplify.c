@@ -38,24 +38,25 @@ static const TwExpr *simplify_extreme(TwFacts *facts, TwOp op, const TwExpr *a, 
   return tw_join_operands(arena, rivals, op);
 }
 
-static bool is_quotient_of(const TwExpr *atom, const TwExpr *remainder) {
-  return tw_is_quotient(atom) && tw_expr_equal(atom->args.at[0], remainder->args.at[0]) &&
-         tw_expr_equal(atom->args.at[1], remainder->args.at[1]);
-}
-
-/* Whether `term` is `factor` * d * (x / d), for the remainder x % d. */
-static bool completes(TwFacts *facts, TwTerm term, const TwExpr *remainder, int64_t factor) {
+/* The x for which `term` is `factor` * d * (x / d), and the remainder is x % d; or NULL. */
+static const TwExpr *find_dividend(TwFacts *facts, TwTerm term, const TwExpr *remainder,
+                                   int64_t factor) {
+  TwArena *arena = tw_facts_get_arena(facts);
   const TwExpr *divisor = remainder->args.at[1];
   int64_t constant = 0;
-  if (tw_is_division_by_constant(remainder, &constant))
-    return is_quotient_of(term.atom, remainder) && term.factor % constant == 0 &&
-           term.factor / constant == factor;
+  if (tw_is_division_by_constant(remainder, &constant)) {
+    bool completes = term.factor % constant == 0 && term.factor / constant == factor &&
+                     tw_is_division_pair(arena, term.atom, remainder);
+    return completes ? term.atom->args.at[0] : NULL;
+  }
   if (term.atom->op != TW_OP_MUL || term.factor != factor)
-    return false;
+    return NULL;
   const TwExpr *const *args = term.atom->args.at;
-  int quotient = is_quotient_of(args[1], remainder);
-  return is_quotient_of(args[quotient], remainder) && tw_expr_equal(args[!quotient], divisor) &&
-         tw_facts_prove_le(facts, tw_int(tw_facts_get_arena(facts), 1), divisor);
+  int quotient = tw_is_division_pair(arena, args[1], remainder);
+  bool completes = tw_is_division_pair(arena, args[quotient], remainder) &&
+                   tw_expr_equal(args[!quotient], divisor) &&
+                   tw_facts_prove_le(facts, tw_int(arena, 1), divisor);
+  return completes ? remainder->args.at[0] : NULL;
 }
 
 /* d * (x / d) + x % d is x. */
@@ -66,10 +67,11 @@ static TwLinear rejoin_divisions(TwFacts *facts, TwLinear sum) {
     if (rest.atom->op != TW_OP_MOD && rest.atom->op != TW_OP_REM)
       continue;
     for (int j = 0; j < sum.terms.count; j++) {
-      if (!completes(facts, sum.terms.at[j], rest.atom, rest.factor))
+      const TwExpr *dividend = find_dividend(facts, sum.terms.at[j], rest.atom, rest.factor);
+      if (!dividend)
         continue;
       TwLinear whole = {.terms = {.at = &sum.terms.at[j], .count = 1}};
-      TwLinear joined = tw_linear_replace(arena, sum, i, rest.atom->args.at[0]);
+      TwLinear joined = tw_linear_replace(arena, sum, i, dividend);
       return rejoin_divisions(facts, tw_linear_add(arena, joined, whole, -1));
     }
   }

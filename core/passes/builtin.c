@@ -4,6 +4,7 @@
 #include "core/analysis/simplify.h"
 #include "core/intrinsics/select.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/borders.h"
 #include "core/passes/specialize.h"
 
 /* The two shapes that most built-in passes have. A pass's `data` points at one. */
@@ -55,6 +56,8 @@ static const TwPass standard[] = {
      ON_BODY(tw_simplify_stmt), .opt_level = 1},
     {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),
      ON_BODY(tw_separate_full_tiles), .is_essential = true, .is_pinned = true},
+    {"separate_borders", N_("Gives the interior loops of its own, with no clamps or tests."),
+     ON_BODY(tw_separate_borders), .opt_level = 2, .is_pinned = true},
     {"select_intrinsics", N_("Picks the target's C text for each abstract call."),
      FOR_TARGET(select_intrinsics), .is_essential = true, .is_pinned = true,
      .establishes = TW_FORM_SELECTED},
@@ -62,7 +65,7 @@ static const TwPass standard[] = {
      FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
      FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
-    {"partition_loops", N_("Takes the test for a full tile out of its loop."),
+    {"partition_loops", N_("Takes the tests for full tiles and borders out of their loops."),
      ON_BODY(tw_partition_loops), .opt_level = 2, .is_pinned = true},
     {"promote_accumulators", N_("Keeps in registers what a loop updates in every iteration."),
      FOR_TARGET(tw_promote_accumulators), .opt_level = 2, .is_pinned = true},

@@ -13,6 +13,8 @@ typedef struct {
 } Case;
 
 #define VECTORIZE "split B.i 8 -> o v\nvectorize B.v"
+/* The tests of rows stay in the vectors. */
+#define ROWS_INSIDE VECTORIZE "\nreorder B o j v\npass separate_borders enabled=false"
 #define MATMUL                                                                                     \
   "(X: f32[M, K], W: f32[K, N]) -> C {\nsample M = 13, N = 70, K = 5\n"                            \
   "C[i < M, j < N] = sum(k < K, X[i, k] * W[k, j])"
@@ -40,16 +42,17 @@ static const Case cases[] = {
      "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m and A[j, i] > 0, 1.0, 2.0)",
      VECTORIZE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
     {"uniform-guard-of-a-cast-bool",
-     "(A: bool[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, i8(A[j, i]), 1)",
-     "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_i8x8 \\*\\)&B", 1, NULL},
+     "(A: bool[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, i8(A[j, i]), 1)", ROWS_INSIDE,
+     "\\*\\(tw_i8x8 \\*\\)&B", 1, NULL},
     {"uniform-guard-of-arithmetic",
      "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, A[j, i] * 2, 1) + "
      "select(j > 0, -(A[j - 1, i] + 1), 0) + f32(select(j == 0, 3, ~(u32(A[j - 1, i]) >> 1)) & 7)",
-     "split B.i 8 -> o v\nreorder B o j v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+     ROWS_INSIDE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
     {"guarded-bool-that-was-never-written",
      "(A: f32[n + 1]) -> B {\nP[i < n + 1] = A[i] > 0\n"
      "B[i < n] = select(i >= 1, f32(P[i - 1]) + 1, 0) * f32(P[i + 1])",
-     VECTORIZE "\nstore_at P root\ncompute_at P B.o", "int8_t \\*\\)&P", 16, NULL},
+     VECTORIZE "\nstore_at P root\ncompute_at P B.o\npass separate_borders enabled=false",
+     "int8_t \\*\\)&P", 16, NULL},
     {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc = ", 1, NULL},
     {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8\\(", 2,
      "B.v pow lane"},

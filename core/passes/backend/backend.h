@@ -31,8 +31,8 @@ const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTar
 const char *tw_explain_scalar_store(TwArena *arena, const TwFunc *nest, const TwStmt *loop,
                                     const TwStmt *store, int vector_bytes);
 
-/* Where a loop only chooses between its full tiles and the short one after them, runs them as two
- * loops with no test. */
+/* Where a loop only chooses between its earlier and its later iterations, such as full tiles and
+ * the short one, or a border and the interior, runs them as loops of their own with no test. */
 const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body);
 
 /* Holds the elements that a loop updates in every iteration in a small buffer with constant

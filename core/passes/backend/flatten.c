@@ -2,6 +2,7 @@
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/fused.h"
 
 enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
 
@@ -25,22 +26,12 @@ static FlatLayout find_layout(const Flattener *flattener, const TwTensor *tensor
   return layout ? *layout : (FlatLayout){tensor, tensor->shape};
 }
 
-/* x / n * n + x % n is x, which undoes a fuse. An access shows that its extent n is not 0. */
-static const TwExpr *rejoin(const TwExpr *row, const TwExpr *extent, const TwExpr *column) {
-  bool is_pair = tw_is_quotient(row) && (column->op == TW_OP_MOD || column->op == TW_OP_REM) &&
-                 tw_expr_equal(row->args.at[0], column->args.at[0]) &&
-                 tw_expr_equal(row->args.at[1], extent) &&
-                 tw_expr_equal(column->args.at[1], extent);
-  return is_pair ? row->args.at[0] : NULL;
-}
-
 /* ((i0 * n1) + i1) * n2 + i2, with constant extents multiplied out. */
 static const TwExpr *scalar_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
   const TwExpr *offset = tw_int(arena, 0);
   for (int i = 0; i < indices.count; i++) {
     const TwExpr *rows = tw_mul(arena, offset, extents.at[i]);
-    const TwExpr *whole = rejoin(offset, extents.at[i], indices.at[i]);
-    offset = tw_linear_normalize(arena, whole ? whole : tw_add(arena, rows, indices.at[i]));
+    offset = tw_linear_normalize(arena, tw_add(arena, rows, indices.at[i]));
   }
   return offset;
 }
@@ -49,9 +40,8 @@ static const TwExpr *gathered_offset(TwArena *arena, TwExprs extents, TwExprs in
   const TwExpr *offset = indices.at[0];
   for (int i = 1; i < indices.count; i++) {
     const TwExpr *extent = tw_broadcast(arena, extents.at[i], offset->lanes);
-    const TwExpr *whole = rejoin(offset, extent, indices.at[i]);
     const TwExpr *rows = tw_binary(arena, TW_OP_MUL, offset, extent);
-    offset = whole ? whole : tw_binary(arena, TW_OP_ADD, rows, indices.at[i]);
+    offset = tw_binary(arena, TW_OP_ADD, rows, indices.at[i]);
   }
   return offset;
 }
@@ -85,15 +75,17 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
   const Flattener *flattener = data;
   TwFacts *facts = flattener->facts;
   TwArena *arena = flattener->arena;
-  TwExprs args = tw_list_copy(arena, expr->args);
+  bool is_access = expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS;
+  FlatLayout layout = is_access ? find_layout(flattener, expr->tensor) : (FlatLayout){0};
+  TwExprs args =
+      tw_list_copy(arena, is_access ? tw_undo_fuses(facts, layout.tensor, expr->args) : expr->args);
   for (int i = 0; i < args.count; i++) {
     int depth = tw_facts_depth(facts);
     tw_facts_assume(facts, tw_operand_get_guard(arena, expr, i));
     args.at[i] = flatten_expr(args.at[i], data);
     tw_facts_drop_to(facts, depth);
   }
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS) {
-    FlatLayout layout = find_layout(flattener, expr->tensor);
+  if (is_access) {
     const TwExpr *offset = find_offset(arena, layout.extents, args);
     return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
   }
@@ -175,6 +167,22 @@ static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
   return tw_alloc(arena, stmt->origin, buffer, body);
 }
 
+/* In the element that the statement writes or prefetches, or in the operands of its call. */
+static const TwStmt *undo_own_fuses(const Flattener *flattener, const TwStmt *stmt) {
+  TwStmt *copy = tw_clone(flattener->arena, TwStmt, stmt);
+  if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
+    const TwTensor *tensor = find_layout(flattener, stmt->store.buffer).tensor;
+    copy->store.indices = tw_undo_fuses(flattener->facts, tensor, stmt->store.indices);
+  } else if (stmt->kind == TW_STMT_CALL) {
+    copy->call.operands = tw_list_copy(flattener->arena, stmt->call.operands);
+    for (int i = 0; i < copy->call.operands.count; i++) {
+      TwOperand *operand = &copy->call.operands.at[i];
+      operand->origin = tw_undo_fuses(flattener->facts, operand->buffer, operand->origin);
+    }
+  }
+  return copy;
+}
+
 static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data) {
   Flattener *flattener = data;
   TwArena *arena = flattener->arena;
@@ -183,8 +191,8 @@ static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data
   flattener->loop_depth += stmt->kind == TW_STMT_FOR;
   stmt = tw_rewrite_children(facts, strip(arena, stmt), flatten_stmt, data);
   flattener->loop_depth -= stmt->kind == TW_STMT_FOR;
-  stmt =
-      tw_stmt_rewrite_exprs(stmt, &(TwRewriter){arena, .before_expr = flatten_expr, .data = data});
+  stmt = tw_stmt_rewrite_exprs(undo_own_fuses(flattener, stmt),
+                               &(TwRewriter){arena, .before_expr = flatten_expr, .data = data});
   TwStmt *flat = tw_clone(arena, TwStmt, stmt);
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
     FlatLayout layout = find_layout(flattener, stmt->store.buffer);

@@ -4,25 +4,29 @@
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
-/* The first iteration in which the test fails, if it then fails in all the later ones; or NULL. */
-static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test) {
+/* The iteration at which the test stops holding for good, or with `starts` the one from which it
+ * holds for good; NULL if there is none. */
+static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test, bool starts) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwExprs conditions = tw_operands(arena, test, TW_OP_AND);
-  const TwExpr *cut = loop->end;
+  const TwExpr *cut = NULL;
   const TwExpr *steady = NULL;
   for (int i = 0; i < conditions.count; i++) {
-    const TwExpr *failure = tw_find_first_failure(arena, conditions.at[i], loop->var);
-    if (!tw_expr_uses_var(conditions.at[i], loop->var))
-      steady = tw_and(arena, steady, conditions.at[i]);
-    else if (failure)
-      cut = tw_min(arena, failure, cut);
+    const TwExpr *condition = conditions.at[i];
+    const TwExpr *turn =
+        tw_find_first_failure(arena, starts ? tw_negate(arena, condition) : condition, loop->var);
+    if (!tw_expr_uses_var(condition, loop->var))
+      steady = tw_and(arena, steady, condition);
+    else if (turn)
+      cut = cut ? (starts ? tw_max : tw_min)(arena, turn, cut) : turn;
     else
       return NULL;
   }
-  if (cut == loop->end)
+  if (!cut)
     return NULL;
-  cut = tw_max(arena, cut, loop->begin);
-  return tw_simplify(facts, steady ? tw_select(arena, steady, cut, loop->begin) : cut);
+  cut = tw_max(arena, tw_min(arena, cut, loop->end), loop->begin);
+  const TwExpr *never = starts ? loop->end : loop->begin;
+  return tw_simplify(facts, steady ? tw_select(arena, steady, cut, never) : cut);
 }
 
 /* The branch that a body ends in, if only prefetches come before it. */
@@ -35,25 +39,41 @@ static const TwStmt *find_branch(TwArena *arena, const TwStmt *body, const TwStm
     *prefetches = tw_block(arena, before);
     body = body->block.at[before.count];
   }
-  return body->kind == TW_STMT_IF && body->branch.otherwise ? body : NULL;
+  return body->kind == TW_STMT_IF ? body : NULL;
 }
 
-static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
+static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt);
+
+static const TwStmt *write_part(TwFacts *facts, const TwStmt *stmt, const TwExpr *begin,
+                                const TwExpr *end, const TwStmt *body) {
+  if (tw_stmt_is_empty(body))
+    return NULL;
+  TwFor part = stmt->loop;
+  part.begin = begin;
+  part.end = end;
+  return cut_loop(facts, tw_for(tw_facts_get_arena(facts), stmt->origin, part, body));
+}
+
+static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt) {
   TwArena *arena = tw_facts_get_arena(facts);
-  stmt = tw_rewrite_children(facts, stmt, partition, data);
   const TwStmt *prefetches = NULL;
   const TwStmt *branch =
       tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) ? find_branch(arena, stmt->body, &prefetches) : NULL;
   if (!branch || !tw_is_about_indices(branch->branch.test))
     return stmt;
-  TwFor full = stmt->loop;
-  TwFor rest = stmt->loop;
-  full.end = rest.begin = find_cut(facts, &stmt->loop, branch->branch.test);
-  if (!full.end)
-    return stmt;
-  return tw_sequence(
-      arena, tw_for(arena, stmt->origin, full, tw_sequence(arena, prefetches, branch->body)),
-      tw_for(arena, stmt->origin, rest, tw_sequence(arena, prefetches, branch->branch.otherwise)));
+  const TwStmt *sides[] = {tw_sequence(arena, prefetches, branch->body),
+                           tw_sequence(arena, prefetches, branch->branch.otherwise)};
+  for (int starts = 0; starts < 2; starts++) {
+    const TwExpr *cut = find_cut(facts, &stmt->loop, branch->branch.test, starts);
+    if (cut)
+      return tw_sequence(arena, write_part(facts, stmt, stmt->loop.begin, cut, sides[starts]),
+                         write_part(facts, stmt, cut, stmt->loop.end, sides[!starts]));
+  }
+  return stmt;
+}
+
+static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
+  return cut_loop(facts, tw_rewrite_children(facts, stmt, partition, data));
 }
 
 const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body) {

@@ -4,6 +4,6 @@
 #include "core/analysis/facts.h"
 
 /* A version of the vector loop in which no load leaves its tensor, whatever the tests that differ
- * between lanes say. It means the same wherever `*condition` holds, which may be NULL for always.
- */
+ * between lanes say, and as many as can be are linear. It means the same wherever `*condition`
+ * holds, which is NULL for always, and may be false. */
 const TwStmt *tw_make_loads_safe(TwFacts *facts, const TwStmt *loop, const TwExpr **condition);

@@ -134,6 +134,8 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
 
   const TwExpr *condition = NULL;
   body = tw_make_loads_safe(facts, tw_stmt_with_body(arena, stmt, body), &condition)->body;
+  if (condition && tw_expr_equals_int(condition, 0))
+    return tw_loop_make_serial(arena, stmt);
   tw_stmt_visit(body, &(TwVisitor){measure_store, .data = &lanes});
   lanes.lanes = vectorizer->target->vector_bytes / lanes.lane_bytes;
   body = tw_stmt_rewrite(body, &(TwRewriter){arena, widen_stmt, .data = &lanes});
