@@ -14,6 +14,7 @@ static void print_json(const TwJob *job, const TwFunc *func, TwBindings sizes,
   json_object *root = json_object_new_object();
   tw_json_set(root, "kernel", tw_json_text(func->name));
   tw_json_set(root, "sizes", tw_json_sizes(sizes));
+  tw_json_set_version(root, tw_job_find_running(job, func->kernel, job->sizes));
   tw_json_set_venue(root, &job->options);
   tw_json_set_timing(root, timing);
   json_object *profile = job->flags.profile ? tw_json_add_array(root, "profile") : NULL;
@@ -32,6 +33,9 @@ static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
   g_autofree char *median = tw_format_seconds(timing->median_seconds);
   g_autofree char *venue = tw_run_options_describe_venue(&job->options);
   printf("%s(%s): %s\n", func->name, values, best);
+  if (job->versions.count > 1)
+    printf(_("The version that runs at these sizes is %s.\n"),
+           tw_version_describe(job->arena, tw_job_find_running(job, func->kernel, job->sizes)));
   printf(_("That is the best of %d, %s. The median is %s, with a spread of %.1f%%.\n"),
          timing->samples, venue, median, 100 * timing->spread);
   if (timing->is_busy)

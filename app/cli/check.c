@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "app/library/blame.h"
+#include "codegen/runner/check-versions.h"
 #include "codegen/runner/verify.h"
 
 #include <stdio.h>
@@ -38,9 +39,9 @@ static json_object *add_check(const Report *report, const TwFunc *func, const Tw
   return entry;
 }
 
-static bool add_blame(const TwJob *job, const TwSchedule *schedule, const TwCheckRequest *request,
-                      json_object *entry, GError **error) {
-  g_autoptr(TwBlame) blame = tw_blame(schedule, &job->options, request, NULL, error);
+static bool add_blame(const TwCheckPart *part, json_object *entry, GError **error) {
+  g_autoptr(TwBlame) blame =
+      tw_blame(part->version->schedule, &part->options, &part->request, NULL, error);
   if (!blame)
     return false;
   json_object *object = json_object_new_object();
@@ -67,15 +68,14 @@ static bool make_request(const TwJob *job, const TwKernel *kernel, TwCheckReques
                                                   job->given_sizes, &request->sizes, error);
 }
 
-static bool check_func(Report *report, const TwFunc *func, GError **error) {
+static bool check_part(Report *report, TwVersions versions, const TwCheckPart *part,
+                       GError **error) {
   const TwJob *job = report->job;
-  const TwSchedule *schedule = tw_job_find_schedule(job, func->kernel);
-  TwCheckRequest request;
-  if (!make_request(job, func->kernel, &request, error))
-    return false;
-  tw_print_notes(func->notes);
-  const TwCheck *check = tw_job_adopt(
-      job, tw_check_func(func, schedule, &job->options, &request, NULL, error), tw_check_free);
+  const TwFunc *func = (part->version ? part->version : versions.at)->func;
+  if (part->version)
+    tw_print_notes(func->notes);
+  const TwCheck *check =
+      tw_job_adopt(job, tw_check_part(versions, part, NULL, error), tw_check_free);
   if (!check)
     return false;
   const TwLocation *where = &func->kernel->where;
@@ -88,7 +88,22 @@ static bool check_func(Report *report, const TwFunc *func, GError **error) {
     tw_append(job->arena, &report->verified, check->intrinsics.at[i]);
   report->passed &= tw_print_verdict(check->passed, where, check->summary, job->flags.json);
   json_object *entry = add_check(report, func, check);
-  return check->passed || !job->flags.blame || add_blame(job, schedule, &request, entry, error);
+  if (!part->version)
+    return true;
+  tw_json_set_version(entry, part->version);
+  return check->passed || !job->flags.blame || add_blame(part, entry, error);
+}
+
+static bool check_kernel(Report *report, TwVersions versions, GError **error) {
+  const TwJob *job = report->job;
+  TwCheckRequest request;
+  if (!make_request(job, versions.at[versions.count - 1].func->kernel, &request, error))
+    return false;
+  TwCheckParts parts = tw_list_check_parts(job->arena, versions, &job->options, &request);
+  for (int i = 0; i < parts.count; i++)
+    if (!check_part(report, versions, &parts.at[i], error))
+      return false;
+  return true;
 }
 
 static const char *describe_verdict(const TwJob *job, const TwVerdict *verdict) {
@@ -133,16 +148,18 @@ static bool check_intrinsics(Report *report, GError **error) {
 }
 
 bool tw_command_check(const TwJob *job, GError **error) {
-  const TwModule *module = tw_job_lower(job, NULL, error);
-  if (!module)
+  TwVersions lowered;
+  if (!tw_lower_versions(job->arena, job->versions, &job->options.passes, &lowered, error))
     return false;
   Report report = {job, tw_json_new(job->arena), .passed = true};
   tw_json_set(report.root, "passed", NULL);
   tw_json_set_venue(report.root, &job->options);
   tw_json_add_array(report.root, "kernels");
-  for (int i = 0; i < module->funcs.count; i++)
-    if (!check_func(&report, module->funcs.at[i], error))
+  for (int i = 0; i < job->kernels.count; i++) {
+    TwVersions versions = tw_versions_select(job->arena, lowered, job->kernels.at[i], NULL);
+    if (versions.count > 0 && !check_kernel(&report, versions, error))
       return false;
+  }
   if (!check_intrinsics(&report, error))
     return false;
   tw_json_set(report.root, "passed", json_object_new_boolean(report.passed));

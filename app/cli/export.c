@@ -21,7 +21,10 @@ static void print_json(const TwExported *exported) {
     tw_json_set(entry, "symbol", tw_json_text(export->symbol));
     tw_json_set(entry, "has_workspace", json_object_new_boolean(export->has_workspace));
     tw_json_set(entry, "is_parallel", json_object_new_boolean(export->is_parallel));
-    tw_json_set(entry, "notes", tw_json_strings(export->func->notes));
+    tw_json_set(entry, "notes", tw_json_strings(tw_list_notes(exported->arena, export)));
+    json_object *versions = tw_json_add_array(entry, "versions");
+    for (int j = 0; j < export->versions.count; j++)
+      tw_json_set_version(tw_json_append_object(versions), &export->versions.at[j]);
   }
   tw_json_print(root);
 }
@@ -65,11 +68,11 @@ bool tw_command_export(const TwJob *job, GError **error) {
                              job->flags.depfile, list_sources(job)};
   if (!may_export(job, &request, error))
     return false;
-  g_autoptr(TwExported) exported = tw_export(job->schedules, &job->options.passes, &request, error);
+  g_autoptr(TwExported) exported = tw_export(job->versions, &job->options.passes, &request, error);
   if (!exported)
     return false;
   for (int i = 0; i < exported->code->exports.count; i++)
-    tw_print_notes(exported->code->exports.at[i].func->notes);
+    tw_print_notes(tw_list_notes(job->arena, &exported->code->exports.at[i]));
   (job->flags.json ? print_json : print_text)(exported);
   return true;
 }

@@ -1,10 +1,14 @@
 #include "app/cli/job.h"
 
+#include "app/cli/output.h"
 #include "app/library/plugin.h"
 #include "core/advice/advice.h"
 #include "core/document/files.h"
 #include "core/document/replay.h"
+#include "core/document/versions.h"
 #include "core/interpreter/npy.h"
+#include "core/language/conditions.h"
+#include "core/target/target-list.h"
 
 void *tw_job_keep(const TwJob *job, void *value, GDestroyNotify destroy) {
   return value ? tw_arena_adopt(job->arena, value, destroy) : NULL;
@@ -19,41 +23,57 @@ static void add_name(TwArena *arena, TwStrings *names, const char *name) {
     tw_append(arena, names, name);
 }
 
-static bool is_known_target(const TwJob *job, const char *target, GError **error) {
-  TwStrings known = to_list((GStrv)tw_target_names());
-  const TwProgram *program = job->document->program;
-  for (int i = 0; i < program->intrinsics.count; i++)
-    for (int j = 0; j < program->intrinsics.at[i]->impls.count; j++)
-      add_name(job->arena, &known, program->intrinsics.at[i]->impls.at[j].target);
-  return !target || tw_find_name(_("target"), target, known, error) >= 0;
-}
-
-static bool add_schedule(TwJob *job, const TwKernel *kernel, GError **error) {
-  const TwSchedule *schedule = tw_job_adopt(
-      job, tw_document_build_schedule(job->document, kernel, job->flags.schedule, error),
-      tw_schedule_unref);
-  for (GStrv step = job->flags.steps; schedule && *step; step++) {
+static bool add_steps(TwJob *job, TwVersion *version, GError **error) {
+  for (GStrv step = job->flags.steps; version->schedule && *step; step++) {
     TwLocation where = {"--step", *step, (int)(step - job->flags.steps) + 1, 1, 0};
     if (!g_utf8_validate(*step, -1, NULL))
       return tw_fail(error, TW_ERROR_INPUT, NULL, _("a step is not UTF-8 text."));
-    schedule = tw_job_adopt(job, tw_schedule_apply_advised(schedule, *step, &where, error),
-                            tw_schedule_unref);
+    version->schedule = tw_job_adopt(
+        job, tw_schedule_apply_advised(version->schedule, *step, &where, error), tw_schedule_unref);
   }
-  if (schedule)
-    tw_append(job->arena, &job->schedules, schedule);
-  return schedule != NULL;
+  return version->schedule != NULL;
 }
 
-static bool add_schedules(TwJob *job, GError **error) {
+static bool add_kernel(TwJob *job, const TwKernel *kernel, GError **error) {
+  TwStrings targets = tw_list_targets(job->arena, tw_run_options_get_host(&job->options),
+                                      job->options.passes.target);
+  TwVersions versions = {0};
+  if (!tw_document_build_versions(job->arena, job->document, kernel, job->flags.schedule, targets,
+                                  &versions, error))
+    return false;
+  /* A step is written for one nest, and would hardly fit those for other sizes. */
+  if (*job->flags.steps)
+    versions = tw_versions_select_defaults(job->arena, versions);
+  for (int i = 0; i < versions.count; i++) {
+    if (!add_steps(job, &versions.at[i], error))
+      return false;
+    tw_append(job->arena, &job->versions, versions.at[i]);
+  }
+  for (int i = 0; !job->flags.schedule && i < targets.count; i++) {
+    const char *gap =
+        tw_document_describe_gap(job->arena, job->document, kernel->name, targets.at[i]);
+    tw_print_notes((TwStrings){.at = &gap, .count = gap != NULL});
+  }
+  tw_append(job->arena, &job->kernels, kernel);
+  return true;
+}
+
+static bool add_kernels(TwJob *job, GError **error) {
   const TwProgram *program = job->document->program;
   if (job->flags.kernel) {
     const TwKernel *kernel = tw_program_find_kernel(program, job->flags.kernel, error);
-    return kernel && add_schedule(job, kernel, error);
+    return kernel && add_kernel(job, kernel, error);
   }
   for (int i = 0; i < program->kernels.count; i++)
-    if (!add_schedule(job, program->kernels.at[i], error))
+    if (!add_kernel(job, program->kernels.at[i], error))
       return false;
   return true;
+}
+
+const TwVersion *tw_job_find_running(const TwJob *job, const TwKernel *kernel, TwBindings sizes) {
+  const char *target = tw_run_options_get_target(&job->options).name;
+  return tw_versions_find_running(
+      tw_versions_select(job->arena, job->versions, tw_kernel_get_whole(kernel), target), sizes);
 }
 
 /* Returns the names of all the sizes that there are. */
@@ -63,8 +83,8 @@ static TwStrings choose_size(TwJob *job, const char *name, int64_t value) {
   for (int i = 0; i < job->sizes.count; i++)
     if (!g_str_equal(job->sizes.at[i].var->name, name))
       tw_append(job->arena, &kept, job->sizes.at[i]);
-  for (int i = 0; i < job->schedules.count; i++) {
-    TwVars sizes = tw_schedule_get_kernel(job->schedules.at[i])->sizes;
+  for (int i = 0; i < job->kernels.count; i++) {
+    TwVars sizes = job->kernels.at[i]->sizes;
     for (int j = 0; j < sizes.count; j++) {
       add_name(job->arena, &known, sizes.at[j]->name);
       if (g_str_equal(sizes.at[j]->name, name))
@@ -100,6 +120,25 @@ static bool choose_sizes(TwJob *job, GError **error) {
   return true;
 }
 
+/* A version that was asked for by name has samples of its own, which a project's sizes yield to. */
+static void choose_schedule(TwJob *job, const TwKernel *kernel) {
+  const TwSchedule *schedule = tw_job_find_running(job, kernel, job->sizes)->schedule;
+  tw_append(job->arena, &job->schedules, schedule);
+  kernel = tw_schedule_get_kernel(schedule);
+  if (!kernel->condition)
+    return;
+  TwBindings sizes = tw_kernel_complete_sizes(job->arena, kernel->whole, job->sizes);
+  if (!tw_kernel_condition_holds(kernel, sizes))
+    sizes = tw_kernel_complete_sizes(job->arena, kernel, job->given_sizes);
+  TwBindings others = {0};
+  for (int i = 0; i < job->sizes.count; i++)
+    if (!tw_bindings_find(sizes, job->sizes.at[i].var))
+      tw_append(job->arena, &others, job->sizes.at[i]);
+  for (int i = 0; i < sizes.count; i++)
+    tw_append(job->arena, &others, sizes.at[i]);
+  job->sizes = others;
+}
+
 bool tw_job_load(TwJob *job, const char *path, GError **error) {
   const TwFlags *flags = &job->flags;
   TwRegistry *registry = tw_job_adopt(job, tw_registry_new(), tw_registry_unref);
@@ -129,8 +168,13 @@ bool tw_job_load(TwJob *job, const char *path, GError **error) {
     job->options.passes.target = job->document->target;
   if (!flags->threads)
     job->options.threads = job->document->threads;
-  return is_known_target(job, job->options.passes.target, error) && add_schedules(job, error) &&
-         choose_sizes(job, error);
+  TwStrings known = tw_program_list_targets(job->arena, job->document->program);
+  if (!tw_check_targets(job->options.passes.target, known, error) || !add_kernels(job, error) ||
+      !choose_sizes(job, error))
+    return false;
+  for (int i = 0; i < job->kernels.count; i++)
+    choose_schedule(job, job->kernels.at[i]);
+  return true;
 }
 
 bool tw_job_has_kernels(const TwJob *job, GError **error) {

@@ -5,14 +5,16 @@
 #include "codegen/runner/options.h"
 #include "core/document/document.h"
 #include "core/interpreter/array.h"
-#include "core/passes/pipeline.h"
+#include "core/passes/versions.h"
 
 typedef struct {
   TwArena *arena; /* keeps all the rest */
   TwFlags flags;
   TwRunOptions options;
   const TwDocument *document;
-  TwSchedules schedules;  /* one for each kernel that is taken */
+  TW_LIST(const TwKernel *) kernels; /* that are taken */
+  TwVersions versions;               /* all that they have for the targets */
+  TwSchedules schedules;  /* for each kernel, the one that runs here at the chosen sizes */
   TwBindings sizes;       /* those that the options or the project choose, of any of the kernels */
   TwBindings given_sizes; /* those of the options alone: the shapes of data overrule a project */
 } TwJob;
@@ -24,6 +26,8 @@ bool tw_job_load(TwJob *job, const char *path, GError **error);
 bool tw_job_has_kernels(const TwJob *job, GError **error);
 /* For the commands that take one kernel: asks which, if there are several. */
 const TwSchedule *tw_job_get_only_schedule(const TwJob *job, GError **error);
+/* Of the kernel's versions, the one that runs here at `sizes`. */
+const TwVersion *tw_job_find_running(const TwJob *job, const TwKernel *kernel, TwBindings sizes);
 /* The chosen sizes that are the kernel's. */
 TwBindings tw_job_get_sizes(const TwJob *job, const TwKernel *kernel);
 /* An array for each input of the kernel that `--in` gives, and NULL for the others. */

@@ -1,5 +1,7 @@
 #include "app/cli/output.h"
 
+#include "core/language/heading.h"
+
 #include <math.h>
 #include <stdio.h>
 
@@ -118,6 +120,14 @@ void tw_json_set_timing(json_object *object, const TwTiming *timing) {
   tw_json_set(object, "gflops", tw_json_number(timing->gflops));
   tw_json_set(object, "operations", tw_json_number(timing->operations));
   tw_json_set(object, "samples", json_object_new_int(timing->samples));
+}
+
+void tw_json_set_version(json_object *object, const TwVersion *version) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwHeading heading = tw_heading_read(arena, version->name);
+  tw_json_set(object, "schedule", tw_json_text(heading.name));
+  tw_json_set(object, "target", tw_json_text(version->target));
+  tw_json_set(object, "when", tw_json_text(heading.condition));
 }
 
 void tw_json_set_venue(json_object *object, const TwRunOptions *options) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/runner/bench.h"
+#include "core/passes/versions.h"
 
 #include <json-c/json.h>
 
@@ -26,6 +27,8 @@ json_object *tw_json_number(double value);
 json_object *tw_json_strings(TwStrings strings);
 json_object *tw_json_sizes(TwBindings sizes);
 void tw_json_set_timing(json_object *object, const TwTiming *timing);
+/* Its schedule's name, its target and its condition. */
+void tw_json_set_version(json_object *object, const TwVersion *version);
 /* The target, the threads, and where the code ran. */
 void tw_json_set_venue(json_object *object, const TwRunOptions *options);
 

@@ -3,6 +3,7 @@
 #include "app/cli/destinations.h"
 #include "app/cli/output.h"
 #include "codegen/runner/child.h"
+#include "core/interpreter/interpreter.h"
 #include "core/interpreter/npy.h"
 
 #include <stdio.h>
@@ -29,8 +30,9 @@ static const char **find_paths(const TwJob *job, const TwKernel *kernel, GError 
 }
 
 /* A scalar that a pass has fixed needs no value. */
-static bool has_inputs(const TwJob *job, const TwArray **inputs, GError **error) {
-  g_autoptr(TwFunc) func = tw_lower_for_run(job->schedules.at[0], &job->options, NULL, error);
+static bool has_inputs(const TwJob *job, const TwSchedule *schedule, const TwArray **inputs,
+                       GError **error) {
+  g_autoptr(TwFunc) func = tw_lower_for_run(schedule, &job->options, NULL, error);
   for (int i = 0; func && i < func->kernel->inputs.count; i++) {
     TwParam param = func->kernel->inputs.at[i];
     const char *name = param.var ? param.var->name : param.tensor->name;
@@ -73,7 +75,11 @@ bool tw_command_run(const TwJob *job, GError **error) {
   const TwKernel *kernel = tw_schedule_get_kernel(schedule);
   const char **paths = find_paths(job, kernel, error);
   const TwArray **inputs = paths ? tw_job_load_inputs(job, kernel, error) : NULL;
-  if (!inputs || !has_inputs(job, inputs, error))
+  TwBindings sizes;
+  if (inputs && tw_kernel_infer_sizes(job->arena, tw_kernel_get_whole(kernel), inputs,
+                                      job->given_sizes, &sizes, NULL))
+    schedule = tw_job_find_running(job, kernel, sizes)->schedule;
+  if (!inputs || !has_inputs(job, schedule, inputs, error))
     return false;
   g_autoptr(GPtrArray) outputs =
       tw_run(schedule, &job->options, inputs, job->given_sizes, NULL, error);

@@ -7,6 +7,7 @@
 #include "core/document/files.h"
 #include "core/document/overwrite.h"
 #include "core/document/replay.h"
+#include "core/document/versions.h"
 
 /* Adding a schedule to the input loses none of it. */
 static bool is_in_place(const TwJob *job) {
@@ -32,12 +33,9 @@ bool tw_can_save_tuned(const TwJob *job, GError **error) {
 
 /* The user's own steps keep their comments, where they are unchanged. */
 static TwListedSteps list_steps(const TwJob *job, const TwSchedule *schedule) {
-  const char *kernel = tw_schedule_get_kernel(schedule)->name;
-  g_autoptr(TwDocument) chosen = g_strcmp0(job->document->kernel, kernel) == 0
-                                     ? tw_document_ref(job->document)
-                                     : tw_document_with_kernel(job->document, kernel);
+  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
   const TwNamedSchedule *own = tw_document_find_schedule(
-      job->document, kernel, job->flags.schedule ? job->flags.schedule : chosen->schedule);
+      job->document, kernel->name, tw_job_find_running(job, kernel, job->sizes)->name);
   TwListedSteps steps = {0};
   for (int i = 0, next = 0; i < tw_schedule_count_steps(schedule); i++, next++) {
     while (own && next < own->steps.count && own->steps.at[next].is_off)
@@ -68,9 +66,9 @@ static const TwDocument *record_choices(const TwJob *job, const TwDocument *docu
 
 static const TwDocument *add_tuned(const TwJob *job, const TwDocument *document, const char *kernel,
                                    TwListedSteps steps, GError **error) {
-  const char *name = "tuned";
-  for (int number = 2; tw_document_find_schedule(document, kernel, name); number++)
-    name = tw_arena_printf(job->arena, "tuned%d", number);
+  const TwVersion *start = tw_job_find_running(job, job->kernels.at[0], job->sizes);
+  const char *name =
+      tw_document_name_tuned(job->arena, document, kernel, start->name, start->target);
   document = keep(job, tw_document_with_kernel(record_choices(job, document), kernel));
   return keep(job, tw_document_add_schedule(document, name, steps, error));
 }
@@ -82,7 +80,7 @@ static const TwDocument *add_to_edited(const TwJob *job, const char *name, TwLis
   const TwKernel *kernel = edited ? tw_program_find_kernel(edited->program, name, error) : NULL;
   const TwDocument *tuned = kernel ? add_tuned(job, edited, name, steps, error) : NULL;
   g_autoptr(TwSchedule) applied =
-      tuned ? tw_document_build_schedule(tuned, kernel, NULL, error) : NULL;
+      tuned ? tw_document_build_schedule(tuned, kernel, tuned->schedule, error) : NULL;
   if (!applied) {
     g_prefix_error(error, _("%s changed during the search, and was left as it is: "),
                    job->flags.output);

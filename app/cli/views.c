@@ -50,7 +50,9 @@ static bool write_each(const TwJob *job, GString *text, json_object *root, const
     const char *name = tw_schedule_get_kernel(job->schedules.at[i])->name;
     json_object *entry = tw_json_append_object(entries);
     tw_json_set(entry, "kernel", tw_json_text(name));
-    g_string_append_printf(text, "%s%s %s {\n", i > 0 ? "\n" : "", keyword, name);
+    const char *condition = tw_schedule_get_kernel(job->schedules.at[i])->condition_text;
+    g_string_append_printf(text, "%s%s %s%s%s {\n", i > 0 ? "\n" : "", keyword, name,
+                           condition ? " when " : "", condition ? condition : "");
     write(job, job->schedules.at[i], text, tw_json_add_array(entry, key));
     g_string_append(text, "}\n");
   }
@@ -164,11 +166,11 @@ static bool write_passes(const TwJob *job, GString *text, json_object *root, GEr
 }
 
 static bool write_code(const TwJob *job, GString *text, json_object *root, GError **error) {
-  g_autoptr(TwCode) code = tw_generate_all(job->schedules, &job->options.passes, NULL, error);
+  g_autoptr(TwCode) code = tw_generate_all(job->versions, &job->options.passes, NULL, error);
   if (!code)
     return false;
   for (int i = 0; i < code->exports.count; i++)
-    tw_print_notes(code->exports.at[i].func->notes);
+    tw_print_notes(tw_list_notes(job->arena, &code->exports.at[i]));
   g_autoptr(TwAssembly) assembly = NULL;
   if (is_view(job, "assembly")) {
     assembly = tw_assemble(code, &job->options, NULL, error);

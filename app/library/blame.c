@@ -122,6 +122,7 @@ TwBlame *tw_blame(const TwSchedule *schedule, const TwRunOptions *options,
   *blame = (TwBlame){.arena = arena, .summary = _("The check passes: there is nothing to blame.")};
   const TwCheck *failed = find_failure(&search, schedule, (TwStrings){0});
   if (failed) {
+    blame->is_wrong = true;
     narrow(&search, schedule, failed);
     const TwSchedule *first = find_first_wrong(&search, schedule, &failed);
     blame->step = tw_schedule_count_steps(first);

@@ -5,6 +5,7 @@
 
 typedef struct {
   TwArena *arena;
+  bool is_wrong;       /* whether the check fails at all */
   int step;            /* the first after which it is wrong, from 1; or 0 */
   const char *pass;    /* the one at fault, or NULL */
   const char *summary; /* a sentence for users */

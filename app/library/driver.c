@@ -2,9 +2,17 @@
 #include "app/library/blame.h"
 #include "app/library/handles.h"
 #include "app/library/plugin.h"
+#include "codegen/runner/check-versions.h"
 #include "codegen/runner/generate.h"
 #include "core/document/files.h"
 #include "core/document/replay.h"
+#include "core/target/target-list.h"
+
+/* What the caller has asked of a kernel. The versions follow from it and from the target. */
+typedef struct {
+  const char *name; /* of a schedule, or NULL */
+  TwStrings steps;
+} KernelChoice;
 
 struct TwDriver {
   TwArena *arena; /* holds it, the strings of its options, and the modules that it has lent */
@@ -12,7 +20,7 @@ struct TwDriver {
   TwRunOptions options;
   bool has_target; /* the caller's, which wins over a project's */
   TwDocument *document;
-  GPtrArray *schedules; /* one for each kernel */
+  KernelChoice *choices; /* one for each kernel */
 };
 
 TwDriver *tw_driver_new(void) {
@@ -26,28 +34,54 @@ TwDriver *tw_driver_new(void) {
 void tw_driver_free(TwDriver *driver) {
   if (!driver)
     return;
-  g_clear_pointer(&driver->schedules, g_ptr_array_unref);
   g_clear_pointer(&driver->document, tw_document_unref);
   tw_registry_unref(driver->registry);
   tw_arena_unref(driver->arena);
 }
 
-static bool take_document(TwDriver *driver, const TwDocument *document, GError **error) {
-  g_autoptr(GPtrArray) schedules =
-      g_ptr_array_new_with_free_func((GDestroyNotify)tw_schedule_unref);
-  for (int i = 0; i < document->program->kernels.count; i++) {
-    TwSchedule *schedule =
-        tw_document_build_schedule(document, document->program->kernels.at[i], NULL, error);
-    if (!schedule)
-      return false;
-    g_ptr_array_add(schedules, schedule);
+/* Appends the versions of kernel number `index`. Added steps leave it each target's default. */
+static bool build_kernel(TwArena *arena, const TwDriver *driver, int index, KernelChoice choice,
+                         TwVersions *all, GError **error) {
+  TwStrings targets = tw_list_targets(arena, tw_host_get_local(), driver->options.passes.target);
+  TwVersions versions = {0};
+  if (!tw_document_build_versions(arena, driver->document,
+                                  driver->document->program->kernels.at[index], choice.name,
+                                  targets, &versions, error))
+    return false;
+  if (choice.steps.count > 0)
+    versions = tw_versions_select_defaults(arena, versions);
+  for (TwVersion *version = versions.at; version < versions.at + versions.count; version++) {
+    for (int i = 0; i < choice.steps.count; i++) {
+      TwSchedule *next = tw_schedule_apply_text(version->schedule, choice.steps.at[i], error);
+      if (!next)
+        return false;
+      version->schedule = tw_arena_adopt(arena, next, (GDestroyNotify)tw_schedule_unref);
+    }
+    tw_append(arena, all, *version);
   }
-  g_clear_pointer(&driver->schedules, g_ptr_array_unref);
-  g_clear_pointer(&driver->document, tw_document_unref);
-  driver->schedules = g_steal_pointer(&schedules);
-  driver->document = tw_document_ref(document);
+  return true;
+}
+
+static bool build_all(TwArena *arena, const TwDriver *driver, TwVersions *versions,
+                      GError **error) {
+  for (int i = 0; i < driver->document->program->kernels.count; i++)
+    if (!build_kernel(arena, driver, i, driver->choices[i], versions, error))
+      return false;
+  return true;
+}
+
+static bool take_document(TwDriver *driver, TwDocument *document, GError **error) {
+  TwDriver next = *driver;
+  next.document = document;
+  next.choices = tw_new_array(driver->arena, KernelChoice, document->program->kernels.count + 1);
   if (!driver->has_target)
-    driver->options.passes.target = document->target;
+    next.options.passes.target = document->target;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  if (!build_all(arena, &next, &(TwVersions){0}, error))
+    return false;
+  g_clear_pointer(&driver->document, tw_document_unref);
+  *driver = next;
+  tw_document_ref(document);
   return true;
 }
 
@@ -65,47 +99,51 @@ bool tw_driver_load_text(TwDriver *driver, const char *text, GError **error) {
 }
 
 static bool has_kernels(const TwDriver *driver, GError **error) {
-  return (driver->schedules && driver->schedules->len > 0) ||
+  return (driver->document && driver->document->program->kernels.count > 0) ||
          tw_fail(error, TW_ERROR_INPUT, NULL, _("no kernel is loaded"));
 }
 
-/* Where the driver keeps the schedule of `kernel`. */
-static TwSchedule **find_schedule(TwDriver *driver, const char *kernel, GError **error) {
+/* Its number, or -1. */
+static int find_kernel(const TwDriver *driver, const char *kernel, GError **error) {
   if (!has_kernels(driver, error))
-    return NULL;
+    return -1;
   const TwProgram *program = driver->document->program;
   if (!kernel && program->kernels.count > 1) {
     tw_fail(error, TW_ERROR_INPUT, NULL, _("there are several kernels, so name one"));
-    return NULL;
+    return -1;
   }
   const TwKernel *wanted =
       kernel ? tw_program_find_kernel(program, kernel, error) : program->kernels.at[0];
   for (int i = 0; i < program->kernels.count; i++)
     if (program->kernels.at[i] == wanted)
-      return (TwSchedule **)&driver->schedules->pdata[i];
-  return NULL;
+      return i;
+  return -1;
 }
 
-static bool replace_schedule(TwSchedule **slot, TwSchedule *schedule) {
-  if (!schedule)
+static bool try_choice(TwDriver *driver, int index, KernelChoice choice, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  if (!build_kernel(arena, driver, index, choice, &(TwVersions){0}, error))
     return false;
-  tw_schedule_unref(*slot);
-  *slot = schedule;
+  driver->choices[index] = choice;
   return true;
 }
 
 bool tw_driver_choose_schedule(TwDriver *driver, const char *kernel, const char *name,
                                GError **error) {
-  TwSchedule **slot = find_schedule(driver, kernel, error);
-  return slot &&
-         replace_schedule(slot, tw_document_build_schedule(
-                                    driver->document, tw_schedule_get_kernel(*slot), name, error));
+  int index = find_kernel(driver, kernel, error);
+  return index >= 0 &&
+         try_choice(driver, index, (KernelChoice){.name = tw_arena_strdup(driver->arena, name)},
+                    error);
 }
 
 bool tw_driver_apply_steps(TwDriver *driver, const char *kernel, const char *steps,
                            GError **error) {
-  TwSchedule **slot = find_schedule(driver, kernel, error);
-  return slot && replace_schedule(slot, tw_schedule_apply_text(*slot, steps, error));
+  int index = find_kernel(driver, kernel, error);
+  if (index < 0)
+    return false;
+  KernelChoice choice = driver->choices[index];
+  tw_append(driver->arena, &choice.steps, tw_arena_strdup(driver->arena, steps));
+  return try_choice(driver, index, choice, error);
 }
 
 TwRegistry *tw_driver_get_registry(TwDriver *driver) {
@@ -144,31 +182,34 @@ void tw_driver_set_hooks(TwDriver *driver, TwHookCallback before, TwHookCallback
   driver->options.passes.hook_data = data;
 }
 
-static TwSchedules list_schedules(const TwDriver *driver) {
-  return (TwSchedules){.at = (const TwSchedule **)driver->schedules->pdata,
-                       .count = (int)driver->schedules->len};
-}
-
 const TwModule *tw_driver_run_passes(TwDriver *driver, const char *const *sequence,
                                      GError **error) {
-  if (!has_kernels(driver, error))
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwVersions versions = {0};
+  if (!has_kernels(driver, error) || !build_all(arena, driver, &versions, error))
     return NULL;
+  const char *target = tw_run_options_get_target(&driver->options).name;
+  versions = tw_versions_select_defaults(arena, tw_versions_select(arena, versions, NULL, target));
+  TwSchedules schedules = {0};
+  for (int i = 0; i < versions.count; i++)
+    tw_append(arena, &schedules, versions.at[i].schedule);
   TwPassConfig config = driver->options.passes;
   if (sequence) {
     config.only_added = true;
     config.added =
         (TwStrings){.at = (const char **)sequence, .count = (int)g_strv_length((GStrv)sequence)};
   }
-  TwModule *module = tw_pipeline_lower_module(list_schedules(driver), &config, error);
+  TwModule *module = tw_pipeline_lower_module(schedules, &config, error);
   return module ? tw_arena_adopt(driver->arena, module, (GDestroyNotify)tw_module_unref) : NULL;
 }
 
 bool tw_driver_emit_c(TwDriver *driver, const char *header_name, char **source, char **header,
                       GError **error) {
-  if (!has_kernels(driver, error))
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwVersions versions = {0};
+  if (!has_kernels(driver, error) || !build_all(arena, driver, &versions, error))
     return false;
-  g_autoptr(TwCode) code =
-      tw_generate_all(list_schedules(driver), &driver->options.passes, header_name, error);
+  g_autoptr(TwCode) code = tw_generate_all(versions, &driver->options.passes, header_name, error);
   if (code && source)
     *source = g_strdup(code->source);
   if (code && header)
@@ -176,16 +217,46 @@ bool tw_driver_emit_c(TwDriver *driver, const char *header_name, char **source, 
   return code != NULL;
 }
 
+static bool list_parts(TwArena *arena, const TwDriver *driver, const char *kernel,
+                       TwVersions *versions, TwCheckParts *parts, GError **error) {
+  int index = find_kernel(driver, kernel, error);
+  if (index < 0 || !build_kernel(arena, driver, index, driver->choices[index], versions, error) ||
+      !tw_lower_versions(arena, *versions, &driver->options.passes, versions, error))
+    return false;
+  if (versions->count == 0)
+    return tw_fail(error, TW_ERROR_PASS, NULL, _("a pass removed the function %s"),
+                   driver->document->program->kernels.at[index]->name);
+  *parts = tw_list_check_parts(arena, *versions, &driver->options, &(TwCheckRequest){0});
+  return true;
+}
+
 bool tw_driver_check(TwDriver *driver, const char *kernel, GError **error) {
-  TwSchedule **slot = find_schedule(driver, kernel, error);
-  g_autoptr(TwCheck) check = slot ? tw_check(*slot, &driver->options, NULL, NULL, error) : NULL;
-  return check && (check->passed || tw_fail(error, TW_ERROR_RUN, NULL, "%s", check->summary));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwVersions versions = {0};
+  TwCheckParts parts = {0};
+  bool passed = list_parts(arena, driver, kernel, &versions, &parts, error);
+  for (int i = 0; passed && i < parts.count; i++) {
+    g_autoptr(TwCheck) check = tw_check_part(versions, &parts.at[i], NULL, error);
+    passed = check && (check->passed || tw_fail(error, TW_ERROR_RUN, NULL, "%s", check->summary));
+  }
+  return passed;
 }
 
 char *tw_driver_blame(TwDriver *driver, const char *kernel, GError **error) {
-  TwSchedule **slot = find_schedule(driver, kernel, error);
-  g_autoptr(TwBlame) blame = slot ? tw_blame(*slot, &driver->options, NULL, NULL, error) : NULL;
-  return blame ? g_strdup(blame->summary) : NULL;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwVersions versions = {0};
+  int index = find_kernel(driver, kernel, error);
+  if (index < 0 || !build_kernel(arena, driver, index, driver->choices[index], &versions, error))
+    return NULL;
+  TwRunOptions options = driver->options;
+  for (int i = 0;; i++) {
+    options.passes.target = versions.at[i].target;
+    g_autoptr(TwBlame) blame = tw_blame(versions.at[i].schedule, &options, NULL, NULL, error);
+    if (!blame || versions.count == 1)
+      return blame ? g_strdup(blame->summary) : NULL;
+    if (blame->is_wrong || i == versions.count - 1)
+      return g_strdup_printf("%s: %s", tw_version_describe(arena, &versions.at[i]), blame->summary);
+  }
 }
 
 char *tw_describe_error(const GError *error) {

@@ -15,6 +15,9 @@
 #include "codegen/emit/passage.h"
 #include "core/target/target.h"
 
+/* A file for several targets has a section for each, which is written like a file of its own with
+ * static functions. A last section holds the exported functions, which choose among them. */
+
 /* Immutable, and counted by its arena, which keeps the functions. */
 typedef struct {
   TwArena *arena;
@@ -27,11 +30,15 @@ typedef struct {
   TwStrings cflags;          /* what compiling needs besides -O2: -march=native, -iquote/folder */
   TW_LIST(TwOrigin) origins; /* for each line of `source`, from 0; `stage` is NULL if it has none */
   TW_LIST(const TwPassage *) passages; /* likewise; NULL outside the bodies of the functions */
+  int first_entry_line;                /* from there on, functions only choose among versions */
+  TwStrings targets;
 } TwCode;
 
 /* `funcs` have been flattened and their storage planned. The source includes the header as
  * `header_name`; with NULL it stands alone. Refuses a name that C or its library owns. */
 TwCode *tw_emit_c(const TwFunc *const *funcs, int count, const TwTarget *target,
                   const char *header_name, GError **error);
+/* The same for versions that are lowered. Those of a kernel become one function. */
+TwCode *tw_emit_versions(TwVersions versions, const char *header_name, GError **error);
 void tw_code_unref(TwCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwCode, tw_code_unref)

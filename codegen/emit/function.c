@@ -65,7 +65,7 @@ static const char *add_variable(const Entry *entry, const char *name) {
   return tw_names_add_local(entry->unit->names, NULL, name, NULL, NULL)->name;
 }
 
-static void write_exit(TwWriter *out, const char *test, const char *result) {
+void tw_write_exit(TwWriter *out, const char *test, const char *result) {
   tw_write_open(out, "if (%s)", test);
   tw_write(out, "return %s;", result);
   out->depth--;
@@ -75,25 +75,35 @@ static const char *spell_status(const Entry *entry, TwStatus status) {
   return tw_arena_printf(entry->arena, "%d", status);
 }
 
+void tw_write_size_checks(TwUnit *unit, TwWriter *out, const TwExport *export, bool has_threads,
+                          const char *result) {
+  TwArena *arena = unit->arena;
+  TwStrings tests = {0};
+  TwCParams params = export->plain->params;
+  for (int i = 0; i < params.count; i++)
+    if (params.at[i]->role == TW_PASSES_SIZE)
+      tw_append(
+          arena, &tests,
+          tw_arena_printf(arena, "!%s(%s)", tw_plain_helper(unit, "is_size"), params.at[i]->name));
+  if (has_threads)
+    tw_append(arena, &tests, tw_arena_printf(arena, "%s < 1", export->threads->name));
+  if (tests.count)
+    tw_write_exit(out, tw_join(arena, tests, " || "),
+                  result ? result : tw_arena_printf(arena, "%d", TW_STATUS_BAD_SIZE));
+}
+
 /* With `result`, it is returned for any fault. */
 static void write_checks(const Entry *entry, TwWriter *out, bool has_threads, const char *result) {
   TwUnit *unit = entry->unit;
-  TwStrings tests = {0};
-  TwCParams params = entry->export->plain->params;
-  for (int i = 0; i < params.count; i++)
-    if (params.at[i]->role == TW_PASSES_SIZE)
-      tw_append(entry->arena, &tests,
-                tw_arena_printf(entry->arena, "!%s(%s)", tw_plain_helper(unit, "is_size"),
-                                params.at[i]->name));
-  if (has_threads)
-    tw_append(entry->arena, &tests, tw_arena_printf(entry->arena, "%s < 1", entry->threads));
-  if (tests.count)
-    write_exit(out, tw_join(entry->arena, tests, " || "),
-               result ? result : spell_status(entry, TW_STATUS_BAD_SIZE));
+  tw_write_size_checks(unit, out, entry->export, has_threads, result);
   TwExprs assumptions = entry->export->func->assumptions;
   for (int i = 0; i < assumptions.count; i++)
-    write_exit(out, tw_c_prefix(unit, "!", tw_c_scalar(unit, assumptions.at[i])).text,
-               result ? result : spell_status(entry, TW_STATUS_BROKEN_ASSUMPTION));
+    tw_write_exit(out, tw_c_prefix(unit, "!", tw_c_scalar(unit, assumptions.at[i])).text,
+                  result ? result : spell_status(entry, TW_STATUS_BROKEN_ASSUMPTION));
+}
+
+static const char *spell_linkage(const TwCFunction *function) {
+  return function->is_static ? "static " : "";
 }
 
 static void write_size_function(const Entry *entry) {
@@ -101,11 +111,14 @@ static void write_size_function(const Entry *entry) {
   TwWriter *out = &unit->functions;
   int locals = (int)unit->names->locals->len;
   tw_write_gap(out);
-  tw_write_open(out, "%s {",
+  tw_write_open(out, "%s%s {", spell_linkage(entry->export->workspace_size),
                 tw_c_heading(entry->arena, entry->export->workspace_size, TW_PARAMS_NAMED));
   write_checks(entry, out, true, "SIZE_MAX");
   tw_write_slot_sizes(unit, out, entry->scratch, true);
-  tw_write(out, "return %s;", tw_c_pool_size(unit, entry->scratch, NULL, entry->threads));
+  tw_write(out, "return %s;",
+           entry->scratch->has_workspace
+               ? tw_c_pool_size(unit, entry->scratch, NULL, entry->threads)
+               : "0");
   tw_write_close(out);
   tw_names_drop_to(unit->names, locals);
 }
@@ -125,10 +138,10 @@ static TwStrings write_pools(const Entry *entry, TwWriter *out) {
   TwScratch *scratch = entry->scratch;
   tw_write_slot_sizes(unit, out, scratch, false);
   if (scratch->has_workspace) {
-    write_exit(out,
-               tw_arena_printf(arena, "!%s || %s == SIZE_MAX", entry->workspace,
-                               tw_c_pool_size(unit, scratch, NULL, entry->threads)),
-               spell_status(entry, TW_STATUS_NO_MEMORY));
+    tw_write_exit(out,
+                  tw_arena_printf(arena, "!%s || %s == SIZE_MAX", entry->workspace,
+                                  tw_c_pool_size(unit, scratch, NULL, entry->threads)),
+                  spell_status(entry, TW_STATUS_NO_MEMORY));
     tw_write_slots(unit, out, scratch, NULL, entry->workspace, entry->threads);
   }
   TwStrings pools = {0};
@@ -154,11 +167,11 @@ static void write_main_function(const Entry *entry) {
   const TwScratch *scratch = entry->scratch;
   const TwExport *export = entry->export;
   const TwCFunction *function = export->has_workspace ? export->with_workspace : export->plain;
-  bool counts_threads = scratch->has_workspace || scratch->has_private_slots;
+  bool counts_threads = export->has_workspace || scratch->has_private_slots;
   int locals = (int)unit->names->locals->len;
   TwWriter lines = {.arena = entry->arena, .depth = 1};
-  write_checks(entry, &lines, scratch->has_workspace, NULL);
-  if (counts_threads && !scratch->has_workspace)
+  write_checks(entry, &lines, export->has_workspace, NULL);
+  if (counts_threads && !export->has_workspace)
     tw_write(&lines, "int %s = %s();", entry->threads, tw_plain_helper(unit, "max_threads"));
   TwStrings pools = write_pools(entry, &lines);
   tw_write_gap(&lines);
@@ -171,36 +184,39 @@ static void write_main_function(const Entry *entry) {
 
   TwWriter *out = &unit->functions;
   tw_write_gap(out);
-  tw_write_open(out, "%s%s {", tw_unit_target_prefix(unit),
+  tw_write_open(out, "%s%s%s {", spell_linkage(function), tw_unit_target_prefix(unit),
                 tw_c_heading(entry->arena, function, TW_PARAMS_RESTRICTED));
   for (int i = 0; i < export->plain->params.count; i++) {
     const TwName *name = unit->names->locals->pdata[i];
     if (!name->last_use && function->params.at[i]->role != TW_PASSES_SIZE)
       tw_write(out, "(void)%s;", name->name);
   }
+  if (export->has_workspace && !scratch->has_workspace)
+    tw_write(out, "(void)%s;", entry->workspace);
   tw_write_guarded(unit, out, &lines);
   tw_write(out, "return %d;", TW_STATUS_OK);
   tw_write_close(out);
 }
 
-static void write_allocating_function(const Entry *entry) {
-  TwUnit *unit = entry->unit;
-  TwArena *arena = entry->arena;
-  TwWriter *out = &unit->functions;
-  const char *bytes = add_variable(entry, "bytes");
-  const char *status = add_variable(entry, "status");
-  const TwExport *export = entry->export;
+static void write_allocating_function(TwUnit *unit, const TwExport *export, TwWriter *out) {
+  TwArena *arena = unit->arena;
+  const char *bytes = tw_names_add_local(unit->names, NULL, "bytes", NULL, NULL)->name;
+  const char *status = tw_names_add_local(unit->names, NULL, "status", NULL, NULL)->name;
+  const char *workspace = export->workspace->name, *threads = export->threads->name;
   tw_unit_include(unit, "stdlib.h");
   tw_write_gap(out);
   tw_write_open(out, "%s {", tw_c_heading(arena, export->plain, TW_PARAMS_NAMED));
-  if (entry->scratch->is_parallel)
-    tw_write(out, "int %s = %s();", entry->threads, tw_plain_helper(unit, "max_threads"));
+  if (export->is_parallel)
+    tw_write(out, "int %s = %s();", threads, tw_plain_helper(unit, "max_threads"));
   else
-    tw_write(out, "int %s = 1;", entry->threads);
+    tw_write(out, "int %s = 1;", threads);
   tw_write(out, "size_t %s = %s;", bytes, tw_c_call(arena, export->workspace_size, NULL, NULL));
-  tw_write(out, "void *%s = %s == SIZE_MAX ? NULL : malloc(%s);", entry->workspace, bytes, bytes);
+  /* A version may need none. */
+  const char *is_empty = export->versions.count > 1 ? tw_arena_printf(arena, "!%s || ", bytes) : "";
+  tw_write(out, "void *%s = %s%s == SIZE_MAX ? NULL : malloc(%s);", workspace, is_empty, bytes,
+           bytes);
   tw_write(out, "int %s = %s;", status, tw_c_call(arena, export->with_workspace, NULL, NULL));
-  tw_write(out, "free(%s);", entry->workspace);
+  tw_write(out, "free(%s);", workspace);
   tw_write(out, "return %s;", status);
   tw_write_close(out);
 }
@@ -211,26 +227,39 @@ static void write_tables(TwUnit *unit, TwCParams params) {
       tw_write_table(unit, "const", params.at[i]->table, params.at[i]->param.tensor);
 }
 
-void tw_write_functions(TwUnit *unit, TwArena *arena, const TwExport *export, TwScratch *scratch) {
+void tw_begin_functions(TwUnit *unit, TwArena *arena, const TwExport *export, TwWriter *out) {
   g_assert(unit->names->locals->len == 0); /* so that local i is parameter i */
-  unit->symbol = export->symbol;
+  unit->symbol = export->symbol + (export->is_static ? strlen("tw_") : 0);
   TwCParams params = export->plain->params;
   tw_append(unit->arena, &params, export->workspace);
   tw_append(unit->arena, &params, export->threads);
   for (int i = 0; i < params.count; i++)
     params.at[i]->name = tw_arena_strdup(arena, name_param(unit, params.at[i]));
+  if (export->has_workspace)
+    tw_unit_include(unit, "stddef.h");
+  if (export->is_static)
+    return;
+  write_tables(unit, params);
+  tw_write_description(out, export);
+}
+
+void tw_end_functions(TwUnit *unit, const TwExport *export, TwWriter *out) {
+  if (export->has_workspace && !export->is_static)
+    write_allocating_function(unit, export, out);
+  /* A version is called by the function that chooses it. */
+  for (int i = 0; i < export->functions.count + export->is_static; i++)
+    tw_stack_count_call(unit, export->plain->params.count + 2);
+  tw_stack_end_kernel(unit);
+  tw_names_drop_to(unit->names, 0);
+}
+
+void tw_write_functions(TwUnit *unit, TwArena *arena, const TwExport *export, TwScratch *scratch) {
+  tw_begin_functions(unit, arena, export, &unit->functions);
   Entry entry = {
       unit, unit->arena, arena, export, scratch, export->workspace->name, export->threads->name};
   tw_declare_externs(unit, export->func);
-  write_tables(unit, params);
-  tw_write_description(&unit->functions, export);
   if (export->has_workspace)
     write_size_function(&entry);
   write_main_function(&entry);
-  if (export->has_workspace)
-    write_allocating_function(&entry);
-  for (int i = 0; i < export->functions.count; i++)
-    tw_stack_count_call(unit, params.count);
-  tw_stack_end_kernel(unit);
-  tw_names_drop_to(unit->names, 0);
+  tw_end_functions(unit, export, &unit->functions);
 }

@@ -5,10 +5,15 @@
 #include "core/base/path.h"
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
+#include "core/language/heading.h"
 
 /* What `check` compiles with, where the file's own attributes and pragmas may not be enough: they
- * reach neither a user's prelude nor a linked file, and a user's target has none. */
-static TwStrings list_target_flags(TwArena *arena, const TwUnit *unit) {
+ * reach neither a user's prelude nor a linked file, and a user's target has none. No flag could
+ * suit several targets. */
+static TwStrings list_target_flags(TwArena *arena, TwUnits sections) {
+  if (sections.count != 1)
+    return (TwStrings){0};
+  const TwUnit *unit = sections.at[0];
   const TwTarget *target = unit->target;
   if (target->is_builtin && !(target->features && (unit->has_user_prelude || unit->links.count)))
     return (TwStrings){0};
@@ -28,9 +33,17 @@ static void add_folder_of(TwArena *arena, TwStrings *flags, const char *file) {
   tw_strings_add_once(arena, flags, tw_arena_printf(arena, "-iquote%s", folder));
 }
 
-TwStrings tw_list_cflags(const TwUnit *unit, const TwCode *code) {
-  TwStrings flags = list_target_flags(code->arena, unit);
-  if (unit->user_headers.count == 0)
+static TwStrings list_user_headers(TwUnits sections) {
+  TwStrings headers = {0};
+  for (int i = 0; i < sections.count; i++)
+    for (int j = 0; j < sections.at[i]->user_headers.count; j++)
+      tw_strings_add_once(sections.at[i]->arena, &headers, sections.at[i]->user_headers.at[j]);
+  return headers;
+}
+
+TwStrings tw_list_cflags(TwUnits sections, const TwCode *code) {
+  TwStrings flags = list_target_flags(code->arena, sections);
+  if (list_user_headers(sections).count == 0)
     return flags;
   for (int i = 0; i < code->exports.count; i++) {
     const TwKernel *kernel = code->exports.at[i].func->kernel;
@@ -41,9 +54,27 @@ TwStrings tw_list_cflags(const TwUnit *unit, const TwCode *code) {
   return flags;
 }
 
+static void describe_targets(TwUnits sections, GString *text) {
+  if (sections.count > 1)
+    g_string_append(text, "\nIt runs the first of these targets that the processor has:");
+  for (int i = 0; i < sections.count; i++) {
+    const TwUnit *unit = sections.at[i];
+    if (sections.count > 1)
+      g_string_append_printf(text, "\n  %s%s%s", unit->target->name,
+                             unit->features ? ", which needs " : "",
+                             unit->features ? unit->features : "");
+    else if (!unit->target->is_builtin)
+      g_string_append(text, "\nTo build for another processor, name that one in -march.");
+    else if (unit->features)
+      g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->features);
+  }
+}
+
 /* It names no folder, so that the header is the same wherever it is exported. */
-static void describe_build(const TwUnit *unit, const TwCode *code, GString *text) {
-  TwStrings flags = list_target_flags(unit->arena, unit);
+static void describe_build(const TwUnit *unit, TwUnits sections, const TwCode *code,
+                           GString *text) {
+  TwStrings flags = list_target_flags(unit->arena, sections);
+  TwStrings user_headers = list_user_headers(sections);
   g_string_append_printf(text, "Compile with -O2%s%s.", flags.count ? " " : "",
                          tw_join(unit->arena, flags, " "));
   if (tw_strings_contain(code->flags, "-fopenmp"))
@@ -51,13 +82,10 @@ static void describe_build(const TwUnit *unit, const TwCode *code, GString *text
                            flags.count ? '\n' : ' ');
   if (tw_strings_contain(code->flags, "-lm"))
     g_string_append(text, " Link with -lm.");
-  if (!unit->target->is_builtin)
-    g_string_append(text, "\nTo build for another processor, name that one in -march.");
-  else if (unit->needs_target || flags.count)
-    g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->features);
-  if (unit->user_headers.count)
+  describe_targets(sections, text);
+  if (user_headers.count)
     g_string_append_printf(text, "\nAdd -I with the folder of each header that it includes:\n  %s",
-                           tw_join(unit->arena, unit->user_headers, "\n  "));
+                           tw_join(unit->arena, user_headers, "\n  "));
   if (code->links.count)
     g_string_append(text, "\nBuild it together with:");
   for (int i = 0; i < code->links.count; i++) {
@@ -66,13 +94,30 @@ static void describe_build(const TwUnit *unit, const TwCode *code, GString *text
   }
 }
 
-static void describe_stack(const TwUnit *unit, GString *text) {
-  g_string_append_printf(text,
-                         "\n\nEach thread needs at most %" G_GINT64_FORMAT " KiB of stack, even at "
-                         "-O0, besides what the C library%s.",
-                         tw_stack_kibibytes(unit),
-                         unit->has_user_text ? ",\nOpenMP and your own C text take"
-                                             : " and\nOpenMP take");
+static void describe_stack(TwUnits sections, GString *text) {
+  int64_t kibibytes = 0;
+  bool has_user_text = false;
+  for (int i = 0; i < sections.count; i++) {
+    kibibytes = MAX(kibibytes, tw_stack_kibibytes(sections.at[i]));
+    has_user_text |= sections.at[i]->has_user_text;
+  }
+  g_string_append_printf(
+      text,
+      "\n\nEach thread needs at most %" G_GINT64_FORMAT " KiB of stack, even at "
+      "-O0, besides what the C library%s.",
+      kibibytes, has_user_text ? ",\nOpenMP and your own C text take" : " and\nOpenMP take");
+}
+
+static void describe_versions(TwVersions versions, GString *text) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  if (versions.count > 1)
+    g_string_append(text, "\n\nIts versions, in the order in which it tries them:");
+  for (int i = 0; versions.count > 1 && i < versions.count; i++) {
+    TwHeading heading = tw_heading_read(arena, versions.at[i].name);
+    heading.targets = (TwStrings){0};
+    g_string_append_printf(text, "\n  %s: %s", versions.at[i].target,
+                           tw_heading_format(arena, heading));
+  }
 }
 
 void tw_write_description(TwWriter *out, const TwExport *export) {
@@ -90,6 +135,9 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
       g_string_append_printf(text, ", which is %s", param->table);
   }
   for (int i = 0; i < func->assumptions.count; i++) {
+    /* The last version's condition is just one of those that the function accepts. */
+    if (export->versions.count > 1 && func->assumptions.at[i] == func->kernel->condition)
+      continue;
     g_autofree char *assumption = tw_expr_to_text(func->assumptions.at[i]);
     g_string_append_printf(text, "\n  assumes %s", assumption);
   }
@@ -99,6 +147,7 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
     if (!g_str_equal(attr->name, "c.prelude") && !g_str_equal(attr->name, "c.link"))
       g_string_append_printf(text, "\n  attr %s = %s%s%s", attr->name, quote, attr->value, quote);
   }
+  describe_versions(export->versions, text);
   tw_write_gap(out);
   tw_write_comment(out, text->str);
 }
@@ -133,7 +182,7 @@ static void declare(TwWriter *out, const TwExport *export) {
                params.at[i]->table, tw_array_length(params.at[i]->param.tensor));
 }
 
-TwWriter tw_write_header(const TwUnit *unit, const TwCode *code) {
+TwWriter tw_write_header(const TwUnit *unit, TwUnits sections, const TwCode *code) {
   TwWriter out = {.arena = unit->arena};
   g_autoptr(GString) text = g_string_new(
       "Generated by Tilewright.\n\n"
@@ -145,8 +194,8 @@ TwWriter tw_write_header(const TwUnit *unit, const TwCode *code) {
     g_string_append_printf(text, "%c%s%d for %s%s", status % 2 ? ' ' : '\n', is_last ? "or " : "",
                            status, tw_status_causes[status], is_last ? ".\n\n" : ",");
   }
-  describe_build(unit, code, text);
-  describe_stack(unit, text);
+  describe_build(unit, sections, code, text);
+  describe_stack(sections, text);
   tw_write_comment(&out, text->str);
   tw_write(&out, "#ifndef TW_%s_H", unit->first_symbol);
   tw_write(&out, "#define TW_%s_H", unit->first_symbol);

@@ -7,6 +7,7 @@ const char *const tw_status_causes[TW_STATUS_COUNT] = {
     [TW_STATUS_BAD_SIZE] = "a size that is negative or above 2^48",
     [TW_STATUS_BROKEN_ASSUMPTION] = "a broken assumption",
     [TW_STATUS_NO_MEMORY] = "lack of memory",
+    [TW_STATUS_NO_TARGET] = "an x86 processor that has none of its targets",
 };
 
 static const char *find_symbol(const TwFunc *func) {
@@ -49,26 +50,21 @@ TwCParams tw_list_c_params(TwArena *arena, const TwFunc *func) {
   return params;
 }
 
-static const TwCFunction *add_function(TwArena *arena, TwExport *export, const char *result,
-                                       const char *suffix, TwCParams params, const char *comment) {
+static TwCFunction *add_function(TwArena *arena, TwExport *export, const char *result,
+                                 const char *suffix, TwCParams params, const char *comment) {
   const char *symbol = tw_arena_printf(arena, "%s%s", export->symbol, suffix);
   TwCFunction *function = tw_new(arena, TwCFunction);
-  *function = (TwCFunction){result, symbol, params, comment};
+  *function = (TwCFunction){result, symbol, params, comment, export->is_static};
   tw_append(arena, &export->functions, function);
   return function;
 }
 
-TwExport tw_describe_export(TwArena *arena, const TwFunc *func, bool has_workspace,
-                            bool is_parallel) {
-  TwExport export = {func,
-                     find_symbol(func),
-                     has_workspace,
-                     is_parallel,
-                     .workspace = new_param(arena, TW_PASSES_WORKSPACE, "workspace", "void"),
-                     .threads = new_param(arena, TW_PASSES_THREADS, "threads", "int")};
-  TwCParams params = tw_list_c_params(arena, func);
+static TwExport add_functions(TwArena *arena, TwExport export) {
+  export.workspace = new_param(arena, TW_PASSES_WORKSPACE, "workspace", "void");
+  export.threads = new_param(arena, TW_PASSES_THREADS, "threads", "int");
+  TwCParams params = tw_list_c_params(arena, export.func);
   export.plain = add_function(arena, &export, "int", "", params, NULL);
-  if (!has_workspace)
+  if (!export.has_workspace)
     return export;
 
   TwCParams sizes = {0};
@@ -82,9 +78,42 @@ TwExport tw_describe_export(TwArena *arena, const TwFunc *func, bool has_workspa
   tw_append(arena, &params, export.workspace);
   tw_append(arena, &params, export.threads);
   export.with_workspace = add_function(
-      arena, &export, "int", "_with_workspace", params,
+      arena, &export, "int", export.is_static ? "" : "_with_workspace", params,
       "The same kernel in the caller's scratch, which may have any alignment and contents.");
   return export;
+}
+
+TwExport tw_describe_export(TwArena *arena, const TwFunc *func, bool has_workspace,
+                            bool is_parallel) {
+  return add_functions(
+      arena, (TwExport){func, find_symbol(func), has_workspace, .is_parallel = is_parallel});
+}
+
+TwExport tw_describe_version(TwArena *arena, const TwFunc *func, const char *symbol,
+                             const TwExport *whole) {
+  TwExport export = add_functions(
+      arena, (TwExport){func, symbol, whole->has_workspace, whole->is_parallel, .is_static = true});
+  if (whole->has_workspace && whole->versions.count == 1) {
+    TwCFunction *size = tw_clone(arena, TwCFunction, export.workspace_size);
+    size->symbol = whole->workspace_size->symbol;
+    size->is_static = false;
+    export.workspace_size = size;
+  }
+  return export;
+}
+
+TwStrings tw_list_notes(TwArena *arena, const TwExport *export) {
+  if (export->versions.count == 1)
+    return export->func->notes;
+  TwStrings notes = {0};
+  for (int i = 0; i < export->versions.count; i++) {
+    const TwVersion *version = &export->versions.at[i];
+    for (int j = 0; j < version->func->notes.count; j++)
+      tw_append(arena, &notes,
+                tw_arena_printf(arena, "%s: %s", tw_version_describe(arena, version),
+                                version->func->notes.at[j]));
+  }
+  return notes;
 }
 
 const char *tw_c_param_type(TwArena *arena, const TwCParam *param, TwParamStyle style) {

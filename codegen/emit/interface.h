@@ -10,7 +10,7 @@
  * NAME itself uses omp_get_max_threads() threads. */
 #pragma once
 
-#include "core/ir/stmt.h"
+#include "core/passes/versions.h"
 
 /* What an exported function returns. */
 typedef enum {
@@ -18,6 +18,7 @@ typedef enum {
   TW_STATUS_BAD_SIZE,
   TW_STATUS_BROKEN_ASSUMPTION,
   TW_STATUS_NO_MEMORY,
+  TW_STATUS_NO_TARGET,
   TW_STATUS_COUNT,
 } TwStatus;
 /* Each but the first, as the header says it: "lack of memory". */
@@ -48,14 +49,18 @@ typedef struct {
   const char *symbol;
   TwCParams params;
   const char *comment; /* for the header, or NULL */
+  bool is_static;
 } TwCFunction;
 
-/* Its functions share their parameters. */
+/* The functions of a kernel, or the static ones of one of its versions. They share their
+ * parameters. */
 typedef struct {
   const TwFunc *func;
   const char *symbol;
   bool has_workspace;
   bool is_parallel;
+  bool is_static;
+  TwVersions versions; /* lowered, in the order in which they are tried; `func` is the last's */
   TwCParam *workspace;
   TwCParam *threads;
   const TwCFunction *plain;
@@ -66,6 +71,12 @@ typedef struct {
 
 TwExport tw_describe_export(TwArena *arena, const TwFunc *func, bool has_workspace,
                             bool is_parallel);
+/* A version of `whole`. If that has a workspace, it has no plain function but in name. The size
+ * function of an only version is that of `whole` itself. */
+TwExport tw_describe_version(TwArena *arena, const TwFunc *func, const char *symbol,
+                             const TwExport *whole);
+/* Those of its functions' passes. If it has several versions, each says which it is about. */
+TwStrings tw_list_notes(TwArena *arena, const TwExport *export);
 /* Those of the plain function. */
 TwCParams tw_list_c_params(TwArena *arena, const TwFunc *func);
 

@@ -22,7 +22,7 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   unit->exposed = new_string_table(arena);
   unit->stack.helpers = new_string_table(arena);
   unit->types = unit->helpers = unit->tables = unit->user_code = unit->parts = unit->functions =
-      (TwWriter){.arena = arena};
+      unit->entries = (TwWriter){.arena = arena};
   return unit;
 }
 

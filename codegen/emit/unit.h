@@ -40,6 +40,7 @@ typedef struct {
   GHashTable *exposed;      /* those of them that are not static names too */
   const char *symbol;       /* of the function being written */
   const char *first_symbol; /* which tells these files from all others in a program */
+  bool is_section;          /* of a file that has a unit for each of several targets */
   int part_count;
   TwStackCount stack;
   TwQuiet quiet;
@@ -63,6 +64,7 @@ typedef struct {
   TwWriter user_code; /* intrinsics, allocators and prototypes */
   TwWriter parts;     /* of deep expressions */
   TwWriter functions;
+  TwWriter entries; /* the functions that choose among versions */
 } TwUnit;
 
 TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target);

@@ -100,3 +100,13 @@ void tw_add_intrinsic_text(TwUnit *unit, const TwCall *call, const char *text) {
   for (int i = 0; i < tables.count; i++)
     note_type(unit, tables.at[i]->type, !is_builtin);
 }
+
+TwStrings tw_list_static_names(TwArena *arena, const char *text) {
+  TwStrings names = {0};
+  find_all(arena, text,
+           "(?m)^[\\w "
+           "\\t]*\\bstatic\\s(?:__attribute__\\s*\\(\\((?:[^()]|\\([^()]*\\))*\\)\\)|[\\w\\s*])*?"
+           "\\b(?!__attribute__)(\\w+)\\s*[(=;[]",
+           &names);
+  return names;
+}

@@ -4,12 +4,15 @@
 #include "codegen/runner/compare.h"
 #include "codegen/runner/sweep.h"
 #include "codegen/runner/verify.h"
+#include "codegen/runner/version-sizes.h"
 #include "core/ir/walk.h"
 #include "core/proof/proof.h"
 
 /* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
  * and for special values. */
 static const double main_budget = 9e6, awkward_budget = 12e6, long_budget = 1e6, sweep_budget = 3e6;
+/* Which version runs matters here, and each has had a check of its own. */
+static const double choice_budget = 2e6;
 /* The editor checks at each edit, and the library's intrinsics have had the whole test. */
 static const double library_effort = 0.15;
 enum { STORES_PER_WORK = 20, FEWEST_SWEEP_CALLS = 3, USUAL_SWEEP_CALLS = 16 };
@@ -140,6 +143,11 @@ static void try_special_values(Checker *checker, TwTrialRequest chosen) {
     try_sweep(checker, chosen, sweep, budget);
 }
 
+static void finish(Checker *checker) {
+  if (goes_on(checker) && !tw_child_finish(checker->child, &checker->error))
+    report_crash(checker, (TwBindings){0});
+}
+
 static void try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindings sizes) {
   const TwCheckRequest *request = checker->request;
   TwArena *arena = checker->check->arena;
@@ -149,14 +157,14 @@ static void try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindin
   TwSizeSets awkward = {0}, longer = {0};
   if (!request->only_sizes) {
     awkward = tw_list_awkward_sizes(arena, func->kernel, func, schedule, effort, request->seed);
+    tw_add_threshold_sizes(arena, &awkward, func, func->kernel);
     longer = tw_list_long_sizes(arena, func, effort);
   }
   try_sizes(checker, chosen, 3, effort * main_budget);
   try_sets(checker, awkward, 2, effort * awkward_budget);
   try_special_values(checker, chosen);
   try_sets(checker, longer, 1, effort * long_budget);
-  if (goes_on(checker) && !tw_child_finish(checker->child, &checker->error))
-    report_crash(checker, (TwBindings){0});
+  finish(checker);
 }
 
 static TwIntrinsicList list_intrinsics(TwArena *arena, const TwFunc *func) {
@@ -263,6 +271,40 @@ TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwR
     g_propagate_error(has_run ? error : NULL, side.error);
   if (!has_run || !verification || !verify_intrinsics(&checker, verification, error))
     return NULL;
+  if (!check->summary)
+    report_success(&checker);
+  return g_steal_pointer(&check);
+}
+
+TwCheck *tw_check_choice(TwVersions versions, const TwRunOptions *options,
+                         const TwCheckRequest *request, GCancellable *cancellable, GError **error) {
+  const TwFunc *func = versions.at[versions.count - 1].func;
+  TwArena *arena = tw_arena_new();
+  tw_arena_keep(arena, func->arena);
+  g_autoptr(TwCheck) check = tw_new(arena, TwCheck);
+  *check = (TwCheck){arena, .venue = tw_run_options_get_venue(options)};
+  TwTrialRequest chosen = {.inputs = request->inputs};
+  g_autoptr(TwCode) code =
+      tw_choose_sizes(arena, func->kernel, func, request->sizes, &chosen.sizes, error)
+          ? tw_emit_versions(versions, NULL, error)
+          : NULL;
+  g_autoptr(TwChild) child = code ? tw_child_new(code, options, cancellable, error) : NULL;
+  if (!child)
+    return NULL;
+  TwSizeSets sets = {0};
+  if (!request->only_sizes) {
+    sets = tw_list_awkward_sizes(arena, func->kernel, func, NULL, 1, request->seed);
+    for (int i = 0; i < versions.count; i++)
+      tw_add_threshold_sizes(arena, &sets, func, versions.at[i].func->kernel);
+  }
+  Checker checker = {check, func, options, request, cancellable, child, .effort = 1};
+  try_sizes(&checker, chosen, 1, choice_budget);
+  try_sets(&checker, sets, 2, choice_budget);
+  finish(&checker);
+  if (checker.error) {
+    g_propagate_error(error, checker.error);
+    return NULL;
+  }
   if (!check->summary)
     report_success(&checker);
   return g_steal_pointer(&check);

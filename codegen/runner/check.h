@@ -4,6 +4,7 @@
 #include "codegen/runner/options.h"
 #include "codegen/runner/sizes.h"
 #include "core/interpreter/interpreter.h"
+#include "core/passes/versions.h"
 
 /* NULL or zero asks for the usual check. */
 typedef struct {
@@ -53,6 +54,10 @@ TwCheck *tw_check(const TwSchedule *schedule, const TwRunOptions *options,
  * awkward sizes, and may be NULL. */
 TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwRunOptions *options,
                        const TwCheckRequest *request, GCancellable *cancellable, GError **error);
+/* Checks the one function that lowered `versions` of a kernel are exported as, and so its choice
+ * among them: at the requested sizes, and on either side of each condition. */
+TwCheck *tw_check_choice(TwVersions versions, const TwRunOptions *options,
+                         const TwCheckRequest *request, GCancellable *cancellable, GError **error);
 /* Whether a single element costs the interpreter so much that a check overruns its budget by
  * seconds. */
 bool tw_check_is_slow(const TwKernel *kernel, TwBindings sizes);

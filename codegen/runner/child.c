@@ -108,6 +108,9 @@ static bool judge_reply(const TwChild *child, const TwInvocation *invocation, Tw
                    "");
   if (reply.kind == TW_REPLY_STATUS && reply.detail == TW_STATUS_NO_MEMORY)
     reply.kind = TW_REPLY_NO_MEMORY;
+  if (reply.kind == TW_REPLY_STATUS && reply.detail == TW_STATUS_NO_TARGET)
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("the processor has none of the kernel's targets, so it returned 4."));
   switch (reply.magic == TW_REPLY_MAGIC ? reply.kind : -1) {
   case TW_REPLY_DONE: return true;
   case TW_REPLY_NO_MEMORY:

@@ -16,7 +16,8 @@ static const char *get_compiler(const TwRunOptions *options) {
 
 /* For SIMDe, headers in the scratch folder stand in for the compiler's own, so the C needs no
  * change. */
-static bool add_target(TwStrings *argv, const TwSandbox *scratch, GError **error) {
+static bool add_target(TwStrings *argv, const TwSandbox *scratch, const TwCode *code,
+                       GError **error) {
   TwVenue venue = tw_run_options_get_venue(scratch->options);
   if (venue == TW_RAN_BY_SIMDE) {
     tw_add_words(scratch->arena, argv, simde_flags, NULL);
@@ -24,6 +25,8 @@ static bool add_target(TwStrings *argv, const TwSandbox *scratch, GError **error
     return tw_sandbox_unpack(scratch, "immintrin.h", error) &&
            tw_sandbox_unpack(scratch, "arm_neon.h", error);
   }
+  if (code && code->targets.count > 1)
+    return true;
   TwTarget target = tw_run_options_get_target(scratch->options);
   tw_target_add_features(scratch->arena, &target, "-m", argv);
   if (!target.is_builtin && venue == TW_RAN_HERE)
@@ -55,7 +58,7 @@ static bool make_command(TwStrings *argv, const TwSandbox *scratch, const TwComp
   if (!tw_add_words(arena, argv, get_compiler(scratch->options), error))
     return false;
   tw_add_words(arena, argv, "-O2 -ffp-contract=fast", NULL);
-  if (!compile->is_portable && !add_target(argv, scratch, error))
+  if (!compile->is_portable && !add_target(argv, scratch, compile->code, error))
     return false;
   if (wants_static(scratch->options))
     tw_append(arena, argv, "-static");

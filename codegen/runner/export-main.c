@@ -2,6 +2,7 @@
 
 #include "codegen/emit/spelling.h"
 #include "codegen/runner/compare.h"
+#include "codegen/runner/version-sizes.h"
 #include "core/proof/proof.h"
 
 #include <math.h>
@@ -197,6 +198,18 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
   return true;
 }
 
+/* On either side of each condition. */
+static bool add_version_tests(TwArena *arena, GString *out, const TwExport *export, int *tests,
+                              GError **error) {
+  TwSizeSets sets = {0};
+  for (int i = 0; i < export->versions.count - 1; i++)
+    tw_add_threshold_sizes(arena, &sets, export->func, export->versions.at[i].func->kernel);
+  for (int i = 0; i < sets.count; i++)
+    if (!add_test(out, export, sets.at[i], ++*tests, false, error))
+      return false;
+  return true;
+}
+
 char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GString) out = g_string_new(NULL);
@@ -207,7 +220,8 @@ char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
     const TwFunc *func = export->func;
     TwSizeSets awkward = tw_list_awkward_sizes(arena, func->kernel, func, NULL, 1, 0);
     TwBindings sizes;
-    if (!tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, error) ||
+    if (!add_version_tests(arena, out, export, &tests, error) ||
+        !tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, error) ||
         (awkward.count > 0 &&
          !add_test(out, export, awkward.at[awkward.count - 1], ++tests, false, error)) ||
         !add_test(out, export, sizes, ++tests, true, error))

@@ -48,7 +48,7 @@ static const char *seal(TwArena *arena, const char *text) {
   return tw_arena_adopt(arena, tw_seal_append(text, TW_COMMENT_C), g_free);
 }
 
-TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
+TwExported *tw_export(TwVersions versions, const TwPassConfig *config,
                       const TwExportRequest *request, GError **error) {
   TwArena *arena = tw_arena_new();
   g_autoptr(TwExported) exported = tw_new(arena, TwExported);
@@ -56,7 +56,7 @@ TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
   if (!tw_export_list_paths(arena, request, &exported->paths, error))
     return NULL;
   g_autofree char *header_name = g_path_get_basename(exported->paths.at[1]);
-  TwCode *code = tw_generate_all(schedules, config, header_name, error);
+  TwCode *code = tw_generate_all(versions, config, header_name, error);
   if (!code)
     return NULL;
   exported->code = tw_arena_adopt(arena, code, (GDestroyNotify)tw_code_unref);

@@ -24,7 +24,7 @@ bool tw_export_list_paths(TwArena *arena, const TwExportRequest *request, TwStri
                           GError **error);
 /* Every file is written in full before any replaces an old one, and the C is sealed. What is there
  * is replaced, so first see core/document/overwrite.h. */
-TwExported *tw_export(TwSchedules schedules, const TwPassConfig *config,
+TwExported *tw_export(TwVersions versions, const TwPassConfig *config,
                       const TwExportRequest *request, GError **error);
 void tw_exported_free(TwExported *exported);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwExported, tw_exported_free)

@@ -4,6 +4,7 @@ codegen_sources += files(
   'cache-key.c',
   'cache.c',
   'check-sizes.c',
+  'check-versions.c',
   'check.c',
   'child.c',
   'compare.c',
@@ -32,6 +33,7 @@ codegen_sources += files(
   'verify-lengths.c',
   'verify-subject.c',
   'verify.c',
+  'version-sizes.c',
 )
 
 codegen_sources += import('gnome').compile_resources('runner-resources',

@@ -28,7 +28,8 @@ char *tw_run_options_describe_venue(const TwRunOptions *options) {
   switch (tw_run_options_get_venue(options)) {
   case TW_RAN_BY_RUNNER: return g_strdup_printf(_("through %s"), options->runner);
   case TW_RAN_BY_SIMDE:
-    return g_strdup_printf(_("through SIMDe, not on %s hardware"), options->passes.target);
+    return g_strdup_printf(_("through SIMDe, not on %s hardware"),
+                           tw_run_options_get_target(options).name);
   case TW_RAN_HERE: break;
   }
   return g_strdup(_("on this processor"));

@@ -49,6 +49,8 @@ static GHashTable *map_passages(const TwCode *code, const char *text) {
       if (!g_str_has_prefix(*line, prefix) || g_hash_table_lookup(passages, address))
         continue;
       int64_t at = g_ascii_strtoll(*line + strlen(prefix), NULL, 10) - 1;
+      if (at >= code->first_entry_line)
+        continue;
       bool has_stage = at >= 0 && at < code->origins.count && code->origins.at[at].stage;
       g_hash_table_insert(passages, address, has_stage ? (void *)code->passages.at[at] : NULL);
     }

@@ -131,6 +131,10 @@ bool tw_choose_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
     if (holds(kernel->assumptions.at[i], *sizes))
       continue;
     g_autofree char *values = tw_proof_format_sizes(*sizes);
+    if (kernel->assumptions.at[i] == kernel->condition)
+      return tw_fail(error, TW_ERROR_INPUT, &kernel->where,
+                     _("the sizes %s do not meet the schedule's condition `%s`."), values,
+                     kernel->condition_text);
     g_autofree char *assumption = tw_expr_to_text(kernel->assumptions.at[i]);
     return tw_fail(error, TW_ERROR_INPUT, &kernel->where,
                    _("the sizes %s break the assumption `%s`."), values, assumption);
@@ -185,6 +189,15 @@ static bool nudge(const Chooser *chooser, TwBindings sizes, int met) {
   return false;
 }
 
+/* For a threshold that is too far to nudge to: the sizes in the condition take their samples. */
+static bool borrow_samples(const Chooser *chooser, TwBindings sizes, int met) {
+  for (int i = 0; i < sizes.count; i++)
+    if (tw_expr_uses_var(chooser->conditions.at[met], sizes.at[i].var) &&
+        !take_fixed(chooser->func, &sizes.at[i]))
+      sizes.at[i].value = chooser->kernel->samples.at[i].value;
+  return count_met(chooser, sizes) > met;
+}
+
 static double count_elements(const TwTensor *tensor, TwBindings sizes) {
   double elements = 1;
   for (int i = 0; i < tensor->shape.count; i++) {
@@ -228,7 +241,8 @@ bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, 
     take_fixed(func, &sizes.at[i]);
   shrink(&chooser, sizes, kept, most_points);
   for (int met; (met = count_met(&chooser, sizes)) < chooser.conditions.count;)
-    if (!nudge(&chooser, sizes, met))
+    if (!nudge(&chooser, sizes, met) &&
+        !(kernel->condition && borrow_samples(&chooser, sizes, met)))
       return false;
   return is_affordable(kernel, sizes);
 }

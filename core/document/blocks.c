@@ -107,12 +107,14 @@ static bool is_name(const TwToken *token) {
 }
 
 /* The opening brace, if a block starts at `token`. */
-static const TwToken *match_heading(const TwToken *token) {
+static const TwToken *match_heading(TwArena *arena, const char *text, const TwToken *token,
+                                    TwHeadingSyntax *heading) {
   if (!tw_token_is(token, "schedule") || !is_name(token + 1))
     return NULL;
-  token += 2;
-  if (tw_token_is(token, "as") && is_name(token + 1) && !tw_token_is(token + 1, "none"))
-    token += 2;
+  TwCursor cursor = {arena, text, .next = token + 2};
+  if (!tw_parse_heading(&cursor, heading))
+    return NULL;
+  token = cursor.next;
   while (token->kind == TW_TOKEN_LINE_END)
     token++;
   return tw_token_is(token, "{") ? token : NULL;
@@ -161,13 +163,13 @@ const char *tw_cut_blocks(TwArena *arena, const char *text, const char *file,
   const char *rest = text, *after_code = text;
   for (const TwToken *token = tw_tokenize(scratch, scratch, text, file);
        token->kind != TW_TOKEN_END && schedules->count < TW_MAX_DEFINITIONS; token++) {
-    const TwToken *open = match_heading(token), *close = open ? find_close(open) : NULL;
+    TwHeadingSyntax syntax;
+    const TwToken *open = match_heading(scratch, text, token, &syntax);
+    const TwToken *close = open ? find_close(open) : NULL;
     if (close && (!program || tw_program_find_kernel(program, token[1].text, NULL))) {
       const char *heading = text + token->start, *start = find_note(heading, MAX(rest, after_code));
       TwNamedSchedule schedule = {tw_arena_strdup(arena, token[1].text),
-                                  tw_arena_strdup(arena, tw_token_is(token + 2, "as")
-                                                             ? token[3].text
-                                                             : TW_DEFAULT_SCHEDULE),
+                                  tw_heading_format(arena, syntax.heading),
                                   .note = read_note(arena, start, heading)};
       g_autofree char *inside = g_strndup(text + open->end, (size_t)(close->start - open->end));
       tw_read_step_lines(arena, inside,
@@ -224,10 +226,10 @@ void tw_print_block(GString *out, const TwNamedSchedule *schedule, const char *p
   for (int i = 0; i < note.count; i++)
     g_string_append_printf(out, "%s%s%s\n", prefix,
                            note.at[i][strspn(note.at[i], " \t")] == '#' ? "" : "# ", note.at[i]);
-  g_string_append_printf(out, "%sschedule %s ", prefix, schedule->kernel);
-  if (!g_str_equal(schedule->name, TW_DEFAULT_SCHEDULE))
-    g_string_append_printf(out, "as %s ", schedule->name);
-  g_string_append(out, "{\n");
+  bool is_named = !g_str_equal(tw_heading_read(arena, schedule->name).name, TW_DEFAULT_SCHEDULE);
+  g_string_append_printf(out, "%sschedule %s%s%s {\n", prefix, schedule->kernel,
+                         is_named ? " as " : "",
+                         schedule->name + (is_named ? 0 : strlen(TW_DEFAULT_SCHEDULE)));
   for (int i = 0; i < lines.count; i++)
     g_string_append_printf(out, "%s  %s\n", prefix, lines.at[i]);
   g_string_append_printf(out, "%s}\n", prefix);

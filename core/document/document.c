@@ -3,6 +3,8 @@
 
 #include "core/base/path.h"
 #include "core/document/draft.h"
+#include "core/language/conditions.h"
+#include "core/language/samples.h"
 
 TwDocument *tw_document_ref(const TwDocument *document) {
   tw_arena_ref(document->arena);
@@ -46,12 +48,14 @@ TwStrings tw_document_list_schedules(TwArena *arena, const TwDocument *document,
 
 TwBindings tw_document_get_sizes(TwArena *arena, const TwDocument *document,
                                  const TwKernel *kernel) {
-  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  TwBindings sizes = tw_list_copy(arena, tw_kernel_get_whole(kernel)->samples);
   for (int i = 0; i < sizes.count; i++)
     for (int j = 0; j < document->sizes.count; j++)
       if (g_str_equal(sizes.at[i].var->name, document->sizes.at[j].name))
         sizes.at[i].value = document->sizes.at[j].value;
-  return sizes;
+  return tw_kernel_condition_holds(kernel, sizes) || tw_move_samples(sizes, kernel->assumptions)
+             ? sizes
+             : tw_list_copy(arena, kernel->samples);
 }
 
 static bool same(const char *a, const char *b) {
@@ -85,20 +89,6 @@ bool tw_document_equal(const TwDocument *a, const TwDocument *b) {
                same(a->inputs.at[i].path, b->inputs.at[i].path) &&
                same(a->inputs.at[i].value, b->inputs.at[i].value);
   return is_equal;
-}
-
-TwDocument *tw_document_with_kernel(const TwDocument *document, const char *kernel) {
-  TwDocument *draft = tw_draft_copy(document);
-  const TwNamedSchedule *last = tw_document_find_schedule(draft, kernel, NULL);
-  draft->kernel = tw_arena_strdup(draft->arena, kernel);
-  draft->schedule = last ? last->name : TW_DEFAULT_SCHEDULE;
-  return draft;
-}
-
-TwDocument *tw_document_with_target(const TwDocument *document, const char *target) {
-  TwDocument *draft = tw_draft_copy(document);
-  draft->target = tw_arena_strdup(draft->arena, target);
-  return draft;
 }
 
 TwDocument *tw_document_with_compiler(const TwDocument *document, const char *compiler) {

@@ -1,17 +1,15 @@
 /* A document is a value: kernel text, named lists of steps, and the user's choices. Each edit
  * returns a new document and leaves the old one whole. Any thread may read one.
  *
- * See also files.h (loading and saving), entries.h, overwrite.h, replay.h, history.h, recovery.h
- * and consent.h.
+ * See also files.h (loading and saving), entries.h, overwrite.h, versions.h, replay.h,
+ * history.h, recovery.h and consent.h.
  *
  * A field named `extras` is a JSON object of the members that a project had there and Tilewright
  * does not know, which it saves again; or NULL. */
 #pragma once
 
 #include "core/base/dependencies.h"
-#include "core/ir/kernel.h"
-
-#define TW_DEFAULT_SCHEDULE "default" /* the name of a block with no `as` */
+#include "core/language/heading.h"
 
 typedef struct {
   const char *text;
@@ -28,7 +26,7 @@ typedef TW_LIST(TwListedStep) TwListedSteps;
 
 typedef struct {
   const char *kernel;
-  const char *name;
+  const char *name;     /* the full one, with any `for` and `when`: see heading.h */
   const char *note;     /* the comment lines above the block, or NULL */
   const char *end_note; /* those after its last step, or NULL */
   TwListedSteps steps;
@@ -94,10 +92,10 @@ TwListedSteps tw_document_get_steps(const TwDocument *document);
 /* With no name, the kernel's last. */
 const TwNamedSchedule *tw_document_find_schedule(const TwDocument *document, const char *kernel,
                                                  const char *name);
-/* The names of a kernel's schedules; the last is its default. */
+/* The full names of a kernel's schedules, in order. */
 TwStrings tw_document_list_schedules(TwArena *arena, const TwDocument *document,
                                      const char *kernel);
-/* The kernel's samples, overridden by the chosen sizes. */
+/* The kernel's samples, overridden by the chosen sizes; or the nearest that meet its condition. */
 TwBindings tw_document_get_sizes(TwArena *arena, const TwDocument *document,
                                  const TwKernel *kernel);
 /* Whether they would be saved alike, apart from their paths and measurements. */
@@ -113,6 +111,7 @@ TwDocument *tw_document_lift_schedules(const TwDocument *document);
 TwDocument *tw_document_with_path(const TwDocument *document, const char *path);
 /* Also chooses that kernel's default schedule. */
 TwDocument *tw_document_with_kernel(const TwDocument *document, const char *kernel);
+/* Also chooses the schedule that suits it. `target` may be a list. */
 TwDocument *tw_document_with_target(const TwDocument *document, const char *target);
 TwDocument *tw_document_with_compiler(const TwDocument *document, const char *compiler);
 TwDocument *tw_document_with_threads(const TwDocument *document, int threads);
@@ -140,7 +139,7 @@ TwDocument *tw_document_open_entry(const TwDocument *document, int index, bool i
 
 /* These act on the schedules of the chosen kernel. */
 TwDocument *tw_document_choose_schedule(const TwDocument *document, const char *name);
-/* Adds one and chooses it. Refuses a name that is taken, or is not a name of the language. */
+/* Adds one and chooses it. Refuses a full name that is taken, or that a file could not have. */
 TwDocument *tw_document_add_schedule(const TwDocument *document, const char *name,
                                      TwListedSteps steps, GError **error);
 TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *name,

@@ -76,6 +76,12 @@ TwDocument *tw_draft_copy(const TwDocument *document) {
   return draft;
 }
 
+TwNamedSchedule tw_draft_take_schedule(TwDocument *draft, const TwNamedSchedule *schedule) {
+  TwNamedSchedule taken = *schedule, *at = draft->schedules.at + (schedule - draft->schedules.at);
+  memmove(at, at + 1, sizeof *at * (--draft->schedules.count - (at - draft->schedules.at)));
+  return taken;
+}
+
 static TwArena *replace_arena(TwArena **place, TwArena *arena) {
   tw_arena_unref(*place);
   return *place = arena;

@@ -30,3 +30,5 @@ TwArena *tw_draft_reset_measurements(TwDocument *draft);
 void tw_draft_set_file_digest(TwDocument *draft, const char *digest);
 
 TwListedSteps tw_listed_steps_copy(TwArena *arena, TwListedSteps steps);
+/* Removes one of the draft's schedules from the list, and returns it. */
+TwNamedSchedule tw_draft_take_schedule(TwDocument *draft, const TwNamedSchedule *schedule);

@@ -6,6 +6,7 @@
 #include "core/document/draft.h"
 #include "core/document/project.h"
 #include "core/document/source.h"
+#include "core/document/versions.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
 
@@ -137,16 +138,10 @@ static void append_block(GString *text, const TwDocument *document,
 
 char *tw_document_format_text(const TwDocument *document) {
   GString *text = g_string_new(document->source);
-  const TwNamedSchedule *chosen =
-      tw_document_find_schedule(document, document->kernel, document->schedule);
-  for (int i = 0; i < document->schedules.count; i++)
-    if (&document->schedules.at[i] != chosen)
-      append_block(text, document, &document->schedules.at[i]);
-  if (chosen)
-    append_block(text, document, chosen);
-  else if (document->kernel && document->schedules.count > 0 &&
-           !g_str_equal(document->schedule, "none"))
-    append_block(text, document, &(TwNamedSchedule){document->kernel, .name = document->schedule});
+  g_autoptr(TwDocument) ordered = tw_draft_copy(document);
+  tw_draft_promote_chosen(ordered);
+  for (int i = 0; i < ordered->schedules.count; i++)
+    append_block(text, ordered, &ordered->schedules.at[i]);
   return g_string_free(text, false);
 }
 

@@ -20,8 +20,9 @@ bool tw_document_changed_on_disk(const TwDocument *saved);
 
 /* As text or as a project, whichever saving at `path` would write. */
 char *tw_document_format(const TwDocument *document, const char *path);
-/* The source, then a block for each schedule, the chosen one last. A step that is switched off is
- * the comment `# off: STEP`, and reads back so. The other choices are not in it. */
+/* The source, then a block for each schedule, the chosen one after those that it is an alternative
+ * to. A step that is switched off is the comment `# off: STEP`, and reads back so. The other
+ * choices are not in it. */
 char *tw_document_format_text(const TwDocument *document);
 /* One `schedule` block. */
 char *tw_named_schedule_format(const TwNamedSchedule *schedule);

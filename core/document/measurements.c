@@ -30,6 +30,9 @@ char *tw_document_make_key(const TwDocument *document, TwListedSteps steps, int 
   add_number(sum, document->threads);
   const TwKernel *kernel = tw_document_get_kernel(document);
   g_autoptr(TwArena) arena = tw_arena_new();
+  const char *condition = tw_heading_read(arena, document->schedule).condition;
+  if (condition)
+    add_text(sum, condition);
   TwBindings sizes = kernel ? tw_document_get_sizes(arena, document, kernel) : (TwBindings){0};
   for (int i = 0; i < sizes.count; i++)
     add_number(sum, sizes.at[i].value);

@@ -15,4 +15,5 @@ core_sources += files(
   'schedules.c',
   'source.c',
   'titles.c',
+  'versions.c',
 )

@@ -6,6 +6,7 @@
 #include "core/document/draft.h"
 #include "core/document/entries.h"
 #include "core/document/source.h"
+#include "core/document/versions.h"
 #include "core/language/lexer.h"
 #include "core/language/limits.h"
 
@@ -96,10 +97,19 @@ static void write_measurement(json_object *object, const TwMeasurement *measurem
   put_extras(object, measurement->extras);
 }
 
+/* Version 2 allows `for` and `when` in the names of schedules. A project that has none stays one
+ * that older releases open. */
+static int choose_version(const TwDocument *document) {
+  bool has_clauses = strchr(document->schedule, ' ');
+  for (int i = 0; i < document->schedules.count; i++)
+    has_clauses |= strchr(document->schedules.at[i].name, ' ') != NULL;
+  return has_clauses || (document->target && strchr(document->target, ',')) ? 2 : 1;
+}
+
 char *tw_document_format_project(const TwDocument *document, bool is_sealed) {
   json_object *root = json_object_new_object();
   put_text(root, "format", FORMAT);
-  put(root, "version", json_object_new_int(TW_PROJECT_VERSION));
+  put(root, "version", json_object_new_int(choose_version(document)));
   put_text(root, "source", document->source);
   put_text(root, "kernel", document->kernel);
   put_text(root, "schedule", document->schedule);
@@ -185,6 +195,18 @@ static const char *get_name(ProjectReader *reader, json_object *object, const ch
   return name;
 }
 
+static const char *get_full_name(ProjectReader *reader, json_object *object, const char *key) {
+  const char *text = get_text(reader, object, key);
+  TwHeading heading;
+  if (!text || tw_is_name(text))
+    return text;
+  if (tw_heading_parse(reader->taken, text, &heading, NULL))
+    return tw_heading_format(reader->draft->arena, heading);
+  reader->bad_name = text;
+  require(reader, false, key);
+  return text;
+}
+
 static double get_number(ProjectReader *reader, json_object *object, const char *key) {
   double number = json_object_get_double(get(reader, object, key, json_type_double));
   require(reader, isfinite(number), key);
@@ -213,7 +235,8 @@ static void read_entries(ProjectReader *reader, json_object *object, TwListedSte
 
 static void read_schedule(ProjectReader *reader, json_object *object) {
   TwDocument *draft = reader->draft;
-  TwNamedSchedule schedule = {get_name(reader, object, "kernel"), get_name(reader, object, "name"),
+  TwNamedSchedule schedule = {get_name(reader, object, "kernel"),
+                              get_full_name(reader, object, "name"),
                               .note = get_text(reader, object, "note")};
   require(reader, schedule.kernel, "kernel");
   require(reader,
@@ -309,7 +332,7 @@ static bool read_project(TwDocument *draft, json_object *root, GError **error) {
   read_list(&reader, get(&reader, root, "inputs", json_type_array), "inputs", read_input);
   read_list(&reader, get(&reader, root, "measurements", json_type_array), "measurements",
             read_measurement);
-  const char *chosen = get_name(&reader, root, "schedule");
+  const char *chosen = get_full_name(&reader, root, "schedule");
   get_text(&reader, root, SEAL_KEY);
   draft->extras = get_extras(draft->arena, root);
   if (reader.bad_name)
@@ -324,8 +347,10 @@ static bool read_project(TwDocument *draft, json_object *root, GError **error) {
   if (draft->program && !tw_document_get_kernel(draft))
     ((TwDraft *)draft)->missing_kernel = draft->kernel;
   tw_draft_settle_kernel(draft);
-  const TwNamedSchedule *last = tw_document_find_schedule(draft, draft->kernel, NULL);
-  draft->schedule = chosen ? chosen : last ? last->name : TW_DEFAULT_SCHEDULE;
+  if (chosen)
+    draft->schedule = chosen;
+  else
+    tw_draft_choose_default(draft);
   return true;
 }
 

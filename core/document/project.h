@@ -3,7 +3,7 @@
 
 #include "core/document/document.h"
 
-enum { TW_PROJECT_VERSION = 1, TW_MAX_PROJECT_BYTES = 16 << 20, TW_MAX_PROJECT_VALUES = 200000 };
+enum { TW_PROJECT_VERSION = 2, TW_MAX_PROJECT_BYTES = 16 << 20, TW_MAX_PROJECT_VALUES = 200000 };
 
 char *tw_document_format_project(const TwDocument *document, bool is_sealed);
 /* Fails only if the project is damaged, newer or too large; see `source_error` for its text. */

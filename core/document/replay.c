@@ -2,7 +2,8 @@
 
 #include "core/advice/advice.h"
 #include "core/document/draft.h"
-#include "core/language/parse.h"
+#include "core/document/versions.h"
+#include "core/language/conditions.h"
 
 static const TwSchedule *adopt(TwArena *arena, TwSchedule *schedule) {
   return tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref);
@@ -29,9 +30,16 @@ static void add_step(TwReplay *replay, const TwListedStep *step, const TwReplaye
       (TwReplayedStep){tw_arena_strdup(arena, step->text), step->is_off, error, replay->schedule});
 }
 
+static bool is_chosen_kernel(const TwDocument *document, const TwKernel *kernel) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const char *condition = tw_heading_read(arena, document->schedule).condition;
+  return tw_kernel_get_whole(kernel) == tw_document_get_kernel(document) &&
+         g_strcmp0(kernel->condition_text, condition) == 0;
+}
+
 /* How many of the chosen steps start `previous` too; -1 if it is not of the same kernel. */
 static int count_shared(const TwDocument *document, const TwReplay *previous) {
-  if (!previous || tw_schedule_get_kernel(previous->start) != tw_document_get_kernel(document))
+  if (!previous || !is_chosen_kernel(document, tw_schedule_get_kernel(previous->start)))
     return -1;
   TwListedSteps steps = tw_document_get_steps(document);
   int count = 0;
@@ -46,10 +54,23 @@ bool tw_replay_covers(const TwReplay *replay, const TwDocument *document) {
   return count_shared(document, replay) == tw_document_get_steps(document).count;
 }
 
+/* The schedule of no steps, under the condition in the full name. */
+static TwSchedule *start_version(const TwDocument *document, const TwKernel *kernel,
+                                 const char *name, GError **error) {
+  if (!strchr(name, ' '))
+    return tw_schedule_new(document->program, kernel, error);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwProgram) program =
+      tw_program_restrict(document->program, tw_heading_read(arena, name), &kernel, error);
+  if (!program)
+    g_prefix_error(error, _("in the schedule %s, "), name);
+  return program ? tw_schedule_new(program, kernel, error) : NULL;
+}
+
 static TwSchedule *start_schedule(const TwDocument *document, GError **error) {
   const TwKernel *kernel = tw_document_get_kernel(document);
   if (kernel)
-    return tw_schedule_new(document->program, kernel, error);
+    return start_version(document, kernel, document->schedule, error);
   if (document->source_error)
     g_propagate_error(error, g_error_copy(document->source_error));
   else
@@ -103,37 +124,35 @@ int tw_replay_find_step(const TwReplay *replay, int number) {
   return -1;
 }
 
-/* Blocks in an imported file, or still in the source, are not listed: they are a `script`. */
-static bool find_steps(const TwDocument *document, const TwKernel *kernel, const char *name,
-                       const TwNamedSchedule **listed, const TwScript **script, GError **error) {
-  const char *missing_kernel = tw_as_draft(document)->missing_kernel;
-  if (!name && missing_kernel)
-    return tw_fail(error, TW_ERROR_INPUT, &(TwLocation){.file = document->path},
-                   _("the project chooses the kernel %s, which its source does not have."),
-                   missing_kernel);
-  /* Until a kernel has a listed schedule, the default one stands for no choice. */
-  if (!name && g_strcmp0(document->kernel, kernel->name) == 0 &&
-      (tw_document_find_schedule(document, kernel->name, NULL) ||
-       !g_str_equal(document->schedule, TW_DEFAULT_SCHEDULE)))
-    name = document->schedule;
-  *listed = tw_document_find_schedule(document, kernel->name, name);
-  *script = *listed ? NULL : tw_program_find_script(document->program, kernel, name);
-  if (!name || *listed || *script || g_str_equal(name, "none"))
-    return true;
-  g_autoptr(TwArena) arena = tw_arena_new();
-  TwStrings known = tw_document_list_schedules(arena, document, kernel->name);
-  tw_append(arena, &known, "none");
-  g_autofree char *nearest = tw_suggest_names(name, known);
-  return tw_fail(error, TW_ERROR_INPUT, &(TwLocation){.file = document->path},
-                 _("%s has no schedule named %s.%s"), kernel->name, name, nearest);
+/* Blocks in an imported file, or still in the source, are not listed. */
+static const TwScript *find_unlisted(const TwDocument *document, const TwKernel *kernel,
+                                     const char *name) {
+  if (tw_document_find_schedule(document, kernel->name, name))
+    return NULL;
+  for (int i = document->program->scripts.count - 1; i >= 0; i--) {
+    const TwScript *script = document->program->scripts.at[i];
+    if (tw_kernel_get_whole(script->kernel) == kernel && g_str_equal(script->name, name))
+      return script;
+  }
+  return NULL;
+}
+
+static const char *name_default(TwArena *arena, const TwDocument *document, const TwKernel *kernel,
+                                const char *name, GError **error) {
+  TwStrings names;
+  return tw_document_list_versions(arena, document, kernel->name, name,
+                                   tw_document_get_target(document), &names, error)
+             ? names.at[names.count - 1]
+             : NULL;
 }
 
 bool tw_document_check_listed(const TwDocument *document, GError **error) {
   const TwKernel *kernel = tw_document_get_kernel(document);
-  const TwNamedSchedule *listed = NULL;
-  const TwScript *script = NULL;
-  if (kernel && !find_steps(document, kernel, NULL, &listed, &script, error))
-    return false;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const char *name = kernel ? name_default(arena, document, kernel, NULL, error) : NULL;
+  if (!name)
+    return !kernel;
+  const TwScript *script = find_unlisted(document, kernel, name);
   return !script || script->steps.count == 0 ||
          tw_fail(error, TW_ERROR_INPUT, &script->where,
                  _("the schedule %s is in an imported file or still in the text, and its steps are "
@@ -141,21 +160,56 @@ bool tw_document_check_listed(const TwDocument *document, GError **error) {
                  script->name);
 }
 
-TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
-                                       const char *name, GError **error) {
-  const TwNamedSchedule *listed = NULL;
-  const TwScript *script = NULL;
-  if (!find_steps(document, kernel, name, &listed, &script, error))
-    return NULL;
+static TwSchedule *build(const TwDocument *document, const TwKernel *kernel, const char *name,
+                         GError **error) {
+  const TwNamedSchedule *listed = tw_document_find_schedule(document, kernel->name, name);
+  const TwScript *script = find_unlisted(document, kernel, name);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStepLines lines = script ? script->steps : (TwStepLines){0};
   for (int i = 0; listed && i < listed->steps.count; i++)
     if (!listed->steps.at[i].is_off)
       tw_append(arena, &lines, (TwStepLine){listed->steps.at[i].text, listed->steps.at[i].where});
-  TwSchedule *schedule = tw_schedule_new(document->program, kernel, error);
+  TwSchedule *schedule = start_version(document, kernel, name, error);
   for (int i = 0; schedule && i < lines.count; i++) {
     g_autoptr(TwSchedule) before = schedule;
     schedule = apply_step(before, lines.at[i].text, &lines.at[i].where, error);
   }
   return schedule;
+}
+
+/* One block may serve several targets. */
+static const TwSchedule *find_built(TwVersions versions, const TwKernel *kernel, const char *name) {
+  for (int i = 0; i < versions.count; i++)
+    if (tw_version_get_kernel(&versions.at[i]) == kernel && g_str_equal(versions.at[i].name, name))
+      return versions.at[i].schedule;
+  return NULL;
+}
+
+bool tw_document_build_versions(TwArena *arena, const TwDocument *document, const TwKernel *kernel,
+                                const char *name, TwStrings targets, TwVersions *versions,
+                                GError **error) {
+  for (int i = 0; i < targets.count; i++) {
+    TwStrings names;
+    if (!tw_document_list_versions(arena, document, kernel->name, name, targets.at[i], &names,
+                                   error))
+      return false;
+    for (int j = 0; j < names.count; j++) {
+      const TwSchedule *known = find_built(*versions, kernel, names.at[j]);
+      TwSchedule *schedule =
+          known ? tw_schedule_ref(known) : build(document, kernel, names.at[j], error);
+      if (!schedule)
+        return false;
+      tw_append(arena, versions,
+                (TwVersion){tw_arena_strdup(arena, names.at[j]), targets.at[i],
+                            .schedule = adopt(arena, schedule)});
+    }
+  }
+  return true;
+}
+
+TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
+                                       const char *name, GError **error) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  name = name_default(arena, document, kernel, name, error);
+  return name ? build(document, kernel, name, error) : NULL;
 }

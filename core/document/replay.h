@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/document/document.h"
-#include "core/schedule/schedule.h"
+#include "core/passes/versions.h"
 
 #include <gio/gio.h>
 
@@ -41,7 +41,11 @@ int tw_replay_find_step(const TwReplay *replay, int number);
 /* Refuses a document whose listed steps, and so its replay, are not the schedule that it chooses.
  */
 bool tw_document_check_listed(const TwDocument *document, GError **error);
-/* For commands: the schedule `name` of `kernel`, failing at the first step that is refused. NULL is
- * the chosen schedule if the kernel is the chosen one, else its last; "none" has no steps. */
+/* For commands: appends the schedules that tw_document_list_versions names for each of `targets`,
+ * failing at the first step that is refused. They live as long as `arena`. */
+bool tw_document_build_versions(TwArena *arena, const TwDocument *document, const TwKernel *kernel,
+                                const char *name, TwStrings targets, TwVersions *versions,
+                                GError **error);
+/* Just the last of them for the document's own target, which is the default. */
 TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKernel *kernel,
                                        const char *name, GError **error);

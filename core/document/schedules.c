@@ -2,7 +2,8 @@
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
 #include "core/document/entries.h"
-#include "core/language/lexer.h"
+#include "core/document/versions.h"
+#include "core/language/conditions.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
 
@@ -15,8 +16,7 @@ static TwNamedSchedule *list_chosen(TwDocument *draft) {
   if (!draft->kernel)
     return tw_new(draft->arena, TwNamedSchedule);
   if (!find(draft, draft->schedule))
-    tw_append(draft->arena, &draft->schedules,
-              (TwNamedSchedule){draft->kernel, .name = draft->schedule});
+    tw_draft_insert_schedule(draft, (TwNamedSchedule){draft->kernel, .name = draft->schedule});
   return find(draft, draft->schedule);
 }
 
@@ -133,30 +133,64 @@ TwDocument *tw_document_open_entry(const TwDocument *document, int index, bool i
   return revise_steps(document, steps);
 }
 
+TwDocument *tw_document_with_kernel(const TwDocument *document, const char *kernel) {
+  TwDocument *draft = tw_draft_copy(document);
+  draft->kernel = tw_arena_strdup(draft->arena, kernel);
+  tw_draft_choose_default(draft);
+  return draft;
+}
+
+TwDocument *tw_document_with_target(const TwDocument *document, const char *target) {
+  TwDocument *draft = tw_draft_copy(document);
+  draft->target = tw_arena_strdup(draft->arena, target);
+  tw_draft_choose_suiting(draft);
+  return draft;
+}
+
 TwDocument *tw_document_choose_schedule(const TwDocument *document, const char *name) {
   TwDocument *draft = tw_draft_copy(document);
   draft->schedule = tw_arena_strdup(draft->arena, name);
   return draft;
 }
 
-static bool check_new_name(const TwDocument *document, const char *name, GError **error) {
+static bool check_heading(TwArena *arena, const TwDocument *document, const char *text,
+                          TwHeading *heading, GError **error) {
+  const TwKernel *kernel = tw_document_get_kernel(document);
   if (!document->kernel)
     return tw_fail(error, TW_ERROR_INPUT, NULL, _("there is no kernel to schedule."));
-  if (g_str_equal(name, "none"))
-    return tw_fail(error, TW_ERROR_INPUT, NULL,
-                   _("'none' is the schedule of no steps. Choose another name."));
-  if (!tw_is_name(name))
+  g_autofree char *name = g_strndup(text, strcspn(text, " "));
+  const char *clauses = text + strlen(name);
+  if (!tw_is_name(name) ||
+      (*clauses && !g_str_has_prefix(clauses, " for ") && !g_str_has_prefix(clauses, " when ")))
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("'%s' cannot be a name. Use A to Z, digits and _, start with a letter, and "
                      "avoid reserved words."),
-                   name);
-  return !tw_document_find_schedule(document, document->kernel, name) ||
-         tw_fail(error, TW_ERROR_INPUT, NULL, _("there is already a schedule named %s."), name);
+                   tw_is_name(name) ? text : name);
+  if (!tw_heading_parse(arena, text, heading, error))
+    return false;
+  g_autoptr(TwProgram) program =
+      kernel ? tw_program_restrict(document->program, *heading, &kernel, error) : NULL;
+  return !kernel || program;
+}
+
+/* Returns the full name as it is listed. It may be that of the schedule `own`. */
+static const char *read_new_name(TwArena *arena, const TwDocument *document, const char *text,
+                                 const char *own, GError **error) {
+  TwHeading heading = {0};
+  if (!check_heading(arena, document, text, &heading, error))
+    return NULL;
+  const char *name = tw_heading_format(arena, heading);
+  if (g_strcmp0(name, own) == 0 || !tw_document_find_schedule(document, document->kernel, name))
+    return name;
+  tw_fail(error, TW_ERROR_INPUT, NULL, _("there is already a schedule named %s."), name);
+  return NULL;
 }
 
 TwDocument *tw_document_add_schedule(const TwDocument *document, const char *name,
                                      TwListedSteps steps, GError **error) {
-  if (!check_new_name(document, name, error))
+  g_autoptr(TwArena) arena = tw_arena_new();
+  name = read_new_name(arena, document, name, NULL, error);
+  if (!name)
     return NULL;
   if (document->schedules.count + 1 >= TW_MAX_DEFINITIONS) {
     tw_fail(error, TW_ERROR_LIMIT, NULL, _("there are more than the limit of %d schedules."),
@@ -164,7 +198,9 @@ TwDocument *tw_document_add_schedule(const TwDocument *document, const char *nam
     return NULL;
   }
   TwDocument *draft = tw_draft_copy(document);
-  list_chosen(draft);
+  /* The unlisted default of no steps stays on offer, unless a version is all that is added. */
+  if (!strchr(name, ' '))
+    list_chosen(draft);
   draft->schedule = tw_arena_strdup(draft->arena, name);
   set_steps(draft, steps, (TwListedSteps){0});
   return draft;
@@ -172,7 +208,9 @@ TwDocument *tw_document_add_schedule(const TwDocument *document, const char *nam
 
 TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *name,
                                         const char *new_name, GError **error) {
-  if (!g_str_equal(name, new_name) && !check_new_name(document, new_name, error))
+  g_autoptr(TwArena) arena = tw_arena_new();
+  new_name = read_new_name(arena, document, new_name, name, error);
+  if (!new_name)
     return NULL;
   TwDocument *draft = tw_draft_copy(document);
   new_name = tw_arena_strdup(draft->arena, new_name);
@@ -180,6 +218,11 @@ TwDocument *tw_document_rename_schedule(const TwDocument *document, const char *
       g_str_equal(draft->schedule, name) ? list_chosen(draft) : find(draft, name);
   if (schedule)
     schedule->name = new_name;
+  /* Its place decides what it wins over, which must follow from its new targets. */
+  TwHeading before = tw_heading_read(arena, name), after = tw_heading_read(arena, new_name);
+  bool keeps_place = before.condition && after.condition;
+  if (schedule && !keeps_place && g_strcmp0(strchr(name, ' '), strchr(new_name, ' ')) != 0)
+    tw_draft_insert_schedule(draft, tw_draft_take_schedule(draft, schedule));
   if (g_str_equal(draft->schedule, name))
     draft->schedule = new_name;
   return draft;
@@ -189,9 +232,8 @@ TwDocument *tw_document_remove_schedule(const TwDocument *document, const char *
   TwDocument *draft = tw_draft_copy(document);
   TwNamedSchedule *removed = find(draft, name);
   if (removed)
-    memmove(removed, removed + 1,
-            sizeof *removed * (--draft->schedules.count - (removed - draft->schedules.at)));
+    tw_draft_take_schedule(draft, removed);
   if (g_str_equal(draft->schedule, name))
-    draft->schedule = find(draft, NULL) ? find(draft, NULL)->name : TW_DEFAULT_SCHEDULE;
+    tw_draft_choose_default(draft);
   return draft;
 }

@@ -4,6 +4,7 @@
 #include "core/base/path.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
+#include "core/document/versions.h"
 #include "core/language/lexer.h"
 #include "core/language/text.h"
 
@@ -12,8 +13,7 @@ void tw_draft_settle_kernel(TwDocument *draft) {
   if (!program || program->kernels.count == 0 || tw_document_get_kernel(draft))
     return;
   draft->kernel = tw_arena_strdup(draft->arena, program->kernels.at[0]->name);
-  const TwNamedSchedule *last = tw_document_find_schedule(draft, draft->kernel, NULL);
-  draft->schedule = last ? last->name : TW_DEFAULT_SCHEDULE;
+  tw_draft_choose_default(draft);
 }
 
 /* The newer of two with one name has the name, as in a file; the older is kept under another. */
@@ -28,8 +28,10 @@ static void add_block(TwDocument *draft, TwNamedSchedule block) {
     return;
   }
   const char *name = block.name;
+  int length = (int)strcspn(name, " ");
   for (int i = draft->schedules.count; tw_document_find_schedule(draft, block.kernel, name); i++)
-    name = tw_arena_printf(draft->arena, "%.100s_%d", block.name, i);
+    name = tw_arena_printf(draft->arena, "%.*s_%d%s", MIN(length, 100), block.name, i,
+                           block.name + length);
   if (older)
     older->name = name;
   tw_append(draft->arena, &draft->schedules, block);
@@ -59,6 +61,7 @@ TwDocument *tw_document_new(const char *text, const char *path) {
   g_autofree char *clean = tw_text_clean(text);
   TwDocument *draft = tw_draft_new(path);
   lift_blocks(draft, clean);
+  tw_draft_choose_default(draft);
   return draft;
 }
 
@@ -68,6 +71,7 @@ TwDocument *tw_document_new_in_place(const char *text, const char *path) {
   if (!draft->source_error)
     tw_draft_set_source(draft, move_blocks(draft, text, draft->program));
   tw_draft_settle_kernel(draft);
+  tw_draft_choose_default(draft);
   return draft;
 }
 

@@ -1,6 +1,8 @@
 core_sources += intrinsic_resources
 core_sources += files(
+  'conditions.c',
   'constants.c',
+  'heading.c',
   'indices.c',
   'kernels.c',
   'lexer.c',

@@ -2,11 +2,13 @@
 #include "core/language/parse.h"
 
 #include "core/base/path.h"
+#include "core/language/conditions.h"
 #include "core/language/constants.h"
 #include "core/language/kernels.h"
 #include "core/language/library.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
+#include "core/target/host.h"
 
 #include <stdlib.h>
 
@@ -143,6 +145,15 @@ static bool add_script(Reader *reader, const TwScriptSyntax *syntax) {
   TwScript *script = tw_clone(program->arena, TwScript, &syntax->script);
   script->kernel = tw_program_find_kernel(program, syntax->kernel->text, reader->checker.error);
   tw_error_locate(reader->checker.error, &syntax->kernel->where);
+  const TwHeadingSyntax *heading = syntax->heading;
+  for (int i = 0; script->kernel && i < heading->targets.count; i++)
+    if (!tw_program_check_target(program, heading->targets.at[i]->text, reader->checker.error)) {
+      tw_error_locate(reader->checker.error, &heading->targets.at[i]->where);
+      return false;
+    }
+  if (script->kernel && heading->condition)
+    script->kernel = tw_kernel_restrict(program->arena, program, script->kernel, heading->condition,
+                                        heading->heading.condition, reader->checker.error);
   if (script->kernel)
     tw_append(program->arena, &program->scripts, script);
   return script->kernel != NULL;
@@ -169,6 +180,8 @@ static bool check_files(Reader *reader) {
       is_sound = add_memory(reader, file->memories.at[i]);
   }
   is_sound = is_sound && tw_define_globals(&reader->checker, constants);
+  if (is_sound)
+    reader->program->numbers = tw_list_numbers(&reader->checker);
   for (int f = 0; f <= last; f++)
     for (int i = 0; is_sound && i < reader->files.at[f]->kernels.count; i++) {
       const TwKernelSyntax *syntax = reader->files.at[f]->kernels.at[i];
@@ -229,10 +242,20 @@ TwProgram *tw_program_load(const char *path, GError **error) {
 
 const TwScript *tw_program_find_script(const TwProgram *program, const TwKernel *kernel,
                                        const char *name) {
-  for (int i = program->scripts.count - 1; i >= 0; i--) {
-    const TwScript *script = program->scripts.at[i];
-    if (script->kernel == kernel && (!name || g_str_equal(script->name, name)))
-      return script;
-  }
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TW_LIST(const TwScript *) scripts = {0};
+  TwStrings names = {0};
+  for (int i = 0; i < program->scripts.count; i++)
+    if (tw_kernel_get_whole(program->scripts.at[i]->kernel) == kernel) {
+      tw_append(arena, &scripts, program->scripts.at[i]);
+      tw_append(arena, &names, program->scripts.at[i]->name);
+    }
+  TwInts suiting =
+      tw_list_suiting(arena, names, name, tw_host_find_target(tw_host_get_local(), NULL).name);
+  if (suiting.count > 0)
+    return scripts.at[suiting.at[suiting.count - 1]];
+  for (int i = names.count - 1; name && i >= 0; i--)
+    if (g_str_equal(names.at[i], name))
+      return scripts.at[i];
   return NULL;
 }

@@ -13,7 +13,7 @@ TwProgram *tw_program_parse_tracked(const char *text, const char *path,
                                     TwDependencies *dependencies, GError **error);
 TwProgram *tw_program_load(const char *path, GError **error);
 
-/* The schedule block `name` of `kernel`, or the last one if `name` is NULL. NULL if there is none.
- */
+/* The default block of `kernel` for this machine, among those named `name` unless that is NULL;
+ * or else the one whose full name that is. NULL if there is none. */
 const TwScript *tw_program_find_script(const TwProgram *program, const TwKernel *kernel,
                                        const char *name);

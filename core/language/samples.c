@@ -3,6 +3,7 @@
 #include "core/ir/walk.h"
 
 enum { USUAL_SAMPLE = 64, NEARBY = 4096, MAX_LANDMARKS = 16, MAX_TRIED_NODES = 5000000 };
+enum { LARGEST_FAVOURITE = 1 << 20 };
 
 typedef struct {
   const TwExpr *test;
@@ -11,13 +12,16 @@ typedef struct {
   const TwSyntaxNode *syntax;
 } Clause;
 
+typedef TW_LIST(int64_t) Values;
+
 typedef struct {
   TwArena *arena;
   TwBindings samples; /* -1 until chosen */
   TwInts unsampled;
   TW_LIST(Clause) clauses;
-  TW_LIST(int64_t) landmarks; /* the constants in the assumptions */
-  TW_LIST(int64_t) candidates;
+  Values landmarks; /* the constants in the assumptions */
+  Values candidates;
+  Values *favourites; /* NULL, or for each unsampled size those to try in place of `candidates` */
   int budget;
 } SampleSearch;
 
@@ -91,8 +95,9 @@ static bool is_used_later(const SampleSearch *search, int size) {
 static bool choose_from(SampleSearch *search, int size) {
   if (size == search->unsampled.count)
     return true;
-  for (int i = 0; i < search->candidates.count && search->budget > 0; i++) {
-    search->samples.at[search->unsampled.at[size]].value = search->candidates.at[i];
+  Values candidates = search->favourites ? search->favourites[size] : search->candidates;
+  for (int i = 0; i < candidates.count && search->budget > 0; i++) {
+    search->samples.at[search->unsampled.at[size]].value = candidates.at[i];
     if (find_broken_clause(search, size))
       continue;
     if (choose_from(search, size + 1))
@@ -145,4 +150,52 @@ bool tw_choose_samples(const TwKernelScope *scope) {
                    _("no sizes were found that meet the assumptions of %s. If there are some, give "
                      "them with 'sample'."),
                    kernel->name);
+}
+
+static double measure_ratio(int64_t value, int64_t wanted) {
+  return (double)MAX(value, wanted) / (double)MAX(MIN(value, wanted), 1);
+}
+
+static void insert_by_ratio(TwArena *arena, Values *values, int64_t value, int64_t wanted) {
+  tw_append(arena, values, value);
+  int at = values->count - 1;
+  for (; at > 1 && measure_ratio(values->at[at - 1], wanted) > measure_ratio(value, wanted); at--)
+    values->at[at] = values->at[at - 1];
+  values->at[at] = value;
+}
+
+/* The sample itself; then powers of two and the values around the constants, nearest first. */
+static Values list_favourites(const SampleSearch *search, int64_t sample) {
+  Values values = {0};
+  tw_append(search->arena, &values, sample);
+  for (int64_t power = 1; power <= LARGEST_FAVOURITE; power *= 2)
+    insert_by_ratio(search->arena, &values, power, sample);
+  for (int i = 0; i < search->landmarks.count; i++)
+    for (int side = -1; side <= 1; side++)
+      insert_by_ratio(search->arena, &values, search->landmarks.at[i] + side, sample);
+  return values;
+}
+
+bool tw_move_samples(TwBindings samples, TwExprs assumptions) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  SampleSearch search = {arena, samples, .budget = MAX_TRIED_NODES};
+  for (int i = 0; i < samples.count; i++)
+    tw_append(arena, &search.unsampled, i);
+  for (int i = 0; i < assumptions.count; i++)
+    add_clauses(&search, assumptions.at[i], NULL);
+  if (find_broken_clause(&search, -1))
+    return false;
+  search.favourites = tw_new_array(arena, Values, samples.count + 1);
+  for (int i = 0; i < samples.count; i++)
+    search.favourites[i] = list_favourites(&search, samples.at[i].value);
+  if (choose_from(&search, 0))
+    return true;
+  list_candidates(&search);
+  for (int i = 0; i < samples.count; i++) {
+    search.favourites[i] = (Values){.at = search.favourites[i].at, .count = 1};
+    for (int j = 0; j < search.candidates.count; j++)
+      tw_append(arena, &search.favourites[i], search.candidates.at[j]);
+  }
+  search.budget = MAX_TRIED_NODES;
+  return choose_from(&search, 0);
 }

@@ -6,3 +6,6 @@
 /* Sets the samples of the scope's kernel: those of its text, and for each other size 64, or the
  * nearest value that the assumptions allow. It is 0 only if nothing else is. */
 bool tw_choose_samples(const TwKernelScope *scope);
+/* Changes as few of `samples` as it can, by as little, so that they meet `assumptions`. Returns
+ * whether it could. */
+bool tw_move_samples(TwBindings samples, TwExprs assumptions);

@@ -3,6 +3,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/path.h"
+#include "core/language/heading.h"
 #include "core/language/limits.h"
 
 typedef struct {
@@ -409,18 +410,11 @@ static bool parse_step_line(Parser *parser, void *block) {
 static bool parse_script(Parser *parser, TwFileSyntax *file) {
   TwCursor *cursor = parser->cursor;
   TwScriptSyntax syntax = {tw_cursor_take_name(cursor, _("the name of a kernel")),
-                           {.name = "default"}};
-  if (!syntax.kernel)
+                           .heading = tw_new(cursor->arena, TwHeadingSyntax)};
+  if (!syntax.kernel || !tw_parse_heading(cursor, syntax.heading))
     return false;
+  syntax.script.name = tw_heading_format(parser->lasting, syntax.heading->heading);
   syntax.script.where = syntax.kernel->where;
-  if (tw_cursor_accept(cursor, "as")) {
-    const TwToken *name = tw_cursor_take_name(cursor, _("a name"));
-    if (!name)
-      return false;
-    if (tw_token_is(name, "none"))
-      return FAIL(parser, name, _("'none' is the schedule of no steps. Choose another name."));
-    syntax.script.name = tw_arena_strdup(parser->lasting, name->text);
-  }
   if (!parse_block(parser, parse_step_line, &syntax.script))
     return false;
   tw_append(cursor->arena, &file->scripts, syntax);

@@ -93,8 +93,10 @@ typedef struct {
   TW_LIST(TwImpl) impls;
 } TwKernelSyntax;
 
+typedef struct TwHeadingSyntax TwHeadingSyntax;
 typedef struct {
   const TwToken *kernel;
+  TwHeadingSyntax *heading;
   TwScript script; /* without its kernel */
 } TwScriptSyntax;
 

@@ -26,6 +26,11 @@ static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *modu
   return (*rewrite)(context->arena, func, &target, error);
 }
 
+static const TwFunc *simplify(const TwFunc *func, const TwModule *module, TwContext *context,
+                              GError **error) {
+  return rewrite_body(tw_fold_assumed_sizes(context->arena, func), module, context, error);
+}
+
 #define ON_BODY(rewrite) rewrite_body, ((BodyRewrite[]){rewrite})
 #define FOR_TARGET(rewrite) rewrite_for_target, ((TargetRewrite[]){rewrite})
 
@@ -52,8 +57,8 @@ static const TwFunc *hoist_constants(const TwFunc *func, const TwModule *module,
 }
 
 static const TwPass standard[] = {
-    {"simplify", N_("Folds constants, and decides the tests and bounds that it can."),
-     ON_BODY(tw_simplify_stmt), .opt_level = 1},
+    {"simplify", N_("Folds constants, and decides the tests and bounds that it can."), simplify,
+     ((BodyRewrite[]){tw_simplify_stmt}), .opt_level = 1},
     {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),
      ON_BODY(tw_separate_full_tiles), .is_essential = true, .is_pinned = true},
     {"separate_borders", N_("Gives the interior loops of its own, with no clamps or tests."),

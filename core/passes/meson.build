@@ -7,5 +7,6 @@ core_sources += files(
   'registry.c',
   'specialize.c',
   'trace.c',
+  'versions.c',
 )
 subdir('backend')

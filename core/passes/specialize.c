@@ -1,5 +1,6 @@
 #include "core/passes/specialize.h"
 
+#include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -65,16 +66,18 @@ static bool fix_assumptions(Fixer *fixer, TwFunc *func, const char *text, GError
   return true;
 }
 
-static void fix_params(Fixer *fixer, TwFunc *func) {
+static void fix_uses(Fixer *fixer, TwFunc *func, bool drops_param) {
   TwParams kept = {0};
   for (int i = 0; i < func->params.count; i++) {
     TwParam param = func->params.at[i];
     if (param.tensor)
       param.tensor = fix_tensor(param.tensor, fixer);
-    if (param.var != fixer->var)
+    if (param.var != fixer->var || !drops_param)
       tw_append(fixer->arena, &kept, param);
   }
   func->params = kept;
+  const TwStmt *body = tw_stmt_replace(fixer->arena, func->body, fixer->var, fixer->value);
+  func->body = tw_stmt_map_tensors(fixer->arena, body, fix_tensor, fixer);
 }
 
 static const TwVar *find_param(TwArena *arena, const TwFunc *func, const char *name,
@@ -118,9 +121,7 @@ const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name
   TwFunc *copy = tw_func_copy(arena, func);
   if (!fix_assumptions(&fixer, copy, text, error))
     return NULL;
-  fix_params(&fixer, copy);
-  const TwStmt *body = tw_stmt_replace(arena, func->body, var, fixer.value);
-  copy->body = tw_stmt_map_tensors(arena, body, fix_tensor, &fixer);
+  fix_uses(&fixer, copy, true);
   if (fixer.too_large) {
     tw_fail(error, TW_ERROR_LIMIT, NULL, _("with %s = %s, %s would have more than 2^62 bytes"),
             name, text, fixer.too_large->name);
@@ -129,6 +130,30 @@ const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name
   g_autofree char *spelling = tw_value_format(var->type, value);
   return tw_func_set_attr(
       arena, copy, (TwAttr){tw_arena_printf(arena, FIXED_PREFIX "%s", name), spelling, false});
+}
+
+static const TwFunc *fold_equality(TwArena *arena, const TwFunc *func, const TwExpr *test) {
+  if (test->op != TW_OP_EQ)
+    return func;
+  bool is_reversed = test->args.at[0]->op == TW_OP_CONST;
+  const TwExpr *size = test->args.at[is_reversed], *value = test->args.at[!is_reversed];
+  if (size->op != TW_OP_VAR || value->op != TW_OP_CONST || size->type != TW_INDEX)
+    return func;
+  g_autoptr(TwFacts) facts = tw_facts_new(arena, func->kernel->sizes, (TwExprs){0});
+  g_autoptr(GHashTable) tensors = g_hash_table_new(NULL, NULL);
+  Fixer fixer = {arena, facts, size->var, value, tensors, NULL};
+  TwFunc *copy = tw_func_copy(arena, func);
+  fix_uses(&fixer, copy, false);
+  return fixer.too_large ? func : copy;
+}
+
+const TwFunc *tw_fold_assumed_sizes(TwArena *arena, const TwFunc *func) {
+  for (int i = 0; i < func->assumptions.count; i++) {
+    TwExprs tests = tw_operands(arena, func->assumptions.at[i], TW_OP_AND);
+    for (int j = 0; j < tests.count; j++)
+      func = fold_equality(arena, func, tests.at[j]);
+  }
+  return func;
 }
 
 static bool another_has_param(const TwModule *module, const TwFunc *func, const char *name) {

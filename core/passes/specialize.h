@@ -10,6 +10,10 @@ extern const TwPass tw_specialize_pass;
 const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name, const char *text,
                             GError **error);
 
+/* Puts the constant in the place of each size that an assumption such as `n == 64` leaves one
+ * value. The signature and the assumptions stay. */
+const TwFunc *tw_fold_assumed_sizes(TwArena *arena, const TwFunc *func);
+
 /* Whether a pass fixed `var`, a size or scalar of the function's kernel, and at what. A check must
  * give the interpreter that value, and vary only the others. */
 bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { MOST_SPAWN_TRIES = 1000 };
@@ -112,9 +113,21 @@ const TwHost *tw_host_get_local(void) {
   return g_once(&once, probe, NULL);
 }
 
-TwTarget tw_host_find_target(const TwHost *host, const char *name) {
+static TwTarget find_one_target(const TwHost *host, const char *name) {
   bool is_native = !name || g_str_equal(name, "native");
   return is_native ? tw_target_find_best(host->architecture, host->features) : tw_target_find(name);
+}
+
+TwTarget tw_host_find_target(const TwHost *host, const char *name) {
+  if (!name || !strchr(name, ','))
+    return find_one_target(host, name);
+  g_auto(GStrv) names = g_strsplit(name, ",", -1);
+  for (GStrv each = names; *each; each++) {
+    TwTarget target = find_one_target(host, g_intern_string(g_strstrip(*each)));
+    if (tw_host_runs(host, &target))
+      return target;
+  }
+  return find_one_target(host, g_intern_string(names[0]));
 }
 
 bool tw_host_runs(const TwHost *host, const TwTarget *target) {

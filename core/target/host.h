@@ -32,6 +32,7 @@ struct TwHost {
 /* The machine that this process runs on. */
 const TwHost *tw_host_get_local(void);
 
-/* As tw_target_find, but NULL and "native" give the best target that the host runs. */
+/* As tw_target_find, but NULL and "native" give the best target that the host runs. Of a list
+ * (target-list.h) it is the first that the host runs, or else the first. */
 TwTarget tw_host_find_target(const TwHost *host, const char *name);
 bool tw_host_runs(const TwHost *host, const TwTarget *target);

@@ -1,5 +1,6 @@
 core_sources += files(
   'host.c',
   'machine.c',
+  'target-list.c',
   'target.c',
 )

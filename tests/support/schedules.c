@@ -18,7 +18,8 @@ TwSchedule *tw_test_try_schedule(const char *text, GError **error) {
   g_assert_cmpint(program->kernels.count, >, 0);
   const TwKernel *kernel = program->kernels.at[0];
   const TwScript *script = tw_program_find_script(program, kernel, NULL);
-  return tw_test_apply_lines(program, kernel, script ? script->steps : (TwStepLines){0}, error);
+  return tw_test_apply_lines(program, script ? script->kernel : kernel,
+                             script ? script->steps : (TwStepLines){0}, error);
 }
 
 TwSchedule *tw_test_schedule(const char *text) {

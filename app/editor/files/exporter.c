@@ -13,6 +13,7 @@
 #include "core/base/file.h"
 #include "core/document/files.h"
 #include "core/document/overwrite.h"
+#include "core/target/target-list.h"
 
 struct TwExporter {
   GtkWidget *window;
@@ -49,8 +50,10 @@ static TwExportRequest make_request(const char *format, const char *path, TwBind
 static void write_c(Export *job, GError **error) {
   TwSetup *setup = job->setup;
   TwExportRequest request = make_request(job->format, job->path, setup->sizes);
-  TwExported *exported = tw_export((TwSchedules){.at = &setup->schedule, .count = 1},
-                                   &setup->options.passes, &request, error);
+  TwVersion version = {setup->document->schedule, tw_run_options_get_target(&setup->options).name,
+                       .schedule = setup->schedule};
+  TwExported *exported =
+      tw_export((TwVersions){.at = &version, .count = 1}, &setup->options.passes, &request, error);
   if (!exported)
     return;
   tw_arena_adopt(setup->arena, exported, (GDestroyNotify)tw_exported_free);

@@ -1,0 +1,11 @@
+/* Several targets as one text, "avx512,avx2,generic". A function that is exported for them runs the
+ * first that the processor has. */
+#pragma once
+
+#include "core/target/host.h"
+
+/* The targets that `text` names, with the host's for "native" and for NULL. One that an earlier one
+ * keeps from ever running is left out. Never empty. */
+TwStrings tw_list_targets(TwArena *arena, const TwHost *host, const char *text);
+/* Refuses a name that is neither "native" nor `known`, and a target that would never run. */
+bool tw_check_targets(const char *text, TwStrings known, GError **error);
