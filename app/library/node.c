@@ -47,7 +47,7 @@ const char *tw_node_get_name(const TwNode *node) {
   if (tensor || is.var)
     return tensor ? tensor->name : is.var->name;
   if (is.expr)
-    return is.expr->op == TW_OP_EXTERN ? is.expr->callee : NULL;
+    return is.expr->op == TW_OP_EXTERN || is.expr->op == TW_OP_INSTRUCTION ? is.expr->callee : NULL;
   switch (is.stmt ? is.stmt->kind : TW_STMT_BLOCK) {
   case TW_STMT_FOR: return is.stmt->loop.var->name;
   case TW_STMT_LET: return is.stmt->let.var->name;

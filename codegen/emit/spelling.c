@@ -2,16 +2,6 @@
 
 #include <math.h>
 
-TwType tw_integer_type(int bytes, bool is_signed) {
-  switch (bytes) {
-  case 1: return is_signed ? TW_I8 : TW_U8;
-  case 2: return is_signed ? TW_I16 : TW_U16;
-  case 4: return is_signed ? TW_I32 : TW_U32;
-  case 8: return is_signed ? TW_I64 : TW_U64;
-  default: g_assert_not_reached();
-  }
-}
-
 TwCSuffixes tw_c_suffixes(TwType type) {
   switch (type) {
   case TW_F32: return (TwCSuffixes){"f", "ps"};
@@ -103,6 +93,7 @@ TwCOperator tw_c_operator(TwOp op) {
   case TW_OP_RAMP:
   case TW_OP_BROADCAST:
   case TW_OP_SHUFFLE:
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN:
   case TW_OP_ADDRESS: break; /* scalar.c and vector.c write these in other ways */
   }

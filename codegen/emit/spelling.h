@@ -25,8 +25,6 @@ typedef struct {
 } TwCSuffixes;
 
 TwCSuffixes tw_c_suffixes(TwType type);
-/* The integer type of a size in bytes. */
-TwType tw_integer_type(int bytes, bool is_signed);
 
 typedef enum {
   TW_LITERAL_OPERAND,  /* arithmetic on it must be in its own type */

@@ -92,7 +92,7 @@ static TwRange range_before_wrapping(const TwExpr *expr, TwVarRanges vars) {
   for (int i = vars.count - 1; expr->op == TW_OP_VAR && i >= 0; i--)
     if (vars.at[i].var == expr->var)
       return vars.at[i].range;
-  if (expr->op == TW_OP_VAR || tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_FOREIGN))
+  if (expr->op == TW_OP_VAR || tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_FOREIGN | TW_OPS_MACHINE))
     return TW_RANGE_ANY;
   const TwExpr *const *args = expr->args.at;
   TwRange a = tw_expr_get_range(args[0], vars);

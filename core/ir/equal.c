@@ -33,6 +33,7 @@ static bool exprs_match(const Pairing *pairing, const TwExpr *a, const TwExpr *b
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: return are_paired(pairing, a->tensor, b->tensor);
   case TW_OP_SHUFFLE: return memcmp(a->picks, b->picks, sizeof(int) * (size_t)a->lanes) == 0;
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN: return g_str_equal(a->callee, b->callee);
   default: return true;
   }

@@ -16,19 +16,21 @@ static guint hash_payload(const TwExpr *expr) {
   case TW_OP_VAR: return g_str_hash(expr->var->name);
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: return g_str_hash(expr->tensor->name);
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN: return g_str_hash(expr->callee);
   default: return 0;
   }
 }
 
 static const TwExpr *finish(TwArena *arena, TwExpr draft, TwExprs args) {
-  bool sets_lanes = draft.op == TW_OP_VAR || tw_op_is(draft.op, TW_OPS_LANES | TW_OPS_SHUFFLE);
+  bool sets_lanes =
+      draft.op == TW_OP_VAR || tw_op_is(draft.op, TW_OPS_LANES | TW_OPS_SHUFFLE | TW_OPS_MACHINE);
   draft.lanes = sets_lanes ? MAX(draft.lanes, 1) : 1;
   draft.args = tw_list_copy(arena, args);
   draft.hash = hash_payload(&draft) * 61 + draft.op * 16 + draft.type;
   for (int i = 0; i < args.count; i++) {
     draft.hash = (draft.hash ^ args.at[i]->hash) * 16777619U + (draft.hash >> 15);
-    if (draft.op != TW_OP_SHUFFLE)
+    if (!sets_lanes)
       draft.lanes = MAX(draft.lanes, args.at[i]->lanes);
   }
   return tw_clone(arena, TwExpr, &draft);
@@ -124,6 +126,12 @@ const TwExpr *tw_extern(TwArena *arena, TwType type, const char *callee, TwExprs
   return finish(arena, draft, args);
 }
 
+const TwExpr *tw_instruction(TwArena *arena, const char *name, TwType type, int lanes,
+                             TwExprs args) {
+  TwExpr draft = {.op = TW_OP_INSTRUCTION, .type = type, .lanes = lanes, .callee = name};
+  return finish(arena, draft, args);
+}
+
 const TwExpr *tw_expr_with_args(TwArena *arena, const TwExpr *expr, TwExprs args) {
   bool is_same = args.count == expr->args.count;
   for (int i = 0; is_same && i < args.count; i++)
@@ -205,6 +213,7 @@ static bool payloads_equal(const TwExpr *a, const TwExpr *b) {
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: return a->tensor == b->tensor;
   case TW_OP_SHUFFLE: return memcmp(a->picks, b->picks, sizeof(int) * (size_t)a->lanes) == 0;
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN: return strcmp(a->callee, b->callee) == 0;
   default: return true;
   }

@@ -81,6 +81,9 @@ const TwExpr *tw_ramp(TwArena *arena, const TwExpr *base, const TwExpr *stride, 
 const TwExpr *tw_broadcast(TwArena *arena, const TwExpr *value, int lanes);
 const TwExpr *tw_shuffle(TwArena *arena, TwExprs vectors, const int *picks, int lanes);
 const TwExpr *tw_extern(TwArena *arena, TwType type, const char *callee, TwExprs args);
+/* `name` is static. */
+const TwExpr *tw_instruction(TwArena *arena, const char *name, TwType type, int lanes,
+                             TwExprs args);
 /* The same operation on other arguments, whose lanes it takes; `expr` itself if they are the same.
  */
 const TwExpr *tw_expr_with_args(TwArena *arena, const TwExpr *expr, TwExprs args);

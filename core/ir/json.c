@@ -53,7 +53,8 @@ static json_object *value_to_json(TwType type, TwValue value) {
 
 json_object *tw_expr_to_json(const TwExpr *expr) {
   json_object *object = json_object_new_object();
-  bool is_named_apart = expr->op == TW_OP_CAST || expr->op == TW_OP_EXTERN;
+  bool is_named_apart =
+      expr->op == TW_OP_EXTERN || tw_op_is(expr->op, TW_OPS_CONVERSION | TW_OPS_MACHINE);
   put_text(object, "op", is_named_apart ? tw_op_name(expr->op) : tw_expr_get_operation(expr));
   put_text(object, "type", tw_type_name(expr->type));
   if (expr->lanes > 1)
@@ -63,6 +64,7 @@ json_object *tw_expr_to_json(const TwExpr *expr) {
   case TW_OP_VAR: put_text(object, "name", expr->var->name); return object;
   case TW_OP_LOAD:
   case TW_OP_ADDRESS: put_text(object, "name", expr->tensor->name); break;
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN: put_text(object, "name", expr->callee); break;
   case TW_OP_SHUFFLE: {
     json_object *picks = put_array(object, "picks");

@@ -24,6 +24,7 @@ typedef enum {
   TW_OPS_APPROXIMATE = 1 << 15, /* functions that may be off by a few ulp */
   TW_OPS_ROUNDING = 1 << 16,    /* to a whole number */
   TW_OPS_SHUFFLE = 1 << 24,     /* makes a vector of the lanes of others */
+  TW_OPS_MACHINE = 1 << 25,     /* chosen for the instruction that computes it */
 
   TW_OPS_COMMUTE = 1 << 17,
   TW_OPS_LAZY = 1 << 18,    /* its first operand decides which others are evaluated */
@@ -33,7 +34,7 @@ typedef enum {
   /* Written as a call, in the language and in C. */
   TW_OPS_FUNCTION = TW_OPS_EXTREME | TW_OPS_EXACT | TW_OPS_APPROXIMATE | TW_OPS_ROUNDING,
   /* Not a function of its operands' values, lane by lane. */
-  TW_OPS_OPAQUE = TW_OPS_MEMORY | TW_OPS_LANES | TW_OPS_SHUFFLE | TW_OPS_FOREIGN,
+  TW_OPS_OPAQUE = TW_OPS_MEMORY | TW_OPS_LANES | TW_OPS_SHUFFLE | TW_OPS_FOREIGN | TW_OPS_MACHINE,
 } TwOpGroup;
 
 /* How tightly the language binds an operator, from the loosest. A call is an atom. */
@@ -69,7 +70,9 @@ typedef struct {
  * BROADCAST  args: a scalar
  * SHUFFLE    args: vectors of one length; lane l is lane `picks[l]` of them all, end to end
  * EXTERN     a call of the C function `callee`
- * ADDRESS    like LOAD, but the element's address; only an argument of EXTERN */
+ * ADDRESS    like LOAD, but the element's address; only an argument of EXTERN
+ * INSTRUCTION  the pure function of vectors that `callee` names in docs/ir.md; its operands have
+ *            types and lanes of their own */
 /* clang-format off */
 #define TW_OPS(ROW) \
   ROW(TW_OP_CONST, "const", 0, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LEAF) \
@@ -118,7 +121,8 @@ typedef struct {
   ROW(TW_OP_BROADCAST, "broadcast", 1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LANES) \
   ROW(TW_OP_SHUFFLE, "shuffle", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_SHUFFLE) \
   ROW(TW_OP_EXTERN, "extern", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_FOREIGN) \
-  ROW(TW_OP_ADDRESS, "address", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_FOREIGN)
+  ROW(TW_OP_ADDRESS, "address", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_FOREIGN) \
+  ROW(TW_OP_INSTRUCTION, "instruction", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_MACHINE)
 /* clang-format on */
 
 typedef enum { TW_OPS(TW_ROW_ENUMERATOR) } TwOp;

@@ -11,6 +11,7 @@ static void print(const Printer *printer, const TwExpr *expr, TwPrecedence least
 const char *tw_expr_get_operation(const TwExpr *expr) {
   switch (expr->op) {
   case TW_OP_CAST: return tw_type_name(expr->type);
+  case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN: return expr->callee;
   default: return tw_op_name(expr->op);
   }

@@ -19,6 +19,16 @@ bool tw_type_from_name(const char *name, TwType *type) {
   return false;
 }
 
+TwType tw_integer_type(int bytes, bool is_signed) {
+  switch (bytes) {
+  case 1: return is_signed ? TW_I8 : TW_U8;
+  case 2: return is_signed ? TW_I16 : TW_U16;
+  case 4: return is_signed ? TW_I32 : TW_U32;
+  case 8: return is_signed ? TW_I64 : TW_U64;
+  default: g_assert_not_reached();
+  }
+}
+
 TwValue tw_type_lowest(TwType type) {
   if (tw_type_is_float(type))
     return (TwValue){.f = -INFINITY};

@@ -82,6 +82,7 @@ static inline int tw_type_size(TwType type) {
   return (tw_types[type].bits + 7) / 8;
 }
 
+TwType tw_integer_type(int bytes, bool is_signed);
 const char *tw_type_name(TwType type);
 bool tw_type_from_name(const char *name, TwType *type); /* never TW_INDEX */
 TwValue tw_type_lowest(TwType type);                    /* -inf for floats */

@@ -98,6 +98,9 @@ static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_addr
   switch (expr->op) {
   case TW_OP_CONST: return true;
   case TW_OP_SHUFFLE: return verify_shuffle(verifier, expr);
+  case TW_OP_INSTRUCTION:
+    return expr->lanes > 1 || expr->args.at[0]->op == TW_OP_VAR ||
+           fault(verifier, _("the operand of %s is not a variable"), expr->callee);
   case TW_OP_EXTERN:
     return expr->lanes == 1 ||
            fault(verifier, _("the C function %s is given a vector"), expr->callee);

@@ -16,9 +16,9 @@
 
 /* Those that users write, but not by their name, and those that only passes make. */
 static bool has_no_spelling(TwOp op) {
-  static const TwOp ops[] = {TW_OP_CONST,  TW_OP_VAR,     TW_OP_LOAD,   TW_OP_CAST,
-                             TW_OP_QUOT,   TW_OP_REM,     TW_OP_RAMP,   TW_OP_BROADCAST,
-                             TW_OP_EXTERN, TW_OP_ADDRESS, TW_OP_SHUFFLE};
+  static const TwOp ops[] = {TW_OP_CONST,  TW_OP_VAR,     TW_OP_LOAD,    TW_OP_CAST,
+                             TW_OP_QUOT,   TW_OP_REM,     TW_OP_RAMP,    TW_OP_BROADCAST,
+                             TW_OP_EXTERN, TW_OP_ADDRESS, TW_OP_SHUFFLE, TW_OP_INSTRUCTION};
   for (size_t i = 0; i < G_N_ELEMENTS(ops); i++)
     if (ops[i] == op)
       return true;
