@@ -16,6 +16,7 @@ typedef struct {
   const TwVar *var;
   TwInterval range;
   int distributions;
+  bool follows_branches;
 } Sweep;
 
 static const TwExpr *bound(Sweep *sweep, const TwExpr *expr, bool upper);
@@ -24,9 +25,39 @@ static bool is_choice(const TwExpr *expr) {
   return expr->op == TW_OP_MIN || expr->op == TW_OP_MAX || expr->op == TW_OP_SELECT;
 }
 
+/* For y in [l, h], select(y == n - 1, 0, y) is 0 only if l <= n - 1 <= h. */
+static const TwExpr *bound_branches(Sweep *sweep, const TwExpr *test, const TwExpr *yes,
+                                    const TwExpr *no, bool upper) {
+  TwArena *arena = sweep->arena;
+  TwInterval whole = sweep->range;
+  const TwExpr *bounds[2];
+  const TwExpr *may_be_taken[2];
+  for (int side = 0; side < 2; side++) {
+    const TwExpr *condition = side ? tw_negate(arena, test) : test;
+    sweep->range = tw_narrow_range(arena, whole, sweep->var, condition);
+    bounds[side] = bound(sweep, side ? no : yes, upper);
+    may_be_taken[side] = tw_weaken_over(sweep->facts, condition, sweep->var, whole);
+  }
+  sweep->range = whole;
+  if (!bounds[0] || !bounds[1])
+    return NULL;
+  const TwExpr *result = (upper ? tw_max : tw_min)(arena, bounds[0], bounds[1]);
+  for (int side = 0; side < 2; side++)
+    if (may_be_taken[side])
+      result = tw_select(arena, may_be_taken[side], result, bounds[!side]);
+  return result;
+}
+
 /* Bounds `op` of two values, which is a MIN, a MAX, or a SELECT on `test`. */
 static const TwExpr *bound_choice(Sweep *sweep, TwOp op, const TwExpr *test, const TwExpr *a,
                                   const TwExpr *b, bool upper) {
+  if (op == TW_OP_SELECT && sweep->follows_branches && tw_expr_uses_var(test, sweep->var) &&
+      tw_is_about_indices(test) && sweep->distributions++ < MOST_DISTRIBUTIONS) {
+    if (sweep->range.low && sweep->range.high && tw_expr_equal(sweep->range.low, sweep->range.high))
+      return tw_expr_replace(sweep->arena, tw_select(sweep->arena, test, a, b), sweep->var,
+                             sweep->range.low);
+    return bound_branches(sweep, test, a, b, upper);
+  }
   const TwExpr *first = bound(sweep, a, upper);
   const TwExpr *second = bound(sweep, b, upper);
   if (!first || !second)
@@ -138,6 +169,98 @@ static const TwExpr *bound(Sweep *sweep, const TwExpr *expr, bool upper) {
 
 const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var, TwInterval range,
                             bool upper) {
-  Sweep sweep = {facts, tw_facts_get_arena(facts), var, range, 0};
+  Sweep sweep = {facts, tw_facts_get_arena(facts), var, range, 0, false};
   return expr ? bound(&sweep, expr, upper) : NULL;
+}
+
+const TwExpr *tw_bound_branches_over(TwFacts *facts, const TwExpr *expr, const TwVar *var,
+                                     TwInterval range, bool upper) {
+  Sweep sweep = {facts, tw_facts_get_arena(facts), var, range, 0, true};
+  return expr ? bound(&sweep, expr, upper) : NULL;
+}
+
+/* An equality, or a bound on a minimum or a maximum, as the two tests that it is; else itself. */
+static const TwExpr *split_test(TwArena *arena, const TwExpr *test) {
+  const TwExpr *const *args = test->args.at;
+  if (test->op == TW_OP_EQ && args[0]->type == TW_INDEX)
+    return tw_binary(arena, TW_OP_AND, tw_binary(arena, TW_OP_LE, args[0], args[1]),
+                     tw_binary(arena, TW_OP_GE, args[0], args[1]));
+  TwLinear slack;
+  if (!tw_linear_slack(arena, test, &slack))
+    return test;
+  for (int i = 0; i < slack.terms.count; i++) {
+    TwTerm term = slack.terms.at[i];
+    if (term.atom->op == (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX))
+      return tw_binary(
+          arena, TW_OP_AND,
+          tw_linear_to_condition(arena, tw_linear_replace(arena, slack, i, term.atom->args.at[0])),
+          tw_linear_to_condition(arena, tw_linear_replace(arena, slack, i, term.atom->args.at[1])));
+  }
+  return test;
+}
+
+/* The same test with a quotient of `var` multiplied out: j / 4 <= i is j <= 4 * i + 3. */
+static TwLinear clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var) {
+  for (int i = 0; i < slack.terms.count; i++) {
+    TwTerm term = slack.terms.at[i];
+    int64_t divisor = 0;
+    if (ABS(term.factor) != 1 || !tw_is_quotient(term.atom) ||
+        !tw_is_division_by_constant(term.atom, &divisor) || divisor > G_MAXUINT16 ||
+        !tw_expr_uses_var(term.atom, var))
+      continue;
+    TwLinear rest = tw_linear_replace(arena, slack, i, tw_int(arena, 0));
+    TwLinear cleared = {.constant = term.factor > 0 ? 0 : divisor - 1};
+    cleared = tw_linear_add(arena, cleared, rest, divisor);
+    return tw_linear_add(arena, cleared, tw_linear_from_expr(arena, term.atom->args.at[0]),
+                         term.factor);
+  }
+  return slack;
+}
+
+TwInterval tw_narrow_range(TwArena *arena, TwInterval range, const TwVar *var,
+                           const TwExpr *condition) {
+  if (!tw_expr_uses_var(condition, var))
+    return range;
+  condition = split_test(arena, condition);
+  if (condition->op == TW_OP_AND)
+    return tw_narrow_range(arena, tw_narrow_range(arena, range, var, condition->args.at[0]), var,
+                           condition->args.at[1]);
+  TwLinear slack;
+  int64_t factor = 0;
+  const TwExpr *rest = NULL;
+  if (!tw_linear_slack(arena, condition, &slack) ||
+      !tw_linear_isolate(arena, tw_linear_to_expr(arena, clear_quotient(arena, slack, var)), var,
+                         &factor, &rest) ||
+      factor == 0)
+    return range;
+  if (factor < 0) {
+    const TwExpr *high = tw_floor_div(arena, rest, -factor);
+    range.high = range.high ? tw_min(arena, range.high, high) : high;
+  } else {
+    const TwExpr *low = tw_ceil_div(arena, tw_scale(arena, rest, -1), factor);
+    range.low = range.low ? tw_max(arena, range.low, low) : low;
+  }
+  return range;
+}
+
+const TwExpr *tw_weaken_over(TwFacts *facts, const TwExpr *condition, const TwVar *var,
+                             TwInterval range) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (!tw_expr_uses_var(condition, var))
+    return condition;
+  if (range.low && range.high && tw_expr_equal(range.low, range.high))
+    return tw_expr_replace(arena, condition, var, range.low);
+  condition = split_test(arena, condition);
+  if (condition->op == TW_OP_AND || condition->op == TW_OP_OR) {
+    const TwExpr *a = tw_weaken_over(facts, condition->args.at[0], var, range);
+    const TwExpr *b = tw_weaken_over(facts, condition->args.at[1], var, range);
+    if (condition->op == TW_OP_AND)
+      return tw_and(arena, a, b);
+    return a && b ? tw_binary(arena, TW_OP_OR, a, b) : NULL;
+  }
+  TwLinear slack;
+  if (!tw_linear_slack(arena, condition, &slack))
+    return NULL;
+  const TwExpr *most = tw_bound_over(facts, tw_linear_to_expr(arena, slack), var, range, true);
+  return most ? tw_linear_to_condition(arena, tw_linear_from_expr(arena, most)) : NULL;
 }

@@ -12,3 +12,13 @@ typedef struct {
 /* A bound of `expr`, free of `var`, that holds for each value of `var` in `range`; or NULL. */
 const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var, TwInterval range,
                             bool upper);
+/* The same, but each branch of a `select` counts only for the values of `var` that can take it. */
+const TwExpr *tw_bound_branches_over(TwFacts *facts, const TwExpr *expr, const TwVar *var,
+                                     TwInterval range, bool upper);
+/* A part of `range` that holds each of its values of `var` at which `condition` is true. */
+TwInterval tw_narrow_range(TwArena *arena, TwInterval range, const TwVar *var,
+                           const TwExpr *condition);
+/* A condition, free of `var`, that holds if `condition` does for some value in `range`. NULL is
+ * true. */
+const TwExpr *tw_weaken_over(TwFacts *facts, const TwExpr *condition, const TwVar *var,
+                             TwInterval range);

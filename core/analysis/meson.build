@@ -1,4 +1,5 @@
 core_sources += files(
+  'data-range.c',
   'facts.c',
   'facts-examples.c',
   'facts-inequalities.c',

@@ -16,6 +16,8 @@ enum { LONGEST_FIXED_EXTENT = 4096 };
 
 TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordinates) {
   TwExprs indices = {0};
+  if (buffer->box)
+    tw_append(arena, &indices, tw_var(arena, buffer->box));
   for (int i = 0; i < buffer->axes.count; i++) {
     TwBufferAxis axis = buffer->axes.at[i];
     const TwExpr *coordinate = coordinates.at[axis.coordinate];
@@ -44,6 +46,24 @@ static const TwExpr *bound_extent(TwLowering *lowering, const TwSite *site, TwIn
   extent = extent ? extent : constant ? constant : ceiling;
   tw_enter_site(lowering, lowering->placement->root);
   return extent ? tw_simplify(lowering->facts, tw_max(arena, extent, tw_int(arena, 0))) : NULL;
+}
+
+/* Each box has room for the longest. Mapped coordinates are not bounded by the tensor's shape. */
+static const TwExpr *bound_parts(TwLowering *lowering, const TwStageNode *node, int dimension) {
+  const TwNodeRegion *region = tw_get_region(lowering, node);
+  bool is_mapped = !tw_expr_equal(region->element.at[dimension],
+                                  tw_var(lowering->arena, node->stage->roots.at[dimension]));
+  const TwExpr *most = NULL;
+  for (int i = 0; i < region->parts.count; i++) {
+    const TwExpr *extent =
+        bound_extent(lowering, node->place, region->parts.at[i].at[dimension],
+                     is_mapped ? NULL : node->stage->tensor->shape.at[dimension]);
+    if (!extent)
+      return NULL;
+    most = most ? tw_max(lowering->arena, most, extent) : extent;
+  }
+  tw_enter_site(lowering, lowering->placement->root);
+  return tw_simplify(lowering->facts, most);
 }
 
 static bool overruns(const TwAxisTree *axes, const TwExpr *index) {
@@ -127,14 +147,17 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals b
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   const TwNodeRegion *region = tw_get_region(lowering, node);
+  if ((buffer->box = region->boxes.var))
+    tw_append(arena, shape, region->boxes.end);
   for (int i = 0; i < box.count; i++) {
     int d = stage->storage_order.count ? stage->storage_order.at[i] : i;
     TwBufferAxis axis = {d, box.at[d].low, d == region->folded_dimension ? region->fold : 0};
     if (tw_stage_node_is_output(node))
       axis = (TwBufferAxis){d, .origin = tw_int(arena, 0)};
     const TwExpr *extent =
-        tw_stage_node_is_output(node)
-            ? stage->tensor->shape.at[d]
+        tw_stage_node_is_output(node) ? stage->tensor->shape.at[d]
+        : region->parts.count > 0
+            ? bound_parts(lowering, node, d)
             : bound_extent(lowering, stage->is_epilogue ? node->store : node->place, box.at[d],
                            is_in_tensor ? stage->tensor->shape.at[d] : NULL);
     int64_t unfolded = 0;
@@ -158,7 +181,7 @@ const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node) {
   TwBuffer buffer = {stage->tensor, .slots = region->slots, .unpadded = region->unpadded};
   TwIntervals box = tw_list_copy(arena, region->kept);
   bool is_padded = region->slots.count > 0;
-  if (!is_padded) {
+  if (!is_padded && region->parts.count == 0) {
     TwExprs margin_ends = {.at = tw_new_array(arena, const TwExpr *, box.count), box.count};
     for (int i = 0; i < node->readers.count; i++)
       if (!widen_for_read(lowering, &node->readers.at[i], margin_ends))

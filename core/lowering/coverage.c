@@ -4,10 +4,7 @@
  * The range of an axis is put together from those of its pieces, by following its splits and fuses.
  * A piece whose loops are all outside is one value, and one whose loops are all inside runs from 0
  * to its extent. With i = 8 * o + t, seen from inside o, o is [o, o] and t is
- * [0, min(8, n - 8 * o) - 1], so i is [8 * o, min(8 * o + 7, n - 1)].
- *
- * An index of a read is bounded over these ranges of the axes first, and only then over the loops
- * of other stages. That keeps the ends of short tiles, which bounding loop by loop would lose. */
+ * [0, min(8, n - 8 * o) - 1], so i is [8 * o, min(8 * o + 7, n - 1)]. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
@@ -99,29 +96,12 @@ TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, i
   return box;
 }
 
-const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
-                            const TwSite *place, bool upper) {
-  TwArena *arena = lowering->arena;
-  TwVars roots = reader->stage->roots;
-  if (!tw_is_about_indices(index))
-    return NULL;
+TwIntervals tw_find_axis_ranges(TwLowering *lowering, const TwStageNode *reader,
+                                const TwSite *place) {
   bool is_own = place->depth > reader->place->depth;
   View view = view_from(lowering, reader, is_own ? place->level : -1, true);
-  tw_enter_site(lowering, tw_stage_node_get_body(reader));
-  TwVars offsets = {0};
-  TwExprs coordinates = {0};
-  for (int i = 0; i < roots.count; i++) {
-    tw_append(arena, &offsets, tw_var_new(arena, roots.at[i]->name, TW_INDEX));
-    tw_append(
-        arena, &coordinates,
-        tw_add(arena, tw_get_region(lowering, reader)->starts.at[i], tw_var(arena, offsets.at[i])));
-    tw_facts_enter_loop(lowering->facts, offsets.at[i], tw_int(arena, 0), NULL);
-  }
-  index = tw_expr_substitute(arena, index, roots, coordinates);
-  for (int i = 0; index && i < roots.count; i++)
-    if (tw_expr_uses_var(index, offsets.at[i]))
-      index = tw_bound_over(lowering->facts, index, offsets.at[i], find_range(&view, roots.at[i]),
-                            upper);
-  return index ? tw_bound_inside(lowering, index, tw_stage_node_get_body(reader), place, upper)
-               : NULL;
+  TwIntervals ranges = {0};
+  for (int i = 0; i < reader->stage->roots.count; i++)
+    tw_append(lowering->arena, &ranges, find_range(&view, reader->stage->roots.at[i]));
+  return ranges;
 }

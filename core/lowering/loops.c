@@ -14,6 +14,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
 
@@ -63,6 +64,9 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
   TwArena *arena = lowering->arena;
   const TwNodeRegion *region = tw_get_region(lowering, node);
   TwExprs tests = tw_axis_tree_list_conditions(loops->axes);
+  TwExprs wanted = tw_test_wanted(lowering, node, loops);
+  for (int i = 0; i < wanted.count; i++)
+    tw_append(arena, &tests, wanted.at[i]);
   int own_count = tests.count;
   for (int i = 0; i < region->conditions.count; i++)
     tw_append(arena, &tests,
@@ -270,6 +274,8 @@ static bool find_headers(const Siblings *siblings, const TwSite *site, Repeats o
   TwSiteHeader *header = tw_new(lowering->arena, TwSiteHeader);
   for (int i = 0; i < site->members.count; i++)
     get_result(siblings, site->members.at[i])->headers[site->level] = header;
+  if (site->level == 0)
+    header->boxes = tw_get_region(lowering, first)->boxes;
   if (site->members.count == 1)
     header->gate =
         tw_join_conditions(facts, list_gate_tests(lowering->arena, first, loops, site->level));
@@ -308,12 +314,17 @@ static bool find_headers(const Siblings *siblings, const TwSite *site, Repeats o
 const TwNodeLoops *tw_find_loops(TwLowering *lowering, const TwSite *site) {
   Siblings siblings = {lowering, site->members,
                        tw_new_array(lowering->arena, TwNodeLoops, site->members.count)};
+  const TwFor *boxes = &tw_get_region(lowering, site->members.at[0])->boxes;
   tw_enter_site(lowering, site->parent);
+  if (boxes->var)
+    tw_facts_enter_loop(lowering->facts, boxes->var, boxes->begin, boxes->end);
   for (int i = 0; i < site->members.count; i++)
     if (!start_node(lowering, site->members.at[i], &siblings.results[i]))
       return NULL;
-  Repeats outside = {.copies = 1};
-  for (const TwSite *around = site->parent; around->parent; around = around->parent)
-    outside = add_repeats(outside, &tw_get_header(lowering, around)->loop);
+  Repeats outside = add_repeats((Repeats){.copies = 1}, boxes);
+  for (const TwSite *around = site->parent; around->parent; around = around->parent) {
+    const TwSiteHeader *header = tw_get_header(lowering, around);
+    outside = add_repeats(add_repeats(outside, &header->loop), &header->boxes);
+  }
   return find_headers(&siblings, site, outside) ? siblings.results : NULL;
 }

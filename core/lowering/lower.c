@@ -27,9 +27,14 @@
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/phases.h"
 
+/* What is left out at the root depends on all readers, which only the whole plan has. */
+static TwTightness find_most_tightness(const TwPlan *plan) {
+  return plan->whole == plan ? TW_TIGHT_EVERYWHERE : TW_TIGHT_IN_LOOPS;
+}
+
 static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
   tw_arena_keep(arena, plan->arena);
-  TwLowering lowering = {arena, plan, error,
+  TwLowering lowering = {arena, plan, error, find_most_tightness(plan),
                          .facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions)};
   lowering.facts_depths[0] = tw_facts_depth(lowering.facts);
   lowering.regions = tw_new_array(arena, const TwNodeRegion *, plan->stages.count);
@@ -51,6 +56,14 @@ static void assert_placed(const TwStageNode *node) {
     g_assert(tw_site_is_within(tw_stage_node_get_body(node->readers.at[i].reader), node->store));
 }
 
+/* Whether it is known at `site`, but for which of its boxes the node is in. */
+static bool is_known_before(const TwLowering *lowering, const TwStageNode *node, const TwExpr *expr,
+                            const TwSite *site) {
+  return !expr ||
+         tw_is_known_at(lowering,
+                        tw_in_box(lowering->arena, tw_get_region(lowering, node), expr, 0), site);
+}
+
 /* A region has an interval for each root, which is known before the node's own loops start. */
 static void assert_region(const TwLowering *lowering, const TwStageNode *node) {
   const TwNodeRegion *region = tw_get_region(lowering, node);
@@ -59,8 +72,8 @@ static void assert_region(const TwLowering *lowering, const TwStageNode *node) {
   g_assert(region->position.count == node->stage->spatial_count);
   g_assert(region->kept.count == node->stage->spatial_count);
   for (int i = 0; i < region->starts.count; i++) {
-    g_assert(tw_is_known_at(lowering, region->starts.at[i], node->place));
-    g_assert(tw_is_known_at(lowering, region->extents.at[i], node->place));
+    g_assert(is_known_before(lowering, node, region->starts.at[i], node->place));
+    g_assert(is_known_before(lowering, node, region->extents.at[i], node->place));
   }
 }
 
@@ -70,9 +83,9 @@ static void assert_loops(const TwLowering *lowering, const TwStageNode *node) {
   for (int i = 0; i <= node->stage->loops.count; i++) {
     const TwSite *site = node->sites[i];
     const TwSiteHeader *header = loops->headers[i];
-    g_assert(tw_is_known_at(lowering, header->gate, site->parent));
+    g_assert(is_known_before(lowering, node, header->gate, site->parent));
     g_assert(!site->var || header->loop.end);
-    g_assert(tw_is_known_at(lowering, header->loop.end, site->parent));
+    g_assert(is_known_before(lowering, node, header->loop.end, site->parent));
     g_assert(tw_is_known_at(lowering, header->guards, site));
     g_assert(header->loop.bound > 0 || !tw_loop_marks[header->loop.mark].is_expanded);
   }
@@ -84,10 +97,10 @@ static void assert_loops(const TwLowering *lowering, const TwStageNode *node) {
 static void assert_buffer(const TwLowering *lowering, const TwStageNode *node) {
   const TwBuffer *buffer = tw_get_buffer(lowering, node);
   g_assert(buffer->axes.count == node->stage->spatial_count);
-  for (int i = 0; i < buffer->axes.count; i++) {
+  for (int i = 0; i < buffer->tensor->shape.count; i++)
     g_assert(tw_is_known_at(lowering, buffer->tensor->shape.at[i], lowering->placement->root));
-    g_assert(tw_is_known_at(lowering, buffer->axes.at[i].origin, node->place));
-  }
+  for (int i = 0; i < buffer->axes.count; i++)
+    g_assert(is_known_before(lowering, node, buffer->axes.at[i].origin, node->place));
 }
 
 static bool place(TwLowering *lowering) {
@@ -133,7 +146,9 @@ static bool plan_storage(TwLowering *lowering) {
   return true;
 }
 
-static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwStmt *body) {
+static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *body) {
+  TwArena *arena = lowering->arena;
+  const TwPlan *plan = lowering->plan;
   const TwKernel *kernel = plan->kernel;
   TwFunc func = {arena,
                  kernel->name,
@@ -144,17 +159,43 @@ static const TwFunc *make_function(TwArena *arena, const TwPlan *plan, const TwS
                  .attrs = kernel->attrs,
                  .factorings = plan->factorings,
                  .body = body};
+  for (int i = 0; i < lowering->placement->nodes.count; i++)
+    if (lowering->regions[i]->note)
+      tw_append(arena, &func.notes, lowering->regions[i]->note);
   return tw_clone(arena, TwFunc, &func);
+}
+
+static const TwFunc *run_phases(TwLowering *lowering) {
+  if (!place(lowering) || !find_regions_and_loops(lowering, NULL) || !plan_storage(lowering))
+    return NULL;
+  const TwStmt *body = tw_lower_nest(lowering);
+  if (!body)
+    return NULL;
+  return tw_settle_demands(make_function(lowering, tw_rename_shadows(lowering, body)),
+                           lowering->error);
+}
+
+/* A tight region must never cost a step that a looser one allows, so a refused plan is tried again.
+ * If that fails too, the first refusal stands. `lowering` is left as the last attempt. */
+static const TwFunc *run_until_accepted(TwLowering *lowering) {
+  const TwFunc *func = run_phases(lowering);
+  GError **error = lowering->error;
+  while (!func && lowering->has_tightened && lowering->tightness > TW_TIGHT_NOWHERE) {
+    TwLowering looser = start(lowering->arena, lowering->plan, NULL);
+    looser.tightness =
+        lowering->tightness == TW_TIGHT_EVERYWHERE ? TW_TIGHT_IN_LOOPS : TW_TIGHT_NOWHERE;
+    finish(lowering);
+    *lowering = looser;
+    func = run_phases(lowering);
+    if (func)
+      g_clear_error(error);
+  }
+  return func;
 }
 
 const TwFunc *tw_lower(TwArena *arena, const TwPlan *plan, GError **error) {
   g_auto(TwLowering) lowering = start(arena, plan, error);
-  if (!place(&lowering) || !find_regions_and_loops(&lowering, NULL) || !plan_storage(&lowering))
-    return NULL;
-  const TwStmt *body = tw_lower_nest(&lowering);
-  if (!body)
-    return NULL;
-  return tw_settle_demands(make_function(arena, plan, tw_rename_shadows(&lowering, body)), error);
+  return run_until_accepted(&lowering);
 }
 
 const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
@@ -166,8 +207,7 @@ const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
 char *tw_lower_to_text(const TwPlan *plan) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_auto(TwLowering) lowering = start(arena, plan, NULL);
-  if (place(&lowering) && find_regions_and_loops(&lowering, NULL))
-    plan_storage(&lowering);
+  run_until_accepted(&lowering);
   return tw_lowering_to_text(&lowering);
 }
 

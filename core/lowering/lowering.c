@@ -23,6 +23,58 @@ const TwBuffer *tw_get_buffer(const TwLowering *lowering, const TwStageNode *nod
   return lowering->buffers[node->index];
 }
 
+const TwStageRead *tw_find_source(const TwLowering *lowering, const TwStageNode *node,
+                                  const TwTensor *tensor) {
+  const TwStageRead *read = tw_stage_node_find_read(node, tensor);
+  TwReads borrowed = tw_get_region(lowering, node)->borrowed;
+  for (int i = 0; !read && i < borrowed.count; i++)
+    if (borrowed.at[i].tensor == tensor)
+      read = &borrowed.at[i];
+  return read;
+}
+
+const TwExpr *tw_choose_by_box(TwArena *arena, const TwNodeRegion *region, TwExprs values) {
+  const TwExpr *choice = values.at[values.count - 1];
+  for (int i = values.count - 2; i >= 0; i--) {
+    if (tw_expr_equal(values.at[i], values.at[i + 1]))
+      continue;
+    const TwExpr *box = tw_var(arena, region->boxes.var);
+    choice =
+        tw_select(arena, tw_binary(arena, TW_OP_LE, box, tw_int(arena, i)), values.at[i], choice);
+  }
+  return choice;
+}
+
+static const TwExpr *take_decided_branch(const TwExpr *expr, void *data) {
+  int64_t holds = 0;
+  if (expr->op != TW_OP_SELECT || !tw_expr_evaluate(expr->args.at[0], *(TwBindings *)data, &holds))
+    return expr;
+  return expr->args.at[holds ? 1 : 2];
+}
+
+const TwExpr *tw_in_box(TwArena *arena, const TwNodeRegion *region, const TwExpr *expr, int box) {
+  const TwVar *var = region->boxes.var;
+  if (!var || !tw_expr_uses_var(expr, var))
+    return expr;
+  TwBindings bindings = {.at = &(TwBinding){var, box}, .count = 1};
+  expr = tw_expr_rewrite(
+      expr, &(TwRewriter){arena, .after_expr = take_decided_branch, .data = &bindings});
+  return tw_expr_replace(arena, expr, var, tw_int(arena, box));
+}
+
+const TwExpr *tw_get_axis_extent(const TwPlanStage *stage, int root) {
+  return root < stage->spatial_count
+             ? stage->tensor->shape.at[root]
+             : stage->definition->reduction_axes.at[root - stage->spatial_count].extent;
+}
+
+void tw_enter_axes(TwLowering *lowering, const TwPlanStage *stage, int count) {
+  tw_enter_site(lowering, lowering->placement->root);
+  for (int i = 0; i < count; i++)
+    tw_facts_enter_loop(lowering->facts, stage->roots.at[i], tw_int(lowering->arena, 0),
+                        tw_get_axis_extent(stage, i));
+}
+
 void tw_enter_site(TwLowering *lowering, const TwSite *site) {
   TwFacts *facts = lowering->facts;
   if (tw_site_is_within(lowering->current, site)) {
@@ -30,6 +82,8 @@ void tw_enter_site(TwLowering *lowering, const TwSite *site) {
   } else {
     const TwSiteHeader *header = tw_get_header(lowering, site);
     tw_enter_site(lowering, site->parent);
+    if (header->boxes.var)
+      tw_facts_enter_loop(facts, header->boxes.var, header->boxes.begin, header->boxes.end);
     tw_facts_assume(facts, header->gate);
     if (site->var)
       tw_facts_enter_loop(facts, site->var, header->loop.begin, header->loop.end);
@@ -39,13 +93,19 @@ void tw_enter_site(TwLowering *lowering, const TwSite *site) {
   lowering->current = site;
 }
 
+static bool binds(const TwLowering *lowering, const TwSite *site, const TwVar *var) {
+  const TwNodeRegion *region =
+      site->parent && site->level == 0 ? lowering->regions[site->members.at[0]->index] : NULL;
+  return site->var == var || (region && region->boxes.var == var);
+}
+
 bool tw_is_known_at(const TwLowering *lowering, const TwExpr *expr, const TwSite *site) {
   for (int i = 0; expr && i < expr->args.count; i++)
     if (!tw_is_known_at(lowering, expr->args.at[i], site))
       return false;
   if (!expr || expr->op != TW_OP_VAR)
     return true;
-  while (site && site->var != expr->var)
+  while (site && !binds(lowering, site, expr->var))
     site = site->parent;
   return site || tw_expr_uses_any(expr, lowering->plan->kernel->sizes);
 }
@@ -56,11 +116,13 @@ const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, const Tw
     return NULL;
   tw_enter_site(lowering, site);
   for (; expr && site != outer; site = site->parent) {
-    const TwFor *loop = &tw_get_header(lowering, site)->loop;
-    if (loop->var && tw_expr_uses_var(expr, loop->var))
-      expr = tw_bound_over(lowering->facts, expr, loop->var,
-                           (TwInterval){loop->begin, tw_offset(lowering->arena, loop->end, -1)},
-                           upper);
+    const TwSiteHeader *header = tw_get_header(lowering, site);
+    const TwFor *loops[] = {&header->loop, &header->boxes};
+    for (size_t i = 0; expr && i < G_N_ELEMENTS(loops); i++)
+      if (loops[i]->var && tw_expr_uses_var(expr, loops[i]->var))
+        expr = tw_bound_over(
+            lowering->facts, expr, loops[i]->var,
+            (TwInterval){loops[i]->begin, tw_offset(lowering->arena, loops[i]->end, -1)}, upper);
   }
   return expr;
 }

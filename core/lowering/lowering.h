@@ -9,6 +9,15 @@
 #include "core/lowering/axes.h"
 #include "core/lowering/sites.h"
 
+/* Where a load finds its element in a region that has `parts`. */
+typedef struct {
+  const TwStageNode *reader;
+  const TwExpr *load; /* in the value of the reader's region */
+  int reader_box;     /* it holds in this box of the reader; -1 for all */
+  int box;
+  TwExprs position; /* of the reader's roots */
+} TwLookup;
+
 /* What a node computes each time that its place is reached, which is a visit. It is stated in the
  * sizes and the loops around that place. */
 typedef struct {
@@ -28,10 +37,19 @@ typedef struct {
   /* Empty, unless the region itself takes in padding, as a pack's does. As in TwBuffer. */
   TwExprs slots;
   TwExprs unpadded;
+  TwExprs wanted; /* of the roots: an element at which one is false may be left out */
+  /* Empty, unless it has several boxes (boxes.c) or its coordinates are mapped (maps.c). Readers
+   * then go by `lookups`, and the buffer lasts for one visit wherever the node is to be stored. */
+  TW_LIST(TwIntervals) parts;
+  TwFor boxes; /* the loop over `parts`, if they are several; all the above may use its variable */
+  TW_LIST(TwLookup) lookups;
+  TwReads borrowed; /* reads that its maps make */
+  const char *note; /* for the user, if it is far more than is needed */
 } TwNodeRegion;
 
-/* The code that opens a site: if (gate) for (loop) if (guards). Each may be absent. */
+/* The code that opens a site: for (boxes) if (gate) for (loop) if (guards). Each may be absent. */
 typedef struct {
+  TwFor boxes;
   const TwExpr *gate;
   TwFor loop;
   const TwExpr *guards;
@@ -53,6 +71,7 @@ typedef struct {
   const TwSiteHeader **headers; /* for each site */
   TwExprs *untested;   /* for each site: the node's conditions that no site outside it has tested */
   const TwExpr **ends; /* for each loop, where it would end if it were not shared */
+  TwExprs taken;       /* of the roots: they hold at every point that the loops take */
 } TwNodeLoops;
 
 /* One dimension of a buffer. Its index is `coordinate - origin`, or `coordinate % fold`. */
@@ -65,6 +84,7 @@ typedef struct {
 /* Where the results of a node are stored. */
 typedef struct {
   const TwTensor *tensor;
+  const TwVar *box; /* or NULL: a first index, before those of the axes */
   TW_LIST(TwBufferAxis) axes;
   /* Of the roots, counted from the region's start: where all `slots` hold the buffer is read, and
    * where one of `unpadded` fails that is a margin, which must be filled with zeros. */
@@ -72,10 +92,15 @@ typedef struct {
   TwExprs unpadded;
 } TwBuffer;
 
+/* Where regions are made tighter than the hull of their affine indices. */
+typedef enum { TW_TIGHT_NOWHERE, TW_TIGHT_IN_LOOPS, TW_TIGHT_EVERYWHERE } TwTightness;
+
 typedef struct {
   TwArena *arena;
   const TwPlan *plan;
   GError **error;
+  TwTightness tightness;
+  bool has_tightened; /* less tightness could give another nest */
 
   TwFacts *facts; /* those that hold inside `current` */
   const TwSite *current;
@@ -98,6 +123,18 @@ const TwNodeLoops *tw_get_loops(const TwLowering *lowering, const TwStageNode *n
 const TwSiteHeader *tw_get_header(const TwLowering *lowering, const TwSite *site);
 const TwBuffer *tw_get_buffer(const TwLowering *lowering, const TwStageNode *node);
 
+/* The node's own read of the tensor, or one that its region has borrowed; or NULL. */
+const TwStageRead *tw_find_source(const TwLowering *lowering, const TwStageNode *node,
+                                  const TwTensor *tensor);
+/* The one of `values` that goes with the region's box at hand. */
+const TwExpr *tw_choose_by_box(TwArena *arena, const TwNodeRegion *region, TwExprs values);
+/* The reverse: `expr` in box number `box`. */
+const TwExpr *tw_in_box(TwArena *arena, const TwNodeRegion *region, const TwExpr *expr, int box);
+/* The extent of a root in the whole of a stage that is not a pack. */
+const TwExpr *tw_get_axis_extent(const TwPlanStage *stage, int root);
+
+/* Makes the facts those of the whole of a stage, for its first `count` roots. */
+void tw_enter_axes(TwLowering *lowering, const TwPlanStage *stage, int count);
 /* Makes the facts those inside `site`, and drops any that were added to them. */
 void tw_enter_site(TwLowering *lowering, const TwSite *site);
 /* Whether its only indices are sizes and the loops from `site` outwards; true of NULL. */

@@ -1,6 +1,6 @@
 /* Writes the tree of sites out as statements. Each function returns NULL for a refusal. A site is
  *
- *   if (gate) {
+ *   for (boxes) if (gate) {
  *     set a reduction that starts here to its identity
  *     for (loop) if (guards) {
  *       prefetches
@@ -41,6 +41,10 @@ static const TwStmt *allocate(const TwLowering *lowering, const TwStageNode *nod
                   tw_get_buffer(lowering, node)->tensor, body);
 }
 
+static bool is_stored_at_place(const TwLowering *lowering, const TwStageNode *node) {
+  return node->store == node->place || tw_get_region(lowering, node)->parts.count > 0;
+}
+
 /* The level before which a reduction is initialised; -1 if a cache does that, or it is none. */
 static int find_init_level(const TwStageNode *node) {
   int level = tw_plan_stage_find_reduction(node->stage);
@@ -55,6 +59,15 @@ static int find_init_level(const TwStageNode *node) {
 static void assume_at(TwLowering *lowering, const TwSite *site, const TwExpr *condition) {
   tw_enter_site(lowering, site);
   tw_facts_assume(lowering->facts, condition);
+}
+
+/* Makes the facts those just before the site's loop. */
+static void pass_gate(TwLowering *lowering, const TwSite *site) {
+  const TwSiteHeader *header = tw_get_header(lowering, site);
+  tw_enter_site(lowering, site->parent);
+  if (header->boxes.var)
+    tw_facts_enter_loop(lowering->facts, header->boxes.var, header->boxes.begin, header->boxes.end);
+  tw_facts_assume(lowering->facts, header->gate);
 }
 
 /* Under a reduction loop, a cache starts from the identity once, and from then on continues. */
@@ -133,7 +146,7 @@ static const TwStmt *add_producer(TwLowering *lowering, const TwSite *site, cons
   }
   nest = tw_sequence(arena, nest, rest);
   for (int i = site->members.count - 1; i >= 0; i--)
-    if (site->members.at[i]->store == site->parent)
+    if (is_stored_at_place(lowering, site->members.at[i]))
       nest = allocate(lowering, site->members.at[i], nest);
   return nest;
 }
@@ -154,7 +167,8 @@ static const TwStmt *build_inside(TwLowering *lowering, const TwSite *site) {
     if (!(body = add_producer(lowering, site->producers.at[i], body)))
       return NULL;
   for (int i = site->stored.count - 1; i >= 0; i--)
-    body = allocate(lowering, site->stored.at[i], body);
+    if (!is_stored_at_place(lowering, site->stored.at[i]))
+      body = allocate(lowering, site->stored.at[i], body);
   return tw_add_prefetches(lowering, site, body);
 }
 
@@ -178,7 +192,7 @@ static const TwStmt *tensorize(TwLowering *lowering, const TwSite *site, const T
   TwRegion region = {wanted->intrinsic, wanted->choices,       loops, init,
                      loops->origin,     lowering->plan->kernel};
   region.origin.step = wanted->step;
-  assume_at(lowering, site->parent, tw_get_header(lowering, site)->gate);
+  pass_gate(lowering, site);
   return tw_tensorize_region(lowering->facts, &region, lowering->error);
 }
 
@@ -193,7 +207,7 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
     const TwStageNode *node = site->members.at[i];
     if (find_init_level(node) != site->level)
       continue;
-    assume_at(lowering, site->parent, gate);
+    pass_gate(lowering, site);
     TwExprs given = site->members.count > 1 ? tw_get_loops(lowering, node)->untested[site->level]
                                             : (TwExprs){0};
     const TwStmt *own = tw_lower_init(lowering, node, site->level, given);
@@ -210,7 +224,12 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
     nest = tensorize(lowering, site, init, nest);
   else if (nest)
     nest = tw_sequence(arena, init, nest);
-  return nest ? tw_if(arena, tw_stage_node_get_origin(first), gate, nest, NULL) : NULL;
+  if (!nest)
+    return NULL;
+  TwOrigin origin = tw_stage_node_get_origin(first);
+  TwFor boxes = tw_get_header(lowering, site)->boxes;
+  nest = tw_if(arena, origin, gate, nest, NULL);
+  return boxes.var ? tw_for(arena, origin, boxes, nest) : nest;
 }
 
 const TwStmt *tw_lower_nest(TwLowering *lowering) {

@@ -9,10 +9,13 @@ const TwStagePlacement *tw_place_stages(TwLowering *lowering);
 
 /* 2. Regions: regions.c. It needs the loops of the node's readers, and those around its place. */
 const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node);
-/* coverage.c: a bound of `index`, of the reader's roots, over all that it does inside `place`; or
+/* sweep.c: a bound of `index`, of the reader's roots, over all that it does inside `place`; or
  * NULL if none is found. */
 const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
                             const TwSite *place, bool upper);
+/* coverage.c: the range of each root inside `place`, counted from the start of its region. */
+TwIntervals tw_find_axis_ranges(TwLowering *lowering, const TwStageNode *reader,
+                                const TwSite *place);
 /* The box around what the node writes inside its loop at `level`. */
 TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding);

@@ -34,12 +34,18 @@ static void print_region(GString *out, const TwLowering *lowering, const TwStage
   const TwNodeRegion *region = lowering->regions[node->index];
   if (!region)
     return;
+  if (region->boxes.var)
+    append(out, "\n    for box < ", region->boxes.end);
   for (int i = 0; i < region->starts.count; i++) {
     g_string_append_printf(out, "\n    %s", node->stage->roots.at[i]->name);
     append(out, " from ", region->starts.at[i]);
     append(out, ", extent ", region->extents.at[i]);
+    if (region->parts.count > 0 && i < region->element.count &&
+        region->element.at[i]->op != TW_OP_VAR)
+      append(out, ", stands for ", region->element.at[i]);
   }
   append_all(out, "\n    where ", region->conditions, " and ");
+  append_all(out, "\n    wanted where ", region->wanted, " and ");
   append_all(out, "\n    only if ", region->entry_tests, " and ");
 }
 

@@ -53,13 +53,86 @@ typedef struct {
   const TwStageNode *reader;
 } Redirection;
 
+static const TwStageRead *find_served_read(const Redirection *redirection, const TwExpr *expr) {
+  const TwStageRead *read =
+      expr->op == TW_OP_LOAD
+          ? tw_find_source(redirection->lowering, redirection->reader, expr->tensor)
+          : NULL;
+  return read && read->source ? read : NULL;
+}
+
+/* Turns a load from a region that has parts into one whose indices are its box and its position.
+ * Lookups know a load as it is in terms of the roots, and origins are in terms of the loops, so
+ * redirect_load does the rest. */
+static const TwExpr *look_up_load(const TwExpr *expr, void *data) {
+  const Redirection *redirection = data;
+  TwArena *arena = redirection->lowering->arena;
+  const TwStageRead *read = find_served_read(redirection, expr);
+  const TwNodeRegion *region = read ? tw_get_region(redirection->lowering, read->source) : NULL;
+  if (!region || region->parts.count == 0)
+    return NULL;
+  TwExprs indices = {0};
+  for (int i = -1; i < expr->args.count; i++) {
+    TwExprs choices = {0};
+    for (int j = 0; j < region->lookups.count; j++) {
+      const TwLookup *lookup = &region->lookups.at[j];
+      if (lookup->reader != redirection->reader || !tw_expr_equal(lookup->load, expr))
+        continue;
+      while (choices.count <= MAX(lookup->reader_box, 0))
+        tw_append(arena, &choices, NULL);
+      choices.at[MAX(lookup->reader_box, 0)] =
+          i < 0 ? tw_int(arena, lookup->box) : lookup->position.at[i];
+    }
+    tw_append(arena, &indices,
+              tw_choose_by_box(arena, tw_get_region(redirection->lowering, redirection->reader),
+                               choices));
+  }
+  TwRewriter nested = {arena, .before_expr = look_up_load, .data = data};
+  return tw_load(arena, expr->tensor, tw_exprs_rewrite(indices, &nested));
+}
+
+/* `box` is a number, or a choice between numbers. */
+static const TwExpr *find_origin(TwArena *arena, const TwNodeRegion *region, const TwExpr *box,
+                                 int coordinate) {
+  if (box->op == TW_OP_CONST)
+    return region->parts.at[box->value.i].at[coordinate].low;
+  const TwExpr *yes = find_origin(arena, region, box->args.at[1], coordinate);
+  const TwExpr *no = find_origin(arena, region, box->args.at[2], coordinate);
+  return tw_expr_equal(yes, no) ? yes : tw_select(arena, box->args.at[0], yes, no);
+}
+
+static const TwExpr *load_from_part(const TwLowering *lowering, const TwStageNode *source,
+                                    TwExprs found) {
+  TwArena *arena = lowering->arena;
+  const TwBuffer *buffer = tw_get_buffer(lowering, source);
+  TwExprs indices = {0};
+  if (buffer->box)
+    tw_append(arena, &indices, found.at[0]);
+  for (int i = 0; i < buffer->axes.count; i++) {
+    int coordinate = buffer->axes.at[i].coordinate;
+    tw_append(arena, &indices,
+              tw_sub(arena, found.at[1 + coordinate],
+                     find_origin(arena, tw_get_region(lowering, source), found.at[0], coordinate)));
+  }
+  return tw_load(arena, buffer->tensor, indices);
+}
+
+static bool reads_parts(const TwLowering *lowering, const TwStageNode *node) {
+  for (int i = 0; i < node->reads.count; i++)
+    if (node->reads.at[i].source &&
+        tw_get_region(lowering, node->reads.at[i].source)->parts.count > 0)
+      return true;
+  return false;
+}
+
 static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   const Redirection *redirection = data;
   const TwLowering *lowering = redirection->lowering;
-  const TwStageRead *read =
-      expr->op == TW_OP_LOAD ? tw_stage_node_find_read(redirection->reader, expr->tensor) : NULL;
-  if (!read || !read->source)
+  const TwStageRead *read = find_served_read(redirection, expr);
+  if (!read)
     return expr;
+  if (tw_get_region(lowering, read->source)->parts.count > 0)
+    return load_from_part(lowering, read->source, expr->args);
   const TwStageNode *reader = redirection->reader;
   TwExprs position = tw_get_region(lowering, reader)->source_position;
   if (position.count > 0 && read == reader->reads.at)
@@ -105,7 +178,10 @@ static const TwStmt *simplify_indices(TwLowering *lowering, const TwStmt *store)
   TwRewriter loads = {arena, .after_expr = simplify_in_load, .data = lowering->facts};
   TwClaim *claim = store->store.claim ? tw_clone(arena, TwClaim, store->store.claim) : NULL;
   if (claim) {
-    claim->element = tw_exprs_rewrite(claim->element, &indices);
+    claim->element = tw_list_copy(arena, claim->element);
+    for (int i = 0; i < claim->element.count; i++)
+      if (tw_is_about_indices(claim->element.at[i]))
+        claim->element.at[i] = tw_simplify(lowering->facts, claim->element.at[i]);
     claim->point = tw_exprs_rewrite(claim->point, &indices);
   }
   return tw_store(arena, store->origin, store->store.buffer,
@@ -122,9 +198,12 @@ const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
                             store_to(lowering, node, TW_ROLE_COPY, find_outer_holder(node),
                                      load_from(lowering, node, coordinates)));
   Redirection redirection = {lowering, node};
-  const TwExpr *value = tw_expr_rewrite(
-      tw_expr_substitute(arena, tw_get_region(lowering, node)->value, stage->roots, coordinates),
-      &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
+  const TwExpr *value = tw_get_region(lowering, node)->value;
+  if (reads_parts(lowering, node))
+    value = tw_expr_rewrite(
+        value, &(TwRewriter){arena, .before_expr = look_up_load, .data = &redirection});
+  value = tw_expr_rewrite(tw_expr_substitute(arena, value, stage->roots, coordinates),
+                          &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
   return simplify_indices(lowering,
                           store_to(lowering, node, tw_stage_node_get_origin(node).role,
                                    tw_stage_node_find_holder(node, stage->loops.count), value));

@@ -102,7 +102,8 @@ static isl_pw_aff *wrap(TwAffine *affine, const TwExpr *expr, isl_pw_aff *exact,
   isl_set *overflow = find_overflow(affine, expr->type, exact, where);
   if (!overflow)
     return has_failed(affine) ? isl_pw_aff_free(exact) : exact;
-  if (isl_pw_aff_n_piece(exact) > MAX_WRAPPING_PIECES && tw_expr_needs_data(expr)) {
+  if (tw_expr_needs_data(expr) ? isl_pw_aff_n_piece(exact) > MAX_WRAPPING_PIECES
+                               : isl_pw_aff_dim(exact, isl_dim_param) > affine->sizes.count + 1) {
     isl_pw_aff_free(exact);
     isl_set_free(overflow);
     return unknown(affine, expr, where);

@@ -8,6 +8,7 @@
  * its set is exact and its sizes meet every assumption, even those that isl was not given. */
 #include "core/proof/attempt.h"
 
+#include "core/proof/gathers.h"
 #include "core/proof/races.h"
 #include "core/proof/reads.h"
 #include "core/proof/reductions.h"
@@ -32,7 +33,8 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
     return false;
   tw_find_runs(prover);
   for (int i = 0; i < prover->buffers.count; i++)
-    if (!tw_check_races(prover, prover->buffers.at[i]))
+    if (!tw_check_gathered_runs(prover, prover->buffers.at[i]) ||
+        !tw_check_races(prover, prover->buffers.at[i]))
       return false;
   for (int i = 0; i < stages.count; i++)
     if (!tw_check_reduction(prover, tw_prover_find_definition(prover, stages.at[i]->tensor)))

@@ -4,6 +4,8 @@ core_sources += files(
   'bounds.c',
   'calls.c',
   'canonical.c',
+  'congruence.c',
+  'congruence.c',
   'coverage.c',
   'gathers.c',
   'loads.c',

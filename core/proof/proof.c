@@ -24,6 +24,7 @@
  *   reductions.c  a reduction is initialised, and then takes each of its terms once
  *   values.c      a stored value is the definition of its claimed element
  *   reads.c       a read sees a write of the element that it stands for; with coverage.c
+ *   gathers.c     reads of elements that are not affine; with congruence.c
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
  * calls.c expands intrinsics into loops, bounds.c checks kernels that have no schedule yet, and

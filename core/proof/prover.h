@@ -36,6 +36,7 @@ typedef struct TwProvedBuffer {
   TwAccesses writes;
   TwAccesses shared_reads; /* those in a parallel or vector loop inside the allocation */
   bool holds_partial_results;
+  bool is_gathered; /* its elements are not affine, so its accesses have addresses in their place */
   struct TwProvedBuffer *outer; /* the one before it in scope */
 } TwProvedBuffer;
 
@@ -89,8 +90,6 @@ typedef struct {
   TW_LIST(TwAccessSite *) sites;
   TW_LIST(TwProvedBuffer *) buffers;
   GHashTable *definitions; /* from tensors */
-  TwExprs patterns;        /* of gathers, and the tensor that each defines */
-  TwTensors gathered;
   TwFault fault;
 } TwProver;
 

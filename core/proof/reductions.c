@@ -16,6 +16,7 @@
 #include "core/proof/reductions.h"
 
 #include "core/ir/walk.h"
+#include "core/proof/gathers.h"
 #include "core/proof/tuples.h"
 #include "core/proof/values.h"
 
@@ -75,6 +76,14 @@ static const TwExpr *is_reduction_point(TwArena *arena, const TwStage *stage, Tw
   return all;
 }
 
+/* The element of a claim, as the sets of its site's write have it. A factoring has no store. */
+static TwExprs name_element(const TwAccessSite *site, const TwClaim *claim) {
+  if (!site->store)
+    return claim->element;
+  return tw_name_in_buffer(site->affine.arena, tw_site_find_buffer(site, site->store->store.buffer),
+                           site->store->store.indices, claim->element);
+}
+
 /* Some iterations of a site, each of which takes a point of the reduction of an element. */
 typedef struct {
   const TwAccessSite *site;
@@ -88,12 +97,13 @@ static bool list_terms(TwProver *prover, const TwStage *stage, const TwAccessSit
   TwAffine affine = site->affine;
   g_autoptr(isl_set) live = tw_affine_narrow(&affine, isl_set_copy(site->domain),
                                              tw_and(arena, claim->live, claim->live_point), true);
-  isl_set *points = tw_list_points(&affine, isl_set_copy(live), claim->element, claim->point);
+  isl_set *points =
+      tw_list_points(&affine, isl_set_copy(live), name_element(site, claim), claim->point);
   tw_append(arena, list, (ReductionTerms){site, tw_set_keep(arena, points)});
   isl_set *surplus =
       tw_affine_narrow(&affine, isl_set_copy(live),
                        is_reduction_point(arena, stage, claim->element, claim->point), false);
-  surplus = tw_list_points(&affine, tw_set_prune(surplus), claim->element, (TwExprs){0});
+  surplus = tw_list_points(&affine, tw_set_prune(surplus), name_element(site, claim), (TwExprs){0});
   return tw_require_none(
              prover, &affine, (TwFault){.site = site, surplus, stage->tensor, site->loops.count},
              _("The reduction of %s takes a term that it does not have."), stage->tensor->name) &&
@@ -135,7 +145,7 @@ static bool check_complete(TwProver *prover, const TwStage *stage, const TwAcces
   }
   missing = tw_affine_narrow(&affine, missing,
                              is_reduction_point(arena, stage, claim->element, point), true);
-  missing = tw_list_points(&affine, missing, claim->element, point);
+  missing = tw_list_points(&affine, missing, name_element(start, claim), point);
   for (int i = 0; i < list.count; i++) {
     isl_set *taken = isl_set_project_out(isl_set_copy(list.at[i].points), isl_dim_set, depth,
                                          list.at[i].site->loops.count - depth);

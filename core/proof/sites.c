@@ -107,13 +107,13 @@ static bool add_write(TwProver *prover, const TwAccessSite *site, TwAccessSite p
   TwAccess *write = tw_new(prover->arena, TwAccess);
   write->site = site;
   write->buffer = tw_site_find_buffer(site, store->store.buffer);
-  const TwExpr *element = claim ? tw_load(prover->arena, claim->tensor, claim->element) : NULL;
-  if (element && site->origin.role == TW_ROLE_COPY)
-    element = tw_name_gathered(prover, element);
-  write->tensor = element ? element->tensor : NULL;
-  write->points = tw_set_keep(
-      prover->arena, tw_list_points(&part.affine, isl_set_copy(part.domain), store->store.indices,
-                                    element ? element->args : (TwExprs){0}));
+  write->tensor = claim ? claim->tensor : NULL;
+  write->buffer->is_gathered |= tw_claim_gathers(write->buffer, claim);
+  TwExprs name =
+      claim ? tw_name_in_buffer(prover->arena, write->buffer, store->store.indices, claim->element)
+            : (TwExprs){0};
+  write->points = tw_set_keep(prover->arena, tw_list_points(&part.affine, isl_set_copy(part.domain),
+                                                            store->store.indices, name));
   write->is_zero = !claim && value->op == TW_OP_CONST && value->value.i == 0;
   write->written = tw_new_array(prover->arena, isl_set *, site->loops.count + 1);
   tw_append(prover->arena, &write->buffer->writes, write);

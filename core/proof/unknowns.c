@@ -111,7 +111,8 @@ isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr) {
     return NULL;
   TwValue low = tw_type_lowest(expr->type), high = tw_type_highest(expr->type);
   if (expr->op == TW_OP_LOAD) {
-    const TwTensor *tensor = expr->tensor;
+    /* Each read of a copy is shown to find an element of the table. */
+    const TwTensor *tensor = expr->tensor->holds ? expr->tensor->holds : expr->tensor;
     if (tensor->data && tensor->type != TW_BOOL)
       find_table_range(tensor, &low, &high);
   } else if (expr->op == TW_OP_CAST && expr->type != TW_BOOL &&

@@ -18,6 +18,7 @@
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
+#include "core/proof/congruence.h"
 #include "core/proof/gathers.h"
 #include "core/proof/loads.h"
 #include "core/proof/reads.h"
@@ -145,25 +146,37 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
   TwAffine affine = matcher.site->affine;
   const TwExpr *differs = tw_binary(arena, TW_OP_NE, actual, wanted);
   isl_set *where = narrow_to_guards(matcher, &affine, differs);
-  return require_none(matcher, &affine, tw_affine_narrow(&affine, where, differs, true));
+  g_autoptr(isl_set) all = isl_set_copy(where);
+  TwAffine before = affine;
+  g_autoptr(isl_set) unequal = tw_affine_narrow(&affine, where, differs, true);
+  if (affine.unknowns.count > 0 && isl_set_is_empty(unequal) != isl_bool_true &&
+      tw_are_congruent(before, all, actual, wanted))
+    return true;
+  return require_none(matcher, &affine, g_steal_pointer(&unequal));
 }
 
 static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
-  const TwExpr *gathered = tw_find_gathered(matcher.prover, buffer, wanted);
   TwExprs element = tw_list_copy(arena, wanted->args);
   for (int i = 0; i < element.count; i++)
-    if (tw_expr_needs_data(element.at[i]))
+    if (!buffer->is_gathered && tw_expr_needs_data(element.at[i]))
       element.at[i] = expand_absent(matcher.prover, actual, element.at[i]);
-  wanted = gathered ? gathered : tw_expr_with_args(arena, wanted, element);
+  wanted = tw_expr_with_args(arena, wanted, element);
   TwExprs address = tw_list_copy(arena, actual->args);
   for (int i = 0; i < address.count; i++)
     if (!(address.at[i] = resolve_index(matcher, address.at[i], wanted)))
       return false;
   TwAffine affine = matcher.site->affine;
+  isl_set *where = narrow_to_guards(matcher, &affine, wanted);
+  if (buffer->is_gathered &&
+      !tw_check_gathered_element(matcher.prover, matcher.site, affine, isl_set_copy(where), buffer,
+                                 address, element)) {
+    isl_set_free(where);
+    return false;
+  }
   isl_set *points =
-      tw_list_points(&affine, narrow_to_guards(matcher, &affine, wanted), address, wanted->args);
+      tw_list_points(&affine, where, address, tw_name_in_buffer(arena, buffer, address, element));
   TwAccess read = {matcher.site, buffer, wanted->tensor, tw_set_keep(arena, points),
                    .is_partial = matcher.is_partial};
   return tw_check_read(matcher.prover, &affine, &read);

@@ -1,0 +1,9 @@
+/* What an index that is not affine can be, whatever the data. */
+#pragma once
+
+#include "core/analysis/interval.h"
+
+/* Bounds of `index` that are made of indices alone, and hold wherever the facts do. */
+TwInterval tw_bound_over_data(TwFacts *facts, const TwExpr *index);
+/* The index that an integer is a cast of, or that a constant equals; or NULL. */
+const TwExpr *tw_find_cast_index(TwArena *arena, const TwExpr *expr);

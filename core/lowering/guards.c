@@ -1,0 +1,125 @@
+/* The tests under which a stage makes each load. In select(j <= i and m[j], S[i, j], 0) the load of
+ * S has the guard j <= i; tests of data are left out. So is a guard that only trims a thin border,
+ * as those of a padded convolution do, since ragged loops would cost more than they save. */
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/lowering/needs.h"
+
+enum { THIN_BORDER = 2 };
+
+typedef struct {
+  TwArena *arena;
+  const TwTensor *tensor;
+  GHashTable *searched; /* for each expression, how thoroughly */
+  TwGuardedReads reads;
+} ReadSearch;
+
+static void add_read(ReadSearch *search, TwGuardedRead read) {
+  for (int i = 0; i < search->reads.count; i++) {
+    TwGuardedRead *known = &search->reads.at[i];
+    if (!tw_expr_equal(known->load, read.load))
+      continue;
+    TwExprs common = {0};
+    for (int j = 0; j < known->guards.count; j++)
+      if (tw_exprs_find(read.guards, known->guards.at[j]) >= 0)
+        tw_append(search->arena, &common, known->guards.at[j]);
+    *known = (TwGuardedRead){read.load, common, known->is_in_index || read.is_in_index};
+    return;
+  }
+  tw_append(search->arena, &search->reads, read);
+}
+
+static TwExprs add_guard(TwArena *arena, TwExprs guards, const TwExpr *test, bool truth) {
+  if (test->op == TW_OP_NOT)
+    return add_guard(arena, guards, test->args.at[0], !truth);
+  if (test->op == (truth ? TW_OP_AND : TW_OP_OR))
+    return add_guard(arena, add_guard(arena, guards, test->args.at[0], truth), test->args.at[1],
+                     truth);
+  if (tw_expr_count_nodes(test, TW_MAX_INDEX_NODES) <= TW_MAX_INDEX_NODES &&
+      tw_is_about_indices(test))
+    tw_append(arena, &guards, truth ? test : tw_negate(arena, test));
+  return guards;
+}
+
+/* Inlined stages share their values, so one that is met again is searched at most once more: with
+ * no guards, which is always safe. */
+static void search_reads(ReadSearch *search, const TwExpr *expr, TwExprs guards, bool is_in_index) {
+  if (expr->args.count == 0 && expr->op != TW_OP_LOAD)
+    return;
+  int thoroughness = is_in_index ? 3 : guards.count == 0 ? 2 : 1;
+  int done = GPOINTER_TO_INT(g_hash_table_lookup(search->searched, expr));
+  if (done == 1 && thoroughness == 1 && expr->op != TW_OP_LOAD) {
+    guards = (TwExprs){0};
+    thoroughness = 2;
+  }
+  if (done > 1 && done >= thoroughness)
+    return;
+  g_hash_table_insert(search->searched, (void *)expr, GINT_TO_POINTER(thoroughness));
+  for (int i = 0; i < expr->args.count; i++) {
+    TwExprs inner = expr->op == TW_OP_LOAD ? (TwExprs){0} : guards;
+    if (i > 0 && !is_in_index && tw_op_is(expr->op, TW_OPS_LAZY))
+      inner = add_guard(search->arena, guards, expr->args.at[0], i == 1 && expr->op != TW_OP_OR);
+    search_reads(search, expr->args.at[i], inner, is_in_index || expr->op == TW_OP_LOAD);
+  }
+  if (expr->op == TW_OP_LOAD && expr->tensor == search->tensor)
+    add_read(search, (TwGuardedRead){expr, guards, is_in_index});
+}
+
+/* Whether the guard says no more than that the load is inside its tensor. */
+static bool is_bounds_test(TwArena *arena, const TwExpr *slack, const TwExpr *load) {
+  for (int i = 0; i < load->args.count; i++) {
+    const TwExpr *index = load->args.at[i];
+    const TwExpr *room = tw_offset(arena, tw_sub(arena, load->tensor->shape.at[i], index), -1);
+    int64_t excess = 0;
+    if ((tw_linear_difference(arena, slack, index, &excess) ||
+         tw_linear_difference(arena, slack, room, &excess)) &&
+        excess >= 0)
+      return true;
+  }
+  return false;
+}
+
+static bool is_worth_following(TwLowering *lowering, const TwExpr *guard, const TwExpr *load) {
+  TwArena *arena = lowering->arena;
+  TwLinear linear;
+  if (!tw_linear_slack(arena, guard, &linear))
+    return guard->op != TW_OP_NE || tw_expr_has_op(guard, TW_OPS_DIVISION);
+  const TwExpr *slack = tw_linear_to_expr(arena, linear);
+  return !is_bounds_test(arena, slack, load) &&
+         !tw_facts_prove_le(lowering->facts, tw_int(arena, -THIN_BORDER), slack);
+}
+
+bool tw_stage_node_asks_to_pad(const TwStageNode *node) {
+  for (int i = 0; i < node->stage->relations.count; i++)
+    if (node->stage->relations.at[i].tail == TW_TAIL_PAD)
+      return true;
+  return false;
+}
+
+TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *reader,
+                                     const TwExpr *value, const TwTensor *tensor) {
+  g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
+  ReadSearch search = {lowering->arena, tensor, .searched = searched};
+  search_reads(&search, value, (TwExprs){0}, false);
+  bool follows_guards = lowering->tightness > TW_TIGHT_NOWHERE &&
+                        reader->stage->kind != TW_STAGE_PACK && !tw_stage_node_asks_to_pad(reader);
+  bool has_entered = false;
+  for (int i = 0; i < search.reads.count; i++) {
+    TwGuardedRead *read = &search.reads.at[i];
+    TwExprs guards = read->guards;
+    read->guards = (TwExprs){0};
+    for (int j = 0; follows_guards && j < guards.count; j++) {
+      if (!has_entered)
+        tw_enter_axes(lowering, reader->stage, reader->stage->roots.count);
+      has_entered = true;
+      if (is_worth_following(lowering, guards.at[j], read->load))
+        tw_append(lowering->arena, &read->guards, guards.at[j]);
+    }
+    const TwNodeLoops *loops = lowering->loops[reader->index];
+    for (int j = 0; follows_guards && loops && !read->is_in_index && j < loops->taken.count; j++)
+      if (tw_exprs_find(read->guards, loops->taken.at[j]) < 0)
+        tw_append(lowering->arena, &read->guards, loops->taken.at[j]);
+    lowering->has_tightened |= read->guards.count > 0;
+  }
+  return search.reads;
+}

@@ -1,0 +1,338 @@
+/* An index that is not affine may have no useful bounds, and yet take few values at a visit. The
+ * region then runs over coordinates that are affine, and a map gives the element of each:
+ *
+ *   the reader loads        coordinates in a tile of y     map
+ *   G[(y - 1) % H]          c = y - 1                      c % H       it wraps
+ *   G[row[o] + y]           c = y                          row[o] + c  data that stays fixed
+ *   G[y * H / n]            c = y                          c * H / n   any other function of y
+ *   G[f(y, k)], k < 4       c = 4 * y + k                  f(c / 4, c % 4)
+ *
+ * The reader finds its element at c, and never works out the index. Reads that differ only in c,
+ * as the taps of a stencil do in the first two forms, can share a box.
+ *
+ * A map is also evaluated where the reader's `select` would not have made the load. So it is
+ * clamped to the tensor, as are the indices of the loads in it, unless they are surely inside. */
+#include "core/analysis/data-range.h"
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/lowering/needs.h"
+
+enum { MOST_TAPS = 64, WINDOW_ALLOWANCE = 8 };
+
+/* The variables of an index: those that have one value at a visit, and those that move. */
+typedef struct {
+  TwVars fixed;
+  TwExprs values;
+  TwVars moving;
+  TwIntervals ranges;
+} IndexVars;
+
+static bool add_var(const TwSweep *sweep, const TwExpr *index, const TwVar *var, IndexVars *vars) {
+  TwArena *arena = sweep->lowering->arena;
+  if (!tw_expr_uses_var(index, var))
+    return true;
+  TwInterval range = tw_sweep_bound(sweep, tw_var(arena, var));
+  if (!range.low || !range.high)
+    return false;
+  if (tw_facts_prove_le(sweep->lowering->facts, range.high, range.low)) {
+    tw_append(arena, &vars->fixed, var);
+    tw_append(arena, &vars->values, tw_linear_normalize(arena, range.low));
+  } else {
+    tw_append(arena, &vars->moving, var);
+    tw_append(arena, &vars->ranges, range);
+  }
+  return true;
+}
+
+static bool sort_vars(const TwSweep *sweep, const TwExpr *index, IndexVars *vars) {
+  TwVars roots = sweep->reader->stage->roots;
+  for (int i = 0; i < roots.count; i++)
+    if (!add_var(sweep, index, roots.at[i], vars))
+      return false;
+  for (int i = roots.count; i < sweep->movers.count; i++) {
+    const TwVar *loop = sweep->movers.at[i].var;
+    if (!tw_expr_uses_any(tw_var(sweep->lowering->arena, loop), roots) &&
+        !add_var(sweep, index, loop, vars))
+      return false;
+  }
+  return true;
+}
+
+/* For x % extent, the index x; else NULL. */
+static const TwExpr *find_dividend(TwArena *arena, const TwExpr *index, const TwExpr *extent) {
+  const TwExpr *remainder = index->op == TW_OP_CAST ? index->args.at[0] : index;
+  if (remainder->op != TW_OP_MOD)
+    return NULL;
+  const TwExpr *sides[2];
+  for (int i = 0; i < 2; i++)
+    sides[i] = remainder == index ? remainder->args.at[i]
+                                  : tw_find_cast_index(arena, remainder->args.at[i]);
+  int64_t difference = 0;
+  if (!sides[0] || !sides[1] || !tw_linear_difference(arena, sides[1], extent, &difference) ||
+      difference != 0)
+    return NULL;
+  /* (x % n + 1) % n is (x + 1) % n, as when the reader's own coordinates wrap. */
+  TwLinear sum = tw_linear_from_expr(arena, sides[0]);
+  const TwExpr *dividend = tw_int(arena, sum.constant);
+  for (int i = 0; i < sum.terms.count; i++) {
+    const TwExpr *inner = find_dividend(arena, sum.terms.at[i].atom, extent);
+    dividend =
+        tw_add(arena, dividend,
+               tw_scale(arena, inner ? inner : sum.terms.at[i].atom, sum.terms.at[i].factor));
+  }
+  return tw_is_about_indices(dividend) ? dividend : NULL;
+}
+
+static bool map_wrap(TwArena *arena, const TwExpr *index, const TwExpr *extent,
+                     const TwExpr *coordinate, TwSpan *span) {
+  span->position = find_dividend(arena, index, extent);
+  span->wraps = span->position;
+  if (span->wraps)
+    span->map = tw_cast(arena, TW_INDEX,
+                        tw_binary(arena, TW_OP_MOD, tw_cast(arena, TW_I64, coordinate),
+                                  tw_cast_folded(arena, TW_I64, extent)));
+  return span->wraps;
+}
+
+static bool map_offset(TwArena *arena, const TwExpr *index, const IndexVars *vars,
+                       const TwExpr *coordinate, TwSpan *span) {
+  TwLinear sum = tw_linear_from_expr(arena, index);
+  TwLinear affine = {.constant = sum.constant};
+  TwLinear base = {0};
+  for (int i = 0; i < sum.terms.count; i++) {
+    TwTerm term = sum.terms.at[i];
+    if (tw_is_about_indices(term.atom))
+      tw_append(arena, &affine.terms, term);
+    else if (tw_expr_uses_any(term.atom, vars->moving))
+      return false;
+    else
+      tw_append(arena, &base.terms, term);
+  }
+  span->position = tw_linear_to_expr(arena, affine);
+  span->map = tw_add(
+      arena, tw_expr_substitute(arena, tw_linear_to_expr(arena, base), vars->fixed, vars->values),
+      coordinate);
+  return true;
+}
+
+/* All but the first of the moving variables must count few taps from a constant. */
+static bool map_gather(TwArena *arena, const TwExpr *index, IndexVars vars,
+                       const TwExpr *coordinate, TwSpan *span) {
+  const TwExpr *position = tw_int(arena, 0);
+  int64_t taps = 1;
+  for (int i = vars.moving.count - 1; i >= 0; i--) {
+    const TwExpr *var = tw_var(arena, vars.moving.at[i]);
+    const TwExpr *value = tw_floor_div(arena, coordinate, taps);
+    int64_t low = 0;
+    int64_t high = 0;
+    if (i > 0 && (!tw_expr_is_int(vars.ranges.at[i].low, &low) ||
+                  !tw_expr_is_int(vars.ranges.at[i].high, &high) || high - low >= MOST_TAPS / taps))
+      return false;
+    position = tw_add(arena, tw_scale(arena, tw_offset(arena, var, -low), taps), position);
+    if (i > 0)
+      value =
+          tw_offset(arena, tw_binary(arena, TW_OP_MOD, value, tw_int(arena, high - low + 1)), low);
+    taps *= high - low + 1;
+    tw_append(arena, &vars.fixed, vars.moving.at[i]);
+    tw_append(arena, &vars.values, value);
+  }
+  span->position = position;
+  span->map = tw_expr_substitute(arena, index, vars.fixed, vars.values);
+  return true;
+}
+
+static bool uses_loops(const TwSweep *sweep, const TwExpr *expr) {
+  for (const TwSite *site = sweep->place; expr && site->parent; site = site->parent) {
+    const TwVar *boxes = tw_get_header(sweep->lowering, site)->boxes.var;
+    if (tw_expr_uses_var(expr, site->var) || (boxes && tw_expr_uses_var(expr, boxes)))
+      return true;
+  }
+  return false;
+}
+
+static bool moves_with_place(const TwSweep *sweep, TwInterval range) {
+  return uses_loops(sweep, range.low) || uses_loops(sweep, range.high);
+}
+
+static bool count_at_most(const TwSweep *sweep, TwInterval range, int64_t *count) {
+  TwArena *arena = sweep->lowering->arena;
+  return range.low && range.high &&
+         tw_facts_upper_bound(sweep->lowering->facts,
+                              tw_offset(arena, tw_sub(arena, range.high, range.low), 1), count);
+}
+
+/* For a span of any length. A table that is looked up all along each of its rows stays whole, and
+ * so does a dimension that moves with another, which would be computed for each pair of values. */
+static bool is_long_span_better(const TwSweep *sweep, const TwNeed *need, int dimension,
+                                TwVars moving, TwSpan span) {
+  const TwExpr *load = need->read.load;
+  bool is_per_visit = uses_loops(sweep, span.map);
+  for (int i = 0; i < load->args.count; i++) {
+    if (i != dimension && tw_expr_uses_any(load->args.at[i], moving))
+      return false;
+    is_per_visit &= i == dimension || !moves_with_place(sweep, need->hull.at[i]);
+  }
+  return is_per_visit || moves_with_place(sweep, span.range);
+}
+
+static bool is_better(const TwSweep *sweep, const TwNeed *need, int dimension, TwVars moving,
+                      TwSpan span) {
+  TwFacts *facts = sweep->lowering->facts;
+  TwArena *arena = sweep->lowering->arena;
+  const TwExpr *extent = need->read.load->tensor->shape.at[dimension];
+  TwInterval hull = need->hull.at[dimension];
+  int64_t count = 0;
+  int64_t rival = 0;
+  if (count_at_most(sweep, span.range, &count)) {
+    if (tw_expr_is_int(extent, &rival) && count >= rival)
+      return false;
+    /* A window of the tensor itself reads its inputs in order, and can slide. */
+    int64_t allowance = span.wraps || moving.count == 0 ? 0 : count + WINDOW_ALLOWANCE;
+    return !count_at_most(sweep, hull, &rival) || count + allowance < rival ||
+           (span.wraps && count == rival);
+  }
+  const TwExpr *length = tw_offset(arena, tw_sub(arena, span.range.high, span.range.low), 1);
+  if (tw_expr_is_int(extent, NULL) || tw_facts_prove_le(facts, extent, length) ||
+      (span.wraps ? !tw_facts_upper_bound(facts, tw_sub(arena, length, extent), &rival)
+                  : hull.low && hull.high))
+    return false;
+  return is_long_span_better(sweep, need, dimension, moving, span);
+}
+
+bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const TwNeed *need,
+                         int dimension, TwSpan *span) {
+  TwArena *arena = sweep->lowering->arena;
+  const TwExpr *index = need->read.load->args.at[dimension];
+  const TwExpr *coordinate = tw_var(arena, node->stage->roots.at[dimension]);
+  if (tw_is_about_indices(index) && index->op != TW_OP_MOD)
+    return false;
+  if (tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
+    return false;
+  index = tw_sweep_specialize(sweep, index);
+  IndexVars vars = {0};
+  TwSpan mapped = {0};
+  if (!sort_vars(sweep, index, &vars) ||
+      !(map_wrap(arena, index, node->stage->tensor->shape.at[dimension], coordinate, &mapped) ||
+        (!tw_is_about_indices(index) && (map_offset(arena, index, &vars, coordinate, &mapped) ||
+                                         map_gather(arena, index, vars, coordinate, &mapped)))))
+    return false;
+  mapped.range = tw_sweep_bound(sweep, mapped.position);
+  if (!mapped.range.low || !mapped.range.high ||
+      !is_better(sweep, need, dimension, vars.moving, mapped))
+    return false;
+  *span = mapped;
+  return true;
+}
+
+typedef struct {
+  TwLowering *lowering;
+  const TwStageNode *node;
+  TwNeeds needs;
+  const TwVar *coordinate;
+  TwExprs *gates;
+  TwReads *borrowed;
+  bool has_failed;
+} MapSecurer;
+
+static bool is_inside(TwFacts *facts, const TwExpr *index, const TwExpr *extent) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwInterval range = tw_bound_over_data(facts, index);
+  return range.low && range.high && tw_facts_prove_le(facts, tw_int(arena, 0), range.low) &&
+         tw_facts_prove_le(facts, tw_offset(arena, range.high, 1), extent);
+}
+
+/* Where a dimension is empty, the reader cannot be making this load. */
+static void require_extent(MapSecurer *securer, const TwExpr *extent) {
+  TwArena *arena = securer->lowering->arena;
+  const TwExpr *gate = tw_binary(arena, TW_OP_GT, extent, tw_int(arena, 0));
+  tw_append(arena, securer->gates, gate);
+  tw_facts_assume(securer->lowering->facts, gate);
+}
+
+static const TwExpr *clamp_inside(MapSecurer *securer, const TwExpr *index, const TwExpr *extent) {
+  TwArena *arena = securer->lowering->arena;
+  if (is_inside(securer->lowering->facts, index, extent))
+    return index;
+  require_extent(securer, extent);
+  if (is_inside(securer->lowering->facts, index, extent))
+    return index;
+  return tw_min(arena, tw_max(arena, index, tw_int(arena, 0)), tw_offset(arena, extent, -1));
+}
+
+/* Whether `source` has been computed when the node starts, and is still there. */
+static bool is_ready(const TwStageNode *source, const TwStageNode *node) {
+  if (source->host || source->stage->kind == TW_STAGE_PACK ||
+      !tw_site_is_within(node->place, source->place))
+    return false;
+  const TwSite *branch = node->sites[0];
+  while (branch->parent != source->place)
+    branch = branch->parent;
+  const TwSite **producer = source->place->producers.at;
+  while (*producer != branch && *producer != source->sites[0])
+    producer++;
+  return *producer != branch;
+}
+
+/* The node reads a tensor for its map as the readers did for their indices. Returns its source. */
+static const TwStageNode *borrow_read(MapSecurer *securer, const TwTensor *tensor) {
+  const TwStageRead *own = tw_stage_node_find_read(securer->node, tensor);
+  securer->has_failed |= tensor->holds != NULL; /* an alias, which only a pack serves */
+  if (tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT)
+    return NULL;
+  const TwStageNode *source = NULL;
+  for (int i = 0; i < securer->needs.count; i++) {
+    const TwStageRead *read =
+        tw_find_source(securer->lowering, securer->needs.at[i].reader, tensor);
+    securer->has_failed |= !read || !read->source || tw_read_find_follower(read) ||
+                           (source && source != read->source) ||
+                           (own && own->source != read->source) ||
+                           !is_ready(read->source, securer->node);
+    if (securer->has_failed)
+      return NULL;
+    source = read->source;
+  }
+  for (int i = 0; i < securer->borrowed->count; i++)
+    securer->has_failed |=
+        securer->borrowed->at[i].tensor == tensor && securer->borrowed->at[i].source != source;
+  tw_append(securer->lowering->arena, securer->borrowed,
+            (TwStageRead){securer->node, tensor, source});
+  return source;
+}
+
+/* A source that is not whole holds a box around what the readers load. That holds what the map
+ * loads too, if its indices are linear and need no clamp. */
+static const TwExpr *secure_load(const TwExpr *expr, void *data) {
+  MapSecurer *securer = data;
+  TwArena *arena = securer->lowering->arena;
+  if (expr->op != TW_OP_LOAD || securer->has_failed)
+    return expr;
+  const TwStageNode *source = borrow_read(securer, expr->tensor);
+  bool is_part = source && (source->place->parent || !source->stage->definition);
+  TwExprs indices = tw_list_copy(arena, expr->args);
+  for (int i = 0; i < indices.count; i++) {
+    const TwExpr *index = expr->args.at[i];
+    indices.at[i] = clamp_inside(securer, index, expr->tensor->shape.at[i]);
+    securer->has_failed |= is_part && (indices.at[i] != index || !tw_is_about_indices(index) ||
+                                       tw_expr_has_op(index, TW_OPS_CHOICE));
+    int64_t factor = 0;
+    const TwExpr *rest = NULL;
+    securer->has_failed |= is_part && securer->needs.count > 1 &&
+                           !tw_linear_isolate(arena, index, securer->coordinate, &factor, &rest);
+  }
+  return tw_expr_with_args(arena, expr, indices);
+}
+
+bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, int dimension,
+                   TwSpan *span, TwExprs *gates, TwReads *borrowed) {
+  TwArena *arena = lowering->arena;
+  MapSecurer securer = {
+      lowering,           node, needs, node->stage->roots.at[dimension], gates, borrowed,
+      .has_failed = false};
+  tw_enter_site(lowering, node->place);
+  tw_facts_enter_loop(lowering->facts, securer.coordinate, span->range.low,
+                      tw_offset(arena, span->range.high, 1));
+  span->map =
+      tw_expr_rewrite(span->map, &(TwRewriter){arena, .after_expr = secure_load, .data = &securer});
+  span->map = clamp_inside(&securer, span->map, node->stage->tensor->shape.at[dimension]);
+  return !securer.has_failed;
+}

@@ -1,0 +1,123 @@
+/* Bounds an index over all that a reader does inside a place. The movers are the reader's axes,
+ * counted from the start of its region, and then the loops out to the place. They are taken out of
+ * the index one by one, each by its range. Axes go first, which keeps the ends of short tiles.
+ *
+ * Guards narrow those ranges. With i in [8 * o, 8 * o + 7] and j in [0, n - 1], the guard j <= i
+ * first narrows i to start at j. What is left of it once i is gone, j <= 8 * o + 7, narrows j. What
+ * is left in the end is a test at the place. */
+#include "core/analysis/data-range.h"
+#include "core/analysis/linear.h"
+#include "core/ir/walk.h"
+#include "core/lowering/needs.h"
+#include "core/lowering/phases.h"
+
+/* Data that can move an index further than this is taken to reach everywhere. */
+enum { WIDEST_WINDOW = 1 << 16 };
+
+const TwExpr *tw_sweep_specialize(const TwSweep *sweep, const TwExpr *expr) {
+  if (sweep->reader_box < 0 || !expr)
+    return expr;
+  return tw_in_box(sweep->lowering->arena, tw_get_region(sweep->lowering, sweep->reader), expr,
+                   sweep->reader_box);
+}
+
+static void add_mover(TwSweep *sweep, const TwVar *var, TwInterval range) {
+  range =
+      (TwInterval){tw_sweep_specialize(sweep, range.low), tw_sweep_specialize(sweep, range.high)};
+  tw_append(sweep->lowering->arena, &sweep->movers, (TwMover){var, range});
+}
+
+TwSweep tw_sweep_start(TwLowering *lowering, const TwStageNode *reader, int reader_box,
+                       const TwSite *place) {
+  TwArena *arena = lowering->arena;
+  TwSweep sweep = {lowering, reader, place, .reader_box = reader_box};
+  const TwSite *body = tw_stage_node_get_body(reader);
+  TwIntervals ranges = tw_find_axis_ranges(lowering, reader, place);
+  tw_enter_site(lowering, body);
+  for (int i = 0; i < ranges.count; i++) {
+    const TwVar *offset = tw_var_new(arena, reader->stage->roots.at[i]->name, TW_INDEX);
+    const TwExpr *start =
+        tw_sweep_specialize(&sweep, tw_get_region(lowering, reader)->starts.at[i]);
+    tw_append(arena, &sweep.coordinates, tw_add(arena, start, tw_var(arena, offset)));
+    tw_facts_enter_loop(lowering->facts, offset, tw_int(arena, 0), NULL);
+    add_mover(&sweep, offset, ranges.at[i]);
+  }
+  for (const TwSite *site = body; site != place; site = site->parent) {
+    const TwSiteHeader *header = tw_get_header(lowering, site);
+    const TwFor *loops[] = {&header->loop, &header->boxes};
+    for (size_t i = 0; i < G_N_ELEMENTS(loops); i++)
+      if (loops[i]->var)
+        add_mover(&sweep, loops[i]->var,
+                  (TwInterval){loops[i]->begin, tw_offset(arena, loops[i]->end, -1)});
+  }
+  return sweep;
+}
+
+static const TwExpr *restate(const TwSweep *sweep, const TwExpr *expr) {
+  return tw_expr_substitute(sweep->lowering->arena, tw_sweep_specialize(sweep, expr),
+                            sweep->reader->stage->roots, sweep->coordinates);
+}
+
+TwSweep tw_sweep_narrow(const TwSweep *sweep, TwExprs guards) {
+  TwArena *arena = sweep->lowering->arena;
+  TwSweep narrow = *sweep;
+  if (guards.count == 0)
+    return narrow;
+  narrow.movers = tw_list_copy(arena, sweep->movers);
+  for (int i = 0; i < guards.count; i++) {
+    const TwExpr *guard = restate(sweep, guards.at[i]);
+    for (int j = 0; guard && j < sweep->movers.count; j++) {
+      TwMover mover = sweep->movers.at[j];
+      if (!tw_expr_equal(mover.range.low, mover.range.high))
+        narrow.movers.at[j].range =
+            tw_narrow_range(arena, narrow.movers.at[j].range, mover.var, guard);
+      guard = tw_weaken_over(sweep->lowering->facts, guard, mover.var, mover.range);
+    }
+    if (guard)
+      tw_append(arena, &narrow.entry_tests, guard);
+  }
+  return narrow;
+}
+
+static const TwExpr *bound_end(const TwSweep *sweep, const TwExpr *end, bool has_branches,
+                               bool upper) {
+  for (int i = 0; end && i < sweep->movers.count; i++) {
+    TwMover mover = sweep->movers.at[i];
+    if (tw_expr_uses_var(end, mover.var))
+      end = (has_branches ? tw_bound_branches_over : tw_bound_over)(sweep->lowering->facts, end,
+                                                                    mover.var, mover.range, upper);
+  }
+  return end;
+}
+
+static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
+  TwLowering *lowering = sweep->lowering;
+  if (lowering->tightness == TW_TIGHT_NOWHERE ||
+      tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
+    return (TwInterval){0};
+  TwInterval range = tw_bound_over_data(lowering->facts, restate(sweep, index));
+  int64_t width = 0;
+  if (!range.low || !range.high ||
+      !tw_facts_upper_bound(lowering->facts, tw_sub(lowering->arena, range.high, range.low),
+                            &width) ||
+      width > WIDEST_WINDOW)
+    return (TwInterval){0};
+  lowering->has_tightened = true;
+  return range;
+}
+
+TwInterval tw_sweep_bound(const TwSweep *sweep, const TwExpr *index) {
+  const TwExpr *affine = tw_is_about_indices(index) ? restate(sweep, index) : NULL;
+  TwInterval range = affine ? (TwInterval){affine, affine} : bound_data(sweep, index);
+  bool has_branches = affine && tw_expr_has_op(index, TW_OPS_CHOICE);
+  return (TwInterval){bound_end(sweep, range.low, has_branches, false),
+                      bound_end(sweep, range.high, has_branches, true)};
+}
+
+const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
+                            const TwSite *place, bool upper) {
+  if (!tw_is_about_indices(index))
+    return NULL;
+  TwSweep sweep = tw_sweep_start(lowering, reader, -1, place);
+  return bound_end(&sweep, restate(&sweep, index), false, upper);
+}
