@@ -3,6 +3,7 @@ core_sources += files(
   'blends.c',
   'borders.c',
   'dead-code.c',
+  'fallbacks.c',
   'flatten.c',
   'fused.c',
   'integer-indices.c',

@@ -37,8 +37,9 @@ typedef struct {
   TwFacts *facts;
   TwArena *arena;
   TwStmts loops;
-  int outer_count;    /* of the loops that are around all of the search */
-  const TwStmt *stmt; /* whose value is being searched */
+  int outer_count;     /* of the loops that are around all of the search */
+  const TwStmt *stmt;  /* that is being searched */
+  const TwExpr *value; /* its own */
   TwExprs passed;
   TW_LIST(Turn) turns;
   const TwExpr *unpadded;
@@ -96,25 +97,41 @@ static bool is_worth_cutting(const TurnSearch *search, int number, const TwExpr 
   return !has_bound(loop, MOST_CHANNELS);
 }
 
-/* Whether the choice belongs to the loop in question, and costs enough there. One that is the same
- * throughout a long inner loop costs little, unless it may end a reduction. */
+static bool is_in_inner_loop(const TurnSearch *search, const TwExpr *gap) {
+  for (int i = search->outer_count; i < search->loops.count; i++)
+    if (tw_expr_uses_var(gap, search->loops.at[i]->loop.var) && is_worth_cutting(search, i, gap))
+      return true;
+  return false;
+}
+
+/* Whether an inner loop will be cut for a comparison in it. */
+static bool has_inner_turn(const TurnSearch *search, const TwExpr *expr) {
+  if (tw_is_index_choice(expr) && tw_op_is_comparison(expr->op))
+    return is_in_inner_loop(search, expr);
+  for (int i = 0; i < expr->args.count; i++)
+    if (has_inner_turn(search, expr->args.at[i]))
+      return true;
+  return false;
+}
+
+/* Whether the choice belongs to the loop in question, and is worth the code. An index that is the
+ * same throughout an inner loop is computed outside it, and tw_find_unpadded serves the outer
+ * dimensions of padding. */
 static bool is_wanted(const TurnSearch *search, const TwExpr *gap, bool is_in_index) {
   const TwFor *owner = &search->loops.at[search->outer_count - 1]->loop;
-  if (!tw_expr_uses_var(gap, owner->var) || !is_worth_cutting(search, search->outer_count - 1, gap))
+  if (!tw_expr_uses_var(gap, owner->var) || is_in_inner_loop(search, gap) ||
+      !is_worth_cutting(search, search->outer_count - 1, gap))
     return false;
-  bool is_amortized = false;
-  bool is_in_lanes = false;
+  if (owner->is_reduction && may_idle(search->stmt))
+    return true;
+  bool is_shared = false;
   for (int i = search->outer_count; i < search->loops.count; i++) {
     const TwFor *loop = &search->loops.at[i]->loop;
-    bool is_used = tw_expr_uses_var(gap, loop->var);
-    bool is_long = is_worth_cutting(search, i, gap);
-    if (is_used && is_long)
-      return false;
-    is_in_lanes |= is_used && loop->mark == TW_LOOP_VECTOR;
-    is_amortized |=
-        is_in_index ? is_long || loop->mark == TW_LOOP_VECTOR : is_long && !loop->is_reduction;
+    if (loop->mark == TW_LOOP_VECTOR && tw_expr_uses_var(gap, loop->var))
+      return true;
+    is_shared |= loop->mark == TW_LOOP_VECTOR || is_worth_cutting(search, i, gap);
   }
-  return is_in_lanes || !is_amortized || (owner->is_reduction && may_idle(search->stmt));
+  return is_in_index ? !is_shared : !has_inner_turn(search, search->value);
 }
 
 /* The least value of a slack in all the inner loops; NULL if it is not known outside them. */
@@ -258,8 +275,10 @@ static void search_values(TurnSearch *search, const TwStmt *stmt, ValueSearch vi
       (stmt->kind == TW_STMT_FOR && stmt->loop.is_short_vector))
     return;
   search->stmt = stmt;
-  if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_LET)
-    visit(search, stmt->kind == TW_STMT_LET ? stmt->let.value : stmt->store.value, false);
+  if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_LET) {
+    search->value = stmt->kind == TW_STMT_LET ? stmt->let.value : stmt->store.value;
+    visit(search, search->value, false);
+  }
   TwStmts outer = search->loops;
   if (stmt->kind == TW_STMT_FOR)
     tw_append(search->arena, &search->loops, stmt);

@@ -7,6 +7,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/fallbacks.h"
 #include "core/passes/backend/lane-buffers.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"
@@ -15,6 +16,7 @@ typedef struct {
   TwArena *arena;
   const TwTarget *target;
   const TwFunc *func; /* with the notes so far */
+  TwStmts fallbacks;
 } Vectorizer;
 
 typedef struct {
@@ -145,7 +147,10 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
     body = tw_stmt_with_body(arena, allocations.at[i], body);
   TwOrigin origin = stmt->origin;
   origin.loop = NULL;
-  return tw_if(arena, origin, condition, body, tw_loop_make_serial(arena, stmt));
+  const TwStmt *fallback = tw_loop_make_serial(arena, stmt);
+  if (condition)
+    tw_append(arena, &vectorizer->fallbacks, fallback);
+  return tw_if(arena, origin, condition, body, fallback);
 }
 
 static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data);
@@ -187,8 +192,9 @@ static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                  GError **error) {
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
-  Vectorizer vectorizer = {arena, target, func};
+  Vectorizer vectorizer = {arena, target, .func = func};
   const TwStmt *body = vectorize(facts, func->body, &vectorizer);
+  body = tw_merge_fallbacks(facts, body, vectorizer.fallbacks);
   return tw_func_with_body(arena, vectorizer.func, body);
 }
 
@@ -225,7 +231,8 @@ const char *tw_explain_scalar_store(TwArena *arena, const TwFunc *nest, const Tw
   if (is_plain(arena, loop))
     return NULL;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, nest);
-  Rehearsal rehearsal = {{arena, &(TwTarget){.vector_bytes = vector_bytes}, nest}, .loop = loop};
+  Rehearsal rehearsal = {{arena, &(TwTarget){.vector_bytes = vector_bytes}, .func = nest},
+                         .loop = loop};
   rehearse(facts, nest->body, &rehearsal);
   TwStmts stores = tw_stmt_list(arena, rehearsal.result, TW_STMT_STORE);
   for (int i = 0; i < stores.count; i++) {
