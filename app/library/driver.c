@@ -4,6 +4,7 @@
 #include "app/library/plugin.h"
 #include "codegen/runner/check-versions.h"
 #include "codegen/runner/generate.h"
+#include "core/advice/advice.h"
 #include "core/document/files.h"
 #include "core/document/replay.h"
 #include "core/target/target-list.h"
@@ -52,7 +53,8 @@ static bool build_kernel(TwArena *arena, const TwDriver *driver, int index, Kern
     versions = tw_versions_select_defaults(arena, versions);
   for (TwVersion *version = versions.at; version < versions.at + versions.count; version++) {
     for (int i = 0; i < choice.steps.count; i++) {
-      TwSchedule *next = tw_schedule_apply_text(version->schedule, choice.steps.at[i], error);
+      TwSchedule *next =
+          tw_schedule_apply_text_advised(version->schedule, choice.steps.at[i], error);
       if (!next)
         return false;
       version->schedule = tw_arena_adopt(arena, next, (GDestroyNotify)tw_schedule_unref);

@@ -12,7 +12,10 @@ TwMove *tw_moves_add_cache(TwMoveList *list, TwStepId id, const char *name, cons
   return tw_moves_add_new(list, place, id, name, at, tw_moves_name_stage(list, name, suffix));
 }
 
-enum { MOST_HIDDEN_LOOPS = 3 }; /* that a folded row has slices for */
+enum {
+  MOST_HIDDEN_LOOPS = 3, /* that a folded row has slices for */
+  MOST_READS_PACKED = 2, /* of one tensor, that a loop has choices for */
+};
 
 /* A folded row stands for the writes of its stage. */
 static bool stands_for(const TwItem *item, TwItemKind kind, const char *tensor) {
@@ -40,6 +43,53 @@ static bool can_be_cached(TwMoveList *list, TwStepId id, const TwItem *loop, con
   return stage && stage->kind == TW_STAGE_COMPUTED;
 }
 
+/* Whether a stage other than the chip's own reads its tensor inside `place`. */
+static bool has_other_reader(TwMoveList *list, const TwItem *place, const TwItem *chip) {
+  int end = place->kind == TW_ITEM_ROOT ? list->scene->items.count : place->end;
+  for (int i = place->index; i < end; i++) {
+    const TwItem *item = list->scene->items.at[i];
+    if (stands_for(item, TW_ITEM_READ, chip->tensor) && g_strcmp0(item->stage, chip->stage) != 0)
+      return true;
+  }
+  return false;
+}
+
+/* A pack of the one read that a chip stands for. */
+static TwMove *add_pack_of_read(TwMoveList *list, const TwItem *chip, const TwItem *place) {
+  const TwStageInfo *reader = tw_schedule_find_stage(list->schedule, chip->stage);
+  bool names_reader = reader->kind == TW_STAGE_COMPUTED && has_other_reader(list, place, chip);
+  const char *name = tw_moves_name_stage(list, chip->tensor, "p");
+  const char *stage = names_reader ? chip->stage : NULL;
+  TwPlace at = tw_item_get_place(place);
+  return chip->read > 0
+             ? tw_moves_add_new(list, place, TW_STEP_PACK, chip->tensor, at, name, NULL, stage,
+                                chip->read)
+             : tw_moves_add_new(list, place, TW_STEP_PACK, chip->tensor, at, name, NULL, stage);
+}
+
+/* A choice for each read of the tensor in the loop, if there are several but no whole stencil. */
+static bool add_packs_of_reads(TwMoveList *list, const TwItem *loop, const char *tensor) {
+  TW_LIST(const TwItem *) chips = {0};
+  for (int i = loop->index; i < loop->end; i++) {
+    const TwItem *item = list->scene->items.at[i];
+    bool is_new = stands_for(item, TW_ITEM_READ, tensor);
+    for (int j = 0; is_new && j < chips.count; j++)
+      is_new = chips.at[j]->read != item->read || !g_str_equal(chips.at[j]->stage, item->stage);
+    if (is_new)
+      tw_append(list->arena, &chips, item);
+  }
+  if (chips.count > MOST_READS_PACKED || (chips.count == 1 && chips.at[0]->read == 0))
+    return false;
+  for (int i = 0; i < chips.count; i++) {
+    const TwItem *chip = chips.at[i];
+    add_pack_of_read(list, chip, loop)->choice =
+        chip->read > 0
+            ? tw_arena_printf(list->arena, _("%s, read %d of %s"), tensor, chip->read, chip->stage)
+            : tw_arena_printf(list->arena, _("%s for %s"), tensor, chip->stage);
+  }
+  return true;
+}
+
 void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop) {
   TwStrings added = {0};
   for (int i = loop->index; i < loop->end; i++) {
@@ -47,7 +97,8 @@ void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop) {
     const char *name = id == TW_STEP_CACHE_WRITE ? item->stage : item->tensor;
     if (name && !tw_strings_contain(added, name) && can_be_cached(list, id, loop, item)) {
       tw_append(list->arena, &added, name);
-      tw_moves_add_cache(list, id, name, loop)->choice = name;
+      if (id != TW_STEP_PACK || !add_packs_of_reads(list, loop, name))
+        tw_moves_add_cache(list, id, name, loop)->choice = name;
     }
   }
 }
@@ -151,9 +202,13 @@ static void add_stage_move(TwMoveList *list, const Family *family, const TwItem 
     tw_moves_add_wish(list, TW_STEP_INLINE, target, stage->name, TW_ROOT);
 }
 
-static void add_reading(TwMoveList *list, const char *tensor, const TwItem *place) {
-  tw_moves_add_cache(list, TW_STEP_CACHE_READ, tensor, place);
-  tw_moves_add_cache(list, TW_STEP_PACK, tensor, place);
+/* `source` is a node, or the chip of a read. */
+static void add_reading(TwMoveList *list, const TwItem *source, const TwItem *place) {
+  tw_moves_add_cache(list, TW_STEP_CACHE_READ, source->tensor, place);
+  if (source->kind == TW_ITEM_READ)
+    add_pack_of_read(list, source, place);
+  else
+    tw_moves_add_cache(list, TW_STEP_PACK, source->tensor, place);
 }
 
 /* The buffer of a copy takes the copy with it. That of a cache_read can also go alone. */
@@ -176,9 +231,13 @@ static void add_from_buffer(TwMoveList *list, const Family *family, const TwItem
     tw_moves_add_wish(list, TW_STEP_STORE_AT, target, stage->name, at);
 }
 
-/* One that cannot be copied again. */
-static bool is_final_copy(const TwStageInfo *stage) {
-  return stage && (stage->kind == TW_STAGE_PACK || stage->kind == TW_STAGE_WRITE_BACK);
+/* An inlined stage has no chips: it is read in the loops of the stages that need it. */
+static bool is_read_inside(TwMoveList *list, const Family *family, const TwItem *node,
+                           const TwItem *place) {
+  if (family->stage && family->stage->is_inlined)
+    return g_hash_table_contains(family->consumers, place->stage);
+  return holds(list, place, TW_ITEM_READ, node->tensor) &&
+         !holds(list, place, TW_ITEM_WRITE, node->tensor);
 }
 
 static void add_from_node(TwMoveList *list, const Family *family, const TwItem *node,
@@ -188,20 +247,22 @@ static void add_from_node(TwMoveList *list, const Family *family, const TwItem *
     add_stage_move(list, family, target);
   if (is_place && list->moves.count > before)
     list->moves.at[before].weight = 4;
-  if (!is_place || (family->stage && target->kind == TW_ITEM_ROOT) || is_final_copy(family->stage))
+  if (!is_place ||
+      (family->stage && (!target->stage || family->stage->kind == TW_STAGE_WRITE_BACK)))
     return;
-  if (node->stage && g_strcmp0(target->stage, node->stage) == 0)
+  bool is_own = node->stage && g_strcmp0(target->stage, node->stage) == 0;
+  if (is_own && !(family->stage && family->stage->kind == TW_STAGE_PACK))
     tw_moves_add_cache(list, TW_STEP_CACHE_WRITE, node->stage, target);
-  else if (holds(list, target, TW_ITEM_READ, node->tensor) &&
-           !holds(list, target, TW_ITEM_WRITE, node->tensor))
-    add_reading(list, node->tensor, target);
+  else if (!is_own && is_read_inside(list, family, node, target))
+    add_reading(list, node, target);
 }
 
 /* The chip of a read is for copying what it reads, unless that is a pack, which it then moves. */
 static const TwStageInfo *find_carried(TwMoveList *list, const TwItem *source) {
   const char *name = source->kind == TW_ITEM_READ ? source->tensor : source->stage;
   const TwStageInfo *stage = name ? tw_schedule_find_stage(list->schedule, name) : NULL;
-  return source->kind != TW_ITEM_READ || is_final_copy(stage) ? stage : NULL;
+  bool is_moved = stage && (stage->kind == TW_STAGE_PACK || stage->kind == TW_STAGE_WRITE_BACK);
+  return source->kind != TW_ITEM_READ || is_moved ? stage : NULL;
 }
 
 void tw_moves_add_destinations(TwMoveList *list, const TwItem *source) {
@@ -217,7 +278,7 @@ void tw_moves_add_destinations(TwMoveList *list, const TwItem *source) {
     if (source->kind == TW_ITEM_NODE)
       add_from_node(list, &family, source, target, is_place);
     else if (source->kind == TW_ITEM_READ && is_around && !family.stage)
-      add_reading(list, source->tensor, target);
+      add_reading(list, source, target);
     else if (!family.stage || (source->kind == TW_ITEM_READ && !is_around))
       continue;
     else if (source->kind == TW_ITEM_WRITE && is_around && family.stage->kind == TW_STAGE_COMPUTED)

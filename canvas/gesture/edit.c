@@ -15,7 +15,7 @@ static TwSchedule *replay_changes(const TwSchedule *schedule, TwTryout *tryout, 
                                        : tw_step_format(tw_schedule_get_step(schedule, step - 1));
     if (!*line)
       continue;
-    TwSchedule *next = tw_schedule_apply_text(result, line, is_changed ? error : NULL);
+    TwSchedule *next = tw_schedule_apply_text_advised(result, line, is_changed ? error : NULL);
     if (next) {
       tw_schedule_unref(result);
       result = next;
@@ -82,7 +82,7 @@ static TwSchedule *apply(const TwSchedule *schedule, TwTryout *tryout, GError **
         .lines = offer.steps};
   }
   tryout->text = tw_arena_strdup(tryout->arena, edit->lines);
-  return tw_schedule_apply_text(schedule, edit->lines, error);
+  return tw_schedule_apply_text_advised(schedule, edit->lines, error);
 }
 
 TwTryout *tw_edit_try(const TwSchedule *schedule, TwEdit edit, bool explain) {

@@ -79,10 +79,11 @@ struct TwItem {
   const char *stage;
   const char *loop;
   const char *tensor; /* the buffer or node; for a chip of the palette, its intrinsic */
-  TwStepId tool;      /* TW_ITEM_TOOL: the step that it makes */
-  int step;           /* the one that made it, or 0 */
-  const char *name;   /* accessible; NULL if it takes no focus */
-  const char *tip;    /* tooltip and accessible description */
+  int read;      /* TW_ITEM_READ: its number, if its statement has several reads of that tensor */
+  TwStepId tool; /* TW_ITEM_TOOL: the step that it makes */
+  int step;      /* the one that made it, or 0 */
+  const char *name; /* accessible; NULL if it takes no focus */
+  const char *tip;  /* tooltip and accessible description */
   bool is_folded;
   /* A loop of one trip that takes no row. Its box is a tag on the row above, with no parts, and
    * what it holds lies outside that box. It counts as folded, and opening it gives it a row. */

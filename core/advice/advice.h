@@ -42,9 +42,12 @@ TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *st
 
 /* As tw_schedule_apply, but a refusal's first fix is one that does all that the step needs, if
  * there is one: the repair of a `tensorize`, the readers of a `compute_at`, or a new layout for a
- * pack. */
+ * pack. Steps like it that are accepted follow. With no fix at all, the message names an earlier
+ * step that is in the way, if it finds one. */
 TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *line,
                                       const TwLocation *where, GError **error);
+TwSchedule *tw_schedule_apply_text_advised(const TwSchedule *schedule, const char *lines,
+                                           GError **error);
 
 /* "New intrinsic from this region". */
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include "core/advice/placing.h"
 #include "core/advice/repair.h"
+#include "core/advice/stand-ins.h"
 #include "core/lowering/sites.h"
 
 /* Each returns the label of the steps that it has proposed in place of `step`, or NULL. */
@@ -91,8 +92,22 @@ TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *li
   if (next || !error)
     return next;
   g_autoptr(TwArena) arena = tw_arena_new();
-  const TwStep *step = tw_step_parse(arena, line, NULL, NULL);
-  if (step)
-    advise(schedule, step, error);
+  const TwStep *step = tw_step_parse(arena, line, where, NULL);
+  if (!step)
+    return NULL;
+  /* A fault in one word, such as an unknown name, is not mended by other steps. */
+  const TwLocation *fault = tw_error_get_location(*error);
+  bool is_about_all = fault->column == step->where.column && fault->length == step->where.length &&
+                      !tw_error_get_mismatch(*error);
+  advise(schedule, step, error);
+  if (is_about_all)
+    tw_offer_stand_ins(schedule, step, error);
+  if (is_about_all && tw_error_count_fixes(*error) == 0)
+    tw_blame_earlier_step(schedule, step, error);
   return NULL;
+}
+
+TwSchedule *tw_schedule_apply_text_advised(const TwSchedule *schedule, const char *lines,
+                                           GError **error) {
+  return tw_schedule_apply_lines(schedule, lines, tw_schedule_apply_advised, error);
 }

@@ -12,6 +12,7 @@ core_sources += files(
   'register-tile.c',
   'repair.c',
   'stage-loops.c',
+  'stand-ins.c',
   'threads.c',
   'tiles.c',
   'unrolling.c',

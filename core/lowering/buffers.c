@@ -89,8 +89,7 @@ static bool widen_for_read(TwLowering *lowering, const TwStageRead *read, TwExpr
       const TwExpr *high = tw_bound_read(lowering, read->reader, index, read->source->place, true);
       if (!high)
         return tw_refuse(lowering,
-                         _("the padded tiles of %s read %s at an index that has no simple bound; "
-                           "use tail=guard"),
+                         _("the padded tiles of %s read %s at an index that has no simple bound"),
                          read->reader->stage->name, read->source->stage->name);
       const TwExpr **end = &margin_ends.at[j];
       *end = *end ? tw_max(lowering->arena, *end, high) : high;
@@ -164,10 +163,8 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals b
     if (extent && tw_expr_is_int(extent, &unfolded) && unfolded <= axis.fold)
       axis.fold = 0;
     if (!extent && !axis.fold)
-      return tw_refuse(lowering,
-                       _("the size of %s has no simple bound along %s; split that loop by a "
-                         "constant, or copy a box with cache_read"),
-                       stage->name, stage->roots.at[d]->name);
+      return tw_refuse(lowering, _("the size of %s has no simple bound along %s"), stage->name,
+                       stage->roots.at[d]->name);
     tw_append(arena, &buffer->axes, axis);
     tw_append(arena, shape, axis.fold ? tw_int(arena, axis.fold) : extent);
   }

@@ -191,7 +191,7 @@ static bool refuse_read(const Inspection *inspection, const TwExpr *load, const 
     return tw_refuse(
         lowering,
         _("%s may read only the part of %s that one iteration of %s finishes, but %s would read "
-          "%s, from another part%s"),
+          "%s%s"),
         stage->name, load->tensor->name, place,
         tw_name_element(arena, stage->name,
                         tw_plan_stage_list_roots(arena, stage, stage->spatial_count), point),

@@ -41,8 +41,7 @@ static const TwExpr *expand(TwLowering *lowering, Inliner *inliner, const TwPlan
   if (!inliner->culprit)
     return value;
   tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
-          _("inlining %s makes the expression of %s longer than the limit of %d operations; place "
-            "it with compute_at instead"),
+          _("inlining %s makes the expression of %s longer than the limit of %d operations"),
           inliner->culprit->name, stage->name, TW_MAX_INLINED_NODES);
   return NULL;
 }

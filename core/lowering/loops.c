@@ -203,7 +203,7 @@ static bool add_peels(const Siblings *siblings, const TwSite *site, Repeats outs
   return add_repeats(outside, loop).peels <= TW_MAX_PEELS ||
          tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
                  _("%s would be inside more than the limit of %d peeled tails, each of which "
-                   "doubles the code; use tail=guard"),
+                   "doubles the code"),
                  site->members.at[0]->stage->name, TW_MAX_PEELS);
 }
 
@@ -237,17 +237,14 @@ static bool check_bound(TwLowering *lowering, const TwSite *site, Repeats outsid
   bool is_vector = loop->mark == TW_LOOP_VECTOR;
   if (!tw_find_loop_bound(lowering->facts, loop, true)) {
     g_autofree char *end = tw_expr_to_text(loop->end);
-    tw_refuse(lowering,
-              _("%s needs a constant bound, but %s runs to %s; split it, and use the inner loop"),
+    tw_refuse(lowering, _("%s needs a constant bound, but %s runs to %s"),
               tw_loop_marks[loop->mark].step, tw_site_describe(arena, site), end);
   } else if (is_vector && loop->bound > TW_MAX_VECTOR_LANES) {
-    tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
-            _("%s has more than the limit of %d lanes; split it and vectorize the inner loop"),
+    tw_fail(lowering->error, TW_ERROR_LIMIT, NULL, _("%s has more than the limit of %d lanes"),
             tw_site_describe(arena, site), TW_MAX_VECTOR_LANES);
   } else if (add_repeats(outside, loop).copies > TW_MAX_UNROLLED_COPIES) {
     tw_fail(lowering->error, TW_ERROR_LIMIT, NULL,
-            _("unrolling %s makes more than the limit of %d copies of a statement; split it and "
-              "unroll the inner loop"),
+            _("unrolling %s makes more than the limit of %d copies of a statement"),
             tw_site_describe(arena, site), TW_MAX_UNROLLED_COPIES);
   } else {
     if (loop->bound == 0)

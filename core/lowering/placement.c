@@ -91,7 +91,7 @@ static const TwSite **find_shared_sites(TwStagePlacer *placer, const TwStageNode
   if (last->level + 1 != *count) {
     tw_refuse(lowering,
               _("%s.%s is loop %d of its stage and %s.%s is loop %d; shared loops must be equally "
-                "deep, so split or reorder both stages alike before compute_with"),
+                "deep"),
               stage->name, stage->shared_loop->name, *count, name, stage->partner_loop->name,
               last->level + 1);
     return NULL;
@@ -109,8 +109,8 @@ static bool build_sites(TwStagePlacer *placer, TwStageNode *node) {
     return false;
   if (node->place->depth + stage->loops.count > TW_MAX_LOOP_DEPTH)
     return tw_fail(placer->lowering->error, TW_ERROR_LIMIT, NULL,
-                   _("%s would be inside more than the limit of %d loops; place it further out"),
-                   stage->name, TW_MAX_LOOP_DEPTH);
+                   _("%s would be inside more than the limit of %d loops"), stage->name,
+                   TW_MAX_LOOP_DEPTH);
   node->sites = tw_new_array(arena, const TwSite *, stage->loops.count + 1);
   for (int i = 0; i <= stage->loops.count; i++) {
     int index = i < shared_count ? shared[i]->index : placer->sites.count++;

@@ -1,5 +1,4 @@
 /* The rules that the tree alone decides: marks, shifted tails, and what may stand inside what. */
-#include "core/ir/print.h"
 #include "core/lowering/placer.h"
 
 /* Offers to keep a partial result for each iteration of `kept`, after `split` if there is one. */
@@ -23,12 +22,11 @@ static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *sta
   const char *name = loop->var->name;
   bool is_vector = loop->mark == TW_LOOP_VECTOR;
   tw_refuse(lowering,
-            is_vector ? _("%s.%s is a reduction loop: its iterations 0 and 1 both update the same "
-                          "element of %s, so they cannot be lanes of a vector. Give each lane a "
-                          "partial result with rfactor, or vectorize a spatial loop")
-                      : _("%s.%s is a reduction loop: its iterations 0 and 1 both update the same "
-                          "element of %s, so threads would race. Give each thread a partial result "
-                          "with rfactor, or run a spatial loop in parallel"),
+            is_vector
+                ? _("%s.%s is a reduction loop: its iterations all update the same element of %s, "
+                    "so they cannot be lanes of a vector unless rfactor gives each its own")
+                : _("%s.%s is a reduction loop: its iterations all update the same element of %s, "
+                    "so threads would race unless rfactor gives each its own"),
             stage->name, name, stage->name);
   TwPlace whole = tw_loop(stage->name, name);
   const char *outer = tw_arena_printf(arena, "%so", name);
@@ -69,9 +67,9 @@ static bool check_threads_outside_vectors(TwLowering *lowering, const TwSite *bo
   const TwSite *parallel = NULL;
   for (const TwSite *site = body; site; site = site->parent) {
     if (parallel && site->mark == TW_LOOP_VECTOR)
-      return tw_refuse(
-          lowering, _("the parallel loop %s cannot be inside the vector loop %s; reorder them"),
-          tw_site_describe(lowering->arena, parallel), tw_site_describe(lowering->arena, site));
+      return tw_refuse(lowering, _("the parallel loop %s cannot be inside the vector loop %s"),
+                       tw_site_describe(lowering->arena, parallel),
+                       tw_site_describe(lowering->arena, site));
     if (site->mark == TW_LOOP_PARALLEL)
       parallel = site;
   }
@@ -85,24 +83,24 @@ static bool check_shift(TwLowering *lowering, const TwStageNode *node, const TwR
   if (relation->is_reduction)
     return tw_refuse(lowering,
                      _("tail=shift on the reduction loop %s.%s would take the overlap of the last "
-                       "two tiles twice; use tail=guard, peel or pad"),
+                       "two tiles twice"),
                      stage->name, whole);
   TwLoopSet outer = tw_plan_stage_find_heirs(stage, relation->outer);
   TwLoopSet both = outer | tw_plan_stage_find_heirs(stage, relation->inner);
   for (int i = 0; i <= tw_loop_set_innermost(outer); i++) {
     const TwSite *site = node->sites[i];
     if (site->is_reduction)
-      return tw_refuse(lowering,
-                       _("%s.%s has tail=shift, so its last two tiles overlap, and the reduction "
-                         "loop %s outside them would add to the overlap twice; keep the reduction "
-                         "inside the tiles, or use tail=guard"),
-                       stage->name, whole, tw_site_describe(lowering->arena, site));
+      return tw_refuse(
+          lowering,
+          _("%s.%s has tail=shift, so its last two tiles can overlap, and the reduction "
+            "loop %s outside them would add to the overlap twice"),
+          stage->name, whole, tw_site_describe(lowering->arena, site));
     if (both >> i & 1 && tw_loop_marks[site->mark].is_concurrent)
-      return tw_refuse(lowering,
-                       _("%s.%s has tail=shift, so its last two tiles overlap, and two iterations "
-                         "of %s would write the overlap at once; leave that loop serial, or use "
-                         "tail=guard"),
-                       stage->name, whole, tw_site_describe(lowering->arena, site));
+      return tw_refuse(
+          lowering,
+          _("%s.%s has tail=shift, so its last two tiles can overlap, and two iterations "
+            "of %s would write the overlap at once"),
+          stage->name, whole, tw_site_describe(lowering->arena, site));
   }
   return true;
 }
@@ -124,11 +122,8 @@ static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNo
     const TwStageNode *other = &placer->nodes.at[i];
     if (!tw_site_is_within(other->place, region))
       continue;
-    const char *outside = tw_site_describe(lowering->arena, region->parent);
-    tw_refuse(lowering,
-              _("%s is placed at %s, but %s and all inside it become one call; place it at %s or "
-                "further out"),
-              other->stage->name, tw_site_describe(lowering->arena, other->place), name, outside);
+    tw_refuse(lowering, _("%s is placed at %s, but %s and all inside it become one call"),
+              other->stage->name, tw_site_describe(lowering->arena, other->place), name);
     tw_offer(lowering, _("Compute it before the call"), TW_STEP_COMPUTE_AT, other->stage->name,
              tw_site_get_place(region->parent));
     return false;

@@ -22,6 +22,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/visits.h"
 
 typedef struct {
   TwLowering *lowering;
@@ -161,29 +162,6 @@ static bool are_iterations_apart(const Window *window, const TwSite *site, TwInt
   return false;
 }
 
-/* An element that iterations 0 and 1 both compute at the sample sizes, or NULL. */
-static const char *find_shared_element(const Window *window, const TwSite *site, TwIntervals box) {
-  TwArena *arena = window->lowering->arena;
-  TwBindings bindings = window->lowering->plan->kernel->samples;
-  for (const TwSite *around = site; around->parent; around = around->parent)
-    tw_append(arena, &bindings, (TwBinding){around->var, 0});
-  int64_t *iteration = &bindings.at[window->lowering->plan->kernel->samples.count].value;
-  TwStrings indices = {0};
-  for (int i = 0; i < box.count; i++) {
-    int64_t low[2];
-    int64_t high[2];
-    for (*iteration = 0; *iteration < 2; ++*iteration)
-      if (!tw_expr_evaluate(box.at[i].low, bindings, &low[*iteration]) ||
-          !tw_expr_evaluate(box.at[i].high, bindings, &high[*iteration]))
-        return NULL;
-    if (MAX(low[0], low[1]) > MIN(high[0], high[1]))
-      return NULL;
-    tw_append(arena, &indices, tw_arena_printf(arena, "%" G_GINT64_FORMAT, MAX(low[0], low[1])));
-  }
-  g_autofree char *joined = tw_join_names(indices, G_MAXINT);
-  return tw_arena_printf(arena, "%s[%s]", window->node->stage->name, joined);
-}
-
 static bool check_threads(const Window *window, const TwSite *site) {
   TwLowering *lowering = window->lowering;
   TwIntervals box = sweep_box(window, site);
@@ -192,22 +170,16 @@ static bool check_threads(const Window *window, const TwSite *site) {
   const char *name = window->node->stage->name;
   const char *loop = tw_site_describe(lowering->arena, site);
   const char *store = tw_site_describe(lowering->arena, window->node->store);
-  const char *element = find_shared_element(window, site, box);
-  if (site->mark == TW_LOOP_VECTOR)
-    tw_refuse(lowering,
-              _("%s is stored at %s, outside the vector loop %s, whose lanes may write the same "
-                "elements; compute it outside that loop, for all lanes at once"),
-              name, store, loop);
-  else if (element)
-    tw_refuse(lowering,
-              _("%s is stored at %s, outside the parallel loop %s, whose iterations 0 and 1 would "
-                "both write %s; store it inside that loop, so that each thread has its own"),
-              name, store, loop, element);
-  else
-    tw_refuse(lowering,
-              _("%s is stored at %s, outside the parallel loop %s, whose iterations may write the "
-                "same elements; store it inside that loop, so that each thread has its own"),
-              name, store, loop);
+  const TwPlanStage *stage = window->node->stage;
+  TwExprs element = tw_plan_stage_list_roots(lowering->arena, stage, stage->spatial_count);
+  const char *example = _("iterations may write the same elements");
+  tw_find_computed_twice(lowering, window->node, site,
+                         tw_state_in_box(lowering->arena, element, window->box), &example);
+  tw_refuse(lowering,
+            site->mark == TW_LOOP_VECTOR
+                ? _("%s is stored at %s, outside the vector loop %s, whose %s")
+                : _("%s is stored at %s, outside the parallel loop %s, whose %s"),
+            name, store, loop, example);
   if (site->mark == TW_LOOP_VECTOR)
     tw_offer(lowering, _("Compute it for the whole vector"), TW_STEP_COMPUTE_AT, name,
              tw_site_get_place(site->parent));

@@ -204,9 +204,8 @@ static bool check_adjacent(TwPlan *plan, const TwNamedLoop *outer, const TwNamed
   const TwPlanStage *stage = outer->stage;
   if (inner->level == outer->level + 1)
     return true;
-  tw_fail(error, TW_ERROR_REFUSED, NULL,
-          _("to be fused, %s.%s must be right inside %s.%s; reorder them first"), stage->name,
-          inner->var->name, stage->name, outer->var->name);
+  tw_fail(error, TW_ERROR_REFUSED, NULL, _("to be fused, %s.%s must be right inside %s.%s"),
+          stage->name, inner->var->name, stage->name, outer->var->name);
   TwStrings order = {0};
   for (int i = 0; i < stage->loops.count; i++) {
     if (i != inner->level)
@@ -237,8 +236,8 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
   if (!placed)
     return true;
   tw_fail(error, TW_ERROR_REFUSED, NULL,
-          _("%s is placed at %s.%s, which the fused loop would not have; move it first"), placed,
-          owner, outer->var->name);
+          _("%s is placed at %s.%s, which the fused loop would not have"), placed, owner,
+          outer->var->name);
   if (!guest)
     return false;
   TwStepId move = guest->place != outer->var ? TW_STEP_STORE_AT
@@ -261,8 +260,7 @@ static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNa
                    (a.is_reduction ? b : a).var->name);
   if (a.mark && b.mark && a.mark != b.mark)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s.%s and %s.%s have different marks, and one loop can keep only one; fuse "
-                     "them before marking"),
+                   _("%s.%s and %s.%s have different marks, and one loop can keep only one"),
                    stage->name, a.var->name, stage->name, b.var->name);
   if (!check_adjacent(plan, &outer, &inner, error) ||
       !check_nothing_placed(plan, &outer, &inner, error))

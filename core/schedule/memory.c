@@ -96,14 +96,10 @@ bool tw_apply_reorder_storage(TwPlan *plan, const TwStep *step, GError **error) 
   if (!stage)
     return false;
   if (stage->is_inlined)
-    return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s is inlined, so it is not stored; place it with compute_at first"),
-                   stage->name);
+    return tw_refuse_unstored(plan, stage, error);
   if (stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s is an output, whose layout belongs to the caller; reorder the storage of "
-                     "a cache_write instead"),
-                   stage->name);
+                   _("%s is an output, whose layout belongs to the caller"), stage->name);
   TwInts named = {0};
   bool *is_named = tw_new_array(plan->arena, bool, stage->spatial_count);
   for (int i = 1; i < step->words.count; i++) {

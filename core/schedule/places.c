@@ -5,10 +5,9 @@ static TwPlanStage *find_movable_stage(TwPlan *plan, const TwWord *word, GError 
   TwPlanStage *stage = tw_word_find_stage(plan, word, error);
   if (!stage || stage->kind != TW_STAGE_WRITE_BACK)
     return stage;
-  tw_fail(
-      error, TW_ERROR_REFUSED, &word->where,
-      _("%s is the write cache of %s, and is stored where it is written back; compute_at moves it"),
-      stage->name, stage->tensor->name);
+  tw_fail(error, TW_ERROR_REFUSED, &word->where,
+          _("%s is the write cache of %s, and is stored where it is written back"), stage->name,
+          stage->tensor->name);
   return NULL;
 }
 
@@ -51,8 +50,8 @@ bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
                    _("%s is an output, so it must be stored and cannot be inlined"), stage->name);
   if (stage->roots.count > stage->spatial_count) {
     tw_fail(error, TW_ERROR_REFUSED, NULL,
-            _("%s is a reduction, which needs loops of its own and cannot be inlined; compute_at "
-              "its reader's innermost loop has the same effect"),
+            _("%s is a reduction, which needs loops of its own, so it can be placed by compute_at "
+              "but not inlined"),
             stage->name);
     offer_places(plan, stage, error);
     return false;
@@ -110,9 +109,8 @@ bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
   followed = tw_plan_find_owner(plan, own.stage->partner_loop);
   if (followed && followed != partner.stage)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s and %s each share loops with a stage already; name one that does not, or "
-                     "that was named second"),
-                   own.stage->name, partner.stage->name);
+                   _("%s and %s each share loops with a stage already"), own.stage->name,
+                   partner.stage->name);
   own.stage->shared_loop = own.var;
   own.stage->partner_loop = partner.var;
   return true;
@@ -139,13 +137,10 @@ bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
   if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error))
     return false;
   if (stage->is_inlined)
-    return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s is inlined, so it is not stored; place it with compute_at first"),
-                   stage->name);
+    return tw_refuse_unstored(plan, stage, error);
   if (stage->kind == TW_STAGE_PACK)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s is laid out anew at each visit, so there is nothing to keep; use "
-                     "cache_read for a sliding window"),
+                   _("%s is laid out anew at each visit, so there is nothing to keep"),
                    stage->name);
   stage->has_store_place = true;
   stage->store_place = place;

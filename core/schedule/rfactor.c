@@ -126,8 +126,7 @@ static bool move_followers(TwPlan *plan, const TwNamedLoop *factored, const TwTe
     const TwPlanStage *other = plan->stages.at[i];
     if (other->is_epilogue && tw_plan_stage_find_level(stage, other->place) >= 0) {
       tw_fail(error, TW_ERROR_REFUSED, NULL,
-              _("%s runs inside the loops of %s, which would then hold only partial results; put "
-                "rfactor before compute_after"),
+              _("%s runs inside the loops of %s, which would then hold only partial results"),
               other->name, stage->name);
       tw_error_offer(error, _("Move it to the root"),
                      TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, other->name, TW_ROOT)));

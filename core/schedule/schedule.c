@@ -116,10 +116,8 @@ static TwSchedule *add_line(const TwSchedule *schedule, const char *line, const 
   return step ? add_step(schedule, arena, step, error) : NULL;
 }
 
-typedef TwSchedule *(*Apply)(const TwSchedule *, const char *, const TwLocation *, GError **);
-
-static TwSchedule *add_lines(const TwSchedule *schedule, const char *text, Apply apply,
-                             GError **error) {
+TwSchedule *tw_schedule_apply_lines(const TwSchedule *schedule, const char *text,
+                                    TwLineApplier apply, GError **error) {
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   TwSchedule *result = tw_schedule_ref(schedule);
   for (int i = 0; result && lines[i]; i++) {
@@ -131,17 +129,33 @@ static TwSchedule *add_lines(const TwSchedule *schedule, const char *text, Apply
   return result;
 }
 
-/* Keeps the fixes that apply. Where one makes way for the refused step, that step follows it. */
+static bool places_stage(TwStepId id) {
+  return id == TW_STEP_COMPUTE_AT || id == TW_STEP_COMPUTE_AFTER || id == TW_STEP_INLINE;
+}
+
+/* Whether `step` does what `refused` was for, in another way or in another place. */
+static bool stands_in(const TwStep *step, const TwStep *refused) {
+  TwStepId id = step->kind->id;
+  if (places_stage(id) || id == TW_STEP_STORE_AT)
+    return (id == refused->kind->id || (places_stage(id) && places_stage(refused->kind->id))) &&
+           g_str_equal(step->words.at[0].text, refused->words.at[0].text);
+  return id == refused->kind->id;
+}
+
+/* Keeps the fixes that apply and get somewhere: either the refused step can follow, and then does,
+ * or the last of their steps stands in for it. */
 static void try_fixes(const TwSchedule *schedule, const char *line, GError **error) {
   for (int count = tw_error_count_fixes(*error); count > 0; count--) {
     const TwFix *fix = tw_error_get_fix(*error, 0);
     g_autofree char *label = g_strdup(fix->label);
     g_autofree char *steps = g_strjoinv("\n", fix->steps);
     tw_error_remove_fix(error, 0);
-    g_autoptr(TwSchedule) fixed = add_lines(schedule, steps, add_line, NULL);
+    g_autoptr(TwSchedule) fixed = tw_schedule_apply_lines(schedule, steps, add_line, NULL);
     g_autoptr(TwSchedule) followed = fixed ? add_line(fixed, line, NULL, NULL) : NULL;
     g_autofree char *all = followed ? g_strjoin("\n", steps, line, NULL) : NULL;
-    if (fixed)
+    g_autoptr(TwArena) arena = tw_arena_new();
+    if (followed ||
+        (fixed && stands_in(fixed->history->step, tw_step_parse(arena, line, NULL, NULL))))
       tw_error_add_fix(error, label, all ? all : steps);
   }
 }
@@ -172,7 +186,7 @@ TwSchedule *tw_schedule_apply_steps(const TwSchedule *schedule, TwSteps steps, G
 }
 
 TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines, GError **error) {
-  return add_lines(schedule, lines, tw_schedule_apply, error);
+  return tw_schedule_apply_lines(schedule, lines, tw_schedule_apply, error);
 }
 
 const TwProgram *tw_schedule_get_program(const TwSchedule *schedule) {

@@ -19,6 +19,11 @@ TwSchedule *tw_schedule_apply(const TwSchedule *schedule, const char *line, cons
                               GError **error);
 /* Applies each line of `lines`, as found in a TwFix. */
 TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines, GError **error);
+/* Likewise, by another function. */
+typedef TwSchedule *(*TwLineApplier)(const TwSchedule *, const char *, const TwLocation *,
+                                     GError **);
+TwSchedule *tw_schedule_apply_lines(const TwSchedule *schedule, const char *lines,
+                                    TwLineApplier apply, GError **error);
 TwSchedule *tw_schedule_ref(const TwSchedule *schedule);
 void tw_schedule_unref(TwSchedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwSchedule, tw_schedule_unref)

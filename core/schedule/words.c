@@ -147,6 +147,13 @@ bool tw_word_check_name(const TwWord *word, GError **error) {
                  word->text);
 }
 
+bool tw_refuse_unstored(const TwPlan *plan, const TwPlanStage *stage, GError **error) {
+  tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s is inlined, so it is not stored"), stage->name);
+  tw_error_offer(error, _("Store it again"),
+                 TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT)));
+  return false;
+}
+
 bool tw_plan_has_name(const TwPlan *plan, const char *name) {
   const TwKernel *kernel = plan->kernel;
   for (int i = 0; i < kernel->sizes.count; i++)

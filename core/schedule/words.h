@@ -25,6 +25,9 @@ bool tw_word_check_name(const TwWord *word, GError **error);
 /* Refuses a name that a tensor, a stage, a size or a scalar has. */
 bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **error);
 
+/* Refuses a step that needs the buffer of a stage which is inlined. */
+bool tw_refuse_unstored(const TwPlan *plan, const TwPlanStage *stage, GError **error);
+
 bool tw_plan_has_name(const TwPlan *plan, const char *name);
 /* `wanted`, with a number if the stage has a loop of that name. */
 const char *tw_plan_stage_choose_name(TwArena *arena, const TwPlanStage *stage, const char *wanted);

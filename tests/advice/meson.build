@@ -1,3 +1,7 @@
 test('advice-recipes',
   executable('test-recipes', 'test-recipes.c', dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 120)
+test('advice-refusals',
+  executable('test-refusals', 'test-refusals.c',
+    dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)

@@ -196,8 +196,14 @@ static void propose_cache_read(Chooser *chooser) {
 
 static void propose_pack(Chooser *chooser) {
   const char *read = any_read(chooser);
-  if (read)
-    PROPOSE(TW_STEP_PACK, read, any_place(chooser), FRESH("P", 0));
+  if (!read)
+    return;
+  PROPOSE(TW_STEP_PACK, read, any_place(chooser), FRESH("P", 0));
+  const TwStep **pack = &chooser->steps.at[chooser->steps.count - 1];
+  if (CHANCE(30))
+    *pack = tw_step_with_option(chooser->arena, *pack, "reader", chooser->stage->name);
+  if (CHANCE(50))
+    *pack = tw_step_with_option(chooser->arena, *pack, "read", CHANCE(60) ? 1 : 2);
 }
 
 static void propose_rfactor(Chooser *chooser) {
@@ -283,6 +289,28 @@ static void propose_moved_pack(Chooser *chooser) {
   PROPOSE(TW_STEP_COMPUTE_AT, FRESH("T", 0), CHANCE(30) ? TW_ROOT : any_loop(chooser));
 }
 
+/* A copy of a copy, or of a stage that is inlined. */
+static void propose_second_copy(Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  const char *read = any_read(chooser);
+  if (!read)
+    return;
+  int inner = ROLL(stage->loops.count), outer = ROLL(inner + 2) - 1;
+  const char *first = read;
+  if (tw_schedule_find_stage(chooser->schedule, read) && CHANCE(50)) {
+    PROPOSE(TW_STEP_INLINE, read);
+  } else {
+    first = FRESH("T", 0);
+    TwPlace place = outer < 0 ? stage->compute_place : get_loop(stage, outer);
+    if (CHANCE(25))
+      PROPOSE(TW_STEP_CACHE_READ, read, place, first);
+    else
+      PROPOSE(TW_STEP_PACK, read, place, first, NULL, stage->name, 1);
+  }
+  TwStepId second = CHANCE(50) ? TW_STEP_PACK : TW_STEP_CACHE_READ;
+  PROPOSE(second, first, get_loop(stage, inner), FRESH("T", 1));
+}
+
 static void propose_padded_tile(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
   int index = ROLL(stage->loops.count);
@@ -356,8 +384,8 @@ static const struct {
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
     {propose_specialize, 1},  {propose_window, 8},        {propose_padded_tile, 3},
-    {propose_accumulator, 5}, {propose_moved_pack, 4},    {propose_vectors, 20},
-    {propose_vector_sum, 8},
+    {propose_accumulator, 5}, {propose_moved_pack, 4},    {propose_second_copy, 6},
+    {propose_vectors, 20},    {propose_vector_sum, 8},
 };
 
 static void propose_any(Chooser *chooser) {

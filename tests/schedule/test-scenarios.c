@@ -1,4 +1,5 @@
 /* Runs scenarios.txt, whose head explains it. */
+#include "core/advice/advice.h"
 #include "core/ir/print.h"
 #include "core/proof/proof.h"
 #include "tests/support/support.h"
@@ -58,7 +59,7 @@ static void run_scenario(const void *text) {
   for (; !strchr(MARKS, **line); line++) {
     g_autoptr(GError) error = NULL;
     g_autofree char *nest_before = tw_func_to_text(tw_schedule_get_nest(schedule));
-    TwSchedule *next = tw_schedule_apply(schedule, *line, NULL, &error);
+    TwSchedule *next = tw_schedule_apply_advised(schedule, *line, NULL, &error);
     g_autofree char *nest_after = tw_func_to_text(tw_schedule_get_nest(schedule));
     g_assert_cmpstr(nest_before, ==, nest_after);
     if (!next) {
