@@ -24,7 +24,9 @@ const TwStageNode *tw_find_outer_layout(const TwStageNode *copy) {
   if (copy->stage->kind != TW_STAGE_PACK || copy->element_value->op != TW_OP_LOAD)
     return NULL;
   const TwStageNode *outer = tw_stage_node_find_read(copy, copy->element_value->tensor)->source;
-  if (!outer || outer->stage->kind != TW_STAGE_PACK || outer->stage->tensor != copy->stage->tensor)
+  if (!outer || outer->stage->kind != TW_STAGE_PACK ||
+      outer->stage->tensor != copy->stage->tensor ||
+      tw_site_is_within(outer->place, copy->sites[0]))
     return NULL;
   if (outer->stage->copied_pack)
     outer = tw_find_outer_layout(outer);

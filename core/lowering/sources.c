@@ -146,7 +146,8 @@ static void connect_copy(SourceFinder *finder, TwStageNode *copy, NamedRead serv
     tw_append(arena, &element, tw_var(arena, copy->element_vars.at[i]));
   }
   const TwStageNode *source = find_source(finder, copy, stage->tensor, served);
-  if (stage->copied_pack && (!source || !g_str_equal(source->stage->name, stage->copied_pack)))
+  if (stage->copied_pack && (!source || !g_str_equal(source->stage->name, stage->copied_pack) ||
+                             tw_site_is_within(source->place, copy->sites[0])))
     refuse_copy(finder,
                 _("%s copies %s, so it must be inside that one's place, with no other copy "
                   "between the two"),
