@@ -1,13 +1,19 @@
 /* For each load of a stage, takes the stage's iterations, narrows them to those in which the
  * selects around the load evaluate it, and then to those in which an index is outside the shape.
  * That set must be empty. For B[i < n] = A[i + 1] with A: f32[n] it is { i = n - 1 }, whose
- * least point, n = 1 and i = 0, goes into the message. */
+ * least point, n = 1 and i = 0, goes into the message.
+ *
+ * Where data decides, the set is seldom empty at first, and data-bounds.c takes a closer look. */
 #include "core/proof/bounds.h"
 
-#include "core/proof/loads.h"
+#include "core/ir/print.h"
+#include "core/ir/walk.h"
+#include "core/proof/bad-reads.h"
+#include "core/proof/data-bounds.h"
 
 /* The budget is for the whole kernel, and grows with it. */
 enum { OPERATIONS_AT_START = 400000, OPERATIONS_PER_LOAD = 5000 };
+enum { MOST_DATA_SHOWN = 6 };
 
 static const char *format_shape(TwArena *arena, const TwTensor *tensor, TwBindings sizes) {
   const char *text = "";
@@ -19,25 +25,121 @@ static const char *format_shape(TwArena *arena, const TwTensor *tensor, TwBindin
   return text;
 }
 
-static const char *suggest_remedy(const TwAffine *affine, const TwExpr *load, TwBindings sizes) {
-  for (int i = 0; i < load->tensor->shape.count; i++) {
-    int64_t extent;
-    if (tw_expr_evaluate(load->tensor->shape.at[i], sizes, &extent) && extent == 0)
-      return _("Guard the read with select(), or rule out these sizes with `assume`.");
-  }
-  if (tw_exprs_need_data(load->args))
-    return _("An index that comes from data must be clamped, guarded with select(), or bounded by "
-             "its type.");
-  return affine->is_inexact
-             ? _("The index is not affine or may wrap, so clamp it or guard it with select().")
-             : _("Change an extent, clamp the index, or guard the read with select().");
+typedef struct {
+  TwArena *arena;
+  const TwKernel *kernel;
+  TwDataBounds *data; /* made when it is first needed */
+} BoundsCheck;
+
+static bool stays_inside(BoundsCheck *check, TwDoubtfulRead read) {
+  if (!check->data)
+    check->data =
+        tw_arena_adopt(check->arena, tw_data_bounds_new(check->kernel, TW_FLOATS_AS_THEY_ARE),
+                       (GDestroyNotify)tw_data_bounds_free);
+  return tw_read_stays_inside(check->data, read);
 }
 
-static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, isl_set *outside,
+static bool stays_inside_if(BoundsCheck *check, TwDoubtfulRead read, const TwExpr *condition) {
+  tw_append(check->arena, &read.load.guards, (TwGuard){condition, true});
+  return stays_inside(check, read);
+}
+
+static bool stays_inside_with(const BoundsCheck *check, TwDoubtfulRead read, TwFloatModel model) {
+  g_autoptr(TwDataBounds) bounds = tw_data_bounds_new(check->kernel, model);
+  return tw_load_is_indirect(read.load) && tw_read_stays_inside(bounds, read);
+}
+
+/* Whether the user has tried to bound the index already. */
+static bool is_limited(TwDoubtfulRead read) {
+  for (int i = 0; i < read.indices.count; i++)
+    if (tw_expr_has_op(read.indices.at[i], TW_OPS_EXTREME | TW_OPS_CHOICE))
+      return true;
+  return read.load.guards.count > 0;
+}
+
+/* Joins to `tests` x == x for each float that `expr` loads or is given. */
+static void list_nan_tests(TwArena *arena, const TwExpr *expr, TwExprs *tests) {
+  if (expr->op != TW_OP_LOAD && expr->op != TW_OP_VAR) {
+    /* What only a branch loads cannot be tested beforehand. */
+    for (int i = 0; i < (tw_op_is(expr->op, TW_OPS_LAZY) ? 1 : expr->args.count); i++)
+      list_nan_tests(arena, expr->args.at[i], tests);
+    return;
+  }
+  const TwExpr *test = tw_binary(arena, TW_OP_EQ, expr, expr);
+  if (tw_type_is_float(expr->type) && tw_exprs_find(*tests, test) < 0)
+    tw_append(arena, tests, test);
+}
+
+static const char *suggest_nan_remedy(BoundsCheck *check, TwDoubtfulRead read) {
+  TwArena *arena = check->arena;
+  const char *cause = _("Only NaN does this. It converts to 0, it can pass through min, max and "
+                        "clamp, and every comparison with it but != is false.");
+  TwExprs tests = {0};
+  for (int i = 0; i < read.indices.count; i++)
+    list_nan_tests(arena, read.indices.at[i], &tests);
+  const TwExpr *test = tw_and_all(arena, tests);
+  if (!test || !stays_inside_if(check, read, test))
+    return tw_arena_printf(arena, _("%s Guard the read with select() on the integer index."),
+                           cause);
+  g_autofree char *text = tw_expr_to_text(test);
+  return tw_arena_printf(arena, _("%s Guard the read with select(%s, …), which leaves NaN out."),
+                         cause, text);
+}
+
+/* Each remedy that depends on the kernel is tried before it is named. */
+static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool is_exact) {
+  TwArena *arena = check->arena;
+  if (stays_inside_with(check, read, TW_FLOATS_WITHOUT_NAN))
+    return suggest_nan_remedy(check, read);
+  if (stays_inside_with(check, read, TW_FLOATS_ROUNDED_ALIKE))
+    return _("The test and the index are computed in different stages, which may round a float "
+             "differently. Write both in one stage, or test the integer index.");
+  TwDoubtfulRead first = read;
+  first.indices = (TwExprs){0};
+  const TwExpr *is_filled = NULL;
+  for (int i = 0; i < read.extents.count; i++) {
+    tw_append(arena, &first.indices, tw_int(arena, 0));
+    is_filled =
+        tw_and(arena, is_filled, tw_binary(arena, TW_OP_GT, read.extents.at[i], tw_int(arena, 0)));
+  }
+  if (!stays_inside(check, first)) {
+    g_autofree char *text = tw_expr_to_text(is_filled);
+    return tw_arena_printf(arena,
+                           stays_inside_if(check, read, is_filled)
+                               ? _("Guard the read with select(), or add `assume %s`.")
+                               : _("Guard the read with select(), or clamp the index and add "
+                                   "`assume %s`."),
+                           text);
+  }
+  if (tw_exprs_need_data(read.indices))
+    return is_limited(read) ? _("Its tests and limits are not enough. Clamp the whole index as an "
+                                "i64, or test that with select().")
+                            : _("An index that comes from data must be clamped, guarded with "
+                                "select(), or bounded by its type.");
+  return is_exact ? _("Change an extent, clamp the index, or guard the read with select().")
+                  : _("Clamp the index, or guard the read with select().");
+}
+
+static const char *describe_example(TwArena *arena, const char *name, const TwBadRead *example) {
+  const char *given = tw_format_bindings(arena, example->point);
+  for (int i = 0; i < MIN(example->data.count, MOST_DATA_SHOWN); i++)
+    given = tw_arena_printf(arena, "%s%s%s", given, *given ? ", " : "", example->data.at[i]);
+  if (!*given)
+    return tw_arena_printf(arena, _("it reads %s[%s]"), name, example->element);
+  return tw_arena_printf(arena,
+                         example->data.count > MOST_DATA_SHOWN
+                             ? _("with %s and further data it may read %s[%s]")
+                         : example->has_nan ? _("with %s it may read %s[%s]")
+                                            : _("with %s it reads %s[%s]"),
+                         given, name, example->element);
+}
+
+static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, isl_set *outside,
                    GError **error) {
-  TwArena *arena = affine->arena;
-  const TwLocation *where = load->where ? load->where : &stage->where;
-  const char *name = load->tensor->name;
+  TwArena *arena = check->arena;
+  const TwExpr *load = read.load.load;
+  const TwLocation *where = load->where ? load->where : &read.stage->where;
+  const char *name = load->tensor->name, *reader = read.stage->tensor->name;
   TwWitness witness;
   if (outside)
     isl_ctx_reset_operations(affine->ctx);
@@ -48,20 +150,22 @@ static bool refuse(TwAffine *affine, const TwStage *stage, const TwExpr *load, i
         _("Showing that this read of %s stays in bounds takes more than the limit on the work of "
           "that check. Simplify its index and the conditions around it."),
         name);
-  TwBindings values = witness.sizes;
+  if (!error)
+    return false;
+  TwBindings guess = witness.sizes;
   for (int i = 0; i < witness.iteration.count; i++)
-    tw_append(arena, &values, witness.iteration.at[i]);
-  const char *read =
-      values.count == 0 ? tw_arena_printf(arena, _("it may read %s[%s]"), name, witness.element)
-                        : tw_arena_printf(arena,
-                                          affine->unknowns.count ? _("with %s it may read %s[%s]")
-                                                                 : _("with %s it reads %s[%s]"),
-                                          tw_format_bindings(arena, values), name, witness.element);
+    tw_append(arena, &guess, witness.iteration.at[i]);
+  const char *remedy = suggest_remedy(check, read, affine->unknowns.count == 0);
+  TwBadRead example;
+  if (!tw_find_bad_read(arena, check->kernel, read.stage, read.load, guess, &example))
+    return tw_fail(error, TW_ERROR_REFUSED, where,
+                   _("%s may read %s out of bounds: no example was found, but the index could not "
+                     "be shown to stay inside. %s"),
+                   reader, name, remedy);
   return tw_fail(error, TW_ERROR_REFUSED, where,
-                 _("%s can read %s out of bounds: %s, and the shape of %s is [%s]. %s"),
-                 stage->tensor->name, name, read, name,
-                 format_shape(arena, load->tensor, witness.sizes),
-                 suggest_remedy(affine, load, witness.sizes));
+                 _("%s can read %s out of bounds: %s, and the shape of %s is [%s]. %s"), reader,
+                 name, describe_example(arena, name, &example), name,
+                 format_shape(arena, load->tensor, example.point), remedy);
 }
 
 static bool is_axis_of_extent(TwAxes axes, const TwExpr *index, const TwExpr *extent) {
@@ -84,7 +188,8 @@ static void list_doubtful(TwArena *arena, const TwStage *stage, const TwExpr *lo
   }
 }
 
-static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, GError **error) {
+static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, const TwStage *stage,
+                        GError **error) {
   g_autoptr(isl_set) points = NULL;
   TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
@@ -102,8 +207,11 @@ static bool check_stage(TwAffine affine, isl_set *sizes, const TwStage *stage, G
     TwAffine local = affine;
     isl_set *outside = tw_narrow_to_outside(
         &local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]), indices, extents);
-    if (isl_set_is_empty(outside) != isl_bool_true)
-      return refuse(&local, stage, load, outside, error);
+    TwDoubtfulRead read = {stage, loads.at[i], indices, extents};
+    isl_bool is_empty = isl_set_is_empty(outside);
+    if (is_empty != isl_bool_true && !(is_empty == isl_bool_false &&
+                                       tw_load_is_indirect(read.load) && stays_inside(check, read)))
+      return refuse(check, &local, read, outside, error);
     isl_set_free(outside);
   }
   return true;
@@ -114,8 +222,9 @@ bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwAffine affine = {.ctx = ctx, .arena = arena, .sizes = kernel->sizes};
   g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);
+  BoundsCheck check = {arena, kernel, NULL};
   for (int i = 0; i < kernel->stages.count; i++)
-    if (!check_stage(affine, sizes, kernel->stages.at[i], error))
+    if (!check_stage(&check, affine, sizes, kernel->stages.at[i], error))
       return false;
   return true;
 }

@@ -4,7 +4,8 @@
 #include "core/ir/kernel.h"
 
 /* Refuses (TW_ERROR_REFUSED) the first load that can leave its tensor at sizes that the assumptions
- * allow. The error is at the load's place, and names the smallest sizes and index that show it.
+ * allow. The error is at the load's place, and gives a true example if it finds one: for
+ * affine indices, that with the smallest sizes.
  * One that takes too much work to decide is TW_ERROR_LIMIT.
  * Needs the kernel's sizes, assumptions and stages, but not its samples. */
 bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error);

@@ -6,6 +6,13 @@ typedef struct {
   TwGuardedLoads loads;
 } LoadCollector;
 
+bool tw_load_is_indirect(TwGuardedLoad load) {
+  for (int i = 0; i < load.guards.count; i++)
+    if (tw_expr_needs_data(load.guards.at[i].test))
+      return true;
+  return tw_exprs_need_data(load.load->args);
+}
+
 TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index) {
   if (index > 0 && tw_op_is(op, TW_OPS_LAZY))
     tw_append(arena, &guards, (TwGuard){first, index == 1 && op != TW_OP_OR});

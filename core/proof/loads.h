@@ -16,6 +16,9 @@ typedef struct {
 } TwGuardedLoad;
 typedef TW_LIST(TwGuardedLoad) TwGuardedLoads;
 
+/* Whether its index, or a test around it, depends on data. */
+bool tw_load_is_indirect(TwGuardedLoad load);
+
 /* The guards of operand number `index` of `op`, whose first operand is `first`. */
 TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index);
 

@@ -25,6 +25,7 @@
  *   values.c      a stored value is the definition of its claimed element
  *   reads.c       a read sees a write of the element that it stands for; with coverage.c
  *   gathers.c     reads of elements that are not affine; with congruence.c
+ *   indirect.c    the bounds of loads that depend on data
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
  * calls.c expands intrinsics into loops, bounds.c checks kernels that have no schedule yet, and

@@ -14,7 +14,7 @@
 
 #include "core/proof/calls.h"
 #include "core/proof/gathers.h"
-#include "core/proof/loads.h"
+#include "core/proof/indirect.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
 
@@ -56,7 +56,8 @@ static bool reject_unallocated(TwProver *prover, const TwAccessSite *site, const
       tw_arena_printf(prover->arena, _("%s is used outside its allocation."), tensor->name));
 }
 
-/* A read that is later traced to a write needs no check of its bounds here. */
+/* A read that is later traced to a write needs no check of its bounds here. Nor does an indirect
+ * one of a store, which values.c checks. */
 static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad load,
                       bool is_traced) {
   const TwTensor *tensor = load.load->tensor;
@@ -77,6 +78,7 @@ static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad 
     tw_append(prover->arena, &buffer->shared_reads, tw_clone(prover->arena, TwAccess, &read));
   }
   return (buffer && is_traced) ||
+         (site->store && site->origin.role != TW_ROLE_FILL && tw_load_is_indirect(load)) ||
          check_inside(prover, site, &affine, isl_set_copy(where), load.load, false);
 }
 
@@ -176,12 +178,15 @@ static bool read_call(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   TwAccessSite taken = narrow_site(prover, site, call->when, true);
   TwAccessSite broken = narrow_site(prover, taken, tw_call_get_precondition(arena, call), false);
   taken.is_in_call = true;
+  const TwStmt *described = tw_call_describe(arena, stmt);
   return tw_require_affine(prover, &broken.affine) &&
          tw_reject_site(prover, tw_clone(arena, TwAccessSite, &broken),
                         tw_arena_printf(arena, _("The call of %s breaks its assumptions."),
                                         call->intrinsic->description->name)) &&
-         read_arguments(prover, taken, tw_call_list_arguments(arena, call)) &&
-         read_stmt(prover, taken, tw_call_describe(arena, stmt)) &&
+         read_arguments(
+             prover, taken,
+             tw_drop_repeated_arguments(&taken, described, tw_call_list_arguments(arena, call))) &&
+         read_stmt(prover, taken, described) &&
          (!call->when ||
           read_stmt(prover, narrow_site(prover, site, call->when, false), stmt->body));
 }

@@ -1,93 +1,9 @@
 /* Constraints on unknowns. Each must hold for all data, and may be as loose as it likes. A load
- * lies in its type, or between the extremes of its table. A float that becomes an integer is
- * bounded by interval arithmetic, so i32(clamp(x, 0, 9)) lies in [0, 9], even for a NaN. A
- * binary operation gets linear facts about its operands and result, such as 0 <= a % b < b where
- * b > 0. */
+ * lies in its type, or between the extremes of its table. A binary operation gets linear facts
+ * about its operands and result, such as 0 <= a % b < b where b > 0. */
 #include "core/proof/unknowns.h"
 
 #include "core/ir/equal.h"
-
-#include <math.h>
-
-/* The values of a float that are not NaN, and whether it may be NaN too. */
-typedef struct {
-  double low, high;
-  bool maybe_nan;
-} Interval;
-
-static const Interval ANY_FLOAT = {-INFINITY, INFINITY, true};
-
-static Interval join(Interval a, Interval b) {
-  return (Interval){fmin(a.low, b.low), fmax(a.high, b.high), a.maybe_nan || b.maybe_nan};
-}
-
-static double apply(const TwExpr *expr, double a, double b) {
-  return tw_op_apply(expr->op, expr->type, (TwValue){.f = a}, (TwValue){.f = b}).f;
-}
-
-/* With a NaN, min and max may give the other operand, whatever it is. */
-static Interval extremum_interval(const TwExpr *expr, Interval a, Interval b) {
-  Interval result = {apply(expr, a.low, b.low), apply(expr, a.high, b.high),
-                     a.maybe_nan || b.maybe_nan};
-  if (a.maybe_nan)
-    result = join(result, b);
-  return b.maybe_nan ? join(result, a) : result;
-}
-
-/* A product is rounded outwards by a whole step, since it may fuse with an addition. */
-static Interval arithmetic_interval(const TwExpr *expr, Interval a, Interval b) {
-  if (!isfinite(a.low) || !isfinite(a.high) || !isfinite(b.low) || !isfinite(b.high))
-    return ANY_FLOAT;
-  /* No type gets less room than f32, so that an index is bounded alike in either precision. */
-  double slack_ratio = fmax(tw_types[expr->type].format.epsilon, FLT_EPSILON);
-  Interval result = {INFINITY, -INFINITY, a.maybe_nan || b.maybe_nan};
-  for (int corner = 0; corner < 4; corner++) {
-    double value = apply(expr, corner & 1 ? a.high : a.low, corner & 2 ? b.high : b.low);
-    double slack = expr->op == TW_OP_MUL ? fabs(value) * slack_ratio : 0;
-    result = join(result, (Interval){value - slack, value + slack, false});
-  }
-  return result;
-}
-
-static Interval float_interval(const TwExpr *expr);
-
-static Interval cast_interval(const TwExpr *expr) {
-  TwType from = expr->args.at[0]->type;
-  TwValue low = tw_type_lowest(from), high = tw_type_highest(from);
-  Interval inner = {0};
-  if (tw_type_is_float(from)) {
-    inner = float_interval(expr->args.at[0]);
-    low.f = inner.low;
-    high.f = inner.high;
-  }
-  return (Interval){tw_value_cast(from, expr->type, low).f, tw_value_cast(from, expr->type, high).f,
-                    inner.maybe_nan};
-}
-
-static Interval float_interval(const TwExpr *expr) {
-  const TwExpr *const *args = expr->args.at;
-  switch (expr->op) {
-  case TW_OP_CONST:
-    return isnan(expr->value.f) ? ANY_FLOAT : (Interval){expr->value.f, expr->value.f, false};
-  case TW_OP_CAST: return cast_interval(expr);
-  case TW_OP_SELECT: return join(float_interval(args[1]), float_interval(args[2]));
-  case TW_OP_MIN:
-  case TW_OP_MAX: return extremum_interval(expr, float_interval(args[0]), float_interval(args[1]));
-  case TW_OP_ADD:
-  case TW_OP_SUB:
-  case TW_OP_MUL:
-    return arithmetic_interval(expr, float_interval(args[0]), float_interval(args[1]));
-  case TW_OP_ABS: {
-    Interval a = float_interval(args[0]);
-    return (Interval){0, fmax(fabs(a.low), fabs(a.high)), a.maybe_nan};
-  }
-  default:
-    if (!tw_op_is(expr->op, TW_OPS_ROUNDING))
-      return ANY_FLOAT;
-    Interval a = float_interval(args[0]);
-    return (Interval){apply(expr, a.low, 0), apply(expr, a.high, 0), a.maybe_nan};
-  }
-}
 
 static void find_table_range(const TwTensor *table, TwValue *low, TwValue *high) {
   for (int64_t i = 0, count = tw_table_count(table); i < count; i++) {
@@ -95,15 +11,6 @@ static void find_table_range(const TwTensor *table, TwValue *low, TwValue *high)
     *low = i ? tw_op_apply(TW_OP_MIN, table->type, *low, value) : value;
     *high = i ? tw_op_apply(TW_OP_MAX, table->type, *high, value) : value;
   }
-}
-
-static void find_truncated_range(const TwExpr *cast, TwValue *low, TwValue *high) {
-  const TwExpr *operand = cast->args.at[0];
-  Interval range = float_interval(operand);
-  if (range.maybe_nan)
-    range = join(range, (Interval){0, 0, false});
-  *low = tw_value_cast(operand->type, cast->type, (TwValue){.f = range.low});
-  *high = tw_value_cast(operand->type, cast->type, (TwValue){.f = range.high});
 }
 
 isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr) {
@@ -115,9 +22,6 @@ isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr) {
     const TwTensor *tensor = expr->tensor->holds ? expr->tensor->holds : expr->tensor;
     if (tensor->data && tensor->type != TW_BOOL)
       find_table_range(tensor, &low, &high);
-  } else if (expr->op == TW_OP_CAST && expr->type != TW_BOOL &&
-             tw_type_is_float(expr->args.at[0]->type)) {
-    find_truncated_range(expr, &low, &high);
   }
   isl_ctx *ctx = isl_pw_aff_get_ctx(unknown);
   isl_set *allowed = tw_where_between(unknown, tw_val_from_value(ctx, expr->type, low),

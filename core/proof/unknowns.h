@@ -7,8 +7,8 @@
 bool tw_expr_needs_data(const TwExpr *expr);
 bool tw_exprs_need_data(TwExprs exprs);
 
-/* Restricts `unknown`, which stands for `expr`, to the values that its type, a constant table, or
- * the clamps of a float allow. */
+/* Restricts `unknown`, which stands for `expr`, to the values that its type or a constant table
+ * allows. */
 isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr);
 
 /* Restricts `unknown`, which stands for `a op b` before it wraps, to the values that the operation

@@ -20,7 +20,7 @@
 #include "core/proof/canonical.h"
 #include "core/proof/congruence.h"
 #include "core/proof/gathers.h"
-#include "core/proof/loads.h"
+#include "core/proof/indirect.h"
 #include "core/proof/reads.h"
 
 /* `actual` expressions load from buffers, and `wanted` ones from the kernel's tensors. */
@@ -30,6 +30,8 @@ typedef struct {
   isl_set *where;
   TwGuards guards;
   bool is_partial;
+  bool is_indirect;    /* the store has loads whose bounds sites.c has left open */
+  bool is_in_kernel;   /* and the kernel is known to make the wanted reads, so they are in bounds */
   GHashTable *matched; /* from loads outside all guards to what they stand for */
 } Matcher;
 
@@ -104,7 +106,11 @@ static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwE
   for (int i = 0; i < candidates.count; i++) {
     if (!is_same_source(load->tensor, candidates.at[i]->tensor))
       continue;
-    if (match(matcher, load, candidates.at[i]))
+    Matcher inner = matcher;
+    inner.is_in_kernel =
+        matcher.is_in_kernel && tw_expr_makes_read(matcher.prover->arena, resolver->wanted,
+                                                   candidates.at[i], matcher.guards);
+    if (match(inner, load, candidates.at[i]))
       return candidates.at[i];
     is_tried = true;
   }
@@ -169,6 +175,8 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
       return false;
   TwAffine affine = matcher.site->affine;
   isl_set *where = narrow_to_guards(matcher, &affine, wanted);
+  if (matcher.is_in_kernel)
+    where = tw_narrow_to_inside(&affine, where, element, wanted->tensor->shape);
   if (buffer->is_gathered &&
       !tw_check_gathered_element(matcher.prover, matcher.site, affine, isl_set_copy(where), buffer,
                                  address, element)) {
@@ -194,6 +202,10 @@ static bool match_load(Matcher matcher, const TwExpr *actual, const TwExpr *want
   for (int i = 0; !buffer && i < actual->args.count; i++)
     if (!match_index(matcher, actual->args.at[i], wanted->args.at[i]))
       return false;
+  if (!buffer && matcher.is_indirect && !matcher.is_in_kernel &&
+      !tw_check_load_inside(matcher.prover, matcher.site, matcher.where,
+                            (TwGuardedLoad){wanted, matcher.guards}))
+    return false;
   if (matcher.guards.count == 0 && !matcher.is_partial)
     g_hash_table_insert(matcher.matched, (void *)actual, (void *)wanted);
   return true;
@@ -324,7 +336,10 @@ static bool reads_zero(Matcher matcher, const TwExpr *load) {
   if (!buffer)
     return false;
   TwAffine affine = matcher.site->affine;
-  isl_set *points = tw_list_points(&affine, isl_set_copy(matcher.where), load->args, (TwExprs){0});
+  isl_set *where = isl_set_copy(matcher.where);
+  if (matcher.is_indirect)
+    where = tw_narrow_to_inside(&affine, where, load->args, load->tensor->shape);
+  isl_set *points = tw_list_points(&affine, where, load->args, (TwExprs){0});
   TwAccess read = {matcher.site, buffer, .points = tw_set_keep(matcher.prover->arena, points)};
   return tw_check_read(matcher.prover, &affine, &read);
 }
@@ -410,6 +425,10 @@ bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   Matcher matcher =
       narrow((Matcher){prover, site, site->domain, .matched = matched}, claim->live, true);
+  matcher.is_indirect = tw_expr_reads_indirectly(arena, value);
+  matcher.is_in_kernel = matcher.is_indirect && tw_site_claims_real_elements(site, matcher.where);
+  if (matcher.is_indirect && !tw_check_indirect_padding(prover, site))
+    return false;
   const TwTensorDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
   const TwExpr *element = tw_load(arena, claim->tensor, claim->element);
   switch (site->origin.role) {

@@ -2,6 +2,10 @@ test('proof',
   executable('test-proof', 'test-proof.c', 'mutate.c', dependencies: test_support_dep),
   env: test_env, protocol: 'tap', timeout: 120)
 
+test('proof-bounds',
+  executable('test-bounds', 'test-bounds.c', dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)
+
 test('proof-mutants',
   executable('test-mutants', 'test-mutants.c', 'mutate.c', 'execute.c',
     dependencies: [test_support_dep, random_cases_dep]),

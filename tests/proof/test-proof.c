@@ -128,48 +128,8 @@ static void test_cancel(void) {
   g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
-static GError *parse_value(const char *value) {
-  g_autofree char *text = g_strdup_printf(
-      "kernel k(A: f32[n], T: f32[256], I: i32[n], U: u8[n]) -> B {\n B[i < n] = %s\n}", value);
-  GError *error = NULL;
-  g_autoptr(TwProgram) program = tw_program_parse(text, "test.tw", &error);
-  return error;
-}
-
-static void test_kernel_bounds(void) {
-  static const char *const SAFE[] = {
-      "A[n - 1 - i]",
-      "A[(i + 1) % n]",
-      "select(i > 0, A[i - 1], 0)",
-      "select((i ^ 1) < n, A[i ^ 1], 0)",
-      "T[U[i]]",
-      "T[I[i] & 255]",
-      "A[clamp(i64(I[i]), 0, n - 1)]",
-      "select(0 <= i64(I[i]) < n, A[I[i]], 0)",
-  };
-  static const char *const UNSAFE[][2] = {
-      {"A[i + 1]", "n = 1, i = 0 it reads A[1]"},
-      {"T[i]", "n = 257, i = 256 it reads T[256]"},
-      {"select(i > 0, 0, A[i - 1])", "A[-1]"},
-      {"A[U[i]]", "must be clamped"},
-      {"T[i32(U[i]) + 1]", "T[256]"},
-      {"select(i64(I[i]) < n, A[I[i]], 0)", "A[-1]"},
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(SAFE); i++) {
-    g_autoptr(GError) error = parse_value(SAFE[i]);
-    g_assert_no_error(error);
-  }
-  for (size_t i = 0; i < G_N_ELEMENTS(UNSAFE); i++) {
-    g_autoptr(GError) error = parse_value(UNSAFE[i][0]);
-    g_assert_error(error, TW_ERROR, TW_ERROR_REFUSED);
-    g_test_message("%s", error->message);
-    g_assert_nonnull(strstr(error->message, UNSAFE[i][1]));
-  }
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/proof/kernel-bounds", test_kernel_bounds);
   g_test_add_func("/proof/smallest-counterexamples", test_smallest_counterexamples);
   g_test_add_func("/proof/loops-that-are-not-affine", test_loops_that_are_not_affine);
   g_test_add_func("/proof/indices-from-data", test_indices_from_data);
