@@ -57,17 +57,18 @@ static bool is_limited(TwDoubtfulRead read) {
   return read.load.guards.count > 0;
 }
 
-/* Joins to `tests` x == x for each float that `expr` loads or is given. */
+/* Adds x == x for each float that is converted in `expr`, as it is before any clamp. */
 static void list_nan_tests(TwArena *arena, const TwExpr *expr, TwExprs *tests) {
-  if (expr->op != TW_OP_LOAD && expr->op != TW_OP_VAR) {
-    /* What only a branch loads cannot be tested beforehand. */
-    for (int i = 0; i < (tw_op_is(expr->op, TW_OPS_LAZY) ? 1 : expr->args.count); i++)
-      list_nan_tests(arena, expr->args.at[i], tests);
+  if (tw_type_is_float(expr->type) && !tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_ROUNDING)) {
+    const TwExpr *test = tw_binary(arena, TW_OP_EQ, expr, expr);
+    if (expr->op != TW_OP_CONST && expr->op != TW_OP_CAST && tw_exprs_find(*tests, test) < 0)
+      tw_append(arena, tests, test);
     return;
   }
-  const TwExpr *test = tw_binary(arena, TW_OP_EQ, expr, expr);
-  if (tw_type_is_float(expr->type) && tw_exprs_find(*tests, test) < 0)
-    tw_append(arena, tests, test);
+  /* What only a branch loads cannot be tested beforehand. */
+  for (int i = 0;
+       expr->op != TW_OP_LOAD && !tw_op_is(expr->op, TW_OPS_LAZY) && i < expr->args.count; i++)
+    list_nan_tests(arena, expr->args.at[i], tests);
 }
 
 static const char *suggest_nan_remedy(BoundsCheck *check, TwDoubtfulRead read) {
