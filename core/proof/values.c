@@ -31,7 +31,7 @@ typedef struct {
   TwGuards guards;
   bool is_partial;
   bool is_indirect;    /* the store has loads whose bounds sites.c has left open */
-  bool is_in_kernel;   /* and the kernel is known to make the wanted reads, so they are in bounds */
+  bool is_in_kernel;   /* the wanted reads are those that the claimed element's definition makes */
   GHashTable *matched; /* from loads outside all guards to what they stand for */
 } Matcher;
 
@@ -106,10 +106,12 @@ static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwE
   for (int i = 0; i < candidates.count; i++) {
     if (!is_same_source(load->tensor, candidates.at[i]->tensor))
       continue;
+    /* A load that came in with the claim is no read of the definition. */
     Matcher inner = matcher;
-    inner.is_in_kernel =
-        matcher.is_in_kernel && tw_expr_makes_read(matcher.prover->arena, resolver->wanted,
-                                                   candidates.at[i], matcher.guards);
+    inner.is_in_kernel = matcher.is_in_kernel &&
+                         !tw_exprs_need_data(matcher.site->store->store.claim->element) &&
+                         tw_expr_makes_read(matcher.prover->arena, resolver->wanted,
+                                            candidates.at[i], matcher.guards);
     if (match(inner, load, candidates.at[i]))
       return candidates.at[i];
     is_tried = true;
@@ -161,6 +163,12 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
   return require_none(matcher, &affine, g_steal_pointer(&unequal));
 }
 
+/* For a read whose bounds the sets cannot show. */
+static bool is_known_inside(Matcher matcher, const TwExpr *wanted) {
+  return matcher.is_in_kernel && tw_load_is_indirect((TwGuardedLoad){wanted, matcher.guards}) &&
+         tw_site_claims_real_elements(matcher.site, matcher.where);
+}
+
 static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
@@ -175,7 +183,7 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
       return false;
   TwAffine affine = matcher.site->affine;
   isl_set *where = narrow_to_guards(matcher, &affine, wanted);
-  if (matcher.is_in_kernel)
+  if (is_known_inside(matcher, wanted))
     where = tw_narrow_to_inside(&affine, where, element, wanted->tensor->shape);
   if (buffer->is_gathered &&
       !tw_check_gathered_element(matcher.prover, matcher.site, affine, isl_set_copy(where), buffer,
@@ -202,7 +210,7 @@ static bool match_load(Matcher matcher, const TwExpr *actual, const TwExpr *want
   for (int i = 0; !buffer && i < actual->args.count; i++)
     if (!match_index(matcher, actual->args.at[i], wanted->args.at[i]))
       return false;
-  if (!buffer && matcher.is_indirect && !matcher.is_in_kernel &&
+  if (!buffer && matcher.is_indirect && !is_known_inside(matcher, wanted) &&
       !tw_check_load_inside(matcher.prover, matcher.site, matcher.where,
                             (TwGuardedLoad){wanted, matcher.guards}))
     return false;
@@ -426,7 +434,7 @@ bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   Matcher matcher =
       narrow((Matcher){prover, site, site->domain, .matched = matched}, claim->live, true);
   matcher.is_indirect = tw_expr_reads_indirectly(arena, value);
-  matcher.is_in_kernel = matcher.is_indirect && tw_site_claims_real_elements(site, matcher.where);
+  matcher.is_in_kernel = true;
   if (matcher.is_indirect && !tw_check_indirect_padding(prover, site))
     return false;
   const TwTensorDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
