@@ -217,28 +217,44 @@ static TwLinear clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var)
   return slack;
 }
 
+static void add_parts(TwArena *arena, const TwExpr *condition, const TwVar *var, TwExprs *parts) {
+  const TwExpr *both = tw_expr_uses_var(condition, var) ? split_test(arena, condition) : condition;
+  TwLinear slack;
+  if (both->op == TW_OP_AND) {
+    add_parts(arena, both->args.at[0], var, parts);
+    add_parts(arena, both->args.at[1], var, parts);
+  } else if (tw_linear_slack(arena, condition, &slack)) {
+    tw_append(arena, parts, tw_linear_to_condition(arena, clear_quotient(arena, slack, var)));
+  } else {
+    tw_append(arena, parts, condition);
+  }
+}
+
+TwExprs tw_split_condition(TwArena *arena, const TwExpr *condition, const TwVar *var) {
+  TwExprs parts = {0};
+  add_parts(arena, condition, var, &parts);
+  return parts;
+}
+
 TwInterval tw_narrow_range(TwArena *arena, TwInterval range, const TwVar *var,
                            const TwExpr *condition) {
   if (!tw_expr_uses_var(condition, var))
     return range;
-  condition = split_test(arena, condition);
-  if (condition->op == TW_OP_AND)
-    return tw_narrow_range(arena, tw_narrow_range(arena, range, var, condition->args.at[0]), var,
-                           condition->args.at[1]);
-  TwLinear slack;
-  int64_t factor = 0;
-  const TwExpr *rest = NULL;
-  if (!tw_linear_slack(arena, condition, &slack) ||
-      !tw_linear_isolate(arena, tw_linear_to_expr(arena, clear_quotient(arena, slack, var)), var,
-                         &factor, &rest) ||
-      factor == 0)
-    return range;
-  if (factor < 0) {
-    const TwExpr *high = tw_floor_div(arena, rest, -factor);
-    range.high = range.high ? tw_min(arena, range.high, high) : high;
-  } else {
-    const TwExpr *low = tw_ceil_div(arena, tw_scale(arena, rest, -1), factor);
-    range.low = range.low ? tw_max(arena, range.low, low) : low;
+  TwExprs parts = tw_split_condition(arena, condition, var);
+  for (int i = 0; i < parts.count; i++) {
+    TwLinear slack;
+    int64_t factor = 0;
+    const TwExpr *rest = NULL;
+    if (!tw_linear_slack(arena, parts.at[i], &slack) ||
+        !tw_linear_isolate(arena, tw_linear_to_expr(arena, slack), var, &factor, &rest))
+      continue;
+    if (factor < 0) {
+      const TwExpr *high = tw_floor_div(arena, rest, -factor);
+      range.high = range.high ? tw_min(arena, range.high, high) : high;
+    } else if (factor > 0) {
+      const TwExpr *low = tw_ceil_div(arena, tw_scale(arena, rest, -1), factor);
+      range.low = range.low ? tw_max(arena, range.low, low) : low;
+    }
   }
   return range;
 }

@@ -15,6 +15,8 @@ const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var
 /* The same, but each branch of a `select` counts only for the values of `var` that can take it. */
 const TwExpr *tw_bound_branches_over(TwFacts *facts, const TwExpr *expr, const TwVar *var,
                                      TwInterval range, bool upper);
+/* Tests that together say what `condition` does, with as many as can be linear in `var`. */
+TwExprs tw_split_condition(TwArena *arena, const TwExpr *condition, const TwVar *var);
 /* A part of `range` that holds each of its values of `var` at which `condition` is true. */
 TwInterval tw_narrow_range(TwArena *arena, TwInterval range, const TwVar *var,
                            const TwExpr *condition);

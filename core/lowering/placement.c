@@ -262,9 +262,9 @@ const TwStagePlacement *tw_place_stages(TwLowering *lowering) {
   for (int i = 0; i < placer.nodes.count; i++)
     tw_append(arena, &placement.nodes, &placer.nodes.at[i]);
   TwProgress *progress = tw_new_array(arena, TwProgress, placer.sites.count);
-  for (int i = placer.nodes.count - 1; i >= 0; i--)
-    if (!add_to_inference_order(lowering, &placer.nodes.at[i], progress,
-                                &placement.inference_order))
+  TwStageNodes nodes = tw_list_readers_first(&placer);
+  for (int i = 0; i < nodes.count; i++)
+    if (!add_to_inference_order(lowering, nodes.at[i], progress, &placement.inference_order))
       return NULL;
   return tw_clone(arena, TwStagePlacement, &placement);
 }

@@ -23,3 +23,5 @@ bool tw_find_sources(TwStagePlacer *placer);
 bool tw_check_rules(TwStagePlacer *placer);
 /* reads.c puts each site's `producers` in order. */
 bool tw_connect_reads(TwStagePlacer *placer);
+/* After that: the nodes of each nest at the root, before those of the nests that it reads. */
+TwStageNodes tw_list_readers_first(const TwStagePlacer *placer);

@@ -1,4 +1,5 @@
 /* Checks that each stage is computed around its readers, and runs it before them. */
+#include "core/ir/walk.h"
 #include "core/lowering/placer.h"
 
 enum { MOST_PLACES_OFFERED = 3 };
@@ -111,6 +112,25 @@ static bool add_in_order(TwLowering *lowering, const TwSite *site, Precedence *p
   return true;
 }
 
+static bool is_in_index(const TwExpr *expr, const TwTensor *tensor, bool is_inside) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (is_in_index(expr->args.at[i], tensor, is_inside || expr->op == TW_OP_LOAD))
+      return true;
+  return is_inside && expr->op == TW_OP_LOAD && expr->tensor == tensor;
+}
+
+/* Such a stage runs before its neighbours where it can, so that their regions may use its values. */
+static bool gives_indices(TwArena *arena, const TwStageNode *node) {
+  for (int i = 0; i < node->readers.count; i++) {
+    TwStageRead read = node->readers.at[i];
+    TwExprs loads = read.reader->value ? tw_expr_list_loads(arena, read.reader->value) : (TwExprs){0};
+    for (int j = 0; j < loads.count; j++)
+      if (is_in_index(loads.at[j], read.tensor, false))
+        return true;
+  }
+  return false;
+}
+
 bool tw_connect_reads(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   Precedence *precedence = tw_new_array(lowering->arena, Precedence, placer->sites.count);
@@ -126,9 +146,28 @@ bool tw_connect_reads(TwStagePlacer *placer) {
   for (int i = 0; i < placer->sites.count; i++) {
     TwSites producers = placer->sites.at[i].producers;
     placer->sites.at[i].producers = (TwSites){0};
-    for (int j = 0; j < producers.count; j++)
-      if (!add_in_order(lowering, producers.at[j], precedence, &placer->sites.at[i].producers))
-        return false;
+    for (int is_early = i > 0 && producers.count > 1; is_early >= 0; is_early--)
+      for (int j = 0; j < producers.count; j++)
+        if ((!is_early || gives_indices(lowering->arena, producers.at[j]->members.at[0])) &&
+            !add_in_order(lowering, producers.at[j], precedence, &placer->sites.at[i].producers))
+          return false;
   }
   return true;
+}
+
+TwStageNodes tw_list_readers_first(const TwStagePlacer *placer) {
+  TwArena *arena = placer->lowering->arena;
+  TwStageNodes *by_nest = tw_new_array(arena, TwStageNodes, placer->sites.count);
+  for (int i = placer->nodes.count - 1; i >= 0; i--) {
+    const TwSite *site = placer->nodes.at[i].sites[0];
+    while (site->parent->parent || site->members.at[0]->host)
+      site = site->parent->parent ? site->parent : site->members.at[0]->host->sites[0];
+    tw_append(arena, &by_nest[site->index], &placer->nodes.at[i]);
+  }
+  TwSites nests = placer->sites.at[0].producers;
+  TwStageNodes nodes = {0};
+  for (int i = nests.count - 1; i >= 0; i--)
+    for (int j = 0; j < by_nest[nests.at[i]->index].count; j++)
+      tw_append(arena, &nodes, by_nest[nests.at[i]->index].at[j]);
+  return nodes;
 }

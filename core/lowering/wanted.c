@@ -173,11 +173,11 @@ static const TwExpr *weaken_over_loops(const WantedLoops *loops, const TwExpr *t
 static void add_tests(const WantedLoops *loops, const TwExpr *test, TwExprs *tests) {
   TwArena *arena = tw_facts_get_arena(loops->facts);
   for (int i = loops->ranges.count - 1; test; i--) {
-    TwExprs parts = tw_operands(arena, test, TW_OP_AND);
-    for (int j = 0; j < parts.count; j++)
-      tw_append(arena, tests, parts.at[j]);
     while (i >= 0 && !tw_expr_uses_var(test, loops->node->sites[i]->var))
       i--;
+    TwExprs parts = tw_split_condition(arena, test, i < 0 ? NULL : loops->node->sites[i]->var);
+    for (int j = 0; j < parts.count; j++)
+      tw_append(arena, tests, parts.at[j]);
     if (i < 0 || !loops->ranges.at[i].high || !tw_expr_is_int(loops->ranges.at[i].high, NULL))
       return;
     test = weaken_over_loops(loops, test, (TwLoopSet)1 << i);
