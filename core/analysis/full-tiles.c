@@ -10,6 +10,7 @@
  * writes the code under the test twice, and simplifies each copy with what is then known. */
 #include "core/analysis/full-tiles.h"
 
+#include "core/analysis/box-loops.h"
 #include "core/analysis/interval.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
@@ -312,7 +313,7 @@ static const TwStmt *separate(TwFacts *facts, const TwStmt *stmt, int hoisted) {
 static const TwStmt *peel_loop(const TwStmt *stmt, void *data) {
   TwArena *arena = data;
   if (stmt->kind != TW_STMT_FOR || stmt->loop.peels.count == 0)
-    return stmt;
+    return tw_expand_box_loop(arena, stmt);
   TwFor full = stmt->loop;
   const TwExpr *condition = full.peels.at[--full.peels.count];
   TwFor rest = full;

@@ -1,4 +1,5 @@
 core_sources += files(
+  'box-loops.c',
   'data-range.c',
   'facts.c',
   'facts-examples.c',

@@ -217,6 +217,22 @@ static void add_lookups(TwArena *arena, TwCluster cluster, int number, TwNodeReg
   }
 }
 
+/* If not, the ends of the loops choose by the box, and hide which tiles are full. */
+static bool have_one_shape(TwArena *arena, const TwNodeRegion *region) {
+  TwIntervals first = region->parts.at[0];
+  for (int i = 1; i < region->parts.count; i++) {
+    for (int j = 0; j < first.count; j++) {
+      TwInterval other = region->parts.at[i].at[j];
+      int64_t difference = 0;
+      if (!tw_linear_difference(arena, tw_sub(arena, other.high, other.low),
+                                tw_sub(arena, first.at[j].high, first.at[j].low), &difference) ||
+          difference != 0)
+        return false;
+    }
+  }
+  return true;
+}
+
 bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
                   TwNodeRegion *region) {
   TwArena *arena = lowering->arena;
@@ -234,7 +250,7 @@ bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clus
   if (count > 1)
     draft.boxes =
         (TwFor){tw_var_new(arena, "box", TW_INDEX), tw_int(arena, 0), tw_int(arena, count),
-                count <= MOST_UNROLLED_BOXES ? TW_LOOP_UNROLLED : TW_LOOP_SERIAL, .bound = count};
+                count <= MOST_UNROLLED_BOXES || !have_one_shape(arena, &draft) ? TW_LOOP_UNROLLED : TW_LOOP_SERIAL, .bound = count};
   TwExprs each = {.at = tw_new_array(arena, const TwExpr *, count), count};
   draft.element = (TwExprs){0};
   for (int i = 0; i < region->element.count; i++) {

@@ -1,0 +1,8 @@
+/* The loops that lowering puts around a stage whose region has several boxes. */
+#pragma once
+
+#include "core/ir/stmt.h"
+
+/* For an unrolled loop over boxes, a copy of its body for each; any other statement as it is. Each
+ * box has tiles of its own, so this comes before full tiles are separated. */
+const TwStmt *tw_expand_box_loop(TwArena *arena, const TwStmt *stmt);
