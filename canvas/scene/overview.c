@@ -47,8 +47,8 @@ TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
   TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
   overview.shares = overview.is_measured ? layout->shares : estimate_shares(arena, layout);
   add_up(arena, layout->schedule, &overview);
-  overview.troubles =
-      tw_list_measured_troubles(arena, layout->insight, layout->machine, layout->shares);
+  overview.troubles = tw_list_measured_troubles(arena, layout->schedule, layout->insight,
+                                                layout->machine, layout->shares);
   return overview;
 }
 

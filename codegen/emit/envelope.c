@@ -182,10 +182,10 @@ static void add_shuffle(TwEnvelope *envelope) {
       "#define TW_SHUFFLE(T, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)\n"
       "#else\n"
       "#define TW_SHUFFLE(T, a, b, ...) __extension__({ \\\n"
-      "  const int at[] = {__VA_ARGS__}, n = sizeof a / sizeof a[0]; \\\n"
+      "  const int at[] = {__VA_ARGS__}, n = sizeof(a) / sizeof((a)[0]); \\\n"
       "  T r = {0}; \\\n"
       "  _Pragma(\"GCC unroll 64\") for (unsigned i = 0; i < sizeof r / sizeof r[0]; i++) \\\n"
-      "    r[i] = at[i] < n ? a[at[i] % n] : b[at[i] % n]; \\\n"
+      "    r[i] = at[i] < n ? (a)[at[i] % n] : (b)[at[i] % n]; \\\n"
       "  r; })\n"
       "#endif",
       "#undef TW_SHUFFLE");

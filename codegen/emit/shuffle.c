@@ -37,16 +37,68 @@ static const char *spell_with_words(TwUnit *unit, const TwExpr *shuffle, TwType 
   return tw_arena_printf(arena, "(%s)(%s){%s}", result, words, tw_join(arena, items, ", "));
 }
 
+/* Whether lanes move only in aligned groups of `size`, of which each vector has several. */
+static bool moves_groups(const TwExpr *shuffle, int size) {
+  for (int i = 0; i < shuffle->lanes; i++)
+    if (shuffle->picks[i] != shuffle->picks[i - i % size] / size * size + i % size)
+      return false;
+  return MIN(shuffle->lanes, shuffle->args.at[0]->lanes) > size;
+}
+
+/* gcc finds the instruction for a shuffle of groups only if each is one lane. */
 static const char *spell_picks(TwUnit *unit, const TwExpr *shuffle, TwType type) {
   TwArena *arena = unit->arena;
   g_assert(shuffle->args.count <= 2);
-  TwStrings picks = {0};
-  for (int i = 0; i < shuffle->lanes; i++)
-    tw_append(arena, &picks, tw_arena_printf(arena, "%d", shuffle->picks[i]));
+  int bytes = tw_type_size(type), size = 1;
+  while (bytes < 4 && size * bytes < WORD_BYTES && moves_groups(shuffle, 2 * size))
+    size *= 2;
+  TwStrings items = {0};
+  TwType group = size > 1 ? tw_integer_type(size * bytes, false) : type;
+  const char *cast =
+      size == 1 ? ""
+                : tw_arena_printf(arena, "(%s)",
+                                  tw_unit_type(unit, group, shuffle->args.at[0]->lanes / size));
+  tw_append(arena, &items, tw_unit_type(unit, group, shuffle->lanes / size));
+  tw_append(arena, &items, tw_arena_printf(arena, "%sa", cast));
+  tw_append(arena, &items,
+            tw_arena_printf(arena, "%s%s", cast, name_argument(arena, shuffle->args.count - 1)));
+  for (int i = 0; i < shuffle->lanes; i += size)
+    tw_append(arena, &items, tw_arena_printf(arena, "%d", shuffle->picks[i] / size));
   unit->has_shuffles = true;
-  return tw_arena_printf(
-      arena, "TW_SHUFFLE(%s, a, %s, %s)", tw_unit_type(unit, type, shuffle->lanes),
-      name_argument(arena, shuffle->args.count - 1), tw_join(arena, picks, ", "));
+  const char *value = tw_arena_printf(arena, "TW_SHUFFLE(%s)", tw_join(arena, items, ", "));
+  return size == 1
+             ? value
+             : tw_arena_printf(arena, "(%s)%s", tw_unit_type(unit, type, shuffle->lanes), value);
+}
+
+/* gcc moves the upper half of a 32-byte vector to and from memory by way of a shuffle, which x86
+ * does not need. NULL for any other shuffle. */
+static const char *spell_assembly(const TwUnit *unit, const TwExpr *shuffle, TwType type) {
+  int before = shuffle->args.at[0]->lanes * tw_type_size(type);
+  int after = shuffle->lanes * tw_type_size(type);
+  if (!tw_target_has(unit->target, TW_WITH(AVX2)) || !is_consecutive(shuffle))
+    return NULL;
+  if (before == 16 && after == 32)
+    return "  __asm__(\"vinserti128 {$1, %2, %t1, %0|%0, %t1, %2, 1}\" : \"=x\"(r) : \"x\"(a), "
+           "\"xm\"(b));";
+  if (before == 32 && after == 16 && shuffle->args.count == 1 && shuffle->picks[0] > 0)
+    return "  __asm__(\"vextracti128 {$1, %1, %0|%0, %1, 1}\" : \"=xm\"(r) : \"x\"(a));";
+  return NULL;
+}
+
+static void write_body(TwUnit *unit, const TwExpr *shuffle, TwType type, const char *value) {
+  TwWriter *out = &unit->helpers;
+  const char *assembly = spell_assembly(unit, shuffle, type);
+  if (assembly)
+    tw_write_directive(out, "#if defined(TW_PORTABLE) || defined(__clang__)");
+  tw_write(out, "return %s;", value);
+  if (!assembly)
+    return;
+  tw_write_directive(out, "#else");
+  tw_write(out, "%s r;", tw_unit_type(unit, type, shuffle->lanes));
+  tw_write_directive(out, assembly);
+  tw_write(out, "return r;");
+  tw_write_directive(out, "#endif");
 }
 
 const char *tw_shuffle_helper(TwUnit *unit, const TwExpr *shuffle, TwType type) {
@@ -79,7 +131,7 @@ const char *tw_shuffle_helper(TwUnit *unit, const TwExpr *shuffle, TwType type) 
   TwWriter *out = &unit->helpers;
   tw_write_gap(out);
   tw_write_open(out, "TW_INLINE %s %s(%s) {", tw_unit_type(unit, type, shuffle->lanes), name, list);
-  tw_write(out, "return %s;", value);
+  write_body(unit, shuffle, type, value);
   tw_write_close(out);
   return name;
 }

@@ -13,7 +13,7 @@ TwAdviser tw_adviser_start(TwArena *arena, const TwSchedule *schedule, TwBinding
   TwAdviser adviser = {
       .start = {arena, sizes, *machine, tried, .cancellable = cancellable, .schedule = schedule}};
   adviser.insight = tw_draft_survey(&adviser.start, NULL);
-  adviser.troubles = tw_list_troubles(arena, adviser.insight, machine);
+  adviser.troubles = tw_list_troubles(arena, schedule, adviser.insight, machine);
   adviser.cycles = tw_insight_estimate_cost(adviser.insight, machine).cycles;
   return adviser;
 }

@@ -1,7 +1,9 @@
 #include "core/autoschedule/shape.h"
 
+#include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/vector-access.h"
 
 enum { LEAST_CONTRACTION_DEPTH = 16, MOST_TRIPS = 1 << 28 };
 
@@ -71,6 +73,18 @@ static void add_axis(TwArena *arena, TwStageShape *shape, int index) {
   shape->depth *= is_reduction ? axis.extent : 1;
 }
 
+static void set_channels_aside(TwStageShape *shape) {
+  if (shape->spatial.count < 2 || tw_shape_is_contraction(shape))
+    return;
+  const TwShapeAxis *last = &shape->spatial.at[shape->spatial.count - 1];
+  const TwShapeLoop *loop = &shape->loops.at[tw_shape_loops_find(shape->loops, last->var)];
+  if (last->extent <= TW_LARGEST_SHUFFLED_STRIDE && loop->bound == last->extent &&
+      last[-1].extent >= shape->lanes) {
+    shape->channels = last;
+    shape->spatial.count--;
+  }
+}
+
 TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
   const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage->tensor->name);
   const TwInsight *insight = tw_draft_survey(draft, stage->tensor->name);
@@ -90,6 +104,7 @@ TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
     add_axis(draft->arena, &shape, i);
   for (int i = 0; i < insight->nest->factorings.count; i++)
     shape.is_factored |= insight->nest->factorings.at[i].merge->tensor == stage->tensor;
+  set_channels_aside(&shape);
   return shape;
 }
 
@@ -140,6 +155,23 @@ bool tw_load_is_strided(const TwExpr *load, const TwVar *axis) {
                                  : is_multiple_of(load->args.at[i], axis))
       return true;
   return false;
+}
+
+bool tw_shape_reads_whole_pixels(const TwStageShape *shape) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwVar *pixel = shape->spatial.at[shape->spatial.count - 1].var;
+  for (int i = 0; i < shape->loads.count; i++) {
+    const TwExpr *load = shape->loads.at[i];
+    int last = load->args.count - 1;
+    int64_t step = 0;
+    if (tw_expr_uses_var(load, pixel) &&
+        (last < 1 || load->args.at[last]->op != TW_OP_VAR ||
+         load->args.at[last]->var != shape->channels->var ||
+         !tw_expr_equals_int(load->tensor->shape.at[last], shape->channels->extent) ||
+         !tw_linear_isolate(arena, load->args.at[last - 1], pixel, &step, NULL) || step != 1))
+      return false;
+  }
+  return true;
 }
 
 bool tw_load_is_pointwise(const TwExpr *load, const TwStage *reader) {

@@ -29,8 +29,11 @@ typedef struct {
   TwShapeLoops loops;    /* outermost first */
   TwShapeAxes spatial;   /* in order, without those of a single point */
   TwShapeAxes reduction; /* likewise */
-  double depth;          /* the points of one reduction; 1 if it is none */
-  int lanes;             /* of its type in a vector */
+  /* NULL, or a last axis that is too short for a vector, such as the colours of a pixel. It is then
+   * not among `spatial`. */
+  const TwShapeAxis *channels;
+  double depth; /* the points of one reduction; 1 if it is none */
+  int lanes;    /* of its type in a vector */
   bool is_vectorized;
   bool is_called;    /* it is tensorized */
   bool is_factored;  /* an rfactor has left it only the merging of partial results */
@@ -51,5 +54,8 @@ TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage)
 
 /* The load moves along the axis, but not from one element to the next. */
 bool tw_load_is_strided(const TwExpr *load, const TwVar *axis);
+/* Whether all that moves along the stage's last two axes has its pixels and channels in the same
+ * order, so that the two are as good as one. */
+bool tw_shape_reads_whole_pixels(const TwStageShape *shape);
 /* Whether `load` takes a different element at each point of `reader`. */
 bool tw_load_is_pointwise(const TwExpr *load, const TwStage *reader);

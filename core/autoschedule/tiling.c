@@ -132,9 +132,20 @@ static void cut_tile(TwTiler *tiler) {
   TwTail outer_tail = tail == TW_TAIL_SHIFT && setting.is_root && tiler->draft->machine.cores > 1
                           ? TW_TAIL_GUARD
                           : tail;
+  /* Vectors that run across pixels and channels alike need no shuffles. */
+  bool fuses =
+      shape->channels && decide(tiler, "fuse channels", tw_shape_reads_whole_pixels(shape));
+  if (fuses)
+    take(tiler, shape->channels, shape->channels->extent, TW_TAIL_GUARD);
   take(tiler, tiler->across, tile.columns, tiler->down ? tail : outer_tail);
+  if (shape->channels && !fuses)
+    take(tiler, shape->channels, shape->channels->extent, TW_TAIL_GUARD);
   if (tiler->down)
     take(tiler, tiler->down, tile.rows, outer_tail);
+}
+
+static bool is_of_channels(const TwTiler *tiler, const TwShapeLoop *loop) {
+  return tiler->shape->channels && loop->axis == tiler->shape->channels->var;
 }
 
 /* The tile is the marked loops and the reduction loops, from the innermost up to any other. */
@@ -156,7 +167,7 @@ static void read_tile(TwTiler *tiler) {
               : is_deep ? &tiler->deep
                         : &tiler->inner,
               loop);
-    if (i >= first && !loop.is_reduction)
+    if (i >= first && !loop.is_reduction && !is_of_channels(tiler, &loop))
       *(loop.axis == tiler->across->var ? &tiler->tile.columns : &tiler->tile.rows) *= loop.trips;
   }
 }
@@ -254,6 +265,17 @@ static TwShapeLoops fuse_pieces(const TwTiler *tiler, TwShapeLoops loops) {
   return fused;
 }
 
+/* Channels that were put inside the pixels share their vectors. */
+static void fuse_channels(TwTiler *tiler) {
+  const char *stage = tiler->shape->name;
+  const TwShapeLoop *last =
+      tiler->inner.count > 1 ? &tiler->inner.at[tiler->inner.count - 1] : NULL;
+  if (last && is_of_channels(tiler, last) &&
+      tw_draft_try(tiler->draft, TW_STEP_FUSE, tw_loop(stage, last[-1].name),
+                   tw_loop(stage, last->name), last[-1].name))
+    tiler->inner = without(tiler->draft->arena, tiler->inner, tiler->inner.count - 1);
+}
+
 static void unroll_depth(const TwTiler *tiler) {
   TwCandidateDraft *draft = tiler->draft;
   const TwStageShape *shape = tiler->shape;
@@ -283,7 +305,8 @@ static bool mark_tile(const TwTiler *tiler) {
     TwPlace loop = {name, tiler->inner.at[i].name};
     if (i == tw_shape_loops_find(tiler->inner, tiler->across->var))
       tw_draft_mark(draft, loop, TW_LOOP_VECTOR);
-    else if (deepest || decide(tiler, "unroll rows", true))
+    else if (deepest || is_of_channels(tiler, &tiler->inner.at[i]) ||
+             decide(tiler, "unroll rows", true))
       tw_draft_mark(draft, loop, TW_LOOP_UNROLLED);
   }
   if (deepest)
@@ -382,6 +405,7 @@ static TwPlaces tile_loops(TwCandidateDraft *draft, const TwStageShape *shape, T
     if (tiler.host != shape->name)
       move_into_epilogue(&tiler);
     tiler.inner = fuse_pieces(&tiler, tiler.inner);
+    fuse_channels(&tiler);
     tiler.deep = tiler.tile.intrinsic ? fuse_pieces(&tiler, tiler.deep) : tiler.deep;
   } else {
     read_tile(&tiler);

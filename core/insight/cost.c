@@ -5,6 +5,8 @@
 
 #include "core/insight/footprint.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/fused.h"
+#include "core/passes/backend/vector-access.h"
 
 #include <math.h>
 
@@ -19,6 +21,9 @@ static const double PARALLEL_START = 5000;
 static const double BYTES_IN_A_CYCLE[TW_CACHE_LEVELS] = {24, 16, 6};
 static const double OVERLAP = 0.5;
 static const double CALL_START = 15;
+/* Of plain accesses: what a vector costs that is shuffled, and a lane that is moved by itself. */
+static const double SHUFFLED = 2.5;
+static const double LONE_LANE = 1.4;
 /* What a line costs that no prefetcher saw coming, and the longest stride that one follows. */
 static const double FAR_LINE = 1.5;
 enum { NEAR_BYTES = 256, FEWEST_FAR_LINES = 32 };
@@ -102,6 +107,60 @@ static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
   return work;
 }
 
+/* Whether the loops that the passes lay out beside the lanes take consecutive elements. */
+static bool has_neighbours(const Work *work, const TwAccessInsight *access) {
+  for (int i = work->store->loops.count - 1; i >= 0; i--) {
+    const TwStmt *loop = work->store->loops.at[i];
+    int64_t stride = 0;
+    if (loop != work->vector_loop && trips_of(work, loop) > 1 &&
+        tw_insight_find_stride(work->insight, work->store, access, loop, &stride) &&
+        ABS(stride) == 1)
+      return true;
+    if (!is_flat(work, loop))
+      break;
+  }
+  return false;
+}
+
+/* Whether the lanes stay near each other, as in x / 2, or in a clamp away from its borders. */
+static bool stays_near(const Work *work, const TwAccessInsight *access) {
+  TwExprs indices = tw_store_get_indices(work->store, access);
+  int64_t row = 1;
+  for (int i = indices.count - 1; i >= 0; i--) {
+    if (tw_expr_uses_var(indices.at[i], work->vector_loop->loop.var) &&
+        (row > TW_LARGEST_SHUFFLED_STRIDE || tw_expr_has_op(indices.at[i], TW_OPS_MEMORY)))
+      return false;
+    int64_t extent = tw_insight_get_extent(work->insight, access->buffer, i);
+    row = MIN(row * MIN(extent, TW_MOST_LANES), TW_MOST_LANES);
+  }
+  return true;
+}
+
+/* Of the lanes, also where a fused loop's variable is taken apart and the layout rejoins it. */
+static bool find_lane_stride(const Work *work, TwAccessInsight access, int64_t *stride) {
+  if (tw_insight_find_stride(work->insight, work->store, &access, work->vector_loop, stride))
+    return true;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, work->insight->nest);
+  access.load =
+      tw_load(arena, access.buffer,
+              tw_undo_fuses(facts, access.buffer, tw_store_get_indices(work->store, &access)));
+  return tw_insight_find_stride(work->insight, work->store, &access, work->vector_loop, stride);
+}
+
+/* How many lanes of the access cost as much as one plain vector. The passes are too slow to ask for
+ * each candidate, so this follows their rules roughly. */
+static double count_served_lanes(const Work *work, const TwAccessInsight *access) {
+  int64_t stride = 1;
+  bool has_stride = work->store->call || find_lane_stride(work, *access, &stride);
+  if (has_stride && ABS(stride) <= 1)
+    return work->lanes;
+  bool is_near = has_stride ? ABS(stride) <= TW_LARGEST_SHUFFLED_STRIDE : stays_near(work, access);
+  if ((is_near && !access->is_write) || (has_stride && has_neighbours(work, access)))
+    return fmax(work->lanes / SHUFFLED, 1);
+  return has_stride ? 1 / LONE_LANE : 1;
+}
+
 /* How many runs of the store one instruction of the access serves: its lanes, the unrolled copies
  * that share it, and the trips of the loops that it is hoisted out of, if registers can hold what
  * it loads. */
@@ -119,13 +178,10 @@ static double count_reuse(const Work *work, const TwAccessInsight *access) {
     /* An intrinsic orders its loops as it likes. */
     if (!is_hoisted && !(work->tile == FULL && is_in_call(work->store, loop)))
       break;
-    int64_t stride = 1;
     if (!moves)
       reuse *= trips_of(work, loop);
-    else if (loop == work->vector_loop &&
-             (work->store->call ||
-              tw_insight_find_stride(work->insight, work->store, access, loop, &stride)))
-      reuse *= ABS(stride) == 1 ? work->lanes : 0.7;
+    else if (loop == work->vector_loop)
+      reuse *= count_served_lanes(work, access);
   }
   return reuse;
 }

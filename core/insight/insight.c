@@ -279,6 +279,8 @@ TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes) {
   insight->start = tw_position_start(arena, insight->sizes);
   insight->indices =
       tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+  insight->lone_lanes =
+      tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
 
   g_autoptr(GHashTable) stored = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) stages = g_hash_table_new(g_str_hash, g_str_equal);

@@ -64,7 +64,8 @@ typedef struct {
   TW_LIST(TwStoreInsight) stores;
   TW_LIST(TwBufferInsight) buffers; /* those that it allocates */
   TW_LIST(TwStageInsight) stages;
-  GHashTable *indices; /* of statements in the lists above, from 1 */
+  GHashTable *indices;    /* of statements in the lists above, from 1 */
+  GHashTable *lone_lanes; /* gathers.c fills it when troubles are listed, on one thread at a time */
 } TwInsight;
 
 /* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */

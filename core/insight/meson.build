@@ -7,6 +7,7 @@ core_sources += files(
   'element-set.c',
   'footprint.c',
   'formula.c',
+  'gathers.c',
   'insight.c',
   'playback-moment.c',
   'playback-words.c',

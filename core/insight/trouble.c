@@ -1,8 +1,9 @@
 #include "core/insight/trouble.h"
 
-#include "core/analysis/linear.h"
 #include "core/insight/cost.h"
+#include "core/insight/gathers.h"
 #include "core/insight/register-tiles.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
@@ -18,6 +19,7 @@ enum { MOST_KEPT_LINES = 32 };
 
 typedef struct {
   TwArena *arena;
+  const TwSchedule *schedule;
   const TwInsight *insight;
   const TwMachine *machine;
   double *shares; /* for each store */
@@ -157,26 +159,12 @@ static bool comes_from_data(const TwStoreInsight *store, const TwAccessInsight *
   return false;
 }
 
-/* The passes load a vector whole only where each index is linear: a clamp or a remainder is not. */
-static bool is_linear(const Inspector *inspector, TwExprs indices, const TwStmt *loop) {
-  int64_t factor;
-  for (int i = 0; i < indices.count; i++)
-    if (!tw_linear_isolate(inspector->arena, indices.at[i], loop->loop.var, &factor, NULL))
-      return false;
-  return true;
-}
-
-/* The elements by which the access jumps along `loop`: infinite if it has no one stride, and 0 if
- * its jumps do no harm. A vector is loaded whole, and then shuffled, for a stride of -1 or 2. */
+/* The elements by which the access jumps along a scalar loop: infinite if it has no one stride, and
+ * 0 if its jumps do no harm. */
 static double measure_jump(const Inspector *inspector, const TwStoreInsight *store,
                            const TwAccessInsight *access, const TwStmt *loop) {
   int64_t stride;
   bool has_stride = tw_insight_find_stride(inspector->insight, store, access, loop, &stride);
-  if (loop->loop.mark == TW_LOOP_VECTOR) {
-    has_stride &= is_linear(inspector, tw_store_get_indices(store, access), loop);
-    bool is_whole = stride == 0 || stride == 1 || (access->load && (stride == -1 || stride == 2));
-    return !has_stride ? INFINITY : is_whole ? 0 : fabs((double)stride);
-  }
   double element_bytes = tw_type_size(access->buffer->type);
   double bytes = element_bytes * tw_insight_count_elements(inspector->insight, access->buffer);
   if (count_trips(inspector, loop) <= MOST_KEPT_LINES ||
@@ -188,32 +176,26 @@ static double measure_jump(const Inspector *inspector, const TwStoreInsight *sto
   return 2 * jump * element_bytes >= inspector->machine->line_bytes ? jump : 0;
 }
 
-static void explain_gather(Inspector *inspector, TwTrouble *trouble, double jump) {
+static const char *label_gather(Inspector *inspector, const TwAccessInsight *access) {
+  return format(access->is_write ? _("scatters %s") : _("gathers %s"), access->buffer->name);
+}
+
+static void explain_jump(Inspector *inspector, TwTrouble *trouble, double jump) {
   const char *name = trouble->access->buffer->name, *loop = name_loop(inspector, trouble->loop);
-  bool is_vector = trouble->loop->loop.mark == TW_LOOP_VECTOR;
-  if (!is_vector && isfinite(jump))
-    trouble->label = format(_("strides through %s"), name);
-  else
-    trouble->label = format(trouble->access->is_write ? _("scatters %s") : _("gathers %s"), name);
-  if (is_vector && isinf(jump))
-    trouble->cause = format(_("The index of %s does not move in equal steps along %s, so each lane "
-                              "is moved by itself."),
-                            name, loop);
-  else if (is_vector)
-    trouble->cause = format(_("The lanes of %s are %.0f elements apart in %s, so each is moved by "
-                              "itself."),
-                            loop, jump, name);
-  else if (isinf(jump))
+  if (isinf(jump)) {
+    trouble->label = label_gather(inspector, trouble->access);
     trouble->cause = format(_("The data decide where each trip of %s reads %s, so each may need "
                               "another cache line."),
                             loop, name);
-  else
+  } else {
+    trouble->label = format(_("strides through %s"), name);
     trouble->cause = format(_("Each trip of %s jumps %.0f elements in %s, so it uses one element "
                               "of each cache line that it loads."),
                             loop, jump, name);
+  }
 }
 
-/* An access that stays put while a loop of many trips runs inside the lanes is made only once. */
+/* An access that stays put while a loop of many trips runs is made only once. */
 static bool is_hoisted(const Inspector *inspector, const TwStoreInsight *store,
                        const TwAccessInsight *access) {
   for (int i = store->loops.count - 1; i >= 0; i--) {
@@ -225,13 +207,12 @@ static bool is_hoisted(const Inspector *inspector, const TwStoreInsight *store,
   return false;
 }
 
-static void look_for_gathers(Inspector *inspector, TwTrouble trouble) {
+static void look_for_jumps(Inspector *inspector, TwTrouble trouble) {
   const TwStoreInsight *store = trouble.store;
-  const TwStmt *vector_loop = tw_store_find_vector_loop(store);
   trouble.kind = TW_TROUBLE_GATHER;
-  trouble.loop = vector_loop ? vector_loop : store->innermost;
+  trouble.loop = store->innermost;
   double farthest = 0;
-  for (int i = 0; i < store->accesses.count; i++) {
+  for (int i = 0; !tw_store_find_vector_loop(store) && i < store->accesses.count; i++) {
     const TwAccessInsight *access = &store->accesses.at[i];
     double jump = measure_jump(inspector, store, access, trouble.loop);
     if (jump > farthest && !is_hoisted(inspector, store, access)) {
@@ -241,7 +222,30 @@ static void look_for_gathers(Inspector *inspector, TwTrouble trouble) {
   }
   if (!trouble.access)
     return;
-  explain_gather(inspector, &trouble, farthest);
+  explain_jump(inspector, &trouble, farthest);
+  report(inspector, trouble);
+}
+
+/* They are marked however little time they take, since the C has a note for each. */
+static void look_for_lone_lanes(Inspector *inspector, TwTrouble trouble) {
+  const TwStoreInsight *store = trouble.store;
+  TwStrings notes = {0};
+  for (int i = 0; i < store->accesses.count; i++) {
+    const TwAccessInsight *access = &store->accesses.at[i];
+    const char *note = tw_explain_gather(inspector->arena, inspector->schedule, inspector->insight,
+                                         inspector->machine, store, access);
+    if (!note || tw_strings_contain(notes, note))
+      continue;
+    tw_append(inspector->arena, &notes, note);
+    trouble.access = trouble.access ? trouble.access : access;
+    const char *sentence = format(_("%s."), note);
+    trouble.cause = trouble.cause ? format("%s %s", trouble.cause, sentence) : sentence;
+  }
+  if (!trouble.access)
+    return;
+  trouble.kind = TW_TROUBLE_GATHER;
+  trouble.loop = tw_store_find_vector_loop(store);
+  trouble.label = label_gather(inspector, trouble.access);
   report(inspector, trouble);
 }
 
@@ -298,10 +302,11 @@ static int compare_troubles(const void *a, const void *b, void *unused) {
   return (first < second) - (first > second);
 }
 
-TwTroubles tw_list_measured_troubles(TwArena *arena, const TwInsight *insight,
-                                     const TwMachine *machine, GHashTable *shares) {
+TwTroubles tw_list_measured_troubles(TwArena *arena, const TwSchedule *schedule,
+                                     const TwInsight *insight, const TwMachine *machine,
+                                     GHashTable *shares) {
   GHashTable *measured = shares && g_hash_table_size(shares) > 0 ? shares : NULL;
-  Inspector inspector = {arena, insight, machine,
+  Inspector inspector = {arena, schedule, insight, machine,
                          .shares = share_out_time(arena, insight, machine, measured)};
   for (int i = 0; i < insight->stores.count; i++) {
     const TwStoreInsight *store = &insight->stores.at[i];
@@ -310,11 +315,14 @@ TwTroubles tw_list_measured_troubles(TwArena *arena, const TwInsight *insight,
     if (!origin.stage || !store->innermost || store->call || sets_up)
       continue;
     TwTrouble trouble = {.stage = origin.stage, .store = store, .share = inspector.shares[i]};
-    if (look_for_vain_vectors(&inspector, trouble) || trouble.share < HOT_SHARE)
+    if (look_for_vain_vectors(&inspector, trouble))
+      continue;
+    look_for_lone_lanes(&inspector, trouble);
+    if (trouble.share < HOT_SHARE)
       continue;
     look_for_spills(&inspector, trouble);
     look_for_scalars(&inspector, trouble);
-    look_for_gathers(&inspector, trouble);
+    look_for_jumps(&inspector, trouble);
   }
   for (int i = 0; i < insight->stages.count; i++)
     if (insight->stages.at[i].recomputation >= HEAVY_RECOMPUTATION)
@@ -324,6 +332,7 @@ TwTroubles tw_list_measured_troubles(TwArena *arena, const TwInsight *insight,
   return inspector.troubles;
 }
 
-TwTroubles tw_list_troubles(TwArena *arena, const TwInsight *insight, const TwMachine *machine) {
-  return tw_list_measured_troubles(arena, insight, machine, NULL);
+TwTroubles tw_list_troubles(TwArena *arena, const TwSchedule *schedule, const TwInsight *insight,
+                            const TwMachine *machine) {
+  return tw_list_measured_troubles(arena, schedule, insight, machine, NULL);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/insight/insight.h"
+#include "core/schedule/schedule.h"
 
 typedef enum {
   TW_TROUBLE_SPILL,
@@ -15,7 +16,7 @@ typedef struct {
   const char *stage;             /* as steps name it */
   const TwStoreInsight *store;   /* for an inlined stage, the hottest store that computes it */
   const TwStmt *loop;            /* the loop at fault, or NULL */
-  const TwAccessInsight *access; /* of a gather: the one that jumps farthest */
+  const TwAccessInsight *access; /* of a gather: the first, or that which jumps farthest */
   const char *label;             /* "scalar", "computed 3 times" */
   const char *cause;             /* a sentence */
   double share;                  /* of the time, from 0 to 1, that the troubled work takes */
@@ -23,9 +24,12 @@ typedef struct {
 typedef TW_LIST(TwTrouble) TwTroubles;
 
 /* The largest share first, and at most one of each kind for a stage. Work that takes little of the
- * time, by the cost model, has none, unless it is vectorized in vain. They point into `insight`. */
-TwTroubles tw_list_troubles(TwArena *arena, const TwInsight *insight, const TwMachine *machine);
+ * time, by the cost model, has none, unless it is vectorized in vain or moves lanes one by one.
+ * They point into `insight`, which is of the nest of `schedule`. */
+TwTroubles tw_list_troubles(TwArena *arena, const TwSchedule *schedule, const TwInsight *insight,
+                            const TwMachine *machine);
 /* Likewise by measured times. `shares` maps a stage's name to a pointer to its share, a double. If
  * it is NULL or empty, the cost model's are used. */
-TwTroubles tw_list_measured_troubles(TwArena *arena, const TwInsight *insight,
-                                     const TwMachine *machine, GHashTable *shares);
+TwTroubles tw_list_measured_troubles(TwArena *arena, const TwSchedule *schedule,
+                                     const TwInsight *insight, const TwMachine *machine,
+                                     GHashTable *shares);

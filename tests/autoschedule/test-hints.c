@@ -62,7 +62,7 @@ static void assert_path(const TwSchedule *start, const TwMachine *machine, const
   if (!g_regex_match_simple(pattern, path->str, 0, 0))
     g_error("%s does not match %s", path->str, pattern);
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
-  TwTroubles troubles = tw_list_troubles(arena, insight, machine);
+  TwTroubles troubles = tw_list_troubles(arena, schedule, insight, machine);
   for (int i = 0; i < troubles.count; i++)
     if ((troubles.at[i].kind == TW_TROUBLE_SCALAR &&
          !merges_lanes(insight->nest, troubles.at[i].stage)) ||
@@ -119,6 +119,16 @@ static void test_stencils(void) {
                              "  B[y < H, x < W] = T[y, x] + T[y + 2, x]\n}\n";
   assert_leads(blur, "", &avx2_of_four, "compute_at T B.xo.*unroll T.y.*parallel B.yo;$");
   assert_leads(blur, "reorder B x y;split B.y 8 -> yo yi;vectorize B.yi", &avx2, "vectorize B.xi");
+}
+
+static void test_interleaved_channels(void) {
+#define PIXELS(value)                                                                              \
+  "kernel k(A: u8[H, W + 1, 3], P: u8[3, H, W]) -> B {\n  sample H = 64, W = 1024\n"               \
+  "  B[y < H, x < W, c < 3] = " value "\n}\n"
+  assert_leads(PIXELS("max(A[y, x, c], A[y, x + 1, c])"), "", &avx2,
+               "split B.x 32.*fuse B.xi B.c -> xi;vectorize B.xi");
+  assert_leads(PIXELS("P[c, y, x] + A[y, x, 2 - c]"), "", &avx2,
+               "split B.x 32.*xo c xi;unroll B.c;vectorize B.xi");
 }
 
 static void test_reduction_along_rows(void) {
@@ -183,6 +193,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/hints/half-made-products", test_half_made_products);
   g_test_add_func("/hints/recomputation", test_recomputation);
   g_test_add_func("/hints/stencils", test_stencils);
+  g_test_add_func("/hints/interleaved-channels", test_interleaved_channels);
   g_test_add_func("/hints/reduction-along-rows", test_reduction_along_rows);
   g_test_add_func("/hints/pipelines", test_pipelines);
   g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);

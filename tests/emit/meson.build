@@ -1,7 +1,7 @@
 emit_support = static_library('emit_support', 'support.c',
   dependencies: [test_support_dep, codegen_dep])
 
-foreach name : ['arithmetic', 'borders', 'loops', 'math', 'source', 'tables']
+foreach name : ['arithmetic', 'borders', 'loops', 'math', 'shuffles', 'source', 'tables']
   test('emit-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),

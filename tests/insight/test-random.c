@@ -101,7 +101,8 @@ static void test_schedules(void) {
     g_autoptr(TwInsight) after = lowered ? tw_insight_new(lowered, insight->sizes) : NULL;
     for (int i = 0; after && i < after->stores.count; i++)
       g_assert_true(isfinite(after->stores.at[i].runs));
-    TwTroubles troubles = tw_list_troubles(insight->arena, after ? after : insight, &machine);
+    TwTroubles troubles =
+        tw_list_troubles(insight->arena, schedule, after ? after : insight, &machine);
     for (int i = 0; i < troubles.count; i++)
       g_assert_true(troubles.at[i].store && troubles.at[i].share <= 1 + 1e-9);
     if (seed % 4 == 0)

@@ -26,7 +26,8 @@ static void assert_measured(const char *kernel, const char *steps, GHashTable *s
                             const char *expected) {
   g_autoptr(TwSchedule) schedule = make_schedule(kernel, steps);
   g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
-  TwTroubles troubles = tw_list_measured_troubles(insight->arena, insight, &machine, shares);
+  TwTroubles troubles =
+      tw_list_measured_troubles(insight->arena, schedule, insight, &machine, shares);
   g_autoptr(GString) found = g_string_new(NULL);
   for (int i = 0; i < troubles.count; i++) {
     g_string_append_printf(found, "%s%s %s", i ? "; " : "", troubles.at[i].stage,
@@ -78,19 +79,33 @@ static void test_vain_vectors(void) {
   assert_troubles(row, "split B.x 8 -> xo xi\nvectorize B.xi", "");
   /* The length of xi differs between lanes only in the last tile, so the others have vectors. */
   assert_troubles(row, "split B.x 16 -> t x1\nsplit B.x1 2 -> xo xi\nunroll B.xi\nvectorize B.xo",
-                  "B scatters B");
+                  "");
   assert_troubles(row, "split B.x parts=8 -> xo xi\nvectorize B.xo", "B scalar");
 }
 
 static void test_gathers(void) {
 #define PICK(index) "(A: f32[65536], P: u8[4096]) -> B {\n  B[x < 4096] = A[" index "]"
-  assert_troubles(PICK("3 * x"), ROWS, "B gathers A");
+  assert_troubles(PICK("5 * x"), ROWS, "B gathers A");
   assert_troubles(PICK("i32(P[x])"), ROWS, "B gathers A");
-  assert_troubles(PICK("2 * x"), ROWS, "");
   assert_troubles(PICK("x + 1"), "", "");
-  assert_troubles(PICK("4095 - x"), ROWS, "");
-  assert_troubles(PICK("max(x - 1, 0)"), ROWS, "B gathers A");
-  assert_troubles(PICK("x % 32"), ROWS, "B gathers A");
+  static const char *const whole[] = {PICK("2 * x"),    PICK("3 * x"),         PICK("x / 3"),
+                                      PICK("4095 - x"), PICK("max(x - 1, 0)"), PICK("x % 32")};
+  for (size_t i = 0; i < G_N_ELEMENTS(whole); i++)
+    assert_troubles(whole[i], ROWS, "");
+}
+
+static void test_marks_follow_the_passes(void) {
+  static const char turn[] = "(A: f32[N, M]) -> B {\n  sample N = 64, M = 64\n"
+                             "  B[y < M, x < N] = A[x, y]";
+  assert_troubles(turn, ROWS, "B gathers A");
+  assert_troubles(turn, ROWS "reorder B xo y xi", "");
+  assert_troubles(turn, ROWS "pass specialize M=3", "");
+  assert_troubles(turn, "split B.y 8 -> yo yi\nreorder B x yo yi\nvectorize B.yi", "B scatters B");
+  /* However little of the time it takes. */
+  g_autoptr(GHashTable) shares = g_hash_table_new(g_str_hash, g_str_equal);
+  double little = 0.001;
+  g_hash_table_insert(shares, "B", &little);
+  assert_measured(turn, ROWS, shares, "B gathers A");
 }
 
 static void test_recomputation(void) {
@@ -110,6 +125,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/trouble/spills", test_spills);
   g_test_add_func("/trouble/vain-vectors", test_vain_vectors);
   g_test_add_func("/trouble/gathers", test_gathers);
+  g_test_add_func("/trouble/marks-follow-the-passes", test_marks_follow_the_passes);
   g_test_add_func("/trouble/recomputation", test_recomputation);
   return g_test_run();
 }

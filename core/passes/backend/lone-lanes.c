@@ -18,14 +18,15 @@ typedef struct {
   TwOrigin origin;
 } LaneCensus;
 
+bool tw_is_same_access(const TwLoneLanes *a, const TwLoneLanes *b) {
+  return a->is_write == b->is_write && a->origin.role == b->origin.role &&
+         g_str_equal(a->tensor, b->tensor) && g_strcmp0(a->origin.stage, b->origin.stage) == 0;
+}
+
 static LaneTally *find_tally(TwArena *arena, LaneTallies *tallies, TwLoneLanes access) {
-  for (int i = tallies->count - 1; i >= 0; i--) {
-    const TwLoneLanes *known = &tallies->at[i].access;
-    if (known->is_write == access.is_write && known->origin.role == access.origin.role &&
-        g_str_equal(known->tensor, access.tensor) &&
-        g_strcmp0(known->origin.stage, access.origin.stage) == 0)
+  for (int i = tallies->count - 1; i >= 0; i--)
+    if (tw_is_same_access(&tallies->at[i].access, &access))
       return &tallies->at[i];
-  }
   tw_append(arena, tallies, (LaneTally){.access = access});
   return &tallies->at[tallies->count - 1];
 }

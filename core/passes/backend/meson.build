@@ -13,6 +13,7 @@ core_sources += files(
   'lone-lanes.c',
   'networks.c',
   'partition.c',
+  'remainders.c',
   'shuffle.c',
   'speculate.c',
   'storage.c',

@@ -32,7 +32,8 @@ static void note_access(ColumnSearch *search, const TwTensor *tensor, const TwEx
                   ABS(stride) <= (is_write || search->is_short ? 1 : TW_LARGEST_SHUFFLED_STRIDE);
   TwNetwork network = tw_network_new(search->arena, search->target, tensor->type, offsets->lanes);
   if (!is_small)
-    search->columns = MAX(search->columns, is_write ? network.lanes : network.block);
+    search->columns =
+        MAX(search->columns, is_write ? MIN(network.lanes, LONGEST_SHORT_LOOP) : network.block);
 }
 
 static bool search_stmt(const TwStmt *stmt, void *data) {

@@ -9,6 +9,7 @@
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/fallbacks.h"
 #include "core/passes/backend/lane-buffers.h"
+#include "core/passes/backend/remainders.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"
 
@@ -138,6 +139,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   body = tw_make_loads_safe(facts, tw_stmt_with_body(arena, stmt, body), &condition)->body;
   if (condition && tw_expr_equals_int(condition, 0))
     return tw_loop_make_serial(arena, stmt);
+  body = tw_narrow_remainders(facts, &stmt->loop, lanes.extent, body);
   tw_stmt_visit(body, &(TwVisitor){measure_store, .data = &lanes});
   lanes.lanes = vectorizer->target->vector_bytes / lanes.lane_bytes;
   body = tw_stmt_rewrite(body, &(TwRewriter){arena, widen_stmt, .data = &lanes});
