@@ -57,7 +57,12 @@ static bool extend(TwFacts *facts, int example, int depth) {
   TwBindings known = list_bindings(facts, example, fact->binding_count - !!fact->var);
   int64_t begin = 0;
   int64_t end = 0;
-  if (!admits(fact, known, &begin, &end))
+  bool is_admitted = admits(fact, known, &begin, &end);
+  /* A window that has slid to the edge has nothing left to do, so its last iteration was a visit
+   * earlier. That stands in here, since an example can only leave a claim unproved. */
+  if (!is_admitted && fact->floor && begin == end && end > 0)
+    begin--;
+  else if (!is_admitted)
     return false;
   if (!fact->var)
     return true;

@@ -83,18 +83,38 @@ static int64_t bound_multiple(BoundSearch *search, TwLinear linear, int64_t mult
   return least == INT64_MIN ? least : -tw_int_floor_div(-least, multiplier);
 }
 
+/* The bound with one operand in the place of a min, max or select. Under a select, the sum may
+ * differ by a constant from the slack of the test, which is 0 or more there. */
+static int64_t bound_case(BoundSearch *search, TwLinear linear, int index, int side,
+                          int64_t enough) {
+  TwArena *arena = search->arena;
+  const TwExpr *choice = linear.terms.at[index].atom;
+  const TwExpr *const *args = choice->args.at;
+  TwLinear chosen =
+      tw_linear_replace(arena, linear, index, args[side + (choice->op == TW_OP_SELECT)]);
+  TwLinear slack;
+  int64_t least = INT64_MIN;
+  if (choice->op == TW_OP_SELECT && chosen.terms.count > 0 && is_tame(chosen) &&
+      tw_linear_slack(arena, side ? tw_negate(arena, args[0]) : args[0], &slack) &&
+      is_tame(slack)) {
+    TwLinear rest = tw_linear_add(arena, chosen, slack, -1);
+    least = rest.terms.count == 0 ? rest.constant : least;
+  }
+  int64_t derived = least >= enough ? least : bound(search, chosen, enough);
+  return MAX(least, derived);
+}
+
 static int64_t bound_compound(BoundSearch *search, TwLinear linear, int index, int64_t enough) {
   TwArena *arena = search->arena;
   TwTerm term = linear.terms.at[index];
   TwOp op = term.atom->op;
   int64_t divisor = 0;
   if (op == TW_OP_MIN || op == TW_OP_MAX || op == TW_OP_SELECT) {
-    const TwExpr *const *choices = term.atom->args.at + (op == TW_OP_SELECT);
     bool needs_both = op == TW_OP_SELECT || tw_term_takes_smaller(term);
-    int64_t first = bound(search, tw_linear_replace(arena, linear, index, choices[0]), enough);
+    int64_t first = bound_case(search, linear, index, 0, enough);
     if (needs_both ? first == INT64_MIN : first >= enough)
       return first;
-    int64_t second = bound(search, tw_linear_replace(arena, linear, index, choices[1]), enough);
+    int64_t second = bound_case(search, linear, index, 1, enough);
     return needs_both ? MIN(first, second) : MAX(first, second);
   }
   if (!tw_is_division_by_constant(term.atom, &divisor) || divisor > LARGEST_MULTIPLIER)

@@ -10,7 +10,7 @@
 #include <isl/space.h>
 #include <isl/val.h>
 
-enum { OPERATION_BUDGET = 40000 };
+enum { OPERATION_BUDGET = 40000, MOST_CHOICES_OF_BEGIN = 1 };
 
 typedef struct {
   TwArena *arena;
@@ -85,9 +85,17 @@ static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
 static void gather_premises(Question *question, TwFacts *facts, const TwExpr *subject) {
   tw_expr_visit(subject, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
   const bool *is_linked = tw_facts_find_linked(facts, subject);
+  /* In a cascade of windows each loop begins at a select, and only the nearest are worth a case. */
+  int choices = 0;
   for (int i = 0; i < tw_fact_count(facts); i++)
+    choices += is_linked[i] && tw_fact_at(facts, i)->floor;
+  for (int i = 0; i < tw_fact_count(facts); i++) {
+    TwFact fact = *tw_fact_at(facts, i);
+    if (is_linked[i] && fact.floor && choices-- > MOST_CHOICES_OF_BEGIN)
+      fact.begin = fact.floor;
     if (is_linked[i])
-      add_premise(question, state_fact(question->arena, tw_fact_at(facts, i)));
+      add_premise(question, state_fact(question->arena, &fact));
+  }
 }
 
 static isl_set *to_set(const Question *question, const TwExpr *condition);

@@ -12,7 +12,8 @@ enum { TW_EXAMPLE_COUNT = 20 };
 typedef struct {
   const TwVar *var; /* a size or a loop; NULL for a condition */
   const TwExpr *begin;
-  const TwExpr *end; /* NULL for a size */
+  const TwExpr *end;   /* NULL for a size */
+  const TwExpr *floor; /* NULL, or a plain index below a `begin` that is a select */
   const TwExpr *condition;
   int first_inequality;
   int binding_count; /* of the variables up to this fact */

@@ -137,10 +137,26 @@ void tw_facts_assume(TwFacts *facts, const TwExpr *condition) {
   narrow_alternatives(facts);
 }
 
+/* A select is of no use in eliminating a variable, but a plain index below it is. Or NULL. */
+static const TwExpr *find_floor(TwFacts *facts, const TwExpr *begin) {
+  TwArena *scratch = facts->scratch;
+  const TwExpr *floor = begin;
+  while (floor->op == TW_OP_SELECT)
+    floor = floor->args.at[2];
+  if (floor == begin)
+    return NULL;
+  int64_t least =
+      tw_inequalities_bound(facts, tw_linear_from_expr(scratch, tw_sub(scratch, begin, floor)), 0);
+  return least == INT64_MIN ? NULL : tw_offset(scratch, floor, least);
+}
+
 void tw_facts_enter_loop(TwFacts *facts, const TwVar *var, const TwExpr *begin, const TwExpr *end) {
-  push(facts, (TwFact){.var = var, .begin = begin, .end = end});
+  const TwExpr *floor = find_floor(facts, begin);
+  push(facts, (TwFact){.var = var, .begin = begin, .end = end, .floor = floor});
   const TwExpr *value = tw_var(facts->scratch, var);
   add_le(facts, begin, value);
+  if (floor)
+    add_le(facts, floor, value);
   if (end)
     add_le(facts, tw_offset(facts->scratch, value, 1), end);
 }

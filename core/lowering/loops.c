@@ -17,6 +17,7 @@
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
+#include "core/lowering/resuming.h"
 
 enum { LONGEST_INHERITED_UNROLL = 64 };
 
@@ -100,6 +101,7 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
   for (int i = 0; i < stage->loops.count; i++)
     if (node->sites[i]->var != stage->loops.at[i].var)
       tw_axis_tree_replace(axes, stage->loops.at[i].var, tw_var(arena, node->sites[i]->var));
+  tw_resume_axes(lowering, node, axes);
   *loops = (TwNodeLoops){
       may_pad, axes, .headers = tw_new_array(arena, const TwSiteHeader *, stage->loops.count + 1),
       .untested = tw_new_array(arena, TwExprs, stage->loops.count + 1),
@@ -150,7 +152,9 @@ static const TwExpr *fit_alone(TwLowering *lowering, const TwStageNode *node, Tw
         (!holds_follower || constraint.picks_points == loop->is_reduction))
       tw_append(arena, &conditions, constraint.test);
   }
-  const TwExpr *guards = tw_fit_loop(lowering->facts, loop, conditions);
+  const TwExpr *guards = tw_find_resumption(lowering, node->sites[level])
+                             ? tw_fit_resumed_loop(lowering, node, loops->axes, loop, conditions)
+                             : tw_fit_loop(lowering->facts, loop, conditions);
   if (holds_follower && loop->is_reduction) {
     loop->end = tw_simplify(lowering->facts, tw_max(arena, loop->end, tw_int(arena, 1)));
     guards = NULL;

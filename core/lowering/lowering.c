@@ -110,6 +110,22 @@ bool tw_is_known_at(const TwLowering *lowering, const TwExpr *expr, const TwSite
   return site || tw_expr_uses_any(expr, lowering->plan->kernel->sizes);
 }
 
+const TwExpr *tw_bound_by_cases(TwFacts *facts, const TwExpr *expr, const TwVar *var,
+                                TwInterval range, bool upper) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (upper || !range.low || range.low->op != TW_OP_SELECT || !tw_expr_has_op(expr, TW_OPS_CHOICE))
+    return tw_bound_over(facts, expr, var, range, upper);
+  const TwExpr *const *args = range.low->args.at;
+  int depth = tw_facts_depth(facts);
+  tw_facts_assume(facts, args[0]);
+  tw_facts_assume(facts, tw_binary(arena, TW_OP_GE, tw_var(arena, var), args[1]));
+  const TwExpr *yes = tw_bound_by_cases(facts, tw_simplify(facts, expr), var,
+                                        (TwInterval){args[1], range.high}, false);
+  tw_facts_drop_to(facts, depth);
+  const TwExpr *no = tw_bound_by_cases(facts, expr, var, (TwInterval){args[2], range.high}, false);
+  return yes && no ? tw_select(arena, args[0], yes, no) : NULL;
+}
+
 const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, const TwSite *site,
                               const TwSite *outer, bool upper) {
   if (!tw_is_about_indices(expr))
@@ -120,7 +136,7 @@ const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, const Tw
     const TwFor *loops[] = {&header->loop, &header->boxes};
     for (size_t i = 0; expr && i < G_N_ELEMENTS(loops); i++)
       if (loops[i]->var && tw_expr_uses_var(expr, loops[i]->var))
-        expr = tw_bound_over(
+        expr = tw_bound_by_cases(
             lowering->facts, expr, loops[i]->var,
             (TwInterval){loops[i]->begin, tw_offset(lowering->arena, loops[i]->end, -1)}, upper);
   }

@@ -18,6 +18,15 @@ typedef struct {
   TwExprs position; /* of the reader's roots */
 } TwLookup;
 
+/* A loop that counts in coordinates, from its region's start, and not from 0 (resuming.c). */
+typedef struct {
+  const TwVar *var;
+  int dimension;
+  TwSites across;  /* the loops in which each of its runs starts where the last one stopped */
+  TwSites covered; /* those, and the loops that they stand for */
+  const TwExpr *last;
+} TwResumption;
+
 /* What a node computes each time that its place is reached, which is a visit. It is stated in the
  * sizes and the loops around that place. */
 typedef struct {
@@ -32,6 +41,7 @@ typedef struct {
   TwExprs position;
   TwExprs source_position; /* a copy of a pack: where that has the element; of the roots */
   TwIntervals kept;        /* the coordinates that must be in its buffer together */
+  TW_LIST(TwResumption) resumptions;
   int folded_dimension;
   int64_t fold; /* or 0: along that dimension, only this many are needed at once */
   /* Empty, unless the region itself takes in padding, as a pack's does. As in TwBuffer. */
@@ -139,6 +149,10 @@ void tw_enter_axes(TwLowering *lowering, const TwPlanStage *stage, int count);
 void tw_enter_site(TwLowering *lowering, const TwSite *site);
 /* Whether its only indices are sizes and the loops from `site` outwards; true of NULL. */
 bool tw_is_known_at(const TwLowering *lowering, const TwExpr *expr, const TwSite *site);
+/* As tw_bound_over. A range that begins at a select, as that of a resumed loop does, is taken case
+ * by case, since those decide the selects in `expr`. */
+const TwExpr *tw_bound_by_cases(TwFacts *facts, const TwExpr *expr, const TwVar *var,
+                                TwInterval range, bool upper);
 /* A bound of `expr` over the loops from `site` out to `outer`, which stays fixed; or NULL. */
 const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, const TwSite *site,
                               const TwSite *outer, bool upper);

@@ -24,6 +24,7 @@ core_sources += files(
   'ranges.c',
   'reads.c',
   'regions.c',
+  'resuming.c',
   'rules.c',
   'shadows.c',
   'sites.c',

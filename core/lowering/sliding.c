@@ -17,18 +17,21 @@
  * sweeps.
  *
  * Iterations of a parallel or vector loop have no order. Such a loop is refused unless they write
- * separate boxes; then only the loops inside it slide, and nothing folds. */
+ * separate boxes; then only the loops inside it slide, and nothing folds.
+ *
+ * Where windows nest, the loops are first merged into as few as can be: see resuming.c. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/resuming.h"
 #include "core/lowering/visits.h"
 
 typedef struct {
   TwLowering *lowering;
   const TwStageNode *node;
-  TwSites loops;   /* from inside the store place down to the compute place */
-  TwIntervals box; /* what the readers need at one visit */
+  TwMergedLoops loops; /* from inside the store place down to the compute place */
+  TwIntervals box;     /* what the readers need at one visit */
 } Window;
 
 /* An earlier iteration: the values that it gave some loops. */
@@ -41,7 +44,7 @@ typedef struct {
 enum { REUSES_NOTHING = -1, REUSES_ALL = -2 };
 
 static const TwFor *get_loop(const Window *window, int index) {
-  return &tw_get_header(window->lowering, window->loops.at[index])->loop;
+  return &window->loops.at[index].loop;
 }
 
 /* What `expr` was in that iteration. */
@@ -49,17 +52,14 @@ static const TwExpr *recall(const Window *window, Earlier earlier, const TwExpr 
   return tw_expr_substitute(window->lowering->arena, expr, earlier.vars, earlier.values);
 }
 
-static bool depends_on(TwInterval interval, const TwVar *var) {
-  return tw_expr_uses_var(interval.low, var) || tw_expr_uses_var(interval.high, var);
-}
-
-/* One step back in loop `index`. The loops inside it that move `dimension` are at their ends. */
-static Earlier step_back(const Window *window, int index, int dimension) {
+/* One step back in loop `index`. The loops inside it that move `low`, which may be NULL, are at
+ * their ends. */
+static Earlier step_back(const Window *window, int index, const TwExpr *low) {
   TwArena *arena = window->lowering->arena;
   Earlier earlier = {0};
   for (int i = index; i < window->loops.count; i++) {
     const TwFor *loop = get_loop(window, i);
-    if (i > index && (dimension < 0 || !tw_expr_uses_var(window->box.at[dimension].low, loop->var)))
+    if (i > index && !tw_expr_uses_var(low, loop->var))
       continue;
     const TwExpr *next = i == index ? tw_var(arena, loop->var) : recall(window, earlier, loop->end);
     tw_append(arena, &earlier.values,
@@ -73,14 +73,17 @@ static Earlier step_back(const Window *window, int index, int dimension) {
 static bool has_run(const Window *window, int index, Earlier earlier) {
   TwArena *arena = window->lowering->arena;
   for (int i = index; i < window->loops.count; i++) {
-    const TwSiteHeader *header = tw_get_header(window->lowering, window->loops.at[i]);
-    const TwExpr *var = tw_var(arena, header->loop.var);
-    const TwExpr *in_range = tw_and(arena, tw_binary(arena, TW_OP_LE, header->loop.begin, var),
-                                    tw_binary(arena, TW_OP_LT, var, header->loop.end));
-    const TwExpr *runs = tw_and(arena, tw_and(arena, header->gate, in_range), header->guards);
-    const TwExpr *ran = recall(window, earlier, runs);
-    if (ran != runs && !tw_facts_prove(window->lowering->facts, ran))
-      return false;
+    const TwFor *loop = get_loop(window, i);
+    const TwExpr *var = tw_var(arena, loop->var);
+    const TwExpr *in_range = tw_and(arena, tw_binary(arena, TW_OP_LE, loop->begin, var),
+                                    tw_binary(arena, TW_OP_LT, var, loop->end));
+    TwExprs tests =
+        tw_operands(arena, tw_and(arena, in_range, window->loops.at[i].tests), TW_OP_AND);
+    for (int j = 0; j < tests.count; j++) {
+      const TwExpr *held = recall(window, earlier, tests.at[j]);
+      if (held != tests.at[j] && !tw_facts_prove(window->lowering->facts, held))
+        return false;
+    }
   }
   return true;
 }
@@ -115,11 +118,11 @@ static int find_slide(const Window *window, int index) {
   assume_later(window, index);
   int moved = REUSES_ALL;
   for (int i = 0; i < window->box.count; i++)
-    if (depends_on(window->box.at[i], window->loops.at[index]->var))
+    if (tw_interval_uses_var(window->box.at[i], get_loop(window, index)->var))
       moved = moved == REUSES_ALL ? i : REUSES_NOTHING;
   if (moved == REUSES_NOTHING)
     return moved;
-  Earlier earlier = step_back(window, index, moved);
+  Earlier earlier = step_back(window, index, moved < 0 ? NULL : window->box.at[moved].low);
   if (moved >= 0) {
     TwInterval now = window->box.at[moved];
     const TwExpr *after = tw_offset(window->lowering->arena, recall(window, earlier, now.high), 1);
@@ -197,7 +200,8 @@ static void fold(const Window *window, const int *slides, TwNodeRegion *region) 
     first++;
   bool reuses = first < window->loops.count;
   /* With nothing to reuse, no more need be kept than one visit computes. */
-  const TwSite *outside = reuses ? window->loops.at[first]->parent : window->node->place;
+  const TwSite *outside =
+      reuses ? tw_merged_loop_get_outside(window->loops.at[first]) : window->node->place;
   region->kept = sweep_box(window, outside);
   int dimension = reuses ? slides[first] : REUSES_NOTHING;
   if (dimension < 0)
@@ -205,14 +209,14 @@ static void fold(const Window *window, const int *slides, TwNodeRegion *region) 
   int last = first;
   while (last + 1 < window->loops.count && slides[last + 1] == dimension)
     last++;
-  TwInterval span = sweep_box(window, window->loops.at[last]).at[dimension];
+  TwInterval span = sweep_box(window, window->loops.at[last].site).at[dimension];
   int64_t extent = 0;
   if (!tw_facts_upper_bound(lowering->facts, tw_measure_interval(lowering, span), &extent) ||
       extent > G_MAXINT32)
     return;
   for (int i = first; i <= last; i++) {
     assume_later(window, i);
-    const TwExpr *before = recall(window, step_back(window, i, dimension), span.low);
+    const TwExpr *before = recall(window, step_back(window, i, span.low), span.low);
     if (!tw_facts_prove_le(lowering->facts, before, span.low))
       return;
   }
@@ -228,26 +232,93 @@ static const TwExpr *skip_reused(const Window *window, int index, int dimension,
   TwInterval now = window->box.at[dimension];
   const TwFor *loop = get_loop(window, index);
   assume_later(window, index);
-  const TwExpr *high = recall(window, step_back(window, index, dimension), now.high);
+  const TwExpr *high = recall(window, step_back(window, index, now.low), now.high);
   const TwExpr *later = tw_simplify(facts, tw_max(arena, tw_offset(arena, high, 1), now.low));
-  return tw_select(arena, is_later(window, index), later,
-                   tw_expr_replace(arena, start, loop->var, loop->begin));
+  /* A second copy of a long `begin` would double the bounds at each level of a cascade. */
+  if (loop->begin->op == TW_OP_CONST)
+    start = tw_expr_replace(arena, start, loop->var, loop->begin);
+  return tw_select(arena, is_later(window, index), later, start);
+}
+
+/* Whether each iteration of loop `index` starts at most just past the last window. */
+static bool leaves_no_gap(const Window *window, int index, int dimension) {
+  TwFacts *facts = window->lowering->facts;
+  TwInterval now = window->box.at[dimension];
+  assume_later(window, index);
+  for (int i = index + 1; i < window->loops.count; i++)
+    if (tw_interval_uses_var(now, get_loop(window, i)->var))
+      tw_facts_assume(facts, tw_negate(window->lowering->arena, is_later(window, i)));
+  const TwExpr *high = recall(window, step_back(window, index, now.low), now.high);
+  return tw_facts_prove_le(facts, now.low, tw_offset(window->lowering->arena, high, 1));
+}
+
+static bool always_runs(const Window *window, int index) {
+  const TwFor *loop = get_loop(window, index);
+  tw_enter_site(window->lowering, window->loops.at[index].site->parent);
+  return tw_facts_prove_le(window->lowering->facts,
+                           tw_offset(window->lowering->arena, loop->begin, 1), loop->end);
+}
+
+/* Resumes across the innermost of the loops that move a dimension, as far out as their visits
+ * together compute each coordinate once, in order. A visit computes from `start` on. */
+static void resume(const Window *window, const int *slides, int dimension, const TwExpr *start,
+                   TwNodeRegion *region) {
+  TwArena *arena = window->lowering->arena;
+  TwInterval now = window->box.at[dimension];
+  int first = window->loops.count;
+  for (int i = first - 1; i >= 0; i--) {
+    if (!tw_interval_uses_var(now, get_loop(window, i)->var))
+      continue;
+    if (slides[i] != dimension || !leaves_no_gap(window, i, dimension) ||
+        (first < window->loops.count && !always_runs(window, first)))
+      break;
+    first = i;
+  }
+  TwResumption resumption = {window->node->stage->roots.at[dimension], dimension, .last = now.high};
+  for (int i = first; i < window->loops.count; i++) {
+    TwMergedLoop loop = window->loops.at[i];
+    if (slides[i] != dimension)
+      continue;
+    tw_append(arena, &resumption.across, loop.site);
+    tw_append(arena, &resumption.covered, loop.site);
+    for (int j = 0; j < loop.absorbed.count; j++)
+      tw_append(arena, &resumption.covered, loop.absorbed.at[j]);
+  }
+  tw_enter_site(window->lowering, window->node->place);
+  if (resumption.across.count > 0 &&
+      tw_facts_prove_le(window->lowering->facts, start, tw_offset(arena, now.high, 1)))
+    tw_append(arena, &region->resumptions, resumption);
+}
+
+/* What is overwritten depends on the true order of the loops. Each does to the window what the
+ * merged loop that stands for it does. */
+static void fold_in_order(const Window *window, const int *slides, TwNodeRegion *region) {
+  Window ordered = *window;
+  ordered.loops = tw_order_merged_loops(window->lowering, window->node, window->loops);
+  int *ordered_slides = tw_new_array(window->lowering->arena, int, ordered.loops.count);
+  for (int i = 0; i < ordered.loops.count; i++)
+    for (int j = 0; j < window->loops.count; j++)
+      if (tw_merged_loop_stands_for(window->loops.at[j], ordered.loops.at[i].site))
+        ordered_slides[i] = slides[j];
+  fold(&ordered, ordered_slides, region);
 }
 
 bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
   TwArena *arena = lowering->arena;
-  Window window = {lowering, node, tw_site_list_path(arena, node->place, node->store), *box};
+  Window window = {lowering, node, tw_merge_loops(lowering, node, *box), *box};
   int first = 0;
   for (int i = 0; i < window.loops.count; i++) {
     if (!tw_loop_marks[get_loop(&window, i)->mark].is_concurrent)
       continue;
-    if (!check_threads(&window, window.loops.at[i]))
+    if (!check_threads(&window, window.loops.at[i].site))
       return false;
     first = i + 1;
   }
   int *slides = tw_new_array(arena, int, window.loops.count);
   *box = tw_list_copy(arena, *box);
+  for (int i = 0; i < first; i++)
+    slides[i] = REUSES_NOTHING;
   for (int i = first; i < window.loops.count; i++) {
     int dimension = slides[i] = find_slide(&window, i);
     if (dimension == REUSES_ALL)
@@ -256,11 +327,15 @@ bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
       box->at[dimension].low = skip_reused(&window, i, dimension, box->at[dimension].low);
   }
   if (first == 0)
-    fold(&window, slides, region);
+    fold_in_order(&window, slides, region);
   else
     region->kept = sweep_box(&window, node->store);
   tw_enter_site(lowering, node->place);
   for (int i = 0; i < box->count; i++)
     box->at[i].low = tw_simplify(lowering->facts, box->at[i].low);
+  for (int i = 0; i < box->count; i++)
+    if (tw_wants_resumption(node, i))
+      resume(&window, slides, i, box->at[i].low, region);
+  tw_enter_site(lowering, node->place);
   return true;
 }

@@ -84,8 +84,8 @@ static const TwExpr *bound_end(const TwSweep *sweep, const TwExpr *end, bool has
   for (int i = 0; end && i < sweep->movers.count; i++) {
     TwMover mover = sweep->movers.at[i];
     if (tw_expr_uses_var(end, mover.var))
-      end = (has_branches ? tw_bound_branches_over : tw_bound_over)(sweep->lowering->facts, end,
-                                                                    mover.var, mover.range, upper);
+      end = (has_branches ? tw_bound_branches_over : tw_bound_by_cases)(
+          sweep->lowering->facts, end, mover.var, mover.range, upper);
   }
   return end;
 }

@@ -33,11 +33,13 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
     return false;
   tw_find_runs(prover);
   for (int i = 0; i < prover->buffers.count; i++)
-    if (!tw_check_gathered_runs(prover, prover->buffers.at[i]) ||
-        !tw_check_races(prover, prover->buffers.at[i]))
+    if (tw_prover_checks(prover, tw_tensor_held(prover->buffers.at[i]->tensor)) &&
+        (!tw_check_gathered_runs(prover, prover->buffers.at[i]) ||
+         !tw_check_races(prover, prover->buffers.at[i])))
       return false;
   for (int i = 0; i < stages.count; i++)
-    if (!tw_check_reduction(prover, tw_prover_find_definition(prover, stages.at[i]->tensor)))
+    if (tw_prover_checks(prover, stages.at[i]->tensor) &&
+        !tw_check_reduction(prover, tw_prover_find_definition(prover, stages.at[i]->tensor)))
       return false;
   for (int i = 0; i < prover->sites.count; i++)
     if (!tw_check_store(prover, prover->sites.at[i]))
@@ -114,19 +116,30 @@ static void abort_context(GCancellable *cancellable, void *ctx) {
   isl_ctx_abort(ctx);
 }
 
-TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
-                           GCancellable *cancellable) {
+static TwAttempt make_attempt(TwArena *arena, const TwFunc *func, TwBindings fixed,
+                              const TwTensor *focus, GCancellable *cancellable) {
   g_assert(fixed.count == 0 || fixed.count == func->kernel->sizes.count);
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_CHECK);
   g_autoptr(TwArena) scratch = tw_arena_new();
   g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);
   gulong handler =
       cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
-  TwProver prover = {scratch, ctx, .definitions = definitions};
+  TwProver prover = {scratch, ctx, .definitions = definitions, .focus = focus};
   TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
   prover.top = (TwAccessSite){.affine = affine, .order = G_MAXINT};
   prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));
   TwAttempt attempt = judge(arena, &prover, func);
   g_cancellable_disconnect(cancellable, handler);
   return attempt;
+}
+
+TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
+                           GCancellable *cancellable) {
+  return make_attempt(arena, func, fixed, NULL, cancellable);
+}
+
+bool tw_attempt_slice(const TwFunc *slice, const TwTensor *focus, GCancellable *cancellable) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  return make_attempt(arena, slice, (TwBindings){0}, focus, cancellable).outcome ==
+         TW_ATTEMPT_PROVED;
 }

@@ -14,4 +14,7 @@ typedef struct {
 /* `fixed` binds all of the kernel's sizes, or none. The result lives in `arena`. */
 TwAttempt tw_attempt_proof(TwArena *arena, const TwFunc *func, TwBindings fixed,
                            GCancellable *cancellable);
+/* Whether a slice (slices.c) is proved for all sizes. Of buffers, it checks only those of `focus`.
+ */
+bool tw_attempt_slice(const TwFunc *slice, const TwTensor *focus, GCancellable *cancellable);
 bool tw_sizes_meet_assumptions(const TwFunc *func, TwBindings sizes);

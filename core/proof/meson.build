@@ -23,6 +23,7 @@ core_sources += files(
   'restate.c',
   'sets.c',
   'sites.c',
+  'slices.c',
   'sums.c',
   'tuples.c',
   'unknowns.c',

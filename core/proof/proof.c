@@ -28,8 +28,8 @@
  *   indirect.c    the bounds of loads that depend on data
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
- * calls.c expands intrinsics into loops, bounds.c checks kernels that have no schedule yet, and
- * the rest are tools.
+ * calls.c expands intrinsics into loops, slices.c cuts a cascade of windows into shallow nests,
+ * bounds.c checks kernels that have no schedule yet, and the rest are tools.
  *
  * This file chooses the attempts. The first is for all sizes, on the nest with its fused loops
  * taken apart (restate.c). It can prove the nest, but its counterexample is only a hint, so the
@@ -40,6 +40,7 @@
 #include "core/proof/attempt.h"
 #include "core/proof/restate.h"
 #include "core/proof/sets.h"
+#include "core/proof/slices.h"
 
 char *tw_proof_format_sizes(TwBindings sizes) {
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -104,6 +105,8 @@ static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
                    GCancellable *cancellable) {
   TwArena *arena = proof->arena;
   const TwFunc *restated = tw_restate_loops(arena, func);
+  if (tw_prove_in_slices(arena, restated, cancellable))
+    return;
   TwAttempt attempt = tw_attempt_proof(arena, restated, (TwBindings){0}, cancellable);
   TwAttempt first = attempt;
   if (attempt.outcome != TW_ATTEMPT_PROVED && restated != func)

@@ -45,6 +45,10 @@ const TwTensor *tw_tensor_held(const TwTensor *buffer) {
   return buffer->holds ? buffer->holds : buffer;
 }
 
+bool tw_prover_checks(const TwProver *prover, const TwTensor *tensor) {
+  return !prover->focus || prover->focus == tensor;
+}
+
 const char *tw_site_get_name(const TwAccessSite *site) {
   return site->origin.stage ? site->origin.stage : _("the function");
 }

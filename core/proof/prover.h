@@ -90,6 +90,7 @@ typedef struct {
   TW_LIST(TwAccessSite *) sites;
   TW_LIST(TwProvedBuffer *) buffers;
   GHashTable *definitions; /* from tensors */
+  const TwTensor *focus;   /* NULL, or the one tensor whose buffers are checked (slices.c) */
   TwFault fault;
 } TwProver;
 
@@ -105,6 +106,9 @@ bool tw_require_affine(TwProver *prover, const TwAffine *affine);
 TwTensorDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor);
 /* The tensor whose elements a buffer holds, which may be itself. */
 const TwTensor *tw_tensor_held(const TwTensor *buffer);
+
+/* Whether this attempt answers for the buffers and the reduction of a tensor. */
+bool tw_prover_checks(const TwProver *prover, const TwTensor *tensor);
 
 /* The stage to name in a message. */
 const char *tw_site_get_name(const TwAccessSite *site);

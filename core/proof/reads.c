@@ -203,6 +203,8 @@ static bool check_last_writes(Trace *trace, TwAccesses writes) {
 }
 
 bool tw_check_read(TwProver *prover, const TwAffine *affine, const TwAccess *read) {
+  if (!tw_prover_checks(prover, tw_tensor_held(read->buffer->tensor)))
+    return true;
   isl_ctx_reset_operations(prover->ctx);
   Trace trace = {prover, affine, tw_member(read, 0), .depth = 0};
   if (!require_none(&trace, tw_find_unwritten(prover->arena, read, &trace.depth),

@@ -1,0 +1,262 @@
+/* In a cascade, each window slides in a loop of a stage that slides itself:
+ *
+ *   for y in 0 .. H:
+ *     for y2 in select(y > 0, y + 2, 0) .. y + 3:          rows of S2
+ *       for y1 in select(y2 > 0, y2 + 2, 0) .. y2 + 3:     rows of S1
+ *
+ * If these loops counted from 0, the first row of each would depend on all loops outside it. They
+ * count in coordinates instead. Each run of y2 then resumes where the last one stopped, so that y
+ * and y2 together are one loop of y2 from 0 to H + 2. The window of S1 slides in that merged loop,
+ * as if there were no cascade around it, and neither its bounds nor the work of finding them grow
+ * with the depth. sliding.c finds which loops a stage's loop resumes across. */
+#include "core/lowering/resuming.h"
+
+#include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
+#include "core/ir/walk.h"
+#include "core/lowering/ranges.h"
+
+/* Whether a stage that is computed at `site` is stored outside `outer`. */
+static bool holds_window(const TwSite *site, const TwSite *outer) {
+  for (int i = 0; i < site->producers.count; i++) {
+    TwStageNodes members = site->producers.at[i]->members;
+    for (int j = 0; j < members.count; j++)
+      if (members.at[j]->store->depth < outer->depth)
+        return true;
+  }
+  return false;
+}
+
+/* Initialisations, followers, packs and intrinsics all take loops to count from 0. */
+bool tw_wants_resumption(const TwStageNode *node, int dimension) {
+  const TwPlanStage *stage = node->stage;
+  int level = tw_plan_stage_find_level(stage, stage->roots.at[dimension]);
+  const TwVar *call = stage->tensorization.loop;
+  if (level < 0 || level > tw_plan_stage_find_reduction(stage) ||
+      (call && tw_plan_stage_find_level(stage, call) <= level) ||
+      node->sites[0]->members.count > 1 || node->sites[level]->mark != TW_LOOP_SERIAL ||
+      node->epilogues.count > 0 ||
+      (node->write_backs.count > 0 && node->write_backs.at[0]->host_level < level))
+    return false;
+  bool has_window = false;
+  for (int i = 0; i < stage->loops.count; i++) {
+    const TwSite *site = node->sites[i];
+    has_window |= i >= level && holds_window(site, node->sites[level]);
+  }
+  for (int i = 0; i < node->reads.count; i++) {
+    const TwStageNode *source = node->reads.at[i].source;
+    if (source && source->stage->kind == TW_STAGE_PACK &&
+        source->place->depth < node->sites[level]->depth)
+      return false;
+  }
+  return has_window;
+}
+
+const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site) {
+  const TwNodeRegion *region = tw_get_region(lowering, site->members.at[0]);
+  for (int i = 0; i < region->resumptions.count; i++)
+    if (region->resumptions.at[i].var == site->var)
+      return &region->resumptions.at[i];
+  return NULL;
+}
+
+/* A select in `value` goes outside, where it decides the tests of `var` and is not repeated. */
+static const TwExpr *replace_by_cases(TwArena *arena, const TwExpr *expr, const TwVar *var,
+                                      const TwExpr *value) {
+  if (value->op != TW_OP_SELECT || !tw_expr_uses_var(expr, var))
+    return tw_expr_replace(arena, expr, var, value);
+  const TwExpr *const *args = value->args.at;
+  return tw_select(arena, args[0], replace_by_cases(arena, expr, var, args[1]),
+                   replace_by_cases(arena, expr, var, args[2]));
+}
+
+static TwMergedLoop take_alone(const TwLowering *lowering, const TwSite *site) {
+  const TwSiteHeader *header = tw_get_header(lowering, site);
+  return (TwMergedLoop){site, header->loop,
+                        .tests = tw_and(lowering->arena, header->gate, header->guards)};
+}
+
+const TwSite *tw_merged_loop_get_outside(TwMergedLoop merged) {
+  const TwSite *outermost = merged.site;
+  for (int i = 0; i < merged.absorbed.count; i++)
+    if (merged.absorbed.at[i]->depth < outermost->depth)
+      outermost = merged.absorbed.at[i];
+  return outermost->parent;
+}
+
+static bool has_site(TwSites sites, const TwSite *site) {
+  for (int i = 0; i < sites.count; i++)
+    if (sites.at[i] == site)
+      return true;
+  return false;
+}
+
+bool tw_merged_loop_stands_for(TwMergedLoop merged, const TwSite *site) {
+  return merged.site == site || has_site(merged.absorbed, site);
+}
+
+/* Widens the range of `inner` to all that it runs through in `outer`. */
+static void absorb(TwLowering *lowering, TwMergedLoop *inner, const TwMergedLoop *outer) {
+  TwArena *arena = lowering->arena;
+  TwFacts *facts = lowering->facts;
+  const TwFor *around = &outer->loop;
+  TwFor *loop = &inner->loop;
+  tw_enter_site(lowering, tw_merged_loop_get_outside(*outer));
+  loop->begin =
+      tw_simplify(facts, replace_by_cases(arena, loop->begin, around->var, around->begin));
+  loop->end = tw_simplify(
+      facts, tw_expr_replace(arena, loop->end, around->var, tw_offset(arena, around->end, -1)));
+  const TwExpr *runs = tw_simplify(facts, tw_binary(arena, TW_OP_LT, around->begin, around->end));
+  inner->tests = tw_and(arena, tw_and(arena, outer->tests, runs), inner->tests);
+  TwSites own = inner->absorbed;
+  inner->absorbed = outer->absorbed;
+  tw_append(arena, &inner->absorbed, outer->site);
+  for (int i = 0; i < own.count; i++)
+    tw_append(arena, &inner->absorbed, own.at[i]);
+}
+
+static bool mentions(TwMergedLoop merged, const TwVar *var) {
+  return tw_expr_uses_var(merged.loop.begin, var) || tw_expr_uses_var(merged.loop.end, var) ||
+         tw_expr_uses_var(merged.tests, var);
+}
+
+bool tw_interval_uses_var(TwInterval interval, const TwVar *var) {
+  return tw_expr_uses_var(interval.low, var) || tw_expr_uses_var(interval.high, var);
+}
+
+/* Whether `inner` alone tells what loop `index` is needed to tell. */
+static bool can_absorb(TwMergedLoops loops, int index, TwMergedLoop inner) {
+  const TwVar *var = loops.at[index].loop.var;
+  for (int i = index + 1; i < loops.count; i++)
+    if (tw_loop_marks[loops.at[i].loop.mark].is_concurrent || mentions(loops.at[i], var) ||
+        tw_expr_uses_var(inner.loop.begin, loops.at[i].loop.var) ||
+        tw_expr_uses_var(inner.loop.end, loops.at[i].loop.var))
+      return false;
+  return !tw_expr_uses_var(inner.tests, var) && !tw_expr_uses_var(loops.at[index].tests, var);
+}
+
+static int find_loop(TwMergedLoops loops, const TwSite *site) {
+  int index = loops.count - 1;
+  while (index >= 0 && loops.at[index].site != site)
+    index--;
+  return index;
+}
+
+typedef struct {
+  bool stays[TW_MAX_LOOP_DEPTH + 2]; /* by depth: a loop that none may stand for */
+  bool keeps_order;
+  bool has_changed;
+} Merging;
+
+static void leave_alone(Merging *merging, const TwSite *site) {
+  merging->stays[site->depth] = merging->has_changed = true;
+}
+
+/* A stage that is stored further in starts afresh in the loops that its resumption does not cover.
+ */
+static bool is_covered(const TwResumption *resumption, TwMergedLoop outer, Merging *merging) {
+  bool is_whole = true;
+  for (int i = 0; i < outer.absorbed.count; i++) {
+    if (!has_site(resumption->covered, outer.absorbed.at[i])) {
+      leave_alone(merging, outer.absorbed.at[i]);
+      is_whole = false;
+    }
+  }
+  return is_whole;
+}
+
+/* Adds a loop, in the stead of those that it resumes across, from the inside out. */
+static void add_merged(TwLowering *lowering, TwMergedLoops *loops, const TwSite *site,
+                       Merging *merging) {
+  TwMergedLoop merged = take_alone(lowering, site);
+  const TwResumption *resumption = tw_find_resumption(lowering, site);
+  for (int i = resumption ? resumption->across.count - 1 : -1; i >= 0; i--) {
+    int index = find_loop(*loops, resumption->across.at[i]);
+    if (index < 0 || merging->stays[loops->at[index].site->depth] ||
+        (merging->keeps_order && index < loops->count - 1) || !can_absorb(*loops, index, merged) ||
+        !is_covered(resumption, loops->at[index], merging))
+      break;
+    absorb(lowering, &merged, &loops->at[index]);
+    memmove(&loops->at[index], &loops->at[index + 1], (--loops->count - index) * sizeof merged);
+  }
+  tw_append(lowering->arena, loops, merged);
+}
+
+static TwMergedLoops merge_path(TwLowering *lowering, const TwStageNode *node, Merging *merging) {
+  TwSites path = tw_site_list_path(lowering->arena, node->place, node->store);
+  TwMergedLoops loops = {0};
+  for (int i = 0; i < path.count; i++)
+    add_merged(lowering, &loops, path.at[i], merging);
+  return loops;
+}
+
+/* Whether the box or a loop still depends on `gone`, for which loop `index` stands. It is also
+ * missed if that loop has passed another that moves the same dimension, since a step back in the
+ * outer of those takes the inner to its end. */
+static bool is_missed(TwMergedLoops loops, int index, const TwSite *gone, TwIntervals box) {
+  for (int d = 0; d < box.count; d++)
+    if (tw_interval_uses_var(box.at[d], gone->var))
+      return true;
+  for (int i = 0; i < loops.count; i++) {
+    if (mentions(loops.at[i], gone->var))
+      return true;
+    bool is_passed = i < index && loops.at[i].site->depth > gone->depth;
+    for (int d = 0; is_passed && d < box.count; d++)
+      if (tw_interval_uses_var(box.at[d], loops.at[i].loop.var) &&
+          tw_interval_uses_var(box.at[d], loops.at[index].loop.var))
+        return true;
+  }
+  return false;
+}
+
+TwMergedLoops tw_merge_loops(TwLowering *lowering, const TwStageNode *node, TwIntervals box) {
+  Merging merging = {0};
+  TwMergedLoops loops = {0};
+  do {
+    merging.has_changed = false;
+    loops = merge_path(lowering, node, &merging);
+    for (int i = 0; i < loops.count; i++) {
+      for (int j = 0; j < loops.at[i].absorbed.count; j++) {
+        const TwSite *gone = loops.at[i].absorbed.at[j];
+        if (is_missed(loops, i, gone, box))
+          leave_alone(&merging, gone);
+      }
+    }
+  } while (merging.has_changed);
+  return loops;
+}
+
+TwMergedLoops tw_order_merged_loops(TwLowering *lowering, const TwStageNode *node,
+                                    TwMergedLoops loops) {
+  Merging merging = {.keeps_order = true};
+  bool is_ordered = true;
+  for (int i = 0; i < loops.count; i++) {
+    merging.stays[loops.at[i].site->depth] = true;
+    is_ordered &= i == 0 || tw_merged_loop_get_outside(loops.at[i]) == loops.at[i - 1].site;
+  }
+  return is_ordered ? loops : merge_path(lowering, node, &merging);
+}
+
+void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes) {
+  TwArena *arena = lowering->arena;
+  const TwNodeRegion *region = tw_get_region(lowering, node);
+  for (int i = 0; i < region->resumptions.count; i++) {
+    const TwResumption *resumption = &region->resumptions.at[i];
+    tw_axis_tree_replace(
+        axes, resumption->var,
+        tw_sub(arena, tw_var(arena, resumption->var), region->starts.at[resumption->dimension]));
+  }
+}
+
+const TwExpr *tw_fit_resumed_loop(TwLowering *lowering, const TwStageNode *node,
+                                  const TwAxisTree *axes, TwFor *loop, TwExprs conditions) {
+  const TwResumption *resumption =
+      tw_find_resumption(lowering, node->sites[tw_plan_stage_find_level(node->stage, loop->var)]);
+  loop->begin = tw_get_region(lowering, node)->starts.at[resumption->dimension];
+  loop->end = tw_linear_normalize(lowering->arena, tw_offset(lowering->arena, resumption->last, 1));
+  /* The first are the limits of the axis, which that end states. */
+  int stated = tw_axis_tree_find(axes, resumption->var)->limits.count;
+  return tw_join_conditions_inside(
+      lowering->facts, loop,
+      (TwExprs){.at = conditions.at + stated, .count = conditions.count - stated});
+}

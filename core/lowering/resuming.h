@@ -1,0 +1,37 @@
+/* Loops that take up where they stopped, which is what keeps nested sliding windows small. */
+#pragma once
+
+#include "core/lowering/lowering.h"
+
+/* A loop of the nest, which may stand for loops outside it too: then its range is all that it runs
+ * through while they do. */
+typedef struct {
+  const TwSite *site;
+  TwFor loop;
+  const TwExpr *tests; /* its gate and guards, and those of the loops that it stands for; or NULL */
+  TwSites absorbed;    /* those loops */
+} TwMergedLoop;
+typedef TW_LIST(TwMergedLoop) TwMergedLoops;
+
+/* Whether the node's loop over a dimension can count in coordinates, and gains by it. */
+bool tw_wants_resumption(const TwStageNode *node, int dimension);
+/* NULL if the loop counts from 0. */
+const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site);
+/* For loops.c: restates the axes of the node, and sets the range of one of its resumed loops. That
+ * returns the guards, as tw_fit_loop does. */
+void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes);
+const TwExpr *tw_fit_resumed_loop(TwLowering *lowering, const TwStageNode *node,
+                                  const TwAxisTree *axes, TwFor *loop, TwExprs conditions);
+
+/* The loops from inside the node's store place down to its place, of which `box` is a function. A
+ * loop may stand for others that are not its neighbours, so the iterations need not run in this
+ * order. But a step back in any one loop leads to an earlier iteration. */
+TwMergedLoops tw_merge_loops(TwLowering *lowering, const TwStageNode *node, TwIntervals box);
+/* The same loops, merged only as far as leaves their iterations in order. */
+TwMergedLoops tw_order_merged_loops(TwLowering *lowering, const TwStageNode *node,
+                                    TwMergedLoops loops);
+/* The site just outside a loop and all that it stands for. */
+const TwSite *tw_merged_loop_get_outside(TwMergedLoop merged);
+bool tw_merged_loop_stands_for(TwMergedLoop merged, const TwSite *site);
+
+bool tw_interval_uses_var(TwInterval interval, const TwVar *var);
