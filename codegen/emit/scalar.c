@@ -201,6 +201,7 @@ static TwFragment spell(TwUnit *unit, const TwExpr *expr) {
   case TW_OP_LOAD: return tw_c_element(unit, expr->tensor, args[0], true);
   case TW_OP_ADDRESS: return tw_c_address(unit, expr->tensor, args[0]);
   case TW_OP_CAST: return convert(unit, expr->type, args[0]);
+  case TW_OP_INSTRUCTION: return call(unit, tw_instruction_helper(unit, expr), expr->args);
   case TW_OP_EXTERN: return call(unit, expr->callee, expr->args);
   case TW_OP_SELECT: {
     TwFragment test = tw_c_scalar(unit, args[0]);

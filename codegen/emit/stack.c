@@ -30,7 +30,7 @@ void tw_stack_count_call(TwUnit *unit, int arguments) {
 void tw_stack_count_text(TwUnit *unit, const char *text, TwType type, int lanes) {
   /* Each parameter and variable starts with a type, and each operator stands between spaces. */
   for (const char *at = text; *at; at++)
-    if ((at[0] == '$' && strchr("TFMUW", at[1]) && at[2] == ' ') ||
+    if ((at[0] == '$' && strchr("TFMUWKQ", at[1]) && at[2] == ' ') ||
         (at[0] == ' ' && at[1] && strchr("+-*/%&|^<>?", at[1])))
       tw_stack_count_value(unit, type, lanes);
   if (lanes > 1 && (strstr(text, "[i]") || !tw_type_is_float(type)))

@@ -25,8 +25,10 @@
 #define EXTREME(name, order) \
   {name, TW_FOR_FLOATS | TW_ON_AVX2, \
    X86_BINARY("v" name "$S", "a[i] " order " b[i] ? a[i] : b[i]"), NULL}, \
-  {name, TW_FOR_INTEGERS | TW_BELOW_64_BITS | TW_ON_AVX2, \
-   X86_BINARY("vp" name "$S", "a[i] " order " b[i] ? a[i] : b[i]"), NULL}, \
+  {name, TW_FOR_INTEGERS, \
+   "$T @($T a, $T b) {\n" \
+   "  return b ^ ((a ^ b) & ($T)(a " order " b));\n" \
+   "}", NULL}, \
   {name, TW_FOR_ALL, \
    "$T @($T a, $T b) {\n" \
    "  return @select(a " order " b, a, b);\n" \
@@ -78,16 +80,6 @@ const TwTemplate tw_vector_templates[] = {
     {"mod_positive", TW_FOR_SIGNED,
      "$T @($T a, $E b) {\n"
      "  return ($T)(($U)a - ($U)@div_positive(a, b) * ($U)@splat(b));\n"
-     "}", NULL},
-    {"widen", TW_FOR_INTEGERS | TW_ON_AVX2,
-     "$T @($F x) {\n"
-     "#if defined(TW_PORTABLE) || defined(__clang__)\n"
-     "  return __builtin_convertvector(x, $T);\n"
-     "#else\n"
-     "  $T a;\n"
-     "  __asm__(\"vpmov$Z {%1, %0|%0, %1}\" : \"=$r\"(a) : \"$rm\"(x));\n"
-     "  return a;\n"
-     "#endif\n"
      "}", NULL},
     {"saturate", TW_FOR_INTEGERS,
      "$T @($F x) {\n"

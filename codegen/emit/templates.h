@@ -6,12 +6,15 @@
  *   $F the type converted from                   $G the mask of that
  *   $l $h its limits     $L $H the same, in the type converted from
  *   $W itself, or i32 lanes if its own are narrower
- *   $Z the suffix of the x86 instruction that widens: zxbd
+ *   $K the type of a second operand              $D half the lanes, twice as wide   $Q unsigned
+ *   $w the integer as large as all of $F         $v a vector of those, as large as $T
+ *   $Y `a` with its halves exchanged; its line is repeated for ever smaller parts
+ *   $y the lane that has met all the others after those lines
  *   $P the bits of a float's fraction            $I the bias of its exponent   $J twice that
  *   $r the constraint of a vector register in x86 assembly
  *
  * `@name` is another helper of the same type, `@.name` one for a lane and `@<name` one for the type
- * converted from. `@` alone is the helper's own name. */
+ * converted from, and `@>name` one for $D. `@` alone is the helper's own name. */
 #pragma once
 
 #include "core/ir/type.h"
@@ -25,7 +28,7 @@ typedef enum {
   TW_FOR_ALL = TW_CLASSES_NATIVE,
   TW_FOR_F32 = 1 << 12, /* it knows the format */
   TW_FOR_F64 = 1 << 13,
-  TW_BELOW_64_BITS = 1 << 14,
+  TW_ON_NEON = 1 << 14,
   /* These two take only vectors that fill a register. */
   TW_ON_AVX2 = 1 << 15,
   TW_ON_AVX512 = 1 << 16,
@@ -42,4 +45,5 @@ typedef struct {
 /* The first that fits is taken. Each ends with a NULL name. */
 extern const TwTemplate tw_scalar_templates[];
 extern const TwTemplate tw_vector_templates[];
+extern const TwTemplate tw_integer_templates[];
 extern const TwTemplate tw_vector_math_templates[];

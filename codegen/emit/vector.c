@@ -115,6 +115,18 @@ static TwFragment call_helper(TwUnit *unit, const char *name, const TwExpr *expr
                    tw_join(unit->arena, texts, ", "));
 }
 
+static TwFragment instruction(TwUnit *unit, const TwExpr *expr) {
+  if (g_str_equal(expr->callee, "reinterpret"))
+    return reinterpret(unit, expr->type, expr->lanes, vector(unit, expr->args.at[0]));
+  TwStrings texts = {0};
+  for (int i = 0; i < expr->args.count; i++)
+    tw_append(unit->arena, &texts, tw_c_value(unit, expr->args.at[i]).text);
+  const char *list = tw_join(unit->arena, texts, ", ");
+  if (g_str_equal(expr->callee, "lanes"))
+    return tw_c_atom(unit, "(%s){%s}", tw_unit_type(unit, expr->type, expr->lanes), list);
+  return tw_c_atom(unit, "%s(%s)", tw_instruction_helper(unit, expr), list);
+}
+
 static bool is_constant(const TwExpr *expr, int64_t *value) {
   return expr->op == TW_OP_BROADCAST && tw_expr_is_int(expr->args.at[0], value);
 }
@@ -169,6 +181,11 @@ static TwFragment shift(TwUnit *unit, TwOp op, const TwExpr *value, const TwExpr
   int64_t constant = 0;
   if (is_constant(count, &constant))
     b = tw_c_atom(unit, "%d", (int)(constant & (bits - 1)));
+  else if (count->op == TW_OP_BROADCAST)
+    b = tw_c_cast(
+        unit, tw_unit_type(unit, changes_sign ? tw_integer_type(bits / 8, false) : value->type, 1),
+        tw_c_infix(unit, TW_OP_BIT_AND, tw_c_scalar(unit, count->args.at[0]),
+                   tw_c_atom(unit, "%d", bits - 1)));
   else
     b = tw_c_infix(unit, TW_OP_BIT_AND,
                    changes_sign ? as_unsigned(unit, count, false) : vector(unit, count),
@@ -213,12 +230,13 @@ static TwFragment resize(TwUnit *unit, TwType from, TwType type, int lanes, TwFr
   int bytes = tw_type_size(type);
   if (old_bytes == bytes)
     return from == type ? a : reinterpret(unit, type, lanes, a);
-  if (bytes > old_bytes && old_bytes * lanes >= 8 && tw_has_helper(unit, "widen", type, lanes))
-    return tw_c_atom(unit, "%s(%s)", tw_conversion_helper(unit, "widen", from, type, lanes),
-                     a.text);
+  const char *helper = tw_resize_helper(unit, from, type, lanes);
+  if (helper)
+    return tw_c_atom(unit, "%s(%s)", helper, a.text);
   int next_bytes = bytes > old_bytes ? 2 * old_bytes : old_bytes / 2;
   TwType next = next_bytes == bytes ? type : tw_integer_type(next_bytes, tw_type_is_signed(from));
-  return resize(unit, next, type, lanes, convert_lanes(unit, next, lanes, a));
+  return next == type ? convert_lanes(unit, type, lanes, a)
+                      : resize(unit, next, type, lanes, resize(unit, from, next, lanes, a));
 }
 
 static TwFragment convert(TwUnit *unit, const TwExpr *expr) {
@@ -285,6 +303,7 @@ static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   case TW_OP_VAR: return tw_c_atom(unit, "%s", tw_names_read(unit->names, expr->var));
   case TW_OP_LOAD: return load(unit, expr);
   case TW_OP_SHUFFLE: return shuffle(unit, expr);
+  case TW_OP_INSTRUCTION: return instruction(unit, expr);
   case TW_OP_CAST: return convert(unit, expr);
   case TW_OP_RAMP: return ramp(unit, expr);
   case TW_OP_BROADCAST: return splat(unit, expr->type, expr->lanes, tw_c_scalar(unit, args[0]));

@@ -5,6 +5,7 @@
 #include "core/intrinsics/select.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/borders.h"
+#include "core/passes/backend/instructions.h"
 #include "core/passes/specialize.h"
 
 /* The two shapes that most built-in passes have. A pass's `data` points at one. */
@@ -66,6 +67,9 @@ static const TwPass standard[] = {
     {"select_intrinsics", N_("Picks the target's C text for each abstract call."),
      FOR_TARGET(select_intrinsics), .is_essential = true, .is_pinned = true,
      .establishes = TW_FORM_SELECTED},
+    {"reduce_lanes",
+     N_("Merges partial results in vectors, and regroups the terms of integer sums."),
+     FOR_TARGET(tw_reduce_lanes), .opt_level = 2, .is_pinned = true},
     {"unroll", N_("Replaces each unrolled loop with copies of its body."),
      FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
@@ -77,6 +81,8 @@ static const TwPass standard[] = {
     {"flatten", N_("Turns the indices of each access into one offset."),
      FOR_TARGET(tw_flatten_buffers), .is_essential = true, .is_pinned = true,
      .establishes = TW_FORM_FLAT},
+    {"select_instructions", N_("Restates vectors of integers in the target's own operations."),
+     FOR_TARGET(tw_select_instructions), .opt_level = 2, .is_pinned = true},
     {"shuffle", N_("Makes strided and transposed accesses of whole vectors and shuffles."),
      FOR_TARGET(tw_shuffle_lanes), .opt_level = 1, .is_pinned = true},
     {"introduce_lets", N_("Names common subexpressions and loop invariants."),

@@ -2,6 +2,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/narrowing.h"
 
 /* Beyond this step between lanes, a comparison of indices would not fit 16 bits. */
 enum { LARGEST_NARROW_STEP = 256 };
@@ -78,6 +79,23 @@ static const TwExpr *widen(const TwWidening *widening, const TwExpr *expr) {
   return tw_expr_with_args(arena, expr, args);
 }
 
+/* Narrows it to the lanes of the loop, or further if only that fits them. Vectors of less than 8
+ * bytes are slow, and those of two lanes fit a register as they are. */
+static const TwExpr *fit_lanes(const TwWidening *widening, const TwExpr *value) {
+  TwValueRanges ranges = {.arena = widening->arena};
+  int most = MAX(widening->lane_bytes, 8 / widening->lanes);
+  for (int bytes = most; bytes >= 1 && widening->lanes > 2; bytes /= 2) {
+    const TwExpr *narrow = tw_narrow_lanes(&ranges, value, bytes);
+    if (tw_find_widest_lane(narrow) <= most)
+      return narrow;
+  }
+  return value;
+}
+
+const TwExpr *tw_widen_value(const TwWidening *widening, const TwExpr *value) {
+  return fit_lanes(widening, spread(widening, widen(widening, value)));
+}
+
 const TwStmt *tw_widen_store(const TwWidening *widening, const TwStmt *store) {
   TwArena *arena = widening->arena;
   TwExprs indices = tw_list_copy(arena, store->store.indices);
@@ -85,26 +103,45 @@ const TwStmt *tw_widen_store(const TwWidening *widening, const TwStmt *store) {
     return tw_stmt_replace(arena, store, widening->var, widening->first);
   for (int i = 0; i < indices.count; i++)
     indices.at[i] = spread(widening, widen(widening, indices.at[i]));
-  const TwExpr *value = spread(widening, widen(widening, store->store.value));
-  return tw_store(arena, store->origin, store->store.buffer, indices, value, NULL);
-}
-
-/* The indices of an access are taken lane by lane, so only the data in them counts. */
-static int find_widest(const TwExpr *expr, bool is_address) {
-  if (expr->lanes == 1)
-    return 1;
-  is_address = is_address && (expr->type == TW_INDEX || expr->type == TW_BOOL);
-  int widest = is_address ? 1 : tw_type_size(expr->type);
-  for (int i = 0; i < expr->args.count; i++) {
-    int bytes = find_widest(expr->args.at[i], is_address || expr->op == TW_OP_LOAD);
-    widest = MAX(widest, bytes);
-  }
-  return widest;
+  return tw_store(arena, store->origin, store->store.buffer, indices,
+                  tw_widen_value(widening, store->store.value), NULL);
 }
 
 int tw_find_lane_bytes(TwArena *arena, const TwStmt *store, const TwVar *var) {
   const TwStmt *trial = tw_widen_store(&(TwWidening){arena, var, tw_int(arena, 0), 2, 1}, store);
-  int written = find_widest(tw_load(arena, trial->store.buffer, trial->store.indices), false);
-  int read = find_widest(trial->store.value, false);
-  return MAX(written, read);
+  TwValueRanges ranges = {.arena = arena};
+  int bytes = tw_find_widest_lane(tw_load(arena, trial->store.buffer, trial->store.indices));
+  int written = tw_find_widest_lane(trial->store.value);
+  while (bytes < written &&
+         tw_find_widest_lane(tw_narrow_lanes(&ranges, trial->store.value, bytes)) > bytes)
+    bytes *= 2;
+  return bytes;
+}
+
+typedef struct {
+  TwArena *arena;
+  TwTensors tables;
+} TableFolder;
+
+static const TwExpr *fold_load(const TwExpr *expr, void *data) {
+  const TableFolder *folder = data;
+  bool is_known = false;
+  for (int i = 0; expr->op == TW_OP_LOAD && i < folder->tables.count; i++)
+    is_known |= folder->tables.at[i] == expr->tensor && tw_type_is_integer(expr->type);
+  int64_t offset = 0;
+  for (int i = 0; is_known && i < expr->args.count; i++) {
+    int64_t index = 0;
+    int64_t extent = 0;
+    is_known = tw_expr_is_int(expr->args.at[i], &index) &&
+               tw_expr_is_int(expr->tensor->shape.at[i], &extent) && index >= 0 && index < extent;
+    offset = is_known ? offset * extent + index : 0;
+  }
+  return is_known ? tw_const(folder->arena, expr->type,
+                             tw_value_load(expr->type, expr->tensor->data, offset))
+                  : expr;
+}
+
+const TwStmt *tw_fold_tables(TwArena *arena, TwTensors tables, const TwStmt *stmt) {
+  TwRewriter rewriter = {arena, .after_expr = fold_load, .data = &(TableFolder){arena, tables}};
+  return tables.count ? tw_stmt_rewrite(stmt, &rewriter) : stmt;
 }
