@@ -31,6 +31,7 @@ CONVERSIONS = [
     ("i16(f32(i32a))", "vpackssdw", "sqxtn"),
     ("u8((i32(u8a) + 2 * i32(u8b) + i32(u8c) + 2) / 4)", "vpaddw", "uaddw"),
     ("u8((u32(u8a) * u32(u8c) + u32(u8b) * (255 - u32(u8c))) / 255)", "vpmullw", "umlal"),
+    ("select(i < 77, u8a, u8b)", "vpcmpgtb", "cmg[et]"),
     ("select(i32(u8a) + i32(u8b) > 300, u8c, 7)", "vpaddw", "uaddw"),
 ]
 SATURATION = [

@@ -131,6 +131,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   const TwStmt *body =
       tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena});
   TwStmts allocations = {0};
+  body = tw_fold_tables(arena, vectorizer->func->constants, body);
   body = tw_give_lanes_buffers(arena, &stmt->loop, lanes.extent, body, &allocations);
   if (!can_widen(&lanes, body))
     return keep_scalar(vectorizer, stmt, lanes.obstacle);
@@ -167,6 +168,8 @@ static const TwStmt *vectorize_short_loop(Vectorizer *vectorizer, TwFacts *facts
     return stmt;
   measure_store(stmt->body, &lanes);
   int count = vectorizer->target->vector_bytes / lanes.lane_bytes;
+  while (lanes.lane_bytes < 4 && count > 8 && rest.bound < 2 * count)
+    count /= 2;
   if (count < 2 || rest.bound < 2 * count)
     return stmt;
   const TwExpr *zero = tw_int(arena, 0);

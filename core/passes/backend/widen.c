@@ -28,7 +28,7 @@ static const TwExpr *compare_indices(const TwWidening *widening, const TwExpr *e
   if (!tw_linear_isolate(arena, gap, widening->var, &step, NULL) || step == 0 ||
       ABS(step) > LARGEST_NARROW_STEP)
     return NULL;
-  TwType type = widening->lane_bytes == 8 ? TW_I64 : widening->lane_bytes == 4 ? TW_I32 : TW_I16;
+  TwType type = tw_integer_type(MAX(widening->lane_bytes, ABS(step) == 1 ? 1 : 2), true);
   int64_t reach = ABS(step) * widening->lanes;
   const TwExpr *limit =
       tw_max(arena, tw_min(arena, in_first_lane(widening, gap), tw_int(arena, reach)),
