@@ -4,6 +4,8 @@
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
+enum { LONGEST_UNNAMED_CUT = 20 }; /* nodes */
+
 /* The iteration at which the test stops holding for good, or with `starts` the one from which it
  * holds for good; NULL if there is none. */
 static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test, bool starts) {
@@ -54,6 +56,34 @@ static const TwStmt *write_part(TwFacts *facts, const TwStmt *stmt, const TwExpr
   return cut_loop(facts, tw_for(tw_facts_get_arena(facts), stmt->origin, part, body));
 }
 
+static const TwStmt *write_parts(TwFacts *facts, const TwStmt *stmt, const TwExpr *cut,
+                                 const TwStmt *first, const TwStmt *second) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (tw_expr_count_nodes(cut, LONGEST_UNNAMED_CUT) <= LONGEST_UNNAMED_CUT ||
+      tw_stmt_is_empty(first) || tw_stmt_is_empty(second)) {
+    const TwStmt *before = write_part(facts, stmt, stmt->loop.begin, cut, first);
+    return tw_sequence(arena, before, write_part(facts, stmt, cut, stmt->loop.end, second));
+  }
+  const TwVar *var =
+      tw_var_new(arena, tw_arena_printf(arena, "%s_cut", stmt->loop.var->name), TW_INDEX);
+  TwOrigin origin = stmt->origin;
+  origin.loop = NULL;
+  const TwStmt *let = tw_let(arena, origin, var, cut, NULL);
+  int depth = tw_facts_depth(facts);
+  tw_facts_enter(facts, let);
+  const TwStmt *parts = write_parts(facts, stmt, tw_var(arena, var), first, second);
+  tw_facts_drop_to(facts, depth);
+  return tw_stmt_with_body(arena, let, parts);
+}
+
+static bool has_product(const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (has_product(expr->args.at[i]))
+      return true;
+  return expr->op == TW_OP_MUL && expr->args.at[0]->op != TW_OP_CONST &&
+         expr->args.at[1]->op != TW_OP_CONST;
+}
+
 static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt) {
   TwArena *arena = tw_facts_get_arena(facts);
   const TwStmt *prefetches = NULL;
@@ -61,15 +91,15 @@ static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt) {
       tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) ? find_branch(arena, stmt->body, &prefetches) : NULL;
   if (!branch || !tw_is_about_indices(branch->branch.test))
     return stmt;
-  const TwStmt *sides[] = {tw_sequence(arena, prefetches, branch->body),
-                           tw_sequence(arena, prefetches, branch->branch.otherwise)};
-  for (int starts = 0; starts < 2; starts++) {
-    const TwExpr *cut = find_cut(facts, &stmt->loop, branch->branch.test, starts);
-    if (cut)
-      return tw_sequence(arena, write_part(facts, stmt, stmt->loop.begin, cut, sides[starts]),
-                         write_part(facts, stmt, cut, stmt->loop.end, sides[!starts]));
-  }
-  return stmt;
+  const TwStmt *yes = tw_sequence(arena, prefetches, branch->body);
+  const TwStmt *no = tw_sequence(arena, prefetches, branch->branch.otherwise);
+  const TwExpr *cut = find_cut(facts, &stmt->loop, branch->branch.test, false);
+  if (cut)
+    return write_parts(facts, stmt, cut, yes, no);
+  /* A border tile tests its distance from the start of the tensor, in a loop of a trip or two. */
+  if (!has_product(branch->branch.test))
+    cut = find_cut(facts, &stmt->loop, branch->branch.test, true);
+  return cut ? write_parts(facts, stmt, cut, no, yes) : stmt;
 }
 
 static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
