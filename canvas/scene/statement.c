@@ -3,6 +3,8 @@
 #include "canvas/scene/figures.h"
 #include "canvas/scene/indices.h"
 #include "canvas/scene/stencil.h"
+#include "core/insight/cost.h"
+#include "core/insight/gathers.h"
 #include "core/ir/explicit.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -91,6 +93,20 @@ static int number_read(const Card *card, const TwExpr *load) {
   return reads.count > 1 ? tw_exprs_find(reads, load) + 1 : 0;
 }
 
+/* Lanes that are shuffled may have any stride. Only those that go one by one are marked. */
+static const char *word_jump(Card *card, const TwAccessInsight *access, const char **note) {
+  const TwLayout *layout = card->layout;
+  const TwStmt *lanes = access ? tw_store_find_vector_loop(card->insight) : NULL;
+  if (lanes)
+    *note = tw_explain_gather(card->scene->arena, layout->schedule, layout->insight,
+                              layout->machine, card->insight, access);
+  if (*note)
+    return _("lane by lane");
+  return lanes && lanes == card->insight->innermost
+             ? NULL
+             : tw_scene_take(card->scene, tw_describe_jump(access));
+}
+
 /* A chip for `load`, or for the write if that is NULL. */
 static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, double gap) {
   const TwLayout *layout = card->layout;
@@ -98,8 +114,9 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   const TwTensor *buffer = load ? load->tensor : card->store->store.buffer;
   const TwAccessInsight *access = find_access(card, load);
   const TwStep *replacement = find_replacement(layout, buffer, !load);
-  const char *jump = tw_scene_take(card->scene, tw_describe_jump(access));
-  g_autofree char *stride = tw_describe_stride(card->insight, access);
+  const char *note = NULL;
+  const char *jump = word_jump(card, access, &note);
+  g_autofree char *stride = note ? g_strdup(note) : tw_describe_stride(card->insight, access);
 
   TwItem chip = tw_layout_pill(layout, text, TW_FONT_CHIP, tw_layout_color(layout, buffer),
                                card->flow.right - card->flow.left);

@@ -31,6 +31,7 @@ static const Access accesses[] = {
     {"[x < n, c < 3] = P3[x, 2 - c]", UNROLLED},
     {"[x < n, c < 4] = Q[c, x]", BESIDE},
     {"[x < n, c < 6] = Q[c, x]", UNROLLED},
+    {"[x < n, c < 4] = Q[c, x]", "fuse $.xi $.c -> f\nvectorize $.f"},
     {"[c < 7, x < n] = P7[x, c]", UNROLLED},
     {"[c < m, x < n] = R[x, c]", BESIDE},
     {"[x < n, c < m] = U[c, x]", BESIDE},
@@ -109,6 +110,8 @@ static const Count counts[] = {
      "reorder B r c x\nunroll B.c\nvectorize B.x", 3, 3},
     {"rows-are-transposed", "(A: f32[4, 100]) -> B {\nB[k < 8, i < 4] = A[i, k]", "vectorize B.i",
      8, 8},
+    {"fused-rows-are-interleaved", "(A: i16[2, 8]) -> B {\nB[x < 8, r < 2] = A[r, x]",
+     "fuse B.x B.r -> f\nvectorize B.f", 2, 2},
     {"reversed", "(A: i16[8]) -> B {\nB[x < 8] = A[7 - x]", "vectorize B.x", 1, 1},
 };
 

@@ -99,6 +99,7 @@ static void test_marks_follow_the_passes(void) {
                              "  B[y < M, x < N] = A[x, y]";
   assert_troubles(turn, ROWS, "B gathers A");
   assert_troubles(turn, ROWS "reorder B xo y xi", "");
+  assert_troubles(turn, "tile B.y B.x 8 8 -> yo xo yi xi\nvectorize B.xi", "");
   assert_troubles(turn, ROWS "pass specialize M=3", "");
   assert_troubles(turn, "split B.y 8 -> yo yi\nreorder B x yo yi\nvectorize B.yi", "B scatters B");
   /* However little of the time it takes. */

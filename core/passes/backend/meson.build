@@ -18,6 +18,7 @@ core_sources += files(
   'narrowing.c',
   'networks.c',
   'partition.c',
+  'phases.c',
   'reduce-lanes.c',
   'remainders.c',
   'shuffle.c',

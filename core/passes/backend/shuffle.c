@@ -2,6 +2,7 @@
  * vector stores, and steps one element at a time beside lanes that lie apart, it is unrolled: all
  * of it if it is short, and else by as many trips as one transposition takes. */
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
@@ -69,35 +70,47 @@ static const TwStmt *repeat_body(TwArena *arena, const TwStmt *loop, const TwExp
                          &(TwRewriter){arena, .after_expr = normalize_offsets, .data = arena});
 }
 
-static const TwStmt *unroll_columns(const TwStmt *stmt, void *data) {
-  ColumnSearch search = *(const ColumnSearch *)data;
-  TwArena *arena = search.arena;
-  if (!tw_stmt_is_loop(stmt, TW_LOOP_SERIAL))
-    return stmt;
-  TwFor rest = stmt->loop;
-  int64_t extent = 0;
-  bool is_constant = tw_linear_difference(arena, rest.end, rest.begin, &extent);
-  search.var = rest.var;
-  search.is_short = is_constant && extent <= LONGEST_SHORT_LOOP;
-  tw_stmt_visit(stmt->body, &(TwVisitor){search_stmt, .enter_expr = search_expr, .data = &search});
-  int columns = tw_fit_lanes(rest.bound ? rest.bound : search.columns, search.columns);
-  bool is_short_tile = !is_constant && rest.bound > 0 && rest.bound <= LONGEST_SHORT_LOOP;
-  if (!search.is_plain || is_short_tile || columns < 2 ||
-      search.nodes * (search.is_short ? extent : columns) > MOST_UNROLLED_NODES)
-    return stmt;
-  if (search.is_short)
-    return repeat_body(arena, stmt, rest.begin, extent);
+/* A loop of `columns` trips at a time, and one for the trips that are left. */
+static const TwStmt *unroll_in_part(TwArena *arena, const TwStmt *loop, const TwExpr *trips,
+                                    int columns) {
+  TwFor rest = loop->loop;
   const TwExpr *zero = tw_int(arena, 0);
-  const TwExpr *trips = tw_linear_normalize(arena, tw_sub(arena, rest.end, rest.begin));
   TwFor blocks = {tw_var_new(arena, rest.var->name, TW_INDEX), zero,
                   .end = tw_floor_div(arena, tw_max(arena, trips, zero), columns)};
   const TwExpr *first =
       tw_add(arena, rest.begin, tw_scale(arena, tw_var(arena, blocks.var), columns));
   const TwStmt *whole =
-      tw_for(arena, stmt->origin, blocks, repeat_body(arena, stmt, first, columns));
+      tw_for(arena, loop->origin, blocks, repeat_body(arena, loop, first, columns));
   rest.begin = tw_add(arena, rest.begin, tw_scale(arena, blocks.end, columns));
-  bool has_rest = !is_constant || extent % columns != 0;
-  return tw_sequence(arena, whole, has_rest ? tw_for(arena, stmt->origin, rest, stmt->body) : NULL);
+  int64_t count = 0;
+  bool has_rest = !tw_expr_is_int(trips, &count) || count % columns != 0;
+  return tw_sequence(arena, whole, has_rest ? tw_for(arena, loop->origin, rest, loop->body) : NULL);
+}
+
+static const TwStmt *unroll_columns(TwFacts *facts, const TwStmt *stmt, void *target) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  stmt = tw_rewrite_children(facts, stmt, unroll_columns, target);
+  if (!tw_stmt_is_loop(stmt, TW_LOOP_SERIAL))
+    return stmt;
+  const TwFor *loop = &stmt->loop;
+  const TwExpr *trips = tw_linear_normalize(arena, tw_sub(arena, loop->end, loop->begin));
+  int64_t most = loop->bound;
+  bool is_constant = tw_expr_is_int(trips, &most);
+  ColumnSearch search = {arena, target, loop->var, .is_plain = true,
+                         .is_short = most > 0 && most <= LONGEST_SHORT_LOOP};
+  tw_stmt_visit(stmt->body, &(TwVisitor){search_stmt, .enter_expr = search_expr, .data = &search});
+  if (!search.is_plain || search.columns < 2 ||
+      search.nodes * (search.is_short ? most : search.columns) > MOST_UNROLLED_NODES)
+    return stmt;
+  if (!search.is_short)
+    return unroll_in_part(arena, stmt, trips, search.columns);
+  const TwExpr *is_full =
+      is_constant ? NULL : tw_binary(arena, TW_OP_EQ, trips, tw_int(arena, most));
+  if (is_full && tw_facts_prove_le(facts, trips, tw_int(arena, most - 1)))
+    return stmt;
+  TwOrigin origin = stmt->origin;
+  origin.loop = NULL;
+  return tw_if(arena, origin, is_full, repeat_body(arena, stmt, loop->begin, most), stmt);
 }
 
 static bool find_sparse_load(const TwExpr *expr, void *data) {
@@ -120,10 +133,8 @@ const TwFunc *tw_shuffle_lanes(TwArena *arena, const TwFunc *func, const TwTarge
                                          .data = &has_sparse});
   if (!has_sparse)
     return func;
-  ColumnSearch search = {arena, target, .is_plain = true};
-  const TwStmt *body = tw_stmt_rewrite(
-      func->body, &(TwRewriter){arena, .after_stmt = unroll_columns, .data = &search});
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
+  const TwStmt *body = unroll_columns(facts, func->body, (void *)target);
   body = tw_load_whole_vectors(arena, target, tw_store_whole_vectors(facts, target, body));
   TwLoneLanesList lone = tw_list_lone_lanes(arena, body);
   for (int i = 0; i < lone.count; i++)

@@ -9,6 +9,7 @@
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/fallbacks.h"
 #include "core/passes/backend/lane-buffers.h"
+#include "core/passes/backend/phases.h"
 #include "core/passes/backend/remainders.h"
 #include "core/passes/backend/speculate.h"
 #include "core/passes/backend/widen.h"
@@ -191,7 +192,10 @@ static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
   stmt = tw_rewrite_children(facts, stmt, vectorize, data);
   if (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_short_vector)
     return vectorize_short_loop(data, facts, stmt);
-  return tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ? vectorize_loop(data, facts, stmt) : stmt;
+  if (!tw_stmt_is_loop(stmt, TW_LOOP_VECTOR))
+    return stmt;
+  const TwStmt *phases = tw_separate_phases(facts, stmt);
+  return phases ? vectorize(facts, phases, data) : vectorize_loop(data, facts, stmt);
 }
 
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
