@@ -23,6 +23,7 @@ from rows import ROWS, make_data
 EXAMPLES = Path(__file__).resolve().parents[2] / "data" / "examples"
 OURS = "Tilewright"
 TURN_SECONDS = 0.02
+SLOWEST_COMPILER = 1.10  # times the first one named
 
 
 def is_right(contender, output, right):
@@ -72,7 +73,7 @@ def measure(row, options):
     with tempfile.TemporaryDirectory() as name:
         ours = build_ours(row, options, arrays, Path(name))
         field = ours + [c for peer in row.peers
-                        for c in contenders.peer(peer, row, arrays, Path(name))]
+                        for c in contenders.peer(peer, row, arrays, Path(name), options.target)]
     wrong = [c for c in field if not is_right(c, arrays[-1], right)]
     times = dict(zip(field, take_turns(field, row, options.seconds)))
     peers = {c.name: min((d for d in field if d.name == c.name), key=lambda d: times[d].min())
@@ -88,6 +89,9 @@ def measure(row, options):
                 remarks.append("both exact")
             if goal is not None and round(speed, 2) < goal:
                 remarks.append("short")
+            first = ours[ours.index(mine) % (1 + len(options.also))]
+            if number == 0 and times[mine].min() > SLOWEST_COMPILER * times[first].min():
+                remarks.append(f"{times[mine].min() / times[first].min() - 1:.0%} slower")
             lines.append([row.name, mine.name, f"{times[mine].min() * 1e3:.4g}", peer.name,
                           f"{times[peer].min() * 1e3:.4g}", f"{speed:.2f}",
                           f"{low:.2f}-{high:.2f}", f"{goal:.2f}" if goal else "",
@@ -98,8 +102,10 @@ def measure(row, options):
 
 def measure_apart(row, options):
     """The libraries read their settings once, as they load."""
-    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+    for name in *contenders.AVX2_ONLY, "OPENBLAS_L2_SIZE":
         os.environ.pop(name, None)
+    if options.target == "avx2":
+        os.environ.update(contenders.AVX2_ONLY)
     for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "HL_NUM_THREADS", "TVM_NUM_THREADS":
         os.environ[name] = str(row.threads)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -118,7 +124,8 @@ def parse_options():
                         help="or a pattern: " + " ".join(row.name for row in ROWS))
     parser.add_argument("--tilewright", required=True, help="the program")
     parser.add_argument("--cc", action="append", help="gcc (the default) or clang; or both")
-    parser.add_argument("--target", default="native")
+    parser.add_argument("--target", default="native", choices=["native", "avx2"],
+                        help="avx2 holds the peers to it too, on a processor that has more")
     parser.add_argument("--seconds", type=float, default=4, help="to time each row for")
     parser.add_argument("--also", action="append", default=[], metavar="FILE[:SCHEDULE]",
                         help="one more schedule of the row's kernel, to time beside the example's")

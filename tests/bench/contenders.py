@@ -17,6 +17,10 @@ PEERS = Path(__file__).parent / "peers"
 LIBRARIES = {"openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
              "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
 NAMES = {"openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm"}
+IS_AMD = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
+# What each library would choose on this maker's processors if they had no AVX-512.
+AVX2_ONLY = {"OPENBLAS_CORETYPE": "Zen" if IS_AMD else "Haswell", "DNNL_MAX_CPU_ISA": "AVX2",
+             "LIBXSMM_TARGET": "hsw"}
 
 
 def call(*command):
@@ -97,9 +101,9 @@ def describe_buffer(array):
     return record
 
 
-def halide(row, arrays, folder):
+def halide(row, arrays, folder, target):
     version = importlib.metadata.version("halide")
-    call(sys.executable, PEERS / "halide-pipelines.py", row.example, folder)
+    call(sys.executable, PEERS / "halide-pipelines.py", row.example, folder, target)
     return [Contender("Halide", folder, load(path.with_suffix(".so"), "cc", path).pipeline,
                       list(map(describe_buffer, arrays)),
                       lambda path=path: f"Halide {version}, best of its schedules: {path.stem}")
@@ -111,10 +115,10 @@ class Tvm:
 
     name = "TVM"
 
-    def __init__(self, row, arrays):
+    def __init__(self, row, arrays, target):
         import tvm
         from peers import tvm_matmul
-        self.function = tvm_matmul.build(*row.sizes.values())["main"]
+        self.function = tvm_matmul.build(*row.sizes.values(), target)["main"]
         self.tensors = list(map(tvm.runtime.from_dlpack, arrays))
         self.describe = lambda: f"TVM {tvm.__version__}"
 
@@ -125,14 +129,15 @@ class Tvm:
         return (time.perf_counter() - start) / count
 
 
-def peer(name, row, arrays, folder):
+def peer(name, row, arrays, folder, target):
     """One contender, or several schedules of one; none for TVM if it did not install."""
     if name == "tvm":
-        return [Tvm(row, arrays)] if importlib.util.find_spec("tvm") else []
+        return [Tvm(row, arrays, target)] if importlib.util.find_spec("tvm") else []
     if name == "halide":
-        return halide(row, arrays, folder)
-    library = load(folder / f"{name}.so", "cc", "-O3", "-march=native", PEERS / f"{name}.c",
-                   *LIBRARIES[name])
+        return halide(row, arrays, folder, target)
+    limit = ["-mno-avx512f"] if target == "avx2" else []
+    library = load(folder / f"{name}.so", "cc", "-O3", "-march=native", *limit,
+                   PEERS / f"{name}.c", *LIBRARIES[name])
     library.version.restype = ctypes.c_char_p
     return [Contender(NAMES[name], folder, library[row.example], [*row.sizes.values(), *arrays],
                       lambda: library.version().decode())]

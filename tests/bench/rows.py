@@ -24,10 +24,13 @@ GEMMS = {"1024": gemm(1024, 1024, 1024), "odd": gemm(1000, 999, 1001), "256": ge
 ROWS = [
     *(Row(f"sgemm-{name}", "matmul", sizes, ["openblas", "onednn"], 1.00)
       for name, sizes in GEMMS.items()),
-    *(Row(f"vectorized-{name}", "matmul", sizes, ["openblas", "tvm"], 0.95, "vectorized")
+    Row("sgemm-deep", "matmul", gemm(1024, 1024, 4096), ["openblas", "onednn"], 1.00),
+    Row("sgemm-1-row", "matmul", gemm(1, 1024, 1024), ["openblas", "onednn"], 1.00),
+    Row("sgemm-4-rows", "matmul", gemm(4, 1024, 1024), ["openblas", "onednn"], 1.00),
+    *(Row(f"vectorized-{name}", "matmul", sizes, ["openblas", "tvm"], 1.00, "vectorized")
       for name, sizes in GEMMS.items()),
-    Row("sgemm-threads", "matmul", GEMMS["1024"], ["openblas"], 0.97, "parallel", threads=2),
-    Row("sgemm-64", "matmul", gemm(64, 64, 64), ["libxsmm", "openblas"], 0.97, "small"),
+    Row("sgemm-threads", "matmul", GEMMS["1024"], ["openblas"], 1.00, "parallel", threads=2),
+    Row("sgemm-64", "matmul", gemm(64, 64, 64), ["libxsmm", "openblas"], 1.00, "small"),
     Row("dense", "dense", gemm(512, 512, 128), ["openblas"], 1.10),
     Row("conv", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00),
     Row("conv-fixed", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00, "fixed"),

@@ -1,4 +1,4 @@
-"""Compiles a Halide pipeline, in each of its schedules: halide-pipelines.py NAME FOLDER
+"""Compiles a Halide pipeline, in each of its schedules: halide-pipelines.py NAME FOLDER TARGET
 
 Writes FOLDER/NAME_SCHEDULE.o. The benchmark times them all, and takes the fastest as the peer.
 """
@@ -9,6 +9,10 @@ import halide as hl
 
 TARGET = hl.get_host_target().with_feature(hl.TargetFeature.NoAsserts)
 TARGET = TARGET.with_feature(hl.TargetFeature.NoBoundsQuery)
+if sys.argv[-1] == "avx2":
+    for label, feature in hl.TargetFeature.__members__.items():
+        if label.startswith(("AVX512", "AVX10")):
+            TARGET = TARGET.without_feature(feature)
 x, y, strip, xi = hl.Var("x"), hl.Var("y"), hl.Var("strip"), hl.Var("xi")
 
 
@@ -58,7 +62,7 @@ def harris(schedule):
 SCHEDULES = {blur: ["vectors", "rows", "tiles", "inline"], harris: ["strips", "tall", "aligned"]}
 
 if __name__ == "__main__":
-    name, folder = sys.argv[1:]
+    name, folder, _ = sys.argv[1:]
     for schedule in SCHEDULES[globals()[name]]:
         source, result = globals()[name](schedule)
         result.compile_to_object(f"{folder}/{name}_{schedule}.o", [source], "pipeline", TARGET)
