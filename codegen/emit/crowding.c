@@ -1,9 +1,15 @@
-/* A tile of 6 by 16 floats takes 15 of AVX2's 16 registers. If something else lives across its
- * loop, such as the zero of a ReLU that follows, gcc may keep that in a register and an accumulator
- * in memory, which halves the speed. So the loop is followed by an empty piece of assembly that
- * reads the accumulators and overwrites all other registers. Nothing else can then be in one. */
+/* A tile of 6 by 16 floats takes 15 of AVX2's 16 registers. gcc then often keeps one accumulator in
+ * memory, which halves the speed. It has two reasons, and each has its cure.
+ *
+ * It may pick a form of the fused multiply-add that overwrites a factor, so that the sums wander
+ * through the registers and need one more. The helper `add_product` names the other form.
+ *
+ * It may give a register to a value that only lives across the loop, such as the zero of a ReLU
+ * that follows. So the loop is followed by an empty piece of assembly that reads the accumulators
+ * and overwrites all other registers. */
 #include "codegen/emit/crowding.h"
 
+#include "codegen/emit/helpers.h"
 #include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "codegen/emit/vector.h"
@@ -21,6 +27,13 @@ typedef struct {
   bool is_plain; /* it has no loop or call inside, and its accumulators are of one type */
 } CrowdSurvey;
 
+static bool is_listed(TwExprs accumulators, const TwExpr *element) {
+  for (int i = 0; i < accumulators.count; i++)
+    if (tw_expr_equal(accumulators.at[i], element))
+      return true;
+  return false;
+}
+
 static bool find_accumulators(const TwStmt *stmt, void *data) {
   CrowdSurvey *survey = data;
   TwUnit *unit = survey->unit;
@@ -34,12 +47,9 @@ static bool find_accumulators(const TwStmt *stmt, void *data) {
       tw_name_tensor(unit, buffer)->lanes != lanes)
     return true;
   const TwExpr *element = tw_store_get_target(unit->arena, stmt);
-  for (int i = 0; i < survey->accumulators.count; i++) {
-    survey->is_plain &= survey->accumulators.at[i]->type == element->type;
-    if (tw_expr_equal(survey->accumulators.at[i], element))
-      return true;
-  }
-  tw_append(unit->arena, &survey->accumulators, element);
+  if (!is_listed(survey->accumulators, element))
+    tw_append(unit->arena, &survey->accumulators, element);
+  survey->is_plain = survey->accumulators.at[0]->type == element->type;
   return true;
 }
 
@@ -77,21 +87,40 @@ static const char *define_eviction(TwUnit *unit, const TwExpr *model, int count)
   return name;
 }
 
-void tw_write_eviction(TwUnit *unit, TwWriter *out, const TwStmt *loop) {
+TwExprs tw_list_crowded_accumulators(TwUnit *unit, const TwStmt *loop) {
   const TwTarget *target = unit->target;
-  if (!loop->loop.is_reduction || !tw_target_has(target, TW_WITH(AVX2)) ||
+  if (!loop->loop.is_reduction || !tw_target_has(target, TW_WITH(AVX2) | TW_WITH(FMA)) ||
       target->registers > MOST_OPERANDS)
-    return;
+    return (TwExprs){0};
   CrowdSurvey survey = {unit, .is_plain = true};
   tw_stmt_visit(loop->body, &(TwVisitor){find_accumulators, .data = &survey});
-  int count = survey.accumulators.count, spare = target->registers - count;
-  if (!survey.is_plain || spare < LEAST_SPARE || spare > MOST_SPARE)
+  int spare = target->registers - survey.accumulators.count;
+  bool is_crowded = survey.is_plain && spare >= LEAST_SPARE && spare <= MOST_SPARE;
+  return is_crowded ? survey.accumulators : (TwExprs){0};
+}
+
+const char *tw_c_crowded_sum(TwUnit *unit, TwExprs accumulators, const TwExpr *value) {
+  if (value->op != TW_OP_ADD || !tw_type_is_float(value->type) ||
+      value->args.at[1]->op != TW_OP_MUL || !is_listed(accumulators, value->args.at[0]))
+    return NULL;
+  TwExprs factors = value->args.at[1]->args;
+  const char *sum = tw_c_value(unit, value->args.at[0]).text;
+  const char *first = tw_c_value(unit, factors.at[0]).text;
+  const char *second = tw_c_value(unit, factors.at[1]).text;
+  return tw_arena_printf(unit->arena, "%s(%s, %s, %s)",
+                         tw_helper(unit, "add_product", value->type, value->lanes), sum, first,
+                         second);
+}
+
+void tw_write_eviction(TwUnit *unit, TwWriter *out, TwExprs accumulators) {
+  if (accumulators.count == 0)
     return;
-  const TwExpr *model = survey.accumulators.at[0];
+  const TwExpr *model = accumulators.at[0];
   TwStrings args = {0};
-  for (int i = 0; i < count; i++)
-    tw_append(unit->arena, &args, tw_c_value(unit, survey.accumulators.at[i]).text);
-  for (int i = 0; i < target->registers; i++)
+  for (int i = 0; i < accumulators.count; i++)
+    tw_append(unit->arena, &args, tw_c_value(unit, accumulators.at[i]).text);
+  for (int i = 0; i < unit->target->registers; i++)
     tw_stack_count_value(unit, model->type, model->lanes);
-  tw_write(out, "%s(%s);", define_eviction(unit, model, count), tw_join(unit->arena, args, ", "));
+  tw_write(out, "%s(%s);", define_eviction(unit, model, accumulators.count),
+           tw_join(unit->arena, args, ", "));
 }

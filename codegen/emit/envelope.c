@@ -94,7 +94,7 @@ static void add_clang_arithmetic(TwEnvelope *envelope, const TwUnit *unit) {
   add(envelope, ELIF_FLOAT_CONTROL "#pragma float_control(precise, on, push)",
       IF_GCC "#pragma GCC pop_options\n" ELIF_FLOAT_CONTROL "#pragma float_control(pop)\n#endif");
   if (fuses(unit))
-    tw_write_directive(envelope->out, "#pragma clang fp contract(fast)");
+    tw_write_directive(envelope->out, "#pragma clang fp contract(on)");
   if (!unit->has_floats)
     return;
   /* From then on it takes no argument or result for a NaN, whatever the pragmas say. */
@@ -171,7 +171,7 @@ static void add_guards(TwEnvelope *envelope, const TwUnit *unit) {
                       "_Pragma(\"clang fp reassociate(off)%s\")\n"
                       "#define TW_END 0; });\n"
                       "#else\n#define TW_BEGIN\n#define TW_END\n#endif",
-                      fuses(unit) ? " contract(fast)" : ""),
+                      fuses(unit) ? " contract(on)" : ""),
       "#undef TW_BEGIN\n#undef TW_END");
 }
 

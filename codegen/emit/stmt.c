@@ -62,11 +62,13 @@ static const char *spell_loop(const TwBody *place, const TwStmt *stmt, const cha
 
 static void write_loop(const TwBody *place, const TwStmt *stmt) {
   int locals = count_locals(place);
+  TwBody inner = *place;
+  inner.crowded = tw_list_crowded_accumulators(place->unit, stmt);
   tw_write_open(place->out, "%s", spell_loop(place, stmt, name_loop(place, stmt)));
-  write_scope(place, stmt->body);
+  write_scope(&inner, stmt->body);
   tw_write_close(place->out);
   drop_locals(place, locals);
-  tw_write_eviction(place->unit, place->out, stmt);
+  tw_write_eviction(place->unit, place->out, inner.crowded);
 }
 
 /* A local as an argument of a worker, which gets its own thread's part of a private slot. */
@@ -256,9 +258,12 @@ static void write_store(const TwBody *place, const TwStmt *stmt) {
   const char *element =
       (is_vector ? tw_c_vector_at : tw_c_element)(unit, stmt->store.buffer, offset, false).text;
   TwName *name = tw_name_tensor(unit, stmt->store.buffer);
+  const char *crowded_sum = tw_c_crowded_sum(unit, place->crowded, value);
   if (name->pending_type)
     tw_write(place->out, "%s %s = %s;", g_steal_pointer(&name->pending_type), element,
              tw_c_value(unit, value).text);
+  else if (crowded_sum)
+    tw_write(place->out, "%s = %s;", element, crowded_sum);
   else if (is_update(stmt, value))
     tw_write(place->out, "%s %s= %s;", element, tw_op_name(value->op),
              tw_c_operand(unit, value->args.at[1]).text);

@@ -11,6 +11,7 @@ typedef struct {
   const char *threads;   /* the C variable that holds their number, or NULL for OpenMP's choice */
   TwArena *passages;     /* holds those of the lines */
   GHashTable *registers; /* see registers.h; tw_write_body fills it */
+  TwExprs crowded;       /* of the loop being written; see crowding.h */
 } TwBody;
 
 /* Its parameters and slots must have their names. The body of each parallel loop becomes a static

@@ -61,6 +61,15 @@ const TwTemplate tw_vector_math_templates[] = {
      "$T @($E x) {\n"
      "  return @splat(x);\n"
      "}", NULL},
+    {"add_product", TW_FOR_FLOATS | TW_ON_AVX2,
+     "$T @($T sum, $T a, $T b) {\n"
+     "#if defined(TW_PORTABLE) || defined(__clang__)\n"
+     "  sum += a * b;\n"
+     "#else\n"
+     "  __asm__(\"vfmadd231$S {%2, %1, %0|%0, %1, %2}\" : \"+$r\"(sum) : \"$r\"(a), \"$rm\"(b));\n"
+     "#endif\n"
+     "  return sum;\n"
+     "}", NULL},
     {"times_power", TW_FOR_FLOATS | TW_ON_AVX512,
      "$T @($T a, $T rounded) {\n"
      "  return @scale(a, rounded - @constant" ROUNDER ");\n"

@@ -55,11 +55,22 @@ static Use *find_use(Run *run, const TwExpr *expr) {
   return use;
 }
 
+/* A product that is added costs nothing where the two fuse, and clang fuses no named one. */
+static bool is_added_product(const TwExpr *expr, const TwExpr *operand) {
+  return (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB) && operand->op == TW_OP_MUL &&
+         tw_type_is_float(expr->type) && operand == expr->args.at[1];
+}
+
 static void count_uses(Run *run, const TwExpr *expr) {
   if (is_worth_naming(expr) && ++find_use(run, expr)->count > 1 && is_stable(run, expr))
     return;
   for (int i = 0; i < expr->args.count && !tw_operand_get_guard(run->arena, expr, i); i++) {
     const TwExpr *arg = expr->args.at[i];
+    if (is_added_product(expr, arg)) {
+      count_uses(run, arg->args.at[0]);
+      count_uses(run, arg->args.at[1]);
+      continue;
+    }
     count_uses(run, arg);
     /* The data in a vector of indices is computed once, before its lanes are taken apart. */
     if (expr->type == TW_INDEX && arg->lanes > 1 && arg->type != TW_INDEX && arg->type != TW_BOOL &&
