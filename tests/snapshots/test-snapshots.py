@@ -51,8 +51,9 @@ class Snapshot:
 
     def record(self, title: str, arguments: list[str], targets: list[str]) -> None:
         """The loops, the phases that made them, and the C for each target; or the refusal."""
-        if self.show(title, [*arguments, "--target", targets[0]]):
-            self.show(f"{title}, phases", [*arguments, "--view", "phases"])
+        first = [*arguments, "--target", targets[0]]
+        if self.show(title, first):
+            self.show(f"{title}, phases", [*first, "--view", "phases"])
             for target in targets:
                 self.show(f"{title}, {target}", [*arguments, "--view", "c", "--target", target])
 
@@ -63,7 +64,8 @@ def record_examples(program: Path) -> dict[Path, Snapshot]:
         targets = ["avx2", "avx512"]
         if path.stem in PORTABLE_EXAMPLES:
             targets += ["neon", "generic", "c99"]
-        for kernel, name in re.findall(r"^schedule (\w+)(?: as (\w+))?", path.read_text(), re.M):
+        heads = re.findall(r"^schedule (\w+)(?: as (\w+))?", path.read_text(), re.M)
+        for kernel, name in dict.fromkeys(heads):
             arguments = [str(path.relative_to(TOP)), "--kernel", kernel]
             snapshots[name_file("examples", path.stem)].record(
                 f"{kernel} as {name}" if name else kernel,
