@@ -6,6 +6,7 @@
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/borders.h"
 #include "core/passes/backend/instructions.h"
+#include "core/passes/backend/masked-terms.h"
 #include "core/passes/specialize.h"
 
 /* The two shapes that most built-in passes have. A pass's `data` points at one. */
@@ -29,6 +30,7 @@ static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *modu
 
 static const TwFunc *simplify(const TwFunc *func, const TwModule *module, TwContext *context,
                               GError **error) {
+  func = tw_mask_terms(context->arena, func);
   return rewrite_body(tw_fold_assumed_sizes(context->arena, func), module, context, error);
 }
 

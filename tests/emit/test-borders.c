@@ -56,9 +56,14 @@ static const Case cases[] = {
      "fuse @.x @.c -> g\nfuse @.y @.g -> f\n" FUSED, 1, 8},
     {"rows", "@[n < 2, y < H, x < W, c < 4] = Q[n, y, x, c] + 1",
      "fuse @.y @.x -> g\nfuse @.g @.c -> f\n" FUSED, 1, 8},
+    {"flat", "@[y < H, x < W] = select(x > 0, A[y, x - 1], 0) + A[y, min(x + 1, W - 1)]",
+     "fuse @.y @.x -> f\n" FUSED, 0, 8},
     {"band", "@[i < W] = sum(j < W, select(i - 4 < j <= i, S[i, j], 0))", "", 1, 1},
     {"causal", "@[i < W] = reduce_min(j < W, select(j > i, 2147483647, S[i, j]))",
      "split @.j 8 -> jo ji\nrfactor @.ji -> @_part\nvectorize @_part.ji", 1, 8},
+    {"earlier",
+     "@_mask[i < W, j < W] = select(j <= i, S[i, j], 0)\n@[i < W] = sum(j < W, @_mask[i, j])",
+     "compute_at @_mask @.i", 1, 1},
     {"masked", "@[i < W] = sum(j < W, i32(abs(i - j) < 20) * S[i, j])", "", 2, 1},
 };
 
@@ -116,6 +121,63 @@ static void test_loops(const void *data) {
   if (interiors != each->interiors)
     g_printerr("%s\n", code->source);
   g_assert_cmpint(interiors, ==, each->interiors);
+  /* A vector that goes lane by lane, at a border too, would have a note. */
+  g_assert_cmpint(code->exports.at[0].func->notes.count, ==, 0);
+}
+
+/* How many terms its sums take. It has no tests. */
+static int64_t count_updates(const TwStmt *stmt, TwArena *arena, TwBindings known) {
+  int64_t count = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+  switch (stmt->kind) {
+  case TW_STMT_BLOCK:
+    for (int i = 0; i < stmt->block.count; i++)
+      count += count_updates(stmt->block.at[i], arena, known);
+    return count;
+  case TW_STMT_FOR:
+    g_assert_true(tw_expr_evaluate(stmt->loop.begin, known, &begin));
+    g_assert_true(tw_expr_evaluate(stmt->loop.end, known, &end));
+    tw_append(arena, &known, (TwBinding){stmt->loop.var, begin});
+    for (TwBinding *own = &known.at[known.count - 1]; own->value < end; own->value++)
+      count += count_updates(stmt->body, arena, tw_list_copy(arena, known));
+    return count;
+  case TW_STMT_LET:
+    if (tw_expr_evaluate(stmt->let.value, known, &begin))
+      tw_append(arena, &known, (TwBinding){stmt->let.var, begin});
+    return count_updates(stmt->body, arena, known);
+  case TW_STMT_ALLOC: return count_updates(stmt->body, arena, known);
+  default:
+    g_assert_cmpint(stmt->kind, ==, TW_STMT_STORE);
+    return stmt->origin.role == TW_ROLE_UPDATE && stmt->store.value->op == TW_OP_ADD;
+  }
+}
+
+static void assert_terms(const char *term, int64_t expected) {
+  g_autofree char *text = g_strdup_printf("kernel k(X: f32[n, n], I: i32[n, n]) -> Out {\n"
+                                          "Low[i < n, j < n] = select(j <= i, X[i, j], 0)\n"
+                                          "Out[i < n] = sum(j < n, %s)\n}",
+                                          term);
+  g_autoptr(TwCode) code = tw_code_from_text(text, "avx2");
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwFunc *func = code->exports.at[0].func;
+  TwBindings sizes = {0};
+  tw_append(arena, &sizes, (TwBinding){func->params.at[0].var, 40});
+  g_assert_cmpint(count_updates(func->body, arena, sizes), ==, expected);
+}
+
+static void test_reductions_end(void) {
+  enum { SQUARE = 40 * 40, TRIANGLE = 40 * 41 / 2 };
+  assert_terms("select(i - 4 < j <= i, X[i, j], 0)", 4 * 40 - 6);
+  assert_terms("select(j == i, X[i, j], 0)", 40);
+  assert_terms("select(j / 8 == i / 8, X[i, j], 0)", 8 * 40);
+  assert_terms("Low[i, j]", TRIANGLE);
+  assert_terms("Low[j, i] * Low[j, i]", TRIANGLE);
+  assert_terms("select(j <= i, I[i, j], 0) * I[j, i]", TRIANGLE);
+  assert_terms("select(j <= i, X[i, j], 1)", SQUARE);
+  /* The other factor may be a NaN. */
+  assert_terms("Low[i, j] * X[j, i]", SQUARE);
+  assert_terms("select(j <= i, X[i, j], 0) * X[j, i]", SQUARE);
 }
 
 static void test_values(void) {
@@ -131,6 +193,7 @@ int main(int argc, char **argv) {
     g_autofree char *path = g_strconcat("/emit/borders/", cases[i].name, NULL);
     g_test_add_data_func(path, &cases[i], test_loops);
   }
+  g_test_add_func("/emit/borders/reductions-end", test_reductions_end);
   g_test_add_func("/emit/borders/values", test_values);
   return g_test_run();
 }

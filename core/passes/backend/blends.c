@@ -18,6 +18,7 @@ typedef struct {
   const TwFor *loop;
   int loads;               /* in the blend being made */
   const TwExpr *condition; /* for one period */
+  bool follows_test;       /* one that has been straightened */
 } Blender;
 
 typedef struct {
@@ -159,22 +160,27 @@ static const TwExpr *straighten_division(const TwExpr *expr, void *data) {
   return tw_add(arena, phase, tw_sub(arena, tw_var(arena, loop->var), loop->begin));
 }
 
-/* An access that flattening makes linear needs no condition. */
+/* An access that flattening makes linear needs no condition, unless a test may guard it. */
 static TwExprs straighten_indices(Blender *blender, const TwTensor *tensor, TwExprs indices) {
   TwArena *arena = blender->arena;
-  TwExprs joined = tw_undo_fuses(blender->facts, tensor, indices);
+  TwExprs joined = blender->follows_test ? indices : tw_undo_fuses(blender->facts, tensor, indices);
   int64_t step = 0;
   for (int i = 0; i < joined.count; i++)
     if (tw_expr_has_op(joined.at[i], TW_OPS_DIVISION) && tw_is_about_indices(joined.at[i]) &&
-        !find_choice(joined.at[i], blender->loop->var) &&
         !tw_linear_isolate(arena, joined.at[i], blender->loop->var, &step, NULL))
       return tw_exprs_rewrite(
           indices, &(TwRewriter){arena, .after_expr = straighten_division, .data = blender});
   return indices;
 }
 
-static const TwExpr *straighten_load(const TwExpr *expr, void *data) {
+static const TwExpr *straighten_expr(const TwExpr *expr, void *data) {
   Blender *blender = data;
+  if (tw_op_is_comparison(expr->op) && tw_is_about_indices(expr)) {
+    const TwExpr *test = tw_expr_rewrite(
+        expr, &(TwRewriter){blender->arena, .after_expr = straighten_division, .data = blender});
+    blender->follows_test |= test != expr;
+    return test;
+  }
   if (expr->op != TW_OP_LOAD)
     return expr;
   return tw_expr_with_args(blender->arena, expr,
@@ -194,7 +200,7 @@ const TwStmt *tw_keep_to_one_period(TwFacts *facts, const TwStmt *loop, const Tw
   Blender blender = {.facts = facts, .arena = tw_facts_get_arena(facts), .loop = &loop->loop};
   const TwStmt *straight =
       tw_stmt_rewrite(loop, &(TwRewriter){blender.arena, .after_stmt = straighten_store,
-                                          .after_expr = straighten_load, .data = &blender});
+                                          .after_expr = straighten_expr, .data = &blender});
   *condition = tw_simplify(facts, blender.condition);
   if (*condition && !tw_expr_equals_int(*condition, 0))
     return straight;

@@ -12,6 +12,7 @@ core_sources += files(
   'integer-indices.c',
   'invariants.c',
   'lane-buffers.c',
+  'masked-terms.c',
   'lane-patterns.c',
   'lone-lanes.c',
   'merge-updates.c',

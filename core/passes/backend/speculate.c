@@ -162,10 +162,10 @@ static const TwStmt *secure_loop(TwFacts *facts, const TwStmt *loop, const TwExp
 const TwStmt *tw_make_loads_safe(TwFacts *facts, const TwStmt *loop, const TwExpr **condition) {
   TwArena *arena = tw_facts_get_arena(facts);
   const TwExpr *in_one_period = NULL;
-  loop = tw_keep_to_one_period(facts, tw_blend_loads(facts, loop), &in_one_period);
+  loop = tw_keep_to_one_period(facts, loop, &in_one_period);
   int depth = tw_facts_depth(facts);
   tw_facts_assume(facts, in_one_period);
-  loop = secure_loop(facts, loop, condition);
+  loop = secure_loop(facts, tw_blend_loads(facts, loop), condition);
   tw_facts_drop_to(facts, depth);
   *condition = tw_and(arena, in_one_period, *condition);
   if (!*condition)
