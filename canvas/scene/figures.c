@@ -5,18 +5,11 @@
 
 #include <math.h>
 
-static bool note_choice(const TwExpr *expr, void *found) {
-  *(bool *)found |= expr->op == TW_OP_SELECT;
-  return true;
-}
-
-/* It chooses its end by whether this is the first time. */
+/* It chooses its start or its end by whether this is the first time. */
 bool tw_loop_slides(const TwLayout *layout, const TwStmt *loop) {
   const TwLoopInsight *insight = tw_insight_get_loop(layout->insight, loop);
-  bool found = false;
-  if (insight && insight->last_trips < insight->trips)
-    tw_expr_visit(loop->loop.end, &(TwVisitor){.enter_expr = note_choice, .data = &found});
-  return found;
+  return insight && insight->last_trips < insight->trips &&
+         (loop->loop.begin->op == TW_OP_SELECT || tw_expr_has_op(loop->loop.end, TW_OPS_CHOICE));
 }
 
 TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
@@ -63,7 +56,7 @@ static const char *describe_tail(TwTail tail) {
 char *tw_describe_loop(const TwStmt *loop, TwRuler ruler) {
   const TwFor *header = &loop->loop;
   GString *text = g_string_new(NULL);
-  if (!tw_expr_equals_int(header->begin, 0) || ruler.trips < 0) {
+  if ((!tw_expr_equals_int(header->begin, 0) && ruler.later_trips == 0) || ruler.trips < 0) {
     g_autofree char *begin = tw_expr_to_text(header->begin);
     g_autofree char *end = tw_expr_to_text(header->end);
     g_string_printf(text, _("from %s to %s"), begin, end);

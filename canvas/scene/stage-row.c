@@ -197,10 +197,19 @@ static void add_manners(Row *row) {
   }
 }
 
+/* An inlined stage whose values are shared has stores, and so a row, of its own. */
+static bool has_store(const TwInsight *insight, const char *stage) {
+  for (int i = 0; i < insight->stores.count; i++)
+    if (g_strcmp0(insight->stores.at[i].stmt->origin.stage, stage) == 0)
+      return true;
+  return false;
+}
+
 static void list_inlined(Row *row, const TwStageInfo *reader, TwStrings *names) {
   for (int i = 0; i < reader->reads.count; i++) {
     const TwStageInfo *read = tw_schedule_find_stage(row->layout->schedule, reader->reads.at[i]);
-    if (read && read->is_inlined && !tw_strings_contain(*names, read->name)) {
+    if (read && read->is_inlined && !tw_strings_contain(*names, read->name) &&
+        !has_store(row->layout->insight, read->name)) {
       tw_append(row->scene->arena, names, read->name);
       list_inlined(row, read, names);
     }

@@ -66,8 +66,9 @@ static TwVars list_axes(TwArena *arena, const TwStage *stage) {
   return axes;
 }
 
+/* `followed` has the elements of inlined stages that have been met. */
 static void list_reads(TwArena *arena, const TwSchedule *schedule, const TwExpr *value,
-                       TwExprs *reads) {
+                       TwExprs *followed, TwExprs *reads) {
   TwExprs loads = tw_expr_list_loads(arena, value);
   for (int i = 0; i < loads.count && reads->count < MAX_LOADS; i++) {
     const TwExpr *load = loads.at[i];
@@ -76,12 +77,20 @@ static void list_reads(TwArena *arena, const TwSchedule *schedule, const TwExpr 
         info && info->is_inlined
             ? tw_kernel_find_stage(tw_schedule_get_kernel(schedule), load->tensor)
             : NULL;
-    if (inlined)
-      list_reads(arena, schedule,
-                 tw_expr_substitute(arena, inlined->value, list_axes(arena, inlined), load->args),
-                 reads);
-    else
+    if (!inlined) {
       tw_append(arena, reads, load);
+      continue;
+    }
+    TwExprs element = {0};
+    for (int j = 0; j < load->args.count; j++)
+      tw_append(arena, &element, tw_linear_normalize(arena, load->args.at[j]));
+    load = tw_load(arena, load->tensor, element);
+    if (tw_exprs_find(*followed, load) >= 0)
+      continue;
+    tw_append(arena, followed, load);
+    list_reads(arena, schedule,
+               tw_expr_substitute(arena, inlined->value, list_axes(arena, inlined), element),
+               followed, reads);
   }
 }
 
@@ -114,7 +123,7 @@ TwStencils tw_find_stage_stencils(TwArena *arena, const TwSchedule *schedule,
           : NULL;
   TwExprs reads = {0};
   if (defined)
-    list_reads(arena, schedule, defined->value, &reads);
+    list_reads(arena, schedule, defined->value, &(TwExprs){0}, &reads);
   TwStencils stencils = tw_find_stencils(arena, reads);
   for (int i = 0; defined && defined->reduction_axes.count > 0 && i < stencils.count; i++)
     for (int j = 0; j < stencils.at[i].corner.count; j++)

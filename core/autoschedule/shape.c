@@ -7,30 +7,35 @@
 
 enum { LEAST_CONTRACTION_DEPTH = 16, MOST_TRIPS = 1 << 28 };
 
-static void add_loads(const TwCandidateDraft *draft, const TwExpr *value, TwExprs *loads) {
+/* `seen` has the elements of inlined stages too, so that each is followed once. */
+static void add_loads(const TwCandidateDraft *draft, const TwExpr *value, GHashTable *seen,
+                      TwExprs *loads) {
+  TwArena *arena = draft->arena;
   const TwKernel *kernel = tw_schedule_get_kernel(draft->schedule);
-  TwExprs found = tw_expr_list_loads(draft->arena, value);
+  TwExprs found = tw_expr_list_loads(arena, value);
   for (int i = 0; i < found.count; i++) {
     const TwExpr *load = found.at[i];
     const TwStage *source = tw_kernel_find_stage(kernel, load->tensor);
-    if (source && tw_schedule_find_stage(draft->schedule, load->tensor->name)->is_inlined) {
-      TwVars axes = {0};
-      for (int j = 0; j < source->axes.count; j++)
-        tw_append(draft->arena, &axes, source->axes.at[j].var);
-      add_loads(draft, tw_expr_substitute(draft->arena, source->value, axes, load->args), loads);
+    if (!source || !tw_schedule_find_stage(draft->schedule, load->tensor->name)->is_inlined) {
+      if (g_hash_table_add(seen, (void *)load))
+        tw_append(arena, loads, load);
       continue;
     }
-    bool is_new = true;
-    for (int j = 0; is_new && j < loads->count; j++)
-      is_new = !tw_expr_equal(loads->at[j], load);
-    if (is_new)
-      tw_append(draft->arena, loads, load);
+    TwVars axes = {0};
+    TwExprs element = {0};
+    for (int j = 0; j < source->axes.count; j++) {
+      tw_append(arena, &axes, source->axes.at[j].var);
+      tw_append(arena, &element, tw_linear_normalize(arena, load->args.at[j]));
+    }
+    if (g_hash_table_add(seen, (void *)tw_load(arena, load->tensor, element)))
+      add_loads(draft, tw_expr_substitute(arena, source->value, axes, element), seen, loads);
   }
 }
 
 TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   TwExprs loads = {0};
-  add_loads(draft, stage->value, &loads);
+  add_loads(draft, stage->value, seen, &loads);
   return loads;
 }
 

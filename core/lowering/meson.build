@@ -27,6 +27,7 @@ core_sources += files(
   'resuming.c',
   'rules.c',
   'shadows.c',
+  'sharing.c',
   'sites.c',
   'sliding.c',
   'sources.c',

@@ -20,6 +20,7 @@
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/sharing.h"
 
 #include <math.h>
 
@@ -149,7 +150,8 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
   while (!(tw_plan_stage_find_heirs(stage, stage->roots.at[tile.axis]) & inner))
     tile.axis++;
   tile.root = stage->roots.at[tile.axis];
-  if (tile.tile->members.count > 1 || !can_overrun(&tile, node->value))
+  if (tile.tile->members.count > 1 || tw_value_is_shared(node->value) ||
+      !can_overrun(&tile, node->value))
     return false;
   if (!relation->is_reduction)
     return writes_scratch(&tile);

@@ -5,6 +5,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
+#include "core/lowering/sharing.h"
 
 TwOrigin tw_stage_node_get_origin(const TwStageNode *node) {
   TwRole role = !node->stage->definition           ? TW_ROLE_COPY
@@ -189,6 +190,10 @@ static const TwStmt *simplify_indices(TwLowering *lowering, const TwStmt *store)
                   tw_expr_rewrite(store->store.value, &loads), claim);
 }
 
+static const TwStmt *simplify_store(const TwStmt *stmt, void *lowering) {
+  return stmt->kind == TW_STMT_STORE ? simplify_indices(lowering, stmt) : NULL;
+}
+
 const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
@@ -204,9 +209,11 @@ const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
         value, &(TwRewriter){arena, .before_expr = look_up_load, .data = &redirection});
   value = tw_expr_rewrite(tw_expr_substitute(arena, value, stage->roots, coordinates),
                           &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
-  return simplify_indices(lowering,
-                          store_to(lowering, node, tw_stage_node_get_origin(node).role,
-                                   tw_stage_node_find_holder(node, stage->loops.count), value));
+  const TwStmt *store = store_to(lowering, node, tw_stage_node_get_origin(node).role,
+                                 tw_stage_node_find_holder(node, stage->loops.count),
+                                 tw_shared_value_get_result(value));
+  return tw_stmt_rewrite(tw_lower_shared_elements(lowering, value, store),
+                         &(TwRewriter){arena, simplify_store, .data = lowering});
 }
 
 /* Loops around a store that take the points at which all `conditions` hold. */

@@ -441,6 +441,9 @@ bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   const TwExpr *element = tw_load(arena, claim->tensor, claim->element);
   switch (site->origin.role) {
   case TW_ROLE_COMPUTE:
+    /* Only the live iterations are matched, and they take this branch. */
+    if (value->op == TW_OP_SELECT && tw_expr_equal(value->args.at[0], claim->live))
+      value = value->args.at[1];
     return match(matcher, value,
                  tw_stage_instantiate(arena, definition->stage,
                                       expand_inlined(prover, definition->stage->value),
