@@ -76,6 +76,10 @@ static void write_gcc_arithmetic(TwWriter *out, const TwUnit *unit) {
                          "\"no-single-precision-constant\")");
   if (fuses(unit))
     tw_write_directive(out, "#pragma GCC optimize(\"fp-contract=fast\")");
+  if (fuses(unit) && unit->target->architecture == TW_ARCHITECTURE_ARM) {
+    tw_write_comment(out, "Or gcc would move a tile's loads up, and spill its sums to make room.");
+    tw_write_directive(out, "#pragma GCC optimize(\"no-schedule-insns\")");
+  }
   if (unit->rounds_to_f32 || user_text_may_round(unit)) {
     tw_write_comment(out, "gcc 12's vectorizer drops the rounding in (double)(float)x.");
     tw_write_directive(out, "#pragma GCC optimize(\"no-tree-slp-vectorize\")");
