@@ -58,6 +58,7 @@ static const MachineRow ROWS[] = {
     {"average_up", NEON, NARROW, ANY, TO_16,              "$srhadd r, a, b"},
     {"average", NEON, NARROW, ANY, TO_16,                 "$shadd r, a, b"},
 
+    {"multiply", SSE2, WORDS, ANY, ALL,      "pmullw r, a, b"},
     {"multiply_high", SSE2, WORDS, ANY, ALL, "pmulh$uw r, a, b"},
     {"multiply_high", NEON, WORDS, ANY, TO_16,
      "$smull t.4s, a.4h, b.4h; $smull2 r.4s, a.8h, b.8h; uzp2 r, t, r"},

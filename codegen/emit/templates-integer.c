@@ -50,6 +50,7 @@ const TwTemplate tw_integer_templates[] = {
      "  return ($T)@<max(a, b) - ($T)@<min(a, b);\n"
      "}", NULL},
 
+    {"multiply", TW_FOR_INTEGERS, BINARY("  return ($T)(($U)a * ($U)b);\n"), NULL},
     {"multiply_low_halves", TW_FOR_INTEGERS, BINARY(
      "  a = ($T)(($U)a << $B / 2) >> $B / 2;\n"
      "  b = ($T)(($U)b << $B / 2) >> $B / 2;\n"

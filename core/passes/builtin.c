@@ -74,6 +74,8 @@ static const TwPass standard[] = {
      FOR_TARGET(tw_reduce_lanes), .opt_level = 2, .is_pinned = true},
     {"unroll", N_("Replaces each unrolled loop with copies of its body."),
      FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
+    {"narrow_buffers", N_("Stores tiles of small integers in narrower types."),
+     FOR_TARGET(tw_narrow_buffers), .opt_level = 2, .is_pinned = true},
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
      FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
     {"partition_loops", N_("Takes the tests for full tiles and borders out of their loops."),

@@ -93,8 +93,10 @@ PRODUCTS = [
     ("u16(u8a) * 127 + u16(u8b) * 3", "!vpmaddubsw", "umlal"),
     ("u8((i32(u8a@2) + i32(u8a@2+1) + 2) >> 2)", "vpmaddubsw", "uadalp"),
     ("i32(u8a@4+3) * 9 + i32(u8a@4+2) * 7 - i32(u8a@4+1) * 100 + i32(u8a@4) * 120",
-     "vpmaddubsw vpmaddwd", ""),
-    (" + ".join(f"i32(u8a@4+{k}) * i32(i8b@4+{k})" for k in range(4)), "vpmaddwd !vpmaddubsw", ""),
+     "vpmaddubsw vpmaddwd", "sadalp !tbl"),
+    (" + ".join(f"i32(u8a@4+{k}) * i32(i8b@4+{k})" for k in range(4)), "vpmaddwd !vpmaddubsw",
+     "sadalp !tbl"),
+    ("i32(i8a@2) * i32(i8s) + i32(i8a@2+1) * 9", "vpmovsxbw vpmaddwd", "sadalp"),
 ]
 FORMS = SHIFTS + CONVERSIONS + SATURATION + AVERAGES + PRODUCTS
 

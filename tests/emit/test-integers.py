@@ -15,6 +15,39 @@ EDGES = 16
 COUNT = EDGES * EDGES
 ROW = 75  # terms of a reduction: whole vectors, and a short tile
 INPUT = re.compile(r"\b([ui]\d+[abc])\b(?:@(\d)(\+\d)?|(/2))?")
+SCHEDULED = """kernel k(A: i8[M, K], B: i8[K, 19], X: u8[K + 4]) -> C, Blur, Twice, Shifted {
+  sample M = 3, K = 77
+  const taps: i32[5] = [1, 4, 6, 4, 1]
+  C[i < M, j < 19] = sum(k < K, i32(A[i, k]) * i32(B[k, j]))
+  Blur[i < K] = u8((sum(k < 5, i32(X[i + k]) * taps[k]) + 8) >> 4)
+  Twice[i < M] = sum(k < K, i32(A[i, k]) * i32(X[k]))
+  Shifted[i < M] = sum(k < K, i32(A[i, k]) * i32(X[k]))
+}
+schedule k {
+  split C.k 2 -> ko ki
+  split C.j 8 -> jo ji
+  reorder C i jo ko ki ji
+  unroll C.ki
+  vectorize C.ji
+  split Blur.i 16 -> io ii
+  vectorize Blur.ii
+  compute_at Blur_sum Blur.io
+  reorder Blur_sum k i
+  unroll Blur_sum.k
+  vectorize Blur_sum.i
+  split Twice.k 32 -> ko ki
+  rfactor Twice.ki -> Wide
+  vectorize Wide.ki
+  split Twice.ki 8 -> group lane
+  rfactor Twice.lane -> Narrow
+  vectorize Narrow.lane
+  split Shifted.k 20 -> ko ki
+  rfactor Shifted.ki -> Overlapping
+  split Overlapping.ki 16 -> tile lane tail=shift
+  reorder Overlapping tile ko lane
+  vectorize Overlapping.lane
+}
+"""
 on_x86 = unittest.skipUnless(platform.machine() == "x86_64" and has_avx2(), "it needs AVX2")
 
 
@@ -92,6 +125,23 @@ class Integers(Case):
         code = " ".join(self.list_mnemonics("avx512", "clang"))
         for name in "vpsravw", "vpmovusdw", "vpmovswb", "vpmaddubsw", "vpsadbw", "vpmulhrsw":
             self.assertIn(name, code)
+
+    def show(self, options):
+        return self.run_command(f"{shlex.quote(PROGRAM)} show k.tw --target avx2 "
+                                f"--after select_instructions {options}")
+
+    def test_schedules(self):
+        self.write("k.tw", SCHEDULED)
+        nest = self.show("")
+        self.assertRegex(nest, r"C_acc\[.*dot_pairs\(i16\(interleave\(B\[")
+        self.assertIn("alloc Blur_sum: u16[", nest)
+        self.assertRegex(nest, r"Wide_acc\[.*dot_pairs\(i16\(A\[")
+        self.assertRegex(nest, r"Twice\[.*sum_lanes")
+        # Its second tile clears some lanes again, so no term may move to another.
+        self.assertNotRegex(nest, r"Overlapping.*dot_pairs\(i16\(A\[")
+        # The caller may pass other taps.
+        self.assertIn("alloc Blur_sum: i32[", self.show("--pass hoist_constants"))
+        self.run_command(f"{shlex.quote(PROGRAM)} check k.tw --only-sizes --cflags -O0")
 
     def test_generic(self):
         self.assert_exact("generic", "--compiler gcc --cflags -O0")

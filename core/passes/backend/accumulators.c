@@ -352,6 +352,27 @@ static bool stores_constant(const TwStmt *stmt) {
   return (value->op == TW_OP_BROADCAST ? value->args.at[0] : value)->op == TW_OP_CONST;
 }
 
+/* A loop that runs only in full tiles ends at `select(is_full, end, begin)`. Its accumulators are
+ * in bounds only in those. */
+static const TwStmt *promote_in_full_tiles(TwFacts *facts, const Promoter *promoter,
+                                           const TwStmt *loop) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (loop->kind != TW_STMT_FOR || loop->loop.end->op != TW_OP_SELECT ||
+      !tw_expr_equal(loop->loop.end->args.at[2], loop->loop.begin))
+    return NULL;
+  const TwExpr *is_full = loop->loop.end->args.at[0];
+  TwFor range = loop->loop;
+  range.end = range.end->args.at[1];
+  int depth = tw_facts_depth(facts);
+  tw_facts_assume(facts, is_full);
+  const TwStmt *promoted = promote_in_loop(
+      facts, promoter, tw_for(arena, loop->origin, range, loop->body), (TwStmts){0});
+  tw_facts_drop_to(facts, depth);
+  TwOrigin origin = loop->origin;
+  origin.loop = NULL;
+  return promoted ? tw_if(arena, origin, is_full, promoted, NULL) : NULL;
+}
+
 static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data);
 
 static const TwStmt *promote_inside(TwFacts *facts, const TwStmt *stmt, Promoter inner) {
@@ -375,6 +396,7 @@ static const TwStmt *promote(TwFacts *facts, const TwStmt *stmt, void *data) {
       continue;
     TwStmts starts = {.at = &items.at[first], .count = i - first};
     const TwStmt *promoted = promote_in_loop(facts, promoter, item, starts);
+    promoted = promoted ? promoted : promote_in_full_tiles(facts, promoter, item);
     items.at[i] = promoted ? promoted : promote_inside(facts, item, *promoter);
     first = i + 1;
   }

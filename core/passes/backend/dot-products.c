@@ -344,16 +344,36 @@ static bool add_neighbours(DotSum *sum, AddendGroup group) {
   return true;
 }
 
-/* For factors that must be shuffled together, as the two halves of a byte must. */
-static bool add_neighbouring_products(DotSum *sum, AddendGroup pair) {
-  for (int i = 0; i < pair.count; i++)
-    if (!sum->may_move || !tw_value_fits(sum->ranges, pair.at[i].value, TW_I16) ||
-        pair.at[i].is_negative)
+static bool products_fit_16_bits(const DotSum *sum, AddendGroup group) {
+  for (int i = 0; i < group.count; i++)
+    if (group.at[i].is_negative || !tw_value_fits(sum->ranges, group.at[i].value, TW_I16))
       return false;
-  const TwExpr *a = pair_side(sum, pair, 0, TW_I16);
+  return true;
+}
+
+static void add_products_in_pairs(DotSum *sum, const TwExpr *a, const TwExpr *b) {
+  accumulate(sum, "add_pairs", "sum_pairs", TW_EXPRS(tw_binary(sum->arena, TW_OP_MUL, a, b)));
+}
+
+static bool add_four_products(DotSum *sum, AddendGroup four) {
+  bool suits = !sum->may_move && products_fit_16_bits(sum, four);
+  const TwExpr *a = suits ? join_side_in(sum, four, 0, 1) : NULL;
+  const TwExpr *b = a ? join_side_in(sum, four, 1, 1) : NULL;
+  for (int is_high = 0; b && is_high < 2; is_high++)
+    add_products_in_pairs(sum, take_bytes(sum->arena, a, is_high),
+                          take_bytes(sum->arena, b, is_high));
+  return b != NULL;
+}
+
+/* A shuffle pays only where the loads are not whole vectors otherwise, as for the halves of bytes.
+ */
+static bool add_two_products(DotSum *sum, AddendGroup pair) {
+  bool suits = products_fit_16_bits(sum, pair) &&
+               (sum->may_move || (join_side_in(sum, pair, 0, 2) && join_side_in(sum, pair, 1, 2)));
+  const TwExpr *a = suits ? pair_side(sum, pair, 0, TW_I16) : NULL;
   const TwExpr *b = a ? pair_side(sum, pair, 1, TW_I16) : NULL;
   if (b)
-    accumulate(sum, "add_pairs", "sum_pairs", TW_EXPRS(tw_binary(sum->arena, TW_OP_MUL, a, b)));
+    add_products_in_pairs(sum, a, b);
   return b != NULL;
 }
 
@@ -400,8 +420,9 @@ static const struct {
     {ON_NEON, 2, 2, add_neighbours},
     {ON_NEON, 2, 1, accumulate_widened},
     {ON_NEON, 4, 4, add_neighbours},
+    {ON_NEON, 4, 4, add_four_products},
     {ON_NEON, 4, 2, add_neighbours},
-    {ON_NEON, 4, 2, add_neighbouring_products},
+    {ON_NEON, 4, 2, add_two_products},
     {ON_NEON, 4, 1, accumulate_widened},
     {ON_NEON, 8, 8, add_neighbours},
     {ON_NEON, 8, 4, add_neighbours},

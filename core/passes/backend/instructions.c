@@ -124,6 +124,17 @@ static const TwExpr *select_shift(InstructionSelector *selector, const TwExpr *e
                                                                    : NULL;
 }
 
+/* gcc would spend several shifts and sums on what is one cheap instruction. */
+static const TwExpr *select_product(InstructionSelector *selector, const TwExpr *expr) {
+  for (int i = 0; i < 2 && tw_type_size(expr->type) == 2; i++) {
+    int64_t factor = 0;
+    if (tw_value_is_known(&selector->ranges, expr->args.at[i], &factor) &&
+        __builtin_popcountll(ABS(factor)) > 1 && tw_target_has(selector->target, TW_WITH(AVX2)))
+      return tw_instruction(selector->arena, "multiply", expr->type, expr->lanes, expr->args);
+  }
+  return NULL;
+}
+
 /* Another spelling of its outermost operation, or NULL. */
 static const TwExpr *restate(InstructionSelector *selector, const TwExpr *expr) {
   TwArena *arena = selector->arena;
@@ -137,7 +148,7 @@ static const TwExpr *restate(InstructionSelector *selector, const TwExpr *expr) 
         with_constant(arena, TW_OP_MIN, expr->args.at[0], tw_type_highest(expr->type).i);
     return pack(arena, as_signed(arena, held), expr->type);
   }
-  return select_shift(selector, expr);
+  return (expr->op == TW_OP_MUL ? select_product : select_shift)(selector, expr);
 }
 
 /* `is_in_sum` if the sum that it is a part of has been tried. */
@@ -148,7 +159,8 @@ static const TwExpr *select_in(InstructionSelector *selector, const TwExpr *expr
   if (tw_is_integer_data(expr)) {
     const TwExpr *other = (is_sum || expr->op == TW_OP_MUL) && !is_in_sum
                               ? tw_select_dot_products(&selector->ranges, selector->target, expr)
-                              : restate(selector, expr);
+                              : NULL;
+    other = other ? other : restate(selector, expr);
     if (other)
       return select_in(selector, other, is_sum || expr->op == TW_OP_MUL);
   }

@@ -1,4 +1,5 @@
-/* The two passes that choose instructions for a target. They follow the rules of backend.h. */
+/* The passes that prepare vectors for a target's instructions. They follow the rules of backend.h.
+ */
 #pragma once
 
 #include "core/ir/stmt.h"
@@ -8,6 +9,10 @@
  * vector loop whose lanes are only ever added up take several terms into each. */
 const TwFunc *tw_reduce_lanes(TwArena *arena, const TwFunc *func, const TwTarget *target,
                               GError **error);
+
+/* Before loops are vectorized. Gives the tiles of integer stages the narrowest type that serves. */
+const TwFunc *tw_narrow_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                GError **error);
 
 /* On flat buffers. Restates vectors of integers in the operations that the target has. */
 const TwFunc *tw_select_instructions(TwArena *arena, const TwFunc *func, const TwTarget *target,

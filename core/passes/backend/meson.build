@@ -16,6 +16,7 @@ core_sources += files(
   'lane-patterns.c',
   'lone-lanes.c',
   'merge-updates.c',
+  'narrow-buffers.c',
   'narrowing.c',
   'networks.c',
   'partition.c',

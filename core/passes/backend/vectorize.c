@@ -132,7 +132,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   const TwStmt *body =
       tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena});
   TwStmts allocations = {0};
-  body = tw_fold_tables(arena, vectorizer->func->constants, body);
+  body = tw_fold_tables_in(arena, vectorizer->func->constants, body);
   body = tw_give_lanes_buffers(arena, &stmt->loop, lanes.extent, body, &allocations);
   if (!can_widen(&lanes, body))
     return keep_scalar(vectorizer, stmt, lanes.obstacle);

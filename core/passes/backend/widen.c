@@ -132,7 +132,7 @@ static const TwExpr *fold_load(const TwExpr *expr, void *data) {
   for (int i = 0; is_known && i < expr->args.count; i++) {
     int64_t index = 0;
     int64_t extent = 0;
-    is_known = tw_expr_is_int(expr->args.at[i], &index) &&
+    is_known = tw_expr_evaluate(expr->args.at[i], (TwBindings){0}, &index) &&
                tw_expr_is_int(expr->tensor->shape.at[i], &extent) && index >= 0 && index < extent;
     offset = is_known ? offset * extent + index : 0;
   }
@@ -141,7 +141,12 @@ static const TwExpr *fold_load(const TwExpr *expr, void *data) {
                   : expr;
 }
 
-const TwStmt *tw_fold_tables(TwArena *arena, TwTensors tables, const TwStmt *stmt) {
+const TwExpr *tw_fold_tables(TwArena *arena, TwTensors tables, const TwExpr *expr) {
+  TwRewriter rewriter = {arena, .after_expr = fold_load, .data = &(TableFolder){arena, tables}};
+  return tw_expr_rewrite(expr, &rewriter);
+}
+
+const TwStmt *tw_fold_tables_in(TwArena *arena, TwTensors tables, const TwStmt *stmt) {
   TwRewriter rewriter = {arena, .after_expr = fold_load, .data = &(TableFolder){arena, tables}};
   return tables.count ? tw_stmt_rewrite(stmt, &rewriter) : stmt;
 }

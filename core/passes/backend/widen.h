@@ -11,9 +11,10 @@ typedef struct {
   int lane_bytes;      /* the width in which to compare indices, and to compute integers */
 } TwWidening;
 
-/* Puts in the integers that `stmt` reads at constant places of `tables`, so that their size shows.
+/* Each puts in the integers that are read at constant places of `tables`, so that their size shows.
  */
-const TwStmt *tw_fold_tables(TwArena *arena, TwTensors tables, const TwStmt *stmt);
+const TwExpr *tw_fold_tables(TwArena *arena, TwTensors tables, const TwExpr *expr);
+const TwStmt *tw_fold_tables_in(TwArena *arena, TwTensors tables, const TwStmt *stmt);
 
 /* For two lanes or more. */
 const TwExpr *tw_widen_value(const TwWidening *widening, const TwExpr *value);
