@@ -1,7 +1,8 @@
 """Integer arithmetic as people write it, with the instructions that each form should get.
 
-A row has the form, then mnemonics for avx2 and for neon, which is all that it takes of them. Inputs are
-named by their type: `u8a` is a vector of u8, `u8a@2+1` its elements 2 i + 1, and `u8s` a scalar.
+A row has the form, then mnemonics that it gets on avx2 and on neon, or after `!` must not get.
+Inputs are named by their type: `u8a` is a vector of u8, `u8a@2+1` its elements 2 i + 1, `u8a/2`
+its elements i / 2, and `u8s` a scalar.
 """
 SHIFTS = [
     ("f32(u8a >> 4)", "vpmovzxbd vpsr[la]d", "uxtl [us]shr"),
@@ -96,7 +97,7 @@ PRODUCTS = [
      "vpmaddubsw vpmaddwd", "sadalp !tbl"),
     (" + ".join(f"i32(u8a@4+{k}) * i32(i8b@4+{k})" for k in range(4)), "vpmaddwd !vpmaddubsw",
      "sadalp !tbl"),
-    ("i32(i8a@2) * i32(i8s) + i32(i8a@2+1) * 9", "vpmovsxbw vpmaddwd", "sadalp"),
+    ("i32(i8a@2) * i32(i8s) + i32(i8a@2+1) * 9", "vpmovsxbw vpmaddwd", "smull saddlp"),
 ]
 FORMS = SHIFTS + CONVERSIONS + SATURATION + AVERAGES + PRODUCTS
 

@@ -43,8 +43,9 @@ schedule k {
   vectorize Narrow.lane
   split Shifted.k 20 -> ko ki
   rfactor Shifted.ki -> Overlapping
+  reorder Overlapping ki ko
   split Overlapping.ki 16 -> tile lane tail=shift
-  reorder Overlapping tile ko lane
+  reorder Overlapping ko lane
   vectorize Overlapping.lane
 }
 """

@@ -188,17 +188,17 @@ static bool is_worth_pairing(const DotSum *sum, AddendGroup pair, int bytes) {
   return pair.at[0].is_product && pair.at[1].is_product && join_side_in(sum, pair, 1, bytes);
 }
 
-/* The instruction for bytes saturates, so it is exact only if no two neighbours can reach that. */
-static bool pairs_fit_16_bits(const DotSum *sum, AddendGroup group) {
-  TwValueRange pair = {0, 0};
+/* Whether the sum of each run of `length` products fits i16. */
+static bool fit_16_bits(const DotSum *sum, AddendGroup group, int length) {
+  TwValueRange run = {0, 0};
   for (int i = 0; i < group.count; i++) {
     const TwExpr *second = get_factor(sum, &group.at[i], 1);
     if (!second)
       return false;
     TwValueRange product = tw_value_range_multiply(
         tw_value_range(sum->ranges, group.at[i].factors[0]), tw_value_range(sum->ranges, second));
-    pair = i % 2 ? tw_value_range_add(pair, product) : product;
-    if (!tw_value_range_fits(pair, TW_I16))
+    run = i % length ? tw_value_range_add(run, product) : product;
+    if (!tw_value_range_fits(run, TW_I16))
       return false;
   }
   return true;
@@ -206,8 +206,9 @@ static bool pairs_fit_16_bits(const DotSum *sum, AddendGroup group) {
 
 /* Each rule adds a group of terms to the total, or returns false. */
 
+/* The instruction for bytes saturates, so it is exact only if no two neighbours can reach that. */
 static bool dot_two_bytes(DotSum *sum, AddendGroup pair) {
-  if (!pairs_fit_16_bits(sum, pair) || !is_worth_pairing(sum, pair, 1))
+  if (!fit_16_bits(sum, pair, 2) || !is_worth_pairing(sum, pair, 1))
     return false;
   for (int side = 0; side < 2; side++) {
     const TwExpr *a = pair_side(sum, pair, side, TW_U8);
@@ -221,7 +222,7 @@ static bool dot_two_bytes(DotSum *sum, AddendGroup pair) {
 }
 
 static bool dot_four_bytes(DotSum *sum, AddendGroup four) {
-  for (int side = 0; side < 2 && pairs_fit_16_bits(sum, four); side++) {
+  for (int side = 0; side < 2 && fit_16_bits(sum, four, 2); side++) {
     const TwExpr *a = join_side(sum, four, side, TW_U8);
     const TwExpr *b = a ? join_side(sum, four, !side, TW_I8) : NULL;
     if (b) {
@@ -344,19 +345,12 @@ static bool add_neighbours(DotSum *sum, AddendGroup group) {
   return true;
 }
 
-static bool products_fit_16_bits(const DotSum *sum, AddendGroup group) {
-  for (int i = 0; i < group.count; i++)
-    if (group.at[i].is_negative || !tw_value_fits(sum->ranges, group.at[i].value, TW_I16))
-      return false;
-  return true;
-}
-
 static void add_products_in_pairs(DotSum *sum, const TwExpr *a, const TwExpr *b) {
   accumulate(sum, "add_pairs", "sum_pairs", TW_EXPRS(tw_binary(sum->arena, TW_OP_MUL, a, b)));
 }
 
 static bool add_four_products(DotSum *sum, AddendGroup four) {
-  bool suits = !sum->may_move && products_fit_16_bits(sum, four);
+  bool suits = !sum->may_move && fit_16_bits(sum, four, 1);
   const TwExpr *a = suits ? join_side_in(sum, four, 0, 1) : NULL;
   const TwExpr *b = a ? join_side_in(sum, four, 1, 1) : NULL;
   for (int is_high = 0; b && is_high < 2; is_high++)
@@ -368,7 +362,7 @@ static bool add_four_products(DotSum *sum, AddendGroup four) {
 /* A shuffle pays only where the loads are not whole vectors otherwise, as for the halves of bytes.
  */
 static bool add_two_products(DotSum *sum, AddendGroup pair) {
-  bool suits = products_fit_16_bits(sum, pair) &&
+  bool suits = fit_16_bits(sum, pair, 1) &&
                (sum->may_move || (join_side_in(sum, pair, 0, 2) && join_side_in(sum, pair, 1, 2)));
   const TwExpr *a = suits ? pair_side(sum, pair, 0, TW_I16) : NULL;
   const TwExpr *b = a ? pair_side(sum, pair, 1, TW_I16) : NULL;

@@ -109,6 +109,14 @@ static const TwExpr *shift_each_lane(const InstructionSelector *selector, const 
                         tw_binary(arena, TW_OP_BIT_OR, tw_cast(arena, wide, even), odd));
 }
 
+static bool shifts_by_lane(const TwExpr *expr) {
+  for (int i = 0; expr->lanes > 1 && i < expr->args.count; i++)
+    if (shifts_by_lane(expr->args.at[i]))
+      return true;
+  return tw_op_is(expr->op, TW_OPS_SHIFT) && expr->lanes > 1 &&
+         expr->args.at[1]->op != TW_OP_BROADCAST;
+}
+
 static const TwExpr *select_shift(InstructionSelector *selector, const TwExpr *expr) {
   const TwTarget *target = selector->target;
   int bytes = tw_type_size(expr->type);
@@ -120,8 +128,11 @@ static const TwExpr *select_shift(InstructionSelector *selector, const TwExpr *e
   if (expr->args.at[1]->op == TW_OP_BROADCAST)
     return bytes == 1 ? shift_bytes_alike(selector->arena, expr) : NULL;
   int narrowest = tw_target_has(target, TW_WITH(AVX512BW)) ? 2 : 4;
-  return tw_target_has(target, TW_WITH(AVX2)) && bytes < narrowest ? shift_each_lane(selector, expr)
-                                                                   : NULL;
+  /* The operands are written twice, which must not compound. */
+  if (!tw_target_has(target, TW_WITH(AVX2)) || bytes >= narrowest ||
+      shifts_by_lane(expr->args.at[0]) || shifts_by_lane(expr->args.at[1]))
+    return NULL;
+  return shift_each_lane(selector, expr);
 }
 
 /* gcc would spend several shifts and sums on what is one cheap instruction. */
