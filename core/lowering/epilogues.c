@@ -142,8 +142,9 @@ static bool needs_search(const Share *share) {
   return false;
 }
 
-static bool find_share(TwLowering *lowering, const TwStageNode *node, TwIntervals part,
-                       Anchor anchor, Share *share) {
+/* `part` is known at `site`. */
+static bool find_share(TwLowering *lowering, const TwStageNode *node, const TwSite *site,
+                       TwIntervals part, Anchor anchor, Share *share) {
   TwArena *arena = lowering->arena;
   TwExprs shape = node->stage->tensor->shape;
   *share = (Share){lowering,
@@ -152,7 +153,7 @@ static bool find_share(TwLowering *lowering, const TwStageNode *node, TwInterval
                    {.at = tw_new_array(arena, TwInterval, shape.count), shape.count},
                    tw_new_array(arena, bool, shape.count),
                    .is_exact = true};
-  tw_enter_site(lowering, node->place);
+  tw_enter_site(lowering, site);
   for (int i = 0; i < part.count; i++) {
     const TwExpr *index = anchor.element.at[i];
     if (!part.at[i].low)
@@ -167,7 +168,7 @@ static bool find_share(TwLowering *lowering, const TwStageNode *node, TwInterval
       tw_append(arena, &share->conditions, ends.at[j]);
   }
   for (int i = 0; i < shape.count; i++)
-    share->box.at[i] = tw_clip_interval(lowering, node->place, share->box.at[i], shape.at[i]);
+    share->box.at[i] = tw_clip_interval(lowering, site, share->box.at[i], shape.at[i]);
   return !needs_search(share);
 }
 
@@ -266,11 +267,17 @@ static bool check_all_reads(const Share *share, const TwNodeRegion *region) {
   return true;
 }
 
-/* An element whose anchor is not in the host belongs to no part. */
+/* An element whose anchor is not in the host belongs to no part. A host in a loop computes only
+ * what is read, so there the anchor of an element that is needed must be a read. */
 static bool check_none_left_out(const Share *share, TwNodeRegion region) {
   TwLowering *lowering = share->lowering;
   TwArena *arena = lowering->arena;
   const TwStageNode *node = share->node;
+  if (node->store->parent)
+    return tw_refuse(lowering,
+                     _("%s has no read of %s that it is sure to make, so it can follow that stage "
+                       "only at the root"),
+                     node->stage->name, node->host->stage->name);
   for (int i = 0; i < share->box.count; i++) {
     TwInterval range = share->box.at[i];
     tw_append(arena, &region.starts, range.low);
@@ -326,7 +333,20 @@ static Anchors list_anchors(TwLowering *lowering, const TwStageNode *node) {
   return anchors;
 }
 
-static bool try_anchor(const Share *share, Anchor anchor, TwNodeRegion *region) {
+/* Its buffer holds the elements that have their anchor in what the host keeps. */
+static TwIntervals find_kept(const Share *share, TwIntervals part, Anchor anchor) {
+  TwLowering *lowering = share->lowering;
+  const TwStageNode *node = share->node;
+  TwIntervals held = tw_list_copy(lowering->arena, tw_get_region(lowering, node->host)->kept);
+  for (int i = 0; i < held.count; i++)
+    if (!part.at[i].low || !node->store->parent)
+      held.at[i] = (TwInterval){0};
+  Share all;
+  find_share(lowering, node, node->store, held, anchor, &all);
+  return all.box;
+}
+
+static bool try_anchor(const Share *share, TwIntervals part, Anchor anchor, TwNodeRegion *region) {
   TwLowering *lowering = share->lowering;
   TwNodeRegion draft = *region;
   TwExprs gaps = {0};
@@ -337,6 +357,7 @@ static bool try_anchor(const Share *share, Anchor anchor, TwNodeRegion *region) 
               i < gaps.count ? gaps.at[i] : share->conditions.at[i - gaps.count]);
   if (!check_all_reads(share, &draft) || (!anchor.is_read && !check_none_left_out(share, draft)))
     return false;
+  draft.kept = find_kept(share, part, anchor);
   *region = draft;
   return true;
 }
@@ -344,10 +365,6 @@ static bool try_anchor(const Share *share, Anchor anchor, TwNodeRegion *region) 
 bool tw_fit_epilogue(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
   TwArena *arena = lowering->arena;
-  TwExprs shape = node->stage->tensor->shape;
-  for (int i = 0; i < shape.count; i++)
-    tw_append(arena, &region->kept,
-              (TwInterval){tw_int(arena, 0), tw_offset(arena, shape.at[i], -1)});
   region->entry_tests = tw_list_follower_tests(lowering, node);
   TwIntervals part = find_part(lowering, node);
   Anchors anchors = list_anchors(lowering, node);
@@ -359,10 +376,11 @@ bool tw_fit_epilogue(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
   for (int i = 0; !is_found && i < 2 * anchors.count; i++) {
     Anchor anchor = anchors.at[i % anchors.count];
     Share share;
-    if (!find_share(lowering, node, part, anchor, &share) || share.is_exact != (i < anchors.count))
+    if (!find_share(lowering, node, node->place, part, anchor, &share) ||
+        share.is_exact != (i < anchors.count))
       continue;
     *box = share.box;
-    is_found = try_anchor(&share, anchor, region);
+    is_found = try_anchor(&share, part, anchor, region);
     is_refused = !is_found;
     lowering->error = NULL;
   }

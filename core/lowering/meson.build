@@ -33,6 +33,7 @@ core_sources += files(
   'sources.c',
   'statements.c',
   'sweep.c',
+  'tracing.c',
   'visits.c',
   'wanted.c',
 )

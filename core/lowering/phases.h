@@ -25,6 +25,10 @@ bool tw_pick_written(TwLowering *lowering, const TwStageNode *follower, TwExprs 
                      TwExprs *conditions);
 /* Where one of these is false, a visit of the follower does nothing. */
 TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *follower);
+/* tracing.c: whether it and all epilogues between it and its leader read element by element. */
+bool tw_follows_by_elements(const TwStageNode *node);
+/* The box of its leader that a box of the epilogue needs. Ends may be NULL in both. */
+TwIntervals tw_trace_to_leader(TwLowering *lowering, const TwStageNode *node, TwIntervals box);
 /* outputs.c: judges the finished region of an output. */
 bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node);
 /* These finish a region, and give the box of a visit: epilogues.c, followers.c, sliding.c and

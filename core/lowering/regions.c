@@ -49,7 +49,12 @@ static void add_needs(const TwSweep *whole, const TwStageNode *node, const TwSta
     TwNeeds earlier = {0};
     if (reads.at[i].guards.count == 0 && i > 0)
       earlier = (TwNeeds){.at = needs->at + first, .count = i};
-    for (int j = 0; j < node->stage->spatial_count; j++) {
+    bool is_direct = tw_follows_by_elements(source->source);
+    for (int j = 0; !is_direct && j < need.read.load->args.count; j++)
+      tw_append(arena, &need.hull, tw_sweep_bound(&sweep, need.read.load->args.at[j]));
+    if (!is_direct)
+      need.hull = tw_trace_to_leader(whole->lowering, source->source, need.hull);
+    for (int j = 0; is_direct && j < node->stage->spatial_count; j++) {
       int dimension = tw_stage_node_match_dimension(source->source, node, j);
       tw_append(arena, &need.hull,
                 find_range(&sweep, earlier, need.read.load->args.at[dimension], dimension, j));

@@ -180,12 +180,6 @@ static bool check_epilogue(TwLowering *lowering, TwStageNode *node) {
     return tw_refuse(lowering, _("%s does not read %s, so it cannot run on its parts"), stage->name,
                      host->name);
   match_elements(lowering, node, loads.at[0]);
-  if (!node->dimensions && leader->place->parent)
-    return tw_refuse(lowering,
-                     _("%s does not read %s element by element, so it can follow it only while %s "
-                       "is computed at the root, not at %s"),
-                     stage->name, host->name, leader->stage->name,
-                     tw_site_describe(lowering->arena, leader->place));
   if (stage->has_store_place || node->host->store != leader->place)
     return tw_refuse(lowering,
                      _("%s runs after %s, so both are stored where %s is computed, and neither "

@@ -199,6 +199,13 @@ static Visits list_visits(TwLowering *lowering, const TwSite *place, const TwExp
       add_counter(&visits, (Counter){arena, var, loop->end, path.at[i], .last = path.at[i]},
                   (TwVars){.at = (const TwVar *[]){loop->var}, 1});
     }
+    /* A loop over boxes stands just outside the site's own, and is never concurrent. */
+    const TwFor *boxes = &tw_get_header(lowering, path.at[i])->boxes;
+    if (boxes->var)
+      add_counter(&visits,
+                  (Counter){arena, tw_var(arena, boxes->var), boxes->end, path.at[i],
+                            .last = path.at[i]->parent},
+                  (TwVars){.at = (const TwVar *[]){boxes->var}, 1});
     visits.tests = tw_and(arena, visits.tests, tw_and_all(arena, visits.ranges));
     visits.ranges = (TwExprs){0};
   }
