@@ -113,6 +113,29 @@ static void test_moved_copies(void) {
                   "cache_read A at root -> Ar;cache_write C at C.i -> Cw;compute_at Ar C.j;");
 }
 
+static void test_chosen_copies(void) {
+  static const char gram[] = "kernel gram(X: f32[N, K]) -> G, D {\n"
+                             "  A[i < N, k < K] = X[i, k] * 2\n"
+                             "  G[i < N, j < N] = sum(k < K, A[i, k] * A[j, k])\n"
+                             "  D[i < N, k < K] = X[i, k] + 1\n"
+                             "}\n";
+  g_auto(TwTestSheet) sheet = tw_test_sheet(gram, "");
+  assert_schedule(&sheet, "read A in G", "loop G.i", 0.9, "pack A at G.i -> Ap read=1;");
+  assert_schedule(&sheet, "tool Pack", "loop G.i", 0.9, "pack A at G.i -> Ap read=2;");
+  assert_schedule(&sheet, "read X in D", "root", 0.9, "pack X at root -> Xp reader=D;");
+
+  g_auto(TwTestSheet) packed = tw_test_sheet(gram, "pack A at root -> Ap read=1");
+  assert_schedule(&packed, "read A in G", "loop G.j", 0.9,
+                  "pack A at root -> Ap read=1;pack A at G.j -> Ap2 read=2;");
+  assert_schedule(&packed, "node Ap", "loop G.i", 0.75,
+                  "pack A at root -> Ap read=1;cache_read Ap at G.i -> Apr;");
+  assert_schedule(&packed, "node Ap", "loop G.i", 0.95,
+                  "pack A at root -> Ap read=1;pack Ap at G.i -> App;");
+
+  g_auto(TwTestSheet) inlined = tw_test_sheet(gram, "inline A");
+  assert_schedule(&inlined, "node A", "loop G.j", 0.75, "inline A;cache_read A at G.j -> Ar;");
+}
+
 static void test_folded_rows(void) {
   g_autofree char *path = tw_test_path("tests/bench/kernels/enhance.tw"), *text = NULL;
   g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
@@ -268,6 +291,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/gestures/drops", test_drops);
   g_test_add_func("/gestures/moved-copies", test_moved_copies);
+  g_test_add_func("/gestures/chosen-copies", test_chosen_copies);
   g_test_add_func("/gestures/folded-rows", test_folded_rows);
   g_test_add_func("/gestures/straight-reorder", test_straight_reorder);
   g_test_add_func("/gestures/stops", test_stops);
