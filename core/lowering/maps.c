@@ -7,6 +7,7 @@
  *   G[y * H / n]            c = y                          c * H / n   any other function of y
  *   G[f(y, k)], k < 4       c = 4 * y + k                  f(c / 4, c % 4)
  *
+ * The last form also serves an affine index whose taps are far apart, such as y + 64 * k.
  * The reader finds its element at c, and never works out the index. Reads that differ only in c,
  * as the taps of a stencil do in the first two forms, can share a box.
  *
@@ -17,7 +18,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/needs.h"
 
-enum { MOST_TAPS = 64, WINDOW_ALLOWANCE = 8 };
+enum { MOST_TAPS = 64, WINDOW_ALLOWANCE = 8, SHORTEST_DISTANT_STRIDE = 4 };
 
 /* The variables of an index: those that have one value at a visit, and those that move. */
 typedef struct {
@@ -199,12 +200,29 @@ static bool is_better(const TwSweep *sweep, const TwNeed *need, int dimension, T
   return is_long_span_better(sweep, need, dimension, moving, span);
 }
 
+/* Whether a reduction strides over the dimension, as that of a dilated convolution does. */
+static bool has_distant_taps(const TwSweep *sweep, const TwExpr *index) {
+  const TwPlanStage *reader = sweep->reader->stage;
+  for (int i = reader->spatial_count; i < reader->roots.count; i++) {
+    int64_t stride = 0;
+    const TwExpr *rest = NULL;
+    if (tw_linear_isolate(sweep->lowering->arena, index, reader->roots.at[i], &stride, &rest) &&
+        ABS(stride) >= SHORTEST_DISTANT_STRIDE)
+      return true;
+  }
+  return false;
+}
+
 bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span) {
   TwArena *arena = sweep->lowering->arena;
   const TwExpr *index = need->read.load->args.at[dimension];
   const TwExpr *coordinate = tw_var(arena, node->stage->roots.at[dimension]);
-  if (tw_is_about_indices(index) && index->op != TW_OP_MOD)
+  bool is_affine = tw_is_about_indices(index);
+  /* The casts tell the proof that two coordinates may stand for one element. */
+  if (is_affine && has_distant_taps(sweep, index) && tw_find_granule(node, dimension) == 0)
+    index = tw_cast(arena, TW_INDEX, tw_cast(arena, TW_I64, index));
+  else if (is_affine && index->op != TW_OP_MOD)
     return false;
   if (tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
     return false;

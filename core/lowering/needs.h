@@ -90,6 +90,9 @@ bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clus
 
 /* wanted.c: conditions on the node's spatial roots, without which no reader takes an element. */
 TwExprs tw_find_wanted(TwLowering *lowering, const TwStageNode *node);
+/* 0 unless a loop over the node's root runs whole or not at all, as a vector does. Then the most
+ * elements that such loops take together, or 1 if no split says. */
+int64_t tw_find_granule(const TwStageNode *node, int root);
 /* The tests, in terms of its loops, with which a node leaves out what is not wanted. Sets `taken`.
  */
 TwExprs tw_test_wanted(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops);

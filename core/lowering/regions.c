@@ -17,12 +17,14 @@
  * visit (sliding.c). A follower takes what its host has just written (followers.c). A pack's
  * coordinates are not those of its tensor, but the loops of its reader (packing.c). */
 #include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 
 /* A tensor this small is cheap to make again. */
 enum { MOST_ELEMENTS_UNNOTED = 1024 };
+enum { WIDEST_WHOLE_TILE = 64 };
 
 /* An index that differs from an earlier one by a constant, as in a stencil, has its range moved. */
 static TwInterval find_range(const TwSweep *sweep, TwNeeds earlier, const TwExpr *index,
@@ -37,6 +39,25 @@ static TwInterval find_range(const TwSweep *sweep, TwNeeds earlier, const TwExpr
       return (TwInterval){tw_offset(arena, range.low, shift), tw_offset(arena, range.high, shift)};
   }
   return tw_sweep_bound(sweep, index);
+}
+
+/* Guards would cut the node's vectors and calls short, which costs more than the elements that it
+ * saves. So a small tile stays `wide`, and a long range ends after a whole granule. */
+static TwInterval keep_granules(const TwSweep *sweep, TwInterval narrow, TwInterval wide,
+                                int64_t granule) {
+  TwArena *arena = sweep->lowering->arena;
+  int64_t count = 0;
+  if (!narrow.low || !narrow.high || !wide.low || !wide.high)
+    return narrow;
+  if (tw_facts_upper_bound(sweep->lowering->facts, tw_sub(arena, wide.high, wide.low), &count) &&
+      count < WIDEST_WHOLE_TILE)
+    return wide;
+  if (granule == 1 || tw_expr_equal(narrow.high, wide.high))
+    return narrow;
+  narrow = (TwInterval){tw_simplify(sweep->lowering->facts, narrow.low), tw_simplify(sweep->lowering->facts, narrow.high)};
+  const TwExpr *last = tw_floor_div(arena, tw_sub(arena, narrow.high, narrow.low), granule);
+  const TwExpr *end = tw_add(arena, narrow.low, tw_scale(arena, tw_offset(arena, last, 1), granule));
+  return (TwInterval){narrow.low, tw_min(arena, tw_offset(arena, end, -1), wide.high)};
 }
 
 static void add_needs(const TwSweep *whole, const TwStageNode *node, const TwStageRead *source,
@@ -56,8 +77,12 @@ static void add_needs(const TwSweep *whole, const TwStageNode *node, const TwSta
       need.hull = tw_trace_to_leader(whole->lowering, source->source, need.hull);
     for (int j = 0; is_direct && j < node->stage->spatial_count; j++) {
       int dimension = tw_stage_node_match_dimension(source->source, node, j);
-      tw_append(arena, &need.hull,
-                find_range(&sweep, earlier, need.read.load->args.at[dimension], dimension, j));
+      const TwExpr *index = need.read.load->args.at[dimension];
+      TwInterval range = find_range(&sweep, earlier, index, dimension, j);
+      int64_t granule = need.read.guards.count > 0 ? tw_find_granule(node, j) : 0;
+      if (granule > 0)
+        range = keep_granules(whole, range, tw_sweep_bound(whole, index), granule);
+      tw_append(arena, &need.hull, range);
     }
     for (int j = 0; j < need.hull.count; j++) {
       TwSpan span = {.range = need.hull.at[j]};

@@ -149,6 +149,20 @@ static TwLoopSet find_rigid_loops(const TwStageNode *node) {
                                      : rigid;
 }
 
+int64_t tw_find_granule(const TwStageNode *node, int root) {
+  const TwPlanStage *stage = node->stage;
+  TwLoopSet own = tw_plan_stage_find_heirs(stage, stage->roots.at[root]);
+  TwLoopSet rigid = own & find_rigid_loops(node);
+  int64_t granule = rigid != 0;
+  for (int i = 0; rigid && i < stage->relations.count; i++) {
+    const TwRelation *relation = &stage->relations.at[i];
+    if (relation->kind == TW_RELATION_SPLIT &&
+        !(tw_plan_stage_find_heirs(stage, relation->inner) & ~rigid))
+      granule = MAX(granule, relation->factor);
+  }
+  return granule;
+}
+
 static TwInterval find_full_range(TwArena *arena, const TwStageNode *node, const TwAxisTree *axes,
                                   int level) {
   const TwExpr *extent =
