@@ -9,6 +9,7 @@
 #include "canvas/scene/stage-row.h"
 #include "canvas/scene/statement.h"
 #include "core/advice/advice.h"
+#include "core/analysis/box-loops.h"
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -233,6 +234,14 @@ static double add_branch(NestLayout *nest, const TwStmt *stmt, NestPosition plac
   return y;
 }
 
+/* No step can take hold of this loop, so it is only a frame. */
+static double add_boxes(NestLayout *nest, const TwStmt *loop, NestPosition place, double y) {
+  bind(nest, &place, loop->loop.var, loop->loop.begin);
+  const char *heading =
+      tw_arena_printf(nest->scene->arena, _("for each of %d boxes"), (int)loop->loop.end->value.i);
+  return add_arm(nest, heading, loop, loop->body, place, y);
+}
+
 static int count_stores_from(TwStmts block, int first) {
   int end = first;
   while (end < block.count && block.at[end]->kind == TW_STMT_STORE)
@@ -251,6 +260,8 @@ static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place,
   TwChore chore = tw_describe_chore(nest->scene->arena, stmt);
   if (chore.text)
     return add_line(nest, chore.text, TW_FONT_SMALL, chore.origin, place, y);
+  if (tw_is_box_loop(stmt))
+    return add_boxes(nest, stmt, place, y);
   switch (stmt->kind) {
   case TW_STMT_FOR: return add_loop(nest, stmt, place, y);
   case TW_STMT_IF: return add_branch(nest, stmt, place, y);

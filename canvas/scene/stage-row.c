@@ -4,6 +4,7 @@
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
 #include "canvas/scene/stencil.h"
+#include "core/analysis/box-loops.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
@@ -185,7 +186,7 @@ static bool slides(const Row *row, const TwStageInfo *info) {
 static void add_manners(Row *row) {
   for (int i = row->work.count - 1; i >= 0; i--) {
     const TwStmt *stmt = row->work.at[i];
-    if (stmt->kind == TW_STMT_FOR)
+    if (stmt->kind == TW_STMT_FOR && !tw_is_box_loop(stmt))
       add_manner(row, stmt);
     else if (stmt->kind == TW_STMT_STORE && stmt->store.value->lanes > 1)
       add_vectors(row, stmt->store.value->lanes);

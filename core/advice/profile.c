@@ -1,5 +1,7 @@
 #include "core/advice/profile.h"
 
+#include "core/analysis/box-loops.h"
+
 #include "core/advice/placing.h"
 
 enum { LARGEST_WINDOW = 32, LEAST_REUSE = 4 };
@@ -20,6 +22,8 @@ static void list_loops(TwArena *arena, TwStageProfile *profile) {
   int first_own = stmts.count - profile->stage->loops.count;
   for (int i = 0; i < stmts.count; i++) {
     const TwStmt *stmt = stmts.at[i];
+    if (tw_is_box_loop(stmt))
+      continue;
     TwLoopProfile *loop = tw_new(arena, TwLoopProfile);
     *loop = (TwLoopProfile){tw_loop(stmt->origin.stage, stmt->origin.loop), stmt,
                             tw_insight_get_loop(profile->insight, stmt)->trips};

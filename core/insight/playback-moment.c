@@ -55,6 +55,8 @@ static TwRanges find_held(const Player *player, int index, TwElementSet past) {
   TwArena *arena = player->arena;
   const TwTensorMoment *moment = &player->moment.tensors.at[index];
   const TwPlayedTensor *tensor = moment->tensor;
+  if (tensor->rank < tensor->buffer->shape.count) /* several boxes, which no one frame shows */
+    return (TwRanges){0};
   TwElementSet so_far = tw_elements_unite(arena, past, moment->touched);
   TwElementSet future = unite_accesses(arena, get_touches(player->after, index));
   TwRanges held = tw_elements_get_box(arena, tw_elements_unite(arena, so_far, future));

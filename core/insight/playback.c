@@ -34,6 +34,7 @@ static bool is_offset(TwArena *arena, const TwExpr *index, const TwExpr *element
 static void match_axes(const TwPlayback *self, TwPlayedTensor *tensor, const TwStmt *store) {
   TwStmts loops = tw_stmt_list(self->arena, tensor->alloc, TW_STMT_FOR);
   TwExprs indices = store->store.indices, element = store->store.claim->element;
+  indices = (TwExprs){.at = indices.at + indices.count - tensor->rank, .count = tensor->rank};
   bool *is_taken = tw_new_array(self->arena, bool, tensor->rank + 1);
   for (int i = 0; i < tensor->rank; i++) {
     tensor->axes[i] = -1;
@@ -51,7 +52,8 @@ static void match_axes(const TwPlayback *self, TwPlayedTensor *tensor, const TwS
     while (is_taken[axis])
       axis++;
     tensor->axes[i] = axis++;
-    if (tw_expr_is_int(tensor->buffer->shape.at[i], NULL) &&
+    if (tensor->rank == tensor->buffer->shape.count &&
+        tw_expr_is_int(tensor->buffer->shape.at[i], NULL) &&
         tw_expr_has_op(indices.at[i], TW_OPS_DIVISION))
       tensor->ring_dimension = i;
   }
@@ -65,6 +67,8 @@ static TwPlayedTensor study_buffer(const TwPlayback *self, const TwTensor *buffe
       tensor.alloc = insight->buffers.at[i].alloc;
   const TwStageInfo *stage = tw_schedule_find_stage(self->schedule, buffer->name);
   tensor.copy = tensor.alloc && stage && stage->kind != TW_STAGE_COMPUTED ? stage : NULL;
+  if (!tensor.copy) /* a buffer of several boxes has one dimension more than what is shown */
+    tensor.rank = get_held(buffer)->shape.count;
   tensor.axes = tw_new_array(self->arena, int, tensor.rank + 1);
   for (int i = 0; i < tensor.rank; i++)
     tensor.axes[i] = i;

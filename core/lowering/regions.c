@@ -54,9 +54,11 @@ static TwInterval keep_granules(const TwSweep *sweep, TwInterval narrow, TwInter
     return wide;
   if (granule == 1 || tw_expr_equal(narrow.high, wide.high))
     return narrow;
-  narrow = (TwInterval){tw_simplify(sweep->lowering->facts, narrow.low), tw_simplify(sweep->lowering->facts, narrow.high)};
+  narrow = (TwInterval){tw_simplify(sweep->lowering->facts, narrow.low),
+                        tw_simplify(sweep->lowering->facts, narrow.high)};
   const TwExpr *last = tw_floor_div(arena, tw_sub(arena, narrow.high, narrow.low), granule);
-  const TwExpr *end = tw_add(arena, narrow.low, tw_scale(arena, tw_offset(arena, last, 1), granule));
+  const TwExpr *end =
+      tw_add(arena, narrow.low, tw_scale(arena, tw_offset(arena, last, 1), granule));
   return (TwInterval){narrow.low, tw_min(arena, tw_offset(arena, end, -1), wide.high)};
 }
 
