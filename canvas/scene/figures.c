@@ -5,11 +5,18 @@
 
 #include <math.h>
 
+static bool asks_if_first(const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (asks_if_first(expr->args.at[i]))
+      return true;
+  return expr->op == TW_OP_SELECT && expr->args.at[0]->op == TW_OP_GT;
+}
+
 /* It chooses its start or its end by whether this is the first time. */
 bool tw_loop_slides(const TwLayout *layout, const TwStmt *loop) {
   const TwLoopInsight *insight = tw_insight_get_loop(layout->insight, loop);
   return insight && insight->last_trips < insight->trips &&
-         (loop->loop.begin->op == TW_OP_SELECT || tw_expr_has_op(loop->loop.end, TW_OPS_CHOICE));
+         (loop->loop.begin->op == TW_OP_SELECT || asks_if_first(loop->loop.end));
 }
 
 TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
@@ -22,6 +29,8 @@ TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings f
   else if (tw_expr_evaluate(header->begin, first, &begin) &&
            tw_expr_evaluate(header->end, first, &end))
     ruler.trips = MAX(end - begin, 0);
+  ruler.grows = insight && header->bound == 0 && tw_expr_evaluate(header->end, first, &end) &&
+                2 * end <= ruler.trips;
   if (insight && tw_loop_slides(layout, loop))
     ruler.later_trips = insight->last_trips;
   if (header->tile > 0 && header->tiled_extent &&
@@ -60,6 +69,8 @@ char *tw_describe_loop(const TwStmt *loop, TwRuler ruler) {
     g_autofree char *begin = tw_expr_to_text(header->begin);
     g_autofree char *end = tw_expr_to_text(header->end);
     g_string_printf(text, _("from %s to %s"), begin, end);
+  } else if (ruler.grows) {
+    g_string_printf(text, _("up to %lld"), (long long)ruler.trips);
   } else if (ruler.tile > 0 && (ruler.covered + ruler.tile - 1) / ruler.tile == ruler.trips) {
     g_autofree char *tiles = tw_describe_tiles(ruler.covered, ruler.tile);
     g_string_append(text, tiles);

@@ -194,6 +194,9 @@ static void mark_source(Player *player, int index) {
       tw_elements_get_box(player->arena, get_touches(player->now, index)[TW_PROBE_OTHER].elements);
   if (copy->source < 0 || box.count == 0)
     return;
+  /* One frame around distant boxes would claim that all between them is copied too. */
+  if (copy->copy->kind != TW_STAGE_PACK && copy->rank > box.count)
+    return;
   TwTensorMoment *source = &player->moment.tensors.at[copy->source];
   TwRanges copied = {0};
   for (int i = 0; i < box.count; i++)

@@ -4,3 +4,8 @@ foreach name : ['neighbourhood', 'scenarios']
       dependencies: [test_support_dep, random_cases_dep]),
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
+
+test('schedule-regions',
+  executable('test-regions', 'test-regions.c', '../proof/execute.c',
+    dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)

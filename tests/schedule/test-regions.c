@@ -1,0 +1,159 @@
+/* Each case bounds the work of one stage, and demands right values and a proof for all sizes.
+ * `-m thorough` also adds random steps to each. */
+#include "core/insight/insight.h"
+#include "core/ir/print.h"
+#include "core/proof/attempt.h"
+#include "tests/proof/execute.h"
+#include "tests/property/random-steps.h"
+#include "tests/support/support.h"
+
+enum { SIZE = 48, RANDOM_ROUNDS = 12, RANDOM_STEPS = 8 };
+
+typedef struct {
+  const char *name; /* KERNEL/SCHEDULE */
+  const char *steps;
+  const char *stage;
+  double most_runs; /* of its stores, with each size at SIZE */
+  const char *has;  /* in the nest */
+} RegionCase;
+
+#define ROWS(count) ((count) * SIZE * SIZE)
+#define STRIPS "split Out.y 8 -> yo yi\ncompute_at G Out.yo\n"
+
+/* clang-format off */
+static const RegionCase CASES[] = {
+  {"wrap/rows", "compute_at G Out.y", "G", ROWS(3), "alloc G: f32[3, W]"},
+  {"wrap/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
+  {"wrap/stored", "compute_at G Out.y\nstore_at G root", "G", ROWS(1), "alloc G: f32[H, W]"},
+  {"torus/tiles", "tile Out.y Out.x 8 8 -> yo xo yi xi\ncompute_at G Out.xo\ncompute_at F Out.xo",
+   "F", ROWS(2), "alloc F: f32[12, 10]"},
+  {"mirror/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
+  {"mirror/slides", "compute_at G Out.y\nstore_at G root", "G", ROWS(1.1), "alloc G: f32[4, W]"},
+  {"flip/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, 1, W]"},
+  {"flip/write-cache", STRIPS "compute_at F G.y\ncache_write G at G.y -> sums", "F", ROWS(2.2),
+   "alloc G: f32[3, 8, 5]"},
+  {"symmetric/row-and-column", "compute_at G Out.i", "G", ROWS(2), "for box < 2"},
+  {"gram/tiles", "tile Out.i Out.j 2 4 -> io jo ii ji\ncache_read A at Out.jo -> R", "R",
+   ROWS(6 * SIZE / 8), "alloc R: f32[2, 4, K]"},
+  {"gram/overlap", "cache_read A at Out.i -> R", "R", ROWS(SIZE), "All of A is copied to R again"},
+  {"resize/taps", "compute_at G Out.y", "G", ROWS(4), "alloc G: f32[4, W]"},
+  {"resize/strips", STRIPS, "G", ROWS(4), "alloc G: f32[32, W]"},
+  {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},
+  {"lookup/reduction", "split Out.i 4 -> o t\ncompute_at G Out.o\ncache_read E at Out.o -> R", "R",
+   ROWS(1), "alloc G: f32[4, 6]"},
+  {"staged/index-beside", "split Out.y 8 -> yo yi\ncompute_at Row Out.yo\ncompute_at G Out.yo", "G",
+   ROWS(1), "alloc G: f32[8, W]"},
+  {"offsets/slides", "compute_at G Out.y\nstore_at G root", "G", ROWS(1.2), "alloc G: i32[8, W]"},
+  {"flow/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
+  {"dilated/taps", "compute_at G Out.y", "G", ROWS(3), "alloc G: f32[3, W]"},
+  {"stuffed/odd-rows", "compute_at G Out.y", "G", ROWS(1), "if y % 2 == 0"},
+  {"band/row", "compute_at S Out.i", "S", 5 * SIZE, "alloc S: f32[1, 5]"},
+  {"band/root", "", "S", 6 * SIZE, "for j < min(n, i + 3)"},
+  {"blocks/root", "", "S", 7 * SIZE, "if i / 4 == j / 4 or j < 2"},
+  {"causal/chain", "", "S", ROWS(4 * SIZE * 0.52), "for j < i + 1"},
+  {"causal/vectors", "split S.j 8 -> jo ji\nreorder S d ji\nvectorize S.ji", "S",
+   ROWS(4 * SIZE * 0.6), "vectorized for ji < min(8, n - 8 * jo)"},
+  {"causal/vectors-in-a-row", "compute_at T Out.i\nsplit T.j 8 -> jo ji\nvectorize T.ji", "T",
+   ROWS(SIZE * 0.6), "vectorized for ji < min(8, n - 8 * jo)"},
+  {"causal/tiles", "tile S.i S.j 4 8 -> io jo ii ji\ncache_write S at S.jo -> sums\n"
+   "fuse S.b S.io -> f\nparallel S.f", "S", ROWS(4 * SIZE * 0.62), "for ji < min(8, n - 8 * jo)"},
+  {"anywhere/noted", "compute_at G Out.y", "G", ROWS(1), "All of G is computed again"},
+};
+/* clang-format on */
+
+static TwProgram *program;
+
+static TwSchedule *start_schedule(const RegionCase *test) {
+  g_autofree char *kernel = g_strndup(test->name, strcspn(test->name, "/"));
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwSchedule) bare =
+      tw_schedule_new(program, tw_program_find_kernel(program, kernel, NULL), &error);
+  TwSchedule *schedule =
+      *test->steps ? tw_schedule_apply_text(bare, test->steps, &error) : g_steal_pointer(&bare);
+  tw_test_assert_no_error(error);
+  return schedule;
+}
+
+/* Returns how far it is proved. */
+static TwProofOutcome check_nest(const TwFunc *nest) {
+  static const int64_t SIZES[][3] = {{0, 2, 1}, {3, 0, 0}, {1, 1, 2}, {2, 3, 9}, {11, 9, 3}};
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autofree char *text = tw_func_to_text(nest);
+  TwBindings sizes = tw_list_copy(arena, nest->kernel->samples);
+  for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
+    for (int j = 0; j < sizes.count; j++)
+      sizes.at[j].value = SIZES[i][j % 3];
+    const char *fault = tw_sizes_meet_assumptions(nest, sizes) ? tw_test_execute(nest, sizes) : NULL;
+    if (fault)
+      g_test_fail_printf("%s\n%s", fault, text);
+  }
+  g_autoptr(TwProof) proof = tw_prove(nest, (TwBindings){0}, NULL, NULL);
+  if (proof->outcome != TW_PROOF_ALL_SIZES)
+    g_test_message("%s\n%s", proof->summary, text);
+  return proof->outcome;
+}
+
+static double count_runs(const TwFunc *nest, const char *stage) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwBindings sizes = tw_list_copy(arena, nest->kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    sizes.at[i].value = SIZE;
+  g_autoptr(TwInsight) insight = tw_insight_new(nest, sizes);
+  double runs = 0;
+  for (int i = 0; i < insight->stores.count; i++) {
+    TwOrigin origin = insight->stores.at[i].stmt->origin;
+    if (g_str_equal(origin.stage, stage) && origin.role != TW_ROLE_INIT)
+      runs += insight->stores.at[i].runs;
+  }
+  return runs;
+}
+
+static void add_random_steps(const RegionCase *test) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GRand) random = g_rand_new_with_seed(g_test_rand_int());
+  g_autoptr(TwSchedule) schedule = start_schedule(test);
+  const char *lines = test->steps;
+  for (int i = 0; i < RANDOM_STEPS; i++) {
+    const char *line = tw_random_step(arena, random, schedule);
+    if (!line || g_str_has_prefix(line, "replace_"))
+      continue;
+    g_test_message("trying %s", line);
+    TwSchedule *next = tw_schedule_apply_text(schedule, line, NULL);
+    if (!next)
+      continue;
+    lines = tw_arena_printf(arena, "%s\n%s", lines, line);
+    tw_schedule_unref(schedule);
+    schedule = next;
+  }
+  g_test_message("%s:\n%s", test->name, lines);
+  g_assert_cmpint(check_nest(tw_schedule_get_nest(schedule)), !=, TW_PROOF_REFUTED);
+}
+
+static void run_case(const void *data) {
+  const RegionCase *test = data;
+  g_autoptr(TwSchedule) schedule = start_schedule(test);
+  const TwFunc *nest = tw_schedule_get_nest(schedule);
+  g_autofree char *text = tw_func_to_text(nest);
+  if (!strstr(text, test->has) || (nest->notes.count > 0) != g_str_has_prefix(test->has, "All of"))
+    g_test_fail_printf("expected `%s`, and no other note, of\n%s", test->has, text);
+  double runs = count_runs(nest, test->stage);
+  g_assert_cmpfloat(runs, >, 0);
+  g_assert_cmpfloat(runs, <=, test->most_runs);
+  g_assert_cmpint(check_nest(nest), ==, TW_PROOF_ALL_SIZES);
+  for (int i = 0; g_test_thorough() && i < RANDOM_ROUNDS; i++)
+    add_random_steps(test);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_set_nonfatal_assertions();
+  g_autofree char *path = tw_test_path("tests/schedule/regions.tw");
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwProgram) kernels = program = tw_program_load(path, &error);
+  tw_test_assert_no_error(error);
+  for (size_t i = 0; kernels && i < G_N_ELEMENTS(CASES); i++) {
+    g_autofree char *name = g_strconcat("/regions/", CASES[i].name, NULL);
+    g_test_add_data_func(name, &CASES[i], run_case);
+  }
+  return g_test_run();
+}
