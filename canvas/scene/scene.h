@@ -63,7 +63,7 @@ typedef struct {
   int64_t tile; /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
   int64_t covered;
   double scale_width; /* see ruler.h */
-  bool grows; /* it is far shorter at first, as along a row of a triangle */
+  bool grows;         /* it is far shorter at first, as along a row of a triangle */
 } TwRuler;
 
 typedef struct TwItem TwItem;

@@ -13,6 +13,7 @@
 
 /* Data that can move an index further than this is taken to reach everywhere. */
 enum { WIDEST_WINDOW = 1 << 16 };
+enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 100 };
 
 const TwExpr *tw_sweep_specialize(const TwSweep *sweep, const TwExpr *expr) {
   if (sweep->reader_box < 0 || !expr)
@@ -90,11 +91,38 @@ static const TwExpr *bound_end(const TwSweep *sweep, const TwExpr *end, bool has
   return end;
 }
 
+typedef struct {
+  TwLowering *lowering;
+  int depth;
+} Unfolding;
+
+/* An index that an earlier stage computes is bounded as that stage's definition is. */
+static const TwExpr *unfold_load(const TwExpr *expr, void *data) {
+  Unfolding inner = *(const Unfolding *)data;
+  TwArena *arena = inner.lowering->arena;
+  if (expr->op != TW_OP_LOAD)
+    return NULL;
+  const TwStage *stage = tw_kernel_find_stage(inner.lowering->plan->kernel, expr->tensor);
+  if (!stage || stage->reduction_axes.count > 0 || inner.depth-- == 0 ||
+      tw_expr_count_nodes(stage->value, MOST_UNFOLDED_NODES) > MOST_UNFOLDED_NODES)
+    return expr;
+  TwVars axes = {0};
+  for (int i = 0; i < stage->axes.count; i++)
+    tw_append(arena, &axes, stage->axes.at[i].var);
+  return tw_expr_rewrite(tw_expr_substitute(arena, stage->value, axes, expr->args),
+                         &(TwRewriter){arena, .before_expr = unfold_load, .data = &inner});
+}
+
 static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
   TwLowering *lowering = sweep->lowering;
   if (lowering->tightness == TW_TIGHT_NOWHERE ||
       tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
     return (TwInterval){0};
+  Unfolding unfolding = {lowering, DEEPEST_UNFOLDING};
+  const TwExpr *unfolded = tw_expr_rewrite(
+      index, &(TwRewriter){lowering->arena, .before_expr = unfold_load, .data = &unfolding});
+  if (tw_expr_count_nodes(unfolded, MOST_UNFOLDED_NODES) <= MOST_UNFOLDED_NODES)
+    index = unfolded;
   TwInterval range = tw_bound_over_data(lowering->facts, restate(sweep, index));
   int64_t width = 0;
   if (!range.low || !range.high ||

@@ -124,7 +124,8 @@ static TwAttempt make_attempt(TwArena *arena, const TwFunc *func, TwBindings fix
   g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);
   gulong handler =
       cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
-  TwProver prover = {scratch, ctx, .definitions = definitions, .focus = focus};
+  TwProver prover = {scratch, ctx, .kernel = func->kernel, .definitions = definitions,
+                     .focus = focus};
   TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
   prover.top = (TwAccessSite){.affine = affine, .order = G_MAXINT};
   prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));

@@ -22,6 +22,7 @@ enum {
   OPERATIONS_PER_QUESTION = 300000,
   MOST_PIECES = 4, /* of a summary */
   DEEPEST_EXPANSION = 16,
+  DEEPEST_WINDOW_EXPANSION = 4,
   MOST_EXPANDED_NODES = 600,
   SIZE_BITS = 48, /* no memory holds a longer dimension */
 };
@@ -43,11 +44,11 @@ typedef struct {
   isl_set *where;
 } Question;
 
-TwDataBounds *tw_data_bounds_new(const TwKernel *kernel, TwFloatModel model) {
+static TwDataBounds *make_bounds(const TwKernel *kernel, TwFloatModel model, isl_ctx *ctx) {
   TwDataBounds *bounds = g_new(TwDataBounds, 1);
   *bounds = (TwDataBounds){kernel,
                            model,
-                           tw_isl_ctx_new(OPERATIONS_PER_QUESTION),
+                           ctx,
                            tw_arena_new(),
                            g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL),
@@ -58,12 +59,16 @@ TwDataBounds *tw_data_bounds_new(const TwKernel *kernel, TwFloatModel model) {
   return bounds;
 }
 
+TwDataBounds *tw_data_bounds_new(const TwKernel *kernel, TwFloatModel model) {
+  return make_bounds(kernel, model, tw_isl_ctx_new(OPERATIONS_PER_QUESTION));
+}
+
 void tw_data_bounds_free(TwDataBounds *bounds) {
   g_hash_table_unref(bounds->stages);
   g_hash_table_unref(bounds->integers);
   g_hash_table_unref(bounds->floats);
   tw_arena_unref(bounds->arena);
-  isl_ctx_free(bounds->ctx);
+  g_clear_pointer(&bounds->ctx, isl_ctx_free);
   g_free(bounds);
 }
 
@@ -348,4 +353,18 @@ bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
       return false;
   }
   return true;
+}
+
+isl_set *tw_narrow_by_data(const TwKernel *kernel, TwAffine *affine, isl_set *where,
+                           const TwExpr *index) {
+  g_autoptr(TwDataBounds) bounds = make_bounds(kernel, TW_FLOATS_AS_THEY_ARE, affine->ctx);
+  tw_arena_keep(affine->arena, bounds->arena); /* it holds the names of unknowns */
+  Question question = {bounds, *affine, where};
+  const TwExpr *expanded = expand(&(Expansion){bounds, DEEPEST_WINDOW_EXPANSION, 0, false}, index);
+  if (expanded != index)
+    assume(&question, tw_binary(bounds->arena, TW_OP_EQ, index, expanded), true);
+  learn(&question, (TwGuards){0}, tw_list_copy(bounds->arena, TW_EXPRS(expanded)));
+  *affine = question.affine;
+  bounds->ctx = NULL;
+  return question.where;
 }

@@ -26,3 +26,8 @@ typedef struct {
 
 /* False if that could not be shown. The stages before the reader must be known to stay inside. */
 bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read);
+
+/* The part of `where` that the data in `index` can reach, by the definitions of the stages that
+ * compute it, a few deep. The kernel must evaluate the index there. */
+isl_set *tw_narrow_by_data(const TwKernel *kernel, TwAffine *affine, isl_set *where,
+                           const TwExpr *index);

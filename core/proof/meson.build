@@ -28,4 +28,5 @@ core_sources += files(
   'tuples.c',
   'unknowns.c',
   'values.c',
+  'windows.c',
 )

@@ -89,6 +89,7 @@ typedef struct {
   TwAccessSite top; /* outside all loops, after all statements */
   TW_LIST(TwAccessSite *) sites;
   TW_LIST(TwProvedBuffer *) buffers;
+  const TwKernel *kernel;
   GHashTable *definitions; /* from tensors */
   const TwTensor *focus;   /* NULL, or the one tensor whose buffers are checked (slices.c) */
   TwFault fault;

@@ -19,9 +19,11 @@
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 #include "core/proof/congruence.h"
+#include "core/proof/data-bounds.h"
 #include "core/proof/gathers.h"
 #include "core/proof/indirect.h"
 #include "core/proof/reads.h"
+#include "core/proof/windows.h"
 
 /* `actual` expressions load from buffers, and `wanted` ones from the kernel's tensors. */
 typedef struct {
@@ -183,8 +185,12 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
       return false;
   TwAffine affine = matcher.site->affine;
   isl_set *where = narrow_to_guards(matcher, &affine, wanted);
-  if (is_known_inside(matcher, wanted))
+  bool is_inside = is_known_inside(matcher, wanted);
+  bool is_window = is_inside && tw_reads_window(arena, address, element);
+  if (is_inside && (buffer->is_gathered || !is_window))
     where = tw_narrow_to_inside(&affine, where, element, wanted->tensor->shape);
+  for (int i = 0; is_window && buffer->is_gathered && i < element.count; i++)
+    where = tw_narrow_by_data(matcher.prover->kernel, &affine, where, element.at[i]);
   if (buffer->is_gathered &&
       !tw_check_gathered_element(matcher.prover, matcher.site, affine, isl_set_copy(where), buffer,
                                  address, element)) {
@@ -192,7 +198,10 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
     return false;
   }
   isl_set *points =
-      tw_list_points(&affine, where, address, tw_name_in_buffer(arena, buffer, address, element));
+      is_window && !buffer->is_gathered
+          ? tw_list_window_points(matcher.prover->kernel, &affine, where, address, wanted)
+          : tw_list_points(&affine, where, address,
+                           tw_name_in_buffer(arena, buffer, address, element));
   TwAccess read = {matcher.site, buffer, wanted->tensor, tw_set_keep(arena, points),
                    .is_partial = matcher.is_partial};
   return tw_check_read(matcher.prover, &affine, &read);

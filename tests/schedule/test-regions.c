@@ -1,6 +1,6 @@
 /* Each case bounds the work of one stage, and demands right values and a proof for all sizes.
  * `-m thorough` also adds random steps to each. */
-#include "core/insight/insight.h"
+#include "core/base/limits.h"
 #include "core/ir/print.h"
 #include "core/proof/attempt.h"
 #include "tests/proof/execute.h"
@@ -17,7 +17,7 @@ typedef struct {
   const char *has;  /* in the nest */
 } RegionCase;
 
-#define ROWS(count) ((count) * SIZE * SIZE)
+#define ROWS(count) ((count)*SIZE * SIZE)
 #define STRIPS "split Out.y 8 -> yo yi\ncompute_at G Out.yo\n"
 
 /* clang-format off */
@@ -45,6 +45,7 @@ static const RegionCase CASES[] = {
    ROWS(1), "alloc G: f32[8, W]"},
   {"offsets/slides", "compute_at G Out.y\nstore_at G root", "G", ROWS(1.2), "alloc G: i32[8, W]"},
   {"flow/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
+  {"relayed/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
   {"dilated/taps", "compute_at G Out.y", "G", ROWS(3), "alloc G: f32[3, W]"},
   {"stuffed/odd-rows", "compute_at G Out.y", "G", ROWS(1), "if y % 2 == 0"},
   {"band/row", "compute_at S Out.i", "S", 5 * SIZE, "alloc S: f32[1, 5]"},
@@ -83,7 +84,8 @@ static TwProofOutcome check_nest(const TwFunc *nest) {
   for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
     for (int j = 0; j < sizes.count; j++)
       sizes.at[j].value = SIZES[i][j % 3];
-    const char *fault = tw_sizes_meet_assumptions(nest, sizes) ? tw_test_execute(nest, sizes) : NULL;
+    const char *fault =
+        tw_sizes_meet_assumptions(nest, sizes) ? tw_test_execute(nest, sizes) : NULL;
     if (fault)
       g_test_fail_printf("%s\n%s", fault, text);
   }
@@ -93,19 +95,46 @@ static TwProofOutcome check_nest(const TwFunc *nest) {
   return proof->outcome;
 }
 
-static double count_runs(const TwFunc *nest, const char *stage) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  TwBindings sizes = tw_list_copy(arena, nest->kernel->samples);
-  for (int i = 0; i < sizes.count; i++)
-    sizes.at[i].value = SIZE;
-  g_autoptr(TwInsight) insight = tw_insight_new(nest, sizes);
+static int64_t evaluate(const TwExpr *expr, TwBindings point) {
+  int64_t value = 0;
+  g_assert_true(tw_expr_evaluate(expr, point, &value));
+  return value;
+}
+
+/* How often the stage's own store runs. `point` has room for the loops inside `stmt`. */
+static double count_runs(const TwStmt *stmt, const char *stage, TwBindings point) {
   double runs = 0;
-  for (int i = 0; i < insight->stores.count; i++) {
-    TwOrigin origin = insight->stores.at[i].stmt->origin;
-    if (g_str_equal(origin.stage, stage) && origin.role != TW_ROLE_INIT)
-      runs += insight->stores.at[i].runs;
+  switch (stmt ? stmt->kind : TW_STMT_EVAL) {
+  case TW_STMT_BLOCK:
+    for (int i = 0; i < stmt->block.count; i++)
+      runs += count_runs(stmt->block.at[i], stage, point);
+    return runs;
+  case TW_STMT_IF:
+    return count_runs(evaluate(stmt->branch.test, point) ? stmt->body : stmt->branch.otherwise,
+                      stage, point);
+  case TW_STMT_FOR: {
+    int64_t begin = evaluate(stmt->loop.begin, point);
+    int64_t end = evaluate(stmt->loop.end, point);
+    point.count++;
+    for (int64_t i = begin; i < end; i++) {
+      point.at[point.count - 1] = (TwBinding){stmt->loop.var, i};
+      runs += count_runs(stmt->body, stage, point);
+    }
+    return runs;
   }
-  return runs;
+  case TW_STMT_ALLOC: return count_runs(stmt->body, stage, point);
+  case TW_STMT_STORE:
+    return g_str_equal(stmt->origin.stage, stage) && stmt->origin.role != TW_ROLE_INIT;
+  default: return 0;
+  }
+}
+
+static double count_work(const TwFunc *nest, const char *stage) {
+  TwBinding values[2 * TW_MAX_LOOP_DEPTH];
+  TwVars sizes = nest->kernel->sizes;
+  for (int i = 0; i < sizes.count; i++)
+    values[i] = (TwBinding){sizes.at[i], SIZE};
+  return count_runs(nest->body, stage, (TwBindings){.at = values, .count = sizes.count});
 }
 
 static void add_random_steps(const RegionCase *test) {
@@ -136,7 +165,7 @@ static void run_case(const void *data) {
   g_autofree char *text = tw_func_to_text(nest);
   if (!strstr(text, test->has) || (nest->notes.count > 0) != g_str_has_prefix(test->has, "All of"))
     g_test_fail_printf("expected `%s`, and no other note, of\n%s", test->has, text);
-  double runs = count_runs(nest, test->stage);
+  double runs = count_work(nest, test->stage);
   g_assert_cmpfloat(runs, >, 0);
   g_assert_cmpfloat(runs, <=, test->most_runs);
   g_assert_cmpint(check_nest(nest), ==, TW_PROOF_ALL_SIZES);
