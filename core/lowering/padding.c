@@ -14,9 +14,10 @@
  * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
  *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
  *
- * Nor is it padded in a copy, in a region with gaps, where the tile's loops are fused or shared, or
- * where a `select` that uses the axis guards a load. Such a split keeps an ordinary guarded tail,
- * which is always right. This file only decides; axes.h leaves out the loop's test. */
+ * Nor is it padded in a copy, in a region with gaps or parts, where the tile's loops are fused or
+ * shared, or where a `select` that uses the axis guards a load. Such a split keeps an ordinary
+ * guarded tail, which is always right. This file only decides; axes.h leaves out the loop's test.
+ */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
@@ -143,7 +144,8 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
       irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
   if (stage->kind != TW_STAGE_COMPUTED || inner & irregular ||
-      tw_get_region(lowering, node)->conditions.count > 0)
+      tw_get_region(lowering, node)->conditions.count + tw_get_region(lowering, node)->parts.count >
+          0)
     return false;
   PaddedTile tile = {lowering, node, relation, .tile = node->sites[tw_loop_set_outermost(inner)]};
   tile.irregular = irregular ? node->sites[tw_loop_set_innermost(irregular)] : NULL;

@@ -132,21 +132,27 @@ static bool is_served_from_outside(const TwLowering *lowering, const TwStageNode
 /* Followers around the node, shared loops and margins all take its region to be one box of its
  * tensor. */
 static bool may_have_boxes(const TwLowering *lowering, const TwStageNode *node, TwReads demands) {
-  for (int i = 0; i < demands.count; i++)
-    if (tw_stage_node_asks_to_pad(demands.at[i].reader))
+  for (int i = 0; i < demands.count; i++) {
+    const TwAxisTree *axes = tw_get_loops(lowering, demands.at[i].reader)->axes;
+    if (axes->padding.count + axes->point_padding.count > 0)
       return false;
+  }
   return lowering->tightness > TW_TIGHT_NOWHERE && node->place->parent &&
          node->epilogues.count == 0 && node->sites[0]->members.count == 1 &&
          (node->write_backs.count == 0 || node->write_backs.at[0]->host_level >= 0) &&
-         !tw_stage_node_is_output(node) && !tw_stage_node_asks_to_pad(node);
+         !tw_stage_node_is_output(node);
 }
 
-/* Write caches, the conditions of an rfactor and packs all take coordinates to be elements. */
+/* The conditions of an rfactor and packs take coordinates to be elements. The proof follows a
+ * mapped reduction only while it stays in one buffer. */
 static bool may_have_maps(const TwStageNode *node) {
   for (int i = 0; i < node->reads.count; i++)
     if (node->reads.at[i].source && node->reads.at[i].source->stage->kind == TW_STAGE_PACK)
       return false;
-  return node->write_backs.count == 0 && node->conditions.count == 0;
+  for (int i = 0; i < node->write_backs.count; i++)
+    if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
+      return false;
+  return node->conditions.count == 0;
 }
 
 /* Whether the clusters say more than the hull does. */
@@ -287,6 +293,16 @@ static void measure_boxes(TwLowering *lowering, TwNodeRegion *region) {
   }
 }
 
+/* A write-back has the coordinates of its host, which stand for the same elements. */
+static TwExprs map_as_host(const TwLowering *lowering, const TwStageNode *node, TwExprs roots) {
+  const TwNodeRegion *host = tw_get_region(lowering, node->host);
+  TwExprs element = {0};
+  for (int i = 0; i < roots.count; i++)
+    tw_append(lowering->arena, &element,
+              tw_expr_substitute(lowering->arena, host->element.at[i], host->element_vars, roots));
+  return element;
+}
+
 const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
@@ -303,6 +319,8 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
                                               : !find_needed(lowering, node, &region, &box))
     return NULL;
   bool is_mapped = region.parts.count > 0 && !tw_exprs_equal(region.element, roots);
+  if (stage->kind == TW_STAGE_WRITE_BACK)
+    region.element = map_as_host(lowering, node, roots);
   if (is_mapped && stage->definition)
     region.value = tw_expr_substitute(arena, region.value, region.element_vars, region.element);
   if (!is_mapped)

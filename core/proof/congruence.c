@@ -103,6 +103,13 @@ static const TwExpr *take_partner(const TwExpr *expr, void *data) {
   return expr;
 }
 
+const TwExpr *tw_share_unknowns(TwAffine affine, isl_set *where, const TwExpr *a, const TwExpr *b) {
+  Congruence congruence = {affine, where, {0}};
+  tw_expr_visit(b, &(TwVisitor){.leave_expr = note_partner, .data = &congruence});
+  return tw_expr_rewrite(
+      a, &(TwRewriter){affine.arena, .after_expr = take_partner, .data = &congruence});
+}
+
 /* The test of the first `select` that is on indices alone and has more than indices in it. */
 static const TwExpr *find_test(const TwExpr *expr) {
   if (expr->op == TW_OP_SELECT && !tw_expr_needs_data(expr->args.at[0]) &&
@@ -133,12 +140,8 @@ static bool compare(TwAffine affine, isl_set *where, const TwExpr *a, const TwEx
     return true;
   const TwExpr *test = find_test(a);
   test = test ? test : find_test(b);
-  if (!test || ++*divisions > MOST_DIVISIONS) {
-    Congruence congruence = {affine, where, {0}};
-    tw_expr_visit(b, &(TwVisitor){.leave_expr = note_partner, .data = &congruence});
-    a = tw_expr_rewrite(a, &(TwRewriter){arena, .after_expr = take_partner, .data = &congruence});
-    return are_equal(&congruence, a, b);
-  }
+  if (!test || ++*divisions > MOST_DIVISIONS)
+    return are_equal(&(Congruence){affine, where, {0}}, tw_share_unknowns(affine, where, a, b), b);
   for (int truth = 0; truth < 2; truth++) {
     TwAffine inner = affine;
     g_autoptr(isl_set) part = tw_affine_narrow(&inner, isl_set_copy(where), test, truth);

@@ -185,6 +185,9 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
       return false;
   TwAffine affine = matcher.site->affine;
   isl_set *where = narrow_to_guards(matcher, &affine, wanted);
+  for (int i = 0; i < address.count; i++)
+    if (tw_expr_has_op(address.at[i], TW_OPS_CONVERSION))
+      address.at[i] = tw_share_unknowns(affine, where, address.at[i], wanted);
   bool is_inside = is_known_inside(matcher, wanted);
   bool is_window = is_inside && tw_reads_window(arena, address, element);
   if (is_inside && (buffer->is_gathered || !is_window))

@@ -41,6 +41,8 @@ static const RegionCase CASES[] = {
   {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},
   {"lookup/reduction", "split Out.i 4 -> o t\ncompute_at G Out.o\ncache_read E at Out.o -> R", "R",
    ROWS(1), "alloc G: f32[4, 6]"},
+  {"lookup/write-cache", "compute_at G Out.i\nsplit G.c 4 -> o t tail=pad\ncache_write G at G.o -> R",
+   "G", 6 * SIZE * SIZE, "alloc G: f32[1, 6]"},
   {"staged/index-beside", "split Out.y 8 -> yo yi\ncompute_at Row Out.yo\ncompute_at G Out.yo", "G",
    ROWS(1), "alloc G: f32[8, W]"},
   {"offsets/slides", "compute_at G Out.y\nstore_at G root", "G", ROWS(1.2), "alloc G: i32[8, W]"},
