@@ -128,9 +128,9 @@ static void test_chosen_copies(void) {
   assert_schedule(&packed, "read A in G", "loop G.j", 0.9,
                   "pack A at root -> Ap read=1;pack A at G.j -> Ap2 read=2;");
   assert_schedule(&packed, "node Ap", "loop G.i", 0.75,
-                  "pack A at root -> Ap read=1;cache_read Ap at G.i -> Apr;");
+                  "pack A at root -> Ap read=1;cache_read Ap at G.i -> Ap_r;");
   assert_schedule(&packed, "node Ap", "loop G.i", 0.95,
-                  "pack A at root -> Ap read=1;pack Ap at G.i -> App;");
+                  "pack A at root -> Ap read=1;pack Ap at G.i -> Ap_p;");
 
   g_auto(TwTestSheet) inlined = tw_test_sheet(gram, "inline A");
   assert_schedule(&inlined, "node A", "loop G.j", 0.75, "inline A;cache_read A at G.j -> Ar;");
