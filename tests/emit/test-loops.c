@@ -51,7 +51,8 @@ static const Case cases[] = {
     {"guarded-bool-that-was-never-written",
      "(A: f32[n + 1]) -> B {\nP[i < n + 1] = A[i] > 0\n"
      "B[i < n] = select(i >= 1, f32(P[i - 1]) + 1, 0) * f32(P[i + 1])",
-     VECTORIZE "\nstore_at P root\ncompute_at P B.o\npass separate_borders enabled=false",
+     VECTORIZE "\nstore_at P root\ncompute_at P B.o\npass separate_borders enabled=false\npass "
+               "shuffle enabled=false",
      "int8_t \\*\\)&P", 16, NULL},
     {"outer-vector", MATMUL, "split C.j 8 -> o v\nvectorize C.v", "tw_f32x8 C_acc = ", 1, NULL},
     {"library-math", "(A: f32[n]) -> B {\nB[i < n] = pow(A[i], 2)", VECTORIZE, "tw_pow_f32x8\\(", 2,
