@@ -149,3 +149,66 @@ static TwLinear expand(const Expander *expander, const TwExpr *index) {
 TwLinear tw_expand_divisions(TwFacts *facts, const TwBox *box, const TwExpr *index) {
   return expand(&(Expander){tw_facts_get_arena(facts), facts, box}, index);
 }
+
+static const TwExpr *wrap(TwArena *arena, TwType type, const TwExpr *index) {
+  int64_t lowest = tw_type_lowest(type).i;
+  const TwExpr *count = tw_int(arena, INT64_C(1) << tw_types[type].bits);
+  return tw_offset(arena, tw_binary(arena, TW_OP_MOD, tw_offset(arena, index, -lowest), count),
+                   lowest);
+}
+
+/* `a op amount` as arithmetic on indices, before it wraps; or NULL. */
+static const TwExpr *apply_constant(TwArena *arena, const TwExpr *expr, const TwExpr *a,
+                                    int64_t amount) {
+  TwOp op = expr->op;
+  if (amount < 0 || amount > G_MAXUINT16)
+    return NULL;
+  if (tw_op_is(op, TW_OPS_SHIFT) && amount < MIN(tw_types[expr->type].bits, 16))
+    return tw_binary(arena, op == TW_OP_SHL ? TW_OP_MUL : TW_OP_DIV, a, tw_int(arena, 1 << amount));
+  if (op == TW_OP_BIT_AND && !(amount & (amount + 1)))
+    return tw_binary(arena, TW_OP_MOD, a, tw_int(arena, amount + 1));
+  return op == TW_OP_MUL || (tw_op_is(op, TW_OPS_DIVISION) && amount > 0)
+             ? tw_binary(arena, op, a, tw_int(arena, amount))
+             : NULL;
+}
+
+/* The index or the condition on indices that an expression in narrow integers equals; or NULL. */
+static const TwExpr *lift(TwArena *arena, const TwExpr *expr) {
+  if (tw_is_about_indices(expr))
+    return expr;
+  if (tw_type_is_float(expr->type) || tw_types[expr->type].bits > 32 || expr->op == TW_OP_VAR ||
+      expr->op == TW_OP_LOAD)
+    return NULL;
+  if (expr->op == TW_OP_CONST)
+    return tw_int(arena, expr->value.i);
+  const TwExpr *a = lift(arena, expr->args.at[0]);
+  const TwExpr *b = expr->args.count == 2 ? lift(arena, expr->args.at[1]) : NULL;
+  const TwExpr *exact = NULL;
+  if (!a || a->type != TW_INDEX || (expr->args.count > 1 && !b))
+    return NULL;
+  if (expr->type == TW_BOOL)
+    return tw_op_is_comparison(expr->op) ? tw_binary(arena, expr->op, a, b) : NULL;
+  if (expr->op == TW_OP_CAST)
+    exact = a;
+  else if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB)
+    exact = tw_binary(arena, expr->op, a, b);
+  else if (b && b->op == TW_OP_CONST)
+    exact = apply_constant(arena, expr, a, b->value.i);
+  else if (a->op == TW_OP_CONST && tw_op_is(expr->op, TW_OPS_COMMUTE))
+    exact = apply_constant(arena, expr, b, a->value.i);
+  return exact ? wrap(arena, expr->type, exact) : NULL;
+}
+
+bool tw_are_equal_in_box(TwFacts *facts, const TwBox *box, const TwExpr *a, const TwExpr *b) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (!(a = lift(arena, a)) || !(b = lift(arena, b)) || a->type != b->type)
+    return false;
+  const TwExpr *equal = a->type == TW_BOOL
+                            ? tw_and(arena, tw_binary(arena, TW_OP_OR, a, tw_negate(arena, b)),
+                                     tw_binary(arena, TW_OP_OR, tw_negate(arena, a), b))
+                            : tw_binary(arena, TW_OP_EQ, a, b);
+  int depth = tw_box_enter(facts, box);
+  bool holds = tw_facts_prove(facts, equal);
+  tw_facts_drop_to(facts, depth);
+  return holds;
+}

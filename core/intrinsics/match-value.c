@@ -99,20 +99,6 @@ static TwLinear read_linear(TwSearch *search, const TwExpr *expr) {
   return atom;
 }
 
-/* Of indices with divisions, whose forms can differ although their values do not. */
-static bool are_always_equal(TwSearch *search, const TwExpr *pattern, const TwExpr *actual) {
-  if (pattern->type != TW_INDEX || actual->type != TW_INDEX ||
-      !tw_search_is_closed(search, pattern))
-    return false;
-  const TwExpr *equal = tw_binary(search->arena, TW_OP_EQ, pattern, actual);
-  if (!tw_expr_has_op(equal, TW_OPS_DIVISION))
-    return false;
-  int depth = tw_box_enter(search->facts, &search->box);
-  bool holds = tw_facts_prove(search->facts, equal);
-  tw_facts_drop_to(search->facts, depth);
-  return holds;
-}
-
 /* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
 static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
   TwArena *arena = search->arena;
@@ -123,8 +109,6 @@ static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
       tw_linear_add(arena, read_linear(search, goal->actual), read_linear(search, pattern), -1);
   if (gap.terms.count == 0)
     return gap.constant == 0;
-  if (are_always_equal(search, pattern, goal->actual))
-    return true;
   TwTerm unknown = {0};
   TwLinear rest = {.constant = gap.constant};
   for (int i = 0; i < gap.terms.count; i++) {
@@ -239,14 +223,16 @@ static TwExprs translate_indices(TwSearch *search, const TwMatch *match, const G
   return indices;
 }
 
-static bool is_viewable(TwSearch *search, const TwMatch *match, const TwAccessPair *pair) {
+static bool is_viewable(TwSearch *search, const TwMatch *match, const TwTensor *formal,
+                        bool *has_loaded_origin) {
   TwOperand view;
-  if (!tw_view_solve(search->facts, &search->box, match->pairs, pair->formal, &view))
+  if (!tw_view_solve(search->facts, &search->box, match->pairs, formal, &view))
     return false;
-  for (int d = 0; d < view.origin.count; d++)
-    if (!tw_search_is_closed(search, view.origin.at[d]) ||
-        (pair->is_lazy && has_loads(view.origin.at[d])))
+  for (int d = 0; d < view.origin.count; d++) {
+    if (!tw_search_is_closed(search, view.origin.at[d]))
       return false;
+    *has_loaded_origin |= has_loads(view.origin.at[d]);
+  }
   return true;
 }
 
@@ -287,7 +273,12 @@ static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
   TwAccessPair pair = {formal, translate_indices(search, &match, goal, &next), goal->actual,
                        .is_lazy = goal->is_lazy};
   tw_append(search->arena, &match.pairs, pair);
-  if (is_viewable(search, &match, &pair))
+  bool has_loaded_origin = false;
+  bool has_view = is_viewable(search, &match, formal, &has_loaded_origin);
+  if (has_view && has_loaded_origin && goal->is_lazy)
+    skip(search, match, goal, TW_DIFFERENCE_OPERAND,
+         _("the index of %s is read only under a condition, so no address can be passed for %s"));
+  else if (has_view)
     solve(search, match, next);
   else if (is_only_uneven(search, &match))
     skip_uneven(search, match, next);
@@ -395,6 +386,15 @@ static bool is_settled(TwSearch *search, const TwMatch *match, const Goal *goal)
                         tw_simplify(search->facts, goal->actual)));
 }
 
+/* For integers and conditions that are spelled with other operations. */
+static bool means_same(TwSearch *search, const TwMatch *match, const Goal *goal) {
+  if (tw_type_is_float(goal->actual->type) || has_loads(goal->pattern) || has_loads(goal->actual))
+    return false;
+  const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
+  return tw_search_is_closed(search, pattern) &&
+         tw_are_equal_in_box(search->facts, &search->box, pattern, goal->actual);
+}
+
 static bool has_type_flaw(const TwMatch *match) {
   const TwFlaw *flaw = tw_match_get_flaw(match);
   return flaw && flaw->difference == TW_DIFFERENCE_TYPE;
@@ -416,6 +416,7 @@ static void solve(TwSearch *search, TwMatch match, const Goal *top) {
   else if (op == TW_OP_LOAD && goal.actual->op == TW_OP_LOAD)
     solve_load(search, match, &goal);
   else if (match_sums(search, &match, &goal) || is_settled(search, &match, &goal) ||
+           means_same(search, &match, &goal) ||
            (op == TW_OP_CONST && goal.actual->op == TW_OP_CONST && has_type_flaw(&match)))
     solve(search, match, goal.next);
   else if (op == TW_OP_CONST || op == TW_OP_VAR || op == TW_OP_LOAD)

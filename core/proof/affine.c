@@ -102,6 +102,13 @@ static isl_pw_aff *wrap(TwAffine *affine, const TwExpr *expr, isl_pw_aff *exact,
   isl_set *overflow = find_overflow(affine, expr->type, exact, where);
   if (!overflow)
     return has_failed(affine) ? isl_pw_aff_free(exact) : exact;
+  if (affine->wraps_exactly) {
+    isl_set_free(overflow);
+    isl_val *lowest = tw_val_from_value(affine->ctx, expr->type, tw_type_lowest(expr->type));
+    exact = isl_pw_aff_add_constant_val(exact, isl_val_neg(isl_val_copy(lowest)));
+    exact = isl_pw_aff_mod_val(exact, isl_val_2exp(number(affine, tw_types[expr->type].bits)));
+    return isl_pw_aff_add_constant_val(exact, lowest);
+  }
   if (tw_expr_needs_data(expr) ? isl_pw_aff_n_piece(exact) > MAX_WRAPPING_PIECES
                                : isl_pw_aff_dim(exact, isl_dim_param) > affine->sizes.count + 1) {
     isl_pw_aff_free(exact);
@@ -203,7 +210,8 @@ static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_s
   bool is_arithmetic = op == TW_OP_MUL || tw_op_is(op, TW_OPS_DIVISION);
   TwValue known;
   /* A constant factor may stand on either side. */
-  int second = !(op == TW_OP_MUL && tw_expr_evaluate(expr->args.at[0], affine->fixed, &known.i));
+  int second = !((op == TW_OP_MUL || op == TW_OP_BIT_AND) &&
+                 tw_expr_evaluate(expr->args.at[0], affine->fixed, &known.i));
   g_autoptr(isl_pw_aff) a = convert_operand(affine, expr->args.at[1 - second], where);
   if ((is_shift || is_arithmetic) &&
       tw_expr_evaluate(expr->args.at[second], affine->fixed, &known.i)) {
@@ -213,7 +221,11 @@ static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_s
     op = op == TW_OP_SHL ? TW_OP_MUL : op == TW_OP_SHR ? TW_OP_DIV : op;
     return wrap(affine, expr, apply_constant(op, g_steal_pointer(&a), b), where);
   }
-  g_autoptr(isl_pw_aff) b = convert(affine, expr->args.at[1], where);
+  if (op == TW_OP_BIT_AND && affine->wraps_exactly &&
+      tw_is_small_constant(affine->fixed, expr->args.at[second], &known.i) && known.i >= 0 &&
+      !(known.i & (known.i + 1)))
+    return apply_constant(TW_OP_MOD, g_steal_pointer(&a), number(affine, known.i + 1));
+  g_autoptr(isl_pw_aff) b = convert(affine, expr->args.at[second], where);
   isl_pw_aff *result = NULL;
   if (is_arithmetic && split_cases(affine, op, a, b, where, &result))
     return wrap(affine, expr, result, where);

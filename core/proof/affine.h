@@ -15,6 +15,7 @@ typedef struct {
   TwBindings fixed; /* those that are constants */
   TwVars loops;
   TwExprs unknowns;
+  bool wraps_exactly;       /* as remainders, which cost more than unknowns */
   bool is_inexact;          /* an unknown stood for something other than a load or a scalar */
   const TwExpr *not_affine; /* the first product or quotient of indices that became an unknown */
 } TwAffine;

@@ -314,6 +314,17 @@ static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr 
   return true;
 }
 
+/* A description may spell in its own way an integer or a condition that only the loops decide. */
+static bool is_same_function(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  if (!matcher.site->is_in_call || actual->type != wanted->type || is_wide(actual) ||
+      tw_expr_needs_data(actual) || tw_expr_needs_data(wanted) || tw_expr_equal(actual, wanted))
+    return false;
+  TwAffine affine = matcher.site->affine;
+  affine.wraps_exactly = true;
+  const TwExpr *differs = tw_binary(affine.arena, TW_OP_NE, actual, wanted);
+  return tw_set_is_empty(tw_affine_narrow(&affine, isl_set_copy(matcher.where), differs, true));
+}
+
 static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   actual = strip_widening(actual);
   wanted = strip_widening(wanted);
@@ -330,6 +341,8 @@ static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   if (actual->type == TW_INDEX || wanted->type == TW_INDEX)
     return match_index(matcher, tw_cast(matcher.prover->arena, TW_INDEX, actual),
                        tw_cast(matcher.prover->arena, TW_INDEX, wanted));
+  if (is_same_function(matcher, actual, wanted))
+    return true;
   if (actual->args.count > 0 && actual->op != TW_OP_LOAD)
     return match_operation(matcher, actual, wanted);
   return tw_same_canonical(matcher.prover->arena, actual, wanted) || differ(matcher, wanted);

@@ -108,18 +108,46 @@ static void test_uneven_rows_are_packed(void) {
   assert_proved(packed);
 }
 
-static void test_tile_out_of_step(void) {
-  g_autoptr(GError) error = NULL;
-  g_assert_null(try_schedule_with("kernel k(A: f32[n + 1]) -> B { B[i < 2 * n] = A[(i + 1) / 2] }\n"
-                                  "intrinsic op(a: f32[4]) -> c { c[i < 8] = a[i / 2] }",
-                                  "split B.i 8 -> io ii\ntensorize B.ii with op", &error));
-  g_assert_cmpint(tw_error_get_mismatch(error)->difference, ==, TW_DIFFERENCE_INDEX);
+/* Kernels on the left, descriptions on the right. */
+static void test_spellings_of_a_shift(void) {
+  static const char *const SPELLINGS[][2] = {
+      {"u8(4 * (k % 2))", "u8(k % 2) * 4"},
+      {"(u8(k) & 1) << 2", "(u8(k) & 1) << 2"},
+      {"u8(i32(k) % 2 * 4)", "4 * (1 & u8(k))"},
+      {"select(k % 2 == 1, u8(4), 0)", "select(k % 2 != 0, u8(4), 0)"},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(SPELLINGS); i++) {
+    g_autofree char *text =
+        g_strdup_printf("kernel f(Q: u8[n]) -> B { B[k < 2 * n] = Q[k / 2] >> (%s) }\n"
+                        "intrinsic op(q: u8[3]) -> b { b[k < 6] = q[k / 2] >> (%s) }",
+                        SPELLINGS[i][0], SPELLINGS[i][1]);
+    g_autoptr(TwSchedule) schedule =
+        schedule_with(text, "split B.k 6 -> ko ki\ntensorize B.ki with op");
+    assert_proved(schedule);
+  }
+}
+
+/* Just the tiles that start at a multiple of the divisor fit. */
+static void test_offsets_and_tiles(void) {
+  for (int i = 0; i < 18; i++) {
+    int divisor = 2 + i % 3, tile = i / 3 % 2 ? 6 : 8, offset = i / 6 * 2;
+    g_autofree char *text =
+        g_strdup_printf("kernel f(A: f32[n + 16]) -> B { B[i < n] = A[(i + %d) / %d] }\n"
+                        "intrinsic op(a: f32[4]) -> c { c[i < %d] = a[i / %d] }",
+                        offset, divisor, tile, divisor);
+    g_autofree char *steps = g_strdup_printf("split B.i %d -> io ii\ntensorize B.ii with op", tile);
+    g_autoptr(TwSchedule) schedule = try_schedule_with(text, steps, NULL);
+    g_assert_cmpint(schedule != NULL, ==, tile % divisor == 0 && offset % divisor == 0);
+    if (schedule)
+      assert_proved(schedule);
+  }
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/matches", test_matches);
   g_test_add_func("/uneven-rows-are-packed", test_uneven_rows_are_packed);
-  g_test_add_func("/tile-out-of-step", test_tile_out_of_step);
+  g_test_add_func("/spellings-of-a-shift", test_spellings_of_a_shift);
+  g_test_add_func("/offsets-and-tiles", test_offsets_and_tiles);
   return g_test_run();
 }

@@ -86,6 +86,27 @@ static const char *apply_border(Maker *maker, Reading *reading, const char *plac
   }
 }
 
+/* An index that is in bounds only by what an earlier stage, or a test on a float, says of it. */
+static const char *make_bounded_datum(Maker *maker, Reading *reading, Axis axis,
+                                      const char *limit) {
+  Tensor data = {.type = CHANCE(50) ? TW_F32 : TW_I32};
+  tw_append(maker->arena, &data.shape, axis.extent);
+  const char *input = tw_maker_add_input(maker, data).name;
+  const char *name = TEXT("B%d", maker->draft.stages.count);
+  const char *head = TEXT("%s[b < %s] = ", name, tw_maker_spell(maker, axis.extent));
+  TwDraftStage stage = {name, head, .tail = ""};
+  const char *form = data.type == TW_F32 ? "%s[b] * 0.75 + 1"
+                     : CHANCE(50)        ? "clamp(i64(%s[b]), 0, %s - 1) + 1"
+                                         : "i64(%s[b]) %% (%s) + 1";
+  tw_append(maker->arena, &stage.terms, TEXT(form, input, limit));
+  tw_append(maker->arena, &maker->draft.stages, stage);
+  const char *value = TEXT("%s[%s]", name, axis.name);
+  if (data.type != TW_F32)
+    return TEXT("%s - 1", value);
+  return guard_index(maker, reading, TEXT("1 <= %s < f32(%s + 1)", value, limit),
+                     TEXT(CHANCE(50) ? "i32(%s) - 1" : "i64(floor(%s)) - 1", value));
+}
+
 /* A band, a triangle or a stripe of the stage's elements. */
 static const char *make_mask(Maker *maker, const char *axis) {
   const char *other = TW_PICK_FROM(maker->random, maker->axes).name;
@@ -102,7 +123,7 @@ static const char *make_mask(Maker *maker, const char *axis) {
 static const char *make_unusual_index(Maker *maker, Reading *reading, Axis axis,
                                       const char *limit) {
   const char *name = axis.name;
-  switch (ROLL(maker->input_count < MAX_INPUTS ? 26 : 25)) {
+  switch (ROLL(maker->input_count < MAX_INPUTS ? 28 : 25)) {
   case 0:
   case 1: return TEXT("%s - 1 - %s", limit, name);
   case 2: return TEXT("%s / %d", name, 2 + ROLL(3));
@@ -123,6 +144,8 @@ static const char *make_unusual_index(Maker *maker, Reading *reading, Axis axis,
   case 13:
   case 14: return guard_index(maker, reading, make_mask(maker, name), name);
   case 25: return TEXT("clamp(%s, 0, %s - 1)", make_datum(maker), limit);
+  case 26:
+  case 27: return make_bounded_datum(maker, reading, axis, limit);
   default: return apply_border(maker, reading, move(maker, name), limit);
   }
 }

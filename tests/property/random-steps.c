@@ -363,8 +363,14 @@ static const char *find_intrinsic(const Chooser *chooser, const char *stem) {
 static void propose_call(Chooser *chooser) {
   const TwStageInfo *stage = chooser->stage;
   if (stage->kind != TW_STAGE_COMPUTED && CHANCE(75)) {
-    PROPOSE(TW_STEP_TENSORIZE, get_loop(stage, stage->loops.count - 1),
-            find_intrinsic(chooser, "move"));
+    TwPlace loop = get_loop(stage, stage->loops.count - 1);
+    if (stage->loops.count > 1 && CHANCE(50)) {
+      PROPOSE(TW_STEP_FUSE, get_loop(stage, stage->loops.count - 2), loop, FRESH("f", 0));
+      PROPOSE(TW_STEP_SPLIT, tw_loop(stage->name, FRESH("f", 0)), any_factor(chooser),
+              FRESH("o", 1), FRESH("i", 1), any_tail(chooser));
+      loop = tw_loop(stage->name, FRESH("i", 1));
+    }
+    PROPOSE(TW_STEP_TENSORIZE, loop, find_intrinsic(chooser, "move"));
     return;
   }
   const char *read = CHANCE(50) ? any_read(chooser) : NULL;
