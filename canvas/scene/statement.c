@@ -8,6 +8,7 @@
 #include "core/ir/explicit.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/schedule/read-numbers.h"
 
 enum {
   PADDING = 8,
@@ -76,23 +77,6 @@ static void add_replacement(Card *card, const TwStep *step) {
   tw_flow_add(&card->flow, card->scene, card->card, tag, WORD_GAP);
 }
 
-static void add_reads_of(TwArena *arena, const TwExpr *expr, const TwTensor *tensor,
-                         TwExprs *reads) {
-  if (expr->op == TW_OP_LOAD && (expr->tensor == tensor || expr->tensor->holds == tensor) &&
-      tw_exprs_find(*reads, expr) < 0)
-    tw_append(arena, reads, expr);
-  for (int i = 0; i < expr->args.count; i++)
-    add_reads_of(arena, expr->args.at[i], tensor, reads);
-}
-
-/* As `pack` counts them, so those that already have a copy count too. */
-static int number_read(const Card *card, const TwExpr *load) {
-  TwExprs reads = {0};
-  add_reads_of(card->scene->arena, card->store->store.value,
-               load->tensor->holds ? load->tensor->holds : load->tensor, &reads);
-  return reads.count > 1 ? tw_exprs_find(reads, load) + 1 : 0;
-}
-
 /* Lanes that are shuffled may have any stride. Only those that go one by one are marked. */
 static const char *word_jump(Card *card, const TwAccessInsight *access, const char **note) {
   const TwLayout *layout = card->layout;
@@ -126,7 +110,7 @@ static const TwItem *add_chip(Card *card, const TwExpr *load, const char *text, 
   chip.kind = load ? TW_ITEM_READ : TW_ITEM_WRITE;
   chip.stage = card->store->origin.stage;
   chip.tensor = buffer->name;
-  chip.read = load ? number_read(card, load) : 0;
+  chip.read = load ? tw_number_read(arena, card->store->store.value, load) : 0;
   chip.name = load ? tw_arena_printf(arena, _("read %s in %s"), buffer->name, card->card->stage)
                    : tw_arena_printf(arena, _("write %s"), buffer->name);
   g_autofree char *whole =

@@ -8,6 +8,8 @@ typedef struct {
   TwStageLoops site;
   const TwOperand *view;
   const TwDemand *demand;
+  const TwStmt *store;
+  const TwExpr *load; /* in that store, which the operand stands for */
   bool is_output;
   bool has_wrong_stride;
 } Need;
@@ -29,6 +31,10 @@ static bool find_need(const TwProposal *proposal, const char *stage, const char 
     index++;
   need->view = &match.views.at[index];
   need->demand = &region->intrinsic->demands.at[index];
+  for (int i = 0; i < match.pairs.count; i++)
+    if (match.pairs.at[i].formal == flaw->formal)
+      need->load = match.pairs.at[i].actual;
+  need->store = box.store;
   need->is_output = index == match.views.count - 1;
   need->has_wrong_stride = flaw->difference == TW_DIFFERENCE_STRIDE;
   return true;
@@ -67,6 +73,9 @@ static bool add_copy(TwProposal *proposal, const Need *need, TwStepId id, TwPlac
   const char *name = tw_schedule_name_stage(proposal->arena, proposal->schedule, buffer,
                                             id == TW_STEP_PACK ? "_packed" : "_tile");
   const TwMemory *memory = need->demand->memory;
+  if (id == TW_STEP_PACK)
+    return tw_proposal_pack(proposal, need->store, need->load, place, name,
+                            memory ? memory->name : NULL);
   return tw_proposal_add(proposal, tw_step(proposal->arena, id,
                                            need->is_output ? need->site.stage->name : buffer, place,
                                            name, memory ? memory->name : NULL));

@@ -1,6 +1,7 @@
 #include "core/advice/proposal.h"
 
 #include "core/ir/attributes.h"
+#include "core/schedule/read-numbers.h"
 #include "core/schedule/splits.h"
 
 static bool add(TwProposal *proposal, const TwStep *step, GError **error) {
@@ -34,6 +35,18 @@ bool tw_proposal_split(TwProposal *proposal, TwPlace *loop, int64_t factor, TwTa
     *outer = tw_loop(loop->stage, split->names.at[0].text);
   loop->loop = split->names.at[1].text;
   return true;
+}
+
+bool tw_proposal_pack(TwProposal *proposal, const TwStmt *store, const TwExpr *load, TwPlace place,
+                      const char *name, const char *scope) {
+  TwArena *arena = proposal->arena;
+  const TwStep *step = tw_step(arena, TW_STEP_PACK, load->tensor->name, place, name, scope);
+  int number = tw_number_read(arena, store->store.value, load);
+  if (number > 0)
+    step = tw_step_with_option(arena, step, "read", number);
+  return tw_proposal_try_step(proposal, step) ||
+         tw_proposal_try_step(proposal,
+                              tw_step_with_option(arena, step, "reader", store->origin.stage));
 }
 
 bool tw_proposal_sink(TwProposal *proposal, const char *stage, TwStrings loops) {

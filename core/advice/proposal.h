@@ -21,6 +21,10 @@ bool tw_proposal_try_step(TwProposal *proposal, const TwStep *step);
 /* Splits `*loop`, which then names the inner half; `outer`, unless it is NULL, names the other. */
 bool tw_proposal_split(TwProposal *proposal, TwPlace *loop, int64_t factor, TwTail tail,
                        TwPlace *outer);
+/* Packs the read `load` in `store`, a statement of the nest, with only the options that it takes to
+ * tell that read from others. `scope` may be NULL. */
+bool tw_proposal_pack(TwProposal *proposal, const TwStmt *store, const TwExpr *load, TwPlace place,
+                      const char *name, const char *scope);
 /* Makes `loops` the innermost of the stage, in that order, unless they are. */
 bool tw_proposal_sink(TwProposal *proposal, const char *stage, TwStrings loops);
 /* Adds a sentence to the summary. */

@@ -168,9 +168,10 @@ static bool shape_loops(RegisterTiler *tiler) {
   return true;
 }
 
-static bool pack_at(TwProposal *proposal, const char *tensor, TwPlace place) {
+static bool pack_at(TwProposal *proposal, const TwStmt *store, const TwExpr *load, TwPlace place) {
+  const char *tensor = load->tensor->name;
   const char *name = tw_schedule_name_stage(proposal->arena, proposal->schedule, tensor, "_packed");
-  if (!tw_proposal_try(proposal, TW_STEP_PACK, tensor, place, name))
+  if (!tw_proposal_pack(proposal, store, load, place, name, NULL))
     return false;
   const TwStageInfo *pack = tw_schedule_find_stage(proposal->schedule, name);
   if (pack->loops.count > 0)
@@ -182,12 +183,12 @@ static bool pack_at(TwProposal *proposal, const char *tensor, TwPlace place) {
 
 void tw_propose_pack(TwProposal *proposal, const TwStageProfile *profile,
                      const TwAccessInsight *read, TwPlace place) {
-  const char *tensor = read->buffer->name;
+  const TwStmt *store = profile->store->stmt;
   const TwLoopProfile *reuse = tw_profile_find_reuse(profile, read);
-  bool is_done = !reuse || pack_at(proposal, tensor, place) ||
-                 (place.loop && pack_at(proposal, tensor, TW_ROOT));
+  bool is_done = !reuse || pack_at(proposal, store, read->load, place) ||
+                 (place.loop && pack_at(proposal, store, read->load, TW_ROOT));
   for (int i = 0; !is_done && profile->around.at[i] != reuse; i++)
-    is_done = pack_at(proposal, tensor, profile->around.at[i]->place);
+    is_done = pack_at(proposal, store, read->load, profile->around.at[i]->place);
 }
 
 static void choose_copies(RegisterTiler *tiler) {

@@ -7,10 +7,6 @@ bool tw_pair_fits_copy(const TwBox *box, const TwAccessPair *pair) {
   for (int d = 0; d < pair->indices.count; d++)
     if (pair->indices.at[d]->args.count > 0)
       return false;
-  for (int d = 0; d < pair->actual->args.count; d++)
-    if (!tw_is_about_indices(pair->actual->args.at[d]) &&
-        tw_box_varies(box, pair->actual->args.at[d]))
-      return false;
   for (int i = 0; i < box->loops.count; i++)
     if (tw_expr_uses_var(pair->actual, box->loops.at[i].var) !=
         tw_exprs_use_var(pair->indices, box->loops.at[i].var))

@@ -56,7 +56,6 @@ static void list_reads(TwLowering *lowering, const TwStageNode *pack, PackedRead
   }
 }
 
-/* The numbers are only guesses where other packs have taken some reads, but offers are tried. */
 static void offer_reads(TwLowering *lowering, const TwStageNode *pack, PackedReads reads) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = pack->stage;
@@ -65,17 +64,14 @@ static void offer_reads(TwLowering *lowering, const TwStageNode *pack, PackedRea
     const TwStageNode *reader = reads.at[i].reader;
     if (!reader->value)
       continue;
-    TwExprs own =
-        tw_list_different_loads(arena, tw_expr_drop_aliases(arena, reader->value), stage->tensor);
+    TwExprs own = tw_list_different_loads(arena, reader->value, stage->tensor);
     const TwStep *step =
         tw_step(arena, TW_STEP_PACK, stage->tensor->name, tw_site_get_place(pack->place),
                 stage->name, stage->memory ? stage->memory->name : NULL);
     if (!has_one_reader)
       step = tw_step_with_option(arena, step, "reader", reader->stage->name);
     if (own.count > 1)
-      step = tw_step_with_option(arena, step, "read",
-                                 tw_exprs_find(own, tw_expr_drop_aliases(arena, reads.at[i].load)) +
-                                     1);
+      step = tw_step_with_option(arena, step, "read", tw_exprs_find(own, reads.at[i].load) + 1);
     g_autofree char *text = tw_expr_to_text(reads.at[i].load);
     tw_error_offer(lowering->error,
                    tw_arena_printf(arena, _("Pack %s for %s"), text, reader->stage->name),

@@ -122,7 +122,8 @@ TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *te
 
 static void add_different_loads(TwArena *arena, const TwExpr *expr, const TwTensor *tensor,
                                 TwExprs *loads) {
-  if (expr->op == TW_OP_LOAD && expr->tensor == tensor && tw_exprs_find(*loads, expr) < 0)
+  if (expr->op == TW_OP_LOAD && (expr->tensor == tensor || expr->tensor->holds == tensor) &&
+      tw_exprs_find(*loads, expr) < 0)
     tw_append(arena, loads, expr);
   for (int i = 0; i < expr->args.count; i++)
     add_different_loads(arena, expr->args.at[i], tensor, loads);

@@ -109,7 +109,7 @@ const TwStageRead *tw_stage_node_find_read(const TwStageNode *node, const TwTens
  * follows that stage directly. Else NULL. */
 const TwStageNode *tw_read_find_follower(const TwStageRead *read);
 TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *tensor);
-/* In the order in which they are written, which is how `read=` counts them. */
+/* Those of `tensor` and of what holds it, in the order of writing, as `read=` counts them. */
 TwExprs tw_list_different_loads(TwArena *arena, const TwExpr *value, const TwTensor *tensor);
 /* With loads of the kernel's tensors for those of their aliases: see sources.c. */
 const TwExpr *tw_expr_drop_aliases(TwArena *arena, const TwExpr *expr);

@@ -6,6 +6,7 @@ core_sources += files(
   'outline.c',
   'packs.c',
   'places.c',
+  'read-numbers.c',
   'rfactor.c',
   'schedule.c',
   'splits.c',
