@@ -88,6 +88,8 @@ PRODUCTS = [
     ("i32(i16a) * i32(i16s)", "vpmaddwd", "smull"),
     ("i32c - i32(u8a) * i32(i16b)", "vpmaddwd", "smlsl"),
     ("3 * i32(i16a) - 32768 * i32(i16b) + i32(i16s) * i32(i16c)", "vpmaddwd", "smlal"),
+    ("i32(i16a) * 77 + i32(i16a@1+1) * i32(i16s)", "vpshufb vpmaddwd", "smlal"),
+    ("u16(u8a@1+8) * 77 + u16(u8a) * 5", "vpshufb vpmaddubsw", "umlal"),
     ("i32(u8a) * 300 - i32(u8b) * 77", "vpunpcklbw vpmaddwd", "[us]mlsl"),
     ("i32(i16a@2) * i32(i16b@2) + i32(i16a@2+1) * i32(i16b@2+1)", "vpmaddwd", "smlal"),
     ("u8((u16(u8a) * 29 + u16(u8b) * 99 + 64) >> 7)", "vpmaddubsw", "umlal"),

@@ -94,10 +94,31 @@ const TwExpr *tw_zip_freely(TwArena *arena, TwExprs vectors) {
                         TW_EXPRS(gather_scalars(arena, scalars)));
 }
 
+/* For A[i] and A[i + 1], as in a filter. Each vector has all that its half of the result needs, so
+ * no lane has to cross between halves of 16 bytes, which x86 cannot do in one shuffle. */
+static const TwExpr *zip_overlapping(TwArena *arena, const TwExpr *a, const TwExpr *b) {
+  enum { HALF_BYTES = 16 };
+  int64_t gap = 0;
+  if (a->op != TW_OP_LOAD || b->op != TW_OP_LOAD || a->tensor != b->tensor || a->args.count != 1 ||
+      a->lanes * tw_type_size(a->type) != HALF_BYTES || !tw_loads_are_dense(a) ||
+      !tw_loads_are_dense(b) ||
+      !tw_linear_difference(arena, b->args.at[0]->args.at[0], a->args.at[0]->args.at[0], &gap) ||
+      gap < 1 || gap > a->lanes / 2)
+    return NULL;
+  int picks[2 * HALF_BYTES];
+  for (int i = 0; i < 2 * a->lanes; i++)
+    picks[i] = i;
+  const TwExpr *both = tw_shuffle(arena, TW_EXPRS(a, b), picks, 2 * a->lanes);
+  for (int i = 0; i < 2 * a->lanes; i++)
+    picks[i] = i / 2 + i % 2 * (int)gap + (i < a->lanes ? 0 : a->lanes - (int)gap);
+  return tw_shuffle(arena, TW_EXPRS(both), picks, 2 * a->lanes);
+}
+
 const TwExpr *tw_zip(TwArena *arena, const TwExpr *a, const TwExpr *b) {
-  const TwExpr *free = tw_zip_freely(arena, TW_EXPRS(a, b));
-  if (free)
-    return free;
+  const TwExpr *cheap = tw_zip_freely(arena, TW_EXPRS(a, b));
+  cheap = cheap ? cheap : zip_overlapping(arena, a, b);
+  if (cheap)
+    return cheap;
   /* What both do last is done once, on the longer vector. */
   if (a->op == b->op && tw_op_is(a->op, TW_OPS_ARITHMETIC | TW_OPS_BITWISE) && a->args.count == 2) {
     const TwExpr *right = join(arena, a->args.at[1], b->args.at[1]);
