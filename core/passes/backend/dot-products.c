@@ -7,192 +7,27 @@
  * their terms may be taken in any order. */
 #include "core/passes/backend/dot-products.h"
 
-#include "core/analysis/linear.h"
+#include "core/passes/backend/addends.h"
 #include "core/passes/backend/narrowing.h"
 #include "core/passes/backend/zip.h"
 
-typedef struct {
-  const TwExpr *value;
-  const TwExpr *factors[2]; /* the second is the same in all lanes, if either is */
-  bool is_product;          /* or else the second factor is 1 */
-  bool is_negative;
-  int64_t place; /* of its load, from that of the first term */
-} Addend;
-typedef TW_LIST(Addend) Addends;
-
-typedef struct {
-  TwValueRanges *ranges;
-  TwArena *arena;
-  const TwTarget *target;
-  TwType type;
-  int lanes;
-  bool may_move; /* terms to other lanes */
-  Addends addends;
-  const TwExpr *total; /* of those taken, and of those that no rule can take; NULL for none */
-} DotSum;
-
-typedef struct {
-  Addend *at;
-  int count;
-} AddendGroup;
-
-static bool is_uniform(const TwExpr *expr) {
-  return expr->op == TW_OP_BROADCAST;
-}
-
-static void add_to_total(DotSum *sum, const TwExpr *value, bool is_negative) {
-  value = tw_cast(sum->arena, sum->type, value);
-  if (sum->total)
-    sum->total = tw_binary(sum->arena, is_negative ? TW_OP_SUB : TW_OP_ADD, sum->total, value);
-  else
-    sum->total = is_negative ? tw_unary(sum->arena, TW_OP_NEG, value) : value;
-}
-
-static void collect(DotSum *sum, const TwExpr *expr, bool is_negative) {
-  TwValueRanges *ranges = sum->ranges;
-  int bytes = tw_type_size(sum->type);
-  if (expr->op == TW_OP_CAST && tw_is_integer_data(expr->args.at[0]) &&
-      tw_type_size(expr->args.at[0]->type) == bytes) {
-    collect(sum, expr->args.at[0], is_negative);
-    return;
-  }
-  if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB) {
-    collect(sum, expr->args.at[0], is_negative);
-    collect(sum, expr->args.at[1], is_negative != (expr->op == TW_OP_SUB));
-    return;
-  }
-  const TwExpr *inner = tw_peel_casts(ranges, expr);
-  Addend addend = {expr,
-                   {expr, tw_constant_lanes(sum->arena, TW_I8, 1, sum->lanes)},
-                   .is_negative = is_negative};
-  if (inner->op == TW_OP_MUL && (inner == expr || tw_never_wraps(ranges, inner))) {
-    bool is_reversed = is_uniform(inner->args.at[0]);
-    addend.factors[0] = inner->args.at[is_reversed];
-    addend.factors[1] = inner->args.at[!is_reversed];
-    addend.is_product = true;
-  }
-  TwType half;
-  if (!is_uniform(expr) &&
-      tw_find_holding_type(ranges, TW_EXPRS(addend.factors[0]), bytes / 2, &half))
-    tw_append(sum->arena, &sum->addends, addend);
-  else
-    add_to_total(sum, expr, is_negative);
-}
-
-static const TwExpr *find_first_load(const TwExpr *expr) {
-  const TwExpr *load = expr->op == TW_OP_LOAD && expr->lanes > 1 ? expr : NULL;
-  for (int i = 0; !load && expr->lanes > 1 && i < expr->args.count; i++)
-    load = find_first_load(expr->args.at[i]);
-  return load;
-}
-
-static int compare_places(const void *a, const void *b, void *data) {
-  int64_t first = ((const Addend *)a)->place;
-  int64_t second = ((const Addend *)b)->place;
-  return (first > second) - (first < second);
-}
-
-/* Brings neighbours in memory together, if all the terms read one row. */
-static void sort_by_place(DotSum *sum) {
-  const TwExpr *first = NULL;
-  for (int i = 0; i < sum->addends.count; i++) {
-    const TwExpr *load = find_first_load(sum->addends.at[i].factors[0]);
-    first = i == 0 ? load : first;
-    if (!load || load->tensor != first->tensor || load->args.count != 1 ||
-        load->args.at[0]->op != TW_OP_RAMP ||
-        !tw_linear_difference(sum->arena, load->args.at[0]->args.at[0],
-                              first->args.at[0]->args.at[0], &sum->addends.at[i].place))
-      return;
-  }
-  g_qsort_with_data(sum->addends.at, sum->addends.count, sizeof(Addend), compare_places, NULL);
-}
-
-/* The sign goes into a constant second factor. NULL if there is none for it. */
-static const TwExpr *get_factor(const DotSum *sum, const Addend *addend, int side) {
-  int64_t constant = 0;
-  if (side == 0 || !addend->is_negative)
-    return addend->factors[side];
-  return tw_value_is_known(sum->ranges, addend->factors[1], &constant) && constant != INT64_MIN
-             ? tw_constant_lanes(sum->arena, TW_I64, -constant, sum->lanes)
-             : NULL;
-}
-
-enum { WHOLE_TERM = 2 }; /* in place of the side of a factor */
-
-/* One side of each term, as `type`; none unless all fit. */
-static TwExprs narrow_side(const DotSum *sum, AddendGroup group, int side, TwType type) {
-  TwExprs vectors = {0};
-  for (int i = 0; i < group.count; i++) {
-    const Addend *addend = &group.at[i];
-    const TwExpr *wide = side != WHOLE_TERM    ? get_factor(sum, addend, side)
-                         : addend->is_negative ? NULL
-                                               : addend->value;
-    const TwExpr *vector = wide ? tw_narrow_to(sum->ranges, wide, type) : NULL;
-    if (!vector)
-      return (TwExprs){0};
-    tw_append(sum->arena, &vectors, vector);
-  }
-  return vectors;
-}
-
-static const TwExpr *join_side(const DotSum *sum, AddendGroup group, int side, TwType type) {
-  TwExprs vectors = narrow_side(sum, group, side, type);
-  return vectors.count ? tw_zip_freely(sum->arena, vectors) : NULL;
-}
-
-/* Of either sign. */
-static const TwExpr *join_side_in(const DotSum *sum, AddendGroup group, int side, int bytes) {
-  const TwExpr *joined = join_side(sum, group, side, tw_integer_type(bytes, false));
-  return joined ? joined : join_side(sum, group, side, tw_integer_type(bytes, true));
-}
-
-/* No instruction interleaves across the whole of a 64-byte register, but widening does as well. */
-static const TwExpr *shuffle_together(const DotSum *sum, TwExprs two) {
-  TwArena *arena = sum->arena;
-  TwType type = two.at[0]->type;
-  int bytes = tw_type_size(type);
-  if (bytes * sum->lanes < 32 || tw_zip_freely(arena, two))
-    return tw_zip(arena, two.at[0], two.at[1]);
-  TwType wide = tw_integer_type(2 * bytes, false);
-  const TwExpr *halves[2];
-  for (int i = 0; i < 2; i++)
-    halves[i] = tw_cast(arena, wide, tw_cast(arena, tw_integer_type(bytes, false), two.at[i]));
-  halves[1] =
-      tw_binary(arena, TW_OP_SHL, halves[1], tw_constant_lanes(arena, wide, 8 * bytes, sum->lanes));
-  return tw_reinterpret(arena, type, tw_binary(arena, TW_OP_BIT_OR, halves[0], halves[1]));
-}
-
-/* One side of two terms, interleaved while it is as narrow as it can be, and then as `type`. */
-static const TwExpr *pair_side(const DotSum *sum, AddendGroup pair, int side, TwType type) {
-  int64_t constant = 0;
-  bool is_widened = tw_type_size(type) > 1 &&
-                    !tw_value_is_known(sum->ranges, pair.at[0].factors[side], &constant);
-  TwExprs two = {0};
-  for (int is_signed = 0; is_widened && !two.count && is_signed < 2; is_signed++)
-    two = narrow_side(sum, pair, side, tw_integer_type(1, is_signed));
-  /* Compilers do arithmetic on less than 8 bytes in scalar registers. */
-  if (!two.count || (sum->lanes < 8 && !tw_op_is(two.at[0]->op, TW_OPS_MEMORY | TW_OPS_LANES)))
-    two = narrow_side(sum, pair, side, type);
-  return two.count ? tw_cast(sum->arena, type, shuffle_together(sum, two)) : NULL;
-}
-
-static const TwExpr *dot_pairs(const DotSum *sum, const TwExpr *a, const TwExpr *b) {
+static const TwExpr *dot_pairs(const TwDotSum *sum, const TwExpr *a, const TwExpr *b) {
   return tw_instruction(sum->arena, "dot_pairs", tw_integer_type(2 * tw_type_size(a->type), true),
                         a->lanes / 2, TW_EXPRS(a, b));
 }
 
 /* A shuffle on each side would cost more than it saves, and so would any in a plain sum. */
-static bool is_worth_pairing(const DotSum *sum, AddendGroup pair, int bytes) {
-  if (join_side_in(sum, pair, 0, bytes))
+static bool is_worth_pairing(const TwDotSum *sum, TwAddendGroup pair, int bytes) {
+  if (tw_dot_join_in(sum, pair, 0, bytes))
     return true;
-  return pair.at[0].is_product && pair.at[1].is_product && join_side_in(sum, pair, 1, bytes);
+  return pair.at[0].is_product && pair.at[1].is_product && tw_dot_join_in(sum, pair, 1, bytes);
 }
 
 /* Whether the sum of each run of `length` products fits i16. */
-static bool fit_16_bits(const DotSum *sum, AddendGroup group, int length) {
+static bool fit_16_bits(const TwDotSum *sum, TwAddendGroup group, int length) {
   TwValueRange run = {0, 0};
   for (int i = 0; i < group.count; i++) {
-    const TwExpr *second = get_factor(sum, &group.at[i], 1);
+    const TwExpr *second = tw_dot_get_factor(sum, &group.at[i], 1);
     if (!second)
       return false;
     TwValueRange product = tw_value_range_multiply(
@@ -207,27 +42,27 @@ static bool fit_16_bits(const DotSum *sum, AddendGroup group, int length) {
 /* Each rule adds a group of terms to the total, or returns false. */
 
 /* The instruction for bytes saturates, so it is exact only if no two neighbours can reach that. */
-static bool dot_two_bytes(DotSum *sum, AddendGroup pair) {
+static bool dot_two_bytes(TwDotSum *sum, TwAddendGroup pair) {
   if (!fit_16_bits(sum, pair, 2) || !is_worth_pairing(sum, pair, 1))
     return false;
   for (int side = 0; side < 2; side++) {
-    const TwExpr *a = pair_side(sum, pair, side, TW_U8);
-    const TwExpr *b = a ? pair_side(sum, pair, !side, TW_I8) : NULL;
+    const TwExpr *a = tw_dot_pair(sum, pair, side, TW_U8);
+    const TwExpr *b = a ? tw_dot_pair(sum, pair, !side, TW_I8) : NULL;
     if (b) {
-      add_to_total(sum, dot_pairs(sum, a, b), false);
+      tw_dot_add(sum, dot_pairs(sum, a, b), false);
       return true;
     }
   }
   return false;
 }
 
-static bool dot_four_bytes(DotSum *sum, AddendGroup four) {
+static bool dot_four_bytes(TwDotSum *sum, TwAddendGroup four) {
   for (int side = 0; side < 2 && fit_16_bits(sum, four, 2); side++) {
-    const TwExpr *a = join_side(sum, four, side, TW_U8);
-    const TwExpr *b = a ? join_side(sum, four, !side, TW_I8) : NULL;
+    const TwExpr *a = tw_dot_join(sum, four, side, TW_U8);
+    const TwExpr *b = a ? tw_dot_join(sum, four, !side, TW_I8) : NULL;
     if (b) {
       const TwExpr *ones = tw_constant_lanes(sum->arena, TW_I16, 1, 2 * sum->lanes);
-      add_to_total(sum, dot_pairs(sum, dot_pairs(sum, a, b), ones), false);
+      tw_dot_add(sum, dot_pairs(sum, dot_pairs(sum, a, b), ones), false);
       return true;
     }
   }
@@ -248,32 +83,32 @@ static const TwExpr *take_bytes(TwArena *arena, const TwExpr *bytes, bool is_hig
   return tw_cast(arena, TW_I16, words);
 }
 
-static bool dot_four_bytes_as_words(DotSum *sum, AddendGroup four) {
+static bool dot_four_bytes_as_words(TwDotSum *sum, TwAddendGroup four) {
   /* Where any lane will do, it is cheaper to widen each half as it is loaded. */
-  const TwExpr *a = sum->may_move ? NULL : join_side_in(sum, four, 0, 1);
-  const TwExpr *b = a ? join_side_in(sum, four, 1, 1) : NULL;
+  const TwExpr *a = sum->may_move ? NULL : tw_dot_join_in(sum, four, 0, 1);
+  const TwExpr *b = a ? tw_dot_join_in(sum, four, 1, 1) : NULL;
   for (int is_high = 0; b && is_high < 2; is_high++)
-    add_to_total(
+    tw_dot_add(
         sum, dot_pairs(sum, take_bytes(sum->arena, a, is_high), take_bytes(sum->arena, b, is_high)),
         false);
   return b != NULL;
 }
 
-static bool dot_two_words(DotSum *sum, AddendGroup pair) {
-  const TwExpr *a = is_worth_pairing(sum, pair, 2) ? pair_side(sum, pair, 0, TW_I16) : NULL;
-  const TwExpr *b = a ? pair_side(sum, pair, 1, TW_I16) : NULL;
+static bool dot_two_words(TwDotSum *sum, TwAddendGroup pair) {
+  const TwExpr *a = is_worth_pairing(sum, pair, 2) ? tw_dot_pair(sum, pair, 0, TW_I16) : NULL;
+  const TwExpr *b = a ? tw_dot_pair(sum, pair, 1, TW_I16) : NULL;
   if (b)
-    add_to_total(sum, dot_pairs(sum, a, b), false);
+    tw_dot_add(sum, dot_pairs(sum, a, b), false);
   return b != NULL;
 }
 
-static bool is_power_of_two(const DotSum *sum, const TwExpr *expr) {
+static bool is_power_of_two(const TwDotSum *sum, const TwExpr *expr) {
   int64_t value = 0;
   return tw_value_is_known(sum->ranges, expr, &value) && value > 0 && (value & (value - 1)) == 0;
 }
 
 /* A lane of 32 bits is a pair too, and its high half adds nothing if it is 0 in either factor. */
-static bool dot_one_word(DotSum *sum, AddendGroup one) {
+static bool dot_one_word(TwDotSum *sum, TwAddendGroup one) {
   TwArena *arena = sum->arena;
   const TwExpr *const *factors = one.at->factors;
   if (is_power_of_two(sum, factors[1]) || !tw_value_fits(sum->ranges, factors[0], TW_I16) ||
@@ -282,17 +117,17 @@ static bool dot_one_word(DotSum *sum, AddendGroup one) {
   const TwExpr *a = tw_cast(arena, TW_I32, factors[0]);
   const TwExpr *b = tw_cast(arena, TW_I32, factors[1]);
   if (tw_value_range(sum->ranges, a).low < 0 && tw_value_range(sum->ranges, b).low < 0) {
-    if (!is_uniform(factors[1]) && tw_target_has(sum->target, TW_WITH(AVX2)))
+    if (factors[1]->op != TW_OP_BROADCAST && tw_target_has(sum->target, TW_WITH(AVX2)))
       return false;
     b = tw_binary(arena, TW_OP_BIT_AND, b, tw_constant_lanes(arena, TW_I32, 0xffff, sum->lanes));
   }
-  add_to_total(sum,
-               dot_pairs(sum, tw_reinterpret(arena, TW_I16, a), tw_reinterpret(arena, TW_I16, b)),
-               one.at->is_negative);
+  tw_dot_add(sum,
+             dot_pairs(sum, tw_reinterpret(arena, TW_I16, a), tw_reinterpret(arena, TW_I16, b)),
+             one.at->is_negative);
   return true;
 }
 
-static bool multiply_low_halves(DotSum *sum, AddendGroup one) {
+static bool multiply_low_halves(TwDotSum *sum, TwAddendGroup one) {
   const TwExpr *const *factors = one.at->factors;
   TwType half;
   if (is_power_of_two(sum, factors[1]) ||
@@ -301,28 +136,28 @@ static bool multiply_low_halves(DotSum *sum, AddendGroup one) {
   TwType type = tw_integer_type(8, tw_type_is_signed(half));
   TwExprs args =
       TW_EXPRS(tw_cast(sum->arena, type, factors[0]), tw_cast(sum->arena, type, factors[1]));
-  add_to_total(sum, tw_instruction(sum->arena, "multiply_low_halves", type, sum->lanes, args),
-               one.at->is_negative);
+  tw_dot_add(sum, tw_instruction(sum->arena, "multiply_low_halves", type, sum->lanes, args),
+             one.at->is_negative);
   return true;
 }
 
 /* The instruction adds eight bytes, into one of the lanes that they span. */
-static bool sum_distances(DotSum *sum, AddendGroup group) {
+static bool sum_distances(TwDotSum *sum, TwAddendGroup group) {
   TwArena *arena = sum->arena;
   const TwExpr *bytes =
-      sum->may_move || group.count == 8 ? join_side(sum, group, WHOLE_TERM, TW_U8) : NULL;
+      sum->may_move || group.count == 8 ? tw_dot_join(sum, group, TW_WHOLE_TERM, TW_U8) : NULL;
   if (!bytes || bytes->lanes < 16)
     return false;
   TwExprs args = TW_EXPRS(bytes, tw_constant_lanes(arena, TW_U8, 0, bytes->lanes));
   if (tw_is_instruction(bytes, "distance") && bytes->args.at[0]->type == TW_U8)
     args = bytes->args;
   const TwExpr *sums = tw_instruction(arena, "sum_distances", TW_U64, bytes->lanes / 8, args);
-  add_to_total(sum, tw_reinterpret(arena, sum->type, sums), false);
+  tw_dot_add(sum, tw_reinterpret(arena, sum->type, sums), false);
   return true;
 }
 
 /* `name` takes the total as its last operand, and `alone` is the same without one. */
-static void accumulate(DotSum *sum, const char *name, const char *alone, TwExprs args) {
+static void accumulate(TwDotSum *sum, const char *name, const char *alone, TwExprs args) {
   TwArena *arena = sum->arena;
   TwType type = tw_integer_type(tw_type_size(sum->type), tw_type_is_signed(args.at[0]->type));
   args = tw_list_copy(arena, args);
@@ -332,9 +167,9 @@ static void accumulate(DotSum *sum, const char *name, const char *alone, TwExprs
                        tw_instruction(arena, sum->total ? name : alone, type, sum->lanes, args));
 }
 
-static bool add_neighbours(DotSum *sum, AddendGroup group) {
+static bool add_neighbours(TwDotSum *sum, TwAddendGroup group) {
   int bytes = tw_type_size(sum->type);
-  const TwExpr *terms = join_side_in(sum, group, WHOLE_TERM, bytes / group.count);
+  const TwExpr *terms = tw_dot_join_in(sum, group, TW_WHOLE_TERM, bytes / group.count);
   if (!terms)
     return false;
   while (terms->lanes > 2 * sum->lanes) {
@@ -345,14 +180,14 @@ static bool add_neighbours(DotSum *sum, AddendGroup group) {
   return true;
 }
 
-static void add_products_in_pairs(DotSum *sum, const TwExpr *a, const TwExpr *b) {
+static void add_products_in_pairs(TwDotSum *sum, const TwExpr *a, const TwExpr *b) {
   accumulate(sum, "add_pairs", "sum_pairs", TW_EXPRS(tw_binary(sum->arena, TW_OP_MUL, a, b)));
 }
 
-static bool add_four_products(DotSum *sum, AddendGroup four) {
+static bool add_four_products(TwDotSum *sum, TwAddendGroup four) {
   bool suits = !sum->may_move && fit_16_bits(sum, four, 1);
-  const TwExpr *a = suits ? join_side_in(sum, four, 0, 1) : NULL;
-  const TwExpr *b = a ? join_side_in(sum, four, 1, 1) : NULL;
+  const TwExpr *a = suits ? tw_dot_join_in(sum, four, 0, 1) : NULL;
+  const TwExpr *b = a ? tw_dot_join_in(sum, four, 1, 1) : NULL;
   for (int is_high = 0; b && is_high < 2; is_high++)
     add_products_in_pairs(sum, take_bytes(sum->arena, a, is_high),
                           take_bytes(sum->arena, b, is_high));
@@ -361,18 +196,19 @@ static bool add_four_products(DotSum *sum, AddendGroup four) {
 
 /* A shuffle pays only where the loads are not whole vectors otherwise, as for the halves of bytes.
  */
-static bool add_two_products(DotSum *sum, AddendGroup pair) {
-  bool suits = fit_16_bits(sum, pair, 1) &&
-               (sum->may_move || (join_side_in(sum, pair, 0, 2) && join_side_in(sum, pair, 1, 2)));
-  const TwExpr *a = suits ? pair_side(sum, pair, 0, TW_I16) : NULL;
-  const TwExpr *b = a ? pair_side(sum, pair, 1, TW_I16) : NULL;
+static bool add_two_products(TwDotSum *sum, TwAddendGroup pair) {
+  bool suits =
+      fit_16_bits(sum, pair, 1) &&
+      (sum->may_move || (tw_dot_join_in(sum, pair, 0, 2) && tw_dot_join_in(sum, pair, 1, 2)));
+  const TwExpr *a = suits ? tw_dot_pair(sum, pair, 0, TW_I16) : NULL;
+  const TwExpr *b = a ? tw_dot_pair(sum, pair, 1, TW_I16) : NULL;
   if (b)
     add_products_in_pairs(sum, a, b);
   return b != NULL;
 }
 
-static bool accumulate_widened(DotSum *sum, AddendGroup one) {
-  const Addend *addend = one.at;
+static bool accumulate_widened(TwDotSum *sum, TwAddendGroup one) {
+  const TwAddend *addend = one.at;
   TwType half;
   if (!tw_find_holding_type(sum->ranges, TW_EXPRS(addend->factors[0], addend->factors[1]),
                             tw_type_size(sum->type) / 2, &half) ||
@@ -400,7 +236,7 @@ static const struct {
   DotMachines machines;
   int bytes; /* of a lane of the sum */
   int terms;
-  bool (*apply)(DotSum *sum, AddendGroup group);
+  bool (*apply)(TwDotSum *sum, TwAddendGroup group);
 } RULES[] = {
     {ON_X86, 2, 2, sum_distances},
     {ON_AVX2, 2, 2, dot_two_bytes},
@@ -425,7 +261,7 @@ static const struct {
 };
 
 /* Removes from the addends those that it takes, and returns whether there were any. */
-static bool apply_rules(DotSum *sum, int fewest_terms) {
+static bool apply_rules(TwDotSum *sum, int fewest_terms) {
   DotMachines machine = sum->target->architecture == TW_ARCHITECTURE_ARM ? ON_NEON
                         : tw_target_has(sum->target, TW_WITH(AVX2))      ? ON_AVX2
                                                                          : ON_BASELINE;
@@ -435,9 +271,9 @@ static bool apply_rules(DotSum *sum, int fewest_terms) {
     if (!(RULES[row].machines & machine) || RULES[row].bytes != tw_type_size(sum->type) ||
         terms < fewest_terms)
       continue;
-    Addends left = {0};
+    TwAddends left = {0};
     for (int i = 0; i < sum->addends.count;) {
-      AddendGroup group = {&sum->addends.at[i], terms};
+      TwAddendGroup group = {&sum->addends.at[i], terms};
       bool is_taken = i + terms <= sum->addends.count && RULES[row].apply(sum, group);
       if (!is_taken)
         tw_append(sum->arena, &left, *group.at);
@@ -453,26 +289,26 @@ const TwExpr *tw_select_dot_products(TwValueRanges *ranges, const TwTarget *targ
   int bytes = tw_type_size(expr->type);
   if (bytes == 1 || bytes * expr->lanes < 16)
     return NULL;
-  DotSum sum = {ranges, ranges->arena, target, expr->type, .lanes = expr->lanes};
-  collect(&sum, expr, false);
-  sort_by_place(&sum);
+  TwDotSum sum = {ranges, ranges->arena, target, expr->type, .lanes = expr->lanes};
+  tw_dot_collect(&sum, expr, false);
+  tw_dot_sort(&sum);
   if (!apply_rules(&sum, 1))
     return NULL;
   for (int i = 0; i < sum.addends.count; i++)
-    add_to_total(&sum, sum.addends.at[i].value, sum.addends.at[i].is_negative);
+    tw_dot_add(&sum, sum.addends.at[i].value, sum.addends.at[i].is_negative);
   return sum.total;
 }
 
 const TwExpr *tw_add_to_any_lanes(TwValueRanges *ranges, const TwTarget *target,
                                   const TwExpr *start, TwExprs terms) {
-  DotSum sum = {ranges, ranges->arena, target, start->type, start->lanes, true, .total = start};
+  TwDotSum sum = {ranges, ranges->arena, target, start->type, start->lanes, true, .total = start};
   for (int i = 0; i < terms.count; i++)
-    collect(&sum, terms.at[i], false);
+    tw_dot_collect(&sum, terms.at[i], false);
   /* The parts of one term lie apart, but belong with the same parts of the others. */
   int parts = sum.addends.count / terms.count;
   if (parts == 0 || parts * terms.count != sum.addends.count)
     return NULL;
-  Addends by_part = {0};
+  TwAddends by_part = {0};
   for (int i = 0; i < sum.addends.count; i++)
     tw_append(sum.arena, &by_part, sum.addends.at[i % terms.count * parts + i / terms.count]);
   sum.addends = by_part;

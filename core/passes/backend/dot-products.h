@@ -7,7 +7,7 @@
 /* For a vector of integers that is a sum, a difference or a product: the same by such instructions,
  * or NULL if none serves. */
 const TwExpr *tw_select_dot_products(TwValueRanges *ranges, const TwTarget *target,
-                                     const TwExpr *sum);
+                                     const TwExpr *expr);
 
 /* `start` plus the terms, whose loads are interleaved in memory, by one such instruction; or NULL.
  * Only the total of the lanes is kept, since it may move a term to another lane. */

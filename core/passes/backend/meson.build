@@ -1,5 +1,6 @@
 core_sources += files(
   'accumulators.c',
+  'addends.c',
   'blends.c',
   'borders.c',
   'dead-code.c',
