@@ -27,6 +27,8 @@ static const Access accesses[] = {
     {"[x < n] = V[(x + 2 * n) / 3]", ALONG},
     {"[x < n] = select(x / 2 % 3 == 1, V[x / 4], T[x % 2])", ALONG},
     {"[x < n] = V[n - 1 - x]", ALONG},
+    {"[x < n] = i16(P4[x, 0]) - i16(P4[x, 3])", ALONG},
+    {"[x < n] = f32(P4[x, 1]) - f32(P4[x, 3])", ALONG},
     {"[x < n, c < 2] = Q[c, x]", UNROLLED},
     {"[x < n, c < 3] = P3[x, 2 - c]", UNROLLED},
     {"[x < n, c < 4] = Q[c, x]", BESIDE},
@@ -136,6 +138,16 @@ static bool count_store(const TwStmt *stmt, void *data) {
   return true;
 }
 
+static void test_note_ignores_borders(void) {
+  g_autoptr(TwCode) code = tw_code_from_text(
+      "kernel k(A: f32[n]) -> B {\n"
+      "B[x < n + 1, c < 2] = sum(r < 2, select(r <= x < n + r, A[x - r], 0) * f32(c))\n}\n"
+      "schedule k {\nsplit B.x 8 -> xo xi\nreorder B xo c r xi\nunroll B.c\nunroll B.r\n"
+      "vectorize B.xi\n}",
+      "avx2");
+  g_assert_cmpint(code->exports.at[0].func->notes.count, ==, 0);
+}
+
 static void test_count(const void *data) {
   const Count *count = data;
   g_autofree char *text =
@@ -172,5 +184,6 @@ int main(int argc, char **argv) {
     g_test_add_data_func(path, &counts[i], test_count);
   }
   g_test_add_func("/emit/shuffles/lone-store-is-not-widened", test_lone_store_is_not_widened);
+  g_test_add_func("/emit/shuffles/note-ignores-borders", test_note_ignores_borders);
   return g_test_run();
 }

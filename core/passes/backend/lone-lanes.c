@@ -33,7 +33,9 @@ static LaneTally *find_tally(TwArena *arena, LaneTallies *tallies, TwLoneLanes a
 
 static void count_access(LaneCensus *census, const TwTensor *tensor, const TwExpr *offsets,
                          bool is_write) {
-  if (offsets->lanes == 1 || !census->origin.stage)
+  /* Where a start is held in registers, it has no whole copy. Its updates speak for it. */
+  bool sets_up = census->origin.role == TW_ROLE_INIT || census->origin.role == TW_ROLE_FILL;
+  if (offsets->lanes == 1 || !census->origin.stage || sets_up)
     return;
   LaneTally *tally = find_tally(census->arena, &census->own,
                                 (TwLoneLanes){census->origin, tensor->name, .is_write = is_write});

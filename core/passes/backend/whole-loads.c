@@ -7,6 +7,7 @@
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/lane-patterns.h"
+#include "core/passes/backend/zip.h"
 
 typedef TW_LIST(int64_t) Displacements;
 
@@ -14,6 +15,7 @@ typedef struct {
   TwArena *arena;
   const TwTarget *target;
   GHashTable *families; /* a load without its constant, to the Displacements of the sure ones */
+  bool is_in_offsets;   /* of a gather, which are taken apart lane by lane */
 } Loader;
 
 /* Lane l is at base + displacement + l * stride. */
@@ -157,32 +159,41 @@ static const TwExpr *load_patterns(const Loader *loader, const TwExpr *load) {
   return result;
 }
 
-/* Lane `phase` of each group of `stride` elements from the start of the range. Each block is loaded
- * from its own groups. Where the range ends inside the last group, the last load starts early. */
-static const TwExpr *load_phase(const Loader *loader, const TwNetwork *network, Readable range,
-                                int stride, int phase) {
+/* Groups of `stride` elements from the start of the range, which may end inside the last group. */
+typedef struct {
+  Readable range;
+  int stride;
+  int phase;   /* the element of each group that is wanted */
+  int lacking; /* elements of the last group */
+} Groups;
+
+/* Each block is loaded from its own groups, and the last load starts early if it must. The lanes
+ * are of `type`, which may span several elements if none is lacking. */
+static const TwExpr *load_phase(const Loader *loader, Groups groups, TwType type, int lanes) {
   TwArena *arena = loader->arena;
-  int block = network->block, lanes = network->lanes;
-  if (lanes * network->lane_bytes < TW_BLOCK_BYTES && network->has_lookup) {
+  TwNetwork network = tw_network_new(arena, loader->target, type, lanes);
+  Readable range = groups.range;
+  int unit = tw_type_size(type) / tw_type_size(range.tensor->type), count = groups.stride / unit;
+  if (lanes * network.lane_bytes < TW_BLOCK_BYTES && network.has_lookup) {
     int64_t distances[TW_MOST_LANES];
     for (int i = 0; i < lanes; i++)
-      distances[i] = range.low + phase + (int64_t)i * stride;
+      distances[i] = range.low + groups.phase + (int64_t)i * groups.stride;
     return pick_from_windows(loader, range, distances, lanes);
   }
-  int lacking = (int)(range.low + (int64_t)stride * lanes - 1 - range.high);
+  int block = count == 1 ? lanes : network.block;
   TwExprs vectors = {0};
-  for (int i = 0; i < stride; i++) {
-    int early = MAX(lacking - (stride - 1 - i) * block, 0);
+  for (int i = 0; i < count; i++) {
+    int early = MAX(groups.lacking - (count - 1 - i) * block, 0);
     TwExprs blocks = {0};
     for (int first = 0; first < lanes; first += block)
       tw_append(arena, &blocks,
                 load_dense(arena, range.tensor, range.base,
-                           range.low + (first * stride + i * block - early), block));
-    const TwExpr *vector = tw_join_vectors(arena, blocks);
+                           range.low + ((first * count + i * block) * unit - early), block * unit));
+    const TwExpr *vector = tw_reinterpret(arena, type, tw_join_vectors(arena, blocks));
     tw_append(arena, &vectors,
-              early > 0 && early < block ? tw_slide_lanes(network, vector, early) : vector);
+              early > 0 && early < block ? tw_slide_lanes(&network, vector, early) : vector);
   }
-  return tw_deinterleave(network, vectors).at[phase];
+  return count == 1 ? vectors.at[0] : tw_deinterleave(&network, vectors).at[groups.phase / unit];
 }
 
 static bool is_multiple(TwArena *arena, const TwExpr *expr, int64_t factor) {
@@ -201,10 +212,16 @@ static bool starts_group(TwArena *arena, const TwTensor *tensor, const TwExpr *b
   return has_groups && is_multiple(arena, base, size);
 }
 
-static const TwExpr *load_small_stride(const Loader *loader, const TwExpr *load, StridedLoad own,
-                                       Displacements siblings, int step) {
+static Displacements find_siblings(const Loader *loader, StridedLoad load) {
+  const Displacements *found = g_hash_table_lookup(loader->families, load.family);
+  return found ? *found : (Displacements){0};
+}
+
+/* Of a load with a small stride, in the order of memory. */
+static Groups find_groups(const Loader *loader, const TwExpr *load, int step) {
   TwArena *arena = loader->arena;
-  TwNetwork network = tw_network_new(arena, loader->target, load->type, load->lanes);
+  StridedLoad own = take_apart(arena, load);
+  Displacements siblings = find_siblings(loader, own);
   int stride = ABS(step);
   int64_t low = own.displacement, high = low, reach = (int64_t)stride * (load->lanes - 1);
   for (int i = 0; i < siblings.count; i++) {
@@ -219,10 +236,49 @@ static const TwExpr *load_small_stride(const Loader *loader, const TwExpr *load,
   }
   int phase = (int)((own.displacement - low) % stride);
   int64_t first = own.displacement - phase, back = step < 0 ? reach : 0;
-  Readable range = {load->tensor, own.base, first - back,
-                    MIN(high, first + stride - 1) + reach - back};
-  const TwExpr *value = load_phase(loader, &network, range, stride, phase);
-  return step < 0 ? tw_reverse_lanes(&network, value) : value;
+  int64_t last = MIN(high, first + stride - 1);
+  return (Groups){{load->tensor, own.base, first - back, last + reach - back},
+                  stride,
+                  phase,
+                  (int)(first + stride - 1 - last)};
+}
+
+/* With a constant; the vector itself if that is 0. */
+static const TwExpr *apply(TwArena *arena, TwOp op, const TwExpr *vector, int constant) {
+  const TwExpr *operand = tw_const(arena, vector->type, (TwValue){.i = constant});
+  return constant ? tw_binary(arena, op, vector, tw_broadcast(arena, operand, vector->lanes))
+                  : vector;
+}
+
+/* A cast of strided integers to a wider type takes neighbours as one wide lane, and cuts its own
+ * out of that. It needs the target's order of bytes. NULL for anything else. */
+static const TwExpr *load_and_widen(const Loader *loader, const TwExpr *cast) {
+  TwArena *arena = loader->arena;
+  const TwExpr *load = cast->args.at[0];
+  int64_t step = 0;
+  if (loader->target->architecture == TW_ARCHITECTURE_ANY || loader->is_in_offsets ||
+      !is_strided(load) || !tw_type_is(load->type, TW_CLASS_SIGNED | TW_CLASS_UNSIGNED) ||
+      !tw_expr_is_int(load->args.at[0]->args.at[1], &step) || (step != 2 && step != 4))
+    return NULL;
+  int bytes = tw_type_size(load->type), lanes = load->lanes;
+  int wide_bytes = MIN(MIN(tw_type_size(cast->type), bytes * (int)step), 4);
+  Groups groups = find_groups(loader, load, (int)step);
+  if (wide_bytes <= bytes || wide_bytes * lanes < TW_BLOCK_BYTES || groups.lacking > 0)
+    return NULL;
+  TwType type = wide_bytes == 2 ? TW_U16 : TW_U32;
+  const TwExpr *value = load_phase(loader, groups, type, lanes);
+  int below = groups.phase * bytes % wide_bytes, above = wide_bytes - bytes - below;
+  if (tw_type_is_signed(load->type)) {
+    value = tw_cast(arena, wide_bytes == 2 ? TW_I16 : TW_I32,
+                    apply(arena, TW_OP_SHL, value, 8 * above));
+    return tw_cast(arena, cast->type, apply(arena, TW_OP_SHR, value, 8 * (above + below)));
+  }
+  value = apply(arena, TW_OP_SHR, value, 8 * below);
+  value = apply(arena, TW_OP_BIT_AND, value, above ? (1 << (8 * bytes)) - 1 : 0);
+  /* x86 converts only signed lanes to floats. */
+  return tw_cast(arena, cast->type,
+                 type == TW_U32 && tw_type_is_float(cast->type) ? tw_cast(arena, TW_I32, value)
+                                                                : value);
 }
 
 static bool contains(Displacements displacements, int64_t wanted) {
@@ -234,9 +290,10 @@ static bool contains(Displacements displacements, int64_t wanted) {
 
 /* Siblings at consecutive elements are the columns of a block, whose rows are loaded and then
  * transposed. NULL if the load has no such neighbour. */
-static const TwExpr *load_column(const Loader *loader, const TwExpr *load, StridedLoad own,
-                                 Displacements siblings) {
+static const TwExpr *load_column(const Loader *loader, const TwExpr *load) {
   TwArena *arena = loader->arena;
+  StridedLoad own = take_apart(arena, load);
+  Displacements siblings = find_siblings(loader, own);
   TwNetwork network = tw_network_new(arena, loader->target, load->type, load->lanes);
   int64_t low = own.displacement, high = low;
   while (contains(siblings, low - 1))
@@ -269,15 +326,16 @@ static const TwExpr *load_column(const Loader *loader, const TwExpr *load, Strid
 static const TwExpr *load_whole(const Loader *loader, const TwExpr *load) {
   if (!is_strided(load))
     return load_patterns(loader, load);
-  StridedLoad own = take_apart(loader->arena, load);
-  const Displacements *found = g_hash_table_lookup(loader->families, own.family);
-  Displacements siblings = found ? *found : (Displacements){0};
   int64_t step = 0;
-  if (!tw_expr_is_int(own.stride, &step) || step > TW_LARGEST_SHUFFLED_STRIDE ||
+  if (!tw_expr_is_int(load->args.at[0]->args.at[1], &step) || step > TW_LARGEST_SHUFFLED_STRIDE ||
       step < -TW_LARGEST_SHUFFLED_STRIDE)
-    return load_column(loader, load, own, siblings);
-  return ABS(step) < 2 ? load_patterns(loader, load)
-                       : load_small_stride(loader, load, own, siblings, (int)step);
+    return load_column(loader, load);
+  if (ABS(step) < 2)
+    return load_patterns(loader, load);
+  const TwExpr *value =
+      load_phase(loader, find_groups(loader, load, (int)step), load->type, load->lanes);
+  TwNetwork network = tw_network_new(loader->arena, loader->target, load->type, load->lanes);
+  return step < 0 ? tw_reverse_lanes(&network, value) : value;
 }
 
 static bool is_lazy(const TwExpr *expr) {
@@ -313,7 +371,7 @@ static const TwExpr *rewrite_expr(const TwExpr *expr, void *data);
 
 static const TwExpr *rewrite_branch(const Loader *outer, const TwExpr *expr) {
   g_autoptr(GHashTable) families = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Loader loader = {outer->arena, outer->target, families};
+  Loader loader = {outer->arena, outer->target, families, outer->is_in_offsets};
   tw_expr_visit(expr, &(TwVisitor){.enter_expr = add_sure_load, .data = &loader});
   return rewrite_expr(expr, &loader);
 }
@@ -324,13 +382,17 @@ static const TwExpr *rewrite_expr(const TwExpr *expr, void *data) {
     return expr;
   if (expr->op == TW_OP_LOAD && (expr->lanes == 1 || tw_is_dense(expr->args.at[0])))
     return expr;
-  const TwExpr *whole = expr->op == TW_OP_LOAD ? load_whole(loader, expr) : NULL;
+  const TwExpr *whole = expr->op == TW_OP_LOAD   ? load_whole(loader, expr)
+                        : expr->op == TW_OP_CAST ? load_and_widen(loader, expr)
+                                                 : NULL;
   if (whole)
     return whole;
+  Loader inner = *loader;
+  inner.is_in_offsets |= expr->op == TW_OP_LOAD;
   TwExprs args = tw_list_copy(loader->arena, expr->args);
   for (int i = 0; i < args.count; i++)
     args.at[i] =
-        is_lazy(expr) ? rewrite_branch(loader, args.at[i]) : rewrite_expr(args.at[i], data);
+        is_lazy(expr) ? rewrite_branch(&inner, args.at[i]) : rewrite_expr(args.at[i], &inner);
   return tw_expr_with_args(loader->arena, expr, args);
 }
 
@@ -354,7 +416,7 @@ static const TwStmt *rewrite_stmt(const TwStmt *stmt, void *data) {
 
 const TwStmt *tw_load_whole_vectors(TwArena *arena, const TwTarget *target, const TwStmt *body) {
   g_autoptr(GHashTable) families = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Loader loader = {arena, target, families};
+  Loader loader = {arena, target, .families = families};
   tw_stmt_visit(body,
                 &(TwVisitor){enter_straight_code, .enter_expr = add_sure_load, .data = &loader});
   return tw_stmt_rewrite(

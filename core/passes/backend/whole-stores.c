@@ -40,7 +40,7 @@ typedef struct {
   int item;
   int depth; /* of the statements around the visited one that may not run it exactly once */
   bool is_blocked;
-} Stretch;
+} HoldingRun;
 
 static bool is_scatter(const TwStmt *stmt) {
   if (stmt->kind != TW_STMT_STORE || stmt->store.indices.at[0]->op != TW_OP_RAMP)
@@ -111,79 +111,78 @@ static bool is_apart(TwFacts *facts, const TwExpr *slot, const TwExpr *offsets) 
          (step.terms.count == 0 || is_beyond(facts, stride, ABS(rest.constant)));
 }
 
-static HeldStore *find_slot(const Stretch *stretch, const TwExpr *offsets) {
-  for (int i = 0; i < stretch->slots.count; i++)
-    if (tw_expr_equal(stretch->slots.at[i].offsets, offsets))
-      return &stretch->slots.at[i];
+static HeldStore *find_slot(const HoldingRun *run, const TwExpr *offsets) {
+  for (int i = 0; i < run->slots.count; i++)
+    if (tw_expr_equal(run->slots.at[i].offsets, offsets))
+      return &run->slots.at[i];
   return NULL;
 }
 
-static HeldStore *note_access(Stretch *stretch, const TwExpr *offsets) {
-  HeldStore *slot = find_slot(stretch, offsets);
+static HeldStore *note_access(HoldingRun *run, const TwExpr *offsets) {
+  HeldStore *slot = find_slot(run, offsets);
   if (slot)
-    slot->last_item = stretch->item;
-  for (int i = 0; !slot && !stretch->is_blocked && i < stretch->slots.count; i++)
-    stretch->is_blocked = !is_apart(stretch->facts, stretch->slots.at[i].offsets, offsets);
+    slot->last_item = run->item;
+  for (int i = 0; !slot && !run->is_blocked && i < run->slots.count; i++)
+    run->is_blocked = !is_apart(run->facts, run->slots.at[i].offsets, offsets);
   return slot;
 }
 
-static void note_store(Stretch *stretch, const TwStmt *store) {
-  TwArena *arena = stretch->arena;
+static void note_store(HoldingRun *run, const TwStmt *store) {
+  TwArena *arena = run->arena;
   const TwExpr *offsets = store->store.indices.at[0];
-  HeldStore *slot = note_access(stretch, offsets);
+  HeldStore *slot = note_access(run, offsets);
   if (slot) {
     slot->stores++;
     slot->origin = store->origin;
-  } else if (stretch->depth == 0 && is_scatter(store)) {
+  } else if (run->depth == 0 && is_scatter(store)) {
     int64_t displacement = 0;
     const TwExpr *family = tw_strip_displacement(arena, offsets, &displacement);
-    stretch->is_blocked |= stretch->slots.count == MOST_SLOTS;
-    tw_append(
-        arena, &stretch->slots,
-        (HeldStore){offsets, family, displacement, store->origin, 1, .last_item = stretch->item});
+    run->is_blocked |= run->slots.count == MOST_SLOTS;
+    tw_append(arena, &run->slots,
+              (HeldStore){offsets, family, displacement, store->origin, 1, .last_item = run->item});
   }
 }
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
-  Stretch *stretch = data;
-  stretch->is_blocked |= stmt->kind == TW_STMT_CALL || tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL) ||
-                         tw_stmt_get_declared(stmt) == stretch->buffer;
-  stretch->depth += !tw_stmt_is_straight(stmt);
-  return !stretch->is_blocked;
+  HoldingRun *run = data;
+  run->is_blocked |= stmt->kind == TW_STMT_CALL || tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL) ||
+                     tw_stmt_get_declared(stmt) == run->buffer;
+  run->depth += !tw_stmt_is_straight(stmt);
+  return !run->is_blocked;
 }
 
 static void leave_stmt(const TwStmt *stmt, void *data) {
-  Stretch *stretch = data;
-  stretch->depth -= !tw_stmt_is_straight(stmt);
-  if (stmt->kind == TW_STMT_STORE && stmt->store.buffer == stretch->buffer)
-    note_store(stretch, stmt);
+  HoldingRun *run = data;
+  run->depth -= !tw_stmt_is_straight(stmt);
+  if (stmt->kind == TW_STMT_STORE && stmt->store.buffer == run->buffer)
+    note_store(run, stmt);
 }
 
 static bool survey_expr(const TwExpr *expr, void *data) {
-  Stretch *stretch = data;
-  stretch->is_blocked |= expr->op == TW_OP_EXTERN;
-  if (expr->op == TW_OP_LOAD && expr->tensor == stretch->buffer)
-    note_access(stretch, expr->args.at[0]);
-  return !stretch->is_blocked;
+  HoldingRun *run = data;
+  run->is_blocked |= expr->op == TW_OP_EXTERN;
+  if (expr->op == TW_OP_LOAD && expr->tensor == run->buffer)
+    note_access(run, expr->args.at[0]);
+  return !run->is_blocked;
 }
 
 /* Finds the slots of as many items as allow it, and returns their number. */
-static int survey(Stretch *stretch, TwStmts items) {
-  for (; stretch->item < items.count; stretch->item++) {
-    HeldStores before = tw_list_copy(stretch->arena, stretch->slots);
-    tw_stmt_visit(items.at[stretch->item],
-                  &(TwVisitor){survey_stmt, leave_stmt, survey_expr, .data = stretch});
-    if (stretch->is_blocked) {
-      stretch->slots = before;
+static int survey(HoldingRun *run, TwStmts items) {
+  for (; run->item < items.count; run->item++) {
+    HeldStores before = tw_list_copy(run->arena, run->slots);
+    tw_stmt_visit(items.at[run->item],
+                  &(TwVisitor){survey_stmt, leave_stmt, survey_expr, .data = run});
+    if (run->is_blocked) {
+      run->slots = before;
       break;
     }
   }
-  return stretch->item;
+  return run->item;
 }
 
-static HeldStore *find_neighbour(const Stretch *stretch, const HeldStore *slot, int distance) {
-  for (int i = 0; i < stretch->slots.count; i++) {
-    HeldStore *other = &stretch->slots.at[i];
+static HeldStore *find_neighbour(const HoldingRun *run, const HeldStore *slot, int distance) {
+  for (int i = 0; i < run->slots.count; i++) {
+    HeldStore *other = &run->slots.at[i];
     if (other->displacement == slot->displacement + distance &&
         tw_expr_equal(other->family, slot->family))
       return other;
@@ -191,21 +190,21 @@ static HeldStore *find_neighbour(const Stretch *stretch, const HeldStore *slot, 
   return NULL;
 }
 
-static bool is_worth_holding(const Stretch *stretch, const HeldStore *slot) {
-  return slot->stores > 1 || find_neighbour(stretch, slot, 1) || find_neighbour(stretch, slot, -1);
+static bool is_worth_holding(const HoldingRun *run, const HeldStore *slot) {
+  return slot->stores > 1 || find_neighbour(run, slot, 1) || find_neighbour(run, slot, -1);
 }
 
 /* A buffer for each length of vector, since only such a buffer is kept in registers. */
-static void give_registers(Stretch *stretch) {
-  TwArena *arena = stretch->arena;
+static void give_registers(HoldingRun *run) {
+  TwArena *arena = run->arena;
   for (int lanes = TW_MOST_LANES; lanes > 1; lanes /= 2) {
     TwTensor *registers = tw_new(arena, TwTensor);
-    *registers = (TwTensor){tw_arena_printf(arena, "%s_held", stretch->buffer->name),
-                            TW_TENSOR_SCRATCH, .type = stretch->buffer->type};
+    *registers = (TwTensor){tw_arena_printf(arena, "%s_held", run->buffer->name), TW_TENSOR_SCRATCH,
+                            .type = run->buffer->type};
     int length = 0;
-    for (int i = 0; i < stretch->slots.count; i++) {
-      HeldStore *slot = &stretch->slots.at[i];
-      if (slot->offsets->lanes != lanes || !is_worth_holding(stretch, slot))
+    for (int i = 0; i < run->slots.count; i++) {
+      HeldStore *slot = &run->slots.at[i];
+      if (slot->offsets->lanes != lanes || !is_worth_holding(run, slot))
         continue;
       slot->held =
           tw_load(arena, registers, tw_dense_offsets(arena, tw_int(arena, 0), length, lanes));
@@ -213,33 +212,33 @@ static void give_registers(Stretch *stretch) {
     }
     tw_append(arena, &registers->shape, tw_int(arena, length));
     if (length > 0)
-      tw_append(arena, &stretch->registers, registers);
+      tw_append(arena, &run->registers, registers);
   }
 }
 
 static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
-  const Stretch *stretch = data;
-  bool is_of_buffer = expr->op == TW_OP_LOAD && expr->tensor == stretch->buffer;
-  const HeldStore *slot = is_of_buffer ? find_slot(stretch, expr->args.at[0]) : NULL;
+  const HoldingRun *run = data;
+  bool is_of_buffer = expr->op == TW_OP_LOAD && expr->tensor == run->buffer;
+  const HeldStore *slot = is_of_buffer ? find_slot(run, expr->args.at[0]) : NULL;
   return slot && slot->is_filled ? slot->held : NULL;
 }
 
 static const TwStmt *enter_to_redirect(const TwStmt *stmt, void *data) {
-  Stretch *stretch = data;
-  stretch->depth += !tw_stmt_is_straight(stmt);
+  HoldingRun *run = data;
+  run->depth += !tw_stmt_is_straight(stmt);
   return NULL;
 }
 
 static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
-  Stretch *stretch = data;
-  stretch->depth -= !tw_stmt_is_straight(stmt);
-  bool is_of_buffer = stmt->kind == TW_STMT_STORE && stmt->store.buffer == stretch->buffer;
-  HeldStore *slot = is_of_buffer ? find_slot(stretch, stmt->store.indices.at[0]) : NULL;
-  if (!slot || !slot->held || (!slot->is_filled && stretch->depth > 0))
+  HoldingRun *run = data;
+  run->depth -= !tw_stmt_is_straight(stmt);
+  bool is_of_buffer = stmt->kind == TW_STMT_STORE && stmt->store.buffer == run->buffer;
+  HeldStore *slot = is_of_buffer ? find_slot(run, stmt->store.indices.at[0]) : NULL;
+  if (!slot || !slot->held || (!slot->is_filled && run->depth > 0))
     return stmt;
   slot->is_filled = true;
-  return tw_store(stretch->arena, stmt->origin, slot->held->tensor, slot->held->args,
-                  stmt->store.value, NULL);
+  return tw_store(run->arena, stmt->origin, slot->held->tensor, slot->held->args, stmt->store.value,
+                  NULL);
 }
 
 typedef struct {
@@ -290,11 +289,11 @@ static const TwStmt *name_shuffles(TwArena *arena, const TwStmt *stores, TwOrigi
 }
 
 /* Interleaves the columns, and stores the result in pieces of `length` that are `stride` apart. */
-static const TwStmt *store_columns(const Stretch *stretch, TwOrigin origin, TwExprs columns,
+static const TwStmt *store_columns(const HoldingRun *run, TwOrigin origin, TwExprs columns,
                                    const TwExpr *first, const TwExpr *stride, int length) {
-  TwArena *arena = stretch->arena;
+  TwArena *arena = run->arena;
   int lanes = columns.at[0]->lanes;
-  TwNetwork network = tw_network_new(arena, stretch->target, stretch->buffer->type, lanes);
+  TwNetwork network = tw_network_new(arena, run->target, run->buffer->type, lanes);
   TwExprs mixed = tw_interleave(&network, columns);
   TwStmts stores = {0};
   for (int piece = 0; piece * length < columns.count * lanes; piece++) {
@@ -306,63 +305,61 @@ static const TwStmt *store_columns(const Stretch *stretch, TwOrigin origin, TwEx
     }
     const TwExpr *start = tw_add(arena, first, tw_scale(arena, stride, piece));
     tw_append(arena, &stores,
-              tw_store(arena, origin, stretch->buffer, tw_dense_offsets(arena, start, 0, length),
+              tw_store(arena, origin, run->buffer, tw_dense_offsets(arena, start, 0, length),
                        tw_pick_lanes(arena, mixed, picks, length), NULL));
   }
   return name_shuffles(arena, tw_block(arena, stores), origin);
 }
 
 /* Columns that fill their stride are stored as whole vectors, and others row by row. */
-static const TwStmt *write_back(const Stretch *stretch, const HeldStore *head, TwExprs columns) {
-  TwArena *arena = stretch->arena;
+static const TwStmt *write_back(const HoldingRun *run, const HeldStore *head, TwExprs columns) {
+  TwArena *arena = run->arena;
   const TwExpr *first = head->offsets->args.at[0], *stride = head->offsets->args.at[1];
   int lanes = head->offsets->lanes, count = columns.count;
   if (count == 1)
-    return tw_store(arena, head->origin, stretch->buffer, TW_EXPRS(head->offsets), head->held,
-                    NULL);
+    return tw_store(arena, head->origin, run->buffer, TW_EXPRS(head->offsets), head->held, NULL);
   if (tw_expr_equals_int(stride, -count)) {
-    TwNetwork network = tw_network_new(arena, stretch->target, stretch->buffer->type, lanes);
+    TwNetwork network = tw_network_new(arena, run->target, run->buffer->type, lanes);
     for (int i = 0; i < count; i++)
       columns.at[i] = tw_reverse_lanes(&network, columns.at[i]);
     first = tw_offset(arena, first, (int64_t)-count * (lanes - 1));
     stride = tw_int(arena, count);
   }
   if (tw_expr_equals_int(stride, count) && count <= MOST_INTERLEAVED)
-    return store_columns(stretch, head->origin, columns, first, tw_int(arena, lanes), lanes);
+    return store_columns(run, head->origin, columns, first, tw_int(arena, lanes), lanes);
   TwStmts parts = {0};
   for (int done = 0, width = 0; done < count; done += width) {
     width = MAX(tw_fit_lanes(count - done, lanes), 2);
     int start = MIN(done, count - width);
     tw_append(arena, &parts,
-              store_columns(stretch, head->origin,
-                            (TwExprs){.at = columns.at + start, .count = width},
+              store_columns(run, head->origin, (TwExprs){.at = columns.at + start, .count = width},
                             tw_offset(arena, first, start), stride, width));
   }
   return tw_block(arena, parts);
 }
 
-static const TwStmt *hold_stores(Stretch *stretch, TwStmts items) {
-  TwArena *arena = stretch->arena;
-  TwRewriter rewriter = {arena, enter_to_redirect, redirect_store, redirect_load, .data = stretch};
+static const TwStmt *hold_stores(HoldingRun *run, TwStmts items) {
+  TwArena *arena = run->arena;
+  TwRewriter rewriter = {arena, enter_to_redirect, redirect_store, redirect_load, .data = run};
   TwStmts results = {0};
-  stretch->depth = 0;
+  run->depth = 0;
   for (int i = 0; i < items.count; i++)
     tw_append(arena, &results, tw_stmt_rewrite(items.at[i], &rewriter));
-  for (int i = 0; i < stretch->slots.count; i++) {
-    const HeldStore *head = &stretch->slots.at[i];
-    if (!head->held || find_neighbour(stretch, head, -1))
+  for (int i = 0; i < run->slots.count; i++) {
+    const HeldStore *head = &run->slots.at[i];
+    if (!head->held || find_neighbour(run, head, -1))
       continue;
     TwExprs columns = {0};
     int last = 0;
-    for (const HeldStore *slot = head; slot; slot = find_neighbour(stretch, slot, 1)) {
+    for (const HeldStore *slot = head; slot; slot = find_neighbour(run, slot, 1)) {
       tw_append(arena, &columns, slot->held);
       last = MAX(last, slot->last_item);
     }
-    results.at[last] = tw_sequence(arena, results.at[last], write_back(stretch, head, columns));
+    results.at[last] = tw_sequence(arena, results.at[last], write_back(run, head, columns));
   }
   const TwStmt *result = tw_block(arena, results);
-  for (int i = 0; i < stretch->registers.count; i++)
-    result = tw_alloc(arena, stretch->slots.at[0].origin, stretch->registers.at[i], result);
+  for (int i = 0; i < run->registers.count; i++)
+    result = tw_alloc(arena, run->slots.at[0].origin, run->registers.at[i], result);
   return result;
 }
 
@@ -383,12 +380,12 @@ static TwStmts hold_buffer(TwFacts *facts, const TwTarget *target, const TwTenso
   TwArena *arena = tw_facts_get_arena(facts);
   TwStmts results = {0};
   for (int first = 0, count = 0; first < items.count; first += count) {
-    Stretch stretch = {facts, arena, target, .buffer = buffer};
+    HoldingRun run = {facts, arena, target, .buffer = buffer};
     TwStmts taken = {.at = items.at + first, .count = items.count - first};
-    count = taken.count = MAX(survey(&stretch, taken), 1);
-    give_registers(&stretch);
+    count = taken.count = MAX(survey(&run, taken), 1);
+    give_registers(&run);
     tw_append(arena, &results,
-              stretch.registers.count ? hold_stores(&stretch, taken) : tw_block(arena, taken));
+              run.registers.count ? hold_stores(&run, taken) : tw_block(arena, taken));
   }
   const TwStmt *block = tw_block(arena, results);
   return block->kind == TW_STMT_BLOCK ? block->block : results;
