@@ -87,6 +87,47 @@ static const char *suggest_nan_remedy(BoundsCheck *check, TwDoubtfulRead read) {
                          cause, text);
 }
 
+static bool stays_inside_assuming(const BoundsCheck *check, TwDoubtfulRead read,
+                                  const TwExpr *assumption) {
+  TwKernel kernel = *check->kernel;
+  tw_append(check->arena, &kernel.assumptions, assumption);
+  g_autoptr(TwDataBounds) bounds = tw_data_bounds_new(&kernel, TW_FLOATS_AS_THEY_ARE);
+  return tw_read_stays_inside(bounds, read);
+}
+
+/* That each extent in doubt stands in the relation `op` to `limit`; NULL if they are constants. */
+static const TwExpr *limit_extents(TwArena *arena, TwDoubtfulRead read, TwOp op, int64_t limit) {
+  TwExprs tests = {0};
+  for (int i = 0; i < read.extents.count; i++)
+    if (!tw_expr_is_int(read.extents.at[i], NULL) &&
+        tw_exprs_find(read.extents, read.extents.at[i]) == i)
+      tw_append(arena, &tests, tw_binary(arena, op, read.extents.at[i], tw_int(arena, limit)));
+  return tw_and_all(arena, tests);
+}
+
+/* Some reads go wrong only in an empty tensor, or in one so long that f32 rounds or i32 wraps. */
+static const TwExpr *find_assumption(const BoundsCheck *check, TwDoubtfulRead read) {
+  TwArena *arena = check->arena;
+  const TwExpr *is_filled = limit_extents(arena, read, TW_OP_GT, 0);
+  const TwExpr *is_short = limit_extents(arena, read, TW_OP_LE, INT64_C(1) << FLT_MANT_DIG);
+  const TwExpr *choices[] = {is_filled, is_short, tw_and(arena, is_filled, is_short)};
+  for (size_t i = 0; is_filled && i < G_N_ELEMENTS(choices); i++)
+    if (stays_inside_assuming(check, read, choices[i]))
+      return choices[i];
+  return NULL;
+}
+
+static bool may_be_empty(BoundsCheck *check, TwDoubtfulRead read) {
+  read.indices = tw_list_copy(check->arena, read.indices);
+  for (int i = 0; i < read.indices.count; i++)
+    read.indices.at[i] = tw_int(check->arena, 0);
+  return !stays_inside(check, read);
+}
+
+static const char *spell(TwArena *arena, const TwExpr *expr) {
+  return tw_arena_adopt(arena, tw_expr_to_text(expr), g_free);
+}
+
 /* Each remedy that depends on the kernel is tried before it is named. */
 static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool is_exact) {
   TwArena *arena = check->arena;
@@ -95,22 +136,17 @@ static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool 
   if (stays_inside_with(check, read, TW_FLOATS_ROUNDED_ALIKE))
     return _("The test and the index are computed in different stages, which may round a float "
              "differently. Write both in one stage, or test the integer index.");
-  TwDoubtfulRead first = read;
-  first.indices = (TwExprs){0};
-  const TwExpr *is_filled = NULL;
-  for (int i = 0; i < read.extents.count; i++) {
-    tw_append(arena, &first.indices, tw_int(arena, 0));
-    is_filled =
-        tw_and(arena, is_filled, tw_binary(arena, TW_OP_GT, read.extents.at[i], tw_int(arena, 0)));
-  }
-  if (!stays_inside(check, first)) {
-    g_autofree char *text = tw_expr_to_text(is_filled);
-    return tw_arena_printf(arena,
-                           stays_inside_if(check, read, is_filled)
-                               ? _("Guard the read with select(), or add `assume %s`.")
-                               : _("Guard the read with select(), or clamp the index and add "
-                                   "`assume %s`."),
-                           text);
+  const TwExpr *assumption = find_assumption(check, read);
+  if (assumption)
+    return tw_arena_printf(arena, _("Rule out such sizes with `assume %s`."),
+                           spell(arena, assumption));
+  if (may_be_empty(check, read)) {
+    assumption = limit_extents(arena, read, TW_OP_GT, 0);
+    return assumption ? tw_arena_printf(arena,
+                                        _("Guard the read with select() on the integer index, or "
+                                          "clamp that and add `assume %s`."),
+                                        spell(arena, assumption))
+                      : _("Guard the read with select() on the integer index.");
   }
   if (tw_exprs_need_data(read.indices))
     return is_limited(read) ? _("Its tests and limits are not enough. Clamp the whole index as an "

@@ -76,16 +76,21 @@ static bool has_failed(const TwDataBounds *bounds) {
   return isl_ctx_last_error(bounds->ctx) != isl_error_none;
 }
 
+static isl_set *limit_sizes(const TwAffine *affine, isl_set *where) {
+  for (int i = 0; i < affine->sizes.count; i++)
+    where = isl_set_upper_bound_val(where, isl_dim_param, i,
+                                    isl_val_int_from_si(affine->ctx, INT64_C(1) << SIZE_BITS));
+  return where;
+}
+
 /* The stage's elements, not yet the terms of its reduction. */
 static Question start_question(TwDataBounds *bounds, const TwStage *stage) {
   isl_ctx_reset_error(bounds->ctx);
   isl_ctx_reset_operations(bounds->ctx);
   const TwKernel *kernel = bounds->kernel;
   Question question = {bounds, {.ctx = bounds->ctx, bounds->arena, kernel->sizes}, NULL};
-  isl_set *where = tw_affine_start(&question.affine, kernel->assumptions);
-  for (int i = 0; i < kernel->sizes.count; i++)
-    where = isl_set_upper_bound_val(where, isl_dim_param, i,
-                                    isl_val_int_from_si(bounds->ctx, INT64_C(1) << SIZE_BITS));
+  isl_set *where =
+      limit_sizes(&question.affine, tw_affine_start(&question.affine, kernel->assumptions));
   question.where = tw_affine_enter_axes(&question.affine, where, stage->axes);
   return question;
 }
@@ -311,7 +316,8 @@ static const TwExpr *expand(Expansion *expansion, const TwExpr *expr) {
 }
 
 /* Every depth up to this one speaks of the same values, so what each says of a guard is kept. */
-static bool is_inside_at_depth(Expansion *expansion, TwDoubtfulRead read, TwGuards *guards) {
+static bool is_inside_at_depth(Expansion *expansion, Question question, TwDoubtfulRead read,
+                               TwGuards *guards) {
   TwArena *arena = expansion->bounds->arena;
   TwExprs indices = {0};
   for (int i = 0; i < read.indices.count; i++)
@@ -321,20 +327,21 @@ static bool is_inside_at_depth(Expansion *expansion, TwDoubtfulRead read, TwGuar
     if (expansion->depth == 0 || !tw_expr_equal(guard.test, read.load.guards.at[i].test))
       tw_append(arena, guards, guard);
   }
-  Question question = start_question(expansion->bounds, read.stage);
-  question.where =
-      tw_affine_enter_axes(&question.affine, question.where, read.stage->reduction_axes);
+  isl_ctx_reset_error(question.affine.ctx);
+  isl_ctx_reset_operations(question.affine.ctx);
+  question.where = isl_set_copy(question.where);
   learn(&question, *guards, indices);
   return tw_set_is_empty(
              tw_narrow_to_outside(&question.affine, question.where, indices, read.extents)) &&
          !has_failed(expansion->bounds);
 }
 
-static bool is_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
+static bool is_inside(Question question, TwDoubtfulRead read) {
+  TwDataBounds *bounds = question.bounds;
   TwGuards guards = {0};
   for (int depth = 0; depth <= DEEPEST_EXPANSION; depth += 1 + depth / 3) {
     Expansion expansion = {bounds, depth, 0, false};
-    if (is_inside_at_depth(&expansion, read, &guards))
+    if (is_inside_at_depth(&expansion, question, read, &guards))
       return true;
     if (!expansion.has_deeper || has_failed(bounds))
       break;
@@ -343,16 +350,40 @@ static bool is_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
 }
 
 /* One dimension may need a depth at which another is too intricate. */
-bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
-  summarize_sources(bounds, read);
+static bool is_all_inside(Question question, TwDoubtfulRead read) {
   for (int i = 0; i < read.indices.count; i++) {
     TwDoubtfulRead part = read;
     part.indices = (TwExprs){.at = &read.indices.at[i], .count = 1};
     part.extents = (TwExprs){.at = &read.extents.at[i], .count = 1};
-    if (!is_inside(bounds, part))
+    if (!is_inside(question, part))
       return false;
   }
   return true;
+}
+
+bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
+  summarize_sources(bounds, read);
+  Question question = start_question(bounds, read.stage);
+  g_autoptr(isl_set) where = question.where =
+      tw_affine_enter_axes(&question.affine, question.where, read.stage->reduction_axes);
+  return is_all_inside(question, read);
+}
+
+bool tw_load_stays_inside(const TwKernel *kernel, TwAffine affine, isl_set *where,
+                          TwGuardedLoad load) {
+  if (isl_ctx_last_error(affine.ctx) != isl_error_none)
+    return false;
+  g_autoptr(TwDataBounds) bounds = make_bounds(kernel, TW_FLOATS_AS_THEY_ARE, affine.ctx);
+  TwDoubtfulRead read = {NULL, load, load.load->args, load.load->tensor->shape};
+  summarize_sources(bounds, read);
+  isl_ctx_reset_error(affine.ctx);
+  isl_ctx_reset_operations(affine.ctx);
+  affine.arena = bounds->arena;
+  affine.unknowns = tw_list_copy(bounds->arena, affine.unknowns);
+  g_autoptr(isl_set) real = limit_sizes(&affine, isl_set_copy(where));
+  bool is_known = is_all_inside((Question){bounds, affine, real}, read);
+  bounds->ctx = NULL;
+  return is_known;
 }
 
 isl_set *tw_narrow_by_data(const TwKernel *kernel, TwAffine *affine, isl_set *where,

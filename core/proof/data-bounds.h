@@ -26,6 +26,10 @@ typedef struct {
 
 /* False if that could not be shown. The stages before the reader must be known to stay inside. */
 bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read);
+/* Likewise for any load of the kernel's tensors, in the points `where`, which `affine` made and
+ * which are kept. The loads in its indices and guards must be known to stay inside. */
+bool tw_load_stays_inside(const TwKernel *kernel, TwAffine affine, isl_set *where,
+                          TwGuardedLoad load);
 
 /* The part of `where` that the data in `index` can reach, by the definitions of the stages that
  * compute it, a few deep. The kernel must evaluate the index there. */

@@ -11,6 +11,7 @@
 
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
+#include "core/proof/data-bounds.h"
 
 bool tw_expr_reads_indirectly(TwArena *arena, const TwExpr *expr) {
   TwGuardedLoads loads = tw_list_guarded_loads(arena, expr);
@@ -20,13 +21,20 @@ bool tw_expr_reads_indirectly(TwArena *arena, const TwExpr *expr) {
   return false;
 }
 
-static bool is_inside(TwAffine affine, isl_set *where, TwExprs indices, TwExprs shape) {
-  return tw_set_is_empty(tw_narrow_to_outside(&affine, isl_set_copy(where), indices, shape));
-}
-
-bool tw_site_claims_real_elements(const TwAccessSite *site, isl_set *live) {
+bool tw_site_claims_real_elements(const TwProver *prover, const TwAccessSite *site, isl_set *live) {
   const TwClaim *claim = site->store->store.claim;
-  return is_inside(site->affine, live, claim->element, claim->tensor->shape);
+  TwGuardedLoads loads =
+      tw_list_guarded_loads(prover->arena, tw_load(prover->arena, claim->tensor, claim->element));
+  for (int i = 0; i < loads.count; i++) {
+    const TwExpr *load = loads.at[i].load;
+    TwAffine affine = site->affine;
+    isl_set *where = tw_narrow_to_load(&affine, isl_set_copy(live), loads.at[i]);
+    if (!tw_set_is_empty(tw_narrow_to_outside(&affine, where, load->args, load->tensor->shape)) &&
+        !(tw_load_is_indirect(loads.at[i]) &&
+          tw_load_stays_inside(prover->kernel, site->affine, live, loads.at[i])))
+      return false;
+  }
+  return true;
 }
 
 static bool follow_from(TwArena *arena, TwGuards wanted, TwGuards given) {
@@ -49,7 +57,7 @@ bool tw_expr_makes_read(TwArena *arena, const TwExpr *expr, const TwExpr *load, 
   return false;
 }
 
-isl_set *tw_narrow_to_inside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape) {
+static isl_set *narrow_to_shape(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape) {
   TwArena *arena = affine->arena;
   for (int i = 0; i < indices.count; i++) {
     where = tw_affine_narrow(affine, where,
@@ -58,6 +66,19 @@ isl_set *tw_narrow_to_inside(TwAffine *affine, isl_set *where, TwExprs indices, 
                              true);
   }
   return where;
+}
+
+isl_set *tw_narrow_to_inside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape) {
+  TwArena *arena = affine->arena;
+  for (int i = 0; i < indices.count; i++) {
+    TwGuardedLoads inner = tw_list_guarded_loads(arena, indices.at[i]);
+    for (int l = 0; l < inner.count; l++) {
+      const TwExpr *load = inner.at[l].load;
+      if (inner.at[l].guards.count == 0 && tw_exprs_need_data(load->args))
+        where = narrow_to_shape(affine, where, load->args, load->tensor->shape);
+    }
+  }
+  return narrow_to_shape(affine, where, indices, shape);
 }
 
 static bool check_indices(TwProver *prover, const TwAccessSite *site, isl_set *where,

@@ -6,12 +6,13 @@
 
 bool tw_expr_reads_indirectly(TwArena *arena, const TwExpr *expr);
 
-/* Whether the site claims, in the iterations `live`, only elements that its tensor has. The kernel
- * then makes every read of their definitions. `live` is kept. */
-bool tw_site_claims_real_elements(const TwAccessSite *site, isl_set *live);
+/* Whether the site claims, in the iterations `live`, only elements that its tensor has, and loads
+ * only such to name them. The kernel then makes every read of their definitions. `live` is kept. */
+bool tw_site_claims_real_elements(const TwProver *prover, const TwAccessSite *site, isl_set *live);
 /* Whether `expr` evaluates `load`, one of its own, wherever `guards` hold. */
 bool tw_expr_makes_read(TwArena *arena, const TwExpr *expr, const TwExpr *load, TwGuards guards);
-/* The part of `where` in which `indices` are inside `shape`. */
+/* The part of `where` in which `indices` are inside `shape`, and so are those of the loads that
+ * they always make. */
 isl_set *tw_narrow_to_inside(TwAffine *affine, isl_set *where, TwExprs indices, TwExprs shape);
 
 /* The load stays inside its tensor in the iterations `where`, which are kept, whatever the data. */

@@ -108,12 +108,10 @@ static const TwExpr *resolve_load(Resolver *resolver, Matcher matcher, const TwE
   for (int i = 0; i < candidates.count; i++) {
     if (!is_same_source(load->tensor, candidates.at[i]->tensor))
       continue;
-    /* A load that came in with the claim is no read of the definition. */
     Matcher inner = matcher;
-    inner.is_in_kernel = matcher.is_in_kernel &&
-                         !tw_exprs_need_data(matcher.site->store->store.claim->element) &&
-                         tw_expr_makes_read(matcher.prover->arena, resolver->wanted,
-                                            candidates.at[i], matcher.guards);
+    inner.is_in_kernel =
+        matcher.is_in_kernel && tw_expr_makes_read(matcher.prover->arena, resolver->wanted,
+                                                   candidates.at[i], matcher.guards);
     if (match(inner, load, candidates.at[i]))
       return candidates.at[i];
     is_tried = true;
@@ -168,7 +166,7 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
 /* For a read whose bounds the sets cannot show. */
 static bool is_known_inside(Matcher matcher, const TwExpr *wanted) {
   return matcher.is_in_kernel && tw_load_is_indirect((TwGuardedLoad){wanted, matcher.guards}) &&
-         tw_site_claims_real_elements(matcher.site, matcher.where);
+         tw_site_claims_real_elements(matcher.prover, matcher.site, matcher.where);
 }
 
 static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
