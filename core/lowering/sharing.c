@@ -51,7 +51,7 @@ typedef struct {
   const TwSharing *sharing;
   TwArena *arena;
   GHashTable *elements;     /* by load */
-  SharedElements *by_stage; /* by the index in the plan */
+  SharedElements *by_stage; /* by position in the plan, which may be narrowed */
   int size;
   bool is_too_long;
 } Sharer;
@@ -97,8 +97,11 @@ static void add_use(Sharer *sharer, const TwExpr *load, Occasion occasion, int u
     element = tw_new(sharer->arena, SharedElement);
     *element = (SharedElement){load, .tests = occasion.tests, .fewest_tests = G_MAXINT};
     g_hash_table_insert(sharer->elements, (void *)load, element);
-    const TwPlanStage *stage = tw_plan_find_producer(sharer->sharing->lowering->plan, load->tensor);
-    tw_append(sharer->arena, &sharer->by_stage[stage->index], element);
+    TwPlanStages stages = sharer->sharing->lowering->plan->stages;
+    int position = 0;
+    while (stages.at[position]->tensor != load->tensor || !stages.at[position]->is_inlined)
+      position++;
+    tw_append(sharer->arena, &sharer->by_stage[position], element);
   }
   TwExprs common = {0};
   for (int i = 0; i < element->tests.count; i++)
