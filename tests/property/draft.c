@@ -35,6 +35,9 @@ char *tw_draft_to_text(const TwDraft *draft) {
     g_string_append_printf(text, "%s\n", stage->tail);
   }
   g_string_append_printf(text, "}\nschedule %s {\n", draft->name);
+  if (draft->condition)
+    g_string_append_printf(text, "}\nschedule %s as picked when %s {\n", draft->name,
+                           draft->condition);
   for (int i = 0; i < draft->steps.count; i++)
     g_string_append_printf(text, "  %s\n", draft->steps.at[i]);
   return g_string_free(g_string_append(text, "}\n"), FALSE);
@@ -91,6 +94,9 @@ TwDraft tw_draft_shrink(TwArena *arena, TwDraft draft,
     for (int i = 0; i < shrinker.draft.stages.count; i++)
       drop_strings(&shrinker, &shrinker.draft.stages.at[i].terms, 1);
   }
+  shrinker.draft.condition = NULL;
+  if (draft.condition && !is_smaller_failure(&shrinker))
+    shrinker.draft.condition = draft.condition;
   shrinker.draft.prelude = NULL;
   if (draft.prelude && !is_smaller_failure(&shrinker))
     shrinker.draft.prelude = draft.prelude;

@@ -20,7 +20,8 @@ typedef struct {
   TwStrings lines; /* samples, assumptions and constants */
   TW_LIST(TwDraftStage) stages;
   TwStrings steps;
-  TwType usual_type; /* of most tensors */
+  const char *condition; /* NULL, or the steps are a version for these sizes, beside no steps */
+  TwType usual_type;     /* of most tensors */
 } TwDraft;
 
 /* A whole `.tw` file. */

@@ -4,9 +4,11 @@
 #include "codegen/runner/compare.h"
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/sweep.h"
+#include "core/language/heading.h"
 #include "core/language/parse.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
+#include "tests/property/work.h"
 
 #include <sanitizer/lsan_interface.h>
 #include <sys/mman.h>
@@ -29,8 +31,8 @@ typedef struct {
   const TwSubject *subjects;
   Board *board;
   TwRunOptions options;
-  TW_LIST(const TwFunc *) funcs;
-  TwInts owners; /* for each function, its subject */
+  TW_LIST(TwVersions) functions; /* of each, the default is last */
+  TwInts owners;                 /* for each function, its subject */
 } Worker;
 
 /* The limit is on processor time, so that a busy machine does not look like a hang. */
@@ -95,16 +97,27 @@ static TwSchedule *make_schedule(Worker *worker, int index, GError **error) {
   *finding->steps = '\0';
   g_autofree char *text = tw_draft_to_text(&subject->draft);
   g_autoptr(TwProgram) program = tw_program_parse(text, "random.tw", error);
+  finding->is_too_intricate =
+      subject->random_steps > 0 && !program && (*error)->code == TW_ERROR_LIMIT;
   if (!program)
     return NULL;
   begin(worker, index, TW_PHASE_SCHEDULE);
-  g_autoptr(TwSchedule) schedule = tw_schedule_new(program, program->kernels.at[0], error);
+  g_autoptr(TwSchedule) schedule =
+      tw_schedule_new(program, program->scripts.at[program->scripts.count - 1]->kernel, error);
   for (int i = 0; schedule && i < subject->draft.steps.count; i++)
     if (!try_steps(&schedule, subject->draft.steps.at[i], finding, error))
       return NULL;
   if (schedule)
     add_random_steps(&schedule, subject, finding);
   return g_steal_pointer(&schedule);
+}
+
+static void bound_work(Worker *worker, int index, const TwSchedule *schedule) {
+  TwFinding *finding = begin(worker, index, TW_PHASE_WORK);
+  TwWorkVerdict verdict = tw_judge_work(worker->arena, schedule, tw_schedule_get_nest(schedule));
+  finding->bounded_stages = verdict.judged;
+  if (verdict.waste)
+    blame(finding, verdict.waste);
 }
 
 static void prove(Worker *worker, int index, const TwSchedule *schedule) {
@@ -120,25 +133,49 @@ static void prove(Worker *worker, int index, const TwSchedule *schedule) {
     blame(finding, proof->reason);
 }
 
+static bool add_version(Worker *worker, const char *name, const TwSchedule *schedule,
+                        TwVersions *versions, GError **error) {
+  const TwFunc *func = tw_lower_for_run(schedule, &worker->options, NULL, error);
+  if (!func)
+    return false;
+  tw_arena_adopt(worker->arena, (void *)func, (GDestroyNotify)tw_func_unref);
+  tw_append(worker->arena, versions,
+            (TwVersion){name, tw_run_options_get_target(&worker->options).name, .func = func});
+  return true;
+}
+
+/* Under a condition, the kernel with no steps takes the other sizes. */
+static bool lower_versions(Worker *worker, const TwSchedule *schedule, TwVersions *versions,
+                           GError **error) {
+  const TwKernel *whole = tw_schedule_get_kernel(schedule)->whole;
+  if (!whole)
+    return add_version(worker, TW_DEFAULT_SCHEDULE, schedule, versions, error);
+  g_autoptr(TwSchedule) plain = tw_schedule_new(tw_schedule_get_program(schedule), whole, error);
+  return plain && add_version(worker, "picked", schedule, versions, error) &&
+         add_version(worker, TW_DEFAULT_SCHEDULE, plain, versions, error);
+}
+
 static bool prepare(Worker *worker, int index, GError **error) {
   const TwExamination *examination = worker->examination;
   g_autoptr(TwSchedule) schedule = make_schedule(worker, index, error);
   if (!schedule)
-    return false;
+    return worker->board->findings[index].is_too_intricate;
+  if (examination->last_phase >= TW_PHASE_WORK)
+    bound_work(worker, index, schedule);
+  if (*worker->board->findings[index].fault)
+    return true;
   if (!examination->skips_proof && examination->last_phase >= TW_PHASE_PROVE)
     prove(worker, index, schedule);
   if (examination->last_phase < TW_PHASE_EMIT || *worker->board->findings[index].fault)
     return true;
   begin(worker, index, TW_PHASE_EMIT);
-  const TwFunc *func = tw_lower_for_run(schedule, &worker->options, NULL, error);
-  if (!func)
-    return false;
-  tw_arena_adopt(worker->arena, (void *)func, (GDestroyNotify)tw_func_unref);
-  TwTarget target = tw_run_options_get_target(&worker->options);
-  g_autoptr(TwCode) code = tw_emit_c(&func, 1, &target, NULL, error);
+  TwVersions versions = {0};
+  g_autoptr(TwCode) code = lower_versions(worker, schedule, &versions, error)
+                               ? tw_emit_versions(versions, NULL, error)
+                               : NULL;
   if (!code)
     return false;
-  tw_append(worker->arena, &worker->funcs, func);
+  tw_append(worker->arena, &worker->functions, versions);
   tw_append(worker->arena, &worker->owners, index);
   return true;
 }
@@ -178,7 +215,8 @@ static bool run_trial(Worker *worker, TwChild *child, int function, TwTrialReque
 }
 
 static void run(Worker *worker, TwChild *child, int function, int index) {
-  const TwFunc *func = worker->funcs.at[index];
+  TwVersions versions = worker->functions.at[index];
+  const TwFunc *func = versions.at[versions.count - 1].func;
   TwFinding *finding = begin(worker, worker->owners.at[index], TW_PHASE_RUN);
   g_autoptr(GRand) random = g_rand_new_with_seed(worker->subjects[worker->owners.at[index]].seed);
   TwValueSweep sweep =
@@ -201,8 +239,11 @@ static void run(Worker *worker, TwChild *child, int function, int index) {
 static void compile_and_run(Worker *worker, int first, int count) {
   g_autoptr(GError) error = NULL;
   TwFinding *finding = begin(worker, worker->owners.at[first], TW_PHASE_COMPILE);
-  TwTarget target = tw_run_options_get_target(&worker->options);
-  g_autoptr(TwCode) code = tw_emit_c(worker->funcs.at + first, count, &target, NULL, &error);
+  TwVersions versions = {0};
+  for (int i = first; i < first + count; i++)
+    for (int j = 0; j < worker->functions.at[i].count; j++)
+      tw_append(worker->arena, &versions, worker->functions.at[i].at[j]);
+  g_autoptr(TwCode) code = tw_emit_versions(versions, NULL, &error);
   g_autoptr(TwChild) child = code ? tw_child_new(code, &worker->options, NULL, &error) : NULL;
   if (!child && count > 1) {
     compile_and_run(worker, first, count / 2);
@@ -230,8 +271,8 @@ static void work(const TwSubject *subjects, int count, const TwExamination *exam
     if (!*board->findings[i].fault && !prepare(&worker, i, &error))
       blame(&board->findings[i], error->message);
   }
-  if (worker.funcs.count > 0 && examination->last_phase >= TW_PHASE_COMPILE)
-    compile_and_run(&worker, 0, worker.funcs.count);
+  if (worker.functions.count > 0 && examination->last_phase >= TW_PHASE_COMPILE)
+    compile_and_run(&worker, 0, worker.functions.count);
 }
 
 void tw_examine(TwSubject *subjects, int count, const TwExamination *examination) {

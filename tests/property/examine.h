@@ -7,6 +7,7 @@
 typedef enum {
   TW_PHASE_PARSE,
   TW_PHASE_SCHEDULE,
+  TW_PHASE_WORK,
   TW_PHASE_PROVE,
   TW_PHASE_EMIT,
   TW_PHASE_COMPILE,
@@ -25,9 +26,11 @@ typedef struct {
 
 /* Plain data, since it comes from another process. */
 typedef struct {
-  char steps[2048]; /* one on each line, with any that crashed */
-  TwPhase phase;    /* the last that was begun */
-  char fault[2048]; /* empty if there is none */
+  char steps[2048];      /* one on each line, with any that crashed */
+  TwPhase phase;         /* the last that was begun */
+  char fault[2048];      /* empty if there is none */
+  int bounded_stages;    /* those whose work was judged */
+  bool is_too_intricate; /* a random kernel met a limit of the language, which is no fault */
   bool has_proof;
   TwProofOutcome outcome;
   double proof_seconds; /* of processor time */

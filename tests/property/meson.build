@@ -1,10 +1,10 @@
 # The generator, for any test that wants random kernels or steps.
 random_cases_dep = declare_dependency(
   link_with: static_library('random_cases', 'draft.c', 'listed.c', 'maker.c', 'random-reads.c',
-    'random-terms.c', 'random-kernel.c', 'random-steps.c', 'examine.c', dependencies: codegen_dep),
+    'random-terms.c', 'random-kernel.c', 'random-steps.c', 'examine.c', 'work.c', dependencies: codegen_dep),
   dependencies: codegen_dep,
 )
 
 test('property',
-  executable('test-property', 'test-property.c', dependencies: [random_cases_dep, leak_scope_dep]),
+  executable('test-property', 'test-property.c', dependencies: [random_cases_dep, test_support_dep]),
   args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)

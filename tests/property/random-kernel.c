@@ -117,6 +117,38 @@ static void add_stage(Maker *maker, Tensor source, Tensor *result) {
   tw_append(maker->arena, &maker->tensors, *result);
 }
 
+/* A link of a long chain: it reads only the one before it, several times, and has the same axes. */
+static void add_link(Maker *maker, Tensor source, Tensor *result) {
+  static const char *const AXES[] = {"i", "j", "l"};
+  const char *spatial = "";
+  *result = (Tensor){.name = TEXT("S%d", maker->draft.stages.count), source.type};
+  maker->axes.count = 0;
+  maker->window = NULL;
+  for (int i = 0; i < source.shape.count; i++) {
+    Extent extent = source.shape.at[i];
+    int reach = ROLL(3);
+    extent.halo -= MIN(extent.halo, reach);
+    spatial = add_axis(maker, spatial, AXES[i], extent);
+    tw_append(maker->arena, &result->shape, extent);
+  }
+  TwDraftStage stage = {result->name, TEXT("%s[%s] = ", result->name, spatial),
+                        .joint = CHANCE(50) ? " + " : " - ", .tail = ""};
+  for (int count = 2 + ROLL(2); count > 0; count--)
+    tw_append(maker->arena, &stage.terms, tw_random_read(maker, source, source.type));
+  tw_append(maker->arena, &maker->draft.stages, stage);
+  tw_append(maker->arena, &maker->tensors, *result);
+}
+
+/* What cascades of windows and shared inlining need. */
+static Tensor add_chain(Maker *maker, Tensor latest) {
+  int percent_unusual = maker->percent_unusual;
+  maker->percent_unusual = 4;
+  for (int count = 3 + ROLL(3); count > 0; count--)
+    add_link(maker, latest, &latest);
+  maker->percent_unusual = percent_unusual;
+  return latest;
+}
+
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
   static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3}, STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
   Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
@@ -130,11 +162,26 @@ TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
     tw_append(arena, &latest.shape, (Extent){maker->bases.at[i], CHANCE(50) ? 2 + 2 * ROLL(2) : 0});
   if (latest.shape.count < 3 && CHANCE(15))
     tw_append(arena, &latest.shape, make_channels(maker));
-  Tensor before = latest = tw_maker_add_input(maker, latest);
-  for (int count = TW_PICK(random, STAGES); count > 0; count--) {
+  bool is_chain = CHANCE(10);
+  for (int i = 0; is_chain && i < MIN(latest.shape.count, 2); i++)
+    latest.shape.at[i].halo += 4;
+  latest = tw_maker_add_input(maker, latest);
+  Tensor before = latest = is_chain ? add_chain(maker, latest) : latest;
+  for (int count = is_chain ? ROLL(2) : TW_PICK(random, STAGES); count > 0; count--) {
     Tensor source = CHANCE(25) ? before : latest;
     before = source;
     add_stage(maker, source, &latest);
   }
   return maker->draft;
+}
+
+const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft) {
+  static const char *const FORMS[] = {
+      "%s <= 4", "%s < 9",       "%s >= 8",           "%s %% 4 == 0",
+      "%s == 8", "4 <= %s < 16", "%s < 5 or %s > 15", "%s %% 8 == 0 and %s > 0"};
+  const char *param = draft->params.at[tw_roll(random, 2)];
+  if (!g_str_has_suffix(param, ": size"))
+    return NULL;
+  const char *size = tw_arena_printf(arena, "%.*s", (int)strcspn(param, ":"), param);
+  return tw_arena_printf(arena, TW_PICK(random, FORMS), size, size);
 }

@@ -5,3 +5,5 @@
 
 /* It has no steps. */
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name);
+/* For the `when` of a schedule; NULL if the parameter that was drawn is no size. */
+const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft);

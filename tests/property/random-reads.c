@@ -103,7 +103,7 @@ static const char *make_bounded_datum(Maker *maker, Reading *reading, Axis axis,
   const char *value = TEXT("%s[%s]", name, axis.name);
   if (data.type != TW_F32)
     return TEXT("%s - 1", value);
-  return guard_index(maker, reading, TEXT("1 <= %s < f32(%s + 1)", value, limit),
+  return guard_index(maker, reading, TEXT("1 <= %s < f32(i64(%s + 1))", value, limit),
                      TEXT(CHANCE(50) ? "i32(%s) - 1" : "i64(floor(%s)) - 1", value));
 }
 

@@ -221,7 +221,8 @@ static void propose_prefetch(Chooser *chooser) {
 
 static void propose_specialize(Chooser *chooser) {
   TwVars sizes = tw_schedule_get_kernel(chooser->schedule)->sizes;
-  if (sizes.count == 0)
+  /* It would change the signature, which versions share. */
+  if (sizes.count == 0 || tw_schedule_get_kernel(chooser->schedule)->condition)
     return;
   const TwVar *size = TW_PICK_FROM(chooser->random, sizes);
   const TwStep *pass = tw_step(chooser->arena, TW_STEP_PASS, "specialize");
@@ -270,6 +271,36 @@ static void propose_vector_sum(Chooser *chooser) {
           TW_TAIL_GUARD);
   PROPOSE(TW_STEP_RFACTOR, tw_loop(stage->name, FRESH("v", 0)), FRESH("F", 0));
   PROPOSE(TW_STEP_VECTORIZE, tw_loop(FRESH("F", 0), FRESH("v", 0)));
+}
+
+/* A producer and its own producers, each at a loop of its reader, most often the outermost. As
+ * windows, they are stored at one place or at several. */
+static void propose_cascade(Chooser *chooser) {
+  const TwStageInfo *reader = chooser->stage;
+  bool slides = CHANCE(70);
+  TwPlace store = CHANCE(60) ? TW_ROOT : get_loop(reader, 0);
+  for (int depth = 0; depth < 4 && reader->loops.count > 0; depth++) {
+    const TwStageInfo *producer = NULL;
+    for (int i = 0; i < reader->reads.count && !producer; i++)
+      producer = tw_schedule_find_stage(chooser->schedule, reader->reads.at[i]);
+    if (!producer || producer->is_inlined)
+      return;
+    PROPOSE(TW_STEP_COMPUTE_AT, producer->name,
+            CHANCE(60) ? get_loop(reader, MIN(depth == 0 && store.loop, reader->loops.count - 1))
+                       : any_loop_of(chooser, reader));
+    if (slides)
+      PROPOSE(TW_STEP_STORE_AT, producer->name, CHANCE(20) ? TW_ROOT : store);
+    reader = producer;
+  }
+}
+
+static void propose_inlined_chain(Chooser *chooser) {
+  TwStageInfos stages = tw_schedule_get_stages(chooser->schedule);
+  TwStages defined = tw_schedule_get_kernel(chooser->schedule)->stages;
+  for (int i = 0; i < defined.count; i++)
+    if (!stages.at[i].is_inlined && stages.at[i].tensor->kind != TW_TENSOR_OUTPUT &&
+        defined.at[i]->reduction_axes.count == 0)
+      PROPOSE(TW_STEP_INLINE, stages.at[i].name);
 }
 
 /* A pack that is moved, perhaps after a step on its own loops or on those of its reader. */
@@ -383,15 +414,16 @@ static const struct {
   void (*propose)(Chooser *chooser);
   int weight;
 } PROPOSERS[] = {
-    {propose_split, 12},      {propose_tile, 3},          {propose_fuse, 5},
-    {propose_reorder, 8},     {propose_vectorize, 9},     {propose_unroll, 4},
-    {propose_parallel, 3},    {propose_inline, 8},        {propose_compute_at, 16},
-    {propose_store_at, 14},   {propose_compute_with, 20}, {propose_compute_after, 20},
-    {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
-    {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
-    {propose_specialize, 1},  {propose_window, 8},        {propose_padded_tile, 3},
-    {propose_accumulator, 5}, {propose_moved_pack, 4},    {propose_second_copy, 6},
-    {propose_vectors, 20},    {propose_vector_sum, 8},
+    {propose_split, 12},        {propose_tile, 3},          {propose_fuse, 5},
+    {propose_reorder, 8},       {propose_vectorize, 9},     {propose_unroll, 4},
+    {propose_parallel, 3},      {propose_inline, 8},        {propose_compute_at, 16},
+    {propose_store_at, 14},     {propose_compute_with, 20}, {propose_compute_after, 20},
+    {propose_cache_write, 4},   {propose_cache_read, 3},    {propose_pack, 4},
+    {propose_rfactor, 8},       {propose_prefetch, 1},      {propose_reorder_storage, 3},
+    {propose_specialize, 1},    {propose_window, 8},        {propose_padded_tile, 3},
+    {propose_accumulator, 5},   {propose_moved_pack, 4},    {propose_second_copy, 6},
+    {propose_vectors, 20},      {propose_vector_sum, 8},    {propose_cascade, 14},
+    {propose_inlined_chain, 4},
 };
 
 static void propose_any(Chooser *chooser) {

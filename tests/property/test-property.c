@@ -1,15 +1,20 @@
-/* Random kernels under random steps: each accepted schedule must be proved, compile without a
- * warning, and equal the interpreter. The seed alone decides a case, with its target and flags, so
+/* Random kernels under random steps: each accepted schedule must do little needless work, be
+ * proved, compile without a warning, and equal the interpreter. The seed alone decides a case, with
+ * its target and flags, so
  * `--first SEED --cases 1` replays it. See --help for longer runs. */
+#include "core/ir/walk.h"
 #include "core/language/step-text.h"
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
 #include "tests/property/random-kernel.h"
 #include "tests/property/random-steps.h"
+#include "tests/property/work.h"
+#include "tests/support/support.h"
 
-enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300 };
+enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
 
-static const char *const PHASES[] = {"parse", "schedule", "prove", "emit", "compile", "run"};
+static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
+                                     "emit",  "compile",  "run"};
 
 #define STRICT "-std=c11 -Wall -Wextra -Werror"
 #define SANITIZED STRICT " -O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -42,7 +47,7 @@ static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases;
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
     {"cases", 0, 0, G_OPTION_ARG_INT, &case_count, "How many cases to try", "N"},
-    {"until", 0, 0, G_OPTION_ARG_STRING, &last_phase, "schedule, prove, emit, compile or run",
+    {"until", 0, 0, G_OPTION_ARG_STRING, &last_phase, "schedule, work, prove, emit, compile or run",
      "PHASE"},
     {"compiler", 0, 0, G_OPTION_ARG_STRING, &compiler, "In place of each seed's own", "COMMAND"},
     {"cflags", 0, 0, G_OPTION_ARG_STRING, &flags, "After each seed's own", "FLAGS"},
@@ -59,7 +64,7 @@ typedef struct {
   TwExamination examination; /* of the batch under way */
   GHashTable *kinds;         /* of the faults that have been shown */
   int *accepted;             /* for each kind of step */
-  int cases, failures, proved[TW_PROOF_REFUTED + 1];
+  int cases, failures, too_intricate, bounded_stages, proved[TW_PROOF_REFUTED + 1];
   double proof_seconds, slowest_proof;
   guint32 slowest_seed;
 } Tally;
@@ -134,6 +139,8 @@ static void record(Tally *tally, TwSubject *subject) {
   const TwFinding *finding = &subject->finding;
   record_steps(tally, subject);
   tally->cases++;
+  tally->too_intricate += finding->is_too_intricate;
+  tally->bounded_stages += finding->bounded_stages;
   if (finding->has_proof)
     tally->proved[finding->outcome]++;
   tally->proof_seconds += finding->proof_seconds;
@@ -156,6 +163,8 @@ static void examine_batch(Tally *tally, int first, int count) {
     subjects[i].draft = tw_random_kernel(arena, random, tw_arena_printf(arena, "k%d", first + i));
     subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
+    if (tw_chance(random, PERCENT_VERSIONS))
+      subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
   }
   tw_examine(subjects, count, &tally->examination);
   for (int i = 0; i < count; i++)
@@ -168,12 +177,15 @@ static void print_tally(const Tally *tally) {
   g_autoptr(GString) steps = g_string_new("Accepted steps:");
   for (int k = 0; k < kind_count; k++)
     g_string_append_printf(steps, " %s %d", kinds[k].name, tally->accepted[k]);
-  g_test_message("%d cases, %d failed. Proved for all sizes: %d; at some: %d; not proved: %d; "
+  g_test_message("%d cases, %d failed, %d beyond a limit of the language. Stages whose work was "
+                 "bounded: %d. Proved for all sizes: "
+                 "%d; at some: %d; not proved: %d; "
                  "refuted: %d. A proof took %.0f ms on average, and %.0f ms for seed %u.\n%s",
-                 tally->cases, tally->failures, tally->proved[TW_PROOF_ALL_SIZES],
-                 tally->proved[TW_PROOF_SOME_SIZES], tally->proved[TW_PROOF_UNDECIDED],
-                 tally->proved[TW_PROOF_REFUTED], 1000 * tally->proof_seconds / tally->cases,
-                 1000 * tally->slowest_proof, tally->slowest_seed, steps->str);
+                 tally->cases, tally->failures, tally->too_intricate, tally->bounded_stages,
+                 tally->proved[TW_PROOF_ALL_SIZES], tally->proved[TW_PROOF_SOME_SIZES],
+                 tally->proved[TW_PROOF_UNDECIDED], tally->proved[TW_PROOF_REFUTED],
+                 1000 * tally->proof_seconds / tally->cases, 1000 * tally->slowest_proof,
+                 tally->slowest_seed, steps->str);
 }
 
 static TwPhase find_phase(const char *name) {
@@ -225,6 +237,11 @@ static void test_random_schedules(void) {
   }
   if (case_count >= USUAL_CASES)
     assert_every_kind_accepted(&tally);
+  if (case_count >= USUAL_CASES && tally.too_intricate > case_count / 100)
+    g_test_fail_printf("Too many kernels were beyond a limit of the language.");
+  if (case_count >= USUAL_CASES && find_phase(last_phase) >= TW_PHASE_WORK &&
+      tally.bounded_stages < case_count / 5)
+    g_test_fail_printf("The work of too few stages was bounded.");
   if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100 &&
       tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
     g_test_fail_printf("Too few schedules were proved for all sizes.");
@@ -265,6 +282,29 @@ static void test_faults_are_found(void) {
       g_test_fail_printf("%s: %s", CASES[i][0], subjects[i].finding.fault);
 }
 
+static void test_waste_is_found(void) {
+  g_autoptr(TwSchedule) schedule =
+      tw_test_schedule("kernel k(A: f32[n, m]) -> Q {\n"
+                       "  P[i < n, j < m] = 2 * A[i, j]\n"
+                       "  Q[i < n, j < m] = P[i, j] + P[(i + 1) % n, j]\n"
+                       "}\n"
+                       "schedule k {\n  compute_at P Q.i\n}\n");
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwFunc *nest = tw_schedule_get_nest(schedule);
+  TwWorkVerdict verdict = tw_judge_work(arena, schedule, nest);
+  g_assert_cmpint(verdict.judged, ==, 1);
+  g_assert_null(verdict.waste);
+
+  /* All of P in each iteration of Q.i: the same values, for quadratic work. */
+  g_autoptr(TwSchedule) plain = tw_schedule_apply_text(schedule, "compute_at P root", NULL);
+  TwStmts loops = tw_stmt_list(arena, tw_schedule_get_nest(plain)->body, TW_STMT_FOR);
+  const TwStmt *fallback =
+      tw_stmt_with_body(arena, loops.at[2], tw_sequence(arena, loops.at[0], loops.at[3]));
+  verdict = tw_judge_work(arena, schedule, tw_func_with_body(arena, nest, fallback));
+  g_assert_nonnull(verdict.waste);
+  g_assert_nonnull(strstr(verdict.waste, "P stores 14400 elements in an iteration of Q.i"));
+}
+
 int main(int argc, char **argv) {
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_autoptr(GError) error = NULL;
@@ -279,6 +319,7 @@ int main(int argc, char **argv) {
   /* Idle threads would otherwise spin, which is slow where there are fewer processors. */
   g_setenv("OMP_WAIT_POLICY", "passive", TRUE);
   g_test_add_func("/property/faults-are-found", test_faults_are_found);
+  g_test_add_func("/property/waste-is-found", test_waste_is_found);
   g_test_add_func("/property/random-schedules", test_random_schedules);
   return g_test_run();
 }
