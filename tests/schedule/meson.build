@@ -1,4 +1,4 @@
-foreach name : ['neighbourhood', 'scenarios']
+foreach name : ['chains', 'neighbourhood', 'scenarios']
   test('schedule-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       dependencies: [test_support_dep, random_cases_dep]),
