@@ -80,11 +80,18 @@ static TwInterval bound_truncation(TwArena *arena, const TwExpr *cast) {
   return between(arena, trunc(range.low), trunc(range.high));
 }
 
+static bool is_far(const TwExpr *end) {
+  return end->op == TW_OP_CONST && (end->value.i >= G_MAXINT16 || end->value.i <= G_MININT16);
+}
+
 /* The lower or higher of two ends. If `needs_both` is false, one of them will do. */
 static const TwExpr *pick_end(TwArena *arena, const TwExpr *a, const TwExpr *b, bool is_higher,
                               bool needs_both) {
   if (!a || !b)
     return needs_both ? NULL : a ? a : b;
+  /* The limit of a type says next to nothing, and would only lengthen the other end. */
+  if (!needs_both && is_far(a) != is_far(b) && (is_far(a) ? b : a)->op != TW_OP_CONST)
+    return is_far(a) ? b : a;
   return (is_higher ? tw_max : tw_min)(arena, a, b);
 }
 

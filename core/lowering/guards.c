@@ -9,6 +9,7 @@ enum { THIN_BORDER = 2 };
 
 typedef struct {
   TwArena *arena;
+  const TwStageNode *reader;
   const TwTensor *tensor;
   GHashTable *searched; /* for each expression, how thoroughly */
   TwGuardedReads reads;
@@ -41,6 +42,12 @@ static TwExprs add_guard(TwArena *arena, TwExprs guards, const TwExpr *test, boo
   return guards;
 }
 
+static bool is_served_in_loop(const TwStageNode *reader, const TwExpr *expr) {
+  const TwStageRead *read =
+      expr->op == TW_OP_LOAD ? tw_stage_node_find_read(reader, expr->tensor) : NULL;
+  return read && read->source && read->source->place->parent;
+}
+
 /* Inlined stages share their values, so one that is met again is searched at most once more: with
  * no guards, which is always safe. */
 static void search_reads(ReadSearch *search, const TwExpr *expr, TwExprs guards, bool is_in_index) {
@@ -55,11 +62,12 @@ static void search_reads(ReadSearch *search, const TwExpr *expr, TwExprs guards,
   if (done > 1 && done >= thoroughness)
     return;
   g_hash_table_insert(search->searched, (void *)expr, GINT_TO_POINTER(thoroughness));
+  bool may_be_mapped = is_served_in_loop(search->reader, expr);
   for (int i = 0; i < expr->args.count; i++) {
-    TwExprs inner = expr->op == TW_OP_LOAD ? (TwExprs){0} : guards;
+    TwExprs inner = may_be_mapped ? (TwExprs){0} : guards;
     if (i > 0 && !is_in_index && tw_op_is(expr->op, TW_OPS_LAZY))
       inner = add_guard(search->arena, guards, expr->args.at[0], i == 1 && expr->op != TW_OP_OR);
-    search_reads(search, expr->args.at[i], inner, is_in_index || expr->op == TW_OP_LOAD);
+    search_reads(search, expr->args.at[i], inner, is_in_index || may_be_mapped);
   }
   if (expr->op == TW_OP_LOAD && expr->tensor == search->tensor)
     add_read(search, (TwGuardedRead){expr, guards, is_in_index});
@@ -99,7 +107,7 @@ bool tw_stage_node_asks_to_pad(const TwStageNode *node) {
 TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *reader,
                                      const TwExpr *value, const TwTensor *tensor) {
   g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
-  ReadSearch search = {lowering->arena, tensor, .searched = searched};
+  ReadSearch search = {lowering->arena, reader, tensor, .searched = searched};
   search_reads(&search, value, (TwExprs){0}, false);
   bool follows_guards = lowering->tightness > TW_TIGHT_NOWHERE &&
                         reader->stage->kind != TW_STAGE_PACK && !tw_stage_node_asks_to_pad(reader);

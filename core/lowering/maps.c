@@ -194,8 +194,7 @@ static bool is_better(const TwSweep *sweep, const TwNeed *need, int dimension, T
   }
   const TwExpr *length = tw_offset(arena, tw_sub(arena, span.range.high, span.range.low), 1);
   if (tw_expr_is_int(extent, NULL) || tw_facts_prove_le(facts, extent, length) ||
-      (span.wraps ? !tw_facts_upper_bound(facts, tw_sub(arena, length, extent), &rival)
-                  : hull.low && hull.high))
+      (!span.wraps && hull.low && hull.high))
     return false;
   return is_long_span_better(sweep, need, dimension, moving, span);
 }

@@ -7,7 +7,7 @@
 typedef struct {
   const TwExpr *load;
   TwExprs guards;
-  bool is_in_index; /* of another load; it then has no guards */
+  bool is_in_index; /* of a load whose source may have a map; it then has no guards */
 } TwGuardedRead;
 typedef TW_LIST(TwGuardedRead) TwGuardedReads;
 

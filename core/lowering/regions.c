@@ -155,6 +155,18 @@ static bool may_have_maps(const TwStageNode *node) {
   return node->conditions.count == 0;
 }
 
+/* Returns whether there were any. */
+static bool drop_maps(TwNeeds needs) {
+  bool has_dropped = false;
+  for (int i = 0; i < needs.count; i++) {
+    for (int j = 0; j < needs.at[i].spans.count; j++) {
+      has_dropped |= needs.at[i].spans.at[j].map != NULL;
+      needs.at[i].spans.at[j] = (TwSpan){.range = needs.at[i].hull.at[j]};
+    }
+  }
+  return has_dropped;
+}
+
 /* Whether the clusters say more than the hull does. */
 static bool are_tighter(TwClusters clusters) {
   for (int i = 0; clusters.count == 1 && i < clusters.at[0].spans.count; i++)
@@ -239,7 +251,8 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
   TwReads demands = tw_stage_node_list_demands(lowering->arena, node);
   bool is_in_loop = node->place->parent;
   bool is_free = may_have_boxes(lowering, node, demands);
-  TwNeeds needs = list_needs(lowering, node, demands, is_free && may_have_maps(node));
+  TwNeeds needs = list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
+  bool lacks_maps = !may_have_maps(node) && drop_maps(needs);
   TwClusters clusters = is_in_loop ? tw_cluster_needs(lowering, node, needs) : (TwClusters){0};
   bool is_loose = are_tighter(clusters);
   TwNodeRegion plain = *region;
@@ -249,11 +262,13 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
     return false;
   is_loose &= !slides || !slides_well(lowering, node, clusters, &plain, hull, *box);
   if (is_loose && is_free && !gives_indices(needs) && !is_served_from_outside(lowering, node) &&
-      tw_set_boxes(lowering, node, clusters, region))
+      tw_set_boxes(lowering, node, clusters, region)) {
+    region->note = lacks_maps ? describe_waste(lowering, node, hull, true) : NULL;
     return true;
+  }
   *region = plain;
   if (is_in_loop && region->entry_tests.count == 0)
-    region->note = describe_waste(lowering, node, *box, is_loose);
+    region->note = describe_waste(lowering, node, *box, is_loose || lacks_maps);
   if (!slides)
     region->entry_tests = tw_list_common_tests(lowering->arena, needs);
   return true;

@@ -113,6 +113,24 @@ static const TwExpr *unfold_load(const TwExpr *expr, void *data) {
                          &(TwRewriter){arena, .before_expr = unfold_load, .data = &inner});
 }
 
+static bool has_huge_constant(const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (has_huge_constant(expr->args.at[i]))
+      return true;
+  return expr->op == TW_OP_CONST &&
+         (expr->value.i > WIDEST_WINDOW || expr->value.i < -WIDEST_WINDOW);
+}
+
+/* Whether the range is narrow, or as wide as a size says while it moves with the loops. */
+static bool is_window(TwLowering *lowering, TwInterval range) {
+  const TwSite *root = lowering->placement->root;
+  int64_t width = 0;
+  if (tw_facts_upper_bound(lowering->facts, tw_sub(lowering->arena, range.high, range.low), &width))
+    return width <= WIDEST_WINDOW;
+  return !has_huge_constant(range.low) && !has_huge_constant(range.high) &&
+         !tw_is_known_at(lowering, range.low, root) && !tw_is_known_at(lowering, range.high, root);
+}
+
 static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
   TwLowering *lowering = sweep->lowering;
   if (lowering->tightness == TW_TIGHT_NOWHERE ||
@@ -124,11 +142,7 @@ static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
   if (tw_expr_count_nodes(unfolded, MOST_UNFOLDED_NODES) <= MOST_UNFOLDED_NODES)
     index = unfolded;
   TwInterval range = tw_bound_over_data(lowering->facts, restate(sweep, index));
-  int64_t width = 0;
-  if (!range.low || !range.high ||
-      !tw_facts_upper_bound(lowering->facts, tw_sub(lowering->arena, range.high, range.low),
-                            &width) ||
-      width > WIDEST_WINDOW)
+  if (!range.low || !range.high || !is_window(lowering, range))
     return (TwInterval){0};
   lowering->has_tightened = true;
   return range;
