@@ -8,6 +8,7 @@ core_sources += files(
   'guards.c',
   'inlining.c',
   'loops.c',
+  'looseness.c',
   'lower.c',
   'lowering.c',
   'maps.c',

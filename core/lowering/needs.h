@@ -88,6 +88,18 @@ TwClusters tw_cluster_needs(TwLowering *lowering, const TwStageNode *node, TwNee
 bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
                   TwNodeRegion *region);
 
+/* looseness.c: whether a node in a loop may have these boxes in the place of its hull. */
+bool tw_may_have_parts(const TwLowering *lowering, const TwStageNode *node, TwNeeds needs,
+                       TwClusters clusters);
+/* Puts the hull back for each map that the node cannot have. Returns whether there were any. */
+bool tw_drop_forbidden_maps(TwArena *arena, const TwStageNode *node, TwNeeds needs);
+/* Whether `hull`, which sliding has cut down to `box`, is about as little work as the clusters. */
+bool tw_slides_well(TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
+                    const TwNodeRegion *region, TwIntervals hull, TwIntervals box);
+/* A note for a node that computes `box` at each visit, or NULL if that is no waste. */
+const char *tw_describe_waste(TwLowering *lowering, const TwStageNode *node, TwIntervals box,
+                              bool could_be_less);
+
 /* wanted.c: conditions on the node's spatial roots, without which no reader takes an element. */
 TwExprs tw_find_wanted(TwLowering *lowering, const TwStageNode *node);
 /* 0 unless a loop over the node's root runs whole or not at all, as a vector does. Then the most

@@ -13,17 +13,16 @@
  *   maps.c     an index that is not affine gets coordinates of its own
  *   wanted.c   elements of a box that no `select` takes are left out, also at the root
  *
- * Three kinds of stage differ. One that is stored further out skips what is left from the last
- * visit (sliding.c). A follower takes what its host has just written (followers.c). A pack's
- * coordinates are not those of its tensor, but the loops of its reader (packing.c). */
+ * looseness.c says when the first two apply. Three kinds of stage differ. One that is stored
+ * further out skips what is left from the last visit (sliding.c). A follower takes what its host
+ * has just written (followers.c). A pack's coordinates are not those of its tensor, but the loops
+ * of its reader (packing.c). */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 
-/* A tensor this small is cheap to make again. */
-enum { MOST_ELEMENTS_UNNOTED = 1024 };
 enum { WIDEST_WHOLE_TILE = 64 };
 
 /* An index that differs from an earlier one by a constant, as in a stencil, has its range moved. */
@@ -113,60 +112,6 @@ static TwNeeds list_needs(TwLowering *lowering, const TwStageNode *node, TwReads
   return needs;
 }
 
-/* A pack or a sliding window that lasts beyond the node's loops follows what those loops read, and
- * knows nothing of boxes or maps. */
-static bool is_served_from_outside(const TwLowering *lowering, const TwStageNode *node) {
-  for (int i = 0; i < lowering->placement->nodes.count; i++) {
-    const TwStageNode *other = lowering->placement->nodes.at[i];
-    if (tw_site_is_within(other->store, node->sites[0]))
-      continue;
-    if (tw_site_is_within(other->place, node->sites[0]))
-      return true;
-    for (int j = 0; other->stage->kind == TW_STAGE_PACK && j < other->readers.count; j++)
-      if (tw_site_is_within(tw_stage_node_get_body(other->readers.at[j].reader), node->sites[0]))
-        return true;
-  }
-  return false;
-}
-
-/* Followers around the node, shared loops and margins all take its region to be one box of its
- * tensor. */
-static bool may_have_boxes(const TwLowering *lowering, const TwStageNode *node, TwReads demands) {
-  for (int i = 0; i < demands.count; i++) {
-    const TwAxisTree *axes = tw_get_loops(lowering, demands.at[i].reader)->axes;
-    if (axes->padding.count + axes->point_padding.count > 0)
-      return false;
-  }
-  return lowering->tightness > TW_TIGHT_NOWHERE && node->place->parent &&
-         node->epilogues.count == 0 && node->sites[0]->members.count == 1 &&
-         (node->write_backs.count == 0 || node->write_backs.at[0]->host_level >= 0) &&
-         !tw_stage_node_is_output(node);
-}
-
-/* The conditions of an rfactor and packs take coordinates to be elements. The proof follows a
- * mapped reduction only while it stays in one buffer. */
-static bool may_have_maps(const TwStageNode *node) {
-  for (int i = 0; i < node->reads.count; i++)
-    if (node->reads.at[i].source && node->reads.at[i].source->stage->kind == TW_STAGE_PACK)
-      return false;
-  for (int i = 0; i < node->write_backs.count; i++)
-    if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
-      return false;
-  return node->conditions.count == 0;
-}
-
-/* Returns whether there were any. */
-static bool drop_maps(TwNeeds needs) {
-  bool has_dropped = false;
-  for (int i = 0; i < needs.count; i++) {
-    for (int j = 0; j < needs.at[i].spans.count; j++) {
-      has_dropped |= needs.at[i].spans.at[j].map != NULL;
-      needs.at[i].spans.at[j] = (TwSpan){.range = needs.at[i].hull.at[j]};
-    }
-  }
-  return has_dropped;
-}
-
 /* Whether the clusters say more than the hull does. */
 static bool are_tighter(TwClusters clusters) {
   for (int i = 0; clusters.count == 1 && i < clusters.at[0].spans.count; i++)
@@ -175,84 +120,13 @@ static bool are_tighter(TwClusters clusters) {
   return clusters.count > 1;
 }
 
-/* Other stages' maps read a node that gives indices, and look for it in the hull. */
-static bool gives_indices(TwNeeds needs) {
-  for (int i = 0; i < needs.count; i++)
-    if (needs.at[i].read.is_in_index)
-      return true;
-  return false;
-}
-
-/* Whether a window that is kept for the whole run computes each element once, or nearly, along each
- * dimension in which the clusters differ from it. Boxes could then save only memory. */
-static bool slides_well(const TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
-                        const TwNodeRegion *region, TwIntervals hull, TwIntervals box) {
-  const TwSite *root = lowering->placement->root;
-  for (int i = 0; i < hull.count; i++) {
-    bool differs = false;
-    for (int j = 0; j < clusters.count; j++) {
-      TwSpan span = clusters.at[j].spans.at[i];
-      const TwExpr *first = clusters.at[0].spans.at[i].range.low;
-      differs |= span.map || !span.range.low || !first || !tw_expr_equal(span.range.low, first);
-    }
-    bool is_still = tw_is_known_at(lowering, hull.at[i].low, root) &&
-                    tw_is_known_at(lowering, hull.at[i].high, root);
-    if (differs && (is_still ? node->store != root || region->entry_tests.count == 0
-                             : tw_expr_equal(box.at[i].low, hull.at[i].low)))
-      return false;
-  }
-  return true;
-}
-
-static bool is_whole_and_large(const TwLowering *lowering, const TwTensor *tensor,
-                               TwIntervals box) {
-  double elements = 1;
-  for (int i = 0; i < box.count; i++) {
-    int64_t value = 0;
-    if (!tw_expr_equals_int(box.at[i].low, 0) ||
-        !tw_facts_prove_le(lowering->facts, tw_offset(lowering->arena, tensor->shape.at[i], -1),
-                           box.at[i].high))
-      return false;
-    elements *= tw_expr_is_int(tensor->shape.at[i], &value) ? (double)value : G_MAXINT;
-  }
-  return elements > MOST_ELEMENTS_UNNOTED;
-}
-
-static const char *describe_waste(TwLowering *lowering, const TwStageNode *node, TwIntervals box,
-                                  bool could_be_less) {
-  TwArena *arena = lowering->arena;
-  bool repeats = false;
-  for (const TwSite *site = node->place; site->parent; site = site->parent)
-    repeats |= !tw_expr_equals_int(tw_get_header(lowering, site)->loop.end, 1);
-  const char *name = node->stage->name;
-  const char *place = tw_site_describe(arena, node->place);
-  tw_enter_site(lowering, node->place);
-  if (repeats && is_whole_and_large(lowering, node->stage->tensor, box))
-    return node->stage->definition
-               ? tw_arena_printf(arena,
-                                 _("All of %s is computed again in each iteration of %s, since "
-                                   "the reads there may reach any element; place it further out"),
-                                 name, place)
-               : tw_arena_printf(arena,
-                                 _("All of %s is copied to %s again in each iteration of %s, since "
-                                   "the reads there may reach any element; place it further out"),
-                                 node->stage->tensor->name, name, place);
-  if (!repeats || !could_be_less)
-    return NULL;
-  return tw_arena_printf(arena,
-                         _("%s takes one box around all that is read in an iteration of %s, which "
-                           "may be far more than is needed; place it further out, or inline it"),
-                         name, place);
-}
-
 /* Gives `box`, or else the region's `parts`. */
 static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                         TwIntervals *box) {
   TwReads demands = tw_stage_node_list_demands(lowering->arena, node);
   bool is_in_loop = node->place->parent;
-  bool is_free = may_have_boxes(lowering, node, demands);
   TwNeeds needs = list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
-  bool lacks_maps = !may_have_maps(node) && drop_maps(needs);
+  bool lacks_maps = tw_drop_forbidden_maps(lowering->arena, node, needs);
   TwClusters clusters = is_in_loop ? tw_cluster_needs(lowering, node, needs) : (TwClusters){0};
   bool is_loose = are_tighter(clusters);
   TwNodeRegion plain = *region;
@@ -260,15 +134,15 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
   bool slides = node->store != node->place;
   if (slides && !tw_slide_window(lowering, node, &plain, box))
     return false;
-  is_loose &= !slides || !slides_well(lowering, node, clusters, &plain, hull, *box);
-  if (is_loose && is_free && !gives_indices(needs) && !is_served_from_outside(lowering, node) &&
+  is_loose = is_loose && (!slides || !tw_slides_well(lowering, node, clusters, &plain, hull, *box));
+  if (is_loose && tw_may_have_parts(lowering, node, needs, clusters) &&
       tw_set_boxes(lowering, node, clusters, region)) {
-    region->note = lacks_maps ? describe_waste(lowering, node, hull, true) : NULL;
+    region->note = lacks_maps ? tw_describe_waste(lowering, node, hull, true) : NULL;
     return true;
   }
   *region = plain;
   if (is_in_loop && region->entry_tests.count == 0)
-    region->note = describe_waste(lowering, node, *box, is_loose || lacks_maps);
+    region->note = tw_describe_waste(lowering, node, *box, is_loose || lacks_maps);
   if (!slides)
     region->entry_tests = tw_list_common_tests(lowering->arena, needs);
   return true;
