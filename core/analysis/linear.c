@@ -177,6 +177,23 @@ const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack) {
                    tw_linear_to_expr(arena, large));
 }
 
+const TwExpr *tw_require(TwArena *arena, const TwExpr *all, const TwExpr *condition) {
+  TwExprs known = tw_operands(arena, all, TW_OP_AND);
+  TwLinear wanted;
+  TwLinear given;
+  if (!condition || tw_exprs_find(known, condition) >= 0)
+    return all;
+  bool is_inequality = tw_linear_slack(arena, condition, &wanted);
+  for (int i = 0; is_inequality && i < known.count; i++) {
+    if (!tw_linear_slack(arena, known.at[i], &given) ||
+        tw_linear_add(arena, wanted, given, -1).terms.count > 0)
+      continue;
+    known.at[i] = wanted.constant < given.constant ? condition : known.at[i];
+    return tw_and_all(arena, known);
+  }
+  return tw_and(arena, all, condition);
+}
+
 TwLinear tw_slack_clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var) {
   for (int i = 0; i < slack.terms.count; i++) {
     TwTerm term = slack.terms.at[i];
@@ -286,6 +303,14 @@ bool tw_is_division_pair(TwArena *arena, const TwExpr *quotient, const TwExpr *r
     if (gap.terms.at[i].factor % divisor != 0)
       return false;
   return gap.constant % divisor == 0;
+}
+
+bool tw_has_product_of_variables(const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_has_product_of_variables(expr->args.at[i]))
+      return true;
+  return expr->op == TW_OP_MUL && expr->args.at[0]->op != TW_OP_CONST &&
+         expr->args.at[1]->op != TW_OP_CONST;
 }
 
 bool tw_is_index_sum(const TwExpr *expr) {

@@ -35,6 +35,10 @@ bool tw_linear_slack(TwArena *arena, const TwExpr *comparison, TwLinear *slack);
 /* The reverse, with no negative term on either side. */
 const TwExpr *tw_linear_to_condition(TwArena *arena, TwLinear slack);
 
+/* `all and condition`, where of two inequalities that differ by a constant only the stronger stays.
+ * NULL is a true condition. */
+const TwExpr *tw_require(TwArena *arena, const TwExpr *all, const TwExpr *condition);
+
 /* A slack that is 0 or more in the same places, in which a quotient of `var` by a constant is
  * multiplied out if that is exact: x / 3 - 1 gives x - 3. */
 TwLinear tw_slack_clear_quotient(TwArena *arena, TwLinear slack, const TwVar *var);
@@ -57,6 +61,7 @@ bool tw_is_division_by_constant(const TwExpr *expr, int64_t *divisor);
 bool tw_is_quotient(const TwExpr *expr);
 /* Whether they are x / d and y % d, where x and y differ by a multiple of d. */
 bool tw_is_division_pair(TwArena *arena, const TwExpr *quotient, const TwExpr *remainder);
+bool tw_has_product_of_variables(const TwExpr *expr);
 /* Whether it adds or subtracts scalar indices. */
 bool tw_is_index_sum(const TwExpr *expr);
 int64_t tw_int_floor_div(int64_t a, int64_t b);

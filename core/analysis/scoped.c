@@ -4,6 +4,20 @@
 
 enum { LARGEST_REGISTER_TILE = 1024 };
 
+/* An index that is a narrow integer of any origin has that type's range. */
+static void enter(TwFacts *facts, const TwStmt *stmt) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwExpr *value = stmt->kind == TW_STMT_LET ? stmt->let.value : NULL;
+  tw_facts_enter(facts, stmt);
+  if (!value || value->op != TW_OP_CAST || value->type != TW_INDEX || value->lanes > 1 ||
+      tw_facts_knows_var(facts, stmt->let.var))
+    return;
+  TwType type = value->args.at[0]->type;
+  if (tw_type_is_integer(type) && tw_type_size(type) <= 4)
+    tw_facts_enter_loop(facts, stmt->let.var, tw_int(arena, tw_type_lowest(type).i),
+                        tw_int(arena, tw_type_highest(type).i + 1));
+}
+
 const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRewrite rewrite,
                                   void *data) {
   TwArena *arena = tw_facts_get_arena(facts);
@@ -16,7 +30,7 @@ const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRe
   if (!stmt->body)
     return stmt;
   int depth = tw_facts_depth(facts);
-  tw_facts_enter(facts, stmt);
+  enter(facts, stmt);
   int inner_depth = tw_facts_depth(facts);
   const TwStmt *body = rewrite(facts, stmt->body, data);
   g_assert(tw_facts_depth(facts) == inner_depth); /* a rewrite drops what it assumes */

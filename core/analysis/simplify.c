@@ -322,3 +322,21 @@ const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr) {
   const TwExpr *simpler = simplify_node(facts, expr);
   return tw_expr_equal(simpler, expr) ? expr : simpler;
 }
+
+const TwExpr *tw_simplify_bounds(TwFacts *facts, const TwExpr *condition) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs parts = tw_operands(arena, condition, TW_OP_AND);
+  const TwExpr *all = NULL;
+  for (int i = 0; i < parts.count; i++) {
+    const TwExpr *part = parts.at[i];
+    if (tw_has_product_of_variables(part))
+      part = tw_binary(arena, part->op, tw_simplify(facts, part->args.at[0]),
+                       tw_simplify(facts, part->args.at[1]));
+    else
+      part = tw_simplify(facts, part);
+    if (tw_expr_equals_int(part, 0))
+      return part;
+    all = tw_require(arena, all, part);
+  }
+  return all;
+}

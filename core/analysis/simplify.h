@@ -7,6 +7,10 @@
  * maximums, divisions and comparisons. Floats are only folded. */
 const TwExpr *tw_simplify(TwFacts *facts, const TwExpr *expr);
 
+/* The same for comparisons joined by AND, of which those with products of variables, which are slow
+ * to decide and seldom decided, have only their operands simplified. */
+const TwExpr *tw_simplify_bounds(TwFacts *facts, const TwExpr *condition);
+
 /* Also removes decided branches and empty loops, and dissolves loops of one iteration. */
 const TwStmt *tw_simplify_stmt(TwFacts *facts, const TwStmt *stmt);
 

@@ -40,7 +40,7 @@ static const Case cases[] = {
      VECTORIZE, "\\*\\(tw_f32x4 \\*\\)&B", 3, "loads T lane data"},
     {"uniform-guard",
      "(A: f32[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m and A[j, i] > 0, 1.0, 2.0)",
-     VECTORIZE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
+     ROWS_INSIDE, "\\*\\(tw_f32x8 \\*\\)&B", 1, NULL},
     {"uniform-guard-of-a-cast-bool",
      "(A: bool[m, n]) -> B {\nB[j < m + 1, i < n] = select(j < m, i8(A[j, i]), 1)", ROWS_INSIDE,
      "\\*\\(tw_i8x8 \\*\\)&B", 1, NULL},

@@ -154,7 +154,7 @@ static const TwExpr *straighten_division(const TwExpr *expr, void *data) {
   bool is_short = period->op == TW_OP_CONST && period->value.i < FEWEST_VECTORS_IN_PERIOD * extent;
   if (!tw_is_in_scope(blender->facts, phase) || (is_short && !tw_facts_prove(blender->facts, fits)))
     return expr;
-  blender->condition = tw_and(arena, blender->condition, fits);
+  blender->condition = tw_require(arena, blender->condition, fits);
   if (tw_is_quotient(expr))
     return tw_binary(arena, TW_OP_DIV, first, period);
   return tw_add(arena, phase, tw_sub(arena, tw_var(arena, loop->var), loop->begin));

@@ -188,7 +188,7 @@ static const TwStmt *cut(Separator *separator, const TwStmt *stmt, TwExprs passe
   return write_versions(&inner, stmt, passed, sides, is_straddled);
 }
 
-static const TwStmt *cut_narrowly(TwFacts *facts, const TwStmt *stmt, void *data);
+static const TwStmt *cut_narrowly(TwFacts *facts, const TwStmt *stmt, void *separator);
 
 static bool has_border(const Separator *separator, const TwStmt *stmt) {
   TwBorder border;
@@ -240,18 +240,9 @@ static const TwStmt *find_loops(TwFacts *facts, const TwStmt *stmt, void *data) 
 
 const TwStmt *tw_separate_borders(TwFacts *facts, const TwStmt *stmt) {
   TwArena *arena = tw_facts_get_arena(facts);
-  int depth = tw_facts_depth(facts);
-  TwStmts lets = {0};
   if (survey_body(stmt).has_integer)
-    stmt = tw_make_integers_indices(arena, stmt, &lets);
-  for (int i = 0; i < lets.count; i++)
-    tw_facts_enter_loop(facts, lets.at[i]->let.var, tw_int(arena, G_MININT32),
-                        tw_int(arena, (int64_t)G_MAXUINT32 + 1));
+    stmt = tw_make_integers_indices(arena, stmt);
   if (survey_body(stmt).has_remainder)
     stmt = tw_unwrap_remainders(facts, stmt);
-  stmt = find_loops(facts, stmt, &(Separator){.facts = facts, .arena = arena});
-  tw_facts_drop_to(facts, depth);
-  for (int i = 0; i < lets.count; i++)
-    stmt = tw_stmt_with_body(arena, lets.at[i], stmt);
-  return stmt;
+  return find_loops(facts, stmt, &(Separator){.facts = facts, .arena = arena});
 }

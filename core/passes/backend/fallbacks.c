@@ -13,7 +13,7 @@ typedef struct {
   TwArena *arena;
   GHashTable *fallbacks;
   TwStmts loops; /* within the run */
-  TwExprs conditions;
+  const TwExpr *condition;
   TwStmts merged;
   bool leaves_loop;
   bool takes_vectors;
@@ -69,7 +69,7 @@ static const TwExpr *cover_loops(const Merger *merger, const TwExpr *condition) 
   condition = tw_linear_to_condition(arena, slack);
   if (!tw_is_in_scope(merger->facts, condition))
     return NULL;
-  condition = tw_simplify(merger->facts, condition);
+  condition = tw_simplify_bounds(merger->facts, condition);
   return tw_expr_equals_int(condition, 0) ? NULL : condition;
 }
 
@@ -79,8 +79,7 @@ static void take_test(Merger *merger, const TwStmt *branch) {
     if (!(parts.at[i] = cover_loops(merger, parts.at[i])))
       return;
   for (int i = 0; i < parts.count; i++)
-    if (tw_exprs_find(merger->conditions, parts.at[i]) < 0)
-      tw_append(merger->arena, &merger->conditions, parts.at[i]);
+    merger->condition = tw_require(merger->arena, merger->condition, parts.at[i]);
   tw_append(merger->arena, &merger->merged, branch);
   merger->leaves_loop |= merger->loops.count > 0;
 }
@@ -114,7 +113,7 @@ static const TwStmt *merge_run(Merger merger, const TwStmt *run) {
   const TwStmt *scalars = tw_stmt_rewrite(run, &rewriter);
   merger.takes_vectors = true;
   const TwStmt *vectors = tw_stmt_rewrite(run, &rewriter);
-  const TwExpr *test = tw_simplify(merger.facts, tw_and_all(merger.arena, merger.conditions));
+  const TwExpr *test = merger.condition;
   if (test->op == TW_OP_CONST)
     return test->value.i ? vectors : run;
   return tw_if(merger.arena, merger.merged.at[0]->origin, test, vectors, scalars);

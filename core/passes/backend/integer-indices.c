@@ -11,7 +11,7 @@
 typedef struct {
   TwArena *arena;
   TwVars locals; /* of the statement's own LETs */
-  TwStmts *lets;
+  TwStmts lets;  /* for the scalars; they have no bodies yet */
 } Retyping;
 
 static double find_magnitude(const TwExpr *expr) {
@@ -31,7 +31,7 @@ static bool is_cast_index(const TwExpr *expr) {
 }
 
 /* The index that an i64 equals, or NULL. */
-static const TwExpr *find_index(const Retyping *retyping, const TwExpr *expr) {
+static const TwExpr *find_index(Retyping *retyping, const TwExpr *expr) {
   TwArena *arena = retyping->arena;
   if (expr->op == TW_OP_CONST)
     return tw_int(arena, expr->value.i);
@@ -42,17 +42,17 @@ static const TwExpr *find_index(const Retyping *retyping, const TwExpr *expr) {
       tw_type_size(scalar->type) > 4 || tw_expr_uses_any(scalar, retyping->locals))
     return NULL;
   const TwExpr *value = tw_cast(arena, TW_INDEX, scalar);
-  for (int i = 0; i < retyping->lets->count; i++)
-    if (tw_expr_equal(retyping->lets->at[i]->let.value, value))
-      return tw_var(arena, retyping->lets->at[i]->let.var);
+  for (int i = 0; i < retyping->lets.count; i++)
+    if (tw_expr_equal(retyping->lets.at[i]->let.value, value))
+      return tw_var(arena, retyping->lets.at[i]->let.var);
   const TwVar *var =
       tw_var_new(arena, tw_arena_printf(arena, "%s_index", scalar->var->name), TW_INDEX);
-  tw_append(arena, retyping->lets, tw_let(arena, (TwOrigin){0}, var, value, NULL));
+  tw_append(arena, &retyping->lets, tw_let(arena, (TwOrigin){0}, var, value, NULL));
   return tw_var(arena, var);
 }
 
 static const TwExpr *retype(const TwExpr *expr, void *data) {
-  const Retyping *retyping = data;
+  Retyping *retyping = data;
   TwArena *arena = retyping->arena;
   const TwExpr *const *args = expr->args.at;
   if (expr->op == TW_OP_CAST && expr->type == TW_INDEX && is_cast_index(args[0]))
@@ -76,10 +76,13 @@ static const TwExpr *retype(const TwExpr *expr, void *data) {
   return find_magnitude(index) < LARGEST_INDEX ? tw_cast(arena, expr->type, index) : expr;
 }
 
-const TwStmt *tw_make_integers_indices(TwArena *arena, const TwStmt *stmt, TwStmts *lets) {
-  Retyping retyping = {.arena = arena, .lets = lets};
+const TwStmt *tw_make_integers_indices(TwArena *arena, const TwStmt *stmt) {
+  Retyping retyping = {.arena = arena};
   TwStmts own = tw_stmt_list(arena, stmt, TW_STMT_LET);
   for (int i = 0; i < own.count; i++)
     tw_append(arena, &retyping.locals, own.at[i]->let.var);
-  return tw_stmt_rewrite(stmt, &(TwRewriter){arena, .after_expr = retype, .data = &retyping});
+  stmt = tw_stmt_rewrite(stmt, &(TwRewriter){arena, .after_expr = retype, .data = &retyping});
+  for (int i = 0; i < retyping.lets.count; i++)
+    stmt = tw_stmt_with_body(arena, retyping.lets.at[i], stmt);
+  return stmt;
 }

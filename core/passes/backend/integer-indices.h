@@ -5,5 +5,5 @@
 #include "core/analysis/facts.h"
 
 /* Makes indices of the i64 operations on indices that cannot overflow. Each narrow scalar in those
- * is named by one of `*lets`, which have no bodies yet, and must be put around the result. */
-const TwStmt *tw_make_integers_indices(TwArena *arena, const TwStmt *stmt, TwStmts *lets);
+ * is named by a LET around the result. */
+const TwStmt *tw_make_integers_indices(TwArena *arena, const TwStmt *stmt);

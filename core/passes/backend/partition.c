@@ -4,31 +4,32 @@
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
-enum { LONGEST_UNNAMED_CUT = 20 }; /* nodes */
+enum {
+  LONGEST_UNNAMED_CUT = 20, /* nodes */
+  MOST_CHOICES = 10,        /* in a loop's bounds; more would make later questions to isl slow */
+};
 
 /* The iteration at which the test stops holding for good, or with `starts` the one from which it
- * holds for good; NULL if there is none. */
-static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test, bool starts) {
+ * holds for good; NULL if there is none. The part of it that is the same in all is left `*steady`.
+ */
+static const TwExpr *find_cut(TwFacts *facts, const TwFor *loop, const TwExpr *test, bool starts,
+                              const TwExpr **steady) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwExprs conditions = tw_operands(arena, test, TW_OP_AND);
   const TwExpr *cut = NULL;
-  const TwExpr *steady = NULL;
+  *steady = NULL;
   for (int i = 0; i < conditions.count; i++) {
     const TwExpr *condition = conditions.at[i];
     const TwExpr *turn =
         tw_find_first_failure(arena, starts ? tw_negate(arena, condition) : condition, loop->var);
     if (!tw_expr_uses_var(condition, loop->var))
-      steady = tw_and(arena, steady, condition);
+      *steady = tw_and(arena, *steady, condition);
     else if (turn)
       cut = cut ? (starts ? tw_max : tw_min)(arena, turn, cut) : turn;
     else
       return NULL;
   }
-  if (!cut)
-    return NULL;
-  cut = tw_max(arena, tw_min(arena, cut, loop->end), loop->begin);
-  const TwExpr *never = starts ? loop->end : loop->begin;
-  return tw_simplify(facts, steady ? tw_select(arena, steady, cut, never) : cut);
+  return cut ? tw_simplify(facts, tw_max(arena, tw_min(arena, cut, loop->end), loop->begin)) : NULL;
 }
 
 /* The branch that a body ends in, if only prefetches come before it. */
@@ -44,66 +45,112 @@ static const TwStmt *find_branch(TwArena *arena, const TwStmt *body, const TwStm
   return body->kind == TW_STMT_IF ? body : NULL;
 }
 
-static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt);
+/* One end of a part of a loop. */
+typedef struct {
+  const TwExpr *at;
+  int choices; /* the minimums, maximums and selects that it rests on, also through names */
+} Cut;
 
-static const TwStmt *write_part(TwFacts *facts, const TwStmt *stmt, const TwExpr *begin,
-                                const TwExpr *end, const TwStmt *body) {
+static int count_choices(const TwExpr *expr, Cut begin, Cut end) {
+  if (expr->op == TW_OP_VAR)
+    return tw_expr_equal(expr, begin.at) ? begin.choices
+           : tw_expr_equal(expr, end.at) ? end.choices
+                                         : 0;
+  int count = tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_CHOICE);
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_choices(expr->args.at[i], begin, end);
+  return count;
+}
+
+typedef struct {
+  TwFacts *facts;
+  const TwStmt *stmt; /* the whole loop */
+  Cut begin;
+  Cut end;
+} LoopPart;
+
+static const TwStmt *write_parts(LoopPart part, const TwStmt *body);
+
+static TwOrigin find_origin(LoopPart part) {
+  TwOrigin origin = part.stmt->origin;
+  origin.loop = NULL;
+  return origin;
+}
+
+/* The iterations before the cut, or those from it on, if `given` holds. */
+static const TwStmt *write_side(LoopPart part, Cut cut, bool is_later, const TwExpr *given,
+                                const TwStmt *body) {
+  int depth = tw_facts_depth(part.facts);
+  tw_facts_assume(part.facts, given);
+  *(is_later ? &part.begin : &part.end) = cut;
+  body = write_parts(part, body);
+  tw_facts_drop_to(part.facts, depth);
+  return body ? tw_if(tw_facts_get_arena(part.facts), find_origin(part), given, body, NULL) : NULL;
+}
+
+/* `sides` are the bodies for where the test holds and where it fails. */
+static const TwStmt *write_sides(LoopPart part, Cut cut, bool starts, const TwExpr *steady,
+                                 const TwStmt *const sides[2]) {
+  TwArena *arena = tw_facts_get_arena(part.facts);
+  Cut never = starts ? part.end : part.begin;
+  Cut other = cut;
+  if (steady)
+    other = (Cut){tw_simplify(part.facts, tw_select(arena, steady, cut.at, never.at)),
+                  cut.choices + never.choices + 1};
+  /* Among further cuts, a test around the loops is plainer than a select in all their bounds. */
+  const TwStmt *prefetches = NULL;
+  bool is_only_cut =
+      !tw_stmt_is_empty(sides[1]) && tw_expr_equal(never.at, part.stmt->loop.begin) &&
+      tw_expr_equal(part.end.at, part.stmt->loop.end) && !find_branch(arena, sides[0], &prefetches);
+  const TwStmt *yes =
+      write_side(part, is_only_cut ? other : cut, starts, is_only_cut ? NULL : steady, sides[0]);
+  const TwStmt *no = write_side(part, other, !starts, NULL, sides[1]);
+  return tw_sequence(arena, starts ? no : yes, starts ? yes : no);
+}
+
+/* The part with this body, as several loops if the body only chooses between them. */
+static const TwStmt *write_parts(LoopPart part, const TwStmt *body) {
+  TwFacts *facts = part.facts;
+  TwArena *arena = tw_facts_get_arena(facts);
   if (tw_stmt_is_empty(body))
     return NULL;
-  TwFor part = stmt->loop;
-  part.begin = begin;
-  part.end = end;
-  return cut_loop(facts, tw_for(tw_facts_get_arena(facts), stmt->origin, part, body));
-}
-
-static const TwStmt *write_parts(TwFacts *facts, const TwStmt *stmt, const TwExpr *cut,
-                                 const TwStmt *first, const TwStmt *second) {
-  TwArena *arena = tw_facts_get_arena(facts);
-  if (tw_expr_count_nodes(cut, LONGEST_UNNAMED_CUT) <= LONGEST_UNNAMED_CUT ||
-      tw_stmt_is_empty(first) || tw_stmt_is_empty(second)) {
-    const TwStmt *before = write_part(facts, stmt, stmt->loop.begin, cut, first);
-    return tw_sequence(arena, before, write_part(facts, stmt, cut, stmt->loop.end, second));
-  }
-  const TwVar *var =
-      tw_var_new(arena, tw_arena_printf(arena, "%s_cut", stmt->loop.var->name), TW_INDEX);
-  TwOrigin origin = stmt->origin;
-  origin.loop = NULL;
-  const TwStmt *let = tw_let(arena, origin, var, cut, NULL);
+  TwFor loop = part.stmt->loop;
+  loop.begin = part.begin.at;
+  loop.end = part.end.at;
+  const TwStmt *prefetches = NULL;
+  const TwStmt *branch = find_branch(arena, body, &prefetches);
+  const TwExpr *test = branch ? branch->branch.test : NULL;
+  /* A border tile tests its distance from the ends of the tensor, in a loop of a trip or two. */
+  if (!test || !tw_is_about_indices(test) || part.begin.choices + part.end.choices > MOST_CHOICES ||
+      (body != part.stmt->body && tw_has_product_of_variables(test)))
+    return tw_for(arena, part.stmt->origin, loop, body);
+  const TwExpr *steady = NULL;
+  Cut cut = {.at = find_cut(facts, &loop, test, false, &steady)};
+  bool starts = !cut.at;
+  if (starts && !(cut.at = find_cut(facts, &loop, test, true, &steady)))
+    return tw_for(arena, part.stmt->origin, loop, body);
+  cut.choices = count_choices(cut.at, part.begin, part.end);
+  const TwStmt *sides[] = {tw_sequence(arena, prefetches, branch->body),
+                           tw_sequence(arena, prefetches, branch->branch.otherwise)};
+  if (tw_expr_count_nodes(cut.at, LONGEST_UNNAMED_CUT) <= LONGEST_UNNAMED_CUT ||
+      tw_stmt_is_empty(sides[1]))
+    return write_sides(part, cut, starts, steady, sides);
+  const TwVar *var = tw_var_new(arena, tw_arena_printf(arena, "%s_cut", loop.var->name), TW_INDEX);
+  const TwStmt *let = tw_let(arena, find_origin(part), var, cut.at, NULL);
   int depth = tw_facts_depth(facts);
   tw_facts_enter(facts, let);
-  const TwStmt *parts = write_parts(facts, stmt, tw_var(arena, var), first, second);
+  cut.at = tw_var(arena, var);
+  body = write_sides(part, cut, starts, steady, sides);
   tw_facts_drop_to(facts, depth);
-  return tw_stmt_with_body(arena, let, parts);
-}
-
-static bool has_product(const TwExpr *expr) {
-  for (int i = 0; i < expr->args.count; i++)
-    if (has_product(expr->args.at[i]))
-      return true;
-  return expr->op == TW_OP_MUL && expr->args.at[0]->op != TW_OP_CONST &&
-         expr->args.at[1]->op != TW_OP_CONST;
-}
-
-static const TwStmt *cut_loop(TwFacts *facts, const TwStmt *stmt) {
-  TwArena *arena = tw_facts_get_arena(facts);
-  const TwStmt *prefetches = NULL;
-  const TwStmt *branch =
-      tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) ? find_branch(arena, stmt->body, &prefetches) : NULL;
-  if (!branch || !tw_is_about_indices(branch->branch.test))
-    return stmt;
-  const TwStmt *yes = tw_sequence(arena, prefetches, branch->body);
-  const TwStmt *no = tw_sequence(arena, prefetches, branch->branch.otherwise);
-  const TwExpr *cut = find_cut(facts, &stmt->loop, branch->branch.test, false);
-  if (cut)
-    return write_parts(facts, stmt, cut, yes, no);
-  /* A border tile tests its distance from the start of the tensor, in a loop of a trip or two. */
-  if (!has_product(branch->branch.test))
-    cut = find_cut(facts, &stmt->loop, branch->branch.test, true);
-  return cut ? write_parts(facts, stmt, cut, no, yes) : stmt;
+  return tw_stmt_with_body(arena, let, body);
 }
 
 static const TwStmt *partition(TwFacts *facts, const TwStmt *stmt, void *data) {
-  return cut_loop(facts, tw_rewrite_children(facts, stmt, partition, data));
+  stmt = tw_rewrite_children(facts, stmt, partition, data);
+  if (!tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) || tw_stmt_is_empty(stmt->body))
+    return stmt;
+  return write_parts((LoopPart){facts, stmt, {stmt->loop.begin, 0}, {stmt->loop.end, 0}},
+                     stmt->body);
 }
 
 const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body) {

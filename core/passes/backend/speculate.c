@@ -34,7 +34,7 @@ static void require_le(Speculation *speculation, const TwExpr *a, const TwExpr *
   TwArena *arena = speculation->arena;
   const TwExpr *test =
       tw_linear_to_condition(arena, tw_linear_from_expr(arena, tw_sub(arena, b, a)));
-  speculation->condition = tw_and(arena, speculation->condition, test);
+  speculation->condition = tw_require(arena, speculation->condition, test);
 }
 
 static const TwExpr *secure_index(Speculation *speculation, const TwExpr *index,
@@ -143,7 +143,7 @@ static const TwStmt *secure_loop(TwFacts *facts, const TwStmt *loop, const TwExp
   /* Where no whole vector is ever inside, clamping still gives vector code. */
   bool is_hopeless = tw_exprs_find(tw_operands(speculation.arena, speculation.condition, TW_OP_AND),
                                    tw_bool(speculation.arena, false)) >= 0;
-  *condition = is_hopeless ? NULL : tw_simplify(facts, speculation.condition);
+  *condition = is_hopeless ? NULL : tw_simplify_bounds(facts, speculation.condition);
   if (*condition && tw_expr_equals_int(*condition, 0))
     return loop;
   int depth = tw_facts_depth(facts);
@@ -154,7 +154,8 @@ static const TwStmt *secure_loop(TwFacts *facts, const TwStmt *loop, const TwExp
   speculation.clamps = true;
   speculation.condition = NULL;
   loop = secure_stmt(facts, loop, &speculation);
-  *condition = tw_and(speculation.arena, *condition, tw_simplify(facts, speculation.condition));
+  *condition =
+      tw_and(speculation.arena, *condition, tw_simplify_bounds(facts, speculation.condition));
   tw_facts_drop_to(facts, depth);
   return loop;
 }

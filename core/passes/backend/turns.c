@@ -18,13 +18,11 @@ enum {
   MOST_CONDITIONS = 8,
 };
 
-typedef TW_LIST(TwLinear) Slacks;
-
 /* All the iterations in which these slacks are 0 or more are on one side of a turn. */
 typedef struct {
   TwLinear moving; /* the one with the loop's variable */
   int64_t step;    /* the variable's factor in it */
-  Slacks steady;
+  TW_LIST(TwLinear) steady;
 } TurnSide;
 
 typedef struct {
@@ -262,8 +260,9 @@ static void search_paddings(TurnSearch *search, const TwExpr *expr, bool is_in_i
                               ? find_least(search, tw_linear_to_expr(arena, slack))
                               : NULL;
     if (least)
-      search->unpadded = tw_and(arena, search->unpadded,
-                                tw_linear_to_condition(arena, tw_linear_from_expr(arena, least)));
+      search->unpadded =
+          tw_require(arena, search->unpadded,
+                     tw_linear_to_condition(arena, tw_linear_from_expr(arena, least)));
   }
 }
 
@@ -295,30 +294,16 @@ static bool are_near(TwArena *arena, const Turn *a, const Turn *b) {
   return distance.terms.count == 0 && ABS(distance.constant) <= MAX(-a->before.step, NEAR);
 }
 
-/* Of two slacks that differ by a constant, the smaller is enough. */
-static void add_slack(TwArena *arena, Slacks *slacks, TwLinear slack) {
-  for (int i = 0; i < slacks->count; i++) {
-    if (tw_linear_add(arena, slacks->at[i], slack, -1).terms.count == 0) {
-      slacks->at[i].constant = MIN(slacks->at[i].constant, slack.constant);
-      return;
-    }
-  }
-  tw_append(arena, slacks, slack);
-}
-
 static const TwExpr *state_side(const TurnSearch *search, int count, bool is_after) {
   TwArena *arena = search->arena;
-  Slacks slacks = {0};
+  const TwExpr *condition = NULL;
   for (int i = 0; i < count; i++) {
     const Turn *turn = &search->turns.at[i];
     TurnSide side = is_after ? turn->after : turn->before;
-    add_slack(arena, &slacks, side.moving);
+    condition = tw_require(arena, condition, tw_linear_to_condition(arena, side.moving));
     for (int j = 0; j < side.steady.count; j++)
-      add_slack(arena, &slacks, side.steady.at[j]);
+      condition = tw_require(arena, condition, tw_linear_to_condition(arena, side.steady.at[j]));
   }
-  const TwExpr *condition = NULL;
-  for (int i = 0; i < slacks.count; i++)
-    condition = tw_and(arena, condition, tw_linear_to_condition(arena, slacks.at[i]));
   return tw_simplify(search->facts, condition);
 }
 
