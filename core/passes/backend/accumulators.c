@@ -5,6 +5,7 @@
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/fused.h"
 
 enum { MOST_ACCUMULATORS = 256 };
 
@@ -18,6 +19,7 @@ typedef TW_LIST(Accumulator) Accumulators;
 
 /* What is inside one loop. */
 typedef struct {
+  TwFacts *facts;
   TwArena *arena;
   GHashTable *bound; /* the variables and buffers that it binds */
   TwStmts stores;
@@ -72,7 +74,36 @@ static int split_index(const TwExpr *index, const TwExpr **first) {
   return index->op == TW_OP_RAMP && tw_expr_equals_int(index->args.at[1], 1) ? index->lanes : 0;
 }
 
-static bool are_apart(TwArena *arena, const TwExpr *a, const TwExpr *b) {
+/* The rows p and p + 1 of a fused loop are [p / W, p % W] and [(p + 1) / W, (p + 1) % W]. No index
+ * tells them apart, but their offsets do. */
+static bool are_fused_rows_apart(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs a_row = {0};
+  TwExprs b_row = {0};
+  for (int i = 0; i < a->args.count; i++) {
+    const TwExpr *a_first = NULL;
+    const TwExpr *b_first = NULL;
+    int spans = split_index(a->args.at[i], &a_first) * split_index(b->args.at[i], &b_first);
+    bool is_along_row = spans > 1 && i == a->args.count - 1;
+    if (spans != 1 && !is_along_row)
+      return false;
+    tw_append(arena, &a_row, is_along_row ? tw_int(arena, 0) : a_first);
+    tw_append(arena, &b_row, is_along_row ? tw_int(arena, 0) : b_first);
+  }
+  a_row = tw_undo_fuses(facts, a->tensor, a_row);
+  b_row = tw_undo_fuses(facts, b->tensor, b_row);
+  int differences = 0;
+  for (int i = 0; i < a_row.count; i++) {
+    int64_t gap = 0;
+    if (!tw_linear_difference(arena, b_row.at[i], a_row.at[i], &gap))
+      return false;
+    differences += gap != 0;
+  }
+  return differences == 1;
+}
+
+static bool are_apart(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
+  TwArena *arena = tw_facts_get_arena(facts);
   for (int i = a->args.count - 1; i >= 0; i--) {
     const TwExpr *a_first = NULL;
     const TwExpr *b_first = NULL;
@@ -83,18 +114,28 @@ static bool are_apart(TwArena *arena, const TwExpr *a, const TwExpr *b) {
         (gap >= a_span || -gap >= b_span))
       return true;
   }
+  return are_fused_rows_apart(facts, a, b);
+}
+
+static bool is_started(const AccessSurvey *survey, const TwExpr *element) {
+  for (int i = 0; i < survey->starts.count; i++)
+    if (tw_expr_equal(tw_store_get_target(survey->arena, survey->starts.at[i]), element))
+      return true;
   return false;
 }
 
+/* What has just been stored to is inside, even where the facts cannot show it, as for p / W < H. */
 static bool is_steady_and_inside(TwFacts *facts, const AccessSurvey *survey,
                                  const TwExpr *element) {
+  bool is_inside = is_started(survey, element);
   for (int i = 0; i < element->args.count; i++) {
     const TwExpr *first = NULL;
     int span = split_index(element->args.at[i], &first);
-    if (!span || !is_steady(survey, first) ||
-        !tw_facts_prove_le(facts, tw_int(survey->arena, 0), first) ||
-        !tw_facts_prove_le(facts, tw_offset(survey->arena, first, span),
-                           element->tensor->shape.at[i]))
+    if (!span || !is_steady(survey, first))
+      return false;
+    if (!is_inside && !(tw_facts_prove_le(facts, tw_int(survey->arena, 0), first) &&
+                        tw_facts_prove_le(facts, tw_offset(survey->arena, first, span),
+                                          element->tensor->shape.at[i])))
       return false;
   }
   return true;
@@ -122,7 +163,7 @@ static void add_accumulators(TwFacts *facts, AccessSurvey *survey, const TwTenso
     if (found.count == MOST_ACCUMULATORS || !is_steady_and_inside(facts, survey, element))
       return;
     for (int j = survey->accumulators.count; j < found.count; j++)
-      if (!are_apart(arena, found.at[j].element, element))
+      if (!are_apart(facts, found.at[j].element, element))
         return;
     tw_append(arena, &found, (Accumulator){.element = element, .origin = store->origin});
   }
@@ -276,7 +317,7 @@ static const TwExpr *take_start(AccessSurvey *survey, const TwExpr *element) {
     const TwExpr *stored = tw_store_get_target(survey->arena, store);
     if (found < 0 && tw_expr_equal(stored, element))
       found = i;
-    else if (!are_apart(survey->arena, stored, element))
+    else if (!are_apart(survey->facts, stored, element))
       return element;
   }
   return found < 0 ? element : g_steal_pointer(&survey->starts.at[found])->store.value;
@@ -322,7 +363,8 @@ static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, c
     return NULL;
   g_autoptr(GHashTable) bound = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-  AccessSurvey survey = {.arena = tw_facts_get_arena(facts), .bound = bound, .starts = starts};
+  AccessSurvey survey = {
+      .facts = facts, .arena = tw_facts_get_arena(facts), .bound = bound, .starts = starts};
   tw_stmt_visit(loop, &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = &survey});
   for (int i = 0; !survey.is_opaque && i < survey.stores.count; i++) {
     const TwTensor *buffer = survey.stores.at[i]->store.buffer;
