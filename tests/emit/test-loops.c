@@ -59,6 +59,11 @@ static const Case cases[] = {
      "B.v pow lane"},
     {"scalar-accumulator", MATMUL, "", "^ *C_acc \\+= ", 1, NULL},
     {"accumulator-starts-in-place", MATMUL, "", "C\\[.*\\] = |C_acc = 0", 2, NULL},
+    {"fused-rows-are-accumulators",
+     "(X: f32[H, W, K], F: f32[K, 8]) -> C {\nsample H = 3, W = 5, K = 4\n"
+     "C[y < H, x < W, j < 8] = sum(k < K, X[y, x, k] * F[k, j])",
+     "fuse C.y C.x -> p\nsplit C.p 3 -> o u\nreorder C o k u j\nunroll C.u\nvectorize C.j",
+     "C_acc\\[.\\] \\+= ", 3, NULL},
     {"epilogue-is-no-accumulator",
      "(A: u8[m]) -> B {\nS[i < 1] = sum(k < m, A[k])\nB[i < 1] = S[i] > 2", "compute_after B S.k",
      "B_acc", 0, NULL},
