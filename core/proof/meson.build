@@ -15,6 +15,7 @@ core_sources += files(
   'gathers.c',
   'indirect.c',
   'loads.c',
+  'open-calls.c',
   'proof.c',
   'prover.c',
   'races.c',

@@ -15,6 +15,7 @@
 #include "core/ir/walk.h"
 #include "core/proof/affine.h"
 #include "core/proof/canonical.h"
+#include "core/proof/open-calls.h"
 #include "core/proof/unknowns.h"
 
 enum { OPERATIONS_PER_QUESTION = 100000 };
@@ -362,8 +363,8 @@ static const TwStmt *restate(Restater *restater, const TwStmt *stmt) {
 
 const TwFunc *tw_restate_loops(TwArena *arena, const TwFunc *func) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_QUESTION);
-  const TwStmt *plain =
-      tw_stmt_rewrite(func->body, &(TwRewriter){arena, .after_stmt = drop_hints, .data = arena});
+  const TwStmt *plain = tw_stmt_rewrite(
+      tw_open_calls(arena, func), &(TwRewriter){arena, .after_stmt = drop_hints, .data = arena});
   const TwStmt *body = restate(&(Restater){arena, ctx, .func = func}, plain);
   return body == plain ? func : tw_func_with_body(arena, func, body);
 }

@@ -15,6 +15,7 @@
 #include "core/proof/calls.h"
 #include "core/proof/gathers.h"
 #include "core/proof/indirect.h"
+#include "core/proof/open-calls.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
 
@@ -197,6 +198,7 @@ static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   if (!tw_require_affine(prover, &site.affine))
     return false;
   site.origin = stmt->origin;
+  site.is_in_call |= stmt->origin.step == TW_STEP_OF_OPENED_CALL;
   switch (stmt->kind) {
   case TW_STMT_BLOCK:
     for (int i = 0; i < stmt->block.count; i++)

@@ -54,9 +54,10 @@ static void test_matches(void) {
        "fuse Out.y Out.x -> p\n" TILE
        "cache_write Out at Out.fo -> L\ncache_read X at Out.po -> R\n" CALL,
        ANY_TILE},
-      {CONVOLUTION("W", "3"),
+      {CONVOLUTION("W", "C"),
        "fuse Out.s Out.c -> q\ntile Out.x Out.f 2 4 -> po fo pi fi\nreorder Out r pi fi q\n" CALL,
        ANY_TILE},
+      {POINTWISE("H", "W"), "fuse Out.b Out.y -> q\nfuse Out.q Out.x -> p\n" TILE CALL, ANY_TILE},
       {CONVOLUTION("6", "2"), ROWS_OF_WINDOWS CALL, ANY_TILE},
   };
   tw_assert_listed_cases(CASES, G_N_ELEMENTS(CASES), true);
