@@ -2,7 +2,7 @@
 #include "core/intrinsics/search.h"
 
 #include "core/analysis/simplify.h"
-#include "core/intrinsics/divisions.h"
+#include "core/intrinsics/match-indices.h"
 #include "core/intrinsics/spacing.h"
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
@@ -49,14 +49,10 @@ static void skip_operator(TwSearch *search, TwMatch match, const Goal *goal) {
        _("the region has %s where the intrinsic has %s"));
 }
 
-static bool is_wide(TwType type) {
-  return type == TW_INDEX || type == TW_I64;
-}
-
 static bool check_type(TwSearch *search, TwMatch *match, const Goal *goal) {
   TwType wanted = goal->pattern->type;
   TwType found = goal->actual->type;
-  if (wanted == found || (is_wide(wanted) && is_wide(found)))
+  if (wanted == found || (tw_type_is_wide(wanted) && tw_type_is_wide(found)))
     return true;
   if (!tw_search_tolerates(search, match, TW_DIFFERENCE_TYPE))
     return false;
@@ -66,67 +62,6 @@ static bool check_type(TwSearch *search, TwMatch *match, const Goal *goal) {
                      tw_spell(search->arena, goal->actual), flaw.region,
                      tw_spell(search->arena, goal->pattern), flaw.intrinsic);
   return true;
-}
-
-/* Both are i64 to the user. */
-static const TwExpr *strip_widening(const TwExpr *expr) {
-  while (expr->op == TW_OP_CAST && is_wide(expr->type) && is_wide(expr->args.at[0]->type))
-    expr = expr->args.at[0];
-  return expr;
-}
-
-/* Leaves alone what has a size or a scalar that is still to be found. */
-static const TwExpr *translate_settled(TwSearch *search, const TwMatch *match, const TwExpr *expr) {
-  expr = tw_search_translate(search, match, expr);
-  return tw_search_is_closed(search, expr)
-             ? tw_box_settle_divisions(search->facts, &search->box, expr)
-             : expr;
-}
-
-static TwLinear read_linear(TwSearch *search, const TwExpr *expr) {
-  TwArena *arena = search->arena;
-  expr = strip_widening(expr);
-  int64_t value;
-  if (expr->type == TW_INDEX)
-    return tw_expand_divisions(search->facts, &search->box, expr);
-  if (tw_expr_is_int(expr, &value) && value > INT32_MIN && value < INT32_MAX)
-    return (TwLinear){.constant = value};
-  if (expr->op == TW_OP_ADD || expr->op == TW_OP_SUB)
-    return tw_linear_add(arena, read_linear(search, expr->args.at[0]),
-                         read_linear(search, expr->args.at[1]), expr->op == TW_OP_ADD ? 1 : -1);
-  TwLinear atom = {0};
-  tw_append(arena, &atom.terms, (TwTerm){expr, 1});
-  return atom;
-}
-
-/* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
-static bool match_sums(TwSearch *search, TwMatch *match, const Goal *goal) {
-  TwArena *arena = search->arena;
-  if (!is_wide(goal->pattern->type) || !is_wide(goal->actual->type) || has_loads(goal->pattern))
-    return false;
-  const TwExpr *pattern = translate_settled(search, match, goal->pattern);
-  TwLinear gap =
-      tw_linear_add(arena, read_linear(search, goal->actual), read_linear(search, pattern), -1);
-  if (gap.terms.count == 0)
-    return gap.constant == 0;
-  TwTerm unknown = {0};
-  TwLinear rest = {.constant = gap.constant};
-  for (int i = 0; i < gap.terms.count; i++) {
-    TwTerm term = gap.terms.at[i];
-    bool is_closed = tw_search_is_closed(search, term.atom);
-    if (is_closed && term.atom->type == TW_INDEX && !tw_box_varies(&search->box, term.atom) &&
-        !has_loads(term.atom))
-      tw_append(arena, &rest.terms, term);
-    else if (!is_closed && !unknown.atom && term.atom->op == TW_OP_VAR && ABS(term.factor) == 1)
-      unknown = term;
-    else
-      return false;
-  }
-  if (unknown.atom)
-    tw_search_bind(
-        search, match, unknown.atom->var,
-        tw_linear_to_expr(arena, tw_linear_add(arena, (TwLinear){0}, rest, -unknown.factor)));
-  return unknown.atom != NULL;
 }
 
 static bool is_named(const TwExpr *actual, const char *name) {
@@ -157,70 +92,6 @@ static void solve_scalar(TwSearch *search, TwMatch match, const Goal *goal) {
     tw_search_bind(search, &match, var, goal->actual);
     solve(search, match, goal->next);
   }
-}
-
-/* Bits, for the atoms that list_opaque_atoms takes besides the others. */
-enum { WITH_DIVISIONS = 1, WITH_STEADY = 2, ALL_ATOMS = WITH_DIVISIONS | WITH_STEADY };
-
-/* Whether the loops reach it through sums and divisions alone, which the views solve. */
-static bool is_plain_division(TwSearch *search, const TwExpr *atom) {
-  if (!tw_is_index_division(atom) || !tw_search_is_closed(search, atom))
-    return false;
-  TwLinear dividend = tw_linear_from_expr(search->arena, atom->args.at[0]);
-  for (int i = 0; i < dividend.terms.count; i++) {
-    const TwExpr *part = dividend.terms.at[i].atom;
-    if (part->op != TW_OP_VAR && tw_box_varies(&search->box, part) &&
-        !is_plain_division(search, part))
-      return false;
-  }
-  return true;
-}
-
-static TwExprs list_opaque_atoms(TwSearch *search, const TwMatch *match, TwExprs indices,
-                                 int taken) {
-  TwExprs atoms = {0};
-  for (int d = 0; d < indices.count; d++) {
-    TwLinear linear = tw_linear_from_expr(search->arena, indices.at[d]);
-    for (int i = 0; i < linear.terms.count; i++) {
-      const TwExpr *atom = linear.terms.at[i].atom;
-      if (atom->op != TW_OP_VAR && (taken & WITH_STEADY || tw_box_varies(&search->box, atom)) &&
-          (taken & WITH_DIVISIONS ||
-           !is_plain_division(search, tw_search_translate(search, match, atom))))
-        tw_append(search->arena, &atoms, atom);
-    }
-  }
-  return atoms;
-}
-
-typedef struct {
-  TwExprs from;
-  TwExprs to;
-} OperandSwap;
-
-static const TwExpr *swap_atom(const TwExpr *expr, void *data) {
-  const OperandSwap *swap = data;
-  int index = tw_exprs_find(swap->from, expr);
-  return index < 0 ? NULL : swap->to.at[index];
-}
-
-/* The parts of an index that are not linear, such as a gather, are paired in order as values. */
-static TwExprs translate_indices(TwSearch *search, const TwMatch *match, const Goal *goal,
-                                 const Goal **next) {
-  OperandSwap swap = {0};
-  for (int taken = 0; taken <= ALL_ATOMS; taken++) {
-    swap.from = list_opaque_atoms(search, match, goal->pattern->args, taken | WITH_STEADY);
-    swap.to = list_opaque_atoms(search, match, goal->actual->args, taken);
-    if (swap.to.count == swap.from.count)
-      break;
-    swap.from.count = 0;
-  }
-  for (int i = 0; i < swap.from.count; i++)
-    *next = push(search, swap.from.at[i], swap.to.at[i], goal->is_lazy, *next);
-  TwRewriter rewriter = {search->arena, .before_expr = swap_atom, .data = &swap};
-  TwExprs indices = tw_list_copy(search->arena, goal->pattern->args);
-  for (int d = 0; d < indices.count; d++)
-    indices.at[d] = translate_settled(search, match, tw_expr_rewrite(indices.at[d], &rewriter));
-  return indices;
 }
 
 static bool is_viewable(TwSearch *search, const TwMatch *match, const TwTensor *formal,
@@ -270,8 +141,12 @@ static void solve_access(TwSearch *search, TwMatch match, const Goal *goal) {
   if (!check_choice(search, &match, goal, formal->name))
     return;
   const Goal *next = goal->next;
-  TwAccessPair pair = {formal, translate_indices(search, &match, goal, &next), goal->actual,
-                       .is_lazy = goal->is_lazy};
+  TwExprs patterns, actuals;
+  TwExprs indices =
+      tw_search_translate_indices(search, &match, goal->pattern, goal->actual, &patterns, &actuals);
+  for (int i = 0; i < patterns.count; i++)
+    next = push(search, patterns.at[i], actuals.at[i], goal->is_lazy, next);
+  TwAccessPair pair = {formal, indices, goal->actual, .is_lazy = goal->is_lazy};
   tw_append(search->arena, &match.pairs, pair);
   bool has_loaded_origin = false;
   bool has_view = is_viewable(search, &match, formal, &has_loaded_origin);
@@ -379,20 +254,11 @@ static void solve_operation(TwSearch *search, TwMatch match, const Goal *goal) {
 static bool is_settled(TwSearch *search, const TwMatch *match, const Goal *goal) {
   if (!tw_search_is_closed(search, tw_search_translate(search, match, goal->pattern)))
     return false;
-  const TwExpr *pattern = strip_widening(tw_search_translate(search, match, goal->pattern));
+  const TwExpr *pattern = tw_strip_widening(tw_search_translate(search, match, goal->pattern));
   return tw_expr_equal(pattern, goal->actual) ||
          (!tw_box_varies(&search->box, goal->actual) &&
           tw_expr_equal(tw_simplify(search->facts, pattern),
                         tw_simplify(search->facts, goal->actual)));
-}
-
-/* For integers and conditions that are spelled with other operations. */
-static bool means_same(TwSearch *search, const TwMatch *match, const Goal *goal) {
-  if (tw_type_is_float(goal->actual->type) || has_loads(goal->pattern) || has_loads(goal->actual))
-    return false;
-  const TwExpr *pattern = tw_search_translate(search, match, goal->pattern);
-  return tw_search_is_closed(search, pattern) &&
-         tw_are_equal_in_box(search->facts, &search->box, pattern, goal->actual);
 }
 
 static bool has_type_flaw(const TwMatch *match) {
@@ -407,7 +273,8 @@ static void solve(TwSearch *search, TwMatch match, const Goal *top) {
     tw_search_operands(search, match);
     return;
   }
-  Goal goal = {strip_widening(top->pattern), strip_widening(top->actual), top->is_lazy, top->next};
+  Goal goal = {tw_strip_widening(top->pattern), tw_strip_widening(top->actual), top->is_lazy,
+               top->next};
   TwOp op = goal.pattern->op;
   if (!check_type(search, &match, &goal))
     return;
@@ -415,8 +282,9 @@ static void solve(TwSearch *search, TwMatch match, const Goal *top) {
     solve_scalar(search, match, &goal);
   else if (op == TW_OP_LOAD && goal.actual->op == TW_OP_LOAD)
     solve_load(search, match, &goal);
-  else if (match_sums(search, &match, &goal) || is_settled(search, &match, &goal) ||
-           means_same(search, &match, &goal) ||
+  else if (tw_search_match_sums(search, &match, goal.pattern, goal.actual) ||
+           is_settled(search, &match, &goal) ||
+           tw_search_means_same(search, &match, goal.pattern, goal.actual) ||
            (op == TW_OP_CONST && goal.actual->op == TW_OP_CONST && has_type_flaw(&match)))
     solve(search, match, goal.next);
   else if (op == TW_OP_CONST || op == TW_OP_VAR || op == TW_OP_LOAD)

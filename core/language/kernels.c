@@ -90,8 +90,8 @@ static bool add_output(const TwKernelScope *scope, const TwToken *name, GHashTab
   return true;
 }
 
-static const TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax,
-                                      bool guards_empty_axes) {
+static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax,
+                                bool guards_empty_axes) {
   TwKernel *kernel = tw_new(checker->arena, TwKernel);
   *kernel = (TwKernel){tw_arena_strdup(checker->arena, syntax->name->text), .attrs = syntax->attrs,
                        .where = syntax->name->where};
@@ -114,13 +114,13 @@ static const TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *
 }
 
 const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {
-  const TwKernel *kernel = build_unproved(checker, syntax, false);
+  TwKernel *kernel = build_unproved(checker, syntax, false);
   if (kernel && g_hash_table_size(checker->lifted_names) > 0) {
-    if (tw_kernel_check_bounds(kernel, NULL))
+    if (tw_kernel_check_bounds(checker->arena, kernel, NULL))
       return kernel;
     kernel = build_unproved(checker, syntax, true);
   }
-  return kernel && tw_kernel_check_bounds(kernel, checker->error) ? kernel : NULL;
+  return kernel && tw_kernel_check_bounds(checker->arena, kernel, checker->error) ? kernel : NULL;
 }
 
 static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic *intrinsic,

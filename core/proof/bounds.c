@@ -3,7 +3,11 @@
  * That set must be empty. For B[i < n] = A[i + 1] with A: f32[n] it is { i = n - 1 }, whose
  * least point, n = 1 and i = 0, goes into the message.
  *
- * Where data decides, the set is seldom empty at first, and data-bounds.c takes a closer look. */
+ * Where data decides, the set is seldom empty at first, and data-bounds.c takes a closer look.
+ *
+ * One stage may test a float from which another computes the index. If a schedule has both evaluate
+ * it, one may fuse a multiply and an add that the other rounds, and the index can then be one too
+ * far. Such an index gets a clamp, which changes it only then. */
 #include "core/proof/bounds.h"
 
 #include "core/ir/print.h"
@@ -133,9 +137,6 @@ static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool 
   TwArena *arena = check->arena;
   if (stays_inside_with(check, read, TW_FLOATS_WITHOUT_NAN))
     return suggest_nan_remedy(check, read);
-  if (stays_inside_with(check, read, TW_FLOATS_ROUNDED_ALIKE))
-    return _("The test and the index are computed in different stages, which may round a float "
-             "differently. Write both in one stage, or test the integer index.");
   const TwExpr *assumption = find_assumption(check, read);
   if (assumption)
     return tw_arena_printf(arena, _("Rule out such sizes with `assume %s`."),
@@ -225,8 +226,52 @@ static void list_doubtful(TwArena *arena, const TwStage *stage, const TwExpr *lo
   }
 }
 
+typedef struct {
+  TwArena *arena;
+  const TwStage *stage;
+  TwExprs loads;
+  TwExprs maybe_empty; /* those of them whose tensor may have no element to clamp to */
+} Clamping;
+
+static const TwExpr *clamp_load(const TwExpr *load, void *data) {
+  const Clamping *clamping = data;
+  TwArena *arena = clamping->arena;
+  if (tw_exprs_find(clamping->loads, load) < 0)
+    return NULL;
+  TwExprs indices = tw_list_copy(
+      arena,
+      tw_exprs_rewrite(load->args, &(TwRewriter){arena, .before_expr = clamp_load, .data = data}));
+  const TwExpr *zero = tw_int(arena, 0), *is_filled = NULL;
+  for (int d = 0; d < indices.count; d++) {
+    const TwExpr *extent = load->tensor->shape.at[d];
+    if (is_axis_of_extent(clamping->stage->axes, indices.at[d], extent) ||
+        is_axis_of_extent(clamping->stage->reduction_axes, indices.at[d], extent))
+      continue;
+    indices.at[d] = tw_min(arena, tw_max(arena, indices.at[d], zero), tw_offset(arena, extent, -1));
+    is_filled = tw_and(arena, is_filled, tw_binary(arena, TW_OP_GT, extent, zero));
+  }
+  const TwExpr *clamped = tw_load_at(arena, load->tensor, indices, load->where);
+  return tw_exprs_find(clamping->maybe_empty, load) < 0
+             ? clamped
+             : tw_select(arena, is_filled, clamped, tw_const(arena, load->type, (TwValue){0}));
+}
+
+/* Whether the read is safe, perhaps once `clamping` has had its way. */
+static bool admits(BoundsCheck *check, TwDoubtfulRead read, Clamping *clamping) {
+  if (!tw_load_is_indirect(read.load))
+    return false;
+  if (stays_inside(check, read))
+    return true;
+  if (!stays_inside_with(check, read, TW_FLOATS_ROUNDED_ALIKE))
+    return false;
+  tw_append(clamping->arena, &clamping->loads, read.load.load);
+  if (may_be_empty(check, read))
+    tw_append(clamping->arena, &clamping->maybe_empty, read.load.load);
+  return true;
+}
+
 static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, const TwStage *stage,
-                        GError **error) {
+                        Clamping *clamping, GError **error) {
   g_autoptr(isl_set) points = NULL;
   TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
@@ -246,22 +291,29 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
         &local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]), indices, extents);
     TwDoubtfulRead read = {stage, loads.at[i], indices, extents};
     isl_bool is_empty = isl_set_is_empty(outside);
-    if (is_empty != isl_bool_true && !(is_empty == isl_bool_false &&
-                                       tw_load_is_indirect(read.load) && stays_inside(check, read)))
+    if (is_empty != isl_bool_true && !(is_empty == isl_bool_false && admits(check, read, clamping)))
       return refuse(check, &local, read, outside, error);
     isl_set_free(outside);
   }
   return true;
 }
 
-bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error) {
+bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_AT_START);
   g_autoptr(TwArena) arena = tw_arena_new();
   TwAffine affine = {.ctx = ctx, .arena = arena, .sizes = kernel->sizes};
   g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);
   BoundsCheck check = {arena, kernel, NULL};
-  for (int i = 0; i < kernel->stages.count; i++)
-    if (!check_stage(&check, affine, sizes, kernel->stages.at[i], error))
+  for (int i = 0; i < kernel->stages.count; i++) {
+    Clamping clamping = {.arena = home, .stage = kernel->stages.at[i]};
+    if (!check_stage(&check, affine, sizes, kernel->stages.at[i], &clamping, error))
       return false;
+    if (clamping.loads.count == 0)
+      continue;
+    TwStage *stage = tw_clone(home, TwStage, kernel->stages.at[i]);
+    stage->value = tw_expr_rewrite(
+        stage->value, &(TwRewriter){home, .before_expr = clamp_load, .data = &clamping});
+    kernel->stages.at[i] = stage;
+  }
   return true;
 }

@@ -7,5 +7,6 @@
  * allow. The error is at the load's place, and gives a true example if it finds one: for
  * affine indices, that with the smallest sizes.
  * One that takes too much work to decide is TW_ERROR_LIMIT.
- * Needs the kernel's sizes, assumptions and stages, but not its samples. */
-bool tw_kernel_check_bounds(const TwKernel *kernel, GError **error);
+ * Needs the kernel's sizes, assumptions and stages, but not its samples. It clamps, in `home`, an
+ * index that is safe only if two stages round a float alike. */
+bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error);

@@ -35,6 +35,7 @@ struct TwDataBounds {
   GHashTable *stages;   /* from tensors */
   GHashTable *integers; /* from tensors to summaries; NULL where none was found */
   GHashTable *floats;   /* from tensors to TwFloatBounds */
+  GHashTable *unsteady; /* tensors whose element, if it is computed twice, may have two values */
 };
 
 /* Some iterations of a stage, with what is known of the data there. */
@@ -52,6 +53,7 @@ static TwDataBounds *make_bounds(const TwKernel *kernel, TwFloatModel model, isl
                            tw_arena_new(),
                            g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL),
+                           g_hash_table_new(NULL, NULL),
                            g_hash_table_new(NULL, NULL)};
   for (int i = 0; i < kernel->stages.count; i++)
     g_hash_table_insert(bounds->stages, (void *)kernel->stages.at[i]->tensor,
@@ -67,6 +69,7 @@ void tw_data_bounds_free(TwDataBounds *bounds) {
   g_hash_table_unref(bounds->stages);
   g_hash_table_unref(bounds->integers);
   g_hash_table_unref(bounds->floats);
+  g_hash_table_unref(bounds->unsteady);
   tw_arena_unref(bounds->arena);
   g_clear_pointer(&bounds->ctx, isl_ctx_free);
   g_free(bounds);
@@ -126,8 +129,11 @@ static TwFloatContext make_context(Question *question, TwGuards guards) {
 static void apply_summaries(Question *question, const TwExpr *expr) {
   for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++)
     apply_summaries(question, expr->args.at[i]);
+  const TwExpr *load = expr;
+  while (load->op == TW_OP_EXTERN)
+    load = load->args.at[0];
   isl_set *summary =
-      expr->op == TW_OP_LOAD ? g_hash_table_lookup(question->bounds->integers, expr->tensor) : NULL;
+      load->op == TW_OP_LOAD ? g_hash_table_lookup(question->bounds->integers, load->tensor) : NULL;
   if (!summary)
     return;
   isl_map *values = tw_affine_map(&question->affine, question->where, TW_EXPRS(expr));
@@ -246,6 +252,9 @@ static void summarize(TwDataBounds *bounds, const TwStage *stage) {
     g_hash_table_insert(bounds->floats, (void *)tensor, tw_clone(arena, TwFloatBounds, &floats));
   }
   g_hash_table_insert(bounds->integers, (void *)tensor, has_failed(bounds) ? NULL : summary);
+  if (tw_float_mark_owner(arena, stage->value, tensor->name, bounds->unsteady) != stage->value ||
+      (tw_type_is_float(tensor->type) && stage->reduction_axes.count > 0))
+    g_hash_table_add(bounds->unsteady, (void *)tensor);
   isl_set_free(elements.where);
   isl_set_free(terms.where);
 }
@@ -307,7 +316,7 @@ static const TwExpr *expand_load(const TwExpr *expr, void *data) {
   expansion->depth++;
   return expansion->bounds->model == TW_FLOATS_ROUNDED_ALIKE
              ? value
-             : tw_float_mark_owner(arena, value, stage->tensor->name);
+             : tw_float_mark_owner(arena, value, stage->tensor->name, expansion->bounds->unsteady);
 }
 
 static const TwExpr *expand(Expansion *expansion, const TwExpr *expr) {

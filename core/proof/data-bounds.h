@@ -5,7 +5,7 @@
 
 typedef struct TwDataBounds TwDataBounds;
 
-/* Only the first is sound. The others tell why a read was refused. */
+/* Only the first is sound. The others tell what a read lacks. */
 typedef enum {
   TW_FLOATS_AS_THEY_ARE,
   TW_FLOATS_WITHOUT_NAN,

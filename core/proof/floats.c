@@ -300,18 +300,21 @@ const TwExpr *tw_float_bound_cast(const TwFloatContext *context, const TwExpr *c
 typedef struct {
   TwArena *arena;
   const char *owner;
+  GHashTable *unsteady;
 } Marker;
 
 static const TwExpr *mark(const TwExpr *expr, void *data) {
   const Marker *marker = data;
   bool is_free = expr->op == TW_OP_ADD || expr->op == TW_OP_SUB ||
                  tw_op_is(expr->op, TW_OPS_APPROXIMATE | TW_OPS_EXTREME);
-  return is_free && tw_type_is_float(expr->type)
+  return (is_free && tw_type_is_float(expr->type)) ||
+                 (expr->op == TW_OP_LOAD && g_hash_table_contains(marker->unsteady, expr->tensor))
              ? tw_extern(marker->arena, expr->type, marker->owner, TW_EXPRS(expr))
              : expr;
 }
 
-const TwExpr *tw_float_mark_owner(TwArena *arena, const TwExpr *expr, const char *owner) {
-  return tw_expr_rewrite(expr,
-                         &(TwRewriter){arena, .after_expr = mark, .data = &(Marker){arena, owner}});
+const TwExpr *tw_float_mark_owner(TwArena *arena, const TwExpr *expr, const char *owner,
+                                  GHashTable *unsteady) {
+  Marker marker = {arena, owner, unsteady};
+  return tw_expr_rewrite(expr, &(TwRewriter){arena, .after_expr = mark, .data = &marker});
 }

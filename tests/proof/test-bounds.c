@@ -1,4 +1,5 @@
 /* Which reads a kernel may make, what a refusal says, and that schedules keep those reads safe. */
+#include "core/ir/walk.h"
 #include "tests/property/listed.h"
 #include "tests/support/support.h"
 
@@ -114,8 +115,6 @@ static void test_refused(void) {
       {"select(A[i] < 1 or A[i] > 256, 0, T[i32(A[i]) - 1])", "A[0] = nan it may read T[-1]"},
       {"S[i < n] = i32(clamp(A[i], 1, 254)); T[S[i] - 1]", "Only NaN"},
       {"assume n < 1000; A[i * i / n * n / n]", "no example was found"},
-      {"P[i < n] = A[i] * s + B[i]; Ok[i < n] = 0 <= P[i] < 256; select(Ok[i], T[i32(P[i])], 0)",
-       "round a float differently"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(UNSAFE); i++) {
     g_autoptr(GError) error = parse_parts(UNSAFE[i][0]);
@@ -135,6 +134,30 @@ static void test_advice_on_nan_is_accepted(void) {
   g_autofree char *guarded = g_strdup_printf("select(%s, %s, 0)", advice[1], READ);
   g_autoptr(GError) error = parse_parts(guarded);
   g_assert_no_error(error);
+}
+
+/* Inlined in two stages, P may be fused in one of them and rounded in the other. */
+static void test_float_tested_in_another_stage(void) {
+  static const struct {
+    const char *lines;
+    bool is_clamped;
+  } CASES[] = {
+      {"Ok[i < n] = 0 <= P[i] < 256\n Out[i < n] = select(Ok[i], T[i32(P[i])], 0)", true},
+      {"S[i < n] = i32(P[i])\n Out[i < n] = select(0 <= P[i] < 256, T[S[i]], 0)", true},
+      {"S[i < n] = i32(P[i])\n Ok[i < n] = 0 <= S[i] < 256\n"
+       "Out[i < n] = select(Ok[i], T[S[i]], 0)",
+       true},
+      {"S[i < n] = i32(P[i])\n Out[i < n] = select(0 <= S[i] < 256, T[S[i]], 0)", false},
+      {"Out[i < n] = select(0 <= P[i] < 256, T[i32(P[i])], 0)", false},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+    g_autofree char *text = g_strdup_printf(
+        "kernel k(" PARAMS ") -> Out {\n P[i < n] = A[i] * s + B[i]\n%s\n}", CASES[i].lines);
+    g_autoptr(TwProgram) program = tw_test_parse(text);
+    TwStages stages = program->kernels.at[0]->stages;
+    g_assert_cmpint(tw_expr_has_op(stages.at[stages.count - 1]->value, TW_OPS_EXTREME), ==,
+                    CASES[i].is_clamped);
+  }
 }
 
 /* Written out, the last index would have 3^40 loads. */
@@ -200,6 +223,10 @@ static void test_schedules(void) {
       {TONE, BY_8("shift") "vectorize Out.t\ninline P\ncache_read T at Out.o -> R", NULL},
       {TONE, BY_8("pad") "cache_write Out at Out.o -> W\ncompute_at P Out.o\nvectorize Out.t",
        NULL},
+      {"A: f32[n], T: f32[m]",
+       "P[i < n] = A[i] * 0.3 + 1\n Ok[i < n] = 0 <= P[i] < f32(m)\n"
+       "Out[i < n] = select(Ok[i], T[i32(P[i])], 7)",
+       BY_8("guard") "inline P\nvectorize Out.t", NULL},
       {TONE, "cache_read T at Out.i -> R", NULL},
       {SHUFFLE, "compute_at P Out.i", NULL},
       {SHUFFLE, BY_8("guard") "compute_at P Out.o\ncompute_at S Out.o\nparallel Out.o", NULL},
@@ -218,6 +245,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/bounds/accepted", test_accepted);
   g_test_add_func("/bounds/refused", test_refused);
   g_test_add_func("/bounds/advice-on-nan", test_advice_on_nan_is_accepted);
+  g_test_add_func("/bounds/float-tested-elsewhere", test_float_tested_in_another_stage);
   g_test_add_func("/bounds/long-chain", test_long_chain);
   g_test_add_func("/bounds/schedules", test_schedules);
   return g_test_run();
