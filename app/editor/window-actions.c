@@ -4,12 +4,14 @@
 #include "app/editor/files/exporter.h"
 #include "app/editor/help/help-window.h"
 #include "app/editor/model/settings.h"
+#include "app/editor/steps/version-form.h"
 #include "app/editor/tune/tune-window.h"
 #include "app/editor/widgets/consent.h"
 #include "app/editor/widgets/dialogs.h"
 #include "app/editor/widgets/shortcuts.h"
 #include "app/editor/widgets/widgets.h"
 #include "core/document/files.h"
+#include "core/document/versions.h"
 
 typedef struct {
   GtkWidget *window;
@@ -91,15 +93,28 @@ static void choose_kernel(Parts *parts, GVariant *name) {
 
 static void choose_schedule(Parts *parts, GVariant *name) {
   tw_model_edit(parts->model,
-                tw_document_choose_schedule(document_of(parts), g_variant_get_string(name, NULL)),
+                tw_document_visit_schedule(document_of(parts), g_variant_get_string(name, NULL)),
                 _("Choose schedule"));
 }
 
 typedef enum { NAME_EMPTY, NAME_COPY, NAME_AGAIN } Naming;
 
+/* A copy, and a schedule that is renamed, keep their targets and condition; a new one the targets.
+ */
+static const char *complete_name(TwArena *arena, const TwDocument *document, Naming naming,
+                                 const char *name) {
+  TwHeading heading = tw_heading_read(arena, document->schedule);
+  heading.name = name;
+  if (naming == NAME_EMPTY)
+    heading.condition = NULL;
+  return tw_is_name(name) ? tw_heading_format(arena, heading) : name;
+}
+
 static void on_schedule_named(GtkWidget *window, const char *name, void *data) {
   Naming naming = GPOINTER_TO_INT(data);
   const TwDocument *document = document_of(parts_of(window));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  name = complete_name(arena, document, naming, name);
   TwListedSteps steps = naming == NAME_COPY ? tw_document_get_steps(document) : (TwListedSteps){0};
   g_autoptr(GError) error = NULL;
   TwDocument *next = naming == NAME_AGAIN
@@ -114,11 +129,12 @@ static void on_schedule_named(GtkWidget *window, const char *name, void *data) {
 
 static void ask_for_name(Parts *parts, Naming naming, const char *heading) {
   const TwDocument *document = document_of(parts);
-  g_autofree char *name = g_strdup(document->schedule);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const char *own = tw_heading_read(arena, document->schedule).name, *name = own;
   for (int number = 2; naming != NAME_AGAIN; number++) {
-    g_free(name);
-    name = g_strdup_printf("%s%d", naming == NAME_COPY ? document->schedule : "schedule", number);
-    if (!tw_document_find_schedule(document, document->kernel, name))
+    name = tw_arena_printf(arena, "%s%d", naming == NAME_COPY ? own : "schedule", number);
+    if (!tw_document_find_schedule(document, document->kernel,
+                                   complete_name(arena, document, naming, name)))
       break;
   }
   TwQuestion question = {
@@ -140,6 +156,14 @@ static void duplicate_schedule(Parts *parts) {
 
 static void rename_schedule(Parts *parts) {
   ask_for_name(parts, NAME_AGAIN, _("New name of the schedule"));
+}
+
+static void new_version(Parts *parts) {
+  tw_ask_for_version(parts->window, parts->model, true);
+}
+
+static void edit_version(Parts *parts) {
+  tw_ask_for_version(parts->window, parts->model, false);
 }
 
 static void delete_schedule(Parts *parts) {
@@ -197,6 +221,8 @@ static const struct {
     {"new-schedule", G_CALLBACK(new_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"duplicate-schedule", G_CALLBACK(duplicate_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"rename-schedule", G_CALLBACK(rename_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"new-version", G_CALLBACK(new_version), TO_PARTS, WITH_KERNEL, NULL, NULL},
+    {"edit-version", G_CALLBACK(edit_version), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"delete-schedule", G_CALLBACK(delete_schedule), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"copy-steps", G_CALLBACK(copy_steps), TO_PARTS, WITH_KERNEL, NULL, NULL},
     {"shortcuts", G_CALLBACK(tw_show_shortcuts), TO_WINDOW, ALWAYS, NULL, NULL},

@@ -60,10 +60,13 @@ static TwSchedule *start_version(const TwDocument *document, const TwKernel *ker
   if (!strchr(name, ' '))
     return tw_schedule_new(document->program, kernel, error);
   g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GError) cause = NULL;
   g_autoptr(TwProgram) program =
-      tw_program_restrict(document->program, tw_heading_read(arena, name), &kernel, error);
+      tw_program_restrict(document->program, tw_heading_read(arena, name), &kernel, &cause);
+  /* The place of the cause is in the name, and not in the source. */
   if (!program)
-    g_prefix_error(error, _("in the schedule %s, "), name);
+    tw_fail(error, cause->code, &(TwLocation){.file = document->path},
+            _("in the schedule `%s`: %s"), name, cause->message);
   return program ? tw_schedule_new(program, kernel, error) : NULL;
 }
 
@@ -161,7 +164,7 @@ bool tw_document_check_listed(const TwDocument *document, GError **error) {
 }
 
 static TwSchedule *build(const TwDocument *document, const TwKernel *kernel, const char *name,
-                         GError **error) {
+                         bool is_one_of_several, GError **error) {
   const TwNamedSchedule *listed = tw_document_find_schedule(document, kernel->name, name);
   const TwScript *script = find_unlisted(document, kernel, name);
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -173,6 +176,8 @@ static TwSchedule *build(const TwDocument *document, const TwKernel *kernel, con
   for (int i = 0; schedule && i < lines.count; i++) {
     g_autoptr(TwSchedule) before = schedule;
     schedule = apply_step(before, lines.at[i].text, &lines.at[i].where, error);
+    if (!schedule && is_one_of_several)
+      g_prefix_error(error, _("in the schedule `%s`: "), name);
   }
   return schedule;
 }
@@ -196,7 +201,8 @@ bool tw_document_build_versions(TwArena *arena, const TwDocument *document, cons
     for (int j = 0; j < names.count; j++) {
       const TwSchedule *known = find_built(*versions, kernel, names.at[j]);
       TwSchedule *schedule =
-          known ? tw_schedule_ref(known) : build(document, kernel, names.at[j], error);
+          known ? tw_schedule_ref(known)
+                : build(document, kernel, names.at[j], targets.count > 1 || names.count > 1, error);
       if (!schedule)
         return false;
       tw_append(arena, versions,
@@ -211,5 +217,5 @@ TwSchedule *tw_document_build_schedule(const TwDocument *document, const TwKerne
                                        const char *name, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   name = name_default(arena, document, kernel, name, error);
-  return name ? build(document, kernel, name, error) : NULL;
+  return name ? build(document, kernel, name, false, error) : NULL;
 }

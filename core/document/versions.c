@@ -128,13 +128,13 @@ const char *tw_document_get_target(const TwDocument *document) {
   return tw_host_find_target(tw_host_get_local(), document->target).name;
 }
 
-const char *tw_document_find_running(TwArena *arena, const TwDocument *document) {
+const char *tw_document_find_running(TwArena *arena, const TwDocument *document, TwBindings sizes) {
   const TwKernel *whole = tw_document_get_kernel(document);
   TwStrings names;
   if (!whole || !tw_document_list_versions(arena, document, whole->name, NULL,
                                            tw_document_get_target(document), &names, NULL))
     return document->schedule;
-  TwBindings sizes = tw_document_get_sizes(arena, document, whole);
+  sizes = tw_kernel_complete_sizes(arena, whole, sizes);
   for (int i = 0; i < names.count - 1; i++) {
     const TwKernel *kernel = whole;
     g_autoptr(TwProgram) program =
@@ -143,6 +143,17 @@ const char *tw_document_find_running(TwArena *arena, const TwDocument *document)
       return names.at[i];
   }
   return names.at[names.count - 1];
+}
+
+TwDocument *tw_document_visit_schedule(const TwDocument *document, const char *name) {
+  TwDocument *draft = tw_draft_copy(document);
+  draft->schedule = tw_arena_strdup(draft->arena, name);
+  TwHeading heading = tw_heading_read(draft->arena, draft->schedule);
+  if (!tw_heading_suits(heading, tw_document_get_target(draft)))
+    draft->target = tw_heading_suits(heading, tw_host_find_target(tw_host_get_local(), NULL).name)
+                        ? NULL
+                        : heading.targets.at[0];
+  return draft;
 }
 
 const char *tw_document_name_tuned(TwArena *arena, const TwDocument *document, const char *kernel,

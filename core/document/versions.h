@@ -24,8 +24,10 @@ const char *tw_document_describe_gap(TwArena *arena, const TwDocument *document,
                                      const char *target);
 /* The target that runs on this machine, of those that the document chooses. */
 const char *tw_document_get_target(const TwDocument *document);
-/* The full name of the chosen kernel's schedule that runs for that target, at the chosen sizes. */
-const char *tw_document_find_running(TwArena *arena, const TwDocument *document);
+/* The full name of the chosen kernel's schedule that runs for that target, at `sizes`. */
+const char *tw_document_find_running(TwArena *arena, const TwDocument *document, TwBindings sizes);
+/* Chooses a schedule; and, if it does not suit that target, one of its own. */
+TwDocument *tw_document_visit_schedule(const TwDocument *document, const char *name);
 
 /* A free full name for what tuning made of the schedule `start`. It keeps the condition. If any of
  * the kernel's schedules is for some targets, so is this one: for `target` alone. */

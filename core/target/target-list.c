@@ -24,6 +24,28 @@ TwStrings tw_list_targets(TwArena *arena, const TwHost *host, const char *text) 
   return names;
 }
 
+static int rank_target(const char *name) {
+  TwTarget target = tw_target_find(name);
+  return 8 * __builtin_popcountll(target.features) +
+         4 * (target.architecture != TW_ARCHITECTURE_ANY) + 2 * !target.is_builtin +
+         (target.vector_bytes > 0);
+}
+
+TwStrings tw_sort_targets(TwArena *arena, TwStrings names) {
+  g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+  TwStrings sorted = {0};
+  for (int i = 0; i < names.count; i++) {
+    if (!g_hash_table_add(seen, (char *)names.at[i]))
+      continue;
+    tw_append(arena, &sorted, names.at[i]);
+    int at = sorted.count - 1;
+    for (; at > 0 && rank_target(sorted.at[at - 1]) < rank_target(names.at[i]); at--)
+      sorted.at[at] = sorted.at[at - 1];
+    sorted.at[at] = names.at[i];
+  }
+  return sorted;
+}
+
 bool tw_check_targets(const char *text, TwStrings known, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autofree char *valid = g_utf8_make_valid(text ? text : "native", -1);
@@ -47,7 +69,7 @@ bool tw_check_targets(const char *text, TwStrings known, GError **error) {
     if (hider)
       return tw_fail(error, TW_ERROR_INPUT, NULL,
                      _("%s would never run, since %s comes before it and needs no more of a "
-                       "processor. List each target once, and the best first."),
+                       "processor. Leave one out, or put the better first."),
                      *word, hider);
     tw_append(arena, &earlier, *word);
   }

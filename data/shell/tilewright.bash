@@ -15,7 +15,7 @@ _tilewright_names() {
   local word
   for word in "${COMP_WORDS[@]}"; do
     [[ $word != *.tw || ! -f $word ]] || sed -n -E "s/^ *$1 +(\w+).*/\1/p" -- "$word"
-  done
+  done | sort -u
 }
 
 _tilewright() {
@@ -24,7 +24,11 @@ _tilewright() {
   case $previous in
     --view) words="loops explicit lowered phases graph steps passes hints memory c assembly" ;;
     --format) words="text json svg png pdf dot" ;;
-    --target) words=$(_tilewright_list "$program" targets) ;;
+    --target) # After a comma, the next of a list.
+      words=$(_tilewright_list "$program" targets)
+      mapfile -t COMPREPLY < <(compgen -P "${current%"${current##*,}"}" -W "$words" -- "${current##*,}")
+      return
+      ;;
     --after | --pass | --disable-pass | --require-pass) words=$(_tilewright_list "$program" passes) ;;
     --kernel) words=$(_tilewright_names kernel) ;;
     --schedule) words="none $(_tilewright_names 'schedule +\w+ +as')" ;;

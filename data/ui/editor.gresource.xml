@@ -29,8 +29,10 @@
     <file>step-row.ui</file>
     <file>steps-pane.ui</file>
     <file>sweep-page.ui</file>
+    <file>targets-form.ui</file>
     <file>time-bar.ui</file>
     <file>tree-pane.ui</file>
+    <file>version-form.ui</file>
     <file>view-note.ui</file>
     <file>tune-window.ui</file>
     <file>welcome.ui</file>

@@ -1,6 +1,7 @@
 #include "app/editor/bars/choice-buttons.h"
 
 #include "core/interpreter/array.h"
+#include "core/language/conditions.h"
 #include "core/target/target.h"
 
 struct _TwChoiceButtons {
@@ -57,22 +58,32 @@ static void add_field(GtkGrid *grid, int row, const char *title, void *field) {
 static TwDocument *read_sizes(TwChoiceButtons *self, GError **error) {
   g_autoptr(TwDocument) document = tw_document_ref(tw_model_get_document(self->pane.model));
   const TwKernel *kernel = tw_schedule_get_kernel(tw_model_get_schedule(self->pane.model));
-  for (int i = 0; i < kernel->samples.count; i++) {
-    TwBinding sample = kernel->samples.at[i];
+  const TwKernel *whole = tw_kernel_get_whole(kernel);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwBindings shown = tw_model_get_sizes(self->pane.model);
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++) {
+    const char *name = sizes.at[i].var->name;
     GtkWidget *entry = gtk_grid_get_child_at(self->sizes_grid, 1, i);
     g_autofree char *text = g_strstrip(g_strdup(gtk_editable_get_text(GTK_EDITABLE(entry))));
-    TwValue value = {sample.value};
+    TwValue value = {sizes.at[i].value};
     if (*text && !tw_value_parse(TW_INDEX, text, &value)) {
-      tw_fail(error, TW_ERROR_INPUT, NULL, _("%s must be a whole number, from 0 to 2⁴⁸."),
-              sample.var->name);
+      tw_fail(error, TW_ERROR_INPUT, NULL, _("%s must be a whole number, from 0 to 2⁴⁸."), name);
       return NULL;
     }
+    sizes.at[i].value = value.i;
+    /* What a condition has made of a size is not the user's choice for the other schedules. */
+    if (*text && value.i == shown.at[i].value)
+      continue;
     g_autoptr(TwDocument) old = document;
-    document = tw_document_with_size(old, sample.var->name, value.i == sample.value ? -1 : value.i);
+    document = tw_document_with_size(
+        old, name, !*text || value.i == whole->samples.at[i].value ? -1 : value.i);
   }
-  g_autoptr(TwArena) arena = tw_arena_new();
-  bool is_allowed =
-      tw_kernel_check_sizes(kernel, tw_document_get_sizes(arena, document, kernel), error);
+  bool is_allowed = tw_kernel_check_sizes(whole, sizes, error) &&
+                    (tw_kernel_condition_holds(kernel, sizes) ||
+                     tw_fail(error, TW_ERROR_INPUT, NULL,
+                             _("This schedule is for %s. Choose another for these sizes."),
+                             kernel->condition_text));
   return is_allowed ? g_steal_pointer(&document) : NULL;
 }
 
@@ -129,14 +140,11 @@ static void fill_sizes(GtkMenuButton *button, void *data) {
 
 static TwStrings list_targets(TwArena *arena, const TwDocument *document) {
   TwStrings names = {0};
-  for (const char *const *name = tw_target_names(); *name; name++)
-    tw_append(arena, &names, *name);
-  for (int i = 0; document->program && i < document->program->intrinsics.count; i++) {
-    const TwIntrinsic *intrinsic = document->program->intrinsics.at[i];
-    for (int j = 0; j < intrinsic->impls.count; j++)
-      if (!tw_strings_contain(names, intrinsic->impls.at[j].target))
-        tw_append(arena, &names, intrinsic->impls.at[j].target);
-  }
+  tw_append(arena, &names, "native");
+  TwStrings known =
+      tw_program_list_targets(arena, document->program ? document->program : &(TwProgram){0});
+  for (int i = 0; i < known.count; i++)
+    tw_append(arena, &names, known.at[i]);
   if (document->target && !tw_strings_contain(names, document->target))
     tw_append(arena, &names, document->target);
   return names;
@@ -147,9 +155,12 @@ static void apply_target(TwChoiceButtons *self) {
     return;
   g_autofree char *compiler = g_strstrip(g_strdup(gtk_editable_get_text(self->compiler)));
   gtk_spin_button_update(self->threads);
+  const TwDocument *document = tw_model_get_document(self->pane.model);
   g_autoptr(TwDocument) with_target =
-      tw_document_with_target(tw_model_get_document(self->pane.model),
-                              g_str_equal(self->target, "native") ? NULL : self->target);
+      g_str_equal(self->target, tw_model_get_target(self->pane.model))
+          ? tw_document_ref(document)
+          : tw_document_with_target(document,
+                                    g_str_equal(self->target, "native") ? NULL : self->target);
   g_autoptr(TwDocument) with_compiler =
       tw_document_with_compiler(with_target, *compiler ? compiler : NULL);
   int threads = gtk_check_button_get_active(self->all_processors)

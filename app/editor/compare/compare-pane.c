@@ -7,6 +7,8 @@
 #include "app/editor/widgets/consent.h"
 #include "app/editor/widgets/dialogs.h"
 #include "app/editor/widgets/find-bar.h"
+#include "core/document/versions.h"
+#include "core/language/conditions.h"
 
 enum { SIDES = 2, ROUNDS = 3 };
 static const double round_seconds = 0.1;
@@ -39,6 +41,15 @@ static const char *name_of(const Contender *side) {
   return gtk_string_object_get_string(gtk_drop_down_get_selected_item(side->names));
 }
 
+static bool have_same_sizes(const TwComparePane *self) {
+  TwBindings a = tw_model_get_sizes(self->sides[0].model);
+  TwBindings b = tw_model_get_sizes(self->sides[1].model);
+  for (int i = 0; i < MIN(a.count, b.count); i++)
+    if (a.at[i].value != b.at[i].value)
+      return false;
+  return true;
+}
+
 static void show_times(TwComparePane *self) {
   const TwMeasurement *times[SIDES];
   for (int i = 0; i < SIDES; i++) {
@@ -51,7 +62,9 @@ static void show_times(TwComparePane *self) {
     tw_label_show(self->sides[i].time, text);
   }
   g_autofree char *verdict = NULL;
-  if (times[0] && times[1] && times[0] != times[1]) {
+  if (!have_same_sizes(self)) {
+    verdict = g_strdup(_("Their conditions give them different sizes"));
+  } else if (times[0] && times[1] && times[0] != times[1]) {
     int faster = times[1]->seconds < times[0]->seconds;
     verdict = g_strdup_printf(_("%s is %.2f times as fast"), name_of(&self->sides[faster]),
                               times[1 - faster]->seconds / times[faster]->seconds);
@@ -120,11 +133,39 @@ static void on_time_clicked(TwComparePane *self) {
 }
 
 /* The first name in the list stands for no steps. */
+static const char *find_schedule(const Contender *side) {
+  return gtk_drop_down_get_selected(side->names) == 0 ? TW_NO_SCHEDULE : name_of(side);
+}
+
+/* The sizes of a schedule that has a condition; or none, if it has none. Fails if it is invalid. */
+static bool find_sizes(TwArena *arena, const TwDocument *document, const char *name,
+                       TwBindings *sizes) {
+  const TwKernel *kernel = tw_document_get_kernel(document);
+  g_autoptr(TwProgram) program =
+      tw_program_restrict(document->program, tw_heading_read(arena, name), &kernel, NULL);
+  if (program && kernel->condition)
+    *sizes = tw_document_get_sizes(arena, document, kernel);
+  return program != NULL;
+}
+
+/* Times compare only at the same sizes, so a condition of either side decides those of both. */
+static TwDocument *make_document(const TwComparePane *self, const Contender *side) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwDocument *document =
+      tw_document_choose_schedule(tw_model_get_document(self->pane.model), find_schedule(side));
+  for (int i = 0; i < SIDES; i++) {
+    TwBindings sizes = {0};
+    find_sizes(arena, document, find_schedule(&self->sides[i]), &sizes);
+    for (int j = 0; j < sizes.count; j++) {
+      g_autoptr(TwDocument) old = document;
+      document = tw_document_with_size(old, sizes.at[j].var->name, sizes.at[j].value);
+    }
+  }
+  return document;
+}
+
 static void load_side(TwComparePane *self, Contender *side) {
-  const TwDocument *whole = tw_model_get_document(self->pane.model);
-  g_autoptr(TwDocument) document = gtk_drop_down_get_selected(side->names) == 0
-                                       ? tw_document_with_steps(whole, (TwListedSteps){0})
-                                       : tw_document_choose_schedule(whole, name_of(side));
+  g_autoptr(TwDocument) document = make_document(self, side);
   TwModel *model = side->model;
   tw_model_load(model, document, tw_model_get_replay(self->pane.model), true);
   adw_bin_set_child(side->nest, tw_canvas_view_new_fixed(tw_model_get_schedule(model),
@@ -132,9 +173,10 @@ static void load_side(TwComparePane *self, Contender *side) {
                                                          tw_model_get_machine(model)));
 }
 
-static void on_name_chosen(TwComparePane *self, GParamSpec *property, GtkDropDown *names) {
+static void on_name_chosen(TwComparePane *self) {
   tw_worker_cancel(self->pane.worker);
-  load_side(self, &self->sides[names == self->sides[1].names]);
+  for (int i = 0; i < SIDES; i++)
+    load_side(self, &self->sides[i]);
   show_times(self);
 }
 
@@ -151,7 +193,6 @@ static void set_up_side(TwComparePane *self, Contender *side, GtkWidget *(*pick)
   g_object_set(side->names, "model", names, "selected", chosen, NULL);
   tw_listen(side->names, "notify::selected", on_name_chosen, self);
   tw_model_set_registry(side->model, tw_model_get_registry(self->pane.model));
-  load_side(self, side);
 }
 
 void tw_show_comparison(GtkWindow *parent, TwModel *model, TwJobs *jobs) {
@@ -171,13 +212,20 @@ static void attach(TwComparePane *self) {
   g_autoptr(GtkStringList) names = gtk_string_list_new((const char *[]){_("(no schedule)"), NULL});
   int chosen = 0, other = 0;
   for (int i = 0; i < listed.count; i++) {
-    *(g_str_equal(listed.at[i], document->schedule) ? &chosen : &other) = i + 1;
+    if (!find_sizes(arena, document, listed.at[i], &(TwBindings){0}))
+      continue;
+    int position = (int)g_list_model_get_n_items(G_LIST_MODEL(names));
+    if (g_str_equal(listed.at[i], document->schedule))
+      chosen = position;
+    else if (tw_heading_suits(tw_heading_read(arena, listed.at[i]),
+                              tw_document_get_target(document)))
+      other = position;
     gtk_string_list_append(names, listed.at[i]);
   }
   set_up_side(self, &self->sides[0], gtk_widget_get_first_child, names, other);
   set_up_side(self, &self->sides[1], gtk_widget_get_last_child, names, chosen);
   tw_listen(self->pane.model, "measurements-changed", show_times, self);
-  show_times(self);
+  on_name_chosen(self);
 }
 
 static void clear(TwComparePane *self) {

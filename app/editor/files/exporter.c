@@ -4,6 +4,7 @@
 #include "app/editor/files/exporter.h"
 
 #include "app/editor/files/document-file.h"
+#include "app/editor/files/targets-form.h"
 #include "app/editor/model/setup.h"
 #include "app/editor/model/worker.h"
 #include "app/editor/widgets/dialogs.h"
@@ -13,6 +14,7 @@
 #include "core/base/file.h"
 #include "core/document/files.h"
 #include "core/document/overwrite.h"
+#include "core/document/versions.h"
 #include "core/target/target-list.h"
 
 struct TwExporter {
@@ -21,7 +23,8 @@ struct TwExporter {
   TwJobs *jobs;
   TwCanvasPane *canvas;
   TwWorker *worker;
-  char *path; /* of this export or the last, which is where the next starts */
+  char *path;    /* of this export or the last, which is where the next starts */
+  char *targets; /* of the last export for several, likewise */
 
   const char *format; /* interned */
   bool has_path;
@@ -34,13 +37,19 @@ typedef struct {
   TwSetup *setup; /* its arena holds the rest */
   const char *format;
   const char *path;
+  const TwDocument *document; /* with the steps that are on view */
+  TwStrings targets;
   TwPicture picture;
   TwStrings written;
   TwStrings links;
 } Export;
 
+static bool is_for_several(const char *format) {
+  return g_str_equal(format, "several");
+}
+
 static bool is_c(const char *format) {
-  return g_str_equal(format, "c") || g_str_equal(format, "main");
+  return g_str_equal(format, "c") || g_str_equal(format, "main") || is_for_several(format);
 }
 
 static TwExportRequest make_request(const char *format, const char *path, TwBindings sizes) {
@@ -50,10 +59,12 @@ static TwExportRequest make_request(const char *format, const char *path, TwBind
 static void write_c(Export *job, GError **error) {
   TwSetup *setup = job->setup;
   TwExportRequest request = make_request(job->format, job->path, setup->sizes);
-  TwVersion version = {setup->document->schedule, tw_run_options_get_target(&setup->options).name,
-                       .schedule = setup->schedule};
-  TwExported *exported =
-      tw_export((TwVersions){.at = &version, .count = 1}, &setup->options.passes, &request, error);
+  TwVersions versions = {0};
+  if (!tw_document_build_versions(setup->arena, job->document,
+                                  tw_document_get_kernel(job->document), NULL, job->targets,
+                                  &versions, error))
+    return;
+  TwExported *exported = tw_export(versions, &setup->options.passes, &request, error);
   if (!exported)
     return;
   tw_arena_adopt(setup->arena, exported, (GDestroyNotify)tw_exported_free);
@@ -100,11 +111,32 @@ static void on_written(void *owner, void *data, const GError *error) {
   tw_model_tell(self->model, text);
 }
 
+static TwStrings list_targets(TwArena *arena, TwExporter *self) {
+  return tw_list_targets(arena, tw_model_get_host(self->model),
+                         is_for_several(self->format) ? self->targets
+                                                      : tw_model_get_target(self->model));
+}
+
+/* The chosen schedule is exported as it is shown: up to the step on view, without refused ones. */
+static const TwDocument *cut_to_view(TwArena *arena, TwModel *model) {
+  const TwDocument *document = tw_model_get_document(model);
+  TwListedSteps all = tw_document_get_steps(document), steps = {0};
+  for (int i = 0; i < tw_model_count_viewed(model); i++)
+    if (!tw_model_get_replay(model)->steps.at[i].error)
+      tw_append(arena, &steps, (TwListedStep){.text = all.at[i].text, .is_off = all.at[i].is_off});
+  return tw_arena_adopt(arena, tw_document_with_steps(document, steps),
+                        (GDestroyNotify)tw_document_unref);
+}
+
 static void start(TwExporter *self) {
   static const TwJobKind exporting = {write_export, on_written, .free = tw_job_unref};
   Export *job = tw_job_new(Export, self->model, NULL);
   TwSetup *setup = job->setup;
-  *job = (Export){setup, self->format, tw_arena_strdup(setup->arena, self->path),
+  *job = (Export){setup,
+                  self->format,
+                  tw_arena_strdup(setup->arena, self->path),
+                  cut_to_view(setup->arena, self->model),
+                  list_targets(setup->arena, self),
                   .picture = {setup->schedule, tw_model_get_override(self->model), setup->sizes,
                               .is_dark = tw_style_is_dark()}};
   tw_canvas_view_dress_picture(tw_canvas_pane_get_view(self->canvas), setup->arena, &job->picture);
@@ -129,6 +161,17 @@ static bool is_rewound(TwExporter *self) {
   return tw_model_count_viewed(self->model) < tw_model_get_replay(self->model)->steps.count;
 }
 
+static bool exports_chosen(TwArena *arena, TwExporter *self) {
+  const TwDocument *document = cut_to_view(arena, self->model);
+  TwStrings targets = list_targets(arena, self), names;
+  for (int i = 0; i < targets.count; i++)
+    if (!tw_document_list_versions(arena, document, document->kernel, NULL, targets.at[i], &names,
+                                   NULL) ||
+        tw_strings_contain(names, document->schedule))
+      return true;
+  return false;
+}
+
 /* The ways in which the C would not be that of the whole, right schedule. */
 static char *list_faults(TwExporter *self) {
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -146,6 +189,9 @@ static char *list_faults(TwExporter *self) {
   const TwCheck *check = tw_jobs_get_check(self->jobs);
   if (check && !check->passed)
     add_line(lines, _("This C has failed its check."));
+  if (!is_for_several(self->format) && !exports_chosen(arena, self))
+    add_line(lines, tw_arena_printf(arena, _("The schedule on view is left out: %s has another."),
+                                    tw_document_get_target(document)));
   GError *error = NULL;
   tw_document_check_listed(document, &error);
   error = add_message(lines, error);
@@ -254,12 +300,22 @@ static void proceed(TwExporter *self) {
     start(self);
 }
 
+static void on_targets_chosen(GtkWidget *window, const char *targets, void *data) {
+  TwExporter *self = data;
+  g_free(self->targets);
+  self->targets = g_strdup(targets);
+  proceed(self);
+}
+
 void tw_exporter_ask(TwExporter *self, const char *format) {
   self->format = g_intern_string(format);
   self->has_path = false;
   g_clear_pointer(&self->told_faults, g_free);
   g_clear_pointer(&self->told_losses, g_free);
-  proceed(self);
+  if (is_for_several(format))
+    tw_ask_for_targets(self->window, self->model, self->targets, on_targets_chosen, self);
+  else
+    proceed(self);
 }
 
 TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model, TwJobs *jobs, TwCanvasPane *canvas) {
@@ -275,6 +331,7 @@ TwExporter *tw_exporter_new(GtkWindow *window, TwModel *model, TwJobs *jobs, TwC
 void tw_exporter_free(TwExporter *self) {
   tw_worker_free(self->worker);
   g_free(self->path);
+  g_free(self->targets);
   g_free(self->told_faults);
   g_free(self->told_losses);
   g_free(self);

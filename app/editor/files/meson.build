@@ -1,4 +1,5 @@
 editor_sources += files(
   'document-file.c',
   'exporter.c',
+  'targets-form.c',
 )

@@ -6,4 +6,5 @@ editor_sources += files(
   'step-row.c',
   'steps-pane.c',
   'time-bar.c',
+  'version-form.c',
 )

@@ -2,11 +2,15 @@
 
 #include "app/editor/steps/step-entry.h"
 #include "app/editor/steps/step-row.h"
+#include "core/document/versions.h"
 
 struct _TwStepsPane {
   TwPane pane;
   GtkLabel *schedule_label;
   GMenu *schedule_names;
+  GMenu *other_names; /* of those that do not suit the target */
+  GtkWidget *running_button;
+  GtkLabel *running_label;
   GtkScrolledWindow *scroller;
   GtkListBox *list;
 
@@ -46,6 +50,30 @@ static void show_times(TwStepsPane *self) {
   show_timeline(self, tw_make_timeline(arena, self->pane.model, self->pane.jobs));
 }
 
+static const char *find_running(TwArena *arena, TwStepsPane *self) {
+  const TwDocument *document = tw_model_get_document(self->pane.model);
+  return tw_model_get_problem(self->pane.model)
+             ? document->schedule
+             : tw_document_find_running(arena, document, tw_model_get_sizes(self->pane.model));
+}
+
+static void show_running(TwStepsPane *self, const TwDocument *document, const char *running) {
+  bool is_other = !g_str_equal(running, document->schedule);
+  gtk_widget_set_visible(self->running_button, is_other);
+  if (!is_other)
+    return;
+  g_autofree char *text = g_strdup_printf(_("On %s at these sizes, “%s” runs instead."),
+                                          tw_document_get_target(document), running);
+  gtk_label_set_text(self->running_label, text);
+  tw_widget_set_name(self->running_button, text);
+}
+
+static void on_running_clicked(TwStepsPane *self) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  tw_model_catch_up(self->pane.model);
+  gtk_widget_activate_action(GTK_WIDGET(self), "win.schedule", "s", find_running(arena, self));
+}
+
 static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStrings names = {0};
@@ -53,10 +81,22 @@ static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
     names = tw_document_list_schedules(arena, document, document->kernel);
   if (!tw_strings_contain(names, document->schedule))
     tw_append(arena, &names, document->schedule);
-  g_menu_remove_all(self->schedule_names);
+  bool has_versions = false;
   for (int i = 0; i < names.count; i++)
-    tw_menu_append_name(self->schedule_names, "win.schedule", names.at[i]);
+    has_versions |= !tw_is_name(names.at[i]);
+  const char *running = has_versions ? find_running(arena, self) : document->schedule;
+  g_menu_remove_all(self->schedule_names);
+  g_menu_remove_all(self->other_names);
+  for (int i = 0; i < names.count; i++) {
+    const char *name = names.at[i];
+    bool suits = tw_heading_suits(tw_heading_read(arena, name), tw_document_get_target(document));
+    tw_menu_append_text(suits ? self->schedule_names : self->other_names, "win.schedule", name,
+                        has_versions && g_str_equal(name, running)
+                            ? tw_arena_printf(arena, _("%s  ·  runs at these sizes"), name)
+                            : name);
+  }
   tw_label_show(self->schedule_label, document->schedule);
+  show_running(self, document, tw_strings_contain(names, running) ? running : document->schedule);
 }
 
 /* Rows stay, and take other texts, so that the focus and the scrolling stay too. */
@@ -207,8 +247,8 @@ static void tw_steps_pane_class_init(TwStepsPaneClass *class) {
   TW_SET_UP_PANE(class, "steps-pane.ui", attach, NULL);
   TW_BIND_CHILDREN(class, TwStepsPane, schedule_label, scroller, list, preview_row, preview_label,
                    entry);
-  TW_BIND_CHILDREN(class, TwStepsPane, schedule_names);
-  TW_BIND_CALLBACKS(class, on_row_selected, on_row_activated);
+  TW_BIND_CHILDREN(class, TwStepsPane, schedule_names, other_names, running_button, running_label);
+  TW_BIND_CALLBACKS(class, on_row_selected, on_row_activated, on_running_clicked);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   widget_class->grab_focus = tw_steps_pane_grab_focus;
   gtk_widget_class_install_action(widget_class, "steps.paste", NULL, paste);

@@ -124,6 +124,8 @@ void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *
         g_object_new(GTK_TYPE_ENTRY, "text", question.editable, "activates-default", true, NULL);
     tw_widget_set_name(entry, question.heading);
     adw_message_dialog_set_extra_child(dialog, entry);
+  } else if (question.form) {
+    adw_message_dialog_set_extra_child(dialog, question.form);
   } else if (question.detail) {
     adw_message_dialog_set_extra_child(dialog, detail_new(question.detail));
   }
@@ -134,6 +136,12 @@ void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *
   gtk_window_present(GTK_WINDOW(dialog));
   if (entry)
     gtk_widget_grab_focus(entry);
+}
+
+void tw_allow_choice(GtkWidget *form, const char *id, bool is_allowed) {
+  GtkRoot *dialog = gtk_widget_get_root(form);
+  if (dialog)
+    adw_message_dialog_set_response_enabled(ADW_MESSAGE_DIALOG(dialog), id, is_allowed);
 }
 
 void tw_show_error(GtkWidget *owner, const char *heading, const GError *error) {

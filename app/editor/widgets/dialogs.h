@@ -30,11 +30,14 @@ typedef struct {
   TwDialogChoice choices[3]; /* after Cancel; a suggested one is the default */
   const char *detail;        /* shown in a fixed font, or NULL */
   const char *editable; /* the first text of an entry, whose last is then the answer; or NULL */
+  GtkWidget *form;      /* in place of those two; or NULL */
 } TwQuestion;
 
 /* The answer is the id of a choice. Cancelling calls nothing. `destroy` frees `data`, if set. */
 void tw_ask(GtkWidget *owner, TwQuestion question, TwAnswerFunc answered, void *data,
             GDestroyNotify destroy);
+/* For the `form` of a question: whether its choice `id` can be made. */
+void tw_allow_choice(GtkWidget *form, const char *id, bool is_allowed);
 void tw_show_error(GtkWidget *owner, const char *heading, const GError *error);
 void tw_show_about(GtkWidget *owner);
 

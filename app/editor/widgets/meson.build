@@ -10,6 +10,7 @@ editor_sources += files(
   'refusal.c',
   'shortcuts.c',
   'source-style.c',
+  'target-checks.c',
   'tensor-image.c',
   'widgets.c',
   'wrap-layout.c',

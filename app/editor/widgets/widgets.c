@@ -116,7 +116,11 @@ bool tw_style_is_dark(void) {
 }
 
 void tw_menu_append_name(GMenu *menu, const char *action, const char *name) {
-  g_autoptr(GString) label = g_string_new(name);
+  tw_menu_append_text(menu, action, name, name);
+}
+
+void tw_menu_append_text(GMenu *menu, const char *action, const char *name, const char *text) {
+  g_autoptr(GString) label = g_string_new(text);
   g_string_replace(label, "_", "__", 0); /* One alone would mark a mnemonic. */
   g_autoptr(GMenuItem) item = g_menu_item_new(label->str, NULL);
   g_menu_item_set_action_and_target(item, action, "s", name);

@@ -43,6 +43,8 @@ void tw_label_show(GtkLabel *label, const char *text);
 bool tw_style_is_dark(void);
 /* An item that shows a user's `name` as it is, and passes it to `action`. */
 void tw_menu_append_name(GMenu *menu, const char *action, const char *name);
+/* The same, with other text on show. */
+void tw_menu_append_text(GMenu *menu, const char *action, const char *name, const char *text);
 /* A box with a CSS class, which may be NULL, and the children that follow, up to a NULL. */
 GtkWidget *tw_box_new(GtkOrientation orientation, const char *css_class,
                       ...) G_GNUC_NULL_TERMINATED;
