@@ -1,4 +1,4 @@
-foreach name : ['edits', 'entries', 'files', 'replay', 'safety']
+foreach name : ['edits', 'entries', 'files', 'replay', 'safety', 'versions']
   test('document-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
     env: test_env, protocol: 'tap', timeout: 120)

@@ -108,7 +108,7 @@ static void test_refused_projects(void) {
   for (int i = 0; i < 2000000; i++)
     g_string_append(many, "{},");
   const char *const cases[][2] = {
-      {PROJECT("\"version\": 2, \"source\": {}"), "version 2 newer"},
+      {PROJECT("\"version\": 3, \"source\": {}"), "version 3 newer"},
       {PROJECT("\"source\": \"\""), "damaged version"},
       {PROJECT("\"version\": 1"), "damaged source"},
       {WITH_SOURCE("\"sizes\": {\"n\": -1}"), "damaged sizes"},

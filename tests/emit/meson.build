@@ -8,7 +8,7 @@ foreach name : ['arithmetic', 'borders', 'loops', 'math', 'shuffles', 'source', 
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach
 
-foreach name : ['flags', 'including', 'integers', 'limits', 'registers']
+foreach name : ['flags', 'including', 'integers', 'limits', 'registers', 'versions']
   test('emit-' + name, find_program('test-' + name + '.py'), args: tilewright,
     env: test_env, timeout: 300)
 endforeach

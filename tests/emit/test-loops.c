@@ -68,7 +68,7 @@ static const Case cases[] = {
      "(A: u8[m]) -> B {\nS[i < 1] = sum(k < m, A[k])\nB[i < 1] = S[i] > 2", "compute_after B S.k",
      "B_acc", 0, NULL},
     {"full-tiles-have-no-test", "(A: f32[n]) -> B {\nB[i < n] = A[i]",
-     VECTORIZE "\nprefetch A at B.o distance=4", "^    +if ", 0, NULL},
+     VECTORIZE "\nprefetch A at B.o distance=4", "^    +if (?!\\(tw_last)", 0, NULL},
     {"short-tile-has-vectors", "(A: f32[n]) -> B {\nB[i < n] = A[i]",
      "split B.i 32 -> o v\nvectorize B.v", "\\*\\(tw_f32x8 \\*\\)&B", 5, NULL},
     {"fused-axes-stay-dense", "(A: f32[m, n]) -> B {\nB[j < m, i < n] = A[j, i]",

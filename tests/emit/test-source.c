@@ -62,7 +62,7 @@ static void build_and_run(const char *compiler) {
 static void test_plain_text(void) {
   g_autoptr(TwCode) code = tw_code_from_text(
       "kernel axpy(x: f32[n], y: f32[n], a: f32) -> z {\nz[i < n] = a * (x[i] - 1) + y[i]\n}",
-      NULL);
+      "generic");
   g_assert_nonnull(strstr(code->source, "  for (int64_t i = 0; i < n; i++) {\n"
                                         "    z[i] = a * (x[i] - 1.0f) + y[i];\n"
                                         "  }\n"));

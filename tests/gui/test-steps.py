@@ -131,6 +131,23 @@ class Steps(unittest.TestCase):
             editor.key("alt+2", "Delete")
             editor.wait_for_steps(STEPS[:2])
 
+            editor.choose("Schedules", "New Version…", "v")
+            editor.replace_text("Condition on the sizes", "m <= 4")
+            editor.find(re.compile("m is not one. Did you mean M"))
+            editor.replace_text("Condition on the sizes", "M <= 4")
+            editor.answer("Add")
+            editor.add_step("unroll C.i")
+            editor.wait_for_steps([*STEPS[:2], "unroll C.i"])
+            editor.find("Proved under its condition")
+            editor.choose("Other exports", "C for Several Targets…", "r")
+            editor.answer("Export…")
+            editor.choose_file(editor.folder / "all.c")
+            editor.wait_for_files("all.h")
+            self.assertRegex((editor.folder / "all.h").read_text(),
+                             r"generic: version when M <= 4\n.*generic: slow_one")
+            editor.key("alt+2", "ctrl+z", "ctrl+z")
+            editor.wait_for_steps(STEPS[:2])
+
             editor.key("ctrl+d")
             comparison = editor.find("Compare Schedules")
             editor.find("C", "page tab", root=comparison).queryAction().doAction(0)

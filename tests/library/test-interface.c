@@ -221,6 +221,23 @@ static void test_steps(void) {
   assert_has_text(run(driver, NULL), 0, "for i < n");
 }
 
+static void test_versions(void) {
+  g_autoptr(TwDriver) driver = tw_driver_new();
+  g_assert_true(tw_driver_load_text(driver,
+                                    "kernel k(A: f32[n]) -> B { B[i < n] = A[i] }\n"
+                                    "schedule k for neon { split B.i 4 -> quad lane }\n"
+                                    "schedule k as few when n < 3 { unroll B.i }\n",
+                                    NULL));
+  tw_driver_set_target(driver, "neon");
+  assert_has_text(run(driver, NULL), 0, "for quad");
+  tw_driver_set_target(driver, "avx2,generic");
+  g_autofree char *source = NULL;
+  g_assert_true(tw_driver_emit_c(driver, NULL, &source, NULL, NULL));
+  g_assert_nonnull(strstr(source, "return tw_k_as_few_for_avx2("));
+  g_assert_nonnull(strstr(source, "return tw_k_for_generic("));
+  g_assert_null(strstr(source, "quad"));
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/interface/specialize", test_specialize);
@@ -231,5 +248,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/interface/build", test_build);
   g_test_add_func("/interface/failure", test_failure);
   g_test_add_func("/interface/steps", test_steps);
+  g_test_add_func("/interface/versions", test_versions);
   return g_test_run();
 }

@@ -43,8 +43,12 @@ static void on_proved(void *owner, void *data, const GError *error) {
   const TwProof *proof = ((Proving *)data)->proof;
   const char *summary = proof ? proof->summary : error->message;
   gtk_label_set_text(self->proof_text, summary);
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
+  bool has_condition = schedule && tw_schedule_get_kernel(schedule)->condition;
   if (proof && proof->outcome == TW_PROOF_ALL_SIZES)
-    set_badge(self->proof_badge, _("Proved for all sizes"), "good", NULL);
+    set_badge(self->proof_badge,
+              has_condition ? _("Proved under its condition") : _("Proved for all sizes"), "good",
+              NULL);
   else if (proof && proof->outcome == TW_PROOF_REFUTED)
     set_badge(self->proof_badge, _("Counterexample found"), "bad", summary);
   else if (proof && proof->sizes.count > 0)

@@ -171,6 +171,7 @@ bool tw_driver_apply_steps(TwDriver *driver, const char *kernel, const char *ste
 
 TwRegistry *tw_driver_get_registry(TwDriver *driver);
 bool tw_driver_load_plugin(TwDriver *driver, const char *path, GError **error);
+/* One, or several as in "avx512,avx2,generic". Each kernel takes the schedules that suit them. */
 void tw_driver_set_target(TwDriver *driver, const char *target);
 void tw_driver_set_opt_level(TwDriver *driver, int level);
 /* Adds a pass for every function: "NAME key=value…". */
