@@ -214,11 +214,11 @@ static void attach(TwComparePane *self) {
   for (int i = 0; i < listed.count; i++) {
     if (!find_sizes(arena, document, listed.at[i], &(TwBindings){0}))
       continue;
+    TwHeading heading = tw_heading_read(arena, listed.at[i]);
     int position = (int)g_list_model_get_n_items(G_LIST_MODEL(names));
     if (g_str_equal(listed.at[i], document->schedule))
       chosen = position;
-    else if (tw_heading_suits(tw_heading_read(arena, listed.at[i]),
-                              tw_document_get_target(document)))
+    else if (!heading.condition && tw_heading_suits(heading, tw_document_get_target(document)))
       other = position;
     gtk_string_list_append(names, listed.at[i]);
   }
