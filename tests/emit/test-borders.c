@@ -37,7 +37,8 @@ static const Case cases[] = {
      8},
     {"roll", "@[y < H, x < W] = A[y, (x - V) % W]", VECTORS, 2, 8},
     {"moved", "@[y < H, x < W] = A[y, (x + i64(k)) % W]", VECTORS, 2, 8},
-    {"repeated", "@[y < H, x < 3 * W] = A[y, x % W]", VECTORS, 0, 8},
+    {"moved_taps", "@[y < H, x < W] = sum(r < 1, s < 3, A[y, (x + s + V) % W])", TAPS, 2, 8},
+    {"repeated", "@[y < H, x < 3 * W] = A[y, x % W] - A[y, (V - 2 * x) % W]", VECTORS, 0, 8},
     {"joined",
      "@[y < H, x < 2 * W + V] = select(x < W, A[y, x], select(x < W + V, B[y, x - W], A[y, x - W - "
      "V]))",

@@ -8,6 +8,7 @@
 
 enum {
   MOST_BLENDED_LOADS = 6,
+  LONGEST_STEP = 4,
   LARGEST_REPEATED_VALUE = 8,   /* nodes */
   FEWEST_VECTORS_IN_PERIOD = 4, /* with fewer, too many would fall back on scalars */
 };
@@ -144,20 +145,24 @@ static const TwExpr *straighten_division(const TwExpr *expr, void *data) {
   const TwExpr *period = expr->args.at[1];
   int64_t step = 0;
   int64_t extent = 0;
-  if (!tw_linear_isolate(arena, expr->args.at[0], loop->var, &step, NULL) || step != 1 ||
-      !tw_linear_difference(arena, loop->end, loop->begin, &extent))
+  if (!tw_linear_isolate(arena, expr->args.at[0], loop->var, &step, NULL) || step == 0 ||
+      ABS(step) > LONGEST_STEP || !tw_linear_difference(arena, loop->end, loop->begin, &extent))
     return expr;
   const TwExpr *first =
       tw_linear_normalize(arena, tw_expr_replace(arena, expr->args.at[0], loop->var, loop->begin));
   const TwExpr *phase = tw_binary(arena, TW_OP_MOD, first, period);
-  const TwExpr *fits = tw_binary(arena, TW_OP_LE, tw_offset(arena, phase, extent), period);
-  bool is_short = period->op == TW_OP_CONST && period->value.i < FEWEST_VECTORS_IN_PERIOD * extent;
+  const TwExpr *last = tw_offset(arena, phase, step * (extent - 1));
+  const TwExpr *fits = step > 0 ? tw_binary(arena, TW_OP_LT, last, period)
+                                : tw_binary(arena, TW_OP_GE, last, tw_int(arena, 0));
+  bool is_short =
+      period->op == TW_OP_CONST && period->value.i < FEWEST_VECTORS_IN_PERIOD * ABS(step) * extent;
   if (!tw_is_in_scope(blender->facts, phase) || (is_short && !tw_facts_prove(blender->facts, fits)))
     return expr;
   blender->condition = tw_require(arena, blender->condition, fits);
   if (tw_is_quotient(expr))
     return tw_binary(arena, TW_OP_DIV, first, period);
-  return tw_add(arena, phase, tw_sub(arena, tw_var(arena, loop->var), loop->begin));
+  return tw_add(arena, phase,
+                tw_scale(arena, tw_sub(arena, tw_var(arena, loop->var), loop->begin), step));
 }
 
 /* An access that flattening makes linear needs no condition, unless a test may guard it. */

@@ -18,6 +18,7 @@ typedef struct {
   const TwTarget *target;
   GHashTable *layouts;         /* of the buffers in scope */
   GHashTable *has_vector_rows; /* a buffer, to whether vectors write it and no C text sees it */
+  GHashTable *given_up; /* divisions by variables whose signs were not proved, which is slow */
   int loop_depth;
 } Flattener;
 
@@ -62,12 +63,18 @@ static const TwExpr *find_offset(TwArena *arena, TwExprs extents, TwExprs indice
                  scalar_offset(arena, extents, strides), indices.at[0]->lanes);
 }
 
-static const TwExpr *choose_division(TwFacts *facts, const TwExpr *expr) {
+static const TwExpr *choose_division(const Flattener *flattener, const TwExpr *expr) {
+  TwFacts *facts = flattener->facts;
   TwArena *arena = tw_facts_get_arena(facts);
   const TwExpr *const *args = expr->args.at;
-  if (!tw_is_about_indices(expr) || !tw_facts_prove_le(facts, tw_int(arena, 1), args[1]) ||
-      !tw_facts_prove_le(facts, tw_int(arena, 0), args[0]))
+  if (!tw_is_about_indices(expr) || g_hash_table_contains(flattener->given_up, expr))
     return expr;
+  if (!tw_facts_prove_le(facts, tw_int(arena, 1), args[1]) ||
+      !tw_facts_prove_le(facts, tw_int(arena, 0), args[0])) {
+    if (args[1]->op != TW_OP_CONST && tw_expr_has_op(args[0], TW_OPS_ARITHMETIC))
+      g_hash_table_add(flattener->given_up, (void *)expr);
+    return expr;
+  }
   return tw_binary(arena, expr->op == TW_OP_DIV ? TW_OP_QUOT : TW_OP_REM, args[0], args[1]);
 }
 
@@ -90,7 +97,7 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
     return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
   }
   expr = tw_expr_with_args(arena, expr, args);
-  return expr->op == TW_OP_DIV || expr->op == TW_OP_MOD ? choose_division(facts, expr) : expr;
+  return expr->op == TW_OP_DIV || expr->op == TW_OP_MOD ? choose_division(flattener, expr) : expr;
 }
 
 static TwOperand flatten_operand(const Flattener *flattener, TwOperand operand) {
@@ -230,6 +237,7 @@ const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTar
   g_autoptr(GHashTable) has_vector_rows = g_hash_table_new(NULL, NULL);
   tw_stmt_visit(func->body,
                 &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = has_vector_rows});
-  Flattener flattener = {facts, arena, target, layouts, has_vector_rows, 0};
+  g_autoptr(GHashTable) given_up = g_hash_table_new(tw_expr_hash, tw_expr_equal);
+  Flattener flattener = {facts, arena, target, layouts, has_vector_rows, given_up, 0};
   return tw_func_with_body(arena, func, flatten_stmt(facts, func->body, &flattener));
 }

@@ -68,6 +68,23 @@ static TwLinear drop_periods(TwArena *arena, TwLinear shift, TwLinear period) {
   return tw_linear_add(arena, shift, period, -count);
 }
 
+/* A shift that may be many periods, as its remainder less a few taps; NULL for any other. */
+static const TwExpr *reduce_shift(const Unwrapper *unwrapper, TwLinear shift,
+                                  const TwExpr *period) {
+  TwArena *arena = unwrapper->arena;
+  TwLinear taps = take_terms(arena, shift, unwrapper->reduced);
+  TwLinear far = tw_linear_add(arena, shift, taps, -1);
+  int64_t last = 0;
+  if (far.terms.count == 0 ||
+      is_within(unwrapper->facts, tw_scale(arena, period, -1), far, period) ||
+      !tw_facts_upper_bound(unwrapper->facts, tw_linear_to_expr(arena, taps), &last))
+    return NULL;
+  far.constant += last;
+  taps.constant -= last;
+  return tw_add(arena, tw_binary(arena, TW_OP_MOD, tw_linear_to_expr(arena, far), period),
+                tw_linear_to_expr(arena, taps));
+}
+
 static const TwExpr *unwrap(const TwExpr *expr, void *data) {
   const Unwrapper *unwrapper = data;
   TwFacts *facts = unwrapper->facts;
@@ -87,12 +104,9 @@ static const TwExpr *unwrap(const TwExpr *expr, void *data) {
     return expr;
   TwLinear shift = drop_periods(arena, tw_linear_add(arena, sum, sweep, -1), length);
   const TwExpr *back = tw_scale(arena, period, -1);
-  const TwExpr *moved = tw_linear_to_expr(arena, shift);
-  if (shift.terms.count > 0 && !tw_expr_uses_any(moved, unwrapper->reduced) &&
-      !is_within(facts, back, shift, period))
-    moved = tw_binary(arena, TW_OP_MOD, moved, period);
-  else if (direction < 0)
-    moved = tw_add(arena, moved, period);
+  const TwExpr *moved = reduce_shift(unwrapper, shift, period);
+  if (!moved)
+    moved = tw_linear_to_expr(arena, tw_linear_add(arena, shift, length, direction < 0));
   const TwExpr *x =
       tw_linear_normalize(arena, tw_add(arena, tw_linear_to_expr(arena, sweep), moved));
   const TwExpr *below = tw_facts_prove_le(facts, back, x) ? tw_add(arena, x, period) : expr;
