@@ -28,11 +28,12 @@ typedef struct {
   TwIntervals ranges;
 } IndexVars;
 
-static bool add_var(const TwSweep *sweep, const TwExpr *index, const TwVar *var, IndexVars *vars) {
+static bool add_var(const TwReaderSweep *sweep, const TwExpr *index, const TwVar *var,
+                    IndexVars *vars) {
   TwArena *arena = sweep->lowering->arena;
   if (!tw_expr_uses_var(index, var))
     return true;
-  TwInterval range = tw_sweep_bound(sweep, tw_var(arena, var));
+  TwInterval range = tw_reader_sweep_bound(sweep, tw_var(arena, var));
   if (!range.low || !range.high)
     return false;
   if (tw_facts_prove_le(sweep->lowering->facts, range.high, range.low)) {
@@ -45,7 +46,7 @@ static bool add_var(const TwSweep *sweep, const TwExpr *index, const TwVar *var,
   return true;
 }
 
-static bool sort_vars(const TwSweep *sweep, const TwExpr *index, IndexVars *vars) {
+static bool sort_vars(const TwReaderSweep *sweep, const TwExpr *index, IndexVars *vars) {
   TwVars roots = sweep->reader->stage->roots;
   for (int i = 0; i < roots.count; i++)
     if (!add_var(sweep, index, roots.at[i], vars))
@@ -142,7 +143,7 @@ static bool map_gather(TwArena *arena, const TwExpr *index, IndexVars vars,
   return true;
 }
 
-static bool uses_loops(const TwSweep *sweep, const TwExpr *expr) {
+static bool uses_loops(const TwReaderSweep *sweep, const TwExpr *expr) {
   for (const TwSite *site = sweep->place; expr && site->parent; site = site->parent) {
     const TwVar *boxes = tw_get_header(sweep->lowering, site)->boxes.var;
     if (tw_expr_uses_var(expr, site->var) || (boxes && tw_expr_uses_var(expr, boxes)))
@@ -151,11 +152,11 @@ static bool uses_loops(const TwSweep *sweep, const TwExpr *expr) {
   return false;
 }
 
-static bool moves_with_place(const TwSweep *sweep, TwInterval range) {
+static bool moves_with_place(const TwReaderSweep *sweep, TwInterval range) {
   return uses_loops(sweep, range.low) || uses_loops(sweep, range.high);
 }
 
-static bool count_at_most(const TwSweep *sweep, TwInterval range, int64_t *count) {
+static bool count_at_most(const TwReaderSweep *sweep, TwInterval range, int64_t *count) {
   TwArena *arena = sweep->lowering->arena;
   return range.low && range.high &&
          tw_facts_upper_bound(sweep->lowering->facts,
@@ -164,7 +165,7 @@ static bool count_at_most(const TwSweep *sweep, TwInterval range, int64_t *count
 
 /* For a span of any length. A table that is looked up all along each of its rows stays whole, and
  * so does a dimension that moves with another, which would be computed for each pair of values. */
-static bool is_long_span_better(const TwSweep *sweep, const TwNeed *need, int dimension,
+static bool is_long_span_better(const TwReaderSweep *sweep, const TwNeed *need, int dimension,
                                 TwVars moving, TwSpan span) {
   const TwExpr *load = need->read.load;
   bool is_per_visit = uses_loops(sweep, span.map);
@@ -176,7 +177,7 @@ static bool is_long_span_better(const TwSweep *sweep, const TwNeed *need, int di
   return is_per_visit || moves_with_place(sweep, span.range);
 }
 
-static bool is_better(const TwSweep *sweep, const TwNeed *need, int dimension, TwVars moving,
+static bool is_better(const TwReaderSweep *sweep, const TwNeed *need, int dimension, TwVars moving,
                       TwSpan span) {
   TwFacts *facts = sweep->lowering->facts;
   TwArena *arena = sweep->lowering->arena;
@@ -200,7 +201,7 @@ static bool is_better(const TwSweep *sweep, const TwNeed *need, int dimension, T
 }
 
 /* Whether a reduction strides over the dimension, as that of a dilated convolution does. */
-static bool has_distant_taps(const TwSweep *sweep, const TwExpr *index) {
+static bool has_distant_taps(const TwReaderSweep *sweep, const TwExpr *index) {
   const TwPlanStage *reader = sweep->reader->stage;
   for (int i = reader->spatial_count; i < reader->roots.count; i++) {
     int64_t stride = 0;
@@ -212,7 +213,7 @@ static bool has_distant_taps(const TwSweep *sweep, const TwExpr *index) {
   return false;
 }
 
-bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const TwNeed *need,
+bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span) {
   TwArena *arena = sweep->lowering->arena;
   const TwExpr *index = need->read.load->args.at[dimension];
@@ -225,7 +226,7 @@ bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const Tw
     return false;
   if (tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
     return false;
-  index = tw_sweep_specialize(sweep, index);
+  index = tw_reader_sweep_specialize(sweep, index);
   IndexVars vars = {0};
   TwSpan mapped = {0};
   if (!sort_vars(sweep, index, &vars) ||
@@ -233,7 +234,7 @@ bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const Tw
         (!tw_is_about_indices(index) && (map_offset(arena, index, &vars, coordinate, &mapped) ||
                                          map_gather(arena, index, vars, coordinate, &mapped)))))
     return false;
-  mapped.range = tw_sweep_bound(sweep, mapped.position);
+  mapped.range = tw_reader_sweep_bound(sweep, mapped.position);
   if (!mapped.range.low || !mapped.range.high ||
       !is_better(sweep, need, dimension, vars.moving, mapped))
     return false;

@@ -31,17 +31,17 @@ typedef struct {
   TwExprs coordinates;     /* for each root, in terms of the movers */
   TW_LIST(TwMover) movers; /* in the order in which they are bounded */
   TwExprs entry_tests;     /* known at the place: where one is false, the guards never hold */
-} TwSweep;
+} TwReaderSweep;
 
 /* Makes the facts those at the reader's store, which the functions after it rely on. */
-TwSweep tw_sweep_start(TwLowering *lowering, const TwStageNode *reader, int reader_box,
-                       const TwSite *place);
+TwReaderSweep tw_reader_sweep_start(TwLowering *lowering, const TwStageNode *reader, int reader_box,
+                                    const TwSite *place);
 /* The part of it in which `guards`, of the reader's roots, can hold. */
-TwSweep tw_sweep_narrow(const TwSweep *sweep, TwExprs guards);
+TwReaderSweep tw_reader_sweep_narrow(const TwReaderSweep *sweep, TwExprs guards);
 /* The range of an index, of the reader's roots and the loops around it, for any data. */
-TwInterval tw_sweep_bound(const TwSweep *sweep, const TwExpr *index);
+TwInterval tw_reader_sweep_bound(const TwReaderSweep *sweep, const TwExpr *index);
 /* `expr` as it is in the sweep's box of the reader. */
-const TwExpr *tw_sweep_specialize(const TwSweep *sweep, const TwExpr *expr);
+const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr);
 
 /* What one load needs of one dimension: some coordinates, and the elements that they stand for. */
 typedef struct {
@@ -65,7 +65,7 @@ typedef struct {
 typedef TW_LIST(TwNeed) TwNeeds;
 
 /* maps.c: a span for `index`, which is along `dimension` in `need`, that is less than the hull. */
-bool tw_find_mapped_span(const TwSweep *sweep, const TwStageNode *node, const TwNeed *need,
+bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span);
 /* Makes the map of a span give an element of the node for all of its range and any data, and adds
  * to `gates` the tests that this takes, and to `borrowed` the reads. False if it cannot. */
@@ -107,4 +107,4 @@ TwExprs tw_find_wanted(TwLowering *lowering, const TwStageNode *node);
 int64_t tw_find_granule(const TwStageNode *node, int root);
 /* The tests, in terms of its loops, with which a node leaves out what is not wanted. Sets `taken`.
  */
-TwExprs tw_test_wanted(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops);
+TwExprs tw_test_wanted(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *result);

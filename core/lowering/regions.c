@@ -26,7 +26,7 @@
 enum { WIDEST_WHOLE_TILE = 64 };
 
 /* An index that differs from an earlier one by a constant, as in a stencil, has its range moved. */
-static TwInterval find_range(const TwSweep *sweep, TwNeeds earlier, const TwExpr *index,
+static TwInterval find_range(const TwReaderSweep *sweep, TwNeeds earlier, const TwExpr *index,
                              int read_dimension, int dimension) {
   TwArena *arena = sweep->lowering->arena;
   for (int i = 0; i < earlier.count; i++) {
@@ -37,12 +37,12 @@ static TwInterval find_range(const TwSweep *sweep, TwNeeds earlier, const TwExpr
                              &shift))
       return (TwInterval){tw_offset(arena, range.low, shift), tw_offset(arena, range.high, shift)};
   }
-  return tw_sweep_bound(sweep, index);
+  return tw_reader_sweep_bound(sweep, index);
 }
 
 /* Guards would cut the node's vectors and calls short, which costs more than the elements that it
  * saves. So a small tile stays `wide`, and a long range ends after a whole granule. */
-static TwInterval keep_granules(const TwSweep *sweep, TwInterval narrow, TwInterval wide,
+static TwInterval keep_granules(const TwReaderSweep *sweep, TwInterval narrow, TwInterval wide,
                                 int64_t granule) {
   TwArena *arena = sweep->lowering->arena;
   int64_t count = 0;
@@ -61,19 +61,20 @@ static TwInterval keep_granules(const TwSweep *sweep, TwInterval narrow, TwInter
   return (TwInterval){narrow.low, tw_min(arena, tw_offset(arena, end, -1), wide.high)};
 }
 
-static void add_needs(const TwSweep *whole, const TwStageNode *node, const TwStageRead *source,
-                      TwGuardedReads reads, bool may_map, TwNeeds *needs) {
+static void add_needs(const TwReaderSweep *whole, const TwStageNode *node,
+                      const TwStageRead *source, TwGuardedReads reads, bool may_map,
+                      TwNeeds *needs) {
   TwArena *arena = whole->lowering->arena;
   int first = needs->count;
   for (int i = 0; i < reads.count; i++) {
-    TwSweep sweep = tw_sweep_narrow(whole, reads.at[i].guards);
+    TwReaderSweep sweep = tw_reader_sweep_narrow(whole, reads.at[i].guards);
     TwNeed need = {whole->reader, whole->reader_box, reads.at[i], .entry_tests = sweep.entry_tests};
     TwNeeds earlier = {0};
     if (reads.at[i].guards.count == 0 && i > 0)
       earlier = (TwNeeds){.at = needs->at + first, .count = i};
     bool is_direct = tw_follows_by_elements(source->source);
     for (int j = 0; !is_direct && j < need.read.load->args.count; j++)
-      tw_append(arena, &need.hull, tw_sweep_bound(&sweep, need.read.load->args.at[j]));
+      tw_append(arena, &need.hull, tw_reader_sweep_bound(&sweep, need.read.load->args.at[j]));
     if (!is_direct)
       need.hull = tw_trace_to_leader(whole->lowering, source->source, need.hull);
     for (int j = 0; is_direct && j < node->stage->spatial_count; j++) {
@@ -82,7 +83,7 @@ static void add_needs(const TwSweep *whole, const TwStageNode *node, const TwSta
       TwInterval range = find_range(&sweep, earlier, index, dimension, j);
       int64_t granule = need.read.guards.count > 0 ? tw_find_granule(node, j) : 0;
       if (granule > 0)
-        range = keep_granules(whole, range, tw_sweep_bound(whole, index), granule);
+        range = keep_granules(whole, range, tw_reader_sweep_bound(whole, index), granule);
       tw_append(arena, &need.hull, range);
     }
     for (int j = 0; j < need.hull.count; j++) {
@@ -105,7 +106,7 @@ static TwNeeds list_needs(TwLowering *lowering, const TwStageNode *node, TwReads
         tw_list_guarded_reads(lowering, reader, region->value, demands.at[i].tensor);
     bool sees_boxes = region->boxes.var && tw_site_is_within(reader->place, node->place);
     for (int box = sees_boxes ? 0 : -1; box < (sees_boxes ? region->parts.count : 0); box++) {
-      TwSweep sweep = tw_sweep_start(lowering, reader, box, node->place);
+      TwReaderSweep sweep = tw_reader_sweep_start(lowering, reader, box, node->place);
       add_needs(&sweep, node, &demands.at[i], reads, may_map, &needs);
     }
   }

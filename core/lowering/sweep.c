@@ -15,30 +15,30 @@
 enum { WIDEST_WINDOW = 1 << 16 };
 enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 100 };
 
-const TwExpr *tw_sweep_specialize(const TwSweep *sweep, const TwExpr *expr) {
+const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr) {
   if (sweep->reader_box < 0 || !expr)
     return expr;
   return tw_in_box(sweep->lowering->arena, tw_get_region(sweep->lowering, sweep->reader), expr,
                    sweep->reader_box);
 }
 
-static void add_mover(TwSweep *sweep, const TwVar *var, TwInterval range) {
-  range =
-      (TwInterval){tw_sweep_specialize(sweep, range.low), tw_sweep_specialize(sweep, range.high)};
+static void add_mover(TwReaderSweep *sweep, const TwVar *var, TwInterval range) {
+  range = (TwInterval){tw_reader_sweep_specialize(sweep, range.low),
+                       tw_reader_sweep_specialize(sweep, range.high)};
   tw_append(sweep->lowering->arena, &sweep->movers, (TwMover){var, range});
 }
 
-TwSweep tw_sweep_start(TwLowering *lowering, const TwStageNode *reader, int reader_box,
-                       const TwSite *place) {
+TwReaderSweep tw_reader_sweep_start(TwLowering *lowering, const TwStageNode *reader, int reader_box,
+                                    const TwSite *place) {
   TwArena *arena = lowering->arena;
-  TwSweep sweep = {lowering, reader, place, .reader_box = reader_box};
+  TwReaderSweep sweep = {lowering, reader, place, .reader_box = reader_box};
   const TwSite *body = tw_stage_node_get_body(reader);
   TwIntervals ranges = tw_find_axis_ranges(lowering, reader, place);
   tw_enter_site(lowering, body);
   for (int i = 0; i < ranges.count; i++) {
     const TwVar *offset = tw_var_new(arena, reader->stage->roots.at[i]->name, TW_INDEX);
     const TwExpr *start =
-        tw_sweep_specialize(&sweep, tw_get_region(lowering, reader)->starts.at[i]);
+        tw_reader_sweep_specialize(&sweep, tw_get_region(lowering, reader)->starts.at[i]);
     tw_append(arena, &sweep.coordinates, tw_add(arena, start, tw_var(arena, offset)));
     tw_facts_enter_loop(lowering->facts, offset, tw_int(arena, 0), NULL);
     add_mover(&sweep, offset, ranges.at[i]);
@@ -54,14 +54,14 @@ TwSweep tw_sweep_start(TwLowering *lowering, const TwStageNode *reader, int read
   return sweep;
 }
 
-static const TwExpr *restate(const TwSweep *sweep, const TwExpr *expr) {
-  return tw_expr_substitute(sweep->lowering->arena, tw_sweep_specialize(sweep, expr),
+static const TwExpr *restate(const TwReaderSweep *sweep, const TwExpr *expr) {
+  return tw_expr_substitute(sweep->lowering->arena, tw_reader_sweep_specialize(sweep, expr),
                             sweep->reader->stage->roots, sweep->coordinates);
 }
 
-TwSweep tw_sweep_narrow(const TwSweep *sweep, TwExprs guards) {
+TwReaderSweep tw_reader_sweep_narrow(const TwReaderSweep *sweep, TwExprs guards) {
   TwArena *arena = sweep->lowering->arena;
-  TwSweep narrow = *sweep;
+  TwReaderSweep narrow = *sweep;
   if (guards.count == 0)
     return narrow;
   narrow.movers = tw_list_copy(arena, sweep->movers);
@@ -80,7 +80,7 @@ TwSweep tw_sweep_narrow(const TwSweep *sweep, TwExprs guards) {
   return narrow;
 }
 
-static const TwExpr *bound_end(const TwSweep *sweep, const TwExpr *end, bool has_branches,
+static const TwExpr *bound_end(const TwReaderSweep *sweep, const TwExpr *end, bool has_branches,
                                bool upper) {
   for (int i = 0; end && i < sweep->movers.count; i++) {
     TwMover mover = sweep->movers.at[i];
@@ -131,7 +131,7 @@ static bool is_window(TwLowering *lowering, TwInterval range) {
          !tw_is_known_at(lowering, range.low, root) && !tw_is_known_at(lowering, range.high, root);
 }
 
-static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
+static TwInterval bound_data(const TwReaderSweep *sweep, const TwExpr *index) {
   TwLowering *lowering = sweep->lowering;
   if (lowering->tightness == TW_TIGHT_NOWHERE ||
       tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
@@ -148,7 +148,7 @@ static TwInterval bound_data(const TwSweep *sweep, const TwExpr *index) {
   return range;
 }
 
-TwInterval tw_sweep_bound(const TwSweep *sweep, const TwExpr *index) {
+TwInterval tw_reader_sweep_bound(const TwReaderSweep *sweep, const TwExpr *index) {
   const TwExpr *affine = tw_is_about_indices(index) ? restate(sweep, index) : NULL;
   TwInterval range = affine ? (TwInterval){affine, affine} : bound_data(sweep, index);
   bool has_branches = affine && tw_expr_has_op(index, TW_OPS_CHOICE);
@@ -160,6 +160,6 @@ const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, con
                             const TwSite *place, bool upper) {
   if (!tw_is_about_indices(index))
     return NULL;
-  TwSweep sweep = tw_sweep_start(lowering, reader, -1, place);
+  TwReaderSweep sweep = tw_reader_sweep_start(lowering, reader, -1, place);
   return bound_end(&sweep, restate(&sweep, index), false, upper);
 }

@@ -187,7 +187,7 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
     if (tw_expr_has_op(address.at[i], TW_OPS_CONVERSION))
       address.at[i] = tw_share_unknowns(affine, where, address.at[i], wanted);
   bool is_inside = is_known_inside(matcher, wanted);
-  bool is_window = is_inside && tw_reads_window(arena, address, element);
+  bool is_window = is_inside && tw_reads_window(matcher.site, buffer, address);
   if (is_inside && (buffer->is_gathered || !is_window))
     where = tw_narrow_to_inside(&affine, where, element, wanted->tensor->shape);
   for (int i = 0; is_window && buffer->is_gathered && i < element.count; i++)

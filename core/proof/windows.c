@@ -7,17 +7,14 @@
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 #include "core/proof/data-bounds.h"
-#include "core/proof/prover.h"
 
-bool tw_reads_window(TwArena *arena, TwExprs address, TwExprs element) {
-  for (int i = 0; i < address.count; i++) {
-    bool is_part = tw_expr_needs_data(address.at[i]);
-    for (int j = 0; is_part && j < element.count; j++)
-      is_part = !tw_same_canonical(arena, address.at[i], element.at[j]);
-    if (is_part)
+bool tw_reads_window(const TwAccessSite *site, const TwProvedBuffer *buffer, TwExprs address) {
+  if (!tw_exprs_need_data(address))
+    return false;
+  for (int i = 0; i < buffer->writes.count; i++)
+    if (tw_sites_count_common_loops(buffer->writes.at[i]->site, site) > 0)
       return true;
-  }
-  return false;
+  return !tw_exprs_equal(buffer->tensor->shape, tw_tensor_held(buffer->tensor)->shape);
 }
 
 /* From the iterations of `where`, which is kept, to the values of one index. */
@@ -40,10 +37,10 @@ typedef struct {
   TwArena *arena;
   const TwExpr *index;
   const TwExpr *name;
-} Naming;
+} IndexNaming;
 
 static const TwExpr *name_index(const TwExpr *expr, void *data) {
-  const Naming *naming = data;
+  const IndexNaming *naming = data;
   return expr->type == TW_INDEX && tw_same_canonical(naming->arena, expr, naming->index)
              ? naming->name
              : NULL;
@@ -62,7 +59,7 @@ isl_set *tw_list_window_points(const TwKernel *kernel, TwAffine *affine, isl_set
     values = isl_map_flat_range_product(
         values, map_index(kernel, affine, where, element.at[i], wanted->tensor->shape.at[i]));
     tw_append(arena, &names, tw_var_new(arena, "index", TW_INDEX));
-    Naming naming = {arena, element.at[i], tw_var(arena, names.at[names.count - 1])};
+    IndexNaming naming = {arena, element.at[i], tw_var(arena, names.at[names.count - 1])};
     address =
         tw_exprs_rewrite(address, &(TwRewriter){arena, .before_expr = name_index, .data = &naming});
     element.at[i] = naming.name;
