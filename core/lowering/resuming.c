@@ -165,6 +165,17 @@ static bool is_covered(const TwResumption *resumption, TwMergedLoop outer, Mergi
   return is_whole;
 }
 
+bool tw_loop_runs_once(const TwFor *loop) {
+  return tw_expr_equals_int(loop->begin, 0) && tw_expr_equals_int(loop->end, 1);
+}
+
+/* Whether a loop that follows the last could take the place of loop `index` and keep the order. */
+static bool is_next_to(TwMergedLoops loops, int index) {
+  while (++index < loops.count && tw_loop_runs_once(&loops.at[index].loop))
+    continue;
+  return index == loops.count;
+}
+
 /* Adds a loop, in the stead of those that it resumes across, from the inside out. */
 static void add_merged(TwLowering *lowering, TwMergedLoops *loops, const TwSite *site,
                        Merging *merging) {
@@ -173,8 +184,8 @@ static void add_merged(TwLowering *lowering, TwMergedLoops *loops, const TwSite 
   for (int i = resumption ? resumption->across.count - 1 : -1; i >= 0; i--) {
     int index = find_loop(*loops, resumption->across.at[i]);
     if (index < 0 || merging->stays[loops->at[index].site->depth] ||
-        (merging->keeps_order && index < loops->count - 1) || !can_absorb(*loops, index, merged) ||
-        !is_covered(resumption, loops->at[index], merging))
+        (merging->keeps_order && !is_next_to(*loops, index)) ||
+        !can_absorb(*loops, index, merged) || !is_covered(resumption, loops->at[index], merging))
       break;
     absorb(lowering, &merged, &loops->at[index]);
     memmove(&loops->at[index], &loops->at[index + 1], (--loops->count - index) * sizeof merged);

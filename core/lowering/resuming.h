@@ -34,4 +34,5 @@ TwMergedLoops tw_order_merged_loops(TwLowering *lowering, const TwStageNode *nod
 const TwSite *tw_merged_loop_get_outside(TwMergedLoop merged);
 bool tw_merged_loop_stands_for(TwMergedLoop merged, const TwSite *site);
 
+bool tw_loop_runs_once(const TwFor *loop);
 bool tw_interval_uses_var(TwInterval interval, const TwVar *var);

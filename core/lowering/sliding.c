@@ -115,6 +115,8 @@ static void assume_later(const Window *window, int index) {
 /* The dimension along which loop `index` slides the window. */
 static int find_slide(const Window *window, int index) {
   TwFacts *facts = window->lowering->facts;
+  if (tw_loop_runs_once(get_loop(window, index)))
+    return REUSES_NOTHING;
   assume_later(window, index);
   int moved = REUSES_ALL;
   for (int i = 0; i < window->box.count; i++)
@@ -198,12 +200,14 @@ static void fold(const Window *window, const int *slides, TwNodeRegion *region) 
   int first = 0;
   while (first < window->loops.count && slides[first] == REUSES_NOTHING)
     first++;
-  bool reuses = first < window->loops.count;
   /* With nothing to reuse, no more need be kept than one visit computes. */
-  const TwSite *outside =
-      reuses ? tw_merged_loop_get_outside(window->loops.at[first]) : window->node->place;
+  const TwSite *outside = window->node->place;
+  for (int i = first; i < window->loops.count; i++) {
+    const TwSite *site = tw_merged_loop_get_outside(window->loops.at[i]);
+    outside = site->depth < outside->depth ? site : outside;
+  }
   region->kept = sweep_box(window, outside);
-  int dimension = reuses ? slides[first] : REUSES_NOTHING;
+  int dimension = first < window->loops.count ? slides[first] : REUSES_NOTHING;
   if (dimension < 0)
     return;
   int last = first;

@@ -78,7 +78,11 @@ static const TwStmt *cut_stmt(const TwStmt *stmt, void *data) {
   const TwStmt *nothing = tw_block(cutter->arena, (TwStmts){0});
   switch (stmt->kind) {
   case TW_STMT_STORE: return touches_focus(cutter, stmt) ? stmt : nothing;
-  case TW_STMT_FOR: return tw_stmt_is_empty(stmt->body) ? nothing : stmt;
+  case TW_STMT_FOR:
+    if (tw_expr_equals_int(stmt->loop.begin, 0) && tw_expr_equals_int(stmt->loop.end, 1) &&
+        !stmt->loop.is_reduction)
+      return tw_stmt_replace(cutter->arena, stmt->body, stmt->loop.var, stmt->loop.begin);
+    return tw_stmt_is_empty(stmt->body) ? nothing : stmt;
   case TW_STMT_IF:
     return tw_stmt_is_empty(stmt->body) && tw_stmt_is_empty(stmt->branch.otherwise) ? nothing
                                                                                     : stmt;
@@ -125,12 +129,16 @@ static const TwExpr *decide_select(const TwExpr *expr, void *data) {
   return expr;
 }
 
+/* A select in `value` is taken case by case, which decides those of `expr`. */
 static const TwExpr *evaluate_at(Around around, const TwExpr *expr, const TwVar *var,
                                  const TwExpr *value) {
   TwArena *arena = around.affine.arena;
-  return tw_canonical(
-      arena, tw_expr_rewrite(tw_expr_replace(arena, expr, var, value),
-                             &(TwRewriter){arena, .after_expr = decide_select, .data = &around}));
+  const TwExpr *const *args = value->args.at;
+  if (value->op == TW_OP_SELECT)
+    return tw_select(arena, args[0], evaluate_at(narrow(around, args[0], true), expr, var, args[1]),
+                     evaluate_at(narrow(around, args[0], false), expr, var, args[2]));
+  TwRewriter decider = {arena, .after_expr = decide_select, .data = &around};
+  return tw_canonical(arena, tw_expr_rewrite(tw_expr_replace(arena, expr, var, value), &decider));
 }
 
 /* Whether the body of `outer` is one loop, which alone uses its variable, and resumes across it. */

@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { TRIES_PER_STEP = 8, SECONDS_PER_PHASE = 30, TRIALS = 6, SPECIAL_TRIALS = 6 };
+enum { TRIES_PER_STEP = 8, SECONDS_PER_PHASE = 30, TRIALS = 6, SPECIAL_TRIALS = 6, PLACEMENTS = 5 };
 
 /* What the worker and its parent share. */
 typedef struct {
@@ -112,12 +112,33 @@ static TwSchedule *make_schedule(Worker *worker, int index, GError **error) {
   return g_steal_pointer(&schedule);
 }
 
-static void bound_work(Worker *worker, int index, const TwSchedule *schedule) {
-  TwFinding *finding = begin(worker, index, TW_PHASE_WORK);
-  TwWorkVerdict verdict = tw_judge_work(worker->arena, schedule, tw_schedule_get_nest(schedule));
-  finding->bounded_stages = verdict.judged;
+static bool is_thrifty(TwArena *arena, const TwSchedule *schedule, TwFinding *finding) {
+  TwWorkVerdict verdict = tw_judge_work(arena, schedule, tw_schedule_get_nest(schedule));
+  finding->bounded_stages += verdict.judged;
   if (verdict.waste)
     blame(finding, verdict.waste);
+  return !verdict.waste;
+}
+
+/* Few random schedules place a stage where an unusual index reads it, and counting is cheap. So
+ * some single placements are tried on the kernel too, and one that fails becomes the case. */
+static void bound_work(Worker *worker, int index, const TwSchedule *schedule) {
+  const TwSubject *subject = &worker->subjects[index];
+  TwFinding *finding = begin(worker, index, TW_PHASE_WORK);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GRand) random = g_rand_new_with_seed(subject->seed);
+  if (!is_thrifty(arena, schedule, finding) || subject->random_steps == 0)
+    return;
+  while (tw_schedule_get_parent(schedule))
+    schedule = tw_schedule_get_parent(schedule);
+  for (int i = 0; i < PLACEMENTS; i++) {
+    const char *lines = tw_random_placement(arena, random, schedule);
+    g_autoptr(TwSchedule) placed = lines ? tw_schedule_apply_text(schedule, lines, NULL) : NULL;
+    if (placed && !is_thrifty(arena, placed, finding)) {
+      g_snprintf(finding->steps, sizeof finding->steps, "%s\n", lines);
+      return;
+    }
+  }
 }
 
 static void prove(Worker *worker, int index, const TwSchedule *schedule) {

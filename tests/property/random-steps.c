@@ -451,3 +451,22 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
     propose_any(&chooser);
   return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
 }
+
+const char *tw_random_placement(TwArena *arena, GRand *random, const TwSchedule *schedule) {
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  Chooser *chooser =
+      &(Chooser){arena, random, schedule, &TW_PICK_FROM(random, stages), .number = 1};
+  const char *read = chooser->stage->loops.count > 0 ? any_read(chooser) : NULL;
+  if (!read)
+    return NULL;
+  TwPlace place = any_loop(chooser);
+  if (CHANCE(30)) {
+    PROPOSE(TW_STEP_SPLIT, place, any_factor(chooser), "o", "t", TW_TAIL_GUARD);
+    place.loop = "o";
+  }
+  if (tw_schedule_find_stage(schedule, read) && CHANCE(60))
+    PROPOSE(TW_STEP_COMPUTE_AT, read, place);
+  else
+    PROPOSE(TW_STEP_CACHE_READ, read, place, "R");
+  return tw_steps_format(arena, chooser->steps);
+}

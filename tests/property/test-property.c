@@ -240,7 +240,7 @@ static void test_random_schedules(void) {
   if (case_count >= USUAL_CASES && tally.too_intricate > case_count / 100)
     g_test_fail_printf("Too many kernels were beyond a limit of the language.");
   if (case_count >= USUAL_CASES && find_phase(last_phase) >= TW_PHASE_WORK &&
-      tally.bounded_stages < case_count / 5)
+      tally.bounded_stages < case_count)
     g_test_fail_printf("The work of too few stages was bounded.");
   if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100 &&
       tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)

@@ -14,7 +14,7 @@
 #include "core/ir/walk.h"
 #include "core/proof/attempt.h"
 
-enum { SIZE = 120, REACH = 5, SLACK = 2, LONGEST_DIMENSION = 4096, STEPS_PER_STAGE = 100000 };
+enum { SIZE = 120, REACH = 5, SLACK = 2, LONGEST_DIMENSION = 4096, STEPS_PER_STAGE = 70000 };
 
 typedef struct {
   TwArena *arena;
@@ -22,10 +22,12 @@ typedef struct {
   TwBindings bindings;
   int fixed_count; /* the bindings that stay fixed in a visit; 0 outside one */
   int steps;
+  bool gives_indices; /* other regions look for it in one box */
   /* Of the visit under way: */
   double stores;
   int rank; /* -1 until something is read */
   bool is_read[TW_MAX_RANK + 1][LONGEST_DIMENSION];
+  bool is_unbounded[TW_MAX_RANK + 1];
   /* Of any that has ended: */
   double most_stores, most_allowed;
 } Meter;
@@ -65,10 +67,27 @@ static int64_t evaluate(const Meter *meter, const TwExpr *expr, int64_t wish) {
   return expr->op == TW_OP_CAST ? a.i : tw_op_apply(expr->op, args[0]->type, a, b).i;
 }
 
+/* Whether a part that changes in the visit chooses between places, or folds data back on itself.
+ * Such an index gets one range, however far apart its values are, so it is not bounded here. */
+static bool takes_one_range(const Meter *meter, const TwExpr *index) {
+  if ((index->op == TW_OP_SELECT ||
+       (index->op == TW_OP_ABS && tw_expr_list_loads(meter->arena, index).count > 0)) &&
+      moves_in_visit(meter, index->args.at[0]))
+    return true;
+  for (int i = 0; i < index->args.count; i++)
+    if (takes_one_range(meter, index->args.at[i]))
+      return true;
+  return false;
+}
+
 static void note_read(Meter *meter, const TwExpr *load) {
   meter->rank = load->args.count;
   for (int i = 0; i < load->args.count; i++) {
     int64_t low, high;
+    if (takes_one_range(meter, load->args.at[i])) {
+      meter->is_unbounded[i] = true;
+      continue;
+    }
     if (tw_expr_evaluate(load->args.at[i], meter->bindings, &low)) {
       high = low;
     } else {
@@ -108,6 +127,14 @@ static bool is_own_store(const Meter *meter, const TwStmt *store) {
 static bool is_counted(const Meter *meter, const TwStmt *store) {
   return is_own_store(meter, store) && store->origin.role != TW_ROLE_UPDATE &&
          store->origin.role != TW_ROLE_FILL;
+}
+
+static bool note_index(const TwExpr *expr, void *data) {
+  Meter *meter = data;
+  TwExprs loads = expr->type == TW_INDEX ? tw_expr_list_loads(meter->arena, expr) : (TwExprs){0};
+  for (int i = 0; i < loads.count; i++)
+    meter->gives_indices |= is_own_buffer(meter, loads.at[i]->tensor);
+  return expr->type != TW_INDEX;
 }
 
 static bool is_reader(const Meter *meter, const TwStmt *store) {
@@ -150,7 +177,7 @@ static void visit(Meter *meter, const TwStmt *body) {
   for (int i = 0; i < meter->rank; i++) {
     int near = 0;
     for (int at = 0; at < LONGEST_DIMENSION; at++)
-      near += meter->is_read[i][at];
+      near += meter->is_read[i][at] || meter->is_unbounded[i];
     allowed *= near;
   }
   meter->most_stores = MAX(meter->most_stores, meter->stores);
@@ -281,6 +308,9 @@ TwWorkVerdict tw_judge_work(TwArena *arena, const TwSchedule *schedule, const Tw
     meter->arena = scratch;
     meter->stage = &stages.at[i];
     meter->bindings = tw_list_copy(scratch, sizes);
+    tw_stmt_visit(nest->body, &(TwVisitor){.enter_expr = note_index, .data = meter});
+    if (meter->gives_indices)
+      continue;
     run(meter, tw_stmt_rewrite(nest->body,
                                &(TwRewriter){scratch, .after_stmt = keep_relevant, .data = meter}));
     verdict.judged += meter->most_allowed > 0;
