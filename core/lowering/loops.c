@@ -101,7 +101,6 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
   for (int i = 0; i < stage->loops.count; i++)
     if (node->sites[i]->var != stage->loops.at[i].var)
       tw_axis_tree_replace(axes, stage->loops.at[i].var, tw_var(arena, node->sites[i]->var));
-  tw_resume_axes(lowering, node, axes);
   *loops = (TwNodeLoops){
       may_pad, axes, .headers = tw_new_array(arena, const TwSiteHeader *, stage->loops.count + 1),
       .untested = tw_new_array(arena, TwExprs, stage->loops.count + 1),
@@ -110,6 +109,7 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
     tw_append(
         arena, &loops->coordinates,
         tw_add(arena, region->starts.at[i], tw_axis_tree_find(axes, stage->roots.at[i])->value));
+  tw_resume_axes(lowering, node, axes, loops->coordinates);
   list_constraints(lowering, node, loops);
   return true;
 }

@@ -28,7 +28,7 @@ static bool holds_window(const TwSite *site, const TwSite *outer) {
 }
 
 /* Initialisations, followers, packs and intrinsics all take loops to count from 0. */
-bool tw_wants_resumption(const TwStageNode *node, int dimension) {
+bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, int dimension) {
   const TwPlanStage *stage = node->stage;
   int level = tw_plan_stage_find_level(stage, stage->roots.at[dimension]);
   const TwVar *call = stage->tensorization.loop;
@@ -38,10 +38,10 @@ bool tw_wants_resumption(const TwStageNode *node, int dimension) {
       node->epilogues.count > 0 ||
       (node->write_backs.count > 0 && node->write_backs.at[0]->host_level < level))
     return false;
-  bool has_window = false;
+  bool is_in_cascade = tw_find_resumption(lowering, node->place);
   for (int i = 0; i < stage->loops.count; i++) {
     const TwSite *site = node->sites[i];
-    has_window |= i >= level && holds_window(site, node->sites[level]);
+    is_in_cascade |= i >= level && holds_window(site, node->sites[level]);
   }
   for (int i = 0; i < node->reads.count; i++) {
     const TwStageNode *source = node->reads.at[i].source;
@@ -49,7 +49,7 @@ bool tw_wants_resumption(const TwStageNode *node, int dimension) {
         source->place->depth < node->sites[level]->depth)
       return false;
   }
-  return has_window;
+  return is_in_cascade;
 }
 
 const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site) {
@@ -248,11 +248,13 @@ TwMergedLoops tw_order_merged_loops(TwLowering *lowering, const TwStageNode *nod
   return is_ordered ? loops : merge_path(lowering, node, &merging);
 }
 
-void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes) {
+void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes,
+                    TwExprs coordinates) {
   TwArena *arena = lowering->arena;
   const TwNodeRegion *region = tw_get_region(lowering, node);
   for (int i = 0; i < region->resumptions.count; i++) {
     const TwResumption *resumption = &region->resumptions.at[i];
+    coordinates.at[resumption->dimension] = tw_var(arena, resumption->var);
     tw_axis_tree_replace(
         axes, resumption->var,
         tw_sub(arena, tw_var(arena, resumption->var), region->starts.at[resumption->dimension]));

@@ -13,13 +13,14 @@ typedef struct {
 } TwMergedLoop;
 typedef TW_LIST(TwMergedLoop) TwMergedLoops;
 
-/* Whether the node's loop over a dimension can count in coordinates, and gains by it. */
-bool tw_wants_resumption(const TwStageNode *node, int dimension);
+/* Whether the node's loop over a dimension can count in coordinates, and is part of a cascade. */
+bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, int dimension);
 /* NULL if the loop counts from 0. */
 const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site);
-/* For loops.c: restates the axes of the node, and sets the range of one of its resumed loops. That
- * returns the guards, as tw_fit_loop does. */
-void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes);
+/* For loops.c: restates the axes and coordinates of the node, and sets the range of one of its
+ * resumed loops. That returns the guards, as tw_fit_loop does. */
+void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisTree *axes,
+                    TwExprs coordinates);
 const TwExpr *tw_fit_resumed_loop(TwLowering *lowering, const TwStageNode *node,
                                   const TwAxisTree *axes, TwFor *loop, TwExprs conditions);
 

@@ -338,7 +338,7 @@ bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
   for (int i = 0; i < box->count; i++)
     box->at[i].low = tw_simplify(lowering->facts, box->at[i].low);
   for (int i = 0; i < box->count; i++)
-    if (tw_wants_resumption(node, i))
+    if (tw_wants_resumption(lowering, node, i))
       resume(&window, slides, i, box->at[i].low, region);
   tw_enter_site(lowering, node->place);
   return true;
