@@ -29,10 +29,7 @@ static void test_accepted(void) {
       "A[clamp(i64(I[i]), 0, n - 1)]",
       "select(0 <= i64(I[i]) < n, A[I[i]], 0)",
       "S[i < n] = clamp(I[i], 0, 255); T[S[i]]",
-      "S[i < n] = clamp(I[i], 0, 127); "
-      "R[i < n] = 2 * S[i] + 1; "
-      "Q[i < n] = 255 - R[n - 1 - i]; "
-      "T[Q[i]]",
+      "S[i < n] = I[i] & 127; R[i < n] = 2 * S[i] + 1; Q[i < n] = 255 - R[n - 1 - i]; T[Q[i]]",
       "S[i < n] = I[i] % 256; T[S[i]]",
       "S[i < n] = I[i] & 0xF0; T[S[i] + 15]",
       "S[i < n] = i32(U[i]); T[S[i]]",
@@ -68,9 +65,7 @@ static void test_accepted(void) {
       "assume m > 0; V[i64(clamp(D[i], 0, f64(m - 1)))]",
       "P[i < n] = clamp(A[i] * s, 0, 255); T[i32(P[i])]",
       "P[i < n] = A[i] * s + B[i]; select(0 <= P[i] < 256, T[i32(P[i])], 0)",
-      "P[i < n] = A[i] * s + B[i]; "
-      "S[i < n] = i32(floor(A[i])); "
-      "select(0 <= A[i] < 256, T[S[i]], 0)",
+      "S[i < n] = i32(floor(A[i])); select(0 <= A[i] < 256, T[S[i]], 0)",
       "P[i < n] = A[i] * 255; select(0 <= A[i] <= 1, T[i32(P[i])], 0)",
       "Ok[i < n] = 0 <= A[i] < 256; select(Ok[i], T[i32(A[i])], 0)",
       "P[i < n] = select(0 <= A[i] < 256, A[i], 0); S[i < n] = i32(P[i]); T[S[i]]",
