@@ -138,6 +138,30 @@ static double choose_time_limit(const TwRunOptions *options, double work) {
   return work > 0 ? MIN(10 + work * 1e-5, TW_DEFAULT_TIME_LIMIT) : TW_DEFAULT_TIME_LIMIT;
 }
 
+/* Small parts go together, since each write wakes the driver. */
+static void send_request(TwProcess *process, TwRequestHead head, const TwInvocation *invocation) {
+  enum { LARGEST_COPIED = 1 << 16 };
+  g_autoptr(GByteArray) parts = g_byte_array_new();
+  g_byte_array_append(parts, (const void *)&head, sizeof head);
+  for (int i = 0; i < invocation->arguments.count; i++) {
+    TwArgument argument = invocation->arguments.at[i];
+    size_t bytes = argument.head.use & TW_BUFFER_READ ? argument.head.bytes : 0;
+    if (!argument.name && argument.head.use == TW_BUFFER_READ)
+      argument.head.use |= TW_BUFFER_BY_VALUE;
+    g_byte_array_append(parts, (const void *)&argument.head, sizeof argument.head);
+    if (bytes <= LARGEST_COPIED) {
+      if (bytes > 0)
+        g_byte_array_append(parts, argument.data, (guint)bytes);
+      continue;
+    }
+    if (!tw_process_write(process, parts->data, parts->len, NULL) ||
+        !tw_process_write(process, argument.data, bytes, NULL))
+      return;
+    g_byte_array_set_size(parts, 0);
+  }
+  tw_process_write(process, parts->data, parts->len, NULL);
+}
+
 static bool exchange(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                      TwReplyHead *reply, GError **error) {
   if (!child->process && !start(child, error))
@@ -153,13 +177,7 @@ static bool exchange(TwChild *child, const TwInvocation *invocation, int command
   child->time_limit = TW_DEFAULT_TIME_LIMIT;
   tw_process_allow(process, child->time_limit);
   /* A driver that runs out of memory says so and leaves, and then its reply is all that counts. */
-  bool is_sent = tw_process_write(process, &head, sizeof head, NULL);
-  for (int i = 0; is_sent && i < invocation->arguments.count; i++) {
-    const TwArgument *argument = &invocation->arguments.at[i];
-    size_t bytes = argument->head.use & TW_BUFFER_READ ? argument->head.bytes : 0;
-    is_sent = tw_process_write(process, &argument->head, sizeof argument->head, NULL) &&
-              tw_process_write(process, argument->data, bytes, NULL);
-  }
+  send_request(process, head, invocation);
   child->time_limit = choose_time_limit(child->scratch->options, invocation->work);
   tw_process_allow(process, child->time_limit + seconds);
   if (!tw_process_read(process, reply, sizeof *reply, error))

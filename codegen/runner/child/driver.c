@@ -36,13 +36,17 @@
 
 /* A fault that is not NEAR a buffer says nothing about that buffer. */
 enum { GUARD = 19 << 16, NEAR = 1 << 16, CANARY = 0xc7 };
+enum { MOST_KEPT_ROOMS = 32, LARGEST_KEPT_ROOM = 1 << 18 };
 
 typedef struct {
   TwBufferHead head;
-  unsigned char *room; /* whole pages, with a guard on either side */
+  unsigned char *room; /* whole pages, with a guard on either side; NULL for a value */
   size_t room_bytes;
   unsigned char *data;
 } Buffer;
+
+/* Mapping and unmapping take most of a short call, so each argument keeps its room for the next. */
+static Buffer kept[MOST_KEPT_ROOMS];
 
 /* Signal handlers need these. */
 static int replies;
@@ -64,6 +68,22 @@ static int transfer(int is_write, void *data, size_t size) {
   return 1;
 }
 
+/* A request has many small parts, which one read brings in together. */
+static int receive(void *data, size_t size) {
+  static unsigned char waiting[4096];
+  static size_t start, end;
+  size_t taken = size < end - start ? size : end - start;
+  memcpy(data, waiting + start, taken);
+  start += taken;
+  if (taken == size || size - taken >= sizeof waiting)
+    return transfer(0, (char *)data + taken, size - taken);
+  ssize_t moved = read(0, waiting, sizeof waiting);
+  start = 0;
+  end = moved > 0 ? (size_t)moved : 0;
+  return (moved > 0 || (moved < 0 && errno == EINTR)) &&
+         receive((char *)data + taken, size - taken);
+}
+
 static void reply(int kind, int64_t detail) {
   TwReplyHead head = {TW_REPLY_MAGIC, kind, detail};
   transfer(1, &head, sizeof head);
@@ -79,7 +99,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
   (void)context;
   for (int i = 0; i < buffer_count; i++) {
     uintptr_t begin = (uintptr_t)buffers[i].room, end = begin + buffers[i].room_bytes;
-    if (address >= begin - NEAR && address < end + NEAR)
+    if (begin && address >= begin - NEAR && address < end + NEAR)
       fail(address < begin  ? TW_REPLY_BEFORE
            : address >= end ? TW_REPLY_AFTER
                             : TW_REPLY_READ_ONLY,
@@ -142,18 +162,59 @@ static size_t choose_offset(const Buffer *buffer, int placement) {
   return placement == TW_PLACE_AT_START ? 0 : (size_t)buffer_count * 576 % 4096;
 }
 
+static void unmap_room(Buffer *buffer) {
+  if (buffer->room)
+    munmap(buffer->room - GUARD, buffer->room_bytes + 2 * GUARD);
+  buffer->room = NULL;
+}
+
+/* Writable, for the next buffer. */
+static unsigned char *find_room(size_t bytes) {
+  Buffer earlier = {{0, 0, 0, 0}, NULL, 0, NULL};
+  if (buffer_count < MOST_KEPT_ROOMS) {
+    earlier = kept[buffer_count];
+    kept[buffer_count].room = NULL;
+  }
+  if (earlier.room_bytes != bytes)
+    unmap_room(&earlier);
+  if (earlier.room && earlier.head.use & TW_BUFFER_WRITTEN)
+    return earlier.room;
+  unsigned char *mapping =
+      earlier.room ? earlier.room - GUARD
+                   : mmap(NULL, bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED ||
+      (bytes > 0 && mprotect(mapping + GUARD, bytes, PROT_READ | PROT_WRITE)))
+    fail(TW_REPLY_NO_MEMORY, 0);
+  return mapping + GUARD;
+}
+
+static void release_rooms(void) {
+  while (buffer_count > 0) {
+    Buffer *buffer = &buffers[--buffer_count];
+    if (!buffer->room)
+      free(buffer->data);
+    else if (buffer_count < MOST_KEPT_ROOMS && buffer->room_bytes <= LARGEST_KEPT_ROOM)
+      kept[buffer_count] = *buffer;
+    else
+      unmap_room(buffer);
+  }
+}
+
+static void *add_value(TwBufferHead head) {
+  Buffer *buffer = &buffers[buffer_count++];
+  buffer->data = malloc((size_t)head.bytes + 1);
+  if (!buffer->data || !receive(buffer->data, (size_t)head.bytes))
+    _exit(1);
+  return buffer->data;
+}
+
 static void *add_buffer(TwBufferHead head, int placement) {
   Buffer *buffer = &buffers[buffer_count];
   size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = (size_t)head.bytes;
   size_t wanted = bytes + (placement == TW_PLACE_FOR_SPEED ? 4096 : 0);
   buffer->head = head;
   buffer->room_bytes = (wanted + page - 1) / page * page;
-  unsigned char *mapping =
-      mmap(NULL, buffer->room_bytes + 2 * GUARD, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED ||
-      (wanted > 0 && mprotect(mapping + GUARD, buffer->room_bytes, PROT_READ | PROT_WRITE)))
-    fail(TW_REPLY_NO_MEMORY, 0);
-  buffer->room = mapping + GUARD;
+  buffer->room = find_room(buffer->room_bytes);
   size_t offset = choose_offset(buffer, placement);
   buffer->data = buffer->room + offset;
   buffer_count++;
@@ -162,7 +223,7 @@ static void *add_buffer(TwBufferHead head, int placement) {
   memset(buffer->data + bytes, CANARY, buffer->room_bytes - offset - bytes);
   if (!(head.use & TW_BUFFER_READ))
     memset(buffer->data, (int)head.poison, bytes);
-  else if (!transfer(0, buffer->data, bytes))
+  else if (!receive(buffer->data, bytes))
     _exit(1);
   if (!(head.use & TW_BUFFER_WRITTEN))
     mprotect(buffer->room, buffer->room_bytes, PROT_READ);
@@ -177,6 +238,8 @@ static int holds_canaries(const unsigned char *start, const unsigned char *end) 
 static void check_canaries(void) {
   for (int i = 0; i < buffer_count; i++) {
     const Buffer *buffer = &buffers[i];
+    if (!buffer->room)
+      continue;
     if (!holds_canaries(buffer->room, buffer->data))
       fail(TW_REPLY_BEFORE, i);
     if (!holds_canaries(buffer->data + buffer->head.bytes, buffer->room + buffer->room_bytes))
@@ -286,9 +349,10 @@ static void receive_arguments(Request *request) {
   int placement = (int)head->placement;
   for (int i = 0; i < head->buffers; i++) {
     TwBufferHead buffer;
-    if (!transfer(0, &buffer, sizeof buffer))
+    if (!receive(&buffer, sizeof buffer))
       _exit(1);
-    request->arguments[i] = add_buffer(buffer, placement);
+    request->arguments[i] =
+        buffer.use & TW_BUFFER_BY_VALUE ? add_value(buffer) : add_buffer(buffer, placement);
   }
   /* One placement leaves the workspace to the function, so that both of its forms run. */
   size_t bytes =
@@ -318,9 +382,7 @@ static void serve(TwRequestHead head) {
   else
     serve_profile(&request);
 
-  for (; buffer_count > 0; buffer_count--)
-    munmap(buffers[buffer_count - 1].room - GUARD,
-           buffers[buffer_count - 1].room_bytes + 2 * GUARD);
+  release_rooms();
   free(buffers);
   free(request.arguments);
 }
@@ -344,7 +406,7 @@ int main(void) {
   set_limit(RLIMIT_CORE, 0);
   handle(SIGSEGV, on_fault, &earlier_on_fault);
   reply(TW_REPLY_DONE, 0);
-  for (TwRequestHead head; transfer(0, &head, sizeof head);)
+  for (TwRequestHead head; receive(&head, sizeof head);)
     serve(head);
   return 0;
 }

@@ -10,7 +10,8 @@ enum { TW_COMMAND_CALL, TW_COMMAND_TIME, TW_COMMAND_PROFILE };
 /* Each buffer touches one of its two guards, or lies as a caller's aligned allocation would. */
 enum { TW_PLACE_AT_END, TW_PLACE_AT_START, TW_PLACE_FOR_SPEED };
 
-enum { TW_BUFFER_READ = 1, TW_BUFFER_WRITTEN = 2 };
+/* Sizes and scalars are passed by value, so the kernel never sees their address. */
+enum { TW_BUFFER_READ = 1, TW_BUFFER_WRITTEN = 2, TW_BUFFER_BY_VALUE = 4 };
 
 /* A TwBufferHead follows for each argument, and after each the data of one that is read. */
 typedef struct {
