@@ -5,7 +5,7 @@
 #include "core/intrinsics/box.h"
 
 /* An index as a sum in which what varies in the box is a loop, a quotient, or a product with one.
- * `facts` hold just outside the box. */
+ */
 TwLinear tw_expand_divisions(TwFacts *facts, const TwBox *box, const TwExpr *index);
 /* Whether two integers or conditions, made of indices alone, are shown to be equal throughout the
  * box. They may be of any type, as u8(k) & 1 and u8(k % 2) are. */

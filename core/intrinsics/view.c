@@ -8,6 +8,7 @@
 #include "core/intrinsics/view.h"
 
 #include "core/intrinsics/divisions.h"
+#include "core/ir/walk.h"
 
 /* Σ factors[d] * step[d] == total, for the steps along one dimension of the buffer. */
 typedef struct {
@@ -173,8 +174,8 @@ static bool carry(TwFacts *facts, const TwBox *box, PairFormsList pairs, int dim
   return has_moved;
 }
 
-bool tw_view_solve(TwFacts *facts, const TwBox *box, TwAccessPairs pairs, const TwTensor *formal,
-                   TwOperand *view) {
+static bool solve_view(TwFacts *facts, const TwBox *box, TwAccessPairs pairs,
+                       const TwTensor *formal, TwOperand *view) {
   TwArena *arena = tw_facts_get_arena(facts);
   const TwTensor *buffer = NULL;
   PairFormsList own = {0};
@@ -201,6 +202,18 @@ bool tw_view_solve(TwFacts *facts, const TwBox *box, TwAccessPairs pairs, const 
       return false;
   }
   return true;
+}
+
+/* Inside the loops, as lowering simplified the indices: there max(W - 2, 0) may be W - 2. */
+bool tw_view_solve(TwFacts *facts, const TwBox *box, TwAccessPairs pairs, const TwTensor *formal,
+                   TwOperand *view) {
+  bool divides = false;
+  for (int i = 0; i < pairs.count; i++)
+    divides |= pairs.at[i].formal == formal && tw_expr_has_op(pairs.at[i].actual, TW_OPS_DIVISION);
+  int depth = divides ? tw_box_enter(facts, box) : tw_facts_depth(facts);
+  bool is_solved = solve_view(facts, box, pairs, formal, view);
+  tw_facts_drop_to(facts, depth);
+  return is_solved;
 }
 
 static bool carries(const TwOperand *view, int dimension) {

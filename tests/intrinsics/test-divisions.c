@@ -109,6 +109,13 @@ static void test_uneven_rows_are_packed(void) {
   assert_proved(packed);
 }
 
+static void test_rows_that_may_be_empty(void) {
+  g_autoptr(TwSchedule) schedule =
+      schedule_with("kernel f(A: f32[H, W - 2]) -> B { B[y < H, x < W - 2] = A[y, x] }",
+                    "fuse B.y B.x -> p\ntensorize B.p with copy_f32");
+  g_assert_cmpint(list_calls(schedule).at[0]->call.operands.at[0].carries, ==, 1 << 1);
+}
+
 /* Kernels on the left, descriptions on the right. */
 static void test_spellings_of_a_shift(void) {
   static const char *const SPELLINGS[][2] = {
@@ -148,6 +155,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/matches", test_matches);
   g_test_add_func("/uneven-rows-are-packed", test_uneven_rows_are_packed);
+  g_test_add_func("/rows-that-may-be-empty", test_rows_that_may_be_empty);
   g_test_add_func("/spellings-of-a-shift", test_spellings_of_a_shift);
   g_test_add_func("/offsets-and-tiles", test_offsets_and_tiles);
   return g_test_run();
