@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
   Inliner *inliner;
   int growth;
-} Expansion;
+} InlineGrowth;
 
 static TwVars list_axes(TwArena *arena, const TwStage *definition) {
   TwVars vars = {0};
@@ -49,7 +49,7 @@ static double measure(Inliner *inliner, const TwExpr *expr) {
 static const TwExpr *write_out(const TwExpr *expr, void *data);
 
 static const TwExpr *expand_load(const TwExpr *expr, void *data) {
-  Expansion *expansion = data;
+  InlineGrowth *expansion = data;
   Inliner *inliner = expansion->inliner;
   InlinedStage *stage =
       expr->op == TW_OP_LOAD ? g_hash_table_lookup(inliner->inlined, expr->tensor) : NULL;
@@ -67,7 +67,7 @@ static const TwExpr *expand_load(const TwExpr *expr, void *data) {
 
 static const TwExpr *write_out(const TwExpr *expr, void *data) {
   Inliner *inliner = data;
-  Expansion expansion = {inliner, 0};
+  InlineGrowth expansion = {inliner, 0};
   expr = tw_expr_rewrite(
       expr, &(TwRewriter){inliner->arena, .after_expr = expand_load, .data = &expansion});
   return inliner->culprit ? NULL : expr;

@@ -25,7 +25,7 @@ typedef struct {
   TwArena *arena;
   TwTensors held; /* the tensors that have buffers */
   bool has_search;
-} Survey;
+} SliceSurvey;
 
 static bool is_buffer_load(const TwExpr *expr) {
   return expr->op == TW_OP_LOAD && expr->tensor->kind != TW_TENSOR_INPUT &&
@@ -33,7 +33,7 @@ static bool is_buffer_load(const TwExpr *expr) {
 }
 
 static bool survey_expr(const TwExpr *expr, void *data) {
-  Survey *survey = data;
+  SliceSurvey *survey = data;
   if (is_buffer_load(expr))
     tw_tensors_add(survey->arena, &survey->held, tw_tensor_held(expr->tensor));
   if (expr->type != TW_INDEX)
@@ -45,7 +45,7 @@ static bool survey_expr(const TwExpr *expr, void *data) {
 }
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
-  Survey *survey = data;
+  SliceSurvey *survey = data;
   if (stmt->kind == TW_STMT_STORE) {
     tw_tensors_add(survey->arena, &survey->held, tw_tensor_held(stmt->store.buffer));
     survey->has_search |= stmt->store.claim && stmt->store.claim->live_point;
@@ -213,7 +213,7 @@ bool tw_prove_in_slices(TwArena *arena, const TwFunc *func, GCancellable *cancel
   tw_stmt_visit(func->body, &(TwVisitor){find_resumed_loop, .data = &has_resumed_loop});
   if (!has_resumed_loop)
     return false;
-  Survey survey = {arena, .held = tw_list_copy(arena, func->kernel->outputs)};
+  SliceSurvey survey = {arena, .held = tw_list_copy(arena, func->kernel->outputs)};
   tw_stmt_visit(func->body, &(TwVisitor){survey_stmt, NULL, survey_expr, .data = &survey});
   if (survey.has_search)
     return false;

@@ -1,69 +1,7 @@
 #include "tests/property/random-steps.h"
 
 #include "core/ir/walk.h"
-#include "tests/property/dice.h"
-
-typedef struct {
-  TwArena *arena;
-  GRand *random;
-  const TwSchedule *schedule;
-  const TwStageInfo *stage; /* it is not inlined, and has loops */
-  int number;               /* of the step, for fresh names */
-  TwSteps steps;            /* proposed so far */
-} Chooser;
-
-#define TEXT(...) tw_arena_printf(chooser->arena, __VA_ARGS__)
-#define ROLL(count) tw_roll(chooser->random, count)
-#define CHANCE(percent) tw_chance(chooser->random, percent)
-#define FRESH(stem, offset) TEXT("%s%d", stem, chooser->number + (offset))
-#define PROPOSE(...)                                                                               \
-  tw_append(chooser->arena, &chooser->steps, tw_step(chooser->arena, __VA_ARGS__))
-
-static TwPlace get_loop(const TwStageInfo *stage, int index) {
-  return tw_loop(stage->name, stage->loops.at[index].name);
-}
-
-static TwPlace any_loop_of(const Chooser *chooser, const TwStageInfo *stage) {
-  return get_loop(stage, ROLL(stage->loops.count));
-}
-
-static TwPlace any_loop(const Chooser *chooser) {
-  return any_loop_of(chooser, chooser->stage);
-}
-
-static TwPlace any_place(const Chooser *chooser) {
-  return CHANCE(8) ? TW_ROOT : any_loop(chooser);
-}
-
-static const char *any_read(const Chooser *chooser) {
-  return chooser->stage->reads.count ? TW_PICK_FROM(chooser->random, chooser->stage->reads) : NULL;
-}
-
-/* A stage that the chosen one reads, directly or not. */
-static const TwStageInfo *any_producer(const Chooser *chooser) {
-  const TwStageInfo *reader = chooser->stage, *producer = NULL;
-  for (int tries = 0; tries < 4 && reader->reads.count > 0; tries++) {
-    const TwStageInfo *read =
-        tw_schedule_find_stage(chooser->schedule, TW_PICK_FROM(chooser->random, reader->reads));
-    if (!read)
-      continue;
-    reader = producer = read;
-    if (!read->is_inlined && CHANCE(75))
-      break;
-  }
-  return producer;
-}
-
-static int any_factor(const Chooser *chooser) {
-  static const int FACTORS[] = {1, 2, 2, 3, 3, 4, 4, 4, 5, 8, 8, 16};
-  return TW_PICK(chooser->random, FACTORS);
-}
-
-static TwTail any_tail(const Chooser *chooser) {
-  static const TwTail TAILS[] = {TW_TAIL_GUARD, TW_TAIL_GUARD, TW_TAIL_GUARD, TW_TAIL_GUARD,
-                                 TW_TAIL_PEEL,  TW_TAIL_SHIFT, TW_TAIL_PAD};
-  return TW_PICK(chooser->random, TAILS);
-}
+#include "tests/property/chooser.h"
 
 static void propose_split(Chooser *chooser) {
   TwPlace loop = any_loop(chooser);
@@ -230,149 +168,6 @@ static void propose_specialize(Chooser *chooser) {
   tw_append(chooser->arena, &chooser->steps, pass);
 }
 
-/* The rest take several steps to reach what single ones seldom would. */
-
-static void propose_window(Chooser *chooser) {
-  const TwStageInfo *producer = any_producer(chooser), *stage = chooser->stage;
-  int inner = ROLL(stage->loops.count), outer = ROLL(inner + 1) - 1;
-  if (!producer)
-    return;
-  PROPOSE(TW_STEP_COMPUTE_AT, producer->name, get_loop(stage, inner));
-  PROPOSE(TW_STEP_STORE_AT, producer->name, outer < 0 ? TW_ROOT : get_loop(stage, outer));
-}
-
-/* Vectors along the last spatial loop, which may first be fused with the one before it. */
-static void propose_vectors(Chooser *chooser) {
-  static const int LANES[] = {4, 4, 8, 8, 8, 16, 16, 32};
-  const TwStageInfo *stage = chooser->stage;
-  int last = stage->loops.count - 1;
-  while (last > 0 && stage->loops.at[last].is_reduction)
-    last--;
-  TwPlace loop = get_loop(stage, last);
-  if (last > 0 && CHANCE(20)) {
-    PROPOSE(TW_STEP_FUSE, get_loop(stage, last - 1), loop, FRESH("f", 0));
-    loop = tw_loop(stage->name, FRESH("f", 0));
-  } else if (last > 0 && CHANCE(15)) {
-    PROPOSE(TW_STEP_UNROLL, loop);
-    loop = get_loop(stage, last - 1);
-  }
-  int lanes = TW_PICK(chooser->random, LANES);
-  PROPOSE(TW_STEP_SPLIT, loop, lanes, FRESH("o", 0), FRESH("v", 0), any_tail(chooser));
-  PROPOSE(TW_STEP_VECTORIZE, tw_loop(stage->name, FRESH("v", 0)));
-}
-
-/* Vectors along a reduction, whose lanes are added up at the end. */
-static void propose_vector_sum(Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  int index = ROLL(stage->loops.count);
-  if (!stage->loops.at[index].is_reduction)
-    return;
-  PROPOSE(TW_STEP_SPLIT, get_loop(stage, index), 4 << ROLL(4), FRESH("o", 0), FRESH("v", 0),
-          TW_TAIL_GUARD);
-  PROPOSE(TW_STEP_RFACTOR, tw_loop(stage->name, FRESH("v", 0)), FRESH("F", 0));
-  PROPOSE(TW_STEP_VECTORIZE, tw_loop(FRESH("F", 0), FRESH("v", 0)));
-}
-
-/* A producer and its own producers, each at a loop of its reader, most often the outermost. As
- * windows, they are stored at one place or at several. */
-static void propose_cascade(Chooser *chooser) {
-  const TwStageInfo *reader = chooser->stage;
-  bool slides = CHANCE(70);
-  TwPlace store = CHANCE(60) ? TW_ROOT : get_loop(reader, 0);
-  for (int depth = 0; depth < 4 && reader->loops.count > 0; depth++) {
-    const TwStageInfo *producer = NULL;
-    for (int i = 0; i < reader->reads.count && !producer; i++)
-      producer = tw_schedule_find_stage(chooser->schedule, reader->reads.at[i]);
-    if (!producer || producer->is_inlined)
-      return;
-    PROPOSE(TW_STEP_COMPUTE_AT, producer->name,
-            CHANCE(60) ? get_loop(reader, MIN(depth == 0 && store.loop, reader->loops.count - 1))
-                       : any_loop_of(chooser, reader));
-    if (slides)
-      PROPOSE(TW_STEP_STORE_AT, producer->name, CHANCE(20) ? TW_ROOT : store);
-    reader = producer;
-  }
-}
-
-static void propose_inlined_chain(Chooser *chooser) {
-  TwStageInfos stages = tw_schedule_get_stages(chooser->schedule);
-  TwStages defined = tw_schedule_get_kernel(chooser->schedule)->stages;
-  for (int i = 0; i < defined.count; i++)
-    if (!stages.at[i].is_inlined && stages.at[i].tensor->kind != TW_TENSOR_OUTPUT &&
-        defined.at[i]->reduction_axes.count == 0)
-      PROPOSE(TW_STEP_INLINE, stages.at[i].name);
-}
-
-/* A pack that is moved, perhaps after a step on its own loops or on those of its reader. */
-static void propose_moved_pack(Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  for (int i = 0; i < stage->reads.count; i++) {
-    const TwStageInfo *pack = tw_schedule_find_stage(chooser->schedule, stage->reads.at[i]);
-    if (pack && pack->kind == TW_STAGE_PACK) {
-      PROPOSE(TW_STEP_COMPUTE_AT, pack->name, CHANCE(30) ? TW_ROOT : any_loop(chooser));
-      return;
-    }
-  }
-  const char *read = any_read(chooser);
-  if (!read)
-    return;
-  PROPOSE(TW_STEP_PACK, read, any_place(chooser), FRESH("T", 0));
-  PROPOSE(TW_STEP_COMPUTE_AT, FRESH("T", 0), CHANCE(30) ? TW_ROOT : any_loop(chooser));
-}
-
-/* A copy of a copy, or of a stage that is inlined. */
-static void propose_second_copy(Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  const char *read = any_read(chooser);
-  if (!read)
-    return;
-  int inner = ROLL(stage->loops.count), outer = ROLL(inner + 2) - 1;
-  const char *first = read;
-  if (tw_schedule_find_stage(chooser->schedule, read) && CHANCE(50)) {
-    PROPOSE(TW_STEP_INLINE, read);
-  } else {
-    first = FRESH("T", 0);
-    TwPlace place = outer < 0 ? stage->compute_place : get_loop(stage, outer);
-    if (CHANCE(25))
-      PROPOSE(TW_STEP_CACHE_READ, read, place, first);
-    else
-      PROPOSE(TW_STEP_PACK, read, place, first, NULL, stage->name, 1);
-  }
-  TwStepId second = CHANCE(50) ? TW_STEP_PACK : TW_STEP_CACHE_READ;
-  PROPOSE(second, first, get_loop(stage, inner), FRESH("T", 1));
-}
-
-static void propose_padded_tile(Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  int index = ROLL(stage->loops.count);
-  PROPOSE(TW_STEP_SPLIT, get_loop(stage, index), any_factor(chooser), FRESH("o", 0), FRESH("i", 0),
-          TW_TAIL_PAD);
-  for (int i = -1; i < stage->reads.count; i++) {
-    int level = ROLL(index + 1);
-    TwPlace place =
-        level < index && CHANCE(50) ? get_loop(stage, level) : tw_loop(stage->name, FRESH("o", 0));
-    TwStepId copy = i < 0 ? TW_STEP_CACHE_WRITE : CHANCE(30) ? TW_STEP_PACK : TW_STEP_CACHE_READ;
-    PROPOSE(copy, i < 0 ? stage->name : stage->reads.at[i], place, FRESH("T", i + 2));
-  }
-}
-
-/* A reduction loop outside a spatial tile that has a cache. */
-static void propose_accumulator(Chooser *chooser) {
-  const TwStageInfo *stage = chooser->stage;
-  int last = stage->loops.count - 1, index = ROLL(stage->loops.count);
-  if (!stage->loops.at[last].is_reduction || stage->loops.at[index].is_reduction)
-    return;
-  for (int i = 0; i < 2; i++) {
-    int factor = any_factor(chooser);
-    PROPOSE(TW_STEP_SPLIT, get_loop(stage, i ? last : index), factor, FRESH("o", i), FRESH("i", i),
-            any_tail(chooser));
-  }
-  const char *names[] = {FRESH("o", 1), FRESH("o", 0), FRESH("i", 1), FRESH("i", 0)};
-  TwStrings order = {.at = names, .count = G_N_ELEMENTS(names)};
-  PROPOSE(TW_STEP_REORDER, stage->name, order);
-  PROPOSE(TW_STEP_CACHE_WRITE, stage->name, tw_loop(stage->name, FRESH("o", 0)), FRESH("W", 3));
-}
-
 const char *tw_random_step_intrinsics(TwArena *arena, TwType type) {
   const char *name = tw_type_name(type);
   return tw_arena_printf(
@@ -410,31 +205,18 @@ static void propose_call(Chooser *chooser) {
 }
 
 /* The weights make up for how often each kind is refused. */
-static const struct {
-  void (*propose)(Chooser *chooser);
-  int weight;
-} PROPOSERS[] = {
-    {propose_split, 12},        {propose_tile, 3},          {propose_fuse, 5},
-    {propose_reorder, 8},       {propose_vectorize, 9},     {propose_unroll, 4},
-    {propose_parallel, 3},      {propose_inline, 8},        {propose_compute_at, 16},
-    {propose_store_at, 14},     {propose_compute_with, 20}, {propose_compute_after, 20},
-    {propose_cache_write, 4},   {propose_cache_read, 3},    {propose_pack, 4},
-    {propose_rfactor, 8},       {propose_prefetch, 1},      {propose_reorder_storage, 3},
-    {propose_specialize, 1},    {propose_window, 8},        {propose_padded_tile, 3},
-    {propose_accumulator, 5},   {propose_moved_pack, 4},    {propose_second_copy, 6},
-    {propose_vectors, 20},      {propose_vector_sum, 8},    {propose_cascade, 14},
-    {propose_inlined_chain, 4},
+static const Proposer PROPOSERS[] = {
+    {propose_split, 12},        {propose_tile, 3},
+    {propose_fuse, 5},          {propose_reorder, 8},
+    {propose_vectorize, 9},     {propose_unroll, 4},
+    {propose_parallel, 3},      {propose_inline, 8},
+    {propose_compute_at, 16},   {propose_store_at, 14},
+    {propose_compute_with, 20}, {propose_compute_after, 20},
+    {propose_cache_write, 4},   {propose_cache_read, 3},
+    {propose_pack, 4},          {propose_rfactor, 8},
+    {propose_prefetch, 1},      {propose_reorder_storage, 3},
+    {propose_specialize, 1},    {tw_propose_combination, 72},
 };
-
-static void propose_any(Chooser *chooser) {
-  int total = 0;
-  for (size_t i = 0; i < G_N_ELEMENTS(PROPOSERS); i++)
-    total += PROPOSERS[i].weight;
-  int kind = 0;
-  for (int drawn = ROLL(total); drawn >= PROPOSERS[kind].weight; kind++)
-    drawn -= PROPOSERS[kind].weight;
-  PROPOSERS[kind].propose(chooser);
-}
 
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {
   TwStageInfos stages = tw_schedule_get_stages(schedule);
@@ -448,7 +230,7 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
       tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
     propose_call(&chooser);
   else
-    propose_any(&chooser);
+    propose_any(&chooser, PROPOSERS, G_N_ELEMENTS(PROPOSERS));
   return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
 }
 
