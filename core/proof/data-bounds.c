@@ -43,7 +43,7 @@ typedef struct {
   TwDataBounds *bounds;
   TwAffine affine;
   isl_set *where;
-} Question;
+} DataQuestion;
 
 static TwDataBounds *make_bounds(const TwKernel *kernel, TwFloatModel model, isl_ctx *ctx) {
   TwDataBounds *bounds = g_new(TwDataBounds, 1);
@@ -87,22 +87,22 @@ static isl_set *limit_sizes(const TwAffine *affine, isl_set *where) {
 }
 
 /* The stage's elements, not yet the terms of its reduction. */
-static Question start_question(TwDataBounds *bounds, const TwStage *stage) {
+static DataQuestion start_question(TwDataBounds *bounds, const TwStage *stage) {
   isl_ctx_reset_error(bounds->ctx);
   isl_ctx_reset_operations(bounds->ctx);
   const TwKernel *kernel = bounds->kernel;
-  Question question = {bounds, {.ctx = bounds->ctx, bounds->arena, kernel->sizes}, NULL};
+  DataQuestion question = {bounds, {.ctx = bounds->ctx, bounds->arena, kernel->sizes}, NULL};
   isl_set *where =
       limit_sizes(&question.affine, tw_affine_start(&question.affine, kernel->assumptions));
   question.where = tw_affine_enter_axes(&question.affine, where, stage->axes);
   return question;
 }
 
-static void assume(Question *question, const TwExpr *condition, bool truth) {
+static void assume(DataQuestion *question, const TwExpr *condition, bool truth) {
   question->where = tw_affine_narrow(&question->affine, question->where, condition, truth);
 }
 
-static isl_set *list_values(Question *question, const TwExpr *expr) {
+static isl_set *list_values(DataQuestion *question, const TwExpr *expr) {
   isl_map *values = tw_affine_map(&question->affine, isl_set_copy(question->where), TW_EXPRS(expr));
   return tw_affine_drop_unknowns(&question->affine, isl_map_range(values));
 }
@@ -120,13 +120,13 @@ static TwFloatSpan measure(const TwExpr *integer, void *question) {
                        .high = round_outwards(isl_set_dim_max_val(values, 0), INFINITY)};
 }
 
-static TwFloatContext make_context(Question *question, TwGuards guards) {
+static TwFloatContext make_context(DataQuestion *question, TwGuards guards) {
   TwDataBounds *bounds = question->bounds;
   return (TwFloatContext){bounds->arena,  guards,  bounds->model == TW_FLOATS_WITHOUT_NAN,
                           bounds->floats, measure, question};
 }
 
-static void apply_summaries(Question *question, const TwExpr *expr) {
+static void apply_summaries(DataQuestion *question, const TwExpr *expr) {
   for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++)
     apply_summaries(question, expr->args.at[i]);
   const TwExpr *load = expr;
@@ -142,7 +142,7 @@ static void apply_summaries(Question *question, const TwExpr *expr) {
 }
 
 /* `guards` hold where `expr` is evaluated, and the first `assumed` of them throughout. */
-static void bound_casts(Question *question, const TwExpr *expr, TwGuards guards, int assumed) {
+static void bound_casts(DataQuestion *question, const TwExpr *expr, TwGuards guards, int assumed) {
   TwArena *arena = question->bounds->arena;
   for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++)
     bound_casts(question, expr->args.at[i],
@@ -162,7 +162,7 @@ static void bound_casts(Question *question, const TwExpr *expr, TwGuards guards,
 }
 
 /* Narrows the question to where the guards hold, with all that is known of them and of `exprs`. */
-static void learn(Question *question, TwGuards guards, TwExprs exprs) {
+static void learn(DataQuestion *question, TwGuards guards, TwExprs exprs) {
   for (int i = 0; i < guards.count; i++)
     tw_append(question->bounds->arena, &exprs, guards.at[i].test);
   for (int i = 0; i < exprs.count; i++)
@@ -181,7 +181,7 @@ static const TwExpr *count_terms(TwArena *arena, const TwStage *stage) {
 }
 
 /* Partial sums may wrap, but the total is right if the type holds it. */
-static isl_set *list_sums(Question *elements, const TwStage *stage, TwFloatSpan term) {
+static isl_set *list_sums(DataQuestion *elements, const TwStage *stage, TwFloatSpan term) {
   TwArena *arena = elements->bounds->arena;
   TwType type = stage->tensor->type;
   if (fmax(-term.low, term.high) > G_MAXINT32)
@@ -201,7 +201,7 @@ static isl_set *list_sums(Question *elements, const TwStage *stage, TwFloatSpan 
   return list_values(elements, sum);
 }
 
-static isl_set *list_extremes(Question *elements, Question *terms, const TwStage *stage) {
+static isl_set *list_extremes(DataQuestion *elements, DataQuestion *terms, const TwStage *stage) {
   TwArena *arena = elements->bounds->arena;
   TwType type = stage->tensor->type;
   const TwExpr *has_terms = NULL;
@@ -214,7 +214,8 @@ static isl_set *list_extremes(Question *elements, Question *terms, const TwStage
   return isl_set_union(list_values(elements, identity), list_values(terms, stage->value));
 }
 
-static isl_set *summarize_integers(Question *elements, Question *terms, const TwStage *stage) {
+static isl_set *summarize_integers(DataQuestion *elements, DataQuestion *terms,
+                                   const TwStage *stage) {
   isl_set *values = NULL;
   if (stage->reduction_axes.count == 0)
     values = list_values(terms, stage->value);
@@ -237,7 +238,7 @@ static isl_set *summarize_integers(Question *elements, Question *terms, const Tw
 static void summarize(TwDataBounds *bounds, const TwStage *stage) {
   TwArena *arena = bounds->arena;
   const TwTensor *tensor = stage->tensor;
-  Question elements = start_question(bounds, stage), terms = elements;
+  DataQuestion elements = start_question(bounds, stage), terms = elements;
   terms.where =
       tw_affine_enter_axes(&terms.affine, isl_set_copy(elements.where), stage->reduction_axes);
   isl_set *summary = NULL;
@@ -288,13 +289,13 @@ typedef struct {
   int depth;
   int nodes;       /* that the definitions have added */
   bool has_deeper; /* a greater depth would replace more */
-} Expansion;
+} Unfolding;
 
-static const TwExpr *expand(Expansion *expansion, const TwExpr *expr);
+static const TwExpr *expand(Unfolding *expansion, const TwExpr *expr);
 
 /* The indices of a load stay as they are, since they only name its unknown. */
 static const TwExpr *expand_load(const TwExpr *expr, void *data) {
-  Expansion *expansion = data;
+  Unfolding *expansion = data;
   TwArena *arena = expansion->bounds->arena;
   if (expr->op != TW_OP_LOAD)
     return NULL;
@@ -319,13 +320,13 @@ static const TwExpr *expand_load(const TwExpr *expr, void *data) {
              : tw_float_mark_owner(arena, value, stage->tensor->name, expansion->bounds->unsteady);
 }
 
-static const TwExpr *expand(Expansion *expansion, const TwExpr *expr) {
+static const TwExpr *expand(Unfolding *expansion, const TwExpr *expr) {
   return tw_expr_rewrite(
       expr, &(TwRewriter){expansion->bounds->arena, .before_expr = expand_load, .data = expansion});
 }
 
 /* Every depth up to this one speaks of the same values, so what each says of a guard is kept. */
-static bool is_inside_at_depth(Expansion *expansion, Question question, TwDoubtfulRead read,
+static bool is_inside_at_depth(Unfolding *expansion, DataQuestion question, TwDoubtfulRead read,
                                TwGuards *guards) {
   TwArena *arena = expansion->bounds->arena;
   TwExprs indices = {0};
@@ -345,11 +346,11 @@ static bool is_inside_at_depth(Expansion *expansion, Question question, TwDoubtf
          !has_failed(expansion->bounds);
 }
 
-static bool is_inside(Question question, TwDoubtfulRead read) {
+static bool is_inside(DataQuestion question, TwDoubtfulRead read) {
   TwDataBounds *bounds = question.bounds;
   TwGuards guards = {0};
   for (int depth = 0; depth <= DEEPEST_EXPANSION; depth += 1 + depth / 3) {
-    Expansion expansion = {bounds, depth, 0, false};
+    Unfolding expansion = {bounds, depth, 0, false};
     if (is_inside_at_depth(&expansion, question, read, &guards))
       return true;
     if (!expansion.has_deeper || has_failed(bounds))
@@ -359,7 +360,7 @@ static bool is_inside(Question question, TwDoubtfulRead read) {
 }
 
 /* One dimension may need a depth at which another is too intricate. */
-static bool is_all_inside(Question question, TwDoubtfulRead read) {
+static bool is_all_inside(DataQuestion question, TwDoubtfulRead read) {
   for (int i = 0; i < read.indices.count; i++) {
     TwDoubtfulRead part = read;
     part.indices = (TwExprs){.at = &read.indices.at[i], .count = 1};
@@ -372,7 +373,7 @@ static bool is_all_inside(Question question, TwDoubtfulRead read) {
 
 bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
   summarize_sources(bounds, read);
-  Question question = start_question(bounds, read.stage);
+  DataQuestion question = start_question(bounds, read.stage);
   g_autoptr(isl_set) where = question.where =
       tw_affine_enter_axes(&question.affine, question.where, read.stage->reduction_axes);
   return is_all_inside(question, read);
@@ -390,7 +391,7 @@ bool tw_load_stays_inside(const TwKernel *kernel, TwAffine affine, isl_set *wher
   affine.arena = bounds->arena;
   affine.unknowns = tw_list_copy(bounds->arena, affine.unknowns);
   g_autoptr(isl_set) real = limit_sizes(&affine, isl_set_copy(where));
-  bool is_known = is_all_inside((Question){bounds, affine, real}, read);
+  bool is_known = is_all_inside((DataQuestion){bounds, affine, real}, read);
   bounds->ctx = NULL;
   return is_known;
 }
@@ -399,8 +400,8 @@ isl_set *tw_narrow_by_data(const TwKernel *kernel, TwAffine *affine, isl_set *wh
                            const TwExpr *index) {
   g_autoptr(TwDataBounds) bounds = make_bounds(kernel, TW_FLOATS_AS_THEY_ARE, affine->ctx);
   tw_arena_keep(affine->arena, bounds->arena); /* it holds the names of unknowns */
-  Question question = {bounds, *affine, where};
-  const TwExpr *expanded = expand(&(Expansion){bounds, DEEPEST_WINDOW_EXPANSION, 0, false}, index);
+  DataQuestion question = {bounds, *affine, where};
+  const TwExpr *expanded = expand(&(Unfolding){bounds, DEEPEST_WINDOW_EXPANSION, 0, false}, index);
   if (expanded != index)
     assume(&question, tw_binary(bounds->arena, TW_OP_EQ, index, expanded), true);
   learn(&question, (TwGuards){0}, tw_list_copy(bounds->arena, TW_EXPRS(expanded)));
