@@ -289,13 +289,13 @@ typedef struct {
   int depth;
   int nodes;       /* that the definitions have added */
   bool has_deeper; /* a greater depth would replace more */
-} Unfolding;
+} LoadExpansion;
 
-static const TwExpr *expand(Unfolding *expansion, const TwExpr *expr);
+static const TwExpr *expand(LoadExpansion *expansion, const TwExpr *expr);
 
 /* The indices of a load stay as they are, since they only name its unknown. */
 static const TwExpr *expand_load(const TwExpr *expr, void *data) {
-  Unfolding *expansion = data;
+  LoadExpansion *expansion = data;
   TwArena *arena = expansion->bounds->arena;
   if (expr->op != TW_OP_LOAD)
     return NULL;
@@ -320,13 +320,13 @@ static const TwExpr *expand_load(const TwExpr *expr, void *data) {
              : tw_float_mark_owner(arena, value, stage->tensor->name, expansion->bounds->unsteady);
 }
 
-static const TwExpr *expand(Unfolding *expansion, const TwExpr *expr) {
+static const TwExpr *expand(LoadExpansion *expansion, const TwExpr *expr) {
   return tw_expr_rewrite(
       expr, &(TwRewriter){expansion->bounds->arena, .before_expr = expand_load, .data = expansion});
 }
 
 /* Every depth up to this one speaks of the same values, so what each says of a guard is kept. */
-static bool is_inside_at_depth(Unfolding *expansion, DataQuestion question, TwDoubtfulRead read,
+static bool is_inside_at_depth(LoadExpansion *expansion, DataQuestion question, TwDoubtfulRead read,
                                TwGuards *guards) {
   TwArena *arena = expansion->bounds->arena;
   TwExprs indices = {0};
@@ -350,7 +350,7 @@ static bool is_inside(DataQuestion question, TwDoubtfulRead read) {
   TwDataBounds *bounds = question.bounds;
   TwGuards guards = {0};
   for (int depth = 0; depth <= DEEPEST_EXPANSION; depth += 1 + depth / 3) {
-    Unfolding expansion = {bounds, depth, 0, false};
+    LoadExpansion expansion = {bounds, depth, 0, false};
     if (is_inside_at_depth(&expansion, question, read, &guards))
       return true;
     if (!expansion.has_deeper || has_failed(bounds))
@@ -401,7 +401,8 @@ isl_set *tw_narrow_by_data(const TwKernel *kernel, TwAffine *affine, isl_set *wh
   g_autoptr(TwDataBounds) bounds = make_bounds(kernel, TW_FLOATS_AS_THEY_ARE, affine->ctx);
   tw_arena_keep(affine->arena, bounds->arena); /* it holds the names of unknowns */
   DataQuestion question = {bounds, *affine, where};
-  const TwExpr *expanded = expand(&(Unfolding){bounds, DEEPEST_WINDOW_EXPANSION, 0, false}, index);
+  const TwExpr *expanded =
+      expand(&(LoadExpansion){bounds, DEEPEST_WINDOW_EXPANSION, 0, false}, index);
   if (expanded != index)
     assume(&question, tw_binary(bounds->arena, TW_OP_EQ, index, expanded), true);
   learn(&question, (TwGuards){0}, tw_list_copy(bounds->arena, TW_EXPRS(expanded)));
