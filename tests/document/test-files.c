@@ -1,5 +1,6 @@
-/* Opening and saving. The project in version-1/ must open for good: never change it. */
+/* Opening and saving. The projects of each version must open for good: never change them. */
 #include "core/document/files.h"
+#include "core/document/replay.h"
 #include "tests/support/support.h"
 
 #include <glib/gstdio.h>
@@ -62,6 +63,68 @@ static void test_version_1(void) {
   g_assert_cmpstr(from_text->kernel, ==, "smooth");
   g_assert_cmpstr(from_text->schedule, ==, "fused");
   g_assert_cmpint(tw_document_get_steps(from_text).count, ==, 4);
+}
+
+#define WIDE " for avx2 when n > 1000 and not (m == 1 or n % 8 != 0)"
+#define THIN "thin when m <= FEW"
+
+static void assert_names(TwStrings names, const char *const *expected) {
+  g_assert_cmpint(names.count, ==, g_strv_length((GStrv)expected));
+  for (int i = 0; i < names.count; i++)
+    g_assert_cmpstr(names.at[i], ==, expected[i]);
+}
+
+/* The steps of each version must still apply. */
+static void assert_builds(const TwDocument *document, const char *target,
+                          const char *const *expected) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GError) error = NULL;
+  TwVersions versions = {0};
+  tw_document_build_versions(arena, document, tw_document_get_kernel(document), NULL,
+                             (TwStrings){.at = &target, .count = 1}, &versions, &error);
+  tw_test_assert_no_error(error);
+  TwStrings names = {0};
+  for (int i = 0; i < versions.count; i++)
+    tw_append(arena, &names, versions.at[i].name);
+  assert_names(names, expected);
+}
+
+static void assert_has_versions(const TwDocument *document) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_assert_cmpstr(document->schedule, ==, "rows");
+  g_assert_cmpstr(document->target, ==, "avx2,generic");
+  g_assert_cmpint(document->sizes.at[0].value, ==, 2000);
+  assert_names(tw_document_list_schedules(arena, document, "scale"),
+               (const char *[]){"rows", "rows for avx512", "default",
+                                "default for avx2, avx512, neon", THIN, "wide" WIDE, "tuned" WIDE,
+                                NULL});
+  assert_builds(document, "avx2", (const char *[]){"tuned" WIDE, THIN, "rows", NULL});
+  assert_builds(document, "avx512", (const char *[]){THIN, "rows for avx512", NULL});
+  g_autofree char *block = tw_named_schedule_format(&document->schedules.at[0]);
+  g_assert_cmpstr(block, ==,
+                  "# An alternative, which no target takes by itself.\nschedule scale as rows {\n"
+                  "  # entry: Rows of 8\n  split B.j 8 -> jo ji\n  vectorize B.ji  # one vector\n"
+                  "  # end of entry\n}\n");
+  g_assert_true(document->schedules.at[3].steps.at[1].is_off);
+  g_assert_cmpstr(document->schedules.at[4].note, ==, "# So few rows are unrolled.");
+  g_assert_cmpint(document->measurements.count, ==, 2);
+  g_assert_cmpfloat(tw_document_find_measurement(document, "a24f309615657ea19ab3a2ea")->seconds, ==,
+                    5.537249990084092e-06);
+}
+
+static void test_version_2(void) {
+  g_autofree char *path = tw_test_path("tests/document/version-2/versions.twproj");
+  g_autoptr(TwDocument) document = load(path);
+  assert_has_versions(document);
+  g_autoptr(TwDocument) saved = save(document, "again.twproj");
+  g_autoptr(TwDocument) again = load(saved->path);
+  assert_has_versions(again);
+  g_assert_true(tw_document_equal(saved, again));
+
+  g_autoptr(TwDocument) as_text = save(document, "text.tw");
+  g_autoptr(TwDocument) from_text = load(as_text->path);
+  g_assert_cmpint(from_text->schedules.count, ==, document->schedules.count);
+  assert_builds(from_text, "generic", (const char *[]){THIN, "rows", NULL});
 }
 
 static void test_moved_folder(void) {
@@ -242,6 +305,7 @@ static void test_busy_times_are_not_saved(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/document/files/version-1", test_version_1);
+  g_test_add_func("/document/files/version-2", test_version_2);
   g_test_add_func("/document/files/moved-folder", test_moved_folder);
   g_test_add_func("/document/files/text-that-does-not-parse", test_text_that_does_not_parse);
   g_test_add_func("/document/files/places", test_places_are_the_file_s);
