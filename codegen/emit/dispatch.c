@@ -34,6 +34,13 @@ static bool may_fix(const TwFunc *version, const TwFunc *signature, const TwVar 
                         tw_binary(arena, TW_OP_EQ, tw_var(arena, var), tw_int(arena, value.i)));
 }
 
+static const char *find_extra_tensor(TwCParams params, TwCParams others) {
+  for (int i = 0; i < params.count; i++)
+    if (params.at[i]->param.tensor && !find_param(others, params.at[i]))
+      return params.at[i]->param.tensor->name;
+  return NULL;
+}
+
 static const char *find_difference(TwArena *arena, const TwExport *version, const TwExport *last) {
   TwVars vars = tw_kernel_list_vars(arena, version->func->kernel);
   TwValue value;
@@ -41,11 +48,9 @@ static const char *find_difference(TwArena *arena, const TwExport *version, cons
     if (tw_func_get_fixed(version->func, vars.at[i], &value) &&
         !may_fix(version->func, last->func, vars.at[i], value))
       return vars.at[i]->name;
-  TwCParams params = version->plain->params;
-  for (int i = 0; i < params.count; i++)
-    if (params.at[i]->param.tensor && !find_param(last->plain->params, params.at[i]))
-      return params.at[i]->name;
-  return NULL;
+  /* A version that kept a table of its own would ignore the one that the caller passes. */
+  const char *extra = find_extra_tensor(version->plain->params, last->plain->params);
+  return extra ? extra : find_extra_tensor(last->plain->params, version->plain->params);
 }
 
 bool tw_check_signatures(TwCVersions versions, GError **error) {

@@ -77,11 +77,13 @@ const char *tw_c_runs_target(TwUnit *unit, const TwTarget *target) {
   return tw_arena_printf(unit->arena, "%s()", name);
 }
 
+/* A compiler without the GNU extensions is left with the versions for `c99`. */
 const char *tw_c_if_architecture(const TwTarget *target) {
   switch (target->architecture) {
   case TW_ARCHITECTURE_X86:
-    return "#if defined(__x86_64__) || defined(__i386__) || defined(TW_PORTABLE)";
-  case TW_ARCHITECTURE_ARM: return "#ifdef __aarch64__";
+    return "#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__) || "
+           "defined(TW_PORTABLE))";
+  case TW_ARCHITECTURE_ARM: return "#if defined(__GNUC__) && defined(__aarch64__)";
   case TW_ARCHITECTURE_ANY: break;
   }
   return NULL;

@@ -70,4 +70,13 @@ def test_refusals():
     refused("export", path, "-o", "k.c", saying="whether m is a parameter")
 
 
+def test_all_versions_hoist_their_tables_or_none():
+    kernel = "const w: i32[2] = [3, 5]\n" + KERNEL.replace("2 *", "w[j % 2] *")
+    hoist = "pass hoist_constants"
+    for default, thin in (hoist, ""), ("", hoist):
+        path = write("k.tw", f"{kernel}schedule k {{{default}}}\nschedule k when m < 4 {{{thin}}}")
+        refused("export", path, "-o", "k.c", saying="whether w is a parameter")
+    assert "static const int32_t w" not in run("show", path, "--view", "c", "--pass", hoist[5:])
+
+
 main(globals())

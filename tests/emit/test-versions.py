@@ -82,6 +82,13 @@ class Versions(Case):
         self.build("avx512", "gcc", "--schedule none")
         self.assert_runs({"Haswell": "4 - 1 -1; 4 - 1 -1; 4"})
 
+    @unittest.skipUnless(shutil.which("tcc"), "no tcc")
+    def test_an_iso_compiler_takes_c99(self):
+        self.export(TEXT.replace("impl generic", "impl c99"), "avx2,neon,c99")
+        self.write("main.c", MAIN)
+        self.run_command("tcc -Wall -Werror main.c k.c -lm -o program")
+        self.assertEqual(self.run_command("./program"), GENERIC)
+
     @unittest.skipUnless(has_arm_tools(), "no cross compiler")
     def test_another_architecture(self):
         self.build("avx2,neon,generic", "aarch64-linux-gnu-gcc -static")
