@@ -8,7 +8,8 @@ struct _TwStepsPane {
   TwPane pane;
   GtkLabel *schedule_label;
   GMenu *schedule_names;
-  GMenu *other_names; /* of those that do not suit the target */
+  GMenu *other_names;   /* of those that do not suit the target */
+  GMenu *other_targets; /* has them as a submenu, while there are any */
   GtkWidget *running_button;
   GtkLabel *running_label;
   GtkScrolledWindow *scroller;
@@ -95,6 +96,11 @@ static void show_schedule_names(TwStepsPane *self, const TwDocument *document) {
                             ? tw_arena_printf(arena, _("%s  ·  runs at these sizes"), name)
                             : name);
   }
+  if (g_menu_model_get_n_items(G_MENU_MODEL(self->other_names)) == 0)
+    g_menu_remove_all(self->other_targets);
+  else if (g_menu_model_get_n_items(G_MENU_MODEL(self->other_targets)) == 0)
+    g_menu_append_submenu(self->other_targets, _("For _Other Targets"),
+                          G_MENU_MODEL(self->other_names));
   tw_label_show(self->schedule_label, document->schedule);
   show_running(self, document, tw_strings_contain(names, running) ? running : document->schedule);
 }
@@ -247,7 +253,8 @@ static void tw_steps_pane_class_init(TwStepsPaneClass *class) {
   TW_SET_UP_PANE(class, "steps-pane.ui", attach, NULL);
   TW_BIND_CHILDREN(class, TwStepsPane, schedule_label, scroller, list, preview_row, preview_label,
                    entry);
-  TW_BIND_CHILDREN(class, TwStepsPane, schedule_names, other_names, running_button, running_label);
+  TW_BIND_CHILDREN(class, TwStepsPane, schedule_names, other_names, other_targets);
+  TW_BIND_CHILDREN(class, TwStepsPane, running_button, running_label);
   TW_BIND_CALLBACKS(class, on_row_selected, on_row_activated, on_running_clicked);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
   widget_class->grab_focus = tw_steps_pane_grab_focus;
