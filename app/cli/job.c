@@ -8,6 +8,7 @@
 #include "core/document/versions.h"
 #include "core/interpreter/npy.h"
 #include "core/language/conditions.h"
+#include "core/passes/specialize.h"
 #include "core/target/target-list.h"
 
 void *tw_job_keep(const TwJob *job, void *value, GDestroyNotify destroy) {
@@ -120,8 +121,43 @@ static bool choose_sizes(TwJob *job, GError **error) {
   return true;
 }
 
+static void override_sizes(TwJob *job, TwBindings sizes) {
+  TwBindings others = {0};
+  for (int i = 0; i < job->sizes.count; i++)
+    if (!tw_bindings_find(sizes, job->sizes.at[i].var))
+      tw_append(job->arena, &others, job->sizes.at[i]);
+  for (int i = 0; i < sizes.count; i++)
+    tw_append(job->arena, &others, sizes.at[i]);
+  job->sizes = others;
+}
+
+static bool adds_passes(const TwJob *job, const TwSchedule *schedule) {
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
+    if (tw_schedule_get_step(schedule, i)->kind->id == TW_STEP_PASS)
+      return true;
+  return *job->flags.passes != NULL;
+}
+
+/* A size that the default's passes fix has that value in every version of the function. */
+static void take_fixed_sizes(TwJob *job, const TwKernel *kernel) {
+  TwPassConfig config = job->options.passes;
+  config.target = tw_run_options_get_target(&job->options).name;
+  TwVersions versions = tw_versions_select(job->arena, job->versions, kernel, config.target);
+  const TwSchedule *fallback = versions.at[versions.count - 1].schedule;
+  if (versions.count == 1 || !adds_passes(job, fallback))
+    return;
+  g_autoptr(TwFunc) func = tw_pipeline_lower(fallback, &config, NULL);
+  TwBindings sizes = {0};
+  TwValue value;
+  for (int i = 0; func && i < kernel->sizes.count; i++)
+    if (tw_func_get_fixed(func, kernel->sizes.at[i], &value))
+      tw_append(job->arena, &sizes, (TwBinding){kernel->sizes.at[i], value.i});
+  override_sizes(job, sizes);
+}
+
 /* A version that was asked for by name has samples of its own, which a project's sizes yield to. */
 static void choose_schedule(TwJob *job, const TwKernel *kernel) {
+  take_fixed_sizes(job, kernel);
   const TwSchedule *schedule = tw_job_find_running(job, kernel, job->sizes)->schedule;
   tw_append(job->arena, &job->schedules, schedule);
   kernel = tw_schedule_get_kernel(schedule);
@@ -130,13 +166,7 @@ static void choose_schedule(TwJob *job, const TwKernel *kernel) {
   TwBindings sizes = tw_kernel_complete_sizes(job->arena, kernel->whole, job->sizes);
   if (!tw_kernel_condition_holds(kernel, sizes))
     sizes = tw_kernel_complete_sizes(job->arena, kernel, job->given_sizes);
-  TwBindings others = {0};
-  for (int i = 0; i < job->sizes.count; i++)
-    if (!tw_bindings_find(sizes, job->sizes.at[i].var))
-      tw_append(job->arena, &others, job->sizes.at[i]);
-  for (int i = 0; i < sizes.count; i++)
-    tw_append(job->arena, &others, sizes.at[i]);
-  job->sizes = others;
+  override_sizes(job, sizes);
 }
 
 bool tw_job_load(TwJob *job, const char *path, GError **error) {
