@@ -87,6 +87,11 @@ static bool check_parts(const TwKernelScope *scope, const TwSyntaxNode *node) {
     return TW_REFUSE(scope, node->token, _("a condition is about sizes, and %s is not one.%s"),
                      node->token->text, nearest);
   }
+  if (node->kind == TW_SYNTAX_FLOAT ||
+      (node->kind == TW_SYNTAX_CAST && tw_type_is_float(node->typing.type)))
+    return TW_REFUSE(scope, node->token,
+                     _("a condition takes only whole numbers. Write 1000000 for 1e6, and "
+                       "2 * m > 5 * n for m > 2.5 * n."));
   for (int i = 0; i < node->args.count; i++)
     if (!check_parts(scope, node->args.at[i]))
       return false;

@@ -59,6 +59,14 @@ def test_sizes_choose_the_version_and_tuning_keeps_its_place():
     assert [each["schedule"] for each in exported["versions"]] == ["exact", "tuned", "default"]
 
 
+def test_sizes_that_the_default_fixes_choose_the_version():
+    text = KERNEL + "schedule k when m <= 4 {\n  unroll B.i\n}\n"
+    for fixed, asked, is_thin in (3, 9, True), (9, 3, False):
+        path = write("k.tw", text + f"schedule k {{\n  pass specialize m={fixed}\n}}\n")
+        steps = run("show", path, "--view", "steps", "--size", f"m={asked}")
+        assert ("when m <= 4" in steps) == is_thin
+
+
 def test_refusals():
     path = write("k.tw", TEXT)
     refused("prove", path, "--target", "generic,avx2", saying="avx2 would never run")
@@ -66,6 +74,9 @@ def test_refusals():
     refused("prove", path, "--target", "c99", "--schedule", "thin", saying="not for c99")
     refused("bench", path, "--target", "generic", "--schedule", "thin", "--size", "m=5",
             saying="condition `m <= 4`")
+    for condition in "m * n > 1e6", "f32(m) > f32(n)":
+        write(path, f"{KERNEL}schedule k when {condition} {{}}")
+        refused("prove", path, saying="only whole numbers")
     write(path, KERNEL + "schedule k when m < 9 {\n  pass specialize m=8\n}\n")
     refused("export", path, "-o", "k.c", saying="whether m is a parameter")
 
