@@ -14,10 +14,10 @@ typedef struct {
   TwPosition start;
   GHashTable *scopes; /* from a passage to the scope that it is in */
   GHashTable *runs;   /* from a scope to how often it runs, a double */
-} Counter;
+} HotLoopCounter;
 
 /* Bounds and tests never use data, so the many lets that hold data open no scope. */
-static const TwScope *find_scope(Counter *counter, const TwPassage *passage) {
+static const TwScope *find_scope(HotLoopCounter *counter, const TwPassage *passage) {
   const TwPassage *outer = passage->outer;
   void *known;
   if (!outer || g_hash_table_lookup_extended(counter->scopes, passage, NULL, &known))
@@ -33,7 +33,7 @@ static const TwScope *find_scope(Counter *counter, const TwPassage *passage) {
   return scope;
 }
 
-static double count_runs(Counter *counter, const TwScope *scope) {
+static double count_runs(HotLoopCounter *counter, const TwScope *scope) {
   while (scope && scope->stmt->kind == TW_STMT_LET)
     scope = scope->outer;
   if (!g_hash_table_contains(counter->runs, scope)) {
@@ -43,7 +43,8 @@ static double count_runs(Counter *counter, const TwScope *scope) {
   return *(const double *)g_hash_table_lookup(counter->runs, scope);
 }
 
-static double count_points_of_call(Counter *counter, const TwScope *scope, const TwCall *call) {
+static double count_points_of_call(HotLoopCounter *counter, const TwScope *scope,
+                                   const TwCall *call) {
   const TwStage *stage = tw_intrinsic_get_stage(call->intrinsic);
   TwVarRanges vars = tw_position_go_to(counter->arena, counter->start, scope, 0).vars;
   double points = 1;
@@ -81,7 +82,7 @@ static TwLoopWork *find_work(TwArena *arena, TwHeat *heat, const TwPassage *pass
   return &heat->works.at[heat->works.count - 1];
 }
 
-static void add_work(Counter *counter, TwLoopWork *work, const TwPassage *passage) {
+static void add_work(HotLoopCounter *counter, TwLoopWork *work, const TwPassage *passage) {
   const TwStmt *stmt = passage->stmt;
   const TwScope *scope = find_scope(counter, passage);
   double runs = count_runs(counter, scope);
@@ -106,7 +107,7 @@ TwHeat tw_measure_heat(TwArena *arena, const TwCode *code, TwBindings sizes) {
   g_autoptr(GHashTable) scopes = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  Counter counter = {scratch, tw_position_start(scratch, sizes), scopes, runs};
+  HotLoopCounter counter = {scratch, tw_position_start(scratch, sizes), scopes, runs};
   TwHeat heat = {.code = code};
   for (int line = 0; line < code->passages.count; line++) {
     const TwPassage *passage = code->passages.at[line];
