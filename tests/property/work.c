@@ -67,12 +67,17 @@ static int64_t evaluate(const Meter *meter, const TwExpr *expr, int64_t wish) {
   return expr->op == TW_OP_CAST ? a.i : tw_op_apply(expr->op, args[0]->type, a, b).i;
 }
 
-/* Whether a part that changes in the visit chooses between places, or folds data back on itself.
- * Such an index gets one range, however far apart its values are, so it is not bounded here. */
+/* Whether a part that changes in the visit chooses between places, folds data back on itself, is
+ * scaled by a size, or comes from a float. Such an index gets one range, however far apart its
+ * values are, so it is not bounded here. */
 static bool takes_one_range(const Meter *meter, const TwExpr *index) {
-  if ((index->op == TW_OP_SELECT ||
-       (index->op == TW_OP_ABS && tw_expr_list_loads(meter->arena, index).count > 0)) &&
-      moves_in_visit(meter, index->args.at[0]))
+  const TwExpr *const *args = index->args.at;
+  bool spreads = index->op == TW_OP_SELECT ||
+                 (index->op == TW_OP_ABS && tw_expr_list_loads(meter->arena, index).count > 0);
+  bool is_product =
+      index->op == TW_OP_MUL && args[0]->op != TW_OP_CONST && args[1]->op != TW_OP_CONST;
+  if (tw_type_is_float(index->type) || (spreads && moves_in_visit(meter, args[0])) ||
+      (is_product && moves_in_visit(meter, index)))
     return true;
   for (int i = 0; i < index->args.count; i++)
     if (takes_one_range(meter, index->args.at[i]))
@@ -108,9 +113,17 @@ static bool is_own_buffer(const Meter *meter, const TwTensor *buffer) {
   return g_str_equal(buffer->name, meter->stage->name);
 }
 
+/* It may only keep a read inside a short dimension, and such tests do not narrow regions. */
+static bool has_constant_limit(const TwExpr *test) {
+  for (int i = 0; tw_op_is(test->op, TW_OPS_LOGIC) && i < test->args.count; i++)
+    if (has_constant_limit(test->args.at[i]))
+      return true;
+  return test->op == TW_OP_LT && test->args.at[1]->op == TW_OP_CONST;
+}
+
 static void note_reads(Meter *meter, const TwExpr *expr) {
   int64_t truth = 0;
-  bool is_decided = tw_op_is(expr->op, TW_OPS_LAZY) &&
+  bool is_decided = tw_op_is(expr->op, TW_OPS_LAZY) && !has_constant_limit(expr->args.at[0]) &&
                     tw_expr_evaluate(expr->args.at[0], meter->bindings, &truth);
   for (int i = 0; i < expr->args.count; i++)
     if (!is_decided || (i > 0 && (truth != 0) == (i == 1 && expr->op != TW_OP_OR)))
