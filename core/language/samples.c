@@ -3,7 +3,7 @@
 #include "core/ir/walk.h"
 
 enum { USUAL_SAMPLE = 64, NEARBY = 4096, MAX_LANDMARKS = 16, MAX_TRIED_NODES = 5000000 };
-enum { LARGEST_FAVOURITE = 1 << 20 };
+enum { LARGEST_FAVOURITE = 1 << 20, LARGEST_SMALL = 16 };
 
 typedef struct {
   const TwExpr *test;
@@ -164,12 +164,13 @@ static void insert_by_ratio(TwArena *arena, Values *values, int64_t value, int64
   values->at[at] = value;
 }
 
-/* The sample itself; then powers of two and the values around the constants, nearest first. */
+/* The sample itself; then small values, powers of two and those around the constants, nearest
+ * first. */
 static Values list_favourites(const SampleSearch *search, int64_t sample) {
   Values values = {0};
   tw_append(search->arena, &values, sample);
-  for (int64_t power = 1; power <= LARGEST_FAVOURITE; power *= 2)
-    insert_by_ratio(search->arena, &values, power, sample);
+  for (int64_t value = 1; value <= LARGEST_FAVOURITE; value += value < LARGEST_SMALL ? 1 : value)
+    insert_by_ratio(search->arena, &values, value, sample);
   for (int i = 0; i < search->landmarks.count; i++)
     for (int side = -1; side <= 1; side++)
       insert_by_ratio(search->arena, &values, search->landmarks.at[i] + side, sample);

@@ -110,6 +110,14 @@ static void test_sizes_meet_the_condition(void) {
   g_assert_cmpstr(tw_document_find_running(arena, sized, sizes), ==, "default for avx2, neon");
 }
 
+static void test_only_odd_sizes_meet_it(void) {
+  g_autoptr(TwDocument) document =
+      tw_document_new("kernel k(A: f32[a, b, c]) -> B {\nB[i < a, j < b, l < c] = A[i, j, l]\n}\n"
+                      "schedule k when a * b * c == 105 and a > 1 and c > 1 {\n}\n",
+                      NULL);
+  tw_test_assert_no_error(document->source_error);
+}
+
 static void test_targets_and_choices(void) {
   g_autoptr(TwDocument) avx2 = open_for("avx2");
   g_autoptr(TwDocument) avx512 = tw_document_with_target(avx2, "avx512");
@@ -177,6 +185,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/document/versions/refused-headings", test_refused_headings);
   g_test_add_func("/document/versions/no-word-is-reserved", test_no_word_is_reserved);
   g_test_add_func("/document/versions/sizes", test_sizes_meet_the_condition);
+  g_test_add_func("/document/versions/odd-sizes", test_only_odd_sizes_meet_it);
   g_test_add_func("/document/versions/targets-and-choices", test_targets_and_choices);
   g_test_add_func("/document/versions/edits", test_edits_spare_other_targets);
   g_test_add_func("/document/versions/files", test_files);
