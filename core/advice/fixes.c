@@ -34,12 +34,7 @@ static const char *lay_out_again(TwProposal *proposal, const TwStep *step, const
 }
 
 static bool names_place(const TwSchedule *schedule, const TwWord *word) {
-  const TwStageInfo *owner =
-      word->place.stage ? tw_schedule_find_stage(schedule, word->place.stage) : NULL;
-  for (int i = 0; owner && i < owner->loops.count; i++)
-    if (g_strcmp0(owner->loops.at[i].name, word->place.loop) == 0)
-      return true;
-  return g_str_equal(word->text, "root");
+  return tw_place_find_level(schedule, word->place) >= 0 || g_str_equal(word->text, "root");
 }
 
 static const char *bring_along(TwProposal *proposal, const TwStep *step, const GError *refusal) {

@@ -13,9 +13,10 @@ typedef struct {
   TwStrings seen;
 } Mover;
 
-static int find_level(const TwStageInfo *stage, const char *loop) {
-  for (int i = 0; i < stage->loops.count; i++)
-    if (g_str_equal(stage->loops.at[i].name, loop))
+int tw_place_find_level(const TwSchedule *schedule, TwPlace place) {
+  const TwStageInfo *owner = place.stage ? tw_schedule_find_stage(schedule, place.stage) : NULL;
+  for (int i = 0; owner && i < owner->loops.count; i++)
+    if (g_strcmp0(owner->loops.at[i].name, place.loop) == 0)
       return i;
   return -1;
 }
@@ -24,7 +25,7 @@ bool tw_place_is_within(const TwSchedule *schedule, TwPlace place, TwPlace outer
   while (outer.loop && place.loop) {
     const TwStageInfo *owner = tw_schedule_find_stage(schedule, place.stage);
     if (g_str_equal(place.stage, outer.stage))
-      return find_level(owner, place.loop) >= find_level(owner, outer.loop);
+      return tw_place_find_level(schedule, place) >= tw_place_find_level(schedule, outer);
     place = owner->compute_place;
   }
   return !outer.loop;

@@ -3,6 +3,8 @@
 
 #include "core/advice/proposal.h"
 
+/* The position of the loop in its stage; -1 for the root, or if there is no such loop. */
+int tw_place_find_level(const TwSchedule *schedule, TwPlace place);
 /* Whether `place` is `outer` or lies inside it. */
 bool tw_place_is_within(const TwSchedule *schedule, TwPlace place, TwPlace outer);
 

@@ -1,6 +1,6 @@
 #include "core/advice/stand-ins.h"
 
-#include "core/advice/proposal.h"
+#include "core/advice/placing.h"
 
 enum { MOST_PLACES_TRIED = 6, MOST_STEPS_BLAMED = 12, MOST_STEPS_REPLAYED = 80 };
 
@@ -26,22 +26,14 @@ static const TwStep *guard_tail(TwArena *arena, const TwStep *step) {
              : NULL;
 }
 
-/* The index of the loop in its stage, or -1 if there is no such loop. */
-static int find_level(const TwSchedule *schedule, TwPlace place) {
-  const TwStageInfo *owner = place.stage ? tw_schedule_find_stage(schedule, place.stage) : NULL;
-  for (int i = 0; owner && i < owner->loops.count; i++)
-    if (g_strcmp0(owner->loops.at[i].name, place.loop) == 0)
-      return i;
-  return -1;
-}
-
 /* The word that says where the step puts something, if that is a loop which exists. */
 static const TwWord *find_destination(const RefusedStep *refused) {
   const TwWords words = refused->step->words;
   bool has_one =
       words.count > 1 && words.at[0].parameter->kind != TW_WORD_LOOP &&
       (words.at[1].parameter->kind == TW_WORD_PLACE || words.at[1].parameter->kind == TW_WORD_LOOP);
-  return has_one && find_level(refused->schedule, words.at[1].place) >= 0 ? &words.at[1] : NULL;
+  return has_one && tw_place_find_level(refused->schedule, words.at[1].place) >= 0 ? &words.at[1]
+                                                                                   : NULL;
 }
 
 /* The root is no advice for a stage that is there already. */
@@ -52,7 +44,7 @@ static void offer_outer_place(const RefusedStep *refused, const TwWord *word) {
   TwPlace place = word->place;
   for (int i = 0; i < MOST_PLACES_TRIED && place.loop; i++) {
     const TwStageInfo *owner = tw_schedule_find_stage(refused->schedule, place.stage);
-    int level = find_level(refused->schedule, place);
+    int level = tw_place_find_level(refused->schedule, place);
     place =
         level > 0 ? tw_loop(owner->name, owner->loops.at[level - 1].name) : owner->compute_place;
     if ((place.loop || may_be_root) &&

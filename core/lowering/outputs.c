@@ -23,20 +23,12 @@ static bool check_whole(TwLowering *lowering, const TwStageNode *node, const TwE
 
 static bool check_apart(TwLowering *lowering, const TwStageNode *node, const TwSite *loop,
                         const TwExpr *computed) {
-  const char *example = NULL;
-  TwSearchOutcome outcome = tw_find_computed_twice(lowering, node, loop, computed, &example);
-  if (outcome == TW_SEARCH_NONE)
-    return true;
-  const char *name = tw_site_describe(lowering->arena, loop);
-  if (outcome == TW_SEARCH_FOUND)
-    return tw_refuse(lowering,
-                     _("%s is an output, which all iterations of %s share while they run at once, "
-                       "and %s"),
-                     node->stage->name, name, example);
-  return tw_refuse(lowering,
+  const char *example = _("they may write the same elements");
+  return tw_find_computed_twice(lowering, node, loop, computed, &example) == TW_SEARCH_NONE ||
+         tw_refuse(lowering,
                    _("%s is an output, which all iterations of %s share while they run at once, "
-                     "and they may write the same elements"),
-                   node->stage->name, name);
+                     "and %s"),
+                   node->stage->name, tw_site_describe(lowering->arena, loop), example);
 }
 
 bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node) {

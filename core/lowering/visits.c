@@ -80,9 +80,9 @@ typedef struct {
   const TwSite *first, *last;
   const TwExpr *divisor; /* by which the tests divide it, if that is not a constant */
   const TwExpr *quotient, *remainder;
-} Counter;
+} LoopCounter;
 
-static bool divides_counter(const Counter *counter, const TwExpr *expr) {
+static bool divides_counter(const LoopCounter *counter, const TwExpr *expr) {
   int64_t difference = 1;
   return tw_op_is(expr->op, TW_OPS_DIVISION) && expr->type == TW_INDEX &&
          !tw_expr_is_int(expr->args.at[1], NULL) &&
@@ -91,14 +91,14 @@ static bool divides_counter(const Counter *counter, const TwExpr *expr) {
 }
 
 static bool note_divisor(const TwExpr *expr, void *data) {
-  Counter *counter = data;
+  LoopCounter *counter = data;
   if (!counter->divisor && divides_counter(counter, expr))
     counter->divisor = expr->args.at[1];
   return !counter->divisor;
 }
 
 static const TwExpr *take_apart(const TwExpr *expr, void *data) {
-  const Counter *counter = data;
+  const LoopCounter *counter = data;
   if (!divides_counter(counter, expr) || !tw_expr_equal(expr->args.at[1], counter->divisor))
     return NULL;
   return tw_is_quotient(expr) ? counter->quotient : counter->remainder;
@@ -121,12 +121,12 @@ static const TwExpr *cancel(TwArena *arena, const TwExpr *product, const TwExpr 
 }
 
 /* False, with nothing added, unless the tests then know nothing of the counter's own loops. */
-static bool add_counter(Visits *visits, Counter counter, TwVars own) {
+static bool add_counter(Visits *visits, LoopCounter counter, TwVars own) {
   TwArena *arena = visits->arena;
   tw_expr_visit(visits->tests, &(TwVisitor){.enter_expr = note_divisor, .data = &counter});
   const TwExpr *rows = counter.divisor ? cancel(arena, counter.end, counter.divisor) : NULL;
   if (rows) {
-    Counter halves[] = {counter, counter};
+    LoopCounter halves[] = {counter, counter};
     for (int i = 0; i < 2; i++) {
       halves[i].value = tw_var(arena, tw_var_new(arena, "part", TW_INDEX));
       halves[i].end = i ? counter.divisor : rows;
@@ -170,8 +170,8 @@ static bool add_split_fuse(const TwLowering *lowering, Visits *visits, TwSites p
         axes->guards.count > 0)
       continue;
     const TwAxisPart *whole = tw_axis_tree_find(axes, cut->relation->whole);
-    Counter counter = {arena, whole->value, tw_axis_part_get_extent(arena, whole, (TwVars){0}),
-                       outer, .last = inner};
+    LoopCounter counter = {arena, whole->value, tw_axis_part_get_extent(arena, whole, (TwVars){0}),
+                           outer, .last = inner};
     return add_counter(visits, counter,
                        (TwVars){.at = (const TwVar *[]){outer->var, inner->var}, 2});
   }
@@ -196,15 +196,15 @@ static Visits list_visits(TwLowering *lowering, const TwSite *place, const TwExp
       const TwExpr *var = tw_var(arena, loop->var);
       if (!tw_expr_equals_int(loop->begin, 0))
         visits.tests = tw_and(arena, visits.tests, tw_binary(arena, TW_OP_LE, loop->begin, var));
-      add_counter(&visits, (Counter){arena, var, loop->end, path.at[i], .last = path.at[i]},
+      add_counter(&visits, (LoopCounter){arena, var, loop->end, path.at[i], .last = path.at[i]},
                   (TwVars){.at = (const TwVar *[]){loop->var}, 1});
     }
     /* A loop over boxes stands just outside the site's own, and is never concurrent. */
     const TwFor *boxes = &tw_get_header(lowering, path.at[i])->boxes;
     if (boxes->var)
       add_counter(&visits,
-                  (Counter){arena, tw_var(arena, boxes->var), boxes->end, path.at[i],
-                            .last = path.at[i]->parent},
+                  (LoopCounter){arena, tw_var(arena, boxes->var), boxes->end, path.at[i],
+                                .last = path.at[i]->parent},
                   (TwVars){.at = (const TwVar *[]){boxes->var}, 1});
     visits.tests = tw_and(arena, visits.tests, tw_and_all(arena, visits.ranges));
     visits.ranges = (TwExprs){0};
