@@ -186,9 +186,14 @@ static bool refuse_read(const Inspection *inspection, const TwExpr *load, const 
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = inspection->node->stage;
   const char *place = tw_site_describe(arena, inspection->node->place);
+  /* The search binds only the variables that it is asked about. */
+  const TwExpr *is_outside = tw_negate(arena, is_inside);
+  for (int i = 0; i < stage->roots.count; i++)
+    is_outside =
+        tw_and(arena, is_outside,
+               tw_binary(arena, TW_OP_LE, tw_int(arena, 0), tw_var(arena, stage->roots.at[i])));
   TwBindings point;
-  if (is_certain &&
-      tw_facts_find_point(lowering->facts, tw_negate(arena, is_inside), &point) == TW_SEARCH_FOUND)
+  if (is_certain && tw_facts_find_point(lowering->facts, is_outside, &point) == TW_SEARCH_FOUND)
     return tw_refuse(
         lowering,
         _("%s may read only the part of %s that one iteration of %s finishes, but %s would read "

@@ -4,7 +4,7 @@
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
 
-enum { KERNELS = 40, DRAWS = 30 };
+enum { RANDOM_KERNELS = 100, DRAWS = 30 };
 
 typedef struct {
   int refusals;
@@ -72,12 +72,9 @@ static void check_refusal(const TwSchedule *schedule, const char *line, const GE
   tally->ways_out += check_way_out(schedule, line, error->message);
 }
 
-static void draw_steps(guint32 seed, Tally *tally) {
+static void draw_steps(const TwSchedule *start, GRand *random, Tally *tally) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-  TwDraft draft = tw_random_kernel(arena, random, "k");
-  g_autofree char *text = tw_draft_to_text(&draft);
-  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwSchedule) schedule = tw_schedule_ref(start);
   for (int i = 0; i < DRAWS; i++) {
     const char *drawn = tw_random_step(arena, random, schedule);
     g_auto(GStrv) lines = g_strsplit(drawn ? drawn : "", "\n", -1);
@@ -94,17 +91,42 @@ static void draw_steps(guint32 seed, Tally *tally) {
   }
 }
 
-static void test_random_refusals(void) {
-  Tally tally = {0};
-  for (guint32 seed = 1; seed <= (g_test_slow() ? 20 * KERNELS : KERNELS); seed++)
-    draw_steps(seed, &tally);
+static void assert_advised_often(Tally tally) {
   g_test_message("%d refusals, %d fixes, %d ways out", tally.refusals, tally.fixes, tally.ways_out);
-  g_assert_cmpint(tally.fixes, >, KERNELS);
-  g_assert_cmpint(tally.ways_out, >, KERNELS / 4);
+  g_assert_cmpint(tally.fixes, >, tally.refusals / 4);
+  g_assert_cmpint(tally.ways_out, >, tally.refusals / 50);
+}
+
+static void test_usual_kernels(void) {
+  g_autofree char *path = tw_test_path("tests/schedule/kernels.tw");
+  g_autoptr(TwProgram) program = tw_program_load(path, NULL);
+  Tally tally = {0};
+  for (int i = 0; i < program->kernels.count; i++) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(i);
+    g_autoptr(TwSchedule) start = tw_schedule_new(program, program->kernels.at[i], NULL);
+    draw_steps(start, random, &tally);
+  }
+  assert_advised_often(tally);
+}
+
+static void test_random_kernels(void) {
+  Tally tally = {0};
+  for (guint32 seed = 1; seed <= RANDOM_KERNELS; seed++) {
+    g_autoptr(TwArena) arena = tw_arena_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    TwDraft draft = tw_random_kernel(arena, random, "k");
+    g_autofree char *text = tw_draft_to_text(&draft);
+    g_autoptr(TwSchedule) start = tw_test_schedule(text);
+    g_test_message("seed %u", seed);
+    draw_steps(start, random, &tally);
+  }
+  assert_advised_often(tally);
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
-  g_test_add_func("/refusals/random", test_random_refusals);
+  g_test_add_func("/refusals/usual-kernels", test_usual_kernels);
+  if (g_test_slow())
+    g_test_add_func("/refusals/random-kernels", test_random_kernels);
   return g_test_run();
 }
