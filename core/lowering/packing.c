@@ -273,6 +273,20 @@ static void cut_from_outer(TwLowering *lowering, const TwStageNode *node, const 
   add_at(arena, &region->unpadded, held->unpadded, outer, from_start);
 }
 
+/* Another reader of `outer` would be a second read, and may not have its loops yet. */
+static bool check_only_reader(TwLowering *lowering, const TwStageNode *node,
+                              const TwStageNode *outer) {
+  while (node != outer) {
+    const TwStageNode *source = node->reads.at[0].source;
+    if (source->readers.count > 1)
+      return tw_refuse(lowering, _("a pack is laid out for one read, but both %s and %s read %s"),
+                       source->readers.at[0].reader->stage->name,
+                       source->readers.at[1].reader->stage->name, source->stage->name);
+    node = source;
+  }
+  return true;
+}
+
 bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
   const TwStageNode *outer = tw_find_outer_layout(node);
@@ -281,6 +295,8 @@ bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
   /* While a step is finding the layout of the outer pack, it has none. */
   if (!outer || outer->stage->layout_step == 0)
     return lay_out(lowering, node, &layout, region, box);
+  if (!check_only_reader(lowering, node, outer))
+    return false;
   /* The region of the outer pack is entered later, but needs only the reader that both serve. */
   if (!lay_out(lowering, outer, &layout, &held, &(TwIntervals){0}))
     return false;

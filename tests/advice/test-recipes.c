@@ -170,7 +170,7 @@ static void test_refusals(void) {
       {chain, "split c.x 8 -> xo xi\nvectorize c.xi", "vectorize c.y", "already c.xi"},
       {chain, "compute_at c out.y\nparallel out.y", "parallel c", "already out.y"},
       {chain, "compute_at c out.x", "vectorize c", "long enough"},
-      {chain, "", "compute_at a c.y", "out output"},
+      {chain, "", "compute_at a c.y", "out before c is finished"},
       {chain, "", "inline b out", "b reduction"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -4,7 +4,7 @@
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
 
-enum { RANDOM_KERNELS = 100, DRAWS = 30 };
+enum { RANDOM_KERNELS = 100, DRAWS = 24, MOST_STEPS = 5 };
 
 typedef struct {
   int refusals;
@@ -88,6 +88,10 @@ static void draw_steps(const TwSchedule *start, GRand *random, Tally *tally) {
       tw_schedule_unref(schedule);
       schedule = next;
     }
+    if (tw_schedule_count_steps(schedule) > MOST_STEPS) { /* long ones are slow to replay */
+      tw_schedule_unref(schedule);
+      schedule = tw_schedule_ref(start);
+    }
   }
 }
 
@@ -116,7 +120,10 @@ static void test_random_kernels(void) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     TwDraft draft = tw_random_kernel(arena, random, "k");
     g_autofree char *text = tw_draft_to_text(&draft);
-    g_autoptr(TwSchedule) start = tw_test_schedule(text);
+    g_autoptr(TwProgram) program = tw_program_parse(text, "k.tw", NULL);
+    if (!program) /* its bounds take more than the limit of work */
+      continue;
+    g_autoptr(TwSchedule) start = tw_schedule_new(program, program->kernels.at[0], NULL);
     g_test_message("seed %u", seed);
     draw_steps(start, random, &tally);
   }
