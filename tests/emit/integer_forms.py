@@ -112,6 +112,7 @@ REDUCTIONS = [
     ("sum", "(i32((u8a/2 >> u8(4 * (k % 2))) & 15) - 8) * i32(i8b)", 32, "vpmaddwd", "sadalp"),
     ("sum", "abs(i32(u8a) - i32(u8b))", 32, "vpsadbw", "uabd uaddlp uadalp"),
     ("sum", "(i32(u8a) - i32(u8b)) * (i32(u8a) - i32(u8b))", 16, "vpmaddwd", ""),
+    ("sum", "select(i8a > 0, i32(i8a) * i32(i8b), 0)", 32, "vpmaddwd", "sadalp"),
     ("sum", "u64(u8a)", 32, "vpsadbw", "uadalp"),
     ("sum", "u16(u8a)", 32, "vpsadbw", "uadalp"),
     ("sum", "i32(i16a) - i32(i8b) * 3", 16, "vpmaddwd", "smlsl"),

@@ -16,6 +16,23 @@ void tw_dot_add(TwDotSum *sum, const TwExpr *value, bool is_negative) {
     sum->total = is_negative ? tw_unary(sum->arena, TW_OP_NEG, value) : value;
 }
 
+/* select(test, a * b, 0) is select(test, a, 0) * b, unless the select is lazy, and so guards b. */
+static const TwExpr *mask_first_factor(const TwDotSum *sum, const TwExpr *expr) {
+  const TwExpr *const *args = expr->args.at;
+  for (int i = 1; expr->op == TW_OP_SELECT && !is_uniform(args[0]) && i < 3; i++) {
+    int64_t other = 0;
+    if (args[i]->op != TW_OP_MUL || !tw_value_is_known(sum->ranges, args[3 - i], &other) || other)
+      continue;
+    const TwExpr *const *factors = args[i]->args.at;
+    bool is_reversed = is_uniform(factors[0]);
+    TwExprs masked = tw_list_copy(sum->arena, expr->args);
+    masked.at[i] = factors[is_reversed];
+    return tw_binary(sum->arena, TW_OP_MUL, tw_expr_with_args(sum->arena, expr, masked),
+                     factors[!is_reversed]);
+  }
+  return expr;
+}
+
 void tw_dot_collect(TwDotSum *sum, const TwExpr *expr, bool is_negative) {
   TwValueRanges *ranges = sum->ranges;
   int bytes = tw_type_size(sum->type);
@@ -29,6 +46,7 @@ void tw_dot_collect(TwDotSum *sum, const TwExpr *expr, bool is_negative) {
     tw_dot_collect(sum, expr->args.at[1], is_negative != (expr->op == TW_OP_SUB));
     return;
   }
+  expr = mask_first_factor(sum, expr);
   const TwExpr *inner = tw_peel_casts(ranges, expr);
   TwAddend addend = {expr,
                      {expr, tw_constant_lanes(sum->arena, TW_I8, 1, sum->lanes)},

@@ -7,6 +7,7 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/widen.h"
 
 /* Whether `divisor` is the product of `extents`, in any order. */
 static bool is_product(TwFacts *facts, const TwExpr *divisor, TwExprs extents) {
@@ -113,13 +114,8 @@ TwExprs tw_undo_fuses(TwFacts *facts, const TwTensor *tensor, TwExprs indices) {
   while (join_any_pair(facts, tensor->shape, joined))
     pairs++;
   tw_facts_drop_to(facts, depth);
-  for (int i = 0; lanes > 1 && i < joined.count; i++) {
-    int64_t step = 0;
-    const TwExpr *first = NULL;
-    if (!tw_linear_isolate(arena, joined.at[i], lane, &step, &first))
-      return indices;
-    joined.at[i] = step ? tw_ramp(arena, first, tw_int(arena, step), lanes)
-                        : tw_broadcast(arena, first, lanes);
-  }
+  TwWidening widening = {arena, lane, tw_int(arena, 0), lanes, tw_type_size(TW_INDEX)};
+  for (int i = 0; lanes > 1 && pairs > 0 && i < joined.count; i++)
+    joined.at[i] = tw_widen_value(&widening, joined.at[i]);
   return pairs > 0 ? joined : indices;
 }

@@ -86,10 +86,28 @@ static bool multiply(PhaseGuess *guess, TwLanePattern *a, const TwLanePattern *b
   return true;
 }
 
+/* Only if the bases are a constant apart, as in min(x % 4, 2), is each lane's choice known. */
+static bool choose(PhaseGuess *guess, TwOp op, TwLanePattern *a, const TwLanePattern *b) {
+  int64_t gap = 0;
+  if (is_uniform(guess, a) && is_uniform(guess, b)) {
+    *a = (TwLanePattern){.base =
+                             tw_binary(guess->arena, op, get_first(guess, a), get_first(guess, b))};
+    return true;
+  }
+  if (!tw_linear_difference(guess->arena, b->base, a->base, &gap) || !is_small(gap))
+    return false;
+  for (int i = 0; i < guess->lanes; i++)
+    if ((b->distances[i] + gap < a->distances[i]) == (op == TW_OP_MIN))
+      a->distances[i] = b->distances[i] + gap;
+  return true;
+}
+
 static bool combine(PhaseGuess *guess, const TwExpr *expr, TwLanePattern *a,
                     const TwLanePattern *b) {
   if (expr->op == TW_OP_MUL)
     return multiply(guess, a, b);
+  if (tw_op_is(expr->op, TW_OPS_EXTREME))
+    return choose(guess, expr->op, a, b);
   int64_t divisor = 0;
   if (tw_op_is(expr->op, TW_OPS_DIVISION))
     return is_constant(guess, b, &divisor) && divisor > 0 &&
@@ -112,7 +130,7 @@ static bool evaluate(PhaseGuess *guess, const TwExpr *expr, TwLanePattern *patte
       pattern->distances[i] = i * step;
     return true;
   }
-  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC | TW_OPS_DIVISION))
+  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC | TW_OPS_DIVISION | TW_OPS_EXTREME))
     return false;
   TwLanePattern last = {0};
   *pattern = (TwLanePattern){.base = tw_int(guess->arena, 0)};

@@ -278,7 +278,9 @@ static TwExprs sort_and_zip(const TwNetwork *network, TwExprs vectors) {
 
 static TwExprs unzip_all(const TwNetwork *network, TwExprs vectors) {
   TwExprs result = tw_list_copy(network->arena, vectors);
-  for (int parity = 0; vectors.count > 1 && parity < 2; parity++) {
+  for (int phase = 0; vectors.count > 1 && vectors.count % 2 && phase < vectors.count; phase++)
+    result.at[phase] = take_phase(network, vectors, phase);
+  for (int parity = 0; vectors.count % 2 == 0 && parity < 2; parity++) {
     TwExprs half = {0};
     for (int i = 0; i < vectors.count; i += 2)
       tw_append(
@@ -300,12 +302,7 @@ TwExprs tw_deinterleave(const TwNetwork *network, TwExprs vectors) {
       vectors = riffle(network, vectors);
     return vectors;
   }
-  if (vectors.count % 2) {
-    TwExprs result = {0};
-    for (int phase = 0; phase < vectors.count; phase++)
-      tw_append(network->arena, &result, take_phase(network, vectors, phase));
-    return result;
-  }
-  bool sorts = network->has_blends && network->lane_bytes < 4 && vectors.count < network->block;
+  bool sorts = network->has_blends && network->lane_bytes < 4 && vectors.count < network->block &&
+               network->block % vectors.count == 0;
   return sorts ? sort_and_zip(network, vectors) : unzip_all(network, vectors);
 }

@@ -24,7 +24,7 @@ bool tw_network_only_zips(const TwNetwork *network);
 
 /* In each block, from {a0 a1 a2 a3} {b0 b1 b2 b3} to {a0 b0 a1 b1} {a2 b2 a3 b3}. */
 TwExprs tw_interleave(const TwNetwork *network, TwExprs vectors);
-/* The reverse, for 3 vectors or a power of two. */
+/* The reverse. */
 TwExprs tw_deinterleave(const TwNetwork *network, TwExprs vectors);
 /* Moves the lanes of each block towards its start. Those that come in at its end are junk. */
 const TwExpr *tw_slide_lanes(const TwNetwork *network, const TwExpr *vector, int distance);

@@ -13,6 +13,7 @@
 #include "core/passes/backend/dot-products.h"
 #include "core/passes/backend/instructions.h"
 #include "core/passes/backend/narrowing.h"
+#include "core/passes/backend/speculate.h"
 #include "core/passes/backend/summed-rows.h"
 #include "core/passes/backend/widen.h"
 #include "core/passes/backend/zip.h"
@@ -121,9 +122,6 @@ static const TwStmt *add_groups(LaneReducer *reducer, TwFacts *facts, const TwSt
                                      tw_scale(arena, tw_var(arena, lane), group));
     const TwExpr *term =
         tw_simplify(facts, tw_expr_replace(arena, args[1], loop->loop.var, iteration));
-    /* What a select guards must not be loaded in every lane. */
-    if (tw_expr_has_op(term, TW_OPS_LAZY | TW_OPS_FOREIGN))
-      return NULL;
     tw_append(arena, &terms, tw_widen_value(&widening, term));
     if (tw_find_widest_lane(terms.at[i]) > widening.lane_bytes)
       return NULL;
@@ -133,10 +131,20 @@ static const TwStmt *add_groups(LaneReducer *reducer, TwFacts *facts, const TwSt
   return sum ? tw_store(arena, store->origin, store->store.buffer, start->args, sum, NULL) : NULL;
 }
 
+/* Whether every lane may load all that the loop does, whichever way its selects go. */
+static bool needs_no_guards(TwFacts *facts, const TwStmt *loop) {
+  const TwExpr *value = loop->body->store.value, *condition = NULL;
+  if (!tw_expr_has_op(value, TW_OPS_LAZY))
+    return true;
+  const TwStmt *safe = tw_make_loads_safe(facts, loop, &condition)->body;
+  return !condition && safe->kind == TW_STMT_STORE && tw_expr_equal(safe->store.value, value);
+}
+
 static const TwStmt *regroup(LaneReducer *reducer, TwFacts *facts, const TwStmt *loop,
                              int64_t extent) {
   const TwExpr *term = tw_find_update_term(reducer->arena, loop->body, TW_OP_ADD);
-  if (!term || !tw_is_integer_data(term) || !is_partial(reducer, loop->body->store.buffer))
+  if (!term || !tw_is_integer_data(term) || !is_partial(reducer, loop->body->store.buffer) ||
+      tw_expr_has_op(term, TW_OPS_FOREIGN) || !needs_no_guards(facts, loop))
     return NULL;
   int bytes = tw_type_size(term->type);
   for (int group = bytes; group > 1; group /= 2) {
