@@ -29,6 +29,11 @@ static const Access accesses[] = {
     {"[x < n] = V[n - 1 - x]", ALONG},
     {"[x < n] = i16(P4[x, 0]) - i16(P4[x, 3])", ALONG},
     {"[x < n] = f32(P4[x, 1]) - f32(P4[x, 3])", ALONG},
+    {"[x < n / 2] = select(P3[2 * x, 0] > P3[2 * x, 1], P3[2 * x, 2], P3[2 * x + 1, 0])", ALONG},
+    {"[x < n / 2] = i16(P3[2 * x, 0]) * i16(P3[2 * x, 1]) - i16(P3[2 * x + 1, 1]) * i16(P3[2 * x + "
+     "1, 2])",
+     ALONG},
+    {"[x < n, c < 4] = select(c < 3, P3[x, c], V[x])", "fuse $.xi $.c -> f\nvectorize $.f"},
     {"[x < n, c < 2] = Q[c, x]", UNROLLED},
     {"[x < n, c < 3] = P3[x, 2 - c]", UNROLLED},
     {"[x < n, c < 4] = Q[c, x]", BESIDE},
@@ -84,7 +89,10 @@ static void test_values(const void *data) {
   g_autofree char *text = write_kernel(setting->type, setting->lanes);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
   g_autoptr(TwFunc) func = lower(schedule, setting->target);
-  g_assert_cmpstr(func->notes.count ? func->notes.at[0] : NULL, ==, NULL);
+  bool lacks_shuffles = g_str_equal(setting->target, "generic") && g_str_equal(setting->type, "u8");
+  g_assert_cmpint(func->notes.count > 0, ==, lacks_shuffles);
+  for (int i = 0; i < func->notes.count; i++)
+    g_assert_nonnull(strstr(func->notes.at[i], "has no shuffle"));
   TwRunOptions options = tw_strict_options(setting->compiler, setting->target);
   tw_assert_check_passes(schedule, &options, &(TwCheckRequest){.only_sizes = true, .effort = 0.05});
 }
@@ -100,6 +108,8 @@ typedef struct {
 static const Count counts[] = {
     {"channels-share-loads", "(A: u8[16, 4]) -> B {\nB[x < 16] = A[x, 0] + A[x, 1] * A[x, 2]",
      "vectorize B.x", 4, 1},
+    {"two-pixels-share-loads", "(A: u8[16, 6]) -> B {\nB[x < 16] = A[x, 0] + A[x, 3] * A[x, 5]",
+     "vectorize B.x", 6, 1},
     {"flat-siblings-share-loads", "(A: f32[9]) -> B {\nB[x < 4] = A[2 * x + 1] - A[2 * x + 2]",
      "vectorize B.x", 2, 1},
     {"phases-are-summed-in-registers",
@@ -148,6 +158,41 @@ static void test_note_ignores_borders(void) {
   g_assert_cmpint(code->exports.at[0].func->notes.count, ==, 0);
 }
 
+typedef struct {
+  const char *name;
+  const char *definition; /* of B */
+  const char *steps;      /* after which its loop x is split and vectorized */
+  const char *target;
+  const char *cause; /* in its only note, or NULL */
+} Noted;
+
+static const Noted noted_cases[] = {
+    {"half-is-transposed", "[y < n, x < n] = select(x <= y, A[y, x], A[x, y])", "", "avx2",
+     "different rows"},
+    {"half-is-looked-up", "[x < 2 * n] = select(x < n, A[0, x], T[i32(A[1, x - n])])", "", "avx2",
+     "from data"},
+    {"both-halves-of-one-table", "[x < 256] = select(x < 128, T[x], T[i32(T[x])])", "", "avx2",
+     "from data"},
+    {"bytes-in-threes", "[x < n] = A[0, x / 3]", "", "generic", "no shuffle"},
+    {"bytes-in-threes-with-lookups", "[x < n] = A[0, x / 3]", "", "neon", NULL},
+    {"four-bytes", "[x < n / 3] = f32(A[0, 3 * x])", "", "generic", "no shuffle"},
+    {"all-axes-fused", "[y < n, z < n, c < 3] = A[y, z]", "fuse B.y B.z -> f\nfuse B.f B.c -> x",
+     "avx2", NULL},
+};
+
+static void test_note(const void *data) {
+  const Noted *noted = data;
+  g_autofree char *text =
+      g_strdup_printf("kernel k(A: u8[n, n], T: u8[256]) -> B {\nassume n >= 2\nB%s\n}\n"
+                      "schedule k {\n%s\nsplit B.x 32 -> xo xi\nvectorize B.xi\n}\n",
+                      noted->definition, noted->steps);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwFunc) func = lower(schedule, noted->target);
+  g_assert_cmpint(func->notes.count, ==, noted->cause != NULL);
+  if (noted->cause)
+    g_assert_nonnull(strstr(func->notes.at[0], noted->cause));
+}
+
 static void test_count(const void *data) {
   const Count *count = data;
   g_autofree char *text =
@@ -182,6 +227,10 @@ int main(int argc, char **argv) {
   for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
     g_autofree char *path = g_strconcat("/emit/shuffles/", counts[i].name, NULL);
     g_test_add_data_func(path, &counts[i], test_count);
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(noted_cases); i++) {
+    g_autofree char *path = g_strconcat("/emit/shuffles/notes/", noted_cases[i].name, NULL);
+    g_test_add_data_func(path, &noted_cases[i], test_note);
   }
   g_test_add_func("/emit/shuffles/lone-store-is-not-widened", test_lone_store_is_not_widened);
   g_test_add_func("/emit/shuffles/note-ignores-borders", test_note_ignores_borders);

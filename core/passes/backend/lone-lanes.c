@@ -1,21 +1,33 @@
+/* A statement has copies for its borders and its short tiles, and a user need not hear of those. So
+ * only the widest vectors count. Their lanes are excused if shuffles have served the same stride in
+ * another copy, or if they are clamped or wrapped and some copy moves only whole vectors. */
 #include "core/passes/backend/lone-lanes.h"
 
 #include "core/ir/walk.h"
 #include "core/passes/backend/vector-access.h"
 
-/* How the statements of one stage read, or write, one tensor. */
+/* Offsets that are not consecutive: all of one stride, all from data, or all the rest. */
+typedef struct {
+  const TwExpr *offsets; /* an example, from after the shuffles if any is left */
+  int before;            /* the number of such accesses */
+  int after;
+  bool is_unserved;
+} SparseKind;
+
+/* How the statements of one stage read, or write, one tensor in their widest vectors. */
 typedef struct {
   TwLoneLanes access;
-  const TwExpr *offsets; /* that go lane by lane, or NULL */
-  bool has_whole_copy;
+  int lanes;
+  TW_LIST(SparseKind) kinds;
+  bool has_dense;
 } LaneTally;
-typedef TW_LIST(LaneTally) LaneTallies;
 
 typedef struct {
   TwArena *arena;
-  LaneTallies *all;
-  LaneTallies own; /* of one piece of straight code */
+  GHashTable *unserved;
+  TW_LIST(LaneTally) tallies;
   TwOrigin origin;
+  bool is_after;
 } LaneCensus;
 
 bool tw_is_same_access(const TwLoneLanes *a, const TwLoneLanes *b) {
@@ -23,90 +35,133 @@ bool tw_is_same_access(const TwLoneLanes *a, const TwLoneLanes *b) {
          g_str_equal(a->tensor, b->tensor) && g_strcmp0(a->origin.stage, b->origin.stage) == 0;
 }
 
-static LaneTally *find_tally(TwArena *arena, LaneTallies *tallies, TwLoneLanes access) {
-  for (int i = tallies->count - 1; i >= 0; i--)
-    if (tw_is_same_access(&tallies->at[i].access, &access))
-      return &tallies->at[i];
-  tw_append(arena, tallies, (LaneTally){.access = access});
-  return &tallies->at[tallies->count - 1];
+static LaneTally *find_tally(LaneCensus *census, TwLoneLanes access) {
+  for (int i = census->tallies.count - 1; i >= 0; i--)
+    if (tw_is_same_access(&census->tallies.at[i].access, &access))
+      return &census->tallies.at[i];
+  tw_append(census->arena, &census->tallies, (LaneTally){.access = access});
+  return &census->tallies.at[census->tallies.count - 1];
 }
 
+static bool has_lanes_that(const TwExpr *offsets, bool (*holds)(const TwExpr *expr)) {
+  for (int i = 0; offsets->lanes > 1 && i < offsets->args.count; i++)
+    if (has_lanes_that(offsets->args.at[i], holds))
+      return true;
+  return offsets->lanes > 1 && holds(offsets);
+}
+
+static bool is_data(const TwExpr *expr) {
+  return expr->op == TW_OP_LOAD || expr->op == TW_OP_VAR;
+}
+
+static bool makes_border(const TwExpr *expr) {
+  return tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_CHOICE) || expr->op == TW_OP_MOD ||
+         expr->op == TW_OP_ABS;
+}
+
+static bool are_of_one_kind(const TwExpr *a, const TwExpr *b) {
+  if (a->op == TW_OP_RAMP || b->op == TW_OP_RAMP)
+    return a->op == b->op && tw_expr_equal(a->args.at[1], b->args.at[1]);
+  return has_lanes_that(a, is_data) == has_lanes_that(b, is_data);
+}
+
+static SparseKind *find_kind(TwArena *arena, LaneTally *tally, const TwExpr *offsets) {
+  for (int i = 0; i < tally->kinds.count; i++)
+    if (are_of_one_kind(tally->kinds.at[i].offsets, offsets))
+      return &tally->kinds.at[i];
+  tw_append(arena, &tally->kinds, (SparseKind){.offsets = offsets});
+  return &tally->kinds.at[tally->kinds.count - 1];
+}
+
+/* `load` is NULL for a store. */
 static void count_access(LaneCensus *census, const TwTensor *tensor, const TwExpr *offsets,
-                         bool is_write) {
+                         const TwExpr *load) {
   /* Where a start is held in registers, it has no whole copy. Its updates speak for it. */
   bool sets_up = census->origin.role == TW_ROLE_INIT || census->origin.role == TW_ROLE_FILL;
-  if (offsets->lanes == 1 || !census->origin.stage || sets_up)
+  if (offsets->lanes == 1 || !census->origin.stage || sets_up ||
+      (census->is_after && tw_is_dense(offsets)))
     return;
-  LaneTally *tally = find_tally(census->arena, &census->own,
-                                (TwLoneLanes){census->origin, tensor->name, .is_write = is_write});
-  if (!tally->offsets && !tw_is_dense(offsets))
-    tally->offsets = offsets;
+  LaneTally *tally =
+      find_tally(census, (TwLoneLanes){census->origin, tensor->name, .is_write = !load});
+  if (offsets->lanes > tally->lanes)
+    *tally = (LaneTally){tally->access, .lanes = offsets->lanes};
+  if (offsets->lanes < tally->lanes)
+    return;
+  tally->has_dense |= tw_is_dense(offsets);
+  if (tw_is_dense(offsets))
+    return;
+  SparseKind *kind = find_kind(census->arena, tally, offsets);
+  if (census->is_after) {
+    kind->offsets = kind->after++ ? kind->offsets : offsets;
+  } else {
+    kind->before++;
+    kind->is_unserved |= load && g_hash_table_contains(census->unserved, load);
+  }
 }
 
 static bool count_load(const TwExpr *expr, void *census) {
   if (expr->op == TW_OP_LOAD)
-    count_access(census, expr->tensor, expr->args.at[0], false);
+    count_access(census, expr->tensor, expr->args.at[0], expr);
   return true;
 }
-
-static void take_census(TwArena *arena, LaneTallies *all, const TwStmt *body);
 
 static bool count_stmt(const TwStmt *stmt, void *data) {
   LaneCensus *census = data;
   census->origin = stmt->origin;
   if (stmt->kind == TW_STMT_STORE)
-    count_access(census, stmt->store.buffer, stmt->store.indices.at[0], true);
-  if (tw_stmt_is_straight(stmt))
+    count_access(census, stmt->store.buffer, stmt->store.indices.at[0], NULL);
+  return stmt->kind != TW_STMT_CALL;
+}
+
+static bool is_excused(const LaneTally *tally, const SparseKind *kind) {
+  if (kind->after == 0)
     return true;
-  take_census(census->arena, census->all, stmt->kind == TW_STMT_CALL ? NULL : stmt->body);
-  if (stmt->kind == TW_STMT_IF)
-    take_census(census->arena, census->all, stmt->branch.otherwise);
-  return false;
+  if (has_lanes_that(kind->offsets, is_data))
+    return false;
+  if (!has_lanes_that(kind->offsets, makes_border))
+    return kind->offsets->op == TW_OP_RAMP && kind->after < kind->before;
+  bool has_whole = tally->has_dense;
+  for (int i = 0; i < tally->kinds.count; i++)
+    has_whole |= tally->kinds.at[i].after < tally->kinds.at[i].before;
+  return has_whole;
 }
 
-static void take_census(TwArena *arena, LaneTallies *all, const TwStmt *body) {
-  LaneCensus census = {arena, .all = all};
-  tw_stmt_visit(body, &(TwVisitor){count_stmt, .enter_expr = count_load, .data = &census});
-  for (int i = 0; i < census.own.count; i++) {
-    const TwExpr *offsets = census.own.at[i].offsets;
-    LaneTally *tally = find_tally(arena, all, census.own.at[i].access);
-    tally->offsets = tally->offsets ? tally->offsets : offsets;
-    tally->has_whole_copy |= !offsets;
-  }
-}
-
-static bool has_data(const TwExpr *offsets) {
-  for (int i = 0; offsets->lanes > 1 && i < offsets->args.count; i++)
-    if (has_data(offsets->args.at[i]))
-      return true;
-  return offsets->lanes > 1 && (offsets->op == TW_OP_LOAD || offsets->op == TW_OP_VAR);
-}
-
-static const char *explain(TwArena *arena, const LaneTally *tally) {
-  const TwExpr *offsets = tally->offsets;
+/* NULL if there is nothing to say. */
+static const char *find_cause(TwArena *arena, const LaneTally *tally, const SparseKind *kind) {
+  const TwExpr *offsets = kind->offsets;
   int64_t stride = 0;
-  const char *cause = _("its index does not move in equal steps");
-  if (has_data(offsets))
-    cause = _("its index comes from data");
-  else if (offsets->op == TW_OP_RAMP && !tw_expr_is_int(offsets->args.at[1], &stride))
-    cause = _("the lanes are in different rows");
-  else if (offsets->op == TW_OP_RAMP)
-    cause = tw_arena_printf(arena, _("the lanes are %.0f elements apart"), ABS((double)stride));
-  return tw_arena_printf(arena,
-                         tally->access.is_write ? _("%s stores %s lane by lane, because %s")
-                                                : _("%s loads %s lane by lane, because %s"),
-                         tally->access.origin.stage, tally->access.tensor, cause);
+  if (is_excused(tally, kind))
+    return kind->is_unserved ? _("the target has no shuffle for such narrow elements") : NULL;
+  if (has_lanes_that(offsets, is_data))
+    return _("its index comes from data");
+  if (offsets->op != TW_OP_RAMP)
+    return _("its index does not move in equal steps");
+  if (!tw_expr_is_int(offsets->args.at[1], &stride))
+    return _("the lanes are in different rows");
+  return tw_arena_printf(arena, _("the lanes are %.0f elements apart"), ABS((double)stride));
 }
 
-TwLoneLanesList tw_list_lone_lanes(TwArena *arena, const TwStmt *body) {
-  LaneTallies all = {0};
-  take_census(arena, &all, body);
+TwLoneLanesList tw_list_lone_lanes(TwArena *arena, const TwStmt *before, const TwStmt *after,
+                                   GHashTable *unserved) {
+  LaneCensus census = {arena, .unserved = unserved};
+  TwVisitor visitor = {count_stmt, .enter_expr = count_load, .data = &census};
+  tw_stmt_visit(before, &visitor);
+  census.is_after = true;
+  tw_stmt_visit(after, &visitor);
   TwLoneLanesList list = {0};
-  for (int i = 0; i < all.count; i++) {
-    if (all.at[i].has_whole_copy)
+  for (int i = 0; i < census.tallies.count; i++) {
+    const LaneTally *tally = &census.tallies.at[i];
+    const char *cause = NULL;
+    for (int j = 0; !cause && j < tally->kinds.count; j++)
+      cause = find_cause(arena, tally, &tally->kinds.at[j]);
+    if (!cause)
       continue;
-    all.at[i].access.note = explain(arena, &all.at[i]);
-    tw_append(arena, &list, all.at[i].access);
+    TwLoneLanes access = tally->access;
+    access.note = tw_arena_printf(arena,
+                                  access.is_write ? _("%s stores %s lane by lane, because %s")
+                                                  : _("%s loads %s lane by lane, because %s"),
+                                  access.origin.stage, access.tensor, cause);
+    tw_append(arena, &list, access);
   }
   return list;
 }

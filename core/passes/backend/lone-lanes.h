@@ -14,6 +14,7 @@ typedef TW_LIST(TwLoneLanes) TwLoneLanesList;
 /* Whether both are reads, or both writes, of one tensor by one statement of a stage. */
 bool tw_is_same_access(const TwLoneLanes *a, const TwLoneLanes *b);
 
-/* `body` is as tw_shuffle_lanes leaves it. An access is not listed if some copy of its statement
- * moves whole vectors of the tensor and no single lanes, since the others are then its borders. */
-TwLoneLanesList tw_list_lone_lanes(TwArena *arena, const TwStmt *body);
+/* From a body before and after it is given shuffles, and the loads that tw_load_whole_vectors left
+ * `unserved`. Borders and short tiles do not count. */
+TwLoneLanesList tw_list_lone_lanes(TwArena *arena, const TwStmt *before, const TwStmt *after,
+                                   GHashTable *unserved);

@@ -1,12 +1,13 @@
 /* Accesses find their siblings only in straight code. So first, where a loop does nothing but run
  * vector stores, and steps one element at a time beside lanes that lie apart, it is unrolled: all
  * of it if it is short, and else by as many trips as one transposition takes. */
+#include "core/passes/backend/shuffle.h"
+
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/lone-lanes.h"
 #include "core/passes/backend/whole-loads.h"
 #include "core/passes/backend/whole-stores.h"
 
@@ -126,18 +127,33 @@ static bool find_sparse_store(const TwStmt *stmt, void *data) {
   return !*is_found;
 }
 
-const TwFunc *tw_shuffle_lanes(TwArena *arena, const TwFunc *func, const TwTarget *target,
-                               GError **error) {
+static const TwStmt *shuffle_body(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                  TwLoneLanesList *lone) {
   bool has_sparse = false;
   tw_stmt_visit(func->body, &(TwVisitor){find_sparse_store, .enter_expr = find_sparse_load,
                                          .data = &has_sparse});
   if (!has_sparse)
-    return func;
+    return func->body;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
-  const TwStmt *body = unroll_columns(facts, func->body, (void *)target);
-  body = tw_load_whole_vectors(arena, target, tw_store_whole_vectors(facts, target, body));
-  TwLoneLanesList lone = tw_list_lone_lanes(arena, body);
+  g_autoptr(GHashTable) unserved = g_hash_table_new(tw_expr_hash, tw_expr_equal);
+  const TwStmt *before = unroll_columns(facts, func->body, (void *)target);
+  const TwStmt *after =
+      tw_load_whole_vectors(arena, target, tw_store_whole_vectors(facts, target, before), unserved);
+  *lone = tw_list_lone_lanes(arena, before, after, unserved);
+  return after;
+}
+
+TwLoneLanesList tw_foresee_lone_lanes(TwArena *arena, const TwFunc *func, const TwTarget *target) {
+  TwLoneLanesList lone = {0};
+  shuffle_body(arena, func, target, &lone);
+  return lone;
+}
+
+const TwFunc *tw_shuffle_lanes(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                               GError **error) {
+  TwLoneLanesList lone = {0};
+  const TwStmt *body = shuffle_body(arena, func, target, &lone);
   for (int i = 0; i < lone.count; i++)
     func = tw_func_add_note(arena, func, lone.at[i].note);
-  return tw_func_with_body(arena, func, body);
+  return body == func->body ? func : tw_func_with_body(arena, func, body);
 }

@@ -9,11 +9,14 @@
 #include "core/passes/backend/lane-patterns.h"
 #include "core/passes/backend/zip.h"
 
+enum { LARGEST_GROUP = 8 }; /* elements, as two pixels of four channels have */
+
 typedef TW_LIST(int64_t) Displacements;
 
 typedef struct {
   TwArena *arena;
   const TwTarget *target;
+  GHashTable *unserved; /* see tw_load_whole_vectors */
   GHashTable *families; /* a load without its constant, to the Displacements of the sure ones */
   bool is_in_offsets;   /* of a gather, which are taken apart lane by lane */
 } Loader;
@@ -134,6 +137,8 @@ static const TwExpr *load_pattern(const Loader *loader, const TwExpr *load, cons
       tw_network_only_zips(&network) ? zip_pattern(loader, load, base, distances, lanes) : NULL;
   if (zipped || !may_pick)
     return zipped;
+  if (tw_network_only_zips(&network))
+    g_hash_table_add(loader->unserved, (void *)load);
   if (lanes == network.block || network.lane_bytes >= 4)
     return pick_from_windows(loader, range, distances, lanes);
   int half = lanes / 2;
@@ -258,10 +263,11 @@ static const TwExpr *load_and_widen(const Loader *loader, const TwExpr *cast) {
   int64_t step = 0;
   if (loader->target->architecture == TW_ARCHITECTURE_ANY || loader->is_in_offsets ||
       !is_strided(load) || !tw_type_is(load->type, TW_CLASS_SIGNED | TW_CLASS_UNSIGNED) ||
-      !tw_expr_is_int(load->args.at[0]->args.at[1], &step) || (step != 2 && step != 4))
+      !tw_expr_is_int(load->args.at[0]->args.at[1], &step) || step < 2 || step > LARGEST_GROUP ||
+      step % 2)
     return NULL;
   int bytes = tw_type_size(load->type), lanes = load->lanes;
-  int wide_bytes = MIN(MIN(tw_type_size(cast->type), bytes * (int)step), 4);
+  int wide_bytes = MIN(MIN(tw_type_size(cast->type), bytes * (int)(step & -step)), 4);
   Groups groups = find_groups(loader, load, (int)step);
   if (wide_bytes <= bytes || wide_bytes * lanes < TW_BLOCK_BYTES || groups.lacking > 0)
     return NULL;
@@ -322,19 +328,30 @@ static const TwExpr *load_column(const Loader *loader, const TwExpr *load) {
   return tw_deinterleave(&network, vectors).at[own.displacement - first];
 }
 
+/* Groups that are shorter than a block would make short rows, which cost a load each. */
+static bool is_in_groups(const Loader *loader, const TwExpr *load, const TwNetwork *network,
+                         int64_t step) {
+  if (step >= -TW_LARGEST_SHUFFLED_STRIDE && step <= TW_LARGEST_SHUFFLED_STRIDE)
+    return true;
+  return step >= -LARGEST_GROUP && step <= LARGEST_GROUP && ABS(step) < network->block &&
+         find_siblings(loader, take_apart(loader->arena, load)).count > 1;
+}
+
 /* NULL if it must go lane by lane. */
 static const TwExpr *load_whole(const Loader *loader, const TwExpr *load) {
   if (!is_strided(load))
     return load_patterns(loader, load);
   int64_t step = 0;
-  if (!tw_expr_is_int(load->args.at[0]->args.at[1], &step) || step > TW_LARGEST_SHUFFLED_STRIDE ||
-      step < -TW_LARGEST_SHUFFLED_STRIDE)
+  TwNetwork network = tw_network_new(loader->arena, loader->target, load->type, load->lanes);
+  if (!tw_expr_is_int(load->args.at[0]->args.at[1], &step) ||
+      !is_in_groups(loader, load, &network, step))
     return load_column(loader, load);
   if (ABS(step) < 2)
     return load_patterns(loader, load);
+  if (tw_network_only_zips(&network) && load->lanes * network.lane_bytes <= 4)
+    g_hash_table_add(loader->unserved, (void *)load);
   const TwExpr *value =
       load_phase(loader, find_groups(loader, load, (int)step), load->type, load->lanes);
-  TwNetwork network = tw_network_new(loader->arena, loader->target, load->type, load->lanes);
   return step < 0 ? tw_reverse_lanes(&network, value) : value;
 }
 
@@ -371,7 +388,7 @@ static const TwExpr *rewrite_expr(const TwExpr *expr, void *data);
 
 static const TwExpr *rewrite_branch(const Loader *outer, const TwExpr *expr) {
   g_autoptr(GHashTable) families = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Loader loader = {outer->arena, outer->target, families, outer->is_in_offsets};
+  Loader loader = {outer->arena, outer->target, outer->unserved, families, outer->is_in_offsets};
   tw_expr_visit(expr, &(TwVisitor){.enter_expr = add_sure_load, .data = &loader});
   return rewrite_expr(expr, &loader);
 }
@@ -407,16 +424,18 @@ static const TwStmt *rewrite_stmt(const TwStmt *stmt, void *data) {
     return NULL;
   if (!stmt->body || stmt->kind == TW_STMT_CALL)
     return stmt;
-  const TwStmt *body = tw_load_whole_vectors(arena, loader->target, stmt->body);
+  const TwStmt *body = tw_load_whole_vectors(arena, loader->target, stmt->body, loader->unserved);
   if (stmt->kind != TW_STMT_IF)
     return tw_stmt_with_body(arena, stmt, body);
-  return tw_if(arena, stmt->origin, stmt->branch.test, body,
-               tw_load_whole_vectors(arena, loader->target, stmt->branch.otherwise));
+  return tw_if(
+      arena, stmt->origin, stmt->branch.test, body,
+      tw_load_whole_vectors(arena, loader->target, stmt->branch.otherwise, loader->unserved));
 }
 
-const TwStmt *tw_load_whole_vectors(TwArena *arena, const TwTarget *target, const TwStmt *body) {
+const TwStmt *tw_load_whole_vectors(TwArena *arena, const TwTarget *target, const TwStmt *body,
+                                    GHashTable *unserved) {
   g_autoptr(GHashTable) families = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Loader loader = {arena, target, .families = families};
+  Loader loader = {arena, target, unserved, .families = families};
   tw_stmt_visit(body,
                 &(TwVisitor){enter_straight_code, .enter_expr = add_sure_load, .data = &loader});
   return tw_stmt_rewrite(
