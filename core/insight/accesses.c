@@ -116,17 +116,8 @@ static TwAccessNode *enclose(Tracer *tracer, Deferred outer, int64_t step, TwAcc
   return tw_clone(tracer->arena, TwAccessNode, &node);
 }
 
-static int find_widest_type(const TwExpr *expr) {
-  int bytes = expr->type == TW_INDEX ? 1 : tw_type_size(expr->type);
-  for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++) {
-    int inner = find_widest_type(expr->args.at[i]);
-    bytes = MAX(bytes, inner);
-  }
-  return bytes;
-}
-
 static int count_lanes(const Tracer *tracer, const TwStoreInsight *store) {
-  return tracer->machine->vector_bytes / find_widest_type(store->stmt->store.value);
+  return tracer->machine->vector_bytes / store->lane_bytes;
 }
 
 /* In bytes from the start of memory. An index that comes from data falls anywhere in its range. */

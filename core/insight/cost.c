@@ -99,7 +99,7 @@ static Work start_work(const TwInsight *insight, const TwStoreInsight *store,
     return work;
   work.vector_loop =
       store->call ? find_called_vector_loop(store) : tw_store_find_vector_loop(store);
-  double widest = (double)machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
+  double widest = (double)machine->vector_bytes / store->lane_bytes;
   if (work.vector_loop) {
     double trips = fmax((double)tw_insight_get_loop(insight, work.vector_loop)->trips, 1);
     work.lanes = trips / ceil(trips / widest);

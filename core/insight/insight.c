@@ -3,6 +3,7 @@
 #include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
+#include "core/passes/backend/widen.h"
 
 #include <math.h>
 
@@ -180,6 +181,35 @@ static void account_for(Survey *survey, TwStoreInsight *store) {
     add_meaning(survey, store, stage, point);
 }
 
+static int find_widest_type(const TwExpr *expr) {
+  int bytes = expr->type == TW_INDEX ? 1 : tw_type_size(expr->type);
+  for (int i = 0; expr->op != TW_OP_LOAD && i < expr->args.count; i++) {
+    int inner = find_widest_type(expr->args.at[i]);
+    bytes = MAX(bytes, inner);
+  }
+  return bytes;
+}
+
+/* Only what is wider than the stored type can be narrowed. An intrinsic has its own lanes. */
+static int measure_lanes(TwArena *arena, const TwFunc *nest, const TwStmt *store, Place place) {
+  int stored = tw_type_size(store->store.buffer->type);
+  int widest = find_widest_type(store->store.value);
+  if (place.call || widest == stored)
+    return stored;
+  const TwVar *var = NULL;
+  for (int i = 0; i < place.loops.count; i++) {
+    const TwFor *loop = &place.loops.at[i]->loop;
+    if (!tw_exprs_use_var(store->store.indices, loop->var))
+      continue;
+    var = loop->var;
+    if (loop->mark == TW_LOOP_VECTOR)
+      break;
+  }
+  if (!var || tw_expr_has_op(store->store.value, TW_OPS_FOREIGN))
+    return widest;
+  return tw_find_lane_bytes(arena, tw_fold_tables_in(arena, nest->constants, store), var);
+}
+
 static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
   TwInsight *insight = survey->insight;
   TwStoreInsight store = {stmt,
@@ -189,7 +219,8 @@ static void add_store(Survey *survey, const TwStmt *stmt, Place place) {
                           place.outside_call,
                           place.scope,
                           place.runs,
-                          .operations = count_operations(stmt->store.value)};
+                          .operations = count_operations(stmt->store.value),
+                          .lane_bytes = measure_lanes(survey->arena, insight->nest, stmt, place)};
   TwExprs loads = tw_expr_list_loads(survey->arena, stmt->store.value);
   for (int i = 0; i < loads.count; i++)
     add_access(insight, &store, loads.at[i]);

@@ -39,7 +39,8 @@ typedef struct {
   int outside_call;        /* how many of them are outside the call, if there is one */
   const TwScope *scope;
   double runs;
-  int operations;                    /* arithmetic on data in one run */
+  int operations; /* arithmetic on data in one run */
+  int lane_bytes; /* of the widest lane that it needs in a vector, once integers are narrowed */
   TW_LIST(TwAccessInsight) accesses; /* the reads in order, then the write */
   TwExprs meaning; /* as loads: the elements of the kernel's tensors that it stands for reading */
   TW_LIST(TwInlinedInsight) inlined;
@@ -65,7 +66,7 @@ typedef struct {
   TW_LIST(TwBufferInsight) buffers; /* those that it allocates */
   TW_LIST(TwStageInsight) stages;
   GHashTable *indices;    /* of statements in the lists above, from 1 */
-  GHashTable *lone_lanes; /* gathers.c fills it when troubles are listed, on one thread at a time */
+  GHashTable *lone_lanes; /* by target; gathers.c fills it, on one thread at a time */
 } TwInsight;
 
 /* `nest` is from tw_schedule_get_nest, and is kept. A size that `sizes` lacks takes its sample. */

@@ -80,7 +80,7 @@ static bool is_dense_copy(const TwStoreInsight *store) {
 static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   const TwStoreInsight *store = trouble.store;
   const TwStmt *vector_loop = tw_store_find_vector_loop(store);
-  int lanes = inspector->machine->vector_bytes / tw_type_size(store->stmt->store.buffer->type);
+  int lanes = inspector->machine->vector_bytes / store->lane_bytes;
   int64_t trips = vector_loop ? count_trips(inspector, vector_loop) : 0;
   trouble.kind = TW_TROUBLE_SCALAR;
   trouble.loop = store->innermost;

@@ -1,4 +1,5 @@
 /* What is marked as wrong, for a machine that is the same everywhere. */
+#include "core/insight/gathers.h"
 #include "core/insight/trouble.h"
 #include "core/ir/walk.h"
 #include "core/passes/pipeline.h"
@@ -109,6 +110,31 @@ static void test_marks_follow_the_passes(void) {
   assert_measured(turn, ROWS, shares, "B gathers A");
 }
 
+/* The editor relies on this to keep the passes off the window's thread. */
+static void test_given_gathers_are_not_sought(void) {
+  g_autoptr(TwSchedule) schedule = make_schedule(PICK("5 * x"), ROWS);
+  g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
+  g_assert_true(tw_insight_may_gather(insight));
+  tw_insight_set_gathers(insight, &machine, (TwLoneLanesList){0});
+  g_assert_cmpint(tw_list_troubles(insight->arena, schedule, insight, &machine).count, ==, 0);
+  tw_insight_set_gathers(insight, &machine, tw_find_gathers(insight->arena, schedule, &machine));
+  g_assert_cmpint(tw_list_troubles(insight->arena, schedule, insight, &machine).count, ==, 1);
+}
+
+static void test_lanes_are_as_wide_as_in_the_c(void) {
+#define MEAN(type)                                                                                 \
+  "(A: u8[4097]) -> B {\n  B[x < 4096] = u8((3 * " type "(A[x]) + " type "(A[x + 1])) / 4)"
+  static const struct {
+    const char *kernel;
+    int bytes;
+  } cases[] = {{MEAN("i64"), 2}, {MEAN("f32"), 4}, {MEAN("u8"), 1}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    g_autoptr(TwSchedule) schedule = make_schedule(cases[i].kernel, ROWS);
+    g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
+    g_assert_cmpint(insight->stores.at[0].lane_bytes, ==, cases[i].bytes);
+  }
+}
+
 static void test_recomputation(void) {
   assert_troubles(smooth, BOTH_ROWS "compute_at T B.y", "T computed 3 times");
   assert_troubles(smooth, BOTH_ROWS "compute_at T B.y\nstore_at T root", "");
@@ -127,6 +153,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/trouble/vain-vectors", test_vain_vectors);
   g_test_add_func("/trouble/gathers", test_gathers);
   g_test_add_func("/trouble/marks-follow-the-passes", test_marks_follow_the_passes);
+  g_test_add_func("/trouble/given-gathers-are-not-sought", test_given_gathers_are_not_sought);
+  g_test_add_func("/trouble/lanes-are-as-wide-as-in-the-c", test_lanes_are_as_wide_as_in_the_c);
   g_test_add_func("/trouble/recomputation", test_recomputation);
   return g_test_run();
 }

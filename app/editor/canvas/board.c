@@ -74,11 +74,24 @@ static void decorate_sheet(void *owner, const TwBrush *brush, const TwScene *sho
   }
 }
 
+static void show_gathers(void *owner) {
+  TwBoard *board = owner;
+  tw_gather_finder_inform(board->gathers, board->insight, board->schedule, board->machine, NULL);
+  board->is_stale = true;
+  tw_board_update_soon(board);
+}
+
+static void show_preview_gathers(void *board) {
+  tw_board_show_preview(board);
+}
+
 void tw_board_init(TwBoard *board, GtkWidget *widget, GtkLabel *tip) {
   *board = (TwBoard){.widget = widget,
                      .tip = tip,
                      .typesetter = tw_typesetter_new(),
                      .placer = tw_placer_new(),
+                     .gathers = tw_gather_finder_new(show_gathers, board),
+                     .preview_gathers = tw_gather_finder_new(show_preview_gathers, board),
                      .folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                      .shares = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                      .opened = g_ptr_array_new_with_free_func(g_free),
@@ -97,6 +110,8 @@ void tw_board_clear(TwBoard *board) {
   g_ptr_array_unref(board->selected);
   g_clear_pointer(&board->schedule, tw_schedule_unref);
   g_clear_pointer(&board->insight, tw_insight_unref);
+  tw_gather_finder_free(board->gathers);
+  tw_gather_finder_free(board->preview_gathers);
   tw_typesetter_free(board->typesetter);
   tw_placer_free(board->placer);
   g_hash_table_unref(board->folded);
@@ -117,10 +132,14 @@ static void forget_lost_stages(TwBoard *board) {
 void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
                    TwMachine machine) {
   g_autoptr(TwSchedule) old = board->schedule;
-  g_clear_pointer(&board->insight, tw_insight_unref);
+  g_autoptr(TwInsight) old_insight = board->insight;
   board->schedule = schedule ? tw_schedule_ref(schedule) : NULL;
   board->insight = schedule ? tw_insight_new(tw_schedule_get_nest(schedule), sizes) : NULL;
   board->machine = machine;
+  if (schedule && board->model)
+    tw_gather_finder_inform(board->gathers, board->insight, schedule, machine, old_insight);
+  else
+    tw_gather_finder_forget(board->gathers);
   forget_lost_stages(board);
   if (board->model && tw_model_is_typing(board->model))
     tw_scene_view_refresh_quietly(board->sheet);
@@ -136,6 +155,8 @@ void tw_board_show_preview(TwBoard *board) {
   if (preview && tw_board_is_editable(board) && !board->hides_preview) {
     g_autoptr(TwInsight) insight =
         tw_insight_new(tw_schedule_get_nest(preview), tw_model_get_sizes(board->model));
+    tw_gather_finder_inform(board->preview_gathers, insight, preview, board->machine,
+                            board->insight);
     TwLayout layout = tw_board_make_layout(board);
     layout.schedule = preview;
     layout.func = tw_schedule_get_nest(preview);
@@ -143,6 +164,8 @@ void tw_board_show_preview(TwBoard *board) {
     scene = tw_layout_sheet(&layout, tw_board_get_sheet_width(board));
     if (board->drag && board->drag->hovered)
       tw_drag_anchor_preview(board->drag, scene);
+  } else {
+    tw_gather_finder_forget(board->preview_gathers);
   }
   tw_scene_view_set_preview(board->sheet, scene);
 }

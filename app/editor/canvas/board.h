@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/editor/canvas/scene-view.h"
+#include "app/editor/model/gather-finder.h"
 #include "app/editor/model/jobs.h"
 #include "canvas/scene/layout.h"
 
@@ -17,6 +18,8 @@ typedef struct {
   TwSchedule *schedule; /* or NULL */
   TwInsight *insight;
   TwMachine machine;
+  TwGatherFinder *gathers;
+  TwGatherFinder *preview_gathers;
   GHashTable *folded;
   GHashTable *shares;
   bool is_explicit;

@@ -219,6 +219,8 @@ static void tw_canvas_view_dispose(GObject *object) {
   for (GtkWidget *child; (child = gtk_widget_get_last_child(GTK_WIDGET(self)));)
     gtk_widget_unparent(child);
   g_clear_handle_id(&self->board.update, g_source_remove);
+  tw_gather_finder_forget(self->board.gathers);
+  tw_gather_finder_forget(self->board.preview_gathers);
   G_OBJECT_CLASS(tw_canvas_view_parent_class)->dispose(object);
 }
 

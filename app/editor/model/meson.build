@@ -2,6 +2,7 @@ editor_model_sources = files(
   'data-files.c',
   'figures.c',
   'findings.c',
+  'gather-finder.c',
   'hint-finder.c',
   'inputs.c',
   'jobs.c',

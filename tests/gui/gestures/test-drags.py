@@ -269,6 +269,15 @@ class MenusAndKeys(SharedEditor):
         editor.key("space", "Up", "Up", "Up", "Return")
         self.expect("cache_write C at C.jo -> Cw")
 
+    def test_a_mark_that_needs_the_passes_comes_later(self):
+        editor = self.editor
+        mark = re.compile("^trouble gathers A")
+        editor.click("loop C.i")
+        editor.key("v")
+        editor.find(mark)
+        editor.key("ctrl+z")
+        editor.wait_until_gone(mark)
+
     def test_a_new_name_reaches_later_steps(self):
         editor = self.editor
         editor.click("loop C.ji")
