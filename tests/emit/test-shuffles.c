@@ -110,6 +110,8 @@ static const Count counts[] = {
      "vectorize B.x", 4, 1},
     {"two-pixels-share-loads", "(A: u8[16, 6]) -> B {\nB[x < 16] = A[x, 0] + A[x, 3] * A[x, 5]",
      "vectorize B.x", 6, 1},
+    {"channels-in-the-order-of-a-table", "(A: u8[16, 4]) -> B {\nB[x < 16, c < 4] = A[x, order[c]]",
+     "reorder B c x\nunroll B.c\nvectorize B.x", 4, 4},
     {"flat-siblings-share-loads", "(A: f32[9]) -> B {\nB[x < 4] = A[2 * x + 1] - A[2 * x + 2]",
      "vectorize B.x", 2, 1},
     {"phases-are-summed-in-registers",
@@ -173,6 +175,8 @@ static const Noted noted_cases[] = {
      "from data"},
     {"both-halves-of-one-table", "[x < 256] = select(x < 128, T[x], T[i32(T[x])])", "", "avx2",
      "from data"},
+    {"clamp-beside-a-plain-load", "[x < n] = A[0, x] + A[0, clamp(i64(i32(x) - 1), 0, n - 1)]", "",
+     "avx2", "equal steps"},
     {"bytes-in-threes", "[x < n] = A[0, x / 3]", "", "generic", "no shuffle"},
     {"bytes-in-threes-with-lookups", "[x < n] = A[0, x / 3]", "", "neon", NULL},
     {"four-bytes", "[x < n / 3] = f32(A[0, 3 * x])", "", "generic", "no shuffle"},
@@ -196,7 +200,8 @@ static void test_note(const void *data) {
 static void test_count(const void *data) {
   const Count *count = data;
   g_autofree char *text =
-      g_strdup_printf("kernel k%s\n}\nschedule k {\n%s\n}\n", count->kernel, count->steps);
+      g_strdup_printf("const order: i32[4] = [2, 1, 0, 3]\nkernel k%s\n}\nschedule k {\n%s\n}\n",
+                      count->kernel, count->steps);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
   g_autoptr(TwFunc) func = lower(schedule, "neon");
   Tally tally = {0};

@@ -1,6 +1,7 @@
 /* A statement has copies for its borders and its short tiles, and a user need not hear of those. So
- * only the widest vectors count. Their lanes are excused if shuffles have served the same stride in
- * another copy, or if they are clamped or wrapped and some copy moves only whole vectors. */
+ * of each kind of offsets only the widest vectors count. They are excused if shuffles have served
+ * the same stride in another copy, or if they are clamped or wrapped and a copy as wide is whole.
+ */
 #include "core/passes/backend/lone-lanes.h"
 
 #include "core/ir/walk.h"
@@ -9,17 +10,18 @@
 /* Offsets that are not consecutive: all of one stride, all from data, or all the rest. */
 typedef struct {
   const TwExpr *offsets; /* an example, from after the shuffles if any is left */
-  int before;            /* the number of such accesses */
+  int before;            /* the number of such accesses that are as wide */
   int after;
   bool is_unserved;
 } SparseKind;
 
-/* How the statements of one stage read, or write, one tensor in their widest vectors. */
+/* How the statements of one stage read, or write, one tensor. */
 typedef struct {
   TwLoneLanes access;
-  int lanes;
   TW_LIST(SparseKind) kinds;
-  bool has_dense;
+  int whole_lanes; /* of the widest copy that is left with none of those */
+  int copy;        /* the last that was seen, and its lanes; 0 if it is not whole */
+  int copy_lanes;
 } LaneTally;
 
 typedef struct {
@@ -27,6 +29,8 @@ typedef struct {
   GHashTable *unserved;
   TW_LIST(LaneTally) tallies;
   TwOrigin origin;
+  int lanes; /* of the statement */
+  int copy;  /* counts the pieces of straight code */
   bool is_after;
 } LaneCensus;
 
@@ -73,24 +77,34 @@ static SparseKind *find_kind(TwArena *arena, LaneTally *tally, const TwExpr *off
   return &tally->kinds.at[tally->kinds.count - 1];
 }
 
+static void count_in_copy(const LaneCensus *census, LaneTally *tally, bool is_whole) {
+  if (tally->copy != census->copy) {
+    tally->whole_lanes = MAX(tally->whole_lanes, tally->copy_lanes);
+    tally->copy = census->copy;
+    tally->copy_lanes = census->lanes;
+  }
+  if (!is_whole)
+    tally->copy_lanes = 0;
+}
+
 /* `load` is NULL for a store. */
 static void count_access(LaneCensus *census, const TwTensor *tensor, const TwExpr *offsets,
                          const TwExpr *load) {
   /* Where a start is held in registers, it has no whole copy. Its updates speak for it. */
   bool sets_up = census->origin.role == TW_ROLE_INIT || census->origin.role == TW_ROLE_FILL;
-  if (offsets->lanes == 1 || !census->origin.stage || sets_up ||
-      (census->is_after && tw_is_dense(offsets)))
+  if (offsets->lanes == 1 || !census->origin.stage || sets_up)
     return;
   LaneTally *tally =
       find_tally(census, (TwLoneLanes){census->origin, tensor->name, .is_write = !load});
-  if (offsets->lanes > tally->lanes)
-    *tally = (LaneTally){tally->access, .lanes = offsets->lanes};
-  if (offsets->lanes < tally->lanes)
-    return;
-  tally->has_dense |= tw_is_dense(offsets);
+  if (census->is_after)
+    count_in_copy(census, tally, tw_is_dense(offsets));
   if (tw_is_dense(offsets))
     return;
   SparseKind *kind = find_kind(census->arena, tally, offsets);
+  if (offsets->lanes < kind->offsets->lanes)
+    return;
+  if (offsets->lanes > kind->offsets->lanes)
+    *kind = (SparseKind){.offsets = offsets};
   if (census->is_after) {
     kind->offsets = kind->after++ ? kind->offsets : offsets;
   } else {
@@ -105,12 +119,27 @@ static bool count_load(const TwExpr *expr, void *census) {
   return true;
 }
 
+static void take_census(LaneCensus *census, const TwStmt *body);
+
 static bool count_stmt(const TwStmt *stmt, void *data) {
   LaneCensus *census = data;
   census->origin = stmt->origin;
-  if (stmt->kind == TW_STMT_STORE)
+  if (stmt->kind == TW_STMT_STORE) {
+    census->lanes = stmt->store.value->lanes;
     count_access(census, stmt->store.buffer, stmt->store.indices.at[0], NULL);
-  return stmt->kind != TW_STMT_CALL;
+  }
+  if (tw_stmt_is_straight(stmt))
+    return true;
+  take_census(census, stmt->kind == TW_STMT_CALL ? NULL : stmt->body);
+  if (stmt->kind == TW_STMT_IF)
+    take_census(census, stmt->branch.otherwise);
+  return false;
+}
+
+static void take_census(LaneCensus *census, const TwStmt *body) {
+  census->copy++;
+  tw_stmt_visit(body, &(TwVisitor){count_stmt, .enter_expr = count_load, .data = census});
+  census->copy++;
 }
 
 static bool is_excused(const LaneTally *tally, const SparseKind *kind) {
@@ -120,10 +149,7 @@ static bool is_excused(const LaneTally *tally, const SparseKind *kind) {
     return false;
   if (!has_lanes_that(kind->offsets, makes_border))
     return kind->offsets->op == TW_OP_RAMP && kind->after < kind->before;
-  bool has_whole = tally->has_dense;
-  for (int i = 0; i < tally->kinds.count; i++)
-    has_whole |= tally->kinds.at[i].after < tally->kinds.at[i].before;
-  return has_whole;
+  return MAX(tally->whole_lanes, tally->copy_lanes) >= kind->offsets->lanes;
 }
 
 /* NULL if there is nothing to say. */
@@ -144,10 +170,9 @@ static const char *find_cause(TwArena *arena, const LaneTally *tally, const Spar
 TwLoneLanesList tw_list_lone_lanes(TwArena *arena, const TwStmt *before, const TwStmt *after,
                                    GHashTable *unserved) {
   LaneCensus census = {arena, .unserved = unserved};
-  TwVisitor visitor = {count_stmt, .enter_expr = count_load, .data = &census};
-  tw_stmt_visit(before, &visitor);
+  take_census(&census, before);
   census.is_after = true;
-  tw_stmt_visit(after, &visitor);
+  take_census(&census, after);
   TwLoneLanesList list = {0};
   for (int i = 0; i < census.tallies.count; i++) {
     const LaneTally *tally = &census.tallies.at[i];

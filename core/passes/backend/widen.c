@@ -125,6 +125,9 @@ typedef struct {
 
 static const TwExpr *fold_load(const TwExpr *expr, void *data) {
   const TableFolder *folder = data;
+  if (expr->op == TW_OP_CAST && expr->lanes == 1 && expr->args.at[0]->op == TW_OP_CONST &&
+      tw_type_is_integer(expr->args.at[0]->type) && tw_type_is_integer(expr->type))
+    return tw_cast_folded(folder->arena, expr->type, expr->args.at[0]);
   bool is_known = false;
   for (int i = 0; expr->op == TW_OP_LOAD && i < folder->tables.count; i++)
     is_known |= folder->tables.at[i] == expr->tensor && tw_type_is_integer(expr->type);

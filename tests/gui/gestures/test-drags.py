@@ -269,15 +269,6 @@ class MenusAndKeys(SharedEditor):
         editor.key("space", "Up", "Up", "Up", "Return")
         self.expect("cache_write C at C.jo -> Cw")
 
-    def test_a_mark_that_needs_the_passes_comes_later(self):
-        editor = self.editor
-        mark = re.compile("^trouble gathers A")
-        editor.click("loop C.i")
-        editor.key("v")
-        editor.find(mark)
-        editor.key("ctrl+z")
-        editor.wait_until_gone(mark)
-
     def test_a_new_name_reaches_later_steps(self):
         editor = self.editor
         editor.click("loop C.ji")
@@ -295,6 +286,19 @@ class MenusAndKeys(SharedEditor):
         editor.drop("read A in C", "loop C.i", 0.3)
         editor.move("read B in C")
         editor.wait_until_gone(hint, "label")
+
+
+class Marks(SharedEditor):
+    text = """kernel pick(A: f32[256], P: u8[N]) -> B {
+  sample N = 4096
+  B[x < N] = A[i32(P[x])]
+}
+"""
+
+    def test_one_that_needs_the_passes_follows_the_step(self):
+        self.editor.click("loop B.x")
+        self.editor.key("v")
+        self.editor.find("trouble gathers A in B")
 
 
 if __name__ == "__main__":
