@@ -169,7 +169,7 @@ const TwExpr *tw_reverse_lanes(const TwNetwork *network, const TwExpr *vector) {
       vector = zip(network, swap_halves(network, vector), vector, 0, 1);
     return vector;
   }
-  int lanes = network->lanes, picks[TW_MOST_LANES];
+  int lanes = network->lanes, picks[TW_MOST_LANES] = {0};
   int within = (network->lane_bytes < 4 ? network->block : lanes) - 1;
   for (int i = 0; i < lanes; i++)
     picks[i] = i ^ within;
