@@ -36,12 +36,13 @@ typedef struct {
   const TwExpr *last_start; /* shifted tails: where the last tile starts */
   TwTail tail;              /* the one in force */
 } TwCut;
+typedef TW_LIST(TwCut) TwCuts;
 
 typedef struct {
   TwArena *arena;
   const TwPlanStage *stage;
   TW_LIST(TwAxisPart) parts;
-  TW_LIST(TwCut) cuts;
+  TwCuts cuts;
   TwExprs guards;        /* conditions besides the limits of the loops */
   TwExprs padding;       /* where one is false, the element is padding */
   TwExprs point_padding; /* likewise for the points of a reduction */

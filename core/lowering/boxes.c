@@ -192,7 +192,8 @@ static bool finish_box(TwLowering *lowering, const TwStageNode *node, TwCluster 
       tw_enter_site(lowering, node->place);
       span.range = (TwInterval){tw_simplify(lowering->facts, span.range.low),
                                 tw_simplify(lowering->facts, span.range.high)};
-      if (!tw_secure_map(lowering, node, cluster.needs, i, &span, &tests, &region->borrowed))
+      if (!tw_secure_map(lowering, node, cluster.needs, cluster.spans, i, &span, &tests,
+                         &region->borrowed))
         return false;
     } else {
       span.range =
@@ -250,7 +251,9 @@ bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clus
   if (count > 1)
     draft.boxes =
         (TwFor){tw_var_new(arena, "box", TW_INDEX), tw_int(arena, 0), tw_int(arena, count),
-                count <= MOST_UNROLLED_BOXES || !have_one_shape(arena, &draft) ? TW_LOOP_UNROLLED : TW_LOOP_SERIAL, .bound = count};
+                count <= MOST_UNROLLED_BOXES || !have_one_shape(arena, &draft) ? TW_LOOP_UNROLLED
+                                                                               : TW_LOOP_SERIAL,
+                .bound = count};
   TwExprs each = {.at = tw_new_array(arena, const TwExpr *, count), count};
   draft.element = (TwExprs){0};
   for (int i = 0; i < region->element.count; i++) {

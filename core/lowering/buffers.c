@@ -28,6 +28,29 @@ TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordin
   return indices;
 }
 
+static const TwExpr *find_index_in_part(TwArena *arena, const TwBuffer *buffer,
+                                        const TwNodeRegion *region, const TwExpr *box,
+                                        TwExprs coordinates, int axis) {
+  if (box->op == TW_OP_CONST) {
+    int dimension = buffer->orders.at[box->value.i].at[axis];
+    return tw_sub(arena, coordinates.at[dimension],
+                  region->parts.at[box->value.i].at[dimension].low);
+  }
+  const TwExpr *yes = find_index_in_part(arena, buffer, region, box->args.at[1], coordinates, axis);
+  const TwExpr *no = find_index_in_part(arena, buffer, region, box->args.at[2], coordinates, axis);
+  return tw_expr_equal(yes, no) ? yes : tw_select(arena, box->args.at[0], yes, no);
+}
+
+TwExprs tw_buffer_locate_in_part(TwArena *arena, const TwBuffer *buffer, const TwNodeRegion *region,
+                                 const TwExpr *box, TwExprs coordinates) {
+  TwExprs indices = {0};
+  if (buffer->box)
+    tw_append(arena, &indices, box);
+  for (int i = 0; i < buffer->axes.count; i++)
+    tw_append(arena, &indices, find_index_in_part(arena, buffer, region, box, coordinates, i));
+  return indices;
+}
+
 /* An extent in the sizes alone that holds `range` at every visit; NULL if none is found. */
 static const TwExpr *bound_extent(TwLowering *lowering, const TwSite *site, TwInterval range,
                                   const TwExpr *ceiling) {
@@ -48,22 +71,60 @@ static const TwExpr *bound_extent(TwLowering *lowering, const TwSite *site, TwIn
   return extent ? tw_simplify(lowering->facts, tw_max(arena, extent, tw_int(arena, 0))) : NULL;
 }
 
-/* Each box has room for the longest. Mapped coordinates are not bounded by the tensor's shape. */
-static const TwExpr *bound_parts(TwLowering *lowering, const TwStageNode *node, int dimension) {
+/* Mapped coordinates are not bounded by the tensor's shape. */
+static TwExprs bound_part(TwLowering *lowering, const TwStageNode *node, TwIntervals part) {
   const TwNodeRegion *region = tw_get_region(lowering, node);
-  bool is_mapped = !tw_expr_equal(region->element.at[dimension],
-                                  tw_var(lowering->arena, node->stage->roots.at[dimension]));
-  const TwExpr *most = NULL;
-  for (int i = 0; i < region->parts.count; i++) {
-    const TwExpr *extent =
-        bound_extent(lowering, node->place, region->parts.at[i].at[dimension],
-                     is_mapped ? NULL : node->stage->tensor->shape.at[dimension]);
-    if (!extent)
-      return NULL;
-    most = most ? tw_max(lowering->arena, most, extent) : extent;
+  TwExprs extents = {0};
+  for (int i = 0; i < part.count; i++) {
+    bool is_mapped =
+        !tw_expr_equal(region->element.at[i], tw_var(lowering->arena, node->stage->roots.at[i]));
+    tw_append(lowering->arena, &extents,
+              bound_extent(lowering, node->place, part.at[i],
+                           is_mapped ? NULL : node->stage->tensor->shape.at[i]));
   }
-  tw_enter_site(lowering, lowering->placement->root);
-  return tw_simplify(lowering->facts, most);
+  return extents;
+}
+
+static bool is_short(const TwExpr *extent) {
+  return extent && extent->op == TW_OP_CONST;
+}
+
+/* Gives each box an order, and returns the extents of axes that have room for all. A column beside
+ * a row is stored as a row, since the two would otherwise need a square. */
+static TwExprs lay_out_parts(TwLowering *lowering, const TwStageNode *node, TwBuffer *buffer) {
+  TwArena *arena = lowering->arena;
+  const TwNodeRegion *region = tw_get_region(lowering, node);
+  TwInts chosen = node->stage->storage_order;
+  TwExprs shape = {0};
+  for (int box = 0; box < region->parts.count; box++) {
+    TwExprs extents = bound_part(lowering, node, region->parts.at[box]);
+    TwInts order = {0};
+    for (int i = 0; i < extents.count; i++)
+      tw_append(arena, &order, chosen.count ? chosen.at[i] : i);
+    for (int i = 0; box > 0 && chosen.count == 0 && i < order.count; i++) {
+      for (int j = 0; j < order.count; j++) {
+        int own = order.at[i];
+        if (is_short(shape.at[i]) && !is_short(extents.at[own]) && !is_short(shape.at[j]) &&
+            is_short(extents.at[order.at[j]])) {
+          order.at[i] = order.at[j];
+          order.at[j] = own;
+          buffer->is_transposed = true;
+        }
+      }
+    }
+    tw_enter_site(lowering, lowering->placement->root);
+    for (int i = 0; i < order.count; i++) {
+      const TwExpr *extent = extents.at[order.at[i]];
+      if (box == 0)
+        tw_append(arena, &shape, extent);
+      else
+        shape.at[i] = extent && shape.at[i]
+                          ? tw_simplify(lowering->facts, tw_max(arena, shape.at[i], extent))
+                          : NULL;
+    }
+    tw_append(arena, &buffer->orders, order);
+  }
+  return shape;
 }
 
 static bool overruns(const TwAxisTree *axes, const TwExpr *index) {
@@ -148,6 +209,7 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals b
   const TwNodeRegion *region = tw_get_region(lowering, node);
   if ((buffer->box = region->boxes.var))
     tw_append(arena, shape, region->boxes.end);
+  TwExprs part_shape = lay_out_parts(lowering, node, buffer);
   for (int i = 0; i < box.count; i++) {
     int d = stage->storage_order.count ? stage->storage_order.at[i] : i;
     TwBufferAxis axis = {d, box.at[d].low, d == region->folded_dimension ? region->fold : 0};
@@ -156,7 +218,7 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals b
     const TwExpr *extent =
         tw_stage_node_is_output(node) ? stage->tensor->shape.at[d]
         : region->parts.count > 0
-            ? bound_parts(lowering, node, d)
+            ? part_shape.at[i]
             : bound_extent(lowering, stage->is_epilogue ? node->store : node->place, box.at[d],
                            is_in_tensor ? stage->tensor->shape.at[d] : NULL);
     int64_t unfolded = 0;

@@ -96,6 +96,14 @@ TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, i
   return box;
 }
 
+TwInterval tw_find_written_range(TwLowering *lowering, const TwStageNode *node, int level,
+                                 const TwVar *var) {
+  View view = view_from(lowering, node, level, false);
+  TwInterval range = find_range(&view, var);
+  return (TwInterval){tw_simplify(lowering->facts, range.low),
+                      tw_simplify(lowering->facts, range.high)};
+}
+
 TwIntervals tw_find_axis_ranges(TwLowering *lowering, const TwStageNode *reader,
                                 const TwSite *place) {
   bool is_own = place->depth > reader->place->depth;

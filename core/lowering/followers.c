@@ -4,7 +4,8 @@
  * Mostly they are a box, which coverage.c finds. But if i is split into o and t < 4, with t
  * outside, one iteration of t writes every fourth element, and its box has gaps. The region then
  * gets conditions, found by undoing the splits and fuses: element i has o = i / 4 and t = i % 4, so
- * it was written in this iteration just if i % 4 == t. */
+ * it was written in this iteration just if i % 4 == t. A tile of a fused loop needs none, since the
+ * follower runs along that loop (fused-tiles.c). */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
@@ -29,9 +30,9 @@ static bool stays(const TwStageNode *node, const TwVar *var) {
   return tw_plan_stage_find_heirs(node->host->stage, var) & ~tw_loops_inside(node->host_level);
 }
 
-/* The loops that leave gaps in the box: a stride, or a piece of a fused loop. */
-static TwLoopSet find_gaps(const TwStageNode *node, const TwAxisTree *axes) {
-  TwLoopSet gaps = 0;
+/* The cuts that leave gaps in the box: a stride, or a piece of a fused loop. */
+static TwCuts list_gaps(const TwStageNode *node, const TwAxisTree *axes) {
+  TwCuts gaps = {0};
   bool may_be_empty = false;
   for (int i = 0; i < axes->cuts.count; i++)
     may_be_empty |= axes->cuts.at[i].relation->kind == TW_RELATION_PARTS &&
@@ -45,7 +46,7 @@ static TwLoopSet find_gaps(const TwStageNode *node, const TwAxisTree *axes) {
                               (stays(node, relation->inner) ||
                                (cut->last_start && may_be_empty && stays(node, relation->outer)));
     if (has_gaps && !relation->is_reduction)
-      gaps |= tw_plan_stage_find_heirs(axes->stage, relation->whole);
+      tw_append(axes->arena, &gaps, *cut);
   }
   return gaps;
 }
@@ -81,7 +82,10 @@ bool tw_pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs elem
   TwArena *arena = lowering->arena;
   const TwPlanStage *host = node->host->stage;
   Inverse inverse = {arena, node, .axes = tw_get_loops(lowering, node->host)->axes};
-  TwLoopSet gaps = find_gaps(node, inverse.axes);
+  TwCuts cuts = list_gaps(node, inverse.axes);
+  TwLoopSet gaps = 0;
+  for (int i = 0; i < cuts.count; i++)
+    gaps |= tw_plan_stage_find_heirs(host, cuts.at[i].relation->whole);
   for (int i = 0; i < element.count; i++)
     if (tw_plan_stage_find_heirs(host, host->roots.at[i]) & gaps)
       derive(&inverse, host->roots.at[i],
@@ -134,6 +138,23 @@ TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *node) {
   return tests;
 }
 
+/* Restates a tile for the follower, whose roots are `element` in the order of its host's. */
+static void adopt_tile(TwArena *arena, const TwStageNode *node, const TwFusedTile *tile,
+                       TwExprs element, TwNodeRegion *region) {
+  TwVars axes = {.at = node->host->stage->roots.at, element.count};
+  TwFusedTile own = {tw_stage_node_match_dimension(node, node->host, tile->dimension),
+                     tw_list_copy(arena, element),
+                     tw_expr_substitute(arena, tile->number, axes, element)};
+  for (int i = 0; i < element.count; i++)
+    own.point.at[tw_stage_node_match_dimension(node, node->host, i)] =
+        tw_expr_substitute(arena, tile->point.at[i], axes, element);
+  region->conditions = tw_list_copy(arena, region->conditions);
+  for (int i = 0; i < region->conditions.count; i++)
+    region->conditions.at[i] = tw_expr_substitute(arena, region->conditions.at[i], axes, element);
+  region->fused = tw_clone(arena, TwFusedTile, &own);
+  region->element = own.point;
+}
+
 bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                     TwIntervals *box) {
   TwArena *arena = lowering->arena;
@@ -141,17 +162,27 @@ bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion 
   TwExprs element = {0};
   for (int i = 0; i < host->stage->spatial_count; i++)
     tw_append(arena, &element, region->element.at[tw_stage_node_match_dimension(node, host, i)]);
-  if (!tw_pick_written(lowering, node, element, &region->conditions))
-    return false;
   tw_enter_site(lowering, node->place);
   TwIntervals written = tw_find_written_box(lowering, host, node->host_level, false);
+  const TwFusedTile *tile =
+      tw_find_fused_tile(lowering, node, list_gaps(node, tw_get_loops(lowering, host)->axes),
+                         written, &region->conditions);
+  if (!tile && !tw_pick_written(lowering, node, element, &region->conditions))
+    return false;
+  tile = tile ? tile : tw_get_region(lowering, host)->fused;
+  if (tile)
+    adopt_tile(arena, node, tile, element, region);
   *box = tw_list_copy(arena, written);
   region->kept = tw_list_copy(arena, written);
   for (int i = 0; i < written.count; i++) {
     int own = tw_stage_node_match_dimension(node, host, i);
     const TwExpr *extent = node->stage->tensor->shape.at[own];
     box->at[own] = written.at[i];
-    if (!tw_expr_equal(extent, host->stage->tensor->shape.at[i]))
+    bool is_shorter = !tw_expr_equal(extent, host->stage->tensor->shape.at[i]);
+    if (is_shorter && !tw_expr_equal(region->element.at[own], element.at[i]))
+      tw_append(arena, &region->conditions,
+                tw_binary(arena, TW_OP_LT, region->element.at[own], extent));
+    else if (is_shorter)
       box->at[own].high = tw_min(arena, written.at[i].high, tw_offset(arena, extent, -1));
     region->kept.at[own] =
         node->stage->is_epilogue ? tw_get_region(lowering, host)->kept.at[i] : box->at[own];

@@ -92,8 +92,12 @@ static bool may_map(TwArena *arena, const TwStageNode *node, int dimension) {
 bool tw_drop_forbidden_maps(TwArena *arena, const TwStageNode *node, TwNeeds needs) {
   bool has_dropped = false;
   for (int i = 0; i < needs.count; i++) {
-    for (int j = 0; j < needs.at[i].spans.count; j++) {
-      if (!needs.at[i].spans.at[j].map || may_map(arena, node, j))
+    TwSpans spans = needs.at[i].spans;
+    bool may_fuse = true;
+    for (int j = 0; j < spans.count; j++)
+      may_fuse &= !spans.at[j].is_fused || may_map(arena, node, j);
+    for (int j = 0; j < spans.count; j++) {
+      if (!spans.at[j].map || (spans.at[j].is_fused ? may_fuse : may_map(arena, node, j)))
         continue;
       needs.at[i].spans.at[j] = (TwSpan){.range = needs.at[i].hull.at[j]};
       has_dropped = true;

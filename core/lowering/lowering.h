@@ -27,6 +27,14 @@ typedef struct {
   const TwExpr *last;
 } TwResumption;
 
+/* The coordinates of a follower that runs along a fused loop (fused-tiles.c). A point is plain if
+ * it has the coordinates of the stage that fused them. */
+typedef struct {
+  int dimension;        /* whose root takes the values of the fused loop */
+  TwExprs point;        /* the plain one, of the roots */
+  const TwExpr *number; /* the reverse: that value at the plain point whose coordinates are roots */
+} TwFusedTile;
+
 /* What a node computes each time that its place is reached, which is a visit. It is stated in the
  * sizes and the loops around that place. */
 typedef struct {
@@ -39,8 +47,9 @@ typedef struct {
   /* The reverse: the spatial coordinates at which a reader finds the element `element_vars`. */
   TwVars element_vars;
   TwExprs position;
-  TwExprs source_position; /* a copy of a pack: where that has the element; of the roots */
-  TwIntervals kept;        /* the coordinates that must be in its buffer together */
+  const TwFusedTile *fused; /* or NULL; `position` is a plain point */
+  TwExprs source_position;  /* a copy of a pack: where that has the element; of the roots */
+  TwIntervals kept;         /* the coordinates that must be in its buffer together */
   TW_LIST(TwResumption) resumptions;
   int folded_dimension;
   int64_t fold; /* or 0: along that dimension, only this many are needed at once */
@@ -96,6 +105,9 @@ typedef struct {
   const TwTensor *tensor;
   const TwVar *box; /* or NULL: a first index, before those of the axes */
   TW_LIST(TwBufferAxis) axes;
+  /* Empty, unless the region has `parts`. For each, the coordinate that each of the axes takes. */
+  TW_LIST(TwInts) orders;
+  bool is_transposed; /* those differ */
   /* Of the roots, counted from the region's start: where all `slots` hold the buffer is read, and
    * where one of `unpadded` fails that is a margin, which must be filled with zeros. */
   TwExprs slots;

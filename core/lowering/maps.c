@@ -85,15 +85,27 @@ static const TwExpr *find_dividend(TwArena *arena, const TwExpr *index, const Tw
   return tw_is_about_indices(dividend) ? dividend : NULL;
 }
 
+/* y + H - 1 is the row before y, as C must spell it. */
+static const TwExpr *drop_turn(TwArena *arena, const TwExpr *dividend, const TwExpr *extent) {
+  TwLinear sum = tw_linear_from_expr(arena, dividend);
+  TwLinear turn = tw_linear_from_expr(arena, extent);
+  bool has_turn = turn.terms.count > 0 || 2 * sum.constant > turn.constant;
+  for (int i = 0; i < turn.terms.count; i++)
+    has_turn &= tw_linear_factor_of(sum, turn.terms.at[i].atom) == turn.terms.at[i].factor;
+  return has_turn ? tw_linear_to_expr(arena, tw_linear_add(arena, sum, turn, -1)) : dividend;
+}
+
 static bool map_wrap(TwArena *arena, const TwExpr *index, const TwExpr *extent,
                      const TwExpr *coordinate, TwSpan *span) {
   span->position = find_dividend(arena, index, extent);
   span->wraps = span->position;
-  if (span->wraps)
-    span->map = tw_cast(arena, TW_INDEX,
-                        tw_binary(arena, TW_OP_MOD, tw_cast(arena, TW_I64, coordinate),
-                                  tw_cast_folded(arena, TW_I64, extent)));
-  return span->wraps;
+  if (!span->wraps)
+    return false;
+  span->position = drop_turn(arena, span->position, extent);
+  span->map = tw_cast(arena, TW_INDEX,
+                      tw_binary(arena, TW_OP_MOD, tw_cast(arena, TW_I64, coordinate),
+                                tw_cast_folded(arena, TW_I64, extent)));
+  return true;
 }
 
 static bool map_offset(TwArena *arena, const TwExpr *index, const IndexVars *vars,
@@ -213,6 +225,12 @@ static bool has_distant_taps(const TwReaderSweep *sweep, const TwExpr *index) {
   return false;
 }
 
+/* Whether a `select` in the index may take it any distance during one visit. */
+static bool jumps(const TwReaderSweep *sweep, const TwExpr *index, TwInterval hull) {
+  int64_t count = 0;
+  return tw_expr_has_op(index, TW_OPS_LAZY) && !count_at_most(sweep, hull, &count);
+}
+
 bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span) {
   TwArena *arena = sweep->lowering->arena;
@@ -220,7 +238,9 @@ bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, co
   const TwExpr *coordinate = tw_var(arena, node->stage->roots.at[dimension]);
   bool is_affine = tw_is_about_indices(index);
   /* The casts tell the proof that two coordinates may stand for one element. */
-  if (is_affine && has_distant_taps(sweep, index) && tw_find_granule(node, dimension) == 0)
+  if (is_affine &&
+      (has_distant_taps(sweep, index) || jumps(sweep, index, need->hull.at[dimension])) &&
+      tw_find_granule(node, dimension) == 0)
     index = tw_cast(arena, TW_INDEX, tw_cast(arena, TW_I64, index));
   else if (is_affine && index->op != TW_OP_MOD)
     return false;
@@ -252,11 +272,32 @@ typedef struct {
   bool has_failed;
 } MapSecurer;
 
+/* Whether index < end. For p / W + 1 < H + 1, as a fused loop has, it asks whether p < H * W. */
+static bool is_below(TwFacts *facts, const TwExpr *index, const TwExpr *end) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (tw_facts_prove_le(facts, tw_offset(arena, index, 1), end))
+    return true;
+  TwLinear sum = tw_linear_from_expr(arena, index);
+  for (int i = 0; i < sum.terms.count; i++) {
+    const TwExpr *atom = sum.terms.at[i].atom;
+    if (atom->op != TW_OP_DIV || sum.terms.at[i].factor != 1)
+      continue;
+    const TwExpr *rest = tw_linear_normalize(arena, tw_sub(arena, index, atom));
+    int64_t most = 0;
+    if (tw_facts_upper_bound(facts, rest, &most))
+      rest = tw_int(arena, most);
+    const TwExpr *room = tw_linear_normalize(arena, tw_sub(arena, end, rest));
+    return tw_facts_prove_le(facts, tw_int(arena, 1), atom->args.at[1]) &&
+           is_below(facts, atom->args.at[0], tw_mul(arena, room, atom->args.at[1]));
+  }
+  return false;
+}
+
 static bool is_inside(TwFacts *facts, const TwExpr *index, const TwExpr *extent) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwInterval range = tw_bound_over_data(facts, index);
   return range.low && range.high && tw_facts_prove_le(facts, tw_int(arena, 0), range.low) &&
-         tw_facts_prove_le(facts, tw_offset(arena, range.high, 1), extent);
+         is_below(facts, range.high, extent);
 }
 
 /* Where a dimension is empty, the reader cannot be making this load. */
@@ -340,15 +381,19 @@ static const TwExpr *secure_load(const TwExpr *expr, void *data) {
   return tw_expr_with_args(arena, expr, indices);
 }
 
-bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, int dimension,
-                   TwSpan *span, TwExprs *gates, TwReads *borrowed) {
+bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, TwSpans spans,
+                   int dimension, TwSpan *span, TwExprs *gates, TwReads *borrowed) {
   TwArena *arena = lowering->arena;
   MapSecurer securer = {
       lowering,           node, needs, node->stage->roots.at[dimension], gates, borrowed,
       .has_failed = false};
   tw_enter_site(lowering, node->place);
-  tw_facts_enter_loop(lowering->facts, securer.coordinate, span->range.low,
-                      tw_offset(arena, span->range.high, 1));
+  for (int i = 0; i < spans.count; i++) {
+    TwInterval range = i == dimension ? span->range : spans.at[i].range;
+    if (i == dimension || (span->is_fused && spans.at[i].is_fused))
+      tw_facts_enter_loop(lowering->facts, node->stage->roots.at[i], range.low,
+                          tw_offset(arena, range.high, 1));
+  }
   span->map =
       tw_expr_rewrite(span->map, &(TwRewriter){arena, .after_expr = secure_load, .data = &securer});
   span->map = clamp_inside(&securer, span->map, node->stage->tensor->shape.at[dimension]);

@@ -5,6 +5,7 @@ core_sources += files(
   'coverage.c',
   'epilogues.c',
   'followers.c',
+  'fused-tiles.c',
   'guards.c',
   'inlining.c',
   'loops.c',

@@ -50,6 +50,7 @@ typedef struct {
   const TwExpr
       *position; /* with a map: the coordinate that the load reads, of the reader's roots */
   bool wraps;    /* the map is the remainder by the extent */
+  bool is_fused; /* it goes with the others that are: their maps use each other's roots */
 } TwSpan;
 typedef TW_LIST(TwSpan) TwSpans;
 
@@ -67,10 +68,14 @@ typedef TW_LIST(TwNeed) TwNeeds;
 /* maps.c: a span for `index`, which is along `dimension` in `need`, that is less than the hull. */
 bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span);
-/* Makes the map of a span give an element of the node for all of its range and any data, and adds
- * to `gates` the tests that this takes, and to `borrowed` the reads. False if it cannot. */
-bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, int dimension,
-                   TwSpan *span, TwExprs *gates, TwReads *borrowed);
+/* fused-tiles.c: gives the need spans that run along a fused loop, if that is less. */
+void tw_fuse_spans(const TwReaderSweep *sweep, const TwStageNode *node, bool is_only_read,
+                   TwNeed *need);
+/* maps.c: makes the map of a span give an element of the node for all of its range and any data,
+ * and adds to `gates` the tests that this takes, and to `borrowed` the reads. False if it cannot.
+ */
+bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, TwSpans spans,
+                   int dimension, TwSpan *span, TwExprs *gates, TwReads *borrowed);
 
 /* boxes.c: the box around all needs, cut to the tensor. */
 TwIntervals tw_find_hull(TwLowering *lowering, const TwStageNode *node, TwNeeds needs);

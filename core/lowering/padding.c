@@ -144,6 +144,7 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
       irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
   if (stage->kind != TW_STAGE_COMPUTED || inner & irregular ||
+      tw_get_region(lowering, node)->fused ||
       tw_get_region(lowering, node)->conditions.count + tw_get_region(lowering, node)->parts.count >
           0)
     return false;

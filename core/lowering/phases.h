@@ -19,6 +19,15 @@ TwIntervals tw_find_axis_ranges(TwLowering *lowering, const TwStageNode *reader,
 /* The box around what the node writes inside its loop at `level`. */
 TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, int level,
                                 bool with_padding);
+/* The same for a loop that it has or had. */
+TwInterval tw_find_written_range(TwLowering *lowering, const TwStageNode *node, int level,
+                                 const TwVar *var);
+/* fused-tiles.c: the follower's tile, in its host's dimensions and roots, if that alone makes the
+ * `gaps` in the box that the host has `written`. It then changes that box to the tile's own. */
+const TwFusedTile *tw_find_fused_tile(TwLowering *lowering, const TwStageNode *follower,
+                                      TwCuts gaps, TwIntervals written, TwExprs *conditions);
+/* The coordinates of a plain point in a region that is `fused`. */
+TwExprs tw_fuse_coordinates(TwArena *arena, const TwNodeRegion *region, TwExprs point);
 /* followers.c: sets the conditions, besides its box, under which the follower's host has written
  * `element` inside the follower's place. */
 bool tw_pick_written(TwLowering *lowering, const TwStageNode *follower, TwExprs element,
@@ -53,6 +62,9 @@ const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node);
 const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node);
 /* The indices in the buffer of the point at these spatial coordinates. */
 TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordinates);
+/* The same in a region that has `parts`. `box` is a number, or a choice between numbers. */
+TwExprs tw_buffer_locate_in_part(TwArena *arena, const TwBuffer *buffer, const TwNodeRegion *region,
+                                 const TwExpr *box, TwExprs coordinates);
 
 /* 5. The statements: nest.c, with statements.h and these two. */
 const TwStmt *tw_lower_nest(TwLowering *lowering);

@@ -92,6 +92,8 @@ static void add_needs(const TwReaderSweep *whole, const TwStageNode *node,
         tw_find_mapped_span(&sweep, node, &need, j, &span);
       tw_append(arena, &need.spans, span);
     }
+    if (may_map)
+      tw_fuse_spans(&sweep, node, reads.count == 1, &need);
     tw_append(arena, needs, need);
   }
 }
@@ -183,13 +185,13 @@ static void measure_boxes(TwLowering *lowering, TwNodeRegion *region) {
   }
 }
 
-/* A write-back has the coordinates of its host, which stand for the same elements. */
-static TwExprs map_as_host(const TwLowering *lowering, const TwStageNode *node, TwExprs roots) {
+/* The element of a write-back at these coordinates of its host. */
+static TwExprs map_as_host(const TwLowering *lowering, const TwStageNode *node, TwExprs point) {
   const TwNodeRegion *host = tw_get_region(lowering, node->host);
   TwExprs element = {0};
-  for (int i = 0; i < roots.count; i++)
+  for (int i = 0; i < point.count; i++)
     tw_append(lowering->arena, &element,
-              tw_expr_substitute(lowering->arena, host->element.at[i], host->element_vars, roots));
+              tw_expr_substitute(lowering->arena, host->element.at[i], host->element_vars, point));
   return element;
 }
 
@@ -210,8 +212,9 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
     return NULL;
   bool is_mapped = region.parts.count > 0 && !tw_exprs_equal(region.element, roots);
   if (stage->kind == TW_STAGE_WRITE_BACK)
-    region.element = map_as_host(lowering, node, roots);
-  if (is_mapped && stage->definition)
+    region.element = map_as_host(
+        lowering, node, tw_get_region(lowering, node->host)->fused ? roots : region.element);
+  if ((is_mapped || region.fused) && stage->definition)
     region.value = tw_expr_substitute(arena, region.value, region.element_vars, region.element);
   if (!is_mapped)
     region.wanted = tw_find_wanted(lowering, node);

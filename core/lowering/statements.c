@@ -22,9 +22,31 @@ static TwExprs substitute_all(TwArena *arena, TwExprs exprs, TwVars vars, TwExpr
   return results;
 }
 
+/* The plain point (see TwFusedTile) that the node's loops are at. */
+static TwExprs find_point(const TwLowering *lowering, const TwStageNode *node) {
+  const TwFusedTile *tile = tw_get_region(lowering, node)->fused;
+  TwExprs coordinates = tw_get_loops(lowering, node)->coordinates;
+  return tile ? substitute_all(lowering->arena, tile->point, node->stage->roots, coordinates)
+              : coordinates;
+}
+
+/* At a plain point. An epilogue keeps what its host does, whatever its own loops run along. */
 static const TwExpr *load_from(const TwLowering *lowering, const TwStageNode *holder,
                                TwExprs coordinates) {
   const TwBuffer *buffer = tw_get_buffer(lowering, holder);
+  const TwNodeRegion *region = tw_get_region(lowering, holder);
+  if (buffer->is_transposed) {
+    TwExprs numbers = {0};
+    for (int i = 0; i < region->parts.count; i++)
+      tw_append(lowering->arena, &numbers, tw_int(lowering->arena, i));
+    TwExprs indices =
+        tw_buffer_locate_in_part(lowering->arena, buffer, region,
+                                 tw_choose_by_box(lowering->arena, region, numbers), coordinates);
+    indices.at[0] = tw_var(lowering->arena, buffer->box);
+    return tw_load(lowering->arena, buffer->tensor, indices);
+  }
+  if (region->fused && !holder->stage->is_epilogue)
+    coordinates = tw_fuse_coordinates(lowering->arena, region, coordinates);
   return tw_load(lowering->arena, buffer->tensor,
                  tw_buffer_locate(lowering->arena, buffer, coordinates));
 }
@@ -38,7 +60,7 @@ static const TwStmt *store_to(const TwLowering *lowering, const TwStageNode *nod
   TwExprs element = tw_get_region(lowering, node)->element;
   TwClaim claim = {stage->tensor, substitute_all(arena, element, stage->roots, loops->coordinates),
                    .live = tw_and_all(arena, loops->axes->padding)};
-  const TwExpr *target = load_from(lowering, holder, loops->coordinates);
+  const TwExpr *target = load_from(lowering, holder, find_point(lowering, node));
   if (role == TW_ROLE_UPDATE) {
     value = tw_binary(arena, stage->definition->reducer, target, value);
     claim.point = (TwExprs){.at = loops->coordinates.at + stage->spatial_count,
@@ -92,30 +114,13 @@ static const TwExpr *look_up_load(const TwExpr *expr, void *data) {
   return tw_load(arena, expr->tensor, tw_exprs_rewrite(indices, &nested));
 }
 
-/* `box` is a number, or a choice between numbers. */
-static const TwExpr *find_origin(TwArena *arena, const TwNodeRegion *region, const TwExpr *box,
-                                 int coordinate) {
-  if (box->op == TW_OP_CONST)
-    return region->parts.at[box->value.i].at[coordinate].low;
-  const TwExpr *yes = find_origin(arena, region, box->args.at[1], coordinate);
-  const TwExpr *no = find_origin(arena, region, box->args.at[2], coordinate);
-  return tw_expr_equal(yes, no) ? yes : tw_select(arena, box->args.at[0], yes, no);
-}
-
 static const TwExpr *load_from_part(const TwLowering *lowering, const TwStageNode *source,
                                     TwExprs found) {
-  TwArena *arena = lowering->arena;
   const TwBuffer *buffer = tw_get_buffer(lowering, source);
-  TwExprs indices = {0};
-  if (buffer->box)
-    tw_append(arena, &indices, found.at[0]);
-  for (int i = 0; i < buffer->axes.count; i++) {
-    int coordinate = buffer->axes.at[i].coordinate;
-    tw_append(arena, &indices,
-              tw_sub(arena, found.at[1 + coordinate],
-                     find_origin(arena, tw_get_region(lowering, source), found.at[0], coordinate)));
-  }
-  return tw_load(arena, buffer->tensor, indices);
+  return tw_load(lowering->arena, buffer->tensor,
+                 tw_buffer_locate_in_part(lowering->arena, buffer, tw_get_region(lowering, source),
+                                          found.at[0],
+                                          (TwExprs){.at = found.at + 1, .count = found.count - 1}));
 }
 
 static bool reads_parts(const TwLowering *lowering, const TwStageNode *node) {
@@ -201,7 +206,7 @@ const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
   if (stage->kind == TW_STAGE_WRITE_BACK)
     return simplify_indices(lowering,
                             store_to(lowering, node, TW_ROLE_COPY, find_outer_holder(node),
-                                     load_from(lowering, node, coordinates)));
+                                     load_from(lowering, node, find_point(lowering, node))));
   Redirection redirection = {lowering, node};
   const TwExpr *value = tw_get_region(lowering, node)->value;
   if (reads_parts(lowering, node))
@@ -296,8 +301,8 @@ const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int l
 }
 
 const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *write_back) {
-  const TwExpr *value = load_from(lowering, find_outer_holder(write_back),
-                                  tw_get_loops(lowering, write_back)->coordinates);
+  const TwExpr *value =
+      load_from(lowering, find_outer_holder(write_back), find_point(lowering, write_back));
   return repeat_loops(lowering, write_back, -1, (TwExprs){0},
                       store_to(lowering, write_back, TW_ROLE_RELOAD, write_back, value));
 }

@@ -60,14 +60,21 @@ static const TwExpr *unwrap(TwArena *arena, const TwExpr *index, const TwExpr *d
   return tw_expr_with_args(arena, core, terms);
 }
 
+static bool have_equal_remainders(const Congruence *congruence, const TwExpr *a, const TwExpr *b,
+                                  const TwExpr *divisor) {
+  TwArena *arena = congruence->affine.arena;
+  const TwExpr *turn = tw_cast(arena, TW_INDEX, strip_widening(divisor));
+  return are_equal(congruence, a, b) || are_equal(congruence, tw_add(arena, a, turn), b) ||
+         are_equal(congruence, a, tw_add(arena, b, turn));
+}
+
 static bool have_equal_operands(const Congruence *congruence, const TwExpr *a, const TwExpr *b) {
   TwArena *arena = congruence->affine.arena;
   for (int i = a->args.count - 1; i >= 0; i--) {
     const TwExpr *mine = a->args.at[i], *theirs = b->args.at[i];
-    if (i == 0 && a->op == TW_OP_MOD && is_wide(a->type)) {
-      mine = unwrap(arena, mine, a->args.at[1]);
-      theirs = unwrap(arena, theirs, b->args.at[1]);
-    }
+    if (i == 0 && a->op == TW_OP_MOD && is_wide(a->type))
+      return have_equal_remainders(congruence, unwrap(arena, mine, a->args.at[1]),
+                                   unwrap(arena, theirs, b->args.at[1]), a->args.at[1]);
     if (!are_equal(congruence, mine, theirs))
       return false;
   }

@@ -7,6 +7,7 @@
  *                   S(s * o + i)
  *   join_shifted  the same for overlapping tiles      to  for w < n: for again < 2: S(w)
  *
+ * A buffer of a tile, of which iteration i touches only slice i, becomes one of that iteration.
  * So a fused loop that was then split is first joined, and then unfused. Where a rewrite changes
  * the order of iterations it marks the new loop parallel, which makes the proof show that the
  * order does not matter. */
@@ -155,22 +156,86 @@ static const TwExpr *make_canonical(const TwExpr *expr, void *arena) {
 
 typedef struct {
   TwArena *arena;
-  const TwStmt *inner; /* siblings may repeat it */
+  const TwStmt *inner; /* siblings may repeat it, or have a loop with the same range */
+  TwTensors shared;    /* the buffers around those loops */
   bool has_failed;
 } Dissolving;
 
-/* Takes out the inner loop, which every statement must be in. A buffer outside it is shared by its
- * iterations, and would not be afterwards. */
+static bool has_loop(TwArena *arena, const TwStmt *stmt, const TwVar *var) {
+  TwStmts loops = tw_stmt_list(arena, stmt, TW_STMT_FOR);
+  for (int i = 0; i < loops.count; i++)
+    if (loops.at[i]->loop.var == var)
+      return true;
+  return false;
+}
+
+/* Takes out the inner loop, which every statement must be in. */
 static const TwStmt *dissolve_inner(const TwStmt *stmt, void *data) {
   Dissolving *dissolving = data;
   const TwFor *inner = &dissolving->inner->loop;
-  if (stmt->kind == TW_STMT_FOR && stmt->loop.var == inner->var) {
-    dissolving->has_failed |= !tw_expr_equals_int(stmt->loop.begin, 0) ||
-                              !tw_same_canonical(dissolving->arena, stmt->loop.end, inner->end);
-    return stmt->body;
+  TwArena *arena = dissolving->arena;
+  if (stmt->kind == TW_STMT_FOR && tw_expr_equals_int(stmt->loop.begin, 0) &&
+      tw_same_canonical(arena, stmt->loop.end, inner->end) &&
+      (stmt->loop.var == inner->var || !has_loop(arena, stmt, inner->var))) {
+    return tw_stmt_replace(arena, stmt->body, stmt->loop.var, tw_var(arena, inner->var));
   }
-  dissolving->has_failed |=
-      stmt->kind != TW_STMT_BLOCK && stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_IF;
+  if (stmt->kind == TW_STMT_ALLOC)
+    tw_tensors_add(arena, &dissolving->shared, stmt->alloc.buffer);
+  else if (stmt->kind == TW_STMT_FOR)
+    dissolving->has_failed |= stmt->loop.var == inner->var;
+  else
+    dissolving->has_failed |= stmt->kind != TW_STMT_BLOCK && stmt->kind != TW_STMT_IF;
+  return NULL;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwTensor *buffer;
+  int dimension;
+  const TwExpr *index; /* which every access must have there */
+  bool has_failed;
+} Privatizing;
+
+static TwExprs move_to_first_slice(Privatizing *privatizing, TwExprs indices) {
+  TwArena *arena = privatizing->arena;
+  indices = tw_list_copy(arena, indices);
+  privatizing->has_failed |=
+      !tw_same_canonical(arena, indices.at[privatizing->dimension], privatizing->index);
+  indices.at[privatizing->dimension] = tw_int(arena, 0);
+  return indices;
+}
+
+static const TwExpr *privatize_load(const TwExpr *expr, void *data) {
+  Privatizing *privatizing = data;
+  return expr->op == TW_OP_LOAD && expr->tensor == privatizing->buffer
+             ? tw_load(privatizing->arena, expr->tensor,
+                       move_to_first_slice(privatizing, expr->args))
+             : expr;
+}
+
+static const TwStmt *privatize_store(const TwStmt *stmt, void *data) {
+  Privatizing *privatizing = data;
+  privatizing->has_failed |= stmt->kind == TW_STMT_CALL;
+  if (stmt->kind != TW_STMT_STORE || stmt->store.buffer != privatizing->buffer)
+    return stmt;
+  return tw_store(privatizing->arena, stmt->origin, stmt->store.buffer,
+                  move_to_first_slice(privatizing, stmt->store.indices), stmt->store.value,
+                  stmt->store.claim);
+}
+
+/* `body`, of one iteration of `inner`, with that iteration's slice of `buffer` as the first. NULL
+ * unless each iteration keeps to a slice of its own, which is inside the buffer. */
+static const TwStmt *privatize(const Restater *restater, const TwStmt *body, const TwFor *inner,
+                               const TwTensor *buffer) {
+  TwArena *arena = restater->arena;
+  for (int i = 0; i < buffer->shape.count; i++) {
+    Privatizing privatizing = {arena, buffer, i, tw_var(arena, inner->var), false};
+    const TwStmt *result =
+        tw_stmt_rewrite(body, &(TwRewriter){arena, .after_stmt = privatize_store,
+                                            .after_expr = privatize_load, .data = &privatizing});
+    if (!privatizing.has_failed && is_at_most(restater, inner->end, buffer->shape.at[i]))
+      return result;
+  }
   return NULL;
 }
 
@@ -207,13 +272,17 @@ static const TwExpr *find_joined_end(const Restater *restater, const TwStmt *out
 }
 
 /* The body of `outer` without `inner`, in terms of whole = start + inner; or NULL. */
-static const TwStmt *join_body(TwArena *arena, const TwStmt *outer, const TwStmt *inner,
+static const TwStmt *join_body(const Restater *restater, const TwStmt *outer, const TwStmt *inner,
                                const TwExpr *start, const TwVar *whole) {
-  Dissolving dissolving = {arena, inner, false};
+  TwArena *arena = restater->arena;
+  Dissolving dissolving = {arena, inner, .has_failed = false};
   const TwStmt *body = tw_stmt_rewrite(
       outer->body, &(TwRewriter){arena, .before_stmt = dissolve_inner, .data = &dissolving});
   if (dissolving.has_failed || uses_inner_loop(arena, start, outer->body))
     return NULL;
+  for (int i = 0; i < dissolving.shared.count; i++)
+    if (!(body = privatize(restater, body, &inner->loop, dissolving.shared.at[i])))
+      return NULL;
   body = tw_stmt_replace(arena, body, inner->loop.var, tw_sub(arena, tw_var(arena, whole), start));
   body = tw_stmt_rewrite(body, &(TwRewriter){arena, .before_expr = make_canonical, .data = arena});
   return find_uses(arena, body, outer->loop.var).is_used ? NULL : body;
@@ -225,8 +294,8 @@ static const TwStmt *join(const Restater *restater, const TwStmt *outer, const T
                           TwExprs inner_ends, const TwExpr *stride) {
   TwArena *arena = restater->arena;
   const TwVar *whole = tw_var_new(arena, outer->loop.var->name, TW_INDEX);
-  const TwStmt *body =
-      join_body(arena, outer, inner, tw_mul(arena, tw_var(arena, outer->loop.var), stride), whole);
+  const TwStmt *body = join_body(restater, outer, inner,
+                                 tw_mul(arena, tw_var(arena, outer->loop.var), stride), whole);
   const TwExpr *end = body ? find_joined_end(restater, outer, inner_ends, stride) : NULL;
   bool is_serial = outer->body == inner && !tw_loop_marks[outer->loop.mark].is_concurrent &&
                    !tw_loop_marks[inner->loop.mark].is_concurrent;
@@ -263,7 +332,7 @@ static const TwStmt *join_shifted(const Restater *restater, const TwStmt *outer,
   TwArena *arena = restater->arena;
   const TwExpr *start = tw_canonical(arena, tw_sub(arena, index, tw_var(arena, inner->loop.var)));
   const TwVar *whole = tw_var_new(arena, outer->loop.var->name, TW_INDEX);
-  const TwStmt *body = join_body(arena, outer, inner, start, whole);
+  const TwStmt *body = join_body(restater, outer, inner, start, whole);
   if (!body || !covers(restater, outer, inner, start, outer->loop.tiled_extent))
     return NULL;
   body = make_loop(arena, outer, tw_var_new(arena, "again", TW_INDEX), tw_int(arena, 2),

@@ -18,6 +18,7 @@ typedef struct {
 } RegionCase;
 
 #define ROWS(count) ((count)*SIZE * SIZE)
+#define PIXELS "fuse S.y S.x -> p\nsplit S.p 6 -> po pi"
 #define STRIPS "split Out.y 8 -> yo yi\ncompute_at G Out.yo\n"
 
 /* clang-format off */
@@ -32,7 +33,7 @@ static const RegionCase CASES[] = {
   {"flip/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, 1, W]"},
   {"flip/write-cache", STRIPS "compute_at F G.y\ncache_write G at G.y -> sums", "F", ROWS(2.2),
    "alloc G: f32[3, 8, 5]"},
-  {"symmetric/row-and-column", "compute_at G Out.i", "G", ROWS(2), "for box < 2"},
+  {"symmetric/row-and-column", "compute_at G Out.i", "G", ROWS(2), "alloc G: i32[2, 1, n]"},
   {"gram/tiles", "tile Out.i Out.j 2 4 -> io jo ii ji\ncache_read A at Out.jo -> R", "R",
    ROWS(6.0 * SIZE / 8), "alloc R: f32[2, 4, K]"},
   {"gram/overlap", "cache_read A at Out.i -> R", "R", ROWS(SIZE), "All of A is copied to R again"},
@@ -67,6 +68,18 @@ static const RegionCase CASES[] = {
    ROWS(SIZE * 0.6), "vectorized for ji < min(8, n - 8 * jo)"},
   {"causal/tiles", "tile S.i S.j 4 8 -> io jo ii ji\ncache_write S at S.jo -> sums\n"
    "fuse S.b S.io -> f\nparallel S.f", "S", ROWS(4 * SIZE * 0.62), "for ji < min(8, n - 8 * jo)"},
+  {"pointwise/fused-cache", PIXELS "\ncache_write S at S.po -> T\ncompute_after Out S.po", "Out",
+   ROWS(4), "alloc T: f32[1, 6, 4]"},
+  {"pointwise/fused-and-shifted", PIXELS " tail=shift\ncache_write S at S.po -> T", "T", ROWS(4),
+   "alloc T: f32[1, 6, 4]"},
+  {"pointwise/fused-in-a-reduction", PIXELS "\nreorder S c po pi o\ncache_write S at S.po -> T", "T",
+   ROWS(2 * 4 * SIZE), "alloc T: f32[1, 6, 4]"},
+  {"pointwise/fused-chain", "fuse Out.y Out.x -> p\nsplit Out.p 6 -> po pi\ncompute_at S Out.po\n"
+   "cache_read A at Out.po -> R", "R", ROWS(SIZE), "alloc R: f32[1, 6, C]"},
+  {"window/fused-taps", "fuse Out.y Out.x -> p\nsplit Out.p 6 -> po pi\ncompute_at G Out.po", "G",
+   ROWS(3 * 4), "alloc G: f32[4, 6]"},
+  {"turned/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
+  {"alternating/strips", STRIPS, "G", ROWS(1), "alloc G: f32[8, W]"},
   {"anywhere/noted", "compute_at G Out.y", "G", ROWS(1), "All of G is computed again"},
 };
 /* clang-format on */
