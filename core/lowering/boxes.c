@@ -51,6 +51,28 @@ TwIntervals tw_find_hull(TwLowering *lowering, const TwStageNode *node, TwNeeds 
   return box;
 }
 
+static const TwExpr *take_both_branches(TwArena *arena, const TwExpr *end, bool upper) {
+  if (end->op != TW_OP_SELECT && end->op != TW_OP_MIN && end->op != TW_OP_MAX)
+    return end;
+  const TwExpr *a = take_both_branches(arena, end->args.at[end->args.count - 2], upper);
+  const TwExpr *b = take_both_branches(arena, end->args.at[end->args.count - 1], upper);
+  return end->op == TW_OP_SELECT || (end->op == TW_OP_MAX) == upper
+             ? join_ends(arena, a, b, upper)
+             : tw_binary(arena, end->op, a, b);
+}
+
+TwIntervals tw_find_plain_hull(TwLowering *lowering, const TwStageNode *node, TwNeeds needs) {
+  TwArena *arena = lowering->arena;
+  needs = tw_list_copy(arena, needs);
+  for (int i = 0; i < needs.count; i++) {
+    TwIntervals hull = needs.at[i].hull = tw_list_copy(arena, needs.at[i].hull);
+    for (TwInterval *range = hull.at; range < hull.at + hull.count; range++)
+      *range = (TwInterval){range->low ? take_both_branches(arena, range->low, false) : NULL,
+                            range->high ? take_both_branches(arena, range->high, true) : NULL};
+  }
+  return tw_find_hull(lowering, node, needs);
+}
+
 TwExprs tw_list_common_tests(TwArena *arena, TwNeeds needs) {
   TwExprs common = {0};
   for (int i = 0; needs.count > 0 && i < needs.at[0].entry_tests.count; i++) {
@@ -219,19 +241,35 @@ static void add_lookups(TwArena *arena, TwCluster cluster, int number, TwNodeReg
 }
 
 /* If not, the ends of the loops choose by the box, and hide which tiles are full. */
-static bool have_one_shape(TwArena *arena, const TwNodeRegion *region) {
-  TwIntervals first = region->parts.at[0];
+static bool have_one_extent(TwArena *arena, const TwNodeRegion *region, int dimension) {
+  TwInterval first = region->parts.at[0].at[dimension];
   for (int i = 1; i < region->parts.count; i++) {
-    for (int j = 0; j < first.count; j++) {
-      TwInterval other = region->parts.at[i].at[j];
-      int64_t difference = 0;
-      if (!tw_linear_difference(arena, tw_sub(arena, other.high, other.low),
-                                tw_sub(arena, first.at[j].high, first.at[j].low), &difference) ||
-          difference != 0)
-        return false;
-    }
+    TwInterval other = region->parts.at[i].at[dimension];
+    int64_t difference = 0;
+    if (!tw_linear_difference(arena, tw_sub(arena, other.high, other.low),
+                              tw_sub(arena, first.high, first.low), &difference) ||
+        difference != 0)
+      return false;
   }
   return true;
+}
+
+static bool have_one_shape(TwArena *arena, const TwNodeRegion *region) {
+  for (int i = 0; i < region->element.count; i++)
+    if (!have_one_extent(arena, region, i))
+      return false;
+  return true;
+}
+
+/* A fuse would divide by a choice between the boxes' rows, which nothing can simplify. */
+static bool fuses_unequal_rows(TwArena *arena, const TwPlanStage *stage,
+                               const TwNodeRegion *region) {
+  for (int i = 0; i < stage->relations.count; i++)
+    for (int j = 0; stage->relations.at[i].kind == TW_RELATION_FUSE && j < stage->spatial_count;
+         j++)
+      if (stage->relations.at[i].inner == stage->roots.at[j] && !have_one_extent(arena, region, j))
+        return true;
+  return false;
 }
 
 bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
@@ -248,6 +286,8 @@ bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clus
     tw_append(arena, &draft.parts, boxes[i].ranges);
     add_lookups(arena, clusters.at[i], i, &draft);
   }
+  if (fuses_unequal_rows(arena, node->stage, &draft))
+    return false;
   if (count > 1)
     draft.boxes =
         (TwFor){tw_var_new(arena, "box", TW_INDEX), tw_int(arena, 0), tw_int(arena, count),

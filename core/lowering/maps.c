@@ -69,6 +69,8 @@ static const TwExpr *find_dividend(TwArena *arena, const TwExpr *index, const Tw
   for (int i = 0; i < 2; i++)
     sides[i] = remainder == index ? remainder->args.at[i]
                                   : tw_find_cast_index(arena, remainder->args.at[i]);
+  if (!sides[0] && remainder->type == TW_I64)
+    sides[0] = tw_cast(arena, TW_INDEX, remainder->args.at[0]);
   int64_t difference = 0;
   if (!sides[0] || !sides[1] || !tw_linear_difference(arena, sides[1], extent, &difference) ||
       difference != 0)
@@ -82,7 +84,7 @@ static const TwExpr *find_dividend(TwArena *arena, const TwExpr *index, const Tw
         tw_add(arena, dividend,
                tw_scale(arena, inner ? inner : sum.terms.at[i].atom, sum.terms.at[i].factor));
   }
-  return tw_is_about_indices(dividend) ? dividend : NULL;
+  return dividend;
 }
 
 /* y + H - 1 is the row before y, as C must spell it. */
@@ -95,10 +97,14 @@ static const TwExpr *drop_turn(TwArena *arena, const TwExpr *dividend, const TwE
   return has_turn ? tw_linear_to_expr(arena, tw_linear_add(arena, sum, turn, -1)) : dividend;
 }
 
-static bool map_wrap(TwArena *arena, const TwExpr *index, const TwExpr *extent,
-                     const TwExpr *coordinate, TwSpan *span) {
+/* Data may move the dividend, if only so far. */
+static bool map_wrap(const TwReaderSweep *sweep, const TwExpr *index, const TwExpr *extent,
+                     const TwExpr *coordinate, const IndexVars *vars, TwSpan *span) {
+  TwArena *arena = sweep->lowering->arena;
   span->position = find_dividend(arena, index, extent);
-  span->wraps = span->position;
+  span->wraps = span->position &&
+                (tw_is_about_indices(span->position) ||
+                 (vars->moving.count > 0 && tw_reader_sweep_bound(sweep, span->position).low));
   if (!span->wraps)
     return false;
   span->position = drop_turn(arena, span->position, extent);
@@ -250,7 +256,8 @@ bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, co
   IndexVars vars = {0};
   TwSpan mapped = {0};
   if (!sort_vars(sweep, index, &vars) ||
-      !(map_wrap(arena, index, node->stage->tensor->shape.at[dimension], coordinate, &mapped) ||
+      !(map_wrap(sweep, index, node->stage->tensor->shape.at[dimension], coordinate, &vars,
+                 &mapped) ||
         (!tw_is_about_indices(index) && (map_offset(arena, index, &vars, coordinate, &mapped) ||
                                          map_gather(arena, index, vars, coordinate, &mapped)))))
     return false;

@@ -79,6 +79,9 @@ bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs,
 
 /* boxes.c: the box around all needs, cut to the tensor. */
 TwIntervals tw_find_hull(TwLowering *lowering, const TwStageNode *node, TwNeeds needs);
+/* The same, but an end that is a `select` takes both branches. Around distant needs such an end
+ * saves little, and would be repeated in every index of the node. */
+TwIntervals tw_find_plain_hull(TwLowering *lowering, const TwStageNode *node, TwNeeds needs);
 /* The tests that all of them have. */
 TwExprs tw_list_common_tests(TwArena *arena, TwNeeds needs);
 /* Needs that share a box. */

@@ -7,6 +7,7 @@
 #include "core/passes/backend/borders.h"
 #include "core/passes/backend/instructions.h"
 #include "core/passes/backend/masked-terms.h"
+#include "core/passes/backend/unread-producers.h"
 #include "core/passes/specialize.h"
 
 /* The two shapes that most built-in passes have. A pass's `data` points at one. */
@@ -26,6 +27,10 @@ static const TwFunc *rewrite_for_target(const TwFunc *func, const TwModule *modu
   const TargetRewrite *rewrite = context->pass->data;
   TwTarget target = tw_context_get_target(context);
   return (*rewrite)(context->arena, func, &target, error);
+}
+
+static const TwStmt *simplify_body(TwFacts *facts, const TwStmt *body) {
+  return tw_skip_unread_producers(facts, tw_simplify_stmt(facts, body));
 }
 
 static const TwFunc *simplify(const TwFunc *func, const TwModule *module, TwContext *context,
@@ -61,7 +66,7 @@ static const TwFunc *hoist_constants(const TwFunc *func, const TwModule *module,
 
 static const TwPass standard[] = {
     {"simplify", N_("Folds constants, and decides the tests and bounds that it can."), simplify,
-     ((BodyRewrite[]){tw_simplify_stmt}), .opt_level = 1},
+     ((BodyRewrite[]){simplify_body}), .opt_level = 1},
     {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),
      ON_BODY(tw_separate_full_tiles), .is_essential = true, .is_pinned = true},
     {"separate_borders", N_("Gives the interior loops of its own, with no clamps or tests."),

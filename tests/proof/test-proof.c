@@ -96,7 +96,7 @@ static void test_empty_reduction_through_a_cache(void) {
 
 static void test_only_the_sizes_named(void) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule(
-      CHAIN "schedule chain {\n fuse Q.i Q.j -> f\n split Q.f 10 -> o v\n compute_at P Q.o\n}");
+      CHAIN "schedule chain {\n fuse Q.i Q.j -> f\n split Q.f 10 -> o v\n reorder Q v o\n}");
   TwBinding given = {tw_schedule_get_kernel(schedule)->sizes.at[0], 100};
   g_autoptr(TwProof) proof =
       tw_prove(tw_schedule_get_nest(schedule), (TwBindings){.at = &given, 1}, NULL, NULL);

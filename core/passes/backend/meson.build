@@ -30,6 +30,7 @@ core_sources += files(
   'subexpressions.c',
   'summed-rows.c',
   'turns.c',
+  'unread-producers.c',
   'unroll.c',
   'value-ranges.c',
   'vector-access.c',
