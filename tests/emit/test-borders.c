@@ -35,6 +35,7 @@ static const Case cases[] = {
      VECTORS, 1, 8},
     {"ring", "@[y < H, x < W] = A[(y + 1) % H, (x + W - 2) % W] * A[y, (x + 1) % W]", VECTORS, 1,
      8},
+    {"wrapped_pad", "@[y < H, x < W + 4] = A[y, (x - 2) % W]", VECTORS, 1, 8},
     {"roll", "@[y < H, x < W] = A[y, (x - V) % W]", VECTORS, 2, 8},
     {"moved", "@[y < H, x < W] = A[y, (x + i64(k)) % W]", VECTORS, 2, 8},
     {"moved_taps", "@[y < H, x < W] = sum(r < 1, s < 3, A[y, (x + s + V) % W])", TAPS, 2, 8},

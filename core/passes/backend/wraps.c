@@ -14,6 +14,8 @@
 
 /* A shorter period is a phase or a ring of rows, and its remainder is cheap. */
 enum { SHORTEST_PERIOD = 8 };
+/* A padded row is this much longer than its period at most, and is still one sweep. */
+enum { WIDEST_PADDING = 64 };
 
 typedef struct {
   TwFacts *facts;
@@ -52,8 +54,10 @@ static int find_sweep(const Unwrapper *unwrapper, TwLinear sum, const TwExpr *pe
       continue;
     tried = sweep->terms.count;
     int direction = sweep->terms.at[0].factor > 0 ? 1 : -1;
+    bool may_be_padded = vars.at == unwrapper->spatial.at && period->op != TW_OP_CONST;
     if (is_within(unwrapper->facts, tw_int(arena, 0),
-                  tw_linear_add(arena, (TwLinear){0}, *sweep, direction), period))
+                  tw_linear_add(arena, (TwLinear){0}, *sweep, direction),
+                  tw_offset(arena, period, may_be_padded ? WIDEST_PADDING : 0)))
       return direction;
   }
   return 0;
