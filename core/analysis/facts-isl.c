@@ -10,12 +10,13 @@
 #include <isl/space.h>
 #include <isl/val.h>
 
-enum { OPERATION_BUDGET = 40000, MOST_CHOICES_OF_BEGIN = 1 };
+enum { OPERATION_BUDGET = 40000, MOST_CHOICES_OF_BEGIN = 1, MOST_CHOICES_KEPT = 3 };
 
 typedef struct {
   TwArena *arena;
   TwExprs unknowns;
   TwExprs premises;
+  TwFact *hardest; /* of those with many choices; or NULL */
   isl_ctx *isl;
   isl_space *space;
 } Question;
@@ -82,6 +83,13 @@ static const TwExpr *state_fact(TwArena *arena, const TwFact *fact) {
                 fact->end ? tw_binary(arena, TW_OP_LT, var, fact->end) : NULL);
 }
 
+static int count_choices(const TwExpr *expr) {
+  int count = tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_CHOICE);
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_choices(expr->args.at[i]);
+  return count;
+}
+
 static void gather_premises(Question *question, TwFacts *facts, const TwExpr *subject) {
   tw_expr_visit(subject, &(TwVisitor){.enter_expr = note_unknowns, .data = question});
   const bool *is_linked = tw_facts_find_linked(facts, subject);
@@ -89,12 +97,18 @@ static void gather_premises(Question *question, TwFacts *facts, const TwExpr *su
   int choices = 0;
   for (int i = 0; i < tw_fact_count(facts); i++)
     choices += is_linked[i] && tw_fact_at(facts, i)->floor;
+  int most = MOST_CHOICES_KEPT;
   for (int i = 0; i < tw_fact_count(facts); i++) {
     TwFact fact = *tw_fact_at(facts, i);
     if (is_linked[i] && fact.floor && choices-- > MOST_CHOICES_OF_BEGIN)
       fact.begin = fact.floor;
-    if (is_linked[i])
-      add_premise(question, state_fact(question->arena, &fact));
+    if (!is_linked[i] || fact.is_too_intricate)
+      continue;
+    const TwExpr *premise = state_fact(question->arena, &fact);
+    add_premise(question, premise);
+    int count = count_choices(premise);
+    question->hardest = count > most ? tw_fact_at(facts, i) : question->hardest;
+    most = MAX(most, count);
   }
 }
 
@@ -203,6 +217,16 @@ static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) 
   return points;
 }
 
+/* Whether it was answered. A fact that has spent one budget would spend that of each question under
+ * it, and a simplifier asks thousands. */
+static bool close_question(const Question *question) {
+  isl_space_free(question->space);
+  bool is_answered = isl_ctx_last_error(question->isl) == isl_error_none;
+  if (!is_answered && question->hardest)
+    question->hardest->is_too_intricate = true;
+  return is_answered;
+}
+
 TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
   Question question;
   const TwExpr *all = conditions.at[0];
@@ -223,8 +247,7 @@ bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
   failures = isl_set_intersect(failures, to_set(&question, opposite));
   bool holds = isl_set_is_empty(failures) == isl_bool_true;
   isl_set_free(failures);
-  isl_space_free(question.space);
-  return holds && isl_ctx_last_error(facts->isl) == isl_error_none;
+  return close_question(&question) && holds;
 }
 
 bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
@@ -233,11 +256,10 @@ bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
   isl_val *value =
       isl_pw_aff_min_val(isl_pw_aff_intersect_domain(to_function(&question, expr), points));
   bool found = isl_val_is_int(value) == isl_bool_true && isl_val_cmp_si(value, G_MININT32) > 0 &&
-               isl_val_cmp_si(value, G_MAXINT32) < 0 &&
-               isl_ctx_last_error(facts->isl) == isl_error_none;
+               isl_val_cmp_si(value, G_MAXINT32) < 0;
+  found &= close_question(&question);
   if (found)
     *least = isl_val_get_num_si(value);
   isl_val_free(value);
-  isl_space_free(question.space);
   return found;
 }

@@ -16,8 +16,9 @@ typedef struct {
   const TwExpr *floor; /* NULL, or a plain index below a `begin` that is a select */
   const TwExpr *condition;
   int first_inequality;
-  int binding_count; /* of the variables up to this fact */
-  guint32 examples;  /* a bit for each example point that satisfies all facts up to this one */
+  int binding_count;     /* of the variables up to this fact */
+  guint32 examples;      /* a bit for each example point that satisfies all facts up to this one */
+  bool is_too_intricate; /* for isl, which ran out of budget on it */
 } TwFact;
 
 typedef struct {

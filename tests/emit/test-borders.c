@@ -182,6 +182,25 @@ static void test_reductions_end(void) {
   assert_terms("select(j <= i, X[i, j], 0) * X[j, i]", SQUARE);
 }
 
+#define MASKED_ROWS                                                                                \
+  "kernel k(A: f32[H, W], M: i32[H]) -> Out {\nsample H = 5, W = 9\n"                              \
+  "F[y < H, x < W] = A[y, x] * 2\nG[y < H, x < W] = F[y, x] + 1\n"                                 \
+  "P[y < H, x < W] = A[y, x] * 3\nQ[y < H, x < W] = A[y, x] * 5\n"                                 \
+  "Out[y < H, x < W] = select(M[y] > 0, G[y, x], 0) + select(A[y, x] > 0, P[y, x], 0) + "          \
+  "select(y + 1 < H and M[y + 1] > 0, Q[y, x], 0)\n}\n"                                            \
+  "schedule k {\ncompute_at G Out.y\ncompute_at F Out.y\ncompute_at P Out.y\ncompute_at Q "        \
+  "Out.y\n}"
+
+static void test_unread_producers(void) {
+  g_autoptr(TwCode) code = tw_code_from_text(MASKED_ROWS, "avx2");
+  tw_assert_matches(code->source, "if \\(M\\[y\\] > 0\\) \\{\\s+for", 2);
+  /* M has no row for the last y, and each x has a test of its own. */
+  tw_assert_matches(code->source, "if \\((M\\[y \\+ 1|A\\[)", 0);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(MASKED_ROWS);
+  TwRunOptions options = tw_strict_options("gcc", "avx2");
+  tw_assert_check_passes(schedule, &options, &(TwCheckRequest){.effort = 1});
+}
+
 static void test_values(void) {
   g_autofree char *text = write_kernel(cases, G_N_ELEMENTS(cases));
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
@@ -196,6 +215,7 @@ int main(int argc, char **argv) {
     g_test_add_data_func(path, &cases[i], test_loops);
   }
   g_test_add_func("/emit/borders/reductions-end", test_reductions_end);
+  g_test_add_func("/emit/borders/unread-producers", test_unread_producers);
   g_test_add_func("/emit/borders/values", test_values);
   return g_test_run();
 }

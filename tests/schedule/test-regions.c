@@ -79,6 +79,7 @@ static const RegionCase CASES[] = {
   {"window/fused-taps", "fuse Out.y Out.x -> p\nsplit Out.p 6 -> po pi\ncompute_at G Out.po", "G",
    ROWS(3 * 4), "alloc G: f32[4, 6]"},
   {"turned/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
+  {"rolling/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
   {"alternating/strips", STRIPS, "G", ROWS(1), "alloc G: f32[8, W]"},
   {"anywhere/noted", "compute_at G Out.y", "G", ROWS(1), "All of G is computed again"},
 };
