@@ -233,15 +233,51 @@ static void run(Meter *meter, const TwStmt *stmt) {
     run(meter, stmt->block.at[i]);
 }
 
-/* A tile of a fused loop can span rows, and then takes them whole. */
-static bool is_in_fused_loop(const TwSchedule *schedule, const TwStageInfo *stage) {
+/* Whether one of the host's axes is fused in a loop on each side of the place. */
+static bool cuts_fused_loop(const TwStageInfo *host, const char *place) {
+  guint64 fused[2] = {0};
+  bool is_inside = false;
+  for (const TwLoopInfo *loop = host->loops.at; loop < host->loops.at + host->loops.count; loop++) {
+    for (int i = 0; loop->axes.count > 1 && i < loop->axes.count; i++)
+      fused[is_inside] |= G_GUINT64_CONSTANT(1) << loop->axes.at[i];
+    is_inside |= g_str_equal(loop->name, place);
+  }
+  return fused[0] & fused[1];
+}
+
+/* A tile of a fused loop can span rows, and a stencil or a read of one axis then takes them whole.
+ */
+static bool is_in_fused_tile(const TwSchedule *schedule, const TwStageInfo *stage) {
   const TwStageInfo *host = stage->compute_place.loop
                                 ? tw_schedule_find_stage(schedule, stage->compute_place.stage)
                                 : NULL;
-  for (int i = 0; host && i < host->loops.count; i++)
-    if (host->loops.at[i].axes.count > 1)
+  return host &&
+         (cuts_fused_loop(host, stage->compute_place.loop) || is_in_fused_tile(schedule, host));
+}
+
+/* Whether a write cache is around all loops of the stage, or inside one of its reduction. */
+static bool has_tying_cache(const TwSchedule *schedule, const TwStageInfo *stage) {
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  for (const TwStageInfo *cache = stages.at; cache < stages.at + stages.count; cache++) {
+    if (cache->kind != TW_STAGE_WRITE_BACK || cache->tensor != stage->tensor)
+      continue;
+    if (!cache->compute_place.loop || !g_str_equal(cache->compute_place.stage, stage->name))
       return true;
-  return host && is_in_fused_loop(schedule, host);
+    for (int i = 0; i < stage->loops.count; i++) {
+      if (stage->loops.at[i].is_reduction)
+        return true;
+      if (g_str_equal(stage->loops.at[i].name, cache->compute_place.loop))
+        break;
+    }
+  }
+  return false;
+}
+
+static bool has_fused_loop(const TwStageInfo *stage) {
+  for (int i = 0; i < stage->loops.count; i++)
+    if (stage->loops.at[i].axes.count > 1)
+      return true;
+  return false;
 }
 
 static bool reads_stage(const TwSchedule *schedule, const TwStageInfo *reader, const char *name) {
@@ -271,19 +307,19 @@ static bool is_inside(const TwSchedule *schedule, const TwStageInfo *stage, cons
 static bool ties_to_one_box(const TwSchedule *schedule, const TwStep *step, const char *name) {
   TwStepId id = step->kind->id;
   bool pads = g_strcmp0(tw_step_get_option(step, "tail"), "pad") == 0;
-  bool ties = pads || id == TW_STEP_COMPUTE_WITH || id == TW_STEP_COMPUTE_AFTER ||
-              id == TW_STEP_CACHE_WRITE || id == TW_STEP_TENSORIZE;
+  bool ties =
+      pads || id == TW_STEP_COMPUTE_WITH || id == TW_STEP_COMPUTE_AFTER || id == TW_STEP_TENSORIZE;
   for (int i = 0; ties && i < step->words.count; i++) {
     const char *word = step->words.at[i].place.stage;
     const TwStageInfo *named = word ? tw_schedule_find_stage(schedule, word) : NULL;
-    if (named && (g_str_equal(word, name) || (pads && reads_stage(schedule, named, name))))
+    if (named && (pads ? reads_stage(schedule, named, name) : g_str_equal(word, name)))
       return true;
   }
   return false;
 }
 
-/* Margins, followers, shared loops, calls, packs and inner windows all take a region to be one box
- * of the tensor, which can be far more than is read. */
+/* Margins, followers, shared and fused loops, calls, packs and inner windows all take a region to
+ * be one box of the tensor, which can be far more than is read. */
 static bool needs_one_box(const TwSchedule *schedule, const TwStageInfo *stage) {
   for (int i = 0; i < tw_schedule_count_steps(schedule); i++)
     if (ties_to_one_box(schedule, tw_schedule_get_step(schedule, i), stage->name))
@@ -293,7 +329,7 @@ static bool needs_one_box(const TwSchedule *schedule, const TwStageInfo *stage) 
     if (is_inside(schedule, inner, stage->name) &&
         (!tw_place_equal(inner->compute_place, inner->store_place) || reads_pack(schedule, inner)))
       return true;
-  return reads_pack(schedule, stage);
+  return reads_pack(schedule, stage) || has_tying_cache(schedule, stage) || has_fused_loop(stage);
 }
 
 /* An output is wanted whole, and a pack or a write-back follows loops, not reads. */
@@ -301,7 +337,7 @@ static bool is_judged(const TwSchedule *schedule, const TwStageInfo *stage) {
   bool follows_reads = stage->kind == TW_STAGE_COMPUTED
                            ? !stage->is_inlined && stage->tensor->kind != TW_TENSOR_OUTPUT
                            : stage->kind == TW_STAGE_CACHE_READ;
-  return follows_reads && stage->compute_place.loop && !is_in_fused_loop(schedule, stage) &&
+  return follows_reads && stage->compute_place.loop && !is_in_fused_tile(schedule, stage) &&
          !needs_one_box(schedule, stage);
 }
 

@@ -110,7 +110,8 @@ static bool only_fills(TwArena *arena, const TwStmt *stmt, const TwTensor *buffe
 static bool is_settled(TwFacts *facts, const TwExpr *expr, const Effects *effects) {
   TwArena *arena = tw_facts_get_arena(facts);
   bool is_load = expr->op == TW_OP_LOAD;
-  if (expr->op == TW_OP_EXTERN ||
+  if (expr->op == TW_OP_EXTERN || expr->lanes > 1 ||
+      (is_load && expr->args.count != expr->tensor->shape.count) ||
       (expr->op == TW_OP_VAR && expr->type == TW_INDEX && !tw_facts_knows_var(facts, expr->var)) ||
       (is_load && (has_tensor(effects->written, expr->tensor) ||
                    has_tensor(effects->allocated, expr->tensor))))
