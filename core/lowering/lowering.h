@@ -18,13 +18,14 @@ typedef struct {
   TwExprs position; /* of the reader's roots */
 } TwLookup;
 
-/* A loop that counts in coordinates, from its region's start, and not from 0 (resuming.c). */
+/* A loop that counts in coordinates or in tiles, and need not start at 0 (resuming.c). */
 typedef struct {
   const TwVar *var;
   int dimension;
   TwSites across;  /* the loops in which each of its runs starts where the last one stopped */
   TwSites covered; /* those, and the loops that they stand for */
-  const TwExpr *last;
+  const TwExpr *first, *last;
+  bool counts_tiles; /* then the region is all that the visits sweep, and each takes some tiles */
 } TwResumption;
 
 /* The coordinates of a follower that runs along a fused loop (fused-tiles.c). A point is plain if

@@ -250,7 +250,8 @@ static const TwExpr *bound_position(TwLowering *lowering, const TwStageNode *cac
   return end;
 }
 
-/* For a cache_read of the pack `outer`, whose region is `held`. */
+/* The part of `held`, the region of the pack `outer`, that is read inside the place of `node`. That
+ * is a cache_read of the pack, or the pack itself. */
 static void cut_from_outer(TwLowering *lowering, const TwStageNode *node, const TwStageNode *outer,
                            const TwNodeRegion *held, TwNodeRegion *region) {
   TwArena *arena = lowering->arena;
@@ -273,6 +274,33 @@ static void cut_from_outer(TwLowering *lowering, const TwStageNode *node, const 
   add_at(arena, &region->unpadded, held->unpadded, outer, from_start);
 }
 
+/* A later step may have moved a loop of the layout, or a part of one, out of the pack's place. The
+ * pack keeps that dimension, but copies only what is read of it. */
+static void drop_unread(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                        TwIntervals *box) {
+  bool has_moved = false;
+  for (const TwSite *site = node->place; site->parent; site = site->parent)
+    for (int i = 0; i < region->position.count; i++)
+      has_moved |= tw_expr_uses_var(region->position.at[i], site->var);
+  if (!has_moved || lowering->tightness == TW_TIGHT_NOWHERE)
+    return;
+  for (int i = 0; i < node->readers.count; i++) {
+    if (node->readers.at[i].reader->stage->kind == TW_STAGE_PACK) {
+      region->note =
+          tw_arena_printf(lowering->arena,
+                          _("%s is laid out by a loop that is now outside %s, so it copies more "
+                            "than is read there; compute_at lays it out again"),
+                          node->stage->name, tw_site_describe(lowering->arena, node->place));
+      return;
+    }
+  }
+  TwNodeRegion whole = *region;
+  cut_from_outer(lowering, node, node, &whole, region);
+  region->source_position = whole.source_position;
+  *box = region->kept;
+  lowering->has_tightened = true;
+}
+
 /* Another reader of `outer` would be a second read, and may not have its loops yet. */
 static bool check_only_reader(TwLowering *lowering, const TwStageNode *node,
                               const TwStageNode *outer) {
@@ -287,8 +315,8 @@ static bool check_only_reader(TwLowering *lowering, const TwStageNode *node,
   return true;
 }
 
-bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
-                     TwIntervals *box) {
+static bool lay_out_in_full(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                            TwIntervals *box) {
   const TwStageNode *outer = tw_find_outer_layout(node);
   Layout layout;
   TwNodeRegion held;
@@ -305,5 +333,14 @@ bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
            find_in_outer(&layout, outer, &held, region);
   cut_from_outer(lowering, node, outer, &held, region);
   *box = region->kept;
+  return true;
+}
+
+bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                     TwIntervals *box) {
+  if (!lay_out_in_full(lowering, node, region, box))
+    return false;
+  if (!node->stage->copied_pack)
+    drop_unread(lowering, node, region, box);
   return true;
 }

@@ -147,7 +147,8 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
   if (is_loose && clusters.count > 1 && !slides)
     region->kept = *box = tw_find_plain_hull(lowering, node, needs);
   if (is_in_loop && region->entry_tests.count == 0)
-    region->note = tw_describe_waste(lowering, node, *box, is_loose || lacks_maps);
+    region->note = tw_describe_waste(lowering, node, region->resumptions.count ? hull : *box,
+                                     is_loose || lacks_maps);
   if (!slides)
     region->entry_tests = tw_list_common_tests(lowering->arena, needs);
   return true;

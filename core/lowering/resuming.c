@@ -8,7 +8,10 @@
  * count in coordinates instead. Each run of y2 then resumes where the last one stopped, so that y
  * and y2 together are one loop of y2 from 0 to H + 2. The window of S1 slides in that merged loop,
  * as if there were no cascade around it, and neither its bounds nor the work of finding them grow
- * with the depth. sliding.c finds which loops a stage's loop resumes across. */
+ * with the depth. sliding.c finds which loops a stage's loop resumes across.
+ *
+ * If the rows are split, the outer loop counts the tiles of all that the visits sweep, and it is
+ * that loop which resumes. A visit runs to the end of the tile that holds its last row. */
 #include "core/lowering/resuming.h"
 
 #include "core/analysis/linear.h"
@@ -28,9 +31,9 @@ static bool holds_window(const TwSite *site, const TwSite *outer) {
 }
 
 /* Initialisations, followers, packs and intrinsics all take loops to count from 0. */
-bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, int dimension) {
+bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, const TwVar *loop) {
   const TwPlanStage *stage = node->stage;
-  int level = tw_plan_stage_find_level(stage, stage->roots.at[dimension]);
+  int level = tw_plan_stage_find_level(stage, loop);
   const TwVar *call = stage->tensorization.loop;
   if (level < 0 || level > tw_plan_stage_find_reduction(stage) ||
       (call && tw_plan_stage_find_level(stage, call) <= level) ||
@@ -50,6 +53,46 @@ bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, in
       return false;
   }
   return is_in_cascade;
+}
+
+/* A source between the two places would be made for all tiles, at each visit. */
+static bool are_sources_apart(const TwStageNode *node, const TwSite *tiles) {
+  for (int i = 0; i < node->reads.count; i++) {
+    const TwStageNode *source = node->reads.at[i].source;
+    const TwSite *place = source ? tw_stage_node_get_leader(source)->place : NULL;
+    if (place && place->depth > node->store->depth && place->depth < tiles->depth)
+      return false;
+  }
+  return true;
+}
+
+const TwRelation *tw_find_resumable_split(const TwLowering *lowering, const TwStageNode *node,
+                                          int dimension) {
+  const TwPlanStage *stage = node->stage;
+  for (int i = 0; i < stage->relations.count && !tw_stage_node_is_output(node); i++) {
+    const TwRelation *split = &stage->relations.at[i];
+    if (split->whole != stage->roots.at[dimension])
+      continue;
+    int level = tw_plan_stage_find_level(stage, split->outer);
+    if (split->kind != TW_RELATION_SPLIT || split->tail == TW_TAIL_PAD ||
+        !tw_wants_resumption(lowering, node, split->outer) ||
+        tw_plan_stage_find_heirs(stage, split->inner) & ~tw_loops_inside(level) ||
+        !are_sources_apart(node, node->sites[level]))
+      return NULL;
+    return split;
+  }
+  return NULL;
+}
+
+TwInterval tw_find_tiles(TwFacts *facts, TwInterval rows, const TwExpr *origin, int64_t factor) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwInterval tiles = {.low = tw_floor_div(arena, tw_sub(arena, rows.low, origin), factor)};
+  TwExprs highs = tw_operands(arena, rows.high, TW_OP_MIN);
+  for (int i = 0; i < highs.count; i++) {
+    const TwExpr *high = tw_floor_div(arena, tw_sub(arena, highs.at[i], origin), factor);
+    tiles.high = i ? tw_min(arena, tiles.high, high) : high;
+  }
+  return (TwInterval){tw_simplify(facts, tiles.low), tw_simplify(facts, tiles.high)};
 }
 
 const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site) {
@@ -254,6 +297,8 @@ void tw_resume_axes(const TwLowering *lowering, const TwStageNode *node, TwAxisT
   const TwNodeRegion *region = tw_get_region(lowering, node);
   for (int i = 0; i < region->resumptions.count; i++) {
     const TwResumption *resumption = &region->resumptions.at[i];
+    if (resumption->counts_tiles)
+      continue;
     coordinates.at[resumption->dimension] = tw_var(arena, resumption->var);
     tw_axis_tree_replace(
         axes, resumption->var,
@@ -265,7 +310,7 @@ const TwExpr *tw_fit_resumed_loop(TwLowering *lowering, const TwStageNode *node,
                                   const TwAxisTree *axes, TwFor *loop, TwExprs conditions) {
   const TwResumption *resumption =
       tw_find_resumption(lowering, node->sites[tw_plan_stage_find_level(node->stage, loop->var)]);
-  loop->begin = tw_get_region(lowering, node)->starts.at[resumption->dimension];
+  loop->begin = resumption->first;
   loop->end = tw_linear_normalize(lowering->arena, tw_offset(lowering->arena, resumption->last, 1));
   /* The first are the limits of the axis, which that end states. */
   int stated = tw_axis_tree_find(axes, resumption->var)->limits.count;

@@ -13,8 +13,13 @@ typedef struct {
 } TwMergedLoop;
 typedef TW_LIST(TwMergedLoop) TwMergedLoops;
 
-/* Whether the node's loop over a dimension can count in coordinates, and is part of a cascade. */
-bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, int dimension);
+/* Whether the node's loop may start elsewhere than at 0, and is part of a cascade. */
+bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, const TwVar *loop);
+/* The split of a dimension whose outer loop wants that, or NULL. */
+const TwRelation *tw_find_resumable_split(const TwLowering *lowering, const TwStageNode *node,
+                                          int dimension);
+/* The numbers of the tiles that hold `rows`, where tile 0 starts at `origin`. */
+TwInterval tw_find_tiles(TwFacts *facts, TwInterval rows, const TwExpr *origin, int64_t factor);
 /* NULL if the loop counts from 0. */
 const TwResumption *tw_find_resumption(const TwLowering *lowering, const TwSite *site);
 /* For loops.c: restates the axes and coordinates of the node, and sets the range of one of its

@@ -30,8 +30,9 @@
 typedef struct {
   TwLowering *lowering;
   const TwStageNode *node;
-  TwMergedLoops loops; /* from inside the store place down to the compute place */
-  TwIntervals box;     /* what the readers need at one visit */
+  TwMergedLoops loops;      /* from inside the store place down to the compute place */
+  TwIntervals box;          /* what the readers need at one visit */
+  const TwRelation **tiles; /* NULL, or for each dimension the split whose tiles the box counts */
 } Window;
 
 /* An earlier iteration: the values that it gave some loops. */
@@ -52,14 +53,14 @@ static const TwExpr *recall(const Window *window, Earlier earlier, const TwExpr 
   return tw_expr_substitute(window->lowering->arena, expr, earlier.vars, earlier.values);
 }
 
-/* One step back in loop `index`. The loops inside it that move `low`, which may be NULL, are at
- * their ends. */
-static Earlier step_back(const Window *window, int index, const TwExpr *low) {
+/* One step back in loop `index`. The loops inside it that move an end of `moved`, which may be
+ * NULL, are at their own ends. */
+static Earlier step_back(const Window *window, int index, TwInterval moved) {
   TwArena *arena = window->lowering->arena;
   Earlier earlier = {0};
   for (int i = index; i < window->loops.count; i++) {
     const TwFor *loop = get_loop(window, i);
-    if (i > index && !tw_expr_uses_var(low, loop->var))
+    if (i > index && !tw_interval_uses_var(moved, loop->var))
       continue;
     const TwExpr *next = i == index ? tw_var(arena, loop->var) : recall(window, earlier, loop->end);
     tw_append(arena, &earlier.values,
@@ -124,7 +125,7 @@ static int find_slide(const Window *window, int index) {
       moved = moved == REUSES_ALL ? i : REUSES_NOTHING;
   if (moved == REUSES_NOTHING)
     return moved;
-  Earlier earlier = step_back(window, index, moved < 0 ? NULL : window->box.at[moved].low);
+  Earlier earlier = step_back(window, index, moved < 0 ? (TwInterval){0} : window->box.at[moved]);
   if (moved >= 0) {
     TwInterval now = window->box.at[moved];
     const TwExpr *after = tw_offset(window->lowering->arena, recall(window, earlier, now.high), 1);
@@ -194,6 +195,10 @@ static bool check_threads(const Window *window, const TwSite *site) {
   return false;
 }
 
+static int64_t round_to_ring(int64_t extent) {
+  return extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
+}
+
 /* Folds the dimension that the outermost sliding loops move, if their windows only go forwards. */
 static void fold(const Window *window, const int *slides, TwNodeRegion *region) {
   TwLowering *lowering = window->lowering;
@@ -220,12 +225,12 @@ static void fold(const Window *window, const int *slides, TwNodeRegion *region) 
     return;
   for (int i = first; i <= last; i++) {
     assume_later(window, i);
-    const TwExpr *before = recall(window, step_back(window, i, span.low), span.low);
+    const TwExpr *before = recall(window, step_back(window, i, span), span.low);
     if (!tw_facts_prove_le(lowering->facts, before, span.low))
       return;
   }
   region->folded_dimension = dimension;
-  region->fold = extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
+  region->fold = round_to_ring(extent);
 }
 
 /* Where loop `index` is past its first iteration, only what lies beyond the last window is new. */
@@ -236,7 +241,7 @@ static const TwExpr *skip_reused(const Window *window, int index, int dimension,
   TwInterval now = window->box.at[dimension];
   const TwFor *loop = get_loop(window, index);
   assume_later(window, index);
-  const TwExpr *high = recall(window, step_back(window, index, now.low), now.high);
+  const TwExpr *high = recall(window, step_back(window, index, now), now.high);
   const TwExpr *later = tw_simplify(facts, tw_max(arena, tw_offset(arena, high, 1), now.low));
   /* A second copy of a long `begin` would double the bounds at each level of a cascade. */
   if (loop->begin->op == TW_OP_CONST)
@@ -252,7 +257,7 @@ static bool leaves_no_gap(const Window *window, int index, int dimension) {
   for (int i = index + 1; i < window->loops.count; i++)
     if (tw_interval_uses_var(now, get_loop(window, i)->var))
       tw_facts_assume(facts, tw_negate(window->lowering->arena, is_later(window, i)));
-  const TwExpr *high = recall(window, step_back(window, index, now.low), now.high);
+  const TwExpr *high = recall(window, step_back(window, index, now), now.high);
   return tw_facts_prove_le(facts, now.low, tw_offset(window->lowering->arena, high, 1));
 }
 
@@ -261,6 +266,12 @@ static bool always_runs(const Window *window, int index) {
   tw_enter_site(window->lowering, window->loops.at[index].site->parent);
   return tw_facts_prove_le(window->lowering->facts,
                            tw_offset(window->lowering->arena, loop->begin, 1), loop->end);
+}
+
+/* The stage's loop that counts what the box does. */
+static const TwVar *get_counter(const Window *window, int dimension) {
+  return window->tiles && window->tiles[dimension] ? window->tiles[dimension]->outer
+                                                   : window->node->stage->roots.at[dimension];
 }
 
 /* Resumes across the innermost of the loops that move a dimension, as far out as their visits
@@ -278,7 +289,9 @@ static void resume(const Window *window, const int *slides, int dimension, const
       break;
     first = i;
   }
-  TwResumption resumption = {window->node->stage->roots.at[dimension], dimension, .last = now.high};
+  TwResumption resumption = {get_counter(window, dimension), dimension, .first = start,
+                             .last = now.high};
+  resumption.counts_tiles = resumption.var != window->node->stage->roots.at[dimension];
   for (int i = first; i < window->loops.count; i++) {
     TwMergedLoop loop = window->loops.at[i];
     if (slides[i] != dimension)
@@ -307,10 +320,91 @@ static void fold_in_order(const Window *window, const int *slides, TwNodeRegion 
   fold(&ordered, ordered_slides, region);
 }
 
+/* Slides in the loops from `first` on, and returns what a visit computes. */
+static TwIntervals slide(const Window *window, int first, int *slides, TwNodeRegion *region) {
+  TwLowering *lowering = window->lowering;
+  TwArena *arena = lowering->arena;
+  TwIntervals box = tw_list_copy(arena, window->box);
+  for (int i = 0; i < first; i++)
+    slides[i] = REUSES_NOTHING;
+  for (int i = first; i < window->loops.count; i++) {
+    int dimension = slides[i] = find_slide(window, i);
+    if (dimension == REUSES_ALL)
+      tw_append(arena, &region->entry_tests, tw_negate(arena, is_later(window, i)));
+    else if (dimension >= 0)
+      box.at[dimension].low = skip_reused(window, i, dimension, box.at[dimension].low);
+  }
+  if (first == 0)
+    fold_in_order(window, slides, region);
+  else
+    region->kept = sweep_box(window, window->node->store);
+  tw_enter_site(lowering, window->node->place);
+  for (int i = 0; i < box.count; i++)
+    box.at[i].low = tw_simplify(lowering->facts, box.at[i].low);
+  for (int i = 0; i < box.count; i++)
+    if (tw_wants_resumption(lowering, window->node, get_counter(window, i)))
+      resume(window, slides, i, box.at[i].low, region);
+  return box;
+}
+
+/* Restates the box in tiles, along each dimension that slides and has a split that could resume. */
+static bool count_tiles(Window *window, const int *slides, TwIntervals swept) {
+  TwLowering *lowering = window->lowering;
+  bool has_tiles = false;
+  window->tiles = tw_new_array(lowering->arena, const TwRelation *, swept.count);
+  window->box = tw_list_copy(lowering->arena, window->box);
+  for (int i = 0; i < window->loops.count; i++) {
+    int d = slides[i];
+    if (d < 0 || window->tiles[d] ||
+        !(window->tiles[d] = tw_find_resumable_split(lowering, window->node, d)))
+      continue;
+    tw_enter_site(lowering, window->node->place);
+    /* A shifted tail states its end twice, which would double it at each level. */
+    const TwExpr *last = tw_offset(lowering->arena, window->node->stage->tensor->shape.at[d], -1);
+    if (tw_facts_prove_le(lowering->facts, last, swept.at[d].high))
+      swept.at[d].high = last;
+    window->box.at[d] = tw_find_tiles(lowering->facts, window->box.at[d], swept.at[d].low,
+                                      window->tiles[d]->factor);
+    has_tiles = true;
+  }
+  return has_tiles;
+}
+
+/* Slides `region` again, by whole tiles, if the loops over them can then resume. `tiled` is the
+ * region as it was before it slid. */
+static void slide_by_tiles(Window window, const int *row_slides, TwNodeRegion tiled,
+                           TwNodeRegion *region, TwIntervals *box) {
+  TwIntervals swept = region->kept;
+  if (!count_tiles(&window, row_slides, swept))
+    return;
+  int *slides = tw_new_array(window.lowering->arena, int, window.loops.count);
+  TwIntervals computed = slide(&window, 0, slides, &tiled);
+  /* A loop that reuses no rows may move the first of them, and with that all tiles. */
+  for (int i = 0; i < window.loops.count; i++)
+    if ((slides[i] == REUSES_NOTHING) != (row_slides[i] == REUSES_NOTHING))
+      return;
+  for (int d = 0; d < computed.count; d++) {
+    if (!window.tiles[d])
+      continue;
+    bool resumes = false;
+    for (int i = 0; i < tiled.resumptions.count; i++)
+      resumes |= tiled.resumptions.at[i].dimension == d;
+    if (!resumes || tiled.fold > G_MAXINT32 / window.tiles[d]->factor)
+      return;
+    if (tiled.fold > 0 && tiled.folded_dimension == d)
+      tiled.fold = round_to_ring(tiled.fold * window.tiles[d]->factor);
+    computed.at[d] = swept.at[d];
+  }
+  if (region->fold > 0 && tiled.fold == 0)
+    return;
+  tiled.kept = swept;
+  *region = tiled;
+  *box = computed;
+}
+
 bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
-  TwArena *arena = lowering->arena;
-  Window window = {lowering, node, tw_merge_loops(lowering, node, *box), *box};
+  Window window = {lowering, node, tw_merge_loops(lowering, node, *box), .box = *box};
   int first = 0;
   for (int i = 0; i < window.loops.count; i++) {
     if (!tw_loop_marks[get_loop(&window, i)->mark].is_concurrent)
@@ -319,27 +413,11 @@ bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
       return false;
     first = i + 1;
   }
-  int *slides = tw_new_array(arena, int, window.loops.count);
-  *box = tw_list_copy(arena, *box);
-  for (int i = 0; i < first; i++)
-    slides[i] = REUSES_NOTHING;
-  for (int i = first; i < window.loops.count; i++) {
-    int dimension = slides[i] = find_slide(&window, i);
-    if (dimension == REUSES_ALL)
-      tw_append(arena, &region->entry_tests, tw_negate(arena, is_later(&window, i)));
-    else if (dimension >= 0)
-      box->at[dimension].low = skip_reused(&window, i, dimension, box->at[dimension].low);
-  }
+  TwNodeRegion unslid = *region;
+  int *slides = tw_new_array(lowering->arena, int, window.loops.count);
+  *box = slide(&window, first, slides, region);
   if (first == 0)
-    fold_in_order(&window, slides, region);
-  else
-    region->kept = sweep_box(&window, node->store);
-  tw_enter_site(lowering, node->place);
-  for (int i = 0; i < box->count; i++)
-    box->at[i].low = tw_simplify(lowering->facts, box->at[i].low);
-  for (int i = 0; i < box->count; i++)
-    if (tw_wants_resumption(lowering, node, i))
-      resume(&window, slides, i, box->at[i].low, region);
+    slide_by_tiles(window, slides, unslid, region, box);
   tw_enter_site(lowering, node->place);
   return true;
 }

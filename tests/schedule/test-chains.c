@@ -13,29 +13,34 @@ typedef struct {
   const char *axes;                /* of stage k, in which $ stands for how many follow it */
   const char *value;               /* of P, the stage before */
   const char *first_steps, *steps; /* the latter for each stage S, whose reader is R */
+  int ring;                        /* of a cascade: the most rows that a stage may keep */
 } Chain;
 
 /* clang-format off */
 static const Chain CASCADES[] = {
-    {"rows", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "", "compute_at S R.y\nstore_at S root"},
+    {"rows", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "", "compute_at S R.y\nstore_at S root", 4},
     {"boxes", "y < H + 2 * $, x < W + 2 * $", "sum(r < 3, s < 3, P[y + r, x + s])", "",
-     "compute_at S R.y\nstore_at S root"},
+     "compute_at S R.y\nstore_at S root", 4},
     {"vectors", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "",
-     "compute_at S R.y\nstore_at S root\nsplit S.x 8 -> xo xi\nvectorize S.xi"},
+     "compute_at S R.y\nstore_at S root\nsplit S.x 8 -> xo xi\nvectorize S.xi", 4},
     {"strips", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "split Out.y 8 -> yo y",
-     "compute_at S R.y\nstore_at S root"},
+     "compute_at S R.y\nstore_at S root", 4},
     {"columns", "y < H + $, x < W", "P[y + 1, x] - P[y, x]",
      "split Out.x 4 -> xo x\nreorder Out xo y x\nparallel Out.xo",
-     "compute_at S R.y\nstore_at S Out.xo"},
+     "compute_at S R.y\nstore_at S Out.xo", 4},
+    {"tiles", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "split Out.y 8 -> s y",
+     "split R.y 4 -> yo yi\ncompute_at S R.yo\nstore_at S root", 8},
+    {"rows-of-tiles", "y < H + 2 * $, x < W", "P[y + 2, x] - P[y, x]", "",
+     "split R.y 4 -> yo yi\ncompute_at S R.yi\nstore_at S root", 8},
 };
 
 static const Chain INLINED[] = {
-    {"newton", "y < H, x < W", "P[y, x] * (3 - A[y, x] * P[y, x] * P[y, x])", "", "inline S"},
+    {"newton", "y < H, x < W", "P[y, x] * (3 - A[y, x] * P[y, x] * P[y, x])", "", "inline S", 0},
     {"vectors", "y < H, x < W", "select(P[y, x] > 2, P[y, x] / 3, P[y, x] * P[y, x] + 1)",
-     "split Out.x 8 -> xo xi\nvectorize Out.xi", "inline S"},
-    {"stencil", "y < H, x < W + $", "P[y, x] * 3 - P[y, x + 1]", "", "inline S"},
+     "split Out.x 8 -> xo xi\nvectorize Out.xi", "inline S", 0},
+    {"stencil", "y < H, x < W + $", "P[y, x] * 3 - P[y, x + 1]", "", "inline S", 0},
     {"padded", "y < H, x < W", "select(x > 0, P[y, x - 1], 0) - P[y, x] * 3",
-     "split Out.x 4 -> xo xi\nvectorize Out.xi", "inline S"},
+     "split Out.x 4 -> xo xi\nvectorize Out.xi", "inline S", 0},
 };
 /* clang-format on */
 
@@ -119,8 +124,9 @@ static void assert_computed_once(TwArena *arena, const TwFunc *nest) {
   g_assert_cmpuint(g_hash_table_size(elements), >=, 11 * 11 * nest->kernel->stages.count);
 }
 
-static void test_cascade(gconstpointer chain) {
-  int depth = chain == CASCADES ? 20 : 8;
+static void test_cascade(gconstpointer data) {
+  const Chain *chain = data;
+  int depth = chain == CASCADES ? 20 : chain->ring > 4 ? 6 : 8;
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwSchedule) half = schedule_case(arena, make_case(arena, chain, depth / 2));
   g_autoptr(TwSchedule) whole = schedule_case(arena, make_case(arena, chain, depth));
@@ -130,7 +136,7 @@ static void test_cascade(gconstpointer chain) {
   for (int i = 0; i < rings.count; i++) {
     int64_t rows = 0;
     g_assert_true(tw_expr_is_int(rings.at[i]->alloc.buffer->shape.at[0], &rows));
-    g_assert_cmpint(rows, <=, 4);
+    g_assert_cmpint(rows, <=, chain->ring);
   }
   g_assert_cmpuint(measure_c(whole), <, 2 * measure_c(half));
   assert_computed_once(arena, nest);
@@ -180,6 +186,7 @@ static void test_values(void) {
   TwListedCase cases[] = {
       make_case(arena, &CASCADES[1], 4),
       make_case(arena, &CASCADES[3], 4),
+      make_case(arena, &CASCADES[5], 4),
       make_case(arena, &INLINED[3], 9),
       MIXED_PLACES,
       {"A: i32[8 * n + 7]",
