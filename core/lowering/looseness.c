@@ -86,7 +86,8 @@ static bool may_map(TwArena *arena, const TwStageNode *node, int dimension) {
   for (int i = 0; i < node->write_backs.count; i++)
     if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
       return false;
-  return node->conditions.count == 0 && !moves_pack(arena, node, dimension);
+  return !tw_exprs_use_var(node->conditions, node->stage->roots.at[dimension]) &&
+         !moves_pack(arena, node, dimension);
 }
 
 bool tw_drop_forbidden_maps(TwArena *arena, const TwStageNode *node, TwNeeds needs) {

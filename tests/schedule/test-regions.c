@@ -46,6 +46,8 @@ static const RegionCase CASES[] = {
   {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},
   {"lookup/reduction", "split Out.i 4 -> o t\ncompute_at G Out.o\ncache_read E at Out.o -> R", "R",
    ROWS(1), "alloc G: f32[4, 6]"},
+  {"lookup/rfactor", "split G.d 4 -> o t\nrfactor G.t -> F\ncompute_at G Out.i\ncompute_at F Out.i", "F",
+   6 * SIZE * SIZE, "alloc F: f32[1, 6, 4]"},
   {"lookup/write-cache", "compute_at G Out.i\nsplit G.c 4 -> o t tail=pad\ncache_write G at G.o -> R",
    "G", 6 * SIZE * SIZE, "alloc G: f32[1, 6]"},
   {"lookup/packed-weights", "split Out.i 4 -> o t\ncompute_at G Out.o\npack B at root -> P", "G",
