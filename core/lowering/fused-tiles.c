@@ -19,17 +19,17 @@ enum { LONGEST_OVERLAPPING_TILE = 64, MOST_TAPS = 64 };
 
 typedef struct {
   const TwExpr *old, *new;
-} Exchange;
+} NumberExchange;
 
 static const TwExpr *exchange_expr(const TwExpr *expr, void *data) {
-  const Exchange *exchange = data;
+  const NumberExchange *exchange = data;
   return tw_expr_equal(expr, exchange->old) ? exchange->new : NULL;
 }
 
 static const TwExpr *exchange(TwArena *arena, const TwExpr *expr, const TwExpr *old,
                               const TwExpr *new) {
-  return tw_expr_rewrite(
-      expr, &(TwRewriter){arena, .before_expr = exchange_expr, .data = &(Exchange){old, new}});
+  return tw_expr_rewrite(expr, &(TwRewriter){arena, .before_expr = exchange_expr,
+                                             .data = &(NumberExchange){old, new}});
 }
 
 /* The fuses of a host, on their way to being undone. */

@@ -33,7 +33,7 @@ TwExprs tw_fuse_coordinates(TwArena *arena, const TwNodeRegion *region, TwExprs 
 bool tw_pick_written(TwLowering *lowering, const TwStageNode *follower, TwExprs element,
                      TwExprs *conditions);
 /* Where one of these is false, a visit of the follower does nothing. */
-TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *follower);
+TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *node);
 /* tracing.c: whether it and all epilogues between it and its leader read element by element. */
 bool tw_follows_by_elements(const TwStageNode *node);
 /* The box of its leader that a box of the epilogue needs. Ends may be NULL in both. */

@@ -16,6 +16,7 @@ core_sources += files(
   'indirect.c',
   'loads.c',
   'open-calls.c',
+  'privatize.c',
   'proof.c',
   'prover.c',
   'races.c',

@@ -17,6 +17,7 @@
 #include "core/proof/affine.h"
 #include "core/proof/canonical.h"
 #include "core/proof/open-calls.h"
+#include "core/proof/privatize.h"
 #include "core/proof/unknowns.h"
 
 enum { OPERATIONS_PER_QUESTION = 100000 };
@@ -188,52 +189,14 @@ static const TwStmt *dissolve_inner(const TwStmt *stmt, void *data) {
   return NULL;
 }
 
-typedef struct {
-  TwArena *arena;
-  const TwTensor *buffer;
-  int dimension;
-  const TwExpr *index; /* which every access must have there */
-  bool has_failed;
-} Privatizing;
-
-static TwExprs move_to_first_slice(Privatizing *privatizing, TwExprs indices) {
-  TwArena *arena = privatizing->arena;
-  indices = tw_list_copy(arena, indices);
-  privatizing->has_failed |=
-      !tw_same_canonical(arena, indices.at[privatizing->dimension], privatizing->index);
-  indices.at[privatizing->dimension] = tw_int(arena, 0);
-  return indices;
-}
-
-static const TwExpr *privatize_load(const TwExpr *expr, void *data) {
-  Privatizing *privatizing = data;
-  return expr->op == TW_OP_LOAD && expr->tensor == privatizing->buffer
-             ? tw_load(privatizing->arena, expr->tensor,
-                       move_to_first_slice(privatizing, expr->args))
-             : expr;
-}
-
-static const TwStmt *privatize_store(const TwStmt *stmt, void *data) {
-  Privatizing *privatizing = data;
-  privatizing->has_failed |= stmt->kind == TW_STMT_CALL;
-  if (stmt->kind != TW_STMT_STORE || stmt->store.buffer != privatizing->buffer)
-    return stmt;
-  return tw_store(privatizing->arena, stmt->origin, stmt->store.buffer,
-                  move_to_first_slice(privatizing, stmt->store.indices), stmt->store.value,
-                  stmt->store.claim);
-}
-
 /* `body`, of one iteration of `inner`, with that iteration's slice of `buffer` as the first. NULL
  * unless each iteration keeps to a slice of its own, which is inside the buffer. */
 static const TwStmt *privatize(const Restater *restater, const TwStmt *body, const TwFor *inner,
                                const TwTensor *buffer) {
   TwArena *arena = restater->arena;
   for (int i = 0; i < buffer->shape.count; i++) {
-    Privatizing privatizing = {arena, buffer, i, tw_var(arena, inner->var), false};
-    const TwStmt *result =
-        tw_stmt_rewrite(body, &(TwRewriter){arena, .after_stmt = privatize_store,
-                                            .after_expr = privatize_load, .data = &privatizing});
-    if (!privatizing.has_failed && is_at_most(restater, inner->end, buffer->shape.at[i]))
+    const TwStmt *result = tw_privatize_slice(arena, body, buffer, i, tw_var(arena, inner->var));
+    if (result && is_at_most(restater, inner->end, buffer->shape.at[i]))
       return result;
   }
   return NULL;
