@@ -119,7 +119,10 @@ class Inspect(unittest.TestCase):
             self.assertIn("tw_f32x", editor.text("C text").splitlines()[line])
 
             open_tab(editor, "Passes")
-            editor.click("pass vectorize")
+            editor.click("pass simplify")
+            for _ in range(editor.names("pass ").index("pass vectorize")):
+                editor.key("Down")
+            editor.key("Return")
             editor.find("This is the IR after the pass vectorize; later passes change it.")
             editor.wait_for_text("IR after the pass", "ramp(")
             self.assertRegex(editor.text("IR after the pass"), r"(?m)^- +vectorized for ii")

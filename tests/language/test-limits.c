@@ -53,9 +53,10 @@ static const Case schedule_cases[] = {
     {"lanes", SCHEDULE "split B.a0 100000 -> a b\nvectorize B.b }", "", 0, "", "256 lanes"},
     {"inlining",
      "schedule k {\n inline S1\n inline S2\n inline S3\n inline S4\n inline S5\n}\n" KERNEL
-     "S0[] = 1\n",
-     "S$[] = S@[] + S@[] + S@[] + S@[] + S@[] + S@[] + S@[] + S@[]\n", 6, "B[] = S6[] }",
-     "20000 operations"},
+     "S0[i < 6000000] = f32(i)\n",
+     "S$[i < 6000000 / (1 << (3 * $))] = S@[8 * i] + S@[8 * i + 1] + S@[8 * i + 2] + "
+     "S@[8 * i + 3] + S@[8 * i + 4] + S@[8 * i + 5] + S@[8 * i + 6] + S@[8 * i + 7]\n",
+     6, "B[] = S6[0] }", "20000 operations"},
 };
 
 static char *build_text(const Case *test) {

@@ -125,7 +125,8 @@ static void test_the_hot_loop_is_that_of_full_tiles(const void *last_steps) {
   g_assert_null(tw_heat_find_work(&heat, "A", NULL));
   TwInts lines = tw_heat_list_lines(arena, &heat, work);
   g_autofree char *c = join_lines(code->source, lines);
-  g_assert_cmpint(count_words(c, work->calls ? "gemm_6x16(" : "+="), ==, work->calls ? 1 : 12);
+  g_assert_cmpint(count_words(c, work->calls ? "gemm_6x16(" : "add_product"), ==,
+                  work->calls ? 1 : 12);
   int heading = tw_heat_find_heading(&heat, work, "C", "jo");
   g_assert_cmpint(heading, <, lines.at[0]);
   g_assert_cmpstr(code->origins.at[heading].loop, ==, "jo");
