@@ -150,6 +150,9 @@ static void show_outcome(TwPassesPane *self) {
 static void fill_list(TwPassesPane *self, Lowering *lowering) {
   int chosen = lowering ? choose_row(self, lowering) : -1;
   bool has_focus = gtk_widget_get_focus_child(GTK_WIDGET(self->list)) != NULL;
+  GtkWidget *viewport = gtk_widget_get_parent(GTK_WIDGET(self->list));
+  GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(viewport));
+  double scrolled = gtk_adjustment_get_value(scroll);
   self->is_filling = true;
   tw_widget_remove_children(self->list);
   g_clear_pointer(&self->lowering, tw_job_unref);
@@ -161,6 +164,8 @@ static void fill_list(TwPassesPane *self, Lowering *lowering) {
   gtk_list_box_select_row(self->list, row);
   if (row && has_focus)
     gtk_widget_grab_focus(GTK_WIDGET(row));
+  /* A new row has no place yet, so its focus would scroll to the top. */
+  gtk_adjustment_set_value(scroll, scrolled);
   self->is_filling = false;
   show_outcome(self);
   tw_pane_defer(self, (TwPaneFunc)show_chosen);
