@@ -7,7 +7,9 @@
  * the element (p / W, p % W). A buffer then has six rows, and the host finds its own at pi.
  *
  * A follower must take exactly the host's tile, which it gets from the host's fuses. A producer may
- * take more, and finds the fused loop in the indices that read it. */
+ * take more, and finds the fused loop in the indices that read it. Any other loop that moves
+ * several of them serves likewise: a tile of G[Y[i], X[i]] is one element for each i, and not each
+ * pair. */
 #include "core/analysis/data-range.h"
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
@@ -15,7 +17,7 @@
 #include "core/lowering/phases.h"
 
 /* Reads that overlap are computed once for each, which pays only while the tile is short. */
-enum { LONGEST_OVERLAPPING_TILE = 64, MOST_TAPS = 64 };
+enum { LONGEST_OVERLAPPING_TILE = 64, MOST_TAPS = 64, LEAST_GAIN = 4 };
 
 typedef struct {
   const TwExpr *old, *new;
@@ -189,7 +191,8 @@ static const TwExpr *find_moving_dividend(const TwExpr *expr, TwVars moving) {
   const TwExpr *found = NULL;
   for (int i = 0; !found && i < expr->args.count; i++)
     found = find_moving_dividend(expr->args.at[i], moving);
-  return !found && is_division(expr) && tw_expr_uses_any(expr->args.at[0], moving)
+  return !found && is_division(expr) && tw_is_about_indices(expr) &&
+                 tw_expr_uses_any(expr->args.at[0], moving)
              ? expr->args.at[0]
              : found;
 }
@@ -285,28 +288,68 @@ static double count_values(TwLowering *lowering, TwInterval range) {
              : G_MAXINT;
 }
 
+/* The test that costs most loads nothing more. */
+static bool may_move_together(const TwPlanStage *reader, const TwExpr *load) {
+  if (load->args.count < 2 || tw_expr_count_nodes(load, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
+    return false;
+  for (int i = 0; i < reader->relations.count; i++)
+    if (reader->relations.at[i].kind == TW_RELATION_FUSE)
+      return true;
+  for (int i = 0; i < reader->roots.count; i++) {
+    int count = 0;
+    for (int j = 0; j < load->args.count; j++)
+      count += tw_expr_uses_var(load->args.at[j], reader->roots.at[i]);
+    if (count > 1)
+      return true;
+  }
+  return false;
+}
+
+static TwInts list_users(TwArena *arena, TwExprs indices, const TwExpr *part) {
+  TwInts users = {0};
+  for (int i = 0; i < indices.count; i++)
+    if (exchange(arena, indices.at[i], part, tw_int(arena, 0)) != indices.at[i])
+      tw_append(arena, &users, i);
+  return users;
+}
+
+/* What moves two or more of the indices: a dividend, or else a coordinate of the reader; or NULL.
+ */
+static const TwExpr *find_common_part(const TwReaderSweep *sweep, TwExprs indices,
+                                      bool *is_dividend) {
+  TwArena *arena = sweep->lowering->arena;
+  TwVars moving = {0};
+  for (int i = 0; i < sweep->movers.count; i++)
+    tw_append(arena, &moving, sweep->movers.at[i].var);
+  for (int i = 0; i < indices.count; i++) {
+    const TwExpr *part = find_moving_dividend(indices.at[i], moving);
+    if ((*is_dividend = part && list_users(arena, indices, part).count > 1))
+      return part;
+  }
+  TwExprs coordinates = tw_get_loops(sweep->lowering, sweep->reader)->coordinates;
+  for (int i = 0; i < coordinates.count; i++) {
+    const TwExpr *part = tw_reader_sweep_specialize(sweep, coordinates.at[i]);
+    if (tw_expr_uses_any(part, moving) && list_users(arena, indices, part).count > 1)
+      return part;
+  }
+  return NULL;
+}
+
 void tw_fuse_spans(const TwReaderSweep *sweep, const TwStageNode *node, bool is_only_read,
                    TwNeed *need) {
   TwLowering *lowering = sweep->lowering;
   TwArena *arena = lowering->arena;
+  if (!may_move_together(sweep->reader->stage, need->read.load))
+    return;
   TwExprs indices = {0};
-  for (int i = 0; need->spans.count > 1 && i < need->spans.count; i++)
+  for (int i = 0; i < need->spans.count; i++)
     tw_append(arena, &indices, restate_in_loops(sweep, need->read.load->args.at[i]));
-  TwVars moving = {0};
-  for (int i = 0; i < sweep->movers.count; i++)
-    tw_append(arena, &moving, sweep->movers.at[i].var);
-  const TwExpr *number = NULL;
-  for (int i = 0; !number && i < indices.count; i++)
-    number =
-        tw_is_about_indices(indices.at[i]) ? find_moving_dividend(indices.at[i], moving) : NULL;
-  TwInts dimensions = {0};
-  for (int i = 0; number && i < indices.count; i++)
-    if (tw_is_about_indices(indices.at[i]) &&
-        exchange(arena, indices.at[i], number, tw_int(arena, 0)) != indices.at[i])
-      tw_append(arena, &dimensions, i);
-  if (dimensions.count < 2)
+  bool is_dividend = false;
+  const TwExpr *number = find_common_part(sweep, indices, &is_dividend);
+  if (!number)
     return;
 
+  TwInts dimensions = list_users(arena, indices, number);
   int last = dimensions.at[dimensions.count - 1];
   const TwVar *root = node->stage->roots.at[last];
   const TwExpr *zero = tw_int(arena, 0);
@@ -329,8 +372,8 @@ void tw_fuse_spans(const TwReaderSweep *sweep, const TwStageNode *node, bool is_
   int64_t taps = count_taps(sweep, node, spans, counter);
   spans.at[counter].position = restate_in_roots(sweep, spans.at[counter].position);
   bool overlaps = taps > 1 || !is_only_read;
-  if (taps == 0 || length >= (overlaps ? LONGEST_OVERLAPPING_TILE + 1 : G_MAXINT) ||
-      length * (double)taps * (overlaps ? 4 : 1) >= rival)
+  if (taps == 0 || length >= (overlaps && is_dividend ? LONGEST_OVERLAPPING_TILE + 1 : G_MAXINT) ||
+      length * (double)taps * (overlaps || !is_dividend ? LEAST_GAIN : 1) >= rival)
     return;
   /* The casts tell the proof that two coordinates may stand for one element. */
   if (tw_stage_node_is_reduction(node) && (taps > 1 || !is_one_to_one(arena, spans, root)))

@@ -273,7 +273,7 @@ typedef struct {
   TwLowering *lowering;
   const TwStageNode *node;
   TwNeeds needs;
-  const TwVar *coordinate;
+  const TwVar *coordinate; /* NULL if the map may use several */
   TwExprs *gates;
   TwReads *borrowed;
   bool has_failed;
@@ -383,7 +383,8 @@ static const TwExpr *secure_load(const TwExpr *expr, void *data) {
     int64_t factor = 0;
     const TwExpr *rest = NULL;
     securer->has_failed |= is_part && securer->needs.count > 1 &&
-                           !tw_linear_isolate(arena, index, securer->coordinate, &factor, &rest);
+                           !(securer->coordinate &&
+                             tw_linear_isolate(arena, index, securer->coordinate, &factor, &rest));
   }
   return tw_expr_with_args(arena, expr, indices);
 }
@@ -391,9 +392,13 @@ static const TwExpr *secure_load(const TwExpr *expr, void *data) {
 bool tw_secure_map(TwLowering *lowering, const TwStageNode *node, TwNeeds needs, TwSpans spans,
                    int dimension, TwSpan *span, TwExprs *gates, TwReads *borrowed) {
   TwArena *arena = lowering->arena;
-  MapSecurer securer = {
-      lowering,           node, needs, node->stage->roots.at[dimension], gates, borrowed,
-      .has_failed = false};
+  MapSecurer securer = {lowering,
+                        node,
+                        needs,
+                        span->is_fused ? NULL : node->stage->roots.at[dimension],
+                        gates,
+                        borrowed,
+                        .has_failed = false};
   tw_enter_site(lowering, node->place);
   for (int i = 0; i < spans.count; i++) {
     TwInterval range = i == dimension ? span->range : spans.at[i].range;

@@ -84,6 +84,8 @@ static const RegionCase CASES[] = {
    "cache_read A at Out.po -> R", "R", ROWS(SIZE), "alloc R: f32[1, 6, C]"},
   {"window/fused-taps", "fuse Out.y Out.x -> p\nsplit Out.p 6 -> po pi\ncompute_at G Out.po", "G",
    ROWS(3 * 4), "alloc G: f32[4, 6]"},
+  {"sampled/points", "split Out.i 16 -> o t\ncompute_at G Out.o", "G", 2 * 3 * SIZE, "alloc G: f32[2, 1, 16]"},
+  {"reshaped/tiles", "split Out.i 16 -> o t\ncompute_at G Out.o", "G", SIZE, "alloc G: f32[1, 16]"},
   {"turned/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
   {"rolling/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
   {"alternating/strips", STRIPS, "G", ROWS(1), "alloc G: f32[8, W]"},
