@@ -27,13 +27,6 @@ typedef struct {
   bool is_plain; /* it has no loop or call inside, and its accumulators are of one type */
 } CrowdSurvey;
 
-static bool is_listed(TwExprs accumulators, const TwExpr *element) {
-  for (int i = 0; i < accumulators.count; i++)
-    if (tw_expr_equal(accumulators.at[i], element))
-      return true;
-  return false;
-}
-
 static bool find_accumulators(const TwStmt *stmt, void *data) {
   CrowdSurvey *survey = data;
   TwUnit *unit = survey->unit;
@@ -47,7 +40,7 @@ static bool find_accumulators(const TwStmt *stmt, void *data) {
       tw_name_tensor(unit, buffer)->lanes != lanes)
     return true;
   const TwExpr *element = tw_store_get_target(unit->arena, stmt);
-  if (!is_listed(survey->accumulators, element))
+  if (tw_exprs_find(survey->accumulators, element) < 0)
     tw_append(unit->arena, &survey->accumulators, element);
   survey->is_plain = survey->accumulators.at[0]->type == element->type;
   return true;
@@ -101,7 +94,7 @@ TwExprs tw_list_crowded_accumulators(TwUnit *unit, const TwStmt *loop) {
 
 const char *tw_c_crowded_sum(TwUnit *unit, TwExprs accumulators, const TwExpr *value) {
   if (value->op != TW_OP_ADD || !tw_type_is_float(value->type) ||
-      value->args.at[1]->op != TW_OP_MUL || !is_listed(accumulators, value->args.at[0]))
+      value->args.at[1]->op != TW_OP_MUL || tw_exprs_find(accumulators, value->args.at[0]) < 0)
     return NULL;
   TwExprs factors = value->args.at[1]->args;
   const char *sum = tw_c_value(unit, value->args.at[0]).text;

@@ -1,6 +1,7 @@
 #include "codegen/emit/registers.h"
 
 #include "core/ir/walk.h"
+#include "core/passes/backend/vector-access.h"
 
 typedef struct {
   int lanes; /* 0 until it is used; -1 once it must be memory */
@@ -19,10 +20,8 @@ static void note_access(RegisterSearch *search, const TwTensor *buffer, const Tw
   if (!use)
     return;
   int lanes = offset ? offset->lanes : 0;
-  if (lanes > 1) {
-    bool is_dense = offset->op == TW_OP_RAMP && tw_expr_equals_int(offset->args.at[1], 1);
-    offset = is_dense && buffer->type != TW_BOOL ? offset->args.at[0] : NULL;
-  }
+  if (lanes > 1)
+    offset = tw_is_dense(offset) && buffer->type != TW_BOOL ? offset->args.at[0] : NULL;
   int64_t start = 0;
   bool fits = offset && tw_expr_is_int(offset, &start) && start % lanes == 0 &&
               use->parallel_depth == search->parallel_depth;

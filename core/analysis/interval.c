@@ -173,6 +173,15 @@ const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var
   return expr ? bound(&sweep, expr, upper) : NULL;
 }
 
+const TwExpr *tw_bound_over_loops(TwFacts *facts, const TwExpr *expr, TwStmts loops, bool upper) {
+  for (int i = loops.count - 1; i >= 0; i--) {
+    const TwFor *loop = &loops.at[i]->loop;
+    TwInterval range = {loop->begin, tw_offset(tw_facts_get_arena(facts), loop->end, -1)};
+    expr = tw_bound_over(facts, expr, loop->var, range, upper);
+  }
+  return expr;
+}
+
 const TwExpr *tw_bound_branches_over(TwFacts *facts, const TwExpr *expr, const TwVar *var,
                                      TwInterval range, bool upper) {
   Sweep sweep = {facts, tw_facts_get_arena(facts), var, range, 0, true};

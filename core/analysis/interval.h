@@ -15,6 +15,8 @@ const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var
 /* The same, but each branch of a `select` counts only for the values of `var` that can take it. */
 const TwExpr *tw_bound_branches_over(TwFacts *facts, const TwExpr *expr, const TwVar *var,
                                      TwInterval range, bool upper);
+/* A bound over all the iterations of `loops`, of which the first is the outermost; or NULL. */
+const TwExpr *tw_bound_over_loops(TwFacts *facts, const TwExpr *expr, TwStmts loops, bool upper);
 /* Tests that together say what `condition` does, with as many as can be linear in `var`. */
 TwExprs tw_split_condition(TwArena *arena, const TwExpr *condition, const TwVar *var);
 /* A part of `range` that holds each of its values of `var` at which `condition` is true. */

@@ -1,11 +1,10 @@
 /* An accumulator is an element, or a dense vector of them, that a reduction loop updates at an
  * index that the loop does not change. It is read before the loop and written after it, even if the
  * loop is empty, so it must be in bounds there and belong to this thread. */
-#include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
-#include "core/passes/backend/fused.h"
+#include "core/passes/backend/overlap.h"
 
 enum { MOST_ACCUMULATORS = 256 };
 
@@ -66,57 +65,6 @@ static bool is_steady(const AccessSurvey *survey, const TwExpr *expr) {
          (expr->op != TW_OP_VAR || !g_hash_table_contains(survey->bound, expr->var));
 }
 
-/* The first index that the lanes take, and how many they span; 0 unless they are consecutive. */
-static int split_index(const TwExpr *index, const TwExpr **first) {
-  *first = index->lanes > 1 && index->args.count > 0 ? index->args.at[0] : index;
-  if (index->lanes == 1 || index->op == TW_OP_BROADCAST)
-    return 1;
-  return index->op == TW_OP_RAMP && tw_expr_equals_int(index->args.at[1], 1) ? index->lanes : 0;
-}
-
-/* The rows p and p + 1 of a fused loop are [p / W, p % W] and [(p + 1) / W, (p + 1) % W]. No index
- * tells them apart, but their offsets do. */
-static bool are_fused_rows_apart(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
-  TwArena *arena = tw_facts_get_arena(facts);
-  TwExprs a_row = {0};
-  TwExprs b_row = {0};
-  for (int i = 0; i < a->args.count; i++) {
-    const TwExpr *a_first = NULL;
-    const TwExpr *b_first = NULL;
-    int spans = split_index(a->args.at[i], &a_first) * split_index(b->args.at[i], &b_first);
-    bool is_along_row = spans > 1 && i == a->args.count - 1;
-    if (spans != 1 && !is_along_row)
-      return false;
-    tw_append(arena, &a_row, is_along_row ? tw_int(arena, 0) : a_first);
-    tw_append(arena, &b_row, is_along_row ? tw_int(arena, 0) : b_first);
-  }
-  a_row = tw_undo_fuses(facts, a->tensor, a_row);
-  b_row = tw_undo_fuses(facts, b->tensor, b_row);
-  int differences = 0;
-  for (int i = 0; i < a_row.count; i++) {
-    int64_t gap = 0;
-    if (!tw_linear_difference(arena, b_row.at[i], a_row.at[i], &gap))
-      return false;
-    differences += gap != 0;
-  }
-  return differences == 1;
-}
-
-static bool are_apart(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
-  TwArena *arena = tw_facts_get_arena(facts);
-  for (int i = a->args.count - 1; i >= 0; i--) {
-    const TwExpr *a_first = NULL;
-    const TwExpr *b_first = NULL;
-    int a_span = split_index(a->args.at[i], &a_first);
-    int b_span = split_index(b->args.at[i], &b_first);
-    int64_t gap = 0;
-    if (a_span && b_span && tw_linear_difference(arena, b_first, a_first, &gap) &&
-        (gap >= a_span || -gap >= b_span))
-      return true;
-  }
-  return are_fused_rows_apart(facts, a, b);
-}
-
 static bool is_started(const AccessSurvey *survey, const TwExpr *element) {
   for (int i = 0; i < survey->starts.count; i++)
     if (tw_expr_equal(tw_store_get_target(survey->arena, survey->starts.at[i]), element))
@@ -130,7 +78,7 @@ static bool is_steady_and_inside(TwFacts *facts, const AccessSurvey *survey,
   bool is_inside = is_started(survey, element);
   for (int i = 0; i < element->args.count; i++) {
     const TwExpr *first = NULL;
-    int span = split_index(element->args.at[i], &first);
+    int span = tw_index_span(element->args.at[i], &first);
     if (!span || !is_steady(survey, first))
       return false;
     if (!is_inside && !(tw_facts_prove_le(facts, tw_int(survey->arena, 0), first) &&
@@ -163,7 +111,7 @@ static void add_accumulators(TwFacts *facts, AccessSurvey *survey, const TwTenso
     if (found.count == MOST_ACCUMULATORS || !is_steady_and_inside(facts, survey, element))
       return;
     for (int j = survey->accumulators.count; j < found.count; j++)
-      if (!are_apart(facts, found.at[j].element, element))
+      if (!tw_elements_are_apart(facts, found.at[j].element, element))
         return;
     tw_append(arena, &found, (Accumulator){.element = element, .origin = store->origin});
   }
@@ -232,7 +180,7 @@ typedef struct {
 static void note_indices(IndexSearch *search, const TwTensor *buffer, TwExprs indices) {
   for (int i = 0; buffer == search->buffer && i < indices.count; i++) {
     const TwExpr *first = NULL;
-    search->has_moving_index |= !split_index(indices.at[i], &first) || first->op != TW_OP_CONST;
+    search->has_moving_index |= !tw_index_span(indices.at[i], &first) || first->op != TW_OP_CONST;
   }
 }
 
@@ -317,7 +265,7 @@ static const TwExpr *take_start(AccessSurvey *survey, const TwExpr *element) {
     const TwExpr *stored = tw_store_get_target(survey->arena, store);
     if (found < 0 && tw_expr_equal(stored, element))
       found = i;
-    else if (!are_apart(survey->facts, stored, element))
+    else if (!tw_elements_are_apart(survey->facts, stored, element))
       return element;
   }
   return found < 0 ? element : g_steal_pointer(&survey->starts.at[found])->store.value;

@@ -65,10 +65,6 @@ static const TwExpr *combine(const IdiomSearch *search, const char *name, TwType
                         TW_EXPRS(tw_cast(arena, type, a), tw_cast(arena, type, b)));
 }
 
-static const TwExpr *with_constant(const IdiomSearch *search, TwOp op, const TwExpr *a, int64_t b) {
-  return tw_binary(search->arena, op, a, tw_constant_lanes(search->arena, a->type, b, a->lanes));
-}
-
 /* (terms + bias) >> count, where nothing wraps. */
 typedef struct {
   const TwExpr *terms[2];
@@ -121,7 +117,7 @@ static bool find_factors(const IdiomSearch *search, const ShiftedSum *sum, TwTyp
     factors[0] = product->args.at[i];
     factors[1] = range.low == range.high
                      ? tw_constant_lanes(search->arena, type, range.low, scaled->lanes)
-                 : scale ? with_constant(search, TW_OP_SHL, scaled, scale)
+                 : scale ? tw_with_constant(search->arena, TW_OP_SHL, scaled, scale)
                          : scaled;
     return true;
   }
@@ -157,8 +153,9 @@ static const TwExpr *find_high_product(const IdiomSearch *search, const ShiftedS
     return NULL;
   const TwExpr *high =
       tw_cast(search->arena, wide, combine(search, "multiply_high", type, factors[0], factors[1]));
-  high = sum->bias ? with_constant(search, TW_OP_ADD, high, sum->bias / unit) : high;
-  return sum->count > bits ? with_constant(search, TW_OP_SHR, high, sum->count - bits) : high;
+  high = sum->bias ? tw_with_constant(search->arena, TW_OP_ADD, high, sum->bias / unit) : high;
+  return sum->count > bits ? tw_with_constant(search->arena, TW_OP_SHR, high, sum->count - bits)
+                           : high;
 }
 
 static const TwExpr *find_in_shift(const IdiomSearch *search, const TwExpr *expr) {
@@ -187,8 +184,8 @@ static const TwExpr *find_in_shift(const IdiomSearch *search, const TwExpr *expr
   if (found || !rounds(&sum) || sum.count > 8 * bytes ||
       !tw_find_holding_type(search->ranges, TW_EXPRS(sum.terms[0]), bytes, &type))
     return found;
-  const TwExpr *doubled =
-      with_constant(search, TW_OP_SHR, tw_cast(search->arena, type, sum.terms[0]), sum.count - 1);
+  const TwExpr *doubled = tw_with_constant(
+      search->arena, TW_OP_SHR, tw_cast(search->arena, type, sum.terms[0]), sum.count - 1);
   return combine(search, "average_up", type, doubled,
                  tw_constant_lanes(search->arena, type, 0, expr->lanes));
 }
@@ -308,9 +305,9 @@ static const TwExpr *find_saturation(const IdiomSearch *search, const TwExpr *ex
       const TwExpr *found =
           (is_packed ? saturate_by_halves : saturate_operation)(search, clamped.value, type);
       if (found && limits.low > MAX(range.low, tw_type_lowest(type).i))
-        found = with_constant(search, TW_OP_MAX, found, limits.low);
+        found = tw_with_constant(search->arena, TW_OP_MAX, found, limits.low);
       if (found && limits.high < MIN(range.high, tw_type_highest(type).i))
-        found = with_constant(search, TW_OP_MIN, found, limits.high);
+        found = tw_with_constant(search->arena, TW_OP_MIN, found, limits.high);
       if (found)
         return found;
     }

@@ -13,10 +13,6 @@ typedef struct {
   TwValueRanges ranges;
 } InstructionSelector;
 
-static const TwExpr *with_constant(TwArena *arena, TwOp op, const TwExpr *a, int64_t b) {
-  return tw_binary(arena, op, a, tw_constant_lanes(arena, a->type, b, a->lanes));
-}
-
 /* Halves the lanes of a signed vector until they are of `type`. */
 static const TwExpr *pack(TwArena *arena, const TwExpr *value, TwType type) {
   for (int bytes = tw_type_size(value->type) / 2; bytes >= tw_type_size(type); bytes /= 2)
@@ -46,7 +42,7 @@ static const TwExpr *select_cast(InstructionSelector *selector, const TwExpr *ex
       return NULL;
     type = tw_integer_type(bytes, false);
     if (!tw_value_fits(&selector->ranges, value, type))
-      value = with_constant(arena, TW_OP_BIT_AND, value, tw_type_highest(type).i);
+      value = tw_with_constant(arena, TW_OP_BIT_AND, value, tw_type_highest(type).i);
   }
   return tw_cast(arena, expr->type, pack(arena, as_signed(arena, value), type));
 }
@@ -89,7 +85,7 @@ static const TwExpr *shift_each_lane(const InstructionSelector *selector, const 
   TwArena *arena = selector->arena;
   int bits = tw_types[expr->type].bits;
   TwType wide = tw_integer_type(bits / 4, tw_type_is_signed(expr->type));
-  const TwExpr *counts = with_constant(arena, TW_OP_BIT_AND, expr->args.at[1], bits - 1);
+  const TwExpr *counts = tw_with_constant(arena, TW_OP_BIT_AND, expr->args.at[1], bits - 1);
   if (tw_type_size(wide) * expr->lanes <= selector->target->vector_bytes)
     return tw_cast(arena, expr->type,
                    tw_binary(arena, expr->op, tw_cast(arena, wide, expr->args.at[0]),
@@ -97,14 +93,14 @@ static const TwExpr *shift_each_lane(const InstructionSelector *selector, const 
   int64_t low_half = (INT64_C(1) << bits) - 1;
   const TwExpr *pairs = tw_reinterpret(arena, wide, expr->args.at[0]);
   counts = tw_reinterpret(arena, wide, counts);
-  const TwExpr *even = tw_binary(arena, expr->op, with_constant(arena, TW_OP_SHL, pairs, bits),
-                                 with_constant(arena, TW_OP_BIT_AND, counts, low_half));
-  even =
-      with_constant(arena, TW_OP_SHR, tw_cast(arena, tw_integer_type(bits / 4, false), even), bits);
+  const TwExpr *even = tw_binary(arena, expr->op, tw_with_constant(arena, TW_OP_SHL, pairs, bits),
+                                 tw_with_constant(arena, TW_OP_BIT_AND, counts, low_half));
+  even = tw_with_constant(arena, TW_OP_SHR, tw_cast(arena, tw_integer_type(bits / 4, false), even),
+                          bits);
   const TwExpr *odd =
-      tw_binary(arena, expr->op, with_constant(arena, TW_OP_BIT_AND, pairs, ~low_half),
-                with_constant(arena, TW_OP_SHR, counts, bits));
-  odd = with_constant(arena, TW_OP_BIT_AND, odd, ~low_half);
+      tw_binary(arena, expr->op, tw_with_constant(arena, TW_OP_BIT_AND, pairs, ~low_half),
+                tw_with_constant(arena, TW_OP_SHR, counts, bits));
+  odd = tw_with_constant(arena, TW_OP_BIT_AND, odd, ~low_half);
   return tw_reinterpret(arena, expr->type,
                         tw_binary(arena, TW_OP_BIT_OR, tw_cast(arena, wide, even), odd));
 }
@@ -122,7 +118,7 @@ static const TwExpr *select_shift(InstructionSelector *selector, const TwExpr *e
   int bytes = tw_type_size(expr->type);
   int count = 0;
   if (bytes == 1 && expr->op == TW_OP_DIV && tw_is_right_shift(&selector->ranges, expr, &count))
-    return with_constant(selector->arena, TW_OP_SHR, expr->args.at[0], count);
+    return tw_with_constant(selector->arena, TW_OP_SHR, expr->args.at[0], count);
   if (!tw_op_is(expr->op, TW_OPS_SHIFT) || target->architecture == TW_ARCHITECTURE_ARM)
     return NULL;
   if (expr->args.at[1]->op == TW_OP_BROADCAST)
@@ -156,7 +152,7 @@ static const TwExpr *restate(InstructionSelector *selector, const TwExpr *expr) 
   if (tw_is_instruction(expr, "narrow_saturated") && !tw_type_is_signed(expr->args.at[0]->type) &&
       selector->target->architecture != TW_ARCHITECTURE_ARM) {
     const TwExpr *held =
-        with_constant(arena, TW_OP_MIN, expr->args.at[0], tw_type_highest(expr->type).i);
+        tw_with_constant(arena, TW_OP_MIN, expr->args.at[0], tw_type_highest(expr->type).i);
     return pack(arena, as_signed(arena, held), expr->type);
   }
   return (expr->op == TW_OP_MUL ? select_product : select_shift)(selector, expr);

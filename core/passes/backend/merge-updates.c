@@ -5,6 +5,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/passes/backend/value-ranges.h"
+#include "core/passes/backend/vector-access.h"
 
 enum { MOST_TERMS = 16, LONGEST_RUN = 64 /* stores, once merged */ };
 
@@ -41,8 +42,7 @@ static bool can_be_in_run(TwArena *arena, const TwStmt *stmt) {
     return false;
   const TwExpr *offset = stmt->store.indices.at[0];
   const TwExpr *term = find_term(arena, stmt);
-  return offset->op == TW_OP_RAMP && tw_expr_equals_int(offset->args.at[1], 1) &&
-         !reads(offset, stmt->store.buffer) &&
+  return tw_is_dense(offset) && !reads(offset, stmt->store.buffer) &&
          !reads(term ? term : stmt->store.value, stmt->store.buffer);
 }
 

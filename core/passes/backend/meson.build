@@ -20,6 +20,7 @@ core_sources += files(
   'narrow-buffers.c',
   'narrowing.c',
   'networks.c',
+  'overlap.c',
   'partition.c',
   'phases.c',
   'reduce-lanes.c',

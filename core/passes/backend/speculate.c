@@ -22,12 +22,7 @@ typedef struct {
 static const TwExpr *bound(const Speculation *speculation, const TwExpr *index, bool upper) {
   if (!tw_is_about_indices(index))
     return NULL;
-  for (int i = speculation->loops.count - 1; i >= 0; i--) {
-    const TwFor *loop = &speculation->loops.at[i]->loop;
-    TwInterval range = {loop->begin, tw_offset(speculation->arena, loop->end, -1)};
-    index = tw_bound_over(speculation->facts, index, loop->var, range, upper);
-  }
-  return index;
+  return tw_bound_over_loops(speculation->facts, index, speculation->loops, upper);
 }
 
 static void require_le(Speculation *speculation, const TwExpr *a, const TwExpr *b) {

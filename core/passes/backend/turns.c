@@ -134,11 +134,9 @@ static bool is_wanted(const TurnSearch *search, const TwExpr *gap, bool is_in_in
 
 /* The least value of a slack in all the inner loops; NULL if it is not known outside them. */
 static const TwExpr *find_least(const TurnSearch *search, const TwExpr *slack) {
-  for (int i = search->loops.count - 1; i >= search->outer_count; i--) {
-    const TwFor *loop = &search->loops.at[i]->loop;
-    TwInterval range = {loop->begin, tw_offset(search->arena, loop->end, -1)};
-    slack = tw_bound_over(search->facts, slack, loop->var, range, false);
-  }
+  TwStmts inner = {.at = search->loops.at + search->outer_count,
+                   .count = search->loops.count - search->outer_count};
+  slack = tw_bound_over_loops(search->facts, slack, inner, false);
   return slack && tw_is_in_scope(search->facts, slack) ? tw_simplify(search->facts, slack) : NULL;
 }
 

@@ -211,3 +211,7 @@ bool tw_is_right_shift(TwValueRanges *ranges, const TwExpr *expr, int *count) {
 const TwExpr *tw_constant_lanes(TwArena *arena, TwType type, int64_t value, int lanes) {
   return tw_broadcast(arena, tw_cast_folded(arena, type, tw_int(arena, value)), lanes);
 }
+
+const TwExpr *tw_with_constant(TwArena *arena, TwOp op, const TwExpr *a, int64_t b) {
+  return tw_binary(arena, op, a, tw_constant_lanes(arena, a->type, b, a->lanes));
+}

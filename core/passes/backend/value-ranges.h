@@ -42,3 +42,5 @@ static inline bool tw_is_instruction(const TwExpr *expr, const char *name) {
 
 /* `value`, wrapped to `type`, in each lane. */
 const TwExpr *tw_constant_lanes(TwArena *arena, TwType type, int64_t value, int lanes);
+/* `a op b`, with `b` in each lane of the type of `a`. */
+const TwExpr *tw_with_constant(TwArena *arena, TwOp op, const TwExpr *a, int64_t b);

@@ -3,6 +3,7 @@
 #include "core/passes/backend/zip.h"
 
 #include "core/analysis/linear.h"
+#include "core/passes/backend/vector-access.h"
 
 const TwExpr *tw_reinterpret(TwArena *arena, TwType type, const TwExpr *vector) {
   if (tw_type_size(type) == tw_type_size(vector->type))
@@ -14,10 +15,9 @@ const TwExpr *tw_reinterpret(TwArena *arena, TwType type, const TwExpr *vector) 
 bool tw_loads_are_dense(const TwExpr *expr) {
   for (int i = 0; expr->lanes > 1 && i < expr->args.count; i++) {
     const TwExpr *arg = expr->args.at[i];
-    bool is_dense = expr->op != TW_OP_LOAD ? tw_loads_are_dense(arg)
-                    : i < expr->args.count - 1
-                        ? arg->op == TW_OP_BROADCAST
-                        : arg->op == TW_OP_RAMP && tw_expr_equals_int(arg->args.at[1], 1);
+    bool is_dense = expr->op != TW_OP_LOAD     ? tw_loads_are_dense(arg)
+                    : i < expr->args.count - 1 ? arg->op == TW_OP_BROADCAST
+                                               : tw_is_dense(arg);
     if (!is_dense)
       return false;
   }
