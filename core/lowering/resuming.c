@@ -84,6 +84,28 @@ const TwRelation *tw_find_resumable_split(const TwLowering *lowering, const TwSt
   return NULL;
 }
 
+/* 4 * min(8, a) + 1 becomes min(33, 4 * a + 1), where a rival can be seen to lose. */
+static const TwExpr *lift_minima(TwArena *arena, const TwExpr *expr) {
+  TwLinear sum = tw_linear_from_expr(arena, expr);
+  for (int i = 0; i < sum.terms.count; i++) {
+    TwTerm term = sum.terms.at[i];
+    if (term.atom->op != TW_OP_MIN || term.factor < 0)
+      continue;
+    const TwExpr *cases[2];
+    for (int j = 0; j < 2; j++)
+      cases[j] = lift_minima(
+          arena, tw_linear_to_expr(arena, tw_linear_replace(arena, sum, i, term.atom->args.at[j])));
+    return tw_min(arena, cases[0], cases[1]);
+  }
+  return expr;
+}
+
+const TwExpr *tw_state_end_plainly(TwFacts *facts, const TwExpr *last, const TwExpr *extent) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwExpr *edge = tw_offset(arena, extent, -1);
+  return tw_facts_prove_le(facts, edge, last) ? edge : tw_simplify(facts, lift_minima(arena, last));
+}
+
 TwInterval tw_find_tiles(TwFacts *facts, TwInterval rows, const TwExpr *origin, int64_t factor) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwInterval tiles = {.low = tw_floor_div(arena, tw_sub(arena, rows.low, origin), factor)};

@@ -18,6 +18,9 @@ bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, co
 /* The split of a dimension whose outer loop wants that, or NULL. */
 const TwRelation *tw_find_resumable_split(const TwLowering *lowering, const TwStageNode *node,
                                           int dimension);
+/* `last`, the last row that is swept of `extent`, in a form that does not grow from level to level.
+ */
+const TwExpr *tw_state_end_plainly(TwFacts *facts, const TwExpr *last, const TwExpr *extent);
 /* The numbers of the tiles that hold `rows`, where tile 0 starts at `origin`. */
 TwInterval tw_find_tiles(TwFacts *facts, TwInterval rows, const TwExpr *origin, int64_t factor);
 /* NULL if the loop counts from 0. */

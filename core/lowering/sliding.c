@@ -358,11 +358,13 @@ static bool count_tiles(Window *window, const int *slides, TwIntervals swept) {
     if (d < 0 || window->tiles[d] ||
         !(window->tiles[d] = tw_find_resumable_split(lowering, window->node, d)))
       continue;
+    const TwSite *site = window->node->place;
+    while (site->parent && tw_is_known_at(lowering, swept.at[d].high, site->parent))
+      site = site->parent;
+    tw_enter_site(lowering, site);
+    swept.at[d].high = tw_state_end_plainly(lowering->facts, swept.at[d].high,
+                                            window->node->stage->tensor->shape.at[d]);
     tw_enter_site(lowering, window->node->place);
-    /* A shifted tail states its end twice, which would double it at each level. */
-    const TwExpr *last = tw_offset(lowering->arena, window->node->stage->tensor->shape.at[d], -1);
-    if (tw_facts_prove_le(lowering->facts, last, swept.at[d].high))
-      swept.at[d].high = last;
     window->box.at[d] = tw_find_tiles(lowering->facts, window->box.at[d], swept.at[d].low,
                                       window->tiles[d]->factor);
     has_tiles = true;
@@ -374,7 +376,7 @@ static bool count_tiles(Window *window, const int *slides, TwIntervals swept) {
  * region as it was before it slid. */
 static void slide_by_tiles(Window window, const int *row_slides, TwNodeRegion tiled,
                            TwNodeRegion *region, TwIntervals *box) {
-  TwIntervals swept = region->kept;
+  TwIntervals swept = tw_list_copy(window.lowering->arena, region->kept);
   if (!count_tiles(&window, row_slides, swept))
     return;
   int *slides = tw_new_array(window.lowering->arena, int, window.loops.count);
@@ -397,7 +399,7 @@ static void slide_by_tiles(Window window, const int *row_slides, TwNodeRegion ti
   }
   if (region->fold > 0 && tiled.fold == 0)
     return;
-  tiled.kept = swept;
+  tiled.kept = region->kept;
   *region = tiled;
   *box = computed;
 }
