@@ -274,31 +274,45 @@ static void cut_from_outer(TwLowering *lowering, const TwStageNode *node, const 
   add_at(arena, &region->unpadded, held->unpadded, outer, from_start);
 }
 
+static bool uses_loop_around(const TwExpr *expr, const TwSite *place) {
+  for (const TwSite *site = place; site->parent; site = site->parent)
+    if (tw_expr_uses_var(expr, site->var))
+      return true;
+  return false;
+}
+
 /* A later step may have moved a loop of the layout, or a part of one, out of the pack's place. The
- * pack keeps that dimension, but copies only what is read of it. */
-static void drop_unread(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+ * pack keeps that dimension, but copies only what is read of it. If the loop has left a pack that
+ * this one copies too, then nothing else is there to copy. */
+static bool drop_unread(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                         TwIntervals *box) {
-  bool has_moved = false;
-  for (const TwSite *site = node->place; site->parent; site = site->parent)
-    for (int i = 0; i < region->position.count; i++)
-      has_moved |= tw_expr_uses_var(region->position.at[i], site->var);
-  if (!has_moved || lowering->tightness == TW_TIGHT_NOWHERE)
-    return;
-  for (int i = 0; i < node->readers.count; i++) {
-    if (node->readers.at[i].reader->stage->kind == TW_STAGE_PACK) {
-      region->note =
-          tw_arena_printf(lowering->arena,
-                          _("%s is laid out by a loop that is now outside %s, so it copies more "
-                            "than is read there; compute_at lays it out again"),
-                          node->stage->name, tw_site_describe(lowering->arena, node->place));
-      return;
-    }
+  const TwStageNode *outer = tw_find_outer_layout(node);
+  bool has_moved = false, is_copied = false, must_cut = false;
+  for (int i = 0; i < node->readers.count; i++)
+    is_copied |= node->readers.at[i].reader->stage->kind == TW_STAGE_PACK;
+  for (int i = 0; i < region->position.count; i++) {
+    const TwExpr *position = region->position.at[i];
+    has_moved |= uses_loop_around(position, node->place);
+    if (!outer || !uses_loop_around(position, outer->place))
+      continue;
+    if (is_copied || !tw_is_known_at(lowering, position, node->place))
+      return refuse_change(&(Layout){lowering, .pack = node});
+    must_cut = true;
   }
-  TwNodeRegion whole = *region;
-  cut_from_outer(lowering, node, node, &whole, region);
-  region->source_position = whole.source_position;
-  *box = region->kept;
-  lowering->has_tightened = true;
+  if (has_moved && is_copied) {
+    region->note =
+        tw_arena_printf(lowering->arena,
+                        _("%s is laid out by a loop that is now outside %s, so it copies more "
+                          "than is read there; compute_at lays it out again"),
+                        node->stage->name, tw_site_describe(lowering->arena, node->place));
+  } else if (must_cut || (has_moved && lowering->tightness > TW_TIGHT_NOWHERE)) {
+    TwNodeRegion whole = *region;
+    cut_from_outer(lowering, node, node, &whole, region);
+    region->source_position = whole.source_position;
+    *box = region->kept;
+    lowering->has_tightened = true;
+  }
+  return true;
 }
 
 /* Another reader of `outer` would be a second read, and may not have its loops yet. */
@@ -338,9 +352,6 @@ static bool lay_out_in_full(TwLowering *lowering, const TwStageNode *node, TwNod
 
 bool tw_lay_out_pack(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
-  if (!lay_out_in_full(lowering, node, region, box))
-    return false;
-  if (!node->stage->copied_pack)
-    drop_unread(lowering, node, region, box);
-  return true;
+  return lay_out_in_full(lowering, node, region, box) &&
+         (node->stage->copied_pack || drop_unread(lowering, node, region, box));
 }
