@@ -159,6 +159,15 @@ static TwFragment bitwise(TwUnit *unit, const TwExpr *expr) {
                                              : TW_OP_NOT;
     return plain_operator(unit, logic, expr->args);
   }
+  const TwExpr *operand = expr->args.at[0];
+  while (operand->op == TW_OP_CAST && operand->type != TW_BOOL)
+    operand = operand->args.at[0];
+  /* gcc warns of `~` on a truth value, even through a cast. */
+  if (expr->op == TW_OP_BIT_NOT && operand->type == TW_BOOL) {
+    TwValue ones = tw_value_cast(TW_I64, expr->type, (TwValue){.i = -1});
+    return tw_c_scalar(unit, tw_binary(unit->arena, TW_OP_BIT_XOR, expr->args.at[0],
+                                       tw_const(unit->arena, expr->type, ones)));
+  }
   TwFragment result = plain_operator(unit, expr->op, expr->args);
   bool is_promoted = expr->op == TW_OP_BIT_NOT && tw_type_size(expr->type) < 4;
   return is_promoted ? cast_to(unit, expr->type, result) : result;

@@ -73,27 +73,38 @@ static void search_reads(ReadSearch *search, const TwExpr *expr, TwExprs guards,
     add_read(search, (TwGuardedRead){expr, guards, is_in_index});
 }
 
+/* As in G[i, i], where a bound of one index is a bound of the other too. */
+static bool moves_another_index(const TwExpr *load, int dimension, TwVars roots) {
+  for (int i = 0; i < roots.count; i++)
+    for (int j = 0; tw_expr_uses_var(load->args.at[dimension], roots.at[i]) && j < load->args.count;
+         j++)
+      if (j != dimension && tw_expr_uses_var(load->args.at[j], roots.at[i]))
+        return true;
+  return false;
+}
+
 /* Whether the guard says no more than that the load is inside its tensor. */
-static bool is_bounds_test(TwArena *arena, const TwExpr *slack, const TwExpr *load) {
+static bool is_bounds_test(TwArena *arena, const TwExpr *slack, const TwExpr *load, TwVars roots) {
   for (int i = 0; i < load->args.count; i++) {
     const TwExpr *index = load->args.at[i];
     const TwExpr *room = tw_offset(arena, tw_sub(arena, load->tensor->shape.at[i], index), -1);
     int64_t excess = 0;
     if ((tw_linear_difference(arena, slack, index, &excess) ||
          tw_linear_difference(arena, slack, room, &excess)) &&
-        excess >= 0)
+        excess >= 0 && !moves_another_index(load, i, roots))
       return true;
   }
   return false;
 }
 
-static bool is_worth_following(TwLowering *lowering, const TwExpr *guard, const TwExpr *load) {
+static bool is_worth_following(TwLowering *lowering, const TwExpr *guard, const TwExpr *load,
+                               TwVars roots) {
   TwArena *arena = lowering->arena;
   TwLinear linear;
   if (!tw_linear_slack(arena, guard, &linear))
     return guard->op != TW_OP_NE || tw_expr_has_op(guard, TW_OPS_DIVISION);
   const TwExpr *slack = tw_linear_to_expr(arena, linear);
-  return !is_bounds_test(arena, slack, load) &&
+  return !is_bounds_test(arena, slack, load, roots) &&
          !tw_facts_prove_le(lowering->facts, tw_int(arena, -THIN_BORDER), slack);
 }
 
@@ -104,13 +115,21 @@ bool tw_stage_node_asks_to_pad(const TwStageNode *node) {
   return false;
 }
 
+/* An axis is padded only if no guarded read depends on it. */
+static bool may_overrun(const TwStageNode *reader, TwGuardedReads reads) {
+  for (int i = 0; i < reads.count; i++)
+    if (reads.at[i].guards.count == 0)
+      return tw_stage_node_asks_to_pad(reader);
+  return false;
+}
+
 TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *reader,
                                      const TwExpr *value, const TwTensor *tensor) {
   g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
   ReadSearch search = {lowering->arena, reader, tensor, .searched = searched};
   search_reads(&search, value, (TwExprs){0}, false);
   bool follows_guards = lowering->tightness > TW_TIGHT_NOWHERE &&
-                        reader->stage->kind != TW_STAGE_PACK && !tw_stage_node_asks_to_pad(reader);
+                        reader->stage->kind != TW_STAGE_PACK && !may_overrun(reader, search.reads);
   bool has_entered = false;
   for (int i = 0; i < search.reads.count; i++) {
     TwGuardedRead *read = &search.reads.at[i];
@@ -120,7 +139,7 @@ TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *re
       if (!has_entered)
         tw_enter_axes(lowering, reader->stage, reader->stage->roots.count);
       has_entered = true;
-      if (is_worth_following(lowering, guards.at[j], read->load))
+      if (is_worth_following(lowering, guards.at[j], read->load, reader->stage->roots))
         tw_append(lowering->arena, &read->guards, guards.at[j]);
     }
     const TwNodeLoops *loops = lowering->loops[reader->index];

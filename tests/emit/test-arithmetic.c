@@ -15,7 +15,8 @@ static const char for_numbers[] =
     "a + b; a - b; a * b; a / b; -a; abs(a); s - a; a * s; a / 3; a / 4; 100 / a; a / 0;"
     "min(a, b); max(a, s); clamp(a, 1, 100); a >= 0";
 static const char for_integers[] =
-    "a % b; a % 3; a % 8; a % 0; a & b; a | b; a ^ s; ~a; ~a == b; a << b; a >> b; a << 3; a >> 67;"
+    "~T(a < b); a % b; a % 3; a % 8; a % 0; a & b; a | b; a ^ s; ~a; ~a == b; a << b; a >> b; a << "
+    "3; a >> 67;"
     "1 << a; 100 >> a; (a + b) / 2; (a * b + a * 100) * b - s; -(a - b) * -b; (a * b) >> 1 < a";
 static const char for_signed[] = "a / -1; a % -1; a / -3; a % -4; a * -128; -5 >> a";
 static const char for_floats[] = "sqrt(a); floor(a); ceil(a); round(a); a + inf; a == nan; log(a)";

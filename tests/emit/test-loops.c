@@ -64,6 +64,10 @@ static const Case cases[] = {
      "C[y < H, x < W, j < 8] = sum(k < K, X[y, x, k] * F[k, j])",
      "fuse C.y C.x -> p\nsplit C.p 3 -> o u\nreorder C o k u j\nunroll C.u\nvectorize C.j",
      "C_acc\\[.\\] \\+= ", 3, NULL},
+    {"unchecked-row-cannot-overflow",
+     "(A: f32[n + 1], row: i64[n]) -> B {\nG[i < n] = A[i + 1] - A[i]\n"
+     "B[i < n] = select(0 <= row[i] < n, G[row[i]], 0)",
+     "compute_at G B.i", "4503599627370496", 2, NULL},
     {"epilogue-is-no-accumulator",
      "(A: u8[m]) -> B {\nS[i < 1] = sum(k < m, A[k])\nB[i < 1] = S[i] > 2", "compute_after B S.k",
      "B_acc", 0, NULL},

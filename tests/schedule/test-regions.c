@@ -44,6 +44,8 @@ static const RegionCase CASES[] = {
    "alloc R: f32[1]"},
   {"gram/pack-after-a-tile", "pack A at Out.i -> R read=2\ntile Out.i Out.j 2 4 -> io jo ii ji", "R",
    ROWS(SIZE), "alloc R: f32[4, K]"},
+  {"trailing/asks-to-pad", "split Out.j 4 -> o t tail=pad\ncompute_at G Out.i", "G", 3 * SIZE,
+   "alloc G: f32[1, 3]"},
   {"resize/taps", "compute_at G Out.y", "G", ROWS(4), "alloc G: f32[4, W]"},
   {"resize/strips", STRIPS, "G", ROWS(4), "alloc G: f32[32, W]"},
   {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},

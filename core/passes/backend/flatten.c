@@ -3,6 +3,7 @@
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/fused.h"
+#include "core/passes/backend/wide-indices.h"
 
 enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
 
@@ -239,5 +240,6 @@ const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTar
                 &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = has_vector_rows});
   g_autoptr(GHashTable) given_up = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   Flattener flattener = {facts, arena, target, layouts, has_vector_rows, given_up, 0};
-  return tw_func_with_body(arena, func, flatten_stmt(facts, func->body, &flattener));
+  const TwStmt *body = tw_limit_wide_indices(facts, func->body);
+  return tw_func_with_body(arena, func, flatten_stmt(facts, body, &flattener));
 }

@@ -38,6 +38,7 @@ core_sources += files(
   'vectorize.c',
   'whole-loads.c',
   'whole-stores.c',
+  'wide-indices.c',
   'widen.c',
   'wraps.c',
   'zip.c',
