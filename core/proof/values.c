@@ -198,13 +198,28 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
     isl_set_free(where);
     return false;
   }
-  isl_set *points =
-      is_window && !buffer->is_gathered
-          ? tw_list_window_points(matcher.prover->kernel, &affine, where, address, wanted)
-          : tw_list_points(&affine, where, address,
-                           tw_name_in_buffer(arena, buffer, address, element));
-  TwAccess read = {matcher.site, buffer, wanted->tensor, tw_set_keep(arena, points),
-                   .is_partial = matcher.is_partial};
+  tw_set_keep(arena, where);
+  TwAccess read = {matcher.site, buffer, wanted->tensor, .is_partial = matcher.is_partial};
+  if (is_window && !buffer->is_gathered) {
+    TwAffine loose = affine;
+    TwFault before = matcher.prover->fault;
+    read.points = tw_set_keep(arena, tw_list_window_points(matcher.prover->kernel, &loose,
+                                                           isl_set_copy(where), address, wanted));
+    if (tw_check_read(matcher.prover, &loose, &read))
+      return true;
+    if (!matcher.prover->fault.points)
+      return false;
+    /* A window has more points than the read, so only the read itself can refute. */
+    matcher.prover->fault = before;
+    where = tw_set_keep(
+        arena, tw_narrow_to_inside(&affine, isl_set_copy(where), element, wanted->tensor->shape));
+    for (int i = 0; i < element.count; i++)
+      where = tw_set_keep(arena, tw_narrow_by_data(matcher.prover->kernel, &affine,
+                                                   isl_set_copy(where), element.at[i]));
+  }
+  read.points =
+      tw_set_keep(arena, tw_list_points(&affine, isl_set_copy(where), address,
+                                        tw_name_in_buffer(arena, buffer, address, element)));
   return tw_check_read(matcher.prover, &affine, &read);
 }
 

@@ -46,6 +46,7 @@ static const RegionCase CASES[] = {
    ROWS(SIZE), "alloc R: f32[4, K]"},
   {"trailing/asks-to-pad", "split Out.j 4 -> o t tail=pad\ncompute_at G Out.i", "G", 3 * SIZE,
    "alloc G: f32[1, 3]"},
+  {"folded/fused-point", "fuse G.i G.j -> f\ncompute_at G Out.k", "G", ROWS(32), "alloc G: u8[1, 1]"},
   {"resize/taps", "compute_at G Out.y", "G", ROWS(4), "alloc G: f32[4, W]"},
   {"resize/strips", STRIPS, "G", ROWS(4), "alloc G: f32[32, W]"},
   {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},
