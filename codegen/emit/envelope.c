@@ -83,6 +83,9 @@ static void write_gcc_arithmetic(TwWriter *out, const TwUnit *unit) {
   if (unit->rounds_to_f32 || user_text_may_round(unit)) {
     tw_write_comment(out, "gcc 12's vectorizer drops the rounding in (double)(float)x.");
     tw_write_directive(out, "#pragma GCC optimize(\"no-tree-slp-vectorize\")");
+  } else if (unit->has_tiny_vectors) {
+    tw_write_comment(out, "gcc 12's vectorizer can turn 1 into -1 in a vector of under 8 bytes.");
+    tw_write_directive(out, "#pragma GCC optimize(\"no-tree-slp-vectorize\")");
   }
   /* Plain loops in an intrinsic owe their speed to this one, which keeps the rounding. */
   if (unit->rounds_to_f32)
@@ -111,7 +114,7 @@ static void add_clang_arithmetic(TwEnvelope *envelope, const TwUnit *unit) {
 
 static void add_arithmetic(TwEnvelope *envelope, const TwUnit *unit) {
   TwWriter *out = envelope->out;
-  if (!unit->has_floats && !unit->counts_in_doubles)
+  if (!unit->has_floats && !unit->counts_in_doubles && !unit->has_tiny_vectors)
     return;
   tw_write_gap(out);
   tw_write_comment(out, "Flags such as -ffast-math must not change the arithmetic.");

@@ -79,5 +79,6 @@ const char *tw_unit_type(TwUnit *unit, TwType type, int lanes) {
              tw_types[type].c_name, name, lanes * tw_type_size(type), tw_type_size(type));
   }
   unit->has_target_code = true;
+  unit->has_tiny_vectors |= lanes * tw_type_size(type) < 8;
   return name;
 }

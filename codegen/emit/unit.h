@@ -47,8 +47,9 @@ typedef struct {
   bool has_target_code; /* the function being written has vectors or intrinsics */
   bool needs_target;    /* some function has the target's attribute */
   bool has_vector_helpers;
-  bool has_shuffles; /* it needs TW_SHUFFLE */
-  bool has_floats;   /* known before anything is written */
+  bool has_shuffles;     /* it needs TW_SHUFFLE */
+  bool has_tiny_vectors; /* of under 8 bytes, which gcc keeps in a general register */
+  bool has_floats;       /* known before anything is written */
   bool has_double_tables;
   bool has_float_math;    /* which could fuse */
   bool counts_in_doubles; /* the bytes of scratch, which needs no more than exact integers */

@@ -13,6 +13,8 @@
 
 /* Data that can move an index further than this is taken to reach everywhere. */
 enum { WIDEST_WINDOW = 1 << 16 };
+/* Each mover can double a bound that follows the branches of a `select`. */
+enum { MOST_BRANCHING_NODES = 300 };
 enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 100 };
 
 const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr) {
@@ -87,6 +89,9 @@ static const TwExpr *bound_end(const TwReaderSweep *sweep, const TwExpr *end, bo
     if (tw_expr_uses_var(end, mover.var))
       end = (has_branches ? tw_bound_branches_over : tw_bound_by_cases)(
           sweep->lowering->facts, end, mover.var, mover.range, upper);
+    if (end && has_branches &&
+        tw_expr_count_nodes(end, MOST_BRANCHING_NODES) > MOST_BRANCHING_NODES)
+      return NULL;
   }
   return end;
 }

@@ -68,6 +68,9 @@ static const Case cases[] = {
      "(A: f32[n + 1], row: i64[n]) -> B {\nG[i < n] = A[i + 1] - A[i]\n"
      "B[i < n] = select(0 <= row[i] < n, G[row[i]], 0)",
      "compute_at G B.i", "4503599627370496", 2, NULL},
+    {"tiny-vector-keeps-its-ones",
+     "(A: u16[4]) -> B {\nB[i < 2] = reduce_max(r < 3, A[i + r] / A[i + r])", "vectorize B.i",
+     "no-tree-slp-vectorize", 1, NULL},
     {"epilogue-is-no-accumulator",
      "(A: u8[m]) -> B {\nS[i < 1] = sum(k < m, A[k])\nB[i < 1] = S[i] > 2", "compute_after B S.k",
      "B_acc", 0, NULL},

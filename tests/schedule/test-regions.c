@@ -47,6 +47,9 @@ static const RegionCase CASES[] = {
   {"trailing/asks-to-pad", "split Out.j 4 -> o t tail=pad\ncompute_at G Out.i", "G", 3 * SIZE,
    "alloc G: f32[1, 3]"},
   {"folded/fused-point", "fuse G.i G.j -> f\ncompute_at G Out.k", "G", ROWS(32), "alloc G: u8[1, 1]"},
+  {"crossing/pack-of-a-cache",
+   "split Out.i 4 -> io ii\nsplit Out.k 2 -> ko ki\nreorder Out ko io ki ii\nsplit Out.ko 16 -> kb ko\n"
+   "cache_read A at root -> R\npack A at Out.ii -> P read=1", "R", ROWS(1), "alloc R: u8[n, m]"},
   {"resize/taps", "compute_at G Out.y", "G", ROWS(4), "alloc G: f32[4, W]"},
   {"resize/strips", STRIPS, "G", ROWS(4), "alloc G: f32[32, W]"},
   {"zoom/chain", "compute_at G Out.y\ncompute_at F Out.y", "F", ROWS(3), "alloc F: f32[3, W]"},
