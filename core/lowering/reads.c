@@ -119,11 +119,13 @@ static bool is_in_index(const TwExpr *expr, const TwTensor *tensor, bool is_insi
   return is_inside && expr->op == TW_OP_LOAD && expr->tensor == tensor;
 }
 
-/* Such a stage runs before its neighbours where it can, so that their regions may use its values. */
+/* Such a stage runs before its neighbours where it can, so that their regions may use its values.
+ */
 static bool gives_indices(TwArena *arena, const TwStageNode *node) {
   for (int i = 0; i < node->readers.count; i++) {
     TwStageRead read = node->readers.at[i];
-    TwExprs loads = read.reader->value ? tw_expr_list_loads(arena, read.reader->value) : (TwExprs){0};
+    TwExprs loads =
+        read.reader->value ? tw_expr_list_loads(arena, read.reader->value) : (TwExprs){0};
     for (int j = 0; j < loads.count; j++)
       if (is_in_index(loads.at[j], read.tensor, false))
         return true;
