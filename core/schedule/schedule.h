@@ -22,7 +22,7 @@ TwSchedule *tw_schedule_apply_text(const TwSchedule *schedule, const char *lines
 /* Likewise, by another function. */
 typedef TwSchedule *(*TwLineApplier)(const TwSchedule *, const char *, const TwLocation *,
                                      GError **);
-TwSchedule *tw_schedule_apply_lines(const TwSchedule *schedule, const char *lines,
+TwSchedule *tw_schedule_apply_lines(const TwSchedule *schedule, const char *text,
                                     TwLineApplier apply, GError **error);
 TwSchedule *tw_schedule_ref(const TwSchedule *schedule);
 void tw_schedule_unref(TwSchedule *schedule);
