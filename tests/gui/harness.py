@@ -394,6 +394,13 @@ class Editor:
     def replace_text(self, name, text):
         self.find(name, "text").queryEditableText().setTextContents(text)
 
+    def other_windows(self):
+        """The titles of the editor's windows but the main one, by their numbers."""
+        windows = xdotool("search", "--onlyvisible", "--pid", self.process.pid).split()
+        titles = {window: xdotool("getwindowname", window).strip() for window in windows}
+        return {window: title for window, title in titles.items()
+                if window != self.window and title not in ("", "tilewright-editor")}
+
     def answer(self, label):
         """Presses a button of the dialog that is opening, and waits for that to close."""
         def dialogs():
@@ -401,8 +408,12 @@ class Editor:
 
         dialog = self.wait(dialogs, "a dialog")[-1]
         button = re.compile(f"(^| ){re.escape(label)}$")  # GTK 4.8 says "_Save Save".
-        self.find(button, "push button", dialog).queryAction().doAction(0)
-        self.wait(lambda: dialog not in dialogs(), "the dialog to close")
+        action = self.find(button, "push button", dialog).queryAction()
+        own = {window for window, title in self.other_windows().items() if title == dialog.name}
+        action.doAction(0)
+        # Its window outlives it for a moment, and could be taken for a file chooser.
+        self.wait(lambda: dialog not in dialogs() and not own & set(self.other_windows()),
+                  "the dialog to close")
         xdotool("windowfocus", self.window)
 
     def answer_and_exit(self, label):
@@ -427,12 +438,7 @@ class Editor:
 
     def choose_file(self, path):
         """Answers the file chooser that is opening."""
-        def chooser():
-            windows = xdotool("search", "--onlyvisible", "--pid", self.process.pid).split()
-            return [window for window in windows if window != self.window
-                    and xdotool("getwindowname", window).strip() not in ("", "tilewright-editor")]
-
-        opened = self.wait(chooser, "a file chooser")[0]
+        opened = list(self.wait(self.other_windows, "a file chooser"))[0]
         xdotool("windowfocus", "--sync", opened, "sleep", 0.3)
         self.key("ctrl+l", "ctrl+a")
         self.type(str(path))
@@ -440,10 +446,10 @@ class Editor:
         def accepted():
             # The chooser ignores Return until it has looked at the folder.
             time.sleep(0.4)
-            if opened in chooser():
+            if opened in self.other_windows():
                 self.key("Return")
                 time.sleep(0.2)
-            return opened not in chooser()
+            return opened not in self.other_windows()
 
         self.wait(accepted, "the file chooser to close")
         xdotool("windowfocus", "--sync", self.window)
