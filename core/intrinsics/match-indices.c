@@ -3,17 +3,7 @@
 
 #include "core/intrinsics/divisions.h"
 #include "core/ir/walk.h"
-
-bool tw_type_is_wide(TwType type) {
-  return type == TW_INDEX || type == TW_I64;
-}
-
-const TwExpr *tw_strip_widening(const TwExpr *expr) {
-  while (expr->op == TW_OP_CAST && tw_type_is_wide(expr->type) &&
-         tw_type_is_wide(expr->args.at[0]->type))
-    expr = expr->args.at[0];
-  return expr;
-}
+#include "core/ir/widening.h"
 
 /* Leaves alone what has a size or a scalar that is still to be found. */
 static const TwExpr *translate_settled(TwSearch *search, const TwMatch *match, const TwExpr *expr) {

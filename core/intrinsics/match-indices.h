@@ -3,10 +3,6 @@
 
 #include "core/intrinsics/search.h"
 
-/* An index and an i64 are one type to the user. */
-bool tw_type_is_wide(TwType type);
-const TwExpr *tw_strip_widening(const TwExpr *expr);
-
 /* Compares two sums of indices however they are spelled, and solves for one scalar or size. */
 bool tw_search_match_sums(TwSearch *search, TwMatch *match, const TwExpr *pattern,
                           const TwExpr *actual);

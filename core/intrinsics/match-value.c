@@ -6,6 +6,7 @@
 #include "core/intrinsics/spacing.h"
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
+#include "core/ir/widening.h"
 
 /* A stack of what is still to pair. Branches of the search share its tail. */
 typedef struct Goal {

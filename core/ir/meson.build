@@ -12,4 +12,5 @@ core_sources += files(
   'type.c',
   'verify.c',
   'walk.c',
+  'widening.c',
 )

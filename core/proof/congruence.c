@@ -8,6 +8,7 @@
 #include "core/proof/congruence.h"
 
 #include "core/ir/walk.h"
+#include "core/ir/widening.h"
 #include "core/proof/canonical.h"
 #include "core/proof/unknowns.h"
 
@@ -18,16 +19,6 @@ typedef struct {
   isl_set *where;
   TwExprs partners; /* the operations of the second index */
 } Congruence;
-
-static bool is_wide(TwType type) {
-  return type == TW_INDEX || type == TW_I64;
-}
-
-static const TwExpr *strip_widening(const TwExpr *expr) {
-  while (expr->op == TW_OP_CAST && is_wide(expr->type) && is_wide(expr->args.at[0]->type))
-    expr = expr->args.at[0];
-  return expr;
-}
 
 static bool are_equal(const Congruence *congruence, const TwExpr *a, const TwExpr *b) {
   TwAffine affine = congruence->affine;
@@ -44,11 +35,12 @@ static bool are_equal(const Congruence *congruence, const TwExpr *a, const TwExp
 /* An index with the same remainder by `divisor`: x % n + 1 gives x + 1. Only sums of indices are
  * entered, since they do not wrap. */
 static const TwExpr *unwrap(TwArena *arena, const TwExpr *index, const TwExpr *divisor) {
-  const TwExpr *core = strip_widening(index);
+  const TwExpr *core = tw_strip_widening(index);
   const TwExpr *const *args = core->args.at;
-  if (core->op == TW_OP_MOD && is_wide(core->type) && strip_widening(args[0])->type == TW_INDEX &&
-      tw_same_canonical(arena, strip_widening(args[1]), strip_widening(divisor)))
-    return unwrap(arena, strip_widening(args[0]), divisor);
+  if (core->op == TW_OP_MOD && tw_type_is_wide(core->type) &&
+      tw_strip_widening(args[0])->type == TW_INDEX &&
+      tw_same_canonical(arena, tw_strip_widening(args[1]), tw_strip_widening(divisor)))
+    return unwrap(arena, tw_strip_widening(args[0]), divisor);
   bool is_sum =
       core->op == TW_OP_ADD || core->op == TW_OP_SUB || core->op == TW_OP_NEG ||
       (core->op == TW_OP_MUL && (args[0]->op == TW_OP_CONST || args[1]->op == TW_OP_CONST));
@@ -63,7 +55,7 @@ static const TwExpr *unwrap(TwArena *arena, const TwExpr *index, const TwExpr *d
 static bool have_equal_remainders(const Congruence *congruence, const TwExpr *a, const TwExpr *b,
                                   const TwExpr *divisor) {
   TwArena *arena = congruence->affine.arena;
-  const TwExpr *turn = tw_cast(arena, TW_INDEX, strip_widening(divisor));
+  const TwExpr *turn = tw_cast(arena, TW_INDEX, tw_strip_widening(divisor));
   return are_equal(congruence, a, b) || are_equal(congruence, tw_add(arena, a, turn), b) ||
          are_equal(congruence, a, tw_add(arena, b, turn));
 }
@@ -72,7 +64,7 @@ static bool have_equal_operands(const Congruence *congruence, const TwExpr *a, c
   TwArena *arena = congruence->affine.arena;
   for (int i = a->args.count - 1; i >= 0; i--) {
     const TwExpr *mine = a->args.at[i], *theirs = b->args.at[i];
-    if (i == 0 && a->op == TW_OP_MOD && is_wide(a->type))
+    if (i == 0 && a->op == TW_OP_MOD && tw_type_is_wide(a->type))
       return have_equal_remainders(congruence, unwrap(arena, mine, a->args.at[1]),
                                    unwrap(arena, theirs, b->args.at[1]), a->args.at[1]);
     if (!are_equal(congruence, mine, theirs))
@@ -85,7 +77,7 @@ static bool have_equal_operands(const Congruence *congruence, const TwExpr *a, c
 static bool needs_partner(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->args.count == 0)
     return expr->op == TW_OP_LOAD;
-  return expr->type != TW_INDEX && expr->type != TW_BOOL ? strip_widening(expr) == expr
+  return expr->type != TW_INDEX && expr->type != TW_BOOL ? tw_strip_widening(expr) == expr
                                                          : tw_type_is_float(expr->args.at[0]->type);
 }
 

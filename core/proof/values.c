@@ -17,6 +17,7 @@
 
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
+#include "core/ir/widening.h"
 #include "core/proof/canonical.h"
 #include "core/proof/congruence.h"
 #include "core/proof/data-bounds.h"
@@ -244,16 +245,6 @@ static bool match_load(Matcher matcher, const TwExpr *actual, const TwExpr *want
   return true;
 }
 
-static bool is_wide(const TwExpr *expr) {
-  return expr->type == TW_INDEX || expr->type == TW_I64;
-}
-
-static const TwExpr *strip_widening(const TwExpr *expr) {
-  while (expr->op == TW_OP_CAST && is_wide(expr) && is_wide(expr->args.at[0]))
-    expr = expr->args.at[0];
-  return expr;
-}
-
 static TwOp mirror(TwOp op) {
   switch (op) {
   case TW_OP_LT: return TW_OP_GT;
@@ -269,7 +260,7 @@ static TwExprs merge_index_terms(TwArena *arena, TwExprs terms) {
   TwExprs merged = {0};
   const TwExpr *index = tw_int(arena, 0);
   for (int i = 0; i < terms.count; i++) {
-    const TwExpr *term = strip_widening(terms.at[i]);
+    const TwExpr *term = tw_strip_widening(terms.at[i]);
     if (term->type == TW_INDEX && !tw_expr_needs_data(term))
       index = tw_add(arena, index, term);
     else
@@ -288,7 +279,7 @@ static bool match_commuted(Matcher matcher, const TwExpr *actual, const TwExpr *
   TwExprs mine = is_associative ? tw_chain_operands(arena, (TwExprs){0}, actual, op) : actual->args;
   TwExprs theirs = is_associative ? tw_chain_operands(arena, (TwExprs){0}, wanted, op)
                                   : tw_list_copy(arena, wanted->args);
-  if (op == TW_OP_ADD && is_wide(actual)) {
+  if (op == TW_OP_ADD && tw_type_is_wide(actual->type)) {
     mine = merge_index_terms(arena, mine);
     theirs = merge_index_terms(arena, theirs);
   }
@@ -329,7 +320,7 @@ static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr 
 
 /* A description may spell in its own way an integer or a condition that only the loops decide. */
 static bool is_same_function(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
-  if (!matcher.site->is_in_call || actual->type != wanted->type || is_wide(actual) ||
+  if (!matcher.site->is_in_call || actual->type != wanted->type || tw_type_is_wide(actual->type) ||
       tw_expr_needs_data(actual) || tw_expr_needs_data(wanted) || tw_expr_equal(actual, wanted))
     return false;
   TwAffine affine = matcher.site->affine;
@@ -339,9 +330,10 @@ static bool is_same_function(Matcher matcher, const TwExpr *actual, const TwExpr
 }
 
 static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
-  actual = strip_widening(actual);
-  wanted = strip_widening(wanted);
-  if (actual->type != wanted->type && !(is_wide(actual) && is_wide(wanted)))
+  actual = tw_strip_widening(actual);
+  wanted = tw_strip_widening(wanted);
+  if (actual->type != wanted->type &&
+      !(tw_type_is_wide(actual->type) && tw_type_is_wide(wanted->type)))
     return differ(matcher, wanted);
   if (wanted->op == TW_OP_LOAD &&
       (actual->op != TW_OP_LOAD || !is_same_source(actual->tensor, wanted->tensor))) {

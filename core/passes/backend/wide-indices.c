@@ -24,31 +24,26 @@ static const TwExpr *limit_data(TwFacts *facts, const TwExpr *index) {
                  tw_binary(arena, TW_OP_MIN, data, spread(arena, LIMIT, index->lanes)));
 }
 
-static const TwExpr *limit_operand(TwFacts *facts, const TwExpr *index) {
-  if (index->type != TW_INDEX || index->args.count == 0)
-    return index;
-  if (index->op == TW_OP_CAST)
-    return limit_data(facts, index);
-  if (tw_op_is(index->op, TW_OPS_ARITHMETIC)) /* its own operands have been limited */
-    return index;
+static const TwExpr *limit_operands(TwFacts *facts, const TwExpr *index) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwExprs args = tw_list_copy(arena, index->args);
-  for (int i = 0; i < args.count; i++)
-    args.at[i] = limit_operand(facts, args.at[i]);
+  for (int i = 0; i < args.count; i++) {
+    const TwExpr *arg = args.at[i];
+    /* The operands of inner arithmetic have been limited already. */
+    if (arg->type == TW_INDEX && arg->args.count > 0 && !tw_op_is(arg->op, TW_OPS_ARITHMETIC))
+      args.at[i] = (arg->op == TW_OP_CAST ? limit_data : limit_operands)(facts, arg);
+  }
   return tw_expr_with_args(arena, index, args);
 }
 
-static const TwExpr *limit_operands(const TwExpr *expr, void *facts) {
+static const TwExpr *limit_in_arithmetic(const TwExpr *expr, void *facts) {
   if (expr->type != TW_INDEX || !tw_op_is(expr->op, TW_OPS_ARITHMETIC) || tw_is_about_indices(expr))
     return expr;
-  TwArena *arena = tw_facts_get_arena(facts);
-  TwExprs args = tw_list_copy(arena, expr->args);
-  for (int i = 0; i < args.count; i++)
-    args.at[i] = limit_operand(facts, args.at[i]);
-  return tw_expr_with_args(arena, expr, args);
+  return limit_operands(facts, expr);
 }
 
 const TwStmt *tw_limit_wide_indices(TwFacts *facts, const TwStmt *body) {
-  TwRewriter rewriter = {tw_facts_get_arena(facts), .after_expr = limit_operands, .data = facts};
+  TwRewriter rewriter = {tw_facts_get_arena(facts), .after_expr = limit_in_arithmetic,
+                         .data = facts};
   return tw_stmt_rewrite(body, &rewriter);
 }
