@@ -41,13 +41,20 @@ static bool is_whole(TwLowering *lowering, TwInterval range, const TwExpr *exten
          tw_facts_prove_le(lowering->facts, tw_offset(arena, extent, -1), range.high);
 }
 
-/* The box that the follower's host has finished. A dimension that it holds whole has no ends. */
+/* The box that the follower's host has finished. A dimension that it holds whole has no ends.
+ * An empty dimension of an epilogue is whole in every part, so it keeps its ends: without them,
+ * what follows would run with each part. */
 static TwIntervals find_part(TwLowering *lowering, const TwStageNode *follower) {
   tw_enter_site(lowering, follower->place);
   TwIntervals part = tw_find_written_box(lowering, follower->host, follower->host_level, false);
-  for (int i = 0; i < part.count; i++)
-    if (is_whole(lowering, part.at[i], follower->host->stage->tensor->shape.at[i]))
+  const TwPlanStage *host = follower->host->stage;
+  for (int i = 0; i < part.count; i++) {
+    const TwExpr *extent = host->tensor->shape.at[i];
+    if (is_whole(lowering, part.at[i], extent) &&
+        !(host->is_epilogue &&
+          tw_facts_prove_le(lowering->facts, extent, tw_int(lowering->arena, 0))))
       part.at[i] = (TwInterval){0};
+  }
   return part;
 }
 

@@ -104,6 +104,8 @@ static bool is_worth_following(TwLowering *lowering, const TwExpr *guard, const 
   if (!tw_linear_slack(arena, guard, &linear))
     return guard->op != TW_OP_NE || tw_expr_has_op(guard, TW_OPS_DIVISION);
   const TwExpr *slack = tw_linear_to_expr(arena, linear);
+  if (tw_facts_prove_le(lowering->facts, slack, tw_int(arena, -1)))
+    return true; /* it trims all there is, however thin that may be */
   return !is_bounds_test(arena, slack, load, roots) &&
          !tw_facts_prove_le(lowering->facts, tw_int(arena, -THIN_BORDER), slack);
 }

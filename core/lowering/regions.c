@@ -98,6 +98,36 @@ static void add_needs(const TwReaderSweep *whole, const TwStageNode *node,
   }
 }
 
+static bool is_never_made(TwLowering *lowering, const TwStageNode *node, const TwNeed *need) {
+  if (need->entry_tests.count == 0)
+    return false;
+  tw_enter_site(lowering, node->place);
+  const TwExpr *is_made = tw_and_all(lowering->arena, need->entry_tests);
+  return tw_facts_prove(lowering->facts, tw_negate(lowering->arena, is_made));
+}
+
+static bool has_map(const TwNeed *need) {
+  for (int i = 0; i < need->spans.count; i++)
+    if (need->spans.at[i].map)
+      return true;
+  return false;
+}
+
+/* A load in a branch that is never taken still needs an address. It shares the box of another. */
+static void fold_dead_needs(TwLowering *lowering, const TwStageNode *node, TwNeeds needs) {
+  const TwNeed *live = NULL;
+  for (int i = 0; !live && needs.count > 1 && i < needs.count; i++)
+    if (!has_map(&needs.at[i]) && !is_never_made(lowering, node, &needs.at[i]))
+      live = &needs.at[i];
+  for (int i = 0; live && i < needs.count; i++) {
+    if (&needs.at[i] == live || !is_never_made(lowering, node, &needs.at[i]))
+      continue;
+    needs.at[i].hull = live->hull;
+    needs.at[i].spans = tw_list_copy(lowering->arena, live->spans);
+    needs.at[i].entry_tests = live->entry_tests;
+  }
+}
+
 static TwNeeds list_needs(TwLowering *lowering, const TwStageNode *node, TwReads demands,
                           bool may_map) {
   TwNeeds needs = {0};
@@ -112,6 +142,7 @@ static TwNeeds list_needs(TwLowering *lowering, const TwStageNode *node, TwReads
       add_needs(&sweep, node, &demands.at[i], reads, may_map, &needs);
     }
   }
+  fold_dead_needs(lowering, node, needs);
   return needs;
 }
 

@@ -109,6 +109,21 @@ const TwExpr *tw_share_unknowns(TwAffine affine, isl_set *where, const TwExpr *a
       a, &(TwRewriter){affine.arena, .after_expr = take_partner, .data = &congruence});
 }
 
+static const TwExpr *take_or_become_partner(const TwExpr *expr, void *data) {
+  const TwExpr *partner = take_partner(expr, data);
+  note_partner(partner, data);
+  return partner;
+}
+
+/* The second index may itself spell one operation in two ways, so both are rewritten. */
+static bool are_equal_as_partners(TwAffine affine, isl_set *where, const TwExpr *a,
+                                  const TwExpr *b) {
+  Congruence congruence = {affine, where, {0}};
+  TwRewriter rewriter = {affine.arena, .after_expr = take_or_become_partner, .data = &congruence};
+  b = tw_expr_rewrite(b, &rewriter);
+  return are_equal(&congruence, tw_expr_rewrite(a, &rewriter), b);
+}
+
 /* The test of the first `select` that is on indices alone and has more than indices in it. */
 static const TwExpr *find_test(const TwExpr *expr) {
   if (expr->op == TW_OP_SELECT && !tw_expr_needs_data(expr->args.at[0]) &&
@@ -140,7 +155,7 @@ static bool compare(TwAffine affine, isl_set *where, const TwExpr *a, const TwEx
   const TwExpr *test = find_test(a);
   test = test ? test : find_test(b);
   if (!test || ++*divisions > MOST_DIVISIONS)
-    return are_equal(&(Congruence){affine, where, {0}}, tw_share_unknowns(affine, where, a, b), b);
+    return are_equal_as_partners(affine, where, a, b);
   for (int truth = 0; truth < 2; truth++) {
     TwAffine inner = affine;
     g_autoptr(isl_set) part = tw_affine_narrow(&inner, isl_set_copy(where), test, truth);

@@ -98,6 +98,7 @@ static const RegionCase CASES[] = {
   {"turned/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
   {"rolling/rows", "compute_at G Out.y", "G", ROWS(5), "alloc G: f32[5, W]"},
   {"alternating/strips", STRIPS, "G", ROWS(1), "alloc G: f32[8, W]"},
+  {"dead/branch", "compute_at G Out.j", "G", SIZE, "alloc G: f32[1, 1]"},
   {"anywhere/noted", "compute_at G Out.y", "G", ROWS(1), "All of G is computed again"},
 };
 /* clang-format on */
