@@ -102,7 +102,7 @@ char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
 }
 
 char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
-  const TwTensor *whole = buffer->holds ? buffer->holds : buffer;
+  const TwTensor *whole = tw_tensor_held(buffer);
   int rank = buffer->shape.count, partial = 0, spread = 0;
   double count = 1;
   g_autoptr(GString) extents = g_string_new(NULL);

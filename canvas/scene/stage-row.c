@@ -98,7 +98,7 @@ static void add_tag(Row *row, const char *text, const char *tip, TwColor color, 
 static const char *find_shape(Row *row, TwStencils stencils, const TwTensor *buffer) {
   const char *shape = NULL;
   for (int i = 0; !shape && i < stencils.count; i++)
-    if (stencils.at[i].tensor == (buffer->holds ? buffer->holds : buffer))
+    if (stencils.at[i].tensor == tw_tensor_held(buffer))
       shape = tw_stencil_describe_shape(row->scene->arena, &stencils.at[i]);
   return shape;
 }

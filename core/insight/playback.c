@@ -10,10 +10,6 @@
  * term of a tile's sums. */
 enum { FEW_RUNS = 32, FEW_RUNS_IN_A_REDUCTION = 2048 };
 
-static const TwTensor *get_held(const TwTensor *buffer) {
-  return buffer->holds ? buffer->holds : buffer;
-}
-
 static int64_t *list_extents(const TwPlayback *self, const TwTensor *tensor, const int *axes) {
   int64_t *extents = tw_new_array(self->arena, int64_t, tensor->shape.count + 1);
   for (int i = 0; i < tensor->shape.count; i++)
@@ -68,7 +64,7 @@ static TwPlayedTensor study_buffer(const TwPlayback *self, const TwTensor *buffe
   const TwStageInfo *stage = tw_schedule_find_stage(self->schedule, buffer->name);
   tensor.copy = tensor.alloc && stage && stage->kind != TW_STAGE_COMPUTED ? stage : NULL;
   if (!tensor.copy) /* a buffer of several boxes has one dimension more than what is shown */
-    tensor.rank = get_held(buffer)->shape.count;
+    tensor.rank = tw_tensor_held(buffer)->shape.count;
   tensor.axes = tw_new_array(self->arena, int, tensor.rank + 1);
   for (int i = 0; i < tensor.rank; i++)
     tensor.axes[i] = i;
@@ -80,7 +76,7 @@ static TwPlayedTensor study_buffer(const TwPlayback *self, const TwTensor *buffe
     }
   }
   tensor.buffer_extents = list_extents(self, buffer, NULL);
-  tensor.extents = list_extents(self, tensor.copy ? buffer : get_held(buffer), tensor.axes);
+  tensor.extents = list_extents(self, tensor.copy ? buffer : tw_tensor_held(buffer), tensor.axes);
   return tensor;
 }
 
@@ -107,7 +103,7 @@ static void probe_element(TwPlayback *self, TwProbes *probes, int index, TwProbe
   TwProbe probe = {tw_list_copy(self->arena, element), tensor->extents,
                    index * TW_PROBE_KINDS + (int)kind};
   if (tensor->copy)
-    probe.extents = list_extents(self, get_held(tensor->buffer), NULL);
+    probe.extents = list_extents(self, tw_tensor_held(tensor->buffer), NULL);
   for (int i = 0; !tensor->copy && i < element.count; i++)
     probe.indices.at[i] = element.at[tensor->axes[i]];
   add_probe(self, probes, probe);
@@ -132,10 +128,10 @@ static void probe_access(TwPlayback *self, TwProbes *probes, const TwStoreInsigh
   if (!tensor->alloc)
     return;
   TwProbeKind kind = is_shown_whole ? shown : TW_PROBE_OTHER;
-  if (claim->tensor == get_held(tensor->buffer))
+  if (claim->tensor == tw_tensor_held(tensor->buffer))
     probe_element(self, probes, index, kind, claim->element);
   for (int i = 0; i < store->meaning.count; i++)
-    if (store->meaning.at[i]->tensor == get_held(tensor->buffer))
+    if (store->meaning.at[i]->tensor == tw_tensor_held(tensor->buffer))
       probe_element(self, probes, index, kind, store->meaning.at[i]->args);
 }
 
@@ -170,7 +166,7 @@ static void list_tensors(TwPlayback *self) {
   TwPlayedTensor *all = self->tensors.at;
   for (TwPlayedTensor *copy = all; copy < all + self->tensors.count; copy++) {
     for (int i = 0; copy->copy && i < self->tensors.count; i++) {
-      if (!all[i].copy && get_held(all[i].buffer) == get_held(copy->buffer)) {
+      if (!all[i].copy && tw_tensor_held(all[i].buffer) == tw_tensor_held(copy->buffer)) {
         copy->source = i;
         all[i].is_in_loop |= copy->is_in_loop;
       }

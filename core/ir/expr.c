@@ -287,3 +287,11 @@ bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
                .i;
   return true;
 }
+
+const TwTensor *tw_tensor_held(const TwTensor *buffer) {
+  return buffer->holds ? buffer->holds : buffer;
+}
+
+bool tw_tensor_is_given(const TwTensor *tensor) {
+  return tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT;
+}

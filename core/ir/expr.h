@@ -43,6 +43,11 @@ struct TwTensor {
   int align;              /* buffers: bytes that an intrinsic demands, or 0 */
 };
 
+/* The tensor whose elements a buffer holds, which may be itself. */
+const TwTensor *tw_tensor_held(const TwTensor *buffer);
+/* Whether it is an input or a table, which no stage computes. */
+bool tw_tensor_is_given(const TwTensor *tensor);
+
 /* Both operands of a binary operation, shifts too, have one type and one number of lanes. */
 struct TwExpr {
   TwOp op;

@@ -129,7 +129,7 @@ static bool verify_store(Verifier *verifier, const TwStmt *stmt) {
     return false;
   if (stmt->kind == TW_STMT_PREFETCH)
     return verify_access(verifier, buffer, stmt->store.indices, 1);
-  if (buffer->kind == TW_TENSOR_INPUT || buffer->kind == TW_TENSOR_CONSTANT)
+  if (tw_tensor_is_given(buffer))
     return fault(verifier, _("%s is written, but is read-only"), buffer->name);
   return verify_expr(verifier, value, false) &&
          has_type(verifier, value, buffer->type, value->lanes) &&

@@ -343,7 +343,7 @@ static bool is_ready(const TwStageNode *source, const TwStageNode *node) {
 static const TwStageNode *borrow_read(MapSecurer *securer, const TwTensor *tensor) {
   const TwStageRead *own = tw_stage_node_find_read(securer->node, tensor);
   securer->has_failed |= tensor->holds != NULL; /* an alias, which only a pack serves */
-  if (tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT)
+  if (tw_tensor_is_given(tensor))
     return NULL;
   const TwStageNode *source = NULL;
   for (int i = 0; i < securer->needs.count; i++) {
@@ -372,6 +372,8 @@ static const TwExpr *secure_load(const TwExpr *expr, void *data) {
   TwArena *arena = securer->lowering->arena;
   if (expr->op != TW_OP_LOAD || securer->has_failed)
     return expr;
+  if (tw_tensor_is_given(tw_tensor_held(expr->tensor))) /* and so is read past any pack of it */
+    expr = tw_load(arena, tw_tensor_held(expr->tensor), expr->args);
   const TwStageNode *source = borrow_read(securer, expr->tensor);
   bool is_part = source && (source->place->parent || !source->stage->definition);
   TwExprs indices = tw_list_copy(arena, expr->args);

@@ -340,7 +340,7 @@ static bool lay_out_in_full(TwLowering *lowering, const TwStageNode *node, TwNod
   if (!check_only_reader(lowering, node, outer))
     return false;
   /* The region of the outer pack is entered later, but needs only the reader that both serve. */
-  if (!lay_out(lowering, outer, &layout, &held, &(TwIntervals){0}))
+  if (!lay_out_in_full(lowering, outer, &held, &(TwIntervals){0}))
     return false;
   if (!node->stage->copied_pack)
     return lay_out(lowering, node, &layout, region, box) &&

@@ -41,10 +41,6 @@ TwTensorDefinition *tw_prover_find_definition(const TwProver *prover, const TwTe
   return g_hash_table_lookup(prover->definitions, tensor);
 }
 
-const TwTensor *tw_tensor_held(const TwTensor *buffer) {
-  return buffer->holds ? buffer->holds : buffer;
-}
-
 bool tw_prover_checks(const TwProver *prover, const TwTensor *tensor) {
   return !prover->focus || prover->focus == tensor;
 }

@@ -105,8 +105,6 @@ bool tw_reject_site(TwProver *prover, const TwAccessSite *site, const char *text
 bool tw_require_affine(TwProver *prover, const TwAffine *affine);
 
 TwTensorDefinition *tw_prover_find_definition(const TwProver *prover, const TwTensor *tensor);
-/* The tensor whose elements a buffer holds, which may be itself. */
-const TwTensor *tw_tensor_held(const TwTensor *buffer);
 
 /* Whether this attempt answers for the buffers and the reduction of a tensor. */
 bool tw_prover_checks(const TwProver *prover, const TwTensor *tensor);

@@ -19,7 +19,7 @@ isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr) {
   TwValue low = tw_type_lowest(expr->type), high = tw_type_highest(expr->type);
   if (expr->op == TW_OP_LOAD) {
     /* Each read of a copy is shown to find an element of the table. */
-    const TwTensor *tensor = expr->tensor->holds ? expr->tensor->holds : expr->tensor;
+    const TwTensor *tensor = tw_tensor_held(expr->tensor);
     if (tensor->data && tensor->type != TW_BOOL)
       find_table_range(tensor, &low, &high);
   }

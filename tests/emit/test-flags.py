@@ -185,5 +185,22 @@ class Flags(Case):
                 self.assertEqual((done.returncode, done.stdout.count("FAILED")), (1, 2))
 
 
+class Warnings(Case):
+    def test_index_tests_need_no_wide_vector(self):
+        self.export("""kernel k(A: u8[m + 1, p]) -> Out {
+            Turned[j < m + 1, l < p] = A[j, select(l == 0, p - 1, l - 1)]
+            Out[j < m, l < p] = Turned[j, l] - Turned[j + 1, l]
+        }
+        schedule k {
+            inline Turned
+            fuse Out.j Out.l -> f
+            split Out.f 8 -> o t
+            unroll Out.t
+            split Out.o 8 -> a v tail=peel
+            vectorize Out.v
+        }""", "generic")
+        self.run_command(f"gcc {STRICT} -O2 -c k.c")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -40,8 +40,10 @@ static Base derive_base(Maker *maker, Extent parent) {
 
 /* The same length, a shorter one for a stencil, or one that resamples or concatenates. */
 static Extent derive_extent(Maker *maker, Extent extent) {
-  if (extent.halo > 0 && CHANCE(60))
-    return (Extent){extent.base, MAX(0, extent.halo - 1 - CHANCE(70))};
+  if (extent.halo > 0 && CHANCE(60)) {
+    int reach = 1 + CHANCE(70);
+    return (Extent){extent.base, MAX(0, extent.halo - reach)};
+  }
   if (extent.base->kind != BASE_OWN || !CHANCE(maker->percent_unusual))
     return extent;
   Base base = derive_base(maker, extent);

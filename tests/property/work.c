@@ -2,7 +2,8 @@
  * there. Both are counted by running that iteration, so the bound owes nothing to how lowering
  * finds regions. It is the product, over the dimensions of the buffer, of the positions that are
  * within REACH of one that is read, and then times SLACK. Strides, diagonals and short vectors fit
- * in that. A whole dimension in the place of a few rows does not, since every size is large.
+ * in that. A whole dimension in the place of a few rows does not, since every size is large. Where
+ * a step asks for padded tiles, a dimension counts as at least one of them.
  *
  * Only indices are evaluated, so a few iterations can stand for all. A test of data takes both
  * branches. Data in an index is one value if it is given and stays fixed in the iteration, and else
@@ -22,6 +23,7 @@ typedef struct {
   TwBindings bindings;
   int fixed_count; /* the bindings that stay fixed in a visit; 0 outside one */
   int steps;
+  int64_t padded_tile;
   bool gives_indices; /* other regions look for it in one box */
   /* Of the visit under way: */
   double stores;
@@ -41,7 +43,7 @@ static bool moves_in_visit(const Meter *meter, const TwExpr *expr) {
 
 /* The datum nearest to `wish` that a load can give. */
 static int64_t choose_datum(const TwExpr *load, int64_t wish) {
-  const TwTensor *tensor = load->tensor->holds ? load->tensor->holds : load->tensor;
+  const TwTensor *tensor = tw_tensor_held(load->tensor);
   if (!tensor->data)
     return wish < 0 && !tw_type_is_signed(load->type) ? 0 : wish;
   int64_t shape[TW_MAX_RANK], nearest = tw_value_load(tensor->type, tensor->data, 0).i;
@@ -191,7 +193,7 @@ static void visit(Meter *meter, const TwStmt *body) {
     int near = 0;
     for (int at = 0; at < LONGEST_DIMENSION; at++)
       near += meter->is_read[i][at] || meter->is_unbounded[i];
-    allowed *= near;
+    allowed *= MAX(near, (double)meter->padded_tile / SLACK);
   }
   meter->most_stores = MAX(meter->most_stores, meter->stores);
   meter->most_allowed = MAX(meter->most_allowed, allowed);
@@ -304,9 +306,27 @@ static bool is_inside(const TwSchedule *schedule, const TwStageInfo *stage, cons
                   is_inside(schedule, tw_schedule_find_stage(schedule, name), host));
 }
 
+static bool asks_to_pad(const TwStep *step) {
+  return g_strcmp0(tw_step_get_option(step, "tail"), "pad") == 0;
+}
+
+/* The longest tile that is to be padded, of the stage or of one that it is placed in; or 0. */
+static int64_t find_padded_tile(const TwSchedule *schedule, const TwStageInfo *stage) {
+  int64_t longest = 0;
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
+    const TwStep *step = tw_schedule_get_step(schedule, i);
+    const char *name = asks_to_pad(step) ? step->words.at[0].place.stage : NULL;
+    if (!name || !(g_str_equal(name, stage->name) || is_inside(schedule, stage, name)))
+      continue;
+    for (int j = 0; j < step->words.count; j++)
+      longest = MAX(longest, step->words.at[j].number);
+  }
+  return longest;
+}
+
 static bool ties_to_one_box(const TwSchedule *schedule, const TwStep *step, const char *name) {
   TwStepId id = step->kind->id;
-  bool pads = g_strcmp0(tw_step_get_option(step, "tail"), "pad") == 0;
+  bool pads = asks_to_pad(step);
   bool ties =
       pads || id == TW_STEP_COMPUTE_WITH || id == TW_STEP_COMPUTE_AFTER || id == TW_STEP_TENSORIZE;
   for (int i = 0; ties && i < step->words.count; i++) {
@@ -356,6 +376,7 @@ TwWorkVerdict tw_judge_work(TwArena *arena, const TwSchedule *schedule, const Tw
     g_autofree Meter *meter = g_new0(Meter, 1);
     meter->arena = scratch;
     meter->stage = &stages.at[i];
+    meter->padded_tile = find_padded_tile(schedule, meter->stage);
     meter->bindings = tw_list_copy(scratch, sizes);
     tw_stmt_visit(nest->body, &(TwVisitor){.enter_expr = note_index, .data = meter});
     if (meter->gives_indices)

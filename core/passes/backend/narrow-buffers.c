@@ -24,7 +24,7 @@ typedef struct {
 } BufferNarrower;
 
 static StageTile *find_tile(const BufferNarrower *narrower, const TwTensor *tensor) {
-  return g_hash_table_lookup(narrower->tiles, tensor->holds ? tensor->holds : tensor);
+  return g_hash_table_lookup(narrower->tiles, tw_tensor_held(tensor));
 }
 
 static void refuse(const BufferNarrower *narrower, const TwTensor *buffer) {

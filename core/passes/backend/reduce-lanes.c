@@ -40,7 +40,7 @@ static const struct {
 static bool is_partial(const LaneReducer *reducer, const TwTensor *buffer) {
   TwFactorings factorings = reducer->func->factorings;
   for (int i = 0; i < factorings.count; i++)
-    if (factorings.at[i].partial->tensor == (buffer->holds ? buffer->holds : buffer))
+    if (factorings.at[i].partial->tensor == tw_tensor_held(buffer))
       return true;
   return false;
 }

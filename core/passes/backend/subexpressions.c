@@ -71,6 +71,11 @@ static void count_uses(Run *run, const TwExpr *expr) {
       count_uses(run, arg->args.at[1]);
       continue;
     }
+    /* A vector of indices is computed lane by lane, its tests too. Named, a test would need a
+     * vector of 64-bit lanes, which may be wider than the target's. */
+    if (expr->type == TW_INDEX && arg->lanes > 1 && arg->type == TW_BOOL &&
+        tw_expr_list_loads(run->arena, arg).count == 0)
+      continue;
     count_uses(run, arg);
     /* The data in a vector of indices is computed once, before its lanes are taken apart. */
     if (expr->type == TW_INDEX && arg->lanes > 1 && arg->type != TW_INDEX && arg->type != TW_BOOL &&
