@@ -30,6 +30,7 @@ typedef struct {
   int rank; /* -1 until something is read */
   bool is_read[TW_MAX_RANK + 1][LONGEST_DIMENSION];
   bool is_unbounded[TW_MAX_RANK + 1];
+  int64_t beyond[TW_MAX_RANK + 1]; /* how far an index that is free of data went past the table */
   /* Of any that has ended: */
   double most_stores, most_allowed;
 } Meter;
@@ -97,6 +98,7 @@ static void note_read(Meter *meter, const TwExpr *load) {
     }
     if (tw_expr_evaluate(load->args.at[i], meter->bindings, &low)) {
       high = low;
+      meter->beyond[i] = MAX(meter->beyond[i], high + 1 - LONGEST_DIMENSION);
     } else {
       /* A remainder of data need not be greatest where the data is. */
       low = high = evaluate(meter, load->args.at[i], -LONGEST_DIMENSION);
@@ -126,6 +128,7 @@ static bool has_constant_limit(const TwExpr *test) {
 static void note_reads(Meter *meter, const TwExpr *expr) {
   int64_t truth = 0;
   bool is_decided = tw_op_is(expr->op, TW_OPS_LAZY) && !has_constant_limit(expr->args.at[0]) &&
+                    tw_expr_list_loads(meter->arena, expr->args.at[0]).count == 0 &&
                     tw_expr_evaluate(expr->args.at[0], meter->bindings, &truth);
   for (int i = 0; i < expr->args.count; i++)
     if (!is_decided || (i > 0 && (truth != 0) == (i == 1 && expr->op != TW_OP_OR)))
@@ -184,16 +187,17 @@ static void visit(Meter *meter, const TwStmt *body) {
   meter->stores = 0;
   meter->rank = -1;
   memset(meter->is_read, 0, sizeof meter->is_read);
+  memset(meter->beyond, 0, sizeof meter->beyond);
   run(meter, body);
   meter->fixed_count = 0;
   if (meter->steps > STEPS_PER_STAGE || meter->rank < 0)
     return;
   double allowed = SLACK;
   for (int i = 0; i < meter->rank; i++) {
-    int near = 0;
+    int64_t near = meter->beyond[i];
     for (int at = 0; at < LONGEST_DIMENSION; at++)
       near += meter->is_read[i][at] || meter->is_unbounded[i];
-    allowed *= MAX(near, (double)meter->padded_tile / SLACK);
+    allowed *= MAX((double)near, (double)meter->padded_tile / SLACK);
   }
   meter->most_stores = MAX(meter->most_stores, meter->stores);
   meter->most_allowed = MAX(meter->most_allowed, allowed);

@@ -21,6 +21,7 @@ typedef struct {
   GHashTable *has_vector_rows; /* a buffer, to whether vectors write it and no C text sees it */
   GHashTable *given_up; /* divisions by variables whose signs were not proved, which is slow */
   int loop_depth;
+  TwExprs natural; /* divisions whose signs are proved, in this statement and under these guards */
 } Flattener;
 
 static FlatLayout find_layout(const Flattener *flattener, const TwTensor *tensor) {
@@ -64,23 +65,26 @@ static const TwExpr *find_offset(TwArena *arena, TwExprs extents, TwExprs indice
                  scalar_offset(arena, extents, strides), indices.at[0]->lanes);
 }
 
-static const TwExpr *choose_division(const Flattener *flattener, const TwExpr *expr) {
+static bool has_natural_operands(Flattener *flattener, const TwExpr *expr) {
   TwFacts *facts = flattener->facts;
   TwArena *arena = tw_facts_get_arena(facts);
   const TwExpr *const *args = expr->args.at;
   if (!tw_is_about_indices(expr) || g_hash_table_contains(flattener->given_up, expr))
-    return expr;
+    return false;
+  if (tw_exprs_find(flattener->natural, expr) >= 0)
+    return true;
   if (!tw_facts_prove_le(facts, tw_int(arena, 1), args[1]) ||
       !tw_facts_prove_le(facts, tw_int(arena, 0), args[0])) {
     if (args[1]->op != TW_OP_CONST && tw_expr_has_op(args[0], TW_OPS_ARITHMETIC))
       g_hash_table_add(flattener->given_up, (void *)expr);
-    return expr;
+    return false;
   }
-  return tw_binary(arena, expr->op == TW_OP_DIV ? TW_OP_QUOT : TW_OP_REM, args[0], args[1]);
+  tw_append(arena, &flattener->natural, expr);
+  return true;
 }
 
 static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
-  const Flattener *flattener = data;
+  Flattener *flattener = data;
   TwFacts *facts = flattener->facts;
   TwArena *arena = flattener->arena;
   bool is_access = expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS;
@@ -89,8 +93,11 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
       tw_list_copy(arena, is_access ? tw_undo_fuses(facts, layout.tensor, expr->args) : expr->args);
   for (int i = 0; i < args.count; i++) {
     int depth = tw_facts_depth(facts);
+    TwExprs outside = flattener->natural;
     tw_facts_assume(facts, tw_operand_get_guard(arena, expr, i));
     args.at[i] = flatten_expr(args.at[i], data);
+    if (tw_facts_depth(facts) > depth)
+      flattener->natural = outside;
     tw_facts_drop_to(facts, depth);
   }
   if (is_access) {
@@ -98,7 +105,9 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
     return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
   }
   expr = tw_expr_with_args(arena, expr, args);
-  return expr->op == TW_OP_DIV || expr->op == TW_OP_MOD ? choose_division(flattener, expr) : expr;
+  if ((expr->op != TW_OP_DIV && expr->op != TW_OP_MOD) || !has_natural_operands(flattener, expr))
+    return expr;
+  return tw_binary(arena, expr->op == TW_OP_DIV ? TW_OP_QUOT : TW_OP_REM, args.at[0], args.at[1]);
 }
 
 static TwOperand flatten_operand(const Flattener *flattener, TwOperand operand) {
@@ -168,6 +177,7 @@ static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
   g_hash_table_insert(flattener->layouts, (void *)stmt->alloc.buffer, &layout);
   const TwStmt *body = flatten_stmt(flattener->facts, stmt->body, flattener);
   g_hash_table_remove(flattener->layouts, stmt->alloc.buffer);
+  flattener->natural = (TwExprs){0};
   for (int i = buffer->shape.count - 1; i > 0; i--)
     if (layout.extents.at[i] != buffer->shape.at[i])
       body = tw_let(arena, stmt->origin, layout.extents.at[i]->var,
@@ -199,6 +209,7 @@ static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data
   flattener->loop_depth += stmt->kind == TW_STMT_FOR;
   stmt = tw_rewrite_children(facts, strip(arena, stmt), flatten_stmt, data);
   flattener->loop_depth -= stmt->kind == TW_STMT_FOR;
+  flattener->natural = (TwExprs){0};
   stmt = tw_stmt_rewrite_exprs(undo_own_fuses(flattener, stmt),
                                &(TwRewriter){arena, .before_expr = flatten_expr, .data = data});
   TwStmt *flat = tw_clone(arena, TwStmt, stmt);
@@ -239,7 +250,7 @@ const TwFunc *tw_flatten_buffers(TwArena *arena, const TwFunc *func, const TwTar
   tw_stmt_visit(func->body,
                 &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = has_vector_rows});
   g_autoptr(GHashTable) given_up = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Flattener flattener = {facts, arena, target, layouts, has_vector_rows, given_up, 0};
+  Flattener flattener = {facts, arena, target, layouts, has_vector_rows, given_up, .loop_depth = 0};
   const TwStmt *body = tw_limit_wide_indices(facts, func->body);
   return tw_func_with_body(arena, func, flatten_stmt(facts, body, &flattener));
 }
