@@ -427,19 +427,36 @@ static bool check_padding(Matcher matcher, const TwStage *stage, const TwExpr *t
                          _("The padding of %s can change its result."), stage->tensor->name);
 }
 
+/* The simplifier may spell the two addresses differently, where its budget ran out on one. */
+static bool check_reads_target(Matcher matcher, const TwExpr *load) {
+  const TwStmt *store = matcher.site->store;
+  if (load->op != TW_OP_LOAD || load->tensor != store->store.buffer)
+    return differ(matcher, load);
+  for (int i = 0; i < load->args.count; i++) {
+    const TwExpr *read = load->args.at[i], *written = store->store.indices.at[i];
+    if (tw_expr_equal(read, written))
+      continue;
+    if (tw_expr_needs_data(read) || tw_expr_needs_data(written))
+      return differ(matcher, load);
+    if (!match_index(matcher, read, written))
+      return false;
+  }
+  return true;
+}
+
 static bool check_update(Matcher matcher, const TwStage *stage, const TwExpr *element) {
   TwArena *arena = matcher.prover->arena;
   const TwStmt *store = matcher.site->store;
   const TwClaim *claim = store->store.claim;
   const TwExpr *value = store->store.value;
-  if (value->op != stage->reducer ||
-      !tw_expr_equal(value->args.at[0], tw_store_get_target(arena, store)))
+  if (value->op != stage->reducer)
     return differ(matcher, value);
   Matcher accumulator = matcher;
   accumulator.is_partial = true;
   const TwExpr *term = tw_stage_instantiate(
       arena, stage, expand_inlined(matcher.prover, stage->value), claim->element, claim->point);
-  return match(accumulator, value->args.at[0], element) &&
+  return check_reads_target(matcher, value->args.at[0]) &&
+         match(accumulator, value->args.at[0], element) &&
          match(narrow(matcher, claim->live_point, true), value->args.at[1], term) &&
          (!claim->live_point ||
           check_padding(narrow(matcher, claim->live_point, false), stage, value->args.at[1]));

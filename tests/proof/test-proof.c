@@ -1,4 +1,5 @@
 /* What the proof reports. */
+#include "core/ir/walk.h"
 #include "core/proof/proof.h"
 #include "tests/proof/mutate.h"
 #include "tests/support/support.h"
@@ -94,6 +95,36 @@ static void test_empty_reduction_through_a_cache(void) {
   g_assert_cmpstr(proof->summary, ==, "Proved for all sizes.");
 }
 
+typedef struct {
+  TwArena *arena;
+  int64_t last;
+} Cap;
+
+static const TwStmt *cap_update_address(const TwStmt *stmt, void *data) {
+  const Cap *cap = data;
+  if (stmt->kind != TW_STMT_STORE || stmt->origin.role != TW_ROLE_UPDATE)
+    return stmt;
+  TwStmt *copy = tw_clone(cap->arena, TwStmt, stmt);
+  copy->store.indices = tw_list_copy(cap->arena, stmt->store.indices);
+  copy->store.indices.at[0] =
+      tw_binary(cap->arena, TW_OP_MIN, stmt->store.indices.at[0], tw_int(cap->arena, cap->last));
+  return copy;
+}
+
+/* Of four sums, min(i, 3) is the address that each update reads, and min(i, 2) is not. */
+static void test_update_address_in_other_words(void) {
+  g_autoptr(TwSchedule) schedule =
+      tw_test_schedule("kernel rows(A: i32[4, n]) -> S {\n S[i < 4] = sum(k < n, A[i, k])\n}\n");
+  const TwFunc *nest = tw_schedule_get_nest(schedule);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  for (int last = 2; last <= 3; last++) {
+    TwRewriter rewriter = {arena, .after_stmt = cap_update_address, .data = &(Cap){arena, last}};
+    const TwFunc *capped = tw_func_with_body(arena, nest, tw_stmt_rewrite(nest->body, &rewriter));
+    g_autoptr(TwProof) proof = tw_prove(capped, (TwBindings){0}, NULL, NULL);
+    g_assert_cmpint(proof->outcome, ==, last == 3 ? TW_PROOF_ALL_SIZES : TW_PROOF_REFUTED);
+  }
+}
+
 static void test_only_the_sizes_named(void) {
   g_autoptr(TwSchedule) schedule = tw_test_schedule(
       CHAIN "schedule chain {\n fuse Q.i Q.j -> f\n split Q.f 10 -> o v\n reorder Q v o\n}");
@@ -134,6 +165,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proof/loops-that-are-not-affine", test_loops_that_are_not_affine);
   g_test_add_func("/proof/indices-from-data", test_indices_from_data);
   g_test_add_func("/proof/empty-reduction-through-a-cache", test_empty_reduction_through_a_cache);
+  g_test_add_func("/proof/update-address-in-other-words", test_update_address_in_other_words);
   g_test_add_func("/proof/only-the-sizes-named", test_only_the_sizes_named);
   g_test_add_func("/proof/false-factoring", test_false_factoring);
   g_test_add_func("/proof/cancel", test_cancel);
