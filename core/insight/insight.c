@@ -190,7 +190,8 @@ static int find_widest_type(const TwExpr *expr) {
   return bytes;
 }
 
-/* Only what is wider than the stored type can be narrowed. An intrinsic has its own lanes. */
+/* Only what is wider than the stored type can be narrowed. An intrinsic has its own lanes, and so
+ * has a store that is a vector already. */
 static int measure_lanes(TwArena *arena, const TwFunc *nest, const TwStmt *store, Place place) {
   int stored = tw_type_size(store->store.buffer->type);
   int widest = find_widest_type(store->store.value);
@@ -205,7 +206,7 @@ static int measure_lanes(TwArena *arena, const TwFunc *nest, const TwStmt *store
     if (loop->mark == TW_LOOP_VECTOR)
       break;
   }
-  if (!var || tw_expr_has_op(store->store.value, TW_OPS_FOREIGN))
+  if (!var || store->store.value->lanes > 1 || tw_expr_has_op(store->store.value, TW_OPS_FOREIGN))
     return widest;
   return tw_find_lane_bytes(arena, tw_fold_tables_in(arena, nest->constants, store), var);
 }

@@ -109,6 +109,29 @@ static void probe_element(TwPlayback *self, TwProbes *probes, int index, TwProbe
   add_probe(self, probes, probe);
 }
 
+static TwExprs keep_loads_of(TwArena *arena, TwExprs loads, const TwTensor *tensor) {
+  TwExprs kept = {0};
+  for (int i = 0; i < loads.count; i++)
+    if (tw_tensor_held(loads.at[i]->tensor) == tensor)
+      tw_append(arena, &kept, loads.at[i]);
+  return kept;
+}
+
+/* The kernel's reads that `buffer` serves. A pack may serve some reads of a tensor and not others,
+ * so they are paired with the store's loads in their order, unless inlining has shared some. */
+static TwExprs list_served(TwArena *arena, const TwStoreInsight *store, const TwTensor *buffer) {
+  const TwTensor *tensor = tw_tensor_held(buffer);
+  TwExprs reads = keep_loads_of(arena, store->meaning, tensor);
+  TwExprs loads = keep_loads_of(arena, tw_expr_list_loads(arena, store->stmt->store.value), tensor);
+  if (loads.count != reads.count)
+    return reads;
+  TwExprs served = {0};
+  for (int i = 0; i < loads.count; i++)
+    if (loads.at[i]->tensor == buffer)
+      tw_append(arena, &served, reads.at[i]);
+  return served;
+}
+
 static void probe_access(TwPlayback *self, TwProbes *probes, const TwStoreInsight *store,
                          const TwAccessInsight *access) {
   int index = find_tensor(self, access->buffer);
@@ -130,9 +153,9 @@ static void probe_access(TwPlayback *self, TwProbes *probes, const TwStoreInsigh
   TwProbeKind kind = is_shown_whole ? shown : TW_PROBE_OTHER;
   if (claim->tensor == tw_tensor_held(tensor->buffer))
     probe_element(self, probes, index, kind, claim->element);
-  for (int i = 0; i < store->meaning.count; i++)
-    if (store->meaning.at[i]->tensor == tw_tensor_held(tensor->buffer))
-      probe_element(self, probes, index, kind, store->meaning.at[i]->args);
+  TwExprs served = list_served(self->arena, store, tensor->buffer);
+  for (int i = 0; i < served.count; i++)
+    probe_element(self, probes, index, kind, served.at[i]->args);
 }
 
 static bool has_store(const TwLoopInsight *loop, int store) {

@@ -96,6 +96,11 @@ static TwRange range_before_wrapping(const TwExpr *expr, TwVarRanges vars) {
     return TW_RANGE_ANY;
   const TwExpr *const *args = expr->args.at;
   TwRange a = tw_expr_get_range(args[0], vars);
+  if (expr->op == TW_OP_SHUFFLE) {
+    for (int i = 1; i < expr->args.count; i++)
+      a = tw_range_join(a, tw_expr_get_range(args[i], vars));
+    return a;
+  }
   if (expr->op == TW_OP_SELECT)
     return tw_range_join(a.high ? tw_expr_get_range(args[1], vars) : TW_RANGE_EMPTY,
                          a.low ? TW_RANGE_EMPTY : tw_expr_get_range(args[2], vars));

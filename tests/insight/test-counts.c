@@ -111,6 +111,17 @@ static void test_footprint_of_a_tile(void) {
   g_assert_cmpfloat(footprint.operations, ==, 2 * 6 * 16 * 11);
 }
 
+/* The canvas also counts the IR after the passes, whose stores have their lanes already. */
+static void test_lanes_after_the_passes(void) {
+  g_autoptr(TwSchedule) schedule =
+      tw_test_schedule("kernel k(A: f32[n, 4]) -> B {\n B[i < n, j < 4] = i16(A[i, j] * 3)\n}\n"
+                       "schedule k {\n vectorize B.j\n}\n");
+  g_autoptr(TwFunc) lowered = tw_pipeline_lower(schedule, NULL, NULL);
+  g_autoptr(TwInsight) insight = tw_insight_new(lowered, (TwBindings){0});
+  g_assert_cmpint(insight->stores.at[0].stmt->store.value->lanes, ==, 4);
+  g_assert_cmpint(insight->stores.at[0].lane_bytes, ==, 4);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/insight/trips", test_trips);
@@ -119,5 +130,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/insight/strides", test_strides);
   g_test_add_func("/insight/recomputation", test_recomputation);
   g_test_add_func("/insight/footprint-of-a-tile", test_footprint_of_a_tile);
+  g_test_add_func("/insight/lanes-after-the-passes", test_lanes_after_the_passes);
   return g_test_run();
 }

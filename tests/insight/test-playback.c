@@ -243,6 +243,7 @@ static void test_against_execution(void) {
       {blur, ""},
       {blur, sliding},
       {blur, "compute_at T B.y"},
+      {blur, "compute_at T B.y\npack T at B.y -> P read=2"},
       {blur, "compute_at T B.x\nstore_at T root"},
       {blur, "tile B.y B.x 4 4 -> yo xo yi xi\ncompute_at T B.xo\nparallel B.yo"},
       {blur, "reorder B x y\ncompute_at T B.x\nstore_at T root\nreorder_storage T x y"},

@@ -141,9 +141,20 @@ static void test_ranges_hold_every_value(void) {
   }
 }
 
+static void test_range_of_a_shuffle(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwExpr *low = tw_broadcast(arena, tw_int(arena, 3), 2);
+  const TwExpr *high = tw_broadcast(arena, tw_int(arena, 7), 2);
+  const TwExpr *mixed = tw_shuffle(arena, TW_EXPRS(low, high), (int[]){0, 2}, 2);
+  TwRange range = tw_expr_get_range(mixed, (TwVarRanges){0});
+  g_assert_cmpint(range.low, ==, 3);
+  g_assert_cmpint(range.high, ==, 7);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/random/schedules", test_schedules);
   g_test_add_func("/random/ranges-hold-every-value", test_ranges_hold_every_value);
+  g_test_add_func("/random/range-of-a-shuffle", test_range_of_a_shuffle);
   return g_test_run();
 }
