@@ -51,10 +51,6 @@ void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
   tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = claim_callee, .data = unit});
 }
 
-static bool is_read_only(const TwTensor *tensor) {
-  return tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT;
-}
-
 static void write_prototype(TwUnit *unit, const TwExpr *call, bool has_result) {
   TwStrings types = {0};
   for (int i = 0; i < call->args.count; i++) {
@@ -63,7 +59,7 @@ static void write_prototype(TwUnit *unit, const TwExpr *call, bool has_result) {
     /* A call inside an expression is pure, so it only reads. */
     if (arg->op == TW_OP_ADDRESS)
       type = tw_arena_printf(unit->arena, "%s%s *",
-                             has_result || is_read_only(arg->tensor) ? "const " : "", type);
+                             has_result || tw_tensor_is_given(arg->tensor) ? "const " : "", type);
     tw_append(unit->arena, &types, type);
   }
   tw_write(&unit->user_code, "%s %s(%s);", has_result ? tw_unit_type(unit, call->type, 1) : "void",
@@ -141,8 +137,9 @@ static void add_pointer(Signature *signature, const char *name, const TwTensor *
   TwUnit *unit = signature->unit;
   if (!wants(signature, name))
     return;
-  const char *type = tw_arena_printf(unit->arena, "%s%s *", is_read_only(formal) ? "const " : "",
-                                     tw_unit_type(unit, formal->type, 1));
+  const char *type =
+      tw_arena_printf(unit->arena, "%s%s *", tw_tensor_is_given(formal) ? "const " : "",
+                      tw_unit_type(unit, formal->type, 1));
   add(signature, type, name, tw_c_address(unit, buffer, offset));
 }
 

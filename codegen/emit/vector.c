@@ -49,7 +49,7 @@ TwFragment tw_c_vector_at(TwUnit *unit, const TwTensor *tensor, const TwExpr *of
                           bool is_read) {
   if (tw_name_tensor(unit, tensor)->lanes)
     return tw_c_element(unit, tensor, offset->args.at[0], is_read);
-  bool is_constant = tensor->kind == TW_TENSOR_INPUT || tensor->kind == TW_TENSOR_CONSTANT;
+  bool is_constant = tw_tensor_is_given(tensor);
   const char *pointer = tw_arena_printf(unit->arena, "%s%s *", is_constant ? "const " : "",
                                         tw_unit_type(unit, lane_type(tensor->type), offset->lanes));
   return tw_c_prefix(unit, "*",

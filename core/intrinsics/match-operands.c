@@ -87,7 +87,7 @@ static void require(TwSearch *search, TwMatch *match, TwOp op, const TwExpr *a, 
 
 static bool is_always_readable(TwSearch *search, const TwExpr *load) {
   TwArena *arena = search->arena;
-  if (load->tensor->kind != TW_TENSOR_INPUT && load->tensor->kind != TW_TENSOR_CONSTANT)
+  if (!tw_tensor_is_given(load->tensor))
     return false;
   for (int d = 0; d < load->args.count; d++) {
     const TwExpr *index = load->args.at[d];

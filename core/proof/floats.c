@@ -210,7 +210,7 @@ static void narrow(Bounder bounder, TwFloatOrder order, bool is_small, TwFloatBo
 
 static bool may_be_product(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD)
-    return expr->tensor->kind != TW_TENSOR_INPUT && expr->tensor->kind != TW_TENSOR_CONSTANT;
+    return !tw_tensor_is_given(expr->tensor);
   return expr->args.count > 0 && !tw_op_is(expr->op, TW_OPS_ROUNDING);
 }
 

@@ -66,7 +66,7 @@ static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad 
   TwTensorDefinition *definition = tw_prover_find_definition(prover, tw_tensor_held(tensor));
   if (definition)
     definition->is_loaded = true;
-  if (!buffer && tensor->kind != TW_TENSOR_INPUT && tensor->kind != TW_TENSOR_CONSTANT)
+  if (!buffer && !tw_tensor_is_given(tensor))
     return reject_unallocated(prover, site, tensor);
   if (buffer && site->origin.role == TW_ROLE_RELOAD)
     buffer->holds_partial_results = true;

@@ -427,7 +427,7 @@ static bool check_padding(Matcher matcher, const TwStage *stage, const TwExpr *t
                          _("The padding of %s can change its result."), stage->tensor->name);
 }
 
-/* The simplifier may spell the two addresses differently, where its budget ran out on one. */
+/* The simplifier may spell the address that is read and the one that is written differently. */
 static bool check_reads_target(Matcher matcher, const TwExpr *load) {
   const TwStmt *store = matcher.site->store;
   if (load->op != TW_OP_LOAD || load->tensor != store->store.buffer)
