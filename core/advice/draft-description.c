@@ -56,7 +56,7 @@ static void add_axis(Drafter *drafter, TwAxes *axes, int index) {
   TwArena *arena = drafter->arena;
   const TwBoxLoop *loop = &drafter->box->loops.at[index];
   const char *name = pick_name(arena, loop->is_reduction ? "kr" : "ijl", axes->count);
-  TwAxis axis = {tw_var_new(arena, name, TW_INDEX), loop->extent};
+  TwAxis axis = {tw_var_new(arena, name, TW_INDEX), .extent = loop->extent};
   if (!tw_expr_is_int(loop->extent, NULL)) {
     axis.extent = add_size(drafter, tw_arena_printf(arena, "n%s", name));
     if (loop->bound > 0)
@@ -285,7 +285,7 @@ TwIntrinsic *tw_draft_description(TwArena *arena, const TwBox *box, const char *
   /* An update whose reduction loops are all outside, or of extent one, still adds a term. */
   if (box->is_update && stage->reduction_axes.count == 0)
     tw_append(arena, &stage->reduction_axes,
-              (TwAxis){tw_var_new(arena, "k", TW_INDEX), tw_int(arena, 1)});
+              (TwAxis){tw_var_new(arena, "k", TW_INDEX), .extent = tw_int(arena, 1)});
   find_windows(&drafter);
   stage->reducer = box->reducer;
   stage->value = restate(&drafter, box->value, false);

@@ -31,7 +31,7 @@ typedef enum {
   TW_TENSOR_SCRATCH, /* an intermediate stage, or a buffer under a TW_STMT_ALLOC */
 } TwTensorKind;
 
-/* Dense and row-major; compared by identity. */
+/* Row-major, and dense unless it has strides; compared by identity. */
 struct TwTensor {
   const char *name;
   TwTensorKind kind;
@@ -41,6 +41,9 @@ struct TwTensor {
   const TwTensor *holds;  /* buffers: the kernel's tensor whose elements they hold, or NULL */
   const TwMemory *memory; /* buffers: a memory that the user declared, or NULL */
   int align;              /* buffers: bytes that an intrinsic demands, or 0 */
+  const TwTensor *home;   /* outputs: the input in which it is stored, or NULL */
+  /* Views: the strides of its first dimensions, in elements, which the caller passes. */
+  TwVars strides;
 };
 
 /* The tensor whose elements a buffer holds, which may be itself. */

@@ -6,6 +6,11 @@
 typedef struct {
   const TwVar *var;
   const TwExpr *extent; /* in the sizes alone; wrapped in max(…, 0) if it could be negative */
+  bool is_reversed;     /* a stage's own axis: its loop runs downwards */
+  /* A reduction axis that does not simply run from 0 to its extent has low <= var < high. Both may
+   * use the stage's axes, its earlier reduction axes and data. Otherwise they are NULL. */
+  const TwExpr *low;
+  const TwExpr *high;
 } TwAxis;
 typedef TW_LIST(TwAxis) TwAxes;
 
@@ -18,6 +23,10 @@ typedef struct {
   const TwExpr *value;
   TwExprs conditions; /* stages made by rfactor: a point is taken only where these all hold */
   TwLocation where;
+  /* Stages that depend on each other form a recurrence, with the reductions inside them. They are
+   * neighbours in their kernel, in the order of running, and have one number, from 1; others 0. */
+  int recurrence;
+  int shared_axes; /* how many leading axes are common loops with the stage before it there */
 } TwStage;
 typedef TW_LIST(const TwStage *) TwStages;
 
@@ -35,6 +44,15 @@ typedef struct {
 } TwAttr;
 typedef TW_LIST(TwAttr) TwAttrs;
 
+/* `test` holds for each element of the input, which it names as the variable `element`. */
+typedef struct {
+  const TwTensor *tensor;
+  const TwVar *element;
+  const TwExpr *test; /* of that and the sizes */
+  TwLocation where;
+} TwDataAssumption;
+typedef TW_LIST(TwDataAssumption) TwDataAssumptions;
+
 typedef struct TwKernel TwKernel;
 struct TwKernel {
   const char *name;
@@ -42,11 +60,12 @@ struct TwKernel {
   TwParams inputs;     /* tensors and scalars, as declared */
   TwTensors outputs;   /* as named after the arrow */
   TwTensors constants; /* its own, and those of the file that it reads */
-  TwStages stages;     /* producers before their readers */
+  TwStages stages;     /* producers before their readers, but within a recurrence */
   TwExprs assumptions; /* of the sizes */
   TwBindings samples;  /* one for each size, in order; they meet the assumptions */
   TwAttrs attrs;
   TwLocation where;
+  TwDataAssumptions data_assumptions;
   /* Under a schedule's `when`, a kernel is a copy of `whole` that also assumes `condition`, and has
    * samples that meet it. Otherwise these are NULL. */
   const TwKernel *whole;

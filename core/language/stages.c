@@ -102,7 +102,7 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
                              (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
                                         .extent = extent.expr, .magnitude = extent.magnitude}))
       return false;
-    tw_append(arena, axes, (TwAxis){var, extent.expr});
+    tw_append(arena, axes, (TwAxis){var, .extent = extent.expr});
   }
   return true;
 }
@@ -152,7 +152,7 @@ static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxN
 static TwAxes list_axes(const TwKernelScope *scope) {
   TwAxes axes = {0};
   for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
-    tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, s->extent});
+    tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, .extent = s->extent});
   return axes;
 }
 
@@ -178,7 +178,7 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
     TwAxis axis = around.at[i];
     if (tw_expr_uses_var(stage.value, axis.var) || tw_expr_uses_var(scope.condition, axis.var)) {
       const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
-      tw_append(arena, &stage.axes, (TwAxis){var, axis.extent});
+      tw_append(arena, &stage.axes, (TwAxis){var, .extent = axis.extent});
       tw_append(arena, &outer, axis.var);
       tw_append(arena, &indices, tw_var(arena, axis.var));
     } else if (scope.guards_empty_axes) {

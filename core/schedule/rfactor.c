@@ -17,7 +17,8 @@ static TwAxis make_axis(const Reduction *reduction, const TwVar *loop) {
   TwArena *arena = reduction->arena;
   const TwExpr *extent =
       tw_axis_part_get_extent(arena, tw_axis_tree_find(reduction->tree, loop), reduction->loops);
-  return (TwAxis){loop, tw_simplify(reduction->facts, tw_max(arena, extent, tw_int(arena, 0)))};
+  return (TwAxis){loop,
+                  .extent = tw_simplify(reduction->facts, tw_max(arena, extent, tw_int(arena, 0)))};
 }
 
 /* Keeps the conditions that the extents of the axes do not already ensure. */
@@ -69,7 +70,7 @@ static TwFactoring factor(const Reduction *reduction, const TwVar *factored, con
   if (partial->conditions.count > 0 && partial->reduction_axes.count == 0)
     tw_append(arena, &partial->reduction_axes,
               (TwAxis){tw_var_new(arena, tw_plan_stage_choose_name(arena, stage, "once"), TW_INDEX),
-                       tw_int(arena, 1)});
+                       .extent = tw_int(arena, 1)});
 
   TwPlanStage unsplit = tw_plan_stage_from_definition(
       arena, &(TwStage){whole->tensor, .axes = whole->axes}, stage->step);
