@@ -54,8 +54,9 @@ static TwArray *compute(const TwKernelScope *outer, const TwDefinition *definiti
   TwKernel kernel = {.name = name->text};
   TwKernelScope scope = *outer;
   scope.kernel = &kernel;
-  const TwTensor *tensor = tw_build_stage(&scope, definition, TW_TENSOR_OUTPUT, type);
-  if (!tensor || !reserve_table(&scope, name, tensor))
+  TwDeclaredStage stage;
+  const TwTensor *tensor = tw_declare_stage(&scope, definition, TW_TENSOR_OUTPUT, &stage).tensor;
+  if (!tw_build_stage(&stage, type) || !reserve_table(&scope, name, tensor))
     return NULL;
   g_autoptr(TwInterpreter) interpreter =
       tw_interpreter_new(&kernel, (TwBindings){0}, NULL, NULL, checker->error);

@@ -1,6 +1,6 @@
 #include "core/language/kernels.h"
 
-#include "core/language/constants.h"
+#include "core/language/definitions.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
 #include "core/language/samples.h"
@@ -49,17 +49,6 @@ static bool add_param(TwKernelScope *scope, const TwDeclaration *param) {
          tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
 }
 
-static bool add_definition(TwKernelScope *scope, const TwDefinition *definition,
-                           GHashTable *outputs) {
-  if (definition->is_constant)
-    return tw_define_constant(scope, definition);
-  const TwToken *name = definition->declared.name;
-  TwTensorKind kind =
-      g_hash_table_contains(outputs, name->text) ? TW_TENSOR_OUTPUT : TW_TENSOR_SCRATCH;
-  const TwTensor *tensor = tw_build_stage(scope, definition, kind, NULL);
-  return tensor && tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = tensor});
-}
-
 static bool add_assumption(const TwKernelScope *scope, TwSyntaxNode *node) {
   const TwSyntaxNode *use = tw_find_use(scope, node, TW_SYMBOL_TENSOR);
   use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TABLE);
@@ -104,8 +93,7 @@ static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax
   bool is_sound = true;
   for (int i = 0; is_sound && i < syntax->params.count; i++)
     is_sound = add_param(&scope, &syntax->params.at[i]);
-  for (int i = 0; is_sound && i < syntax->definitions.count; i++)
-    is_sound = add_definition(&scope, syntax->definitions.at[i], outputs);
+  is_sound = is_sound && tw_add_definitions(&scope, syntax->definitions, syntax->outputs);
   for (int i = 0; is_sound && i < syntax->assumptions.count; i++)
     is_sound = add_assumption(&scope, syntax->assumptions.at[i]);
   for (int i = 0; is_sound && i < syntax->outputs.count; i++)

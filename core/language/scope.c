@@ -23,7 +23,12 @@ const TwSymbol *tw_kernel_scope_resolve(const TwKernelScope *scope, const TwToke
   if (found)
     return found;
   const TwDefinition *later = tw_kernel_scope_find_definition(scope, name->text);
-  if (g_strcmp0(scope->stage_name, name->text) == 0) {
+  if (later && !later->is_constant) {
+    TW_REFUSE(
+        scope, name,
+        _("%s is a stage. Only the value of a stage may read an element of it, as in %s[%s]."),
+        name->text, name->text, later->axes.count ? "…" : "");
+  } else if (g_strcmp0(scope->stage_name, name->text) == 0) {
     TW_REFUSE(scope, name, _("%s cannot read itself. To accumulate, use a reduction such as sum."),
               name->text);
   } else if (later) {

@@ -22,6 +22,7 @@ struct TwSymbol {
   const TwToken *name;
   const TwSymbol *previous;
   const TwTensor *tensor;
+  const TwTyping *typing;   /* stages: that of an element, as far as it is known */
   const TwExpr *value;      /* for all but tensors, and numbers that have no type yet */
   const TwSyntaxNode *open; /* for those numbers */
   const TwExpr *extent;     /* axes */
@@ -52,8 +53,9 @@ typedef struct {
   const TwKernelSyntax *syntax; /* NULL at the top of a file */
   /* Within a stage: */
   const char *stage_name;
-  const TwExpr *condition; /* under which this part is evaluated, or NULL */
-  int node_limit;          /* for checker->nodes */
+  TwAxisSyntaxes recurring_axes; /* the stage's, if it is a member of a recurrence */
+  const TwExpr *condition;       /* under which this part is evaluated, or NULL */
+  int node_limit;                /* for checker->nodes */
   int depth;
   bool guards_empty_axes; /* see lift_reduction */
 } TwKernelScope;

@@ -102,23 +102,30 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
                              (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
                                         .extent = extent.expr, .magnitude = extent.magnitude}))
       return false;
-    tw_append(arena, axes, (TwAxis){var, .extent = extent.expr});
+    tw_append(arena, axes,
+              (TwAxis){var, .extent = extent.expr, .is_reversed = syntax.at[i].is_reversed});
   }
   return true;
 }
 
+static TwTensor *make_tensor(TwArena *arena, const char *name, TwTensorKind kind) {
+  return tw_clone(arena, TwTensor, (&(TwTensor){tw_arena_strdup(arena, name), .kind = kind}));
+}
+
+/* Gives `tensor` the stage's type and shape. */
 static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *token, TwStage stage,
-                                 const char *name, TwTensorKind kind) {
+                                 TwTensor *tensor) {
   TwArena *arena = scope->checker->arena;
   if (scope->kernel->stages.count == TW_MAX_STAGES) {
     TW_REFUSE_LIMIT(scope, token, _("the kernel has more than the limit of %d stages."),
                     TW_MAX_STAGES);
     return NULL;
   }
-  TwTensor tensor = {tw_arena_strdup(arena, name), kind, .type = stage.value->type};
+  tensor->type = stage.value->type;
+  tensor->shape = (TwExprs){0};
   for (int i = 0; i < stage.axes.count; i++)
-    tw_append(arena, &tensor.shape, stage.axes.at[i].extent);
-  stage.tensor = tw_clone(arena, TwTensor, &tensor);
+    tw_append(arena, &tensor->shape, stage.axes.at[i].extent);
+  stage.tensor = tensor;
   stage.where = token->where;
   tw_append(arena, &scope->kernel->stages, tw_clone(arena, TwStage, &stage));
   return stage.tensor;
@@ -158,7 +165,8 @@ static TwAxes list_axes(const TwKernelScope *scope) {
 
 /* Makes a stage of a reduction inside a larger expression, and reads it. The stage has only the
  * axes that it uses, so it also runs where another axis is empty. If that makes it read out of
- * bounds, the kernel is built again with `guards_empty_axes`. */
+ * bounds, the kernel is built again with `guards_empty_axes`. In a recurrence it runs in the loops
+ * of its reader, and so has all of that stage's axes. */
 static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   TwArena *arena = scope.checker->arena;
   if (!scope.stage_name) {
@@ -176,9 +184,14 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
   const TwExpr *guard = NULL;
   for (int i = around.count - 1; i >= 0; i--) {
     TwAxis axis = around.at[i];
-    if (tw_expr_uses_var(stage.value, axis.var) || tw_expr_uses_var(scope.condition, axis.var)) {
+    int position = around.count - 1 - i;
+    bool recurs = position < scope.recurring_axes.count;
+    if (recurs || tw_expr_uses_var(stage.value, axis.var) ||
+        tw_expr_uses_var(scope.condition, axis.var)) {
       const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
-      tw_append(arena, &stage.axes, (TwAxis){var, .extent = axis.extent});
+      tw_append(arena, &stage.axes,
+                (TwAxis){var, .extent = axis.extent,
+                         .is_reversed = recurs && scope.recurring_axes.at[position].is_reversed});
       tw_append(arena, &outer, axis.var);
       tw_append(arena, &indices, tw_var(arena, axis.var));
     } else if (scope.guards_empty_axes) {
@@ -190,9 +203,10 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
                             tw_const(arena, type, tw_reducer_identity(node->op, type)));
   stage.value =
       tw_expr_substitute(arena, stage.value, outer, tw_axes_to_indices(arena, stage.axes));
-  const TwTensor *tensor = check_rank(&scope, node->token, indices.count)
-                               ? add_stage(&scope, node->token, stage, name, TW_TENSOR_SCRATCH)
-                               : NULL;
+  const TwTensor *tensor =
+      check_rank(&scope, node->token, indices.count)
+          ? add_stage(&scope, node->token, stage, make_tensor(arena, name, TW_TENSOR_SCRATCH))
+          : NULL;
   if (!tensor)
     return failure;
   return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
@@ -286,25 +300,38 @@ const TwExpr *tw_build_value(const TwKernelScope *scope, TwSyntaxNode *node, TwT
   return value.expr ? tw_part_to_value(scope->checker->arena, value) : NULL;
 }
 
-const TwTensor *tw_build_stage(const TwKernelScope *outer, const TwDefinition *definition,
-                               TwTensorKind kind, const TwType *type) {
+TwSymbol tw_declare_stage(const TwKernelScope *scope, const TwDefinition *definition,
+                          TwTensorKind kind, TwDeclaredStage *stage) {
+  TwArena *arena = scope->checker->arena;
+  const TwToken *name = definition->declared.name;
+  *stage = (TwDeclaredStage){definition, *scope, .tensor = make_tensor(arena, name->text, kind)};
+  for (int i = 0; i < definition->axes.count; i++)
+    tw_append(arena, &stage->tensor->shape, tw_int(arena, 0));
+  return (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = stage->tensor, .typing = &stage->typing};
+}
+
+bool tw_build_stage(TwDeclaredStage *declared, const TwType *type) {
+  const TwDefinition *definition = declared->definition;
   const TwToken *name = definition->declared.name;
   TwSyntaxNode *node = definition->value;
-  TwKernelScope scope = start_expression(outer);
+  TwKernelScope scope = start_expression(&declared->scope);
   scope.stage_name = name->text;
   TwStage stage = {0};
   if (!bind_axes(&scope, definition->axes, &stage.axes) || !tw_infer_type(&scope, node) ||
       (type && !tw_require_type(&scope, node, *type)))
-    return NULL;
+    return false;
   TwType settled = type ? *type : node->typing.type;
   if (node->kind == TW_SYNTAX_REDUCTION) {
     if (!build_reduction(scope, node, settled, &stage))
-      return NULL;
+      return false;
   } else {
     TwPart value = build(scope, node, settled);
     if (!value.expr)
-      return NULL;
+      return false;
     stage.value = tw_part_to_value(scope.checker->arena, value);
   }
-  return add_stage(&scope, name, stage, name->text, kind);
+  if (!add_stage(&scope, name, stage, declared->tensor))
+    return false;
+  declared->typing = (TwTyping){.type = declared->tensor->type};
+  return true;
 }

@@ -6,10 +6,21 @@
 /* An expression that must have `type`. */
 const TwExpr *tw_build_value(const TwKernelScope *scope, TwSyntaxNode *node, TwType type);
 bool tw_build_shape(const TwKernelScope *scope, const TwDeclaration *declared, TwExprs *shape);
-/* Adds the stage to the scope's kernel, after the stages that its inner reductions become. The
+
+/* A stage that others may name before it is built. */
+typedef struct {
+  const TwDefinition *definition;
+  TwKernelScope scope; /* of its text */
+  TwTensor *tensor;    /* of the right rank; building gives it its type and shape */
+  TwTyping typing;
+} TwDeclaredStage;
+
+/* Fills in `stage`, and returns the symbol that stands for it. */
+TwSymbol tw_declare_stage(const TwKernelScope *scope, const TwDefinition *definition,
+                          TwTensorKind kind, TwDeclaredStage *stage);
+/* Adds the stage to its scope's kernel, after the stages that its inner reductions become. The
  * value has `*type`, unless that is NULL. */
-const TwTensor *tw_build_stage(const TwKernelScope *outer, const TwDefinition *definition,
-                               TwTensorKind kind, const TwType *type);
+bool tw_build_stage(TwDeclaredStage *declared, const TwType *type);
 
 /* The first node under `node` that names a symbol of `kind`, or NULL. */
 const TwSyntaxNode *tw_find_use(const TwKernelScope *scope, const TwSyntaxNode *node,

@@ -100,14 +100,24 @@ static bool convert_to_axes(TwCursor *cursor, TwSyntaxNodes nodes, TwAxisSyntaxe
       return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
                      _("expected an axis with its extent, as in '%s < N'."),
                      node->kind == TW_SYNTAX_NAME ? node->token->text : "i");
-    tw_append(cursor->arena, axes, (TwAxisSyntax){node->args.at[0]->token, node->args.at[1]});
+    tw_append(cursor->arena, axes,
+              (TwAxisSyntax){node->args.at[0]->token, .extent = node->args.at[1]});
   }
   return true;
 }
 
 bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes) {
-  TwSyntaxNodes nodes = {0};
-  return tw_parse_exprs(cursor, close, &nodes) && convert_to_axes(cursor, nodes, axes);
+  while (!tw_cursor_accept(cursor, close)) {
+    bool is_reversed =
+        tw_token_is(cursor->next, "reverse") && cursor->next[1].kind == TW_TOKEN_NAME;
+    cursor->next += is_reversed;
+    TwSyntaxNode *node = tw_parse_expr(cursor);
+    if (!node || !tw_parse_separator(cursor, close) ||
+        !convert_to_axes(cursor, (TwSyntaxNodes){.at = &node, .count = 1}, axes))
+      return false;
+    axes->at[axes->count - 1].is_reversed = is_reversed;
+  }
+  return true;
 }
 
 static TwSyntaxNode *parse_number(TwCursor *cursor) {

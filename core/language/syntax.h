@@ -23,6 +23,7 @@ typedef enum {
 typedef struct {
   const TwToken *name;
   TwSyntaxNode *extent;
+  bool is_reversed;
 } TwAxisSyntax;
 typedef TW_LIST(TwAxisSyntax) TwAxisSyntaxes;
 
@@ -30,6 +31,7 @@ typedef TW_LIST(TwAxisSyntax) TwAxisSyntaxes;
 typedef struct {
   TwType type;
   bool is_open;
+  bool is_any; /* a member of a recurrence of whose type nothing is known yet */
 } TwTyping;
 
 struct TwSyntaxNode {

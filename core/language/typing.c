@@ -11,7 +11,8 @@ static const char *describe(TwTyping typing) {
 static bool can_take(TwTyping typing, TwType type) {
   if (!typing.is_open)
     return typing.type == type;
-  return tw_type_is_float(type) || (typing.type == TW_I32 && tw_type_is_integer(type));
+  return typing.is_any || tw_type_is_float(type) ||
+         (typing.type == TW_I32 && tw_type_is_integer(type));
 }
 
 TwType tw_settle_type(TwTyping typing, TwType wanted) {
@@ -19,6 +20,8 @@ TwType tw_settle_type(TwTyping typing, TwType wanted) {
 }
 
 TwTyping tw_find_shared_typing(const TwSyntaxNode *a, const TwSyntaxNode *b) {
+  if (a->typing.is_any || b->typing.is_any)
+    return a->typing.is_any ? b->typing : a->typing;
   if (a->typing.is_open && b->typing.is_open)
     return a->typing.type == TW_F32 ? a->typing : b->typing;
   return a->typing.is_open ? b->typing : a->typing;
@@ -98,7 +101,7 @@ static bool infer_load(const TwKernelScope *scope, TwSyntaxNode *node) {
       return TW_REFUSE(scope, node->args.at[i]->token,
                        _("an index is an integer, but this is %s. Convert it with i64(…)."),
                        describe(node->args.at[i]->typing));
-  node->typing = (TwTyping){.type = symbol->tensor->type};
+  node->typing = symbol->typing ? *symbol->typing : (TwTyping){.type = symbol->tensor->type};
   return true;
 }
 
@@ -122,9 +125,9 @@ bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node) {
     if (!tw_infer_type(scope, node->args.at[i]))
       return false;
   switch (node->kind) {
-  case TW_SYNTAX_INTEGER: node->typing = (TwTyping){TW_I32, true}; return true;
-  case TW_SYNTAX_FLOAT: node->typing = (TwTyping){TW_F32, true}; return true;
-  case TW_SYNTAX_BOOL: node->typing = (TwTyping){TW_BOOL, false}; return true;
+  case TW_SYNTAX_INTEGER: node->typing = (TwTyping){TW_I32, .is_open = true}; return true;
+  case TW_SYNTAX_FLOAT: node->typing = (TwTyping){TW_F32, .is_open = true}; return true;
+  case TW_SYNTAX_BOOL: node->typing = (TwTyping){.type = TW_BOOL}; return true;
   case TW_SYNTAX_NAME: return infer_name(scope, node);
   case TW_SYNTAX_LOAD: return infer_load(scope, node);
   case TW_SYNTAX_OPERATION: return infer_operation(scope, node);
