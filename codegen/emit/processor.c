@@ -4,35 +4,6 @@
 
 #define IS_X86 "(defined(__x86_64__) || defined(__i386__))"
 
-/* The bits that must be set in what the processor answers. */
-typedef struct {
-  uint32_t basic;    /* cpuid 1, ecx */
-  uint32_t extended; /* cpuid 7, ebx */
-  uint32_t saved;    /* xgetbv 0, eax: the registers that the system keeps for each thread */
-} Bits;
-
-enum { HAS_FMA = 1 << 12, HAS_XGETBV = 1 << 27, HAS_AVX = 1 << 28 };
-enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
-
-static Bits find_bits(TwFeatures features) {
-  static const Bits table[TW_FEATURE_COUNT] = {
-      [TW_FEATURE_AVX512F] = {0, 1U << 16, SAVES_ZMM},
-      [TW_FEATURE_AVX512BW] = {0, 1U << 30, SAVES_ZMM},
-      [TW_FEATURE_AVX512DQ] = {0, 1U << 17, SAVES_ZMM},
-      [TW_FEATURE_AVX512VL] = {0, 1U << 31, SAVES_ZMM},
-      [TW_FEATURE_AVX2] = {HAS_AVX, 1U << 5, SAVES_YMM},
-      [TW_FEATURE_FMA] = {HAS_AVX | HAS_FMA, 0, SAVES_YMM},
-  };
-  Bits bits = {.basic = HAS_XGETBV};
-  for (int i = 0; i < TW_FEATURE_COUNT; i++) {
-    g_assert(table[i].saved); /* each feature has a row */
-    if (features >> i & 1)
-      bits = (Bits){bits.basic | table[i].basic, bits.extended | table[i].extended,
-                    bits.saved | table[i].saved};
-  }
-  return bits;
-}
-
 /* clang-format off */
 #define TEST \
   "/* Whether the processor has %s, and the system saves its registers. It asks once. */\n" \
@@ -63,7 +34,7 @@ const char *tw_c_runs_target(TwUnit *unit, const TwTarget *target) {
     return NULL;
   const char *name = tw_arena_printf(unit->arena, "tw_runs_%s", target->name);
   if (tw_unit_should_define(unit, name)) {
-    Bits bits = find_bits(target->features);
+    TwCpuidBits bits = tw_features_to_cpuid(target->features);
     const char *text = tw_arena_printf(unit->arena, TEST, target->name, tw_unit_plain_prefix(unit),
                                        name, bits.basic, bits.extended, bits.saved);
     tw_append(unit->arena, &unit->helper_names, name);

@@ -13,6 +13,8 @@ TwCSuffixes tw_c_suffixes(TwType type) {
   case TW_I64: return (TwCSuffixes){"", "sq"};
   case TW_BOOL:
   case TW_U8: return (TwCSuffixes){"", "ub"};
+  case TW_F16:
+  case TW_BF16:
   case TW_U16: return (TwCSuffixes){"", "uw"};
   case TW_U32: return (TwCSuffixes){"u", "ud"};
   case TW_U64: return (TwCSuffixes){"ull", "uq"};
@@ -21,11 +23,13 @@ TwCSuffixes tw_c_suffixes(TwType type) {
 }
 
 static bool has_no_digits(TwType type, TwValue value) {
-  return tw_type_is_float(type) && !isfinite(value.f);
+  return tw_type_is(type, TW_CLASS_FLOAT) && !isfinite(value.f);
 }
 
 char *tw_c_spell_literal(TwType type, TwValue value, TwLiteralUse use) {
   int bits = 8 * tw_type_size(type);
+  if (tw_type_is_half(type))
+    return g_strdup_printf("0x%04x", (unsigned)tw_float_to_bits(type, value.f));
   /* C's own two are floats. */
   if (has_no_digits(type, value))
     return g_strdup_printf(type == TW_F32 ? "%s%.0s%s" : "%s(%s)%s", value.f < 0 ? "-" : "",
@@ -81,12 +85,24 @@ TwCOperator tw_c_operator(TwOp op) {
   case TW_OP_TANH:
   case TW_OP_ERF:
   case TW_OP_POW:
+  case TW_OP_EXP2:
+  case TW_OP_LOG2:
+  case TW_OP_LOG1P:
+  case TW_OP_EXPM1:
+  case TW_OP_TAN:
+  case TW_OP_ASIN:
+  case TW_OP_ACOS:
+  case TW_OP_ATAN:
+  case TW_OP_ATAN2:
+  case TW_OP_TRUNC:
   case TW_OP_FLOOR:
   case TW_OP_CEIL: return (TwCOperator){same, TW_LEVEL_ATOM};
   case TW_OP_CONST:
   case TW_OP_VAR:
   case TW_OP_LOAD:
   case TW_OP_CAST:
+  case TW_OP_BITCAST:
+  case TW_OP_POPCOUNT:
   case TW_OP_SELECT:
   case TW_OP_MIN:
   case TW_OP_MAX:

@@ -155,6 +155,8 @@ static TwInterval bound_operation(TwFacts *facts, const TwExpr *expr) {
   TwInterval a = tw_bound_over_data(facts, args[0]);
   if (expr->op == TW_OP_CAST)
     return args[0]->type == TW_U64 && !is_bounded(a) ? UNBOUNDED : a;
+  if (expr->op == TW_OP_POPCOUNT)
+    return between(arena, 0, tw_types[expr->type].bits);
   if (expr->op == TW_OP_NEG)
     return scale(arena, a, -1);
   if (expr->op == TW_OP_ABS && is_bounded(a))

@@ -7,6 +7,8 @@
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 
+#include <math.h>
+
 static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum);
 
 static int count_vars(const TwExpr *expr) {
@@ -266,8 +268,12 @@ static const TwExpr *fold_constants(TwArena *arena, const TwExpr *expr) {
   for (int i = 0; i < expr->args.count; i++)
     if (args[i]->op != TW_OP_CONST)
       return NULL;
-  if (expr->op == TW_OP_CAST)
-    return tw_cast_folded(arena, expr->type, args[0]);
+  if (tw_op_is(expr->op, TW_OPS_CONVERSION)) {
+    TwValue value = tw_value_convert(expr->op, args[0]->type, expr->type, args[0]->value);
+    /* C has no literal for a NaN with a payload. */
+    bool is_lost = expr->op == TW_OP_BITCAST && tw_type_is_float(expr->type) && isnan(value.f);
+    return is_lost ? NULL : tw_const(arena, expr->type, value);
+  }
   TwValue last = args[expr->args.count - 1]->value;
   return tw_const(arena, expr->type, tw_op_apply(expr->op, args[0]->type, args[0]->value, last));
 }

@@ -67,7 +67,7 @@ static bool count_expr(const TwExpr *expr, void *data) {
       !g_hash_table_add(tally->counted, (void *)expr))
     return false;
   const TwExpr *a = expr->args.at[0], *b = expr->args.at[expr->args.count - 1];
-  if (expr->op != TW_OP_CAST && a->type != TW_INDEX && a->type != TW_BOOL)
+  if (!tw_op_is(expr->op, TW_OPS_CONVERSION) && a->type != TW_INDEX && a->type != TW_BOOL)
     add_operation(tally, expr->op, a, b, count_points(tally, expr));
   return true;
 }

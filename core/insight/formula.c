@@ -43,8 +43,8 @@ static int64_t apply(const FormulaTerm *term) {
   if (operation->op == TW_OP_SELECT)
     return tw_formula_evaluate(term->operands[a.i ? 1 : 2]);
   TwType type = operation->args.at[0]->type;
-  if (operation->op == TW_OP_CAST)
-    return tw_value_cast(type, operation->type, a).i;
+  if (tw_op_is(operation->op, TW_OPS_CONVERSION))
+    return tw_value_convert(operation->op, type, operation->type, a).i;
   TwValue b = {operation->args.count > 1 ? tw_formula_evaluate(term->operands[1]) : 0};
   return tw_op_apply(operation->op, type, a, b).i;
 }

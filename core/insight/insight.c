@@ -52,7 +52,8 @@ static int64_t saturate(double value) {
 static int count_operations(const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD || expr->type == TW_INDEX || expr->args.count == 0)
     return 0;
-  int count = expr->op != TW_OP_CAST && expr->args.at[expr->args.count - 1]->type != TW_INDEX &&
+  int count = !tw_op_is(expr->op, TW_OPS_CONVERSION) &&
+              expr->args.at[expr->args.count - 1]->type != TW_INDEX &&
               expr->args.at[expr->args.count - 1]->type != TW_BOOL;
   for (int i = 0; i < expr->args.count; i++)
     count += count_operations(expr->args.at[i]);

@@ -94,6 +94,8 @@ static TwRange range_before_wrapping(const TwExpr *expr, TwVarRanges vars) {
       return vars.at[i].range;
   if (expr->op == TW_OP_VAR || tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_FOREIGN | TW_OPS_MACHINE))
     return TW_RANGE_ANY;
+  if (expr->op == TW_OP_POPCOUNT)
+    return (TwRange){0, tw_types[expr->type].bits};
   const TwExpr *const *args = expr->args.at;
   TwRange a = tw_expr_get_range(args[0], vars);
   if (expr->op == TW_OP_SHUFFLE) {

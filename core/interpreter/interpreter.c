@@ -73,8 +73,8 @@ static TwValue evaluate_plain(const TwBoundExpr *node) {
   TwValue a = {.i = evaluate_index(&node->args[0])};
   if (node->op == TW_OP_SELECT)
     return evaluate_plain(&node->args[a.i ? 1 : 2]);
-  if (node->op == TW_OP_CAST)
-    return tw_value_cast(node->args[0].type, node->type, a);
+  if (tw_op_is(node->op, TW_OPS_CONVERSION))
+    return tw_value_convert(node->op, node->args[0].type, node->type, a);
   TwValue b = {.i = node->count > 1 ? evaluate_index(&node->args[1]) : 0};
   if (node->op == TW_OP_ADD && node->type == TW_INDEX)
     return (TwValue){.i = (int64_t)((uint64_t)a.i + (uint64_t)b.i)};
@@ -171,6 +171,7 @@ static void read_element(TwInterpreter *interpreter, TwBoundTensor *source, int6
     if (interpreter->reads)
       note_read(interpreter, (TwRead){source->tensor, offset});
     *result = tw_reference_exact(type, tw_value_load(type, source->data, offset));
+    result->has_own_bits = source->tensor->kind == TW_TENSOR_INPUT;
     return;
   }
   const TwReference *known = tw_memo_find(&source->memo, offset);
@@ -292,9 +293,9 @@ static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwRefe
     load(interpreter, node, result);
   } else if (tw_op_is(node->op, TW_OPS_LAZY)) {
     choose(interpreter, node, result);
-  } else if (node->op == TW_OP_CAST) {
+  } else if (tw_op_is(node->op, TW_OPS_CONVERSION)) {
     evaluate(interpreter, &node->args[0], result);
-    tw_reference_cast(node->args[0].type, node->type, result);
+    tw_reference_convert(node->op, node->args[0].type, node->type, result);
   } else {
     TwType type = node->args[0].type;
     TwReference second;

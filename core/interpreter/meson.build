@@ -6,6 +6,7 @@ core_sources += files(
   'npy.c',
   'reduction.c',
   'reference.c',
+  'reference-bits.c',
   'reference-float.c',
   'sizes.c',
 )

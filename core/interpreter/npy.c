@@ -57,11 +57,10 @@ static bool parse_type(const NpyReader *reader, const char *text, NpyHeader *hea
     if (type != TW_INDEX && g_str_equal(code, tw_types[type].npy_code))
       return true;
   }
-  const char *kind = *text == '['              ? _("records")
-                     : *code == 'O'            ? _("Python objects")
-                     : *code == 'c'            ? _("complex numbers")
-                     : g_str_equal(code, "f2") ? "float16"
-                                               : written;
+  const char *kind = *text == '['   ? _("records")
+                     : *code == 'O' ? _("Python objects")
+                     : *code == 'c' ? _("complex numbers")
+                                    : written;
   return tw_fail(reader->error, TW_ERROR_INPUT, NULL,
                  _("%s holds %s, which is no type of a kernel. Convert it in NumPy, as with "
                    "astype('float32')."),

@@ -39,6 +39,7 @@ static void set_range(TwReference *a, Range range) {
   a->low.f = range.low;
   a->high.f = range.high;
   a->may_be_nan = range.may_be_nan;
+  a->has_own_bits = false;
 }
 
 static Range round_range(TwType type, Range a) {
@@ -177,6 +178,15 @@ static long double call_math(TwOp op, TwType type, double a, double b) {
   case TW_OP_TANH: return tanhl(a);
   case TW_OP_ERF: return erfl(a);
   case TW_OP_POW: return powl(a, b);
+  case TW_OP_EXP2: return exp2l(a);
+  case TW_OP_LOG2: return log2l(a);
+  case TW_OP_LOG1P: return log1pl(a);
+  case TW_OP_EXPM1: return expm1l(a);
+  case TW_OP_TAN: return tanl(a);
+  case TW_OP_ASIN: return asinl(a);
+  case TW_OP_ACOS: return acosl(a);
+  case TW_OP_ATAN: return atanl(a);
+  case TW_OP_ATAN2: return atan2l(a, b);
   default: g_error("The interpreter has no long double version of %s.", tw_op_name(op));
   }
 }
@@ -188,14 +198,13 @@ static void include_roughly(Range *range, TwType type, long double exact) {
   include(range, tw_float_round(type, exact + room));
 }
 
-static Range apply_rising(TwOp op, TwType type, Range a) {
-  Range result = nothing;
-  if ((op == TW_OP_SQRT || op == TW_OP_LOG) && a.low < 0) {
-    result.may_be_nan = true;
-    a.low = -0.0;
-    if (is_empty(a))
-      return result;
-  }
+/* For a function that is monotone from `first` to `last`, and NaN elsewhere. */
+static Range apply_monotone(TwOp op, TwType type, Range a, double first, double last) {
+  Range result = {INFINITY, -INFINITY, a.low < first || a.high > last};
+  a.low = a.low < first ? first : a.low;
+  a.high = a.high > last ? last : a.high;
+  if (is_empty(a))
+    return result;
   for (int i = is_point(a); i < 2; i++) {
     TwValue end = {.f = i ? a.high : a.low};
     if (tw_op_is(op, TW_OPS_APPROXIMATE))
@@ -203,7 +212,7 @@ static Range apply_rising(TwOp op, TwType type, Range a) {
     else
       include(&result, tw_op_apply(op, type, end, end).f);
   }
-  if (op == TW_OP_EXP && result.low <= 0)
+  if ((op == TW_OP_EXP || op == TW_OP_EXP2) && result.low <= 0)
     result.low = 0;
   return result;
 }
@@ -216,6 +225,27 @@ static Range apply_wave(TwOp op, TwType type, Range a) {
   long double start = call_math(op, type, a.low, 0), width = (long double)a.high - a.low;
   include_roughly(&result, type, fmaxl(start - width, -1));
   include_roughly(&result, type, fminl(start + width, 1));
+  return result;
+}
+
+/* It rises from pole to pole, so in less than a period it falls only across one. */
+static Range apply_tangent(TwType type, Range a) {
+  Range result = apply_monotone(TW_OP_TAN, type, a, -DBL_MAX, DBL_MAX);
+  if (!is_point(a) && (a.high - a.low > 3 || call_math(TW_OP_TAN, type, a.low, 0) >
+                                                 call_math(TW_OP_TAN, type, a.high, 0)))
+    result = (Range){-INFINITY, INFINITY, result.may_be_nan};
+  return result;
+}
+
+/* The angles of a box lie between those of its corners, unless the negative x axis or the origin
+ * is inside it. There they come to each side of the jump from pi to -pi. */
+static Range apply_angle(TwType type, Range y, Range x) {
+  Range result = nothing;
+  for (int i = 0; i < 4; i++)
+    include_roughly(&result, type,
+                    call_math(TW_OP_ATAN2, type, i & 1 ? y.high : y.low, i & 2 ? x.high : x.low));
+  for (int i = 0; i < 2 && signbit(x.low) && signbit(y.low) && !signbit(y.high); i++)
+    include_roughly(&result, type, call_math(TW_OP_ATAN2, type, i ? 0.0 : -0.0, -1));
   return result;
 }
 
@@ -255,14 +285,24 @@ static Range apply_to_numbers(TwOp op, TwType type, Range a, Range b) {
                    MAX(fabs(a.low), fabs(a.high)), false};
   case TW_OP_SIN:
   case TW_OP_COS: return apply_wave(op, type, a);
+  case TW_OP_TAN: return apply_tangent(type, a);
+  case TW_OP_ATAN2: return apply_angle(type, a, b);
   case TW_OP_SQRT:
-  case TW_OP_EXP:
   case TW_OP_LOG:
+  case TW_OP_LOG2: return apply_monotone(op, type, a, -0.0, INFINITY);
+  case TW_OP_LOG1P: return apply_monotone(op, type, a, -1, INFINITY);
+  case TW_OP_ASIN:
+  case TW_OP_ACOS: return apply_monotone(op, type, a, -1, 1);
+  case TW_OP_EXP:
+  case TW_OP_EXP2:
+  case TW_OP_EXPM1:
+  case TW_OP_ATAN:
+  case TW_OP_TRUNC:
   case TW_OP_TANH:
   case TW_OP_ERF:
   case TW_OP_FLOOR:
   case TW_OP_CEIL:
-  case TW_OP_ROUND: return apply_rising(op, type, a);
+  case TW_OP_ROUND: return apply_monotone(op, type, a, -INFINITY, INFINITY);
   default: g_error("The interpreter has no range for %s.", tw_op_name(op));
   }
 }

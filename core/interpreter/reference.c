@@ -1,5 +1,6 @@
 #include "core/interpreter/reference.h"
 
+#include "core/interpreter/reference-bits.h"
 #include "core/interpreter/reference-float.h"
 
 #include <math.h>
@@ -21,6 +22,7 @@ void tw_reference_allow_all(TwType type, TwReference *a) {
   a->low = tw_type_lowest(type);
   a->high = tw_type_highest(type);
   a->may_be_nan = tw_type_is_float(type);
+  a->has_own_bits = false;
 }
 
 void tw_reference_unite(TwType type, TwReference *a, const TwReference *b) {
@@ -93,7 +95,7 @@ static void apply_to_integers(TwOp op, TwType type, TwReference a, TwReference b
   } else if (is_decided_by_ends(op, type, a, b)) {
     for (int i = 0; i < 4; i++)
       include(type, result, tw_op_apply(op, type, i & 1 ? a.high : a.low, i & 2 ? b.high : b.low));
-  } else {
+  } else if (!tw_bits_range_apply(op, type, &a, &b, result)) {
     tw_reference_allow_all(type, result);
   }
 }
@@ -106,7 +108,7 @@ void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference 
     a->value = value;
     return;
   }
-  TwReference result = {value, value, value, false};
+  TwReference result = {value, value, .high = value};
   if (!tw_reference_is_exact(a) || !tw_reference_is_exact(b)) {
     if (compares)
       compare(op, type, *a, *b, &result);
@@ -122,7 +124,11 @@ static bool survives_cast(TwType from, TwType to, const TwReference *a) {
   return !is_below(to, cast.high, cast.low) && measure_width(&cast) == measure_width(a);
 }
 
-void tw_reference_cast(TwType from, TwType to, TwReference *a) {
+void tw_reference_convert(TwOp op, TwType from, TwType to, TwReference *a) {
+  if (op == TW_OP_BITCAST) {
+    tw_bits_range_bitcast(from, to, a);
+    return;
+  }
   TwReference result = tw_reference_exact(to, tw_value_cast(from, to, a->value));
   bool from_float = tw_type_is_float(from);
   if (tw_reference_is_exact(a)) {

@@ -15,6 +15,7 @@ typedef struct {
   TwValue low;
   TwValue high; /* floats: low > high if only NaN is allowed */
   bool may_be_nan;
+  bool has_own_bits; /* it has only been read, chosen or bitcast, so even a NaN is `value` itself */
 } TwReference;
 
 /* Whether a right kernel may give `actual`. */
@@ -22,8 +23,9 @@ bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actu
 
 static inline TwReference tw_reference_exact(TwType type, TwValue value) {
   if (tw_type_is_float(type) && __builtin_isnan(value.f))
-    return (TwReference){value, {.f = __builtin_inf()}, {.f = -__builtin_inf()}, true};
-  return (TwReference){value, value, value, false};
+    return (TwReference){
+        value, {.f = __builtin_inf()}, {.f = -__builtin_inf()}, .may_be_nan = true};
+  return (TwReference){value, value, .high = value};
 }
 
 /* Whether it allows one number only. -0 and 0 are two. */
@@ -34,6 +36,6 @@ static inline bool tw_reference_is_exact(const TwReference *reference) {
 /* These leave their result in `a`. */
 void tw_reference_allow_all(TwType type, TwReference *a);
 void tw_reference_unite(TwType type, TwReference *a, const TwReference *b);
-/* As tw_op_apply and tw_value_cast. For a unary operation, `b` is a copy of `a`. */
+/* As tw_op_apply and tw_value_convert. For a unary operation, `b` is a copy of `a`. */
 void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference *b);
-void tw_reference_cast(TwType from, TwType to, TwReference *a);
+void tw_reference_convert(TwOp op, TwType from, TwType to, TwReference *a);

@@ -92,6 +92,15 @@ const TwExpr *tw_cast_folded(TwArena *arena, TwType type, const TwExpr *value) {
   return tw_cast(arena, type, value);
 }
 
+const TwExpr *tw_bitcast(TwArena *arena, TwType type, const TwExpr *value) {
+  bool is_float = tw_type_is_float(type);
+  if (value->type == type || (!is_float && !tw_type_is_float(value->type)))
+    return tw_cast(arena, type, value);
+  if (is_float && tw_type_is_float(value->type))
+    value = tw_bitcast(arena, tw_integer_type(tw_type_size(value->type), false), value);
+  return finish(arena, (TwExpr){.op = TW_OP_BITCAST, .type = type}, TW_EXPRS(value));
+}
+
 const TwExpr *tw_unary(TwArena *arena, TwOp op, const TwExpr *a) {
   return finish(arena, (TwExpr){.op = op, .type = a->type}, TW_EXPRS(a));
 }
@@ -282,8 +291,8 @@ bool tw_expr_evaluate(const TwExpr *expr, TwBindings bindings, int64_t *value) {
   if (expr->args.count > 1 && !is_decided && !tw_expr_evaluate(expr->args.at[1], bindings, &b.i))
     return false;
   TwType type = expr->args.at[0]->type;
-  *value = (expr->op == TW_OP_CAST ? tw_value_cast(type, expr->type, a)
-                                   : tw_op_apply(expr->op, type, a, b))
+  *value = (tw_op_is(expr->op, TW_OPS_CONVERSION) ? tw_value_convert(expr->op, type, expr->type, a)
+                                                  : tw_op_apply(expr->op, type, a, b))
                .i;
   return true;
 }

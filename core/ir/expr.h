@@ -82,6 +82,8 @@ const TwExpr *tw_address(TwArena *arena, const TwTensor *tensor, TwExprs indices
 const TwExpr *tw_cast(TwArena *arena, TwType type, const TwExpr *value); /* itself, if no change */
 /* The same, but a constant stays a constant. */
 const TwExpr *tw_cast_folded(TwArena *arena, TwType type, const TwExpr *value);
+/* The same bits as another type of that width, which between integers is a plain cast. */
+const TwExpr *tw_bitcast(TwArena *arena, TwType type, const TwExpr *value);
 const TwExpr *tw_unary(TwArena *arena, TwOp op, const TwExpr *a);
 const TwExpr *tw_binary(TwArena *arena, TwOp op, const TwExpr *a, const TwExpr *b);
 const TwExpr *tw_select(TwArena *arena, const TwExpr *test, const TwExpr *yes, const TwExpr *no);

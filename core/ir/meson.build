@@ -3,6 +3,7 @@ core_sources += files(
   'equal.c',
   'explicit.c',
   'expr.c',
+  'float-formats.c',
   'json.c',
   'kernel.c',
   'op.c',

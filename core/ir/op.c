@@ -66,6 +66,7 @@ static uint64_t apply_to_integers(TwOp op, TwType type, int64_t a, int64_t b) {
   case TW_OP_MIN: return is_below(type, a, b) ? x : y;
   case TW_OP_MAX: return is_below(type, a, b) ? y : x;
   case TW_OP_ABS: return is_below(type, a, 0) ? -x : x;
+  case TW_OP_POPCOUNT: return __builtin_popcountll(x << (64 - tw_types[type].bits));
   default: g_error("%s has no meaning on integers.", tw_op_name(op));
   }
 }
@@ -89,6 +90,16 @@ static double apply_to_floats(TwOp op, double a, double b) {
   case TW_OP_TANH: return tanh(a);
   case TW_OP_ERF: return erf(a);
   case TW_OP_POW: return pow(a, b);
+  case TW_OP_EXP2: return exp2(a);
+  case TW_OP_LOG2: return log2(a);
+  case TW_OP_LOG1P: return log1p(a);
+  case TW_OP_EXPM1: return expm1(a);
+  case TW_OP_TAN: return tan(a);
+  case TW_OP_ASIN: return asin(a);
+  case TW_OP_ACOS: return acos(a);
+  case TW_OP_ATAN: return atan(a);
+  case TW_OP_ATAN2: return atan2(a, b);
+  case TW_OP_TRUNC: return trunc(a);
   case TW_OP_FLOOR: return floor(a);
   case TW_OP_CEIL: return ceil(a);
   case TW_OP_ROUND: return nearbyint(a);
@@ -150,4 +161,12 @@ TwValue tw_value_cast(TwType from, TwType to, TwValue value) {
   if (!tw_type_is_float(to))
     return from_float ? saturate(to, value.f) : wrap(to, value.i);
   return (TwValue){.f = from_float ? tw_type_round(to, value.f) : round_integer(from, to, value.i)};
+}
+
+TwValue tw_value_convert(TwOp op, TwType from, TwType to, TwValue value) {
+  if (op == TW_OP_CAST)
+    return tw_value_cast(from, to, value);
+  g_assert(op == TW_OP_BITCAST && tw_type_is_float(from) != tw_type_is_float(to));
+  return tw_type_is_float(from) ? wrap(to, tw_float_to_bits(from, value.f))
+                                : (TwValue){.f = tw_float_from_bits(to, value.i)};
 }

@@ -64,6 +64,7 @@ typedef struct {
 /* Each operation with its TwOpInfo. The order means nothing.
  *
  * LOAD       args: the indices; after flattening, one offset
+ * BITCAST    between a float and an integer of its width, either way
  * DIV, MOD   integers round down, and give 0 for a divisor of 0
  * QUOT, REM  DIV and MOD of indices where the dividend is >= 0 and the divisor > 0
  * RAMP       args: base, stride; lane l is base + l * stride
@@ -79,6 +80,7 @@ typedef struct {
   ROW(TW_OP_VAR, "var", 0, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LEAF) \
   ROW(TW_OP_LOAD, "load", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_MEMORY) \
   ROW(TW_OP_CAST, "cast", 1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_CONVERSION) \
+  ROW(TW_OP_BITCAST, "bitcast", 1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_CONVERSION) \
   ROW(TW_OP_NEG, "-", 1, TW_BINDS_SIGN, TW_CLASSES_NATIVE, TW_OPS_ARITHMETIC) \
   ROW(TW_OP_NOT, "not", 1, TW_BINDS_NOT, TW_CLASS_BOOL, TW_OPS_LOGIC) \
   ROW(TW_OP_BIT_NOT, "~", 1, TW_BINDS_SIGN, TW_CLASSES_WHOLE, TW_OPS_BITWISE) \
@@ -114,9 +116,20 @@ typedef struct {
   ROW(TW_OP_TANH, "tanh", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
   ROW(TW_OP_ERF, "erf", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
   ROW(TW_OP_POW, "pow", 2, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_EXP2, "exp2", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_LOG2, "log2", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_LOG1P, "log1p", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_EXPM1, "expm1", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_TAN, "tan", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_ASIN, "asin", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_ACOS, "acos", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_ATAN, "atan", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
+  ROW(TW_OP_ATAN2, "atan2", 2, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_APPROXIMATE) \
   ROW(TW_OP_FLOOR, "floor", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
   ROW(TW_OP_CEIL, "ceil", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
   ROW(TW_OP_ROUND, "round", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
+  ROW(TW_OP_TRUNC, "trunc", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
+  ROW(TW_OP_POPCOUNT, "popcount", 1, TW_BINDS_ATOM, TW_CLASSES_INTEGER, TW_OPS_EXACT) \
   ROW(TW_OP_RAMP, "ramp", 2, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LANES) \
   ROW(TW_OP_BROADCAST, "broadcast", 1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LANES) \
   ROW(TW_OP_SHUFFLE, "shuffle", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_SHUFFLE) \
@@ -138,6 +151,8 @@ const char *tw_op_name(TwOp op);
 bool tw_op_from_name(const char *name, int arity, TwOp *op);
 
 /* The one meaning of each operation, for the interpreter and for folding. `type` is that of the
- * operands; unary operations ignore `b`. Not for leaves, casts, SELECT or TW_OPS_OPAQUE. */
+ * operands; unary operations ignore `b`. Not for leaves, conversions, SELECT or TW_OPS_OPAQUE. */
 TwValue tw_op_apply(TwOp op, TwType type, TwValue a, TwValue b);
+/* For either of TW_OPS_CONVERSION. */
+TwValue tw_value_convert(TwOp op, TwType from, TwType to, TwValue value);
 TwValue tw_value_cast(TwType from, TwType to, TwValue value);

@@ -49,6 +49,8 @@ static void print_access(const Printer *printer, const TwTensor *tensor, TwExprs
 
 static void print_call(const Printer *printer, const TwExpr *expr) {
   g_string_append_printf(printer->out, "%s(", tw_expr_get_operation(expr));
+  if (expr->op == TW_OP_BITCAST)
+    g_string_append_printf(printer->out, "%s, ", tw_type_name(expr->type));
   print_list(printer, expr->args,
              expr->op != TW_OP_EXTERN && any_gives_type(expr->args, expr->op == TW_OP_SELECT));
   if (tw_op_is(expr->op, TW_OPS_LANES))

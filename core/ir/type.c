@@ -42,9 +42,24 @@ TwValue tw_type_highest(TwType type) {
   return (TwValue){.i = (int64_t)(UINT64_MAX >> unused_bits)};
 }
 
+/* C's own conversion would make a signalling NaN quiet. */
+static double load_f32(const float *element) {
+  uint32_t bits;
+  memcpy(&bits, element, sizeof bits);
+  return isnan(*element) ? tw_float_from_bits(TW_F32, bits) : *element;
+}
+
+static void store_f32(float *element, double value) {
+  *element = (float)value;
+  if (isnan(value))
+    memcpy(element, &(uint32_t){(uint32_t)tw_float_to_bits(TW_F32, value)}, sizeof *element);
+}
+
 TwValue tw_value_load(TwType type, const void *data, int64_t index) {
   switch (type) {
-  case TW_F32: return (TwValue){.f = ((const float *)data)[index]};
+  case TW_F16:
+  case TW_BF16: return (TwValue){.f = tw_float_from_bits(type, ((const uint16_t *)data)[index])};
+  case TW_F32: return (TwValue){.f = load_f32((const float *)data + index)};
   case TW_F64: return (TwValue){.f = ((const double *)data)[index]};
   case TW_BOOL: return (TwValue){.i = ((const uint8_t *)data)[index] != 0};
   case TW_I8: return (TwValue){.i = (int64_t)((const int8_t *)data)[index]};
@@ -62,7 +77,9 @@ TwValue tw_value_load(TwType type, const void *data, int64_t index) {
 
 void tw_value_store(TwType type, void *data, int64_t index, TwValue value) {
   switch (type) {
-  case TW_F32: ((float *)data)[index] = (float)value.f; break;
+  case TW_F16:
+  case TW_BF16: ((uint16_t *)data)[index] = (uint16_t)tw_float_to_bits(type, value.f); break;
+  case TW_F32: store_f32((float *)data + index, value.f); break;
   case TW_F64: ((double *)data)[index] = value.f; break;
   case TW_BOOL:
   case TW_I8:
@@ -114,7 +131,7 @@ char *tw_value_format(TwType type, TwValue value) {
 
 static bool parse_float(TwType type, const char *text, TwValue *value) {
   char *end = NULL;
-  value->f = tw_type_round(type, g_ascii_strtod(text, &end));
+  value->f = tw_float_parse(type, text, &end);
   return end != text && *end == '\0' && (!isinf(value->f) || strstr(text, "inf"));
 }
 

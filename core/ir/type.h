@@ -12,6 +12,7 @@ typedef enum {
   TW_CLASS_SIGNED = 1 << 1,
   TW_CLASS_UNSIGNED = 1 << 2,
   TW_CLASS_FLOAT = 1 << 3,
+  TW_CLASS_HALF = 1 << 4, /* floats that have no arithmetic; C sees their bits */
   TW_CLASSES_INTEGER = TW_CLASS_SIGNED | TW_CLASS_UNSIGNED,
   TW_CLASSES_WHOLE = TW_CLASSES_INTEGER | TW_CLASS_BOOL,
   TW_CLASSES_NATIVE = TW_CLASSES_WHOLE | TW_CLASS_FLOAT,
@@ -26,6 +27,10 @@ typedef struct {
 } TwFloatFormat;
 #define TW_FORMAT_OF(C)                                                                            \
   { C##_MANT_DIG, C##_MIN_EXP, C##_MAX_EXP, C##_EPSILON, C##_TRUE_MIN, C##_MIN, C##_MAX }
+#define TW_FORMAT_F16                                                                              \
+  { 11, -13, 16, 0x1p-10, 0x1p-24, 0x1p-14, 0x1.ffcp15 }
+#define TW_FORMAT_BF16                                                                             \
+  { 8, -125, 128, 0x1p-7, 0x1p-133, 0x1p-126, 0x1.fep127 }
 
 typedef struct {
   const char *name;
@@ -53,6 +58,8 @@ typedef struct {
   ROW(TW_U16,   "u16",  TW_CLASS_UNSIGNED, 16, "uint16_t", "u2", {0}) \
   ROW(TW_U32,   "u32",  TW_CLASS_UNSIGNED, 32, "uint32_t", "u4", {0}) \
   ROW(TW_U64,   "u64",  TW_CLASS_UNSIGNED, 64, "uint64_t", "u8", {0}) \
+  ROW(TW_F16,   "f16",  TW_CLASS_HALF,     16, "uint16_t", "f2", TW_FORMAT_F16) \
+  ROW(TW_BF16,  "bf16", TW_CLASS_HALF,     16, "uint16_t", "V2", TW_FORMAT_BF16) \
   ROW(TW_INDEX, "i64",  TW_CLASS_SIGNED,   64, "int64_t",  "i8", {0})
 /* clang-format on */
 
@@ -65,7 +72,8 @@ typedef enum { TW_TYPES(TW_ROW_ENUMERATOR) } TwType;
 enum { TW_TYPE_COUNT = TW_TYPES(TW_ROW_COUNT) };
 extern const TwTypeInfo tw_types[TW_TYPE_COUNT];
 
-/* Floats are in `f`, already rounded to their type. All else is in `i`, extended from its width. */
+/* Floats are in `f`, already rounded to their type; a NaN has its payload in the top bits. All else
+ * is in `i`, extended from its width. */
 typedef union {
   int64_t i;
   double f;
@@ -74,6 +82,7 @@ typedef union {
 /* Macros, since the interpreter asks at every operation. */
 #define tw_type_is(type, classes) ((tw_types[type].class & (classes)) != 0)
 #define tw_type_is_float(type) (tw_types[type].format.precision > 0)
+#define tw_type_is_half(type) tw_type_is(type, TW_CLASS_HALF)         /* also a float */
 #define tw_type_is_integer(type) tw_type_is(type, TW_CLASSES_INTEGER) /* not bool */
 #define tw_type_is_signed(type) tw_type_is(type, TW_CLASS_SIGNED)     /* of integers */
 
@@ -88,14 +97,24 @@ bool tw_type_from_name(const char *name, TwType *type); /* never TW_INDEX */
 TwValue tw_type_lowest(TwType type);                    /* -inf for floats */
 TwValue tw_type_highest(TwType type);
 
+double tw_half_round(TwType type, double value);
+
 /* The nearest value of a float type, with ties to even. */
 static inline double tw_type_round(TwType type, double value) {
   switch (type) {
   case TW_F32: return (float)value;
   case TW_F64: return value;
-  default: g_assert_not_reached();
+  default: return tw_half_round(type, value);
   }
 }
+
+/* As nextafter, in a float type that holds `value`. */
+double tw_float_step(TwType type, double value, double goal);
+/* As g_ascii_strtod, but rounded once to a float type. */
+double tw_float_parse(TwType type, const char *text, char **end);
+/* A float as it lies in memory. A NaN keeps its sign and its payload both ways. */
+uint64_t tw_float_to_bits(TwType type, double value);
+double tw_float_from_bits(TwType type, uint64_t bits);
 
 /* Element `index` of a dense array of `type`. */
 TwValue tw_value_load(TwType type, const void *data, int64_t index);

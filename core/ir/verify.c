@@ -66,7 +66,9 @@ static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
   if (expr->args.count != tw_ops[op].arity)
     return fault(verifier, _("“%s” is given %d operands where it takes %d"), tw_op_name(op),
                  expr->args.count, tw_ops[op].arity);
-  TwType type = op == TW_OP_CAST || tw_op_is_comparison(op) ? expr->args.at[0]->type : expr->type;
+  TwType type =
+      tw_op_is(op, TW_OPS_CONVERSION | TW_OPS_COMPARISON) ? expr->args.at[0]->type : expr->type;
+  g_assert(op != TW_OP_BITCAST || tw_types[type].bits == tw_types[expr->type].bits);
   int lanes = tw_op_is(op, TW_OPS_LANES) ? 1 : expr->lanes;
   for (int i = 0; i < expr->args.count; i++)
     if (!has_type(verifier, expr->args.at[i], op == TW_OP_SELECT && i == 0 ? TW_BOOL : type, lanes))

@@ -235,7 +235,8 @@ static bool is_reserved(const char *word) {
   static const char *const words[] = {"and", "or",  "not",  "true", "false",
                                       "inf", "nan", "root", NULL};
   TwType type;
-  return g_strv_contains(words, word) || tw_type_from_name(word, &type);
+  /* The names of the half floats are free, since files of the first release could take them. */
+  return g_strv_contains(words, word) || (tw_type_from_name(word, &type) && !tw_type_is_half(type));
 }
 
 bool tw_is_name(const char *text) {

@@ -267,10 +267,31 @@ static TwPart build_operation(TwKernelScope scope, const TwSyntaxNode *node, TwT
   return tw_part_apply(scope.checker->arena, op, a, b);
 }
 
+static TwPart build_cast(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
+  TwArena *arena = scope.checker->arena;
+  bool is_bitcast = node->op == TW_OP_BITCAST;
+  TwPart operand = build(scope, node->args.at[0], is_bitcast ? tw_find_bitcast_source(node) : type);
+  if (!operand.expr)
+    return failure;
+  if (is_bitcast && (tw_type_is_float(type) || tw_type_is_float(operand.expr->type)))
+    return (TwPart){.expr = tw_bitcast(arena, type, tw_part_to_value(arena, operand))};
+  return tw_part_cast(arena, type, operand);
+}
+
+/* Whether it is arithmetic on literals that meets a half float, and so is done in f32. */
+static bool computes_half(const TwSyntaxNode *node, TwType type) {
+  return tw_type_is_half(type) && node->typing.is_open && node->args.count > 0 &&
+         node->op != TW_OP_SELECT;
+}
+
 /* The node's types are inferred. If it is open, it takes `wanted` where it can. */
 static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted) {
   TwArena *arena = scope.checker->arena;
   TwType type = tw_settle_type(node->typing, wanted);
+  if (computes_half(node, type)) {
+    TwPart wide = build(scope, node, TW_F32);
+    return wide.expr ? tw_part_cast(arena, type, wide) : failure;
+  }
   TwValue value = {.i = tw_token_is(node->token, "true")};
   scope.depth++;
   if (!spend_nodes(&scope, node->token, 1))
@@ -282,10 +303,7 @@ static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted
   case TW_SYNTAX_OPERATION:
     return node->op == TW_OP_SELECT ? build_select(scope, node, type)
                                     : build_operation(scope, node, type);
-  case TW_SYNTAX_CAST: {
-    TwPart operand = build(scope, node->args.at[0], type);
-    return operand.expr ? tw_part_cast(arena, type, operand) : failure;
-  }
+  case TW_SYNTAX_CAST: return build_cast(scope, node, type);
   default:
     if (node->kind != TW_SYNTAX_BOOL && !tw_read_literal(&scope, node, type, &value))
       return failure;

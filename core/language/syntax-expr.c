@@ -19,11 +19,12 @@ static TwSyntaxNode *parse_level(TwCursor *cursor, TwPrecedence level);
 
 const char *tw_translate_type_name(const char *name) {
   static const char *const aliases[][2] = {
-      {"float", "f32"}, {"float32", "f32"},  {"fp32", "f32"},   {"double", "f64"},
-      {"fp64", "f64"},  {"float64", "f64"},  {"int", "i32"},    {"long", "i64"},
-      {"int8", "i8"},   {"int16", "i16"},    {"int32", "i32"},  {"int64", "i64"},
-      {"uint8", "u8"},  {"uint16", "u16"},   {"uint32", "u32"}, {"uint64", "u64"},
-      {"uint", "u32"},  {"boolean", "bool"},
+      {"float", "f32"},     {"float32", "f32"},  {"fp32", "f32"},    {"double", "f64"},
+      {"fp64", "f64"},      {"float64", "f64"},  {"int", "i32"},     {"long", "i64"},
+      {"int8", "i8"},       {"int16", "i16"},    {"int32", "i32"},   {"int64", "i64"},
+      {"uint8", "u8"},      {"uint16", "u16"},   {"uint32", "u32"},  {"uint64", "u64"},
+      {"uint", "u32"},      {"boolean", "bool"}, {"float16", "f16"}, {"fp16", "f16"},
+      {"bfloat16", "bf16"},
   };
   g_autofree char *plain = g_ascii_strdown(name, -1);
   if (g_str_has_suffix(plain, "_t"))
@@ -144,7 +145,8 @@ static TwStrings list_functions(TwArena *arena) {
   TwStrings names = {.at = (const char *[]){"select", "abs", "min", "max", "clamp"}, .count = 5};
   names = tw_list_copy(arena, names);
   for (int op = 0; op < TW_OP_COUNT; op++)
-    if (tw_op_is(op, TW_OPS_FUNCTION) && !tw_strings_contain(names, tw_op_name(op)))
+    if ((tw_op_is(op, TW_OPS_FUNCTION) || op == TW_OP_BITCAST) &&
+        !tw_strings_contain(names, tw_op_name(op)))
       tw_append(arena, &names, tw_op_name(op));
   for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++)
     if (!tw_strings_contain(names, compounds[i].name))
@@ -210,8 +212,26 @@ static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
   return convert_to_axes(cursor, axes, &call.axes) ? finish_node(cursor, call) : NULL;
 }
 
+static TwSyntaxNode *parse_bitcast(TwCursor *cursor, const TwToken *name) {
+  TwSyntaxNode call = {TW_SYNTAX_CAST, .token = name, .op = TW_OP_BITCAST};
+  const TwToken *type = cursor->next;
+  if (type->kind == TW_TOKEN_NAME && tw_type_from_name(type->text, &call.typing.type) &&
+      tw_token_is(type + 1, ",")) {
+    cursor->next += 2;
+    if (!tw_parse_exprs(cursor, ")", &call.args))
+      return NULL;
+  }
+  if (call.args.count == 1)
+    return finish_node(cursor, call);
+  tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+          _("bitcast takes a type and then a value, as in bitcast(u32, x)."));
+  return NULL;
+}
+
 static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
-  TwSyntaxNode call = {TW_SYNTAX_CAST, .token = name};
+  if (tw_token_is(name, tw_op_name(TW_OP_BITCAST)))
+    return parse_bitcast(cursor, name);
+  TwSyntaxNode call = {TW_SYNTAX_CAST, .token = name, .op = TW_OP_CAST};
   if (tw_type_from_name(name->text, &call.typing.type))
     return tw_parse_exprs(cursor, ")", &call.args) && check_arity(cursor, &call, 1)
                ? finish_node(cursor, call)

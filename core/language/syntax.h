@@ -14,7 +14,7 @@ typedef enum {
   TW_SYNTAX_BOOL,
   TW_SYNTAX_NAME,
   TW_SYNTAX_LOAD,
-  TW_SYNTAX_CAST,
+  TW_SYNTAX_CAST,      /* or, as its `op` says, a bitcast */
   TW_SYNTAX_OPERATION, /* an operator or a function; clamp is a MIN of a MAX */
   TW_SYNTAX_REDUCTION,
   TW_SYNTAX_LIST,

@@ -57,11 +57,45 @@ static bool unify(const TwKernelScope *scope, TwSyntaxNode *node, const TwSyntax
                    tw_type_name(choose_wider(a->typing, b->typing)));
 }
 
+static bool check_not_half(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type) {
+  return !tw_type_is_half(type) ||
+         TW_REFUSE(scope, node->token,
+                   _("'%s' is not defined for %s, which is only for storage. Convert it with "
+                     "f32(…)."),
+                   node->token->text, tw_type_name(type));
+}
+
+TwType tw_find_bitcast_source(const TwSyntaxNode *node) {
+  const TwSyntaxNode *operand = node->args.at[0];
+  int bytes = tw_type_size(node->typing.type);
+  if (!operand->typing.is_open)
+    return operand->typing.type;
+  if (operand->typing.type == TW_I32)
+    return tw_integer_type(bytes, operand->is_negative);
+  return bytes == tw_type_size(TW_F64) ? TW_F64 : TW_F32;
+}
+
+static bool check_bitcast(const TwKernelScope *scope, const TwSyntaxNode *node) {
+  TwType from = tw_find_bitcast_source(node), to = node->typing.type;
+  if (from == TW_BOOL || to == TW_BOOL)
+    return TW_REFUSE(scope, node->token,
+                     _("bitcast is not defined for bool. Convert with u8(…), or compare with 0."));
+  return tw_types[from].bits == tw_types[to].bits ||
+         TW_REFUSE(scope, node->token,
+                   _("bitcast keeps the width, but %s has %d bits and %s has %d. Convert to a type "
+                     "of %d bits first."),
+                   tw_type_name(from), tw_types[from].bits, tw_type_name(to), tw_types[to].bits,
+                   tw_types[to].bits);
+}
+
 static bool infer_operation(const TwKernelScope *scope, TwSyntaxNode *node) {
   TwSyntaxNode **args = node->args.at, *last = args[node->args.count - 1];
   if (node->op == TW_OP_SELECT)
     return tw_require_type(scope, args[0], TW_BOOL) && unify(scope, node, args[1], last);
   bool is_logic = tw_op_is(node->op, TW_OPS_LOGIC);
+  if (!check_not_half(scope, node, args[0]->typing.type) ||
+      !check_not_half(scope, node, last->typing.type))
+    return false;
   bool fits =
       is_logic ? tw_require_type(scope, args[0], TW_BOOL) && tw_require_type(scope, last, TW_BOOL)
                : unify(scope, node, args[0], last);
@@ -131,6 +165,7 @@ bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node) {
   case TW_SYNTAX_NAME: return infer_name(scope, node);
   case TW_SYNTAX_LOAD: return infer_load(scope, node);
   case TW_SYNTAX_OPERATION: return infer_operation(scope, node);
+  case TW_SYNTAX_CAST: return node->op != TW_OP_BITCAST || check_bitcast(scope, node);
   case TW_SYNTAX_LIST:
     return TW_REFUSE(scope, node->token,
                      _("a list fills a table with a type and a shape, as in const t: f32[2] = "
@@ -154,6 +189,13 @@ static bool calls_math(const TwSyntaxNode *node) {
 bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type) {
   const TwToken *token = node->token;
   TwOp op = node->op;
+  if (!check_not_half(scope, node, type))
+    return false;
+  if (op == TW_OP_POPCOUNT && tw_type_is_float(type))
+    return TW_REFUSE(scope, token,
+                     _("popcount takes an integer, but this is %s. Take its bits with "
+                       "bitcast(%s, …)."),
+                     tw_type_name(type), tw_type_name(tw_integer_type(tw_type_size(type), false)));
   if (type == TW_BOOL && tw_op_is(op, TW_OPS_BITWISE | TW_OPS_SHIFT))
     return TW_REFUSE(scope, token, _("'%s' is not defined for bool. Write and, or, not or !=."),
                      token->text);
@@ -183,7 +225,7 @@ bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, Tw
 
 static bool read_float(const TwSyntaxNode *node, TwType type, TwValue *value) {
   const char *text = node->token->text;
-  double number = g_ascii_strtod(text, NULL);
+  double number = tw_float_parse(type, text, NULL);
   bool negates = node->is_negative && (node->kind == TW_SYNTAX_FLOAT || number != 0);
   *value = tw_value_cast(TW_F64, type, (TwValue){.f = negates ? -number : number});
   return !isinf(value->f) || g_str_equal(text, "inf");

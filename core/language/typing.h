@@ -16,3 +16,5 @@ bool tw_check_operation(const TwKernelScope *scope, const TwSyntaxNode *node, Tw
 /* Refuses a literal that does not fit `type`. */
 bool tw_read_literal(const TwKernelScope *scope, const TwSyntaxNode *node, TwType type,
                      TwValue *value);
+/* The type whose bits a bitcast takes. A literal gets the one of the right width. */
+TwType tw_find_bitcast_source(const TwSyntaxNode *node);

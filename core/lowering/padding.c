@@ -120,6 +120,8 @@ static bool is_zero_past_edge(const PaddedTile *tile, const TwExpr *expr) {
   switch (expr->op) {
   case TW_OP_LOAD: return reads_only_margin(tile, expr);
   case TW_OP_CAST:
+  case TW_OP_BITCAST:
+  case TW_OP_POPCOUNT:
   case TW_OP_NEG:
   case TW_OP_ABS: return is_zero_past_edge(tile, args[0]);
   case TW_OP_ADD:

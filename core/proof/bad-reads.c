@@ -173,8 +173,8 @@ static TwValue evaluate(Trial *trial, const TwExpr *expr, TwBindings point) {
   if (expr->args.count == 0)
     return evaluate_leaf(trial, expr, point);
   TwValue a = evaluate(trial, args[0], point);
-  if (expr->op == TW_OP_CAST)
-    return tw_value_cast(args[0]->type, expr->type, a);
+  if (tw_op_is(expr->op, TW_OPS_CONVERSION))
+    return tw_value_convert(expr->op, args[0]->type, expr->type, a);
   if (expr->op == TW_OP_SELECT)
     return evaluate(trial, args[a.i ? 1 : 2], point);
   if (tw_op_is(expr->op, TW_OPS_LAZY))

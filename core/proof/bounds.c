@@ -64,7 +64,8 @@ static bool is_limited(TwDoubtfulRead read) {
 /* Adds x == x for each float that is converted in `expr`, as it is before any clamp. */
 static void list_nan_tests(TwArena *arena, const TwExpr *expr, TwExprs *tests) {
   if (tw_type_is_float(expr->type) && !tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_ROUNDING)) {
-    const TwExpr *test = tw_binary(arena, TW_OP_EQ, expr, expr);
+    const TwExpr *number = tw_type_is_half(expr->type) ? tw_cast(arena, TW_F32, expr) : expr;
+    const TwExpr *test = tw_binary(arena, TW_OP_EQ, number, number);
     if (expr->op != TW_OP_CONST && expr->op != TW_OP_CAST && tw_exprs_find(*tests, test) < 0)
       tw_append(arena, tests, test);
     return;

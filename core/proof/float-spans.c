@@ -6,10 +6,6 @@
 
 enum { APPROXIMATE_STEPS = 10 }; /* twice the 4 ulp that the language allows, and the reference's */
 
-double tw_float_step(TwType type, double value, double goal) {
-  return type == TW_F32 ? nextafterf((float)value, (float)goal) : nextafter(value, goal);
-}
-
 TwFloatSpan tw_float_span_of(double value) {
   TwFloatSpan range = isnan(value) ? TW_NO_FLOAT : (TwFloatSpan){.low = value, .high = value};
   range.maybe_nan = isnan(value);
@@ -61,10 +57,12 @@ static TwFloatSpan multiply(TwType type, TwFloatSpan a, TwFloatSpan b) {
   return result;
 }
 
-/* For a function that rises from 0 on, and gives NaN below. */
-static TwFloatSpan apply_from_zero(TwOp op, TwType type, TwFloatSpan a) {
-  return (TwFloatSpan){apply(op, type, fmax(a.low, 0), 0), apply(op, type, fmax(a.high, 0), 0),
-                       .maybe_nan = a.low < 0};
+/* For a function that is monotone from `first` to `last`, and gives NaN elsewhere. */
+static TwFloatSpan apply_between(TwOp op, TwType type, TwFloatSpan a, double first, double last) {
+  TwFloatSpan inside = {.low = CLAMP(a.low, first, last), .high = CLAMP(a.high, first, last)};
+  TwFloatSpan result = apply_at_corners(op, type, inside, inside);
+  result.maybe_nan = a.low < first || a.high > last;
+  return result;
 }
 
 /* Of operands that are not NaN. */
@@ -82,10 +80,21 @@ static TwFloatSpan apply_to_numbers(TwOp op, TwType type, TwFloatSpan a, TwFloat
     return has_zero(b) || (has_infinity(a) && has_infinity(b)) ? TW_ANY_FLOAT
                                                                : apply_at_corners(op, type, a, b);
   case TW_OP_SQRT:
-  case TW_OP_LOG: return apply_from_zero(op, type, a);
+  case TW_OP_LOG:
+  case TW_OP_LOG2: return apply_between(op, type, a, 0, INFINITY);
+  case TW_OP_LOG1P: return apply_between(op, type, a, -1, INFINITY);
+  case TW_OP_ASIN:
+  case TW_OP_ACOS: return apply_between(op, type, a, -1, 1);
+  case TW_OP_ATAN2: {
+    double half_turn = tw_type_round(type, G_PI);
+    return (TwFloatSpan){.low = -half_turn, .high = half_turn};
+  }
   case TW_OP_SIN:
   case TW_OP_COS: return (TwFloatSpan){-1, 1, .maybe_nan = has_infinity(a)};
   case TW_OP_EXP:
+  case TW_OP_EXP2:
+  case TW_OP_EXPM1:
+  case TW_OP_ATAN:
   case TW_OP_TANH:
   case TW_OP_ERF: return apply_at_corners(op, type, a, b);
   default:

@@ -16,5 +16,3 @@ TwFloatSpan tw_float_span_of(double value);
 TwFloatSpan tw_float_span_join(TwFloatSpan a, TwFloatSpan b);
 /* As tw_op_apply. For a unary operation, `b` is a copy of `a`. */
 TwFloatSpan tw_float_span_apply(TwOp op, TwType type, TwFloatSpan a, TwFloatSpan b);
-/* The next value of the type towards `goal`. */
-double tw_float_step(TwType type, double value, double goal);

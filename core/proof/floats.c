@@ -166,6 +166,7 @@ static TwFloatBounds bound_operation(Bounder bounder, const TwExpr *expr) {
   const TwExpr *const *args = expr->args.at;
   switch (expr->op) {
   case TW_OP_CONST: return (TwFloatBounds){.range = tw_float_span_of(expr->value.f)};
+  case TW_OP_BITCAST:
   case TW_OP_VAR: return (TwFloatBounds){.range = TW_ANY_FLOAT};
   case TW_OP_LOAD: return bound_load(bounder, expr->tensor);
   case TW_OP_EXTERN: return bound_operation(bounder, args[0]);

@@ -17,6 +17,10 @@ isl_pw_aff *tw_unknown_restrict(isl_pw_aff *unknown, const TwExpr *expr) {
   if (!unknown)
     return NULL;
   TwValue low = tw_type_lowest(expr->type), high = tw_type_highest(expr->type);
+  if (expr->op == TW_OP_POPCOUNT) {
+    low.i = 0;
+    high.i = tw_types[expr->type].bits;
+  }
   if (expr->op == TW_OP_LOAD) {
     /* Each read of a copy is shown to find an element of the table. */
     const TwTensor *tensor = tw_tensor_held(expr->tensor);

@@ -396,8 +396,9 @@ static bool evaluate_padding(Matcher matcher, const TwExpr *expr, TwValue *value
     return knows_a && evaluate_padding(matcher, args[a.i ? 1 : 2], value);
   bool knows_b = expr->args.count == 1 || evaluate_padding(matcher, args[1], &b);
   if (knows_a && knows_b) {
-    *value = expr->op == TW_OP_CAST ? tw_value_cast(args[0]->type, expr->type, a)
-                                    : tw_op_apply(expr->op, args[0]->type, a, b);
+    *value = tw_op_is(expr->op, TW_OPS_CONVERSION)
+                 ? tw_value_convert(expr->op, args[0]->type, expr->type, a)
+                 : tw_op_apply(expr->op, args[0]->type, a, b);
     return true;
   }
   /* Not so for floats, where the other factor may be infinite. */

@@ -7,6 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 enum { MOST_SPAWN_TRIES = 1000 };
 
 static int start_here(const TwHost *host, const TwLaunch *launch, GPid *pid) {
@@ -85,9 +89,19 @@ static int count_usable_processors(void) {
 
 static void probe_processor(TwHost *host) {
 #if defined(__x86_64__)
-#define PROBE(id, name) host->features |= __builtin_cpu_supports(name) ? TW_WITH(id) : 0;
   host->architecture = TW_ARCHITECTURE_X86;
-  TW_X86_FEATURES(PROBE)
+  TwCpuidBits has = {0};
+  uint32_t unused[3];
+  __get_cpuid(1, &unused[0], &unused[1], &has.basic, &unused[2]);
+  __get_cpuid_count(7, 0, &unused[0], &has.extended, &unused[1], &unused[2]);
+  if (has.basic & TW_HAS_XGETBV)
+    __asm__ volatile("xgetbv" : "=a"(has.saved), "=d"(unused[0]) : "c"(0));
+  for (int i = 0; i < TW_FEATURE_COUNT; i++) {
+    TwCpuidBits needs = tw_features_to_cpuid((TwFeatures)1 << i);
+    if (!(needs.basic & ~has.basic) && !(needs.extended & ~has.extended) &&
+        !(needs.saved & ~has.saved))
+      host->features |= (TwFeatures)1 << i;
+  }
 #elif defined(__aarch64__)
   host->architecture = TW_ARCHITECTURE_ARM;
 #endif

@@ -1,7 +1,7 @@
 #include "core/target/target.h"
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-#define AVX2 (TW_WITH(AVX2) | TW_WITH(FMA))
+#define AVX2 (TW_WITH(AVX2) | TW_WITH(FMA) | TW_WITH(F16C))
 #define AVX512 (AVX2 | TW_WITH(AVX512F) | TW_WITH(AVX512BW) | TW_WITH(AVX512DQ) | TW_WITH(AVX512VL))
 
 /* The first is for any processor that has none of its own. Of an architecture, the best is last. */
@@ -13,6 +13,17 @@ static const TwTarget targets[] = {
     {"c99", TW_ARCHITECTURE_ANY, 0, 0, 16, LIST("generic"), true},
 };
 static const TwTarget users = {NULL, TW_ARCHITECTURE_ANY, 0, 16, 16, LIST("generic", "c99"), false};
+
+TwCpuidBits tw_features_to_cpuid(TwFeatures features) {
+#define BITS(id, name, ...) {__VA_ARGS__},
+  static const TwCpuidBits table[] = {TW_X86_FEATURES(BITS)};
+  TwCpuidBits bits = {.basic = TW_HAS_XGETBV};
+  for (int i = 0; i < TW_FEATURE_COUNT; i++)
+    if (features >> i & 1)
+      bits = (TwCpuidBits){bits.basic | table[i].basic, bits.extended | table[i].extended,
+                           bits.saved | table[i].saved};
+  return bits;
+}
 
 TwTarget tw_target_find(const char *name) {
   for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
@@ -61,7 +72,7 @@ int tw_target_rank(const TwTarget *target, const char *name) {
 
 void tw_target_add_features(TwArena *arena, const TwTarget *target, const char *prefix,
                             TwStrings *list) {
-#define NAME(id, name) name,
+#define NAME(id, name, ...) name,
   static const char *const names[] = {TW_X86_FEATURES(NAME)};
   for (int i = 0; i < TW_FEATURE_COUNT; i++)
     if (target->features >> i & 1)

@@ -5,21 +5,34 @@
 
 typedef enum { TW_ARCHITECTURE_ANY, TW_ARCHITECTURE_X86, TW_ARCHITECTURE_ARM } TwArchitecture;
 
-/* What a processor may have beyond its architecture, with the name that compilers give it. */
-#define TW_X86_FEATURES(X)                                                                         \
-  X(AVX512F, "avx512f")                                                                            \
-  X(AVX512BW, "avx512bw")                                                                          \
-  X(AVX512DQ, "avx512dq")                                                                          \
-  X(AVX512VL, "avx512vl")                                                                          \
-  X(AVX2, "avx2")                                                                                  \
-  X(FMA, "fma")
+/* The bits that an x86 sets in its answers if it has a feature. */
+typedef struct {
+  uint32_t basic;    /* cpuid 1, ecx */
+  uint32_t extended; /* cpuid 7, ebx */
+  uint32_t saved;    /* xgetbv 0, eax: the registers that the system keeps for each thread */
+} TwCpuidBits;
 
-#define TW_NUMBER_FEATURE(id, name) TW_FEATURE_##id,
+enum { TW_HAS_XGETBV = 1 << 27, TW_HAS_AVX = 1 << 28, TW_SAVES_YMM = 0x06, TW_SAVES_ZMM = 0xe6 };
+
+/* What a processor may have beyond its architecture, with the name that compilers give it and its
+ * TwCpuidBits. */
+#define TW_X86_FEATURES(X)                                                                         \
+  X(AVX512F, "avx512f", 0, 1U << 16, TW_SAVES_ZMM)                                                 \
+  X(AVX512BW, "avx512bw", 0, 1U << 30, TW_SAVES_ZMM)                                               \
+  X(AVX512DQ, "avx512dq", 0, 1U << 17, TW_SAVES_ZMM)                                               \
+  X(AVX512VL, "avx512vl", 0, 1U << 31, TW_SAVES_ZMM)                                               \
+  X(AVX2, "avx2", TW_HAS_AVX, 1U << 5, TW_SAVES_YMM)                                               \
+  X(FMA, "fma", TW_HAS_AVX | 1U << 12, 0, TW_SAVES_YMM)                                            \
+  X(F16C, "f16c", TW_HAS_AVX | 1U << 29, 0, TW_SAVES_YMM)
+
+#define TW_NUMBER_FEATURE(id, ...) TW_FEATURE_##id,
 enum { TW_X86_FEATURES(TW_NUMBER_FEATURE) TW_FEATURE_COUNT };
 
 /* A set of features, as TW_WITH(AVX2) | TW_WITH(FMA). */
 typedef uint64_t TwFeatures;
 #define TW_WITH(id) ((TwFeatures)1 << TW_FEATURE_##id)
+
+TwCpuidBits tw_features_to_cpuid(TwFeatures features);
 
 /* A value. It owns nothing: all but a user's `name` is static. */
 typedef struct {

@@ -93,7 +93,7 @@ static Outcome make_reduction(GRand *random, TwType type, int depth) {
 static Outcome make_cast(GRand *random, TwType type, int depth) {
   TwType from = tw_draw_type(random, pick(random, 2) ? TW_CLASS_FLOAT : TW_CLASSES_NATIVE);
   Outcome outcome = make_outcome(random, from, depth);
-  tw_reference_cast(from, type, &outcome.reference);
+  tw_reference_convert(TW_OP_CAST, from, type, &outcome.reference);
   outcome.actual = tw_value_cast(from, type, outcome.actual);
   return outcome;
 }

@@ -14,11 +14,12 @@
       g_error(__VA_ARGS__);                                                                        \
   } while (0)
 
-/* Those that users write, but not by their name, and those that only passes make. */
+/* Those that users write, but not by their name alone, and those that only passes make. */
 static bool has_no_spelling(TwOp op) {
   static const TwOp ops[] = {TW_OP_CONST,  TW_OP_VAR,     TW_OP_LOAD,    TW_OP_CAST,
                              TW_OP_QUOT,   TW_OP_REM,     TW_OP_RAMP,    TW_OP_BROADCAST,
-                             TW_OP_EXTERN, TW_OP_ADDRESS, TW_OP_SHUFFLE, TW_OP_INSTRUCTION};
+                             TW_OP_EXTERN, TW_OP_ADDRESS, TW_OP_SHUFFLE, TW_OP_INSTRUCTION,
+                             TW_OP_BITCAST};
   for (size_t i = 0; i < G_N_ELEMENTS(ops); i++)
     if (ops[i] == op)
       return true;
@@ -160,8 +161,11 @@ static void test_type(const void *data) {
   for (int op = 0; op < TW_OP_COUNT; op++)
     if (is_accepted(op, type))
       tw_append(arena, &values, spell(arena, op));
-  for (int to = 0; to < TW_TYPE_COUNT; to++)
+  for (int to = 0; to < TW_TYPE_COUNT; to++) {
     tw_append(arena, &values, tw_arena_printf(arena, "%s(a[i])", tw_type_name(to)));
+    if (type != TW_BOOL && tw_types[to].bits == tw_types[type].bits)
+      tw_append(arena, &values, tw_arena_printf(arena, "bitcast(%s, a[i])", tw_type_name(to)));
+  }
   check_c(type, values, false);
   check_c(type, values, true);
 }

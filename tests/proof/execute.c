@@ -101,8 +101,8 @@ static Datum evaluate(Machine *machine, const TwExpr *expr) {
   if (expr->op == TW_OP_LOAD)
     return touch(machine, expr->tensor, expr->args, false)->datum;
   Datum a = evaluate(machine, args[0]);
-  if (expr->op == TW_OP_CAST)
-    return (Datum){tw_value_cast(args[0]->type, expr->type, a.value), a.is_set};
+  if (tw_op_is(expr->op, TW_OPS_CONVERSION))
+    return (Datum){tw_value_convert(expr->op, args[0]->type, expr->type, a.value), a.is_set};
   if ((expr->op == TW_OP_AND && !a.value.i) || (expr->op == TW_OP_OR && a.value.i))
     return a;
   Datum b = expr->args.count == 1

@@ -25,6 +25,9 @@ static int find_widest(const TwExpr *expr, bool is_address) {
     return 1;
   is_address = is_address && (expr->type == TW_INDEX || expr->type == TW_BOOL);
   int widest = is_address ? 1 : tw_type_size(expr->type);
+  if (expr->op == TW_OP_CAST &&
+      (tw_type_is_half(expr->type) || tw_type_is_half(expr->args.at[0]->type)))
+    widest = MAX(widest, tw_type_size(TW_F32)); /* through which a half float is converted */
   for (int i = 0; i < expr->args.count; i++) {
     int bytes = find_widest(expr->args.at[i], is_address || expr->op == TW_OP_LOAD);
     widest = MAX(widest, bytes);
@@ -74,6 +77,8 @@ static bool find_narrower_type(const Narrower *narrower, const TwExpr *expr, int
   int shift = 0;
   if (tw_op_is(op, TW_OPS_SHIFT) &&
       (count.low < 0 || count.high >= 8 * bytes || (last->op != TW_OP_BROADCAST && bytes < 4)))
+    return false;
+  if (op == TW_OP_POPCOUNT && count.low < 0) /* it would lose copies of the sign */
     return false;
   if (bytes == 1 && (op == TW_OP_MUL ||
                      (tw_op_is(op, TW_OPS_DIVISION) && !tw_is_right_shift(ranges, expr, &shift))))

@@ -147,6 +147,7 @@ static TwValueRange exact_range(TwValueRanges *ranges, const TwExpr *expr) {
   case TW_OP_BROADCAST:
   case TW_OP_CAST: return a;
   case TW_OP_NEG: return negate(a);
+  case TW_OP_POPCOUNT: return (TwValueRange){0, tw_types[expr->type].bits};
   case TW_OP_ABS: return is_unknown(a) ? UNKNOWN : (TwValueRange){0, MAX(-a.low, a.high)};
   default: return expr->args.count == 2 ? range_of_binary(ranges, expr, a) : UNKNOWN;
   }

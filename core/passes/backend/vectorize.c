@@ -101,13 +101,26 @@ typedef struct {
   const TwStmt *loop;
 } Remark;
 
+static bool is_from_library(const TwExpr *expr) {
+  switch (expr->op) {
+  case TW_OP_SIN:
+  case TW_OP_COS:
+  case TW_OP_POW: return true;
+  case TW_OP_ERF:
+  case TW_OP_TAN:
+  case TW_OP_ASIN:
+  case TW_OP_ACOS:
+  case TW_OP_ATAN:
+  case TW_OP_ATAN2: return expr->type == TW_F64;
+  default: return false;
+  }
+}
+
 static bool remark_on_math(const TwExpr *expr, void *data) {
   const Remark *remark = data;
   Vectorizer *vectorizer = remark->vectorizer;
   TwArena *arena = vectorizer->arena;
-  bool is_from_library = expr->op == TW_OP_SIN || expr->op == TW_OP_COS || expr->op == TW_OP_POW ||
-                         (expr->op == TW_OP_ERF && expr->type == TW_F64);
-  if (expr->lanes > 1 && is_from_library)
+  if (expr->lanes > 1 && is_from_library(expr))
     vectorizer->func = tw_func_add_note(
         arena, vectorizer->func,
         tw_arena_printf(arena, _("in %s, the C library computes %s one lane at a time"),
