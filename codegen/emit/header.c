@@ -133,6 +133,9 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
                            type);
     if (param->table)
       g_string_append_printf(text, ", which is %s", param->table);
+    for (int d = 0; d < param->param.tensor->strides.count; d++)
+      g_string_append_printf(text, "%s%s", d ? ", " : ", a view with the strides ",
+                             export->plain->params.at[i + 1 + d]->name);
   }
   for (int i = 0; i < func->assumptions.count; i++) {
     /* The last version's condition is just one of those that the function accepts. */
@@ -182,6 +185,14 @@ static void declare(TwWriter *out, const TwExport *export) {
                params.at[i]->table, tw_array_length(params.at[i]->param.tensor));
 }
 
+static bool takes_view(const TwCode *code) {
+  for (int i = 0; i < code->exports.count; i++)
+    for (int j = 0; j < code->exports.at[i].plain->params.count; j++)
+      if (code->exports.at[i].plain->params.at[j]->role == TW_PASSES_STRIDE)
+        return true;
+  return false;
+}
+
 TwWriter tw_write_header(const TwUnit *unit, TwUnits sections, const TwCode *code) {
   TwWriter out = {.arena = unit->arena};
   g_autoptr(GString) text = g_string_new(
@@ -194,6 +205,16 @@ TwWriter tw_write_header(const TwUnit *unit, TwUnits sections, const TwCode *cod
     g_string_append_printf(text, "%c%s%d for %s%s", status % 2 ? ' ' : '\n', is_last ? "or " : "",
                            status, tw_status_causes[status], is_last ? ".\n\n" : ",");
   }
+  if (takes_view(code))
+    g_string_append(text, "A view is the exception. Its pointer is to element [0, 0, ...], and "
+                          "each stride is the number\n"
+                          "of elements from one index to the next; a last dimension that has none "
+                          "is dense. Strides may\n"
+                          "be negative. Those of a view that is only read may be 0 or overlap, but "
+                          "the elements of one\n"
+                          "that is written must all be apart. Nothing between the elements is read "
+                          "or written, so another\n"
+                          "tensor may lie there.\n\n");
   describe_build(unit, sections, code, text);
   describe_stack(sections, text);
   tw_write_comment(&out, text->str);

@@ -46,6 +46,12 @@ TwCParams tw_list_c_params(TwArena *arena, const TwFunc *func) {
     if (role == TW_PASSES_TABLE)
       param->table = name_table(arena, func, params, tensor->name);
     tw_append(arena, &params, param);
+    for (int d = 0; tensor && d < tensor->strides.count; d++) {
+      const TwVar *stride = tensor->strides.at[d];
+      param = new_param(arena, TW_PASSES_STRIDE, stride->name, tw_types[stride->type].c_name);
+      param->param.var = stride;
+      tw_append(arena, &params, param);
+    }
   }
   return params;
 }

@@ -1,6 +1,7 @@
 /* The C interface of a kernel, from which its prototypes, definitions, calls and comments follow.
  *
- * A function NAME is exported as `int NAME(params…)`, in the order of its `params`. A parameter
+ * A function NAME is exported as `int NAME(params…)`, in the order of its `params`, with the
+ * strides of a view after its pointer. A parameter
  * that is a TW_TENSOR_CONSTANT has its data exported too, as `NAME_table`. With scratch there are
  * also
  *
@@ -28,6 +29,7 @@ typedef enum {
   TW_PASSES_SIZE,
   TW_PASSES_SCALAR,
   TW_PASSES_TENSOR, /* the caller's elements */
+  TW_PASSES_STRIDE, /* of the view before it */
   TW_PASSES_TABLE,  /* elements that are exported with the function */
   TW_PASSES_WORKSPACE,
   TW_PASSES_THREADS,

@@ -5,6 +5,7 @@
 #include "codegen/runner/sweep.h"
 #include "codegen/runner/verify.h"
 #include "codegen/runner/version-sizes.h"
+#include "codegen/runner/views.h"
 #include "core/ir/walk.h"
 #include "core/proof/proof.h"
 
@@ -26,7 +27,8 @@ typedef struct {
   TwChild *child;
   double effort;
   int calls;
-  GError *error; /* ends the check without a verdict */
+  const char *strides; /* of the call that is being judged, or NULL */
+  GError *error;       /* ends the check without a verdict */
 } Checker;
 
 static bool goes_on(const Checker *checker) {
@@ -38,6 +40,8 @@ static void report(const Checker *checker, TwBindings sizes, const char *fault) 
   g_autofree char *values = tw_proof_format_sizes(sizes);
   g_autofree char *venue = tw_run_options_describe_venue(checker->options);
   check->failure.sizes = sizes;
+  if (checker->strides)
+    fault = tw_arena_printf(check->arena, _("%s Strides: %s."), fault, checker->strides);
   if (sizes.count > 0)
     check->summary = tw_arena_printf(check->arena, _("%s fails at %s, %s. %s"), checker->func->name,
                                      values, venue, fault);
@@ -74,7 +78,8 @@ static void try_once(Checker *checker, TwTrialRequest request, double budget) {
   TwInvocation invocation = tw_trial_prepare(trial, checker->func, placement);
   TwJudging judging = {budget, tw_placement_get_poison(placement), checker->cancellable};
   TwJudgement judgement = {0};
-  if (tw_child_call(checker->child, &invocation, &checker->error))
+  if (tw_call_with_gaps(checker->child, trial, checker->func, invocation,
+                        (guint32)request.data.seed, &checker->strides, &checker->error))
     tw_trial_judge(check->arena, trial, &judging, &judgement, &checker->error);
   else
     report_crash(checker, request.sizes);
@@ -82,6 +87,7 @@ static void try_once(Checker *checker, TwTrialRequest request, double budget) {
   check->is_sampled |= judgement.is_sampled;
   if (judgement.failure.tensor)
     report_wrong_element(checker, judgement.failure);
+  checker->strides = NULL;
 }
 
 static void note_sizes(const Checker *checker, TwBindings sizes) {

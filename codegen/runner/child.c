@@ -125,6 +125,9 @@ static bool judge_reply(const TwChild *child, const TwInvocation *invocation, Tw
                    name);
   case TW_REPLY_AFTER:
     return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel reached past the end of %s."), name);
+  case TW_REPLY_BETWEEN:
+    return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel reached between the elements of %s."),
+                   name);
   case TW_REPLY_READ_ONLY:
     return tw_fail(error, TW_ERROR_RUN, NULL, _("The kernel wrote to its input %s."), name);
   default:

@@ -2,15 +2,30 @@
 
 /* How many of each a call has taken from the driver so far. */
 typedef struct {
-  int sizes;
+  int numbers;
   int buffers;
 } Taken;
 
+bool tw_c_param_is_number(const TwCParam *param) {
+  return param->role == TW_PASSES_SIZE || param->role == TW_PASSES_STRIDE;
+}
+
+bool tw_c_param_is_view(const TwCParam *param) {
+  return param->role == TW_PASSES_TENSOR && param->param.tensor->strides.count > 0;
+}
+
+static const char *take_number(TwArena *arena, Taken *taken) {
+  return tw_arena_printf(arena, "((int64_t *)tw_arguments[0])[%d]", taken->numbers++);
+}
+
 static const char *take_argument(TwArena *arena, const TwCParam *param, void *data) {
   Taken *taken = data;
+  if (tw_c_param_is_view(param))
+    return tw_arena_printf(arena, "(%s *)tw_arguments[%d] + %s", param->type, ++taken->buffers,
+                           take_number(arena, taken));
   switch (param->role) {
   case TW_PASSES_SIZE:
-    return tw_arena_printf(arena, "((int64_t *)tw_arguments[0])[%d]", taken->sizes++);
+  case TW_PASSES_STRIDE: return take_number(arena, taken);
   case TW_PASSES_SCALAR:
     return tw_arena_printf(arena, "*(%s *)tw_arguments[%d]", param->type, ++taken->buffers);
   case TW_PASSES_TENSOR:

@@ -4,5 +4,10 @@
 #include "codegen/emit/emit.h"
 
 /* Defines the two functions of child/protocol.h, for the exports of `code` in order. Argument 0
- * holds all the sizes, since each buffer costs a call its own guard pages; the others follow. */
+ * holds all the numbers, since each buffer costs a call its own guard pages; the others follow. */
 char *tw_write_entry(const TwCode *code);
+
+/* Each of these takes the next number. That of a view is where its first element is in its buffer.
+ */
+bool tw_c_param_is_number(const TwCParam *param);
+bool tw_c_param_is_view(const TwCParam *param);

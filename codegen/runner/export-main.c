@@ -94,6 +94,7 @@ static const char *spell_argument(TwArena *arena, const TwCParam *passed, void *
   TwParam param = passed->param;
   switch (passed->role) {
   case TW_PASSES_SIZE:
+  case TW_PASSES_STRIDE:
     return spell_value(arena, TW_INDEX, (TwValue){.i = tw_trial_get_size(trial, param.var)});
   case TW_PASSES_SCALAR:
     return spell_value(arena, param.var->type,

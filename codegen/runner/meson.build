@@ -17,6 +17,7 @@ codegen_sources += files(
   'generate.c',
   'hot-assembly.c',
   'hot-loops.c',
+  'layout.c',
   'literals.c',
   'options.c',
   'process.c',
@@ -29,11 +30,11 @@ codegen_sources += files(
   'thresholds.c',
   'trial.c',
   'verify-cases.c',
-  'verify-layout.c',
   'verify-lengths.c',
   'verify-subject.c',
   'verify.c',
   'version-sizes.c',
+  'views.c',
 )
 
 codegen_sources += import('gnome').compile_resources('runner-resources',

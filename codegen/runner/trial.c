@@ -1,5 +1,6 @@
 #include "codegen/runner/trial.h"
 
+#include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/specialize.h"
 
@@ -55,9 +56,12 @@ TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
     return NULL;
   TwArena *arena = tw_arena_new();
   g_autoptr(TwTrial) trial = tw_new(arena, TwTrial);
-  *trial = (TwTrial){arena, kernel, tw_list_copy(arena, request->sizes),
+  *trial = (TwTrial){arena,
+                     kernel,
+                     tw_list_copy(arena, request->sizes),
                      tw_new_array(arena, const TwArray *, kernel->inputs.count),
-                     tw_new_array(arena, TwArray *, kernel->outputs.count)};
+                     tw_new_array(arena, TwArray *, kernel->outputs.count),
+                     request->inputs != NULL};
   for (int i = 0; i < kernel->inputs.count; i++) {
     trial->inputs[i] = make_input(trial, request, i, error);
     if (!trial->inputs[i])
@@ -96,8 +100,24 @@ int tw_placement_get_poison(int placement) {
   return placement == TW_PLACE_AT_END ? 0xff : 0x5a;
 }
 
+static void bind_dense_strides(TwArena *arena, const TwTensor *tensor, const TwArray *array,
+                               TwBindings *values) {
+  int64_t stride = 1;
+  for (int i = array->rank - 1; tensor && i >= 0; stride *= array->shape[i--])
+    if (i < tensor->strides.count)
+      tw_append(arena, values, (TwBinding){tensor->strides.at[i], stride});
+}
+
 int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size) {
-  return tw_bindings_find(trial->sizes, size)->value;
+  const TwKernel *kernel = trial->kernel;
+  if (tw_bindings_find(trial->sizes, size))
+    return tw_bindings_find(trial->sizes, size)->value;
+  TwBindings strides = {0};
+  for (int i = 0; i < kernel->inputs.count; i++)
+    bind_dense_strides(trial->arena, kernel->inputs.at[i].tensor, trial->inputs[i], &strides);
+  for (int i = 0; i < kernel->outputs.count; i++)
+    bind_dense_strides(trial->arena, kernel->outputs.at[i], trial->outputs[i], &strides);
+  return tw_bindings_find(strides, size)->value;
 }
 
 static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, int placement) {
@@ -107,12 +127,12 @@ static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, in
     bool is_output = passed->is_pointer && !passed->is_const;
     TwBufferHead head = {is_output ? TW_BUFFER_WRITTEN : TW_BUFFER_READ,
                          (int64_t)tw_array_count_bytes(array), tw_type_size(array->type),
-                         tw_placement_get_poison(placement)};
+                         .poison = tw_placement_get_poison(placement)};
     return (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data};
   }
   int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);
   int64_t count = tw_tensor_measure(param.tensor, trial->sizes, shape, NULL);
-  TwBufferHead head = {TW_BUFFER_READ, count * size, MAX(size, param.tensor->align), 0};
+  TwBufferHead head = {TW_BUFFER_READ, count * size, .align = MAX(size, param.tensor->align)};
   return (TwArgument){param.tensor->name, head, (void *)param.tensor->data};
 }
 
@@ -122,12 +142,16 @@ TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int plac
   TW_LIST(int64_t) sizes = {0};
   TwCParams params = tw_list_c_params(trial->arena, func);
   tw_append(trial->arena, &invocation.arguments, (TwArgument){0});
-  for (int i = 0; i < params.count; i++)
-    if (params.at[i]->role == TW_PASSES_SIZE)
+  for (int i = 0; i < params.count; i++) {
+    if (tw_c_param_is_view(params.at[i]))
+      tw_append(trial->arena, &sizes, 0);
+    if (tw_c_param_is_number(params.at[i]))
       tw_append(trial->arena, &sizes, tw_trial_get_size(trial, params.at[i]->param.var));
     else
       tw_append(trial->arena, &invocation.arguments, make_argument(trial, params.at[i], placement));
-  TwBufferHead head = {TW_BUFFER_READ, sizes.count * (int64_t)sizeof(int64_t), sizeof(int64_t), 0};
+  }
+  TwBufferHead head = {TW_BUFFER_READ, sizes.count * (int64_t)sizeof(int64_t),
+                       .align = sizeof(int64_t)};
   invocation.arguments.at[0] = (TwArgument){NULL, head, sizes.at};
   return invocation;
 }

@@ -17,6 +17,7 @@ typedef struct {
   TwBindings sizes;
   const TwArray **inputs; /* one for each of the kernel's */
   TwArray **outputs;      /* likewise */
+  bool has_given_data;
 } TwTrial;
 
 /* Refuses tensors beyond the memory limit of `options` before it allocates any. */
@@ -27,10 +28,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrial, tw_trial_free)
 
 /* The array that a scalar or a tensor of the C function stands for. */
 const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param);
-/* A call of `func` on the trial's data, in its arena. The placement also picks the poison. */
+/* A call of `func` on the trial's data, in its arena. The placement also picks the poison.
+ * Views are dense in it; see views.h. */
 TwInvocation tw_trial_prepare(const TwTrial *trial, const TwFunc *func, int placement);
 /* The byte that fills outputs before the call. */
 int tw_placement_get_poison(int placement);
 
-/* The value of one of the function's sizes. */
+/* The value of one of the function's sizes, or of a stride if its view is dense. */
 int64_t tw_trial_get_size(const TwTrial *trial, const TwVar *size);

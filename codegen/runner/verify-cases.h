@@ -1,8 +1,8 @@
 /* The calls that test one text of an intrinsic: their sizes, data and layouts. */
 #pragma once
 
+#include "codegen/runner/layout.h"
 #include "codegen/runner/sweep.h"
-#include "codegen/runner/verify-layout.h"
 #include "codegen/runner/verify-subject.h"
 
 typedef struct {

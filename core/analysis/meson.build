@@ -8,6 +8,7 @@ core_sources += files(
   'full-tiles.c',
   'interval.c',
   'linear.c',
+  'offsets.c',
   'scoped.c',
   'search.c',
   'simplify.c',

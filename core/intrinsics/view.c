@@ -7,6 +7,7 @@
  * so the view has the steps [0, 1], and runs on over the ends of the rows. */
 #include "core/intrinsics/view.h"
 
+#include "core/analysis/offsets.h"
 #include "core/intrinsics/divisions.h"
 #include "core/ir/walk.h"
 
@@ -196,7 +197,8 @@ static bool solve_view(TwFacts *facts, const TwBox *box, TwAccessPairs pairs,
                       new_exprs(arena, rank * formal->shape.count), .carries = 0};
   for (int d = 0; d < rank; d++) {
     bool is_solved = solve_dimension(arena, box, own, d, view);
-    for (int all = 0; !is_solved && all < 2; all++)
+    bool may_carry = d >= buffer->strides.count; /* else a gap follows each row */
+    for (int all = 0; !is_solved && may_carry && all < 2; all++)
       is_solved = carry(facts, box, own, d, all, view) && solve_dimension(arena, box, own, d, view);
     if (!is_solved)
       return false;
@@ -238,10 +240,9 @@ TwExprs tw_view_locate(TwArena *arena, const TwOperand *view, TwExprs element) {
 }
 
 static const TwExpr *flatten(TwArena *arena, const TwTensor *buffer, TwExprs indices, int first) {
-  const TwExpr *offset = tw_int(arena, 0);
-  for (int b = 0; b < buffer->shape.count; b++)
-    offset = tw_add(arena, tw_mul(arena, offset, buffer->shape.at[b]), indices.at[first + b]);
-  return tw_linear_normalize(arena, offset);
+  int rank = buffer->shape.count;
+  TwExprs own = {.at = rank ? indices.at + first : NULL, .count = rank};
+  return tw_find_offset(arena, buffer->strides, buffer->shape, own);
 }
 
 const TwExpr *tw_view_get_offset(TwArena *arena, const TwOperand *view) {

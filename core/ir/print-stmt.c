@@ -14,6 +14,9 @@ static void append_owned(GString *out, const char *before, char *text) {
 static void append_declaration(GString *out, const TwTensor *tensor) {
   g_string_append(out, tensor->name);
   append_owned(out, ": ", tw_tensor_type_to_text(tensor));
+  for (int i = 0; i < tensor->strides.count; i++)
+    g_string_append_printf(out, "%s%s", i ? ", " : " strides(", tensor->strides.at[i]->name);
+  g_string_append(out, tensor->strides.count ? ")" : "");
 }
 
 static void append_loop(GString *out, const TwFor *loop) {

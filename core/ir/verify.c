@@ -45,7 +45,10 @@ static bool has_type(Verifier *verifier, const TwExpr *expr, TwType type, int la
 
 static bool verify_access(Verifier *verifier, const TwTensor *tensor, TwExprs indices, int lanes) {
   int wanted = verifier->form & TW_FORM_FLAT ? 1 : tensor->shape.count;
-  if (!is_in_scope(verifier, tensor, tensor->name))
+  /* Until it is flattened, a view may be seen with fewer strides. */
+  bool is_stand_in = tensor->kind != TW_TENSOR_SCRATCH && tensor->holds &&
+                     tensor->holds->strides.count > 0 && !(verifier->form & TW_FORM_FLAT);
+  if (!is_in_scope(verifier, is_stand_in ? tensor->holds : tensor, tensor->name))
     return false;
   if (indices.count != wanted)
     return fault(verifier, _("%s is given %d indices where it takes %d"), tensor->name,
@@ -226,6 +229,8 @@ static bool verify_signature(Verifier *verifier, const TwFunc *func) {
     if (param.var ? !define(verifier, param.var, param.var->name)
                   : !define(verifier, param.tensor, param.tensor->name))
       return false;
+    for (int d = 0; param.tensor && d < param.tensor->strides.count; d++)
+      g_hash_table_add(verifier->scope, (void *)param.tensor->strides.at[d]);
   }
   for (int i = 0; i < func->params.count; i++)
     if (func->params.at[i].tensor && !verify_all(verifier, func->params.at[i].tensor->shape))

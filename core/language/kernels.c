@@ -4,6 +4,7 @@
 #include "core/language/indices.h"
 #include "core/language/limits.h"
 #include "core/language/samples.h"
+#include "core/language/signatures.h"
 #include "core/language/stages.h"
 #include "core/proof/bounds.h"
 
@@ -98,7 +99,7 @@ static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax
     is_sound = add_assumption(&scope, syntax->assumptions.at[i]);
   for (int i = 0; is_sound && i < syntax->outputs.count; i++)
     is_sound = add_output(&scope, syntax->outputs.at[i], outputs);
-  return is_sound && tw_choose_samples(&scope) ? kernel : NULL;
+  return is_sound && tw_build_signature(&scope) && tw_choose_samples(&scope) ? kernel : NULL;
 }
 
 const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {

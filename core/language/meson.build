@@ -12,6 +12,7 @@ core_sources += files(
   'recurrences.c',
   'samples.c',
   'scope.c',
+  'signatures.c',
   'stages.c',
   'step-kinds.c',
   'step-text.c',

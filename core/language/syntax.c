@@ -215,7 +215,8 @@ static bool parse_demands(Parser *parser, TwKernelSyntax *kernel) {
   TwCursor *cursor = parser->cursor;
   const TwToken *keyword = cursor->next - 1;
   do {
-    TwDemandSyntax demand = {.operand = tw_cursor_take_name(cursor, _("an operand")),
+    const char *wanted = kernel->is_intrinsic ? _("an operand") : _("an input or an output");
+    TwDemandSyntax demand = {.operand = tw_cursor_take_name(cursor, wanted),
                              .is_strided = tw_token_is(keyword, "strided")};
     if (!demand.operand || !check_count(parser, kernel->demands.count) ||
         (tw_token_is(keyword, "align") && !parse_alignment(parser, &demand.align)))
@@ -276,8 +277,10 @@ static bool parse_impl(Parser *parser, TwKernelSyntax *kernel) {
 }
 
 static bool parse_kernel_clause(Parser *parser, TwKernelSyntax *kernel) {
-  static const char *const keywords[] = {"strided", "align", "scope", "impl", "sample",
-                                         "assume",  "attr",  "const", NULL};
+  static const char *const keywords[] = {"align",  "scope", "impl",  "strided", "sample",
+                                         "assume", "attr",  "const", NULL};
+  static const char *const of_kernel[] = {"view", "strided", "sample", "assume",
+                                          "attr", "const",   NULL};
   TwCursor *cursor = parser->cursor;
   const TwToken *first = cursor->next;
   if (first->kind == TW_TOKEN_NAME && tw_token_is(first + 1, "["))
@@ -296,8 +299,11 @@ static bool parse_kernel_clause(Parser *parser, TwKernelSyntax *kernel) {
     return parse_attrs(parser, kernel);
   if (first->kind == TW_TOKEN_NAME && first[1].kind == TW_TOKEN_FAULT)
     cursor->next++;
+  if (!kernel->is_intrinsic &&
+      (tw_cursor_accept(cursor, "view") || tw_cursor_accept(cursor, "strided")))
+    return parse_demands(parser, kernel);
   if (!kernel->is_intrinsic)
-    return fail_keyword(parser, keywords + 4, _("a stage or a statement of a kernel"));
+    return fail_keyword(parser, of_kernel, _("a stage or a statement of a kernel"));
   if (tw_cursor_accept(cursor, "impl"))
     return parse_impl(parser, kernel);
   if (tw_cursor_accept(cursor, "strided") || tw_cursor_accept(cursor, "align") ||

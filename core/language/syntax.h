@@ -73,7 +73,7 @@ typedef struct {
   int64_t value;
 } TwSample;
 
-/* `strided a`, `align a 32` or `scope a NAME`. */
+/* `strided a`, `align a 32` or `scope a NAME`; in a kernel, `view a` or `strided a`. */
 typedef struct {
   const TwToken *operand;
   bool is_strided;

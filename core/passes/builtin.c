@@ -5,6 +5,7 @@
 #include "core/intrinsics/select.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/borders.h"
+#include "core/passes/backend/dense-views.h"
 #include "core/passes/backend/instructions.h"
 #include "core/passes/backend/masked-terms.h"
 #include "core/passes/backend/unread-producers.h"
@@ -77,6 +78,8 @@ static const TwPass standard[] = {
     {"reduce_lanes",
      N_("Merges partial results in vectors, and regroups the terms of integer sums."),
      FOR_TARGET(tw_reduce_lanes), .opt_level = 2, .is_pinned = true},
+    {"separate_views", N_("Gives views whose lanes turn out to be dense code of their own."),
+     FOR_TARGET(tw_separate_dense_views), .opt_level = 2, .is_pinned = true},
     {"unroll", N_("Replaces each unrolled loop with copies of its body."),
      FOR_TARGET(tw_unroll_loops), .opt_level = 1, .is_pinned = true},
     {"narrow_buffers", N_("Stores tiles of small integers in narrower types."),

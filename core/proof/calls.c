@@ -24,9 +24,9 @@ static const TwExpr *load_through(TwArena *arena, const TwOperand *view, TwExprs
       address.at[d] = tw_add(arena, address.at[d],
                              tw_mul(arena, indices.at[f], view->steps.at[f * address.count + d]));
   /* With b = q * n + r, [a, b] and [a + q, r] are one address. For n = 0 they are not, but then
-   * no r is in bounds, which the proof checks. */
+   * no r is in bounds, which the proof checks. Nor are they in a view. */
   for (int d = address.count - 1; d > 0; d--) {
-    if (!(view->carries >> d & 1))
+    if (!(view->carries >> d & 1) || d <= view->buffer->strides.count)
       continue;
     const TwExpr *index = address.at[d], *extent = view->buffer->shape.at[d];
     address.at[d] = tw_binary(arena, TW_OP_MOD, index, extent);

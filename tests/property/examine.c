@@ -4,6 +4,7 @@
 #include "codegen/runner/compare.h"
 #include "codegen/runner/sizes.h"
 #include "codegen/runner/sweep.h"
+#include "codegen/runner/views.h"
 #include "core/language/heading.h"
 #include "core/language/parse.h"
 #include "tests/property/dice.h"
@@ -227,7 +228,9 @@ static bool run_trial(Worker *worker, TwChild *child, int function, TwTrialReque
   invocation.work = 0;
   TwJudging judging = {.budget = 2e6, tw_placement_get_poison(placement)};
   TwJudgement judgement;
-  if (!tw_child_call(child, &invocation, error) ||
+  const char *strides;
+  if (!tw_call_with_gaps(child, trial, request.func, invocation, (guint32)request.data.seed,
+                         &strides, error) ||
       !tw_trial_judge(arena, trial, &judging, &judgement, error))
     return false;
   TwCheckFailure wrong = judgement.failure;

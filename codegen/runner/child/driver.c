@@ -94,15 +94,22 @@ static void fail(int kind, int64_t detail) {
   _exit(1);
 }
 
+static int is_between_rows(const Buffer *buffer, uintptr_t address) {
+  int64_t offset = (int64_t)(address - (uintptr_t)buffer->data);
+  return buffer->head.row_period > 0 && offset >= 0 &&
+         offset % buffer->head.row_period >= buffer->head.row_bytes;
+}
+
 static void on_fault(int number, siginfo_t *info, void *context) {
   uintptr_t address = (uintptr_t)info->si_addr;
   (void)context;
   for (int i = 0; i < buffer_count; i++) {
     uintptr_t begin = (uintptr_t)buffers[i].room, end = begin + buffers[i].room_bytes;
     if (begin && address >= begin - NEAR && address < end + NEAR)
-      fail(address < begin  ? TW_REPLY_BEFORE
-           : address >= end ? TW_REPLY_AFTER
-                            : TW_REPLY_READ_ONLY,
+      fail(address < begin                         ? TW_REPLY_BEFORE
+           : address >= end                        ? TW_REPLY_AFTER
+           : is_between_rows(&buffers[i], address) ? TW_REPLY_BETWEEN
+                                                   : TW_REPLY_READ_ONLY,
            i);
   }
   /* Not one of ours: let it kill the process, or let a sanitizer explain it. */
@@ -170,7 +177,7 @@ static void unmap_room(Buffer *buffer) {
 
 /* Writable, for the next buffer. */
 static unsigned char *find_room(size_t bytes) {
-  Buffer earlier = {{0, 0, 0, 0}, NULL, 0, NULL};
+  Buffer earlier = {{0}, NULL, 0, NULL};
   if (buffer_count < MOST_KEPT_ROOMS) {
     earlier = kept[buffer_count];
     kept[buffer_count].room = NULL;
@@ -271,8 +278,27 @@ static double call(const Request *request, int64_t times) {
   return now() - start;
 }
 
+/* Takes away the whole pages between the rows of views, or gives them back. */
+static void fence_rows(int is_closed) {
+  uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+  for (int i = 0; i < buffer_count; i++) {
+    TwBufferHead head = buffers[i].head;
+    int open = head.use & TW_BUFFER_WRITTEN ? PROT_READ | PROT_WRITE : PROT_READ;
+    for (int64_t next = head.row_period; next > 0 && next < head.bytes; next += head.row_period) {
+      unsigned char *start = buffers[i].data + (next - head.row_period + head.row_bytes);
+      unsigned char *end = buffers[i].data + next;
+      start += (page - (uintptr_t)start % page) % page;
+      end -= (uintptr_t)end % page;
+      if (start < end)
+        mprotect(start, (size_t)(end - start), is_closed ? PROT_NONE : open);
+    }
+  }
+}
+
 static void serve_call(const Request *request) {
+  fence_rows(1);
   call(request, 1);
+  fence_rows(0);
   check_canaries();
   reply(TW_REPLY_DONE, 0);
   for (int i = 0; i < request->head.buffers; i++)
@@ -361,7 +387,7 @@ static void receive_arguments(Request *request) {
     return;
   if (bytes > (uint64_t)head->memory_limit)
     fail(TW_REPLY_NO_MEMORY, 0);
-  TwBufferHead workspace = {TW_BUFFER_WRITTEN, (int64_t)bytes, 1, 0xff};
+  TwBufferHead workspace = {TW_BUFFER_WRITTEN, (int64_t)bytes, 1, 0xff, 0, 0};
   request->workspace = add_buffer(workspace, placement);
 }
 

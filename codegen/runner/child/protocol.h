@@ -29,6 +29,9 @@ typedef struct {
   int64_t bytes;
   int64_t align;
   int64_t poison; /* the byte that fills it if it is not read */
+  /* Unless these are 0, it has a row every `row_period` bytes, and the pages between are guards. */
+  int64_t row_bytes;
+  int64_t row_period;
 } TwBufferHead;
 
 enum {
@@ -37,6 +40,7 @@ enum {
   TW_REPLY_NO_MEMORY,
   TW_REPLY_BEFORE, /* buffer `detail` was overrun; one past the last is the workspace */
   TW_REPLY_AFTER,
+  TW_REPLY_BETWEEN,
   TW_REPLY_READ_ONLY,
 };
 

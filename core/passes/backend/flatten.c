@@ -1,4 +1,5 @@
 #include "core/analysis/linear.h"
+#include "core/analysis/offsets.h"
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
@@ -11,6 +12,7 @@ enum { SHORTEST_PADDED_ROW = 4 /* vectors */ };
 typedef struct {
   const TwTensor *tensor;
   TwExprs extents; /* its shape, with variables for the long expressions */
+  TwVars strides;
 } FlatLayout;
 
 typedef struct {
@@ -26,43 +28,20 @@ typedef struct {
 
 static FlatLayout find_layout(const Flattener *flattener, const TwTensor *tensor) {
   const FlatLayout *layout = g_hash_table_lookup(flattener->layouts, tensor);
-  return layout ? *layout : (FlatLayout){tensor, tensor->shape};
+  bool stands_for_view = tensor->kind != TW_TENSOR_SCRATCH && tensor->holds &&
+                         tensor->holds->strides.count > 0; /* see dense-views.h */
+  return layout ? *layout
+                : (FlatLayout){stands_for_view ? tensor->holds : tensor, tensor->shape,
+                               tensor->strides};
 }
 
-/* ((i0 * n1) + i1) * n2 + i2, with constant extents multiplied out. */
-static const TwExpr *scalar_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
-  const TwExpr *offset = tw_int(arena, 0);
-  for (int i = 0; i < indices.count; i++) {
-    const TwExpr *rows = tw_mul(arena, offset, extents.at[i]);
-    offset = tw_linear_normalize(arena, tw_add(arena, rows, indices.at[i]));
-  }
-  return offset;
+/* The tensor with the rows that it has in memory. */
+static const TwTensor *find_padded(const Flattener *flattener, const TwTensor *tensor) {
+  return tensor->kind == TW_TENSOR_SCRATCH ? find_layout(flattener, tensor).tensor : tensor;
 }
 
-static const TwExpr *gathered_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
-  const TwExpr *offset = indices.at[0];
-  for (int i = 1; i < indices.count; i++) {
-    const TwExpr *extent = tw_broadcast(arena, extents.at[i], offset->lanes);
-    const TwExpr *rows = tw_binary(arena, TW_OP_MUL, offset, extent);
-    offset = tw_binary(arena, TW_OP_ADD, rows, indices.at[i]);
-  }
-  return offset;
-}
-
-static const TwExpr *find_offset(TwArena *arena, TwExprs extents, TwExprs indices) {
-  if (indices.count == 0 || indices.at[0]->lanes == 1)
-    return scalar_offset(arena, extents, indices);
-  TwExprs bases = {0};
-  TwExprs strides = {0};
-  for (int i = 0; i < indices.count; i++) {
-    const TwExpr *index = indices.at[i];
-    if (index->op != TW_OP_RAMP && index->op != TW_OP_BROADCAST)
-      return gathered_offset(arena, extents, indices);
-    tw_append(arena, &bases, index->args.at[0]);
-    tw_append(arena, &strides, index->op == TW_OP_RAMP ? index->args.at[1] : tw_int(arena, 0));
-  }
-  return tw_ramp(arena, scalar_offset(arena, extents, bases),
-                 scalar_offset(arena, extents, strides), indices.at[0]->lanes);
+static const TwExpr *find_offset(TwArena *arena, FlatLayout layout, TwExprs indices) {
+  return tw_find_offset(arena, layout.strides, layout.extents, indices);
 }
 
 static bool has_natural_operands(Flattener *flattener, const TwExpr *expr) {
@@ -89,8 +68,9 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
   TwArena *arena = flattener->arena;
   bool is_access = expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS;
   FlatLayout layout = is_access ? find_layout(flattener, expr->tensor) : (FlatLayout){0};
-  TwExprs args =
-      tw_list_copy(arena, is_access ? tw_undo_fuses(facts, layout.tensor, expr->args) : expr->args);
+  TwExprs args = tw_list_copy(
+      arena, is_access ? tw_undo_fuses(facts, find_padded(flattener, expr->tensor), expr->args)
+                       : expr->args);
   for (int i = 0; i < args.count; i++) {
     int depth = tw_facts_depth(facts);
     TwExprs outside = flattener->natural;
@@ -101,7 +81,7 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
     tw_facts_drop_to(facts, depth);
   }
   if (is_access) {
-    const TwExpr *offset = find_offset(arena, layout.extents, args);
+    const TwExpr *offset = find_offset(arena, layout, args);
     return (expr->op == TW_OP_LOAD ? tw_load : tw_address)(arena, layout.tensor, TW_EXPRS(offset));
   }
   expr = tw_expr_with_args(arena, expr, args);
@@ -113,12 +93,12 @@ static const TwExpr *flatten_expr(const TwExpr *expr, void *data) {
 static TwOperand flatten_operand(const Flattener *flattener, TwOperand operand) {
   TwArena *arena = flattener->arena;
   FlatLayout layout = find_layout(flattener, operand.buffer);
-  TwOperand flat = {.formal = operand.formal, .buffer = operand.buffer};
+  TwOperand flat = {.formal = operand.formal, .buffer = layout.tensor};
   int rank = operand.origin.count;
-  tw_append(arena, &flat.origin, scalar_offset(arena, layout.extents, operand.origin));
+  tw_append(arena, &flat.origin, find_offset(arena, layout, operand.origin));
   for (int i = 0; i < operand.formal->shape.count; i++) {
     TwExprs step = {.at = rank ? operand.steps.at + i * rank : NULL, .count = rank};
-    tw_append(arena, &flat.steps, scalar_offset(arena, layout.extents, step));
+    tw_append(arena, &flat.steps, find_offset(arena, layout, step));
   }
   return flat;
 }
@@ -168,7 +148,7 @@ static bool is_long(const TwExpr *extent) {
 static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
   TwArena *arena = flattener->arena;
   const TwTensor *buffer = pad_rows(flattener, stmt->alloc.buffer);
-  FlatLayout layout = {buffer, tw_list_copy(arena, buffer->shape)};
+  FlatLayout layout = {buffer, .extents = tw_list_copy(arena, buffer->shape)};
   for (int i = 1; i < buffer->shape.count; i++)
     if (is_long(buffer->shape.at[i]))
       layout.extents.at[i] =
@@ -189,7 +169,7 @@ static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
 static const TwStmt *undo_own_fuses(const Flattener *flattener, const TwStmt *stmt) {
   TwStmt *copy = tw_clone(flattener->arena, TwStmt, stmt);
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
-    const TwTensor *tensor = find_layout(flattener, stmt->store.buffer).tensor;
+    const TwTensor *tensor = find_padded(flattener, stmt->store.buffer);
     copy->store.indices = tw_undo_fuses(flattener->facts, tensor, stmt->store.indices);
   } else if (stmt->kind == TW_STMT_CALL) {
     copy->call.operands = tw_list_copy(flattener->arena, stmt->call.operands);
@@ -215,7 +195,7 @@ static const TwStmt *flatten_stmt(TwFacts *facts, const TwStmt *stmt, void *data
   TwStmt *flat = tw_clone(arena, TwStmt, stmt);
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH) {
     FlatLayout layout = find_layout(flattener, stmt->store.buffer);
-    const TwExpr *offset = find_offset(arena, layout.extents, stmt->store.indices);
+    const TwExpr *offset = find_offset(arena, layout, stmt->store.indices);
     flat->store.buffer = layout.tensor;
     flat->store.indices = tw_list_copy(arena, TW_EXPRS(offset));
   } else if (stmt->kind == TW_STMT_CALL) {

@@ -72,10 +72,11 @@ static bool join_pair(TwFacts *facts, TwExprs shape, TwExprs indices, int outer,
   return false;
 }
 
-static bool join_any_pair(TwFacts *facts, TwExprs shape, TwExprs indices) {
+/* A step of a dimension that has a stride is no number of steps of another. */
+static bool join_any_pair(TwFacts *facts, const TwTensor *tensor, TwExprs indices) {
   for (int inner = 1; inner < indices.count; inner++)
-    for (int outer = inner - 1; outer >= 0; outer--)
-      if (join_pair(facts, shape, indices, outer, inner))
+    for (int outer = inner - 1; outer >= tensor->strides.count; outer--)
+      if (join_pair(facts, tensor->shape, indices, outer, inner))
         return true;
   return false;
 }
@@ -111,7 +112,7 @@ TwExprs tw_undo_fuses(TwFacts *facts, const TwTensor *tensor, TwExprs indices) {
   int depth = tw_facts_depth(facts);
   tw_facts_enter_loop(facts, lane, tw_int(arena, 0), tw_int(arena, lanes));
   int pairs = 0;
-  while (join_any_pair(facts, tensor->shape, joined))
+  while (join_any_pair(facts, tensor, joined))
     pairs++;
   tw_facts_drop_to(facts, depth);
   TwWidening widening = {arena, lane, tw_int(arena, 0), lanes, tw_type_size(TW_INDEX)};

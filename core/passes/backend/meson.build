@@ -4,6 +4,7 @@ core_sources += files(
   'blends.c',
   'borders.c',
   'dead-code.c',
+  'dense-views.c',
   'dot-products.c',
   'fallbacks.c',
   'flatten.c',

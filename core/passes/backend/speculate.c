@@ -54,10 +54,11 @@ static const TwExpr *secure_index(Speculation *speculation, const TwExpr *index,
   return index;
 }
 
-/* The dimension, after the first, whose index may leave it for the rows beside it; or -1. */
+/* The dimension, after the first, whose index may leave it for the rows beside it; or -1. Beside
+ * the rows of a view there are gaps. */
 static int find_overhang(const Speculation *speculation, const TwExpr *load) {
   const TwVar *lane = speculation->loops.at[0]->loop.var;
-  for (int i = 0; i < load->args.count; i++) {
+  for (int i = 0; load->tensor->strides.count == 0 && i < load->args.count; i++) {
     if (!bound(speculation, load->args.at[i], false) || !bound(speculation, load->args.at[i], true))
       break;
     if (tw_expr_uses_var(load->args.at[i], lane))

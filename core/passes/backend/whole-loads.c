@@ -1,7 +1,8 @@
-/* What lies between two elements of a tensor is in the tensor too. So a load may read all from its
- * first lane to its last, and on to the lanes of its siblings: the loads that are sure to run with
- * it, and differ from it by a constant. Siblings build equal loads and shuffles, which
- * tw_introduce_lets then shares. */
+/* What lies between two elements that are a constant apart is in their tensor too, since the gaps
+ * of a view have lengths that are not constant. So a load may read all from its first lane to its
+ * last, and on to the lanes of its siblings: the loads that are sure to run with it, and differ
+ * from it by a constant. Siblings build equal loads and shuffles, which tw_introduce_lets then
+ * shares. */
 #include "core/passes/backend/whole-loads.h"
 
 #include "core/analysis/linear.h"
@@ -209,11 +210,15 @@ static bool is_multiple(TwArena *arena, const TwExpr *expr, int64_t factor) {
   return linear.constant % factor == 0;
 }
 
-/* Whether the tensor is made of whole groups, one of which starts at `base`, as pixels do. */
+/* Whether the tensor is made of whole groups, one of which starts at `base`, as pixels do. In
+ * a view, that must hold of each row. */
 static bool starts_group(TwArena *arena, const TwTensor *tensor, const TwExpr *base, int size) {
   bool has_groups = false;
-  for (int i = 0; i < tensor->shape.count; i++)
+  for (int i = tensor->strides.count > 0 ? tensor->shape.count - 1 : 0; i < tensor->shape.count;
+       i++)
     has_groups |= is_multiple(arena, tensor->shape.at[i], size);
+  for (int i = 0; i < tensor->strides.count; i++)
+    base = tw_expr_replace(arena, base, tensor->strides.at[i], tw_int(arena, 0));
   return has_groups && is_multiple(arena, base, size);
 }
 

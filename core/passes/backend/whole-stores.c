@@ -67,6 +67,15 @@ static bool is_beyond(TwFacts *facts, const TwExpr *value, int64_t reach) {
          is_at_least(facts, tw_linear_normalize(arena, tw_scale(arena, value, -1)), reach + 1);
 }
 
+/* The rows of a view that is written do not overlap, so they are at least their length apart. */
+static const TwExpr *find_least_stride(const TwTensor *buffer, const TwExpr *stride) {
+  int last = buffer->shape.count - 1;
+  bool has_rows = buffer->strides.count <= last;
+  return has_rows && stride->op == TW_OP_VAR && tw_expr_uses_any(stride, buffer->strides)
+             ? buffer->shape.at[last]
+             : stride;
+}
+
 /* With products multiplied out, so that (y + 1) * n and y * n are seen to differ by n. */
 static TwLinear expand(TwArena *arena, const TwExpr *expr) {
   TwLinear sum = tw_linear_from_expr(arena, expr), result = {.constant = sum.constant};
@@ -88,7 +97,8 @@ static TwLinear expand(TwArena *arena, const TwExpr *expr) {
 }
 
 /* Whether an access, which may be scalar, has no element in common with a slot. */
-static bool is_apart(TwFacts *facts, const TwExpr *slot, const TwExpr *offsets) {
+static bool is_apart(TwFacts *facts, const TwTensor *buffer, const TwExpr *slot,
+                     const TwExpr *offsets) {
   TwArena *arena = tw_facts_get_arena(facts);
   const TwExpr *stride = slot->args.at[1];
   if (offsets->lanes > 1 &&
@@ -108,7 +118,8 @@ static bool is_apart(TwFacts *facts, const TwExpr *slot, const TwExpr *offsets) 
   TwLinear rest = tw_linear_add(arena, gap, step, -rows);
   return rest.terms.count == 0 &&
          (rest.constant != 0 || rows >= slot->lanes || -rows >= offsets->lanes) &&
-         (step.terms.count == 0 || is_beyond(facts, stride, ABS(rest.constant)));
+         (step.terms.count == 0 ||
+          is_beyond(facts, find_least_stride(buffer, stride), ABS(rest.constant)));
 }
 
 static HeldStore *find_slot(const HoldingRun *run, const TwExpr *offsets) {
@@ -123,7 +134,7 @@ static HeldStore *note_access(HoldingRun *run, const TwExpr *offsets) {
   if (slot)
     slot->last_item = run->item;
   for (int i = 0; !slot && !run->is_blocked && i < run->slots.count; i++)
-    run->is_blocked = !is_apart(run->facts, run->slots.at[i].offsets, offsets);
+    run->is_blocked = !is_apart(run->facts, run->buffer, run->slots.at[i].offsets, offsets);
   return slot;
 }
 

@@ -1,4 +1,4 @@
-/* Where the elements of an intrinsic's tensor lie in a buffer of other data. */
+/* Where the elements of a view, or of an intrinsic's tensor, lie in a buffer of other data. */
 #pragma once
 
 #include "core/interpreter/array.h"
@@ -8,6 +8,11 @@ typedef enum {
   TW_LAYOUT_GAPS, /* at any offset, with unequal strides, in any order that the demand allows */
   TW_LAYOUT_FAR,  /* also with an outermost stride that 16 bits do not hold */
   TW_LAYOUT_ANY,  /* with wider gaps; and in an input, backwards, overlapping, or with stride 0 */
+  TW_LAYOUT_REVERSED, /* with gaps, and some dimensions backwards */
+  TW_LAYOUT_CROP,     /* with gaps only along the outermost of several dimensions */
+  /* With a guard page in each gap, if the gaps are few; otherwise as GAPS and as CROP. */
+  TW_LAYOUT_FENCED,
+  TW_LAYOUT_FENCED_CROP,
 } TwLayoutStyle;
 
 typedef struct {
@@ -15,6 +20,8 @@ typedef struct {
   int64_t offset;
   int64_t strides[TW_MAX_RANK];
   TwArray *buffer;
+  int64_t row_bytes; /* these two as in TwBufferHead */
+  int64_t row_period;
 } TwOperandLayout;
 
 /* Copies `dense` into a new buffer in `arena`. Elements that share a place are made equal. */
