@@ -17,7 +17,7 @@ static uint64_t mix(uint64_t x) {
   return x ^ (x >> 32);
 }
 
-static uint64_t draw_bits(uint64_t seed, int64_t index) {
+uint64_t tw_draw_bits(uint64_t seed, int64_t index) {
   return mix(mix(seed + 1) + index);
 }
 
@@ -72,7 +72,7 @@ static TwValue draw_tie(const Source *source, uint64_t bits) {
 
 /* Even turns are wholly equal, for reductions of differences. */
 static TwValue draw_equal(const Source *source, int64_t index, uint64_t own_bits) {
-  TwValue value = draw_rich(source, draw_bits(source->data->seed, index));
+  TwValue value = draw_rich(source, tw_draw_bits(source->data->seed, index));
   int64_t steps = source->data->turn % 2 ? (int64_t)(own_bits % 3) - 1 : 0;
   int unused_bits = source->is_float ? DBL_MANT_DIG - tw_types[source->type].format.precision : 0;
   value.i = (int64_t)((uint64_t)value.i + ((uint64_t)steps << unused_bits));
@@ -129,7 +129,7 @@ static TwValue pick_edge(const Source *source, int64_t element) {
 
 static TwValue draw(const Source *source, int64_t index) {
   const TwData *data = source->data;
-  uint64_t bits = draw_bits(source->seed, index);
+  uint64_t bits = tw_draw_bits(source->seed, index);
   bool is_bool = source->type == TW_BOOL;
   TwValue coin = {.i = (int64_t)(bits >> 63)};
   switch (data->kind) {
@@ -140,8 +140,8 @@ static TwValue draw(const Source *source, int64_t index) {
   case TW_DATA_TIES: return is_bool ? coin : draw_tie(source, bits);
   case TW_DATA_EQUAL: return is_bool ? coin : draw_equal(source, index, bits);
   case TW_DATA_SPARSE:
-    return draw_bits(~source->seed, index >> data->turn % 6) % 3 ? (TwValue){0}
-                                                                 : draw_whole(source, index);
+    return tw_draw_bits(~source->seed, index >> data->turn % 6) % 3 ? (TwValue){0}
+                                                                    : draw_whole(source, index);
   case TW_DATA_FACTORS: return draw_factor(source, bits);
   case TW_DATA_SCALED: return draw_scaled(source, index);
   case TW_DATA_EXTREMES:

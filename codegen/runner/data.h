@@ -33,6 +33,8 @@ typedef struct {
   const TwEdgeSet *edges; /* for the kinds that take them */
 } TwData;
 
+/* Bits that look random, and depend on nothing else. */
+uint64_t tw_draw_bits(uint64_t seed, int64_t index);
 /* Fills the input that has this number among a kernel's. */
 void tw_array_fill(TwArray *array, const TwData *data, int input);
 

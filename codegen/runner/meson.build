@@ -1,5 +1,6 @@
 codegen_sources += files(
   'assembly.c',
+  'assumed-data.c',
   'bench.c',
   'cache-key.c',
   'cache.c',

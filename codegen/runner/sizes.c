@@ -4,6 +4,7 @@
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/passes/specialize.h"
+#include "core/proof/allowed.h"
 #include "core/proof/proof.h"
 
 enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
@@ -244,7 +245,7 @@ bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, 
     if (!nudge(&chooser, sizes, met) &&
         !(kernel->condition && borrow_samples(&chooser, sizes, met)))
       return false;
-  return is_affordable(kernel, sizes);
+  return is_affordable(kernel, sizes) && tw_kernel_has_data(kernel, sizes);
 }
 
 void tw_size_sets_add(TwArena *arena, TwSizeSets *sets, TwBindings sizes) {

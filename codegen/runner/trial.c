@@ -1,5 +1,6 @@
 #include "codegen/runner/trial.h"
 
+#include "codegen/runner/assumed-data.h"
 #include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/specialize.h"
@@ -34,7 +35,7 @@ static TwArray *adopt(TwArena *arena, TwArray *array) {
 }
 
 static const TwArray *make_input(const TwTrial *trial, const TwTrialRequest *request, int index,
-                                 GError **error) {
+                                 TwArray **drawn, GError **error) {
   TwParam param = trial->kernel->inputs.at[index];
   TwValue fixed;
   bool is_fixed = param.var && request->func && tw_func_get_fixed(request->func, param.var, &fixed);
@@ -46,7 +47,7 @@ static const TwArray *make_input(const TwTrial *trial, const TwTrialRequest *req
   if (array && is_fixed)
     tw_value_store(array->type, array->data, 0, fixed);
   else if (array)
-    tw_array_fill(array, &request->data, index);
+    tw_array_fill(*drawn = array, &request->data, index);
   return array;
 }
 
@@ -62,11 +63,14 @@ TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
                      tw_new_array(arena, const TwArray *, kernel->inputs.count),
                      tw_new_array(arena, TwArray *, kernel->outputs.count),
                      request->inputs != NULL};
+  TwArray **drawn = tw_new_array(arena, TwArray *, kernel->inputs.count);
   for (int i = 0; i < kernel->inputs.count; i++) {
-    trial->inputs[i] = make_input(trial, request, i, error);
+    trial->inputs[i] = make_input(trial, request, i, &drawn[i], error);
     if (!trial->inputs[i])
       return NULL;
   }
+  if (!tw_meet_assumptions(kernel, trial->sizes, trial->inputs, drawn, &request->data, error))
+    return NULL;
   for (int i = 0; i < kernel->outputs.count; i++) {
     trial->outputs[i] =
         adopt(arena, tw_array_new_for_tensor(kernel->outputs.at[i], trial->sizes, error));

@@ -53,7 +53,7 @@ TwBindings tw_document_get_sizes(TwArena *arena, const TwDocument *document,
     for (int j = 0; j < document->sizes.count; j++)
       if (g_str_equal(sizes.at[i].var->name, document->sizes.at[j].name))
         sizes.at[i].value = document->sizes.at[j].value;
-  return tw_kernel_condition_holds(kernel, sizes) || tw_move_samples(sizes, kernel->assumptions)
+  return tw_kernel_condition_holds(kernel, sizes) || tw_move_samples(sizes, kernel)
              ? sizes
              : tw_list_copy(arena, kernel->samples);
 }

@@ -35,8 +35,10 @@ TwArray *tw_array_new_for_tensor(const TwTensor *tensor, TwBindings sizes, GErro
 }
 
 void tw_array_free(TwArray *array) {
-  if (array)
-    g_free(array->data);
+  if (!array)
+    return;
+  g_free(array->data);
+  g_free(array->file);
   g_free(array);
 }
 

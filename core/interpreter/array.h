@@ -11,6 +11,7 @@ typedef struct {
   int64_t shape[TW_MAX_RANK];
   int64_t count; /* of elements */
   void *data;    /* never NULL; use tw_value_load and tw_value_store */
+  char *file;    /* that it was read from, for messages; or NULL */
 } TwArray;
 
 /* Zeroed. Fails with TW_ERROR_LIMIT if its size overflows or there is no memory. */

@@ -182,8 +182,11 @@ TwArray *tw_npy_load(const char *path, GError **error) {
   g_autofree char *name = g_filename_display_name(path);
   struct stat status;
   bool has_size = stat(path, &status) == 0 && S_ISREG(status.st_mode);
-  return read_and_close((NpyReader){fopen(path, "rbe"),
-                                    has_size ? (uint64_t)status.st_size : UINT64_MAX, name, error});
+  TwArray *array = read_and_close((NpyReader){
+      fopen(path, "rbe"), has_size ? (uint64_t)status.st_size : UINT64_MAX, name, error});
+  if (array)
+    array->file = g_steal_pointer(&name);
+  return array;
 }
 
 TwArray *tw_npy_parse(const void *bytes, size_t length, const char *name, GError **error) {

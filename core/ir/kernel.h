@@ -46,9 +46,9 @@ typedef TW_LIST(TwAttr) TwAttrs;
 
 /* `test` holds for each element of the input, which it names as the variable `element`. */
 typedef struct {
-  const TwTensor *tensor;
+  const TwTensor *tensor; /* NULL if the input is the scalar `element` itself */
   const TwVar *element;
-  const TwExpr *test; /* of that and the sizes */
+  const TwExpr *test; /* of that, the sizes and scalars */
   TwLocation where;
 } TwDataAssumption;
 typedef TW_LIST(TwDataAssumption) TwDataAssumptions;

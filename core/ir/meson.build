@@ -1,4 +1,5 @@
 core_sources += files(
+  'assumed.c',
   'attributes.c',
   'equal.c',
   'explicit.c',

@@ -114,7 +114,7 @@ const TwKernel *tw_kernel_restrict(TwArena *arena, const TwProgram *program, con
   copy->assumptions = tw_list_copy(arena, kernel->assumptions);
   tw_append(arena, &copy->assumptions, copy->condition);
   copy->samples = tw_list_copy(arena, kernel->samples);
-  if (tw_move_samples(copy->samples, copy->assumptions))
+  if (tw_move_samples(copy->samples, copy))
     return copy;
   TW_REFUSE(&scope, condition->token,
             _("no sizes were found that meet this condition and the assumptions of %s."),

@@ -1,9 +1,9 @@
 #include "core/language/kernels.h"
 
+#include "core/language/assumptions.h"
 #include "core/language/definitions.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
-#include "core/language/samples.h"
 #include "core/language/signatures.h"
 #include "core/language/stages.h"
 #include "core/proof/bounds.h"
@@ -50,19 +50,6 @@ static bool add_param(TwKernelScope *scope, const TwDeclaration *param) {
          tw_kernel_scope_add(scope, (TwSymbol){TW_SYMBOL_TENSOR, param->name, .tensor = tensor});
 }
 
-static bool add_assumption(const TwKernelScope *scope, TwSyntaxNode *node) {
-  const TwSyntaxNode *use = tw_find_use(scope, node, TW_SYMBOL_TENSOR);
-  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_TABLE);
-  use = use ? use : tw_find_use(scope, node, TW_SYMBOL_SCALAR);
-  if (use)
-    return TW_REFUSE(scope, use->token, _("an assumption is about sizes, and %s is not one."),
-                     use->token->text);
-  const TwExpr *test = tw_build_value(scope, node, TW_BOOL);
-  if (test)
-    tw_append(scope->checker->arena, &scope->kernel->assumptions, test);
-  return test != NULL;
-}
-
 /* Takes the name out of `outputs`. */
 static bool add_output(const TwKernelScope *scope, const TwToken *name, GHashTable *outputs) {
   TwKernel *kernel = scope->kernel;
@@ -95,11 +82,9 @@ static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax
   for (int i = 0; is_sound && i < syntax->params.count; i++)
     is_sound = add_param(&scope, &syntax->params.at[i]);
   is_sound = is_sound && tw_add_definitions(&scope, syntax->definitions, syntax->outputs);
-  for (int i = 0; is_sound && i < syntax->assumptions.count; i++)
-    is_sound = add_assumption(&scope, syntax->assumptions.at[i]);
   for (int i = 0; is_sound && i < syntax->outputs.count; i++)
     is_sound = add_output(&scope, syntax->outputs.at[i], outputs);
-  return is_sound && tw_build_signature(&scope) && tw_choose_samples(&scope) ? kernel : NULL;
+  return is_sound && tw_build_signature(&scope) && tw_build_assumptions(&scope) ? kernel : NULL;
 }
 
 const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {

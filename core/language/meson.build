@@ -1,5 +1,6 @@
 core_sources += intrinsic_resources
 core_sources += files(
+  'assumptions.c',
   'conditions.c',
   'constants.c',
   'definitions.c',

@@ -1,21 +1,25 @@
 #include "core/language/samples.h"
 
+#include "core/analysis/linear.h"
 #include "core/ir/walk.h"
+#include "core/proof/allowed.h"
 
 enum { USUAL_SAMPLE = 64, NEARBY = 4096, MAX_LANDMARKS = 16, MAX_TRIED_NODES = 5000000 };
-enum { LARGEST_FAVOURITE = 1 << 20, LARGEST_SMALL = 16 };
+enum { LARGEST_FAVOURITE = 1 << 20, LARGEST_SMALL = 16, NODES_TO_FIND_DATA = 1000 };
 
 typedef struct {
   const TwExpr *test;
-  int last_size; /* the last size without a sample that it uses, or -1 */
+  bool is_of_data; /* it holds if some data meets the kernel's assumptions */
+  int last_size;   /* the last size without a sample that it uses, or -1 */
   int cost;
-  const TwSyntaxNode *syntax;
+  const TwLocation *where;
 } Clause;
 
 typedef TW_LIST(int64_t) Values;
 
 typedef struct {
   TwArena *arena;
+  const TwKernel *kernel;
   TwBindings samples; /* -1 until chosen */
   TwInts unsampled;
   TW_LIST(Clause) clauses;
@@ -34,18 +38,30 @@ static bool survey(const TwExpr *expr, void *data) {
   return true;
 }
 
-static void add_clauses(SampleSearch *search, const TwExpr *test, const TwSyntaxNode *syntax) {
-  if (test->op == TW_OP_AND) {
-    add_clauses(search, test->args.at[0], syntax);
-    add_clauses(search, test->args.at[1], syntax);
-    return;
-  }
-  tw_expr_visit(test, &(TwVisitor){.enter_expr = survey, .data = search});
-  Clause clause = {test, -1, tw_expr_count_nodes(test, G_MAXINT), syntax};
+static void add_clause(SampleSearch *search, Clause clause) {
+  tw_expr_visit(clause.test, &(TwVisitor){.enter_expr = survey, .data = search});
+  clause.last_size = -1;
   for (int i = 0; i < search->unsampled.count; i++)
-    if (tw_expr_uses_var(test, search->samples.at[search->unsampled.at[i]].var))
+    if (tw_expr_uses_var(clause.test, search->samples.at[search->unsampled.at[i]].var))
       clause.last_size = i;
   tw_append(search->arena, &search->clauses, clause);
+}
+
+/* `places` may be empty. */
+static void add_clauses(SampleSearch *search, TwTokens places) {
+  const TwKernel *kernel = search->kernel;
+  for (int i = 0; i < kernel->assumptions.count; i++) {
+    TwExprs parts = tw_operands(search->arena, kernel->assumptions.at[i], TW_OP_AND);
+    for (int j = 0; j < parts.count; j++)
+      add_clause(search, (Clause){parts.at[j], .cost = tw_expr_count_nodes(parts.at[j], G_MAXINT),
+                                  .where = i < places.count ? &places.at[i]->where : NULL});
+  }
+  const TwExpr *of_data = NULL;
+  for (int i = 0; i < kernel->data_assumptions.count; i++)
+    of_data = tw_and(search->arena, of_data, kernel->data_assumptions.at[i].test);
+  if (of_data)
+    add_clause(search, (Clause){of_data, true, .cost = NODES_TO_FIND_DATA,
+                                .where = &kernel->data_assumptions.at[0].where});
 }
 
 /* Every value nearby, nearest first; then those around the assumptions' constants and their
@@ -78,7 +94,8 @@ static const Clause *find_broken_clause(SampleSearch *search, int last_size) {
     if (clause->last_size != last_size)
       continue;
     search->budget -= clause->cost;
-    if (!tw_expr_evaluate(clause->test, search->samples, &holds) || !holds)
+    if (clause->is_of_data ? !tw_kernel_has_data(search->kernel, search->samples)
+                           : !tw_expr_evaluate(clause->test, search->samples, &holds) || !holds)
       return clause;
   }
   return NULL;
@@ -125,7 +142,7 @@ static bool read_sample(const TwKernelScope *scope, TwSample sample) {
                    sample.name->text, nearest);
 }
 
-bool tw_choose_samples(const TwKernelScope *scope) {
+bool tw_choose_samples(const TwKernelScope *scope, TwTokens places) {
   TwKernel *kernel = scope->kernel;
   const TwKernelSyntax *syntax = scope->syntax;
   for (int i = 0; i < kernel->sizes.count; i++)
@@ -134,16 +151,17 @@ bool tw_choose_samples(const TwKernelScope *scope) {
     if (!read_sample(scope, syntax->samples.at[i]))
       return false;
   g_autoptr(TwArena) arena = tw_arena_new();
-  SampleSearch search = {arena, kernel->samples, .budget = MAX_TRIED_NODES};
+  SampleSearch search = {arena, kernel, kernel->samples, .budget = MAX_TRIED_NODES};
   for (int i = 0; i < kernel->samples.count; i++)
     if (kernel->samples.at[i].value < 0)
       tw_append(arena, &search.unsampled, i);
-  for (int i = 0; i < kernel->assumptions.count; i++)
-    add_clauses(&search, kernel->assumptions.at[i], syntax->assumptions.at[i]);
+  add_clauses(&search, places);
   const Clause *broken = find_broken_clause(&search, -1);
   if (broken)
-    return TW_REFUSE(scope, broken->syntax->token,
-                     _("this assumption is false at the sample sizes. Change 'sample'."));
+    return tw_fail(scope->checker->error, TW_ERROR_INPUT, broken->where,
+                   broken->is_of_data
+                       ? _("no data was found that meets the assumptions at the sample sizes.")
+                       : _("this assumption is false at the sample sizes. Change 'sample'."));
   list_candidates(&search);
   return choose_from(&search, 0) ||
          TW_REFUSE(scope, syntax->assumptions.at[0]->token,
@@ -177,13 +195,12 @@ static Values list_favourites(const SampleSearch *search, int64_t sample) {
   return values;
 }
 
-bool tw_move_samples(TwBindings samples, TwExprs assumptions) {
+bool tw_move_samples(TwBindings samples, const TwKernel *kernel) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  SampleSearch search = {arena, samples, .budget = MAX_TRIED_NODES};
+  SampleSearch search = {arena, kernel, samples, .budget = MAX_TRIED_NODES};
   for (int i = 0; i < samples.count; i++)
     tw_append(arena, &search.unsampled, i);
-  for (int i = 0; i < assumptions.count; i++)
-    add_clauses(&search, assumptions.at[i], NULL);
+  add_clauses(&search, (TwTokens){0});
   if (find_broken_clause(&search, -1))
     return false;
   search.favourites = tw_new_array(arena, Values, samples.count + 1);

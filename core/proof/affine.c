@@ -14,6 +14,7 @@
  * `is_inexact` records that. */
 #include "core/proof/affine.h"
 
+#include "core/ir/assumed.h"
 #include "core/proof/canonical.h"
 #include "core/proof/sums.h"
 #include "core/proof/unknowns.h"
@@ -66,6 +67,22 @@ static isl_pw_aff *parameter(isl_set *where, isl_id *id) {
   return isl_pw_aff_param_on_domain_id(isl_set_universe(isl_set_get_space(where)), id);
 }
 
+/* If no value meets the test, the datum cannot be read, and the function is defined nowhere. */
+static isl_pw_aff *restrict_to_assumed(TwAffine *affine, isl_pw_aff *value, const TwExpr *datum,
+                                       isl_set *where) {
+  TwDataAssumptions all = affine->assumed;
+  const TwExpr *test = tw_find_assumed(affine->arena, all, datum);
+  if (!test)
+    return value;
+  /* The test names the datum again, and perhaps scalars. */
+  affine->assumed = datum->op == TW_OP_LOAD ? tw_list_scalar_assumptions(affine->arena, all)
+                                            : (TwDataAssumptions){0};
+  isl_set *allowed =
+      tw_affine_narrow(affine, isl_set_universe(isl_set_get_space(where)), test, true);
+  affine->assumed = all;
+  return isl_pw_aff_intersect_domain(value, allowed);
+}
+
 static isl_pw_aff *unknown(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   const TwExpr *key = tw_canonical(affine->arena, expr);
   int index = 0;
@@ -75,7 +92,7 @@ static isl_pw_aff *unknown(TwAffine *affine, const TwExpr *expr, isl_set *where)
     tw_append(affine->arena, &affine->unknowns, key);
   affine->is_inexact |= expr->op != TW_OP_LOAD && expr->op != TW_OP_VAR && expr->type != TW_BOOL;
   isl_id *id = isl_id_alloc(affine->ctx, "unknown", (void *)affine->unknowns.at[index]);
-  return tw_unknown_restrict(parameter(where, id), expr);
+  return restrict_to_assumed(affine, tw_unknown_restrict(parameter(where, id), expr), expr, where);
 }
 
 /* Where `type` cannot hold `exact`, or NULL if that is nowhere in `where`. Both are kept. */

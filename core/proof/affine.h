@@ -18,6 +18,7 @@ typedef struct {
   bool wraps_exactly;       /* as remainders, which cost more than unknowns */
   bool is_inexact;          /* an unknown stood for something other than a load or a scalar */
   const TwExpr *not_affine; /* the first product or quotient of indices that became an unknown */
+  TwDataAssumptions assumed;
 } TwAffine;
 
 /* The sizes that are 0 or more and meet `assumptions`, with no loops yet. Assumptions that

@@ -126,7 +126,11 @@ static TwAttempt make_attempt(TwArena *arena, const TwFunc *func, TwBindings fix
       cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
   TwProver prover = {scratch, ctx, .kernel = func->kernel, .definitions = definitions,
                      .focus = focus};
-  TwAffine affine = {.ctx = ctx, scratch, fixed.count ? (TwVars){0} : func->kernel->sizes, fixed};
+  TwAffine affine = {.ctx = ctx,
+                     scratch,
+                     fixed.count ? (TwVars){0} : func->kernel->sizes,
+                     fixed,
+                     .assumed = func->kernel->data_assumptions};
   prover.top = (TwAccessSite){.affine = affine, .order = G_MAXINT};
   prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));
   TwAttempt attempt = judge(arena, &prover, func);

@@ -4,6 +4,8 @@
  * drawn from around the constants and the extents that earlier runs have met. */
 #include "core/proof/bad-reads.h"
 
+#include "core/proof/allowed.h"
+
 #include <math.h>
 
 enum {
@@ -13,6 +15,7 @@ enum {
   NODES_IN_ALL = 1000000,
   MOST_LANDMARKS = 64,
   SMALL_SIZES = 3,
+  MOST_REDRAWS = 12,
 };
 
 typedef struct {
@@ -82,7 +85,20 @@ static TwValue draw_value(Trial *trial, TwType type) {
                        (TwValue){.f = isnan(number) && !trial->draws_nan ? 0 : number});
 }
 
-static TwValue get_datum(Trial *trial, Datum wanted) {
+static bool is_allowed(Trial *trial, const Datum *datum, TwBindings point) {
+  TwDataAssumptions assumptions = trial->kernel->data_assumptions;
+  for (int i = 0; i < assumptions.count; i++) {
+    const TwDataAssumption *one = &assumptions.at[i];
+    if (datum->source != (one->tensor ? (const void *)one->tensor : one->element))
+      continue;
+    const TwExpr *value = tw_const(trial->scratch, datum->type, datum->value);
+    if (!evaluate(trial, tw_expr_replace(trial->scratch, one->test, one->element, value), point).i)
+      return false;
+  }
+  return true;
+}
+
+static TwValue get_datum(Trial *trial, Datum wanted, TwBindings point) {
   for (int i = 0; i < trial->data.count; i++) {
     const Datum *datum = &trial->data.at[i];
     if (datum->source == wanted.source &&
@@ -90,7 +106,12 @@ static TwValue get_datum(Trial *trial, Datum wanted) {
          memcmp(datum->indices, wanted.indices, sizeof(int64_t) * (size_t)wanted.rank) == 0))
       return datum->value;
   }
-  wanted.value = draw_value(trial, wanted.type);
+  int draws = 0;
+  do
+    wanted.value = draw_value(trial, wanted.type);
+  while (!is_allowed(trial, &wanted, point) && ++draws < MOST_REDRAWS);
+  if (draws == MOST_REDRAWS)
+    trial->nodes_left = -1;
   tw_append(trial->scratch, &trial->data, wanted);
   return wanted.value;
 }
@@ -139,7 +160,8 @@ static TwValue evaluate_load(Trial *trial, const TwExpr *load, TwBindings point)
   }
   if (tensor->kind == TW_TENSOR_INPUT)
     return get_datum(
-        trial, (Datum){tensor, tensor->name, tensor->type, load->args.count, .indices = indices});
+        trial, (Datum){tensor, tensor->name, tensor->type, load->args.count, .indices = indices},
+        point);
   if (tensor->kind == TW_TENSOR_CONSTANT) {
     int64_t offset = 0;
     for (int d = 0; d < load->args.count; d++)
@@ -156,7 +178,7 @@ static TwValue evaluate_load(Trial *trial, const TwExpr *load, TwBindings point)
 
 static TwValue evaluate_leaf(Trial *trial, const TwExpr *expr, TwBindings point) {
   if (expr->op == TW_OP_VAR && expr->type != TW_INDEX)
-    return get_datum(trial, (Datum){expr->var, expr->var->name, expr->type, .rank = -1});
+    return get_datum(trial, (Datum){expr->var, expr->var->name, expr->type, .rank = -1}, point);
   if (expr->op == TW_OP_VAR)
     return (TwValue){.i = tw_bindings_find(point, expr->var)->value};
   add_landmark(trial, tw_value_cast(expr->type, TW_F64, expr->value).f);
@@ -237,6 +259,11 @@ static bool reaches(Trial *trial, TwGuardedLoad load, TwBindings point) {
   for (int i = 0; i < trial->kernel->assumptions.count; i++)
     if (!evaluate(trial, trial->kernel->assumptions.at[i], point).i)
       return false;
+  for (int i = 0; i < trial->kernel->data_assumptions.count; i++) {
+    const TwDataAssumption *one = &trial->kernel->data_assumptions.at[i];
+    if (!one->tensor && !evaluate(trial, one->test, point).i)
+      return false;
+  }
   for (int i = 0; i < load.guards.count; i++)
     if (evaluate(trial, load.guards.at[i].test, point).i != load.guards.at[i].truth)
       return false;
@@ -263,7 +290,8 @@ static bool search(Trial *trial, const TwStage *stage, TwGuardedLoad load, const
       add_landmark(trial, (double)evaluate(trial, load.load->tensor->shape.at[d], point).i);
     int64_t *indices;
     double distance = reaches(trial, load, point) ? locate(trial, load.load, point, &indices) : 0;
-    if (distance > 0 && distance < nearest && trial->nodes_left >= 0) {
+    if (distance > 0 && distance < nearest && trial->nodes_left >= 0 &&
+        tw_kernel_has_data(trial->kernel, point)) {
       nearest = distance;
       *found = record(trial, point, indices, load.load->args.count);
     }

@@ -154,7 +154,7 @@ static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool 
     return is_limited(read) ? _("Its tests and limits are not enough. Clamp the whole index as an "
                                 "i64, or test that with select().")
                             : _("An index that comes from data must be clamped, guarded with "
-                                "select(), or bounded by its type.");
+                                "select(), or bounded by its type or by `assume`.");
   return is_exact ? _("Change an extent, clamp the index, or guard the read with select().")
                   : _("Clamp the index, or guard the read with select().");
 }
@@ -302,7 +302,8 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
 bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_AT_START);
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwAffine affine = {.ctx = ctx, .arena = arena, .sizes = kernel->sizes};
+  TwAffine affine = {
+      .ctx = ctx, .arena = arena, .sizes = kernel->sizes, .assumed = kernel->data_assumptions};
   g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);
   BoundsCheck check = {arena, kernel, NULL};
   for (int i = 0; i < kernel->stages.count; i++) {

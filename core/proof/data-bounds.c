@@ -92,6 +92,7 @@ static DataQuestion start_question(TwDataBounds *bounds, const TwStage *stage) {
   isl_ctx_reset_operations(bounds->ctx);
   const TwKernel *kernel = bounds->kernel;
   DataQuestion question = {bounds, {.ctx = bounds->ctx, bounds->arena, kernel->sizes}, NULL};
+  question.affine.assumed = kernel->data_assumptions;
   isl_set *where =
       limit_sizes(&question.affine, tw_affine_start(&question.affine, kernel->assumptions));
   question.where = tw_affine_enter_axes(&question.affine, where, stage->axes);
@@ -122,8 +123,9 @@ static TwFloatSpan measure(const TwExpr *integer, void *question) {
 
 static TwFloatContext make_context(DataQuestion *question, TwGuards guards) {
   TwDataBounds *bounds = question->bounds;
-  return (TwFloatContext){bounds->arena,  guards,  bounds->model == TW_FLOATS_WITHOUT_NAN,
-                          bounds->floats, measure, question};
+  return (TwFloatContext){
+      bounds->arena, guards,   bounds->model == TW_FLOATS_WITHOUT_NAN, bounds->floats,
+      measure,       question, bounds->kernel->data_assumptions};
 }
 
 static void apply_summaries(DataQuestion *question, const TwExpr *expr) {
@@ -377,6 +379,17 @@ bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read) {
   g_autoptr(isl_set) where = question.where =
       tw_affine_enter_axes(&question.affine, question.where, read.stage->reduction_axes);
   return is_all_inside(question, read);
+}
+
+TwFloatSpan tw_measure_float(TwDataBounds *bounds, const TwExpr *expr) {
+  const TwStage stage = {.tensor = &(TwTensor){.type = expr->type}, .value = expr};
+  summarize_sources(bounds, (TwDoubtfulRead){.indices = TW_EXPRS(expr)});
+  DataQuestion question = start_question(bounds, &stage);
+  learn(&question, (TwGuards){0}, tw_list_copy(bounds->arena, TW_EXPRS(expr)));
+  TwFloatContext context = make_context(&question, (TwGuards){0});
+  TwFloatSpan range = tw_float_bound_stage(&context, &stage, (TwFloatSpan){0}).range;
+  isl_set_free(question.where);
+  return has_failed(bounds) ? TW_ANY_FLOAT : range;
 }
 
 bool tw_load_stays_inside(const TwKernel *kernel, TwAffine affine, isl_set *where,

@@ -1,6 +1,7 @@
 /* Bounds on the data in an index, from the stages that compute it and from tests on floats. */
 #pragma once
 
+#include "core/proof/float-spans.h"
 #include "core/proof/loads.h"
 
 typedef struct TwDataBounds TwDataBounds;
@@ -30,6 +31,9 @@ bool tw_read_stays_inside(TwDataBounds *bounds, TwDoubtfulRead read);
  * which are kept. The loads in its indices and guards must be known to stay inside. */
 bool tw_load_stays_inside(const TwKernel *kernel, TwAffine affine, isl_set *where,
                           TwGuardedLoad load);
+
+/* The values of a float, whichever elements of the kernel's tensors it loads. */
+TwFloatSpan tw_measure_float(TwDataBounds *bounds, const TwExpr *expr);
 
 /* The part of `where` that the data in `index` can reach, by the definitions of the stages that
  * compute it, a few deep. The kernel must evaluate the index there. */

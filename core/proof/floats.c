@@ -6,6 +6,7 @@
  * where n is known to be small enough. */
 #include "core/proof/floats.h"
 
+#include "core/ir/assumed.h"
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
@@ -22,6 +23,7 @@ typedef struct {
   TwFloatOrders orders;
   int hops; /* from one side of an order to the other, on the way here */
   int *budget;
+  const TwExpr *datum; /* the last whose assumptions were added to the orders */
 } Bounder;
 
 static TwFloatBounds bound(Bounder bounder, const TwExpr *expr);
@@ -218,6 +220,12 @@ static bool may_be_product(const TwExpr *expr) {
 static TwFloatBounds bound(Bounder bounder, const TwExpr *expr) {
   if (--*bounder.budget < 0)
     return (TwFloatBounds){.range = TW_ANY_FLOAT};
+  const TwExpr *datum = expr->op == TW_OP_CAST ? expr->args.at[0] : expr;
+  TwGuard assumed = {tw_find_assumed(bounder.arena, bounder.context->assumed, datum), true};
+  if (assumed.test && datum != bounder.datum) {
+    bounder.datum = datum;
+    return bound_in_cases(bounder, (TwGuards){.at = &assumed, .count = 1}, expr);
+  }
   TwFloatBounds bounds = bound_operation(bounder, expr);
   bounds.range.maybe_nan &= !bounder.context->ignores_nan;
   for (int i = 0; expr->op != TW_OP_CONST && i < 2 * bounder.orders.count; i++) {

@@ -19,6 +19,7 @@ typedef struct {
   /* Bounds an integer; either end may be infinite. */
   TwFloatSpan (*measure)(const TwExpr *integer, void *data);
   void *data;
+  TwDataAssumptions assumed;
 } TwFloatContext;
 
 /* What holds for every element of a float stage. `counts` bounds its number of terms. */

@@ -1,5 +1,6 @@
 core_sources += files(
   'affine.c',
+  'allowed.c',
   'attempt.c',
   'bad-reads.c',
   'bounds.c',
@@ -14,6 +15,7 @@ core_sources += files(
   'floats.c',
   'gathers.c',
   'indirect.c',
+  'known-data.c',
   'loads.c',
   'open-calls.c',
   'privatize.c',
