@@ -10,6 +10,7 @@
 #include "codegen/emit/stmt.h"
 #include "codegen/emit/tables.h"
 #include "core/ir/verify.h"
+#include "core/passes/specialize.h"
 
 typedef struct {
   TwUnit *unit;
@@ -92,11 +93,13 @@ void tw_write_size_checks(TwUnit *unit, TwWriter *out, const TwExport *export, b
                   result ? result : tw_arena_printf(arena, "%d", TW_STATUS_BAD_SIZE));
 }
 
-/* With `result`, it is returned for any fault. */
+/* With `result`, it is returned for any fault, and the function has no scalars. */
 static void write_checks(const Entry *entry, TwWriter *out, bool has_threads, const char *result) {
   TwUnit *unit = entry->unit;
   tw_write_size_checks(unit, out, entry->export, has_threads, result);
   TwExprs assumptions = entry->export->func->assumptions;
+  if (!result)
+    assumptions = tw_func_list_entry_tests(entry->arena, entry->export->func);
   for (int i = 0; i < assumptions.count; i++)
     tw_write_exit(out, tw_c_prefix(unit, "!", tw_c_scalar(unit, assumptions.at[i])).text,
                   result ? result : spell_status(entry, TW_STATUS_BROKEN_ASSUMPTION));

@@ -120,6 +120,19 @@ static void describe_versions(TwVersions versions, GString *text) {
   }
 }
 
+static void describe_data_assumptions(const TwKernel *kernel, GString *text) {
+  for (int i = 0; kernel && i < kernel->data_assumptions.count; i++) {
+    const TwDataAssumption *assumption = &kernel->data_assumptions.at[i];
+    g_autofree char *test = tw_expr_to_text(assumption->test);
+    g_string_append_printf(text, "\n  assumes %s", test);
+    if (assumption->tensor)
+      g_string_append_printf(text,
+                             "\n    of each element of %s. It is not tested: the caller must "
+                             "ensure it.",
+                             assumption->tensor->name);
+  }
+}
+
 void tw_write_description(TwWriter *out, const TwExport *export) {
   const TwFunc *func = export->func;
   g_autoptr(GString) text = g_string_new(NULL);
@@ -144,6 +157,7 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
     g_autofree char *assumption = tw_expr_to_text(func->assumptions.at[i]);
     g_string_append_printf(text, "\n  assumes %s", assumption);
   }
+  describe_data_assumptions(func->kernel, text);
   for (int i = 0; i < func->attrs.count; i++) {
     const TwAttr *attr = &func->attrs.at[i];
     const char *quote = attr->is_text ? "\"" : "";

@@ -3,11 +3,12 @@
 #include "codegen/emit/spelling.h"
 #include "codegen/runner/compare.h"
 #include "codegen/runner/version-sizes.h"
+#include "core/ir/assumed.h"
 #include "core/proof/proof.h"
 
 #include <math.h>
 
-enum { MAX_EXPECTED = 48, MAX_WORK = 20 * 1000 * 1000 };
+enum { MAX_EXPECTED = 48, MAX_LISTED = 251, MAX_WORK = 20 * 1000 * 1000 };
 
 /* Its names start with `tw_`, which no kernel's may. It tests floats by their bits, which no flag
  * of a compiler changes: with -ffast-math, a comparison could pass a NaN. */
@@ -71,12 +72,45 @@ static void add_buffer(GString *out, const char *name, const TwArray *array) {
       tw_types[array->type].c_name, name, array->count, name);
 }
 
+static bool is_assumed_of(const TwKernel *kernel, TwParam input) {
+  for (int i = 0; i < kernel->data_assumptions.count; i++)
+    if (tw_assumption_is_about(&kernel->data_assumptions.at[i], input))
+      return true;
+  return false;
+}
+
+/* No formula meets every assumption, so such an input gets a list of some of its elements. Each
+ * then stands for those that follow it, which keeps the starts of rows in order. */
+static void add_listed_values(GString *out, TwArena *arena, const char *name, TwArray *array) {
+  int64_t count = array->count, run = (count + MAX_LISTED - 1) / MAX_LISTED;
+  if (count == 0)
+    return;
+  g_string_append_printf(out, "  static const %s tw_%s_values[] = {", tw_types[array->type].c_name,
+                         name);
+  for (int64_t i = 0; i < count; i++) {
+    TwValue value = tw_value_load(array->type, array->data, i - i % run);
+    tw_value_store(array->type, array->data, i, value);
+    if (i % run == 0)
+      g_string_append_printf(out, "%s%s,", i / run % 8 ? " " : "\n      ",
+                             spell_value(arena, array->type, value));
+  }
+  g_string_append_printf(out,
+                         "};\n  for (int64_t i = 0; i < %" G_GINT64_FORMAT "; i++)\n"
+                         "    tw_%s_data[i] = tw_%s_values[i / %" G_GINT64_FORMAT "];\n",
+                         count, name, name, run);
+}
+
 static void add_buffers(GString *out, const TwTrial *trial) {
   for (int i = 0; i < trial->kernel->inputs.count; i++) {
     const TwTensor *tensor = trial->kernel->inputs.at[i].tensor;
     if (!tensor)
       continue;
     add_buffer(out, tensor->name, trial->inputs[i]);
+    if (is_assumed_of(trial->kernel, trial->kernel->inputs.at[i])) {
+      /* The trial owns what it has drawn, and the interpreter has read none of it yet. */
+      add_listed_values(out, trial->arena, tensor->name, (TwArray *)trial->inputs[i]);
+      continue;
+    }
     bool is_signed = tw_type_is_float(tensor->type) || tw_type_is_signed(tensor->type);
     g_string_append_printf(out,
                            "  for (int64_t i = 0; i < %" G_GINT64_FORMAT "; i++)\n"

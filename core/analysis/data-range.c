@@ -1,10 +1,11 @@
-/* Interval arithmetic whose ends are indices. A load lies in its type or between the extremes of
- * its table, so y + clamp(i64(shift[y]), 0, 4) lies in [y, y + 4]. Integers other than indices
- * wrap. So an operation has bounds only if its operands have both of theirs and its result surely
- * fits, while a minimum or a maximum needs just one. */
+/* Interval arithmetic whose ends are indices. A load lies in its type, within what is assumed of
+ * it or between the extremes of its table, so y + clamp(i64(shift[y]), 0, 4) lies in [y, y + 4].
+ * Integers other than indices wrap. So an operation has bounds only if its operands have both of
+ * theirs and its result surely fits, while a minimum or a maximum needs just one. */
 #include "core/analysis/data-range.h"
 
-#include "core/analysis/linear.h"
+#include "core/analysis/facts-private.h"
+#include "core/ir/assumed.h"
 #include "core/ir/equal.h"
 
 #include <math.h>
@@ -186,6 +187,47 @@ static bool fits(TwFacts *facts, TwInterval range, TwType type) {
          tw_facts_prove_le(facts, range.high, room.high);
 }
 
+void tw_facts_assume_data(TwFacts *facts, TwDataAssumptions assumptions) {
+  facts->assumed = assumptions;
+}
+
+static bool is_datum(const TwExpr *side, const TwExpr *datum) {
+  bool is_widened = side->op == TW_OP_CAST && side->type == TW_I64 && datum->type != TW_U64;
+  return tw_expr_equal(is_widened ? side->args.at[0] : side, datum);
+}
+
+/* The ends that a comparison of `datum` with a constant or with sizes gives it. */
+static TwInterval read_comparison(TwFacts *facts, const TwExpr *test, const TwExpr *datum) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (!tw_op_is(test->op, TW_OPS_ORDER) || tw_type_is_float(test->args.at[0]->type))
+    return UNBOUNDED;
+  bool is_less = test->op == TW_OP_LT || test->op == TW_OP_LE;
+  int gap = test->op == TW_OP_LT || test->op == TW_OP_GT;
+  const TwExpr *small = test->args.at[!is_less], *large = test->args.at[is_less];
+  bool is_upper = is_datum(small, datum);
+  const TwExpr *other = is_upper ? large : small;
+  if (other->op != TW_OP_CONST && !tw_find_cast_index(arena, other))
+    return UNBOUNDED;
+  TwInterval end = tw_bound_over_data(facts, other);
+  if (is_bounded(end) && is_upper)
+    return (TwInterval){NULL, tw_offset(arena, end.high, -gap)};
+  if (is_bounded(end) && is_datum(large, datum))
+    return (TwInterval){tw_offset(arena, end.low, gap), NULL};
+  return UNBOUNDED;
+}
+
+static TwInterval bound_datum(TwFacts *facts, const TwExpr *datum) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwInterval range = bound_type(arena, datum->type);
+  TwExprs tests = tw_operands(arena, tw_find_assumed(arena, facts->assumed, datum), TW_OP_AND);
+  for (int i = 0; i < tests.count; i++) {
+    TwInterval ends = read_comparison(facts, tests.at[i], datum);
+    range = (TwInterval){pick_end(arena, range.low, ends.low, true, false),
+                         pick_end(arena, range.high, ends.high, false, false)};
+  }
+  return range;
+}
+
 TwInterval tw_bound_over_data(TwFacts *facts, const TwExpr *index) {
   TwArena *arena = tw_facts_get_arena(facts);
   if (index->type == TW_BOOL)
@@ -198,7 +240,7 @@ TwInterval tw_bound_over_data(TwFacts *facts, const TwExpr *index) {
   if (index->op == TW_OP_LOAD && index->tensor->data)
     return bound_table(arena, index->tensor);
   if (index->op == TW_OP_VAR || tw_op_is(index->op, TW_OPS_OPAQUE))
-    return bound_type(arena, index->type);
+    return bound_datum(facts, index);
   if (tw_op_is(index->op, TW_OPS_EXTREME | TW_OPS_CHOICE))
     return bound_choice(facts, index);
   TwInterval range = bound_operation(facts, index);

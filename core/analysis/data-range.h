@@ -3,6 +3,8 @@
 
 #include "core/analysis/interval.h"
 
+/* Lets the bounds below rely on these. Only where each load of an input is inside it. */
+void tw_facts_assume_data(TwFacts *facts, TwDataAssumptions assumptions);
 /* Bounds of `index` that are made of indices alone, and hold wherever the facts do. */
 TwInterval tw_bound_over_data(TwFacts *facts, const TwExpr *index);
 /* The index that an integer is a cast of, or that a constant equals; or NULL. */

@@ -3,6 +3,7 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
+#include "core/ir/kernel.h"
 
 #include <isl/ctx.h>
 #include <isl/set.h>
@@ -35,6 +36,7 @@ struct TwFacts {
   int explored_depth;                 /* the example points are set for this many facts */
   GArray *examples[TW_EXAMPLE_COUNT]; /* TwBinding */
   isl_ctx *isl;
+  TwDataAssumptions assumed; /* for data-range.c */
 };
 
 #define tw_fact_count(facts) ((int)(facts)->stack->len)

@@ -2,10 +2,12 @@
 #include "core/intrinsics/demands.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
+#include "core/proof/known-data.h"
 
 typedef struct {
   TwArena *arena;
   TwFacts *facts;
+  const TwKernel *kernel;
   const TwReplacement *replacement;
   TwOrigin origin;     /* of the statement that is being rewritten */
   int temporaries;     /* made so far */
@@ -53,6 +55,18 @@ static void check_operand(AccessRewrite *rewrite, const TwOperand *view, const T
     rewrite->problem = flaw.reason;
 }
 
+/* A buffer may hold a partial result here, so only inputs and tables are known. */
+static void check_data(AccessRewrite *rewrite, const TwExpr *from) {
+  TwDataAssumptions all = rewrite->replacement->intrinsic->description->data_assumptions;
+  for (int i = 0; !rewrite->problem && i < all.count; i++)
+    if (!tw_data_is_known(rewrite->kernel,
+                          tw_expr_replace(rewrite->arena, all.at[i].test, all.at[i].element, from),
+                          true))
+      rewrite->problem =
+          tw_arena_printf(rewrite->arena, _("it assumes %s, which does not follow for %s"),
+                          tw_spell(rewrite->arena, all.at[i].test), rewrite->replacement->tensor);
+}
+
 /* A call that copies the element `from` to the element `to`; both are loads. */
 static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const TwExpr *to) {
   TwArena *arena = rewrite->arena;
@@ -66,6 +80,7 @@ static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const
     check_operand(rewrite, &view, &intrinsic->demands.at[i]);
     tw_append(arena, &call.operands, view);
   }
+  check_data(rewrite, from);
   rewrite->replaced++;
   TwOrigin origin = {rewrite->origin.stage, NULL, rewrite->replacement->step, rewrite->origin.role};
   return tw_call(arena, origin, call, tw_store(arena, origin, to->tensor, to->args, from, NULL));
@@ -211,7 +226,7 @@ const TwFunc *tw_replace_accesses(const TwFunc *func, TwReplacements replacement
   if (replacements.count == 0)
     return func;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(func->arena, func);
-  AccessRewrite rewrite = {.arena = func->arena, .facts = facts};
+  AccessRewrite rewrite = {.arena = func->arena, .facts = facts, .kernel = func->kernel};
   const TwStmt *body = func->body;
   for (int i = 0; body && i < replacements.count; i++) {
     rewrite.replacement = &replacements.at[i];

@@ -89,6 +89,9 @@ void tw_intrinsic_append_description(GString *text, const TwIntrinsic *intrinsic
   g_string_append_printf(text, ") -> %s {\n", description->outputs.at[0]->name);
   for (int i = 0; i < description->assumptions.count; i++)
     g_string_append_printf(text, "  assume %s\n", tw_spell(arena, description->assumptions.at[i]));
+  for (int i = 0; i < description->data_assumptions.count; i++)
+    g_string_append_printf(text, "  assume %s\n",
+                           tw_spell(arena, description->data_assumptions.at[i].test));
   for (int i = 0; i < intrinsic->demands.count; i++)
     if (intrinsic->demands.at[i].strided)
       g_string_append_printf(text, "  strided %s\n", intrinsic->demands.at[i].tensor->name);

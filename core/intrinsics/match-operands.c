@@ -4,6 +4,7 @@
 #include "core/analysis/simplify.h"
 #include "core/intrinsics/demands.h"
 #include "core/ir/walk.h"
+#include "core/proof/known-data.h"
 
 static bool has_deep_flaw(const TwMatch *match) {
   const TwFlaw *flaw = tw_match_get_flaw(match);
@@ -189,6 +190,30 @@ static void decide_conditions(TwSearch *search, TwMatch *match) {
   match->conditions = open;
 }
 
+static void check_data(TwSearch *search, TwMatch *match, const TwDataAssumption *assumption) {
+  TwArena *arena = search->arena;
+  const TwExpr *test = tw_search_translate(search, match, assumption->test);
+  const TwExpr *datum = tw_match_look_up(match, assumption->element);
+  for (int i = 0; i < match->views.count; i++)
+    if (match->views.at[i].formal == assumption->tensor)
+      datum = tw_load(arena, match->views.at[i].buffer, match->views.at[i].origin);
+  const TwClaim *claim = search->box.store->store.claim;
+  bool is_padded = claim->live || claim->live_point;
+  const TwKernel *kernel = search->region->kernel;
+  const TwExpr *condition = tw_expr_replace(arena, test, assumption->element, datum);
+  if (kernel && tw_data_is_known(kernel, condition, is_padded))
+    return;
+  const char *name = assumption->tensor ? datum->tensor->name : tw_spell(arena, datum);
+  TwFlaw flaw = {TW_DIFFERENCE_ASSUMPTION, .region = tw_arena_printf(arena, _("%s: unknown"), name),
+                 .intrinsic = tw_spell(arena, assumption->test)};
+  tw_search_add_flaw(
+      search, match, flaw,
+      kernel && is_padded && tw_data_is_known(kernel, condition, false)
+          ? _("it assumes %s, which the padding of %s may break; split with another tail")
+          : _("it assumes %s, which does not follow for %s; assume or clamp that in the kernel"),
+      flaw.intrinsic, name);
+}
+
 static void judge_operands(TwSearch *search, TwMatch *match) {
   const TwIntrinsic *intrinsic = search->region->intrinsic;
   for (int i = 0; i < match->views.count; i++)
@@ -201,6 +226,8 @@ static void judge_operands(TwSearch *search, TwMatch *match) {
       require_bounds(search, match, &match->views.at[i]);
     decide_conditions(search, match);
   }
+  for (int i = 0; match->flaws.count == 0 && i < search->description->data_assumptions.count; i++)
+    check_data(search, match, &search->description->data_assumptions.at[i]);
   for (int i = 0; i < match->views.count; i++) {
     TwFlaw flaw;
     if (!tw_check_demand(search->facts, &match->views.at[i], &intrinsic->demands.at[i], &flaw))

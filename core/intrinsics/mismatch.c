@@ -12,6 +12,7 @@ const char *tw_difference_name(TwDifference difference) {
   case TW_DIFFERENCE_LOOP_ORDER: return _("loop order");
   case TW_DIFFERENCE_INDEX: return _("index");
   case TW_DIFFERENCE_EXTENT: return _("extent");
+  case TW_DIFFERENCE_ASSUMPTION: return _("assumption");
   case TW_DIFFERENCE_STRIDE: return _("stride");
   case TW_DIFFERENCE_UPDATE: return _("accumulation");
   case TW_DIFFERENCE_MEMORY: return _("memory");

@@ -13,6 +13,7 @@ typedef enum {
   TW_DIFFERENCE_LOOP_ORDER,
   TW_DIFFERENCE_INDEX,
   TW_DIFFERENCE_EXTENT,
+  TW_DIFFERENCE_ASSUMPTION, /* of data, which the kernel does not guarantee */
   TW_DIFFERENCE_STRIDE,
   TW_DIFFERENCE_UPDATE, /* it can only overwrite, and the region accumulates */
   TW_DIFFERENCE_MEMORY,

@@ -217,6 +217,14 @@ static void describe_param(json_object *object, TwParam param) {
   }
 }
 
+static void describe_data_assumptions(json_object *array, const TwKernel *kernel) {
+  for (int i = 0; i < kernel->data_assumptions.count; i++) {
+    json_object *object = add_object(array);
+    put_text(object, "input", kernel->data_assumptions.at[i].element->name);
+    put_exprs(object, "tests", TW_EXPRS(kernel->data_assumptions.at[i].test));
+  }
+}
+
 json_object *tw_func_to_json(const TwFunc *func, bool is_explicit) {
   json_object *object = json_object_new_object();
   put_text(object, "name", func->name);
@@ -227,6 +235,8 @@ json_object *tw_func_to_json(const TwFunc *func, bool is_explicit) {
   for (int i = 0; i < func->constants.count; i++)
     describe_tensor(add_object(constants), func->constants.at[i]);
   put_exprs(object, "assumptions", func->assumptions);
+  if (func->kernel && func->kernel->data_assumptions.count > 0)
+    describe_data_assumptions(put_array(object, "data_assumptions"), func->kernel);
   json_object *attrs = json_object_new_object();
   for (int i = 0; i < func->attrs.count; i++)
     put_text(attrs, func->attrs.at[i].name, func->attrs.at[i].value);

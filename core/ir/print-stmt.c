@@ -247,6 +247,10 @@ static void list_preamble(Lister *lister, const TwFunc *func) {
     append_expr(g_string_truncate(line, 0), "assume ", func->assumptions.at[i]);
     add_line(lister, NULL, line->str, "");
   }
+  for (int i = 0; func->kernel && i < func->kernel->data_assumptions.count; i++) {
+    append_expr(g_string_truncate(line, 0), "assume ", func->kernel->data_assumptions.at[i].test);
+    add_line(lister, NULL, line->str, "");
+  }
   for (int i = 0; i < func->constants.count; i++) {
     append_declaration(g_string_assign(line, "const "), func->constants.at[i]);
     add_line(lister, NULL, line->str, "");

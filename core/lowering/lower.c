@@ -24,6 +24,7 @@
  * neighbourhood.c. */
 #include "core/lowering/lower.h"
 
+#include "core/analysis/data-range.h"
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/phases.h"
 
@@ -36,6 +37,7 @@ static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
   tw_arena_keep(arena, plan->arena);
   TwLowering lowering = {arena, plan, error, find_most_tightness(plan),
                          .facts = tw_facts_new(arena, plan->kernel->sizes, plan->assumptions)};
+  tw_facts_assume_data(lowering.facts, plan->kernel->data_assumptions);
   lowering.facts_depths[0] = tw_facts_depth(lowering.facts);
   lowering.regions = tw_new_array(arena, const TwNodeRegion *, plan->stages.count);
   lowering.loops = tw_new_array(arena, const TwNodeLoops *, plan->stages.count);

@@ -14,6 +14,21 @@ bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value) {
   return text && tw_value_parse(var->type, text, value);
 }
 
+TwExprs tw_func_list_entry_tests(TwArena *arena, const TwFunc *func) {
+  TwExprs tests = tw_list_copy(arena, func->assumptions);
+  for (int i = 0; func->kernel && i < func->kernel->data_assumptions.count; i++) {
+    const TwExpr *test = func->kernel->data_assumptions.at[i].test;
+    TwVars vars = tw_kernel_list_vars(arena, func->kernel);
+    TwValue value;
+    for (int j = 0; j < vars.count; j++)
+      if (tw_func_get_fixed(func, vars.at[j], &value))
+        test = tw_expr_replace(arena, test, vars.at[j], tw_const(arena, vars.at[j]->type, value));
+    if (!func->kernel->data_assumptions.at[i].tensor)
+      tw_append(arena, &tests, test);
+  }
+  return tests;
+}
+
 typedef struct {
   TwArena *arena;
   TwFacts *facts; /* only that sizes are not negative: the assumptions must not prove themselves */

@@ -17,3 +17,5 @@ const TwFunc *tw_fold_assumed_sizes(TwArena *arena, const TwFunc *func);
 /* Whether a pass fixed `var`, a size or scalar of the function's kernel, and at what. A check must
  * give the interpreter that value, and vary only the others. */
 bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value);
+/* What the function tests on entry: its assumptions, and those of its kernel about scalars. */
+TwExprs tw_func_list_entry_tests(TwArena *arena, const TwFunc *func);

@@ -4,6 +4,7 @@
  * drawn from around the constants and the extents that earlier runs have met. */
 #include "core/proof/bad-reads.h"
 
+#include "core/ir/walk.h"
 #include "core/proof/allowed.h"
 
 #include <math.h>

@@ -1,6 +1,7 @@
 #include "core/proof/calls.h"
 
 #include "core/ir/walk.h"
+#include "core/proof/known-data.h"
 
 typedef struct {
   TwArena *arena;
@@ -100,6 +101,24 @@ const TwExpr *tw_call_get_precondition(TwArena *arena, const TwCall *call) {
   for (int i = 0; i < assumptions.count; i++)
     all = tw_and(arena, all, translate(&caller, assumptions.at[i]));
   return all;
+}
+
+bool tw_call_has_assumed_data(TwArena *arena, const TwKernel *kernel, const TwCall *call) {
+  Caller caller = bind_arguments(arena, call);
+  TwDataAssumptions all = call->intrinsic->description->data_assumptions;
+  bool is_padded = !call->claim || call->claim->live || call->claim->live_point;
+  for (int i = 0; i < all.count; i++) {
+    const TwExpr *test = translate(&caller, all.at[i].test);
+    for (int j = 0; j < call->operands.count; j++) {
+      const TwOperand *view = &call->operands.at[j];
+      if (view->formal == all.at[i].tensor)
+        test = tw_expr_replace(arena, test, all.at[i].element,
+                               tw_load(arena, view->buffer, view->origin));
+    }
+    if (!tw_data_is_known(kernel, test, is_padded))
+      return false;
+  }
+  return true;
 }
 
 TwExprs tw_call_list_arguments(TwArena *arena, const TwCall *call) {

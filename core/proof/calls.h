@@ -10,3 +10,5 @@ const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *stmt);
 const TwExpr *tw_call_get_precondition(TwArena *arena, const TwCall *call);
 /* What is evaluated before the call, whether or not the description uses it. */
 TwExprs tw_call_list_arguments(TwArena *arena, const TwCall *call);
+/* Whether what the intrinsic assumes of its data follows from the kernel. */
+bool tw_call_has_assumed_data(TwArena *arena, const TwKernel *kernel, const TwCall *call);

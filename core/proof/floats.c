@@ -224,6 +224,7 @@ static TwFloatBounds bound(Bounder bounder, const TwExpr *expr) {
   TwGuard assumed = {tw_find_assumed(bounder.arena, bounder.context->assumed, datum), true};
   if (assumed.test && datum != bounder.datum) {
     bounder.datum = datum;
+    assumed.test = tw_float_mark_owner(bounder.arena, assumed.test, "assume", NULL);
     return bound_in_cases(bounder, (TwGuards){.at = &assumed, .count = 1}, expr);
   }
   TwFloatBounds bounds = bound_operation(bounder, expr);
@@ -317,7 +318,8 @@ static const TwExpr *mark(const TwExpr *expr, void *data) {
   bool is_free = expr->op == TW_OP_ADD || expr->op == TW_OP_SUB ||
                  tw_op_is(expr->op, TW_OPS_APPROXIMATE | TW_OPS_EXTREME);
   return (is_free && tw_type_is_float(expr->type)) ||
-                 (expr->op == TW_OP_LOAD && g_hash_table_contains(marker->unsteady, expr->tensor))
+                 (expr->op == TW_OP_LOAD && marker->unsteady &&
+                  g_hash_table_contains(marker->unsteady, expr->tensor))
              ? tw_extern(marker->arena, expr->type, marker->owner, TW_EXPRS(expr))
              : expr;
 }

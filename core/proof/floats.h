@@ -29,7 +29,7 @@ TwFloatBounds tw_float_bound_stage(const TwFloatContext *context, const TwStage 
 const TwExpr *tw_float_bound_cast(const TwFloatContext *context, const TwExpr *cast);
 
 /* Two stages may round one expression in two ways. This marks each operation that has such freedom,
- * and each load of the tensors in `unsteady`, as that of `owner`, so that no test elsewhere is
- * taken to be about it. A mark is a TW_OP_EXTERN around the expression. */
+ * and each load of the tensors in `unsteady`, which may be NULL, as that of `owner`, so that no
+ * test elsewhere is taken to be about it. A mark is a TW_OP_EXTERN around the expression. */
 const TwExpr *tw_float_mark_owner(TwArena *arena, const TwExpr *expr, const char *owner,
                                   GHashTable *unsteady);

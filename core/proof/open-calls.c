@@ -44,7 +44,8 @@ static bool can_open(const Opener *opener, const TwCall *call) {
   for (int i = 0; i < arguments.count; i++)
     if (tw_expr_has_op(arguments.at[i], TW_OPS_MEMORY))
       return false;
-  return meets_assumptions(opener, call);
+  return meets_assumptions(opener, call) &&
+         tw_call_has_assumed_data(opener->arena, opener->func->kernel, call);
 }
 
 static const TwStmt *open_stmt(const TwStmt *stmt, void *data) {

@@ -176,6 +176,12 @@ static bool read_store(TwProver *prover, TwAccessSite draft, const TwStmt *stmt)
 static bool read_call(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   TwArena *arena = prover->arena;
   const TwCall *call = &stmt->call;
+  if (!tw_call_has_assumed_data(arena, prover->kernel, call)) {
+    prover->fault = (TwFault){
+        .text = tw_arena_printf(arena, _("What %s assumes of its data could not be shown."),
+                                call->intrinsic->description->name)};
+    return false;
+  }
   TwAccessSite taken = narrow_site(prover, site, call->when, true);
   TwAccessSite broken = narrow_site(prover, taken, tw_call_get_precondition(arena, call), false);
   taken.is_in_call = true;
