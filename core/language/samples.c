@@ -9,8 +9,8 @@ enum { LARGEST_FAVOURITE = 1 << 20, LARGEST_SMALL = 16, NODES_TO_FIND_DATA = 100
 
 typedef struct {
   const TwExpr *test;
-  bool is_of_data; /* it holds if some data meets the kernel's assumptions */
-  int last_size;   /* the last size without a sample that it uses, or -1 */
+  const TwKernel *of_data; /* NULL, or it holds if some data meets what this assumes */
+  int last_size;           /* the last size without a sample that it uses, or -1 */
   int cost;
   const TwLocation *where;
 } Clause;
@@ -47,6 +47,17 @@ static void add_clause(SampleSearch *search, Clause clause) {
   tw_append(search->arena, &search->clauses, clause);
 }
 
+static void add_data_clause(SampleSearch *search, TwDataAssumptions assumptions) {
+  TwKernel *part = tw_clone(search->arena, TwKernel, search->kernel);
+  part->data_assumptions = assumptions;
+  const TwExpr *test = NULL;
+  for (int i = 0; i < assumptions.count; i++)
+    test = tw_and(search->arena, test, assumptions.at[i].test);
+  if (test)
+    add_clause(search,
+               (Clause){test, part, .cost = NODES_TO_FIND_DATA, .where = &assumptions.at[0].where});
+}
+
 /* `places` may be empty. */
 static void add_clauses(SampleSearch *search, TwTokens places) {
   const TwKernel *kernel = search->kernel;
@@ -56,12 +67,13 @@ static void add_clauses(SampleSearch *search, TwTokens places) {
       add_clause(search, (Clause){parts.at[j], .cost = tw_expr_count_nodes(parts.at[j], G_MAXINT),
                                   .where = i < places.count ? &places.at[i]->where : NULL});
   }
-  const TwExpr *of_data = NULL;
+  /* Each tensor by itself first, which spares the search the sizes of the others. */
   for (int i = 0; i < kernel->data_assumptions.count; i++)
-    of_data = tw_and(search->arena, of_data, kernel->data_assumptions.at[i].test);
-  if (of_data)
-    add_clause(search, (Clause){of_data, true, .cost = NODES_TO_FIND_DATA,
-                                .where = &kernel->data_assumptions.at[0].where});
+    if (kernel->data_assumptions.at[i].tensor)
+      add_data_clause(search,
+                      (TwDataAssumptions){.at = &kernel->data_assumptions.at[i], .count = 1});
+  add_data_clause(search, tw_list_scalar_assumptions(search->arena, kernel->data_assumptions));
+  add_data_clause(search, kernel->data_assumptions);
 }
 
 /* Every value nearby, nearest first; then those around the assumptions' constants and their
@@ -94,8 +106,8 @@ static const Clause *find_broken_clause(SampleSearch *search, int last_size) {
     if (clause->last_size != last_size)
       continue;
     search->budget -= clause->cost;
-    if (clause->is_of_data ? !tw_kernel_has_data(search->kernel, search->samples)
-                           : !tw_expr_evaluate(clause->test, search->samples, &holds) || !holds)
+    if (clause->of_data ? !tw_kernel_has_data(clause->of_data, search->samples)
+                        : !tw_expr_evaluate(clause->test, search->samples, &holds) || !holds)
       return clause;
   }
   return NULL;
@@ -159,7 +171,7 @@ bool tw_choose_samples(const TwKernelScope *scope, TwTokens places) {
   const Clause *broken = find_broken_clause(&search, -1);
   if (broken)
     return tw_fail(scope->checker->error, TW_ERROR_INPUT, broken->where,
-                   broken->is_of_data
+                   broken->of_data
                        ? _("no data was found that meets the assumptions at the sample sizes.")
                        : _("this assumption is false at the sample sizes. Change 'sample'."));
   list_candidates(&search);

@@ -154,9 +154,24 @@ static const char *suggest_remedy(BoundsCheck *check, TwDoubtfulRead read, bool 
     return is_limited(read) ? _("Its tests and limits are not enough. Clamp the whole index as an "
                                 "i64, or test that with select().")
                             : _("An index that comes from data must be clamped, guarded with "
-                                "select(), or bounded by its type or by `assume`.");
+                                "select(), or bounded by its type.");
   return is_exact ? _("Change an extent, clamp the index, or guard the read with select().")
                   : _("Clamp the index, or guard the read with select().");
+}
+
+/* For an index that is just an input, of which the caller may know more. */
+static const char *offer_data_assumption(TwArena *arena, TwDoubtfulRead read, const char *remedy) {
+  for (int i = 0; i < read.indices.count; i++) {
+    const TwExpr *datum = read.indices.at[i];
+    while (datum->op == TW_OP_CAST && tw_type_is_integer(datum->args.at[0]->type))
+      datum = datum->args.at[0];
+    bool is_element = datum->op == TW_OP_LOAD && datum->tensor->kind == TW_TENSOR_INPUT;
+    if (is_element || (datum->op == TW_OP_VAR && datum->type != TW_INDEX))
+      return tw_arena_printf(arena, _("%s If the caller ensures it, write `assume 0 <= %s < %s`."),
+                             remedy, is_element ? datum->tensor->name : datum->var->name,
+                             spell(arena, read.extents.at[i]));
+  }
+  return remedy;
 }
 
 static const char *describe_example(TwArena *arena, const char *name, const TwBadRead *example) {
@@ -195,6 +210,7 @@ static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, is
   for (int i = 0; i < witness.iteration.count; i++)
     tw_append(arena, &guess, witness.iteration.at[i]);
   const char *remedy = suggest_remedy(check, read, affine->unknowns.count == 0);
+  remedy = offer_data_assumption(arena, read, remedy);
   TwBadRead example;
   if (!tw_find_bad_read(arena, check->kernel, read.stage, read.load, guess, &example))
     return tw_fail(error, TW_ERROR_REFUSED, where,
