@@ -199,14 +199,18 @@ static isl_set *to_set(const Question *question, const TwExpr *condition) {
   }
 }
 
-/* Returns the points where the facts about `subject` hold. Free the question's space afterwards. */
-static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) {
+isl_ctx *tw_facts_get_isl(TwFacts *facts) {
   if (!facts->isl) {
     facts->isl = isl_ctx_alloc();
     isl_options_set_on_error(facts->isl, ISL_ON_ERROR_CONTINUE);
     isl_ctx_set_max_operations(facts->isl, OPERATION_BUDGET);
   }
-  isl_ctx_reset_operations(facts->isl);
+  return facts->isl;
+}
+
+/* Returns the points where the facts about `subject` hold. Free the question's space afterwards. */
+static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) {
+  isl_ctx_reset_operations(tw_facts_get_isl(facts));
   isl_ctx_reset_error(facts->isl);
   *question = (Question){.arena = facts->workings, .isl = facts->isl};
   gather_premises(question, facts, subject);

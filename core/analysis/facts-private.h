@@ -4,6 +4,7 @@
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
 #include "core/ir/kernel.h"
+#include "core/analysis/search.h"
 
 #include <isl/ctx.h>
 #include <isl/set.h>
@@ -62,6 +63,10 @@ void tw_inequalities_add(TwFacts *facts, TwLinear slack);
 /* A lower bound, or INT64_MIN. It stops looking for a better one once it reaches `enough`. */
 int64_t tw_inequalities_bound(TwFacts *facts, TwLinear linear, int64_t enough);
 
+isl_ctx *tw_facts_get_isl(TwFacts *facts);
+/* search.c: the smallest of `points`, which it consumes. Their dimensions are `unknowns`. */
+TwSearchOutcome tw_isl_pick(TwFacts *facts, isl_set *points, TwExprs unknowns, TwVars helpers,
+                            TwBindings *point);
 /* Gives each condition the set where it and the facts hold, and returns their dimensions. */
 TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets);
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition);

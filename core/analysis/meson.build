@@ -9,6 +9,8 @@ core_sources += files(
   'interval.c',
   'linear.c',
   'offsets.c',
+  'point-sets.c',
+  'relaxation.c',
   'scoped.c',
   'search.c',
   'simplify.c',

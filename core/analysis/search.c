@@ -31,8 +31,7 @@ static TwVars order_vars(TwFacts *facts, TwExprs unknowns, TwVars helpers) {
   return vars;
 }
 
-/* Consumes `points`. */
-static TwSearchOutcome pick(TwFacts *facts, isl_set *points, TwExprs unknowns, TwVars helpers,
+TwSearchOutcome tw_isl_pick(TwFacts *facts, isl_set *points, TwExprs unknowns, TwVars helpers,
                             TwBindings *point) {
   isl_bool is_empty = isl_set_is_empty(points);
   bool is_real = is_empty == isl_bool_false;
@@ -68,7 +67,7 @@ TwSearchOutcome tw_facts_find_point(TwFacts *facts, const TwExpr *condition, TwB
     return TW_SEARCH_UNDECIDED;
   isl_set *points = NULL;
   TwExprs unknowns = tw_isl_state(facts, TW_EXPRS(condition), &points);
-  return pick(facts, points, unknowns, (TwVars){0}, point);
+  return tw_isl_pick(facts, points, unknowns, (TwVars){0}, point);
 }
 
 TwSearchOutcome tw_facts_find_unreached(TwFacts *facts, const TwExpr *wanted, TwVars helpers,
@@ -84,5 +83,5 @@ TwSearchOutcome tw_facts_find_unreached(TwFacts *facts, const TwExpr *wanted, Tw
                                                 : isl_set_free(sets[1]);
   }
   isl_ctx_reset_operations(facts->isl);
-  return pick(facts, isl_set_subtract(sets[0], sets[1]), unknowns, helpers, point);
+  return tw_isl_pick(facts, isl_set_subtract(sets[0], sets[1]), unknowns, helpers, point);
 }

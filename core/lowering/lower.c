@@ -10,6 +10,7 @@
  *    is all of it. That of bx is rows 8 * yo to min(8 * yo + 9, H + 1). See regions.c.
  * 3. Its loops get the ends and guards with which they cover the region: yo < (H + 7) / 8, and
  *    yi < min(8, H - 8 * yo). See loops.c.
+ *    With all loops known, the order of each recurrence is judged. See order.c.
  * 4. Storage gives each stage a buffer, and a map from its elements to addresses: bx has 10 rows,
  *    with row y at y - 8 * yo. See buffers.c.
  * 5. The statements are written out. See nest.c.
@@ -26,6 +27,7 @@
 
 #include "core/analysis/data-range.h"
 #include "core/lowering/neighbourhood.h"
+#include "core/lowering/order.h"
 #include "core/lowering/phases.h"
 
 /* What is left out at the root depends on all readers, which only the whole plan has. */
@@ -168,7 +170,8 @@ static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *bod
 }
 
 static const TwFunc *run_phases(TwLowering *lowering) {
-  if (!place(lowering) || !find_regions_and_loops(lowering, NULL) || !plan_storage(lowering))
+  if (!place(lowering) || !find_regions_and_loops(lowering, NULL) || !tw_check_order(lowering) ||
+      !plan_storage(lowering))
     return NULL;
   const TwStmt *body = tw_lower_nest(lowering);
   if (!body)
@@ -204,6 +207,14 @@ const TwStagePlacement *tw_lower_placement(TwArena *arena, const TwPlan *plan) {
   g_auto(TwLowering) lowering = start(arena, plan, NULL);
   place(&lowering);
   return lowering.placement;
+}
+
+TwDependences tw_lower_dependences(TwArena *arena, const TwPlan *plan) {
+  g_auto(TwLowering) lowering = start(arena, plan, NULL);
+  bool has_loops = place(&lowering) && find_regions_and_loops(&lowering, NULL);
+  if (!has_loops && lowering.placement)
+    has_loops = run_until_accepted(&lowering);
+  return has_loops ? tw_list_dependences(&lowering) : (TwDependences){0};
 }
 
 char *tw_lower_to_text(const TwPlan *plan) {

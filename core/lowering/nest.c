@@ -45,17 +45,6 @@ static bool is_stored_at_place(const TwLowering *lowering, const TwStageNode *no
   return node->store == node->place || tw_get_region(lowering, node)->parts.count > 0;
 }
 
-/* The level before which a reduction is initialised; -1 if a cache does that, or it is none. */
-static int find_init_level(const TwStageNode *node) {
-  int level = tw_plan_stage_find_reduction(node->stage);
-  if (!tw_stage_node_is_reduction(node) ||
-      (node->write_backs.count > 0 &&
-       node->write_backs.at[node->write_backs.count - 1]->host_level >= level))
-    return -1;
-  const TwVar *region = node->stage->tensorization.loop;
-  return region ? MIN(level, tw_plan_stage_find_level(node->stage, region)) : level;
-}
-
 static void assume_at(TwLowering *lowering, const TwSite *site, const TwExpr *condition) {
   tw_enter_site(lowering, site);
   tw_facts_assume(lowering->facts, condition);
@@ -205,7 +194,7 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
   const TwStmt *init = NULL;
   for (int i = 0; i < site->members.count; i++) {
     const TwStageNode *node = site->members.at[i];
-    if (find_init_level(node) != site->level)
+    if (tw_stage_node_find_init_level(node) != site->level)
       continue;
     pass_gate(lowering, site);
     TwExprs given = site->members.count > 1 ? tw_get_loops(lowering, node)->untested[site->level]

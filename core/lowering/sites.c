@@ -8,6 +8,12 @@ bool tw_site_is_within(const TwSite *site, const TwSite *outer) {
   return site == outer;
 }
 
+const TwSite *tw_site_find_common(const TwSite *a, const TwSite *b) {
+  while (!tw_site_is_within(b, a))
+    a = a->parent;
+  return a;
+}
+
 TwSites tw_site_list_path(TwArena *arena, const TwSite *site, const TwSite *outer) {
   TwSites path = {.count = site->depth - outer->depth};
   path.at = tw_new_array(arena, const TwSite *, path.count);
@@ -56,6 +62,16 @@ bool tw_stage_node_is_read_copy(const TwStageNode *node) {
 
 bool tw_stage_node_is_reduction(const TwStageNode *node) {
   return node->stage->roots.count > node->stage->spatial_count;
+}
+
+int tw_stage_node_find_init_level(const TwStageNode *node) {
+  int level = tw_plan_stage_find_reduction(node->stage);
+  if (!tw_stage_node_is_reduction(node) ||
+      (node->write_backs.count > 0 &&
+       node->write_backs.at[node->write_backs.count - 1]->host_level >= level))
+    return -1;
+  const TwVar *region = node->stage->tensorization.loop;
+  return region ? MIN(level, tw_plan_stage_find_level(node->stage, region)) : level;
 }
 
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level) {

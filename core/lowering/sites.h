@@ -74,6 +74,8 @@ typedef struct {
 } TwStagePlacement;
 
 bool tw_site_is_within(const TwSite *site, const TwSite *outer);
+/* The innermost site that both are within. */
+const TwSite *tw_site_find_common(const TwSite *a, const TwSite *b);
 /* The sites inside `outer` down to `site`, outermost first. */
 TwSites tw_site_list_path(TwArena *arena, const TwSite *site, const TwSite *outer);
 TwPlace tw_site_get_place(const TwSite *site);
@@ -93,6 +95,8 @@ bool tw_stage_node_is_output(const TwStageNode *node);
 /* Whether it is a cache_read or a pack. */
 bool tw_stage_node_is_read_copy(const TwStageNode *node);
 bool tw_stage_node_is_reduction(const TwStageNode *node);
+/* The level before which a reduction is initialised; -1 if a cache does that, or it is none. */
+int tw_stage_node_find_init_level(const TwStageNode *node);
 /* The variables of its loops inside `level`. */
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
 /* The node whose buffer takes its results inside its loop at `level`: itself, or a write-back. */

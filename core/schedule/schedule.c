@@ -28,6 +28,7 @@ struct TwSchedule {
   const TwFunc *func;
   TwStageInfos stages;
   const TwStep **steps;
+  const TwDependences *dependences;
 };
 
 TwSchedule *tw_schedule_ref(const TwSchedule *schedule) {
@@ -235,6 +236,24 @@ const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule) {
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule) {
   tw_schedule_get_nest(schedule);
   return schedule->func;
+}
+
+static bool has_recurrence(const TwKernel *kernel) {
+  for (int i = 0; i < kernel->stages.count; i++)
+    if (kernel->stages.at[i]->recurrence)
+      return true;
+  return false;
+}
+
+TwDependences tw_schedule_get_dependences(const TwSchedule *schedule) {
+  if (!has_recurrence(tw_schedule_get_kernel(schedule)))
+    return (TwDependences){0};
+  LOCK(self, schedule);
+  if (!self->dependences) {
+    TwDependences found = tw_lower_dependences(self->arena, self->history->plan);
+    self->dependences = tw_clone(self->arena, TwDependences, &found);
+  }
+  return *self->dependences;
 }
 
 char *tw_schedule_describe_phases(const TwSchedule *schedule) {

@@ -4,6 +4,7 @@
 
 #include "core/ir/stmt.h"
 #include "core/language/step-text.h"
+#include "core/lowering/dependence.h"
 #include "core/lowering/stage-kind.h"
 
 typedef struct TwSchedule TwSchedule;
@@ -42,6 +43,8 @@ const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index);
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule);
 /* The nest with `replace_load` and `replace_store` applied, from which the passes start. */
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule);
+/* Those of the recurrences. The first call may take as long as a step does. */
+TwDependences tw_schedule_get_dependences(const TwSchedule *schedule);
 /* The result of each phase of lowering, as text. */
 char *tw_schedule_describe_phases(const TwSchedule *schedule);
 

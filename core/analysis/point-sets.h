@@ -1,0 +1,24 @@
+/* Sets of points, for many questions about the same few conditions, which are put to isl only once.
+ * A set is known by its number. The facts must be left alone until the sets are freed. */
+#pragma once
+
+#include "core/analysis/search.h"
+
+typedef struct TwPointSets TwPointSets;
+
+/* Set number i is where the facts and condition i hold. The conditions are about indices. */
+TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions);
+void tw_point_sets_free(TwPointSets *sets);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwPointSets, tw_point_sets_free)
+
+/* These give the number of a new set. */
+int tw_point_sets_intersect(TwPointSets *sets, int a, int b);
+int tw_point_sets_unite(TwPointSets *sets, int a, int b);
+
+/* False means only that it was not shown. */
+bool tw_point_sets_is_empty(TwPointSets *sets, int set);
+/* The most that a - b is in the set; false if no bound is found that an int holds. */
+bool tw_point_sets_find_most(TwPointSets *sets, int set, const TwVar *a, const TwVar *b,
+                             int64_t *most);
+/* As tw_facts_find_point. The point does not bind `helpers`. */
+TwSearchOutcome tw_point_sets_pick(TwPointSets *sets, int set, TwVars helpers, TwBindings *point);

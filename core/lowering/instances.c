@@ -1,0 +1,186 @@
+#include "core/lowering/instances.h"
+
+#include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
+#include "core/ir/walk.h"
+
+static void add_use(TwArena *arena, TwElementUses *uses, const TwExpr *load, const TwExpr *guard) {
+  for (int i = 0; i < uses->count; i++) {
+    const TwExpr **known = &uses->at[i].guard;
+    if (!tw_expr_equal(uses->at[i].load, load))
+      continue;
+    if (*known && (!guard || !tw_expr_equal(*known, guard)))
+      *known = guard ? tw_binary(arena, TW_OP_OR, *known, guard) : NULL;
+    return;
+  }
+  tw_append(arena, uses, (TwElementUse){load, load->args, guard});
+}
+
+static void find_uses(TwArena *arena, const TwExpr *expr, const TwTensor *tensor,
+                      const TwExpr *guard, TwElementUses *uses) {
+  for (int i = 0; i < expr->args.count; i++)
+    find_uses(arena, expr->args.at[i], tensor,
+              tw_and(arena, guard, tw_operand_get_guard(arena, expr, i)), uses);
+  if (expr->op == TW_OP_LOAD && expr->tensor == tensor)
+    add_use(arena, uses, expr, guard);
+}
+
+TwInstances tw_list_reading_instances(TwLowering *lowering, const TwStageNode *node,
+                                      const TwTensor *tensor) {
+  TwInstances reads = {.node = node};
+  find_uses(lowering->arena, tw_get_region(lowering, node)->value, tensor, NULL, &reads.uses);
+  return reads;
+}
+
+TwInstanceSets tw_list_writing_instances(TwLowering *lowering, const TwStageNode *node,
+                                         const TwExpr *guard) {
+  TwArena *arena = lowering->arena;
+  const TwStageNode *writer = node->write_backs.count > 0 ? node->write_backs.at[0] : node;
+  TwExprs element = tw_get_region(lowering, writer)->element;
+  TwVars roots = {.at = node->stage->roots.at, .count = element.count};
+  TwInstances writes = {writer, .is_write = true};
+  tw_append(arena, &writes.uses,
+            (TwElementUse){NULL, element,
+                           guard ? tw_expr_substitute(arena, guard, roots, element) : NULL});
+  TwInstanceSets sets = {0};
+  tw_append(arena, &sets, writes);
+  int level = tw_stage_node_find_init_level(writer);
+  if (level >= 0) {
+    writes.initialized = writer->sites[level];
+    tw_append(arena, &sets, writes);
+  }
+  return sets;
+}
+
+const TwSite *tw_instances_get_site(const TwInstances *instances) {
+  return instances->initialized ? instances->initialized->parent
+                                : tw_stage_node_get_body(instances->node);
+}
+
+static void add_loop(TwArena *arena, const TwFor *loop, TwVars *loops, TwExprs *tests) {
+  if (!loop->var)
+    return;
+  tw_append(arena, loops, loop->var);
+  tw_append(arena, tests, tw_binary(arena, TW_OP_LE, loop->begin, tw_var(arena, loop->var)));
+  if (loop->end)
+    tw_append(arena, tests, tw_binary(arena, TW_OP_LT, tw_var(arena, loop->var), loop->end));
+}
+
+/* The spatial loops that are repeated to initialise a reduction, as statements.c makes them. */
+static void add_repeated_loops(TwLowering *lowering, const TwInstances *instances, TwVars *loops,
+                               TwExprs *tests) {
+  TwArena *arena = lowering->arena;
+  const TwStageNode *node = instances->node;
+  const TwNodeLoops *own = tw_get_loops(lowering, node);
+  int level = instances->initialized->level;
+  add_loop(arena, &own->headers[level]->boxes, loops, tests);
+  for (int i = level; i < node->stage->loops.count; i++)
+    if (!node->sites[i]->is_reduction)
+      add_loop(arena, &(TwFor){node->sites[i]->var, .begin = tw_int(arena, 0)}, loops, tests);
+  for (int i = 0; i < own->constraints.count; i++)
+    if (!own->constraints.at[i].picks_points)
+      tw_append(arena, tests, own->constraints.at[i].test);
+  tw_append(arena, tests, tw_and_all(arena, tw_get_region(lowering, node)->entry_tests));
+}
+
+const TwExpr *tw_instances_state_domain(TwLowering *lowering, const TwInstances *instances,
+                                        TwVars *loops) {
+  TwArena *arena = lowering->arena;
+  TwSites path =
+      tw_site_list_path(arena, tw_instances_get_site(instances), lowering->placement->root);
+  TwExprs tests = {0};
+  for (int i = 0; i < path.count; i++) {
+    const TwSiteHeader *header = tw_get_header(lowering, path.at[i]);
+    add_loop(arena, &header->boxes, loops, &tests);
+    tw_append(arena, &tests, header->gate);
+    add_loop(arena, &header->loop, loops, &tests);
+    tw_append(arena, &tests, header->guards);
+  }
+  const TwAxisTree *axes = tw_get_loops(lowering, instances->node)->axes;
+  if (instances->initialized)
+    add_repeated_loops(lowering, instances, loops, &tests);
+  else
+    tw_append(arena, &tests, tw_and_all(arena, axes->point_padding));
+  tw_append(arena, &tests, tw_and_all(arena, axes->padding));
+  return tw_join_operands(arena, tests, TW_OP_AND);
+}
+
+static void add_followers(TwArena *arena, const TwStageNode *node, int level, TwSites *sites) {
+  for (int i = 0; i < node->epilogues.count; i++) {
+    if (node->epilogues.at[i]->host_level != level)
+      continue;
+    tw_append(arena, sites, node->epilogues.at[i]->sites[0]);
+    add_followers(arena, node->epilogues.at[i], -1, sites);
+  }
+  for (int i = node->write_backs.count - 1; i >= 0; i--)
+    if (node->write_backs.at[i]->host_level == level)
+      tw_append(arena, sites, node->write_backs.at[i]->sites[0]);
+}
+
+/* The sites right inside `site`, in the order in which nest.c writes them. */
+static TwSites list_children(TwArena *arena, const TwSite *site) {
+  TwSites nests = site->producers;
+  for (int i = 0; i < site->members.count; i++) {
+    const TwSite *next = site->members.at[i]->sites[site->level + 1];
+    if (next->members.at[0] == site->members.at[i])
+      tw_append(arena, &nests, next);
+  }
+  TwSites children = {0};
+  for (int i = 0; i < nests.count; i++) {
+    tw_append(arena, &children, nests.at[i]);
+    for (int j = 0; j < nests.at[i]->members.count; j++)
+      add_followers(arena, nests.at[i]->members.at[j], nests.at[i]->level - 1, &children);
+  }
+  return children;
+}
+
+bool tw_instances_come_first(TwArena *arena, const TwInstances *a, const TwInstances *b) {
+  const TwSite *first = a->initialized ? a->initialized : tw_stage_node_get_body(a->node);
+  const TwSite *second = b->initialized ? b->initialized : tw_stage_node_get_body(b->node);
+  if (first == second && !a->initialized)
+    return !a->is_write && b->is_write;
+  if (a->initialized && tw_site_is_within(second, first))
+    return true;
+  if (b->initialized && tw_site_is_within(first, second))
+    return false;
+  const TwSite *around = tw_site_find_common(first, second);
+  TwSites children = list_children(arena, around);
+  for (int i = 0; i < children.count; i++)
+    if (tw_site_is_within(first, children.at[i]) || tw_site_is_within(second, children.at[i]))
+      return tw_site_is_within(first, children.at[i]);
+  g_assert_not_reached();
+}
+
+/* The position in the kernel of the stage that the node computes, or a part of; else -1. */
+static int find_position(const TwPlan *plan, const TwStageNode *node) {
+  const TwTensor *tensor = node->stage->tensor;
+  for (int i = plan->factorings.count - 1; i >= 0; i--)
+    if (plan->factorings.at[i].partial->tensor == tensor)
+      tensor = plan->factorings.at[i].whole->tensor;
+  for (int i = 0; !tw_stage_node_is_read_copy(node) && i < plan->kernel->stages.count; i++)
+    if (plan->kernel->stages.at[i]->tensor == tensor)
+      return i;
+  return -1;
+}
+
+const TwExpr *tw_state_written_order(const TwLowering *lowering, const TwStageNode *writer,
+                                     TwExprs written, const TwStageNode *reader, TwExprs reading) {
+  TwArena *arena = lowering->arena;
+  TwStages stages = lowering->plan->kernel->stages;
+  int from = find_position(lowering->plan, writer);
+  int to = find_position(lowering->plan, reader);
+  if (from < 0 || to < 0 || stages.at[from]->tensor != writer->stage->tensor ||
+      !stages.at[from]->recurrence || stages.at[from]->recurrence != stages.at[to]->recurrence)
+    return NULL;
+  int shared = stages.at[from]->axes.count;
+  for (int i = MIN(from, to) + 1; i <= MAX(from, to); i++)
+    shared = MIN(shared, stages.at[i]->shared_axes);
+  const TwExpr *is_earlier = tw_bool(arena, from < to);
+  for (int i = shared - 1; i >= 0; i--) {
+    TwOp before = stages.at[from]->axes.at[i].is_reversed ? TW_OP_GT : TW_OP_LT;
+    const TwExpr *is_same = tw_binary(arena, TW_OP_EQ, written.at[i], reading.at[i]);
+    is_earlier = tw_binary(arena, TW_OP_OR, tw_binary(arena, before, written.at[i], reading.at[i]),
+                           tw_binary(arena, TW_OP_AND, is_same, is_earlier));
+  }
+  return is_earlier;
+}

@@ -1,0 +1,201 @@
+/* Each question is one about meetings of reads and writes:
+ *
+ *   a plan is legal           if no read meets a write of its element that is not before it;
+ *   x may hold y              if no write of y meets a read of x that is not before it;
+ *   a dimension folds by n    if no write meets a later use of an element that is n or more behind.
+ *
+ * The last counts other writes among the uses, so an element is also never written late, over one
+ * that is n ahead. */
+#include "core/lowering/order.h"
+
+#include "core/lowering/meetings.h"
+
+static const char *join(TwArena *arena, TwStrings parts) {
+  g_autofree char *joined = tw_join_names(parts, G_MAXINT);
+  return tw_arena_strdup(arena, joined);
+}
+
+const char *tw_instance_name_element(TwArena *arena, const TwInstance *instance, const char *name) {
+  TwStrings parts = {0};
+  for (int i = 0; i < instance->element.count; i++)
+    tw_append(arena, &parts, tw_arena_printf(arena, "%" G_GINT64_FORMAT, instance->element.at[i]));
+  return tw_arena_printf(arena, "%s[%s]", name, join(arena, parts));
+}
+
+const char *tw_instance_name_loops(TwArena *arena, const TwInstance *instance) {
+  TwStrings parts = {0};
+  for (int i = 0; i < instance->loops.count; i++)
+    tw_append(arena, &parts,
+              tw_arena_printf(arena, "%s = %" G_GINT64_FORMAT, instance->loops.at[i].loop,
+                              instance->values.at[i]));
+  return join(arena, parts);
+}
+
+const char *tw_conflict_name_sizes(TwArena *arena, const TwConflict *conflict) {
+  TwStrings parts = {0};
+  for (int i = 0; i < conflict->sizes.count; i++)
+    tw_append(arena, &parts,
+              tw_arena_printf(arena, "%s = %" G_GINT64_FORMAT, conflict->sizes.at[i].var->name,
+                              conflict->sizes.at[i].value));
+  return parts.count > 0 ? tw_arena_printf(arena, _(" when %s"), join(arena, parts)) : "";
+}
+
+static const char *name_cause(TwArena *arena, const TwConflict *conflict) {
+  const char *loop = tw_place_format(arena, conflict->loop);
+  if (conflict->is_race)
+    return tw_arena_printf(arena,
+                           _("the iterations of %s would run at once, but one needs what another "
+                             "computes of %s"),
+                           loop, conflict->tensor);
+  return tw_arena_printf(arena, _("%s would read an element of %s before it is computed"),
+                         conflict->read.stage, conflict->tensor);
+}
+
+static bool refuse_conflict(TwLowering *lowering, const TwConflict *conflict) {
+  TwArena *arena = lowering->arena;
+  const char *cause = name_cause(arena, conflict);
+  if (conflict->has_example)
+    tw_refuse(lowering,
+              conflict->rests_on_data
+                  ? _("%s: for some data, %s at (%s) may read %s, which is written at (%s)%s")
+                  : _("%s: %s at (%s) reads %s, which is written at (%s)%s"),
+              cause, tw_instance_name_element(arena, &conflict->read, conflict->read.stage),
+              tw_instance_name_loops(arena, &conflict->read),
+              tw_instance_name_element(arena, &conflict->write, conflict->tensor),
+              tw_instance_name_loops(arena, &conflict->write),
+              tw_conflict_name_sizes(arena, conflict));
+  else
+    tw_refuse(lowering, _("%s, as far as can be shown of indices that are not affine"), cause);
+  tw_error_set_detail(lowering->error, TW_DETAIL_CONFLICT, conflict, arena);
+  return false;
+}
+
+/* Any other source has finished its visit before its reader starts: reads.c and epilogues.c see to
+ * that. */
+static bool is_interleaved(const TwStageRead *read) {
+  const TwStageNode *source = read->source;
+  if (!source || !source->stage->definition || tw_read_find_follower(read))
+    return false;
+  return source->stage->definition->recurrence ||
+         tw_site_is_within(tw_stage_node_get_body(read->reader), source->sites[0]);
+}
+
+/* The questions about each read that runs among the writes of its source, with the read first. */
+typedef TW_LIST(TwOrderQuestion) OrderQuestions;
+
+static OrderQuestions list_flows(TwLowering *lowering) {
+  OrderQuestions questions = {0};
+  for (int i = 0; i < lowering->placement->nodes.count; i++) {
+    TwReads reads = lowering->placement->nodes.at[i]->reads;
+    for (const TwStageRead *read = reads.at; read < reads.at + reads.count; read++) {
+      if (!is_interleaved(read))
+        continue;
+      TwInstances loads = tw_list_reading_instances(lowering, read->reader, read->tensor);
+      TwInstanceSets writes = tw_list_writing_instances(lowering, read->source, NULL);
+      const TwSite *visit = tw_site_find_common(tw_stage_node_get_leader(read->source)->place,
+                                                tw_instances_get_site(&loads));
+      for (int j = 0; j < writes.count; j++)
+        tw_append(lowering->arena, &questions,
+                  (TwOrderQuestion){loads, writes.at[j], visit, .is_flow = true});
+    }
+  }
+  return questions;
+}
+
+bool tw_check_order(TwLowering *lowering) {
+  OrderQuestions flows = list_flows(lowering);
+  for (int i = 0; i < flows.count; i++) {
+    const TwConflict *conflict = tw_find_conflict(lowering, &flows.at[i]);
+    if (conflict)
+      return refuse_conflict(lowering, conflict);
+  }
+  return true;
+}
+
+TwDependences tw_list_dependences(TwLowering *lowering) {
+  OrderQuestions flows = list_flows(lowering);
+  TwDependences dependences = {0};
+  for (const TwOrderQuestion *flow = flows.at; flow < flows.at + flows.count; flow++) {
+    if (flow->second.initialized)
+      continue;
+    TwOrderQuestion question = {flow->second, flow->first, lowering->placement->root,
+                                .is_flow = true, .is_measured = true};
+    TwMeetings meetings = tw_find_meetings(lowering, &question);
+    for (const TwMeeting *each = meetings.at; each < meetings.at + meetings.count; each++) {
+      /* Each visit computes its own, so the loops around the place carry nothing. */
+      if (each->carrier < 0 || each->inside->depth >= flow->within->depth)
+        tw_append(lowering->arena, &dependences,
+                  (TwDependence){flow->second.node->stage->tensor->name,
+                                 flow->first.node->stage->name, each->use->load, each->loops,
+                                 each->carrier, each->in_loops, each->in_elements});
+    }
+  }
+  return dependences;
+}
+
+/* The meetings of each write to the node's buffer with each later use of that buffer. */
+static TwMeetings list_lifetimes(TwLowering *lowering, const TwStageNode *node,
+                                 TwOrderQuestion question) {
+  TwInstanceSets writes = tw_list_writing_instances(lowering, node, NULL);
+  TwInstanceSets uses = writes;
+  for (int i = 0; i < node->readers.count; i++)
+    tw_append(lowering->arena, &uses,
+              tw_list_reading_instances(lowering, node->readers.at[i].reader,
+                                        node->readers.at[i].tensor));
+  TwMeetings all = {0};
+  for (int i = 0; i < writes.count * uses.count; i++) {
+    question.first = writes.at[i / uses.count];
+    question.second = uses.at[i % uses.count];
+    TwMeetings meetings = tw_find_meetings(lowering, &question);
+    for (int j = 0; j < meetings.count; j++)
+      tw_append(lowering->arena, &all, meetings.at[j]);
+  }
+  return all;
+}
+
+int64_t tw_find_least_fold(TwLowering *lowering, const TwStageNode *node, int dimension,
+                           const TwSite *store) {
+  TwMeetings meetings = list_lifetimes(
+      lowering, node,
+      (TwOrderQuestion){.within = store, .has_free_dimension = true, .free_dimension = dimension});
+  int64_t below = 0, above = 0; /* how far a use is from an earlier write */
+  for (int i = 0; i < meetings.count; i++) {
+    below = MAX(below, -meetings.at[i].in_free_dimension.low);
+    above = MAX(above, meetings.at[i].in_free_dimension.high);
+  }
+  return MIN(below, above) < TW_FAR ? MIN(below, above) + 1 : 0;
+}
+
+const TwSite *tw_find_innermost_store(TwLowering *lowering, const TwStageNode *node) {
+  TwMeetings meetings = list_lifetimes(lowering, node, (TwOrderQuestion){.within = node->store});
+  const TwSite *site = tw_stage_node_get_body(node)->parent;
+  for (int i = 0; i < node->readers.count; i++)
+    site = tw_site_find_common(site, tw_stage_node_get_body(node->readers.at[i].reader));
+  for (int i = 0; i < meetings.count; i++)
+    site = tw_site_find_common(site, meetings.at[i].inside);
+  return site;
+}
+
+const TwConflict *tw_find_overwritten_read(TwLowering *lowering, const TwStageNode *output,
+                                           const TwTensor *input, const TwExpr *is_written) {
+  TwInstanceSets writes = tw_list_writing_instances(lowering, output, is_written);
+  for (int i = 0; i < lowering->placement->nodes.count; i++) {
+    const TwStageNode *node = lowering->placement->nodes.at[i];
+    TwReads reads = node->reads;
+    TwReads borrowed = tw_get_region(lowering, node)->borrowed;
+    for (int j = 0; j < borrowed.count; j++)
+      tw_append(lowering->arena, &reads, borrowed.at[j]);
+    for (const TwStageRead *read = reads.at; read < reads.at + reads.count; read++) {
+      for (int j = 0; !read->source && tw_tensor_held(read->tensor) == input && j < writes.count;
+           j++) {
+        TwOrderQuestion question = {writes.at[j],
+                                    tw_list_reading_instances(lowering, node, read->tensor),
+                                    .within = lowering->placement->root};
+        const TwConflict *conflict = tw_find_conflict(lowering, &question);
+        if (conflict)
+          return conflict;
+      }
+    }
+  }
+  return NULL;
+}
