@@ -51,11 +51,15 @@ static const TwTemplate *search(const TwTemplate *list, const char *name,
 }
 
 static const TwTemplate *find_template(const char *name, const Instance *instance) {
-  if (instance->lanes == 1)
-    return search(tw_scalar_templates, name, instance);
-  const TwTemplate *found = search(tw_vector_templates, name, instance);
-  found = found ? found : search(tw_integer_templates, name, instance);
-  return found ? found : search(tw_vector_math_templates, name, instance);
+  static const TwTemplate *const scalars[] = {tw_scalar_templates, tw_scalar_bits_templates, NULL};
+  static const TwTemplate *const vectors[] = {tw_vector_templates,      tw_integer_templates,
+                                              tw_vector_math_templates, tw_vector_angle_templates,
+                                              tw_vector_bits_templates, NULL};
+  const TwTemplate *found = NULL;
+  for (const TwTemplate *const *list = instance->lanes == 1 ? scalars : vectors; *list && !found;
+       list++)
+    found = search(*list, name, instance);
+  return found;
 }
 
 static const char *spell_limit(const Instance *instance, TwType as, bool is_highest) {
@@ -219,7 +223,8 @@ static void write_definition(const Instance *instance, const TwTemplate *templat
 static const char *define(const Instance *instance, const char *template_name, const char *name) {
   TwUnit *unit = instance->unit;
   TwStackCount *stack = &unit->stack;
-  unit->has_target_code |= instance->lanes > 1;
+  TwHelperShape shape = get_shape(instance, template_name);
+  unit->has_target_code |= instance->lanes > 1 || tw_has_machine_code(unit->target, &shape);
   if (!tw_unit_should_define(unit, name)) {
     stack->bytes += GPOINTER_TO_INT(g_hash_table_lookup(stack->helpers, name));
     return name;

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-typedef enum { SSE2, AVX2, AVX512, NEON } InstructionSet;
+typedef enum { SSE2, F16C, AVX2, AVX512, NEON } InstructionSet;
 
 #define OF(type) (1 << TW_##type)
 enum {
@@ -24,6 +24,7 @@ enum {
   /* Sizes of vectors are bits too. */
   TO_16 = 4 | 8 | 16,
   ALL = TO_16 | 32 | 64,
+  SCALAR = 128,
 };
 
 typedef struct {
@@ -125,6 +126,18 @@ static const MachineRow ROWS[] = {
     {"widen", NEON, BYTES, WORDS, 4 | 8,       "$sxtl r, a"},
     {"widen", NEON, WORDS, DWORDS, 4 | 8,      "$sxtl r, a"},
     {"widen", NEON, DWORDS, QWORDS, 8,         "$sxtl r, a"},
+
+    {"convert", F16C, OF(F16), ANY, ALL | SCALAR, "cvtph2ps r, a"},
+    {"convert", F16C, OF(F32), ANY, ALL | SCALAR, "cvtps2ph r, a, 0"},
+    {"convert", NEON, OF(F16), ANY, TO_16,        "fcvtl r, a"},
+    {"convert", NEON, OF(F32), ANY, TO_16,        "fcvtn r, a"},
+    {"convert", NEON, OF(F16) | OF(F32), ANY, SCALAR, "fcvt sr, sa"},
+
+    {"popcount", NEON, BYTES, ANY, TO_16,  "cnt r, a"},
+    {"popcount", NEON, WORDS, ANY, TO_16,  "cnt r.16b, a.16b; uaddlp r, r.16b"},
+    {"popcount", NEON, DWORDS, ANY, TO_16, "cnt r.16b, a.16b; uaddlp r.8h, r.16b; uaddlp r, r.8h"},
+    {"popcount", NEON, QWORDS, ANY, TO_16,
+     "cnt r.16b, a.16b; uaddlp r.8h, r.16b; uaddlp r.4s, r.8h; uaddlp r, r.4s"},
 };
 /* clang-format on */
 
@@ -145,19 +158,21 @@ static int size_of(TwVectorType vector) {
 static bool has_set(const TwTarget *target, InstructionSet set, bool is_arm) {
   if (is_arm || set == NEON)
     return is_arm && set == NEON && target->architecture != TW_ARCHITECTURE_X86;
-  return set == SSE2 ? target->architecture != TW_ARCHITECTURE_ARM
-                     : tw_target_has(target, set == AVX2 ? TW_WITH(AVX2) : TW_WITH(AVX512VL));
+  static const TwFeatures features[] = {
+      [SSE2] = 0, [F16C] = TW_WITH(F16C), [AVX2] = TW_WITH(AVX2), [AVX512] = TW_WITH(AVX512VL)};
+  return target->architecture != TW_ARCHITECTURE_ARM && tw_target_has(target, features[set]);
 }
 
 static const MachineRow *find_row(const TwTarget *target, const TwHelperShape *shape, bool is_arm) {
   TwVectorType a = shape->operands[0];
   TwVectorType result = shape->result;
-  if (a.lanes == 1 || (result.lanes > 1 && size_of(result) < 4) ||
+  int size = a.lanes == 1 ? SCALAR : size_of(a);
+  if ((result.lanes > 1 && size_of(result) < 4) ||
       MAX(size_of(a), size_of(result)) > target->vector_bytes)
     return NULL;
   for (size_t i = 0; i < G_N_ELEMENTS(ROWS); i++) {
     const MachineRow *row = &ROWS[i];
-    if (row->types & 1 << a.type && row->sizes & size_of(a) &&
+    if (row->types & 1 << a.type && row->sizes & size &&
         (row->results == ANY || row->results & 1 << result.type) &&
         has_set(target, row->set, is_arm) && g_str_equal(row->name, shape->name))
       return row;
@@ -272,8 +287,9 @@ static bool mentions(const char *code, char letter) {
 static const char *spell_carrier(const AssemblyWriter *writer, char letter) {
   TwVectorType vector = type_of(writer, letter);
   int bytes = size_of(vector);
-  return bytes < 16 ? tw_unit_type(writer->unit, bytes == 8 ? TW_U64 : TW_U32, 1)
-                    : tw_unit_type(writer->unit, vector.type, vector.lanes);
+  bool is_float = vector.lanes == 1 && tw_type_is(vector.type, TW_CLASS_FLOAT);
+  return bytes < 16 && !is_float ? tw_unit_type(writer->unit, bytes == 8 ? TW_U64 : TW_U32, 1)
+                                 : tw_unit_type(writer->unit, vector.type, vector.lanes);
 }
 
 static const char *spell_input(const AssemblyWriter *writer, const char *constraint, char letter) {

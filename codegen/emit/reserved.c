@@ -29,7 +29,8 @@ static const char macros[] =
 
 /* These two also come with the suffixes of other types: sinf, sinl, sinf32x, sind64. */
 static const char called_math[] =
-    " ceil cos erf exp fabs floor log ldexp nearbyint pow sin sqrt tanh ";
+    " acos asin atan atan2 ceil cos erf exp exp2 expm1 fabs floor log log1p log2 ldexp nearbyint"
+    " pow sin sqrt tan tanh trunc ";
 static const char c23_math[] =
     " acospi asinpi atan2pi atanpi compoundn cospi exp10m1 exp2m1 log10p1 log2p1 logp1 pown powr"
     " rootn rsqrt sinpi tanpi ";

@@ -1,8 +1,10 @@
 #include "codegen/emit/scalar.h"
 
+#include "codegen/emit/half-casts.h"
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/nesting.h"
 #include "codegen/emit/tables.h"
+#include "core/passes/backend/joined-bytes.h"
 
 #include <inttypes.h>
 
@@ -67,11 +69,25 @@ static TwFragment make_unsigned(TwUnit *unit, TwType type, TwFragment a) {
   return a;
 }
 
+/* Bytes that are kept in variables have no address. */
+static bool is_one_load(TwUnit *unit, const TwExpr *expr, TwJoinedBytes *joined) {
+  return tw_find_joined_bytes(unit->arena, expr, joined) &&
+         !tw_name_tensor(unit, joined->first->tensor)->lanes &&
+         !tw_name_tensor(unit, joined->first->tensor)->is_variable;
+}
+
+static TwFragment load_joined(TwUnit *unit, TwType type, TwJoinedBytes joined) {
+  TwFragment address = tw_c_address(unit, joined.first->tensor, joined.first->args.at[0]);
+  TwFragment value =
+      tw_c_atom(unit, "%s(%s)", tw_helper(unit, "join_bytes", joined.type, 1), address.text);
+  return type == joined.type ? value : cast_to(unit, type, value);
+}
+
 /* C whose low bits are the value. Sums of narrow integers cannot overflow an int; all else is
  * done in an unsigned type. */
 static TwFragment low_bits(TwUnit *unit, const TwExpr *expr) {
   TwType type = expr->type;
-  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC)) {
+  if (!tw_op_is(expr->op, TW_OPS_ARITHMETIC) || is_one_load(unit, expr, &(TwJoinedBytes){0})) {
     TwFragment whole = tw_c_scalar(unit, expr);
     whole.is_unsigned = type == unsigned_word(type);
     return whole;
@@ -135,6 +151,14 @@ static TwFragment convert(TwUnit *unit, TwType type, const TwExpr *value) {
   return is_same ? a : cast_to(unit, type, a);
 }
 
+/* A half float is its bits already. */
+static TwFragment bitcast(TwUnit *unit, TwType type, const TwExpr *value) {
+  if (!tw_type_is_half(type) && !tw_type_is_half(value->type))
+    return call(unit, tw_conversion_helper(unit, "bitcast", value->type, type, 1), TW_EXPRS(value));
+  TwFragment a = tw_c_scalar(unit, value);
+  return tw_type_is_signed(type) || tw_type_is_signed(value->type) ? cast_to(unit, type, a) : a;
+}
+
 static TwFragment call_math(TwUnit *unit, const TwExpr *expr) {
   tw_unit_include(unit, "math.h");
   return call(unit,
@@ -180,7 +204,10 @@ static TwFragment operation(TwUnit *unit, const TwExpr *expr) {
   unit->has_float_math |= is_float && op == TW_OP_MUL;
   if (tw_op_is_comparison(op))
     return compare(unit, expr);
-  if (tw_op_is(op, TW_OPS_EXTREME))
+  TwJoinedBytes joined;
+  if (is_one_load(unit, expr, &joined))
+    return load_joined(unit, expr->type, joined);
+  if (tw_op_is(op, TW_OPS_EXTREME) || op == TW_OP_POPCOUNT)
     return call_helper(unit, tw_op_name(op), expr);
   if (is_float)
     return tw_op_is(op, TW_OPS_FUNCTION) ? call_math(unit, expr)
@@ -202,6 +229,9 @@ static TwFragment operation(TwUnit *unit, const TwExpr *expr) {
 }
 
 static TwFragment spell(TwUnit *unit, const TwExpr *expr) {
+  const TwExpr *restated = tw_restate_half_cast(unit->arena, expr);
+  if (restated)
+    return spell(unit, restated);
   const TwExpr *const *args = expr->args.at;
   switch (expr->op) {
   case TW_OP_CONST: return tw_c_literal(unit, expr->type, expr->value);
@@ -210,6 +240,7 @@ static TwFragment spell(TwUnit *unit, const TwExpr *expr) {
   case TW_OP_LOAD: return tw_c_element(unit, expr->tensor, args[0], true);
   case TW_OP_ADDRESS: return tw_c_address(unit, expr->tensor, args[0]);
   case TW_OP_CAST: return convert(unit, expr->type, args[0]);
+  case TW_OP_BITCAST: return bitcast(unit, expr->type, args[0]);
   case TW_OP_INSTRUCTION: return call(unit, tw_instruction_helper(unit, expr), expr->args);
   case TW_OP_EXTERN: return call(unit, expr->callee, expr->args);
   case TW_OP_SELECT: {

@@ -25,8 +25,26 @@
   "  return ($T)(($M)(t / (t + 2.0$f)) | (($M)a & INT$B_MIN));\n" \
   "}"
 
+#define EXP2(least, most) \
+  "$T @($T x) {\n" \
+  "  x = @min(@constant(" most "), @max(@constant(" least "), x));\n" \
+  "  $T rounded = x + @constant" ROUNDER ";\n" \
+  "  $T r = (x - (rounded - @constant" ROUNDER ")) * @constant(0.6931471805599453$f);\n" \
+  "  return @times_power(@expm1_near_zero(r) + 1.0$f, rounded);\n" \
+  "}"
+
+/* Half the result is computed, since 2^n itself may overflow where the result does not. */
+#define EXPM1(least, most, reduce) \
+  "$T @($T a) {\n" \
+  "  $T x = @min(@constant(" most "), @max(@constant(" least "), a));\n" \
+  reduce \
+  "  $T power = @power_of_two(rounded - 1.0$f);\n" \
+  "  $T half = power * @expm1_near_zero(r) + (power - 0.5$f);\n" \
+  "  return @select(@abs(x) < 0x1p-60$f, x, half + half);\n" \
+  "}"
+
 /* x is 2^n (1 + f) with 1 + f within a factor of sqrt(2) of 1, whose logarithm is 2 atanh(s). */
-#define LOG(root_of_half, least_normal, series, ln2_high, ln2_low) \
+#define LOG(root_of_half, least_normal, series, result) \
   "$T @($T x) {\n" \
   "  $M is_tiny = x < " least_normal ";\n" \
   "  $U word = ($U)@select(is_tiny, x * 0x1p64$f, x);\n" \
@@ -38,11 +56,21 @@
   "  $T s = f / (2.0$f + f);\n" \
   "  $T z = s * s;\n" \
   series \
-  "  $T y = n * " ln2_high " + (f - (s * (f - p * z) - n * " ln2_low "));\n" \
+  "  $T y = " result ";\n" \
   "  y = @select(x < ($E)INFINITY, y, x);\n" \
   "  y = @select(x == 0.0$f, @splat(-INFINITY), y);\n" \
   "  return @select(x < 0.0$f, @splat(NAN), y);\n" \
   "}"
+#define LOG_F32(result) \
+  LOG("0x3f3504f3u", "0x1p-126f", \
+      "  $T p = ((z * (2.0f / 9) + 2.0f / 7) * z + 2.0f / 5) * z + 2.0f / 3;\n", result)
+#define LOG_F64(result) \
+  LOG("0x3fe6a09e667f3bcdull", "0x1p-1022", \
+      "  $T p = (((z * (2.0 / 21) + 2.0 / 19) * z + 2.0 / 17) * z + 2.0 / 15) * z + 2.0 / 13;\n" \
+      "  p = ((((p * z + 2.0 / 11) * z + 2.0 / 9) * z + 2.0 / 7) * z + 2.0 / 5) * z + 2.0 / 3;\n", \
+      result)
+#define NATURAL(ln2_high, ln2_low) "n * " ln2_high " + (f - (s * (f - p * z) - n * " ln2_low "))"
+#define BINARY "(f - s * (f - p * z)) * 1.4426950408889634$f + n"
 
 const TwTemplate tw_vector_math_templates[] = {
     {"power_of_two", TW_FOR_FLOATS,
@@ -107,15 +135,22 @@ const TwTemplate tw_vector_math_templates[] = {
      REDUCE_F64
      "  return @times_power(@expm1_near_zero(r) + 1.0, rounded);\n"
      "}", NULL},
-    {"log", TW_FOR_F32,
-     LOG("0x3f3504f3u", "0x1p-126f",
-         "  $T p = ((z * (2.0f / 9) + 2.0f / 7) * z + 2.0f / 5) * z + 2.0f / 3;\n",
-         "0x1.62e4p-1f", "0x1.7f7d1cp-20f"), "math.h"},
-    {"log", TW_FOR_F64,
-     LOG("0x3fe6a09e667f3bcdull", "0x1p-1022",
-         "  $T p = (((z * (2.0 / 21) + 2.0 / 19) * z + 2.0 / 17) * z + 2.0 / 15) * z + 2.0 / 13;\n"
-         "  p = ((((p * z + 2.0 / 11) * z + 2.0 / 9) * z + 2.0 / 7) * z + 2.0 / 5) * z + 2.0 / 3;\n",
-         "0x1.62e42feep-1", "0x1.a39ef35793c76p-33"), "math.h"},
+    {"exp2", TW_FOR_F32, EXP2("-151.0f", "129.0f"), NULL},
+    {"exp2", TW_FOR_F64, EXP2("-1076.0", "1025.0"), NULL},
+    {"expm1", TW_FOR_F32, EXPM1("-20.0f", "89.0f", REDUCE_F32), NULL},
+    {"expm1", TW_FOR_F64, EXPM1("-40.0", "710.0", REDUCE_F64), NULL},
+    {"log", TW_FOR_F32, LOG_F32(NATURAL("0x1.62e4p-1f", "0x1.7f7d1cp-20f")), "math.h"},
+    {"log", TW_FOR_F64, LOG_F64(NATURAL("0x1.62e42feep-1", "0x1.a39ef35793c76p-33")), "math.h"},
+    {"log2", TW_FOR_F32, LOG_F32(BINARY), "math.h"},
+    {"log2", TW_FOR_F64, LOG_F64(BINARY), "math.h"},
+    /* What the sum loses, times the slope of the logarithm, is added back. */
+    {"log1p", TW_FOR_FLOATS,
+     "$T @($T x) {\n"
+     "  x = @max(@splat(-2.0$f), x); /* so that no product fuses with the sum */\n"
+     "  $T u = x + 1.0$f;\n"
+     "  $T lost = ($T)(($M)((x - (u - 1.0$f)) / u) & (u > 0.0$f) & (u < ($E)INFINITY));\n"
+     "  return @select(u == 1.0$f, x, @log(u) + lost);\n"
+     "}", "math.h"},
     /* Minimax fits: of erf(x) / x - 1 below 1, and of log(erfc(x)) from there to 4. */
     {"erf", TW_FOR_F32,
      "$T @($T a) {\n"

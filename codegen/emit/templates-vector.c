@@ -42,6 +42,7 @@
   {name, TW_FOR_FLOATS, UNARY(EACH_LANE(function "$f(a[i])")), "math.h"}
 
 #define FROM_LIBRARY(name) {name, TW_FOR_FLOATS, UNARY(EACH_LANE(name "$f(a[i])")), "math.h"}
+#define F64_FROM_LIBRARY(name) {name, TW_FOR_F64, UNARY(EACH_LANE(name "(a[i])")), "math.h"}
 
 const TwTemplate tw_vector_templates[] = {
     {"splat", TW_FOR_ALL | TW_MOVES_BITS,
@@ -91,12 +92,18 @@ const TwTemplate tw_vector_templates[] = {
     ROUNDING("round", "nearbyint", "8"),
     ROUNDING("floor", "floor", "9"),
     ROUNDING("ceil", "ceil", "10"),
+    ROUNDING("trunc", "trunc", "11"),
     {"scale", TW_FOR_FLOATS | TW_ON_AVX512,
      X86_BINARY("vscalef$S", "isnan(b[i]) ? b[i] : ldexp$f(a[i], (int)b[i])"), "math.h"},
     FROM_LIBRARY("sqrt"),
     FROM_LIBRARY("sin"),
     FROM_LIBRARY("cos"),
-    {"erf", TW_FOR_F64, UNARY(EACH_LANE("erf(a[i])")), "math.h"},
+    F64_FROM_LIBRARY("erf"),
+    F64_FROM_LIBRARY("tan"),
+    F64_FROM_LIBRARY("asin"),
+    F64_FROM_LIBRARY("acos"),
+    F64_FROM_LIBRARY("atan"),
+    {"atan2", TW_FOR_F64, BINARY(EACH_LANE("atan2(a[i], b[i])")), "math.h"},
     {"pow", TW_FOR_FLOATS, BINARY(EACH_LANE("pow$f(a[i], b[i])")), "math.h"},
     {0},
 };

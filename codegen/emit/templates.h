@@ -22,10 +22,11 @@
 /* The classes of the types that a template is for, and then further conditions. */
 typedef enum {
   TW_FOR_FLOATS = TW_CLASS_FLOAT,
+  TW_FOR_HALVES = TW_CLASS_HALF,
   TW_FOR_SIGNED = TW_CLASS_SIGNED,
   TW_FOR_UNSIGNED = TW_CLASS_UNSIGNED,
   TW_FOR_INTEGERS = TW_CLASSES_INTEGER,
-  TW_FOR_ALL = TW_CLASSES_NATIVE,
+  TW_FOR_ALL = TW_CLASSES_ANY,
   TW_FOR_F32 = 1 << 12, /* it knows the format */
   TW_FOR_F64 = 1 << 13,
   TW_ON_NEON = 1 << 14,
@@ -44,6 +45,9 @@ typedef struct {
 
 /* The first that fits is taken. Each ends with a NULL name. */
 extern const TwTemplate tw_scalar_templates[];
+extern const TwTemplate tw_scalar_bits_templates[];
+extern const TwTemplate tw_vector_bits_templates[];
 extern const TwTemplate tw_vector_templates[];
 extern const TwTemplate tw_integer_templates[];
 extern const TwTemplate tw_vector_math_templates[];
+extern const TwTemplate tw_vector_angle_templates[];

@@ -1,5 +1,6 @@
 #include "codegen/emit/vector.h"
 
+#include "codegen/emit/half-casts.h"
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/nesting.h"
 #include "codegen/emit/scalar.h"
@@ -240,6 +241,9 @@ static TwFragment resize(TwUnit *unit, TwType from, TwType type, int lanes, TwFr
 }
 
 static TwFragment convert(TwUnit *unit, const TwExpr *expr) {
+  const TwExpr *restated = tw_restate_half_cast(unit->arena, expr);
+  if (restated)
+    return vector(unit, restated);
   const TwExpr *value = expr->args.at[0];
   TwType type = lane_type(expr->type);
   TwType from = lane_type(value->type);
@@ -305,6 +309,7 @@ static TwFragment spell_vector(TwUnit *unit, const TwExpr *expr) {
   case TW_OP_SHUFFLE: return shuffle(unit, expr);
   case TW_OP_INSTRUCTION: return instruction(unit, expr);
   case TW_OP_CAST: return convert(unit, expr);
+  case TW_OP_BITCAST: return reinterpret(unit, expr->type, expr->lanes, vector(unit, args[0]));
   case TW_OP_RAMP: return ramp(unit, expr);
   case TW_OP_BROADCAST: return splat(unit, expr->type, expr->lanes, tw_c_scalar(unit, args[0]));
   case TW_OP_SELECT: return choose(unit, expr, tw_type_size(expr->type));
@@ -338,7 +343,7 @@ static int natural_bytes(TwUnit *unit, const TwExpr *expr) {
   if (tw_op_is(expr->op, TW_OPS_MEMORY | TW_OPS_SHUFFLE | TW_OPS_FOREIGN))
     return 1;
   if (expr->args.at[0]->type != TW_BOOL)
-    return tw_type_size(expr->args.at[0]->type);
+    return tw_type_size(tw_type_is_half(expr->args.at[0]->type) ? TW_F32 : expr->args.at[0]->type);
   int bytes = 0;
   for (int i = 0; i < expr->args.count && !bytes; i++)
     bytes = natural_bytes(unit, expr->args.at[i]);
@@ -374,6 +379,8 @@ static TwFragment natural_mask(TwUnit *unit, const TwExpr *expr) {
       unit->quiet |= TW_QUIET_COMPARISON;
     return plain_operator(unit, expr->op, expr->args);
   }
+  const TwExpr *restated = tw_restate_half_cast(unit->arena, expr);
+  expr = restated ? restated : expr;
   TwFragment a = expr->op == TW_OP_CAST     ? vector(unit, expr->args.at[0])
                  : expr->op == TW_OP_EXTERN ? list_lanes(unit, expr)
                                             : spell_lanes(unit, expr);

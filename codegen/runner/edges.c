@@ -31,22 +31,12 @@ static void add_integer(const EdgeCollector *to, uint64_t bits) {
   add(to, (TwValue){.i = (int64_t)bits});
 }
 
-/* As nextafter, in any float type: the step doubles until it survives the rounding. */
-static double find_neighbour(TwType type, double number, int side) {
-  number = tw_type_round(type, number);
-  if (isinf(number))
-    return side * number > 0 ? number : copysign(tw_types[type].format.greatest, number);
-  double next = nextafter(number, side * (double)INFINITY);
-  while (tw_type_round(type, next) == number)
-    next += next - number;
-  return next;
-}
-
 static void add_with_neighbours(const EdgeCollector *to, TwValue value) {
   add(to, value);
   for (int side = -1; side <= 1; side += 2) {
     if (tw_type_is_float(to->type))
-      add_float(to, find_neighbour(to->type, value.f, side));
+      add_float(to,
+                tw_float_step(to->type, tw_type_round(to->type, value.f), side * (double)INFINITY));
     else
       add_integer(to, (uint64_t)value.i + side);
   }
@@ -92,6 +82,7 @@ static void add_float_edges(const EdgeCollector *to) {
   }
   for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
     add_around_both_signs(to, marks[i]);
+  add_around_both_signs(to, tw_types[to->type].format.least_normal);
   bool is_wide = tw_types[to->type].format.precision > FLT_MANT_DIG;
   for (size_t i = 0; is_wide && i < G_N_ELEMENTS(wide_marks); i++)
     add_around_both_signs(to, wide_marks[i]);

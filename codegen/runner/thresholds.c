@@ -18,6 +18,12 @@ typedef struct {
   int steps;
 } ThresholdSearch;
 
+static long double to_number(TwType type, TwValue value) {
+  return tw_type_is_float(type)     ? (long double)value.f
+         : !tw_type_is_signed(type) ? (long double)(uint64_t)value.i
+                                    : (long double)value.i;
+}
+
 static bool get_constant(const TwExpr *expr, long double *number) {
   if ((expr->op == TW_OP_NEG || expr->op == TW_OP_CAST) && get_constant(expr->args.at[0], number)) {
     *number *= expr->op == TW_OP_NEG ? -1 : 1;
@@ -25,10 +31,13 @@ static bool get_constant(const TwExpr *expr, long double *number) {
   }
   if (expr->op != TW_OP_CONST)
     return false;
-  *number = tw_type_is_float(expr->type)     ? (long double)expr->value.f
-            : !tw_type_is_signed(expr->type) ? (long double)(uint64_t)expr->value.i
-                                             : (long double)expr->value.i;
+  *number = to_number(expr->type, expr->value);
   return true;
+}
+
+static long double invert_bitcast(TwType from, TwType to, long double result) {
+  TwValue value = tw_value_cast(TW_F64, to, (TwValue){.f = (double)result});
+  return to_number(from, tw_value_convert(TW_OP_BITCAST, to, from, value));
 }
 
 /* The value of operand number `side` at which `expr` gives `result`. */
@@ -47,6 +56,11 @@ static long double invert(const TwExpr *expr, int side, long double result) {
   case TW_OP_SQRT: return result * result;
   case TW_OP_EXP: return logl(result);
   case TW_OP_LOG: return expl(result);
+  case TW_OP_EXP2: return log2l(result);
+  case TW_OP_LOG2: return exp2l(result);
+  case TW_OP_EXPM1: return log1pl(result);
+  case TW_OP_LOG1P: return expm1l(result);
+  case TW_OP_BITCAST: return invert_bitcast(expr->args.at[0]->type, expr->type, result);
   default: return result;
   }
 }
@@ -84,6 +98,28 @@ static void wish_for_ends(ThresholdSearch *search, const TwExpr *expr, TwType ty
   }
 }
 
+/* Ties that round down and up: around 0, the least normal number, infinity, 1, and the powers at
+ * which integers have one bit too many for the half float, for f32 and for f64. */
+static void wish_for_ties(ThresholdSearch *search, const TwExpr *expr, TwType half) {
+  TwFloatFormat format = tw_types[half].format;
+  const double starts[] = {
+      0,     format.least_normal - format.least, format.greatest, 1, 2 / format.epsilon, 0x1p30,
+      0x1p62};
+  for (size_t i = 0; i < G_N_ELEMENTS(starts); i++) {
+    long double step = fmax(format.least, ldexp(format.epsilon, ilogb(starts[i] + format.least)));
+    for (int odd = 1; odd <= 3 && starts[i] <= format.greatest; odd += 2) {
+      wish(search, expr, starts[i] + odd * step / 2, false);
+      wish(search, expr, -starts[i] - odd * step / 2, false);
+    }
+  }
+}
+
+/* Beside the bits of an infinity are those of the greatest number and of a signalling NaN. */
+static void wish_for_infinities(ThresholdSearch *search, const TwExpr *bits, TwType type) {
+  wish(search, bits, invert_bitcast(bits->type, type, INFINITY), false);
+  wish(search, bits, invert_bitcast(bits->type, type, -INFINITY), false);
+}
+
 static bool visit(const TwExpr *expr, void *data) {
   ThresholdSearch *search = data;
   const TwExpr *const *args = expr->args.at;
@@ -97,8 +133,13 @@ static bool visit(const TwExpr *expr, void *data) {
     for (int sign = -1; sign <= 1 && get_constant(args[1], &constant); sign += 2)
       wish(search, args[0], sign * constant, false);
   }
-  if (expr->op == TW_OP_SQRT || expr->op == TW_OP_LOG || expr->op == TW_OP_ABS)
+  if (expr->op == TW_OP_SQRT || expr->op == TW_OP_LOG || expr->op == TW_OP_LOG2 ||
+      expr->op == TW_OP_ABS)
     wish(search, args[0], 0, false);
+  if (expr->op == TW_OP_CAST && tw_type_is_half(expr->type))
+    wish_for_ties(search, args[0], expr->type);
+  if (expr->op == TW_OP_BITCAST && tw_type_is_float(expr->type))
+    wish_for_infinities(search, args[0], expr->type);
   for (int halves = -5; tw_op_is(expr->op, TW_OPS_ROUNDING) && halves <= 5; halves++)
     wish(search, args[0], 0.5L * halves, false);
   if (expr->op == TW_OP_CAST && tw_type_is_integer(expr->type) &&

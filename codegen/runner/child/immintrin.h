@@ -2,6 +2,7 @@
 #pragma once
 
 #include <simde/x86/avx512.h>
+#include <simde/x86/f16c.h>
 #include <simde/x86/fma.h>
 #include <string.h>
 

@@ -4,6 +4,7 @@
 
 #include "core/ir/walk.h"
 #include "core/passes/backend/dot-products.h"
+#include "core/passes/backend/joined-bytes.h"
 #include "core/passes/backend/merge-updates.h"
 #include "core/passes/backend/zip.h"
 
@@ -164,9 +165,9 @@ static const TwExpr *select_in(InstructionSelector *selector, const TwExpr *expr
     return expr;
   bool is_sum = expr->op == TW_OP_ADD || expr->op == TW_OP_SUB;
   if (tw_is_integer_data(expr)) {
-    const TwExpr *other = (is_sum || expr->op == TW_OP_MUL) && !is_in_sum
-                              ? tw_select_dot_products(&selector->ranges, selector->target, expr)
-                              : NULL;
+    const TwExpr *other = tw_load_joined_bytes(selector->arena, expr);
+    if (!other && (is_sum || expr->op == TW_OP_MUL) && !is_in_sum)
+      other = tw_select_dot_products(&selector->ranges, selector->target, expr);
     other = other ? other : restate(selector, expr);
     if (other)
       return select_in(selector, other, is_sum || expr->op == TW_OP_MUL);

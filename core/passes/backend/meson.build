@@ -13,6 +13,7 @@ core_sources += files(
   'instructions.c',
   'integer-indices.c',
   'invariants.c',
+  'joined-bytes.c',
   'lane-buffers.c',
   'masked-terms.c',
   'lane-patterns.c',
