@@ -88,10 +88,14 @@ TwIntervals tw_find_written_box(TwLowering *lowering, const TwStageNode *node, i
   TwIntervals box = {0};
   for (int i = 0; i < node->stage->spatial_count; i++) {
     TwInterval range = find_range(&view, node->stage->roots.at[i]);
-    const TwExpr *start = tw_get_region(lowering, node)->starts.at[i];
+    const TwNodeRegion *region = tw_get_region(lowering, node);
+    if (tw_plan_stage_is_reversed(node->stage, i))
+      range = (TwInterval){range.high, range.low};
+    range = (TwInterval){tw_offset_to_coordinate(view.arena, node->stage, region, i, range.low),
+                         tw_offset_to_coordinate(view.arena, node->stage, region, i, range.high)};
     tw_append(lowering->arena, &box,
-              (TwInterval){tw_simplify(lowering->facts, tw_add(view.arena, start, range.low)),
-                           tw_simplify(lowering->facts, tw_add(view.arena, start, range.high))});
+              (TwInterval){tw_simplify(lowering->facts, range.low),
+                           tw_simplify(lowering->facts, range.high)});
   }
   return box;
 }

@@ -89,7 +89,8 @@ bool tw_pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs elem
   for (int i = 0; i < element.count; i++)
     if (tw_plan_stage_find_heirs(host, host->roots.at[i]) & gaps)
       derive(&inverse, host->roots.at[i],
-             tw_sub(arena, element.at[i], tw_get_region(lowering, node->host)->starts.at[i]));
+             tw_coordinate_to_offset(arena, host, tw_get_region(lowering, node->host), i,
+                                     element.at[i]));
   for (int i = 0; i < inverse.axes->cuts.count; i++) {
     const TwCut *cut = &inverse.axes->cuts.at[i];
     const TwRelation *relation = cut->relation;

@@ -85,7 +85,8 @@ static bool may_run_fused(const TwStageNode *node) {
   for (int i = 0; i < node->epilogues.count; i++)
     if (!node->epilogues.at[i]->dimensions || !may_run_fused(node->epilogues.at[i]))
       return false;
-  return node->conditions.count == 0 && node->sites[0]->members.count == 1 &&
+  return node->conditions.count == 0 && node->recurrence.count == 0 &&
+         node->sites[0]->members.count == 1 &&
          !(tw_stage_node_is_output(node) && tw_stage_node_get_leader(node)->place->parent);
 }
 
@@ -262,8 +263,11 @@ static const TwExpr *restate_in_roots(const TwReaderSweep *sweep, const TwExpr *
   TwExprs loops = {0};
   for (int i = 0; i < roots.count; i++) {
     const TwExpr *root = tw_var(arena, roots.at[i]);
-    const TwExpr *start = tw_sub(arena, tw_reader_sweep_specialize(sweep, coordinates.at[i]), root);
-    tw_append(arena, &loops, tw_sub(arena, root, start));
+    const TwExpr *coordinate = tw_reader_sweep_specialize(sweep, coordinates.at[i]);
+    tw_append(arena, &loops,
+              tw_plan_stage_is_reversed(sweep->reader->stage, i)
+                  ? coordinate
+                  : tw_sub(arena, root, tw_sub(arena, coordinate, root)));
   }
   return tw_linear_normalize(arena, tw_expr_substitute(arena, expr, roots, loops));
 }

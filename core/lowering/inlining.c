@@ -96,7 +96,8 @@ static bool refuse_length(TwLowering *lowering, const Inliner *inliner, const Tw
 }
 
 /* A stage that rfactor made comes last in the plan, but it is never read by an earlier one that is
- * inlined: only its reduction reads it. So the inlined stages can be measured in order. */
+ * inlined: only its reduction reads it. So the inlined stages can be measured in order. The members
+ * of a recurrence may read later ones, so they get no size, and are always written out. */
 bool tw_expand_values(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   TwArena *arena = lowering->arena;
@@ -104,13 +105,18 @@ bool tw_expand_values(TwStagePlacer *placer) {
   Inliner inliner = {.arena = arena, .inlined = inlined};
   for (int i = 0; i < lowering->plan->stages.count; i++) {
     const TwPlanStage *stage = lowering->plan->stages.at[i];
-    if (!stage->is_inlined || !stage->definition)
+    if (!stage->is_inlined || !stage->definition ||
+        g_hash_table_contains(placer->copied_values, stage->tensor))
       continue;
-    if (!g_hash_table_contains(placer->copied_values, stage->tensor)) {
-      InlinedStage entry = {stage->definition, .size = measure(&inliner, stage->definition->value)};
-      g_hash_table_insert(inlined, (void *)stage->tensor, tw_clone(arena, InlinedStage, &entry));
+    InlinedStage entry = {stage->definition,
+                          .size =
+                              stage->recurrence ? 0 : measure(&inliner, stage->definition->value)};
+    g_hash_table_insert(inlined, (void *)stage->tensor, tw_clone(arena, InlinedStage, &entry));
+  }
+  for (int i = 0; i < lowering->plan->stages.count; i++) {
+    const TwPlanStage *stage = lowering->plan->stages.at[i];
+    if (!stage->definition || !g_hash_table_contains(placer->copied_values, stage->tensor))
       continue;
-    }
     /* sources.c writes it out where no copy serves. */
     const TwExpr *value = write_out(stage->definition->value, &inliner);
     if (!value)

@@ -78,7 +78,7 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
     TwConstraint constraint = {tests.at[i], find_innermost_level(node, tests.at[i]),
                                uses_reduction_loop(node, tests.at[i])};
     if (i >= own_count && tw_stage_node_is_reduction(node) &&
-        (!node->host || i < own_count + node->conditions.count)) {
+        ((!node->host && !node->stage->recurrence) || i < own_count + node->conditions.count)) {
       constraint.picks_points = true;
       constraint.level = MAX(constraint.level, tw_plan_stage_find_reduction(node->stage));
     }
@@ -106,9 +106,9 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
       .untested = tw_new_array(arena, TwExprs, stage->loops.count + 1),
       .ends = tw_new_array(arena, const TwExpr *, stage->loops.count)};
   for (int i = 0; i < stage->roots.count; i++)
-    tw_append(
-        arena, &loops->coordinates,
-        tw_add(arena, region->starts.at[i], tw_axis_tree_find(axes, stage->roots.at[i])->value));
+    tw_append(arena, &loops->coordinates,
+              tw_offset_to_coordinate(arena, stage, region, i,
+                                      tw_axis_tree_find(axes, stage->roots.at[i])->value));
   tw_resume_axes(lowering, node, axes, loops->coordinates);
   list_constraints(lowering, node, loops);
   return true;

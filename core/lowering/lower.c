@@ -44,6 +44,7 @@ static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
   lowering.regions = tw_new_array(arena, const TwNodeRegion *, plan->stages.count);
   lowering.loops = tw_new_array(arena, const TwNodeLoops *, plan->stages.count);
   lowering.buffers = tw_new_array(arena, const TwBuffer *, plan->stages.count);
+  lowering.closures = tw_new_array(arena, const TwMemberRegion *, plan->stages.count);
   return lowering;
 }
 

@@ -68,6 +68,22 @@ const TwExpr *tw_get_axis_extent(const TwPlanStage *stage, int root) {
              : stage->definition->reduction_axes.at[root - stage->spatial_count].extent;
 }
 
+const TwExpr *tw_offset_to_coordinate(TwArena *arena, const TwPlanStage *stage,
+                                      const TwNodeRegion *region, int root, const TwExpr *offset) {
+  if (!tw_plan_stage_is_reversed(stage, root))
+    return tw_add(arena, region->starts.at[root], offset);
+  const TwExpr *end = tw_add(arena, region->starts.at[root], region->extents.at[root]);
+  return tw_linear_normalize(arena, tw_sub(arena, tw_offset(arena, end, -1), offset));
+}
+
+const TwExpr *tw_coordinate_to_offset(TwArena *arena, const TwPlanStage *stage,
+                                      const TwNodeRegion *region, int root,
+                                      const TwExpr *coordinate) {
+  return tw_plan_stage_is_reversed(stage, root)
+             ? tw_offset_to_coordinate(arena, stage, region, root, coordinate)
+             : tw_sub(arena, coordinate, region->starts.at[root]);
+}
+
 void tw_enter_axes(TwLowering *lowering, const TwPlanStage *stage, int count) {
   tw_enter_site(lowering, lowering->placement->root);
   for (int i = 0; i < count; i++)

@@ -115,6 +115,8 @@ typedef struct {
   TwExprs unpadded;
 } TwBuffer;
 
+typedef struct TwMemberRegion TwMemberRegion;
+
 /* Where regions are made tighter than the hull of their affine indices. */
 typedef enum { TW_TIGHT_NOWHERE, TW_TIGHT_IN_LOOPS, TW_TIGHT_EVERYWHERE } TwTightness;
 
@@ -133,6 +135,7 @@ typedef struct {
   const TwNodeRegion **regions; /* these three by the index of the node */
   const TwNodeLoops **loops;
   const TwBuffer **buffers;
+  const TwMemberRegion **closures; /* by the first member of a recurrence: those of them all */
 } TwLowering;
 
 #define tw_refuse(lowering, ...) tw_fail((lowering)->error, TW_ERROR_REFUSED, NULL, __VA_ARGS__)
@@ -155,6 +158,13 @@ const TwExpr *tw_choose_by_box(TwArena *arena, const TwNodeRegion *region, TwExp
 const TwExpr *tw_in_box(TwArena *arena, const TwNodeRegion *region, const TwExpr *expr, int box);
 /* The extent of a root in the whole of a stage that is not a pack. */
 const TwExpr *tw_get_axis_extent(const TwPlanStage *stage, int root);
+
+/* The coordinate that a root has once its loops have counted to `offset`, and the reverse. */
+const TwExpr *tw_offset_to_coordinate(TwArena *arena, const TwPlanStage *stage,
+                                      const TwNodeRegion *region, int root, const TwExpr *offset);
+const TwExpr *tw_coordinate_to_offset(TwArena *arena, const TwPlanStage *stage,
+                                      const TwNodeRegion *region, int root,
+                                      const TwExpr *coordinate);
 
 /* Makes the facts those of the whole of a stage, for its first `count` roots. */
 void tw_enter_axes(TwLowering *lowering, const TwPlanStage *stage, int count);

@@ -327,7 +327,7 @@ static const TwExpr *clamp_inside(MapSecurer *securer, const TwExpr *index, cons
 
 /* Whether `source` has been computed when the node starts, and is still there. */
 static bool is_ready(const TwStageNode *source, const TwStageNode *node) {
-  if (source->host || source->stage->kind == TW_STAGE_PACK ||
+  if (source->host || source->stage->kind == TW_STAGE_PACK || source->recurrence.count > 0 ||
       !tw_site_is_within(node->place, source->place))
     return false;
   const TwSite *branch = node->sites[0];

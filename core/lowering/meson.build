@@ -2,6 +2,8 @@ core_sources += files(
   'axes.c',
   'boxes.c',
   'buffers.c',
+  'closure.c',
+  'cones.c',
   'coverage.c',
   'epilogues.c',
   'followers.c',

@@ -65,6 +65,11 @@ typedef struct {
 } TwNeed;
 typedef TW_LIST(TwNeed) TwNeeds;
 
+/* regions.c: what the loads of `demands` need of the node at a visit. */
+TwNeeds tw_list_needs(TwLowering *lowering, const TwStageNode *node, TwReads demands, bool may_map);
+/* A region with no box yet, whose coordinates are the elements of its tensor. */
+TwNodeRegion tw_start_region(TwArena *arena, const TwStageNode *node);
+
 /* maps.c: a span for `index`, which is along `dimension` in `need`, that is less than the hull. */
 bool tw_find_mapped_span(const TwReaderSweep *sweep, const TwStageNode *node, const TwNeed *need,
                          int dimension, TwSpan *span);

@@ -3,6 +3,7 @@
  * computed. Two stages for which that fails are tied. They are so if
  *
  * - one is placed or stored in a loop of the other, shares a loop with it, or is its write-back;
+ * - they are members of one recurrence;
  * - one reads the other, which is inlined, or computed in a loop, or a cache at the root, or has
  *   both a write cache and an epilogue;
  * - one reads the other, and has a padded tail or is tensorized.
@@ -85,8 +86,8 @@ static inline bool is_tied_to_source(const TwPlan *plan, const TwPlanStage *read
 }
 
 static bool are_tied(const TwPlan *plan, const TwPlanStage *a, const TwPlanStage *b) {
-  return is_placed_in(a, b) || is_placed_in(b, a) || is_tied_to_source(plan, a, b) ||
-         is_tied_to_source(plan, b, a);
+  return (a->recurrence && a->recurrence == b->recurrence) || is_placed_in(a, b) ||
+         is_placed_in(b, a) || is_tied_to_source(plan, a, b) || is_tied_to_source(plan, b, a);
 }
 
 static bool may_run_before(const TwPlan *plan, const TwPlanStage *a, const TwPlanStage *b) {

@@ -134,9 +134,14 @@ static const TwStmt *add_producer(TwLowering *lowering, const TwSite *site, cons
     nest = tw_sequence(arena, nest, tw_lower_margins(lowering, site->members.at[i]));
   }
   nest = tw_sequence(arena, nest, rest);
-  for (int i = site->members.count - 1; i >= 0; i--)
-    if (is_stored_at_place(lowering, site->members.at[i]))
-      nest = allocate(lowering, site->members.at[i], nest);
+  for (int i = site->members.count - 1; i >= 0; i--) {
+    /* A member may have a read of a later nest of its recurrence, though it is never made. */
+    const TwStageNode *node = site->members.at[i];
+    TwStageNodes nodes = node->recurrence.count ? node->recurrence : (TwStageNodes){&node, 1, NULL};
+    for (int j = nodes.count - 1; j >= 0 && nodes.at[0] == node; j--)
+      if (is_stored_at_place(lowering, nodes.at[j]))
+        nest = allocate(lowering, nodes.at[j], nest);
+  }
   return nest;
 }
 

@@ -189,8 +189,9 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, Layout *layou
   TwExprs coordinates = {0};
   for (int i = 0; i < reader->stage->roots.count; i++)
     tw_append(arena, &coordinates,
-              tw_add(arena, read_region->starts.at[i],
-                     tw_axis_tree_find(layout->then, reader->stage->roots.at[i])->value));
+              tw_offset_to_coordinate(
+                  arena, reader->stage, read_region, i,
+                  tw_axis_tree_find(layout->then, reader->stage->roots.at[i])->value));
   const TwExpr *load =
       restate(layout, tw_expr_substitute(arena, read.load, reader->stage->roots, coordinates));
   if (!load)

@@ -6,7 +6,7 @@
  * takes i up to 15. That is safe only if x[10…15] and z[10…15] fall in margins: spare elements that
  * buffers.c adds to a buffer, and fills with zeros if they are read. The extra results are never
  * copied out. A cache or an intermediate can have a margin if it is placed outside the tile and is
- * no sliding window; an input, an output or an epilogue cannot.
+ * no sliding window; an input, an output, an epilogue or a member of a recurrence cannot.
  *
  * So a split is padded only if each load that depends on its axis reads a buffer that can have a
  * margin, at an index that grows linearly with the axis, and also
@@ -14,9 +14,10 @@
  * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
  *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
  *
- * Nor is it padded in a copy, in a region with gaps or parts, where the tile's loops are fused or
- * shared, or where a `select` that uses the axis guards a load. Such a split keeps an ordinary
- * guarded tail, which is always right. This file only decides; axes.h leaves out the loop's test.
+ * Nor is it padded in a copy, on a reversed axis, in a region with gaps or parts, where the tile's
+ * loops are fused or shared, or where a `select` that uses the axis guards a load. Such a split
+ * keeps an ordinary guarded tail, which is always right. This file only decides; axes.h leaves out
+ * the loop's test.
  */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
@@ -49,7 +50,7 @@ static bool writes_scratch(const PaddedTile *tile) {
   if (node->write_backs.count > 0)
     return is_well_placed(tile, node->write_backs.at[node->write_backs.count - 1]->place);
   return !tw_stage_node_is_output(node) && node->store == node->place && !node->host &&
-         is_well_placed(tile, node->place);
+         node->recurrence.count == 0 && is_well_placed(tile, node->place);
 }
 
 /* Whether the source of `load` can grow a margin. A pack laid out after the split has one, since it
@@ -58,7 +59,8 @@ static bool reads_scratch(const PaddedTile *tile, const TwExpr *load) {
   const TwStageRead *read = tw_stage_node_find_read(tile->node, load->tensor);
   const TwStageNode *source = read->source;
   if (!source || tw_stage_node_is_output(source) || source->host || tw_read_find_follower(read) ||
-      source->store != source->place || !is_well_placed(tile, source->place))
+      source->recurrence.count > 0 || source->store != source->place ||
+      !is_well_placed(tile, source->place))
     return false;
   if (source->stage->kind == TW_STAGE_PACK)
     return source->stage->layout_step > tile->relation->step;
@@ -155,8 +157,8 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
   while (!(tw_plan_stage_find_heirs(stage, stage->roots.at[tile.axis]) & inner))
     tile.axis++;
   tile.root = stage->roots.at[tile.axis];
-  if (tile.tile->members.count > 1 || tw_value_is_shared(node->value) ||
-      !can_overrun(&tile, node->value))
+  if (tile.tile->members.count > 1 || tw_plan_stage_is_reversed(stage, tile.axis) ||
+      tw_value_is_shared(node->value) || !can_overrun(&tile, node->value))
     return false;
   if (!relation->is_reduction)
     return writes_scratch(&tile);

@@ -40,8 +40,10 @@ bool tw_follows_by_elements(const TwStageNode *node);
 TwIntervals tw_trace_to_leader(TwLowering *lowering, const TwStageNode *node, TwIntervals box);
 /* outputs.c: judges the finished region of an output. */
 bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node);
-/* These finish a region, and give the box of a visit: epilogues.c, followers.c, sliding.c and
- * packing.c. */
+/* These finish a region, and give the box of a visit: closure.c, epilogues.c, followers.c,
+ * sliding.c and packing.c. */
+bool tw_close_recurrence(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                         TwIntervals *box);
 bool tw_fit_epilogue(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box);
 bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,

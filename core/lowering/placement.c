@@ -38,7 +38,8 @@ static TwStageNode *find_followed(const TwStagePlacer *placer, const TwStageNode
   TwExprs loads = tw_expr_list_loads(placer->lowering->arena, node->value);
   for (int i = 0; i < loads.count; i++) {
     TwStageNode *source = g_hash_table_lookup(placer->node_of_tensor, loads.at[i]->tensor);
-    if (source && source->stage->is_epilogue && source->stage->place == node->stage->place &&
+    if (source && source != node && source->stage->is_epilogue &&
+        source->stage->place == node->stage->place &&
         (!followed || source->index > followed->index))
       followed = source;
   }
@@ -99,13 +100,40 @@ static const TwSite **find_shared_sites(TwStagePlacer *placer, const TwStageNode
   return partner->sites;
 }
 
+/* Likewise with the member before it in its recurrence. One between them may be inlined. */
+static const TwSite **find_member_sites(TwStagePlacer *placer, const TwStageNode *node,
+                                        int *count) {
+  const TwPlan *plan = placer->lowering->plan->whole;
+  TwInts members = tw_plan_get_members(plan, node->stage);
+  int position = members.count - 1;
+  while (members.at[position] != node->stage->index)
+    position--;
+  TwStageNode *before = NULL;
+  for (*count = G_MAXINT; !before; position--) {
+    *count = MIN(*count, plan->stages.at[members.at[position]]->shared_depth);
+    before = g_hash_table_lookup(placer->node_of_tensor,
+                                 plan->stages.at[members.at[position - 1]]->tensor);
+  }
+  if (node->host || before->stage->is_epilogue || node->stage->shared_loop ||
+      placer->placing[before->index] == TW_UNDER_WAY) {
+    tw_refuse(placer->lowering,
+              _("%s and %s are one recurrence, which runs as a whole, so compute_at must place it "
+                "outside its own loops"),
+              before->stage->name, node->stage->name);
+    return NULL;
+  }
+  return place_node(placer, before) ? before->sites : NULL;
+}
+
 static bool build_sites(TwStagePlacer *placer, TwStageNode *node) {
   TwArena *arena = placer->lowering->arena;
   const TwPlanStage *stage = node->stage;
   int shared_count = 0;
-  const TwSite **shared =
-      stage->shared_loop ? find_shared_sites(placer, node, &shared_count) : NULL;
-  if (stage->shared_loop && !shared)
+  bool is_later_member = node->recurrence.count > 0 && node->recurrence.at[0] != node;
+  const TwSite **shared = is_later_member      ? find_member_sites(placer, node, &shared_count)
+                          : stage->shared_loop ? find_shared_sites(placer, node, &shared_count)
+                                               : NULL;
+  if ((is_later_member || stage->shared_loop) && !shared)
     return false;
   if (node->place->depth + stage->loops.count > TW_MAX_LOOP_DEPTH)
     return tw_fail(placer->lowering->error, TW_ERROR_LIMIT, NULL,
@@ -207,8 +235,13 @@ static bool add_to_inference_order(TwLowering *lowering, const TwStageNode *node
     tw_append(lowering->arena, &first, node->place->members.at[0]);
   if (node->host)
     tw_append(lowering->arena, &first, node->host);
-  for (int i = 0; i < site->members.count; i++) {
-    TwReads demands = tw_stage_node_list_demands(lowering->arena, site->members.at[i]);
+  TwStageNodes together = site->members;
+  for (int i = 0; i < site->members.count; i++)
+    for (int j = 0; j < site->members.at[i]->recurrence.count; j++)
+      if (site->members.at[i]->recurrence.at[j]->sites[0] != site)
+        tw_append(lowering->arena, &together, site->members.at[i]->recurrence.at[j]);
+  for (int i = 0; i < together.count; i++) {
+    TwReads demands = tw_stage_node_list_demands(lowering->arena, together.at[i]);
     for (int j = 0; j < demands.count; j++)
       tw_append(lowering->arena, &first, demands.at[j].reader);
   }
@@ -247,6 +280,20 @@ static void add_nodes(TwStagePlacer *placer) {
   placer->sites.count = 1;
 }
 
+static void find_recurrences(TwStagePlacer *placer) {
+  const TwPlan *plan = placer->lowering->plan->whole;
+  for (int i = 0; i < placer->nodes.count; i++) {
+    TwStageNode *node = &placer->nodes.at[i];
+    TwInts members = tw_plan_get_members(plan, node->stage);
+    for (int j = 0; j < members.count; j++) {
+      const TwStageNode *member =
+          g_hash_table_lookup(placer->node_of_tensor, plan->stages.at[members.at[j]]->tensor);
+      if (member)
+        tw_append(placer->lowering->arena, &node->recurrence, member);
+    }
+  }
+}
+
 const TwStagePlacement *tw_place_stages(TwLowering *lowering) {
   TwArena *arena = lowering->arena;
   g_autoptr(GHashTable) node_of_loop = g_hash_table_new(NULL, NULL);
@@ -255,6 +302,7 @@ const TwStagePlacement *tw_place_stages(TwLowering *lowering) {
   TwStagePlacer placer = {lowering, .node_of_loop = node_of_loop, .node_of_tensor = node_of_tensor,
                           .copied_values = copied_values};
   add_nodes(&placer);
+  find_recurrences(&placer);
   if (!tw_expand_values(&placer) || !build_tree(&placer) || !tw_find_sources(&placer) ||
       !tw_check_rules(&placer) || !tw_connect_reads(&placer))
     return NULL;

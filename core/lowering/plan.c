@@ -17,6 +17,8 @@ const TwVar *tw_plan_add_root(TwArena *arena, TwPlanStage *stage, const char *na
 TwPlanStage tw_plan_stage_from_definition(TwArena *arena, const TwStage *definition, int step) {
   TwPlanStage stage = {definition->tensor->name, TW_STAGE_COMPUTED, definition->tensor, definition,
                        .step = step};
+  stage.recurrence = definition->recurrence;
+  stage.shared_depth = definition->shared_axes;
   for (int i = 0; i < definition->axes.count; i++)
     tw_plan_add_root(arena, &stage, definition->axes.at[i].var->name, false);
   for (int i = 0; i < definition->reduction_axes.count; i++)
@@ -46,6 +48,13 @@ TwPlan *tw_plan_new(TwArena *arena, const TwKernel *kernel) {
     const TwPlanStage *stage =
         tw_plan_put(plan, i, tw_plan_stage_from_definition(arena, kernel->stages.at[i], 0));
     g_hash_table_insert(plan->index_of_name, (void *)stage->name, GINT_TO_POINTER(i + 1));
+    while (plan->recurrences.count < stage->recurrence)
+      tw_append(arena, &plan->recurrences, (TwInts){0});
+    if (stage->recurrence)
+      tw_append(arena, &plan->recurrences.at[stage->recurrence - 1], i);
+  }
+  for (int i = 0; i < kernel->stages.count; i++) {
+    const TwPlanStage *stage = plan->stages.at[i];
     for (int j = 0; j < stage->reads.count; j++) {
       const TwPlanStage *source = tw_plan_find_stage(plan, stage->reads.at[j]->name);
       if (!source)
@@ -138,6 +147,15 @@ const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop) {
 
 TwPlace tw_plan_name_place(const TwPlan *plan, const TwVar *place) {
   return place ? tw_loop(tw_plan_find_owner(plan, place)->name, place->name) : TW_ROOT;
+}
+
+TwInts tw_plan_get_members(const TwPlan *plan, const TwPlanStage *stage) {
+  return stage->recurrence ? plan->recurrences.at[stage->recurrence - 1] : (TwInts){0};
+}
+
+bool tw_plan_stage_is_reversed(const TwPlanStage *stage, int root) {
+  return stage->definition && root < stage->spatial_count &&
+         stage->definition->axes.at[root].is_reversed;
 }
 
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count) {

@@ -58,6 +58,8 @@ typedef struct {
   const TwVar *store_place;
   const TwVar *shared_loop; /* compute_with: this loop of its own is also `partner_loop` */
   const TwVar *partner_loop;
+  int recurrence;       /* its number, or 0 */
+  int shared_depth;     /* how many leading loops it shares with the member before it there */
   TwInts storage_order; /* the tensor's dimensions, outermost first; empty for their own order */
   const TwMemory *memory;
   TwVars layout;   /* packs: the reading loop that each root stands for */
@@ -90,6 +92,7 @@ struct TwPlan {
   TwInts guests;             /* those that a step added, or that name a loop of another; in order */
   TwExprs assumptions;       /* the kernel's, then the sizes that passes fix */
   TwFactorings factorings;
+  TW_LIST(TwInts) recurrences; /* the indices of their members, in the order of running */
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;
   bool has_limited_memory; /* some stage is in a memory that has a capacity */
@@ -125,6 +128,11 @@ const TwPlanStage *tw_plan_find_producer(const TwPlan *plan, const TwTensor *ten
 const TwPlanStage *tw_plan_find_owner(const TwPlan *plan, const TwVar *loop);
 TwPlace tw_plan_name_place(const TwPlan *plan, const TwVar *place);
 
+/* The indices in the whole plan of the members of its recurrence; none if it has none. */
+TwInts tw_plan_get_members(const TwPlan *plan, const TwPlanStage *stage);
+
+/* Whether the loops over a root take its values downwards. */
+bool tw_plan_stage_is_reversed(const TwPlanStage *stage, int root);
 /* Its first `count` roots, as expressions. */
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count);
 /* The position of a loop, or -1. */

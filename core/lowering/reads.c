@@ -14,7 +14,7 @@ typedef struct {
 static const TwSite *find_common_site(const TwStageNode *node, const TwSite *site) {
   for (int i = 0; i < node->readers.count; i++) {
     const TwStageRead *read = &node->readers.at[i];
-    while (!tw_read_find_follower(read) && site->parent &&
+    while (!tw_read_find_follower(read) && !tw_read_is_recurrent(read) && site->parent &&
            (!site->var || !tw_site_is_within(tw_stage_node_get_body(read->reader), site)))
       site = site->parent;
   }
@@ -54,6 +54,8 @@ static bool connect_read(TwLowering *lowering, const TwStageRead *read, Preceden
   const TwSite *body = tw_stage_node_get_body(read->reader);
   if (!tw_site_is_within(body, leader->place))
     return refuse_outside_reader(lowering, read->source, read->reader);
+  if (tw_read_is_recurrent(read))
+    return true;
   const TwSite *branch = body;
   while (branch->parent != leader->place)
     branch = branch->parent;
@@ -140,6 +142,10 @@ bool tw_connect_reads(TwStagePlacer *placer) {
     const TwStageNode *node = &placer->nodes.at[i];
     if (!check_has_readers(lowering, node))
       return false;
+    for (int j = 1; j < node->recurrence.count; j++)
+      if (node->recurrence.at[j] == node && node->recurrence.at[j - 1]->sites[0] != node->sites[0])
+        tw_append(lowering->arena, &precedence[node->sites[0]->index].needs,
+                  node->recurrence.at[j - 1]->sites[0]);
     for (int j = 0; j < node->readers.count; j++)
       if (!tw_read_find_follower(&node->readers.at[j]) &&
           !connect_read(lowering, &node->readers.at[j], precedence))

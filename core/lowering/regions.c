@@ -13,10 +13,10 @@
  *   maps.c     an index that is not affine gets coordinates of its own
  *   wanted.c   elements of a box that no `select` takes are left out, also at the root
  *
- * looseness.c says when the first two apply. Three kinds of stage differ. One that is stored
+ * looseness.c says when the first two apply. Four kinds of stage differ. One that is stored
  * further out skips what is left from the last visit (sliding.c). A follower takes what its host
  * has just written (followers.c). A pack's coordinates are not those of its tensor, but the loops
- * of its reader (packing.c). */
+ * of its reader (packing.c). A recurrence also needs what it reads of itself (closure.c). */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
@@ -128,8 +128,8 @@ static void fold_dead_needs(TwLowering *lowering, const TwStageNode *node, TwNee
   }
 }
 
-static TwNeeds list_needs(TwLowering *lowering, const TwStageNode *node, TwReads demands,
-                          bool may_map) {
+TwNeeds tw_list_needs(TwLowering *lowering, const TwStageNode *node, TwReads demands,
+                      bool may_map) {
   TwNeeds needs = {0};
   for (int i = 0; i < demands.count; i++) {
     const TwStageNode *reader = demands.at[i].reader;
@@ -159,7 +159,9 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
                         TwIntervals *box) {
   TwReads demands = tw_stage_node_list_demands(lowering->arena, node);
   bool is_in_loop = node->place->parent;
-  TwNeeds needs = list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
+  if (is_in_loop && node->recurrence.count > 0)
+    return tw_close_recurrence(lowering, node, region, box);
+  TwNeeds needs = tw_list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
   bool lacks_maps = tw_drop_forbidden_maps(lowering->arena, node, needs);
   TwClusters clusters = is_in_loop ? tw_cluster_needs(lowering, node, needs) : (TwClusters){0};
   bool is_loose = are_tighter(clusters);
@@ -229,15 +231,20 @@ static TwExprs map_as_host(const TwLowering *lowering, const TwStageNode *node, 
   return element;
 }
 
+TwNodeRegion tw_start_region(TwArena *arena, const TwStageNode *node) {
+  TwExprs roots = tw_plan_stage_list_roots(arena, node->stage, node->stage->spatial_count);
+  return (TwNodeRegion){.conditions = node->conditions,
+                        .value = node->value,
+                        .element = roots,
+                        .element_vars = {.at = node->stage->roots.at, .count = roots.count},
+                        .position = roots};
+}
+
 const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
-  TwExprs roots = tw_plan_stage_list_roots(arena, stage, stage->spatial_count);
-  TwNodeRegion region = {.conditions = node->conditions,
-                         .value = node->value,
-                         .element = roots,
-                         .element_vars = {.at = stage->roots.at, .count = roots.count},
-                         .position = roots};
+  TwNodeRegion region = tw_start_region(arena, node);
+  TwExprs roots = region.element;
   TwIntervals box = {0};
   if (stage->is_epilogue && !node->dimensions ? !tw_fit_epilogue(lowering, node, &region, &box)
       : node->host                            ? !tw_follow_host(lowering, node, &region, &box)

@@ -30,6 +30,13 @@ static bool holds_window(const TwSite *site, const TwSite *outer) {
   return false;
 }
 
+static bool has_reversed_axis(const TwPlanStage *stage) {
+  for (int i = 0; i < stage->spatial_count; i++)
+    if (tw_plan_stage_is_reversed(stage, i))
+      return true;
+  return false;
+}
+
 /* Initialisations, followers, packs and intrinsics all take loops to count from 0. */
 bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, const TwVar *loop) {
   const TwPlanStage *stage = node->stage;
@@ -38,7 +45,7 @@ bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, co
   if (level < 0 || level > tw_plan_stage_find_reduction(stage) ||
       (call && tw_plan_stage_find_level(stage, call) <= level) ||
       node->sites[0]->members.count > 1 || node->sites[level]->mark != TW_LOOP_SERIAL ||
-      node->epilogues.count > 0 ||
+      node->epilogues.count > 0 || node->recurrence.count > 0 || has_reversed_axis(stage) ||
       (node->write_backs.count > 0 && node->write_backs.at[0]->host_level < level))
     return false;
   bool is_in_cascade = tw_find_resumption(lowering, node->place);

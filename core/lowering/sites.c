@@ -98,9 +98,17 @@ bool tw_write_back_is_needed(const TwStageNode *write_back) {
   return tw_stage_node_is_output(host) || host->readers.count == 0;
 }
 
+/* A read by a member, or by a copy that stands in for such a read. */
+static bool is_own_read(const TwStageRead *read) {
+  const TwStageNode *reader = read->reader;
+  return !read->source->host && tw_read_is_recurrent(read) &&
+         (reader->stage->recurrence == read->source->stage->recurrence ||
+          tw_stage_node_is_read_copy(reader));
+}
+
 static void add_demands(TwArena *arena, const TwStageNode *node, TwReads *reads) {
   for (int i = 0; i < node->readers.count; i++)
-    if (!tw_read_find_follower(&node->readers.at[i]))
+    if (!tw_read_find_follower(&node->readers.at[i]) && !is_own_read(&node->readers.at[i]))
       tw_append(arena, reads, node->readers.at[i]);
   for (int i = 0; i < node->epilogues.count; i++)
     add_demands(arena, node->epilogues.at[i], reads);
@@ -125,6 +133,18 @@ const TwStageNode *tw_read_find_follower(const TwStageRead *read) {
     if (node->host == read->source)
       return node;
   return NULL;
+}
+
+bool tw_site_is_in_recurrence(const TwSite *site, const TwStageNode *node) {
+  for (int i = 0; i < node->recurrence.count; i++)
+    if (tw_site_is_within(site, node->recurrence.at[i]->sites[0]))
+      return true;
+  return false;
+}
+
+bool tw_read_is_recurrent(const TwStageRead *read) {
+  return read->source &&
+         tw_site_is_in_recurrence(tw_stage_node_get_body(read->reader), read->source);
 }
 
 TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *tensor) {

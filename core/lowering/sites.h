@@ -62,6 +62,7 @@ struct TwStageNode {
   const int *dimensions;    /* elementwise epilogues: its own for each of its host's */
   TwStageNodes write_backs; /* outermost first */
   TwStageNodes epilogues;
+  TwStageNodes recurrence; /* the members of its own, in the order of running; or none */
   TwReads reads;
   TwReads readers;
 };
@@ -103,8 +104,8 @@ TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int lev
 const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level);
 /* Whether anything reads its host's finished results from outside its own buffer. */
 bool tw_write_back_is_needed(const TwStageNode *write_back);
-/* The reads that decide its region: its own and those of its epilogues, but not those by them.
- * There are none for a follower, or for a stage that is computed at the root. */
+/* The reads that decide its region: its own and those of its epilogues, but not those by them, or
+ * by its recurrence. There are none for a follower, or for a stage that is computed at the root. */
 TwReads tw_stage_node_list_demands(TwArena *arena, const TwStageNode *node);
 
 /* NULL if the node does not read it. */
@@ -112,6 +113,11 @@ const TwStageRead *tw_stage_node_find_read(const TwStageNode *node, const TwTens
 /* For an epilogue's read of a stage that it follows, perhaps through other epilogues: the one that
  * follows that stage directly. Else NULL. */
 const TwStageNode *tw_read_find_follower(const TwStageRead *read);
+/* Whether the site is in the nest of some member of the node's recurrence. */
+bool tw_site_is_in_recurrence(const TwSite *site, const TwStageNode *node);
+/* Whether it reads a member of a recurrence while that runs. Only the order of their iterations
+ * then tells whether the element is there. */
+bool tw_read_is_recurrent(const TwStageRead *read);
 TwExprs tw_list_loads_of(TwArena *arena, const TwExpr *value, const TwTensor *tensor);
 /* Those of `tensor` and of what holds it, in the order of writing, as `read=` counts them. */
 TwExprs tw_list_different_loads(TwArena *arena, const TwExpr *value, const TwTensor *tensor);

@@ -52,6 +52,23 @@ static bool serves(const TwStageNode *copy, const TwStageNode *reader, NamedRead
          reader->place != copy->place || copy->index < reader->index;
 }
 
+/* A copy of a member is of use to its recurrence only inside the loops of that. One of a member
+ * that is inlined would hide from closure.c what it reads. */
+static bool is_beyond_recurrence(const SourceFinder *finder, const TwStageNode *copy,
+                                 const TwStageNode *reader) {
+  const TwPlanStage *copied =
+      tw_plan_find_producer(finder->placer->lowering->plan, copy->stage->tensor);
+  if (!copied || !copied->recurrence)
+    return false;
+  for (int i = 0; i < finder->placer->nodes.count; i++) {
+    const TwStageNode *member = &finder->placer->nodes.at[i];
+    if (member->stage->recurrence == copied->recurrence)
+      return tw_site_is_in_recurrence(tw_stage_node_get_body(reader), member) &&
+             (copied->is_inlined || !tw_site_is_in_recurrence(copy->place, member));
+  }
+  return false;
+}
+
 static const TwStageNode *find_source(const SourceFinder *finder, const TwStageNode *reader,
                                       const TwTensor *tensor, NamedRead name) {
   TwStageRead read = {reader, tensor, g_hash_table_lookup(finder->placer->node_of_tensor, tensor)};
@@ -60,7 +77,7 @@ static const TwStageNode *find_source(const SourceFinder *finder, const TwStageN
   for (int i = 0, depth = 0; i < finder->copies.count; i++) {
     const TwStageNode *copy = finder->copies.at[i];
     if (copy->stage->tensor == tensor && copy->place->depth >= depth &&
-        serves(copy, reader, name)) {
+        serves(copy, reader, name) && !is_beyond_recurrence(finder, copy, reader)) {
       read.source = copy;
       depth = copy->place->depth;
     }

@@ -39,9 +39,9 @@ TwReaderSweep tw_reader_sweep_start(TwLowering *lowering, const TwStageNode *rea
   tw_enter_site(lowering, body);
   for (int i = 0; i < ranges.count; i++) {
     const TwVar *offset = tw_var_new(arena, reader->stage->roots.at[i]->name, TW_INDEX);
-    const TwExpr *start =
-        tw_reader_sweep_specialize(&sweep, tw_get_region(lowering, reader)->starts.at[i]);
-    tw_append(arena, &sweep.coordinates, tw_add(arena, start, tw_var(arena, offset)));
+    const TwExpr *coordinate = tw_offset_to_coordinate(
+        arena, reader->stage, tw_get_region(lowering, reader), i, tw_var(arena, offset));
+    tw_append(arena, &sweep.coordinates, tw_reader_sweep_specialize(&sweep, coordinate));
     tw_facts_enter_loop(lowering->facts, offset, tw_int(arena, 0), NULL);
     add_mover(&sweep, offset, ranges.at[i]);
   }

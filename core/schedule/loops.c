@@ -1,34 +1,11 @@
 /* The steps that reshape and mark the loops of one stage. */
 #include "core/base/limits.h"
 #include "core/schedule/effects.h"
+#include "core/schedule/sharers.h"
 
 static void edit_loops(TwPlan *plan, TwPlanStage *stage) {
   stage->loops = tw_list_copy(plan->arena, stage->loops);
   stage->is_scheduled = true;
-}
-
-typedef TW_LIST(TwPlanStage *) Stages;
-
-static void add_sharers(TwPlan *plan, const TwPlanStage *sharer, int level, Stages *stages) {
-  TwPlanStage *stage = tw_plan_edit(plan, sharer);
-  for (int i = 0; i < stages->count; i++)
-    if (stages->at[i] == stage)
-      return;
-  tw_append(plan->arena, stages, stage);
-  if (tw_plan_stage_find_level(stage, stage->shared_loop) >= level)
-    add_sharers(plan, tw_plan_find_owner(plan, stage->partner_loop), level, stages);
-  for (int i = 0; i < plan->guests.count; i++) {
-    const TwPlanStage *guest = plan->stages.at[plan->guests.at[i]];
-    if (tw_plan_stage_find_level(stage, guest->partner_loop) >= level)
-      add_sharers(plan, guest, level, stages);
-  }
-}
-
-/* The stage, then those that share its loops down to `level`. A step reshapes them all alike. */
-static Stages list_sharers(TwPlan *plan, TwPlanStage *stage, int level) {
-  Stages stages = {0};
-  add_sharers(plan, stage, level, &stages);
-  return stages;
 }
 
 static bool refers_to(const TwPlanStage *stage, const TwVar *loop) {
@@ -129,13 +106,14 @@ static void split_alone(TwPlan *plan, TwPlanStage *stage, int level, TwRelation 
 static void split(TwPlan *plan, const TwNamedLoop *loop, TwRelation relation, const TwWord *outer,
                   const TwWord *inner) {
   int level = tw_plan_stage_find_level(loop->stage, loop->var);
-  Stages stages = list_sharers(plan, loop->stage, level);
+  TwEditedStages stages = tw_list_sharers(plan, loop->stage, level);
   for (int i = 0; i < stages.count; i++)
     split_alone(plan, stages.at[i], level, relation, outer, inner);
+  tw_keep_sharing(plan, stages, level, 1);
 }
 
 static bool check_sharers(TwPlan *plan, TwPlanStage *stage, TwWords names, GError **error) {
-  Stages stages = list_sharers(plan, stage, 0);
+  TwEditedStages stages = tw_list_sharers(plan, stage, 0);
   for (int i = 0; i < stages.count; i++)
     if (!check_new_loops(stages.at[i], names, error))
       return false;
@@ -161,7 +139,16 @@ static void reorder(TwPlan *plan, TwPlanStage *stage, TwVars order) {
     sources[i] = tw_plan_stage_find_level(stage, order.at[i]);
     moved |= (TwLoopSet)1 << sources[i];
   }
-  Stages stages = list_sharers(plan, stage, tw_loop_set_innermost(moved));
+  TwLoopSet changed = 0;
+  for (int level = 0, next = 0; level < stage->loops.count; level++)
+    if (moved >> level & 1 && sources[next++] != level)
+      changed |= (TwLoopSet)1 << level;
+  if (stage->recurrence && !changed)
+    return;
+  TwEditedStages stages =
+      tw_list_sharers(plan, stage, tw_loop_set_innermost(stage->recurrence ? changed : moved));
+  if (changed)
+    tw_keep_sharing(plan, stages, tw_loop_set_outermost(changed), 0);
   for (int i = 0; i < stages.count; i++) {
     TwPlanLoops old = stages.at[i]->loops;
     edit_loops(plan, stages.at[i]);
@@ -280,7 +267,7 @@ bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop inner;
   if (!find_two_loops(plan, step, &outer, &inner, error))
     return false;
-  Stages stages = list_sharers(plan, outer.stage, MAX(outer.level, inner.level));
+  TwEditedStages stages = tw_list_sharers(plan, outer.stage, MAX(outer.level, inner.level));
   for (int i = 0; i < stages.count; i++) {
     outer.stage = inner.stage = stages.at[i];
     outer.var = stages.at[i]->loops.at[outer.level].var;
@@ -288,6 +275,7 @@ bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error) {
     if (!fuse_alone(plan, step, outer, inner, error))
       return false;
   }
+  tw_keep_sharing(plan, stages, outer.level, -1);
   return true;
 }
 
@@ -315,7 +303,12 @@ bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **e
   TwNamedLoop loop;
   if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error))
     return false;
-  edit_loops(plan, loop.stage);
-  loop.stage->loops.at[loop.level].mark = mark;
+  TwEditedStages stages = {.at = &loop.stage, 1};
+  if (loop.stage->recurrence)
+    stages = tw_list_sharers(plan, loop.stage, loop.level);
+  for (int i = 0; i < stages.count; i++) {
+    edit_loops(plan, stages.at[i]);
+    stages.at[i]->loops.at[loop.level].mark = mark;
+  }
   return true;
 }

@@ -9,6 +9,7 @@ core_sources += files(
   'read-numbers.c',
   'rfactor.c',
   'schedule.c',
+  'sharers.c',
   'splits.c',
   'words.c',
 )

@@ -1,5 +1,6 @@
 /* The steps that say where a stage is computed and stored. */
 #include "core/schedule/effects.h"
+#include "core/schedule/sharers.h"
 
 static TwPlanStage *find_movable_stage(TwPlan *plan, const TwWord *word, GError **error) {
   TwPlanStage *stage = tw_word_find_stage(plan, word, error);
@@ -41,6 +42,22 @@ static bool has_prefetch(const TwPlan *plan, const TwPlanStage *stage) {
   return false;
 }
 
+/* Whether the value of `reader`, with inlined members written out, reads `tensor`. Those do not
+ * read each other in a circle. */
+static bool reads_member(const TwPlan *plan, const TwPlanStage *reader, const TwTensor *tensor) {
+  TwInts members = tw_plan_get_members(plan, reader);
+  for (int i = 0; i < members.count; i++) {
+    const TwPlanStage *member = plan->stages.at[members.at[i]];
+    bool is_read = false;
+    for (int j = 0; j < reader->reads.count; j++)
+      is_read |= reader->reads.at[j] == member->tensor;
+    if (is_read &&
+        (member->tensor == tensor || (member->is_inlined && reads_member(plan, member, tensor))))
+      return true;
+  }
+  return false;
+}
+
 bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
   TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
   if (!stage)
@@ -61,17 +78,27 @@ bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
                    _("an earlier compute_with, prefetch or tensorize uses the loops of %s, so it "
                      "cannot be inlined"),
                    stage->name);
+  if (reads_member(plan, stage, stage->tensor))
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s reads its own earlier elements, so they must be stored, and it cannot be "
+                     "inlined; compute_at places it, and it keeps only what will still be read"),
+                   stage->name);
   stage->is_inlined = true;
+  if (stage->recurrence) /* it keeps the places that all members have */
+    return true;
   stage->is_epilogue = stage->has_store_place = false;
   stage->place = stage->store_place = NULL;
   return true;
 }
 
-/* Stages that share loops move together. */
+/* Stages that share loops move together, and so do the members of a recurrence. */
 static void move_stage(TwPlan *plan, const TwPlanStage *stage, const TwVar *place) {
   if (!stage || stage->place == place)
     return;
   tw_plan_edit(plan, stage)->place = place;
+  TwInts members = tw_plan_get_members(plan, stage);
+  for (int i = 0; i < members.count; i++)
+    move_stage(plan, plan->stages.at[members.at[i]], place);
   move_stage(plan, tw_plan_find_owner(plan, stage->partner_loop), place);
   for (int i = 0; i < plan->stages.count; i++)
     if (tw_plan_stage_find_level(stage, plan->stages.at[i]->partner_loop) >= 0)
@@ -85,9 +112,58 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
     return false;
   if (stage->kind == TW_STAGE_WRITE_BACK)
     return tw_place_write_cache(plan, stage, place, error);
-  stage->is_inlined = stage->is_epilogue = false;
+  stage->is_inlined = false;
+  const TwPlanStage *owner = tw_plan_find_owner(plan, place);
+  if (stage->recurrence && owner && owner != stage && owner->recurrence == stage->recurrence)
+    return tw_share_member_loops(plan, stage, tw_plan_edit(plan, owner),
+                                 tw_plan_stage_find_level(owner, place) + 1, error);
+  TwEditedStages members = tw_list_members(plan, stage);
+  for (int i = 0; i < members.count; i++)
+    members.at[i]->is_epilogue = false;
   move_stage(plan, stage, place);
   return stage->kind != TW_STAGE_PACK || tw_lay_out_again(plan, stage, step, error);
+}
+
+/* A recurrence shares a loop with an earlier stage through its first member. */
+static bool find_first_member(TwPlan *plan, TwNamedLoop *loop, GError **error) {
+  TwEditedStages members = tw_list_members(plan, loop->stage);
+  TwEditedStages sharers = tw_list_sharers(plan, loop->stage, loop->level);
+  TwPlanStage **first = members.at;
+  while ((*first)->is_inlined)
+    first++;
+  for (int i = 0; i < sharers.count; i++) {
+    if (sharers.at[i] == *first) {
+      *loop = (TwNamedLoop){*first, loop->level, (*first)->loops.at[loop->level].var};
+      return true;
+    }
+  }
+  return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                 _("%s runs after %s in their recurrence, and does not share %s with it, so it "
+                   "cannot share that loop with an earlier stage"),
+                 loop->stage->name, (*first)->name, loop->var->name);
+}
+
+/* The later of the two follows the earlier, whose results it may then read. */
+static bool share_with_recurrence(TwPlan *plan, TwNamedLoop a, TwNamedLoop b, GError **error) {
+  if (a.level != b.level)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s.%s is loop %d of its stage and %s.%s is loop %d; shared loops must be "
+                     "equally deep"),
+                   a.stage->name, a.var->name, a.level + 1, b.stage->name, b.var->name,
+                   b.level + 1);
+  if (a.stage->recurrence == b.stage->recurrence)
+    return tw_share_member_loops(plan, a.stage, b.stage, a.level + 1, error);
+  TwNamedLoop later = a.stage->index > b.stage->index ? a : b;
+  TwNamedLoop earlier = later.stage == a.stage ? b : a;
+  if (!find_first_member(plan, &later, error))
+    return false;
+  const TwPlanStage *followed = tw_plan_find_owner(plan, later.stage->partner_loop);
+  if (followed && followed != earlier.stage)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s shares loops with %s already"),
+                   later.stage->name, followed->name);
+  later.stage->shared_loop = later.var;
+  later.stage->partner_loop = earlier.var;
+  return true;
 }
 
 bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
@@ -98,6 +174,8 @@ bool tw_apply_compute_with(TwPlan *plan, const TwStep *step, GError **error) {
     return false;
   if (own.stage == partner.stage)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, _("compute_with needs loops of two stages"));
+  if (own.stage->recurrence || partner.stage->recurrence)
+    return share_with_recurrence(plan, own, partner, error);
   /* Each stage follows at most one other, so a third joins from the side that is free. */
   const TwPlanStage *followed = tw_plan_find_owner(plan, own.stage->partner_loop);
   if ((followed && followed != partner.stage) ||
@@ -126,8 +204,11 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
                    _("%s is a copy, and compute_after is for stages that compute"),
                    (stage->definition ? loop.stage : stage)->name);
   stage->is_inlined = false;
-  stage->is_epilogue = true;
-  stage->place = loop.var;
+  TwEditedStages members = tw_list_members(plan, stage);
+  for (int i = 0; i < members.count; i++) {
+    members.at[i]->is_epilogue = true;
+    members.at[i]->place = loop.var;
+  }
   return true;
 }
 
@@ -142,7 +223,10 @@ bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
                    _("%s is laid out anew at each visit, so there is nothing to keep"),
                    stage->name);
-  stage->has_store_place = true;
-  stage->store_place = place;
+  TwEditedStages members = tw_list_members(plan, stage);
+  for (int i = 0; i < members.count; i++) {
+    members.at[i]->has_store_place = true;
+    members.at[i]->store_place = place;
+  }
   return true;
 }

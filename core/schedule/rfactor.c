@@ -4,6 +4,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/axes.h"
 #include "core/schedule/effects.h"
+#include "core/schedule/sharers.h"
 
 typedef struct {
   TwArena *arena;
@@ -84,6 +85,7 @@ static TwFactoring factor(const Reduction *reduction, const TwVar *factored, con
   *merge = (TwStage){whole->tensor, whole->axes, .reducer = whole->reducer,
                      tw_load(arena, tensor, element), .where = whole->where};
   tw_append(arena, &merge->reduction_axes, kept);
+  partial->recurrence = merge->recurrence = whole->recurrence;
   factoring.partial = partial;
   factoring.merge = merge;
   return factoring;
@@ -178,6 +180,7 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   merge.has_store_place = stage->has_store_place;
   merge.store_place = stage->store_place;
   merge.storage_order = stage->storage_order;
+  tw_join_factoring(plan, stage, &heir, &merge);
   tw_plan_put(plan, stage->index, merge);
   tw_plan_put(plan, plan->stages.count, heir);
   tw_append(arena, &plan->factorings, factoring);

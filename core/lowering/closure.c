@@ -1,0 +1,274 @@
+/* The regions of a recurrence. In a reader's loop, its members must compute what is read of them
+ * there, and all that those elements read in turn. With
+ *
+ *   D[y < H, x < W] = X[y, x] + select(y > 0, D[y - 1, x], 0)      compute_at D Out.xo
+ *
+ * a tile of Out needs some rows and columns of D. Each read inside the recurrence is then tested
+ * against the box so far, and an end that it passes is moved: once as far as that read goes, and
+ * after that to the edge of the tensor. So y comes to start at 0, and x keeps its range. Members
+ * have one range along the axes whose loops they share, so that those loops keep them in step.
+ *
+ * Two things make that less. Where a member reads its neighbours in the step before, the box would
+ * be whole, and cones.c cuts a cone from it. Where the recurrence is stored further out, each box
+ * is a window like any other (sliding.c), and a visit resumes where the last one ended. */
+#include "core/lowering/closure.h"
+
+#include "core/analysis/linear.h"
+#include "core/analysis/simplify.h"
+#include "core/intrinsics/description.h"
+#include "core/ir/walk.h"
+#include "core/lowering/needs.h"
+#include "core/lowering/phases.h"
+
+static void add_loads(TwClosure *closure, int reader, const TwExpr *expr, const TwExpr *guards) {
+  TwArena *arena = closure->lowering->arena;
+  for (int i = 0; i < expr->args.count; i++) {
+    const TwExpr *test = i > 0 && tw_op_is(expr->op, TW_OPS_LAZY) ? expr->args.at[0] : NULL;
+    if (test && (i == 2 || expr->op == TW_OP_OR))
+      test = tw_negate(arena, test);
+    add_loads(closure, reader, expr->args.at[i], tw_and(arena, guards, test));
+  }
+  for (int i = 0; expr->op == TW_OP_LOAD && i < closure->members.count; i++)
+    if (tw_tensor_held(expr->tensor) == closure->members.at[i]->stage->tensor)
+      tw_append(arena, &closure->loads,
+                (TwMemberLoad){reader, i, expr->args, closure->is_copied ? NULL : guards});
+}
+
+static const TwExpr *state_reduction_bounds(TwArena *arena, const TwStageNode *node) {
+  const TwStage *definition = node->stage->definition;
+  const TwExpr *all = NULL;
+  TwVars axes = {0};
+  for (int i = 0; i < tw_stage_count_axes(definition); i++) {
+    TwAxis axis = tw_stage_get_axis(definition, i);
+    tw_append(arena, &axes, axis.var);
+    if (axis.low)
+      all = tw_and(arena, all, tw_binary(arena, TW_OP_LE, axis.low, tw_var(arena, axis.var)));
+    if (axis.high)
+      all = tw_and(arena, all, tw_binary(arena, TW_OP_LT, tw_var(arena, axis.var), axis.high));
+  }
+  TwExprs roots = tw_plan_stage_list_roots(arena, node->stage, axes.count);
+  return all ? tw_expr_substitute(arena, all, axes, roots) : NULL;
+}
+
+static bool is_copied_inside(TwStageNodes members) {
+  for (int i = 0; i < members.count; i++)
+    for (int j = 0; j < members.at[i]->readers.count; j++)
+      if (tw_read_is_recurrent(&members.at[i]->readers.at[j]) &&
+          tw_stage_node_is_read_copy(members.at[i]->readers.at[j].reader))
+        return true;
+  return false;
+}
+
+static bool shares_root(const TwStageNode *a, const TwStageNode *b, int root) {
+  if (root >= a->stage->spatial_count ||
+      !tw_expr_equal(a->stage->tensor->shape.at[root], b->stage->tensor->shape.at[root]))
+    return root < MIN(a->stage->spatial_count, b->stage->definition->shared_axes);
+  int level = tw_loop_set_outermost(tw_plan_stage_find_heirs(b->stage, b->stage->roots.at[root]));
+  return level < a->stage->loops.count && a->sites[level] == b->sites[level];
+}
+
+static TwClosure start_closure(TwLowering *lowering, TwStageNodes members) {
+  TwArena *arena = lowering->arena;
+  TwClosure closure = {lowering, members, tw_new_array(arena, TwMemberRanges, members.count),
+                       .is_copied = is_copied_inside(members)};
+  for (int i = 0; i < members.count; i++) {
+    const TwStageNode *node = members.at[i];
+    for (int d = 0; d < node->stage->spatial_count; d++) {
+      TwMemberRange *range = tw_new(arena, TwMemberRange);
+      range->extent = node->stage->tensor->shape.at[d];
+      tw_append(arena, &closure.ranges[i],
+                i > 0 && shares_root(members.at[i - 1], node, d) ? closure.ranges[i - 1].at[d]
+                                                                 : range);
+    }
+    add_loads(&closure, i, node->value, state_reduction_bounds(arena, node));
+  }
+  return closure;
+}
+
+static void include(const TwClosure *closure, TwMemberRange *range, TwInterval more) {
+  TwArena *arena = closure->lowering->arena;
+  if (range->now.low)
+    more = (TwInterval){more.low ? tw_min(arena, range->now.low, more.low) : NULL,
+                        more.high ? tw_max(arena, range->now.high, more.high) : NULL};
+  range->now =
+      tw_clip_interval(closure->lowering, closure->members.at[0]->place, more, range->extent);
+}
+
+/* False if nothing outside the recurrence reads it. */
+static bool include_needs(const TwClosure *closure) {
+  TwLowering *lowering = closure->lowering;
+  bool is_needed = false;
+  for (int i = 0; i < closure->members.count; i++) {
+    const TwStageNode *node = closure->members.at[i];
+    TwNeeds needs =
+        tw_list_needs(lowering, node, tw_stage_node_list_demands(lowering->arena, node), false);
+    TwIntervals hull = tw_find_plain_hull(lowering, node, needs);
+    for (int d = 0; needs.count > 0 && d < hull.count; d++) {
+      include(closure, closure->ranges[i].at[d], hull.at[d]);
+      closure->ranges[i].at[d]->needed = closure->ranges[i].at[d]->now;
+    }
+    is_needed |= needs.count > 0;
+  }
+  return is_needed;
+}
+
+static TwInterval get_root_range(const TwClosure *closure, int member, int root) {
+  TwArena *arena = closure->lowering->arena;
+  if (root < closure->ranges[member].count)
+    return closure->ranges[member].at[root]->now;
+  const TwExpr *extent = tw_get_axis_extent(closure->members.at[member]->stage, root);
+  return (TwInterval){tw_int(arena, 0), extent ? tw_offset(arena, extent, -1) : NULL};
+}
+
+void tw_enter_member_load(const TwClosure *closure, TwMemberLoad load) {
+  TwLowering *lowering = closure->lowering;
+  TwArena *arena = lowering->arena;
+  const TwStageNode *reader = closure->members.at[load.reader];
+  tw_enter_site(lowering, reader->place);
+  for (int i = 0; i < reader->stage->roots.count; i++) {
+    TwInterval range = get_root_range(closure, load.reader, i);
+    tw_facts_enter_loop(lowering->facts, reader->stage->roots.at[i], range.low,
+                        range.high ? tw_offset(arena, range.high, 1) : NULL);
+  }
+  tw_facts_assume(lowering->facts, load.guards);
+  for (int d = 0; d < load.indices.count; d++) {
+    const TwExpr *index = load.indices.at[d];
+    tw_facts_assume(lowering->facts, tw_binary(arena, TW_OP_LE, tw_int(arena, 0), index));
+    tw_facts_assume(lowering->facts,
+                    tw_binary(arena, TW_OP_LT, index, closure->ranges[load.source].at[d]->extent));
+  }
+}
+
+static const TwExpr *bound_index(const TwClosure *closure, TwMemberLoad load, int dimension,
+                                 bool upper) {
+  const TwExpr *index = load.indices.at[dimension];
+  TwVars roots = closure->members.at[load.reader]->stage->roots;
+  index = tw_is_about_indices(index) ? index : NULL;
+  for (int i = 0; index && i < roots.count; i++)
+    index = tw_bound_over(closure->lowering->facts, index, roots.at[i],
+                          get_root_range(closure, load.reader, i), upper);
+  return index;
+}
+
+/* Moves the ends that the load may pass along one dimension, and returns whether there were any. */
+static bool make_room(const TwClosure *closure, TwMemberLoad load, int dimension) {
+  TwMemberRange *range = closure->ranges[load.source].at[dimension];
+  const TwExpr *index = load.indices.at[dimension];
+  const TwExpr *ends[] = {range->now.low, range->now.high};
+  bool has_moved = false;
+  tw_enter_member_load(closure, load);
+  for (int upper = 0; upper < 2; upper++) {
+    if (ends[upper] && (range->moves[upper] > 1 ||
+                        tw_facts_prove_le(closure->lowering->facts, upper ? index : ends[0],
+                                          upper ? ends[1] : index)))
+      continue;
+    has_moved = true;
+    range->moves[upper] += ends[upper] != NULL;
+    ends[upper] = range->moves[upper] > 1 ? NULL : bound_index(closure, load, dimension, upper);
+  }
+  if (has_moved)
+    include(closure, range, (TwInterval){ends[0], ends[1]});
+  return has_moved;
+}
+
+static TwMemberRange *find_unset(TwMemberRanges ranges) {
+  for (int d = 0; d < ranges.count; d++)
+    if (!ranges.at[d]->now.low)
+      return ranges.at[d];
+  return NULL;
+}
+
+/* Each end moves at most twice, so this stops. A range that no read reaches is taken whole. */
+static void close_boxes(const TwClosure *closure) {
+  for (bool has_moved = true; has_moved;) {
+    has_moved = false;
+    for (int i = closure->loads.count - 1; i >= 0; i--) {
+      TwMemberLoad load = closure->loads.at[i];
+      for (int d = 0; d < load.indices.count && !find_unset(closure->ranges[load.reader]); d++)
+        has_moved |= make_room(closure, load, d);
+    }
+    for (int i = 0; !has_moved && i < closure->members.count; i++) {
+      TwMemberRange *range = find_unset(closure->ranges[i]);
+      if ((has_moved = range))
+        include(closure, range, (TwInterval){0});
+    }
+  }
+}
+
+static bool are_in_step(const TwClosure *closure, const TwMemberRegion *regions) {
+  for (int i = 1; i < closure->members.count; i++) {
+    for (int d = 0; d < MIN(closure->ranges[i].count, closure->ranges[i - 1].count); d++) {
+      TwInterval a = regions[i - 1].box.at[d], b = regions[i].box.at[d];
+      if (closure->ranges[i].at[d] == closure->ranges[i - 1].at[d] &&
+          (!tw_expr_equal(a.low, b.low) || !tw_expr_equal(a.high, b.high)))
+        return false;
+    }
+  }
+  return true;
+}
+
+/* Members that would resume at different points of a shared loop all start afresh. */
+static bool slide_members(const TwClosure *closure, TwMemberRegion *regions) {
+  TwLowering *lowering = closure->lowering;
+  int count = closure->members.count;
+  TwMemberRegion *slid = tw_arena_copy(lowering->arena, regions, count * sizeof *regions);
+  for (int i = 0; i < count; i++)
+    if (!tw_slide_window(lowering, closure->members.at[i], &slid[i].region, &slid[i].box))
+      return false;
+  bool resumes = are_in_step(closure, slid);
+  for (int i = 0; i < count; i++) {
+    regions[i].region = slid[i].region;
+    if (resumes)
+      regions[i].box = slid[i].box;
+    else
+      regions[i].region.entry_tests = (TwExprs){0};
+  }
+  return true;
+}
+
+static bool refuse_unread(TwLowering *lowering, const TwStageNode *node) {
+  return tw_refuse(lowering,
+                   _("only its own recurrence reads %s, so no part of it is needed at %s"),
+                   node->stage->name, tw_site_describe(lowering->arena, node->place));
+}
+
+static const TwMemberRegion *find_member_regions(TwLowering *lowering, TwStageNodes members) {
+  TwArena *arena = lowering->arena;
+  const TwStageNode *first = members.at[0];
+  TwClosure closure = start_closure(lowering, members);
+  if (!include_needs(&closure) && !refuse_unread(lowering, members.at[members.count - 1]))
+    return NULL;
+  close_boxes(&closure);
+  TwMemberRegion *regions = tw_new_array(arena, TwMemberRegion, members.count);
+  for (int i = 0; i < members.count; i++) {
+    for (int d = 0; d < closure.ranges[i].count; d++)
+      tw_append(arena, &regions[i].box, closure.ranges[i].at[d]->now);
+    regions[i].region = tw_start_region(arena, members.at[i]);
+    regions[i].region.kept = regions[i].box;
+  }
+  if (first->store == first->place)
+    tw_cut_cones(&closure, regions);
+  else if (!slide_members(&closure, regions))
+    return NULL;
+  for (int i = 0; i < members.count; i++) {
+    TwNodeRegion *region = &regions[i].region;
+    if (region->entry_tests.count == 0 && members.at[i]->readers.count > 0 &&
+        tw_stage_node_list_demands(arena, members.at[i]).count > 0)
+      region->note = tw_describe_waste(lowering, members.at[i], regions[i].box, false);
+  }
+  return regions;
+}
+
+bool tw_close_recurrence(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                         TwIntervals *box) {
+  TwStageNodes members = node->recurrence;
+  const TwMemberRegion **found = &lowering->closures[members.at[0]->index];
+  if (!*found && !(*found = find_member_regions(lowering, members)))
+    return false;
+  int position = 0;
+  while (members.at[position] != node)
+    position++;
+  *region = (*found)[position].region;
+  *box = (*found)[position].box;
+  return true;
+}
