@@ -31,6 +31,9 @@ static json_object *add_check(const Report *report, const TwFunc *func, const Tw
   json_object *sizes = tw_json_add_array(entry, "sizes");
   for (int i = 0; i < check->sizes.count; i++)
     json_object_array_add(sizes, tw_json_sizes(check->sizes.at[i]));
+  sizes = tw_json_add_array(entry, "inconclusive_sizes");
+  for (int i = 0; i < check->inconclusive.count; i++)
+    json_object_array_add(sizes, tw_json_sizes(check->inconclusive.at[i]));
   tw_json_set(entry, "elements", json_object_new_int64(check->elements));
   tw_json_set(entry, "is_sampled", json_object_new_boolean(check->is_sampled));
   tw_json_set(entry, "intrinsics", tw_json_strings(check->intrinsics));

@@ -83,7 +83,7 @@ static const char *define_eviction(TwUnit *unit, const TwExpr *model, int count)
 TwExprs tw_list_crowded_accumulators(TwUnit *unit, const TwStmt *loop) {
   const TwTarget *target = unit->target;
   if (!loop->loop.is_reduction || !tw_target_has(target, TW_WITH(AVX2) | TW_WITH(FMA)) ||
-      target->registers > MOST_OPERANDS)
+      target->registers > MOST_OPERANDS || unit->is_unfused)
     return (TwExprs){0};
   CrowdSurvey survey = {unit, .is_plain = true};
   tw_stmt_visit(loop->body, &(TwVisitor){find_accumulators, .data = &survey});

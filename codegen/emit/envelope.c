@@ -48,7 +48,7 @@ static void add_diagnostics(TwEnvelope *envelope, const TwUnit *unit) {
 }
 
 static bool fuses(const TwUnit *unit) {
-  return unit->has_float_math && unit->target->vector_bytes > 0;
+  return unit->has_float_math && unit->target->vector_bytes > 0 && !unit->is_unfused;
 }
 
 /* Whether it may have two types of float. */
@@ -76,6 +76,8 @@ static void write_gcc_arithmetic(TwWriter *out, const TwUnit *unit) {
                          "\"no-single-precision-constant\")");
   if (fuses(unit))
     tw_write_directive(out, "#pragma GCC optimize(\"fp-contract=fast\")");
+  if (unit->is_unfused)
+    tw_write_directive(out, "#pragma GCC optimize(\"fp-contract=off\")");
   if (fuses(unit) && unit->target->architecture == TW_ARCHITECTURE_ARM) {
     tw_write_comment(out, "Or gcc would move a tile's loads up, and spill its sums to make room.");
     tw_write_directive(out, "#pragma GCC optimize(\"no-schedule-insns\")");

@@ -46,6 +46,7 @@ static bool claim_callee(const TwExpr *expr, void *data) {
 
 void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
   tw_add_user_prelude(unit, tw_func_get_attr(func, "c.prelude"));
+  unit->is_unfused |= tw_func_get_attr(func, "c.unfused") != NULL;
   tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "c.link"));
   tw_stmt_visit(func->body, &(TwVisitor){.enter_stmt = collect_from_stmt, .data = unit});
   tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = claim_callee, .data = unit});

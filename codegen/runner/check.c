@@ -1,13 +1,11 @@
 #include "codegen/runner/check.h"
 
+#include "codegen/runner/check-run.h"
 #include "codegen/runner/check-sizes.h"
-#include "codegen/runner/compare.h"
 #include "codegen/runner/sweep.h"
 #include "codegen/runner/verify.h"
 #include "codegen/runner/version-sizes.h"
-#include "codegen/runner/views.h"
 #include "core/ir/walk.h"
-#include "core/proof/proof.h"
 
 /* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
  * and for special values. */
@@ -18,110 +16,25 @@ static const double choice_budget = 2e6;
 static const double library_effort = 0.15;
 enum { STORES_PER_WORK = 20, FEWEST_SWEEP_CALLS = 3, USUAL_SWEEP_CALLS = 16 };
 
-typedef struct {
-  TwCheck *check;
-  const TwFunc *func;
-  const TwRunOptions *options;
-  const TwCheckRequest *request;
-  GCancellable *cancellable;
-  TwChild *child;
-  double effort;
-  int calls;
-  const char *strides; /* of the call that is being judged, or NULL */
-  GError *error;       /* ends the check without a verdict */
-} Checker;
-
-static bool goes_on(const Checker *checker) {
-  return !checker->error && !checker->check->summary;
-}
-
-static void report(const Checker *checker, TwBindings sizes, const char *fault) {
-  TwCheck *check = checker->check;
-  g_autofree char *values = tw_proof_format_sizes(sizes);
-  g_autofree char *venue = tw_run_options_describe_venue(checker->options);
-  check->failure.sizes = sizes;
-  if (checker->strides)
-    fault = tw_arena_printf(check->arena, _("%s Strides: %s."), fault, checker->strides);
-  if (sizes.count > 0)
-    check->summary = tw_arena_printf(check->arena, _("%s fails at %s, %s. %s"), checker->func->name,
-                                     values, venue, fault);
-  else
-    check->summary =
-        tw_arena_printf(check->arena, _("%s fails %s. %s"), checker->func->name, venue, fault);
-}
-
-static void report_wrong_element(const Checker *checker, TwCheckFailure failure) {
-  const char *fault = tw_check_failure_describe(checker->check->arena, &failure);
-  g_autofree char *extent = g_strdup_printf(_("Wrong elements: %d of the %.0f compared."),
-                                            failure.wrong.count, (double)failure.judged);
-  checker->check->failure = failure;
-  report(checker, failure.sizes, tw_arena_printf(checker->check->arena, "%s %s", fault, extent));
-}
-
-/* A crash is a verdict; any other error is not. */
-static void report_crash(Checker *checker, TwBindings sizes) {
-  if (!g_error_matches(checker->error, TW_ERROR, TW_ERROR_RUN))
-    return;
-  report(checker, sizes, checker->error->message);
-  g_clear_error(&checker->error);
-}
-
-static void try_once(Checker *checker, TwTrialRequest request, double budget) {
-  TwCheck *check = checker->check;
-  int placement = checker->calls % 2 ? TW_PLACE_AT_START : TW_PLACE_AT_END;
-  request.func = checker->func;
-  request.data.seed = checker->request->seed * 1009ULL + 31ULL * checker->calls++;
-  g_autoptr(TwTrial) trial =
-      tw_trial_new(checker->func->kernel, &request, checker->options, &checker->error);
-  if (!trial)
-    return;
-  TwInvocation invocation = tw_trial_prepare(trial, checker->func, placement);
-  TwJudging judging = {budget, tw_placement_get_poison(placement), checker->cancellable};
-  TwJudgement judgement = {0};
-  if (tw_call_with_gaps(checker->child, trial, checker->func, invocation,
-                        (guint32)request.data.seed, &checker->strides, &checker->error))
-    tw_trial_judge(check->arena, trial, &judging, &judgement, &checker->error);
-  else
-    report_crash(checker, request.sizes);
-  check->elements += judgement.elements;
-  check->is_sampled |= judgement.is_sampled;
-  if (judgement.failure.tensor)
-    report_wrong_element(checker, judgement.failure);
-  checker->strides = NULL;
-}
-
-static void note_sizes(const Checker *checker, TwBindings sizes) {
-  if (goes_on(checker))
-    tw_size_sets_add(checker->check->arena, &checker->check->sizes, sizes);
-}
-
-/* Whole numbers, then data with all its digits; two calls meet both guards of a buffer. */
-static void try_sizes(Checker *checker, TwTrialRequest request, int calls, double budget) {
-  for (int i = 0; i < calls && goes_on(checker); i++) {
-    bool is_rich = (checker->check->sizes.count + i) % 2;
-    request.data.kind = i == 0 ? TW_DATA_WHOLE : is_rich ? TW_DATA_RICH : TW_DATA_POSITIVE;
-    try_once(checker, request, budget / calls);
-  }
-  note_sizes(checker, request.sizes);
-}
-
-static void try_sets(Checker *checker, TwSizeSets sets, int calls, double budget) {
+static void try_sets(TwCheckRun *checker, TwSizeSets sets, int calls, double budget) {
   for (int i = 0; i < sets.count; i++)
-    try_sizes(checker, (TwTrialRequest){.sizes = sets.at[i]}, calls, budget / sets.count);
+    tw_check_try_sizes(checker, (TwTrialRequest){.sizes = sets.at[i]}, calls, budget / sets.count);
 }
 
 /* Goes as far through the sweep as the budget pays for. */
-static void try_sweep(Checker *checker, TwTrialRequest request, TwValueSweep sweep, double budget) {
+static void try_sweep(TwCheckRun *checker, TwTrialRequest request, TwValueSweep sweep,
+                      double budget) {
   double judging = budget / USUAL_SWEEP_CALLS;
   double each = MIN(tw_kernel_count_work(checker->func->kernel, request.sizes), judging) +
                 tw_func_count_stores(checker->func, request.sizes) / STORES_PER_WORK +
                 TW_WORK_PER_CALL;
-  for (int i = 0;
-       i < sweep.count && (i < FEWEST_SWEEP_CALLS || i * each < budget) && goes_on(checker); i++) {
+  for (int i = 0; i < sweep.count && (i < FEWEST_SWEEP_CALLS || i * each < budget) &&
+                  tw_check_goes_on(checker);
+       i++) {
     request.data = sweep.at[i];
-    try_once(checker, request, judging);
+    tw_check_try_once(checker, request, judging);
   }
-  note_sizes(checker, request.sizes);
+  tw_check_note_sweep(checker, request.sizes);
 }
 
 static bool has_random_input(const TwKernel *kernel, const TwArray *const *given) {
@@ -132,7 +45,7 @@ static bool has_random_input(const TwKernel *kernel, const TwArray *const *given
 }
 
 /* Small sizes pay for many calls. The chosen ones get a few, as only they may fill a large tile. */
-static void try_special_values(Checker *checker, TwTrialRequest chosen) {
+static void try_special_values(TwCheckRun *checker, TwTrialRequest chosen) {
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwKernel *kernel = checker->func->kernel;
   TwValueSweep sweep = tw_list_sweep(arena, kernel, (TwLiterals){0}, 0);
@@ -149,12 +62,7 @@ static void try_special_values(Checker *checker, TwTrialRequest chosen) {
     try_sweep(checker, chosen, sweep, budget);
 }
 
-static void finish(Checker *checker) {
-  if (goes_on(checker) && !tw_child_finish(checker->child, &checker->error))
-    report_crash(checker, (TwBindings){0});
-}
-
-static void try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindings sizes) {
+static void try_all_sizes(TwCheckRun *checker, const TwSchedule *schedule, TwBindings sizes) {
   const TwCheckRequest *request = checker->request;
   TwArena *arena = checker->check->arena;
   const TwFunc *func = checker->func;
@@ -166,11 +74,11 @@ static void try_all_sizes(Checker *checker, const TwSchedule *schedule, TwBindin
     tw_add_threshold_sizes(arena, &awkward, func, func->kernel);
     longer = tw_list_long_sizes(arena, func, effort);
   }
-  try_sizes(checker, chosen, 3, effort * main_budget);
+  tw_check_try_chosen(checker, chosen, 3, effort * main_budget);
   try_sets(checker, awkward, 2, effort * awkward_budget);
   try_special_values(checker, chosen);
   try_sets(checker, longer, 1, effort * long_budget);
-  finish(checker);
+  tw_check_finish(checker);
 }
 
 static TwIntrinsicList list_intrinsics(TwArena *arena, const TwFunc *func) {
@@ -197,7 +105,7 @@ static void *compile_intrinsics(void *data) {
   return tw_verification_new(side->intrinsics, side->options, side->cancellable, &side->error);
 }
 
-static bool verify_intrinsics(const Checker *checker, const TwVerification *verification,
+static bool verify_intrinsics(const TwCheckRun *checker, const TwVerification *verification,
                               GError **error) {
   TwCheck *check = checker->check;
   TwVerdicts verdicts;
@@ -221,7 +129,7 @@ static bool verify_intrinsics(const Checker *checker, const TwVerification *veri
   return true;
 }
 
-static void report_success(const Checker *checker) {
+static void report_success(const TwCheckRun *checker) {
   TwCheck *check = checker->check;
   g_autofree char *venue = tw_run_options_describe_venue(checker->options);
   g_autoptr(GString) text = g_string_new(NULL);
@@ -236,6 +144,9 @@ static void report_success(const Checker *checker) {
                              ? _("Elements compared: %.0f, which samples the larger outputs.")
                              : _("Elements compared: %.0f."),
                          (double)check->elements);
+  const char *doubts = tw_check_describe_doubts(checker);
+  if (doubts)
+    g_string_append_printf(text, " %s", doubts);
   if (check->intrinsics.count > 0) {
     g_autofree char *names = tw_join_names(check->intrinsics, 8);
     g_string_append_c(text, ' ');
@@ -265,7 +176,8 @@ TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwR
                         : NULL;
   g_autoptr(TwChild) child = tw_child_new_for_func(func, options, cancellable, error);
   double effort = request->effort > 0 ? request->effort : 1;
-  Checker checker = {check, func, options, request, cancellable, child, .effort = effort};
+  TwCheckRun checker = {check,       func,  options,          request,
+                        cancellable, child, .effort = effort, .has_one_version = true};
   if (child)
     try_all_sizes(&checker, schedule, sizes);
   if (checker.error)
@@ -303,10 +215,10 @@ TwCheck *tw_check_choice(TwVersions versions, const TwRunOptions *options,
     for (int i = 0; i < versions.count; i++)
       tw_add_threshold_sizes(arena, &sets, func, versions.at[i].func->kernel);
   }
-  Checker checker = {check, func, options, request, cancellable, child, .effort = 1};
-  try_sizes(&checker, chosen, 1, choice_budget);
+  TwCheckRun checker = {check, func, options, request, cancellable, child, .effort = 1};
+  tw_check_try_chosen(&checker, chosen, 1, choice_budget);
   try_sets(&checker, sets, 2, choice_budget);
-  finish(&checker);
+  tw_check_finish(&checker);
   if (checker.error) {
     g_propagate_error(error, checker.error);
     return NULL;

@@ -1,5 +1,7 @@
 #include "codegen/runner/compare.h"
 
+#include <math.h>
+
 enum { MOST_TOLD_READS = 8 };
 enum { MIN_SAMPLES = 2, MAX_POISONED = 32, EDGE = 20, FAILURE_BUDGET = 30 * 1000 * 1000 };
 
@@ -10,6 +12,8 @@ typedef struct {
   const TwArray *array;
   int64_t work_limit;
   TwCheckFailure found;
+  int64_t doubts[TW_DOUBT_COUNT]; /* how many elements had each */
+  bool has_given_up;
   GError *error; /* ends the judging */
 } Judge;
 
@@ -46,16 +50,24 @@ static TwValue load_actual(const TwArray *array, int64_t offset) {
 
 static void judge_element(Judge *judge, int64_t offset) {
   TwReference reference;
-  if (judge->error ||
-      !tw_interpreter_get(judge->interpreter, judge->tensor, offset, &reference, &judge->error))
+  if (judge->error)
     return;
+  if (!tw_interpreter_get(judge->interpreter, judge->tensor, offset, &reference, &judge->error)) {
+    if (g_error_matches(judge->error, TW_ERROR, TW_ERROR_LIMIT)) {
+      g_clear_error(&judge->error);
+      judge->has_given_up = true;
+    }
+    return;
+  }
   judge->found.judged++;
+  judge->doubts[tw_reference_find_doubt(&reference, judge->array->type)]++;
   if (!tw_reference_allows(&reference, judge->array->type, load_actual(judge->array, offset)))
     tw_append(judge->arena, &judge->found.wrong, offset);
 }
 
 static bool has_budget(const Judge *judge) {
-  return !judge->error && tw_interpreter_count_work(judge->interpreter) < judge->work_limit;
+  return !judge->error && !judge->has_given_up &&
+         tw_interpreter_count_work(judge->interpreter) < judge->work_limit;
 }
 
 static bool is_poisoned(const TwArray *array, int64_t offset, int poison) {
@@ -71,7 +83,9 @@ static void judge_sample(Judge *judge, int poison) {
   const TwArray *array = judge->array;
   g_autoptr(GRand) random = g_rand_new_with_seed((guint32)array->count);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (int64_t i = 0; i < array->count && !judge->error && judge->found.judged < MAX_POISONED; i++)
+  for (int64_t i = 0; i < array->count && !judge->error && !judge->has_given_up &&
+                      judge->found.judged < MAX_POISONED;
+       i++)
     if (is_poisoned(array, i, poison) && g_hash_table_add(seen, GSIZE_TO_POINTER(i)))
       judge_element(judge, i);
   /* Each draw counts as work too, or cheap elements would take far longer than their budget. */
@@ -160,6 +174,7 @@ static void describe_failure(Judge *judge, const TwTrial *trial, int poison) {
   TwCheckFailure *found = &judge->found;
   int64_t first = found->wrong.at[0];
   TwReference reference;
+  tw_interpreter_limit_recurrences(judge->interpreter, INFINITY);
   if (!tw_interpreter_get(judge->interpreter, judge->tensor, first, &reference, &judge->error))
     return;
   tw_arena_keep(judge->arena, trial->arena);
@@ -182,8 +197,16 @@ static void judge_output(Judge *judge, const TwJudging *judging, double budget) 
     if (judge->found.wrong.count == 0)
       return;
     judge->work_limit = tw_interpreter_count_work(judge->interpreter) + FAILURE_BUDGET;
+    judge->has_given_up = false;
+    tw_interpreter_limit_recurrences(judge->interpreter, FAILURE_BUDGET);
   }
   judge_in_order(judge);
+}
+
+/* A sample starts with the first element and the last, one of which is the end of any scan. */
+static TwDoubt weigh(Judge *judge) {
+  judge->doubts[TW_DOUBT_WORK] = judge->has_given_up && judge->found.judged < MIN_SAMPLES;
+  return tw_weigh_doubts(judge->doubts);
 }
 
 bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judging,
@@ -194,7 +217,13 @@ bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judgi
   if (!interpreter)
     return false;
   TwTensors outputs = trial->kernel->outputs;
+  for (int i = 0; i < outputs.count; i++)
+    tw_interpreter_trust(interpreter, outputs.at[i], trial->outputs[i]->data);
+  if (judging->is_unfused)
+    tw_interpreter_forbid_fusing(interpreter);
   for (int i = 0; i < outputs.count && !judgement->failure.tensor; i++) {
+    tw_interpreter_limit_recurrences(interpreter,
+                                     MAX(judging->patience / outputs.count, 2 * judging->budget));
     Judge judge = {arena, interpreter, outputs.at[i], trial->outputs[i], .work_limit = INT64_MAX};
     judge_output(&judge, judging, judging->budget / outputs.count);
     if (!judge.error && judge.found.wrong.count > 0)
@@ -206,6 +235,9 @@ bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judgi
     judgement->elements += judge.found.judged;
     judgement->is_sampled |= judge.found.judged < judge.array->count;
     judgement->failure = judge.found;
+    if (!judgement->doubt && tw_kernel_has_recurrence(trial->kernel))
+      judgement->doubt = weigh(&judge);
   }
+  judgement->work = (double)tw_interpreter_count_work(interpreter);
   return true;
 }

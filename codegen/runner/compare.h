@@ -2,17 +2,23 @@
 #pragma once
 
 #include "codegen/runner/check.h"
+#include "codegen/runner/doubts.h"
 #include "codegen/runner/trial.h"
 
 typedef struct {
   double budget; /* of the interpreter's work; beyond it, a sample is judged */
   int poison;    /* elements that still hold this byte are judged first */
   GCancellable *cancellable;
+  /* One element of a recurrence may cost more than the budget. Beyond this, none is judged. */
+  double patience;
+  bool is_unfused; /* the C rounds every product */
 } TwJudging;
 
 typedef struct {
   int64_t elements; /* that were judged */
+  double work;
   bool is_sampled;
+  TwDoubt doubt;          /* of any output, if the kernel has a recurrence */
   TwCheckFailure failure; /* its tensor is NULL if all is right */
 } TwJudgement;
 

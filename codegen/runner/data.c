@@ -9,6 +9,7 @@ typedef struct {
   bool is_float;
   int width;     /* in bits */
   uint64_t seed; /* of this input alone */
+  const TwArray *array;
 } Source;
 
 static uint64_t mix(uint64_t x) {
@@ -127,6 +128,19 @@ static TwValue pick_edge(const Source *source, int64_t element) {
   return values.at[number % period % values.count];
 }
 
+/* A square matrix is then positive definite, needs no pivoting, and shrinks what it multiplies. */
+static TwValue draw_damped(const Source *source, int64_t index, uint64_t bits) {
+  const TwArray *array = source->array;
+  if (!source->is_float)
+    return draw_whole(source, index);
+  double small = 0.125 + 0.375 * to_unit(bits);
+  int64_t side = array->rank > 0 ? array->shape[array->rank - 1] : 0;
+  if (array->rank < 2 || array->shape[array->rank - 2] != side)
+    return (TwValue){.f = array->rank == 0 ? small / 2 : small};
+  bool is_on_diagonal = index % side == index / side % side;
+  return (TwValue){.f = is_on_diagonal ? 0.5 + small / 2 : small / (double)(2 * side)};
+}
+
 static TwValue draw(const Source *source, int64_t index) {
   const TwData *data = source->data;
   uint64_t bits = tw_draw_bits(source->seed, index);
@@ -143,6 +157,7 @@ static TwValue draw(const Source *source, int64_t index) {
     return tw_draw_bits(~source->seed, index >> data->turn % 6) % 3 ? (TwValue){0}
                                                                     : draw_whole(source, index);
   case TW_DATA_FACTORS: return draw_factor(source, bits);
+  case TW_DATA_DAMPED: return draw_damped(source, index, bits);
   case TW_DATA_SCALED: return draw_scaled(source, index);
   case TW_DATA_EXTREMES:
     if (source->is_float)
@@ -182,7 +197,8 @@ static void store(TwArray *array, int64_t index, TwValue value) {
 void tw_array_fill(TwArray *array, const TwData *data, int input) {
   TwType type = array->type;
   Source source = {
-      data, input, type, tw_type_is_float(type), 8 * tw_type_size(type), data->seed + input + 1};
+      data, input, type, tw_type_is_float(type), 8 * tw_type_size(type), data->seed + input + 1,
+      array};
   for (int64_t i = 0; i < array->count; i++)
     store(array, i, draw(&source, i));
   if (array->count > 0 && data->kind == TW_DATA_LONE)

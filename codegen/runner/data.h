@@ -17,6 +17,7 @@ typedef enum {
   TW_DATA_SCALED,   /* whole numbers, those of one input times a huge or a tiny power of two */
   TW_DATA_PEAK,     /* whole numbers, and one large one, `turn / 2` places from the end */
   TW_DATA_EXTREMES, /* each input of integers is all lowest or all highest, by the bits of `turn` */
+  TW_DATA_DAMPED,   /* small and positive, with a heavy diagonal, so that recurrences stay finite */
   /* These take tuples of edges, one edge for each input. */
   TW_DATA_MIXED,   /* each element has another tuple */
   TW_DATA_UNIFORM, /* all have the same */

@@ -147,13 +147,19 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GString) rows = g_string_new(NULL);
   int64_t limit = tw_interpreter_count_work(interpreter) + MAX_WORK;
+  tw_interpreter_limit_recurrences(interpreter, 4.0 * MAX_WORK);
   for (int i = 0; i < MIN(array->count, MAX_EXPECTED); i++) {
     int64_t offset = array->count > MAX_EXPECTED ? tw_array_sample_offset(array, random, i) : i;
     TwReference reference;
     if (tw_interpreter_count_work(interpreter) > limit)
       break;
-    if (!tw_interpreter_get(interpreter, tensor, offset, &reference, error))
+    g_autoptr(GError) failure = NULL;
+    if (!tw_interpreter_get(interpreter, tensor, offset, &reference, &failure)) {
+      if (g_error_matches(failure, TW_ERROR, TW_ERROR_LIMIT))
+        break;
+      g_propagate_error(error, g_steal_pointer(&failure));
       return false;
+    }
     if (reference.may_be_nan)
       continue;
     g_autofree char *shown = tw_value_format(tensor->type, reference.low);

@@ -38,6 +38,25 @@ static TwBoundTensor *add_source(Binder *binder, const TwTensor *tensor, const v
   return source;
 }
 
+static void link_members(const Binder *binder, const TwBoundTensor *reader, TwBoundExpr *load) {
+  const TwBoundTensor *source = load->source;
+  if (!source->stage || !source->stage->recurrence ||
+      source->stage->recurrence != reader->stage->recurrence)
+    return;
+  load->reader = reader;
+  load->common_axes = reader->stage->axes.count;
+  for (int i = MAX(reader->order, source->order); i > MIN(reader->order, source->order); i--)
+    load->common_axes = MIN(load->common_axes, binder->kernel->stages.at[i]->shared_axes);
+}
+
+bool tw_is_computed_for(const TwBoundExpr *load, const int64_t *indices) {
+  const TwBoundTensor *reader = load->reader;
+  for (int i = 0; i < load->common_axes; i++)
+    if (indices[i] != reader->position[i])
+      return (indices[i] < reader->position[i]) != reader->stage->axes.at[i].is_reversed;
+  return load->source->order < reader->order;
+}
+
 static TwBoundExpr resolve(Binder *binder, TwBoundTensor *source, const TwExpr *expr, int level) {
   TwBoundExpr node = {expr->op, expr->type, expr->op != TW_OP_LOAD && !tw_type_is_float(expr->type),
                       expr->args.count, .where = expr->where};
@@ -57,13 +76,13 @@ static TwBoundExpr resolve(Binder *binder, TwBoundTensor *source, const TwExpr *
     if (!node.source)
       node.source = add_source(binder, expr->tensor, expr->tensor->data);
     node.source->is_read = true;
+    link_members(binder, source, &node);
   }
   return node;
 }
 
 static void add_stage(Binder *binder, const TwStage *stage) {
-  TwBoundTensor *source = add_source(binder, stage->tensor, NULL);
-  source->stage = stage;
+  TwBoundTensor *source = g_hash_table_lookup(binder->bound->tensors, stage->tensor);
   source->points = 1;
   for (int i = 0; i < stage->reduction_axes.count; i++) {
     tw_expr_evaluate(stage->reduction_axes.at[i].extent, binder->sizes,
@@ -82,6 +101,11 @@ bool tw_bind_kernel(TwArena *arena, const TwKernel *kernel, TwBindings sizes,
   for (int i = 0; i < kernel->inputs.count; i++)
     if (kernel->inputs.at[i].tensor)
       add_source(&binder, kernel->inputs.at[i].tensor, inputs[i]);
+  for (int i = 0; i < kernel->stages.count; i++) {
+    TwBoundTensor *source = add_source(&binder, kernel->stages.at[i]->tensor, NULL);
+    source->stage = kernel->stages.at[i];
+    source->order = i;
+  }
   for (int i = 0; i < kernel->stages.count; i++)
     add_stage(&binder, kernel->stages.at[i]);
   if (!binder.error)

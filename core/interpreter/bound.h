@@ -17,15 +17,19 @@ typedef struct TwBoundExpr {
   TwValue value;
   TwBoundTensor *source;
   const TwLocation *where;
+  /* A load by a member of a recurrence, from a member of the same: */
+  const TwBoundTensor *reader;
+  int common_axes;
 } TwBoundExpr;
 
-/* A tensor at these sizes. No stage reads itself, so one position for each is enough. */
+/* A tensor at these sizes. */
 struct TwBoundTensor {
   const TwTensor *tensor;
   int64_t count;
   int64_t shape[TW_MAX_RANK];
-  const void *data; /* inputs and constants */
+  const void *data; /* inputs, constants, and members of a recurrence that are trusted */
   const TwStage *stage;
+  int order; /* of the stage in its kernel */
   int64_t position[TW_MAX_RANK];
   int64_t reduction_shape[TW_MAX_RANK];
   int64_t reduction_position[TW_MAX_RANK];
@@ -41,6 +45,9 @@ typedef struct {
   GHashTable *tensors; /* by their TwTensor */
   TW_LIST(TwBoundTensor *) stages;
 } TwBoundKernel;
+
+/* Whether the element at `indices` is computed before the one that the load's reader is at. */
+bool tw_is_computed_for(const TwBoundExpr *load, const int64_t *indices);
 
 /* The arguments are those of tw_interpreter_new. Fails if a tensor is too large. */
 bool tw_bind_kernel(TwArena *arena, const TwKernel *kernel, TwBindings sizes,

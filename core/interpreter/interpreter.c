@@ -1,11 +1,19 @@
+/* An element is computed when it is first read, so a sample costs only what it depends on. In a
+ * recurrence that is a column of a scan, or the cone of a stencil under its last step. Such chains
+ * are longer than any stack, so get_element breaks them, and larger than memory, so the pages that
+ * the front has left behind are dropped. Every read is tested against the order of the recurrence,
+ * so the result is that of running it in order. */
 #include "core/interpreter/interpreter.h"
 
 #include "core/interpreter/bound.h"
 #include "core/interpreter/reduction.h"
 #include "core/interpreter/reference-float.h"
 
+#include <math.h>
+
 enum {
   MOST_REMEMBERED_BYTES = 256 << 20,
+  BYTES_BETWEEN_DROPS = 16 << 20, /* of recurrences, at first */
   MOST_NESTED_LEVELS = 1500, /* of expressions, across stages, on the C stack */
   MOST_TRIED_ELEMENTS = 64,  /* for an uncertain index */
   WORK_BETWEEN_POLLS = 1 << 20,
@@ -23,7 +31,12 @@ struct TwInterpreter {
   int64_t work;
   int64_t next_poll;
   size_t remembered_bytes;
+  size_t recurring_bytes; /* taken since unused pages were last dropped */
+  size_t kept_bytes;      /* then */
+  double recurrence_limit;
   bool skips_ranges;
+  bool is_unfused;
+  bool is_trusting;
   int levels;
   int doubts;        /* the branches around this point that the values themselves do not take */
   GArray *postponed; /* elements that were needed too deep in the stack */
@@ -42,7 +55,7 @@ TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
   g_autoptr(TwInterpreter) interpreter = tw_new(arena, TwInterpreter);
   *interpreter =
       (TwInterpreter){arena, .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
-                      .postponed = g_array_new(false, false, sizeof(Element))};
+                      .recurrence_limit = INFINITY, .postponed = g_array_new(false, false, sizeof(Element))};
   return tw_bind_kernel(arena, kernel, sizes, inputs, &interpreter->kernel, error)
              ? g_steal_pointer(&interpreter)
              : NULL;
@@ -51,7 +64,7 @@ TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
 static void forget_all(TwInterpreter *interpreter) {
   for (int i = 0; i < interpreter->kernel.stages.count; i++)
     tw_memo_clear(&interpreter->kernel.stages.at[i]->memo);
-  interpreter->remembered_bytes = 0;
+  interpreter->remembered_bytes = interpreter->recurring_bytes = interpreter->kept_bytes = 0;
 }
 
 void tw_interpreter_free(TwInterpreter *interpreter) {
@@ -59,6 +72,20 @@ void tw_interpreter_free(TwInterpreter *interpreter) {
   g_clear_object(&interpreter->cancellable);
   g_array_unref(interpreter->postponed);
   tw_arena_unref(interpreter->arena);
+}
+
+void tw_interpreter_trust(TwInterpreter *interpreter, const TwTensor *tensor, const void *elements) {
+  TwBoundTensor *source = g_hash_table_lookup(interpreter->kernel.tensors, tensor);
+  interpreter->is_trusting |= source->stage->recurrence != 0;
+  source->data = elements;
+}
+
+void tw_interpreter_forbid_fusing(TwInterpreter *interpreter) {
+  interpreter->is_unfused = true;
+}
+
+void tw_interpreter_limit_recurrences(TwInterpreter *interpreter, double work) {
+  interpreter->recurrence_limit = (double)interpreter->work + work;
 }
 
 static TwValue evaluate_plain(const TwBoundExpr *node);
@@ -115,11 +142,28 @@ static void reduce(TwInterpreter *interpreter, TwBoundTensor *source, TwReferenc
   *result = tw_reduction_finish(&reduction);
 }
 
+/* The more is in use, the longer a page is given to be used again. */
+static void remember_member(TwInterpreter *interpreter, Element element,
+                            const TwReference *result) {
+  if (interpreter->recurring_bytes > BYTES_BETWEEN_DROPS + interpreter->kept_bytes / 2) {
+    interpreter->recurring_bytes = interpreter->kept_bytes = 0;
+    for (int i = 0; i < interpreter->kernel.stages.count; i++) {
+      TwBoundTensor *source = interpreter->kernel.stages.at[i];
+      if (!source->stage->recurrence)
+        continue;
+      tw_memo_drop_unused(&source->memo);
+      interpreter->kept_bytes += tw_memo_count_bytes(&source->memo);
+    }
+  }
+  interpreter->recurring_bytes += tw_memo_store(&element.source->memo, element.offset, result);
+}
+
 static void remember(TwInterpreter *interpreter, Element element, const TwReference *result) {
   if (interpreter->remembered_bytes > MOST_REMEMBERED_BYTES && interpreter->postponed->len == 0) {
     TwMemo *largest = &element.source->memo;
     for (int i = 0; i < interpreter->kernel.stages.count; i++)
-      if (tw_memo_count_bytes(&interpreter->kernel.stages.at[i]->memo) >
+      if (!interpreter->kernel.stages.at[i]->stage->recurrence &&
+ tw_memo_count_bytes(&interpreter->kernel.stages.at[i]->memo) >
           tw_memo_count_bytes(largest))
         largest = &interpreter->kernel.stages.at[i]->memo;
     interpreter->remembered_bytes -= tw_memo_count_bytes(largest);
@@ -152,7 +196,27 @@ static void compute_element(TwInterpreter *interpreter, Element element, TwRefer
   interpreter->doubts = doubts;
   spend(interpreter, source->nodes);
   if (source->is_read && !interpreter->is_stopped)
-    remember(interpreter, element, result);
+    (source->stage->recurrence ? remember_member : remember)(interpreter, element, result);
+}
+
+/* Another element of the stage may be under way. */
+static G_GNUC_NO_INLINE void compute_member(TwInterpreter *interpreter, Element element,
+                                            TwReference *result) {
+  TwBoundTensor *source = element.source;
+  if ((double)interpreter->work > interpreter->recurrence_limit) {
+    tw_fail(&interpreter->error, TW_ERROR_LIMIT, &source->stage->where,
+            _("interpreting %s takes more than the limit on its work."), source->tensor->name);
+    interpreter->is_stopped = true;
+    return;
+  }
+  int64_t position[TW_MAX_RANK], reduction_position[TW_MAX_RANK];
+  size_t bytes = sizeof *position * (size_t)source->stage->axes.count;
+  size_t reduction_bytes = sizeof *position * (size_t)source->stage->reduction_axes.count;
+  memcpy(position, source->position, bytes);
+  memcpy(reduction_position, source->reduction_position, reduction_bytes);
+  compute_element(interpreter, element, result);
+  memcpy(source->position, position, bytes);
+  memcpy(source->reduction_position, reduction_position, reduction_bytes);
 }
 
 static G_GNUC_NO_INLINE void note_read(TwInterpreter *interpreter, TwRead read) {
@@ -177,7 +241,7 @@ static void read_element(TwInterpreter *interpreter, TwBoundTensor *source, int6
   const TwReference *known = tw_memo_find(&source->memo, offset);
   *result = known ? *known : (TwReference){0};
   if (!known && !interpreter->is_stopped)
-    compute_element(interpreter, (Element){source, offset}, result);
+    (source->stage->recurrence ? compute_member : compute_element)(interpreter, (Element){source, offset}, result);
 }
 
 /* -1 if it is out of bounds. */
@@ -201,22 +265,40 @@ static void refuse_read(TwInterpreter *interpreter, const TwBoundExpr *load,
     shape.shape[i] = source->shape[i];
   }
   g_autofree char *described = tw_array_describe(&shape);
-  tw_fail(&interpreter->error, TW_ERROR_REFUSED, load->where,
-          _("%s[%s] is out of bounds: %s is %s."), source->tensor->name, place->str,
-          source->tensor->name, described);
+  if (locate(source, indices, load->count) >= 0)
+    tw_fail(&interpreter->error, TW_ERROR_REFUSED, load->where,
+            _("%s[%s] is read before it is computed."), source->tensor->name, place->str);
+  else
+    tw_fail(&interpreter->error, TW_ERROR_REFUSED, load->where,
+            _("%s[%s] is out of bounds: %s is %s."), source->tensor->name, place->str,
+            source->tensor->name, described);
   interpreter->is_stopped = true;
+}
+
+/* Its inputs are not all that such an element comes from, so they are not listed. */
+static void read_trusted(TwInterpreter *interpreter, const TwBoundTensor *source, int64_t offset,
+                         TwReference *result) {
+  TwType type = source->tensor->type;
+  TwValue value = tw_value_load(type == TW_BOOL ? TW_U8 : type, source->data, offset);
+  *result = tw_reference_exact(type, type == TW_BOOL ? (TwValue){.i = value.i != 0} : value);
+  if (interpreter->reads)
+    g_array_set_size(interpreter->reads, interpreter->most_reads + 1);
 }
 
 static void read_checked(TwInterpreter *interpreter, const TwBoundExpr *load,
                          const int64_t *indices, TwReference *result) {
   int64_t offset = locate(load->source, indices, load->count);
-  if (offset >= 0) {
-    read_element(interpreter, load->source, offset, result);
+  if (offset >= 0 && (!load->reader || tw_is_computed_for(load, indices))) {
+    if (load->reader && load->source->data)
+      read_trusted(interpreter, load->source, offset, result);
+    else
+      read_element(interpreter, load->source, offset, result);
     return;
   }
   *result = (TwReference){0};
   tw_reference_allow_all(load->type, result);
-  if (interpreter->doubts == 0 && !interpreter->is_stopped)
+  /* A trusted element that is wrong may be an index. It fails when it is judged itself. */
+  if (interpreter->doubts == 0 && !interpreter->is_trusting && !interpreter->is_stopped)
     refuse_read(interpreter, load, indices);
 }
 
@@ -242,7 +324,9 @@ static G_GNUC_NO_INLINE void gather(TwInterpreter *interpreter, const TwBoundExp
     for (int i = 0; i < load->count; i++)
       indices[i] = first[i] + step[i];
     TwReference other;
+    interpreter->doubts++;
     read_checked(interpreter, load, indices, &other);
+    interpreter->doubts--;
     tw_reference_unite(load->type, result, &other);
   } while (advance(step, box, load->count));
 }
@@ -284,6 +368,11 @@ static void choose(TwInterpreter *interpreter, const TwBoundExpr *node, TwRefere
   tw_reference_unite(node->type, result, &other);
 }
 
+static bool has_one_rounding(TwOp op, const TwReference *a, const TwReference *b) {
+  return (tw_op_is(op, TW_OPS_ARITHMETIC) || op == TW_OP_DIV) && tw_reference_is_exact(a) &&
+         tw_reference_is_exact(b);
+}
+
 static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwReference *result) {
   if (node->is_plain || node->op == TW_OP_CONST) {
     *result = tw_reference_exact(node->type, evaluate_plain(node));
@@ -304,7 +393,7 @@ static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwRefe
       evaluate(interpreter, &node->args[1], &second);
     else
       second = *result;
-    if (interpreter->skips_ranges)
+    if (interpreter->skips_ranges || (interpreter->is_unfused && has_one_rounding(node->op, result, &second)))
       *result =
           tw_reference_exact(node->type, tw_op_apply(node->op, type, result->value, second.value));
     else
@@ -352,7 +441,7 @@ bool tw_interpreter_get(TwInterpreter *interpreter, const TwTensor *tensor, int6
 
 GArray *tw_interpreter_list_reads(TwInterpreter *interpreter, const TwTensor *tensor,
                                   int64_t offset, int most) {
-  g_autoptr(GArray) reads = g_array_new(false, false, sizeof(TwRead));
+  g_autoptr(GArray) reads = g_array_new(false, true, sizeof(TwRead));
   forget_all(interpreter);
   interpreter->reads = reads;
   interpreter->most_reads = most;

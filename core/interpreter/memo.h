@@ -15,5 +15,7 @@ typedef struct {
 const TwReference *tw_memo_find(TwMemo *memo, int64_t offset);
 /* Returns the bytes that it newly took. */
 size_t tw_memo_store(TwMemo *memo, int64_t offset, const TwReference *element);
+/* Drops the pages that have not been used since the last call. */
+void tw_memo_drop_unused(TwMemo *memo);
 size_t tw_memo_count_bytes(const TwMemo *memo);
 void tw_memo_clear(TwMemo *memo);

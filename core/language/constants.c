@@ -4,7 +4,7 @@
 #include "core/interpreter/interpreter.h"
 #include "core/interpreter/npy.h"
 #include "core/language/limits.h"
-#include "core/language/stages.h"
+#include "core/language/recurrences.h"
 #include "core/language/typing.h"
 
 #include <glib/gstdio.h>
@@ -46,6 +46,18 @@ static bool reserve_table(const TwKernelScope *scope, const TwToken *name, const
   return reserve_elements(scope, name, tw_tensor_measure(tensor, (TwBindings){0}, shape, NULL));
 }
 
+/* A table may read itself, as a stage may. The interpreter then tests the order of each read. */
+static bool build_definition(TwDeclaredStage *stage, TwSymbol itself, const TwType *type) {
+  TwStrings names = {0};
+  if (stage->definition->has_axes)
+    tw_list_loaded_names(stage->scope.checker->scratch, stage->definition->value, &names);
+  const TwSymbol *outer = tw_kernel_scope_find(&stage->scope, itself.name->text);
+  if (outer || !tw_strings_contain(names, itself.name->text))
+    return tw_build_stage(stage, type);
+  return tw_kernel_scope_add(&stage->scope, itself) &&
+         tw_build_recurrence((TwDeclaredStages){.at = &stage, .count = 1}, 1);
+}
+
 /* Runs a definition as the one output of a kernel with no inputs. */
 static TwArray *compute(const TwKernelScope *outer, const TwDefinition *definition,
                         const TwType *type) {
@@ -55,8 +67,9 @@ static TwArray *compute(const TwKernelScope *outer, const TwDefinition *definiti
   TwKernelScope scope = *outer;
   scope.kernel = &kernel;
   TwDeclaredStage stage;
-  const TwTensor *tensor = tw_declare_stage(&scope, definition, TW_TENSOR_OUTPUT, &stage).tensor;
-  if (!tw_build_stage(&stage, type) || !reserve_table(&scope, name, tensor))
+  TwSymbol itself = tw_declare_stage(&scope, definition, TW_TENSOR_OUTPUT, &stage);
+  const TwTensor *tensor = itself.tensor;
+  if (!build_definition(&stage, itself, type) || !reserve_table(&scope, name, tensor))
     return NULL;
   g_autoptr(TwInterpreter) interpreter =
       tw_interpreter_new(&kernel, (TwBindings){0}, NULL, NULL, checker->error);

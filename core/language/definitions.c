@@ -51,13 +51,11 @@ static void note_read(StageGraph *graph, int reader, const char *name) {
     tw_append(graph->scope->checker->scratch, reads, position);
 }
 
-static void note_reads(StageGraph *graph, int reader, const TwSyntaxNode *node) {
-  if (node->kind == TW_SYNTAX_LOAD)
-    note_read(graph, reader, node->token->text);
-  for (int i = 0; i < node->args.count; i++)
-    note_reads(graph, reader, node->args.at[i]);
-  for (int i = 0; i < node->axes.count; i++)
-    note_reads(graph, reader, node->axes.at[i].extent);
+static void note_reads(StageGraph *graph, int reader, const TwSyntaxNode *value) {
+  TwStrings names = {0};
+  tw_list_loaded_names(graph->scope->checker->scratch, value, &names);
+  for (int i = 0; i < names.count; i++)
+    note_read(graph, reader, names.at[i]);
 }
 
 static bool is_output(const StageGraph *graph, const TwToken *name) {

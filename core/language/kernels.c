@@ -7,6 +7,7 @@
 #include "core/language/signatures.h"
 #include "core/language/stages.h"
 #include "core/proof/bounds.h"
+#include "core/proof/recurrences.h"
 
 static bool add_size(TwKernelScope *scope, const TwToken *name) {
   TwArena *arena = scope->checker->arena;
@@ -87,14 +88,19 @@ static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax
   return is_sound && tw_build_signature(&scope) && tw_build_assumptions(&scope) ? kernel : NULL;
 }
 
+static bool check_reads(TwArena *arena, TwKernel *kernel, GError **error) {
+  return tw_kernel_check_starts(kernel, error) && tw_kernel_check_bounds(arena, kernel, error) &&
+         tw_kernel_check_order(kernel, error);
+}
+
 const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {
   TwKernel *kernel = build_unproved(checker, syntax, false);
   if (kernel && g_hash_table_size(checker->lifted_names) > 0) {
-    if (tw_kernel_check_bounds(checker->arena, kernel, NULL))
+    if (check_reads(checker->arena, kernel, NULL))
       return kernel;
     kernel = build_unproved(checker, syntax, true);
   }
-  return kernel && tw_kernel_check_bounds(checker->arena, kernel, checker->error) ? kernel : NULL;
+  return kernel && check_reads(checker->arena, kernel, checker->error) ? kernel : NULL;
 }
 
 static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic *intrinsic,
@@ -138,6 +144,14 @@ const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *
       is_builtin ? build_unproved(checker, syntax, false) : tw_build_kernel(checker, syntax);
   if (!description)
     return NULL;
+  for (int i = 0; i < description->stages.count; i++) {
+    if (!description->stages.at[i]->recurrence)
+      continue;
+    tw_fail(checker->error, TW_ERROR_INPUT, &description->stages.at[i]->where,
+            _("an intrinsic cannot be a recurrence, since its elements may be computed in any "
+              "order. Describe one step of it, which takes the elements before as an input."));
+    return NULL;
+  }
   TwIntrinsic *intrinsic = tw_new(arena, TwIntrinsic);
   *intrinsic = (TwIntrinsic){description, .is_builtin = is_builtin};
   for (int i = 0; i < description->inputs.count; i++)

@@ -8,6 +8,15 @@
 #include "core/language/typing.h"
 #include "core/proof/canonical.h"
 
+void tw_list_loaded_names(TwArena *arena, const TwSyntaxNode *node, TwStrings *names) {
+  if (node->kind == TW_SYNTAX_LOAD)
+    tw_append(arena, names, node->token->text);
+  for (int i = 0; i < node->args.count; i++)
+    tw_list_loaded_names(arena, node->args.at[i], names);
+  for (int i = 0; i < node->axes.count; i++)
+    tw_list_loaded_names(arena, node->axes.at[i].extent, names);
+}
+
 static bool infer_member(const TwDeclaredStage *member) {
   static const TwExpr any_index = {.type = TW_INDEX};
   TwKernelScope scope = member->scope;

@@ -270,6 +270,81 @@ static void note_loads(TwDataBounds *bounds, GHashTable *needed, const TwExpr *e
       g_hash_table_add(needed, (void *)loads.at[i]->tensor);
 }
 
+/* A stage, or all of its recurrence. */
+static TwStages find_group(TwStages stages, int position) {
+  int number = stages.at[position]->recurrence, first = position, end = position + 1;
+  while (number && first > 0 && stages.at[first - 1]->recurrence == number)
+    first--;
+  while (number && end < stages.count && stages.at[end]->recurrence == number)
+    end++;
+  return (TwStages){.at = stages.at + first, .count = end - first};
+}
+
+static bool is_any_needed(TwStages group, GHashTable *needed) {
+  for (int i = 0; i < group.count; i++)
+    if (g_hash_table_contains(needed, group.at[i]->tensor))
+      return true;
+  return false;
+}
+
+static isl_set *get_summary(const TwDataBounds *bounds, const TwStage *stage) {
+  return g_hash_table_lookup(bounds->integers, stage->tensor);
+}
+
+static void set_summary(TwDataBounds *bounds, const TwStage *stage, isl_set *summary) {
+  g_hash_table_insert(bounds->integers, (void *)stage->tensor, summary);
+}
+
+/* A guess holds of every element if it holds of each whose earlier ones meet it. The summary that
+ * follows from it is then kept, and otherwise `known` is. Both are kept. */
+static bool try_guess(TwDataBounds *bounds, const TwStage *stage, isl_set *guess, isl_set *known,
+                      isl_set **follows) {
+  set_summary(bounds, stage, guess);
+  summarize(bounds, stage);
+  *follows = get_summary(bounds, stage);
+  DataQuestion question = start_question(bounds, stage);
+  g_autoptr(isl_set) real =
+      isl_set_intersect_params(isl_set_copy(*follows), isl_set_params(question.where));
+  bool holds = guess && isl_set_is_subset(real, guess) == isl_bool_true;
+  set_summary(bounds, stage, holds ? *follows : known);
+  return holds;
+}
+
+/* Guesses first that a member only hands on the values that it starts with, as a pointer to a root
+ * does, and then that it is never negative, as a counter with a ceiling is. A guess holds 0, since
+ * a summary must rule out no sizes. */
+static void tighten_by_induction(TwDataBounds *bounds, const TwStage *stage) {
+  TwArena *arena = bounds->arena;
+  isl_set *known = get_summary(bounds, stage), *follows = NULL;
+  if (!known)
+    return;
+  isl_set *zero = isl_set_fix_si(isl_set_universe(isl_set_get_space(known)), isl_dim_set, 0, 0);
+  if (try_guess(bounds, stage, tw_set_keep(arena, zero), known, &follows))
+    return;
+  isl_set *guesses[] = {isl_set_copy(follows),
+                        isl_set_lower_bound_si(isl_set_copy(known), isl_dim_set, 0, 0)};
+  bool holds = false;
+  for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++) {
+    isl_set *guess = tw_set_keep(arena, isl_set_union(guesses[i], isl_set_copy(zero)));
+    holds = holds || try_guess(bounds, stage, guess, known, &follows);
+  }
+}
+
+/* A member with no summary yet may have any value, so each round is sound by itself. */
+static void summarize_group(TwDataBounds *bounds, TwStages group) {
+  bool is_unsteady = false;
+  for (int round = 0; round < (group.count > 1 ? 2 : 1); round++)
+    for (int i = 0; i < group.count; i++)
+      summarize(bounds, group.at[i]);
+  for (int i = 0; i < group.count; i++)
+    is_unsteady |= g_hash_table_contains(bounds->unsteady, group.at[i]->tensor);
+  for (int i = 0; group.at[0]->recurrence && i < group.count; i++) {
+    tighten_by_induction(bounds, group.at[i]);
+    if (is_unsteady)
+      g_hash_table_add(bounds->unsteady, (void *)group.at[i]->tensor);
+  }
+}
+
 /* Of every stage that the read's indices and guards depend on. */
 static void summarize_sources(TwDataBounds *bounds, TwDoubtfulRead read) {
   g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
@@ -278,12 +353,18 @@ static void summarize_sources(TwDataBounds *bounds, TwDoubtfulRead read) {
   for (int i = 0; i < read.load.guards.count; i++)
     note_loads(bounds, needed, read.load.guards.at[i].test);
   TwStages stages = g_hash_table_size(needed) > 0 ? bounds->kernel->stages : (TwStages){0};
-  for (int i = stages.count - 1; i >= 0; i--)
-    if (g_hash_table_contains(needed, stages.at[i]->tensor))
-      note_loads(bounds, needed, stages.at[i]->value);
-  for (int i = 0; i < stages.count; i++)
-    if (g_hash_table_contains(needed, stages.at[i]->tensor))
-      summarize(bounds, stages.at[i]);
+  for (int end = stages.count; end > 0;) {
+    TwStages group = find_group(stages, end - 1);
+    end -= group.count;
+    for (int i = 0; is_any_needed(group, needed) && i < group.count; i++)
+      note_loads(bounds, needed, group.at[i]->value);
+  }
+  for (int first = 0; first < stages.count;) {
+    TwStages group = find_group(stages, first);
+    first += group.count;
+    if (is_any_needed(group, needed))
+      summarize_group(bounds, group);
+  }
 }
 
 typedef struct {

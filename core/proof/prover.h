@@ -68,6 +68,7 @@ struct TwAccess {
 typedef struct {
   const TwStage *stage;
   bool is_loaded; /* if not, its readers hold its definition */
+  bool is_expanding; /* its definition is being put in, so in a recurrence it must stay a load */
   TwAccesses inits;
   TwAccesses updates;
   /* An element may be reduced afresh in each iteration of this many loops. One such reduction of

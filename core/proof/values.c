@@ -71,12 +71,13 @@ static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr);
 
 /* The definition of the element that `load` reads; NULL for a given tensor or a reduction. */
 static const TwExpr *define_element(TwProver *prover, const TwExpr *load) {
-  const TwTensorDefinition *definition = tw_prover_find_definition(prover, load->tensor);
-  if (!definition || definition->stage->reduction_axes.count > 0)
+  TwTensorDefinition *definition = tw_prover_find_definition(prover, load->tensor);
+  if (!definition || definition->is_expanding || definition->stage->reduction_axes.count > 0)
     return NULL;
-  return tw_stage_instantiate(prover->arena, definition->stage,
-                              expand_inlined(prover, definition->stage->value), load->args,
-                              (TwExprs){0});
+  definition->is_expanding = true;
+  const TwExpr *value = expand_inlined(prover, definition->stage->value);
+  definition->is_expanding = false;
+  return tw_stage_instantiate(prover->arena, definition->stage, value, load->args, (TwExprs){0});
 }
 
 typedef struct {
@@ -92,8 +93,14 @@ static const TwExpr *expand_if_absent(const TwExpr *expr, void *data) {
     if (is_same_source(absence->present.at[i]->tensor, expr->tensor))
       return expr;
   const TwExpr *value = define_element(absence->prover, expr);
-  TwRewriter rewriter = {absence->prover->arena, .before_expr = expand_if_absent, .data = data};
-  return value ? tw_expr_rewrite(value, &rewriter) : expr;
+  if (!value)
+    return expr;
+  TwTensorDefinition *definition = tw_prover_find_definition(absence->prover, expr->tensor);
+  definition->is_expanding = definition->stage->recurrence != 0;
+  value = tw_expr_rewrite(
+      value, &(TwRewriter){absence->prover->arena, .before_expr = expand_if_absent, .data = data});
+  definition->is_expanding = false;
+  return value;
 }
 
 /* Puts its definition for each stage that `wanted` loads, and `actual` does not. */
@@ -357,11 +364,8 @@ static const TwExpr *expand_load(const TwExpr *expr, void *data) {
   TwProver *prover = data;
   const TwTensorDefinition *definition =
       expr->op == TW_OP_LOAD ? tw_prover_find_definition(prover, expr->tensor) : NULL;
-  if (!definition || definition->is_loaded || definition->stage->reduction_axes.count > 0)
-    return expr;
-  return tw_stage_instantiate(prover->arena, definition->stage,
-                              expand_inlined(prover, definition->stage->value), expr->args,
-                              (TwExprs){0});
+  const TwExpr *value = definition && !definition->is_loaded ? define_element(prover, expr) : NULL;
+  return value ? value : expr;
 }
 
 static const TwExpr *expand_inlined(TwProver *prover, const TwExpr *expr) {
