@@ -83,7 +83,7 @@ static void call_and_judge(ImplVerifier *verifier, const TwTrial *trial,
   }
   verifier->verdict->cases++;
   bool is_tidy = tw_layout_take_output(output, before ? before : "", trial->outputs[0]);
-  TwJudging judging = {budget, -1, verifier->child->scratch->cancellable};
+  TwJudging judging = {budget, -1, .cancellable = verifier->child->scratch->cancellable};
   TwJudgement judgement;
   if (!tw_trial_judge(verifier->arena, trial, &judging, &judgement, &verifier->error))
     return;

@@ -3,6 +3,7 @@
 #include "core/base/path.h"
 #include "core/interpreter/interpreter.h"
 #include "core/interpreter/npy.h"
+#include "core/ir/attributes.h"
 #include "core/language/limits.h"
 #include "core/language/recurrences.h"
 #include "core/language/typing.h"

@@ -2,6 +2,7 @@
  * copy of the recurrence before it names it. */
 #include "core/proof/recurrences.h"
 
+#include "core/ir/attributes.h"
 #include "core/proof/bad-reads.h"
 #include "core/proof/late-reads.h"
 

@@ -5,9 +5,10 @@ static void append_joined(GString *text, TwStrings items, const char *joint) {
     g_string_append_printf(text, "%s%s", i ? joint : "", items.at[i]);
 }
 
-static bool is_read(const TwDraft *draft, const char *name) {
-  g_autofree char *load = g_strconcat(name, "[", NULL);
-  for (int i = 0; i < draft->stages.count; i++)
+/* By a stage below it, so that the last member of a recurrence may be an output. */
+static bool is_read(const TwDraft *draft, int stage) {
+  g_autofree char *load = g_strconcat(draft->stages.at[stage].name, "[", NULL);
+  for (int i = stage + 1; i < draft->stages.count; i++)
     for (int t = 0; t < draft->stages.at[i].terms.count; t++)
       if (strstr(draft->stages.at[i].terms.at[t], load))
         return true;
@@ -20,7 +21,7 @@ char *tw_draft_to_text(const TwDraft *draft) {
   append_joined(text, draft->params, ", ");
   const char *separator = ") -> ";
   for (int i = 0; i < draft->stages.count; i++) {
-    if (draft->stages.at[i].is_output || !is_read(draft, draft->stages.at[i].name)) {
+    if (draft->stages.at[i].is_output || !is_read(draft, i)) {
       g_string_append_printf(text, "%s%s", separator, draft->stages.at[i].name);
       separator = ", ";
     }

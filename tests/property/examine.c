@@ -249,6 +249,8 @@ static void run(Worker *worker, TwChild *child, int function, int index) {
     TwTrialRequest request = {
         func, choose_sizes(worker->arena, random, func, i < TRIALS ? i : 3 + i % 3),
         .data = {.kind = i % 3 == 1 ? TW_DATA_RICH : TW_DATA_WHOLE, .seed = i}};
+    if (i == TRIALS - 1 && tw_kernel_has_float_recurrence(func->kernel))
+      request.data.kind = TW_DATA_DAMPED;
     /* The first turns of a sweep hold every kind of data. */
     if (i >= TRIALS)
       request.data = sweep.at[tw_roll(random, MIN(sweep.count, 150))];

@@ -1,6 +1,7 @@
 #include "tests/property/random-kernel.h"
 
 #include "tests/property/random-reads.h"
+#include "tests/property/random-recurrences.h"
 #include "tests/property/random-terms.h"
 
 static void add_bases(Maker *maker) {
@@ -151,7 +152,15 @@ static Tensor add_chain(Maker *maker, Tensor latest) {
   return latest;
 }
 
-TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
+/* Often after a producer, and sometimes two in a row, as the passes of a recursive blur are. */
+static Tensor add_recurrences(Maker *maker, Tensor latest) {
+  if (CHANCE(35))
+    add_stage(maker, latest, &latest);
+  latest = tw_add_random_recurrence(maker, latest);
+  return CHANCE(20) ? tw_add_random_recurrence(maker, latest) : latest;
+}
+
+static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name, bool recurs) {
   static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3}, STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
   Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
   maker->draft.usual_type = tw_maker_choose_type(maker, 0);
@@ -169,12 +178,22 @@ TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
     latest.shape.at[i].halo += 4;
   latest = tw_maker_add_input(maker, latest);
   Tensor before = latest = is_chain ? add_chain(maker, latest) : latest;
-  for (int count = is_chain ? ROLL(2) : TW_PICK(random, STAGES); count > 0; count--) {
+  if (recurs)
+    before = latest = add_recurrences(maker, latest);
+  for (int count = is_chain || recurs ? ROLL(2) : TW_PICK(random, STAGES); count > 0; count--) {
     Tensor source = CHANCE(25) ? before : latest;
     before = source;
     add_stage(maker, source, &latest);
   }
   return maker->draft;
+}
+
+TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
+  return draw_kernel(arena, random, name, false);
+}
+
+TwDraft tw_random_recurring_kernel(TwArena *arena, GRand *random, const char *name) {
+  return draw_kernel(arena, random, name, true);
 }
 
 const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft) {

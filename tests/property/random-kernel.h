@@ -5,5 +5,7 @@
 
 /* It has no steps. */
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name);
+/* The same, with one or two recurrences among its stages. */
+TwDraft tw_random_recurring_kernel(TwArena *arena, GRand *random, const char *name);
 /* For the `when` of a schedule; NULL if the parameter that was drawn is no size. */
 const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft);

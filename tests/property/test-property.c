@@ -12,6 +12,7 @@
 #include "tests/support/support.h"
 
 enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
+enum { SEEDS_PER_RECURRENCE = 6 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
@@ -42,7 +43,7 @@ static const TwExamination SETTINGS[] = {
 
 static int first_seed = 1, case_count = USUAL_CASES;
 static char *last_phase = "run", *compiler, *flags = "", *target;
-static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases;
+static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -55,6 +56,7 @@ static const GOptionEntry OPTIONS[] = {
     {"all-sizes", 0, 0, G_OPTION_ARG_NONE, &wants_all_sizes, "Fail on any lesser proof", NULL},
     {"no-proof", 0, 0, G_OPTION_ARG_NONE, &skips_proof, "Leave out the proof", NULL},
     {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &skips_shrinking, "Show failures as found", NULL},
+    {"recurrences", 0, 0, G_OPTION_ARG_NONE, &always_recurs, "Give every kernel one", NULL},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -160,7 +162,8 @@ static void examine_batch(Tally *tally, int first, int count) {
   for (int i = 0; i < count; i++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
     subjects[i].seed = first + i;
-    subjects[i].draft = tw_random_kernel(arena, random, tw_arena_printf(arena, "k%d", first + i));
+    bool recurs = always_recurs || (first + i) % SEEDS_PER_RECURRENCE == 0;
+    subjects[i].draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(arena, random, tw_arena_printf(arena, "k%d", first + i));
     subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
     if (tw_chance(random, PERCENT_VERSIONS))
