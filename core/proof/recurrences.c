@@ -20,6 +20,16 @@ static const char *get_name(const Inquiry *inquiry, int member) {
   return inquiry->members.at[member]->tensor->name;
 }
 
+/* A reduction inside a stage runs before it, and yet stands after its name in the text. */
+static bool reads_own_stage(const Inquiry *inquiry) {
+  TwMemberRead read = inquiry->late.read;
+  TwLocation reader = inquiry->members.at[read.reader]->where;
+  TwLocation source = inquiry->members.at[read.source]->where;
+  return read.source >= read.reader &&
+         (source.line < reader.line ||
+          (source.line == reader.line && source.column <= reader.column));
+}
+
 static const char *name_reader(const Inquiry *inquiry, TwBindings point) {
   TwArena *arena = inquiry->check->arena;
   const TwStage *reader = inquiry->members.at[inquiry->late.read.reader];
@@ -30,7 +40,8 @@ static const char *name_reader(const Inquiry *inquiry, TwBindings point) {
   return tw_arena_printf(arena, "%s[%s]", reader->tensor->name, indices);
 }
 
-/* The search for data looks for reads out of bounds, and all are so in a tensor with no elements. */
+/* The search for data looks for reads out of bounds, and all are so in a tensor with no elements.
+ */
 static bool find_data(const Inquiry *inquiry, TwBadRead *example) {
   TwArena *arena = inquiry->check->arena;
   const TwLateRead *late = &inquiry->late;
@@ -107,7 +118,7 @@ static const char *suggest_directions(const Inquiry *inquiry) {
                               axis.var->name));
   } while (tw_find_late_read(inquiry->check, members, inquiry->reads, false, &late));
   g_autofree char *axes = tw_join_names(turned, G_MAXINT);
-  bool is_shared = inquiry->late.read.reader != inquiry->late.read.source;
+  bool is_shared = !reads_own_stage(inquiry);
   return tw_arena_printf(arena,
                          is_shared ? _("Run the other way: write %s in the axes of all the stages "
                                        "that share that loop.")
@@ -156,7 +167,7 @@ static const char *explain_later_stage(const Inquiry *inquiry) {
 static const char *suggest_remedy(const Inquiry *inquiry) {
   TwLateRead late = inquiry->late;
   bool is_from_data = tw_exprs_need_data(late.read.load.load->args);
-  if (late.level == late.common && late.read.source > late.read.reader)
+  if (late.level == late.common && !reads_own_stage(inquiry))
     return explain_later_stage(inquiry);
   const char *directions = suggest_directions(inquiry);
   if (late.read.source < late.read.reader && !is_from_data)
@@ -167,7 +178,8 @@ static const char *suggest_remedy(const Inquiry *inquiry) {
     return _("Compare the index with the stage's axis in a select(), or clamp it to earlier "
              "elements.");
   return late.level == late.common
-             ? _("An element cannot read itself. To accumulate, use a reduction such as sum.")
+             ? _("An element cannot read itself. Read only earlier ones, or accumulate with a "
+                 "reduction such as sum.")
              : _("No direction suits all the reads. Put first an axis along which they all look "
                  "back, such as one that counts steps.");
 }
@@ -183,10 +195,11 @@ static bool check_order(Inquiry *inquiry, GError **error) {
   const char *reader = get_name(inquiry, inquiry->late.read.reader);
   const char *source = get_name(inquiry, inquiry->late.read.source);
   if (inquiry->late.is_undecided)
-    return tw_fail(error, TW_ERROR_LIMIT, locate(inquiry),
-                   _("Showing that this element of %s is computed in time takes more than the limit "
-                     "on the work of that check. Simplify its index and the conditions around it."),
-                   source);
+    return tw_fail(
+        error, TW_ERROR_LIMIT, locate(inquiry),
+        _("Showing that this element of %s is computed in time takes more than the limit "
+          "on the work of that check. Simplify its index and the conditions around it."),
+        source);
   if (!error)
     return false;
   const char *example = describe_example(inquiry), *remedy = suggest_remedy(inquiry);
@@ -238,16 +251,15 @@ static bool check_start(Inquiry *inquiry, GError **error) {
     if (!tw_strings_contain(names, get_name(inquiry, endless.at[i].source)))
       tw_append(arena, &names, get_name(inquiry, endless.at[i].source));
   const char *example = describe_example(inquiry);
-  const char *shown =
-      !example ? ""
-               : tw_arena_printf(arena,
-                                 inquiry->late.level == TW_OUTSIDE_TENSOR
-                                     ? _(": %s, which does not exist")
-                                     : _(": %s, which is not yet computed"),
-                                 example);
+  const char *shown = !example ? ""
+                               : tw_arena_printf(arena,
+                                                 inquiry->late.level == TW_OUTSIDE_TENSOR
+                                                     ? _(": %s, which does not exist")
+                                                     : _(": %s, which is not yet computed"),
+                                                 example);
   return tw_fail(error, TW_ERROR_REFUSED, locate(inquiry),
-                 _("the recurrence of %s has no start, since every element reads one of its "
-                   "elements, or itself%s. Give the first elements values of their own, as "
+                 _("the recurrence of %s has no start, since every element reads another, "
+                   "or itself%s. Give the first elements values of their own, as "
                    "select(i > 0, S[i - 1], 0) does."),
                  tw_name_stages(arena, names), shown);
 }
