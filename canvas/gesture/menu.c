@@ -98,6 +98,8 @@ static void add_for_loop(Builder *builder, const TwItem *loop, const TwItem *par
   add_tool(builder, TW_STEP_PARALLEL, loop, "p");
   if (tw_schedule_find_stage(list->schedule, loop->stage)->loops.at[depth].is_reduction)
     add_tool(builder, TW_STEP_RFACTOR, loop, NULL);
+  else
+    add_tool(builder, TW_STEP_SCATTER, loop, NULL);
   add_act(builder, TW_ACT_OFFER, loop, _("Tensorize…"), "t");
   builder->starts_section = true;
   add_choice(builder, TW_STEP_CACHE_WRITE, loop, _("Cache write here"), "w");

@@ -19,6 +19,15 @@ static void add_mark(TwMoveList *list, TwStepId id, const TwItem *loop) {
     tw_moves_add_wish(list, id, loop, NULL, tw_item_get_place(loop));
 }
 
+static void add_scatter(TwMoveList *list, const TwItem *loop) {
+  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
+  bool is_reduction = false;
+  for (int i = 0; i < stage->loops.count; i++)
+    is_reduction |= stage->loops.at[i].is_reduction;
+  if (is_reduction)
+    tw_moves_add_new(list, loop, TW_STEP_SCATTER, tw_item_get_place(loop));
+}
+
 static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
   switch (id) {
   case TW_STEP_SPLIT: add_splits(list, loop); break;
@@ -29,6 +38,7 @@ static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
     tw_moves_add_new(list, loop, id, tw_item_get_place(loop),
                      tw_moves_name_stage(list, loop->stage, "f"));
     break;
+  case TW_STEP_SCATTER: add_scatter(list, loop); break;
   case TW_STEP_VECTORIZE:
   case TW_STEP_UNROLL:
   case TW_STEP_PARALLEL: add_mark(list, id, loop); break;

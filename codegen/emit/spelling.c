@@ -109,6 +109,9 @@ TwCOperator tw_c_operator(TwOp op) {
   case TW_OP_RAMP:
   case TW_OP_BROADCAST:
   case TW_OP_SHUFFLE:
+  case TW_OP_CANDIDATE:
+  case TW_OP_ARGMAX:
+  case TW_OP_ARGMIN:
   case TW_OP_INSTRUCTION:
   case TW_OP_EXTERN:
   case TW_OP_ADDRESS: break; /* scalar.c and vector.c write these in other ways */

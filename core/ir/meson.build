@@ -10,6 +10,7 @@ core_sources += files(
   'op.c',
   'print-expr.c',
   'print-stmt.c',
+  'reducer.c',
   'stmt.c',
   'type.c',
   'verify.c',

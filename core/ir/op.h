@@ -25,6 +25,7 @@ typedef enum {
   TW_OPS_ROUNDING = 1 << 16,    /* to a whole number */
   TW_OPS_SHUFFLE = 1 << 24,     /* makes a vector of the lanes of others */
   TW_OPS_MACHINE = 1 << 25,     /* chosen for the instruction that computes it */
+  TW_OPS_PAIR = 1 << 26,        /* makes or combines the terms of argmax and argmin: reducer.h */
 
   TW_OPS_COMMUTE = 1 << 17,
   TW_OPS_LAZY = 1 << 18,    /* its first operand decides which others are evaluated */
@@ -34,7 +35,8 @@ typedef enum {
   /* Written as a call, in the language and in C. */
   TW_OPS_FUNCTION = TW_OPS_EXTREME | TW_OPS_EXACT | TW_OPS_APPROXIMATE | TW_OPS_ROUNDING,
   /* Not a function of its operands' values, lane by lane. */
-  TW_OPS_OPAQUE = TW_OPS_MEMORY | TW_OPS_LANES | TW_OPS_SHUFFLE | TW_OPS_FOREIGN | TW_OPS_MACHINE,
+  TW_OPS_OPAQUE =
+      TW_OPS_MEMORY | TW_OPS_LANES | TW_OPS_SHUFFLE | TW_OPS_FOREIGN | TW_OPS_MACHINE | TW_OPS_PAIR,
 } TwOpGroup;
 
 /* How tightly the language binds an operator, from the loosest. A call is an atom. */
@@ -67,6 +69,7 @@ typedef struct {
  * BITCAST    between a float and an integer of its width, either way
  * DIV, MOD   integers round down, and give 0 for a divisor of 0
  * QUOT, REM  DIV and MOD of indices where the dividend is >= 0 and the divisor > 0
+ * CANDIDATE  args: a value, and its position, an index
  * RAMP       args: base, stride; lane l is base + l * stride
  * BROADCAST  args: a scalar
  * SHUFFLE    args: vectors of one length; lane l is lane `picks[l]` of them all, end to end
@@ -130,6 +133,9 @@ typedef struct {
   ROW(TW_OP_ROUND, "round", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
   ROW(TW_OP_TRUNC, "trunc", 1, TW_BINDS_ATOM, TW_CLASS_FLOAT, TW_OPS_ROUNDING) \
   ROW(TW_OP_POPCOUNT, "popcount", 1, TW_BINDS_ATOM, TW_CLASSES_INTEGER, TW_OPS_EXACT) \
+  ROW(TW_OP_CANDIDATE, "candidate", 2, TW_BINDS_ATOM, TW_CLASSES_NATIVE, TW_OPS_PAIR) \
+  ROW(TW_OP_ARGMAX, "argmax", 2, TW_BINDS_ATOM, TW_CLASSES_NATIVE, TW_OPS_PAIR) \
+  ROW(TW_OP_ARGMIN, "argmin", 2, TW_BINDS_ATOM, TW_CLASSES_NATIVE, TW_OPS_PAIR) \
   ROW(TW_OP_RAMP, "ramp", 2, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LANES) \
   ROW(TW_OP_BROADCAST, "broadcast", 1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_LANES) \
   ROW(TW_OP_SHUFFLE, "shuffle", -1, TW_BINDS_ATOM, TW_CLASSES_ANY, TW_OPS_SHUFFLE) \

@@ -158,6 +158,14 @@ typedef struct {
 } TwFactoring;
 typedef TW_LIST(TwFactoring) TwFactorings;
 
+/* `scatter` restates `whole`, which a factoring may have made or may go on from, with the same
+ * terms in the form select(INDEX == axis, …, identity). In the nest, a LET gives the axis INDEX. */
+typedef struct {
+  const TwStage *whole;
+  const TwStage *restated;
+} TwScattering;
+typedef TW_LIST(TwScattering) TwScatterings;
+
 typedef struct {
   TwArena *arena; /* holds it, and keeps all that it points to */
   const char *name;
@@ -167,7 +175,8 @@ typedef struct {
   TwExprs assumptions; /* tested on entry */
   TwAttrs attrs;
   TwFactorings factorings; /* in the order in which they were made */
-  TwStrings notes;         /* what the user should know, such as a loop that stayed scalar */
+  TwScatterings scatterings;
+  TwStrings notes; /* what the user should know, such as a loop that stayed scalar */
   const TwStmt *body;
 } TwFunc;
 

@@ -102,6 +102,7 @@ static bool verify_expr(Verifier *verifier, const TwExpr *expr, bool may_be_addr
                  expr->tensor->name);
   switch (expr->op) {
   case TW_OP_CONST: return true;
+  case TW_OP_CANDIDATE: return has_type(verifier, expr->args.at[1], TW_INDEX, 1);
   case TW_OP_SHUFFLE: return verify_shuffle(verifier, expr);
   case TW_OP_INSTRUCTION:
     return expr->lanes > 1 || expr->args.at[0]->op == TW_OP_VAR ||

@@ -73,6 +73,10 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Keeps a partial result for each iteration of a reduction loop, and combines them "
            "after."),
         ANY_LOOP, ARROW, NEW_STAGE),
+    ROW(TW_STEP_SCATTER, "scatter", N_("Scatter"),
+        N_("Combines each term of a reduction into the one element that it counts for, with no "
+           "loop over the others."),
+        ANY_LOOP),
     ROW(TW_STEP_REORDER_STORAGE, "reorder_storage", N_("Reorder storage"),
         N_("Lays out the dimensions of an intermediate in another order."), STAGE,
         {TW_WORD_AXIS, "AXIS", .repeats = true, .is_own = true}),

@@ -81,12 +81,13 @@ bool tw_may_have_parts(const TwLowering *lowering, const TwStageNode *node, TwNe
 }
 
 /* The conditions of an rfactor take coordinates to be elements. The proof follows a mapped
- * reduction only while it stays in one buffer. */
+ * reduction only while it stays in one buffer, and is not scattered. */
 static bool may_map(TwArena *arena, const TwStageNode *node, int dimension) {
   for (int i = 0; i < node->write_backs.count; i++)
     if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
       return false;
-  return !tw_exprs_use_var(node->conditions, node->stage->roots.at[dimension]) &&
+  return node->stage->scattered_count == 0 &&
+         !tw_exprs_use_var(node->conditions, node->stage->roots.at[dimension]) &&
          !moves_pack(arena, node, dimension);
 }
 

@@ -163,6 +163,7 @@ static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *bod
                  .assumptions = plan->assumptions,
                  .attrs = kernel->attrs,
                  .factorings = plan->factorings,
+                 .scatterings = plan->scatterings,
                  .body = body};
   for (int i = 0; i < lowering->placement->nodes.count; i++)
     if (lowering->regions[i]->note)

@@ -33,6 +33,7 @@ core_sources += files(
   'regions.c',
   'resuming.c',
   'rules.c',
+  'scatter.c',
   'shadows.c',
   'sharing.c',
   'sites.c',

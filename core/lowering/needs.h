@@ -40,6 +40,8 @@ TwReaderSweep tw_reader_sweep_start(TwLowering *lowering, const TwStageNode *rea
 TwReaderSweep tw_reader_sweep_narrow(const TwReaderSweep *sweep, TwExprs guards);
 /* The range of an index, of the reader's roots and the loops around it, for any data. */
 TwInterval tw_reader_sweep_bound(const TwReaderSweep *sweep, const TwExpr *index);
+/* `index` with the definitions of the stages that it reads, a few deep, for its bounds to show. */
+const TwExpr *tw_unfold_index(TwLowering *lowering, const TwExpr *index);
 /* `expr` as it is in the sweep's box of the reader. */
 const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr);
 

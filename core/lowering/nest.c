@@ -13,6 +13,7 @@
 #include "core/analysis/linear.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
+#include "core/lowering/scatter.h"
 #include "core/lowering/statements.h"
 
 static const TwStmt *build_site(TwLowering *lowering, const TwSite *site);
@@ -173,11 +174,13 @@ static const TwStmt *build_loop(TwLowering *lowering, const TwSite *site) {
   const TwStmt *body = build_inside(lowering, site);
   if (!body)
     return NULL;
+  if (tw_site_is_scattered(site))
+    return tw_lower_scattered_loop(lowering, site, body);
   TwOrigin origin = tw_stage_node_get_origin(node);
   body = tw_if(arena, origin, header->guards, body, NULL);
   origin.loop = site->var->name;
   origin.step = node->stage->loops.at[site->level].step;
-  return tw_for(arena, origin, header->loop, body);
+  return tw_lift_scatters(lowering, site, tw_for(arena, origin, header->loop, body));
 }
 
 static const TwStmt *tensorize(TwLowering *lowering, const TwSite *site, const TwStmt *init,

@@ -14,7 +14,7 @@
  * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
  *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
  *
- * Nor is it padded in a copy, on a reversed axis, in a region with gaps or parts, where the tile's
+ * Nor is it padded in a copy or a scatter, on a reversed axis, in a region with gaps or parts, where the tile's
  * loops are fused or shared, or where a `select` that uses the axis guards a load. Such a split
  * keeps an ordinary guarded tail, which is always right. This file only decides; axes.h leaves out
  * the loop's test.
@@ -147,7 +147,7 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
     if (stage->relations.at[i].kind != TW_RELATION_SPLIT)
       irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
-  if (stage->kind != TW_STAGE_COMPUTED || inner & irregular ||
+  if (stage->kind != TW_STAGE_COMPUTED || stage->scattered_count > 0 || inner & irregular ||
       tw_get_region(lowering, node)->fused ||
       tw_get_region(lowering, node)->conditions.count + tw_get_region(lowering, node)->parts.count >
           0)

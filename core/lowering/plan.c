@@ -89,7 +89,8 @@ TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage) {
 }
 
 bool tw_plan_stage_is_guest(const TwPlanStage *stage) {
-  return stage->step > 0 || stage->place || stage->store_place || stage->partner_loop;
+  return stage->step > 0 || stage->place || stage->store_place || stage->scattered_count > 0 ||
+         stage->partner_loop;
 }
 
 void tw_plan_find_guests(TwPlan *plan) {
@@ -163,6 +164,10 @@ TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int c
   for (int i = 0; i < count; i++)
     tw_append(arena, &roots, tw_var(arena, stage->roots.at[i]));
   return roots;
+}
+
+int tw_plan_stage_count_loops(const TwPlanStage *stage) {
+  return stage->loops.count - stage->scattered_count;
 }
 
 int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop) {

@@ -50,6 +50,8 @@ typedef struct {
   int spatial_count;
   TwRelations relations;
   TwPlanLoops loops;
+  /* The last of `loops`, which `scatter` has taken away, in the order of its term's selects. */
+  int scattered_count;
   bool is_scheduled; /* a step has changed its loops */
   bool is_inlined;
   bool is_epilogue;   /* compute_after: it follows the stage that owns `place` */
@@ -89,9 +91,10 @@ struct TwPlan {
   /* So that a step need not look at every stage. The first two are of the kernel's stages alone. */
   GHashTable *index_of_name; /* plus 1 */
   const TwInts *adjacent;    /* for each: those that it reads, and those that read it */
-  TwInts guests;             /* those that a step added, or that name a loop of another; in order */
+  TwInts guests;             /* those that a step added or restated, or that name another's loop */
   TwExprs assumptions;       /* the kernel's, then the sizes that passes fix */
   TwFactorings factorings;
+  TwScatterings scatterings;
   TW_LIST(TwInts) recurrences; /* the indices of their members, in the order of running */
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;
@@ -135,6 +138,8 @@ TwInts tw_plan_get_members(const TwPlan *plan, const TwPlanStage *stage);
 bool tw_plan_stage_is_reversed(const TwPlanStage *stage, int root);
 /* Its first `count` roots, as expressions. */
 TwExprs tw_plan_stage_list_roots(TwArena *arena, const TwPlanStage *stage, int count);
+/* Those that steps can name, which are the first. */
+int tw_plan_stage_count_loops(const TwPlanStage *stage);
 /* The position of a loop, or -1. */
 int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop);
 /* The position of its outermost reduction loop, or the number of its loops. */

@@ -1,6 +1,7 @@
 /* Checks that each stage is computed around its readers, and runs it before them. */
 #include "core/ir/walk.h"
 #include "core/lowering/placer.h"
+#include "core/lowering/scatter.h"
 
 enum { MOST_PLACES_OFFERED = 3 };
 
@@ -15,7 +16,8 @@ static const TwSite *find_common_site(const TwStageNode *node, const TwSite *sit
   for (int i = 0; i < node->readers.count; i++) {
     const TwStageRead *read = &node->readers.at[i];
     while (!tw_read_find_follower(read) && !tw_read_is_recurrent(read) && site->parent &&
-           (!site->var || !tw_site_is_within(tw_stage_node_get_body(read->reader), site)))
+           (!site->var || tw_site_is_scattered(site) ||
+            !tw_site_is_within(tw_stage_node_get_body(read->reader), site)))
       site = site->parent;
   }
   return site;

@@ -22,7 +22,10 @@ static bool refuse_marked_reduction(TwLowering *lowering, const TwPlanStage *sta
   const char *name = loop->var->name;
   bool is_vector = loop->mark == TW_LOOP_VECTOR;
   tw_refuse(lowering,
-            is_vector
+            stage->scattered_count > 0
+                ? _("%s.%s is a reduction loop: two of its iterations may update the same element "
+                    "of %s, so they would race unless rfactor gives each its own copy")
+            : is_vector
                 ? _("%s.%s is a reduction loop: its iterations all update the same element of %s, "
                     "so they cannot be lanes of a vector unless rfactor gives each its own")
                 : _("%s.%s is a reduction loop: its iterations all update the same element of %s, "
@@ -111,6 +114,11 @@ static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNo
   int first = tw_plan_stage_find_level(stage, stage->tensorization.loop);
   const TwSite *region = node->sites[first];
   const char *name = tw_site_describe(lowering->arena, region);
+  if (stage->scattered_count > 0)
+    return tw_refuse(lowering,
+                     _("%s is scattered, so each term chooses its element, and %s cannot become "
+                       "one call"),
+                     stage->name, name);
   if (region->members.count > 1)
     return tw_refuse(lowering, _("%s is shared by two stages, so it cannot become one call"), name);
   for (int i = first; i < stage->loops.count; i++)

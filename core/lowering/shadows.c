@@ -15,22 +15,23 @@ static bool is_taken(const Renamer *renamer, const char *name) {
 }
 
 static const TwStmt *rename_loop(const TwStmt *stmt, void *data) {
-  if (stmt->kind != TW_STMT_FOR)
+  if (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_LET)
     return NULL;
   Renamer inside = *(const Renamer *)data;
   TwArena *arena = inside.arena;
-  const TwVar *var = stmt->loop.var;
+  const TwVar *var = tw_stmt_get_declared(stmt);
   const char *name = var->name;
   while (is_taken(&inside, name))
     name = tw_arena_printf(arena, "%s_%s", stmt->origin.stage, name);
   if (name != var->name) {
-    const TwVar *renamed = tw_var_new(arena, name, TW_INDEX);
+    TwVar *renamed = tw_clone(arena, TwVar, var);
+    renamed->name = name;
     TwStmt *copy =
         tw_clone(arena, TwStmt, tw_stmt_replace(arena, stmt, var, tw_var(arena, renamed)));
-    copy->loop.var = renamed;
+    *(stmt->kind == TW_STMT_FOR ? &copy->loop.var : &copy->let.var) = var = renamed;
     stmt = copy;
   }
-  tw_append(arena, &inside.scope, stmt->loop.var);
+  tw_append(arena, &inside.scope, var);
   TwRewriter rewriter = {arena, .before_stmt = rename_loop, .data = &inside};
   return tw_stmt_with_body(arena, stmt, tw_stmt_rewrite(stmt->body, &rewriter));
 }

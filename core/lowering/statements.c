@@ -5,6 +5,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
+#include "core/lowering/scatter.h"
 #include "core/lowering/sharing.h"
 
 TwOrigin tw_stage_node_get_origin(const TwStageNode *node) {
@@ -278,11 +279,11 @@ static const TwStmt *repeat_loops(TwLowering *lowering, const TwStageNode *node,
                                   TwExprs given, const TwStmt *store) {
   const TwNodeLoops *loops = tw_get_loops(lowering, node);
   Nest nest = {lowering, .conditions = given, .store = store};
-  for (int i = MAX(level, 0); i < node->stage->loops.count; i++) {
-    const TwFor *loop = &loops->headers[i]->loop;
-    if (!loop->is_reduction)
-      tw_append(lowering->arena, &nest.loops,
-                (TwPlanLoop){loop->var, false, loop->mark, node->stage->loops.at[i].step});
+  TwInts levels = tw_order_spatial_loops(lowering->arena, node, MAX(level, 0));
+  for (int i = 0; i < levels.count; i++) {
+    const TwFor *loop = &loops->headers[levels.at[i]]->loop;
+    int step = node->stage->loops.at[levels.at[i]].step;
+    tw_append(lowering->arena, &nest.loops, (TwPlanLoop){loop->var, false, loop->mark, step});
   }
   for (int i = 0; i < loops->constraints.count; i++)
     if (!loops->constraints.at[i].picks_points && loops->constraints.at[i].level >= level)

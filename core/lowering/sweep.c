@@ -136,17 +136,21 @@ static bool is_window(TwLowering *lowering, TwInterval range) {
          !tw_is_known_at(lowering, range.low, root) && !tw_is_known_at(lowering, range.high, root);
 }
 
+const TwExpr *tw_unfold_index(TwLowering *lowering, const TwExpr *index) {
+  Unfolding unfolding = {lowering, DEEPEST_UNFOLDING};
+  const TwExpr *unfolded = tw_expr_rewrite(
+      index, &(TwRewriter){lowering->arena, .before_expr = unfold_load, .data = &unfolding});
+  return tw_expr_count_nodes(unfolded, MOST_UNFOLDED_NODES) <= MOST_UNFOLDED_NODES ? unfolded
+                                                                                   : index;
+}
+
 static TwInterval bound_data(const TwReaderSweep *sweep, const TwExpr *index) {
   TwLowering *lowering = sweep->lowering;
   if (lowering->tightness == TW_TIGHT_NOWHERE ||
       tw_expr_count_nodes(index, TW_MAX_INDEX_NODES) > TW_MAX_INDEX_NODES)
     return (TwInterval){0};
-  Unfolding unfolding = {lowering, DEEPEST_UNFOLDING};
-  const TwExpr *unfolded = tw_expr_rewrite(
-      index, &(TwRewriter){lowering->arena, .before_expr = unfold_load, .data = &unfolding});
-  if (tw_expr_count_nodes(unfolded, MOST_UNFOLDED_NODES) <= MOST_UNFOLDED_NODES)
-    index = unfolded;
-  TwInterval range = tw_bound_over_data(lowering->facts, restate(sweep, index));
+  TwInterval range =
+      tw_bound_over_data(lowering->facts, restate(sweep, tw_unfold_index(lowering, index)));
   if (!range.low || !range.high || !is_window(lowering, range))
     return (TwInterval){0};
   lowering->has_tightened = true;

@@ -97,7 +97,8 @@ static bool may_leave_out(const TwLowering *lowering, const TwStageNode *node) {
   return lowering->tightness >= (node->place->parent ? TW_TIGHT_IN_LOOPS : TW_TIGHT_EVERYWHERE) &&
          !node->host && node->epilogues.count == 0 && node->sites[0]->members.count == 1 &&
          node->stage->kind != TW_STAGE_PACK && !tw_stage_node_is_output(node) &&
-         node->recurrence.count == 0 && !tw_stage_node_asks_to_pad(node);
+         node->recurrence.count == 0 && node->stage->scattered_count == 0 &&
+         !tw_stage_node_asks_to_pad(node);
 }
 
 TwExprs tw_find_wanted(TwLowering *lowering, const TwStageNode *node) {

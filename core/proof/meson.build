@@ -27,6 +27,8 @@ core_sources += files(
   'recurrences.c',
   'reductions.c',
   'restate.c',
+  'restated-terms.c',
+  'scatters.c',
   'sets.c',
   'sites.c',
   'slices.c',

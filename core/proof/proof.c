@@ -27,6 +27,7 @@
  *   gathers.c     reads of elements that are not affine; with congruence.c
  *   indirect.c    the bounds of loads that depend on data
  *   windows.c     reads in which data picks from a few elements
+ *   scatters.c    updates of an element that data chooses; with restated-terms.c
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
  * calls.c expands intrinsics into loops, slices.c cuts a cascade of windows into shallow nests,

@@ -16,6 +16,7 @@
 #include "core/proof/gathers.h"
 #include "core/proof/indirect.h"
 #include "core/proof/open-calls.h"
+#include "core/proof/scatters.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
 
@@ -228,6 +229,8 @@ static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   case TW_STMT_CALL: return read_call(prover, site, stmt);
   case TW_STMT_PREFETCH: return read_arguments(prover, site, stmt->store.indices);
   case TW_STMT_LET:
+    stmt = tw_spread_scatter(prover, &site, stmt);
+    return stmt && read_stmt(prover, site, stmt);
   case TW_STMT_EVAL: break;
   }
   prover->fault =

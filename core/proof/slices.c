@@ -50,7 +50,7 @@ static bool survey_stmt(const TwStmt *stmt, void *data) {
     tw_tensors_add(survey->arena, &survey->held, tw_tensor_held(stmt->store.buffer));
     survey->has_search |= stmt->store.claim && stmt->store.claim->live_point;
   }
-  survey->has_search |= stmt->kind == TW_STMT_CALL;
+  survey->has_search |= stmt->kind == TW_STMT_CALL || stmt->kind == TW_STMT_LET;
   return true;
 }
 

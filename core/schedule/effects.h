@@ -33,6 +33,11 @@ bool tw_lay_out_again(TwPlan *plan, TwPlanStage *pack, const TwStep *step, GErro
 /* rfactor.c */
 bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error);
 
+/* scatter.c */
+bool tw_apply_scatter(TwPlan *plan, const TwStep *step, GError **error);
+/* Gives a scattered partial stage a layout, if it has none, in which threads share no line. */
+void tw_keep_copies_apart(const TwPlan *plan, TwPlanStage *stage);
+
 /* calls.c */
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_replacement(TwPlan *plan, const TwStep *step, GError **error);

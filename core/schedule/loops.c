@@ -194,7 +194,7 @@ static bool check_adjacent(TwPlan *plan, const TwNamedLoop *outer, const TwNamed
   tw_fail(error, TW_ERROR_REFUSED, NULL, _("to be fused, %s.%s must be right inside %s.%s"),
           stage->name, inner->var->name, stage->name, outer->var->name);
   TwStrings order = {0};
-  for (int i = 0; i < stage->loops.count; i++) {
+  for (int i = 0; i < tw_plan_stage_count_loops(stage); i++) {
     if (i != inner->level)
       tw_append(plan->arena, &order, stage->loops.at[i].var->name);
     if (i == outer->level)

@@ -8,6 +8,8 @@ core_sources += files(
   'places.c',
   'read-numbers.c',
   'rfactor.c',
+  'scatter-term.c',
+  'scatter.c',
   'schedule.c',
   'sharers.c',
   'splits.c',

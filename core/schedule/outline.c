@@ -41,12 +41,15 @@ static TwStrings list_reads(TwArena *arena, const TwPlanStage *stage, const TwSt
 static void list_loops(TwArena *arena, const TwPlanStage *stage, TwStageInfo *info) {
   for (int i = 0; i < stage->loops.count; i++) {
     TwPlanLoop loop = stage->loops.at[i];
-    tw_append(arena, &info->loops,
-              (TwLoopInfo){loop.var->name, loop.is_reduction, .mark = loop.mark});
+    if (i >= tw_plan_stage_count_loops(stage))
+      tw_append(arena, &info->scattered, loop.var->name);
+    else
+      tw_append(arena, &info->loops,
+                (TwLoopInfo){loop.var->name, loop.is_reduction, .mark = loop.mark});
   }
   for (int axis = 0; axis < stage->roots.count; axis++) {
     TwLoopSet heirs = tw_plan_stage_find_heirs(stage, stage->roots.at[axis]);
-    for (int i = 0; i < stage->loops.count; i++)
+    for (int i = 0; i < info->loops.count; i++)
       if (heirs >> i & 1)
         tw_append(arena, &info->loops.at[i].axes, axis);
   }

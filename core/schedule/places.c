@@ -18,7 +18,8 @@ static void offer_places(const TwPlan *plan, const TwPlanStage *stage, GError **
     for (int j = 0; j < reader->reads.count && reader->loops.count > 0; j++) {
       if (!reader->definition || reader->reads.at[j] != stage->tensor)
         continue;
-      TwPlace place = {reader->name, reader->loops.at[reader->loops.count - 1].var->name};
+      int innermost = tw_plan_stage_count_loops(reader) - 1;
+      TwPlace place = {reader->name, reader->loops.at[innermost].var->name};
       tw_error_offer(error,
                      tw_arena_printf(plan->arena, _("Compute %s at %s"), stage->name,
                                      tw_place_format(plan->arena, place)),

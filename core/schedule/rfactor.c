@@ -68,7 +68,8 @@ static TwFactoring factor(const Reduction *reduction, const TwVar *factored, con
               tw_expr_substitute(arena, whole->conditions.at[i], axes, factoring.point));
   add_conditions(reduction, partial, conditions);
   /* A point that is left out must still give the identity, which takes a reduction. */
-  if (partial->conditions.count > 0 && partial->reduction_axes.count == 0)
+  if ((partial->conditions.count > 0 || stage->scattered_count > 0) &&
+      partial->reduction_axes.count == 0)
     tw_append(arena, &partial->reduction_axes,
               (TwAxis){tw_var_new(arena, tw_plan_stage_choose_name(arena, stage, "once"), TW_INDEX),
                        .extent = tw_int(arena, 1)});
@@ -100,12 +101,14 @@ static TwPlanStage take_over_loops(TwArena *arena, const TwPlanStage *stage, con
                       step,
                       .spatial_count = stage->spatial_count + 1,
                       .loops = tw_list_copy(arena, stage->loops),
+                      .scattered_count = stage->scattered_count,
                       .is_scheduled = true,
                       .place = stage->place,
                       .shared_loop = stage->shared_loop,
                       .partner_loop = stage->partner_loop,
                       .tensorization = stage->tensorization};
   heir.loops.at[factored->level].is_reduction = false;
+  heir.loops.count -= stage->scattered_count;
   for (int i = 0; i < stage->spatial_count; i++)
     tw_append(arena, &heir.roots, stage->roots.at[i]);
   tw_append(arena, &heir.roots, factored->var);
@@ -115,6 +118,8 @@ static TwPlanStage take_over_loops(TwArena *arena, const TwPlanStage *stage, con
     if (tw_plan_stage_find_level(&heir, var) < 0)
       tw_append(arena, &heir.loops, (TwPlanLoop){var, true, .step = step});
   }
+  for (int i = tw_plan_stage_count_loops(stage); i < stage->loops.count; i++)
+    tw_append(arena, &heir.loops, stage->loops.at[i]);
   for (int i = 0; i < stage->relations.count; i++)
     if (!stage->relations.at[i].is_reduction)
       tw_append(arena, &heir.relations, stage->relations.at[i]);
@@ -182,7 +187,7 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   merge.storage_order = stage->storage_order;
   tw_join_factoring(plan, stage, &heir, &merge);
   tw_plan_put(plan, stage->index, merge);
-  tw_plan_put(plan, plan->stages.count, heir);
   tw_append(arena, &plan->factorings, factoring);
+  tw_keep_copies_apart(plan, tw_plan_put(plan, plan->stages.count, heir));
   return true;
 }

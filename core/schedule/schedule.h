@@ -66,7 +66,8 @@ typedef struct {
   TwStrings reads;           /* tensors and stages, by name, with caches in between */
   TwPlace compute_place;
   TwPlace store_place;
-  int step; /* the step that made it, or 0 */
+  int step;            /* the step that made it, or 0 */
+  TwStrings scattered; /* the loops that `scatter` has taken away */
 } TwStageInfo;
 typedef TW_LIST(TwStageInfo) TwStageInfos;
 

@@ -56,7 +56,7 @@ const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GErr
 
 TwStrings tw_plan_stage_list_loops(TwArena *arena, const TwPlanStage *stage) {
   TwStrings names = {0};
-  for (int i = 0; i < stage->loops.count; i++)
+  for (int i = 0; i < tw_plan_stage_count_loops(stage); i++)
     tw_append(arena, &names, stage->loops.at[i].var->name);
   return names;
 }
@@ -67,6 +67,11 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
       tw_join_names(tw_plan_stage_list_loops(plan->arena, stage), TW_MAX_LOOPS_PER_STAGE);
   if (stage->loops.count == 0)
     return tw_fail(error, TW_ERROR_REFUSED, &word->where, _("%s has no loops"), stage->name);
+  for (int i = tw_plan_stage_count_loops(stage); i < stage->loops.count; i++)
+    if (g_str_equal(stage->loops.at[i].var->name, name))
+      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                     _("%s.%s is scattered, so it is no loop. The loops of %s are now: %s"),
+                     stage->name, name, stage->name, loops);
   for (int i = stage->relations.count - 1; i >= 0; i--) {
     const TwRelation *relation = &stage->relations.at[i];
     if (relation->kind != TW_RELATION_FUSE && g_str_equal(relation->whole->name, name))
@@ -114,7 +119,7 @@ bool tw_word_find_own_loop(TwPlan *plan, const TwPlanStage *own, const TwWord *w
     return false;
   }
   const char *name = word->place.loop;
-  for (int i = 0; i < stage->loops.count; i++) {
+  for (int i = 0; i < tw_plan_stage_count_loops(stage); i++) {
     *loop = (TwNamedLoop){stage, i, stage->loops.at[i].var};
     if (g_str_equal(loop->var->name, name))
       return true;

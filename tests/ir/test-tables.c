@@ -23,7 +23,7 @@ static bool has_no_spelling(TwOp op) {
   for (size_t i = 0; i < G_N_ELEMENTS(ops); i++)
     if (ops[i] == op)
       return true;
-  return false;
+  return tw_op_is(op, TW_OPS_PAIR);
 }
 
 /* The IR may compute with bools, and the language may not. */

@@ -30,8 +30,19 @@ typedef struct {
   const char *obstacle; /* a note, with a place for the loop's name */
 } Lanes;
 
+/* Such an index must be evaluated once: its floats could round differently in each of its uses. */
+static bool chooses_element(TwArena *arena, const TwStmt *stmt) {
+  if (stmt->kind != TW_STMT_LET || tw_is_about_indices(stmt->let.value))
+    return false;
+  TwStmts stores = tw_stmt_list(arena, stmt->body, TW_STMT_STORE);
+  for (int i = 0; i < stores.count; i++)
+    if (tw_exprs_use_var(stores.at[i]->store.indices, stmt->let.var))
+      return true;
+  return false;
+}
+
 static const TwStmt *inline_let(const TwStmt *stmt, void *arena) {
-  if (stmt->kind != TW_STMT_LET)
+  if (stmt->kind != TW_STMT_LET || chooses_element(arena, stmt))
     return stmt;
   return tw_stmt_replace(arena, stmt->body, stmt->let.var, stmt->let.value);
 }
@@ -50,6 +61,8 @@ static bool find_obstacle(const TwStmt *stmt, void *data) {
   const TwVar *var = lanes->loop->var;
   if (stmt->kind == TW_STMT_CALL)
     lanes->obstacle = _("%s stays scalar, because it calls an intrinsic");
+  else if (stmt->kind == TW_STMT_LET)
+    lanes->obstacle = _("%s stays scalar, because data chooses the element that each lane updates");
   else if (stmt->kind == TW_STMT_IF && tw_expr_uses_var(stmt->branch.test, var))
     lanes->obstacle = _("%s stays scalar, because a test inside it differs between lanes");
   else if (stmt->kind == TW_STMT_FOR &&

@@ -1,0 +1,7 @@
+/* The definitions that `scatter` puts in the place of others. */
+#pragma once
+
+#include "core/proof/prover.h"
+
+/* Checks each that restates a present definition, and puts it in its place. */
+bool tw_apply_scatterings(TwProver *prover, TwScatterings scatterings);
