@@ -58,6 +58,7 @@ static const TwExpr *build_test(const Assumer *assumer, TwSyntaxNode *node, bool
   quiet.globals = checker->globals;
   const TwExpr *test = tw_build_value(&scope, node, TW_BOOL);
   checker->nodes = quiet.nodes;
+  checker->called_nodes = quiet.called_nodes;
   return test;
 }
 

@@ -17,7 +17,7 @@ TwBindings tw_list_numbers(const TwChecker *checker) {
     TwType type = symbol->open ? symbol->open->typing.type : symbol->value->type;
     if (tw_type_is_float(type) || type == TW_BOOL)
       continue;
-    TwKernelScope scope = {&quiet, .symbols = symbol};
+    TwKernelScope scope = {&quiet, symbol, .kernel = &(TwKernel){0}};
     TwSyntaxNode use = {TW_SYNTAX_NAME, .token = symbol->name};
     const TwExpr *value = symbol->open ? tw_build_value(&scope, &use, TW_I64) : symbol->value;
     TwBinding number = {.var = tw_var_new(checker->arena, symbol->name->text, TW_I64)};
@@ -78,6 +78,9 @@ static void add_symbols(TwKernelScope *scope, const TwProgram *program) {
 }
 
 static bool check_parts(const TwKernelScope *scope, const TwSyntaxNode *node) {
+  if (node->kind == TW_SYNTAX_CALL)
+    return TW_REFUSE(scope, node->token, _("a condition cannot call a fn. Write %s out."),
+                     node->token->text);
   if (node->kind == TW_SYNTAX_LOAD || node->kind == TW_SYNTAX_REDUCTION ||
       (node->kind == TW_SYNTAX_NAME && !tw_kernel_scope_find(scope, node->token->text))) {
     TwStrings sizes = {0};

@@ -4,6 +4,7 @@
 #include "core/interpreter/interpreter.h"
 #include "core/interpreter/npy.h"
 #include "core/ir/attributes.h"
+#include "core/language/functions.h"
 #include "core/language/limits.h"
 #include "core/language/recurrences.h"
 #include "core/language/typing.h"
@@ -51,7 +52,7 @@ static bool reserve_table(const TwKernelScope *scope, const TwToken *name, const
 static bool build_definition(TwDeclaredStage *stage, TwSymbol itself, const TwType *type) {
   TwStrings names = {0};
   if (stage->definition->has_axes)
-    tw_list_loaded_names(stage->scope.checker->scratch, stage->definition->value, &names);
+    tw_list_loaded_names(stage->scope.checker->scratch, stage->definition, &names);
   const TwSymbol *outer = tw_kernel_scope_find(&stage->scope, itself.name->text);
   if (outer || !tw_strings_contain(names, itself.name->text))
     return tw_build_stage(stage, type);
@@ -229,34 +230,45 @@ typedef struct {
   GHashTable *waiting; /* by name: the definitions that are not begun */
 } Globals;
 
-static void list_names(TwArena *arena, const TwSyntaxNode *node, TwStrings *names) {
-  if (node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD)
-    tw_append(arena, names, node->token->text);
-  for (int i = 0; i < node->args.count; i++)
-    list_names(arena, node->args.at[i], names);
-  for (int i = 0; i < node->axes.count; i++)
-    list_names(arena, node->axes.at[i].extent, names);
+static bool define_global(Globals *globals, const char *name);
+
+static bool define_for_function(Globals *globals, TwFunction *function) {
+  for (int i = 0; !function->has_constants && i < function->callees.count; i++)
+    if (!define_for_function(globals, function->callees.at[i]))
+      return false;
+  for (int i = 0; !function->has_constants && i < function->names.count; i++)
+    if (!define_global(globals, function->names.at[i]))
+      return false;
+  function->has_constants = true;
+  return true;
+}
+
+static bool define_named(Globals *globals, const TwSyntaxNode *node) {
+  if ((node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD) &&
+      !define_global(globals, node->token->text))
+    return false;
+  TwFunction *callee = node->kind == TW_SYNTAX_CALL ? tw_find_callee(&globals->scope, node) : NULL;
+  if (node->kind == TW_SYNTAX_CALL && !(callee && define_for_function(globals, callee)))
+    return false;
+  TwSyntaxNodes children = tw_syntax_list_children(globals->scope.checker->scratch, node);
+  for (int i = 0; i < children.count; i++)
+    if (!define_named(globals, children.at[i]))
+      return false;
+  return true;
 }
 
 /* Defines a constant after those that it names. In a cycle, one of them finds a name missing. */
 static bool define_global(Globals *globals, const char *name) {
-  TwChecker *checker = globals->scope.checker;
   const TwDefinition *definition = g_hash_table_lookup(globals->waiting, name);
   if (!g_hash_table_remove(globals->waiting, name))
     return true;
-  TwStrings names = {0};
-  list_names(
-      checker->scratch,
-      &(TwSyntaxNode){TW_SYNTAX_LIST, .args = definition->declared.shape, .axes = definition->axes},
-      &names);
-  if (definition->value)
-    list_names(checker->scratch, definition->value, &names);
-  for (int i = 0; i < names.count; i++)
-    if (!define_global(globals, names.at[i]))
-      return false;
-  if (!tw_define_constant(&globals->scope, definition))
+  TwSyntaxNode shape = {TW_SYNTAX_LIST, .args = definition->declared.shape,
+                        .axes = definition->axes};
+  if (!define_named(globals, &shape) ||
+      (definition->value && !define_named(globals, definition->value)) ||
+      !tw_define_constant(&globals->scope, definition))
     return false;
-  checker->globals = globals->scope.symbols;
+  globals->scope.checker->globals = globals->scope.symbols;
   return true;
 }
 

@@ -51,9 +51,9 @@ static void note_read(StageGraph *graph, int reader, const char *name) {
     tw_append(graph->scope->checker->scratch, reads, position);
 }
 
-static void note_reads(StageGraph *graph, int reader, const TwSyntaxNode *value) {
+static void note_reads(StageGraph *graph, int reader) {
   TwStrings names = {0};
-  tw_list_loaded_names(graph->scope->checker->scratch, value, &names);
+  tw_list_loaded_names(graph->scope->checker->scratch, graph->definitions.at[reader], &names);
   for (int i = 0; i < names.count; i++)
     note_read(graph, reader, names.at[i]);
 }
@@ -154,7 +154,7 @@ bool tw_add_definitions(TwKernelScope *scope, TwDefinitions definitions, TwToken
                           &graph.vertices[i]);
   for (int i = 0; i < definitions.count; i++)
     if (!definitions.at[i]->is_constant)
-      note_reads(&graph, i, definitions.at[i]->value);
+      note_reads(&graph, i);
   for (int i = 0; i < definitions.count; i++)
     if (!graph.vertices[i].found_at && !search(&graph, i))
       return false;

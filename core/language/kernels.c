@@ -100,7 +100,13 @@ const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax
       return kernel;
     kernel = build_unproved(checker, syntax, true);
   }
-  return kernel && check_reads(checker->arena, kernel, checker->error) ? kernel : NULL;
+  if (!kernel || check_reads(checker->arena, kernel, checker->error))
+    return kernel;
+  const void *where = checker->error ? tw_error_get_detail(*checker->error, TW_DETAIL_READ) : NULL;
+  for (int i = 0; i < checker->called_reads.count; i++)
+    if (checker->called_reads.at[i].where == where)
+      tw_name_calls(checker->error, checker->called_reads.at[i].call);
+  return NULL;
 }
 
 static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic *intrinsic,

@@ -28,6 +28,7 @@ typedef struct {
   int depth;        /* of the expression being read */
   int copied_nodes; /* by chains of comparisons */
   GError **error;
+  TwStrings functions; /* the names of the `fn`s that the text can call */
 } TwCursor;
 
 /* Never fails: the last token is END. All but the lines of locations, which go in `lasting`, lives

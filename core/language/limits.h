@@ -12,6 +12,8 @@ enum {
   TW_MAX_NESTING = 1000,     /* of an expression; each term of a sum is a level */
   TW_MAX_STAGE_NODES = 20000,
   TW_MAX_PROGRAM_NODES = 1 << 20,
+  TW_MAX_CALL_DEPTH = 100,
+  TW_MAX_CALLED_NODES = 1 << 18,   /* in the bodies of all calls of `fn`s */
   TW_MAX_TABLE_ELEMENTS = 1 << 20, /* in all constant tables together */
   TW_MAX_TABLE_WORK = 20000000,    /* operations to compute them */
   TW_MAX_ALIGNMENT = 4096,

@@ -1,14 +1,17 @@
 core_sources += intrinsic_resources
 core_sources += files(
   'assumptions.c',
+  'calls.c',
   'conditions.c',
   'constants.c',
   'definitions.c',
+  'functions.c',
   'heading.c',
   'indices.c',
   'kernels.c',
   'lexer.c',
   'library.c',
+  'outline.c',
   'parse.c',
   'recurrences.c',
   'samples.c',

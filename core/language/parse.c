@@ -4,9 +4,11 @@
 #include "core/base/path.h"
 #include "core/language/conditions.h"
 #include "core/language/constants.h"
+#include "core/language/functions.h"
 #include "core/language/kernels.h"
 #include "core/language/library.h"
 #include "core/language/limits.h"
+#include "core/language/outline.h"
 #include "core/language/text.h"
 #include "core/target/host.h"
 
@@ -17,6 +19,7 @@ typedef struct {
   TwProgram *program;
   TW_LIST(const TwFileSyntax *) files; /* each after those that it imports */
   GHashTable *is_finished;             /* by real path */
+  TwStrings functions;                 /* the names of those in `files` */
   size_t bytes;
   int definitions;
   bool is_builtin;
@@ -68,6 +71,14 @@ static bool read_import(Reader *reader, const TwToken *name, int depth) {
   return is_read;
 }
 
+static bool count_definitions(Reader *reader, int count) {
+  reader->definitions += count;
+  return reader->definitions <= TW_MAX_DEFINITIONS ||
+         tw_fail(reader->checker.error, TW_ERROR_LIMIT, NULL,
+                 _("the file and its imports have more than the limit of %d definitions."),
+                 TW_MAX_DEFINITIONS);
+}
+
 static bool read_text(Reader *reader, const char *text, const char *path, int depth) {
   TwChecker *checker = &reader->checker;
   reader->bytes += strlen(text);
@@ -75,18 +86,21 @@ static bool read_text(Reader *reader, const char *text, const char *path, int de
     return tw_fail(checker->error, TW_ERROR_LIMIT, NULL,
                    _("the text and its imports are larger than the limit of %d MiB."),
                    TW_MAX_SOURCE_BYTES >> 20);
-  TwFileSyntax *file = tw_new(checker->scratch, TwFileSyntax);
-  if (!tw_parse_file(checker->scratch, checker->arena, text, path, file, checker->error))
+  const TwToken *tokens = tw_tokenize(checker->scratch, checker->arena, text, path);
+  TwFileOutline outline = tw_outline_file(checker->scratch, tokens);
+  if (!count_definitions(reader, outline.imports.count + outline.functions.count))
     return false;
-  reader->definitions += file->constants.count + file->memories.count + file->kernels.count +
-                         file->scripts.count + file->imports.count;
-  if (reader->definitions > TW_MAX_DEFINITIONS)
-    return tw_fail(checker->error, TW_ERROR_LIMIT, NULL,
-                   _("the file and its imports have more than the limit of %d definitions."),
-                   TW_MAX_DEFINITIONS);
-  for (int i = 0; i < file->imports.count; i++)
-    if (!read_import(reader, file->imports.at[i], depth + 1))
+  for (int i = 0; i < outline.imports.count; i++)
+    if (!read_import(reader, outline.imports.at[i], depth + 1))
       return false;
+  for (int i = 0; i < outline.functions.count; i++)
+    tw_append(checker->scratch, &reader->functions, outline.functions.at[i]->text);
+  TwCursor cursor = {checker->scratch, text, tokens, .error = checker->error, reader->functions};
+  TwFileSyntax *file = tw_new(checker->scratch, TwFileSyntax);
+  if (!tw_parse_file(&cursor, checker->arena, path, file) ||
+      !count_definitions(reader, file->constants.count + file->memories.count +
+                                     file->kernels.count + file->scripts.count))
+    return false;
   tw_append(checker->scratch, &reader->files, file);
   return true;
 }
@@ -171,15 +185,20 @@ static bool check_files(Reader *reader) {
   int last = reader->files.count - 1;
   int first_of_module = last >= 0 && has_kernel(reader->files.at[last]) ? last : 0;
   TwDefinitions constants = {0};
+  TwFunctionSyntaxes functions = {0};
   bool is_sound = true;
   for (int f = 0; f <= last; f++) {
     const TwFileSyntax *file = reader->files.at[f];
     for (int i = 0; i < file->constants.count; i++)
       tw_append(reader->checker.scratch, &constants, file->constants.at[i]);
+    for (int i = 0; i < file->functions.count; i++)
+      tw_append(reader->checker.scratch, &functions, file->functions.at[i]);
     for (int i = 0; is_sound && i < file->memories.count; i++)
       is_sound = add_memory(reader, file->memories.at[i]);
   }
-  is_sound = is_sound && tw_define_globals(&reader->checker, constants);
+  is_sound = is_sound && tw_declare_functions(&reader->checker, functions) &&
+             tw_define_globals(&reader->checker, constants) &&
+             tw_check_functions(&reader->checker, functions);
   if (is_sound)
     reader->program->numbers = tw_list_numbers(&reader->checker);
   for (int f = 0; f <= last; f++)

@@ -5,16 +5,32 @@
  *   S[i < n] = select(i > 0, S[i - 1], 0) + A[i]      the select is a literal, so S is as A */
 #include "core/language/recurrences.h"
 
+#include "core/ir/attributes.h"
 #include "core/language/typing.h"
 #include "core/proof/canonical.h"
 
-void tw_list_loaded_names(TwArena *arena, const TwSyntaxNode *node, TwStrings *names) {
+static void list_loaded(TwArena *arena, const TwSyntaxNode *node, TwStrings axes,
+                        TwStrings *names) {
+  for (int i = 0; i < node->axes.count; i++)
+    tw_append(arena, &axes, node->axes.at[i].name->text);
   if (node->kind == TW_SYNTAX_LOAD)
     tw_append(arena, names, node->token->text);
-  for (int i = 0; i < node->args.count; i++)
-    tw_list_loaded_names(arena, node->args.at[i], names);
-  for (int i = 0; i < node->axes.count; i++)
-    tw_list_loaded_names(arena, node->axes.at[i].extent, names);
+  TwSyntaxNodes children = tw_syntax_list_children(arena, node);
+  for (int i = 0; i < children.count; i++) {
+    const TwSyntaxNode *child = children.at[i];
+    /* The argument of a `fn` may be a whole tensor. */
+    if (node->kind == TW_SYNTAX_CALL && child->kind == TW_SYNTAX_NAME &&
+        !tw_strings_contain(axes, child->token->text))
+      tw_append(arena, names, child->token->text);
+    list_loaded(arena, child, axes, names);
+  }
+}
+
+void tw_list_loaded_names(TwArena *arena, const TwDefinition *definition, TwStrings *names) {
+  TwStrings axes = {0};
+  for (int i = 0; i < definition->axes.count; i++)
+    tw_append(arena, &axes, definition->axes.at[i].name->text);
+  list_loaded(arena, definition->value, axes, names);
 }
 
 static bool infer_member(const TwDeclaredStage *member) {

@@ -1,5 +1,32 @@
 #include "core/language/scope.h"
 
+enum { MOST_CALLS_NAMED = 4 };
+
+bool tw_name_calls(GError **error, const TwCallFrame *call) {
+  if (!error || !call)
+    return false;
+  GString *text = g_string_new((*error)->message);
+  const char *file = tw_error_get_location(*error)->file;
+  for (int count = 1; call; call = call->caller.call, count++) {
+    const TwLocation *where = &call->name->where;
+    if (count >= MOST_CALLS_NAMED && call->caller.call)
+      continue;
+    g_autofree char *other = where->file != NULL && g_strcmp0(where->file, file) != 0
+                                 ? g_filename_display_name(where->file)
+                                 : NULL;
+    g_string_append_c(text, ' ');
+    if (other)
+      g_string_append_printf(text, _("In %s, called on line %d, column %d of %s."),
+                             call->name->text, where->line, where->column, other);
+    else
+      g_string_append_printf(text, _("In %s, called on line %d, column %d."), call->name->text,
+                             where->line, where->column);
+  }
+  g_free((*error)->message);
+  (*error)->message = g_string_free(text, false);
+  return false;
+}
+
 static guint find_bucket(const char *name) {
   return g_str_hash(name) % TW_SYMBOL_BUCKETS;
 }
@@ -52,10 +79,9 @@ bool tw_kernel_scope_add(TwKernelScope *scope, TwSymbol symbol) {
                      symbol.name->text, taken->name->where.line);
   TwSymbol *added = tw_clone(scope->checker->scratch, TwSymbol, &symbol);
   added->previous = scope->symbols;
-  if (added->previous) {
-    added->position = added->previous->position + 1;
-    memcpy(added->newest, added->previous->newest, sizeof added->newest);
-  }
+  added->position = added->previous ? added->previous->position + 1 : 0;
+  for (int i = 0; i < TW_SYMBOL_BUCKETS; i++)
+    added->newest[i] = added->previous ? added->previous->newest[i] : NULL;
   const TwSymbol **bucket = &added->newest[find_bucket(symbol.name->text)];
   added->next_in_bucket = *bucket;
   scope->symbols = *bucket = added;

@@ -10,8 +10,14 @@ typedef enum {
   TW_SYMBOL_SIZE,
   TW_SYMBOL_SCALAR,
   TW_SYMBOL_AXIS,
-  TW_SYMBOL_NUMBER, /* a constant that is no table */
+  TW_SYMBOL_NUMBER,   /* a constant that is no table */
+  TW_SYMBOL_ARGUMENT, /* a parameter of a `fn` that is no tensor */
+  TW_SYMBOL_KIND_COUNT,
 } TwSymbolKind;
+
+typedef struct TwFunction TwFunction;
+typedef struct TwArgumentValue TwArgumentValue;
+typedef struct TwCallFrame TwCallFrame;
 
 enum { TW_SYMBOL_BUCKETS = 31 };
 
@@ -22,15 +28,22 @@ struct TwSymbol {
   const TwToken *name;
   const TwSymbol *previous;
   const TwTensor *tensor;
-  const TwTyping *typing;   /* stages: that of an element, as far as it is known */
+  const TwTyping *typing;   /* arguments; stages: that of an element, as far as it is known */
   const TwExpr *value;      /* for all but tensors, and numbers that have no type yet */
   const TwSyntaxNode *open; /* for those numbers */
   const TwExpr *extent;     /* axes */
   double magnitude;         /* sizes and axes: a bound on the value */
+  TwArgumentValue *argument;
   int position;
   const TwSymbol *newest[TW_SYMBOL_BUCKETS]; /* by the hash of the name */
   const TwSymbol *next_in_bucket;
 };
+
+/* A load in the body of a `fn`. */
+typedef struct {
+  const TwLocation *where; /* the load's own pointer */
+  const TwCallFrame *call;
+} TwCalledRead;
 
 /* Shared by all that one program holds. */
 typedef struct {
@@ -43,6 +56,9 @@ typedef struct {
   double table_work;
   TwDependencies *dependencies; /* or NULL */
   GError **error;
+  GHashTable *functions; /* from names to TwFunctions */
+  int called_nodes;
+  TW_LIST(TwCalledRead) called_reads;
 } TwChecker;
 
 /* Passed by value where an inner part of the text adds to it. */
@@ -57,14 +73,24 @@ typedef struct {
   const TwExpr *condition;       /* under which this part is evaluated, or NULL */
   int node_limit;                /* for checker->nodes */
   int depth;
-  bool guards_empty_axes; /* see lift_reduction */
+  bool guards_empty_axes;  /* see lift_stage */
+  const TwCallFrame *call; /* in whose body this part is, or NULL */
 } TwKernelScope;
 
+struct TwCallFrame {
+  const TwToken *name;
+  TwKernelScope caller;
+};
+
 /* Both are false, for `return TW_REFUSE(...)`. */
-#define TW_REFUSE(scope, token, ...)                                                               \
-  tw_fail((scope)->checker->error, TW_ERROR_INPUT, &(token)->where, __VA_ARGS__)
-#define TW_REFUSE_LIMIT(scope, token, ...)                                                         \
-  tw_fail((scope)->checker->error, TW_ERROR_LIMIT, &(token)->where, __VA_ARGS__)
+#define TW_REFUSE(scope, token, ...) TW_REFUSE_WITH(TW_ERROR_INPUT, scope, token, __VA_ARGS__)
+#define TW_REFUSE_LIMIT(scope, token, ...) TW_REFUSE_WITH(TW_ERROR_LIMIT, scope, token, __VA_ARGS__)
+#define TW_REFUSE_WITH(code, scope, token, ...)                                                    \
+  (tw_fail((scope)->checker->error, code, &(token)->where, __VA_ARGS__),                           \
+   tw_name_calls((scope)->checker->error, (scope)->call))
+
+/* Adds to an error in the body of a `fn` the calls that led there. Returns false. */
+bool tw_name_calls(GError **error, const TwCallFrame *call);
 
 const TwSymbol *tw_kernel_scope_find(const TwKernelScope *scope, const char *name);
 /* Refuses an unknown name, with the nearest ones. */

@@ -2,9 +2,13 @@
 
 #include "core/interpreter/array.h"
 #include "core/ir/walk.h"
+#include "core/language/calls.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
 #include "core/language/typing.h"
+
+/* An argument becomes a stage if its further uses would add more nodes than this. */
+enum { MOST_REPEATED_NODES = 256 };
 
 static const TwPart failure = {0};
 
@@ -14,7 +18,12 @@ const TwSyntaxNode *tw_find_use(const TwKernelScope *scope, const TwSyntaxNode *
                                 TwSymbolKind kind) {
   if (node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD) {
     const TwSymbol *symbol = tw_kernel_scope_find(scope, node->token->text);
-    if (symbol && symbol->kind == kind)
+    TwArgumentValue *argument = symbol ? symbol->argument : NULL;
+    if (argument && !(argument->known_uses >> kind & 1)) {
+      argument->uses[kind] = tw_find_use(&argument->caller, argument->node, kind);
+      argument->known_uses |= 1U << kind;
+    }
+    if (symbol && (symbol->kind == kind || (argument && argument->uses[kind])))
       return node;
   }
   const TwSyntaxNode *use = NULL;
@@ -96,7 +105,7 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
   for (int i = 0; i < syntax.count; i++) {
     const TwToken *name = syntax.at[i].name;
     TwPart extent = build_extent(scope, syntax.at[i].extent);
-    const TwVar *var = tw_var_new(arena, name->text, TW_INDEX);
+    const TwVar *var = tw_var_new(arena, tw_name_axis(scope, name->text), TW_INDEX);
     if (!extent.expr || !check_rank(scope, name, i + 1) ||
         !tw_kernel_scope_add(scope,
                              (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
@@ -147,6 +156,8 @@ static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxN
   TwArena *scratch = scope->checker->scratch;
   const char *base = tw_arena_printf(scratch, "%s_%s", scope->stage_name, node->token->text);
   const char *name = base;
+  while (scope->call)
+    scope = &scope->call->caller;
   for (int number = 2;
        tw_kernel_scope_find(scope, name) || tw_kernel_scope_find_definition(scope, name) ||
        !g_hash_table_add(scope->checker->lifted_names, (char *)name);
@@ -163,20 +174,14 @@ static TwAxes list_axes(const TwKernelScope *scope) {
   return axes;
 }
 
-/* Makes a stage of a reduction inside a larger expression, and reads it. The stage has only the
+/* Makes a stage of a part of a larger expression, and reads it. The stage has only the
  * axes that it uses, so it also runs where another axis is empty. If that makes it read out of
  * bounds, the kernel is built again with `guards_empty_axes`. In a recurrence it runs in the loops
  * of its reader, and so has all of that stage's axes. */
-static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
+static TwPart lift_stage(TwKernelScope scope, const TwSyntaxNode *node, const char *name,
+                         TwStage stage, const TwExpr *idle) {
   TwArena *arena = scope.checker->arena;
-  if (!scope.stage_name) {
-    TW_REFUSE(&scope, node->token, _("a reduction is not allowed here."));
-    return failure;
-  }
-  const char *name = name_lifted_stage(&scope, node);
-  TwStage stage = {0};
-  if (!build_reduction(scope, node, type, &stage) ||
-      (scope.condition && !spend_on_copy(&scope, node->token, scope.condition)))
+  if (scope.condition && !spend_on_copy(&scope, node->token, scope.condition))
     return failure;
   TwAxes around = list_axes(&scope);
   TwVars outer = {0};
@@ -199,8 +204,7 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
     }
   }
   if (guard || scope.condition)
-    stage.value = tw_select(arena, tw_and(arena, guard, scope.condition), stage.value,
-                            tw_const(arena, type, tw_reducer_identity(node->op, type)));
+    stage.value = tw_select(arena, tw_and(arena, guard, scope.condition), stage.value, idle);
   stage.value =
       tw_expr_substitute(arena, stage.value, outer, tw_axes_to_indices(arena, stage.axes));
   const TwTensor *tensor =
@@ -212,12 +216,41 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
   return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
 }
 
+static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
+  if (!scope.stage_name) {
+    TW_REFUSE(&scope, node->token, _("a reduction is not allowed here."));
+    return failure;
+  }
+  const char *name = name_lifted_stage(&scope, node);
+  TwStage stage = {0};
+  if (!build_reduction(scope, node, type, &stage))
+    return failure;
+  return lift_stage(scope, node, name, stage,
+                    tw_const(scope.checker->arena, type, tw_reducer_identity(node->op, type)));
+}
+
+/* Repeats of a small argument stay in the expression, and the C names them. Nested calls would
+ * double a large one each time, so it becomes a stage. */
+static TwPart build_argument(TwKernelScope scope, const TwSyntaxNode *name,
+                             TwArgumentValue *argument, TwType type) {
+  if (tw_argument_is_built(argument, &scope, type))
+    return spend_on_copy(&scope, name->token, argument->part.expr) ? argument->part : failure;
+  TwKernelScope caller = tw_enter_argument(argument, &scope, type);
+  TwPart part = build(caller, argument->node, type);
+  if (part.expr && !part.is_affine && scope.stage_name && argument->use.uses > 1 &&
+      tw_expr_count_nodes(part.expr, MOST_REPEATED_NODES) >
+          MAX(MOST_REPEATED_NODES / (argument->use.uses - 1), MOST_REPEATED_NODES / 8))
+    part = lift_stage(caller, name, name_lifted_stage(&scope, name), (TwStage){.value = part.expr},
+                      tw_const(scope.checker->arena, part.expr->type, (TwValue){0}));
+  return argument->part = part;
+}
+
 static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   const TwSymbol *symbol = tw_kernel_scope_find(&scope, node->token->text);
-  if (symbol->open) {
-    scope.symbols = symbol->previous;
-    return build(scope, symbol->open, type);
-  }
+  if (symbol->argument)
+    return build_argument(scope, node, symbol->argument, type);
+  if (symbol->open)
+    return build(tw_switch_symbols(&scope, symbol->previous), symbol->open, type);
   if (symbol->kind == TW_SYMBOL_NUMBER)
     return tw_part_constant(scope.checker->arena, type, symbol->value->value);
   return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
@@ -235,7 +268,11 @@ static TwPart build_load(TwKernelScope scope, const TwSyntaxNode *node) {
       return failure;
     tw_append(scope.checker->scratch, &indices, tw_part_to_index(arena, index));
   }
-  return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
+  const TwExpr *load = tw_load_at(arena, tensor, indices, &node->token->where);
+  if (scope.call)
+    tw_append(scope.checker->scratch, &scope.checker->called_reads,
+              (TwCalledRead){load->where, scope.call});
+  return (TwPart){.expr = load};
 }
 
 static TwKernelScope assume(TwKernelScope scope, const TwExpr *test, bool holds) {
@@ -281,7 +318,7 @@ static TwPart build_cast(TwKernelScope scope, const TwSyntaxNode *node, TwType t
 /* Whether it is arithmetic on literals that meets a half float, and so is done in f32. */
 static bool computes_half(const TwSyntaxNode *node, TwType type) {
   return tw_type_is_half(type) && node->typing.is_open && node->args.count > 0 &&
-         node->op != TW_OP_SELECT;
+         node->kind != TW_SYNTAX_CALL && node->op != TW_OP_SELECT;
 }
 
 /* The node's types are inferred. If it is open, it takes `wanted` where it can. */
@@ -298,6 +335,7 @@ static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted
     return failure;
   switch (node->kind) {
   case TW_SYNTAX_NAME: return build_name(scope, node, type);
+  case TW_SYNTAX_CALL: return build(tw_enter_call(&scope, node), node->body, type);
   case TW_SYNTAX_LOAD: return build_load(scope, node);
   case TW_SYNTAX_REDUCTION: return lift_reduction(scope, node, type);
   case TW_SYNTAX_OPERATION:
@@ -339,6 +377,8 @@ bool tw_build_stage(TwDeclaredStage *declared, const TwType *type) {
       (type && !tw_require_type(&scope, node, *type)))
     return false;
   TwType settled = type ? *type : node->typing.type;
+  for (; node->kind == TW_SYNTAX_CALL; node = node->body)
+    scope = tw_enter_call(&scope, node);
   if (node->kind == TW_SYNTAX_REDUCTION) {
     if (!build_reduction(scope, node, settled, &stage))
       return false;

@@ -169,7 +169,10 @@ static bool find_function(TwCursor *cursor, const TwToken *name, Function *funct
   if (type)
     return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
                    _("there is no type '%s'. Write %s instead."), name->text, type);
-  g_autofree char *nearest = tw_suggest_names(name->text, list_functions(cursor->arena));
+  TwStrings known = list_functions(cursor->arena);
+  for (int i = 0; i < cursor->functions.count; i++)
+    tw_append(cursor->arena, &known, cursor->functions.at[i]);
+  g_autofree char *nearest = tw_suggest_names(name->text, known);
   bool has_axis = cursor->next->kind == TW_TOKEN_NAME && tw_token_is(cursor->next + 1, "<");
   if (has_axis && !strstr(nearest, "select"))
     return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
@@ -229,6 +232,10 @@ static TwSyntaxNode *parse_bitcast(TwCursor *cursor, const TwToken *name) {
 }
 
 static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
+  if (tw_strings_contain(cursor->functions, name->text) && tw_is_name(name->text)) {
+    TwSyntaxNode own = {TW_SYNTAX_CALL, .token = name};
+    return tw_parse_exprs(cursor, ")", &own.args) ? finish_node(cursor, own) : NULL;
+  }
   if (tw_token_is(name, tw_op_name(TW_OP_BITCAST)))
     return parse_bitcast(cursor, name);
   TwSyntaxNode call = {TW_SYNTAX_CAST, .token = name, .op = TW_OP_CAST};
@@ -306,12 +313,18 @@ static bool find_operator(const TwToken *token, TwPrecedence loosest, TwOp *op) 
          tw_ops[*op].precedence != TW_BINDS_ATOM;
 }
 
-/* A deep copy, since a node can take only one type. `room` bounds the growth of nested chains. */
-static TwSyntaxNode *copy_node(TwArena *arena, const TwSyntaxNode *node, int *room) {
+TwSyntaxNodes tw_syntax_list_children(TwArena *arena, const TwSyntaxNode *node) {
+  TwSyntaxNodes children = node->args;
+  for (int i = 0; i < node->axes.count; i++)
+    tw_append(arena, &children, node->axes.at[i].extent);
+  return children;
+}
+
+TwSyntaxNode *tw_syntax_copy(TwArena *arena, const TwSyntaxNode *node, int *room) {
   TwSyntaxNode *copy = tw_clone(arena, TwSyntaxNode, node);
   copy->args = tw_list_copy(arena, node->args);
   for (int i = 0; i < copy->args.count && --*room > 0; i++)
-    copy->args.at[i] = copy_node(arena, node->args.at[i], room);
+    copy->args.at[i] = tw_syntax_copy(arena, node->args.at[i], room);
   return copy;
 }
 
@@ -320,7 +333,7 @@ static TwSyntaxNode *chain_comparison(TwCursor *cursor, const TwToken *token, Tw
                                       TwSyntaxNode *chain, const TwSyntaxNode *middle,
                                       TwSyntaxNode *right) {
   int room = TW_MAX_STAGE_NODES;
-  TwSyntaxNode *copy = copy_node(cursor->arena, middle, &room);
+  TwSyntaxNode *copy = tw_syntax_copy(cursor->arena, middle, &room);
   cursor->copied_nodes += TW_MAX_STAGE_NODES - room;
   if (room <= 0 || cursor->copied_nodes > TW_MAX_PROGRAM_NODES) {
     tw_fail(cursor->error, TW_ERROR_LIMIT, &token->where,

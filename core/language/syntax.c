@@ -289,6 +289,8 @@ static bool parse_kernel_clause(Parser *parser, TwKernelSyntax *kernel) {
     return FAIL(parser, first,
                 _("a stage needs its axes, as in %s[i < N] = …, or %s[] = … for rank 0."),
                 first->text, first->text);
+  if (tw_token_is(first, "fn") && first[1].kind == TW_TOKEN_NAME)
+    return FAIL(parser, first, _("a fn stands at the top of the file. Move it out of this block."));
   if (tw_cursor_accept(cursor, "const"))
     return add_definition(parser, true, &kernel->definitions);
   if (tw_cursor_accept(cursor, "sample"))
@@ -427,9 +429,29 @@ static bool parse_script(Parser *parser, TwFileSyntax *file) {
   return true;
 }
 
+static bool parse_function(Parser *parser, TwFileSyntax *file) {
+  TwCursor *cursor = parser->cursor;
+  TwFunctionSyntax *function = tw_new(cursor->arena, TwFunctionSyntax);
+  tw_append(cursor->arena, &file->functions, function);
+  function->name = tw_cursor_take_name(cursor, _("a name"));
+  if (!function->name || !tw_cursor_expect(cursor, "("))
+    return false;
+  while (!tw_cursor_accept(cursor, ")")) {
+    const TwToken *param = tw_cursor_take_name(cursor, _("a parameter"));
+    if (param && tw_token_is(cursor->next, ":"))
+      return FAIL(parser, cursor->next,
+                  _("a parameter of a fn takes the type of its argument. Write only its name."));
+    if (!param || !tw_parse_separator(cursor, ")") || !check_count(parser, function->params.count))
+      return false;
+    tw_append(cursor->arena, &function->params, param);
+  }
+  function->body = tw_cursor_expect(cursor, "=") ? tw_parse_expr(cursor) : NULL;
+  return function->body != NULL;
+}
+
 static bool parse_top_level(Parser *parser, TwFileSyntax *file) {
   static const char *const keywords[] = {"kernel",   "intrinsic", "memory", "const",
-                                         "schedule", "import",    NULL};
+                                         "schedule", "import",    "fn",     NULL};
   TwCursor *cursor = parser->cursor;
   if (tw_cursor_accept(cursor, "kernel"))
     return parse_kernel(parser, false, file);
@@ -441,21 +463,18 @@ static bool parse_top_level(Parser *parser, TwFileSyntax *file) {
     return parse_script(parser, file);
   if (tw_cursor_accept(cursor, "const"))
     return add_definition(parser, true, &file->constants) && end_statement(parser);
+  if (tw_cursor_accept(cursor, "fn"))
+    return parse_function(parser, file) && end_statement(parser);
   if (!tw_cursor_accept(cursor, "import"))
     return fail_keyword(parser, keywords, _("a definition"));
-  const TwToken *name = take_file_name(parser);
-  if (name)
-    tw_append(cursor->arena, &file->imports, name);
-  return name && end_statement(parser);
+  return take_file_name(parser) && end_statement(parser);
 }
 
-bool tw_parse_file(TwArena *arena, TwArena *lasting, const char *text, const char *path,
-                   TwFileSyntax *file, GError **error) {
-  TwCursor cursor = {arena, text, tw_tokenize(arena, lasting, text, path), .error = error};
-  Parser parser = {&cursor, lasting, path};
+bool tw_parse_file(TwCursor *cursor, TwArena *lasting, const char *path, TwFileSyntax *file) {
+  Parser parser = {cursor, lasting, path};
   for (int count = 0;; count++) {
-    tw_cursor_skip_lines(&cursor);
-    if (cursor.next->kind == TW_TOKEN_END)
+    tw_cursor_skip_lines(cursor);
+    if (cursor->next->kind == TW_TOKEN_END)
       return true;
     if (!check_count(&parser, count) || !parse_top_level(&parser, file))
       return false;

@@ -18,6 +18,7 @@ typedef enum {
   TW_SYNTAX_OPERATION, /* an operator or a function; clamp is a MIN of a MAX */
   TW_SYNTAX_REDUCTION,
   TW_SYNTAX_LIST,
+  TW_SYNTAX_CALL, /* of a `fn` */
 } TwSyntaxKind;
 
 typedef struct {
@@ -41,6 +42,7 @@ struct TwSyntaxNode {
   bool is_negative; /* numbers */
   TwSyntaxNodes args;
   TwAxisSyntaxes axes; /* reductions */
+  TwSyntaxNode *body;  /* calls: a copy of the function's, from tw_infer_type */
   int height;
   TwTyping typing; /* casts: from the parser. Others: from tw_infer_type */
 };
@@ -67,6 +69,13 @@ typedef struct {
   const TwToken *file; /* in place of `value`: a .npy file */
 } TwDefinition;
 typedef TW_LIST(const TwDefinition *) TwDefinitions;
+
+typedef struct {
+  const TwToken *name;
+  TwTokens params;
+  const TwSyntaxNode *body;
+} TwFunctionSyntax;
+typedef TW_LIST(const TwFunctionSyntax *) TwFunctionSyntaxes;
 
 typedef struct {
   const TwToken *name;
@@ -103,16 +112,16 @@ typedef struct {
 } TwScriptSyntax;
 
 typedef struct {
-  TwTokens imports;
   TwDefinitions constants;
+  TwFunctionSyntaxes functions;
   TW_LIST(const TwMemory *) memories;
   TW_LIST(const TwKernelSyntax *) kernels; /* and intrinsics */
   TW_LIST(TwScriptSyntax) scripts;
 } TwFileSyntax;
 
-/* The syntax lives in `arena`, and what a program keeps of it in `lasting`, as `path` must. */
-bool tw_parse_file(TwArena *arena, TwArena *lasting, const char *text, const char *path,
-                   TwFileSyntax *file, GError **error);
+/* The syntax lives in the cursor's arena, and what a program keeps of it in `lasting`, as `path`
+ * must. */
+bool tw_parse_file(TwCursor *cursor, TwArena *lasting, const char *path, TwFileSyntax *file);
 
 TwSyntaxNode *tw_parse_expr(TwCursor *cursor);
 /* These read items between commas, and then the symbol `close`. */
@@ -120,6 +129,12 @@ bool tw_parse_exprs(TwCursor *cursor, const char *close, TwSyntaxNodes *exprs);
 bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes);
 /* After an item of a list: accepts a comma, or fails unless `close` is next. */
 bool tw_parse_separator(TwCursor *cursor, const char *close);
+
+/* Its arguments, and the bounds of its axes. */
+TwSyntaxNodes tw_syntax_list_children(TwArena *arena, const TwSyntaxNode *node);
+/* A deep copy, since a node can take only one type. Each node counts `*room` down, and at 0 the
+ * copy is unfinished. */
+TwSyntaxNode *tw_syntax_copy(TwArena *arena, const TwSyntaxNode *node, int *room);
 
 /* The value of an INTEGER node's digits. False if it is beyond 64 bits. */
 bool tw_read_integer(const char *digits, uint64_t *value);

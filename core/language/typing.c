@@ -1,5 +1,7 @@
 #include "core/language/typing.h"
 
+#include "core/language/calls.h"
+
 #include <math.h>
 
 static const char *describe(TwTyping typing) {
@@ -111,7 +113,9 @@ static bool infer_name(const TwKernelScope *scope, TwSyntaxNode *node) {
   if (symbol->tensor)
     return TW_REFUSE(scope, node->token, _("%s is a tensor. Read an element of it, as in %s[%s]."),
                      node->token->text, node->token->text, symbol->tensor->shape.count ? "…" : "");
-  if (symbol->open)
+  if (symbol->argument)
+    node->typing = *symbol->typing;
+  else if (symbol->open)
     node->typing = symbol->open->typing;
   else
     node->typing =
@@ -152,7 +156,22 @@ static bool infer_reduction(const TwKernelScope *scope, TwSyntaxNode *node) {
   return true;
 }
 
+static bool infer_call(const TwKernelScope *scope, TwSyntaxNode *node) {
+  for (int i = 0; i < node->args.count; i++)
+    if (!tw_find_passed_tensor(scope, node->args.at[i]) && !tw_infer_type(scope, node->args.at[i]))
+      return false;
+  if (!tw_instantiate_call(scope, node))
+    return false;
+  TwKernelScope body = tw_enter_call(scope, node);
+  if (!tw_infer_type(&body, node->body))
+    return false;
+  node->typing = node->body->typing;
+  return true;
+}
+
 bool tw_infer_type(const TwKernelScope *scope, TwSyntaxNode *node) {
+  if (node->kind == TW_SYNTAX_CALL)
+    return infer_call(scope, node);
   if (node->kind == TW_SYNTAX_REDUCTION)
     return infer_reduction(scope, node);
   for (int i = 0; i < node->args.count; i++)
@@ -180,6 +199,8 @@ static bool is_open_integer(const TwSyntaxNode *node) {
 
 /* Whether it may give a fraction although it is made of integer literals, as sqrt(2) does. */
 static bool calls_math(const TwSyntaxNode *node) {
+  if (node->body && calls_math(node->body))
+    return true;
   for (int i = 0; i < node->args.count; i++)
     if (node->args.at[i]->typing.is_open && calls_math(node->args.at[i]))
       return true;

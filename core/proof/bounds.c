@@ -308,8 +308,12 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
         &local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]), indices, extents);
     TwDoubtfulRead read = {stage, loads.at[i], indices, extents};
     isl_bool is_empty = isl_set_is_empty(outside);
-    if (is_empty != isl_bool_true && !(is_empty == isl_bool_false && admits(check, read, clamping)))
-      return refuse(check, &local, read, outside, error);
+    if (is_empty != isl_bool_true &&
+        !(is_empty == isl_bool_false && admits(check, read, clamping))) {
+      refuse(check, &local, read, outside, error);
+      tw_error_set_detail(error, TW_DETAIL_READ, load->where, clamping->arena);
+      return false;
+    }
     isl_set_free(outside);
   }
   return true;

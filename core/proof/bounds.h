@@ -3,6 +3,9 @@
 
 #include "core/ir/kernel.h"
 
+/* The detail of a refusal: the `where` of the load, which tells it from others of the same text. */
+#define TW_DETAIL_READ "read"
+
 /* Refuses (TW_ERROR_REFUSED) the first load that can leave its tensor at sizes that the assumptions
  * allow. The error is at the load's place, and gives a true example if it finds one: for
  * affine indices, that with the smallest sizes.

@@ -61,11 +61,27 @@ static bool is_added_product(const TwExpr *expr, const TwExpr *operand) {
          tw_type_is_float(expr->type) && operand == expr->args.at[1];
 }
 
+/* A guarded use cannot be where a value is computed, but it can take the name of one that is. */
+static void count_guarded_uses(Run *run, const TwExpr *expr) {
+  Use *use = expr->args.count ? g_hash_table_lookup(run->uses, expr) : NULL;
+  if (use && expr->type != TW_INDEX && expr->op != TW_OP_LOAD) {
+    use->count++;
+    return;
+  }
+  for (int i = 0; expr->type != TW_INDEX && i < expr->args.count; i++)
+    count_guarded_uses(run, expr->args.at[i]);
+}
+
 static void count_uses(Run *run, const TwExpr *expr) {
   if (is_worth_naming(expr) && ++find_use(run, expr)->count > 1 && is_stable(run, expr))
     return;
-  for (int i = 0; i < expr->args.count && !tw_operand_get_guard(run->arena, expr, i); i++) {
+  for (int i = 0; i < expr->args.count; i++) {
     const TwExpr *arg = expr->args.at[i];
+    if (tw_operand_get_guard(run->arena, expr, i)) {
+      if (expr->type != TW_INDEX)
+        count_guarded_uses(run, arg);
+      continue;
+    }
     if (is_added_product(expr, arg)) {
       count_uses(run, arg->args.at[0]);
       count_uses(run, arg->args.at[1]);
