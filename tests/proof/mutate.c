@@ -7,15 +7,16 @@ typedef struct {
   TwMutation mutation;
   int countdown;
   const TwTensor *old_buffer, *new_buffer;
+  int dimension;
   int64_t old_constant;
 } Mutator;
 
 const char *tw_mutation_name(TwMutation mutation) {
-  static const char *const NAMES[] = {"drop a guard",       "move a bound",    "shrink a buffer",
-                                      "misplace an init",   "share scratch",   "narrow scratch",
-                                      "make parallel",      "swap statements", "drop or repeat",
-                                      "shift a loop",       "change an index", "change a constant",
-                                      "change an operation"};
+  static const char *const NAMES[] = {
+      "drop a guard",        "move a bound",   "shrink a buffer", "misplace an init",
+      "share scratch",       "narrow scratch", "make parallel",   "swap statements",
+      "drop or repeat",      "shift a loop",   "change an index", "change a constant",
+      "change an operation", "reverse a loop", "swap loops",      "shrink a fold"};
   G_STATIC_ASSERT(G_N_ELEMENTS(NAMES) == TW_MUTATION_COUNT);
   return NAMES[mutation];
 }
@@ -73,6 +74,49 @@ static const TwStmt *move_access(const TwStmt *stmt, void *data) {
   return copy;
 }
 
+/* The index `x % n` of a dimension of n becomes `x % (n - 1)`. */
+static TwExprs fold_tighter(const Mutator *mutator, TwExprs indices) {
+  const TwExpr *index = indices.at[mutator->dimension];
+  const TwExpr *fold = mutator->old_buffer->shape.at[mutator->dimension];
+  if (!tw_op_is(index->op, TW_OPS_DIVISION) || !tw_expr_equal(index->args.at[1], fold))
+    return indices;
+  indices = tw_list_copy(mutator->arena, indices);
+  indices.at[mutator->dimension] =
+      tw_binary(mutator->arena, index->op, index->args.at[0], tw_offset(mutator->arena, fold, -1));
+  return indices;
+}
+
+static const TwExpr *refold_load(const TwExpr *expr, void *data) {
+  const Mutator *mutator = data;
+  return expr->op == TW_OP_LOAD && expr->tensor == mutator->old_buffer
+             ? tw_expr_with_args(mutator->arena, expr, fold_tighter(mutator, expr->args))
+             : expr;
+}
+
+static const TwStmt *refold_store(const TwStmt *stmt, void *data) {
+  const Mutator *mutator = data;
+  if (stmt->kind != TW_STMT_STORE || stmt->store.buffer != mutator->old_buffer)
+    return stmt;
+  TwExprs indices = fold_tighter(mutator, stmt->store.indices);
+  return indices.at == stmt->store.indices.at
+             ? stmt
+             : tw_store(mutator->arena, stmt->origin, stmt->store.buffer, indices,
+                        stmt->store.value, stmt->store.claim);
+}
+
+static const TwStmt *mutate_folds(Mutator *mutator, const TwStmt *stmt) {
+  mutator->old_buffer = stmt->alloc.buffer;
+  for (int i = 0; mutator->mutation == TW_SHRINK_FOLD && i < stmt->alloc.buffer->shape.count; i++) {
+    mutator->dimension = i;
+    const TwStmt *tighter =
+        tw_stmt_rewrite(stmt, &(TwRewriter){mutator->arena, .after_stmt = refold_store,
+                                            .after_expr = refold_load, .data = mutator});
+    if (tighter != stmt && strikes(mutator, TW_SHRINK_FOLD))
+      return tighter;
+  }
+  return stmt;
+}
+
 static const TwStmt *mutate_alloc(Mutator *mutator, const TwStmt *stmt) {
   TwArena *arena = mutator->arena;
   const TwTensor *buffer = stmt->alloc.buffer;
@@ -110,6 +154,14 @@ static const TwStmt *mutate_loop(Mutator *mutator, const TwStmt *stmt) {
       body =
           tw_stmt_replace(arena, body, loop.var, tw_offset(arena, tw_var(arena, loop.var), amount));
   }
+  if (loop.mark == TW_LOOP_SERIAL && strikes(mutator, TW_REVERSE_LOOP)) {
+    const TwExpr *sum = tw_offset(arena, tw_add(arena, loop.begin, loop.end), -1);
+    body = tw_stmt_replace(arena, body, loop.var, tw_sub(arena, sum, tw_var(arena, loop.var)));
+  }
+  if (body->kind == TW_STMT_FOR &&
+      !tw_exprs_use_var(TW_EXPRS(body->loop.begin, body->loop.end), loop.var) &&
+      strikes(mutator, TW_SWAP_LOOPS))
+    return tw_stmt_with_body(arena, body, tw_stmt_with_body(arena, stmt, body->body));
   if (loop.mark == TW_LOOP_SERIAL && strikes(mutator, TW_MAKE_PARALLEL))
     loop.mark = TW_LOOP_PARALLEL;
   TwStmts allocs = tw_stmt_list(arena, body, TW_STMT_ALLOC);
@@ -173,7 +225,7 @@ static const TwStmt *mutate_stmt(const TwStmt *stmt, void *data) {
   switch (stmt->kind) {
   case TW_STMT_BLOCK: return mutate_block(mutator, stmt);
   case TW_STMT_FOR: return mutate_loop(mutator, stmt);
-  case TW_STMT_ALLOC: return mutate_alloc(mutator, stmt);
+  case TW_STMT_ALLOC: return mutate_alloc(mutator, mutate_folds(mutator, stmt));
   case TW_STMT_IF:
     return strikes(mutator,
                    stmt->body->origin.role == TW_ROLE_INIT ? TW_MISPLACE_INIT : TW_DROP_GUARD)

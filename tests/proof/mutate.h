@@ -17,6 +17,9 @@ typedef enum {
   TW_CHANGE_INDEX,     /* by one, in an access */
   TW_CHANGE_CONSTANT,  /* by one, in a statement and its claim */
   TW_CHANGE_OPERATION, /* in a value */
+  TW_REVERSE_LOOP,     /* in claims too */
+  TW_SWAP_LOOPS,       /* one directly inside the other */
+  TW_SHRINK_FOLD,      /* by one, in every access to a buffer */
   TW_MUTATION_COUNT,
 } TwMutation;
 

@@ -47,24 +47,45 @@ static void judge(TwArena *arena, const TwFunc *mutant, TwMutation mutation) {
   counts[mutation].harmless_refuted += !fault && is_refuted;
 }
 
+static void mutate_by(const TwFunc *func, TwMutation mutation, int first, int step) {
+  for (int index = first;; index += step) {
+    g_autoptr(TwArena) arena = tw_arena_new();
+    const TwFunc *mutant = tw_mutate(arena, func, mutation, index);
+    if (!mutant)
+      return;
+    judge(arena, mutant, mutation);
+  }
+}
+
 /* Takes one in `stride` of the mutants of each kind, starting with one of the first. */
 static void mutate_nest(const TwFunc *func, int stride, GRand *random) {
   for (TwMutation mutation = 0; mutation < TW_MUTATION_COUNT; mutation++) {
     bool is_rare = mutation == TW_SHRINK_BUFFER || mutation == TW_MISPLACE_INIT ||
                    mutation == TW_SHARE_SCRATCH || mutation == TW_NARROW_SCRATCH;
     int step = is_rare ? 1 : stride;
-    for (int index = tw_roll(random, step);; index += step) {
-      g_autoptr(TwArena) arena = tw_arena_new();
-      const TwFunc *mutant = tw_mutate(arena, func, mutation, index);
-      if (!mutant)
-        break;
-      judge(arena, mutant, mutation);
-    }
+    mutate_by(func, mutation, tw_roll(random, step), step);
   }
 }
 
-static void mutate_known_schedules(void) {
-  g_autofree char *path = tw_test_path("tests/proof/schedules.tw");
+/* Takes every mutant that changes the order of a nest. Each that is wrong must be refuted. */
+static void break_order(const TwFunc *func, int stride, GRand *random) {
+  static const TwMutation MUTATIONS[] = {TW_REVERSE_LOOP, TW_SWAP_LOOPS, TW_SWAP_STATEMENTS,
+                                         TW_SHRINK_FOLD, TW_MAKE_PARALLEL};
+  int broken = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(MUTATIONS); i++) {
+    TwMutation mutation = MUTATIONS[i];
+    int wrong = counts[mutation].wrong, refuted = counts[mutation].refuted;
+    mutate_by(func, mutation, 0, 1);
+    g_assert_cmpint(counts[mutation].refuted - refuted, ==, counts[mutation].wrong - wrong);
+    broken += counts[mutation].wrong - wrong;
+  }
+  g_assert_cmpint(broken, >, 0);
+  if (stride == 1)
+    mutate_nest(func, stride, random);
+}
+
+static void mutate_known_schedules(const char *file, void (*mutate)(const TwFunc *, int, GRand *)) {
+  g_autofree char *path = tw_test_path(file);
   g_autoptr(GError) error = NULL;
   g_autoptr(TwProgram) program = tw_program_load(path, &error);
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -80,13 +101,13 @@ static void mutate_known_schedules(void) {
     g_test_message("%s as %s: %s", script->kernel->name, script->name, proof->summary);
     g_assert_cmpint(proof->outcome, ==, TW_PROOF_ALL_SIZES);
     g_assert_cmpstr(execute_at_many_sizes(arena, nest), ==, NULL);
-    mutate_nest(nest, g_test_thorough() ? 1 : 4, random);
+    mutate(nest, g_test_thorough() ? 1 : 4, random);
   }
 }
 
-static TwSchedule *make_random_schedule(GRand *random) {
+static TwSchedule *make_random_schedule(GRand *random, bool recurs) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwDraft draft = tw_random_kernel(arena, random, "random");
+  TwDraft draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(arena, random, "random");
   g_autofree char *text = tw_draft_to_text(&draft);
   TwSchedule *schedule = tw_test_schedule(text);
   for (int tries = 0; tries < 20; tries++) {
@@ -103,7 +124,7 @@ static TwSchedule *make_random_schedule(GRand *random) {
 static void mutate_random_schedules(void) {
   for (int seed = 0; seed < RANDOM_SCHEDULES; seed++) {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    g_autoptr(TwSchedule) schedule = make_random_schedule(random);
+    g_autoptr(TwSchedule) schedule = make_random_schedule(random, seed % 4 == 3);
     mutate_nest(tw_schedule_get_nest(schedule), 16, random);
   }
 }
@@ -119,14 +140,19 @@ static void check_every_mutation_bites(void) {
 }
 
 static void test_mutants(void) {
-  mutate_known_schedules();
+  mutate_known_schedules("tests/proof/schedules.tw", mutate_nest);
   if (g_test_thorough())
     mutate_random_schedules();
   check_every_mutation_bites();
 }
 
+static void test_order(void) {
+  mutate_known_schedules("tests/proof/recurrences.tw", break_order);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/proof/order", test_order);
   g_test_add_func("/proof/mutants", test_mutants);
   return g_test_run();
 }

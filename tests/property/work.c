@@ -356,13 +356,19 @@ static bool needs_one_box(const TwSchedule *schedule, const TwStageInfo *stage) 
   return reads_pack(schedule, stage) || has_tying_cache(schedule, stage) || has_fused_loop(stage);
 }
 
-/* An output is wanted whole, and a pack or a write-back follows loops, not reads. */
+static bool recurs(const TwSchedule *schedule, const TwStageInfo *stage) {
+  const TwStage *definition = tw_kernel_find_stage(tw_schedule_get_kernel(schedule), stage->tensor);
+  return stage->kind == TW_STAGE_COMPUTED && definition && definition->recurrence;
+}
+
+/* An output is wanted whole, and a pack or a write-back follows loops, not reads. An element of a
+ * recurrence needs all that leads to it. */
 static bool is_judged(const TwSchedule *schedule, const TwStageInfo *stage) {
   bool follows_reads = stage->kind == TW_STAGE_COMPUTED
                            ? !stage->is_inlined && stage->tensor->kind != TW_TENSOR_OUTPUT
                            : stage->kind == TW_STAGE_CACHE_READ;
   return follows_reads && stage->compute_place.loop && !is_in_fused_tile(schedule, stage) &&
-         !needs_one_box(schedule, stage);
+         !needs_one_box(schedule, stage) && !recurs(schedule, stage);
 }
 
 TwWorkVerdict tw_judge_work(TwArena *arena, const TwSchedule *schedule, const TwFunc *nest) {
