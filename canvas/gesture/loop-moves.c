@@ -109,6 +109,23 @@ void tw_moves_add_reorder(TwMoveList *list, const TwItem *loop, int depth) {
                       loop->loop, target->loop);
 }
 
+void tw_moves_add_skews(TwMoveList *list, const TwItem *loop) {
+  static const int factors[] = {1, 2, -1};
+  int depth = tw_moves_find_depth(list, loop);
+  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
+  TwPlace place = tw_item_get_place(loop);
+  const char *name = tw_schedule_name_loop(list->arena, list->schedule, place, "s");
+  for (int by = depth - 1; by >= 0; by--) {
+    TwLoopInfo outer = stage->loops.at[by];
+    for (size_t i = 0;
+         outer.is_reduction == stage->loops.at[depth].is_reduction && i < G_N_ELEMENTS(factors);
+         i++)
+      tw_moves_add_new(list, loop, TW_STEP_SKEW, place, tw_loop(loop->stage, outer.name),
+                       factors[i], name)
+          ->choice = tw_arena_printf(list->arena, "%d × %s", factors[i], outer.name);
+  }
+}
+
 void tw_moves_add_fuse(TwMoveList *list, const TwItem *outer, const TwItem *target) {
   const TwItem *inner = outer ? find_inner(list, outer) : NULL;
   if (!inner || !target)

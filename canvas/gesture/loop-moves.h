@@ -21,5 +21,7 @@ void tw_moves_add_tails(TwMoveList *list, const TwItem *loop);
 void tw_moves_add_tiles(TwMoveList *list, const TwItem *loop);
 /* Takes a loop to the position `depth`, at the loop that is there now. */
 void tw_moves_add_reorder(TwMoveList *list, const TwItem *loop, int depth);
+/* Skews a loop by each of its kind that is around it, with the common factors. */
+void tw_moves_add_skews(TwMoveList *list, const TwItem *loop);
 /* Fuses `outer` with the loop inside it, at `target`. */
 void tw_moves_add_fuse(TwMoveList *list, const TwItem *outer, const TwItem *target);

@@ -92,6 +92,8 @@ static void add_for_loop(Builder *builder, const TwItem *loop, const TwItem *par
   finish_entry(builder, _("Move inwards"), "<Alt>Down", false);
   tw_moves_add_fuse(list, loop, loop);
   finish_entry(builder, _("Fuse with the next loop"), "j", false);
+  tw_moves_add_skews(list, loop);
+  finish_entry(builder, _("Skew by"), NULL, true);
   builder->starts_section = true;
   add_tool(builder, TW_STEP_VECTORIZE, loop, "v");
   add_tool(builder, TW_STEP_UNROLL, loop, "u");

@@ -96,17 +96,34 @@ static bool require(Tile *tile, TwExprs conditions) {
   return true;
 }
 
-/* The conditions for a loop to run to its bound; none if its extent is constant. */
-static TwExprs list_full_conditions(TwArena *arena, TwFor *loop) {
+/* Where a full run of the loop starts: of max(0, i - 8 * o) up to min(8, …), at 0. */
+static const TwExpr *find_full_begin(TwArena *arena, TwFor *loop) {
+  TwExprs begins = tw_operands(arena, loop->begin, TW_OP_MAX);
   TwExprs ends = tw_operands(arena, loop->end, TW_OP_MIN);
+  const TwExpr *first = loop->begin;
+  for (int i = 0; i < begins.count * ends.count; i++) {
+    int64_t extent = 0;
+    if (tw_linear_difference(arena, ends.at[i % ends.count], begins.at[i / ends.count], &extent) &&
+        extent <= loop->bound) {
+      loop->bound = extent;
+      first = begins.at[i / ends.count];
+    }
+  }
+  return first;
+}
+
+/* The conditions for a loop to run from `first` to its bound; none if its extent is constant. */
+static TwExprs list_full_conditions(TwArena *arena, const TwFor *loop, const TwExpr *first) {
+  TwExprs begins = tw_operands(arena, first == loop->begin ? NULL : loop->begin, TW_OP_MAX);
+  TwExprs ends = tw_operands(arena, loop->end, TW_OP_MIN);
+  TwExprs conditions = {0};
+  for (int i = 0; i < begins.count; i++)
+    if (begins.at[i] != first)
+      tw_append(arena, &conditions, tw_binary(arena, TW_OP_LE, begins.at[i], first));
+  const TwExpr *full_end = tw_offset(arena, first, loop->bound);
   int64_t extent = 0;
   for (int i = 0; i < ends.count; i++)
-    if (tw_linear_difference(arena, ends.at[i], loop->begin, &extent))
-      loop->bound = MIN(loop->bound, extent);
-  TwExprs conditions = {0};
-  const TwExpr *full_end = tw_offset(arena, loop->begin, loop->bound);
-  for (int i = 0; i < ends.count; i++)
-    if (!tw_linear_difference(arena, ends.at[i], loop->begin, &extent))
+    if (!tw_linear_difference(arena, ends.at[i], first, &extent))
       tw_append(arena, &conditions, tw_binary(arena, TW_OP_LE, full_end, ends.at[i]));
   return conditions;
 }
@@ -119,13 +136,16 @@ static const TwStmt *shape_inside(Tile *tile, const TwStmt *stmt) {
 
 static const TwStmt *shape_loop(Tile *tile, const TwStmt *stmt) {
   TwFor loop = stmt->loop;
-  TwExprs wanted = is_marked(stmt) ? list_full_conditions(tile->arena, &loop) : (TwExprs){0};
+  const TwExpr *first = is_marked(stmt) ? find_full_begin(tile->arena, &loop) : loop.begin;
+  TwExprs wanted = is_marked(stmt) ? list_full_conditions(tile->arena, &loop, first) : (TwExprs){0};
   bool is_short = wanted.count > 0 && require(tile, wanted);
   bool is_unrolled = loop.mark == TW_LOOP_UNROLLED;
   tile->has_short_unroll |= is_short && is_unrolled;
   TwFor range = loop;
   if (wanted.count > 0 && !is_short)
     range.mark = TW_LOOP_SERIAL;
+  else
+    range.begin = first;
   TwStmts outer = tile->loops;
   tw_append(tile->arena, &tile->loops, tw_for(tile->arena, stmt->origin, range, NULL));
   int conditions_before = tile->conditions.count;
@@ -133,8 +153,14 @@ static const TwStmt *shape_loop(Tile *tile, const TwStmt *stmt) {
   tile->loops = outer;
   /* A guard inside can only go on being tested in a serial loop, unless this one is unrolled. */
   bool is_guarded = tile->conditions.count > conditions_before && loop.mark == TW_LOOP_VECTOR;
-  if (is_short && tile->change == FILL)
-    loop.end = tw_linear_normalize(tile->arena, tw_offset(tile->arena, loop.begin, loop.bound));
+  if (is_short && tile->change == FILL) {
+    /* Counted from 0, since the simplifier could hide that two long ends differ by a constant. */
+    if (!tw_expr_equals_int(first, 0))
+      body = tw_stmt_replace(tile->arena, body, loop.var,
+                             tw_add(tile->arena, first, tw_var(tile->arena, loop.var)));
+    loop.begin = tw_int(tile->arena, 0);
+    loop.end = tw_int(tile->arena, loop.bound);
+  }
   if ((tile->change == SHORTEN_ALL && (is_short || is_guarded)) ||
       (tile->change == SHORTEN_UNROLLED && is_short && is_unrolled)) {
     loop.is_short_vector = loop.mark == TW_LOOP_VECTOR;

@@ -39,6 +39,11 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
     ROW(TW_STEP_REORDER, "reorder", N_("Reorder"),
         N_("Puts the named loops, outermost first, in the positions that they hold."), STAGE,
         {TW_WORD_OWN_LOOP, "LOOP", .repeats = true, .is_own = true}),
+    ROW(TW_STEP_SKEW, "skew", N_("Skew"),
+        N_("Shifts a loop by a multiple of another, so that tiles and wavefronts follow the "
+           "dependences."),
+        LOOP("STAGE.A"), KEYWORD("by"), SECOND_LOOP("STAGE.B"),
+        PARAMETER(TW_WORD_SLOPE, .label = "FACTOR"), ARROW, NEW_LOOP("LOOP")),
     ROW(TW_STEP_VECTORIZE, "vectorize", N_("Vectorize"),
         N_("Runs the iterations of a loop as the lanes of a vector."), ANY_LOOP),
     ROW(TW_STEP_UNROLL, "unroll", N_("Unroll"), N_("Writes out each iteration of a loop."),

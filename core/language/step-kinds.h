@@ -9,6 +9,7 @@ typedef enum {
   TW_STEP_TILE,
   TW_STEP_FUSE,
   TW_STEP_REORDER,
+  TW_STEP_SKEW,
   TW_STEP_VECTORIZE,
   TW_STEP_UNROLL,
   TW_STEP_PARALLEL,
@@ -41,6 +42,7 @@ typedef enum {
   TW_WORD_OWN_LOOP, /* `loop`, of the stage that the first word names */
   TW_WORD_AXIS,     /* a dimension of that stage */
   TW_WORD_COUNT,
+  TW_WORD_SLOPE, /* a whole number of either sign */
   TW_WORD_NEW_LOOP,
   TW_WORD_NEW_STAGE,
   TW_WORD_INTRINSIC,

@@ -38,6 +38,11 @@ static void interpret_word(TwArena *arena, const TwStep *step, TwWord *word) {
                                   TW_MAX_SPLIT_FACTOR, &word->number, NULL))
       word->number = -1;
     break;
+  case TW_WORD_SLOPE:
+    if (!g_ascii_string_to_signed(word->text, 10, -TW_MAX_SKEW_FACTOR, TW_MAX_SKEW_FACTOR,
+                                  &word->number, NULL))
+      word->number = 0;
+    break;
   case TW_WORD_CHOICE:
     for (int i = 0; parameter->choices[i]; i++)
       if (g_str_equal(parameter->choices[i], word->text))
@@ -88,8 +93,8 @@ static TwWord spell(TwArena *arena, const TwStepParameter *parameter, TwStepArgu
   TwWordKind kind = parameter->kind;
   if (value.type == TW_GIVEN_NAME) {
     g_assert(!value.name ||
-             !(kind == TW_WORD_COUNT || kind == TW_WORD_CHOICE || kind == TW_WORD_PLACE ||
-               (kind == TW_WORD_LOOP && !parameter->is_own)));
+             !(kind == TW_WORD_COUNT || kind == TW_WORD_SLOPE || kind == TW_WORD_CHOICE ||
+               kind == TW_WORD_PLACE || (kind == TW_WORD_LOOP && !parameter->is_own)));
     word.text = tw_arena_strdup(arena, value.name);
   } else if (value.type == TW_GIVEN_PLACE) {
     g_assert(kind == TW_WORD_PLACE ||
@@ -99,7 +104,7 @@ static TwWord spell(TwArena *arena, const TwStepParameter *parameter, TwStepArgu
     g_assert(value.type == TW_GIVEN_NUMBER);
     word.text = value.number > 0 ? parameter->choices[value.number] : NULL;
   } else {
-    g_assert(kind == TW_WORD_COUNT && value.type != TW_GIVEN_NAMES);
+    g_assert((kind == TW_WORD_COUNT || kind == TW_WORD_SLOPE) && value.type != TW_GIVEN_NAMES);
     word.text = tw_arena_printf(arena, "%" G_GINT64_FORMAT, value.number);
   }
   g_assert(word.text || parameter->key);

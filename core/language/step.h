@@ -24,7 +24,7 @@ typedef struct {
   TwLocation where; /* unknown unless the step was parsed */
   const TwStepParameter *parameter;
   TwPlace place;  /* a stage or a tensor has no `loop`; a loop that lacks its stage, no `stage` */
-  int64_t number; /* a count, or the index of a choice; -1 if the text is none */
+  int64_t number; /* a count, or the index of a choice; -1 if the text is none, or 0 for a slope */
 } TwWord;
 typedef TW_LIST(TwWord) TwWords;
 

@@ -108,6 +108,7 @@ static TwCut plan_cut(TwFacts *facts, const TwAxisTree *tree, const TwRelation *
       cut.stride = tw_int(arena, 1);
   }
   if (!tw_expr_is_int(cut.stride, NULL) ||
+      (cut.tail != TW_TAIL_PEEL && tw_plan_stage_is_slanted(tree->stage, relation->whole)) ||
       (cut.tail == TW_TAIL_PAD && !(may_pad && reaches_edge(whole))))
     cut.tail = TW_TAIL_GUARD;
   if (cut.tail == TW_TAIL_SHIFT) {
@@ -184,6 +185,28 @@ static void fuse(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
   tw_axis_tree_replace(tree, relation->inner, tw_binary(arena, TW_OP_MOD, whole, row));
 }
 
+static void skew(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
+  TwArena *arena = tree->arena;
+  TwAxisPart *whole = find_part(tree, relation->whole);
+  const TwExpr *rows = find_full_extent(facts, tree, find_part(tree, relation->outer));
+  const TwExpr *lean = tw_scale(arena, tw_offset(arena, rows, -1), ABS(relation->factor));
+  const TwExpr *extent = tw_add(arena, find_full_extent(facts, tree, whole), lean);
+  whole->is_gone = true;
+  tw_append(arena, &tree->guards, tw_binary(arena, TW_OP_GE, whole->value, tw_int(arena, 0)));
+  for (int i = 0; i < whole->limits.count; i++)
+    tw_append(arena, &tree->guards, state_limit(arena, whole->value, whole->limits.at[i]));
+  TwLimits limits = {0};
+  tw_append(arena, &limits, (TwLimit){1, tw_linear_normalize(arena, extent), false});
+  add_part(tree, relation->inner, limits);
+  TwCut cut = {relation, tw_int(arena, relation->factor),
+               .origin = relation->factor < 0 ? lean : tw_int(arena, 0)};
+  tw_append(arena, &tree->cuts, cut);
+  const TwExpr *start = tw_scale(arena, tw_var(arena, relation->outer), relation->factor);
+  const TwExpr *value =
+      tw_sub(arena, tw_var(arena, relation->inner), tw_add(arena, start, cut.origin));
+  tw_axis_tree_replace(tree, relation->whole, tw_linear_normalize(arena, value));
+}
+
 static bool is_too_intricate(const TwAxisTree *tree) {
   for (int i = 0; i < tree->parts.count; i++) {
     const TwAxisPart *part = &tree->parts.at[i];
@@ -204,6 +227,8 @@ static double measure_scale(const TwAxisTree *tree, const TwCut *cut) {
   if (cut->relation->kind == TW_RELATION_FUSE)
     return scale;
   for (const TwCut *earlier = cut; earlier-- > tree->cuts.at;) {
+    if (earlier->relation->kind == TW_RELATION_SKEW)
+      continue;
     if (earlier->relation->kind == TW_RELATION_FUSE
             ? earlier->relation->whole == cut->relation->whole
             : earlier->relation->outer == cut->relation->whole)
@@ -214,10 +239,26 @@ static double measure_scale(const TwAxisTree *tree, const TwCut *cut) {
   return scale;
 }
 
+/* A skew mixes the axes, so there the factors of all of them count. */
+static double measure_slanted_scale(const TwAxisTree *tree, const TwRelation *last) {
+  double scale = 1;
+  for (const TwRelation *each = tree->stage->relations.at; each <= last; each++)
+    if (each->kind != TW_RELATION_FUSE && tw_plan_stage_is_slanted(tree->stage, each->whole))
+      scale *= (double)ABS(each->factor);
+  return scale;
+}
+
 static bool apply_relation(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation,
                            bool may_pad, GError **error) {
+  if (measure_slanted_scale(tree, relation) > (double)(INT64_C(1) << TW_MAX_TILE_BITS))
+    return tw_fail(error, TW_ERROR_LIMIT, NULL,
+                   _("the factors of the skewed loops of %s would multiply to more than the limit "
+                     "of 2^%d; use smaller ones"),
+                   tree->stage->name, TW_MAX_TILE_BITS);
   if (relation->kind == TW_RELATION_FUSE) {
     fuse(facts, tree, relation);
+  } else if (relation->kind == TW_RELATION_SKEW) {
+    skew(facts, tree, relation);
   } else {
     TwCut cut = plan_cut(facts, tree, relation, may_pad);
     TwAxisTree trial = *tree;

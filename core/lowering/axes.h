@@ -4,7 +4,9 @@
  * The axes start as parts, each with its limits: i, with i < n. Each relation in turn replaces
  * parts with new ones, and hands the limits on. Splitting i by 8 gives o, with 8 * o < n, and t,
  * with t < 8 and t < n - 8 * o, and makes the value of i 8 * o + t. A shifted tail starts the tile
- * at min(8 * o, n - 8) instead. A padded one moves t < n - 8 * o from the limits to `padding`. */
+ * at min(8 * o, n - 8) instead. A padded one moves t < n - 8 * o from the limits to `padding`.
+ * Skewing j < m by i gives w, with w < m + n - 1, and makes j the value w - i. That box is too
+ * large, so 0 <= w - i < m become guards, of which loops.c makes bounds. */
 #pragma once
 
 #include "core/analysis/interval.h"
@@ -32,9 +34,10 @@ typedef struct {
 /* A relation, as it was applied. */
 typedef struct {
   const TwRelation *relation;
-  const TwExpr *stride;     /* whole = stride * outer + inner */
+  const TwExpr *stride;     /* whole = stride * outer + inner; but see `origin` */
   const TwExpr *last_start; /* shifted tails: where the last tile starts */
   TwTail tail;              /* the one in force */
+  const TwExpr *origin;     /* skews: inner = whole + stride * outer + origin, which is 0 or more */
 } TwCut;
 typedef TW_LIST(TwCut) TwCuts;
 

@@ -4,11 +4,18 @@
  * The range of an axis is put together from those of its pieces, by following its splits and fuses.
  * A piece whose loops are all outside is one value, and one whose loops are all inside runs from 0
  * to its extent. With i = 8 * o + t, seen from inside o, o is [o, o] and t is
- * [0, min(8, n - 8 * o) - 1], so i is [8 * o, min(8 * o + 7, n - 1)]. */
+ * [0, min(8, n - 8 * o) - 1], so i is [8 * o, min(8 * o + 7, n - 1)]. The two loops of a
+ * skew narrow each other, so their values are bounded over the ranges of the loops themselves.
+ */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
+
+enum {
+  LONGEST_BOUND = 600, /* in nodes */
+  LONGEST_WHOLE_TILE = 256,
+};
 
 /* A stage, as seen from one of its loops. */
 typedef struct {
@@ -17,13 +24,20 @@ typedef struct {
   TwLoopSet inside;
   TwVars inside_vars;
   bool with_padding; /* padded tiles count whole */
+  TwFacts *facts;
+  const TwSiteHeader **headers;
 } View;
 
 static View view_from(const TwLowering *lowering, const TwStageNode *node, int level,
                       bool with_padding) {
   TwArena *arena = lowering->arena;
-  return (View){arena, tw_get_loops(lowering, node)->axes, tw_loops_inside(level),
-                tw_stage_node_list_loops(arena, node, level), with_padding};
+  return (View){arena,
+                tw_get_loops(lowering, node)->axes,
+                tw_loops_inside(level),
+                tw_stage_node_list_loops(arena, node, level),
+                with_padding,
+                lowering->facts,
+                tw_get_loops(lowering, node)->headers};
 }
 
 /* Whether some of the loops over `var` are inside. */
@@ -51,6 +65,37 @@ static const TwExpr *find_start(TwArena *arena, const TwCut *cut, const TwExpr *
   return cut->last_start ? tw_min(arena, start, cut->last_start) : start;
 }
 
+static bool is_in_skew(const TwAxisTree *axes, const TwVar *var) {
+  for (int i = 0; i < axes->cuts.count; i++) {
+    const TwRelation *relation = axes->cuts.at[i].relation;
+    if (relation->kind == TW_RELATION_SKEW && (relation->whole == var || relation->outer == var))
+      return true;
+  }
+  return false;
+}
+
+/* A tile is taken whole, since its edges would be repeated in every index of what is placed there.
+ */
+static TwInterval find_plain_range(TwArena *arena, const TwFor *loop) {
+  TwExprs ends = tw_operands(arena, loop->end, TW_OP_MIN);
+  for (int i = 0; i < ends.count; i++)
+    if (tw_expr_is_int(ends.at[i], NULL) && ends.at[i]->value.i <= LONGEST_WHOLE_TILE)
+      return (TwInterval){tw_int(arena, 0), tw_offset(arena, ends.at[i], -1)};
+  return (TwInterval){loop->begin, tw_offset(arena, loop->end, -1)};
+}
+
+/* `end`, or a tighter bound of `value` over the loops inside. */
+static const TwExpr *tighten(const View *view, const TwExpr *end, const TwExpr *value, bool upper) {
+  TwArena *arena = view->arena;
+  for (int i = view->axes->stage->loops.count - 1; value && i >= 0 && view->inside >> i & 1; i--) {
+    const TwFor *loop = &view->headers[i]->loop;
+    value = tw_bound_over(view->facts, value, loop->var, find_plain_range(arena, loop), upper);
+    if (value && tw_expr_count_nodes(value, LONGEST_BOUND) > LONGEST_BOUND)
+      return end;
+  }
+  return value ? (upper ? tw_min : tw_max)(arena, value, end) : end;
+}
+
 static TwInterval find_range(const View *view, const TwVar *var) {
   TwArena *arena = view->arena;
   const TwAxisPart *part = tw_axis_tree_find(view->axes, var);
@@ -60,6 +105,9 @@ static TwInterval find_range(const View *view, const TwVar *var) {
   const TwExpr *last =
       tw_offset(arena, tw_axis_part_get_extent(arena, part, view->inside_vars), -1);
   TwInterval range = {tw_int(arena, 0), last};
+  if (is_in_skew(view->axes, var) && tw_plan_stage_find_slanted(view->axes->stage) & ~view->inside)
+    return (TwInterval){tighten(view, range.low, part->value, false),
+                        tighten(view, range.high, part->value, true)};
   if (!stays(view, var) && !overruns)
     return range;
   const TwCut *cut = find_consumer(view->axes, var);

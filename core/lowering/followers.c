@@ -5,7 +5,8 @@
  * outside, one iteration of t writes every fourth element, and its box has gaps. The region then
  * gets conditions, found by undoing the splits and fuses: element i has o = i / 4 and t = i % 4, so
  * it was written in this iteration just if i % 4 == t. A tile of a fused loop needs none, since the
- * follower runs along that loop (fused-tiles.c). */
+ * follower runs along that loop (fused-tiles.c). A tile of a skewed loop is a slanted band, such as
+ * 8 * wo <= j + i <= 8 * wo + 7, which the follower's loops take as their bounds. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
@@ -18,6 +19,7 @@ typedef struct {
   TwVars vars;
   TwExprs values;
   TwExprs tests;
+  TwLoopSet slanted; /* the loops of skews, if one of those lies across the place */
 } Inverse;
 
 /* Whether some of the loops over `var` are inside the follower's place. */
@@ -40,7 +42,7 @@ static TwCuts list_gaps(const TwStageNode *node, const TwAxisTree *axes) {
   for (int i = 0; i < axes->cuts.count; i++) {
     const TwCut *cut = &axes->cuts.at[i];
     const TwRelation *relation = cut->relation;
-    bool has_gaps = relation->kind == TW_RELATION_FUSE
+    bool has_gaps = relation->kind == TW_RELATION_FUSE || relation->kind == TW_RELATION_SKEW
                         ? moves(node, relation->whole) && stays(node, relation->whole)
                         : moves(node, relation->outer) &&
                               (stays(node, relation->inner) ||
@@ -51,13 +53,33 @@ static TwCuts list_gaps(const TwStageNode *node, const TwAxisTree *axes) {
   return gaps;
 }
 
+static bool is_slanted(const Inverse *inverse, const TwVar *var) {
+  return inverse->slanted & tw_plan_stage_find_heirs(inverse->axes->stage, var);
+}
+
+/* value == actual, as two tests in which the quotients that `value` ends in are multiplied out. */
+static void add_band(Inverse *inverse, const TwExpr *value, const TwExpr *actual) {
+  TwArena *arena = inverse->arena;
+  const TwExpr *end = tw_offset(arena, actual, 1);
+  for (int64_t divisor; tw_is_quotient(value) && tw_is_division_by_constant(value, &divisor);) {
+    actual = tw_scale(arena, actual, divisor);
+    end = tw_scale(arena, end, divisor);
+    value = value->args.at[0];
+  }
+  tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_LE, actual, value));
+  tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_LT, value, end));
+}
+
 /* A loop outside the place must have `value` now. One that lies across it is undone further. */
 static void derive(Inverse *inverse, const TwVar *var, const TwExpr *value) {
   TwArena *arena = inverse->arena;
   if (!moves(inverse->node, var)) {
     const TwExpr *actual = tw_axis_tree_find(inverse->axes, var)->value;
-    tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_EQ, value, actual));
-  } else if (stays(inverse->node, var)) {
+    if (is_slanted(inverse, var))
+      add_band(inverse, value, actual);
+    else
+      tw_append(arena, &inverse->tests, tw_binary(arena, TW_OP_EQ, value, actual));
+  } else if (stays(inverse->node, var) || is_slanted(inverse, var)) {
     tw_append(arena, &inverse->vars, var);
     tw_append(arena, &inverse->values, value);
   }
@@ -68,6 +90,25 @@ static const TwExpr *look_up(const Inverse *inverse, const TwVar *var) {
     if (inverse->vars.at[i] == var)
       return inverse->values.at[i];
   return NULL;
+}
+
+/* Undoes a split or a skew, whose loop `whole` has this value. */
+static void derive_parts(Inverse *inverse, const TwCut *cut, const TwExpr *whole) {
+  TwArena *arena = inverse->arena;
+  const TwRelation *relation = cut->relation;
+  bool is_fixed = !moves(inverse->node, relation->outer);
+  const TwExpr *outer = is_fixed ? tw_axis_tree_find(inverse->axes, relation->outer)->value
+                                 : look_up(inverse, relation->outer);
+  if (relation->kind == TW_RELATION_SKEW) {
+    const TwExpr *start = tw_add(arena, tw_mul(arena, outer, cut->stride), cut->origin);
+    derive(inverse, relation->inner, tw_add(arena, whole, start));
+    return;
+  }
+  derive(inverse, relation->outer, tw_binary(arena, TW_OP_DIV, whole, cut->stride));
+  derive(inverse, relation->inner,
+         is_fixed && is_slanted(inverse, relation->whole)
+             ? tw_sub(arena, whole, tw_mul(arena, outer, cut->stride))
+             : tw_binary(arena, TW_OP_MOD, whole, cut->stride));
 }
 
 /* How far the last tile moves back can depend on the loop of an enclosing tile. */
@@ -84,8 +125,11 @@ bool tw_pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs elem
   Inverse inverse = {arena, node, .axes = tw_get_loops(lowering, node->host)->axes};
   TwCuts cuts = list_gaps(node, inverse.axes);
   TwLoopSet gaps = 0;
-  for (int i = 0; i < cuts.count; i++)
-    gaps |= tw_plan_stage_find_heirs(host, cuts.at[i].relation->whole);
+  for (int i = 0; i < cuts.count; i++) {
+    if (cuts.at[i].relation->kind == TW_RELATION_SKEW)
+      inverse.slanted = tw_plan_stage_find_slanted(host);
+    gaps |= tw_plan_stage_find_heirs(host, cuts.at[i].relation->whole) | inverse.slanted;
+  }
   for (int i = 0; i < element.count; i++)
     if (tw_plan_stage_find_heirs(host, host->roots.at[i]) & gaps)
       derive(&inverse, host->roots.at[i],
@@ -106,8 +150,7 @@ bool tw_pick_written(TwLowering *lowering, const TwStageNode *node, TwExprs elem
                        host->name, relation->whole->name, tw_site_describe(arena, node->place),
                        node->stage->name);
     } else if (whole) {
-      derive(&inverse, relation->outer, tw_binary(arena, TW_OP_DIV, whole, cut->stride));
-      derive(&inverse, relation->inner, tw_binary(arena, TW_OP_MOD, whole, cut->stride));
+      derive_parts(&inverse, cut, whole);
     }
   }
   *conditions = inverse.tests;

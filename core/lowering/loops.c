@@ -2,7 +2,8 @@
  * coordinate, and into constraints. For `split z.i 8 -> o t` over n elements, i is 8 * o + t, under
  * 8 * o < n, t < 8 and t < n - 8 * o. Then the sites are taken from the outside in. Each constraint
  * goes to the innermost loop that it mentions, and becomes its end if it can (ranges.h), or else a
- * guard inside it. One that mentions no loop is a gate: a test before the loops start.
+ * guard inside it. One that mentions no loop is a gate: a test before the loops start. In a skewed
+ * stage lower bounds become begins too, and outer loops get constraints from inner (projection.c).
  *
  * Two things make a test wait for a later gate.
  * - A loop that stages share runs as far as any of them needs. Each stage's own end is `untested`
@@ -47,13 +48,6 @@ static Repeats add_repeats(Repeats outside, const TwFor *loop) {
   return (Repeats){MIN(copies, TW_MAX_UNROLLED_COPIES + 1), outside.peels + loop->peels.count};
 }
 
-static int find_innermost_level(const TwStageNode *node, const TwExpr *expr) {
-  int level = node->stage->loops.count - 1;
-  while (level >= 0 && !tw_expr_uses_var(expr, node->sites[level]->var))
-    level--;
-  return level;
-}
-
 static bool uses_reduction_loop(const TwStageNode *node, const TwExpr *expr) {
   for (int i = 0; i < node->stage->loops.count; i++)
     if (node->sites[i]->is_reduction && tw_expr_uses_var(expr, node->sites[i]->var))
@@ -75,7 +69,7 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
                                  loops->coordinates));
   loops->untested[0] = region->entry_tests;
   for (int i = 0; i < tests.count; i++) {
-    TwConstraint constraint = {tests.at[i], find_innermost_level(node, tests.at[i]),
+    TwConstraint constraint = {tests.at[i], tw_stage_node_find_innermost(node, tests.at[i]),
                                uses_reduction_loop(node, tests.at[i])};
     if (i >= own_count && tw_stage_node_is_reduction(node) &&
         ((!node->host && !node->stage->recurrence) || i < own_count + node->conditions.count)) {
@@ -111,6 +105,8 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
                                       tw_axis_tree_find(axes, stage->roots.at[i])->value));
   tw_resume_axes(lowering, node, axes, loops->coordinates);
   list_constraints(lowering, node, loops);
+  if (tw_stage_node_is_slanted(node))
+    tw_project_constraints(lowering, node, loops);
   return true;
 }
 
@@ -152,6 +148,8 @@ static const TwExpr *fit_alone(TwLowering *lowering, const TwStageNode *node, Tw
         (!holds_follower || constraint.picks_points == loop->is_reduction))
       tw_append(arena, &conditions, constraint.test);
   }
+  if (tw_stage_node_is_slanted(node) && !(holds_follower && loop->is_reduction))
+    conditions = tw_take_begins(lowering->facts, loop, conditions);
   const TwExpr *guards = tw_find_resumption(lowering, node->sites[level])
                              ? tw_fit_resumed_loop(lowering, node, loops->axes, loop, conditions)
                              : tw_fit_loop(lowering->facts, loop, conditions);
@@ -167,15 +165,20 @@ static void fit_shared(const Siblings *siblings, const TwSite *site, TwFor *loop
   TwLowering *lowering = siblings->lowering;
   TwArena *arena = lowering->arena;
   int level = site->level;
+  TwFor unfitted = *loop;
   for (int i = 0; i < site->members.count; i++) {
     TwNodeLoops *loops = get_result(siblings, site->members.at[i]);
-    TwFor own = *loop;
+    TwFor own = unfitted;
     const TwExpr *guards = fit_alone(lowering, site->members.at[i], loops, level, &own);
+    if (own.begin != unfitted.begin)
+      guards = tw_and(arena, tw_binary(arena, TW_OP_LE, own.begin, tw_var(arena, own.var)), guards);
+    loop->begin = i ? tw_min(arena, loop->begin, own.begin) : own.begin;
     loop->end = i ? tw_max(arena, loop->end, own.end) : own.end;
     loops->untested[level + 1] = loops->untested[level];
     tw_append(arena, &loops->untested[level + 1],
               tw_and(arena, tw_binary(arena, TW_OP_LT, tw_var(arena, own.var), own.end), guards));
   }
+  loop->begin = tw_simplify(lowering->facts, loop->begin);
   loop->end = tw_simplify(lowering->facts, loop->end);
 }
 
@@ -183,7 +186,8 @@ static void describe_tiles(TwLowering *lowering, const TwSite *site, const TwAxi
                            TwFor *loop) {
   for (int i = 0; i < axes->cuts.count; i++) {
     const TwCut *cut = &axes->cuts.at[i];
-    if (cut->relation->kind == TW_RELATION_FUSE || cut->relation->outer != site->var)
+    if (cut->relation->kind == TW_RELATION_FUSE || cut->relation->kind == TW_RELATION_SKEW ||
+        cut->relation->outer != site->var)
       continue;
     const TwAxisPart *whole = tw_axis_tree_find(axes, cut->relation->whole);
     TwVars inside = tw_stage_node_list_loops(lowering->arena, site->members.at[0], site->level - 1);
@@ -199,7 +203,7 @@ static bool add_peels(const Siblings *siblings, const TwSite *site, Repeats outs
   for (int i = 0; i < site->members.count; i++) {
     TwExprs peels = get_result(siblings, site->members.at[i])->axes->peels;
     for (int j = 0; j < peels.count; j++)
-      if (find_innermost_level(site->members.at[i], peels.at[j]) == site->level &&
+      if (tw_stage_node_find_innermost(site->members.at[i], peels.at[j]) == site->level &&
           tw_find_first_failure(lowering->arena, peels.at[j], site->var) &&
           tw_join_conditions_inside(lowering->facts, loop, TW_EXPRS(peels.at[j])))
         tw_append(lowering->arena, &loop->peels, peels.at[j]);

@@ -24,14 +24,14 @@ static bool is_irregular(TwClusters clusters, int dimension) {
 /* A pack is laid out by its reader's loops, and takes their coordinates to be elements. Neither
  * matters along an axis that does not move its read. */
 static bool moves_pack(TwArena *arena, const TwStageNode *node, int dimension) {
-  bool has_fuse = false;
+  bool mixes_axes = tw_plan_stage_find_slanted(node->stage);
   for (int i = 0; i < node->stage->relations.count; i++)
-    has_fuse |= node->stage->relations.at[i].kind == TW_RELATION_FUSE;
+    mixes_axes |= node->stage->relations.at[i].kind == TW_RELATION_FUSE;
   for (int i = 0; i < node->reads.count; i++) {
     TwStageRead read = node->reads.at[i];
     if (!read.source || read.source->stage->kind != TW_STAGE_PACK)
       continue;
-    if (has_fuse || !node->value)
+    if (mixes_axes || !node->value)
       return true;
     TwExprs loads = tw_list_loads_of(arena, node->value, read.tensor);
     for (int j = 0; j < loads.count; j++)

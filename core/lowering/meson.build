@@ -28,6 +28,7 @@ core_sources += files(
   'plan.c',
   'prefetch.c',
   'print.c',
+  'projection.c',
   'ranges.c',
   'reads.c',
   'regions.c',

@@ -57,6 +57,8 @@ bool tw_find_layout(TwLowering *lowering, const TwStageNode *cache, TwVars *layo
 
 /* 3. Loops: loops.c. One result for each member of `site`, an outermost one, from their regions. */
 const TwNodeLoops *tw_find_loops(TwLowering *lowering, const TwSite *site);
+/* projection.c: adds the constraints that those of inner loops put on the outer ones. */
+void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops);
 /* padding.c: for each relation of the node, whether its tiles can run whole. */
 const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node);
 

@@ -210,6 +210,19 @@ TwLoopSet tw_plan_stage_find_heirs(const TwPlanStage *stage, const TwVar *var) {
   return set;
 }
 
+TwLoopSet tw_plan_stage_find_slanted(const TwPlanStage *stage) {
+  TwLoopSet set = 0;
+  for (int i = 0; i < stage->relations.count; i++)
+    if (stage->relations.at[i].kind == TW_RELATION_SKEW)
+      set |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
+  return set;
+}
+
+bool tw_plan_stage_is_slanted(const TwPlanStage *stage, const TwVar *var) {
+  TwLoopSet slanted = tw_plan_stage_find_slanted(stage);
+  return slanted && slanted & tw_plan_stage_find_heirs(stage, var);
+}
+
 TwLoopSet tw_loops_inside(int level) {
   return ~(TwLoopSet)0 << (level + 1);
 }

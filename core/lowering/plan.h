@@ -16,9 +16,15 @@ typedef struct {
 } TwPlanLoop;
 typedef TW_LIST(TwPlanLoop) TwPlanLoops;
 
-typedef enum { TW_RELATION_SPLIT, TW_RELATION_PARTS, TW_RELATION_FUSE } TwRelationKind;
+typedef enum {
+  TW_RELATION_SPLIT,
+  TW_RELATION_PARTS,
+  TW_RELATION_FUSE,
+  TW_RELATION_SKEW
+} TwRelationKind;
 
-/* A split makes `outer` and `inner` from `whole`; a fuse makes `whole` from them. */
+/* A split makes `outer` and `inner` from `whole`; a fuse makes `whole` from them. A skew
+ * makes `inner` from `whole`, as whole + factor * outer, and `outer` stays a loop. */
 typedef struct {
   TwRelationKind kind;
   const TwVar *whole;
@@ -146,6 +152,10 @@ int tw_plan_stage_find_level(const TwPlanStage *stage, const TwVar *loop);
 int tw_plan_stage_find_reduction(const TwPlanStage *stage);
 /* The loops that run over `var`, a loop that the stage has or had. */
 TwLoopSet tw_plan_stage_find_heirs(const TwPlanStage *stage, const TwVar *var);
+/* The loops that come from a skew, or by which another was skewed. Their ranges are no box. */
+TwLoopSet tw_plan_stage_find_slanted(const TwPlanStage *stage);
+/* Whether some of the loops over `var` are such. */
+bool tw_plan_stage_is_slanted(const TwPlanStage *stage, const TwVar *var);
 /* The loops inside the one at `level`, which may be -1. */
 TwLoopSet tw_loops_inside(int level);
 /* -1 if it is empty. */

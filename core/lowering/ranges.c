@@ -24,6 +24,23 @@ static TwExprs take_ends(TwFacts *facts, TwFor *loop, TwExprs conditions) {
   return others;
 }
 
+TwExprs tw_take_begins(TwFacts *facts, TwFor *loop, TwExprs conditions) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs others = {0};
+  for (int i = 0; i < conditions.count; i++) {
+    const TwExpr *begin =
+        tw_is_about_indices(conditions.at[i])
+            ? tw_find_first_failure(arena, tw_negate(arena, conditions.at[i]), loop->var)
+            : NULL;
+    if (begin)
+      loop->begin = tw_max(arena, loop->begin, begin);
+    else
+      tw_append(arena, &others, conditions.at[i]);
+  }
+  loop->begin = tw_simplify(facts, loop->begin);
+  return others;
+}
+
 const TwExpr *tw_join_conditions_inside(TwFacts *facts, const TwFor *loop, TwExprs conditions) {
   if (conditions.count == 0)
     return NULL;
@@ -35,10 +52,16 @@ const TwExpr *tw_join_conditions_inside(TwFacts *facts, const TwFor *loop, TwExp
 }
 
 bool tw_find_loop_bound(TwFacts *facts, TwFor *loop, bool looks_hard) {
-  TwExprs ends = tw_operands(tw_facts_get_arena(facts), loop->end, TW_OP_MIN);
-  bool found = looks_hard && tw_facts_upper_bound(facts, loop->end, &loop->bound);
+  TwArena *arena = tw_facts_get_arena(facts);
+  TwExprs begins = tw_operands(arena, loop->begin, TW_OP_MAX);
+  TwExprs ends = tw_operands(arena, loop->end, TW_OP_MIN);
+  bool found = looks_hard &&
+               tw_facts_upper_bound(facts, tw_sub(arena, loop->end, loop->begin), &loop->bound);
   for (int i = 0; i < ends.count && !found; i++)
     found = tw_expr_is_int(ends.at[i], &loop->bound);
+  for (int i = 0; i < ends.count * begins.count && !found; i++)
+    found = tw_linear_difference(arena, ends.at[i % ends.count], begins.at[i / ends.count],
+                                 &loop->bound);
   loop->bound = found ? MAX(loop->bound, 0) : 0;
   return found;
 }

@@ -7,6 +7,8 @@
 /* Sets the end of `loop` from `conditions`, and its bound if it has one. Returns the conditions
  * that must be tested inside it, or NULL. */
 const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions);
+/* Raises the begin of `loop` by the conditions that are lower bounds, and returns the others. */
+TwExprs tw_take_begins(TwFacts *facts, TwFor *loop, TwExprs conditions);
 /* Sets the loop's constant bound, which is 0 if it never runs. False if it has none. Unless it
  * `looks_hard`, it sees only a constant in the loop's end. */
 bool tw_find_loop_bound(TwFacts *facts, TwFor *loop, bool looks_hard);

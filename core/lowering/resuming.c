@@ -45,7 +45,8 @@ bool tw_wants_resumption(const TwLowering *lowering, const TwStageNode *node, co
   if (level < 0 || level > tw_plan_stage_find_reduction(stage) ||
       (call && tw_plan_stage_find_level(stage, call) <= level) ||
       node->sites[0]->members.count > 1 || node->sites[level]->mark != TW_LOOP_SERIAL ||
-      node->epilogues.count > 0 || node->recurrence.count > 0 || has_reversed_axis(stage) ||
+      node->epilogues.count > 0 || tw_stage_node_is_slanted(node) || node->recurrence.count > 0 ||
+      has_reversed_axis(stage) ||
       (node->write_backs.count > 0 && node->write_backs.at[0]->host_level < level))
     return false;
   bool is_in_cascade = tw_find_resumption(lowering, node->place);

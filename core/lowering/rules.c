@@ -205,6 +205,7 @@ static bool check_node(const TwStagePlacer *placer, TwStageNode *node) {
     return false;
   for (int i = 0; i < stage->relations.count; i++)
     if (stage->relations.at[i].tail == TW_TAIL_SHIFT &&
+        !tw_plan_stage_is_slanted(stage, stage->relations.at[i].whole) &&
         !check_shift(lowering, node, &stage->relations.at[i]))
       return false;
   return true;

@@ -74,6 +74,21 @@ int tw_stage_node_find_init_level(const TwStageNode *node) {
   return region ? MIN(level, tw_plan_stage_find_level(node->stage, region)) : level;
 }
 
+int tw_stage_node_find_innermost(const TwStageNode *node, const TwExpr *expr) {
+  int level = node->stage->loops.count - 1;
+  while (level >= 0 && !tw_expr_uses_var(expr, node->sites[level]->var))
+    level--;
+  return level;
+}
+
+bool tw_stage_node_is_slanted(const TwStageNode *node) {
+  for (int i = 0; node->stage->kind == TW_STAGE_PACK && i < node->readers.count; i++)
+    if (tw_stage_node_is_slanted(node->readers.at[i].reader))
+      return true;
+  return tw_plan_stage_find_slanted(node->stage) ||
+         (node->host && tw_stage_node_is_slanted(node->host));
+}
+
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level) {
   TwVars loops = {0};
   for (int i = level + 1; i < node->stage->loops.count; i++)

@@ -98,6 +98,10 @@ bool tw_stage_node_is_read_copy(const TwStageNode *node);
 bool tw_stage_node_is_reduction(const TwStageNode *node);
 /* The level before which a reduction is initialised; -1 if a cache does that, or it is none. */
 int tw_stage_node_find_init_level(const TwStageNode *node);
+/* The level of the innermost of its loops that `expr` uses, or -1. */
+int tw_stage_node_find_innermost(const TwStageNode *node, const TwExpr *expr);
+/* Whether it is skewed, or follows or packs for a stage that is. Its loops need not start at 0. */
+bool tw_stage_node_is_slanted(const TwStageNode *node);
 /* The variables of its loops inside `level`. */
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
 /* The node whose buffer takes its results inside its loop at `level`: itself, or a write-back. */

@@ -228,6 +228,7 @@ typedef struct {
   TwPlanLoops loops;
   TwExprs conditions;
   const TwStmt *store;
+  bool is_slanted;
 } Nest;
 
 static TwExprs list_conditions_at(const Nest *nest, int level) {
@@ -257,7 +258,10 @@ static const TwStmt *build_level(const Nest *nest, int level, const TwExpr *guar
   } else {
     TwPlanLoop planned = nest->loops.at[level];
     TwFor loop = {planned.var, tw_int(arena, 0), .mark = planned.mark};
-    const TwExpr *inner_guards = tw_fit_loop(facts, &loop, list_conditions_at(nest, level));
+    TwExprs conditions = list_conditions_at(nest, level);
+    if (nest->is_slanted)
+      conditions = tw_take_begins(facts, &loop, conditions);
+    const TwExpr *inner_guards = tw_fit_loop(facts, &loop, conditions);
     if (loop.mark != TW_LOOP_PARALLEL && (loop.bound == 0 || loop.bound > TW_MAX_UNROLLED_COPIES))
       loop.mark = TW_LOOP_SERIAL;
     tw_facts_enter_loop(facts, loop.var, loop.begin, loop.end);
@@ -278,7 +282,8 @@ static const TwStmt *build_loops(const Nest *nest) {
 static const TwStmt *repeat_loops(TwLowering *lowering, const TwStageNode *node, int level,
                                   TwExprs given, const TwStmt *store) {
   const TwNodeLoops *loops = tw_get_loops(lowering, node);
-  Nest nest = {lowering, .conditions = given, .store = store};
+  Nest nest = {lowering, .conditions = given, .store = store,
+               .is_slanted = tw_stage_node_is_slanted(node)};
   TwInts levels = tw_order_spatial_loops(lowering->arena, node, MAX(level, 0));
   for (int i = 0; i < levels.count; i++) {
     const TwFor *loop = &loops->headers[levels.at[i]]->loop;

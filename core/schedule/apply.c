@@ -9,6 +9,7 @@ static bool take_effect(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_TILE: return tw_apply_tile(plan, step, error);
   case TW_STEP_FUSE: return tw_apply_fuse(plan, step, error);
   case TW_STEP_REORDER: return tw_apply_reorder(plan, step, error);
+  case TW_STEP_SKEW: return tw_apply_skew(plan, step, error);
   case TW_STEP_VECTORIZE: return tw_apply_mark(plan, step, TW_LOOP_VECTOR, error);
   case TW_STEP_UNROLL: return tw_apply_mark(plan, step, TW_LOOP_UNROLLED, error);
   case TW_STEP_PARALLEL: return tw_apply_mark(plan, step, TW_LOOP_PARALLEL, error);

@@ -9,6 +9,7 @@ bool tw_apply_split(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_tile(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error);
+bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error);
 
 /* places.c */

@@ -235,6 +235,22 @@ static bool check_nothing_placed(TwPlan *plan, const TwNamedLoop *outer, const T
   return false;
 }
 
+/* If `inner` was skewed by `outer`, the two together take the points in the order of the plain
+ * loops, whose rows have no gaps. Drops that skew, and returns the loop to fuse. */
+static const TwVar *straighten(TwArena *arena, TwPlanStage *stage, const TwVar *outer,
+                               const TwVar *inner) {
+  for (int i = stage->relations.count - 1; i >= 0 && stage->relations.at[i].outer != inner; i--) {
+    TwRelation skew = stage->relations.at[i];
+    if (skew.kind != TW_RELATION_SKEW || skew.outer != outer || skew.inner != inner)
+      continue;
+    stage->relations = tw_list_copy(arena, stage->relations);
+    memmove(&stage->relations.at[i], &stage->relations.at[i + 1],
+            (--stage->relations.count - i) * sizeof skew);
+    inner = skew.whole;
+  }
+  return inner;
+}
+
 static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNamedLoop inner,
                        GError **error) {
   TwPlanStage *stage = outer.stage;
@@ -255,8 +271,9 @@ static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNa
   TwPlanLoop fused = {tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX), a.is_reduction,
                       a.mark ? a.mark : b.mark, step->number};
   splice_loops(plan->arena, stage, outer.level, inner.level + 1, &fused, 1);
+  const TwVar *row = straighten(plan->arena, stage, a.var, b.var);
   tw_append(plan->arena, &stage->relations,
-            (TwRelation){TW_RELATION_FUSE, fused.var, a.var, b.var, .is_reduction = a.is_reduction,
+            (TwRelation){TW_RELATION_FUSE, fused.var, a.var, row, .is_reduction = a.is_reduction,
                          .step = step->number});
   move_placements(plan, stage, b.var, fused.var);
   return check_new_loops(stage, step->names, error);
@@ -297,6 +314,44 @@ bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
   }
   reorder(plan, stage, order);
   return true;
+}
+
+static void skew_alone(TwPlan *plan, TwPlanStage *stage, const TwStep *step, int level, int by) {
+  TwPlanLoop loop = stage->loops.at[level];
+  TwRelation relation = {
+      TW_RELATION_SKEW,         loop.var,
+      stage->loops.at[by].var,  tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX),
+      step->words.at[2].number, .is_reduction = loop.is_reduction,
+      .step = step->number};
+  loop.var = relation.inner;
+  loop.step = step->number;
+  splice_loops(plan->arena, stage, level, level + 1, &loop, 1);
+  tw_append(plan->arena, &stage->relations, relation);
+  move_placements(plan, stage, relation.whole, relation.inner);
+}
+
+bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop loop;
+  TwNamedLoop by;
+  if (!find_two_loops(plan, step, &loop, &by, error))
+    return false;
+  const TwWord *factor = &step->words.at[2];
+  if (factor->number == 0)
+    return tw_fail(error, TW_ERROR_INPUT, &factor->where,
+                   _("write a whole number from -%d to %d here, other than 0, not %s"),
+                   TW_MAX_SKEW_FACTOR, TW_MAX_SKEW_FACTOR, factor->text);
+  const TwPlanStage *stage = loop.stage;
+  bool is_reduction = stage->loops.at[loop.level].is_reduction;
+  if (is_reduction != stage->loops.at[by.level].is_reduction)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("%s.%s is a reduction loop and %s.%s is not; a loop is skewed only by one of "
+                     "its own kind"),
+                   stage->name, (is_reduction ? loop : by).var->name, stage->name,
+                   (is_reduction ? by : loop).var->name);
+  TwEditedStages stages = tw_list_sharers(plan, loop.stage, MAX(loop.level, by.level));
+  for (int i = 0; i < stages.count; i++)
+    skew_alone(plan, stages.at[i], step, loop.level, by.level);
+  return check_sharers(plan, loop.stage, step->names, error);
 }
 
 bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error) {

@@ -74,6 +74,10 @@ static bool refuse_unknown_loop(const TwPlan *plan, const TwPlanStage *stage, co
                      stage->name, name, stage->name, loops);
   for (int i = stage->relations.count - 1; i >= 0; i--) {
     const TwRelation *relation = &stage->relations.at[i];
+    if (relation->kind == TW_RELATION_SKEW && g_str_equal(relation->whole->name, name))
+      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                     _("step %d skewed %s.%s into %s. The loops of %s are now: %s"), relation->step,
+                     stage->name, name, relation->inner->name, stage->name, loops);
     if (relation->kind != TW_RELATION_FUSE && g_str_equal(relation->whole->name, name))
       return tw_fail(error, TW_ERROR_REFUSED, &word->where,
                      _("step %d split %s.%s into %s and %s. The loops of %s are now: %s"),

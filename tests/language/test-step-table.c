@@ -42,6 +42,7 @@ static TwStepArgument make_argument(const TwStepParameter *parameter, int index)
     return parameter->repeats ? tw_argument_names((TwStrings){.at = loops, .count = 2})
                               : TW_ARGUMENT("i");
   case TW_WORD_COUNT: return TW_ARGUMENT(2 + index);
+  case TW_WORD_SLOPE: return TW_ARGUMENT(-2);
   case TW_WORD_CHOICE: return TW_ARGUMENT(1);
   case TW_WORD_NEW_LOOP:
   case TW_WORD_NEW_STAGE:

@@ -81,5 +81,7 @@ static inline void propose_any(Chooser *chooser, const Proposer *proposers, int 
   proposers[kind].propose(chooser);
 }
 
+/* random-skews.c */
+void tw_propose_skew(Chooser *chooser);
 /* random-combinations.c */
 void tw_propose_combination(Chooser *chooser);

@@ -206,16 +206,13 @@ static void propose_call(Chooser *chooser) {
 
 /* The weights make up for how often each kind is refused. */
 static const Proposer PROPOSERS[] = {
-    {propose_split, 12},        {propose_tile, 3},
-    {propose_fuse, 5},          {propose_reorder, 8},
-    {propose_vectorize, 9},     {propose_unroll, 4},
-    {propose_parallel, 3},      {propose_inline, 8},
-    {propose_compute_at, 16},   {propose_store_at, 14},
-    {propose_compute_with, 20}, {propose_compute_after, 20},
-    {propose_cache_write, 4},   {propose_cache_read, 3},
-    {propose_pack, 4},          {propose_rfactor, 8},
-    {propose_prefetch, 1},      {propose_reorder_storage, 3},
-    {propose_specialize, 1},    {tw_propose_combination, 72},
+    {propose_split, 12},      {propose_tile, 3},          {propose_fuse, 5},
+    {propose_reorder, 8},     {propose_vectorize, 9},     {propose_unroll, 4},
+    {propose_parallel, 3},    {propose_inline, 8},        {propose_compute_at, 16},
+    {propose_store_at, 14},   {propose_compute_with, 20}, {propose_compute_after, 20},
+    {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
+    {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
+    {propose_specialize, 1},  {tw_propose_skew, 9},       {tw_propose_combination, 72},
 };
 
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {

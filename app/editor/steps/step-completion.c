@@ -88,6 +88,7 @@ static void offer_for(Completer *completer, const TwStepParameter *parameter) {
     break;
   case TW_WORD_AXIS:
   case TW_WORD_COUNT:
+  case TW_WORD_SLOPE:
   case TW_WORD_NEW_LOOP:
   case TW_WORD_NEW_STAGE:
   case TW_WORD_TEXT:

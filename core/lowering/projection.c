@@ -1,0 +1,133 @@
+/* Fourier-Motzkin elimination, which gives the outer loops of a skewed stage their exact ranges.
+ * After `skew D.j by D.i 1 -> w` and `reorder D w i`, the constraints on i are
+ *
+ *   0 <= i      w - n < i      i < m      i <= w
+ *
+ * Each lower bound is at most each upper one, which is a constraint on the loops further out: here
+ * w < m + n - 1 and 0 <= w. Taking the loops from the inside out, none is left with iterations in
+ * which all inside it is empty. These constraints follow from the others, so any may be dropped. */
+#include "core/analysis/linear.h"
+#include "core/lowering/phases.h"
+
+enum { MOST_INEQUALITIES = 96, LARGEST_FACTOR = 1 << 20 };
+static const int64_t LARGEST_CONSTANT = INT64_C(1) << 40;
+
+typedef struct {
+  TwLinear slack;
+  int level;
+  bool picks_points;
+  bool is_derived;
+} Inequality;
+
+typedef struct {
+  TwArena *arena;
+  const TwStageNode *node;
+  TW_LIST(Inequality) all;
+} Projection;
+
+static bool is_tame(TwLinear slack) {
+  for (int i = 0; i < slack.terms.count; i++)
+    if (ABS(slack.terms.at[i].factor) > LARGEST_FACTOR)
+      return false;
+  return slack.terms.count > 0 && ABS(slack.constant) <= LARGEST_CONSTANT;
+}
+
+static TwLinear reduce(TwArena *arena, TwLinear slack) {
+  int64_t common = 0;
+  slack.terms = tw_list_copy(arena, slack.terms);
+  for (int i = 0; i < slack.terms.count; i++)
+    common = tw_int_gcd(common, slack.terms.at[i].factor);
+  for (int i = 0; i < slack.terms.count; i++)
+    slack.terms.at[i].factor /= common;
+  slack.constant = tw_int_floor_div(slack.constant, common);
+  return slack;
+}
+
+static void add(Projection *projection, TwLinear slack, bool picks_points, bool is_derived) {
+  TwArena *arena = projection->arena;
+  if (!is_tame(slack) || projection->all.count >= MOST_INEQUALITIES)
+    return;
+  slack = reduce(arena, slack);
+  for (int i = 0; is_derived && i < projection->all.count; i++) {
+    TwLinear excess = tw_linear_add(arena, slack, projection->all.at[i].slack, -1);
+    if (excess.terms.count == 0 && excess.constant >= 0)
+      return;
+  }
+  int level = tw_stage_node_find_innermost(projection->node, tw_linear_to_expr(arena, slack));
+  tw_append(arena, &projection->all, (Inequality){slack, level, picks_points, is_derived});
+}
+
+/* 0 unless it bounds the loop at `level`. Where a reduction has no terms it must still be
+ * initialised, so only the loops of a reduction are narrowed by its constraints. */
+static int64_t find_factor(const Projection *projection, Inequality inequality, int level) {
+  const TwSite *site = projection->node->sites[level];
+  int64_t factor = 0;
+  return inequality.level == level && inequality.picks_points == site->is_reduction &&
+                 tw_linear_isolate(projection->arena,
+                                   tw_linear_to_expr(projection->arena, inequality.slack),
+                                   site->var, &factor, NULL)
+             ? factor
+             : 0;
+}
+
+static void eliminate(Projection *projection, int level) {
+  TwArena *arena = projection->arena;
+  int count = projection->all.count;
+  for (int i = 0; i < count; i++) {
+    int64_t rising = find_factor(projection, projection->all.at[i], level);
+    for (int j = 0; rising > 0 && j < count; j++) {
+      Inequality lower = projection->all.at[i], upper = projection->all.at[j];
+      int64_t falling = -find_factor(projection, upper, level);
+      if (falling <= 0)
+        continue;
+      TwLinear scaled = tw_linear_add(arena, (TwLinear){0}, lower.slack, falling);
+      add(projection, tw_linear_add(arena, scaled, upper.slack, rising), lower.picks_points, true);
+    }
+  }
+}
+
+/* Adds those at `level` to the facts, and to the constraints if they are news. One that needs no
+ * loop says that there is something to compute, and only helps to drop others. */
+static void keep_needed(const Projection *projection, TwFacts *facts, int level,
+                        TwNodeLoops *loops) {
+  TwArena *arena = projection->arena;
+  for (int is_derived = 0; is_derived < 2; is_derived++) {
+    for (int i = 0; i < projection->all.count; i++) {
+      Inequality each = projection->all.at[i];
+      if (each.level != level || each.is_derived != is_derived)
+        continue;
+      const TwExpr *test = tw_linear_to_condition(arena, each.slack);
+      if (is_derived && level >= 0 && tw_facts_prove(facts, test))
+        continue;
+      if (is_derived && level >= 0 &&
+          each.picks_points == projection->node->sites[level]->is_reduction)
+        tw_append(arena, &loops->constraints, (TwConstraint){test, level, each.picks_points});
+      tw_facts_assume(facts, test);
+    }
+  }
+}
+
+void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops) {
+  TwArena *arena = lowering->arena;
+  int count = node->stage->loops.count;
+  Projection projection = {arena, .node = node};
+  for (int i = 0; i < count; i++)
+    add(&projection, tw_linear_from_expr(arena, tw_var(arena, node->sites[i]->var)),
+        node->sites[i]->is_reduction, false);
+  for (int i = 0; i < loops->constraints.count; i++) {
+    TwConstraint constraint = loops->constraints.at[i];
+    TwLinear slack;
+    if (tw_is_about_indices(constraint.test) && tw_linear_slack(arena, constraint.test, &slack))
+      add(&projection, slack, constraint.picks_points, false);
+  }
+  for (int level = count - 1; level >= 0; level--)
+    eliminate(&projection, level);
+
+  int depth = tw_facts_depth(lowering->facts);
+  for (int level = -1; level < count; level++) {
+    if (level >= 0)
+      tw_facts_enter_loop(lowering->facts, node->sites[level]->var, tw_int(arena, 0), NULL);
+    keep_needed(&projection, lowering->facts, level, loops);
+  }
+  tw_facts_drop_to(lowering->facts, depth);
+}
