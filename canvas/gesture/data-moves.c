@@ -313,7 +313,7 @@ void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInf
 
 void tw_moves_add_scopes(TwMoveList *list, const TwItem *item, const TwStageInfo *stage) {
   const TwProgram *program = tw_schedule_get_program(list->schedule);
-  if (stage->kind == TW_STAGE_COMPUTED)
+  if (stage->kind == TW_STAGE_COMPUTED || stage->step == 0)
     return;
   const TwStep *step = tw_schedule_get_step(list->schedule, stage->step - 1);
   for (int i = -1; i < program->memories.count; i++) {

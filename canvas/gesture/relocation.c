@@ -54,6 +54,8 @@ static bool try_after(const Sinker *sinker, int last, TwRelocation *relocation) 
 
 bool tw_relocate_copy(TwArena *arena, const TwSchedule *schedule, const TwStageInfo *copy,
                       TwPlace place, TwRelocation *relocation) {
+  if (copy->step == 0) /* no step made it */
+    return false;
   const TwSchedule *before = schedule;
   while (tw_schedule_count_steps(before) >= copy->step)
     before = tw_schedule_get_parent(before);

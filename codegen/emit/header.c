@@ -142,8 +142,11 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
     if (!param->param.tensor)
       continue;
     g_autofree char *type = tw_tensor_type_to_text(param->param.tensor);
-    g_string_append_printf(text, "\n  %s %s: %s", param->is_const ? "reads" : "writes", param->name,
-                           type);
+    g_string_append_printf(text, "\n  %s %s: %s",
+                           param->is_const             ? "reads"
+                           : param->param.tensor->home ? "reads and writes"
+                                                       : "writes",
+                           param->name, type);
     if (param->table)
       g_string_append_printf(text, ", which is %s", param->table);
     for (int d = 0; d < param->param.tensor->strides.count; d++)

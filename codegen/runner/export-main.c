@@ -2,6 +2,7 @@
 
 #include "codegen/emit/spelling.h"
 #include "codegen/runner/compare.h"
+#include "codegen/runner/export-timing.h"
 #include "codegen/runner/version-sizes.h"
 #include "core/ir/assumed.h"
 #include "core/proof/proof.h"
@@ -120,7 +121,10 @@ static void add_buffers(GString *out, const TwTrial *trial) {
                            tensor->type == TW_BOOL ? " % 2 == 0)" : "");
   }
   for (int i = 0; i < trial->kernel->outputs.count; i++)
-    add_buffer(out, trial->kernel->outputs.at[i]->name, trial->outputs[i]);
+    if (trial->kernel->outputs.at[i]->home)
+      tw_write_home(out, trial->kernel->outputs.at[i], trial->outputs[i]);
+    else
+      add_buffer(out, trial->kernel->outputs.at[i]->name, trial->outputs[i]);
 }
 
 /* Scalars are small whole numbers, which any flag leaves alone. */
@@ -190,25 +194,6 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
   return true;
 }
 
-static void add_timing(GString *out, const TwTrial *trial, const char *call) {
-  g_string_append_printf(
-      out,
-      "  double tw_best = 0, tw_end = tw_test_seconds() + 0.5;\n"
-      "  for (int tw_calls = 1; !tw_wrong && (tw_best == 0 || tw_test_seconds() < tw_end);) {\n"
-      "    double tw_start = tw_test_seconds();\n"
-      "    for (int tw_call = 0; tw_call < tw_calls; tw_call++)\n"
-      "      tw_wrong |= %s;\n"
-      "    double seconds = tw_test_seconds() - tw_start;\n"
-      "    if (seconds < 1e-4 && tw_calls < 1000000)\n"
-      "      tw_calls *= 2;\n"
-      "    else if (tw_best == 0 || seconds / tw_calls < tw_best)\n"
-      "      tw_best = (seconds + 1e-9) / tw_calls;\n"
-      "  }\n"
-      "  if (!tw_wrong)\n"
-      "    printf(\"  %%.4g ms, %%.3g GFLOP/s\\n\", tw_best * 1e3, %.0f.0 / tw_best * 1e-9);\n",
-      call, tw_kernel_count_operations(trial->kernel, trial->sizes));
-}
-
 static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int number,
                      bool is_timed, GError **error) {
   const TwKernel *kernel = export->func->kernel;
@@ -229,12 +214,15 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
   g_string_append_printf(out, "  printf(\"%s(%s): %%s\\n\", tw_wrong ? \"FAILED\" : \"ok\");\n",
                          export->symbol, values);
   if (is_timed)
-    add_timing(out, trial, call);
+    tw_write_timing(out, trial, call);
   TwCParams params = export->plain->params;
   for (int i = 0; i < params.count; i++)
     if (params.at[i]->role == TW_PASSES_TENSOR)
       g_string_append_printf(out, "  free(%s);\n",
                              spell_argument(trial->arena, params.at[i], trial));
+  for (int i = 0; i < kernel->outputs.count; i++)
+    if (kernel->outputs.at[i]->home)
+      g_string_append_printf(out, "  free(tw_%s_before);\n", kernel->outputs.at[i]->name);
   g_string_append(out, "  return tw_wrong != 0;\n}\n");
   return true;
 }

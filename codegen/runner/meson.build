@@ -16,6 +16,7 @@ codegen_sources += files(
   'edges.c',
   'entry.c',
   'export-main.c',
+  'export-timing.c',
   'export.c',
   'generate.c',
   'hot-assembly.c',

@@ -90,6 +90,9 @@ static const char *get_name(TwParam param) {
 
 const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param) {
   const TwKernel *kernel = trial->kernel;
+  for (int i = 0; param.tensor && param.tensor->home && i < kernel->outputs.count; i++)
+    if (kernel->outputs.at[i]->home == param.tensor->home)
+      return trial->outputs[i];
   for (int i = 0; i < kernel->inputs.count; i++)
     if (g_str_equal(get_name(kernel->inputs.at[i]), get_name(param)))
       return trial->inputs[i];
@@ -132,6 +135,11 @@ static TwArgument make_argument(const TwTrial *trial, const TwCParam *passed, in
     TwBufferHead head = {is_output ? TW_BUFFER_WRITTEN : TW_BUFFER_READ,
                          (int64_t)tw_array_count_bytes(array), tw_type_size(array->type),
                          .poison = tw_placement_get_poison(placement)};
+    if (param.tensor && param.tensor->home) {
+      const TwArray *old = tw_trial_find_array(trial, (TwParam){.tensor = param.tensor->home});
+      memcpy(array->data, old->data, tw_array_count_bytes(array));
+      head.use |= TW_BUFFER_READ;
+    }
     return (TwArgument){param.tensor ? param.tensor->name : NULL, head, array->data};
   }
   int64_t shape[TW_MAX_RANK], size = tw_type_size(param.tensor->type);

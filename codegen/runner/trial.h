@@ -26,7 +26,8 @@ TwTrial *tw_trial_new(const TwKernel *kernel, const TwTrialRequest *request,
 void tw_trial_free(TwTrial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwTrial, tw_trial_free)
 
-/* The array that a scalar or a tensor of the C function stands for. */
+/* The array that a scalar or a tensor of the C function stands for. Of an input that an output is
+ * stored in, it is the output's, which each tw_trial_prepare fills from the input's. */
 const TwArray *tw_trial_find_array(const TwTrial *trial, TwParam param);
 /* A call of `func` on the trial's data, in its arena. The placement also picks the poison.
  * Views are dense in it; see views.h. */

@@ -88,14 +88,16 @@ const TwFunc *tw_hoist_constants(TwArena *arena, const TwFunc *func) {
   TwFunc *result = tw_func_copy(arena, func);
   result->constants = (TwTensors){0};
   result->params = (TwParams){0};
-  for (int i = 0; i < func->params.count; i++) {
-    const TwTensor *tensor = func->params.at[i].tensor;
-    if (tensor && tensor->kind == TW_TENSOR_OUTPUT) {
+  for (int i = 0; i <= func->params.count; i++) {
+    bool is_end = i == func->params.count;
+    const TwTensor *tensor = is_end ? NULL : func->params.at[i].tensor;
+    if (is_end || (tensor && tensor->kind == TW_TENSOR_OUTPUT && !tensor->home)) {
       for (int t = 0; t < tables.count; t++)
         tw_append(arena, &result->params, (TwParam){.tensor = tables.at[t]});
       tables.count = 0;
     }
-    tw_append(arena, &result->params, func->params.at[i]);
+    if (!is_end)
+      tw_append(arena, &result->params, func->params.at[i]);
   }
   return result;
 }

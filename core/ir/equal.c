@@ -70,7 +70,8 @@ static bool pair_tensors(Pairing *pairing, const TwTensor *a, const TwTensor *b)
   pair(pairing, a, b);
   if (a->kind != b->kind || a->type != b->type || a->align != b->align ||
       g_strcmp0(a->memory ? a->memory->name : NULL, b->memory ? b->memory->name : NULL) != 0 ||
-      !lists_match(pairing, a->shape, b->shape) || a->strides.count != b->strides.count)
+      !lists_match(pairing, a->shape, b->shape) || a->strides.count != b->strides.count ||
+      !a->home != !b->home)
     return false;
   for (int i = 0; i < a->strides.count; i++)
     pair(pairing, a->strides.at[i], b->strides.at[i]);

@@ -82,6 +82,8 @@ static void describe_tensor(json_object *object, const TwTensor *tensor) {
   put_text(object, "name", tensor->name);
   put_text(object, "type", tw_type_name(tensor->type));
   put_exprs(object, "shape", tensor->shape);
+  if (tensor->home)
+    put_text(object, "in", tensor->home->name);
   json_object *strides = tensor->strides.count ? put_array(object, "strides") : NULL;
   for (int i = 0; i < tensor->strides.count; i++)
     json_object_array_add(strides, json_object_new_string(tensor->strides.at[i]->name));

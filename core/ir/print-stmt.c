@@ -129,11 +129,16 @@ static void append_params(GString *out, TwParams params, bool outputs) {
   const char *separator = "";
   for (int i = 0; i < params.count; i++) {
     TwParam param = params.at[i];
-    if ((param.tensor && param.tensor->kind == TW_TENSOR_OUTPUT) != outputs)
+    const TwTensor *home = param.tensor ? param.tensor->home : NULL;
+    /* Once an output and its home are one tensor, that is on both sides. */
+    bool is_merged = home && g_str_equal(home->name, param.tensor->name);
+    if (!is_merged && (param.tensor && param.tensor->kind == TW_TENSOR_OUTPUT) != outputs)
       continue;
     g_string_append(out, separator);
     separator = ", ";
-    if (param.tensor)
+    if (home && outputs)
+      g_string_append_printf(out, "%s in %s", param.tensor->name, is_merged ? "place" : home->name);
+    else if (param.tensor)
       append_declaration(out, param.tensor);
     else
       g_string_append_printf(out, "%s: %s", param.var->name,

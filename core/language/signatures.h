@@ -1,7 +1,7 @@
-/* Where the caller keeps a kernel's tensors: `view` and `strided`. */
+/* Where the caller keeps a kernel's tensors: `-> y in x`, `view` and `strided`. */
 #pragma once
 
 #include "core/language/scope.h"
 
-/* Gives the inputs and outputs their strides, once all of them are defined. */
+/* Gives the inputs and outputs their homes and strides, once all of them are defined. */
 bool tw_build_signature(const TwKernelScope *scope);

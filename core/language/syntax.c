@@ -344,6 +344,11 @@ static bool parse_outputs(Parser *parser, TwKernelSyntax *kernel) {
     if (!name || !check_count(parser, kernel->outputs.count))
       return false;
     tw_append(cursor->arena, &kernel->outputs, name);
+    const TwToken *home = NULL;
+    if (tw_cursor_accept(cursor, "in") &&
+        !(home = tw_cursor_take_name(cursor, _("the input in which it is stored"))))
+      return false;
+    tw_append(cursor->arena, &kernel->homes, home);
     has_comma = tw_cursor_accept(cursor, ",");
     tw_cursor_skip_lines(cursor);
   } while (has_comma && !tw_token_is(cursor->next, "{"));

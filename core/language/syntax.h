@@ -96,6 +96,7 @@ typedef struct {
   bool is_intrinsic;
   TW_LIST(TwDeclaration) params;
   TwTokens outputs;
+  TwTokens homes; /* for each output: the name after its `in`, or NULL */
   TwDefinitions definitions;
   TwSyntaxNodes assumptions;
   TW_LIST(TwSample) samples;

@@ -26,6 +26,7 @@
 #include "core/lowering/lower.h"
 
 #include "core/analysis/data-range.h"
+#include "core/lowering/in-place.h"
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/order.h"
 #include "core/lowering/phases.h"
@@ -165,15 +166,17 @@ static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *bod
                  .factorings = plan->factorings,
                  .scatterings = plan->scatterings,
                  .body = body};
-  for (int i = 0; i < lowering->placement->nodes.count; i++)
-    if (lowering->regions[i]->note)
-      tw_append(arena, &func.notes, lowering->regions[i]->note);
+  for (int i = 0; i < lowering->placement->nodes.count; i++) {
+    const char *note = tw_explain_old_copy(arena, lowering->placement->nodes.at[i]);
+    if (note || lowering->regions[i]->note)
+      tw_append(arena, &func.notes, note ? note : lowering->regions[i]->note);
+  }
   return tw_clone(arena, TwFunc, &func);
 }
 
 static const TwFunc *run_phases(TwLowering *lowering) {
   if (!place(lowering) || !find_regions_and_loops(lowering, NULL) || !tw_check_order(lowering) ||
-      !plan_storage(lowering))
+      !tw_check_overwrites(lowering) || !plan_storage(lowering))
     return NULL;
   const TwStmt *body = tw_lower_nest(lowering);
   if (!body)

@@ -15,12 +15,15 @@
  *
  * `split C.x 8` lowers B and C, with A as an input. `split D.x 8` lowers D alone, but with tail=pad
  * it lowers B, C and D. The whole plan is lowered if a step fixes a size, if any access is replaced
- * or any memory has a capacity, or if the stages may wait for each other in a circle.
+ * or any memory has a capacity, if an output is stored in an input, or if the stages may wait for
+ * each other in a circle.
  *
  * A tie that is not needed costs only time. One that is missing lets an illegal step through, and
  * tw_schedule_get_nest then fails its assertion. So whatever lowering learns to look at across
  * stages needs a tie here; the test `schedule-neighbourhood` compares the two judgements. */
 #include "core/lowering/neighbourhood.h"
+
+#include "core/lowering/in-place.h"
 
 typedef bool (*Link)(const TwPlan *plan, const TwPlanStage *from, const TwPlanStage *to);
 
@@ -144,7 +147,8 @@ const TwPlan *tw_plan_narrow(TwArena *arena, const TwPlan *plan) {
   /* Fixed sizes, replaced accesses and the capacities of memories concern the whole function. */
   const TwPlan *earlier = plan->earlier;
   if (!earlier || plan->assumptions.count > earlier->assumptions.count ||
-      plan->replacements.count > 0 || plan->has_limited_memory)
+      plan->replacements.count > 0 || plan->has_limited_memory ||
+      tw_kernel_works_in_place(plan->kernel))
     return plan;
   TwInts members = spread(arena, plan, spread(arena, earlier, plan->changed, are_tied), are_tied);
   if (members.count == plan->stages.count || may_be_on_circle(arena, plan, members))

@@ -38,6 +38,9 @@ TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *node);
 bool tw_follows_by_elements(const TwStageNode *node);
 /* The box of its leader that a box of the epilogue needs. Ends may be NULL in both. */
 TwIntervals tw_trace_to_leader(TwLowering *lowering, const TwStageNode *node, TwIntervals box);
+/* changed.c: narrows the region of an output that is stored in an input, or of its write-back. */
+void tw_leave_out_unchanged(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
+                            TwIntervals *box);
 /* outputs.c: judges the finished region of an output. */
 bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node);
 /* These finish a region, and give the box of a visit: closure.c, epilogues.c, followers.c,

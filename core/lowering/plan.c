@@ -89,8 +89,8 @@ TwPlanStage *tw_plan_edit(TwPlan *plan, const TwPlanStage *stage) {
 }
 
 bool tw_plan_stage_is_guest(const TwPlanStage *stage) {
-  return stage->step > 0 || stage->place || stage->store_place || stage->scattered_count > 0 ||
-         stage->partner_loop;
+  return stage->step > 0 || !stage->definition || stage->place || stage->store_place ||
+         stage->scattered_count > 0 || stage->partner_loop;
 }
 
 void tw_plan_find_guests(TwPlan *plan) {

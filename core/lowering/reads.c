@@ -1,5 +1,6 @@
 /* Checks that each stage is computed around its readers, and runs it before them. */
 #include "core/ir/walk.h"
+#include "core/lowering/in-place.h"
 #include "core/lowering/placer.h"
 #include "core/lowering/scatter.h"
 
@@ -137,6 +138,40 @@ static bool gives_indices(TwArena *arena, const TwStageNode *node) {
   return false;
 }
 
+/* The outermost site of the nest at the root that runs the node. */
+static const TwSite *find_nest(const TwStageNode *node) {
+  const TwSite *site = node->sites[0];
+  while (site->parent->parent || site->members.at[0]->host)
+    site = site->parent->parent ? site->parent : site->members.at[0]->host->sites[0];
+  return site;
+}
+
+static bool waits_for(const Precedence *precedence, const TwSite *site, const TwSite *other,
+                      bool *is_seen) {
+  if (site == other || is_seen[site->index])
+    return site == other;
+  is_seen[site->index] = true;
+  TwSites needs = precedence[site->index].needs;
+  for (int i = 0; i < needs.count; i++)
+    if (waits_for(precedence, needs.at[i], other, is_seen))
+      return true;
+  return false;
+}
+
+/* The nests that read an input run before the one that overwrites it, unless they need that. */
+static void let_readers_go_first(const TwStagePlacer *placer, const TwStageNode *output,
+                                 Precedence *precedence) {
+  TwArena *arena = placer->lowering->arena;
+  const TwSite *writer = find_nest(output);
+  for (int i = 0; i < placer->nodes.count; i++) {
+    const TwStageNode *node = &placer->nodes.at[i];
+    if (tw_stage_node_reads_directly(node, output->stage->tensor->home) &&
+        !waits_for(precedence, find_nest(node), writer,
+                   tw_new_array(arena, bool, placer->sites.count)))
+      tw_append(arena, &precedence[writer->index].needs, find_nest(node));
+  }
+}
+
 bool tw_connect_reads(TwStagePlacer *placer) {
   TwLowering *lowering = placer->lowering;
   Precedence *precedence = tw_new_array(lowering->arena, Precedence, placer->sites.count);
@@ -153,6 +188,9 @@ bool tw_connect_reads(TwStagePlacer *placer) {
           !connect_read(lowering, &node->readers.at[j], precedence))
         return false;
   }
+  for (int i = 0; i < placer->nodes.count; i++)
+    if (tw_stage_node_is_output(&placer->nodes.at[i]) && placer->nodes.at[i].stage->tensor->home)
+      let_readers_go_first(placer, &placer->nodes.at[i], precedence);
   for (int i = 0; i < placer->sites.count; i++) {
     TwSites producers = placer->sites.at[i].producers;
     placer->sites.at[i].producers = (TwSites){0};
@@ -168,12 +206,8 @@ bool tw_connect_reads(TwStagePlacer *placer) {
 TwStageNodes tw_list_readers_first(const TwStagePlacer *placer) {
   TwArena *arena = placer->lowering->arena;
   TwStageNodes *by_nest = tw_new_array(arena, TwStageNodes, placer->sites.count);
-  for (int i = placer->nodes.count - 1; i >= 0; i--) {
-    const TwSite *site = placer->nodes.at[i].sites[0];
-    while (site->parent->parent || site->members.at[0]->host)
-      site = site->parent->parent ? site->parent : site->members.at[0]->host->sites[0];
-    tw_append(arena, &by_nest[site->index], &placer->nodes.at[i]);
-  }
+  for (int i = placer->nodes.count - 1; i >= 0; i--)
+    tw_append(arena, &by_nest[find_nest(&placer->nodes.at[i])->index], &placer->nodes.at[i]);
   TwSites nests = placer->sites.at[0].producers;
   TwStageNodes nodes = {0};
   for (int i = nests.count - 1; i >= 0; i--)

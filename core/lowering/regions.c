@@ -255,6 +255,7 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
   if (stage->kind == TW_STAGE_WRITE_BACK)
     region.element = map_as_host(
         lowering, node, tw_get_region(lowering, node->host)->fused ? roots : region.element);
+  tw_leave_out_unchanged(lowering, node, &region, &box);
   if ((is_mapped || region.fused) && stage->definition)
     region.value = tw_expr_substitute(arena, region.value, region.element_vars, region.element);
   if (!is_mapped)

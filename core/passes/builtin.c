@@ -8,6 +8,7 @@
 #include "core/passes/backend/dense-views.h"
 #include "core/passes/backend/instructions.h"
 #include "core/passes/backend/masked-terms.h"
+#include "core/passes/backend/unchanged.h"
 #include "core/passes/backend/unread-producers.h"
 #include "core/passes/specialize.h"
 
@@ -70,6 +71,8 @@ static const TwPass standard[] = {
      ((BodyRewrite[]){simplify_body}), .opt_level = 1},
     {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),
      ON_BODY(tw_separate_full_tiles), .is_essential = true, .is_pinned = true},
+    {"skip_unchanged", N_("Leaves alone the elements of an input that keep their values."),
+     ON_BODY(tw_skip_unchanged), .is_essential = true, .is_pinned = true},
     {"separate_borders", N_("Gives the interior loops of its own, with no clamps or tests."),
      ON_BODY(tw_separate_borders), .opt_level = 2, .is_pinned = true},
     {"select_intrinsics", N_("Picks the target's C text for each abstract call."),

@@ -9,6 +9,7 @@
 #include "core/proof/attempt.h"
 
 #include "core/proof/gathers.h"
+#include "core/proof/overwrites.h"
 #include "core/proof/races.h"
 #include "core/proof/reads.h"
 #include "core/proof/reductions.h"
@@ -37,7 +38,8 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
   for (int i = 0; i < prover->buffers.count; i++)
     if (tw_prover_checks(prover, tw_tensor_held(prover->buffers.at[i]->tensor)) &&
         (!tw_check_gathered_runs(prover, prover->buffers.at[i]) ||
-         !tw_check_races(prover, prover->buffers.at[i])))
+         !tw_check_races(prover, prover->buffers.at[i]) ||
+         !tw_check_old_values(prover, prover->buffers.at[i])))
       return false;
   for (int i = 0; i < stages.count; i++)
     if (tw_prover_checks(prover, stages.at[i]->tensor) &&

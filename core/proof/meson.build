@@ -19,6 +19,7 @@ core_sources += files(
   'late-reads.c',
   'loads.c',
   'open-calls.c',
+  'overwrites.c',
   'privatize.c',
   'proof.c',
   'prover.c',

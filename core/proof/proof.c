@@ -21,6 +21,7 @@
  *   attempt.c     runs the checks below, and says in which order
  *   sites.c       turns the nest into sets of accesses; checks the bounds of writes and of inputs
  *   races.c       the iterations of parallel and vector loops are independent
+ *   overwrites.c  an input that an output is stored in is read before it is overwritten
  *   reductions.c  a reduction is initialised, and then takes each of its terms once
  *   values.c      a stored value is the definition of its claimed element
  *   reads.c       a read sees a write of the element that it stands for; with coverage.c

@@ -35,6 +35,7 @@ typedef struct TwProvedBuffer {
   int depth; /* the loops around it: each of their iterations has a buffer of its own */
   TwAccesses writes;
   TwAccesses shared_reads; /* those in a parallel or vector loop inside the allocation */
+  TwAccesses old_reads;    /* of the input that it is stored in; they are shared reads too */
   bool holds_partial_results;
   bool is_gathered; /* its elements are not affine, so its accesses have addresses in their place */
   struct TwProvedBuffer *outer; /* the one before it in scope */
@@ -67,7 +68,7 @@ struct TwAccess {
 /* A tensor as the kernel and the factorings define it. */
 typedef struct {
   const TwStage *stage;
-  bool is_loaded; /* if not, its readers hold its definition */
+  bool is_loaded;    /* if not, its readers hold its definition */
   bool is_expanding; /* its definition is being put in, so in a recurrence it must stay a load */
   TwAccesses inits;
   TwAccesses updates;

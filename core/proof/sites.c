@@ -16,6 +16,7 @@
 #include "core/proof/gathers.h"
 #include "core/proof/indirect.h"
 #include "core/proof/open-calls.h"
+#include "core/proof/overwrites.h"
 #include "core/proof/scatters.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
@@ -69,6 +70,7 @@ static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad 
     definition->is_loaded = true;
   if (!buffer && !tw_tensor_is_given(tensor))
     return reject_unallocated(prover, site, tensor);
+  tw_note_old_read(prover, site, load);
   if (buffer && site->origin.role == TW_ROLE_RELOAD)
     buffer->holds_partial_results = true;
   TwAffine affine = site->affine;

@@ -68,7 +68,8 @@ typedef struct {
 static bool touches_focus(const Cutter *cutter, const TwStmt *store) {
   TwExprs loads = tw_expr_list_loads(cutter->arena, store->store.value);
   for (int i = 0; i < loads.count; i++)
-    if (tw_tensor_held(loads.at[i]->tensor) == cutter->focus)
+    if (tw_tensor_held(loads.at[i]->tensor) == cutter->focus ||
+        loads.at[i]->tensor == cutter->focus->home)
       return true;
   return tw_tensor_held(store->store.buffer) == cutter->focus;
 }

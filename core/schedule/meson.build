@@ -3,6 +3,7 @@ core_sources += files(
   'calls.c',
   'loops.c',
   'memory.c',
+  'old-copies.c',
   'outline.c',
   'packs.c',
   'places.c',

@@ -1,9 +1,11 @@
 #include "core/schedule/schedule.h"
 
 #include "core/base/limits.h"
+#include "core/lowering/in-place.h"
 #include "core/lowering/lower.h"
 #include "core/lowering/neighbourhood.h"
 #include "core/schedule/apply.h"
+#include "core/schedule/old-copies.h"
 #include "core/schedule/outline.h"
 #include "core/schedule/words.h"
 
@@ -57,8 +59,11 @@ static TwSchedule *wrap(const History *history) {
 
 static bool lower(TwSchedule *schedule, GError **error) {
   const TwPlan *plan = schedule->history->plan;
-  return (schedule->nest = tw_lower(schedule->arena, plan, error)) &&
-         (schedule->func = tw_replace_accesses(schedule->nest, plan->replacements, error));
+  schedule->nest = tw_lower(schedule->arena, plan, error);
+  const TwFunc *func =
+      schedule->nest ? tw_replace_accesses(schedule->nest, plan->replacements, error) : NULL;
+  schedule->func = func ? tw_merge_homes(func) : NULL;
+  return func != NULL;
 }
 
 static TwSchedule *judge(const History *history, GError **error) {
@@ -76,7 +81,9 @@ TwSchedule *tw_schedule_new(const TwProgram *program, const TwKernel *kernel, GE
   g_autoptr(TwArena) arena = tw_arena_new();
   tw_arena_keep(arena, program->arena);
   History *history = tw_new(arena, History);
-  *history = (History){.program = program, .plan = tw_plan_new(arena, kernel)};
+  TwPlan *plan = tw_plan_new(arena, kernel);
+  tw_plan_add_old_copies(plan);
+  *history = (History){.program = program, .plan = plan};
   TwSchedule *schedule = judge(history, error);
   tw_error_locate(error, &kernel->where);
   return schedule;
@@ -105,7 +112,11 @@ static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *
   TwPlan *plan = tw_plan_copy(arena, schedule->history->plan);
   History *history = tw_new(arena, History);
   *history = (History){schedule->history, step->program, step, plan};
-  TwSchedule *result = tw_plan_apply(plan, step, error) ? judge(history, error) : NULL;
+  TwSchedule *result = NULL;
+  if (tw_plan_apply(plan, step, error)) {
+    history->plan = tw_plan_drop_old_copies(plan);
+    result = judge(history, error);
+  }
   tw_error_locate(error, &step->where);
   return result;
 }

@@ -41,7 +41,8 @@ const TwStep *tw_schedule_get_step(const TwSchedule *schedule, int index);
  * role is COMPUTE, UPDATE or COPY; short tiles show as min() in its end. Calls are abstract and
  * indices are not flattened. The first call may lower the whole kernel, and the others wait. */
 const TwFunc *tw_schedule_get_nest(const TwSchedule *schedule);
-/* The nest with `replace_load` and `replace_store` applied, from which the passes start. */
+/* The nest with `replace_load` and `replace_store` applied, and with one tensor for an output and
+ * the input that it is stored in. The passes start from this. */
 const TwFunc *tw_schedule_get_func(const TwSchedule *schedule);
 /* Those of the recurrences. The first call may take as long as a step does. */
 TwDependences tw_schedule_get_dependences(const TwSchedule *schedule);

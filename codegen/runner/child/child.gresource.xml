@@ -6,5 +6,6 @@
     <file>immintrin.h</file>
     <file>peak.c</file>
     <file>protocol.h</file>
+    <file>restore.h</file>
   </gresource>
 </gresources>

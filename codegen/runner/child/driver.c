@@ -5,6 +5,7 @@
 #endif
 
 #include "protocol.h"
+#include "restore.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -54,7 +55,7 @@ static Buffer *buffers;
 static int buffer_count;
 static struct sigaction earlier_on_fault;
 static TwCallStack stacks[TW_MAX_SAMPLES];
-static volatile sig_atomic_t stack_count;
+static volatile sig_atomic_t stack_count, is_restoring;
 static int64_t ticks, ticks_in_a_sample;
 
 static int transfer(int is_write, void *data, size_t size) {
@@ -122,7 +123,7 @@ static void on_tick(int number, siginfo_t *info, void *context) {
   const ucontext_t *state = context;
   (void)number, (void)info, (void)state;
   /* The first thread is always where the time goes. The others may only be waiting for work. */
-  if (syscall(SYS_gettid) != getpid() || ticks++ % ticks_in_a_sample != 0)
+  if (is_restoring || syscall(SYS_gettid) != getpid() || ticks++ % ticks_in_a_sample != 0)
     return;
   /* So that the end of a long call counts as much as its start. */
   if (stack_count == TW_MAX_SAMPLES) {
@@ -258,6 +259,8 @@ typedef struct {
   TwRequestHead head;
   void **arguments;
   void *workspace;
+  Stretches originals; /* of the buffers that are both read and written */
+  Stretches changes;   /* to undo before each call */
 } Request;
 
 static double now(void) {
@@ -267,7 +270,7 @@ static double now(void) {
 }
 
 /* Returns the seconds that they took. */
-static double call(const Request *request, int64_t times) {
+static double call_in_a_row(const Request *request, int64_t times) {
   double start = now();
   for (int64_t i = 0; i < times; i++) {
     int status = tw_entry_call((int)request->head.function, request->arguments, request->workspace,
@@ -276,6 +279,45 @@ static double call(const Request *request, int64_t times) {
       fail(TW_REPLY_STATUS, status);
   }
   return now() - start;
+}
+
+/* The same, on the original data. Neither restoring that nor reading the clock counts. */
+static double call(const Request *request, int64_t times) {
+  if (request->changes.count == 0)
+    return call_in_a_row(request, times);
+  double seconds = 0, clock_seconds = 1;
+  for (int64_t i = 0; i < times; i++) {
+    is_restoring = 1;
+    restore(request->changes);
+    double idle = call_in_a_row(request, 0);
+    clock_seconds = idle < clock_seconds ? idle : clock_seconds;
+    is_restoring = 0;
+    seconds += call_in_a_row(request, 1);
+  }
+  seconds -= clock_seconds * (double)times;
+  return seconds > 0 ? seconds : 0;
+}
+
+/* The first of many calls, which shows what they change in their inputs. */
+static double call_first(Request *request) {
+  is_restoring = 1;
+  for (int i = 0; i < request->head.buffers; i++) {
+    size_t bytes = (size_t)buffers[i].head.bytes;
+    if (buffers[i].head.use != (TW_BUFFER_READ | TW_BUFFER_WRITTEN))
+      continue;
+    void *original = malloc(bytes + 1);
+    if (!original || !add_stretch(&request->originals, (Stretch){buffers[i].data, original, bytes}))
+      fail(TW_REPLY_NO_MEMORY, 0);
+    memcpy(original, buffers[i].data, bytes);
+  }
+  is_restoring = 0;
+  double seconds = call_in_a_row(request, 1);
+  is_restoring = 1;
+  for (size_t i = 0; i < request->originals.count; i++)
+    if (!add_changes(&request->changes, request->originals.at[i]))
+      fail(TW_REPLY_NO_MEMORY, 0);
+  is_restoring = 0;
+  return seconds;
 }
 
 /* Takes away the whole pages between the rows of views, or gives them back. */
@@ -308,11 +350,11 @@ static void serve_call(const Request *request) {
 
 /* Quick calls are timed in batches, long beside the clock. The first call only warms the caches,
  * unless it uses up all the time. */
-static void serve_time(const Request *request) {
+static void serve_time(Request *request) {
   static double samples[TW_MAX_SAMPLES];
-  double end = now() + (double)request->head.microseconds * 1e-6;
   int64_t batch = 1, count = 0;
-  samples[0] = call(request, 1);
+  samples[0] = call_first(request);
+  double end = now() + (double)request->head.microseconds * 1e-6 - samples[0];
   while (count < TW_MAX_SAMPLES && now() < end) {
     double seconds = call(request, batch);
     if (count == 0 && seconds < 100e-6)
@@ -346,7 +388,7 @@ static int64_t find_load_address(void) {
 }
 
 /* As in a timing, the first call counts only if it uses up all the time. */
-static void serve_profile(const Request *request) {
+static void serve_profile(Request *request) {
   double seconds = (double)request->head.microseconds * 1e-6;
   void *frame;
   (void)backtrace(&frame, 1); /* the first call loads a library, which a handler may not do */
@@ -354,7 +396,7 @@ static void serve_profile(const Request *request) {
   ticks_in_a_sample = 1;
   handle(SIGALRM, on_tick, NULL);
   set_ticks(149);
-  double first = call(request, 1);
+  double first = call_first(request);
   if (first < seconds) {
     stack_count = 0;
     for (double spent = 0; spent < seconds;)
@@ -395,7 +437,7 @@ static void serve(TwRequestHead head) {
 #ifndef IS_SANITIZED /* a sanitizer's shadow memory would count */
   set_limit(RLIMIT_DATA, head.memory_limit + (head.threads + 2) * (16 << 20));
 #endif
-  Request request = {head, calloc((size_t)head.buffers + 1, sizeof(void *)), NULL};
+  Request request = {head, calloc((size_t)head.buffers + 1, sizeof(void *)), NULL, {0}, {0}};
   buffers = calloc((size_t)head.buffers + 1, sizeof *buffers);
   if (!buffers || !request.arguments)
     fail(TW_REPLY_NO_MEMORY, 0);
@@ -411,6 +453,10 @@ static void serve(TwRequestHead head) {
   release_rooms();
   free(buffers);
   free(request.arguments);
+  for (size_t i = 0; i < request.originals.count; i++)
+    free((void *)request.originals.at[i].original);
+  free(request.originals.at);
+  free(request.changes.at);
 }
 
 /* Linking with -ffast-math flushes subnormal numbers to zero before `main`. That belongs to the

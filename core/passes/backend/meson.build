@@ -33,6 +33,7 @@ core_sources += files(
   'subexpressions.c',
   'summed-rows.c',
   'turns.c',
+  'unchanged.c',
   'unread-producers.c',
   'unroll.c',
   'value-ranges.c',
