@@ -34,20 +34,11 @@ const char *tw_doubt_describe(TwDoubt doubt) {
                                       : _("most values are infinite or NaN");
 }
 
-static bool has_member(const TwKernel *kernel, bool must_be_float) {
+bool tw_kernel_has_float_recurrence(const TwKernel *kernel) {
   for (int i = 0; i < kernel->stages.count; i++)
-    if (kernel->stages.at[i]->recurrence &&
-        (!must_be_float || tw_type_is_float(kernel->stages.at[i]->tensor->type)))
+    if (kernel->stages.at[i]->recurrence && tw_type_is_float(kernel->stages.at[i]->tensor->type))
       return true;
   return false;
-}
-
-bool tw_kernel_has_recurrence(const TwKernel *kernel) {
-  return has_member(kernel, false);
-}
-
-bool tw_kernel_has_float_recurrence(const TwKernel *kernel) {
-  return has_member(kernel, true);
 }
 
 static bool find_extern(const TwExpr *expr, void *is_found) {
@@ -58,6 +49,5 @@ static bool find_extern(const TwExpr *expr, void *is_found) {
 const TwFunc *tw_func_forbid_fusing(TwArena *arena, const TwFunc *func) {
   bool has_text = tw_stmt_list(arena, func->body, TW_STMT_CALL).count > 0;
   tw_stmt_visit(func->body, &(TwVisitor){.enter_expr = find_extern, .data = &has_text});
-  return has_text ? NULL
-                  : tw_func_set_attr(arena, func, (TwAttr){"c.unfused", .value = "true"});
+  return has_text ? NULL : tw_func_set_attr(arena, func, (TwAttr){"c.unfused", .value = "true"});
 }

@@ -2,6 +2,7 @@
  * an element grows with every step that leads to it, and so does the work of finding it. */
 #pragma once
 
+#include "core/analysis/scoped.h"
 #include "core/interpreter/reference.h"
 #include "core/ir/stmt.h"
 
@@ -20,7 +21,6 @@ TwDoubt tw_weigh_doubts(const int64_t counts[TW_DOUBT_COUNT]);
 /* A clause: "the recurrence magnifies its rounding". */
 const char *tw_doubt_describe(TwDoubt doubt);
 
-bool tw_kernel_has_recurrence(const TwKernel *kernel);
 bool tw_kernel_has_float_recurrence(const TwKernel *kernel);
 /* The same function, marked so that its C rounds every product. NULL if it has C text of a user's
  * or of an intrinsic, which may fuse whatever it is told. */

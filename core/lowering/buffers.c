@@ -4,7 +4,8 @@
  * the coordinate less that of the first element kept, or its remainder where a sliding window folds
  * it. Its extent is the most that any visit keeps, in the sizes alone. So the rows 8 * yo to
  * min(8 * yo + 9, H + 1) need 10, and row y is at y - 8 * yo. A folded dimension has a power of two
- * (sliding.c), and padded tiles add a margin at the high end (padding.c). An output is the caller's
+ * (sliding.c), and padded tiles add a margin at the high end (padding.c). A recurrence keeps less
+ * still (keeping.c). An output is the caller's
  * array, for which the map changes nothing. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
@@ -202,25 +203,29 @@ static void list_slots(TwArena *arena, const TwNodeRegion *region, TwExprs margi
 
 /* Sets the buffer's map, and gives its shape. A box `is_in_tensor` if the tensor's shape holds it.
  */
-static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwIntervals box,
+static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwKeeping keeping,
                     bool is_in_tensor, TwBuffer *buffer, TwExprs *shape) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;
   const TwNodeRegion *region = tw_get_region(lowering, node);
+  TwIntervals box = keeping.box;
+  const TwSite *visit = keeping.site         ? keeping.site
+                        : stage->is_epilogue ? node->store
+                                             : node->place;
+  buffer->site = keeping.site;
   if ((buffer->box = region->boxes.var))
     tw_append(arena, shape, region->boxes.end);
   TwExprs part_shape = lay_out_parts(lowering, node, buffer);
   for (int i = 0; i < box.count; i++) {
     int d = stage->storage_order.count ? stage->storage_order.at[i] : i;
-    TwBufferAxis axis = {d, box.at[d].low, d == region->folded_dimension ? region->fold : 0};
+    TwBufferAxis axis = {d, box.at[d].low, d == keeping.folded_dimension ? keeping.fold : 0};
     if (tw_stage_node_is_output(node))
       axis = (TwBufferAxis){d, .origin = tw_int(arena, 0)};
-    const TwExpr *extent =
-        tw_stage_node_is_output(node) ? stage->tensor->shape.at[d]
-        : region->parts.count > 0
-            ? part_shape.at[i]
-            : bound_extent(lowering, stage->is_epilogue ? node->store : node->place, box.at[d],
-                           is_in_tensor ? stage->tensor->shape.at[d] : NULL);
+    const TwExpr *extent = tw_stage_node_is_output(node) ? stage->tensor->shape.at[d]
+                           : region->parts.count > 0
+                               ? part_shape.at[i]
+                               : bound_extent(lowering, visit, box.at[d],
+                                              is_in_tensor ? stage->tensor->shape.at[d] : NULL);
     int64_t unfolded = 0;
     if (extent && tw_expr_is_int(extent, &unfolded) && unfolded <= axis.fold)
       axis.fold = 0;
@@ -250,7 +255,10 @@ const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node) {
   }
   TwTensor scratch = {stage->name, TW_TENSOR_SCRATCH, stage->tensor->type, .holds = stage->tensor,
                       .memory = stage->memory};
-  if (!lay_out(lowering, node, box, !is_padded, &buffer, &scratch.shape))
+  TwKeeping keeping = {box, region->folded_dimension, .fold = region->fold};
+  if (!is_padded)
+    tw_keep_less(lowering, node, &keeping);
+  if (!lay_out(lowering, node, keeping, !is_padded, &buffer, &scratch.shape))
     return NULL;
   if (!tw_stage_node_is_output(node))
     buffer.tensor = tw_clone(arena, TwTensor, &scratch);

@@ -227,8 +227,13 @@ static bool check_load(const Inspection *inspection, const TwExpr *load, bool is
     const TwExpr *index = load->args.at[i];
     if (!inspection->part.at[i].low)
       continue;
-    tw_append(arena, &tests, state_within(arena, index, inspection->part.at[i]));
     TwInterval all = {tw_int(arena, 0), tw_offset(arena, load->tensor->shape.at[i], -1)};
+    TwInterval ready = inspection->part.at[i];
+    const TwStageNode *host = inspection->follower->host;
+    if (tw_stage_node_keeps_its_past(host)) /* order.c judges whether that is truly past */
+      ready = tw_plan_stage_is_reversed(host->stage, i) ? (TwInterval){ready.low, all.high}
+                                                        : (TwInterval){all.low, ready.high};
+    tw_append(arena, &tests, state_within(arena, index, ready));
     tw_facts_assume(lowering->facts, state_within(arena, index, all));
   }
   const TwExpr *is_inside = tw_and_all(arena, tests);

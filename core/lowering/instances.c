@@ -35,7 +35,7 @@ TwInstances tw_list_reading_instances(TwLowering *lowering, const TwStageNode *n
 TwInstanceSets tw_list_writing_instances(TwLowering *lowering, const TwStageNode *node,
                                          const TwExpr *guard) {
   TwArena *arena = lowering->arena;
-  const TwStageNode *writer = node->write_backs.count > 0 ? node->write_backs.at[0] : node;
+  const TwStageNode *writer = tw_stage_node_find_writer(node);
   TwExprs element = tw_get_region(lowering, writer)->element;
   TwVars roots = {.at = node->stage->roots.at, .count = element.count};
   TwInstances writes = {writer, .is_write = true};

@@ -45,6 +45,7 @@ static TwLowering start(TwArena *arena, const TwPlan *plan, GError **error) {
   lowering.regions = tw_new_array(arena, const TwNodeRegion *, plan->stages.count);
   lowering.loops = tw_new_array(arena, const TwNodeLoops *, plan->stages.count);
   lowering.buffers = tw_new_array(arena, const TwBuffer *, plan->stages.count);
+  lowering.holders = tw_new_array(arena, TwStageNodes, plan->stages.count);
   lowering.closures = tw_new_array(arena, const TwMemberRegion *, plan->stages.count);
   return lowering;
 }
@@ -106,7 +107,8 @@ static void assert_buffer(const TwLowering *lowering, const TwStageNode *node) {
   for (int i = 0; i < buffer->tensor->shape.count; i++)
     g_assert(tw_is_known_at(lowering, buffer->tensor->shape.at[i], lowering->placement->root));
   for (int i = 0; i < buffer->axes.count; i++)
-    g_assert(is_known_before(lowering, node, buffer->axes.at[i].origin, node->place));
+    g_assert(is_known_before(lowering, node, buffer->axes.at[i].origin,
+                             buffer->site ? buffer->site : node->place));
 }
 
 static bool place(TwLowering *lowering) {
@@ -139,6 +141,8 @@ static bool find_regions_and_loops(TwLowering *lowering, const TwPlanStage *last
       assert_loops(lowering, nodes.at[j]);
     }
   }
+  for (int i = 0; !last && i < lowering->placement->nodes.count; i++)
+    lowering->holders[i] = tw_find_holders(lowering, lowering->placement->nodes.at[i]);
   return true;
 }
 

@@ -23,6 +23,12 @@ const TwBuffer *tw_get_buffer(const TwLowering *lowering, const TwStageNode *nod
   return lowering->buffers[node->index];
 }
 
+const TwStageNode *tw_get_holder(const TwLowering *lowering, const TwStageRead *read) {
+  const TwStageRead *own = tw_stage_node_find_read(read->reader, read->tensor);
+  return own ? lowering->holders[read->reader->index].at[own - read->reader->reads.at]
+             : read->source;
+}
+
 const TwStageRead *tw_find_source(const TwLowering *lowering, const TwStageNode *node,
                                   const TwTensor *tensor) {
   const TwStageRead *read = tw_stage_node_find_read(node, tensor);
@@ -72,8 +78,7 @@ const TwExpr *tw_offset_to_coordinate(TwArena *arena, const TwPlanStage *stage,
                                       const TwNodeRegion *region, int root, const TwExpr *offset) {
   if (!tw_plan_stage_is_reversed(stage, root))
     return tw_add(arena, region->starts.at[root], offset);
-  const TwExpr *end = tw_add(arena, region->starts.at[root], region->extents.at[root]);
-  return tw_linear_normalize(arena, tw_sub(arena, tw_offset(arena, end, -1), offset));
+  return tw_linear_normalize(arena, tw_sub(arena, region->lasts.at[root], offset));
 }
 
 const TwExpr *tw_coordinate_to_offset(TwArena *arena, const TwPlanStage *stage,

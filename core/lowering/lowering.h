@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
   TwExprs starts; /* with `extents`, a box of coordinates */
   TwExprs extents;
+  TwExprs lasts;       /* its other corner, for the spatial roots */
   TwExprs conditions;  /* of the roots: the points of the box that are computed */
   TwExprs entry_tests; /* where one is false, the visit does nothing */
   const TwExpr *value; /* what it computes, of the roots */
@@ -113,6 +114,7 @@ typedef struct {
    * where one of `unpadded` fails that is a margin, which must be filled with zeros. */
   TwExprs slots;
   TwExprs unpadded;
+  const TwSite *site; /* NULL, or one of the node's own loops, in which it is allocated */
 } TwBuffer;
 
 typedef struct TwMemberRegion TwMemberRegion;
@@ -135,6 +137,7 @@ typedef struct {
   const TwNodeRegion **regions; /* these three by the index of the node */
   const TwNodeLoops **loops;
   const TwBuffer **buffers;
+  TwStageNodes *holders; /* likewise; for each of its reads, the node whose buffer that takes */
   const TwMemberRegion **closures; /* by the first member of a recurrence: those of them all */
 } TwLowering;
 
@@ -148,6 +151,9 @@ const TwNodeRegion *tw_get_region(const TwLowering *lowering, const TwStageNode 
 const TwNodeLoops *tw_get_loops(const TwLowering *lowering, const TwStageNode *node);
 const TwSiteHeader *tw_get_header(const TwLowering *lowering, const TwSite *site);
 const TwBuffer *tw_get_buffer(const TwLowering *lowering, const TwStageNode *node);
+
+/* The node whose buffer a read takes: its source, or a write-back of that. */
+const TwStageNode *tw_get_holder(const TwLowering *lowering, const TwStageRead *read);
 
 /* The node's own read of the tensor, or one that its region has borrowed; or NULL. */
 const TwStageRead *tw_find_source(const TwLowering *lowering, const TwStageNode *node,

@@ -36,7 +36,7 @@ static const TwStmt *allocate(const TwLowering *lowering, const TwStageNode *nod
                               const TwStmt *body) {
   for (int i = node->epilogues.count - 1; i >= 0; i--)
     body = allocate(lowering, node->epilogues.at[i], body);
-  if (!needs_buffer(lowering, node))
+  if (!needs_buffer(lowering, node) || tw_get_buffer(lowering, node)->site)
     return body;
   return tw_alloc(lowering->arena, tw_stage_node_get_origin(node),
                   tw_get_buffer(lowering, node)->tensor, body);
@@ -164,6 +164,12 @@ static const TwStmt *build_inside(TwLowering *lowering, const TwSite *site) {
   for (int i = site->stored.count - 1; i >= 0; i--)
     if (!is_stored_at_place(lowering, site->stored.at[i]))
       body = allocate(lowering, site->stored.at[i], body);
+  for (int i = site->members.count - 1; i >= 0; i--) {
+    const TwStageNode *node = site->members.at[i];
+    if (tw_get_buffer(lowering, node)->site == site && needs_buffer(lowering, node))
+      body = tw_alloc(arena, tw_stage_node_get_origin(node), tw_get_buffer(lowering, node)->tensor,
+                      body);
+  }
   return tw_add_prefetches(lowering, site, body);
 }
 

@@ -74,8 +74,10 @@ static bool refuse_conflict(TwLowering *lowering, const TwConflict *conflict) {
  * that. */
 static bool is_interleaved(const TwStageRead *read) {
   const TwStageNode *source = read->source;
-  if (!source || !source->stage->definition || tw_read_find_follower(read))
+  if (!source || !source->stage->definition)
     return false;
+  if (tw_read_find_follower(read))
+    return tw_stage_node_keeps_its_past(source);
   return source->stage->definition->recurrence ||
          tw_site_is_within(tw_stage_node_get_body(read->reader), source->sites[0]);
 }
@@ -91,7 +93,8 @@ static OrderQuestions list_flows(TwLowering *lowering) {
       if (!is_interleaved(read))
         continue;
       TwInstances loads = tw_list_reading_instances(lowering, read->reader, read->tensor);
-      TwInstanceSets writes = tw_list_writing_instances(lowering, read->source, NULL);
+      TwInstanceSets writes =
+          tw_list_writing_instances(lowering, tw_get_holder(lowering, read), NULL);
       const TwSite *visit = tw_site_find_common(tw_stage_node_get_leader(read->source)->place,
                                                 tw_instances_get_site(&loads));
       for (int j = 0; j < writes.count; j++)

@@ -64,9 +64,20 @@ const TwNodeLoops *tw_find_loops(TwLowering *lowering, const TwSite *site);
 void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops);
 /* padding.c: for each relation of the node, whether its tiles can run whole. */
 const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node);
+/* holders.c: the nodes whose buffers its reads take. It needs the loops of all nodes. */
+TwStageNodes tw_find_holders(TwLowering *lowering, const TwStageNode *node);
 
 /* 4. Storage: buffers.c. It needs the loops of all nodes. */
 const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node);
+/* The coordinates that a buffer holds, as TwNodeRegion and TwBuffer have them. */
+typedef struct {
+  TwIntervals box;
+  int folded_dimension;
+  int64_t fold;
+  const TwSite *site;
+} TwKeeping;
+/* keeping.c: cuts that down, for a node in a recurrence, to what will still be read. */
+void tw_keep_less(TwLowering *lowering, const TwStageNode *node, TwKeeping *keeping);
 /* The indices in the buffer of the point at these spatial coordinates. */
 TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordinates);
 /* The same in a region that has `parts`. `box` is a number, or a choice between numbers. */

@@ -71,6 +71,8 @@ static void print_buffer(GString *out, const TwLowering *lowering, const TwStage
     return;
   g_autofree char *type = tw_tensor_type_to_text(buffer->tensor);
   g_string_append_printf(out, " %s", type);
+  if (buffer->site)
+    g_string_append_printf(out, " in %s", tw_site_describe(lowering->arena, buffer->site));
   TwExprs roots = tw_plan_stage_list_roots(lowering->arena, node->stage, buffer->axes.count);
   append_all(out, "\n    index ", tw_buffer_locate(lowering->arena, buffer, roots), ", ");
   append_all(out, "\n    zero unless ", buffer->unpadded, " and ");

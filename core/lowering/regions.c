@@ -217,6 +217,7 @@ static void measure_boxes(TwLowering *lowering, TwNodeRegion *region) {
                         tw_choose_by_box(arena, region, ends[1])};
     tw_append(arena, &region->kept, range);
     tw_append(arena, &region->starts, range.low);
+    tw_append(arena, &region->lasts, range.high);
     tw_append(arena, &region->extents, measure_parts(lowering, region, i));
   }
 }
@@ -270,6 +271,7 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
     measure_boxes(lowering, &region);
   for (int i = 0; region.parts.count == 0 && i < box.count; i++) {
     tw_append(arena, &region.starts, box.at[i].low);
+    tw_append(arena, &region.lasts, box.at[i].high);
     tw_append(arena, &region.extents, tw_measure_interval(lowering, box.at[i]));
   }
   for (int i = 0; stage->definition && i < stage->definition->reduction_axes.count; i++) {

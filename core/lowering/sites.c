@@ -52,6 +52,11 @@ int tw_stage_node_match_dimension(const TwStageNode *node, const TwStageNode *an
   return node->dimensions ? node->dimensions[dimension] : dimension;
 }
 
+bool tw_stage_node_keeps_its_past(const TwStageNode *node) {
+  return node->recurrence.count > 0 && !node->store->parent && node->store == node->place &&
+         node->write_backs.count == 0;
+}
+
 bool tw_stage_node_is_output(const TwStageNode *node) {
   return node->stage->kind == TW_STAGE_COMPUTED && node->stage->tensor->kind == TW_TENSOR_OUTPUT;
 }
@@ -101,6 +106,14 @@ const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level)
   for (int i = 0; i < node->write_backs.count && node->write_backs.at[i]->host_level <= level; i++)
     holder = node->write_backs.at[i];
   return holder;
+}
+
+const TwStageNode *tw_stage_node_find_writer(const TwStageNode *holder) {
+  const TwStageNode *host = holder->stage->kind == TW_STAGE_WRITE_BACK ? holder->host : holder;
+  const TwStageNode *writer = host;
+  for (int i = host->write_backs.count - 1; i >= 0 && host->write_backs.at[i] != holder; i--)
+    writer = host->write_backs.at[i];
+  return writer;
 }
 
 bool tw_write_back_is_needed(const TwStageNode *write_back) {

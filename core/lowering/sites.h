@@ -92,6 +92,8 @@ const TwStageNode *tw_stage_node_get_leader(const TwStageNode *node);
 /* The dimension of `node` that runs with `dimension` of `ancestor`, which it is or follows. */
 int tw_stage_node_match_dimension(const TwStageNode *node, const TwStageNode *ancestor,
                                   int dimension);
+/* Whether it is a member of a recurrence whose epilogues find its earlier parts in its buffer. */
+bool tw_stage_node_keeps_its_past(const TwStageNode *node);
 bool tw_stage_node_is_output(const TwStageNode *node);
 /* Whether it is a cache_read or a pack. */
 bool tw_stage_node_is_read_copy(const TwStageNode *node);
@@ -106,6 +108,9 @@ bool tw_stage_node_is_slanted(const TwStageNode *node);
 TwVars tw_stage_node_list_loops(TwArena *arena, const TwStageNode *node, int level);
 /* The node whose buffer takes its results inside its loop at `level`: itself, or a write-back. */
 const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level);
+/* The reverse: the node that fills its buffer, which is the next write-back inside, or the stage.
+ */
+const TwStageNode *tw_stage_node_find_writer(const TwStageNode *holder);
 /* Whether anything reads its host's finished results from outside its own buffer. */
 bool tw_write_back_is_needed(const TwStageNode *write_back);
 /* The reads that decide its region: its own and those of its epilogues, but not those by them, or

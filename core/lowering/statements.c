@@ -146,9 +146,7 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
     return load_from(lowering, read->source,
                      substitute_all(lowering->arena, position, reader->stage->roots,
                                     tw_get_loops(lowering, reader)->coordinates));
-  const TwStageNode *follower = tw_read_find_follower(read);
-  const TwStageNode *holder =
-      follower ? tw_stage_node_find_holder(read->source, follower->host_level) : read->source;
+  const TwStageNode *holder = tw_get_holder(lowering, read);
   const TwNodeRegion *region = tw_get_region(lowering, holder);
   return load_from(
       lowering, holder,

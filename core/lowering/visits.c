@@ -213,7 +213,7 @@ static Visits list_visits(TwLowering *lowering, const TwSite *place, const TwExp
   return visits;
 }
 
-static const TwExpr *state_in_tensor(TwArena *arena, const TwTensor *tensor, TwExprs element) {
+const TwExpr *tw_state_in_tensor(TwArena *arena, const TwTensor *tensor, TwExprs element) {
   TwIntervals box = {0};
   for (int i = 0; i < element.count; i++)
     tw_append(arena, &box,
@@ -235,9 +235,9 @@ TwSearchOutcome tw_find_uncomputed(TwLowering *lowering, const TwStageNode *node
   Visits visits = list_visits(lowering, node->place, computed);
   TwExprs element = tw_plan_stage_list_roots(arena, node->stage, node->stage->spatial_count);
   TwBindings point;
-  TwSearchOutcome outcome =
-      tw_facts_find_unreached(lowering->facts, state_in_tensor(arena, node->stage->tensor, element),
-                              visits.loops, visits.tests, &point);
+  TwSearchOutcome outcome = tw_facts_find_unreached(
+      lowering->facts, tw_state_in_tensor(arena, node->stage->tensor, element), visits.loops,
+      visits.tests, &point);
   if (outcome == TW_SEARCH_FOUND)
     *example = name_example(lowering, node, point);
   return outcome;

@@ -4,8 +4,9 @@
 #include "core/analysis/search.h"
 #include "core/lowering/lowering.h"
 
-/* That `element` lies in `box`. */
+/* That `element` lies in `box`, or in a tensor. */
 const TwExpr *tw_state_in_box(TwArena *arena, TwExprs element, TwIntervals box);
+const TwExpr *tw_state_in_tensor(TwArena *arena, const TwTensor *tensor, TwExprs element);
 /* That a visit of the node's place computes the element at its spatial roots. */
 const TwExpr *tw_state_computed(const TwLowering *lowering, const TwStageNode *node,
                                 const TwNodeRegion *region);

@@ -10,6 +10,7 @@
 #include "core/passes/backend/masked-terms.h"
 #include "core/passes/backend/unchanged.h"
 #include "core/passes/backend/unread-producers.h"
+#include "core/passes/backend/unswitch.h"
 #include "core/passes/specialize.h"
 
 /* The two shapes that most built-in passes have. A pass's `data` points at one. */
@@ -53,6 +54,13 @@ static const TwFunc *select_intrinsics(TwArena *arena, const TwFunc *func, const
   return tw_select_intrinsics(arena, func, targets);
 }
 
+static const TwFunc *partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                                     GError **error) {
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
+  const TwStmt *body = tw_partition_loops(facts, func->body);
+  return tw_func_with_body(arena, func, tw_unswitch_loops(facts, func->kernel, body));
+}
+
 static const TwFunc *inline_constants(const TwFunc *func, const TwModule *module,
                                       TwContext *context, GError **error) {
   int64_t limit = TW_INLINE_CONSTANTS_LIMIT;
@@ -90,7 +98,7 @@ static const TwPass standard[] = {
     {"vectorize", N_("Replaces each vectorized loop with operations on vectors."),
      FOR_TARGET(tw_vectorize_loops), .opt_level = 1, .is_pinned = true},
     {"partition_loops", N_("Takes the tests for full tiles and borders out of their loops."),
-     ON_BODY(tw_partition_loops), .opt_level = 2, .is_pinned = true},
+     FOR_TARGET(partition_loops), .opt_level = 2, .is_pinned = true},
     {"promote_accumulators", N_("Keeps in registers what a loop updates in every iteration."),
      FOR_TARGET(tw_promote_accumulators), .opt_level = 2, .is_pinned = true},
     {"flatten", N_("Turns the indices of each access into one offset."),

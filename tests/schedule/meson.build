@@ -5,7 +5,9 @@ foreach name : ['chains', 'neighbourhood', 'scenarios']
     env: test_env, protocol: 'tap', timeout: 120)
 endforeach
 
-test('schedule-regions',
-  executable('test-regions', 'test-regions.c', '../proof/execute.c',
-    dependencies: [test_support_dep, random_cases_dep]),
-  env: test_env, protocol: 'tap', timeout: 120)
+foreach name : ['recurrences', 'regions']
+  test('schedule-' + name,
+    executable('test-' + name, 'test-' + name + '.c', 'region-cases.c', '../proof/execute.c',
+      dependencies: [test_support_dep, random_cases_dep]),
+    env: test_env, protocol: 'tap', timeout: 120)
+endforeach

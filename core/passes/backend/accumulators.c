@@ -4,6 +4,7 @@
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/carries.h"
 #include "core/passes/backend/overlap.h"
 
 enum { MOST_ACCUMULATORS = 256 };
@@ -399,5 +400,6 @@ const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const 
   g_autoptr(GHashTable) allocs = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) is_private = g_hash_table_new(NULL, NULL);
   Promoter promoter = {target, allocs, false, is_private};
-  return tw_func_with_body(arena, func, promote(facts, func->body, &promoter));
+  const TwStmt *body = promote(facts, func->body, &promoter);
+  return tw_func_with_body(arena, func, tw_carry_values(facts, func->kernel, body));
 }

@@ -37,7 +37,8 @@ const TwStmt *tw_partition_loops(TwFacts *facts, const TwStmt *body);
 
 /* Holds the elements that a loop updates in every iteration in a small buffer with constant
  * offsets, which a C compiler keeps in registers. Where they outnumber the target's registers, the
- * loop is run once for each group that fits. */
+ * loop is run once for each group that fits. What a recurrence passes from one iteration to the
+ * next is held likewise. */
 const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                       GError **error);
 

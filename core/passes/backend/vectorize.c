@@ -214,7 +214,27 @@ static const TwStmt *vectorize_short_loop(Vectorizer *vectorizer, TwFacts *facts
                      tw_for(arena, stmt->origin, rest, stmt->body));
 }
 
+/* Lanes have no order, so those of a reversed axis are taken upwards, in which they lie in memory.
+ */
+static const TwStmt *turn_upwards(TwFacts *facts, const TwStmt *stmt) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwFor *loop = &stmt->loop;
+  TwStmts stores = tw_stmt_list(arena, stmt->body, TW_STMT_STORE);
+  TwExprs indices = stores.count > 0 ? stores.at[stores.count - 1]->store.indices : (TwExprs){0};
+  int64_t step = 0;
+  if (indices.count == 0 ||
+      !tw_linear_isolate(arena, indices.at[indices.count - 1], loop->var, &step, NULL) || step >= 0)
+    return stmt;
+  const TwExpr *last = tw_offset(arena, tw_add(arena, loop->begin, loop->end), -1);
+  const TwStmt *body =
+      tw_stmt_replace(arena, stmt->body, loop->var, tw_sub(arena, last, tw_var(arena, loop->var)));
+  return tw_simplify_children(facts, tw_stmt_with_body(arena, stmt, body));
+}
+
 static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
+  if (tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ||
+      (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_short_vector))
+    stmt = turn_upwards(facts, stmt);
   stmt = tw_rewrite_children(facts, stmt, vectorize, data);
   if (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_short_vector)
     return vectorize_short_loop(data, facts, stmt);
