@@ -13,6 +13,7 @@ core_sources += files(
   'scatter.c',
   'schedule.c',
   'sharers.c',
+  'skew-offers.c',
   'splits.c',
   'words.c',
 )

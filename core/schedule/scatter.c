@@ -27,6 +27,10 @@ static bool check_loop(const TwNamedLoop *loop, const TwWord *word, GError **err
     return tw_fail(error, TW_ERROR_REFUSED, &word->where,
                    _("scatter needs a loop over the elements of %s, and %s is a reduction loop"),
                    stage->name, word->text);
+  if (tw_plan_stage_is_slanted(stage, loop->var))
+    return tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                   _("%s is part of a skew, so it does not run over one axis as scatter needs"),
+                   word->text);
   int dimension = find_dimension(stage, loop->level);
   if (dimension < 0)
     return tw_fail(error, TW_ERROR_REFUSED, &word->where,

@@ -7,6 +7,7 @@
 #include "core/schedule/apply.h"
 #include "core/schedule/old-copies.h"
 #include "core/schedule/outline.h"
+#include "core/schedule/skew-offers.h"
 #include "core/schedule/words.h"
 
 /* What the steps have said. It lives in the arena of its plan, which keeps the earlier ones. */
@@ -117,6 +118,8 @@ static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *
     history->plan = tw_plan_drop_old_copies(plan);
     result = judge(history, error);
   }
+  if (!result)
+    tw_offer_skews(schedule->history->plan, step, error);
   tw_error_locate(error, &step->where);
   return result;
 }
