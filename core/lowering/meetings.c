@@ -47,6 +47,7 @@ typedef struct {
   int case_count;            /* one for each loop, and perhaps one for none */
   TwRelaxation relaxation;
   TwExprs conditions; /* the domains, the order of multiples, each use, each case */
+  bool *is_exact;     /* for each use: none of its pairs is there only by relaxation */
 } Pairs;
 
 enum { DOMAINS, MULTIPLES, FIRST_USE };
@@ -151,7 +152,7 @@ static void list_common_loops(Pairs *pairs) {
 }
 
 /* That the two instances use one element. */
-static const TwExpr *state_use(Pairs *pairs, const TwElementUse *use, bool is_exact) {
+static const TwExpr *state_use(Pairs *pairs, const TwElementUse *use, bool *is_exact) {
   TwArena *arena = pairs->lowering->arena;
   const TwOrderQuestion *question = pairs->question;
   const TwExpr *all = tw_and(arena, restate(pairs->other, use->guard),
@@ -165,8 +166,8 @@ static const TwExpr *state_use(Pairs *pairs, const TwElementUse *use, bool is_ex
     else
       all = tw_and(arena, tw_binary(arena, TW_OP_EQ, written.at[i], index), all);
   }
-  all = tw_relax(&pairs->relaxation, all, &is_exact);
-  if (is_exact || !question->is_flow)
+  all = tw_relax(&pairs->relaxation, all, is_exact);
+  if (*is_exact || !question->is_flow)
     return all;
   return tw_and(arena, all,
                 tw_state_written_order(pairs->lowering, pairs->write->instances->node, written,
@@ -237,8 +238,11 @@ static bool pose(Pairs *pairs, TwLowering *lowering, const TwOrderQuestion *ques
   const TwExpr *multiples = tw_relaxation_order_multiples(&pairs->relaxation);
   tw_append(arena, &pairs->conditions, multiples ? multiples : tw_bool(arena, true));
   TwElementUses uses = pairs->other->instances->uses;
-  for (int i = 0; i < uses.count; i++)
-    tw_append(arena, &pairs->conditions, state_use(pairs, &uses.at[i], is_exact));
+  pairs->is_exact = tw_new_array(arena, bool, uses.count);
+  for (int i = 0; i < uses.count; i++) {
+    pairs->is_exact[i] = is_exact;
+    tw_append(arena, &pairs->conditions, state_use(pairs, &uses.at[i], &pairs->is_exact[i]));
+  }
   for (int i = 0; i < pairs->case_count; i++)
     tw_append(arena, &pairs->conditions,
               tw_relax(&pairs->relaxation, state_case(pairs, i), &is_exact));
@@ -339,7 +343,7 @@ static TwInstance describe_instance(const Pairs *pairs, const PairSide *side, Tw
 /* `point` is empty if there is no example. */
 static TwConflict describe_conflict(const Pairs *pairs, int loop, TwBindings point) {
   TwConflict conflict = {tw_tensor_held(pairs->other->instances->uses.at->load->tensor)->name,
-                         .has_example = point.at, .rests_on_data = pairs->relaxation.has_data,
+                         .has_example = point.at,
                          .read = describe_instance(pairs, pairs->other, point),
                          .write = describe_instance(pairs, pairs->write, point)};
   for (loop = point.at ? 0 : loop; point.at && loop < pairs->loops.count; loop++)
@@ -367,9 +371,14 @@ static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBind
   PairSets found = list_pair_sets(&pairs, sets);
   if (found.count == 0)
     return false;
+  PairSets exact = {0};
+  for (int i = 0; i < found.count; i++)
+    if (pairs.is_exact[found.at[i].use])
+      tw_append(lowering->arena, &exact, found.at[i]);
+  found = exact.count > 0 ? exact : found;
   TwBindings point = {0};
   /* An example takes longer than the answer, and only a message needs it. */
-  if (lowering->error && !pairs.relaxation.has_product) {
+  if (lowering->error && (exact.count > 0 || !pairs.relaxation.has_product)) {
     int all = found.at[0].set;
     for (int i = 1; i < found.count; i++)
       all = tw_point_sets_unite(sets, all, found.at[i].set);
@@ -378,6 +387,7 @@ static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBind
       point = (TwBindings){0};
   }
   *conflict = describe_conflict(&pairs, found.at[0].loop, point);
+  conflict->rests_on_data = exact.count == 0 && pairs.relaxation.has_data;
   return true;
 }
 

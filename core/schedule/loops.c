@@ -351,6 +351,7 @@ bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error) {
   TwEditedStages stages = tw_list_sharers(plan, loop.stage, MAX(loop.level, by.level));
   for (int i = 0; i < stages.count; i++)
     skew_alone(plan, stages.at[i], step, loop.level, by.level);
+  tw_keep_sharing(plan, stages, loop.level, 0);
   return check_sharers(plan, loop.stage, step->names, error);
 }
 

@@ -93,10 +93,18 @@ static bool carries(Reaches reaches, int level) {
   return false;
 }
 
+/* A front across the two halves of one axis would hold a single iteration. */
+static bool span_a_plane(const TwPlanStage *stage, int outer) {
+  for (int i = 0; i < stage->spatial_count; i++)
+    if (__builtin_popcountll(tw_plan_stage_find_heirs(stage, stage->roots.at[i]) >> outer & 3) == 1)
+      return true;
+  return false;
+}
+
 /* For a step that would mark the loop at `marked`, which is `outer` or the one inside that. */
 static void offer_wavefront(TwArena *arena, const TwPlanStage *stage, Reaches reaches, int outer,
                             int marked, TwStepId mark, GError **error) {
-  if (!carries(reaches, outer) || !carries(reaches, outer + 1))
+  if (!carries(reaches, outer) || !carries(reaches, outer + 1) || !span_a_plane(stage, outer))
     return;
   int64_t factor = MAX(find_factor(reaches, outer + 1, outer, 1), 1);
   if (factor > TW_MAX_SKEW_FACTOR)
