@@ -17,6 +17,7 @@ core_sources += files(
   'joined-bytes.c',
   'lane-buffers.c',
   'lane-patterns.c',
+  'lane-ranges.c',
   'lone-lanes.c',
   'masked-terms.c',
   'merge-updates.c',

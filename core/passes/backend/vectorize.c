@@ -9,6 +9,7 @@
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/fallbacks.h"
 #include "core/passes/backend/lane-buffers.h"
+#include "core/passes/backend/lane-ranges.h"
 #include "core/passes/backend/phases.h"
 #include "core/passes/backend/remainders.h"
 #include "core/passes/backend/speculate.h"
@@ -231,6 +232,18 @@ static const TwStmt *turn_upwards(TwFacts *facts, const TwStmt *stmt) {
   return tw_simplify_children(facts, tw_stmt_with_body(arena, stmt, body));
 }
 
+/* NULL unless some of its vectors would compute other things than the rest. */
+static const TwStmt *separate_ranges(const Vectorizer *vectorizer, TwFacts *facts,
+                                     const TwStmt *stmt) {
+  enum { SHORTEST_VECTOR = 16 }; /* bytes */
+  Lanes lanes = {.arena = vectorizer->arena, .loop = &stmt->loop, .lane_bytes = 1};
+  if (vectorizer->target->vector_bytes == 0 || !tw_has_lane_ranges(stmt) ||
+      !can_widen(&lanes, stmt->body))
+    return NULL;
+  tw_stmt_visit(stmt->body, &(TwVisitor){measure_store, .data = &lanes});
+  return tw_separate_lane_ranges(facts, stmt, SHORTEST_VECTOR / lanes.lane_bytes);
+}
+
 static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
   if (tw_stmt_is_loop(stmt, TW_LOOP_VECTOR) ||
       (tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && stmt->loop.is_short_vector))
@@ -240,8 +253,9 @@ static const TwStmt *vectorize(TwFacts *facts, const TwStmt *stmt, void *data) {
     return vectorize_short_loop(data, facts, stmt);
   if (!tw_stmt_is_loop(stmt, TW_LOOP_VECTOR))
     return stmt;
-  const TwStmt *phases = tw_separate_phases(facts, stmt);
-  return phases ? vectorize(facts, phases, data) : vectorize_loop(data, facts, stmt);
+  const TwStmt *parts = tw_separate_phases(facts, stmt);
+  parts = parts ? parts : separate_ranges(data, facts, stmt);
+  return parts ? vectorize(facts, parts, data) : vectorize_loop(data, facts, stmt);
 }
 
 const TwFunc *tw_vectorize_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
