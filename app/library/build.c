@@ -82,6 +82,11 @@ static const TwExpr *build_operation(TwArena *arena, const char *name, TwExprs a
   TwType type;
   if (args.count == 1 && find_type(name, &type))
     return tw_cast(arena, type, args.at[0]);
+  if (args.count == 1 && name && g_str_has_prefix(name, "bitcast ") &&
+      tw_type_from_name(strchr(name, ' ') + 1, &type))
+    return tw_types[type].bits == tw_types[args.at[0]->type].bits
+               ? tw_bitcast(arena, type, args.at[0])
+               : NULL;
   TwOp op;
   if (!name || args.count == 0 || !tw_op_from_name(name, args.count, &op))
     return NULL;

@@ -71,7 +71,9 @@ static bool verify_operation(Verifier *verifier, const TwExpr *expr) {
                  expr->args.count, tw_ops[op].arity);
   TwType type =
       tw_op_is(op, TW_OPS_CONVERSION | TW_OPS_COMPARISON) ? expr->args.at[0]->type : expr->type;
-  g_assert(op != TW_OP_BITCAST || tw_types[type].bits == tw_types[expr->type].bits);
+  if (op == TW_OP_BITCAST && (tw_types[type].bits != tw_types[expr->type].bits ||
+                              tw_type_is_float(type) == tw_type_is_float(expr->type)))
+    return fault(verifier, _("“%s” does not take %s"), tw_op_name(op), name_type(type));
   int lanes = tw_op_is(op, TW_OPS_LANES) ? 1 : expr->lanes;
   for (int i = 0; i < expr->args.count; i++)
     if (!has_type(verifier, expr->args.at[i], op == TW_OP_SELECT && i == 0 ? TW_BOOL : type, lanes))

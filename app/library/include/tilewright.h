@@ -130,7 +130,7 @@ const TwNode *tw_node_substitute(TwPassContext *context, const TwNode *node, con
 const TwNode *tw_build_int(TwPassContext *context, const char *type, int64_t value);
 const TwNode *tw_build_float(TwPassContext *context, const char *type, double value);
 const TwNode *tw_build_var(TwPassContext *context, const char *name, const char *type);
-/* `op` is an operator or function of the language, or a type to cast to. */
+/* `op` is an operator or function of the language, a type to cast to, or as "bitcast f32". */
 const TwNode *tw_build_op(TwPassContext *context, const char *op, const TwNode *const *operands,
                           int count);
 /* A call of a C function that returns `type`; with a NULL type, a statement. */
