@@ -12,3 +12,8 @@ foreach name : ['flags', 'including', 'integers', 'limits', 'registers', 'versio
   test('emit-' + name, find_program('test-' + name + '.py'), args: tilewright,
     env: test_env, timeout: 300)
 endforeach
+
+test('emit-halves', find_program('test-halves.py'),
+  args: [tilewright, executable('interpret', 'interpret.c', dependencies: test_support_dep)],
+  env: test_env, timeout: 300)
+test('emit-bits', find_program('test-bits.py'), args: tilewright, env: test_env, timeout: 300)

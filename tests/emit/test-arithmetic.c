@@ -17,9 +17,11 @@ static const char for_numbers[] =
 static const char for_integers[] =
     "~T(a < b); a % b; a % 3; a % 8; a % 0; a & b; a | b; a ^ s; ~a; ~a == b; a << b; a >> b; a << "
     "3; a >> 67;"
-    "1 << a; 100 >> a; (a + b) / 2; (a * b + a * 100) * b - s; -(a - b) * -b; (a * b) >> 1 < a";
+    "popcount(a); u8(popcount(i64(a))); 1 << a; 100 >> a; (a + b) / 2; (a * b + a * 100) * b - s; "
+    "-(a - b) * -b; (a * b) >> 1 < a";
 static const char for_signed[] = "a / -1; a % -1; a / -3; a % -4; a * -128; -5 >> a";
-static const char for_floats[] = "sqrt(a); floor(a); ceil(a); round(a); a + inf; a == nan; log(a)";
+static const char for_floats[] =
+    "sqrt(a); floor(a); ceil(a); round(a); trunc(a); a + inf; a == nan; log(a)";
 
 static const double floats[] = {
     0,       -0.0,   0.5,    -0.5,    1.5,    2.5, -1,    127.9, -129, 256,      65535.5,   0x1p31,
@@ -102,7 +104,7 @@ static void test_type(const void *data) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   for (int type = 0; type < TW_TYPE_COUNT; type++) {
-    if (type == TW_INDEX)
+    if (type == TW_INDEX || tw_type_is_half(type)) /* test-halves.py has those */
       continue;
     g_autofree char *path = g_strconcat("/emit/arithmetic/", tw_type_name(type), NULL);
     g_test_add_data_func(path, GINT_TO_POINTER(type), test_type);

@@ -6,20 +6,27 @@
 
 static const struct {
   const char *name;
-  long double (*exact)(long double);
-} functions[] = {{"exp", expl}, {"tanh", tanhl}, {"log", logl}, {"erf", erfl}};
+  long double (*exact)(long double); /* NULL for atan2 */
+} functions[] = {{"exp", expl},   {"tanh", tanhl}, {"log", logl},     {"erf", erfl},
+                 {"exp2", exp2l}, {"log2", log2l}, {"log1p", log1pl}, {"expm1", expm1l},
+                 {"tan", tanl},   {"asin", asinl}, {"acos", acosl},   {"atan", atanl},
+                 {"atan2", NULL}};
+
+/* The second argument of atan2. It pairs the edges with each other and with all else. */
+#define PARTNER(i, count) ((i) / 32 % 2 ? (count)-1 - (i) : (i) / 64)
 
 static double choose_argument(GRand *random, TwType type, int64_t index) {
   static const double edges[] = {0,      -0.0,   NAN,   INFINITY, -INFINITY, 88.72,  88.73, -87.4,
                                  -103.9, -104.1, 709.7, 709.8,    -708.5,    -745.1, 1e-42, 1e-310,
                                  1e30,   -1e30,  9.5,   19.5,     1,         -1};
-  if (index < (int64_t)G_N_ELEMENTS(edges))
-    return edges[index];
+  if (index < 2048 && index % 32 < (int64_t)G_N_ELEMENTS(edges))
+    return edges[index % 32];
   double unit = g_rand_double_range(random, -1, 1);
-  switch (index % 4) {
+  switch (index % 5) {
   case 0: return unit * 0.74 * (tw_types[type].format.max_exponent + 14);
   case 1: return ldexp(unit, g_rand_int_range(random, -140, 128));
   case 2: return unit * 6;
+  case 3: return round(unit * 3000) * G_PI_2;
   default: return unit * 1.5;
   }
 }
@@ -41,7 +48,9 @@ static char *write_kernel(TwType type) {
     g_string_append_printf(text, "%sR%zu", i ? ", " : "", i);
   g_string_append(text, " {\nassume n % 16 == 0\n");
   for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
-    g_string_append_printf(text, "R%zu[i < n] = %s(x[i])\n", i, functions[i].name);
+    g_string_append_printf(text, "R%zu[i < n] = %s(x[i]%s)\n", i, functions[i].name,
+                           functions[i].exact ? ""
+                                              : ", x[select(i / 32 % 2 == 1, n - 1 - i, i / 64)]");
   g_string_append(text, "}\nschedule k {\n");
   for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
     g_string_append_printf(text, "split R%zu.i 16 -> o v\nvectorize R%zu.v\n", i, i);
@@ -49,7 +58,7 @@ static char *write_kernel(TwType type) {
 }
 
 static void check_functions(TwType type, const char *compiler, const char *target) {
-  int64_t count = g_test_thorough() ? 1 << 23 : 1 << 16;
+  int64_t count = g_test_thorough() ? 1 << 21 : 1 << 15;
   g_autofree char *text = write_kernel(type);
   g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -68,7 +77,10 @@ static void check_functions(TwType type, const char *compiler, const char *targe
     for (int64_t i = 0; i < count; i++) {
       double argument = tw_value_load(type, x->data, i).f;
       double actual = tw_value_load(type, y->data, i).f;
-      double ulps = count_ulps(type, actual, functions[f].exact(argument));
+      double second = tw_value_load(type, x->data, PARTNER(i, count)).f;
+      double ulps =
+          count_ulps(type, actual,
+                     functions[f].exact ? functions[f].exact(argument) : atan2l(argument, second));
       if (ulps > 4)
         g_error("%s(%a) is %a for %s: %g ulp", functions[f].name, argument, actual, target, ulps);
       worst = MAX(worst, ulps);

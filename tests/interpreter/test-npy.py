@@ -10,7 +10,7 @@ import unittest
 
 import numpy as np
 
-TYPES = ["b1", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
+TYPES = ["b1", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
 
 
 def encode(array, version=None):
@@ -57,13 +57,22 @@ class Npy(unittest.TestCase):
         data, = copy([with_header(header, b"\0\7")])
         self.assertEqual(np.load(io.BytesIO(data)).view("u1").tolist(), [0, 1])
 
+    def test_bfloat16(self):
+        """As ml_dtypes writes it, on either kind of processor, and as NumPy writes it back."""
+        header = b"{'descr': '%s', 'fortran_order': False, 'shape': (1,), }"
+        files = [with_header(header % code, data)
+                 for code, data in [(b"<V2", b"\x80\x3f"), (b">V2", b"\x3f\x80")]]
+        for data in copy([*files, encode(np.array([0x3f80], "u2").view("V2"))]):
+            self.assertEqual(np.load(io.BytesIO(data)).dtype, "V2")
+            self.assertEqual(np.load(io.BytesIO(data)).view("u2").tolist(), [0x3f80])
+
     def test_refusals(self):
         archive = io.BytesIO()
         np.savez(archive, a=np.zeros(1))
         good = encode(np.zeros(4, "f4"))
         start = b"{'descr': '<f8', 'fortran_order': False, 'shape': "
         cases = [
-            (encode(np.zeros(2, "f2")), "float16"),
+            (encode(np.zeros(2, "V4")), "V4"),
             (encode(np.zeros(2, "c8")), "complex"),
             (encode(np.array([None])), "Python objects"),
             (encode(np.zeros(2, [("a", "f4")])), "records"),

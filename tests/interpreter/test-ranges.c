@@ -93,8 +93,28 @@ static Outcome make_reduction(GRand *random, TwType type, int depth) {
 static Outcome make_cast(GRand *random, TwType type, int depth) {
   TwType from = tw_draw_type(random, pick(random, 2) ? TW_CLASS_FLOAT : TW_CLASSES_NATIVE);
   Outcome outcome = make_outcome(random, from, depth);
+  if (!pick(random, 4)) {
+    TwType half = tw_draw_type(random, TW_CLASS_HALF);
+    tw_reference_convert(TW_OP_CAST, from, half, &outcome.reference);
+    outcome.actual = tw_value_cast(from, half, outcome.actual);
+    from = half;
+  }
   tw_reference_convert(TW_OP_CAST, from, type, &outcome.reference);
   outcome.actual = tw_value_cast(from, type, outcome.actual);
+  return outcome;
+}
+
+/* A NaN that was computed may have any sign and payload. */
+static Outcome make_bitcast(GRand *random, TwType type, int depth) {
+  TwType from = !tw_type_is_float(type) ? (tw_type_size(type) == 4 ? TW_F32 : TW_F64)
+                                        : tw_integer_type(tw_type_size(type), pick(random, 2));
+  Outcome outcome = make_outcome(random, from, depth);
+  if (tw_type_is_float(from) && isnan(outcome.actual.f) && !outcome.reference.has_own_bits)
+    outcome.actual.f =
+        tw_float_from_bits(from, tw_float_to_bits(from, pick(random, 2) ? INFINITY : -INFINITY) +
+                                     1 + pick(random, 1 << 22));
+  tw_reference_convert(TW_OP_BITCAST, from, type, &outcome.reference);
+  outcome.actual = tw_value_convert(TW_OP_BITCAST, from, type, outcome.actual);
   return outcome;
 }
 
@@ -118,12 +138,13 @@ static Outcome make_operation(GRand *random, TwType type, int depth) {
 }
 
 static Outcome make_outcome(GRand *random, TwType type, int depth) {
-  int kind = depth == 0 ? 0 : pick(random, 10);
+  int kind = depth == 0 ? 0 : pick(random, 12);
   Outcome outcome = kind == 0                             ? make_leaf(random, type)
                     : kind == 1 && type != TW_BOOL        ? make_reduction(random, type, depth - 1)
                     : kind == 2 && tw_type_is_float(type) ? make_fused(random, type, depth - 1)
-                    : kind <= 3                           ? make_cast(random, type, depth - 1)
-                                                          : make_operation(random, type, depth - 1);
+                    : kind >= 10 && tw_type_size(type) >= 4 ? make_bitcast(random, type, depth - 1)
+                    : kind <= 3                             ? make_cast(random, type, depth - 1)
+                                : make_operation(random, type, depth - 1);
   const TwReference *reference = &outcome.reference;
   if (!tw_reference_allows(reference, type, outcome.actual) ||
       !tw_reference_allows(reference, type, reference->value))
