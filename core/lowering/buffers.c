@@ -21,10 +21,9 @@ TwExprs tw_buffer_locate(TwArena *arena, const TwBuffer *buffer, TwExprs coordin
     tw_append(arena, &indices, tw_var(arena, buffer->box));
   for (int i = 0; i < buffer->axes.count; i++) {
     TwBufferAxis axis = buffer->axes.at[i];
-    const TwExpr *coordinate = coordinates.at[axis.coordinate];
+    const TwExpr *index = tw_sub(arena, coordinates.at[axis.coordinate], axis.origin);
     tw_append(arena, &indices,
-              axis.fold ? tw_binary(arena, TW_OP_MOD, coordinate, tw_int(arena, axis.fold))
-                        : tw_sub(arena, coordinate, axis.origin));
+              axis.fold ? tw_binary(arena, TW_OP_MOD, index, tw_int(arena, axis.fold)) : index);
   }
   return indices;
 }
@@ -229,6 +228,8 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, TwKeeping kee
     int64_t unfolded = 0;
     if (extent && tw_expr_is_int(extent, &unfolded) && unfolded <= axis.fold)
       axis.fold = 0;
+    if (axis.fold)
+      axis.origin = keeping.ring_origin ? keeping.ring_origin : tw_int(arena, 0);
     if (!extent && !axis.fold)
       return tw_refuse(lowering, _("the size of %s has no simple bound along %s"), stage->name,
                        stage->roots.at[d]->name);

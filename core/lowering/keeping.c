@@ -15,48 +15,48 @@
 
 /* A ring of more rows than this saves little, and may be far longer than the sizes need. */
 enum { LONGEST_RING = 1 << 16 };
+/* A vector that wraps around the end of a ring runs as scalars, so that must be rare. */
+enum { FEWEST_VECTORS_IN_RING = 32 };
 
-static bool is_in_lanes(const TwSite *site) {
-  const TwPlanStage *stage = site->members.at[0]->stage;
-  return site->mark == TW_LOOP_VECTOR ||
-         (stage->tensorization.loop &&
-          tw_plan_stage_find_level(stage, stage->tensorization.loop) <= site->level);
-}
-
-/* Whether the lanes of a vector or of a call around `user` run along the dimension alone. A ring
- * would tear those apart. `element` is of the user's roots. */
-static bool runs_along(TwLowering *lowering, const TwStageNode *user, TwExprs element,
-                       int dimension, const TwSite *store) {
+/* The most lanes that run along the dimension alone, of the vectors around `user`; TW_FAR if a call
+ * does. `element` is of the user's roots. */
+static int64_t count_lanes(TwLowering *lowering, const TwStageNode *user, TwExprs element,
+                           int dimension, const TwSite *store) {
   TwExprs indices = tw_list_copy(lowering->arena, element);
   for (int i = 0; i < indices.count; i++)
     indices.at[i] = tw_expr_substitute(lowering->arena, indices.at[i], user->stage->roots,
                                        tw_get_loops(lowering, user)->coordinates);
+  int64_t lanes = 1;
   for (const TwSite *site = tw_stage_node_get_body(user); site != store; site = site->parent) {
-    if (!site->var || !is_in_lanes(site) || !tw_expr_uses_var(indices.at[dimension], site->var))
+    if (!site->var || !tw_expr_uses_var(indices.at[dimension], site->var))
       continue;
+    if (tw_site_is_in_call(site))
+      return TW_FAR;
     int users = 0;
     for (int i = 0; i < indices.count; i++)
       users += tw_expr_uses_var(indices.at[i], site->var);
-    if (users == 1 || site->mark != TW_LOOP_VECTOR)
-      return true;
+    const TwFor *loop = &tw_get_header(lowering, site)->loop;
+    if (loop->mark == TW_LOOP_VECTOR && users == 1)
+      lanes = MAX(lanes, loop->bound);
   }
-  return false;
+  return lanes;
 }
 
-static bool has_lanes_along(TwLowering *lowering, const TwStageNode *node, int dimension,
-                            const TwSite *store) {
+static int64_t count_most_lanes(TwLowering *lowering, const TwStageNode *node, int dimension,
+                                const TwSite *store) {
   const TwStageNode *writer = tw_stage_node_find_writer(node);
-  if (runs_along(lowering, writer, tw_get_region(lowering, writer)->element, dimension, store))
-    return true;
+  int64_t most =
+      count_lanes(lowering, writer, tw_get_region(lowering, writer)->element, dimension, store);
   for (int i = 0; i < node->readers.count; i++) {
     const TwStageNode *reader = node->readers.at[i].reader;
     TwExprs loads = tw_list_loads_of(lowering->arena, tw_get_region(lowering, reader)->value,
                                      node->readers.at[i].tensor);
-    for (int j = 0; j < loads.count; j++)
-      if (runs_along(lowering, reader, loads.at[j]->args, dimension, store))
-        return true;
+    for (int j = 0; j < loads.count; j++) {
+      int64_t lanes = count_lanes(lowering, reader, loads.at[j]->args, dimension, store);
+      most = MAX(most, lanes);
+    }
   }
-  return false;
+  return most;
 }
 
 /* The innermost of its own loops that can hold its buffer, or -1. */
@@ -90,15 +90,21 @@ static void fold(TwLowering *lowering, const TwStageNode *node, TwKeeping *keepi
         is_short(lowering, node, keeping, d, 1))
       continue;
     int64_t ring = tw_find_least_fold(lowering, node, d, store);
-    if (ring == 0 || ring > (keeping->fold ? keeping->fold : LONGEST_RING) ||
-        (ring > 1 && has_lanes_along(lowering, node, d, store)) ||
-        is_short(lowering, node, keeping, d, ring))
+    int64_t lanes = ring > 1 ? count_most_lanes(lowering, node, d, store) : 1;
+    bool is_last = d == keeping->box.count - 1;
+    if (ring == 0 || ring > LONGEST_RING || lanes == TW_FAR)
       continue;
-    /* A remainder is taken for each element along the last dimension, so it had better be a mask.
-     */
-    bool is_rounded = d == keeping->box.count - 1 && ring > 1;
+    if (lanes > 1)
+      ring = MAX(ring, lanes * (is_last ? FEWEST_VECTORS_IN_RING : 1));
+    /* A remainder that is taken for each element had better be a mask. */
+    if (ring > 1 && (is_last || lanes > 1))
+      ring = INT64_C(1) << g_bit_storage(ring - 1);
+    if ((keeping->fold && ring > keeping->fold) || is_short(lowering, node, keeping, d, ring))
+      continue;
     keeping->folded_dimension = d;
-    keeping->fold = is_rounded ? INT64_C(1) << g_bit_storage(ring - 1) : ring;
+    keeping->fold = ring;
+    if (lanes > 1 && tw_plan_stage_is_reversed(node->stage, d))
+      keeping->ring_origin = node->stage->tensor->shape.at[d];
     return;
   }
 }

@@ -95,7 +95,7 @@ typedef struct {
   TwExprs taken;       /* of the roots: they hold at every point that the loops take */
 } TwNodeLoops;
 
-/* One dimension of a buffer. Its index is `coordinate - origin`, or `coordinate % fold`. */
+/* One dimension of a buffer. Its index is `coordinate - origin`, modulo any `fold`. */
 typedef struct {
   int coordinate;
   const TwExpr *origin;

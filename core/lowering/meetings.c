@@ -121,13 +121,6 @@ static PairSide make_side(const Pairs *pairs, const TwInstances *instances) {
   return side;
 }
 
-/* An intrinsic may take the iterations that it stands for in any order. */
-static bool is_in_call(const TwSite *site) {
-  const TwPlanStage *stage = site->members.at[0]->stage;
-  return stage->tensorization.loop &&
-         tw_plan_stage_find_level(stage, stage->tensorization.loop) <= site->level;
-}
-
 static const TwSite *find_common_site(const TwOrderQuestion *question) {
   return tw_site_find_common(tw_instances_get_site(&question->first),
                              tw_instances_get_site(&question->second));
@@ -141,7 +134,7 @@ static void list_common_loops(Pairs *pairs) {
     const TwSite *site = path.at[i];
     CommonLoop loops[] = {
         {tw_get_header(lowering, site)->boxes.var, site, false},
-        {site->var, site, tw_loop_marks[site->mark].is_concurrent || is_in_call(site)}};
+        {site->var, site, tw_loop_marks[site->mark].is_concurrent || tw_site_is_in_call(site)}};
     for (size_t j = 0; j < G_N_ELEMENTS(loops); j++) {
       if (loops[j].var && site->depth <= pairs->question->within->depth)
         pairs->outer_count++;

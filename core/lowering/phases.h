@@ -74,6 +74,7 @@ typedef struct {
   TwIntervals box;
   int folded_dimension;
   int64_t fold;
+  const TwExpr *ring_origin; /* NULL for 0; the tiles of a reversed axis count from its end */
   const TwSite *site;
 } TwKeeping;
 /* keeping.c: cuts that down, for a node in a recurrence, to what will still be read. */

@@ -14,6 +14,12 @@ const TwSite *tw_site_find_common(const TwSite *a, const TwSite *b) {
   return a;
 }
 
+bool tw_site_is_in_call(const TwSite *site) {
+  const TwPlanStage *stage = site->members.at[0]->stage;
+  return stage->tensorization.loop &&
+         tw_plan_stage_find_level(stage, stage->tensorization.loop) <= site->level;
+}
+
 TwSites tw_site_list_path(TwArena *arena, const TwSite *site, const TwSite *outer) {
   TwSites path = {.count = site->depth - outer->depth};
   path.at = tw_new_array(arena, const TwSite *, path.count);

@@ -77,6 +77,8 @@ typedef struct {
 bool tw_site_is_within(const TwSite *site, const TwSite *outer);
 /* The innermost site that both are within. */
 const TwSite *tw_site_find_common(const TwSite *a, const TwSite *b);
+/* Whether an intrinsic stands for its iterations, and so may take them in any order. */
+bool tw_site_is_in_call(const TwSite *site);
 /* The sites inside `outer` down to `site`, outermost first. */
 TwSites tw_site_list_path(TwArena *arena, const TwSite *site, const TwSite *outer);
 TwPlace tw_site_get_place(const TwSite *site);

@@ -36,6 +36,7 @@ ROWS = [
     Row("conv-fixed", "conv", {"H": 56, "W": 56, "CI": 64, "CO": 64}, ["onednn"], 1.00, "fixed"),
     Row("blur", "blur", {"H": 1920, "W": 2560}, ["halide"], 1.00),
     Row("harris", "harris", {"H": 2560, "W": 1536}, ["halide"], 1.00),
+    Row("recursive_blur", "recursive_blur", {"C": 3, "H": 2560, "W": 1536}, ["halide"], 1.00),
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
@@ -91,6 +92,17 @@ def harris(H, W):
     iy = sum(weight * (gray[2, s] - gray[0, s]) for s, weight in enumerate([1, 2, 1])) / 12
     sxx, syy, sxy = (sum(windows(product).values()) for product in (ix * ix, iy * iy, ix * iy))
     return [rgb], sxx * syy - sxy * sxy - 0.04 * (sxx + syy) ** 2
+
+
+def recursive_blur(C, H, W):
+    image = floats(C, H, W)
+    blurred = image.astype(float)
+    for axis in 1, 2:
+        lines = np.moveaxis(blurred, axis, 0)
+        for run in lines, lines[::-1]:
+            for i in range(1, len(run)):
+                run[i] = 0.9 * run[i - 1] + 0.1 * run[i]
+    return [image], blurred
 
 
 def softmax(M, N):

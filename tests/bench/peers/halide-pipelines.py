@@ -59,7 +59,55 @@ def harris(schedule):
     return rgb, out
 
 
-SCHEDULES = {blur: ["vectors", "rows", "tiles", "inline"], harris: ["strips", "tall", "aligned"]}
+def recursive_blur(schedule):
+    """Each half blurs columns and transposes, as Halide's own iir_blur does; or, in `bands`, one
+    plane is blurred in place, and then its bands of rows are transposed there and back."""
+    image, c, xo = hl.ImageParam(hl.Float(32), 3), hl.Var("c"), hl.Var("xo")
+    height, width = image.dim(1).extent(), image.dim(0).extent()
+    lanes, alpha = TARGET.natural_vector_size(hl.Float(32)), hl.f32(0.1)
+
+    def blur_columns(source, length):
+        blurred, r = hl.Func(), hl.RDom([(1, length - 1)])
+        blurred[x, y, c] = hl.undef(hl.Float(32))
+        blurred[x, 0, c] = source[x, 0, c]
+        blurred[x, r, c] = (1 - alpha) * blurred[x, r - 1, c] + alpha * source[x, r, c]
+        back = length - 1 - r
+        blurred[x, back, c] = (1 - alpha) * blurred[x, back + 1, c] + alpha * blurred[x, back, c]
+        blurred.update(0).vectorize(x, lanes)
+        for update in 1, 2:
+            blurred.update(update).reorder(x, r).vectorize(x, lanes)
+        turned = hl.Func()
+        turned[x, y, c] = blurred[y, x, c]
+        return blurred, turned
+
+    columns, turned = blur_columns(image, height)
+    rows, out = blur_columns(turned, width)
+    band = {"app": 4 * lanes, "wide": 16 * lanes}.get(schedule, 2 * lanes)
+    yo = hl.Var("yo")
+    if schedule == "app":
+        for blurred, result in (columns, turned), (rows, out):
+            result.compute_root().tile(x, y, xo, yo, x, y, lanes, band).vectorize(x)
+            blurred.compute_at(result, yo)
+        return image, out
+    if schedule == "bands":
+        out.split(y, strip, y, band).tile(x, y, xo, yo, x, y, lanes, lanes).reorder(yo, xo)
+        turned.compute_at(out, strip).tile(x, y, xo, yo, x, y, lanes, lanes)
+        columns.compute_at(out, c)
+    else:
+        for result in turned, out:
+            result.split(y, strip, y, band).tile(x, y, xo, yo, x, y, lanes, lanes).reorder(yo, xo)
+        turned.compute_at(out, c)
+        columns.compute_at(turned, strip)
+    rows.compute_at(out, strip)
+    for blurred, result, tile in (columns, turned, xo), (rows, out, yo):
+        result.vectorize(x).unroll(y)
+        tile = tile if schedule == "bands" else yo
+        blurred.in_(result).compute_at(result, tile).vectorize(x).unroll(y)
+    return image, out
+
+
+SCHEDULES = {blur: ["vectors", "rows", "tiles", "inline"], harris: ["strips", "tall", "aligned"],
+             recursive_blur: ["app", "narrow", "wide", "bands"]}
 
 if __name__ == "__main__":
     name, folder, _ = sys.argv[1:]
