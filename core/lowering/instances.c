@@ -3,6 +3,7 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
 #include "core/ir/walk.h"
+#include "core/lowering/resuming.h"
 
 static void add_use(TwArena *arena, TwElementUses *uses, const TwExpr *load, const TwExpr *guard) {
   for (int i = 0; i < uses->count; i++) {
@@ -25,10 +26,35 @@ static void find_uses(TwArena *arena, const TwExpr *expr, const TwTensor *tensor
     add_use(arena, uses, expr, guard);
 }
 
+/* At the end of an axis, i != 0 is i > 0, which spares isl two cases for each such test. */
+static const TwExpr *take_side(const TwExpr *expr, void *facts) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  if (expr->op != TW_OP_NE || !tw_is_about_indices(expr) || expr->args.at[0]->type != TW_INDEX)
+    return expr;
+  for (int i = 0; i < 2; i++)
+    if (tw_facts_prove_le(facts, expr->args.at[i], expr->args.at[!i]))
+      return tw_binary(arena, TW_OP_LT, expr->args.at[i], expr->args.at[!i]);
+  return expr;
+}
+
+static void take_sides(TwLowering *lowering, const TwInstances *reads) {
+  const TwPlanStage *stage = reads->node->stage;
+  const TwNodeRegion *region = tw_get_region(lowering, reads->node);
+  if (!stage->definition || region->fused || region->parts.count > 0)
+    return;
+  tw_enter_axes(lowering, stage, stage->spatial_count);
+  TwRewriter rewriter = {lowering->arena, .after_expr = take_side, .data = lowering->facts};
+  for (int i = 0; i < reads->uses.count; i++)
+    if (reads->uses.at[i].guard)
+      reads->uses.at[i].guard = tw_expr_rewrite(reads->uses.at[i].guard, &rewriter);
+  tw_enter_site(lowering, lowering->placement->root);
+}
+
 TwInstances tw_list_reading_instances(TwLowering *lowering, const TwStageNode *node,
                                       const TwTensor *tensor) {
   TwInstances reads = {.node = node};
   find_uses(lowering->arena, tw_get_region(lowering, node)->value, tensor, NULL, &reads.uses);
+  take_sides(lowering, &reads);
   return reads;
 }
 
@@ -66,42 +92,43 @@ static void add_loop(TwArena *arena, const TwFor *loop, TwVars *loops, TwExprs *
     tw_append(arena, tests, tw_binary(arena, TW_OP_LT, tw_var(arena, loop->var), loop->end));
 }
 
-/* The spatial loops that are repeated to initialise a reduction, as statements.c makes them. */
-static void add_repeated_loops(TwLowering *lowering, const TwInstances *instances, TwVars *loops,
-                               TwExprs *tests) {
+static void add_sites(TwLowering *lowering, const TwSite *innermost, TwVars *loops,
+                      TwExprs *tests) {
   TwArena *arena = lowering->arena;
-  const TwStageNode *node = instances->node;
-  const TwNodeLoops *own = tw_get_loops(lowering, node);
-  int level = instances->initialized->level;
-  add_loop(arena, &own->headers[level]->boxes, loops, tests);
-  for (int i = level; i < node->stage->loops.count; i++)
-    if (!node->sites[i]->is_reduction)
-      add_loop(arena, &(TwFor){node->sites[i]->var, .begin = tw_int(arena, 0)}, loops, tests);
-  for (int i = 0; i < own->constraints.count; i++)
-    if (!own->constraints.at[i].picks_points)
-      tw_append(arena, tests, own->constraints.at[i].test);
-  tw_append(arena, tests, tw_and_all(arena, tw_get_region(lowering, node)->entry_tests));
+  TwSites path = tw_site_list_path(arena, innermost, lowering->placement->root);
+  for (int i = 0; i < path.count; i++) {
+    const TwSiteHeader *header = tw_get_header(lowering, path.at[i]);
+    add_loop(arena, &header->boxes, loops, tests);
+    tw_append(arena, tests, header->gate);
+    add_loop(arena, &header->loop, loops, tests);
+    tw_append(arena, tests, header->guards);
+  }
 }
 
+/* The node's own loops go by its constraints, which say what their bounds do in fewer words. Only
+ * its spatial loops are repeated to initialise a reduction. */
 const TwExpr *tw_instances_state_domain(TwLowering *lowering, const TwInstances *instances,
                                         TwVars *loops) {
   TwArena *arena = lowering->arena;
-  TwSites path =
-      tw_site_list_path(arena, tw_instances_get_site(instances), lowering->placement->root);
-  TwExprs tests = {0};
-  for (int i = 0; i < path.count; i++) {
-    const TwSiteHeader *header = tw_get_header(lowering, path.at[i]);
-    add_loop(arena, &header->boxes, loops, &tests);
-    tw_append(arena, &tests, header->gate);
-    add_loop(arena, &header->loop, loops, &tests);
-    tw_append(arena, &tests, header->guards);
+  const TwStageNode *node = instances->node;
+  const TwNodeLoops *own = tw_get_loops(lowering, node);
+  TwExprs tests = tw_list_copy(arena, tw_get_region(lowering, node)->entry_tests);
+  add_sites(lowering, node->place, loops, &tests);
+  add_loop(arena, &own->headers[0]->boxes, loops, &tests);
+  for (int i = 0; i < node->stage->loops.count; i++) {
+    TwFor open = {node->sites[i]->var, .begin = tw_int(arena, 0)};
+    if (!instances->initialized || !node->sites[i]->is_reduction)
+      add_loop(arena, tw_find_resumption(lowering, node->sites[i]) ? &own->headers[i]->loop : &open,
+               loops, &tests);
   }
-  const TwAxisTree *axes = tw_get_loops(lowering, instances->node)->axes;
-  if (instances->initialized)
-    add_repeated_loops(lowering, instances, loops, &tests);
-  else
-    tw_append(arena, &tests, tw_and_all(arena, axes->point_padding));
-  tw_append(arena, &tests, tw_and_all(arena, axes->padding));
+  for (int i = 0; i < own->constraints.count; i++) {
+    TwConstraint constraint = own->constraints.at[i];
+    if (!constraint.is_implied && !(instances->initialized && constraint.picks_points))
+      tw_append(arena, &tests, constraint.test);
+  }
+  if (!instances->initialized)
+    tw_append(arena, &tests, tw_and_all(arena, own->axes->point_padding));
+  tw_append(arena, &tests, tw_and_all(arena, own->axes->padding));
   return tw_join_operands(arena, tests, TW_OP_AND);
 }
 

@@ -70,7 +70,7 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
   loops->untested[0] = region->entry_tests;
   for (int i = 0; i < tests.count; i++) {
     TwConstraint constraint = {tests.at[i], tw_stage_node_find_innermost(node, tests.at[i]),
-                               uses_reduction_loop(node, tests.at[i])};
+                               .picks_points = uses_reduction_loop(node, tests.at[i])};
     if (i >= own_count && tw_stage_node_is_reduction(node) &&
         ((!node->host && !node->stage->recurrence) || i < own_count + node->conditions.count)) {
       constraint.picks_points = true;

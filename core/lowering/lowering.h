@@ -81,6 +81,7 @@ typedef struct {
   const TwExpr *test;
   int level;         /* the innermost loop that it needs, or -1 */
   bool picks_points; /* it leaves out terms of a reduction, and not whole elements */
+  bool is_implied;   /* by the others */
 } TwConstraint;
 
 /* How the loops of a node cover its region. */

@@ -5,7 +5,9 @@
  *
  * Each lower bound is at most each upper one, which is a constraint on the loops further out: here
  * w < m + n - 1 and 0 <= w. Taking the loops from the inside out, none is left with iterations in
- * which all inside it is empty. These constraints follow from the others, so any may be dropped. */
+ * which all inside it is empty. These constraints follow from the others, so any may be dropped.
+ * One that is made of more than k + 1 of the first, once k loops are out, is redundant (Chernikov).
+ */
 #include "core/analysis/linear.h"
 #include "core/lowering/phases.h"
 
@@ -16,7 +18,7 @@ typedef struct {
   TwLinear slack;
   int level;
   bool picks_points;
-  bool is_derived;
+  guint64 parents; /* if it is derived: a bit for each given one that it is made of */
 } Inequality;
 
 typedef struct {
@@ -43,18 +45,18 @@ static TwLinear reduce(TwArena *arena, TwLinear slack) {
   return slack;
 }
 
-static void add(Projection *projection, TwLinear slack, bool picks_points, bool is_derived) {
+static void add(Projection *projection, TwLinear slack, bool picks_points, guint64 parents) {
   TwArena *arena = projection->arena;
   if (!is_tame(slack) || projection->all.count >= MOST_INEQUALITIES)
     return;
   slack = reduce(arena, slack);
-  for (int i = 0; is_derived && i < projection->all.count; i++) {
+  for (int i = 0; parents && i < projection->all.count; i++) {
     TwLinear excess = tw_linear_add(arena, slack, projection->all.at[i].slack, -1);
     if (excess.terms.count == 0 && excess.constant >= 0)
       return;
   }
   int level = tw_stage_node_find_innermost(projection->node, tw_linear_to_expr(arena, slack));
-  tw_append(arena, &projection->all, (Inequality){slack, level, picks_points, is_derived});
+  tw_append(arena, &projection->all, (Inequality){slack, level, picks_points, parents});
 }
 
 /* 0 unless it bounds the loop at `level`. Where a reduction has no terms it must still be
@@ -70,6 +72,11 @@ static int64_t find_factor(const Projection *projection, Inequality inequality, 
              : 0;
 }
 
+static guint64 get_parents(const Projection *projection, int index) {
+  guint64 parents = projection->all.at[index].parents;
+  return parents ? parents : (guint64)1 << index % 64;
+}
+
 static void eliminate(Projection *projection, int level) {
   TwArena *arena = projection->arena;
   int count = projection->all.count;
@@ -78,10 +85,13 @@ static void eliminate(Projection *projection, int level) {
     for (int j = 0; rising > 0 && j < count; j++) {
       Inequality lower = projection->all.at[i], upper = projection->all.at[j];
       int64_t falling = -find_factor(projection, upper, level);
-      if (falling <= 0)
+      guint64 parents = get_parents(projection, i) | get_parents(projection, j);
+      if (falling <= 0 ||
+          __builtin_popcountll(parents) > projection->node->stage->loops.count - level + 1)
         continue;
       TwLinear scaled = tw_linear_add(arena, (TwLinear){0}, lower.slack, falling);
-      add(projection, tw_linear_add(arena, scaled, upper.slack, rising), lower.picks_points, true);
+      add(projection, tw_linear_add(arena, scaled, upper.slack, rising), lower.picks_points,
+          parents);
     }
   }
 }
@@ -94,14 +104,15 @@ static void keep_needed(const Projection *projection, TwFacts *facts, int level,
   for (int is_derived = 0; is_derived < 2; is_derived++) {
     for (int i = 0; i < projection->all.count; i++) {
       Inequality each = projection->all.at[i];
-      if (each.level != level || each.is_derived != is_derived)
+      if (each.level != level || (each.parents != 0) != is_derived)
         continue;
       const TwExpr *test = tw_linear_to_condition(arena, each.slack);
       if (is_derived && level >= 0 && tw_facts_prove(facts, test))
         continue;
       if (is_derived && level >= 0 &&
           each.picks_points == projection->node->sites[level]->is_reduction)
-        tw_append(arena, &loops->constraints, (TwConstraint){test, level, each.picks_points});
+        tw_append(arena, &loops->constraints,
+                  (TwConstraint){test, level, each.picks_points, .is_implied = true});
       tw_facts_assume(facts, test);
     }
   }
@@ -113,12 +124,12 @@ void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNod
   Projection projection = {arena, .node = node};
   for (int i = 0; i < count; i++)
     add(&projection, tw_linear_from_expr(arena, tw_var(arena, node->sites[i]->var)),
-        node->sites[i]->is_reduction, false);
+        node->sites[i]->is_reduction, 0);
   for (int i = 0; i < loops->constraints.count; i++) {
     TwConstraint constraint = loops->constraints.at[i];
     TwLinear slack;
     if (tw_is_about_indices(constraint.test) && tw_linear_slack(arena, constraint.test, &slack))
-      add(&projection, slack, constraint.picks_points, false);
+      add(&projection, slack, constraint.picks_points, 0);
   }
   for (int level = count - 1; level >= 0; level--)
     eliminate(&projection, level);
