@@ -6,6 +6,7 @@
 #include "codegen/runner/verify.h"
 #include "codegen/runner/version-sizes.h"
 #include "core/ir/walk.h"
+#include "core/lowering/in-place.h"
 
 /* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
  * and for special values. */
@@ -55,8 +56,11 @@ static void try_special_values(TwCheckRun *checker, TwTrialRequest chosen) {
   double budget = checker->effort * sweep_budget / (sets.count + 1);
   for (int i = 0; i < sets.count; i++)
     try_sweep(checker, (TwTrialRequest){.sizes = sets.at[i]}, sweep, budget);
-  bool is_slow = tw_func_count_stores(checker->func, chosen.sizes) / STORES_PER_WORK > budget;
-  if (is_slow && sets.count > 0)
+  /* A call in place may store next to nothing, but all its tensors must be filled and sent. */
+  double stores = tw_kernel_works_in_place(kernel)
+                      ? tw_kernel_count_points(kernel, chosen.sizes)
+                      : tw_func_count_stores(checker->func, chosen.sizes);
+  if (stores / STORES_PER_WORK > budget && sets.count > 0)
     sweep.count = 1;
   if (has_random_input(kernel, chosen.inputs))
     try_sweep(checker, chosen, sweep, budget);

@@ -10,6 +10,7 @@ typedef struct {
   TwInterpreter *interpreter;
   const TwTensor *tensor;
   const TwArray *array;
+  const TwArray *old; /* of the input that it is stored in, or NULL */
   int64_t work_limit;
   TwCheckFailure found;
   int64_t doubts[TW_DOUBT_COUNT]; /* how many elements had each */
@@ -79,11 +80,32 @@ static bool is_poisoned(const TwArray *array, int64_t offset, int poison) {
   return true;
 }
 
+/* What a call changes may be too little of the array for a random sample to meet. Of the stretches
+ * that have changed, this takes the first few, and ever fewer of the rest. */
+static void judge_changes(Judge *judge, GHashTable *seen) {
+  enum { STRETCH = 61, FIRST_FEW = 16 };
+  const char *old = judge->old->data, *new = judge->array->data;
+  int64_t size = tw_type_size(judge->array->type), count = judge->array->count;
+  for (int64_t at = 0, changed = 0, next = 0; at < count; at += STRETCH) {
+    if (!memcmp(old + at * size, new + at *size, (size_t)(MIN(STRETCH, count - at) * size)) ||
+        changed++ < next)
+      continue;
+    next = changed < FIRST_FEW ? changed : 2 * changed;
+    int64_t offset = at;
+    while (!memcmp(old + offset * size, new + offset *size, (size_t)size))
+      offset++;
+    g_hash_table_add(seen, GSIZE_TO_POINTER(offset));
+    judge_element(judge, offset);
+  }
+}
+
 static void judge_sample(Judge *judge, int poison) {
   const TwArray *array = judge->array;
   g_autoptr(GRand) random = g_rand_new_with_seed((guint32)array->count);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  for (int64_t i = 0; i < array->count && !judge->error && !judge->has_given_up &&
+  if (judge->old)
+    judge_changes(judge, seen);
+  for (int64_t i = 0; !judge->old && i < array->count && !judge->error && !judge->has_given_up &&
                       judge->found.judged < MAX_POISONED;
        i++)
     if (is_poisoned(array, i, poison) && g_hash_table_add(seen, GSIZE_TO_POINTER(i)))
@@ -225,6 +247,8 @@ bool tw_trial_judge(TwArena *arena, const TwTrial *trial, const TwJudging *judgi
     tw_interpreter_limit_recurrences(interpreter,
                                      MAX(judging->patience / outputs.count, 2 * judging->budget));
     Judge judge = {arena, interpreter, outputs.at[i], trial->outputs[i], .work_limit = INT64_MAX};
+    if (judge.tensor->home)
+      judge.old = tw_trial_find_array(trial, (TwParam){.tensor = judge.tensor->home});
     judge_output(&judge, judging, judging->budget / outputs.count);
     if (!judge.error && judge.found.wrong.count > 0)
       describe_failure(&judge, trial, judging->poison);

@@ -199,8 +199,12 @@ void tw_array_fill(TwArray *array, const TwData *data, int input) {
   Source source = {
       data, input, type, tw_type_is_float(type), 8 * tw_type_size(type), data->seed + input + 1,
       array};
-  for (int64_t i = 0; i < array->count; i++)
+  int64_t drawn = data->kind == TW_DATA_DAMPED ? array->count : MIN(array->count, TW_DATA_PERIOD);
+  for (int64_t i = 0; i < drawn; i++)
     store(array, i, draw(&source, i));
+  for (int64_t i = drawn; i < array->count; i += drawn)
+    memcpy((char *)array->data + i * tw_type_size(type), array->data,
+           (size_t)(MIN(drawn, array->count - i) * tw_type_size(type)));
   if (array->count > 0 && data->kind == TW_DATA_LONE)
     store(array, place_lone_element(array, data->turn), pick_edge(&source, 0));
   if (array->count > 1 && data->kind == TW_DATA_PEAK)

@@ -39,6 +39,10 @@ uint64_t tw_draw_bits(uint64_t seed, int64_t index);
 /* Fills the input that has this number among a kernel's. */
 void tw_array_fill(TwArray *array, const TwData *data, int input);
 
+/* A longer array repeats itself, since drawing a cache of gigabytes would take minutes. It is a
+ * prime, so that no likely mistake in an offset lands on an equal element. */
+#define TW_DATA_PERIOD 1048573
+
 /* From 0 to 7: what TW_DATA_WHOLE is made from. A macro, so that it can be exported as text. */
 #define TW_WHOLE_HASH(index, seed)                                                                 \
   ((((index) + (seed)*7919) * ((index) + 1000003) * 0x9e3779b97f4a7c15) >> 61)

@@ -24,6 +24,7 @@ static const char preamble[] =
     "#include <string.h>\n#include <time.h>\n\n"
     "/* Small whole numbers, whose sums are exact. */\n"
     "int tw_test_value(uint64_t index, uint64_t seed, bool is_signed) {\n"
+    "  index %%= " G_STRINGIFY(TW_DATA_PERIOD) ";\n"
     "  int hash = (int)" G_STRINGIFY(TW_WHOLE_HASH(index, seed)) ";\n"
     "  return !is_signed ? hash + 1 : hash < 4 ? hash - 4 : hash - 3;\n"
     "}\n\n"

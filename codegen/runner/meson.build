@@ -4,6 +4,7 @@ codegen_sources += files(
   'bench.c',
   'cache-key.c',
   'cache.c',
+  'changed-share.c',
   'check-run.c',
   'check-sizes.c',
   'check-versions.c',

@@ -1,5 +1,6 @@
 #include "codegen/runner/sizes.h"
 
+#include "codegen/runner/changed-share.h"
 #include "core/analysis/linear.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -100,7 +101,8 @@ double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes) {
   for (int i = 0; i < kernel->stages.count; i++) {
     const TwStage *stage = kernel->stages.at[i];
     int each = count_arithmetic(stage->value) + (stage->reduction_axes.count > 0);
-    operations += each * count_stage(stage, sizes);
+    operations +=
+        each * count_stage(stage, sizes) * tw_stage_find_changed_share(kernel, stage, sizes);
   }
   return operations;
 }

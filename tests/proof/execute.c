@@ -52,6 +52,10 @@ static Memory *allocate(Machine *machine, const TwTensor *tensor, const void *da
   return memory;
 }
 
+static Memory *find_memory(const Machine *machine, const TwTensor *tensor) {
+  return g_hash_table_lookup(machine->memories, tensor->home ? tensor->home : tensor);
+}
+
 static Cell *fail(Machine *machine, const char *fault) {
   machine->fault = machine->fault ? machine->fault : fault;
   return &machine->nowhere;
@@ -65,7 +69,7 @@ static bool is_concurrent(const Machine *machine, int64_t time) {
 }
 
 static Cell *touch(Machine *machine, const TwTensor *tensor, TwExprs indices, bool is_write) {
-  Memory *memory = g_hash_table_lookup(machine->memories, tensor);
+  Memory *memory = find_memory(machine, tensor);
   if (!memory && !tensor->data)
     return fail(machine, "no such buffer");
   memory = memory ? memory : allocate(machine, tensor, tensor->data);
@@ -167,7 +171,7 @@ static const char *compare_outputs(const Machine *machine, const TwTrial *trial)
   g_autoptr(TwInterpreter) interpreter = tw_trial_new_interpreter(trial, NULL, NULL);
   for (int i = 0; i < trial->kernel->outputs.count; i++) {
     const TwTensor *output = trial->kernel->outputs.at[i];
-    const Memory *memory = g_hash_table_lookup(machine->memories, output);
+    const Memory *memory = find_memory(machine, output);
     for (int64_t offset = 0; offset < trial->outputs[i]->count; offset++) {
       TwReference reference;
       Datum datum = memory->cells[offset].datum;
@@ -197,7 +201,8 @@ const char *tw_test_execute(const TwFunc *func, TwBindings sizes) {
       set_var(&machine, input.var, tw_value_load(input.var->type, trial->inputs[i]->data, 0));
   }
   for (int i = 0; i < kernel->outputs.count; i++)
-    allocate(&machine, kernel->outputs.at[i], NULL);
+    if (!kernel->outputs.at[i]->home)
+      allocate(&machine, kernel->outputs.at[i], NULL);
   execute(&machine, func->body);
   return machine.fault ? machine.fault : compare_outputs(&machine, trial);
 }

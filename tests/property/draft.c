@@ -23,6 +23,8 @@ char *tw_draft_to_text(const TwDraft *draft) {
   for (int i = 0; i < draft->stages.count; i++) {
     if (draft->stages.at[i].is_output || !is_read(draft, i)) {
       g_string_append_printf(text, "%s%s", separator, draft->stages.at[i].name);
+      if (draft->stages.at[i].home)
+        g_string_append_printf(text, " in %s", draft->stages.at[i].home);
       separator = ", ";
     }
   }

@@ -10,7 +10,8 @@ typedef struct {
   TwStrings terms;
   const char *joint; /* " + " */
   const char *tail;
-  bool is_output; /* even if another stage reads it */
+  bool is_output;   /* even if another stage reads it */
+  const char *home; /* the input that it is stored in, or NULL */
 } TwDraftStage;
 
 typedef struct {

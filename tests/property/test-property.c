@@ -7,12 +7,13 @@
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
 #include "tests/property/random-kernel.h"
+#include "tests/property/random-signatures.h"
 #include "tests/property/random-steps.h"
 #include "tests/property/work.h"
 #include "tests/support/support.h"
 
 enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
-enum { SEEDS_PER_RECURRENCE = 6 };
+enum { SEEDS_PER_RECURRENCE = 6, SEEDS_PER_SIGNATURE = 5 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
@@ -44,6 +45,7 @@ static const TwExamination SETTINGS[] = {
 static int first_seed = 1, case_count = USUAL_CASES;
 static char *last_phase = "run", *compiler, *flags = "", *target;
 static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
+static gboolean always_has_signature;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -57,6 +59,8 @@ static const GOptionEntry OPTIONS[] = {
     {"no-proof", 0, 0, G_OPTION_ARG_NONE, &skips_proof, "Leave out the proof", NULL},
     {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &skips_shrinking, "Show failures as found", NULL},
     {"recurrences", 0, 0, G_OPTION_ARG_NONE, &always_recurs, "Give every kernel one", NULL},
+    {"signatures", 0, 0, G_OPTION_ARG_NONE, &always_has_signature,
+     "Give every kernel views or work in place", NULL},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -163,11 +167,14 @@ static void examine_batch(Tally *tally, int first, int count) {
     g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
     subjects[i].seed = first + i;
     bool recurs = always_recurs || (first + i) % SEEDS_PER_RECURRENCE == 0;
-    subjects[i].draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(arena, random, tw_arena_printf(arena, "k%d", first + i));
+    subjects[i].draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(
+        arena, random, tw_arena_printf(arena, "k%d", first + i));
     subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
     if (tw_chance(random, PERCENT_VERSIONS))
       subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
+    if (always_has_signature || (first + i) % SEEDS_PER_SIGNATURE == 0)
+      tw_draw_signature(arena, random, &subjects[i].draft);
   }
   tw_examine(subjects, count, &tally->examination);
   for (int i = 0; i < count; i++)
