@@ -231,7 +231,7 @@ static void write_scatter(const TwBody *place, const TwStmt *stmt, const TwExpr 
   TwUnit *unit = place->unit;
   int locals = count_locals(place);
   TwVar *var = tw_new(unit->arena, TwVar);
-  *var = (TwVar){"lanes", value->type, value->lanes};
+  *var = (TwVar){"lanes", value->type, .lanes = value->lanes};
   tw_write_open(place->out, "{");
   declare_value(place, stmt, var, value);
   for (int i = 0; i < value->lanes; i++) {

@@ -166,6 +166,8 @@ void tw_facts_enter(TwFacts *facts, const TwStmt *stmt) {
     tw_facts_enter_loop(facts, stmt->loop.var, stmt->loop.begin, stmt->loop.end);
   else if (stmt->kind == TW_STMT_IF)
     tw_facts_assume(facts, stmt->branch.test);
+  else if (stmt->kind == TW_STMT_LET && stmt->let.var->is_data_end)
+    tw_facts_enter_loop(facts, stmt->let.var, tw_int(facts->scratch, 0), NULL);
   else if (stmt->kind == TW_STMT_LET && stmt->let.var->type == TW_INDEX &&
            tw_is_about_indices(stmt->let.value))
     tw_facts_enter_loop(facts, stmt->let.var, stmt->let.value,

@@ -77,7 +77,7 @@ static StageUse find_use(const Planner *planner, int index) {
   for (int reader = index + 1; reader < stages.count; reader++) {
     if (get_info(planner, reader)->is_inlined)
       continue;
-    TwExprs loads = tw_stage_list_loads(planner->draft, stages.at[reader]);
+    TwExprs loads = tw_draft_list_loads(planner->draft, stages.at[reader]);
     const TwExpr *first = NULL;
     for (int i = 0; i < loads.count; i++) {
       if (loads.at[i]->tensor != stages.at[index]->tensor)
@@ -117,7 +117,7 @@ static void inline_stages(const Planner *planner) {
 
 static bool reads_in_place(const Planner *planner, int reader, int index) {
   const TwStage *stage = planner->kernel->stages.at[reader];
-  TwExprs loads = tw_stage_list_loads(planner->draft, stage);
+  TwExprs loads = tw_draft_list_loads(planner->draft, stage);
   bool is_in_place = stage->reduction_axes.count == 0;
   for (int i = 0; i < loads.count; i++) {
     TwExprs indices = loads.at[i]->args;

@@ -32,7 +32,7 @@ static void add_loads(const TwCandidateDraft *draft, const TwExpr *value, GHashT
   }
 }
 
-TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage) {
+TwExprs tw_draft_list_loads(const TwCandidateDraft *draft, const TwStage *stage) {
   g_autoptr(GHashTable) seen = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   TwExprs loads = {0};
   add_loads(draft, stage->value, seen, &loads);
@@ -96,7 +96,7 @@ TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
   TwStageShape shape = {
       .name = stage->tensor->name,
       .stage = stage,
-      .loads = tw_stage_list_loads(draft, stage),
+      .loads = tw_draft_list_loads(draft, stage),
       .depth = 1,
       .lanes = MAX(draft->machine.vector_bytes / tw_type_size(stage->tensor->type), 1)};
   for (int i = 0; i < info->loops.count; i++) {

@@ -50,7 +50,7 @@ int tw_shape_axis_count_tiled(const TwShapeAxis *axis, int tile);
 int tw_shape_loops_find(TwShapeLoops loops, const TwVar *axis);
 TwStrings tw_shape_loops_list_names(TwArena *arena, TwShapeLoops loops);
 
-TwExprs tw_stage_list_loads(const TwCandidateDraft *draft, const TwStage *stage);
+TwExprs tw_draft_list_loads(const TwCandidateDraft *draft, const TwStage *stage);
 
 /* The load moves along the axis, but not from one element to the next. */
 bool tw_load_is_strided(const TwExpr *load, const TwVar *axis);

@@ -81,12 +81,21 @@ static TwBoundExpr resolve(Binder *binder, TwBoundTensor *source, const TwExpr *
   return node;
 }
 
+static const TwBoundExpr *resolve_end(Binder *binder, TwBoundTensor *source, const TwExpr *end) {
+  if (!end)
+    return NULL;
+  TwBoundExpr node = resolve(binder, source, end, 1);
+  return tw_clone(binder->arena, TwBoundExpr, &node);
+}
+
 static void add_stage(Binder *binder, const TwStage *stage) {
   TwBoundTensor *source = g_hash_table_lookup(binder->bound->tensors, stage->tensor);
   source->points = 1;
   for (int i = 0; i < stage->reduction_axes.count; i++) {
     tw_expr_evaluate(stage->reduction_axes.at[i].extent, binder->sizes,
                      &source->reduction_shape[i]);
+    source->lows[i] = resolve_end(binder, source, stage->reduction_axes.at[i].low);
+    source->highs[i] = resolve_end(binder, source, stage->reduction_axes.at[i].high);
     source->points *= (double)MAX(source->reduction_shape[i], 0);
   }
   source->value = resolve(binder, source, stage->value, 1);

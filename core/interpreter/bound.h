@@ -33,6 +33,8 @@ struct TwBoundTensor {
   int64_t position[TW_MAX_RANK];
   int64_t reduction_shape[TW_MAX_RANK];
   int64_t reduction_position[TW_MAX_RANK];
+  const TwBoundExpr *lows[TW_MAX_RANK]; /* of the reduction axes, where they have them */
+  const TwBoundExpr *highs[TW_MAX_RANK];
   double points; /* for each element */
   TwBoundExpr value;
   int nodes;

@@ -14,8 +14,8 @@
 enum {
   MOST_REMEMBERED_BYTES = 256 << 20,
   BYTES_BETWEEN_DROPS = 16 << 20, /* of recurrences, at first */
-  MOST_NESTED_LEVELS = 1500, /* of expressions, across stages, on the C stack */
-  MOST_TRIED_ELEMENTS = 64,  /* for an uncertain index */
+  MOST_NESTED_LEVELS = 1500,      /* of expressions, across stages, on the C stack */
+  MOST_TRIED_ELEMENTS = 64,       /* for an uncertain index */
   WORK_BETWEEN_POLLS = 1 << 20,
 };
 
@@ -53,9 +53,9 @@ TwInterpreter *tw_interpreter_new(const TwKernel *kernel, TwBindings sizes,
     return NULL;
   TwArena *arena = tw_arena_new();
   g_autoptr(TwInterpreter) interpreter = tw_new(arena, TwInterpreter);
-  *interpreter =
-      (TwInterpreter){arena, .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
-                      .recurrence_limit = INFINITY, .postponed = g_array_new(false, false, sizeof(Element))};
+  *interpreter = (TwInterpreter){
+      arena, .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
+      .recurrence_limit = INFINITY, .postponed = g_array_new(false, false, sizeof(Element))};
   return tw_bind_kernel(arena, kernel, sizes, inputs, &interpreter->kernel, error)
              ? g_steal_pointer(&interpreter)
              : NULL;
@@ -74,7 +74,8 @@ void tw_interpreter_free(TwInterpreter *interpreter) {
   tw_arena_unref(interpreter->arena);
 }
 
-void tw_interpreter_trust(TwInterpreter *interpreter, const TwTensor *tensor, const void *elements) {
+void tw_interpreter_trust(TwInterpreter *interpreter, const TwTensor *tensor,
+                          const void *elements) {
   TwBoundTensor *source = g_hash_table_lookup(interpreter->kernel.tensors, tensor);
   interpreter->is_trusting |= source->stage->recurrence != 0;
   source->data = elements;
@@ -128,18 +129,44 @@ static void spend(TwInterpreter *interpreter, int work) {
   interpreter->next_poll = interpreter->is_stopped ? 0 : interpreter->work + WORK_BETWEEN_POLLS;
 }
 
+/* False if a bound comes from floats, and may have several values. */
+static bool find_end(TwInterpreter *interpreter, const TwBoundExpr *bound, int64_t *end) {
+  if (!bound)
+    return true;
+  TwReference value;
+  evaluate(interpreter, bound, &value);
+  *end = value.value.i;
+  return tw_reference_is_exact(&value);
+}
+
+/* Takes the terms along `axis` and those after it. False if it is in doubt which they are. */
+static bool take_terms(TwInterpreter *interpreter, TwBoundTensor *source, int axis,
+                       TwReduction *reduction, TwReference *term) {
+  int64_t first = 0, end = source->reduction_shape[axis];
+  bool is_sure = find_end(interpreter, source->lows[axis], &first);
+  is_sure &= find_end(interpreter, source->highs[axis], &end);
+  end = MIN(end, source->reduction_shape[axis]);
+  for (int64_t i = first; i < end && !interpreter->is_stopped; i++) {
+    source->reduction_position[axis] = i;
+    if (axis + 1 < source->stage->reduction_axes.count) {
+      is_sure &= take_terms(interpreter, source, axis + 1, reduction, term);
+      spend(interpreter, 1);
+      continue;
+    }
+    evaluate(interpreter, &source->value, term);
+    tw_reduction_add(reduction, term);
+    spend(interpreter, source->nodes);
+  }
+  return is_sure;
+}
+
 static void reduce(TwInterpreter *interpreter, TwBoundTensor *source, TwReference *result) {
   const TwStage *stage = source->stage;
   TwReduction reduction = tw_reduction_start(stage->reducer, stage->tensor->type);
-  int rank = stage->reduction_axes.count;
-  memset(source->reduction_position, 0, sizeof(int64_t) * rank);
-  for (bool has_more = source->points > 0; has_more && !interpreter->is_stopped;
-       has_more = advance(source->reduction_position, source->reduction_shape, rank)) {
-    evaluate(interpreter, &source->value, result);
-    tw_reduction_add(&reduction, result);
-    spend(interpreter, source->nodes);
-  }
+  bool is_sure = source->points == 0 || take_terms(interpreter, source, 0, &reduction, result);
   *result = tw_reduction_finish(&reduction);
+  if (!is_sure)
+    tw_reference_allow_all(stage->tensor->type, result);
 }
 
 /* The more is in use, the longer a page is given to be used again. */
@@ -163,8 +190,8 @@ static void remember(TwInterpreter *interpreter, Element element, const TwRefere
     TwMemo *largest = &element.source->memo;
     for (int i = 0; i < interpreter->kernel.stages.count; i++)
       if (!interpreter->kernel.stages.at[i]->stage->recurrence &&
- tw_memo_count_bytes(&interpreter->kernel.stages.at[i]->memo) >
-          tw_memo_count_bytes(largest))
+          tw_memo_count_bytes(&interpreter->kernel.stages.at[i]->memo) >
+              tw_memo_count_bytes(largest))
         largest = &interpreter->kernel.stages.at[i]->memo;
     interpreter->remembered_bytes -= tw_memo_count_bytes(largest);
     tw_memo_clear(largest);
@@ -241,7 +268,8 @@ static void read_element(TwInterpreter *interpreter, TwBoundTensor *source, int6
   const TwReference *known = tw_memo_find(&source->memo, offset);
   *result = known ? *known : (TwReference){0};
   if (!known && !interpreter->is_stopped)
-    (source->stage->recurrence ? compute_member : compute_element)(interpreter, (Element){source, offset}, result);
+    (source->stage->recurrence ? compute_member
+                               : compute_element)(interpreter, (Element){source, offset}, result);
 }
 
 /* -1 if it is out of bounds. */
@@ -393,7 +421,8 @@ static void evaluate(TwInterpreter *interpreter, const TwBoundExpr *node, TwRefe
       evaluate(interpreter, &node->args[1], &second);
     else
       second = *result;
-    if (interpreter->skips_ranges || (interpreter->is_unfused && has_one_rounding(node->op, result, &second)))
+    if (interpreter->skips_ranges ||
+        (interpreter->is_unfused && has_one_rounding(node->op, result, &second)))
       *result =
           tw_reference_exact(node->type, tw_op_apply(node->op, type, result->value, second.value));
     else

@@ -148,12 +148,17 @@ static const char *add_loop(TwFacts *facts, TwBox *box, const TwStmt *stmt) {
   const char *name = stmt->origin.loop ? stmt->origin.loop : loop->var->name;
   if (loop->mark == TW_LOOP_PARALLEL)
     return tw_arena_printf(arena, _("%s is parallel, and a call runs on one thread"), name);
-  if (!tw_expr_equals_int(loop->begin, 0))
+  if (loop->begin->op == TW_OP_SELECT)
     return tw_arena_printf(arena, _("%s starts at %s, because earlier values are reused"), name,
                            tw_spell(arena, loop->begin));
 
   const TwExpr *extent = NULL;
   const TwExpr *guard = NULL;
+  TwExprs begins = tw_operands(arena, loop->begin, TW_OP_MAX);
+  for (int i = 0; i < begins.count; i++)
+    if (!tw_expr_equals_int(begins.at[i], 0))
+      guard =
+          tw_and(arena, guard, tw_binary(arena, TW_OP_LE, begins.at[i], tw_var(arena, loop->var)));
   TwExprs limits = tw_operands(arena, loop->end, TW_OP_MIN);
   for (int i = 0; i < limits.count; i++) {
     const TwExpr *limit = limits.at[i];

@@ -4,7 +4,7 @@
 
 const TwVar *tw_var_new(TwArena *arena, const char *name, TwType type) {
   TwVar *var = tw_new(arena, TwVar);
-  *var = (TwVar){tw_arena_strdup(arena, name), type, 1};
+  *var = (TwVar){tw_arena_strdup(arena, name), type, .lanes = 1};
   return var;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
   const char *name;
   TwType type;
   int lanes;
+  bool is_data_end; /* a bound of a reduction that comes from data; it is never negative */
 } TwVar;
 typedef TW_LIST(const TwVar *) TwVars;
 

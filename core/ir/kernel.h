@@ -7,12 +7,20 @@ typedef struct {
   const TwVar *var;
   const TwExpr *extent; /* in the sizes alone; wrapped in max(…, 0) if it could be negative */
   bool is_reversed;     /* a stage's own axis: its loop runs downwards */
-  /* A reduction axis that does not simply run from 0 to its extent has low <= var < high. Both may
-   * use the stage's axes, its earlier reduction axes and data. Otherwise they are NULL. */
+  /* Reduction axes of a kernel: each is NULL unless it has one. The extent is the hull of
+   * low <= var < high, which restate the stage's conditions for evaluation, and may load. */
   const TwExpr *low;
   const TwExpr *high;
+  const TwExpr *origin; /* the axis as it is written is origin + var */
 } TwAxis;
 typedef TW_LIST(TwAxis) TwAxes;
+
+/* Stands in a stage's conditions for a bound that comes from data. */
+typedef struct {
+  const TwVar *var;
+  const TwExpr *value; /* of the axes; it may be loaded wherever those that it uses are in range */
+} TwDataEnd;
+typedef TW_LIST(TwDataEnd) TwDataEnds;
 
 /* tensor[axes] = value, or its reduction over `reduction_axes`. `value` holds no reduction. */
 typedef struct {
@@ -21,7 +29,8 @@ typedef struct {
   TwAxes reduction_axes; /* empty unless it is a reduction */
   TwOp reducer;          /* ADD, MUL, MAX or MIN */
   const TwExpr *value;
-  TwExprs conditions; /* stages made by rfactor: a point is taken only where these all hold */
+  TwExprs conditions; /* of indices: a point is taken only where these all hold (domain.h) */
+  TwDataEnds data_ends;
   TwLocation where;
   /* Stages that depend on each other form a recurrence, with the reductions inside them. They are
    * neighbours in their kernel, in the order of running, and have one number, from 1; others 0. */

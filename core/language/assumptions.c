@@ -120,15 +120,32 @@ static bool add_assumption(Assumer *assumer, TwSyntaxNode *node) {
   return true;
 }
 
-bool tw_build_assumptions(const TwKernelScope *scope) {
+static Assumer start(const TwKernelScope *scope) {
   TwChecker *checker = scope->checker;
   Assumer assumer = {.scope = scope};
+  scope->kernel->assumptions = (TwExprs){0};
+  scope->kernel->data_assumptions = (TwDataAssumptions){0};
   for (int i = 0; i < scope->kernel->inputs.count; i++) {
     TwParam input = scope->kernel->inputs.at[i];
     tw_append(checker->scratch, &assumer.elements,
               input.var ? input.var
                         : tw_var_new(checker->arena, input.tensor->name, input.tensor->type));
   }
+  return assumer;
+}
+
+void tw_foresee_assumptions(const TwKernelScope *scope) {
+  TwChecker quiet = *scope->checker;
+  quiet.error = NULL;
+  TwKernelScope early = *scope;
+  early.checker = &quiet;
+  Assumer assumer = start(&early);
+  for (int i = 0; i < scope->syntax->assumptions.count; i++)
+    add_assumption(&assumer, scope->syntax->assumptions.at[i]);
+}
+
+bool tw_build_assumptions(const TwKernelScope *scope) {
+  Assumer assumer = start(scope);
   for (int i = 0; i < scope->syntax->assumptions.count; i++)
     if (!add_assumption(&assumer, scope->syntax->assumptions.at[i]))
       return false;

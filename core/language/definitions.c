@@ -7,6 +7,7 @@
  * order. Names come into force in the order written, whatever the order of building. */
 #include "core/language/definitions.h"
 
+#include "core/language/assumptions.h"
 #include "core/language/constants.h"
 #include "core/language/recurrences.h"
 #include "core/language/stages.h"
@@ -106,6 +107,8 @@ static bool build_component(StageGraph *graph, TwInts component) {
     return false;
   if (graph->definitions.at[first]->is_constant)
     return true;
+  if (graph->scope->kernel->stages.count == 0)
+    tw_foresee_assumptions(graph->scope);
   TwDeclaredStages members = {0};
   for (int i = 0; i < component.count; i++) {
     if (!look_ahead(graph, component.at[i]))

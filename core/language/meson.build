@@ -13,6 +13,7 @@ core_sources += files(
   'library.c',
   'outline.c',
   'parse.c',
+  'ranges.c',
   'recurrences.c',
   'samples.c',
   'scope.c',

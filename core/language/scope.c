@@ -87,3 +87,10 @@ bool tw_kernel_scope_add(TwKernelScope *scope, TwSymbol symbol) {
   scope->symbols = *bucket = added;
   return true;
 }
+
+TwAxes tw_kernel_scope_list_axes(const TwKernelScope *scope) {
+  TwAxes axes = {0};
+  for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
+    tw_append(scope->checker->scratch, &axes, s->axis);
+  return axes;
+}

@@ -31,7 +31,8 @@ struct TwSymbol {
   const TwTyping *typing;   /* arguments; stages: that of an element, as far as it is known */
   const TwExpr *value;      /* for all but tensors, and numbers that have no type yet */
   const TwSyntaxNode *open; /* for those numbers */
-  const TwExpr *extent;     /* axes */
+  TwAxis axis;              /* axes */
+  const TwExpr *is_taken;   /* axes: the test of its bounds, or NULL */
   double magnitude;         /* sizes and axes: a bound on the value */
   TwArgumentValue *argument;
   int position;
@@ -97,5 +98,7 @@ const TwSymbol *tw_kernel_scope_find(const TwKernelScope *scope, const char *nam
 const TwSymbol *tw_kernel_scope_resolve(const TwKernelScope *scope, const TwToken *name);
 /* Refuses a name that is taken; only the file's constants may be hidden. */
 bool tw_kernel_scope_add(TwKernelScope *scope, TwSymbol symbol);
+/* The axes around this point, innermost first. */
+TwAxes tw_kernel_scope_list_axes(const TwKernelScope *scope);
 /* The stage or constant of the kernel's text that has the name, even a later one; or NULL. */
 const TwDefinition *tw_kernel_scope_find_definition(const TwKernelScope *scope, const char *name);

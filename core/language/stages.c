@@ -1,10 +1,12 @@
 #include "core/language/stages.h"
 
 #include "core/interpreter/array.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/language/calls.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
+#include "core/language/ranges.h"
 #include "core/language/typing.h"
 
 /* An argument becomes a stage if its further uses would add more nodes than this. */
@@ -105,16 +107,46 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
   for (int i = 0; i < syntax.count; i++) {
     const TwToken *name = syntax.at[i].name;
     TwPart extent = build_extent(scope, syntax.at[i].extent);
-    const TwVar *var = tw_var_new(arena, tw_name_axis(scope, name->text), TW_INDEX);
+    TwAxis axis = {tw_var_new(arena, tw_name_axis(scope, name->text), TW_INDEX), extent.expr,
+                   .is_reversed = syntax.at[i].is_reversed};
     if (!extent.expr || !check_rank(scope, name, i + 1) ||
         !tw_kernel_scope_add(scope,
-                             (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, var),
-                                        .extent = extent.expr, .magnitude = extent.magnitude}))
+                             (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, axis.var),
+                                        .axis = axis, .magnitude = extent.magnitude}))
       return false;
-    tw_append(arena, axes,
-              (TwAxis){var, .extent = extent.expr, .is_reversed = syntax.at[i].is_reversed});
+    tw_append(arena, axes, axis);
   }
   return true;
+}
+
+static TwPart build_bound(const TwKernelScope *scope, TwSyntaxNode *node) {
+  if (!tw_infer_type(scope, node))
+    return failure;
+  TwPart bound = build(*scope, node, TW_I64);
+  if (!bound.expr || bound.expr->type == TW_INDEX || tw_type_is_integer(bound.expr->type))
+    return bound;
+  TW_REFUSE(scope, node->token, _("a bound is an integer, but this is %s. Convert it with i64(…)."),
+            tw_type_name(bound.expr->type));
+  return failure;
+}
+
+static bool bind_range(TwKernelScope *scope, const TwAxisSyntax *syntax, TwStage *stage) {
+  TwSyntaxNode *extent = syntax->extent;
+  TwPart low = syntax->has_low ? build_bound(scope, extent->args.at[0]) : failure;
+  if (syntax->has_low && !low.expr)
+    return false;
+  TwPart high = build_bound(scope, syntax->has_low ? extent->args.at[1] : extent);
+  if (!high.expr || !check_rank(scope, syntax->name, stage->reduction_axes.count + 1))
+    return false;
+  TwSymbol symbol =
+      tw_add_range(scope, syntax, tw_name_axis(scope, syntax->name->text), low, high, stage);
+  if (stage->conditions.count > 0 && scope->syntax && scope->syntax->is_intrinsic)
+    return TW_REFUSE(scope, syntax->name,
+                     _("an intrinsic works on a box, so the length of its axis %s cannot depend on "
+                       "other axes or on data. Make it a size."),
+                     syntax->name->text);
+  return (!symbol.is_taken || spend_on_copy(scope, syntax->name, symbol.is_taken)) &&
+         tw_kernel_scope_add(scope, symbol);
 }
 
 static TwTensor *make_tensor(TwArena *arena, const char *name, TwTensorKind kind) {
@@ -134,6 +166,7 @@ static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *toke
   tensor->shape = (TwExprs){0};
   for (int i = 0; i < stage.axes.count; i++)
     tw_append(arena, &tensor->shape, stage.axes.at[i].extent);
+  tw_stage_collect_bounds(arena, &stage);
   stage.tensor = tensor;
   stage.where = token->where;
   tw_append(arena, &scope->kernel->stages, tw_clone(arena, TwStage, &stage));
@@ -143,9 +176,11 @@ static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *toke
 /* Fills in the stage's reducer, reduction axes and value. */
 static bool build_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type,
                             TwStage *stage) {
-  if (!tw_check_operation(&scope, node, type) ||
-      !bind_axes(&scope, node->axes, &stage->reduction_axes))
+  if (!tw_check_operation(&scope, node, type))
     return false;
+  for (int i = 0; i < node->axes.count; i++)
+    if (!bind_range(&scope, &node->axes.at[i], stage))
+      return false;
   TwPart value = build(scope, node->args.at[0], type);
   stage->reducer = node->op;
   stage->value = value.expr ? tw_part_to_value(scope.checker->arena, value) : NULL;
@@ -166,24 +201,36 @@ static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxN
   return name;
 }
 
-/* The axes around this point, innermost first. */
-static TwAxes list_axes(const TwKernelScope *scope) {
-  TwAxes axes = {0};
+/* The bounds of the reductions around a lifted one, if it must not run outside them. */
+static const TwExpr *test_bounds_around(const TwKernelScope *scope) {
+  const TwExpr *test = NULL;
   for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
-    tw_append(scope->checker->scratch, &axes, (TwAxis){s->value->var, .extent = s->extent});
-  return axes;
+    test = tw_and(scope->checker->arena, s->is_taken, test);
+  return scope->guards_empty_axes || scope->recurring_axes.count > 0 ? test : NULL;
+}
+
+static bool check_hull(const TwKernelScope *scope, const TwSyntaxNode *node, TwAxis axis) {
+  const TwSymbol *symbol = scope->symbols;
+  while (symbol->axis.var != axis.var)
+    symbol = symbol->previous;
+  return !symbol->is_taken || !tw_extent_is_endless(axis.extent) ||
+         TW_REFUSE(scope, node->token,
+                   _("this reduction becomes a stage with an element for each %s, and nothing "
+                     "limits the data that bounds %s. Limit it with min() or `assume`."),
+                   axis.var->name, axis.var->name);
 }
 
 /* Makes a stage of a part of a larger expression, and reads it. The stage has only the
- * axes that it uses, so it also runs where another axis is empty. If that makes it read out of
- * bounds, the kernel is built again with `guards_empty_axes`. In a recurrence it runs in the loops
- * of its reader, and so has all of that stage's axes. */
+ * axes that it uses, so it also runs where another axis is empty, and over the hull of a bounded
+ * one. If that makes it read out of bounds, the kernel is built again with `guards_empty_axes`. In
+ * a recurrence it runs in the loops of its reader, and so has all of that stage's axes. */
 static TwPart lift_stage(TwKernelScope scope, const TwSyntaxNode *node, const char *name,
                          TwStage stage, const TwExpr *idle) {
   TwArena *arena = scope.checker->arena;
   if (scope.condition && !spend_on_copy(&scope, node->token, scope.condition))
     return failure;
-  TwAxes around = list_axes(&scope);
+  TwAxes around = tw_kernel_scope_list_axes(&scope);
+  const TwExpr *condition = tw_and(arena, test_bounds_around(&scope), scope.condition);
   TwVars outer = {0};
   TwExprs indices = {0};
   const TwExpr *guard = NULL;
@@ -191,8 +238,9 @@ static TwPart lift_stage(TwKernelScope scope, const TwSyntaxNode *node, const ch
     TwAxis axis = around.at[i];
     int position = around.count - 1 - i;
     bool recurs = position < scope.recurring_axes.count;
-    if (recurs || tw_expr_uses_var(stage.value, axis.var) ||
-        tw_expr_uses_var(scope.condition, axis.var)) {
+    if (recurs || tw_stage_uses_var(&stage, axis.var) || tw_expr_uses_var(condition, axis.var)) {
+      if (!check_hull(&scope, node, axis))
+        return failure;
       const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
       tw_append(arena, &stage.axes,
                 (TwAxis){var, .extent = axis.extent,
@@ -203,10 +251,9 @@ static TwPart lift_stage(TwKernelScope scope, const TwSyntaxNode *node, const ch
       guard = tw_and(arena, guard, tw_binary(arena, TW_OP_GT, axis.extent, tw_int(arena, 0)));
     }
   }
-  if (guard || scope.condition)
-    stage.value = tw_select(arena, tw_and(arena, guard, scope.condition), stage.value, idle);
-  stage.value =
-      tw_expr_substitute(arena, stage.value, outer, tw_axes_to_indices(arena, stage.axes));
+  if (guard || condition)
+    tw_stage_guard(arena, &stage, tw_and(arena, guard, condition), idle);
+  tw_stage_substitute(arena, &stage, outer, tw_axes_to_indices(arena, stage.axes));
   const TwTensor *tensor =
       check_rank(&scope, node->token, indices.count)
           ? add_stage(&scope, node->token, stage, make_tensor(arena, name, TW_TENSOR_SCRATCH))
@@ -253,6 +300,8 @@ static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType t
     return build(tw_switch_symbols(&scope, symbol->previous), symbol->open, type);
   if (symbol->kind == TW_SYMBOL_NUMBER)
     return tw_part_constant(scope.checker->arena, type, symbol->value->value);
+  if (symbol->axis.origin && !spend_on_copy(&scope, node->token, symbol->value))
+    return failure;
   return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
 }
 

@@ -94,17 +94,47 @@ static bool is_axis(const TwSyntaxNode *node) {
          node->args.at[0]->kind == TW_SYNTAX_NAME;
 }
 
-static bool convert_to_axes(TwCursor *cursor, TwSyntaxNodes nodes, TwAxisSyntaxes *axes) {
-  for (int i = 0; i < nodes.count; i++) {
-    const TwSyntaxNode *node = nodes.at[i];
-    if (!is_axis(node))
-      return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
-                     _("expected an axis with its extent, as in '%s < N'."),
-                     node->kind == TW_SYNTAX_NAME ? node->token->text : "i");
-    tw_append(cursor->arena, axes,
-              (TwAxisSyntax){node->args.at[0]->token, .extent = node->args.at[1]});
-  }
+static bool convert_to_axis(TwCursor *cursor, const TwSyntaxNode *node, TwAxisSyntaxes *axes) {
+  if (!is_axis(node))
+    return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
+                   _("expected an axis with its extent, as in '%s < N'."),
+                   node->kind == TW_SYNTAX_NAME ? node->token->text : "i");
+  tw_append(cursor->arena, axes,
+            (TwAxisSyntax){node->args.at[0]->token, .extent = node->args.at[1]});
   return true;
+}
+
+static bool is_ascending(const TwSyntaxNode *node) {
+  return node->kind == TW_SYNTAX_OPERATION && (node->op == TW_OP_LT || node->op == TW_OP_LE);
+}
+
+/* The comparison of a reduction's axis with its high bound, or NULL if `node` is no such axis. */
+static const TwSyntaxNode *find_high_bound(const TwSyntaxNode *node) {
+  bool is_chain = node->kind == TW_SYNTAX_OPERATION && node->op == TW_OP_AND &&
+                  !tw_token_is(node->token, "and") && is_ascending(node->args.at[0]);
+  const TwSyntaxNode *last = is_chain ? node->args.at[1] : node;
+  return is_ascending(last) && last->args.at[0]->kind == TW_SYNTAX_NAME ? last : NULL;
+}
+
+static bool convert_to_range(TwCursor *cursor, const TwSyntaxNode *node, TwAxisSyntaxes *axes) {
+  const TwSyntaxNode *high = find_high_bound(node);
+  const char *name = node->kind == TW_SYNTAX_NAME ? node->token->text : "i";
+  if (!high)
+    return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
+                   _("expected an axis with its extent, as in '%s < N', '%s <= LAST' or "
+                     "'LOW <= %s < HIGH'."),
+                   name, name, name);
+  TwAxisSyntax axis = {high->args.at[0]->token, high->args.at[1], .has_low = high != node,
+                       .takes_high = high->op == TW_OP_LE};
+  if (axis.has_low) {
+    TwSyntaxNode both = {TW_SYNTAX_LIST, .token = node->token};
+    tw_append(cursor->arena, &both.args, node->args.at[0]->args.at[0]);
+    tw_append(cursor->arena, &both.args, axis.extent);
+    axis.skips_low = node->args.at[0]->op == TW_OP_LT;
+    axis.extent = finish_node(cursor, both);
+  }
+  tw_append(cursor->arena, axes, axis);
+  return axis.extent != NULL;
 }
 
 bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes) {
@@ -113,8 +143,7 @@ bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes) {
         tw_token_is(cursor->next, "reverse") && cursor->next[1].kind == TW_TOKEN_NAME;
     cursor->next += is_reversed;
     TwSyntaxNode *node = tw_parse_expr(cursor);
-    if (!node || !tw_parse_separator(cursor, close) ||
-        !convert_to_axes(cursor, (TwSyntaxNodes){.at = &node, .count = 1}, axes))
+    if (!node || !tw_parse_separator(cursor, close) || !convert_to_axis(cursor, node, axes))
       return false;
     axes->at[axes->count - 1].is_reversed = is_reversed;
   }
@@ -195,11 +224,12 @@ static bool check_arity(TwCursor *cursor, const TwSyntaxNode *call, int arity) {
 /* `max` and `min` take no bool, so a first argument such as `j < n` was meant as an axis. */
 static bool check_not_reduction(TwCursor *cursor, const TwSyntaxNode *call) {
   bool has_reduction = tw_token_is(call->token, "max") || tw_token_is(call->token, "min");
-  if (!has_reduction || call->args.count < 2 || !is_axis(call->args.at[0]))
+  if (!has_reduction || call->args.count < 2 || !find_high_bound(call->args.at[0]))
     return true;
   return tw_fail(cursor->error, TW_ERROR_INPUT, &call->token->where,
                  _("%s compares two values. To reduce over the axis %s, write reduce_%s instead."),
-                 call->token->text, call->args.at[0]->args.at[0]->token->text, call->token->text);
+                 call->token->text, find_high_bound(call->args.at[0])->args.at[0]->token->text,
+                 call->token->text);
 }
 
 static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
@@ -212,7 +242,10 @@ static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
   TwSyntaxNodes axes = {.at = call.args.at, .count = call.args.count - 1};
   call.kind = TW_SYNTAX_REDUCTION;
   call.args = (TwSyntaxNodes){.at = call.args.at + axes.count, .count = 1};
-  return convert_to_axes(cursor, axes, &call.axes) ? finish_node(cursor, call) : NULL;
+  for (int i = 0; i < axes.count; i++)
+    if (!convert_to_range(cursor, axes.at[i], &call.axes))
+      return NULL;
+  return finish_node(cursor, call);
 }
 
 static TwSyntaxNode *parse_bitcast(TwCursor *cursor, const TwToken *name) {

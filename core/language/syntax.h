@@ -23,8 +23,11 @@ typedef enum {
 
 typedef struct {
   const TwToken *name;
-  TwSyntaxNode *extent;
+  TwSyntaxNode *extent; /* with a low bound, a list of that and the high one */
   bool is_reversed;
+  bool has_low;
+  bool skips_low;  /* low < name */
+  bool takes_high; /* name <= high */
 } TwAxisSyntax;
 typedef TW_LIST(TwAxisSyntax) TwAxisSyntaxes;
 

@@ -2,6 +2,7 @@
  * S has the guard j <= i; tests of data are left out. So is a guard that only trims a thin border,
  * as those of a padded convolution do, since ragged loops would cost more than they save. */
 #include "core/analysis/linear.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/needs.h"
 
@@ -129,7 +130,13 @@ TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *re
                                      const TwExpr *value, const TwTensor *tensor) {
   g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
   ReadSearch search = {lowering->arena, reader, tensor, .searched = searched};
-  search_reads(&search, value, (TwExprs){0}, false);
+  TwExprs bounds = {0};
+  for (int i = 0; i < reader->conditions.count; i++)
+    if (!tw_uses_data_end(reader->conditions.at[i]))
+      bounds = add_guard(lowering->arena, bounds, reader->conditions.at[i], true);
+  search_reads(&search, value, bounds, false);
+  for (int i = 0; i < reader->data_ends.count; i++)
+    search_reads(&search, reader->data_ends.at[i].value, (TwExprs){0}, true);
   bool follows_guards = lowering->tightness > TW_TIGHT_NOWHERE &&
                         reader->stage->kind != TW_STAGE_PACK && !may_overrun(reader, search.reads);
   bool has_entered = false;

@@ -2,6 +2,7 @@
  * repeat much, the repeated elements get names (sharing.c). */
 #include "core/base/limits.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/placer.h"
 #include "core/lowering/sharing.h"
@@ -134,6 +135,10 @@ bool tw_expand_values(TwStagePlacer *placer) {
                          tw_expr_substitute(arena, stage->definition->value, axes, roots));
     if (!node->value)
       return refuse_length(lowering, &inliner, stage);
+    node->data_ends = tw_data_ends_substitute(arena, stage->definition->data_ends, axes, roots);
+    for (int j = 0; j < node->data_ends.count; j++)
+      if (!(node->data_ends.at[j].value = write_out(node->data_ends.at[j].value, &inliner)))
+        return refuse_length(lowering, &inliner, stage);
     for (int j = 0; j < stage->definition->conditions.count; j++)
       tw_append(arena, &node->conditions,
                 tw_expr_substitute(arena, stage->definition->conditions.at[j], axes, roots));

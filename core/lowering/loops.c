@@ -15,6 +15,7 @@
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/lowering/bounded-loops.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
@@ -59,11 +60,14 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
   TwArena *arena = lowering->arena;
   const TwNodeRegion *region = tw_get_region(lowering, node);
   TwExprs tests = tw_axis_tree_list_conditions(loops->axes);
+  TwExprs terms = tw_list_term_tests(lowering, node, loops->coordinates, tests, &loops->data_tests);
   TwExprs wanted = tw_test_wanted(lowering, node, loops);
   for (int i = 0; i < wanted.count; i++)
     tw_append(arena, &tests, wanted.at[i]);
   int own_count = tests.count;
-  for (int i = 0; i < region->conditions.count; i++)
+  for (int i = 0; i < terms.count; i++)
+    tw_append(arena, &tests, terms.at[i]);
+  for (int i = node->conditions.count; i < region->conditions.count; i++)
     tw_append(arena, &tests,
               tw_expr_substitute(arena, region->conditions.at[i], node->stage->roots,
                                  loops->coordinates));
@@ -72,7 +76,7 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
     TwConstraint constraint = {tests.at[i], tw_stage_node_find_innermost(node, tests.at[i]),
                                .picks_points = uses_reduction_loop(node, tests.at[i])};
     if (i >= own_count && tw_stage_node_is_reduction(node) &&
-        ((!node->host && !node->stage->recurrence) || i < own_count + node->conditions.count)) {
+        ((!node->host && !node->stage->recurrence) || i < own_count + terms.count)) {
       constraint.picks_points = true;
       constraint.level = MAX(constraint.level, tw_plan_stage_find_reduction(node->stage));
     }
@@ -110,20 +114,11 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
   return true;
 }
 
-/* The innermost of its loops that holds a follower, or -1. */
-static int find_follower_level(const TwStageNode *node) {
-  TwStageNodes write_backs = node->write_backs;
-  int level = write_backs.count ? write_backs.at[write_backs.count - 1]->host_level : -1;
-  for (int i = 0; i < node->epilogues.count; i++)
-    level = MAX(level, node->epilogues.at[i]->host_level);
-  return level;
-}
-
 /* The gate of a site that the node has alone. The tests that waited for its followers come inside
  * its last reduction loop, whose own end has usually made them true. */
 static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const TwNodeLoops *loops,
                                int level) {
-  int followers = find_follower_level(node);
+  int followers = tw_find_follower_level(node);
   int due = node->stage->loops.count;
   while (due > followers + 1 && !node->stage->loops.at[due - 1].is_reduction)
     due--;
@@ -140,12 +135,16 @@ static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const Tw
 static const TwExpr *fit_alone(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops,
                                int level, TwFor *loop) {
   TwArena *arena = lowering->arena;
-  bool holds_follower = level <= find_follower_level(node);
+  bool holds_follower = level <= tw_find_follower_level(node);
+  bool may_begin =
+      node->sites[level]->members.count == 1 && !tw_find_resumption(lowering, node->sites[level]);
   TwExprs conditions = {0};
   for (int i = 0; i < loops->constraints.count; i++) {
     TwConstraint constraint = loops->constraints.at[i];
     if (constraint.level == level &&
-        (!holds_follower || constraint.picks_points == loop->is_reduction))
+        (!holds_follower || constraint.picks_points == loop->is_reduction) &&
+        !(may_begin && constraint.picks_points &&
+          tw_take_begins(lowering->facts, loop, TW_EXPRS(constraint.test)).count == 0))
       tw_append(arena, &conditions, constraint.test);
   }
   if (tw_stage_node_is_slanted(node) && !(holds_follower && loop->is_reduction))
@@ -154,7 +153,8 @@ static const TwExpr *fit_alone(TwLowering *lowering, const TwStageNode *node, Tw
                              ? tw_fit_resumed_loop(lowering, node, loops->axes, loop, conditions)
                              : tw_fit_loop(lowering->facts, loop, conditions);
   if (holds_follower && loop->is_reduction) {
-    loop->end = tw_simplify(lowering->facts, tw_max(arena, loop->end, tw_int(arena, 1)));
+    loop->end =
+        tw_simplify(lowering->facts, tw_max(arena, loop->end, tw_offset(arena, loop->begin, 1)));
     guards = NULL;
   }
   loops->ends[level] = loop->end;

@@ -86,6 +86,9 @@ static bool may_map(TwArena *arena, const TwStageNode *node, int dimension) {
   for (int i = 0; i < node->write_backs.count; i++)
     if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
       return false;
+  for (int i = 0; i < node->data_ends.count; i++)
+    if (tw_expr_uses_var(node->data_ends.at[i].value, node->stage->roots.at[dimension]))
+      return false;
   return node->stage->scattered_count == 0 &&
          !tw_exprs_use_var(node->conditions, node->stage->roots.at[dimension]) &&
          !moves_pack(arena, node, dimension);

@@ -90,6 +90,7 @@ typedef struct {
   const TwAxisTree *axes;
   TwExprs coordinates; /* for each root, in terms of the loops */
   TW_LIST(TwConstraint) constraints;
+  TwExprs data_tests;           /* those that have data ends, which only data-ends.c applies */
   const TwSiteHeader **headers; /* for each site */
   TwExprs *untested;   /* for each site: the node's conditions that no site outside it has tested */
   const TwExpr **ends; /* for each loop, where it would end if it were not shared */

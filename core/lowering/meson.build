@@ -1,11 +1,13 @@
 core_sources += files(
   'axes.c',
+  'bounded-loops.c',
   'boxes.c',
   'buffers.c',
   'changed.c',
   'closure.c',
   'cones.c',
   'coverage.c',
+  'data-ends.c',
   'epilogues.c',
   'followers.c',
   'fused-tiles.c',

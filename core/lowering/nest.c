@@ -1,7 +1,7 @@
 /* Writes the tree of sites out as statements. Each function returns NULL for a refusal. A site is
  *
  *   for (boxes) if (gate) {
- *     set a reduction that starts here to its identity
+ *     load the bounds that come from data, and set a reduction that starts here to its identity
  *     for (loop) if (guards) {
  *       prefetches
  *       allocate what is stored here { the producers, each with its margins
@@ -11,6 +11,7 @@
  *
  * A tensorized loop is built like any other, and then matched and replaced with its call. */
 #include "core/analysis/linear.h"
+#include "core/lowering/data-ends.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
 #include "core/lowering/scatter.h"
@@ -68,7 +69,9 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *
   for (int i = 0; i <= cache->host_level; i++) {
     const TwExpr *var = tw_var(arena, host->sites[i]->var);
     if (host->sites[i]->is_reduction)
-      first = tw_and(arena, first, tw_binary(arena, TW_OP_EQ, var, tw_int(arena, 0)));
+      first = tw_and(
+          arena, first,
+          tw_binary(arena, TW_OP_EQ, var, tw_get_header(lowering, host->sites[i])->loop.begin));
   }
   if (!first)
     return NULL;
@@ -223,6 +226,8 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
     tw_enter_site(lowering, site);
     nest = tw_lower_store(lowering, first);
   }
+  pass_gate(lowering, site);
+  nest = nest ? tw_follow_data(lowering, site, nest) : NULL;
   if (nest && site->var && site->var == first->stage->tensorization.loop)
     nest = tensorize(lowering, site, init, nest);
   else if (nest)
@@ -231,7 +236,8 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
     return NULL;
   TwOrigin origin = tw_stage_node_get_origin(first);
   TwFor boxes = tw_get_header(lowering, site)->boxes;
-  nest = tw_if(arena, origin, gate, nest, NULL);
+  pass_gate(lowering, site);
+  nest = tw_if(arena, origin, gate, tw_load_data_ends(lowering, site, nest), NULL);
   return boxes.var ? tw_for(arena, origin, boxes, nest) : nest;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
@@ -133,7 +134,7 @@ bool tw_guard_gather(TwLowering *lowering, const TwStageNode *pack, TwPackedRead
   if (!is_always_read)
     tw_append(arena, &guards, tw_join_operands(arena, tests, TW_OP_OR));
   for (int i = 0; i < guards.count; i++)
-    if (!tw_is_about_indices(guards.at[i]))
+    if (!tw_is_about_indices(guards.at[i]) || tw_uses_data_end(guards.at[i]))
       return tw_refuse_gather(lowering, pack, read);
   for (int i = 0; i < stage->roots.count; i++) {
     const TwVar *root = stage->roots.at[i];

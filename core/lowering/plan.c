@@ -1,6 +1,7 @@
 #include "core/lowering/plan.h"
 
 #include "core/base/limits.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 
 G_STATIC_ASSERT(TW_MAX_LOOPS_PER_STAGE < 64);
@@ -110,8 +111,7 @@ TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
   stage.reads = (TwTensors){0};
   if (!stage.definition)
     tw_append(arena, &stage.reads, stage.tensor);
-  TwExprs loads =
-      stage.definition ? tw_expr_list_loads(arena, stage.definition->value) : (TwExprs){0};
+  TwExprs loads = stage.definition ? tw_stage_list_loads(arena, stage.definition) : (TwExprs){0};
   for (int i = 0; i < loads.count; i++)
     tw_append(arena, &stage.reads, loads.at[i]->tensor);
   plan->has_limited_memory |= stage.memory && stage.memory->capacity > 0;

@@ -8,8 +8,7 @@ const TwExpr *tw_join_conditions(TwFacts *facts, TwExprs conditions) {
   return all && !tw_expr_equals_int(all, 1) ? all : NULL;
 }
 
-/* Narrows the loop by the conditions that are ends, and returns the others. */
-static TwExprs take_ends(TwFacts *facts, TwFor *loop, TwExprs conditions) {
+TwExprs tw_take_ends(TwFacts *facts, TwFor *loop, TwExprs conditions) {
   TwArena *arena = tw_facts_get_arena(facts);
   TwExprs others = {0};
   for (int i = 0; i < conditions.count; i++) {
@@ -69,10 +68,11 @@ bool tw_find_loop_bound(TwFacts *facts, TwFor *loop, bool looks_hard) {
 const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions) {
   TwArena *arena = tw_facts_get_arena(facts);
   loop->end = NULL;
-  const TwExpr *guards = tw_join_conditions_inside(facts, loop, take_ends(facts, loop, conditions));
+  const TwExpr *guards =
+      tw_join_conditions_inside(facts, loop, tw_take_ends(facts, loop, conditions));
   /* Simplifying can make an end of a guard, as when a split is fused again. */
   TwExprs first = tw_operands(arena, guards, TW_OP_AND);
-  TwExprs second = take_ends(facts, loop, first);
+  TwExprs second = tw_take_ends(facts, loop, first);
   if (second.count < first.count)
     guards = tw_join_conditions_inside(facts, loop, second);
   tw_find_loop_bound(facts, loop, tw_loop_marks[loop->mark].is_expanded);

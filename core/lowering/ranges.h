@@ -9,6 +9,8 @@
 const TwExpr *tw_fit_loop(TwFacts *facts, TwFor *loop, TwExprs conditions);
 /* Raises the begin of `loop` by the conditions that are lower bounds, and returns the others. */
 TwExprs tw_take_begins(TwFacts *facts, TwFor *loop, TwExprs conditions);
+/* Likewise lowers its end, which may be NULL. */
+TwExprs tw_take_ends(TwFacts *facts, TwFor *loop, TwExprs conditions);
 /* Sets the loop's constant bound, which is 0 if it never runs. False if it has none. Unless it
  * `looks_hard`, it sees only a constant in the loop's end. */
 bool tw_find_loop_bound(TwFacts *facts, TwFor *loop, bool looks_hard);

@@ -51,6 +51,7 @@ struct TwStageNode {
   /* Its definition, in terms of its roots and with inlined stages written out. A copy has none. */
   const TwExpr *value;
   TwExprs conditions;
+  TwDataEnds data_ends;
   /* A cache_read or a pack: the value of the element `element_vars`, which is mostly a load. */
   TwVars element_vars;
   const TwExpr *element_value;

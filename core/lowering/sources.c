@@ -214,6 +214,21 @@ static const TwExpr *connect_value(SourceFinder *finder, TwStageNode *node, cons
   return value;
 }
 
+/* A bound is loaded outside the loops by which a pack is laid out, and before a follower's part. */
+static void connect_data_end(SourceFinder *finder, TwStageNode *node, TwDataEnd *end) {
+  end->value = connect_value(finder, node, end->value);
+  TwExprs loads = tw_expr_list_loads(finder->placer->lowering->arena, end->value);
+  for (int i = 0; i < loads.count; i++) {
+    const TwStageRead *read = tw_stage_node_find_read(node, loads.at[i]->tensor);
+    if (read->source && read->source->stage->kind == TW_STAGE_PACK)
+      refuse_copy(finder, _("%s is a pack, so it cannot serve the bounds of %s; use cache_read"),
+                  read->source, node->stage->name);
+    else if (tw_read_find_follower(read))
+      refuse_copy(finder, _("%s takes its bounds from %s, so it cannot run on the parts of that"),
+                  node, read->tensor->name);
+  }
+}
+
 bool tw_find_sources(TwStagePlacer *placer) {
   TwArena *arena = placer->lowering->arena;
   SourceFinder finder = {placer,
@@ -230,6 +245,8 @@ bool tw_find_sources(TwStagePlacer *placer) {
     finder.growth = 0;
     if (node->value)
       node->value = connect_value(&finder, node, node->value);
+    for (int j = 0; j < node->data_ends.count; j++)
+      connect_data_end(&finder, node, &node->data_ends.at[j]);
   }
   return !finder.has_failed;
 }

@@ -198,6 +198,17 @@ static const TwStmt *simplify_store(const TwStmt *stmt, void *lowering) {
   return stmt->kind == TW_STMT_STORE ? simplify_indices(lowering, stmt) : NULL;
 }
 
+const TwExpr *tw_lower_value(TwLowering *lowering, const TwStageNode *node, const TwExpr *value) {
+  TwArena *arena = lowering->arena;
+  Redirection redirection = {lowering, node};
+  value = tw_expr_substitute(arena, value, node->stage->roots,
+                             tw_get_loops(lowering, node)->coordinates);
+  value = tw_expr_rewrite(value,
+                          &(TwRewriter){arena, .after_expr = redirect_load, .data = &redirection});
+  return tw_expr_rewrite(
+      value, &(TwRewriter){arena, .after_expr = simplify_in_load, .data = lowering->facts});
+}
+
 const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   const TwPlanStage *stage = node->stage;

@@ -6,6 +6,8 @@
 TwOrigin tw_stage_node_get_origin(const TwStageNode *node);
 /* These build under the current facts. The node's own store has its loads turned to buffers. */
 const TwStmt *tw_lower_store(TwLowering *lowering, const TwStageNode *node);
+/* Likewise `value`, of its roots, which loads from no region that has parts. */
+const TwExpr *tw_lower_value(TwLowering *lowering, const TwStageNode *node, const TwExpr *value);
 /* Sets to the identity what a reduction updates from `level` inwards, where `given` hold. */
 const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int level,
                             TwExprs given);

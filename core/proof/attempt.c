@@ -8,6 +8,7 @@
  * its set is exact and its sizes meet every assumption, even those that isl was not given. */
 #include "core/proof/attempt.h"
 
+#include "core/proof/data-ends.h"
 #include "core/proof/gathers.h"
 #include "core/proof/overwrites.h"
 #include "core/proof/races.h"
@@ -86,11 +87,18 @@ static bool find_counterexample(TwArena *arena, TwFault fault, TwCounterexample 
   TwWitness witness;
   if (!tw_find_witness(arena, pairs, affine->sizes, affine->loops, &witness))
     return false;
+  const char *iteration = format_iteration(arena, fault.site, witness.iteration);
+  for (; witness.sizes.count > 0 && witness.sizes.at[witness.sizes.count - 1].var->is_data_end;
+       witness.sizes.count--) {
+    TwBindings last = {.at = &witness.sizes.at[witness.sizes.count - 1], .count = 1};
+    iteration = tw_arena_printf(arena, "%s%s%s", tw_format_bindings(arena, last),
+                                *iteration ? ", " : "", iteration);
+  }
   *counterexample = (TwCounterexample){
       tw_arena_strdup(arena, fault.text),
       fault.site->origin,
       affine->fixed.count ? affine->fixed : witness.sizes,
-      format_iteration(arena, fault.site, witness.iteration),
+      iteration,
       fault.tensor ? tw_arena_printf(arena, "%s[%s]", fault.tensor->name, witness.element) : "",
   };
   return true;
@@ -130,11 +138,12 @@ static TwAttempt make_attempt(TwArena *arena, const TwFunc *func, TwBindings fix
       cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
   TwProver prover = {scratch, ctx, .kernel = func->kernel, .definitions = definitions,
                      .focus = focus};
-  TwAffine affine = {.ctx = ctx,
-                     scratch,
-                     fixed.count ? (TwVars){0} : func->kernel->sizes,
-                     fixed,
-                     .assumed = func->kernel->data_assumptions};
+  TwAffine affine = {
+      .ctx = ctx,
+      scratch,
+      tw_add_data_ends(scratch, func->kernel, fixed.count ? (TwVars){0} : func->kernel->sizes),
+      fixed,
+      .assumed = func->kernel->data_assumptions};
   prover.top = (TwAccessSite){.affine = affine, .order = G_MAXINT};
   prover.top.domain = tw_set_keep(scratch, tw_affine_start(&affine, func->assumptions));
   TwAttempt attempt = judge(arena, &prover, func);

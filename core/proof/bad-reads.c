@@ -4,6 +4,7 @@
  * drawn from around the constants and the extents that earlier runs have met. */
 #include "core/proof/bad-reads.h"
 
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/proof/allowed.h"
 
@@ -174,7 +175,7 @@ static TwValue evaluate_load(Trial *trial, const TwExpr *load, TwBindings point)
   point = tw_list_copy(trial->scratch, point);
   for (int d = 0; d < load->args.count; d++)
     tw_append(trial->scratch, &point, (TwBinding){stage->axes.at[d].var, indices[d]});
-  return reduce(trial, stage, 0, point);
+  return reduce(trial, tw_stage_to_box(trial->scratch, stage), 0, point);
 }
 
 static TwValue evaluate_leaf(Trial *trial, const TwExpr *expr, TwBindings point) {

@@ -10,6 +10,7 @@
  * far. Such an index gets a clamp, which changes it only then. */
 #include "core/proof/bounds.h"
 
+#include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/proof/bad-reads.h"
@@ -217,6 +218,7 @@ static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, is
                    _("%s may read %s out of bounds: no example was found, but the index could not "
                      "be shown to stay inside. %s"),
                    reader, name, remedy);
+  example.point = tw_stage_show_point(arena, read.stage, example.point);
   return tw_fail(error, TW_ERROR_REFUSED, where,
                  _("%s can read %s out of bounds: %s, and the shape of %s is [%s]. %s"), reader,
                  name, describe_example(arena, name, &example), name,
@@ -290,7 +292,8 @@ static bool admits(BoundsCheck *check, TwDoubtfulRead read, Clamping *clamping) 
 static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, const TwStage *stage,
                         Clamping *clamping, GError **error) {
   g_autoptr(isl_set) points = NULL;
-  TwGuardedLoads loads = tw_list_guarded_loads(affine.arena, stage->value);
+  TwGuardedLoads loads =
+      tw_list_guarded_loads(affine.arena, tw_stage_get_term(affine.arena, stage));
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i].load;
     TwExprs indices = {0}, extents = {0};
@@ -319,6 +322,17 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
   return true;
 }
 
+/* A bound is loaded wherever the axes that it uses are in range, even if another is empty. */
+static bool check_data_ends(BoundsCheck *check, TwAffine affine, isl_set *sizes,
+                            const TwStage *stage, Clamping *clamping, GError **error) {
+  for (int i = 0; i < stage->data_ends.count; i++)
+    if (!check_stage(check, affine, sizes,
+                     tw_data_end_to_stage(check->arena, stage, stage->data_ends.at[i]), clamping,
+                     error))
+      return false;
+  return true;
+}
+
 bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
   g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_AT_START);
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -328,13 +342,18 @@ bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
   BoundsCheck check = {arena, kernel, NULL};
   for (int i = 0; i < kernel->stages.count; i++) {
     Clamping clamping = {.arena = home, .stage = kernel->stages.at[i]};
-    if (!check_stage(&check, affine, sizes, kernel->stages.at[i], &clamping, error))
+    if (!check_data_ends(&check, affine, sizes, kernel->stages.at[i], &clamping, error) ||
+        !check_stage(&check, affine, sizes, kernel->stages.at[i], &clamping, error))
       return false;
     if (clamping.loads.count == 0)
       continue;
     TwStage *stage = tw_clone(home, TwStage, kernel->stages.at[i]);
-    stage->value = tw_expr_rewrite(
-        stage->value, &(TwRewriter){home, .before_expr = clamp_load, .data = &clamping});
+    TwRewriter clamper = {home, .before_expr = clamp_load, .data = &clamping};
+    stage->value = tw_expr_rewrite(stage->value, &clamper);
+    stage->data_ends = tw_list_copy(home, stage->data_ends);
+    for (int j = 0; j < stage->data_ends.count; j++)
+      stage->data_ends.at[j].value = tw_expr_rewrite(stage->data_ends.at[j].value, &clamper);
+    tw_stage_collect_bounds(home, stage);
     kernel->stages.at[i] = stage;
   }
   return true;

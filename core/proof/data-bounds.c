@@ -12,6 +12,7 @@
  */
 #include "core/proof/data-bounds.h"
 
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/proof/floats.h"
 
@@ -240,6 +241,7 @@ static isl_set *summarize_integers(DataQuestion *elements, DataQuestion *terms,
 static void summarize(TwDataBounds *bounds, const TwStage *stage) {
   TwArena *arena = bounds->arena;
   const TwTensor *tensor = stage->tensor;
+  stage = tw_stage_to_box(arena, stage);
   DataQuestion elements = start_question(bounds, stage), terms = elements;
   terms.where =
       tw_affine_enter_axes(&terms.affine, isl_set_copy(elements.where), stage->reduction_axes);
@@ -357,7 +359,7 @@ static void summarize_sources(TwDataBounds *bounds, TwDoubtfulRead read) {
     TwStages group = find_group(stages, end - 1);
     end -= group.count;
     for (int i = 0; is_any_needed(group, needed) && i < group.count; i++)
-      note_loads(bounds, needed, group.at[i]->value);
+      note_loads(bounds, needed, tw_stage_get_term(bounds->arena, group.at[i]));
   }
   for (int first = 0; first < stages.count;) {
     TwStages group = find_group(stages, first);

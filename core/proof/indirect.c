@@ -21,6 +21,14 @@ bool tw_expr_reads_indirectly(TwArena *arena, const TwExpr *expr) {
   return false;
 }
 
+bool tw_site_follows_data(const TwProver *prover, const TwAccessSite *site) {
+  const TwClaim *claim = site->store ? site->store->store.claim : NULL;
+  const TwTensorDefinition *definition =
+      claim ? tw_prover_find_definition(prover, claim->tensor) : NULL;
+  return definition && site->origin.role == TW_ROLE_UPDATE &&
+         definition->stage->data_ends.count > 0;
+}
+
 bool tw_site_claims_real_elements(const TwProver *prover, const TwAccessSite *site, isl_set *live) {
   const TwClaim *claim = site->store->store.claim;
   TwGuardedLoads loads =

@@ -23,3 +23,5 @@ bool tw_check_indirect_padding(TwProver *prover, const TwAccessSite *site);
 /* `arguments` without those whose indirect loads the loops of the call, `described`, repeat. */
 TwExprs tw_drop_repeated_arguments(const TwAccessSite *site, const TwStmt *described,
                                    TwExprs arguments);
+/* Whether it updates a reduction whose bounds come from data, so that data guards all its loads. */
+bool tw_site_follows_data(const TwProver *prover, const TwAccessSite *site);

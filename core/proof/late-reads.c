@@ -9,12 +9,15 @@
  * after only such loads as found their elements finished. */
 #include "core/proof/late-reads.h"
 
+#include "core/ir/domain.h"
+
 enum { OPERATIONS_PER_QUESTION = 400000 };
 
 TwMemberReads tw_list_member_reads(TwArena *arena, TwStages members) {
   TwMemberReads reads = {0};
   for (int reader = 0; reader < members.count; reader++) {
-    TwGuardedLoads loads = tw_list_guarded_loads(arena, members.at[reader]->value);
+    TwGuardedLoads loads =
+        tw_list_guarded_loads(arena, tw_stage_get_term(arena, members.at[reader]));
     for (int i = 0; i < loads.count; i++)
       for (int source = 0; source < members.count; source++)
         if (members.at[source]->tensor == loads.at[i].load->tensor)

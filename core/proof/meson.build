@@ -10,6 +10,7 @@ core_sources += files(
   'congruence.c',
   'coverage.c',
   'data-bounds.c',
+  'data-ends.c',
   'float-spans.c',
   'float-tests.c',
   'floats.c',

@@ -29,6 +29,7 @@
  *   indirect.c    the bounds of loads that depend on data
  *   windows.c     reads in which data picks from a few elements
  *   scatters.c    updates of an element that data chooses; with restated-terms.c
+ *   data-ends.c   loops whose bounds come from data
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
  * calls.c expands intrinsics into loops, slices.c cuts a cascade of windows into shallow nests,
@@ -41,6 +42,7 @@
 #include "core/proof/proof.h"
 
 #include "core/proof/attempt.h"
+#include "core/proof/data-ends.h"
 #include "core/proof/restate.h"
 #include "core/proof/sets.h"
 #include "core/proof/slices.h"
@@ -164,7 +166,11 @@ TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellabl
   tw_arena_keep(arena, func->arena);
   g_autoptr(TwProof) proof = tw_new(arena, TwProof);
   *proof = (TwProof){.arena = arena, TW_PROOF_ALL_SIZES};
-  decide(proof, func, sizes, cancellable);
+  if ((func = tw_restate_data_ends(arena, func)))
+    decide(proof, func, sizes, cancellable);
+  else
+    *proof = (TwProof){arena, TW_PROOF_UNDECIDED,
+                       .reason = _("Data decides more than which terms a reduction takes.")};
   if (g_cancellable_set_error_if_cancelled(cancellable, error))
     return NULL;
   proof->summary = summarize(proof);

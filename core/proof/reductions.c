@@ -209,6 +209,18 @@ static bool is_merge(TwArena *arena, const TwFactoring *factoring) {
          tw_expr_equal(merge->value, tw_load(arena, partial->tensor, indices));
 }
 
+static bool has_ends_of_whole(TwArena *arena, const TwFactoring *factoring) {
+  TwDataEnds own = factoring->partial->data_ends, wanted = factoring->whole->data_ends;
+  TwAxes kept = {.at = factoring->partial->axes.at, factoring->whole->axes.count};
+  for (int i = 0; own.count == wanted.count && i < own.count; i++)
+    if (own.at[i].var != wanted.at[i].var ||
+        !tw_expr_equal(own.at[i].value,
+                       tw_stage_instantiate(arena, factoring->whole, wanted.at[i].value,
+                                            tw_axes_to_indices(arena, kept), factoring->point)))
+      return false;
+  return own.count == wanted.count;
+}
+
 /* Over all of its last axis, `partial` must take each term of `whole` once. */
 static bool check_partial(TwProver *prover, const TwFactoring *factoring) {
   TwArena *arena = prover->arena;
@@ -238,7 +250,8 @@ bool tw_apply_factoring(TwProver *prover, const TwFactoring *factoring) {
   TwTensorDefinition *definition = tw_prover_find_definition(prover, factoring->whole->tensor);
   isl_ctx_reset_operations(prover->ctx);
   if (!definition || definition->stage != factoring->whole ||
-      tw_prover_find_definition(prover, partial) || !is_merge(prover->arena, factoring))
+      tw_prover_find_definition(prover, partial) || !is_merge(prover->arena, factoring) ||
+      !has_ends_of_whole(prover->arena, factoring))
     return tw_reject_site(prover, &prover->top,
                           tw_arena_printf(prover->arena, _("%s is not a factoring of %s."),
                                           partial->name, factoring->whole->tensor->name));

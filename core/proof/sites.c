@@ -83,6 +83,7 @@ static bool read_load(TwProver *prover, const TwAccessSite *site, TwGuardedLoad 
   }
   return (buffer && is_traced) ||
          (site->store && site->origin.role != TW_ROLE_FILL && tw_load_is_indirect(load)) ||
+         tw_site_follows_data(prover, site) ||
          check_inside(prover, site, &affine, isl_set_copy(where), load.load, false);
 }
 

@@ -173,7 +173,9 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
 
 /* For a read whose bounds the sets cannot show. */
 static bool is_known_inside(Matcher matcher, const TwExpr *wanted) {
-  return matcher.is_in_kernel && tw_load_is_indirect((TwGuardedLoad){wanted, matcher.guards}) &&
+  return matcher.is_in_kernel &&
+         (tw_site_follows_data(matcher.prover, matcher.site) ||
+          tw_load_is_indirect((TwGuardedLoad){wanted, matcher.guards})) &&
          tw_site_claims_real_elements(matcher.prover, matcher.site, matcher.where);
 }
 
@@ -485,7 +487,8 @@ bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   Matcher matcher =
       narrow((Matcher){prover, site, site->domain, .matched = matched}, claim->live, true);
-  matcher.is_indirect = tw_expr_reads_indirectly(arena, value);
+  matcher.is_indirect =
+      tw_site_follows_data(prover, site) || tw_expr_reads_indirectly(arena, value);
   matcher.is_in_kernel = true;
   if (matcher.is_indirect && !tw_check_indirect_padding(prover, site))
     return false;

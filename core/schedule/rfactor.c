@@ -1,6 +1,7 @@
 /* rfactor restates a reduction as two stages. The splits of its reduction axes become part of the
  * definition of the first, whose axes are the loops that they left. */
 #include "core/analysis/simplify.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/axes.h"
 #include "core/schedule/effects.h"
@@ -58,6 +59,7 @@ static TwFactoring factor(const Reduction *reduction, const TwVar *factored, con
   *partial = (TwStage){tensor, tw_list_copy(arena, whole->axes), .reducer = whole->reducer,
                        tw_expr_substitute(arena, whole->value, axes, factoring.point),
                        .where = whole->where};
+  partial->data_ends = tw_data_ends_substitute(arena, whole->data_ends, axes, factoring.point);
   tw_append(arena, &partial->axes, kept);
   for (int i = 0; i < reduction->loops.count; i++)
     if (reduction->loops.at[i] != factored)
@@ -176,6 +178,14 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
     if (stage->loops.at[i].is_reduction)
       tw_append(arena, &reduction.loops, stage->loops.at[i].var);
   TwFactoring factoring = factor(&reduction, loop.var, step->names.at[0].text);
+  TwAxes axes = factoring.partial->axes;
+  if (factoring.partial->data_ends.count > 0 &&
+      tw_extent_is_endless(axes.at[axes.count - 1].extent))
+    return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[0].where,
+                   _("nothing limits the data that bounds %s, so there is no room for a partial "
+                     "result for each iteration; split it and factor the inner loop, or limit the "
+                     "data with min() or `assume`"),
+                   step->words.at[0].text);
   if (!move_followers(plan, &loop, factoring.partial->tensor, error))
     return false;
   TwPlanStage heir = take_over_loops(arena, stage, factoring.partial, &loop, step->number);

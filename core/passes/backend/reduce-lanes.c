@@ -83,7 +83,7 @@ static const TwStmt *merge_in_vectors(const LaneReducer *reducer, const TwStmt *
       return NULL;
   }
   TwVar *var = tw_new(arena, TwVar);
-  *var = (TwVar){"lanes", load->type, lanes};
+  *var = (TwVar){"lanes", load->type, .lanes = lanes};
   const TwExpr *all =
       tw_instruction(arena, REDUCERS[row].instruction, load->type, 1, TW_EXPRS(tw_var(arena, var)));
   const TwExpr *value = tw_binary(arena, op, store->store.value->args.at[0], all);

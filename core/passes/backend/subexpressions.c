@@ -108,7 +108,7 @@ static const TwExpr *add_name(Run *run, const TwExpr *value) {
   int number = GPOINTER_TO_INT(g_hash_table_lookup(run->counts, stem));
   g_hash_table_insert(run->counts, (void *)stem, GINT_TO_POINTER(number + 1));
   TwVar *var = tw_new(arena, TwVar);
-  *var = (TwVar){tw_arena_printf(arena, "%s%d", stem, number), value->type, value->lanes};
+  *var = (TwVar){tw_arena_printf(arena, "%s%d", stem, number), value->type, .lanes = value->lanes};
   tw_append(arena, &run->items, tw_let(arena, run->origin, var, value, NULL));
   return tw_var(arena, var);
 }

@@ -279,7 +279,8 @@ static const TwExpr *name_shared(const TwExpr *expr, void *data) {
   if (GPOINTER_TO_INT(g_hash_table_lookup(namer->uses, expr)) < 2)
     return value;
   TwVar *var = tw_new(arena, TwVar);
-  *var = (TwVar){tw_arena_printf(arena, "mix%d", namer->lets.count), expr->type, expr->lanes};
+  *var =
+      (TwVar){tw_arena_printf(arena, "mix%d", namer->lets.count), expr->type, .lanes = expr->lanes};
   tw_append(arena, &namer->lets, tw_let(arena, namer->origin, var, value, NULL));
   name = tw_var(arena, var);
   g_hash_table_insert(namer->names, (void *)expr, (void *)name);
