@@ -17,7 +17,8 @@ TwValueSweep tw_list_sweep(TwArena *arena, const TwKernel *kernel, TwLiterals li
                            uint64_t seed) {
   const TwEdges *edges = tw_edges_new(arena, kernel, literals);
   int corners = edges->corners.period, pairs = corners * corners;
-  bool picks = reduces(kernel, TW_OP_MAX) || reduces(kernel, TW_OP_MIN);
+  bool picks = reduces(kernel, TW_OP_MAX) || reduces(kernel, TW_OP_MIN) ||
+               reduces(kernel, TW_OP_ARGMAX) || reduces(kernel, TW_OP_ARGMIN);
   bool has_reduction = picks || reduces(kernel, TW_OP_ADD) || reduces(kernel, TW_OP_MUL);
   /* Mixed edges make most reductions of floats NaN, so those get uniform and lone ones too. */
   const Series all[] = {

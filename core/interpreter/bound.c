@@ -1,5 +1,9 @@
 #include "core/interpreter/bound.h"
 
+#include "core/interpreter/bins.h"
+
+enum { MOST_BINS = 1 << 16, FEWEST_BINNED_TERMS = 256, WORK_FOR_A_BIN = 4 };
+
 typedef struct {
   TwArena *arena;
   const TwKernel *kernel;
@@ -88,6 +92,22 @@ static const TwBoundExpr *resolve_end(Binder *binder, TwBoundTensor *source, con
   return tw_clone(binder->arena, TwBoundExpr, &node);
 }
 
+static void add_keys(Binder *binder, TwBoundTensor *source) {
+  source->bins = 1;
+  if (source->points < FEWEST_BINNED_TERMS || source->count <= 0)
+    return;
+  double most = MIN(MOST_BINS, source->points * source->nodes / WORK_FOR_A_BIN);
+  TwBinKeys keys = tw_find_bin_keys(binder->arena, source->stage, source->shape);
+  for (int i = 0; i < keys.count; i++) {
+    int64_t bins = source->bins * source->shape[keys.at[i].axis];
+    if ((double)bins > most)
+      continue;
+    TwBoundKey key = {keys.at[i].axis, resolve(binder, source, keys.at[i].index, 1), source->bins};
+    tw_append(binder->arena, &source->keys, key);
+    source->bins = bins;
+  }
+}
+
 static void add_stage(Binder *binder, const TwStage *stage) {
   TwBoundTensor *source = g_hash_table_lookup(binder->bound->tensors, stage->tensor);
   source->points = 1;
@@ -99,6 +119,7 @@ static void add_stage(Binder *binder, const TwStage *stage) {
     source->points *= (double)MAX(source->reduction_shape[i], 0);
   }
   source->value = resolve(binder, source, stage->value, 1);
+  add_keys(binder, source);
   tw_append(binder->arena, &binder->bound->stages, source);
 }
 

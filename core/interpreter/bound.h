@@ -22,6 +22,13 @@ typedef struct TwBoundExpr {
   int common_axes;
 } TwBoundExpr;
 
+/* A TwBinKey. The elements that differ only in the axes of a stage's keys are its bins. */
+typedef struct {
+  int axis;
+  TwBoundExpr index;
+  int64_t stride; /* among the bins */
+} TwBoundKey;
+
 /* A tensor at these sizes. */
 struct TwBoundTensor {
   const TwTensor *tensor;
@@ -37,6 +44,8 @@ struct TwBoundTensor {
   const TwBoundExpr *highs[TW_MAX_RANK];
   double points; /* for each element */
   TwBoundExpr value;
+  TW_LIST(TwBoundKey) keys; /* none unless it pays to compute all bins in one sweep */
+  int64_t bins;
   int nodes;
   int levels;
   bool is_read;

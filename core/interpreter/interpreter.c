@@ -139,6 +139,37 @@ static bool find_end(TwInterpreter *interpreter, const TwBoundExpr *bound, int64
   return tw_reference_is_exact(&value);
 }
 
+/* Adds the term to each bin that the keys from `key` on may name. False if its position is in
+ * doubt. */
+static bool take_term(TwInterpreter *interpreter, TwBoundTensor *source, int key, TwReduction *bins,
+                      TwReference *term) {
+  bool is_sure = true;
+  if (key < source->keys.count) {
+    const TwBoundKey *own = &source->keys.at[key];
+    interpreter->doubts++;
+    evaluate(interpreter, &own->index, term);
+    interpreter->doubts--;
+    spend(interpreter, 1);
+    int64_t last = MIN(term->high.i, source->shape[own->axis] - 1);
+    for (int64_t i = MAX(term->low.i, 0); i <= last && !interpreter->is_stopped; i++) {
+      source->position[own->axis] = i;
+      is_sure &= take_term(interpreter, source, key + 1, bins + i * own->stride, term);
+    }
+    return is_sure;
+  }
+  if (source->value.op == TW_OP_CANDIDATE) {
+    int64_t position = 0;
+    is_sure = find_end(interpreter, &source->value.args[1], &position);
+    evaluate(interpreter, &source->value.args[0], term);
+    tw_ranking_add(&bins->ranking, *term, position);
+  } else {
+    evaluate(interpreter, &source->value, term);
+    tw_reduction_add(bins, term);
+  }
+  spend(interpreter, source->nodes);
+  return is_sure;
+}
+
 /* Takes the terms along `axis` and those after it. False if it is in doubt which they are. */
 static bool take_terms(TwInterpreter *interpreter, TwBoundTensor *source, int axis,
                        TwReduction *reduction, TwReference *term) {
@@ -153,16 +184,22 @@ static bool take_terms(TwInterpreter *interpreter, TwBoundTensor *source, int ax
       spend(interpreter, 1);
       continue;
     }
-    evaluate(interpreter, &source->value, term);
-    tw_reduction_add(reduction, term);
-    spend(interpreter, source->nodes);
+    is_sure &= take_term(interpreter, source, 0, reduction, term);
   }
   return is_sure;
 }
 
+static TwReduction start_reduction(const TwInterpreter *interpreter, const TwBoundTensor *source) {
+  TwOp reducer = source->stage->reducer;
+  TwReduction reduction = tw_reduction_start(reducer, source->tensor->type);
+  if (source->value.op == TW_OP_CANDIDATE)
+    reduction.ranking = tw_ranking_start(interpreter->arena, reducer, source->value.args[0].type);
+  return reduction;
+}
+
 static void reduce(TwInterpreter *interpreter, TwBoundTensor *source, TwReference *result) {
   const TwStage *stage = source->stage;
-  TwReduction reduction = tw_reduction_start(stage->reducer, stage->tensor->type);
+  TwReduction reduction = start_reduction(interpreter, source);
   bool is_sure = source->points == 0 || take_terms(interpreter, source, 0, &reduction, result);
   *result = tw_reduction_finish(&reduction);
   if (!is_sure)
@@ -199,6 +236,31 @@ static void remember(TwInterpreter *interpreter, Element element, const TwRefere
   interpreter->remembered_bytes += tw_memo_store(&element.source->memo, element.offset, result);
 }
 
+static int64_t locate(const TwBoundTensor *source, const int64_t *indices, int rank);
+
+/* Computes and remembers all the bins that the element is one of. */
+static G_GNUC_NO_INLINE void reduce_bins(TwInterpreter *interpreter, Element element,
+                                         TwReference *result) {
+  TwBoundTensor *source = element.source;
+  g_autofree TwReduction *bins = g_new(TwReduction, source->bins);
+  for (int64_t i = 0; i < source->bins; i++)
+    bins[i] = start_reduction(interpreter, source);
+  bool is_sure = take_terms(interpreter, source, 0, bins, result);
+  for (int64_t i = 0; i < source->bins && !interpreter->is_stopped; i++) {
+    for (int j = 0; j < source->keys.count; j++) {
+      const TwBoundKey *key = &source->keys.at[j];
+      source->position[key->axis] = i / key->stride % source->shape[key->axis];
+    }
+    Element bin = {source, locate(source, source->position, source->stage->axes.count)};
+    TwReference value = tw_reduction_finish(&bins[i]);
+    if (!is_sure)
+      tw_reference_allow_all(source->tensor->type, &value);
+    remember(interpreter, bin, &value);
+    if (bin.offset == element.offset)
+      *result = value;
+  }
+}
+
 static void compute_element(TwInterpreter *interpreter, Element element, TwReference *result) {
   TwBoundTensor *source = element.source;
   if (interpreter->levels > MOST_NESTED_LEVELS) {
@@ -215,7 +277,9 @@ static void compute_element(TwInterpreter *interpreter, Element element, TwRefer
   int doubts = interpreter->doubts;
   interpreter->doubts = 0;
   interpreter->levels += source->levels + 1;
-  if (source->stage->reduction_axes.count)
+  if (source->keys.count > 0)
+    reduce_bins(interpreter, element, result);
+  else if (source->stage->reduction_axes.count)
     reduce(interpreter, source, result);
   else
     evaluate(interpreter, &source->value, result);
@@ -498,7 +562,7 @@ double tw_interpreter_estimate_work(const TwInterpreter *interpreter) {
   double work = 0;
   for (int i = 0; i < interpreter->kernel.stages.count; i++) {
     const TwBoundTensor *source = interpreter->kernel.stages.at[i];
-    work += (double)source->count * MAX(source->points, 1) * source->nodes;
+    work += (double)source->count * MAX(source->points / (double)source->bins, 1) * source->nodes;
   }
   return work;
 }

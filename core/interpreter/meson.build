@@ -1,9 +1,11 @@
 core_sources += files(
   'array.c',
+  'bins.c',
   'bound.c',
   'interpreter.c',
   'memo.c',
   'npy.c',
+  'ranking.c',
   'reduction.c',
   'reference.c',
   'reference-bits.c',

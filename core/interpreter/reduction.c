@@ -125,6 +125,8 @@ static void bound_product(const TwReduction *product, TwReference *result) {
 }
 
 TwReference tw_reduction_finish(const TwReduction *reduction) {
+  if (tw_op_is(reduction->reducer, TW_OPS_PAIR))
+    return tw_ranking_finish(&reduction->ranking);
   if (!depends_on_order(reduction)) {
     TwReference result = reduction->in_order;
     if (reduction->may_be_nan)

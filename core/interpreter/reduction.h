@@ -1,7 +1,7 @@
 /* The values that a reduction may have, whatever the order and grouping of its terms. */
 #pragma once
 
-#include "core/interpreter/reference.h"
+#include "core/interpreter/ranking.h"
 
 typedef struct {
   TwOp reducer;
@@ -18,6 +18,7 @@ typedef struct {
   int lowest_bit; /* sums: every term is a multiple of 2 to this power */
   bool may_be_nan;
   bool must_be_nan;
+  TwRanking ranking; /* all that argmax and argmin use. The caller starts it, and adds to it. */
 } TwReduction;
 
 TwReduction tw_reduction_start(TwOp reducer, TwType type);

@@ -4,6 +4,7 @@
 #include "core/interpreter/reference-float.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MOST_TRIED = 16 }; /* values of an uncertain integer */
 
@@ -11,9 +12,31 @@ static bool is_below(TwType type, TwValue a, TwValue b) {
   return tw_op_apply(TW_OP_LT, type, a, b).i;
 }
 
+TwReference tw_reference_among(TwArena *arena, TwValue value, int64_t *values, int count) {
+  TwReference result = {value, {.i = values[0]}, .high = {.i = values[count - 1]}};
+  for (int i = 0; i < count; i++)
+    values[i] -= result.low.i;
+  if (values[count - 1] >= count)
+    result.only = tw_clone(arena, TwSomeValues, (&(TwSomeValues){values, count}));
+  return result;
+}
+
+static int compare_offsets(const void *a, const void *b) {
+  int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+  return (first > second) - (first < second);
+}
+
+/* Of an integer inside the range. */
+static bool is_in_gap(const TwReference *reference, TwValue value) {
+  const TwSomeValues *only = reference->only;
+  int64_t offset = (int64_t)((uint64_t)value.i - (uint64_t)reference->low.i);
+  return only && !bsearch(&offset, only->offsets, only->count, sizeof offset, compare_offsets);
+}
+
 bool tw_reference_allows(const TwReference *reference, TwType type, TwValue actual) {
   if (!tw_type_is_float(type))
-    return !is_below(type, actual, reference->low) && !is_below(type, reference->high, actual);
+    return !is_below(type, actual, reference->low) && !is_below(type, reference->high, actual) &&
+           !is_in_gap(reference, actual);
   return isnan(actual.f) ? reference->may_be_nan
                          : actual.f >= reference->low.f && actual.f <= reference->high.f;
 }
@@ -23,6 +46,7 @@ void tw_reference_allow_all(TwType type, TwReference *a) {
   a->high = tw_type_highest(type);
   a->may_be_nan = tw_type_is_float(type);
   a->has_own_bits = false;
+  a->only = NULL;
 }
 
 void tw_reference_unite(TwType type, TwReference *a, const TwReference *b) {
@@ -30,6 +54,7 @@ void tw_reference_unite(TwType type, TwReference *a, const TwReference *b) {
     tw_float_range_unite(a, b);
     return;
   }
+  a->only = NULL;
   a->low = tw_op_apply(TW_OP_MIN, type, a->low, b->low);
   a->high = tw_op_apply(TW_OP_MAX, type, a->high, b->high);
 }
@@ -53,6 +78,10 @@ static void compare(TwOp op, TwType type, TwReference a, TwReference b, TwRefere
     if (tw_float_range_is_empty(&a) || tw_float_range_is_empty(&b))
       return;
   }
+  if (tw_op_is(op, TW_OPS_EQUALITY) &&
+      ((a.only && tw_reference_is_exact(&b) && !tw_reference_allows(&a, type, b.low)) ||
+       (b.only && tw_reference_is_exact(&a) && !tw_reference_allows(&b, type, a.low))))
+    return;
   include(TW_BOOL, result, tw_op_apply(op, type, a.low, b.high));
   include(TW_BOOL, result, tw_op_apply(op, type, a.high, b.low));
   if (!is_below(type, a.high, b.low) && !is_below(type, b.high, a.low))
@@ -100,6 +129,12 @@ static void apply_to_integers(TwOp op, TwType type, TwReference a, TwReference b
   }
 }
 
+/* A range that is only moved keeps its gaps. */
+static void keep_gaps(const TwReference *moved, TwReference *result) {
+  if (measure_width(result) == measure_width(moved))
+    result->only = moved->only;
+}
+
 void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference *b) {
   TwValue value = tw_op_apply(op, type, a->value, b->value);
   bool compares = tw_op_is_comparison(op);
@@ -114,6 +149,8 @@ void tw_reference_apply(TwOp op, TwType type, TwReference *a, const TwReference 
       compare(op, type, *a, *b, &result);
     else
       apply_to_integers(op, type, *a, *b, &result);
+    if (op == TW_OP_ADD || (op == TW_OP_SUB && tw_reference_is_exact(b)))
+      keep_gaps(tw_reference_is_exact(a) ? b : a, &result);
   }
   *a = result;
 }
@@ -148,6 +185,8 @@ void tw_reference_convert(TwOp op, TwType from, TwType to, TwReference *a) {
       include(to, &result, tw_value_cast(from, to, a->low));
       include(to, &result, tw_value_cast(from, to, a->high));
     }
+    if (tw_type_is_integer(from) && tw_type_is_integer(to))
+      keep_gaps(a, &result);
   }
   *a = result;
 }

@@ -3,6 +3,12 @@
 
 #include "core/ir/expr.h"
 
+/* Some of the integers of a range, by how far each is above its low end. */
+typedef struct {
+  const int64_t *offsets; /* rising */
+  int count;
+} TwSomeValues;
+
 /* An element's value, and every other that the language allows for it: a multiply and an add may
  * fuse, reductions may be reordered, math functions are within 4 ulp, and min and max of a NaN give
  * either operand. Integers have low == high unless they come from such floats.
@@ -16,6 +22,9 @@ typedef struct {
   TwValue high; /* floats: low > high if only NaN is allowed */
   bool may_be_nan;
   bool has_own_bits; /* it has only been read, chosen or bitcast, so even a NaN is `value` itself */
+  /* NULL, or the only values of the range that are allowed, as for the position of an argmax. It
+   * lives as long as the interpreter. */
+  const TwSomeValues *only;
 } TwReference;
 
 /* Whether a right kernel may give `actual`. */
@@ -27,6 +36,9 @@ static inline TwReference tw_reference_exact(TwType type, TwValue value) {
         value, {.f = __builtin_inf()}, {.f = -__builtin_inf()}, .may_be_nan = true};
   return (TwReference){value, value, .high = value};
 }
+
+/* An i64 that may be any of `values`, which rise, and which it takes over. */
+TwReference tw_reference_among(TwArena *arena, TwValue value, int64_t *values, int count);
 
 /* Whether it allows one number only. -0 and 0 are two. */
 static inline bool tw_reference_is_exact(const TwReference *reference) {

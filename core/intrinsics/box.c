@@ -202,6 +202,8 @@ const char *tw_box_read(TwFacts *facts, const TwStmt *loops, TwBox *box) {
     if (problem)
       return problem;
   }
+  if (tw_expr_has_op(stmt->store.value, TW_OPS_PAIR))
+    return _("an intrinsic cannot keep a value with each position, as argmax and argmin do");
   box->store = stmt;
   drop_unit_loops(facts, box);
   box->target = tw_box_settle_divisions(facts, box,

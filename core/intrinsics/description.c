@@ -1,6 +1,7 @@
 #include "core/intrinsics/description.h"
 
 #include "core/ir/print.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 
 const TwStage *tw_intrinsic_get_stage(const TwIntrinsic *intrinsic) {
@@ -104,10 +105,6 @@ const char *tw_spell(TwArena *arena, const TwExpr *expr) {
 }
 
 const char *tw_spell_reducer(TwOp reducer) {
-  switch (reducer) {
-  case TW_OP_MUL: return "prod";
-  case TW_OP_MAX: return "reduce_max";
-  case TW_OP_MIN: return "reduce_min";
-  default: return "sum";
-  }
+  const TwReducer *row = tw_reducer_get(reducer);
+  return row ? row->name : tw_op_name(reducer);
 }

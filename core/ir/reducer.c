@@ -1,5 +1,7 @@
 #include "core/ir/reducer.h"
 
+#include <math.h>
+
 static const TwReducer ROWS[] = {
     {"sum", TW_OP_ADD, TW_OP_ADD},        {"prod", TW_OP_MUL, TW_OP_MUL},
     {"reduce_max", TW_OP_MAX, TW_OP_MAX}, {"reduce_min", TW_OP_MIN, TW_OP_MIN},
@@ -29,4 +31,8 @@ TwOp tw_reducer_get_order(TwOp op) {
 const TwExpr *tw_candidate(TwArena *arena, const TwExpr *value, const TwExpr *position) {
   return tw_expr_with_args(arena, &(TwExpr){.op = TW_OP_CANDIDATE, .type = TW_I64},
                            TW_EXPRS(value, position));
+}
+
+TwValue tw_candidate_get_idle_value(TwType type) {
+  return tw_type_is_float(type) ? (TwValue){.f = NAN} : (TwValue){0};
 }

@@ -25,3 +25,6 @@ const TwReducer *tw_reducer_get(TwOp op);
 TwOp tw_reducer_get_order(TwOp op);
 
 const TwExpr *tw_candidate(TwArena *arena, const TwExpr *value, const TwExpr *position);
+/* For floats, the value with which a candidate is as good as absent. Integers have none, and get 0.
+ */
+TwValue tw_candidate_get_idle_value(TwType type);

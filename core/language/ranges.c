@@ -18,6 +18,7 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/domain.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 
 enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 60 };
@@ -285,7 +286,13 @@ TwSymbol tw_add_range(const TwKernelScope *scope, const TwAxisSyntax *syntax, co
 }
 
 void tw_stage_guard(TwArena *arena, TwStage *stage, const TwExpr *guard, const TwExpr *idle) {
-  stage->value = tw_select(arena, guard, stage->value, idle);
+  const TwExpr *value = stage->value, *const *args = value->args.at;
+  if (value->op == TW_OP_CANDIDATE) {
+    idle = tw_const(arena, args[0]->type, tw_candidate_get_idle_value(args[0]->type));
+    stage->value = tw_candidate(arena, tw_select(arena, guard, args[0], idle), args[1]);
+  } else {
+    stage->value = tw_select(arena, guard, value, idle);
+  }
   for (int i = 0; i < stage->data_ends.count; i++)
     stage->data_ends.at[i].value =
         tw_select(arena, guard, stage->data_ends.at[i].value, tw_int(arena, 0));

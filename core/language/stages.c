@@ -2,6 +2,7 @@
 
 #include "core/interpreter/array.h"
 #include "core/ir/domain.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/language/calls.h"
 #include "core/language/indices.h"
@@ -176,15 +177,30 @@ static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *toke
 /* Fills in the stage's reducer, reduction axes and value. */
 static bool build_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type,
                             TwStage *stage) {
-  if (!tw_check_operation(&scope, node, type))
+  TwArena *arena = scope.checker->arena;
+  bool takes_pairs = tw_reducer_takes_pairs(node->op);
+  TwSyntaxNode on_values = *node;
+  on_values.op = tw_reducer_get(node->op)->on_values;
+  type = takes_pairs ? node->args.at[0]->typing.type : type;
+  if (!tw_check_operation(&scope, &on_values, type))
     return false;
+  if (takes_pairs && scope.syntax && scope.syntax->is_intrinsic)
+    return TW_REFUSE(&scope, node->token,
+                     _("an intrinsic cannot have %s, whose running result is a value and its "
+                       "position. Describe what computes the values."),
+                     node->token->text);
   for (int i = 0; i < node->axes.count; i++)
     if (!bind_range(&scope, &node->axes.at[i], stage))
       return false;
   TwPart value = build(scope, node->args.at[0], type);
+  if (!value.expr)
+    return false;
   stage->reducer = node->op;
-  stage->value = value.expr ? tw_part_to_value(scope.checker->arena, value) : NULL;
-  return value.expr != NULL;
+  stage->value = tw_part_to_value(arena, value);
+  if (takes_pairs)
+    stage->value =
+        tw_candidate(arena, stage->value, tw_axis_get_position(arena, stage->reduction_axes.at[0]));
+  return true;
 }
 
 static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxNode *node) {

@@ -1,5 +1,6 @@
 /* The grammar of expressions, by precedence climbing. */
 #include "core/ir/attributes.h"
+#include "core/ir/reducer.h"
 #include "core/language/limits.h"
 #include "core/language/syntax.h"
 
@@ -9,11 +10,8 @@ typedef struct {
   int arity; /* 0 for a reduction */
 } Function;
 
-/* The functions that are no operation of their own. */
-static const Function compounds[] = {
-    {"clamp", TW_OP_MIN, 3},      {"sum", TW_OP_ADD, 0},        {"prod", TW_OP_MUL, 0},
-    {"reduce_max", TW_OP_MAX, 0}, {"reduce_min", TW_OP_MIN, 0},
-};
+/* The one function that is no operation of its own. */
+static const Function clamp = {"clamp", TW_OP_MIN, 3};
 
 static TwSyntaxNode *parse_level(TwCursor *cursor, TwPrecedence level);
 
@@ -177,22 +175,31 @@ static TwStrings list_functions(TwArena *arena) {
     if ((tw_op_is(op, TW_OPS_FUNCTION) || op == TW_OP_BITCAST) &&
         !tw_strings_contain(names, tw_op_name(op)))
       tw_append(arena, &names, tw_op_name(op));
-  for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++)
-    if (!tw_strings_contain(names, compounds[i].name))
-      tw_append(arena, &names, compounds[i].name);
+  for (int i = 0; i < tw_reducers.count; i++)
+    tw_append(arena, &names, tw_reducers.at[i].name);
   return names;
 }
 
+static bool fail_unknown_reduction(TwCursor *cursor, const TwToken *name) {
+  g_autoptr(GString) others = g_string_new(NULL);
+  for (int i = 0; i + 1 < tw_reducers.count; i++)
+    g_string_append_printf(others, "%s%s", i ? ", " : "", tw_reducers.at[i].name);
+  return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
+                 _("there is no reduction '%s'. The reductions are %s and %s."), name->text,
+                 others->str, tw_reducers.at[tw_reducers.count - 1].name);
+}
+
 static bool find_function(TwCursor *cursor, const TwToken *name, Function *function) {
-  TwOp op;
-  if (tw_op_from_name(name->text, 0, &op) && tw_ops[op].precedence == TW_BINDS_ATOM) {
-    *function = (Function){name->text, op, tw_ops[op].arity};
+  const TwReducer *reducer = tw_reducer_find(name->text);
+  if (reducer || tw_token_is(name, clamp.name)) {
+    *function = reducer ? (Function){reducer->name, reducer->op, 0} : clamp;
     return true;
   }
-  for (size_t i = 0; i < G_N_ELEMENTS(compounds); i++) {
-    *function = compounds[i];
-    if (g_str_equal(function->name, name->text))
-      return true;
+  TwOp op;
+  if (tw_op_from_name(name->text, 0, &op) && tw_ops[op].precedence == TW_BINDS_ATOM &&
+      !tw_op_is(op, TW_OPS_PAIR)) {
+    *function = (Function){name->text, op, tw_ops[op].arity};
+    return true;
   }
   const char *type = tw_translate_type_name(name->text);
   if (type)
@@ -204,10 +211,7 @@ static bool find_function(TwCursor *cursor, const TwToken *name, Function *funct
   g_autofree char *nearest = tw_suggest_names(name->text, known);
   bool has_axis = cursor->next->kind == TW_TOKEN_NAME && tw_token_is(cursor->next + 1, "<");
   if (has_axis && !strstr(nearest, "select"))
-    return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
-                   _("there is no reduction '%s'. The reductions are sum, prod, reduce_max and "
-                     "reduce_min."),
-                   name->text);
+    return fail_unknown_reduction(cursor, name);
   return tw_fail(cursor->error, TW_ERROR_INPUT, &name->where,
                  _("there is no function '%s'; a tensor is read as %s[…].%s"), name->text,
                  name->text, nearest);
@@ -245,7 +249,13 @@ static TwSyntaxNode *make_reduction(TwCursor *cursor, TwSyntaxNode call) {
   for (int i = 0; i < axes.count; i++)
     if (!convert_to_range(cursor, axes.at[i], &call.axes))
       return NULL;
-  return finish_node(cursor, call);
+  if (axes.count == 1 || !tw_reducer_takes_pairs(call.op))
+    return finish_node(cursor, call);
+  tw_fail(cursor->error, TW_ERROR_INPUT, &call.axes.at[1].name->where,
+          _("%s gives one position, so it takes one axis. Number the points of a window, as in "
+            "%s(t < 9, A[t / 3, t %% 3])."),
+          call.token->text, call.token->text);
+  return NULL;
 }
 
 static TwSyntaxNode *parse_bitcast(TwCursor *cursor, const TwToken *name) {

@@ -1,5 +1,6 @@
 #include "core/language/typing.h"
 
+#include "core/ir/reducer.h"
 #include "core/language/calls.h"
 
 #include <math.h>
@@ -152,7 +153,8 @@ static bool infer_reduction(const TwKernelScope *scope, TwSyntaxNode *node) {
       return false;
   if (!tw_infer_type(&inner, node->args.at[0]))
     return false;
-  node->typing = node->args.at[0]->typing;
+  node->typing =
+      tw_reducer_takes_pairs(node->op) ? (TwTyping){.type = TW_I64} : node->args.at[0]->typing;
   return true;
 }
 

@@ -30,6 +30,8 @@ core_sources += files(
   'packed-read.c',
   'packing.c',
   'padding.c',
+  'pair-buffers.c',
+  'pairs.c',
   'placement.c',
   'plan.c',
   'prefetch.c',

@@ -119,6 +119,11 @@ static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNo
                      _("%s is scattered, so each term chooses its element, and %s cannot become "
                        "one call"),
                      stage->name, name);
+  const TwPlanStage *producer = tw_plan_find_producer(lowering->plan->whole, stage->tensor);
+  if (producer && tw_op_is(producer->definition->reducer, TW_OPS_PAIR))
+    return tw_refuse(lowering,
+                     _("%s keeps a value with each position, so %s cannot become one call"),
+                     stage->name, name);
   if (region->members.count > 1)
     return tw_refuse(lowering, _("%s is shared by two stages, so it cannot become one call"), name);
   for (int i = first; i < stage->loops.count; i++)

@@ -5,6 +5,7 @@
 #include "core/proof/bad-reads.h"
 
 #include "core/ir/domain.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/proof/allowed.h"
 
@@ -125,7 +126,32 @@ static TwValue apply(Trial *trial, TwOp op, TwType type, TwValue a, TwValue b) {
   return tw_op_apply(op, type, a, b);
 }
 
+static TwValue find_winner(Trial *trial, const TwStage *stage, TwBindings point) {
+  TwValue best = {0}, position = {0};
+  bool has_winner = false;
+  int64_t extent = evaluate(trial, stage->reduction_axes.at[0].extent, point).i;
+  tw_append(trial->scratch, &point, (TwBinding){stage->reduction_axes.at[0].var, 0});
+  for (int64_t k = 0; k < extent && trial->nodes_left >= 0; k++) {
+    point.at[point.count - 1].value = k;
+    const TwExpr *term = stage->value;
+    while (term->op == TW_OP_SELECT)
+      term = term->args.at[evaluate(trial, term->args.at[0], point).i ? 1 : 2];
+    if (term->op != TW_OP_CANDIDATE)
+      continue;
+    TwValue value = evaluate(trial, term->args.at[0], point);
+    TwOp test = has_winner ? tw_reducer_get_order(stage->reducer) : TW_OP_EQ;
+    if (tw_op_apply(test, term->args.at[0]->type, value, has_winner ? best : value).i) {
+      best = value;
+      position = evaluate(trial, term->args.at[1], point);
+      has_winner = true;
+    }
+  }
+  return position;
+}
+
 static TwValue reduce(Trial *trial, const TwStage *stage, int axis, TwBindings point) {
+  if (stage->reduction_axes.count > 0 && tw_reducer_takes_pairs(stage->reducer))
+    return find_winner(trial, stage, point);
   if (axis == stage->reduction_axes.count)
     return evaluate(trial, stage->value, point);
   TwType type = stage->tensor->type;

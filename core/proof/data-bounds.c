@@ -217,6 +217,14 @@ static isl_set *list_extremes(DataQuestion *elements, DataQuestion *terms, const
   return isl_set_union(list_values(elements, identity), list_values(terms, stage->value));
 }
 
+/* Of a term of argmax or argmin, which the tests of its bounds may surround. */
+static isl_set *list_positions(DataQuestion *elements, DataQuestion *terms, const TwExpr *term) {
+  for (; term->op == TW_OP_SELECT; term = term->args.at[1])
+    assume(terms, term->args.at[0], true);
+  const TwExpr *none = tw_const(elements->bounds->arena, TW_I64, (TwValue){0});
+  return isl_set_union(list_values(elements, none), list_values(terms, term->args.at[1]));
+}
+
 static isl_set *summarize_integers(DataQuestion *elements, DataQuestion *terms,
                                    const TwStage *stage) {
   isl_set *values = NULL;
@@ -224,6 +232,8 @@ static isl_set *summarize_integers(DataQuestion *elements, DataQuestion *terms,
     values = list_values(terms, stage->value);
   else if (tw_op_is(stage->reducer, TW_OPS_EXTREME))
     values = list_extremes(elements, terms, stage);
+  else if (tw_op_is(stage->reducer, TW_OPS_PAIR))
+    values = list_positions(elements, terms, stage->value);
   else if (stage->reducer == TW_OP_ADD)
     values = list_sums(elements, stage, measure(stage->value, terms));
   if (!values)

@@ -12,6 +12,8 @@
 #include "core/proof/canonical.h"
 #include "core/proof/data-bounds.h"
 
+#include <math.h>
+
 enum { MOST_UNFOLDINGS = 256 };
 
 typedef struct {
@@ -47,6 +49,8 @@ static void require(Parting *parting, const TwExpr *test, bool truth) {
 }
 
 static bool equals(const TwExpr *expr, TwValue value) {
+  if (expr->op == TW_OP_CONST && tw_type_is_float(expr->type) && isnan(value.f))
+    return isnan(expr->value.f);
   return expr->op == TW_OP_CONST && tw_op_apply(TW_OP_EQ, expr->type, expr->value, value).i;
 }
 
@@ -66,6 +70,10 @@ static const TwExpr *part(Parting *parting, const TwExpr *expr, TwValue otherwis
     require(parting, args[0], truth);
     return part(parting, args[truth ? 1 : 2], otherwise);
   }
+  /* A NaN never wins, so a candidate with that value is the identity. */
+  if (expr->op == TW_OP_CANDIDATE && tw_type_is_float(args[0]->type))
+    return tw_expr_with_args(arena, expr,
+                             TW_EXPRS(part(parting, args[0], (TwValue){.f = NAN}), args[1]));
   if (is_zero && expr->type == TW_BOOL) {
     require(parting, expr, true);
     return tw_bool(arena, true);
@@ -149,8 +157,8 @@ static bool is_restated(TwProver *prover, const TwStage *whole, const TwExpr *te
 static bool have_same_points(const TwStage *a, const TwStage *b) {
   return a->tensor == b->tensor && a->reducer == b->reducer && a->axes.at == b->axes.at &&
          a->axes.count == b->axes.count && a->reduction_axes.at == b->reduction_axes.at &&
-         a->reduction_axes.count == b->reduction_axes.count &&
-         tw_exprs_equal(a->conditions, b->conditions);
+         a->reduction_axes.count == b->reduction_axes.count && a->data_ends.at == b->data_ends.at &&
+         a->data_ends.count == b->data_ends.count && tw_exprs_equal(a->conditions, b->conditions);
 }
 
 bool tw_apply_scatterings(TwProver *prover, TwScatterings scatterings) {

@@ -315,7 +315,7 @@ static bool match_operation(Matcher matcher, const TwExpr *actual, const TwExpr 
   if (op != wanted->op && mirror(op) == wanted->op)
     return match(matcher, args[1], wanted->args.at[0]) &&
            match(matcher, args[0], wanted->args.at[1]);
-  if (op != wanted->op || tw_op_is(op, TW_OPS_OPAQUE))
+  if (op != wanted->op || (tw_op_is(op, TW_OPS_OPAQUE) && op != TW_OP_CANDIDATE))
     return differ(matcher, wanted);
   for (int i = 0; i < actual->args.count; i++) {
     Matcher inner = matcher;

@@ -11,8 +11,11 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/ir/widening.h"
+
+#include <math.h>
 
 enum { MOST_EXPANSIONS = 64 };
 
@@ -72,7 +75,9 @@ static void add_tests(Restater *restater, const TwExpr *test, bool truth) {
 }
 
 static bool is_constant(const TwExpr *expr, TwValue value) {
-  return expr->op == TW_OP_CONST && tw_op_apply(TW_OP_EQ, expr->type, expr->value, value).i;
+  return expr->op == TW_OP_CONST &&
+         (tw_op_apply(TW_OP_EQ, expr->type, expr->value, value).i ||
+          (tw_type_is_float(expr->type) && isnan(expr->value.f) && isnan(value.f)));
 }
 
 /* Adds the tests without which `expr` is `idle`, and returns what it is where they hold. */
@@ -93,6 +98,9 @@ static const TwExpr *take_tests(Restater *restater, const TwExpr *expr, TwValue 
   }
   if (idle.i != 0)
     return expr;
+  if (expr->op == TW_OP_CANDIDATE && tw_type_is_float(args[0]->type))
+    return tw_candidate(
+        arena, take_tests(restater, args[0], tw_candidate_get_idle_value(args[0]->type)), args[1]);
   if (expr->op == TW_OP_CAST && args[0]->type == TW_BOOL) {
     add_tests(restater, args[0], true);
     return tw_cast_folded(arena, expr->type, tw_bool(arena, true));

@@ -2,6 +2,7 @@
  * It stays in the plan there, so that regions, caches and the initialisation see all the elements
  * that it stands for, but no step can name it. Lowering writes it as one iteration. */
 #include "core/ir/print.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/schedule/effects.h"
 #include "core/schedule/scatter-term.h"
@@ -77,7 +78,9 @@ static bool check_nothing_placed(const TwPlan *plan, const TwNamedLoop *loop, co
 static bool refuse_term(const TwPlan *plan, const TwStage *definition, const char *axis,
                         TwScatterTerm term, GError **error) {
   const char *name = definition->tensor->name;
-  g_autofree char *culprit = tw_expr_to_text(term.culprit ? term.culprit : definition->value);
+  bool is_pair = definition->value->op == TW_OP_CANDIDATE;
+  const TwExpr *shown = is_pair ? definition->value->args.at[0] : definition->value;
+  g_autofree char *culprit = tw_expr_to_text(term.culprit ? term.culprit : shown);
   if (term.fit == TW_SCATTER_NARROW_CAST)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
                    _("%s can wrap, so one term may count for several elements of %s. Compare in "
@@ -88,8 +91,15 @@ static bool refuse_term(const TwPlan *plan, const TwStage *definition, const cha
                    _("%s reads %s only after a test of an axis that would be scattered, and it may "
                      "be out of bounds without that test. Put INDEX == %s before the test"),
                    name, culprit, axis);
-  TwType type = definition->tensor->type;
-  g_autofree char *identity = tw_value_format(type, tw_reducer_identity(definition->reducer, type));
+  TwType type = shown->type;
+  if (is_pair && !tw_type_is_float(type))
+    return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                   _("every integer can win, so each term of %s counts for every element. Compare "
+                     "floats, as in select(INDEX == %s, f64(VALUE), nan)"),
+                   name, axis);
+  g_autofree char *identity =
+      tw_value_format(type, is_pair ? tw_candidate_get_idle_value(type)
+                                    : tw_reducer_identity(definition->reducer, type));
   tw_fail(error, TW_ERROR_REFUSED, NULL,
           _("scatter needs a term of the form select(INDEX == %s, VALUE, %s), where INDEX is an "
             "integer that is free of %s and the test may have further 'and' parts, but the term "

@@ -4,6 +4,7 @@
 #include "core/lowering/in-place.h"
 #include "core/lowering/lower.h"
 #include "core/lowering/neighbourhood.h"
+#include "core/lowering/pairs.h"
 #include "core/schedule/apply.h"
 #include "core/schedule/old-copies.h"
 #include "core/schedule/outline.h"
@@ -61,8 +62,10 @@ static TwSchedule *wrap(const History *history) {
 static bool lower(TwSchedule *schedule, GError **error) {
   const TwPlan *plan = schedule->history->plan;
   schedule->nest = tw_lower(schedule->arena, plan, error);
-  const TwFunc *func =
-      schedule->nest ? tw_replace_accesses(schedule->nest, plan->replacements, error) : NULL;
+  const TwFunc *func = schedule->nest
+                           ? tw_replace_accesses(tw_separate_pairs(schedule->arena, schedule->nest),
+                                                 plan->replacements, error)
+                           : NULL;
   schedule->func = func ? tw_merge_homes(func) : NULL;
   return func != NULL;
 }
