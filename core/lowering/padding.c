@@ -14,10 +14,10 @@
  * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
  *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
  *
- * Nor is it padded in a copy or a scatter, on a reversed axis, in a region with gaps or parts, where the tile's
- * loops are fused or shared, or where a `select` that uses the axis guards a load. Such a split
- * keeps an ordinary guarded tail, which is always right. This file only decides; axes.h leaves out
- * the loop's test.
+ * Nor is it padded in a copy or a scatter, on a reversed axis, in a region with gaps or parts,
+ * where the tile's loops are fused or shared, or where a `select` that uses the axis guards a load.
+ * Such a split keeps an ordinary guarded tail, which is always right. This file only decides;
+ * axes.h leaves out the loop's test.
  */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
@@ -121,8 +121,9 @@ static bool is_zero_past_edge(const PaddedTile *tile, const TwExpr *expr) {
   const TwExpr *const *args = expr->args.at;
   switch (expr->op) {
   case TW_OP_LOAD: return reads_only_margin(tile, expr);
+  /* The zero of a float may be -0, whose bits are not 0. */
+  case TW_OP_BITCAST: return tw_type_is_float(expr->type) && is_zero_past_edge(tile, args[0]);
   case TW_OP_CAST:
-  case TW_OP_BITCAST:
   case TW_OP_POPCOUNT:
   case TW_OP_NEG:
   case TW_OP_ABS: return is_zero_past_edge(tile, args[0]);

@@ -67,7 +67,8 @@ static void list_nan_tests(TwArena *arena, const TwExpr *expr, TwExprs *tests) {
   if (tw_type_is_float(expr->type) && !tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_ROUNDING)) {
     const TwExpr *number = tw_type_is_half(expr->type) ? tw_cast(arena, TW_F32, expr) : expr;
     const TwExpr *test = tw_binary(arena, TW_OP_EQ, number, number);
-    if (expr->op != TW_OP_CONST && expr->op != TW_OP_CAST && tw_exprs_find(*tests, test) < 0)
+    bool is_converted = expr->op == TW_OP_CAST && !tw_type_is_half(expr->args.at[0]->type);
+    if (expr->op != TW_OP_CONST && !is_converted && tw_exprs_find(*tests, test) < 0)
       tw_append(arena, tests, test);
     return;
   }

@@ -75,9 +75,17 @@ static const TwExpr *count_halves_below(TwArena *arena, const TwExpr *expr) {
   return integer ? tw_offset(arena, tw_scale(arena, integer, 2), -1) : NULL;
 }
 
+/* A half float is tested as an f32, so that is the value which a cast to another type takes. */
+static const TwExpr *get_converted(TwArena *arena, const TwExpr *cast) {
+  const TwExpr *operand = cast->args.at[0];
+  return tw_type_is_half(operand->type) && cast->type != TW_F32 ? tw_cast(arena, TW_F32, operand)
+                                                                : operand;
+}
+
 static TwFloatBounds bound_conversion(Bounder bounder, const TwExpr *cast) {
   const TwFloatContext *context = bounder.context;
-  const TwExpr *operand = cast->args.at[0], *integer = find_integer(bounder.arena, cast);
+  const TwExpr *operand = get_converted(bounder.arena, cast),
+               *integer = find_integer(bounder.arena, cast);
   TwFloatBounds bounds = {0};
   if (tw_type_is_float(operand->type)) {
     bounds = bound(bounder, operand);
@@ -285,7 +293,7 @@ TwFloatBounds tw_float_bound_stage(const TwFloatContext *context, const TwStage 
 
 const TwExpr *tw_float_bound_cast(const TwFloatContext *context, const TwExpr *cast) {
   TwArena *arena = context->arena;
-  const TwExpr *operand = cast->args.at[0];
+  const TwExpr *operand = get_converted(arena, cast);
   TwFloatBounds bounds = bound_under_guards(context, operand);
   TwFloatSpan range = bounds.range;
   if (range.maybe_nan)
