@@ -12,11 +12,13 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from peers import ggml_library
 
 PEERS = Path(__file__).parent / "peers"
 LIBRARIES = {"openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
              "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
-NAMES = {"openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm"}
+NAMES = {"openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm", "ggml": "ggml",
+         "ggml-repack": "ggml, repacked"}
 IS_AMD = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
 # What each library would choose on this maker's processors if they had no AVX-512.
 AVX2_ONLY = {"OPENBLAS_CORETYPE": "Zen" if IS_AMD else "Haswell", "DNNL_MAX_CPU_ISA": "AVX2",
@@ -136,8 +138,10 @@ def peer(name, row, arrays, folder, target):
     if name == "halide":
         return halide(row, arrays, folder, target)
     limit = ["-mno-avx512f"] if target == "avx2" else []
+    source, _, variant = name.partition("-")
+    flags = ggml_library.find_flags(target) if source == "ggml" else LIBRARIES[name]
     library = load(folder / f"{name}.so", "cc", "-O3", "-march=native", *limit,
-                   PEERS / f"{name}.c", *LIBRARIES[name])
+                   PEERS / f"{source}.c", *flags, *[f"-D{variant.upper()}"] * bool(variant))
     library.version.restype = ctypes.c_char_p
     return [Contender(NAMES[name], folder, library[row.example], [*row.sizes.values(), *arrays],
                       lambda: library.version().decode())]

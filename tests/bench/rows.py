@@ -40,6 +40,9 @@ ROWS = [
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
+    Row("matvec_bf16", "matvec_bf16", {"N": 1536, "K": 576}, ["ggml"]),
+    Row("matvec_q8_0", "matvec_q8_0", {"N": 1536, "B": 18}, ["ggml"]),
+    Row("matvec_q4_0", "matvec_q4_0", {"N": 1536, "B": 18}, ["ggml", "ggml-repack"]),
 ]
 
 RANDOM = np.random.default_rng(1)
@@ -71,6 +74,35 @@ def dense(M, K, N):
 def matmul_i8(M, K, N):
     a, b = RANDOM.integers(0, 256, (M, K), np.uint8), RANDOM.integers(-128, 128, (K, N), np.int8)
     return [a, b], (a.astype(float) @ b).astype(np.int32)
+
+
+def activations(count):
+    """ggml first rounds them to bf16, or to bytes with a scale for each 32. These lose nothing."""
+    whole = RANDOM.integers(-127, 128, count)
+    whole[::32] = 127
+    return (whole / 128).astype(np.float32)
+
+
+def matvec_bf16(N, K):
+    bits, x = floats(N, K).view(np.uint32) >> 16, activations(K)
+    return [bits.astype(np.uint16), x], (bits << 16).view(np.float32).astype(float) @ x
+
+
+def matvec_blocks(weights, packed):
+    """Puts a scale before the bytes of each block."""
+    scales, x = floats(*packed.shape[:2], 1).astype(np.float16), activations(weights[0].size)
+    blocks = np.concatenate([scales.view(np.uint8), packed], axis=2)
+    return [blocks, x], (scales.astype(float) * weights).reshape(len(weights), -1) @ x
+
+
+def matvec_q8_0(N, B):
+    weights = RANDOM.integers(-127, 128, (N, B, 32), np.int8)
+    return matvec_blocks(weights, weights.view(np.uint8))
+
+
+def matvec_q4_0(N, B):
+    nibbles = RANDOM.integers(0, 16, (N, B, 32), np.uint8)
+    return matvec_blocks(nibbles - 8.0, nibbles[..., :16] | nibbles[..., 16:] << 4)
 
 
 def conv(H, W, CI, CO):
