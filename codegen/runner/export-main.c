@@ -30,6 +30,11 @@ static const char preamble[] =
     "}\n\n"
     "/* An integer that is ordered like the float. A NaN lies beyond the infinities. */\n"
     "int64_t tw_test_rank(const void *value, size_t bytes) {\n"
+    "  if (bytes == sizeof(int16_t)) {\n"
+    "    int16_t bits;\n"
+    "    memcpy(&bits, value, sizeof bits);\n"
+    "    return bits < 0 ? INT16_MIN - bits : bits;\n"
+    "  }\n"
     "  if (bytes == sizeof(int32_t)) {\n"
     "    int32_t bits;\n"
     "    memcpy(&bits, value, sizeof bits);\n"
@@ -81,8 +86,9 @@ static bool is_assumed_of(const TwKernel *kernel, TwParam input) {
   return false;
 }
 
-/* No formula meets every assumption, so such an input gets a list of some of its elements. Each
- * then stands for those that follow it, which keeps the starts of rows in order. */
+/* No formula meets every assumption, and C cannot convert to a half float, so such an input gets a
+ * list of some of its elements. Each then stands for those that follow it, which keeps the starts
+ * of rows in order. */
 static void add_listed_values(GString *out, TwArena *arena, const char *name, TwArray *array) {
   int64_t count = array->count, run = (count + MAX_LISTED - 1) / MAX_LISTED;
   if (count == 0)
@@ -108,7 +114,8 @@ static void add_buffers(GString *out, const TwTrial *trial) {
     if (!tensor)
       continue;
     add_buffer(out, tensor->name, trial->inputs[i]);
-    if (is_assumed_of(trial->kernel, trial->kernel->inputs.at[i])) {
+    if (is_assumed_of(trial->kernel, trial->kernel->inputs.at[i]) ||
+        tw_type_is_half(tensor->type)) {
       /* The trial owns what it has drawn, and the interpreter has read none of it yet. */
       add_listed_values(out, trial->arena, tensor->name, (TwArray *)trial->inputs[i]);
       continue;
@@ -175,7 +182,7 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
   if (rows->len == 0)
     return true;
   g_autoptr(GString) text = g_string_new(NULL);
-  bool is_float = tw_type_is_float(tensor->type);
+  bool is_float = tw_type_is_float(tensor->type), is_half = tw_type_is_half(tensor->type);
   const char *type = is_float ? "int64_t" : tw_types[tensor->type].c_name;
   g_string_printf(text,
                   "  static const struct {\n    long long at;\n    %s low, high;\n"
@@ -185,11 +192,12 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
                   "    %s value = %s;\n"
                   "    if ((value < tw_@_right[i].low || value > tw_@_right[i].high) && "
                   "!tw_wrong++)\n"
-                  "      printf(\"element %%lld of @ is %%.9g, not %%s\\n\", at, "
-                  "(double)tw_@_data[at],\n             tw_@_right[i].shown);\n"
+                  "      printf(\"element %%lld of @ is %s, not %%s\\n\", at, "
+                  "(%s)tw_@_data[at],\n             tw_@_right[i].shown);\n"
                   "  }\n",
                   type, rows->str, type,
-                  is_float ? "tw_test_rank(&tw_@_data[at], sizeof *tw_@_data)" : "tw_@_data[at]");
+                  is_float ? "tw_test_rank(&tw_@_data[at], sizeof *tw_@_data)" : "tw_@_data[at]",
+                  is_half ? "%#06x" : "%.9g", is_half ? "unsigned" : "double");
   g_string_replace(text, "@", tensor->name, 0);
   g_string_append(out, text->str);
   return true;
