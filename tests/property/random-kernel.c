@@ -1,5 +1,6 @@
 #include "tests/property/random-kernel.h"
 
+#include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 #include "tests/property/random-recurrences.h"
 #include "tests/property/random-terms.h"
@@ -106,6 +107,10 @@ static void add_stage(Maker *maker, Tensor source, Tensor *result) {
   } else if (CHANCE(4)) {
     stage.tail = " > 2";
     result->type = TW_BOOL;
+  } else if (CHANCE(8)) {
+    result->type = tw_random_half(maker);
+    stage.head = TEXT("%s%s(", stage.head, tw_type_name(result->type));
+    stage.tail = ")";
   }
   for (int i = 0, count = 1 + ROLL(3); i < count; i++) {
     Tensor read = source;

@@ -1,5 +1,6 @@
 #include "tests/property/random-terms.h"
 
+#include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 
 void tw_random_terms_declare(Maker *maker) {
@@ -43,6 +44,9 @@ static const char *decorate(Maker *maker, const char *term, TwType type) {
     return TEXT(tw_type_is_float(type) ? TW_PICK(maker->random, FLOATS)
                                        : TW_PICK(maker->random, INTEGERS),
                 term);
+  case 11:
+  case 12:
+  case 13: return tw_random_format_term(maker, term, type);
   default: return term;
   }
 }
