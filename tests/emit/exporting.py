@@ -14,7 +14,7 @@ COMPILERS = ("gcc", "clang")
 
 
 def has_avx2():
-    return {"avx2", "fma"} <= set(pathlib.Path("/proc/cpuinfo").read_text().split())
+    return {"avx2", "fma", "f16c"} <= set(pathlib.Path("/proc/cpuinfo").read_text().split())
 
 
 def has_arm_tools():

@@ -76,7 +76,7 @@ class Bits(Case):
 
     def test_payloads(self):
         """A NaN that is only moved keeps its bits, a signalling one too, and `check` knows it."""
-        words = np.resize(np.array([0x7f800001, 0xffbfffff, 0x7fc12345, 0x80000000, 5], "u4"), COUNT)
+        words = np.resize(np.array([0x7f800001, 0xffbfffff, 0x7fc12345, 1 << 31, 5], "u4"), COUNT)
         halves = np.resize(np.array([0x7c01, 0xfdff, 0x7e45, 0x8000, 5], "u2"), COUNT)
         inputs = {"U": words, "F": words.view("f4"), "H": halves.view("f2")}
         values = ["bitcast(f32, U[i])", "bitcast(i32, select(i < 70, F[i], 1))",
@@ -85,7 +85,8 @@ class Bits(Case):
         answers = [words, words, words, halves, words[:1].repeat(COUNT),
                    np.array([bin(word).count("1") for word in words], "u4")]
         for lanes in 0, 16:
-            for actual, right in zip(self.compute(inputs, values, lanes, "--cflags -Ofast"), answers):
+            outputs = self.compute(inputs, values, lanes, "--cflags -Ofast")
+            for actual, right in zip(outputs, answers):
                 self.assertEqual(actual.tobytes(), right.tobytes())
         self.run_command(f"{shlex.quote(PROGRAM)} check k.tw --only-sizes --size n={COUNT} "
                          "--in U=U.npy --in F=F.npy --in H=H.npy")
@@ -117,17 +118,19 @@ class Bits(Case):
         self.export(write_stages("A: f16[n]", ["f16(f32(A[i]) * 3)"], 16), "avx512")
         for compiler in "gcc", "clang":
             self.run_command(f"{compiler} -O1 {STRICT} -c -save-temps k.c")
-            self.assertRegex(self.read("k.s"), r"(?s)vcvtph2ps\s%ymm\d+, %zmm.*vcvtps2ph\s\$0, %zmm")
+            self.assertRegex(self.read("k.s"),
+                             r"(?s)vcvtph2ps\s%ymm\d+, %zmm.*vcvtps2ph\s\$0, %zmm")
 
     @unittest.skipUnless(has_arm_tools(), "it needs aarch64-linux-gnu-gcc and qemu-aarch64")
     def test_neon(self):
         words = {"A": BYTES, "U": read("<u2"), "V": read("<u4"), "W": read("<u8")}
         outputs = self.compute(words, [f"popcount({name}[i])" for name in words], 16,
-                               "--target neon --compiler aarch64-linux-gnu-gcc --runner qemu-aarch64")
+                               "--target neon --compiler aarch64-linux-gnu-gcc "
+                               "--runner qemu-aarch64")
         for actual, array in zip(outputs, words.values()):
             self.assertEqual(actual.tolist(), [bin(word).count("1") for word in array[:COUNT]])
-        self.export(write_stages("A: f16[n], U: u8[n]", ["f16(f32(A[i]) * 3)", "popcount(U[i])"], 16),
-                    "neon")
+        values = ["f16(f32(A[i]) * 3)", "popcount(U[i])"]
+        self.export(write_stages("A: f16[n], U: u8[n]", values, 16), "neon")
         self.run_command(f"aarch64-linux-gnu-gcc -O1 {STRICT} -S k.c")
         self.assertRegex(self.read("k.s"), r"(?s)fcvtl v.*fcvtn v.*cnt v")
 

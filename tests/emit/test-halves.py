@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""Every f16 and bf16 value widens exactly, and each midpoint between two, and its neighbours in every
-wider type, round as they must. The second argument is the program `interpret`.
+"""Every f16 and bf16 value widens exactly, and each midpoint between two, and its neighbours in
+every wider type, round as they must. The second argument is the program `interpret`.
 
 The right answers come from a table of each format's numbers, which NumPy confirms, and ml_dtypes
 too where it is installed, as it is for build-peers/bin/python."""
@@ -18,7 +18,7 @@ from exporting import PROGRAM, STRICT, Case, has_arm_tools, has_avx2
 INTERPRET = str(pathlib.Path(sys.argv.pop(1)).resolve())
 FRACTION_BITS = {"f16": 10, "bf16": 7}
 CODES = {"f16": "f2", "bf16": "V2", "f32": "f4", "f64": "f8", "i32": "i4", "u32": "u4", "i64": "i8",
-         "u64": "u8", "i16": "i2", "u16": "u2", "i8": "i1", "bool": "b1"}
+         "u64": "u8", "i16": "i2", "i8": "i1", "bool": "b1"}
 ALL_BITS = np.arange(1 << 16).astype("u2")
 EXACT = np.longdouble  # it holds any integer of 64 bits
 on_x86 = unittest.skipUnless(platform.machine() == "x86_64" and has_avx2(), "it needs AVX2")
@@ -88,7 +88,8 @@ def list_conversions():
     """Each input as its name, type and array, and the types that it goes to with their arrays."""
     inputs = []
     for half, other in ("f16", "bf16"), ("bf16", "f16"):
-        inputs.append((half, ALL_BITS.view(CODES[half]), ["f32", "f64", other, "i8", "u64", "bool"]))
+        goals = ["f32", "f64", other, "i8", "u64", "bool"]
+        inputs.append((half, ALL_BITS.view(CODES[half]), goals))
         inputs += [(kind, make_hard_floats(half, CODES[kind]), [half]) for kind in ("f32", "f64")]
         inputs += [(kind, make_hard_integers(half, kind), [half])
                    for kind in ("i16", "i32", "u32", "i64", "u64")]
