@@ -16,6 +16,7 @@
 
 /* How many times their budget the calls at one set of sizes may spend on single elements. */
 enum { PATIENCE = 4, LAST_PATIENCE = 100, SHRINKING = 8 };
+static const double quick_work = 3e6;
 
 bool tw_check_goes_on(const TwCheckRun *checker) {
   return !checker->error && !checker->check->summary;
@@ -95,11 +96,18 @@ void tw_check_note_sweep(const TwCheckRun *checker, TwBindings sizes) {
     tw_size_sets_add(checker->check->arena, &checker->check->sizes, sizes);
 }
 
+/* A kernel that is quick to interpret whole is never given up. Breaking a long chain computes its
+ * links about twice. */
+static double find_patience(const TwCheckRun *checker, TwBindings sizes, double least) {
+  double work = tw_kernel_count_work(checker->func->kernel, sizes);
+  return work <= checker->effort * quick_work ? MAX(least, 3 * work) : least;
+}
+
 /* Whole numbers, then data with all its digits; two calls meet both guards of a buffer. */
 static TwDoubt try_patiently(TwCheckRun *checker, TwTrialRequest request, int calls, double budget,
                              int patience) {
   TwDoubt doubt = TW_DOUBT_WORK;
-  checker->patience = patience * budget;
+  checker->patience = find_patience(checker, request.sizes, patience * budget);
   int first = tw_kernel_has_float_recurrence(checker->func->kernel) ? -1 : 0;
   for (int i = first; i < calls && tw_check_goes_on(checker); i++) {
     bool is_rich = (checker->check->sizes.count + checker->doubted.count + i) % 2;
@@ -155,7 +163,7 @@ static void try_unfused(TwCheckRun *checker, const TwFunc *func) {
     if (sizes->doubt != TW_DOUBT_ROUNDING)
       continue;
     sizes->request.data.kind = TW_DATA_DAMPED;
-    checker->patience = PATIENCE * sizes->budget;
+    checker->patience = find_patience(checker, sizes->request.sizes, PATIENCE * sizes->budget);
     sizes->doubt = tw_check_try_once(checker, sizes->request, sizes->budget);
     if (!sizes->doubt)
       note_sizes(checker, *sizes);
