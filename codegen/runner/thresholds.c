@@ -16,6 +16,7 @@ typedef struct {
   TwThresholds found;
   bool is_written;
   int steps;
+  TwStages path; /* those that the wish has gone into */
 } ThresholdSearch;
 
 static long double to_number(TwType type, TwValue value) {
@@ -72,7 +73,13 @@ static void pass_down(ThresholdSearch *search, const TwExpr *expr, long double v
   const TwStage *stage =
       expr->op == TW_OP_LOAD ? tw_kernel_find_stage(search->kernel, expr->tensor) : NULL;
   if (stage) {
+    /* Going round a recurrence would spend all the steps, and reach no input. */
+    for (int i = 0; i < search->path.count; i++)
+      if (search->path.at[i] == stage)
+        return;
+    search->path.at[search->path.count++] = stage;
     pass_down(search, stage->value, value);
+    search->path.count--;
   } else if (expr->op == TW_OP_LOAD || expr->op == TW_OP_VAR) {
     tw_append(search->arena, &search->found, (TwThreshold){expr->type, value, search->is_written});
   } else {
@@ -149,7 +156,9 @@ static bool visit(const TwExpr *expr, void *data) {
 }
 
 TwThresholds tw_find_thresholds(TwArena *arena, const TwKernel *kernel) {
-  ThresholdSearch search = {.arena = arena, .kernel = kernel};
+  ThresholdSearch search = {.arena = arena,
+                            .kernel = kernel,
+                            .path.at = tw_new_array(arena, const TwStage *, kernel->stages.count)};
   for (int i = 0; i < kernel->stages.count; i++)
     tw_expr_visit(kernel->stages.at[i]->value, &(TwVisitor){.enter_expr = visit, .data = &search});
   return search.found;

@@ -33,6 +33,31 @@ static int count_common_loops(TwStages members, TwMemberRead read) {
   return common;
 }
 
+static int find_stage(TwStages stages, const TwTensor *tensor) {
+  int position = stages.count - 1;
+  while (position >= 0 && stages.at[position]->tensor != tensor)
+    position--;
+  return position;
+}
+
+const TwExpr *tw_test_is_earlier(TwArena *arena, const TwKernel *kernel, const TwExpr *load,
+                                 const TwExpr *reader) {
+  TwStages stages = kernel->stages;
+  TwMemberRead read = {find_stage(stages, reader->tensor),
+                       .source = find_stage(stages, load->tensor)};
+  if (read.reader < 0 || read.source < 0 || !stages.at[read.reader]->recurrence ||
+      stages.at[read.reader]->recurrence != stages.at[read.source]->recurrence)
+    return NULL;
+  const TwExpr *test = tw_bool(arena, read.source < read.reader);
+  for (int i = count_common_loops(stages, read) - 1; i >= 0; i--) {
+    const TwExpr *theirs = load->args.at[i], *mine = reader->args.at[i];
+    TwOp is_behind = stages.at[read.reader]->axes.at[i].is_reversed ? TW_OP_GT : TW_OP_LT;
+    test = tw_binary(arena, TW_OP_OR, tw_binary(arena, is_behind, theirs, mine),
+                     tw_and(arena, tw_binary(arena, TW_OP_EQ, theirs, mine), test));
+  }
+  return test;
+}
+
 static const TwExpr *test_outside(TwArena *arena, const TwExpr *load) {
   const TwExpr *outside = tw_bool(arena, false);
   for (int i = 0; i < load->args.count; i++) {

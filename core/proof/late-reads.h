@@ -31,6 +31,10 @@ typedef struct {
 enum { TW_OUTSIDE_TENSOR = -1 };
 
 TwMemberReads tw_list_member_reads(TwArena *arena, TwStages members);
+/* That the written order computes the element that `load` reads before the one that `reader` does.
+ * NULL unless they are of one recurrence. */
+const TwExpr *tw_test_is_earlier(TwArena *arena, const TwKernel *kernel, const TwExpr *load,
+                                 const TwExpr *reader);
 /* Finds the first of `reads` that may be late, with its smallest example. `members` may differ from
  * the kernel's in their directions and shared axes. */
 bool tw_find_late_read(TwOrderCheck *check, TwStages members, TwMemberReads reads,

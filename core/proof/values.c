@@ -23,6 +23,7 @@
 #include "core/proof/data-bounds.h"
 #include "core/proof/gathers.h"
 #include "core/proof/indirect.h"
+#include "core/proof/late-reads.h"
 #include "core/proof/reads.h"
 #include "core/proof/windows.h"
 
@@ -179,6 +180,19 @@ static bool is_known_inside(Matcher matcher, const TwExpr *wanted) {
          tw_site_claims_real_elements(matcher.prover, matcher.site, matcher.where);
 }
 
+/* As its bounds are, the order of a read that the kernel makes is known, whatever the data. */
+static isl_set *narrow_to_earlier(Matcher matcher, TwAffine *affine, isl_set *where,
+                                  const TwExpr *wanted) {
+  TwArena *arena = matcher.prover->arena;
+  TwRole role = matcher.site->origin.role;
+  if (matcher.is_partial || (role != TW_ROLE_COMPUTE && role != TW_ROLE_UPDATE))
+    return where;
+  const TwClaim *claim = matcher.site->store->store.claim;
+  const TwExpr *test = tw_test_is_earlier(arena, matcher.prover->kernel, wanted,
+                                          tw_load(arena, claim->tensor, claim->element));
+  return test ? tw_affine_narrow(affine, where, test, true) : where;
+}
+
 static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
@@ -197,6 +211,8 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
     if (tw_expr_has_op(address.at[i], TW_OPS_CONVERSION))
       address.at[i] = tw_share_unknowns(affine, where, address.at[i], wanted);
   bool is_inside = is_known_inside(matcher, wanted);
+  if (is_inside)
+    where = narrow_to_earlier(matcher, &affine, where, wanted);
   bool is_window = is_inside && tw_reads_window(matcher.site, buffer, address);
   if (is_inside && (buffer->is_gathered || !is_window))
     where = tw_narrow_to_inside(&affine, where, element, wanted->tensor->shape);

@@ -6,6 +6,11 @@ test('proof-bounds',
   executable('test-bounds', 'test-bounds.c', dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 120)
 
+test('proof-written-order',
+  executable('test-written-order', 'test-written-order.c',
+    dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 300)
+
 test('proof-mutants',
   executable('test-mutants', 'test-mutants.c', 'mutate.c', 'execute.c',
     dependencies: [test_support_dep, random_cases_dep]),
