@@ -188,6 +188,13 @@ static const TwDoubtedSizes *find_doubt(const TwCheckRun *checker, TwDoubt least
   return NULL;
 }
 
+static bool has_shown_anything(const TwCheckRun *checker) {
+  for (int i = 0; i < checker->check->sizes.count; i++)
+    if (tw_kernel_count_points(checker->func->kernel, checker->check->sizes.at[i]) > 0)
+      return true;
+  return false;
+}
+
 void tw_check_finish(TwCheckRun *checker) {
   TwCheck *check = checker->check;
   end_child(checker);
@@ -200,7 +207,7 @@ void tw_check_finish(TwCheckRun *checker) {
   for (int i = 0; i < checker->doubted.count; i++)
     if (!has_passed(check, checker->doubted.at[i].request.sizes))
       tw_size_sets_add(check->arena, &check->inconclusive, checker->doubted.at[i].request.sizes);
-  if (tw_check_goes_on(checker) && check->sizes.count == 0 && check->inconclusive.count > 0)
+  if (tw_check_goes_on(checker) && !has_shown_anything(checker) && check->inconclusive.count > 0)
     tw_fail(&checker->error, TW_ERROR_LIMIT, NULL,
             _("%s could not be checked: it ran, but %s. Give it sizes that can be made smaller, or "
               "make the recurrence an output, which is then checked a step at a time."),
