@@ -213,19 +213,12 @@ static bool check_order(Inquiry *inquiry, GError **error) {
                  example, remedy);
 }
 
-static bool is_always_made(const TwStage *reader, TwGuardedLoad load) {
-  for (int i = 0; i < reader->reduction_axes.count; i++)
-    if (reader->reduction_axes.at[i].high)
-      return false;
-  return load.guards.count == 0;
-}
-
 /* The reads that every element makes, without those of a member that has a start. */
 static TwMemberReads list_endless_reads(const Inquiry *inquiry) {
   TwArena *arena = inquiry->check->arena;
   TwMemberReads reads = {0};
   for (int i = 0; i < inquiry->reads.count; i++)
-    if (is_always_made(inquiry->members.at[inquiry->reads.at[i].reader], inquiry->reads.at[i].load))
+    if (inquiry->reads.at[i].load.guards.count == 0)
       tw_append(arena, &reads, inquiry->reads.at[i]);
   for (int before = -1; reads.count != before;) {
     bool *goes_on = tw_new_array(arena, bool, inquiry->members.count);

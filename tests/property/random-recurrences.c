@@ -1,8 +1,8 @@
 /* A read looks back along one axis, and stays level on those before it. It is then early enough
  * whatever it does with the axes after it. That gives scans, wavefronts and time steps alike:
  *
- *   S[i < n, reverse j < m] = … select(j + 2 < m, S[i, j + 2], 0) … select(i >= 1, S[i - 1, max(j - 1, 0)], 1)
- */
+ *   S[i < n, reverse j < m] = select(j + 2 < m, S[i, j + 2], 0) +
+ *                             select(i >= 1, S[i - 1, max(j - 1, 0)], 1) + … */
 #include "tests/property/random-recurrences.h"
 
 #include "tests/property/random-reads.h"
@@ -16,10 +16,10 @@ typedef struct {
   int rank;
   Extent extents[MOST_AXES];
   bool is_reversed[MOST_AXES];
-  bool has_steps;     /* the first axis counts steps, and only it carries */
-  int first_carrier;  /* the axes before it are free */
+  bool has_steps;    /* the first axis counts steps, and only it carries */
+  int first_carrier; /* the axes before it are free */
   int last_carrier;
-  int shared;         /* the axes that a pair has in common */
+  int shared;                   /* the axes that a pair has in common */
   const char *names[MOST_AXES]; /* of the axes of the member in the making */
 } Recurrence;
 
@@ -39,8 +39,9 @@ static void look_back(const Recurrence *recurrence, int axis, Lookup *lookup) {
   const char *name = recurrence->names[axis];
   int distance = CHANCE(75) ? 1 : 2 + ROLL(3);
   if (recurrence->is_reversed[axis])
-    add_index(maker, lookup, TEXT("%s + %d", name, distance),
-              TEXT("%s + %d < %s", name, distance, tw_maker_spell(maker, recurrence->extents[axis])));
+    add_index(
+        maker, lookup, TEXT("%s + %d", name, distance),
+        TEXT("%s + %d < %s", name, distance, tw_maker_spell(maker, recurrence->extents[axis])));
   else if (CHANCE(4))
     add_index(maker, lookup, CHANCE(50) ? TEXT("%s / 2", name) : "0", TEXT("%s > 0", name));
   else if (CHANCE(3))
@@ -74,11 +75,30 @@ static const char *reduce_row(const Recurrence *recurrence, const char *member, 
               is_window ? "3" : extent, member, lookup.indices);
 }
 
+/* All that comes before along one axis, as in a triangular solve, or the last few. */
+static const char *reduce_past(const Recurrence *recurrence, const char *member, int carrier) {
+  Maker *maker = recurrence->maker;
+  const char *name = recurrence->names[carrier];
+  const char *extent = tw_maker_spell(maker, recurrence->extents[carrier]);
+  Lookup lookup = {"", ""};
+  for (int axis = 0; axis < recurrence->rank; axis++)
+    add_index(maker, &lookup, axis == carrier ? "q" : recurrence->names[axis], NULL);
+  bool is_short = CHANCE(30);
+  const char *range =
+      recurrence->is_reversed[carrier]
+          ? TEXT("%s + 1 <= q < %s", name,
+                 is_short ? TEXT("min(%s + 4, %s)", name, extent) : extent)
+          : TEXT("%s <= q < %s", is_short ? TEXT("max(%s - 3, 0)", name) : "0", name);
+  return TEXT("sum(%s, %s[%s] / 4)", range, member, lookup.indices);
+}
+
 /* `carriers` limits the axes that it may look back along. */
 static const char *read_earlier(const Recurrence *recurrence, const char *member, int carriers) {
   Maker *maker = recurrence->maker;
   int last = MIN(recurrence->last_carrier, carriers - 1);
   int carrier = recurrence->first_carrier + ROLL(last - recurrence->first_carrier + 1);
+  if (CHANCE(10))
+    return reduce_past(recurrence, member, carrier);
   Lookup lookup = {"", ""};
   for (int axis = 0; axis < recurrence->rank; axis++) {
     if (axis < carrier)

@@ -358,6 +358,10 @@ static bool needs_one_box(const TwSchedule *schedule, const TwStageInfo *stage) 
 
 static bool recurs(const TwSchedule *schedule, const TwStageInfo *stage) {
   const TwStage *definition = tw_kernel_find_stage(tw_schedule_get_kernel(schedule), stage->tensor);
+  TwFactorings factorings = tw_schedule_get_nest(schedule)->factorings;
+  for (int i = 0; i < factorings.count; i++)
+    if (factorings.at[i].partial->tensor == stage->tensor)
+      definition = factorings.at[i].partial;
   return stage->kind == TW_STAGE_COMPUTED && definition && definition->recurrence;
 }
 
