@@ -67,14 +67,22 @@ static TwVars list_loops(const TwAxisTree *tree) {
 }
 
 /* An extent that no iteration of the stage's own loops changes: that of a full tile. */
-static const TwExpr *find_full_extent(TwFacts *facts, const TwAxisTree *tree,
-                                      const TwAxisPart *part) {
+static const TwExpr *find_steady_extent(TwFacts *facts, const TwAxisTree *tree,
+                                        const TwAxisPart *part) {
   TwArena *arena = tree->arena;
   const TwExpr *extent = tw_simplify(facts, tw_axis_part_get_extent(arena, part, list_loops(tree)));
   TwExprs rivals = tw_operands(arena, extent, TW_OP_MIN);
   for (int i = 0; i < rivals.count; i++)
     if (tw_expr_is_int(rivals.at[i], NULL))
       extent = rivals.at[i];
+  return extent;
+}
+
+/* The same, but never negative. */
+static const TwExpr *find_full_extent(TwFacts *facts, const TwAxisTree *tree,
+                                      const TwAxisPart *part) {
+  TwArena *arena = tree->arena;
+  const TwExpr *extent = find_steady_extent(facts, tree, part);
   return tw_simplify(facts, tw_max(arena, extent, tw_int(arena, 0)));
 }
 
@@ -126,16 +134,18 @@ static void split(TwAxisTree *tree, TwCut cut) {
   int64_t stride = 0;
   TwLimits outer_limits = {0};
   TwLimits inner_limits = {0};
-  tw_append(arena, &inner_limits, (TwLimit){1, cut.stride, false});
+  tw_append(arena, &inner_limits, (TwLimit){1, cut.stride, .is_edge = false});
   if (!tw_expr_is_int(cut.stride, &stride))
-    tw_append(arena, &outer_limits, (TwLimit){1, tw_int(arena, relation->factor), false});
+    tw_append(arena, &outer_limits,
+              (TwLimit){1, tw_int(arena, relation->factor), .is_edge = false});
   TwLimits limits = find_part(tree, relation->whole)->limits;
   for (int i = 0; i < limits.count; i++) {
     TwLimit limit = limits.at[i];
     /* Past the edge, a shifted tile would move back onto real elements, so neither loop pads. */
     limit.is_edge &= !cut.last_start;
     if (stride)
-      tw_append(arena, &outer_limits, (TwLimit){limit.scale * stride, limit.room, limit.is_edge});
+      tw_append(arena, &outer_limits,
+                (TwLimit){limit.scale * stride, limit.room, limit.is_edge, limit.is_loose});
     if (cut.tail != TW_TAIL_SHIFT)
       limit.room = tw_sub(arena, limit.room, tw_scale(arena, start, limit.scale));
     if (cut.tail == TW_TAIL_PEEL)
@@ -173,7 +183,7 @@ static void fuse(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
       const TwExpr *count = tw_simplify(facts, tw_ceil_div(arena, limit.room, limit.scale));
       bool is_steady = !tw_expr_uses_any(count, avoided);
       if (part == outer && is_steady)
-        tw_append(arena, &limits, (TwLimit){1, tw_mul(arena, count, row), false});
+        tw_append(arena, &limits, (TwLimit){1, tw_mul(arena, count, row), .is_edge = false});
       else if (part == outer || !is_steady || !tw_facts_prove_le(facts, row, count))
         tw_append(arena, &tree->guards, state_limit(arena, part->value, limit));
     }
@@ -188,15 +198,16 @@ static void fuse(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
 static void skew(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
   TwArena *arena = tree->arena;
   TwAxisPart *whole = find_part(tree, relation->whole);
-  const TwExpr *rows = find_full_extent(facts, tree, find_part(tree, relation->outer));
+  const TwExpr *rows = find_steady_extent(facts, tree, find_part(tree, relation->outer));
   const TwExpr *lean = tw_scale(arena, tw_offset(arena, rows, -1), ABS(relation->factor));
-  const TwExpr *extent = tw_add(arena, find_full_extent(facts, tree, whole), lean);
+  const TwExpr *extent = tw_add(arena, find_steady_extent(facts, tree, whole), lean);
   whole->is_gone = true;
   tw_append(arena, &tree->guards, tw_binary(arena, TW_OP_GE, whole->value, tw_int(arena, 0)));
   for (int i = 0; i < whole->limits.count; i++)
-    tw_append(arena, &tree->guards, state_limit(arena, whole->value, whole->limits.at[i]));
+    if (!whole->limits.at[i].is_loose)
+      tw_append(arena, &tree->guards, state_limit(arena, whole->value, whole->limits.at[i]));
   TwLimits limits = {0};
-  tw_append(arena, &limits, (TwLimit){1, tw_linear_normalize(arena, extent), false});
+  tw_append(arena, &limits, (TwLimit){1, tw_linear_normalize(arena, extent), .is_loose = true});
   add_part(tree, relation->inner, limits);
   TwCut cut = {relation, tw_int(arena, relation->factor),
                .origin = relation->factor < 0 ? lean : tw_int(arena, 0)};
@@ -287,7 +298,7 @@ TwAxisTree *tw_axis_tree_new(TwFacts *facts, const TwAxisRequest *request, GErro
     TwExprs rooms = tw_operands(arena, request->extents[i], TW_OP_MIN);
     TwLimits limits = {0};
     for (int j = 0; j < rooms.count; j++)
-      tw_append(arena, &limits, (TwLimit){1, rooms.at[j], true});
+      tw_append(arena, &limits, (TwLimit){1, rooms.at[j], .is_edge = true});
     if (limits.count > 0)
       add_part(tree, stage->roots.at[i], limits);
   }
@@ -301,14 +312,24 @@ TwAxisTree *tw_axis_tree_new(TwFacts *facts, const TwAxisRequest *request, GErro
   return tree;
 }
 
-TwExprs tw_axis_tree_list_conditions(const TwAxisTree *tree) {
+static TwExprs list_limits(const TwAxisTree *tree, bool only_loose) {
   TwExprs conditions = {0};
   for (int i = 0; i < tree->parts.count; i++) {
     const TwAxisPart *part = &tree->parts.at[i];
     for (int j = 0; !part->is_gone && j < part->limits.count; j++)
-      tw_append(tree->arena, &conditions,
-                state_limit(tree->arena, part->value, part->limits.at[j]));
+      if (!only_loose || part->limits.at[j].is_loose)
+        tw_append(tree->arena, &conditions,
+                  state_limit(tree->arena, part->value, part->limits.at[j]));
   }
+  return conditions;
+}
+
+TwExprs tw_axis_tree_list_loose(const TwAxisTree *tree) {
+  return list_limits(tree, true);
+}
+
+TwExprs tw_axis_tree_list_conditions(const TwAxisTree *tree) {
+  TwExprs conditions = list_limits(tree, false);
   for (int i = 0; i < tree->guards.count; i++)
     tw_append(tree->arena, &conditions, tree->guards.at[i]);
   return conditions;

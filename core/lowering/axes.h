@@ -18,7 +18,8 @@ typedef TW_LIST(TwInterval) TwIntervals;
 typedef struct {
   int64_t scale;
   const TwExpr *room;
-  bool is_edge; /* it comes from the end of the axis, not from that of a tile */
+  bool is_edge;  /* it comes from the end of the axis, not from that of a tile */
+  bool is_loose; /* it comes from the box around a skew, whose guards imply it */
 } TwLimit;
 typedef TW_LIST(TwLimit) TwLimits;
 
@@ -67,5 +68,7 @@ void tw_axis_tree_replace(TwAxisTree *tree, const TwVar *var, const TwExpr *valu
 const TwAxisPart *tw_axis_tree_find(const TwAxisTree *tree, const TwVar *var);
 /* The limits of all remaining loops as conditions, and the guards. */
 TwExprs tw_axis_tree_list_conditions(const TwAxisTree *tree);
+/* Those of them that are loose. */
+TwExprs tw_axis_tree_list_loose(const TwAxisTree *tree);
 /* The extent of a part, by those of its limits that use none of `avoided`; NULL if none does. */
 const TwExpr *tw_axis_part_get_extent(TwArena *arena, const TwAxisPart *part, TwVars avoided);

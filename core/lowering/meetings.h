@@ -13,24 +13,18 @@ typedef struct {
   /* The read is of what the write computes, and not of what that replaces. Then a write does not
    * count if a shifted tail has only repeated it after the read. */
   bool is_flow;
-  bool is_measured;
-  bool has_free_dimension; /* along which the two elements may differ */
-  int free_dimension;
 } TwOrderQuestion;
 
-/* The pairs of one use that one loop carries. */
-typedef struct {
-  const TwElementUse *use; /* the read, if there is one */
-  TwLoopNames loops;       /* around both, inside `within` */
-  int carrier;             /* the first of them whose iterations differ, or -1 */
-  const TwSite *inside;    /* the innermost site that has each pair in one iteration */
-  /* The second less the first. */
-  TwDistances in_loops, in_elements; /* if it `is_measured` */
-  TwDistance in_free_dimension;
-} TwMeeting;
-typedef TW_LIST(TwMeeting) TwMeetings;
+/* These may count pairs that do not exist, if an index is not affine, and never miss one. */
 
-/* These may find pairs that do not exist, if an index is not affine, and never miss one. */
-TwMeetings tw_find_meetings(TwLowering *lowering, const TwOrderQuestion *question);
+/* The pairs of a write, which is first, and a read that are carried inside `visit`. */
+TwDependences tw_find_flows(TwLowering *lowering, const TwOrderQuestion *question,
+                            const TwSite *visit);
+/* The innermost site that has each pair in one iteration, or NULL if there are no pairs. */
+const TwSite *tw_find_meeting_place(TwLowering *lowering, const TwOrderQuestion *question);
+/* Lets the two elements differ along `dimension`, and widens `reach` to hold the second's index
+ * there less the first's. */
+void tw_widen_reach(TwLowering *lowering, const TwOrderQuestion *question, int dimension,
+                    TwDistance *reach);
 /* The smallest pair of a read and a write, or NULL. */
 const TwConflict *tw_find_conflict(TwLowering *lowering, const TwOrderQuestion *question);

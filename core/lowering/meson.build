@@ -15,6 +15,7 @@ core_sources += files(
   'holders.c',
   'in-place.c',
   'inlining.c',
+  'instance-pairs.c',
   'instances.c',
   'keeping.c',
   'loops.c',

@@ -122,60 +122,50 @@ TwDependences tw_list_dependences(TwLowering *lowering) {
     if (flow->second.initialized)
       continue;
     TwOrderQuestion question = {flow->second, flow->first, lowering->placement->root,
-                                .is_flow = true, .is_measured = true};
-    TwMeetings meetings = tw_find_meetings(lowering, &question);
-    for (const TwMeeting *each = meetings.at; each < meetings.at + meetings.count; each++) {
-      /* Each visit computes its own, so the loops around the place carry nothing. */
-      if (each->carrier < 0 || each->inside->depth >= flow->within->depth)
-        tw_append(lowering->arena, &dependences,
-                  (TwDependence){flow->second.node->stage->tensor->name,
-                                 flow->first.node->stage->name, each->use->load, each->loops,
-                                 each->carrier, each->in_loops, each->in_elements});
-    }
+                                .is_flow = true};
+    TwDependences own = tw_find_flows(lowering, &question, flow->within);
+    for (int i = 0; i < own.count; i++)
+      tw_append(lowering->arena, &dependences, own.at[i]);
   }
   return dependences;
 }
 
-/* The meetings of each write to the node's buffer with each later use of that buffer. */
-static TwMeetings list_lifetimes(TwLowering *lowering, const TwStageNode *node,
-                                 TwOrderQuestion question) {
+/* The questions about each write to the node's buffer and each later use of that buffer. */
+static OrderQuestions list_lifetimes(TwLowering *lowering, const TwStageNode *node,
+                                     const TwSite *within) {
   TwInstanceSets writes = tw_list_writing_instances(lowering, node, NULL);
   TwInstanceSets uses = writes;
   for (int i = 0; i < node->readers.count; i++)
     tw_append(lowering->arena, &uses,
               tw_list_reading_instances(lowering, node->readers.at[i].reader,
                                         node->readers.at[i].tensor));
-  TwMeetings all = {0};
-  for (int i = 0; i < writes.count * uses.count; i++) {
-    question.first = writes.at[i / uses.count];
-    question.second = uses.at[i % uses.count];
-    TwMeetings meetings = tw_find_meetings(lowering, &question);
-    for (int j = 0; j < meetings.count; j++)
-      tw_append(lowering->arena, &all, meetings.at[j]);
-  }
-  return all;
+  OrderQuestions questions = {0};
+  for (int i = 0; i < writes.count * uses.count; i++)
+    tw_append(
+        lowering->arena, &questions,
+        (TwOrderQuestion){writes.at[i / uses.count], uses.at[i % uses.count], .within = within});
+  return questions;
 }
 
 int64_t tw_find_least_fold(TwLowering *lowering, const TwStageNode *node, int dimension,
                            const TwSite *store) {
-  TwMeetings meetings = list_lifetimes(
-      lowering, node,
-      (TwOrderQuestion){.within = store, .has_free_dimension = true, .free_dimension = dimension});
-  int64_t below = 0, above = 0; /* how far a use is from an earlier write */
-  for (int i = 0; i < meetings.count; i++) {
-    below = MAX(below, -meetings.at[i].in_free_dimension.low);
-    above = MAX(above, meetings.at[i].in_free_dimension.high);
-  }
-  return MIN(below, above) < TW_FAR ? MIN(below, above) + 1 : 0;
+  OrderQuestions questions = list_lifetimes(lowering, node, store);
+  TwDistance reach = {0}; /* from a write to a later use */
+  for (int i = 0; i < questions.count; i++)
+    tw_widen_reach(lowering, &questions.at[i], dimension, &reach);
+  int64_t nearer = MIN(-reach.low, reach.high);
+  return nearer < TW_FAR ? nearer + 1 : 0;
 }
 
 const TwSite *tw_find_innermost_store(TwLowering *lowering, const TwStageNode *node) {
-  TwMeetings meetings = list_lifetimes(lowering, node, (TwOrderQuestion){.within = node->store});
+  OrderQuestions questions = list_lifetimes(lowering, node, node->store);
   const TwSite *site = tw_stage_node_get_body(node)->parent;
   for (int i = 0; i < node->readers.count; i++)
     site = tw_site_find_common(site, tw_stage_node_get_body(node->readers.at[i].reader));
-  for (int i = 0; i < meetings.count; i++)
-    site = tw_site_find_common(site, meetings.at[i].inside);
+  for (int i = 0; i < questions.count && site != node->store; i++) {
+    const TwSite *place = tw_find_meeting_place(lowering, &questions.at[i]);
+    site = place ? tw_site_find_common(site, place) : site;
+  }
   return site;
 }
 

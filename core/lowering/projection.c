@@ -9,6 +9,7 @@
  * One that is made of more than k + 1 of the first, once k loops are out, is redundant (Chernikov).
  */
 #include "core/analysis/linear.h"
+#include "core/analysis/point-sets.h"
 #include "core/lowering/phases.h"
 
 enum { MOST_INEQUALITIES = 96, LARGEST_FACTOR = 1 << 20 };
@@ -96,26 +97,47 @@ static void eliminate(Projection *projection, int level) {
   }
 }
 
-/* Adds those at `level` to the facts, and to the constraints if they are news. One that needs no
- * loop says that there is something to compute, and only helps to drop others. */
-static void keep_needed(const Projection *projection, TwFacts *facts, int level,
-                        TwNodeLoops *loops) {
+/* Takes them from the outside in, and adds to the constraints those that are news. One that needs
+ * no loop says that there is something to compute, and only helps to drop others. */
+static void keep_needed(const Projection *projection, TwFacts *facts, TwNodeLoops *loops) {
   TwArena *arena = projection->arena;
-  for (int is_derived = 0; is_derived < 2; is_derived++) {
-    for (int i = 0; i < projection->all.count; i++) {
+  int count = projection->all.count;
+  TwExprs tests = {0};
+  for (int i = 0; i < count; i++)
+    tw_append(arena, &tests, tw_linear_to_condition(arena, projection->all.at[i].slack));
+  for (int i = 0; i < count; i++)
+    tw_append(arena, &tests, tw_negate(arena, tests.at[i]));
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(facts, tests);
+  int known = 0; /* the first says that the outermost loop starts at 0 */
+  for (int level = -1; level < projection->node->stage->loops.count; level++) {
+    for (int i = 0; i < count; i++) {
       Inequality each = projection->all.at[i];
-      if (each.level != level || (each.parents != 0) != is_derived)
+      bool is_optional = each.parents && level >= 0;
+      if (each.level != level ||
+          (is_optional &&
+           tw_point_sets_is_empty(sets, tw_point_sets_intersect(sets, known, count + i), false)))
         continue;
-      const TwExpr *test = tw_linear_to_condition(arena, each.slack);
-      if (is_derived && level >= 0 && tw_facts_prove(facts, test))
-        continue;
-      if (is_derived && level >= 0 &&
-          each.picks_points == projection->node->sites[level]->is_reduction)
+      if (is_optional && each.picks_points == projection->node->sites[level]->is_reduction)
         tw_append(arena, &loops->constraints,
-                  (TwConstraint){test, level, each.picks_points, .is_implied = true});
-      tw_facts_assume(facts, test);
+                  (TwConstraint){tests.at[i], level, each.picks_points, .is_implied = true});
+      known = tw_point_sets_intersect(sets, known, i);
     }
   }
+}
+
+/* The box around a skew serves only for a loop that has found no end, as inside a fuse. */
+static void keep_if_only_end(TwArena *arena, const TwStageNode *node, const TwExpr *loose,
+                             TwNodeLoops *loops) {
+  int level = tw_stage_node_find_innermost(node, loose);
+  const TwSite *site = node->sites[level];
+  for (int i = 0; i < loops->constraints.count; i++) {
+    TwConstraint other = loops->constraints.at[i];
+    if (other.level == level && other.picks_points == site->is_reduction &&
+        tw_is_about_indices(other.test) && tw_find_first_failure(arena, other.test, site->var))
+      return;
+  }
+  tw_append(arena, &loops->constraints,
+            (TwConstraint){loose, level, .picks_points = site->is_reduction});
 }
 
 void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops) {
@@ -125,20 +147,23 @@ void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNod
   for (int i = 0; i < count; i++)
     add(&projection, tw_linear_from_expr(arena, tw_var(arena, node->sites[i]->var)),
         node->sites[i]->is_reduction, 0);
+  TwExprs loose = tw_axis_tree_list_loose(loops->axes);
+  int kept = 0;
   for (int i = 0; i < loops->constraints.count; i++) {
     TwConstraint constraint = loops->constraints.at[i];
     TwLinear slack;
+    if (tw_exprs_find(loose, constraint.test) >= 0)
+      continue;
+    loops->constraints.at[kept++] = constraint;
     if (tw_is_about_indices(constraint.test) && tw_linear_slack(arena, constraint.test, &slack))
       add(&projection, slack, constraint.picks_points, 0);
   }
+  loops->constraints.count = kept;
+  loops->constraints = tw_list_copy(arena, loops->constraints);
   for (int level = count - 1; level >= 0; level--)
     eliminate(&projection, level);
-
-  int depth = tw_facts_depth(lowering->facts);
-  for (int level = -1; level < count; level++) {
-    if (level >= 0)
-      tw_facts_enter_loop(lowering->facts, node->sites[level]->var, tw_int(arena, 0), NULL);
-    keep_needed(&projection, lowering->facts, level, loops);
-  }
-  tw_facts_drop_to(lowering->facts, depth);
+  if (count > 0)
+    keep_needed(&projection, lowering->facts, loops);
+  for (int i = 0; i < loose.count; i++)
+    keep_if_only_end(arena, node, loose.at[i], loops);
 }
