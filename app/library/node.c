@@ -41,6 +41,13 @@ const TwNode *tw_node_get_tensor(const TwNode *node) {
   return tw_node_wrap(find_tensor(open_node(node)), TW_NODE_TENSOR);
 }
 
+const TwNode *tw_node_get_stride(const TwNode *tensor, int dimension) {
+  const TwTensor *view = open_node(tensor).tensor;
+  return view && dimension >= 0 && dimension < view->strides.count
+             ? tw_node_wrap(view->strides.at[dimension], TW_NODE_VAR)
+             : NULL;
+}
+
 const char *tw_node_get_name(const TwNode *node) {
   Node is = open_node(node);
   const TwTensor *tensor = find_tensor(is);

@@ -209,6 +209,12 @@ char *tw_describe_stride(const TwStoreInsight *store, const TwAccessInsight *acc
     return g_strdup_printf(_("No one stride along %s."), loop);
   if (access->stride == 0)
     return g_strdup_printf(_("The same element all along %s."), loop);
+  TwExprs indices = tw_store_get_indices(store, access);
+  TwVars strides = access->buffer->strides;
+  for (int i = 0; i < strides.count; i++)
+    if (tw_expr_uses_var(indices.at[i], store->innermost->loop.var))
+      return g_strdup_printf(_("The stride along %s follows %s, and is %lld if there are no gaps."),
+                             loop, strides.at[i]->name, (long long)access->stride);
   if (access->stride == 1)
     return g_strdup_printf(_("Contiguous along %s."), loop);
   return g_strdup_printf(_("A stride of %lld elements along %s."), (long long)access->stride, loop);

@@ -84,12 +84,22 @@ static const TwStmt *find_allocation(const TwLayout *layout, const char *name) {
   return NULL;
 }
 
+static char *describe_type(const TwTensor *tensor) {
+  g_autofree char *type = tw_tensor_type_to_text(tensor);
+  if (tensor->strides.count == 0)
+    return g_steal_pointer(&type);
+  return g_strdup_printf(
+      tensor->strides.count < tensor->shape.count ? _("view %s") : _("strided %s"), type);
+}
+
 static char *describe_stage(const TwLayout *layout, const TwStageInfo *stage) {
   if (stage->is_inlined)
     return g_strdup(_("inlined"));
   const TwStmt *alloc = find_allocation(layout, stage->name);
+  if (!alloc && stage->tensor->home)
+    return g_strdup_printf(_("output in %s"), stage->tensor->home->name);
   if (!alloc) {
-    g_autofree char *type = tw_tensor_type_to_text(stage->tensor);
+    g_autofree char *type = describe_type(stage->tensor);
     return stage->tensor->kind == TW_TENSOR_OUTPUT ? g_strdup_printf(_("output %s"), type)
                                                    : g_steal_pointer(&type);
   }
@@ -101,7 +111,7 @@ static char *describe_stage(const TwLayout *layout, const TwStageInfo *stage) {
 }
 
 static void add_given(Graph *graph, const TwTensor *tensor) {
-  const char *type = tw_scene_take(graph->scene, tw_tensor_type_to_text(tensor));
+  const char *type = tw_scene_take(graph->scene, describe_type(tensor));
   if (tensor->kind == TW_TENSOR_CONSTANT)
     type = tw_arena_printf(graph->scene->arena, _("constant %s"), type);
   tw_append(graph->scene->arena, &graph->nodes, (GraphNode){tensor->name, type, tensor, NULL});

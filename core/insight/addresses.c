@@ -52,9 +52,12 @@ TwAddresses tw_assign_addresses(TwArena *arena, const TwInsight *insight, int li
       const TwTensor *buffer = insight->stores.at[i].accesses.at[j].buffer;
       if (g_hash_table_contains(addresses.starts, buffer))
         continue;
+      const TwTensor *memory = tw_tensor_get_memory(buffer);
       double bytes = tw_insight_count_elements(insight, buffer) * tw_type_size(buffer->type);
-      BufferPlace *place = take_place(arena, &places, find_life(insight, buffer), bytes);
-      g_hash_table_insert(addresses.starts, (void *)buffer, &place->start);
+      int64_t *start = g_hash_table_lookup(addresses.starts, memory);
+      start = start ? start : &take_place(arena, &places, find_life(insight, buffer), bytes)->start;
+      g_hash_table_insert(addresses.starts, (void *)memory, start);
+      g_hash_table_insert(addresses.starts, (void *)buffer, start);
     }
   }
   double next = 0;

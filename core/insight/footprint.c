@@ -71,7 +71,8 @@ TwFootprint tw_insight_measure(TwArena *arena, const TwInsight *insight, const T
     footprint.operations += runs * store->operations;
     for (int j = 0; runs > 0 && j < store->accesses.count; j++) {
       const TwAccessInsight *access = &store->accesses.at[j];
-      collect(&collector, store->scope, access->buffer, tw_store_get_indices(store, access));
+      collect(&collector, store->scope, tw_tensor_get_memory(access->buffer),
+              tw_store_get_indices(store, access));
     }
   }
   footprint.buffers = collector.regions;

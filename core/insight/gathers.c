@@ -102,7 +102,8 @@ const char *tw_explain_gather(TwArena *arena, const TwSchedule *schedule, const 
     tw_insight_set_gathers(insight, machine, tw_find_gathers(scratch, schedule, machine));
   }
   TwLoneLanesList list = tw_insight_get_gathers(insight, machine);
-  TwLoneLanes wanted = {store->stmt->origin, access->buffer->name, .is_write = access->is_write};
+  TwLoneLanes wanted = {store->stmt->origin, tw_tensor_get_memory(access->buffer)->name,
+                        .is_write = access->is_write};
   for (int i = 0; i < list.count; i++)
     if (tw_is_same_access(&list.at[i], &wanted))
       return list.at[i].note;

@@ -74,6 +74,10 @@ TwInsight *tw_insight_new(const TwFunc *nest, TwBindings sizes);
 void tw_insight_unref(TwInsight *insight);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInsight, tw_insight_unref)
 
+/* The tensor whose memory it is in: itself, unless it is an output that is stored in an input. */
+static inline const TwTensor *tw_tensor_get_memory(const TwTensor *tensor) {
+  return tensor->home ? tensor->home : tensor;
+}
 /* Of a tensor of the nest, at the sizes. */
 int64_t tw_insight_get_extent(const TwInsight *insight, const TwTensor *tensor, int dimension);
 double tw_insight_count_elements(const TwInsight *insight, const TwTensor *tensor);

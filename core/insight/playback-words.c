@@ -208,6 +208,8 @@ static const char *describe_use(TwArena *arena, const TwTensorMoment *moment, in
     return tw_arena_printf(arena, _("%.0f%% of each line"), to_percent(use, 1));
   if (moment->states[TW_ELEMENT_WRITTEN].count == 0)
     return describe_reading(arena, moment);
+  if (moment->tensor->buffer->kind == TW_TENSOR_INPUT)
+    return _("replaced in place");
   if (moment->computed == 0 && is_read)
     return _("updated");
   if (moment->read_later > 0)

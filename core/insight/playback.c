@@ -81,6 +81,7 @@ static TwPlayedTensor study_buffer(const TwPlayback *self, const TwTensor *buffe
 }
 
 static int find_tensor(TwPlayback *self, const TwTensor *buffer) {
+  buffer = tw_tensor_get_memory(buffer);
   for (int i = 0; i < self->tensors.count; i++)
     if (self->tensors.at[i].buffer == buffer)
       return i;
@@ -189,7 +190,8 @@ static void list_tensors(TwPlayback *self) {
   TwPlayedTensor *all = self->tensors.at;
   for (TwPlayedTensor *copy = all; copy < all + self->tensors.count; copy++) {
     for (int i = 0; copy->copy && i < self->tensors.count; i++) {
-      if (!all[i].copy && tw_tensor_held(all[i].buffer) == tw_tensor_held(copy->buffer)) {
+      if (!all[i].copy && tw_tensor_get_memory(tw_tensor_held(all[i].buffer)) ==
+                              tw_tensor_get_memory(tw_tensor_held(copy->buffer))) {
         copy->source = i;
         all[i].is_in_loop |= copy->is_in_loop;
       }

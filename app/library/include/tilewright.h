@@ -106,6 +106,8 @@ const char *tw_node_get_type(const TwNode *node);     /* of a store, its value's
 int tw_node_get_lanes(const TwNode *node);            /* above 1 only after `vectorize` */
 const char *tw_node_get_stage(const TwNode *node);    /* that a statement works for, or NULL */
 const TwNode *tw_node_get_tensor(const TwNode *node); /* that it accesses or allocates, or NULL */
+/* Of a view: the var that holds the stride of a dimension. NULL for a dimension that is dense. */
+const TwNode *tw_node_get_stride(const TwNode *tensor, int dimension);
 int tw_node_count_children(const TwNode *node);
 const TwNode *tw_node_get_child(const TwNode *node, int index); /* NULL past the end */
 bool tw_node_get_int(const TwNode *node, int64_t *value);       /* whether it is such a constant */

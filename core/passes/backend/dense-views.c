@@ -17,8 +17,7 @@ typedef struct {
   GHashTable *denser; /* a view, to the one that takes its place */
 } DenseSearch;
 
-/* The stride of a dimension if there are no gaps; 0 unless that is a small constant. */
-static int64_t find_dense_stride(const TwTensor *view, int dimension) {
+int64_t tw_find_dense_stride(const TwTensor *view, int dimension) {
   int64_t stride = 1;
   for (int i = dimension + 1; i < view->shape.count; i++) {
     int64_t extent = 0;
@@ -31,7 +30,7 @@ static int64_t find_dense_stride(const TwTensor *view, int dimension) {
 
 static void note_access(DenseSearch *search, const TwTensor *view, TwExprs indices) {
   for (int i = 0; i < view->strides.count; i++) {
-    if (!tw_expr_uses_any(indices.at[i], search->lanes) || !find_dense_stride(view, i))
+    if (!tw_expr_uses_any(indices.at[i], search->lanes) || !tw_find_dense_stride(view, i))
       continue;
     TwTensor *dense = g_hash_table_lookup(search->denser, view);
     if (!dense) {
@@ -89,7 +88,7 @@ const TwFunc *tw_separate_dense_views(TwArena *arena, const TwFunc *func, const 
     for (int d = dense ? dense->strides.count : 0; dense && d < view->strides.count; d++)
       test = tw_and(arena, test,
                     tw_binary(arena, TW_OP_EQ, tw_var(arena, view->strides.at[d]),
-                              tw_int(arena, find_dense_stride(view, d))));
+                              tw_int(arena, tw_find_dense_stride(view, d))));
   }
   if (!test)
     return func;

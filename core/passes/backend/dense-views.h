@@ -8,3 +8,5 @@
  * tw_flatten_buffers turns back into the view. */
 const TwFunc *tw_separate_dense_views(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                       GError **error);
+/* The stride of a dimension if there are no gaps; 0 unless it is short enough to earn the copy. */
+int64_t tw_find_dense_stride(const TwTensor *view, int dimension);

@@ -5,6 +5,7 @@
 #include "core/passes/backend/lone-lanes.h"
 
 #include "core/ir/walk.h"
+#include "core/passes/backend/dense-views.h"
 #include "core/passes/backend/vector-access.h"
 
 /* Offsets that are not consecutive: all of one stride, all from data, or all the rest. */
@@ -87,12 +88,20 @@ static void count_in_copy(const LaneCensus *census, LaneTally *tally, bool is_wh
     tally->copy_lanes = 0;
 }
 
+/* Whether it is the copy for a view with gaps, beside one in which these lanes are dense. */
+static bool has_dense_copy(const TwTensor *view, const TwExpr *offsets) {
+  for (int i = 0; offsets->op == TW_OP_RAMP && i < view->strides.count; i++)
+    if (tw_expr_uses_var(offsets->args.at[1], view->strides.at[i]))
+      return tw_find_dense_stride(view, i) > 0;
+  return false;
+}
+
 /* `load` is NULL for a store. */
 static void count_access(LaneCensus *census, const TwTensor *tensor, const TwExpr *offsets,
                          const TwExpr *load) {
   /* Where a start is held in registers, it has no whole copy. Its updates speak for it. */
   bool sets_up = census->origin.role == TW_ROLE_INIT || census->origin.role == TW_ROLE_FILL;
-  if (offsets->lanes == 1 || !census->origin.stage || sets_up)
+  if (offsets->lanes == 1 || !census->origin.stage || sets_up || has_dense_copy(tensor, offsets))
     return;
   LaneTally *tally =
       find_tally(census, (TwLoneLanes){census->origin, tensor->name, .is_write = !load});
