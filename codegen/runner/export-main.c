@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { MAX_EXPECTED = 48, MAX_LISTED = 251, MAX_WORK = 20 * 1000 * 1000 };
+enum { MAX_EXPECTED = 48, SHORT_RUN = 5, MAX_LISTED = 251, MAX_WORK = 20 * 1000 * 1000 };
 
 /* Its names start with `tw_`, which no kernel's may. It tests floats by their bits, which no flag
  * of a compiler changes: with -ffast-math, a comparison could pass a NaN. */
@@ -153,8 +153,9 @@ static const char *spell_argument(TwArena *arena, const TwCParam *passed, void *
   g_assert_not_reached();
 }
 
+/* Of a recurrence, only tight ranges are worth a test. Adds those that it tests to `*compared`. */
 static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTensor *tensor,
-                           const TwArray *array, GError **error) {
+                           const TwArray *array, bool recurs, int *compared, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   g_autoptr(GString) rows = g_string_new(NULL);
@@ -172,8 +173,9 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
       g_propagate_error(error, g_steal_pointer(&failure));
       return false;
     }
-    if (reference.may_be_nan)
+    if (reference.may_be_nan || (recurs && tw_reference_find_doubt(&reference, tensor->type)))
       continue;
+    ++*compared;
     g_autofree char *shown = tw_value_format(tensor->type, reference.low);
     g_string_append_printf(rows, "      {%" G_GINT64_FORMAT ", %s, %s, \"%s\"},\n", offset,
                            spell_bound(arena, tensor->type, reference.low),
@@ -217,11 +219,15 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
   g_string_append_printf(out, "\nstatic int tw_test_case_%d(void) {\n", number);
   add_buffers(out, trial);
   g_string_append_printf(out, "  int tw_wrong = %s != 0;\n", call);
+  bool recurs = tw_kernel_has_recurrence(kernel);
+  int compared = 0;
   for (int i = 0; i < kernel->outputs.count; i++)
-    if (!add_comparison(out, interpreter, kernel->outputs.at[i], trial->outputs[i], error))
+    if (!add_comparison(out, interpreter, kernel->outputs.at[i], trial->outputs[i], recurs,
+                        &compared, error))
       return false;
-  g_string_append_printf(out, "  printf(\"%s(%s): %%s\\n\", tw_wrong ? \"FAILED\" : \"ok\");\n",
-                         export->symbol, values);
+  g_string_append_printf(out, "  printf(\"%s(%s): %%s\\n\", tw_wrong ? \"FAILED\" : \"%s\");\n",
+                         export->symbol, values,
+                         recurs && compared == 0 ? "ran, with no value to compare" : "ok");
   if (is_timed)
     tw_write_timing(out, trial, call);
   TwCParams params = export->plain->params;
@@ -248,6 +254,18 @@ static bool add_version_tests(TwArena *arena, GString *out, const TwExport *expo
   return true;
 }
 
+/* The values of a longer run may overflow, or be too uncertain to test. */
+static bool add_short_test(TwArena *arena, GString *out, const TwExport *export, int *tests,
+                           GError **error) {
+  const TwKernel *kernel = export->func->kernel;
+  TwBindings sizes = tw_list_copy(arena, kernel->samples);
+  for (int i = 0; i < sizes.count; i++)
+    sizes.at[i].value = SHORT_RUN;
+  return sizes.count == 0 || !tw_kernel_has_recurrence(kernel) ||
+         !tw_fit_sizes(kernel, export->func, sizes, -1, MAX_WORK) ||
+         add_test(out, export, sizes, ++*tests, false, error);
+}
+
 char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GString) out = g_string_new(NULL);
@@ -259,6 +277,7 @@ char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
     TwSizeSets awkward = tw_list_awkward_sizes(arena, func->kernel, func, NULL, 1, 0);
     TwBindings sizes;
     if (!add_version_tests(arena, out, export, &tests, error) ||
+        !add_short_test(arena, out, export, &tests, error) ||
         !tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, error) ||
         (awkward.count > 0 &&
          !add_test(out, export, awkward.at[awkward.count - 1], ++tests, false, error)) ||

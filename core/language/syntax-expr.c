@@ -76,8 +76,19 @@ bool tw_parse_separator(TwCursor *cursor, const char *close) {
          tw_cursor_fail(cursor, tw_arena_printf(cursor->arena, _("',' or '%s'"), close));
 }
 
+/* In `reverse < n` and `reverse and done`, it is a name like any other. */
+static bool is_reversal(const TwToken *token) {
+  return tw_token_is(token, "reverse") && token[1].kind == TW_TOKEN_NAME &&
+         tw_is_name(token[1].text);
+}
+
 bool tw_parse_exprs(TwCursor *cursor, const char *close, TwSyntaxNodes *exprs) {
   while (!tw_cursor_accept(cursor, close)) {
+    if (is_reversal(cursor->next))
+      return tw_fail(
+          cursor->error, TW_ERROR_INPUT, &cursor->next->where,
+          _("only the axis of a stage can be reversed. A reduction takes its terms in any "
+            "order."));
     TwSyntaxNode *expr = tw_parse_expr(cursor);
     if (!expr || !tw_parse_separator(cursor, close))
       return false;
@@ -137,8 +148,7 @@ static bool convert_to_range(TwCursor *cursor, const TwSyntaxNode *node, TwAxisS
 
 bool tw_parse_axes(TwCursor *cursor, const char *close, TwAxisSyntaxes *axes) {
   while (!tw_cursor_accept(cursor, close)) {
-    bool is_reversed =
-        tw_token_is(cursor->next, "reverse") && cursor->next[1].kind == TW_TOKEN_NAME;
+    bool is_reversed = is_reversal(cursor->next);
     cursor->next += is_reversed;
     TwSyntaxNode *node = tw_parse_expr(cursor);
     if (!node || !tw_parse_separator(cursor, close) || !convert_to_axis(cursor, node, axes))

@@ -4,12 +4,13 @@ Each fault is planted by a compiler that edits the C first. It drops one term in
 iteration, where the ranges of plain interval arithmetic have long been infinite.
 """
 
+import glob
 import json
 import os
 import shlex
 import sys
 
-from program import PROGRAM, call, main, refused, run_json, write
+from program import PROGRAM, call, main, refused, run, run_json, write
 
 PLANTER = """
 import os, re, sys
@@ -99,6 +100,14 @@ def test_a_check_that_cannot_fail_does_not_pass():
     """
     refused("check", write("k.tw", chaos), saying=["could not be checked", "magnifies"])
     assert run_json("check", write("k.tw", chaos.replace("-> last", "-> s, last")))["passed"]
+
+
+def test_the_exported_program_says_what_it_compared():
+    run("export", write("k.tw", WAVE), "--main", "-o", "wave.c")
+    call("cc", "-O1", *glob.glob("*.c"), "-lm", "-o", "wave")
+    lines = call("./wave").stdout.splitlines()
+    assert "wave(n = 5, T = 5): ok" in lines, lines
+    assert "wave(n = 20, T = 60): ran, with no value to compare" in lines, lines
 
 
 main(globals())
