@@ -15,9 +15,9 @@ import numpy as np
 from peers import ggml_library
 
 PEERS = Path(__file__).parent / "peers"
-LIBRARIES = {"openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
+LIBRARIES = {"loops": [], "openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
              "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
-NAMES = {"openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm", "ggml": "ggml",
+NAMES = {"loops": "plain C", "openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm", "ggml": "ggml",
          "ggml-repack": "ggml, repacked"}
 IS_AMD = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
 # What each library would choose on this maker's processors if they had no AVX-512.

@@ -37,6 +37,7 @@ ROWS = [
     Row("blur", "blur", {"H": 1920, "W": 2560}, ["halide"], 1.00),
     Row("harris", "harris", {"H": 2560, "W": 1536}, ["halide"], 1.00),
     Row("recursive_blur", "recursive_blur", {"C": 3, "H": 2560, "W": 1536}, ["halide"], 1.00),
+    Row("heat", "heat", {"H": 4000, "W": 4000, "T": 32}, ["loops"], 1.50),
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
@@ -135,6 +136,14 @@ def recursive_blur(C, H, W):
             for i in range(1, len(run)):
                 run[i] = 0.9 * run[i - 1] + 0.1 * run[i]
     return [image], blurred
+
+
+def heat(H, W, T):
+    plate = floats(H, W)
+    u = plate.astype(float)
+    for _ in range(T):
+        u[1:-1, 1:-1] = 0.2 * (u[:-2, 1:-1] + u[1:-1, :-2] + u[1:-1, 1:-1] + u[1:-1, 2:] + u[2:, 1:-1])
+    return [plate], u
 
 
 def softmax(M, N):

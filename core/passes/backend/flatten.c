@@ -54,7 +54,9 @@ static bool has_natural_operands(Flattener *flattener, const TwExpr *expr) {
     return true;
   if (!tw_facts_prove_le(facts, tw_int(arena, 1), args[1]) ||
       !tw_facts_prove_le(facts, tw_int(arena, 0), args[0])) {
-    if (args[1]->op != TW_OP_CONST && tw_expr_has_op(args[0], TW_OPS_ARITHMETIC))
+    int64_t ring = 0; /* a mask is right for any sign, so asking again would gain nothing */
+    bool is_mask = expr->op == TW_OP_MOD && tw_expr_is_int(args[1], &ring) && !(ring & (ring - 1));
+    if ((is_mask || args[1]->op != TW_OP_CONST) && tw_expr_has_op(args[0], TW_OPS_ARITHMETIC))
       g_hash_table_add(flattener->given_up, (void *)expr);
     return false;
   }
