@@ -22,7 +22,13 @@ const char *version(void) {
   return text;
 }
 
+static void log_troubles(enum ggml_log_level level, const char *text, void *unused) {
+  if (level == GGML_LOG_LEVEL_WARN || level == GGML_LOG_LEVEL_ERROR)
+    fputs(text, stderr);
+}
+
 static void start(void) {
+  ggml_log_set(log_troubles, NULL);
   ggml_cpu_init();
 #ifdef __AVX2__
   GGML_ASSERT(ggml_cpu_has_avx2());
