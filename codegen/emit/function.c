@@ -9,6 +9,7 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/stmt.h"
 #include "codegen/emit/tables.h"
+#include "core/ir/products.h"
 #include "core/ir/verify.h"
 #include "core/passes/specialize.h"
 
@@ -76,6 +77,29 @@ static const char *spell_status(const Entry *entry, TwStatus status) {
   return tw_arena_printf(entry->arena, "%d", status);
 }
 
+/* In doubles, which cannot overflow. A size of 0 counts as 1, since the other factors may be
+ * multiplied first. */
+static const char *spell_product(TwArena *arena, const TwExport *export, const TwExpr *product,
+                                 bool is_factor) {
+  TwValue value = product->value;
+  TwCParams params = export->plain->params;
+  for (int i = 0; product->op == TW_OP_VAR && i < params.count; i++)
+    if (params.at[i]->param.var == product->var)
+      return tw_arena_printf(arena, "(double)(%s ? %s : 1)", params.at[i]->name,
+                             params.at[i]->name);
+  if (product->op == TW_OP_VAR && !tw_func_get_fixed(export->func, product->var, &value))
+    value.i = 1;
+  if (product->args.count == 0)
+    return tw_arena_printf(arena, "(double)%" G_GINT64_FORMAT, MAX(value.i, 1));
+  bool multiplies = product->op == TW_OP_MUL;
+  return tw_arena_printf(arena,
+                         multiplies  ? "%s * %s"
+                         : is_factor ? "(%s + %s)"
+                                     : "%s + %s",
+                         spell_product(arena, export, product->args.at[0], multiplies),
+                         spell_product(arena, export, product->args.at[1], multiplies));
+}
+
 void tw_write_size_checks(TwUnit *unit, TwWriter *out, const TwExport *export, bool has_threads,
                           const char *result) {
   TwArena *arena = unit->arena;
@@ -86,6 +110,14 @@ void tw_write_size_checks(TwUnit *unit, TwWriter *out, const TwExport *export, b
       tw_append(
           arena, &tests,
           tw_arena_printf(arena, "!%s(%s)", tw_plain_helper(unit, "is_size"), params.at[i]->name));
+  const TwKernel *kernel = export->func->kernel;
+  for (int i = 0; kernel && i < kernel->products.count; i++) {
+    unit->counts_in_doubles = true;
+    tw_append(arena, &tests,
+              tw_arena_printf(arena, "%s > (double)(INT64_C(1) << %d)",
+                              spell_product(arena, export, kernel->products.at[i], false),
+                              TW_PRODUCT_BITS));
+  }
   if (has_threads)
     tw_append(arena, &tests, tw_arena_printf(arena, "%s < 1", export->threads->name));
   if (tests.count)

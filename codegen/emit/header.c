@@ -5,6 +5,7 @@
 #include "core/base/path.h"
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
+#include "core/ir/products.h"
 #include "core/language/heading.h"
 
 /* What `check` compiles with, where the file's own attributes and pragmas may not be enough: they
@@ -133,6 +134,14 @@ static void describe_data_assumptions(const TwKernel *kernel, GString *text) {
   }
 }
 
+static void describe_products(const TwKernel *kernel, GString *text) {
+  for (int i = 0; kernel && i < kernel->products.count; i++) {
+    g_autofree char *product = tw_expr_to_text(kernel->products.at[i]);
+    g_string_append_printf(text, "\n  returns %d if %s is above 2^%d, counting a size of 0 as 1",
+                           TW_STATUS_BAD_SIZE, product, TW_PRODUCT_BITS);
+  }
+}
+
 void tw_write_description(TwWriter *out, const TwExport *export) {
   const TwFunc *func = export->func;
   g_autoptr(GString) text = g_string_new(NULL);
@@ -161,6 +170,7 @@ void tw_write_description(TwWriter *out, const TwExport *export) {
     g_string_append_printf(text, "\n  assumes %s", assumption);
   }
   describe_data_assumptions(func->kernel, text);
+  describe_products(func->kernel, text);
   for (int i = 0; i < func->attrs.count; i++) {
     const TwAttr *attr = &func->attrs.at[i];
     const char *quote = attr->is_text ? "\"" : "";

@@ -2,11 +2,15 @@
 
 #include "codegen/runner/changed-share.h"
 #include "core/analysis/linear.h"
+#include "core/interpreter/array.h"
 #include "core/ir/print.h"
+#include "core/ir/products.h"
 #include "core/ir/walk.h"
 #include "core/passes/specialize.h"
 #include "core/proof/allowed.h"
 #include "core/proof/proof.h"
+
+#include <math.h>
 
 enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
 static const double max_points = 4e7, max_elements = 4e6;
@@ -130,6 +134,8 @@ bool tw_choose_sizes(TwArena *arena, const TwKernel *kernel, const TwFunc *func,
         sizes->at[i].value = chosen.at[j].value;
     take_fixed(func, &sizes->at[i]);
   }
+  if (!tw_kernel_check_products(kernel, *sizes, error))
+    return false;
   for (int i = 0; i < kernel->assumptions.count; i++) {
     if (holds(kernel->assumptions.at[i], *sizes))
       continue;
@@ -173,13 +179,13 @@ static int count_met(const Chooser *chooser, TwBindings sizes) {
 }
 
 /* Moves one size by as little as will meet one more of the conditions. */
-static bool nudge(const Chooser *chooser, TwBindings sizes, int met) {
+static bool nudge(const Chooser *chooser, TwBindings sizes, int met, bool only_up) {
   TwInts movable = {0};
   for (int i = 0; i < sizes.count; i++)
     if (tw_expr_uses_var(chooser->conditions.at[met], sizes.at[i].var) &&
         !take_fixed(chooser->func, &sizes.at[i]))
       tw_append(chooser->arena, &movable, i);
-  for (int step = 1; step < 2 * MAX_NUDGE; step++) {
+  for (int step = 1; step < 2 * MAX_NUDGE; step += 1 + only_up) {
     int64_t change = step % 2 ? (step + 1) / 2 : -step / 2;
     for (int i = 0; i < movable.count; i++) {
       int64_t *value = &sizes.at[movable.at[i]].value;
@@ -212,7 +218,7 @@ static double count_elements(const TwTensor *tensor, TwBindings sizes) {
 }
 
 static bool is_affordable(const TwKernel *kernel, TwBindings sizes) {
-  double elements = 0;
+  double elements = tw_kernel_find_overflow(kernel, sizes) ? INFINITY : 0;
   for (int i = 0; i < kernel->inputs.count; i++)
     if (kernel->inputs.at[i].tensor)
       elements += count_elements(kernel->inputs.at[i].tensor, sizes);
@@ -236,6 +242,19 @@ static void shrink(const Chooser *chooser, TwBindings sizes, int kept, double mo
   }
 }
 
+/* Where no data meets an assumption such as 0 <= index < n - 100, its sizes grow by their samples.
+ */
+static void make_room_for_data(const Chooser *chooser, TwBindings sizes, int kept) {
+  const TwKernel *kernel = chooser->kernel;
+  for (int i = 0; i < sizes.count && !tw_kernel_has_data(kernel, sizes); i++) {
+    bool is_named = false;
+    for (int j = 0; j < kernel->data_assumptions.count; j++)
+      is_named |= tw_expr_uses_var(kernel->data_assumptions.at[j].test, sizes.at[i].var);
+    if (is_named && i != kept && sizes.at[i].value > 0 && !take_fixed(chooser->func, &sizes.at[i]))
+      sizes.at[i].value += kernel->samples.at[i].value;
+  }
+}
+
 bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, int kept,
                   double most_points) {
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -243,8 +262,12 @@ bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, 
   for (int i = 0; i < sizes.count; i++)
     take_fixed(func, &sizes.at[i]);
   shrink(&chooser, sizes, kept, most_points);
+  make_room_for_data(&chooser, sizes, kept);
   for (int met; (met = count_met(&chooser, sizes)) < chooser.conditions.count;)
-    if (!nudge(&chooser, sizes, met) &&
+    /* The nearest way to H * W <= n is mostly a W of 0, which tests nothing. */
+    if (!(tw_has_product_of_variables(chooser.conditions.at[met]) &&
+          nudge(&chooser, sizes, met, true)) &&
+        !nudge(&chooser, sizes, met, false) &&
         !(kernel->condition && borrow_samples(&chooser, sizes, met)))
       return false;
   return is_affordable(kernel, sizes) && tw_kernel_has_data(kernel, sizes);

@@ -35,3 +35,5 @@ bool tw_kernel_infer_sizes(TwArena *arena, const TwKernel *kernel, const TwArray
                            TwBindings given, TwBindings *sizes, GError **error);
 /* Refuses a size that is missing or negative, and sizes that break an assumption. */
 bool tw_kernel_check_sizes(const TwKernel *kernel, TwBindings sizes, GError **error);
+/* Refuses sizes whose products could overflow, as the above does too. */
+bool tw_kernel_check_products(const TwKernel *kernel, TwBindings sizes, GError **error);

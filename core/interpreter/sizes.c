@@ -1,6 +1,7 @@
 /* The sizes of a kernel: whether they are allowed, and which ones the shapes of arrays imply. */
 #include "core/interpreter/array.h"
 #include "core/ir/print.h"
+#include "core/ir/products.h"
 #include "core/ir/walk.h"
 
 enum { MOST_CANDIDATES = 4096 };
@@ -14,7 +15,8 @@ typedef struct {
 typedef struct {
   const TwKernel *kernel;
   TW_LIST(Dimension) dimensions;
-  TwBindings known; /* with room for every size */
+  TwBindings known;     /* with room for every size */
+  const TwVar *guessed; /* the first size in a shape that had to take its sample */
 } Inference;
 
 /* "M = 3, N = 4", for the sizes in `exprs`. */
@@ -27,6 +29,17 @@ static char *describe_sizes(TwBindings sizes, TwExprs exprs) {
   return g_string_free(text, false);
 }
 
+bool tw_kernel_check_products(const TwKernel *kernel, TwBindings sizes, GError **error) {
+  const TwExpr *product = tw_kernel_find_overflow(kernel, sizes);
+  if (!product)
+    return true;
+  g_autofree char *text = tw_expr_to_text(product);
+  g_autofree char *values = describe_sizes(sizes, TW_EXPRS(product));
+  return tw_fail(error, TW_ERROR_LIMIT, &kernel->where,
+                 _("with %s, the product %s is beyond the limit of 2^%d."), values, text,
+                 TW_PRODUCT_BITS);
+}
+
 bool tw_kernel_check_sizes(const TwKernel *kernel, TwBindings sizes, GError **error) {
   for (int i = 0; i < kernel->sizes.count; i++) {
     const TwBinding *size = tw_bindings_find(sizes, kernel->sizes.at[i]);
@@ -34,6 +47,8 @@ bool tw_kernel_check_sizes(const TwKernel *kernel, TwBindings sizes, GError **er
       return tw_fail(error, TW_ERROR_INPUT, NULL, _("the size %s needs a value of 0 or more."),
                      kernel->sizes.at[i]->name);
   }
+  if (!tw_kernel_check_products(kernel, sizes, error))
+    return false;
   for (int i = 0; i < kernel->assumptions.count; i++) {
     const TwExpr *assumption = kernel->assumptions.at[i];
     int64_t holds = 0;
@@ -71,6 +86,12 @@ static int64_t try_value(Inference *inference, const TwExpr *extent, int64_t val
 static void solve(Inference *inference, Dimension dimension, const TwVar *var) {
   inference->known.at[inference->known.count++].var = var;
   int64_t low = 0, high = MAX(LARGEST_SOUGHT, dimension.length);
+  for (; high > 0; high /= 2) {
+    try_value(inference, dimension.extent, high);
+    if (!tw_kernel_find_overflow(inference->kernel, inference->known))
+      break;
+  }
+  int64_t highest = MIN(high, LARGEST_SOUGHT);
   bool rises = try_value(inference, dimension.extent, 0) <= dimension.length;
   while (low < high) {
     int64_t middle = low + (high - low) / 2,
@@ -85,7 +106,7 @@ static void solve(Inference *inference, Dimension dimension, const TwVar *var) {
     if (is_consistent(inference))
       return;
   }
-  try_value(inference, dimension.extent, low < LARGEST_SOUGHT ? low : 0);
+  try_value(inference, dimension.extent, low < highest ? low : 0);
 }
 
 static const TwVar *find_only_unknown(const Inference *inference, const TwExpr *extent) {
@@ -114,6 +135,9 @@ static void learn_one_size(Inference *inference) {
     TwBinding sample = inference->kernel->samples.at[i];
     if (!tw_bindings_find(inference->known, sample.var)) {
       inference->known.at[inference->known.count++] = sample;
+      for (int d = 0; d < inference->dimensions.count; d++)
+        if (!inference->guessed && tw_expr_uses_var(inference->dimensions.at[d].extent, sample.var))
+          inference->guessed = sample.var;
       return;
     }
   }
@@ -168,7 +192,11 @@ bool tw_kernel_infer_sizes(TwArena *arena, const TwKernel *kernel, const TwArray
     learn_one_size(&inference);
   *sizes = tw_kernel_complete_sizes(arena, kernel, inference.known);
   for (int i = 0; i < kernel->inputs.count; i++)
-    if (inputs[i] && !check_shape(&kernel->inputs.at[i], inputs[i], *sizes, error))
+    if (inputs[i] && !check_shape(&kernel->inputs.at[i], inputs[i], *sizes, error)) {
+      if (inference.guessed)
+        g_prefix_error(error, _("no shape decides %s, so give its value. With its sample, "),
+                       inference.guessed->name);
       return false;
+    }
   return tw_kernel_check_sizes(kernel, *sizes, error);
 }

@@ -75,6 +75,7 @@ struct TwKernel {
   TwAttrs attrs;
   TwLocation where;
   TwDataAssumptions data_assumptions;
+  TwExprs products; /* of sizes, that must not overflow (products.h) */
   /* Under a schedule's `when`, a kernel is a copy of `whole` that also assumes `condition`, and has
    * samples that meet it. Otherwise these are NULL. */
   const TwKernel *whole;

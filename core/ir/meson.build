@@ -11,6 +11,7 @@ core_sources += files(
   'op.c',
   'print-expr.c',
   'print-stmt.c',
+  'products.c',
   'reducer.c',
   'stmt.c',
   'type.c',

@@ -4,6 +4,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
+#include "core/language/products.h"
 #include "core/language/samples.h"
 #include "core/language/stages.h"
 
@@ -105,7 +106,7 @@ static bool add_assumption(Assumer *assumer, TwSyntaxNode *node) {
     return build_test(assumer, node, false, checker->error) != NULL;
   if (tw_expr_has_op(test, TW_OPS_MEMORY))
     return TW_REFUSE(assumer->scope, node->token, _("an assumption cannot read a table."));
-  TwExprs parts = tw_operands(checker->scratch, test, TW_OP_AND);
+  TwExprs parts = tw_operands(checker->scratch, tw_restate_sizes(assumer->scope, test), TW_OP_AND);
   const TwExpr **tests =
       tw_new_array(checker->scratch, const TwExpr *, assumer->elements.count + 1);
   for (int i = 0; i < parts.count; i++) {

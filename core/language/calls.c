@@ -83,7 +83,7 @@ TwKernelScope tw_enter_call(const TwKernelScope *scope, const TwSyntaxNode *call
 
 static bool is_taken(const TwKernelScope *scope, const char *name) {
   for (const TwSymbol *axis = scope->symbols; is_axis(axis); axis = axis->previous)
-    if (g_str_equal(axis->value->var->name, name))
+    if (g_str_equal(axis->axis.var->name, name))
       return true;
   return false;
 }

@@ -103,8 +103,8 @@ TwPart tw_part_select(TwArena *arena, TwPart test, TwPart yes, TwPart no) {
 static bool may_be_negative(const TwExpr *expr) {
   switch (expr->op) {
   case TW_OP_CONST: return expr->value.i < 0;
-  case TW_OP_VAR:
-  case TW_OP_MOD: return false;
+  case TW_OP_VAR: return false;
+  case TW_OP_MOD: return may_be_negative(expr->args.at[1]);
   case TW_OP_MAX: return may_be_negative(expr->args.at[0]) && may_be_negative(expr->args.at[1]);
   case TW_OP_ADD:
   case TW_OP_MUL:

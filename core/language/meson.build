@@ -14,6 +14,7 @@ core_sources += files(
   'outline.c',
   'parse.c',
   'ranges.c',
+  'products.c',
   'recurrences.c',
   'samples.c',
   'scope.c',

@@ -7,6 +7,7 @@
 #include "core/language/calls.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
+#include "core/language/products.h"
 #include "core/language/ranges.h"
 #include "core/language/typing.h"
 
@@ -73,13 +74,13 @@ static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   }
   if (!tw_infer_type(scope, node))
     return failure;
-  TwPart extent = build(start_expression(scope), node, TW_I64);
+  TwPart extent = tw_restate_extent(scope, build(start_expression(scope), node, TW_I64));
   if (!extent.expr)
     return failure;
   if (extent.expr->type != TW_INDEX) {
     TW_REFUSE(scope, node->token,
-              _("an extent is affine in the sizes, as H + 2 and N / 2 are, and within the limit "
-                "of 2^61. Declare a size as 'n: size'."));
+              _("an extent is arithmetic on the sizes, as H + 2, N / 2 and H * W are, and within "
+                "the limit of 2^61. Declare a size as 'n: size'."));
     return failure;
   }
   extent.expr = tw_part_to_extent(scope->checker->arena, extent);
@@ -123,7 +124,8 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
 static TwPart build_bound(const TwKernelScope *scope, TwSyntaxNode *node) {
   if (!tw_infer_type(scope, node))
     return failure;
-  TwPart bound = build(*scope, node, TW_I64);
+  TwPart bound = tw_restate_extent(scope, build(*scope, node, TW_I64));
+  bound.expr = tw_restate_sizes(scope, bound.expr);
   if (!bound.expr || bound.expr->type == TW_INDEX || tw_type_is_integer(bound.expr->type))
     return bound;
   TW_REFUSE(scope, node->token, _("a bound is an integer, but this is %s. Convert it with i64(…)."),
@@ -331,7 +333,8 @@ static TwPart build_load(TwKernelScope scope, const TwSyntaxNode *node) {
     TwPart index = build(scope, node->args.at[i], TW_I64);
     if (!index.expr)
       return failure;
-    tw_append(scope.checker->scratch, &indices, tw_part_to_index(arena, index));
+    tw_append(scope.checker->scratch, &indices,
+              tw_restate_index(&scope, tw_part_to_index(arena, index)));
   }
   const TwExpr *load = tw_load_at(arena, tensor, indices, &node->token->where);
   if (scope.call)
@@ -366,7 +369,7 @@ static TwPart build_operation(TwKernelScope scope, const TwSyntaxNode *node, TwT
   /* The abs of an index is max(a, -a). */
   if (!b.expr || (op == TW_OP_ABS && a.is_affine && !spend_on_copy(&scope, node->token, a.expr)))
     return failure;
-  return tw_part_apply(scope.checker->arena, op, a, b);
+  return tw_restate_comparison(&scope, tw_part_apply(scope.checker->arena, op, a, b));
 }
 
 static TwPart build_cast(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {

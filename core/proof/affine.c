@@ -15,7 +15,9 @@
 #include "core/proof/affine.h"
 
 #include "core/ir/assumed.h"
+#include "core/ir/products.h"
 #include "core/proof/canonical.h"
+#include "core/proof/size-products.h"
 #include "core/proof/sums.h"
 #include "core/proof/unknowns.h"
 
@@ -107,6 +109,10 @@ static isl_set *find_overflow(TwAffine *affine, TwType type, isl_pw_aff *exact, 
   for (int i = 0; i < affine->sizes.count; i++)
     real = isl_set_upper_bound_val(real, isl_dim_param, i,
                                    number(affine, INT64_C(1) << MAX_SIZE_BITS));
+  for (int i = affine->sizes.count; i < isl_set_dim(real, isl_dim_param); i++)
+    if (tw_parameter_is_product(real, i))
+      real = isl_set_upper_bound_val(real, isl_dim_param, i,
+                                     number(affine, INT64_C(1) << TW_PRODUCT_BITS));
   return tw_set_is_empty(isl_set_intersect(real, isl_set_copy(overflow))) ? isl_set_free(overflow)
                                                                           : overflow;
 }
@@ -221,6 +227,16 @@ static isl_pw_aff *convert_operand(TwAffine *affine, const TwExpr *expr, isl_set
                                                              : convert(affine, expr, where);
 }
 
+static isl_pw_aff *convert_product_of_sizes(TwAffine *affine, const TwExpr *expr, isl_set *where) {
+  const TwExpr *sum = tw_distribute_product(affine->arena, expr);
+  if (sum)
+    return convert(affine, sum, where);
+  if (tw_exprs_find(affine->products, expr) < 0)
+    tw_append(affine->arena, &affine->products, expr);
+  affine->is_inexact = true;
+  return tw_product_parameter(affine->arena, expr, where);
+}
+
 static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   TwOp op = expr->op;
   bool is_shift = tw_op_is(op, TW_OPS_SHIFT);
@@ -246,6 +262,8 @@ static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_s
   isl_pw_aff *result = NULL;
   if (is_arithmetic && split_cases(affine, op, a, b, where, &result))
     return wrap(affine, expr, result, where);
+  if (is_arithmetic && tw_is_of_sizes(affine->sizes, expr))
+    return convert_product_of_sizes(affine, expr, where);
   if (expr->type == TW_INDEX && !affine->not_affine)
     affine->not_affine = expr;
   result = unknown(affine, expr, where);
@@ -459,8 +477,9 @@ isl_map *tw_affine_map(TwAffine *affine, isl_set *where, TwExprs exprs) {
 }
 
 isl_set *tw_affine_drop_unknowns(const TwAffine *affine, isl_set *where) {
-  int count = isl_set_dim(where, isl_dim_param) - affine->sizes.count;
-  if (count <= 0)
-    return where;
-  return tw_set_coalesce(isl_set_project_out(where, isl_dim_param, affine->sizes.count, count));
+  int count = isl_set_dim(where, isl_dim_param);
+  for (int i = count - 1; i >= affine->sizes.count; i--)
+    if (!tw_parameter_is_product(where, i))
+      where = isl_set_project_out(where, isl_dim_param, i, 1);
+  return isl_set_dim(where, isl_dim_param) < count ? tw_set_coalesce(where) : where;
 }

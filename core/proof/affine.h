@@ -19,6 +19,7 @@ typedef struct {
   bool is_inexact;          /* an unknown stood for something other than a load or a scalar */
   const TwExpr *not_affine; /* the first product or quotient of indices that became an unknown */
   TwDataAssumptions assumed;
+  TwExprs products; /* of sizes alone, which are parameters but no unknowns (size-products.h) */
 } TwAffine;
 
 /* The sizes that are 0 or more and meet `assumptions`, with no loops yet. Assumptions that

@@ -16,6 +16,7 @@
 #include "core/proof/reductions.h"
 #include "core/proof/restated-terms.h"
 #include "core/proof/sites.h"
+#include "core/proof/size-products.h"
 #include "core/proof/values.h"
 
 /* For each statement, read, reduction or pair of accesses. */
@@ -115,6 +116,9 @@ static TwAttempt judge(TwArena *arena, TwProver *prover, const TwFunc *func) {
   isl_ctx_reset_operations(prover->ctx);
   if (!prover->fault.points)
     attempt.reason = tw_arena_strdup(arena, prover->fault.text);
+  else if (tw_set_find_product(prover->fault.points))
+    attempt.reason =
+        tw_arena_printf(arena, _("%s is not affine."), tw_set_find_product(prover->fault.points));
   else if (!find_counterexample(arena, prover->fault, &attempt.counterexample))
     return attempt;
   else if (!tw_sizes_meet_assumptions(func, attempt.counterexample.sizes))

@@ -5,6 +5,7 @@
 #include "core/proof/bad-reads.h"
 
 #include "core/ir/domain.h"
+#include "core/ir/products.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/proof/allowed.h"
@@ -283,7 +284,19 @@ static bool draw_point(Trial *trial, const TwStage *stage, int run, TwBindings *
   return draw_axes(trial, stage->axes, point) && draw_axes(trial, stage->reduction_axes, point);
 }
 
-static bool reaches(Trial *trial, TwGuardedLoad load, TwBindings point) {
+/* isl's guess may rest on a value that a product of sizes cannot have. */
+static bool is_iteration(Trial *trial, TwAxes axes, TwBindings point) {
+  for (int i = 0; i < axes.count; i++)
+    if (tw_bindings_find(point, axes.at[i].var)->value >=
+        evaluate(trial, axes.at[i].extent, point).i)
+      return false;
+  return true;
+}
+
+static bool reaches(Trial *trial, const TwStage *stage, TwGuardedLoad load, TwBindings point) {
+  if (tw_kernel_find_overflow(trial->kernel, point) || !is_iteration(trial, stage->axes, point) ||
+      !is_iteration(trial, stage->reduction_axes, point))
+    return false;
   for (int i = 0; i < trial->kernel->assumptions.count; i++)
     if (!evaluate(trial, trial->kernel->assumptions.at[i], point).i)
       return false;
@@ -317,7 +330,8 @@ static bool search(Trial *trial, const TwStage *stage, TwGuardedLoad load, const
     for (int d = 0; d < load.load->args.count; d++)
       add_landmark(trial, (double)evaluate(trial, load.load->tensor->shape.at[d], point).i);
     int64_t *indices;
-    double distance = reaches(trial, load, point) ? locate(trial, load.load, point, &indices) : 0;
+    double distance =
+        reaches(trial, stage, load, point) ? locate(trial, load.load, point, &indices) : 0;
     if (distance > 0 && distance < nearest && trial->nodes_left >= 0 &&
         tw_kernel_has_data(trial->kernel, point)) {
       nearest = distance;

@@ -12,9 +12,11 @@
 
 #include "core/ir/domain.h"
 #include "core/ir/print.h"
+#include "core/ir/products.h"
 #include "core/ir/walk.h"
 #include "core/proof/bad-reads.h"
 #include "core/proof/data-bounds.h"
+#include "core/proof/product-reads.h"
 
 /* The budget is for the whole kernel, and grows with it. */
 enum { OPERATIONS_AT_START = 400000, OPERATIONS_PER_LOAD = 5000 };
@@ -34,6 +36,7 @@ typedef struct {
   TwArena *arena;
   const TwKernel *kernel;
   TwDataBounds *data; /* made when it is first needed */
+  TwExprs products;   /* the kernel's, and those that its reads rely on */
 } BoundsCheck;
 
 static bool stays_inside(BoundsCheck *check, TwDoubtfulRead read) {
@@ -99,7 +102,8 @@ static bool stays_inside_assuming(const BoundsCheck *check, TwDoubtfulRead read,
   TwKernel kernel = *check->kernel;
   tw_append(check->arena, &kernel.assumptions, assumption);
   g_autoptr(TwDataBounds) bounds = tw_data_bounds_new(&kernel, TW_FLOATS_AS_THEY_ARE);
-  return tw_read_stays_inside(bounds, read);
+  return tw_read_stays_inside(bounds, read) ||
+         tw_read_follows_from_products(check->arena, &kernel, read, &(TwExprs){0});
 }
 
 /* That each extent in doubt stands in the relation `op` to `limit`; NULL if they are constants. */
@@ -128,7 +132,8 @@ static bool may_be_empty(BoundsCheck *check, TwDoubtfulRead read) {
   read.indices = tw_list_copy(check->arena, read.indices);
   for (int i = 0; i < read.indices.count; i++)
     read.indices.at[i] = tw_int(check->arena, 0);
-  return !stays_inside(check, read);
+  return !stays_inside(check, read) &&
+         !tw_read_follows_from_products(check->arena, check->kernel, read, &(TwExprs){0});
 }
 
 static const char *spell(TwArena *arena, const TwExpr *expr) {
@@ -211,7 +216,8 @@ static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, is
   TwBindings guess = witness.sizes;
   for (int i = 0; i < witness.iteration.count; i++)
     tw_append(arena, &guess, witness.iteration.at[i]);
-  const char *remedy = suggest_remedy(check, read, affine->unknowns.count == 0);
+  const char *remedy =
+      suggest_remedy(check, read, affine->unknowns.count == 0 && !affine->is_inexact);
   remedy = offer_data_assumption(arena, read, remedy);
   TwBadRead example;
   if (!tw_find_bad_read(arena, check->kernel, read.stage, read.load, guess, &example))
@@ -278,9 +284,8 @@ static const TwExpr *clamp_load(const TwExpr *load, void *data) {
 
 /* Whether the read is safe, perhaps once `clamping` has had its way. */
 static bool admits(BoundsCheck *check, TwDoubtfulRead read, Clamping *clamping) {
-  if (!tw_load_is_indirect(read.load))
-    return false;
-  if (stays_inside(check, read))
+  if ((tw_load_is_indirect(read.load) && stays_inside(check, read)) ||
+      tw_read_follows_from_products(clamping->arena, check->kernel, read, &check->products))
     return true;
   if (!stays_inside_with(check, read, TW_FLOATS_ROUNDED_ALIKE))
     return false;
@@ -301,7 +306,10 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
     list_doubtful(affine.arena, stage, load, &indices, &extents);
     isl_ctx_set_max_operations(affine.ctx,
                                isl_ctx_get_max_operations(affine.ctx) + OPERATIONS_PER_LOAD);
-    if (indices.count == 0)
+    TwDoubtfulRead read = {stage, loads.at[i], indices, extents};
+    /* isl would spend its budget on the cases of nested quotients. */
+    if (indices.count == 0 ||
+        (tw_exprs_are_nonlinear(indices) && tw_read_follows_from_own_products(check->kernel, read)))
       continue;
     if (!points) {
       points = tw_affine_enter_axes(&affine, isl_set_copy(sizes), stage->axes);
@@ -310,10 +318,13 @@ static bool check_stage(BoundsCheck *check, TwAffine affine, isl_set *sizes, con
     TwAffine local = affine;
     isl_set *outside = tw_narrow_to_outside(
         &local, tw_narrow_to_load(&local, isl_set_copy(points), loads.at[i]), indices, extents);
-    TwDoubtfulRead read = {stage, loads.at[i], indices, extents};
     isl_bool is_empty = isl_set_is_empty(outside);
-    if (is_empty != isl_bool_true &&
-        !(is_empty == isl_bool_false && admits(check, read, clamping))) {
+    if (is_empty == isl_bool_error && points &&
+        tw_read_follows_from_products(clamping->arena, check->kernel, read, &check->products)) {
+      isl_ctx_reset_error(affine.ctx);
+      isl_ctx_reset_operations(affine.ctx);
+    } else if (is_empty != isl_bool_true &&
+               !(is_empty == isl_bool_false && admits(check, read, clamping))) {
       refuse(check, &local, read, outside, error);
       tw_error_set_detail(error, TW_DETAIL_READ, load->where, clamping->arena);
       return false;
@@ -340,7 +351,7 @@ bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
   TwAffine affine = {
       .ctx = ctx, .arena = arena, .sizes = kernel->sizes, .assumed = kernel->data_assumptions};
   g_autoptr(isl_set) sizes = tw_affine_start(&affine, kernel->assumptions);
-  BoundsCheck check = {arena, kernel, NULL};
+  BoundsCheck check = {arena, kernel, .products = kernel->products};
   for (int i = 0; i < kernel->stages.count; i++) {
     Clamping clamping = {.arena = home, .stage = kernel->stages.at[i]};
     if (!check_data_ends(&check, affine, sizes, kernel->stages.at[i], &clamping, error) ||
@@ -357,5 +368,6 @@ bool tw_kernel_check_bounds(TwArena *home, TwKernel *kernel, GError **error) {
     tw_stage_collect_bounds(home, stage);
     kernel->stages.at[i] = stage;
   }
+  kernel->products = check.products;
   return true;
 }

@@ -17,6 +17,7 @@
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/proof/congruence.h"
+#include "core/proof/strides.h"
 #include "core/proof/tuples.h"
 
 static bool is_made_of_indices(const TwExpr *expr) {
@@ -26,16 +27,16 @@ static bool is_made_of_indices(const TwExpr *expr) {
   return expr->op != TW_OP_LOAD && (expr->type == TW_INDEX || expr->type == TW_BOOL);
 }
 
-static const TwExpr *find_gather(const TwClaim *claim) {
+static const TwExpr *find_gather(const TwAffine *affine, const TwClaim *claim) {
   for (int i = 0; claim && i < claim->element.count; i++)
-    if (!is_made_of_indices(claim->element.at[i]))
+    if (!is_made_of_indices(claim->element.at[i]) || tw_has_stride(affine, claim->element.at[i]))
       return claim->element.at[i];
   return NULL;
 }
 
-bool tw_claim_gathers(const TwProvedBuffer *buffer, const TwClaim *claim) {
+bool tw_claim_gathers(const TwAffine *affine, const TwProvedBuffer *buffer, const TwClaim *claim) {
   return buffer->writes.count == 0 && buffer->tensor->kind == TW_TENSOR_SCRATCH &&
-         find_gather(claim) && claim->tensor == buffer->tensor->holds;
+         find_gather(affine, claim) && claim->tensor == buffer->tensor->holds;
 }
 
 /* A name has the rank of the tensor, so the address is cut at its front or filled with zeros. That
@@ -52,8 +53,8 @@ TwExprs tw_name_in_buffer(TwArena *arena, const TwProvedBuffer *buffer, TwExprs 
 
 /* Its sets do not have the real elements, so it has no counterexample to give. */
 static bool give_up(TwProver *prover, const TwProvedBuffer *buffer) {
-  g_autofree char *text =
-      tw_expr_to_text(find_gather(buffer->writes.at[0]->site->store->store.claim));
+  const TwAccessSite *first = buffer->writes.at[0]->site;
+  g_autofree char *text = tw_expr_to_text(find_gather(&first->affine, first->store->store.claim));
   prover->fault = (TwFault){.text = tw_arena_printf(prover->arena, _("%s is not affine."), text)};
   return false;
 }

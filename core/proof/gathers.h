@@ -4,7 +4,7 @@
 #include "core/proof/prover.h"
 
 /* Whether a claim that is the first for `buffer` makes it a gathered one. */
-bool tw_claim_gathers(const TwProvedBuffer *buffer, const TwClaim *claim);
+bool tw_claim_gathers(const TwAffine *affine, const TwProvedBuffer *buffer, const TwClaim *claim);
 /* What stands for `element`, at `address` in the buffer, in the sets of its accesses. */
 TwExprs tw_name_in_buffer(TwArena *arena, const TwProvedBuffer *buffer, TwExprs address,
                           TwExprs element);

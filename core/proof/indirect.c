@@ -12,6 +12,7 @@
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 #include "core/proof/data-bounds.h"
+#include "core/proof/strides.h"
 
 bool tw_expr_reads_indirectly(TwArena *arena, const TwExpr *expr) {
   TwGuardedLoads loads = tw_list_guarded_loads(arena, expr);
@@ -36,7 +37,8 @@ bool tw_site_claims_real_elements(const TwProver *prover, const TwAccessSite *si
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i].load;
     TwAffine affine = site->affine;
-    isl_set *where = tw_narrow_to_load(&affine, isl_set_copy(live), loads.at[i]);
+    isl_set *where = tw_narrow_by_strides(
+        &affine, tw_narrow_to_load(&affine, isl_set_copy(live), loads.at[i]), load->args);
     if (!tw_set_is_empty(tw_narrow_to_outside(&affine, where, load->args, load->tensor->shape)) &&
         !(tw_load_is_indirect(loads.at[i]) &&
           tw_load_stays_inside(prover->kernel, site->affine, live, loads.at[i])))

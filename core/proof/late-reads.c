@@ -10,6 +10,7 @@
 #include "core/proof/late-reads.h"
 
 #include "core/ir/domain.h"
+#include "core/proof/product-reads.h"
 
 enum { OPERATIONS_PER_QUESTION = 400000 };
 
@@ -84,8 +85,9 @@ static TwExprs list_tests(TwArena *arena, const TwStage *reader, const TwLateRea
 /* No index is inside an extent of 0, so only a read that never happens stays inside one. */
 static bool is_ruled_out_by_data(TwOrderCheck *check, const TwStage *reader, TwGuardedLoad load) {
   const TwExpr *zero = tw_int(check->arena, 0);
-  return tw_read_stays_inside(check->data,
-                              (TwDoubtfulRead){reader, load, TW_EXPRS(zero), TW_EXPRS(zero)});
+  TwDoubtfulRead read = {reader, load, TW_EXPRS(zero), TW_EXPRS(zero)};
+  return tw_read_stays_inside(check->data, read) ||
+         tw_read_follows_from_own_products(check->kernel, read);
 }
 
 /* Fills in the rest of `late`, which names a read and a level. */
@@ -108,7 +110,7 @@ static bool may_happen(TwOrderCheck *check, const TwStage *reader, TwLateRead *l
   g_autoptr(isl_set) bad = tw_narrow_to_load(&affine, points, load);
   if (isl_set_is_empty(bad) == isl_bool_true)
     return false;
-  late->is_exact = affine.unknowns.count == 0 && !tw_load_is_indirect(load);
+  late->is_exact = affine.unknowns.count == 0 && !affine.is_inexact && !tw_load_is_indirect(load);
   if (!late->is_exact && is_ruled_out_by_data(check, reader, load))
     return false;
   isl_ctx_reset_operations(check->ctx);

@@ -1,16 +1,30 @@
 #include "core/proof/loads.h"
 
+#include "core/ir/products.h"
+
 typedef struct {
   TwArena *arena;
   GHashTable *unguarded;
   TwGuardedLoads loads;
 } LoadCollector;
 
+/* Indices that are divided by a size come from fused loops, which the proof takes apart. */
+static bool any_is_nonlinear(TwExprs exprs) {
+  for (int i = 0; i < exprs.count; i++) {
+    const TwExpr *expr = exprs.at[i];
+    if ((tw_op_is_nonlinear(expr) && (expr->type != TW_INDEX || expr->op == TW_OP_MUL)) ||
+        any_is_nonlinear(expr->args))
+      return true;
+  }
+  return false;
+}
+
 bool tw_load_is_indirect(TwGuardedLoad load) {
   for (int i = 0; i < load.guards.count; i++)
-    if (tw_expr_needs_data(load.guards.at[i].test))
+    if (tw_expr_needs_data(load.guards.at[i].test) ||
+        any_is_nonlinear(TW_EXPRS(load.guards.at[i].test)))
       return true;
-  return tw_exprs_need_data(load.load->args);
+  return tw_exprs_need_data(load.load->args) || any_is_nonlinear(load.load->args);
 }
 
 TwGuards tw_guards_enter(TwArena *arena, TwGuards guards, TwOp op, const TwExpr *first, int index) {

@@ -16,7 +16,7 @@ typedef struct {
 } TwGuardedLoad;
 typedef TW_LIST(TwGuardedLoad) TwGuardedLoads;
 
-/* Whether its index, or a test around it, depends on data. */
+/* Whether its index, or a test around it, depends on data or is not affine. */
 bool tw_load_is_indirect(TwGuardedLoad load);
 
 /* The guards of operand number `index` of `op`, whose first operand is `first`. */

@@ -4,7 +4,9 @@
 #include "core/ir/walk.h"
 
 static bool give_up(TwProver *prover, const TwAffine *affine) {
-  const TwExpr *culprit = affine->not_affine ? affine->not_affine : affine->unknowns.at[0];
+  const TwExpr *culprit = affine->not_affine           ? affine->not_affine
+                          : affine->unknowns.count > 0 ? affine->unknowns.at[0]
+                                                       : affine->products.at[0];
   g_autofree char *text = tw_expr_to_text(culprit);
   prover->fault = (TwFault){.text = tw_arena_printf(prover->arena, _("%s is not affine."), text)};
   return false;

@@ -18,6 +18,7 @@
 #include "core/proof/open-calls.h"
 #include "core/proof/overwrites.h"
 #include "core/proof/scatters.h"
+#include "core/proof/strides.h"
 
 static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt);
 
@@ -115,7 +116,7 @@ static bool add_write(TwProver *prover, const TwAccessSite *site, TwAccessSite p
   write->site = site;
   write->buffer = tw_site_find_buffer(site, store->store.buffer);
   write->tensor = claim ? claim->tensor : NULL;
-  write->buffer->is_gathered |= tw_claim_gathers(write->buffer, claim);
+  write->buffer->is_gathered |= tw_claim_gathers(&site->affine, write->buffer, claim);
   TwExprs name =
       claim ? tw_name_in_buffer(prover->arena, write->buffer, store->store.indices, claim->element)
             : (TwExprs){0};
@@ -218,7 +219,8 @@ static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   case TW_STMT_FOR:
     tw_site_enter(prover, &site,
                   (TwLoop){stmt->loop.var, stmt->origin, stmt->loop.mark, stmt->loop.is_reduction},
-                  stmt->loop.begin, stmt->loop.end);
+                  tw_drop_idle_limits(site.affine, site.domain, stmt->loop.begin),
+                  tw_drop_idle_limits(site.affine, site.domain, stmt->loop.end));
     return read_stmt(prover, site, stmt->body);
   case TW_STMT_IF:
     return read_stmt(prover, narrow_site(prover, site, stmt->branch.test, true), stmt->body) &&

@@ -25,6 +25,7 @@
 #include "core/proof/indirect.h"
 #include "core/proof/late-reads.h"
 #include "core/proof/reads.h"
+#include "core/proof/strides.h"
 #include "core/proof/windows.h"
 
 /* `actual` expressions load from buffers, and `wanted` ones from the kernel's tensors. */
@@ -210,6 +211,7 @@ static bool match_buffer_load(Matcher matcher, TwProvedBuffer *buffer, const TwE
   for (int i = 0; i < address.count; i++)
     if (tw_expr_has_op(address.at[i], TW_OPS_CONVERSION))
       address.at[i] = tw_share_unknowns(affine, where, address.at[i], wanted);
+  where = tw_narrow_by_strides(&affine, where, address);
   bool is_inside = is_known_inside(matcher, wanted);
   if (is_inside)
     where = narrow_to_earlier(matcher, &affine, where, wanted);

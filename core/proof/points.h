@@ -1,0 +1,9 @@
+/* Small values of variables at which some conditions hold. */
+#pragma once
+
+#include "core/ir/expr.h"
+
+typedef TW_LIST(TwBindings) TwPoints;
+
+/* The conditions are of indices alone. The points are the same each time, and there may be none. */
+TwPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions);

@@ -1,0 +1,67 @@
+#include "core/proof/product-reads.h"
+
+#include "core/ir/products.h"
+#include "core/proof/exact.h"
+#include "core/proof/nonlinear.h"
+
+static const TwExpr *copy_product(TwArena *arena, const TwExpr *product) {
+  if (product->args.count == 0)
+    return product->op == TW_OP_VAR ? tw_var(arena, product->var) : tw_int(arena, product->value.i);
+  return tw_binary(arena, product->op, copy_product(arena, product->args.at[0]),
+                   copy_product(arena, product->args.at[1]));
+}
+
+static TwExprs list_ranges(TwExactness *exactness) {
+  TwArena *arena = exactness->arena;
+  const TwKernel *kernel = exactness->kernel;
+  const TwExpr *zero = tw_int(arena, 0);
+  TwExprs conditions = {0};
+  for (int i = 0; i < kernel->sizes.count; i++)
+    tw_append(arena, &conditions,
+              tw_binary(arena, TW_OP_LE, zero, tw_var(arena, kernel->sizes.at[i])));
+  for (int i = 0; i < kernel->assumptions.count; i++)
+    tw_append(arena, &conditions, tw_exact_condition(exactness, kernel->assumptions.at[i]));
+  for (int i = 0; i < exactness->axes.count; i++) {
+    TwAxis axis = exactness->axes.at[i];
+    const TwExpr *var = tw_var(arena, axis.var);
+    tw_append(arena, &conditions, tw_binary(arena, TW_OP_LE, zero, var));
+    tw_append(arena, &conditions, tw_binary(arena, TW_OP_LT, var, axis.extent));
+  }
+  return conditions;
+}
+
+bool tw_read_follows_from_products(TwArena *arena, const TwKernel *kernel, TwDoubtfulRead read,
+                                   TwExprs *products) {
+  g_autoptr(TwArena) scratch = tw_arena_new();
+  TwExactness exactness = {scratch, kernel, .axes = read.stage->axes};
+  for (int i = 0; i < read.stage->reduction_axes.count; i++)
+    tw_append(scratch, &exactness.axes, read.stage->reduction_axes.at[i]);
+  TwExprs conditions = list_ranges(&exactness), guards = {0}, slacks = {0};
+  for (int i = 0; i < read.load.guards.count; i++) {
+    const TwExpr *test = tw_exact_condition(&exactness, read.load.guards.at[i].test);
+    tw_append(scratch, &guards,
+              read.load.guards.at[i].truth ? test : tw_unary(scratch, TW_OP_NOT, test));
+  }
+  for (int i = 0; i < read.indices.count; i++) {
+    const TwExpr *index = tw_exact_index(&exactness, read.indices.at[i]);
+    tw_append(scratch, &slacks, index);
+    tw_append(scratch, &slacks, tw_offset(scratch, tw_sub(scratch, read.extents.at[i], index), -1));
+  }
+  for (int i = 0; i < exactness.facts.count; i++)
+    tw_append(scratch, &conditions, exactness.facts.at[i]);
+  for (int i = 0; i < guards.count; i++)
+    tw_append(scratch, &conditions, guards.at[i]);
+  if (!(tw_exprs_are_nonlinear(conditions) || tw_exprs_are_nonlinear(slacks)) ||
+      !tw_slacks_follow(kernel->sizes, conditions, slacks))
+    return false;
+  for (int i = 0; i < exactness.products.count; i++)
+    tw_products_add(arena, products, copy_product(arena, exactness.products.at[i]));
+  return true;
+}
+
+bool tw_read_follows_from_own_products(const TwKernel *kernel, TwDoubtfulRead read) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwExprs products = kernel->products;
+  return tw_read_follows_from_products(arena, kernel, read, &products) &&
+         tw_exprs_equal(products, kernel->products);
+}
