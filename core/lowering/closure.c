@@ -226,6 +226,28 @@ static bool slide_members(const TwClosure *closure, TwMemberRegion *regions) {
   return true;
 }
 
+/* A note for a member that each visit computes anew, up to an end that moves. */
+static const char *describe_waste(const TwClosure *closure, int member,
+                                  const TwMemberRegion *found) {
+  TwLowering *lowering = closure->lowering;
+  const TwStageNode *node = closure->members.at[member];
+  const TwSite *root = lowering->placement->root;
+  for (int d = 0; node->store == node->place && d < found->box.count; d++) {
+    const TwMemberRange *range = closure->ranges[member].at[d];
+    TwInterval box = found->box.at[d];
+    bool is_reversed = tw_plan_stage_is_reversed(node->stage, d);
+    if (range->moves[is_reversed] > 1 && !tw_expr_is_int(range->extent, NULL) &&
+        tw_is_known_at(lowering, is_reversed ? box.high : box.low, root) &&
+        !tw_is_known_at(lowering, is_reversed ? box.low : box.high, root))
+      return tw_arena_printf(lowering->arena,
+                             _("%s runs along %s from its start again in each iteration of %s; "
+                               "with store_at further out it resumes"),
+                             node->stage->name, node->stage->roots.at[d]->name,
+                             tw_site_describe(lowering->arena, node->place));
+  }
+  return tw_describe_waste(lowering, node, found->box, false);
+}
+
 static bool refuse_unread(TwLowering *lowering, const TwStageNode *node) {
   return tw_refuse(lowering,
                    _("only its own recurrence reads %s, so no part of it is needed at %s"),
@@ -250,12 +272,10 @@ static const TwMemberRegion *find_member_regions(TwLowering *lowering, TwStageNo
     tw_cut_cones(&closure, regions);
   else if (!slide_members(&closure, regions))
     return NULL;
-  for (int i = 0; i < members.count; i++) {
-    TwNodeRegion *region = &regions[i].region;
-    if (region->entry_tests.count == 0 && members.at[i]->readers.count > 0 &&
+  for (int i = 0; i < members.count; i++)
+    if (regions[i].region.entry_tests.count == 0 &&
         tw_stage_node_list_demands(arena, members.at[i]).count > 0)
-      region->note = tw_describe_waste(lowering, members.at[i], regions[i].box, false);
-  }
+      regions[i].region.note = describe_waste(&closure, i, &regions[i]);
   return regions;
 }
 

@@ -112,7 +112,7 @@ static void run_case(const void *data) {
   g_autoptr(TwSchedule) schedule = start_schedule(test);
   const TwFunc *nest = tw_schedule_get_nest(schedule);
   g_autofree char *text = tw_func_to_text(nest);
-  if (!strstr(text, test->has) || (nest->notes.count > 0) != g_str_has_prefix(test->has, "All of"))
+  if (!strstr(text, test->has) || (nest->notes.count > 0 && !strstr(nest->notes.at[0], test->has)))
     g_test_fail_printf("expected `%s`, and no other note, of\n%s", test->has, text);
   double runs = count_work(nest, test->stage);
   g_assert_cmpfloat(runs, >, 0);

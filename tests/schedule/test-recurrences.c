@@ -8,7 +8,7 @@
 
 /* clang-format off */
 static const TwRegionCase CASES[] = {
-  {"running/from-the-start", "compute_at S Out.i", "S", ROWS(0.52), "for S_i < i + 1"},
+  {"running/from-the-start", "compute_at S Out.i", "S", ROWS(0.52), "S runs along i from its start again"},
   {"running/resumes", "compute_at S Out.i\nstore_at S root", "S", SIZE, "alloc S: i32[1]"},
   {"running/resumes-in-tiles",
    "split Out.i 8 -> o t\nvectorize Out.t\ncompute_at S Out.o\nstore_at S root", "S", SIZE, "for i < min(8,"},
