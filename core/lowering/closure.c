@@ -15,7 +15,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
-#include "core/intrinsics/description.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
@@ -32,22 +32,6 @@ static void add_loads(TwClosure *closure, int reader, const TwExpr *expr, const 
     if (tw_tensor_held(expr->tensor) == closure->members.at[i]->stage->tensor)
       tw_append(arena, &closure->loads,
                 (TwMemberLoad){reader, i, expr->args, closure->is_copied ? NULL : guards});
-}
-
-static const TwExpr *state_reduction_bounds(TwArena *arena, const TwStageNode *node) {
-  const TwStage *definition = node->stage->definition;
-  const TwExpr *all = NULL;
-  TwVars axes = {0};
-  for (int i = 0; i < tw_stage_count_axes(definition); i++) {
-    TwAxis axis = tw_stage_get_axis(definition, i);
-    tw_append(arena, &axes, axis.var);
-    if (axis.low)
-      all = tw_and(arena, all, tw_binary(arena, TW_OP_LE, axis.low, tw_var(arena, axis.var)));
-    if (axis.high)
-      all = tw_and(arena, all, tw_binary(arena, TW_OP_LT, tw_var(arena, axis.var), axis.high));
-  }
-  TwExprs roots = tw_plan_stage_list_roots(arena, node->stage, axes.count);
-  return all ? tw_expr_substitute(arena, all, axes, roots) : NULL;
 }
 
 static bool is_copied_inside(TwStageNodes members) {
@@ -80,7 +64,13 @@ static TwClosure start_closure(TwLowering *lowering, TwStageNodes members) {
                 i > 0 && shares_root(members.at[i - 1], node, d) ? closure.ranges[i - 1].at[d]
                                                                  : range);
     }
-    add_loads(&closure, i, node->value, state_reduction_bounds(arena, node));
+    const TwExpr *bounds = NULL;
+    for (int j = 0; j < node->conditions.count; j++)
+      if (!tw_uses_data_end(node->conditions.at[j]))
+        bounds = tw_and(arena, bounds, node->conditions.at[j]);
+    add_loads(&closure, i, node->value, bounds);
+    for (int j = 0; j < node->data_ends.count; j++)
+      add_loads(&closure, i, node->data_ends.at[j].value, NULL);
   }
   return closure;
 }
@@ -126,6 +116,10 @@ void tw_enter_member_load(const TwClosure *closure, TwMemberLoad load) {
   const TwStageNode *reader = closure->members.at[load.reader];
   tw_enter_site(lowering, reader->place);
   for (int i = 0; i < reader->stage->roots.count; i++) {
+    /* The end of a reduction is loaded even if that has no terms. */
+    if (i >= reader->stage->spatial_count && reader->data_ends.count > 0 &&
+        !tw_exprs_use_var(load.indices, reader->stage->roots.at[i]))
+      continue;
     TwInterval range = get_root_range(closure, load.reader, i);
     tw_facts_enter_loop(lowering->facts, reader->stage->roots.at[i], range.low,
                         range.high ? tw_offset(arena, range.high, 1) : NULL);

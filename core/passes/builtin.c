@@ -7,6 +7,7 @@
 #include "core/passes/backend/borders.h"
 #include "core/passes/backend/dense-views.h"
 #include "core/passes/backend/instructions.h"
+#include "core/passes/backend/joined-branches.h"
 #include "core/passes/backend/masked-terms.h"
 #include "core/passes/backend/unchanged.h"
 #include "core/passes/backend/unread-producers.h"
@@ -57,7 +58,7 @@ static const TwFunc *select_intrinsics(TwArena *arena, const TwFunc *func, const
 static const TwFunc *partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                      GError **error) {
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
-  const TwStmt *body = tw_partition_loops(facts, func->body);
+  const TwStmt *body = tw_partition_loops(facts, tw_join_branches(facts, func->kernel, func->body));
   return tw_func_with_body(arena, func, tw_unswitch_loops(facts, func->kernel, body));
 }
 

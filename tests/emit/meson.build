@@ -8,6 +8,11 @@ foreach name : ['arithmetic', 'borders', 'loops', 'math', 'shuffles', 'source', 
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach
 
+test('emit-recurrences',
+  executable('test-recurrences', 'test-recurrences.c',
+    link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
+  env: test_env, protocol: 'tap', timeout: 300)
+
 foreach name : ['flags', 'including', 'integers', 'limits', 'registers', 'versions']
   test('emit-' + name, find_program('test-' + name + '.py'), args: tilewright,
     env: test_env, timeout: 300)

@@ -64,6 +64,8 @@ static const TwRegionCase CASES[] = {
   {"paths/planes", "parallel D.i", "D", STEPS * SIZE, "alloc D: i32[2, n, n]"},
   {"solve/factored", "split x_sum.j 4 -> jo ji\nrfactor x_sum.ji -> P\nvectorize P.ji", "P", ROWS(1),
    "alloc P: i32[1, 4]"},
+  {"solve_many/resumes", "split Out.j 8 -> jo ji\nreorder Out jo i ji\nparallel Out.jo\ncompute_at X Out.i\n"
+   "store_at X Out.jo\nreorder X_sum k j\nvectorize X_sum.j", "X", ROWS(1), "alloc X: i32[n, 8]"},
 };
 
 /* The name, the steps, and words of the refusal. */

@@ -175,37 +175,31 @@ static const TwStmt *write_loop(Carrier *carrier, const TwStmt *loop) {
   return tw_if(arena, origin, tw_expr_equals_int(runs, 1) ? NULL : runs, result, NULL);
 }
 
-static bool may_carry(const TwKernel *kernel, TwStmts allocs, const TwTensor *buffer) {
+static bool is_allocated(TwStmts allocs, const TwTensor *buffer) {
   for (int i = 0; i < allocs.count; i++)
     if (allocs.at[i]->alloc.buffer == buffer)
-      return false;
-  for (int i = 0; i < kernel->stages.count; i++) {
-    const TwStage *stage = kernel->stages.at[i];
-    if (stage->recurrence &&
-        (stage->tensor == tw_tensor_held(buffer) || stage->tensor->home == buffer))
       return true;
-  }
   return false;
 }
 
-static const TwStmt *carry_in(TwFacts *facts, const TwStmt *stmt, void *kernel) {
+static const TwStmt *carry_in(TwFacts *facts, const TwStmt *stmt, void *data) {
   TwArena *arena = tw_facts_get_arena(facts);
   bool is_plain = tw_stmt_is_loop(stmt, TW_LOOP_SERIAL) && !stmt->loop.is_reduction;
   if (is_plain)
     tw_stmt_visit(stmt->body,
                   &(TwVisitor){check_straight, .enter_expr = check_no_call, .data = &is_plain});
   if (!is_plain)
-    return stmt->kind == TW_STMT_CALL ? stmt : tw_rewrite_children(facts, stmt, carry_in, kernel);
+    return stmt->kind == TW_STMT_CALL ? stmt : tw_rewrite_children(facts, stmt, carry_in, data);
   Carrier carrier = {facts, arena, &stmt->loop,
                      .stores = tw_stmt_list(arena, stmt->body, TW_STMT_STORE)};
   TwStmts allocs = tw_stmt_list(arena, stmt->body, TW_STMT_ALLOC);
   for (int i = 0; carrier.stores.count <= MOST_STORES && i < carrier.stores.count; i++)
     if (carrier.carries.count < MOST_CARRIES &&
-        may_carry(kernel, allocs, carrier.stores.at[i]->store.buffer))
+        !is_allocated(allocs, carrier.stores.at[i]->store.buffer))
       add_carry(&carrier, i);
   return carrier.carries.count > 0 ? write_loop(&carrier, stmt) : stmt;
 }
 
 const TwStmt *tw_carry_values(TwFacts *facts, const TwKernel *kernel, const TwStmt *body) {
-  return kernel && tw_kernel_has_recurrence(kernel) ? carry_in(facts, body, (void *)kernel) : body;
+  return kernel && tw_kernel_has_recurrence(kernel) ? carry_in(facts, body, NULL) : body;
 }

@@ -14,6 +14,7 @@ core_sources += files(
   'instructions.c',
   'integer-indices.c',
   'invariants.c',
+  'joined-branches.c',
   'joined-bytes.c',
   'lane-buffers.c',
   'lane-patterns.c',

@@ -16,9 +16,7 @@ enum { MOST_VERSIONS = 6, MOST_COPIED_NODES = 20000, LONGEST_TILE = 64 };
 
 typedef struct {
   TwFacts *facts; /* those outside the loop */
-  const TwKernel *kernel;
   bool is_plain;
-  bool is_recurrent;
   int nodes;
   const TwExpr *test; /* the first that is the same in all iterations */
   bool holds;
@@ -34,11 +32,6 @@ static const TwExpr *get_test(const TwExpr *expr) {
 static bool survey_stmt(const TwStmt *stmt, void *data) {
   Unswitcher *unswitcher = data;
   unswitcher->is_plain &= tw_stmt_is_straight(stmt);
-  const TwStage *stage =
-      stmt->kind == TW_STMT_STORE
-          ? tw_kernel_find_stage(unswitcher->kernel, tw_tensor_held(stmt->store.buffer))
-          : NULL;
-  unswitcher->is_recurrent |= stage && stage->recurrence;
   return unswitcher->is_plain;
 }
 
@@ -59,13 +52,12 @@ static const TwExpr *take_branch(const TwExpr *expr, void *data) {
                                                        : expr;
 }
 
-static const TwStmt *write_versions(TwFacts *facts, const TwKernel *kernel, const TwStmt *loop,
-                                    int *spare) {
+static const TwStmt *write_versions(TwFacts *facts, const TwStmt *loop, int *spare) {
   TwArena *arena = tw_facts_get_arena(facts);
-  Unswitcher unswitcher = {facts, kernel, .is_plain = true};
+  Unswitcher unswitcher = {facts, .is_plain = true};
   tw_stmt_visit(loop->body,
                 &(TwVisitor){survey_stmt, .enter_expr = survey_expr, .data = &unswitcher});
-  if (!unswitcher.is_plain || !unswitcher.is_recurrent || !unswitcher.test || *spare == 0 ||
+  if (!unswitcher.is_plain || !unswitcher.test || *spare == 0 ||
       unswitcher.nodes * MOST_VERSIONS > MOST_COPIED_NODES)
     return loop;
   --*spare;
@@ -73,7 +65,7 @@ static const TwStmt *write_versions(TwFacts *facts, const TwKernel *kernel, cons
   for (int holds = 0; holds < 2; holds++) {
     unswitcher.holds = holds;
     sides[holds] = write_versions(
-        facts, kernel,
+        facts,
         tw_stmt_rewrite(loop, &(TwRewriter){arena, .after_expr = take_branch, .data = &unswitcher}),
         spare);
   }
@@ -89,15 +81,15 @@ static bool is_one_tile(TwArena *arena, const TwFor *loop) {
          (tw_linear_difference(arena, loop->end, loop->begin, &extent) && extent <= LONGEST_TILE);
 }
 
-static const TwStmt *unswitch(TwFacts *facts, const TwStmt *stmt, void *kernel) {
+static const TwStmt *unswitch(TwFacts *facts, const TwStmt *stmt, void *data) {
   if (stmt->kind == TW_STMT_CALL)
     return stmt;
-  stmt = tw_rewrite_children(facts, stmt, unswitch, kernel);
+  stmt = tw_rewrite_children(facts, stmt, unswitch, data);
   return stmt->kind == TW_STMT_FOR && !is_one_tile(tw_facts_get_arena(facts), &stmt->loop)
-             ? write_versions(facts, kernel, stmt, &(int){MOST_VERSIONS - 1})
+             ? write_versions(facts, stmt, &(int){MOST_VERSIONS - 1})
              : stmt;
 }
 
 const TwStmt *tw_unswitch_loops(TwFacts *facts, const TwKernel *kernel, const TwStmt *body) {
-  return kernel && tw_kernel_has_recurrence(kernel) ? unswitch(facts, body, (void *)kernel) : body;
+  return kernel && tw_kernel_has_recurrence(kernel) ? unswitch(facts, body, NULL) : body;
 }
