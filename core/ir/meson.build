@@ -15,6 +15,7 @@ core_sources += files(
   'reducer.c',
   'stmt.c',
   'type.c',
+  'value.c',
   'verify.c',
   'walk.c',
   'widening.c',
