@@ -24,10 +24,16 @@ const char *tw_instance_name_element(TwArena *arena, const TwInstance *instance,
 
 const char *tw_instance_name_loops(TwArena *arena, const TwInstance *instance) {
   TwStrings parts = {0};
-  for (int i = 0; i < instance->loops.count; i++)
+  for (int i = 0; i < instance->loops.count; i++) {
+    TwPlace loop = instance->loops.at[i];
+    int namesakes = 0;
+    for (int j = 0; j < instance->loops.count; j++)
+      namesakes += g_str_equal(instance->loops.at[j].loop, loop.loop);
     tw_append(arena, &parts,
-              tw_arena_printf(arena, "%s = %" G_GINT64_FORMAT, instance->loops.at[i].loop,
+              tw_arena_printf(arena, "%s = %" G_GINT64_FORMAT,
+                              namesakes > 1 ? tw_place_format(arena, loop) : loop.loop,
                               instance->values.at[i]));
+  }
   return join(arena, parts);
 }
 

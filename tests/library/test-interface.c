@@ -238,6 +238,20 @@ static void test_versions(void) {
   g_assert_null(strstr(source, "quad"));
 }
 
+static void test_view_in_place(void) {
+  g_autoptr(TwDriver) driver = tw_driver_new();
+  g_assert_true(tw_driver_load_text(
+      driver, "kernel k(x: f32[4, 8]) -> y in x {\n view x\n y[i < 4, j < 8] = x[i, j] + 1\n}\n",
+      NULL));
+  const TwModule *module = run(driver, SEQUENCE("simplify"));
+  const TwFunction *function = tw_module_get_function(module, 0);
+  g_assert_cmpint(tw_function_count_params(function), ==, 1);
+  const TwNode *view = tw_function_get_param(function, 0);
+  g_assert_cmpstr(tw_node_get_name(tw_node_get_stride(view, 0)), ==, "x_stride0");
+  g_assert_null(tw_node_get_stride(view, 1));
+  assert_has_text(module, 0, "x[i, j] += 1");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/interface/specialize", test_specialize);
@@ -245,6 +259,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/interface/level", test_level);
   g_test_add_func("/interface/hooks", test_hooks);
   g_test_add_func("/interface/visit", test_visit);
+  g_test_add_func("/interface/view-in-place", test_view_in_place);
   g_test_add_func("/interface/build", test_build);
   g_test_add_func("/interface/failure", test_failure);
   g_test_add_func("/interface/steps", test_steps);

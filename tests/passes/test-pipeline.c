@@ -72,7 +72,7 @@ static void assert_fails(const char *steps, TwPassConfig config, int line, const
 }
 
 #define NAMES(name) ((TwStrings){.at = (const char *[]){name}, .count = 1})
-#define ESSENTIAL " separate_tiles select_intrinsics flatten plan_storage"
+#define ESSENTIAL " separate_tiles skip_unchanged select_intrinsics flatten plan_storage"
 
 static const TwPassConfig level_0 = {.opt_level = 0};
 
@@ -86,10 +86,12 @@ static void test_levels(void) {
 }
 
 static void test_places(void) {
-  assert_runs("pass late\npass early\npass first", level_0,
-              " first separate_tiles select_intrinsics early flatten late plan_storage");
-  assert_runs("pass late\npass first after=flatten\npass early after=late", level_0,
-              " separate_tiles select_intrinsics flatten late early first plan_storage");
+  assert_runs(
+      "pass late\npass early\npass first", level_0,
+      " first separate_tiles skip_unchanged select_intrinsics early flatten late plan_storage");
+  assert_runs(
+      "pass late\npass first after=flatten\npass early after=late", level_0,
+      " separate_tiles skip_unchanged select_intrinsics flatten late early first plan_storage");
   assert_runs("", (TwPassConfig){.added = NAMES("late"), .only_added = true}, " late");
   assert_fails("pass first after=flaten", level_0, 5, "flaten flatten");
   assert_fails("pass flatten before=simplify", level_0, 5, "flatten place");

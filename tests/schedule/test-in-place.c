@@ -134,6 +134,7 @@ static void test_refused_steps(void) {
        "stored x[1, 0]"},
       {GRID("x[i, j] - reduce_max(k < n, x[k, j])"), "", "compute_at y_reduce_max y.i",
        "stored y_reduce_max overwrite"},
+      {ROW("1 + sum(k < 2, x[max(i - k, 0)])"), "", "compute_at y_sum y.i", "y.i = 1, y_sum.i = 0"},
       {GRID("x[i, n - 1 - j]"), "cache_read x at y.i -> row", "compute_at row y.j",
        "stored row overwrite"},
   };
@@ -158,6 +159,7 @@ static void test_proof_finds_overwrites(void) {
       {"x[max(i - 1, 0)]", "", "has overwritten. Sizes: n = 2"},
       {"x[i] + 1", "split y.i 4 -> o t tail=shift", "has overwritten. Sizes: n = 5"},
       {"x[min(i + 1, n - 1)]", "parallel y.i", "that another reads"},
+      {"sum(k < clamp(i64(x[max(i - 1, 0)]), 0, 3), 1)", "", "has overwritten"},
       {"sum(k < 2, x[i])", "", "has overwritten. Sizes: n = 1"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {

@@ -259,8 +259,8 @@ typedef struct {
   TwRequestHead head;
   void **arguments;
   void *workspace;
-  Stretches originals; /* of the buffers that are both read and written */
-  Stretches changes;   /* to undo before each call */
+  SavedParts originals; /* of the buffers that are both read and written */
+  SavedParts changes;   /* to undo before each call */
 } Request;
 
 static double now(void) {
@@ -306,7 +306,7 @@ static double call_first(Request *request) {
     if (buffers[i].head.use != (TW_BUFFER_READ | TW_BUFFER_WRITTEN))
       continue;
     void *original = malloc(bytes + 1);
-    if (!original || !add_stretch(&request->originals, (Stretch){buffers[i].data, original, bytes}))
+    if (!original || !add_part(&request->originals, (SavedPart){buffers[i].data, original, bytes}))
       fail(TW_REPLY_NO_MEMORY, 0);
     memcpy(original, buffers[i].data, bytes);
   }

@@ -10,43 +10,43 @@ typedef struct {
   unsigned char *data;
   const unsigned char *original;
   size_t bytes;
-} Stretch;
+} SavedPart;
 
 typedef struct {
-  Stretch *at;
+  SavedPart *at;
   size_t count;
-} Stretches;
+} SavedParts;
 
 /* 0 for lack of memory. */
-static int add_stretch(Stretches *list, Stretch stretch) {
+static int add_part(SavedParts *list, SavedPart part) {
   if ((list->count & (list->count - 1)) == 0) {
-    Stretch *longer = realloc(list->at, (2 * list->count + 1) * sizeof stretch);
+    SavedPart *longer = realloc(list->at, (2 * list->count + 1) * sizeof part);
     if (!longer)
       return 0;
     list->at = longer;
   }
-  list->at[list->count++] = stretch;
+  list->at[list->count++] = part;
   return 1;
 }
 
 /* Adds the parts of `whole` that differ from the original; 0 for lack of memory. */
-static int add_changes(Stretches *changes, Stretch whole) {
+static int add_changes(SavedParts *changes, SavedPart whole) {
   enum { PART_BYTES = 256 };
   int is_open = 0;
   for (size_t at = 0; at < whole.bytes; at += PART_BYTES) {
-    Stretch part = {whole.data + at, whole.original + at,
-                    whole.bytes - at < PART_BYTES ? whole.bytes - at : PART_BYTES};
+    SavedPart part = {whole.data + at, whole.original + at,
+                      whole.bytes - at < PART_BYTES ? whole.bytes - at : PART_BYTES};
     int differs = memcmp(part.data, part.original, part.bytes) != 0;
     if (differs && is_open)
       changes->at[changes->count - 1].bytes += part.bytes;
-    else if (differs && !add_stretch(changes, part))
+    else if (differs && !add_part(changes, part))
       return 0;
     is_open = differs;
   }
   return 1;
 }
 
-static void restore(Stretches changes) {
+static void restore(SavedParts changes) {
   for (size_t i = 0; i < changes.count; i++)
     memcpy(changes.at[i].data, changes.at[i].original, changes.at[i].bytes);
 }
