@@ -1,5 +1,6 @@
 #include "canvas/gesture/callout.h"
 
+#include "canvas/gesture/conflict-picture.h"
 #include "canvas/gesture/tips.h"
 #include "codegen/runner/bench.h"
 
@@ -81,6 +82,15 @@ static void add_times(Callout *callout, TwDropTimes times) {
         theme->warning);
 }
 
+static void add_conflict(Callout *callout, const TwConflict *conflict) {
+  TwRect *box = &callout->card->box;
+  TwRect room = {CALLOUT_PADDING, box->height + 3, callout->width - 2 * CALLOUT_PADDING, 0};
+  TwSize size = tw_layout_conflict(callout->typesetter, callout->theme, callout->scene,
+                                   callout->card, conflict, room);
+  box->width = MAX(box->width, size.width + 2 * CALLOUT_PADDING);
+  box->height += size.height > 0 ? size.height + 6 : 0;
+}
+
 static void explain_refusal(Callout *callout, const TwTryout *tryout) {
   const TwTheme *theme = callout->theme;
   const GError *refusal = tryout->refusal;
@@ -92,6 +102,9 @@ static void explain_refusal(Callout *callout, const TwTryout *tryout) {
     add_paragraph(callout, tryout->title, TW_FONT_LABEL, theme->text);
   else if (tryout->text)
     add_steps(callout, tryout->text, theme->text);
+  const TwConflict *conflict = tw_error_get_detail(refusal, TW_DETAIL_CONFLICT);
+  if (conflict)
+    add_conflict(callout, conflict);
   add_paragraph(callout, reason, TW_FONT_SMALL, theme->error);
   if (tw_error_count_fixes(refusal) > 0)
     say(callout,

@@ -11,6 +11,7 @@ enum {
   SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
   MIN_STOP_GAP = 3,
   NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
+  SKEW_REACH = 48,    /* a loop that has gone less far sideways is being put back */
   BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
 };
 
@@ -63,6 +64,8 @@ static void list_reorders(TwMoveList *list, const TwItem *loop) {
   int depth = tw_moves_find_depth(list, loop);
   for (int i = 0; depth >= 0 && i < TW_MAX_LOOPS_PER_STAGE; i++) {
     tw_moves_add_reorder(list, loop, i);
+    if (i == depth)
+      tw_moves_add_likely_skews(list, loop);
     const TwItem *other = ABS(i - depth) == 1 ? tw_moves_find_loop(list, loop->stage, i) : NULL;
     if (other)
       tw_moves_add_fuse(list, i < depth ? other : loop,
@@ -266,11 +269,14 @@ static TwDropTarget *find_banded(const TwDrag *drag) {
   return NULL;
 }
 
-/* A loop goes to the nearest row of its stage, wherever the pointer is from side to side. */
+/* A loop goes to the nearest row of its stage, wherever the pointer is from side to side. Along its
+ * own row it is skewed. */
 static TwDropTarget *find_row(const TwDrag *drag) {
   TwDropTarget *best = NULL;
   TwRect own = tw_item_get_face(drag->source->parent);
   double nearest = distance_outside(drag->pointer.y, own.y, own.height);
+  if (nearest == 0 && drag->pointer.x - drag->start.x >= SKEW_REACH)
+    best = find_slice(drag, drag->source->parent);
   for (int i = 0; i < drag->targets.count; i++) {
     TwDropTarget *target = drag->targets.at[i];
     double distance = distance_outside(drag->pointer.y, target->zone.y, target->zone.height);

@@ -2,6 +2,7 @@
 
 #include "canvas/gesture/stops.h"
 #include "canvas/scene/figures.h"
+#include "core/schedule/carried.h"
 #include "core/schedule/splits.h"
 
 /* The `split` or `tile` whose outer loop this is, and its count for that loop. */
@@ -109,21 +110,32 @@ void tw_moves_add_reorder(TwMoveList *list, const TwItem *loop, int depth) {
                       loop->loop, target->loop);
 }
 
-void tw_moves_add_skews(TwMoveList *list, const TwItem *loop) {
+static void add_skews(TwMoveList *list, const TwItem *loop, const char *by) {
   static const int factors[] = {1, 2, -1};
-  int depth = tw_moves_find_depth(list, loop);
-  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
   TwPlace place = tw_item_get_place(loop);
   const char *name = tw_schedule_name_loop(list->arena, list->schedule, place, "s");
-  for (int by = depth - 1; by >= 0; by--) {
-    TwLoopInfo outer = stage->loops.at[by];
-    for (size_t i = 0;
-         outer.is_reduction == stage->loops.at[depth].is_reduction && i < G_N_ELEMENTS(factors);
-         i++)
-      tw_moves_add_new(list, loop, TW_STEP_SKEW, place, tw_loop(loop->stage, outer.name),
-                       factors[i], name)
-          ->choice = tw_arena_printf(list->arena, "%d × %s", factors[i], outer.name);
+  for (size_t i = 0; i < G_N_ELEMENTS(factors); i++) {
+    TwMove *move = tw_moves_add_new(list, loop, TW_STEP_SKEW, place, tw_loop(loop->stage, by),
+                                    factors[i], name);
+    move->choice = tw_arena_printf(list->arena, "%d × %s", factors[i], by);
+    move->note = tw_arena_printf(list->arena, _("Each iteration of %s shifts %s by %d more"), by,
+                                 loop->loop, factors[i]);
   }
+}
+
+void tw_moves_add_skews(TwMoveList *list, const TwItem *loop) {
+  int depth = tw_moves_find_depth(list, loop);
+  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, loop->stage);
+  for (int by = depth - 1; by >= 0; by--)
+    if (stage->loops.at[by].is_reduction == stage->loops.at[depth].is_reduction)
+      add_skews(list, loop, stage->loops.at[by].name);
+}
+
+void tw_moves_add_likely_skews(TwMoveList *list, const TwItem *loop) {
+  enum { MOST_BASES = 2 };
+  TwStrings bases = tw_list_skew_bases(list->arena, list->schedule, tw_item_get_place(loop));
+  for (int i = 0; i < MIN(bases.count, MOST_BASES); i++)
+    add_skews(list, loop, bases.at[i]);
 }
 
 void tw_moves_add_fuse(TwMoveList *list, const TwItem *outer, const TwItem *target) {

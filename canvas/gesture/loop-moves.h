@@ -23,5 +23,7 @@ void tw_moves_add_tiles(TwMoveList *list, const TwItem *loop);
 void tw_moves_add_reorder(TwMoveList *list, const TwItem *loop, int depth);
 /* Skews a loop by each of its kind that is around it, with the common factors. */
 void tw_moves_add_skews(TwMoveList *list, const TwItem *loop);
+/* Only those by the nearest loops that carry a recurrence. */
+void tw_moves_add_likely_skews(TwMoveList *list, const TwItem *loop);
 /* Fuses `outer` with the loop inside it, at `target`. */
 void tw_moves_add_fuse(TwMoveList *list, const TwItem *outer, const TwItem *target);

@@ -75,6 +75,9 @@ const char *tw_choose_drag_tip(const TwDrag *drag, bool is_hands_free) {
                          : _("Arrow keys or digits choose any factor. Escape cancels.");
   if (is_hands_free)
     return _("Click a target, or choose one with the arrow keys and Return.");
+  for (int i = 0; drag->gesture == TW_GESTURE_REORDER && i < drag->targets.count; i++)
+    if (drag->targets.at[i]->move.kind->id == TW_STEP_SKEW)
+      return _("Go up or down to reorder, or sideways to skew. Escape cancels.");
   if (tw_drag_may_open_stages(drag) && tw_count_stage_rows(drag->list.scene, true) > 0)
     return _("Rest on a stage's arrow to open it. Escape cancels.");
   return drag->source ? _("Rest on a target to try it out. Escape cancels.") : _("Escape cancels.");

@@ -1,5 +1,7 @@
 #include "canvas/scene/graph.h"
 
+#include "canvas/scene/arrows.h"
+#include "canvas/scene/cycles.h"
 #include "canvas/scene/figures.h"
 #include "core/base/limits.h"
 #include "core/ir/print.h"
@@ -156,10 +158,26 @@ static void list_links(Graph *graph) {
       const TwStageInfo *cache =
           from ? NULL : tw_schedule_find_stage(graph->layout->schedule, sources.at[i]);
       from = cache ? g_hash_table_lookup(nodes, cache->tensor->name) : from;
-      if (from && from != &graph->nodes.at[to])
-        tw_append(arena, &graph->diagram.links, (TwLink){(int)(from - graph->nodes.at), to});
+      if (from && (from != &graph->nodes.at[to] || !cache || cache->kind != TW_STAGE_WRITE_BACK))
+        tw_append(arena, &graph->diagram.links, (TwLink){(int)(from - graph->nodes.at), .to = to});
     }
   }
+}
+
+/* A recurrence runs from its first stage to its last, and then returns. */
+static void find_cycles(Graph *graph) {
+  TwStages stages = tw_schedule_get_kernel(graph->layout->schedule)->stages;
+  TwInts ends = {0};
+  int first = 0;
+  while (first < graph->nodes.count && !graph->nodes.at[first].stage)
+    first++;
+  for (int i = 0; i < stages.count; i++)
+    if (stages.at[i]->recurrence &&
+        (i + 1 == stages.count || stages.at[i + 1]->recurrence != stages.at[i]->recurrence))
+      tw_append(graph->scene->arena, &ends, first + i);
+  for (int i = 0; ends.count > 0 && i < graph->nodes.count; i++)
+    tw_append(graph->scene->arena, &ends, i); /* a cycle may pass by that last stage */
+  tw_diagram_break_cycles(&graph->diagram, ends);
 }
 
 static TwText title_of(const Graph *graph, const GraphNode *node) {
@@ -256,20 +274,12 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box) {
   add_contents(graph, node, item);
 }
 
-static void add_edge(Graph *graph, TwPoints curve) {
-  if (curve.count == 0)
-    return;
-  TwPoint low = curve.at[0], high = low;
-  for (int i = 1; i < curve.count; i++) {
-    low = (TwPoint){MIN(low.x, curve.at[i].x), MIN(low.y, curve.at[i].y)};
-    high = (TwPoint){MAX(high.x, curve.at[i].x), MAX(high.y, curve.at[i].y)};
-  }
+static void add_edge(Graph *graph, TwLink link, TwPoints curve) {
   const TwTheme *theme = graph->layout->theme;
-  tw_scene_add(graph->scene, NULL,
-               (TwItem){.kind = TW_ITEM_EDGE,
-                        .box = tw_rect_between(low, high),
-                        .look.ink = tw_color_mix(theme->muted, theme->background, 0.3),
-                        .curve = curve});
+  TwLook look = {.ink = link.is_returning ? theme->accent
+                                          : tw_color_mix(theme->muted, theme->background, 0.3)};
+  if (curve.count > 0)
+    tw_scene_add_curve(graph->scene, NULL, curve, look);
 }
 
 TwSize tw_layout_graph(const TwLayout *layout, const TwOverview *overview, TwScene *scene,
@@ -277,10 +287,11 @@ TwSize tw_layout_graph(const TwLayout *layout, const TwOverview *overview, TwSce
   Graph graph = {.layout = layout, .overview = overview, .scene = scene};
   list_nodes(&graph);
   list_links(&graph);
+  find_cycles(&graph);
   const TwPlacement *placement = place_nodes(&graph, room.width);
   int first = scene->items.count;
   for (int i = 0; i < graph.diagram.links.count; i++)
-    add_edge(&graph, placement->curves[i]);
+    add_edge(&graph, graph.diagram.links.at[i], placement->curves[i]);
   for (int i = 0; i < graph.nodes.count; i++)
     add_node(&graph, &graph.nodes.at[i], placement->boxes[i]);
   for (int i = first; i < scene->items.count; i++)

@@ -2,6 +2,9 @@
 
 #include "canvas/scene/figures.h"
 #include "canvas/scene/ruler.h"
+#include "core/ir/attributes.h"
+#include "core/ir/print.h"
+#include "core/schedule/carried.h"
 
 #include <math.h>
 
@@ -18,6 +21,7 @@ enum {
   RULER_MARGIN = 71,
   CUT_WIDTH = 7,
   GAP = 10,
+  MOST_CARRIED_NAMES = 2,
 };
 
 typedef struct {
@@ -46,6 +50,11 @@ static void add_grip(LoopHeader *header) {
   TwItem grip = {.box = {header->left, header->middle - 9, GRIP_WIDTH, 18},
                  .look = {.ink = header->layout->theme->muted, .radius = 4, .has_grip = true},
                  .tip = _("Drag up or down to reorder, or onto a neighbour's name to fuse")};
+  if (tw_list_skew_bases(header->scene->arena, header->layout->schedule,
+                         tw_loop(header->loop->stage, header->loop->loop))
+          .count > 0)
+    grip.tip =
+        _("Drag up or down to reorder, sideways to skew, or onto a neighbour's name to fuse");
   add_part(header, TW_ITEM_GRIP, grip, name_part(header, _("grip %s")));
   header->left += GRIP_WIDTH;
 }
@@ -110,6 +119,35 @@ static void add_mark(LoopHeader *header, TwLoopMark mark) {
   header->left += pill.box.width + GAP;
 }
 
+static void add_carried(LoopHeader *header) {
+  TwArena *arena = header->scene->arena;
+  const TwItem *loop = header->loop;
+  TwDependences carried =
+      tw_list_carried(arena, header->layout->schedule, tw_loop(loop->stage, loop->loop));
+  if (carried.count == 0)
+    return;
+  TwStrings writers = {0}, reads = {0};
+  for (int i = 0; i < carried.count; i++) {
+    const char *read = tw_scene_take(header->scene, tw_expr_to_text(carried.at[i].load));
+    if (!tw_strings_contain(writers, carried.at[i].writer))
+      tw_append(arena, &writers, carried.at[i].writer);
+    if (!tw_strings_contain(reads, read))
+      tw_append(arena, &reads, read);
+  }
+  g_autofree char *stages = tw_join_names(writers, MOST_CARRIED_NAMES);
+  g_autofree char *loads = tw_join_names(reads, 2 * MOST_CARRIED_NAMES);
+  TwItem tag =
+      tw_layout_tag(header->layout, tw_arena_printf(arena, _("carries %s"), stages),
+                    header->layout->theme->accent, MAX(header->right - header->left - GAP, 1));
+  tag.box.x = header->left;
+  tag.box.y = header->middle - tag.box.height / 2;
+  tag.tip = tw_arena_printf(
+      arena, _("Its iterations run in order, since each may read what an earlier one wrote: %s."),
+      loads);
+  add_part(header, TW_ITEM_TAG, tag, name_part(header, _("carried by %s")));
+  header->left += tag.box.width + GAP;
+}
+
 /* Of a long name, the loop's own part matters more than the stage's. */
 static void add_name(LoopHeader *header, double limit) {
   const TwItem *loop = header->loop;
@@ -122,6 +160,16 @@ static void add_name(LoopHeader *header, double limit) {
   header->left += GAP + 2;
 }
 
+/* The start of its last clause, or NULL. A comma in a formula starts none. */
+static char *find_last_clause(char *text) {
+  char *comma = NULL;
+  for (int depth = 0, i = 0; text[i]; i++) {
+    depth += (text[i] == '(' || text[i] == '[') - (text[i] == ')' || text[i] == ']');
+    comma = depth == 0 && g_str_has_prefix(text + i, ", ") ? text + i : comma;
+  }
+  return g_strrstr(text, " · ") ? g_strrstr(text, " · ") : comma;
+}
+
 /* Leaves out clauses from the end rather than cut one short. */
 static void add_figures(LoopHeader *header) {
   const TwLayout *layout = header->layout;
@@ -129,7 +177,7 @@ static void add_figures(LoopHeader *header) {
   TwText figures = {.text = text, .font = TW_FONT_SMALL};
   double room = header->right - header->left - GAP;
   while (tw_text_measure(layout->typesetter, figures).width > room) {
-    char *end = g_strrstr(text, " · ") ? g_strrstr(text, " · ") : g_strrstr(text, ", ");
+    char *end = find_last_clause(text);
     if (!end)
       break;
     *end = '\0';
@@ -166,6 +214,7 @@ TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loo
   add_ruler(&header, loop->look.ink);
   if (stmt->loop.mark != TW_LOOP_SERIAL)
     add_mark(&header, stmt->loop.mark);
+  add_carried(&header);
   add_figures(&header);
   return (TwRect){header.left, face.y, header.right - header.left - GAP / 2.0, face.height};
 }

@@ -2,6 +2,8 @@
  * run of cells is one dashed line. Cairo's own SVG has neither motion nor text. */
 #include "canvas/scene/memory-svg.h"
 
+#include "canvas/scene/arrows.h"
+
 #include <math.h>
 
 enum { FRAME_MS = 350, LINE_PITCH = 15 };
@@ -67,6 +69,27 @@ static const char *write_box(TwArena *arena, const TwItem *item) {
       format_number(arena, box.height), look->radius, paint);
 }
 
+static const char *format_point(TwArena *arena, TwPoint point) {
+  return tw_arena_printf(arena, "%s %s", format_number(arena, point.x),
+                         format_number(arena, point.y));
+}
+
+static const char *write_edge(TwArena *arena, const TwItem *edge) {
+  const TwPoint *at = edge->curve.at;
+  const char *color = format_color(arena, edge->look.ink), *path = format_point(arena, at[0]);
+  int last = edge->curve.count - 2;
+  for (int i = 1; i <= last; i++)
+    path = tw_arena_printf(arena, "%s%s%s", path, i == 1 ? "C" : " ", format_point(arena, at[i]));
+  TwPoint wings[2];
+  tw_edge_find_wings(edge, wings);
+  return tw_arena_printf(
+      arena,
+      "<path stroke=\"%s\" stroke-width=\"1.4\"%s d=\"M%s\"/><path fill=\"%s\" d=\"M%s %s %sz\"/>",
+      color, edge->look.is_dashed ? " stroke-dasharray=\"6 4\"" : "", path, color,
+      format_point(arena, at[last + 1]), format_point(arena, wings[0]),
+      format_point(arena, wings[1]));
+}
+
 /* Breaks text at its spaces, where it is too wide. */
 static TwStrings list_lines(TwArena *arena, TwTypesetter *typesetter, TwText text) {
   g_auto(GStrv) words = g_strsplit(text.text, " ", -1);
@@ -103,7 +126,14 @@ static void write_text(TwArena *arena, TwTypesetter *typesetter, const TwItem *i
   }
 }
 
-typedef enum { LAYER_CELLS, LAYER_SLASHES, LAYER_BOXES, LAYER_TEXT, LAYER_COUNT } SvgLayer;
+typedef enum {
+  LAYER_CELLS,
+  LAYER_SLASHES,
+  LAYER_BOXES,
+  LAYER_EDGES,
+  LAYER_TEXT,
+  LAYER_COUNT
+} SvgLayer;
 
 static TwStrings list_elements(TwArena *arena, const TwMemoryDrawing *frame, SvgLayer layer) {
   TwStrings elements = {0};
@@ -113,6 +143,8 @@ static TwStrings list_elements(TwArena *arena, const TwMemoryDrawing *frame, Svg
     const TwItem *item = frame->scene->items.at[i];
     if (layer == LAYER_BOXES && (item->look.is_filled || item->look.line_width > 0))
       tw_append(arena, &elements, write_box(arena, item));
+    if (layer == LAYER_EDGES && item->kind == TW_ITEM_EDGE)
+      tw_append(arena, &elements, write_edge(arena, item));
     if (layer == LAYER_TEXT && item->text.text)
       write_text(arena, frame->typesetter, item, &elements);
   }

@@ -1,6 +1,7 @@
 #include "canvas/scene/memory.h"
 
 #include "canvas/scene/coloring.h"
+#include "canvas/scene/memory-close-up.h"
 #include "canvas/scene/paint.h"
 #include "core/insight/playback-words.h"
 
@@ -22,6 +23,7 @@ enum {
 typedef struct {
   int tensor;
   double weight;
+  bool is_close_up;
 } Panel;
 typedef TW_LIST(Panel) Panels;
 
@@ -102,7 +104,9 @@ static double weigh(const Composer *self, const TwTensorMoment *moment) {
 }
 
 static int compare_order(const void *a, const void *b) {
-  return ((const Panel *)a)->tensor - ((const Panel *)b)->tensor;
+  const Panel *left = a, *right = b;
+  return left->tensor != right->tensor ? left->tensor - right->tensor
+                                       : left->is_close_up - right->is_close_up;
 }
 
 static int compare_weights(const void *a, const void *b) {
@@ -210,6 +214,33 @@ static void add_panel(Composer *self, int tensor, TwRect box, int caption_lines)
   add_region(self, tensor, box);
 }
 
+static void add_close_up(Composer *self, int tensor, TwRect box, int caption_lines) {
+  TwFocus typical = tw_moment_find_focus(self->arena, self->page->typical, tensor);
+  TwFocus focus = tw_moment_find_focus(self->arena, self->now, tensor);
+  TwColor color = color_tensor(self, tensor);
+  double caption = caption_lines * LINE + 3, middle = box.y + LINE / 2.0;
+  tw_close_up_draw(&self->drawing, self->now, &focus, &typical,
+                   (TwRect){box.x, box.y + caption, box.width, box.height - caption}, color);
+  TwText name = name_tensor(self, tensor, box.width / 3);
+  double left = tw_drawing_add_text(&self->drawing, name, color, box.x, middle)->box.width + 8;
+  const char *axes =
+      tw_close_up_name_axes(self->arena, self->now->playback->insight->nest->kernel, &typical);
+  TwText words = {tw_arena_printf(self->arena, _("by element, %s"), axes), TW_FONT_SMALL,
+                  box.width - left, false};
+  tw_drawing_add_text(&self->drawing, words, self->page->theme->muted, box.x + left, middle);
+  const char *needs = tw_describe_focus(self->arena, &focus);
+  tw_scene_add(
+      self->drawing.scene, NULL,
+      (TwItem){.kind = TW_ITEM_NOTE,
+               .box = box,
+               .name = tw_arena_printf(self->arena, _("dependences of %s"), name.text),
+               .tip = typical.front_down == 0
+                          ? needs
+                          : tw_arena_printf(self->arena,
+                                            _("%s. The dashed line is the front of the skew."),
+                                            needs)});
+}
+
 typedef struct {
   Panels panels;
   int caption_lines;
@@ -219,6 +250,11 @@ typedef struct {
 static PanelRow plan_row(const Composer *self, Panels panels, double width) {
   PanelRow row = {panels, 1, 0};
   for (const Panel *panel = panels.at; panel < panels.at + panels.count; panel++) {
+    if (panel->is_close_up) {
+      TwFocus focus = tw_moment_find_focus(self->arena, self->page->typical, panel->tensor);
+      row.height = MAX(row.height, tw_close_up_measure(&focus));
+      continue;
+    }
     int usual = count_caption_lines(self, self->page->typical, panel->tensor, width);
     int present = count_caption_lines(self, self->now, panel->tensor, width);
     row.caption_lines = MAX(row.caption_lines, MAX(usual, present));
@@ -275,9 +311,10 @@ static double add_panels(Composer *self, Panels panels, double top, double room)
   for (const PanelRow *row = rows; row < rows + count; row++) {
     double height = MIN(row->height, limit);
     for (int i = 0; i < row->panels.count; i++)
-      add_panel(self, row->panels.at[i].tensor,
-                (TwRect){self->left + i * (width + COLUMN_GAP), top, width, height - ROW_GAP},
-                row->caption_lines);
+      (row->panels.at[i].is_close_up ? add_close_up : add_panel)(
+          self, row->panels.at[i].tensor,
+          (TwRect){self->left + i * (width + COLUMN_GAP), top, width, height - ROW_GAP},
+          row->caption_lines);
     top += height;
   }
   return top;
@@ -299,7 +336,7 @@ static Panels select_list(const Composer *self, const TwMoment *moment, Panels p
                           NameList list) {
   Panels chosen = {0};
   for (int i = 0; i < panels.count; i++)
-    if (choose_list(self, moment, panels.at[i]) == list)
+    if (!panels.at[i].is_close_up && choose_list(self, moment, panels.at[i]) == list)
       tw_append(self->arena, &chosen, panels.at[i]);
   return chosen;
 }
@@ -364,8 +401,12 @@ static void add_lists(Composer *self, Panels panels, double top) {
 /* The heaviest first. */
 static Panels list_panels(const Composer *self) {
   Panels panels = {0};
-  for (int i = 0; i < self->now->tensors.count; i++)
-    tw_append(self->arena, &panels, (Panel){i, weigh(self, &self->page->typical->tensors.at[i])});
+  for (int i = 0; i < self->now->tensors.count; i++) {
+    double weight = weigh(self, &self->page->typical->tensors.at[i]);
+    bool has_focus = tw_playback_has_focus(self->now->playback, i);
+    for (int is_close_up = 0; is_close_up <= has_focus; is_close_up++)
+      tw_append(self->arena, &panels, (Panel){i, weight + 2 * has_focus, is_close_up});
+  }
   if (panels.count > 0)
     qsort(panels.at, (size_t)panels.count, sizeof(Panel), compare_weights);
   return panels;

@@ -1,5 +1,6 @@
 #include "canvas/scene/paint.h"
 
+#include "canvas/scene/arrows.h"
 #include "canvas/scene/distant.h"
 #include "canvas/scene/ruler.h"
 
@@ -147,13 +148,15 @@ static void paint_edge(cairo_t *cr, const TwItem *edge) {
     cairo_curve_to(cr, at[i].x, at[i].y, at[i + 1].x, at[i + 1].y, at[i + 2].x, at[i + 2].y);
   tw_paint_set_color(cr, edge->look.ink, 1);
   cairo_set_line_width(cr, 1.4);
+  cairo_set_dash(cr, (const double[]){6, 4}, edge->look.is_dashed ? 2 : 0, 0);
   cairo_stroke(cr);
+  cairo_set_dash(cr, NULL, 0, 0);
 
-  TwPoint base = at[last], tip = at[last + 1];
-  TwPoint wing = {(base.y - tip.y) * 0.5, (tip.x - base.x) * 0.5};
-  cairo_move_to(cr, tip.x, tip.y);
-  cairo_line_to(cr, base.x + wing.x, base.y + wing.y);
-  cairo_line_to(cr, base.x - wing.x, base.y - wing.y);
+  TwPoint wings[2];
+  tw_edge_find_wings(edge, wings);
+  cairo_move_to(cr, at[last + 1].x, at[last + 1].y);
+  cairo_line_to(cr, wings[0].x, wings[0].y);
+  cairo_line_to(cr, wings[1].x, wings[1].y);
   cairo_fill(cr);
 }
 

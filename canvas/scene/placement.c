@@ -37,7 +37,8 @@ static char *describe(const TwDiagram *diagram, int gap) {
     g_string_append_printf(key, "%dx%d;", (int)diagram->boxes.at[i].width,
                            (int)diagram->boxes.at[i].height);
   for (int i = 0; i < diagram->links.count; i++)
-    g_string_append_printf(key, "%d>%d;", diagram->links.at[i].from, diagram->links.at[i].to);
+    g_string_append_printf(key, "%d%c%d;", diagram->links.at[i].from,
+                           diagram->links.at[i].is_returning ? '<' : '>', diagram->links.at[i].to);
   return g_string_free(key, FALSE);
 }
 
@@ -53,6 +54,8 @@ static int *assign_columns(const TwDiagram *diagram) {
     moved = 0;
     for (int i = 0; i < diagram->links.count; i++) {
       TwLink link = diagram->links.at[i];
+      if (link.is_returning)
+        continue;
       moved += columns[link.to] <= columns[link.from];
       columns[link.to] = MAX(columns[link.to], columns[link.from] + 1);
     }
@@ -60,7 +63,8 @@ static int *assign_columns(const TwDiagram *diagram) {
   g_autofree int *needed = g_new0(int, diagram->boxes.count);
   for (int i = 0; i < diagram->links.count; i++) {
     TwLink link = diagram->links.at[i];
-    if (columns[link.from] == 0 && (needed[link.from] == 0 || columns[link.to] < needed[link.from]))
+    if (!link.is_returning && columns[link.from] == 0 &&
+        (needed[link.from] == 0 || columns[link.to] < needed[link.from]))
       needed[link.from] = columns[link.to];
   }
   for (int i = 0; i < diagram->boxes.count; i++)
@@ -119,6 +123,7 @@ static bool *choose_rising_columns(const TwDiagram *diagram, const int *columns)
   bool *rises = g_new0(bool, diagram->boxes.count);
   for (int i = 0; i < diagram->links.count; i++)
     rises[columns[diagram->links.at[i].to]] |=
+        !diagram->links.at[i].is_returning &&
         columns[diagram->links.at[i].from] == columns[diagram->links.at[i].to];
   for (int i = 0, stacks = 0; i < diagram->boxes.count; i++)
     rises[i] = rises[i] && stacks++ % 2 == 1;
@@ -131,16 +136,16 @@ static void add_edges(Agraph_t *graph, const TwDiagram *diagram, int gap, Agnode
   g_autofree bool *rises = columns ? choose_rising_columns(diagram, columns) : NULL;
   for (int i = 0; i < diagram->links.count; i++) {
     TwLink link = diagram->links.at[i];
-    int length = columns ? columns[link.to] - columns[link.from] : 1;
-    bool is_backward = columns && length == 0 && rises[columns[link.to]];
+    int length = columns ? ABS(columns[link.to] - columns[link.from]) : 1;
+    bool is_backward = (columns && length == 0 && rises[columns[link.to]]) != link.is_returning;
     edges[i] = agedge(graph, nodes[is_backward ? link.to : link.from],
                       nodes[is_backward ? link.from : link.to], NULL, 1);
+    agsafeset(edges[i], "dir", is_backward ? "back" : "forward", "forward");
     if (!columns)
       continue;
     char digits[16];
     g_snprintf(digits, sizeof digits, "%d", length);
     agsafeset(edges[i], "minlen", digits, "1");
-    agsafeset(edges[i], "dir", is_backward ? "back" : "forward", "forward");
     /* Short links are kept straight, so that long ones go round and the whole stays low. */
     agsafeset(edges[i], "weight", length > 1 ? "1" : "24", "1");
   }

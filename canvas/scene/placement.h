@@ -5,11 +5,12 @@
 
 typedef struct {
   int from, to;
+  bool is_returning; /* it closes a cycle, and so runs against the flow */
 } TwLink;
 
 typedef struct {
   TW_LIST(TwSize) boxes;
-  TW_LIST(TwLink) links; /* with no cycle */
+  TW_LIST(TwLink) links; /* with no cycle, but for those that return */
   int row_gap;           /* 0 for the usual one */
   int max_width; /* 0, or the width to fit, by putting boxes that follow each other in one column */
 } TwDiagram;

@@ -182,6 +182,11 @@ static bool slides(const Row *row, const TwStageInfo *info) {
   return false;
 }
 
+static bool is_recurrent(const Row *row, const TwStageInfo *info) {
+  const TwStage *stage = tw_kernel_find_stage(row->layout->func->kernel, info->tensor);
+  return info->kind == TW_STAGE_COMPUTED && stage && stage->recurrence;
+}
+
 /* From the innermost, which matters most. */
 static void add_manners(Row *row) {
   for (int i = row->work.count - 1; i >= 0; i--) {
@@ -459,6 +464,10 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
   const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage->stage);
   add_reads(&row, info);
   add_manners(&row);
+  if (info && stage->is_folded && is_recurrent(&row, info))
+    add_tag(&row, _("recurrence"),
+            _("It needs its own earlier elements, so some loops keep their order."),
+            layout->theme->accent, RANK_RUN);
   if (info && slides(&row, info))
     add_tag(&row, _("slides"), _("It keeps what it has computed, and computes only what is new."),
             layout->theme->good, RANK_RUN);

@@ -1,5 +1,6 @@
 #include "canvas/scene/statement.h"
 
+#include "canvas/scene/arrows.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/indices.h"
 #include "canvas/scene/stencil.h"
@@ -270,13 +271,9 @@ static void add_arc(Card *card, const TwItem *from, const TwItem *to) {
   double end = tw_rect_center(to->box).y - 3;
   double swing = MIN(16 + (end - start) / 5, GUTTER + 6);
   TwPoint points[] = {{x, start}, {x - swing, start}, {x - swing, end}, {x - 6, end}, {x, end}};
-  TwPoints curve = {.at = points, .count = G_N_ELEMENTS(points)};
-  tw_scene_add(card->scene, card->card,
-               (TwItem){.kind = TW_ITEM_EDGE,
-                        .box = {x - swing, start, swing, end - start},
-                        .look.ink = from->kind == TW_ITEM_READ ? from->look.fill
-                                                               : card->layout->theme->muted,
-                        .curve = tw_list_copy(card->scene->arena, curve)});
+  TwLook look = {.ink = from->kind == TW_ITEM_READ ? from->look.fill : card->layout->theme->muted};
+  tw_scene_add_curve(card->scene, card->card,
+                     (TwPoints){.at = points, .count = G_N_ELEMENTS(points)}, look);
 }
 
 static void add_instructions(Card *card) {

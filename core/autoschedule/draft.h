@@ -16,6 +16,8 @@ typedef enum {
   TW_IDEA_INLINE,  /* stages that are read once */
   TW_IDEA_VECTORS, /* all but products */
   TW_IDEA_STRIPS,  /* stages inside the loops of their readers */
+  TW_IDEA_SCATTER, /* reductions that pick their terms for each element */
+  TW_IDEA_TIME,    /* recurrences, tiled in time */
   TW_IDEA_THREADS,
 } TwIdea;
 

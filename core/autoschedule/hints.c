@@ -255,6 +255,14 @@ static void advise_on_strips(Consultation *search) {
   add_finding(search, TW_HINT_FAR_FROM_READER, attempt, attempt.gain);
 }
 
+/* For an idea that needs no other. Returns whether it gives a hint. */
+static bool advise_on_idea(Consultation *search, TwHintKind kind, TwIdea idea) {
+  TwHintAttempt attempt =
+      tw_adviser_weigh(&search->adviser, pursue(search->adviser.start, idea, (TwStrings){0}));
+  attempt.stages = list_subjects(search, attempt.draft.steps, (TwStrings){0});
+  return add_finding(search, kind, attempt, attempt.gain);
+}
+
 /* It comes after the others, which change the loops that it would choose from. */
 static void advise_on_threads(Consultation *search) {
   TwHintAttempt attempt = tw_adviser_weigh(
@@ -322,6 +330,22 @@ static void advise_on_intrinsics(Consultation *search) {
   }
 }
 
+static void advise_on_loops(Consultation *search) {
+  TwHintAttempt keeping = tw_cure_recomputation(&search->adviser);
+  if (add_finding(search, TW_HINT_RECOMPUTED, keeping, keeping.gain))
+    claim_stages(search, keeping.stages);
+  advise_on_products(search, TW_HINT_UNTILED, TW_IDEA_TILES);
+  advise_on_products(search, TW_HINT_UNBLOCKED, TW_IDEA_BLOCKS);
+  advise_on_elements(search);
+  advise_on_gathers(search);
+  if (search->findings.count == 0)
+    advise_on_idea(search, TW_HINT_UNTILED_IN_TIME, TW_IDEA_TIME);
+  if (search->findings.count == 0)
+    advise_on_strips(search);
+  advise_on_threads(search);
+  advise_on_intrinsics(search);
+}
+
 static void survey_stages(Consultation *search) {
   TwAdviser *adviser = &search->adviser;
   TwStageInfos stages = tw_schedule_get_stages(adviser->start.schedule);
@@ -349,17 +373,9 @@ TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings siz
   Consultation search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
                          .cycles = cycles};
   survey_stages(&search);
-  TwHintAttempt keeping = tw_cure_recomputation(&search.adviser);
-  if (add_finding(&search, TW_HINT_RECOMPUTED, keeping, keeping.gain))
-    claim_stages(&search, keeping.stages);
-  advise_on_products(&search, TW_HINT_UNTILED, TW_IDEA_TILES);
-  advise_on_products(&search, TW_HINT_UNBLOCKED, TW_IDEA_BLOCKS);
-  advise_on_elements(&search);
-  advise_on_gathers(&search);
-  if (search.findings.count == 0)
-    advise_on_strips(&search);
-  advise_on_threads(&search);
-  advise_on_intrinsics(&search);
+  /* Any other cure would be for the loop that scatter takes away. */
+  if (!advise_on_idea(&search, TW_HINT_UNSCATTERED, TW_IDEA_SCATTER))
+    advise_on_loops(&search);
 
   TwHints hints = {0};
   g_qsort_with_data(search.findings.at, search.findings.count, sizeof(Finding), compare_findings,

@@ -16,6 +16,8 @@ typedef enum {
   TW_HINT_FAR_FROM_READER,
   TW_HINT_IDLE_CORES,
   TW_HINT_INTRINSIC,
+  TW_HINT_UNSCATTERED,
+  TW_HINT_UNTILED_IN_TIME,
 } TwHintKind;
 
 typedef struct {

@@ -3,6 +3,7 @@ core_sources += files(
   'blocks.c',
   'cures.c',
   'draft.c',
+  'fronts.c',
   'hints.c',
   'packs.c',
   'rules.c',

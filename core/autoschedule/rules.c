@@ -1,5 +1,6 @@
 #include "core/autoschedule/rules.h"
 
+#include "core/autoschedule/fronts.h"
 #include "core/autoschedule/threads.h"
 #include "core/autoschedule/tiling.h"
 
@@ -302,9 +303,33 @@ static void schedule_stages(TwCandidateDraft *draft) {
       schedule_stage(&planner, i);
 }
 
+static void scatter_stage(TwCandidateDraft *draft, const char *name) {
+  const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, name);
+  for (int i = info->loops.count - 1; i >= 0; i--) {
+    TwCandidateDraft earlier = *draft;
+    if (!info->loops.at[i].is_reduction &&
+        tw_draft_try(draft, TW_STEP_SCATTER, tw_loop(name, info->loops.at[i].name)) &&
+        !tw_draft_decide(draft, name, "scatter", true))
+      tw_draft_rewind(draft, &earlier);
+  }
+}
+
+static void scatter_stages(TwCandidateDraft *draft) {
+  TwStages stages = tw_schedule_get_kernel(draft->schedule)->stages;
+  for (int i = 0; i < stages.count; i++)
+    if (stages.at[i]->reduction_axes.count > 0 &&
+        tw_draft_covers(draft, stages.at[i]->tensor->name))
+      scatter_stage(draft, stages.at[i]->tensor->name);
+}
+
 void tw_draft_complete(TwCandidateDraft *draft) {
-  if (draft->idea != TW_IDEA_THREADS)
+  if (tw_draft_pursues(draft, TW_IDEA_SCATTER))
+    scatter_stages(draft);
+  if (draft->idea != TW_IDEA_THREADS && draft->idea != TW_IDEA_SCATTER &&
+      draft->idea != TW_IDEA_TIME)
     schedule_stages(draft);
+  if (tw_draft_pursues(draft, TW_IDEA_TIME))
+    tw_draft_tile_in_time(draft);
   if (tw_draft_pursues(draft, TW_IDEA_THREADS))
     tw_draft_share_among_threads(draft);
 }

@@ -1,6 +1,8 @@
 #include "core/autoschedule/threads.h"
 
+#include "core/autoschedule/fronts.h"
 #include "core/insight/cost.h"
+#include "core/schedule/carried.h"
 
 #include <math.h>
 
@@ -43,7 +45,8 @@ static void share_nest(TwCandidateDraft *draft, const TwInsight *insight,
   for (int i = 0; i < stage->loops.count && options.count <= MOST_OPTIONS; i++) {
     const TwLoopInfo *info = &stage->loops.at[i];
     const TwLoopInsight *loop = tw_insight_find_loop(insight, stage->name, info->name);
-    if (!loop || info->is_reduction || loop->trips < 2)
+    if (!loop || info->is_reduction || loop->trips < 2 ||
+        tw_loop_carries(draft->schedule, tw_loop(stage->name, info->name)))
       continue;
     double cycles = estimate_nest(draft, insight, loop) / fmax(loop->starts, 1);
     double share = (double)loop->trips / draft->machine.cores, balance = share / ceil(share);
@@ -74,4 +77,5 @@ void tw_draft_share_among_threads(TwCandidateDraft *draft) {
   for (const TwStageInfo *stage = stages.at; stage < stages.at + stages.count; stage++)
     if (!stage->compute_place.loop && tw_draft_covers(draft, stage->name))
       share_nest(draft, insight, stage);
+  tw_draft_run_wavefronts(draft);
 }

@@ -237,8 +237,12 @@ static void word_threads(const Wording *wording) {
   hint->title = wording->is_one
                     ? format(_("%s runs on one of %d threads"), hint->stage, threads)
                     : format(_("%s run on one of %d threads"), wording->subjects, threads);
-  hint->detail = _("The trips of an outer loop write different elements, so each thread can take "
-                   "its share of them.");
+  hint->detail =
+      find_step(wording, TW_STEP_SKEW, NULL)
+          ? _("Its loops carry the recurrence, but the tiles along a diagonal need nothing of each "
+              "other. A skew makes a loop of those tiles, which the threads can share.")
+          : _("The trips of an outer loop write different elements, so each thread can take "
+              "its share of them.");
   hint->action = format(_("Use %d threads"), threads);
   hint->entry = format(_("Run %s on %d threads"), wording->subjects, threads);
 }
@@ -253,6 +257,29 @@ static void word_intrinsic(const Wording *wording) {
              name);
   hint->action = _("Tensorize it");
   hint->entry = format(_("Compute %s with %s"), hint->stage, name);
+}
+
+static void word_scatter(const Wording *wording) {
+  TwHint *hint = wording->hint;
+  hint->title =
+      about(_("%s tests every term for every element"), _("%s test every term for every element"));
+  hint->detail = _("Each term belongs to one element, which its index names. Scattered, the terms "
+                   "are read once, and each goes straight there.");
+  hint->action = wording->is_one ? _("Scatter it") : _("Scatter them");
+  hint->entry = format(_("Scatter %s"), wording->subjects);
+}
+
+static void word_time_tiles(const Wording *wording) {
+  TwHint *hint = wording->hint;
+  hint->title = about(_("Each step of %s reads more than the cache keeps"),
+                      _("The steps of %s read more than the cache keeps"));
+  add_detail(wording,
+             _("A tile in time takes one piece through several steps while it is in the cache."));
+  bool skews = find_step(wording, TW_STEP_SKEW, NULL);
+  if (skews)
+    add_detail(wording, _("A skew slants the tiles, so that each finds its neighbours computed."));
+  hint->action = skews ? _("Skew and tile") : _("Tile in time");
+  hint->entry = format(_("Tile %s in time"), wording->subjects);
 }
 
 TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
@@ -281,6 +308,8 @@ TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
   case TW_HINT_FAR_FROM_READER: word_strips(&wording); break;
   case TW_HINT_IDLE_CORES: word_threads(&wording); break;
   case TW_HINT_INTRINSIC: word_intrinsic(&wording); break;
+  case TW_HINT_UNSCATTERED: word_scatter(&wording); break;
+  case TW_HINT_UNTILED_IN_TIME: word_time_tiles(&wording); break;
   }
   return hint;
 }

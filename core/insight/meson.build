@@ -9,6 +9,8 @@ core_sources += files(
   'formula.c',
   'gathers.c',
   'insight.c',
+  'playback-eras.c',
+  'playback-focus.c',
   'playback-moment.c',
   'playback-words.c',
   'playback.c',

@@ -1,6 +1,7 @@
 core_sources += files(
   'apply.c',
   'calls.c',
+  'carried.c',
   'loops.c',
   'memory.c',
   'old-copies.c',

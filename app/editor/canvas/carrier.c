@@ -47,6 +47,8 @@ typedef struct {
 static void work(void *data, GCancellable *cancellable, GError **error) {
   Preview *job = data;
   job->tryout = tw_edit_try(job->schedule, job->edit, job->explains);
+  if (job->tryout->schedule) /* or its preview would find them, during a frame */
+    tw_schedule_get_dependences(job->tryout->schedule);
 }
 
 static void free_job(void *data) {

@@ -160,6 +160,7 @@ static void replay_steps(void *data, GCancellable *cancellable, GError **error) 
   /* A schedule makes these when they are first asked for, which must not be during a frame. */
   const TwSchedule *viewed = find_schedule(job->replay, job->viewed);
   tw_schedule_get_nest(viewed);
+  tw_schedule_get_dependences(viewed);
   tw_schedule_get_stages(viewed);
 }
 

@@ -148,6 +148,7 @@ static void make_preview(void *data, GCancellable *cancellable, GError **error) 
     return;
   job->schedule = tw_arena_adopt(job->setup->arena, schedule, (GDestroyNotify)tw_schedule_unref);
   tw_schedule_get_nest(schedule); /* or the window would make it, during a frame */
+  tw_schedule_get_dependences(schedule);
 }
 
 static void show_preview(void *owner, void *data, const GError *error) {
