@@ -23,8 +23,8 @@ bool tw_draft_covers(const TwCandidateDraft *draft, const char *stage) {
 static bool is_surveyed(const TwCandidateDraft *draft, const char *stage) {
   if (!draft->insight || draft->surveyed == draft->steps.count)
     return draft->insight;
-  if (!stage || tw_schedule_find_stage(draft->schedule, stage)->compute_place.loop ||
-      !tw_insight_find_stage(draft->insight, stage))
+  const TwStageInfo *info = stage ? tw_schedule_find_stage(draft->schedule, stage) : NULL;
+  if (!info || info->compute_place.loop || !tw_insight_find_stage(draft->insight, stage))
     return false;
   for (int i = draft->surveyed; i < draft->steps.count; i++)
     if (g_strcmp0(draft->steps.at[i]->words.at[0].place.stage, stage) == 0)

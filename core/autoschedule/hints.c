@@ -180,9 +180,12 @@ static TwHintAttempt attempt_vectors(const Consultation *search) {
   /* The rules know the kernel's stages, but not those that the user's steps made. */
   for (int i = 0; i < adviser->troubles.count; i++) {
     const TwTrouble *trouble = &adviser->troubles.at[i];
-    if (trouble->kind == TW_TROUBLE_SCALAR &&
+    /* The draft's steps may have made the copy of an input needless. */
+    const TwStageInfo *stage = trouble->kind == TW_TROUBLE_SCALAR
+                                   ? tw_schedule_find_stage(draft.schedule, trouble->stage)
+                                   : NULL;
+    if (stage && (stage->step > 0 || stage->kind != TW_STAGE_COMPUTED) &&
         !tw_strings_contain(search->claimed, trouble->stage) &&
-        tw_schedule_find_stage(draft.schedule, trouble->stage)->step > 0 &&
         tw_draft_follow_recipe(&draft, TW_STEP_VECTORIZE, trouble->stage, TW_ROOT))
       tw_append(search->arena, &stages, trouble->stage);
   }
