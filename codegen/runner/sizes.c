@@ -1,6 +1,7 @@
 #include "codegen/runner/sizes.h"
 
 #include "codegen/runner/changed-share.h"
+#include "core/analysis/bins.h"
 #include "core/analysis/linear.h"
 #include "core/interpreter/array.h"
 #include "core/ir/print.h"
@@ -105,8 +106,8 @@ double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes) {
   for (int i = 0; i < kernel->stages.count; i++) {
     const TwStage *stage = kernel->stages.at[i];
     int each = count_arithmetic(stage->value) + (stage->reduction_axes.count > 0);
-    operations +=
-        each * count_stage(stage, sizes) * tw_stage_find_changed_share(kernel, stage, sizes);
+    operations += each * count_stage(stage, sizes) / tw_stage_count_bins(stage, sizes) *
+                  tw_stage_find_changed_share(kernel, stage, sizes);
   }
   return operations;
 }

@@ -1,4 +1,5 @@
 core_sources += files(
+  'bins.c',
   'box-loops.c',
   'data-range.c',
   'facts.c',

@@ -1,6 +1,6 @@
 #include "core/interpreter/bound.h"
 
-#include "core/interpreter/bins.h"
+#include "core/analysis/bins.h"
 
 enum { MOST_BINS = 1 << 16, FEWEST_BINNED_TERMS = 256, WORK_FOR_A_BIN = 4 };
 

@@ -1,6 +1,5 @@
 core_sources += files(
   'array.c',
-  'bins.c',
   'bound.c',
   'interpreter.c',
   'memo.c',

@@ -187,7 +187,8 @@ const TwStmt *tw_lower_scattered_loop(TwLowering *lowering, const TwSite *site,
 /* The loop around `body`, or inside the choices at its start that `loop` does not change. */
 static const TwStmt *sink_loop(TwArena *arena, const TwStmt *loop, const TwStmt *body) {
   const TwVar *var = loop->loop.var;
-  if (body->kind != TW_STMT_LET || tw_expr_uses_var(body->let.value, var))
+  if (body->kind != TW_STMT_LET || body->let.var->is_data_end ||
+      tw_expr_uses_var(body->let.value, var))
     return tw_stmt_with_body(arena, loop, body);
   const TwStmt *inside = body->body;
   TwExprs tests = take_gates(arena, &inside, var);
@@ -200,8 +201,10 @@ static const TwStmt *sink_loop(TwArena *arena, const TwStmt *loop, const TwStmt 
 
 const TwStmt *tw_lift_scatters(TwLowering *lowering, const TwSite *site, const TwStmt *loop) {
   const TwStmt *body = loop->body;
-  if (site->members.at[0]->stage->scattered_count == 0 || !tw_is_about_indices(loop->loop.begin) ||
-      !tw_is_about_indices(loop->loop.end))
+  const TwStageNode *node = site->members.at[0];
+  bool may_end_with_data = site->is_reduction && node->data_ends.count > 0;
+  if (node->stage->scattered_count == 0 || may_end_with_data ||
+      !tw_is_about_indices(loop->loop.begin) || !tw_is_about_indices(loop->loop.end))
     return loop;
   TwExprs gates = take_gates(lowering->arena, &body, site->var);
   body = sink_loop(lowering->arena, loop, body);

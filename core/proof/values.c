@@ -356,6 +356,16 @@ static bool is_same_function(Matcher matcher, const TwExpr *actual, const TwExpr
   return tw_set_is_empty(tw_affine_narrow(&affine, isl_set_copy(matcher.where), differs, true));
 }
 
+/* Both are an integer of data plus one constant. Such integers are best matched as values. */
+static bool have_same_offset(const TwExpr *actual, const TwExpr *wanted) {
+  if (actual->type != TW_INDEX || actual->op != wanted->op ||
+      (actual->op != TW_OP_ADD && actual->op != TW_OP_SUB))
+    return false;
+  return actual->args.at[1]->op == TW_OP_CONST &&
+         tw_expr_equal(actual->args.at[1], wanted->args.at[1]) &&
+         actual->args.at[0]->op == TW_OP_CAST && wanted->args.at[0]->op == TW_OP_CAST;
+}
+
 static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   actual = tw_strip_widening(actual);
   wanted = tw_strip_widening(wanted);
@@ -370,6 +380,8 @@ static bool match(Matcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   }
   if (actual->op == TW_OP_LOAD && wanted->op == TW_OP_LOAD)
     return match_load(matcher, actual, wanted);
+  if (have_same_offset(actual, wanted))
+    return match(matcher, actual->args.at[0], wanted->args.at[0]);
   if (actual->type == TW_INDEX || wanted->type == TW_INDEX)
     return match_index(matcher, tw_cast(matcher.prover->arena, TW_INDEX, actual),
                        tw_cast(matcher.prover->arena, TW_INDEX, wanted));

@@ -6,6 +6,7 @@
 #include "core/ir/walk.h"
 #include "core/schedule/effects.h"
 #include "core/schedule/scatter-term.h"
+#include "core/schedule/sharers.h"
 
 /* The dimension that the loop at `level` runs over, one element after the other; or -1. */
 static int find_dimension(const TwPlanStage *stage, int level) {
@@ -145,6 +146,7 @@ bool tw_apply_scatter(TwPlan *plan, const TwStep *step, GError **error) {
   if (!tw_word_find_loop(plan, word, &loop, error) || !check_loop(&loop, word, error) ||
       !check_nothing_placed(plan, &loop, word, error))
     return false;
+  tw_keep_sharing(plan, (TwEditedStages){.at = &loop.stage, 1}, loop.level, 0);
   TwPlanStage stage = *loop.stage;
   TwLoopSet levels = tw_loops_inside(tw_plan_stage_count_loops(&stage) - 1);
   levels |= (TwLoopSet)1 << loop.level;

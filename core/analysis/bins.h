@@ -12,3 +12,5 @@ typedef TW_LIST(TwBinKey) TwBinKeys;
 
 /* Those that the form of the term shows, where the stage has this shape. */
 TwBinKeys tw_find_bin_keys(TwArena *arena, const TwStage *stage, const int64_t *shape);
+/* The elements among which each term chooses one, and so by how much scatter cuts the work. */
+double tw_stage_count_bins(const TwStage *stage, TwBindings sizes);

@@ -1,6 +1,6 @@
 /* The keys only say where the interpreter need not look. For an element that they name, it still
  * evaluates the whole term as it is written. */
-#include "core/interpreter/bins.h"
+#include "core/analysis/bins.h"
 
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
@@ -67,4 +67,16 @@ TwBinKeys tw_find_bin_keys(TwArena *arena, const TwStage *stage, const int64_t *
   if (stage->reducer == TW_OP_ADD && term->op == TW_OP_CAST && term->args.at[0]->type == TW_BOOL)
     search_test(&search, term->args.at[0]);
   return search.keys;
+}
+
+double tw_stage_count_bins(const TwStage *stage, TwBindings sizes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  int64_t *shape = tw_new_array(arena, int64_t, stage->axes.count);
+  for (int i = 0; i < stage->axes.count; i++)
+    tw_expr_evaluate(stage->axes.at[i].extent, sizes, &shape[i]);
+  TwBinKeys keys = tw_find_bin_keys(arena, stage, shape);
+  double bins = 1;
+  for (int i = 0; i < keys.count; i++)
+    bins *= (double)MAX(shape[keys.at[i].axis], 1);
+  return bins;
 }
