@@ -44,9 +44,10 @@ def load_clock(folder):
 
 def place(array, number):
     """A copy that starts on a cache line, at an offset in its page that no other array has."""
-    room = np.empty(array.nbytes + 8192, np.uint8)
+    is_view = not array.flags.c_contiguous and array.strides[-1] == array.itemsize
+    room = np.empty((len(array) * array.strides[0] if is_view else array.nbytes) + 8192, np.uint8)
     start = -room.ctypes.data % 4096 + number * 576 % 4096
-    copy = room[start:start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy = np.ndarray(array.shape, array.dtype, room, start, array.strides if is_view else None)
     copy[...] = array
     return copy
 
@@ -78,8 +79,15 @@ def tilewright(name, command, compiler, row, arrays, folder):
     symbol = exported["kernels"][0]["symbol"]
     prototype = re.search(rf"^int {symbol}\((.*?)\)", source.with_suffix(".h").read_text(),
                           re.M | re.S)[1]
-    sizes = [row.sizes[size] for size in re.findall(r"\bint64_t (\w+)", prototype)]
-    arguments = [*sizes, *arrays]
+    sizes, arguments, waiting = [], [], iter(arrays)
+    for parameter in prototype.split(","):
+        if "*" in parameter:
+            arguments.append(array := next(waiting))
+        elif stride := re.search(r"_stride(\d)$", parameter):
+            arguments.append(array.strides[int(stride[1])] // array.itemsize)
+        else:
+            sizes.append(row.sizes[parameter.split()[-1]])
+    arguments = [*sizes, *arguments]
     if exported["kernels"][0]["has_workspace"]:
         measure = library[f"{symbol}_workspace_size"]
         measure.restype = ctypes.c_size_t

@@ -38,6 +38,7 @@ ROWS = [
     Row("harris", "harris", {"H": 2560, "W": 1536}, ["halide"], 1.00),
     Row("recursive_blur", "recursive_blur", {"C": 3, "H": 2560, "W": 1536}, ["halide"], 1.00),
     Row("heat", "heat", {"H": 4000, "W": 4000, "T": 32}, ["loops"], 1.50),
+    Row("equalize", "equalize", {"H": 1080, "W": 1920}, ["halide"], 1.00),
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
@@ -144,6 +145,16 @@ def heat(H, W, T):
     for _ in range(T):
         u[1:-1, 1:-1] = 0.2 * (u[:-2, 1:-1] + u[1:-1, :-2] + u[1:-1, 1:-1] + u[1:-1, 2:] + u[2:, 1:-1])
     return [plate], u
+
+
+def equalize(H, W):
+    """A part of a dim picture, with smooth shading, noise, and a sky of one level."""
+    y, x = np.mgrid[:H + 200, :W + 300]
+    shading = 110 + 50 * np.sin(x / 97) * np.cos(y / 61) - 80 * (y / H - 0.5)
+    whole = np.clip(shading + RANDOM.normal(0, 2, shading.shape), 0, 160).astype(np.uint8)
+    part = np.s_[100:100 + H, 150:150 + W]
+    below = np.bincount(whole[part].ravel(), minlength=256).cumsum()
+    return [whole[part]], (below * 255 // below[-1]).astype(np.uint8)[whole][part]
 
 
 def softmax(M, N):

@@ -106,8 +106,37 @@ def recursive_blur(schedule):
     return image, out
 
 
+def equalize(schedule):
+    """The schedule is the number of copies of the counts, and how the curve is looked up."""
+    copies, lookup = schedule.split("-")
+    image = hl.ImageParam(hl.UInt(8), 2)
+    count, below, curve, out = (hl.Func(name) for name in ("count", "below", "curve", "out"))
+    pixel, level = hl.RDom([(0, image.width()), (0, image.height())]), hl.RDom([(1, 255)])
+    count[x] = hl.u32(0)
+    count[hl.i32(image[pixel.x, pixel.y])] += hl.u32(1)
+    below[x] = count[x]
+    below[level.x] += below[level.x - 1]
+    curve[x] = hl.u8(hl.u64(below[x]) * 255 / hl.u64(below[255]))
+    out[x, y] = curve[hl.i32(image[x, y])]
+    for stage in count, below, curve:
+        stage.compute_root().bound(x, 0, 256)
+    outer, inner = hl.RVar("outer"), hl.RVar("inner")
+    count.update().split(pixel.x, outer, inner, max(int(copies), 4))
+    if copies == "1":
+        count.update().unroll(inner)
+    else:
+        partial = count.update().rfactor(inner, xi).compute_root().vectorize(x, 8)
+        partial.update().reorder(xi, outer, pixel.y).unroll(xi)
+    if lookup == "vectors":
+        out.vectorize(x, TARGET.natural_vector_size(hl.UInt(8)))
+    else:
+        out.unroll(x, 8)
+    return image, out
+
+
 SCHEDULES = {blur: ["vectors", "rows", "tiles", "inline"], harris: ["strips", "tall", "aligned"],
-             recursive_blur: ["app", "narrow", "wide", "bands"]}
+             recursive_blur: ["app", "narrow", "wide", "bands"],
+             equalize: ["1-scalars", "4-scalars", "8-scalars", "4-vectors", "8-vectors"]}
 
 if __name__ == "__main__":
     name, folder, _ = sys.argv[1:]
