@@ -21,4 +21,5 @@ endforeach
 test('emit-halves', find_program('test-halves.py'),
   args: [tilewright, executable('interpret', 'interpret.c', dependencies: test_support_dep)],
   env: test_env, timeout: 300)
+test('emit-choices', find_program('test-choices.py'), args: tilewright, env: test_env, timeout: 300)
 test('emit-bits', find_program('test-bits.py'), args: tilewright, env: test_env, timeout: 300)

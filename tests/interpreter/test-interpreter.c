@@ -2,6 +2,8 @@
 #include "core/interpreter/interpreter.h"
 #include "tests/support/support.h"
 
+#include <math.h>
+
 static TwInterpreter *start(const TwKernel *kernel, const void *input, GCancellable *cancellable) {
   g_autoptr(GError) error = NULL;
   TwInterpreter *interpreter =
@@ -42,6 +44,34 @@ static void test_long_chain(void) {
   g_autoptr(TwProgram) program = tw_test_parse(g_string_append_c(text, '}')->str);
   g_autoptr(TwInterpreter) interpreter = start(program->kernels.at[0], NULL, NULL);
   g_assert_cmpint(get(interpreter, program->kernels.at[0], 0), ==, 90000);
+}
+
+/* exp is within 4 ulp, so equal arguments may come out in either order. */
+static void test_positions_within_rounding(void) {
+  g_autoptr(TwProgram) program = tw_test_parse(
+      "kernel k(A: f32[6]) -> near, exact {\n near[] = argmax(i < 6, exp(A[i])) + 10\n"
+      " exact[] = argmax(i < 6, A[i]) }");
+  const TwKernel *kernel = program->kernels.at[0];
+  g_autoptr(TwInterpreter) interpreter = start(kernel, (float[]){1, 2, 1.9F, NAN, 2, 0}, NULL);
+  TwReference near, exact;
+  g_assert_true(tw_interpreter_get(interpreter, kernel->outputs.at[0], 0, &near, NULL));
+  g_assert_true(tw_interpreter_get(interpreter, kernel->outputs.at[1], 0, &exact, NULL));
+  for (int i = -1; i <= 6; i++) {
+    g_assert_cmpint(tw_reference_allows(&near, TW_I64, (TwValue){.i = i + 10}), ==,
+                    i == 1 || i == 4);
+    g_assert_cmpint(tw_reference_allows(&exact, TW_I64, (TwValue){.i = i}), ==, i == 1);
+  }
+}
+
+static void test_bins_in_one_sweep(void) {
+  g_autoptr(TwProgram) program =
+      tw_test_parse("kernel k() -> B {\n B[a < 3, r < 2, b < 200] ="
+                    " sum(t < 60000, select(t % 250 - 9 == b and a == t / 250 % 3, r + 1, 0)) }");
+  const TwKernel *kernel = program->kernels.at[0];
+  g_autoptr(TwInterpreter) interpreter = start(kernel, NULL, NULL);
+  for (int i = 0; i < 3 * 2 * 200; i++)
+    g_assert_cmpint(get(interpreter, kernel, i), ==, 80 * (i / 200 % 2 + 1));
+  g_assert_cmpint(tw_interpreter_count_work(interpreter), <, 100 * 60000);
 }
 
 static void test_bounds_check(void) {
@@ -136,5 +166,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/interpreter/cancel", test_cancel);
   g_test_add_func("/interpreter/overflowing-sizes", test_overflowing_sizes);
   g_test_add_func("/interpreter/infer-sizes", test_infer_sizes);
+  g_test_add_func("/interpreter/positions-within-rounding", test_positions_within_rounding);
+  g_test_add_func("/interpreter/bins-in-one-sweep", test_bins_in_one_sweep);
   return g_test_run();
 }

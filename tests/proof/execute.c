@@ -6,6 +6,10 @@
 typedef struct {
   TwValue value;
   bool is_set; /* nothing unwritten went into it */
+  /* Of a pair, whose `value` is its position: */
+  bool is_candidate;
+  TwType type;
+  TwValue score;
 } Datum;
 
 typedef struct {
@@ -47,7 +51,7 @@ static Memory *allocate(Machine *machine, const TwTensor *tensor, const void *da
   Memory *memory = g_malloc0(sizeof head + count * sizeof(Cell));
   *memory = head;
   for (int64_t i = 0; data && i < count; i++)
-    memory->cells[i].datum = (Datum){tw_value_load(tensor->type, data, i), true};
+    memory->cells[i].datum = (Datum){tw_value_load(tensor->type, data, i), .is_set = true};
   g_hash_table_insert(machine->memories, (void *)tensor, memory);
   return memory;
 }
@@ -94,30 +98,51 @@ static bool is_whole_zero(const TwExpr *expr, Datum datum) {
   return datum.is_set && !tw_type_is_float(expr->type) && datum.value.i == 0;
 }
 
+static Datum choose_pair(TwOp op, Datum a, Datum b) {
+  bool takes_b = b.is_candidate && !a.is_candidate;
+  if (a.is_candidate && b.is_candidate)
+    takes_b =
+        tw_op_apply(TW_OP_EQ, a.type, a.score, b.score).i
+            ? b.value.i < a.value.i
+            : tw_op_apply(op == TW_OP_ARGMAX ? TW_OP_GT : TW_OP_LT, a.type, b.score, a.score).i;
+  Datum chosen = takes_b ? b : a;
+  chosen.is_set = a.is_set && b.is_set;
+  return chosen;
+}
+
 static Datum evaluate(Machine *machine, const TwExpr *expr) {
   const TwExpr *const *args = expr->args.at;
   if (expr->op == TW_OP_CONST)
-    return (Datum){expr->value, true};
+    return (Datum){expr->value, .is_set = true};
   if (expr->op == TW_OP_VAR) {
     const TwValue *value = g_hash_table_lookup(machine->values, expr->var);
-    return value ? (Datum){*value, true} : fail(machine, "no such variable")->datum;
+    return value ? (Datum){*value, .is_set = true} : fail(machine, "no such variable")->datum;
   }
   if (expr->op == TW_OP_LOAD)
     return touch(machine, expr->tensor, expr->args, false)->datum;
   Datum a = evaluate(machine, args[0]);
   if (tw_op_is(expr->op, TW_OPS_CONVERSION))
-    return (Datum){tw_value_convert(expr->op, args[0]->type, expr->type, a.value), a.is_set};
+    return (Datum){tw_value_convert(expr->op, args[0]->type, expr->type, a.value),
+                   .is_set = a.is_set};
   if ((expr->op == TW_OP_AND && !a.value.i) || (expr->op == TW_OP_OR && a.value.i))
     return a;
   Datum b = expr->args.count == 1
                 ? a
                 : evaluate(machine, args[expr->op == TW_OP_SELECT && !a.value.i ? 2 : 1]);
-  if (expr->op == TW_OP_SELECT)
-    return (Datum){b.value, a.is_set && b.is_set};
+  if (expr->op == TW_OP_SELECT) {
+    b.is_set &= a.is_set;
+    return b;
+  }
+  if (expr->op == TW_OP_CANDIDATE)
+    return (Datum){b.value, a.is_set && b.is_set,
+                   tw_op_apply(TW_OP_EQ, args[0]->type, a.value, a.value).i, args[0]->type,
+                   a.value};
+  if (tw_op_is(expr->op, TW_OPS_PAIR))
+    return choose_pair(expr->op, a, b);
   bool is_absorbed = (expr->op == TW_OP_MUL || expr->op == TW_OP_BIT_AND) &&
                      (is_whole_zero(expr, a) || is_whole_zero(expr, b));
   return (Datum){tw_op_apply(expr->op, args[0]->type, a.value, b.value),
-                 (a.is_set && b.is_set) || is_absorbed};
+                 .is_set = (a.is_set && b.is_set) || is_absorbed};
 }
 
 static void execute(Machine *machine, const TwStmt *stmt);
@@ -147,6 +172,10 @@ static void execute(Machine *machine, const TwStmt *stmt) {
   case TW_STMT_IF:
     execute(machine,
             evaluate(machine, stmt->branch.test).value.i ? stmt->body : stmt->branch.otherwise);
+    break;
+  case TW_STMT_LET:
+    set_var(machine, stmt->let.var, evaluate(machine, stmt->let.value).value);
+    execute(machine, stmt->body);
     break;
   case TW_STMT_ALLOC:
     allocate(machine, stmt->alloc.buffer, NULL);

@@ -46,6 +46,12 @@ static const TwExpr *mutate_expr(const TwExpr *expr, void *data) {
       return args[i];
   if (expr->op == TW_OP_LOAD)
     return tw_expr_with_args(mutator->arena, expr, shift_index(mutator, expr->args));
+  if (expr->op == TW_OP_CANDIDATE)
+    return tw_expr_with_args(mutator->arena, expr,
+                             TW_EXPRS(args[0], shift_index(mutator, TW_EXPRS(args[1])).at[0]));
+  if (tw_op_is(expr->op, TW_OPS_PAIR) && strikes(mutator, TW_CHANGE_OPERATION))
+    return tw_binary(mutator->arena, expr->op == TW_OP_ARGMAX ? TW_OP_ARGMIN : TW_OP_ARGMAX,
+                     args[0], args[1]);
   bool is_arithmetic = is_extreme || expr->op == TW_OP_DIV ||
                        (tw_op_is(expr->op, TW_OPS_ARITHMETIC) && expr->args.count == 2);
   if (is_arithmetic && expr->type != TW_INDEX && strikes(mutator, TW_CHANGE_OPERATION))
@@ -231,6 +237,9 @@ static const TwStmt *mutate_stmt(const TwStmt *stmt, void *data) {
                    stmt->body->origin.role == TW_ROLE_INIT ? TW_MISPLACE_INIT : TW_DROP_GUARD)
                ? stmt->body
                : stmt;
+  case TW_STMT_LET:
+    return tw_let(mutator->arena, stmt->origin, stmt->let.var,
+                  shift_index(mutator, TW_EXPRS(stmt->let.value)).at[0], stmt->body);
   case TW_STMT_STORE:
     return tw_store(mutator->arena, stmt->origin, stmt->store.buffer,
                     shift_index(mutator, stmt->store.indices), stmt->store.value,

@@ -150,9 +150,14 @@ static void test_order(void) {
   mutate_known_schedules("tests/proof/recurrences.tw", break_order);
 }
 
+static void test_choices(void) {
+  mutate_known_schedules("tests/proof/choices.tw", mutate_nest);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/proof/order", test_order);
   g_test_add_func("/proof/mutants", test_mutants);
+  g_test_add_func("/proof/choices", test_choices);
   return g_test_run();
 }

@@ -1,5 +1,6 @@
 #include "tests/property/random-kernel.h"
 
+#include "tests/property/random-choices.h"
 #include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 #include "tests/property/random-recurrences.h"
@@ -165,7 +166,16 @@ static Tensor add_recurrences(Maker *maker, Tensor latest) {
   return CHANCE(20) ? tw_add_random_recurrence(maker, latest) : latest;
 }
 
-static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name, bool recurs) {
+static Tensor add_choices(Maker *maker, Tensor latest) {
+  if (CHANCE(25))
+    add_stage(maker, latest, &latest);
+  latest = tw_add_random_choice(maker, latest);
+  return CHANCE(15) ? tw_add_random_choice(maker, latest) : latest;
+}
+
+/* `add_special` may be NULL. */
+static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name,
+                           Tensor (*add_special)(Maker *maker, Tensor latest)) {
   static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3}, STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
   Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
   maker->draft.usual_type = tw_maker_choose_type(maker, 0);
@@ -183,9 +193,10 @@ static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name, bool
     latest.shape.at[i].halo += 4;
   latest = tw_maker_add_input(maker, latest);
   Tensor before = latest = is_chain ? add_chain(maker, latest) : latest;
-  if (recurs)
-    before = latest = add_recurrences(maker, latest);
-  for (int count = is_chain || recurs ? ROLL(2) : TW_PICK(random, STAGES); count > 0; count--) {
+  if (add_special)
+    before = latest = add_special(maker, latest);
+  for (int count = is_chain || add_special ? ROLL(2) : TW_PICK(random, STAGES); count > 0;
+       count--) {
     Tensor source = CHANCE(25) ? before : latest;
     before = source;
     add_stage(maker, source, &latest);
@@ -194,11 +205,15 @@ static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name, bool
 }
 
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
-  return draw_kernel(arena, random, name, false);
+  return draw_kernel(arena, random, name, NULL);
 }
 
 TwDraft tw_random_recurring_kernel(TwArena *arena, GRand *random, const char *name) {
-  return draw_kernel(arena, random, name, true);
+  return draw_kernel(arena, random, name, add_recurrences);
+}
+
+TwDraft tw_random_choosing_kernel(TwArena *arena, GRand *random, const char *name) {
+  return draw_kernel(arena, random, name, add_choices);
 }
 
 const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft) {

@@ -150,6 +150,15 @@ static void propose_rfactor(Chooser *chooser) {
     PROPOSE(TW_STEP_RFACTOR, get_loop(chooser->stage, index), FRESH("F", 0));
 }
 
+/* In random-choices.c, the bins are the axes b and c. A split of one is tried too. */
+static void propose_scatter(Chooser *chooser) {
+  TwPlace loop = any_loop(chooser);
+  for (int i = 0; i < chooser->stage->loops.count; i++)
+    if (g_str_equal(get_loop(chooser->stage, i).loop, CHANCE(70) ? "b" : "c"))
+      loop = get_loop(chooser->stage, i);
+  PROPOSE(TW_STEP_SCATTER, loop);
+}
+
 static void propose_prefetch(Chooser *chooser) {
   const char *read = any_read(chooser);
   TwPlace loop = any_loop(chooser);
@@ -213,6 +222,7 @@ static const Proposer PROPOSERS[] = {
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
     {propose_specialize, 1},  {tw_propose_skew, 9},       {tw_propose_combination, 72},
+    {propose_scatter, 12},
 };
 
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {

@@ -13,7 +13,7 @@
 #include "tests/support/support.h"
 
 enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
-enum { SEEDS_PER_RECURRENCE = 6, SEEDS_PER_SIGNATURE = 5 };
+enum { SEEDS_PER_RECURRENCE = 6, SEEDS_PER_SIGNATURE = 5, SEEDS_PER_CHOICE = 7 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
@@ -45,7 +45,7 @@ static const TwExamination SETTINGS[] = {
 static int first_seed = 1, case_count = USUAL_CASES;
 static char *last_phase = "run", *compiler, *flags = "", *target;
 static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
-static gboolean always_has_signature;
+static gboolean always_has_signature, always_chooses;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -61,6 +61,8 @@ static const GOptionEntry OPTIONS[] = {
     {"recurrences", 0, 0, G_OPTION_ARG_NONE, &always_recurs, "Give every kernel one", NULL},
     {"signatures", 0, 0, G_OPTION_ARG_NONE, &always_has_signature,
      "Give every kernel views or work in place", NULL},
+    {"choices", 0, 0, G_OPTION_ARG_NONE, &always_chooses,
+     "Give every kernel a scatter or an argmax", NULL},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -167,13 +169,17 @@ static void examine_batch(Tally *tally, int first, int count) {
     g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
     subjects[i].seed = first + i;
     bool recurs = always_recurs || (first + i) % SEEDS_PER_RECURRENCE == 0;
-    subjects[i].draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(
-        arena, random, tw_arena_printf(arena, "k%d", first + i));
+    bool chooses =
+        always_chooses || (!recurs && !always_has_signature && (first + i) % SEEDS_PER_CHOICE == 0);
+    subjects[i].draft =
+        (chooses  ? tw_random_choosing_kernel
+         : recurs ? tw_random_recurring_kernel
+                  : tw_random_kernel)(arena, random, tw_arena_printf(arena, "k%d", first + i));
     subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
     if (tw_chance(random, PERCENT_VERSIONS))
       subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
-    if (always_has_signature || (first + i) % SEEDS_PER_SIGNATURE == 0)
+    if (!chooses && (always_has_signature || (first + i) % SEEDS_PER_SIGNATURE == 0))
       tw_draw_signature(arena, random, &subjects[i].draft);
   }
   tw_examine(subjects, count, &tally->examination);

@@ -71,15 +71,17 @@ static int64_t evaluate(const Meter *meter, const TwExpr *expr, int64_t wish) {
 }
 
 /* Whether a part that changes in the visit chooses between places, folds data back on itself, is
- * scaled by a size, or comes from a float. Such an index gets one range, however far apart its
- * values are, so it is not bounded here. */
+ * scaled by a size, or comes from a float or a `let`. Such an index gets one range, however far
+ * apart its values are, so it is not bounded here. */
 static bool takes_one_range(const Meter *meter, const TwExpr *index) {
   const TwExpr *const *args = index->args.at;
   bool spreads = index->op == TW_OP_SELECT ||
                  (index->op == TW_OP_ABS && tw_expr_list_loads(meter->arena, index).count > 0);
   bool is_product =
       index->op == TW_OP_MUL && args[0]->op != TW_OP_CONST && args[1]->op != TW_OP_CONST;
-  if (tw_type_is_float(index->type) || (spreads && moves_in_visit(meter, args[0])) ||
+  bool is_chosen = index->op == TW_OP_VAR && index->type == TW_INDEX &&
+                   !tw_bindings_find(meter->bindings, index->var);
+  if (is_chosen || tw_type_is_float(index->type) || (spreads && moves_in_visit(meter, args[0])) ||
       (is_product && moves_in_visit(meter, index)))
     return true;
   for (int i = 0; i < index->args.count; i++)
