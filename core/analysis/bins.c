@@ -56,16 +56,27 @@ static bool is_idle(const TwStage *stage, const TwExpr *term) {
   return term->value.i == tw_reducer_identity(stage->reducer, term->type).i;
 }
 
+/* For the tests without which the term is idle. */
+static void search_term(KeySearch *search, const TwExpr *term) {
+  bool keeps_zero =
+      term->op == TW_OP_CAST || (term->op == TW_OP_MUL && !tw_type_is_float(term->type));
+  if (term->type == TW_BOOL) {
+    search_test(search, term);
+  } else if (term->op == TW_OP_SELECT && is_idle(search->stage, term->args.at[2])) {
+    search_test(search, term->args.at[0]);
+    search_term(search, term->args.at[1]);
+  } else if (keeps_zero && search->stage->reducer == TW_OP_ADD) {
+    for (int i = 0; i < term->args.count; i++)
+      search_term(search, term->args.at[i]);
+  }
+}
+
 TwBinKeys tw_find_bin_keys(TwArena *arena, const TwStage *stage, const int64_t *shape) {
   KeySearch search = {arena, stage, .shape = shape};
   if (stage->reduction_axes.count == 0 || stage->recurrence)
     return search.keys;
-  const TwExpr *term =
-      stage->value->op == TW_OP_CANDIDATE ? stage->value->args.at[0] : stage->value;
-  for (; term->op == TW_OP_SELECT && is_idle(stage, term->args.at[2]); term = term->args.at[1])
-    search_test(&search, term->args.at[0]);
-  if (stage->reducer == TW_OP_ADD && term->op == TW_OP_CAST && term->args.at[0]->type == TW_BOOL)
-    search_test(&search, term->args.at[0]);
+  search_term(&search,
+              stage->value->op == TW_OP_CANDIDATE ? stage->value->args.at[0] : stage->value);
   return search.keys;
 }
 
