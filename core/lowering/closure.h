@@ -1,4 +1,4 @@
-/* What closure.c, which has the overview, shares with cones.c. */
+/* The parts of finding the regions of a recurrence, for closure.c, which has the overview. */
 #pragma once
 
 #include "core/lowering/lowering.h"
@@ -27,11 +27,10 @@ typedef struct {
   bool is_copied; /* a cache inside it copies a member, and takes no heed of the guards of loads */
 } TwClosure;
 
-struct TwMemberRegion {
-  TwNodeRegion region;
-  TwIntervals box; /* of a visit */
-};
-
+/* member-loads.c: one whose ranges are not yet set. */
+TwClosure tw_start_closure(TwLowering *lowering, TwStageNodes members);
+/* The range so far of any root of a member. */
+TwInterval tw_get_member_range(const TwClosure *closure, int member, int root);
 /* Makes the facts those of a point in the reader's box at which it makes the load. */
 void tw_enter_member_load(const TwClosure *closure, TwMemberLoad load);
 /* cones.c: narrows the closed boxes, if a cone around what is needed holds all that it reads. */

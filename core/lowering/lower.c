@@ -121,13 +121,24 @@ static bool place(TwLowering *lowering) {
   return true;
 }
 
+static bool close_recurrence(TwLowering *lowering, const TwStageNode *node) {
+  TwStageNodes members = node->recurrence;
+  if (members.count == 0 || node->host || !node->place->parent || lowering->closures[node->index])
+    return true;
+  const TwMemberRegion *regions = tw_close_recurrence(lowering, members);
+  for (int i = 0; regions && i < members.count; i++)
+    lowering->closures[members.at[i]->index] = &regions[i];
+  return regions;
+}
+
 /* Stages that share loops get them together. It stops before `last`, unless that is NULL. */
 static bool find_regions_and_loops(TwLowering *lowering, const TwPlanStage *last) {
   TwSites order = lowering->placement->inference_order;
   for (int i = 0; i < order.count && order.at[i]->members.at[0]->stage != last; i++) {
     TwStageNodes nodes = order.at[i]->members;
     for (int j = 0; j < nodes.count; j++) {
-      if (!(lowering->regions[nodes.at[j]->index] = tw_find_region(lowering, nodes.at[j])))
+      if (!close_recurrence(lowering, nodes.at[j]) ||
+          !(lowering->regions[nodes.at[j]->index] = tw_find_region(lowering, nodes.at[j])))
         return false;
       assert_region(lowering, nodes.at[j]);
       if (!tw_check_output_region(lowering, nodes.at[j]))

@@ -119,7 +119,11 @@ typedef struct {
   const TwSite *site; /* NULL, or one of the node's own loops, in which it is allocated */
 } TwBuffer;
 
-typedef struct TwMemberRegion TwMemberRegion;
+/* The start of a member's region, which is found for its whole recurrence at once. */
+typedef struct {
+  TwNodeRegion region;
+  TwIntervals box; /* of a visit */
+} TwMemberRegion;
 
 /* Where regions are made tighter than the hull of their affine indices. */
 typedef enum { TW_TIGHT_NOWHERE, TW_TIGHT_IN_LOOPS, TW_TIGHT_EVERYWHERE } TwTightness;
@@ -140,7 +144,7 @@ typedef struct {
   const TwNodeLoops **loops;
   const TwBuffer **buffers;
   TwStageNodes *holders; /* likewise; for each of its reads, the node whose buffer that takes */
-  const TwMemberRegion **closures; /* by the first member of a recurrence: those of them all */
+  const TwMemberRegion **closures; /* likewise; NULL but for members that are computed in a loop */
 } TwLowering;
 
 #define tw_refuse(lowering, ...) tw_fail((lowering)->error, TW_ERROR_REFUSED, NULL, __VA_ARGS__)

@@ -24,6 +24,7 @@ core_sources += files(
   'lowering.c',
   'maps.c',
   'meetings.c',
+  'member-loads.c',
   'neighbourhood.c',
   'nest.c',
   'order.c',

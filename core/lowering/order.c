@@ -53,6 +53,11 @@ static const char *name_cause(TwArena *arena, const TwConflict *conflict) {
                            _("the iterations of %s would run at once, but one needs what another "
                              "computes of %s"),
                            loop, conflict->tensor);
+  if (!g_str_equal(conflict->write.stage, conflict->tensor))
+    return tw_arena_printf(arena,
+                           _("%s would read an element of %s before it is written back from %s, "
+                             "which serves only reads that always stay in its tile"),
+                           conflict->read.stage, conflict->tensor, conflict->write.stage);
   return tw_arena_printf(arena, _("%s would read an element of %s before it is computed"),
                          conflict->read.stage, conflict->tensor);
 }

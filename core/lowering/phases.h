@@ -9,6 +9,8 @@ const TwStagePlacement *tw_place_stages(TwLowering *lowering);
 
 /* 2. Regions: regions.c. It needs the loops of the node's readers, and those around its place. */
 const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node);
+/* closure.c: comes before that for a recurrence in a loop, and gives one for each member. */
+const TwMemberRegion *tw_close_recurrence(TwLowering *lowering, TwStageNodes members);
 /* sweep.c: a bound of `index`, of the reader's roots, over all that it does inside `place`; or
  * NULL if none is found. */
 const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,
@@ -43,10 +45,8 @@ void tw_leave_out_unchanged(TwLowering *lowering, const TwStageNode *node, TwNod
                             TwIntervals *box);
 /* outputs.c: judges the finished region of an output. */
 bool tw_check_output_region(TwLowering *lowering, const TwStageNode *node);
-/* These finish a region, and give the box of a visit: closure.c, epilogues.c, followers.c,
- * sliding.c and packing.c. */
-bool tw_close_recurrence(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
-                         TwIntervals *box);
+/* These finish a region, and give the box of a visit: epilogues.c, followers.c, sliding.c and
+ * packing.c. */
 bool tw_fit_epilogue(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box);
 bool tw_follow_host(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,

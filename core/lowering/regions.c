@@ -159,8 +159,11 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
                         TwIntervals *box) {
   TwReads demands = tw_stage_node_list_demands(lowering->arena, node);
   bool is_in_loop = node->place->parent;
-  if (is_in_loop && node->recurrence.count > 0)
-    return tw_close_recurrence(lowering, node, region, box);
+  if (lowering->closures[node->index]) {
+    *region = lowering->closures[node->index]->region;
+    *box = lowering->closures[node->index]->box;
+    return true;
+  }
   TwNeeds needs = tw_list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
   bool lacks_maps = tw_drop_forbidden_maps(lowering->arena, node, needs);
   TwClusters clusters = is_in_loop ? tw_cluster_needs(lowering, node, needs) : (TwClusters){0};

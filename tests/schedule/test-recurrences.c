@@ -76,7 +76,7 @@ static const char *const REFUSALS[][3] = {
   {"network/unshared-time", "reorder h_sum k t", "h_sum before computed"},
   {"network/inside-a-sum", "compute_at h h_sum.k", "share 3 loops"},
   {"fields/shared-too-far", "compute_with H.j E.i", "E before computed"},
-  {"heat/cached-steps", "split U.t 2 -> o v\ncache_write U at U.o -> C", "U before computed"},
+  {"heat/cached-steps", "split U.t 2 -> o v\ncache_write U at U.o -> C", "U before written back C"},
   {"fields/copied-too-soon", "cache_read E at E.t -> R", "R E before computed"},
   {"table/threads", "compute_at S Out.y\nstore_at S root\nparallel Out.y", "S parallel"},
 };
