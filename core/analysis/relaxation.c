@@ -51,6 +51,18 @@ static bool has_huge_constant(const TwExpr *expr) {
          (expr->value.i > LARGEST_CONSTANT || expr->value.i < -LARGEST_CONSTANT);
 }
 
+/* The index that an integer is, if no data and nothing that could wrap is in it; or NULL. */
+static const TwExpr *find_index(TwArena *arena, const TwExpr *integer) {
+  if (integer->type == TW_INDEX)
+    return integer;
+  if (integer->type != TW_I64 || !(integer->op == TW_OP_DIV || integer->op == TW_OP_MOD ||
+                                   tw_op_is(integer->op, TW_OPS_EXTREME)))
+    return tw_find_cast_index(arena, integer);
+  const TwExpr *a = find_index(arena, integer->args.at[0]);
+  const TwExpr *b = find_index(arena, integer->args.at[1]);
+  return a && b ? tw_binary(arena, integer->op, a, b) : NULL;
+}
+
 static const TwExpr *relax_data(TwRelaxation *relaxation, const TwExpr *index) {
   TwArena *arena = tw_facts_get_arena(relaxation->facts);
   const TwExpr *var = name_part(relaxation, index);
@@ -109,6 +121,9 @@ static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index) 
     return tw_select(arena, relax_test(relaxation, index->args.at[0]),
                      relax_index(relaxation, index->args.at[1]),
                      relax_index(relaxation, index->args.at[2]));
+  const TwExpr *plain = index->op == TW_OP_CAST ? find_index(arena, index->args.at[0]) : NULL;
+  if (plain)
+    return relax_index(relaxation, plain);
   if (index->op == TW_OP_ABS) {
     const TwExpr *operand = relax_index(relaxation, index->args.at[0]);
     return tw_max(arena, operand, tw_scale(arena, operand, -1));
@@ -125,10 +140,6 @@ static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index) 
       (index->op == TW_OP_MUL && !tw_has_product_of_variables(index)))
     return index;
   return relax_product(relaxation, index);
-}
-
-static const TwExpr *find_index(TwArena *arena, const TwExpr *integer) {
-  return integer->type == TW_INDEX ? integer : tw_find_cast_index(arena, integer);
 }
 
 static const TwExpr *relax_test(TwRelaxation *relaxation, const TwExpr *test) {

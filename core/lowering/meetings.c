@@ -4,6 +4,7 @@
 #include "core/lowering/meetings.h"
 
 #include "core/analysis/point-sets.h"
+#include "core/ir/walk.h"
 #include "core/lowering/instance-pairs.h"
 
 /* The pairs of one use in one case. */
@@ -164,11 +165,24 @@ static TwConflict describe_conflict(const TwPairs *pairs, int loop, TwBindings p
   return conflict;
 }
 
-/* Whether there may be a conflict at these sizes, or at any if they are none. */
-static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBindings sizes,
+/* The samples of the sizes that keep the pairs from being affine. */
+static TwBindings list_multiplied(const TwPairs *pairs) {
+  TwBindings samples = pairs->lowering->plan->kernel->samples, multiplied = {0};
+  TwExprs parts = {0};
+  for (int i = 0; i < pairs->relaxation.parts.count; i++)
+    tw_append(pairs->lowering->arena, &parts, pairs->relaxation.parts.at[i].meaning);
+  for (int i = 0; i < samples.count; i++)
+    if (tw_exprs_use_var(parts, samples.at[i].var))
+      tw_append(pairs->lowering->arena, &multiplied, samples.at[i]);
+  return multiplied;
+}
+
+/* Whether there may be a conflict with `sizes` fixed. Without an example, it leaves in `sizes`
+ * those that should have been. */
+static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBindings *sizes,
                    TwConflict *conflict) {
   TwPairs pairs;
-  if (!tw_pose_pairs(&pairs, lowering, question, -1, sizes))
+  if (!tw_pose_pairs(&pairs, lowering, question, -1, *sizes))
     return false;
   g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
   PairSets all = list_pair_sets(&pairs, sets), found = {0}, exact = {0};
@@ -194,22 +208,25 @@ static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBind
   }
   *conflict = describe_conflict(&pairs, found.at[0].loop, point);
   conflict->rests_on_data = exact.count == 0 && pairs.relaxation.has_data;
+  if (!conflict->has_example)
+    *sizes = list_multiplied(&pairs);
   return true;
 }
 
 const TwConflict *tw_find_conflict(TwLowering *lowering, const TwOrderQuestion *question) {
-  static const int64_t tried_sizes[] = {2, 3, 5, 9, 24, 0}; /* 0 stands for the samples */
-  const TwKernel *kernel = lowering->plan->kernel;
+  static const int64_t tried_sizes[] = {1, 2, 3, 5, 9, 24, 0}; /* 0 stands for the samples */
   TwConflict conflict;
-  if (!search(lowering, question, (TwBindings){0}, &conflict))
+  TwBindings samples = {0};
+  if (!search(lowering, question, &samples, &conflict))
     return NULL;
-  for (size_t i = 0; lowering->error && !conflict.has_example && i < G_N_ELEMENTS(tried_sizes);
+  for (size_t i = 0; lowering->error && !conflict.has_example && samples.count > 0 &&
+                     i < G_N_ELEMENTS(tried_sizes);
        i++) {
-    TwBindings sizes = tw_list_copy(lowering->arena, kernel->samples);
+    TwBindings sizes = tw_list_copy(lowering->arena, samples);
     for (int j = 0; tried_sizes[i] > 0 && j < sizes.count; j++)
       sizes.at[j].value = tried_sizes[i];
     TwConflict example;
-    if (search(lowering, question, sizes, &example) && example.has_example)
+    if (search(lowering, question, &sizes, &example) && example.has_example)
       conflict = example;
   }
   return tw_clone(lowering->arena, TwConflict, &conflict);

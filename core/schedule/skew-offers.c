@@ -138,15 +138,17 @@ static TwLoopSet find_named_loops(const TwPlanStage *stage, const TwStep *step) 
 void tw_offer_skews(const TwPlan *plan, const TwStep *step, GError **error) {
   TwStepId id = step->kind->id;
   bool marks = id == TW_STEP_PARALLEL || id == TW_STEP_VECTORIZE;
-  if (!error || !tw_error_get_detail(*error, TW_DETAIL_CONFLICT) ||
-      !(marks || id == TW_STEP_REORDER || id == TW_STEP_TILE))
+  /* A loop that is too long for a vector is refused for that, before its order is judged. */
+  if (!error || !(marks || id == TW_STEP_REORDER || id == TW_STEP_TILE) ||
+      (id != TW_STEP_VECTORIZE && !tw_error_get_detail(*error, TW_DETAIL_CONFLICT)))
     return;
-  const TwPlanStage *stage = tw_plan_find_stage(plan, step->words.at[0].place.stage);
-  if (!stage->recurrence)
+  const char *name = step->words.at[0].place.stage;
+  const TwPlanStage *stage = name ? tw_plan_find_stage(plan, name) : NULL;
+  TwLoopSet named = stage && stage->recurrence ? find_named_loops(stage, step) : 0;
+  if (!named)
     return;
   g_autoptr(TwArena) arena = tw_arena_new();
   Reaches reaches = list_reaches(arena, plan, stage);
-  TwLoopSet named = find_named_loops(stage, step);
   int first = tw_loop_set_outermost(named);
   if (!marks)
     offer_slants(arena, stage, reaches, first, tw_loop_set_innermost(named), error);

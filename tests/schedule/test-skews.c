@@ -43,6 +43,8 @@ static const char *const REFUSALS[][4] = {
   {"product/kinds", "skew C.k by C.i 1 -> w", "C.k reduction C.i own kind"},
   {"distance/threads", "parallel D.j", "D.j at once D[1, 1] reads D[1, 0] m = 2, n = 2",
    "skew D.j by D.i 1 -> w\nreorder D w i\nparallel D.i"},
+  {"distance/long-lanes", "vectorize D.j", "constant bound",
+   "skew D.j by D.i 1 -> w\nreorder D w i\nsplit D.i 8 -> io i\nvectorize D.i"},
   {"distance/lanes", "split D.j 4 -> o v\nvectorize D.v", "D.v at once"},
   {"jacobi/tiles", "tile U.t U.i 4 8 -> to io ti ii", "U[1, 7] reads U[0, 8] (to = 0, io = 1,",
    "skew U.i by U.t 1 -> i\ntile U.t U.i 4 8 -> to io ti ii"},
@@ -50,6 +52,7 @@ static const char *const REFUSALS[][4] = {
   {"upwards/interchange", "reorder S x y", "S[0, 3] reads S[1, 0]", "skew S.x by S.y 3 -> x\nreorder S x y"},
   {"table/fused", "fuse S.y S.x -> f\nparallel S.f", "S[0, 1] (f = 1) reads S[0, 0]"},
   {"paths/no-skew-helps", "reorder P i k", "P[2, 0, 0] reads P[1, 1, 0]"},
+  {"ring/wraps", "reorder U i t", "computed: U[1, 0] reads U[0, 1] n = 2, T = 1"},
   {"shuffled/data", "reorder U i t", "for some data"},
 };
 

@@ -4,6 +4,7 @@ core_sources += files(
   'blends.c',
   'borders.c',
   'carries.c',
+  'common-steps.c',
   'dead-code.c',
   'dense-views.c',
   'dot-products.c',

@@ -108,6 +108,34 @@ static const TwStmt *write_sides(LoopPart part, Cut cut, bool starts, const TwEx
   return tw_sequence(arena, starts ? no : yes, starts ? yes : no);
 }
 
+/* A slanted row of tiles is short at both ends. Gives the branch as one test for each end, the far
+ * one outside; or NULL. */
+static const TwStmt *test_each_end(TwArena *arena, const TwFor *loop, const TwStmt *branch) {
+  TwExprs conditions = tw_operands(arena, branch->branch.test, TW_OP_AND);
+  const TwExpr *near = NULL, *far = NULL;
+  bool has_far_end = false;
+  for (int i = 0; i < conditions.count; i++) {
+    const TwExpr *condition = conditions.at[i];
+    bool ends = tw_find_first_failure(arena, condition, loop->var);
+    has_far_end |= ends;
+    if (ends || !tw_expr_uses_var(condition, loop->var))
+      far = tw_and(arena, far, condition);
+    else if (tw_find_first_failure(arena, tw_negate(arena, condition), loop->var))
+      near = tw_and(arena, near, condition);
+    else
+      return NULL;
+  }
+  const TwStmt *otherwise = branch->branch.otherwise;
+  return near && has_far_end
+             ? tw_if(arena, branch->origin, far,
+                     tw_if(arena, branch->origin, near, branch->body, otherwise), otherwise)
+             : NULL;
+}
+
+static bool is_slanted(const TwFor *loop) {
+  return loop->begin->op != TW_OP_CONST && loop->begin->op != TW_OP_SELECT;
+}
+
 /* The part with this body, as several loops if the body only chooses between them. */
 static const TwStmt *write_parts(LoopPart part, const TwStmt *body) {
   TwFacts *facts = part.facts;
@@ -127,8 +155,12 @@ static const TwStmt *write_parts(LoopPart part, const TwStmt *body) {
   const TwExpr *steady = NULL;
   Cut cut = {.at = find_cut(facts, &loop, test, false, &steady)};
   bool starts = !cut.at;
-  if (starts && !(cut.at = find_cut(facts, &loop, test, true, &steady)))
-    return tw_for(arena, part.stmt->origin, loop, body);
+  if (starts && !(cut.at = find_cut(facts, &loop, test, true, &steady))) {
+    const TwStmt *nested =
+        is_slanted(&part.stmt->loop) ? test_each_end(arena, &loop, branch) : NULL;
+    return nested ? write_parts(part, tw_sequence(arena, prefetches, nested))
+                  : tw_for(arena, part.stmt->origin, loop, body);
+  }
   cut.choices = count_choices(cut.at, part.begin, part.end);
   const TwStmt *sides[] = {tw_sequence(arena, prefetches, branch->body),
                            tw_sequence(arena, prefetches, branch->branch.otherwise)};

@@ -7,6 +7,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/passes/backend/common-steps.h"
 #include "core/passes/backend/fallbacks.h"
 #include "core/passes/backend/lane-buffers.h"
 #include "core/passes/backend/lane-ranges.h"
@@ -159,6 +160,7 @@ static const TwStmt *vectorize_loop(Vectorizer *vectorizer, TwFacts *facts, cons
   const TwStmt *body =
       tw_stmt_rewrite(stmt->body, &(TwRewriter){arena, .after_stmt = inline_let, .data = arena});
   TwStmts allocations = {0};
+  body = tw_factor_common_steps(arena, stmt->loop.var, body);
   body = tw_fold_tables_in(arena, vectorizer->func->constants, body);
   body = tw_give_lanes_buffers(arena, &stmt->loop, lanes.extent, body, &allocations);
   if (!can_widen(&lanes, body))
