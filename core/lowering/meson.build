@@ -25,6 +25,7 @@ core_sources += files(
   'maps.c',
   'meetings.c',
   'member-loads.c',
+  'mirrors.c',
   'neighbourhood.c',
   'nest.c',
   'order.c',

@@ -19,12 +19,13 @@
  * Iterations of a parallel or vector loop have no order. Such a loop is refused unless they write
  * separate boxes; then only the loops inside it slide, and nothing folds.
  *
- * A window that moves backwards, along an axis that is reversed, is slid as its mirror image.
+ * A window that moves backwards is slid as its mirror image: see mirrors.h.
  *
  * Where windows nest, the loops are first merged into as few as can be: see resuming.c. */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
+#include "core/lowering/mirrors.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/resuming.h"
 #include "core/lowering/visits.h"
@@ -35,7 +36,7 @@ typedef struct {
   TwMergedLoops loops;      /* from inside the store place down to the compute place */
   TwIntervals box;          /* what the readers need at one visit */
   const TwRelation **tiles; /* NULL, or for each dimension the split whose tiles the box counts */
-  bool *is_mirrored;        /* NULL, or for each dimension */
+  const bool *is_mirrored;  /* NULL, or for each dimension */
 } Window;
 
 /* An earlier iteration: the values that it gave some loops. */
@@ -407,53 +408,9 @@ static void slide_by_tiles(Window window, const int *row_slides, TwNodeRegion ti
   *box = computed;
 }
 
-static bool runs_downwards(const TwSite *site) {
-  const TwPlanStage *stage = site->members.at[0]->stage;
-  for (int i = 0; i < stage->spatial_count; i++)
-    if (tw_plan_stage_is_reversed(stage, i) &&
-        tw_plan_stage_find_heirs(stage, stage->roots.at[i]) >> site->level & 1)
-      return true;
-  return false;
-}
-
-/* The outermost loop that moves the low end of the dimension decides. */
-static bool moves_backwards(const Window *window, int dimension) {
-  TwFacts *facts = window->lowering->facts;
-  const TwExpr *low = window->box.at[dimension].low;
-  for (int i = 0; i < window->loops.count; i++) {
-    if (!tw_expr_uses_var(low, get_loop(window, i)->var))
-      continue;
-    if (!runs_downwards(window->loops.at[i].site) &&
-        !tw_plan_stage_is_reversed(window->node->stage, dimension))
-      return false;
-    assume_later(window, i);
-    const TwExpr *before = recall(window, step_back(window, i, (TwInterval){0}), low);
-    return tw_facts_prove_le(facts, low, before) && !tw_facts_prove_le(facts, before, low);
-  }
-  return false;
-}
-
-static const TwExpr *reflect(TwArena *arena, const TwExpr *end, const TwExpr *extent) {
-  if (end->op != TW_OP_MIN && end->op != TW_OP_MAX)
-    return tw_linear_normalize(arena, tw_sub(arena, tw_offset(arena, extent, -1), end));
-  return (end->op == TW_OP_MIN ? tw_max : tw_min)(arena, reflect(arena, end->args.at[0], extent),
-                                                  reflect(arena, end->args.at[1], extent));
-}
-
-static TwIntervals mirror(const Window *window, TwIntervals box) {
-  TwArena *arena = window->lowering->arena;
-  box = tw_list_copy(arena, box);
-  for (int i = 0; window->is_mirrored && i < box.count; i++) {
-    const TwExpr *extent = window->node->stage->tensor->shape.at[i];
-    if (window->is_mirrored[i])
-      box.at[i] = (TwInterval){reflect(arena, box.at[i].high, extent),
-                               reflect(arena, box.at[i].low, extent)};
-  }
-  return box;
-}
-
 bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion *region,
                      TwIntervals *box) {
+  TwArena *arena = lowering->arena;
   Window window = {lowering, node, tw_merge_loops(lowering, node, *box), .box = *box};
   int first = 0;
   for (int i = 0; i < window.loops.count; i++) {
@@ -465,16 +422,10 @@ bool tw_slide_window(TwLowering *lowering, const TwStageNode *node, TwNodeRegion
   }
   TwNodeRegion unslid = *region;
   int *slides = tw_new_array(lowering->arena, int, window.loops.count);
-  for (int i = 0; i < box->count; i++) {
-    if (!moves_backwards(&window, i))
-      continue;
-    if (!window.is_mirrored)
-      window.is_mirrored = tw_new_array(lowering->arena, bool, box->count);
-    window.is_mirrored[i] = true;
-  }
-  window.box = mirror(&window, *box);
-  *box = mirror(&window, slide(&window, first, slides, region));
-  region->kept = mirror(&window, region->kept);
+  window.is_mirrored = tw_find_mirrored(lowering, node, window.loops, *box);
+  window.box = tw_mirror_box(arena, node, window.is_mirrored, *box);
+  *box = tw_mirror_box(arena, node, window.is_mirrored, slide(&window, first, slides, region));
+  region->kept = tw_mirror_box(arena, node, window.is_mirrored, region->kept);
   if (first == 0 && !window.is_mirrored)
     slide_by_tiles(window, slides, unslid, region, box);
   tw_enter_site(lowering, node->place);
