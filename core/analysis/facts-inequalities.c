@@ -5,7 +5,7 @@
  * The search gives up after MOST_TRIES steps. */
 #include "core/analysis/facts-private.h"
 
-enum { MOST_TRIES = 200, LARGEST_MULTIPLIER = 1 << 16 };
+enum { MOST_TRIES = 200, BRIEF_TRIES = 32, MOST_STRIDES = 4, LARGEST_MULTIPLIER = 1 << 16 };
 static const int64_t LARGEST_NUMBER = INT64_C(1) << 44;
 
 static bool is_tame(TwLinear linear) {
@@ -104,6 +104,65 @@ static int64_t bound_case(BoundSearch *search, TwLinear linear, int index, int s
   return MAX(least, derived);
 }
 
+/* The other operand of a product that has `stride` for one, or NULL. */
+static const TwExpr *find_cofactor(const TwExpr *atom, const TwExpr *stride) {
+  for (int i = 0; atom->op == TW_OP_MUL && i < 2; i++)
+    if (tw_expr_equal(atom->args.at[i], stride))
+      return atom->args.at[!i];
+  return NULL;
+}
+
+/* A bound that takes few tries, since it is only a part of a question. */
+static int64_t bound_briefly(BoundSearch *search, TwLinear linear, int64_t enough) {
+  BoundSearch brief = {search->facts, search->arena, MAX(search->tries, MOST_TRIES - BRIEF_TRIES)};
+  search->tries += BRIEF_TRIES / 8;
+  return bound(&brief, linear, enough);
+}
+
+/* H * W - i * W is at least c * W, if H - i is at least c and W is not negative. */
+static int64_t bound_multiples(BoundSearch *search, TwLinear linear, const TwExpr *stride,
+                               int64_t enough) {
+  TwArena *arena = search->arena;
+  TwLinear rest = {.constant = linear.constant}, count = {0};
+  for (int i = 0; i < linear.terms.count; i++) {
+    TwTerm term = linear.terms.at[i];
+    const TwExpr *cofactor = find_cofactor(term.atom, stride);
+    if (cofactor)
+      count = tw_linear_add(arena, count, tw_linear_from_expr(arena, cofactor), term.factor);
+    else
+      tw_append(arena, &rest.terms, term);
+  }
+  TwLinear step = tw_linear_from_expr(arena, stride);
+  int64_t least = bound_briefly(search, count, MOST_STRIDES);
+  if (least < -LARGEST_MULTIPLIER || least > LARGEST_MULTIPLIER || !is_tame(step) ||
+      bound_briefly(search, step, 0) < 0)
+    return INT64_MIN;
+  return bound(search, tw_linear_add(arena, rest, step, least), enough);
+}
+
+/* A known limit on a product, such as H * W <= n, may supply the other multiple of the stride. */
+static int64_t bound_product(BoundSearch *search, TwLinear linear, const TwExpr *product,
+                             int64_t enough) {
+  const GArray *all = search->facts->inequalities;
+  int64_t best = INT64_MIN;
+  for (int side = 1; side >= 0 && best < enough; side--) {
+    const TwExpr *stride = product->args.at[side];
+    int64_t least = bound_multiples(search, linear, stride, enough);
+    best = MAX(best, least);
+    for (guint i = 0; i < all->len && best < enough && search->tries < MOST_TRIES; i++) {
+      TwLinear known = g_array_index(all, TwInequality, i).slack;
+      int at = find_compound_term(known);
+      if (at < 0 || known.terms.at[at].factor > 0 ||
+          !find_cofactor(known.terms.at[at].atom, stride))
+        continue;
+      least =
+          bound_multiples(search, tw_linear_add(search->arena, linear, known, -1), stride, enough);
+      best = MAX(best, least);
+    }
+  }
+  return best;
+}
+
 static int64_t bound_compound(BoundSearch *search, TwLinear linear, int index, int64_t enough) {
   TwArena *arena = search->arena;
   TwTerm term = linear.terms.at[index];
@@ -117,6 +176,8 @@ static int64_t bound_compound(BoundSearch *search, TwLinear linear, int index, i
     int64_t second = bound_case(search, linear, index, 1, enough);
     return needs_both ? MIN(first, second) : MAX(first, second);
   }
+  if (op == TW_OP_MUL && term.atom->type == TW_INDEX)
+    return bound_product(search, linear, term.atom, enough);
   if (!tw_is_division_by_constant(term.atom, &divisor) || divisor > LARGEST_MULTIPLIER)
     return INT64_MIN;
   int64_t worst_remainder = term.factor > 0 ? 0 : divisor - 1;

@@ -80,6 +80,38 @@ static TwLinear rejoin_divisions(TwFacts *facts, TwLinear sum) {
   return sum;
 }
 
+/* The two terms as one product with their common factor, if something then cancels; or NULL. */
+static const TwExpr *factor_pair(TwFacts *facts, TwTerm a, TwTerm b) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  for (int order = 0; a.atom->op == TW_OP_MUL && b.atom->op == TW_OP_MUL && order < 4; order++) {
+    const TwExpr *stride = a.atom->args.at[order / 2];
+    const TwExpr *x = a.atom->args.at[!(order / 2)], *y = b.atom->args.at[!(order % 2)];
+    if (!tw_expr_equal(stride, b.atom->args.at[order % 2]))
+      continue;
+    const TwExpr *count = tw_simplify(
+        facts, tw_add(arena, tw_scale(arena, x, a.factor), tw_scale(arena, y, b.factor)));
+    if (count_vars(count) < count_vars(x) + count_vars(y))
+      return tw_mul(arena, count, stride);
+  }
+  return NULL;
+}
+
+/* (8 * o + i) * W - 8 * o * W is i * W. */
+static TwLinear factor_strides(TwFacts *facts, TwLinear sum) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  for (int i = 0; i < sum.terms.count; i++)
+    for (int j = i + 1; sum.terms.at[i].atom->type == TW_INDEX && j < sum.terms.count; j++) {
+      TwTerm pair[] = {sum.terms.at[i], sum.terms.at[j]};
+      const TwExpr *product = factor_pair(facts, pair[0], pair[1]);
+      if (!product)
+        continue;
+      sum = tw_linear_add(arena, sum, (TwLinear){.terms = {.at = pair, .count = 2}}, -1);
+      return factor_strides(facts,
+                            tw_linear_add(arena, sum, tw_linear_from_expr(arena, product), 1));
+    }
+  return sum;
+}
+
 /* Moves the rest of a sum into a minimum, maximum or select where terms then cancel. */
 static const TwExpr *distribute(TwFacts *facts, TwLinear sum, int index, const TwExpr *plain) {
   TwArena *arena = tw_facts_get_arena(facts);
@@ -140,7 +172,7 @@ static const TwExpr *simplify_sum(TwFacts *facts, TwLinear sum) {
   const TwExpr *merged = merge_selects(facts, sum);
   if (merged)
     return merged;
-  sum = rejoin_divisions(facts, sum);
+  sum = factor_strides(facts, rejoin_divisions(facts, sum));
   const TwExpr *plain = tw_linear_to_expr(tw_facts_get_arena(facts), sum);
   for (int i = 0; i < sum.terms.count; i++) {
     const TwExpr *distributed = distribute(facts, sum, i, plain);

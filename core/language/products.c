@@ -62,13 +62,39 @@ static bool is_strided(const TwKernel *kernel, const TwExpr *expr) {
          (expr->op != TW_OP_MUL || is_of_sizes(kernel, args[0]) || is_of_sizes(kernel, last));
 }
 
+typedef struct {
+  const TwExpr *strided, *other; /* the sums of each kind of term, or NULL */
+  bool has_product;              /* among the others */
+} SplitSum;
+
+static void split_sum(const TwKernelScope *scope, const TwExpr *term, bool adds, SplitSum *sum) {
+  TwArena *arena = scope->checker->arena;
+  bool is_own = is_strided(scope->kernel, term);
+  if (!is_own && (term->op == TW_OP_ADD || term->op == TW_OP_SUB)) {
+    split_sum(scope, term->args.at[0], adds, sum);
+    split_sum(scope, term->args.at[1], adds == (term->op == TW_OP_ADD), sum);
+    return;
+  }
+  const TwExpr **part = is_own ? &sum->strided : &sum->other;
+  *part = *part  ? tw_binary(arena, adds ? TW_OP_ADD : TW_OP_SUB, *part, term)
+          : adds ? term
+                 : tw_unary(arena, TW_OP_NEG, term);
+  sum->has_product |= !is_own && term->op == TW_OP_MUL && tw_op_is_nonlinear(term);
+}
+
+/* In row[i] * W + j the product stays an i64. Since the sum is inside the tensor and j is small,
+ * adding the two as indices cannot overflow. */
 const TwExpr *tw_restate_index(const TwKernelScope *scope, const TwExpr *index) {
+  TwArena *arena = scope->checker->arena;
   const TwExpr *integer = index->op == TW_OP_CAST ? index->args.at[0] : NULL;
-  const TwExpr *exact = integer && integer->type == TW_I64 && is_nonlinear(integer) &&
-                                is_strided(scope->kernel, integer)
-                            ? restate(scope, integer)
-                            : NULL;
-  return exact ? exact : index;
+  SplitSum sum = {0};
+  if (integer && integer->type == TW_I64 && is_nonlinear(integer))
+    split_sum(scope, integer, true, &sum);
+  const TwExpr *exact =
+      sum.strided && (!sum.other || sum.has_product) ? restate(scope, sum.strided) : NULL;
+  if (!exact || !sum.other)
+    return exact ? exact : index;
+  return tw_add(arena, tw_cast(arena, TW_INDEX, sum.other), exact);
 }
 
 TwPart tw_restate_comparison(const TwKernelScope *scope, TwPart test) {

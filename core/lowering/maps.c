@@ -224,8 +224,9 @@ static bool has_distant_taps(const TwReaderSweep *sweep, const TwExpr *index) {
   for (int i = reader->spatial_count; i < reader->roots.count; i++) {
     int64_t stride = 0;
     const TwExpr *rest = NULL;
-    if (tw_linear_isolate(sweep->lowering->arena, index, reader->roots.at[i], &stride, &rest) &&
-        ABS(stride) >= SHORTEST_DISTANT_STRIDE)
+    if (tw_linear_isolate(sweep->lowering->arena, index, reader->roots.at[i], &stride, &rest)
+            ? ABS(stride) >= SHORTEST_DISTANT_STRIDE
+            : tw_has_product_of_variables(index))
       return true;
   }
   return false;

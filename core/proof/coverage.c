@@ -47,6 +47,8 @@ static isl_set *get_written_earlier(TwArena *arena, TwAccess *write, int depth) 
 /* Drops the tuples whose `depth` loops from `loops`, with the place of `read`, are in `written`. */
 static isl_set *subtract_written(isl_set *tuples, isl_set *written, int loops, int depth,
                                  TwMember read) {
+  written = isl_set_align_params(written, isl_set_get_space(tuples));
+  tuples = isl_set_align_params(tuples, isl_set_get_space(written));
   isl_space *space = isl_set_get_space(tuples);
   isl_multi_aff *pick = isl_multi_aff_zero(
       isl_space_map_from_domain_and_range(isl_space_copy(space), isl_set_get_space(written)));

@@ -118,6 +118,18 @@ static void try_upper_bound(Case *self, int number, TwPolynomial guess) {
   }
 }
 
+/* In y * H / rows, what multiplies an axis is a likely bound. */
+static void try_scales(Case *self, int number, TwPolynomialTerm term, int64_t divisor) {
+  for (TwMonomial rest = term.monomial; rest && term.factor > 0; rest <<= 8) {
+    int atom = tw_monomial_first(rest);
+    TwMonomial scale;
+    if (!self->atoms->atoms.at[atom - 1].is_of_sizes &&
+        tw_monomial_divide(term.monomial, tw_monomial_of(atom), &scale))
+      try_upper_bound(self, number,
+                      tw_polynomial_of(self->arena, scale, (term.factor - 1) / divisor + 1));
+  }
+}
+
 static void learn_quotient(Case *self, int number) {
   const TwAtom *atom = &self->atoms->atoms.at[number - 1];
   TwPolynomial quotient = get_atom(self, number);
@@ -132,6 +144,8 @@ static void learn_quotient(Case *self, int number) {
   for (int other = 1; other <= self->atoms->atoms.count; other++)
     if (self->atoms->atoms.at[other - 1].is_of_sizes)
       try_upper_bound(self, number, get_atom(self, other));
+  for (int i = 0; i < atom->a.terms.count; i++)
+    try_scales(self, number, atom->a.terms.at[i], atom->b.terms.at[0].factor);
   for (int i = 0, count = self->premises.facts.count; i < count; i++)
     try_upper_bound(self, number,
                     guess_quotient(self->arena, self->premises.facts.at[i], atom->b.terms.at[0]));

@@ -2,6 +2,7 @@
 
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/proof/strides.h"
 
 static bool give_up(TwProver *prover, const TwAffine *affine) {
   const TwExpr *culprit = affine->not_affine           ? affine->not_affine
@@ -15,7 +16,8 @@ static bool give_up(TwProver *prover, const TwAffine *affine) {
 bool tw_require_none(TwProver *prover, const TwAffine *affine, TwFault fault, const char *format,
                      ...) {
   tw_set_keep(prover->arena, fault.points);
-  if (isl_set_is_empty(fault.points) == isl_bool_true)
+  if (isl_set_is_empty(fault.points) == isl_bool_true ||
+      tw_contradicts_products(affine ? *affine : fault.site->affine, fault.points))
     return true;
   if (affine && affine->is_inexact)
     return give_up(prover, affine);

@@ -8,7 +8,7 @@
 
 #include <isl/ilp.h>
 
-enum { FARTHEST_OFFSET = 1 << 20 };
+enum { FARTHEST_OFFSET = 1 << 20, MOST_LEMMAS = 6 };
 
 /* The position of the operand that is the stride, or -1. */
 static int find_stride(const TwAffine *affine, const TwExpr *expr) {
@@ -93,4 +93,40 @@ const TwExpr *tw_drop_idle_limits(TwAffine affine, isl_set *where, const TwExpr 
       return limit;
   }
   return plain;
+}
+
+/* What is linear about a product or a quotient whose operands are not negative. */
+static const TwExpr *state_lemma(TwArena *arena, const TwExpr *product) {
+  const TwExpr *a = product->args.at[0], *b = product->args.at[1], *zero = tw_int(arena, 0);
+  const TwExpr *vanishes = tw_binary(arena, TW_OP_EQ, b, zero);
+  const TwExpr *usual = tw_binary(arena, TW_OP_GT, b, zero);
+  if (product->op == TW_OP_MUL) {
+    vanishes = tw_binary(arena, TW_OP_OR, vanishes, tw_binary(arena, TW_OP_EQ, a, zero));
+    usual = tw_and(arena, usual, tw_binary(arena, TW_OP_GT, a, zero));
+    usual = tw_and(arena, usual,
+                   tw_binary(arena, TW_OP_GE, product, tw_offset(arena, tw_add(arena, a, b), -1)));
+  } else {
+    usual = tw_and(arena, usual, tw_binary(arena, TW_OP_GE, product, zero));
+    usual = tw_and(arena, usual, tw_binary(arena, TW_OP_LE, product, a));
+    if (product->op == TW_OP_MOD)
+      usual = tw_and(arena, usual, tw_binary(arena, TW_OP_LT, product, b));
+  }
+  const TwExpr *is_negative = tw_binary(arena, TW_OP_OR, tw_binary(arena, TW_OP_LT, a, zero),
+                                        tw_binary(arena, TW_OP_LT, b, zero));
+  vanishes = tw_and(arena, vanishes, tw_binary(arena, TW_OP_EQ, product, zero));
+  return tw_binary(arena, TW_OP_OR, is_negative, tw_binary(arena, TW_OP_OR, vanishes, usual));
+}
+
+/* The lemmas make cases, so they wait until a check fails without them. */
+bool tw_contradicts_products(TwAffine affine, isl_set *points) {
+  if (affine.products.count == 0)
+    return false;
+  affine.loops = (TwVars){0};
+  isl_set *sizes = tw_set_intersect(tw_affine_start(&affine, (TwExprs){0}),
+                                    isl_set_from_params(isl_set_params(isl_set_copy(points))));
+  /* The lemma of H * W * C adds H * W to the list. */
+  for (int i = 0; i < MIN(affine.products.count, MOST_LEMMAS); i++)
+    sizes =
+        tw_affine_narrow(&affine, sizes, state_lemma(affine.arena, affine.products.at[i]), true);
+  return tw_set_is_empty(sizes);
 }

@@ -109,7 +109,7 @@ static void test_refused(void) {
       {"assume m > 0; V[i32(clamp(A[i], 0, f32(m - 1)))]", "m = 1677722"},
       {"select(A[i] < 1 or A[i] > 256, 0, T[i32(A[i]) - 1])", "A[0] = nan it may read T[-1]"},
       {"S[i < n] = i32(clamp(A[i], 1, 254)); T[S[i] - 1]", "Only NaN"},
-      {"assume n < 1000; A[i * i / n * n / n]", "no example was found"},
+      {"A[i * i % 4 / 2 * n]", "no example was found"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(UNSAFE); i++) {
     g_autoptr(GError) error = parse_parts(UNSAFE[i][0]);

@@ -7,6 +7,7 @@
 #include "codegen/runner/views.h"
 #include "core/language/heading.h"
 #include "core/language/parse.h"
+#include "core/proof/allowed.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
 #include "tests/property/work.h"
@@ -209,7 +210,8 @@ static TwBindings choose_sizes(TwArena *arena, GRand *random, const TwFunc *func
   for (int i = 0; i < chosen.count; i++) {
     int64_t sample = chosen.at[i].value;
     chosen.at[i].value = LOWEST[trial] + tw_roll(random, SPAN[trial]);
-    if (!tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, NULL))
+    if (!tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, NULL) ||
+        !tw_kernel_has_data(func->kernel, sizes))
       chosen.at[i].value = sample;
   }
   g_assert_true(tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, NULL));

@@ -1,6 +1,8 @@
 # The generator, for any test that wants random kernels or steps.
 random_cases_dep = declare_dependency(
-  link_with: static_library('random_cases', 'draft.c', 'listed.c', 'maker.c', 'random-reads.c', 'random-recurrences.c',
+  link_with: static_library('random_cases', 'draft.c',
+    'random-reshapes.c',
+    'listed.c', 'maker.c', 'random-reads.c', 'random-recurrences.c',
     'random-terms.c', 'random-kernel.c', 'random-steps.c', 'examine.c', 'work.c',
     'random-combinations.c', 'random-formats.c', 'random-signatures.c', 'random-skews.c',
     'random-choices.c', dependencies: codegen_dep),

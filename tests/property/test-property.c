@@ -7,6 +7,7 @@
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
 #include "tests/property/random-kernel.h"
+#include "tests/property/random-reshapes.h"
 #include "tests/property/random-signatures.h"
 #include "tests/property/random-steps.h"
 #include "tests/property/work.h"
@@ -14,6 +15,8 @@
 
 enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
 enum { SEEDS_PER_RECURRENCE = 6, SEEDS_PER_SIGNATURE = 5, SEEDS_PER_CHOICE = 7 };
+
+enum { SEEDS_PER_RESHAPE = 18 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
@@ -45,7 +48,7 @@ static const TwExamination SETTINGS[] = {
 static int first_seed = 1, case_count = USUAL_CASES;
 static char *last_phase = "run", *compiler, *flags = "", *target;
 static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
-static gboolean always_has_signature, always_chooses;
+static gboolean always_has_signature, always_chooses, always_reshapes;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -63,6 +66,8 @@ static const GOptionEntry OPTIONS[] = {
      "Give every kernel views or work in place", NULL},
     {"choices", 0, 0, G_OPTION_ARG_NONE, &always_chooses,
      "Give every kernel a scatter or an argmax", NULL},
+    {"reshapes", 0, 0, G_OPTION_ARG_NONE, &always_reshapes,
+     "Give every kernel products of sizes, fns or assumed data", NULL},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -175,7 +180,11 @@ static void examine_batch(Tally *tally, int first, int count) {
         (chooses  ? tw_random_choosing_kernel
          : recurs ? tw_random_recurring_kernel
                   : tw_random_kernel)(arena, random, tw_arena_printf(arena, "k%d", first + i));
-    subjects[i].draft.prelude = tw_random_step_intrinsics(arena, subjects[i].draft.usual_type);
+    if (always_reshapes || (!always_recurs && !chooses && (first + i) % SEEDS_PER_RESHAPE == 1))
+      subjects[i].draft = tw_random_reshaping_kernel(arena, random, subjects[i].draft.name);
+    subjects[i].draft.prelude =
+        tw_arena_printf(arena, "%s%s", subjects[i].draft.prelude ? subjects[i].draft.prelude : "",
+                        tw_random_step_intrinsics(arena, subjects[i].draft.usual_type));
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
     if (tw_chance(random, PERCENT_VERSIONS))
       subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
@@ -259,7 +268,7 @@ static void test_random_schedules(void) {
       tally.bounded_stages < case_count)
     g_test_fail_printf("The work of too few stages was bounded.");
   if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100 &&
-      tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
+      !always_reshapes && tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
     g_test_fail_printf("Too few schedules were proved for all sizes.");
 }
 

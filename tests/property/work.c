@@ -382,7 +382,9 @@ TwWorkVerdict tw_judge_work(TwArena *arena, const TwSchedule *schedule, const Tw
   TwBindings sizes = {0};
   for (int i = 0; i < nest->kernel->sizes.count; i++)
     tw_append(arena, &sizes, (TwBinding){nest->kernel->sizes.at[i], SIZE});
-  if (sizes.count == 0 || !tw_sizes_meet_assumptions(nest, sizes))
+  /* What is ample is reckoned for dimensions that are no longer than a size. */
+  if (sizes.count == 0 || nest->kernel->products.count > 0 ||
+      !tw_sizes_meet_assumptions(nest, sizes))
     return verdict;
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   for (int i = 0; i < stages.count && !verdict.waste; i++) {
