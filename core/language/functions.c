@@ -5,9 +5,9 @@
 typedef struct {
   TwKernelScope scope;
   TwStrings path; /* the functions whose bodies are open, outermost first */
-} Survey;
+} CallSurvey;
 
-static bool survey_function(Survey survey, TwFunction *function, const TwToken *call);
+static bool survey_function(CallSurvey survey, TwFunction *function, const TwToken *call);
 
 TwFunction *tw_find_callee(const TwKernelScope *scope, const TwSyntaxNode *call) {
   TwFunction *function = g_hash_table_lookup(scope->checker->functions, call->token->text);
@@ -30,7 +30,8 @@ static int find_param(const TwFunction *function, const TwSyntaxNode *node) {
   return -1;
 }
 
-static bool survey_node(Survey survey, TwFunction *function, const TwSyntaxNode *node, int depth) {
+static bool survey_node(CallSurvey survey, TwFunction *function, const TwSyntaxNode *node,
+                        int depth) {
   TwArena *scratch = survey.scope.checker->scratch;
   int size = 1;
   if (node->kind == TW_SYNTAX_NAME || node->kind == TW_SYNTAX_LOAD) {
@@ -75,7 +76,7 @@ static bool is_sure(const TwKernelScope *scope, const TwSyntaxNode *node, const 
   return false;
 }
 
-static bool refuse_cycle(const Survey *survey, const TwToken *call) {
+static bool refuse_cycle(const CallSurvey *survey, const TwToken *call) {
   TwStrings path = survey->path;
   while (!g_str_equal(path.at[0], call->text))
     path = (TwStrings){.at = path.at + 1, .count = path.count - 1};
@@ -88,7 +89,7 @@ static bool refuse_cycle(const Survey *survey, const TwToken *call) {
                    call->text, others, advice);
 }
 
-static bool survey_function(Survey survey, TwFunction *function, const TwToken *call) {
+static bool survey_function(CallSurvey survey, TwFunction *function, const TwToken *call) {
   const TwFunctionSyntax *syntax = function->syntax;
   if (function->is_open)
     return refuse_cycle(&survey, call);
@@ -109,7 +110,7 @@ static bool survey_function(Survey survey, TwFunction *function, const TwToken *
 
 bool tw_declare_functions(TwChecker *checker, TwFunctionSyntaxes functions) {
   TwArena *scratch = checker->scratch;
-  Survey survey = {.scope.checker = checker};
+  CallSurvey survey = {.scope.checker = checker};
   checker->functions = tw_arena_adopt(scratch, g_hash_table_new(g_str_hash, g_str_equal),
                                       (GDestroyNotify)g_hash_table_unref);
   TwFunction *all = tw_new_array(scratch, TwFunction, functions.count);

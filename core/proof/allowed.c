@@ -36,10 +36,10 @@ typedef struct {
   TwArena *arena;
   TwCallSetting setting;
   const TwVar *element;
-} Settling;
+} Allowance;
 
 static const TwExpr *settle(const TwExpr *expr, void *data) {
-  const Settling *settling = data;
+  const Allowance *settling = data;
   TwCallSetting setting = settling->setting;
   if (expr->op != TW_OP_VAR) {
     for (int i = 0; i < expr->args.count; i++)
@@ -57,7 +57,7 @@ static const TwExpr *settle(const TwExpr *expr, void *data) {
 
 const TwExpr *tw_settle_test(TwArena *arena, TwCallSetting setting,
                              const TwDataAssumption *assumption) {
-  Settling settling = {arena, setting, assumption->element};
+  Allowance settling = {arena, setting, assumption->element};
   return tw_expr_rewrite(assumption->test,
                          &(TwRewriter){arena, .after_expr = settle, .data = &settling});
 }

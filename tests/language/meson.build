@@ -5,3 +5,7 @@ foreach name : ['meaning', 'errors', 'files', 'limits', 'recurrences', 'steps', 
 endforeach
 
 test('language-exported', find_program('test-exported.py'), args: tilewright, timeout: 300)
+
+test('language-functions',
+  executable('test-functions', 'test-functions.c', dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)

@@ -87,7 +87,7 @@ static void test_names(void) {
       {"B[i < n, §i < n] = 1", "already"},
       {"B[§root < n] = 1", "reserved"},
       {"B[i < n, j < §i] = 1", "axis select"},
-      {"B[i < n §* n] = 1", "affine"},
+      {"B[i < n §& n] = 1", "arithmetic"},
       {"B[] = 1\n assume §B > 0", "sizes inputs"},
       {"B[] = 1\n sample n = 3\n assume n §> 3", "false sample"},
       {"B[] = 1\n assume n §< 0", "no sizes"},

@@ -6,6 +6,10 @@ test('proof-bounds',
   executable('test-bounds', 'test-bounds.c', dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 120)
 
+test('proof-products',
+  executable('test-products', 'test-products.c', dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)
+
 test('proof-written-order',
   executable('test-written-order', 'test-written-order.c',
     dependencies: [test_support_dep, random_cases_dep]),
