@@ -42,6 +42,10 @@ static const Case cases[] = {
      "@_u[t < H + 1, x < W] = select(t == 0, V[x], @_u[t - 1, max(x - 1, 0)] - "
      "@_u[t - 1, min(x + 1, W - 1)])" LAST_STEP,
      VECTORS, 8, 2},
+    {"slanted", "@[y < H, x < W] = A[y, x] + select(y > 0 and x < W - 1, @[y - 1, x + 1], 0)",
+     "skew @.x by @.y 1 -> w\ntile @.y @.w 4 64 -> yo wo yi wi\nsplit @.wi 8 -> xo xi\n"
+     "vectorize @.xi\ncache_read A at @.wo -> @_r",
+     8, 1},
 };
 
 static char *write_kernel(const Case *first, size_t count) {
