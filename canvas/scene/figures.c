@@ -19,6 +19,24 @@ bool tw_loop_slides(const TwLayout *layout, const TwStmt *loop) {
          (loop->loop.begin->op == TW_OP_SELECT || asks_if_first(loop->loop.end));
 }
 
+static bool has_conditions(const TwFunc *func, const char *name) {
+  for (int i = func->factorings.count - 1; i >= 0; i--)
+    if (g_strcmp0(func->factorings.at[i].partial->tensor->name, name) == 0)
+      name = func->factorings.at[i].whole->tensor->name;
+  for (int i = 0; i < func->kernel->stages.count; i++)
+    if (g_strcmp0(func->kernel->stages.at[i]->tensor->name, name) == 0)
+      return func->kernel->stages.at[i]->conditions.count > 0;
+  return false;
+}
+
+/* Whether the bounds of a reduction's axis give it another range each time. */
+static bool follows_bounds(const TwLayout *layout, const TwStmt *loop) {
+  int64_t end;
+  return loop->loop.is_reduction && loop->loop.bound == 0 &&
+         !tw_expr_evaluate(loop->loop.end, layout->insight->sizes, &end) &&
+         has_conditions(layout->func, loop->origin.stage);
+}
+
 TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
   const TwFor *header = &loop->loop;
   TwRuler ruler = {.trips = -1, .is_bounded = header->bound > 0};
@@ -31,6 +49,7 @@ TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings f
     ruler.trips = MAX(end - begin, 0);
   ruler.grows = insight && header->bound == 0 && tw_expr_evaluate(header->end, first, &end) &&
                 2 * end <= ruler.trips;
+  ruler.follows_bounds = follows_bounds(layout, loop);
   if (insight && tw_loop_slides(layout, loop))
     ruler.later_trips = insight->last_trips;
   if (header->tile > 0 && header->tiled_extent &&
@@ -65,7 +84,8 @@ static const char *describe_tail(TwTail tail) {
 char *tw_describe_loop(const TwStmt *loop, TwRuler ruler) {
   const TwFor *header = &loop->loop;
   GString *text = g_string_new(NULL);
-  if ((!tw_expr_equals_int(header->begin, 0) && ruler.later_trips == 0) || ruler.trips < 0) {
+  if ((!tw_expr_equals_int(header->begin, 0) && ruler.later_trips == 0) || ruler.trips < 0 ||
+      ruler.follows_bounds) {
     g_autofree char *begin = tw_expr_to_text(header->begin);
     g_autofree char *end = tw_expr_to_text(header->end);
     g_string_printf(text, _("from %s to %s"), begin, end);
@@ -183,6 +203,13 @@ char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, cons
   return format_bytes(bytes);
 }
 
+static void append_axis(GString *text, TwAxis axis) {
+  g_autofree char *low = axis.low ? tw_expr_to_text(axis.low) : NULL;
+  g_autofree char *high = axis.high ? tw_expr_to_text(axis.high) : NULL;
+  g_string_append_printf(text, "%s%s%s%s%s", low ? low : "", low ? " ≤ " : "", axis.var->name,
+                         high ? " < " : "", high ? high : "");
+}
+
 char *tw_describe_reduction(const TwStage *stage) {
   if (!stage || stage->reduction_axes.count == 0)
     return NULL;
@@ -191,7 +218,7 @@ char *tw_describe_reduction(const TwStage *stage) {
                                                       : tw_op_name(stage->reducer);
   g_autoptr(GString) axes = g_string_new(NULL);
   for (int i = 0; i < stage->reduction_axes.count; i++)
-    g_string_append_printf(axes, "%s%s", i > 0 ? ", " : "", stage->reduction_axes.at[i].var->name);
+    append_axis(g_string_append(axes, i > 0 ? ", " : ""), stage->reduction_axes.at[i]);
   return g_strdup_printf(_("%s over %s"), reducer, axes->str);
 }
 

@@ -11,6 +11,7 @@
 #include "core/advice/advice.h"
 #include "core/analysis/box-loops.h"
 #include "core/ir/attributes.h"
+#include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
@@ -350,7 +351,7 @@ static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, dou
     if (nest->scene->items.count > MAX_ITEMS)
       return add_omission(nest, stmts.count - i, place, y + gap);
     if (stmt->kind == TW_STMT_LET)
-      bind(nest, &place, stmt->let.var, stmt->let.value);
+      bind(nest, &place, stmt->let.var, tw_let_guess_value(nest->scene->arena, stmt));
     const char *owner = tw_find_row_owner(nest->layout->schedule, stmt);
     bool is_guest = owner && g_strcmp0(owner, place.stage) != 0;
     TwStmts row = is_guest ? take_row(nest, stmts, i, owner) : (TwStmts){0};

@@ -62,8 +62,9 @@ typedef struct {
   bool is_bounded;     /* by a constant, whatever the sizes */
   int64_t tile; /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
   int64_t covered;
-  double scale_width; /* see ruler.h */
-  bool grows;         /* it is far shorter at first, as along a row of a triangle */
+  double scale_width;  /* see ruler.h */
+  bool grows;          /* it is far shorter at first, as along a row of a triangle */
+  bool follows_bounds; /* of a reduction's axis, which depend on other axes or on data */
 } TwRuler;
 
 typedef struct TwItem TwItem;

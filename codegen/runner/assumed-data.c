@@ -3,6 +3,7 @@
  * real data, such as the columns of a sparse matrix, spread over all of it. */
 #include "codegen/runner/assumed-data.h"
 
+#include "codegen/runner/bound-data.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/proof/allowed.h"
@@ -10,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_REDRAWS = 8, MOST_UNORDERED_BOUNDS = 1024 };
+enum { MOST_REDRAWS = 8 };
 
 typedef struct {
   const TwAllowed *allowed;
@@ -90,43 +91,6 @@ static void redraw_array(TwArray *array, const TwAllowed *allowed, const TwData 
         redraw(&redrawer, tw_value_load(array->type, array->data, i), ~data->seed - input, i));
 }
 
-static bool loads_from(const TwExpr *expr, const TwTensor *tensor) {
-  for (int i = 0; expr && i < expr->args.count; i++)
-    if (loads_from(expr->args.at[i], tensor))
-      return true;
-  return expr && expr->op == TW_OP_LOAD && expr->tensor == tensor;
-}
-
-/* As in start[i] <= p < start[i + 1]. */
-static bool holds_row_starts(const TwKernel *kernel, const TwTensor *tensor) {
-  for (int i = 0; i < kernel->stages.count; i++) {
-    TwAxes axes = kernel->stages.at[i]->reduction_axes;
-    for (int j = 0; j < axes.count; j++)
-      if (loads_from(axes.at[j].low, tensor) && loads_from(axes.at[j].high, tensor))
-        return true;
-  }
-  return false;
-}
-
-static int compare_elements(const void *a, const void *b, void *array) {
-  TwType type = ((const TwArray *)array)->type;
-  TwValue first = tw_value_load(type, a, 0), second = tw_value_load(type, b, 0);
-  return (int)(tw_op_apply(TW_OP_GT, type, first, second).i -
-               tw_op_apply(TW_OP_LT, type, first, second).i);
-}
-
-/* Rows that overlap are legal, and small calls try them. But their work is a square. */
-static void order_row_starts(TwArray *array, TwDataKind kind) {
-  if (array->rank == 0 || array->count == 0 ||
-      (kind != TW_DATA_WHOLE && kind != TW_DATA_POSITIVE && array->count <= MOST_UNORDERED_BOUNDS))
-    return;
-  int64_t length = MIN(array->shape[array->rank - 1], G_MAXINT);
-  size_t size = tw_type_size(array->type);
-  for (int64_t first = 0; first + length <= array->count; first += length)
-    g_qsort_with_data((char *)array->data + first * size, (int)length, size, compare_elements,
-                      array);
-}
-
 static const char *name_element(TwArena *arena, const TwDataAssumption *assumption,
                                 const TwArray *array, int64_t offset) {
   const char *indices = "";
@@ -191,15 +155,14 @@ static bool check_given(TwArena *arena, TwCallSetting setting, const TwArray *co
 static void redraw_input(TwArena *arena, TwCallSetting setting, TwArray *array, const TwData *data,
                          int input) {
   TwAllowed allowed = tw_find_allowed(arena, setting, input);
-  const TwTensor *tensor = setting.kernel->inputs.at[input].tensor;
   redraw_array(array, &allowed, data, input);
-  if (tensor && tw_type_is_integer(tensor->type) && holds_row_starts(setting.kernel, tensor))
-    order_row_starts(array, data->kind);
+  if (tw_kernel_has_data_ends(setting.kernel))
+    tw_draw_bounds(setting, input, &allowed, data, array);
 }
 
 bool tw_meet_assumptions(const TwKernel *kernel, TwBindings sizes, const TwArray *const *inputs,
                          TwArray *const *drawn, const TwData *data, GError **error) {
-  if (kernel->data_assumptions.count == 0)
+  if (kernel->data_assumptions.count == 0 && !tw_kernel_has_data_ends(kernel))
     return true;
   g_autoptr(TwArena) arena = tw_arena_new();
   TwCallSetting setting = {kernel, sizes, tw_new_array(arena, TwValue, kernel->inputs.count)};

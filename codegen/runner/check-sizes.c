@@ -1,5 +1,7 @@
 #include "codegen/runner/check-sizes.h"
 
+#include "core/ir/domain.h"
+
 #include <math.h>
 
 static const double sweep_points = 6000, tiny_points = 64, most_long_stores = 4e7;
@@ -33,7 +35,7 @@ static double count_stores(TwArena *arena, const TwStmt *stmt, TwBindings known)
     return fmax(count_stores(arena, stmt->body, known),
                 count_stores(arena, stmt->branch.otherwise, known));
   case TW_STMT_LET:
-    if (tw_expr_evaluate(stmt->let.value, known, &value))
+    if (tw_expr_evaluate(tw_let_guess_value(arena, stmt), known, &value))
       tw_append(arena, &known, (TwBinding){stmt->let.var, value});
     return count_stores(arena, stmt->body, known);
   case TW_STMT_ALLOC: return count_stores(arena, stmt->body, known);

@@ -16,7 +16,7 @@ typedef struct {
   GHashTable *runs;   /* from a scope to how often it runs, a double */
 } HotLoopCounter;
 
-/* Bounds and tests never use data, so the many lets that hold data open no scope. */
+/* Bounds and tests use only indices, so the many lets that hold data open no scope. */
 static const TwScope *find_scope(HotLoopCounter *counter, const TwPassage *passage) {
   const TwPassage *outer = passage->outer;
   void *known;

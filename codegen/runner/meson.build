@@ -2,6 +2,7 @@ codegen_sources += files(
   'assembly.c',
   'assumed-data.c',
   'bench.c',
+  'bound-data.c',
   'cache-key.c',
   'cache.c',
   'changed-share.c',

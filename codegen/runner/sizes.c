@@ -2,8 +2,10 @@
 
 #include "codegen/runner/changed-share.h"
 #include "core/analysis/bins.h"
+#include "core/analysis/counts.h"
 #include "core/analysis/linear.h"
 #include "core/interpreter/array.h"
+#include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/ir/products.h"
 #include "core/ir/walk.h"
@@ -16,19 +18,8 @@
 enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
 static const double max_points = 4e7, max_elements = 4e6;
 
-double tw_axes_count_points(TwAxes axes, TwBindings sizes) {
-  double points = 1;
-  for (int i = 0; i < axes.count; i++) {
-    int64_t extent = 0;
-    tw_expr_evaluate(axes.at[i].extent, sizes, &extent);
-    points *= (double)MAX(extent, 0);
-  }
-  return points;
-}
-
 static double count_stage(const TwStage *stage, TwBindings sizes) {
-  return tw_axes_count_points(stage->axes, sizes) *
-         tw_axes_count_points(stage->reduction_axes, sizes);
+  return tw_stage_count_points(stage, (TwExprs){0}, sizes);
 }
 
 double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes) {
@@ -47,18 +38,20 @@ double tw_kernel_count_work(const TwKernel *kernel, TwBindings sizes) {
 }
 
 static double count_axis(TwAxes axes, int index, TwBindings sizes) {
-  return tw_axes_count_points((TwAxes){.at = axes.at + index, .count = 1}, sizes);
+  return tw_count_points((TwAxes){.at = axes.at + index, .count = 1}, (TwExprs){0}, sizes);
 }
 
 /* How many values `index` takes, if each axis of the stage takes as many as `spans` says. */
 static double count_values(const TwStage *stage, const double *spans, const TwExpr *index,
                            TwBindings sizes) {
   double count = 1;
+  double most_terms =
+      stage->data_ends.count > 0 ? tw_stage_count_terms(stage, sizes) + 1 : INFINITY;
   for (int i = 0; i < stage->axes.count; i++)
     count *= tw_expr_uses_var(index, stage->axes.at[i].var) ? spans[i] : 1;
   for (int i = 0; i < stage->reduction_axes.count; i++)
     if (tw_expr_uses_var(index, stage->reduction_axes.at[i].var))
-      count *= count_axis(stage->reduction_axes, i, sizes);
+      count *= MIN(count_axis(stage->reduction_axes, i, sizes), most_terms);
   return count;
 }
 
@@ -74,13 +67,13 @@ double tw_kernel_count_element_work(const TwKernel *kernel, TwBindings sizes) {
   for (int i = kernel->stages.count - 1; i >= 0; i--) {
     const TwStage *stage = kernel->stages.at[i];
     double *spans = g_hash_table_lookup(boxes, stage->tensor);
-    double points = tw_axes_count_points(stage->reduction_axes, sizes);
+    double points = tw_stage_count_terms(stage, sizes);
     for (int axis = 0; axis < stage->axes.count; axis++) {
       double extent = count_axis(stage->axes, axis, sizes);
       points *= spans[axis] = MIN(MAX(spans[axis], 1), extent);
     }
     work += points * tw_expr_count_nodes(stage->value, G_MAXINT);
-    TwExprs loads = tw_expr_list_loads(arena, stage->value);
+    TwExprs loads = tw_stage_list_loads(arena, stage);
     for (int j = 0; j < loads.count; j++) {
       double *read = g_hash_table_lookup(boxes, loads.at[j]->tensor);
       for (int axis = 0; read && axis < loads.at[j]->args.count; axis++) {
@@ -102,11 +95,14 @@ static int count_arithmetic(const TwExpr *expr) {
 }
 
 double tw_kernel_count_operations(const TwKernel *kernel, TwBindings sizes) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwExprs *needed = tw_kernel_list_needed(arena, kernel);
   double operations = 0;
   for (int i = 0; i < kernel->stages.count; i++) {
     const TwStage *stage = kernel->stages.at[i];
     int each = count_arithmetic(stage->value) + (stage->reduction_axes.count > 0);
-    operations += each * count_stage(stage, sizes) / tw_stage_count_bins(stage, sizes) *
+    operations += each * tw_stage_count_points(stage, needed[i], sizes) /
+                  tw_stage_count_bins(stage, sizes) *
                   tw_stage_find_changed_share(kernel, stage, sizes);
   }
   return operations;

@@ -24,7 +24,6 @@ void tw_size_sets_add(TwArena *arena, TwSizeSets *sets, TwBindings sizes);
 /* The assumptions, taken apart at each `and`. */
 TwExprs tw_kernel_list_conditions(TwArena *arena, const TwKernel *kernel);
 
-double tw_axes_count_points(TwAxes axes, TwBindings sizes);
 /* The points of all stages, reduction axes included. */
 double tw_kernel_count_points(const TwKernel *kernel, TwBindings sizes);
 /* The interpreter's work for all of them. */

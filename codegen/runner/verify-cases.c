@@ -1,6 +1,7 @@
 #include "codegen/runner/verify-cases.h"
 
 #include "codegen/runner/verify-lengths.h"
+#include "core/analysis/counts.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
@@ -30,7 +31,7 @@ static void add(CasePlanner *planner, TwBindings sizes, TwDataKind kind, int64_t
 }
 
 static int64_t count_terms(const CasePlanner *planner, TwBindings sizes) {
-  return (int64_t)tw_axes_count_points(planner->stage->reduction_axes, sizes);
+  return (int64_t)tw_stage_count_terms(planner->stage, sizes);
 }
 
 static bool picks_one_term(const CasePlanner *planner) {

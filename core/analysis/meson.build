@@ -1,6 +1,7 @@
 core_sources += files(
   'bins.c',
   'box-loops.c',
+  'counts.c',
   'data-range.c',
   'facts.c',
   'facts-examples.c',

@@ -11,6 +11,7 @@
 #include "core/analysis/linear.h"
 #include "core/insight/addresses.h"
 #include "core/insight/register-tiles.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -374,7 +375,8 @@ static TwAccessNodes trace_stmt(Tracer *tracer, Surroundings around, const TwStm
                            stmt->branch.otherwise));
     break;
   case TW_STMT_LET:
-    tw_append(tracer->arena, &around.values, resolve(tracer, around, stmt->let.value));
+    tw_append(tracer->arena, &around.values,
+              resolve(tracer, around, tw_let_guess_value(tracer->arena, stmt)));
     tw_append(tracer->arena, &around.vars, stmt->let.var);
     return trace_stmt(tracer, around, stmt->body);
   case TW_STMT_ALLOC: return trace_stmt(tracer, around, stmt->body);

@@ -3,6 +3,7 @@
  * as narrow as the values that they were widened from. */
 #include "core/insight/arithmetic.h"
 
+#include "core/analysis/counts.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
@@ -10,7 +11,10 @@
 enum { POLYNOMIAL_MULTIPLIES = 10 };
 
 typedef struct {
+  TwArena *arena;
   const TwStage *stage;
+  TwExprs needed; /* of its elements */
+  double points;
   TwBindings sizes;
   GHashTable *counted;
   TwArithmetic sum;
@@ -18,14 +22,14 @@ typedef struct {
 
 /* Over the axes that `expr` uses, or over all if it is NULL. */
 static double count_points(const Tally *tally, const TwExpr *expr) {
-  double points = 1;
-  for (int i = 0; i < tw_stage_count_axes(tally->stage); i++) {
-    TwAxis axis = tw_stage_get_axis(tally->stage, i);
-    int64_t extent = 0;
-    tw_expr_evaluate(axis.extent, tally->sizes, &extent);
-    points *= (double)(!expr || tw_expr_uses_var(expr, axis.var) ? MAX(extent, 0) : extent > 0);
-  }
-  return points;
+  TwAxes axes = {0};
+  TwExprs conditions = tally->needed;
+  for (int i = 0; expr && i < tw_stage_count_axes(tally->stage); i++)
+    if (tw_expr_uses_var(expr, tw_stage_get_axis(tally->stage, i).var))
+      tw_append(tally->arena, &axes, tw_stage_get_axis(tally->stage, i));
+  for (int i = 0; i < tally->stage->conditions.count; i++)
+    tw_append(tally->arena, &conditions, tally->stage->conditions.at[i]);
+  return expr ? MIN(tw_count_points(axes, conditions, tally->sizes), tally->points) : tally->points;
 }
 
 static int find_lane_bytes(const TwExpr *expr) {
@@ -74,9 +78,13 @@ static bool count_expr(const TwExpr *expr, void *data) {
 
 TwArithmetic tw_kernel_count_arithmetic(const TwKernel *kernel, TwBindings sizes) {
   g_autoptr(GHashTable) counted = g_hash_table_new(tw_expr_hash, tw_expr_equal);
-  Tally tally = {.sizes = sizes, .counted = counted};
+  g_autoptr(TwArena) arena = tw_arena_new();
+  Tally tally = {arena, .sizes = sizes, .counted = counted};
+  const TwExprs *needed = tw_kernel_list_needed(arena, kernel);
   for (int i = 0; i < kernel->stages.count; i++) {
     const TwStage *stage = tally.stage = kernel->stages.at[i];
+    tally.needed = needed[i];
+    tally.points = tw_stage_count_points(stage, needed[i], sizes);
     tw_expr_visit(stage->value, &(TwVisitor){.enter_expr = count_expr, .data = &tally});
     if (stage->reduction_axes.count > 0)
       add_operation(&tally, stage->reducer, stage->value, stage->value, count_points(&tally, NULL));

@@ -1,5 +1,6 @@
 #include "core/insight/insight.h"
 
+#include "core/analysis/counts.h"
 #include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
@@ -164,6 +165,15 @@ static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *st
   }
 }
 
+/* A partial stage takes the terms of the stage that it factors, whose bounds are plainer. */
+static double count_terms(const TwInsight *insight, const TwStage *stage) {
+  TwFactorings factorings = insight->nest->factorings;
+  for (int i = factorings.count - 1; i >= 0 && stage->conditions.count > 0; i--)
+    if (factorings.at[i].partial == stage)
+      stage = factorings.at[i].whole;
+  return tw_stage_count_points(stage, (TwExprs){0}, insight->sizes);
+}
+
 static void account_for(Survey *survey, TwStoreInsight *store) {
   const TwClaim *claim = store->stmt->store.claim;
   TwOrigin origin = store->stmt->origin;
@@ -173,10 +183,10 @@ static void account_for(Survey *survey, TwStoreInsight *store) {
   double points = tw_insight_count_elements(survey->insight, claim->tensor);
   const TwStage *stage = computes ? find_definition(survey->insight->nest, claim->tensor) : NULL;
   TwExprs point = claim->element;
-  for (int i = 0; stage && i < MIN(stage->reduction_axes.count, claim->point.count); i++) {
-    points *= (double)evaluate(survey->insight, stage->reduction_axes.at[i].extent);
+  for (int i = 0; stage && i < MIN(stage->reduction_axes.count, claim->point.count); i++)
     tw_append(survey->arena, &point, claim->point.at[i]);
-  }
+  if (stage && claim->point.count > 0)
+    points = count_terms(survey->insight, stage);
   add_work(survey, origin.stage, store->runs * store->stmt->store.value->lanes, points);
   if (stage)
     add_meaning(survey, store, stage, point);

@@ -1,5 +1,6 @@
 #include "core/insight/scope.h"
 
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 
 #include <math.h>
@@ -30,7 +31,7 @@ const TwScope *tw_scope_enter(TwArena *arena, const TwScope *outer, const TwStmt
     add_needs(arena, &scope.needs, outer, stmt->loop.end);
   } else if (stmt->kind == TW_STMT_LET) {
     scope.var = stmt->let.var;
-    add_needs(arena, &scope.needs, outer, stmt->let.value);
+    add_needs(arena, &scope.needs, outer, tw_let_guess_value(arena, stmt));
   } else if (stmt->kind == TW_STMT_IF) {
     add_needs(arena, &scope.needs, outer, stmt->branch.test);
   } else {
@@ -42,8 +43,10 @@ const TwScope *tw_scope_enter(TwArena *arena, const TwScope *outer, const TwStmt
 /* A test has one value where it can hold, and none where it cannot. */
 TwRange tw_scope_get_values(const TwScope *scope, TwVarRanges vars) {
   const TwStmt *stmt = scope->stmt;
-  if (stmt->kind == TW_STMT_LET)
-    return tw_expr_get_range(stmt->let.value, vars);
+  if (stmt->kind == TW_STMT_LET) {
+    g_autoptr(TwArena) arena = stmt->let.var->is_data_end ? tw_arena_new() : NULL;
+    return tw_expr_get_range(arena ? tw_let_guess_value(arena, stmt) : stmt->let.value, vars);
+  }
   if (stmt->kind == TW_STMT_IF) {
     TwRange test = tw_expr_get_range(stmt->branch.test, vars);
     return (scope->is_else ? !test.low : test.high) ? (TwRange){0, 0} : TW_RANGE_EMPTY;

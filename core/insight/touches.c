@@ -12,6 +12,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/insight/scope.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 
 enum { MOST_CUTS = 3000, MOST_RANGES = 8192, MOST_TERMS = 8, NO_CUT = -1 };
@@ -348,7 +349,8 @@ static bool run_uniformly(RangeRun *run, const TwStmt *stmt) {
   int64_t value = 0, end = 0;
   if (stmt->kind == TW_STMT_IF && evaluate_uniform(run, stmt->branch.test, &value))
     run_stmt(run, value ? stmt->body : stmt->branch.otherwise);
-  else if (stmt->kind == TW_STMT_LET && evaluate_uniform(run, stmt->let.value, &value))
+  else if (stmt->kind == TW_STMT_LET &&
+           evaluate_uniform(run, tw_let_guess_value(run->arena, stmt), &value))
     run_with(run, stmt->let.var, (TwRange){value, value}, stmt->body);
   else if (stmt->kind == TW_STMT_FOR && evaluate_uniform(run, stmt->loop.begin, &value) &&
            evaluate_uniform(run, stmt->loop.end, &end))

@@ -1,6 +1,7 @@
 #include "core/interpreter/bound.h"
 
 #include "core/analysis/bins.h"
+#include "core/analysis/counts.h"
 
 enum { MOST_BINS = 1 << 16, FEWEST_BINNED_TERMS = 256, WORK_FOR_A_BIN = 4 };
 
@@ -110,13 +111,12 @@ static void add_keys(Binder *binder, TwBoundTensor *source) {
 
 static void add_stage(Binder *binder, const TwStage *stage) {
   TwBoundTensor *source = g_hash_table_lookup(binder->bound->tensors, stage->tensor);
-  source->points = 1;
+  source->points = tw_stage_count_terms(stage, binder->sizes);
   for (int i = 0; i < stage->reduction_axes.count; i++) {
     tw_expr_evaluate(stage->reduction_axes.at[i].extent, binder->sizes,
                      &source->reduction_shape[i]);
     source->lows[i] = resolve_end(binder, source, stage->reduction_axes.at[i].low);
     source->highs[i] = resolve_end(binder, source, stage->reduction_axes.at[i].high);
-    source->points *= (double)MAX(source->reduction_shape[i], 0);
   }
   source->value = resolve(binder, source, stage->value, 1);
   add_keys(binder, source);

@@ -42,7 +42,7 @@ struct TwBoundTensor {
   int64_t reduction_position[TW_MAX_RANK];
   const TwBoundExpr *lows[TW_MAX_RANK]; /* of the reduction axes, where they have them */
   const TwBoundExpr *highs[TW_MAX_RANK];
-  double points; /* for each element */
+  double points; /* for a typical element */
   TwBoundExpr value;
   TW_LIST(TwBoundKey) keys; /* none unless it pays to compute all bins in one sweep */
   int64_t bins;

@@ -176,6 +176,7 @@ static bool take_terms(TwInterpreter *interpreter, TwBoundTensor *source, int ax
   int64_t first = 0, end = source->reduction_shape[axis];
   bool is_sure = find_end(interpreter, source->lows[axis], &first);
   is_sure &= find_end(interpreter, source->highs[axis], &end);
+  first = MAX(first, 0);
   end = MIN(end, source->reduction_shape[axis]);
   for (int64_t i = first; i < end && !interpreter->is_stopped; i++) {
     source->reduction_position[axis] = i;
@@ -200,7 +201,10 @@ static TwReduction start_reduction(const TwInterpreter *interpreter, const TwBou
 static void reduce(TwInterpreter *interpreter, TwBoundTensor *source, TwReference *result) {
   const TwStage *stage = source->stage;
   TwReduction reduction = start_reduction(interpreter, source);
-  bool is_sure = source->points == 0 || take_terms(interpreter, source, 0, &reduction, result);
+  bool is_empty = false;
+  for (int i = 0; i < stage->reduction_axes.count; i++)
+    is_empty |= source->reduction_shape[i] <= 0;
+  bool is_sure = is_empty || take_terms(interpreter, source, 0, &reduction, result);
   *result = tw_reduction_finish(&reduction);
   if (!is_sure)
     tw_reference_allow_all(stage->tensor->type, result);

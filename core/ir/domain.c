@@ -117,6 +117,33 @@ const TwStage *tw_data_end_to_stage(TwArena *arena, const TwStage *stage, TwData
   return tw_clone(arena, TwStage, &result);
 }
 
+/* The last load of a value is the outermost. */
+static const TwExpr *find_start(TwArena *arena, TwDataEnd end) {
+  TwExprs loads = end.var->starts_row ? tw_expr_list_loads(arena, end.value) : (TwExprs){0};
+  const TwExpr *load = loads.count > 0 ? loads.at[loads.count - 1] : NULL;
+  return load && load->args.count > 0 ? load : NULL;
+}
+
+const TwExpr *tw_data_end_count_rows(TwArena *arena, TwDataEnd end) {
+  const TwExpr *load = find_start(arena, end);
+  TwExprs shape = load ? tw_tensor_held(load->tensor)->shape : (TwExprs){0};
+  return shape.count > 0 ? tw_offset(arena, shape.at[shape.count - 1], -1) : NULL;
+}
+
+const TwExpr *tw_let_guess_value(TwArena *arena, const TwStmt *let) {
+  TwDataEnd end = {let->let.var, let->let.value};
+  const TwExpr *rows = tw_data_end_count_rows(arena, end);
+  if (!rows)
+    return end.var->typical ? end.var->typical : end.value;
+  const TwExpr *load = find_start(arena, end), *row = load->args.at[load->args.count - 1];
+  /* An index that is data itself stands for the first row. */
+  TwExprs data = tw_expr_list_loads(arena, row);
+  if (data.count > 0)
+    row = tw_int(arena, row->op != TW_OP_CAST || row->args.at[0]->op != TW_OP_LOAD);
+  return tw_binary(arena, TW_OP_DIV, tw_mul(arena, row, end.var->typical),
+                   tw_max(arena, rows, tw_int(arena, 1)));
+}
+
 TwBindings tw_stage_show_point(TwArena *arena, const TwStage *stage, TwBindings point) {
   TwBindings shown = {0};
   for (int i = 0; i < point.count; i++) {

@@ -1,7 +1,7 @@
 /* The points that a reduction takes: those of the box of its axes at which its conditions hold. */
 #pragma once
 
-#include "core/ir/kernel.h"
+#include "core/ir/stmt.h"
 
 /* The hull of an axis that has no other. No run gets through a loop this long. */
 #define TW_ENDLESS (INT64_C(1) << 42)
@@ -30,5 +30,9 @@ TwDataEnds tw_data_ends_substitute(TwArena *arena, TwDataEnds ends, TwVars vars,
 void tw_stage_collect_bounds(TwArena *arena, TwStage *stage);
 /* A stage that computes one of its data ends, over just the axes on which that depends. */
 const TwStage *tw_data_end_to_stage(TwArena *arena, const TwStage *stage, TwDataEnd end);
+/* For the start of a row, how many rows there are; else NULL. */
+const TwExpr *tw_data_end_count_rows(TwArena *arena, TwDataEnd end);
+/* What a `let` gives its variable, or for a data end an index that is typical of it. */
+const TwExpr *tw_let_guess_value(TwArena *arena, const TwStmt *let);
 /* `point` with its axes as they are written. One that starts at data is left out. */
 TwBindings tw_stage_show_point(TwArena *arena, const TwStage *stage, TwBindings point);

@@ -22,6 +22,9 @@ typedef struct {
   TwType type;
   int lanes;
   bool is_data_end; /* a bound of a reduction that comes from data; it is never negative */
+  /* What counts take such a bound to be, in the sizes. The starts of rows rise evenly to that. */
+  const TwExpr *typical;
+  bool starts_row;
 } TwVar;
 typedef TW_LIST(const TwVar *) TwVars;
 

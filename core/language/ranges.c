@@ -21,13 +21,14 @@
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 
-enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 60 };
+enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 60, TYPICAL_LENGTH = 16 };
 
 typedef struct {
   const TwKernelScope *scope;
   TwArena *arena;
   TwFacts *facts; /* of the axes around */
   TwAxes around;  /* innermost first */
+  bool has_rows;  /* both bounds load from one tensor, as from the starts of rows */
   int depth;      /* of unfolding */
 } Ranger;
 
@@ -140,6 +141,25 @@ static const TwExpr *make_total(TwArena *arena, const TwStage *stage, const TwEx
                       : value;
 }
 
+static const TwExpr *find_typical(const Ranger *ranger, TwAxis axis, bool is_low) {
+  TwArena *arena = ranger->arena;
+  if (tw_extent_is_endless(axis.extent))
+    return tw_int(arena, is_low ? 0 : TYPICAL_LENGTH);
+  return ranger->has_rows ? axis.extent
+         : is_low         ? tw_int(arena, 0)
+                          : tw_ceil_div(arena, axis.extent, 2);
+}
+
+/* As start[i] and start[i + 1] are, and range[i, 0] and range[i, 1] are not. */
+static bool are_row_starts(TwArena *arena, const TwExpr *low, const TwExpr *high) {
+  TwExprs lows = tw_expr_list_loads(arena, low), highs = tw_expr_list_loads(arena, high);
+  if (lows.count == 0 || highs.count == 0)
+    return false;
+  const TwExpr *first = lows.at[lows.count - 1], *next = highs.at[highs.count - 1];
+  return first->tensor == next->tensor && first->args.count > 0 &&
+         first->args.at[first->args.count - 1]->op != TW_OP_CONST && !tw_expr_equal(first, next);
+}
+
 /* Clamping a bound to the hull changes no range. */
 static const TwExpr *name_data(Ranger *ranger, Bound bound, TwAxis axis, bool is_low,
                                TwStage *stage) {
@@ -150,8 +170,12 @@ static const TwExpr *name_data(Ranger *ranger, Bound bound, TwAxis axis, bool is
   if (!is_natural(ranger, hull.low, bound.offset))
     value = tw_max(arena, value, tw_int(arena, 0));
   TwVar *var = tw_new(arena, TwVar);
-  *var = (TwVar){tw_arena_printf(arena, "%s_%s", axis.var->name, is_low ? "low" : "high"), TW_INDEX,
-                 1, .is_data_end = true};
+  *var = (TwVar){tw_arena_printf(arena, "%s_%s", axis.var->name, is_low ? "low" : "high"),
+                 TW_INDEX,
+                 1,
+                 .is_data_end = true,
+                 .typical = find_typical(ranger, axis, is_low),
+                 .starts_row = ranger->has_rows && !tw_extent_is_endless(axis.extent)};
   /* The conditions so far may be the axis's own, which say nothing of where it may be loaded. */
   TwStage earlier = *stage;
   while (earlier.conditions.count > 0 &&
@@ -266,6 +290,7 @@ TwSymbol tw_add_range(const TwKernelScope *scope, const TwAxisSyntax *syntax, co
     end = count_terms(&ranger, first, end);
   }
   axis.extent = find_extent(&ranger, end);
+  ranger.has_rows = !origin.expr && are_row_starts(arena, first.value, end.value);
   int earlier = stage->conditions.count;
   if (!starts_at_zero && !origin.expr)
     add_conditions(&ranger, first, axis, true, stage);

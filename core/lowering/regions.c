@@ -23,7 +23,7 @@
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 
-enum { WIDEST_WHOLE_TILE = 64 };
+enum { WIDEST_WHOLE_TILE = 64, MOST_CANDIDATES = 32 };
 
 /* An index that differs from an earlier one by a constant, as in a stencil, has its range moved. */
 static TwInterval find_range(const TwReaderSweep *sweep, TwNeeds earlier, const TwExpr *index,
@@ -38,6 +38,27 @@ static TwInterval find_range(const TwReaderSweep *sweep, TwNeeds earlier, const 
       return (TwInterval){tw_offset(arena, range.low, shift), tw_offset(arena, range.high, shift)};
   }
   return tw_reader_sweep_bound(sweep, index);
+}
+
+/* Indices with no minimum in a sum or a quotient, of which `index` is the least. */
+static void add_candidates(TwArena *arena, const TwExpr *index, TwExprs *candidates) {
+  TwLinear sum = tw_linear_from_expr(arena, index);
+  for (int i = 0; candidates->count < MOST_CANDIDATES && i < sum.terms.count; i++) {
+    const TwExpr *atom = sum.terms.at[i].atom;
+    int64_t divisor = 0;
+    TwExprs choices = atom->op == TW_OP_MIN ? atom->args : (TwExprs){0};
+    if (tw_is_quotient(atom) && tw_is_division_by_constant(atom, &divisor))
+      add_candidates(arena, atom->args.at[0], &choices);
+    if (sum.terms.at[i].factor < 0 || choices.count < 2)
+      continue;
+    for (int j = 0; j < choices.count; j++) {
+      const TwExpr *choice = tw_floor_div(arena, choices.at[j], MAX(divisor, 1));
+      add_candidates(arena, tw_linear_to_expr(arena, tw_linear_replace(arena, sum, i, choice)),
+                     candidates);
+    }
+    return;
+  }
+  tw_append(arena, candidates, index);
 }
 
 /* Guards would cut the node's vectors and calls short, which costs more than the elements that it
@@ -55,10 +76,17 @@ static TwInterval keep_granules(const TwReaderSweep *sweep, TwInterval narrow, T
     return narrow;
   narrow = (TwInterval){tw_simplify(sweep->lowering->facts, narrow.low),
                         tw_simplify(sweep->lowering->facts, narrow.high)};
-  const TwExpr *last = tw_floor_div(arena, tw_sub(arena, narrow.high, narrow.low), granule);
-  const TwExpr *end =
-      tw_add(arena, narrow.low, tw_scale(arena, tw_offset(arena, last, 1), granule));
-  return (TwInterval){narrow.low, tw_min(arena, tw_offset(arena, end, -1), wide.high)};
+  /* Each candidate is rounded by itself, or a chain of stages would nest the roundings. */
+  TwExprs highs = {0};
+  add_candidates(arena, narrow.high, &highs);
+  const TwExpr *high = wide.high;
+  for (int i = 0; i < highs.count; i++) {
+    const TwExpr *last = tw_floor_div(arena, tw_sub(arena, highs.at[i], narrow.low), granule);
+    const TwExpr *end =
+        tw_add(arena, narrow.low, tw_scale(arena, tw_offset(arena, last, 1), granule));
+    high = tw_min(arena, tw_offset(arena, end, -1), high);
+  }
+  return (TwInterval){narrow.low, tw_simplify(sweep->lowering->facts, high)};
 }
 
 static void add_needs(const TwReaderSweep *whole, const TwStageNode *node,

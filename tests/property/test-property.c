@@ -6,6 +6,7 @@
 #include "core/language/step-text.h"
 #include "tests/property/dice.h"
 #include "tests/property/examine.h"
+#include "tests/property/random-bounds.h"
 #include "tests/property/random-kernel.h"
 #include "tests/property/random-reshapes.h"
 #include "tests/property/random-signatures.h"
@@ -14,7 +15,12 @@
 #include "tests/support/support.h"
 
 enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
-enum { SEEDS_PER_RECURRENCE = 6, SEEDS_PER_SIGNATURE = 5, SEEDS_PER_CHOICE = 7 };
+enum {
+  SEEDS_PER_RECURRENCE = 6,
+  SEEDS_PER_BOUND = 4,
+  SEEDS_PER_SIGNATURE = 5,
+  SEEDS_PER_CHOICE = 7
+};
 
 enum { SEEDS_PER_RESHAPE = 18 };
 
@@ -48,7 +54,7 @@ static const TwExamination SETTINGS[] = {
 static int first_seed = 1, case_count = USUAL_CASES;
 static char *last_phase = "run", *compiler, *flags = "", *target;
 static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
-static gboolean always_has_signature, always_chooses, always_reshapes;
+static gboolean always_has_bounds, always_has_signature, always_chooses, always_reshapes;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -68,6 +74,8 @@ static const GOptionEntry OPTIONS[] = {
      "Give every kernel a scatter or an argmax", NULL},
     {"reshapes", 0, 0, G_OPTION_ARG_NONE, &always_reshapes,
      "Give every kernel products of sizes, fns or assumed data", NULL},
+    {"bounds", 0, 0, G_OPTION_ARG_NONE, &always_has_bounds, "Bound the reductions of every kernel",
+     NULL},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -188,6 +196,8 @@ static void examine_batch(Tally *tally, int first, int count) {
     subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
     if (tw_chance(random, PERCENT_VERSIONS))
       subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
+    if (always_has_bounds || (first + i) % SEEDS_PER_BOUND == 0)
+      tw_add_random_bounds(arena, random, &subjects[i].draft);
     if (!chooses && (always_has_signature || (first + i) % SEEDS_PER_SIGNATURE == 0))
       tw_draw_signature(arena, random, &subjects[i].draft);
   }

@@ -57,6 +57,9 @@ static int64_t choose_datum(const TwExpr *load, int64_t wish) {
 
 static int64_t evaluate(const Meter *meter, const TwExpr *expr, int64_t wish) {
   int64_t value = 0;
+  /* Regions know nothing of the bounds that come from data, so those count as all of the axis. */
+  if (expr->op == TW_OP_VAR && expr->var->is_data_end)
+    return g_str_has_suffix(expr->var->name, "_high") ? LONGEST_DIMENSION : 0;
   if (tw_expr_evaluate(expr, meter->bindings, &value) || expr->op == TW_OP_VAR)
     return value;
   bool is_computed = expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH;

@@ -100,3 +100,40 @@ int matvec_q8_0(int64_t n, int64_t blocks, const void *w, const float *x, float 
 int matvec_q4_0(int64_t n, int64_t blocks, const void *w, const float *x, float *y) {
   return multiply(GGML_TYPE_Q4_0, n, 32 * blocks, w, x, y);
 }
+
+/* It hides what lies ahead of each position. Like llama.cpp, it pads its rows to a multiple of 64.
+ */
+static struct ggml_tensor *make_causal_mask(int64_t s) {
+  int64_t rows = GGML_PAD(s, 64);
+  ggml_fp16_t *mask = malloc(rows * s * sizeof *mask);
+  for (int64_t i = 0; i < rows * s; i++)
+    mask[i] = ggml_fp32_to_fp16(i % s <= i / s ? 0 : -__builtin_inff());
+  return wrap(mask, GGML_TYPE_F16, s, rows, 1);
+}
+
+static struct ggml_tensor *give_room(struct ggml_tensor *tensor) {
+  tensor->data = aligned_alloc(64, GGML_PAD(ggml_nbytes(tensor), 64));
+  return tensor;
+}
+
+/* llama.cpp's two ways: with FLASH, one fused operation, and otherwise two products. */
+int causal_attention(int64_t h, int64_t s, const float *q, const float *k, const float *v,
+                     float *o) {
+  if (graph)
+    return compute();
+  start();
+  struct ggml_tensor *queries = wrap(q, GGML_TYPE_F32, 64, s, h);
+  struct ggml_tensor *keys = wrap(k, GGML_TYPE_F32, 64, s, h);
+  struct ggml_tensor *values = wrap(v, GGML_TYPE_F32, 64, s, h), *mask = make_causal_mask(s);
+#ifdef FLASH
+  struct ggml_tensor *mixed =
+      give_room(ggml_flash_attn_ext(context, queries, keys, values, mask, 0.125F, 0, 0));
+  finish(ggml_cont(context, ggml_permute(context, mixed, 0, 2, 1, 3)), o);
+#else
+  struct ggml_tensor *scores = give_room(ggml_mul_mat(context, keys, queries));
+  struct ggml_tensor *weights = give_room(ggml_soft_max_ext(context, scores, mask, 0.125F, 0));
+  values = give_room(ggml_cont(context, ggml_transpose(context, values)));
+  finish(ggml_mul_mat(context, values, weights), o);
+#endif
+  return compute();
+}
