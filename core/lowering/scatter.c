@@ -18,7 +18,6 @@
 #include "core/lowering/needs.h"
 #include "core/lowering/ranges.h"
 #include "core/lowering/sharing.h"
-#include "core/lowering/statements.h"
 
 /* Which of its stage's scattered loops the site is; below 0 for any other loop. */
 static int find_number(const TwSite *site) {
@@ -178,7 +177,7 @@ const TwStmt *tw_lower_scattered_loop(TwLowering *lowering, const TwSite *site,
   body = tw_stmt_rewrite(body, &(TwRewriter){arena, restate_update, .data = &scatter});
   body =
       tw_stmt_rewrite(body, &(TwRewriter){arena, .before_expr = restate_index, .data = &scatter});
-  TwOrigin origin = tw_stage_node_get_origin(node);
+  TwOrigin origin = scatter.update->origin;
   body = tw_if(arena, origin, test_element(lowering, &scatter, &header->loop), body, NULL);
   return gate(lowering, site, gates,
               tw_let(arena, origin, scatter.element, equality->args.at[0], body));
@@ -202,7 +201,7 @@ static const TwStmt *sink_loop(TwArena *arena, const TwStmt *loop, const TwStmt 
 const TwStmt *tw_lift_scatters(TwLowering *lowering, const TwSite *site, const TwStmt *loop) {
   const TwStmt *body = loop->body;
   const TwStageNode *node = site->members.at[0];
-  bool may_end_with_data = site->is_reduction && node->data_ends.count > 0;
+  bool may_end_with_data = tw_exprs_use_var(tw_get_loops(lowering, node)->data_tests, site->var);
   if (node->stage->scattered_count == 0 || may_end_with_data ||
       !tw_is_about_indices(loop->loop.begin) || !tw_is_about_indices(loop->loop.end))
     return loop;

@@ -27,23 +27,23 @@ typedef struct {
   TwExprs tests;
   int expansions;
   TwScatterTerm result;
-} Restater;
+} TermSolver;
 
 /* The definition of the element that `expr` reads, if that is of a stage which is inlined. */
-static const TwExpr *expand(Restater *restater, const TwExpr *expr) {
+static const TwExpr *expand(TermSolver *solver, const TwExpr *expr) {
   const TwPlanStage *source =
-      expr->op == TW_OP_LOAD ? tw_plan_find_producer(restater->plan, expr->tensor) : NULL;
+      expr->op == TW_OP_LOAD ? tw_plan_find_producer(solver->plan, expr->tensor) : NULL;
   if (!source || source->roots.count > source->spatial_count ||
-      ++restater->expansions > MOST_EXPANSIONS)
+      ++solver->expansions > MOST_EXPANSIONS)
     return NULL;
   if (!source->is_inlined) {
-    tw_tensors_add(restater->arena, &restater->result.stored, expr->tensor);
+    tw_tensors_add(solver->arena, &solver->result.stored, expr->tensor);
     return NULL;
   }
   TwVars axes = {0};
   for (int i = 0; i < source->definition->axes.count; i++)
-    tw_append(restater->arena, &axes, source->definition->axes.at[i].var);
-  return tw_expr_substitute(restater->arena, source->definition->value, axes, expr->args);
+    tw_append(solver->arena, &axes, source->definition->axes.at[i].var);
+  return tw_expr_substitute(solver->arena, source->definition->value, axes, expr->args);
 }
 
 /* As an earlier scatter leaves it: select(TEST, INDEX, -1) == axis. */
@@ -53,24 +53,24 @@ static bool has_test_in_index(const TwExpr *test) {
          !tw_is_about_indices(args[0]) && tw_expr_equals_int(args[0]->args.at[2], -1);
 }
 
-static void add_tests(Restater *restater, const TwExpr *test, bool truth) {
-  TwArena *arena = restater->arena;
+static void add_tests(TermSolver *solver, const TwExpr *test, bool truth) {
+  TwArena *arena = solver->arena;
   const TwExpr *const *args = test->args.at;
-  const TwExpr *expanded = expand(restater, test);
+  const TwExpr *expanded = expand(solver, test);
   if (expanded) {
-    add_tests(restater, expanded, truth);
+    add_tests(solver, expanded, truth);
   } else if (test->op == TW_OP_NOT) {
-    add_tests(restater, args[0], !truth);
+    add_tests(solver, args[0], !truth);
   } else if (test->op == (truth ? TW_OP_AND : TW_OP_OR)) {
-    add_tests(restater, args[0], truth);
-    add_tests(restater, args[1], truth);
+    add_tests(solver, args[0], truth);
+    add_tests(solver, args[1], truth);
   } else if (truth && has_test_in_index(test)) {
-    add_tests(restater, args[0]->args.at[0], true);
-    add_tests(restater, tw_binary(arena, TW_OP_EQ, args[0]->args.at[1], args[1]), true);
+    add_tests(solver, args[0]->args.at[0], true);
+    add_tests(solver, tw_binary(arena, TW_OP_EQ, args[0]->args.at[1], args[1]), true);
   } else if (!truth && test->op == TW_OP_NE) {
-    tw_append(arena, &restater->tests, tw_binary(arena, TW_OP_EQ, args[0], args[1]));
+    tw_append(arena, &solver->tests, tw_binary(arena, TW_OP_EQ, args[0], args[1]));
   } else {
-    tw_append(arena, &restater->tests, truth ? test : tw_unary(arena, TW_OP_NOT, test));
+    tw_append(arena, &solver->tests, truth ? test : tw_unary(arena, TW_OP_NOT, test));
   }
 }
 
@@ -81,45 +81,45 @@ static bool is_constant(const TwExpr *expr, TwValue value) {
 }
 
 /* Adds the tests without which `expr` is `idle`, and returns what it is where they hold. */
-static const TwExpr *take_tests(Restater *restater, const TwExpr *expr, TwValue idle) {
-  TwArena *arena = restater->arena;
+static const TwExpr *take_tests(TermSolver *solver, const TwExpr *expr, TwValue idle) {
+  TwArena *arena = solver->arena;
   const TwExpr *const *args = expr->args.at;
-  int known = restater->tests.count;
-  const TwExpr *expanded = expand(restater, expr);
+  int known = solver->tests.count;
+  const TwExpr *expanded = expand(solver, expr);
   if (expanded) {
-    expanded = take_tests(restater, expanded, idle);
-    return restater->tests.count > known ? expanded : expr;
+    expanded = take_tests(solver, expanded, idle);
+    return solver->tests.count > known ? expanded : expr;
   }
   for (int side = 1; expr->op == TW_OP_SELECT && side <= 2; side++) {
     if (is_constant(args[3 - side], idle)) {
-      add_tests(restater, args[0], side == 1);
-      return take_tests(restater, args[side], idle);
+      add_tests(solver, args[0], side == 1);
+      return take_tests(solver, args[side], idle);
     }
   }
   if (idle.i != 0)
     return expr;
   if (expr->op == TW_OP_CANDIDATE && tw_type_is_float(args[0]->type))
     return tw_candidate(
-        arena, take_tests(restater, args[0], tw_candidate_get_idle_value(args[0]->type)), args[1]);
+        arena, take_tests(solver, args[0], tw_candidate_get_idle_value(args[0]->type)), args[1]);
   if (expr->op == TW_OP_CAST && args[0]->type == TW_BOOL) {
-    add_tests(restater, args[0], true);
+    add_tests(solver, args[0], true);
     return tw_cast_folded(arena, expr->type, tw_bool(arena, true));
   }
   if (expr->op == TW_OP_CAST)
-    return tw_cast_folded(arena, expr->type, take_tests(restater, args[0], idle));
+    return tw_cast_folded(arena, expr->type, take_tests(solver, args[0], idle));
   /* Not for floats, where 0 times an infinity is a NaN. */
   if (expr->op != TW_OP_MUL || tw_type_is_float(expr->type))
     return expr;
-  const TwExpr *first = take_tests(restater, args[0], idle);
-  return tw_mul(arena, first, take_tests(restater, args[1], idle));
+  const TwExpr *first = take_tests(solver, args[0], idle);
+  return tw_mul(arena, first, take_tests(solver, args[1], idle));
 }
 
-static bool fits_type(const Restater *restater, const TwExpr *index, TwType type) {
-  TwArena *arena = restater->arena;
+static bool fits_type(const TermSolver *solver, const TwExpr *index, TwType type) {
+  TwArena *arena = solver->arena;
   return tw_type_is_wide(type) ||
-         (tw_facts_prove_le(restater->facts, tw_int(arena, tw_type_lowest(type).i), index) &&
+         (tw_facts_prove_le(solver->facts, tw_int(arena, tw_type_lowest(type).i), index) &&
           (type == TW_U64 ||
-           tw_facts_prove_le(restater->facts, index, tw_int(arena, tw_type_highest(type).i))));
+           tw_facts_prove_le(solver->facts, index, tw_int(arena, tw_type_highest(type).i))));
 }
 
 static const TwExpr *make_index(TwArena *arena, const TwExpr *integer) {
@@ -129,8 +129,8 @@ static const TwExpr *make_index(TwArena *arena, const TwExpr *integer) {
 }
 
 /* The one value of `axis` at which `test` holds, or NULL. */
-static const TwExpr *solve(Restater *restater, const TwExpr *test, const TwVar *axis) {
-  TwArena *arena = restater->arena;
+static const TwExpr *solve(TermSolver *solver, const TwExpr *test, const TwVar *axis) {
+  TwArena *arena = solver->arena;
   if (test->op != TW_OP_EQ || !tw_type_is_integer(test->args.at[0]->type))
     return NULL;
   int side = tw_expr_uses_var(test->args.at[1], axis);
@@ -140,9 +140,9 @@ static const TwExpr *solve(Restater *restater, const TwExpr *test, const TwVar *
   if (index->type != TW_INDEX || tw_expr_uses_var(other, axis) ||
       !tw_linear_isolate(arena, index, axis, &factor, &rest) || ABS(factor) != 1)
     return NULL;
-  if (!fits_type(restater, index, own->type)) {
-    restater->result.fit = TW_SCATTER_NARROW_CAST;
-    restater->result.culprit = own;
+  if (!fits_type(solver, index, own->type)) {
+    solver->result.fit = TW_SCATTER_NARROW_CAST;
+    solver->result.culprit = own;
     return NULL;
   }
   other = make_index(arena, other);
@@ -150,14 +150,14 @@ static const TwExpr *solve(Restater *restater, const TwExpr *test, const TwVar *
                              factor > 0 ? tw_sub(arena, other, rest) : tw_sub(arena, rest, other));
 }
 
-static const TwExpr *find_unsafe_load(const Restater *restater, const TwExpr *index) {
-  TwArena *arena = restater->arena;
+static const TwExpr *find_unsafe_load(const TermSolver *solver, const TwExpr *index) {
+  TwArena *arena = solver->arena;
   TwExprs loads = tw_expr_list_loads(arena, index);
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = loads.at[i];
     for (int j = 0; j < load->args.count; j++)
-      if (!tw_facts_prove_le(restater->facts, tw_int(arena, 0), load->args.at[j]) ||
-          !tw_facts_prove_le(restater->facts, tw_offset(arena, load->args.at[j], 1),
+      if (!tw_facts_prove_le(solver->facts, tw_int(arena, 0), load->args.at[j]) ||
+          !tw_facts_prove_le(solver->facts, tw_offset(arena, load->args.at[j], 1),
                              load->tensor->shape.at[j]))
         return load;
   }
@@ -165,37 +165,37 @@ static const TwExpr *find_unsafe_load(const Restater *restater, const TwExpr *in
 }
 
 /* Takes out test number `position`, and those that guard what `index`, its solution, reads. */
-static const TwExpr *guard_index(Restater *restater, int position, const TwExpr *index,
+static const TwExpr *guard_index(TermSolver *solver, int position, const TwExpr *index,
                                  TwVars waiting) {
-  TwArena *arena = restater->arena;
-  TwExprs tests = restater->tests;
+  TwArena *arena = solver->arena;
+  TwExprs tests = solver->tests;
   int guards = 0;
   bool reads = tw_expr_has_op(index, TW_OPS_MEMORY);
   while (reads && guards < position && !tw_expr_uses_any(tests.at[guards], waiting))
     guards++;
-  const TwExpr *unsafe = guards < position ? find_unsafe_load(restater, index) : NULL;
+  const TwExpr *unsafe = guards < position ? find_unsafe_load(solver, index) : NULL;
   if (unsafe) {
-    restater->result.fit = TW_SCATTER_GUARDED_READ;
-    restater->result.culprit = unsafe;
+    solver->result.fit = TW_SCATTER_GUARDED_READ;
+    solver->result.culprit = unsafe;
     return NULL;
   }
-  restater->tests = (TwExprs){0};
+  solver->tests = (TwExprs){0};
   for (int i = guards; i < tests.count; i++)
     if (i != position)
-      tw_append(arena, &restater->tests, tests.at[i]);
+      tw_append(arena, &solver->tests, tests.at[i]);
   tests.count = guards;
   return guards ? tw_select(arena, tw_and_all(arena, tests), index, tw_int(arena, -1)) : index;
 }
 
 /* Takes the first test that gives one of the `waiting` axes from none of them, and that axis. */
-static const TwExpr *take_equality(Restater *restater, TwVars *waiting) {
-  TwArena *arena = restater->arena;
-  for (int i = 0; i < restater->tests.count; i++) {
+static const TwExpr *take_equality(TermSolver *solver, TwVars *waiting) {
+  TwArena *arena = solver->arena;
+  for (int i = 0; i < solver->tests.count; i++) {
     for (int j = 0; j < waiting->count; j++) {
       const TwVar *axis = waiting->at[j];
-      const TwExpr *index = solve(restater, restater->tests.at[i], axis);
+      const TwExpr *index = solve(solver, solver->tests.at[i], axis);
       if (!index || tw_expr_uses_any(index, *waiting) ||
-          !(index = guard_index(restater, i, index, *waiting)))
+          !(index = guard_index(solver, i, index, *waiting)))
         continue;
       waiting->at[j] = waiting->at[--waiting->count];
       return tw_binary(arena, TW_OP_EQ, index, tw_var(arena, axis));
@@ -204,21 +204,21 @@ static const TwExpr *take_equality(Restater *restater, TwVars *waiting) {
   return NULL;
 }
 
-static const TwExpr *restate(Restater *restater, TwVars *waiting, const TwExpr *value) {
-  TwArena *arena = restater->arena;
-  const TwStage *definition = restater->definition;
+static const TwExpr *restate(TermSolver *solver, TwVars *waiting, const TwExpr *value) {
+  TwArena *arena = solver->arena;
+  const TwStage *definition = solver->definition;
   const TwExpr *identity =
       tw_const(arena, value->type, tw_reducer_identity(definition->reducer, value->type));
   if (waiting->count == 0)
-    return restater->tests.count > 0
-               ? tw_select(arena, tw_and_all(arena, restater->tests), value, identity)
+    return solver->tests.count > 0
+               ? tw_select(arena, tw_and_all(arena, solver->tests), value, identity)
                : value;
-  const TwExpr *equality = take_equality(restater, waiting);
+  const TwExpr *equality = take_equality(solver, waiting);
   if (!equality)
     return NULL;
-  tw_append(arena, &restater->result.order,
+  tw_append(arena, &solver->result.order,
             tw_exprs_find(tw_axes_to_indices(arena, definition->axes), equality->args.at[1]));
-  value = restate(restater, waiting, value);
+  value = restate(solver, waiting, value);
   return value ? tw_select(arena, equality, value, identity) : NULL;
 }
 
@@ -235,14 +235,14 @@ TwScatterTerm tw_restate_for_scatter(const TwPlan *plan, const TwStage *definiti
   enter_axes(facts, definition->axes);
   enter_axes(facts, definition->reduction_axes);
   tw_facts_assume(facts, tw_and_all(arena, definition->conditions));
-  Restater restater = {arena, plan, definition, facts, .result.fit = TW_SCATTER_NO_EQUALITY};
+  TermSolver solver = {arena, plan, definition, facts, .result.fit = TW_SCATTER_NO_EQUALITY};
   TwVars waiting = {0};
   for (int i = 0; i < dimensions.count; i++)
     tw_append(arena, &waiting, definition->axes.at[dimensions.at[i]].var);
   const TwExpr *value =
-      take_tests(&restater, definition->value,
+      take_tests(&solver, definition->value,
                  tw_reducer_identity(definition->reducer, definition->value->type));
-  if ((restater.result.value = restate(&restater, &waiting, value)))
-    restater.result.fit = TW_SCATTER_FITS;
-  return restater.result;
+  if ((solver.result.value = restate(&solver, &waiting, value)))
+    solver.result.fit = TW_SCATTER_FITS;
+  return solver.result;
 }

@@ -371,13 +371,13 @@ static bool recurs(const TwSchedule *schedule, const TwStageInfo *stage) {
 }
 
 /* An output is wanted whole, and a pack or a write-back follows loops, not reads. An element of a
- * recurrence needs all that leads to it. */
+ * recurrence needs all that leads to it, and a scatter fills one box. */
 static bool is_judged(const TwSchedule *schedule, const TwStageInfo *stage) {
   bool follows_reads = stage->kind == TW_STAGE_COMPUTED
                            ? !stage->is_inlined && stage->tensor->kind != TW_TENSOR_OUTPUT
                            : stage->kind == TW_STAGE_CACHE_READ;
   return follows_reads && stage->compute_place.loop && !is_in_fused_tile(schedule, stage) &&
-         !needs_one_box(schedule, stage) && !recurs(schedule, stage);
+         !needs_one_box(schedule, stage) && !recurs(schedule, stage) && stage->scattered.count == 0;
 }
 
 TwWorkVerdict tw_judge_work(TwArena *arena, const TwSchedule *schedule, const TwFunc *nest) {
