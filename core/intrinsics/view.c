@@ -139,6 +139,68 @@ static bool solve_dimension(TwArena *arena, const TwBox *box, PairFormsList pair
   return true;
 }
 
+/* The factors of `atom` that vary in the box, or else those that do not; NULL if it has none. */
+static const TwExpr *pick_factors(TwArena *arena, const TwBox *box, const TwExpr *atom,
+                                  bool varying) {
+  TwExprs factors = tw_operands(arena, atom, TW_OP_MUL), picked = {0};
+  for (int i = 0; i < factors.count; i++)
+    if (tw_box_varies(box, factors.at[i]) == varying)
+      tw_append(arena, &picked, factors.at[i]);
+  return tw_join_operands(arena, picked, TW_OP_MUL);
+}
+
+/* What a varying term of the index is multiplied by, as i is by W in i * W + j; or NULL. */
+static const TwExpr *find_pitch(TwArena *arena, const TwBox *box, TwLinear index) {
+  for (int i = 0; i < index.terms.count; i++) {
+    const TwExpr *atom = index.terms.at[i].atom, *pitch = pick_factors(arena, box, atom, false);
+    if (pitch && tw_box_varies(box, atom) && tw_is_about_indices(pitch))
+      return pitch;
+  }
+  return NULL;
+}
+
+/* Takes the multiples of `pitch` out of the index, and returns them divided by it. */
+static TwLinear take_rows(TwArena *arena, const TwBox *box, TwLinear *index, const TwExpr *pitch) {
+  TwLinear rows = {0}, rest = {.constant = index->constant};
+  for (int i = 0; i < index->terms.count; i++) {
+    TwTerm term = index->terms.at[i];
+    const TwExpr *steady = pick_factors(arena, box, term.atom, false);
+    const TwExpr *row = pick_factors(arena, box, term.atom, true);
+    if (steady && tw_expr_equal(steady, pitch))
+      rows = tw_linear_add(arena, rows, tw_linear_from_expr(arena, row ? row : tw_int(arena, 1)),
+                           term.factor);
+    else
+      tw_append(arena, &rest.terms, term);
+  }
+  *index = rest;
+  return rows;
+}
+
+/* For the rows of a flat buffer. The multiples of each pitch are solved as if they were a dimension
+ * of their own, and the steps are then sums of pitches. */
+static bool solve_pitched(TwArena *arena, const TwBox *box, PairFormsList pairs, int dimension,
+                          TwOperand *view) {
+  const TwExpr *pitch = find_pitch(arena, box, pairs.at[0].actual[dimension]);
+  if (!pitch)
+    return solve_dimension(arena, box, pairs, dimension, view);
+  PairFormsList rows = tw_list_copy(arena, pairs);
+  for (int i = 0; i < pairs.count; i++) {
+    rows.at[i].actual = tw_new_array(arena, TwLinear, dimension + 1);
+    rows.at[i].actual[dimension] = take_rows(arena, box, &pairs.at[i].actual[dimension], pitch);
+  }
+  TwOperand part = *view;
+  part.origin = tw_list_copy(arena, view->origin);
+  part.steps = tw_list_copy(arena, view->steps);
+  if (!solve_dimension(arena, box, rows, dimension, &part) ||
+      !solve_pitched(arena, box, pairs, dimension, view))
+    return false;
+  const TwExpr **origin = &view->origin.at[dimension];
+  *origin = tw_add(arena, tw_mul(arena, part.origin.at[dimension], pitch), *origin);
+  for (int i = dimension; i < view->steps.count; i += view->origin.count)
+    view->steps.at[i] = tw_add(arena, tw_mul(arena, part.steps.at[i], pitch), view->steps.at[i]);
+  return true;
+}
+
 static TwExprs new_exprs(TwArena *arena, int count) {
   return (TwExprs){.at = tw_new_array(arena, const TwExpr *, count), .count = count};
 }
@@ -200,7 +262,7 @@ static bool solve_view(TwFacts *facts, const TwBox *box, TwAccessPairs pairs,
     bool may_carry = d >= buffer->strides.count; /* else a gap follows each row */
     for (int all = 0; !is_solved && may_carry && all < 2; all++)
       is_solved = carry(facts, box, own, d, all, view) && solve_dimension(arena, box, own, d, view);
-    if (!is_solved)
+    if (!is_solved && !solve_pitched(arena, box, own, d, view))
       return false;
   }
   return true;
@@ -280,9 +342,17 @@ TwExprs tw_view_list_bounds(TwArena *arena, const TwOperand *view, TwExprs shape
   TwExprs lows = tw_list_copy(arena, view->origin), highs = tw_list_copy(arena, view->origin);
   for (int b = 0; b < view->origin.count; b++) {
     for (int d = 0; d < shape.count; d++) {
-      int64_t step = view->steps.at[d * view->origin.count + b]->value.i;
-      const TwExpr **end = step < 0 ? &lows.at[b] : &highs.at[b];
-      *end = tw_add(arena, *end, tw_scale(arena, tw_offset(arena, shape.at[d], -1), step));
+      const TwExpr *step = view->steps.at[d * view->origin.count + b];
+      const TwExpr *last = tw_offset(arena, shape.at[d], -1), *zero = tw_int(arena, 0);
+      if (step->op == TW_OP_CONST) {
+        const TwExpr **end = step->value.i < 0 ? &lows.at[b] : &highs.at[b];
+        *end = tw_add(arena, *end, tw_scale(arena, last, step->value.i));
+        continue;
+      }
+      const TwExpr *down = tw_binary(arena, TW_OP_MIN, step, zero);
+      const TwExpr *up = tw_binary(arena, TW_OP_MAX, step, zero);
+      lows.at[b] = tw_add(arena, lows.at[b], tw_mul(arena, last, down));
+      highs.at[b] = tw_add(arena, highs.at[b], tw_mul(arena, last, up));
     }
     if (carries(view, b + 1))
       continue;

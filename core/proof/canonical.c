@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_PRODUCT_TERMS = 200 };
+
 typedef struct {
   const TwExpr *atom; /* NULL for the constant term */
   uint64_t factor;    /* wraps, as indices would */
@@ -145,6 +147,42 @@ static Terms list_terms(TwArena *arena, const TwExpr *expr) {
     if (terms.at[i].factor != 0)
       tw_append(arena, &kept, terms.at[i]);
   return kept;
+}
+
+/* Adds scale * expr to the sum, unless the work runs out. */
+static bool multiply_out(TwArena *arena, Terms *sum, const TwExpr *expr, Term scale, int *work) {
+  Terms terms = list_terms(arena, expr);
+  for (int i = 0; i < terms.count; i++) {
+    if (--*work < 0)
+      return false;
+    const TwExpr *atom = terms.at[i].atom;
+    uint64_t factor = scale.factor * terms.at[i].factor;
+    if (!atom || atom->op != TW_OP_MUL) {
+      atom = atom && scale.atom ? tw_binary(arena, TW_OP_MUL, atom, scale.atom)
+                                : (atom ? atom : scale.atom);
+      add_atom(arena, sum, atom ? tw_canonical(arena, atom) : NULL, factor);
+      continue;
+    }
+    Terms left = {0};
+    if (!multiply_out(arena, &left, atom->args.at[0], (Term){scale.atom, factor}, work))
+      return false;
+    for (int j = 0; j < left.count; j++)
+      if (!multiply_out(arena, sum, atom->args.at[1], left.at[j], work))
+        return false;
+  }
+  return true;
+}
+
+bool tw_same_multiplied_out(TwArena *arena, const TwExpr *a, const TwExpr *b) {
+  Terms difference = {0};
+  int work = MOST_PRODUCT_TERMS;
+  if (a->type != TW_INDEX || b->type != TW_INDEX ||
+      !multiply_out(arena, &difference, tw_binary(arena, TW_OP_SUB, a, b), (Term){NULL, 1}, &work))
+    return false;
+  for (int i = 0; i < difference.count; i++)
+    if (difference.at[i].factor != 0)
+      return false;
+  return true;
 }
 
 /* `product` without those of its factors that `divisor` has too. */

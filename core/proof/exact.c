@@ -11,6 +11,7 @@
 #include "core/ir/assumed.h"
 #include "core/ir/equal.h"
 #include "core/ir/products.h"
+#include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 
@@ -195,8 +196,33 @@ static TwExactValue translate_variable(TwExactness *exactness, const TwExpr *var
                                     : stand_in(exactness, variable);
 }
 
+static bool gives_point_of_axis(const TwStage *stage) {
+  if (stage->reduction_axes.count != 1 || !tw_reducer_takes_pairs(stage->reducer) ||
+      stage->value->op != TW_OP_CANDIDATE)
+    return false;
+  const TwExpr *position = stage->value->args.at[1];
+  if (position->op == TW_OP_CAST)
+    position = position->args.at[0];
+  return position->op == TW_OP_VAR && position->var == stage->reduction_axes.at[0].var;
+}
+
+/* The result of an argmax is a point of its axis, or 0. */
+static TwExactValue translate_position(TwExactness *exactness, const TwExpr *load,
+                                       const TwExpr *extent) {
+  TwArena *arena = exactness->arena;
+  const TwExpr *zero = tw_int(arena, 0), *index = stand_in(exactness, load).index;
+  add_fact(exactness, tw_binary(arena, TW_OP_LE, zero, index), NULL);
+  add_fact(exactness,
+           tw_binary(arena, TW_OP_OR, tw_binary(arena, TW_OP_LT, index, extent),
+                     tw_binary(arena, TW_OP_LE, index, zero)),
+           NULL);
+  return (TwExactValue){index, zero, .above = translate(exactness, extent).above};
+}
+
 static TwExactValue translate_load(TwExactness *exactness, const TwExpr *load) {
   const TwStage *stage = tw_kernel_find_stage(exactness->kernel, load->tensor);
+  if (stage && gives_point_of_axis(stage))
+    return translate_position(exactness, load, stage->reduction_axes.at[0].extent);
   if (!stage || stage->reduction_axes.count > 0 || stage->recurrence ||
       exactness->depth == DEEPEST_EXPANSION ||
       tw_expr_count_nodes(stage->value, MOST_EXPANDED_NODES) > MOST_EXPANDED_NODES)

@@ -159,7 +159,8 @@ static bool match_index(Matcher matcher, const TwExpr *actual, const TwExpr *wan
   if (tw_expr_needs_data(wanted))
     wanted = expand_absent(matcher.prover, actual, wanted);
   actual = resolve_index(matcher, actual, wanted);
-  if (!actual || tw_same_canonical(arena, actual, wanted))
+  if (!actual || tw_same_canonical(arena, actual, wanted) ||
+      tw_same_multiplied_out(arena, actual, wanted))
     return actual != NULL;
   TwAffine affine = matcher.site->affine;
   const TwExpr *differs = tw_binary(arena, TW_OP_NE, actual, wanted);

@@ -28,6 +28,8 @@ static const char *const TIGHT[][2] = {
     {"A: f32[C * H * W]", "Y[c < C, h < H, w < W] = A[(c * H + h) * W + w @]"},
     {"T: f32[V * D], id: i32[n]", "assume 0 <= id < V\nY[t < n, d < D] = T[i64(id[t]) * D + d @]"},
     {"x: f32[n], B: size, s: f32[(n + B - 1) / B]", "assume B >= 1\nY[i < n] = s[i / B @]"},
+    {"A: f32[H, W]", "assume H > 0, W > 0\np[] = argmax(t < H * W, A[t / W, t % W])\n"
+                     "Y[] = A[p[] / W @, p[] % W]"},
     {"L: f32[n * (n + 1) / 2]", "Y[i < n] = sum(j <= i, L[i * (i + 1) / 2 + j @])"},
 };
 
@@ -69,6 +71,12 @@ static void test_divisor_of_zero(void) {
   g_assert_cmpint(size_in(error, "G"), ==, 0);
 }
 
+static const char STEPS[] =
+    "intrinsic steps(a: i32[5, n]) -> c {\n c[i < 4, j < n] = a[i + 1, j] - a[i, j]\n"
+    " impl generic {\n body \"for (int i = 0; i < 4; i++) for (int64_t j = 0; j < n; j++) "
+    "c[i * c_stride0 + j] = (int32_t)((uint32_t)a[(i + 1) * a_stride0 + j] - "
+    "(uint32_t)a[i * a_stride0 + j]);\"\n }\n}\n";
+
 static void test_schedules(void) {
 #define ROWS "P[t < H * W] = A[t] * 2\nOut[i < H, j < W] = P[i * W + j]"
   static const TwListedCase CASES[] = {
@@ -82,6 +90,9 @@ static void test_schedules(void) {
        "split Out.d 4 -> do di\nrfactor Out.di -> lanes", NULL},
       {"T: i32[V * D], id: i32[n]", "assume 0 <= id < V\nOut[t < n, d < D] = T[i64(id[t]) * D + d]",
        "split Out.d 8 -> do di\nvectorize Out.di", NULL},
+      {"A: i32[H * (W + 2)]",
+       "Out[i < H - 1, j < W] = A[(i + 1) * (W + 2) + j] - A[i * (W + 2) + j]",
+       "split Out.i 4 -> io ii\ntensorize Out.ii with steps", STEPS},
   };
   tw_assert_listed_cases(CASES, G_N_ELEMENTS(CASES), true);
 }
