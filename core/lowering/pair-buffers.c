@@ -37,10 +37,10 @@ static const TwPairKind *find_kind(TwArena *arena, const TwFunc *nest, const TwS
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, nest);
   /* No float that is a term is a NaN. And if the axis starts at 0, the worst integer at position 0
    * is no better than the term that is there. */
-  TwPairKind kind = {stage->reducer, type,
-                     .needs_flag = !tw_type_is_float(type) && (axis.low || !is_plain),
-                     .is_narrow = is_plain && tw_type_size(type) <= tw_type_size(TW_I32) &&
-                                  tw_facts_prove_le(facts, axis.extent, tw_int(arena, G_MAXINT32))};
+  TwPairKind kind = {
+      stage->reducer, type, .needs_flag = !tw_type_is_float(type) && (axis.low || !is_plain),
+      .limit = is_plain && tw_type_size(type) <= tw_type_size(TW_I32) ? axis.extent : NULL};
+  kind.is_narrow = kind.limit && tw_facts_prove_le(facts, kind.limit, tw_int(arena, G_MAXINT32));
   return tw_clone(arena, TwPairKind, &kind);
 }
 

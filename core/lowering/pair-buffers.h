@@ -8,7 +8,9 @@ typedef struct {
   TwOp reducer;
   TwType type;     /* of the values */
   bool needs_flag; /* to tell a pair that is no term from one with the worst value */
-  bool is_narrow;  /* its positions fit i32, and its values are no wider */
+  /* Where the values are no wider than i32, its positions are below this; otherwise NULL. */
+  const TwExpr *limit;
+  bool is_narrow; /* that is known to fit i32 */
 } TwPairKind;
 
 typedef struct {

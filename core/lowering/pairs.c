@@ -13,6 +13,8 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
+#include "core/ir/attributes.h"
+#include "core/ir/print.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/lowering/pair-buffers.h"
@@ -237,9 +239,39 @@ static const TwStmt *separate(const TwStmt *stmt, void *data) {
   return result;
 }
 
+static bool is_updated_in_vectors(TwArena *arena, const TwFunc *nest, const TwTensor *buffer) {
+  TwStmts loops = tw_stmt_list(arena, nest->body, TW_STMT_FOR);
+  for (int i = 0; i < loops.count; i++) {
+    if (loops.at[i]->loop.mark != TW_LOOP_VECTOR)
+      continue;
+    TwStmts stores = tw_stmt_list(arena, loops.at[i], TW_STMT_STORE);
+    for (int j = 0; j < stores.count; j++)
+      if (stores.at[j]->store.buffer == buffer && stores.at[j]->origin.role == TW_ROLE_UPDATE)
+        return true;
+  }
+  return false;
+}
+
+static const TwFunc *note_wide_positions(TwArena *arena, const TwFunc *nest,
+                                         const TwPairBuffer *buffer) {
+  const TwPairKind *kind = buffer->kind;
+  if (!kind->limit || kind->is_narrow || buffer->buffer->kind != TW_TENSOR_SCRATCH ||
+      !is_updated_in_vectors(arena, nest, buffer->buffer))
+    return nest;
+  g_autofree char *limit = tw_expr_to_text(kind->limit);
+  return tw_func_add_note(
+      arena, nest,
+      tw_arena_printf(arena,
+                      _("%s keeps its positions as i64, which fill its vectors badly; for i32, "
+                        "assume %s <= %d"),
+                      buffer->buffer->name, limit, G_MAXINT32));
+}
+
 const TwFunc *tw_separate_pairs(TwArena *arena, const TwFunc *nest) {
   Separation separation = {arena, .buffers = tw_plan_pair_buffers(arena, nest)};
   if (separation.buffers.count == 0)
     return nest;
+  for (int i = 0; i < separation.buffers.count; i++)
+    nest = note_wide_positions(arena, nest, &separation.buffers.at[i]);
   return tw_func_with_body(arena, nest, separate(nest->body, &separation));
 }

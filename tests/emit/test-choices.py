@@ -2,10 +2,11 @@
 """Scatters and argmaxes give what NumPy does, which shares nothing with the interpreter."""
 import ctypes
 import itertools
+import shlex
 import unittest
 
 import numpy as np
-from exporting import STRICT, Case
+from exporting import PROGRAM, STRICT, Case
 
 RANDOM = np.random.default_rng(1)
 SPLIT = "split @.j 8 -> jo ji"
@@ -65,6 +66,13 @@ class Choices(Case):
         logits, token = RANDOM.integers(0, 9999, 50000).astype("f4"), np.zeros(1, "i8")
         run(len(logits), logits, token)
         self.assertEqual(token[0], logits.argmax())
+
+    def test_wide_positions_are_noted(self):
+        steps = LANES.replace("@", "T").replace("; ", "\n")
+        self.write("k.tw", f"kernel k(X: f32[N]) -> T {{\nT[] = argmax(j < N, X[j])\n}}\n"
+                           f"schedule k {{\n{steps}\n}}\n")
+        done = self.attempt(f"{shlex.quote(PROGRAM)} export k.tw -o k.c")
+        self.assertIn("assume N <= 2147483647", done.stdout + done.stderr)
 
     def test_k_means(self):
         run = self.load("""(X: i32[N, D], C: i32[K, D]) -> total {
