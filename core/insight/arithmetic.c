@@ -3,6 +3,7 @@
  * as narrow as the values that they were widened from. */
 #include "core/insight/arithmetic.h"
 
+#include "core/analysis/bins.h"
 #include "core/analysis/counts.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
@@ -84,7 +85,8 @@ TwArithmetic tw_kernel_count_arithmetic(const TwKernel *kernel, TwBindings sizes
   for (int i = 0; i < kernel->stages.count; i++) {
     const TwStage *stage = tally.stage = kernel->stages.at[i];
     tally.needed = needed[i];
-    tally.points = tw_stage_count_points(stage, needed[i], sizes);
+    tally.points =
+        tw_stage_count_points(stage, needed[i], sizes) / tw_stage_count_bins(stage, sizes);
     tw_expr_visit(stage->value, &(TwVisitor){.enter_expr = count_expr, .data = &tally});
     if (stage->reduction_axes.count > 0)
       add_operation(&tally, stage->reducer, stage->value, stage->value, count_points(&tally, NULL));
