@@ -7,7 +7,11 @@
  * the min() cuts io into 0..15 and 16. In each half the index is a sum of multiples of variables
  * that vary freely, so its values are known exactly: 0..95, and 96..99. The work depends on the
  * kinds of tile, and not on their number. Where cuts run out, intervals give a set that is too
- * large. */
+ * large.
+ *
+ * A diagonal, such as D[i, w - i], is exact only if its ranges are cut down to single values. Where
+ * that would take too many cuts, they are cut into a few equal pieces, and it becomes a staircase.
+ */
 #include "core/insight/touches.h"
 
 #include "core/analysis/linear.h"
@@ -16,6 +20,7 @@
 #include "core/ir/walk.h"
 
 enum { MOST_CUTS = 3000, MOST_RANGES = 8192, MOST_TERMS = 8, NO_CUT = -1 };
+enum { USUAL_PROBES = 4, MOST_STAIRS = 24 };
 
 typedef struct {
   int var; /* its place in the run's `vars` */
@@ -40,6 +45,10 @@ typedef struct {
    */
   int cut_var;
   int64_t cut_after;
+  int cuts_for_a_value; /* if it must be cut to single values, about what each takes; else 0 */
+  bool has_diagonal;
+  double repeats;   /* the pieces of the ranges around, for each of which the run gets here */
+  guint64 is_stair; /* a bit for each variable that is cut no further */
 } RangeRun;
 
 static TwRange get_values(const RangeRun *run, int var) {
@@ -50,6 +59,13 @@ static bool ask_to_halve(RangeRun *run, int var) {
   TwRange values = get_values(run, var);
   run->cut_var = var;
   run->cut_after = values.low + (values.high - values.low) / 2;
+  run->cuts_for_a_value = 0;
+  return false;
+}
+
+static bool ask_for_values(RangeRun *run, int var, int cuts_for_each) {
+  ask_to_halve(run, var);
+  run->cuts_for_a_value = run->has_diagonal && var < 64 ? cuts_for_each : 0;
   return false;
 }
 
@@ -196,16 +212,40 @@ static bool evaluate_uniform(RangeRun *run, const TwExpr *expr, int64_t *value) 
   if (!evaluate(run, expr, &sum))
     return false;
   *value = sum.constant;
-  return sum.count == 0 || ask_to_halve(run, sum.terms[0].var);
+  return sum.count == 0 || ask_for_values(run, sum.terms[0].var, USUAL_PROBES * MOST_STAIRS);
 }
 
 static bool can_cut(const RangeRun *run) {
-  return run->cut_var != NO_CUT && run->cuts_left > 0;
+  return run->cut_var != NO_CUT && run->cuts_left > 0 &&
+         (run->cut_var >= 64 || !(run->is_stair >> run->cut_var & 1));
 }
 
 typedef void (*RangeRunFunc)(RangeRun *run, const void *subject);
 
-static void run_halves(RangeRun *run, RangeRunFunc func, const void *subject) {
+static void run_pieces(RangeRun *run, RangeRunFunc func, const void *subject) {
+  int var = run->cut_var;
+  TwRange whole = get_values(run, var);
+  double count = tw_range_count(whole), repeats = run->repeats;
+  double affordable = MOST_CUTS / (repeats * run->cuts_for_a_value);
+  int pieces = (int)(count <= affordable ? count : MIN(count, CLAMP(affordable, 1, MOST_STAIRS)));
+  run->repeats *= pieces;
+  run->cuts_left -= pieces - 1;
+  run->is_stair ^= (guint64)1 << var;
+  for (int i = 0; i < pieces; i++) {
+    run->vars.at[var].range = (TwRange){whole.low + (int64_t)(count * i / pieces),
+                                        whole.low + (int64_t)(count * (i + 1) / pieces) - 1};
+    func(run, subject);
+  }
+  run->is_stair ^= (guint64)1 << var;
+  run->repeats = repeats;
+  run->vars.at[var].range = whole;
+}
+
+static void run_cut(RangeRun *run, RangeRunFunc func, const void *subject) {
+  if (run->cuts_for_a_value > 0) {
+    run_pieces(run, func, subject);
+    return;
+  }
   int var = run->cut_var;
   TwRange whole = get_values(run, var), upper = {run->cut_after + 1, whole.high};
   run->cuts_left--;
@@ -277,7 +317,7 @@ static TwRanges clip(TwArena *arena, TwRanges ranges, int64_t extent) {
 static bool claim_vars(RangeRun *run, const Sum *sum, bool *is_used) {
   for (int i = 0; i < sum->count; i++) {
     if (is_used[sum->terms[i].var])
-      return ask_to_halve(run, sum->terms[i].var);
+      return ask_for_values(run, sum->terms[i].var, USUAL_PROBES);
     is_used[sum->terms[i].var] = true;
   }
   return true;
@@ -312,7 +352,7 @@ static void run_probe(RangeRun *run, const void *subject) {
     if (evaluate(run, probe->indices.at[i], &sum) && claim_vars(run, &sum, is_used)) {
       values = list_values(run, &sum, touches->finds_repeats ? &repeated : NULL);
     } else if (can_cut(run)) {
-      run_halves(run, run_probe, probe);
+      run_cut(run, run_probe, probe);
       return;
     } else {
       tw_append(run->arena, &values, tw_expr_get_range(probe->indices.at[i], run->vars));
@@ -400,7 +440,7 @@ static void run_stmt(RangeRun *run, const void *subject) {
     if (run_uniformly(run, stmt))
       break;
     if (can_cut(run))
-      run_halves(run, run_stmt, stmt);
+      run_cut(run, run_stmt, stmt);
     else
       run_roughly(run, stmt);
     break;
@@ -409,8 +449,30 @@ static void run_stmt(RangeRun *run, const void *subject) {
   }
 }
 
+static bool is_diagonal(TwArena *arena, const TwStmt *loop, GHashTable *probes) {
+  TwStmts stores = tw_stmt_list(arena, loop, TW_STMT_STORE);
+  for (int i = 0; i < stores.count; i++) {
+    const TwProbes *own = g_hash_table_lookup(probes, stores.at[i]);
+    for (int j = 0; own && j < own->count; j++) {
+      int moved = 0;
+      for (int k = 0; k < own->at[j].indices.count; k++) {
+        const TwExpr *index = own->at[j].indices.at[k];
+        moved +=
+            tw_expr_uses_var(index, loop->loop.var) && !tw_expr_divides_var(index, loop->loop.var);
+      }
+      if (moved > 1)
+        return true;
+    }
+  }
+  return false;
+}
+
 void tw_gather_touches(TwArena *arena, const TwStmt *stmt, TwVarRanges vars, GHashTable *probes,
                        TwTouches *gatherers) {
-  RangeRun run = {arena, tw_list_copy(arena, vars), probes, gatherers, .cuts_left = MOST_CUTS};
+  RangeRun run = {arena,     tw_list_copy(arena, vars), probes,
+                  gatherers, .cuts_left = MOST_CUTS,    .repeats = 1};
+  TwStmts loops = tw_stmt_list(arena, stmt, TW_STMT_FOR);
+  for (int i = 0; i < loops.count && !run.has_diagonal; i++)
+    run.has_diagonal = is_diagonal(arena, loops.at[i], probes);
   run_stmt(&run, stmt);
 }
