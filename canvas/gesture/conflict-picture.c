@@ -49,7 +49,7 @@ TwSize tw_layout_conflict(TwTypesetter *typesetter, const TwTheme *theme, TwScen
                                                    color, is_end ? 1.5 : 0, 3)});
   }
   tw_scene_add_arrow(scene, parent, tw_rect_center(locate(room, write.down, write.across)),
-                     tw_rect_center(locate(room, read.down, read.across)), 0, 0, theme->error);
+                     tw_rect_center(locate(room, read.down, read.across)), 0, 0, theme->text);
 
   TwArena *arena = scene->arena;
   const char *const lines[] = {

@@ -7,6 +7,7 @@
  *   across them               a tile of results in registers: see register-tile.c */
 #include "core/advice/marks.h"
 #include "core/advice/placing.h"
+#include "core/schedule/carried.h"
 
 #include <math.h>
 
@@ -62,13 +63,15 @@ static double rate_loop(TwArena *arena, const TwStageProfile *profile, const TwL
   return cost * fmax((double)profile->lanes / (double)loop->trips, 1);
 }
 
-/* Of equals the inner is the best. -1 if all are too short. */
+/* Of equals the inner is the best. -1 if all are too short, or carry a recurrence. */
 static int choose_loop(TwArena *arena, const TwStageProfile *profile) {
   int best = -1;
   double lowest = INFINITY;
   for (int i = profile->loops.count - 1; i >= 0; i--) {
     const TwLoopProfile *loop = profile->loops.at[i];
-    double cost = is_long_enough(profile, loop) ? rate_loop(arena, profile, loop) : INFINITY;
+    double cost = is_long_enough(profile, loop) && !tw_loop_carries(profile->schedule, loop->place)
+                      ? rate_loop(arena, profile, loop)
+                      : INFINITY;
     if (cost < lowest) {
       lowest = cost;
       best = i;
@@ -220,6 +223,9 @@ bool tw_propose_vectors(TwProposal *proposal, const TwStageProfile *profile, int
                     profile->loops.at[loop]->place.loop);
     loop = best;
   }
+  for (int i = profile->loops.count - 1; loop < 0 && best < 0 && i >= 0; i--)
+    if (is_long_enough(profile, profile->loops.at[i]))
+      loop = i; /* it carries a recurrence, as its refusal will say */
   if (loop < 0 && best < 0)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
                    _("no loop of %s is long enough to fill a vector here"), stage);

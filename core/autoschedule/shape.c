@@ -4,6 +4,7 @@
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/vector-access.h"
+#include "core/schedule/carried.h"
 
 enum { LEAST_CONTRACTION_DEPTH = 16, MOST_TRIPS = 1 << 28 };
 
@@ -49,9 +50,20 @@ static bool is_in_call(const TwInsight *insight, const TwLoopInsight *loop) {
   return false;
 }
 
+/* A loop that the stages of a recurrence share is known to the nest by the first of them. */
+static const TwLoopInsight *find_loop(const TwInsight *insight, const TwStage *stage,
+                                      const char *loop) {
+  const TwLoopInsight *found = tw_insight_find_loop(insight, stage->tensor->name, loop);
+  TwStages stages = insight->nest->kernel->stages;
+  for (int i = 0; !found && stage->recurrence && i < stages.count; i++)
+    if (stages.at[i]->recurrence == stage->recurrence)
+      found = tw_insight_find_loop(insight, stages.at[i]->tensor->name, loop);
+  return found;
+}
+
 static TwShapeLoop read_loop(TwArena *arena, const TwInsight *insight, const TwStage *stage,
                              const TwLoopInfo *info) {
-  const TwLoopInsight *counts = tw_insight_find_loop(insight, stage->tensor->name, info->name);
+  const TwLoopInsight *counts = find_loop(insight, stage, info->name);
   int axis = info->axes.count > 0 ? info->axes.at[info->axes.count - 1] : G_MAXINT;
   return (TwShapeLoop){tw_arena_strdup(arena, info->name),
                        axis < tw_stage_count_axes(stage) ? tw_stage_get_axis(stage, axis).var
@@ -64,17 +76,19 @@ static TwShapeLoop read_loop(TwArena *arena, const TwInsight *insight, const TwS
                        counts && is_in_call(insight, counts)};
 }
 
-static void add_axis(TwArena *arena, TwStageShape *shape, int index) {
+static void add_axis(const TwCandidateDraft *draft, TwStageShape *shape, int index) {
+  bool is_carried = false;
   TwShapeAxis axis = {tw_stage_get_axis(shape->stage, index).var, 1, 1};
   for (int i = 0; i < shape->loops.count; i++) {
     if (shape->loops.at[i].axis != axis.var)
       continue;
+    is_carried |= tw_loop_carries(draft->schedule, tw_loop(shape->name, shape->loops.at[i].name));
     axis.trips = shape->loops.at[i].trips;
     axis.extent = (int)MIN((int64_t)axis.extent * axis.trips, MOST_TRIPS);
   }
   bool is_reduction = index >= shape->stage->axes.count;
-  if (axis.extent > 1)
-    tw_append(arena, is_reduction ? &shape->reduction : &shape->spatial, axis);
+  if (axis.extent > 1 && !is_carried)
+    tw_append(draft->arena, is_reduction ? &shape->reduction : &shape->spatial, axis);
   shape->depth *= is_reduction ? axis.extent : 1;
 }
 
@@ -106,7 +120,7 @@ TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
     tw_append(draft->arena, &shape.loops, loop);
   }
   for (int i = 0; i < tw_stage_count_axes(stage); i++)
-    add_axis(draft->arena, &shape, i);
+    add_axis(draft, &shape, i);
   for (int i = 0; i < insight->nest->factorings.count; i++)
     shape.is_factored |= insight->nest->factorings.at[i].merge->tensor == stage->tensor;
   set_channels_aside(&shape);

@@ -27,7 +27,7 @@ typedef struct {
   const TwStage *stage;
   TwExprs loads;         /* with inlined stages expanded; no two are equal */
   TwShapeLoops loops;    /* outermost first */
-  TwShapeAxes spatial;   /* in order, without those of a single point */
+  TwShapeAxes spatial;   /* in order, without those of a single point or that carry a recurrence */
   TwShapeAxes reduction; /* likewise */
   /* NULL, or a last axis that is too short for a vector, such as the colours of a pixel. It is then
    * not among `spatial`. */

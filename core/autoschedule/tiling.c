@@ -490,7 +490,8 @@ TwPlaces tw_schedule_loops(TwCandidateDraft *draft, const TwStage *stage, TwSett
     return (TwPlaces){0};
   bool has_long_rows = is_scalar && shape.reduction.count > 0 &&
                        shape.reduction.at[shape.reduction.count - 1].trips >= shape.lanes &&
-                       tw_draft_pursues(draft, TW_IDEA_VECTORS);
+                       tw_draft_pursues(draft, TW_IDEA_VECTORS) &&
+                       tw_schedule_find_stage(draft->schedule, shape.name)->scattered.count == 0;
   if (shape.spatial.count == 0)
     return has_long_rows ? reduce_in_lanes(draft, &shape) : (TwPlaces){0};
   if (has_long_rows &&

@@ -378,7 +378,9 @@ static TwCost estimate_loop(Model *model, const TwLoopInsight *loop, bool is_par
   double kept_bytes = is_called ? 0 : count_line_bytes(model, &one);
   for (int i = 0; i < TW_CACHE_LEVELS; i++) {
     double lost = share_lost(model, i, kept_bytes);
-    cost.traffic[i] = once + lost * fmax(cost.traffic[i] - once, 0);
+    /* The box around a diagonal holds far more than its iterations bring in. */
+    double least = fmin(once, cost.traffic[i]);
+    cost.traffic[i] = least + lost * (cost.traffic[i] - least);
   }
   if (starts_threads && loop->trips > 0) {
     double trips = (double)loop->trips;

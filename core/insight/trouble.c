@@ -6,6 +6,7 @@
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
+#include "core/schedule/carried.h"
 
 #include <math.h>
 
@@ -77,6 +78,23 @@ static bool is_dense_copy(const TwStoreInsight *store) {
          store->accesses.at[0].stride == 1 && store->accesses.at[1].stride == 1;
 }
 
+/* Whether each loop that threads do not share carries a recurrence, or runs over terms that are
+ * scattered. */
+static bool has_no_free_loop(const Inspector *inspector, const TwStoreInsight *store) {
+  const TwStageInfo *stage = tw_schedule_find_stage(inspector->schedule, store->stmt->origin.stage);
+  bool is_held = false;
+  for (int i = 0; stage && i < stage->loops.count; i++) {
+    TwLoopInfo loop = stage->loops.at[i];
+    bool is_ordered = loop.is_reduction
+                          ? stage->scattered.count > 0
+                          : tw_loop_carries(inspector->schedule, tw_loop(stage->name, loop.name));
+    if (!is_ordered && loop.mark != TW_LOOP_PARALLEL)
+      return false;
+    is_held |= is_ordered;
+  }
+  return is_held;
+}
+
 static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   const TwStoreInsight *store = trouble.store;
   const TwStmt *vector_loop = tw_store_find_vector_loop(store);
@@ -92,7 +110,7 @@ static void look_for_scalars(Inspector *inspector, TwTrouble trouble) {
   else if (trips < 2 || trips < MIN(lanes, vector_loop->loop.bound))
     trouble.cause = format(_("%s is vectorized, but is too short at these sizes to fill a vector."),
                            name_loop(inspector, vector_loop));
-  if (trouble.cause && !is_dense_copy(store))
+  if (trouble.cause && !is_dense_copy(store) && !has_no_free_loop(inspector, store))
     report(inspector, trouble);
 }
 

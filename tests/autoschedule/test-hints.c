@@ -179,6 +179,30 @@ static void test_the_users_intrinsics(void) {
   g_assert_true(mentions(OWN_TILE("generic"), "with mine", false));
 }
 
+static void test_scatter(void) {
+  assert_leads("kernel k(P: u8[H, W]) -> n {\n  sample H = 300, W = 200\n"
+               "  n[b < 64] = sum(y < H, x < W, select(i64(P[y, x] >> 2) == b, 1, 0))\n}\n",
+               "", &avx2, "^\\[Scatter n\\]scatter n.b;$");
+}
+
+static void test_recurrences(void) {
+  assert_leads("kernel k(A: f32[n], T: size) -> B {\n  sample T = 64, n = 8000000\n"
+               "  U[t < T + 1, i < n] = select(t == 0, A[i],\n"
+               "    U[t - 1, max(i - 1, 0)] + U[t - 1, min(i + 1, n - 1)])\n"
+               "  B[i < n] = U[T, i]\n}\n",
+               "", &avx2,
+               "vectorize U.*\\[Tile U in time\\]skew U.io by U.t 1 -> io;tile U.t U.io");
+  assert_leads("kernel k(A: i32[m, n]) -> S {\n  sample m = 4000, n = 4000\n"
+               "  S[i < m, j < n] = A[i, j] + max(select(i > 0, S[i - 1, j], 0),\n"
+               "    select(j > 0, S[i, j - 1], 0))\n}\n",
+               "", &avx2_of_four,
+               "^\\[Run S on 4 threads\\]tile .*skew S.jo by S.io 1.*parallel S.io;$");
+  assert_leads(
+      "kernel k(X: f32[T, n], W: f32[n, n]) -> h {\n  sample T = 30, n = 512\n"
+      "  h[t < T, i < n] = X[t, i] + select(t > 0, sum(k < n, W[i, k] * h[t - 1, k]), 0)\n}\n",
+      "", &avx2, "rfactor h_sum.ki");
+}
+
 static void test_cancelled(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwSchedule) schedule = make_schedule(matmul, "");
@@ -197,6 +221,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/hints/reduction-along-rows", test_reduction_along_rows);
   g_test_add_func("/hints/pipelines", test_pipelines);
   g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);
+  g_test_add_func("/hints/scatter", test_scatter);
+  g_test_add_func("/hints/recurrences", test_recurrences);
   g_test_add_func("/hints/cancelled", test_cancelled);
   return g_test_run();
 }

@@ -52,7 +52,7 @@ static int add_expr(ExpressionGraph *graph, const TwExpr *expr) {
   g_hash_table_insert(graph->numbers, (void *)expr, GINT_TO_POINTER(node + 1));
   for (int i = 0; is_open && i < expr->args.count; i++) {
     int operand = add_expr(graph, expr->args.at[i]);
-    tw_append(graph->scene->arena, &graph->diagram.links, (TwLink){operand, node});
+    tw_append(graph->scene->arena, &graph->diagram.links, (TwLink){operand, .to = node});
   }
   return node;
 }
@@ -100,7 +100,7 @@ TwScene *tw_expression_graph_new(TwTypesetter *typesetter, const TwTheme *theme,
              false);
   int value = add_expr(&graph, top);
   if (has_write)
-    tw_append(graph.scene->arena, &graph.diagram.links, (TwLink){value, 0});
+    tw_append(graph.scene->arena, &graph.diagram.links, (TwLink){value, .to = 0});
   place(&graph);
   return graph.scene;
 }

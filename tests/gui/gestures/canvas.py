@@ -19,8 +19,15 @@ BLUR = """kernel blur(in: u16[H + 2, W + 2]) -> out {
 }
 """
 
+HEAT = """kernel heat(A: f32[n], T: size) -> B {
+  sample T = 40, n = 400
+  U[t < T + 1, i < n] = select(t == 0, A[i], U[t - 1, max(i - 1, 0)] + U[t - 1, min(i + 1, n - 1)])
+  B[i < n] = U[T, i]
+}
+"""
+
 PARTS = {"Canvas": "loop grip name ruler cut fold statement write read buffer call node root "
-                   "stage share trouble",
+                   "stage share trouble carried",
          "Palette": "tool intrinsic more"}
 
 

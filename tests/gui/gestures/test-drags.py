@@ -3,7 +3,7 @@
 import re
 
 import harness
-from canvas import BLUR, MATMUL, SharedEditor
+from canvas import BLUR, HEAT, MATMUL, SharedEditor
 
 
 class Loops(SharedEditor):
@@ -299,6 +299,23 @@ class Marks(SharedEditor):
         self.editor.click("loop B.x")
         self.editor.key("v")
         self.editor.find("trouble gathers A in B")
+
+
+class Recurrences(SharedEditor):
+    text = HEAT
+
+    def test_a_refused_reorder_is_allowed_after_a_grip_is_dragged_sideways(self):
+        editor = self.editor
+        editor.find("carried by U.t")
+        grip, top = editor.box("grip U.i").at(), editor.box("grip U.t").at()
+        editor.press(grip)
+        editor.glide(top, 3)
+        editor.wait_for_callout("refused ")
+        editor.glide((grip[0] + 120, grip[1]), 3)
+        editor.wait_for_callout("preview skew U.i by U.t 1 -> is")
+        editor.finish()
+        editor.drag(editor.box("grip U.is").at(), editor.box("grip U.t").at())
+        self.expect("skew U.i by U.t 1 -> is", "reorder U is t")
 
 
 if __name__ == "__main__":
