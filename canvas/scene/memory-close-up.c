@@ -80,8 +80,9 @@ static void draw_front(const CloseUp *self, const TwFocus *typical, TwPoint midd
                        (all.y + (dy > 0 ? all.height : 0) - middle.y) / dy);
     ends[i] = (TwPoint){middle.x + reach * dx, middle.y + reach * dy};
   }
-  tw_scene_add_dashes(self->drawing->scene, NULL, ends[0], ends[1], self->drawing->theme->accent)
-      ->name = _("front");
+  TwItem *front = tw_scene_add_dashes(self->drawing->scene, NULL, ends[0], ends[1],
+                                      self->drawing->theme->accent);
+  tw_scene_name(self->drawing->scene, front, _("front"));
 }
 
 static void draw_outline(const CloseUp *self, TwRect box, TwColor color, double width) {
