@@ -84,6 +84,18 @@ static void break_order(const TwFunc *func, int stride, GRand *random) {
     mutate_nest(func, stride, random);
 }
 
+/* Takes every mutant that can change which terms a reduction takes. */
+static void break_bounds(const TwFunc *func, int stride, GRand *random) {
+  static const TwMutation MUTATIONS[] = {TW_MOVE_BOUND, TW_DROP_GUARD, TW_CHANGE_INDEX};
+  for (size_t i = 0; i < G_N_ELEMENTS(MUTATIONS); i++) {
+    int wrong = counts[MUTATIONS[i]].wrong;
+    mutate_by(func, MUTATIONS[i], 0, 1);
+    g_assert_true(counts[MUTATIONS[i]].wrong > wrong || MUTATIONS[i] == TW_DROP_GUARD);
+  }
+  if (stride == 1)
+    mutate_nest(func, stride, random);
+}
+
 static void mutate_known_schedules(const char *file, void (*mutate)(const TwFunc *, int, GRand *)) {
   g_autofree char *path = tw_test_path(file);
   g_autoptr(GError) error = NULL;
@@ -154,9 +166,14 @@ static void test_choices(void) {
   mutate_known_schedules("tests/proof/choices.tw", mutate_nest);
 }
 
+static void test_bounds(void) {
+  mutate_known_schedules("tests/proof/bounds.tw", break_bounds);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/proof/order", test_order);
+  g_test_add_func("/proof/bounds", test_bounds);
   g_test_add_func("/proof/mutants", test_mutants);
   g_test_add_func("/proof/choices", test_choices);
   return g_test_run();

@@ -5,6 +5,7 @@
 #include "core/proof/attempt.h"
 #include "tests/proof/execute.h"
 #include "tests/property/random-steps.h"
+#include "core/ir/domain.h"
 
 enum { RANDOM_ROUNDS = 12, RANDOM_STEPS = 8 };
 
@@ -71,6 +72,13 @@ static double count_runs(const TwStmt *stmt, const char *stage, TwBindings point
     }
     return runs;
   }
+  case TW_STMT_LET: {
+    g_autoptr(TwArena) arena = tw_arena_new();
+    int64_t value = evaluate(tw_let_guess_value(arena, stmt), point);
+    point.at[point.count++] = (TwBinding){stmt->let.var, value};
+    return count_runs(stmt->body, stage, point);
+  }
+  case TW_STMT_CALL:
   case TW_STMT_ALLOC: return count_runs(stmt->body, stage, point);
   case TW_STMT_STORE:
     return g_str_equal(stmt->origin.stage, stage) && stmt->origin.role != TW_ROLE_INIT;
