@@ -311,6 +311,7 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
     break;
   case TW_STMT_IF: write_branch(place, stmt); break;
   case TW_STMT_LET:
+    unit->has_data_ends |= stmt->let.var->is_data_end;
     declare_value(place, stmt, stmt->let.var, stmt->let.value);
     write_stmt(place, stmt->body, is_last);
     break;

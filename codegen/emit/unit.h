@@ -52,6 +52,7 @@ typedef struct {
   bool has_floats;       /* known before anything is written */
   bool has_double_tables;
   bool has_float_math;    /* which could fuse */
+  bool has_data_ends;     /* and so loops that are entered often and end unforeseen */
   bool is_unfused;        /* for a check that needs every product rounded */
   bool counts_in_doubles; /* the bytes of scratch, which needs no more than exact integers */
   bool rounds_to_f32;     /* it casts a scalar f64 */

@@ -10,6 +10,7 @@
 #include <math.h>
 
 enum { MOST_UNORDERED_TERMS = 20000, BEYOND = 2, LONGEST_UNLIMITED = 32 };
+enum { MOST_TERMS = 1 << 23, LONG_ONES = 8 };
 
 typedef struct {
   int64_t hull; /* -1 if it is in no bound */
@@ -104,6 +105,14 @@ static void order_rows(TwArray *array, const TwAllowed *allowed, int64_t hull, b
   }
 }
 
+/* Many lengths that share one long hull, as those of the rows of a sparse matrix do. */
+static void shorten_most(TwArray *array, const TwAllowed *allowed, uint64_t seed) {
+  for (int64_t i = 0; i < array->count; i++)
+    if (tw_draw_bits(~seed, i) % (uint64_t)array->count >= LONG_ONES)
+      put(array, i, allowed,
+          (int64_t)(tw_draw_bits(seed, i) % (uint64_t)(MOST_TERMS / array->count + 2)));
+}
+
 void tw_draw_bounds(TwCallSetting setting, int input, const TwAllowed *allowed, const TwData *data,
                     TwArray *array) {
   BoundRole role = find_role(setting, setting.kernel->inputs.at[input]);
@@ -124,4 +133,6 @@ void tw_draw_bounds(TwCallSetting setting, int input, const TwAllowed *allowed, 
   if (role.starts_rows &&
       (is_plain || (double)array->count * (double)role.hull > MOST_UNORDERED_TERMS))
     order_rows(array, allowed, role.hull, data->kind == TW_DATA_POSITIVE);
+  else if ((double)array->count * (double)role.hull > MOST_TERMS)
+    shorten_most(array, allowed, seed);
 }

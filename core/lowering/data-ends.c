@@ -13,6 +13,7 @@
 #include "core/lowering/data-ends.h"
 
 #include "core/analysis/simplify.h"
+#include "core/ir/attributes.h"
 #include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/bounded-loops.h"
@@ -117,6 +118,23 @@ static bool check_hull(TwLowering *lowering, const TwStageNode *node, const TwSi
                    loop, node->stage->name);
 }
 
+static void note_hull(TwLowering *lowering, const TwStageNode *node, const TwSite *site) {
+  TwArena *arena = lowering->arena;
+  TwExprs tests = tw_get_loops(lowering, node)->data_tests;
+  bool is_bounded = false;
+  for (int i = 0; i < tests.count; i++)
+    is_bounded |= tw_expr_uses_var(tests.at[i], site->var);
+  if (!is_bounded || !site->is_reduction || site->level > tw_find_follower_level(node))
+    return;
+  const char *note = tw_arena_printf(
+      arena,
+      _("%s runs over all that the bounds of %s can be, since a write cache or a follower is "
+        "placed in it; place that outside the reduction"),
+      tw_site_describe(arena, site), node->stage->name);
+  if (!tw_strings_contain(lowering->notes, note))
+    tw_append(arena, &lowering->notes, note);
+}
+
 const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwStmt *nest) {
   TwArena *arena = lowering->arena;
   TwFacts *facts = lowering->facts;
@@ -128,6 +146,7 @@ const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwS
     if (site->members.at[i]->data_ends.count > 0 &&
         !check_hull(lowering, site->members.at[i], site))
       return NULL;
+  note_hull(lowering, node, site);
   if (bounds.count + gates.count == 0)
     return nest;
   if (!check_nothing_lasts(lowering, node, site))

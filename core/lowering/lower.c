@@ -180,6 +180,7 @@ static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *bod
                  .attrs = kernel->attrs,
                  .factorings = plan->factorings,
                  .scatterings = plan->scatterings,
+                 .notes = lowering->notes,
                  .body = body};
   for (int i = 0; i < lowering->placement->nodes.count; i++) {
     const char *note = tw_explain_old_copy(arena, lowering->placement->nodes.at[i]);

@@ -133,6 +133,7 @@ typedef struct {
   const TwPlan *plan;
   GError **error;
   TwTightness tightness;
+  TwStrings notes;    /* besides those of the regions */
   bool has_tightened; /* less tightness could give another nest */
 
   TwFacts *facts; /* those that hold inside `current` */

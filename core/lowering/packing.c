@@ -9,6 +9,7 @@
  * A pack of a pack has a layout of its own, for the same reader. It finds each element where that
  * reader would have found it. A cache_read of a pack copies a box of the pack's coordinates. */
 #include "core/analysis/linear.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/packed-read.h"
 #include "core/lowering/phases.h"
@@ -116,8 +117,8 @@ static TwExprs restate_conditions(const Layout *layout, TwExprs conditions, TwEx
   return kept;
 }
 
-static bool find_box(TwLowering *lowering, const TwStageNode *pack, TwExprs slots,
-                     TwIntervals *box) {
+static bool find_box(TwLowering *lowering, const TwStageNode *pack, const TwStageNode *reader,
+                     TwExprs slots, TwIntervals *box) {
   TwArena *arena = lowering->arena;
   TwVars roots = pack->stage->roots;
   for (int i = 0; i < roots.count; i++) {
@@ -134,6 +135,11 @@ static bool find_box(TwLowering *lowering, const TwStageNode *pack, TwExprs slot
                 pack->stage->name);
       return false;
     }
+    if (reader->data_ends.count > 0 && tw_extent_is_endless(extent))
+      return tw_refuse(lowering,
+                       _("nothing limits the data that bounds the loop %s, so it cannot be a "
+                         "dimension of %s; limit it with min() or `assume`"),
+                       pack->stage->layout.at[i]->name, pack->stage->name);
     tw_append(arena, box, (TwInterval){tw_int(arena, 0), tw_offset(arena, extent, -1)});
   }
   return true;
@@ -204,7 +210,7 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, Layout *layou
   for (int i = 0; i < region->unpadded.count; i++)
     tw_append(arena, &region->conditions, region->unpadded.at[i]);
   if (!keep_inside(layout, read, coordinates, region) ||
-      !find_box(lowering, node, region->slots, box))
+      !find_box(lowering, node, reader, region->slots, box))
     return false;
   region->kept = *box;
   return true;

@@ -13,7 +13,8 @@ typedef struct {
   TwStmts loops;
   const TwTensor *buffer;
   TwIntervals box;
-  bool is_local;
+  TwVars data_ends; /* that the iteration loads */
+  bool is_local, follows_data;
 } AccessSearch;
 
 static const TwExpr *sweep(const AccessSearch *search, const TwExpr *index, bool upper) {
@@ -35,6 +36,8 @@ static void add_access(AccessSearch *search, const TwTensor *buffer, TwExprs ind
   search->buffer = buffer;
   for (int i = 0; i < indices.count; i++) {
     TwInterval range = {sweep(search, indices.at[i], false), sweep(search, indices.at[i], true)};
+    search->follows_data |= (range.low && tw_expr_uses_any(range.low, search->data_ends)) ||
+                            (range.high && tw_expr_uses_any(range.high, search->data_ends));
     if (!range.low || !range.high)
       range =
           (TwInterval){tw_int(search->arena, 0), tw_offset(search->arena, buffer->shape.at[i], -1)};
@@ -52,6 +55,8 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
     tw_append(search->arena, &search->loops, stmt);
   else if (stmt->kind == TW_STMT_STORE)
     add_access(search, stmt->store.buffer, stmt->store.indices);
+  else if (stmt->kind == TW_STMT_LET && stmt->let.var->is_data_end)
+    tw_append(search->arena, &search->data_ends, stmt->let.var);
   else if (stmt->kind == TW_STMT_ALLOC)
     search->is_local |= g_str_equal(stmt->alloc.buffer->name, search->name);
   return true;
@@ -115,6 +120,11 @@ static const TwStmt *build_prefetch(TwLowering *lowering, const TwPrefetch *pref
   else if (search.is_local)
     tw_refuse(lowering,
               _("%s is made anew in each iteration of %s, so it cannot be prefetched there"),
+              search.name, place);
+  else if (search.follows_data)
+    tw_refuse(lowering,
+              _("data decides which part of %s a later iteration of %s reads; prefetch at the loop "
+                "that the data bounds"),
               search.name, place);
   else
     return build_requests(&search, prefetch, site);

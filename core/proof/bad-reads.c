@@ -210,7 +210,8 @@ static TwValue evaluate_leaf(Trial *trial, const TwExpr *expr, TwBindings point)
     return get_datum(trial, (Datum){expr->var, expr->var->name, expr->type, .rank = -1}, point);
   if (expr->op == TW_OP_VAR)
     return (TwValue){.i = tw_bindings_find(point, expr->var)->value};
-  add_landmark(trial, tw_value_cast(expr->type, TW_F64, expr->value).f);
+  if (expr->type != TW_INDEX || llabs(expr->value.i) != TW_ENDLESS)
+    add_landmark(trial, tw_value_cast(expr->type, TW_F64, expr->value).f);
   return expr->value;
 }
 

@@ -181,6 +181,23 @@ static const char *offer_data_assumption(TwArena *arena, TwDoubtfulRead read, co
   return remedy;
 }
 
+/* For an index that is an axis, whose bounds the caller may know more of. */
+static const char *offer_bound_assumption(TwArena *arena, TwDoubtfulRead read, const char *remedy) {
+  TwAxes axes = read.stage->reduction_axes;
+  for (int i = 0; i < read.indices.count; i++)
+    for (int j = 0; j < axes.count; j++) {
+      const TwExpr *high = axes.at[j].high;
+      TwExprs loads = high ? tw_expr_list_loads(arena, high) : (TwExprs){0};
+      if (loads.count == 1 && loads.at[0]->tensor->kind == TW_TENSOR_INPUT &&
+          tw_expr_equal(read.indices.at[i], tw_var(arena, axes.at[j].var)))
+        return tw_arena_printf(arena,
+                               _("Limit the bound with min(), or if the caller ensures it, write "
+                                 "`assume 0 <= %s <= %s`."),
+                               loads.at[0]->tensor->name, spell(arena, read.extents.at[i]));
+    }
+  return remedy;
+}
+
 static const char *describe_example(TwArena *arena, const char *name, const TwBadRead *example) {
   const char *given = tw_format_bindings(arena, example->point);
   for (int i = 0; i < MIN(example->data.count, MOST_DATA_SHOWN); i++)
@@ -218,7 +235,7 @@ static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, is
     tw_append(arena, &guess, witness.iteration.at[i]);
   const char *remedy =
       suggest_remedy(check, read, affine->unknowns.count == 0 && !affine->is_inexact);
-  remedy = offer_data_assumption(arena, read, remedy);
+  remedy = offer_data_assumption(arena, read, offer_bound_assumption(arena, read, remedy));
   TwBadRead example;
   if (!tw_find_bad_read(arena, check->kernel, read.stage, read.load, guess, &example))
     return tw_fail(error, TW_ERROR_REFUSED, where,

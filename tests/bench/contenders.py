@@ -18,7 +18,7 @@ PEERS = Path(__file__).parent / "peers"
 LIBRARIES = {"loops": [], "openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
              "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
 NAMES = {"loops": "plain C", "openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm", "ggml": "ggml",
-         "ggml-repack": "ggml, repacked"}
+         "ggml-repack": "ggml, repacked", "ggml-flash": "ggml, flash"}
 IS_AMD = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
 # What each library would choose on this maker's processors if they had no AVX-512.
 AVX2_ONLY = {"OPENBLAS_CORETYPE": "Zen" if IS_AMD else "Haswell", "DNNL_MAX_CPU_ISA": "AVX2",
@@ -139,10 +139,32 @@ class Tvm:
         return (time.perf_counter() - start) / count
 
 
+class Scipy:
+    """The compiled loop behind `matrix @ x`, without the checks and the allocation around it."""
+
+    name = "SciPy"
+
+    def __init__(self, row, arrays):
+        from scipy.sparse import _sparsetools
+        self.function = _sparsetools.csr_matvecs if "N" in row.sizes else _sparsetools.csr_matvec
+        self.sizes = [row.sizes[name] for name in "MKN" if name in row.sizes]
+        self.arrays = [array.ravel() for array in arrays]
+        self.describe = lambda: f"SciPy {importlib.metadata.version('scipy')}"
+
+    def time(self, count):
+        start = time.perf_counter()
+        for _ in range(count):
+            self.arrays[-1].fill(0)
+            self.function(*self.sizes, *self.arrays)
+        return (time.perf_counter() - start) / count
+
+
 def peer(name, row, arrays, folder, target):
     """One contender, or several schedules of one; none for TVM if it did not install."""
     if name == "tvm":
         return [Tvm(row, arrays, target)] if importlib.util.find_spec("tvm") else []
+    if name == "scipy":
+        return [Scipy(row, arrays)]
     if name == "halide":
         return halide(row, arrays, folder, target)
     limit = ["-mno-avx512f"] if target == "avx2" else []

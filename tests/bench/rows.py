@@ -41,6 +41,10 @@ ROWS = [
     Row("equalize", "equalize", {"H": 1080, "W": 1920}, ["halide"], 1.00),
     Row("softmax", "softmax", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
+    Row("causal_attention", "causal_attention", {"H": 8, "S": 1024}, ["ggml", "ggml-flash"]),
+    Row("sparse_matvec", "sparse_matvec", {"M": 16384, "Z": 524288, "K": 16384}, ["scipy"], 1.00),
+    Row("sparse_matvec-short", "sparse_matvec", {"M": 65536, "Z": 327680, "K": 65536}, ["scipy"], 1.00),
+    Row("sparse_matmul", "sparse_matmul", {"M": 4096, "Z": 131072, "K": 4096, "N": 64}, ["scipy"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
     Row("matvec_bf16", "matvec_bf16", {"N": 1536, "K": 576}, ["ggml"]),
     Row("matvec_q8_0", "matvec_q8_0", {"N": 1536, "B": 18}, ["ggml"]),
@@ -167,6 +171,26 @@ def layer_norm(M, N):
     x, gain, bias = floats(M, N), floats(N), floats(N)
     centred = x - x.mean(1, float, keepdims=True)
     return [x, gain, bias], centred / np.sqrt(centred.var(1, keepdims=True) + 1e-5) * gain + bias
+
+
+def causal_attention(H, S):
+    q, k, v = (floats(H, S, 64) for _ in range(3))
+    powers = np.tril(np.exp(q.astype(float) @ k.transpose(0, 2, 1) / 8))
+    return [q, k, v], powers / powers.sum(2, keepdims=True) @ v
+
+
+def sparse_matmul(M, Z, K, N):
+    """The entries are strewn evenly, so the rows vary in length."""
+    rows, columns = np.divmod(np.sort(RANDOM.choice(M * K, Z, replace=False)), K)
+    values, b, product = floats(Z), floats(K, N), np.zeros((M, N))
+    np.add.at(product, rows, values[:, None].astype(float) * b[columns])
+    start = np.searchsorted(rows, np.arange(M + 1))
+    return [start.astype(np.int32), columns.astype(np.int32), values, b], product
+
+
+def sparse_matvec(M, Z, K):
+    (*matrix, x), product = sparse_matmul(M, Z, K, 1)
+    return [*matrix, x.ravel()], product.ravel()
 
 
 def make_data(row):

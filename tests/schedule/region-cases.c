@@ -1,11 +1,11 @@
 #include "tests/schedule/region-cases.h"
 
 #include "core/base/limits.h"
+#include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/proof/attempt.h"
 #include "tests/proof/execute.h"
 #include "tests/property/random-steps.h"
-#include "core/ir/domain.h"
 
 enum { RANDOM_ROUNDS = 12, RANDOM_STEPS = 8 };
 

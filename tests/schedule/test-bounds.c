@@ -19,14 +19,14 @@ static const TwRegionCase CASES[] = {
   {"lower/asks-to-pad", "split Out.j 4 -> o t tail=pad", "Out", TRIANGLE, "min(4, i - 4 * o + 1)"},
   {"lower/shifted-rows", "split Out.i 5 -> o t tail=shift", "Out", TRIANGLE + 2 * SIZE, "for j < "},
   {"lower/parts", "split Out.j parts=3 -> o t", "Out", TRIANGLE, "for o < "},
-  {"lower/lanes", LANES("Out", "j") "compute_at Part Out.i", "Part", TRIANGLE, "for o < (i + 8) / 8"},
+  {"lower/lanes", LANES("Out", "j") "compute_at Part Out.i", "Part", TRIANGLE, "for o < (i + Part_i + 8) / 8"},
   {"lower/partial-for-each", "rfactor Out.j -> Part", "Part", TRIANGLE, "once"},
   {"lower/cached-row", "cache_read L at Out.i -> R", "R", TRIANGLE, "< i + 1"},
   {"lower/cached-at-root", "cache_read L at root -> R", "R", TRIANGLE, "< i + 1"},
-  {"lower/packed-row", "split Out.j 4 -> o t\npack L at Out.i -> R", "R", TRIANGLE + 3 * SIZE, "alloc R"},
+  {"lower/packed-row", "split Out.j 4 -> o t\npack L at Out.i -> R", "R", SQUARE, "alloc R"},
   {"trmm/registers", TILE MARKS "cache_write C at C.jo -> W\nparallel C.io", "C", WEDGE,
    "unrolled for max(0, k - 4 * io) <= ii"},
-  {"trmm/packed", TILE MARKS "pack B at root -> Bp\npack A at C.io -> Ap", "Ap", TRIANGLE + 2 * SIZE, "alloc Ap"},
+  {"trmm/packed", TILE MARKS "pack B at root -> Bp\npack A at C.io -> Ap", "Ap", SQUARE, "alloc Ap"},
   {"trmm/blocks", TILE "split C.k 16 -> ko ki\nreorder C ko io jo ki\n" MARKS "cache_write C at C.jo -> W",
    "C", WEDGE, "if ko == 0"},
   {"trmm/fused", TILE "fuse C.io C.jo -> f\nparallel C.f", "C", WEDGE, "parallel for f"},
@@ -49,25 +49,25 @@ static const TwRegionCase CASES[] = {
   {"causal/rows", "compute_at P O.i\ncompute_at top O.i\ncompute_at S O.i", "S", WEDGE, "alloc S: i32[1, n]"},
   {"causal/tiles", "split O.i 4 -> o t\ncompute_at P O.o\ncompute_at top O.o\ncompute_at S O.o\n"
    "split S.j 8 -> jo ji\nreorder S jo c i ji\nunroll S.i\nvectorize S.ji", "S", 1.2 * WEDGE, "alloc S: i32[4, n]"},
-  {"causal/followed", "compute_after top S.i", "top", TRIANGLE, "< S_i + "},
+  {"causal/followed", "compute_after top S.i", "top", TRIANGLE, "j < i + top_i + 1"},
   {"banded/at-root", "", "S", 8 * SQUARE, "j < i + 1"},
   {"banded/rows", "compute_at S O.i", "S", 8 * SQUARE, "alloc S: i32[1, 8]"},
   {"banded/window", "split O.i 4 -> o t\nreorder O j t c\ncache_read V at O.o -> R\nstore_at R root", "R", SQUARE, "% 16"},
-  {"ragged/plain", "", "mean_sum", SQUARE / 2, "let k_high = length[r]"},
+  {"ragged/plain", "", "mean_sum", SQUARE / 2, "let k_high = i64(length[r])"},
   {"ragged/reordered", "reorder mean_sum k r", "mean_sum", SQUARE / 2, "if k < k_high"},
   {"ragged/lanes", LANES("mean_sum", "k") "compute_at E Part.o", "E", SQUARE / 2, "(k_high + 7) / 8"},
-  {"ragged/producer", "compute_at E mean_sum.r", "E", SQUARE / 2, "alloc E: i32[1, n]"},
+  {"ragged/producer", "compute_at E mean_sum.r", "E", SQUARE, "alloc E: i32[1, n]"},
   {"ragged/cached-terms", "split mean_sum.k 4 -> o t\ncache_write mean_sum at mean_sum.o -> W", "mean_sum", SQUARE / 2,
-   "k_high - 4 * o"},
-  {"ragged/cached-lengths", "split mean_sum.r 4 -> o t\ncache_read length at mean_sum.o -> R", "R", SIZE, "let k_high = R[t]"},
+   "mean_sum.o runs over all that the bounds"},
+  {"ragged/cached-lengths", "split mean_sum.r 4 -> o t\ncache_read length at mean_sum.o -> R", "R", SIZE, "let k_high = i64(R[t])"},
   {"masked/tiles", "split T.i 4 -> o t\nreorder T j t\nvectorize T.t", "T", 0.8 * WEDGE, "4 * o + 4"},
   {"segments/lanes", LANES("S", "p") "compute_at Part S.i\nparallel S.i\ninline P", "Part", SIZE, "p_low / 8 <= o"},
-  {"segments/producer", "compute_at P S.i", "P", SIZE, "let p_low"},
+  {"segments/producer", "compute_at P S.i", "P", SQUARE, "All of P is computed again"},
   {"segments/packed", "split S.p 4 -> o t\npack P at root -> R", "R", SIZE, "R[o, t]"},
   {"segments/prefetched", "split S.p 4 -> o t\nprefetch P at S.o", "S", SIZE, "prefetch"},
   {"sparse/registers", "split C.j 8 -> o t\nreorder C o p t\nvectorize C.t\ncache_write C at C.o -> W", "C", SQUARE,
    "for p_low <= p < "},
-  {"counted/placed", "compute_at count S.r", "S", 16 * SIZE, "let k_high = count[0]"},
+  {"counted/placed", "compute_at count S.r", "S", 16 * SIZE, "min(count[0], "},
   {"computed/inlined", "inline length\ncompute_with T.r S.r", "T", SQUARE / 2, "raw[r]"},
   {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", SQUARE / 2, "let k_high = R[t]"},
   {"groups/plain", "", "S", SIZE, "for i_low <= i"},
@@ -79,7 +79,8 @@ static const char *const REFUSALS[][3] = {
   {"lower", "split Out.j 4 -> o t tail=shift", "overlap twice"},
   {"ragged", "compute_at E mean_sum.k\nstore_at E root", "E stored outside data decides"},
   {"ragged", "pack length at root -> R", "pack bounds cache_read"},
-  {"shown", "compute_at E S.k", "E output data decides"},
+  {"shown", "compute_at E S.k", "E output"},
+  {"segments", "prefetch X at P.p\nprefetch P at S.i", "data decides P S.i"},
   {"counted", "reorder S k r", "S.k nothing limits min()"},
   {"counted", "rfactor S.k -> Part", "nothing limits inner loop"},
   {"counted", "pack X at root -> R", "nothing limits"},
@@ -104,12 +105,9 @@ static void test_counts(void) {
     const char *kernel, *steps, *stage;
     double points;
   } COUNTS[] = {
-      {"lower", "", "Out", 2080},
-      {"trmm", TILE, "C", 2080 * 64},
-      {"simplex", "", "S", 45760},
-      {"clipped", "", "S", 190},
-      {"causal", "", "S", 2080 * 64},
-      {"ragged", "", "mean_sum", 64 * 32},
+      {"lower", "", "Out", 2080},     {"trmm", TILE, "C", 2080 * 64},
+      {"simplex", "", "S", 45760},    {"clipped", "", "S", 190},
+      {"causal", "", "S", 2080 * 64}, {"ragged", "", "mean_sum", 64 * 32},
       {"sparse", "", "C", 64 * 64},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(COUNTS); i++) {
@@ -119,10 +117,10 @@ static void test_counts(void) {
     int position = 0;
     while (!g_str_equal(kernel->stages.at[position]->tensor->name, COUNTS[i].stage))
       position++;
-    g_assert_cmpfloat_with_epsilon(tw_stage_count_points(kernel->stages.at[position],
-                                                         tw_kernel_list_needed(arena, kernel)[position],
-                                                         kernel->samples),
-                                   COUNTS[i].points, COUNTS[i].points / 200);
+    g_assert_cmpfloat_with_epsilon(
+        tw_stage_count_points(kernel->stages.at[position],
+                              tw_kernel_list_needed(arena, kernel)[position], kernel->samples),
+        COUNTS[i].points, COUNTS[i].points / 200);
     g_autoptr(TwInsight) insight = tw_insight_new(tw_schedule_get_nest(schedule), (TwBindings){0});
     double runs = 0;
     for (int j = 0; j < insight->stores.count; j++) {
@@ -138,8 +136,8 @@ static void test_counts(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
-  g_autoptr(TwProgram) program =
-      tw_add_region_cases("/schedule/bounds/", "tests/schedule/bounds.tw", CASES, G_N_ELEMENTS(CASES));
+  g_autoptr(TwProgram) program = tw_add_region_cases(
+      "/schedule/bounds/", "tests/schedule/bounds.tw", CASES, G_N_ELEMENTS(CASES));
   g_test_add_func("/schedule/bounds/refusals", test_refusals);
   g_test_add_func("/schedule/bounds/counts", test_counts);
   return g_test_run();
