@@ -77,10 +77,15 @@ static bool is_in_skew(const TwAxisTree *axes, const TwVar *var) {
 /* A tile is taken whole, since its edges would be repeated in every index of what is placed there.
  */
 static TwInterval find_plain_range(TwArena *arena, const TwFor *loop) {
+  TwExprs begins =
+      tw_operands(arena, tw_binary(arena, TW_OP_MAX, loop->begin, tw_int(arena, 0)), TW_OP_MAX);
   TwExprs ends = tw_operands(arena, loop->end, TW_OP_MIN);
-  for (int i = 0; i < ends.count; i++)
-    if (tw_expr_is_int(ends.at[i], NULL) && ends.at[i]->value.i <= LONGEST_WHOLE_TILE)
-      return (TwInterval){tw_int(arena, 0), tw_offset(arena, ends.at[i], -1)};
+  for (int i = 0; i < begins.count * ends.count; i++) {
+    const TwExpr *begin = begins.at[i / ends.count], *end = ends.at[i % ends.count];
+    int64_t length = 0;
+    if (tw_linear_difference(arena, end, begin, &length) && length <= LONGEST_WHOLE_TILE)
+      return (TwInterval){begin, tw_offset(arena, end, -1)};
+  }
   return (TwInterval){loop->begin, tw_offset(arena, loop->end, -1)};
 }
 

@@ -97,16 +97,32 @@ static void eliminate(Projection *projection, int level) {
   }
 }
 
+/* With a variable for each of `atoms`, such as a minimum, which would take isl several cases. */
+static const TwExpr *state_plainly(TwArena *arena, TwLinear slack, TwExprs *atoms, TwExprs *vars) {
+  slack.terms = tw_list_copy(arena, slack.terms);
+  for (TwTerm *term = slack.terms.at; term < slack.terms.at + slack.terms.count; term++) {
+    if (term->atom->op == TW_OP_VAR)
+      continue;
+    if (tw_exprs_find(*atoms, term->atom) < 0) {
+      tw_append(arena, atoms, term->atom);
+      tw_append(arena, vars, tw_var(arena, tw_var_new(arena, "atom", TW_INDEX)));
+    }
+    term->atom = vars->at[tw_exprs_find(*atoms, term->atom)];
+  }
+  return tw_linear_to_condition(arena, slack);
+}
+
 /* Takes them from the outside in, and adds to the constraints those that are news. One that needs
  * no loop says that there is something to compute, and only helps to drop others. */
-static void keep_needed(const Projection *projection, TwFacts *facts, TwNodeLoops *loops) {
+static void keep_needed(const Projection *projection, TwNodeLoops *loops) {
   TwArena *arena = projection->arena;
   int count = projection->all.count;
-  TwExprs tests = {0};
+  TwExprs tests = {0}, atoms = {0}, vars = {0};
   for (int i = 0; i < count; i++)
-    tw_append(arena, &tests, tw_linear_to_condition(arena, projection->all.at[i].slack));
+    tw_append(arena, &tests, state_plainly(arena, projection->all.at[i].slack, &atoms, &vars));
   for (int i = 0; i < count; i++)
     tw_append(arena, &tests, tw_negate(arena, tests.at[i]));
+  g_autoptr(TwFacts) facts = tw_facts_new(arena, (TwVars){0}, (TwExprs){0});
   g_autoptr(TwPointSets) sets = tw_point_sets_new(facts, tests);
   int known = 0; /* the first says that the outermost loop starts at 0 */
   for (int level = -1; level < projection->node->stage->loops.count; level++) {
@@ -119,7 +135,8 @@ static void keep_needed(const Projection *projection, TwFacts *facts, TwNodeLoop
         continue;
       if (is_optional && each.picks_points == projection->node->sites[level]->is_reduction)
         tw_append(arena, &loops->constraints,
-                  (TwConstraint){tests.at[i], level, each.picks_points, .is_implied = true});
+                  (TwConstraint){tw_linear_to_condition(arena, each.slack), level,
+                                 each.picks_points, .is_implied = true});
       known = tw_point_sets_intersect(sets, known, i);
     }
   }
@@ -163,7 +180,7 @@ void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNod
   for (int level = count - 1; level >= 0; level--)
     eliminate(&projection, level);
   if (count > 0)
-    keep_needed(&projection, lowering->facts, loops);
+    keep_needed(&projection, loops);
   for (int i = 0; i < loose.count; i++)
     keep_if_only_end(arena, node, loose.at[i], loops);
 }
