@@ -34,7 +34,7 @@ static void add_equality(TwArena *arena, TwClauses *into, TwPolynomial a, TwPoly
 
 static void add_choice(TwArena *arena, TwClauses *into, TwClauses *options, int count) {
   tw_append(arena, &into->choices,
-            tw_list_copy(arena, ((TwChoice){.at = options, .count = count})));
+            tw_list_copy(arena, ((TwDisjunction){.at = options, .count = count})));
 }
 
 /* Sets `*value` to the atom, and tells whether it is new. */

@@ -5,13 +5,13 @@
 #include "core/proof/polynomials.h"
 
 typedef struct TwClauses TwClauses;
-typedef TW_LIST(TwClauses) TwChoice; /* one of these holds */
-typedef TW_LIST(TwChoice) TwChoices;
+typedef TW_LIST(TwClauses) TwDisjunction; /* one of these holds */
+typedef TW_LIST(TwDisjunction) TwDisjunctions;
 
 /* All of these hold. */
 struct TwClauses {
   TwPolynomials facts; /* each is 0 or more */
-  TwChoices choices;
+  TwDisjunctions choices;
 };
 
 typedef struct {

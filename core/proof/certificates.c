@@ -10,16 +10,19 @@
  * That rules out most, and of the others the simplest goes first. */
 #include "core/proof/certificates.h"
 
+enum { OFFERS_PER_STEP = 16, COMPARISONS_PER_OFFER = 32 };
+
 typedef struct {
   TwPolynomial rest;
   int depth;
   int cost; /* below 0 once it has been expanded */
-} Goal;
+} Residue;
 
 typedef struct {
   TwArena *arena;
   const TwPremises *premises;
-  TW_LIST(Goal) goals;
+  TW_LIST(Residue) goals;
+  int offers; /* in this step; among many facts, one step does the work of several */
   bool has_succeeded;
 } CertificateSearch;
 
@@ -39,8 +42,10 @@ static bool is_doubtful(const CertificateSearch *search, TwPolynomialTerm term) 
 }
 
 static void offer(CertificateSearch *search, TwPolynomial rest, int depth) {
+  search->offers++;
   if (rest.is_lost || tw_is_refuted(search->premises, rest))
     return;
+  search->offers += search->goals.count / COMPARISONS_PER_OFFER;
   for (int i = 0; i < search->goals.count; i++)
     if (tw_polynomial_equal(search->goals.at[i].rest, rest))
       return;
@@ -49,7 +54,7 @@ static void offer(CertificateSearch *search, TwPolynomial rest, int depth) {
     if (is_doubtful(search, rest.terms.at[i]))
       doubt += 2 + 2 * tw_monomial_degree(rest.terms.at[i].monomial);
   search->has_succeeded |= doubt == 0;
-  tw_append(search->arena, &search->goals, (Goal){rest, depth, doubt + depth});
+  tw_append(search->arena, &search->goals, (Residue){rest, depth, doubt + depth});
 }
 
 static int64_t find_gcd(int64_t a, int64_t b) {
@@ -57,7 +62,7 @@ static int64_t find_gcd(int64_t a, int64_t b) {
 }
 
 /* Offers scale * rest - times * cofactor * fact. For integers, k * x + k - 1 >= 0 means x >= 0. */
-static void subtract(CertificateSearch *search, Goal goal, int64_t scale, TwPolynomial fact,
+static void subtract(CertificateSearch *search, Residue goal, int64_t scale, TwPolynomial fact,
                      int64_t times, TwMonomial cofactor) {
   TwArena *arena = search->arena;
   TwPolynomial rest =
@@ -65,7 +70,8 @@ static void subtract(CertificateSearch *search, Goal goal, int64_t scale, TwPoly
   offer(search, tw_polynomial_add(arena, rest, fact, -times, cofactor), goal.depth + 1);
 }
 
-static void cancel(CertificateSearch *search, Goal goal, TwPolynomialTerm term, TwPolynomial fact) {
+static void cancel(CertificateSearch *search, Residue goal, TwPolynomialTerm term,
+                   TwPolynomial fact) {
   for (int i = 0; i < fact.terms.count; i++) {
     TwPolynomialTerm other = fact.terms.at[i];
     TwMonomial cofactor;
@@ -82,14 +88,14 @@ static void cancel(CertificateSearch *search, Goal goal, TwPolynomialTerm term, 
 }
 
 static bool expand_simplest(CertificateSearch *search) {
-  Goal *simplest = NULL;
+  Residue *simplest = NULL;
   for (int i = 0; i < search->goals.count; i++)
     if (search->goals.at[i].cost >= 0 && (!simplest || search->goals.at[i].cost < simplest->cost))
       simplest = &search->goals.at[i];
   if (!simplest)
     return false;
   simplest->cost = -1;
-  Goal goal = *simplest;
+  Residue goal = *simplest;
   const TwPolynomialTerm *term = goal.rest.terms.at;
   while (!is_doubtful(search, *term))
     term++;
@@ -102,10 +108,11 @@ bool tw_find_certificate(const TwPremises *premises, TwPolynomial goal, int most
   g_autoptr(TwArena) arena = tw_arena_new();
   CertificateSearch search = {arena, .premises = premises};
   offer(&search, goal, 0);
-  for (int step = 0; step<most && * budget> 0 && !search.has_succeeded; step++) {
-    if (!expand_simplest(&search))
+  for (int step = 0; step < most; step++) {
+    search.offers = 0;
+    if (search.has_succeeded || *budget <= 0 || !expand_simplest(&search))
       break;
-    --*budget;
+    *budget -= 1 + search.offers / OFFERS_PER_STEP;
   }
   return search.has_succeeded;
 }

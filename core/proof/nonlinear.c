@@ -21,8 +21,8 @@ typedef struct {
   const TwAtoms *atoms;
   int *budget;
   TwPremises premises;
-  TwChoices choices; /* that are still open */
-  uint64_t positive; /* atoms that are known to be 1 or more */
+  TwDisjunctions choices; /* that are still open */
+  uint64_t positive;      /* atoms that are known to be 1 or more */
   bool has_learnt;
   bool is_impossible;
 } Case;
@@ -159,10 +159,10 @@ static bool is_ruled_out(const Case *self, TwClauses option) {
 }
 
 static void narrow_choices(Case *self) {
-  TwChoices choices = self->choices;
-  self->choices = (TwChoices){0};
+  TwDisjunctions choices = self->choices;
+  self->choices = (TwDisjunctions){0};
   for (int i = 0; i < choices.count; i++) {
-    TwChoice open = {0};
+    TwDisjunction open = {0};
     for (int j = 0; j < choices.at[i].count; j++)
       if (!is_ruled_out(self, choices.at[i].at[j]))
         tw_append(self->arena, &open, choices.at[i].at[j]);
@@ -186,7 +186,7 @@ static void learn(Case *self) {
       learn_quotient(self, atom);
 }
 
-static uint64_t list_atoms(TwChoice choice) {
+static uint64_t list_atoms(TwDisjunction choice) {
   uint64_t atoms = 0;
   for (int i = 0; i < choice.count; i++)
     for (int j = 0; j < choice.at[i].facts.count; j++)
@@ -224,7 +224,7 @@ static bool shows(Case self, TwPolynomial goal) {
   if (self.choices.count == 0 || *self.budget <= 0)
     return false;
   int picked = pick_choice(&self, goal);
-  TwChoice choice = self.choices.at[picked];
+  TwDisjunction choice = self.choices.at[picked];
   self.choices = tw_list_copy(self.arena, self.choices);
   self.choices.count--;
   memmove(self.choices.at + picked, self.choices.at + picked + 1,
@@ -244,7 +244,7 @@ static TwAtomValues evaluate_atoms(const TwAtoms *atoms, TwExprs conditions) {
   for (int i = 0; i < atoms->atoms.count; i++)
     if (atoms->atoms.at[i].expr->op == TW_OP_VAR)
       tw_append(arena, &vars, atoms->atoms.at[i].expr->var);
-  TwPoints points = tw_draw_points(arena, vars, conditions);
+  TwTrialPoints points = tw_draw_points(arena, vars, conditions);
   TwAtomValues all = {0};
   for (int p = 0; p < points.count; p++) {
     double *values = tw_new_array(arena, double, atoms->atoms.count + 1);

@@ -65,7 +65,7 @@ static bool draw_point(GRand *random, TwExprs conditions, TwBindings point) {
   return true;
 }
 
-TwPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions) {
+TwTrialPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions) {
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
   TwExprs parts = {0};
   for (int i = 0; i < conditions.count; i++)
@@ -73,7 +73,7 @@ TwPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions) {
   TwBindings point = {0};
   for (int i = 0; i < vars.count; i++)
     tw_append(arena, &point, (TwBinding){vars.at[i], 0});
-  TwPoints points = {0};
+  TwTrialPoints points = {0};
   for (int draws = 0; draws < MOST_DRAWS && points.count < WANTED_POINTS; draws++)
     if (draw_point(random, parts, point))
       tw_append(arena, &points, tw_list_copy(arena, point));

@@ -3,7 +3,7 @@
 
 #include "core/ir/expr.h"
 
-typedef TW_LIST(TwBindings) TwPoints;
+typedef TW_LIST(TwBindings) TwTrialPoints;
 
 /* The conditions are of indices alone. The points are the same each time, and there may be none. */
-TwPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions);
+TwTrialPoints tw_draw_points(TwArena *arena, TwVars vars, TwExprs conditions);
