@@ -71,6 +71,11 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
     tw_append(arena, &tests,
               tw_expr_substitute(arena, region->conditions.at[i], node->stage->roots,
                                  loops->coordinates));
+  /* Where an output in place keeps its value, what it would read is not needed either. */
+  bool skips_unchanged = node->stage->tensor->home && node->stage->definition && !node->host &&
+                         !tw_stage_node_is_reduction(node);
+  for (int i = 0; skips_unchanged && i < region->conditions.count; i++)
+    tw_append(arena, &loops->taken, region->conditions.at[i]);
   loops->untested[0] = region->entry_tests;
   for (int i = 0; i < tests.count; i++) {
     TwConstraint constraint = {tests.at[i], tw_stage_node_find_innermost(node, tests.at[i]),
