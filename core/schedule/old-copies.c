@@ -63,6 +63,7 @@ static bool is_in_use(const TwPlan *plan, const TwPlanStage *copy) {
   return is_used;
 }
 
+/* The stages after it move up, and so must all that holds their indices. */
 static const TwPlan *leave_out(const TwPlan *plan, const TwPlanStage *copy) {
   TwPlan *rest = tw_plan_copy(plan->arena, plan);
   rest->stages = (TwPlanStages){0};
@@ -75,6 +76,12 @@ static const TwPlan *leave_out(const TwPlan *plan, const TwPlanStage *copy) {
     tw_append(plan->arena, &rest->stages, stage);
     if (tw_plan_stage_is_guest(stage))
       tw_append(plan->arena, &rest->guests, stage->index);
+  }
+  rest->recurrences = tw_list_copy(plan->arena, plan->recurrences);
+  for (int i = 0; i < rest->recurrences.count; i++) {
+    TwInts members = rest->recurrences.at[i] = tw_list_copy(plan->arena, plan->recurrences.at[i]);
+    for (int j = 0; j < members.count; j++)
+      members.at[j] -= members.at[j] > copy->index;
   }
   return rest;
 }

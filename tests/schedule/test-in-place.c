@@ -63,6 +63,10 @@ static const Accepted ACCEPTED[] = {
     {"reader-of-both",
      "kernel k(x: i32[n]) -> y in x, z {\n y[i < n] = x[i] * 3\n z[i < n] = y[i] - x[i]\n}\n", "",
      true, SIDE},
+    {"factored-recurrence-beside-scratch",
+     "kernel k(x: i32[n]) -> y in x, z {\n y[i < n] = x[n - 1 - i]\n"
+     " z[i < n] = select(i > 0, sum(q < 3, z[i - 1]), 1)\n}\n",
+     "rfactor z_sum.q -> part\ncache_write y at root -> y_new\nunroll part.q", false, SIDE},
     {"swap",
      "kernel k(x: i32[n], d: i32[n]) -> y in x, z in d {\n y[i < n] = d[i]\n z[i < n] = x[i]\n}\n",
      "", true, SIDE},
