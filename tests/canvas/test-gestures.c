@@ -232,12 +232,8 @@ static void test_preview_keeps_its_target_in_place(void) {
   g_assert_cmpfloat(tw_test_item(&after, "loop Y.j")->box.y, ==, place);
 }
 
-/* Passes are added in their own pane. */
-static void test_menus_make_every_step(void) {
-  g_auto(TwTestSheet) sheet =
-      tw_test_sheet(pipeline, "split Z.j 8 -> jo ji\ncompute_at Q Z.jo\ncache_read A at P.i -> Ar");
-  g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
-  g_hash_table_add(made, "pass");
+static void note_made_steps(GHashTable *made, const char *kernel, const char *steps) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(kernel, steps);
   for (int i = 0; i < sheet.scene->items.count; i++) {
     TwMenu menu = tw_make_menu(sheet.list, sheet.scene->items.at[i]);
     for (int j = 0; j < menu.count; j++)
@@ -253,6 +249,16 @@ static void test_menus_make_every_step(void) {
           g_hash_table_add(made, (char *)move->kind->name);
       }
   }
+}
+
+/* Passes are added in their own pane. */
+static void test_menus_make_every_step(void) {
+  g_autoptr(GHashTable) made = g_hash_table_new(g_str_hash, g_str_equal);
+  g_hash_table_add(made, "pass");
+  note_made_steps(made, pipeline,
+                  "split Z.j 8 -> jo ji\ncompute_at Q Z.jo\ncache_read A at P.i -> Ar");
+  note_made_steps(made, "kernel k(P: u8[n]) -> H {\n H[b < 9] = sum(i < n, i32(P[i] == u8(b))) }",
+                  "");
   int count;
   const TwStepKind *kinds = tw_step_kinds(&count);
   for (int i = 0; i < count; i++)
