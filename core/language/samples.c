@@ -137,6 +137,15 @@ static bool choose_from(SampleSearch *search, int size) {
   return false;
 }
 
+/* Products of the usual sizes can be so far from an assumption that the budget is spent on them. */
+static bool choose_small(SampleSearch *search) {
+  search->candidates = (Values){0};
+  for (int value = LARGEST_SMALL; value >= 0; value--)
+    tw_append(search->arena, &search->candidates, value);
+  search->budget = MAX_TRIED_NODES;
+  return choose_from(search, 0);
+}
+
 static bool read_sample(const TwKernelScope *scope, TwSample sample) {
   TwBindings samples = scope->kernel->samples;
   TwStrings known = {0};
@@ -175,7 +184,7 @@ bool tw_choose_samples(const TwKernelScope *scope, TwTokens places) {
                        ? _("no data was found that meets the assumptions at the sample sizes.")
                        : _("this assumption is false at the sample sizes. Change 'sample'."));
   list_candidates(&search);
-  return choose_from(&search, 0) ||
+  return choose_from(&search, 0) || choose_small(&search) ||
          TW_REFUSE(scope, syntax->assumptions.at[0]->token,
                    _("no sizes were found that meet the assumptions of %s. If there are some, give "
                      "them with 'sample'."),

@@ -65,6 +65,12 @@ static void test_example_meets_assumptions(void) {
   g_assert_cmpint(size_in(error, "j") * width + size_in(error, "i"), >=, n);
 }
 
+static void test_samples_far_from_the_usual(void) {
+  g_autoptr(GError) error =
+      refusal_of("a: size, b: size, c: size", "assume a * b + c == b\nY[i < b] = 0");
+  tw_test_assert_no_error(error);
+}
+
 static void test_divisor_of_zero(void) {
   g_autoptr(GError) error =
       refusal_of("K: f32[G], H: size", "assume H % G == 0\nY[h < H] = K[h / (H / G)]");
@@ -101,6 +107,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/products/tight-reads", test_tight_reads);
   g_test_add_func("/products/example", test_example_meets_assumptions);
+  g_test_add_func("/products/samples", test_samples_far_from_the_usual);
   g_test_add_func("/products/divisor-of-zero", test_divisor_of_zero);
   g_test_add_func("/products/schedules", test_schedules);
   return g_test_run();
