@@ -167,6 +167,45 @@ static const TwExpr *state_case(const TwPairs *pairs, int number) {
   return all;
 }
 
+typedef struct {
+  TwPairs *pairs;
+  TwExprs starts;
+  TwExprs names;
+  const TwExpr *axioms;
+} StartNamer;
+
+/* A region that starts at max(0, a) doubles the cases of all that counts from there. So that
+ * becomes a variable which is at least both, and the pairs of regions that start later join in. */
+static const TwExpr *name_start(const TwExpr *expr, void *data) {
+  StartNamer *namer = data;
+  TwLowering *lowering = namer->pairs->lowering;
+  TwArena *arena = lowering->arena;
+  if (expr->op != TW_OP_MAX || expr->type != TW_INDEX ||
+      !tw_is_known_at(lowering, expr, namer->pairs->question->within) ||
+      tw_is_known_at(lowering, expr, lowering->placement->root))
+    return NULL;
+  if (tw_exprs_find(namer->starts, expr) < 0) {
+    const TwExpr *name = tw_var(arena, tw_var_new(arena, "start", TW_INDEX));
+    tw_append(arena, &namer->starts, expr);
+    tw_append(arena, &namer->names, name);
+    for (int i = 0; i < 2; i++)
+      namer->axioms =
+          tw_and(arena, namer->axioms, tw_binary(arena, TW_OP_LE, expr->args.at[i], name));
+  }
+  return namer->names.at[tw_exprs_find(namer->starts, expr)];
+}
+
+bool tw_loosen_starts(TwPairs *pairs) {
+  TwArena *arena = pairs->lowering->arena;
+  StartNamer namer = {.pairs = pairs};
+  pairs->conditions = tw_list_copy(
+      arena, tw_exprs_rewrite(pairs->conditions,
+                              &(TwRewriter){arena, .before_expr = name_start, .data = &namer}));
+  pairs->conditions.at[TW_PAIRS_DOMAINS] =
+      tw_and(arena, pairs->conditions.at[TW_PAIRS_DOMAINS], namer.axioms);
+  return namer.starts.count > 0;
+}
+
 bool tw_pose_pairs(TwPairs *pairs, TwLowering *lowering, const TwOrderQuestion *question,
                    int free_dimension, TwBindings sizes) {
   TwArena *arena = lowering->arena;

@@ -43,3 +43,6 @@ enum { TW_PAIRS_DOMAINS, TW_PAIRS_MULTIPLES, TW_PAIRS_FIRST_USE };
 /* False if the shape of the nest alone shows that there are no pairs. */
 bool tw_pose_pairs(TwPairs *pairs, TwLowering *lowering, const TwOrderQuestion *question,
                    int free_dimension, TwBindings sizes);
+/* Adds pairs that are not real, where that makes the sets far simpler, and returns whether it did.
+ */
+bool tw_loosen_starts(TwPairs *pairs);

@@ -94,6 +94,7 @@ const TwSite *tw_find_meeting_place(TwLowering *lowering, const TwOrderQuestion 
   TwPairs pairs;
   if (!tw_pose_pairs(&pairs, lowering, question, -1, (TwBindings){0}))
     return NULL;
+  tw_loosen_starts(&pairs);
   g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
   PairSets all = list_pair_sets(&pairs, sets);
   for (int i = 0; i < all.count; i++)
@@ -116,6 +117,7 @@ void tw_widen_reach(TwLowering *lowering, const TwOrderQuestion *question, int d
   if ((reach->low <= -TW_FAR && reach->high >= TW_FAR) ||
       !tw_pose_pairs(&pairs, lowering, question, dimension, (TwBindings){0}))
     return;
+  tw_loosen_starts(&pairs);
   g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
   PairSets all = list_pair_sets(&pairs, sets);
   const TwVar *first = pairs.sides[0].free_index, *second = pairs.sides[1].free_index;
@@ -213,11 +215,25 @@ static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBind
   return true;
 }
 
+/* Most plans are legal, which looser sets can show much sooner. */
+static bool has_loosely_no_pairs(TwLowering *lowering, const TwOrderQuestion *question) {
+  TwPairs pairs;
+  if (!question->within->parent ||
+      !tw_pose_pairs(&pairs, lowering, question, -1, (TwBindings){0}) || !tw_loosen_starts(&pairs))
+    return false;
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  PairSets all = list_pair_sets(&pairs, sets);
+  for (int i = 0; i < all.count; i++)
+    if (!tw_point_sets_is_empty(sets, all.at[i].set, true))
+      return false;
+  return true;
+}
+
 const TwConflict *tw_find_conflict(TwLowering *lowering, const TwOrderQuestion *question) {
   static const int64_t tried_sizes[] = {1, 2, 3, 5, 9, 24, 0}; /* 0 stands for the samples */
   TwConflict conflict;
   TwBindings samples = {0};
-  if (!search(lowering, question, &samples, &conflict))
+  if (has_loosely_no_pairs(lowering, question) || !search(lowering, question, &samples, &conflict))
     return NULL;
   for (size_t i = 0; lowering->error && !conflict.has_example && samples.count > 0 &&
                      i < G_N_ELEMENTS(tried_sizes);

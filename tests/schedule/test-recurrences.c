@@ -43,6 +43,8 @@ static const TwRegionCase CASES[] = {
   {"heat/shifted", "split U.i 5 -> o v tail=shift", "U", (SIZE + 1) * (SIZE + 2), "alloc U: i32[2, n]"},
   {"few/cones", "split Out.i 16 -> o v\nparallel Out.o\ncompute_at U Out.o", "U", 4.6 * SIZE,
    "alloc U: i32[2, 22]"},
+  {"plane/cones", "tile Out.i Out.j 8 8 -> io jo ii ji\ncompute_at U Out.jo", "U", ROWS(3.8),
+   "alloc U: i32[2, 10, 10]"},
   {"wave/three-rows", "", "U", STEPS + SIZE, "alloc U: i32[3, n]"},
   {"fields/per-step", "compute_after Energy H.t\ncompute_after Drift H.t", "H", ROWS(1), "alloc H: i32[2, n]"},
   {"fields/shared", "compute_with Energy.t H.t\ncompute_with Drift.t E.t\nsplit E.t 2 -> o v", "E", ROWS(1),
