@@ -80,7 +80,7 @@ static void write_gcc_arithmetic(TwWriter *out, const TwUnit *unit) {
     tw_write_directive(out, "#pragma GCC optimize(\"fp-contract=off\")");
   if (unit->has_data_ends) {
     tw_write_comment(out, "A short row is slower if the code of its loop spans two cache lines.");
-    tw_write_directive(out, "#pragma GCC optimize(\"align-loops=32\")");
+    tw_write_directive(out, "#pragma GCC optimize(\"align-loops=64\")");
   }
   if (fuses(unit) && unit->target->architecture == TW_ARCHITECTURE_ARM) {
     tw_write_comment(out, "Or gcc would move a tile's loads up, and spill its sums to make room.");

@@ -302,9 +302,9 @@ static bool advise_on_intrinsic(Consultation *search, const TwStageShape *shape,
   bool is_wasted =
       intrinsic->is_builtin &&
       (tw_shape_is_contraction(shape) || (own->axes.count > 1 && own->reduction_axes.count > 0));
-  if (is_wasted || !tw_intrinsic_resembles(intrinsic, shape) ||
-      is_offered(search, shape, intrinsic) || (!suits && shape->is_vectorized) ||
-      g_cancellable_is_cancelled(draft.cancellable))
+  if (is_wasted || (own->axes.count > 0 && tw_shape_is_slanted(shape)) ||
+      !tw_intrinsic_resembles(intrinsic, shape) || is_offered(search, shape, intrinsic) ||
+      (!suits && shape->is_vectorized) || g_cancellable_is_cancelled(draft.cancellable))
     return false;
   tw_draft_add_all(&draft,
                    tw_make_offer(search->arena, draft.schedule, shape->name, NULL, intrinsic).cure);

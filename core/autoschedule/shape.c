@@ -33,10 +33,18 @@ static void add_loads(const TwCandidateDraft *draft, const TwExpr *value, GHashT
   }
 }
 
+static TwExprs list_term_loads(const TwCandidateDraft *draft, const TwStage *stage) {
+  TwStage term = *stage;
+  term.data_ends.count = 0;
+  return tw_draft_list_loads(draft, &term);
+}
+
 TwExprs tw_draft_list_loads(const TwCandidateDraft *draft, const TwStage *stage) {
   g_autoptr(GHashTable) seen = g_hash_table_new(tw_expr_hash, tw_expr_equal);
   TwExprs loads = {0};
   add_loads(draft, stage->value, seen, &loads);
+  for (int i = 0; i < stage->data_ends.count; i++)
+    add_loads(draft, stage->data_ends.at[i].value, seen, &loads);
   return loads;
 }
 
@@ -76,6 +84,14 @@ static TwShapeLoop read_loop(TwArena *arena, const TwInsight *insight, const TwS
                        counts && is_in_call(insight, counts)};
 }
 
+/* Inside the reduction, such an axis would make that run over its hull. */
+static bool selects_bounds(const TwStage *stage, int index) {
+  for (int i = 0; index < stage->axes.count && i < stage->data_ends.count; i++)
+    if (tw_expr_uses_var(stage->data_ends.at[i].value, stage->axes.at[index].var))
+      return true;
+  return false;
+}
+
 static void add_axis(const TwCandidateDraft *draft, TwStageShape *shape, int index) {
   bool is_carried = false;
   TwShapeAxis axis = {tw_stage_get_axis(shape->stage, index).var, 1, 1};
@@ -87,7 +103,7 @@ static void add_axis(const TwCandidateDraft *draft, TwStageShape *shape, int ind
     axis.extent = (int)MIN((int64_t)axis.extent * axis.trips, MOST_TRIPS);
   }
   bool is_reduction = index >= shape->stage->axes.count;
-  if (axis.extent > 1 && !is_carried)
+  if (axis.extent > 1 && !is_carried && !selects_bounds(shape->stage, index))
     tw_append(draft->arena, is_reduction ? &shape->reduction : &shape->spatial, axis);
   shape->depth *= is_reduction ? axis.extent : 1;
 }
@@ -110,7 +126,7 @@ TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage) {
   TwStageShape shape = {
       .name = stage->tensor->name,
       .stage = stage,
-      .loads = tw_draft_list_loads(draft, stage),
+      .loads = list_term_loads(draft, stage),
       .depth = 1,
       .lanes = MAX(draft->machine.vector_bytes / tw_type_size(stage->tensor->type), 1)};
   for (int i = 0; i < info->loops.count; i++) {
@@ -140,6 +156,13 @@ bool tw_shape_is_contraction(const TwStageShape *shape) {
   for (int i = 0; i < shape->loads.count; i++)
     is_all_reused &= is_reused(shape, shape->loads.at[i]);
   return is_all_reused;
+}
+
+bool tw_shape_is_slanted(const TwStageShape *shape) {
+  for (int i = 0; i < shape->spatial.count; i++)
+    if (tw_exprs_use_var(shape->stage->conditions, shape->spatial.at[i].var))
+      return true;
+  return false;
 }
 
 int tw_shape_axis_count_tiled(const TwShapeAxis *axis, int tile) {

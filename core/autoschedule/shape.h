@@ -25,9 +25,11 @@ typedef TW_LIST(TwShapeAxis) TwShapeAxes;
 typedef struct {
   const char *name;
   const TwStage *stage;
-  TwExprs loads;         /* with inlined stages expanded; no two are equal */
-  TwShapeLoops loops;    /* outermost first */
-  TwShapeAxes spatial;   /* in order, without those of a single point or that carry a recurrence */
+  TwExprs loads;      /* with inlined stages expanded; no two are equal */
+  TwShapeLoops loops; /* outermost first */
+  /* In order, without those of a single point, that carry a recurrence or that select data bounds.
+   */
+  TwShapeAxes spatial;
   TwShapeAxes reduction; /* likewise */
   /* NULL, or a last axis that is too short for a vector, such as the colours of a pixel. It is then
    * not among `spatial`. */
@@ -43,6 +45,9 @@ typedef struct {
 TwStageShape tw_find_shape(TwCandidateDraft *draft, const TwStage *stage);
 /* Whether it is a long reduction in which what is read is used again, as in a matrix product. */
 bool tw_shape_is_contraction(const TwStageShape *shape);
+/* Whether a bound moves with one of `spatial`. An intrinsic would then miss the tiles that it cuts.
+ */
+bool tw_shape_is_slanted(const TwStageShape *shape);
 /* The points that tiles of that length would share. A tile is cut from the innermost loop alone,
  * unless it is a multiple of that loop. */
 int tw_shape_axis_count_tiled(const TwShapeAxis *axis, int tile);

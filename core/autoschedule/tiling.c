@@ -298,7 +298,7 @@ static bool mark_tile(const TwTiler *tiler) {
   const char *name = tiler->shape->name;
   const TwShapeLoop *deepest = tiler->deep.count ? &tiler->deep.at[tiler->deep.count - 1] : NULL;
   if (tiler->tile.intrinsic)
-    return deepest && deepest->trips >= LEAST_CALL_DEPTH &&
+    return deepest && deepest->trips >= LEAST_CALL_DEPTH && !tw_shape_is_slanted(tiler->shape) &&
            tw_draft_try(draft, TW_STEP_TENSORIZE, tw_loop(name, deepest->name),
                         tiler->tile.intrinsic->description->name);
   for (int i = 0; i < tiler->inner.count; i++) {
@@ -457,9 +457,14 @@ static TwPlaces reduce_in_lanes(TwCandidateDraft *draft, const TwStageShape *sha
     tw_draft_rewind(draft, &earlier);
     return list_rows(shape);
   }
-  if (shape->spatial.count == 0)
+  TwAxes axes = shape->stage->axes;
+  const TwVar *last =
+      shape->spatial.count > 0 ? shape->spatial.at[shape->spatial.count - 1].var : NULL;
+  if (axes.count > 0 && shape->stage->data_ends.count > 0)
+    last = axes.at[axes.count - 1].var;
+  if (!last)
     return (TwPlaces){0};
-  TwPlace row = {shape->name, shape->spatial.at[shape->spatial.count - 1].var->name};
+  TwPlace row = {shape->name, last->name};
   tw_draft_try(draft, TW_STEP_COMPUTE_AT, partial, row);
   return (TwPlaces){.row = row};
 }

@@ -81,3 +81,34 @@ TwExprs tw_list_term_tests(TwLowering *lowering, const TwStageNode *node, TwExpr
     tw_append(arena, tw_uses_data_end(tests.at[i]) ? data_tests : &plain, tests.at[i]);
   return plain;
 }
+
+/* Of the reduction loops, only those count that are a whole axis. */
+static bool uses_loop_from(TwArena *arena, const TwStageNode *node, const TwExpr *test, int level,
+                           bool is_reduction) {
+  for (int i = level; i < node->stage->loops.count; i++) {
+    const TwSite *site = node->sites[i];
+    if (site->is_reduction == is_reduction && tw_expr_uses_var(test, site->var) &&
+        (!is_reduction ||
+         tw_expr_uses_any(tw_var(arena, node->stage->loops.at[i].var), node->stage->roots)))
+      return true;
+  }
+  return false;
+}
+
+void tw_note_cut_calls(TwLowering *lowering, const TwSite *site) {
+  TwArena *arena = lowering->arena;
+  const TwStageNode *node = site->members.at[0];
+  for (int i = 0; i < node->conditions.count; i++) {
+    const TwExpr *test = tw_expr_substitute(arena, node->conditions.at[i], node->stage->roots,
+                                            tw_get_loops(lowering, node)->coordinates);
+    if (!uses_loop_from(arena, node, test, site->level, true) ||
+        !uses_loop_from(arena, node, test, site->level, false))
+      continue;
+    tw_add_note(lowering,
+                tw_arena_printf(arena,
+                                _("A bound of %s crosses each tile at %s, so plain loops run in "
+                                  "place of %s; split the reduction, and tensorize its inner half"),
+                                node->stage->name, tw_site_describe(arena, site),
+                                node->stage->tensorization.intrinsic->description->name));
+  }
+}

@@ -13,7 +13,6 @@
 #include "core/lowering/data-ends.h"
 
 #include "core/analysis/simplify.h"
-#include "core/ir/attributes.h"
 #include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/bounded-loops.h"
@@ -131,8 +130,7 @@ static void note_hull(TwLowering *lowering, const TwStageNode *node, const TwSit
       _("%s runs over all that the bounds of %s can be, since a write cache or a follower is "
         "placed in it; place that outside the reduction"),
       tw_site_describe(arena, site), node->stage->name);
-  if (!tw_strings_contain(lowering->notes, note))
-    tw_append(arena, &lowering->notes, note);
+  tw_add_note(lowering, note);
 }
 
 const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwStmt *nest) {

@@ -2,6 +2,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
+#include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 
 const TwNodeRegion *tw_get_region(const TwLowering *lowering, const TwStageNode *node) {
@@ -197,4 +198,9 @@ const TwExpr *tw_measure_interval(TwLowering *lowering, TwInterval interval) {
     if (counts.at[i]->op != TW_OP_CONST)
       result = tw_binary(arena, TW_OP_MIN, result, counts.at[i]);
   return result;
+}
+
+void tw_add_note(TwLowering *lowering, const char *note) {
+  if (!tw_strings_contain(lowering->notes, note))
+    tw_append(lowering->arena, &lowering->notes, note);
 }

@@ -197,3 +197,6 @@ TwInterval tw_clip_interval(TwLowering *lowering, const TwSite *site, TwInterval
                             const TwExpr *extent);
 /* Its extent under the current facts, which may be below 0. */
 const TwExpr *tw_measure_interval(TwLowering *lowering, TwInterval interval);
+
+/* For the user, once however often it is added. */
+void tw_add_note(TwLowering *lowering, const char *note);

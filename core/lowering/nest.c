@@ -11,6 +11,7 @@
  *
  * A tensorized loop is built like any other, and then matched and replaced with its call. */
 #include "core/analysis/linear.h"
+#include "core/lowering/bounded-loops.h"
 #include "core/lowering/data-ends.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
@@ -198,6 +199,7 @@ static const TwStmt *tensorize(TwLowering *lowering, const TwSite *site, const T
   TwRegion region = {wanted->intrinsic, wanted->choices,       loops, init,
                      loops->origin,     lowering->plan->kernel};
   region.origin.step = wanted->step;
+  tw_note_cut_calls(lowering, site);
   pass_gate(lowering, site);
   return tw_tensorize_region(lowering->facts, &region, lowering->error);
 }

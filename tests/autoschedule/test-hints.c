@@ -104,6 +104,16 @@ static void test_half_made_products(void) {
   assert_leads(matmul, REGISTER_TILE(6), &avx2, "pack B");
 }
 
+static void test_bounds(void) {
+  assert_leads("kernel k(A: f32[M, M], B: f32[M, N]) -> C {\n  sample M = 256, N = 256\n"
+               "  C[i < M, j < N] = sum(k <= i, A[i, k] * B[k, j])\n}\n",
+               "", &avx2, "^(?!.*tensorize).*unroll C.ii;vectorize C.ji");
+  assert_leads("kernel k(start: i32[M + 1], at: u8[Z], B: f32[256, N]) -> C {\n"
+               "  sample M = 256, N = 64, Z = 8192\n  assume 0 <= start <= Z\n"
+               "  C[i < M, j < N] = sum(start[i] <= p < start[i + 1], B[at[p], j])\n}\n",
+               "", &avx2, "^(?!.*split C.i).*vectorize C.ji");
+}
+
 static void test_recomputation(void) {
   assert_leads(smooth, "compute_at T B.y", &avx2, "store_at T root");
   assert_leads(smooth, "inline T", &avx2, "compute_at T root");
@@ -223,6 +233,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);
   g_test_add_func("/hints/scatter", test_scatter);
   g_test_add_func("/hints/recurrences", test_recurrences);
+  g_test_add_func("/hints/bounds", test_bounds);
   g_test_add_func("/hints/cancelled", test_cancelled);
   return g_test_run();
 }

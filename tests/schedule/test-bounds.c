@@ -32,6 +32,8 @@ static const TwRegionCase CASES[] = {
   {"trmm/fused", TILE "fuse C.io C.jo -> f\nparallel C.f", "C", WEDGE, "parallel for f"},
   {"trmm/call", "tile C.i C.j 6 16 -> io jo ii ji\nsplit C.k 12 -> ko ki\nreorder C ko ki ii ji\n"
    "tensorize C.ki with gemm_6x16", "C", WEDGE, "gemm_6x16"},
+  {"trmm/call-cut", "tile C.i C.j 6 16 -> io jo ii ji\nreorder C k ii ji\ntensorize C.k with gemm_6x16", "C", WEDGE,
+   "split the reduction"},
   {"upper/registers", "tile C_sum.i C_sum.j 4 8 -> io jo ii ji\nreorder C_sum k ii ji\nunroll C_sum.ii\n"
    "vectorize C_sum.ji\ncompute_after C C_sum.jo", "C_sum", WEDGE, "for 4 * io + 1 <= k < m"},
   {"upper/blocks", "split C_sum.k 8 -> ko ki\nreorder C_sum i ko j ki\ncache_write C_sum at C_sum.ko -> W\n"
