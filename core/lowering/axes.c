@@ -305,6 +305,9 @@ TwAxisTree *tw_axis_tree_new(TwFacts *facts, const TwAxisRequest *request, GErro
   for (int i = 0; i < stage->relations.count; i++) {
     const TwRelation *relation = &stage->relations.at[i];
     const TwVar *source = relation->kind == TW_RELATION_FUSE ? relation->outer : relation->whole;
+    if (relation->kind == TW_RELATION_SKEW &&
+        tw_expr_uses_any(tw_var(arena, source), request->unskewed))
+      continue;
     if (relation->step <= request->last_step && find_part(tree, source) &&
         !apply_relation(facts, tree, relation, request->may_pad && request->may_pad[i], error))
       return NULL;

@@ -58,6 +58,7 @@ typedef struct {
   const TwExpr *const *extents; /* one for each root; NULL leaves out a root and its relations */
   const bool *may_pad;          /* for each relation, or NULL for none */
   int last_step;                /* later relations are left out */
+  TwVars unskewed;              /* and so are the skews of these loops */
 } TwAxisRequest;
 
 /* `facts` hold just outside the stage. Refuses expressions beyond TW_MAX_INDEX_NODES. */

@@ -97,7 +97,7 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
   const TwPlanStage *stage = node->stage;
   const TwNodeRegion *region = tw_get_region(lowering, node);
   const bool *may_pad = tw_choose_padding(lowering, node);
-  TwAxisRequest request = {stage, region->extents.at, may_pad, G_MAXINT};
+  TwAxisRequest request = {stage, region->extents.at, may_pad, .last_step = G_MAXINT};
   TwAxisTree *axes = tw_axis_tree_new(lowering->facts, &request, lowering->error);
   if (!axes)
     return false;

@@ -52,6 +52,7 @@ core_sources += files(
   'sliding.c',
   'sources.c',
   'statements.c',
+  'straightening.c',
   'sweep.c',
   'tracing.c',
   'visits.c',

@@ -13,6 +13,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/packed-read.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/straightening.h"
 
 /* The name that the reader's own steps know a site's loop by. */
 static const TwVar *get_planned_loop(const TwStageNode *reader, const TwSite *site) {
@@ -31,6 +32,7 @@ bool tw_find_layout(TwLowering *lowering, const TwStageNode *cache, TwVars *layo
   for (int i = 0; i < path.count; i++)
     if (path.at[i]->var && tw_expr_uses_var(load, path.at[i]->var))
       tw_append(lowering->arena, layout, get_planned_loop(reader, path.at[i]));
+  *layout = tw_straighten_layout(lowering, reader, load, *layout);
   return true;
 }
 
@@ -182,7 +184,7 @@ static bool lay_out(TwLowering *lowering, const TwStageNode *node, Layout *layou
   const TwNodeLoops *loops = tw_get_loops(lowering, reader);
   tw_enter_site(lowering, reader->place);
   TwAxisRequest request = {reader->stage, read_region->extents.at, loops->may_pad,
-                           node->stage->layout_step};
+                           node->stage->layout_step, .unskewed = node->stage->layout};
   *layout = (Layout){lowering, node, tw_axis_tree_new(lowering->facts, &request, lowering->error),
                      .now = loops->axes};
   if (!layout->then)

@@ -171,7 +171,8 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
     extents[stage->spatial_count + i] = stage->definition->reduction_axes.at[i].extent;
   Reduction reduction = {
       arena, facts, stage,
-      .tree = tw_axis_tree_new(facts, &(TwAxisRequest){stage, extents, NULL, G_MAXINT}, error)};
+      .tree =
+          tw_axis_tree_new(facts, &(TwAxisRequest){stage, extents, .last_step = G_MAXINT}, error)};
   if (!reduction.tree)
     return false;
   for (int i = 0; i < stage->loops.count; i++)

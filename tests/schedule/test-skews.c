@@ -21,6 +21,8 @@ static const TwRegionCase CASES[] = {
   {"plain/pack", TILES(1) "pack P at B.wo -> R", "R", ROWS(1), "alloc R: i32[4, 8]"},
   {"pair/epilogue", FRONT("B") "compute_after C B.w", "C", ROWS(1), "C["},
   {"product/wavefront", FRONT("C") "reorder C k i", "C", ROWS(SIZE), "C[i, w - i] = 0"},
+  {"product/packed", FRONT("C") "pack B at root -> R", "R", ROWS(1), "alloc R: i32[N, K]"},
+  {"plain/packed-diagonals", FRONT("B") "pack P at root -> R", "R", ROWS(1), "R[w, i]"},
   {"total/factored", FRONT("S") "rfactor S.w -> P\nparallel P.w", "P", ROWS(1), "alloc P:"},
   {"distance/wavefront", FRONT("D") "parallel D.i", "D", ROWS(1), "parallel for max(0,"},
   {"gaps/shared", FRONT("H") "split E.i 4 -> o v\nvectorize F.v", "F", ROWS(1), "vectorized for max(0,"},
