@@ -80,7 +80,8 @@ static bool explain(TwChild *child, const GError *cause, GError **error) {
 
 /* The driver greets first, so that a runner's failure is not taken for the kernel's. */
 static bool start(TwChild *child, GError **error) {
-  g_autoptr(TwProcess) process = tw_start_program(child->scratch, TW_CHILD_PROGRAM, error);
+  g_autoptr(TwProcess) process =
+      tw_start_program(child->scratch, TW_CHILD_PROGRAM, child->is_timed, error);
   if (!process)
     return false;
   TwReplyHead greeting;
@@ -204,6 +205,10 @@ bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **erro
 
 GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                         GError **error) {
+  /* OpenMP decides how its threads wait when the program starts. */
+  if (!child->is_timed && !tw_child_finish(child, error))
+    return NULL;
+  child->is_timed = true;
   g_autoptr(GError) cause = NULL;
   guint size = command == TW_COMMAND_TIME ? sizeof(double) : sizeof(TwCallStack);
   g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, size);

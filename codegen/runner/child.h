@@ -13,6 +13,7 @@ typedef struct {
   const TwCode *code;
   TwProcess *process; /* NULL before the first call, and after a failure */
   double time_limit;  /* of the call that is under way */
+  bool is_timed;      /* it has been sampled, so its threads wait as they would in any program */
 } TwChild;
 
 typedef struct {

@@ -97,14 +97,16 @@ bool tw_compile(const TwSandbox *scratch, const TwCompile *compile, GError **err
   return true;
 }
 
-TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, GError **error) {
+TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, bool is_timed,
+                            GError **error) {
   const TwRunOptions *options = scratch->options;
   TwStrings argv = {0};
   if (!tw_add_words(scratch->arena, &argv, options->runner, error))
     return NULL;
   tw_append(scratch->arena, &argv, tw_sandbox_get_path(scratch, name));
   g_autoptr(GError) cause = NULL;
-  TwProcess *process = tw_process_new(tw_run_options_get_host(options), scratch, argv, &cause);
+  TwProcess *process =
+      tw_process_new(tw_run_options_get_host(options), scratch, argv, !is_timed, &cause);
   if (!process && argv.count > 1)
     tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run the runner `%s`: %s."), argv.at[0],
             cause->message);

@@ -17,6 +17,7 @@ typedef struct {
 bool tw_compile(const TwSandbox *scratch, const TwCompile *compile, GError **error);
 
 /* Starts a program that was compiled so, through the runner command if there is one. */
-TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, GError **error);
+TwProcess *tw_start_program(const TwSandbox *scratch, const char *name, bool is_timed,
+                            GError **error);
 
 #define TW_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -19,13 +19,17 @@ struct TwProcess {
 };
 
 TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, TwStrings argv,
-                          GError **error) {
+                          bool has_sleepy_threads, GError **error) {
   int channel[2] = {-1, -1}, errors[2] = {-1, -1};
   bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) == 0 &&
                  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, errors) == 0;
   GPid pid = 0;
   tw_append(scratch->arena, &argv, NULL);
-  TwLaunch launch = {argv.at, {channel[1], channel[1], errors[1]}, scratch->group, scratch->folder};
+  TwLaunch launch = {argv.at,
+                     {channel[1], channel[1], errors[1]},
+                     scratch->group,
+                     scratch->folder,
+                     has_sleepy_threads};
   int failure = is_open ? host->start(host, &launch, &pid) : errno;
   close(channel[1]);
   close(errors[1]);
@@ -171,7 +175,7 @@ const char *tw_process_get_remarks(const TwProcess *process) {
 const char *tw_run_tool(const TwSandbox *scratch, TwStrings argv, const char *role,
                         GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(TwProcess) process = tw_process_new(tw_host_get_local(), scratch, argv, &cause);
+  g_autoptr(TwProcess) process = tw_process_new(tw_host_get_local(), scratch, argv, false, &cause);
   if (!process) {
     tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot run %s `%s`: %s."), role, argv.at[0],
             cause->message);

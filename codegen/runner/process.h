@@ -8,7 +8,7 @@ typedef struct TwProcess TwProcess;
 
 /* Fails with G_SPAWN_ERROR. `scratch` must outlive it. */
 TwProcess *tw_process_new(const TwHost *host, const TwSandbox *scratch, TwStrings argv,
-                          GError **error);
+                          bool has_sleepy_threads, GError **error);
 /* Kills it if it still runs. */
 void tw_process_free(TwProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProcess, tw_process_free)

@@ -36,7 +36,7 @@ bool tw_measure_roofline(const TwRunOptions *options, GCancellable *cancellable,
     return false;
 
   g_autoptr(GMutexLocker) turn = tw_wait_for_turn(cancellable, error);
-  g_autoptr(TwProcess) process = turn ? tw_start_program(scratch, "peak", error) : NULL;
+  g_autoptr(TwProcess) process = turn ? tw_start_program(scratch, "peak", true, error) : NULL;
   if (!process)
     return false;
   uint64_t bytes[TW_MEMORY_LEVELS];

@@ -45,7 +45,8 @@ static bool start_janitor(TwSandbox *scratch, GError **error) {
   const char *argv[] = {"/bin/sh", "-c", janitor, "tilewright-janitor", scratch->folder, NULL};
   GPid pid = 0;
   const TwHost *here = tw_host_get_local();
-  int failure = here->start(here, &(TwLaunch){argv, {ends[0], -1, -1}, 0, scratch->folder}, &pid);
+  int failure =
+      here->start(here, &(TwLaunch){argv, {ends[0], -1, -1}, 0, .folder = scratch->folder}, &pid);
   close(ends[0]);
   if (failure)
     return tw_fail(error, TW_ERROR_COMPILER, NULL, _("cannot start a process: %s"),

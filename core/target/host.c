@@ -34,6 +34,8 @@ static int start_here(const TwHost *host, const TwLaunch *launch, GPid *pid) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", launch->folder, TRUE);
+  if (launch->has_sleepy_threads)
+    environment = g_environ_setenv(environment, "OMP_WAIT_POLICY", "passive", FALSE);
   /* A program that was just copied from the cache is still open in any process that another thread
    * is starting. */
   int failure = ETXTBSY;

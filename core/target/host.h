@@ -11,6 +11,9 @@ typedef struct {
   int fds[3];         /* its standard input, output and error; -1 for none */
   GPid group;         /* that it joins; 0 to lead a new one */
   const char *folder; /* for its temporary files */
+  /* Its idle OpenMP threads sleep, unless the environment says otherwise. On a busy machine, one
+   * that spins keeps the others from a processor, and each barrier then takes a time slice. */
+  bool has_sleepy_threads;
 } TwLaunch;
 
 /* Immutable, so any thread may use it. */

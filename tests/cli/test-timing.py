@@ -65,4 +65,17 @@ def test_the_default_threads_follow_the_affinity_mask():
         assert timing["threads"] == len(mask)
 
 
+def test_threads_spin_only_where_they_are_timed():
+    """With a barrier in each step of a recurrence, spinning would look like a hang on a busy machine."""
+    write("k.tw", "kernel k(A: f32[64]) -> B {\n  B[i < 64] = A[i]\n}\n"
+          "schedule k {\n  parallel B.i\n}\n")
+    write("note.sh", f'echo "${{OMP_WAIT_POLICY-usual}}" > {os.getcwd()}/policy\nexec "$@"\n')
+    plain = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
+    for command, chosen, policy in [(["check"], {}, "passive"),
+                                    (["check"], {"OMP_WAIT_POLICY": "active"}, "active"),
+                                    (["bench", "--seconds", "0.01"], {}, "usual")]:
+        run_json(*command, "k.tw", "--runner", f"sh {os.getcwd()}/note.sh", env=plain | chosen)
+        assert Path("policy").read_text().strip() == policy, command
+
+
 main(globals())
