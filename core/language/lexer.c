@@ -276,6 +276,18 @@ static const char *advise_on_foreign_symbol(const TwToken *token) {
   return NULL;
 }
 
+static bool is_operator(const TwToken *token) {
+  return tw_token_is(token, "and") || tw_token_is(token, "or") ||
+         (token->kind == TW_TOKEN_SYMBOL && !token->text[1] && strchr("+-*/%&|^", token->text[0]));
+}
+
+/* Whether it ends a line after an operator, or is an operator that starts one. */
+static bool is_in_broken_line(const TwToken *token) {
+  return token->where.line > 1 && (token->kind == TW_TOKEN_LINE_END
+                                       ? is_operator(token - 1)
+                                       : is_operator(token) && token[-1].kind == TW_TOKEN_LINE_END);
+}
+
 bool tw_cursor_fail(TwCursor *cursor, const char *wanted) {
   const TwToken *token = cursor->next;
   if (token->kind == TW_TOKEN_FAULT)
@@ -285,7 +297,9 @@ bool tw_cursor_fail(TwCursor *cursor, const char *wanted) {
                       : token->kind == TW_TOKEN_STRING
                           ? _("a string")
                           : tw_arena_printf(cursor->arena, "'%s'", token->text);
-  const char *advice = advise_on_foreign_symbol(token);
+  const char *advice = is_in_broken_line(token)
+                           ? _("To go on in the next line, put the value in parentheses.")
+                           : advise_on_foreign_symbol(token);
   return tw_fail(cursor->error, TW_ERROR_INPUT, &token->where, _("expected %s, but found %s.%s%s"),
                  wanted, found, advice ? " " : "", advice ? advice : "");
 }

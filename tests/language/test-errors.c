@@ -112,6 +112,8 @@ static void test_pasted_and_foreign(void) {
       {"B[] = §float32(1)", "Write f32"},
       {"B[] = §1.0f", "Write 1.0"},
       {"B[] = 1§;", "semicolon"},
+      {"B[] = 1 +§\n2", "next line parentheses"},
+      {"B[] = 1\n§+ 2", "next line parentheses"},
       {"B[] = true §&& false", "'and'"},
       {"B[] = alpha §** 2", "pow"},
       {"B[] = true §? 1 : 0", "select"},
