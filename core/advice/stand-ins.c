@@ -1,8 +1,10 @@
 #include "core/advice/stand-ins.h"
 
 #include "core/advice/placing.h"
+#include "core/lowering/dependence.h"
 
 enum { MOST_PLACES_TRIED = 6, MOST_STEPS_BLAMED = 12, MOST_STEPS_REPLAYED = 80 };
+enum { LONGEST_DELAY = 8 };
 
 typedef struct {
   TwArena *arena;
@@ -65,6 +67,41 @@ static void offer_nesting(const RefusedStep *refused, const char *producer, cons
                   tw_loop(reader, info->loops.at[0].name)));
 }
 
+/* Two stages of a recurrence can share a loop along which the later reads ahead in the earlier, if
+ * it runs far enough behind. The new loops take the names of the old, so that the step can follow.
+ */
+static void offer_delay(const RefusedStep *refused, TwPlace ahead, TwPlace behind) {
+  TwArena *arena = refused->arena;
+  TwPlace by[] = {ahead, behind};
+  for (size_t i = 0; i < G_N_ELEMENTS(by); i++)
+    by[i].loop = tw_schedule_find_stage(refused->schedule, by[i].stage)->loops.at[0].name;
+  for (int delay = 1; delay <= LONGEST_DELAY; delay++) {
+    TwSteps steps =
+        TW_STEPS(tw_step(arena, TW_STEP_SKEW, ahead, by[0], 1, ahead.loop),
+                 tw_step(arena, TW_STEP_SKEW, behind, by[1], 1, behind.loop, delay), refused->step);
+    TwProposal trial = {arena, .schedule = refused->schedule};
+    if (!tw_proposal_try_step(&trial, steps.at[0]) || !tw_proposal_try_step(&trial, steps.at[1]))
+      return;
+    if (tw_proposal_try_step(&trial, refused->step)) {
+      tw_error_offer(refused->error, tw_arena_printf(arena, _("Let %s run behind"), behind.stage),
+                     steps);
+      return;
+    }
+  }
+}
+
+static void offer_other_sharing(const RefusedStep *refused) {
+  TwPlace a = refused->step->words.at[0].place, b = refused->step->words.at[1].place;
+  if (tw_error_get_detail(*refused->error, TW_DETAIL_CONFLICT)) {
+    offer_delay(refused, a, b);
+    offer_delay(refused, b, a);
+  }
+  if (tw_error_count_fixes(*refused->error) > 0)
+    return;
+  offer_nesting(refused, a.stage, b.stage);
+  offer_nesting(refused, b.stage, a.stage);
+}
+
 static void offer_other_copy(const RefusedStep *refused) {
   const TwStep *step = refused->step;
   const TwWord *words = step->words.at;
@@ -94,10 +131,7 @@ void tw_offer_stand_ins(const TwSchedule *schedule, const TwStep *step, GError *
       offer(&refused, _("Run it on each finished part"),
             tw_step(arena, TW_STEP_COMPUTE_AFTER, words[0].text, destination->place));
     break;
-  case TW_STEP_COMPUTE_WITH:
-    offer_nesting(&refused, words[0].place.stage, words[1].place.stage);
-    offer_nesting(&refused, words[1].place.stage, words[0].place.stage);
-    break;
+  case TW_STEP_COMPUTE_WITH: offer_other_sharing(&refused); break;
   case TW_STEP_COMPUTE_AFTER: offer_nesting(&refused, words[1].place.stage, words[0].text); break;
   default: break;
   }

@@ -43,7 +43,8 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Shifts a loop by a multiple of another, so that tiles and wavefronts follow the "
            "dependences."),
         LOOP("STAGE.A"), KEYWORD("by"), SECOND_LOOP("STAGE.B"),
-        PARAMETER(TW_WORD_SLOPE, .label = "FACTOR"), ARROW, NEW_LOOP("LOOP")),
+        PARAMETER(TW_WORD_SLOPE, .label = "FACTOR"), ARROW, NEW_LOOP("LOOP"),
+        {TW_WORD_COUNT, "N", .key = "delay"}),
     ROW(TW_STEP_VECTORIZE, "vectorize", N_("Vectorize"),
         N_("Runs the iterations of a loop as the lanes of a vector."), ANY_LOOP),
     ROW(TW_STEP_UNROLL, "unroll", N_("Unroll"), N_("Writes out each iteration of a loop."),

@@ -200,7 +200,8 @@ static void skew(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
   TwAxisPart *whole = find_part(tree, relation->whole);
   const TwExpr *rows = find_steady_extent(facts, tree, find_part(tree, relation->outer));
   const TwExpr *lean = tw_scale(arena, tw_offset(arena, rows, -1), ABS(relation->factor));
-  const TwExpr *extent = tw_add(arena, find_steady_extent(facts, tree, whole), lean);
+  const TwExpr *extent = tw_add(arena, find_steady_extent(facts, tree, whole),
+                                tw_offset(arena, lean, relation->delay));
   whole->is_gone = true;
   tw_append(arena, &tree->guards, tw_binary(arena, TW_OP_GE, whole->value, tw_int(arena, 0)));
   for (int i = 0; i < whole->limits.count; i++)
@@ -209,8 +210,9 @@ static void skew(TwFacts *facts, TwAxisTree *tree, const TwRelation *relation) {
   TwLimits limits = {0};
   tw_append(arena, &limits, (TwLimit){1, tw_linear_normalize(arena, extent), .is_loose = true});
   add_part(tree, relation->inner, limits);
-  TwCut cut = {relation, tw_int(arena, relation->factor),
-               .origin = relation->factor < 0 ? lean : tw_int(arena, 0)};
+  TwCut cut = {
+      relation, tw_int(arena, relation->factor),
+      .origin = tw_offset(arena, relation->factor < 0 ? lean : tw_int(arena, 0), relation->delay)};
   tw_append(arena, &tree->cuts, cut);
   const TwExpr *start = tw_scale(arena, tw_var(arena, relation->outer), relation->factor);
   const TwExpr *value =

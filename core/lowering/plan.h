@@ -24,7 +24,7 @@ typedef enum {
 } TwRelationKind;
 
 /* A split makes `outer` and `inner` from `whole`; a fuse makes `whole` from them. A skew
- * makes `inner` from `whole`, as whole + factor * outer, and `outer` stays a loop. */
+ * makes `inner` from `whole`, as whole + factor * outer + delay, and `outer` stays a loop. */
 typedef struct {
   TwRelationKind kind;
   const TwVar *whole;
@@ -34,6 +34,7 @@ typedef struct {
   TwTail tail;
   bool is_reduction;
   int step;
+  int64_t delay;
 } TwRelation;
 typedef TW_LIST(TwRelation) TwRelations;
 

@@ -316,13 +316,14 @@ bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error) {
   return true;
 }
 
-static void skew_alone(TwPlan *plan, TwPlanStage *stage, const TwStep *step, int level, int by) {
+static void skew_alone(TwPlan *plan, TwPlanStage *stage, const TwStep *step, int level, int by,
+                       int64_t delay) {
   TwPlanLoop loop = stage->loops.at[level];
   TwRelation relation = {
       TW_RELATION_SKEW,         loop.var,
       stage->loops.at[by].var,  tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX),
       step->words.at[2].number, .is_reduction = loop.is_reduction,
-      .step = step->number};
+      .step = step->number,     .delay = delay};
   loop.var = relation.inner;
   loop.step = step->number;
   splice_loops(plan->arena, stage, level, level + 1, &loop, 1);
@@ -340,6 +341,10 @@ bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error) {
     return tw_fail(error, TW_ERROR_INPUT, &factor->where,
                    _("write a whole number from -%d to %d here, other than 0, not %s"),
                    TW_MAX_SKEW_FACTOR, TW_MAX_SKEW_FACTOR, factor->text);
+  const TwWord *delay_word = tw_step_find_option(step, "delay");
+  int64_t delay = 0;
+  if (delay_word && !tw_word_read_count(delay_word, &delay, error))
+    return false;
   const TwPlanStage *stage = loop.stage;
   bool is_reduction = stage->loops.at[loop.level].is_reduction;
   if (is_reduction != stage->loops.at[by.level].is_reduction)
@@ -350,7 +355,7 @@ bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error) {
                    (is_reduction ? by : loop).var->name);
   TwEditedStages stages = tw_list_sharers(plan, loop.stage, MAX(loop.level, by.level));
   for (int i = 0; i < stages.count; i++)
-    skew_alone(plan, stages.at[i], step, loop.level, by.level);
+    skew_alone(plan, stages.at[i], step, loop.level, by.level, delay);
   tw_keep_sharing(plan, stages, loop.level, 0);
   return check_sharers(plan, loop.stage, step->names, error);
 }

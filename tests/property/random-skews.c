@@ -31,8 +31,12 @@ void tw_propose_skew(Chooser *chooser) {
   bool is_by_inner = CHANCE(15);
   TwPlace by = get_loop(chooser->stage, is_by_inner ? inner : outer);
   TwPlace skewed = tw_loop(by.stage, FRESH("w", 0));
-  PROPOSE(TW_STEP_SKEW, get_loop(chooser->stage, is_by_inner ? outer : inner), by,
-          TW_PICK(chooser->random, FACTORS), skewed.loop);
+  TwPlace loop = get_loop(chooser->stage, is_by_inner ? outer : inner);
+  int factor = TW_PICK(chooser->random, FACTORS);
+  if (ABS(factor) == 2)
+    PROPOSE(TW_STEP_SKEW, loop, by, factor, skewed.loop, count);
+  else
+    PROPOSE(TW_STEP_SKEW, loop, by, factor, skewed.loop);
   if (CHANCE(35))
     propose_wavefront(chooser, by, skewed);
   else if (CHANCE(55))

@@ -30,6 +30,8 @@ static const TwRegionCase CASES[] = {
    ROWS(1) + SIZE, "alloc U: i32[2, n]"},
   {"seidel/fronts", "skew U.j by U.i 2 -> w\nreorder U w i\nparallel U.i", "U", ROWS(SIZE + 1),
    "alloc U: i32[1, n, n]"},
+  {"plain/delayed", "skew B.j by B.i -1 -> w delay=3\ntile B.i B.w 4 8 -> io wo ii wi\ncache_write B at B.wo -> W", "W",
+   ROWS(1), "alloc W: i32[4, 11]"},
   {"upwards/reversed", "skew S.x by S.y 3 -> w\nreorder S w y", "S", ROWS(1), "for w <"},
   {"table/front-of-tiles", "tile S.y S.x 4 8 -> yo xo yi xi\nskew S.xo by S.yo 1 -> w\nreorder S w yo\n"
    "parallel S.yo", "S", ROWS(1), "parallel for max(0,"},
@@ -38,6 +40,7 @@ static const TwRegionCase CASES[] = {
 /* The name, the steps, words of the refusal, and its last fix if there is one. */
 static const char *const REFUSALS[][4] = {
   {"plain/no-factor", "skew B.j by B.i 0 -> w", "whole number other than 0"},
+  {"plain/no-delay", "skew B.j by B.i 1 -> w delay=-1", "whole number from 1"},
   {"plain/itself", "skew B.j by B.j 1 -> w", "two different loops"},
   {"plain/gone", FRONT("B") "unroll B.j", "step 1 skewed B.j into w"},
   {"plain/steep", "skew B.j by B.i 65536 -> j\nskew B.i by B.j 65536 -> i\nskew B.j by B.i 65536 -> j",
