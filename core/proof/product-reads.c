@@ -1,6 +1,7 @@
 #include "core/proof/product-reads.h"
 
 #include "core/ir/products.h"
+#include "core/ir/walk.h"
 #include "core/proof/exact.h"
 #include "core/proof/nonlinear.h"
 
@@ -30,6 +31,44 @@ static TwExprs list_ranges(TwExactness *exactness) {
   return conditions;
 }
 
+static void add_variables(TwArena *arena, TwVars *vars, const TwExpr *expr) {
+  if (expr->op == TW_OP_VAR && !tw_expr_uses_any(expr, *vars))
+    tw_append(arena, vars, expr->var);
+  for (int i = 0; i < expr->args.count; i++)
+    add_variables(arena, vars, expr->args.at[i]);
+}
+
+/* Those that share a variable with the goals, at once or through others. */
+static TwExprs list_relevant(TwArena *arena, TwExprs conditions, TwExprs goals) {
+  TwVars vars = {0};
+  for (int i = 0; i < goals.count; i++)
+    add_variables(arena, &vars, goals.at[i]);
+  TwExprs relevant = {0};
+  for (int known = -1; known < vars.count;) {
+    known = vars.count;
+    relevant = (TwExprs){0};
+    for (int i = 0; i < conditions.count; i++) {
+      if (!tw_expr_uses_any(conditions.at[i], vars))
+        continue;
+      tw_append(arena, &relevant, conditions.at[i]);
+      add_variables(arena, &vars, conditions.at[i]);
+    }
+  }
+  return relevant;
+}
+
+/* The search has a budget, which the other sizes and axes of a large kernel would use up. So each
+ * index is first tried alone. `slacks` has two for each. */
+static bool stays_inside(TwArena *arena, TwVars sizes, TwExprs conditions, TwExprs slacks) {
+  for (int i = 0; i < slacks.count; i += 2) {
+    TwExprs ends = {.at = slacks.at + i, .count = 2};
+    TwExprs relevant = list_relevant(arena, conditions, ends);
+    if (!tw_slacks_follow(sizes, relevant, ends))
+      return relevant.count < conditions.count && tw_slacks_follow(sizes, conditions, slacks);
+  }
+  return true;
+}
+
 bool tw_read_follows_from_products(TwArena *arena, const TwKernel *kernel, TwDoubtfulRead read,
                                    TwExprs *products) {
   g_autoptr(TwArena) scratch = tw_arena_new();
@@ -52,7 +91,7 @@ bool tw_read_follows_from_products(TwArena *arena, const TwKernel *kernel, TwDou
   for (int i = 0; i < guards.count; i++)
     tw_append(scratch, &conditions, guards.at[i]);
   if (!(tw_exprs_are_nonlinear(conditions) || tw_exprs_are_nonlinear(slacks)) ||
-      !tw_slacks_follow(kernel->sizes, conditions, slacks))
+      !stays_inside(scratch, kernel->sizes, conditions, slacks))
     return false;
   for (int i = 0; i < exactness.products.count; i++)
     tw_products_add(arena, products, copy_product(arena, exactness.products.at[i]));

@@ -17,6 +17,10 @@ static const char *const TIGHT[][2] = {
     {"A: f32[H], R: size", "assume H >= 1\nY[y < R] = A[y * H / R @]"},
     {"A: f32[H], R: size", "assume H >= 1\nY[y < R] = A[(2 * y + 1) * H / (2 * R) @]"},
     {"K: f32[G], H: size", "assume G >= 1, H % G == 0\nY[h < H] = K[h / (H / G) @]"},
+    /* Sizes that have nothing to do with the read. */
+    {"K: f32[L, G, 64], H: size, W: f32[F, D / 32], V: size, pos: size",
+     "assume pos < L, G >= 1, H % G == 0, H >= G, D % 32 == 0\n"
+     "Y[h < H, t < pos + 1] = sum(e < 64, K[t, h / (H / G) @, e])"},
     {"r: size, A: f32[C * r * r, H]",
      "Y[c < C, y < H * r, x < r] = A[c * r * r + y % r * r + x @, y / r]"},
     {"A: f32[C, K, K]", "Y[k < C * K * K] = A[k / (K * K) @, k / K % K, k % K]"},
