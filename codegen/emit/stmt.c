@@ -9,6 +9,8 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "codegen/emit/vector.h"
+#include "core/ir/domain.h"
+#include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 
 #include <inttypes.h>
@@ -60,11 +62,24 @@ static const char *spell_loop(const TwBody *place, const TwStmt *stmt, const cha
                          name);
 }
 
+/* The processor mispredicts the end of a loop whose length is data. Unrolled, it has two such ends.
+ */
+static void keep_rolled(const TwBody *place, const TwStmt *stmt) {
+  if (!(tw_uses_data_end(stmt->loop.begin) || tw_uses_data_end(stmt->loop.end)) ||
+      tw_stmt_list(place->out->arena, stmt->body, TW_STMT_FOR).count > 0)
+    return;
+  tw_write_directive(place->out, "#ifdef __clang__");
+  tw_write_directive(place->out, "#pragma nounroll");
+  tw_write_directive(place->out, "#endif");
+}
+
 static void write_loop(const TwBody *place, const TwStmt *stmt) {
   int locals = count_locals(place);
   TwBody inner = *place;
   inner.crowded = tw_list_crowded_accumulators(place->unit, stmt);
-  tw_write_open(place->out, "%s", spell_loop(place, stmt, name_loop(place, stmt)));
+  const char *heading = spell_loop(place, stmt, name_loop(place, stmt));
+  keep_rolled(place, stmt);
+  tw_write_open(place->out, "%s", heading);
   write_scope(&inner, stmt->body);
   tw_write_close(place->out);
   drop_locals(place, locals);
