@@ -16,7 +16,7 @@
 #include <math.h>
 
 enum { MAX_NUDGE = 4096, MAX_TILE = 1 << 20, RANDOM_SETS = 12, MAX_AIMED_SETS = 150 };
-static const double max_points = 4e7, max_elements = 4e6;
+static const double max_points = 4e7, max_elements = 4e6, max_element_work = 5e5;
 
 static double count_stage(const TwStage *stage, TwBindings sizes) {
   return tw_stage_count_points(stage, (TwExprs){0}, sizes);
@@ -175,19 +175,21 @@ static int count_met(const Chooser *chooser, TwBindings sizes) {
   return met;
 }
 
+typedef enum { ONLY_UP, NOT_TO_ZERO, ANYWHERE } Leeway;
+
 /* Moves one size by as little as will meet one more of the conditions. */
-static bool nudge(const Chooser *chooser, TwBindings sizes, int met, bool only_up) {
+static bool nudge(const Chooser *chooser, TwBindings sizes, int met, Leeway leeway) {
   TwInts movable = {0};
   for (int i = 0; i < sizes.count; i++)
     if (tw_expr_uses_var(chooser->conditions.at[met], sizes.at[i].var) &&
         !take_fixed(chooser->func, &sizes.at[i]))
       tw_append(chooser->arena, &movable, i);
-  for (int step = 1; step < 2 * MAX_NUDGE; step += 1 + only_up) {
+  for (int step = 1; step < 2 * MAX_NUDGE; step += 1 + (leeway == ONLY_UP)) {
     int64_t change = step % 2 ? (step + 1) / 2 : -step / 2;
     for (int i = 0; i < movable.count; i++) {
       int64_t *value = &sizes.at[movable.at[i]].value;
       *value += change;
-      if (*value >= 0 && count_met(chooser, sizes) > met)
+      if (*value >= (leeway == ANYWHERE ? 0 : 1) && count_met(chooser, sizes) > met)
         return true;
       *value -= change;
     }
@@ -261,10 +263,10 @@ bool tw_fit_sizes(const TwKernel *kernel, const TwFunc *func, TwBindings sizes, 
   shrink(&chooser, sizes, kept, most_points);
   make_room_for_data(&chooser, sizes, kept);
   for (int met; (met = count_met(&chooser, sizes)) < chooser.conditions.count;)
-    /* The nearest way to H * W <= n is mostly a W of 0, which tests nothing. */
+    /* The nearest way to H * W <= n, or to W % 32 == 0, is often a W of 0, which tests nothing. */
     if (!(tw_has_product_of_variables(chooser.conditions.at[met]) &&
-          nudge(&chooser, sizes, met, true)) &&
-        !nudge(&chooser, sizes, met, false) &&
+          nudge(&chooser, sizes, met, ONLY_UP)) &&
+        !nudge(&chooser, sizes, met, NOT_TO_ZERO) && !nudge(&chooser, sizes, met, ANYWHERE) &&
         !(kernel->condition && borrow_samples(&chooser, sizes, met)))
       return false;
   return is_affordable(kernel, sizes) && tw_kernel_has_data(kernel, sizes);
@@ -277,9 +279,18 @@ void tw_size_sets_add(TwArena *arena, TwSizeSets *sets, TwBindings sizes) {
   tw_append(arena, sets, sizes);
 }
 
+/* The interpreter computes at least one element of each set, whatever its budget. In a whole layer
+ * of a network that takes nearly all the work, so the sizes that are not aimed at give way. */
 static void offer(Chooser *chooser, TwBindings sizes, int kept) {
-  if (tw_fit_sizes(chooser->kernel, chooser->func, sizes, kept, max_points))
-    tw_size_sets_add(chooser->arena, &chooser->sets, sizes);
+  const TwKernel *kernel = chooser->kernel;
+  if (!tw_fit_sizes(kernel, chooser->func, sizes, kept, max_points))
+    return;
+  double excess = tw_kernel_count_element_work(kernel, sizes) / max_element_work;
+  TwBindings smaller = tw_list_copy(chooser->arena, sizes);
+  if (excess > 1 && tw_fit_sizes(kernel, chooser->func, smaller, kept,
+                                 tw_kernel_count_points(kernel, sizes) / excess))
+    sizes = smaller;
+  tw_size_sets_add(chooser->arena, &chooser->sets, sizes);
 }
 
 static int pick(const Chooser *chooser, int count) {

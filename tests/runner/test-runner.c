@@ -48,6 +48,24 @@ static void test_awkward_sizes(void) {
     g_assert_cmpint(sets.at[i].at[1].value % 4, ==, 0);
 }
 
+static void test_sizes_of_a_deep_kernel(void) {
+  g_autoptr(TwSchedule) schedule =
+      tw_test_schedule("kernel k(x: f32[D], A: f32[F, 64, D]) -> y {\n  assume D % 32 == 0\n"
+                       "  h[f < F, e < 64] = sum(d < D, A[f, e, d] * x[d])\n"
+                       "  y[] = sum(f < F, e < 64, h[f, e])\n}\n"
+                       "schedule k {\n  split h.d 256 -> o i\n}\n");
+  g_autoptr(TwArena) arena = tw_arena_new();
+  const TwKernel *kernel = tw_schedule_get_kernel(schedule);
+  TwSizeSets sets = tw_list_awkward_sizes(arena, kernel, NULL, schedule, 1, 0);
+  int empty = 0;
+  for (int i = 0; i < sets.count; i++) {
+    empty += sets.at[i].at[0].value == 0;
+    g_assert_cmpfloat(tw_kernel_count_element_work(kernel, sets.at[i]), <, 4e6);
+  }
+  g_assert_cmpint(empty, ==, 2);
+  g_assert_true(has_size(sets, 0, 256));
+}
+
 static void test_wrong_elements_are_listed(void) {
   g_autoptr(TwSchedule) schedule = make_copy("for (int j = 0; j < 8; j++) b[j] = a[j] ^ (j == 3);");
   g_autoptr(TwCheck) check = tw_check(schedule, &TW_RUN_OPTIONS_INIT, NULL, NULL, NULL);
@@ -149,6 +167,7 @@ static void test_roofline(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/runner/awkward-sizes", test_awkward_sizes);
+  g_test_add_func("/runner/sizes-of-a-deep-kernel", test_sizes_of_a_deep_kernel);
   g_test_add_func("/runner/wrong-elements", test_wrong_elements_are_listed);
   g_test_add_func("/runner/cancel", test_cancel_leaves_nothing);
   g_test_add_func("/runner/cache-is-bounded", test_cache_is_bounded);
