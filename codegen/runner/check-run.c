@@ -209,8 +209,9 @@ void tw_check_finish(TwCheckRun *checker) {
       tw_size_sets_add(check->arena, &check->inconclusive, checker->doubted.at[i].request.sizes);
   if (tw_check_goes_on(checker) && !has_shown_anything(checker) && check->inconclusive.count > 0)
     tw_fail(&checker->error, TW_ERROR_LIMIT, NULL,
-            _("%s could not be checked: it ran, but %s. Give it sizes that can be made smaller, or "
-              "make the recurrence an output, which is then checked a step at a time."),
+            _("%s could not be checked: it ran, but %s. Write its extents as sizes, which the "
+              "check can make smaller, or make the recurrence an output, which is then checked a "
+              "step at a time."),
             checker->func->name,
             tw_doubt_describe(find_doubt(checker, TW_DOUBT_ROUNDING, TW_DOUBT_WORK)->doubt));
 }

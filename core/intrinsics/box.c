@@ -203,7 +203,7 @@ const char *tw_box_read(TwFacts *facts, const TwStmt *loops, TwBox *box) {
       return problem;
   }
   if (tw_expr_has_op(stmt->store.value, TW_OPS_PAIR))
-    return _("an intrinsic cannot keep a value with each position, as argmax and argmin do");
+    return _("an intrinsic cannot keep both a value and its position, as argmax and argmin do");
   box->store = stmt;
   drop_unit_loops(facts, box);
   box->target = tw_box_settle_divisions(facts, box,

@@ -57,10 +57,10 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Computes, in each iteration of a loop, just the part that is read there."), STAGE,
         PLACE),
     ROW(TW_STEP_COMPUTE_WITH, "compute_with", N_("Compute with"),
-        N_("Lets two independent stages share their loops down to these."), ANY_LOOP, ANY_LOOP),
+        N_("Lets two stages share their loops down to these."), ANY_LOOP, ANY_LOOP),
     ROW(TW_STEP_COMPUTE_AFTER, "compute_after", N_("Compute after"),
-        N_("Runs an elementwise stage on each part of another as soon as that part is finished."),
-        STAGE, ANY_LOOP),
+        N_("Runs a stage on each part of another as soon as that part is finished."), STAGE,
+        ANY_LOOP),
     ROW(TW_STEP_STORE_AT, "store_at", N_("Store at"),
         N_("Keeps values further out than they are computed, so that a sliding window reuses "
            "them."),

@@ -104,6 +104,10 @@ static bool is_axis(const TwSyntaxNode *node) {
 }
 
 static bool convert_to_axis(TwCursor *cursor, const TwSyntaxNode *node, TwAxisSyntaxes *axes) {
+  if (!is_axis(node) && node->kind == TW_SYNTAX_OPERATION)
+    return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
+                   _("expected an axis with its extent, as in 'i < N'. Only the axis of a "
+                     "reduction may have other bounds."));
   if (!is_axis(node))
     return tw_fail(cursor->error, TW_ERROR_INPUT, &node->token->where,
                    _("expected an axis with its extent, as in '%s < N'."),

@@ -110,11 +110,11 @@ static bool check_hull(TwLowering *lowering, const TwStageNode *node, const TwSi
   bool is_huge = tw_extent_is_endless(end);
   for (int i = 0; end && end->op == TW_OP_MUL && i < 2; i++)
     is_huge |= tw_extent_is_endless(end->args.at[i]);
-  return !is_huge ||
-         tw_refuse(lowering,
-                   _("%s would run over all that the bounds of %s can be, and nothing limits the "
-                     "data that they come from; limit it with min() or `assume`"),
-                   loop, node->stage->name);
+  return !is_huge || tw_refuse(lowering,
+                               _("%s would run over the widest range that the bounds of %s can "
+                                 "have, and nothing limits the "
+                                 "data that they come from; limit it with min() or `assume`"),
+                               loop, node->stage->name);
 }
 
 static void note_hull(TwLowering *lowering, const TwStageNode *node, const TwSite *site) {
@@ -127,8 +127,8 @@ static void note_hull(TwLowering *lowering, const TwStageNode *node, const TwSit
     return;
   const char *note = tw_arena_printf(
       arena,
-      _("%s runs over all that the bounds of %s can be, since a write cache or a follower is "
-        "placed in it; place that outside the reduction"),
+      _("%s runs over the widest range that the bounds of %s can have, since a write cache or a "
+        "compute_after is placed in it; place that outside the reduction"),
       tw_site_describe(arena, site), node->stage->name);
   tw_add_note(lowering, note);
 }

@@ -122,7 +122,8 @@ static bool check_tensorized_region(const TwStagePlacer *placer, const TwStageNo
   const TwPlanStage *producer = tw_plan_find_producer(lowering->plan->whole, stage->tensor);
   if (producer && tw_op_is(producer->definition->reducer, TW_OPS_PAIR))
     return tw_refuse(lowering,
-                     _("%s keeps a value with each position, so %s cannot become one call"),
+                     _("%s is an argmax or an argmin, which keeps both a value and its position, "
+                       "so %s cannot become one call"),
                      stage->name, name);
   if (region->members.count > 1)
     return tw_refuse(lowering, _("%s is shared by two stages, so it cannot become one call"), name);

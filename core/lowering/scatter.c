@@ -167,8 +167,8 @@ const TwStmt *tw_lower_scattered_loop(TwLowering *lowering, const TwSite *site,
   if (header->guards || body->kind == TW_STMT_IF ||
       !tw_linear_isolate(arena, equality->args.at[1], site->var, &step, &start) || step != 1) {
     tw_refuse(lowering,
-              _("%s is scattered along %s, so it must compute one rising range of that axis at a "
-                "time, which it would not at %s"),
+              _("%s is scattered along %s, so it must compute one unbroken, ascending range of "
+                "that axis at a time, which it would not at %s"),
               node->stage->name, axis, tw_site_describe(arena, node->place));
     return NULL;
   }

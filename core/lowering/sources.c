@@ -224,7 +224,9 @@ static void connect_data_end(SourceFinder *finder, TwStageNode *node, TwDataEnd 
       refuse_copy(finder, _("%s is a pack, so it cannot serve the bounds of %s; use cache_read"),
                   read->source, node->stage->name);
     else if (tw_read_find_follower(read))
-      refuse_copy(finder, _("%s takes its bounds from %s, so it cannot run on the parts of that"),
+      refuse_copy(finder,
+                  _("%s takes its bounds from %s, so compute_after cannot place it in the loops of "
+                    "that stage"),
                   node, read->tensor->name);
   }
 }

@@ -170,7 +170,8 @@ TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellabl
     decide(proof, func, sizes, cancellable);
   else
     *proof = (TwProof){arena, TW_PROOF_UNDECIDED,
-                       .reason = _("Data decides more than which terms a reduction takes.")};
+                       .reason = _("A bound that comes from data controls something other than the "
+                                   "terms of its reduction.")};
   if (g_cancellable_set_error_if_cancelled(cancellable, error))
     return NULL;
   proof->summary = summarize(proof);

@@ -139,7 +139,7 @@ static const char *explain_shared_loop(const Inquiry *inquiry, const char *direc
   edit_member(arena, members, late.read.source + 1)->shared_axes = late.level;
   if (!tw_find_late_read(inquiry->check, members, inquiry->reads, false, &other))
     return tw_arena_printf(
-        arena, _("%s Give that axis another name in %s, so that its loop ends before the next."),
+        arena, _("%s Give that axis another name in %s, so that each stage has a loop of its own."),
         cause, source);
   return tw_arena_printf(arena, "%s %s", cause,
                          directions ? directions : _("Read only elements that come earlier."));
@@ -152,13 +152,13 @@ static const char *explain_later_stage(const Inquiry *inquiry) {
   const char *source = get_name(inquiry, late.read.source);
   if (late.common == 0)
     return tw_arena_printf(arena,
-                           _("%s is written below it and shares no loop with it. Stages share only "
+                           _("%s is defined below it and shares no loop with it. Stages share only "
                              "leading axes of the same name, extent and direction, and only with "
                              "their neighbours."),
                            source);
   const char *axis = reader->axes.at[late.common - 1].var->name;
   return tw_arena_printf(arena,
-                         _("%s is written below it, so it runs later in each iteration of %s, the "
+                         _("%s is defined below it, so it runs later in each iteration of %s, the "
                            "innermost loop that they share. Move it up, or read it at an earlier "
                            "%s."),
                          source, axis, axis);

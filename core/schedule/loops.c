@@ -57,7 +57,7 @@ static bool check_new_loops(const TwPlanStage *stage, TwWords names, GError **er
   if (stage->loops.count > TW_MAX_LOOPS_PER_STAGE ||
       stage->relations.count > TW_MAX_SPLITS_PER_STAGE)
     return tw_fail(error, TW_ERROR_LIMIT, NULL,
-                   _("%s would pass the limit of %d loops, or that of %d splits and fuses"),
+                   _("%s would pass the limit of %d loops, or that of %d splits, fuses and skews"),
                    stage->name, TW_MAX_LOOPS_PER_STAGE, TW_MAX_SPLITS_PER_STAGE);
   for (int i = 0; i < stage->roots.count; i++)
     if (__builtin_popcountll(tw_plan_stage_find_heirs(stage, stage->roots.at[i])) >

@@ -54,7 +54,8 @@ static bool check_nothing_placed(const TwPlan *plan, const TwNamedLoop *loop, co
   const TwPlanStage *stage = loop->stage;
   for (int i = 0; i < plan->prefetches.count; i++)
     if (plan->prefetches.at[i].place == loop->var)
-      return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s is placed at %s, which would be gone"),
+      return tw_fail(error, TW_ERROR_REFUSED, NULL,
+                     _("%s is placed at %s, a loop that scatter would remove"),
                      plan->prefetches.at[i].buffer, word->text);
   for (int i = 0; i < plan->stages.count; i++) {
     const TwPlanStage *other = plan->stages.at[i];
@@ -64,8 +65,8 @@ static bool check_nothing_placed(const TwPlan *plan, const TwNamedLoop *loop, co
                      _("%s is shared with another stage, which still needs that loop"), word->text);
     if (other->place != loop->var && other->store_place != loop->var)
       continue;
-    tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s is placed at %s, which would be gone"),
-            other->name, word->text);
+    tw_fail(error, TW_ERROR_REFUSED, NULL,
+            _("%s is placed at %s, a loop that scatter would remove"), other->name, word->text);
     const TwVar *outside = loop->level > 0 ? stage->loops.at[loop->level - 1].var : stage->place;
     TwStepId move = other->place == loop->var ? TW_STEP_COMPUTE_AT : TW_STEP_STORE_AT;
     tw_error_offer(
@@ -95,7 +96,8 @@ static bool refuse_term(const TwPlan *plan, const TwStage *definition, const cha
   TwType type = shown->type;
   if (is_pair && !tw_type_is_float(type))
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("every integer can win, so each term of %s counts for every element. Compare "
+                   _("every integer can win an argmax or an argmin, so select cannot leave a term "
+                     "of %s out. Compare "
                      "floats, as in select(INDEX == %s, f64(VALUE), nan)"),
                    name, axis);
   g_autofree char *identity =

@@ -120,6 +120,7 @@ static void test_pasted_and_foreign(void) {
       {"B[i < n] §+= 1", "sum"},
       {"§B = 1", "axes"},
       {"B[§i] = 1", "'i < N'"},
+      {"B[i < n, j §<= i] = 1", "'i < N' reduction bounds"},
       {"§// comment", "#"},
       {"B[] = 1 +§\n 2", "end of the line"},
   };

@@ -60,7 +60,7 @@ static const TwRegionCase CASES[] = {
   {"ragged/lanes", LANES("mean_sum", "k") "compute_at E Part.o", "E", SQUARE / 2, "(k_high + 7) / 8"},
   {"ragged/producer", "compute_at E mean_sum.r", "E", SQUARE, "alloc E: i32[1, n]"},
   {"ragged/cached-terms", "split mean_sum.k 4 -> o t\ncache_write mean_sum at mean_sum.o -> W", "mean_sum", SQUARE / 2,
-   "mean_sum.o runs over all that the bounds"},
+   "mean_sum.o runs over the widest range"},
   {"ragged/cached-lengths", "split mean_sum.r 4 -> o t\ncache_read length at mean_sum.o -> R", "R", SIZE, "let k_high = i64(R[t])"},
   {"masked/tiles", "split T.i 4 -> o t\nreorder T j t\nvectorize T.t", "T", 0.8 * WEDGE, "4 * o + 4"},
   {"segments/lanes", LANES("S", "p") "compute_at Part S.i\nparallel S.i\ninline P", "Part", SIZE, "p_low / 8 <= o"},
