@@ -119,7 +119,7 @@ static void mutate_known_schedules(const char *file, void (*mutate)(const TwFunc
 
 static TwSchedule *make_random_schedule(GRand *random, bool recurs) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwDraft draft = (recurs ? tw_random_recurring_kernel : tw_random_kernel)(arena, random, "random");
+  TwDraft draft = tw_random_kernel_with(arena, random, "random", recurs ? TW_WITH_RECURRENCES : 0);
   g_autofree char *text = tw_draft_to_text(&draft);
   TwSchedule *schedule = tw_test_schedule(text);
   for (int tries = 0; tries < 20; tries++) {

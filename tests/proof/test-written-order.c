@@ -54,7 +54,7 @@ static void test_agreement(void) {
   for (int seed = 0; seed < (g_test_slow() ? SLOW_SEEDS : SEEDS); seed++) {
     g_autoptr(TwArena) arena = tw_arena_new();
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    TwDraft draft = tw_random_recurring_kernel(arena, random, "random");
+    TwDraft draft = tw_random_kernel_with(arena, random, "random", TW_WITH_RECURRENCES);
     g_autofree char *text = tw_draft_to_text(&draft);
     g_autoptr(TwProgram) program = tw_test_parse(text);
     TwKernel kernel = disturb(arena, random, *program->kernels.at[0]);

@@ -79,7 +79,9 @@ static void add_random_steps(TwSchedule **schedule, const TwSubject *subject, Tw
   for (int tries = subject->random_steps * TRIES_PER_STEP; tries > 0; tries--) {
     g_autoptr(GError) refusal = NULL;
     int room = goal - tw_schedule_count_steps(*schedule);
-    const char *lines = tw_random_step(arena, random, *schedule);
+    const char *lines =
+        tw_chance(random, 6) ? tw_random_member_skew(arena, random, *schedule) : NULL;
+    lines = lines ? lines : tw_random_step(arena, random, *schedule);
     if (!lines || count_lines(lines) > room ||
         try_steps(schedule, lines, finding, tw_chance(random, 20) ? &refusal : NULL))
       continue;
@@ -107,10 +109,14 @@ static TwSchedule *make_schedule(Worker *worker, int index, GError **error) {
   g_autoptr(TwSchedule) schedule =
       tw_schedule_new(program, program->scripts.at[program->scripts.count - 1]->kernel, error);
   for (int i = 0; schedule && i < subject->draft.steps.count; i++)
-    if (!try_steps(&schedule, subject->draft.steps.at[i], finding, error))
+    if (!try_steps(&schedule, subject->draft.steps.at[i], finding,
+                   subject->may_refuse_steps ? NULL : error) &&
+        !subject->may_refuse_steps)
       return NULL;
-  if (schedule)
-    add_random_steps(&schedule, subject, finding);
+  if (!schedule)
+    return NULL;
+  add_random_steps(&schedule, subject, finding);
+  finding->traits = tw_find_traits(schedule, text);
   return g_steal_pointer(&schedule);
 }
 

@@ -3,6 +3,7 @@
 
 #include "core/proof/proof.h"
 #include "tests/property/draft.h"
+#include "tests/property/traits.h"
 
 typedef enum {
   TW_PHASE_PARSE,
@@ -31,6 +32,7 @@ typedef struct {
   char fault[2048];      /* empty if there is none */
   int bounded_stages;    /* those whose work was judged */
   bool is_too_intricate; /* a random kernel met a limit of the language, which is no fault */
+  TwTraits traits;
   bool has_proof;
   TwProofOutcome outcome;
   double proof_seconds; /* of processor time */
@@ -39,7 +41,8 @@ typedef struct {
 typedef struct {
   TwDraft draft;
   guint32 seed;
-  int random_steps; /* to add to those of the draft */
+  int random_steps;      /* to add to those of the draft */
+  bool may_refuse_steps; /* those of the draft, which were drawn before its kernel was changed */
   TwFinding finding;
 } TwSubject;
 

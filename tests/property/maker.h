@@ -1,6 +1,7 @@
 /* A random kernel in the making, for the files that draw its stages, values and reads. */
 #pragma once
 
+#include "tests/property/constructs.h"
 #include "tests/property/dice.h"
 #include "tests/property/draft.h"
 
@@ -42,6 +43,7 @@ typedef struct {
   TwArena *arena;
   GRand *random;
   TwDraft draft;
+  TwConstructs constructs;
   TW_LIST(const Base *) bases;
   TW_LIST(Tensor) tensors;
   int input_count;
@@ -54,6 +56,7 @@ typedef struct {
 #define TEXT(...) tw_arena_printf(maker->arena, __VA_ARGS__)
 #define ROLL(count) tw_roll(maker->random, count)
 #define CHANCE(percent) tw_chance(maker->random, percent)
+#define CHANCE_WITH(construct, percent) ((maker->constructs & (construct)) && CHANCE(percent))
 
 const char *tw_maker_spell(Maker *maker, Extent extent);
 /* `text` may be empty. */

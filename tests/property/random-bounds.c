@@ -91,13 +91,13 @@ static const char *draw_range(Bounder *bounder, WrittenAxis axis) {
   }
 }
 
-/* Its head is "S1[i < n] = sum(k < m, q < 3, ", if it is a reduction. */
+/* Its head is "S1[i < n] = sum(k < m, q < 3, ", and perhaps more, if it is a reduction. */
 static void bound_stage(Bounder *bounder, TwDraftStage *stage) {
-  g_auto(GStrv) parts =
-      g_regex_split_simple("^(\\w+\\[)([^]]*)(\\] = \\w+\\()(\\w < .*, )$", stage->head, 0, 0);
+  g_auto(GStrv) parts = g_regex_split_simple(
+      "^(\\w+\\[)([^]]*)(\\] = \\w+\\()((?:\\w < [^<,]+, )+)(.*)$", stage->head, 0, 0);
   WrittenAxes reduced = {0};
   bounder->around = (WrittenAxes){0};
-  if (g_strv_length(parts) < 5 || !read_axes(bounder->arena, parts[2], &bounder->around) ||
+  if (g_strv_length(parts) < 6 || !read_axes(bounder->arena, parts[2], &bounder->around) ||
       !read_axes(bounder->arena, parts[4], &reduced))
     return;
   stage->head = SAY("%s%s%s", parts[1], parts[2], parts[3]);
@@ -108,6 +108,7 @@ static void bound_stage(Bounder *bounder, TwDraftStage *stage) {
                                                      : SAY("%s < %s", axis.name, axis.extent));
     tw_append(bounder->arena, &bounder->around, axis);
   }
+  stage->head = SAY("%s%s", stage->head, parts[5]);
 }
 
 void tw_add_random_bounds(TwArena *arena, GRand *random, TwDraft *draft) {

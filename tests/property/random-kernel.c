@@ -4,12 +4,13 @@
 #include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 #include "tests/property/random-recurrences.h"
+#include "tests/property/random-reshapes.h"
 #include "tests/property/random-terms.h"
 
 static void add_bases(Maker *maker) {
   static const char *const SIZES[] = {"n", "m", "p"};
   static const int CONSTANTS[] = {0, 1, 1, 2, 3, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17};
-  int percent_symbolic = CHANCE(20) ? 0 : 75;
+  int percent_symbolic = maker->constructs & TW_WITH_RESHAPES ? 100 : CHANCE(20) ? 0 : 75;
   for (size_t i = 0; i < G_N_ELEMENTS(SIZES); i++) {
     Base *base = tw_new(maker->arena, Base);
     tw_append(maker->arena, &maker->bases, base);
@@ -108,7 +109,7 @@ static void add_stage(Maker *maker, Tensor source, Tensor *result) {
   } else if (CHANCE(4)) {
     stage.tail = " > 2";
     result->type = TW_BOOL;
-  } else if (CHANCE(8)) {
+  } else if (CHANCE(maker->constructs & TW_WITH_HALVES ? 60 : 8)) {
     result->type = tw_random_half(maker);
     stage.head = TEXT("%s%s(", stage.head, tw_type_name(result->type));
     stage.tail = ")";
@@ -173,29 +174,49 @@ static Tensor add_choices(Maker *maker, Tensor latest) {
   return CHANCE(15) ? tw_add_random_choice(maker, latest) : latest;
 }
 
-/* `add_special` may be NULL. */
-static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name,
-                           Tensor (*add_special)(Maker *maker, Tensor latest)) {
-  static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3}, STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-  Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
+static Tensor add_first_input(Maker *maker, bool *is_chain) {
+  static const int RANKS[] = {1, 1, 2, 2, 2, 2, 2, 3};
+  Tensor input = {.type = CHANCE_WITH(TW_WITH_HALVES, 70) ? tw_random_half(maker)
+                                                          : maker->draft.usual_type};
+  for (int i = 0, rank = TW_PICK(maker->random, RANKS); i < rank; i++)
+    tw_append(maker->arena, &input.shape,
+              (Extent){maker->bases.at[i], CHANCE(50) ? 2 + 2 * ROLL(2) : 0});
+  if (input.shape.count < 3 && CHANCE(15))
+    tw_append(maker->arena, &input.shape, make_channels(maker));
+  *is_chain = !tw_type_is_half(input.type) && CHANCE(10);
+  for (int i = 0; *is_chain && i < MIN(input.shape.count, 2); i++)
+    input.shape.at[i].halo += 4;
+  return tw_maker_add_input(maker, input);
+}
+
+/* With both, either may read the other. */
+static Tensor add_recurrences_and_choices(Maker *maker, Tensor latest) {
+  bool recurs = maker->constructs & TW_WITH_RECURRENCES,
+       chooses = maker->constructs & TW_WITH_CHOICES;
+  bool chooses_first = recurs && chooses && CHANCE(50);
+  if (chooses_first)
+    latest = add_choices(maker, latest);
+  if (recurs)
+    latest = add_recurrences(maker, latest);
+  return chooses && !chooses_first ? add_choices(maker, latest) : latest;
+}
+
+TwDraft tw_random_kernel_with(TwArena *arena, GRand *random, const char *name,
+                              TwConstructs constructs) {
+  static const int STAGES[] = {1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
+  Maker *maker = tw_clone(arena, Maker,
+                          (&(Maker){arena, random, .draft.name = name, .constructs = constructs}));
   maker->draft.usual_type = tw_maker_choose_type(maker, 0);
   add_bases(maker);
   maker->percent_unusual = CHANCE(50) ? 8 : 35;
   tw_random_terms_declare(maker);
   tw_random_reads_declare(maker);
-  Tensor latest = {.type = maker->draft.usual_type};
-  for (int i = 0, rank = TW_PICK(random, RANKS); i < rank; i++)
-    tw_append(arena, &latest.shape, (Extent){maker->bases.at[i], CHANCE(50) ? 2 + 2 * ROLL(2) : 0});
-  if (latest.shape.count < 3 && CHANCE(15))
-    tw_append(arena, &latest.shape, make_channels(maker));
-  bool is_chain = CHANCE(10);
-  for (int i = 0; is_chain && i < MIN(latest.shape.count, 2); i++)
-    latest.shape.at[i].halo += 4;
-  latest = tw_maker_add_input(maker, latest);
-  Tensor before = latest = is_chain ? add_chain(maker, latest) : latest;
-  if (add_special)
-    before = latest = add_special(maker, latest);
-  for (int count = is_chain || add_special ? ROLL(2) : TW_PICK(random, STAGES); count > 0;
+  bool is_chain = false;
+  Tensor latest = constructs & TW_WITH_RESHAPES ? tw_add_random_reshapes(maker)
+                                                : add_first_input(maker, &is_chain);
+  Tensor before = latest =
+      add_recurrences_and_choices(maker, is_chain ? add_chain(maker, latest) : latest);
+  for (int count = maker->draft.stages.count > 0 ? ROLL(2) : TW_PICK(random, STAGES); count > 0;
        count--) {
     Tensor source = CHANCE(25) ? before : latest;
     before = source;
@@ -205,15 +226,7 @@ static TwDraft draw_kernel(TwArena *arena, GRand *random, const char *name,
 }
 
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name) {
-  return draw_kernel(arena, random, name, NULL);
-}
-
-TwDraft tw_random_recurring_kernel(TwArena *arena, GRand *random, const char *name) {
-  return draw_kernel(arena, random, name, add_recurrences);
-}
-
-TwDraft tw_random_choosing_kernel(TwArena *arena, GRand *random, const char *name) {
-  return draw_kernel(arena, random, name, add_choices);
+  return tw_random_kernel_with(arena, random, name, 0);
 }
 
 const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft) {

@@ -1,13 +1,14 @@
 /* Random kernels that read within bounds. */
 #pragma once
 
+#include "tests/property/constructs.h"
 #include "tests/property/draft.h"
 
 /* It has no steps. */
 TwDraft tw_random_kernel(TwArena *arena, GRand *random, const char *name);
-/* The same, with one or two recurrences among its stages. */
-TwDraft tw_random_recurring_kernel(TwArena *arena, GRand *random, const char *name);
-/* With a reduction to scatter, or an argmax. It may have first steps for it. */
-TwDraft tw_random_choosing_kernel(TwArena *arena, GRand *random, const char *name);
+/* It may have a prelude, and first steps for a scatter or an argmax. Bounds and signatures are
+ * added afterwards, by their own files. */
+TwDraft tw_random_kernel_with(TwArena *arena, GRand *random, const char *name,
+                              TwConstructs constructs);
 /* For the `when` of a schedule; NULL if the parameter that was drawn is no size. */
 const char *tw_random_condition(TwArena *arena, GRand *random, const TwDraft *draft);

@@ -5,6 +5,7 @@
  *                             select(i >= 1, S[i - 1, max(j - 1, 0)], 1) + … */
 #include "tests/property/random-recurrences.h"
 
+#include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 #include "tests/property/random-terms.h"
 
@@ -13,6 +14,7 @@ enum { MOST_AXES = 3 };
 typedef struct {
   Maker *maker;
   TwType type;
+  TwType storage; /* the same, or a half */
   int rank;
   Extent extents[MOST_AXES];
   bool is_reversed[MOST_AXES];
@@ -32,6 +34,14 @@ static void add_index(Maker *maker, Lookup *lookup, const char *index, const cha
   lookup->indices = tw_maker_join(maker, lookup->indices, ", ", index);
   if (guard)
     lookup->guard = tw_maker_join(maker, lookup->guard, " and ", guard);
+}
+
+static const char *load(const Recurrence *recurrence, const char *member, Lookup lookup) {
+  Maker *maker = recurrence->maker;
+  const char *read = TEXT("%s[%s]", member, lookup.indices);
+  return recurrence->storage == recurrence->type
+             ? read
+             : TEXT("%s(%s)", tw_type_name(recurrence->type), read);
 }
 
 static void look_back(const Recurrence *recurrence, int axis, Lookup *lookup) {
@@ -71,8 +81,14 @@ static const char *reduce_row(const Recurrence *recurrence, const char *member, 
   const char *last = recurrence->names[recurrence->rank - 1];
   bool is_window = CHANCE(50);
   add_index(maker, &lookup, is_window ? TEXT("min(%s + q, %s - 1)", last, extent) : "q", NULL);
-  return TEXT("select(%s, %s(q < %s, %s[%s]), 1)", lookup.guard, CHANCE(70) ? "sum" : "reduce_max",
-              is_window ? "3" : extent, member, lookup.indices);
+  const char *range = is_window ? "3" : extent, *read = load(recurrence, member, lookup);
+  if (CHANCE_WITH(TW_WITH_CHOICES, 40))
+    return TEXT("select(%s, %s(argmax(q < %s, %s)), 1)", lookup.guard,
+                tw_type_name(recurrence->type), range, read);
+  if (CHANCE_WITH(TW_WITH_CHOICES, 70))
+    read = TEXT("select(i64(%s) %% 5 == %s, %s, 0)", read, last, read);
+  return TEXT("select(%s, %s(q < %s, %s), 1)", lookup.guard, CHANCE(70) ? "sum" : "reduce_max",
+              range, read);
 }
 
 /* All that comes before along one axis, as in a triangular solve, or the last few. */
@@ -89,7 +105,7 @@ static const char *reduce_past(const Recurrence *recurrence, const char *member,
           ? TEXT("%s + 1 <= q < %s", name,
                  is_short ? TEXT("min(%s + 4, %s)", name, extent) : extent)
           : TEXT("%s <= q < %s", is_short ? TEXT("max(%s - 3, 0)", name) : "0", name);
-  return TEXT("sum(%s, %s[%s] / 4)", range, member, lookup.indices);
+  return TEXT("sum(%s, %s / 4)", range, load(recurrence, member, lookup));
 }
 
 /* `carriers` limits the axes that it may look back along. */
@@ -97,7 +113,7 @@ static const char *read_earlier(const Recurrence *recurrence, const char *member
   Maker *maker = recurrence->maker;
   int last = MIN(recurrence->last_carrier, carriers - 1);
   int carrier = recurrence->first_carrier + ROLL(last - recurrence->first_carrier + 1);
-  if (CHANCE(10))
+  if (CHANCE(maker->constructs & TW_WITH_BOUNDS ? 20 : 10))
     return reduce_past(recurrence, member, carrier);
   Lookup lookup = {"", ""};
   for (int axis = 0; axis < recurrence->rank; axis++) {
@@ -105,12 +121,15 @@ static const char *read_earlier(const Recurrence *recurrence, const char *member
       add_index(maker, &lookup, recurrence->names[axis], NULL);
     else if (axis == carrier)
       look_back(recurrence, axis, &lookup);
-    else if (axis == recurrence->rank - 1 && CHANCE(12))
+    else if (axis == recurrence->rank - 1 && CHANCE(maker->constructs & TW_WITH_CHOICES ? 35 : 12))
       return reduce_row(recurrence, member, lookup);
     else
       look_aside(recurrence, axis, &lookup);
   }
-  const char *read = TEXT("%s[%s]", member, lookup.indices);
+  const char *read = load(recurrence, member, lookup);
+  if (CHANCE_WITH(TW_WITH_FUNCTIONS, 40))
+    return TEXT("pad(%s, %s)", lookup.guard,
+                CHANCE(50) ? read : tw_random_call(maker, read, recurrence->type));
   if (CHANCE(40))
     read = TEXT(CHANCE(70) ? "%s / 2" : "max(%s, 1)", read);
   const char *start =
@@ -127,7 +146,7 @@ static const char *read_level(const Recurrence *recurrence, const char *member) 
       add_index(maker, &lookup, recurrence->names[axis], NULL);
     else
       look_aside(recurrence, axis, &lookup);
-  const char *read = TEXT("%s[%s]", member, lookup.indices);
+  const char *read = load(recurrence, member, lookup);
   return *lookup.guard ? TEXT("select(%s, %s, 0)", lookup.guard, read) : read;
 }
 
@@ -155,14 +174,17 @@ static Tensor end_member(const Recurrence *recurrence, TwDraftStage stage, Tenso
   Maker *maker = recurrence->maker;
   const char *term = CHANCE(60) ? tw_random_read(maker, source, recurrence->type)
                                 : tw_random_term(maker, &source, recurrence->type);
-  /* A member that is itself a reduction. */
-  if (CHANCE(8)) {
+  if (recurrence->storage != recurrence->type) {
+    stage.head = TEXT("%s%s(", stage.head, tw_type_name(recurrence->storage));
+    stage.tail = ")";
+  } else if (CHANCE(8)) {
+    /* A member that is itself a reduction. */
     stage.head = TEXT("%ssum(r < 2, ", stage.head);
     stage.tail = ")";
   }
   tw_append(maker->arena, &stage.terms, term);
   tw_append(maker->arena, &maker->draft.stages, stage);
-  Tensor result = {.name = stage.name, recurrence->type};
+  Tensor result = {.name = stage.name, recurrence->storage};
   for (int i = 0; i < recurrence->rank; i++)
     tw_append(maker->arena, &result.shape, recurrence->extents[i]);
   return result;
@@ -170,6 +192,7 @@ static Tensor end_member(const Recurrence *recurrence, TwDraftStage stage, Tenso
 
 static Recurrence choose_shape(Maker *maker, Tensor source) {
   Recurrence recurrence = {maker, .type = tw_maker_choose_type(maker, 85)};
+  recurrence.storage = CHANCE_WITH(TW_WITH_HALVES, 60) ? tw_random_half(maker) : recurrence.type;
   recurrence.has_steps = source.shape.count == 0 || (source.shape.count < MOST_AXES && CHANCE(40));
   if (recurrence.has_steps)
     recurrence.extents[recurrence.rank++] = (Extent){maker->bases.at[2], 1};

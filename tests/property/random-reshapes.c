@@ -1,16 +1,7 @@
 /* Each stage reads the one before it, and changes one or two of its dimensions. */
 #include "tests/property/random-reshapes.h"
 
-#include "tests/property/maker.h"
-
 enum { MOST_RANK = 3 };
-
-static const char FUNCTIONS[] = "fn pad(ok, v) = select(ok, v, 0)\n"
-                                "fn leaky(x) = select(x > 2, x, twice(x))\n"
-                                "fn twice(x) = x + x\n"
-                                "fn mix(x, y) = max(x, y) * 3 - min(x, y)\n"
-                                "fn window(x) = sum(k < 3, select(k == 1, x, 1))\n"
-                                "fn flat(i, j, width) = i * width + j\n";
 
 typedef struct {
   const char *length;
@@ -185,15 +176,23 @@ static Reshape add_stage(Reshape last) {
   return next;
 }
 
-TwDraft tw_random_reshaping_kernel(TwArena *arena, GRand *random, const char *name) {
-  Maker *maker = tw_clone(arena, Maker, (&(Maker){arena, random, .draft.name = name}));
+static Tensor to_tensor(const Reshape *reshape) {
+  Maker *maker = reshape->maker;
+  Tensor tensor = {.name = reshape->source, maker->draft.usual_type};
+  for (int i = 0; i < reshape->to.count; i++) {
+    const Base *base = tw_clone(maker->arena, Base, (&(Base){.text = reshape->to.at[i].length}));
+    for (int j = 0; j < maker->bases.count; j++)
+      if (g_str_equal(maker->bases.at[j]->text, base->text))
+        base = maker->bases.at[j];
+    tw_append(maker->arena, &tensor.shape, (Extent){base, 0});
+  }
+  return tensor;
+}
+
+Tensor tw_add_random_reshapes(Maker *maker) {
+  TwArena *arena = maker->arena;
   TwDraft *draft = &maker->draft;
-  draft->prelude = FUNCTIONS;
-  draft->usual_type = tw_maker_choose_type(maker, 0);
-  for (const char *size = "nmp"; *size; size++)
-    tw_append(arena, &draft->params, TEXT("%c: size", *size));
-  tw_append(arena, &draft->lines, "sample n = 8, m = 12, p = 2");
-  Reshape reshape = {maker, .source = "A"};
+  Reshape reshape = {maker, .source = "A", .has_grown = maker->constructs & TW_WITH_RECURRENCES};
   bool is_flat = CHANCE(50);
   tw_append(arena, &reshape.to, is_flat ? multiply(maker, "n", "m") : (Dimension){.length = "n"});
   if (!is_flat || CHANCE(30))
@@ -204,5 +203,6 @@ TwDraft tw_random_reshaping_kernel(TwArena *arena, GRand *random, const char *na
                  reshape.to.count > 1 ? reshape.to.at[1].length : ""));
   for (int count = 1 + ROLL(3); count > 0; count--)
     reshape = add_stage(reshape);
-  return *draft;
+  tw_append(arena, &maker->tensors, to_tensor(&reshape));
+  return maker->tensors.at[maker->tensors.count - 1];
 }

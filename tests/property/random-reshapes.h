@@ -1,7 +1,7 @@
-/* Random kernels that multiply and divide sizes, call `fn`s, and index by data that they assume. */
+/* Random stages that multiply and divide sizes, call `fn`s, and index by data that they assume. */
 #pragma once
 
-#include "tests/property/draft.h"
+#include "tests/property/maker.h"
 
-/* Its prelude has its `fn`s. */
-TwDraft tw_random_reshaping_kernel(TwArena *arena, GRand *random, const char *name);
+/* Adds an input and the first stages of a kernel whose sizes are n, m and p. Returns the last. */
+Tensor tw_add_random_reshapes(Maker *maker);

@@ -103,9 +103,16 @@ static void store_in_place(Maker *maker, const TwStage *stage) {
   const char *old = text->home = TEXT("Old%s", text->name);
   text->is_output = true;
   tw_append(maker->arena, &maker->draft.params, TEXT("%s: %s", old, type));
-  for (int count = CHANCE(10) ? 0 : 1 + CHANCE(30); count > 0; count--)
-    tw_append(maker->arena, &text->terms, read_old(maker, stage, old, CHANCE(60) ? 0 : 50));
-  if (!*text->joint)
+  /* The terms of a half are of the type that it is converted from, and those of an argmax too. */
+  bool converts =
+      (stage->value->op == TW_OP_CAST && *text->tail) || tw_op_is(stage->value->op, TW_OPS_PAIR);
+  for (int count = CHANCE(10) ? 0 : 1 + CHANCE(30); count > 0; count--) {
+    const char *read = read_old(maker, stage, old, CHANCE(60) ? 0 : 50);
+    tw_append(maker->arena, &text->terms,
+              !converts ? read
+                        : TEXT("%s(%s)", tw_type_name(stage->value->args.at[0]->type), read));
+  }
+  if (!text->joint || !*text->joint)
     text->joint = " + ";
   if (stage->axes.count > 0 && CHANCE(45))
     keep_some_elements(maker, stage, text);

@@ -241,6 +241,16 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
   return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
 }
 
+const char *tw_random_member_skew(TwArena *arena, GRand *random, const TwSchedule *schedule) {
+  TwStages defined = tw_schedule_get_kernel(schedule)->stages;
+  int index = tw_roll(random, defined.count);
+  Chooser chooser = {arena, random, schedule, &tw_schedule_get_stages(schedule).at[index],
+                     .number = tw_schedule_count_steps(schedule) + 1};
+  if (defined.at[index]->recurrence && !chooser.stage->is_inlined)
+    tw_propose_skew(&chooser);
+  return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
+}
+
 const char *tw_random_placement(TwArena *arena, GRand *random, const TwSchedule *schedule) {
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   Chooser *chooser =

@@ -9,5 +9,7 @@ const char *tw_random_step_intrinsics(TwArena *arena, TwType type);
 /* A step or a few, which may well be refused; NULL if what was drawn has nothing to act on. They
  * come printed, so that applying them tests the printer and the parser too. */
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule);
+/* Likewise, a skew of a member of a recurrence. */
+const char *tw_random_member_skew(TwArena *arena, GRand *random, const TwSchedule *schedule);
 /* Likewise, one that places in a loop something that the loop's stage reads, or a copy of it. */
 const char *tw_random_placement(TwArena *arena, GRand *random, const TwSchedule *schedule);

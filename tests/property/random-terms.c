@@ -3,7 +3,16 @@
 #include "tests/property/random-formats.h"
 #include "tests/property/random-reads.h"
 
+static const char FUNCTIONS[] = "fn pad(ok, v) = select(ok, v, 0)\n"
+                                "fn leaky(x) = select(x > 2, x, twice(x))\n"
+                                "fn twice(x) = x + x\n"
+                                "fn mix(x, y) = max(x, y) * 3 - min(x, y)\n"
+                                "fn window(x) = sum(k < 3, select(k == 1, x, 1))\n"
+                                "fn flat(i, j, width) = i * width + j\n";
+
 void tw_random_terms_declare(Maker *maker) {
+  if (maker->constructs & (TW_WITH_FUNCTIONS | TW_WITH_RESHAPES))
+    maker->draft.prelude = FUNCTIONS;
   tw_append(maker->arena, &maker->draft.params, "alpha: i32");
   tw_append(maker->arena, &maker->draft.lines, "const taps: i32[3] = [1, 2, 3]");
 }
@@ -122,9 +131,17 @@ static const char *make_widening_form(Maker *maker, const char *term, TwType typ
   return a == term ? widened : TEXT("%s + %s", widened, term);
 }
 
+const char *tw_random_call(Maker *maker, const char *term, TwType type) {
+  static const char *const FORMS[] = {"leaky(%s)", "twice(%s)", "window(%s)", "leaky(leaky(%s))"};
+  return CHANCE(25) ? TEXT("mix(%s, %s)", term, tw_random_any_read(maker, type))
+                    : TEXT(TW_PICK(maker->random, FORMS), term);
+}
+
 const char *tw_random_term(Maker *maker, const Tensor *tensor, TwType type) {
   const char *read =
       tensor ? tw_random_read(maker, *tensor, type) : tw_random_any_read(maker, type);
+  if (CHANCE_WITH(TW_WITH_FUNCTIONS, 45))
+    return tw_random_call(maker, read, type);
   int bits = tw_type_is_integer(type) ? tw_types[type].bits : 0;
   if (bits > 0 && bits <= 16 && CHANCE(40))
     return make_narrow_form(maker, read, type);

@@ -4,25 +4,11 @@
  * `--first SEED --cases 1` replays it. See --help for longer runs. */
 #include "core/ir/walk.h"
 #include "core/language/step-text.h"
-#include "tests/property/dice.h"
-#include "tests/property/examine.h"
-#include "tests/property/random-bounds.h"
-#include "tests/property/random-kernel.h"
-#include "tests/property/random-reshapes.h"
-#include "tests/property/random-signatures.h"
-#include "tests/property/random-steps.h"
+#include "tests/property/random-case.h"
 #include "tests/property/work.h"
 #include "tests/support/support.h"
 
-enum { MAX_STEPS = 15, BATCH = 25, USUAL_CASES = 300, PERCENT_VERSIONS = 12 };
-enum {
-  SEEDS_PER_RECURRENCE = 6,
-  SEEDS_PER_BOUND = 4,
-  SEEDS_PER_SIGNATURE = 5,
-  SEEDS_PER_CHOICE = 7
-};
-
-enum { SEEDS_PER_RESHAPE = 18 };
+enum { BATCH = 25, USUAL_CASES = 300, CASES_PER_TALLY = 500 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
@@ -52,9 +38,9 @@ static const TwExamination SETTINGS[] = {
 };
 
 static int first_seed = 1, case_count = USUAL_CASES;
-static char *last_phase = "run", *compiler, *flags = "", *target;
-static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases, always_recurs;
-static gboolean always_has_bounds, always_has_signature, always_chooses, always_reshapes;
+static char *last_phase = "run", *compiler, *flags = "", *target, *construct_names = "";
+static gboolean wants_all_sizes, skips_proof, skips_shrinking, prints_cases;
+static TwConstructs wanted_constructs;
 
 static const GOptionEntry OPTIONS[] = {
     {"first", 0, 0, G_OPTION_ARG_INT, &first_seed, "The seed of the first case", "N"},
@@ -67,15 +53,8 @@ static const GOptionEntry OPTIONS[] = {
     {"all-sizes", 0, 0, G_OPTION_ARG_NONE, &wants_all_sizes, "Fail on any lesser proof", NULL},
     {"no-proof", 0, 0, G_OPTION_ARG_NONE, &skips_proof, "Leave out the proof", NULL},
     {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &skips_shrinking, "Show failures as found", NULL},
-    {"recurrences", 0, 0, G_OPTION_ARG_NONE, &always_recurs, "Give every kernel one", NULL},
-    {"signatures", 0, 0, G_OPTION_ARG_NONE, &always_has_signature,
-     "Give every kernel views or work in place", NULL},
-    {"choices", 0, 0, G_OPTION_ARG_NONE, &always_chooses,
-     "Give every kernel a scatter or an argmax", NULL},
-    {"reshapes", 0, 0, G_OPTION_ARG_NONE, &always_reshapes,
-     "Give every kernel products of sizes, fns or assumed data", NULL},
-    {"bounds", 0, 0, G_OPTION_ARG_NONE, &always_has_bounds, "Bound the reductions of every kernel",
-     NULL},
+    {"with", 0, 0, G_OPTION_ARG_STRING, &construct_names,
+     "Give every case some of: " TW_CONSTRUCT_NAMES, "A,B"},
     {"print", 0, 0, G_OPTION_ARG_NONE, &prints_cases, "Print every case", NULL},
     G_OPTION_ENTRY_NULL,
 };
@@ -86,6 +65,8 @@ typedef struct {
   GHashTable *kinds;         /* of the faults that have been shown */
   int *accepted;             /* for each kind of step */
   int cases, failures, too_intricate, bounded_stages, proved[TW_PROOF_REFUTED + 1];
+  int affine_proved; /* for all sizes */
+  TwTraitCounts traits;
   double proof_seconds, slowest_proof;
   guint32 slowest_seed;
 } Tally;
@@ -164,6 +145,9 @@ static void record(Tally *tally, TwSubject *subject) {
   tally->bounded_stages += finding->bounded_stages;
   if (finding->has_proof)
     tally->proved[finding->outcome]++;
+  tw_count_traits(&tally->traits, finding->traits);
+  tally->affine_proved += finding->traits.has[TW_TRAIT_AFFINE] && finding->has_proof &&
+                          finding->outcome == TW_PROOF_ALL_SIZES;
   tally->proof_seconds += finding->proof_seconds;
   if (finding->proof_seconds > tally->slowest_proof) {
     tally->slowest_proof = finding->proof_seconds;
@@ -178,32 +162,16 @@ static void record(Tally *tally, TwSubject *subject) {
 static void examine_batch(Tally *tally, int first, int count) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwSubject *subjects = tw_new_array(arena, TwSubject, count);
-  for (int i = 0; i < count; i++) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(first + i);
-    subjects[i].seed = first + i;
-    bool recurs = always_recurs || (first + i) % SEEDS_PER_RECURRENCE == 0;
-    bool chooses =
-        always_chooses || (!recurs && !always_has_signature && (first + i) % SEEDS_PER_CHOICE == 0);
-    subjects[i].draft =
-        (chooses  ? tw_random_choosing_kernel
-         : recurs ? tw_random_recurring_kernel
-                  : tw_random_kernel)(arena, random, tw_arena_printf(arena, "k%d", first + i));
-    if (always_reshapes || (!always_recurs && !chooses && (first + i) % SEEDS_PER_RESHAPE == 1))
-      subjects[i].draft = tw_random_reshaping_kernel(arena, random, subjects[i].draft.name);
-    subjects[i].draft.prelude =
-        tw_arena_printf(arena, "%s%s", subjects[i].draft.prelude ? subjects[i].draft.prelude : "",
-                        tw_random_step_intrinsics(arena, subjects[i].draft.usual_type));
-    subjects[i].random_steps = 1 + tw_roll(random, MAX_STEPS);
-    if (tw_chance(random, PERCENT_VERSIONS))
-      subjects[i].draft.condition = tw_random_condition(arena, random, &subjects[i].draft);
-    if (always_has_bounds || (first + i) % SEEDS_PER_BOUND == 0)
-      tw_add_random_bounds(arena, random, &subjects[i].draft);
-    if (!chooses && (always_has_signature || (first + i) % SEEDS_PER_SIGNATURE == 0))
-      tw_draw_signature(arena, random, &subjects[i].draft);
-  }
+  for (int i = 0; i < count; i++)
+    subjects[i] = tw_random_case(arena, first + i, wanted_constructs);
   tw_examine(subjects, count, &tally->examination);
   for (int i = 0; i < count; i++)
     record(tally, &subjects[i]);
+}
+
+static double get_affine_share(const Tally *tally) {
+  return (double)tally->affine_proved /
+         MAX(tally->traits.both[TW_TRAIT_AFFINE][TW_TRAIT_AFFINE], 1);
 }
 
 static void print_tally(const Tally *tally) {
@@ -212,15 +180,18 @@ static void print_tally(const Tally *tally) {
   g_autoptr(GString) steps = g_string_new("Accepted steps:");
   for (int k = 0; k < kind_count; k++)
     g_string_append_printf(steps, " %s %d", kinds[k].name, tally->accepted[k]);
+  g_autofree char *traits = tw_format_trait_counts(&tally->traits);
   g_test_message("%d cases, %d failed, %d beyond a limit of the language. Stages whose work was "
                  "bounded: %d. Proved for all sizes: "
-                 "%d; at some: %d; not proved: %d; "
-                 "refuted: %d. A proof took %.0f ms on average, and %.0f ms for seed %u.\n%s",
+                 "%d, with %d of the affine cases (%.1f%%); at some: %d; not proved: %d; "
+                 "refuted: %d. A proof took %.0f ms on average, and %.0f ms for seed %u.\nCases "
+                 "with each: %s.\n%s",
                  tally->cases, tally->failures, tally->too_intricate, tally->bounded_stages,
-                 tally->proved[TW_PROOF_ALL_SIZES], tally->proved[TW_PROOF_SOME_SIZES],
+                 tally->proved[TW_PROOF_ALL_SIZES], tally->affine_proved,
+                 100 * get_affine_share(tally), tally->proved[TW_PROOF_SOME_SIZES],
                  tally->proved[TW_PROOF_UNDECIDED], tally->proved[TW_PROOF_REFUTED],
                  1000 * tally->proof_seconds / tally->cases, 1000 * tally->slowest_proof,
-                 tally->slowest_seed, steps->str);
+                 tally->slowest_seed, traits, steps->str);
 }
 
 static TwPhase find_phase(const char *name) {
@@ -256,6 +227,14 @@ static void assert_every_kind_accepted(const Tally *tally) {
     g_test_fail_printf("Never drawn and accepted: %s. Add a draw to random-steps.c.", names);
 }
 
+static void assert_enough_proved(const Tally *tally) {
+  if (!(wanted_constructs & TW_WITH_RESHAPES) &&
+      tally->proved[TW_PROOF_ALL_SIZES] < 0.9 * tally->cases)
+    g_test_fail_printf("Too few schedules were proved for all sizes.");
+  if (tally->cases >= USUAL_CASES && !wanted_constructs && get_affine_share(tally) < 0.95)
+    g_test_fail_printf("Too few schedules of affine kernels were proved for all sizes.");
+}
+
 static void test_random_schedules(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GHashTable) kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -267,9 +246,14 @@ static void test_random_schedules(void) {
     count = MIN(BATCH - (int)((seed - 1) % BATCH), case_count - done);
     tally.examination = choose_examination(arena, seed);
     examine_batch(&tally, first_seed + done, count);
-    if (done / 500 < tally.cases / 500 || tally.cases == case_count)
+    if (done / CASES_PER_TALLY < tally.cases / CASES_PER_TALLY || tally.cases == case_count)
       print_tally(&tally);
   }
+  g_autofree char *pairs = tw_format_trait_pairs(&tally.traits);
+  if (case_count >= USUAL_CASES)
+    g_test_message("Cases with each pair, whose columns are in the order of the rows:%s", pairs);
+  if (case_count >= USUAL_CASES && tw_find_missing_trait(&tally.traits))
+    g_test_fail_printf("No case had this: %s.", tw_find_missing_trait(&tally.traits));
   if (case_count >= USUAL_CASES)
     assert_every_kind_accepted(&tally);
   if (case_count >= USUAL_CASES && tally.too_intricate > case_count / 100)
@@ -277,9 +261,8 @@ static void test_random_schedules(void) {
   if (case_count >= USUAL_CASES && find_phase(last_phase) >= TW_PHASE_WORK &&
       tally.bounded_stages < case_count)
     g_test_fail_printf("The work of too few stages was bounded.");
-  if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100 &&
-      !always_reshapes && tally.proved[TW_PROOF_ALL_SIZES] < 0.9 * case_count)
-    g_test_fail_printf("Too few schedules were proved for all sizes.");
+  if (!skips_proof && find_phase(last_phase) >= TW_PHASE_PROVE && case_count >= 100)
+    assert_enough_proved(&tally);
 }
 
 /* A copy of four elements, by an intrinsic with the given C text. */
@@ -347,6 +330,10 @@ int main(int argc, char **argv) {
   g_option_context_set_ignore_unknown_options(context, TRUE);
   if (!g_option_context_parse(context, &argc, &argv, &error)) {
     g_printerr("%s\n", error->message);
+    return 2;
+  }
+  if (!tw_parse_constructs(construct_names, &wanted_constructs)) {
+    g_printerr("--with takes some of: %s.\n", TW_CONSTRUCT_NAMES);
     return 2;
   }
   /* Keeps the compiled files out of the user's cache. */
