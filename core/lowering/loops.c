@@ -71,9 +71,10 @@ static void list_constraints(TwLowering *lowering, const TwStageNode *node, TwNo
     tw_append(arena, &tests,
               tw_expr_substitute(arena, region->conditions.at[i], node->stage->roots,
                                  loops->coordinates));
-  /* Where an output in place keeps its value, what it would read is not needed either. */
+  /* Where an output in place keeps its value, what it would read is not needed either. Inside
+   * a loop its conditions are those of a cone, which mean nothing to a producer further out. */
   bool skips_unchanged = node->stage->tensor->home && node->stage->definition && !node->host &&
-                         !tw_stage_node_is_reduction(node);
+                         !tw_stage_node_is_reduction(node) && !node->place->parent;
   for (int i = 0; skips_unchanged && i < region->conditions.count; i++)
     tw_append(arena, &loops->taken, region->conditions.at[i]);
   loops->untested[0] = region->entry_tests;

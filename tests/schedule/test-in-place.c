@@ -141,6 +141,10 @@ static void test_refused_steps(void) {
       {ROW("1 + sum(k < 2, x[max(i - k, 0)])"), "", "compute_at y_sum y.i", "y.i = 1, y_sum.i = 0"},
       {GRID("x[i, n - 1 - j]"), "cache_read x at y.i -> row", "compute_at row y.j",
        "stored row overwrite"},
+      {"kernel k(x: i32[4, n]) -> y in x, z {\n"
+       " y[t < 4, i < n] = x[t, i] + select(t > 0, y[t - 1, max(i - 1, 0)], 0)\n"
+       " z[i < n] = y[3, i]\n}\n",
+       "", "compute_at y z.i", "stored x"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
     g_autofree char *text = g_strdup_printf("%sschedule k {\n%s\n}\n", CASES[i][0], CASES[i][1]);
