@@ -176,6 +176,20 @@ static const TwExpr *simplify_in_load(const TwExpr *expr, void *facts) {
   return tw_expr_with_args(arena, expr, indices);
 }
 
+/* An update also claims, for the `let` of each data end around it, whose end that is. The `let`
+ * runs where less is known, so the axes that an end uses keep their plain form. */
+static bool is_claimed_by_end(const TwLowering *lowering, const TwStmt *store, int axis) {
+  if (store->origin.role != TW_ROLE_UPDATE)
+    return false;
+  const TwStage *stage = tw_plan_find_stage(lowering->plan, store->origin.stage)->definition;
+  int point = axis - stage->axes.count;
+  for (int i = 0; i < stage->data_ends.count; i++)
+    if (tw_expr_uses_var(stage->data_ends.at[i].value,
+                         (point < 0 ? stage->axes.at[axis] : stage->reduction_axes.at[point]).var))
+      return true;
+  return false;
+}
+
 /* The value keeps the form of its definition, by which the proof and the matcher know it. */
 static const TwStmt *simplify_indices(TwLowering *lowering, const TwStmt *store) {
   TwArena *arena = lowering->arena;
@@ -185,9 +199,12 @@ static const TwStmt *simplify_indices(TwLowering *lowering, const TwStmt *store)
   if (claim) {
     claim->element = tw_list_copy(arena, claim->element);
     for (int i = 0; i < claim->element.count; i++)
-      if (tw_is_about_indices(claim->element.at[i]))
+      if (tw_is_about_indices(claim->element.at[i]) && !is_claimed_by_end(lowering, store, i))
         claim->element.at[i] = tw_simplify(lowering->facts, claim->element.at[i]);
-    claim->point = tw_exprs_rewrite(claim->point, &indices);
+    claim->point = tw_list_copy(arena, claim->point);
+    for (int i = 0; i < claim->point.count; i++)
+      if (!is_claimed_by_end(lowering, store, claim->element.count + i))
+        claim->point.at[i] = tw_expr_rewrite(claim->point.at[i], &indices);
   }
   return tw_store(arena, store->origin, store->store.buffer,
                   tw_exprs_rewrite(store->store.indices, &indices),

@@ -72,6 +72,7 @@ static const TwRegionCase CASES[] = {
   {"counted/placed", "compute_at count S.r", "S", 16 * SIZE, "min(count[0], "},
   {"computed/inlined", "inline length\ncompute_with T.r S.r", "T", SQUARE / 2, "raw[r]"},
   {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", SQUARE / 2, "let k_high = R[t]"},
+  {"ragged_halo/placed", "compute_at S T.i", "T", SIZE, "let k_high"},
   {"groups/plain", "", "S", SIZE, "for i_low <= i"},
   {"groups/factored", "split S.i 2 -> o t\nrfactor S.t -> Part", "Part", SIZE, "let p_low"},
 };
