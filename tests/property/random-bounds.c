@@ -60,6 +60,8 @@ static const char *add_input(Bounder *bounder, WrittenAxis axis, WrittenAxis by,
 static const char *draw_data_range(Bounder *bounder, WrittenAxis axis) {
   WrittenAxis by = TW_PICK_FROM(bounder->random, bounder->around);
   bool fits = tw_chance(bounder->random, 60), has_rows = tw_chance(bounder->random, 50);
+  /* Literals alone take the input's type, in which 1 - 2 may be 255. */
+  fits &= !strchr(axis.extent, '-') || strpbrk(axis.extent, "nmp");
   const char *name = add_input(bounder, axis, by, has_rows, fits);
   const char *low = SAY(fits ? "%s[%s]" : "max(%s[%s], 0)", name, by.name);
   const char *high = SAY("%s[%s%s]", name, by.name, has_rows ? " + 1" : "");
