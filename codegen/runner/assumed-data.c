@@ -91,16 +91,6 @@ static void redraw_array(TwArray *array, const TwAllowed *allowed, const TwData 
         redraw(&redrawer, tw_value_load(array->type, array->data, i), ~data->seed - input, i));
 }
 
-static const char *name_element(TwArena *arena, const TwDataAssumption *assumption,
-                                const TwArray *array, int64_t offset) {
-  const char *indices = "";
-  for (int i = array->rank - 1; i >= 0; offset /= array->shape[i--])
-    indices = tw_arena_printf(arena, "%s%" G_GINT64_FORMAT "%s", i ? ", " : "",
-                              offset % array->shape[i], indices);
-  const char *name = assumption->element->name;
-  return assumption->tensor ? tw_arena_printf(arena, "%s[%s]", name, indices) : name;
-}
-
 /* "N = 9, limit = 2.5", for the sizes and the other scalars in the test. */
 static const char *describe_setting(TwArena *arena, TwCallSetting setting,
                                     const TwDataAssumption *assumption) {
@@ -129,7 +119,9 @@ static bool check_array(TwArena *arena, TwCallSetting setting, const TwDataAssum
   g_autofree char *value =
       tw_value_format(array->type, tw_value_load(array->type, array->data, at));
   g_autofree char *text = tw_expr_to_text(assumption->test);
-  const char *element = name_element(arena, assumption, array, at);
+  const char *element = assumption->element->name;
+  if (assumption->tensor)
+    element = tw_array_name_element(arena, element, array, at);
   const char *fact = array->file
                          ? tw_arena_printf(arena, _("%s is %s in %s"), element, value, array->file)
                          : tw_arena_printf(arena, _("%s is %s"), element, value);

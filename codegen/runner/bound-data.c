@@ -18,13 +18,6 @@ typedef struct {
   bool starts_rows;
 } BoundRole;
 
-bool tw_kernel_has_data_ends(const TwKernel *kernel) {
-  for (int i = 0; i < kernel->stages.count; i++)
-    if (kernel->stages.at[i]->data_ends.count > 0)
-      return true;
-  return false;
-}
-
 /* Whether `expr` reads the input, or one of `stages`. */
 static bool reads(const TwExpr *expr, TwParam input, GHashTable *stages) {
   for (int i = 0; expr && i < expr->args.count; i++)

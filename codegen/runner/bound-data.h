@@ -4,7 +4,6 @@
 #include "codegen/runner/data.h"
 #include "core/proof/allowed.h"
 
-bool tw_kernel_has_data_ends(const TwKernel *kernel);
 /* Redraws `array`, the input of that number, if it is one. It keeps to what is `allowed`. */
 void tw_draw_bounds(TwCallSetting setting, int input, const TwAllowed *allowed, const TwData *data,
                     TwArray *array);

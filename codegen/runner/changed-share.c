@@ -4,7 +4,6 @@
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
 #include "core/ir/widening.h"
-#include "core/lowering/in-place.h"
 
 static bool picks_one(const TwExpr *test, const TwVar *axis) {
   for (int side = 0; test->op == TW_OP_EQ && side < 2; side++) {

@@ -6,7 +6,6 @@
 #include "codegen/runner/verify.h"
 #include "codegen/runner/version-sizes.h"
 #include "core/ir/walk.h"
-#include "core/lowering/in-place.h"
 
 /* The interpreter's work: at the chosen sizes; at all the awkward ones together; at the long ones;
  * and for special values. */

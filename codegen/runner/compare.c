@@ -142,17 +142,6 @@ static void judge_in_order(Judge *judge) {
   }
 }
 
-static const char *name_element(TwArena *arena, const char *name, const TwArray *array,
-                                int64_t offset) {
-  g_autoptr(GString) indices = g_string_new(NULL);
-  for (int i = array->rank - 1; i >= 0; offset /= array->shape[i--]) {
-    g_autofree char *index =
-        g_strdup_printf("%s%" G_GINT64_FORMAT, i > 0 ? ", " : "", offset % array->shape[i]);
-    g_string_prepend(indices, index);
-  }
-  return tw_arena_printf(arena, "%s[%s]", name, indices->str);
-}
-
 static const char *spell(TwArena *arena, TwType type, TwValue value) {
   bool is_junk = type == TW_BOOL && value.i > 1;
   return tw_arena_adopt(arena, tw_value_format(is_junk ? TW_U8 : type, value), g_free);
@@ -170,15 +159,14 @@ static const char *describe_reads(const Judge *judge, const TwTrial *trial, int6
       TwRead read = param.var ? (TwRead){0} : g_array_index(reads, TwRead, i);
       if (read.tensor != param.tensor)
         continue;
-      const char *name = param.var
-                             ? param.var->name
-                             : name_element(judge->arena, param.tensor->name, array, read.offset);
+      const char *name =
+          param.var ? param.var->name
+                    : tw_array_name_element(judge->arena, param.tensor->name, array, read.offset);
       const char *value = spell(judge->arena, array->type, load_actual(array, read.offset));
       tw_append(judge->arena, &told, tw_arena_printf(judge->arena, "%s = %s", name, value));
     }
   }
-  return told.count > 0 ? tw_arena_adopt(judge->arena, tw_join_names(told, G_MAXINT), g_free)
-                        : NULL;
+  return told.count > 0 ? tw_join_all(judge->arena, told) : NULL;
 }
 
 const char *tw_check_failure_describe(TwArena *arena, const TwCheckFailure *failure) {
@@ -203,7 +191,7 @@ static void describe_failure(Judge *judge, const TwTrial *trial, int poison) {
   found->sizes = trial->sizes;
   found->tensor = judge->tensor;
   found->output = judge->array;
-  found->element = name_element(judge->arena, judge->tensor->name, judge->array, first);
+  found->element = tw_array_name_element(judge->arena, judge->tensor->name, judge->array, first);
   found->reads = describe_reads(judge, trial, first);
   found->actual = spell(judge->arena, judge->array->type, load_actual(judge->array, first));
   found->expected = spell(judge->arena, judge->array->type, reference.value);

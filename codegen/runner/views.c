@@ -96,7 +96,7 @@ bool tw_call_with_gaps(TwChild *child, const TwTrial *trial, const TwFunc *func,
   if (!place_views(&placer, func, &invocation, error))
     return false;
   if (placer.strides.count > 0)
-    *strides = tw_arena_adopt(trial->arena, tw_join_names(placer.strides, G_MAXINT), g_free);
+    *strides = tw_join_all(trial->arena, placer.strides);
   if (!tw_child_call(child, &invocation, error))
     return false;
   for (int i = 0; i < placer.views.count; i++) {

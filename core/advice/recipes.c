@@ -16,10 +16,6 @@ static bool is_mark(TwStepId id) {
   return id == TW_STEP_VECTORIZE || id == TW_STEP_UNROLL || id == TW_STEP_PARALLEL;
 }
 
-static const char *join(TwArena *arena, TwStrings names) {
-  return tw_arena_adopt(arena, tw_join_names(names, G_MAXINT), g_free);
-}
-
 /* `loop` may be NULL. */
 static bool mark_stage(TwProposal *proposal, const TwWish *wish, const char *stage,
                        const char *loop, GError **error) {
@@ -119,10 +115,10 @@ static bool serve_each(Granting *granting, GError **error) {
     tw_fail(error, TW_ERROR_REFUSED, NULL, _("this would change none of the stages"));
   if (granting->served.count > 1) {
     proposal->summary = NULL;
-    tw_proposal_say(proposal, _("For %s."), join(arena, granting->served));
+    tw_proposal_say(proposal, _("For %s."), tw_join_all(arena, granting->served));
   }
   if (others.count > 0)
-    tw_proposal_say(proposal, _("Left unchanged: %s."), join(arena, others));
+    tw_proposal_say(proposal, _("Left unchanged: %s."), tw_join_all(arena, others));
   return granting->served.count > 0;
 }
 
@@ -144,7 +140,7 @@ static bool place_stages(Granting *granting, GError **error) {
   TwStrings brought = tw_proposal_list_moved(proposal, wish->place, wish->stages);
   if (brought.count > 0)
     tw_proposal_say(proposal, _("Brings along %s, so that each is computed around its readers."),
-                    join(proposal->arena, brought));
+                    tw_join_all(proposal->arena, brought));
   return true;
 }
 

@@ -98,9 +98,8 @@ double tw_count_points(TwAxes axes, TwExprs conditions, TwBindings sizes) {
       continue;
     }
     tw_append(arena, &counter.point, (TwBinding){axis.var, 0});
-    tw_append(
-        arena, &counter.axes,
-        (CountedAxis){axis.var, .range = {tw_int(arena, 0), tw_offset(arena, axis.extent, -1)}});
+    tw_append(arena, &counter.axes,
+              (CountedAxis){axis.var, .range = tw_interval_below(arena, axis.extent)});
   }
   for (int i = 0; i < known.count; i++) {
     int level = counter.axes.count - 1;

@@ -7,6 +7,7 @@
 #include "core/analysis/facts-private.h"
 #include "core/ir/assumed.h"
 #include "core/ir/equal.h"
+#include "core/ir/walk.h"
 
 #include <math.h>
 
@@ -253,4 +254,35 @@ const TwExpr *tw_find_cast_index(TwArena *arena, const TwExpr *expr) {
   if (expr->op == TW_OP_CONST)
     return fabs((double)expr->value.i) < (double)LARGEST_END ? tw_int(arena, expr->value.i) : NULL;
   return expr->op == TW_OP_CAST && expr->args.at[0]->type == TW_INDEX ? expr->args.at[0] : NULL;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwKernel *kernel;
+  int most_nodes;
+  int depth;
+} Unfolding;
+
+static const TwExpr *unfold_load(const TwExpr *expr, void *data) {
+  enum { DEEPEST = 3 };
+  Unfolding inner = *(const Unfolding *)data;
+  TwArena *arena = inner.arena;
+  if (expr->op != TW_OP_LOAD)
+    return NULL;
+  const TwStage *stage = tw_kernel_find_stage(inner.kernel, expr->tensor);
+  if (!stage || stage->reduction_axes.count > 0 || inner.depth++ == DEEPEST ||
+      tw_expr_count_nodes(stage->value, inner.most_nodes) > inner.most_nodes)
+    return expr;
+  TwVars axes = {0};
+  for (int i = 0; i < stage->axes.count; i++)
+    tw_append(arena, &axes, stage->axes.at[i].var);
+  return tw_expr_rewrite(tw_expr_substitute(arena, stage->value, axes, expr->args),
+                         &(TwRewriter){arena, .before_expr = unfold_load, .data = &inner});
+}
+
+const TwExpr *tw_unfold_loads(TwArena *arena, const TwKernel *kernel, const TwExpr *index,
+                              int most_nodes) {
+  Unfolding unfolding = {arena, kernel, .most_nodes = most_nodes};
+  return tw_expr_rewrite(index,
+                         &(TwRewriter){arena, .before_expr = unfold_load, .data = &unfolding});
 }

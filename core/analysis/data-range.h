@@ -9,3 +9,7 @@ void tw_facts_assume_data(TwFacts *facts, TwDataAssumptions assumptions);
 TwInterval tw_bound_over_data(TwFacts *facts, const TwExpr *index);
 /* The index that an integer is a cast of, or that a constant equals; or NULL. */
 const TwExpr *tw_find_cast_index(TwArena *arena, const TwExpr *expr);
+/* `index` with the definitions of pointwise stages in the place of their loads, a few deep, so that
+ * it is bounded as they are. A definition of more than `most_nodes` stays a load. */
+const TwExpr *tw_unfold_loads(TwArena *arena, const TwKernel *kernel, const TwExpr *index,
+                              int most_nodes);

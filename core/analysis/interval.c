@@ -289,3 +289,7 @@ const TwExpr *tw_weaken_over(TwFacts *facts, const TwExpr *condition, const TwVa
   const TwExpr *most = tw_bound_over(facts, tw_linear_to_expr(arena, slack), var, range, true);
   return most ? tw_linear_to_condition(arena, tw_linear_from_expr(arena, most)) : NULL;
 }
+
+TwInterval tw_interval_below(TwArena *arena, const TwExpr *extent) {
+  return (TwInterval){tw_int(arena, 0), tw_offset(arena, extent, -1)};
+}

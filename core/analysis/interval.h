@@ -9,6 +9,9 @@ typedef struct {
   const TwExpr *high;
 } TwInterval;
 
+/* From 0 to extent - 1. */
+TwInterval tw_interval_below(TwArena *arena, const TwExpr *extent);
+
 /* A bound of `expr`, free of `var`, that holds for each value of `var` in `range`; or NULL. */
 const TwExpr *tw_bound_over(TwFacts *facts, const TwExpr *expr, const TwVar *var, TwInterval range,
                             bool upper);

@@ -43,14 +43,6 @@ static void add_multiple(TwRelaxation *relaxation, TwMultiple multiple) {
   tw_append(tw_facts_get_arena(relaxation->facts), &relaxation->multiples, multiple);
 }
 
-static bool has_huge_constant(const TwExpr *expr) {
-  for (int i = 0; i < expr->args.count; i++)
-    if (has_huge_constant(expr->args.at[i]))
-      return true;
-  return expr->op == TW_OP_CONST &&
-         (expr->value.i > LARGEST_CONSTANT || expr->value.i < -LARGEST_CONSTANT);
-}
-
 /* The index that an integer is, if no data and nothing that could wrap is in it; or NULL. */
 static const TwExpr *find_index(TwArena *arena, const TwExpr *integer) {
   if (integer->type == TW_INDEX)
@@ -68,9 +60,9 @@ static const TwExpr *relax_data(TwRelaxation *relaxation, const TwExpr *index) {
   const TwExpr *var = name_part(relaxation, index);
   relaxation->has_data = true;
   TwInterval range = tw_bound_over_data(relaxation->facts, index);
-  if (range.low && !has_huge_constant(range.low))
+  if (range.low && !tw_expr_has_constant_beyond(range.low, LARGEST_CONSTANT))
     add_axiom(relaxation, tw_binary(arena, TW_OP_LE, relax_index(relaxation, range.low), var));
-  if (range.high && !has_huge_constant(range.high))
+  if (range.high && !tw_expr_has_constant_beyond(range.high, LARGEST_CONSTANT))
     add_axiom(relaxation, tw_binary(arena, TW_OP_LE, var, relax_index(relaxation, range.high)));
   return var;
 }

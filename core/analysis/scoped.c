@@ -83,10 +83,3 @@ const TwStmt *tw_loop_make_serial(TwArena *arena, const TwStmt *loop) {
   serial.mark = TW_LOOP_SERIAL;
   return tw_for(arena, loop->origin, serial, loop->body);
 }
-
-bool tw_kernel_has_recurrence(const TwKernel *kernel) {
-  for (int i = 0; i < kernel->stages.count; i++)
-    if (kernel->stages.at[i]->recurrence)
-      return true;
-  return false;
-}

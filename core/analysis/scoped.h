@@ -13,7 +13,6 @@ const TwStmt *tw_rewrite_children(TwFacts *facts, const TwStmt *stmt, TwScopedRe
  * does, as any other operation does. */
 const TwExpr *tw_operand_get_guard(TwArena *arena, const TwExpr *expr, int index);
 
-bool tw_kernel_has_recurrence(const TwKernel *kernel);
 /* Whether the facts know all its variables. */
 bool tw_is_in_scope(const TwFacts *facts, const TwExpr *expr);
 /* Such a buffer stays in registers only if each version of the code around it has its own copy. */

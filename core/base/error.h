@@ -58,5 +58,9 @@ char *tw_error_format(const GError *error);
 char *tw_suggest_names(const char *name, TwStrings known);
 /* "a, b, c", with an ellipsis after the first `most`. */
 char *tw_join_names(TwStrings names, int most);
+/* The same with all of them, in an arena. */
+const char *tw_join_all(TwArena *arena, TwStrings names);
+/* "A[1, 2]" */
+const char *tw_name_indexed(TwArena *arena, const char *name, const int64_t *indices, int count);
 /* "a", "a and b" or "3 stages". */
 const char *tw_name_stages(TwArena *arena, TwStrings names);

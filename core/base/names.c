@@ -1,4 +1,4 @@
-/* Suggestions for a name that is not known. */
+/* Names in messages: lists of them, and suggestions for one that is not known. */
 #include "core/base/error.h"
 
 #include <string.h>
@@ -32,6 +32,17 @@ char *tw_join_names(TwStrings names, int most) {
   if (names.count > most)
     g_string_append(text, ", …");
   return g_string_free(text, FALSE);
+}
+
+const char *tw_join_all(TwArena *arena, TwStrings names) {
+  return tw_arena_adopt(arena, tw_join_names(names, G_MAXINT), g_free);
+}
+
+const char *tw_name_indexed(TwArena *arena, const char *name, const int64_t *indices, int count) {
+  TwStrings numbers = {0};
+  for (int i = 0; i < count; i++)
+    tw_append(arena, &numbers, tw_arena_printf(arena, "%" G_GINT64_FORMAT, indices[i]));
+  return tw_arena_printf(arena, "%s[%s]", name, tw_join_all(arena, numbers));
 }
 
 const char *tw_name_stages(TwArena *arena, TwStrings names) {

@@ -192,8 +192,7 @@ static const char *name_box(TwArena *arena, const TwTensor *tensor, TwRanges box
               end == low + 1 ? tw_arena_printf(arena, "%lld", low)
                              : tw_arena_printf(arena, "%lld:%lld", low, end));
   }
-  g_autofree char *list = tw_join_names(indices, G_MAXINT);
-  return tw_arena_printf(arena, "%s[%s]", tensor->name, list);
+  return tw_arena_printf(arena, "%s[%s]", tensor->name, tw_join_all(arena, indices));
 }
 
 const char *tw_describe_focus(TwArena *arena, const TwFocus *focus) {

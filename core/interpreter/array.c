@@ -80,3 +80,11 @@ int64_t tw_tensor_measure(const TwTensor *tensor, TwBindings sizes, int64_t *sha
             tensor->name);
   return count;
 }
+
+const char *tw_array_name_element(TwArena *arena, const char *name, const TwArray *array,
+                                  int64_t offset) {
+  int64_t indices[TW_MAX_RANK];
+  for (int i = array->rank - 1; i >= 0; offset /= array->shape[i--])
+    indices[i] = offset % array->shape[i];
+  return tw_name_indexed(arena, name, indices, array->rank);
+}

@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwArray, tw_array_free)
 size_t tw_array_count_bytes(const TwArray *array);
 /* "f32[3, 4]" */
 char *tw_array_describe(const TwArray *array);
+/* "A[1, 2]" */
+const char *tw_array_name_element(TwArena *arena, const char *name, const TwArray *array,
+                                  int64_t offset);
 
 /* Fills `shape`, which has room for the tensor's rank, and returns the number of elements. Returns
  * -1 with TW_ERROR_LIMIT if the bytes would overflow. */

@@ -83,7 +83,7 @@ static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const
   check_data(rewrite, from);
   rewrite->replaced++;
   TwOrigin origin = {rewrite->origin.stage, NULL, rewrite->replacement->step, rewrite->origin.role};
-  return tw_call(arena, origin, call, tw_store(arena, origin, to->tensor, to->args, from, NULL));
+  return tw_call(arena, origin, call, tw_store_to(arena, origin, to, from));
 }
 
 static bool is_target(const AccessRewrite *rewrite, const TwTensor *buffer) {

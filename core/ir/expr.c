@@ -254,11 +254,16 @@ int tw_exprs_find(TwExprs exprs, const TwExpr *expr) {
   return -1;
 }
 
+bool tw_tensors_contain(TwTensors tensors, const TwTensor *tensor) {
+  for (int i = 0; i < tensors.count; i++)
+    if (tensors.at[i] == tensor)
+      return true;
+  return false;
+}
+
 void tw_tensors_add(TwArena *arena, TwTensors *tensors, const TwTensor *tensor) {
-  for (int i = 0; i < tensors->count; i++)
-    if (tensors->at[i] == tensor)
-      return;
-  tw_append(arena, tensors, tensor);
+  if (!tw_tensors_contain(*tensors, tensor))
+    tw_append(arena, tensors, tensor);
 }
 
 const TwBinding *tw_bindings_find(TwBindings bindings, const TwVar *var) {

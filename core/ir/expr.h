@@ -122,6 +122,7 @@ guint tw_expr_hash(gconstpointer expr);
 bool tw_exprs_equal(TwExprs a, TwExprs b);
 /* The position of the first that equals `expr`, or -1. */
 int tw_exprs_find(TwExprs exprs, const TwExpr *expr);
+bool tw_tensors_contain(TwTensors tensors, const TwTensor *tensor);
 /* Appends `tensor`, unless it is there. */
 void tw_tensors_add(TwArena *arena, TwTensors *tensors, const TwTensor *tensor);
 

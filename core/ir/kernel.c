@@ -75,6 +75,27 @@ const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tens
   return NULL;
 }
 
+bool tw_kernel_has_recurrence(const TwKernel *kernel) {
+  for (int i = 0; i < kernel->stages.count; i++)
+    if (kernel->stages.at[i]->recurrence)
+      return true;
+  return false;
+}
+
+bool tw_kernel_has_data_ends(const TwKernel *kernel) {
+  for (int i = 0; i < kernel->stages.count; i++)
+    if (kernel->stages.at[i]->data_ends.count > 0)
+      return true;
+  return false;
+}
+
+bool tw_kernel_works_in_place(const TwKernel *kernel) {
+  for (int i = 0; i < kernel->outputs.count; i++)
+    if (kernel->outputs.at[i]->home)
+      return true;
+  return false;
+}
+
 TwValue tw_reducer_identity(TwOp reducer, TwType type) {
   if (reducer == TW_OP_MAX)
     return tw_type_lowest(type);

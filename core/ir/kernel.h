@@ -27,7 +27,7 @@ typedef struct {
   const TwTensor *tensor; /* its name is the stage's */
   TwAxes axes;
   TwAxes reduction_axes; /* empty unless it is a reduction */
-  TwOp reducer;          /* ADD, MUL, MAX or MIN */
+  TwOp reducer;          /* that of a row in reducer.h */
   const TwExpr *value;
   TwExprs conditions; /* of indices: a point is taken only where these all hold (domain.h) */
   TwDataEnds data_ends;
@@ -165,5 +165,8 @@ TwBindings tw_kernel_complete_sizes(TwArena *arena, const TwKernel *kernel, TwBi
 TwExprs tw_axes_to_indices(TwArena *arena, TwAxes axes);
 /* The stage that defines `tensor`, or NULL. */
 const TwStage *tw_kernel_find_stage(const TwKernel *kernel, const TwTensor *tensor);
+bool tw_kernel_has_recurrence(const TwKernel *kernel);
+bool tw_kernel_has_data_ends(const TwKernel *kernel);
+bool tw_kernel_works_in_place(const TwKernel *kernel); /* some output has a home */
 /* What an empty reduction gives. */
 TwValue tw_reducer_identity(TwOp reducer, TwType type);

@@ -95,6 +95,11 @@ const TwStmt *tw_store(TwArena *arena, TwOrigin origin, const TwTensor *buffer, 
                                 .store = {buffer, tw_list_copy(arena, indices), value, claim}});
 }
 
+const TwStmt *tw_store_to(TwArena *arena, TwOrigin origin, const TwExpr *place,
+                          const TwExpr *value) {
+  return tw_store(arena, origin, place->tensor, place->args, value, NULL);
+}
+
 const TwExpr *tw_store_get_target(TwArena *arena, const TwStmt *store) {
   return tw_load(arena, store->store.buffer, store->store.indices);
 }
@@ -121,4 +126,11 @@ const TwStmt *tw_stmt_with_body(TwArena *arena, const TwStmt *stmt, const TwStmt
   TwStmt *copy = tw_clone(arena, TwStmt, stmt);
   copy->body = body;
   return copy;
+}
+
+const TwTensor *tw_factorings_find_whole(TwFactorings factorings, const TwTensor *tensor) {
+  for (int i = factorings.count - 1; i >= 0; i--)
+    if (factorings.at[i].partial->tensor == tensor)
+      tensor = factorings.at[i].whole->tensor;
+  return tensor;
 }

@@ -158,6 +158,9 @@ typedef struct {
 } TwFactoring;
 typedef TW_LIST(TwFactoring) TwFactorings;
 
+/* The kernel's tensor of which `tensor` holds partial results, or else `tensor` itself. */
+const TwTensor *tw_factorings_find_whole(TwFactorings factorings, const TwTensor *tensor);
+
 /* `scatter` restates `whole`, which a factoring may have made or may go on from, with the same
  * terms in the form select(INDEX == axis, …, identity). In the nest, a LET gives the axis INDEX. */
 typedef struct {
@@ -204,6 +207,9 @@ const TwStmt *tw_let(TwArena *arena, TwOrigin origin, const TwVar *var, const Tw
 const TwStmt *tw_alloc(TwArena *arena, TwOrigin origin, const TwTensor *buffer, const TwStmt *body);
 const TwStmt *tw_store(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices,
                        const TwExpr *value, const TwClaim *claim);
+/* A store, with no claim, to the element that the load `place` reads. */
+const TwStmt *tw_store_to(TwArena *arena, TwOrigin origin, const TwExpr *place,
+                          const TwExpr *value);
 /* The element that a store writes, as a load. */
 const TwExpr *tw_store_get_target(TwArena *arena, const TwStmt *store);
 const TwStmt *tw_prefetch(TwArena *arena, TwOrigin origin, const TwTensor *buffer, TwExprs indices);

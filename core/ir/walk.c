@@ -264,6 +264,20 @@ bool tw_exprs_use_var(TwExprs exprs, const TwVar *var) {
   return false;
 }
 
+bool tw_expr_loads_from(const TwExpr *expr, const TwTensor *tensor) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_expr_loads_from(expr->args.at[i], tensor))
+      return true;
+  return expr->op == TW_OP_LOAD && expr->tensor == tensor;
+}
+
+bool tw_expr_has_constant_beyond(const TwExpr *expr, int64_t limit) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (tw_expr_has_constant_beyond(expr->args.at[i], limit))
+      return true;
+  return expr->op == TW_OP_CONST && (expr->value.i > limit || expr->value.i < -limit);
+}
+
 bool tw_expr_has_op(const TwExpr *expr, TwOpGroup groups) {
   for (int i = 0; i < expr->args.count; i++)
     if (tw_expr_has_op(expr->args.at[i], groups))

@@ -51,6 +51,9 @@ bool tw_exprs_use_var(TwExprs exprs, const TwVar *var);
 /* Whether any of its operations is in any of the groups. */
 bool tw_expr_has_op(const TwExpr *expr, TwOpGroup groups);
 bool tw_expr_uses_any(const TwExpr *expr, TwVars vars);
+bool tw_expr_loads_from(const TwExpr *expr, const TwTensor *tensor);
+/* For an index: whether a constant in it is further from 0 than `limit`. */
+bool tw_expr_has_constant_beyond(const TwExpr *expr, int64_t limit);
 /* Counts the nodes of its tree, and stops soon after `most`. */
 int tw_expr_count_nodes(const TwExpr *expr, int most);
 /* Every load, in order, with those inside indices first. */

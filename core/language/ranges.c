@@ -21,7 +21,7 @@
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 
-enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 60, TYPICAL_LENGTH = 16 };
+enum { MOST_UNFOLDED_NODES = 60, TYPICAL_LENGTH = 16 };
 
 typedef struct {
   const TwKernelScope *scope;
@@ -29,7 +29,6 @@ typedef struct {
   TwFacts *facts; /* of the axes around */
   TwAxes around;  /* innermost first */
   bool has_rows;  /* both bounds load from one tensor, as from the starts of rows */
-  int depth;      /* of unfolding */
 } Ranger;
 
 /* One bound: `value + offset`. */
@@ -62,31 +61,14 @@ static const TwExpr *find_index(TwArena *arena, const TwExpr *expr) {
   return expr->type == TW_INDEX && tw_is_about_indices(expr) ? expr : NULL;
 }
 
-/* Puts a stage's definition in the place of a load of it. */
-static const TwExpr *unfold(const TwExpr *expr, void *data) {
-  Ranger inner = *(const Ranger *)data;
-  TwArena *arena = inner.arena;
-  if (expr->op != TW_OP_LOAD)
-    return NULL;
-  const TwStage *stage = tw_kernel_find_stage(inner.scope->kernel, expr->tensor);
-  if (!stage || stage->reduction_axes.count > 0 || inner.depth++ == DEEPEST_UNFOLDING ||
-      tw_expr_count_nodes(stage->value, MOST_UNFOLDED_NODES) > MOST_UNFOLDED_NODES)
-    return expr;
-  TwVars axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(arena, &axes, stage->axes.at[i].var);
-  return tw_expr_rewrite(tw_expr_substitute(arena, stage->value, axes, expr->args),
-                         &(TwRewriter){arena, .before_expr = unfold, .data = &inner});
-}
-
 /* The least and the most that an index can be, in the sizes alone. Either may be NULL. */
 static TwInterval find_hull(Ranger *ranger, const TwExpr *index) {
   TwArena *arena = ranger->arena;
-  index = tw_expr_rewrite(index, &(TwRewriter){arena, .before_expr = unfold, .data = ranger});
+  index = tw_unfold_loads(arena, ranger->scope->kernel, index, MOST_UNFOLDED_NODES);
   TwInterval hull = tw_bound_over_data(ranger->facts, index);
   for (int i = 0; i < ranger->around.count; i++) {
     TwAxis axis = ranger->around.at[i];
-    TwInterval range = {tw_int(arena, 0), tw_offset(arena, axis.extent, -1)};
+    TwInterval range = tw_interval_below(arena, axis.extent);
     hull = (TwInterval){tw_bound_over(ranger->facts, hull.low, axis.var, range, false),
                         tw_bound_over(ranger->facts, hull.high, axis.var, range, true)};
   }

@@ -55,7 +55,7 @@ static const TwExpr *state_changes(TwArena *arena, const TwPlanStage *stage) {
 }
 
 static TwInterval find_whole_range(TwArena *arena, const TwPlanStage *stage, int root) {
-  return (TwInterval){tw_int(arena, 0), tw_offset(arena, stage->tensor->shape.at[root], -1)};
+  return tw_interval_below(arena, stage->tensor->shape.at[root]);
 }
 
 static TwInterval find_changed_range(TwLowering *lowering, const TwPlanStage *stage, int root,

@@ -227,7 +227,7 @@ static bool check_load(const Inspection *inspection, const TwExpr *load, bool is
     const TwExpr *index = load->args.at[i];
     if (!inspection->part.at[i].low)
       continue;
-    TwInterval all = {tw_int(arena, 0), tw_offset(arena, load->tensor->shape.at[i], -1)};
+    TwInterval all = tw_interval_below(arena, load->tensor->shape.at[i]);
     TwInterval ready = inspection->part.at[i];
     const TwStageNode *host = inspection->follower->host;
     if (tw_stage_node_keeps_its_past(host)) /* order.c judges whether that is truly past */

@@ -2,13 +2,7 @@
 
 #include "core/ir/walk.h"
 #include "core/lowering/order.h"
-
-bool tw_kernel_works_in_place(const TwKernel *kernel) {
-  for (int i = 0; i < kernel->outputs.count; i++)
-    if (kernel->outputs.at[i]->home)
-      return true;
-  return false;
-}
+#include "core/lowering/visits.h"
 
 bool tw_stage_node_reads_directly(const TwStageNode *node, const TwTensor *input) {
   for (int i = 0; i < node->reads.count; i++)
@@ -61,8 +55,9 @@ static const char *name_iteration(TwArena *arena, const TwInstance *iteration) {
                                                        tw_instance_name_loops(arena, iteration));
 }
 
-static const char *describe_conflict(TwArena *arena, const TwTensor *input,
+static const char *describe_conflict(const TwLowering *lowering, const TwTensor *input,
                                      const TwConflict *conflict) {
+  TwArena *arena = lowering->arena;
   if (!conflict->has_example)
     return tw_arena_printf(arena,
                            _("it could not be shown that %s reads each element of %s before %s "
@@ -79,7 +74,7 @@ static const char *describe_conflict(TwArena *arena, const TwTensor *input,
                             tw_place_format(arena, conflict->loop), writer, element, reader)
           : tw_arena_printf(arena, _("%s would overwrite %s before %s reads it"), writer, element,
                             reader);
-  return tw_arena_printf(arena, "%s%s%s", text, tw_conflict_name_sizes(arena, conflict),
+  return tw_arena_printf(arena, "%s%s%s", text, tw_name_sizes(lowering, conflict->sizes),
                          conflict->rests_on_data ? _(", for some data") : "");
 }
 
@@ -89,7 +84,7 @@ static bool check_reads(TwLowering *lowering, const TwStageNode *node) {
   if (!conflict)
     return true;
   tw_refuse(lowering, _("%s is stored in %s, and %s"), output->name, output->home->name,
-            describe_conflict(lowering->arena, output->home, conflict));
+            describe_conflict(lowering, output->home, conflict));
   tw_error_set_detail(lowering->error, TW_DETAIL_CONFLICT, conflict, lowering->arena);
   offer_caches(lowering, output, find_place_around(conflict));
   return false;

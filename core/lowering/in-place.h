@@ -4,7 +4,6 @@
 
 #include "core/lowering/lowering.h"
 
-bool tw_kernel_works_in_place(const TwKernel *kernel);
 /* Whether it loads `input` from the caller's memory, and not from a copy. */
 bool tw_stage_node_reads_directly(const TwStageNode *node, const TwTensor *input);
 

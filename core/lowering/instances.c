@@ -182,10 +182,7 @@ bool tw_instances_come_first(TwArena *arena, const TwInstances *a, const TwInsta
 
 /* The position in the kernel of the stage that the node computes, or a part of; else -1. */
 static int find_position(const TwPlan *plan, const TwStageNode *node) {
-  const TwTensor *tensor = node->stage->tensor;
-  for (int i = plan->factorings.count - 1; i >= 0; i--)
-    if (plan->factorings.at[i].partial->tensor == tensor)
-      tensor = plan->factorings.at[i].whole->tensor;
+  const TwTensor *tensor = tw_factorings_find_whole(plan->factorings, node->stage->tensor);
   for (int i = 0; !tw_stage_node_is_read_copy(node) && i < plan->kernel->stages.count; i++)
     if (plan->kernel->stages.at[i]->tensor == tensor)
       return i;

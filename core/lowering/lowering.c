@@ -168,7 +168,7 @@ const TwExpr *tw_bound_inside(TwLowering *lowering, const TwExpr *expr, const Tw
 TwInterval tw_clip_interval(TwLowering *lowering, const TwSite *site, TwInterval interval,
                             const TwExpr *extent) {
   TwArena *arena = lowering->arena;
-  TwInterval clipped = {tw_int(arena, 0), tw_offset(arena, extent, -1)};
+  TwInterval clipped = tw_interval_below(arena, extent);
   tw_enter_site(lowering, site);
   if (interval.low)
     clipped.low = tw_simplify(lowering->facts, tw_max(arena, interval.low, clipped.low));

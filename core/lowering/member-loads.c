@@ -1,17 +1,15 @@
 /* The reads within a recurrence, and the ranges that they are tested against. */
 #include "core/analysis/linear.h"
+#include "core/analysis/scoped.h"
 #include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/lowering/closure.h"
 
 static void add_loads(TwClosure *closure, int reader, const TwExpr *expr, const TwExpr *guards) {
   TwArena *arena = closure->lowering->arena;
-  for (int i = 0; i < expr->args.count; i++) {
-    const TwExpr *test = i > 0 && tw_op_is(expr->op, TW_OPS_LAZY) ? expr->args.at[0] : NULL;
-    if (test && (i == 2 || expr->op == TW_OP_OR))
-      test = tw_negate(arena, test);
-    add_loads(closure, reader, expr->args.at[i], tw_and(arena, guards, test));
-  }
+  for (int i = 0; i < expr->args.count; i++)
+    add_loads(closure, reader, expr->args.at[i],
+              tw_and(arena, guards, tw_operand_get_guard(arena, expr, i)));
   for (int i = 0; expr->op == TW_OP_LOAD && i < closure->members.count; i++)
     if (tw_tensor_held(expr->tensor) == closure->members.at[i]->stage->tensor)
       tw_append(arena, &closure->loads,

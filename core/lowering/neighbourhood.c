@@ -23,8 +23,6 @@
  * stages needs a tie here; the test `schedule-neighbourhood` compares the two judgements. */
 #include "core/lowering/neighbourhood.h"
 
-#include "core/lowering/in-place.h"
-
 typedef bool (*Link)(const TwPlan *plan, const TwPlanStage *from, const TwPlanStage *to);
 
 static bool has_loop(const TwPlanStage *stage, const TwVar *loop) {

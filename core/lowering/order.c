@@ -9,17 +9,10 @@
 #include "core/lowering/order.h"
 
 #include "core/lowering/meetings.h"
-
-static const char *join(TwArena *arena, TwStrings parts) {
-  g_autofree char *joined = tw_join_names(parts, G_MAXINT);
-  return tw_arena_strdup(arena, joined);
-}
+#include "core/lowering/visits.h"
 
 const char *tw_instance_name_element(TwArena *arena, const TwInstance *instance, const char *name) {
-  TwStrings parts = {0};
-  for (int i = 0; i < instance->element.count; i++)
-    tw_append(arena, &parts, tw_arena_printf(arena, "%" G_GINT64_FORMAT, instance->element.at[i]));
-  return tw_arena_printf(arena, "%s[%s]", name, join(arena, parts));
+  return tw_name_indexed(arena, name, instance->element.at, instance->element.count);
 }
 
 const char *tw_instance_name_loops(TwArena *arena, const TwInstance *instance) {
@@ -34,16 +27,7 @@ const char *tw_instance_name_loops(TwArena *arena, const TwInstance *instance) {
                               namesakes > 1 ? tw_place_format(arena, loop) : loop.loop,
                               instance->values.at[i]));
   }
-  return join(arena, parts);
-}
-
-const char *tw_conflict_name_sizes(TwArena *arena, const TwConflict *conflict) {
-  TwStrings parts = {0};
-  for (int i = 0; i < conflict->sizes.count; i++)
-    tw_append(arena, &parts,
-              tw_arena_printf(arena, "%s = %" G_GINT64_FORMAT, conflict->sizes.at[i].var->name,
-                              conflict->sizes.at[i].value));
-  return parts.count > 0 ? tw_arena_printf(arena, _(" when %s"), join(arena, parts)) : "";
+  return tw_join_all(arena, parts);
 }
 
 static const char *name_cause(TwArena *arena, const TwConflict *conflict) {
@@ -74,7 +58,7 @@ static bool refuse_conflict(TwLowering *lowering, const TwConflict *conflict) {
               tw_instance_name_loops(arena, &conflict->read),
               tw_instance_name_element(arena, &conflict->write, conflict->tensor),
               tw_instance_name_loops(arena, &conflict->write),
-              tw_conflict_name_sizes(arena, conflict));
+              tw_name_sizes(lowering, conflict->sizes));
   else
     tw_refuse(lowering, _("%s, as far as can be shown of indices that are not affine"), cause);
   tw_error_set_detail(lowering->error, TW_DETAIL_CONFLICT, conflict, arena);

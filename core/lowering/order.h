@@ -24,7 +24,6 @@ const TwSite *tw_find_innermost_store(TwLowering *lowering, const TwStageNode *n
 const TwConflict *tw_find_overwritten_read(TwLowering *lowering, const TwStageNode *output,
                                            const TwTensor *input, const TwExpr *is_written);
 
-/* "D[1, 2]" under the given name, "i = 1, w = 3", and " when m = 2, n = 3" or "". */
+/* "D[1, 2]" under the given name, and "i = 1, w = 3". */
 const char *tw_instance_name_element(TwArena *arena, const TwInstance *instance, const char *name);
 const char *tw_instance_name_loops(TwArena *arena, const TwInstance *instance);
-const char *tw_conflict_name_sizes(TwArena *arena, const TwConflict *conflict);

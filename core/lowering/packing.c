@@ -142,7 +142,7 @@ static bool find_box(TwLowering *lowering, const TwStageNode *pack, const TwStag
                        _("nothing limits the data that bounds the loop %s, so it cannot be a "
                          "dimension of %s; limit it with min() or `assume`"),
                        pack->stage->layout.at[i]->name, pack->stage->name);
-    tw_append(arena, box, (TwInterval){tw_int(arena, 0), tw_offset(arena, extent, -1)});
+    tw_append(arena, box, tw_interval_below(arena, extent));
   }
   return true;
 }

@@ -107,10 +107,8 @@ static Pair take_apart(const Separation *separation, const TwPairKind *kind, con
 
 static const TwStmt *store_at(TwArena *arena, TwOrigin origin, const TwExpr *place,
                               const TwExpr *value) {
-  if (!place)
-    return NULL;
-  return tw_store(arena, origin, place->tensor, place->args,
-                  tw_cast_folded(arena, place->type, value), NULL);
+  return place ? tw_store_to(arena, origin, place, tw_cast_folded(arena, place->type, value))
+               : NULL;
 }
 
 /* The position comes first, since its update reads the others as they were. */

@@ -39,8 +39,7 @@ static void add_access(AccessSearch *search, const TwTensor *buffer, TwExprs ind
     search->follows_data |= (range.low && tw_expr_uses_any(range.low, search->data_ends)) ||
                             (range.high && tw_expr_uses_any(range.high, search->data_ends));
     if (!range.low || !range.high)
-      range =
-          (TwInterval){tw_int(search->arena, 0), tw_offset(search->arena, buffer->shape.at[i], -1)};
+      range = tw_interval_below(search->arena, buffer->shape.at[i]);
     if (i == search->box.count)
       tw_append(search->arena, &search->box, range);
     else

@@ -15,7 +15,7 @@
 enum { WIDEST_WINDOW = 1 << 16 };
 /* Each mover can double a bound that follows the branches of a `select`. */
 enum { MOST_BRANCHING_NODES = 300 };
-enum { DEEPEST_UNFOLDING = 3, MOST_UNFOLDED_NODES = 100 };
+enum { MOST_UNFOLDED_NODES = 100 };
 
 const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr) {
   if (sweep->reader_box < 0 || !expr)
@@ -96,50 +96,20 @@ static const TwExpr *bound_end(const TwReaderSweep *sweep, const TwExpr *end, bo
   return end;
 }
 
-typedef struct {
-  TwLowering *lowering;
-  int depth;
-} Unfolding;
-
-/* An index that an earlier stage computes is bounded as that stage's definition is. */
-static const TwExpr *unfold_load(const TwExpr *expr, void *data) {
-  Unfolding inner = *(const Unfolding *)data;
-  TwArena *arena = inner.lowering->arena;
-  if (expr->op != TW_OP_LOAD)
-    return NULL;
-  const TwStage *stage = tw_kernel_find_stage(inner.lowering->plan->kernel, expr->tensor);
-  if (!stage || stage->reduction_axes.count > 0 || inner.depth-- == 0 ||
-      tw_expr_count_nodes(stage->value, MOST_UNFOLDED_NODES) > MOST_UNFOLDED_NODES)
-    return expr;
-  TwVars axes = {0};
-  for (int i = 0; i < stage->axes.count; i++)
-    tw_append(arena, &axes, stage->axes.at[i].var);
-  return tw_expr_rewrite(tw_expr_substitute(arena, stage->value, axes, expr->args),
-                         &(TwRewriter){arena, .before_expr = unfold_load, .data = &inner});
-}
-
-static bool has_huge_constant(const TwExpr *expr) {
-  for (int i = 0; i < expr->args.count; i++)
-    if (has_huge_constant(expr->args.at[i]))
-      return true;
-  return expr->op == TW_OP_CONST &&
-         (expr->value.i > WIDEST_WINDOW || expr->value.i < -WIDEST_WINDOW);
-}
-
 /* Whether the range is narrow, or as wide as a size says while it moves with the loops. */
 static bool is_window(TwLowering *lowering, TwInterval range) {
   const TwSite *root = lowering->placement->root;
   int64_t width = 0;
   if (tw_facts_upper_bound(lowering->facts, tw_sub(lowering->arena, range.high, range.low), &width))
     return width <= WIDEST_WINDOW;
-  return !has_huge_constant(range.low) && !has_huge_constant(range.high) &&
+  return !tw_expr_has_constant_beyond(range.low, WIDEST_WINDOW) &&
+         !tw_expr_has_constant_beyond(range.high, WIDEST_WINDOW) &&
          !tw_is_known_at(lowering, range.low, root) && !tw_is_known_at(lowering, range.high, root);
 }
 
 const TwExpr *tw_unfold_index(TwLowering *lowering, const TwExpr *index) {
-  Unfolding unfolding = {lowering, DEEPEST_UNFOLDING};
-  const TwExpr *unfolded = tw_expr_rewrite(
-      index, &(TwRewriter){lowering->arena, .before_expr = unfold_load, .data = &unfolding});
+  const TwExpr *unfolded =
+      tw_unfold_loads(lowering->arena, lowering->plan->kernel, index, MOST_UNFOLDED_NODES);
   return tw_expr_count_nodes(unfolded, MOST_UNFOLDED_NODES) <= MOST_UNFOLDED_NODES ? unfolded
                                                                                    : index;
 }

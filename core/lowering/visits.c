@@ -216,8 +216,7 @@ static Visits list_visits(TwLowering *lowering, const TwSite *place, const TwExp
 const TwExpr *tw_state_in_tensor(TwArena *arena, const TwTensor *tensor, TwExprs element) {
   TwIntervals box = {0};
   for (int i = 0; i < element.count; i++)
-    tw_append(arena, &box,
-              (TwInterval){tw_int(arena, 0), tw_offset(arena, tensor->shape.at[i], -1)});
+    tw_append(arena, &box, tw_interval_below(arena, tensor->shape.at[i]));
   return tw_state_in_box(arena, element, box);
 }
 

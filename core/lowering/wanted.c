@@ -45,9 +45,8 @@ static TwExprs restate_guards(TwLowering *lowering, const TwStageNode *node,
   for (int i = 0; i < guards.count; i++) {
     const TwExpr *guard = guards.at[i];
     for (int j = 0; guard && j < reader->roots.count; j++)
-      guard = tw_weaken_over(
-          facts, guard, reader->roots.at[j],
-          (TwInterval){tw_int(arena, 0), tw_offset(arena, tw_get_axis_extent(reader, j), -1)});
+      guard = tw_weaken_over(facts, guard, reader->roots.at[j],
+                             tw_interval_below(arena, tw_get_axis_extent(reader, j)));
     guard = tw_simplify(facts, guard);
     if (guard && !tw_expr_equals_int(guard, 1))
       tw_append(arena, &kept, guard);

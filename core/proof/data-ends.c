@@ -39,13 +39,6 @@ typedef struct {
   TwTensors local; /* allocated since it began to */
 } EndScope;
 
-static bool is_local(const EndScope *scope, const TwTensor *buffer) {
-  for (int i = 0; i < scope->local.count; i++)
-    if (scope->local.at[i] == buffer)
-      return true;
-  return false;
-}
-
 static bool note_update(EndScope *scope, const TwClaim *claim) {
   const TwStage *owner = scope->owner;
   if (claim->element.count != owner->axes.count ||
@@ -82,12 +75,12 @@ static bool check_write(EndScope *scope, const TwStmt *stmt) {
     if (is_own(scope, call->claim))
       return note_update(scope, call->claim);
     return !scope->is_decided ||
-           is_local(scope, call->operands.at[call->operands.count - 1].buffer);
+           tw_tensors_contain(scope->local, call->operands.at[call->operands.count - 1].buffer);
   }
   if (is_own(scope, stmt->store.claim) && stmt->origin.role == TW_ROLE_UPDATE)
     return note_update(scope, stmt->store.claim);
   /* A call and the loops that stand in for it both initialise, so one of them always does. */
-  return !scope->is_decided || is_local(scope, stmt->store.buffer) ||
+  return !scope->is_decided || tw_tensors_contain(scope->local, stmt->store.buffer) ||
          (scope->is_in_call && is_own(scope, stmt->store.claim));
 }
 

@@ -13,6 +13,7 @@
 #include "core/ir/products.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
+#include "core/ir/widening.h"
 #include "core/proof/canonical.h"
 
 #include <math.h>
@@ -303,10 +304,6 @@ static TwExactValue translate_ring(TwExactness *exactness, const TwExpr *integer
   return value;
 }
 
-static bool is_wide_and_signed(TwType type) {
-  return type == TW_I64 || type == TW_INDEX;
-}
-
 /* Spells a shift by a constant as the arithmetic that it equals. */
 static const TwExpr *respell(TwArena *arena, const TwExpr *integer) {
   const TwExpr *const *args = integer->args.at;
@@ -334,13 +331,13 @@ static TwExactValue translate(TwExactness *exactness, const TwExpr *integer) {
     return translate_load(exactness, integer);
   if (op == TW_OP_SELECT)
     return translate_select(exactness, integer);
-  if (op == TW_OP_CAST && is_wide_and_signed(integer->type) && tw_type_is_integer(args[0]->type) &&
+  if (op == TW_OP_CAST && tw_type_is_wide(integer->type) && tw_type_is_integer(args[0]->type) &&
       args[0]->type != TW_U64)
     return translate(exactness, args[0]);
-  if (tw_op_is(op, TW_OPS_ARITHMETIC) && is_wide_and_signed(integer->type))
+  if (tw_op_is(op, TW_OPS_ARITHMETIC) && tw_type_is_wide(integer->type))
     return translate_ring(exactness, integer);
   if (tw_op_is(op, TW_OPS_EXTREME) ||
-      ((op == TW_OP_DIV || op == TW_OP_MOD) && is_wide_and_signed(integer->type))) {
+      ((op == TW_OP_DIV || op == TW_OP_MOD) && tw_type_is_wide(integer->type))) {
     TwExactValue a = translate_whole(exactness, args[0]);
     TwExactValue value = apply(arena, op, a, translate_whole(exactness, args[1]));
     value.may_wrap = op == TW_OP_DIV && !value.above; /* the lowest i64, divided by -1 */

@@ -56,14 +56,6 @@ static const TwExpr *find_extent(const Spreading *spreading, const TwVar *var) {
   return dimension < 0 ? NULL : claim->tensor->shape.at[dimension];
 }
 
-static bool reads_buffer(TwArena *arena, const TwExpr *expr, const TwTensor *buffer) {
-  TwExprs loads = tw_expr_list_loads(arena, expr);
-  for (int i = 0; i < loads.count; i++)
-    if (loads.at[i]->tensor == buffer)
-      return true;
-  return false;
-}
-
 /* The index of the newest let in terms of the kernel's tensors, as values.c will match the two. */
 static const TwExpr *find_defined_index(const Spreading *spreading) {
   const TwClaim *claim = spreading->update->store.claim;
@@ -151,7 +143,7 @@ static const TwStmt *spread_let(Spreading spreading, TwAccessSite site, const Tw
   TwArena *arena = prover->arena;
   const TwAccessSite *around = tw_clone(arena, TwAccessSite, &site);
   TwFor loop = {let->let.var, tw_int(arena, 0), .end = find_extent(&spreading, let->let.var)};
-  if (!loop.end || reads_buffer(arena, let->let.value, spreading.update->store.buffer))
+  if (!loop.end || tw_expr_loads_from(let->let.value, spreading.update->store.buffer))
     return reject(&spreading, around) ? tw_block(arena, (TwStmts){0}) : NULL;
   tw_append(arena, &spreading.equalities,
             tw_binary(arena, TW_OP_EQ, let->let.value, tw_var(arena, loop.var)));

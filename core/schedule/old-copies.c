@@ -1,7 +1,6 @@
 #include "core/schedule/old-copies.h"
 
 #include "core/lowering/dependence.h"
-#include "core/lowering/in-place.h"
 #include "core/lowering/lower.h"
 #include "core/schedule/words.h"
 

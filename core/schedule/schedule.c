@@ -255,15 +255,8 @@ const TwFunc *tw_schedule_get_func(const TwSchedule *schedule) {
   return schedule->func;
 }
 
-static bool has_recurrence(const TwKernel *kernel) {
-  for (int i = 0; i < kernel->stages.count; i++)
-    if (kernel->stages.at[i]->recurrence)
-      return true;
-  return false;
-}
-
 TwDependences tw_schedule_get_dependences(const TwSchedule *schedule) {
-  if (!has_recurrence(tw_schedule_get_kernel(schedule)))
+  if (!tw_kernel_has_recurrence(tw_schedule_get_kernel(schedule)))
     return (TwDependences){0};
   LOCK(self, schedule);
   if (!self->dependences) {

@@ -214,11 +214,6 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   return found ? found->held : NULL;
 }
 
-static const TwStmt *store_to(TwArena *arena, TwOrigin origin, const TwExpr *place,
-                              const TwExpr *value) {
-  return tw_store(arena, origin, place->tensor, place->args, value, NULL);
-}
-
 static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
   const AccessSurvey *survey = data;
   TwArena *arena = survey->arena;
@@ -229,7 +224,7 @@ static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
   if ((found && found->group != survey->group) ||
       (stmt->kind == TW_STMT_PREFETCH && survey->group > 0))
     return tw_block(arena, (TwStmts){0});
-  return found && found->held ? store_to(arena, stmt->origin, found->held, stmt->store.value)
+  return found && found->held ? tw_store_to(arena, stmt->origin, found->held, stmt->store.value)
                               : stmt;
 }
 
@@ -291,8 +286,8 @@ static const TwStmt *write_group(const Promoter *promoter, AccessSurvey *survey,
     if (!each->held)
       tw_append(arena, &buffers, hold(survey, i));
     const TwExpr *start = take_start(survey, each->element);
-    tw_append(arena, &before, store_to(arena, each->origin, each->held, start));
-    tw_append(arena, &after, store_to(arena, each->origin, each->element, each->held));
+    tw_append(arena, &before, tw_store_to(arena, each->origin, each->held, start));
+    tw_append(arena, &after, tw_store_to(arena, each->origin, each->element, each->held));
   }
   TwRewriter rewriter = {arena, .after_stmt = redirect_store, .before_expr = redirect_load,
                          .data = survey};

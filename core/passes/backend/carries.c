@@ -131,11 +131,6 @@ static const TwExpr *redirect_load(const TwExpr *expr, void *data) {
   return NULL;
 }
 
-static const TwStmt *store_to(TwArena *arena, TwOrigin origin, const TwExpr *place,
-                              const TwExpr *value) {
-  return tw_store(arena, origin, place->tensor, place->args, value, NULL);
-}
-
 static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
   Carrier *carrier = data;
   TwArena *arena = carrier->arena;
@@ -144,12 +139,12 @@ static const TwStmt *redirect_store(const TwStmt *stmt, void *data) {
   const TwExpr *target = tw_store_get_target(arena, stmt);
   const TwExpr *value = tw_expr_rewrite(
       stmt->store.value, &(TwRewriter){arena, .before_expr = redirect_load, .data = carrier});
-  const TwStmt *result = store_to(arena, stmt->origin, target, value);
+  const TwStmt *result = tw_store_to(arena, stmt->origin, target, value);
   for (int i = 0; i < carrier->carries.count; i++) {
     const TwExpr *held = carrier->carries.at[i].held;
     if (carrier->carries.at[i].store == carrier->next)
-      result = tw_sequence(arena, store_to(arena, stmt->origin, held, value),
-                           store_to(arena, stmt->origin, target, held));
+      result = tw_sequence(arena, tw_store_to(arena, stmt->origin, held, value),
+                           tw_store_to(arena, stmt->origin, target, held));
   }
   carrier->next++;
   return result;
@@ -164,8 +159,8 @@ static const TwStmt *write_loop(Carrier *carrier, const TwStmt *loop) {
   origin.loop = NULL;
   for (int i = carrier->carries.count - 1; i >= 0; i--) {
     Carry carry = carrier->carries.at[i];
-    const TwStmt *start = store_to(arena, carrier->stores.at[carry.store]->origin, carry.held,
-                                   move_access(carrier, carry.previous, loop->loop.begin));
+    const TwStmt *start = tw_store_to(arena, carrier->stores.at[carry.store]->origin, carry.held,
+                                      move_access(carrier, carry.previous, loop->loop.begin));
     result = tw_sequence(arena, start, result);
   }
   for (int i = carrier->carries.count - 1; i >= 0; i--)

@@ -92,19 +92,13 @@ static const TwStmt *merge_in_vectors(const LaneReducer *reducer, const TwStmt *
       tw_store(arena, store->origin, store->store.buffer, store->store.indices, value, NULL));
 }
 
-static bool holds(TwTensors tensors, const TwTensor *tensor) {
-  for (int i = 0; i < tensors.count; i++)
-    if (tensors.at[i] == tensor)
-      return true;
-  return false;
-}
-
 static bool is_only_summed(LaneReducer *reducer, const TwTensor *buffer) {
-  if (!holds(reducer->summed, buffer) && !holds(reducer->others, buffer)) {
+  if (!tw_tensors_contain(reducer->summed, buffer) &&
+      !tw_tensors_contain(reducer->others, buffer)) {
     bool is = tw_rows_are_only_summed(reducer->arena, reducer->func->body, buffer);
     tw_append(reducer->arena, is ? &reducer->summed : &reducer->others, buffer);
   }
-  return holds(reducer->summed, buffer);
+  return tw_tensors_contain(reducer->summed, buffer);
 }
 
 /* The iterations from `first` on, with `group` of them in each lane; or NULL. */

@@ -30,13 +30,6 @@ typedef struct {
   Outlasting *sum; /* of the statements so far in the innermost loop, or allocation */
 } Skipper;
 
-static bool is_among(TwTensors tensors, const TwTensor *tensor) {
-  for (int i = 0; i < tensors.count; i++)
-    if (tensors.at[i] == tensor)
-      return true;
-  return false;
-}
-
 static void add_outlasting(TwArena *arena, Outlasting *sum, Outlasting more) {
   for (int i = 0; i < more.written.count; i++)
     tw_tensors_add(arena, &sum->written, more.written.at[i]);
@@ -109,7 +102,7 @@ static const TwStmt *guard_store(const Skipper *skipper, const TwStmt *stmt) {
 static bool is_settled(TwFacts *facts, const TwExpr *expr, TwTensors written) {
   TwArena *arena = tw_facts_get_arena(facts);
   bool is_load = expr->op == TW_OP_LOAD;
-  if (expr->op == TW_OP_EXTERN || (is_load && is_among(written, expr->tensor)) ||
+  if (expr->op == TW_OP_EXTERN || (is_load && tw_tensors_contain(written, expr->tensor)) ||
       (tw_type_is_float(expr->type) && expr->args.count > 0 && !is_load)) /* it may round twice */
     return false;
   for (int i = 0; i < expr->args.count; i++) {
@@ -177,14 +170,9 @@ static const TwStmt *narrow_loop(TwFacts *facts, const TwStmt *stmt, Outlasting 
 
 static TwExprs drop_needs_of(TwArena *arena, TwExprs needs, const TwTensor *buffer) {
   TwExprs kept = {0};
-  for (int i = 0; i < needs.count; i++) {
-    TwExprs loads = tw_expr_list_loads(arena, needs.at[i]);
-    bool reads = false;
-    for (int j = 0; j < loads.count; j++)
-      reads |= loads.at[j]->tensor == buffer;
-    if (!reads)
+  for (int i = 0; i < needs.count; i++)
+    if (!tw_expr_loads_from(needs.at[i], buffer))
       tw_append(arena, &kept, needs.at[i]);
-  }
   return kept;
 }
 

@@ -74,13 +74,6 @@ typedef struct {
   bool has_other_effects;
 } Effects;
 
-static bool has_tensor(TwTensors tensors, const TwTensor *tensor) {
-  for (int i = 0; i < tensors.count; i++)
-    if (tensors.at[i] == tensor)
-      return true;
-  return false;
-}
-
 static bool note_effect(const TwStmt *stmt, void *data) {
   Effects *effects = data;
   const TwTensor *target = stmt->kind == TW_STMT_STORE ? stmt->store.buffer : NULL;
@@ -88,7 +81,7 @@ static bool note_effect(const TwStmt *stmt, void *data) {
     target = stmt->call.operands.at[stmt->call.operands.count - 1].buffer;
   if (stmt->kind == TW_STMT_ALLOC)
     tw_tensors_add(effects->arena, &effects->allocated, stmt->alloc.buffer);
-  if (target && !has_tensor(effects->allocated, target))
+  if (target && !tw_tensors_contain(effects->allocated, target))
     tw_tensors_add(effects->arena, &effects->written, target);
   effects->has_other_effects |= stmt->kind == TW_STMT_EVAL;
   return true;
@@ -113,8 +106,8 @@ static bool is_settled(TwFacts *facts, const TwExpr *expr, const Effects *effect
   if (expr->op == TW_OP_EXTERN || expr->lanes > 1 ||
       (is_load && expr->args.count != expr->tensor->shape.count) ||
       (expr->op == TW_OP_VAR && expr->type == TW_INDEX && !tw_facts_knows_var(facts, expr->var)) ||
-      (is_load && (has_tensor(effects->written, expr->tensor) ||
-                   has_tensor(effects->allocated, expr->tensor))))
+      (is_load && (tw_tensors_contain(effects->written, expr->tensor) ||
+                   tw_tensors_contain(effects->allocated, expr->tensor))))
     return false;
   for (int i = 0; i < expr->args.count; i++) {
     const TwExpr *operand = expr->args.at[i];
