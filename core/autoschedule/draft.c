@@ -19,12 +19,21 @@ bool tw_draft_covers(const TwCandidateDraft *draft, const char *stage) {
   return draft->stages.count == 0 || tw_strings_contain(draft->stages, stage);
 }
 
-/* The trips of a stage at the root depend on no other stage's steps. */
+static bool is_recurrent(const TwCandidateDraft *draft, const char *name) {
+  TwStages stages = tw_schedule_get_kernel(draft->schedule)->stages;
+  for (int i = 0; i < stages.count; i++)
+    if (g_str_equal(stages.at[i]->tensor->name, name))
+      return stages.at[i]->recurrence != 0;
+  return false;
+}
+
+/* The trips of a stage at the root depend on no other stage's steps, unless they share loops. */
 static bool is_surveyed(const TwCandidateDraft *draft, const char *stage) {
   if (!draft->insight || draft->surveyed == draft->steps.count)
     return draft->insight;
   const TwStageInfo *info = stage ? tw_schedule_find_stage(draft->schedule, stage) : NULL;
-  if (!info || info->compute_place.loop || !tw_insight_find_stage(draft->insight, stage))
+  if (!info || info->compute_place.loop || !tw_insight_find_stage(draft->insight, stage) ||
+      is_recurrent(draft, stage))
     return false;
   for (int i = draft->surveyed; i < draft->steps.count; i++)
     if (g_strcmp0(draft->steps.at[i]->words.at[0].place.stage, stage) == 0)

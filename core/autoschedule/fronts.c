@@ -14,11 +14,13 @@
 #include <math.h>
 
 enum { STEEPEST_SKEW = 4, FEWEST_STEPS = 4, TILES_FOR_A_THREAD = 8, SMALLEST_SIDE = 32 };
+enum { LONGEST_DELAY = 4 };
 
 /* The two outermost loops of a recurrence at the root, of which the first carries it. */
 typedef struct {
   TwPlace outer, inner;
   const TwLoopInsight *outer_loop, *inner_loop;
+  int first; /* the index of the recurrence's first stage */
 } LoopPair;
 
 static bool is_skewed(const TwCandidateDraft *draft, int recurrence) {
@@ -48,8 +50,45 @@ static bool find_pair(TwCandidateDraft *draft, int index, LoopPair *pair) {
   const char *outer = info->loops.at[0].name, *inner = info->loops.at[1].name;
   *pair = (LoopPair){tw_loop(info->name, outer), tw_loop(info->name, inner),
                      tw_insight_find_loop(insight, info->name, outer),
-                     tw_insight_find_loop(insight, info->name, inner)};
+                     tw_insight_find_loop(insight, info->name, inner), index};
   return pair->outer_loop && pair->inner_loop && tw_loop_carries(draft->schedule, pair->outer);
+}
+
+static TwPlace get_loop(const TwCandidateDraft *draft, const TwStage *stage, int level) {
+  const TwStageInfo *info = tw_schedule_find_stage(draft->schedule, stage->tensor->name);
+  return level < info->loops.count ? tw_loop(info->name, info->loops.at[level].name) : TW_ROOT;
+}
+
+/* Skews the second loop of `stage`, and shares it with `before`. `*delay` grows until that works.
+ */
+static bool follow(TwCandidateDraft *draft, TwPlace before, const TwStage *stage, int factor,
+                   int *delay) {
+  TwCandidateDraft earlier = *draft;
+  TwPlace loop = get_loop(draft, stage, 1);
+  for (int most = *delay + LONGEST_DELAY; loop.loop && *delay <= most; ++*delay) {
+    const TwStep *skew =
+        tw_step(draft->arena, TW_STEP_SKEW, loop, get_loop(draft, stage, 0), factor, loop.loop);
+    if (tw_draft_add(draft,
+                     *delay ? tw_step_with_option(draft->arena, skew, "delay", *delay) : skew) &&
+        tw_draft_try(draft, TW_STEP_COMPUTE_WITH, before, loop))
+      return true;
+    tw_draft_rewind(draft, &earlier);
+  }
+  return false;
+}
+
+/* Stages that share only the outer loop come to share the skewed one too. */
+static bool skew_members(TwCandidateDraft *draft, const LoopPair *pair, int factor) {
+  if (!tw_draft_try(draft, TW_STEP_SKEW, pair->inner, pair->outer, factor, pair->inner.loop))
+    return false;
+  TwStages stages = tw_schedule_get_kernel(draft->schedule)->stages;
+  int delay = 0;
+  for (int i = pair->first + 1;
+       i < stages.count && stages.at[i]->recurrence == stages.at[i - 1]->recurrence; i++)
+    if (stages.at[i]->shared_axes == 1 &&
+        !follow(draft, get_loop(draft, stages.at[i - 1], 1), stages.at[i], factor, &delay))
+      return false;
+  return true;
 }
 
 /* Returns the `tile` step, or NULL if no skew allows it. */
@@ -57,9 +96,10 @@ static const TwStep *tile_pair(TwCandidateDraft *draft, const LoopPair *pair, in
                                int columns) {
   TwCandidateDraft earlier = *draft;
   for (int factor = 0; factor <= STEEPEST_SKEW; factor++) {
-    if (factor > 0 &&
-        !tw_draft_try(draft, TW_STEP_SKEW, pair->inner, pair->outer, factor, pair->inner.loop))
+    if (factor > 0 && !skew_members(draft, pair, factor)) {
+      tw_draft_rewind(draft, &earlier);
       return NULL;
+    }
     const TwStep *tile = tw_schedule_make_tile(draft->arena, draft->schedule, pair->outer,
                                                pair->inner, rows, columns);
     if (tw_draft_add(draft, tile))

@@ -105,9 +105,22 @@ static bool is_movable(const Planner *planner, int index) {
          planner->kernel->stages.at[index]->tensor->kind != TW_TENSOR_OUTPUT;
 }
 
+/* find_use looks only at later stages. */
+static bool is_read_in_next_step(const Planner *planner, int index) {
+  TwStages stages = planner->kernel->stages;
+  for (int i = 0; stages.at[index]->recurrence && i < index; i++) {
+    TwExprs loads = tw_draft_list_loads(planner->draft, stages.at[i]);
+    for (int j = 0; j < loads.count; j++)
+      if (loads.at[j]->tensor == stages.at[index]->tensor)
+        return true;
+  }
+  return false;
+}
+
 static void inline_stages(const Planner *planner) {
   for (int i = planner->kernel->stages.count - 1; i >= 0; i--) {
-    if (!is_movable(planner, i) || planner->kernel->stages.at[i]->reduction_axes.count > 0)
+    if (!is_movable(planner, i) || planner->kernel->stages.at[i]->reduction_axes.count > 0 ||
+        is_read_in_next_step(planner, i))
       continue;
     StageUse use = find_use(planner, i);
     if (!use.feeds_contraction && tw_draft_decide(planner->draft, get_name(planner, i), "inline",

@@ -213,6 +213,19 @@ static void test_recurrences(void) {
       "", &avx2, "rfactor h_sum.ki");
 }
 
+static void test_recurrences_of_several_stages(void) {
+  assert_leads("kernel k(A: f32[m, n], T: size) -> B {\n  sample T = 64, m = 3000, n = 3000\n"
+               "  E[t < T + 1, i < m, j < n] = select(t == 0, A[i, j],\n"
+               "    E[t - 1, i, j] - H[t - 1, max(i - 1, 0), j])\n"
+               "  F[t < T + 1, i < m, j < n] = select(t == 0, A[i, j],\n"
+               "    F[t - 1, i, j] - H[t - 1, i, j])\n"
+               "  H[t < T + 1, y < m, x < n] = E[t, min(y + 1, m - 1), x] + F[t, y, x]\n"
+               "  B[i < m, j < n] = H[T, i, j]\n}\n",
+               "", &avx2,
+               "^(?!.*inline).*vectorize F.ji.*skew H.y by H.t 1 -> y delay=1;compute_with F.i H.y;"
+               "tile E.t E.i");
+}
+
 static void test_cancelled(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwSchedule) schedule = make_schedule(matmul, "");
@@ -229,6 +242,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/hints/stencils", test_stencils);
   g_test_add_func("/hints/interleaved-channels", test_interleaved_channels);
   g_test_add_func("/hints/reduction-along-rows", test_reduction_along_rows);
+  g_test_add_func("/hints/recurrences-of-several-stages", test_recurrences_of_several_stages);
   g_test_add_func("/hints/pipelines", test_pipelines);
   g_test_add_func("/hints/the-users-intrinsics", test_the_users_intrinsics);
   g_test_add_func("/hints/scatter", test_scatter);
