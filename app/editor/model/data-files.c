@@ -49,11 +49,12 @@ GStrv tw_list_examples(void) {
 }
 
 GStrv tw_list_manual_pages(void) {
-  static const char *const first[] = {
-      "getting-started.md", "walkthrough.md", "editor.md",     "canvas.md",
-      "gestures.md",        "cost.md",        "memory.md",     "insight.md",
-      "language.md",        "recurrences.md", "signatures.md", "steps.md",
-      "versions.md",        "intrinsics.md",  "tuning.md",     NULL};
+  static const char *const first[] = {"getting-started.md", "walkthrough.md", "editor.md",
+                                      "canvas.md",          "gestures.md",    "cost.md",
+                                      "memory.md",          "insight.md",     "language.md",
+                                      "reductions.md",      "recurrences.md", "indices.md",
+                                      "signatures.md",      "steps.md",       "versions.md",
+                                      "intrinsics.md",      "tuning.md",      NULL};
   return list_data_files("doc/tilewright", ".md", first);
 }
 
