@@ -135,6 +135,18 @@ static Assumer start(const TwKernelScope *scope) {
   return assumer;
 }
 
+/* A name that the kernel defines further down may for now be a constant of the file. */
+static bool awaits_definition(const TwKernelScope *scope, const TwSyntaxNode *node) {
+  const char *name = node->token->text;
+  const TwDefinition *own =
+      node->kind == TW_SYNTAX_NAME ? tw_kernel_scope_find_definition(scope, name) : NULL;
+  const TwSymbol *symbol = own ? tw_kernel_scope_find(scope, name) : NULL;
+  bool awaits = own && (!symbol || symbol->name != own->declared.name);
+  for (int i = 0; i < node->args.count; i++)
+    awaits |= awaits_definition(scope, node->args.at[i]);
+  return awaits;
+}
+
 void tw_foresee_assumptions(const TwKernelScope *scope) {
   TwChecker quiet = *scope->checker;
   quiet.error = NULL;
@@ -142,7 +154,8 @@ void tw_foresee_assumptions(const TwKernelScope *scope) {
   early.checker = &quiet;
   Assumer assumer = start(&early);
   for (int i = 0; i < scope->syntax->assumptions.count; i++)
-    add_assumption(&assumer, scope->syntax->assumptions.at[i]);
+    if (!awaits_definition(scope, scope->syntax->assumptions.at[i]))
+      add_assumption(&assumer, scope->syntax->assumptions.at[i]);
 }
 
 bool tw_build_assumptions(const TwKernelScope *scope) {

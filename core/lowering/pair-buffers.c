@@ -7,7 +7,6 @@
  * needs 8 values inside o, whose origin is 8 * o. */
 #include "core/lowering/pair-buffers.h"
 
-#include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
@@ -18,7 +17,6 @@ typedef struct {
   const TwStmt *allocation; /* NULL for an output */
   TW_LIST(TwStmts) stores;  /* each after the statements around it */
   bool is_handed_on;        /* its values are read for another buffer, or come from one */
-  bool is_operand;          /* of a call */
 } Usage;
 
 typedef struct {
@@ -28,19 +26,16 @@ typedef struct {
   TwStmts around;
 } PairSurvey;
 
-static const TwPairKind *find_kind(TwArena *arena, const TwFunc *nest, const TwStage *stage) {
+static const TwPairKind *find_kind(TwArena *arena, const TwStage *stage) {
   g_assert(stage->value->op == TW_OP_CANDIDATE);
   TwAxis axis = stage->reduction_axes.at[0];
   TwType type = stage->value->args.at[0]->type;
   const TwExpr *position = stage->value->args.at[1];
   bool is_plain = position->op == TW_OP_VAR && position->var == axis.var;
-  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, nest);
   /* No float that is a term is a NaN. And if the axis starts at 0, the worst integer at position 0
    * is no better than the term that is there. */
-  TwPairKind kind = {
-      stage->reducer, type, .needs_flag = !tw_type_is_float(type) && (axis.low || !is_plain),
-      .limit = is_plain && tw_type_size(type) <= tw_type_size(TW_I32) ? axis.extent : NULL};
-  kind.is_narrow = kind.limit && tw_facts_prove_le(facts, kind.limit, tw_int(arena, G_MAXINT32));
+  TwPairKind kind = {stage->reducer, type,
+                     .needs_flag = !tw_type_is_float(type) && (axis.low || !is_plain)};
   return tw_clone(arena, TwPairKind, &kind);
 }
 
@@ -70,9 +65,6 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
   Usage *usage = NULL;
   if (stmt->kind == TW_STMT_ALLOC && (usage = find_usage(survey, stmt->alloc.buffer)))
     usage->allocation = stmt;
-  for (int i = 0; stmt->kind == TW_STMT_CALL && i < stmt->call.operands.count; i++)
-    if ((usage = find_usage(survey, stmt->call.operands.at[i].buffer)))
-      usage->is_operand = true;
   if (stmt->kind != TW_STMT_STORE || !(usage = find_usage(survey, stmt->store.buffer)))
     return true;
   TwRole role = stmt->origin.role;
@@ -158,7 +150,7 @@ static const TwTensor *make_part(TwArena *arena, const Usage *usage, const char 
 static TwPairBuffer plan_buffer(TwArena *arena, const TwFunc *nest, const Usage *usage) {
   const TwTensor *buffer = usage->buffer;
   int depth = find_run(usage);
-  TwPairBuffer plan = {buffer, usage->kind, buffer,
+  TwPairBuffer plan = {buffer, usage->kind,
                        .scope = depth >= 0          ? usage->stores.at[0].at[depth]
                                 : usage->allocation ? usage->allocation->body
                                                     : nest->body};
@@ -168,11 +160,6 @@ static TwPairBuffer plan_buffer(TwArena *arena, const TwFunc *nest, const Usage 
               depth < 0 ? tw_int(arena, 0) : fit_to_run(arena, usage, depth, i, shape));
   plan.values = make_part(arena, usage, "best", shape);
   plan.flags = usage->kind->needs_flag ? make_part(arena, usage, "found", shape) : NULL;
-  if (usage->kind->is_narrow && usage->allocation && !usage->is_operand && !buffer->memory) {
-    TwTensor *narrow = tw_clone(arena, TwTensor, buffer);
-    narrow->type = TW_I32;
-    plan.positions = narrow;
-  }
   return plan;
 }
 
@@ -182,7 +169,7 @@ TwPairBuffers tw_plan_pair_buffers(TwArena *arena, const TwFunc *nest) {
   for (int i = 0; i < stages.count; i++)
     if (tw_reducer_takes_pairs(stages.at[i]->reducer))
       g_hash_table_insert(kinds, (void *)stages.at[i]->tensor,
-                          (void *)find_kind(arena, nest, stages.at[i]));
+                          (void *)find_kind(arena, stages.at[i]));
   TwPairBuffers buffers = {0};
   if (g_hash_table_size(kinds) == 0)
     return buffers;

@@ -8,15 +8,11 @@ typedef struct {
   TwOp reducer;
   TwType type;     /* of the values */
   bool needs_flag; /* to tell a pair that is no term from one with the worst value */
-  /* Where the values are no wider than i32, its positions are below this; otherwise NULL. */
-  const TwExpr *limit;
-  bool is_narrow; /* that is known to fit i32 */
 } TwPairKind;
 
 typedef struct {
-  const TwTensor *buffer; /* as the nest has it */
+  const TwTensor *buffer; /* as the nest has it, which keeps the positions */
   const TwPairKind *kind;
-  const TwTensor *positions; /* that, or a narrower one in its place */
   const TwTensor *values;
   const TwTensor *flags; /* or NULL */
   const TwStmt *scope;   /* of those two: the statement that they are allocated around */

@@ -14,7 +14,6 @@
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
 #include "core/ir/attributes.h"
-#include "core/ir/print.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/lowering/pair-buffers.h"
@@ -41,33 +40,17 @@ static const TwPairBuffer *find_buffer(const Separation *separation, const TwTen
   return NULL;
 }
 
-static const TwExpr *load_position(const TwExpr *expr, void *data) {
-  const Separation *separation = data;
-  const TwPairBuffer *buffer =
-      expr->op == TW_OP_LOAD ? find_buffer(separation, expr->tensor) : NULL;
-  return buffer ? tw_cast(separation->arena, expr->type,
-                          tw_load(separation->arena, buffer->positions, expr->args))
-                : expr;
-}
-
-/* For an expression that sees only the positions of the pairs that it loads. */
-static const TwExpr *restate_plain(const Separation *separation, const TwExpr *expr) {
-  return tw_expr_rewrite(expr, &(TwRewriter){separation->arena, .after_expr = load_position,
-                                             .data = (void *)separation});
-}
-
 static Pair load_pair(const Separation *separation, const TwPairBuffer *buffer, TwExprs indices) {
   TwArena *arena = separation->arena;
-  TwExprs own = {0}, local = {0};
+  TwExprs local = {0};
   for (int i = 0; i < indices.count; i++) {
     const TwExpr *origin = buffer->origins.at[i];
-    tw_append(arena, &own, restate_plain(separation, indices.at[i]));
     tw_append(arena, &local,
               tw_expr_equals_int(origin, 0)
-                  ? own.at[i]
-                  : tw_linear_normalize(arena, tw_sub(arena, own.at[i], origin)));
+                  ? indices.at[i]
+                  : tw_linear_normalize(arena, tw_sub(arena, indices.at[i], origin)));
   }
-  return (Pair){tw_load(arena, buffer->positions, own), tw_load(arena, buffer->values, local),
+  return (Pair){tw_load(arena, buffer->buffer, indices), tw_load(arena, buffer->values, local),
                 buffer->flags ? tw_load(arena, buffer->flags, local) : NULL};
 }
 
@@ -94,10 +77,9 @@ static Pair take_apart(const Separation *separation, const TwPairKind *kind, con
   if (expr->op == TW_OP_LOAD)
     return load_pair(separation, find_buffer(separation, expr->tensor), expr->args);
   if (expr->op == TW_OP_CANDIDATE)
-    return (Pair){restate_plain(separation, args[1]), restate_plain(separation, args[0]),
-                  make_flag(arena, kind, true)};
+    return (Pair){args[1], args[0], make_flag(arena, kind, true)};
   g_assert(expr->op == TW_OP_SELECT && args[2]->op == TW_OP_CONST);
-  const TwExpr *test = restate_plain(separation, args[0]);
+  const TwExpr *test = args[0];
   Pair yes = take_apart(separation, kind, args[1], is_term), no = make_identity(arena, kind);
   no.position = tw_cast_folded(arena, yes.position->type, no.position);
   return (Pair){is_term ? yes.position : tw_select(arena, test, yes.position, no.position),
@@ -197,24 +179,15 @@ static const TwStmt *separate_inside(Separation separation, const TwStmt *stmt) 
   separation.open = stmt;
   if (stmt->kind == TW_STMT_FOR)
     tw_append(separation.arena, &separation.loops, stmt);
-  return tw_stmt_rewrite(stmt, &(TwRewriter){separation.arena, separate,
-                                             .after_expr = load_position, .data = &separation});
+  return tw_stmt_rewrite(stmt, &(TwRewriter){separation.arena, separate, .data = &separation});
 }
 
 static const TwStmt *separate_own(const Separation *separation, const TwStmt *stmt) {
   TwArena *arena = separation->arena;
-  bool is_access = stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH;
-  const TwPairBuffer *buffer = is_access ? find_buffer(separation, stmt->store.buffer)
-                               : stmt->kind == TW_STMT_ALLOC
-                                   ? find_buffer(separation, stmt->alloc.buffer)
-                                   : NULL;
+  const TwPairBuffer *buffer =
+      stmt->kind == TW_STMT_STORE ? find_buffer(separation, stmt->store.buffer) : NULL;
   if (!buffer)
     return separate_inside(*separation, stmt);
-  if (stmt->kind != TW_STMT_STORE) {
-    TwStmt *copy = tw_clone(arena, TwStmt, separate_inside(*separation, stmt));
-    *(is_access ? &copy->store.buffer : &copy->alloc.buffer) = buffer->positions;
-    return copy;
-  }
   if (stmt->origin.role == TW_ROLE_UPDATE)
     return separate_update(separation, buffer, stmt);
   return store_pair(arena, stmt->origin, load_pair(separation, buffer, stmt->store.indices),
@@ -237,39 +210,9 @@ static const TwStmt *separate(const TwStmt *stmt, void *data) {
   return result;
 }
 
-static bool is_updated_in_vectors(TwArena *arena, const TwFunc *nest, const TwTensor *buffer) {
-  TwStmts loops = tw_stmt_list(arena, nest->body, TW_STMT_FOR);
-  for (int i = 0; i < loops.count; i++) {
-    if (loops.at[i]->loop.mark != TW_LOOP_VECTOR)
-      continue;
-    TwStmts stores = tw_stmt_list(arena, loops.at[i], TW_STMT_STORE);
-    for (int j = 0; j < stores.count; j++)
-      if (stores.at[j]->store.buffer == buffer && stores.at[j]->origin.role == TW_ROLE_UPDATE)
-        return true;
-  }
-  return false;
-}
-
-static const TwFunc *note_wide_positions(TwArena *arena, const TwFunc *nest,
-                                         const TwPairBuffer *buffer) {
-  const TwPairKind *kind = buffer->kind;
-  if (!kind->limit || kind->is_narrow || buffer->buffer->kind != TW_TENSOR_SCRATCH ||
-      !is_updated_in_vectors(arena, nest, buffer->buffer))
-    return nest;
-  g_autofree char *limit = tw_expr_to_text(kind->limit);
-  return tw_func_add_note(
-      arena, nest,
-      tw_arena_printf(arena,
-                      _("%s keeps its positions as i64, which fill its vectors badly; for i32, "
-                        "assume %s <= %d"),
-                      buffer->buffer->name, limit, G_MAXINT32));
-}
-
 const TwFunc *tw_separate_pairs(TwArena *arena, const TwFunc *nest) {
   Separation separation = {arena, .buffers = tw_plan_pair_buffers(arena, nest)};
   if (separation.buffers.count == 0)
     return nest;
-  for (int i = 0; i < separation.buffers.count; i++)
-    nest = note_wide_positions(arena, nest, &separation.buffers.at[i]);
   return tw_func_with_body(arena, nest, separate(nest->body, &separation));
 }

@@ -14,17 +14,21 @@ bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value) {
   return text && tw_value_parse(var->type, text, value);
 }
 
+const TwExpr *tw_func_put_fixed(TwArena *arena, const TwFunc *func, const TwExpr *expr) {
+  TwVars vars = tw_kernel_list_vars(arena, func->kernel);
+  TwValue value;
+  for (int i = 0; i < vars.count; i++)
+    if (tw_func_get_fixed(func, vars.at[i], &value))
+      expr = tw_expr_replace(arena, expr, vars.at[i], tw_const(arena, vars.at[i]->type, value));
+  return expr;
+}
+
 TwExprs tw_func_list_entry_tests(TwArena *arena, const TwFunc *func) {
   TwExprs tests = tw_list_copy(arena, func->assumptions);
   for (int i = 0; func->kernel && i < func->kernel->data_assumptions.count; i++) {
-    const TwExpr *test = func->kernel->data_assumptions.at[i].test;
-    TwVars vars = tw_kernel_list_vars(arena, func->kernel);
-    TwValue value;
-    for (int j = 0; j < vars.count; j++)
-      if (tw_func_get_fixed(func, vars.at[j], &value))
-        test = tw_expr_replace(arena, test, vars.at[j], tw_const(arena, vars.at[j]->type, value));
-    if (!func->kernel->data_assumptions.at[i].tensor)
-      tw_append(arena, &tests, test);
+    const TwDataAssumption *assumption = &func->kernel->data_assumptions.at[i];
+    if (!assumption->tensor)
+      tw_append(arena, &tests, tw_func_put_fixed(arena, func, assumption->test));
   }
   return tests;
 }
@@ -65,19 +69,29 @@ static const TwTensor *fix_tensor(const TwTensor *tensor, void *data) {
   return fixed;
 }
 
+static bool refuse_value(const Fixer *fixer, const char *text, const TwExpr *assumption,
+                         GError **error) {
+  g_autofree char *test = tw_expr_to_text(assumption);
+  return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s = %s breaks the assumption %s"),
+                 fixer->var->name, text, test);
+}
+
 static bool fix_assumptions(Fixer *fixer, TwFunc *func, const char *text, GError **error) {
   TwExprs kept = {0};
   for (int i = 0; i < func->assumptions.count; i++) {
     const TwExpr *fixed = fix_and_simplify(fixer, func->assumptions.at[i]);
-    if (tw_expr_equals_int(fixed, 0)) {
-      g_autofree char *assumption = tw_expr_to_text(func->assumptions.at[i]);
-      return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s = %s breaks the assumption %s"),
-                     fixer->var->name, text, assumption);
-    }
+    if (tw_expr_equals_int(fixed, 0))
+      return refuse_value(fixer, text, func->assumptions.at[i], error);
     if (!tw_expr_equals_int(fixed, 1))
       tw_append(fixer->arena, &kept, fixed);
   }
   func->assumptions = kept;
+  for (int i = 0; i < func->kernel->data_assumptions.count; i++) {
+    const TwDataAssumption *assumption = &func->kernel->data_assumptions.at[i];
+    const TwExpr *test = tw_func_put_fixed(fixer->arena, func, assumption->test);
+    if (!assumption->tensor && tw_expr_equals_int(fix_and_simplify(fixer, test), 0))
+      return refuse_value(fixer, text, assumption->test, error);
+  }
   return true;
 }
 

@@ -70,6 +70,34 @@ def test_the_function_tests_scalars_and_the_header_names_the_rest():
     assert "of each element of token" in Path("k.h").read_text()
 
 
+def test_a_fixed_scalar_must_meet_them():
+    write("k.tw", EMBED)
+    run("export", "k.tw", "-o", "k.c", "--pass", "specialize first=4 V=5")
+    for values in "first=-1", "first=5 V=5", "V=5 first=5":
+        refused("export", "k.tw", "-o", "k.c", "--pass", f"specialize {values}",
+                saying="breaks the assumption")
+
+
+def test_a_hidden_constant_does_not_bound_a_reduction():
+    count = load("""const most = 2
+kernel count(length: i32[1]) -> terms {
+  assume 0 <= length <= most
+  first[] = 0
+  const most = 100
+  terms[] = first[] + sum(k < length[0], 1)
+}""").count
+    terms = ctypes.c_int32()
+    assert count(ctypes.byref(ctypes.c_int32(70)), ctypes.byref(terms)) == 0
+    assert terms.value == 70
+
+
+def test_a_fixed_size_reaches_the_mask_of_a_term():
+    run("check", "--only-sizes", write("k.tw", """kernel k(A: i32[n]) -> total {
+  kept[i < n] = select(i + 2 < n, A[i], 0)
+  total[] = sum(i < n, kept[i])
+}"""), "--pass", "specialize n=50")
+
+
 def test_the_users_data_is_tested():
     np.save("table.npy", np.ones((5, 2), np.float32))
     np.save("token.npy", np.array([0, 4, 5], np.int32))

@@ -2,11 +2,10 @@
 """Scatters and argmaxes give what NumPy does, which shares nothing with the interpreter."""
 import ctypes
 import itertools
-import shlex
 import unittest
 
 import numpy as np
-from exporting import PROGRAM, STRICT, Case
+from exporting import STRICT, Case
 
 RANDOM = np.random.default_rng(1)
 SPLIT = "split @.j 8 -> jo ji"
@@ -60,19 +59,21 @@ class Choices(Case):
                                      f"{kind} {value}, {length} long: {order}")
 
     def test_greedy_is_vectors(self):
-        run = self.load("(X: f32[N]) -> T {\nassume N <= 1000000\nT[] = argmax(j < N, X[j])\n}",
+        run = self.load("(X: f32[N]) -> T {\nT[] = argmax(j < N, X[j])\n}",
                         LANES.replace("@", "T"))
         self.assertRegex(self.read("k.c"), r"tw_select_i32x\d+\(")
         logits, token = RANDOM.integers(0, 9999, 50000).astype("f4"), np.zeros(1, "i8")
         run(len(logits), logits, token)
         self.assertEqual(token[0], logits.argmax())
 
-    def test_wide_positions_are_noted(self):
-        steps = LANES.replace("@", "T").replace("; ", "\n")
-        self.write("k.tw", f"kernel k(X: f32[N]) -> T {{\nT[] = argmax(j < N, X[j])\n}}\n"
-                           f"schedule k {{\n{steps}\n}}\n")
-        done = self.attempt(f"{shlex.quote(PROGRAM)} export k.tw -o k.c")
-        self.assertIn("assume N <= 2147483647", done.stdout + done.stderr)
+    def test_positions_beyond_i32(self):
+        run = self.load("(X: f32[40], N: size) -> T {\n"
+                        "T[] = argmax(N <= j < N + 40, X[j - N])\n}", LANES.replace("@", "T"))
+        self.assertRegex(self.read("k.c"), r"tw_select_i32x\d+\(")
+        values, token = np.arange(40, dtype="f4"), np.zeros(1, "i8")
+        for start in 0, (1 << 31) - 40, (1 << 31) - 39, 1 << 33:
+            run(start, values, token)
+            self.assertEqual(token[0], start + 39)
 
     def test_k_means(self):
         run = self.load("""(X: i32[N, D], C: i32[K, D]) -> total {

@@ -3,6 +3,7 @@
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
+#include "core/passes/specialize.h"
 
 enum { MOST_TAPS = 16, MOST_STAGES_BACK = 4 };
 
@@ -98,6 +99,7 @@ static const TwStmt *mask_update(const TwStmt *stmt, void *data) {
   const TwExpr *mask = find_mask(&masker, stage->value, 0);
   if (!mask || !tw_is_about_indices(mask) || !tw_expr_uses_any(mask, masker.long_axes))
     return stmt;
+  mask = tw_func_put_fixed(arena, masker.func, mask);
   TwExprs point = claim->element;
   for (int i = 0; i < claim->point.count; i++)
     tw_append(arena, &point, claim->point.at[i]);

@@ -24,6 +24,7 @@ core_sources += files(
   'masked-terms.c',
   'merge-updates.c',
   'narrow-buffers.c',
+  'narrow-positions.c',
   'narrowing.c',
   'networks.c',
   'overlap.c',

@@ -3,6 +3,7 @@
  * that add up to 16, is at most 4080 however far the sum has come, so it is kept in u16. */
 #include "core/ir/walk.h"
 #include "core/passes/backend/instructions.h"
+#include "core/passes/backend/narrow-positions.h"
 #include "core/passes/backend/value-ranges.h"
 #include "core/passes/backend/widen.h"
 
@@ -156,6 +157,8 @@ static const TwStmt *store_narrowly(const TwStmt *stmt, void *data) {
 
 const TwFunc *tw_narrow_buffers(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                 GError **error) {
+  if (target->vector_bytes > 0)
+    func = tw_narrow_positions(arena, func);
   g_autoptr(GHashTable) tiles = g_hash_table_new(NULL, NULL);
   BufferNarrower narrower = {arena, func, .tiles = tiles};
   TwStages stages = func->kernel && target->vector_bytes ? func->kernel->stages : (TwStages){0};
