@@ -1,6 +1,7 @@
 core_sources += files(
   'array.c',
   'bound.c',
+  'evaluation.c',
   'interpreter.c',
   'memo.c',
   'npy.c',
@@ -9,5 +10,6 @@ core_sources += files(
   'reference.c',
   'reference-bits.c',
   'reference-float.c',
+  'remembering.c',
   'sizes.c',
 )
