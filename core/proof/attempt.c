@@ -17,7 +17,7 @@
 #include "core/proof/restated-terms.h"
 #include "core/proof/sites.h"
 #include "core/proof/size-products.h"
-#include "core/proof/values.h"
+#include "core/proof/stores.h"
 
 /* For each statement, read, reduction or pair of accesses. */
 enum { OPERATIONS_PER_CHECK = 1000000 };

@@ -23,7 +23,7 @@
  *   races.c       the iterations of parallel and vector loops are independent
  *   overwrites.c  an input that an output is stored in is read before it is overwritten
  *   reductions.c  a reduction is initialised, and then takes each of its terms once
- *   values.c      a stored value is the definition of its claimed element
+ *   stores.c      a stored value is the definition of its claimed element (with values.c)
  *   reads.c       a read sees a write of the element that it stands for; with coverage.c
  *   gathers.c     reads of elements that are not affine; with congruence.c
  *   indirect.c    the bounds of loads that depend on data
