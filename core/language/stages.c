@@ -1,14 +1,14 @@
 #include "core/language/stages.h"
 
-#include "core/interpreter/array.h"
 #include "core/ir/domain.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/language/calls.h"
 #include "core/language/indices.h"
-#include "core/language/limits.h"
+#include "core/language/lifting.h"
 #include "core/language/products.h"
 #include "core/language/ranges.h"
+#include "core/language/spending.h"
 #include "core/language/typing.h"
 
 /* An argument becomes a stage if its further uses would add more nodes than this. */
@@ -38,31 +38,6 @@ const TwSyntaxNode *tw_find_use(const TwKernelScope *scope, const TwSyntaxNode *
   return use;
 }
 
-static TwKernelScope start_expression(const TwKernelScope *scope) {
-  TwKernelScope inner = *scope;
-  if (inner.depth == 0)
-    inner.node_limit = scope->checker->nodes + TW_MAX_STAGE_NODES;
-  return inner;
-}
-
-static bool spend_nodes(const TwKernelScope *scope, const TwToken *token, int count) {
-  scope->checker->nodes += count;
-  if (scope->checker->nodes > TW_MAX_PROGRAM_NODES)
-    return TW_REFUSE_LIMIT(scope, token, _("the file has more than the limit of %d operations."),
-                           TW_MAX_PROGRAM_NODES);
-  if (scope->checker->nodes > scope->node_limit || scope->depth > TW_MAX_NESTING + 1)
-    return TW_REFUSE_LIMIT(scope, token,
-                           _("this expression has more than the limit of %d operations. Move a "
-                             "part of it to a stage of its own."),
-                           TW_MAX_STAGE_NODES);
-  return true;
-}
-
-/* For an expression that is repeated without being built again. */
-static bool spend_on_copy(const TwKernelScope *scope, const TwToken *token, const TwExpr *expr) {
-  return spend_nodes(scope, token, tw_expr_count_nodes(expr, TW_MAX_STAGE_NODES));
-}
-
 static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   const TwSyntaxNode *axis = tw_find_use(scope, node, TW_SYMBOL_AXIS);
   if (axis) {
@@ -74,7 +49,7 @@ static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   }
   if (!tw_infer_type(scope, node))
     return failure;
-  TwPart extent = tw_restate_extent(scope, build(start_expression(scope), node, TW_I64));
+  TwPart extent = tw_restate_extent(scope, build(tw_start_expression(scope), node, TW_I64));
   if (!extent.expr)
     return failure;
   if (extent.expr->type != TW_INDEX) {
@@ -87,13 +62,8 @@ static TwPart build_extent(const TwKernelScope *scope, TwSyntaxNode *node) {
   return extent;
 }
 
-static bool check_rank(const TwKernelScope *scope, const TwToken *token, int rank) {
-  return rank <= TW_MAX_RANK ||
-         TW_REFUSE_LIMIT(scope, token, _("this has more than the limit of %d axes."), TW_MAX_RANK);
-}
-
 bool tw_build_shape(const TwKernelScope *scope, const TwDeclaration *declared, TwExprs *shape) {
-  if (!check_rank(scope, declared->name, declared->shape.count))
+  if (!tw_check_rank(scope, declared->name, declared->shape.count))
     return false;
   for (int i = 0; i < declared->shape.count; i++) {
     const TwExpr *extent = build_extent(scope, declared->shape.at[i]).expr;
@@ -111,7 +81,7 @@ static bool bind_axes(TwKernelScope *scope, TwAxisSyntaxes syntax, TwAxes *axes)
     TwPart extent = build_extent(scope, syntax.at[i].extent);
     TwAxis axis = {tw_var_new(arena, tw_name_axis(scope, name->text), TW_INDEX), extent.expr,
                    .is_reversed = syntax.at[i].is_reversed};
-    if (!extent.expr || !check_rank(scope, name, i + 1) ||
+    if (!extent.expr || !tw_check_rank(scope, name, i + 1) ||
         !tw_kernel_scope_add(scope,
                              (TwSymbol){TW_SYMBOL_AXIS, name, .value = tw_var(arena, axis.var),
                                         .axis = axis, .magnitude = extent.magnitude}))
@@ -139,7 +109,7 @@ static bool bind_range(TwKernelScope *scope, const TwAxisSyntax *syntax, TwStage
   if (syntax->has_low && !low.expr)
     return false;
   TwPart high = build_bound(scope, syntax->has_low ? extent->args.at[1] : extent);
-  if (!high.expr || !check_rank(scope, syntax->name, stage->reduction_axes.count + 1))
+  if (!high.expr || !tw_check_rank(scope, syntax->name, stage->reduction_axes.count + 1))
     return false;
   TwSymbol symbol =
       tw_add_range(scope, syntax, tw_name_axis(scope, syntax->name->text), low, high, stage);
@@ -148,32 +118,8 @@ static bool bind_range(TwKernelScope *scope, const TwAxisSyntax *syntax, TwStage
                      _("an intrinsic works on a box, so the length of its axis %s cannot depend on "
                        "other axes or on data. Make it a size."),
                      syntax->name->text);
-  return (!symbol.is_taken || spend_on_copy(scope, syntax->name, symbol.is_taken)) &&
+  return (!symbol.is_taken || tw_spend_on_copy(scope, syntax->name, symbol.is_taken)) &&
          tw_kernel_scope_add(scope, symbol);
-}
-
-static TwTensor *make_tensor(TwArena *arena, const char *name, TwTensorKind kind) {
-  return tw_clone(arena, TwTensor, (&(TwTensor){tw_arena_strdup(arena, name), .kind = kind}));
-}
-
-/* Gives `tensor` the stage's type and shape. */
-static const TwTensor *add_stage(const TwKernelScope *scope, const TwToken *token, TwStage stage,
-                                 TwTensor *tensor) {
-  TwArena *arena = scope->checker->arena;
-  if (scope->kernel->stages.count == TW_MAX_STAGES) {
-    TW_REFUSE_LIMIT(scope, token, _("the kernel has more than the limit of %d stages."),
-                    TW_MAX_STAGES);
-    return NULL;
-  }
-  tensor->type = stage.value->type;
-  tensor->shape = (TwExprs){0};
-  for (int i = 0; i < stage.axes.count; i++)
-    tw_append(arena, &tensor->shape, stage.axes.at[i].extent);
-  tw_stage_collect_bounds(arena, &stage);
-  stage.tensor = tensor;
-  stage.where = token->where;
-  tw_append(arena, &scope->kernel->stages, tw_clone(arena, TwStage, &stage));
-  return stage.tensor;
 }
 
 /* Fills in the stage's reducer, reduction axes and value. */
@@ -205,93 +151,17 @@ static bool build_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTyp
   return true;
 }
 
-static const char *name_lifted_stage(const TwKernelScope *scope, const TwSyntaxNode *node) {
-  TwArena *scratch = scope->checker->scratch;
-  const char *base = tw_arena_printf(scratch, "%s_%s", scope->stage_name, node->token->text);
-  const char *name = base;
-  while (scope->call)
-    scope = &scope->call->caller;
-  for (int number = 2;
-       tw_kernel_scope_find(scope, name) || tw_kernel_scope_find_definition(scope, name) ||
-       !g_hash_table_add(scope->checker->lifted_names, (char *)name);
-       number++)
-    name = tw_arena_printf(scratch, "%s%d", base, number);
-  return name;
-}
-
-/* The bounds of the reductions around a lifted one, if it must not run outside them. */
-static const TwExpr *test_bounds_around(const TwKernelScope *scope) {
-  const TwExpr *test = NULL;
-  for (const TwSymbol *s = scope->symbols; s && s->kind == TW_SYMBOL_AXIS; s = s->previous)
-    test = tw_and(scope->checker->arena, s->is_taken, test);
-  return scope->guards_empty_axes || scope->recurring_axes.count > 0 ? test : NULL;
-}
-
-static bool check_hull(const TwKernelScope *scope, const TwSyntaxNode *node, TwAxis axis) {
-  const TwSymbol *symbol = scope->symbols;
-  while (symbol->axis.var != axis.var)
-    symbol = symbol->previous;
-  return !symbol->is_taken || !tw_extent_is_endless(axis.extent) ||
-         TW_REFUSE(scope, node->token,
-                   _("this reduction becomes a stage with an element for each %s, and nothing "
-                     "limits the data that bounds %s. Limit it with min() or `assume`."),
-                   axis.var->name, axis.var->name);
-}
-
-/* Makes a stage of a part of a larger expression, and reads it. The stage has only the
- * axes that it uses, so it also runs where another axis is empty, and over the hull of a bounded
- * one. If that makes it read out of bounds, the kernel is built again with `guards_empty_axes`. In
- * a recurrence it runs in the loops of its reader, and so has all of that stage's axes. */
-static TwPart lift_stage(TwKernelScope scope, const TwSyntaxNode *node, const char *name,
-                         TwStage stage, const TwExpr *idle) {
-  TwArena *arena = scope.checker->arena;
-  if (scope.condition && !spend_on_copy(&scope, node->token, scope.condition))
-    return failure;
-  TwAxes around = tw_kernel_scope_list_axes(&scope);
-  const TwExpr *condition = tw_and(arena, test_bounds_around(&scope), scope.condition);
-  TwVars outer = {0};
-  TwExprs indices = {0};
-  const TwExpr *guard = NULL;
-  for (int i = around.count - 1; i >= 0; i--) {
-    TwAxis axis = around.at[i];
-    int position = around.count - 1 - i;
-    bool recurs = position < scope.recurring_axes.count;
-    if (recurs || tw_stage_uses_var(&stage, axis.var) || tw_expr_uses_var(condition, axis.var)) {
-      if (!check_hull(&scope, node, axis))
-        return failure;
-      const TwVar *var = tw_var_new(arena, axis.var->name, TW_INDEX);
-      tw_append(arena, &stage.axes,
-                (TwAxis){var, .extent = axis.extent,
-                         .is_reversed = recurs && scope.recurring_axes.at[position].is_reversed});
-      tw_append(arena, &outer, axis.var);
-      tw_append(arena, &indices, tw_var(arena, axis.var));
-    } else if (scope.guards_empty_axes) {
-      guard = tw_and(arena, guard, tw_binary(arena, TW_OP_GT, axis.extent, tw_int(arena, 0)));
-    }
-  }
-  if (guard || condition)
-    tw_stage_guard(arena, &stage, tw_and(arena, guard, condition), idle);
-  tw_stage_substitute(arena, &stage, outer, tw_axes_to_indices(arena, stage.axes));
-  const TwTensor *tensor =
-      check_rank(&scope, node->token, indices.count)
-          ? add_stage(&scope, node->token, stage, make_tensor(arena, name, TW_TENSOR_SCRATCH))
-          : NULL;
-  if (!tensor)
-    return failure;
-  return (TwPart){.expr = tw_load_at(arena, tensor, indices, &node->token->where)};
-}
-
 static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwType type) {
   if (!scope.stage_name) {
     TW_REFUSE(&scope, node->token, _("a reduction is not allowed here."));
     return failure;
   }
-  const char *name = name_lifted_stage(&scope, node);
+  const char *name = tw_name_lifted_stage(&scope, node);
   TwStage stage = {0};
   if (!build_reduction(scope, node, type, &stage))
     return failure;
-  return lift_stage(scope, node, name, stage,
-                    tw_const(scope.checker->arena, type, tw_reducer_identity(node->op, type)));
+  return tw_lift_stage(scope, node, name, stage,
+                       tw_const(scope.checker->arena, type, tw_reducer_identity(node->op, type)));
 }
 
 /* Repeats of a small argument stay in the expression, and the C names them. Nested calls would
@@ -299,14 +169,15 @@ static TwPart lift_reduction(TwKernelScope scope, const TwSyntaxNode *node, TwTy
 static TwPart build_argument(TwKernelScope scope, const TwSyntaxNode *name,
                              TwArgumentValue *argument, TwType type) {
   if (tw_argument_is_built(argument, &scope, type))
-    return spend_on_copy(&scope, name->token, argument->part.expr) ? argument->part : failure;
+    return tw_spend_on_copy(&scope, name->token, argument->part.expr) ? argument->part : failure;
   TwKernelScope caller = tw_enter_argument(argument, &scope, type);
   TwPart part = build(caller, argument->node, type);
   if (part.expr && !part.is_affine && scope.stage_name && argument->use.uses > 1 &&
       tw_expr_count_nodes(part.expr, MOST_REPEATED_NODES) >
           MAX(MOST_REPEATED_NODES / (argument->use.uses - 1), MOST_REPEATED_NODES / 8))
-    part = lift_stage(caller, name, name_lifted_stage(&scope, name), (TwStage){.value = part.expr},
-                      tw_const(scope.checker->arena, part.expr->type, (TwValue){0}));
+    part = tw_lift_stage(caller, name, tw_name_lifted_stage(&scope, name),
+                         (TwStage){.value = part.expr},
+                         tw_const(scope.checker->arena, part.expr->type, (TwValue){0}));
   return argument->part = part;
 }
 
@@ -318,7 +189,7 @@ static TwPart build_name(TwKernelScope scope, const TwSyntaxNode *node, TwType t
     return build(tw_switch_symbols(&scope, symbol->previous), symbol->open, type);
   if (symbol->kind == TW_SYMBOL_NUMBER)
     return tw_part_constant(scope.checker->arena, type, symbol->value->value);
-  if (symbol->axis.origin && !spend_on_copy(&scope, node->token, symbol->value))
+  if (symbol->axis.origin && !tw_spend_on_copy(&scope, node->token, symbol->value))
     return failure;
   return (TwPart){symbol->value, symbol->value->type == TW_INDEX, symbol->magnitude};
 }
@@ -367,7 +238,7 @@ static TwPart build_operation(TwKernelScope scope, const TwSyntaxNode *node, TwT
   if (a.expr && node->args.count == 2)
     b = build(is_logic ? assume(scope, a.expr, op == TW_OP_AND) : scope, node->args.at[1], type);
   /* The abs of an index is max(a, -a). */
-  if (!b.expr || (op == TW_OP_ABS && a.is_affine && !spend_on_copy(&scope, node->token, a.expr)))
+  if (!b.expr || (op == TW_OP_ABS && a.is_affine && !tw_spend_on_copy(&scope, node->token, a.expr)))
     return failure;
   return tw_restate_comparison(&scope, tw_part_apply(scope.checker->arena, op, a, b));
 }
@@ -399,7 +270,7 @@ static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted
   }
   TwValue value = {.i = tw_token_is(node->token, "true")};
   scope.depth++;
-  if (!spend_nodes(&scope, node->token, 1))
+  if (!tw_spend_nodes(&scope, node->token, 1))
     return failure;
   switch (node->kind) {
   case TW_SYNTAX_NAME: return build_name(scope, node, type);
@@ -420,7 +291,7 @@ static TwPart build(TwKernelScope scope, const TwSyntaxNode *node, TwType wanted
 const TwExpr *tw_build_value(const TwKernelScope *scope, TwSyntaxNode *node, TwType type) {
   if (!tw_infer_type(scope, node) || !tw_require_type(scope, node, type))
     return NULL;
-  TwPart value = build(start_expression(scope), node, type);
+  TwPart value = build(tw_start_expression(scope), node, type);
   return value.expr ? tw_part_to_value(scope->checker->arena, value) : NULL;
 }
 
@@ -428,7 +299,8 @@ TwSymbol tw_declare_stage(const TwKernelScope *scope, const TwDefinition *defini
                           TwTensorKind kind, TwDeclaredStage *stage) {
   TwArena *arena = scope->checker->arena;
   const TwToken *name = definition->declared.name;
-  *stage = (TwDeclaredStage){definition, *scope, .tensor = make_tensor(arena, name->text, kind)};
+  *stage = (TwDeclaredStage){definition, *scope,
+                             .tensor = tw_make_stage_tensor(arena, name->text, kind)};
   for (int i = 0; i < definition->axes.count; i++)
     tw_append(arena, &stage->tensor->shape, tw_int(arena, 0));
   return (TwSymbol){TW_SYMBOL_TENSOR, name, .tensor = stage->tensor, .typing = &stage->typing};
@@ -438,7 +310,7 @@ bool tw_build_stage(TwDeclaredStage *declared, const TwType *type) {
   const TwDefinition *definition = declared->definition;
   const TwToken *name = definition->declared.name;
   TwSyntaxNode *node = definition->value;
-  TwKernelScope scope = start_expression(&declared->scope);
+  TwKernelScope scope = tw_start_expression(&declared->scope);
   scope.stage_name = name->text;
   TwStage stage = {0};
   if (!bind_axes(&scope, definition->axes, &stage.axes) || !tw_infer_type(&scope, node) ||
@@ -456,7 +328,7 @@ bool tw_build_stage(TwDeclaredStage *declared, const TwType *type) {
       return false;
     stage.value = tw_part_to_value(scope.checker->arena, value);
   }
-  if (!add_stage(&scope, name, stage, declared->tensor))
+  if (!tw_add_stage(&scope, name, stage, declared->tensor))
     return false;
   declared->typing = (TwTyping){.type = declared->tensor->type};
   return true;
