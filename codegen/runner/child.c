@@ -17,15 +17,16 @@ static bool compile(const TwSandbox *scratch, const TwCode *code, GError **error
   g_autofree char *entry = tw_write_entry(code);
   TwCompile driver = {.output = "driver.o",
                       .sources = TW_NAMES("driver.c"),
-                      .headers = TW_NAMES("protocol.h", "restore.h"),
+                      .headers = TW_NAMES("buffers.h", "channel.h", "protocol.h", "restore.h"),
                       .mode = "-c -O0 -w",
                       .is_portable = true};
   TwCompile program = {.output = TW_CHILD_PROGRAM,
                        .sources = TW_NAMES(TW_CHILD_SOURCE, "entry.c", "driver.o"),
                        .code = code};
+  for (int i = 0; driver.headers[i]; i++)
+    if (!tw_sandbox_unpack(scratch, driver.headers[i], error))
+      return false;
   return tw_sandbox_unpack(scratch, "driver.c", error) &&
-         tw_sandbox_unpack(scratch, "protocol.h", error) &&
-         tw_sandbox_unpack(scratch, "restore.h", error) &&
          tw_sandbox_write(scratch, "entry.c", entry, error) &&
          tw_sandbox_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
          tw_compile(scratch, &driver, error) && tw_compile(scratch, &program, error);
