@@ -95,7 +95,7 @@ static const TwExpr *test_at_bound(TwFacts *facts, const TwBox *box, const TwExp
   const TwExpr *least = tw_linear_to_expr(arena, slack);
   int depth = tw_box_enter(facts, box);
   for (int i = 0; least && i < box->loops.count; i++) {
-    TwInterval range = {tw_int(arena, 0), tw_offset(arena, box->loops.at[i].extent, -1)};
+    TwInterval range = tw_interval_below(arena, box->loops.at[i].extent);
     least = tw_bound_over(facts, least, box->loops.at[i].var, range, false);
   }
   tw_facts_drop_to(facts, depth);

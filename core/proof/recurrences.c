@@ -33,11 +33,10 @@ static bool reads_own_stage(const Inquiry *inquiry) {
 static const char *name_reader(const Inquiry *inquiry, TwBindings point) {
   TwArena *arena = inquiry->check->arena;
   const TwStage *reader = inquiry->members.at[inquiry->late.read.reader];
-  const char *indices = "";
+  int64_t *indices = tw_new_array(arena, int64_t, reader->axes.count);
   for (int i = 0; i < reader->axes.count; i++)
-    indices = tw_arena_printf(arena, "%s%s%" G_GINT64_FORMAT, indices, i ? ", " : "",
-                              tw_bindings_find(point, reader->axes.at[i].var)->value);
-  return tw_arena_printf(arena, "%s[%s]", reader->tensor->name, indices);
+    indices[i] = tw_bindings_find(point, reader->axes.at[i].var)->value;
+  return tw_name_indexed(arena, reader->tensor->name, indices, reader->axes.count);
 }
 
 /* The search for data looks for reads out of bounds, and all are so in a tensor with no elements.

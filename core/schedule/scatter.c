@@ -131,10 +131,7 @@ static void move_loops(TwArena *arena, TwPlanStage *stage, TwLoopSet levels, TwI
 }
 
 void tw_keep_copies_apart(const TwPlan *plan, TwPlanStage *stage) {
-  const TwTensor *whole = stage->tensor;
-  for (int i = plan->factorings.count - 1; i >= 0; i--)
-    if (plan->factorings.at[i].partial->tensor == whole)
-      whole = plan->factorings.at[i].whole->tensor;
+  const TwTensor *whole = tw_factorings_find_whole(plan->factorings, stage->tensor);
   if (stage->scattered_count == 0 || stage->storage_order.count > 0 || whole == stage->tensor)
     return;
   for (int i = 0; i < stage->spatial_count; i++)
