@@ -1,6 +1,7 @@
 #include "core/lowering/in-place.h"
 
 #include "core/ir/walk.h"
+#include "core/lowering/naming.h"
 #include "core/lowering/order.h"
 #include "core/lowering/visits.h"
 
@@ -11,19 +12,13 @@ bool tw_stage_node_reads_directly(const TwStageNode *node, const TwTensor *input
   return false;
 }
 
-static const char *name_cache(const TwLowering *lowering, const char *base, const char *suffix) {
-  const char *name = tw_arena_printf(lowering->arena, "%s%s", base, suffix);
-  for (int number = 2; tw_plan_find_stage(lowering->plan, name); number++)
-    name = tw_arena_printf(lowering->arena, "%s%s%d", base, suffix, number);
-  return name;
-}
-
 static void offer_old_copy(TwLowering *lowering, const TwTensor *input, TwPlace place) {
   TwArena *arena = lowering->arena;
   tw_offer(lowering,
            tw_arena_printf(arena, _("Copy the old values of %s at %s"), input->name,
                            tw_place_format(arena, place)),
-           TW_STEP_CACHE_READ, input->name, place, name_cache(lowering, input->name, "_old"));
+           TW_STEP_CACHE_READ, input->name, place,
+           tw_plan_name_stage(arena, lowering->plan, input->name, "_old"));
 }
 
 static void offer_caches(TwLowering *lowering, const TwTensor *output, TwPlace place) {
@@ -32,7 +27,8 @@ static void offer_caches(TwLowering *lowering, const TwTensor *output, TwPlace p
   tw_offer(lowering,
            tw_arena_printf(arena, _("Hold the new values of %s back at %s"), output->name,
                            tw_place_format(arena, place)),
-           TW_STEP_CACHE_WRITE, output->name, place, name_cache(lowering, output->name, "_new"));
+           TW_STEP_CACHE_WRITE, output->name, place,
+           tw_plan_name_stage(arena, lowering->plan, output->name, "_new"));
   if (place.loop)
     offer_old_copy(lowering, output->home, TW_ROOT);
 }

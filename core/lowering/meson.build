@@ -26,6 +26,7 @@ core_sources += files(
   'meetings.c',
   'member-loads.c',
   'mirrors.c',
+  'naming.c',
   'neighbourhood.c',
   'nest.c',
   'order.c',

@@ -2,6 +2,7 @@
 
 #include "core/lowering/dependence.h"
 #include "core/lowering/lower.h"
+#include "core/lowering/naming.h"
 #include "core/schedule/words.h"
 
 static bool is_old_copy(const TwPlanStage *stage) {
@@ -33,10 +34,8 @@ void tw_plan_add_old_copies(TwPlan *plan) {
   if (!tw_kernel_works_in_place(plan->kernel))
     return;
   for (const TwTensor *input; (input = find_overwritten(plan)) && !has_old_copy(plan, input);) {
-    TwPlanStage copy = {tw_arena_printf(arena, "%s_old", input->name), TW_STAGE_CACHE_READ,
+    TwPlanStage copy = {tw_plan_name_stage(arena, plan, input->name, "_old"), TW_STAGE_CACHE_READ,
                         .tensor = input};
-    for (int number = 2; tw_plan_has_name(plan, copy.name); number++)
-      copy.name = tw_arena_printf(arena, "%s_old%d", input->name, number);
     for (int i = 0; i < input->shape.count; i++)
       tw_plan_add_root(arena, &copy, tw_arena_printf(arena, "d%d", i), false);
     tw_plan_put(plan, plan->stages.count, copy);

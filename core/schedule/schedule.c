@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/lowering/in-place.h"
 #include "core/lowering/lower.h"
+#include "core/lowering/naming.h"
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/pairs.h"
 #include "core/schedule/apply.h"
@@ -284,10 +285,7 @@ const TwStageInfo *tw_schedule_find_stage(const TwSchedule *schedule, const char
 
 const char *tw_schedule_name_stage(TwArena *arena, const TwSchedule *schedule, const char *base,
                                    const char *suffix) {
-  const char *name = tw_arena_printf(arena, "%s%s", base, suffix);
-  for (int number = 2; tw_plan_has_name(schedule->history->plan, name); number++)
-    name = tw_arena_printf(arena, "%s%s%d", base, suffix, number);
-  return name;
+  return tw_plan_name_stage(arena, schedule->history->plan, base, suffix);
 }
 
 const char *tw_schedule_name_loop(TwArena *arena, const TwSchedule *schedule, TwPlace base,

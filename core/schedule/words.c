@@ -2,6 +2,7 @@
 
 #include "core/base/limits.h"
 #include "core/language/lexer.h"
+#include "core/lowering/naming.h"
 
 static TwStrings list_stages(const TwPlan *plan) {
   TwStrings names = {0};
@@ -10,23 +11,13 @@ static TwStrings list_stages(const TwPlan *plan) {
   return names;
 }
 
-static const TwTensor *find_given_tensor(const TwKernel *kernel, const char *name) {
-  for (int i = 0; i < kernel->constants.count; i++)
-    if (g_str_equal(kernel->constants.at[i]->name, name))
-      return kernel->constants.at[i];
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if (kernel->inputs.at[i].tensor && g_str_equal(kernel->inputs.at[i].tensor->name, name))
-      return kernel->inputs.at[i].tensor;
-  return NULL;
-}
-
 TwPlanStage *tw_word_find_stage(TwPlan *plan, const TwWord *word, GError **error) {
   const char *name = word->place.stage;
   const TwPlanStage *stage = tw_plan_find_stage(plan, name);
   if (stage)
     return tw_plan_edit(plan, stage);
   g_autofree char *hint = tw_suggest_names(name, list_stages(plan));
-  if (find_given_tensor(plan->kernel, name))
+  if (tw_kernel_find_given(plan->kernel, name))
     tw_fail(
         error, TW_ERROR_REFUSED, &word->where,
         _("%s is given, not computed, so it has no loops; cache_read and pack make a stage that "
@@ -39,7 +30,7 @@ TwPlanStage *tw_word_find_stage(TwPlan *plan, const TwWord *word, GError **error
 
 const TwTensor *tw_word_find_tensor(const TwPlan *plan, const TwWord *word, GError **error) {
   const TwPlanStage *stage = tw_plan_find_stage(plan, word->text);
-  const TwTensor *tensor = stage ? stage->tensor : find_given_tensor(plan->kernel, word->text);
+  const TwTensor *tensor = stage ? stage->tensor : tw_kernel_find_given(plan->kernel, word->text);
   if (tensor)
     return tensor;
   TwStrings names = list_stages(plan);
@@ -161,17 +152,6 @@ bool tw_refuse_unstored(const TwPlan *plan, const TwPlanStage *stage, GError **e
   tw_error_offer(error, _("Store it again"),
                  TW_STEPS(tw_step(plan->arena, TW_STEP_COMPUTE_AT, stage->name, TW_ROOT)));
   return false;
-}
-
-bool tw_plan_has_name(const TwPlan *plan, const char *name) {
-  const TwKernel *kernel = plan->kernel;
-  for (int i = 0; i < kernel->sizes.count; i++)
-    if (g_str_equal(kernel->sizes.at[i]->name, name))
-      return true;
-  for (int i = 0; i < kernel->inputs.count; i++)
-    if (kernel->inputs.at[i].var && g_str_equal(kernel->inputs.at[i].var->name, name))
-      return true;
-  return tw_plan_find_stage(plan, name) || find_given_tensor(kernel, name);
 }
 
 bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **error) {

@@ -28,7 +28,6 @@ bool tw_word_check_new_stage(const TwPlan *plan, const TwWord *word, GError **er
 /* Refuses a step that needs the buffer of a stage which is inlined. */
 bool tw_refuse_unstored(const TwPlan *plan, const TwPlanStage *stage, GError **error);
 
-bool tw_plan_has_name(const TwPlan *plan, const char *name);
 /* `wanted`, with a number if the stage has a loop of that name. */
 const char *tw_plan_stage_choose_name(TwArena *arena, const TwPlanStage *stage, const char *wanted);
 TwStrings tw_plan_stage_list_loops(TwArena *arena, const TwPlanStage *stage);
