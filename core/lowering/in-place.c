@@ -1,3 +1,7 @@
+/* A plan is legal if order.h finds no read of the input at or after the write of its element. With
+ * `-> y in x`, y[i] = x[i + 1] is legal with i rising, and y[i] = x[i - 1] is not: iteration 0
+ * would overwrite x[0] before iteration 1 reads it. The refusal offers a cache of the old values or
+ * of the new ones, just outside the loop that carries the conflict. */
 #include "core/lowering/in-place.h"
 
 #include "core/ir/walk.h"

@@ -1,3 +1,4 @@
+/* The layout of a pack whose reader is skewed. */
 #pragma once
 
 #include "core/lowering/lowering.h"

@@ -8,8 +8,7 @@
  *
  * That holds for any data, given two things.
  * - Each `let` gives its variable the bound of the element that is updated inside it. The store
- *   in its place claims just that, of a stage that defines the bound, and is checked like any
- * other.
+ *   in its place claims just that, of a stage that defines the bound, and is checked as usual.
  * - The variable decides nothing but which of those updates run, and what is allocated around them.
  *
  * Then a term is taken just if it is taken where all rows have the bounds of its own. And since an

@@ -1,3 +1,7 @@
+/* A read becomes inequalities between integers that cannot wrap (exact.h), and nonlinear.h derives
+ * those of its bounds from those of its axes and guards. For A[y * W + x] with y < H, x < W and the
+ * extent H * W, they are y * W + x >= 0 and H * W - 1 - (y * W + x) >= 0. They are exact if H * W
+ * does not overflow, so that joins the products that the function tests. */
 #include "core/proof/product-reads.h"
 
 #include "core/ir/products.h"

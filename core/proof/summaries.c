@@ -1,3 +1,10 @@
+/* Stages are summarized from the inputs on, each from the summaries of those that it loads. A
+ * member of a recurrence loads itself, so its summary is guessed and then shown by induction. In
+ *
+ *   C[i < n] = select(i > 0, min(C[i - 1] + 1, 7), 0)
+ *
+ * C[i - 1] may at first be anything, which gives v <= 7. If it is also taken to be 0 or more, then
+ * so is C[i], and the summary is 0 <= v <= 7. */
 #include "core/proof/summaries.h"
 
 #include "core/ir/domain.h"

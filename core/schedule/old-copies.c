@@ -1,3 +1,6 @@
+/* Lowering decides which copies are needed. One is added for each input that it refuses to have
+ * overwritten, and is dropped once the plan is accepted without it. So y[i] = x[i - 1], stored in
+ * x, starts with a copy x_old of all of x, which a step that caches enough of x or y takes away. */
 #include "core/schedule/old-copies.h"
 
 #include "core/lowering/dependence.h"

@@ -1,3 +1,4 @@
+/* Indices whose lanes all take one step, but for a minimum or a maximum around them. */
 #pragma once
 
 #include "core/ir/stmt.h"
