@@ -91,6 +91,17 @@ static bool skew_members(TwCandidateDraft *draft, const LoopPair *pair, int fact
   return true;
 }
 
+/* Each stage gets its own loop over the piece again, which then needs no test in each trip. */
+static void part_members(TwCandidateDraft *draft, const LoopPair *pair) {
+  enum { STEPS_IN_TILE = 2 };
+  TwStages stages = tw_schedule_get_kernel(draft->schedule)->stages;
+  for (int i = pair->first + 1;
+       i < stages.count && stages.at[i]->recurrence == stages.at[i - 1]->recurrence; i++)
+    if (stages.at[i]->shared_axes == 1)
+      tw_draft_try(draft, TW_STEP_COMPUTE_WITH, get_loop(draft, stages.at[i - 1], STEPS_IN_TILE),
+                   get_loop(draft, stages.at[i], STEPS_IN_TILE));
+}
+
 /* Returns the `tile` step, or NULL if no skew allows it. */
 static const TwStep *tile_pair(TwCandidateDraft *draft, const LoopPair *pair, int rows,
                                int columns) {
@@ -102,8 +113,11 @@ static const TwStep *tile_pair(TwCandidateDraft *draft, const LoopPair *pair, in
     }
     const TwStep *tile = tw_schedule_make_tile(draft->arena, draft->schedule, pair->outer,
                                                pair->inner, rows, columns);
-    if (tw_draft_add(draft, tile))
+    if (tw_draft_add(draft, tile)) {
+      if (factor > 0)
+        part_members(draft, pair);
       return tile;
+    }
     tw_draft_rewind(draft, &earlier);
   }
   return NULL;

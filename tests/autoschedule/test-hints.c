@@ -223,7 +223,7 @@ static void test_recurrences_of_several_stages(void) {
                "  B[i < m, j < n] = H[T, i, j]\n}\n",
                "", &avx2,
                "^(?!.*inline).*vectorize F.ji.*skew H.y by H.t 1 -> y delay=1;compute_with F.i H.y;"
-               "tile E.t E.i");
+               "tile E.t E.i[^;]*;compute_with F.ti H.ti");
 }
 
 static void test_cancelled(void) {
