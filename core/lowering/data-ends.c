@@ -101,7 +101,7 @@ static bool check_nothing_lasts(TwLowering *lowering, const TwStageNode *node, c
 /* For a site of a node that has data ends, whose loop no data ends. */
 static bool check_hull(TwLowering *lowering, const TwStageNode *node, const TwSite *site) {
   const char *loop = tw_site_describe(lowering->arena, site);
-  if (site->members.count > 1 && site->is_reduction)
+  if (site->members.count > 1 && node->stage->loops.at[site->level].is_reduction)
     return tw_refuse(lowering,
                      _("the bounds of %s come from data, so it cannot share the reduction loop %s; "
                        "share a loop outside that one"),

@@ -171,7 +171,7 @@ TwExprs tw_list_follower_tests(TwLowering *lowering, const TwStageNode *node) {
   const TwExpr *is_last = NULL;
   for (int i = 0; i <= node->host_level; i++) {
     const TwExpr *next = tw_offset(arena, tw_var(arena, node->host->sites[i]->var), 1);
-    if (node->host->sites[i]->is_reduction)
+    if (node->host->stage->loops.at[i].is_reduction)
       is_last = tw_and(arena, is_last, tw_binary(arena, TW_OP_GE, next, loops->ends[i]));
   }
   TwExprs tests = loops->untested[node->host_level + 1];

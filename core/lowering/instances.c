@@ -119,7 +119,7 @@ const TwExpr *tw_instances_state_domain(TwLowering *lowering, const TwInstances 
   add_loop(arena, &own->headers[0]->boxes, loops, &tests);
   for (int i = 0; i < node->stage->loops.count; i++) {
     TwFor open = {node->sites[i]->var, .begin = tw_int(arena, 0)};
-    if (!instances->initialized || !node->sites[i]->is_reduction)
+    if (!instances->initialized || !node->stage->loops.at[i].is_reduction)
       add_loop(arena, tw_find_resumption(lowering, node->sites[i]) ? &own->headers[i]->loop : &open,
                loops, &tests);
   }

@@ -51,7 +51,7 @@ static Repeats add_repeats(Repeats outside, const TwFor *loop) {
 
 static bool uses_reduction_loop(const TwStageNode *node, const TwExpr *expr) {
   for (int i = 0; i < node->stage->loops.count; i++)
-    if (node->sites[i]->is_reduction && tw_expr_uses_var(expr, node->sites[i]->var))
+    if (node->stage->loops.at[i].is_reduction && tw_expr_uses_var(expr, node->sites[i]->var))
       return true;
   return false;
 }
@@ -175,6 +175,7 @@ static void fit_shared(const Siblings *siblings, const TwSite *site, TwFor *loop
   for (int i = 0; i < site->members.count; i++) {
     TwNodeLoops *loops = get_result(siblings, site->members.at[i]);
     TwFor own = unfitted;
+    own.is_reduction = site->members.at[i]->stage->loops.at[level].is_reduction;
     const TwExpr *guards = fit_alone(lowering, site->members.at[i], loops, level, &own);
     if (own.begin != unfitted.begin)
       guards = tw_and(arena, tw_binary(arena, TW_OP_LE, own.begin, tw_var(arena, own.var)), guards);

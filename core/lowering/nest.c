@@ -69,7 +69,7 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *
   const TwExpr *first = NULL;
   for (int i = 0; i <= cache->host_level; i++) {
     const TwExpr *var = tw_var(arena, host->sites[i]->var);
-    if (host->sites[i]->is_reduction)
+    if (host->stage->loops.at[i].is_reduction)
       first = tw_and(
           arena, first,
           tw_binary(arena, TW_OP_EQ, var, tw_get_header(lowering, host->sites[i])->loop.begin));

@@ -148,6 +148,7 @@ static bool build_sites(TwStagePlacer *placer, TwStageNode *node) {
     if (i >= shared_count)
       *site = (TwSite){index,           parent,    parent->depth + 1, i,
                        .var = loop.var, loop.mark, loop.is_reduction};
+    site->is_reduction |= loop.is_reduction;
     tw_append(arena, &site->members, node);
     node->sites[i] = site;
   }

@@ -65,7 +65,8 @@ static void add(Projection *projection, TwLinear slack, bool picks_points, guint
 static int64_t find_factor(const Projection *projection, Inequality inequality, int level) {
   const TwSite *site = projection->node->sites[level];
   int64_t factor = 0;
-  return inequality.level == level && inequality.picks_points == site->is_reduction &&
+  return inequality.level == level &&
+                 inequality.picks_points == projection->node->stage->loops.at[level].is_reduction &&
                  tw_linear_isolate(projection->arena,
                                    tw_linear_to_expr(projection->arena, inequality.slack),
                                    site->var, &factor, NULL)
@@ -133,7 +134,7 @@ static void keep_needed(const Projection *projection, TwNodeLoops *loops) {
           (is_optional &&
            tw_point_sets_is_empty(sets, tw_point_sets_intersect(sets, known, count + i), false)))
         continue;
-      if (is_optional && each.picks_points == projection->node->sites[level]->is_reduction)
+      if (is_optional && each.picks_points == projection->node->stage->loops.at[level].is_reduction)
         tw_append(arena, &loops->constraints,
                   (TwConstraint){tw_linear_to_condition(arena, each.slack), level,
                                  each.picks_points, .is_implied = true});
@@ -147,14 +148,14 @@ static void keep_if_only_end(TwArena *arena, const TwStageNode *node, const TwEx
                              TwNodeLoops *loops) {
   int level = tw_stage_node_find_innermost(node, loose);
   const TwSite *site = node->sites[level];
+  bool is_reduction = node->stage->loops.at[level].is_reduction;
   for (int i = 0; i < loops->constraints.count; i++) {
     TwConstraint other = loops->constraints.at[i];
-    if (other.level == level && other.picks_points == site->is_reduction &&
+    if (other.level == level && other.picks_points == is_reduction &&
         tw_is_about_indices(other.test) && tw_find_first_failure(arena, other.test, site->var))
       return;
   }
-  tw_append(arena, &loops->constraints,
-            (TwConstraint){loose, level, .picks_points = site->is_reduction});
+  tw_append(arena, &loops->constraints, (TwConstraint){loose, level, .picks_points = is_reduction});
 }
 
 void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops) {
@@ -163,7 +164,7 @@ void tw_project_constraints(TwLowering *lowering, const TwStageNode *node, TwNod
   Projection projection = {arena, .node = node};
   for (int i = 0; i < count; i++)
     add(&projection, tw_linear_from_expr(arena, tw_var(arena, node->sites[i]->var)),
-        node->sites[i]->is_reduction, 0);
+        node->stage->loops.at[i].is_reduction, 0);
   TwExprs loose = tw_axis_tree_list_loose(loops->axes);
   int kept = 0;
   for (int i = 0; i < loops->constraints.count; i++) {

@@ -53,17 +53,20 @@ static bool merge_loop(TwStagePlacer *placer, const TwStageNode *node, int level
   TwLowering *lowering = placer->lowering;
   const TwPlanLoop *loop = &node->stage->loops.at[level];
   TwSite *shared = &placer->sites.at[node->sites[level]->index];
-  if (loop->is_reduction != shared->is_reduction)
-    return tw_refuse(lowering, _("%s.%s and %s cannot be one loop: only one is a reduction loop"),
-                     node->stage->name, loop->var->name, tw_site_describe(lowering->arena, shared));
   if (loop->mark && shared->mark && loop->mark != shared->mark)
     return tw_refuse(lowering, _("%s.%s and %s are one loop, which cannot take both %s and %s"),
                      node->stage->name, loop->var->name, tw_site_describe(lowering->arena, shared),
                      tw_loop_marks[loop->mark].step, tw_loop_marks[shared->mark].step);
   if (loop->mark)
     shared->mark = loop->mark;
-  return !loop->is_reduction || !tw_loop_marks[loop->mark].is_concurrent ||
-         refuse_marked_reduction(lowering, node->stage, loop);
+  for (int i = 0; tw_loop_marks[loop->mark].is_concurrent && i < shared->members.count; i++) {
+    const TwPlanStage *member = shared->members.at[i]->stage;
+    TwPlanLoop marked = member->loops.at[level];
+    marked.mark = loop->mark;
+    if (marked.is_reduction)
+      return refuse_marked_reduction(lowering, member, &marked);
+  }
+  return true;
 }
 
 static bool check_threads_outside_vectors(TwLowering *lowering, const TwSite *body) {
@@ -92,7 +95,7 @@ static bool check_shift(TwLowering *lowering, const TwStageNode *node, const TwR
   TwLoopSet both = outer | tw_plan_stage_find_heirs(stage, relation->inner);
   for (int i = 0; i <= tw_loop_set_innermost(outer); i++) {
     const TwSite *site = node->sites[i];
-    if (site->is_reduction)
+    if (stage->loops.at[i].is_reduction)
       return tw_refuse(
           lowering,
           _("%s.%s has tail=shift, so its last two tiles can overlap, and the reduction "

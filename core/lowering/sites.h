@@ -32,7 +32,7 @@ struct TwSite {
   TwStageNodes members; /* whose loop or store it is; several where stages share a loop */
   const TwVar *var;     /* NULL at the root and around a store */
   TwLoopMark mark;      /* as the steps asked */
-  bool is_reduction;
+  bool is_reduction;    /* in any of its members */
   TwSites producers; /* the outermost sites of the stages computed here, in the order of running */
   TwStageNodes stored; /* stages stored here and computed further in */
 };

@@ -345,17 +345,19 @@ bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error) {
   int64_t delay = 0;
   if (delay_word && !tw_word_read_count(delay_word, &delay, error))
     return false;
-  const TwPlanStage *stage = loop.stage;
-  bool is_reduction = stage->loops.at[loop.level].is_reduction;
-  if (is_reduction != stage->loops.at[by.level].is_reduction)
-    return tw_fail(error, TW_ERROR_REFUSED, NULL,
-                   _("%s.%s is a reduction loop and %s.%s is not; a loop is skewed only by one of "
-                     "its own kind"),
-                   stage->name, (is_reduction ? loop : by).var->name, stage->name,
-                   (is_reduction ? by : loop).var->name);
   TwEditedStages stages = tw_list_sharers(plan, loop.stage, MAX(loop.level, by.level));
-  for (int i = 0; i < stages.count; i++)
+  for (int i = 0; i < stages.count; i++) {
+    const TwPlanStage *stage = stages.at[i];
+    TwPlanLoop a = stage->loops.at[loop.level], b = stage->loops.at[by.level];
+    if (a.is_reduction != b.is_reduction)
+      return tw_fail(
+          error, TW_ERROR_REFUSED, NULL,
+          _("%s.%s is a reduction loop and %s.%s is not; a loop is skewed only by one of "
+            "its own kind"),
+          stage->name, (a.is_reduction ? a : b).var->name, stage->name,
+          (a.is_reduction ? b : a).var->name);
     skew_alone(plan, stages.at[i], step, loop.level, by.level, delay);
+  }
   tw_keep_sharing(plan, stages, loop.level, 0);
   return check_sharers(plan, loop.stage, step->names, error);
 }

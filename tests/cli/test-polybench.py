@@ -81,4 +81,10 @@ def test_a_delay_is_offered():
             "compute_with U.j V.i", saying=["Let U run behind", "skew U.j by U.t 1 -> j delay=1"])
 
 
+def test_a_shared_reduction_loop_takes_no_threads():
+    refused("show", FOLDER / "products.tw", "--kernel", "bicg", "--schedule", "none",
+            "--step", "reorder s i j", "--step", "compute_with s.i q.i", "--step", "parallel q.i",
+            saying="s.i is a reduction loop")
+
+
 main(globals())

@@ -75,6 +75,26 @@ def test_a_filter_that_is_not():
     assert wrong["failure"]["element"] == "z[280]"
 
 
+def test_reductions_over_time_share_its_loop():
+    text = """
+    kernel decay(A: i32[n], T: size) -> total, peak {
+      sample T = 10
+      U[t < T, i < n] = select(t == 0, A[i], U[t - 1, i] - U[t - 1, max(i - 1, 0)])
+      total[i < n] = sum(t < T, U[t, i])
+      peak[i < n] = argmax(t < T, U[t, i] % 4)
+    }
+    schedule decay {
+      reorder total t i
+      reorder peak t i
+      compute_with total.t U.t
+      compute_with peak.i U.i
+    }
+    """
+    check(text)
+    run("prove", "k.tw", "--all-sizes")
+    assert "alloc U: i32[2, n]" in run("show", "k.tw")
+
+
 def test_a_wave():
     assert_caught(WAVE, "0.375", "t == 50")
 
