@@ -14,7 +14,8 @@ from program import call, main, refused, run, run_json
 
 FOLDER = Path(__file__).resolve().parent / "polybench"
 # None is a multiple of a tile, and most span several.
-SIZES = {"m": 37, "n": 21, "p": 10, "q": 19, "r": 9, "w": 13, "h": 35, "P": 11, "Q": 3, "R": 4, "T": 9}
+SIZES = {"m": 37, "n": 21, "p": 10, "q": 19, "r": 9, "w": 13, "h": 35, "P": 11, "Q": 3, "R": 4,
+         "T": 9}
 TYPES = {"f64": np.float64, "f32": np.float32, "i32": np.int32, "u8": np.uint8}
 SCALARS = {"int64_t": ctypes.c_int64, "double": ctypes.c_double, "float": ctypes.c_float}
 
@@ -30,7 +31,8 @@ def draw(random, kind, extents):
 
 def compare(library, header, name):
     """A reference takes the arguments of the C function by name, and writes where that does."""
-    comment, parameters = re.search(rf"The kernel {name}\.(.*?)int {name}\((.*?)\)", header, re.S).groups()
+    declaration = re.search(rf"The kernel {name}\.(.*?)int {name}\((.*?)\)", header, re.S)
+    comment, parameters = declaration.groups()
     random = np.random.default_rng(1)
     tensors = {tensor: draw(random, kind, extents)
                for tensor, kind, extents in re.findall(r"(\w+): (\w+)\[(.*?)\]", comment)}

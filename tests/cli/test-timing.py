@@ -66,7 +66,7 @@ def test_the_default_threads_follow_the_affinity_mask():
 
 
 def test_threads_spin_only_where_they_are_timed():
-    """With a barrier in each step of a recurrence, spinning would look like a hang on a busy machine."""
+    """On a busy machine, spinning at a barrier in each step of a recurrence looks like a hang."""
     write("k.tw", "kernel k(A: f32[64]) -> B {\n  B[i < 64] = A[i]\n}\n"
           "schedule k {\n  parallel B.i\n}\n")
     write("note.sh", f'echo "${{OMP_WAIT_POLICY-usual}}" > {os.getcwd()}/policy\nexec "$@"\n')

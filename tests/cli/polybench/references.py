@@ -171,7 +171,8 @@ def deriche(In, Out, alpha, **_):
         y = np.zeros((len(x) + 2, x.shape[1]))
         x = np.pad(x, [(2, 0), (0, 0)])
         for i in range(2, len(x)):
-            y[i] = gain * np.dot(taps, x[i - 2:i + 1]) + 2 ** -alpha * y[i - 1] - decay ** 2 * y[i - 2]
+            y[i] = (gain * np.dot(taps, x[i - 2:i + 1]) +
+                    2 ** -alpha * y[i - 1] - decay ** 2 * y[i - 2])
         return y[2:]
 
     def smooth_columns(x):
