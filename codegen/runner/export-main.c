@@ -4,7 +4,6 @@
 #include "codegen/runner/compare.h"
 #include "codegen/runner/export-timing.h"
 #include "codegen/runner/version-sizes.h"
-#include "core/ir/assumed.h"
 #include "core/proof/proof.h"
 
 #include <math.h>
@@ -79,16 +78,17 @@ static void add_buffer(GString *out, const char *name, const TwArray *array) {
       tw_types[array->type].c_name, name, array->count, name);
 }
 
-static bool is_assumed_of(const TwKernel *kernel, TwParam input) {
-  for (int i = 0; i < kernel->data_assumptions.count; i++)
-    if (tw_assumption_is_about(&kernel->data_assumptions.at[i], input))
-      return true;
-  return false;
+/* Assumptions and bounds have had the data drawn again, and C cannot convert to a half float. */
+static bool has_formula(const TwArray *array, int input) {
+  g_autoptr(TwArray) plain = tw_array_new(array->type, array->rank, array->shape, NULL);
+  if (!plain || tw_type_is_half(array->type))
+    return false;
+  tw_array_fill(plain, &(TwData){0}, input);
+  return array->count == 0 || memcmp(plain->data, array->data, tw_array_count_bytes(array)) == 0;
 }
 
-/* No formula meets every assumption, and C cannot convert to a half float, so such an input gets a
- * list of some of its elements. Each then stands for those that follow it, which keeps the starts
- * of rows in order. */
+/* An input that has no formula gets a list of some of its elements. Each then stands for those that
+ * follow it, which keeps the starts of rows in order. */
 static void add_listed_values(GString *out, TwArena *arena, const char *name, TwArray *array) {
   int64_t count = array->count, run = (count + MAX_LISTED - 1) / MAX_LISTED;
   if (count == 0)
@@ -114,8 +114,7 @@ static void add_buffers(GString *out, const TwTrial *trial) {
     if (!tensor)
       continue;
     add_buffer(out, tensor->name, trial->inputs[i]);
-    if (is_assumed_of(trial->kernel, trial->kernel->inputs.at[i]) ||
-        tw_type_is_half(tensor->type)) {
+    if (!has_formula(trial->inputs[i], i)) {
       /* The trial owns what it has drawn, and the interpreter has read none of it yet. */
       add_listed_values(out, trial->arena, tensor->name, (TwArray *)trial->inputs[i]);
       continue;

@@ -16,7 +16,8 @@ typedef struct {
   TwThresholds found;
   bool is_written;
   int steps;
-  TwStages path; /* those that the wish has gone into */
+  TwStages path;   /* those that the wish has gone into */
+  TwBindings last; /* the samples, and the last value there of each axis of the stage at hand */
 } ThresholdSearch;
 
 static long double to_number(TwType type, TwValue value) {
@@ -127,6 +128,16 @@ static void wish_for_infinities(ThresholdSearch *search, const TwExpr *bits, TwT
   wish(search, bits, invert_bitcast(bits->type, type, -INFINITY), false);
 }
 
+/* Where data chooses an element, as it does a bin: the last one, and the first beyond. */
+static void wish_for_last(ThresholdSearch *search, const TwExpr *data, const TwExpr *position) {
+  int64_t last = 0;
+  if (position->op != TW_OP_CAST || position->args.at[0]->type != TW_INDEX ||
+      !tw_expr_evaluate(position->args.at[0], search->last, &last))
+    return;
+  wish(search, data, last, true);
+  wish(search, data, last + 1.0L, true);
+}
+
 static bool visit(const TwExpr *expr, void *data) {
   ThresholdSearch *search = data;
   const TwExpr *const *args = expr->args.at;
@@ -135,6 +146,8 @@ static bool visit(const TwExpr *expr, void *data) {
   for (int side = 0; compares && side < 2; side++)
     if (get_constant(args[1 - side], &constant))
       wish(search, args[side], constant, true);
+  for (int side = 0; expr->op == TW_OP_EQ && side < 2; side++)
+    wish_for_last(search, args[side], args[1 - side]);
   if (expr->op == TW_OP_DIV || expr->op == TW_OP_MOD) {
     wish(search, args[1], 0, false);
     for (int sign = -1; sign <= 1 && get_constant(args[1], &constant); sign += 2)
@@ -159,7 +172,15 @@ TwThresholds tw_find_thresholds(TwArena *arena, const TwKernel *kernel) {
   ThresholdSearch search = {.arena = arena,
                             .kernel = kernel,
                             .path.at = tw_new_array(arena, const TwStage *, kernel->stages.count)};
-  for (int i = 0; i < kernel->stages.count; i++)
-    tw_expr_visit(kernel->stages.at[i]->value, &(TwVisitor){.enter_expr = visit, .data = &search});
+  for (int i = 0; i < kernel->stages.count; i++) {
+    const TwStage *stage = kernel->stages.at[i];
+    search.last = tw_list_copy(arena, kernel->samples);
+    for (int j = 0; j < stage->axes.count; j++) {
+      int64_t extent = 0;
+      if (tw_expr_evaluate(stage->axes.at[j].extent, kernel->samples, &extent))
+        tw_append(arena, &search.last, (TwBinding){stage->axes.at[j].var, extent - 1});
+    }
+    tw_expr_visit(stage->value, &(TwVisitor){.enter_expr = visit, .data = &search});
+  }
   return search.found;
 }

@@ -63,6 +63,14 @@ def test_drawn_data_meets_the_assumptions():
     assert "ok" in call("./main").stdout
 
 
+def test_the_exported_program_has_the_bounds_that_were_drawn():
+    run("export", write("k.tw", """kernel k(A: i32[n], length: i32[m]) -> Y {
+  Y[i < m] = sum(p < min(i64(length[i]), n), A[p])
+}"""), "-o", "k.c", "--main")
+    call("cc", "k.c", "k_main.c", "-o", "main", "-lm")
+    assert "ok" in call("./main").stdout
+
+
 def test_the_function_tests_scalars_and_the_header_names_the_rest():
     embed = load(EMBED).embed
     assert embed(*numbers(5, 0, 0), None, None, 4, None) == 0
@@ -113,6 +121,20 @@ def test_an_intrinsic_may_assume_what_follows():
 def test_the_edge_of_an_assumption_is_drawn():
     done = call(PROGRAM, "check", dot(129, 100), status=1)
     assert "small_dot" in done.stdout + done.stderr
+
+
+def test_the_last_bin_is_drawn():
+    write("k.tw", """kernel k(I: i32[n]) -> count {
+  count[b < 300] = sum(t < n, select(i64(I[t]) == b, 1, 0))
+}""")
+    script = write("cc.sh", """for word; do
+  case $word in *kernel.c) sed -i 's/&& b < 300/\\&\\& b < 299/' "$word";; esac
+done
+exec cc "$@"
+""")
+    done = call(PROGRAM, "check", "k.tw", "--step", "scatter count.b", "--compiler",
+                f"sh {Path(script).resolve()}", status=1)
+    assert "count[299]" in done.stdout + done.stderr
 
 
 def test_products_that_overflow_are_refused():
