@@ -7,8 +7,8 @@
 #include "core/document/replay.h"
 #include "core/document/versions.h"
 #include "core/interpreter/npy.h"
+#include "core/ir/fixed.h"
 #include "core/language/conditions.h"
-#include "core/passes/specialize.h"
 #include "core/target/target-list.h"
 
 void *tw_job_keep(const TwJob *job, void *value, GDestroyNotify destroy) {

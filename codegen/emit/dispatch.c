@@ -4,8 +4,8 @@
 #include "codegen/emit/processor.h"
 #include "codegen/emit/scalar.h"
 #include "core/analysis/simplify.h"
+#include "core/ir/fixed.h"
 #include "core/ir/walk.h"
-#include "core/passes/specialize.h"
 
 /* Passes may have replaced a tensor with a copy. */
 static const TwCParam *find_param(TwCParams params, const TwCParam *wanted) {

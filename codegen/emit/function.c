@@ -9,9 +9,9 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/stmt.h"
 #include "codegen/emit/tables.h"
+#include "core/ir/fixed.h"
 #include "core/ir/products.h"
 #include "core/ir/verify.h"
-#include "core/passes/specialize.h"
 
 typedef struct {
   TwUnit *unit;

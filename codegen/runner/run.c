@@ -1,7 +1,7 @@
 #include "codegen/runner/run.h"
 
 #include "codegen/runner/trial.h"
-#include "core/passes/specialize.h"
+#include "core/ir/fixed.h"
 
 /* A size that a pass fixed comes first, so that the shapes are held to it. */
 static TwBindings add_fixed_sizes(TwArena *arena, const TwFunc *func, TwBindings given) {

@@ -6,10 +6,10 @@
 #include "core/analysis/linear.h"
 #include "core/interpreter/array.h"
 #include "core/ir/domain.h"
+#include "core/ir/fixed.h"
 #include "core/ir/print.h"
 #include "core/ir/products.h"
 #include "core/ir/walk.h"
-#include "core/passes/specialize.h"
 #include "core/proof/allowed.h"
 #include "core/proof/proof.h"
 

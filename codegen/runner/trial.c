@@ -3,7 +3,7 @@
 #include "codegen/runner/assumed-data.h"
 #include "codegen/runner/entry.h"
 #include "codegen/runner/sizes.h"
-#include "core/passes/specialize.h"
+#include "core/ir/fixed.h"
 
 static bool add_bytes(const TwTensor *tensor, TwBindings sizes, double *bytes, GError **error) {
   int64_t shape[TW_MAX_RANK];

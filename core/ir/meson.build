@@ -5,6 +5,7 @@ core_sources += files(
   'equal.c',
   'explicit.c',
   'expr.c',
+  'fixed.c',
   'float-formats.c',
   'json.c',
   'kernel.c',

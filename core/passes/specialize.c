@@ -2,36 +2,9 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
+#include "core/ir/fixed.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
-
-/* No name in the language has a point, so these attributes are never the user's. */
-#define FIXED_PREFIX "fixed."
-
-bool tw_func_get_fixed(const TwFunc *func, const TwVar *var, TwValue *value) {
-  g_autofree char *name = g_strconcat(FIXED_PREFIX, var->name, NULL);
-  const char *text = tw_func_get_attr(func, name);
-  return text && tw_value_parse(var->type, text, value);
-}
-
-const TwExpr *tw_func_put_fixed(TwArena *arena, const TwFunc *func, const TwExpr *expr) {
-  TwVars vars = tw_kernel_list_vars(arena, func->kernel);
-  TwValue value;
-  for (int i = 0; i < vars.count; i++)
-    if (tw_func_get_fixed(func, vars.at[i], &value))
-      expr = tw_expr_replace(arena, expr, vars.at[i], tw_const(arena, vars.at[i]->type, value));
-  return expr;
-}
-
-TwExprs tw_func_list_entry_tests(TwArena *arena, const TwFunc *func) {
-  TwExprs tests = tw_list_copy(arena, func->assumptions);
-  for (int i = 0; func->kernel && i < func->kernel->data_assumptions.count; i++) {
-    const TwDataAssumption *assumption = &func->kernel->data_assumptions.at[i];
-    if (!assumption->tensor)
-      tw_append(arena, &tests, tw_func_put_fixed(arena, func, assumption->test));
-  }
-  return tests;
-}
 
 typedef struct {
   TwArena *arena;
@@ -118,7 +91,7 @@ static const TwVar *find_param(TwArena *arena, const TwFunc *func, const char *n
   for (int i = 0; i < func->params.count; i++)
     if (func->params.at[i].var)
       tw_append(arena, &names, func->params.at[i].var->name);
-  const char *earlier = tw_func_get_attr(func, tw_arena_printf(arena, FIXED_PREFIX "%s", name));
+  const char *earlier = tw_func_get_attr(func, tw_arena_printf(arena, TW_FIXED_PREFIX "%s", name));
   g_autofree char *suggestion = tw_suggest_names(name, names);
   if (earlier)
     tw_fail(error, TW_ERROR_INPUT, NULL, _("%s is already fixed at %s"), name, earlier);
@@ -158,7 +131,7 @@ const TwFunc *tw_specialize(TwArena *arena, const TwFunc *func, const char *name
   }
   g_autofree char *spelling = tw_value_format(var->type, value);
   return tw_func_set_attr(
-      arena, copy, (TwAttr){tw_arena_printf(arena, FIXED_PREFIX "%s", name), spelling, false});
+      arena, copy, (TwAttr){tw_arena_printf(arena, TW_FIXED_PREFIX "%s", name), spelling, false});
 }
 
 static const TwFunc *fold_equality(TwArena *arena, const TwFunc *func, const TwExpr *test) {

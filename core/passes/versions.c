@@ -1,8 +1,8 @@
 #include "core/passes/versions.h"
 
 #include "core/analysis/linear.h"
+#include "core/ir/fixed.h"
 #include "core/language/conditions.h"
-#include "core/passes/specialize.h"
 
 const TwKernel *tw_version_get_kernel(const TwVersion *version) {
   return tw_kernel_get_whole(tw_schedule_get_kernel(version->schedule));

@@ -1,6 +1,6 @@
+#include "core/ir/fixed.h"
 #include "core/ir/print.h"
 #include "core/passes/pipeline.h"
-#include "core/passes/specialize.h"
 #include "tests/support/support.h"
 
 static const char kernel[] = "kernel k(A: f32[n + 1], alpha: f32, shift: u8) -> B {\n"

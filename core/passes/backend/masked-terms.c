@@ -2,8 +2,8 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
+#include "core/ir/fixed.h"
 #include "core/ir/walk.h"
-#include "core/passes/specialize.h"
 
 enum { MOST_TAPS = 16, MOST_STAGES_BACK = 4 };
 

@@ -10,9 +10,9 @@
 #include "core/analysis/interval.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
+#include "core/ir/fixed.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
-#include "core/passes/specialize.h"
 
 typedef struct {
   const TwTensor *narrow; /* NULL if something needs it to stay as it is */
