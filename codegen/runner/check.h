@@ -38,12 +38,12 @@ typedef struct {
   bool passed;
   const char *summary; /* a sentence or two for users: the verdict, where it ran, any failure */
   TwVenue venue;
-  TwSizeSets sizes;     /* those that passed */
+  TwSizeSets sizes;        /* those that passed */
   TwSizeSets inconclusive; /* those that did not fail, but where a fault could hardly have shown */
-  int64_t elements;     /* compared in all */
-  bool is_sampled;      /* whether some outputs were too large to judge whole */
-  TwStrings intrinsics; /* those that were verified by themselves */
-  TwStrings notes;      /* of the passes */
+  int64_t elements;        /* compared in all */
+  bool is_sampled;         /* whether some outputs were too large to judge whole */
+  TwStrings intrinsics;    /* those that were verified by themselves */
+  TwStrings notes;         /* of the passes */
   TwCheckFailure failure;
 } TwCheck;
 

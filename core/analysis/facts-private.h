@@ -3,8 +3,8 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
-#include "core/ir/kernel.h"
 #include "core/analysis/search.h"
+#include "core/ir/kernel.h"
 
 #include <isl/ctx.h>
 #include <isl/set.h>

@@ -19,13 +19,13 @@ void tw_interpreter_free(TwInterpreter *interpreter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwInterpreter, tw_interpreter_free)
 
 /* These two come before any element is asked for. */
-/* The members of the tensor's recurrence, if it is in one, read it from `elements`, which are dense.
- * Each of its own is then one step from those, so that neither work nor ranges add up. */
+/* The members of the tensor's recurrence, if it is in one, read it from `elements`, which are
+ * dense. Each of its own is then one step from those, so that neither work nor ranges add up. */
 void tw_interpreter_trust(TwInterpreter *interpreter, const TwTensor *tensor, const void *elements);
 /* For C that rounds every product before it adds it. */
 void tw_interpreter_forbid_fusing(TwInterpreter *interpreter);
 
-/* After `work` more, an element of a recurrence that is not remembered fails with TW_ERROR_LIMIT. */
+/* After `work` more, computing an element of a recurrence fails with TW_ERROR_LIMIT. */
 void tw_interpreter_limit_recurrences(TwInterpreter *interpreter, double work);
 
 /* Element `offset`, in row-major order, of any stage. Computes only what that element needs, so it

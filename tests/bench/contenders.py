@@ -17,8 +17,8 @@ from peers import ggml_library
 PEERS = Path(__file__).parent / "peers"
 LIBRARIES = {"loops": [], "openblas": ["-lopenblas"], "onednn": ["-ldnnl"],
              "libxsmm": ["-lxsmm", "-lxsmmnoblas", "-lm"]}
-NAMES = {"loops": "plain C", "openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm", "ggml": "ggml",
-         "ggml-repack": "ggml, repacked", "ggml-flash": "ggml, flash"}
+NAMES = {"loops": "plain C", "openblas": "OpenBLAS", "onednn": "oneDNN", "libxsmm": "libxsmm",
+         "ggml": "ggml", "ggml-repack": "ggml, repacked", "ggml-flash": "ggml, flash"}
 IS_AMD = "AuthenticAMD" in Path("/proc/cpuinfo").read_text()
 # What each library would choose on this maker's processors if they had no AVX-512.
 AVX2_ONLY = {"OPENBLAS_CORETYPE": "Zen" if IS_AMD else "Haswell", "DNNL_MAX_CPU_ISA": "AVX2",

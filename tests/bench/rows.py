@@ -43,8 +43,10 @@ ROWS = [
     Row("layer_norm", "layer_norm", {"M": 1024, "N": 1024}, ["onednn"], 1.00),
     Row("causal_attention", "causal_attention", {"H": 8, "S": 1024}, ["ggml", "ggml-flash"]),
     Row("sparse_matvec", "sparse_matvec", {"M": 16384, "Z": 524288, "K": 16384}, ["scipy"], 1.00),
-    Row("sparse_matvec-short", "sparse_matvec", {"M": 65536, "Z": 327680, "K": 65536}, ["scipy"], 1.00),
-    Row("sparse_matmul", "sparse_matmul", {"M": 4096, "Z": 131072, "K": 4096, "N": 64}, ["scipy"], 1.00),
+    Row("sparse_matvec-short", "sparse_matvec", {"M": 65536, "Z": 327680, "K": 65536},
+        ["scipy"], 1.00),
+    Row("sparse_matmul", "sparse_matmul", {"M": 4096, "Z": 131072, "K": 4096, "N": 64},
+        ["scipy"], 1.00),
     Row("matmul_i8", "matmul_i8", gemm(512, 512, 512), ["onednn"]),
     Row("matvec_bf16", "matvec_bf16", {"N": 1536, "K": 576}, ["ggml"]),
     Row("matvec_q8_0", "matvec_q8_0", {"N": 1536, "B": 18}, ["ggml"]),
@@ -147,7 +149,8 @@ def heat(H, W, T):
     plate = floats(H, W)
     u = plate.astype(float)
     for _ in range(T):
-        u[1:-1, 1:-1] = 0.2 * (u[:-2, 1:-1] + u[1:-1, :-2] + u[1:-1, 1:-1] + u[1:-1, 2:] + u[2:, 1:-1])
+        u[1:-1, 1:-1] = 0.2 * (u[:-2, 1:-1] + u[1:-1, :-2] + u[1:-1, 1:-1]
+                               + u[1:-1, 2:] + u[2:, 1:-1])
     return [plate], u
 
 

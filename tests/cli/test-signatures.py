@@ -1,4 +1,4 @@
-"""Views and outputs in place, as their callers meet them, and what `check` and `bench` make of them."""
+"""Views and outputs in place, as their callers meet them, and under `check` and `bench`."""
 
 import ctypes
 import mmap
@@ -26,7 +26,8 @@ schedule add as narrow when W < 4 {
 
 def load(text, *options):
     run("export", write("k.tw", text), "-o", "k.c", *options)
-    call("cc", "-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "k.c", "-o", "k.so")
+    call("cc", "-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "k.c",
+         "-o", "k.so")
     return ctypes.CDLL(str(Path("k.so").resolve()))
 
 
@@ -41,7 +42,8 @@ def view(array, strides):
 
 def test_views_of_numpy():
     add = load(ADD).add
-    assert "float *x, int64_t x_stride0, const float *d, int64_t d_stride0," in Path("k.h").read_text()
+    header = Path("k.h").read_text()
+    assert "float *x, int64_t x_stride0, const float *d, int64_t d_stride0," in header
     other = np.random.default_rng(1).random((60, 60), np.float32)
     for width in 3, 19:
         for d in (other[:5, :width], other[10:0:-2, :3 * width:3], other[:width, :5].T,
@@ -85,7 +87,8 @@ kernel {name}(cache: f32[L, {width}], row: f32[{width}], {position}) -> out in c
 schedule {name} {{
   {steps}
 }}
-""" for name, position, test in [("by_size", "P: size", "t == P"), ("by_scalar", "p: i64", "t == p"),
+""" for name, position, test in [("by_size", "P: size", "t == P"),
+                                 ("by_scalar", "p: i64", "t == p"),
                                  ("by_data", "p: i64[1]", "p[0] <= t and t < p[0] + 1")]))
     cache = np.frombuffer(mmap.mmap(-1, 9 * mmap.PAGESIZE), np.float32).reshape(9, width)
     protect = ctypes.CDLL(None).mprotect
@@ -122,7 +125,8 @@ def test_check_guards_the_gaps():
             ("y[W] = 1;", "between the elements of y"),
             ("*(volatile float *)(y + W) = y[W];", "reached between the elements of y"),
             ("(void)*(volatile const float *)(x + W);", "reached between the elements of x"),
-            ("(void)*(volatile const float *)(x + x_stride0 - 1);", "reached between the elements of x"),
+            ("(void)*(volatile const float *)(x + x_stride0 - 1);",
+             "reached between the elements of x"),
             ("y[y_stride0] = x[W] * 2;", "Strides: x_stride0 = ")]:
         done = call(PROGRAM, "check", file, planting(f"{gaps} {statement}"), status=1)
         assert words in done.stdout + done.stderr, done.stdout + done.stderr
@@ -163,7 +167,8 @@ schedule k {
 }
 """)
     run("export", file, "-o", "k.c")
-    assert "int k(int64_t H, float *x, int64_t x_stride0, float a, const float *gain);" in Path("k.h").read_text()
+    header = Path("k.h").read_text()
+    assert "int k(int64_t H, float *x, int64_t x_stride0, float a, const float *gain);" in header
     run("check", file, "--only-sizes")
     assert '"strides"' in run("show", file, "--json")
 

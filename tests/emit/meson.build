@@ -1,17 +1,13 @@
 emit_support = static_library('emit_support', 'support.c',
   dependencies: [test_support_dep, codegen_dep])
 
-foreach name : ['arithmetic', 'borders', 'loops', 'math', 'shuffles', 'source', 'tables']
+foreach name : ['arithmetic', 'borders', 'loops', 'math', 'recurrences', 'shuffles', 'source',
+                'tables']
   test('emit-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
     env: test_env, protocol: 'tap', timeout: 300)
 endforeach
-
-test('emit-recurrences',
-  executable('test-recurrences', 'test-recurrences.c',
-    link_with: emit_support, dependencies: [test_support_dep, codegen_dep]),
-  env: test_env, protocol: 'tap', timeout: 300)
 
 foreach name : ['flags', 'including', 'integers', 'limits', 'registers', 'versions']
   test('emit-' + name, find_program('test-' + name + '.py'), args: tilewright,

@@ -36,14 +36,16 @@ def draw_rows(kind, length):
 class Choices(Case):
     def load(self, kernel, steps, name="k"):
         lines = steps.replace("; ", "\n")
-        self.export(f"kernel {name}{kernel}\nschedule {name} {{\n{lines}\n}}\n", "native", name=name)
+        self.export(f"kernel {name}{kernel}\nschedule {name} {{\n{lines}\n}}\n", "native",
+                    name=name)
         self.run_command(f"gcc -O1 {STRICT} -fopenmp -shared -fPIC {name}.c -o {name}.so -lm")
         function = ctypes.CDLL(str(self.folder / f"{name}.so"))[name]
         return lambda *arguments: self.assertEqual(0, function(
             *(a.ctypes if isinstance(a, np.ndarray) else ctypes.c_int64(a) for a in arguments)))
 
     def test_first_best_in_every_order(self):
-        for kind, pick, start in [("f32", max, 0), ("f32", min, 2), ("i8", max, 2), ("u64", min, 0)]:
+        for kind, pick, start in [("f32", max, 0), ("f32", min, 2),
+                                  ("i8", max, 2), ("u64", min, 0)]:
             names = [f"R{i}" for i in range(len(ORDERS))]
             value = f"arg{pick.__name__}({start} <= j < N, X[i, j])"
             stages = "".join(f"{name}[i < M] = {value}\n" for name in names)
@@ -79,9 +81,10 @@ class Choices(Case):
         run = self.load("""(X: i32[N, D], C: i32[K, D]) -> total {
           near[n < N] = argmin(k < K, sum(d < D, abs(X[n, d] - C[k, d])))
           total[k < K, d < D] = sum(n < N, select(near[n] == k, X[n, d], 0))
-        }""", "scatter total.k; reorder total n d; split total.d 4 -> do di; vectorize total.di; "
-              "compute_at near total.n; compute_at near_sum near.k")
-        points, centres = RANDOM.integers(-3, 4, (99, 6), "i4"), RANDOM.integers(-3, 4, (5, 6), "i4")
+        }""", ("scatter total.k; reorder total n d; split total.d 4 -> do di; vectorize total.di; "
+               "compute_at near total.n; compute_at near_sum near.k"))
+        points = RANDOM.integers(-3, 4, (99, 6), "i4")
+        centres = RANDOM.integers(-3, 4, (5, 6), "i4")
         total, right = np.ones_like(centres), np.zeros_like(centres)
         run(99, 6, 5, points, centres, total)
         np.add.at(right, abs(points[:, None] - centres).sum(2).argmin(1), points)
@@ -103,8 +106,8 @@ class Choices(Case):
           at[y < H, x < W] = argmax(t < 4, X[2 * y + t / 2, 2 * x + t % 2])
           back[y < H, x < W, t < 4] = sum(r < 1,
             select(at[y, x] == t, X[2 * y + at[y, x] / 2, 2 * x + at[y, x] % 2], 0))
-        }""", "split at.x 16 -> xo xi; reorder at xo t xi; unroll at.t; vectorize at.xi; "
-              "scatter back.t")
+        }""", ("split at.x 16 -> xo xi; reorder at xo t xi; unroll at.t; vectorize at.xi; "
+               "scatter back.t"))
         image, back = RANDOM.integers(0, 3, (6, 70), "u1"), np.ones((3, 35, 4), "u1")
         run(3, 35, image, back)
         windows = image.reshape(3, 2, 35, 2).swapaxes(1, 2).reshape(back.shape)
