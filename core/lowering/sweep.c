@@ -61,6 +61,28 @@ static const TwExpr *restate(const TwReaderSweep *sweep, const TwExpr *expr) {
                             sweep->reader->stage->roots, sweep->coordinates);
 }
 
+/* Under `i == 0 or j == 0`, with i fixed at the place, j is 0 in every visit but one. */
+static TwInterval narrow_mover(const TwReaderSweep *sweep, int index, TwInterval range,
+                               const TwExpr *guard) {
+  TwArena *arena = sweep->lowering->arena;
+  const TwVar *var = sweep->movers.at[index].var;
+  TwExprs cases = tw_operands(arena, guard, TW_OP_OR), own = {0}, others = {0};
+  for (int i = 0; i < cases.count; i++)
+    tw_append(arena, tw_expr_uses_var(cases.at[i], var) ? &own : &others, cases.at[i]);
+  if (own.count != 1 || others.count == 0 || !range.low || !range.high)
+    return tw_narrow_range(arena, range, var, guard);
+  const TwExpr *is_whole = tw_join_operands(arena, others, TW_OP_OR);
+  for (int i = index + 1; is_whole && i < sweep->movers.count; i++)
+    is_whole = tw_weaken_over(sweep->lowering->facts, is_whole, sweep->movers.at[i].var,
+                              sweep->movers.at[i].range);
+  if (!is_whole || tw_is_known_at(sweep->lowering, is_whole, sweep->lowering->placement->root))
+    return range;
+  TwInterval part = tw_narrow_range(arena, range, var, own.at[0]);
+  return (TwInterval){
+      part.low == range.low ? range.low : tw_select(arena, is_whole, range.low, part.low),
+      part.high == range.high ? range.high : tw_select(arena, is_whole, range.high, part.high)};
+}
+
 TwReaderSweep tw_reader_sweep_narrow(const TwReaderSweep *sweep, TwExprs guards) {
   TwArena *arena = sweep->lowering->arena;
   TwReaderSweep narrow = *sweep;
@@ -72,8 +94,7 @@ TwReaderSweep tw_reader_sweep_narrow(const TwReaderSweep *sweep, TwExprs guards)
     for (int j = 0; guard && j < sweep->movers.count; j++) {
       TwMover mover = sweep->movers.at[j];
       if (!tw_expr_equal(mover.range.low, mover.range.high))
-        narrow.movers.at[j].range =
-            tw_narrow_range(arena, narrow.movers.at[j].range, mover.var, guard);
+        narrow.movers.at[j].range = narrow_mover(sweep, j, narrow.movers.at[j].range, guard);
       guard = tw_weaken_over(sweep->lowering->facts, guard, mover.var, mover.range);
     }
     if (guard)

@@ -8,6 +8,7 @@
 /* clang-format off */
 static const TwRegionCase CASES[] = {
   {"wrap/rows", "compute_at G Out.y", "G", ROWS(3), "alloc G: f32[3, W]"},
+  {"edges/rows", "compute_at G Out.y", "G", 2 * SIZE, "alloc G"},
   {"wrap/strips", STRIPS, "G", ROWS(1.25), "alloc G: f32[10, W]"},
   {"wrap/stored", "compute_at G Out.y\nstore_at G root", "G", ROWS(1), "alloc G: f32[H, W]"},
   {"torus/tiles", "tile Out.y Out.x 8 8 -> yo xo yi xi\ncompute_at G Out.xo\ncompute_at F Out.xo",
