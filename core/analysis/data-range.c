@@ -197,6 +197,13 @@ static bool is_datum(const TwExpr *side, const TwExpr *datum) {
   return tw_expr_equal(is_widened ? side->args.at[0] : side, datum);
 }
 
+static bool is_made_of_constants(const TwExpr *expr) {
+  for (int i = 0; i < expr->args.count; i++)
+    if (!is_made_of_constants(expr->args.at[i]))
+      return false;
+  return expr->op != TW_OP_LOAD && expr->op != TW_OP_VAR;
+}
+
 /* The ends that a comparison of `datum` with a constant or with sizes gives it. */
 static TwInterval read_comparison(TwFacts *facts, const TwExpr *test, const TwExpr *datum) {
   TwArena *arena = tw_facts_get_arena(facts);
@@ -207,7 +214,7 @@ static TwInterval read_comparison(TwFacts *facts, const TwExpr *test, const TwEx
   const TwExpr *small = test->args.at[!is_less], *large = test->args.at[is_less];
   bool is_upper = is_datum(small, datum);
   const TwExpr *other = is_upper ? large : small;
-  if (other->op != TW_OP_CONST && !tw_find_cast_index(arena, other))
+  if (!is_made_of_constants(other) && !tw_find_cast_index(arena, other))
     return UNBOUNDED;
   TwInterval end = tw_bound_over_data(facts, other);
   if (is_bounded(end) && is_upper)

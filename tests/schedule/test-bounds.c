@@ -73,6 +73,7 @@ static const TwRegionCase CASES[] = {
   {"computed/inlined", "inline length\ncompute_with T.r S.r", "T", SQUARE / 2, "raw[r]"},
   {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", SQUARE / 2, "let k_high = R[t]"},
   {"ragged_halo/placed", "compute_at S T.i", "T", SIZE, "let k_high"},
+  {"capped/reordered", "reorder S k i", "S", 64 * SIZE, "for k < 128"},
   {"groups/plain", "", "S", SIZE, "for i_low <= i"},
   {"groups/factored", "split S.i 2 -> o t\nrfactor S.t -> Part", "Part", SIZE, "let p_low"},
 };
