@@ -22,7 +22,7 @@ typedef struct {
 static bool read_axes(TwArena *arena, const char *text, WrittenAxes *axes) {
   g_auto(GStrv) items = g_strsplit(text, ", ", -1);
   for (char **item = items; *item && **item; item++) {
-    if (!g_regex_match_simple("^(reverse )?[a-z] < [^<,]+$", *item, 0, 0))
+    if (!g_regex_match_simple("^(reverse )?[a-z] < [^<]+$", *item, 0, 0))
       return false;
     const char *sign = strstr(*item, " < ");
     tw_append(
@@ -96,7 +96,7 @@ static const char *draw_range(Bounder *bounder, WrittenAxis axis) {
 /* Its head is "S1[i < n] = sum(k < m, q < 3, ", and perhaps more, if it is a reduction. */
 static void bound_stage(Bounder *bounder, TwDraftStage *stage) {
   g_auto(GStrv) parts = g_regex_split_simple(
-      "^(\\w+\\[)([^]]*)(\\] = \\w+\\()((?:\\w < [^<,]+, )+)(.*)$", stage->head, 0, 0);
+      "^(\\w+\\[)([^]]*)(\\] = \\w+\\()((?:\\w < [^<]+?, )+)(.*)$", stage->head, 0, 0);
   WrittenAxes reduced = {0};
   bounder->around = (WrittenAxes){0};
   if (g_strv_length(parts) < 6 || !read_axes(bounder->arena, parts[2], &bounder->around) ||

@@ -109,7 +109,8 @@ static void look_up(Reshape *reshape) {
   Dimension whole = reshape->from.at[reshape->at];
   bool is_window = CHANCE(35);
   bool takes_rows = !is_window && whole.rows && reshape->from.count < MOST_RANK;
-  const char *length = is_window ? TEXT("max(%s - 2, 0)", whole.length) : "n";
+  /* With no space, since random-bounds.c takes ", " to end an axis. */
+  const char *length = is_window ? TEXT("max(%s - 2,0)", whole.length) : "n";
   const char *i = add_axis(reshape, (Dimension){.length = length});
   const char *limit = is_window ? "3" : takes_rows ? whole.rows : whole.length;
   const char *index = TEXT("i64(%s[%s])", add_indices(maker, length, limit), i);
