@@ -22,7 +22,8 @@ typedef struct {
   TwArena *arena;
   TwVars spatial; /* the loops around the statement, outermost first */
   TwVars reduced;
-  TwExprs divisors; /* of the statement's quotients */
+  TwExprs divisors;            /* of the statement's quotients */
+  TwExprs remainders, results; /* so far, since a statement may repeat one many times */
 } Unwrapper;
 
 static TwLinear take_terms(TwArena *arena, TwLinear sum, TwVars vars) {
@@ -89,12 +90,9 @@ static const TwExpr *reduce_shift(const Unwrapper *unwrapper, TwLinear shift,
                 tw_linear_to_expr(arena, taps));
 }
 
-static const TwExpr *unwrap(const TwExpr *expr, void *data) {
-  const Unwrapper *unwrapper = data;
+static const TwExpr *unwrap(const Unwrapper *unwrapper, const TwExpr *expr) {
   TwFacts *facts = unwrapper->facts;
   TwArena *arena = unwrapper->arena;
-  if (expr->op != TW_OP_MOD || !tw_is_about_indices(expr))
-    return expr;
   const TwExpr *period = expr->args.at[1];
   TwLinear length = tw_linear_from_expr(arena, period);
   /* With its quotient it takes a fused loop apart, which flattening undoes. */
@@ -122,6 +120,19 @@ static const TwExpr *unwrap(const TwExpr *expr, void *data) {
                                tw_select(arena, tw_binary(arena, TW_OP_LT, x, period), x, above)));
 }
 
+static const TwExpr *unwrap_once(const TwExpr *expr, void *data) {
+  Unwrapper *unwrapper = data;
+  if (expr->op != TW_OP_MOD || !tw_is_about_indices(expr))
+    return expr;
+  int known = tw_exprs_find(unwrapper->remainders, expr);
+  if (known >= 0)
+    return unwrapper->results.at[known];
+  const TwExpr *result = unwrap(unwrapper, expr);
+  tw_append(unwrapper->arena, &unwrapper->remainders, expr);
+  tw_append(unwrapper->arena, &unwrapper->results, result);
+  return result;
+}
+
 static bool note_divisor(const TwExpr *expr, void *data) {
   Unwrapper *unwrapper = data;
   if (expr->type == TW_INDEX && tw_is_quotient(expr))
@@ -140,8 +151,8 @@ static const TwStmt *unwrap_stmt(TwFacts *facts, const TwStmt *stmt, void *data)
   if (stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_LET)
     return stmt;
   tw_stmt_visit(stmt, &(TwVisitor){.enter_expr = note_divisor, .data = &inner});
-  return tw_stmt_rewrite_exprs(stmt,
-                               &(TwRewriter){inner.arena, .after_expr = unwrap, .data = &inner});
+  return tw_stmt_rewrite_exprs(
+      stmt, &(TwRewriter){inner.arena, .after_expr = unwrap_once, .data = &inner});
 }
 
 const TwStmt *tw_unwrap_remainders(TwFacts *facts, const TwStmt *stmt) {
