@@ -6,6 +6,9 @@
 /* The hull of an axis that has no other. No run gets through a loop this long. */
 #define TW_ENDLESS (INT64_C(1) << 42)
 
+/* A data end that is named after one of its stage's axes, with this, stands for that axis. */
+#define TW_ROW_SUFFIX "_row"
+
 /* Whether an extent is a constant that tells only of a type, as the hull of any i32 does. */
 bool tw_extent_is_endless(const TwExpr *extent);
 /* The value of the axis as it is written. */

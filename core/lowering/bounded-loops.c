@@ -61,7 +61,8 @@ TwExprs tw_list_term_tests(TwLowering *lowering, const TwStageNode *node, TwExpr
   TwExprs tests = {0}, plain = {0};
   for (int i = 0; i < node->conditions.count; i++)
     add_parts(arena, node,
-              tw_expr_substitute(arena, node->conditions.at[i], node->stage->roots, coordinates),
+              tw_expr_substitute(arena, tw_get_region(lowering, node)->term_tests.at[i],
+                                 node->stage->roots, coordinates),
               false, &tests);
   for (int level = node->stage->loops.count - 1;
        tests.count > 0 && level > tw_plan_stage_find_reduction(node->stage); level--) {
@@ -99,8 +100,9 @@ void tw_note_cut_calls(TwLowering *lowering, const TwSite *site) {
   TwArena *arena = lowering->arena;
   const TwStageNode *node = site->members.at[0];
   for (int i = 0; i < node->conditions.count; i++) {
-    const TwExpr *test = tw_expr_substitute(arena, node->conditions.at[i], node->stage->roots,
-                                            tw_get_loops(lowering, node)->coordinates);
+    const TwExpr *test =
+        tw_expr_substitute(arena, tw_get_region(lowering, node)->term_tests.at[i],
+                           node->stage->roots, tw_get_loops(lowering, node)->coordinates);
     if (!uses_loop_from(arena, node, test, site->level, true) ||
         !uses_loop_from(arena, node, test, site->level, false))
       continue;

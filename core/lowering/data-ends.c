@@ -35,7 +35,8 @@ static int find_load_level(TwLowering *lowering, const TwStageNode *node, TwData
                                tw_get_loops(lowering, node)->coordinates));
   TwExprs loads = tw_expr_list_loads(arena, end.value);
   for (int i = 0; i < loads.count; i++) {
-    const TwStageNode *source = tw_stage_node_find_read(node, loads.at[i]->tensor)->source;
+    const TwStageRead *read = tw_find_source(lowering, node, loads.at[i]->tensor);
+    const TwStageNode *source = read ? read->source : NULL;
     const TwSite *place = source ? tw_stage_node_get_leader(source)->place : NULL;
     for (int j = level + 1; j < node->stage->loops.count; j++)
       level = node->sites[j] == place ? j : level;
@@ -46,9 +47,10 @@ static int find_load_level(TwLowering *lowering, const TwStageNode *node, TwData
 /* The first site at which the test may leave out terms. */
 static int find_first_level(TwLowering *lowering, const TwStageNode *node, const TwExpr *test) {
   int level = MAX(tw_plan_stage_find_reduction(node->stage), tw_find_follower_level(node) + 1);
-  for (int i = 0; i < node->data_ends.count; i++)
-    if (tw_expr_uses_var(test, node->data_ends.at[i].var))
-      level = MAX(level, find_load_level(lowering, node, node->data_ends.at[i]));
+  TwDataEnds ends = tw_get_region(lowering, node)->data_ends;
+  for (int i = 0; i < ends.count; i++)
+    if (tw_expr_uses_var(test, ends.at[i].var))
+      level = MAX(level, find_load_level(lowering, node, ends.at[i]));
   return skip_shared(node, level);
 }
 
@@ -141,7 +143,7 @@ const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwS
   if (site->members.count == 1)
     list_tests(lowering, node, site->level, &bounds, &gates);
   for (int i = 0; bounds.count == 0 && i < site->members.count; i++)
-    if (site->members.at[i]->data_ends.count > 0 &&
+    if (tw_get_region(lowering, site->members.at[i])->data_ends.count > 0 &&
         !check_hull(lowering, site->members.at[i], site))
       return NULL;
   note_hull(lowering, node, site);
@@ -149,8 +151,9 @@ const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwS
     return nest;
   if (!check_nothing_lasts(lowering, node, site))
     return NULL;
-  for (int i = 0; i < node->data_ends.count; i++)
-    tw_facts_enter_loop(facts, node->data_ends.at[i].var, tw_int(arena, 0), NULL);
+  TwDataEnds ends = tw_get_region(lowering, node)->data_ends;
+  for (int i = 0; i < ends.count; i++)
+    tw_facts_enter_loop(facts, ends.at[i].var, tw_int(arena, 0), NULL);
   if (bounds.count > 0) {
     TwFor loop = nest->loop;
     tw_take_ends(facts, &loop, tw_take_begins(facts, &loop, bounds));
@@ -161,8 +164,9 @@ const TwStmt *tw_follow_data(TwLowering *lowering, const TwSite *site, const TwS
 
 const TwStmt *tw_load_data_ends(TwLowering *lowering, const TwSite *site, const TwStmt *nest) {
   const TwStageNode *node = site->members.at[0];
-  for (int i = node->data_ends.count - 1; i >= 0; i--) {
-    TwDataEnd end = node->data_ends.at[i];
+  TwDataEnds ends = tw_get_region(lowering, node)->data_ends;
+  for (int i = ends.count - 1; i >= 0; i--) {
+    TwDataEnd end = ends.at[i];
     if (find_load_level(lowering, node, end) == site->level)
       nest = tw_let(lowering->arena, tw_stage_node_get_origin(node), end.var,
                     tw_lower_value(lowering, node, end.value), nest);

@@ -131,12 +131,15 @@ TwGuardedReads tw_list_guarded_reads(TwLowering *lowering, const TwStageNode *re
   g_autoptr(GHashTable) searched = g_hash_table_new(NULL, NULL);
   ReadSearch search = {lowering->arena, reader, tensor, .searched = searched};
   TwExprs bounds = {0};
-  for (int i = 0; i < reader->conditions.count; i++)
-    if (!tw_uses_data_end(reader->conditions.at[i]))
-      bounds = add_guard(lowering->arena, bounds, reader->conditions.at[i], true);
+  const TwNodeRegion *region = lowering->regions[reader->index];
+  TwExprs tests = region ? region->term_tests : reader->conditions;
+  TwDataEnds ends = region ? region->data_ends : reader->data_ends;
+  for (int i = 0; i < tests.count; i++)
+    if (!tw_uses_data_end(tests.at[i]))
+      bounds = add_guard(lowering->arena, bounds, tests.at[i], true);
   search_reads(&search, value, bounds, false);
-  for (int i = 0; i < reader->data_ends.count; i++)
-    search_reads(&search, reader->data_ends.at[i].value, (TwExprs){0}, true);
+  for (int i = 0; i < ends.count; i++)
+    search_reads(&search, ends.at[i].value, (TwExprs){0}, true);
   bool follows_guards = lowering->tightness > TW_TIGHT_NOWHERE &&
                         reader->stage->kind != TW_STAGE_PACK && !may_overrun(reader, search.reads);
   bool has_entered = false;

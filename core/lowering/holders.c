@@ -16,7 +16,7 @@ static bool holds_loads(TwLowering *lowering, const TwStageNode *cache, const Tw
   const TwNodeRegion *region = tw_get_region(lowering, cache);
   if (!tw_site_is_within(tw_stage_node_get_body(reader),
                          cache->host->sites[cache->host_level + 1]) ||
-      region->fused || reader->data_ends.count > 0)
+      region->fused || tw_get_region(lowering, reader)->data_ends.count > 0)
     return false;
   TwElementUses uses = tw_list_reading_instances(lowering, reader, read->tensor).uses;
   TwVars roots = reader->stage->roots;

@@ -54,8 +54,9 @@ TwInstances tw_list_reading_instances(TwLowering *lowering, const TwStageNode *n
                                       const TwTensor *tensor) {
   TwInstances reads = {.node = node};
   find_uses(lowering->arena, tw_get_region(lowering, node)->value, tensor, NULL, &reads.uses);
-  for (int i = 0; i < node->data_ends.count; i++)
-    find_uses(lowering->arena, node->data_ends.at[i].value, tensor, NULL, &reads.uses);
+  TwDataEnds ends = tw_get_region(lowering, node)->data_ends;
+  for (int i = 0; i < ends.count; i++)
+    find_uses(lowering->arena, ends.at[i].value, tensor, NULL, &reads.uses);
   take_sides(lowering, &reads);
   return reads;
 }

@@ -1,6 +1,7 @@
 /* When a region may be tighter than its hull, and what the user is told when it is not. */
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
+#include "core/lowering/mapped-bounds.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/packed-read.h"
 
@@ -80,29 +81,26 @@ bool tw_may_have_parts(const TwLowering *lowering, const TwStageNode *node, TwNe
          !tw_stage_node_is_output(node) && !is_served_from_outside(lowering, node, clusters);
 }
 
-/* The conditions of an rfactor take coordinates to be elements. The proof follows a mapped
- * reduction only while it stays in one buffer, and is not scattered. */
-static bool may_map(TwArena *arena, const TwStageNode *node, int dimension) {
+/* The proof follows a mapped reduction only while it stays in one buffer, and is not scattered. */
+static bool may_map(const TwLowering *lowering, const TwStageNode *node, int dimension) {
   for (int i = 0; i < node->write_backs.count; i++)
     if (node->write_backs.at[i]->host_level >= tw_plan_stage_find_reduction(node->stage))
       return false;
-  for (int i = 0; i < node->data_ends.count; i++)
-    if (tw_expr_uses_var(node->data_ends.at[i].value, node->stage->roots.at[dimension]))
-      return false;
   return node->stage->scattered_count == 0 &&
-         !tw_exprs_use_var(node->conditions, node->stage->roots.at[dimension]) &&
-         !moves_pack(arena, node, dimension);
+         (!tw_bounds_use_root(node, dimension) || tw_may_map_bounds(lowering, node)) &&
+         !moves_pack(lowering->arena, node, dimension);
 }
 
-bool tw_drop_forbidden_maps(TwArena *arena, const TwStageNode *node, TwNeeds needs) {
+bool tw_drop_forbidden_maps(const TwLowering *lowering, const TwStageNode *node, TwNeeds needs) {
   bool has_dropped = false;
   for (int i = 0; i < needs.count; i++) {
     TwSpans spans = needs.at[i].spans;
     bool may_fuse = true;
     for (int j = 0; j < spans.count; j++)
-      may_fuse &= !spans.at[j].is_fused || may_map(arena, node, j);
+      may_fuse &=
+          !spans.at[j].is_fused || (may_map(lowering, node, j) && !tw_bounds_use_root(node, j));
     for (int j = 0; j < spans.count; j++) {
-      if (!spans.at[j].map || (spans.at[j].is_fused ? may_fuse : may_map(arena, node, j)))
+      if (!spans.at[j].map || (spans.at[j].is_fused ? may_fuse : may_map(lowering, node, j)))
         continue;
       needs.at[i].spans.at[j] = (TwSpan){.range = needs.at[i].hull.at[j]};
       has_dropped = true;

@@ -45,7 +45,11 @@ typedef struct {
   TwExprs conditions;  /* of the roots: the points of the box that are computed */
   TwExprs entry_tests; /* where one is false, the visit does nothing */
   const TwExpr *value; /* what it computes, of the roots */
-  TwExprs element;     /* of the tensor, for which a point stands; of the roots */
+  /* The node's conditions and data ends, of the roots. They differ from those only if it is mapped.
+   */
+  TwExprs term_tests;
+  TwDataEnds data_ends;
+  TwExprs element; /* of the tensor, for which a point stands; of the roots */
   /* The reverse: the spatial coordinates at which a reader finds the element `element_vars`. */
   TwVars element_vars;
   TwExprs position;

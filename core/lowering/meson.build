@@ -22,6 +22,7 @@ core_sources += files(
   'looseness.c',
   'lower.c',
   'lowering.c',
+  'mapped-bounds.c',
   'maps.c',
   'meetings.c',
   'member-loads.c',

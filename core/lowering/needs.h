@@ -107,7 +107,7 @@ bool tw_set_boxes(TwLowering *lowering, const TwStageNode *node, TwClusters clus
 bool tw_may_have_parts(const TwLowering *lowering, const TwStageNode *node, TwNeeds needs,
                        TwClusters clusters);
 /* Puts the hull back for each map that the node cannot have. Returns whether there were any. */
-bool tw_drop_forbidden_maps(TwArena *arena, const TwStageNode *node, TwNeeds needs);
+bool tw_drop_forbidden_maps(const TwLowering *lowering, const TwStageNode *node, TwNeeds needs);
 /* Whether `hull`, which sliding has cut down to `box`, is about as little work as the clusters. */
 bool tw_slides_well(TwLowering *lowering, const TwStageNode *node, TwClusters clusters,
                     const TwNodeRegion *region, TwIntervals hull, TwIntervals box);

@@ -20,6 +20,7 @@
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
+#include "core/lowering/mapped-bounds.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 
@@ -193,7 +194,7 @@ static bool find_needed(TwLowering *lowering, const TwStageNode *node, TwNodeReg
     return true;
   }
   TwNeeds needs = tw_list_needs(lowering, node, demands, is_in_loop && node->epilogues.count == 0);
-  bool lacks_maps = tw_drop_forbidden_maps(lowering->arena, node, needs);
+  bool lacks_maps = tw_drop_forbidden_maps(lowering, node, needs);
   TwClusters clusters = is_in_loop ? tw_cluster_needs(lowering, node, needs) : (TwClusters){0};
   bool is_loose = are_tighter(clusters);
   TwNodeRegion plain = *region;
@@ -267,6 +268,8 @@ TwNodeRegion tw_start_region(TwArena *arena, const TwStageNode *node) {
   TwExprs roots = tw_plan_stage_list_roots(arena, node->stage, node->stage->spatial_count);
   return (TwNodeRegion){.conditions = node->conditions,
                         .value = node->value,
+                        .term_tests = node->conditions,
+                        .data_ends = node->data_ends,
                         .element = roots,
                         .element_vars = {.at = node->stage->roots.at, .count = roots.count},
                         .position = roots};
@@ -290,6 +293,8 @@ const TwNodeRegion *tw_find_region(TwLowering *lowering, const TwStageNode *node
   tw_leave_out_unchanged(lowering, node, &region, &box);
   if ((is_mapped || region.fused) && stage->definition)
     region.value = tw_expr_substitute(arena, region.value, region.element_vars, region.element);
+  if (is_mapped && node->conditions.count > 0)
+    tw_map_bounds(arena, node, &region);
   if (!is_mapped)
     region.wanted = tw_find_wanted(lowering, node);
   if (node->element_value)

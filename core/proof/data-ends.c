@@ -158,11 +158,41 @@ static const TwStmt *restate_let(const TwStmt *stmt, void *data) {
   return tw_sequence(arena, tw_alloc(arena, origin, buffer, store), body);
 }
 
+/* Any stage means the same with a data end for one of its axes in its conditions, so the name
+ * of the variable need not be trusted. */
+static void adopt_row(TwArena *arena, TwKernel *kernel, const TwStmt *let) {
+  const TwVar *row = let->let.var;
+  if (!row->is_data_end ||
+      tw_expr_uses_any(tw_var(arena, row), tw_add_data_ends(arena, kernel, (TwVars){0})))
+    return;
+  for (int i = 0; i < kernel->stages.count; i++) {
+    TwStage stage = *kernel->stages.at[i];
+    for (int j = 0; g_strcmp0(stage.tensor->name, let->origin.stage) == 0 && j < stage.axes.count;
+         j++) {
+      const TwVar *axis = stage.axes.at[j].var;
+      if (!g_str_equal(row->name, tw_arena_printf(arena, "%s" TW_ROW_SUFFIX, axis->name)))
+        continue;
+      stage.conditions = tw_list_copy(arena, stage.conditions);
+      for (int k = 0; k < stage.conditions.count; k++)
+        stage.conditions.at[k] =
+            tw_expr_replace(arena, stage.conditions.at[k], axis, tw_var(arena, row));
+      stage.data_ends = tw_list_copy(arena, stage.data_ends);
+      tw_append(arena, &stage.data_ends, (TwDataEnd){row, tw_var(arena, axis)});
+      kernel->stages.at[i] = tw_clone(arena, TwStage, &stage);
+      return;
+    }
+  }
+}
+
 const TwFunc *tw_restate_data_ends(TwArena *arena, const TwFunc *func) {
-  if (tw_add_data_ends(arena, func->kernel, (TwVars){0}).count == 0)
+  TwKernel *kernel = tw_clone(arena, TwKernel, func->kernel);
+  kernel->stages = tw_list_copy(arena, kernel->stages);
+  TwStmts lets = tw_stmt_list(arena, func->body, TW_STMT_LET);
+  for (int i = 0; i < lets.count; i++)
+    adopt_row(arena, kernel, lets.at[i]);
+  if (tw_add_data_ends(arena, kernel, (TwVars){0}).count == 0)
     return func;
-  EndRestater restater = {arena, func->kernel->stages,
-                          .kernel = tw_clone(arena, TwKernel, func->kernel)};
+  EndRestater restater = {arena, tw_list_copy(arena, kernel->stages), .kernel = kernel};
   for (int i = 0; i < func->factorings.count; i++)
     tw_append(arena, &restater.stages, func->factorings.at[i].partial);
   TwFunc *result = tw_func_copy(arena, func);

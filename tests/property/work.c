@@ -12,6 +12,7 @@
 #include "tests/property/work.h"
 
 #include "core/interpreter/array.h"
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/proof/attempt.h"
 
@@ -59,7 +60,9 @@ static int64_t evaluate(const Meter *meter, const TwExpr *expr, int64_t wish) {
   int64_t value = 0;
   /* Regions know nothing of the bounds that come from data, so those count as all of the axis. */
   if (expr->op == TW_OP_VAR && expr->var->is_data_end)
-    return g_str_has_suffix(expr->var->name, "_high") ? LONGEST_DIMENSION : 0;
+    return g_str_has_suffix(expr->var->name, TW_ROW_SUFFIX) ? wish
+           : g_str_has_suffix(expr->var->name, "_high")     ? LONGEST_DIMENSION
+                                                            : 0;
   if (tw_expr_evaluate(expr, meter->bindings, &value) || expr->op == TW_OP_VAR)
     return value;
   bool is_computed = expr->op == TW_OP_LOAD && expr->tensor->kind == TW_TENSOR_SCRATCH;
@@ -217,6 +220,10 @@ static bool is_place(const Meter *meter, const TwStmt *loop) {
 /* Outside a visit, a loop takes only an iteration near its middle, and its last. */
 static void run_loop(Meter *meter, const TwStmt *stmt) {
   int64_t begin = evaluate(meter, stmt->loop.begin, 0), end = evaluate(meter, stmt->loop.end, 0);
+  if (tw_uses_data_end(stmt->loop.begin))
+    begin = MIN(begin, evaluate(meter, stmt->loop.begin, LONGEST_DIMENSION));
+  if (tw_uses_data_end(stmt->loop.end))
+    end = MAX(end, evaluate(meter, stmt->loop.end, LONGEST_DIMENSION));
   bool is_inside = meter->fixed_count > 0;
   TwBindings outer = meter->bindings;
   tw_append(meter->arena, &meter->bindings, (TwBinding){stmt->loop.var, 0});

@@ -74,6 +74,9 @@ static const TwRegionCase CASES[] = {
   {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", SQUARE / 2, "let k_high = R[t]"},
   {"ragged_halo/placed", "compute_at S T.i", "T", SIZE, "let k_high"},
   {"capped/reordered", "reorder S k i", "S", 64 * SIZE, "for k < 128"},
+  {"picked/row", "compute_at S T.y", "S", SQUARE, "let i_row"},
+  {"picked/tile", "split T.y 4 -> o t\ncompute_at S T.o", "S", SQUARE, "alloc S: i32[4]"},
+  {"picked_ragged/rows", "compute_at S T.y", "S", SQUARE, "alloc S: i32[2]"},
   {"groups/plain", "", "S", SIZE, "for i_low <= i"},
   {"groups/factored", "split S.i 2 -> o t\nrfactor S.t -> Part", "Part", SIZE, "let p_low"},
 };
