@@ -208,13 +208,17 @@ isl_ctx *tw_facts_get_isl(TwFacts *facts) {
   return facts->isl;
 }
 
-/* Returns the points where the facts about `subject` hold. Free the question's space afterwards. */
-static isl_set *pose(Question *question, TwFacts *facts, const TwExpr *subject) {
-  isl_ctx_reset_operations(tw_facts_get_isl(facts));
-  isl_ctx_reset_error(facts->isl);
-  *question = (Question){.arena = facts->workings, .isl = facts->isl};
-  gather_premises(question, facts, subject);
-  question->space = isl_space_set_alloc(facts->isl, 0, question->unknowns.count);
+static Question start_question(TwFacts *facts, const TwExpr *subject) {
+  Question question = {.arena = facts->workings, .isl = tw_facts_get_isl(facts)};
+  gather_premises(&question, facts, subject);
+  return question;
+}
+
+/* Returns the points where its premises hold. Free the question's space afterwards. */
+static isl_set *pose(Question *question) {
+  isl_ctx_reset_operations(question->isl);
+  isl_ctx_reset_error(question->isl);
+  question->space = isl_space_set_alloc(question->isl, 0, question->unknowns.count);
   isl_set *points = isl_set_universe(isl_space_copy(question->space));
   for (int i = 0; i < question->premises.count; i++)
     points = isl_set_intersect(points, to_set(question, question->premises.at[i]));
@@ -232,11 +236,11 @@ static bool close_question(const Question *question) {
 }
 
 TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
-  Question question;
   const TwExpr *all = conditions.at[0];
   for (int i = 1; i < conditions.count; i++)
     all = tw_binary(facts->workings, TW_OP_OR, all, conditions.at[i]);
-  isl_set *points = pose(&question, facts, all);
+  Question question = start_question(facts, all);
+  isl_set *points = pose(&question);
   for (int i = 0; i < conditions.count; i++)
     sets[i] = isl_set_intersect(isl_set_copy(points), to_set(&question, conditions.at[i]));
   isl_set_free(points);
@@ -244,19 +248,49 @@ TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
   return question.unknowns;
 }
 
+/* Unknowns go by their numbers, so a key outlives the expressions that it was made from. */
+static void add_to_key(GArray *key, const Question *question, const TwExpr *expr) {
+  bool is_numbered = is_unknown(expr);
+  int64_t words[] = {is_numbered ? -1 : (int)expr->op, expr->type,
+                     is_numbered               ? tw_exprs_find(question->unknowns, expr)
+                     : expr->op == TW_OP_CONST ? expr->value.i
+                                               : expr->args.count};
+  g_array_append_vals(key, words, G_N_ELEMENTS(words));
+  for (int i = 0; !is_numbered && i < expr->args.count; i++)
+    add_to_key(key, question, expr->args.at[i]);
+}
+
+static GBytes *make_key(const Question *question, const TwExpr *subject) {
+  g_autoptr(GArray) key = g_array_new(FALSE, FALSE, sizeof(int64_t));
+  add_to_key(key, question, subject);
+  for (int i = 0; i < question->premises.count; i++)
+    add_to_key(key, question, question->premises.at[i]);
+  return g_bytes_new(key->data, key->len * sizeof(int64_t));
+}
+
+/* An index that a statement repeats brings the same questions each time, so answers are kept. */
 bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
-  Question question;
   const TwExpr *opposite = tw_negate(facts->workings, condition);
-  isl_set *failures = pose(&question, facts, opposite);
+  Question question = start_question(facts, opposite);
+  g_autoptr(GBytes) key = make_key(&question, opposite);
+  if (!facts->answers)
+    facts->answers =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+  void *known = NULL;
+  if (g_hash_table_lookup_extended(facts->answers, key, NULL, &known))
+    return GPOINTER_TO_INT(known);
+  isl_set *failures = pose(&question);
   failures = isl_set_intersect(failures, to_set(&question, opposite));
   bool holds = isl_set_is_empty(failures) == isl_bool_true;
   isl_set_free(failures);
-  return close_question(&question) && holds;
+  holds &= close_question(&question);
+  g_hash_table_insert(facts->answers, g_steal_pointer(&key), GINT_TO_POINTER(holds));
+  return holds;
 }
 
 bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
-  Question question;
-  isl_set *points = pose(&question, facts, expr);
+  Question question = start_question(facts, expr);
+  isl_set *points = pose(&question);
   isl_val *value =
       isl_pw_aff_min_val(isl_pw_aff_intersect_domain(to_function(&question, expr), points));
   bool found = isl_val_is_int(value) == isl_bool_true && isl_val_cmp_si(value, G_MININT32) > 0 &&

@@ -37,6 +37,7 @@ struct TwFacts {
   int explored_depth;                 /* the example points are set for this many facts */
   GArray *examples[TW_EXAMPLE_COUNT]; /* TwBinding */
   isl_ctx *isl;
+  GHashTable *answers;       /* isl's, so far; made when it is first asked */
   TwDataAssumptions assumed; /* for data-range.c */
 };
 

@@ -46,6 +46,7 @@ TwFacts *tw_facts_new_for_func(TwArena *arena, const TwFunc *func) {
 
 void tw_facts_free(TwFacts *facts) {
   g_clear_pointer(&facts->isl, isl_ctx_free);
+  g_clear_pointer(&facts->answers, g_hash_table_unref);
   for (int i = 0; i < TW_EXAMPLE_COUNT; i++)
     g_array_unref(facts->examples[i]);
   g_array_unref(facts->inequalities);
