@@ -237,10 +237,33 @@ static isl_pw_aff *convert_product_of_sizes(TwAffine *affine, const TwExpr *expr
   return tw_product_parameter(affine->arena, expr, where);
 }
 
+/* i64(H) * i64(W) as H * W, or NULL if it has anything but such factors. */
+static const TwExpr *to_index_product(TwArena *arena, const TwExpr *expr) {
+  if (expr->type != TW_I64 || expr->op != TW_OP_MUL)
+    return expr->type == TW_I64 && expr->op == TW_OP_CAST && expr->args.at[0]->type == TW_INDEX
+               ? expr->args.at[0]
+               : NULL;
+  const TwExpr *a = to_index_product(arena, expr->args.at[0]),
+               *b = to_index_product(arena, expr->args.at[1]);
+  return a && b ? tw_binary(arena, TW_OP_MUL, a, b) : NULL;
+}
+
+/* A product that has been met as an index does not wrap as a value either. */
+static const TwExpr *find_met_product(const TwAffine *affine, const TwExpr *expr) {
+  const TwExpr *product = affine->products.count > 0 ? to_index_product(affine->arena, expr) : NULL;
+  for (int i = 0; product && i < affine->products.count; i++)
+    if (tw_same_canonical(affine->arena, product, affine->products.at[i]))
+      return product;
+  return NULL;
+}
+
 static isl_pw_aff *convert_nonlinear(TwAffine *affine, const TwExpr *expr, isl_set *where) {
   TwOp op = expr->op;
   bool is_shift = tw_op_is(op, TW_OPS_SHIFT);
   bool is_arithmetic = op == TW_OP_MUL || tw_op_is(op, TW_OPS_DIVISION);
+  const TwExpr *met = find_met_product(affine, expr);
+  if (met)
+    return convert(affine, met, where);
   TwValue known;
   /* A constant factor may stand on either side. */
   int second = !((op == TW_OP_MUL || op == TW_OP_BIT_AND) &&

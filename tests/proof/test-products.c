@@ -34,6 +34,8 @@ static const char *const TIGHT[][2] = {
     {"x: f32[n], B: size, s: f32[(n + B - 1) / B]", "assume B >= 1\nY[i < n] = s[i / B @]"},
     {"A: f32[H, W]", "assume H > 0, W > 0\np[] = argmax(t < H * W, A[t / W, t % W])\n"
                      "Y[] = A[p[] / W @, p[] % W]"},
+    {"A: f32[H * W], H: size, W: size",
+     "Y[t < H * W] = select(0 <= A[t] < f32(H * W), A[i64(A[t]) @], 0)"},
     {"L: f32[n * (n + 1) / 2]", "Y[i < n] = sum(j <= i, L[i * (i + 1) / 2 + j @])"},
 };
 
