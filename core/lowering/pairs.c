@@ -13,7 +13,6 @@
 
 #include "core/analysis/facts.h"
 #include "core/analysis/linear.h"
-#include "core/ir/attributes.h"
 #include "core/ir/reducer.h"
 #include "core/ir/walk.h"
 #include "core/lowering/pair-buffers.h"

@@ -10,10 +10,12 @@
  * far. Such an index gets a clamp, which changes it only then. */
 #include "core/proof/bounds.h"
 
+#include "core/ir/assumed.h"
 #include "core/ir/domain.h"
 #include "core/ir/print.h"
 #include "core/ir/products.h"
 #include "core/ir/walk.h"
+#include "core/ir/widening.h"
 #include "core/proof/bad-reads.h"
 #include "core/proof/data-bounds.h"
 #include "core/proof/product-reads.h"
@@ -181,19 +183,31 @@ static const char *offer_data_assumption(TwArena *arena, TwDoubtfulRead read, co
   return remedy;
 }
 
+/* The one input from which the axis gets its bounds, if nothing is assumed of it yet; or NULL. */
+static const TwTensor *find_bounding_input(const BoundsCheck *check, TwAxis axis) {
+  TwExprs loads = axis.high ? tw_expr_list_loads(check->arena, axis.high) : (TwExprs){0};
+  for (int i = 0; i < loads.count; i++)
+    if (loads.at[i]->tensor != loads.at[0]->tensor ||
+        loads.at[i]->tensor->kind != TW_TENSOR_INPUT ||
+        tw_find_assumed(check->arena, check->kernel->data_assumptions, loads.at[i]))
+      return NULL;
+  return loads.count > 0 ? loads.at[0]->tensor : NULL;
+}
+
 /* For an index that is an axis, whose bounds the caller may know more of. */
-static const char *offer_bound_assumption(TwArena *arena, TwDoubtfulRead read, const char *remedy) {
+static const char *offer_bound_assumption(const BoundsCheck *check, TwDoubtfulRead read,
+                                          const char *remedy) {
+  TwArena *arena = check->arena;
   TwAxes axes = read.stage->reduction_axes;
   for (int i = 0; i < read.indices.count; i++)
     for (int j = 0; j < axes.count; j++) {
-      const TwExpr *high = axes.at[j].high;
-      TwExprs loads = high ? tw_expr_list_loads(arena, high) : (TwExprs){0};
-      if (loads.count == 1 && loads.at[0]->tensor->kind == TW_TENSOR_INPUT &&
-          tw_expr_equal(read.indices.at[i], tw_var(arena, axes.at[j].var)))
+      const TwTensor *input = find_bounding_input(check, axes.at[j]);
+      if (input && tw_expr_equal(tw_strip_widening(read.indices.at[i]),
+                                 tw_strip_widening(tw_axis_get_position(arena, axes.at[j]))))
         return tw_arena_printf(arena,
                                _("Limit the bound with min(), or if the caller ensures it, write "
                                  "`assume 0 <= %s <= %s`."),
-                               loads.at[0]->tensor->name, spell(arena, read.extents.at[i]));
+                               input->name, spell(arena, read.extents.at[i]));
     }
   return remedy;
 }
@@ -235,7 +249,7 @@ static bool refuse(BoundsCheck *check, TwAffine *affine, TwDoubtfulRead read, is
     tw_append(arena, &guess, witness.iteration.at[i]);
   const char *remedy =
       suggest_remedy(check, read, affine->unknowns.count == 0 && !affine->is_inexact);
-  remedy = offer_data_assumption(arena, read, offer_bound_assumption(arena, read, remedy));
+  remedy = offer_data_assumption(arena, read, offer_bound_assumption(check, read, remedy));
   TwBadRead example;
   if (!tw_find_bad_read(arena, check->kernel, read.stage, read.load, guess, &example))
     return tw_fail(error, TW_ERROR_REFUSED, where,

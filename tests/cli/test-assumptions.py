@@ -113,6 +113,19 @@ def test_the_users_data_is_tested():
             "--in", "first=0", saying=["k.tw:2:", "token[2] is 5 in token.npy", "V = 5"])
 
 
+def test_the_starts_of_rows_are_offered_an_assumption():
+    rows = """kernel k(A: f32[n], start: {}[m + 1]) -> Y {{
+  {}
+  Y[i < m] = sum(start[i] <= p {} start[i + 1], A[p])
+}}"""
+    offer = "assume 0 <= start <= n"
+    for kind in "i32", "i64", "u32":
+        refused("show", write("k.tw", rows.format(kind, "", "<")), saying=offer)
+        run("show", write("k.tw", rows.format(kind, offer, "<")))
+    done = call(PROGRAM, "show", write("k.tw", rows.format("i32", offer, "<=")), status=2)
+    assert offer not in done.stderr
+
+
 def test_an_intrinsic_may_assume_what_follows():
     run("check", dot(128, 127))
     refused("show", dot(128, 128), saying="it assumes a < 128, which does not follow for A")
