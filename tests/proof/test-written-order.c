@@ -15,9 +15,19 @@ static bool may_share_one_more(const TwStage *above, const TwStage *stage) {
          above->axes.at[level].is_reversed == stage->axes.at[level].is_reversed;
 }
 
+/* Picks only among the changes that this kernel has room for. */
 static TwKernel disturb(TwArena *arena, GRand *random, TwKernel kernel) {
-  int level = tw_roll(random, 3);
-  bool shares = tw_chance(random, 30);
+  int rank = 3;
+  bool may_share = false;
+  for (int i = 0; i < kernel.stages.count; i++) {
+    const TwStage *stage = kernel.stages.at[i];
+    if (!stage->recurrence)
+      continue;
+    rank = CLAMP(stage->axes.count, 1, rank);
+    may_share |= i > 0 && may_share_one_more(kernel.stages.at[i - 1], stage);
+  }
+  int level = tw_roll(random, rank);
+  bool shares = may_share && tw_chance(random, 30);
   kernel.stages = tw_list_copy(arena, kernel.stages);
   for (int i = 0; i < kernel.stages.count; i++) {
     TwStage *stage = tw_clone(arena, TwStage, kernel.stages.at[i]);
