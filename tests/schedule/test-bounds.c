@@ -3,7 +3,12 @@
 #include "core/insight/insight.h"
 #include "tests/schedule/region-cases.h"
 
-enum { SQUARE = SIZE * SIZE, TRIANGLE = SIZE * (SIZE + 1) / 2, WEDGE = TRIANGLE * SIZE };
+enum {
+  SQUARE = SIZE * SIZE,
+  HALF = SQUARE / 2,
+  TRIANGLE = SIZE * (SIZE + 1) / 2,
+  WEDGE = TRIANGLE * SIZE
+};
 
 #define TILE "tile C.i C.j 4 8 -> io jo ii ji\nreorder C k ii ji\n"
 #define MARKS "unroll C.ii\nvectorize C.ji\n"
@@ -55,11 +60,11 @@ static const TwRegionCase CASES[] = {
   {"banded/at-root", "", "S", 8 * SQUARE, "j < i + 1"},
   {"banded/rows", "compute_at S O.i", "S", 8 * SQUARE, "alloc S: i32[1, 8]"},
   {"banded/window", "split O.i 4 -> o t\nreorder O j t c\ncache_read V at O.o -> R\nstore_at R root", "R", SQUARE, "% 16"},
-  {"ragged/plain", "", "mean_sum", SQUARE / 2, "let k_high = i64(length[r])"},
-  {"ragged/reordered", "reorder mean_sum k r", "mean_sum", SQUARE / 2, "if k < k_high"},
-  {"ragged/lanes", LANES("mean_sum", "k") "compute_at E Part.o", "E", SQUARE / 2, "(k_high + 7) / 8"},
+  {"ragged/plain", "", "mean_sum", HALF, "let k_high = i64(length[r])"},
+  {"ragged/reordered", "reorder mean_sum k r", "mean_sum", HALF, "if k < k_high"},
+  {"ragged/lanes", LANES("mean_sum", "k") "compute_at E Part.o", "E", HALF, "(k_high + 7) / 8"},
   {"ragged/producer", "compute_at E mean_sum.r", "E", SQUARE, "alloc E: i32[1, n]"},
-  {"ragged/cached-terms", "split mean_sum.k 4 -> o t\ncache_write mean_sum at mean_sum.o -> W", "mean_sum", SQUARE / 2,
+  {"ragged/cached-terms", "split mean_sum.k 4 -> o t\ncache_write mean_sum at mean_sum.o -> W", "mean_sum", HALF,
    "mean_sum.o runs over the widest range"},
   {"ragged/cached-lengths", "split mean_sum.r 4 -> o t\ncache_read length at mean_sum.o -> R", "R", SIZE, "let k_high = i64(R[t])"},
   {"masked/tiles", "split T.i 4 -> o t\nreorder T j t\nvectorize T.t", "T", 0.8 * WEDGE, "4 * o + 4"},
@@ -70,8 +75,8 @@ static const TwRegionCase CASES[] = {
   {"sparse/registers", "split C.j 8 -> o t\nreorder C o p t\nvectorize C.t\ncache_write C at C.o -> W", "C", SQUARE,
    "for p_low <= p < "},
   {"counted/placed", "compute_at count S.r", "S", 16 * SIZE, "min(count[0], "},
-  {"computed/inlined", "inline length\ncompute_with T.r S.r", "T", SQUARE / 2, "raw[r]"},
-  {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", SQUARE / 2, "let k_high = R[t]"},
+  {"computed/inlined", "inline length\ncompute_with T.r S.r", "T", HALF, "raw[r]"},
+  {"computed/late", "split S.r 4 -> o t\nreorder S k t\ncache_read length at S.k -> R", "S", HALF, "let k_high = R[t]"},
   {"ragged_halo/placed", "compute_at S T.i", "T", SIZE, "let k_high"},
   {"capped/reordered", "reorder S k i", "S", 64 * SIZE, "for k < 128"},
   {"picked/row", "compute_at S T.y", "S", SQUARE, "let i_row"},
