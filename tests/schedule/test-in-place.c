@@ -133,6 +133,9 @@ static void test_refused_steps(void) {
   static const char *const CASES[][4] = {
       {ROW("x[i] + d[i]"), "", "split y.i 4 -> o t tail=shift", "stored x[1] o t n = 5"},
       {ROW("x[min(i + 1, n - 1)]"), "", "parallel y.i", "stored x[1] y.i once"},
+      {"kernel k(x: i32[n], x_old: i32[n], y_new: i32[n]) -> y in x {\n"
+       " y[i < n] = x[min(i + 1, n - 1)] + x_old[i] + y_new[i]\n}\n",
+       "", "parallel y.i", "stored x[1] y.i once"},
       {ROW("x[min(i + 1, n - 1)]"), "split y.i 4 -> o t", "vectorize y.t", "stored x[1] y.t once"},
       {GRID("select(j > 0 and i < n - 1, x[i + 1, j - 1], 0)"), "", "reorder y j i",
        "stored x[1, 0]"},
