@@ -237,15 +237,20 @@ static isl_pw_aff *convert_product_of_sizes(TwAffine *affine, const TwExpr *expr
   return tw_product_parameter(affine->arena, expr, where);
 }
 
-/* i64(H) * i64(W) as H * W, or NULL if it has anything but such factors. */
+/* i64(H) * i64(W) as H * W, or NULL if it is not arithmetic on indices alone. */
 static const TwExpr *to_index_product(TwArena *arena, const TwExpr *expr) {
-  if (expr->type != TW_I64 || expr->op != TW_OP_MUL)
-    return expr->type == TW_I64 && expr->op == TW_OP_CAST && expr->args.at[0]->type == TW_INDEX
-               ? expr->args.at[0]
-               : NULL;
-  const TwExpr *a = to_index_product(arena, expr->args.at[0]),
-               *b = to_index_product(arena, expr->args.at[1]);
-  return a && b ? tw_binary(arena, TW_OP_MUL, a, b) : NULL;
+  if (expr->type != TW_I64)
+    return NULL;
+  if (expr->op == TW_OP_CONST)
+    return tw_int(arena, expr->value.i);
+  if (expr->op == TW_OP_CAST)
+    return expr->args.at[0]->type == TW_INDEX ? expr->args.at[0] : NULL;
+  if (expr->args.count != 2 ||
+      !tw_op_is(expr->op, TW_OPS_ARITHMETIC | TW_OPS_DIVISION | TW_OPS_EXTREME))
+    return NULL;
+  const TwExpr *a = to_index_product(arena, expr->args.at[0]);
+  const TwExpr *b = to_index_product(arena, expr->args.at[1]);
+  return a && b ? tw_binary(arena, expr->op, a, b) : NULL;
 }
 
 /* A product that has been met as an index does not wrap as a value either. */

@@ -36,6 +36,8 @@ static const char *const TIGHT[][2] = {
                      "Y[] = A[p[] / W @, p[] % W]"},
     {"A: f32[H * W], H: size, W: size",
      "Y[t < H * W] = select(0 <= A[t] < f32(H * W), A[i64(A[t]) @], 0)"},
+    {"A: f32[H * (W / p)], H: size, W: size, p: size",
+     "Y[t < H * (W / p)] = select(0 <= A[t] < f32(H * (W / p)), A[i64(A[t]) @], 0)"},
     {"L: f32[n * (n + 1) / 2]", "Y[i < n] = sum(j <= i, L[i * (i + 1) / 2 + j @])"},
 };
 
