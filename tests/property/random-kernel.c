@@ -20,7 +20,11 @@ static void add_bases(Maker *maker) {
     }
     base->text = SIZES[i];
     tw_append(maker->arena, &maker->draft.params, TEXT("%s: size", SIZES[i]));
-    tw_append(maker->arena, &maker->draft.lines, TEXT("sample %s = %d", SIZES[i], 4 + 4 * ROLL(4)));
+    int sample = 4 + 4 * ROLL(4);
+    /* An index may be assumed to be below m / p / p, which must leave it a value. */
+    if (maker->constructs & TW_WITH_RESHAPES)
+      sample = g_str_equal(SIZES[i], "p") ? 4 : 16;
+    tw_append(maker->arena, &maker->draft.lines, TEXT("sample %s = %d", SIZES[i], sample));
     if (CHANCE(8))
       tw_append(maker->arena, &maker->draft.lines,
                 TEXT(CHANCE(50) ? "assume %s %% 4 == 0" : "assume %s >= 3", SIZES[i]));
