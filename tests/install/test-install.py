@@ -9,6 +9,7 @@ import sys
 import tempfile
 import unittest
 
+TOP = pathlib.Path(__file__).resolve().parents[2]
 ID = "org.tilewright.Tilewright"
 
 
@@ -40,10 +41,12 @@ class Installed(unittest.TestCase):
                         "zh_CN/LC_MESSAGES/tilewright.mo"]:
             self.assertTrue(list(self.prefix.rglob(pattern)), pattern)
 
+    def test_whole_folders(self):
+        for source, folder in ("data/examples", "tilewright/examples"), ("docs", "doc/tilewright"):
+            self.assertCountEqual(os.listdir(self.share / folder), os.listdir(TOP / source))
+
     def test_examples(self):
-        examples = list(self.share.glob("tilewright/examples/*.tw"))
-        self.assertGreaterEqual(len(examples), 10)
-        for example in examples:
+        for example in self.share.glob("tilewright/examples/*.tw"):
             run(self.program, "show", example, "--schedule", "none")
         run(self.program, "check", self.share / "tilewright/examples/transpose.tw", "--only-sizes")
 
