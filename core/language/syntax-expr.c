@@ -300,7 +300,7 @@ static TwSyntaxNode *parse_call(TwCursor *cursor, const TwToken *name) {
     return tw_parse_exprs(cursor, ")", &call.args) && check_arity(cursor, &call, 1)
                ? finish_node(cursor, call)
                : NULL;
-  Function function;
+  Function function = {0};
   if (!find_function(cursor, name, &function) || !tw_parse_exprs(cursor, ")", &call.args))
     return NULL;
   call.kind = TW_SYNTAX_OPERATION;
