@@ -42,9 +42,16 @@ static GStrv list_data_files(const char *name, const char *suffix, const char *c
 }
 
 GStrv tw_list_examples(void) {
-  static const char *const first[] = {"matmul.tw",    "dense.tw",     "conv.tw",    "depthwise.tw",
-                                      "blur.tw",      "harris.tw",    "softmax.tw", "layer_norm.tw",
-                                      "transpose.tw", "matmul_i8.tw", NULL};
+  static const char *const first[] = {"matmul.tw",         "dense.tw",
+                                      "conv.tw",           "depthwise.tw",
+                                      "blur.tw",           "harris.tw",
+                                      "softmax.tw",        "layer_norm.tw",
+                                      "transpose.tw",      "matmul_i8.tw",
+                                      "matvec_bf16.tw",    "matvec_q8_0.tw",
+                                      "matvec_q4_0.tw",    "causal_attention.tw",
+                                      "sparse_matvec.tw",  "sparse_matmul.tw",
+                                      "recursive_blur.tw", "heat.tw",
+                                      "equalize.tw",       NULL};
   return list_data_files(examples_folder, ".tw", first);
 }
 
