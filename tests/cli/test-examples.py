@@ -8,7 +8,7 @@ from program import main, run, write
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "data/examples"
 SCHEDULE = re.compile(r"^schedule (\w+)(?: as (\w+))?(?: for (\w+)(?:, \w+)*)?( when .*)? "
-                      r"(\{\n(?:.+\n)*?\})", re.M)
+                      r"(\{\n(?:.*\n)*?\})", re.M)
 
 
 def try_schedule(block):
