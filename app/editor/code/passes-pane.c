@@ -147,8 +147,28 @@ static void show_outcome(TwPassesPane *self) {
                                                     : NULL);
 }
 
+static int measure_height(void *widget) {
+  int height;
+  gtk_widget_measure(widget, GTK_ORIENTATION_VERTICAL, -1, NULL, &height, NULL, NULL);
+  return height;
+}
+
+/* The rows are new and have no places yet, so this adds up their heights. */
+static void scroll_to_row(GtkListBox *list, GtkAdjustment *scroll, int chosen) {
+  int above = 0, below = 0, whole = measure_height(list);
+  GtkListBoxRow *row;
+  for (int i = 0; (row = gtk_list_box_get_row_at_index(list, i)); i++) {
+    above += i < chosen ? measure_height(row) : 0;
+    below += i > chosen ? measure_height(row) : 0;
+  }
+  gtk_adjustment_set_upper(scroll, MAX(whole, gtk_adjustment_get_upper(scroll)));
+  gtk_adjustment_clamp_page(scroll, above, whole - below);
+}
+
 static void fill_list(TwPassesPane *self, Lowering *lowering) {
   int chosen = lowering ? choose_row(self, lowering) : -1;
+  bool is_added =
+      lowering && self->lowering && lowering->trace->runs.count > self->lowering->trace->runs.count;
   bool has_focus = gtk_widget_get_focus_child(GTK_WIDGET(self->list)) != NULL;
   GtkWidget *viewport = gtk_widget_get_parent(GTK_WIDGET(self->list));
   GtkAdjustment *scroll = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(viewport));
@@ -166,6 +186,8 @@ static void fill_list(TwPassesPane *self, Lowering *lowering) {
     gtk_widget_grab_focus(GTK_WIDGET(row));
   /* A new row has no place yet, so its focus would scroll to the top. */
   gtk_adjustment_set_value(scroll, scrolled);
+  if (is_added)
+    scroll_to_row(self->list, scroll, chosen);
   self->is_filling = false;
   show_outcome(self);
   tw_pane_defer(self, (TwPaneFunc)show_chosen);
