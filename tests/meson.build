@@ -18,9 +18,8 @@ subdir('intrinsics')
 if get_option('editor')
   subdir('gui')
 endif
-foreach folder : ['cli', 'docs', 'install', 'emit', 'tuner', 'runner', 'proof', 'canvas', 'snapshots',
-                  'language', 'schedule', 'analysis', 'interpreter', 'document', 'insight',
-                  'autoschedule', 'advice',
-                  'passes', 'ir', 'base', 'fuzz', 'lint', 'bench']
+foreach folder : ['docs', 'cli', 'snapshots', 'proof', 'ir', 'emit', 'document', 'schedule', 'tuner',
+                  'runner', 'install', 'autoschedule', 'advice', 'canvas', 'language', 'analysis',
+                  'interpreter', 'insight', 'passes', 'base', 'fuzz', 'lint', 'bench']
   subdir(folder)
 endforeach

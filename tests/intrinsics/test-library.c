@@ -1,7 +1,10 @@
-/* The C of every built-in intrinsic, for every target, against its description. */
+/* The C of every built-in intrinsic, for every target, against its description. `-m slow` makes
+ * all the calls of `check --intrinsics`, and not a sample. */
 #include "codegen/runner/check.h"
 #include "codegen/runner/verify.h"
 #include "tests/intrinsics/helpers.h"
+
+static const double sample_effort = 0.3;
 
 typedef struct {
   const char *name;
@@ -45,8 +48,11 @@ static void test_venue(gconstpointer data) {
         quoted);
 
   g_autoptr(GError) error = NULL;
+  g_autoptr(TwVerification) verification = tw_verification_new(library, &options, NULL, &error);
+  g_assert_no_error(error);
+  double effort = g_test_slow() ? 1 : sample_effort;
   TwVerdicts verdicts;
-  tw_verify_intrinsics(arena, library, &options, NULL, &verdicts, &error);
+  tw_verification_run(arena, verification, effort, effort, &verdicts, &error);
   g_assert_no_error(error);
   g_assert_cmpint(verdicts.count, ==, library.count);
   for (int i = 0; i < verdicts.count; i++) {

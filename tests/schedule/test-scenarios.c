@@ -1,20 +1,31 @@
 /* Runs scenarios.txt, whose head explains it. */
+#include "codegen/runner/child.h"
 #include "core/advice/advice.h"
 #include "core/ir/print.h"
 #include "core/proof/proof.h"
 #include "tests/support/support.h"
 
 static const char *const MARKS = "+-!>~";
+static const TwProgram *program;
 
 static TwSchedule *start_schedule(const char *kernel_name) {
-  g_autofree char *path = tw_test_path("tests/schedule/kernels.tw");
   g_autoptr(GError) error = NULL;
-  g_autoptr(TwProgram) program = tw_program_load(path, &error);
-  tw_test_assert_no_error(error);
   TwSchedule *schedule =
       tw_schedule_new(program, tw_program_find_kernel(program, kernel_name, NULL), &error);
   tw_test_assert_no_error(error);
   return schedule;
+}
+
+/* The snapshots compare the text. This takes the same way under the sanitizers, in one process. */
+static void check_emission(const TwSchedule *schedule) {
+  TwRunOptions options = TW_RUN_OPTIONS_INIT;
+  options.passes.target = "avx2";
+  TwTarget target = tw_run_options_get_target(&options);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwFunc) func = tw_lower_for_run(schedule, &options, NULL, &error);
+  tw_test_assert_no_error(error);
+  g_autoptr(TwCode) code = tw_emit_c((const TwFunc *[]){func}, 1, &target, NULL, &error);
+  tw_test_assert_no_error(error);
 }
 
 static void check_nest(const TwSchedule *schedule, char **expectations) {
@@ -73,10 +84,16 @@ static void run_scenario(const void *text) {
     schedule = next;
   }
   check_nest(schedule, line);
+  check_emission(schedule);
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
+  g_autofree char *kernels_path = tw_test_path("tests/schedule/kernels.tw");
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwProgram) kernels = tw_program_load(kernels_path, &error);
+  tw_test_assert_no_error(error);
+  program = kernels;
   g_autofree char *path = tw_test_path("tests/schedule/scenarios.txt");
   g_autofree char *text = NULL;
   g_assert_true(g_file_get_contents(path, &text, NULL, NULL));

@@ -109,10 +109,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=lambda path: Path(path).resolve())
     parser.add_argument("--write", action="store_true")
+    parser.add_argument("--only-examples", action="store_true")
     options = parser.parse_args()
-    snapshots = record_examples(options.program) | record_scenarios(options.program)
+    snapshots = record_examples(options.program)
+    if not options.only_examples:
+        snapshots |= record_scenarios(options.program)
     # A file that nothing writes any more should be empty, and so fails or is removed.
-    texts = {path: "" for path in HERE.glob("*/*.txt")}
+    pattern = "examples/*.txt" if options.only_examples else "*/*.txt"
+    texts = {path: "" for path in HERE.glob(pattern)}
     texts |= {path: snapshot.text.rstrip() + "\n" for path, snapshot in snapshots.items()}
     if not options.write:
         return 0 if compare(texts) else 1
