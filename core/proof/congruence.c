@@ -17,7 +17,7 @@ enum { MOST_DIVISIONS = 256 };
 typedef struct {
   TwAffine affine;
   isl_set *where;
-  TwExprs partners; /* the operations of the second index */
+  TwExprs partners; /* the operations met so far */
 } Congruence;
 
 static bool are_equal(const Congruence *congruence, const TwExpr *a, const TwExpr *b) {
@@ -102,26 +102,26 @@ static const TwExpr *take_partner(const TwExpr *expr, void *data) {
   return expr;
 }
 
-const TwExpr *tw_share_unknowns(TwAffine affine, isl_set *where, const TwExpr *a, const TwExpr *b) {
-  Congruence congruence = {affine, where, {0}};
-  tw_expr_visit(b, &(TwVisitor){.leave_expr = note_partner, .data = &congruence});
-  return tw_expr_rewrite(
-      a, &(TwRewriter){affine.arena, .after_expr = take_partner, .data = &congruence});
-}
-
 static const TwExpr *take_or_become_partner(const TwExpr *expr, void *data) {
   const TwExpr *partner = take_partner(expr, data);
   note_partner(partner, data);
   return partner;
 }
 
+TwExprs tw_unify_unknowns(TwAffine affine, isl_set *where, TwExprs exprs) {
+  Congruence congruence = {affine, where, {0}};
+  TwRewriter rewriter = {affine.arena, .after_expr = take_or_become_partner, .data = &congruence};
+  TwExprs unified = {0};
+  for (int i = 0; i < exprs.count; i++)
+    tw_append(affine.arena, &unified, tw_expr_rewrite(exprs.at[i], &rewriter));
+  return unified;
+}
+
 /* The second index may itself spell one operation in two ways, so both are rewritten. */
 static bool are_equal_as_partners(TwAffine affine, isl_set *where, const TwExpr *a,
                                   const TwExpr *b) {
-  Congruence congruence = {affine, where, {0}};
-  TwRewriter rewriter = {affine.arena, .after_expr = take_or_become_partner, .data = &congruence};
-  b = tw_expr_rewrite(b, &rewriter);
-  return are_equal(&congruence, tw_expr_rewrite(a, &rewriter), b);
+  TwExprs unified = tw_unify_unknowns(affine, where, TW_EXPRS(b, a));
+  return are_equal(&(Congruence){affine, where, {0}}, unified.at[1], unified.at[0]);
 }
 
 /* The test of the first `select` that is on indices alone and has more than indices in it. */

@@ -133,6 +133,28 @@ static isl_set *narrow_to_earlier(TwValueMatcher matcher, TwAffine *affine, isl_
   return test ? tw_affine_narrow(affine, where, test, true) : where;
 }
 
+/* In a loop of one iteration, T[i] and T[i + k] are one element, and a load of the address stands
+ * for either. So the address, the element and the guards must have one unknown for both. */
+static isl_set *unify_read(TwValueMatcher matcher, TwAffine *affine, isl_set *where,
+                           TwExprs *address, TwExprs *element) {
+  TwExprs parts = tw_list_copy(affine->arena, *element);
+  for (int i = 0; i < address->count; i++)
+    tw_append(affine->arena, &parts, address->at[i]);
+  int first_guard = parts.count;
+  for (int i = 0; i < matcher.guards.count; i++)
+    tw_append(affine->arena, &parts, matcher.guards.at[i].test);
+  parts = tw_unify_unknowns(*affine, where, parts);
+  for (int i = 0; i < element->count; i++)
+    element->at[i] = parts.at[i];
+  for (int i = 0; i < address->count; i++)
+    address->at[i] = parts.at[element->count + i];
+  for (int i = 0; i < matcher.guards.count; i++)
+    if (!tw_expr_equal(parts.at[first_guard + i], matcher.guards.at[i].test))
+      where =
+          tw_affine_narrow(affine, where, parts.at[first_guard + i], matcher.guards.at[i].truth);
+  return where;
+}
+
 static bool match_buffer_load(TwValueMatcher matcher, TwProvedBuffer *buffer, const TwExpr *actual,
                               const TwExpr *wanted) {
   TwArena *arena = matcher.prover->arena;
@@ -147,9 +169,11 @@ static bool match_buffer_load(TwValueMatcher matcher, TwProvedBuffer *buffer, co
       return false;
   TwAffine affine = matcher.site->affine;
   isl_set *where = narrow_to_guards(matcher, &affine, wanted);
-  for (int i = 0; i < address.count; i++)
-    if (tw_expr_has_op(address.at[i], TW_OPS_CONVERSION))
-      address.at[i] = tw_share_unknowns(affine, where, address.at[i], wanted);
+  if (tw_expr_has_op(tw_expr_with_args(arena, actual, address), TW_OPS_CONVERSION)) {
+    element = tw_list_copy(arena, element);
+    where = unify_read(matcher, &affine, where, &address, &element);
+    wanted = tw_expr_with_args(arena, wanted, element);
+  }
   where = tw_narrow_by_strides(&affine, where, address);
   bool is_inside = is_known_inside(matcher, wanted);
   if (is_inside)

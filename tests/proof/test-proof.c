@@ -88,6 +88,27 @@ static void test_indices_from_data(void) {
   }
 }
 
+/* Inside B.i, the loop of Q has one iteration, so two loads of I are one element. */
+static void test_one_element_in_two_spellings(void) {
+  static const char *const VALUES[] = {
+      "P[j + i64(I[i] % 3), i]",
+      "P[j + i64(I[i] % 2) * i64(I[i] % 3), i]",
+      "P[j + i64(I[min(i64(I[i]), n - 1)] % 3), i]",
+      "P[j + clamp(i64(F[i]), 0, 2), i]",
+      "select(I[i] < 3, P[j + i64(I[i]), i], 0)",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(VALUES); i++) {
+    g_autofree char *text = g_strdup_printf(
+        "kernel k(A: f32[12, n], I: u8[n], F: f32[n]) -> B {\n P[j < 12, i < n] = A[j, i] + 1\n"
+        " Q[j < 10, i < n] = %s\n B[j < 8, i < n] = Q[j + i64(I[i] %% 3), i]\n}\n"
+        "schedule k {\n compute_at Q B.i\n}",
+        VALUES[i]);
+    g_autoptr(TwProof) proof = prove(text);
+    g_test_message("%s", VALUES[i]);
+    g_assert_cmpstr(proof->summary, ==, "Proved for all sizes.");
+  }
+}
+
 static void test_empty_reduction_through_a_cache(void) {
   g_autoptr(TwProof) proof =
       prove("kernel k(A: f32[0, 2]) -> S {\n S[i < 2] = sum(k < 0, r < 3, A[k, i])\n}\n"
@@ -164,6 +185,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proof/smallest-counterexamples", test_smallest_counterexamples);
   g_test_add_func("/proof/loops-that-are-not-affine", test_loops_that_are_not_affine);
   g_test_add_func("/proof/indices-from-data", test_indices_from_data);
+  g_test_add_func("/proof/one-element-in-two-spellings", test_one_element_in_two_spellings);
   g_test_add_func("/proof/empty-reduction-through-a-cache", test_empty_reduction_through_a_cache);
   g_test_add_func("/proof/update-address-in-other-words", test_update_address_in_other_words);
   g_test_add_func("/proof/only-the-sizes-named", test_only_the_sizes_named);
