@@ -89,15 +89,21 @@ static const TwSite *find_common_site(const TwOrderQuestion *question) {
                              tw_instances_get_site(&question->second));
 }
 
+/* A write-back takes marks from its stage that no step gave it. Only its header has those. */
+static bool is_concurrent(const TwLowering *lowering, const TwSite *site) {
+  return tw_loop_marks[site->mark].is_concurrent ||
+         tw_loop_marks[tw_get_header(lowering, site)->loop.mark].is_concurrent ||
+         tw_site_is_in_call(site);
+}
+
 static void list_common_loops(TwPairs *pairs) {
   TwLowering *lowering = pairs->lowering;
   pairs->common = find_common_site(pairs->question);
   TwSites path = tw_site_list_path(lowering->arena, pairs->common, lowering->placement->root);
   for (int i = 0; i < path.count; i++) {
     const TwSite *site = path.at[i];
-    TwCommonLoop loops[] = {
-        {tw_get_header(lowering, site)->boxes.var, site, false},
-        {site->var, site, tw_loop_marks[site->mark].is_concurrent || tw_site_is_in_call(site)}};
+    TwCommonLoop loops[] = {{tw_get_header(lowering, site)->boxes.var, site, false},
+                            {site->var, site, is_concurrent(lowering, site)}};
     for (size_t j = 0; j < G_N_ELEMENTS(loops); j++) {
       if (loops[j].var && site->depth <= pairs->question->within->depth)
         pairs->outer_count++;
