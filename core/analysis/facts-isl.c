@@ -17,6 +17,8 @@ typedef struct {
   TwExprs unknowns;
   TwExprs premises;
   TwFact *hardest; /* of those with many choices; or NULL */
+  /* Ten bounds by one max(a, b) then make two pieces, where pieces that overlap make 1024. */
+  bool keeps_cases_apart;
   isl_ctx *isl;
   isl_space *space;
 } Question;
@@ -159,8 +161,32 @@ static isl_pw_aff *to_function(const Question *question, const TwExpr *expr) {
   return linear_to_function(question, tw_linear_from_expr(question->arena, expr));
 }
 
-/* x < min(a, b) is one convex set, where the pieces of the minimum would make two. A quotient that
- * is multiplied out spares isl a variable. */
+static isl_set *slack_to_set(const Question *question, TwLinear slack);
+
+/* The slack with either of the last two operands of a choice for its term; the first where `test`
+ * holds. */
+static isl_set *cases_to_set(const Question *question, TwLinear slack, int term,
+                             const TwExpr *test) {
+  TwExprs args = slack.terms.at[term].atom->args;
+  isl_set *first = to_set(question, test);
+  isl_set *cases[] = {first, isl_set_complement(isl_set_copy(first))};
+  for (int i = 0; i < 2; i++) {
+    TwLinear own = tw_linear_replace(question->arena, slack, term, args.at[args.count - 2 + i]);
+    cases[i] = isl_set_intersect(cases[i], slack_to_set(question, own));
+  }
+  return isl_set_union(cases[0], cases[1]);
+}
+
+static bool is_plain_sum(const Question *question, const TwExpr *expr) {
+  TwLinear linear = tw_linear_from_expr(question->arena, expr);
+  for (int i = 0; i < linear.terms.count; i++)
+    if (!is_unknown(linear.terms.at[i].atom))
+      return false;
+  return true;
+}
+
+/* x < min(a, b) is one convex set, where the pieces of the minimum would make two, and it stays one
+ * in an arm of a select. A quotient that is multiplied out spares isl a variable. */
 static isl_set *slack_to_set(const Question *question, TwLinear slack) {
   for (int i = 0; i < slack.terms.count; i++) {
     TwTerm term = slack.terms.at[i];
@@ -169,9 +195,17 @@ static isl_set *slack_to_set(const Question *question, TwLinear slack) {
         tw_is_division_by_constant(term.atom, &divisor) && tw_can_clear_divisor(slack, divisor))
       return slack_to_set(question, tw_clear_divisor(question->arena, slack, i, divisor,
                                                      term.factor > 0 ? 0 : divisor - 1));
+    const TwExpr *const *args = term.atom->args.at;
+    if (term.atom->op == TW_OP_SELECT && !is_unknown(term.atom))
+      return cases_to_set(question, slack, i, args[0]);
     if (term.atom->op != TW_OP_MIN && term.atom->op != TW_OP_MAX)
       continue;
-    const TwExpr *const *args = term.atom->args.at;
+    if (question->keeps_cases_apart && !tw_term_takes_smaller(term) &&
+        is_plain_sum(question, args[0]) && is_plain_sum(question, args[1]))
+      return cases_to_set(question, slack, i,
+                          tw_binary(question->arena,
+                                    term.atom->op == TW_OP_MIN ? TW_OP_LE : TW_OP_GE, args[0],
+                                    args[1]));
     return (tw_term_takes_smaller(term) ? isl_set_intersect : isl_set_union)(
         slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[0])),
         slack_to_set(question, tw_linear_replace(question->arena, slack, i, args[1])));
@@ -240,9 +274,13 @@ TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
   for (int i = 1; i < conditions.count; i++)
     all = tw_binary(facts->workings, TW_OP_OR, all, conditions.at[i]);
   Question question = start_question(facts, all);
+  question.keeps_cases_apart = true;
   isl_set *points = pose(&question);
-  for (int i = 0; i < conditions.count; i++)
+  for (int i = 0; i < conditions.count; i++) {
     sets[i] = isl_set_intersect(isl_set_copy(points), to_set(&question, conditions.at[i]));
+    if (sets[i]) /* a budget that one has spent is not granted again */
+      isl_ctx_reset_operations(question.isl);
+  }
   isl_set_free(points);
   isl_space_free(question.space);
   return question.unknowns;

@@ -14,7 +14,7 @@
 
 /* Far more than the simplifier's, since an open question here costs a step, and not just a guard.
  */
-enum { OPERATION_BUDGET = 2000000, MOST_PIECES = 400 };
+enum { OPERATION_BUDGET = 400000, MOST_PIECES = 400 };
 
 /* isl hands on a NULL, so such a piece is one of which nothing is known. */
 typedef TW_LIST(isl_basic_set *) Pieces;
@@ -90,6 +90,18 @@ static Pieces intersect(TwPointSets *sets, Pieces a, Pieces b) {
   return both;
 }
 
+/* The convex ones come first, since they cost no question then, and rule out pieces of the rest. */
+static Pieces intersect_all(TwPointSets *sets, const Pieces *factors, int count) {
+  Pieces all = {0};
+  int taken = 0;
+  for (int i = 0; i < 2 * count; i++) {
+    Pieces factor = factors[i % count];
+    if ((factor.count <= 1) == (i < count))
+      all = taken++ > 0 ? intersect(sets, all, factor) : factor;
+  }
+  return all;
+}
+
 /* Consumes `set`. */
 static Pieces take_apart(TwPointSets *sets, isl_set *set) {
   Pieces pieces = {0};
@@ -126,10 +138,10 @@ TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions) {
     pieces[i] = take_apart(sets, stated[i]);
   for (int i = 0; i < conditions.count; i++) {
     TwExprs own = tw_operands(arena, conditions.at[i], TW_OP_AND);
-    Pieces all = pieces[tw_exprs_find(parts, own.at[0])];
-    for (int j = 1; j < own.count; j++)
-      all = intersect(sets, all, pieces[tw_exprs_find(parts, own.at[j])]);
-    put(sets, all);
+    Pieces *factors = tw_new_array(arena, Pieces, own.count);
+    for (int j = 0; j < own.count; j++)
+      factors[j] = pieces[tw_exprs_find(parts, own.at[j])];
+    put(sets, intersect_all(sets, factors, own.count));
   }
   return sets;
 }

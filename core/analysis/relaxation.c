@@ -13,6 +13,7 @@
 #include "core/ir/walk.h"
 
 enum { MOST_ORDERED_PAIRS = 8 }; /* each triples the cases */
+enum { MOST_BENDS = 16, MOST_BENDS_OF_OPERAND = 2 };
 static const int64_t LARGEST_CONSTANT = INT64_C(1) << 40;
 
 static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index);
@@ -102,6 +103,28 @@ static const TwExpr *relax_product(TwRelaxation *relaxation, const TwExpr *expr)
   return var;
 }
 
+/* Each costs isl a variable or doubles its cases. */
+static int count_bends(const TwExpr *expr) {
+  int count = tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_CHOICE | TW_OPS_DIVISION);
+  for (int i = 0; i < expr->args.count; i++)
+    count += count_bends(expr->args.at[i]);
+  return count;
+}
+
+/* The hull of a region can be a minimum of dozens of quotients, on which isl would spend minutes.
+ * All that is kept of it is that it does not pass its plain operands. */
+static const TwExpr *relax_extreme(TwRelaxation *relaxation, const TwExpr *extreme) {
+  TwArena *arena = tw_facts_get_arena(relaxation->facts);
+  const TwExpr *var = name_part(relaxation, extreme);
+  relaxation->has_product = true;
+  TwExprs operands = tw_operands(arena, extreme, extreme->op);
+  for (int i = 0; i < operands.count; i++)
+    if (count_bends(operands.at[i]) <= MOST_BENDS_OF_OPERAND)
+      add_axiom(relaxation, tw_binary(arena, extreme->op == TW_OP_MIN ? TW_OP_LE : TW_OP_GE, var,
+                                      relax_index(relaxation, operands.at[i])));
+  return var;
+}
+
 static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index) {
   TwArena *arena = tw_facts_get_arena(relaxation->facts);
   int64_t value = 0;
@@ -109,6 +132,8 @@ static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index) 
     return tw_int(arena, value);
   if (index->op == TW_OP_VAR)
     return index;
+  if (tw_op_is(index->op, TW_OPS_EXTREME) && count_bends(index) > MOST_BENDS)
+    return relax_extreme(relaxation, index);
   if (index->op == TW_OP_SELECT)
     return tw_select(arena, relax_test(relaxation, index->args.at[0]),
                      relax_index(relaxation, index->args.at[1]),

@@ -20,7 +20,7 @@ typedef struct {
   TwFacts *facts;
   TwBindings fixed; /* variables that are replaced with these values */
   bool has_data;    /* some part depends on data */
-  bool has_product; /* some part is a product or a quotient of variables */
+  bool has_product; /* some part is a product or a quotient of variables, or too intricate */
   TW_LIST(TwRelaxedPart) parts;
   TW_LIST(TwMultiple) multiples;
   TwExprs axioms; /* of the condition at hand */

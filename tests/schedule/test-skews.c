@@ -61,13 +61,18 @@ static const char *const REFUSALS[][4] = {
   {"shuffled/data", "reorder U i t", "for some data"},
 };
 
-/* Steps that an index which is not affine must not forbid. */
+/* Steps that an index which is not affine, or a bound with many cases, must not forbid. */
 static const char *const ACCEPTED[][2] = {
   {"table/fused", "fuse S.y S.x -> f\nsplit S.f 4 -> o t\nunroll S.t"},
   {"table/parts", "split S.x parts=3 -> o t\nreorder S o y"},
   {"paths/fused-parts", "fuse P.i P.j -> f\nsplit P.f parts=4 -> o t\nparallel P.o"},
   {"knapsack/tiles", "tile K.i K.c 4 8 -> io co ii ci"},
   {"shuffled/threads", "parallel U.i"},
+  {"substitution/intricate-hull", "cache_read S at S.i -> T1\ncache_read T1 at S.i -> T2\n"
+   "split S_sum.q 3 -> o t\nskew S_sum.t by S_sum.o 1 -> w\ntile S_sum.o S_sum.w 2 4 -> a b c e\n"
+   "compute_at T2 S_sum.b"},
+  {"mirrored/one-choice-in-many-bounds", "skew S.j by S.i 1 -> w\ntile S.i S.w 4 4 -> a b c e\n"
+   "compute_at S Out.i"},
 };
 /* clang-format on */
 
