@@ -20,6 +20,26 @@ static int find_dimension(const TwPlanStage *stage, int level) {
   return -1;
 }
 
+/* The name of what has bounds that depend on `axis`, or NULL. The axes that rfactor makes have no
+ * bounds, only conditions. Lowering tests those before it evaluates the index, but it could test
+ * data only afterwards, when the index may have read where the kernel does not. */
+static const char *find_bounded_by(const TwStage *definition, const TwVar *axis) {
+  TwAxes axes = definition->reduction_axes;
+  for (int i = 0; i < axes.count; i++)
+    if (tw_exprs_use_var(TW_EXPRS(axes.at[i].low, axes.at[i].high), axis))
+      return axes.at[i].var->name;
+  for (int i = 0; i < definition->data_ends.count; i++) {
+    TwDataEnd end = definition->data_ends.at[i];
+    bool depends = tw_expr_uses_var(end.value, axis);
+    for (int j = 0; j < definition->conditions.count; j++)
+      depends |= tw_expr_uses_var(definition->conditions.at[j], end.var) &&
+                 tw_expr_uses_var(definition->conditions.at[j], axis);
+    if (depends)
+      return definition->tensor->name;
+  }
+  return NULL;
+}
+
 static bool check_loop(const TwNamedLoop *loop, const TwWord *word, GError **error) {
   const TwPlanStage *stage = loop->stage;
   if (stage->roots.count == stage->spatial_count)
@@ -39,14 +59,12 @@ static bool check_loop(const TwNamedLoop *loop, const TwWord *word, GError **err
                    _("scatter needs an axis or the innermost part of a split one, and %s is "
                      "neither"),
                    word->text);
-  TwAxes axes = stage->definition->reduction_axes;
-  for (int i = 0; i < axes.count; i++)
-    if (tw_exprs_use_var(TW_EXPRS(axes.at[i].low, axes.at[i].high),
-                         stage->definition->axes.at[dimension].var))
-      return tw_fail(error, TW_ERROR_REFUSED, &word->where,
-                     _("the bounds of %s depend on %s, so each element of %s has terms of its own"),
-                     axes.at[i].var->name, stage->roots.at[dimension]->name, stage->name);
-  return true;
+  const char *bounded =
+      find_bounded_by(stage->definition, stage->definition->axes.at[dimension].var);
+  return !bounded ||
+         tw_fail(error, TW_ERROR_REFUSED, &word->where,
+                 _("the bounds of %s depend on %s, so each element of %s has terms of its own"),
+                 bounded, stage->roots.at[dimension]->name, stage->name);
 }
 
 static bool check_nothing_placed(const TwPlan *plan, const TwNamedLoop *loop, const TwWord *word,

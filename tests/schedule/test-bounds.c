@@ -99,6 +99,8 @@ static const char *const REFUSALS[][3] = {
   {"counted", "compute_after S count.r", "count"},
   {"computed", "compute_with T.k S.k", "data cannot share"},
   {"sparse", "pack B at root -> R", "data test cannot repeat"},
+  {"tallied", "scatter S.b", "bounds k depend"},
+  {"tallied", "split S.q 2 -> o t\nrfactor S.t -> Part\nscatter Part.b", "bounds Part depend"},
 };
 /* clang-format on */
 
