@@ -6,6 +6,7 @@
 #include "core/analysis/facts-private.h"
 
 enum { MOST_TRIES = 200, BRIEF_TRIES = 32, MOST_STRIDES = 4, LARGEST_MULTIPLIER = 1 << 16 };
+enum { MOST_CONSEQUENCES = 64 };
 static const int64_t LARGEST_NUMBER = INT64_C(1) << 44;
 
 static bool is_tame(TwLinear linear) {
@@ -46,24 +47,31 @@ bool tw_term_takes_smaller(TwTerm term) {
   return term.atom->op == (term.factor > 0 ? TW_OP_MIN : TW_OP_MAX);
 }
 
-void tw_inequalities_add(TwFacts *facts, TwLinear slack) {
+static void add_consequences(TwFacts *facts, TwLinear slack, guint limit) {
   TwArena *arena = facts->scratch;
-  if (slack.terms.count == 0 || !is_tame(slack))
+  if (facts->inequalities->len >= limit || slack.terms.count == 0 || !is_tame(slack))
     return;
   int index = find_compound_term(slack);
   TwTerm term = slack.terms.at[MAX(index, 0)];
   int64_t divisor = 0;
   if (tw_term_takes_smaller(term)) {
-    tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[0]));
-    tw_inequalities_add(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[1]));
+    add_consequences(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[0]), limit);
+    add_consequences(facts, tw_linear_replace(arena, slack, index, term.atom->args.at[1]), limit);
     return;
   }
   TwInequality known = {slack, index < 0 ? find_innermost_term(facts, slack) : -1};
   g_array_append_val(facts->inequalities, known);
   if (tw_is_division_by_constant(term.atom, &divisor) && tw_is_quotient(term.atom) &&
       divisor <= LARGEST_MULTIPLIER)
-    tw_inequalities_add(
-        facts, tw_clear_divisor(arena, slack, index, divisor, term.factor > 0 ? 0 : divisor - 1));
+    add_consequences(
+        facts, tw_clear_divisor(arena, slack, index, divisor, term.factor > 0 ? 0 : divisor - 1),
+        limit);
+}
+
+/* A maximum below a minimum has one for each pair of operands, and each step of a search reads all.
+ */
+void tw_inequalities_add(TwFacts *facts, TwLinear slack) {
+  add_consequences(facts, slack, facts->inequalities->len + MOST_CONSEQUENCES);
 }
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Puts a question to isl. What is not affine becomes an unknown of its own, which is safe. */
 #include "core/analysis/facts-private.h"
 
+#include "core/analysis/bends.h"
 #include "core/ir/walk.h"
 
 #include <isl/aff.h>
@@ -11,14 +12,13 @@
 #include <isl/val.h>
 
 enum { OPERATION_BUDGET = 40000, MOST_CHOICES_OF_BEGIN = 1, MOST_CHOICES_KEPT = 3 };
+enum { SPENT_BEFORE_SAVING = 3, MOST_SPENT = 12, MANY_BENDS = 12, SMALL_BUDGET = 4000 };
 
 typedef struct {
   TwArena *arena;
   TwExprs unknowns;
   TwExprs premises;
   TwFact *hardest; /* of those with many choices; or NULL */
-  /* Ten bounds by one max(a, b) then make two pieces, where pieces that overlap make 1024. */
-  bool keeps_cases_apart;
   isl_ctx *isl;
   isl_space *space;
 } Question;
@@ -200,8 +200,9 @@ static isl_set *slack_to_set(const Question *question, TwLinear slack) {
       return cases_to_set(question, slack, i, args[0]);
     if (term.atom->op != TW_OP_MIN && term.atom->op != TW_OP_MAX)
       continue;
-    if (question->keeps_cases_apart && !tw_term_takes_smaller(term) &&
-        is_plain_sum(question, args[0]) && is_plain_sum(question, args[1]))
+    /* Ten bounds by one max(a, b) make two cases, where pieces that overlap would make 1024. */
+    if (!tw_term_takes_smaller(term) && is_plain_sum(question, args[0]) &&
+        is_plain_sum(question, args[1]))
       return cases_to_set(question, slack, i,
                           tw_binary(question->arena,
                                     term.atom->op == TW_OP_MIN ? TW_OP_LE : TW_OP_GE, args[0],
@@ -259,11 +260,29 @@ static isl_set *pose(Question *question) {
   return points;
 }
 
+/* Bounds that have spent several budgets bring hundreds more such questions, and few are answered.
+ * From then on, one with many bends gets only a brief try, and in the end none. */
+static bool grant_budget(const TwFacts *facts, const Question *question, const TwExpr *subject) {
+  if (facts->spent_budgets < SPENT_BEFORE_SAVING)
+    return true;
+  int bends = tw_count_bends(subject);
+  for (int i = 0; i < question->premises.count; i++)
+    bends += tw_count_bends(question->premises.at[i]);
+  if (bends < MANY_BENDS)
+    return true;
+  if (facts->spent_budgets >= MOST_SPENT)
+    return false;
+  isl_ctx_set_max_operations(question->isl, SMALL_BUDGET);
+  return true;
+}
+
 /* Whether it was answered. A fact that has spent one budget would spend that of each question under
  * it, and a simplifier asks thousands. */
-static bool close_question(const Question *question) {
+static bool close_question(TwFacts *facts, const Question *question) {
+  isl_ctx_set_max_operations(question->isl, OPERATION_BUDGET);
   isl_space_free(question->space);
   bool is_answered = isl_ctx_last_error(question->isl) == isl_error_none;
+  facts->spent_budgets += !is_answered;
   if (!is_answered && question->hardest)
     question->hardest->is_too_intricate = true;
   return is_answered;
@@ -274,7 +293,6 @@ TwExprs tw_isl_state(TwFacts *facts, TwExprs conditions, isl_set **sets) {
   for (int i = 1; i < conditions.count; i++)
     all = tw_binary(facts->workings, TW_OP_OR, all, conditions.at[i]);
   Question question = start_question(facts, all);
-  question.keeps_cases_apart = true;
   isl_set *points = pose(&question);
   for (int i = 0; i < conditions.count; i++) {
     sets[i] = isl_set_intersect(isl_set_copy(points), to_set(&question, conditions.at[i]));
@@ -317,23 +335,27 @@ bool tw_isl_prove(TwFacts *facts, const TwExpr *condition) {
   void *known = NULL;
   if (g_hash_table_lookup_extended(facts->answers, key, NULL, &known))
     return GPOINTER_TO_INT(known);
+  if (!grant_budget(facts, &question, opposite))
+    return false;
   isl_set *failures = pose(&question);
   failures = isl_set_intersect(failures, to_set(&question, opposite));
   bool holds = isl_set_is_empty(failures) == isl_bool_true;
   isl_set_free(failures);
-  holds &= close_question(&question);
+  holds &= close_question(facts, &question);
   g_hash_table_insert(facts->answers, g_steal_pointer(&key), GINT_TO_POINTER(holds));
   return holds;
 }
 
 bool tw_isl_find_least(TwFacts *facts, const TwExpr *expr, int64_t *least) {
   Question question = start_question(facts, expr);
+  if (!grant_budget(facts, &question, expr))
+    return false;
   isl_set *points = pose(&question);
   isl_val *value =
       isl_pw_aff_min_val(isl_pw_aff_intersect_domain(to_function(&question, expr), points));
   bool found = isl_val_is_int(value) == isl_bool_true && isl_val_cmp_si(value, G_MININT32) > 0 &&
                isl_val_cmp_si(value, G_MAXINT32) < 0;
-  found &= close_question(&question);
+  found &= close_question(facts, &question);
   if (found)
     *least = isl_val_get_num_si(value);
   isl_val_free(value);

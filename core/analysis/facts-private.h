@@ -38,6 +38,7 @@ struct TwFacts {
   GArray *examples[TW_EXAMPLE_COUNT]; /* TwBinding */
   isl_ctx *isl;
   GHashTable *answers;       /* isl's, so far; made when it is first asked */
+  int spent_budgets;         /* questions that isl gave up on */
   TwDataAssumptions assumed; /* for data-range.c */
 };
 

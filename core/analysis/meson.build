@@ -1,4 +1,5 @@
 core_sources += files(
+  'bends.c',
   'bins.c',
   'box-loops.c',
   'counts.c',

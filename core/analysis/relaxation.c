@@ -7,6 +7,7 @@
  * The same serves the product in a split by parts. */
 #include "core/analysis/relaxation.h"
 
+#include "core/analysis/bends.h"
 #include "core/analysis/data-range.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
@@ -103,14 +104,6 @@ static const TwExpr *relax_product(TwRelaxation *relaxation, const TwExpr *expr)
   return var;
 }
 
-/* Each costs isl a variable or doubles its cases. */
-static int count_bends(const TwExpr *expr) {
-  int count = tw_op_is(expr->op, TW_OPS_EXTREME | TW_OPS_CHOICE | TW_OPS_DIVISION);
-  for (int i = 0; i < expr->args.count; i++)
-    count += count_bends(expr->args.at[i]);
-  return count;
-}
-
 /* The hull of a region can be a minimum of dozens of quotients, on which isl would spend minutes.
  * All that is kept of it is that it does not pass its plain operands. */
 static const TwExpr *relax_extreme(TwRelaxation *relaxation, const TwExpr *extreme) {
@@ -119,7 +112,7 @@ static const TwExpr *relax_extreme(TwRelaxation *relaxation, const TwExpr *extre
   relaxation->has_product = true;
   TwExprs operands = tw_operands(arena, extreme, extreme->op);
   for (int i = 0; i < operands.count; i++)
-    if (count_bends(operands.at[i]) <= MOST_BENDS_OF_OPERAND)
+    if (tw_count_bends(operands.at[i]) <= MOST_BENDS_OF_OPERAND)
       add_axiom(relaxation, tw_binary(arena, extreme->op == TW_OP_MIN ? TW_OP_LE : TW_OP_GE, var,
                                       relax_index(relaxation, operands.at[i])));
   return var;
@@ -132,7 +125,7 @@ static const TwExpr *relax_index(TwRelaxation *relaxation, const TwExpr *index) 
     return tw_int(arena, value);
   if (index->op == TW_OP_VAR)
     return index;
-  if (tw_op_is(index->op, TW_OPS_EXTREME) && count_bends(index) > MOST_BENDS)
+  if (tw_op_is(index->op, TW_OPS_EXTREME) && tw_count_bends(index) > MOST_BENDS)
     return relax_extreme(relaxation, index);
   if (index->op == TW_OP_SELECT)
     return tw_select(arena, relax_test(relaxation, index->args.at[0]),

@@ -8,10 +8,13 @@
  * which all inside it is empty. These constraints follow from the others, so any may be dropped.
  * One that is made of more than k + 1 of the first, once k loops are out, is redundant (Chernikov).
  */
+#include "core/analysis/bends.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/point-sets.h"
 #include "core/lowering/phases.h"
 
+/* Implied bounds only spare a loop empty iterations, and all questions inside it pay for them. */
+enum { MOST_IMPLIED_BENDS = 8 };
 enum { MOST_INEQUALITIES = 96, LARGEST_FACTOR = 1 << 20 };
 static const int64_t LARGEST_CONSTANT = INT64_C(1) << 40;
 
@@ -127,10 +130,14 @@ static void keep_needed(const Projection *projection, TwNodeLoops *loops) {
   g_autoptr(TwPointSets) sets = tw_point_sets_new(facts, tests);
   int known = 0; /* the first says that the outermost loop starts at 0 */
   for (int level = -1; level < projection->node->stage->loops.count; level++) {
+    int bends = 0;
     for (int i = 0; i < count; i++) {
       Inequality each = projection->all.at[i];
       bool is_optional = each.parents && level >= 0;
-      if (each.level != level ||
+      int own = is_optional && each.level == level
+                    ? tw_count_bends(tw_linear_to_expr(arena, each.slack))
+                    : 0;
+      if (each.level != level || bends + own > MOST_IMPLIED_BENDS ||
           (is_optional &&
            tw_point_sets_is_empty(sets, tw_point_sets_intersect(sets, known, count + i), false)))
         continue;
@@ -139,6 +146,7 @@ static void keep_needed(const Projection *projection, TwNodeLoops *loops) {
                   (TwConstraint){tw_linear_to_condition(arena, each.slack), level,
                                  each.picks_points, .is_implied = true});
       known = tw_point_sets_intersect(sets, known, i);
+      bends += own;
     }
   }
 }

@@ -5,6 +5,7 @@
  * Guards narrow those ranges. With i in [8 * o, 8 * o + 7] and j in [0, n - 1], the guard j <= i
  * first narrows i to start at j. What is left of it once i is gone, j <= 8 * o + 7, narrows j. What
  * is left in the end is a test at the place. */
+#include "core/analysis/bends.h"
 #include "core/analysis/data-range.h"
 #include "core/analysis/linear.h"
 #include "core/ir/walk.h"
@@ -15,7 +16,7 @@
 enum { WIDEST_WINDOW = 1 << 16 };
 /* Each mover can double a bound that follows the branches of a `select`. */
 enum { MOST_BRANCHING_NODES = 300 };
-enum { MOST_UNFOLDED_NODES = 100 };
+enum { MOST_UNFOLDED_NODES = 100, MOST_BENDS = 48, BENDS_KEPT = 12 };
 
 const TwExpr *tw_reader_sweep_specialize(const TwReaderSweep *sweep, const TwExpr *expr) {
   if (sweep->reader_box < 0 || !expr)
@@ -117,6 +118,17 @@ static const TwExpr *bound_end(const TwReaderSweep *sweep, const TwExpr *end, bo
   return end;
 }
 
+/* All that is computed for a region inherits its ends, so very intricate ones are given some slack.
+ * One that has no plainer part stays, since the whole tensor could be far more work. */
+static const TwExpr *bound_region(const TwReaderSweep *sweep, const TwExpr *end, bool has_branches,
+                                  bool upper) {
+  end = bound_end(sweep, end, has_branches, upper);
+  if (!end || tw_count_bends(end) <= MOST_BENDS)
+    return end;
+  const TwExpr *plainer = tw_straighten_bound(sweep->lowering->arena, end, upper, BENDS_KEPT);
+  return plainer ? plainer : end;
+}
+
 /* Whether the range is narrow, or as wide as a size says while it moves with the loops. */
 static bool is_window(TwLowering *lowering, TwInterval range) {
   const TwSite *root = lowering->placement->root;
@@ -152,8 +164,8 @@ TwInterval tw_reader_sweep_bound(const TwReaderSweep *sweep, const TwExpr *index
   const TwExpr *affine = tw_is_about_indices(index) ? restate(sweep, index) : NULL;
   TwInterval range = affine ? (TwInterval){affine, affine} : bound_data(sweep, index);
   bool has_branches = affine && tw_expr_has_op(index, TW_OPS_CHOICE);
-  return (TwInterval){bound_end(sweep, range.low, has_branches, false),
-                      bound_end(sweep, range.high, has_branches, true)};
+  return (TwInterval){bound_region(sweep, range.low, has_branches, false),
+                      bound_region(sweep, range.high, has_branches, true)};
 }
 
 const TwExpr *tw_bound_read(TwLowering *lowering, const TwStageNode *reader, const TwExpr *index,

@@ -71,6 +71,8 @@ static const char *const ACCEPTED[][2] = {
   {"substitution/intricate-hull", "cache_read S at S.i -> T1\ncache_read T1 at S.i -> T2\n"
    "split S_sum.q 3 -> o t\nskew S_sum.t by S_sum.o 1 -> w\ntile S_sum.o S_sum.w 2 4 -> a b c e\n"
    "compute_at T2 S_sum.b"},
+  {"clamped/many-implied-bounds", "split V.t parts=2 -> o t tail=shift\nskew U.j by U.i 2 -> w delay=4\n"
+   "reorder U w i\ncompute_at V Out.j"},
   {"mirrored/one-choice-in-many-bounds", "skew S.j by S.i 1 -> w\ntile S.i S.w 4 4 -> a b c e\n"
    "compute_at S Out.i"},
 };
