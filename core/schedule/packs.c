@@ -73,11 +73,18 @@ static bool has_guests(const TwPlan *plan, const TwPlanStage *pack) {
   return found;
 }
 
+/* A skew by the loop needs it too. */
+static bool can_go(const TwPlanStage *pack, const TwVar *root) {
+  for (int i = 0; i < pack->relations.count; i++)
+    if (pack->relations.at[i].outer == root)
+      return false;
+  return tw_plan_stage_find_level(pack, root) >= 0;
+}
+
 /* Whether each of its roots stays in the layout, or is still a loop that can simply go. */
 static bool can_keep_loops(const TwPlanStage *old, TwVars layout) {
   for (int i = 0; i < old->roots.count; i++)
-    if (find_var(layout, old->layout.at[i]) < 0 &&
-        tw_plan_stage_find_level(old, old->roots.at[i]) < 0)
+    if (find_var(layout, old->layout.at[i]) < 0 && !can_go(old, old->roots.at[i]))
       return false;
   return true;
 }

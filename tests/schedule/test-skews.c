@@ -19,6 +19,8 @@ static const TwRegionCase CASES[] = {
   {"plain/producer", TILES(2) "compute_at P B.wo", "P", ROWS(2), "alloc P: i32[4, 14]"},
   {"plain/write-cache", TILES(1) "cache_write B at B.wo -> W", "W", ROWS(1), "alloc W: i32[4, 11]"},
   {"plain/pack", TILES(1) "pack P at B.wo -> R", "R", ROWS(1), "alloc R: i32[4, 8]"},
+  {"plain/pack-loses-a-skew", "pack P at root -> R\nskew R.j by R.i 1 -> w\ncompute_at R B.i", "R", ROWS(1),
+   "alloc R: i32[N]"},
   {"pair/epilogue", FRONT("B") "compute_after C B.w", "C", ROWS(1), "C["},
   {"product/wavefront", FRONT("C") "reorder C k i", "C", ROWS(SIZE), "C[i, w - i] = 0"},
   {"product/packed", FRONT("C") "pack B at root -> R", "R", ROWS(1), "alloc R: i32[N, K]"},
