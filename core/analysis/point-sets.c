@@ -23,6 +23,7 @@ struct TwPointSets {
   TwFacts *facts;
   TwArena *arena;
   unsigned long usual_budget;
+  int tries_left;
   TwExprs unknowns;
   TW_LIST(Pieces) sets;
   Pieces all; /* to free */
@@ -78,7 +79,7 @@ static bool is_empty(const TwPointSets *sets, isl_basic_set *piece, bool looks_h
 static Pieces intersect(TwPointSets *sets, Pieces a, Pieces b) {
   Pieces both = {0};
   for (int i = 0; i < a.count * b.count; i++) {
-    if (both.count == MOST_PIECES)
+    if (both.count == MOST_PIECES || (a.count * b.count > 1 && --sets->tries_left < 0))
       return (Pieces){.at = tw_new(sets->arena, isl_basic_set *), .count = 1};
     isl_basic_set *piece =
         isl_basic_set_intersect(take(sets, a.at[i / b.count]), take(sets, b.at[i % b.count]));
@@ -118,11 +119,12 @@ static int put(TwPointSets *sets, Pieces pieces) {
   return sets->sets.count - 1;
 }
 
-TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions) {
+TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions, TwPieceBudget budget) {
   isl_ctx *isl = tw_facts_get_isl(facts);
   TwArena *arena = tw_arena_new();
   TwPointSets *sets = tw_new(arena, TwPointSets);
-  *sets = (TwPointSets){facts, arena, .usual_budget = isl_ctx_get_max_operations(isl)};
+  *sets = (TwPointSets){facts, arena, .usual_budget = isl_ctx_get_max_operations(isl),
+                        .tries_left = (int)budget};
   isl_ctx_set_max_operations(isl, OPERATION_BUDGET);
   TwExprs parts = {0};
   for (int i = 0; i < conditions.count; i++) {

@@ -9,8 +9,12 @@
 
 typedef struct TwPointSets TwPointSets;
 
+/* How many convex pieces all intersections together may try, before nothing is known of their
+ * results. Few will do where an open question costs only memory or empty iterations. */
+typedef enum { TW_FEW_PIECES = 1000, TW_MANY_PIECES = 2000 } TwPieceBudget;
+
 /* Set number i is where the facts and condition i hold. The conditions are about indices. */
-TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions);
+TwPointSets *tw_point_sets_new(TwFacts *facts, TwExprs conditions, TwPieceBudget budget);
 void tw_point_sets_free(TwPointSets *sets);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwPointSets, tw_point_sets_free)
 

@@ -81,7 +81,8 @@ TwDependences tw_find_flows(TwLowering *lowering, const TwOrderQuestion *questio
   TwPairs pairs;
   if (!tw_pose_pairs(&pairs, lowering, question, -1, (TwBindings){0}))
     return flows;
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  g_autoptr(TwPointSets) sets =
+      tw_point_sets_new(lowering->facts, pairs.conditions, TW_MANY_PIECES);
   PairSets all = list_pair_sets(&pairs, sets);
   for (int i = 0; i < all.count; i++)
     if (find_place(&pairs, all.at[i])->depth >= visit->depth &&
@@ -95,7 +96,7 @@ const TwSite *tw_find_meeting_place(TwLowering *lowering, const TwOrderQuestion 
   if (!tw_pose_pairs(&pairs, lowering, question, -1, (TwBindings){0}))
     return NULL;
   tw_loosen_starts(&pairs);
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions, TW_FEW_PIECES);
   PairSets all = list_pair_sets(&pairs, sets);
   for (int i = 0; i < all.count; i++)
     if (!tw_point_sets_is_empty(sets, all.at[i].set, true))
@@ -118,7 +119,7 @@ void tw_widen_reach(TwLowering *lowering, const TwOrderQuestion *question, int d
       !tw_pose_pairs(&pairs, lowering, question, dimension, (TwBindings){0}))
     return;
   tw_loosen_starts(&pairs);
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions, TW_FEW_PIECES);
   PairSets all = list_pair_sets(&pairs, sets);
   const TwVar *first = pairs.sides[0].free_index, *second = pairs.sides[1].free_index;
   for (int i = 0; i < all.count; i++) {
@@ -186,7 +187,8 @@ static bool search(TwLowering *lowering, const TwOrderQuestion *question, TwBind
   TwPairs pairs;
   if (!tw_pose_pairs(&pairs, lowering, question, -1, *sizes))
     return false;
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  g_autoptr(TwPointSets) sets =
+      tw_point_sets_new(lowering->facts, pairs.conditions, TW_MANY_PIECES);
   PairSets all = list_pair_sets(&pairs, sets), found = {0}, exact = {0};
   for (int i = 0; i < all.count && (found.count == 0 || lowering->error); i++) {
     if (tw_point_sets_is_empty(sets, all.at[i].set, true))
@@ -221,7 +223,7 @@ static bool has_loosely_no_pairs(TwLowering *lowering, const TwOrderQuestion *qu
   if (!question->within->parent ||
       !tw_pose_pairs(&pairs, lowering, question, -1, (TwBindings){0}) || !tw_loosen_starts(&pairs))
     return false;
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions);
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(lowering->facts, pairs.conditions, TW_FEW_PIECES);
   PairSets all = list_pair_sets(&pairs, sets);
   for (int i = 0; i < all.count; i++)
     if (!tw_point_sets_is_empty(sets, all.at[i].set, true))

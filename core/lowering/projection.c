@@ -127,7 +127,7 @@ static void keep_needed(const Projection *projection, TwNodeLoops *loops) {
   for (int i = 0; i < count; i++)
     tw_append(arena, &tests, tw_negate(arena, tests.at[i]));
   g_autoptr(TwFacts) facts = tw_facts_new(arena, (TwVars){0}, (TwExprs){0});
-  g_autoptr(TwPointSets) sets = tw_point_sets_new(facts, tests);
+  g_autoptr(TwPointSets) sets = tw_point_sets_new(facts, tests, TW_FEW_PIECES);
   int known = 0; /* the first says that the outermost loop starts at 0 */
   for (int level = -1; level < projection->node->stage->loops.count; level++) {
     int bends = 0;

@@ -75,6 +75,7 @@ static const char *const ACCEPTED[][2] = {
    "compute_at T2 S_sum.b"},
   {"clamped/many-implied-bounds", "split V.t parts=2 -> o t tail=shift\nskew U.j by U.i 2 -> w delay=4\n"
    "reorder U w i\ncompute_at V Out.j"},
+  {"halving/many-pieces", "compute_at S Out.i\nsplit S.l 4 -> o v\nfuse S.j S.o -> f\nskew S.v by S.f -1 -> w"},
   {"mirrored/one-choice-in-many-bounds", "skew S.j by S.i 1 -> w\ntile S.i S.w 4 4 -> a b c e\n"
    "compute_at S Out.i"},
 };
