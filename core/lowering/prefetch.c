@@ -1,10 +1,11 @@
 /* A prefetch asks for each cache line of the box that a later iteration touches. */
+#include "core/analysis/bends.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/phases.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, MOST_BENDS = 48, BENDS_KEPT = 12 };
 
 typedef struct {
   TwFacts *facts;
@@ -27,6 +28,9 @@ static const TwExpr *sweep(const AccessSearch *search, const TwExpr *index, bool
       range.high = tw_offset(search->arena, loop->begin, loop->bound - 1);
     index = tw_bound_over(search->facts, index, loop->var, range, upper);
   }
+  /* A very intricate end would cost more to simplify, and to compute, than the lines it spares. */
+  if (index && tw_count_bends(index) > MOST_BENDS)
+    return tw_straighten_bound(search->arena, index, upper, BENDS_KEPT);
   return index;
 }
 
