@@ -15,6 +15,7 @@ typedef struct {
   const TwTensor *buffer;
   TwIntervals box;
   TwVars data_ends; /* that the iteration loads */
+  TwVars bins;      /* that it scatters to, which may be any */
   bool is_local, follows_data;
 } AccessSearch;
 
@@ -28,6 +29,8 @@ static const TwExpr *sweep(const AccessSearch *search, const TwExpr *index, bool
       range.high = tw_offset(search->arena, loop->begin, loop->bound - 1);
     index = tw_bound_over(search->facts, index, loop->var, range, upper);
   }
+  if (index && tw_expr_uses_any(index, search->bins))
+    return NULL;
   /* A very intricate end would cost more to simplify, and to compute, than the lines it spares. */
   if (index && tw_count_bends(index) > MOST_BENDS)
     return tw_straighten_bound(search->arena, index, upper, BENDS_KEPT);
@@ -58,8 +61,9 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
     tw_append(search->arena, &search->loops, stmt);
   else if (stmt->kind == TW_STMT_STORE)
     add_access(search, stmt->store.buffer, stmt->store.indices);
-  else if (stmt->kind == TW_STMT_LET && stmt->let.var->is_data_end)
-    tw_append(search->arena, &search->data_ends, stmt->let.var);
+  else if (stmt->kind == TW_STMT_LET)
+    tw_append(search->arena, stmt->let.var->is_data_end ? &search->data_ends : &search->bins,
+              stmt->let.var);
   else if (stmt->kind == TW_STMT_ALLOC)
     search->is_local |= g_str_equal(stmt->alloc.buffer->name, search->name);
   return true;
