@@ -10,16 +10,10 @@ static char *wrap(const char *lines) {
 
 /* Its elements, with A = 1, 10, 100, 1000; P = 2, 0, 4, 3; U = 0, 1, 2, 255; and c = 3. */
 static char *run(const char *text) {
-  g_autoptr(TwProgram) program = tw_test_parse(text);
-  const TwKernel *kernel = program->kernels.at[0];
   const void *inputs[] = {(const int32_t[]){1, 10, 100, 1000}, (const int64_t[]){2, 0, 4, 3},
                           (const uint8_t[]){0, 1, 2, 255}, (const float[]){0.5F, 1.5F, 2.5F, 9},
                           (const int32_t[]){3}};
-  g_autoptr(GError) error = NULL;
-  g_autoptr(TwInterpreter) interpreter =
-      tw_interpreter_new(kernel, kernel->samples, inputs, NULL, NULL);
-  g_autoptr(TwArray) output = tw_interpreter_compute(interpreter, kernel->outputs.at[0], &error);
-  tw_test_assert_no_error(error);
+  g_autoptr(TwArray) output = tw_test_interpret(text, inputs);
   GString *result = g_string_new(NULL);
   for (int64_t i = 0; i < output->count; i++)
     g_string_append_printf(result, "%s%" G_GINT64_FORMAT, i ? " " : "",

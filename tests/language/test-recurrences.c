@@ -10,14 +10,8 @@ static char *wrap(const char *lines) {
 
 /* "TYPE v v v", with A = 1, 2, 3, 4 and P = 0, 0, 1, 1. */
 static char *run(const char *text) {
-  g_autoptr(TwProgram) program = tw_test_parse(text);
-  const TwKernel *kernel = program->kernels.at[0];
   const void *inputs[] = {(const float[]){1, 2, 3, 4}, (const int64_t[]){0, 0, 1, 1}};
-  g_autoptr(GError) error = NULL;
-  g_autoptr(TwInterpreter) interpreter =
-      tw_interpreter_new(kernel, kernel->samples, inputs, NULL, NULL);
-  g_autoptr(TwArray) output = tw_interpreter_compute(interpreter, kernel->outputs.at[0], &error);
-  tw_test_assert_no_error(error);
+  g_autoptr(TwArray) output = tw_test_interpret(text, inputs);
   GString *result = g_string_new(tw_type_name(output->type));
   for (int64_t i = 0; i < output->count; i++) {
     g_autofree char *shown = tw_value_format(

@@ -37,3 +37,14 @@ char *tw_test_write(const char *relative, const char *text) {
   g_assert_true(!text || g_file_set_contents(path, text, -1, NULL));
   return path;
 }
+
+TwArray *tw_test_interpret(const char *text, const void *const *inputs) {
+  g_autoptr(TwProgram) program = tw_test_parse(text);
+  const TwKernel *kernel = program->kernels.at[0];
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwInterpreter) interpreter =
+      tw_interpreter_new(kernel, kernel->samples, inputs, NULL, NULL);
+  TwArray *output = tw_interpreter_compute(interpreter, kernel->outputs.at[0], &error);
+  tw_test_assert_no_error(error);
+  return output;
+}

@@ -2,6 +2,7 @@
  * where it says nothing else. */
 #pragma once
 
+#include "core/interpreter/interpreter.h"
 #include "core/language/parse.h"
 #include "core/schedule/schedule.h"
 
@@ -26,3 +27,6 @@ char *tw_test_path(const char *relative);
 /* Writes a file, unless `text` is NULL, in the test's own folder, and returns its path. Needs
  * G_TEST_OPTION_ISOLATE_DIRS, which also removes it. */
 char *tw_test_write(const char *relative, const char *text);
+
+/* The first output of the text's first kernel at its samples, by the interpreter. */
+TwArray *tw_test_interpret(const char *text, const void *const *inputs);
