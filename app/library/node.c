@@ -102,6 +102,8 @@ static const TwNode *get_child_of_stmt(const TwStmt *stmt, int index) {
   case TW_STMT_PREFETCH:
     return index == stmt->store.indices.count ? tw_node_from_expr(stmt->store.value)
                                               : pick_expr(stmt->store.indices, index);
+  case TW_STMT_SETUP: return pick_expr(stmt->setup.arguments, index);
+  case TW_STMT_WAIT: return NULL;
   case TW_STMT_FOR:
     fixed[0] = tw_node_wrap(stmt->loop.var, TW_NODE_VAR);
     fixed[1] = tw_node_from_expr(stmt->loop.begin);

@@ -331,6 +331,8 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
     write_stmt(place, stmt->body, is_last);
     break;
   case TW_STMT_ALLOC: write_alloc(place, stmt, is_last); break;
+  case TW_STMT_SETUP:
+  case TW_STMT_WAIT: g_assert_not_reached();
   case TW_STMT_STORE: write_store(place, stmt); break;
   case TW_STMT_CALL: tw_write(place->out, "%s;", tw_c_intrinsic_call(unit, &stmt->call)); break;
   case TW_STMT_PREFETCH: write_prefetch(place, stmt); break;

@@ -385,6 +385,8 @@ static TwAccessNodes trace_stmt(Tracer *tracer, Surroundings around, const TwStm
       add_node(tracer, &nodes, trace_access(tracer, around, store, &store->accesses.at[i]));
     break;
   case TW_STMT_PREFETCH:
+  case TW_STMT_SETUP:
+  case TW_STMT_WAIT:
   case TW_STMT_EVAL: break;
   }
   return nodes;

@@ -309,6 +309,8 @@ static void survey_stmt(Survey *survey, const TwStmt *stmt, Place place) {
     break;
   case TW_STMT_STORE: add_store(survey, stmt, place); break;
   case TW_STMT_PREFETCH:
+  case TW_STMT_SETUP:
+  case TW_STMT_WAIT:
   case TW_STMT_EVAL: break;
   }
 }

@@ -78,6 +78,11 @@ static bool pair_tensors(Pairing *pairing, const TwTensor *a, const TwTensor *b)
   return a->data == b->data || tw_tables_equal(a, b);
 }
 
+static bool tickets_match(const Pairing *pairing, TwTicket a, TwTicket b) {
+  return exprs_match(pairing, a.slot, b.slot) &&
+         (!a.tickets || g_str_equal(a.tickets->name, b.tickets->name));
+}
+
 static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b) {
   if (!g_str_equal(a->intrinsic->description->name, b->intrinsic->description->name) ||
       g_strcmp0(a->impl ? a->impl->target : NULL, b->impl ? b->impl->target : NULL) != 0 ||
@@ -91,7 +96,7 @@ static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b
       return false;
   }
   return lists_match(pairing, a->sizes, b->sizes) && lists_match(pairing, a->scalars, b->scalars) &&
-         exprs_match(pairing, a->when, b->when);
+         exprs_match(pairing, a->when, b->when) && tickets_match(pairing, a->ticket, b->ticket);
 }
 
 static bool own_parts_match(Pairing *pairing, const TwStmt *a, const TwStmt *b) {
@@ -113,6 +118,7 @@ static bool own_parts_match(Pairing *pairing, const TwStmt *a, const TwStmt *b) 
            pair_vars(pairing, a->let.var, b->let.var);
   case TW_STMT_ALLOC:
     return a->alloc.storage == b->alloc.storage && a->alloc.slot == b->alloc.slot &&
+           a->alloc.offset == b->alloc.offset &&
            pair_tensors(pairing, a->alloc.buffer, b->alloc.buffer);
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:
@@ -121,6 +127,12 @@ static bool own_parts_match(Pairing *pairing, const TwStmt *a, const TwStmt *b) 
            exprs_match(pairing, a->store.value, b->store.value);
   case TW_STMT_CALL: return calls_match(pairing, &a->call, &b->call);
   case TW_STMT_EVAL: return exprs_match(pairing, a->eval, b->eval);
+  case TW_STMT_SETUP:
+    return g_str_equal(a->setup.text->text, b->setup.text->text) &&
+           lists_match(pairing, a->setup.arguments, b->setup.arguments);
+  case TW_STMT_WAIT:
+    return g_str_equal(a->wait.impl->queue->name, b->wait.impl->queue->name) &&
+           tickets_match(pairing, a->wait.ticket, b->wait.ticket);
   }
   return false;
 }

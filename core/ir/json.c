@@ -181,6 +181,11 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     break;
   case TW_STMT_CALL: describe_call(object, &stmt->call); break;
   case TW_STMT_EVAL: put_expr(object, "value", stmt->eval); break;
+  case TW_STMT_SETUP:
+    put_text(object, "name", stmt->setup.text->state);
+    put_exprs(object, "arguments", stmt->setup.arguments);
+    break;
+  case TW_STMT_WAIT: put_text(object, "name", stmt->wait.impl->queue->name); break;
   }
 }
 

@@ -1,7 +1,7 @@
 /* What a `.tw` file says, once it is parsed and its types are checked. */
 #pragma once
 
-#include "core/ir/expr.h"
+#include "core/ir/hardware.h"
 
 typedef struct {
   const TwVar *var;
@@ -92,6 +92,8 @@ typedef struct {
   const char *init;
   TwStrings links; /* absolute paths */
   TwLocation where;
+  TW_LIST(TwStateSetup) setups;
+  const TwQueue *queue; /* NULL, or its calls only start their work */
 } TwImpl;
 
 /* What an intrinsic demands of one of its tensors. */
@@ -108,16 +110,6 @@ typedef struct {
   TW_LIST(TwImpl) impls;
   bool is_builtin; /* from the library in data/, whose C text needs no consent to run */
 } TwIntrinsic;
-
-struct TwMemory {
-  const char *name;
-  int64_t capacity; /* bytes, or 0 for no limit */
-  int align;
-  const char *prelude;
-  const char *alloc; /* C text, or NULL */
-  const char *free;
-  TwLocation where;
-};
 
 /* A step as it was typed, without its comment; `where` is at its first character. */
 typedef struct {
@@ -141,6 +133,7 @@ typedef struct {
   TW_LIST(const TwKernel *) kernels;
   TW_LIST(const TwIntrinsic *) intrinsics; /* the user's first; they hide built-in ones */
   TW_LIST(const TwMemory *) memories;
+  TW_LIST(const TwTargetBlock *) targets;
   TW_LIST(const TwScript *) scripts;
   TwBindings numbers; /* the file's constants that are whole numbers, for conditions */
 } TwProgram;

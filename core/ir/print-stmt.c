@@ -68,6 +68,26 @@ static void append_argument_name(GString *out, const char *name) {
   g_string_append_printf(out, "%s%s=", out->str[out->len - 1] == '(' ? "" : ", ", name);
 }
 
+static void append_ticket(GString *out, const char *before, TwTicket ticket) {
+  if (!ticket.tickets)
+    return;
+  g_string_append_printf(out, "%s%s", before, ticket.tickets->name);
+  if (ticket.tickets->slots > 1) {
+    append_expr(out, "[", ticket.slot);
+    g_string_append_c(out, ']');
+  }
+}
+
+static void append_setup(GString *out, const TwStmt *stmt) {
+  const TwStateSetup *setup = stmt->setup.text;
+  g_string_append_printf(out, "setup %s(", setup->state);
+  for (int i = 0; i < setup->arguments.count; i++) {
+    append_argument_name(out, setup->arguments.at[i].var->name);
+    append_expr(out, "", stmt->setup.arguments.at[i]);
+  }
+  g_string_append_c(out, ')');
+}
+
 static void append_call(GString *out, const TwCall *call) {
   static const char *const modes[] = {
       [TW_CALL_BODY] = "", [TW_CALL_UPDATE] = ".update", [TW_CALL_INIT] = ".init"};
@@ -93,6 +113,7 @@ static void append_call(GString *out, const TwCall *call) {
     g_string_append_printf(out, " impl %s", call->impl->target);
   if (call->when)
     append_expr(out, " when ", call->when);
+  append_ticket(out, " -> ", call->ticket);
 }
 
 const char *tw_stmt_kind_name(TwStmtKind kind) {
@@ -100,6 +121,7 @@ const char *tw_stmt_kind_name(TwStmtKind kind) {
       [TW_STMT_BLOCK] = "block", [TW_STMT_FOR] = "for",           [TW_STMT_IF] = "if",
       [TW_STMT_LET] = "let",     [TW_STMT_ALLOC] = "alloc",       [TW_STMT_STORE] = "store",
       [TW_STMT_CALL] = "call",   [TW_STMT_PREFETCH] = "prefetch", [TW_STMT_EVAL] = "eval",
+      [TW_STMT_SETUP] = "setup", [TW_STMT_WAIT] = "wait",
   };
   return names[kind];
 }
@@ -121,6 +143,11 @@ char *tw_stmt_heading(const TwStmt *stmt) {
     append_owned(out, "prefetch ", tw_access_to_text(stmt->store.buffer, stmt->store.indices));
     break;
   case TW_STMT_EVAL: append_expr(out, "", stmt->eval); break;
+  case TW_STMT_SETUP: append_setup(out, stmt); break;
+  case TW_STMT_WAIT:
+    g_string_append_printf(out, "wait %s", stmt->wait.impl->queue->name);
+    append_ticket(out, " for ", stmt->wait.ticket);
+    break;
   }
   return g_string_free(out, FALSE);
 }

@@ -76,6 +76,18 @@ typedef enum {
   TW_CALL_INIT,   /* output = the identity */
 } TwCallMode;
 
+/* Numbers of calls in one queue, kept at run time for later waits. A queue counts its calls from 1,
+ * and each slot starts at 0. Compared by identity. */
+typedef struct {
+  const char *name;
+  int64_t slots;
+} TwTickets;
+
+typedef struct {
+  const TwTickets *tickets; /* NULL if there is no ticket */
+  const TwExpr *slot;
+} TwTicket;
+
 typedef struct {
   const TwIntrinsic *intrinsic;
   TwCallMode mode;
@@ -85,6 +97,7 @@ typedef struct {
   const TwClaim *claim;        /* in terms of the axes of the description's stage */
   const TwExpr *when;          /* NULL, or where it is false the statement's `body` runs instead */
   const TwImpl *impl;          /* NULL while the call is abstract */
+  TwTicket ticket;             /* if the impl has a queue: where the call leaves its number */
 } TwCall;
 
 typedef enum {
@@ -97,6 +110,8 @@ typedef enum {
   TW_STMT_CALL,
   TW_STMT_PREFETCH, /* its address may be out of bounds, so it is never read */
   TW_STMT_EVAL,     /* evaluates a TW_OP_EXTERN for its effect */
+  TW_STMT_SETUP,    /* gives a state of the device its values */
+  TW_STMT_WAIT,     /* returns once the call in a ticket has finished, and so all before it */
 } TwStmtKind;
 
 typedef struct {
@@ -112,6 +127,7 @@ typedef struct {
   int64_t tile;
   const TwExpr *tiled_extent;
   TwTail tail; /* the one in force, which is a guard where padding was not possible */
+  int depth;   /* for display: that of its pipeline, or 0 */
 } TwFor;
 
 typedef enum { TW_STORAGE_UNPLANNED, TW_STORAGE_STACK, TW_STORAGE_WORKSPACE } TwStorage;
@@ -135,7 +151,8 @@ struct TwStmt {
     struct {
       const TwTensor *buffer;
       TwStorage storage;
-      int slot; /* of the workspace or of a memory's pool; buffers take turns in it */
+      int slot;       /* of the workspace or of a memory's pool; buffers take turns in it */
+      int64_t offset; /* in a memory that has a capacity: where it starts there, in bytes */
     } alloc;
     struct {
       const TwTensor *buffer;
@@ -145,6 +162,15 @@ struct TwStmt {
     } store;
     TwCall call;
     const TwExpr *eval;
+    struct {
+      const TwImpl *impl; /* whose prelude the text may need */
+      const TwStateSetup *text;
+      TwExprs arguments; /* for each of the text's; a pointer is a TW_OP_ADDRESS */
+    } setup;
+    struct {
+      const TwImpl *impl; /* its queue is the one waited for */
+      TwTicket ticket;    /* with none, it waits for all calls in the queue */
+    } wait;
   };
 };
 

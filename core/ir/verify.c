@@ -201,6 +201,13 @@ static bool enter_stmt(Verifier *verifier, const TwStmt *stmt) {
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH: return verify_store(verifier, stmt);
   case TW_STMT_CALL: return verify_call(verifier, &stmt->call);
+  case TW_STMT_SETUP:
+    for (int i = 0; i < stmt->setup.arguments.count; i++)
+      if (!verify_expr(verifier, stmt->setup.arguments.at[i], true))
+        return false;
+    return true;
+  case TW_STMT_WAIT:
+    return !stmt->wait.ticket.tickets || verify_scalar(verifier, stmt->wait.ticket.slot, TW_INDEX);
   case TW_STMT_EVAL:
     return verify_expr(verifier, stmt->eval, false) &&
            (stmt->eval->op == TW_OP_EXTERN ||

@@ -22,6 +22,8 @@ static void visit_own_exprs(const TwStmt *stmt, const TwVisitor *visitor) {
   case TW_STMT_IF: tw_expr_visit(stmt->branch.test, visitor); break;
   case TW_STMT_LET: tw_expr_visit(stmt->let.value, visitor); break;
   case TW_STMT_EVAL: tw_expr_visit(stmt->eval, visitor); break;
+  case TW_STMT_SETUP: visit_exprs(stmt->setup.arguments, visitor); break;
+  case TW_STMT_WAIT: tw_expr_visit(stmt->wait.ticket.slot, visitor); break;
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:
     visit_exprs(stmt->store.indices, visitor);
@@ -29,6 +31,7 @@ static void visit_own_exprs(const TwStmt *stmt, const TwVisitor *visitor) {
     break;
   case TW_STMT_CALL:
     tw_expr_visit(stmt->call.when, visitor);
+    tw_expr_visit(stmt->call.ticket.slot, visitor);
     visit_exprs(stmt->call.sizes, visitor);
     visit_exprs(stmt->call.scalars, visitor);
     for (int i = 0; i < stmt->call.operands.count; i++) {
@@ -111,6 +114,7 @@ static void edit_claim(Edit *edit, const TwClaim **claim) {
 
 static void edit_call(Edit *edit, TwCall *call) {
   edit_expr(edit, &call->when);
+  edit_expr(edit, &call->ticket.slot);
   edit_exprs(edit, &call->sizes);
   edit_exprs(edit, &call->scalars);
   call->operands = tw_list_copy(edit->rewriter->arena, call->operands);
@@ -136,6 +140,8 @@ const TwStmt *tw_stmt_rewrite_exprs(const TwStmt *stmt, const TwRewriter *rewrit
   case TW_STMT_IF: edit_expr(&edit, &draft.branch.test); break;
   case TW_STMT_LET: edit_expr(&edit, &draft.let.value); break;
   case TW_STMT_EVAL: edit_expr(&edit, &draft.eval); break;
+  case TW_STMT_SETUP: edit_exprs(&edit, &draft.setup.arguments); break;
+  case TW_STMT_WAIT: edit_expr(&edit, &draft.wait.ticket.slot); break;
   case TW_STMT_CALL: edit_call(&edit, &draft.call); break;
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:

@@ -236,6 +236,8 @@ static bool read_stmt(TwProver *prover, TwAccessSite site, const TwStmt *stmt) {
   case TW_STMT_LET:
     stmt = tw_spread_scatter(prover, &site, stmt);
     return stmt && read_stmt(prover, site, stmt);
+  case TW_STMT_SETUP:
+  case TW_STMT_WAIT:
   case TW_STMT_EVAL: break;
   }
   prover->fault =

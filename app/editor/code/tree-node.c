@@ -62,6 +62,8 @@ static void add_parts(GListStore *list, const TwTreeNode *self) {
   case TW_STMT_ALLOC: return;
   case TW_STMT_LET: add_exprs(list, self, _("value"), TW_EXPRS(stmt->let.value)); return;
   case TW_STMT_EVAL: add_exprs(list, self, NULL, stmt->eval->args); return;
+  case TW_STMT_SETUP: add_exprs(list, self, _("value"), stmt->setup.arguments); return;
+  case TW_STMT_WAIT: add_exprs(list, self, _("slot"), TW_EXPRS(stmt->wait.ticket.slot)); return;
   case TW_STMT_STORE:
   case TW_STMT_PREFETCH:
     add_exprs(list, self, _("index"), stmt->store.indices);
