@@ -1,6 +1,8 @@
 /* The names that C, C++ and the C library own. */
 #pragma once
 
+#include "core/language/c-words.h"
+
 #include <stdbool.h>
 
 bool tw_c_name_is_keyword(const char *name); /* of C itself */
@@ -16,5 +18,3 @@ bool tw_c_name_is_library(const char *name);
 bool tw_c_name_is_math(const char *name);
 /* Whether <stdio.h>, <stdlib.h> or <string.h> does. */
 bool tw_c_name_is_common(const char *name);
-/* Whether C text has the identifier, outside its comments and strings. `text` may be NULL. */
-bool tw_c_text_mentions(const char *text, const char *name);

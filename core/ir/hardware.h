@@ -9,10 +9,14 @@ typedef struct {
   const char *name;
   const char *prelude;
   const char *clock;
-  TwStrings cflags;
-  TwStrings links; /* absolute paths */
+  TwStrings cflags; /* one word each */
+  TwStrings links;  /* absolute paths */
   TwLocation where;
 } TwTargetBlock;
+typedef TW_LIST(const TwTargetBlock *) TwTargetBlocks;
+
+/* NULL if none has the name. */
+const TwTargetBlock *tw_target_blocks_find(TwTargetBlocks blocks, const char *name);
 
 struct TwMemory {
   const char *name;

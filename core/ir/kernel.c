@@ -103,3 +103,10 @@ TwValue tw_reducer_identity(TwOp reducer, TwType type) {
     return tw_type_highest(type);
   return tw_value_cast(TW_I64, type, (TwValue){.i = reducer == TW_OP_MUL});
 }
+
+const TwTargetBlock *tw_target_blocks_find(TwTargetBlocks blocks, const char *name) {
+  for (int i = 0; i < blocks.count; i++)
+    if (g_str_equal(blocks.at[i]->name, name))
+      return blocks.at[i];
+  return NULL;
+}

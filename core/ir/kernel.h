@@ -81,6 +81,7 @@ struct TwKernel {
   const TwKernel *whole;
   const TwExpr *condition;
   const char *condition_text;
+  TwTargetBlocks targets; /* those of its program */
 };
 
 /* C text is NULL where it is absent. */
@@ -133,7 +134,7 @@ typedef struct {
   TW_LIST(const TwKernel *) kernels;
   TW_LIST(const TwIntrinsic *) intrinsics; /* the user's first; they hide built-in ones */
   TW_LIST(const TwMemory *) memories;
-  TW_LIST(const TwTargetBlock *) targets;
+  TwTargetBlocks targets;
   TW_LIST(const TwScript *) scripts;
   TwBindings numbers; /* the file's constants that are whole numbers, for conditions */
 } TwProgram;

@@ -31,6 +31,9 @@ TwStrings tw_program_list_targets(TwArena *arena, const TwProgram *program) {
   TwStrings known = {0};
   for (const char *const *name = tw_target_names() + 1; *name; name++)
     tw_append(arena, &known, *name);
+  for (int i = 0; i < program->targets.count; i++)
+    if (!tw_strings_contain(known, program->targets.at[i]->name))
+      tw_append(arena, &known, program->targets.at[i]->name);
   for (int i = 0; i < program->intrinsics.count; i++)
     for (int j = 0; j < program->intrinsics.at[i]->impls.count; j++) {
       const char *name = program->intrinsics.at[i]->impls.at[j].target;

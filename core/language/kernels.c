@@ -2,6 +2,7 @@
 
 #include "core/language/assumptions.h"
 #include "core/language/definitions.h"
+#include "core/language/impls.h"
 #include "core/language/indices.h"
 #include "core/language/limits.h"
 #include "core/language/signatures.h"
@@ -68,11 +69,12 @@ static bool add_output(const TwKernelScope *scope, const TwToken *name, GHashTab
   return true;
 }
 
+/* Leaves the names that are in force at its end in `*last`. */
 static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax,
-                                bool guards_empty_axes) {
+                                bool guards_empty_axes, TwKernelScope *last) {
   TwKernel *kernel = tw_new(checker->arena, TwKernel);
   *kernel = (TwKernel){tw_arena_strdup(checker->arena, syntax->name->text), .attrs = syntax->attrs,
-                       .where = syntax->name->where};
+                       .where = syntax->name->where, .targets = checker->targets};
   TwKernelScope scope = {checker, checker->globals, kernel, syntax,
                          .guards_empty_axes = guards_empty_axes};
   g_hash_table_remove_all(checker->lifted_names);
@@ -85,6 +87,7 @@ static TwKernel *build_unproved(TwChecker *checker, const TwKernelSyntax *syntax
   is_sound = is_sound && tw_add_definitions(&scope, syntax->definitions, syntax->outputs);
   for (int i = 0; is_sound && i < syntax->outputs.count; i++)
     is_sound = add_output(&scope, syntax->outputs.at[i], outputs);
+  *last = scope;
   return is_sound && tw_build_signature(&scope) && tw_build_assumptions(&scope) ? kernel : NULL;
 }
 
@@ -93,12 +96,13 @@ static bool check_reads(TwArena *arena, TwKernel *kernel, GError **error) {
          tw_kernel_check_order(kernel, error);
 }
 
-const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {
-  TwKernel *kernel = build_unproved(checker, syntax, false);
+static const TwKernel *build_proved(TwChecker *checker, const TwKernelSyntax *syntax,
+                                    TwKernelScope *last) {
+  TwKernel *kernel = build_unproved(checker, syntax, false, last);
   if (kernel && g_hash_table_size(checker->lifted_names) > 0) {
     if (check_reads(checker->arena, kernel, NULL))
       return kernel;
-    kernel = build_unproved(checker, syntax, true);
+    kernel = build_unproved(checker, syntax, true, last);
   }
   if (!kernel || check_reads(checker->arena, kernel, checker->error))
     return kernel;
@@ -107,6 +111,10 @@ const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax
     if (checker->called_reads.at[i].where == where)
       tw_name_calls(checker->error, checker->called_reads.at[i].call);
   return NULL;
+}
+
+const TwKernel *tw_build_kernel(TwChecker *checker, const TwKernelSyntax *syntax) {
+  return build_proved(checker, syntax, &(TwKernelScope){0});
 }
 
 static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic *intrinsic,
@@ -133,21 +141,12 @@ static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic
   return demand->memory != NULL;
 }
 
-static bool check_impl(TwChecker *checker, const TwKernel *description, const TwImpl *impl) {
-  for (int i = 0; i < description->outputs.count; i++)
-    if ((impl->update || impl->init) &&
-        tw_kernel_find_stage(description, description->outputs.at[i])->reduction_axes.count == 0)
-      return tw_fail(checker->error, TW_ERROR_INPUT, &impl->where,
-                     _("update and init are for reductions, and %s is not one. Write a body."),
-                     description->outputs.at[i]->name);
-  return true;
-}
-
 const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *syntax,
                                       const TwProgram *program, bool is_builtin) {
   TwArena *arena = checker->arena;
-  const TwKernel *description =
-      is_builtin ? build_unproved(checker, syntax, false) : tw_build_kernel(checker, syntax);
+  TwKernelScope scope;
+  const TwKernel *description = is_builtin ? build_unproved(checker, syntax, false, &scope)
+                                           : build_proved(checker, syntax, &scope);
   if (!description)
     return NULL;
   for (int i = 0; i < description->stages.count; i++) {
@@ -168,10 +167,8 @@ const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *
   for (int i = 0; i < syntax->demands.count; i++)
     if (!add_demand(checker, program, intrinsic, &syntax->demands.at[i]))
       return NULL;
-  for (int i = 0; i < syntax->impls.count; i++) {
-    if (!check_impl(checker, description, &syntax->impls.at[i]))
+  for (int i = 0; i < syntax->impls.count; i++)
+    if (!tw_add_impl(&scope, intrinsic, &syntax->impls.at[i]))
       return NULL;
-    tw_append(arena, &intrinsic->impls, syntax->impls.at[i]);
-  }
   return intrinsic;
 }

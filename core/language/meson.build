@@ -1,12 +1,14 @@
 core_sources += intrinsic_resources
 core_sources += files(
   'assumptions.c',
+  'c-words.c',
   'calls.c',
   'conditions.c',
   'constants.c',
   'definitions.c',
   'functions.c',
   'heading.c',
+  'impls.c',
   'indices.c',
   'kernels.c',
   'lexer.c',
@@ -28,6 +30,7 @@ core_sources += files(
   'syntax.c',
   'syntax-block.c',
   'syntax-expr.c',
+  'syntax-hardware.c',
   'syntax-kernel.c',
   'text.c',
   'typing.c',

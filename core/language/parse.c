@@ -5,6 +5,7 @@
 #include "core/language/conditions.h"
 #include "core/language/constants.h"
 #include "core/language/functions.h"
+#include "core/language/impls.h"
 #include "core/language/kernels.h"
 #include "core/language/library.h"
 #include "core/language/limits.h"
@@ -99,7 +100,8 @@ static bool read_text(Reader *reader, const char *text, const char *path, int de
   TwFileSyntax *file = tw_new(checker->scratch, TwFileSyntax);
   if (!tw_parse_file(&cursor, checker->arena, path, file) ||
       !count_definitions(reader, file->constants.count + file->memories.count +
-                                     file->kernels.count + file->scripts.count))
+                                     file->targets.count + file->kernels.count +
+                                     file->scripts.count))
     return false;
   tw_append(checker->scratch, &reader->files, file);
   return true;
@@ -120,6 +122,16 @@ static bool add_memory(Reader *reader, const TwMemory *memory) {
     if (g_str_equal(program->memories.at[i]->name, memory->name))
       return refuse_twin(reader, memory->name, &memory->where, &program->memories.at[i]->where);
   tw_append(program->arena, &program->memories, memory);
+  return true;
+}
+
+static bool add_target(Reader *reader, const TwTargetBlock *target) {
+  TwProgram *program = reader->program;
+  const TwTargetBlock *twin = tw_target_blocks_find(program->targets, target->name);
+  if (twin)
+    return refuse_twin(reader, target->name, &target->where, &twin->where);
+  tw_append(program->arena, &program->targets, target);
+  reader->checker.targets = program->targets;
   return true;
 }
 
@@ -195,6 +207,8 @@ static bool check_files(Reader *reader) {
       tw_append(reader->checker.scratch, &functions, file->functions.at[i]);
     for (int i = 0; is_sound && i < file->memories.count; i++)
       is_sound = add_memory(reader, file->memories.at[i]);
+    for (int i = 0; is_sound && i < file->targets.count; i++)
+      is_sound = add_target(reader, file->targets.at[i]);
   }
   is_sound = is_sound && tw_declare_functions(&reader->checker, functions) &&
              tw_define_globals(&reader->checker, constants) &&
@@ -207,6 +221,7 @@ static bool check_files(Reader *reader) {
       is_sound = syntax->is_intrinsic ? add_intrinsic(reader, syntax)
                                       : f < first_of_module || add_kernel(reader, syntax);
     }
+  is_sound = is_sound && tw_unite_queues(reader->program, reader->checker.error);
   for (int f = first_of_module; f <= last; f++)
     for (int i = 0; is_sound && i < reader->files.at[f]->scripts.count; i++)
       is_sound = add_script(reader, &reader->files.at[f]->scripts.at[i]);

@@ -60,6 +60,7 @@ typedef struct {
   GHashTable *functions; /* from names to TwFunctions */
   int called_nodes;
   TW_LIST(TwCalledRead) called_reads;
+  TwTargetBlocks targets;
 } TwChecker;
 
 /* Passed by value where an inner part of the text adds to it. */

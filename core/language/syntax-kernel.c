@@ -1,6 +1,6 @@
 #include "core/language/syntax-kernel.h"
 
-#include "core/base/path.h"
+#include "core/language/syntax-hardware.h"
 
 static bool parse_type(TwParser *parser, TwDeclaration *declared) {
   TwCursor *cursor = parser->cursor;
@@ -129,52 +129,6 @@ static bool parse_demands(TwParser *parser, TwKernelSyntax *kernel) {
   return true;
 }
 
-static bool parse_links(TwParser *parser, TwImpl *impl) {
-  do {
-    const TwToken *file = tw_parser_take_file_name(parser);
-    if (!file || !tw_parser_check_count(parser, impl->links.count))
-      return false;
-    g_autofree char *path = tw_path_resolve(parser->path, file->text);
-    tw_append(parser->lasting, &impl->links, tw_arena_strdup(parser->lasting, path));
-  } while (tw_cursor_accept(parser->cursor, ",") && parser->cursor->next->kind == TW_TOKEN_STRING);
-  return true;
-}
-
-static bool parse_impl_statement(TwParser *parser, void *block) {
-  static const char *const keywords[] = {"prelude", "link", "body", "update", "init", NULL};
-  TwCursor *cursor = parser->cursor;
-  TwImpl *impl = block;
-  if (tw_cursor_accept(cursor, ","))
-    return true;
-  if (tw_cursor_accept(cursor, "link"))
-    return parse_links(parser, impl);
-  const char **text = tw_cursor_accept(cursor, "prelude")  ? &impl->prelude
-                      : tw_cursor_accept(cursor, "body")   ? &impl->body
-                      : tw_cursor_accept(cursor, "update") ? &impl->update
-                      : tw_cursor_accept(cursor, "init")   ? &impl->init
-                                                           : NULL;
-  return text ? tw_parse_c_text(parser, text)
-              : tw_parser_fail_keyword(parser, keywords, _("a part of the implementation"));
-}
-
-static bool parse_impl(TwParser *parser, TwKernelSyntax *kernel) {
-  const TwToken *target = tw_cursor_take_name(parser->cursor, _("a target"));
-  if (!target)
-    return false;
-  for (int i = 0; i < kernel->impls.count; i++)
-    if (g_str_equal(kernel->impls.at[i].target, target->text))
-      return TW_PARSER_FAIL(parser, target, _("'%s' is given twice."), target->text);
-  TwImpl impl = {.target = tw_arena_strdup(parser->lasting, target->text), .where = target->where};
-  if (!tw_parse_block(parser, parse_impl_statement, &impl))
-    return false;
-  if (!impl.body && !impl.update)
-    return TW_PARSER_FAIL(parser, target,
-                          _("the impl for %s needs a body, or an update for a reduction."),
-                          target->text);
-  tw_append(parser->cursor->arena, &kernel->impls, impl);
-  return tw_parser_check_count(parser, kernel->impls.count);
-}
-
 static bool parse_kernel_clause(TwParser *parser, TwKernelSyntax *kernel) {
   static const char *const keywords[] = {"align",  "scope", "impl",  "strided", "sample",
                                          "assume", "attr",  "const", NULL};
@@ -207,7 +161,7 @@ static bool parse_kernel_clause(TwParser *parser, TwKernelSyntax *kernel) {
   if (!kernel->is_intrinsic)
     return tw_parser_fail_keyword(parser, of_kernel, _("a stage or a statement of a kernel"));
   if (tw_cursor_accept(cursor, "impl"))
-    return parse_impl(parser, kernel);
+    return tw_parse_impl(parser, kernel);
   if (tw_cursor_accept(cursor, "strided") || tw_cursor_accept(cursor, "align") ||
       tw_cursor_accept(cursor, "scope"))
     return parse_demands(parser, kernel);

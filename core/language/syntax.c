@@ -1,44 +1,11 @@
-/* The grammar of the top level of a file, and of memories, schedules and `fn`s. */
+/* The grammar of the top level of a file, and of schedules and `fn`s. */
 #include "core/language/syntax.h"
 
 #include "core/base/limits.h"
 #include "core/language/heading.h"
 #include "core/language/limits.h"
+#include "core/language/syntax-hardware.h"
 #include "core/language/syntax-kernel.h"
-
-static bool parse_memory_statement(TwParser *parser, void *block) {
-  static const char *const keywords[] = {"capacity", "align", "prelude", "alloc", "free", NULL};
-  TwCursor *cursor = parser->cursor;
-  TwMemory *memory = block;
-  if (tw_cursor_accept(cursor, ","))
-    return true;
-  if (tw_cursor_accept(cursor, "capacity"))
-    return tw_parse_count(parser, &memory->capacity) &&
-           (memory->capacity > 0 ||
-            TW_PARSER_FAIL(parser, cursor->next - 1,
-                           _("a capacity is 1 or more. Leave it out for no limit.")));
-  if (tw_cursor_accept(cursor, "align"))
-    return tw_parse_alignment(parser, &memory->align);
-  const char **text = tw_cursor_accept(cursor, "prelude") ? &memory->prelude
-                      : tw_cursor_accept(cursor, "alloc") ? &memory->alloc
-                      : tw_cursor_accept(cursor, "free")  ? &memory->free
-                                                          : NULL;
-  return text ? tw_parse_c_text(parser, text)
-              : tw_parser_fail_keyword(parser, keywords, _("a property of the memory"));
-}
-
-static bool parse_memory(TwParser *parser, TwFileSyntax *file) {
-  const TwToken *name = tw_cursor_take_name(parser->cursor, _("a name"));
-  if (!name)
-    return false;
-  if (tw_token_is(name, "global"))
-    return TW_PARSER_FAIL(parser, name, _("'global' is the default memory. Choose another name."));
-  TwMemory *memory = tw_new(parser->lasting, TwMemory);
-  memory->name = tw_arena_strdup(parser->lasting, name->text);
-  memory->where = name->where;
-  tw_append(parser->cursor->arena, &file->memories, memory);
-  return tw_parse_block(parser, parse_memory_statement, memory);
-}
 
 /* A step stays text: the table of steps has its grammar. */
 static bool parse_step_line(TwParser *parser, void *block) {
@@ -100,15 +67,17 @@ static bool parse_function(TwParser *parser, TwFileSyntax *file) {
 }
 
 static bool parse_top_level(TwParser *parser, TwFileSyntax *file) {
-  static const char *const keywords[] = {"kernel",   "intrinsic", "memory", "const",
-                                         "schedule", "import",    "fn",     NULL};
+  static const char *const keywords[] = {"kernel", "intrinsic", "memory", "const", "schedule",
+                                         "import", "fn",        "target", NULL};
   TwCursor *cursor = parser->cursor;
   if (tw_cursor_accept(cursor, "kernel"))
     return tw_parse_kernel(parser, false, file);
   if (tw_cursor_accept(cursor, "intrinsic"))
     return tw_parse_kernel(parser, true, file);
   if (tw_cursor_accept(cursor, "memory"))
-    return parse_memory(parser, file);
+    return tw_parse_memory(parser, file);
+  if (tw_cursor_accept(cursor, "target"))
+    return tw_parse_target(parser, file);
   if (tw_cursor_accept(cursor, "schedule"))
     return parse_script(parser, file);
   if (tw_cursor_accept(cursor, "const"))

@@ -93,6 +93,16 @@ typedef struct {
   const TwToken *memory;
 } TwDemandSyntax;
 
+typedef struct {
+  TwStateSetup setup; /* without its arguments and values */
+  TwSyntaxNodes values;
+} TwSetupSyntax;
+
+typedef struct {
+  TwImpl impl; /* without its setups */
+  TW_LIST(TwSetupSyntax) setups;
+} TwImplSyntax;
+
 /* A kernel or an intrinsic. Text that reaches the program is already in its arena. */
 typedef struct {
   const TwToken *name;
@@ -105,7 +115,7 @@ typedef struct {
   TW_LIST(TwSample) samples;
   TwAttrs attrs;
   TW_LIST(TwDemandSyntax) demands;
-  TW_LIST(TwImpl) impls;
+  TW_LIST(TwImplSyntax) impls;
 } TwKernelSyntax;
 
 typedef struct TwHeadingSyntax TwHeadingSyntax;
@@ -119,6 +129,7 @@ typedef struct {
   TwDefinitions constants;
   TwFunctionSyntaxes functions;
   TW_LIST(const TwMemory *) memories;
+  TwTargetBlocks targets;
   TW_LIST(const TwKernelSyntax *) kernels; /* and intrinsics */
   TW_LIST(TwScriptSyntax) scripts;
 } TwFileSyntax;
