@@ -1,6 +1,6 @@
 core_sources = []
 foreach folder : ['base', 'ir', 'target', 'analysis', 'proof', 'interpreter', 'language',
-                  'intrinsics', 'lowering', 'schedule', 'passes', 'insight', 'advice',
+                  'intrinsics', 'device', 'lowering', 'schedule', 'passes', 'insight', 'advice',
                   'autoschedule', 'document']
   subdir(folder)
 endforeach

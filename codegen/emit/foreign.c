@@ -1,6 +1,7 @@
 #include "codegen/emit/foreign.h"
 
 #include "codegen/emit/envelope.h"
+#include "codegen/emit/helpers.h"
 #include "codegen/emit/reserved.h"
 #include "codegen/emit/scalar.h"
 #include "codegen/emit/stack.h"
@@ -20,6 +21,18 @@ static const char *const *find_text(const TwCall *call) {
   g_assert_not_reached();
 }
 
+static void collect_links(TwUnit *unit, const TwImpl *impl) {
+  for (int i = 0; i < impl->links.count; i++)
+    tw_strings_add_once(unit->arena, &unit->links, impl->links.at[i]);
+}
+
+/* For a text that is not a call's, since a pass may have removed the calls. */
+static void collect_from_impl(TwUnit *unit, const TwImpl *impl, const char *text) {
+  tw_add_user_prelude(unit, impl->prelude);
+  tw_add_user_text(unit, text);
+  collect_links(unit, impl);
+}
+
 static bool collect_from_stmt(const TwStmt *stmt, void *data) {
   TwUnit *unit = data;
   if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory) {
@@ -28,12 +41,12 @@ static bool collect_from_stmt(const TwStmt *stmt, void *data) {
     tw_add_user_text(unit, memory->alloc);
     tw_add_user_text(unit, memory->free);
   }
+  if (stmt->kind == TW_STMT_WAIT)
+    collect_from_impl(unit, stmt->wait.impl, stmt->wait.impl->queue->text);
   if (stmt->kind != TW_STMT_CALL)
     return true;
-  const TwImpl *impl = stmt->call.impl;
   tw_add_intrinsic_text(unit, &stmt->call, *find_text(&stmt->call));
-  for (int i = 0; i < impl->links.count; i++)
-    tw_strings_add_once(unit->arena, &unit->links, impl->links.at[i]);
+  collect_links(unit, stmt->call.impl);
   return false;
 }
 
@@ -182,11 +195,15 @@ static Signature build_signature(TwUnit *unit, const TwCall *call) {
   return signature;
 }
 
-static void define(TwUnit *unit, const char *heading, const char *text, TwStrings possible_macros) {
+/* With `is_fenced`, the processor's accesses are all done before the text runs. */
+static void define(TwUnit *unit, const char *heading, const char *text, TwStrings possible_macros,
+                   bool is_fenced) {
   TwWriter *out = &unit->user_code;
   TwWriter body = {.arena = unit->arena, .depth = 1};
   TwEnvelope envelope = {.out = out};
   unit->quiet |= TW_QUIET_UNUSED;
+  if (is_fenced)
+    tw_write(&body, "%s();", tw_plain_helper(unit, "fence"));
   tw_write_verbatim(&body, text);
   tw_envelope_hide_macros(&envelope, possible_macros);
   tw_write_gap(out);
@@ -211,9 +228,23 @@ const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
     const char *params = tw_join_params(arena, signature.params);
     define(unit,
            tw_arena_printf(arena, "%svoid %s(%s)", tw_unit_target_prefix(unit), name->name, params),
-           signature.text, signature.possible_macros);
+           signature.text, signature.possible_macros, call->impl->queue != NULL);
   }
   return tw_arena_printf(arena, "%s(%s)", name->name, tw_join(arena, signature.args, ", "));
+}
+
+const char *tw_c_wait_function(TwUnit *unit, const TwQueue *queue) {
+  unit->has_target_code = true;
+  tw_stack_count_call(unit, 1);
+  const TwName *name = tw_names_find(unit->names, queue);
+  if (name)
+    return name->name;
+  name = tw_unit_name_static(unit, queue, tw_arena_printf(unit->arena, "wait_for_%s", queue->name));
+  define(unit,
+         tw_arena_printf(unit->arena, "%svoid %s(int64_t pending)", tw_unit_target_prefix(unit),
+                         name->name),
+         queue->text, (TwStrings){0}, false);
+  return name->name;
 }
 
 const char *tw_c_memory_function(TwUnit *unit, const TwMemory *memory, bool is_alloc) {
@@ -228,6 +259,6 @@ const char *tw_c_memory_function(TwUnit *unit, const TwMemory *memory, bool is_a
          tw_arena_printf(unit->arena,
                          is_alloc ? "void *%s(size_t bytes)" : "void %s(void *pointer)",
                          name->name),
-         *text, (TwStrings){0});
+         *text, (TwStrings){0}, false);
   return name->name;
 }

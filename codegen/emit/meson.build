@@ -15,6 +15,7 @@ codegen_sources += files(
   'nesting.c',
   'new-intrinsic.c',
   'processor.c',
+  'queues.c',
   'registers.c',
   'reserved.c',
   'scalar.c',

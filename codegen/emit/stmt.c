@@ -2,7 +2,6 @@
 
 #include "codegen/emit/crowding.h"
 #include "codegen/emit/envelope.h"
-#include "codegen/emit/foreign.h"
 #include "codegen/emit/helpers.h"
 #include "codegen/emit/registers.h"
 #include "codegen/emit/scalar.h"
@@ -331,10 +330,10 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
     write_stmt(place, stmt->body, is_last);
     break;
   case TW_STMT_ALLOC: write_alloc(place, stmt, is_last); break;
-  case TW_STMT_SETUP:
-  case TW_STMT_WAIT: g_assert_not_reached();
+  case TW_STMT_SETUP: g_assert_not_reached();
+  case TW_STMT_WAIT: tw_write_wait(unit, place->out, place->queues, stmt); break;
   case TW_STMT_STORE: write_store(place, stmt); break;
-  case TW_STMT_CALL: tw_write(place->out, "%s;", tw_c_intrinsic_call(unit, &stmt->call)); break;
+  case TW_STMT_CALL: tw_write_call(unit, place->out, place->queues, &stmt->call); break;
   case TW_STMT_PREFETCH: write_prefetch(place, stmt); break;
   case TW_STMT_EVAL: tw_write(place->out, "%s;", tw_c_scalar(unit, stmt->eval).text); break;
   }
@@ -344,6 +343,7 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
 void tw_write_body(TwBody body, const TwStmt *stmt) {
   g_autoptr(GHashTable) registers = body.registers = tw_find_register_buffers(stmt);
   int depth = body.out->depth;
+  body.queues = tw_declare_queues(body.unit, body.out, stmt);
   write_scope(&body, stmt);
   g_assert(body.out->depth == depth);
 }

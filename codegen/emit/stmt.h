@@ -1,6 +1,7 @@
 /* Statements as C. */
 #pragma once
 
+#include "codegen/emit/queues.h"
 #include "codegen/emit/scratch.h"
 
 /* The function whose body is being written. */
@@ -8,10 +9,11 @@ typedef struct {
   TwUnit *unit;
   TwWriter *out;
   const TwScratch *scratch;
-  const char *threads;   /* the C variable that holds their number, or NULL for OpenMP's choice */
-  TwArena *passages;     /* holds those of the lines */
-  GHashTable *registers; /* see registers.h; tw_write_body fills it */
-  TwExprs crowded;       /* of the loop being written; see crowding.h */
+  const char *threads;    /* the C variable that holds their number, or NULL for OpenMP's choice */
+  TwArena *passages;      /* holds those of the lines */
+  GHashTable *registers;  /* see registers.h; tw_write_body fills it */
+  TwExprs crowded;        /* of the loop being written; see crowding.h */
+  TwQueueCounters queues; /* tw_write_body fills them */
 } TwBody;
 
 /* Its parameters and slots must have their names. The body of each parallel loop becomes a static

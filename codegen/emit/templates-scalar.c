@@ -52,6 +52,13 @@ const TwTemplate tw_scalar_templates[] = {
      "void @(const void *base, int64_t bytes) {\n"
      "  __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes));\n"
      "}", NULL},
+    {"fence", TW_FOR_ALL,
+     "void @(void) {\n"
+     "  /* A device uses memory unseen by the compiler, which must move no access past this. */\n"
+     "#ifdef __GNUC__\n"
+     "  __asm__ __volatile__(\"\" : : : \"memory\");\n"
+     "#endif\n"
+     "}", NULL},
     {"slot_size", TW_FOR_ALL,
      "int64_t @(double bytes, int64_t align) {\n"
      "  /* Doubles cannot overflow here, and are exact for any memory that exists. */\n"

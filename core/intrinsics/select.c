@@ -95,6 +95,7 @@ typedef struct {
   TwArena *arena;
   TwFunc *func;
   TwStrings targets;
+  bool is_for_devices; /* other calls stay abstract */
 } Selection;
 
 static void add_table(Selection *selection, const TwTensor *table) {
@@ -148,10 +149,23 @@ static const TwStmt *select_impl(Selection *selection, const TwStmt *stmt, const
   return tw_sequence(arena, clear, call_impl(arena, stmt, impl, TW_CALL_UPDATE));
 }
 
+static bool drives_device(const Selection *selection, const TwStmt *stmt) {
+  const TwImpl *impl = find_impl(stmt->call.intrinsic, selection->targets, stmt->call.mode);
+  if (impl && (impl->queue || impl->setups.count > 0))
+    return true;
+  TwStmts inner = tw_stmt_list(selection->arena, stmt->call.when ? stmt->body : NULL, TW_STMT_CALL);
+  for (int i = 0; i < inner.count; i++)
+    if (drives_device(selection, inner.at[i]))
+      return true;
+  return false;
+}
+
 static const TwStmt *select_call(const TwStmt *stmt, void *data) {
   Selection *selection = data;
   if (stmt->kind != TW_STMT_CALL || stmt->call.impl)
     return NULL;
+  if (selection->is_for_devices && !drives_device(selection, stmt))
+    return stmt;
   const TwImpl *impl = find_impl(stmt->call.intrinsic, selection->targets, stmt->call.mode);
   const TwStmt *chosen =
       impl ? select_impl(selection, stmt, impl) : select_as_loops(selection, stmt);
@@ -162,9 +176,27 @@ static const TwStmt *select_call(const TwStmt *stmt, void *data) {
                tw_stmt_rewrite(stmt->body, &rewriter));
 }
 
-const TwFunc *tw_select_intrinsics(TwArena *arena, const TwFunc *func, TwStrings targets) {
-  Selection selection = {arena, tw_func_copy(arena, func), targets};
+static const TwFunc *select_calls(TwArena *arena, const TwFunc *func, TwStrings targets,
+                                  bool is_for_devices) {
+  Selection selection = {arena, tw_func_copy(arena, func), targets, is_for_devices};
   selection.func->body =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, select_call, .data = &selection});
   return selection.func;
+}
+
+const TwFunc *tw_select_intrinsics(TwArena *arena, const TwFunc *func, TwStrings targets) {
+  return select_calls(arena, func, targets, false);
+}
+
+const TwFunc *tw_select_device_calls(TwArena *arena, const TwFunc *func, TwStrings targets) {
+  const TwFunc *selected = select_calls(arena, func, targets, true);
+  return selected->body == func->body ? func : selected;
+}
+
+TwStrings tw_list_impl_targets(TwArena *arena, const TwTarget *target) {
+  TwStrings targets = {0};
+  tw_append(arena, &targets, tw_arena_strdup(arena, target->name));
+  for (const char *const *name = target->includes; *name; name++)
+    tw_append(arena, &targets, *name);
+  return targets;
 }

@@ -3,12 +3,19 @@
 #pragma once
 
 #include "core/ir/stmt.h"
+#include "core/target/target.h"
 
 /* Picks the impl for the first of `targets` that has one, else that for `generic`.
  * Runs after full tiles are separated. Afterwards each call has an `impl` that has the text for its
  * mode, and no `body`; the constants of its description are among the function's constants or
  * parameters. A call with no impl becomes the loops of its description, with a note. */
 const TwFunc *tw_select_intrinsics(TwArena *arena, const TwFunc *func, TwStrings targets);
+
+/* The names for `targets`: the target's own, and then those that it includes. */
+TwStrings tw_list_impl_targets(TwArena *arena, const TwTarget *target);
+/* Selects only the calls whose impl has a setup or a queue, and those that run one for their short
+ * tiles. Returns `func` itself if there are none. */
+const TwFunc *tw_select_device_calls(TwArena *arena, const TwFunc *func, TwStrings targets);
 
 enum { TW_INLINE_CONSTANTS_LIMIT = 16, TW_INLINE_CONSTANTS_MAX_LIMIT = 256 };
 

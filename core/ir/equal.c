@@ -86,8 +86,12 @@ static bool tickets_match(const Pairing *pairing, TwTicket a, TwTicket b) {
 static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b) {
   if (!g_str_equal(a->intrinsic->description->name, b->intrinsic->description->name) ||
       g_strcmp0(a->impl ? a->impl->target : NULL, b->impl ? b->impl->target : NULL) != 0 ||
-      a->mode != b->mode || a->operands.count != b->operands.count)
+      a->mode != b->mode || a->operands.count != b->operands.count ||
+      a->tickets.count != b->tickets.count)
     return false;
+  for (int i = 0; i < a->tickets.count; i++)
+    if (!tickets_match(pairing, a->tickets.at[i], b->tickets.at[i]))
+      return false;
   for (int i = 0; i < a->operands.count; i++) {
     const TwOperand *x = &a->operands.at[i];
     const TwOperand *y = &b->operands.at[i];
@@ -96,7 +100,7 @@ static bool calls_match(const Pairing *pairing, const TwCall *a, const TwCall *b
       return false;
   }
   return lists_match(pairing, a->sizes, b->sizes) && lists_match(pairing, a->scalars, b->scalars) &&
-         exprs_match(pairing, a->when, b->when) && tickets_match(pairing, a->ticket, b->ticket);
+         exprs_match(pairing, a->when, b->when);
 }
 
 static bool own_parts_match(Pairing *pairing, const TwStmt *a, const TwStmt *b) {

@@ -122,6 +122,21 @@ static void describe_instructions(json_object *object, const TwStmt *store) {
   }
 }
 
+static void describe_ticket(json_object *object, TwTicket ticket) {
+  put_text(object, "name", ticket.tickets->name);
+  json_object_object_add(object, "slots", json_object_new_int64(ticket.tickets->slots));
+  put_expr(object, "slot", ticket.slot);
+}
+
+static void describe_wait(json_object *object, const TwStmt *stmt) {
+  put_text(object, "name", stmt->wait.impl->queue->name);
+  if (!stmt->wait.ticket.tickets)
+    return;
+  json_object *ticket = json_object_new_object();
+  describe_ticket(ticket, stmt->wait.ticket);
+  put(object, "ticket", ticket);
+}
+
 static void describe_call(json_object *object, const TwCall *call) {
   static const char *const modes[] = {
       [TW_CALL_BODY] = "body", [TW_CALL_UPDATE] = "update", [TW_CALL_INIT] = "init"};
@@ -140,6 +155,12 @@ static void describe_call(json_object *object, const TwCall *call) {
     put_exprs(json, "indices", operand->origin);
     put_exprs(json, "steps", operand->steps);
   }
+  if (!call->impl || !call->impl->queue)
+    return;
+  put_text(object, "queue", call->impl->queue->name);
+  json_object *tickets = put_array(object, "tickets");
+  for (int i = 0; i < call->tickets.count; i++)
+    describe_ticket(add_object(tickets), call->tickets.at[i]);
 }
 
 static void describe_own_parts(json_object *object, const TwStmt *stmt) {
@@ -185,7 +206,7 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     put_text(object, "name", stmt->setup.text->state);
     put_exprs(object, "arguments", stmt->setup.arguments);
     break;
-  case TW_STMT_WAIT: put_text(object, "name", stmt->wait.impl->queue->name); break;
+  case TW_STMT_WAIT: describe_wait(object, stmt); break;
   }
 }
 

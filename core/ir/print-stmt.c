@@ -113,7 +113,8 @@ static void append_call(GString *out, const TwCall *call) {
     g_string_append_printf(out, " impl %s", call->impl->target);
   if (call->when)
     append_expr(out, " when ", call->when);
-  append_ticket(out, " -> ", call->ticket);
+  for (int i = 0; i < call->tickets.count; i++)
+    append_ticket(out, i ? ", " : " -> ", call->tickets.at[i]);
 }
 
 const char *tw_stmt_kind_name(TwStmtKind kind) {

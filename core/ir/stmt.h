@@ -97,7 +97,7 @@ typedef struct {
   const TwClaim *claim;        /* in terms of the axes of the description's stage */
   const TwExpr *when;          /* NULL, or where it is false the statement's `body` runs instead */
   const TwImpl *impl;          /* NULL while the call is abstract */
-  TwTicket ticket;             /* if the impl has a queue: where the call leaves its number */
+  TW_LIST(TwTicket) tickets;   /* if the impl has a queue: where the call leaves its number */
 } TwCall;
 
 typedef enum {

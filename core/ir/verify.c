@@ -6,7 +6,8 @@ typedef struct {
   const TwFunc *func;
   GHashTable *scope; /* variables and tensors */
   TwForm form;
-  char *fault; /* the first one */
+  const TwStmt *concurrent; /* the outermost such loop around the statement, or NULL */
+  char *fault;              /* the first one */
 } Verifier;
 
 static bool verify_stmt(Verifier *verifier, const TwStmt *stmt);
@@ -144,6 +145,13 @@ static bool verify_store(Verifier *verifier, const TwStmt *stmt) {
          verify_access(verifier, buffer, stmt->store.indices, value->lanes);
 }
 
+/* The counters of a queue belong to one thread. */
+static bool verify_queue(Verifier *verifier, const TwQueue *queue) {
+  return !queue || !verifier->concurrent ||
+         fault(verifier, _("the queue %s is used in the loop %s, whose iterations run at once"),
+               queue->name, verifier->concurrent->loop.var->name);
+}
+
 static bool verify_call(Verifier *verifier, const TwCall *call) {
   if ((verifier->form & TW_FORM_SELECTED) && !call->impl)
     return fault(verifier, _("a call of %s is still abstract"), call->intrinsic->description->name);
@@ -153,7 +161,11 @@ static bool verify_call(Verifier *verifier, const TwCall *call) {
         !verify_access(verifier, operand->buffer, operand->origin, 1))
       return false;
   }
-  return verify_all(verifier, call->sizes) && verify_all(verifier, call->scalars) &&
+  for (int i = 0; i < call->tickets.count; i++)
+    if (!verify_scalar(verifier, call->tickets.at[i].slot, TW_INDEX))
+      return false;
+  return (!call->impl || verify_queue(verifier, call->impl->queue)) &&
+         verify_all(verifier, call->sizes) && verify_all(verifier, call->scalars) &&
          (!call->when || verify_scalar(verifier, call->when, TW_BOOL));
 }
 
@@ -207,7 +219,9 @@ static bool enter_stmt(Verifier *verifier, const TwStmt *stmt) {
         return false;
     return true;
   case TW_STMT_WAIT:
-    return !stmt->wait.ticket.tickets || verify_scalar(verifier, stmt->wait.ticket.slot, TW_INDEX);
+    return verify_queue(verifier, stmt->wait.impl->queue) &&
+           (!stmt->wait.ticket.tickets ||
+            verify_scalar(verifier, stmt->wait.ticket.slot, TW_INDEX));
   case TW_STMT_EVAL:
     return verify_expr(verifier, stmt->eval, false) &&
            (stmt->eval->op == TW_OP_EXTERN ||
@@ -227,8 +241,12 @@ static bool verify_stmt(Verifier *verifier, const TwStmt *stmt) {
   for (int i = 0; stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
     if (!verify_stmt(verifier, stmt->block.at[i]))
       return false;
+  const TwStmt *outer = verifier->concurrent;
+  if (!outer && stmt->kind == TW_STMT_FOR && tw_loop_marks[stmt->loop.mark].is_concurrent)
+    verifier->concurrent = stmt;
   if (!verify_stmt(verifier, stmt->body))
     return false;
+  verifier->concurrent = outer;
   g_hash_table_remove(verifier->scope, tw_stmt_get_declared(stmt));
   return stmt->kind != TW_STMT_IF || verify_stmt(verifier, stmt->branch.otherwise);
 }
@@ -252,7 +270,7 @@ static bool verify_signature(Verifier *verifier, const TwFunc *func) {
 
 bool tw_func_verify(const TwFunc *func, TwForm form, GError **error) {
   g_autoptr(GHashTable) scope = g_hash_table_new(NULL, NULL);
-  Verifier verifier = {func, scope, form, NULL};
+  Verifier verifier = {func, scope, form, NULL, NULL};
   if (verify_signature(&verifier, func) && verify_stmt(&verifier, func->body))
     return true;
   g_autofree char *text = verifier.fault;

@@ -31,7 +31,8 @@ static void visit_own_exprs(const TwStmt *stmt, const TwVisitor *visitor) {
     break;
   case TW_STMT_CALL:
     tw_expr_visit(stmt->call.when, visitor);
-    tw_expr_visit(stmt->call.ticket.slot, visitor);
+    for (int i = 0; i < stmt->call.tickets.count; i++)
+      tw_expr_visit(stmt->call.tickets.at[i].slot, visitor);
     visit_exprs(stmt->call.sizes, visitor);
     visit_exprs(stmt->call.scalars, visitor);
     for (int i = 0; i < stmt->call.operands.count; i++) {
@@ -114,7 +115,10 @@ static void edit_claim(Edit *edit, const TwClaim **claim) {
 
 static void edit_call(Edit *edit, TwCall *call) {
   edit_expr(edit, &call->when);
-  edit_expr(edit, &call->ticket.slot);
+  if (call->tickets.count > 0)
+    call->tickets = tw_list_copy(edit->rewriter->arena, call->tickets);
+  for (int i = 0; i < call->tickets.count; i++)
+    edit_expr(edit, &call->tickets.at[i].slot);
   edit_exprs(edit, &call->sizes);
   edit_exprs(edit, &call->scalars);
   call->operands = tw_list_copy(edit->rewriter->arena, call->operands);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/full-tiles.h"
 #include "core/analysis/simplify.h"
+#include "core/device/synchronize.h"
 #include "core/intrinsics/select.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/borders.h"
@@ -48,11 +49,13 @@ static const TwFunc *simplify(const TwFunc *func, const TwModule *module, TwCont
 
 static const TwFunc *select_intrinsics(TwArena *arena, const TwFunc *func, const TwTarget *target,
                                        GError **error) {
-  TwStrings targets = {0};
-  tw_append(arena, &targets, tw_arena_strdup(arena, target->name));
-  for (const char *const *name = target->includes; *name; name++)
-    tw_append(arena, &targets, *name);
-  return tw_select_intrinsics(arena, func, targets);
+  TwStrings targets = tw_list_impl_targets(arena, target);
+  if (tw_select_device_calls(arena, func, targets) == func)
+    return tw_select_intrinsics(arena, func, targets);
+  tw_fail(error, TW_ERROR_PASS, NULL,
+          _("%s has calls with a setup or a queue, so the pass synchronize must run first"),
+          func->name);
+  return NULL;
 }
 
 static const TwFunc *partition_loops(TwArena *arena, const TwFunc *func, const TwTarget *target,
@@ -76,6 +79,8 @@ static const TwFunc *hoist_constants(const TwFunc *func, const TwModule *module,
 }
 
 static const TwPass standard[] = {
+    {"synchronize", N_("Adds the setups and the waits that the calls of a device need."),
+     FOR_TARGET(tw_synchronize), .is_essential = true, .is_pinned = true},
     {"simplify", N_("Folds constants, and decides the tests and bounds that it can."), simplify,
      ((BodyRewrite[]){simplify_body}), .opt_level = 1},
     {"separate_tiles", N_("Gives full tiles loops of their own, with no tests inside."),

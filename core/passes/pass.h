@@ -29,7 +29,8 @@ typedef struct TwPass {
   void *data;        /* state of its own; passes may run on several threads at once */
   int opt_level;     /* it runs at this level and above */
   bool is_essential; /* correctness needs it, so it cannot be disabled */
-  /* The pass that it runs before, or after, when a step adds it. With neither, it runs first. */
+  /* The pass that it runs before, or after, when a step adds it. With neither, it runs as early
+   * as any may, which is after `synchronize`. */
   const char *before;
   const char *after;
   bool is_pinned;     /* it works only in its own place, so a step cannot move it */

@@ -90,9 +90,15 @@ static int find_place(Sequence *sequence, const TwPassRun *run, GError **error) 
             anchor, suggestion);
     return -1;
   }
+  /* The proof covers what the first pass makes of the schedule's own function. */
+  if (run->pass.before && index == 0) {
+    tw_fail(error, TW_ERROR_INPUT, &run->where,
+            _("the pass %s cannot run before %s, which is first"), run->pass.name, anchor);
+    return -1;
+  }
   if (run->pass.before)
     return index;
-  index += anchor != NULL;
+  index++;
   for (int i = index; i < runs.count && !runs.at[i].is_standard; i++)
     if (shares_place(&runs.at[i], run))
       index = i + 1;

@@ -17,8 +17,8 @@ TOP = Path(__file__).resolve().parents[2]
 # Each may use only those before it.
 FOLDERS = [
     "core/base", "core/ir", "core/target", "core/analysis", "core/proof", "core/interpreter",
-    "core/language", "core/intrinsics", "core/lowering", "core/schedule", "core/passes",
-    "core/insight", "core/advice", "core/autoschedule", "core/document",
+    "core/language", "core/intrinsics", "core/device", "core/lowering", "core/schedule",
+    "core/passes", "core/insight", "core/advice", "core/autoschedule", "core/document",
     "codegen/emit", "codegen/runner", "codegen/tuner",
     "canvas/scene", "canvas/gesture",
     "app/library",

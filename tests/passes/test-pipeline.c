@@ -72,37 +72,42 @@ static void assert_fails(const char *steps, TwPassConfig config, int line, const
 }
 
 #define NAMES(name) ((TwStrings){.at = (const char *[]){name}, .count = 1})
+#define FIRST " synchronize"
 #define ESSENTIAL " separate_tiles skip_unchanged select_intrinsics flatten plan_storage"
 
 static const TwPassConfig level_0 = {.opt_level = 0};
 
 static void test_levels(void) {
-  assert_runs("", level_0, ESSENTIAL);
-  assert_runs("pass costly", level_0, ESSENTIAL);
-  assert_runs("pass costly", (TwPassConfig){.required = NAMES("costly")}, " costly" ESSENTIAL);
-  assert_runs("", (TwPassConfig){.required = NAMES("simplify")}, " simplify" ESSENTIAL);
-  assert_runs("pass simplify", level_0, " simplify" ESSENTIAL);
-  assert_runs("pass costly", (TwPassConfig){3, .stop_after = "simplify"}, " costly simplify");
+  assert_runs("", level_0, FIRST ESSENTIAL);
+  assert_runs("pass costly", level_0, FIRST ESSENTIAL);
+  assert_runs("pass costly", (TwPassConfig){.required = NAMES("costly")},
+              FIRST " costly" ESSENTIAL);
+  assert_runs("", (TwPassConfig){.required = NAMES("simplify")}, FIRST " simplify" ESSENTIAL);
+  assert_runs("pass simplify", level_0, FIRST " simplify" ESSENTIAL);
+  assert_runs("pass costly", (TwPassConfig){3, .stop_after = "simplify"}, FIRST " costly simplify");
 }
 
 static void test_places(void) {
   assert_runs(
       "pass late\npass early\npass first", level_0,
+      FIRST
       " first separate_tiles skip_unchanged select_intrinsics early flatten late plan_storage");
   assert_runs(
       "pass late\npass first after=flatten\npass early after=late", level_0,
+      FIRST
       " separate_tiles skip_unchanged select_intrinsics flatten late early first plan_storage");
   assert_runs("", (TwPassConfig){.added = NAMES("late"), .only_added = true}, " late");
   assert_fails("pass first after=flaten", level_0, 5, "flaten flatten");
+  assert_fails("pass first before=synchronize", level_0, 5, "first before synchronize");
   assert_fails("pass flatten before=simplify", level_0, 5, "flatten place");
 }
 
 static void test_switching_off(void) {
   const TwPassConfig start = {2, .stop_after = "separate_tiles"};
-  assert_runs("", start, " simplify separate_tiles");
-  assert_runs("pass simplify enabled=false", start, " separate_tiles");
-  assert_runs("pass first enabled=false\npass absent enabled=false", level_0, ESSENTIAL);
-  assert_runs("pass first", (TwPassConfig){.disabled = NAMES("first")}, ESSENTIAL);
+  assert_runs("", start, FIRST " simplify separate_tiles");
+  assert_runs("pass simplify enabled=false", start, FIRST " separate_tiles");
+  assert_runs("pass first enabled=false\npass absent enabled=false", level_0, FIRST ESSENTIAL);
+  assert_runs("pass first", (TwPassConfig){.disabled = NAMES("first")}, FIRST ESSENTIAL);
   assert_fails("pass flatten enabled=false", level_0, 5, "flatten cannot");
   assert_fails("", (TwPassConfig){.disabled = NAMES("plan_storage")}, 0, "plan_storage cannot");
   assert_fails("", (TwPassConfig){.disabled = NAMES("simplfy")}, 0, "simplfy simplify");

@@ -1,0 +1,4 @@
+core_sources += files(
+  'synchronize.c',
+  'waits.c',
+)

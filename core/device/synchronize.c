@@ -1,0 +1,13 @@
+#include "core/device/synchronize.h"
+
+#include "core/device/waits.h"
+#include "core/intrinsics/select.h"
+
+const TwFunc *tw_synchronize(TwArena *arena, const TwFunc *func, const TwTarget *target,
+                             GError **error) {
+  const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
+  if (selected == func)
+    return func;
+  /* Setups go in here: their arguments may load, and so need waits too. */
+  return tw_place_waits(arena, selected, error);
+}
