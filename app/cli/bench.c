@@ -26,6 +26,21 @@ static void print_json(const TwJob *job, const TwFunc *func, TwBindings sizes,
   tw_json_print(root);
 }
 
+static void print_ticks(const TwJob *job, const TwTiming *timing, const char *venue) {
+  const char *target = tw_run_options_get_target(&job->options).name;
+  g_autofree char *time = tw_format_seconds(timing->seconds);
+  if (timing->ticks == 0)
+    printf(_("The clock of %s stood still, so this says nothing of the schedule's speed. A "
+             "simulator counts only what is tensorized.\n"),
+           target);
+  else if (timing->is_exact)
+    printf(_("That is by the clock of %s, and repeats exactly.\n"), target);
+  else
+    printf(_("That is the best of %d by the clock of %s, with a spread of %.1f%%.\n"),
+           timing->samples, target, 100 * timing->spread);
+  printf(_("Running it took %s, %s.\n"), time, venue);
+}
+
 static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
                        const TwTiming *timing, TwShares shares) {
   g_autofree char *values = tw_proof_format_sizes(sizes);
@@ -36,8 +51,11 @@ static void print_text(const TwJob *job, const TwFunc *func, TwBindings sizes,
   if (job->versions.count > 1)
     printf(_("The version that runs at these sizes is %s.\n"),
            tw_version_describe(job->arena, tw_job_find_running(job, func->kernel, job->sizes)));
-  printf(_("That is the best of %d, %s. The median is %s, with a spread of %.1f%%.\n"),
-         timing->samples, venue, median, 100 * timing->spread);
+  if (timing->has_ticks)
+    print_ticks(job, timing, venue);
+  else
+    printf(_("That is the best of %d, %s. The median is %s, with a spread of %.1f%%.\n"),
+           timing->samples, venue, median, 100 * timing->spread);
   if (timing->is_busy)
     puts(_("The machine was busy, so the kernel may be faster than this. Time it again when the "
            "machine is quiet."));

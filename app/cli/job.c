@@ -195,7 +195,7 @@ bool tw_job_load(TwJob *job, const char *path, GError **error) {
     return false;
   /* A project's compiler is a command, which the user has not agreed to run. */
   if (!flags->target)
-    job->options.passes.target = job->document->target;
+    job->options.passes.target = tw_document_get_targets(job->document);
   if (!flags->threads)
     job->options.threads = job->document->threads;
   TwStrings known = tw_program_list_targets(job->arena, job->document->program);

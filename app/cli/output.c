@@ -117,7 +117,9 @@ void tw_json_set_timing(json_object *object, const TwTiming *timing) {
   tw_json_set(object, "median_seconds", tw_json_number(timing->median_seconds));
   tw_json_set(object, "is_busy", json_object_new_boolean(timing->is_busy));
   tw_json_set(object, "spread", tw_json_number(timing->spread));
-  tw_json_set(object, "gflops", tw_json_number(timing->gflops));
+  tw_json_set(object, "gflops", timing->has_ticks ? NULL : tw_json_number(timing->gflops));
+  if (timing->has_ticks)
+    tw_json_set(object, "ticks", json_object_new_int64(timing->ticks));
   tw_json_set(object, "operations", tw_json_number(timing->operations));
   tw_json_set(object, "samples", json_object_new_int(timing->samples));
 }
@@ -139,8 +141,8 @@ void tw_json_set_venue(json_object *object, const TwRunOptions *options) {
 }
 
 char *tw_format_timing(const TwTiming *timing) {
-  g_autofree char *time = tw_format_seconds(timing->seconds);
-  if (timing->operations == 0)
+  g_autofree char *time = tw_format_duration(tw_timing_get_duration(timing));
+  if (timing->operations == 0 || timing->has_ticks)
     return g_steal_pointer(&time);
   return g_strdup_printf(_("%s, %.*f GFLOP/s"), time, timing->gflops < 10 ? 2 : 1, timing->gflops);
 }

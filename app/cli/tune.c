@@ -20,7 +20,7 @@ static void on_progress(const TwTuneProgress *progress, void *stop) {
     g_cancellable_cancel(stop);
   if (!isatty(STDERR_FILENO))
     return;
-  g_autofree char *best = tw_format_seconds(progress->best_seconds);
+  g_autofree char *best = tw_format_duration(progress->best);
   fputs("\r\033[K", stderr);
   if (progress->fraction < 1)
     fprintf(stderr, _("%3.0f%%  %d timed, best %s. Ctrl+C keeps the best so far."),
@@ -65,13 +65,16 @@ static bool complete(const TwJob *job, const TwSchedule *schedule, const TwTuneR
   tw_json_set(root, "proof", tw_json_text(tuning->proof));
   g_autofree char *before = tw_format_timing(&tuning->before);
   g_autofree char *after = tw_format_timing(&tuning->after);
+  double gain = tw_duration_find_gain(tw_timing_get_duration(&tuning->before),
+                                      tw_timing_get_duration(&tuning->after));
   if (!job->flags.json) {
     printf(_("# Ranked %d schedules and timed %d.\n"), tuning->candidates, tuning->measured);
     if (*tuning->steps && tuning->before.samples == 0)
       printf(_("# Before: more than %s. After: %s.\n"), before, after);
+    else if (*tuning->steps && gain == 0)
+      printf(_("# Before, it did not use the device. After: %s.\n"), after);
     else if (*tuning->steps)
-      printf(_("# Before: %s. After: %s, which is %.2f times as fast.\n"), before, after,
-             tuning->before.seconds / tuning->after.seconds);
+      printf(_("# Before: %s. After: %s, which is %.2f times as fast.\n"), before, after, gain);
     else
       printf(_("# None was faster than the schedule as it is: %s.\n"), before);
     printf(_("# It passes the check. %s\n"), tuning->proof);

@@ -77,7 +77,7 @@ static bool take_document(TwDriver *driver, TwDocument *document, GError **error
   next.document = document;
   next.choices = tw_new_array(driver->arena, KernelChoice, document->program->kernels.count + 1);
   if (!driver->has_target)
-    next.options.passes.target = document->target;
+    next.options.passes.target = tw_document_get_targets(document);
   g_autoptr(TwArena) arena = tw_arena_new();
   if (!build_all(arena, &next, &(TwVersions){0}, error))
     return false;

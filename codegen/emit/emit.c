@@ -7,6 +7,7 @@
 #include "codegen/emit/header.h"
 #include "codegen/emit/processor.h"
 #include "codegen/emit/source.h"
+#include "codegen/emit/target-text.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/language/heading.h"
@@ -16,6 +17,7 @@
 typedef struct {
   TwArena *arena;
   TwCode *code;
+  TwIncludes *includes;
   TwUnits sections; /* one for each target, best first */
   TwUnit *entries;  /* that has the exported functions: the only section, or one more */
   TW_LIST(TwCVersions) versions; /* of each export */
@@ -53,8 +55,10 @@ static TwUnit *find_section(const Emitter *emitter, const char *target) {
   return NULL;
 }
 
-static TwUnit *new_unit(TwArena *arena, TwTarget target) {
-  return tw_unit_new(arena, tw_clone(arena, TwTarget, &target));
+static TwUnit *new_unit(const Emitter *emitter, TwTarget target) {
+  TwUnit *unit = tw_unit_new(emitter->arena, tw_clone(emitter->arena, TwTarget, &target));
+  unit->includes = emitter->includes;
+  return unit;
 }
 
 static void add_sections(Emitter *emitter, TwVersions versions) {
@@ -62,14 +66,14 @@ static void add_sections(Emitter *emitter, TwVersions versions) {
   for (int i = 0; i < versions.count; i++) {
     const TwVersion *version = &versions.at[i];
     if (!find_section(emitter, version->target))
-      tw_append(arena, &emitter->sections, new_unit(arena, tw_target_find(version->target)));
+      tw_append(arena, &emitter->sections, new_unit(emitter, tw_target_find(version->target)));
     TwUnit *unit = find_section(emitter, version->target);
     tw_collect_foreign_text(unit, version->func);
     unit->has_floats |= uses_floats(version->func);
   }
   bool is_single = emitter->sections.count == 1;
   emitter->entries =
-      is_single ? emitter->sections.at[0] : new_unit(arena, tw_target_find("generic"));
+      is_single ? emitter->sections.at[0] : new_unit(emitter, tw_target_find("generic"));
   emitter->entries->is_section = emitter->sections.count > 1;
   for (int i = 0; i < emitter->sections.count; i++) {
     emitter->sections.at[i]->is_section = !is_single;
@@ -157,7 +161,21 @@ static void list_needs(const Emitter *emitter) {
     for (int j = 0; j < unit->links.count; j++) /* the functions keep the paths */
       tw_strings_add_once(code->arena, &code->links, unit->links.at[j]);
   }
-  code->cflags = tw_list_cflags(emitter->sections, code);
+  tw_list_flags(emitter->sections, code);
+}
+
+/* It stands with the kernels, since the clock may be a static variable of the prelude. */
+static void write_clock(const Emitter *emitter) {
+  TwUnit *unit = emitter->entries;
+  TwCode *code = emitter->code;
+  const char *text = tw_unit_get_clock(unit);
+  if (!text || code->exports.count == 0)
+    return;
+  code->clock = tw_arena_printf(code->arena, "tw_clock_of_%s", code->exports.at[0].symbol);
+  tw_write_gap(&unit->user_code);
+  tw_write_open(&unit->user_code, "uint64_t %s(void) {", code->clock);
+  tw_write_verbatim(&unit->user_code, tw_includes_get_text(unit->includes, text));
+  tw_write_close(&unit->user_code);
 }
 
 static void write_section(TwWriter *out, TwUnit *unit, const char *first_symbol) {
@@ -204,9 +222,9 @@ static TwCode *emit(TwVersions versions, const TwTarget *target, const char *hea
   g_autoptr(TwCode) code = tw_new(arena, TwCode);
   code->arena = arena;
   code->header_name = header_name ? tw_arena_strdup(arena, header_name) : NULL;
-  Emitter emitter = {scratch, .code = code};
+  Emitter emitter = {scratch, code, .includes = tw_includes_new(scratch, header_name)};
   if (target)
-    tw_append(scratch, &emitter.sections, new_unit(scratch, *target));
+    tw_append(scratch, &emitter.sections, new_unit(&emitter, *target));
   add_sections(&emitter, versions);
   g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
   for (int i = 0; i < versions.count; i++)
@@ -216,6 +234,7 @@ static TwCode *emit(TwVersions versions, const TwTarget *target, const char *hea
       return NULL;
   for (int i = 0; i < code->exports.count; i++)
     write_export(&emitter, &code->exports.at[i], emitter.versions.at[i]);
+  write_clock(&emitter);
   list_needs(&emitter);
   write_files(&emitter);
   return g_steal_pointer(&code);

@@ -28,6 +28,8 @@ typedef struct {
   TwStrings links;           /* absolute paths of files to compile or link with it, each once */
   TwStrings flags;           /* for compiling and linking, after the files: -fopenmp, -lm */
   TwStrings cflags;          /* what compiling needs besides -O2: -march=native, -iquote/folder */
+  TwStrings own_cflags;      /* those of them that hold wherever it runs: all but the processor's */
+  const char *clock;         /* the exported function that reads the target's, or NULL */
   TW_LIST(TwOrigin) origins; /* for each line of `source`, from 0; `stage` is NULL if it has none */
   TW_LIST(const TwPassage *) passages; /* likewise; NULL outside the bodies of the functions */
   int first_entry_line;                /* from there on, functions only choose among versions */

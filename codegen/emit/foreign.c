@@ -5,6 +5,7 @@
 #include "codegen/emit/reserved.h"
 #include "codegen/emit/scalar.h"
 #include "codegen/emit/stack.h"
+#include "codegen/emit/target-text.h"
 #include "codegen/emit/user-text.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
@@ -33,10 +34,29 @@ static void collect_from_impl(TwUnit *unit, const TwImpl *impl, const char *text
   collect_links(unit, impl);
 }
 
+/* Before any other text, since the preludes of impls and memories may need those of targets. */
+static void prepare_texts(TwUnit *unit, const TwFunc *func) {
+  tw_add_target_text(unit, func, unit->target->name);
+  TwStmts calls = tw_stmt_list(unit->arena, func->body, TW_STMT_CALL);
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (int i = 0; i < calls.count; i++) {
+    const TwImpl *impl = calls.at[i]->call.impl;
+    if (calls.at[i]->call.intrinsic->is_builtin || !g_hash_table_add(seen, (TwImpl *)impl))
+      continue;
+    tw_add_target_text(unit, func, impl->target);
+    TwStrings texts = tw_impl_list_texts(unit->arena, impl);
+    for (int j = 0; j < texts.count; j++)
+      tw_includes_add_text(unit->includes, texts.at[j], impl->where.file);
+  }
+}
+
 static bool collect_from_stmt(const TwStmt *stmt, void *data) {
   TwUnit *unit = data;
   if (stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory) {
     const TwMemory *memory = stmt->alloc.buffer->memory;
+    const char *texts[] = {memory->prelude, memory->alloc, memory->free};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+      tw_includes_add_text(unit->includes, texts[i], memory->where.file);
     tw_add_user_prelude(unit, memory->prelude);
     tw_add_user_text(unit, memory->alloc);
     tw_add_user_text(unit, memory->free);
@@ -58,7 +78,12 @@ static bool claim_callee(const TwExpr *expr, void *data) {
 }
 
 void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
+  prepare_texts(unit, func);
   tw_add_user_prelude(unit, tw_func_get_attr(func, "c.prelude"));
+  if (tw_func_get_attr(func, "c.traced")) {
+    unit->is_traced = true;
+    tw_write(&unit->user_code, "void tw_trace_stall(void);");
+  }
   unit->is_unfused |= tw_func_get_attr(func, "c.unfused") != NULL;
   tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "c.link"));
   tw_stmt_visit(func->body, &(TwVisitor){.enter_stmt = collect_from_stmt, .data = unit});
@@ -115,7 +140,7 @@ void tw_declare_externs(TwUnit *unit, const TwFunc *func) {
                 &(TwVisitor){declare_in_stmt, .enter_expr = declare_in_expr, .data = unit});
 }
 
-/* A call passes only what the text names, itself or through a macro of the prelude. */
+/* A call passes only what the text names, itself or through a macro of a prelude. */
 typedef struct {
   TwUnit *unit;
   const char *text;
@@ -128,7 +153,10 @@ typedef struct {
 
 static bool wants(const Signature *signature, const char *name) {
   return !tw_c_name_is_keyword(name) &&
-         (tw_c_text_mentions(signature->text, name) || tw_c_text_mentions(signature->macros, name));
+         (tw_c_text_mentions(signature->text, name) ||
+          tw_c_text_mentions(signature->macros, name) ||
+          (signature->is_users &&
+           tw_c_text_mentions(tw_join_target_macros(signature->unit), name)));
 }
 
 static void add(Signature *signature, const char *type, const char *name, TwFragment value) {
@@ -204,7 +232,7 @@ static void define(TwUnit *unit, const char *heading, const char *text, TwString
   unit->quiet |= TW_QUIET_UNUSED;
   if (is_fenced)
     tw_write(&body, "%s();", tw_plain_helper(unit, "fence"));
-  tw_write_verbatim(&body, text);
+  tw_write_verbatim(&body, tw_includes_get_text(unit->includes, text));
   tw_envelope_hide_macros(&envelope, possible_macros);
   tw_write_gap(out);
   tw_write_open(out, "static inline %s {", heading);

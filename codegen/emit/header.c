@@ -6,7 +6,42 @@
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
 #include "core/ir/products.h"
+#include "core/language/c-words.h"
 #include "core/language/heading.h"
+
+static bool is_for_linker(const char *flag) {
+  return g_str_has_prefix(flag, "-l") || g_str_has_prefix(flag, "-L") ||
+         g_str_has_prefix(flag, "-Wl,");
+}
+
+/* Of the `cflags` of the target blocks, either those that only the linker needs or the others. */
+static TwStrings list_declared_flags(TwArena *arena, TwUnits sections, bool links) {
+  TwTargetBlocks seen = {0};
+  TwStrings flags = {0};
+  for (int i = 0; i < sections.count; i++)
+    for (int j = 0; j < sections.at[i]->target_blocks.count; j++) {
+      const TwTargetBlock *block = sections.at[i]->target_blocks.at[j];
+      bool is_new = !tw_target_blocks_find(seen, block->name);
+      tw_append(arena, &seen, block);
+      for (int k = 0; is_new && k < block->cflags.count; k++)
+        if (is_for_linker(block->cflags.at[k]) == links)
+          tw_append(arena, &flags, block->cflags.at[k]);
+    }
+  return flags;
+}
+
+bool tw_flags_name_processor(TwStrings flags) {
+  for (int i = 0; i < flags.count; i++)
+    if (g_str_has_prefix(flags.at[i], "-march=") || g_str_has_prefix(flags.at[i], "-mcpu="))
+      return true;
+  return false;
+}
+
+static bool is_for_this_processor(TwUnits sections) {
+  const TwUnit *unit = sections.at[0];
+  return !unit->target->is_builtin &&
+         !tw_flags_name_processor(list_declared_flags(unit->arena, sections, false));
+}
 
 /* What `check` compiles with, where the file's own attributes and pragmas may not be enough: they
  * reach neither a user's prelude nor a linked file, and a user's target has none. No flag could
@@ -21,7 +56,7 @@ static TwStrings list_target_flags(TwArena *arena, TwUnits sections) {
   TwStrings flags = {0};
   tw_append(arena, &flags, "-ffp-contract=fast");
   tw_target_add_features(arena, target, "-m", &flags);
-  if (!target->is_builtin)
+  if (is_for_this_processor(sections))
     tw_append(arena, &flags, "-march=native");
   return flags;
 }
@@ -42,10 +77,14 @@ static TwStrings list_user_headers(TwUnits sections) {
   return headers;
 }
 
-TwStrings tw_list_cflags(TwUnits sections, const TwCode *code) {
-  TwStrings flags = list_target_flags(code->arena, sections);
+/* A header that is not beside its text may be beside the kernel, or beside a linked file. */
+static TwStrings list_folder_flags(TwUnits sections, const TwCode *code) {
+  TwStrings flags = {0};
   if (list_user_headers(sections).count == 0)
     return flags;
+  TwStrings folders = sections.at[0]->includes->folders;
+  for (int i = 0; i < folders.count; i++)
+    tw_append(code->arena, &flags, tw_arena_printf(code->arena, "-iquote%s", folders.at[i]));
   for (int i = 0; i < code->exports.count; i++) {
     const TwKernel *kernel = code->exports.at[i].func->kernel;
     add_folder_of(code->arena, &flags, kernel ? kernel->where.file : NULL);
@@ -53,6 +92,36 @@ TwStrings tw_list_cflags(TwUnits sections, const TwCode *code) {
   for (int i = 0; i < code->links.count; i++)
     add_folder_of(code->arena, &flags, code->links.at[i]);
   return flags;
+}
+
+static TwStrings concatenate(TwArena *arena, TwStrings first, TwStrings second) {
+  first = tw_list_copy(arena, first);
+  for (int i = 0; i < second.count; i++)
+    tw_append(arena, &first, second.at[i]);
+  return first;
+}
+
+void tw_list_flags(TwUnits sections, TwCode *code) {
+  TwArena *arena = code->arena;
+  code->own_cflags = concatenate(arena, list_folder_flags(sections, code),
+                                 list_declared_flags(arena, sections, false));
+  code->cflags = concatenate(arena, list_target_flags(arena, sections), code->own_cflags);
+  code->flags = concatenate(arena, list_declared_flags(arena, sections, true), code->flags);
+}
+
+static void describe_declared_flags(TwArena *arena, TwUnits sections, GString *text) {
+  TwStrings flags = concatenate(arena, list_declared_flags(arena, sections, false),
+                                list_declared_flags(arena, sections, true));
+  if (flags.count)
+    g_string_append(text, "\nIts target also needs these flags:");
+  for (int i = 0; i < flags.count; i++) {
+    const char *flag = flags.at[i], *path = tw_c_flag_find_path(flag);
+    g_autofree char *name = path ? g_path_get_basename(path) : NULL;
+    g_string_append_printf(text, "%s%.*s", i ? " " : "\n  ",
+                           (int)(path ? (size_t)(path - flag) : strlen(flag)), flag);
+    if (name)
+      g_string_append_printf(text, "<the path of %s>", name);
+  }
 }
 
 static void describe_targets(TwUnits sections, GString *text) {
@@ -64,7 +133,7 @@ static void describe_targets(TwUnits sections, GString *text) {
       g_string_append_printf(text, "\n  %s%s%s", unit->target->name,
                              unit->features ? ", which needs " : "",
                              unit->features ? unit->features : "");
-    else if (!unit->target->is_builtin)
+    else if (is_for_this_processor(sections))
       g_string_append(text, "\nTo build for another processor, name that one in -march.");
     else if (unit->features)
       g_string_append_printf(text, "\nIt runs only on processors with %s.", unit->features);
@@ -84,6 +153,7 @@ static void describe_build(const TwUnit *unit, TwUnits sections, const TwCode *c
   if (tw_strings_contain(code->flags, "-lm"))
     g_string_append(text, " Link with -lm.");
   describe_targets(sections, text);
+  describe_declared_flags(unit->arena, sections, text);
   if (user_headers.count)
     g_string_append_printf(text, "\nAdd -I with the folder of each header that it includes:\n  %s",
                            tw_join(unit->arena, user_headers, "\n  "));
@@ -256,6 +326,11 @@ TwWriter tw_write_header(const TwUnit *unit, TwUnits sections, const TwCode *cod
   tw_write_paragraph(&out, "#ifdef __cplusplus\nextern \"C\" {\n#endif");
   for (int i = 0; i < code->exports.count; i++)
     declare(&out, &code->exports.at[i]);
+  if (code->clock) {
+    tw_write_gap(&out);
+    tw_write_comment(&out, "Reads the target's clock.");
+    tw_write(&out, "uint64_t %s(void);", code->clock);
+  }
   tw_write_paragraph(&out, "#ifdef __cplusplus\n}\n#endif\n\n#endif");
   return out;
 }

@@ -17,6 +17,7 @@ TwUnit *tw_unit_new(TwArena *arena, const TwTarget *target) {
   tw_target_add_features(arena, target, "", &features);
   unit->features = features.count ? tw_join(arena, features, ",") : NULL;
   unit->names = tw_names_new(arena);
+  unit->includes = tw_includes_new(arena, NULL);
   unit->defined = new_string_table(arena);
   unit->shuffles = new_string_table(arena);
   unit->exposed = new_string_table(arena);

@@ -1,6 +1,7 @@
 /* The C file that is being written. Its parts are filled on demand, so none is dead. */
 #pragma once
 
+#include "codegen/emit/includes.h"
 #include "codegen/emit/names.h"
 #include "codegen/emit/spelling.h"
 #include "codegen/emit/writer.h"
@@ -33,14 +34,16 @@ typedef struct {
   TwStrings preludes;
   TwStrings preludes_to_guard; /* those of the user's that define something */
   TwStrings user_headers;      /* that C text includes in quotes */
+  TwIncludes *includes;
   TwStrings links;
-  TwStrings helper_names;   /* of static types and functions; they start with `tw_` */
-  TwStrings static_names;   /* of tables, intrinsics and allocators, as the user chose them */
-  TwStrings local_names;    /* that the user chose, and that could be macros */
-  GHashTable *exposed;      /* those of them that are not static names too */
-  const char *symbol;       /* of the function being written */
-  const char *first_symbol; /* which tells these files from all others in a program */
-  bool is_section;          /* of a file that has a unit for each of several targets */
+  TwTargetBlocks target_blocks; /* whose text it has; any of its own target is first */
+  TwStrings helper_names;       /* of static types and functions; they start with `tw_` */
+  TwStrings static_names;       /* of tables, intrinsics and allocators, as the user chose them */
+  TwStrings local_names;        /* that the user chose, and that could be macros */
+  GHashTable *exposed;          /* those of them that are not static names too */
+  const char *symbol;           /* of the function being written */
+  const char *first_symbol;     /* which tells these files from all others in a program */
+  bool is_section;              /* of a file that has a unit for each of several targets */
   int part_count;
   TwStackCount stack;
   TwQuiet quiet;
@@ -54,6 +57,7 @@ typedef struct {
   bool has_float_math;    /* which could fuse */
   bool has_data_ends;     /* and so loops that are entered often and end unforeseen */
   bool is_unfused;        /* for a check that needs every product rounded */
+  bool is_traced;         /* it tells the runner of each wait that runs */
   bool counts_in_doubles; /* the bytes of scratch, which needs no more than exact integers */
   bool rounds_to_f32;     /* it casts a scalar f64 */
   bool has_user_text;

@@ -53,6 +53,7 @@ static void note_type(TwUnit *unit, TwType type, bool is_users) {
 }
 
 void tw_add_user_text(TwUnit *unit, const char *text) {
+  text = tw_includes_get_text(unit->includes, text);
   if (!record(unit, text))
     return;
   unit->has_user_text = true;
@@ -64,6 +65,7 @@ void tw_add_user_text(TwUnit *unit, const char *text) {
 }
 
 void tw_add_user_prelude(TwUnit *unit, const char *prelude) {
+  prelude = tw_includes_get_text(unit->includes, prelude);
   if (!prelude || tw_strings_contain(unit->preludes, prelude))
     return;
   tw_add_user_text(unit, prelude);

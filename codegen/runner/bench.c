@@ -16,6 +16,12 @@ bool tw_can_be_timed(const TwRunOptions *options, GError **error) {
                  options->passes.target);
 }
 
+const char *tw_find_clock(const TwKernel *kernel, const TwRunOptions *options) {
+  const TwTargetBlock *block =
+      tw_target_blocks_find(kernel->targets, tw_run_options_get_target(options).name);
+  return block ? block->clock : NULL;
+}
+
 GMutexLocker *tw_wait_for_turn(GCancellable *cancellable, GError **error) {
   static GMutex turn;
   while (!g_cancellable_set_error_if_cancelled(cancellable, error)) {
@@ -33,6 +39,7 @@ TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, T
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
   bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
+  bench->ticks = g_array_new(FALSE, FALSE, sizeof(double));
   bench->func = tw_lower_for_run(schedule, options, cancellable, error);
   g_autoptr(TwArena) arena = tw_arena_new();
   /* No operation is slow on positive data. */
@@ -50,6 +57,7 @@ void tw_bench_free(TwBench *bench) {
   g_clear_pointer(&bench->trial, tw_trial_free);
   g_clear_pointer(&bench->func, tw_func_unref);
   g_array_unref(bench->samples);
+  g_array_unref(bench->ticks);
   g_free(bench);
 }
 
@@ -71,11 +79,47 @@ GArray *tw_bench_sample(TwBench *bench, int command, double seconds, GError **er
   return tw_child_finish(child, error) ? g_steal_pointer(&samples) : NULL;
 }
 
-bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error) {
+static bool take_times(TwBench *bench, double seconds, GError **error) {
   g_autoptr(GArray) samples = tw_bench_sample(bench, TW_COMMAND_TIME, seconds, error);
+  if (samples)
+    g_array_append_vals(bench->samples, samples->data, samples->len);
+  return samples != NULL;
+}
+
+static bool take_ticks(TwBench *bench, double seconds, GError **error) {
+  g_autoptr(GArray) samples = tw_bench_sample(bench, TW_COMMAND_COUNT_TICKS, seconds, error);
   if (!samples)
     return false;
-  g_array_append_vals(bench->samples, samples->data, samples->len);
+  const TwTickSample *calls = &g_array_index(samples, TwTickSample, 0);
+  bench->is_exact = bench->ticks->len == 0 && tw_ticks_repeat(calls, samples->len);
+  /* What repeats is the result, whatever the first call had to prepare. */
+  for (guint i = bench->is_exact ? samples->len - 2 : 0; i < samples->len; i++) {
+    if (calls[i].ticks < 0)
+      return tw_fail(
+          error, TW_ERROR_RUN, NULL,
+          _("The target's clock ran backwards. It must return a count that only rises."));
+    g_array_append_vals(bench->ticks, &(double){(double)calls[i].ticks}, 1);
+    g_array_append_vals(bench->samples, &(double){(double)calls[i].nanoseconds * 1e-9}, 1);
+  }
+  return true;
+}
+
+static void summarize_ticks(TwBench *bench, TwTiming *timing) {
+  g_array_sort(bench->ticks, compare_doubles);
+  const double *ticks = &g_array_index(bench->ticks, double, 0);
+  int count = (int)bench->ticks->len;
+  timing->gflops = 0;
+  timing->has_ticks = true;
+  timing->ticks = (int64_t)ticks[0];
+  timing->is_exact = bench->is_exact;
+  timing->spread = (ticks[count * 3 / 4] - ticks[count / 4]) / MAX(ticks[count / 2], 1);
+  timing->is_busy = timing->spread > TW_BUSY_SPREAD;
+}
+
+bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError **error) {
+  bool has_clock = bench->child->code->clock != NULL;
+  if (!bench->is_exact && !(has_clock ? take_ticks : take_times)(bench, seconds, error))
+    return false;
   g_array_sort(bench->samples, compare_doubles);
   const double *times = &g_array_index(bench->samples, double, 0);
   int count = (int)bench->samples->len;
@@ -92,6 +136,8 @@ bool tw_bench_measure(TwBench *bench, double seconds, TwTiming *timing, GError *
   bool threads_fit = tw_run_options_get_threads(options) <= tw_run_options_get_host(options)->cores;
   timing->is_busy = timing->spread > TW_BUSY_SPREAD ||
                     (threads_fit && bench->least_waiting > most_waiting && best > time_slice);
+  if (has_clock)
+    summarize_ticks(bench, timing);
   return true;
 }
 
@@ -101,14 +147,4 @@ bool tw_bench(const TwSchedule *schedule, const TwRunOptions *options,
   TwBenchRequest asked = request ? *request : (TwBenchRequest){0};
   g_autoptr(TwBench) bench = tw_bench_new(schedule, options, asked.sizes, cancellable, error);
   return bench && tw_bench_measure(bench, asked.seconds > 0 ? asked.seconds : 0.25, timing, error);
-}
-
-char *tw_format_seconds(double seconds) {
-  if (seconds >= 0.9995)
-    return g_strdup_printf(_("%.2f s"), seconds);
-  if (seconds >= 0.9995e-3)
-    return g_strdup_printf(_("%.3g ms"), seconds * 1e3);
-  if (seconds >= 0.9995e-6)
-    return g_strdup_printf(_("%.3g µs"), seconds * 1e6);
-  return g_strdup_printf(_("%.3g ns"), seconds * 1e9);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codegen/runner/trial.h"
+#include "core/base/duration.h"
 
 /* NULL or zero asks for the usual measurement. */
 typedef struct {
@@ -15,18 +16,31 @@ typedef struct {
   double median_seconds;
   double spread;     /* the interquartile range, relative to the median */
   double operations; /* the arithmetic of the unscheduled kernel */
-  double gflops;     /* at the best time */
+  double gflops;     /* at the best time; 0 if there are ticks */
   int samples;
   bool is_busy; /* other work disturbed it, so the kernel may be faster than this */
+  /* If the target has a clock, the seconds may be only a simulator's, and these count instead. The
+   * spread is then theirs. */
+  bool has_ticks;
+  int64_t ticks; /* of one call, at best */
+  bool is_exact; /* they repeat, so measuring again would tell nothing new */
 } TwTiming;
+
+/* The figure that counts. */
+static inline TwDuration tw_timing_get_duration(const TwTiming *timing) {
+  return (TwDuration){timing->has_ticks ? (double)timing->ticks : timing->seconds,
+                      timing->has_ticks};
+}
+static inline double tw_timing_get_cost(const TwTiming *timing) {
+  return tw_duration_get_cost(tw_timing_get_duration(timing));
+}
+/* The text of the `clock` that the kernel's file gives the target, or NULL. */
+const char *tw_find_clock(const TwKernel *kernel, const TwRunOptions *options);
 
 /* Refuses a target that would run through SIMDe, whose time means nothing. */
 bool tw_bench(const TwSchedule *schedule, const TwRunOptions *options,
               const TwBenchRequest *request, GCancellable *cancellable, TwTiming *timing,
               GError **error);
-
-/* "1.23 ms" */
-char *tw_format_seconds(double seconds);
 
 /* For whatever else measures time. */
 bool tw_can_be_timed(const TwRunOptions *options, GError **error);
@@ -39,7 +53,9 @@ typedef struct {
   TwFunc *func;
   TwTrial *trial;
   TwChild *child;
-  GArray *samples;
+  GArray *samples; /* seconds */
+  GArray *ticks;   /* as doubles too */
+  bool is_exact;
   double least_waiting; /* of the measurements so far */
 } TwBench;
 

@@ -3,6 +3,7 @@
 #include "codegen/runner/entry.h"
 #include "core/passes/pipeline.h"
 
+#include <glib/gstdio.h>
 #include <signal.h>
 
 TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options,
@@ -13,23 +14,32 @@ TwFunc *tw_lower_for_run(const TwSchedule *schedule, const TwRunOptions *options
   return tw_pipeline_lower(schedule, &config, error);
 }
 
-static bool compile(const TwSandbox *scratch, const TwCode *code, GError **error) {
-  g_autofree char *entry = tw_write_entry(code);
+static bool compile_driver(const TwSandbox *scratch, GError **error) {
+  const char *const *files =
+      TW_NAMES("driver.c", "buffers.h", "channel.h", "protocol.h", "restore.h", "trace.h");
   TwCompile driver = {.output = "driver.o",
-                      .sources = TW_NAMES("driver.c"),
-                      .headers = TW_NAMES("buffers.h", "channel.h", "protocol.h", "restore.h"),
+                      .sources = TW_NAMES(files[0]),
+                      .headers = files + 1,
                       .mode = "-c -O0 -w",
                       .is_portable = true};
+  for (int i = 0; files[i]; i++)
+    if (!tw_sandbox_unpack(scratch, files[i], error))
+      return false;
+  bool is_compiled = tw_compile(scratch, &driver, error);
+  /* Beside the kernel, they would hide the user's headers of the same names. */
+  for (int i = 0; files[i]; i++)
+    g_unlink(tw_sandbox_get_path(scratch, files[i]));
+  return is_compiled;
+}
+
+static bool compile(const TwSandbox *scratch, const TwCode *code, GError **error) {
+  g_autofree char *entry = tw_write_entry(code);
   TwCompile program = {.output = TW_CHILD_PROGRAM,
                        .sources = TW_NAMES(TW_CHILD_SOURCE, "entry.c", "driver.o"),
                        .code = code};
-  for (int i = 0; driver.headers[i]; i++)
-    if (!tw_sandbox_unpack(scratch, driver.headers[i], error))
-      return false;
-  return tw_sandbox_unpack(scratch, "driver.c", error) &&
-         tw_sandbox_write(scratch, "entry.c", entry, error) &&
+  return compile_driver(scratch, error) && tw_sandbox_write(scratch, "entry.c", entry, error) &&
          tw_sandbox_write(scratch, TW_CHILD_SOURCE, code->source, error) &&
-         tw_compile(scratch, &driver, error) && tw_compile(scratch, &program, error);
+         tw_compile(scratch, &program, error);
 }
 
 TwChild *tw_child_new(const TwCode *code, const TwRunOptions *options, GCancellable *cancellable,
@@ -211,7 +221,11 @@ GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int comm
     return NULL;
   child->is_timed = true;
   g_autoptr(GError) cause = NULL;
-  guint size = command == TW_COMMAND_TIME ? sizeof(double) : sizeof(TwCallStack);
+  static const guint sizes[] = {[TW_COMMAND_TIME] = sizeof(double),
+                                [TW_COMMAND_PROFILE] = sizeof(TwCallStack),
+                                [TW_COMMAND_COUNT_TICKS] = sizeof(TwTickSample),
+                                [TW_COMMAND_TRACE] = sizeof(TwTraceRecord)};
+  guint size = sizes[command];
   g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, size);
   TwReplyHead reply;
   if (exchange(child, invocation, command, seconds, &reply, &cause)) {

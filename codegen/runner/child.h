@@ -41,7 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwChild, tw_child_free)
 /* Fills the arguments that are written. After a failure, the next call starts a new process. */
 bool tw_child_call(TwChild *child, const TwInvocation *invocation, GError **error);
 /* For TW_COMMAND_TIME, the seconds of one call, as doubles. For TW_COMMAND_PROFILE, a TwCallStack
- * for each time that the function was interrupted. */
+ * for each time that the function was interrupted. The others give what protocol.h says. */
 GArray *tw_child_sample(TwChild *child, const TwInvocation *invocation, int command, double seconds,
                         GError **error);
 /* Lets the process exit, which is when a sanitizer reports leaks. */

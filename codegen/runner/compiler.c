@@ -1,5 +1,6 @@
 #include "codegen/runner/compiler.h"
 
+#include "codegen/emit/header.h"
 #include "codegen/runner/cache-key.h"
 #include "codegen/runner/cache.h"
 
@@ -29,7 +30,8 @@ static bool add_target(TwStrings *argv, const TwSandbox *scratch, const TwCode *
     return true;
   TwTarget target = tw_run_options_get_target(scratch->options);
   tw_target_add_features(scratch->arena, &target, "-m", argv);
-  if (!target.is_builtin && venue == TW_RAN_HERE)
+  if (!target.is_builtin && venue == TW_RAN_HERE &&
+      !(code && tw_flags_name_processor(code->own_cflags)))
     tw_append(scratch->arena, argv, "-march=native");
   return true;
 }
@@ -42,11 +44,10 @@ static bool wants_static(const TwRunOptions *options) {
 
 /* The other `cflags` are for the target, and add_target suits those to where the code runs. */
 static void add_needs(TwArena *arena, TwStrings *argv, const TwCode *code, bool is_linked) {
-  for (int i = 0; i < code->cflags.count; i++)
-    if (g_str_has_prefix(code->cflags.at[i], "-iquote"))
-      tw_append(arena, argv, code->cflags.at[i]);
   for (int i = 0; is_linked && i < code->links.count; i++)
     tw_append(arena, argv, code->links.at[i]);
+  for (int i = 0; i < code->own_cflags.count; i++)
+    tw_append(arena, argv, code->own_cflags.at[i]);
   for (int i = 0; i < code->flags.count; i++)
     if (is_linked || !g_str_has_prefix(code->flags.at[i], "-l"))
       tw_append(arena, argv, code->flags.at[i]);

@@ -66,6 +66,12 @@ char *tw_write_entry(const TwCode *code) {
                              i);
     add_call(arena, calls, i, "", export->plain);
   }
+  if (code->clock)
+    g_string_append_printf(out, "uint64_t %s(void);\n", code->clock);
+  g_string_append_printf(out,
+                         "extern uint64_t (*const tw_entry_clock)(void);\n"
+                         "uint64_t (*const tw_entry_clock)(void) = %s;\n",
+                         code->clock ? code->clock : "0");
   g_string_append_printf(
       out,
       "int tw_entry_call(int tw_function, void **tw_arguments, void *tw_workspace,\n"

@@ -3,7 +3,7 @@
 
 #include "codegen/emit/emit.h"
 
-/* Defines the two functions of child/protocol.h, for the exports of `code` in order. Argument 0
+/* Defines what child/protocol.h asks of each kernel, for the exports of `code` in order. Argument 0
  * holds all the numbers, since each buffer costs a call its own guard pages; the others follow. */
 char *tw_write_entry(const TwCode *code);
 

@@ -50,8 +50,9 @@ static const char preamble[] =
     "    exit(2);\n"
     "  }\n"
     "  return memset(memory, 0xff, bytes);\n"
-    "}\n\n"
-    "static double tw_test_seconds(void) {\n"
+    "}\n";
+static const char wall_clock[] =
+    "\nstatic double tw_test_seconds(void) {\n"
     "  struct timespec now;\n"
     "  clock_gettime(CLOCK_MONOTONIC, &now);\n"
     "  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;\n"
@@ -204,8 +205,9 @@ static bool add_comparison(GString *out, TwInterpreter *interpreter, const TwTen
   return true;
 }
 
+/* With `timed`, which has the function, it also times the call. */
 static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int number,
-                     bool is_timed, GError **error) {
+                     const TwCode *timed, GError **error) {
   const TwKernel *kernel = export->func->kernel;
   TwTrialRequest request = {.func = export->func, .sizes = sizes};
   g_autoptr(TwTrial) trial = tw_trial_new(kernel, &request, &TW_RUN_OPTIONS_INIT, error);
@@ -227,7 +229,9 @@ static bool add_test(GString *out, const TwExport *export, TwBindings sizes, int
   g_string_append_printf(out, "  printf(\"%s(%s): %%s\\n\", tw_wrong ? \"FAILED\" : \"%s\");\n",
                          export->symbol, values,
                          recurs && compared == 0 ? "ran, with no value to compare" : "ok");
-  if (is_timed)
+  if (timed && timed->clock)
+    tw_write_tick_count(out, trial, call, timed->clock);
+  else if (timed)
     tw_write_timing(out, trial, call);
   TwCParams params = export->plain->params;
   for (int i = 0; i < params.count; i++)
@@ -248,7 +252,7 @@ static bool add_version_tests(TwArena *arena, GString *out, const TwExport *expo
   for (int i = 0; i < export->versions.count - 1; i++)
     tw_add_threshold_sizes(arena, &sets, export->func, export->versions.at[i].func->kernel);
   for (int i = 0; i < sets.count; i++)
-    if (!add_test(out, export, sets.at[i], ++*tests, false, error))
+    if (!add_test(out, export, sets.at[i], ++*tests, NULL, error))
       return false;
   return true;
 }
@@ -262,13 +266,15 @@ static bool add_short_test(TwArena *arena, GString *out, const TwExport *export,
     sizes.at[i].value = SHORT_RUN;
   return sizes.count == 0 || !tw_kernel_has_recurrence(kernel) ||
          !tw_fit_sizes(kernel, export->func, sizes, -1, MAX_WORK) ||
-         add_test(out, export, sizes, ++*tests, false, error);
+         add_test(out, export, sizes, ++*tests, NULL, error);
 }
 
 char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(GString) out = g_string_new(NULL);
   g_string_append_printf(out, preamble, code->header_name);
+  if (!code->clock)
+    g_string_append(out, wall_clock);
   int tests = 0;
   for (int i = 0; i < code->exports.count; i++) {
     const TwExport *export = &code->exports.at[i];
@@ -279,8 +285,8 @@ char *tw_write_main(const TwCode *code, TwBindings chosen, GError **error) {
         !add_short_test(arena, out, export, &tests, error) ||
         !tw_choose_sizes(arena, func->kernel, func, chosen, &sizes, error) ||
         (awkward.count > 0 &&
-         !add_test(out, export, awkward.at[awkward.count - 1], ++tests, false, error)) ||
-        !add_test(out, export, sizes, ++tests, true, error))
+         !add_test(out, export, awkward.at[awkward.count - 1], ++tests, NULL, error)) ||
+        !add_test(out, export, sizes, ++tests, code, error))
       return NULL;
   }
   g_string_append(out, "\nint main(void) {\n  int failed = 0;\n");

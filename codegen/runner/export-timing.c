@@ -83,3 +83,19 @@ void tw_write_timing(GString *out, const TwTrial *trial, const char *call) {
       "    printf(\"  %%.4g ms, %%.3g GFLOP/s\\n\", tw_best * 1e3, %.0f.0 / tw_best * 1e-9);\n",
       tw_kernel_count_operations(trial->kernel, trial->sizes));
 }
+
+void tw_write_tick_count(GString *out, const TwTrial *trial, const char *call, const char *clock) {
+  add_for_homes(out, find_changes, trial);
+  g_string_append(out, "  uint64_t tw_least = UINT64_MAX;\n"
+                       "  for (int tw_call = 0; !tw_wrong && tw_call < 3; tw_call++) {\n");
+  add_for_homes(out, undo_changes, trial);
+  g_string_append_printf(out,
+                         "    uint64_t tw_start = %s();\n"
+                         "    tw_wrong |= %s;\n"
+                         "    uint64_t tw_ticks = %s() - tw_start;\n"
+                         "    tw_least = tw_ticks < tw_least ? tw_ticks : tw_least;\n"
+                         "  }\n"
+                         "  if (!tw_wrong)\n"
+                         "    printf(\"  %%llu ticks\\n\", (unsigned long long)tw_least);\n",
+                         clock, call, clock);
+}

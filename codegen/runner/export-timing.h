@@ -9,3 +9,5 @@
 void tw_write_home(GString *out, const TwTensor *output, const TwArray *array);
 /* After it. Each timed call starts from the inputs of the first. */
 void tw_write_timing(GString *out, const TwTrial *trial, const char *call);
+/* In place of that, for a target whose clock the function `clock` reads. */
+void tw_write_tick_count(GString *out, const TwTrial *trial, const char *call, const char *clock);

@@ -164,6 +164,11 @@ static bool take_profile(TwArena *arena, const TwSchedule *schedule, const TwRun
 bool tw_profile(TwArena *arena, const TwSchedule *schedule, const TwRunOptions *options,
                 const TwBenchRequest *request, GCancellable *cancellable, TwShares *shares,
                 GError **error) {
+  if (tw_find_clock(tw_schedule_get_kernel(schedule), options))
+    return tw_fail(error, TW_ERROR_INPUT, NULL,
+                   _("a profile samples the processor, and the target %s counts ticks of its own. "
+                     "See where they go with `show --view timeline`."),
+                   tw_run_options_get_target(options).name);
   TwBenchRequest asked = request ? *request : (TwBenchRequest){0};
   asked.seconds = asked.seconds > 0 ? asked.seconds : usual_seconds;
   Profile profile;

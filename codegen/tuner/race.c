@@ -78,6 +78,8 @@ static void retire(TwRace *race, Lane *lane) {
              entrant->timing.seconds < race->progress.best_seconds) {
     race->progress.best_seconds = entrant->timing.seconds;
   }
+  if (tw_timing_get_cost(&entrant->timing) < tw_duration_get_cost(race->progress.best))
+    race->progress.best = tw_timing_get_duration(&entrant->timing);
   g_clear_error(&lane->error);
   g_clear_pointer(&lane->bench, tw_bench_free);
   race->progress.measured += lane->is_new;

@@ -100,8 +100,8 @@ static int find_winner(TwRace *race, TwEntrant *entrants, int count) {
   while (!g_cancellable_is_cancelled(race->cancellable)) {
     int best = -1;
     for (int i = 0; i < count; i++)
-      if (!entrants[i].refusal &&
-          (best < 0 || entrants[i].timing.seconds < entrants[best].timing.seconds))
+      if (!entrants[i].refusal && (best < 0 || tw_timing_get_cost(&entrants[i].timing) <
+                                                   tw_timing_get_cost(&entrants[best].timing)))
         best = i;
     if (best < 0 || tw_race_vouch(race, &entrants[best]))
       return best;

@@ -257,7 +257,9 @@ static bool run_search(Tuning *search, TwTuning *tuning, GError **error) {
   TwEntrant *start = &search->start->entrant;
   if (!time_start(search, MAX(start_share * race->request.seconds, 1), error))
     return false;
-  race->progress = (TwTuneProgress){.measured = 1, .best_seconds = start->timing.seconds};
+  race->progress = (TwTuneProgress){.measured = 1,
+                                    .best_seconds = start->timing.seconds,
+                                    .best = tw_timing_get_duration(&start->timing)};
   tw_race_report_trial(race, enter(search, search->start));
   double time_limit = race->options.time_limit;
   if (!explore(search, error))

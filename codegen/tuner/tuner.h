@@ -18,6 +18,7 @@ typedef struct {
   double fraction;          /* of the search that is done */
   int measured;             /* schedules so far */
   double best_seconds;      /* 0 until one is measured */
+  TwDuration best;          /* the least cost, which is in ticks if the target has a clock */
   const TwTuneTrial *trial; /* what is new, or NULL. It and its texts last only for the call */
 } TwTuneProgress;
 

@@ -1,1 +1,2 @@
-core_sources += files('arena.c', 'dependencies.c', 'error.c', 'file.c', 'names.c', 'path.c', 'seal.c')
+core_sources += files('arena.c', 'dependencies.c', 'duration.c', 'error.c',
+  'file.c', 'names.c', 'path.c', 'seal.c')

@@ -1,40 +1,60 @@
 #include "core/document/c-text.h"
 
 #include "core/base/path.h"
+#include "core/language/c-words.h"
 #include "core/language/limits.h"
 #include "core/language/text.h"
 #include "core/passes/module.h"
 
 enum { MOST_FILES = 2000 }; /* headers that include each other through a link never end */
 
-static void add_text(TwArena *arena, TwCTexts *texts, const char *description,
-                     const char *const *parts, int count, const TwLocation *where) {
+static void add_text(TwArena *arena, TwCTexts *texts, const char *description, TwStrings parts,
+                     const TwLocation *where) {
   g_autoptr(GString) all = g_string_new(NULL);
-  for (int i = 0; i < count; i++)
-    if (parts[i])
-      g_string_append_printf(all, "%d %zu %s", i, strlen(parts[i]), parts[i]);
+  for (int i = 0; i < parts.count; i++)
+    if (parts.at[i])
+      g_string_append_printf(all, "%d %zu %s", i, strlen(parts.at[i]), parts.at[i]);
   if (all->len)
-    tw_append(arena, texts, (TwCText){description, tw_arena_strdup(arena, all->str), where->file});
+    tw_append(arena, texts,
+              (TwCText){description, tw_arena_strdup(arena, all->str), .file = where->file});
+}
+
+static void add_target(TwArena *arena, TwCTexts *texts, const TwTargetBlock *target) {
+  TwStrings parts = {0};
+  tw_append(arena, &parts, target->prelude);
+  tw_append(arena, &parts, target->clock);
+  for (int i = 0; i < target->cflags.count; i++)
+    tw_append(arena, &parts, target->cflags.at[i]);
+  bool has_flags = target->cflags.count > 0;
+  add_text(arena, texts,
+           tw_arena_printf(arena,
+                           has_flags ? _("The C text and the compiler flags of the target %s")
+                                     : _("The C text of the target %s"),
+                           target->name),
+           parts, &target->where);
+  if (has_flags)
+    texts->at[texts->count - 1].has_flags = true;
 }
 
 TwCTexts tw_list_c_texts(TwArena *arena, const TwProgram *program) {
   TwCTexts texts = {0};
+  for (int i = 0; i < program->targets.count; i++)
+    add_target(arena, &texts, program->targets.at[i]);
   for (int i = 0; i < program->intrinsics.count; i++) {
     const TwIntrinsic *intrinsic = program->intrinsics.at[i];
     for (int j = 0; !intrinsic->is_builtin && j < intrinsic->impls.count; j++) {
       const TwImpl *impl = &intrinsic->impls.at[j];
-      const char *parts[] = {impl->prelude, impl->body, impl->update, impl->init};
       add_text(arena, &texts,
                tw_arena_printf(arena, _("The C text of the intrinsic %s, for %s"),
                                intrinsic->description->name, impl->target),
-               parts, G_N_ELEMENTS(parts), &impl->where);
+               tw_impl_list_texts(arena, impl), &impl->where);
     }
   }
   for (int i = 0; i < program->memories.count; i++) {
     const TwMemory *memory = program->memories.at[i];
     const char *parts[] = {memory->prelude, memory->alloc, memory->free};
     add_text(arena, &texts, tw_arena_printf(arena, _("The C text of the memory %s"), memory->name),
-             parts, G_N_ELEMENTS(parts), &memory->where);
+             (TwStrings){.at = parts, .count = G_N_ELEMENTS(parts)}, &memory->where);
   }
   return texts;
 }
@@ -68,12 +88,19 @@ static void add_includes(HeaderSearch *search, const char *text, const char *fil
   }
 }
 
-static void add_links(HeaderSearch *search, const TwIntrinsic *intrinsic) {
-  for (int i = 0; i < intrinsic->impls.count; i++) {
-    TwStrings links = intrinsic->impls.at[i].links;
-    for (int j = 0; j < links.count; j++)
-      if (tw_dependencies_add(search->dependencies, links.at[j], TW_DEPENDENCY_LINKED))
-        add_folder_of(search, links.at[j]);
+static void add_links(HeaderSearch *search, TwStrings links) {
+  for (int i = 0; i < links.count; i++)
+    if (tw_dependencies_add(search->dependencies, links.at[i], TW_DEPENDENCY_LINKED))
+      add_folder_of(search, links.at[i]);
+}
+
+static void add_flags(HeaderSearch *search, TwStrings flags) {
+  for (int i = 0; i < flags.count; i++) {
+    const char *path = tw_c_flag_find_path(flags.at[i]);
+    if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
+      tw_append(search->arena, &search->folders, path);
+    else if (path && *path)
+      tw_dependencies_add(search->dependencies, path, TW_DEPENDENCY_INCLUDED);
   }
 }
 
@@ -84,8 +111,15 @@ void tw_add_c_dependencies(TwDependencies *dependencies, const TwProgram *progra
   for (int i = 0; i < program->kernels.count; i++)
     add_folder_of(&search, program->kernels.at[i]->where.file);
   for (int i = 0; i < program->intrinsics.count; i++)
-    add_links(&search, program->intrinsics.at[i]);
+    for (int j = 0; j < program->intrinsics.at[i]->impls.count; j++)
+      add_links(&search, program->intrinsics.at[i]->impls.at[j].links);
+  for (int i = 0; i < program->targets.count; i++) {
+    add_links(&search, program->targets.at[i]->links);
+    add_flags(&search, program->targets.at[i]->cflags);
+  }
   TwCTexts texts = tw_list_c_texts(arena, program);
+  for (int i = 0; i < texts.count; i++)
+    add_folder_of(&search, texts.at[i].file);
   for (int i = 0; i < texts.count; i++)
     add_includes(&search, texts.at[i].text, texts.at[i].file);
   /* The list grows as it is read. Objects and libraries are not text, and so are passed over. */

@@ -1,5 +1,5 @@
-/* The C that a program brings with it: the text of its intrinsics and memories, the files that they
- * link, and the user's headers that either includes. Nothing here compiles it. */
+/* The C that a program brings with it: the text of its targets, intrinsics and memories, the files
+ * that they link, and the user's headers that either includes. Nothing here compiles it. */
 #pragma once
 
 #include "core/base/dependencies.h"
@@ -9,6 +9,7 @@ typedef struct {
   const char *description; /* for the user */
   const char *text;        /* all its parts, each after its number and its length */
   const char *file;        /* in which it is written */
+  bool has_flags;          /* for the compiler, among its parts */
 } TwCText;
 typedef TW_LIST(TwCText) TwCTexts;
 

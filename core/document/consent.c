@@ -36,7 +36,8 @@ static const char *find_folder(CodeSurvey *survey, const char *file) {
 }
 
 static void add_c_text(CodeSurvey *survey, const TwCText *c) {
-  bool names_files = g_regex_match_simple("include|import|incbin|embed", c->text, G_REGEX_RAW, 0);
+  bool names_files =
+      c->has_flags || g_regex_match_simple("include|import|incbin|embed", c->text, G_REGEX_RAW, 0);
   add_item(survey, c->description, c->text, strlen(c->text),
            names_files ? find_folder(survey, survey->document->path) : NULL,
            g_strcmp0(c->file, survey->document->program->path) == 0);

@@ -1,4 +1,4 @@
-/* What the user has agreed to run: C text of intrinsics and memories, linked and included files,
+/* What the user has agreed to run: C text, the flags of targets, linked and included files,
  * and a compiler that a project names. Answers are kept by content in the user's state folder,
  * never in a document, so changed text is asked about again. */
 #pragma once

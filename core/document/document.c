@@ -21,6 +21,10 @@ const TwKernel *tw_document_get_kernel(const TwDocument *document) {
              : NULL;
 }
 
+const char *tw_document_get_targets(const TwDocument *document) {
+  return document->target ? document->target : tw_program_get_default_target(document->program);
+}
+
 const TwNamedSchedule *tw_document_find_schedule(const TwDocument *document, const char *kernel,
                                                  const char *name) {
   for (int i = document->schedules.count - 1; i >= 0; i--) {

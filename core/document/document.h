@@ -9,6 +9,7 @@
 #pragma once
 
 #include "core/base/dependencies.h"
+#include "core/base/duration.h"
 #include "core/language/heading.h"
 
 typedef struct {
@@ -57,7 +58,12 @@ typedef struct {
   double gflops;
   bool is_busy; /* other work disturbed it, so it is shown as that, and never saved */
   const char *extras;
+  bool has_ticks; /* of the target's clock, which then count in place of the seconds */
+  int64_t ticks;
 } TwMeasurement;
+
+/* One that is not known, for NULL. */
+TwDuration tw_measurement_get_duration(const TwMeasurement *measurement);
 
 typedef struct {
   TwArena *arena;
@@ -87,6 +93,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwDocument, tw_document_unref)
 
 /* The chosen kernel, or NULL. */
 const TwKernel *tw_document_get_kernel(const TwDocument *document);
+/* The chosen target or list of targets, else the program's default. NULL is "native". */
+const char *tw_document_get_targets(const TwDocument *document);
 /* The steps of the chosen schedule. */
 TwListedSteps tw_document_get_steps(const TwDocument *document);
 /* With no name, the kernel's last. */

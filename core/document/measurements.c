@@ -42,6 +42,12 @@ char *tw_document_make_key(const TwDocument *document, TwListedSteps steps, int 
   return g_strndup(g_checksum_get_string(sum), KEY_LENGTH);
 }
 
+TwDuration tw_measurement_get_duration(const TwMeasurement *measurement) {
+  if (measurement && measurement->has_ticks)
+    return (TwDuration){(double)measurement->ticks, .is_in_ticks = true};
+  return (TwDuration){.amount = measurement ? measurement->seconds : 0};
+}
+
 const TwMeasurement *tw_document_find_measurement(const TwDocument *document, const char *key) {
   for (int i = document->measurements.count - 1; i >= 0; i--)
     if (g_str_equal(document->measurements.at[i].key, key))

@@ -8,6 +8,7 @@ core_sources += files(
   'files.c',
   'history.c',
   'measurements.c',
+  'moving.c',
   'overwrite.c',
   'project.c',
   'recovery.c',

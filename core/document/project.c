@@ -94,6 +94,8 @@ static void write_measurement(json_object *object, const TwMeasurement *measurem
   put_number(object, "median_seconds", measurement->median_seconds);
   put_number(object, "spread", measurement->spread);
   put_number(object, "gflops", measurement->gflops);
+  if (measurement->has_ticks)
+    json_object_object_add(object, "ticks", json_object_new_int64(measurement->ticks));
   put_extras(object, measurement->extras);
 }
 
@@ -276,6 +278,10 @@ static void read_measurement(ProjectReader *reader, json_object *object) {
       tw_arena_strdup(arena, get_text(reader, object, "key")),
       get_number(reader, object, "seconds"), get_number(reader, object, "median_seconds"),
       get_number(reader, object, "spread"), .gflops = get_number(reader, object, "gflops")};
+  json_object *ticks = get(reader, object, "ticks", json_type_int);
+  measurement.has_ticks = ticks != NULL;
+  measurement.ticks = json_object_get_int64(ticks);
+  require(reader, measurement.ticks >= 0, "ticks");
   measurement.is_busy = measurement.spread > TW_BUSY_SPREAD;
   measurement.extras = get_extras(arena, object);
   require(reader, measurement.key, "key");

@@ -4,8 +4,8 @@
 #include "core/base/path.h"
 #include "core/document/blocks.h"
 #include "core/document/draft.h"
+#include "core/document/moving.h"
 #include "core/document/versions.h"
-#include "core/language/lexer.h"
 #include "core/language/text.h"
 
 void tw_draft_settle_kernel(TwDocument *draft) {
@@ -128,31 +128,6 @@ TwDocument *tw_document_with_unread_source(const TwDocument *document, const cha
   return draft;
 }
 
-static bool takes_paths(const TwToken *token) {
-  return tw_token_is(token, "import") || tw_token_is(token, "link") || tw_token_is(token, "load");
-}
-
-static char *move_paths(const char *source, const char *from, const char *to) {
-  g_autoptr(TwArena) arena = tw_arena_new();
-  GString *moved = g_string_new(NULL);
-  int copied = 0;
-  bool is_path = false;
-  for (const TwToken *token = tw_tokenize(arena, arena, source, NULL); token->kind != TW_TOKEN_END;
-       token++) {
-    if (token->kind != TW_TOKEN_STRING) {
-      is_path = takes_paths(token) || (is_path && tw_token_is(token, ","));
-    } else if (is_path && !g_path_is_absolute(token->text)) {
-      g_autofree char *absolute = tw_path_resolve(from, token->text);
-      g_autofree char *path = tw_path_make_relative(to, absolute);
-      const char *quotes = strchr(path, '"') ? "\"\"\"" : "\"";
-      g_string_append_len(moved, source + copied, token->start - copied);
-      g_string_append_printf(moved, "%s%s%s", quotes, path, quotes);
-      copied = token->end;
-    }
-  }
-  return g_string_free(g_string_append(moved, source + copied), false);
-}
-
 TwDocument *tw_document_with_path(const TwDocument *document, const char *path) {
   if (g_strcmp0(document->path, path) == 0)
     return tw_document_ref(document);
@@ -162,7 +137,7 @@ TwDocument *tw_document_with_path(const TwDocument *document, const char *path) 
   g_autofree char *new_folder = tw_path_resolve(path, ".");
   g_autofree char *source = g_str_equal(old_folder, new_folder)
                                 ? g_strdup(document->source)
-                                : move_paths(document->source, document->path, path);
+                                : tw_move_paths(document->source, document->path, path);
   tw_draft_parse_source(draft, source);
   tw_draft_settle_kernel(draft);
   return draft;

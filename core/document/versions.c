@@ -125,7 +125,7 @@ const char *tw_document_describe_gap(TwArena *arena, const TwDocument *document,
 }
 
 const char *tw_document_get_target(const TwDocument *document) {
-  return tw_host_find_target(tw_host_get_local(), document->target).name;
+  return tw_host_find_target(tw_host_get_local(), tw_document_get_targets(document)).name;
 }
 
 const char *tw_document_find_running(TwArena *arena, const TwDocument *document, TwBindings sizes) {
@@ -149,10 +149,13 @@ TwDocument *tw_document_visit_schedule(const TwDocument *document, const char *n
   TwDocument *draft = tw_draft_copy(document);
   draft->schedule = tw_arena_strdup(draft->arena, name);
   TwHeading heading = tw_heading_read(draft->arena, draft->schedule);
-  if (!tw_heading_suits(heading, tw_document_get_target(draft)))
-    draft->target = tw_heading_suits(heading, tw_host_find_target(tw_host_get_local(), NULL).name)
-                        ? NULL
-                        : heading.targets.at[0];
+  const char *const choices[] = {draft->target, NULL, "native"};
+  for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+    draft->target = choices[i];
+    if (tw_heading_suits(heading, tw_document_get_target(draft)))
+      return draft;
+  }
+  draft->target = heading.targets.at[0];
   return draft;
 }
 

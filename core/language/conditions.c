@@ -43,6 +43,18 @@ TwStrings tw_program_list_targets(TwArena *arena, const TwProgram *program) {
   return known;
 }
 
+const char *tw_program_get_default_target(const TwProgram *program) {
+  const char *own = NULL;
+  for (int i = 0; program && i < program->targets.count; i++) {
+    if (tw_target_find(program->targets.at[i]->name).is_builtin)
+      continue;
+    if (own)
+      return NULL;
+    own = program->targets.at[i]->name;
+  }
+  return own;
+}
+
 bool tw_program_check_target(const TwProgram *program, const char *target, GError **error) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwStrings known = tw_program_list_targets(arena, program);

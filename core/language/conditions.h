@@ -9,6 +9,9 @@ TwBindings tw_list_numbers(const TwChecker *checker);
 
 /* The built-in targets, and then those that the program's impls name. */
 TwStrings tw_program_list_targets(TwArena *arena, const TwProgram *program);
+/* The one target of the user's that it declares. NULL, which is "native", if there are none or
+ * several, or if `program` is NULL. */
+const char *tw_program_get_default_target(const TwProgram *program);
 /* Refuses a name that `for` cannot take. */
 bool tw_program_check_target(const TwProgram *program, const char *target, GError **error);
 

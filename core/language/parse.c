@@ -284,8 +284,9 @@ const TwScript *tw_program_find_script(const TwProgram *program, const TwKernel 
       tw_append(arena, &scripts, program->scripts.at[i]);
       tw_append(arena, &names, program->scripts.at[i]->name);
     }
-  TwInts suiting =
-      tw_list_suiting(arena, names, name, tw_host_find_target(tw_host_get_local(), NULL).name);
+  TwTarget target =
+      tw_host_find_target(tw_host_get_local(), tw_program_get_default_target(program));
+  TwInts suiting = tw_list_suiting(arena, names, name, target.name);
   if (suiting.count > 0)
     return scripts.at[suiting.at[suiting.count - 1]];
   for (int i = names.count - 1; name && i >= 0; i--)

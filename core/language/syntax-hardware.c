@@ -1,6 +1,7 @@
 #include "core/language/syntax-hardware.h"
 
 #include "core/base/path.h"
+#include "core/language/c-words.h"
 
 static const char *resolve(const TwParser *parser, const char *path) {
   return tw_arena_adopt(parser->lasting, tw_path_resolve(parser->path, path), g_free);
@@ -20,36 +21,24 @@ static bool parse_links(TwParser *parser, TwStrings *links) {
   return true;
 }
 
-/* A folder to search is relative to the file, as a link is, and becomes one word with its flag.
- * Returns the last word that it took. */
-static GStrv add_flag(const TwParser *parser, GStrv word, TwStrings *flags) {
-  static const char *const searches[] = {"-I", "-L", "-isystem", "-iquote"};
-  const char *flag = tw_arena_strdup(parser->lasting, *word);
-  for (size_t i = 0; i < G_N_ELEMENTS(searches); i++) {
-    if (!g_str_has_prefix(flag, searches[i]))
-      continue;
-    const char *folder = flag + strlen(searches[i]);
-    folder = !*folder && word[1] ? *++word : folder;
-    flag = tw_arena_printf(parser->lasting, "%s%s", searches[i], resolve(parser, folder));
-    break;
-  }
-  tw_append(parser->lasting, flags, flag);
-  return word;
+/* A path in a flag is relative to the file, as a link is. */
+static const char *resolve_flag(const TwParser *parser, const char *flag) {
+  const char *path = tw_c_flag_find_path(flag);
+  return path && *path ? tw_arena_printf(parser->lasting, "%.*s%s", (int)(path - flag), flag,
+                                         resolve(parser, path))
+                       : flag;
 }
 
 static bool parse_flags(TwParser *parser, TwStrings *flags) {
   do {
     const TwToken *text = tw_cursor_take(parser->cursor, TW_TOKEN_STRING, _("flags in quotes"));
-    if (!text)
+    int first = flags->count;
+    if (!text || !tw_parser_check_count(parser, first))
       return false;
-    g_auto(GStrv) words = NULL;
-    g_autoptr(GError) fault = NULL;
-    if (!g_shell_parse_argv(text->text, NULL, &words, &fault) &&
-        fault->code != G_SHELL_ERROR_EMPTY_STRING)
+    if (!tw_c_flags_split(parser->lasting, text->text, flags))
       return TW_PARSER_FAIL(parser, text, _("a quote among these flags is never closed."));
-    for (GStrv word = words; word && *word; word = add_flag(parser, word, flags) + 1)
-      if (!tw_parser_check_count(parser, flags->count))
-        return false;
+    for (int i = first; i < flags->count; i++)
+      flags->at[i] = resolve_flag(parser, flags->at[i]);
   } while (has_another_string(parser->cursor));
   return true;
 }

@@ -156,11 +156,12 @@ static void apply_target(TwChoiceButtons *self) {
   g_autofree char *compiler = g_strstrip(g_strdup(gtk_editable_get_text(self->compiler)));
   gtk_spin_button_update(self->threads);
   const TwDocument *document = tw_model_get_document(self->pane.model);
+  const char *usual = tw_program_get_default_target(document->program);
+  bool is_default = g_str_equal(self->target, usual ? usual : "native");
   g_autoptr(TwDocument) with_target =
       g_str_equal(self->target, tw_model_get_target(self->pane.model))
           ? tw_document_ref(document)
-          : tw_document_with_target(document,
-                                    g_str_equal(self->target, "native") ? NULL : self->target);
+          : tw_document_with_target(document, is_default ? NULL : self->target);
   g_autoptr(TwDocument) with_compiler =
       tw_document_with_compiler(with_target, *compiler ? compiler : NULL);
   int threads = gtk_check_button_get_active(self->all_processors)

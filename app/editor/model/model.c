@@ -498,7 +498,8 @@ TwMachine tw_model_get_machine(TwModel *self) {
 }
 
 const char *tw_model_get_target(TwModel *self) {
-  return self->shown && self->shown->target ? self->shown->target : "native";
+  const char *target = self->shown ? tw_document_get_targets(self->shown) : NULL;
+  return target ? target : "native";
 }
 
 const TwRegistry *tw_model_get_registry(TwModel *self) {

@@ -14,7 +14,7 @@ TwSetup *tw_setup_new(TwModel *model, const TwSchedule *schedule) {
   setup->machine = tw_model_get_machine(model);
   setup->options = TW_RUN_OPTIONS_INIT;
   setup->options.host = tw_model_get_host(model);
-  setup->options.passes.target = setup->document->target;
+  setup->options.passes.target = tw_document_get_targets(setup->document);
   setup->options.passes.registry = tw_arena_adopt(
       arena, tw_registry_ref(tw_model_get_registry(model)), (GDestroyNotify)tw_registry_unref);
   setup->options.compiler = setup->document->compiler;

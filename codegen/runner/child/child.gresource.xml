@@ -7,6 +7,7 @@
     <file>peak.c</file>
     <file>protocol.h</file>
     <file>restore.h</file>
+    <file>trace.h</file>
     <file>buffers.h</file>
     <file>channel.h</file>
   </gresource>

@@ -6,6 +6,7 @@
 
 #include "buffers.h"
 #include "restore.h"
+#include "trace.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -214,6 +215,36 @@ static void serve_time(Request *request) {
   transfer(1, samples, (size_t)count * sizeof *samples);
 }
 
+/* A slow simulator gets only one call. Otherwise there are two at least, whatever the time. */
+static void serve_ticks(Request *request) {
+  static TwTickSample samples[TW_MAX_SAMPLES];
+  double end = now() + (double)request->head.microseconds * 1e-6, seconds;
+  int64_t count = 0;
+  do {
+    restore(request->changes);
+    uint64_t start = read_clock();
+    seconds = count ? call_in_a_row(request, 1) : call_first(request);
+    samples[count].ticks = (int64_t)(read_clock() - start);
+    samples[count++].nanoseconds = (int64_t)(seconds * 1e9);
+  } while (count < TW_MAX_SAMPLES && !tw_ticks_repeat(samples, count) &&
+           (now() < end || (count == 1 && seconds < 0.5)));
+  reply(TW_REPLY_DONE, count);
+  transfer(1, samples, (size_t)count * sizeof *samples);
+}
+
+/* The first call only warms the caches, unless it is slow. */
+static void serve_trace(Request *request) {
+  start_trace();
+  if (call_first(request) < 0.5) {
+    restore(request->changes);
+    start_trace();
+    call_in_a_row(request, 1);
+  }
+  finish_trace();
+  reply(TW_REPLY_DONE, trace.count);
+  transfer(1, trace.records, (size_t)trace.count * sizeof *trace.records);
+}
+
 static void set_ticks(int microseconds) {
   struct itimerval timer = {{0, microseconds}, {0, microseconds}};
   setitimer(ITIMER_REAL, &timer, NULL);
@@ -294,6 +325,10 @@ static void serve(TwRequestHead head) {
     serve_call(&request);
   else if (head.command == TW_COMMAND_TIME)
     serve_time(&request);
+  else if (head.command == TW_COMMAND_COUNT_TICKS)
+    serve_ticks(&request);
+  else if (head.command == TW_COMMAND_TRACE)
+    serve_trace(&request);
   else
     serve_profile(&request);
 

@@ -5,7 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TW_COMMAND_CALL, TW_COMMAND_TIME, TW_COMMAND_PROFILE };
+enum {
+  TW_COMMAND_CALL,
+  TW_COMMAND_TIME,
+  TW_COMMAND_PROFILE,
+  TW_COMMAND_COUNT_TICKS,
+  TW_COMMAND_TRACE
+};
 
 /* Each buffer touches one of its two guards, or lies as a caller's aligned allocation would. */
 enum { TW_PLACE_AT_END, TW_PLACE_AT_START, TW_PLACE_FOR_SPEED };
@@ -35,7 +41,7 @@ typedef struct {
 } TwBufferHead;
 
 enum {
-  TW_REPLY_DONE,   /* what was written follows; or `detail` times, or call stacks */
+  TW_REPLY_DONE,   /* what was written follows; or `detail` samples */
   TW_REPLY_STATUS, /* the function returned `detail` */
   TW_REPLY_NO_MEMORY,
   TW_REPLY_BEFORE, /* buffer `detail` was overrun; one past the last is the workspace */
@@ -60,6 +66,38 @@ typedef struct {
   int64_t addresses[TW_STACK_DEPTH];
 } TwCallStack;
 
+/* One call, for TW_COMMAND_COUNT_TICKS. The calls end early if the ticks repeat. */
+typedef struct {
+  int64_t ticks;
+  int64_t nanoseconds;
+} TwTickSample;
+
+/* Whether they have repeated so often that they will always. A first call is often the slowest, so
+ * two that are alike prove more at the start than later. */
+static inline int tw_ticks_repeat(const TwTickSample *samples, int64_t count) {
+  return count >= 2 && samples[count - 1].ticks == samples[count - 2].ticks &&
+         (count == 2 || (count <= 4 && samples[count - 1].ticks == samples[count - 3].ticks));
+}
+
+enum { TW_MAX_TRACE_SITES = 2000, TW_NO_SITE = -1 };
+
+/* For TW_COMMAND_TRACE, in ticks, or in nanoseconds if there is no clock. The first events come
+ * first, then the sum of all events at each site, and last the whole call, with TW_NO_SITE. */
+typedef struct {
+  int64_t site;
+  int64_t begin;
+  int64_t length;
+  int64_t count; /* in a sum; 0 for an event */
+} TwTraceRecord;
+
+/* A traced kernel calls these: the first before a call, a setup or a wait, with the site of any
+ * wait to come; the second after each wait that runs; the last after a call or a setup. */
+void tw_trace_begin(int64_t wait_site);
+void tw_trace_stall(void);
+void tw_trace_end(int64_t site);
+
+/* NULL if the target has no clock. */
+extern uint64_t (*const tw_entry_clock)(void);
 /* Generated for each kernel. Without a workspace, the function allocates its own. */
 int tw_entry_call(int function, void **arguments, void *workspace, int threads);
 size_t tw_entry_workspace_size(int function, void **arguments, int threads);
