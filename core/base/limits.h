@@ -15,5 +15,6 @@ enum {
   TW_MAX_VECTOR_LANES = 256,
   TW_MAX_UNROLLED_COPIES = 4096, /* of one statement */
   TW_MAX_INLINED_NODES = 20000,  /* in the expression of one stage */
-  TW_MAX_PEELS = 6,              /* around one statement */
+  TW_MAX_PIPELINE_DEPTH = 64,
+  TW_MAX_PEELS = 6, /* around one statement */
 };

@@ -48,6 +48,7 @@ struct TwTensor {
   const TwTensor *home;   /* outputs: the input in which it is stored, or NULL */
   /* Views: the strides of its first dimensions, in elements, which the caller passes. */
   TwVars strides;
+  int depth; /* 0, or its first dimension counts this many copies, for a pipeline */
 };
 
 /* The tensor whose elements a buffer holds, which may be itself. */

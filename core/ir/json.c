@@ -91,9 +91,9 @@ static void describe_tensor(json_object *object, const TwTensor *tensor) {
 
 static void describe_origin(json_object *object, TwOrigin origin) {
   static const char *const roles[] = {
-      [TW_ROLE_COMPUTE] = "compute",  [TW_ROLE_INIT] = "init",     [TW_ROLE_UPDATE] = "update",
-      [TW_ROLE_COPY] = "copy",        [TW_ROLE_RELOAD] = "reload", [TW_ROLE_FILL] = "fill",
-      [TW_ROLE_PREFETCH] = "prefetch"};
+      [TW_ROLE_COMPUTE] = "compute",   [TW_ROLE_INIT] = "init",     [TW_ROLE_UPDATE] = "update",
+      [TW_ROLE_COPY] = "copy",         [TW_ROLE_RELOAD] = "reload", [TW_ROLE_FILL] = "fill",
+      [TW_ROLE_PREFETCH] = "prefetch", [TW_ROLE_AHEAD] = "ahead"};
   json_object *json = json_object_new_object();
   put_text(json, "stage", origin.stage);
   put_text(json, "loop", origin.loop);
@@ -180,6 +180,8 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     put_expr(object, "end", stmt->loop.end);
     put_text(object, "mark", marks[stmt->loop.mark]);
     put(object, "reduction", json_object_new_boolean(stmt->loop.is_reduction));
+    if (stmt->loop.depth)
+      put(object, "depth", json_object_new_int(stmt->loop.depth));
     break;
   case TW_STMT_IF: put_expr(object, "test", stmt->branch.test); break;
   case TW_STMT_LET:

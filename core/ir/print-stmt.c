@@ -19,7 +19,11 @@ static void append_declaration(GString *out, const TwTensor *tensor) {
   g_string_append(out, tensor->strides.count ? ")" : "");
 }
 
-static void append_loop(GString *out, const TwFor *loop) {
+static void append_loop(GString *out, const TwStmt *stmt) {
+  const TwFor *loop = &stmt->loop;
+  g_string_append(out, stmt->origin.role == TW_ROLE_AHEAD ? "prologue "
+                       : loop->depth                      ? "pipelined "
+                                                          : "");
   const char *adjective = tw_loop_marks[loop->mark].adjective;
   g_string_append_printf(out, "%s%sfor ", adjective, *adjective ? " " : "");
   if (!tw_expr_equals_int(loop->begin, 0)) {
@@ -131,7 +135,7 @@ char *tw_stmt_heading(const TwStmt *stmt) {
   GString *out = g_string_new(NULL);
   switch (stmt->kind) {
   case TW_STMT_BLOCK: break;
-  case TW_STMT_FOR: append_loop(out, &stmt->loop); break;
+  case TW_STMT_FOR: append_loop(out, stmt); break;
   case TW_STMT_IF: append_expr(out, "if ", stmt->branch.test); break;
   case TW_STMT_LET:
     g_string_append_printf(out, "let %s", stmt->let.var->name);

@@ -15,6 +15,9 @@ typedef enum {
   TW_ROLE_RELOAD,  /* a copy that brings a partial result back into a write cache */
   TW_ROLE_FILL,    /* buffer = 0, in the margin of a padded buffer; it has no claim */
   TW_ROLE_PREFETCH,
+  /* In a pipeline, the FOR that is its prologue, and the IF in its loop that fills for a later
+   * iteration. The prologue holds a second copy of those loops, with their own roles. */
+  TW_ROLE_AHEAD,
 } TwRole;
 
 /* Links the canvas, the IR and the C. Passes keep it. */

@@ -88,7 +88,11 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         {TW_WORD_AXIS, "AXIS", .repeats = true, .is_own = true}),
     ROW(TW_STEP_PREFETCH, "prefetch", N_("Prefetch"),
         N_("Asks the cache for what a later iteration will touch."), TENSOR, KEYWORD("at"),
-        ANY_LOOP, {TW_WORD_COUNT, "N", .key = "distance"}),
+        ANY_LOOP, {TW_WORD_COUNT, "N", .key = "distance", .preset = 1}),
+    ROW(TW_STEP_PIPELINE, "pipeline", N_("Pipeline"),
+        N_("Gives the caches and packs at a loop several buffers, and fills them ahead of their "
+           "use."),
+        ANY_LOOP, {TW_WORD_COUNT, "N", .key = "depth", .preset = 2}),
     ROW(TW_STEP_TENSORIZE, "tensorize", N_("Tensorize"),
         N_("Replaces a loop, and all inside it, with a call of an intrinsic."), ANY_LOOP,
         KEYWORD("with"), INTRINSIC, {TW_WORD_TENSOR, "TENSOR", .key = "OPERAND", .repeats = true}),

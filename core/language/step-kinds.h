@@ -25,6 +25,7 @@ typedef enum {
   TW_STEP_SCATTER,
   TW_STEP_REORDER_STORAGE,
   TW_STEP_PREFETCH,
+  TW_STEP_PIPELINE,
   TW_STEP_TENSORIZE,
   TW_STEP_REPLACE_LOAD,
   TW_STEP_REPLACE_STORE,
@@ -59,6 +60,7 @@ typedef struct {
   const char *other_key;      /* an option that may stand instead of this word: "parts" */
   bool repeats;               /* the last word once or more; an option with any keys at all */
   bool is_own;                /* a loop of the first word's stage, which need not be named again */
+  int preset;                 /* what an option that is a count is where it is left out, or 0 */
 } TwStepParameter;
 
 enum { TW_MAX_PARAMETERS = 11 };

@@ -13,7 +13,7 @@
  *    With all loops known, the order of each recurrence is judged. See order.c.
  * 4. Storage gives each stage a buffer, and a map from its elements to addresses: bx has 10 rows,
  *    with row y at y - 8 * yo. See buffers.c.
- * 5. The statements are written out. See nest.c.
+ * 5. The statements are written out. See nest.c. Pipelines are then made of them. See pipelines.c.
  *
  * A region follows from the loops of its readers, so phases 2 and 3 take turns, from the outputs
  * back to the inputs. Each phase returns a result that no later one changes, or refuses the plan.
@@ -30,6 +30,7 @@
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/order.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/pipelines.h"
 
 /* What is left out at the root depends on all readers, which only the whole plan has. */
 static TwTightness find_most_tightness(const TwPlan *plan) {
@@ -195,7 +196,7 @@ static const TwFunc *run_phases(TwLowering *lowering) {
       !tw_check_overwrites(lowering) || !plan_storage(lowering))
     return NULL;
   const TwStmt *body = tw_lower_nest(lowering);
-  if (!body)
+  if (!body || !(body = tw_lower_pipelines(lowering, body)))
     return NULL;
   return tw_settle_demands(make_function(lowering, tw_rename_shadows(lowering, body)),
                            lowering->error);

@@ -12,7 +12,9 @@ typedef struct {
   const TwVar *var;
   bool is_reduction;
   TwLoopMark mark;
-  int step; /* the one that made it */
+  int step;  /* the one that made it */
+  int depth; /* that of its pipeline, or 0 */
+  int depth_step;
 } TwPlanLoop;
 typedef TW_LIST(TwPlanLoop) TwPlanLoops;
 

@@ -27,6 +27,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/mirrors.h"
 #include "core/lowering/phases.h"
+#include "core/lowering/pipelines.h"
 #include "core/lowering/resuming.h"
 #include "core/lowering/visits.h"
 
@@ -203,6 +204,23 @@ static int64_t round_to_ring(int64_t extent) {
   return extent <= 1 ? 1 : INT64_C(1) << g_bit_storage(extent - 1);
 }
 
+/* The most coordinates that are needed at once. A pipeline fills later windows beside `span`. */
+static bool measure_ring(const Window *window, TwInterval span, int64_t *extent) {
+  TwLowering *lowering = window->lowering;
+  TwArena *arena = lowering->arena;
+  const TwVar *loop = window->node->place->var;
+  *extent = 0;
+  for (int lead = tw_stage_node_get_lead(window->node); lead >= 0; lead--) {
+    const TwExpr *later = tw_offset(arena, tw_var(arena, loop), lead);
+    TwInterval held = {span.low, tw_expr_replace(arena, span.high, loop, later)};
+    int64_t most = 0;
+    if (!tw_facts_upper_bound(lowering->facts, tw_measure_interval(lowering, held), &most))
+      return false;
+    *extent = MAX(*extent, most);
+  }
+  return *extent <= G_MAXINT32;
+}
+
 /* Folds the dimension that the outermost sliding loops move, if their windows only go forwards. */
 static void fold(const Window *window, const int *slides, TwNodeRegion *region) {
   TwLowering *lowering = window->lowering;
@@ -224,8 +242,7 @@ static void fold(const Window *window, const int *slides, TwNodeRegion *region) 
     last++;
   TwInterval span = sweep_box(window, window->loops.at[last].site).at[dimension];
   int64_t extent = 0;
-  if (!tw_facts_upper_bound(lowering->facts, tw_measure_interval(lowering, span), &extent) ||
-      extent > G_MAXINT32)
+  if (!measure_ring(window, span, &extent))
     return;
   for (int i = first; i <= last; i++) {
     assume_later(window, i);

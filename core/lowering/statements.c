@@ -314,7 +314,8 @@ static const TwStmt *repeat_loops(TwLowering *lowering, const TwStageNode *node,
   for (int i = 0; i < levels.count; i++) {
     const TwFor *loop = &loops->headers[levels.at[i]]->loop;
     int step = node->stage->loops.at[levels.at[i]].step;
-    tw_append(lowering->arena, &nest.loops, (TwPlanLoop){loop->var, false, loop->mark, step});
+    tw_append(lowering->arena, &nest.loops,
+              (TwPlanLoop){loop->var, false, loop->mark, .step = step});
   }
   for (int i = 0; i < loops->constraints.count; i++)
     if (!loops->constraints.at[i].picks_points && loops->constraints.at[i].level >= level)

@@ -25,6 +25,7 @@ static bool take_effect(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_SCATTER: return tw_apply_scatter(plan, step, error);
   case TW_STEP_REORDER_STORAGE: return tw_apply_reorder_storage(plan, step, error);
   case TW_STEP_PREFETCH: return tw_apply_prefetch(plan, step, error);
+  case TW_STEP_PIPELINE: return tw_apply_pipeline(plan, step, error);
   case TW_STEP_TENSORIZE: return tw_apply_tensorize(plan, step, error);
   case TW_STEP_REPLACE_LOAD:
   case TW_STEP_REPLACE_STORE: return tw_apply_replacement(plan, step, error);

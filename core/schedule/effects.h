@@ -11,6 +11,7 @@ bool tw_apply_fuse(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_reorder(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_skew(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **error);
+bool tw_apply_pipeline(TwPlan *plan, const TwStep *step, GError **error);
 
 /* places.c */
 bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error);

@@ -95,8 +95,9 @@ static void split_alone(TwPlan *plan, TwPlanStage *stage, int level, TwRelation 
   relation.outer = tw_var_new(plan->arena, outer->text, TW_INDEX);
   relation.inner = tw_var_new(plan->arena, inner->text, TW_INDEX);
   relation.is_reduction = old.is_reduction;
-  TwPlanLoop halves[] = {{relation.outer, old.is_reduction, .step = relation.step},
-                         {relation.inner, old.is_reduction, .step = relation.step}};
+  TwPlanLoop halves[] = {
+      {relation.outer, old.is_reduction, .step = relation.step},
+      {relation.inner, old.is_reduction, .step = relation.step, old.depth, old.depth_step}};
   halves[old.mark != TW_LOOP_PARALLEL].mark = old.mark;
   splice_loops(plan->arena, stage, level, level + 1, halves, 2);
   tw_append(plan->arena, &stage->relations, relation);
@@ -268,8 +269,13 @@ static bool fuse_alone(TwPlan *plan, const TwStep *step, TwNamedLoop outer, TwNa
   if (!check_adjacent(plan, &outer, &inner, error) ||
       !check_nothing_placed(plan, &outer, &inner, error))
     return false;
-  TwPlanLoop fused = {tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX), a.is_reduction,
-                      a.mark ? a.mark : b.mark, step->number};
+  TwPlanLoop piped = b.depth ? b : a;
+  TwPlanLoop fused = {tw_var_new(plan->arena, step->names.at[0].text, TW_INDEX),
+                      a.is_reduction,
+                      a.mark ? a.mark : b.mark,
+                      step->number,
+                      piped.depth,
+                      piped.depth_step};
   splice_loops(plan->arena, stage, outer.level, inner.level + 1, &fused, 1);
   const TwVar *row = straighten(plan->arena, stage, a.var, b.var);
   tw_append(plan->arena, &stage->relations,
@@ -372,6 +378,25 @@ bool tw_apply_mark(TwPlan *plan, const TwStep *step, TwLoopMark mark, GError **e
   for (int i = 0; i < stages.count; i++) {
     edit_loops(plan, stages.at[i]);
     stages.at[i]->loops.at[loop.level].mark = mark;
+  }
+  return true;
+}
+
+bool tw_apply_pipeline(TwPlan *plan, const TwStep *step, GError **error) {
+  TwNamedLoop loop;
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error))
+    return false;
+  const TwWord *word = tw_step_find_option(step, "depth");
+  int64_t depth = word ? word->number : tw_step_kind_find_option(step->kind, "depth")->preset;
+  if (depth < 1 || depth > TW_MAX_PIPELINE_DEPTH)
+    return tw_fail(error, TW_ERROR_INPUT, &word->where,
+                   _("write a whole number from 1 to the limit of %d here, not %s"),
+                   TW_MAX_PIPELINE_DEPTH, word->text);
+  TwEditedStages stages = tw_list_sharers(plan, loop.stage, loop.level);
+  for (int i = 0; i < stages.count; i++) {
+    stages.at[i]->loops = tw_list_copy(plan->arena, stages.at[i]->loops);
+    stages.at[i]->loops.at[loop.level].depth = depth > 1 ? (int)depth : 0;
+    stages.at[i]->loops.at[loop.level].depth_step = step->number;
   }
   return true;
 }

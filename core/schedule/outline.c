@@ -44,8 +44,9 @@ static void list_loops(TwArena *arena, const TwPlanStage *stage, TwStageInfo *in
     if (i >= tw_plan_stage_count_loops(stage))
       tw_append(arena, &info->scattered, loop.var->name);
     else
-      tw_append(arena, &info->loops,
-                (TwLoopInfo){loop.var->name, loop.is_reduction, .mark = loop.mark});
+      tw_append(
+          arena, &info->loops,
+          (TwLoopInfo){loop.var->name, loop.is_reduction, .mark = loop.mark, .depth = loop.depth});
   }
   for (int axis = 0; axis < stage->roots.count; axis++) {
     TwLoopSet heirs = tw_plan_stage_find_heirs(stage, stage->roots.at[axis]);

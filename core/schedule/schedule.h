@@ -54,6 +54,7 @@ typedef struct {
   bool is_reduction;
   TwLoopMark mark;
   TwInts axes; /* those that it runs over: spatial ones from 0, then the reduction axes */
+  int depth;   /* that of its pipeline, or 0 */
 } TwLoopInfo;
 
 /* A stage as the steps have left it. */
