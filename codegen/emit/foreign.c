@@ -210,9 +210,9 @@ static Signature build_signature(TwUnit *unit, const TwCall *call) {
   int operands = 0;
   for (int i = 0; i < description->inputs.count; i++) {
     const TwVar *var = description->inputs.at[i].var;
-    if (var)
+    if (var && scalars < call->scalars.count)
       add_scalar(&signature, var->name, call->scalars.at[scalars++]);
-    else
+    else if (!var && operands < call->operands.count - 1)
       add_operand(&signature, &call->operands.at[operands++]);
   }
   for (int i = 0; i < description->constants.count; i++) {

@@ -48,7 +48,8 @@ static double count_points_of_call(HotLoopCounter *counter, const TwScope *scope
   const TwStage *stage = tw_intrinsic_get_stage(call->intrinsic);
   TwVarRanges vars = tw_position_go_to(counter->arena, counter->start, scope, 0).vars;
   double points = 1;
-  for (int i = 0; i < tw_stage_count_axes(stage); i++) {
+  int count = call->mode == TW_CALL_INIT ? stage->axes.count : tw_stage_count_axes(stage);
+  for (int i = 0; i < count; i++) {
     const TwExpr *extent = tw_expr_substitute(counter->arena, tw_stage_get_axis(stage, i).extent,
                                               call->intrinsic->description->sizes, call->sizes);
     int64_t least = tw_expr_get_range(extent, vars).low;

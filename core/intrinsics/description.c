@@ -26,6 +26,12 @@ bool tw_intrinsic_is_access(const TwIntrinsic *intrinsic) {
          stage->value->tensor == description->inputs.at[0].tensor;
 }
 
+int tw_intrinsic_count_read_tensors(const TwIntrinsic *intrinsic) {
+  bool reduces = intrinsic->description->stages.count > 1 ||
+                 tw_intrinsic_get_stage(intrinsic)->reduction_axes.count > 0;
+  return reduces ? -1 : intrinsic->demands.count - 1;
+}
+
 bool tw_intrinsic_can_update(const TwIntrinsic *intrinsic) {
   for (int i = 0; i < intrinsic->impls.count; i++)
     if (intrinsic->impls.at[i].update)

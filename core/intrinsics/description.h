@@ -11,6 +11,8 @@ TwAxis tw_stage_get_axis(const TwStage *stage, int index);
 
 /* Whether it copies one element, and so suits `replace_load` and `replace_store`. */
 bool tw_intrinsic_is_access(const TwIntrinsic *intrinsic);
+/* For one that has no reduction, its input tensors: 0 for a fill, and 1 for a copy. Else -1. */
+int tw_intrinsic_count_read_tensors(const TwIntrinsic *intrinsic);
 /* Whether it can add to a partial result: some impl has `update`, or there are only loops. */
 bool tw_intrinsic_can_update(const TwIntrinsic *intrinsic);
 

@@ -198,7 +198,7 @@ static void check_data(TwSearch *search, TwMatch *match, const TwDataAssumption 
     if (match->views.at[i].formal == assumption->tensor)
       datum = tw_load(arena, match->views.at[i].buffer, match->views.at[i].origin);
   const TwClaim *claim = search->box.store->store.claim;
-  bool is_padded = claim->live || claim->live_point;
+  bool is_padded = !claim || claim->live || claim->live_point;
   const TwKernel *kernel = search->region->kernel;
   const TwExpr *condition = tw_expr_replace(arena, test, assumption->element, datum);
   if (kernel && tw_data_is_known(kernel, condition, is_padded))

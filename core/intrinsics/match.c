@@ -262,6 +262,25 @@ static bool admits(TwSearch *search, int axis, int64_t length) {
   return !find_unmet_demand(search, &full, axis);
 }
 
+bool tw_lengths_fit(TwArena *arena, const TwIntrinsic *intrinsic, const int64_t *lengths) {
+  TwRegion region = {.intrinsic = intrinsic};
+  TwSearch search = start_search(NULL, arena, &region);
+  int count = tw_stage_count_axes(search.stage);
+  TwMatch full = {.loops = tw_new_array(arena, const TwBoxLoop *, count)};
+  for (int i = 0; i < count; i++) {
+    if (lengths[i] == TW_LENGTH_OPEN)
+      continue;
+    full.loops[i] = tw_clone(arena, TwBoxLoop, &(TwBoxLoop){.bound = lengths[i]});
+    solve_size(&search, &full,
+               tw_search_translate(&search, &full, tw_stage_get_axis(search.stage, i).extent),
+               get_length(&search, full.loops[i], true));
+  }
+  for (int i = 0; i < count; i++)
+    if (full.loops[i] && find_unmet_demand(&search, &full, i))
+      return false;
+  return true;
+}
+
 int64_t tw_axis_find_length(TwArena *arena, const TwIntrinsic *intrinsic, int axis, int64_t most) {
   TwRegion region = {.intrinsic = intrinsic};
   TwSearch search = start_search(NULL, arena, &region);

@@ -41,6 +41,9 @@ const TwExpr *tw_match_find_uneven(const TwMatch *match, const TwTensor *formal)
 const TwExpr *tw_match_look_up(const TwMatch *match, const TwVar *var);
 /* The longest extent that the axis may have, up to `most` unless that is 0. 0 if there is none. */
 int64_t tw_axis_find_length(TwArena *arena, const TwIntrinsic *intrinsic, int axis, int64_t most);
+enum { TW_LENGTH_OPEN = -1, TW_LENGTH_ANY = 0 };
+/* Whether a call may have these extents, one for each axis. Those that are open are not judged. */
+bool tw_lengths_fit(TwArena *arena, const TwIntrinsic *intrinsic, const int64_t *lengths);
 
 /* Sets out a flawed match side by side. */
 TwMismatch *tw_match_explain(TwArena *arena, const TwIntrinsic *intrinsic, const TwBox *box,

@@ -5,6 +5,7 @@ core_sources += files(
   'description.c',
   'divisions.c',
   'explain.c',
+  'init.c',
   'match-indices.c',
   'match-operands.c',
   'match-value.c',

@@ -1,8 +1,10 @@
 #include "core/intrinsics/select.h"
 
 #include "core/intrinsics/description.h"
+#include "core/intrinsics/init.h"
 #include "core/intrinsics/view.h"
 #include "core/ir/attributes.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 static const TwImpl *find_impl(const TwIntrinsic *intrinsic, TwStrings targets, TwCallMode mode) {
@@ -54,6 +56,8 @@ static Expansion start_expansion(TwArena *arena, const TwStmt *stmt) {
                          .stage = tw_intrinsic_get_stage(call->intrinsic),
                          .vars = tw_kernel_list_vars(arena, description),
                          .values = tw_list_copy(arena, call->sizes)};
+  expansion.vars = tw_list_copy(arena, expansion.vars);
+  expansion.vars.count = call->sizes.count + call->scalars.count;
   for (int i = 0; i < call->scalars.count; i++)
     tw_append(arena, &expansion.values, call->scalars.at[i]);
   for (int i = 0; i < tw_stage_count_axes(expansion.stage); i++) {
@@ -69,10 +73,10 @@ static const TwStmt *build_loops(TwArena *arena, const TwStmt *stmt, bool clears
   Expansion expansion = start_expansion(arena, stmt);
   const TwStage *stage = expansion.stage;
   TwOrigin origin = stmt->origin;
-  origin.role = clears ? TW_ROLE_INIT : origin.role;
+  origin.role = clears && origin.role != TW_ROLE_FILL ? TW_ROLE_INIT : origin.role;
   origin.loop = NULL;
 
-  const TwOperand *output = &stmt->call.operands.at[stmt->call.operands.count - 1];
+  const TwOperand *output = tw_call_get_output(&stmt->call);
   TwExprs indices =
       tw_view_locate(arena, output, (TwExprs){.at = expansion.axes.at, .count = stage->axes.count});
   TwType type = stage->tensor->type;
@@ -118,6 +122,8 @@ static void note_loops(Selection *selection, const TwIntrinsic *intrinsic) {
 static const TwStmt *select_as_loops(Selection *selection, const TwStmt *stmt) {
   TwArena *arena = selection->arena;
   const TwStage *stage = tw_intrinsic_get_stage(stmt->call.intrinsic);
+  if (stmt->call.mode == TW_CALL_INIT)
+    return build_loops(arena, stmt, true);
   note_loops(selection, stmt->call.intrinsic);
   TwExprs loads = tw_expr_list_loads(arena, stage->value);
   for (int i = 0; i < loads.count; i++)
@@ -134,11 +140,19 @@ static const TwStmt *call_impl(TwArena *arena, const TwStmt *stmt, const TwImpl 
   call.impl = impl;
   call.mode = mode;
   call.when = NULL;
+  if (mode == TW_CALL_INIT && tw_init_stands_alone(call.intrinsic, impl)) {
+    call.operands.at += call.operands.count - 1;
+    call.operands.count = 1;
+    call.operands.room = NULL;
+    call.scalars = (TwExprs){0};
+  }
   return tw_call(arena, stmt->origin, call, NULL);
 }
 
 static const TwStmt *select_impl(Selection *selection, const TwStmt *stmt, const TwImpl *impl) {
   TwArena *arena = selection->arena;
+  if (stmt->call.mode == TW_CALL_INIT && !tw_init_stands_alone(stmt->call.intrinsic, impl))
+    return build_loops(arena, stmt, true);
   TwTensors tables = stmt->call.intrinsic->description->constants;
   for (int i = 0; i < tables.count; i++)
     add_table(selection, tables.at[i]);

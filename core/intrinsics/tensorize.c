@@ -77,6 +77,55 @@ static void add_example(TwFacts *facts, const TwBox *box, TwMatch *match) {
     match->flaws.at[index].reason = example;
 }
 
+static bool is_on_device(const TwTensor *buffer) {
+  return buffer->memory && buffer->memory->is_device;
+}
+
+static bool uses_device(TwArena *arena, const TwBox *box) {
+  TwExprs loads = tw_expr_list_loads(arena, box->value);
+  for (int i = 0; i < loads.count; i++)
+    if (is_on_device(loads.at[i]->tensor))
+      return true;
+  return is_on_device(box->target->tensor);
+}
+
+/* Hardware seldom takes a size of 0 to mean nothing. A reduction that starts in the call must be
+ * made even if it has no terms. */
+static void require_elements(TwFacts *facts, const TwRegion *region, TwBox *box) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  for (int i = 0; i < box->loops.count; i++) {
+    const TwExpr *extent = box->loops.at[i].extent, *zero = tw_int(arena, 0);
+    if (!(region->init && box->loops.at[i].is_reduction) && !tw_facts_prove_le(facts, extent, zero))
+      tw_append(arena, &box->conditions, tw_binary(arena, TW_OP_LT, zero, extent));
+  }
+}
+
+static bool holds_at_stores(TwFacts *facts, const TwStmt *stmt, const TwExpr *condition) {
+  if (stmt->kind == TW_STMT_STORE)
+    return tw_facts_prove(facts, condition);
+  bool holds = true;
+  for (int i = 0; stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
+    holds = holds && holds_at_stores(facts, stmt->block.at[i], condition);
+  if (stmt->kind == TW_STMT_BLOCK)
+    return holds;
+  int depth = tw_facts_depth(facts);
+  tw_facts_enter(facts, stmt);
+  holds = holds_at_stores(facts, stmt->body, condition);
+  tw_facts_drop_to(facts, depth);
+  return holds;
+}
+
+/* Loops that would do nothing wherever the call cannot be made are not kept to stand in for it. */
+static const TwStmt *finish_call(TwFacts *facts, const TwRegion *region, TwCall call) {
+  TwArena *arena = tw_facts_get_arena(facts);
+  const TwStmt *loops = tw_sequence(arena, region->init, region->loops);
+  const TwExpr *guard = call.when && holds_at_stores(facts, loops, call.when) ? call.when : NULL;
+  call.when = guard ? NULL : call.when;
+  TwOrigin origin = region->origin;
+  origin.loop = NULL;
+  return tw_if(arena, origin, guard, tw_call(arena, region->origin, call, loops), NULL);
+}
+
 const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError **error) {
   TwArena *arena = tw_facts_get_arena(facts);
   if (!check_description(region->intrinsic->description, error) ||
@@ -88,12 +137,15 @@ const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError
     tw_fail_mismatch(error, tw_mismatch_new_for_nest(arena, region->intrinsic, problem), arena);
     return NULL;
   }
+  TwRole role = box.store->origin.role;
+  if (role == TW_ROLE_INIT || role == TW_ROLE_FILL || role == TW_ROLE_RELOAD ||
+      uses_device(arena, &box))
+    require_elements(facts, region, &box);
   TwMatch match = tw_match(facts, region, &box);
   if (match.flaws.count > 0) {
     add_example(facts, &box, &match);
     tw_fail_mismatch(error, tw_match_explain(arena, region->intrinsic, &box, &match), arena);
     return NULL;
   }
-  return tw_call(arena, region->origin, build_call(facts, region, &box, &match),
-                 tw_sequence(arena, region->init, region->loops));
+  return finish_call(facts, region, build_call(facts, region, &box, &match));
 }

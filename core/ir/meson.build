@@ -1,6 +1,7 @@
 core_sources += files(
   'assumed.c',
   'attributes.c',
+  'calls.c',
   'domain.c',
   'equal.c',
   'explicit.c',

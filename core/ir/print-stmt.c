@@ -1,3 +1,4 @@
+#include "core/ir/calls.h"
 #include "core/ir/explicit.h"
 #include "core/ir/print.h"
 
@@ -98,6 +99,9 @@ static void append_call(GString *out, const TwCall *call) {
   const TwKernel *description = call->intrinsic->description;
   g_string_append_printf(out, "call %s%s(", description->name, modes[call->mode]);
   for (int i = 0; i < call->sizes.count; i++) {
+    if (call->mode == TW_CALL_INIT && call->operands.count == 1 &&
+        !tw_intrinsic_output_uses(call->intrinsic, description->sizes.at[i]))
+      continue;
     append_argument_name(out, description->sizes.at[i]->name);
     append_expr(out, "", call->sizes.at[i]);
   }

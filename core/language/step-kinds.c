@@ -20,6 +20,7 @@ static const char *const TAILS[] = {[TW_TAIL_GUARD] = "guard",
 #define NEW_LOOP(text) PARAMETER(TW_WORD_NEW_LOOP, .label = text)
 #define NEW_STAGE PARAMETER(TW_WORD_NEW_STAGE, .label = "NAME")
 #define INTRINSIC PARAMETER(TW_WORD_INTRINSIC, .label = "INTRINSIC")
+#define OPERANDS PARAMETER(TW_WORD_TENSOR, "TENSOR", .key = "OPERAND", .repeats = true)
 #define TAIL PARAMETER(TW_WORD_CHOICE, "TAIL", .key = "tail", .choices = TAILS)
 #define SCOPE PARAMETER(TW_WORD_MEMORY, "MEMORY", .key = "scope")
 #define ROW(id, name, title, help, ...) [id] = {id, name, title, help, .parameters = {__VA_ARGS__}}
@@ -95,7 +96,13 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         ANY_LOOP, {TW_WORD_COUNT, "N", .key = "depth", .preset = 2}),
     ROW(TW_STEP_TENSORIZE, "tensorize", N_("Tensorize"),
         N_("Replaces a loop, and all inside it, with a call of an intrinsic."), ANY_LOOP,
-        KEYWORD("with"), INTRINSIC, {TW_WORD_TENSOR, "TENSOR", .key = "OPERAND", .repeats = true}),
+        KEYWORD("with"), INTRINSIC, OPERANDS),
+    ROW(TW_STEP_FILL, "fill", N_("Fill"),
+        N_("Sets a stage's margins, border or identity with calls of an intrinsic."), STAGE,
+        KEYWORD("with"), INTRINSIC, OPERANDS),
+    ROW(TW_STEP_RELOAD, "reload", N_("Reload"),
+        N_("Brings a partial result back into a write cache with calls of an intrinsic."), STAGE,
+        KEYWORD("with"), INTRINSIC, OPERANDS),
     ROW(TW_STEP_REPLACE_LOAD, "replace_load", N_("Replace reads"),
         N_("Makes each read of a tensor a call of an intrinsic."), TENSOR, KEYWORD("with"),
         INTRINSIC),

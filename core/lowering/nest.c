@@ -9,9 +9,12 @@
  *     }
  *   }
  *
- * A tensorized loop is built like any other, and then matched and replaced with its call. */
+ * A tensorized loop is built like any other, and then matched and replaced with its call. So are
+ * the inits, margins, borders and reloads for which a stage has an intrinsic: see chores.h. */
 #include "core/analysis/linear.h"
+#include "core/lowering/border.h"
 #include "core/lowering/bounded-loops.h"
+#include "core/lowering/chores.h"
 #include "core/lowering/data-ends.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
@@ -75,22 +78,27 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *
           tw_binary(arena, TW_OP_EQ, var, tw_get_header(lowering, host->sites[i])->loop.begin));
   }
   if (!first)
-    return NULL;
+    return tw_block(arena, (TwStmts){0});
   tw_enter_site(lowering, cache->place);
   const TwExpr *gate = tw_join_conditions(
       lowering->facts, tw_get_loops(lowering, host)->untested[cache->host_level + 1]);
   const TwStmt *init = NULL;
   if (cache == host->write_backs.at[host->write_backs.count - 1]) {
     assume_at(lowering, cache->place, gate);
-    init = tw_lower_init(lowering, host, cache->host_level + 1, (TwExprs){0});
+    int level = cache->host_level + 1;
+    init =
+        tw_finish_init(lowering, host, level, tw_lower_init(lowering, host, level, (TwExprs){0}));
+    if (!init)
+      return NULL;
   }
   assume_at(lowering, cache->place, gate);
-  const TwStmt *reload =
-      tw_sequence(arena, tw_lower_reload(lowering, cache), tw_lower_margins(lowering, cache));
+  const TwStmt *reload = tw_restore_cache(lowering, cache);
+  if (!reload)
+    return NULL;
   TwOrigin origin = {cache->stage->name, NULL, cache->stage->step, TW_ROLE_RELOAD};
-  const TwStmt *entry =
-      init ? tw_if(arena, origin, first, init, tw_stmt_is_empty(reload) ? NULL : reload)
-           : tw_if(arena, origin, tw_negate(arena, first), reload, NULL);
+  const TwStmt *entry = !tw_stmt_is_empty(init)
+                            ? tw_if(arena, origin, first, init, reload)
+                            : tw_if(arena, origin, tw_negate(arena, first), reload, NULL);
   return tw_if(arena, origin, gate, entry, NULL);
 }
 
@@ -112,7 +120,7 @@ static const TwStmt *add_followers(TwLowering *lowering, const TwStageNode *node
     if (cache->host_level != level)
       continue;
     const TwStmt *entry = build_cache_entry(lowering, cache);
-    const TwStmt *write_back = build_site(lowering, cache->sites[0]);
+    const TwStmt *write_back = entry ? build_site(lowering, cache->sites[0]) : NULL;
     if (!write_back)
       return NULL;
     body =
@@ -132,12 +140,12 @@ static const TwStmt *build_with_followers(TwLowering *lowering, const TwSite *si
 static const TwStmt *add_producer(TwLowering *lowering, const TwSite *site, const TwStmt *rest) {
   TwArena *arena = lowering->arena;
   const TwStmt *nest = build_with_followers(lowering, site);
+  for (int i = 0; nest && i < site->members.count; i++) {
+    tw_enter_site(lowering, site->parent);
+    nest = tw_add_margins(lowering, site->members.at[i], nest);
+  }
   if (!nest)
     return NULL;
-  for (int i = 0; i < site->members.count; i++) {
-    tw_enter_site(lowering, site->parent);
-    nest = tw_sequence(arena, nest, tw_lower_margins(lowering, site->members.at[i]));
-  }
   nest = tw_sequence(arena, nest, rest);
   for (int i = site->members.count - 1; i >= 0; i--) {
     /* A member may have a read of a later nest of its recurrence, though it is never made. */
@@ -193,15 +201,43 @@ static const TwStmt *build_loop(TwLowering *lowering, const TwSite *site) {
   return tw_lift_scatters(lowering, site, tw_for(arena, origin, header->loop, body));
 }
 
-static const TwStmt *tensorize(TwLowering *lowering, const TwSite *site, const TwStmt *init,
-                               const TwStmt *loops) {
-  const TwTensorization *wanted = &site->members.at[0]->stage->tensorization;
-  TwRegion region = {wanted->intrinsic, wanted->choices,       loops, init,
-                     loops->origin,     lowering->plan->kernel};
-  region.origin.step = wanted->step;
-  tw_note_cut_calls(lowering, site);
+static bool is_tensorized(const TwSite *site) {
+  return site->var && site->var == site->members.at[0]->stage->tensorization.loop;
+}
+
+/* Sets the reductions that start at `site` to their identities. A call takes the loops as they are.
+ */
+static const TwStmt *build_inits(TwLowering *lowering, const TwSite *site) {
+  const TwStmt *inits = tw_block(lowering->arena, (TwStmts){0});
+  for (int i = 0; i < site->members.count; i++) {
+    const TwStageNode *node = site->members.at[i];
+    if (tw_stage_node_find_init_level(node) != site->level)
+      continue;
+    pass_gate(lowering, site);
+    TwExprs given = site->members.count > 1 ? tw_get_loops(lowering, node)->untested[site->level]
+                                            : (TwExprs){0};
+    const TwStmt *init = tw_lower_init(lowering, node, site->level, given);
+    if (!is_tensorized(site) && !(init = tw_finish_init(lowering, node, site->level, init)))
+      return NULL;
+    inits = tw_sequence(lowering->arena, inits, init);
+  }
+  return inits;
+}
+
+/* Puts the inits and any border before the site's loops, or before the call that replaces those. */
+static const TwStmt *complete_loops(TwLowering *lowering, const TwSite *site, const TwStmt *inits,
+                                    const TwStmt *loops) {
+  TwArena *arena = lowering->arena;
+  if (is_tensorized(site))
+    tw_note_cut_calls(lowering, site);
   pass_gate(lowering, site);
-  return tw_tensorize_region(lowering->facts, &region, lowering->error);
+  const TwStmt *border = NULL;
+  if (tw_site_cuts_border(lowering, site) && !(border = tw_cut_border(lowering, site, &loops)))
+    return NULL;
+  if (!is_tensorized(site) || (border && tw_stmt_is_empty(loops)))
+    return tw_sequence(arena, tw_sequence(arena, inits, border), loops);
+  const TwStmt *call = tw_lower_call(lowering, site, tw_stmt_is_empty(inits) ? NULL : inits, loops);
+  return call ? tw_sequence(arena, border, call) : NULL;
 }
 
 static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
@@ -210,17 +246,9 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
   const TwExpr *gate = tw_get_header(lowering, site)->gate;
   if (is_left_out(lowering, site))
     return tw_block(arena, (TwStmts){0});
-  const TwStmt *init = NULL;
-  for (int i = 0; i < site->members.count; i++) {
-    const TwStageNode *node = site->members.at[i];
-    if (tw_stage_node_find_init_level(node) != site->level)
-      continue;
-    pass_gate(lowering, site);
-    TwExprs given = site->members.count > 1 ? tw_get_loops(lowering, node)->untested[site->level]
-                                            : (TwExprs){0};
-    const TwStmt *own = tw_lower_init(lowering, node, site->level, given);
-    init = init ? tw_sequence(arena, init, own) : own;
-  }
+  const TwStmt *inits = build_inits(lowering, site);
+  if (!inits)
+    return NULL;
   const TwStmt *nest = NULL;
   if (site->var) {
     nest = build_loop(lowering, site);
@@ -230,10 +258,7 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
   }
   pass_gate(lowering, site);
   nest = nest ? tw_follow_data(lowering, site, nest) : NULL;
-  if (nest && site->var && site->var == first->stage->tensorization.loop)
-    nest = tensorize(lowering, site, init, nest);
-  else if (nest)
-    nest = tw_sequence(arena, init, nest);
+  nest = nest ? complete_loops(lowering, site, inits, nest) : NULL;
   if (!nest)
     return NULL;
   TwOrigin origin = tw_stage_node_get_origin(first);
@@ -244,5 +269,8 @@ static const TwStmt *build_site(TwLowering *lowering, const TwSite *site) {
 }
 
 const TwStmt *tw_lower_nest(TwLowering *lowering) {
-  return build_inside(lowering, lowering->placement->root);
+  const TwStmt *nest = build_inside(lowering, lowering->placement->root);
+  if (nest)
+    tw_note_idle_chores(lowering, nest);
+  return nest;
 }

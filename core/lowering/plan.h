@@ -47,6 +47,13 @@ typedef struct {
   int step;
 } TwTensorization;
 
+/* The intrinsic that a `fill` or a `reload` has chosen. */
+typedef struct {
+  const TwIntrinsic *intrinsic; /* or NULL */
+  TwOperandChoices choices;
+  int step;
+} TwChoreCall;
+
 typedef struct {
   const char *name;
   TwStageKind kind;
@@ -81,6 +88,8 @@ typedef struct {
   int64_t chosen_read;
   const char *copied_pack; /* a cache_read of that pack is a pack too, and has its dimensions */
   TwTensorization tensorization;
+  TwChoreCall fill;
+  TwChoreCall reload;
 } TwPlanStage;
 typedef TW_LIST(const TwPlanStage *) TwPlanStages;
 

@@ -340,25 +340,37 @@ const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *write_bac
                       store_to(lowering, write_back, TW_ROLE_RELOAD, write_back, value));
 }
 
-/* Zeroes the slots at which `live` is false. The innermost loop that it bounds starts at its end.
- */
-static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, const TwExpr *live) {
+static Nest zero_slots(TwLowering *lowering, const TwStageNode *node) {
   TwArena *arena = lowering->arena;
   TwVars roots = node->stage->roots;
   TwExprs starts = tw_get_region(lowering, node)->starts;
-  TwExprs slots = tw_get_buffer(lowering, node)->slots;
-  Nest nest = {lowering, .conditions = tw_list_copy(arena, slots)};
+  Nest nest = {lowering, .conditions = tw_list_copy(arena, tw_get_buffer(lowering, node)->slots)};
   TwExprs coordinates = {0};
-  const TwVar *bounded = NULL;
   for (int i = 0; i < node->stage->spatial_count; i++) {
     tw_append(arena, &nest.loops, (TwPlanLoop){roots.at[i], .step = node->stage->step});
     tw_append(arena, &coordinates, tw_add(arena, starts.at[i], tw_var(arena, roots.at[i])));
-    bounded = tw_expr_uses_var(live, roots.at[i]) ? roots.at[i] : bounded;
   }
   const TwExpr *target = load_from(lowering, node, coordinates);
   nest.store =
       tw_store(arena, (TwOrigin){node->stage->name, NULL, node->stage->step, TW_ROLE_FILL},
                target->tensor, target->args, tw_const(arena, target->type, (TwValue){0}), NULL);
+  return nest;
+}
+
+const TwStmt *tw_lower_slots(TwLowering *lowering, const TwStageNode *node) {
+  Nest nest = zero_slots(lowering, node);
+  return build_loops(&nest);
+}
+
+/* Zeroes the slots at which `live` is false. The innermost loop that it bounds starts at its end.
+ */
+static const TwStmt *build_fill(TwLowering *lowering, const TwStageNode *node, const TwExpr *live) {
+  TwArena *arena = lowering->arena;
+  TwExprs slots = tw_get_buffer(lowering, node)->slots;
+  Nest nest = zero_slots(lowering, node);
+  const TwVar *bounded = NULL;
+  for (int i = 0; i < nest.loops.count; i++)
+    bounded = tw_expr_uses_var(live, nest.loops.at[i].var) ? nest.loops.at[i].var : bounded;
   const TwExpr *end = tw_find_first_failure(arena, live, bounded);
   if (!end) {
     tw_append(arena, &nest.conditions, tw_unary(arena, TW_OP_NOT, live));

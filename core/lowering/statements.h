@@ -14,3 +14,6 @@ const TwStmt *tw_lower_init(TwLowering *lowering, const TwStageNode *node, int l
 /* Brings a partial result back into the buffer of a write-back. */
 const TwStmt *tw_lower_reload(TwLowering *lowering, const TwStageNode *write_back);
 const TwStmt *tw_lower_margins(TwLowering *lowering, const TwStageNode *node);
+/* Loops over its roots that store 0 in all that is read of its buffer, margins and elements alike.
+ */
+const TwStmt *tw_lower_slots(TwLowering *lowering, const TwStageNode *node);

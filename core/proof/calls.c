@@ -39,7 +39,7 @@ static const TwExpr *load_through(TwArena *arena, const TwOperand *view, TwExprs
 
 static const TwExpr *pass_argument(const TwExpr *expr, void *data) {
   const Caller *caller = data;
-  for (int i = 0; expr->op == TW_OP_VAR && i < caller->vars.count; i++)
+  for (int i = 0; expr->op == TW_OP_VAR && i < caller->values.count; i++)
     if (caller->vars.at[i] == expr->var)
       return tw_cast(caller->arena, expr->type, caller->values.at[i]);
   for (int i = 0; expr->op == TW_OP_LOAD && i < caller->call->operands.count; i++)
@@ -71,15 +71,17 @@ const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *stmt) {
   Caller caller = bind_arguments(arena, call);
   TwExprs axes = tw_axes_to_indices(arena, stage->axes);
   const TwExpr *target = translate(&caller, tw_load(arena, stage->tensor, axes));
-  const TwExpr *value = translate(&caller, stage->value);
+  const TwExpr *value = NULL;
   TwOrigin origin = stmt->origin;
   const TwStmt *init = NULL, *work = NULL;
   if (stage->reduction_axes.count == 0) {
+    value = translate(&caller, stage->value);
     work = tw_store(arena, origin, target->tensor, target->args, value, call->claim);
     return wrap_in_loops(&caller, origin, stage->axes, false, work);
   }
   if (call->mode != TW_CALL_UPDATE) {
-    origin.role = TW_ROLE_INIT;
+    bool fills = call->mode == TW_CALL_INIT && origin.role == TW_ROLE_FILL;
+    origin.role = fills ? TW_ROLE_FILL : TW_ROLE_INIT;
     value = tw_const(arena, target->type, tw_reducer_identity(stage->reducer, target->type));
     init = tw_store(arena, origin, target->tensor, target->args, value, call->claim);
   }
@@ -107,7 +109,7 @@ bool tw_call_has_assumed_data(TwArena *arena, const TwKernel *kernel, const TwCa
   Caller caller = bind_arguments(arena, call);
   TwDataAssumptions all = call->intrinsic->description->data_assumptions;
   bool is_padded = !call->claim || call->claim->live || call->claim->live_point;
-  for (int i = 0; i < all.count; i++) {
+  for (int i = 0; call->mode != TW_CALL_INIT && i < all.count; i++) {
     const TwExpr *test = translate(&caller, all.at[i].test);
     for (int j = 0; j < call->operands.count; j++) {
       const TwOperand *view = &call->operands.at[j];

@@ -68,10 +68,20 @@ static bool is_own(const EndScope *scope, const TwClaim *claim) {
   return claim && claim->tensor == scope->owner->tensor;
 }
 
+/* Whether it is a call that takes terms of the owner's reduction, and no mere init or copy. */
+static bool calls_for_terms(const EndScope *scope, const TwStmt *stmt) {
+  if (stmt->kind != TW_STMT_CALL || !is_own(scope, stmt->call.claim))
+    return false;
+  const TwKernel *description = stmt->call.intrinsic->description;
+  if (tw_kernel_find_stage(description, description->outputs.at[0])->reduction_axes.count == 0)
+    return stmt->origin.role == TW_ROLE_UPDATE;
+  return stmt->call.mode != TW_CALL_INIT;
+}
+
 static bool check_write(EndScope *scope, const TwStmt *stmt) {
   if (stmt->kind == TW_STMT_CALL) {
     const TwCall *call = &stmt->call;
-    if (is_own(scope, call->claim))
+    if (calls_for_terms(scope, stmt))
       return note_update(scope, call->claim);
     return !scope->is_decided ||
            tw_tensors_contain(scope->local, call->operands.at[call->operands.count - 1].buffer);
@@ -92,7 +102,7 @@ static bool check_scope(EndScope *scope, const TwStmt *stmt) {
     tw_append(scope->arena, &scope->local, stmt->alloc.buffer);
   bool is_good =
       (stmt->kind != TW_STMT_STORE && stmt->kind != TW_STMT_CALL) || check_write(scope, stmt);
-  if (stmt->kind == TW_STMT_CALL && is_own(scope, stmt->call.claim)) {
+  if (calls_for_terms(scope, stmt)) {
     scope->is_in_call = !outer.is_decided;
     is_good &= !outer.is_decided || stmt->call.mode == TW_CALL_UPDATE;
   }

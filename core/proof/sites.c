@@ -139,7 +139,7 @@ static bool add_write(TwProver *prover, const TwAccessSite *site, TwAccessSite p
 static bool is_well_formed(const TwProver *prover, TwRole role, const TwClaim *claim) {
   if (!claim || claim->element.count != claim->tensor->shape.count)
     return false;
-  if (role == TW_ROLE_COPY || role == TW_ROLE_RELOAD)
+  if (role == TW_ROLE_COPY || role == TW_ROLE_RELOAD || role == TW_ROLE_FILL)
     return true;
   const TwTensorDefinition *definition = tw_prover_find_definition(prover, claim->tensor);
   int axes = definition ? definition->stage->reduction_axes.count : 0;
@@ -155,10 +155,11 @@ static bool read_store(TwProver *prover, TwAccessSite draft, const TwStmt *stmt)
   draft.order = prover->sites.count;
   TwAccessSite *site = tw_clone(arena, TwAccessSite, &draft);
   const TwTensor *tensor = stmt->store.buffer;
-  const TwClaim *claim = site->origin.role == TW_ROLE_FILL ? NULL : stmt->store.claim;
+  const TwClaim *claim = stmt->store.claim;
   if (!tw_site_find_buffer(site, tensor))
     return reject_unallocated(prover, site, tensor);
-  if (site->origin.role != TW_ROLE_FILL && !is_well_formed(prover, site->origin.role, claim))
+  if ((claim || site->origin.role != TW_ROLE_FILL) &&
+      !is_well_formed(prover, site->origin.role, claim))
     return tw_reject_site(
         prover, site,
         tw_arena_printf(arena, _("The write to %s stands for no element."), tensor->name));

@@ -1,5 +1,6 @@
 /* With the claim S[i] at the point k, and the definition S[i] = sum(k < n, A[i, k]), an init must
- * store 0, an update s[i] + A[i, k] where s[i] is the address that it writes, and a copy S[i].
+ * store 0, an update s[i] + A[i, k] where s[i] is the address that it writes, and a copy or a
+ * border's fill S[i].
  * values.c matches the expressions. A padded term of a reduction must evaluate to the identity,
  * given that its reads see filled zeros. */
 #include "core/proof/stores.h"
@@ -117,7 +118,7 @@ bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   TwArena *arena = prover->arena;
   const TwClaim *claim = site->store->store.claim;
   const TwExpr *value = site->store->store.value;
-  if (site->origin.role == TW_ROLE_FILL)
+  if (!claim)
     return true;
   isl_ctx_reset_operations(prover->ctx);
   g_autoptr(GHashTable) matched = g_hash_table_new(tw_expr_hash, tw_expr_equal);

@@ -329,6 +329,27 @@ static bool have_same_offset(const TwExpr *actual, const TwExpr *wanted) {
          actual->args.at[0]->op == TW_OP_CAST && wanted->args.at[0]->op == TW_OP_CAST;
 }
 
+/* A select by indices need not be made at run time, if the value is each arm where that is taken.
+ */
+static bool match_choice(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  TwProver *prover = matcher.prover;
+  TwFault before = prover->fault;
+  if (actual->op == TW_OP_SELECT && match_operation(matcher, actual, wanted))
+    return true;
+  TwFault as_written = prover->fault;
+  prover->fault = before;
+  for (int i = 1; i <= 2; i++) {
+    TwValueMatcher arm = matcher;
+    arm.guards = tw_guards_enter(prover->arena, matcher.guards, wanted->op, wanted->args.at[0], i);
+    if (tw_match_value(arm, actual, wanted->args.at[i]))
+      continue;
+    if (actual->op == TW_OP_SELECT && prover->fault.points)
+      prover->fault = as_written;
+    return false;
+  }
+  return true;
+}
+
 bool tw_match_value(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *wanted) {
   actual = tw_strip_widening(actual);
   wanted = tw_strip_widening(wanted);
@@ -350,6 +371,8 @@ bool tw_match_value(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *
                           tw_cast(matcher.prover->arena, TW_INDEX, wanted));
   if (is_same_function(matcher, actual, wanted))
     return true;
+  if (wanted->op == TW_OP_SELECT && !tw_expr_needs_data(wanted->args.at[0]))
+    return match_choice(matcher, actual, wanted);
   if (actual->args.count > 0 && actual->op != TW_OP_LOAD)
     return match_operation(matcher, actual, wanted);
   return tw_same_canonical(matcher.prover->arena, actual, wanted) ||

@@ -27,6 +27,8 @@ static bool take_effect(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_PREFETCH: return tw_apply_prefetch(plan, step, error);
   case TW_STEP_PIPELINE: return tw_apply_pipeline(plan, step, error);
   case TW_STEP_TENSORIZE: return tw_apply_tensorize(plan, step, error);
+  case TW_STEP_FILL: return tw_apply_fill(plan, step, error);
+  case TW_STEP_RELOAD: return tw_apply_reload(plan, step, error);
   case TW_STEP_REPLACE_LOAD:
   case TW_STEP_REPLACE_STORE: return tw_apply_replacement(plan, step, error);
   case TW_STEP_PASS: return tw_apply_pass(plan, step, error);

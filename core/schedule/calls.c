@@ -1,5 +1,6 @@
 /* The steps that bring in intrinsics and passes. */
 #include "core/analysis/linear.h"
+#include "core/intrinsics/description.h"
 #include "core/schedule/effects.h"
 
 static const TwIntrinsic *find_intrinsic(const TwStep *step, GError **error) {
@@ -9,6 +10,14 @@ static const TwIntrinsic *find_intrinsic(const TwStep *step, GError **error) {
   return intrinsic;
 }
 
+static TwOperandChoices list_choices(TwArena *arena, const TwStep *step) {
+  TwOperandChoices choices = {0};
+  for (int i = 0; i < step->options.count; i++)
+    tw_append(arena, &choices,
+              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
+  return choices;
+}
+
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop loop;
   TwTensorization wanted = {.step = step->number};
@@ -16,12 +25,44 @@ bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
       !(wanted.intrinsic = find_intrinsic(step, error)))
     return false;
   wanted.loop = loop.var;
-  for (int i = 0; i < step->options.count; i++)
-    tw_append(plan->arena, &wanted.choices,
-              (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
+  wanted.choices = list_choices(plan->arena, step);
   loop.stage->tensorization = wanted;
   loop.stage->is_scheduled = true;
   return true;
+}
+
+/* Lowering may find no use for the intrinsic yet, so its kind is judged here. */
+static bool choose_chore_call(TwPlan *plan, const TwStep *step, int inputs, TwChoreCall *chosen,
+                              GError **error) {
+  const TwIntrinsic *intrinsic = find_intrinsic(step, error);
+  if (!intrinsic)
+    return false;
+  *chosen = (TwChoreCall){intrinsic, list_choices(plan->arena, step), step->number};
+  return tw_intrinsic_count_read_tensors(intrinsic) == inputs ||
+         tw_fail(error, TW_ERROR_REFUSED, &step->words.at[1].where,
+                 inputs == 0
+                     ? _("%s is no fill, which reads no tensor and has no reduction, as in "
+                         "d[i < n, j < m] = 0")
+                     : _("%s is no copy, which reads one tensor and has no reduction, as in "
+                         "d[i < n, j < m] = s[i, j]"),
+                 intrinsic->description->name);
+}
+
+bool tw_apply_fill(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
+  if (stage && stage->is_inlined)
+    return tw_refuse_unstored(plan, stage, error);
+  return stage && choose_chore_call(plan, step, 0, &stage->fill, error);
+}
+
+bool tw_apply_reload(TwPlan *plan, const TwStep *step, GError **error) {
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
+  if (stage && stage->kind != TW_STAGE_WRITE_BACK)
+    return tw_fail(error, TW_ERROR_REFUSED, &step->words.at[0].where,
+                   _("only a write cache reloads a partial result, and %s is none; name the stage "
+                     "that cache_write made"),
+                   stage->name);
+  return stage && choose_chore_call(plan, step, 1, &stage->reload, error);
 }
 
 bool tw_apply_replacement(TwPlan *plan, const TwStep *step, GError **error) {

@@ -42,5 +42,7 @@ void tw_keep_copies_apart(const TwPlan *plan, TwPlanStage *stage);
 
 /* calls.c */
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error);
+bool tw_apply_fill(TwPlan *plan, const TwStep *step, GError **error);
+bool tw_apply_reload(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_replacement(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_pass(TwPlan *plan, const TwStep *step, GError **error);
