@@ -51,6 +51,7 @@ canvas_sources = files(
   'scene/stencil.c',
   'scene/text.c',
   'scene/theme.c',
+  'scene/timeline.c',
 )
 
 canvas_libraries = [codegen_dep, dependency('pangocairo'), dependency('libgvc')]

@@ -38,6 +38,8 @@ static void print_ticks(const TwJob *job, const TwTiming *timing, const char *ve
   else
     printf(_("That is the best of %d by the clock of %s, with a spread of %.1f%%.\n"),
            timing->samples, target, 100 * timing->spread);
+  if (timing->ticks > 0 && timing->has_loops)
+    puts(_("The processor does a part of the work in loops, which a simulator does not count."));
   printf(_("Running it took %s, %s.\n"), time, venue);
 }
 

@@ -29,11 +29,13 @@ static const Flag table[] = {
     {TW_FLAGS_EXPORT, "main", SWITCH(with_main),
      N_("Also write a program that tests and times it")},
     {TW_FLAGS_SHOW, "view", TEXT(view), "VIEW",
-     N_("loops, explicit, lowered, phases, graph, steps, passes, hints, memory, c or assembly")},
+     N_("loops, explicit, lowered, phases, graph, steps, passes, hints, memory, timeline, c or "
+        "assembly")},
     {TW_FLAGS_SHOW, "format", TEXT(format), "FORMAT", N_("text, json, svg, png, pdf or dot")},
     {TW_FLAGS_SHOW, "after", TEXT(after), "PASS", N_("Show the IR as this pass leaves it")},
     {TW_FLAGS_SHOW, "loop", TEXT(loop), "STAGE.LOOP", N_("The loop that the memory view plays")},
-    {TW_FLAGS_SHOW, "at", TEXT(at), "PERCENT", N_("How far into the run the memory view starts")},
+    {TW_FLAGS_SHOW, "at", TEXT(at), "PERCENT",
+     N_("How far into the run the memory view or a close-up starts")},
     {TW_FLAGS_SHOW, "frames", INT(frames), "N", N_("The iterations in the memory view's SVG")},
     {TW_FLAGS_SHOW, "dark", SWITCH(is_dark), N_("Draw pictures in dark colours")},
     {TW_FLAGS_INPUTS, "in", TEXTS(inputs), "NAME=VALUE",
@@ -152,4 +154,12 @@ int tw_find_name(const char *kind, const char *name, TwStrings known, GError **e
   g_autofree char *suggestion = tw_suggest_names(valid, known);
   tw_fail(error, TW_ERROR_INPUT, NULL, _("there is no %s `%s`.%s"), kind, valid, suggestion);
   return -1;
+}
+
+bool tw_parse_percent(const char *text, double *fraction, GError **error) {
+  char *end = NULL;
+  *fraction = g_ascii_strtod(text, &end) / 100;
+  return (end != text && !*end && *fraction >= 0 && *fraction <= 1) ||
+         tw_fail(error, TW_ERROR_INPUT, NULL, _("--at takes a number from 0 to 100, not `%s`."),
+                 text);
 }

@@ -47,3 +47,5 @@ bool tw_split_assignment(TwArena *arena, const char *option, const char *text, c
                          const char **value, GError **error);
 /* The index of `name` in `known`, or -1 and "there is no `kind` named…" with the nearest names. */
 int tw_find_name(const char *kind, const char *name, TwStrings known, GError **error);
+/* The value of --at, as a fraction. */
+bool tw_parse_percent(const char *text, double *fraction, GError **error);

@@ -1,6 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
 #include "core/intrinsics/description.h"
+#include "core/language/conditions.h"
 #include "core/language/parse.h"
 #include "core/passes/registry.h"
 #include "core/target/target.h"
@@ -25,7 +26,8 @@ static void list_steps(const TwJob *job, json_object *items) {
 }
 
 static void list_intrinsics(const TwJob *job, json_object *items) {
-  g_autoptr(TwProgram) program = tw_program_parse("", NULL, NULL);
+  g_autoptr(TwProgram) library = tw_program_parse("", NULL, NULL);
+  const TwProgram *program = job->document ? job->document->program : library;
   for (int i = 0; program && i < program->intrinsics.count; i++) {
     const char *name = program->intrinsics.at[i]->description->name;
     g_autofree char *summary = tw_intrinsic_summarize(program->intrinsics.at[i]);
@@ -53,6 +55,14 @@ static void list_targets(const TwJob *job, json_object *items) {
       summary = tw_arena_printf(job->arena, _("On this processor, %s."), target.name);
     add_item(job, items, *name, *name, summary);
   }
+  const TwProgram *program = job->document ? job->document->program : &(TwProgram){0};
+  TwStrings names = tw_program_list_targets(job->arena, program);
+  for (int i = 0; i < names.count; i++)
+    if (!tw_target_find(names.at[i]).is_builtin)
+      add_item(job, items, names.at[i], names.at[i],
+               g_strcmp0(names.at[i], tw_program_get_default_target(program)) == 0
+                   ? _("The file's own, and its default.")
+                   : _("The file's own."));
 }
 
 bool tw_command_list(const TwJob *job, GError **error) {

@@ -25,7 +25,7 @@ static const Command commands[] = {
     {"export", "FILE", N_("Write a kernel as a C file and its header."), tw_command_export,
      LOWERS | TW_FLAGS_OUTPUT | TW_FLAGS_EXPORT},
     {"show", "FILE", N_("Print or draw the loops, the graph, the steps or the C."), tw_command_show,
-     LOWERS | TW_FLAGS_COMPILER | TW_FLAGS_OUTPUT | TW_FLAGS_SHOW},
+     RUNS | TW_FLAGS_OUTPUT | TW_FLAGS_SHOW},
     {"check", "FILE", N_("Compile and run it at many sizes, and compare it with the interpreter."),
      tw_command_check, RUNS | TW_FLAGS_INPUTS | TW_FLAGS_CHECK},
     {"prove", "FILE", N_("Prove that the scheduled loops compute the kernel, for all sizes."),
@@ -63,10 +63,13 @@ static bool dispatch(TwJob *job, char **argv, GError **error) {
   if (!tw_flags_parse(&job->flags, job->arena, command->groups, argv, command->operand,
                       _(command->summary), error))
     return false;
-  if (g_strv_length(job->flags.words) != 1)
+  /* A list may also be of what a file declares. */
+  bool lists_file = command->groups & TW_FLAGS_LIST && g_strv_length(job->flags.words) == 2;
+  if (g_strv_length(job->flags.words) != 1 && !lists_file)
     return tw_fail(error, TW_ERROR_INPUT, NULL, _("write `tilewright %s %s`, with one %s."),
                    command->name, command->operand, command->operand);
   const char *path = command->groups & TW_FLAGS_SCHEDULE ? job->flags.words[0] : NULL;
+  path = lists_file ? job->flags.words[1] : path;
   return tw_job_load(job, path, error) && command->run(job, error);
 }
 

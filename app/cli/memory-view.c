@@ -28,20 +28,12 @@ static bool find_loop(const TwJob *job, const TwSchedule *schedule, TwPlace *pla
   return index >= 0;
 }
 
-static bool read_fraction(const char *text, double *fraction, GError **error) {
-  char *end = NULL;
-  *fraction = g_ascii_strtod(text, &end) / 100;
-  return (end != text && !*end && *fraction >= 0 && *fraction <= 1) ||
-         tw_fail(error, TW_ERROR_INPUT, NULL, _("--at takes a number from 0 to 100, not `%s`."),
-                 text);
-}
-
 static bool read_request(const TwJob *job, const TwSchedule *schedule, MemoryRequest *request,
                          GError **error) {
   TwPlace place = {0};
   TwBindings sizes;
   if ((job->flags.loop && !find_loop(job, schedule, &place, error)) ||
-      (job->flags.at && !read_fraction(job->flags.at, &request->fraction, error)) ||
+      (job->flags.at && !tw_parse_percent(job->flags.at, &request->fraction, error)) ||
       !tw_choose_sizes(job->arena, tw_schedule_get_kernel(schedule), tw_schedule_get_func(schedule),
                        job->sizes, &sizes, error))
     return false;

@@ -12,6 +12,7 @@ cli_sources = files(
   'prove.c',
   'run.c',
   'show.c',
+  'timeline-view.c',
   'tune.c',
   'tuned-file.c',
   'views.c',

@@ -2,6 +2,7 @@
 #include "app/cli/destinations.h"
 #include "app/cli/memory-view.h"
 #include "app/cli/output.h"
+#include "app/cli/timeline-view.h"
 #include "app/cli/views.h"
 #include "canvas/scene/export.h"
 #include "codegen/runner/sizes.h"
@@ -71,6 +72,10 @@ static bool is_memory(const TwView *view) {
   return g_str_equal(view->name, "memory");
 }
 
+static bool is_timeline(const TwView *view) {
+  return g_str_equal(view->name, "timeline");
+}
+
 static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, GError **error) {
   bool is_graph = !view->shows_ir || (format == TW_PICTURE_DOT && !job->flags.view);
   bool is_lowered = job->flags.after || g_str_equal(view->name, "lowered");
@@ -87,9 +92,10 @@ static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, G
                          .is_dark = job->flags.is_dark};
     if (!tw_choose_sizes(job->arena, kernel, funcs.at[i], job->sizes, &picture.sizes, error))
       return false;
-    g_autoptr(GBytes) bytes = is_memory(view)
-                                  ? tw_draw_memory_view(job, picture.schedule, format, error)
-                                  : tw_picture_render(&picture, format, error);
+    g_autoptr(GBytes) bytes =
+        is_memory(view)     ? tw_draw_memory_view(job, picture.schedule, format, error)
+        : is_timeline(view) ? tw_draw_timeline_view(job, picture.schedule, format, error)
+                            : tw_picture_render(&picture, format, error);
     const char *path = name_picture(job, kernel->name);
     if (!bytes ||
         !deliver(job, path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error))
@@ -109,7 +115,8 @@ bool tw_command_show(const TwJob *job, GError **error) {
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("--after goes with the views loops, explicit and lowered, not with %s."),
                    view->name);
-  if ((job->flags.loop || job->flags.at || job->flags.frames) && !is_memory(view))
+  if ((job->flags.loop || (job->flags.at && !is_timeline(view)) || job->flags.frames) &&
+      !is_memory(view))
     return tw_fail(error, TW_ERROR_INPUT, NULL,
                    _("--loop, --at and --frames go with the view memory, not with %s."),
                    view->name);

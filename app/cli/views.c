@@ -2,6 +2,7 @@
 
 #include "app/cli/memory-view.h"
 #include "app/cli/output.h"
+#include "app/cli/timeline-view.h"
 #include "codegen/runner/assembly.h"
 #include "codegen/runner/generate.h"
 #include "core/autoschedule/hints.h"
@@ -194,6 +195,7 @@ static const TwView views[] = {
     {"assembly", write_code, false, false},
     {"phases", write_phases, false, false},
     {"memory", tw_write_memory_view, true, false},
+    {"timeline", tw_write_timeline_view, true, false},
 };
 
 const TwView *tw_find_view(const TwJob *job, GError **error) {

@@ -82,7 +82,7 @@ void tw_collect_foreign_text(TwUnit *unit, const TwFunc *func) {
   tw_add_user_prelude(unit, tw_func_get_attr(func, "c.prelude"));
   if (tw_func_get_attr(func, "c.traced")) {
     unit->is_traced = true;
-    tw_write(&unit->user_code, "void tw_trace_stall(void);");
+    tw_write(&unit->user_code, "void tw_trace_stall(int64_t);");
   }
   unit->is_unfused |= tw_func_get_attr(func, "c.unfused") != NULL;
   tw_strings_add_once(unit->arena, &unit->links, tw_func_get_attr(func, "c.link"));

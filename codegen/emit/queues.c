@@ -63,7 +63,7 @@ static void write_wait_call(TwUnit *unit, TwWriter *out, const TwQueueCounter *c
   tw_write(out, "%s(%s);", tw_c_wait_function(unit, counter->queue), pending);
   tw_write(out, "%s();", tw_plain_helper(unit, "fence"));
   if (unit->is_traced)
-    tw_write(out, "tw_trace_stall();");
+    tw_write(out, "tw_trace_stall(%s);", counter->finished);
   tw_write_close(out);
 }
 

@@ -2,6 +2,7 @@
 
 #include "codegen/runner/sizes.h"
 #include "core/document/document.h"
+#include "core/ir/walk.h"
 
 #include <math.h>
 
@@ -34,18 +35,23 @@ GMutexLocker *tw_wait_for_turn(GCancellable *cancellable, GError **error) {
 
 TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
                       GCancellable *cancellable, GError **error) {
-  if (!tw_can_be_timed(options, error))
-    return NULL;
+  g_autoptr(TwFunc) func = tw_can_be_timed(options, error)
+                               ? tw_lower_for_run(schedule, options, cancellable, error)
+                               : NULL;
+  return func ? tw_bench_new_for_func(func, options, sizes, cancellable, error) : NULL;
+}
+
+TwBench *tw_bench_new_for_func(const TwFunc *func, const TwRunOptions *options, TwBindings sizes,
+                               GCancellable *cancellable, GError **error) {
   g_autoptr(TwBench) bench = g_new0(TwBench, 1);
   bench->least_waiting = 1;
   bench->samples = g_array_new(FALSE, FALSE, sizeof(double));
   bench->ticks = g_array_new(FALSE, FALSE, sizeof(double));
-  bench->func = tw_lower_for_run(schedule, options, cancellable, error);
+  bench->func = tw_func_ref(func);
   g_autoptr(TwArena) arena = tw_arena_new();
   /* No operation is slow on positive data. */
   TwTrialRequest request = {.func = bench->func, .data.kind = TW_DATA_POSITIVE};
-  if (bench->func &&
-      tw_choose_sizes(arena, bench->func->kernel, bench->func, sizes, &request.sizes, error))
+  if (tw_choose_sizes(arena, bench->func->kernel, bench->func, sizes, &request.sizes, error))
     bench->trial = tw_trial_new(bench->func->kernel, &request, options, error);
   if (bench->trial)
     bench->child = tw_child_new_for_func(bench->func, options, cancellable, error);
@@ -112,6 +118,8 @@ static void summarize_ticks(TwBench *bench, TwTiming *timing) {
   timing->has_ticks = true;
   timing->ticks = (int64_t)ticks[0];
   timing->is_exact = bench->is_exact;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  timing->has_loops = tw_stmt_list(arena, bench->func->body, TW_STMT_STORE).count > 0;
   timing->spread = (ticks[count * 3 / 4] - ticks[count / 4]) / MAX(ticks[count / 2], 1);
   timing->is_busy = timing->spread > TW_BUSY_SPREAD;
 }

@@ -22,8 +22,9 @@ typedef struct {
   /* If the target has a clock, the seconds may be only a simulator's, and these count instead. The
    * spread is then theirs. */
   bool has_ticks;
-  int64_t ticks; /* of one call, at best */
-  bool is_exact; /* they repeat, so measuring again would tell nothing new */
+  int64_t ticks;  /* of one call, at best */
+  bool is_exact;  /* they repeat, so measuring again would tell nothing new */
+  bool has_loops; /* the processor computes too, which a simulator's ticks leave out */
 } TwTiming;
 
 /* The figure that counts. */
@@ -61,6 +62,9 @@ typedef struct {
 
 TwBench *tw_bench_new(const TwSchedule *schedule, const TwRunOptions *options, TwBindings sizes,
                       GCancellable *cancellable, GError **error);
+/* The same for a function that is ready for the emitter. */
+TwBench *tw_bench_new_for_func(const TwFunc *func, const TwRunOptions *options, TwBindings sizes,
+                               GCancellable *cancellable, GError **error);
 /* As tw_child_sample, in a turn of its own. */
 GArray *tw_bench_sample(TwBench *bench, int command, double seconds, GError **error);
 /* `timing` covers this measurement and the earlier ones. */

@@ -34,6 +34,8 @@ codegen_sources += files(
   'sizes.c',
   'sweep.c',
   'thresholds.c',
+  'timeline.c',
+  'traced-func.c',
   'trial.c',
   'verify-cases.c',
   'verify-lengths.c',

@@ -60,6 +60,7 @@ typedef struct {
   const char *extras;
   bool has_ticks; /* of the target's clock, which then count in place of the seconds */
   int64_t ticks;
+  bool has_loops; /* with ticks: the processor computes too */
 } TwMeasurement;
 
 /* One that is not known, for NULL. */

@@ -96,6 +96,8 @@ static void write_measurement(json_object *object, const TwMeasurement *measurem
   put_number(object, "gflops", measurement->gflops);
   if (measurement->has_ticks)
     json_object_object_add(object, "ticks", json_object_new_int64(measurement->ticks));
+  if (measurement->has_loops)
+    json_object_object_add(object, "has_loops", json_object_new_boolean(true));
   put_extras(object, measurement->extras);
 }
 
@@ -282,6 +284,8 @@ static void read_measurement(ProjectReader *reader, json_object *object) {
   measurement.has_ticks = ticks != NULL;
   measurement.ticks = json_object_get_int64(ticks);
   require(reader, measurement.ticks >= 0, "ticks");
+  measurement.has_loops =
+      json_object_get_boolean(get(reader, object, "has_loops", json_type_boolean));
   measurement.is_busy = measurement.spread > TW_BUSY_SPREAD;
   measurement.extras = get_extras(arena, object);
   require(reader, measurement.key, "key");

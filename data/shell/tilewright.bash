@@ -22,7 +22,7 @@ _tilewright() {
   local program=${1/#\~/$HOME} current=$2 previous=$3 words
   [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
   case $previous in
-    --view) words="loops explicit lowered phases graph steps passes hints memory c assembly" ;;
+    --view) words="loops explicit lowered phases graph steps passes hints memory timeline c assembly" ;;
     --format) words="text json svg png pdf dot" ;;
     --target) # After a comma, the next of a list.
       words=$(_tilewright_list "$program" targets)

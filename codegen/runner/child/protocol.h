@@ -87,13 +87,14 @@ typedef struct {
   int64_t site;
   int64_t begin;
   int64_t length;
-  int64_t count; /* in a sum; 0 for an event */
+  int64_t count;    /* in a sum; 0 for an event */
+  int64_t finished; /* after a wait: how many calls of its queue have */
 } TwTraceRecord;
 
 /* A traced kernel calls these: the first before a call, a setup or a wait, with the site of any
  * wait to come; the second after each wait that runs; the last after a call or a setup. */
 void tw_trace_begin(int64_t wait_site);
-void tw_trace_stall(void);
+void tw_trace_stall(int64_t finished);
 void tw_trace_end(int64_t site);
 
 /* NULL if the target has no clock. */

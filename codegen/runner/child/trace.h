@@ -31,10 +31,10 @@ void tw_trace_begin(int64_t wait_site) {
 }
 
 /* What follows starts here, as a call does after it has waited for room in its queue. */
-void tw_trace_end(int64_t site) {
+static void end_event(int64_t site, int64_t finished) {
   uint64_t end = read_clock();
   TwTraceRecord event = {site, (int64_t)(trace.since - trace.origin), (int64_t)(end - trace.since),
-                         0};
+                         0, finished};
   trace.since = end;
   trace.sums[site].site = site;
   trace.sums[site].length += event.length;
@@ -43,9 +43,13 @@ void tw_trace_end(int64_t site) {
     trace.records[trace.count++] = event;
 }
 
-void tw_trace_stall(void) {
+void tw_trace_end(int64_t site) {
+  end_event(site, 0);
+}
+
+void tw_trace_stall(int64_t finished) {
   if (trace.wait_site != TW_NO_SITE)
-    tw_trace_end(trace.wait_site);
+    end_event(trace.wait_site, finished);
 }
 
 static void start_trace(void) {
@@ -55,7 +59,7 @@ static void start_trace(void) {
 }
 
 static void finish_trace(void) {
-  TwTraceRecord whole = {TW_NO_SITE, 0, (int64_t)(read_clock() - trace.origin), 1};
+  TwTraceRecord whole = {TW_NO_SITE, 0, (int64_t)(read_clock() - trace.origin), 1, 0};
   for (int site = 0; site < TW_MAX_TRACE_SITES; site++)
     if (trace.sums[site].count > 0)
       trace.records[trace.count++] = trace.sums[site];
