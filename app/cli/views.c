@@ -75,6 +75,8 @@ static void write_stages(const TwJob *job, const TwSchedule *schedule, GString *
       g_string_append_printf(text, " at %s", place);
     if (g_strcmp0(store, place) != 0)
       g_string_append_printf(text, ", stored at %s", store);
+    if (stage->memory)
+      g_string_append_printf(text, ", in %s", stage->memory->name);
     g_string_append(text, ")\n");
 
     json_object *item = tw_json_append_object(items);
@@ -84,6 +86,7 @@ static void write_stages(const TwJob *job, const TwSchedule *schedule, GString *
     tw_json_set(item, "is_inlined", json_object_new_boolean(stage->is_inlined));
     tw_json_set(item, "compute_at", tw_json_text(place));
     tw_json_set(item, "store_at", tw_json_text(store));
+    tw_json_set(item, "memory", tw_json_text(stage->memory ? stage->memory->name : NULL));
     json_object *loops = tw_json_add_array(item, "loops");
     for (int i = 0; i < stage->loops.count; i++)
       json_object_array_add(loops, tw_json_text(stage->loops.at[i].name));

@@ -8,6 +8,7 @@
 #include "codegen/emit/processor.h"
 #include "codegen/emit/source.h"
 #include "codegen/emit/target-text.h"
+#include "core/device/guards.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/language/heading.h"
@@ -217,6 +218,9 @@ static TwCode *emit(TwVersions versions, const TwTarget *target, const char *hea
                     GError **error) {
   if (!check_header_name(header_name, error))
     return NULL;
+  for (int i = 0; i < versions.count; i++)
+    if (!tw_check_hands_off(versions.at[i].func, NULL, error))
+      return NULL;
   g_autoptr(TwArena) scratch = tw_arena_new();
   TwArena *arena = tw_arena_new();
   g_autoptr(TwCode) code = tw_new(arena, TwCode);

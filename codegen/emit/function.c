@@ -185,9 +185,11 @@ static TwStrings write_pools(const Entry *entry, TwWriter *out) {
     const char *bytes = add_variable(entry, tw_arena_printf(arena, "%s_bytes", memory->name));
     const char *pool = add_variable(entry, tw_arena_printf(arena, "%s_pool", memory->name));
     tw_write(out, "size_t %s = %s;", bytes, tw_c_pool_size(unit, scratch, memory, entry->threads));
-    tw_write(out, "void *%s = %s == SIZE_MAX ? NULL : %s(%s ? %s : 1);", pool, bytes,
+    /* A device's first address may be 0, so its `alloc` fails as mmap does. */
+    const char *failure = memory->is_device ? "(void *)-1" : "NULL";
+    tw_write(out, "void *%s = %s == SIZE_MAX ? %s : %s(%s ? %s : 1);", pool, bytes, failure,
              tw_c_memory_function(unit, memory, true), bytes, bytes);
-    tw_write_open(out, "if (!%s) {", pool);
+    tw_write_open(out, "if (%s == %s) {", pool, failure);
     write_frees(entry, out, pools);
     tw_write(out, "return %d;", TW_STATUS_NO_MEMORY);
     tw_write_close(out);

@@ -1,3 +1,9 @@
+/* Slots follow each other in their pool, and a private one is repeated for each thread.
+ *
+ * In a memory with a capacity the buffers have offsets, and every slot starts where the pool does.
+ * Each further thread moves the private buffers on by the distance from the lowest of them to the
+ * end of the layout. With a shared buffer at 0 to 96 and a private one at 96 to 128, thread 1 has
+ * its own at 128 to 160. */
 #include "codegen/emit/scratch.h"
 
 #include "codegen/emit/helpers.h"
@@ -41,9 +47,12 @@ static bool enter(const TwStmt *stmt, void *data) {
   if (!*slot) {
     *slot = tw_new(survey->arena, TwSlot);
     (*slot)->memory = tw_buffer_get_pool(buffer);
+    (*slot)->low = stmt->alloc.offset;
     (*slot)->is_private = survey->parallel_depth > 0;
     scratch->has_private_slots |= (*slot)->is_private;
   }
+  (*slot)->low = MIN((*slot)->low, stmt->alloc.offset);
+  (*slot)->high = MAX((*slot)->high, stmt->alloc.offset + stmt->alloc.bytes);
   add_to_pool(survey, (*slot)->memory, buffer);
   tw_append(survey->arena, &(*slot)->buffers, buffer);
   return true;
@@ -64,6 +73,23 @@ TwScratch tw_scratch_from_func(TwArena *arena, const TwFunc *func) {
 
 static bool is_in_pool(const TwSlot *slot, const TwMemory *memory) {
   return slot && slot->memory == memory;
+}
+
+static bool is_laid_out(const TwMemory *memory) {
+  return memory && memory->capacity > 0;
+}
+
+static int64_t find_layout_end(const TwScratch *scratch, const TwMemory *memory) {
+  int64_t end = 0;
+  for (int i = 0; i < scratch->slots.count; i++)
+    if (is_in_pool(scratch->slots.at[i], memory))
+      end = MAX(end, scratch->slots.at[i]->high);
+  return end;
+}
+
+static int64_t find_thread_step(const TwScratch *scratch, const TwSlot *slot) {
+  int align = pool_align(scratch, slot->memory);
+  return (find_layout_end(scratch, slot->memory) - slot->low + align - 1) / align * align;
 }
 
 /* A memory's allocator gives what malloc does, or the memory's own `align` if that is more. */
@@ -146,16 +172,33 @@ void tw_write_slot_sizes(TwUnit *unit, TwWriter *out, TwScratch *scratch, bool o
   bool has_float_math = unit->has_float_math;
   for (int i = 0; i < scratch->slots.count; i++) {
     TwSlot *slot = scratch->slots.at[i];
-    if (slot && !(only_workspace && slot->memory))
+    if (slot && !is_laid_out(slot->memory) && !(only_workspace && slot->memory))
       write_slot_size(unit, out, slot, i, pool_align(scratch, slot->memory));
   }
   unit->has_float_math = has_float_math;
   unit->counts_in_doubles |= scratch->slots.count > 0;
 }
 
+static const char *spell_layout_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,
+                                     const char *threads) {
+  long long end = find_layout_end(scratch, memory);
+  for (int i = 0; i < scratch->slots.count; i++) {
+    const TwSlot *slot = scratch->slots.at[i];
+    if (!is_in_pool(slot, memory) || !slot->is_private)
+      continue;
+    unit->counts_in_doubles = true;
+    return tw_arena_printf(unit->arena, "%s(%lld.0 + %lld.0 * (%s - 1))",
+                           tw_plain_helper(unit, "pool_size"), end,
+                           (long long)find_thread_step(scratch, slot), threads);
+  }
+  return tw_arena_printf(unit->arena, "%lld", end);
+}
+
 const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,
                            const char *threads) {
   TwArena *arena = unit->arena;
+  if (is_laid_out(memory))
+    return spell_layout_size(unit, scratch, memory, threads);
   TwStrings terms = {0};
   if (needs_aligning(scratch, memory))
     tw_append(arena, &terms, tw_arena_printf(arena, "%d.0", pool_align(scratch, memory)));
@@ -170,6 +213,16 @@ const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemor
                          tw_join(arena, terms, " + "));
 }
 
+const char *tw_c_buffer_start(TwUnit *unit, const TwSlot *slot, const TwStmt *alloc) {
+  const char *start = tw_names_read(unit->names, slot);
+  if (!is_laid_out(slot->memory) || alloc->alloc.offset == 0)
+    return start;
+  /* A device's pool may be at address 0, and C adds nothing to a null pointer. */
+  return tw_arena_printf(unit->arena,
+                         slot->memory->is_device ? "((uintptr_t)%s + %lld)" : "(%s + %lld)", start,
+                         (long long)alloc->alloc.offset);
+}
+
 void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const TwMemory *memory,
                     const char *start, const char *threads) {
   TwArena *arena = unit->arena;
@@ -182,8 +235,14 @@ void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const
       continue;
     TwName *local = tw_names_add_local(unit->names, slot, name_slot(unit, slot, i, "slot"), NULL,
                                        "char *restrict ");
-    local->bytes_per_thread = slot->is_private ? slot->bytes : NULL;
     tw_write(out, "char *%s = %s;", local->name, start);
+    if (is_laid_out(memory)) {
+      if (slot->is_private)
+        local->bytes_per_thread =
+            tw_arena_printf(arena, "INT64_C(%lld)", (long long)find_thread_step(scratch, slot));
+      continue;
+    }
+    local->bytes_per_thread = slot->is_private ? slot->bytes : NULL;
     start = tw_arena_printf(arena, "%s + %s%s%s", local->name, slot->bytes,
                             slot->is_private ? " * " : "", slot->is_private ? threads : "");
   }

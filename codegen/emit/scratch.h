@@ -8,6 +8,7 @@ typedef struct {
   const TwMemory *memory; /* whose `alloc` text gives its pool; NULL for the workspace */
   bool is_private;        /* there is one for each thread */
   const char *bytes;      /* the C variable that holds its size */
+  int64_t low, high;      /* if its buffers are laid out: the bytes of the pool that they span */
 } TwSlot;
 
 /* The name of a slot's pointer has the slot as its key. */
@@ -27,6 +28,8 @@ void tw_write_slot_sizes(TwUnit *unit, TwWriter *out, TwScratch *scratch, bool o
 /* C for the size_t that a pool needs, which is SIZE_MAX if that is too large. */
 const char *tw_c_pool_size(TwUnit *unit, const TwScratch *scratch, const TwMemory *memory,
                            const char *threads);
+/* C for the address of the buffer that `alloc` declares in the slot. */
+const char *tw_c_buffer_start(TwUnit *unit, const TwSlot *slot, const TwStmt *alloc);
 /* Declares a pointer to each slot of the pool that starts at `start`. */
 void tw_write_slots(TwUnit *unit, TwWriter *out, const TwScratch *scratch, const TwMemory *memory,
                     const char *start, const char *threads);

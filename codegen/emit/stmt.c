@@ -202,7 +202,7 @@ static void declare_buffer(const TwBody *place, const TwStmt *stmt) {
   if (stmt->alloc.storage == TW_STORAGE_WORKSPACE) {
     const TwSlot *slot = place->scratch->slots.at[stmt->alloc.slot];
     tw_write(place->out, "%s *%s = (%s *)%s;", type, name->name, type,
-             tw_names_read(unit->names, slot));
+             tw_c_buffer_start(unit, slot, stmt));
     return;
   }
   int64_t length = tw_array_length(buffer);

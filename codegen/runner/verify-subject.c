@@ -70,7 +70,18 @@ static TwSubjectView make_view(TwArena *arena, TwFunc *func, TwDemand demand) {
   return view;
 }
 
-static TwOperand make_operand(TwArena *arena, const TwSubjectView *view) {
+/* The lengths of the copies vary, so they get no layout. */
+static const TwMemory *lift_capacity(TwArena *arena, const TwCall *call, const TwMemory *memory) {
+  for (int i = 0; i < call->operands.count; i++)
+    if (call->intrinsic->demands.at[i].memory == memory)
+      return call->operands.at[i].buffer->memory;
+  TwMemory *unlimited = tw_clone(arena, TwMemory, memory);
+  unlimited->capacity = 0;
+  unlimited->is_device = false;
+  return unlimited;
+}
+
+static TwOperand make_operand(TwArena *arena, const TwCall *call, const TwSubjectView *view) {
   TwOperand operand = {.formal = view->demand.tensor, .buffer = view->buffer};
   tw_append(arena, &operand.origin, tw_var(arena, view->offset));
   for (int i = 0; i < view->strides.count; i++)
@@ -80,7 +91,7 @@ static TwOperand make_operand(TwArena *arena, const TwSubjectView *view) {
     TwTensor *copy = tw_clone(arena, TwTensor, view->buffer);
     copy->name = tw_arena_printf(arena, "%s_copy", copy->name);
     copy->kind = TW_TENSOR_SCRATCH;
-    copy->memory = view->demand.memory;
+    copy->memory = lift_capacity(arena, call, view->demand.memory);
     copy->align = view->demand.align;
     operand.buffer = copy;
   }
@@ -125,7 +136,7 @@ bool tw_subject_init(TwSubject *subject, TwArena *arena, const TwIntrinsic *intr
   }
   for (int i = 0; i < intrinsic->demands.count; i++) {
     tw_append(arena, &subject->views, make_view(arena, func, intrinsic->demands.at[i]));
-    tw_append(arena, &call.operands, make_operand(arena, &subject->views.at[i]));
+    tw_append(arena, &call.operands, make_operand(arena, &call, &subject->views.at[i]));
   }
   int view = 0;
   for (int i = 0; i < description->inputs.count; i++) {

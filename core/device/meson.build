@@ -1,4 +1,10 @@
 core_sources += files(
+  'first-fit.c',
+  'guards.c',
+  'layout.c',
+  'lives.c',
   'synchronize.c',
+  'touch-words.c',
+  'touches.c',
   'waits.c',
 )

@@ -232,5 +232,5 @@ const TwFunc *tw_replace_accesses(const TwFunc *func, TwReplacements replacement
     rewrite.replacement = &replacements.at[i];
     body = apply(&rewrite, body, error);
   }
-  return body ? tw_settle_demands(tw_func_with_body(func->arena, func, body), error) : NULL;
+  return body ? tw_settle_demands(tw_func_with_body(func->arena, func, body)) : NULL;
 }

@@ -7,16 +7,17 @@
 static bool check_memory(TwArena *arena, const TwOperand *view, const TwDemand *demand,
                          TwFlaw *flaw) {
   const TwMemory *memory = view->buffer->memory;
-  if (!demand->memory || demand->memory == memory)
+  if (demand->memory ? demand->memory == memory
+                     : !(demand->is_global && memory && memory->is_device))
     return true;
+  const char *wanted = demand->memory ? demand->memory->name : "global";
   const char *found = memory ? memory->name : "global";
-  *flaw =
-      (TwFlaw){TW_DIFFERENCE_MEMORY,
-               tw_arena_printf(arena, _("%s is in %s memory, but %s must be in %s"),
-                               view->buffer->name, found, view->formal->name, demand->memory->name),
-               tw_arena_printf(arena, "%s: %s", view->buffer->name, found),
-               tw_arena_printf(arena, "%s: %s", view->formal->name, demand->memory->name),
-               .formal = view->formal};
+  *flaw = (TwFlaw){TW_DIFFERENCE_MEMORY,
+                   tw_arena_printf(arena, _("%s is in %s memory, but %s must be in %s"),
+                                   view->buffer->name, found, view->formal->name, wanted),
+                   tw_arena_printf(arena, "%s: %s", view->buffer->name, found),
+                   tw_arena_printf(arena, "%s: %s", view->formal->name, wanted),
+                   .formal = view->formal};
   return false;
 }
 
@@ -100,79 +101,9 @@ static bool find_underaligned(TwArena *arena, const TwStmt *body, Realignment *c
   return false;
 }
 
-/* The buffers that are alive at once, in memories of limited capacity. */
-typedef struct {
-  const TwFunc *func;
-  TwTensors alive;
-  GError **error;
-  bool has_failed;
-} Occupancy;
-
-static bool has_capacity(const TwStmt *stmt) {
-  return stmt->kind == TW_STMT_ALLOC && stmt->alloc.buffer->memory &&
-         stmt->alloc.buffer->memory->capacity > 0;
-}
-
-/* The most bytes that it can take, padding included; false if there is no such number. */
-static bool measure_buffer(const TwFunc *func, const TwTensor *buffer, int64_t *bytes) {
-  g_autoptr(TwFacts) facts = tw_facts_new_for_func(func->arena, func);
-  *bytes = tw_type_size(buffer->type);
-  for (int d = 0; d < buffer->shape.count; d++) {
-    int64_t extent;
-    if (!tw_facts_upper_bound(facts, buffer->shape.at[d], &extent) ||
-        __builtin_mul_overflow(*bytes, extent, bytes) || *bytes > INT64_MAX / 1024)
-      return false;
-  }
-  int64_t align = MAX(MAX(buffer->align, buffer->memory->align), 1);
-  *bytes = (*bytes + align - 1) / align * align;
-  return true;
-}
-
-static bool check_capacity(Occupancy *occupancy, const TwMemory *memory) {
-  TwArena *arena = occupancy->func->arena;
-  int64_t total = 0;
-  const char *parts = NULL;
-  for (int i = 0; i < occupancy->alive.count; i++) {
-    const TwTensor *buffer = occupancy->alive.at[i];
-    int64_t bytes;
-    if (buffer->memory != memory)
-      continue;
-    if (!measure_buffer(occupancy->func, buffer, &bytes))
-      return tw_fail(occupancy->error, TW_ERROR_REFUSED, NULL,
-                     _("%s grows with the sizes, but the memory %s has a capacity of %lld bytes; "
-                       "place it inside the outer loop of a split, or bound the sizes with "
-                       "`assume`"),
-                     buffer->name, memory->name, (long long)memory->capacity);
-    total += bytes;
-    parts = tw_arena_printf(arena, "%s%s%s: %lld", parts ? parts : "", parts ? ", " : "",
-                            buffer->name, (long long)bytes);
-  }
-  return total <= memory->capacity ||
-         tw_fail(occupancy->error, TW_ERROR_REFUSED, NULL,
-                 _("the memory %s has a capacity of %lld bytes, but %lld are needed at once (%s); "
-                   "use smaller tiles, or place a buffer further in"),
-                 memory->name, (long long)memory->capacity, (long long)total, parts);
-}
-
-static bool enter_alloc(const TwStmt *stmt, void *data) {
-  Occupancy *occupancy = data;
-  if (!occupancy->has_failed && has_capacity(stmt)) {
-    tw_append(occupancy->func->arena, &occupancy->alive, stmt->alloc.buffer);
-    occupancy->has_failed = !check_capacity(occupancy, stmt->alloc.buffer->memory);
-  }
-  return !occupancy->has_failed;
-}
-
-static void leave_alloc(const TwStmt *stmt, void *data) {
-  Occupancy *occupancy = data;
-  occupancy->alive.count -= has_capacity(stmt);
-}
-
-const TwFunc *tw_settle_demands(const TwFunc *func, GError **error) {
+const TwFunc *tw_settle_demands(const TwFunc *func) {
   const TwStmt *body = func->body;
   for (Realignment change; find_underaligned(func->arena, body, &change);)
     body = tw_stmt_map_tensors(func->arena, body, realign, &change);
-  Occupancy occupancy = {func, .error = error};
-  tw_stmt_visit(body, &(TwVisitor){enter_alloc, leave_alloc, .data = &occupancy});
-  return occupancy.has_failed ? NULL : tw_func_with_body(func->arena, func, body);
+  return tw_func_with_body(func->arena, func, body);
 }

@@ -26,9 +26,9 @@ typedef struct {
  * the region. Refuses a region that does not match, with the first real difference. */
 const TwStmt *tw_tensorize_region(TwFacts *facts, const TwRegion *region, GError **error);
 
-/* Run once on the whole lowered function: aligns the buffers as its calls demand, and checks each
- * memory's capacity. Builds in the arena of `func`. */
-const TwFunc *tw_settle_demands(const TwFunc *func, GError **error);
+/* Run once on the whole lowered function: aligns the buffers as its calls demand. Builds in the
+ * arena of `func`. */
+const TwFunc *tw_settle_demands(const TwFunc *func);
 
 /* A `replace_load` or `replace_store` step. */
 typedef struct {

@@ -192,6 +192,10 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     describe_tensor(object, stmt->alloc.buffer);
     put_text(object, "memory",
              stmt->alloc.buffer->memory ? stmt->alloc.buffer->memory->name : NULL);
+    if (stmt->alloc.buffer->memory && stmt->alloc.buffer->memory->capacity > 0) {
+      json_object_object_add(object, "offset", json_object_new_int64(stmt->alloc.offset));
+      json_object_object_add(object, "bytes", json_object_new_int64(stmt->alloc.bytes));
+    }
     put_text(object, "storage", storages[stmt->alloc.storage]);
     if (stmt->alloc.storage == TW_STORAGE_WORKSPACE)
       json_object_object_add(object, "slot", json_object_new_int(stmt->alloc.slot));

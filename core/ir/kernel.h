@@ -103,6 +103,7 @@ typedef struct {
   bool strided;
   int align;              /* bytes, or 0 */
   const TwMemory *memory; /* or NULL for any */
+  bool is_global;         /* `scope x global`: any memory but a device's */
 } TwDemand;
 
 typedef struct {

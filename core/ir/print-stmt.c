@@ -41,7 +41,10 @@ static void append_alloc(GString *out, const TwStmt *stmt) {
   append_declaration(out, buffer);
   if (buffer->align)
     g_string_append_printf(out, " align %d", buffer->align);
-  if (buffer->memory)
+  if (buffer->memory && buffer->memory->capacity > 0)
+    g_string_append_printf(out, " in %s at byte %" G_GINT64_FORMAT, buffer->memory->name,
+                           stmt->alloc.offset);
+  else if (buffer->memory)
     g_string_append_printf(out, " in %s", buffer->memory->name);
   else if (stmt->alloc.storage == TW_STORAGE_STACK)
     g_string_append(out, " on stack");

@@ -156,6 +156,7 @@ struct TwStmt {
       TwStorage storage;
       int slot;       /* of the workspace or of a memory's pool; buffers take turns in it */
       int64_t offset; /* in a memory that has a capacity: where it starts there, in bytes */
+      int64_t bytes;  /* in a declared memory: the most that it takes, or -1 if there is no limit */
     } alloc;
     struct {
       const TwTensor *buffer;

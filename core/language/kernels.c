@@ -134,7 +134,11 @@ static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic
   }
   demand->strided |= syntax->is_strided;
   demand->align = MAX(demand->align, syntax->align);
-  if (!syntax->memory || tw_token_is(syntax->memory, "global"))
+  if (!syntax->memory)
+    return true;
+  demand->is_global = tw_token_is(syntax->memory, "global");
+  demand->memory = NULL;
+  if (demand->is_global)
     return true;
   demand->memory = tw_program_find_memory(program, syntax->memory->text, checker->error);
   tw_error_locate(checker->error, &syntax->memory->where);

@@ -56,7 +56,7 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Computes each value where it is read, and stores nothing."), STAGE),
     ROW(TW_STEP_COMPUTE_AT, "compute_at", N_("Compute at"),
         N_("Computes, in each iteration of a loop, just the part that is read there."), STAGE,
-        PLACE),
+        PLACE, SCOPE),
     ROW(TW_STEP_COMPUTE_WITH, "compute_with", N_("Compute with"),
         N_("Lets two stages share their loops down to these."), ANY_LOOP, ANY_LOOP),
     ROW(TW_STEP_COMPUTE_AFTER, "compute_after", N_("Compute after"),
@@ -65,7 +65,7 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
     ROW(TW_STEP_STORE_AT, "store_at", N_("Store at"),
         N_("Keeps values further out than they are computed, so that a sliding window reuses "
            "them."),
-        STAGE, PLACE),
+        STAGE, PLACE, SCOPE),
     ROW(TW_STEP_CACHE_WRITE, "cache_write", N_("Cache write"),
         N_("Holds what is written inside a loop in a small buffer, and then writes it back."),
         STAGE, KEYWORD("at"), PLACE, ARROW, NEW_STAGE, SCOPE),

@@ -26,6 +26,8 @@
 #include "core/lowering/lower.h"
 
 #include "core/analysis/data-range.h"
+#include "core/device/guards.h"
+#include "core/device/layout.h"
 #include "core/lowering/in-place.h"
 #include "core/lowering/neighbourhood.h"
 #include "core/lowering/order.h"
@@ -198,8 +200,11 @@ static const TwFunc *run_phases(TwLowering *lowering) {
   const TwStmt *body = tw_lower_nest(lowering);
   if (!body || !(body = tw_lower_pipelines(lowering, body)))
     return NULL;
-  return tw_settle_demands(make_function(lowering, tw_rename_shadows(lowering, body)),
-                           lowering->error);
+  const TwFunc *func =
+      tw_settle_demands(make_function(lowering, tw_rename_shadows(lowering, body)));
+  return tw_check_one_device(func, lowering->error)
+             ? tw_lay_out_memories(lowering->arena, func, lowering->error)
+             : NULL;
 }
 
 /* A tight region must never cost a step that a looser one allows, so a refused plan is tried again.

@@ -15,7 +15,7 @@
  *
  * `split C.x 8` lowers B and C, with A as an input. `split D.x 8` lowers D alone, but with tail=pad
  * it lowers B, C and D. The whole plan is lowered if a step fixes a size, if any access is replaced
- * or any memory has a capacity, if an output is stored in an input, or if the stages may wait for
+ * or any memory is limited, if an output is stored in an input, or if the stages may wait for
  * each other in a circle.
  *
  * A tie that is not needed costs only time. One that is missing lets an illegal step through, and
@@ -142,7 +142,7 @@ static int compare_ints(const void *a, const void *b) {
 }
 
 const TwPlan *tw_plan_narrow(TwArena *arena, const TwPlan *plan) {
-  /* Fixed sizes, replaced accesses and the capacities of memories concern the whole function. */
+  /* Fixed sizes, replaced accesses, capacities and the one device concern the whole function. */
   const TwPlan *earlier = plan->earlier;
   if (!earlier || plan->assumptions.count > earlier->assumptions.count ||
       plan->replacements.count > 0 || plan->has_limited_memory ||

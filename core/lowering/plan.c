@@ -114,7 +114,6 @@ TwPlanStage *tw_plan_put(TwPlan *plan, int index, TwPlanStage stage) {
   TwExprs loads = stage.definition ? tw_stage_list_loads(arena, stage.definition) : (TwExprs){0};
   for (int i = 0; i < loads.count; i++)
     tw_append(arena, &stage.reads, loads.at[i]->tensor);
-  plan->has_limited_memory |= stage.memory && stage.memory->capacity > 0;
   if (index < plan->stages.count)
     return memcpy(tw_plan_edit(plan, &stage), &stage, sizeof stage);
   TwPlanStage *added = tw_clone(arena, TwPlanStage, &stage);

@@ -80,6 +80,7 @@ typedef struct {
   int shared_depth;     /* how many leading loops it shares with the member before it there */
   TwInts storage_order; /* the tensor's dimensions, outermost first; empty for their own order */
   const TwMemory *memory;
+  int memory_step; /* the one that put it there */
   TwVars layout;   /* packs: the reading loop that each root stands for */
   int layout_step; /* packs: the step that made or last moved it, whose loops those are */
   /* Packs that serve only some reads: those of this stage, and of a stage's different reads of the
@@ -116,7 +117,7 @@ struct TwPlan {
   TW_LIST(TwInts) recurrences; /* the indices of their members, in the order of running */
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;
-  bool has_limited_memory; /* some stage is in a memory that has a capacity */
+  bool has_limited_memory; /* some stage is on a device, or in a memory that has a capacity */
   const TwPlan *earlier;   /* the plan that it was copied from, or NULL */
   TwInts changed;          /* the stages that it does not share with that one */
   const TwPlan *whole;     /* itself, unless tw_plan_narrow has left out stages */

@@ -2,6 +2,7 @@
 
 #include "core/passes/builtin.h"
 #include "core/passes/registry.h"
+#include "core/schedule/device.h"
 
 typedef struct {
   TwArena *arena;
@@ -217,20 +218,32 @@ static bool plan(Sequence *sequence, TwSchedules schedules, GError **error) {
   return add_configured(sequence, error) && check_config(sequence, error);
 }
 
+/* The processor may touch device memory in a function that is only shown part of the way. */
+static const TwFunc *take_func(Sequence *sequence, const TwSchedule *schedule, GError **error) {
+  const TwPassConfig *config = sequence->config;
+  const TwFunc *func = tw_schedule_get_func(schedule);
+  TwTarget target = tw_context_get_target(&(TwContext){.config = config});
+  bool may_touch = config->stop_after || config->only_added || *error;
+  return tw_schedule_check_touches(schedule, &target, may_touch ? NULL : error)
+             ? tw_drop_idle_touches(sequence->arena, func, &target)
+             : func;
+}
+
 TwTrace *tw_pipeline_trace(TwSchedules schedules, const TwPassConfig *config) {
   const TwPassConfig defaults = TW_PASS_CONFIG_INIT;
   g_autoptr(TwArena) arena = tw_arena_new();
   Sequence sequence = {.arena = arena, .config = config ? config : &defaults};
   if (sequence.config->registry)
     tw_arena_adopt(arena, tw_registry_ref(config->registry), (GDestroyNotify)tw_registry_unref);
+  GError *error = NULL;
   TwFuncs funcs = {0};
   for (int i = 0; i < schedules.count; i++) {
     tw_arena_adopt(arena, tw_schedule_ref(schedules.at[i]), (GDestroyNotify)tw_schedule_unref);
-    tw_append(arena, &funcs, tw_schedule_get_func(schedules.at[i]));
+    tw_append(arena, &funcs, take_func(&sequence, schedules.at[i], &error));
   }
   g_autoptr(TwModule) module = tw_module_new(funcs);
-  GError *error = NULL;
-  plan(&sequence, schedules, &error);
+  if (!error)
+    plan(&sequence, schedules, &error);
   TwTrace *trace = tw_trace_new(module, sequence.runs, sequence.config, error);
   tw_arena_keep(trace->arena, arena);
   return trace;

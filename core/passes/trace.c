@@ -1,5 +1,6 @@
 #include "core/passes/trace.h"
 
+#include "core/device/guards.h"
 #include "core/ir/equal.h"
 #include "core/passes/registry.h"
 
@@ -15,7 +16,9 @@ static bool verify_result(const Progress *progress, const TwFunc *func, const Tw
   if (!g_str_equal(func->name, result->name))
     return tw_fail(error, TW_ERROR_PASS, NULL, _("the pass %s returned %s in place of %s"), pass,
                    result->name, func->name);
-  if (tw_func_verify(result, progress->form, error))
+  TwTarget target = tw_context_get_target(&(TwContext){.config = progress->config});
+  if (tw_func_verify(result, progress->form, error) &&
+      tw_check_device_kept(func, result, &target, error))
     return true;
   g_prefix_error(error, _("the pass %s broke the IR of %s: "), pass, func->name);
   return false;

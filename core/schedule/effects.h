@@ -21,6 +21,8 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error);
 
 /* memory.c */
+/* Puts the stage in the memory that the step's `scope=` names, if it has one. */
+bool tw_apply_scope(TwPlan *plan, TwPlanStage *stage, const TwStep *step, GError **error);
 bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, GError **error);
 bool tw_apply_cache_write(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_cache_read(TwPlan *plan, const TwStep *step, GError **error);

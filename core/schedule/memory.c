@@ -1,6 +1,48 @@
 /* The steps about buffers: caches, layout and prefetching. */
 #include "core/base/limits.h"
+#include "core/lowering/naming.h"
 #include "core/schedule/effects.h"
+
+/* Offers a cache where the stage is computed, and one that holds a single run of a reduction. */
+static bool refuse_output(TwPlan *plan, const TwPlanStage *stage, const TwStep *step,
+                          const TwWord *scope, GError **error) {
+  TwArena *arena = plan->arena;
+  const char *name = tw_plan_name_stage(arena, plan, stage->name, "_local");
+  int outside = MIN(tw_plan_stage_find_reduction(stage), stage->loops.count) - 1;
+  int call = tw_plan_stage_find_level(stage, stage->tensorization.loop);
+  outside = call >= 0 ? MIN(outside, call - 1) : outside;
+  const TwVar *places[] = {stage->place, outside >= 0 ? stage->loops.at[outside].var : NULL};
+  tw_fail(error, TW_ERROR_REFUSED, &scope->where,
+          _("%s is an output, whose memory belongs to the caller; `cache_write %s at PLACE -> %s "
+            "scope=%s` computes it in %s and writes it back"),
+          stage->name, stage->name, name, scope->text, scope->text);
+  for (int i = 0; i < 1 + (outside >= 0); i++) {
+    TwPlace place = tw_plan_name_place(plan, places[i]);
+    tw_error_offer(
+        error, tw_arena_printf(arena, _("Cache its writes at %s"), tw_place_format(arena, place)),
+        TW_STEPS(tw_step(arena, TW_STEP_CACHE_WRITE, stage->name, place, name, scope->text)));
+  }
+  return false;
+}
+
+bool tw_apply_scope(TwPlan *plan, TwPlanStage *stage, const TwStep *step, GError **error) {
+  const TwWord *scope = tw_step_find_option(step, "scope");
+  if (!scope)
+    return true;
+  const TwMemory *memory = NULL;
+  if (!g_str_equal(scope->text, "global") &&
+      !(memory = tw_program_find_memory(step->program, scope->text, error))) {
+    tw_error_locate(error, &scope->where);
+    return false;
+  }
+  if (memory && stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
+    return refuse_output(plan, stage, step, scope, error);
+  if (memory != stage->memory)
+    stage->memory_step = step->number;
+  stage->memory = memory;
+  plan->has_limited_memory |= memory && (memory->capacity > 0 || memory->is_device);
+  return true;
+}
 
 /* Reads `X at PLACE -> NAME [scope=]` into a stage that has no loops yet. */
 static bool read_cache(TwPlan *plan, const TwStep *step, TwPlanStage *cache, GError **error) {
@@ -10,12 +52,7 @@ static bool read_cache(TwPlan *plan, const TwStep *step, TwPlanStage *cache, GEr
     return false;
   cache->name = step->names.at[0].text;
   cache->step = step->number;
-  const TwWord *scope = tw_step_find_option(step, "scope");
-  if (!scope || g_str_equal(scope->text, "global"))
-    return true;
-  cache->memory = tw_program_find_memory(step->program, scope->text, error);
-  tw_error_locate(error, &scope->where);
-  return cache->memory;
+  return tw_apply_scope(plan, cache, step, error);
 }
 
 bool tw_place_write_cache(TwPlan *plan, TwPlanStage *cache, const TwVar *place, GError **error) {

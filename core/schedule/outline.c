@@ -64,6 +64,9 @@ static TwStageInfo describe(TwArena *arena, const TwPlan *plan, const TwPlanStag
                       .is_inlined = stage->is_inlined,
                       .reads = list_reads(arena, stage, node),
                       .step = stage->step};
+  info.is_epilogue = stage->is_epilogue;
+  info.memory = stage->memory;
+  info.memory_step = stage->memory_step;
   info.source = stage->definition ? NULL : stage->tensor->name;
   if (!stage->is_inlined)
     list_loops(arena, stage, &info);

@@ -85,6 +85,7 @@ bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
                      "inlined; compute_at places it, and it keeps only what will still be read"),
                    stage->name);
   stage->is_inlined = true;
+  stage->memory = NULL;
   if (stage->recurrence) /* it keeps the places that all members have */
     return true;
   stage->is_epilogue = stage->has_store_place = false;
@@ -106,13 +107,26 @@ static void move_stage(TwPlan *plan, const TwPlanStage *stage, const TwVar *plac
       move_stage(plan, plan->stages.at[i], place);
 }
 
+/* A pack that stays in its place then keeps its layout. */
+static bool changes_only_memory(const TwPlan *plan, const TwPlanStage *stage, const TwStep *step,
+                                const TwVar *place) {
+  if (!tw_step_find_option(step, "scope") || stage->is_inlined)
+    return false;
+  if (stage->kind == TW_STAGE_WRITE_BACK && !stage->place)
+    stage = tw_plan_find_producer(plan, stage->tensor);
+  return stage->place == place && !stage->is_epilogue;
+}
+
 bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
   TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
   const TwVar *place = NULL;
-  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error))
+  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error) ||
+      !tw_apply_scope(plan, stage, step, error))
     return false;
   if (stage->kind == TW_STAGE_WRITE_BACK)
     return tw_place_write_cache(plan, stage, place, error);
+  if (changes_only_memory(plan, stage, step, place))
+    return true;
   stage->is_inlined = false;
   const TwPlanStage *owner = tw_plan_find_owner(plan, place);
   if (stage->recurrence && owner && owner != stage && owner->recurrence == stage->recurrence)
@@ -214,9 +228,15 @@ bool tw_apply_compute_after(TwPlan *plan, const TwStep *step, GError **error) {
 }
 
 bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
   const TwVar *place = NULL;
-  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error))
+  if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error) ||
+      !tw_apply_scope(plan, stage, step, error))
+    return false;
+  if ((stage->kind == TW_STAGE_WRITE_BACK || stage->kind == TW_STAGE_PACK) &&
+      changes_only_memory(plan, stage, step, place))
+    return true;
+  if (!find_movable_stage(plan, &step->words.at[0], error))
     return false;
   if (stage->is_inlined)
     return tw_refuse_unstored(plan, stage, error);

@@ -196,6 +196,8 @@ bool tw_apply_rfactor(TwPlan *plan, const TwStep *step, GError **error) {
   merge.has_store_place = stage->has_store_place;
   merge.store_place = stage->store_place;
   merge.storage_order = stage->storage_order;
+  merge.memory = stage->memory;
+  merge.memory_step = stage->memory_step;
   tw_join_factoring(plan, stage, &heir, &merge);
   tw_plan_put(plan, stage->index, merge);
   tw_append(arena, &plan->factorings, factoring);

@@ -1,6 +1,7 @@
 #include "core/schedule/schedule.h"
 
 #include "core/base/limits.h"
+#include "core/device/layout.h"
 #include "core/lowering/in-place.h"
 #include "core/lowering/lower.h"
 #include "core/lowering/naming.h"
@@ -9,6 +10,7 @@
 #include "core/schedule/apply.h"
 #include "core/schedule/old-copies.h"
 #include "core/schedule/outline.h"
+#include "core/schedule/room-offers.h"
 #include "core/schedule/skew-offers.h"
 #include "core/schedule/words.h"
 
@@ -67,6 +69,8 @@ static bool lower(TwSchedule *schedule, GError **error) {
                            ? tw_replace_accesses(tw_separate_pairs(schedule->arena, schedule->nest),
                                                  plan->replacements, error)
                            : NULL;
+  if (func && plan->replacements.count > 0) /* their calls may demand more alignment */
+    func = tw_lay_out_memories(schedule->arena, func, error);
   schedule->func = func ? tw_merge_homes(func) : NULL;
   return func != NULL;
 }
@@ -122,8 +126,10 @@ static TwSchedule *add_step(const TwSchedule *schedule, TwArena *arena, TwStep *
     history->plan = tw_plan_drop_old_copies(plan);
     result = judge(history, error);
   }
-  if (!result)
+  if (!result) {
     tw_offer_skews(schedule->history->plan, step, error);
+    tw_offer_room(schedule->history->plan, history->plan, step, error);
+  }
   tw_error_locate(error, &step->where);
   return result;
 }
@@ -158,7 +164,8 @@ static bool stands_in(const TwStep *step, const TwStep *refused) {
   if (places_stage(id) || id == TW_STEP_STORE_AT)
     return (id == refused->kind->id || (places_stage(id) && places_stage(refused->kind->id))) &&
            g_str_equal(step->words.at[0].text, refused->words.at[0].text);
-  return id == refused->kind->id;
+  return id == refused->kind->id ||
+         (id == TW_STEP_CACHE_WRITE && tw_step_find_option(refused, "scope"));
 }
 
 /* Keeps the fixes that apply and get somewhere: either the refused step can follow, and then does,

@@ -68,8 +68,11 @@ typedef struct {
   TwStrings reads;           /* tensors and stages, by name, with caches in between */
   TwPlace compute_place;
   TwPlace store_place;
-  int step;            /* the step that made it, or 0 */
-  TwStrings scattered; /* the loops that `scatter` has taken away */
+  int step;               /* the step that made it, or 0 */
+  TwStrings scattered;    /* the loops that `scatter` has taken away */
+  bool is_epilogue;       /* `compute_after` has placed it */
+  const TwMemory *memory; /* of its buffer; NULL for ordinary memory */
+  int memory_step;        /* the step that put it there */
 } TwStageInfo;
 typedef TW_LIST(TwStageInfo) TwStageInfos;
 

@@ -164,7 +164,10 @@ static const TwStmt *flatten_alloc(Flattener *flattener, const TwStmt *stmt) {
     if (layout.extents.at[i] != buffer->shape.at[i])
       body = tw_let(arena, stmt->origin, layout.extents.at[i]->var,
                     flatten_expr(buffer->shape.at[i], flattener), body);
-  return tw_alloc(arena, stmt->origin, buffer, body);
+  TwStmt *flat = tw_clone(arena, TwStmt, stmt);
+  flat->alloc.buffer = buffer;
+  flat->body = body;
+  return flat;
 }
 
 /* In the element that the statement writes or prefetches, or in the operands of its call. */

@@ -1,7 +1,7 @@
 /* The smallest buffers get the stack. The others get slots, which they share where their lives do
- * not overlap. A life runs from the first use to the last, through the whole of each loop between
- * the allocation and a use. */
+ * not overlap. Those that lowering has laid out in a memory's pool are all in one slot of it. */
 #include "core/analysis/scoped.h"
+#include "core/device/layout.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
@@ -9,18 +9,12 @@
 #include <stdlib.h>
 
 typedef struct {
-  int first;
-  int last;
-} Span;
-
-typedef struct {
   const TwTensor *buffer;
   int order;
-  int loop_depth;
+  int first;
+  int last;
   bool is_private;
   int64_t stack_bytes; /* G_MAXINT64 if it cannot be on the stack */
-  const Span *first;   /* the statements or loops in which it is first and last used */
-  const Span *last;
   TwStorage storage;
   int slot;
 } Life;
@@ -28,19 +22,17 @@ typedef TW_LIST(Life *) Lives;
 
 typedef struct {
   TwArena *arena;
-  const TwTarget *target;
   const TwFunc *func;
-  Lives lives;      /* in the order of their statements */
-  GHashTable *open; /* buffer to Life */
-  GPtrArray *loops; /* of Span */
-  Span *now;
-  int clock;
-  int parallel_depth;
+  Lives lives; /* in the order of their statements */
   int next_life;
 } StoragePlanner;
 
 const TwMemory *tw_buffer_get_pool(const TwTensor *buffer) {
   return buffer->memory && buffer->memory->alloc ? buffer->memory : NULL;
+}
+
+bool tw_buffer_is_laid_out(const TwTensor *buffer) {
+  return tw_buffer_get_pool(buffer) && tw_buffer_has_offset(buffer);
 }
 
 int tw_buffer_get_align(const TwTensor *buffer) {
@@ -63,59 +55,6 @@ static int64_t count_stack_bytes(const TwTensor *buffer, const TwTarget *target)
   return bytes + MAX(align, MIN(bytes, target->vector_bytes));
 }
 
-static void use(StoragePlanner *planner, const TwTensor *buffer) {
-  Life *life = g_hash_table_lookup(planner->open, buffer);
-  if (!life)
-    return;
-  bool is_in_loop = (int)planner->loops->len > life->loop_depth;
-  life->last = is_in_loop ? planner->loops->pdata[life->loop_depth] : planner->now;
-  life->first = life->first ? life->first : life->last;
-}
-
-static bool enter_expr(const TwExpr *expr, void *planner) {
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS)
-    use(planner, expr->tensor);
-  return true;
-}
-
-static bool enter_stmt(const TwStmt *stmt, void *data) {
-  StoragePlanner *planner = data;
-  planner->now = tw_new(planner->arena, Span);
-  planner->now->first = planner->now->last = ++planner->clock;
-  planner->parallel_depth += tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
-  if (stmt->kind == TW_STMT_FOR)
-    g_ptr_array_add(planner->loops, planner->now);
-  if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH)
-    use(planner, stmt->store.buffer);
-  for (int i = 0; stmt->kind == TW_STMT_CALL && i < stmt->call.operands.count; i++)
-    use(planner, stmt->call.operands.at[i].buffer);
-  if (stmt->kind != TW_STMT_ALLOC)
-    return true;
-  Life *life = tw_new(planner->arena, Life);
-  *life = (Life){.buffer = stmt->alloc.buffer,
-                 .order = planner->lives.count,
-                 .loop_depth = (int)planner->loops->len,
-                 .is_private = planner->parallel_depth > 0,
-                 .stack_bytes = count_stack_bytes(stmt->alloc.buffer, planner->target)};
-  tw_append(planner->arena, &planner->lives, life);
-  g_hash_table_insert(planner->open, (void *)life->buffer, life);
-  return true;
-}
-
-static void leave_stmt(const TwStmt *stmt, void *data) {
-  StoragePlanner *planner = data;
-  planner->parallel_depth -= tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL);
-  if (stmt->kind == TW_STMT_FOR) {
-    Span *loop = g_ptr_array_steal_index(planner->loops, planner->loops->len - 1);
-    loop->last = planner->clock;
-  } else if (stmt->kind == TW_STMT_ALLOC) {
-    Life *life = g_hash_table_lookup(planner->open, stmt->alloc.buffer);
-    if (!life->first)
-      use(planner, life->buffer);
-    g_hash_table_remove(planner->open, life->buffer);
-  }
-}
-
 static int compare_sizes(const void *first, const void *second) {
   const Life *a = *(Life *const *)first;
   const Life *b = *(Life *const *)second;
@@ -127,8 +66,7 @@ static int compare_sizes(const void *first, const void *second) {
 static int compare_births(const void *first, const void *second) {
   const Life *a = *(Life *const *)first;
   const Life *b = *(Life *const *)second;
-  return a->first->first == b->first->first ? a->order - b->order
-                                            : a->first->first - b->first->first;
+  return a->first == b->first ? a->order - b->order : a->first - b->first;
 }
 
 /* Buffers in different blocks all count, because a compiler need not overlap them. */
@@ -143,7 +81,8 @@ static void fill_stack(Lives lives) {
 }
 
 static bool can_follow(const Life *tenant, const Life *life) {
-  return tenant->last->last < life->first->first && tenant->is_private == life->is_private &&
+  return (tenant->last < life->first || tw_buffer_is_laid_out(life->buffer)) &&
+         tenant->is_private == life->is_private &&
          tw_buffer_get_pool(tenant->buffer) == tw_buffer_get_pool(life->buffer);
 }
 
@@ -154,7 +93,7 @@ static void fill_slots(TwArena *arena, Lives lives) {
     Life *life = lives.at[i];
     if (life->storage == TW_STORAGE_STACK)
       continue;
-    g_assert(life->first->first <= life->last->last);
+    g_assert(life->first <= life->last);
     life->slot = tenants.count;
     for (int slot = tenants.count - 1; slot >= 0; slot--) {
       if (can_follow(tenants.at[slot], life)) {
@@ -204,20 +143,37 @@ static const TwStmt *keep_outer_parallel(const TwStmt *stmt, void *data) {
   return tw_stmt_with_body(planner->arena, stmt, tw_stmt_rewrite(stmt->body, &rewriter));
 }
 
+/* A plugin's pass may have moved or enlarged a buffer. Waits were placed for the first layout. */
+static const TwFunc *renew_layout(TwArena *arena, const TwFunc *func, GError **error) {
+  if (tw_stmt_list(arena, func->body, TW_STMT_WAIT).count == 0)
+    return tw_lay_out_memories(arena, func, error);
+  tw_fail(error, TW_ERROR_PASS, NULL,
+          _("an earlier pass has changed the size or the life of a buffer in %s, so the layout of "
+            "its memory no longer holds"),
+          func->name);
+  return NULL;
+}
+
 const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget *target,
                               GError **error) {
-  g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
-  g_autoptr(GPtrArray) loops = g_ptr_array_new();
-  StoragePlanner planner = {
-      .arena = arena, .target = target, .func = func, .open = open, .loops = loops};
+  StoragePlanner planner = {.arena = arena, .func = func};
   const TwStmt *body =
       tw_stmt_rewrite(func->body, &(TwRewriter){arena, keep_outer_parallel, .data = &planner});
-  tw_stmt_visit(body, &(TwVisitor){enter_stmt, leave_stmt, enter_expr, .data = &planner});
-  g_assert(loops->len == 0 && g_hash_table_size(open) == 0); /* every life has ended */
-  if (planner.lives.count > 0) {
-    fill_stack(tw_list_copy(arena, planner.lives));
-    fill_slots(arena, tw_list_copy(arena, planner.lives));
-    body = tw_stmt_rewrite(body, &(TwRewriter){arena, apply_plan, .data = &planner});
+  func = tw_func_with_body(arena, planner.func, body);
+  TwLives lives = tw_list_lives(arena, body, TW_USE_AT_ONCE);
+  if (lives.count == 0)
+    return func;
+  if (!tw_layout_holds(arena, func, lives) && !(func = renew_layout(arena, func, error)))
+    return NULL;
+  for (const TwLife *life = lives.at; life < lives.at + lives.count; life++) {
+    const TwTensor *buffer = life->alloc->alloc.buffer;
+    Life planned = {buffer,           planner.lives.count,
+                    life->first,      life->is_queued ? life->end : life->last,
+                    life->is_private, .stack_bytes = count_stack_bytes(buffer, target)};
+    tw_append(arena, &planner.lives, tw_clone(arena, Life, &planned));
   }
-  return tw_func_with_body(arena, planner.func, body);
+  fill_stack(tw_list_copy(arena, planner.lives));
+  fill_slots(arena, tw_list_copy(arena, planner.lives));
+  body = tw_stmt_rewrite(func->body, &(TwRewriter){arena, apply_plan, .data = &planner});
+  return tw_func_with_body(arena, func, body);
 }

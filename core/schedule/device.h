@@ -1,0 +1,18 @@
+/* A schedule's buffers in the memories that the user declared. */
+#pragma once
+
+#include "core/device/touches.h"
+#include "core/schedule/schedule.h"
+
+/* Those of tw_schedule_get_func, so a replaced access is none. `target` may be NULL, for those that
+ * there are on every target. */
+TwDeviceTouches tw_schedule_list_touches(TwArena *arena, const TwSchedule *schedule,
+                                         const TwTarget *target);
+
+/* Refuses a schedule that has any, at the step that put the buffer on the device. The steps of its
+ * fixes go after the schedule's last. */
+bool tw_schedule_check_touches(const TwSchedule *schedule, const TwTarget *target, GError **error);
+
+/* The step that takes the buffer of a stage, a cache or a pack to `memory`, or to ordinary memory
+ * if that is NULL, and leaves it in its place. */
+const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory);
