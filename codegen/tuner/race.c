@@ -3,7 +3,7 @@
 #include "codegen/runner/check.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/pipeline.h"
-#include "core/proof/proof.h"
+#include "core/schedule/proving.h"
 
 enum { MAX_BATCH = 4, DEFAULT_SECONDS = 60 };
 
@@ -109,8 +109,9 @@ bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int round
 
 const char *tw_race_vouch(TwRace *race, TwEntrant *entrant) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(entrant->schedule), race->request.sizes,
-                                      race->cancellable, &error);
+  g_autoptr(TwProof) proof =
+      tw_prove_on_target(entrant->schedule, tw_run_options_get_target(&race->options).name,
+                         race->request.sizes, race->cancellable, &error);
   bool is_proved =
       proof && (proof->outcome == TW_PROOF_ALL_SIZES || proof->outcome == TW_PROOF_SOME_SIZES);
   TwCheckRequest request = {.sizes = race->request.sizes};

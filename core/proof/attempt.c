@@ -19,9 +19,6 @@
 #include "core/proof/size-products.h"
 #include "core/proof/stores.h"
 
-/* For each statement, read, reduction or pair of accesses. */
-enum { OPERATIONS_PER_CHECK = 1000000 };
-
 static bool run_checks(TwProver *prover, const TwFunc *func) {
   TwStages stages = func->kernel->stages;
   for (int i = 0; i < stages.count; i++)
@@ -62,17 +59,17 @@ bool tw_sizes_meet_assumptions(const TwFunc *func, TwBindings sizes) {
   return true;
 }
 
+const char *tw_append_iteration(TwArena *arena, const char *text, TwOrigin loop, TwBinding value) {
+  return tw_arena_printf(arena, "%s%s%s%s%s = %" G_GINT64_FORMAT, text, *text ? ", " : "",
+                         loop.stage ? loop.stage : "", loop.stage ? "." : "",
+                         loop.loop ? loop.loop : value.var->name, value.value);
+}
+
 static const char *format_iteration(TwArena *arena, const TwAccessSite *site,
                                     TwBindings iteration) {
   const char *text = "";
-  for (int i = 0; i < iteration.count; i++) {
-    const TwLoop *loop = site->loops.at[i];
-    const char *stage = loop->origin.stage;
-    text = tw_arena_printf(arena, "%s%s%s%s%s = %" G_GINT64_FORMAT, text, i ? ", " : "",
-                           stage ? stage : "", stage ? "." : "",
-                           loop->origin.loop ? loop->origin.loop : loop->var->name,
-                           iteration.at[i].value);
-  }
+  for (int i = 0; i < iteration.count; i++)
+    text = tw_append_iteration(arena, text, site->loops.at[i]->origin, iteration.at[i]);
   return text;
 }
 
@@ -132,14 +129,17 @@ static void abort_context(GCancellable *cancellable, void *ctx) {
   isl_ctx_abort(ctx);
 }
 
+gulong tw_abort_on_cancel(isl_ctx *ctx, GCancellable *cancellable) {
+  return cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
+}
+
 static TwAttempt make_attempt(TwArena *arena, const TwFunc *func, TwBindings fixed,
                               const TwTensor *focus, GCancellable *cancellable) {
   g_assert(fixed.count == 0 || fixed.count == func->kernel->sizes.count);
-  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(OPERATIONS_PER_CHECK);
+  g_autoptr(isl_ctx) ctx = tw_isl_ctx_new(TW_OPERATIONS_PER_CHECK);
   g_autoptr(TwArena) scratch = tw_arena_new();
   g_autoptr(GHashTable) definitions = g_hash_table_new(NULL, NULL);
-  gulong handler =
-      cancellable ? g_cancellable_connect(cancellable, G_CALLBACK(abort_context), ctx, NULL) : 0;
+  gulong handler = tw_abort_on_cancel(ctx, cancellable);
   TwProver prover = {scratch, ctx, .kernel = func->kernel, .definitions = definitions,
                      .focus = focus};
   TwAffine affine = {

@@ -53,6 +53,11 @@ static const TwExpr *translate(Caller *caller, const TwExpr *expr) {
                          &(TwRewriter){caller->arena, .after_expr = pass_argument, .data = caller});
 }
 
+const TwExpr *tw_call_translate(TwArena *arena, const TwCall *call, const TwExpr *expr) {
+  Caller caller = bind_arguments(arena, call);
+  return translate(&caller, expr);
+}
+
 static const TwStmt *wrap_in_loops(Caller *caller, TwOrigin origin, TwAxes axes, bool is_reduction,
                                    const TwStmt *body) {
   for (int i = axes.count - 1; i >= 0; i--) {

@@ -33,7 +33,8 @@
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
  * calls.c expands intrinsics into loops, slices.c cuts a cascade of windows into shallow nests,
- * bounds.c checks kernels that have no schedule yet, and the rest are tools.
+ * bounds.c checks kernels that have no schedule yet, device.c begins a second proof, of waits,
+ * setups and shared memory, and the rest are tools.
  *
  * This file chooses the attempts. The first is for all sizes, on the nest with its fused loops
  * taken apart (restate.c). It can prove the nest, but its counterexample is only a hint, so the
@@ -43,6 +44,7 @@
 
 #include "core/proof/attempt.h"
 #include "core/proof/data-ends.h"
+#include "core/proof/device.h"
 #include "core/proof/restate.h"
 #include "core/proof/sets.h"
 #include "core/proof/slices.h"
@@ -93,17 +95,30 @@ static void refute(TwProof *proof, TwCounterexample counterexample) {
   *proof = (TwProof){proof->arena, TW_PROOF_REFUTED, .counterexample = counterexample};
 }
 
-static void prove_at(TwProof *proof, const TwFunc *func, TwBindings sizes,
+typedef TwAttempt (*Attempter)(TwArena *, const TwFunc *, TwBindings, GCancellable *);
+
+static void prove_at(TwProof *proof, Attempter attempter, const TwFunc *func, TwBindings sizes,
                      GCancellable *cancellable) {
   if (proof->outcome == TW_PROOF_REFUTED || !tw_sizes_meet_assumptions(func, sizes))
     return;
-  TwAttempt attempt = tw_attempt_proof(proof->arena, func, sizes, cancellable);
+  TwAttempt attempt = attempter(proof->arena, func, sizes, cancellable);
   if (attempt.outcome == TW_ATTEMPT_PROVED) {
     proof->outcome = TW_PROOF_SOME_SIZES;
     tw_append(proof->arena, &proof->sizes, sizes);
   } else if (attempt.outcome == TW_ATTEMPT_REFUTED) {
     refute(proof, attempt.counterexample);
   }
+}
+
+static void try_fixed_sizes(TwProof *proof, Attempter attempter, const TwFunc *func,
+                            TwBindings given, GCancellable *cancellable) {
+  if (func->kernel->sizes.count == 0)
+    return;
+  TwBindings small = make_small_sizes(proof->arena, func);
+  TwBindings sizes = complete_sizes(proof->arena, func, given);
+  if (!are_same_sizes(small, sizes))
+    prove_at(proof, attempter, func, small, cancellable);
+  prove_at(proof, attempter, func, sizes, cancellable);
 }
 
 static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
@@ -124,15 +139,40 @@ static void decide(TwProof *proof, const TwFunc *func, TwBindings given,
   }
   proof->outcome = TW_PROOF_UNDECIDED;
   proof->reason = first.reason ? first.reason : attempt.reason;
-  if (func->kernel->sizes.count == 0)
-    return;
-  if (first.outcome == TW_ATTEMPT_REFUTED)
-    prove_at(proof, func, first.counterexample.sizes, cancellable);
-  TwBindings small = make_small_sizes(arena, func);
-  TwBindings sizes = complete_sizes(arena, func, given);
-  if (!are_same_sizes(small, sizes))
-    prove_at(proof, func, small, cancellable);
-  prove_at(proof, func, sizes, cancellable);
+  if (func->kernel->sizes.count > 0 && first.outcome == TW_ATTEMPT_REFUTED)
+    prove_at(proof, tw_attempt_proof, func, first.counterexample.sizes, cancellable);
+  try_fixed_sizes(proof, tw_attempt_proof, func, given, cancellable);
+}
+
+static TwProof decide_device(TwArena *arena, TwDeviceFunc device, TwBindings given,
+                             GCancellable *cancellable) {
+  TwProof proof = {arena, TW_PROOF_UNDECIDED, .reason = tw_arena_strdup(arena, device.refusal)};
+  if (!device.func)
+    return proof;
+  tw_arena_keep(arena, device.func->arena);
+  TwAttempt attempt = tw_attempt_device_proof(arena, device.func, (TwBindings){0}, cancellable);
+  proof.reason = attempt.reason;
+  if (attempt.outcome == TW_ATTEMPT_PROVED)
+    proof.outcome = TW_PROOF_ALL_SIZES;
+  else if (attempt.outcome == TW_ATTEMPT_REFUTED)
+    refute(&proof, attempt.counterexample);
+  else
+    try_fixed_sizes(&proof, tw_attempt_device_proof, device.func, given, cancellable);
+  return proof;
+}
+
+/* What two proofs show together. The outcomes are in order, from the best. */
+static TwProof combine(TwProof a, TwProof b) {
+  if (a.outcome != TW_PROOF_SOME_SIZES || b.outcome != TW_PROOF_SOME_SIZES)
+    return b.outcome > a.outcome ? b : a;
+  TwProof both = {a.arena, TW_PROOF_UNDECIDED, .reason = a.reason};
+  for (int i = 0; i < a.sizes.count; i++)
+    for (int j = 0; j < b.sizes.count; j++)
+      if (are_same_sizes(a.sizes.at[i], b.sizes.at[j])) {
+        both.outcome = TW_PROOF_SOME_SIZES;
+        tw_append(a.arena, &both.sizes, a.sizes.at[i]);
+      }
+  return both;
 }
 
 static const char *describe_counterexample(TwArena *arena, const TwCounterexample *example) {
@@ -161,7 +201,18 @@ static const char *summarize(const TwProof *proof) {
   return tw_arena_printf(arena, _("Proved only at %s. %s"), sizes, proof->reason);
 }
 
-TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellable, GError **error) {
+static const char *mention_targets(const TwProof *proof, const char *summary) {
+  if (proof->targets.count == 0 || proof->outcome == TW_PROOF_UNDECIDED)
+    return summary;
+  return tw_arena_printf(proof->arena,
+                         proof->outcome == TW_PROOF_REFUTED
+                             ? _("%s Target: %s.")
+                             : _("%s That covers the waits and setups on %s."),
+                         summary, tw_join_all(proof->arena, proof->targets));
+}
+
+TwProof *tw_prove_with_devices(const TwFunc *func, TwDeviceFuncs devices, TwBindings sizes,
+                               GCancellable *cancellable, GError **error) {
   TwArena *arena = tw_arena_new();
   tw_arena_keep(arena, func->arena);
   g_autoptr(TwProof) proof = tw_new(arena, TwProof);
@@ -172,8 +223,19 @@ TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellabl
     *proof = (TwProof){arena, TW_PROOF_UNDECIDED,
                        .reason = _("A bound that comes from data controls something other than the "
                                    "terms of its reduction.")};
+  for (int i = 0; i < devices.count && proof->outcome != TW_PROOF_REFUTED; i++) {
+    TwStrings targets = proof->targets;
+    *proof = combine(*proof, decide_device(arena, devices.at[i], sizes, cancellable));
+    proof->targets = proof->outcome == TW_PROOF_REFUTED ? (TwStrings){0} : targets;
+    if (devices.at[i].target)
+      tw_append(arena, &proof->targets, tw_arena_strdup(arena, devices.at[i].target));
+  }
   if (g_cancellable_set_error_if_cancelled(cancellable, error))
     return NULL;
-  proof->summary = summarize(proof);
+  proof->summary = mention_targets(proof, summarize(proof));
   return g_steal_pointer(&proof);
+}
+
+TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellable, GError **error) {
+  return tw_prove_with_devices(func, (TwDeviceFuncs){0}, sizes, cancellable, error);
 }

@@ -28,12 +28,24 @@ typedef struct {
   const char *reason;
   TW_LIST(TwBindings) sizes;
   TwCounterexample counterexample;
+  TwStrings targets; /* those whose waits and setups were part of it */
 } TwProof;
+
+/* A nest as it is to run: with the offsets of its buffers, and its waits and setups. */
+typedef struct {
+  const char *target;  /* NULL if it has no waits or setups, and so is the same for all */
+  const TwFunc *func;  /* NULL if it cannot run there */
+  const char *refusal; /* why not: a sentence */
+} TwDeviceFunc;
+typedef TW_LIST(TwDeviceFunc) TwDeviceFuncs;
 
 /* `func` is from tw_schedule_get_nest. `sizes` are tried if the proof cannot cover all sizes; those
  * that it lacks, or all if it is empty, are the kernel's samples. Any thread may call this.
  * Returns NULL only if it is cancelled (G_IO_ERROR_CANCELLED). */
 TwProof *tw_prove(const TwFunc *func, TwBindings sizes, GCancellable *cancellable, GError **error);
+/* Also shows that each of `devices` does what the nest does (device.c). */
+TwProof *tw_prove_with_devices(const TwFunc *func, TwDeviceFuncs devices, TwBindings sizes,
+                               GCancellable *cancellable, GError **error);
 
 void tw_proof_free(TwProof *proof);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TwProof, tw_proof_free)

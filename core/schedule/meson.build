@@ -9,6 +9,7 @@ core_sources += files(
   'outline.c',
   'packs.c',
   'places.c',
+  'proving.c',
   'read-numbers.c',
   'rfactor.c',
   'room-offers.c',

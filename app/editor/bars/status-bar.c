@@ -2,7 +2,7 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/model/setup.h"
-#include "core/proof/proof.h"
+#include "core/schedule/proving.h"
 
 struct _TwStatusBar {
   TwPane pane;
@@ -33,7 +33,8 @@ typedef struct {
 static void prove(void *data, GCancellable *cancellable, GError **error) {
   Proving *job = data;
   job->proof =
-      tw_prove(tw_schedule_get_nest(job->setup->schedule), job->setup->sizes, cancellable, error);
+      tw_prove_on_target(job->setup->schedule, tw_run_options_get_target(&job->setup->options).name,
+                         job->setup->sizes, cancellable, error);
   if (job->proof)
     tw_arena_adopt(job->setup->arena, job->proof, (GDestroyNotify)tw_proof_free);
 }

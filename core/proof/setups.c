@@ -1,0 +1,215 @@
+/* A call must have some setup of its state before it. And wherever an earlier setup has values that
+ * may differ from the call's, another must lie between them. In
+ *
+ *   for i:  { setup scale(S[i]);  for j: call(…, S[i]) }
+ *
+ * a setup in the same iteration of i has the same text. One in an earlier iteration may differ, and
+ * the setup of this iteration lies between.
+ *
+ * Values of one form are equal if their operands are. That holds for loads too, unless the element
+ * is written in between, which is one more way to differ. */
+#include "core/proof/setups.h"
+
+#include "core/ir/calls.h"
+#include "core/ir/walk.h"
+#include "core/proof/calls.h"
+#include "core/proof/canonical.h"
+#include "core/proof/unknowns.h"
+
+/* One state at one call. */
+typedef struct {
+  TwInquiry *inquiry;
+  TwArena *arena;
+  const TwStateSetup *wanted;
+  TwInstant call;
+  TwProvedEvents setups; /* of the state */
+} StateNeed;
+
+static const TwExpr *get_stride(TwArena *arena, const TwTensor *buffer, int dimension) {
+  if (dimension < buffer->strides.count)
+    return tw_var(arena, buffer->strides.at[dimension]);
+  const TwExpr *stride = tw_int(arena, 1);
+  for (int i = dimension + 1; i < buffer->shape.count; i++)
+    stride = tw_mul(arena, stride, buffer->shape.at[i]);
+  return stride;
+}
+
+/* In elements. `indices` are from position `first` on, one for each dimension. */
+static const TwExpr *measure(TwArena *arena, const TwTensor *buffer, TwExprs indices, int first) {
+  const TwExpr *sum = tw_int(arena, 0);
+  for (int i = 0; i < buffer->shape.count; i++)
+    sum = tw_add(arena, sum, tw_mul(arena, indices.at[first + i], get_stride(arena, buffer, i)));
+  return sum;
+}
+
+static const TwExpr *get_argument(TwArena *arena, const TwCall *call, TwFormalArgument formal) {
+  if (formal.kind == TW_ARGUMENT_VALUE)
+    return tw_call_translate(arena, call, tw_var(arena, formal.var));
+  const TwOperand *view = tw_call_find_operand(call, formal.operand);
+  if (formal.kind == TW_ARGUMENT_STRIDE)
+    return measure(arena, view->buffer, view->steps, formal.dimension * view->origin.count);
+  if (formal.kind == TW_ARGUMENT_OFFSET)
+    return measure(arena, view->buffer, view->origin, 0);
+  TwExprs indices = tw_list_copy(arena, view->origin);
+  for (int i = 0; formal.kind == TW_ARGUMENT_BASE && i < indices.count; i++)
+    indices.at[i] = tw_int(arena, 0);
+  return tw_address(arena, view->buffer, indices);
+}
+
+/* Of a setup, or of the call that needs `text`. */
+static TwExprs list_values(TwArena *arena, const TwStateSetup *text, const TwInstant *instant) {
+  const TwStmt *stmt = instant->event->stmt;
+  TwVars vars = {0};
+  TwExprs arguments = {0}, values = {0};
+  for (int i = 0; i < text->arguments.count; i++) {
+    tw_append(arena, &vars, text->arguments.at[i].var);
+    tw_append(arena, &arguments,
+              stmt->kind == TW_STMT_SETUP
+                  ? stmt->setup.arguments.at[i]
+                  : get_argument(arena, &stmt->call, text->arguments.at[i]));
+  }
+  for (int i = 0; i < text->values.count; i++)
+    tw_append(arena, &values, tw_expr_substitute(arena, text->values.at[i], vars, arguments));
+  return tw_instant_get_all(arena, instant, values);
+}
+
+/* Builds a condition that holds wherever two values differ. NULL is one that never holds. */
+typedef struct {
+  TwArena *arena;
+  bool is_loose; /* it may also hold elsewhere, for any data */
+} Differing;
+
+static const TwExpr *state_difference(Differing *differing, const TwExpr *a, const TwExpr *b);
+
+static const TwExpr *state_any_difference(Differing *differing, TwExprs a, TwExprs b) {
+  if (a.count != b.count)
+    return tw_bool(differing->arena, true);
+  const TwExpr *any = NULL;
+  for (int i = 0; i < a.count; i++) {
+    const TwExpr *one = state_difference(differing, a.at[i], b.at[i]);
+    any = any && one ? tw_binary(differing->arena, TW_OP_OR, any, one) : any ? any : one;
+  }
+  return any;
+}
+
+static bool names_element(const TwExpr *expr) {
+  return expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS;
+}
+
+static const TwExpr *state_difference(Differing *differing, const TwExpr *a, const TwExpr *b) {
+  TwArena *arena = differing->arena;
+  if (a->type != b->type)
+    return tw_bool(arena, true);
+  if (tw_same_canonical(arena, a, b) || tw_same_multiplied_out(arena, a, b))
+    return NULL;
+  if (a->op == b->op && names_element(a))
+    return a->tensor == b->tensor ? state_any_difference(differing, a->args, b->args)
+                                  : tw_bool(arena, true);
+  if (a->op == TW_OP_ADDRESS || b->op == TW_OP_ADDRESS)
+    return tw_bool(arena, true);
+  const TwExpr *unequal = tw_type_is_float(a->type) ? NULL : tw_binary(arena, TW_OP_NE, a, b);
+  if (!tw_expr_needs_data(a) && !tw_expr_needs_data(b))
+    return unequal;
+  if (a->op == b->op && a->args.count > 0) {
+    const TwExpr *operands = state_any_difference(differing, a->args, b->args);
+    differing->is_loose |= operands && !unequal && !tw_op_is(a->op, TW_OPS_CONVERSION);
+    return operands ? tw_and(arena, operands, unequal) : NULL;
+  }
+  differing->is_loose |= !unequal && (!tw_op_is(a->op, TW_OPS_LEAF | TW_OPS_MEMORY) ||
+                                      !tw_op_is(b->op, TW_OPS_LEAF | TW_OPS_MEMORY));
+  return unequal ? unequal : tw_bool(arena, true);
+}
+
+/* Rejects the cases in which no setup lies between `stale` and the call. */
+static void require_renewal(const StateNeed *need, TwCases open, const TwInstant *stale) {
+  if (tw_cases_are_over(open))
+    return;
+  TwInstants between = tw_list_between(need->arena, need->setups, stale, &need->call);
+  for (int i = 0; i < between.count && !tw_cases_are_over(open); i++)
+    open = tw_cases_remove(open, tw_cases_add(open, &between.at[i]));
+  tw_inquiry_reject(need->inquiry, open, &need->call,
+                    stale->event->stmt
+                        ? _("The call of %s finds other values than its own in the state %s.")
+                        : _("The call of %s comes before any setup of the state %s."),
+                    tw_event_get_name(need->call.event), need->wanted->state);
+}
+
+/* The setup has made `read`. */
+static void check_rewrites(const StateNeed *need, TwCases cases, const TwInstant *setup,
+                           const TwProvedEvent *read) {
+  TwArena *arena = need->arena;
+  TwProvedEvents writes = {0}, all = need->inquiry->log.accesses;
+  for (int i = 0; i < all.count; i++)
+    if (all.at[i]->writes && all.at[i]->tensor == read->tensor)
+      tw_append(arena, &writes, all.at[i]);
+  TwInstant source = tw_instant_beside(arena, read, setup, read->depth);
+  TwInstants between = tw_list_between(arena, writes, setup, &need->call);
+  for (int i = 0; i < between.count; i++) {
+    TwCases written = tw_cases_add(tw_cases_add(cases, &source), &between.at[i]);
+    require_renewal(
+        need, tw_cases_narrow(written, tw_instants_meet(arena, &source, &between.at[i])), setup);
+  }
+}
+
+/* Ordinary scratch may be elsewhere in each of its lives. */
+static bool points_into_past_life(const StateNeed *need, const TwInstant *setup, TwExprs values) {
+  for (int i = 0; i < values.count; i++) {
+    if (values.at[i]->op != TW_OP_ADDRESS)
+      continue;
+    const TwProvedLife *now = tw_event_find_life(need->call.event, values.at[i]->tensor);
+    const TwProvedLife *then = tw_event_find_life(setup->event, values.at[i]->tensor);
+    if (!now)
+      continue;
+    if (tw_life_keeps_address(now) ? !then || then->offset != now->offset
+                                   : then != now || setup->shared_loops < now->start->depth)
+      return true;
+  }
+  return false;
+}
+
+static void check_setup(const StateNeed *need, TwCases cases, const TwInstant *setup) {
+  TwArena *arena = need->arena;
+  TwExprs given = list_values(arena, setup->event->stmt->setup.text, setup);
+  Differing differing = {.arena = arena};
+  const TwExpr *differs =
+      points_into_past_life(need, setup, given)
+          ? tw_bool(arena, true)
+          : state_any_difference(&differing, given, list_values(arena, need->wanted, &need->call));
+  cases = tw_cases_add(cases, setup);
+  if (differs) {
+    TwCases open = tw_cases_narrow(cases, differs);
+    if (differing.is_loose)
+      open.doubt =
+          tw_arena_printf(arena, _("Two values of the state %s may differ."), need->wanted->state);
+    require_renewal(need, open, setup);
+  }
+  TwProvedEvents accesses = need->inquiry->log.accesses;
+  for (int i = 0; i < accesses.count; i++)
+    if (accesses.at[i]->order == setup->event->order)
+      check_rewrites(need, cases, setup, accesses.at[i]);
+}
+
+static void check_need(TwInquiry *inquiry, const TwProvedEvent *call, const TwStateSetup *wanted) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  StateNeed need = {inquiry, arena, wanted, .call = tw_instant_new(arena, call)};
+  TwProvedEvents all = inquiry->log.setups;
+  for (int i = 0; i < all.count; i++)
+    if (g_str_equal(all.at[i]->stmt->setup.text->state, wanted->state))
+      tw_append(arena, &need.setups, all.at[i]);
+  TwCases cases = tw_inquiry_begin(inquiry, arena, &need.call);
+  TwInstant entry = tw_instant_new(arena, inquiry->log.entry);
+  require_renewal(&need, cases, &entry);
+  TwInstants earlier = tw_list_between(arena, need.setups, &entry, &need.call);
+  for (int i = 0; i < earlier.count && tw_inquiry_goes_on(inquiry); i++)
+    check_setup(&need, cases, &earlier.at[i]);
+}
+
+void tw_check_setups(TwInquiry *inquiry) {
+  for (int i = 0; i < inquiry->log.calls.count; i++) {
+    const TwProvedEvent *event = inquiry->log.calls.at[i];
+    const TwCall *call = &event->stmt->call;
+    for (int j = 0; j < call->impl->setups.count; j++)
+      if (tw_call_needs_setup(call, &call->impl->setups.at[j]))
+        check_need(inquiry, event, &call->impl->setups.at[j]);
+  }
+}
