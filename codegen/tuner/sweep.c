@@ -5,7 +5,16 @@
 
 enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
 
+/* A count that has been left out can be swept too. */
+static const TwStep *spell_out(TwArena *arena, const TwStep *step) {
+  for (const TwStepParameter *each = step->kind->parameters; each->label; each++)
+    if (each->preset && !tw_step_find_option(step, each->key))
+      step = tw_step_with_option(arena, step, each->key, each->preset);
+  return step;
+}
+
 const TwStep *tw_step_with_factor(TwArena *arena, const TwStep *step, int slot, int value) {
+  step = spell_out(arena, step);
   const TwWord *number = tw_step_get(step, TW_WORD_COUNT, slot);
   return number ? tw_step_with(arena, step, number, value) : step;
 }
@@ -34,13 +43,26 @@ static TwInts suggest_values(TwArena *arena, int value, int64_t trips) {
   return values;
 }
 
+/* A later pipeline of one loop replaces an earlier one, whose depth then changes nothing. */
+static TwFactors drop_replaced(TwArena *arena, const TwSchedule *schedule, TwFactors factors,
+                               const TwStep *later) {
+  TwFactors kept = {0};
+  for (int i = 0; i < factors.count; i++) {
+    const TwStep *step = tw_schedule_get_step(schedule, factors.at[i].step);
+    if (step->kind->id != TW_STEP_PIPELINE || later->kind != step->kind ||
+        !tw_place_equal(step->words.at[0].place, later->words.at[0].place))
+      tw_append(arena, &kept, factors.at[i]);
+  }
+  return kept;
+}
+
 TwFactors tw_list_factors(TwArena *arena, const TwSchedule *schedule, TwBindings sizes) {
   const TwSchedule *before = tw_schedule_get_parent(schedule);
   if (!before)
     return (TwFactors){0};
-  TwFactors factors = tw_list_factors(arena, before, sizes);
   int index = tw_schedule_count_steps(before);
-  const TwStep *step = tw_schedule_get_step(schedule, index);
+  const TwStep *step = spell_out(arena, tw_schedule_get_step(schedule, index));
+  TwFactors factors = drop_replaced(arena, schedule, tw_list_factors(arena, before, sizes), step);
   const TwWord *number;
   for (int slot = 0; (number = tw_step_get(step, TW_WORD_COUNT, slot)); slot++) {
     int value = (int)number->number;

@@ -3,6 +3,7 @@
 #include "core/analysis/box-loops.h"
 
 #include "core/advice/placing.h"
+#include "core/schedule/unpipelined.h"
 
 enum { LARGEST_WINDOW = 32, LEAST_REUSE = 4 };
 
@@ -46,8 +47,9 @@ bool tw_profile_stage(TwArena *arena, const TwSchedule *schedule, const char *st
   if (profile->stage->is_inlined)
     return tw_fail(error, TW_ERROR_REFUSED, NULL,
                    _("%s is inlined, so it runs in the loops of its readers"), stage);
-  profile->insight = tw_arena_adopt(arena, tw_insight_new(tw_schedule_get_nest(schedule), sizes),
-                                    (GDestroyNotify)tw_insight_unref);
+  profile->insight = tw_arena_adopt(
+      arena, tw_insight_new(tw_schedule_get_unpipelined_nest(arena, schedule), sizes),
+      (GDestroyNotify)tw_insight_unref);
   profile->store = find_store(profile->insight, stage);
   if (!profile->store || profile->store->loops.count < profile->stage->loops.count)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s has no loops that run"), stage);

@@ -348,16 +348,25 @@ const TwLoopInsight *tw_insight_get_loop(const TwInsight *insight, const TwStmt 
   return index < 0 || loop->kind != TW_STMT_FOR ? NULL : &insight->loops.at[index];
 }
 
+static bool is_in_prologue(const TwScope *scope) {
+  while (scope && (scope->stmt->kind != TW_STMT_FOR || scope->stmt->origin.role != TW_ROLE_AHEAD))
+    scope = scope->outer;
+  return scope;
+}
+
+/* A pipeline has a second copy of some loops in its prologue, which counts if no other runs. */
 const TwLoopInsight *tw_insight_find_loop(const TwInsight *insight, const char *stage,
                                           const char *loop) {
+  const TwLoopInsight *found = NULL;
   for (int i = 0; stage && loop && i < insight->loops.count; i++) {
     TwOrigin origin = insight->loops.at[i].stmt->origin;
     bool is_scheduled = origin.role == TW_ROLE_COMPUTE || origin.role == TW_ROLE_UPDATE ||
                         origin.role == TW_ROLE_COPY;
-    if (is_scheduled && g_strcmp0(origin.stage, stage) == 0 && g_strcmp0(origin.loop, loop) == 0)
-      return &insight->loops.at[i];
+    if (is_scheduled && g_strcmp0(origin.stage, stage) == 0 && g_strcmp0(origin.loop, loop) == 0 &&
+        (!found || (is_in_prologue(found->scope) && insight->loops.at[i].starts > 0)))
+      found = &insight->loops.at[i];
   }
-  return NULL;
+  return found;
 }
 
 const TwStoreInsight *tw_insight_get_store(const TwInsight *insight, const TwStmt *store) {

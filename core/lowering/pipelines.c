@@ -15,8 +15,6 @@
  * A sliding window takes no slots. It is filled ahead in its ring, which sliding.c makes longer. */
 #include "core/lowering/pipelines.h"
 
-#include "core/analysis/scoped.h"
-#include "core/analysis/simplify.h"
 #include "core/ir/walk.h"
 #include "core/lowering/halves.h"
 #include "core/lowering/slots.h"
@@ -154,21 +152,42 @@ static bool check_overtaking(TwLowering *lowering, const Pipeline *pipeline) {
                    shared->name, shared->name);
 }
 
-static const TwStmt *build_prologue(TwLowering *lowering, const Pipeline *pipeline) {
-  TwArena *arena = lowering->arena;
+typedef struct {
+  TwTensors old;
+  TwTensors new;
+} Renewal;
+
+static const TwTensor *renew(const TwTensor *tensor, void *data) {
+  const Renewal *renewal = data;
+  for (int i = 0; i < renewal->old.count; i++)
+    if (renewal->old.at[i] == tensor)
+      return renewal->new.at[i];
+  return tensor;
+}
+
+/* A nest has no statement in two places, and allocates no buffer in two. */
+static const TwStmt *duplicate(TwArena *arena, const TwStmt *stmt) {
+  Renewal renewal = {0};
+  TwStmts allocs = tw_stmt_list(arena, stmt, TW_STMT_ALLOC);
+  for (int i = 0; i < allocs.count; i++) {
+    tw_append(arena, &renewal.old, allocs.at[i]->alloc.buffer);
+    tw_append(arena, &renewal.new, tw_clone(arena, TwTensor, allocs.at[i]->alloc.buffer));
+  }
+  return tw_stmt_map_tensors(arena, stmt, renew, &renewal);
+}
+
+static const TwStmt *build_prologue(TwArena *arena, const Pipeline *pipeline) {
   const TwFor *loop = &pipeline->loop->loop;
   int lead = pipeline->depth - 1;
-  tw_enter_site(lowering, pipeline->site->parent);
-  const TwExpr *end = tw_min(arena, loop->end, tw_offset(arena, loop->begin, lead));
   TwFor first = {loop->var,
                  loop->begin,
-                 tw_is_in_scope(lowering->facts, end) ? tw_simplify(lowering->facts, end) : end,
+                 tw_min(arena, loop->end, tw_offset(arena, loop->begin, lead)),
                  loop->mark,
                  loop->bound > 0 ? MIN(loop->bound, lead) : lead,
                  .is_reduction = loop->is_reduction};
   TwOrigin origin = pipeline->origin;
   origin.loop = pipeline->loop->origin.loop;
-  return tw_for(arena, origin, first, pipeline->halves.ahead);
+  return tw_for(arena, origin, first, duplicate(arena, pipeline->halves.ahead));
 }
 
 static const TwStmt *build_steady_loop(TwArena *arena, const Pipeline *pipeline) {
@@ -196,8 +215,9 @@ static const TwStmt *assemble(Pipeliner *pipeliner, Pipeline *pipeline, TwStmts 
     halves->ahead = tw_use_slot(arena, halves->ahead, buffer, slots.at[i], slot);
     halves->rest = tw_use_slot(arena, halves->rest, buffer, slots.at[i], slot);
   }
-  const TwStmt *prologue = build_prologue(lowering, pipeline);
+  const TwStmt *prologue = build_prologue(arena, pipeline);
   const TwStmt *all = build_steady_loop(arena, pipeline);
+  tw_enter_site(lowering, pipeline->site->parent);
   while (before->count > 0 && before->at[before->count - 1]->origin.role == TW_ROLE_INIT &&
          !tw_find_interference(lowering->facts, prologue, before->at[before->count - 1],
                                (TwTensors){0}))

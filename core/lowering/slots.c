@@ -1,6 +1,7 @@
 #include "core/lowering/slots.h"
 
 #include "core/analysis/linear.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 static int find_alignment(TwArena *arena, const TwTensor *buffer, const TwStmt *uses) {
@@ -10,7 +11,7 @@ static int find_alignment(TwArena *arena, const TwTensor *buffer, const TwStmt *
     const TwCall *call = &calls.at[i]->call;
     for (int j = 0; j < call->operands.count; j++)
       if (call->operands.at[j].buffer == buffer)
-        align = MAX(align, call->intrinsic->demands.at[j].align);
+        align = MAX(align, tw_call_get_demand(call, j)->align);
   }
   return align;
 }

@@ -19,5 +19,6 @@ core_sources += files(
   'sharers.c',
   'skew-offers.c',
   'splits.c',
+  'unpipelined.c',
   'words.c',
 )

@@ -8,6 +8,7 @@
 #include "core/language/heading.h"
 #include "core/language/parse.h"
 #include "core/proof/allowed.h"
+#include "core/schedule/unpipelined.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
 #include "tests/property/work.h"
@@ -121,7 +122,8 @@ static TwSchedule *make_schedule(Worker *worker, int index, GError **error) {
 }
 
 static bool is_thrifty(TwArena *arena, const TwSchedule *schedule, TwFinding *finding) {
-  TwWorkVerdict verdict = tw_judge_work(arena, schedule, tw_schedule_get_nest(schedule));
+  TwWorkVerdict verdict =
+      tw_judge_work(arena, schedule, tw_schedule_get_unpipelined_nest(arena, schedule));
   finding->bounded_stages += verdict.judged;
   if (verdict.waste)
     blame(finding, verdict.waste);

@@ -142,11 +142,32 @@ static void propose_accumulator(Chooser *chooser) {
   PROPOSE(TW_STEP_CACHE_WRITE, stage->name, tw_loop(stage->name, FRESH("o", 0)), FRESH("W", 3));
 }
 
+/* At the place of a copy that there is, or with a new one. That may slide, or have its source
+ * computed in the same loop. */
+static void propose_pipeline(Chooser *chooser) {
+  const TwStageInfo *stage = chooser->stage;
+  TwPlace loop = stage->compute_place;
+  if (!loop.loop || (stage->kind != TW_STAGE_CACHE_READ && stage->kind != TW_STAGE_PACK)) {
+    const char *read = any_read(chooser);
+    loop = any_loop(chooser);
+    if (!read)
+      return;
+    if (tw_schedule_find_stage(chooser->schedule, read) && CHANCE(25))
+      PROPOSE(TW_STEP_COMPUTE_AT, read, loop);
+    TwStepId copy = CHANCE(30) ? TW_STEP_PACK : TW_STEP_CACHE_READ;
+    PROPOSE(copy, read, loop, FRESH("T", 0));
+    if (CHANCE(20))
+      PROPOSE(TW_STEP_STORE_AT, FRESH("T", 0), stage->compute_place);
+  }
+  PROPOSE(TW_STEP_PIPELINE, loop, 2 + ROLL(3));
+}
+
 void tw_propose_combination(Chooser *chooser) {
   static const Proposer PROPOSERS[] = {
       {propose_window, 8},     {propose_padded_tile, 3}, {propose_accumulator, 5},
       {propose_moved_pack, 4}, {propose_second_copy, 6}, {propose_vectors, 20},
       {propose_vector_sum, 8}, {propose_cascade, 14},    {propose_inlined_chain, 4},
+      {propose_pipeline, 7},
   };
   propose_any(chooser, PROPOSERS, G_N_ELEMENTS(PROPOSERS));
 }

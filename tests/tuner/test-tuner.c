@@ -78,6 +78,21 @@ static void test_factors(void) {
   g_assert_nonnull(strstr(parts, "parts=3"));
 }
 
+/* Only the last pipeline of a loop counts, and it need not say its depth. */
+static void test_depth_is_a_factor(void) {
+  g_autofree char *text =
+      g_strconcat(matmul, "schedule matmul {\n  pipeline C.k depth=3\n  pipeline C.k\n}\n", NULL);
+  g_autoptr(TwSchedule) schedule = tw_test_schedule(text);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwFactors factors = tw_list_factors(arena, schedule, (TwBindings){0});
+  g_assert_cmpint(factors.count, ==, 1);
+  g_assert_cmpint(factors.at[0].step, ==, 1);
+  g_assert_cmpint(factors.at[0].value, ==, 2);
+  g_autofree char *deeper =
+      tw_step_format(tw_step_with_factor(arena, tw_schedule_get_step(schedule, 1), 0, 4));
+  g_assert_cmpstr(deeper, ==, "pipeline C.k depth=4");
+}
+
 static void note_point(const TwTuneProgress *progress, void *log) {
   const TwTuneTrial *trial = progress->trial;
   if (trial && trial->timing.seconds > 0)
@@ -132,6 +147,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/tuner/rules", test_rules);
   g_test_add_func("/tuner/users-steps", test_rules_go_on_from_the_users_steps);
   g_test_add_func("/tuner/factors", test_factors);
+  g_test_add_func("/tuner/depth-is-a-factor", test_depth_is_a_factor);
   g_test_add_func("/tuner/wrong-point", test_a_wrong_point_never_wins);
   g_test_add_func("/tuner/stop-and-cancel", test_stop_keeps_the_best_and_cancel_does_not);
   return g_test_run();
