@@ -61,6 +61,8 @@ static bool collect_from_stmt(const TwStmt *stmt, void *data) {
     tw_add_user_text(unit, memory->alloc);
     tw_add_user_text(unit, memory->free);
   }
+  if (stmt->kind == TW_STMT_SETUP)
+    collect_from_impl(unit, stmt->setup.impl, stmt->setup.text->text);
   if (stmt->kind == TW_STMT_WAIT)
     collect_from_impl(unit, stmt->wait.impl, stmt->wait.impl->queue->text);
   if (stmt->kind != TW_STMT_CALL)
@@ -241,24 +243,56 @@ static void define(TwUnit *unit, const char *heading, const char *text, TwString
   tw_envelope_close(&envelope);
 }
 
-const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
-  static const char *const suffixes[] = {
-      [TW_CALL_BODY] = "", [TW_CALL_UPDATE] = "_update", [TW_CALL_INIT] = "_init"};
+/* The first call with a `key` defines the function that holds the signature's text. */
+static const char *call_text(TwUnit *unit, const void *key, const char *wanted, Signature signature,
+                             bool is_fenced) {
   TwArena *arena = unit->arena;
-  Signature signature = build_signature(unit, call);
   unit->has_target_code = unit->has_float_math = true;
   tw_stack_count_call(unit, signature.args.count);
-  const TwName *name = tw_names_find(unit->names, find_text(call));
+  const TwName *name = tw_names_find(unit->names, key);
   if (!name) {
-    name = tw_unit_name_static(
-        unit, find_text(call),
-        tw_arena_printf(arena, "%s%s", call->intrinsic->description->name, suffixes[call->mode]));
+    name = tw_unit_name_static(unit, key, wanted);
     const char *params = tw_join_params(arena, signature.params);
     define(unit,
            tw_arena_printf(arena, "%svoid %s(%s)", tw_unit_target_prefix(unit), name->name, params),
-           signature.text, signature.possible_macros, call->impl->queue != NULL);
+           signature.text, signature.possible_macros, is_fenced);
   }
   return tw_arena_printf(arena, "%s(%s)", name->name, tw_join(arena, signature.args, ", "));
+}
+
+const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call) {
+  static const char *const suffixes[] = {
+      [TW_CALL_BODY] = "", [TW_CALL_UPDATE] = "_update", [TW_CALL_INIT] = "_init"};
+  const char *name = tw_arena_printf(unit->arena, "%s%s", call->intrinsic->description->name,
+                                     suffixes[call->mode]);
+  return call_text(unit, find_text(call), name, build_signature(unit, call),
+                   call->impl->queue != NULL);
+}
+
+static Signature build_setup_signature(TwUnit *unit, const TwStmt *setup) {
+  const TwStateSetup *text = setup->setup.text;
+  const char *prelude = setup->setup.impl->prelude;
+  Signature signature = {.unit = unit,
+                         .text = text->text,
+                         .is_users = true,
+                         .macros = tw_c_text_mentions(prelude, "define") ? prelude : NULL};
+  for (int i = 0; i < text->arguments.count; i++) {
+    TwFormalArgument formal = text->arguments.at[i];
+    const TwExpr *value = setup->setup.arguments.at[i];
+    const char *pointer = tw_arena_printf(unit->arena, "%s *", tw_unit_type(unit, value->type, 1));
+    if (value->op != TW_OP_ADDRESS)
+      add_scalar(&signature, formal.var->name, value);
+    else if (wants(&signature, formal.var->name))
+      add(&signature, pointer, formal.var->name,
+          tw_c_cast(unit, pointer, tw_c_scalar(unit, value)));
+  }
+  return signature;
+}
+
+const char *tw_c_setup_call(TwUnit *unit, const TwStmt *setup) {
+  const TwStateSetup *text = setup->setup.text;
+  return call_text(unit, text, tw_arena_printf(unit->arena, "set_up_%s", text->state),
+                   build_setup_signature(unit, setup), false);
 }
 
 const char *tw_c_wait_function(TwUnit *unit, const TwQueue *queue) {

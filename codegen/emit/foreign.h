@@ -10,6 +10,8 @@ void tw_declare_externs(TwUnit *unit, const TwFunc *func);
 
 /* The C call of an intrinsic, whose function it defines. */
 const char *tw_c_intrinsic_call(TwUnit *unit, const TwCall *call);
+/* Likewise for a TW_STMT_SETUP. */
+const char *tw_c_setup_call(TwUnit *unit, const TwStmt *setup);
 /* The name of the function that holds a queue's text, which it defines. It takes `pending`. */
 const char *tw_c_wait_function(TwUnit *unit, const TwQueue *queue);
 /* The name of the function that holds a memory's `alloc` or `free` text, which it defines. */

@@ -25,6 +25,7 @@ codegen_sources += files(
   'source.c',
   'spelling.c',
   'stack.c',
+  'states.c',
   'stmt.c',
   'tables.c',
   'target-text.c',

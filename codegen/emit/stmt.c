@@ -330,7 +330,7 @@ static void write_stmt(const TwBody *place, const TwStmt *stmt, bool is_last) {
     write_stmt(place, stmt->body, is_last);
     break;
   case TW_STMT_ALLOC: write_alloc(place, stmt, is_last); break;
-  case TW_STMT_SETUP: g_assert_not_reached();
+  case TW_STMT_SETUP: tw_write_setup(unit, place->out, place->states, stmt); break;
   case TW_STMT_WAIT: tw_write_wait(unit, place->out, place->queues, stmt); break;
   case TW_STMT_STORE: write_store(place, stmt); break;
   case TW_STMT_CALL: tw_write_call(unit, place->out, place->queues, &stmt->call); break;
@@ -344,6 +344,7 @@ void tw_write_body(TwBody body, const TwStmt *stmt) {
   g_autoptr(GHashTable) registers = body.registers = tw_find_register_buffers(stmt);
   int depth = body.out->depth;
   body.queues = tw_declare_queues(body.unit, body.out, stmt);
+  body.states = tw_declare_states(body.unit, body.out, stmt);
   write_scope(&body, stmt);
   g_assert(body.out->depth == depth);
 }

@@ -3,6 +3,7 @@
 
 #include "codegen/emit/queues.h"
 #include "codegen/emit/scratch.h"
+#include "codegen/emit/states.h"
 
 /* The function whose body is being written. */
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
   GHashTable *registers;  /* see registers.h; tw_write_body fills it */
   TwExprs crowded;        /* of the loop being written; see crowding.h */
   TwQueueCounters queues; /* tw_write_body fills them */
+  TwStateRecords states;  /* and these */
 } TwBody;
 
 /* Its parameters and slots must have their names. The body of each parallel loop becomes a static

@@ -3,6 +3,8 @@ core_sources += files(
   'guards.c',
   'layout.c',
   'lives.c',
+  'needs.c',
+  'setups.c',
   'synchronize.c',
   'touch-words.c',
   'touches.c',

@@ -1,5 +1,6 @@
 #include "core/device/synchronize.h"
 
+#include "core/device/setups.h"
 #include "core/device/waits.h"
 #include "core/intrinsics/select.h"
 
@@ -8,6 +9,7 @@ const TwFunc *tw_synchronize(TwArena *arena, const TwFunc *func, const TwTarget 
   const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
   if (selected == func)
     return func;
-  /* Setups go in here: their arguments may load, and so need waits too. */
-  return tw_place_waits(arena, selected, error);
+  /* Setups come first, since their arguments may load, and so need waits too. */
+  const TwFunc *set_up = tw_place_setups(arena, selected, error);
+  return set_up ? tw_place_waits(arena, set_up, error) : NULL;
 }
