@@ -26,6 +26,9 @@ typedef struct {
   const char *steps;   /* the same, printed; NULL if there are none */
   const char *summary; /* the same, as a translated sentence */
   TwFit fit;           /* after them */
+  /* NULL, or the intrinsics that a device lacks, so that the processor still touches it after
+   * those steps. The summary ends with these sentences. */
+  const char *gaps;
 } TwOffer;
 typedef TW_LIST(TwOffer) TwOffers;
 

@@ -21,9 +21,10 @@ static const char *repair_call(TwProposal *proposal, const TwStep *step, const G
     tw_append(arena, &region.choices,
               (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
   TwPlace place = step->words.at[0].place;
-  return tw_proposal_repair(proposal, place.stage, place.loop, &region, 1)
-             ? tw_arena_printf(arena, _("Make %s fit"), mismatch->intrinsic)
-             : NULL;
+  if (!tw_proposal_repair(proposal, place.stage, place.loop, &region, 1))
+    return NULL;
+  const char *label = tw_arena_printf(arena, _("Make %s fit"), mismatch->intrinsic);
+  return proposal->gaps ? tw_arena_printf(arena, "%s. %s", label, proposal->gaps) : label;
 }
 
 static const char *lay_out_again(TwProposal *proposal, const TwStep *step, const GError *refusal) {

@@ -1,5 +1,7 @@
 #include "core/advice/advice.h"
 
+#include "core/advice/devices.h"
+#include "core/advice/flows.h"
 #include "core/advice/repair.h"
 #include "core/advice/stage-loops.h"
 #include "core/ir/walk.h"
@@ -33,12 +35,16 @@ static const char *summarize(TwArena *arena, TwSteps steps) {
 static TwOffer accept(TwOffer offer, const TwProposal *proposal) {
   TwStmts calls =
       tw_stmt_list(proposal->arena, tw_schedule_get_nest(proposal->schedule)->body, TW_STMT_CALL);
+  int newest = tw_schedule_count_steps(proposal->schedule) - proposal->steps.count;
   for (int i = 0; i < calls.count; i++)
-    if (calls.at[i]->origin.step == tw_schedule_count_steps(proposal->schedule))
+    if (calls.at[i]->call.intrinsic == offer.intrinsic && calls.at[i]->origin.step > newest &&
+        tw_role_is_own(calls.at[i]->origin.role))
       offer.fit = tw_call_get_fit(calls.at[i]);
   offer.cure = proposal->steps;
   offer.steps = tw_steps_format(proposal->arena, offer.cure);
-  offer.summary = summarize(proposal->arena, offer.cure);
+  offer.summary = proposal->summary ? proposal->summary : summarize(proposal->arena, offer.cure);
+  if ((offer.gaps = proposal->gaps))
+    offer.summary = tw_arena_printf(proposal->arena, "%s %s", offer.summary, offer.gaps);
   return offer;
 }
 
@@ -89,7 +95,15 @@ TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *st
                                     : explain_refusal(&direct, intrinsic)};
   if (offer.mismatch && tw_proposal_repair(&repaired, stage, loop, &region, busy_axes + 1))
     return accept(offer, &repaired);
-  return fits ? accept((TwOffer){.intrinsic = intrinsic}, &direct) : offer;
+  if (!fits)
+    return offer;
+  TwEquipment equipment = tw_survey_equipment(arena, schedule, intrinsic, NULL);
+  if (tw_equipment_serves(&equipment, intrinsic)) {
+    const TwProposal start = {.arena = arena, .schedule = schedule};
+    tw_complete_proposal(&direct, &start, &equipment, tw_list_unrelated(arena, schedule, stage));
+    direct.summary = direct.steps.count > 1 ? direct.summary : NULL;
+  }
+  return accept((TwOffer){.intrinsic = intrinsic}, &direct);
 }
 
 /* The lower the better. Within each class the user's own intrinsics come first. */

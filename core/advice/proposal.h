@@ -10,6 +10,7 @@ typedef struct {
   TwSteps steps;
   const GError *refusal; /* of the last step that was refused */
   const char *summary;   /* what a recipe says of its steps, or NULL */
+  const char *gaps;      /* sentences on the intrinsics that a device lacks, or NULL */
 } TwProposal;
 
 /* Adds a step that lives in the arena, unless it is refused. */

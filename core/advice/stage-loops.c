@@ -1,9 +1,9 @@
 #include "core/advice/stage-loops.h"
 
+#include "core/advice/flows.h"
+
 static bool is_own(const TwStmt *stmt, const char *stage) {
-  TwRole role = stmt->origin.role;
-  return g_strcmp0(stmt->origin.stage, stage) == 0 &&
-         (role == TW_ROLE_COMPUTE || role == TW_ROLE_UPDATE || role == TW_ROLE_COPY);
+  return g_strcmp0(stmt->origin.stage, stage) == 0 && tw_role_is_own(stmt->origin.role);
 }
 
 static bool find_path(TwArena *arena, const TwStmt *stmt, TwStmts path, TwStageLoops *site) {
@@ -35,7 +35,7 @@ bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char 
       tw_append(arena, &site->loops, stmt);
   }
   for (int i = 0; i < site->loops.count; i++)
-    if (site->region || g_str_equal(site->loops.at[i]->origin.loop, loop))
+    if (site->region || !loop || g_str_equal(site->loops.at[i]->origin.loop, loop))
       site->region |= (TwLoopSet)1 << i;
   site->facts =
       tw_arena_adopt(arena, tw_facts_new_for_func(arena, nest), (GDestroyNotify)tw_facts_free);

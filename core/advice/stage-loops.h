@@ -15,7 +15,8 @@ typedef struct {
   TwLoopSet region; /* the loop that was asked for and all inside it; none if it is not there */
 } TwStageLoops;
 
-/* False if the stage has no store of its own, as when it is inlined or already tensorized. */
+/* False if the stage has no store of its own, as when it is inlined or already tensorized. With a
+ * NULL `loop`, the region is all of its loops. */
 bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char *stage,
                          const char *loop, TwStageLoops *site);
 

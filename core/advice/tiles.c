@@ -8,6 +8,7 @@ typedef struct {
   TwTiles tiles;
   const TwStageLoops *site;
   const TwRegion *region;
+  bool may_pad;
   int sets_left;
 } TileListing;
 
@@ -30,7 +31,8 @@ static int64_t estimate_extent(const TwStageLoops *site, const TwBoxLoop *loop) 
   return loop->bound ? loop->bound : USUAL_EXTENT;
 }
 
-static bool choose_factors(TwArena *arena, const TwIntrinsic *intrinsic, TwTile *tile) {
+static bool choose_factors(TwArena *arena, const TileListing *listing, TwTile *tile) {
+  const TwIntrinsic *intrinsic = listing->region->intrinsic;
   for (int axis = 0; axis < tw_stage_count_axes(tw_intrinsic_get_stage(intrinsic)); axis++) {
     const TwBoxLoop *loop = tile->match.loops[axis];
     if (!loop)
@@ -38,6 +40,8 @@ static bool choose_factors(TwArena *arena, const TwIntrinsic *intrinsic, TwTile 
     int64_t length = estimate_extent(tile->site, loop);
     if (is_too_long(&tile->match, loop)) {
       int64_t factor = tw_axis_find_length(arena, intrinsic, axis, loop->bound);
+      if (factor == 0 && listing->may_pad)
+        factor = tw_axis_find_length(arena, intrinsic, axis, 0);
       if (factor == 0 || factor == loop->bound)
         return false;
       tile->factors[tw_stage_loops_find_loop(tile->site, loop->var)] = factor;
@@ -64,7 +68,7 @@ static void add_tile(TileListing *listing, TwLoopSet set) {
     else if (flaw->difference != TW_DIFFERENCE_EXTENT || !flaw->loop)
       return;
   }
-  if (choose_factors(arena, listing->region->intrinsic, &tile))
+  if (choose_factors(arena, listing, &tile))
     tw_append(arena, &listing->tiles, tile);
 }
 
@@ -99,9 +103,10 @@ static int compare_tiles(const void *first, const void *second, void *data) {
   return (b->points > a->points) - (b->points < a->points);
 }
 
-TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region) {
+TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region, bool may_pad) {
   const TwStage *stage = tw_intrinsic_get_stage(region->intrinsic);
-  TileListing listing = {.site = site, .region = region, .sets_left = MOST_SETS};
+  TileListing listing = {
+      .site = site, .region = region, .may_pad = may_pad, .sets_left = MOST_SETS};
   add_sets(&listing, 0, site->loops.count - 1,
            (int[]){stage->axes.count, stage->reduction_axes.count});
   TwTiles tiles = listing.tiles;

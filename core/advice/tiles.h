@@ -15,8 +15,9 @@ typedef struct {
 } TwTile;
 typedef TW_LIST(TwTile) TwTiles;
 
-/* The best first. It prefers the loops of the site's region, at which the user pointed. */
-TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region);
+/* The best first. It prefers the loops of the site's region, at which the user pointed. With
+ * `may_pad`, a loop may be shorter than an axis of fixed extent. */
+TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region, bool may_pad);
 
 /* Whether copying the operand to a buffer of its own can mend it. */
 bool tw_flaw_needs_cache(const TwFlaw *flaw);

@@ -1,4 +1,6 @@
 /* The steps that bring in intrinsics and passes. */
+#include "core/schedule/calls.h"
+
 #include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
 #include "core/schedule/effects.h"
@@ -18,11 +20,22 @@ static TwOperandChoices list_choices(TwArena *arena, const TwStep *step) {
   return choices;
 }
 
+static bool undo_tensorize(TwNamedLoop loop, GError **error) {
+  if (!loop.stage->tensorization.loop)
+    return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s runs as loops already"), loop.stage->name);
+  loop.stage->tensorization = (TwTensorization){0};
+  return true;
+}
+
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
   TwNamedLoop loop;
   TwTensorization wanted = {.step = step->number};
-  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error) ||
-      !(wanted.intrinsic = find_intrinsic(step, error)))
+  if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error))
+    return false;
+  if (g_str_equal(step->words.at[1].text, TW_NO_INTRINSIC) &&
+      !tw_program_find_intrinsic(step->program, TW_NO_INTRINSIC, NULL))
+    return undo_tensorize(loop, error);
+  if (!(wanted.intrinsic = find_intrinsic(step, error)))
     return false;
   wanted.loop = loop.var;
   wanted.choices = list_choices(plan->arena, step);

@@ -60,7 +60,7 @@ static bool reads_member(const TwPlan *plan, const TwPlanStage *reader, const Tw
 }
 
 bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
-  TwPlanStage *stage = find_movable_stage(plan, &step->words.at[0], error);
+  TwPlanStage *stage = tw_word_find_stage(plan, &step->words.at[0], error);
   if (!stage)
     return false;
   if (stage->definition && stage->tensor->kind == TW_TENSOR_OUTPUT)
@@ -123,8 +123,10 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
   if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error) ||
       !tw_apply_scope(plan, stage, step, error))
     return false;
-  if (stage->kind == TW_STAGE_WRITE_BACK)
+  if (stage->kind == TW_STAGE_WRITE_BACK) {
+    stage->is_inlined = false;
     return tw_place_write_cache(plan, stage, place, error);
+  }
   if (changes_only_memory(plan, stage, step, place))
     return true;
   stage->is_inlined = false;

@@ -1,0 +1,188 @@
+#include "core/advice/devices.h"
+
+#include "core/advice/finishing.h"
+#include "core/advice/flows.h"
+#include "core/advice/fusing.h"
+#include "core/advice/mapping-words.h"
+#include "core/advice/mapping.h"
+#include "core/advice/residents.h"
+#include "core/intrinsics/description.h"
+#include "core/ir/attributes.h"
+#include "core/schedule/calls.h"
+
+enum { MOST_TILES_TRIED = 3 };
+
+static bool are_neighbours(const TwStageInfo *a, const TwStageInfo *b) {
+  return tw_strings_contain(a->reads, b->name) || tw_strings_contain(b->reads, a->name);
+}
+
+TwStrings tw_list_unrelated(TwArena *arena, const TwSchedule *schedule, const char *first) {
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  TwStrings related = {0};
+  if (!first)
+    return related;
+  tw_append(arena, &related, first);
+  bool is_copy = tw_schedule_find_stage(schedule, first)->kind != TW_STAGE_COMPUTED;
+  for (int i = 0; !is_copy && i < related.count; i++)
+    for (int j = 0; j < stages.count; j++)
+      if (!tw_stage_info_reduces(&stages.at[j]) &&
+          !tw_strings_contain(related, stages.at[j].name) &&
+          are_neighbours(&stages.at[j], tw_schedule_find_stage(schedule, related.at[i])))
+        tw_append(arena, &related, stages.at[j].name);
+  return tw_list_unfinished(arena, schedule, related);
+}
+
+static int count_unfinished(const TwProposal *proposal, TwStrings spared) {
+  return tw_list_unfinished(proposal->arena, proposal->schedule, spared).count;
+}
+
+/* A product whose reader was mapped first can leave its result where that one loads it to. */
+static void keep_results(TwProposal *proposal, const TwEquipment *equipment, const char *stage,
+                         TwStrings spared) {
+  TwArena *arena = proposal->arena;
+  TwStageInfos stages = tw_schedule_get_stages(proposal->schedule);
+  for (int i = 0; i < stages.count; i++) {
+    const char *name = stages.at[i].name;
+    if (!tw_stage_info_is_intermediate(&stages.at[i]) || stages.at[i].is_inlined ||
+        (!g_str_equal(name, stage) &&
+         g_strcmp0(tw_find_product_before(arena, proposal->schedule, name), stage) != 0))
+      continue;
+    const TwMemory *memory = tw_find_destination(arena, proposal->schedule, name);
+    TwProposal trial = *proposal;
+    if (!tw_keep_result(&trial, equipment, name, memory) ||
+        tw_find_destination(arena, trial.schedule, name) == memory)
+      continue;
+    tw_finish_stages(&trial, equipment, spared);
+    if (count_unfinished(&trial, spared) <= count_unfinished(proposal, spared))
+      *proposal = trial;
+  }
+}
+
+static bool tensorizes(const TwStep *step, const char *stage) {
+  return step->kind->id == TW_STEP_TENSORIZE && g_str_equal(step->words.at[0].place.stage, stage);
+}
+
+/* Leaves out each call that the same proposal takes back. */
+static void drop_detours(TwProposal *proposal, const TwProposal *start) {
+  TwSteps steps = tw_list_copy(proposal->arena, proposal->steps);
+  bool has_detour = false;
+  for (int i = start->steps.count; i < steps.count; i++) {
+    const TwStep *step = steps.at[i];
+    if (step->kind->id != TW_STEP_TENSORIZE ||
+        !g_str_equal(step->words.at[1].text, TW_NO_INTRINSIC))
+      continue;
+    for (int j = i - 1; steps.at[i] && j >= start->steps.count; j--)
+      if (steps.at[j] && tensorizes(steps.at[j], step->words.at[0].place.stage)) {
+        steps.at[i] = steps.at[j] = NULL;
+        has_detour = true;
+      }
+  }
+  TwProposal direct = *start;
+  for (int i = start->steps.count; has_detour && i < steps.count; i++)
+    has_detour = !steps.at[i] || tw_proposal_try_step(&direct, steps.at[i]);
+  if (has_detour)
+    *proposal = direct;
+}
+
+static void conclude(TwProposal *proposal, const TwProposal *start, const TwEquipment *equipment,
+                     TwStrings spared) {
+  drop_detours(proposal, start);
+  TwSteps added = {proposal->steps.at + start->steps.count,
+                   .count = proposal->steps.count - start->steps.count};
+  proposal->summary = tw_describe_mapping(proposal->arena, proposal->schedule, added);
+  proposal->gaps =
+      tw_describe_gaps(proposal->arena, proposal->schedule, equipment,
+                       tw_list_unfinished(proposal->arena, proposal->schedule, spared));
+}
+
+void tw_complete_proposal(TwProposal *proposal, const TwProposal *start,
+                          const TwEquipment *equipment, TwStrings spared) {
+  tw_finish_stages(proposal, equipment, spared);
+  conclude(proposal, start, equipment, spared);
+}
+
+/* Each attempt is more modest than the one before. The first that leaves nothing is taken, or else
+ * the one that leaves least. */
+static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles tiles,
+                     const TwRegion *region, TwStrings spared) {
+  static const struct {
+    bool keeps, fuses;
+  } ATTEMPTS[] = {{true, true}, {false, true}, {false, false}};
+  const TwProposal start = *proposal;
+  int least = G_MAXINT;
+  for (int t = 0; least == G_MAXINT && t < MIN(tiles.count, MOST_TILES_TRIED); t++)
+    for (size_t i = 0; least > 0 && i < G_N_ELEMENTS(ATTEMPTS); i++) {
+      TwEquipment modest = *equipment;
+      modest.keeps_results &= ATTEMPTS[i].keeps;
+      TwProposal trial = start;
+      if (!tw_map_tile(&trial, &modest, region, &tiles.at[t], ATTEMPTS[i].fuses))
+        continue;
+      tw_finish_stages(&trial, &modest, spared);
+      if (count_unfinished(&trial, spared) < least) {
+        least = count_unfinished(&trial, spared);
+        *proposal = trial;
+      }
+    }
+  return least < G_MAXINT;
+}
+
+/* Those with as many axes as the best, if that is enough. The chooser may put another first. */
+static TwTiles list_tiles(const TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
+                          const TwRegion *region, int least_axes) {
+  TwTiles tiles = tw_rank_tiles(proposal->arena, proposal->schedule, loop, region);
+  TwInts options = {0};
+  while (options.count < MIN(tiles.count, MOST_TILES_TRIED) &&
+         tiles.at[options.count].axes >= MAX(least_axes, tiles.at[0].axes))
+    tw_append(proposal->arena, &options, options.count);
+  tiles.count = options.count;
+  if (options.count > 1) {
+    int chosen = tw_equipment_choose(equipment, loop.stage, "tile", options);
+    TwTile first = tiles.at[0];
+    tiles.at[0] = tiles.at[chosen];
+    tiles.at[chosen] = first;
+  }
+  return tiles;
+}
+
+/* An intrinsic takes its operands from buffers, so what is inlined into them is computed again. */
+static void undo_inlining(TwProposal *proposal, const TwStageInfo *stage) {
+  for (int i = 0; i < stage->reads.count; i++) {
+    const TwStageInfo *source = tw_schedule_find_stage(proposal->schedule, stage->reads.at[i]);
+    if (source && source->is_inlined)
+      tw_proposal_try(proposal, TW_STEP_COMPUTE_AT, source->name, TW_ROOT);
+  }
+}
+
+bool tw_propose_mapping(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
+                        const TwRegion *region, int least_axes) {
+  TwArena *arena = proposal->arena;
+  const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, loop.stage);
+  if (!stage)
+    return false;
+  bool reduces = tw_intrinsic_get_stage(region->intrinsic)->reduction_axes.count > 0;
+  if (reduces && !tw_stage_info_reduces(stage)) {
+    const char *product = tw_find_product_before(arena, proposal->schedule, stage->name);
+    return product &&
+           tw_propose_mapping(proposal, equipment, tw_loop(product, NULL), region, least_axes);
+  }
+  TwStrings spared = tw_list_unrelated(arena, proposal->schedule, stage->name);
+  TwProposal trial = *proposal;
+  TwTiles tiles = list_tiles(&trial, equipment, loop, region, least_axes);
+  if (tiles.count == 0 && reduces) {
+    undo_inlining(&trial, stage);
+    tiles = list_tiles(&trial, equipment, loop, region, least_axes);
+  }
+  if (!map_best(&trial, equipment, tiles, region, spared))
+    return false;
+  keep_results(&trial, equipment, stage->name, spared);
+  conclude(&trial, proposal, equipment, spared);
+  *proposal = trial;
+  return true;
+}
+
+bool tw_propose_finish(TwProposal *proposal, const TwEquipment *equipment, const char *stage) {
+  const TwProposal start = *proposal;
+  TwStrings spared = tw_list_unrelated(proposal->arena, proposal->schedule, stage);
+  tw_complete_proposal(proposal, &start, equipment, spared);
+  return proposal->steps.count > start.steps.count;
+}
