@@ -20,6 +20,6 @@ if get_option('editor')
 endif
 foreach folder : ['docs', 'cli', 'snapshots', 'proof', 'ir', 'emit', 'document', 'schedule', 'tuner',
                   'runner', 'install', 'autoschedule', 'advice', 'canvas', 'language', 'analysis',
-                  'interpreter', 'insight', 'passes', 'base', 'fuzz', 'lint', 'bench']
+                  'interpreter', 'insight', 'passes', 'queues', 'base', 'fuzz', 'lint', 'bench']
   subdir(folder)
 endforeach

@@ -59,6 +59,8 @@ const char *tw_node_get_name(const TwNode *node) {
   case TW_STMT_FOR: return is.stmt->loop.var->name;
   case TW_STMT_LET: return is.stmt->let.var->name;
   case TW_STMT_CALL: return is.stmt->call.intrinsic->description->name;
+  case TW_STMT_SETUP: return is.stmt->setup.text->state;
+  case TW_STMT_WAIT: return is.stmt->wait.impl->queue->name;
   default: return NULL;
   }
 }
@@ -103,7 +105,7 @@ static const TwNode *get_child_of_stmt(const TwStmt *stmt, int index) {
     return index == stmt->store.indices.count ? tw_node_from_expr(stmt->store.value)
                                               : pick_expr(stmt->store.indices, index);
   case TW_STMT_SETUP: return pick_expr(stmt->setup.arguments, index);
-  case TW_STMT_WAIT: return NULL;
+  case TW_STMT_WAIT: fixed[0] = tw_node_from_expr(stmt->wait.ticket.slot); break;
   case TW_STMT_FOR:
     fixed[0] = tw_node_wrap(stmt->loop.var, TW_NODE_VAR);
     fixed[1] = tw_node_from_expr(stmt->loop.begin);

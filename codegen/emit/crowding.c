@@ -13,6 +13,7 @@
 #include "codegen/emit/stack.h"
 #include "codegen/emit/tables.h"
 #include "codegen/emit/vector.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 enum {
@@ -30,8 +31,8 @@ typedef struct {
 static bool find_accumulators(const TwStmt *stmt, void *data) {
   CrowdSurvey *survey = data;
   TwUnit *unit = survey->unit;
-  survey->is_plain &=
-      stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_CALL && stmt->kind != TW_STMT_ALLOC;
+  survey->is_plain &= stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_CALL &&
+                      stmt->kind != TW_STMT_ALLOC && !tw_stmt_drives_device(stmt);
   if (!survey->is_plain || stmt->kind != TW_STMT_STORE)
     return survey->is_plain;
   const TwTensor *buffer = stmt->store.buffer;

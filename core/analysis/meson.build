@@ -12,6 +12,7 @@ core_sources += files(
   'interval.c',
   'linear.c',
   'offsets.c',
+  'point-maps.c',
   'point-sets.c',
   'relaxation.c',
   'scoped.c',

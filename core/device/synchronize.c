@@ -1,15 +1,21 @@
 #include "core/device/synchronize.h"
 
+#include "core/device/concurrency.h"
 #include "core/device/setups.h"
+#include "core/device/touches.h"
 #include "core/device/waits.h"
 #include "core/intrinsics/select.h"
 
 const TwFunc *tw_synchronize(TwArena *arena, const TwFunc *func, const TwTarget *target,
                              GError **error) {
+  if (tw_func_uses_device(func) && tw_list_device_touches(arena, func, target).count == 0)
+    func = tw_drop_idle_touches(arena, func, target);
   const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
   if (selected == func)
     return func;
+  if (!tw_check_queues_in_order(selected, error))
+    return NULL;
   /* Setups come first, since their arguments may load, and so need waits too. */
   const TwFunc *set_up = tw_place_setups(arena, selected, error);
-  return set_up ? tw_place_waits(arena, set_up, error) : NULL;
+  return set_up ? tw_place_waits(arena, set_up) : NULL;
 }

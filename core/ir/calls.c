@@ -33,3 +33,8 @@ bool tw_call_needs_setup(const TwCall *call, const TwStateSetup *setup) {
   }
   return true;
 }
+
+bool tw_stmt_drives_device(const TwStmt *stmt) {
+  return stmt->kind == TW_STMT_SETUP || stmt->kind == TW_STMT_WAIT ||
+         (stmt->kind == TW_STMT_CALL && stmt->call.impl && stmt->call.impl->queue);
+}

@@ -13,3 +13,7 @@ const TwDemand *tw_call_get_demand(const TwCall *call, int index);
 bool tw_intrinsic_output_uses(const TwIntrinsic *intrinsic, const TwVar *var);
 /* A call needs each setup of its impl, but an init only those that tell of its output alone. */
 bool tw_call_needs_setup(const TwCall *call, const TwStateSetup *setup);
+
+/* Whether it is a setup, a wait, or a call that only starts its work. Such a statement acts on what
+ * the IR does not show, so a pass neither skips it nor moves an access across it. */
+bool tw_stmt_drives_device(const TwStmt *stmt);

@@ -3,6 +3,7 @@
 #include "core/passes/builtin.h"
 #include "core/passes/registry.h"
 #include "core/schedule/device.h"
+#include "core/schedule/queues.h"
 
 typedef struct {
   TwArena *arena;
@@ -219,14 +220,11 @@ static bool plan(Sequence *sequence, TwSchedules schedules, GError **error) {
 }
 
 /* The processor may touch device memory in a function that is only shown part of the way. */
-static const TwFunc *take_func(Sequence *sequence, const TwSchedule *schedule, GError **error) {
-  const TwPassConfig *config = sequence->config;
-  const TwFunc *func = tw_schedule_get_func(schedule);
+static bool suits_target(const TwPassConfig *config, const TwSchedule *schedule, GError **error) {
   TwTarget target = tw_context_get_target(&(TwContext){.config = config});
-  bool may_touch = config->stop_after || config->only_added || *error;
-  return tw_schedule_check_touches(schedule, &target, may_touch ? NULL : error)
-             ? tw_drop_idle_touches(sequence->arena, func, &target)
-             : func;
+  return config->only_added ||
+         ((config->stop_after || tw_schedule_check_touches(schedule, &target, error)) &&
+          tw_schedule_check_queues(schedule, &target, error));
 }
 
 TwTrace *tw_pipeline_trace(TwSchedules schedules, const TwPassConfig *config) {
@@ -237,12 +235,14 @@ TwTrace *tw_pipeline_trace(TwSchedules schedules, const TwPassConfig *config) {
     tw_arena_adopt(arena, tw_registry_ref(config->registry), (GDestroyNotify)tw_registry_unref);
   GError *error = NULL;
   TwFuncs funcs = {0};
+  bool is_fit = true;
   for (int i = 0; i < schedules.count; i++) {
     tw_arena_adopt(arena, tw_schedule_ref(schedules.at[i]), (GDestroyNotify)tw_schedule_unref);
-    tw_append(arena, &funcs, take_func(&sequence, schedules.at[i], &error));
+    tw_append(arena, &funcs, tw_schedule_get_func(schedules.at[i]));
+    is_fit = is_fit && suits_target(sequence.config, schedules.at[i], &error);
   }
   g_autoptr(TwModule) module = tw_module_new(funcs);
-  if (!error)
+  if (is_fit)
     plan(&sequence, schedules, &error);
   TwTrace *trace = tw_trace_new(module, sequence.runs, sequence.config, error);
   tw_arena_keep(trace->arena, arena);

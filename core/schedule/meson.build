@@ -10,6 +10,7 @@ core_sources += files(
   'packs.c',
   'places.c',
   'proving.c',
+  'queues.c',
   'read-numbers.c',
   'rfactor.c',
   'room-offers.c',

@@ -1,7 +1,9 @@
 /* An accumulator is an element, or a dense vector of them, that a reduction loop updates at an
  * index that the loop does not change. It is read before the loop and written after it, even if the
- * loop is empty, so it must be in bounds there and belong to this thread. */
+ * loop is empty, so it must be in bounds there and belong to this thread, and no unfinished call
+ * may be writing it. */
 #include "core/analysis/scoped.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/carries.h"
@@ -24,8 +26,9 @@ typedef struct {
   GHashTable *bound; /* the variables and buffers that it binds */
   TwStmts stores;
   TwExprs loads;
-  bool has_guard; /* a test, or a loop that is not a reduction */
-  bool is_opaque; /* a call, or a parallel loop */
+  bool has_guard;       /* a test, or a loop that is not a reduction */
+  bool is_opaque;       /* a call, or a parallel loop */
+  bool must_be_started; /* the buffer's elements are known to be at rest only if just stored to */
   Accumulators accumulators;
   int group;      /* the one being written */
   TwStmts starts; /* the stores of constants just before the loop; NULL once taken */
@@ -36,6 +39,7 @@ typedef struct {
   GHashTable *allocs; /* buffer to its statement */
   bool is_parallel;
   GHashTable *is_private; /* buffer to whether each thread has its own */
+  TwTensors queued;       /* the outputs of calls that only start their work */
 } Promoter;
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
@@ -77,6 +81,8 @@ static bool is_started(const AccessSurvey *survey, const TwExpr *element) {
 static bool is_steady_and_inside(TwFacts *facts, const AccessSurvey *survey,
                                  const TwExpr *element) {
   bool is_inside = is_started(survey, element);
+  if (survey->must_be_started && !is_inside)
+    return false;
   for (int i = 0; i < element->args.count; i++) {
     const TwExpr *first = NULL;
     int span = tw_index_span(element->args.at[i], &first);
@@ -300,6 +306,14 @@ static const TwStmt *write_group(const Promoter *promoter, AccessSurvey *survey,
   return result;
 }
 
+static bool may_be_in_flight(const Promoter *promoter, const TwTensor *buffer) {
+  for (int i = 0; i < promoter->queued.count; i++)
+    if (promoter->queued.at[i] == buffer ||
+        (buffer->memory && promoter->queued.at[i]->memory == buffer->memory))
+      return true;
+  return false;
+}
+
 /* NULL unless every update in the loop is of an accumulator or of the loop's own buffers. */
 static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, const TwStmt *loop,
                                      TwStmts starts) {
@@ -316,6 +330,7 @@ static const TwStmt *promote_in_loop(TwFacts *facts, const Promoter *promoter, c
       continue;
     bool is_shared = promoter->is_parallel && !g_hash_table_lookup(promoter->is_private, buffer);
     int known = survey.accumulators.count;
+    survey.must_be_started = may_be_in_flight(promoter, buffer);
     if (!is_shared || !survey.has_guard)
       add_accumulators(facts, &survey, buffer);
     if (survey.accumulators.count == known && survey.stores.at[i]->origin.role == TW_ROLE_UPDATE)
@@ -394,7 +409,11 @@ const TwFunc *tw_promote_accumulators(TwArena *arena, const TwFunc *func, const 
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
   g_autoptr(GHashTable) allocs = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) is_private = g_hash_table_new(NULL, NULL);
-  Promoter promoter = {target, allocs, false, is_private};
+  Promoter promoter = {target, allocs, false, .is_private = is_private};
+  TwStmts calls = tw_stmt_list(arena, func->body, TW_STMT_CALL);
+  for (int i = 0; i < calls.count; i++)
+    if (tw_stmt_drives_device(calls.at[i]))
+      tw_tensors_add(arena, &promoter.queued, tw_call_get_output(&calls.at[i]->call)->buffer);
   const TwStmt *body = promote(facts, func->body, &promoter);
   return tw_func_with_body(arena, func, tw_carry_values(facts, func->kernel, body));
 }

@@ -35,6 +35,7 @@ static bool is_one_tile(const Merger *merger, const TwStmt *stmt) {
     return tw_fits_registers(stmt->alloc.buffer) && is_one_tile(merger, stmt->body);
   case TW_STMT_LET: return is_one_tile(merger, stmt->body);
   case TW_STMT_IF: return has_fallback(merger, stmt);
+  case TW_STMT_WAIT: return false; /* no test may move before it */
   default: return true;
   }
 }

@@ -14,6 +14,7 @@
 #include "core/analysis/interval.h"
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 #include "core/ir/widening.h"
 
@@ -190,6 +191,9 @@ static const TwStmt *skip_in(TwFacts *facts, const TwStmt *stmt, void *data) {
   TwArena *arena = outer->arena;
   if (stmt->kind == TW_STMT_STORE)
     return guard_store(outer, stmt);
+  /* Later iterations may rely on it, so it counts as always changing an output. */
+  if (tw_stmt_drives_device(stmt))
+    add_outlasting(arena, outer->sum, (Outlasting){.writes_output = true});
   if (stmt->kind == TW_STMT_CALL) {
     add_write(outer, stmt->call.operands.at[stmt->call.operands.count - 1].buffer, (TwExprs){0});
     return stmt;

@@ -4,6 +4,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 typedef struct {
@@ -72,6 +73,7 @@ typedef struct {
   TwTensors allocated;
   TwTensors written; /* of the others */
   bool has_other_effects;
+  bool drives_device;
 } Effects;
 
 static bool note_effect(const TwStmt *stmt, void *data) {
@@ -84,6 +86,7 @@ static bool note_effect(const TwStmt *stmt, void *data) {
   if (target && !tw_tensors_contain(effects->allocated, target))
     tw_tensors_add(effects->arena, &effects->written, target);
   effects->has_other_effects |= stmt->kind == TW_STMT_EVAL;
+  effects->drives_device |= tw_stmt_drives_device(stmt);
   return true;
 }
 
@@ -147,6 +150,9 @@ static const TwStmt *skip_in(TwFacts *facts, const TwStmt *stmt, void *data) {
   if (readers.common.count == 0)
     return stmt;
   Effects effects = find_effects(arena, stmt);
+  /* Later code may rely on a wait or a setup in the producer, and the test on one after it. */
+  if (effects.drives_device)
+    return stmt;
   const TwExpr *gate = NULL;
   for (int i = 0; i < readers.common.count; i++)
     if (!rounds(readers.common.at[i]) && is_settled(facts, readers.common.at[i], &effects))

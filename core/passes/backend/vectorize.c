@@ -5,6 +5,7 @@
 #include "core/analysis/scoped.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/attributes.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 #include "core/passes/backend/backend.h"
 #include "core/passes/backend/common-steps.h"
@@ -61,7 +62,7 @@ static bool find_obstacle_in_expr(const TwExpr *expr, void *data) {
 static bool find_obstacle(const TwStmt *stmt, void *data) {
   Lanes *lanes = data;
   const TwVar *var = lanes->loop->var;
-  if (stmt->kind == TW_STMT_CALL)
+  if (stmt->kind == TW_STMT_CALL || tw_stmt_drives_device(stmt))
     lanes->obstacle = _("%s stays scalar, because it calls an intrinsic");
   else if (stmt->kind == TW_STMT_LET)
     lanes->obstacle = _("%s stays scalar, because data chooses the element that each lane updates");

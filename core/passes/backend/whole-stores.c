@@ -13,6 +13,7 @@
 
 #include "core/analysis/linear.h"
 #include "core/analysis/scoped.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 enum { MOST_SLOTS = 128, MOST_INTERLEAVED = 16 };
@@ -156,7 +157,8 @@ static void note_store(HoldingRun *run, const TwStmt *store) {
 
 static bool survey_stmt(const TwStmt *stmt, void *data) {
   HoldingRun *run = data;
-  run->is_blocked |= stmt->kind == TW_STMT_CALL || tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL) ||
+  run->is_blocked |= stmt->kind == TW_STMT_CALL || tw_stmt_drives_device(stmt) ||
+                     tw_stmt_is_loop(stmt, TW_LOOP_PARALLEL) ||
                      tw_stmt_get_declared(stmt) == run->buffer;
   run->depth += !tw_stmt_is_straight(stmt);
   return !run->is_blocked;
