@@ -31,6 +31,7 @@ core_sources += files(
   'nonlinear.c',
   'open-calls.c',
   'overwrites.c',
+  'pipelines.c',
   'points.c',
   'polynomials.c',
   'privatize.c',

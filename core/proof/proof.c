@@ -29,6 +29,7 @@
  *   indirect.c    the bounds of loads that depend on data
  *   windows.c     reads in which data picks from a few elements
  *   scatters.c    updates of an element that data chooses; with restated-terms.c
+ *   pipelines.c   loops that fill their buffers ahead
  *   data-ends.c   loops whose bounds come from data
  *   affine.c      expressions as isl's sets; with unknowns.c for what is not affine
  *
@@ -45,6 +46,7 @@
 #include "core/proof/attempt.h"
 #include "core/proof/data-ends.h"
 #include "core/proof/device.h"
+#include "core/proof/pipelines.h"
 #include "core/proof/restate.h"
 #include "core/proof/sets.h"
 #include "core/proof/slices.h"
@@ -217,7 +219,7 @@ TwProof *tw_prove_with_devices(const TwFunc *func, TwDeviceFuncs devices, TwBind
   tw_arena_keep(arena, func->arena);
   g_autoptr(TwProof) proof = tw_new(arena, TwProof);
   *proof = (TwProof){.arena = arena, TW_PROOF_ALL_SIZES};
-  if ((func = tw_restate_data_ends(arena, func)))
+  if ((func = tw_restate_data_ends(arena, tw_restate_pipelines(arena, func))))
     decide(proof, func, sizes, cancellable);
   else
     *proof = (TwProof){arena, TW_PROOF_UNDECIDED,

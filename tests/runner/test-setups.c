@@ -4,6 +4,7 @@
 #include "codegen/runner/check.h"
 #include "core/device/synchronize.h"
 #include "core/ir/walk.h"
+#include "core/schedule/proving.h"
 #include "tests/support/support.h"
 
 #define C(text) "\"\"\"" text "\"\"\"\n"
@@ -136,6 +137,10 @@ static void test_case(const void *data) {
   g_autoptr(GString) places = g_string_new(NULL);
   list_places(func->body, "root", places);
   g_assert_cmpstr(places->str, ==, row->places);
+  TwStrings targets = {.at = (const char *[]){"unit"}, .count = 1};
+  g_autoptr(TwProof) proof = tw_prove_schedule(schedule, targets, (TwBindings){0}, NULL, NULL);
+  if (proof->outcome != TW_PROOF_ALL_SIZES)
+    g_test_fail_printf("%s", proof->summary);
 
   TwRunOptions options = TW_RUN_OPTIONS_INIT;
   options.passes.target = "unit";

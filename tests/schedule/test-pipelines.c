@@ -96,6 +96,14 @@ static const Accepted ACCEPTED[] = {
     {"in-place", "kernel k(x: i32[n]) -> y in x {\n y[i < n] = x[i] + x[min(i + 1, n - 1)]\n}\n",
      "split y.i 4 -> o t\ncache_read x at y.o -> r\npipeline y.o depth=3", "alloc r: i32[3, 5]"},
     {"input-of-a-recurrence", LAG(1), "cache_read x at s.t -> r\npipeline s.t", "r[t % 2, 0, j]"},
+    {"gather",
+     "kernel k(x: i32[m + 1, m], at: u8[n]) -> y {\n"
+     " y[i < n, j < m] = x[min(i64(at[i]), m), j]\n}\n",
+     "cache_read x at y.i -> r\npipeline y.i", "at[i + 1]"},
+    {"bounds-from-data",
+     "kernel k(x: i32[m], end: u8[n]) -> y {\n"
+     " y[i < n] = sum(j < min(i64(end[i]), m), x[j])\n}\n",
+     "split y.j 2 -> o t\ncache_read x at y.o -> r\npipeline y.o", "r[(o + 1) % 2"},
     {"each-copy-is-aligned", SRAM("align 32") BLUR,
      "split y.j 2 -> o t\ncache_read x at y.o -> r scope=sram\npipeline y.o",
      "alloc r: i32[2, 4, 2]"},
