@@ -199,8 +199,12 @@ static const TwStmt *build_steady_loop(TwArena *arena, const Pipeline *pipeline)
   return tw_stmt_with_body(arena, pipeline->loop, tw_sequence(arena, ahead, pipeline->halves.rest));
 }
 
-/* The statements from `before` are those just before the loop. The prologue overtakes the clearing
- * of an accumulator among them, which then runs beside the first loads. */
+static bool starts_accumulator(const TwStmt *stmt) {
+  return stmt->origin.role == TW_ROLE_INIT || stmt->origin.role == TW_ROLE_RELOAD;
+}
+
+/* `before` has the statements before the loop. The prologue overtakes the clearing or reloading of
+ * an accumulator at their end, which may have to wait for the last tile's store. */
 static const TwStmt *assemble(Pipeliner *pipeliner, Pipeline *pipeline, TwStmts *before) {
   TwLowering *lowering = pipeliner->lowering;
   TwArena *arena = lowering->arena;
@@ -218,7 +222,7 @@ static const TwStmt *assemble(Pipeliner *pipeliner, Pipeline *pipeline, TwStmts 
   const TwStmt *prologue = build_prologue(arena, pipeline);
   const TwStmt *all = build_steady_loop(arena, pipeline);
   tw_enter_site(lowering, pipeline->site->parent);
-  while (before->count > 0 && before->at[before->count - 1]->origin.role == TW_ROLE_INIT &&
+  while (before->count > 0 && starts_accumulator(before->at[before->count - 1]) &&
          !tw_find_interference(lowering->facts, prologue, before->at[before->count - 1],
                                (TwTensors){0}))
     all = tw_sequence(arena, before->at[--before->count], all);
