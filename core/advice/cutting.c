@@ -9,6 +9,7 @@ typedef struct {
   const char *name;
   const TwVar *var; /* of the loop that it was, or is half of */
   bool is_in_tile;
+  bool runs_once;
   int rank; /* loops are sorted by it */
 } RepairedLoop;
 typedef TW_LIST(RepairedLoop) Loops;
@@ -17,7 +18,7 @@ static bool split_loops(TwProposal *proposal, const TwTile *tile, Loops *loops) 
   const char *stage = tile->site->stage->name;
   for (int i = 0; i < tile->site->loops.count; i++) {
     const TwStmt *stmt = tile->site->loops.at[i];
-    RepairedLoop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), 0};
+    RepairedLoop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), .runs_once = tw_expr_equals_int(stmt->loop.end, 1)};
     if (tile->factors[i] > 0) {
       const TwStep *split = tw_schedule_make_split(
           proposal->arena, proposal->schedule, tw_loop(stage, loop.name), tile->factors[i], false);
@@ -72,12 +73,26 @@ static bool reorder_loops(TwProposal *proposal, const char *stage, Loops from, L
          tw_proposal_add(proposal, tw_step(proposal->arena, TW_STEP_REORDER, stage, names));
 }
 
+/* A loop that runs once may stay among those of the tile. */
+static bool is_same_order(Loops a, Loops b) {
+  for (int i = 0, j = 0; i < a.count; i++) {
+    if (a.at[i].runs_once && !a.at[i].is_in_tile)
+      continue;
+    while (b.at[j].runs_once && !b.at[j].is_in_tile)
+      j++;
+    if (a.at[i].name != b.at[j++].name)
+      return false;
+  }
+  return true;
+}
+
 const char *tw_proposal_cut_tile(TwProposal *proposal, const TwTile *tile) {
   Loops loops = {0};
   if (!split_loops(proposal, tile, &loops))
     return NULL;
   Loops ordered = order_loops(proposal->arena, tile, loops);
-  if (!reorder_loops(proposal, tile->site->stage->name, loops, ordered))
+  bool is_copy = tile->site->stage->kind != TW_STAGE_COMPUTED;
+ if (!(is_copy && is_same_order(loops, ordered)) && !reorder_loops(proposal, tile->site->stage->name, loops, ordered))
     return NULL;
   const RepairedLoop *first = ordered.at;
   while (!first->is_in_tile)

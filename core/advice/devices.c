@@ -101,21 +101,33 @@ void tw_complete_proposal(TwProposal *proposal, const TwProposal *start,
   conclude(proposal, start, equipment, spared);
 }
 
+static bool reads_result(const TwSchedule *schedule, const TwStageInfo *stage) {
+  for (int i = 0; i < stage->reads.count; i++) {
+    const TwStageInfo *source = tw_schedule_find_stage(schedule, stage->reads.at[i]);
+    if (source && tw_stage_info_is_intermediate(source))
+      return true;
+  }
+  return false;
+}
+
 /* Each attempt is more modest than the one before. The first that leaves nothing is taken, or else
  * the one that leaves least. */
 static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles tiles,
                      const TwRegion *region, TwStrings spared) {
-  static const struct {
-    bool keeps, fuses;
-  } ATTEMPTS[] = {{true, true}, {false, true}, {false, false}};
+  if (tiles.count == 0)
+    return false;
+  const TwStageInfo *stage = tiles.at[0].site->stage;
+  const struct {
+    bool differs, keeps, fuses;
+  } attempts[] = {{true, true, true}, {reads_result(proposal->schedule, stage), false, true}, {tw_stage_info_is_intermediate(stage), false, false}};
   const TwProposal start = *proposal;
   int least = G_MAXINT;
-  for (int t = 0; least == G_MAXINT && t < MIN(tiles.count, MOST_TILES_TRIED); t++)
-    for (size_t i = 0; least > 0 && i < G_N_ELEMENTS(ATTEMPTS); i++) {
+  for (int t = 0; least == G_MAXINT && t < tiles.count; t++)
+    for (size_t i = 0; least > 0 && i < G_N_ELEMENTS(attempts); i++) {
       TwEquipment modest = *equipment;
-      modest.keeps_results &= ATTEMPTS[i].keeps;
+      modest.keeps_results &= attempts[i].keeps;
       TwProposal trial = start;
-      if (!tw_map_tile(&trial, &modest, region, &tiles.at[t], ATTEMPTS[i].fuses))
+      if (!attempts[i].differs || !tw_map_tile(&trial, &modest, region, &tiles.at[t], attempts[i].fuses))
         continue;
       tw_finish_stages(&trial, &modest, spared);
       if (count_unfinished(&trial, spared) < least) {

@@ -6,6 +6,7 @@
 #include "core/ir/walk.h"
 #include "core/schedule/calls.h"
 #include "core/schedule/device.h"
+#include "core/schedule/unpipelined.h"
 
 TwStrings tw_list_readers(TwArena *arena, const TwSchedule *schedule, const char *name) {
   TwStageInfos stages = tw_schedule_get_stages(schedule);
@@ -125,7 +126,7 @@ static void leave_stmt(const TwStmt *stmt, void *data) {
 TwStmts tw_list_loops_around(TwArena *arena, const TwSchedule *schedule, const char *stage,
                              const TwStmt **store) {
   LoopWalk walk = {arena, .stage = stage};
-  tw_stmt_visit(tw_schedule_get_nest(schedule)->body,
+  tw_stmt_visit(tw_schedule_get_unpipelined_nest(arena, schedule)->body,
                 &(TwVisitor){enter_stmt, leave_stmt, .data = &walk});
   if (store)
     *store = walk.store;

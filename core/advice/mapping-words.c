@@ -57,7 +57,7 @@ static bool takes_short_tiles(TwArena *arena, const TwIntrinsic *intrinsic) {
 static const char *describe_copy(TwArena *arena, const TwEquipment *equipment,
                                  const TwStmt *store) {
   const TwTensor *source = store->store.value->tensor, *buffer = store->store.buffer;
-  const char *type = tw_type_name(buffer->type), *stage = store->origin.stage;
+  const char *type = tw_type_name(buffer->type);
   const char *from = name_memory(source->memory), *to = name_memory(buffer->memory);
   const TwIntrinsic *nearest = NULL;
   for (int i = 0; i < equipment->intrinsics.count; i++)
@@ -66,52 +66,65 @@ static const char *describe_copy(TwArena *arena, const TwEquipment *equipment,
         (!nearest || !takes_short_tiles(arena, nearest)))
       nearest = equipment->intrinsics.at[i];
   if (!nearest)
-    return tw_arena_printf(arena, _("%s needs an intrinsic that copies %s from %s to %s."), stage,
-                           type, from, to);
-  return tw_arena_printf(
-      arena,
-      takes_short_tiles(arena, nearest)
-          ? _("%s needs an intrinsic that copies %s from %s to %s with strides or an alignment "
-              "that %s does not take.")
-          : _("%s needs an intrinsic that copies %s from %s to %s in shorter tiles than %s does."),
-      stage, type, from, to, nearest->description->name);
+    return tw_arena_printf(arena, _("copies %s from %s to %s"), type, from, to);
+  return tw_arena_printf(arena,
+                         takes_short_tiles(arena, nearest)
+                             ? _("copies %s from %s to %s with other strides or alignments than %s")
+                             : _("copies %s from %s to %s in shorter tiles than %s"),
+                         type, from, to, nearest->description->name);
 }
 
+/* What the missing intrinsic would do. */
 static const char *describe_gap(TwArena *arena, const TwEquipment *equipment, const TwStmt *stmt) {
   const TwStmt *store = tw_stmt_list(arena, stmt, TW_STMT_STORE).at[0];
   const TwExpr *value = store->store.value;
   const TwTensor *buffer = store->store.buffer;
-  const char *stage = stmt->origin.stage;
   if (value->op == TW_OP_LOAD)
     return describe_copy(arena, equipment, store);
-  if (value->op == TW_OP_CONST)
-    return tw_arena_printf(arena, _("%s needs an intrinsic that fills %s in %s with %s."), stage,
-                           tw_type_name(buffer->type), name_memory(buffer->memory),
-                           tw_spell(arena, value));
+  if (value->op == TW_OP_CONST && stmt->kind == TW_STMT_STORE)
+    return tw_arena_printf(arena, _("fills a buffer of %s in %s with %s"), tw_type_name(buffer->type),
+                           name_memory(buffer->memory), tw_spell(arena, value));
   if (stmt->kind == TW_STMT_CALL)
-    return tw_arena_printf(arena, _("%s needs an intrinsic that takes shorter tiles than %s does."),
-                           stage, stmt->call.intrinsic->description->name);
+    return tw_arena_printf(arena, _("does what %s does in shorter tiles"),
+                           stmt->call.intrinsic->description->name);
   TwExprs loads = tw_expr_list_loads(arena, value);
   const TwTensor *source = NULL;
   for (int i = 0; i < loads.count; i++)
     if (loads.at[i]->tensor != buffer && tw_is_device(loads.at[i]->tensor->memory))
       source = loads.at[i]->tensor;
-  return tw_arena_printf(
-      arena, _("%s needs an intrinsic that computes it, or one that copies %s from %s to %s."),
-      stage, tw_type_name((source ? source : buffer)->type),
-      name_memory(source ? source->memory : NULL), name_memory(source ? NULL : buffer->memory));
+  return tw_arena_printf(arena, _("computes %s, or copies %s from %s to %s"), stmt->origin.stage,
+                         tw_type_name((source ? source : buffer)->type),
+                         name_memory(source ? source->memory : NULL),
+                         name_memory(source ? NULL : buffer->memory));
 }
+
+typedef struct {
+  const char *work;
+  TwStrings stages;
+} Gap;
 
 const char *tw_describe_gaps(TwArena *arena, const TwSchedule *schedule,
                              const TwEquipment *equipment, TwStrings stages) {
   TwStmts stmts = tw_list_touching(arena, schedule, NULL);
-  const char *text = NULL;
+  TW_LIST(Gap) gaps = {0};
   for (int i = 0; i < stmts.count; i++) {
-    if (!stmts.at[i]->origin.stage || !tw_strings_contain(stages, stmts.at[i]->origin.stage))
+    const char *stage = stmts.at[i]->origin.stage;
+    if (!stage || !tw_strings_contain(stages, stage))
       continue;
-    const char *sentence = describe_gap(arena, equipment, stmts.at[i]);
-    if (!text || !strstr(text, sentence))
-      text = text ? tw_arena_printf(arena, "%s %s", text, sentence) : sentence;
+    const char *work = describe_gap(arena, equipment, stmts.at[i]);
+    int index = 0;
+    while (index < gaps.count && !g_str_equal(gaps.at[index].work, work))
+      index++;
+    if (index == gaps.count)
+      tw_append(arena, &gaps, (Gap){.work = work});
+    if (!tw_strings_contain(gaps.at[index].stages, stage))
+      tw_append(arena, &gaps.at[index].stages, stage);
+  }
+  const char *text = NULL;
+  for (int i = 0; i < gaps.count; i++) {
+    const char *sentence = tw_arena_printf(arena, _("No intrinsic %s, so the processor still does that for %s."),
+                                           gaps.at[i].work, tw_join_all(arena, gaps.at[i].stages));
+    text = text ? tw_arena_printf(arena, "%s %s", text, sentence) : sentence;
   }
   return text;
 }

@@ -1,6 +1,7 @@
 #include "core/advice/stage-loops.h"
 
 #include "core/advice/flows.h"
+#include "core/schedule/unpipelined.h"
 
 static bool is_own(const TwStmt *stmt, const char *stage) {
   return g_strcmp0(stmt->origin.stage, stage) == 0 && tw_role_is_own(stmt->origin.role);
@@ -25,7 +26,7 @@ static bool find_path(TwArena *arena, const TwStmt *stmt, TwStmts path, TwStageL
 
 bool tw_stage_loops_find(TwArena *arena, const TwSchedule *schedule, const char *stage,
                          const char *loop, TwStageLoops *site) {
-  const TwFunc *nest = tw_schedule_get_nest(schedule);
+  const TwFunc *nest = tw_schedule_get_unpipelined_nest(arena, schedule);
   *site = (TwStageLoops){.schedule = schedule, .stage = tw_schedule_find_stage(schedule, stage)};
   if (!site->stage || !find_path(arena, nest->body, (TwStmts){0}, site))
     return false;

@@ -217,9 +217,9 @@ static bool adopt_cache(TwProposal *proposal, Shortage *shortage) {
 static bool relay(TwProposal *proposal, Shortage *shortage) {
   TwCargo other = shortage->cargo;
   other.packs = !other.packs;
+  bool may_do = other.packs || (!shortage->is_read_twice && !shortage->has_wrong_stride);
   return tw_relay(proposal, shortage->equipment, &shortage->cargo) ||
-         (!other.is_output && !shortage->is_read_twice &&
-          tw_relay(proposal, shortage->equipment, &other));
+         (!other.is_output && may_do && tw_relay(proposal, shortage->equipment, &other));
 }
 
 /* A stage that only pads, transposes or scales may be what a load does. */
