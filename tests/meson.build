@@ -20,6 +20,7 @@ if get_option('editor')
 endif
 foreach folder : ['docs', 'cli', 'snapshots', 'proof', 'ir', 'emit', 'document', 'schedule', 'tuner',
                   'runner', 'install', 'autoschedule', 'advice', 'canvas', 'language', 'analysis',
-                  'interpreter', 'insight', 'passes', 'queues', 'base', 'fuzz', 'lint', 'bench']
+                  'device', 'interpreter', 'insight', 'passes', 'queues', 'base', 'fuzz', 'lint',
+                  'bench']
   subdir(folder)
 endforeach

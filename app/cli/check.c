@@ -20,6 +20,7 @@ static json_object *describe_failure(const TwCheckFailure *failure) {
   tw_json_set(object, "actual", tw_json_text(failure->actual));
   tw_json_set(object, "expected", tw_json_text(failure->expected));
   tw_json_set(object, "intrinsic", tw_json_text(failure->intrinsic));
+  tw_json_set(object, "suspects", tw_json_strings(failure->suspects));
   return object;
 }
 
@@ -37,6 +38,8 @@ static json_object *add_check(const Report *report, const TwFunc *func, const Tw
   tw_json_set(entry, "elements", json_object_new_int64(check->elements));
   tw_json_set(entry, "is_sampled", json_object_new_boolean(check->is_sampled));
   tw_json_set(entry, "intrinsics", tw_json_strings(check->intrinsics));
+  tw_json_set(entry, "intrinsics_on_device", tw_json_strings(check->on_device));
+  tw_json_set(entry, "intrinsics_within_kernel", tw_json_strings(check->within_kernel));
   tw_json_set(entry, "notes", tw_json_strings(check->notes));
   tw_json_set(entry, "failure", check->passed ? NULL : describe_failure(&check->failure));
   return entry;
@@ -82,13 +85,13 @@ static bool check_part(Report *report, TwVersions versions, const TwCheckPart *p
   if (!check)
     return false;
   const TwLocation *where = &func->kernel->where;
-  if (check->failure.intrinsic) {
+  if (check->failure.intrinsic)
     where = &tw_program_find_intrinsic(job->document->program, check->failure.intrinsic, NULL)
                  ->description->where;
-    tw_append(job->arena, &report->verified, check->failure.intrinsic);
-  }
-  for (int i = 0; i < check->intrinsics.count; i++)
-    tw_append(job->arena, &report->verified, check->intrinsics.at[i]);
+  const TwStrings tested[] = {check->intrinsics, check->within_kernel, check->failure.suspects};
+  for (size_t i = 0; i < G_N_ELEMENTS(tested); i++)
+    for (int j = 0; j < tested[i].count; j++)
+      tw_append(job->arena, &report->verified, tested[i].at[j]);
   report->passed &= tw_print_verdict(check->passed, where, check->summary, job->flags.json);
   json_object *entry = add_check(report, func, check);
   if (!part->version)
@@ -116,12 +119,25 @@ static const char *describe_verdict(const TwJob *job, const TwVerdict *verdict) 
     return verdict->failure;
   if (!verdict->impl)
     return tw_arena_printf(job->arena, _("%s has no C for this target."), name);
-  return tw_arena_printf(job->arena, _("%s for %s matches its description in %d calls, %s."), name,
-                         verdict->impl->target, verdict->cases, venue);
+  if (verdict->suspects.count > 0)
+    return tw_arena_printf(job->arena, _("%s cannot be tested until this is put right: %s."), name,
+                           tw_join_all(job->arena, verdict->suspects));
+  if (verdict->needs_kernel)
+    return tw_arena_printf(job->arena,
+                           _("%s can be tested only within a kernel, since no other intrinsics "
+                             "here take its operands to and from the device."),
+                           name);
+  const char *text =
+      tw_arena_printf(job->arena, _("%s for %s matches its description in %d calls, %s."), name,
+                      verdict->impl->target, verdict->cases, venue);
+  return verdict->helpers.count == 0
+             ? text
+             : tw_arena_printf(job->arena, _("%s It was tested through %s."), text,
+                               tw_join_all(job->arena, verdict->helpers));
 }
 
 /* A file of intrinsics alone has nothing else to check. */
-static bool check_intrinsics(Report *report, GError **error) {
+static bool check_intrinsics(Report *report, TwVersions lowered, GError **error) {
   const TwJob *job = report->job;
   const TwProgram *program = job->document->program;
   TwIntrinsicList intrinsics = {0};
@@ -131,9 +147,12 @@ static bool check_intrinsics(Report *report, GError **error) {
         !tw_strings_contain(report->verified, intrinsic->description->name))
       tw_append(job->arena, &intrinsics, intrinsic);
   }
+  TwVerifyRequest request = {intrinsics, .program = program};
+  for (int i = 0; i < lowered.count; i++)
+    tw_append(job->arena, &request.callers, lowered.at[i].func);
   TwVerdicts verdicts;
   if ((intrinsics.count == 0 && !tw_job_has_kernels(job, error)) ||
-      !tw_verify_intrinsics(job->arena, intrinsics, &job->options, NULL, &verdicts, error))
+      !tw_verify_intrinsics(job->arena, request, &job->options, NULL, &verdicts, error))
     return false;
   json_object *entries = tw_json_add_array(report->root, "intrinsics");
   for (const TwVerdict *verdict = verdicts.at; verdict < verdicts.at + verdicts.count; verdict++) {
@@ -144,6 +163,8 @@ static bool check_intrinsics(Report *report, GError **error) {
     tw_json_set(entry, "summary", tw_json_text(summary));
     tw_json_set(entry, "impl", tw_json_text(verdict->impl ? verdict->impl->target : NULL));
     tw_json_set(entry, "calls", json_object_new_int(verdict->cases));
+    tw_json_set(entry, "through", tw_json_strings(verdict->helpers));
+    tw_json_set(entry, "suspects", tw_json_strings(verdict->suspects));
     report->passed &= tw_print_verdict(!verdict->failure, &verdict->intrinsic->description->where,
                                        summary, job->flags.json);
   }
@@ -163,7 +184,7 @@ bool tw_command_check(const TwJob *job, GError **error) {
     if (versions.count > 0 && !check_kernel(&report, versions, error))
       return false;
   }
-  if (!check_intrinsics(&report, error))
+  if (!check_intrinsics(&report, lowered, error))
     return false;
   tw_json_set(report.root, "passed", json_object_new_boolean(report.passed));
   if (job->flags.json)

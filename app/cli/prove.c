@@ -4,6 +4,7 @@
 #include "core/document/versions.h"
 #include "core/ir/attributes.h"
 #include "core/language/conditions.h"
+#include "core/schedule/device.h"
 #include "core/schedule/proving.h"
 
 static json_object *describe_counterexample(const TwCounterexample *example) {
@@ -117,9 +118,21 @@ static bool prove(const TwJob *job, TwVersions versions, const TwVersion *versio
   return tw_print_verdict(passed, &kernel->where, text, job->flags.json);
 }
 
+/* With no target chosen, a call that has an impl for any target is the device's. */
+static bool check_touches(const TwJob *job, TwVersions versions, GError **error) {
+  for (int i = 0; i < versions.count; i++) {
+    TwTarget target = tw_target_find(versions.at[i].target);
+    if (!tw_schedule_check_touches(versions.at[i].schedule, job->flags.target ? &target : NULL,
+                                   error))
+      return false;
+  }
+  return true;
+}
+
 bool tw_command_prove(const TwJob *job, GError **error) {
   TwVersions versions = job->versions;
-  if (!tw_job_has_kernels(job, error) || !add_device_versions(job, &versions, error))
+  if (!tw_job_has_kernels(job, error) || !add_device_versions(job, &versions, error) ||
+      !check_touches(job, versions, error))
     return false;
   json_object *root = tw_json_new(job->arena);
   tw_json_set(root, "passed", NULL);

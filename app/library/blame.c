@@ -39,7 +39,7 @@ static const TwCheck *try_part(Bisection *search, const TwSchedule *schedule, Tw
 /* Keeps to the sizes that failed, if they fail by themselves too. */
 static void narrow(Bisection *search, const TwSchedule *schedule, const TwCheck *failed) {
   TwCheckRequest whole = search->request;
-  if (whole.inputs || failed->failure.intrinsic)
+  if (whole.inputs || failed->failure.suspects.count > 0)
     return;
   search->request.sizes = failed->failure.sizes;
   search->request.only_sizes = true;
@@ -126,7 +126,7 @@ TwBlame *tw_blame(const TwSchedule *schedule, const TwRunOptions *options,
     narrow(&search, schedule, failed);
     const TwSchedule *first = find_first_wrong(&search, schedule, &failed);
     blame->step = tw_schedule_count_steps(first);
-    blame->pass = failed->failure.intrinsic ? NULL : find_wrong_pass(&search, first);
+    blame->pass = failed->failure.suspects.count > 0 ? NULL : find_wrong_pass(&search, first);
     blame->summary = summarize(blame, first, failed);
   }
   if (search.error) {

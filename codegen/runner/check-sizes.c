@@ -1,6 +1,9 @@
 #include "codegen/runner/check-sizes.h"
 
+#include "core/analysis/facts.h"
+#include "core/device/touches.h"
 #include "core/ir/domain.h"
+#include "core/ir/walk.h"
 
 #include <math.h>
 
@@ -78,6 +81,42 @@ TwSizeSets tw_list_sweep_sizes(TwArena *arena, const TwFunc *func) {
     offer(arena, &sets, func, make_sizes(arena, func, i, 127, 15), i, sweep_points);
   offer(arena, &sets, func, make_sizes(arena, func, -1, 0, 31), -1, tiny_points);
   return sets;
+}
+
+/* The constant extents of the buffers on the device. */
+static TwExprs list_device_tiles(TwArena *arena, const TwFunc *func) {
+  TwStmts allocs = tw_stmt_list(arena, func->body, TW_STMT_ALLOC);
+  TwExprs tiles = {0};
+  for (int i = 0; i < allocs.count; i++) {
+    const TwTensor *buffer = allocs.at[i]->alloc.buffer;
+    for (int d = buffer->depth > 0; tw_buffer_is_on_device(buffer) && d < buffer->shape.count; d++)
+      if (buffer->shape.at[d]->op == TW_OP_CONST && tw_exprs_find(tiles, buffer->shape.at[d]) < 0)
+        tw_append(arena, &tiles, buffer->shape.at[d]);
+  }
+  return tiles;
+}
+
+void tw_add_filling_sizes(TwArena *arena, TwSizeSets *sets, const TwFunc *func) {
+  enum { MANY_TILES = 5 };
+  if (!tw_func_uses_device(func) || func->kernel->sizes.count == 0)
+    return;
+  TwExprs tiles = list_device_tiles(arena, func);
+  int largest = 1;
+  for (int i = 0; i < tiles.count; i++) {
+    int tile = (int)MIN(tiles.at[i]->value.i, G_MAXINT / MANY_TILES);
+    offer(arena, sets, func, make_sizes(arena, func, -1, 0, tile), -1, INFINITY);
+    largest = MAX(largest, tile);
+  }
+  g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
+  TwBindings fullest = make_sizes(arena, func, -1, 0, largest);
+  for (int i = 0; i < fullest.count; i++) {
+    TwBindings sizes = make_sizes(arena, func, i, MANY_TILES * largest, largest);
+    int64_t bound = 0;
+    if (tw_facts_upper_bound(facts, tw_var(arena, sizes.at[i].var), &bound) && bound <= G_MAXINT)
+      sizes.at[i].value = fullest.at[i].value = bound;
+    offer(arena, sets, func, sizes, i, INFINITY);
+  }
+  offer(arena, sets, func, fullest, -1, INFINITY);
 }
 
 TwSizeSets tw_list_long_sizes(TwArena *arena, const TwFunc *func, double effort) {

@@ -7,6 +7,9 @@
 TwSizeSets tw_list_sweep_sizes(TwArena *arena, const TwFunc *func);
 /* Each size in turn beyond 4096 and 65536, where the scheduled loops would not run for long. */
 TwSizeSets tw_list_long_sizes(TwArena *arena, const TwFunc *func, double effort);
+/* For a function that uses a device: sizes at which every tile there is whole, once and several
+ * times over, and at which a buffer that grows with bounded sizes is as large as it gets. */
+void tw_add_filling_sizes(TwArena *arena, TwSizeSets *sets, const TwFunc *func);
 /* About how many stores the scheduled loops make, with all that they recompute. Starting a parallel
  * loop counts as many. */
 double tw_func_count_stores(const TwFunc *func, TwBindings sizes);

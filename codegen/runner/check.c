@@ -75,6 +75,7 @@ static void try_all_sizes(TwCheckRun *checker, const TwSchedule *schedule, TwBin
   if (!request->only_sizes) {
     awkward = tw_list_awkward_sizes(arena, func->kernel, func, schedule, effort, request->seed);
     tw_add_threshold_sizes(arena, &awkward, func, func->kernel);
+    tw_add_filling_sizes(arena, &awkward, func);
     longer = tw_list_long_sizes(arena, func, effort);
   }
   tw_check_try_chosen(checker, chosen, 3, effort * main_budget);
@@ -97,7 +98,7 @@ static TwIntrinsicList list_intrinsics(TwArena *arena, const TwFunc *func) {
 /* The intrinsics compile while the kernel is compiled and checked. They run after it, since both
  * may need the one board or device. */
 typedef struct {
-  TwIntrinsicList intrinsics;
+  TwVerifyRequest request;
   const TwRunOptions *options;
   GCancellable *cancellable;
   GError *error;
@@ -105,7 +106,36 @@ typedef struct {
 
 static void *compile_intrinsics(void *data) {
   SideCompile *side = data;
-  return tw_verification_new(side->intrinsics, side->options, side->cancellable, &side->error);
+  return tw_verification_new(side->request, side->options, side->cancellable, &side->error);
+}
+
+static void note_verdict(TwCheck *check, const TwVerdict *verdict) {
+  const char *name = verdict->intrinsic->description->name;
+  if (verdict->needs_kernel)
+    tw_append(check->arena, &check->within_kernel, name);
+  if (verdict->needs_kernel || verdict->cases == 0 || verdict->suspects.count > 0)
+    return;
+  tw_append(check->arena, &check->intrinsics, name);
+  if (verdict->helpers.count > 0)
+    tw_append(check->arena, &check->on_device, name);
+}
+
+/* What is left to suspect when a kernel fails, though no intrinsic has. */
+static const char *suggest_cause(TwCheck *check, const TwFunc *func) {
+  if (check->within_kernel.count > 0) {
+    check->failure.suspects = check->within_kernel;
+    return tw_arena_printf(
+        check->arena, _("The suspects are the intrinsics that only this kernel could test: %s."),
+        tw_join_all(check->arena, check->within_kernel));
+  }
+  bool has_state = tw_stmt_list(check->arena, func->body, TW_STMT_WAIT).count > 0 ||
+                   tw_stmt_list(check->arena, func->body, TW_STMT_SETUP).count > 0;
+  return has_state && check->intrinsics.count > 0
+             ? _("Each intrinsic is right when it has its setups anew and is waited for at once. "
+                 "So "
+                 "suspect a `wait` that is wrong where `pending` is above 0, a queue that is not "
+                 "`serial` or has a smaller `capacity`, or C that changes another's `setup`.")
+             : NULL;
 }
 
 static bool verify_intrinsics(const TwCheckRun *checker, const TwVerification *verification,
@@ -116,19 +146,22 @@ static bool verify_intrinsics(const TwCheckRun *checker, const TwVerification *v
   if (!tw_verification_run(check->arena, verification, checker->effort, for_library, &verdicts,
                            error))
     return false;
-  for (int i = 0; i < verdicts.count; i++) {
-    const TwVerdict *verdict = &verdicts.at[i];
-    const char *name = verdict->intrinsic->description->name;
-    if (verdict->failure) {
-      check->failure.intrinsic = name;
-      check->summary =
-          check->summary ? tw_arena_printf(check->arena, "%s\n%s", verdict->failure, check->summary)
-                         : verdict->failure;
-      break;
-    }
-    if (verdict->cases > 0)
-      tw_append(check->arena, &check->intrinsics, name);
+  const TwVerdict *worst = NULL;
+  for (const TwVerdict *verdict = verdicts.at; verdict < verdicts.at + verdicts.count; verdict++) {
+    note_verdict(check, verdict);
+    if (verdict->failure && (!worst || verdict->suspects.count < worst->suspects.count))
+      worst = verdict;
   }
+  const char *cause = check->summary && !worst ? suggest_cause(check, checker->func) : NULL;
+  if (cause)
+    check->summary = tw_arena_printf(check->arena, "%s\n%s", check->summary, cause);
+  if (!worst)
+    return true;
+  check->failure.suspects = worst->suspects;
+  check->failure.intrinsic = worst->suspects.count == 1 ? worst->suspects.at[0] : NULL;
+  check->summary = check->summary
+                       ? tw_arena_printf(check->arena, "%s\n%s", worst->failure, check->summary)
+                       : worst->failure;
   return true;
 }
 
@@ -155,6 +188,16 @@ static void report_success(const TwCheckRun *checker) {
     g_string_append_c(text, ' ');
     g_string_append_printf(text, _("Intrinsics that match their descriptions: %s."), names);
   }
+  if (check->on_device.count > 0) {
+    g_autofree char *names = tw_join_names(check->on_device, 8);
+    g_string_append_c(text, ' ');
+    g_string_append_printf(text, _("Tested on the device through each other: %s."), names);
+  }
+  if (check->within_kernel.count > 0) {
+    g_autofree char *names = tw_join_names(check->within_kernel, 8);
+    g_string_append_c(text, ' ');
+    g_string_append_printf(text, _("Tested only within the kernel: %s."), names);
+  }
   check->passed = true;
   check->summary = tw_arena_strdup(check->arena, text->str);
 }
@@ -173,8 +216,10 @@ TwCheck *tw_check_func(const TwFunc *func, const TwSchedule *schedule, const TwR
     return NULL;
   SideCompile side = {.options = options, .cancellable = cancellable};
   if (!request->skip_intrinsics)
-    side.intrinsics = list_intrinsics(arena, func);
-  GThread *thread = side.intrinsics.count > 0
+    side.request = (TwVerifyRequest){list_intrinsics(arena, func),
+                                     {.at = &func, .count = 1},
+                                     schedule ? tw_schedule_get_program(schedule) : NULL};
+  GThread *thread = side.request.intrinsics.count > 0
                         ? g_thread_try_new("intrinsics", compile_intrinsics, &side, NULL)
                         : NULL;
   g_autoptr(TwChild) child = tw_child_new_for_func(func, options, cancellable, error);

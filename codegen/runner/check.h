@@ -31,6 +31,7 @@ typedef struct {
   TW_LIST(int64_t) wrong; /* row-major offsets, ascending */
   int64_t judged;         /* fewer than output->count if only a sample was judged */
   const char *intrinsic;  /* one whose C disagrees with its description, or NULL */
+  TwStrings suspects;     /* that one, or several that cannot be tested apart */
 } TwCheckFailure;
 
 typedef struct {
@@ -42,7 +43,9 @@ typedef struct {
   TwSizeSets inconclusive; /* those that did not fail, but where a fault could hardly have shown */
   int64_t elements;        /* compared in all */
   bool is_sampled;         /* whether some outputs were too large to judge whole */
-  TwStrings intrinsics;    /* those that were verified by themselves */
+  TwStrings intrinsics;    /* those that were verified apart from the kernel */
+  TwStrings on_device;     /* of those, the ones that others had to load for or store from */
+  TwStrings within_kernel; /* those that only the kernel's own runs could test */
   TwStrings notes;         /* of the passes */
   TwCheckFailure failure;
 } TwCheck;

@@ -2,7 +2,6 @@
 
 #include "codegen/runner/verify-lengths.h"
 #include "core/analysis/counts.h"
-#include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
 enum { MOST_PEAKS = 35, SOME_PEAKS = 4, MOST_ROUNDED_TERMS = 64 };
@@ -23,8 +22,8 @@ static void add(CasePlanner *planner, TwBindings sizes, TwDataKind kind, int64_t
                                          TW_LAYOUT_GAPS, TW_LAYOUT_ANY};
   int number = planner->cases.count;
   TwLayoutStyle style = styles[number % G_N_ELEMENTS(styles)];
-  /* Elements that share a place could hide the peak. */
-  if (kind == TW_DATA_PEAK && style == TW_LAYOUT_ANY)
+  /* Elements that share a place could hide the peak. A device's engines need not run backwards. */
+  if ((kind == TW_DATA_PEAK || planner->subject->calls_run) && style == TW_LAYOUT_ANY)
     style = TW_LAYOUT_GAPS;
   tw_append(planner->arena, &planner->cases,
             (TwCase){sizes, {kind, 31ULL * number, turn, NULL}, style, budget});
@@ -64,7 +63,7 @@ static void add_peaks(CasePlanner *planner, TwBindings sizes, double budget) {
 }
 
 static bool sums_integers(const CasePlanner *planner) {
-  TwParams inputs = planner->subject->intrinsic->description->inputs;
+  TwParams inputs = planner->subject->circuit.description->inputs;
   for (int i = 0; planner->reduces && !picks_one_term(planner) && i < inputs.count; i++)
     if (inputs.at[i].tensor && !tw_type_is_float(inputs.at[i].tensor->type))
       return true;
@@ -107,7 +106,7 @@ static void add_long(CasePlanner *planner, TwBindings sizes) {
 }
 
 static void add_sweep(CasePlanner *planner, TwBindings sizes, TwValueSweep sweep, double budget) {
-  double work = tw_kernel_count_work(planner->subject->intrinsic->description, sizes);
+  double work = tw_kernel_count_work(planner->subject->circuit.description, sizes);
   work = MIN(work, short_budget) + TW_WORK_PER_CALL;
   for (int i = 0; i < sweep.count && i * work < budget; i++)
     tw_append(planner->arena, &planner->cases,
@@ -115,10 +114,11 @@ static void add_sweep(CasePlanner *planner, TwBindings sizes, TwValueSweep sweep
 }
 
 TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
-  const TwKernel *description = subject->intrinsic->description;
-  const TwStage *stage = tw_intrinsic_get_stage(subject->intrinsic);
-  bool is_init = subject->mode == TW_CALL_INIT;
-  TwLiterals literals = tw_find_literals(arena, subject->impl);
+  const TwCircuit *circuit = &subject->circuit;
+  const TwKernel *description = circuit->description;
+  const TwStage *stage = circuit->stage;
+  bool is_init = circuit->subject.mode == TW_CALL_INIT;
+  TwLiterals literals = tw_find_literals(arena, circuit->subject.part.impl);
   CasePlanner planner = {arena, subject, stage, stage->reduction_axes.count > 0 && !is_init,
                          .edges = tw_edges_new(arena, description, literals)};
   TwLengths lengths = tw_list_lengths(arena, description, literals, effort);
@@ -134,7 +134,7 @@ TwCases tw_list_cases(TwArena *arena, const TwSubject *subject, double effort) {
     tw_append(arena, &planner.cases,
               (TwCase){lengths.typical.at[i / 2], {.seed = i}, TW_LAYOUT_FAR, short_budget});
   /* Only `update` reads the earlier output. */
-  const TwKernel *reader = subject->mode == TW_CALL_UPDATE ? subject->kernel : description;
+  const TwKernel *reader = circuit->subject.mode == TW_CALL_UPDATE ? circuit->kernel : description;
   TwValueSweep sweep = is_init ? (TwValueSweep){0} : tw_list_sweep(arena, reader, literals, 0);
   for (int i = 0; i < lengths.typical.count; i++)
     add_sweep(&planner, lengths.typical.at[i], sweep, effort * effort * sweep_budget);

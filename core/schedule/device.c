@@ -10,10 +10,8 @@ TwDeviceTouches tw_schedule_list_touches(TwArena *arena, const TwSchedule *sched
 }
 
 const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory) {
-  const char *scope = memory ? memory->name : "global";
-  return stage->is_epilogue
-             ? tw_step(arena, TW_STEP_STORE_AT, stage->name, stage->store_place, scope)
-             : tw_step(arena, TW_STEP_COMPUTE_AT, stage->name, stage->compute_place, scope);
+  return tw_step(arena, TW_STEP_COMPUTE_AT, stage->name, stage->compute_place,
+                 memory ? memory->name : "global");
 }
 
 static void add_once(TwArena *arena, TwStrings *names, const char *name) {

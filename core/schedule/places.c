@@ -107,14 +107,26 @@ static void move_stage(TwPlan *plan, const TwPlanStage *stage, const TwVar *plac
       move_stage(plan, plan->stages.at[i], place);
 }
 
-/* A pack that stays in its place then keeps its layout. */
+/* A step that names the place which a stage has, and a memory, leaves a pack its layout and an
+ * epilogue its host. `is_store_place` asks for where that host is. */
 static bool changes_only_memory(const TwPlan *plan, const TwPlanStage *stage, const TwStep *step,
-                                const TwVar *place) {
+                                const TwVar *place, bool is_store_place) {
   if (!tw_step_find_option(step, "scope") || stage->is_inlined)
     return false;
   if (stage->kind == TW_STAGE_WRITE_BACK && !stage->place)
     stage = tw_plan_find_producer(plan, stage->tensor);
-  return stage->place == place && !stage->is_epilogue;
+  while (is_store_place && stage->is_epilogue)
+    stage = tw_plan_find_owner(plan, stage->place);
+  return stage->place == place;
+}
+
+/* Whether it has a place of its own to be stored in. */
+static bool takes_store_at(const TwPlan *plan, const TwPlanStage *stage) {
+  for (int i = 0; i < plan->stages.count; i++)
+    if (plan->stages.at[i]->is_epilogue &&
+        tw_plan_stage_find_level(stage, plan->stages.at[i]->place) >= 0)
+      return false;
+  return stage->kind != TW_STAGE_WRITE_BACK && stage->kind != TW_STAGE_PACK && !stage->is_epilogue;
 }
 
 bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
@@ -127,7 +139,7 @@ bool tw_apply_compute_at(TwPlan *plan, const TwStep *step, GError **error) {
     stage->is_inlined = false;
     return tw_place_write_cache(plan, stage, place, error);
   }
-  if (changes_only_memory(plan, stage, step, place))
+  if (changes_only_memory(plan, stage, step, place, false))
     return true;
   stage->is_inlined = false;
   const TwPlanStage *owner = tw_plan_find_owner(plan, place);
@@ -235,8 +247,7 @@ bool tw_apply_store_at(TwPlan *plan, const TwStep *step, GError **error) {
   if (!stage || !tw_word_find_place(plan, &step->words.at[1], &place, error) ||
       !tw_apply_scope(plan, stage, step, error))
     return false;
-  if ((stage->kind == TW_STAGE_WRITE_BACK || stage->kind == TW_STAGE_PACK) &&
-      changes_only_memory(plan, stage, step, place))
+  if (!takes_store_at(plan, stage) && changes_only_memory(plan, stage, step, place, true))
     return true;
   if (!find_movable_stage(plan, &step->words.at[0], error))
     return false;

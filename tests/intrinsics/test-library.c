@@ -48,7 +48,8 @@ static void test_venue(gconstpointer data) {
         quoted);
 
   g_autoptr(GError) error = NULL;
-  g_autoptr(TwVerification) verification = tw_verification_new(library, &options, NULL, &error);
+  g_autoptr(TwVerification) verification =
+      tw_verification_new((TwVerifyRequest){.intrinsics = library}, &options, NULL, &error);
   g_assert_no_error(error);
   double effort = g_test_slow() ? 1 : sample_effort;
   TwVerdicts verdicts;

@@ -1,0 +1,6 @@
+foreach name : ['scopes', 'layout', 'touches', 'circuits']
+  test('device-' + name,
+    executable('test-' + name, 'test-' + name + '.c', 'hardware.c', link_with: intrinsics_helpers,
+      dependencies: [test_support_dep, codegen_dep]),
+    env: test_env, protocol: 'tap', timeout: 300)
+endforeach
