@@ -57,14 +57,34 @@ static isl_set *rearrange(TwFacts *facts, isl_set *points, TwExprs unknowns, TwV
                              others);
 }
 
+/* Consumes the sets. Convex ones are joined as such, since isl_set_intersect would search for a
+ * point after each constraint. */
+static isl_set *intersect_all(isl_set **sets, int count) {
+  isl_basic_set *convex = isl_basic_set_universe(isl_set_get_space(sets[0]));
+  isl_set *others = isl_set_universe(isl_set_get_space(sets[0]));
+  for (int i = 0; i < count; i++) {
+    if (isl_set_n_basic_set(sets[i]) != 1) {
+      others = isl_set_intersect(others, sets[i]);
+      continue;
+    }
+    isl_basic_set_list *pieces = isl_set_get_basic_set_list(sets[i]);
+    convex = isl_basic_set_intersect(convex, isl_basic_set_list_get_at(pieces, 0));
+    isl_basic_set_list_free(pieces);
+    isl_set_free(sets[i]);
+  }
+  return isl_set_intersect(isl_set_from_basic_set(convex), others);
+}
+
 isl_map *tw_facts_relate(TwFacts *facts, const TwExpr *condition, TwVars from, TwVars to,
                          TwVars constants, bool *is_exact) {
   TwRelaxation relaxation = {.facts = facts};
   condition = tw_relax(&relaxation, condition, is_exact);
   condition = tw_and(facts->arena, condition, tw_relaxation_order_multiples(&relaxation));
   isl_ctx_set_max_operations(tw_facts_get_isl(facts), OPERATION_BUDGET);
-  isl_set *points = NULL;
-  TwExprs unknowns = tw_isl_state(facts, TW_EXPRS(condition), &points);
+  TwExprs parts = tw_operands(facts->arena, condition, TW_OP_AND);
+  isl_set **sets = tw_new_array(facts->workings, isl_set *, parts.count);
+  TwExprs unknowns = tw_isl_state(facts, parts, sets);
+  isl_set *points = intersect_all(sets, parts.count);
   TwVars both = from;
   for (int i = 0; i < to.count; i++)
     tw_append(facts->arena, &both, to.at[i]);

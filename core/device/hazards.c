@@ -28,8 +28,9 @@ typedef struct {
   int deposits;   /* that the wait had then */
   bool is_direct; /* only the call's own tickets count, and not those of later calls */
   isl_map *first; /* from runs of the call to runs of the wait; may be NULL */
-  bool is_total;
-  int level; /* how many loops have the same iteration at both */
+  isl_set *left;  /* the runs of the call that it does not finish */
+  bool is_total;  /* there are none */
+  int level;      /* how many loops have the same iteration at both */
 } Finish;
 
 struct TwHazards {
@@ -134,8 +135,10 @@ TwHazards *tw_hazards_new(TwArena *arena, const TwFunc *func) {
 
 static void free_finishes(void *call, void *list, void *data) {
   const Finishes *finishes = list;
-  for (int i = 0; i < finishes->count; i++)
+  for (int i = 0; i < finishes->count; i++) {
     isl_map_free(finishes->at[i]->first);
+    isl_set_free(finishes->at[i]->left);
+  }
 }
 
 void tw_hazards_free(TwHazards *hazards) {
@@ -179,9 +182,7 @@ static isl_map *order_at(const TwHazards *hazards, const TwSpot *from, const TwS
   isl_space *space =
       isl_space_alloc(isl_set_get_ctx(hazards->allowed), 0, from->loops.count, to->loops.count);
   bool is_in_one_iteration = level == tw_spot_count_common_loops(from, to);
-  /* Of two waits at one spot, either may count as the earlier. */
-  bool is_first = from->order < to->order || (from->order == to->order && from != to);
-  if (is_in_one_iteration && !is_first)
+  if (is_in_one_iteration && from->order >= to->order)
     return isl_map_empty(space);
   isl_map *pairs = isl_map_universe(space);
   for (int i = 0; i < level; i++)
@@ -296,7 +297,7 @@ static const Finish *find_finish(TwHazards *hazards, const TwSpot *call, const T
       break;
     }
   }
-  isl_set_free(left);
+  finish.left = left;
   tw_append(hazards->arena, known, tw_clone(hazards->arena, Finish, &finish));
   return known->at[known->count - 1];
 }
@@ -321,6 +322,18 @@ typedef struct {
   bool is_stated;
 } Conflicts;
 
+/* Consumes `pairs`. It subtracts no relations, for which isl would first solve their divisions. */
+static isl_map *keep_unfinished(const TwHazards *hazards, isl_map *pairs, const Finish *finish,
+                                const TwSpot *spot) {
+  isl_map *too_early = isl_map_reverse(order(hazards, spot, finish->wait->spot, 0));
+  isl_map *early = isl_map_intersect(isl_map_copy(pairs),
+                                     isl_map_apply_range(isl_map_copy(finish->first), too_early));
+  if (!finish->is_total)
+    return isl_map_union(early, isl_map_intersect_domain(pairs, isl_set_copy(finish->left)));
+  isl_map_free(pairs);
+  return early;
+}
+
 static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *finish) {
   const TwSpot *call = conflicts->call, *spot = conflicts->spot;
   if (!conflicts->is_stated) {
@@ -334,9 +347,7 @@ static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *fin
     return true;
   isl_ctx_reset_operations(isl_map_get_ctx(conflicts->pairs));
   if (finish)
-    conflicts->pairs = isl_map_subtract(
-        conflicts->pairs, isl_map_apply_range(isl_map_copy(finish->first),
-                                              order(hazards, finish->wait->spot, spot, 0)));
+    conflicts->pairs = keep_unfinished(hazards, conflicts->pairs, finish, spot);
   isl_bool is_empty = isl_map_is_empty(conflicts->pairs);
   hazards->spent_budgets += is_empty == isl_bool_error;
   return is_empty != isl_bool_true;

@@ -54,7 +54,7 @@ static const WaitCase cases[] = {
      .outline =
          "io{ t{ get[t / 2 % 32] } jo{ init ko{ wait:inward[ko % 32] multiply } } wait:inward }"},
     {"panel-implied", SHORT_PRODUCT, TILES PANEL("global", "8") GET("B", "C.ko", "near") MULTIPLY,
-     .outline = "io{ t{ get } jo{ init ko{ get[0] wait:inward[0] multiply } } wait:inward }"},
+     .outline = "io{ t{ get } jo{ init ko{ get wait:inward multiply } } wait:inward }"},
     {"ring-of-rows", PRODUCT,
      TILES "cache_read A at C.ko -> As\ntensorize As.d1 with get_row\npipeline C.ko\n" MULTIPLY,
      .outline = "io{ jo{ ko{ d0{ get_row[ko] } } init ko{ d0{ get_row[(ko + 1) % 2] } "
