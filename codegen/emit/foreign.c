@@ -298,10 +298,16 @@ const char *tw_c_setup_call(TwUnit *unit, const TwStmt *setup) {
 const char *tw_c_wait_function(TwUnit *unit, const TwQueue *queue) {
   unit->has_target_code = true;
   tw_stack_count_call(unit, 1);
-  const TwName *name = tw_names_find(unit->names, queue);
+  /* Each impl has a queue of its own, and mostly the same text. */
+  const char *key = tw_arena_printf(unit->arena, "wait %s %s", queue->name, queue->text);
+  if (g_hash_table_contains(unit->defined, key))
+    key = g_hash_table_lookup(unit->defined, key);
+  else
+    tw_unit_should_define(unit, key);
+  const TwName *name = tw_names_find(unit->names, key);
   if (name)
     return name->name;
-  name = tw_unit_name_static(unit, queue, tw_arena_printf(unit->arena, "wait_for_%s", queue->name));
+  name = tw_unit_name_static(unit, key, tw_arena_printf(unit->arena, "wait_for_%s", queue->name));
   define(unit,
          tw_arena_printf(unit->arena, "%svoid %s(int64_t pending)", tw_unit_target_prefix(unit),
                          name->name),

@@ -33,7 +33,7 @@ typedef struct {
   const char *summary;
   int opt_level;       /* it runs at this level and above */
   const char *before;  /* the pass that it runs before… */
-  const char *after;   /* …or after; with neither, it runs first */
+  const char *after;   /* …or after; with neither, it follows "synchronize", the first */
   const char *options; /* those that it takes, as "limit=8 prefix=TEXT"; "*" for any */
   void *data;          /* its own state; the editor may run a pass on several threads at once */
   GDestroyNotify destroy;
