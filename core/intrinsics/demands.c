@@ -2,6 +2,7 @@
 
 #include "core/analysis/simplify.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/calls.h"
 #include "core/ir/walk.h"
 
 static bool check_memory(TwArena *arena, const TwOperand *view, const TwDemand *demand,
@@ -89,7 +90,7 @@ static bool find_underaligned(TwArena *arena, const TwStmt *body, Realignment *c
     const TwCall *call = &calls.at[c]->call;
     for (int i = 0; i < call->operands.count; i++) {
       const TwTensor *buffer = call->operands.at[i].buffer;
-      int align = call->intrinsic->demands.at[i].align;
+      int align = tw_call_get_demand(call, i)->align;
       if (align <= MAX(buffer->align, tw_type_size(buffer->type)))
         continue;
       TwTensor *aligned = tw_clone(arena, TwTensor, buffer);

@@ -3,6 +3,7 @@
 
 #include "core/analysis/simplify.h"
 #include "core/intrinsics/match-indices.h"
+#include "core/intrinsics/settings.h"
 #include "core/intrinsics/spacing.h"
 #include "core/ir/equal.h"
 #include "core/ir/walk.h"
@@ -267,11 +268,27 @@ static bool has_type_flaw(const TwMatch *match) {
   return flaw && flaw->difference == TW_DIFFERENCE_TYPE;
 }
 
+static void solve_readings(TwSearch *search, TwMatch match, const Goal *goal) {
+  TwReadings readings = tw_search_list_readings(search, goal->pattern, goal->actual);
+  for (int i = 0; i < readings.count; i++) {
+    const TwReading *each = &readings.at[i];
+    TwMatch own = match;
+    if (each->setting) {
+      tw_append(search->arena, &own.settings, each->setting);
+      tw_append(search->arena, &own.setting_values, each->value);
+    }
+    solve(search, own,
+          each->pattern ? push(search, each->pattern, each->actual, goal->is_lazy, goal->next)
+                        : goal->next);
+  }
+}
+
 static void solve(TwSearch *search, TwMatch match, const Goal *top) {
   if (!tw_search_continues(search, &match))
     return;
   if (!top) {
-    tw_search_operands(search, match);
+    if (tw_search_solve_settings(search, &match))
+      tw_search_operands(search, match);
     return;
   }
   Goal goal = {tw_strip_widening(top->pattern), tw_strip_widening(top->actual), top->is_lazy,
@@ -290,8 +307,11 @@ static void solve(TwSearch *search, TwMatch match, const Goal *top) {
     solve(search, match, goal.next);
   else if (op == TW_OP_CONST || op == TW_OP_VAR || op == TW_OP_LOAD)
     skip_operator(search, match, &goal);
-  else
+  else {
     solve_operation(search, match, &goal);
+    if (tw_search_continues(search, &match))
+      solve_readings(search, match, &goal);
+  }
 }
 
 void tw_search_values(TwSearch *search, TwMatch match) {

@@ -23,6 +23,8 @@ typedef struct {
   const TwBoxLoop **loops; /* for each axis of the description; NULL where it has extent one */
   TwVars vars;             /* the description's axes, sizes and scalars, */
   TwExprs values;          /* and what they stand for */
+  TwExprs settings;        /* parts of the description, of its scalars alone, */
+  TwExprs setting_values;  /* and the constants that they must come to */
   TwAccessPairs pairs;
   TwExprs conditions;       /* under which the intrinsic can be called */
   TW_LIST(TwOperand) views; /* for each demand; without a buffer where there is no view */

@@ -13,6 +13,7 @@ core_sources += files(
   'mismatch.c',
   'search.c',
   'select.c',
+  'settings.c',
   'spacing.c',
   'tables.c',
   'tensorize.c',

@@ -1,6 +1,7 @@
 #include "core/proof/calls.h"
 
 #include "core/ir/walk.h"
+#include "core/proof/constants.h"
 #include "core/proof/known-data.h"
 
 typedef struct {
@@ -81,6 +82,8 @@ const TwStmt *tw_call_describe(TwArena *arena, const TwStmt *stmt) {
   const TwStmt *init = NULL, *work = NULL;
   if (stage->reduction_axes.count == 0) {
     value = translate(&caller, stage->value);
+    const TwExpr *applied = tw_apply_constants(arena, value);
+    value = applied->op == TW_OP_CONST ? applied : value;
     work = tw_store(arena, origin, target->tensor, target->args, value, call->claim);
     return wrap_in_loops(&caller, origin, stage->axes, false, work);
   }

@@ -9,6 +9,7 @@ core_sources += files(
   'canonical.c',
   'certificates.c',
   'congruence.c',
+  'constants.c',
   'coverage.c',
   'data-bounds.c',
   'data-ends.c',

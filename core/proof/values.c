@@ -11,13 +11,14 @@
  *
  * A stage that the nest never loads was inlined, so its definition is substituted first. So is,
  * later, that of a stage which the nest loads only elsewhere, as from a copy of it. Only
- * inside the call of an intrinsic may operands commute. */
+ * inside the call of an intrinsic may operands commute, and are constants applied (constants.c). */
 #include "core/proof/values.h"
 
 #include "core/ir/walk.h"
 #include "core/ir/widening.h"
 #include "core/proof/canonical.h"
 #include "core/proof/congruence.h"
+#include "core/proof/constants.h"
 #include "core/proof/data-bounds.h"
 #include "core/proof/expansion.h"
 #include "core/proof/gathers.h"
@@ -350,7 +351,25 @@ static bool match_choice(TwValueMatcher matcher, const TwExpr *actual, const TwE
   return true;
 }
 
+/* Applying constants can also part two sums that have the same terms, so it is tried second. */
+static bool match_in_call(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  TwProver *prover = matcher.prover;
+  TwFault before = prover->fault;
+  matcher.has_tried_constants = true;
+  if (tw_match_value(matcher, actual, wanted))
+    return true;
+  const TwExpr *plainer[] = {tw_apply_constants(prover->arena, actual),
+                             tw_apply_constants(prover->arena, wanted)};
+  if (tw_expr_equal(plainer[0], actual) && tw_expr_equal(plainer[1], wanted))
+    return false;
+  if (prover->fault.points)
+    prover->fault = before;
+  return tw_match_value(matcher, plainer[0], plainer[1]);
+}
+
 bool tw_match_value(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *wanted) {
+  if (matcher.site->is_in_call && !matcher.has_tried_constants)
+    return match_in_call(matcher, actual, wanted);
   actual = tw_strip_widening(actual);
   wanted = tw_strip_widening(wanted);
   if (actual->type != wanted->type &&
@@ -359,6 +378,7 @@ bool tw_match_value(TwValueMatcher matcher, const TwExpr *actual, const TwExpr *
   if (wanted->op == TW_OP_LOAD &&
       (actual->op != TW_OP_LOAD || !tw_buffer_stands_for(actual->tensor, wanted->tensor))) {
     const TwExpr *value = tw_define_element(matcher.prover, wanted);
+    matcher.has_tried_constants = false;
     if (value)
       return tw_match_value(matcher, actual, value);
   }

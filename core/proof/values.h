@@ -11,9 +11,10 @@ typedef struct {
   isl_set *where;
   TwGuards guards;
   bool is_partial;
-  bool is_indirect;    /* the store has loads whose bounds sites.c has left open */
-  bool is_in_kernel;   /* the wanted reads are those that the claimed element's definition makes */
-  GHashTable *matched; /* from loads outside all guards to what they stand for */
+  bool is_indirect;  /* the store has loads whose bounds sites.c has left open */
+  bool is_in_kernel; /* the wanted reads are those that the claimed element's definition makes */
+  bool has_tried_constants; /* in a call: a failure here is tried again with constants applied */
+  GHashTable *matched;      /* from loads outside all guards to what they stand for */
 } TwValueMatcher;
 
 /* Each of these leaves a fault in the prover if it fails. */

@@ -20,6 +20,11 @@ static TwOperandChoices list_choices(TwArena *arena, const TwStep *step) {
   return choices;
 }
 
+static bool names_no_intrinsic(const TwStep *step) {
+  return g_str_equal(step->words.at[1].text, TW_NO_INTRINSIC) &&
+         !tw_program_find_intrinsic(step->program, TW_NO_INTRINSIC, NULL);
+}
+
 static bool undo_tensorize(TwNamedLoop loop, GError **error) {
   if (!loop.stage->tensorization.loop)
     return tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s runs as loops already"), loop.stage->name);
@@ -32,8 +37,7 @@ bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
   TwTensorization wanted = {.step = step->number};
   if (!tw_word_find_loop(plan, &step->words.at[0], &loop, error))
     return false;
-  if (g_str_equal(step->words.at[1].text, TW_NO_INTRINSIC) &&
-      !tw_program_find_intrinsic(step->program, TW_NO_INTRINSIC, NULL))
+  if (names_no_intrinsic(step))
     return undo_tensorize(loop, error);
   if (!(wanted.intrinsic = find_intrinsic(step, error)))
     return false;
@@ -47,6 +51,12 @@ bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error) {
 /* Lowering may find no use for the intrinsic yet, so its kind is judged here. */
 static bool choose_chore_call(TwPlan *plan, const TwStep *step, int inputs, TwChoreCall *chosen,
                               GError **error) {
+  if (names_no_intrinsic(step)) {
+    bool had_one = chosen->intrinsic != NULL;
+    *chosen = (TwChoreCall){0};
+    return had_one || tw_fail(error, TW_ERROR_REFUSED, NULL, _("%s has no %s to take back"),
+                              step->words.at[0].text, step->kind->name);
+  }
   const TwIntrinsic *intrinsic = find_intrinsic(step, error);
   if (!intrinsic)
     return false;

@@ -86,6 +86,7 @@ bool tw_apply_inline(TwPlan *plan, const TwStep *step, GError **error) {
                    stage->name);
   stage->is_inlined = true;
   stage->memory = NULL;
+  stage->fill = stage->reload = (TwChoreCall){0};
   if (stage->recurrence) /* it keeps the places that all members have */
     return true;
   stage->is_epilogue = stage->has_store_place = false;

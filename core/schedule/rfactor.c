@@ -108,7 +108,8 @@ static TwPlanStage take_over_loops(TwArena *arena, const TwPlanStage *stage, con
                       .place = stage->place,
                       .shared_loop = stage->shared_loop,
                       .partner_loop = stage->partner_loop,
-                      .tensorization = stage->tensorization};
+                      .tensorization = stage->tensorization,
+                      .fill = stage->fill};
   heir.loops.at[factored->level].is_reduction = false;
   heir.loops.count -= stage->scattered_count;
   for (int i = 0; i < stage->spatial_count; i++)
