@@ -184,15 +184,8 @@ const char *tw_random_step_intrinsics(TwArena *arena, TwType type) {
       "intrinsic bus_%s(p: %s[]) -> v {\n  v[] = p[]\n"
       "  impl generic { body \"\"\"v_base[v_offset] = p_base[p_offset];\"\"\" }\n}\n"
       "intrinsic move_%s(a: %s[n]) -> b {\n  b[i < n] = a[i]\n"
-      "  impl generic { body \"\"\"for (int64_t i = 0; i < n; i++) b[i] = a[i];\"\"\" }\n}\n",
-      name, name, name, name);
-}
-
-/* One of those above, for the type of the chosen stage; or NULL. */
-static const char *find_intrinsic(const Chooser *chooser, const char *stem) {
-  const char *name = TEXT("%s_%s", stem, tw_type_name(chooser->stage->tensor->type));
-  return tw_program_find_intrinsic(tw_schedule_get_program(chooser->schedule), name, NULL) ? name
-                                                                                           : NULL;
+      "  impl generic { body \"\"\"for (int64_t i = 0; i < n; i++) b[i] = a[i];\"\"\" }\n}\n%s",
+      name, name, name, name, tw_random_chore_intrinsics(arena, type));
 }
 
 static void propose_call(Chooser *chooser) {
@@ -205,12 +198,12 @@ static void propose_call(Chooser *chooser) {
               FRESH("o", 1), FRESH("i", 1), any_tail(chooser));
       loop = tw_loop(stage->name, FRESH("i", 1));
     }
-    PROPOSE(TW_STEP_TENSORIZE, loop, find_intrinsic(chooser, "move"));
+    PROPOSE(TW_STEP_TENSORIZE, loop, tw_chooser_find_intrinsic(chooser, "move"));
     return;
   }
   const char *read = CHANCE(50) ? any_read(chooser) : NULL;
   PROPOSE(read ? TW_STEP_REPLACE_LOAD : TW_STEP_REPLACE_STORE, read ? read : stage->name,
-          find_intrinsic(chooser, "bus"));
+          tw_chooser_find_intrinsic(chooser, "bus"));
 }
 
 /* The weights make up for how often each kind is refused. */
@@ -233,9 +226,11 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
                      .number = tw_schedule_count_steps(schedule) + 1};
   if (chooser.stage->is_inlined || chooser.stage->loops.count == 0)
     return NULL;
-  if (find_intrinsic(&chooser, "move") &&
+  if (tw_chooser_find_intrinsic(&chooser, "move") &&
       tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
     propose_call(&chooser);
+  else if (tw_chooser_find_intrinsic(&chooser, "splat") && tw_chance(random, 8))
+    tw_propose_chore(&chooser);
   else
     propose_any(&chooser, PROPOSERS, G_N_ELEMENTS(PROPOSERS));
   return chooser.steps.count > 0 ? tw_steps_format(arena, chooser.steps) : NULL;
