@@ -130,6 +130,8 @@ static const char *describe_verdict(const TwJob *job, const TwVerdict *verdict) 
   const char *text =
       tw_arena_printf(job->arena, _("%s for %s matches its description in %d calls, %s."), name,
                       verdict->impl->target, verdict->cases, venue);
+  if (verdict->caveat)
+    text = tw_arena_printf(job->arena, "%s %s", text, verdict->caveat);
   return verdict->helpers.count == 0
              ? text
              : tw_arena_printf(job->arena, _("%s It was tested through %s."), text,

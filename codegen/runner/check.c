@@ -111,6 +111,8 @@ static void *compile_intrinsics(void *data) {
 
 static void note_verdict(TwCheck *check, const TwVerdict *verdict) {
   const char *name = verdict->intrinsic->description->name;
+  if (verdict->caveat)
+    tw_append(check->arena, &check->caveats, verdict->caveat);
   if (verdict->needs_kernel)
     tw_append(check->arena, &check->within_kernel, name);
   if (verdict->needs_kernel || verdict->cases == 0 || verdict->suspects.count > 0)
@@ -122,6 +124,8 @@ static void note_verdict(TwCheck *check, const TwVerdict *verdict) {
 
 /* What is left to suspect when a kernel fails, though no intrinsic has. */
 static const char *suggest_cause(TwCheck *check, const TwFunc *func) {
+  if (check->caveats.count > 0)
+    return check->caveats.at[0];
   if (check->within_kernel.count > 0) {
     check->failure.suspects = check->within_kernel;
     return tw_arena_printf(
@@ -198,6 +202,8 @@ static void report_success(const TwCheckRun *checker) {
     g_string_append_c(text, ' ');
     g_string_append_printf(text, _("Tested only within the kernel: %s."), names);
   }
+  for (int i = 0; i < check->caveats.count; i++)
+    g_string_append_printf(text, " %s", check->caveats.at[i]);
   check->passed = true;
   check->summary = tw_arena_strdup(check->arena, text->str);
 }

@@ -46,6 +46,7 @@ typedef struct {
   TwStrings intrinsics;    /* those that were verified apart from the kernel */
   TwStrings on_device;     /* of those, the ones that others had to load for or store from */
   TwStrings within_kernel; /* those that only the kernel's own runs could test */
+  TwStrings caveats;       /* sentences on those that ignore a stride on the device */
   TwStrings notes;         /* of the passes */
   TwCheckFailure failure;
 } TwCheck;

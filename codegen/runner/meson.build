@@ -39,6 +39,7 @@ codegen_sources += files(
   'timeline.c',
   'traced-func.c',
   'trial.c',
+  'unheeded.c',
   'verify-cases.c',
   'verify-lengths.c',
   'verify-run.c',

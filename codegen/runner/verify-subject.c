@@ -1,6 +1,7 @@
 #include "codegen/runner/verify-subject.h"
 
 #include "codegen/runner/sizes.h"
+#include "codegen/runner/unheeded.h"
 #include "core/analysis/linear.h"
 #include "core/device/layout.h"
 #include "core/ir/calls.h"
@@ -300,12 +301,15 @@ static bool has_unknown_room(const TwCircuit *circuit) {
 
 static void build_as_large_as_fits(TwSubject *subject, TwArena *arena, const TwCircuit *circuit) {
   bool is_cautious = has_unknown_room(circuit);
+  bool can_spread = !is_cautious;
+  for (int i = 0; i < circuit->calls.count; i++)
+    can_spread &= !tw_describe_fixed_pitch(arena, &circuit->calls.at[i]);
   *subject = (TwSubject){0};
   for (int64_t most = is_cautious ? CAUTIOUS_SIZE : 4096; most > 0 && !subject->func; most /= 2) {
     TwCircuit limited = *circuit;
     if (!limit_sizes(arena, &limited, most))
       continue;
-    for (int spread = !is_cautious; spread >= 0 && !subject->func; spread--)
+    for (int spread = can_spread; spread >= 0 && !subject->func; spread--)
       build(subject, arena, &limited, spread);
   }
 }

@@ -9,10 +9,9 @@
  * - If all is well with a twin, which has the same description, the first of the two is wrong. */
 #include "codegen/runner/verify-suspects.h"
 
+#include "codegen/runner/unheeded.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/attributes.h"
-#include "core/ir/walk.h"
-#include "core/language/c-words.h"
 
 typedef TW_LIST(TwCircuitCall) SuspectCalls;
 
@@ -27,52 +26,6 @@ static SuspectCalls keep_calls_of(TwArena *arena, SuspectCalls calls,
     if (calls.at[i].part.intrinsic == intrinsic)
       tw_append(arena, &kept, calls.at[i]);
   return kept;
-}
-
-static bool is_given(const TwCircuitCall *call, const char *name) {
-  const TwImpl *impl = call->part.impl;
-  for (int i = 0; i < impl->setups.count; i++)
-    for (int j = 0; j < impl->setups.at[i].arguments.count; j++)
-      if (g_str_equal(impl->setups.at[i].arguments.at[j].var->name, name))
-        return true;
-  return tw_c_text_mentions(tw_impl_get_text(impl, call->mode), name);
-}
-
-/* Its macros could name anything. */
-static bool has_macros(const TwCircuitCall *call) {
-  TwTargetBlocks targets = call->part.intrinsic->description->targets;
-  bool has = tw_c_text_mentions(call->part.impl->prelude, "define");
-  for (int i = 0; i < targets.count; i++)
-    has |= tw_c_text_mentions(targets.at[i]->prelude, "define");
-  return has;
-}
-
-static bool can_exceed_one(const TwKernel *description, const TwExpr *extent) {
-  int64_t value = 0;
-  return tw_expr_evaluate(extent, description->samples, &value) && value > 1;
-}
-
-/* A scalar or a stride that the description needs, and the text never gets; or NULL. */
-static const char *find_unheeded(TwArena *arena, const TwCircuitCall *call) {
-  const TwIntrinsic *intrinsic = call->part.intrinsic;
-  const TwKernel *description = intrinsic->description;
-  TwStrings needed = {0};
-  for (int i = 0; call->mode != TW_CALL_INIT && i < description->inputs.count; i++) {
-    const TwVar *scalar = description->inputs.at[i].var;
-    if (scalar && tw_expr_uses_var(tw_intrinsic_get_stage(intrinsic)->value, scalar))
-      tw_append(arena, &needed, scalar->name);
-  }
-  for (int i = call->mode == TW_CALL_INIT ? call->tensors.count - 1 : 0; i < call->tensors.count;
-       i++) {
-    const TwTensor *formal = intrinsic->demands.at[i].tensor;
-    for (int d = 0; d < formal->shape.count - 1; d++)
-      if (can_exceed_one(description, formal->shape.at[d]))
-        tw_append(arena, &needed, tw_arena_printf(arena, "%s_stride%d", formal->name, d));
-  }
-  for (int i = 0; i < needed.count && !has_macros(call); i++)
-    if (!is_given(call, needed.at[i]))
-      return needed.at[i];
-  return NULL;
 }
 
 static const TwIntrinsic *find_sensitive(TwSubjectRun *run, TwSubjectCall call) {
@@ -168,7 +121,7 @@ static SuspectCalls narrow(TwSubjectRun *run, const TwMistake *mistake, TwCircui
   TwArena *arena = run->arena;
   SuspectCalls calls = list_involved(run, mistake, remark);
   for (int i = 0; run->subject->calls_run && i < calls.count; i++) {
-    const char *name = find_unheeded(arena, &calls.at[i]);
+    const char *name = tw_find_unheeded(arena, &calls.at[i]);
     if (!name)
       continue;
     *remark = tw_arena_printf(arena, _("Neither that text nor a `setup` uses %s."), name);
@@ -233,6 +186,9 @@ TwAccusation tw_accuse(TwSubjectRun *run, const TwMistake *mistake, TwCircuitPar
                               tw_join_all(arena, entries)));
   if (remark)
     tw_append(arena, &sentences, remark);
+  for (int i = 0; !remark && i < calls.count; i++)
+    if ((remark = tw_describe_fixed_pitch(arena, &calls.at[i])))
+      tw_append(arena, &sentences, remark);
   if (run->subject->calls_run)
     tw_append(arena, &sentences, describe_test(arena, &run->subject->circuit));
   accusation.message = mistake->text;

@@ -1,5 +1,6 @@
 #include "codegen/runner/verify.h"
 
+#include "codegen/runner/unheeded.h"
 #include "codegen/runner/verify-suspects.h"
 #include "core/device/touches.h"
 #include "core/ir/attributes.h"
@@ -84,6 +85,8 @@ static bool add_subject(TwVerification *self, const TwCircuitPart *part, TwCallM
       !tw_subject_init(&subject, arena, &circuit, &self->target, error))
     return false;
   verdict->needs_kernel |= !subject.func;
+  if (!verdict->caveat)
+    verdict->caveat = tw_describe_fixed_pitch(arena, &circuit.subject);
   if (subject.func) {
     note_helpers(arena, verdict, &circuit);
     tw_append(arena, &self->subjects, subject);
@@ -181,6 +184,7 @@ bool tw_verification_run(TwArena *arena, const TwVerification *self, double own_
   for (int i = 0, next = 0; i < verdicts->count; i++) {
     TwVerdict *verdict = &verdicts->at[i];
     verdict->helpers = tw_list_copy(arena, verdict->helpers);
+    verdict->caveat = tw_arena_strdup(arena, verdict->caveat);
     double effort = verdict->intrinsic->is_builtin ? library_effort : own_effort;
     for (; next < self->subjects.count &&
            self->subjects.at[next].circuit.subject.part.intrinsic == verdict->intrinsic;

@@ -20,6 +20,7 @@ typedef struct {
   const char *failure; /* NULL, or sentences that name the suspects, their texts and the element */
   TwStrings suspects; /* of which one is wrong. With no `failure`, they kept it from being tested */
   TwStrings helpers;  /* the others through which it reached device memory */
+  const char *caveat; /* NULL, or a sentence on a stride that it ignores on the device */
   bool needs_kernel;  /* none does that for some text, which only a kernel can then test */
 } TwVerdict;
 typedef TW_LIST(TwVerdict) TwVerdicts;

@@ -65,6 +65,23 @@ static void test_right_array(void) {
   g_assert_true(has_sizes(check, 4, 4, 4) && has_sizes(check, 4, 20, 4));
 }
 
+/* A device's rows may have one length. Only a kernel that makes them longer is wrong then. */
+static void test_fixed_pitch(void) {
+  g_autofree char *text = join_hardware(PRODUCT, "array", "i / m * s_stride0", "i / m * 4");
+  g_autoptr(TwSchedule) narrow = schedule_with(text, MAPPED);
+  g_autoptr(TwCheck) passed = check_on(narrow, "array", effort);
+  g_assert_true(passed->passed);
+  g_autoptr(TwSchedule) wide = schedule_with(
+      text, "tile C.i C.j 4 8 -> io jo ii ji\nsplit C.ji 4 -> jm jj\nsplit C.k 4 -> ko ki\n"
+            "reorder C io jo jm ko ii jj ki\ncache_write C at C.jo -> Ca scope=accumulator\n"
+            "cache_read A at C.ko -> As scope=scratchpad\ncache_read B at C.ko -> Bs "
+            "scope=scratchpad\n" LOADS "tensorize C.ii with multiply\nsplit Ca.j 4 -> o j\nreorder "
+                                       "Ca o i j\ntensorize Ca.i with store");
+  g_autoptr(TwCheck) failed = check_on(wide, "array", effort);
+  g_assert_false(failed->passed);
+  assert_contains(failed->summary, "store does not use s_stride0");
+}
+
 /* The transfers have fewer dimensions than the sums, which name no memory. */
 static void test_rows(void) {
   g_autofree char *text = join_hardware(EIGHTH, "vector", NULL, NULL);
@@ -74,7 +91,7 @@ static void test_rows(void) {
   g_assert_cmpint(check->on_device.count, ==, 3);
 }
 
-/* The transfers pass through each other, but that is no evidence: the sum uses other rows. */
+/* That the transfers pass through each other does not clear them: they may fail in other rows. */
 static void test_wrong_sum(void) {
   g_autofree char *text = join_hardware(EIGHTH, "vector", "0.5f", "(i == 31 ? 1 : 0.5f)");
   g_autoptr(TwSchedule) schedule = schedule_with(text, EIGHTH_MAPPED);
@@ -143,6 +160,7 @@ int main(int argc, char **argv) {
     ADD_CASES("/wrong/", more_mutants, test_mutant);
   g_test_add_func("/wrong/sum", test_wrong_sum);
   g_test_add_func("/wrong/overlap", test_overlap_is_suspected);
+  g_test_add_func("/fixed-pitch", test_fixed_pitch);
   g_test_add_func("/within-kernel", test_within_kernel);
   g_test_add_func("/ordinary-memory", test_ordinary_memory);
   return g_test_run();
