@@ -169,12 +169,13 @@ static TwExprs enter_access(TwFacts *facts, const Access *access) {
     const TwStmt *stmt = access->around.at[i];
     if (stmt->kind == TW_STMT_IF && !stmt->branch.otherwise)
       tw_facts_assume(facts, tw_expr_substitute(arena, stmt->branch.test, vars, own));
-    if (stmt->kind != TW_STMT_FOR)
+    if (stmt->kind != TW_STMT_FOR && stmt->kind != TW_STMT_LET)
       continue;
-    const TwVar *var = tw_var_new(arena, stmt->loop.var->name, TW_INDEX);
-    tw_facts_enter_loop(facts, var, tw_expr_substitute(arena, stmt->loop.begin, vars, own),
-                        tw_expr_substitute(arena, stmt->loop.end, vars, own));
-    tw_append(arena, &vars, stmt->loop.var);
+    const TwVar *bound = tw_stmt_get_declared(stmt), *var = tw_clone(arena, TwVar, bound);
+    if (stmt->kind == TW_STMT_FOR)
+      tw_facts_enter_loop(facts, var, tw_expr_substitute(arena, stmt->loop.begin, vars, own),
+                          tw_expr_substitute(arena, stmt->loop.end, vars, own));
+    tw_append(arena, &vars, bound);
     tw_append(arena, &own, tw_var(arena, var));
   }
   TwExprs indices = {0};

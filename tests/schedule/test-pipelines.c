@@ -20,6 +20,9 @@
 #define LAG(lag)                                                                                   \
   "kernel k(x: i32[n, m]) -> s {\n"                                                                \
   " s[t < n, j < m] = x[t, j] + select(t >= " #lag ", s[t - " #lag ", j], 0)\n}\n"
+#define BORDER                                                                                     \
+  "kernel k(x: i32[n]) -> y {\n p[i < n + 2] = select(1 <= i <= n, x[i - 1], 0)\n"                 \
+  " y[i < n] = p[i] + p[i + 2]\n}\n"
 #define SRAM(items) "memory sram {\n" items "\n}\n"
 
 typedef struct {
@@ -107,6 +110,12 @@ static const Accepted ACCEPTED[] = {
     {"each-copy-is-aligned", SRAM("align 32") BLUR,
      "split y.j 2 -> o t\ncache_read x at y.o -> r scope=sram\npipeline y.o",
      "alloc r: i32[2, 4, 2]"},
+    {"border-in-a-memory", SRAM("capacity 64") BORDER,
+     "split y.i 4 -> o t\ncompute_at p y.o scope=sram\npipeline y.o", "alloc p: i32[2, 6]"},
+    {"border-elsewhere", BORDER, "split y.i 4 -> o t\ncompute_at p y.o\npipeline y.o",
+     "alloc p: i32[6]|nothing to fill"},
+    {"copy-from-two-steps-back", LAG(2), "cache_read s at s.t -> r\npipeline s.t",
+     "= s[t + 1 + d0 - 2, d1]"},
     {"call", "kernel k(x: f32[n]) -> y {\n y[i < n] = 3 * x[i]\n}\n",
      "split y.i 4 -> o t\ncache_read x at y.o -> r\npipeline y.o\ntensorize r.d0 with copy_f32",
      "&r[(o + 1) % 2, 0]"},
@@ -129,6 +138,8 @@ static const Refused REFUSED[] = {
      "split y.i 4 -> o t\ncache_read x at y.o -> r scope=sram\npipeline y.o depth=3",
      "capacity 40 48"},
     {"overtakes-a-write", LAG(1), "cache_read s at s.t -> r\npipeline s.t",
+     "s.t fills r ahead before written"},
+    {"overtakes-a-later-write", LAG(2), "cache_read s at s.t -> r\npipeline s.t depth=3",
      "s.t fills r ahead before written"},
     {"source-is-kept-for-others",
      "kernel k(x: i32[n + 2]) -> y {\n t[i < n + 2] = 2 * x[i]\n u[i < n] = t[i] + t[i + 2]\n"
