@@ -8,7 +8,7 @@
  *   inquiry.c   turns what is left of such a set into a counterexample
  *   layouts.c   buffers that share bytes are never both live
  *   waits.c     a call is waited for before whatever conflicts with it
- *   setups.c    a call finds its own values in each state */
+ *   setups.c    a call finds its own values in each state; with differences.c */
 #include "core/proof/device.h"
 
 #include "core/proof/layouts.h"

@@ -15,6 +15,7 @@ core_sources += files(
   'data-ends.c',
   'data-question.c',
   'device.c',
+  'differences.c',
   'events.c',
   'exact.c',
   'expansion.c',

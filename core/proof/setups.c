@@ -6,15 +6,13 @@
  * a setup in the same iteration of i has the same text. One in an earlier iteration may differ, and
  * the setup of this iteration lies between.
  *
- * Values of one form are equal if their operands are. That holds for loads too, unless the element
- * is written in between, which is one more way to differ. */
+ * A value that is loaded also differs if its element is written in between. */
 #include "core/proof/setups.h"
 
 #include "core/ir/calls.h"
 #include "core/ir/walk.h"
 #include "core/proof/calls.h"
-#include "core/proof/canonical.h"
-#include "core/proof/unknowns.h"
+#include "core/proof/differences.h"
 
 /* One state at one call. */
 typedef struct {
@@ -73,53 +71,6 @@ static TwExprs list_values(TwArena *arena, const TwStateSetup *text, const TwIns
   return tw_instant_get_all(arena, instant, values);
 }
 
-/* Builds a condition that holds wherever two values differ. NULL is one that never holds. */
-typedef struct {
-  TwArena *arena;
-  bool is_loose; /* it may also hold elsewhere, for any data */
-} Differing;
-
-static const TwExpr *state_difference(Differing *differing, const TwExpr *a, const TwExpr *b);
-
-static const TwExpr *state_any_difference(Differing *differing, TwExprs a, TwExprs b) {
-  if (a.count != b.count)
-    return tw_bool(differing->arena, true);
-  const TwExpr *any = NULL;
-  for (int i = 0; i < a.count; i++) {
-    const TwExpr *one = state_difference(differing, a.at[i], b.at[i]);
-    any = any && one ? tw_binary(differing->arena, TW_OP_OR, any, one) : any ? any : one;
-  }
-  return any;
-}
-
-static bool names_element(const TwExpr *expr) {
-  return expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS;
-}
-
-static const TwExpr *state_difference(Differing *differing, const TwExpr *a, const TwExpr *b) {
-  TwArena *arena = differing->arena;
-  if (a->type != b->type)
-    return tw_bool(arena, true);
-  if (tw_same_canonical(arena, a, b) || tw_same_multiplied_out(arena, a, b))
-    return NULL;
-  if (a->op == b->op && names_element(a))
-    return a->tensor == b->tensor ? state_any_difference(differing, a->args, b->args)
-                                  : tw_bool(arena, true);
-  if (a->op == TW_OP_ADDRESS || b->op == TW_OP_ADDRESS)
-    return tw_bool(arena, true);
-  const TwExpr *unequal = tw_type_is_float(a->type) ? NULL : tw_binary(arena, TW_OP_NE, a, b);
-  if (!tw_expr_needs_data(a) && !tw_expr_needs_data(b))
-    return unequal;
-  if (a->op == b->op && a->args.count > 0) {
-    const TwExpr *operands = state_any_difference(differing, a->args, b->args);
-    differing->is_loose |= operands && !unequal && !tw_op_is(a->op, TW_OPS_CONVERSION);
-    return operands ? tw_and(arena, operands, unequal) : NULL;
-  }
-  differing->is_loose |= !unequal && (!tw_op_is(a->op, TW_OPS_LEAF | TW_OPS_MEMORY) ||
-                                      !tw_op_is(b->op, TW_OPS_LEAF | TW_OPS_MEMORY));
-  return unequal ? unequal : tw_bool(arena, true);
-}
-
 /* Rejects the cases in which no setup lies between `stale` and the call. */
 static void require_renewal(const StateNeed *need, TwCases open, const TwInstant *stale) {
   if (tw_cases_are_over(open))
@@ -170,15 +121,13 @@ static bool points_into_past_life(const StateNeed *need, const TwInstant *setup,
 static void check_setup(const StateNeed *need, TwCases cases, const TwInstant *setup) {
   TwArena *arena = need->arena;
   TwExprs given = list_values(arena, setup->event->stmt->setup.text, setup);
-  Differing differing = {.arena = arena};
-  const TwExpr *differs =
-      points_into_past_life(need, setup, given)
-          ? tw_bool(arena, true)
-          : state_any_difference(&differing, given, list_values(arena, need->wanted, &need->call));
+  TwDifference difference = {.condition = tw_bool(arena, true)};
+  if (!points_into_past_life(need, setup, given))
+    difference = tw_find_difference(arena, given, list_values(arena, need->wanted, &need->call));
   cases = tw_cases_add(cases, setup);
-  if (differs) {
-    TwCases open = tw_cases_narrow(cases, differs);
-    if (differing.is_loose)
+  if (difference.condition) {
+    TwCases open = tw_cases_narrow(cases, difference.condition);
+    if (difference.is_loose)
       open.doubt =
           tw_arena_printf(arena, _("Two values of the state %s may differ."), need->wanted->state);
     require_renewal(need, open, setup);

@@ -99,10 +99,19 @@ static bool may_conflict(const TwProvedEvent *work, const TwProvedEvent *access)
          (tw_lives_may_overlap(work->life, access->life) && tw_life_keeps_address(work->life));
 }
 
+/* As the subject of a sentence. */
+static const char *name_user(TwArena *arena, const TwProvedEvent *access) {
+  return tw_arena_printf(arena,
+                         access->stmt->kind == TW_STMT_CALL    ? _("The call of %s")
+                         : access->stmt->kind == TW_STMT_SETUP ? _("A setup for %s")
+                                                               : _("The stage %s"),
+                         tw_event_get_name(access));
+}
+
 static void check_conflict(TwInquiry *inquiry, TwCases cases, const TwInstant *work,
                            const TwInstant *access) {
   TwArena *arena = cases.affine.arena;
-  const char *worker = tw_event_get_name(work->event), *user = tw_event_get_name(access->event);
+  const char *worker = tw_event_get_name(work->event), *user = name_user(arena, access->event);
   const char *buffer = access->event->tensor->name;
   cases = tw_cases_add(cases, work);
   if (have_same_places(work->event, access->event)) {
@@ -110,10 +119,10 @@ static void check_conflict(TwInquiry *inquiry, TwCases cases, const TwInstant *w
     tw_inquiry_reject(
         inquiry, find_unfinished(inquiry, cases, work, access), access,
         !access->event->writes
-            ? _("%s reads %s before the call of %s that writes it has been waited for.")
+            ? _("%s reads %s before a call of %s that writes it has been waited for.")
         : work->event->writes
-            ? _("%s writes %s before the call of %s that also writes it has been waited for.")
-            : _("%s writes %s before the call of %s that reads it has been waited for."),
+            ? _("%s writes %s before a call of %s that also writes it has been waited for.")
+            : _("%s writes %s before a call of %s that reads it has been waited for."),
         user, buffer, worker);
     return;
   }
@@ -122,7 +131,7 @@ static void check_conflict(TwInquiry *inquiry, TwCases cases, const TwInstant *w
   if (!tw_cases_are_over(cases))
     tw_inquiry_reject(
         inquiry, tw_cases_narrow(cases, tw_instants_overlap(arena, work, access)), access,
-        _("%s uses %s before the call of %s that uses the same bytes as %s has been waited for."),
+        _("%s uses %s before a call of %s that uses the same bytes as %s has been waited for."),
         user, buffer, worker, work->event->tensor->name);
 }
 
@@ -161,11 +170,11 @@ static void check_end(TwInquiry *inquiry, const TwProvedLife *life) {
     TwCases open = find_unfinished(inquiry, tw_cases_add(cases, work), work, &end);
     if (life)
       tw_inquiry_reject(inquiry, open, work,
-                        _("The life of %s ends before the call of %s has been waited for."),
+                        _("The life of %s ends before a call of %s has been waited for."),
                         life->buffer->name, tw_event_get_name(work->event));
     else
       tw_inquiry_reject(inquiry, open, work,
-                        _("The function returns before the call of %s has been waited for."),
+                        _("The function returns before a call of %s has been waited for."),
                         tw_event_get_name(work->event));
   }
 }

@@ -20,5 +20,10 @@ test('proof-mutants',
     dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 600)
 
+test('proof-devices',
+  executable('test-devices', 'test-devices.c', 'replay.c', 'sabotage.c',
+    dependencies: test_support_dep),
+  env: test_env, protocol: 'tap', timeout: 600)
+
 benchmark('proof', executable('bench-proof', 'bench-proof.c', dependencies: test_support_dep),
   timeout: 300)
