@@ -8,6 +8,7 @@
 #include "core/language/heading.h"
 #include "core/language/parse.h"
 #include "core/proof/allowed.h"
+#include "core/schedule/proving.h"
 #include "core/schedule/unpipelined.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
@@ -154,7 +155,8 @@ static void bound_work(Worker *worker, int index, const TwSchedule *schedule) {
 static void prove(Worker *worker, int index, const TwSchedule *schedule) {
   TwFinding *finding = begin(worker, index, TW_PHASE_PROVE);
   clock_t start = clock();
-  g_autoptr(TwProof) proof = tw_prove(tw_schedule_get_nest(schedule), (TwBindings){0}, NULL, NULL);
+  g_autoptr(TwProof) proof = tw_prove_on_target(
+      schedule, tw_run_options_get_target(&worker->options).name, (TwBindings){0}, NULL, NULL);
   finding->proof_seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
   finding->has_proof = true;
   finding->outcome = proof->outcome;

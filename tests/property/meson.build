@@ -12,3 +12,8 @@ random_cases_dep = declare_dependency(
 test('property',
   executable('test-property', 'test-property.c', dependencies: [random_cases_dep, test_support_dep]),
   args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)
+
+test('property-hardware',
+  executable('test-hardware', 'test-hardware.c', 'hardware-traits.c', 'random-hardware.c',
+    'random-mapping.c', dependencies: [random_cases_dep, test_support_dep]),
+  args: is_sanitized ? ['--cases', '5'] : [], env: test_env, protocol: 'tap', timeout: 600)
