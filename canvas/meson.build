@@ -2,6 +2,7 @@ canvas_sources = files(
   'gesture/callout.c',
   'gesture/conflict-picture.c',
   'gesture/data-moves.c',
+  'gesture/device-moves.c',
   'gesture/drag.c',
   'gesture/edit.c',
   'gesture/feedback.c',
@@ -16,6 +17,7 @@ canvas_sources = files(
   'gesture/tool-moves.c',
   'scene/arrows.c',
   'scene/buffers.c',
+  'scene/calls.c',
   'scene/chores.c',
   'scene/coloring.c',
   'scene/cycles.c',
@@ -46,12 +48,14 @@ canvas_sources = files(
   'scene/ruler.c',
   'scene/scene.c',
   'scene/sheet.c',
+  'scene/shelf.c',
   'scene/stage-row.c',
   'scene/statement.c',
   'scene/stencil.c',
   'scene/text.c',
   'scene/theme.c',
   'scene/timeline.c',
+  'scene/touch-marks.c',
 )
 
 canvas_libraries = [codegen_dep, dependency('pangocairo'), dependency('libgvc')]

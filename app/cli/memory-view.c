@@ -100,7 +100,8 @@ bool tw_write_memory_view(const TwJob *job, GString *text, json_object *root, GE
     tw_json_set(entry, "lines", tw_json_number(moment->lines));
     tw_json_set(entry, "is_exact", json_object_new_boolean(!moment->is_rough));
     write_tensors(arena, moment, text, tw_json_add_array(entry, "tensors"));
-    write_shares(&request, text, shares);
+    if (!request.playback->uses_device)
+      write_shares(&request, text, shares);
     tw_json_set(entry, "shares", shares);
   }
   return true;

@@ -86,6 +86,7 @@ static bool draw(const TwJob *job, const TwView *view, TwPictureFormat format, G
     const TwKernel *kernel = funcs.at[i]->kernel;
     TwPicture picture = {.schedule = tw_job_find_schedule(job, kernel),
                          .func = is_lowered ? funcs.at[i] : NULL,
+                         .target = job->options.passes.target,
                          .hide_graph = job->flags.view && !is_graph,
                          .hide_nest = is_graph,
                          .is_explicit = g_str_equal(view->name, "explicit"),

@@ -310,16 +310,3 @@ void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInf
         tw_arena_adopt(list->arena, g_strjoinv(" ", (GStrv)order), g_free);
   }
 }
-
-void tw_moves_add_scopes(TwMoveList *list, const TwItem *item, const TwStageInfo *stage) {
-  const TwProgram *program = tw_schedule_get_program(list->schedule);
-  if (stage->kind == TW_STAGE_COMPUTED || stage->step == 0)
-    return;
-  const TwStep *step = tw_schedule_get_step(list->schedule, stage->step - 1);
-  for (int i = -1; i < program->memories.count; i++) {
-    const char *scope = i < 0 ? NULL : program->memories.at[i]->name;
-    if (g_strcmp0(scope, tw_step_get_option(step, "scope")) != 0)
-      tw_moves_add_change(list, item, tw_step_with_option(list->arena, step, "scope", scope))
-          ->choice = scope ? scope : "global";
-  }
-}

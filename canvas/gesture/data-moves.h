@@ -13,6 +13,5 @@ void tw_moves_add_caches(TwMoveList *list, TwStepId id, const TwItem *loop);
  * be taken. */
 void tw_moves_add_destinations(TwMoveList *list, const TwItem *source);
 
-/* Other layouts, and other memories, for the buffer of a stage. */
+/* Other layouts for the buffer of a stage. */
 void tw_moves_add_layouts(TwMoveList *list, const TwItem *item, const TwStageInfo *stage);
-void tw_moves_add_scopes(TwMoveList *list, const TwItem *item, const TwStageInfo *stage);

@@ -1,6 +1,7 @@
 #include "canvas/gesture/drag.h"
 
 #include "canvas/gesture/data-moves.h"
+#include "canvas/gesture/device-moves.h"
 #include "canvas/gesture/tool-moves.h"
 #include "canvas/scene/ruler.h"
 #include "core/base/limits.h"
@@ -10,6 +11,7 @@
 enum {
   SCALE_REACH = 110, /* further above or below a ruler, the drag splits nothing */
   MIN_STOP_GAP = 3,
+  DEPTH_PITCH = 26,
   NAME_ROOM = 104,    /* that slices of a header leave for the loop's name */
   SKEW_REACH = 48,    /* a loop that has gone less far sideways is being put back */
   BAND_LENIENCE = 12, /* a band may begin this far into a header, and still take the loop */
@@ -19,6 +21,7 @@ TwGesture tw_item_get_gesture(const TwItem *item) {
   switch (item ? item->kind : TW_ITEM_ROOT) {
   case TW_ITEM_RULER: return TW_GESTURE_SPLIT;
   case TW_ITEM_CUT: return TW_GESTURE_RESIZE;
+  case TW_ITEM_DEPTH: return TW_GESTURE_DEPTH;
   case TW_ITEM_GRIP:
   case TW_ITEM_NAME: return TW_GESTURE_REORDER;
   case TW_ITEM_WRITE: return TW_GESTURE_WRITE;
@@ -37,7 +40,8 @@ TwGesture tw_item_get_gesture(const TwItem *item) {
 }
 
 bool tw_drag_has_scale(const TwDrag *drag) {
-  return drag->gesture == TW_GESTURE_SPLIT || drag->gesture == TW_GESTURE_RESIZE;
+  return drag->gesture == TW_GESTURE_SPLIT || drag->gesture == TW_GESTURE_RESIZE ||
+         drag->gesture == TW_GESTURE_DEPTH;
 }
 
 bool tw_drag_may_open_stages(const TwDrag *drag) {
@@ -85,15 +89,22 @@ static void list_tool(TwMoveList *list, const TwItem *chip) {
       tw_moves_add_tool(list, chip ? chip->tool : TW_STEP_TENSORIZE, list->scene->items.at[i]);
 }
 
+static void list_destinations(TwMoveList *list, const TwItem *source) {
+  tw_moves_add_memories(list, source);
+  tw_moves_add_destinations(list, source);
+}
+
 static void list_moves(TwDrag *drag) {
-  if (tw_drag_has_scale(drag))
+  if (drag->gesture == TW_GESTURE_DEPTH)
+    tw_moves_add_depths(&drag->list, drag->source->parent, true);
+  else if (tw_drag_has_scale(drag))
     tw_moves_add_stops(&drag->list, drag->source->parent, drag->scale);
   else if (drag->gesture == TW_GESTURE_REORDER)
     list_reorders(&drag->list, drag->source->parent);
   else if (drag->gesture == TW_GESTURE_TOOL || drag->gesture == TW_GESTURE_BAND)
     list_tool(&drag->list, drag->source);
   else
-    tw_moves_add_destinations(&drag->list, drag->source);
+    list_destinations(&drag->list, drag->source);
 }
 
 static bool counts_parts(const TwDrag *drag) {
@@ -106,6 +117,12 @@ static bool counts_parts(const TwDrag *drag) {
 /* A stop lies where its cut will be. That of a number of parts is at the length of one. */
 static void place_stop(const TwDrag *drag, TwDropTarget *stop) {
   const TwItem *loop = drag->source->parent;
+  if (drag->scale == TW_SCALE_DEPTH) {
+    TwRect chip = drag->source->box;
+    double x = tw_rect_center(chip).x + (stop->move.factor - loop->ruler.depth) * DEPTH_PITCH;
+    stop->zone = (TwRect){x - 1, chip.y, 2, chip.height};
+    return;
+  }
   const TwItem *ruler =
       tw_scene_find(drag->list.scene, TW_ITEM_RULER, loop->stage, loop->loop, NULL);
   int64_t extent = drag->scale == TW_SCALE_RESIZE ? loop->ruler.covered : loop->ruler.trips;
@@ -123,8 +140,10 @@ static int rank_stop(const TwDrag *drag, const TwDropTarget *stop) {
 
 static void place_stops(TwDrag *drag) {
   TwDropTarget **stops = drag->targets.at;
-  int present =
-      drag->scale == TW_SCALE_RESIZE ? tw_moves_get_factor(&drag->list, drag->source->parent) : 0;
+  const TwItem *loop = drag->source->parent;
+  int present = drag->scale == TW_SCALE_RESIZE  ? tw_moves_get_factor(&drag->list, loop)
+                : drag->scale == TW_SCALE_DEPTH ? loop->ruler.depth
+                                                : 0;
   for (int i = 0; i < drag->targets.count; i++) {
     place_stop(drag, stops[i]);
     if (stops[i]->move.factor == present)
@@ -187,9 +206,10 @@ TwDrag *tw_drag_new(TwMoveList list, const TwScene *home, const TwItem *source, 
   *drag = (TwDrag){
       .list = list, .gesture = tw_item_get_gesture(source), .start = start, .pointer = start};
   drag->source = drag->gesture == TW_GESTURE_BAND ? NULL : source;
-  drag->scale = drag->gesture == TW_GESTURE_RESIZE ? TW_SCALE_RESIZE
-                : into_parts                       ? TW_SCALE_PARTS
-                                                   : TW_SCALE_SPLIT;
+  drag->scale = drag->gesture == TW_GESTURE_RESIZE  ? TW_SCALE_RESIZE
+                : drag->gesture == TW_GESTURE_DEPTH ? TW_SCALE_DEPTH
+                : into_parts                        ? TW_SCALE_PARTS
+                                                    : TW_SCALE_SPLIT;
   list_moves(drag);
   for (int i = 0; i < drag->list.moves.count; i++)
     tw_append(list.arena, &drag->targets, add_target(drag, drag->list.moves.at[i]));
@@ -359,7 +379,13 @@ void tw_drag_type(TwDrag *drag, int digit) {
   drag->hovered = NULL;
   if (factor == 0)
     return;
-  tw_moves_add_factor(&drag->list, drag->source->parent, drag->scale, factor);
+  int before = drag->list.moves.count;
+  if (drag->scale == TW_SCALE_DEPTH)
+    tw_moves_add_depth(&drag->list, drag->source->parent, factor);
+  else
+    tw_moves_add_factor(&drag->list, drag->source->parent, drag->scale, factor);
+  if (drag->list.moves.count == before)
+    return;
   TwDropTarget *target = add_target(drag, drag->list.moves.at[drag->list.moves.count - 1]);
   place_stop(drag, target);
   hover(drag, target);

@@ -8,7 +8,10 @@
  * to fit `intrinsic` to a loop. Its steps are printed, as a document holds them. */
 typedef struct {
   const char *title; /* of its entry in the list of steps; NULL if its steps say it */
+  /* Besides those of recipes.h, a wish to tensorize hands to the device what the processor touches
+   * in its stages, or with none in all. */
   const TwWish *wish;
+  const char *memory; /* as `scope=` names it: the wish is to keep its stages or tensors there */
   const char *lines;
   TwStepChanges changes; /* in the order of the steps */
   const TwIntrinsic *intrinsic;

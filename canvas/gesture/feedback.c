@@ -127,8 +127,9 @@ static void paint_target(const TwBrush *brush, const TwDrag *drag, const TwScene
                        !is_hovered);
   } else if (is_hovered || (is_lit(target) && item->kind != TW_ITEM_NODE)) { /* its row is lit */
     double room = item->kind == TW_ITEM_READ || item->kind == TW_ITEM_WRITE ? 3
-                  : item->kind == TW_ITEM_STAGE || item->is_rowless         ? 0
-                                                                            : -2;
+                  : item->kind == TW_ITEM_STAGE || item->kind == TW_ITEM_MEMORY || item->is_rowless
+                      ? 0
+                      : -2;
     TwRect box = tw_rect_grow(target->zone, room, room);
     tw_paint_fill(brush->cr, box, item->look.radius + room, color, is_hovered ? 0.2 : 0.1);
     tw_paint_outline(brush->cr, box, item->look.radius + room, color, is_hovered ? 2.5 : 1.5,

@@ -7,6 +7,7 @@ typedef enum {
   TW_SCALE_SPLIT,
   TW_SCALE_PARTS,
   TW_SCALE_RESIZE, /* of the split that made the loop */
+  TW_SCALE_DEPTH,  /* of its pipeline; device-moves.h has those moves */
 } TwScale;
 
 void tw_moves_add_factor(TwMoveList *list, const TwItem *loop, TwScale scale, int factor);

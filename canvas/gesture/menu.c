@@ -1,6 +1,7 @@
 #include "canvas/gesture/menu.h"
 
 #include "canvas/gesture/data-moves.h"
+#include "canvas/gesture/device-moves.h"
 #include "canvas/gesture/loop-moves.h"
 #include "canvas/gesture/rename.h"
 #include "canvas/gesture/tool-moves.h"
@@ -108,6 +109,7 @@ static void add_for_loop(Builder *builder, const TwItem *loop, const TwItem *par
   add_choice(builder, TW_STEP_CACHE_READ, loop, _("Cache read here"), "r");
   add_choice(builder, TW_STEP_PACK, loop, _("Pack here"), "k");
   add_choice(builder, TW_STEP_PREFETCH, loop, _("Prefetch here"), NULL);
+  add_choice(builder, TW_STEP_PIPELINE, loop, _("Depth of the pipeline"), "d");
   builder->starts_section = true;
   add_renaming(builder, loop);
   const TwItem *mark = part == loop ? find_part(builder, loop, TW_ITEM_MARK) : NULL;
@@ -165,6 +167,36 @@ static void add_stage_tool(Builder *builder, TwStepId id, const TwItem *item, co
                false);
 }
 
+static void add_memories(Builder *builder, const TwItem *item) {
+  tw_moves_add_memories(&builder->list, item);
+  finish_entry(builder, _("Keep it in the memory"), "m", true);
+}
+
+static void add_chore(Builder *builder, TwStepId id, const TwItem *item, const char *title) {
+  const TwProgram *program = tw_schedule_get_program(builder->list.schedule);
+  for (int i = 0; i < program->intrinsics.count; i++)
+    if (!program->intrinsics.at[i]->is_builtin)
+      tw_moves_add_chore(&builder->list, id, program->intrinsics.at[i], item);
+  finish_entry(builder, title, NULL, true);
+}
+
+static void add_chores(Builder *builder, const TwItem *item) {
+  add_chore(builder, TW_STEP_FILL, item, _("Fill its constants with"));
+  add_chore(builder, TW_STEP_RELOAD, item, _("Reload its partial results with"));
+}
+
+/* For a red label, and for anything of a stage that has one. */
+static void add_finish(Builder *builder, const TwItem *item) {
+  const TwItem *touch =
+      item->kind == TW_ITEM_TOUCH ? item
+      : item->stage ? tw_scene_find(builder->list.scene, TW_ITEM_TOUCH, item->stage, NULL, NULL)
+                    : NULL;
+  if (touch)
+    tw_moves_add_finish(&builder->list, touch);
+  finish_entry(builder, _("Hand it to the device"), "h", false);
+  builder->starts_section = true;
+}
+
 static void add_for_stage(Builder *builder, const TwItem *item) {
   TwMoveList *list = &builder->list;
   const TwStageInfo *stage =
@@ -196,8 +228,8 @@ static void add_for_stage(Builder *builder, const TwItem *item) {
              "o");
   tw_moves_add_layouts(list, item, stage);
   finish_entry(builder, _("Lay the buffer out as"), NULL, true);
-  tw_moves_add_scopes(list, item, stage);
-  finish_entry(builder, _("Keep it in the memory"), "m", true);
+  add_memories(builder, item);
+  add_chores(builder, item);
   builder->starts_section = true;
   add_renaming(builder, item);
   add_removal(builder, item, stage->step);
@@ -220,11 +252,13 @@ TwMenu tw_make_menu(TwMoveList list, const TwItem *item) {
   list.moves = (TwMoves){0};
   Builder builder = {.list = list};
   const TwItem *whole = tw_item_get_whole(item);
+  add_finish(&builder, whole);
   switch (whole->kind) {
   case TW_ITEM_LOOP: add_for_loop(&builder, whole, item); break;
   case TW_ITEM_BAND: add_for_call(&builder, item); break;
   case TW_ITEM_READ:
     add_for_tensor(&builder, item);
+    add_memories(&builder, item);
     add_replacements(&builder, item);
     break;
   case TW_ITEM_WRITE:
@@ -233,15 +267,22 @@ TwMenu tw_make_menu(TwMoveList list, const TwItem *item) {
     break;
   case TW_ITEM_NODE:
     add_for_tensor(&builder, item);
-    add_for_stage(&builder, item);
+    if (item->stage)
+      add_for_stage(&builder, item);
+    else
+      add_memories(&builder, item);
     break;
   case TW_ITEM_STAGE:
   case TW_ITEM_STATEMENT:
   case TW_ITEM_BUFFER: add_for_stage(&builder, whole); break;
-  case TW_ITEM_NOTE: add_removal(&builder, item, item->step); break;
+  case TW_ITEM_NOTE:
+    add_chores(&builder, item);
+    add_removal(&builder, item, item->step);
+    break;
   default: break;
   }
-  if (whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_STAGE || whole->kind == TW_ITEM_HEADING)
+  if (whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_STAGE ||
+      whole->kind == TW_ITEM_HEADING || (whole->kind == TW_ITEM_BAND && whole->is_folded))
     add_act(&builder, TW_ACT_FOLD, whole, whole->is_folded ? _("Unfold") : _("Fold"), "z");
   return builder.menu;
 }

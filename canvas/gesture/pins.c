@@ -4,6 +4,8 @@
  * only the last 20 of its header. */
 #include "canvas/gesture/pins.h"
 
+#include "canvas/scene/shelf.h"
+
 #include <math.h>
 
 static const double GRAPH_SHARE = 0.28, PINNED_SHARE = 0.5;
@@ -24,14 +26,16 @@ static const TwItem *find_node_at(const TwScene *scene, const TwItem *root, doub
 }
 
 /* A tall graph scrolls until it has its share of the view. That part then follows the nest. */
-static void pin_graph(TwPins *pins, const TwScene *shown, const TwItem *root, double whole) {
-  double share = floor(MIN(whole, pins->view.height * GRAPH_SHARE));
-  double height = MAX(share, whole - pins->view.y), top = root->box.y - height;
+static void pin_graph(TwPins *pins, const TwScene *shown, const TwItem *root, double whole,
+                      double shelf) {
+  double share = floor(MIN(whole, MAX(pins->view.height * GRAPH_SHARE - shelf / 2, 0)));
+  double foot = root->box.y - shelf;
+  double height = MAX(share, whole - pins->view.y), top = foot - height;
   const TwItem *node = height < whole && height == share
                            ? find_node_at(shown, root, pins->view.y + pins->view.height / 2)
                            : NULL;
   if (node)
-    top = CLAMP(round(tw_rect_center(node->box).y - height / 2), root->box.y - whole, top);
+    top = CLAMP(round(tw_rect_center(node->box).y - height / 2), foot - whole, top);
   add_pin(pins, top, height);
 }
 
@@ -58,8 +62,13 @@ TwPins tw_find_pins(const TwScene *scene, const TwScene *shown, TwRect view) {
   if (!root)
     return pins;
   pins.nest_top = root->box.y;
+  const TwItem *card = tw_scene_find(scene, TW_ITEM_MEMORY, NULL, NULL, NULL);
+  double shelf = card ? settled->box.y - card->box.y + TW_SHELF_MARGIN : 0;
+  shelf = shelf <= view.height * GRAPH_SHARE ? shelf : 0; /* a tall one scrolls with the graph */
   if (settled->index > 0)
-    pin_graph(&pins, shown, root, settled->box.y);
+    pin_graph(&pins, shown, root, settled->box.y - shelf, shelf);
+  if (shelf > 0)
+    add_pin(&pins, root->box.y - shelf, shelf);
   pins.graph_bottom = pins.bottom;
   pin_headers(&pins, shown, root);
   return pins;

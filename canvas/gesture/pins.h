@@ -1,5 +1,6 @@
-/* What stays at the top of a view while the nest scrolls under it: the graph, and the headers of
- * the loops and stages around the first row on view. All figures are in the scene's points. */
+/* What stays at the top of a view while the nest scrolls under it: the graph, the memories, and the
+ * headers of the loops and stages around the first row on view. All figures are in the scene's
+ * points. */
 #pragma once
 
 #include "canvas/scene/scene.h"
@@ -14,7 +15,7 @@ enum { TW_MAX_PINS = 12 };
 
 typedef struct {
   TwRect view;
-  double graph_bottom; /* where the graph ends on view */
+  double graph_bottom; /* where the graph and the memories end on view */
   double bottom;       /* where the last pin ends on view */
   double nest_top;     /* where the part of the scene that scrolls begins */
   int count;

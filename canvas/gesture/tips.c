@@ -10,6 +10,10 @@ typedef struct {
 
 /* In the order in which they are taught. Each fits on two lines at the foot of a small window. */
 static const Tip tips[] = {
+    {TW_LESSON_FINISH, TW_GESTURE_NONE, TW_ITEM_TOUCH, 0, 0,
+     N_("Click a red label to hand that work to the device.")},
+    {TW_LESSON_MEMORY, TW_GESTURE_NONE, TW_ITEM_MEMORY, 0, 0,
+     N_("Drop an intrinsic on a stage, or a tensor on a memory.")},
     {"split", TW_GESTURE_SPLIT, TW_ITEM_RULER, 0, 0, N_("Drag along a loop's ruler to split it.")},
     {TW_LESSON_OPEN, TW_GESTURE_STAGE, TW_ITEM_STAGE, 0, 1, N_("Click a stage to see its loops.")},
     {"reorder", TW_GESTURE_REORDER, TW_ITEM_GRIP, 0, 0,
@@ -28,6 +32,8 @@ static const Tip tips[] = {
      N_("Draw a band around inner loops to tensorize.")},
     {"resize", TW_GESTURE_RESIZE, TW_ITEM_CUT, 0, 0,
      N_("Drag the cut on a ruler to change its factor.")},
+    {"depth", TW_GESTURE_DEPTH, TW_ITEM_DEPTH, 0, 0,
+     N_("Drag a loop's depth sideways to fill its copies ahead.")},
     {"store", TW_GESTURE_STORE, TW_ITEM_BUFFER, 0, 0,
      N_("Drag a buffer or a cache to another loop to keep it there.")},
 };
@@ -59,7 +65,8 @@ const char *tw_choose_tip(const TwScene *scene, const TwItem *hovered, const cha
   TwGesture gesture = tw_item_get_gesture(hovered);
   const Tip *first = NULL;
   for (const Tip *tip = tips; tip < tips + G_N_ELEMENTS(tips); tip++) {
-    bool is_hovered = tip->gesture == gesture && gesture != TW_GESTURE_BAND;
+    bool is_hovered =
+        tip->gesture == gesture && gesture != TW_GESTURE_BAND && gesture != TW_GESTURE_NONE;
     if ((first && !is_hovered) || !is_worth_teaching(scene, tip, learned))
       continue;
     first = tip;
@@ -70,6 +77,8 @@ const char *tw_choose_tip(const TwScene *scene, const TwItem *hovered, const cha
 }
 
 const char *tw_choose_drag_tip(const TwDrag *drag, bool is_hands_free) {
+  if (drag->gesture == TW_GESTURE_DEPTH)
+    return _("Arrow keys or digits choose the depth. Return accepts it.");
   if (tw_drag_has_scale(drag))
     return is_hands_free ? _("Arrow keys or digits choose the factor. Return accepts it.")
                          : _("Arrow keys or digits choose any factor. Escape cancels.");

@@ -6,6 +6,9 @@
 /* The lessons that are not drags. */
 #define TW_LESSON_OPEN "open"
 #define TW_LESSON_SELECT "select"
+#define TW_LESSON_FINISH "finish"
+/* And one that is any drop on a memory. */
+#define TW_LESSON_MEMORY "memory"
 
 const char *tw_gesture_get_lesson(TwGesture gesture);
 /* One sentence, translated: for the item under the pointer, which may be NULL, else the first that

@@ -1,6 +1,7 @@
 #include "canvas/gesture/tool-moves.h"
 
 #include "canvas/gesture/data-moves.h"
+#include "canvas/gesture/device-moves.h"
 #include "canvas/gesture/loop-moves.h"
 #include "core/intrinsics/description.h"
 
@@ -38,6 +39,7 @@ static void add_for_loop(TwMoveList *list, TwStepId id, const TwItem *loop) {
     tw_moves_add_new(list, loop, id, tw_item_get_place(loop),
                      tw_moves_name_stage(list, loop->stage, "f"));
     break;
+  case TW_STEP_PIPELINE: tw_moves_add_depths(list, loop, false); break;
   case TW_STEP_SCATTER: add_scatter(list, loop); break;
   case TW_STEP_VECTORIZE:
   case TW_STEP_UNROLL:
@@ -91,10 +93,22 @@ void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target) {
     add_for_loop(list, id, target);
 }
 
+/* Then an intrinsic that reads nothing can only be for its constants. */
+static bool reads_something(TwMoveList *list, const TwItem *item) {
+  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, item->stage);
+  return stage->reads.count > 0 || stage->kind != TW_STAGE_COMPUTED;
+}
+
 void tw_moves_add_intrinsic(TwMoveList *list, const TwIntrinsic *intrinsic, const TwItem *target) {
   const char *name = intrinsic->description->name;
   TwMove *move = NULL;
-  if (!tw_intrinsic_is_access(intrinsic)) {
+  if (target->kind == TW_ITEM_NOTE) { /* the line of a chore */
+    if (!tw_moves_add_chore(list, TW_STEP_FILL, intrinsic, target))
+      tw_moves_add_chore(list, TW_STEP_RELOAD, intrinsic, target);
+  } else if (is_whole_stage(list, target) && reads_something(list, target) &&
+             tw_moves_add_chore(list, TW_STEP_FILL, intrinsic, target)) {
+    return;
+  } else if (!tw_intrinsic_is_access(intrinsic)) {
     if (target->kind == TW_ITEM_STATEMENT || is_whole_stage(list, target) ||
         (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0))
       move = tw_moves_add(

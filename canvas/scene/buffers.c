@@ -26,6 +26,9 @@ TwItem tw_layout_buffer(const TwLayout *layout, TwScene *scene, const TwStmt *al
   g_autofree char *size = tw_describe_footprint(layout, buffer, alloc);
   chip.kind = TW_ITEM_BUFFER;
   chip.look.radius = 5;
+  chip.look.fill = tw_layout_ground(layout, buffer->memory, chip.look.fill);
+  chip.look.stroke = tw_color_mix(chip.look.fill, chip.look.ink, 0.4);
+  chip.look.line_width = tw_schedule_get_program(layout->schedule)->memories.count > 0;
   chip.stage = stage ? stage->name : NULL;
   chip.step = stage ? stage->step : 0;
   chip.tensor = buffer->name;

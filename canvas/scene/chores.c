@@ -1,15 +1,21 @@
 #include "canvas/scene/chores.h"
 
+#include "canvas/scene/outline.h"
+#include "core/ir/attributes.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
 typedef struct {
   bool does_work;
   const TwStmt *init, *reload, *fill, *prefetch;
+  TwStmts calls;
+  TwArena *arena;
 } Chores;
 
 static bool note_chore(const TwStmt *stmt, void *data) {
   Chores *chores = data;
+  if (stmt->kind == TW_STMT_CALL)
+    tw_append(chores->arena, &chores->calls, stmt);
   if (stmt->kind == TW_STMT_BLOCK || stmt->kind == TW_STMT_IF || stmt->kind == TW_STMT_LET ||
       stmt->kind == TW_STMT_FOR || (stmt->kind == TW_STMT_CALL && stmt->body))
     return !chores->does_work;
@@ -35,8 +41,32 @@ static bool is_chore(const TwStmt *stmt, Chores *chores) {
   return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
 }
 
+static TwChore describe_prologue(TwArena *arena, const TwStmt *loop) {
+  TwStmts stores = tw_stmt_list(arena, loop, TW_STMT_STORE);
+  TwStrings buffers = {0};
+  for (int i = 0; i < stores.count; i++)
+    if (!tw_strings_contain(buffers, stores.at[i]->store.buffer->name))
+      tw_append(arena, &buffers, stores.at[i]->store.buffer->name);
+  g_autofree char *names = tw_join_names(buffers, G_MAXINT);
+  return (TwChore){tw_arena_printf(arena, _("the pipeline of %s starts to fill %s"),
+                                   loop->origin.loop ? loop->origin.loop : loop->loop.var->name,
+                                   names),
+                   loop->origin};
+}
+
+static const char *credit_calls(TwArena *arena, const char *text, TwStmts calls) {
+  TwStrings intrinsics = {0};
+  for (int i = 0; i < calls.count; i++)
+    if (!tw_strings_contain(intrinsics, calls.at[i]->call.intrinsic->description->name))
+      tw_append(arena, &intrinsics, calls.at[i]->call.intrinsic->description->name);
+  g_autofree char *names = tw_join_names(intrinsics, G_MAXINT);
+  return calls.count > 0 ? tw_arena_printf(arena, _("%s, by %s"), text, names) : text;
+}
+
 TwChore tw_describe_chore(TwArena *arena, const TwStmt *stmt) {
-  Chores chores = {0};
+  if (tw_is_prologue(stmt))
+    return describe_prologue(arena, stmt);
+  Chores chores = {.arena = arena};
   if (!is_chore(stmt, &chores))
     return (TwChore){0};
   if (chores.prefetch)
@@ -53,5 +83,7 @@ TwChore tw_describe_chore(TwArena *arena, const TwStmt *stmt) {
                : chores.init   ? g_strdup_printf(_("%s starts at %s"), name, start)
                : chores.reload ? g_strdup_printf(_("%s starts from its partial result"), name)
                                : g_strdup_printf(_("%s is padded with %s"), name, start);
-  return (TwChore){tw_arena_adopt(arena, text, g_free), {.stage = store->origin.stage}};
+  return (TwChore){credit_calls(arena, tw_arena_adopt(arena, text, g_free), chores.calls),
+                   {.stage = store->origin.stage,
+                    .step = chores.calls.count > 0 ? chores.calls.at[0]->origin.step : 0}};
 }

@@ -41,7 +41,7 @@ static void take_census(Census *census, const TwStmt *body, bool is_root) {
     const TwStmt *stmt = outline.stmts.at[i];
     const char *owner = tw_find_row_owner(census->schedule, stmt);
     census->rows += owner && g_strcmp0(owner, last) != 0;
-    census->headers += !owner;
+    census->headers += !owner && !tw_runs_ahead(stmt);
     if (!owner && stmt->kind != TW_STMT_LET)
       take_census(census, stmt->body, false);
     last = owner;

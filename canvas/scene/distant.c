@@ -33,6 +33,7 @@ static void paint_name(Namer *namer, const TwItem *item) {
                          : path          ? path
                          : item->loop    ? item->loop
                          : item->tensor  ? item->tensor
+                         : item->memory  ? item->memory->name
                                          : item->stage};
   if (!text.text)
     return;
@@ -51,13 +52,13 @@ static void paint_name(Namer *namer, const TwItem *item) {
 
 /* Of tags and headings, only a trouble and the banner of a pass have a border. */
 static bool is_worth_naming(const TwItem *item) {
-  return !item->is_rowless && item->look.line_width > 0;
+  return !item->is_rowless && (item->look.line_width > 0 || item->kind == TW_ITEM_TOUCH);
 }
 
 void tw_paint_distant_names(cairo_t *cr, TwTypesetter *typesetter, const TwScene *scene,
                             double scale, TwRect visible) {
-  static const TwItemKind kinds[] = {TW_ITEM_STAGE, TW_ITEM_NODE, TW_ITEM_LOOP, TW_ITEM_TAG,
-                                     TW_ITEM_ROOT};
+  static const TwItemKind kinds[] = {TW_ITEM_STAGE,  TW_ITEM_NODE, TW_ITEM_LOOP, TW_ITEM_TOUCH,
+                                     TW_ITEM_MEMORY, TW_ITEM_TAG,  TW_ITEM_ROOT};
   g_autoptr(GArray) taken = g_array_new(false, false, sizeof(TwRect));
   Namer namer = {cr, typesetter, scale, enlarge(visible, scale), taken};
   cairo_save(cr);

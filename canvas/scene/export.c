@@ -25,6 +25,7 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
   g_autoptr(TwInsight) insight = tw_insight_new(nest, picture->sizes);
   g_autoptr(TwPlacer) placer = tw_placer_new();
   TwMachine machine = tw_machine_from_host(tw_host_get_local(), NULL);
+  TwTarget target = tw_host_find_target(tw_host_get_local(), picture->target);
   TwLayout layout = {.theme = tw_theme_get(picture->is_dark),
                      .typesetter = typesetter,
                      .placer = placer,
@@ -32,6 +33,7 @@ static TwScene *lay_out(const TwPicture *picture, TwTypesetter *typesetter, doub
                      .func = picture->func ? picture->func : nest,
                      .insight = insight,
                      .machine = &machine,
+                     .target = picture->target ? &target : NULL,
                      .folded = picture->folded,
                      .shares = picture->shares,
                      .hide_graph = picture->hide_graph,

@@ -8,6 +8,7 @@ typedef struct {
   const TwSchedule *schedule;
   const TwFunc *func; /* the IR to draw as the nest; NULL for tw_schedule_get_nest() */
   TwBindings sizes;   /* for trip counts and buffer sizes; empty for the kernel's samples */
+  const char *target; /* by name; NULL for what holds on every target */
   bool hide_graph;    /* which also opens the stages of a large kernel */
   bool hide_nest;
   bool is_explicit; /* each read, computation and write is a node of its own */

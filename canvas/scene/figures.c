@@ -1,5 +1,6 @@
 #include "canvas/scene/figures.h"
 
+#include "core/device/touches.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 
@@ -39,7 +40,7 @@ static bool follows_bounds(const TwLayout *layout, const TwStmt *loop) {
 
 TwRuler tw_measure_loop(const TwLayout *layout, const TwStmt *loop, TwBindings first) {
   const TwFor *header = &loop->loop;
-  TwRuler ruler = {.trips = -1, .is_bounded = header->bound > 0};
+  TwRuler ruler = {.trips = -1, .is_bounded = header->bound > 0, .depth = MAX(header->depth, 1)};
   const TwLoopInsight *insight = tw_insight_get_loop(layout->insight, loop);
   int64_t begin, end;
   if (insight)
@@ -122,6 +123,13 @@ char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer) {
 }
 
 char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
+  if (buffer->depth > 0) {
+    TwTensor slot = *buffer;
+    slot.depth = 0;
+    slot.shape = (TwExprs){.at = buffer->shape.at + 1, .count = buffer->shape.count - 1};
+    g_autofree char *part = tw_describe_part(layout, &slot);
+    return g_strdup_printf(_("%s, %d deep"), part, buffer->depth);
+  }
   const TwTensor *whole = tw_tensor_held(buffer);
   int rank = buffer->shape.count, partial = 0, spread = 0;
   double count = 1;
@@ -150,7 +158,7 @@ char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer) {
   return g_strdup(extents->str);
 }
 
-static char *format_bytes(double bytes) {
+char *tw_describe_bytes(double bytes) {
   static const char *const formats[] = {N_("%.*f B"), N_("%.*f KiB"), N_("%.*f MiB"),
                                         N_("%.*f GiB")};
   size_t unit = 0;
@@ -159,11 +167,8 @@ static char *format_bytes(double bytes) {
   return g_strdup_printf(_(formats[unit]), bytes < 10 && fabs(bytes - round(bytes)) >= 0.05, bytes);
 }
 
-static double count_bytes(const TwLayout *layout, const TwTensor *buffer) {
-  double bytes = tw_type_size(buffer->type);
-  for (int i = 0; i < buffer->shape.count; i++)
-    bytes *= (double)tw_insight_get_extent(layout->insight, buffer, i);
-  return bytes;
+double tw_layout_count_bytes(const TwLayout *layout, const TwTensor *buffer) {
+  return tw_type_size(buffer->type) * tw_insight_count_elements(layout->insight, buffer);
 }
 
 /* An accumulator stays in registers when no serial loop indexes it. */
@@ -187,9 +192,9 @@ static bool is_register_tile(const TwLayout *layout, const TwTensor *buffer, con
 
 char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, const TwStmt *stmt) {
   const TwMachine *machine = layout->machine;
-  double bytes = count_bytes(layout, buffer);
+  double bytes = tw_layout_count_bytes(layout, buffer);
   if (buffer->memory) {
-    g_autofree char *size = format_bytes(bytes);
+    g_autofree char *size = tw_describe_bytes(bytes);
     return g_strdup_printf(_("%s in %s"), size, buffer->memory->name);
   }
   double registers = bytes / machine->vector_bytes;
@@ -200,7 +205,7 @@ char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, cons
                                : _("%.0f of %d registers"),
                            registers, machine->vector_registers);
   /* Its size alone does not say which cache it stays in: it shares them with all else. */
-  return format_bytes(bytes);
+  return tw_describe_bytes(bytes);
 }
 
 static void append_axis(GString *text, TwAxis axis) {
@@ -223,7 +228,8 @@ char *tw_describe_reduction(const TwStage *stage) {
 }
 
 char *tw_describe_jump(const TwAccessInsight *access) {
-  if (!access || access->is_irregular || ABS(access->stride) <= 1)
+  if (!access || tw_buffer_is_on_device(access->buffer) || access->is_irregular ||
+      ABS(access->stride) <= 1)
     return NULL;
   return g_strdup_printf(_("stride %lld"), (long long)access->stride);
 }

@@ -16,6 +16,9 @@ char *tw_describe_tiles(int64_t extent, int64_t tile);
 char *tw_describe_shape(const TwLayout *layout, const TwTensor *buffer);
 /* How much of its tensor a buffer holds: "8 rows", "6 × 16", "all 512 × 768". */
 char *tw_describe_part(const TwLayout *layout, const TwTensor *buffer);
+double tw_layout_count_bytes(const TwLayout *layout, const TwTensor *buffer);
+/* "1.5 KiB" */
+char *tw_describe_bytes(double bytes);
 /* "63 KiB", or "12 of 16 registers" for a buffer that `stmt` can keep in them. */
 char *tw_describe_footprint(const TwLayout *layout, const TwTensor *buffer, const TwStmt *stmt);
 

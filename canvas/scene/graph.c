@@ -3,6 +3,7 @@
 #include "canvas/scene/arrows.h"
 #include "canvas/scene/cycles.h"
 #include "canvas/scene/figures.h"
+#include "canvas/scene/touch-marks.h"
 #include "core/base/limits.h"
 #include "core/ir/print.h"
 
@@ -13,6 +14,7 @@ enum {
   MAX_DETAILED_NODES = 24,
   GAP_STEP = 6,
   BAR_HEIGHT = 3,
+  DOT_SIZE = 9,  /* of a touch */
   BAR_MARGIN = 6 /* at least, on each side */
 };
 
@@ -105,7 +107,7 @@ static char *describe_stage(const TwLayout *layout, const TwStageInfo *stage) {
     return stage->tensor->kind == TW_TENSOR_OUTPUT ? g_strdup_printf(_("output %s"), type)
                                                    : g_steal_pointer(&type);
   }
-  if (stage->kind != TW_STAGE_COMPUTED)
+  if (stage->kind != TW_STAGE_COMPUTED || alloc->alloc.buffer->memory)
     return tw_describe_footprint(layout, alloc->alloc.buffer, alloc);
   char *reduction =
       tw_describe_reduction(tw_kernel_find_stage(layout->func->kernel, stage->tensor));
@@ -230,7 +232,7 @@ static void add_contents(Graph *graph, const GraphNode *node, const TwItem *item
   const TwLayout *layout = graph->layout;
   const NodeStyle *style = graph->style;
   TwRect inside = tw_rect_grow(item->box, -style->padding, 0);
-  bool has_share = node->stage && !node->stage->is_inlined;
+  bool has_share = node->stage && !node->stage->is_inlined && !graph->overview->uses_device;
   double bar = inside.y + inside.height - BAR_HEIGHT - (style->font == TW_FONT_TAG ? 4 : 5);
   double middle = style->has_detail ? inside.y + (has_share ? 12 : 15)
                   : has_share       ? (inside.y + bar) / 2 + 0.5
@@ -256,7 +258,8 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box) {
   TwColor color = tw_layout_color_name(layout, node->name);
   bool is_inlined = stage && stage->is_inlined;
   bool is_cache = stage && stage->kind != TW_STAGE_COMPUTED;
-  TwColor fill = tw_layout_tint(layout, color, is_cache ? 0.1 : 0);
+  TwColor fill = tw_layout_ground(layout, tw_layout_find_memory(layout, node->name),
+                                  tw_layout_tint(layout, color, is_cache ? 0.1 : 0));
   TwLook look = tw_look_bordered(fill, color, is_inlined || !graph->style->has_detail ? 1 : 2,
                                  graph->style->height / 6.0 + 1);
   look.ink = color;
@@ -272,6 +275,10 @@ static void add_node(Graph *graph, const GraphNode *node, TwRect box) {
                             .name = tw_arena_printf(arena, _("node %s"), node->name),
                             .tip = tw_arena_printf(arena, "%s: %s", node->name, node->detail)});
   add_contents(graph, node, item);
+  if (stage && tw_touches_of_stage(arena, graph->overview->touches, stage->name).count > 0)
+    tw_scene_add(graph->scene, item,
+                 (TwItem){.box = {box.x + box.width - DOT_SIZE - 2, box.y + 2, DOT_SIZE, DOT_SIZE},
+                          .look = tw_look_bordered(layout->theme->error, fill, 1, DOT_SIZE)});
 }
 
 static void add_edge(Graph *graph, TwLink link, TwPoints curve) {

@@ -109,6 +109,20 @@ TwColor tw_layout_color_name(const TwLayout *layout, const char *name) {
                           : tw_theme_color_name(layout->theme, layout->schedule, name);
 }
 
+const TwMemory *tw_layout_find_memory(const TwLayout *layout, const char *name) {
+  bool has_memories = tw_schedule_get_program(layout->schedule)->memories.count > 0;
+  for (int i = 0; has_memories && i < layout->insight->buffers.count; i++)
+    if (g_str_equal(layout->insight->buffers.at[i].buffer->name, name))
+      return layout->insight->buffers.at[i].buffer->memory;
+  return NULL;
+}
+
+TwColor tw_layout_ground(const TwLayout *layout, const TwMemory *memory, TwColor plain) {
+  const TwProgram *program = tw_schedule_get_program(layout->schedule);
+  return program->memories.count > 0 ? tw_theme_color_memory(layout->theme, program, memory)
+                                     : plain;
+}
+
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount) {
   return tw_color_mix(layout->theme->surface, color, amount * (layout->theme->is_dark ? 1.2 : 1));
 }

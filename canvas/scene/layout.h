@@ -12,6 +12,7 @@ typedef struct {
   const TwFunc *func;       /* drawn as the nest */
   const TwInsight *insight; /* of the schedule's own nest */
   const TwMachine *machine;
+  const TwTarget *target; /* NULL for what holds on every target */
   bool hide_graph;
   bool hide_nest;
   bool is_explicit;
@@ -67,6 +68,11 @@ TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem i
 TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor);
 /* By the name of a tensor or a stage, which may be NULL. */
 TwColor tw_layout_color_name(const TwLayout *layout, const char *name);
+/* Of the buffer that the nest has by that name; NULL if it is ordinary, or there is none. */
+const TwMemory *tw_layout_find_memory(const TwLayout *layout, const char *name);
+/* In a file that declares memories, the ground of a thing says where it lives. In others it is
+ * `plain`. */
+TwColor tw_layout_ground(const TwLayout *layout, const TwMemory *memory, TwColor plain);
 /* `color` as the background of an area: 0 is none of it. */
 TwColor tw_layout_tint(const TwLayout *layout, TwColor color, double amount);
 

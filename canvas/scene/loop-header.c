@@ -1,6 +1,7 @@
 #include "canvas/scene/loop-header.h"
 
 #include "canvas/scene/figures.h"
+#include "canvas/scene/outline.h"
 #include "canvas/scene/ruler.h"
 #include "core/ir/attributes.h"
 #include "core/ir/print.h"
@@ -65,19 +66,17 @@ static const char *get_path(TwScene *scene, const TwItem *item) {
                                    : item->stage;
 }
 
-double tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right) {
+TwItem tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right) {
   double middle = tw_rect_center(tw_item_get_face(owner)).y;
-  tw_scene_add(scene, owner,
-               (TwItem){.kind = TW_ITEM_FOLD,
-                        .box = {right - FOLD_WIDTH, middle - 10, FOLD_WIDTH, 20},
-                        .look = {.ink = layout->theme->muted, .radius = 4},
-                        .stage = owner->stage,
-                        .loop = owner->loop,
-                        .step = owner->step,
-                        .name = tw_arena_printf(scene->arena, _("fold %s"), get_path(scene, owner)),
-                        .tip = owner->is_folded ? _("Unfold") : _("Fold"),
-                        .is_folded = owner->is_folded});
-  return FOLD_WIDTH;
+  return (TwItem){.kind = TW_ITEM_FOLD,
+                  .box = {right - FOLD_WIDTH, middle - 10, FOLD_WIDTH, 20},
+                  .look = {.ink = layout->theme->muted, .radius = 4},
+                  .stage = owner->stage,
+                  .loop = owner->loop,
+                  .step = owner->step,
+                  .name = tw_arena_printf(scene->arena, _("fold %s"), get_path(scene, owner)),
+                  .tip = owner->is_folded ? _("Unfold") : _("Fold"),
+                  .is_folded = owner->is_folded};
 }
 
 static void add_ruler(LoopHeader *header, TwColor color) {
@@ -117,6 +116,38 @@ static void add_mark(LoopHeader *header, TwLoopMark mark) {
   added->step = step ? step->number : 0;
   added->tip = pill.text.text;
   header->left += pill.box.width + GAP;
+}
+
+static void add_depth(LoopHeader *header, const TwStmt *stmt) {
+  const TwLayout *layout = header->layout;
+  TwArena *arena = header->scene->arena;
+  const TwItem *loop = header->loop;
+  int depth = loop->ruler.depth;
+  bool is_editable = !layout->is_static && !layout->is_read_only;
+  if (depth == 1 && !(is_editable && stmt->loop.mark == TW_LOOP_SERIAL &&
+                      tw_loop_has_copies(layout->schedule, tw_loop(loop->stage, loop->loop))))
+    return;
+  TwItem chip = tw_layout_tag(layout, tw_arena_printf(arena, _("depth %d"), depth),
+                              depth > 1 ? layout->theme->accent : layout->theme->muted,
+                              MAX(header->right - header->left - GAP, 1));
+  chip.box.x = header->left;
+  chip.box.y = header->middle - chip.box.height / 2;
+  chip.look.is_filled = depth > 1;
+  chip.look.stroke = tw_layout_tint(layout, chip.look.stroke, 0.55);
+  chip.look.line_width = 1;
+  const char *meaning =
+      depth > 1 ? tw_arena_printf(arena,
+                                  _("A pipeline: each copy at this loop has %d buffers, and is "
+                                    "filled %d ahead of its use."),
+                                  depth, depth - 1)
+                : _("No pipeline: each copy at this loop is filled just before its use.");
+  chip.tip = is_editable
+                 ? tw_arena_printf(arena, "%s\n%s", meaning,
+                                   _("Drag sideways, click, or turn the wheel to set the depth."))
+                 : meaning;
+  add_part(header, TW_ITEM_DEPTH, chip, name_part(header, _("depth %s")))->step =
+      tw_find_pipeline_step(stmt);
+  header->left += chip.box.width + GAP;
 }
 
 static void add_carried(LoopHeader *header) {
@@ -209,11 +240,13 @@ TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loo
     add_grip(&header);
   add_name(&header, (face.width - loop->ruler.scale_width) / 2.2);
   if (!layout->is_static)
-    header.right -= tw_layout_fold(layout, scene, loop, header.right);
+    header.right =
+        tw_scene_add(scene, loop, tw_layout_fold(layout, scene, loop, header.right))->box.x;
   header.right = MIN(header.right, nest.x + nest.width - RULER_MARGIN);
   add_ruler(&header, loop->look.ink);
   if (stmt->loop.mark != TW_LOOP_SERIAL)
     add_mark(&header, stmt->loop.mark);
+  add_depth(&header, stmt);
   add_carried(&header);
   add_figures(&header);
   return (TwRect){header.left, face.y, header.right - header.left - GAP / 2.0, face.height};

@@ -13,5 +13,5 @@ TwRect tw_layout_loop_header(const TwLayout *layout, TwScene *scene, TwItem *loo
 TwItem *tw_layout_loop_tag(const TwLayout *layout, TwScene *scene, const TwItem *parent,
                            TwItem loop, TwRect *spare);
 
-/* Adds the arrow that folds or opens a loop or a stage, to end at `right`. Returns its width. */
-double tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right);
+/* The arrow that folds or opens a loop or a stage, which ends at `right`. */
+TwItem tw_layout_fold(const TwLayout *layout, TwScene *scene, const TwItem *owner, double right);

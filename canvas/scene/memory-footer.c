@@ -82,6 +82,8 @@ static double add_legend(TwMemoryDrawing *drawing, const TwMemoryFooter *self, d
   place = add_key(drawing, self, &next, _("computed again"), SWATCH + 4);
   add_swatch(drawing, place.x, place.y, theme->text, false);
   add_swatch(drawing, place.x, place.y, tw_color_slash(theme), true);
+  if (!self->has_caches)
+    return next.y + LINE / 2.0;
   const char *scale = _("cell = 1 cache line, or as marked");
   place = (TwPoint){self->left + self->width - tw_drawing_measure(drawing, tw_small_text(scale)),
                     next.y};
@@ -92,5 +94,6 @@ static double add_legend(TwMemoryDrawing *drawing, const TwMemoryFooter *self, d
 }
 
 double tw_drawing_add_footer(TwMemoryDrawing *drawing, const TwMemoryFooter *self, double top) {
-  return add_shares(drawing, self, add_legend(drawing, self, top) + 6);
+  top = add_legend(drawing, self, top) + 6;
+  return self->has_caches ? add_shares(drawing, self, top) : top;
 }

@@ -9,6 +9,7 @@ typedef struct {
   const TwCacheUse *use; /* NULL while it is unknown */
   double left, width;
   bool is_roomy;
+  bool has_caches; /* which a device does without */
 } TwMemoryFooter;
 
 /* Returns its bottom. */

@@ -80,8 +80,12 @@ static double add_heading(Composer *self) {
 
 static double add_footer(Composer *self, double top) {
   const TwMemoryPage *page = self->page;
-  TwMemoryFooter footer = {&self->now->playback->machine, page->use, self->left, self->width,
-                           .is_roomy = page->has_title || page->size.height >= ROOMY_PAGE};
+  TwMemoryFooter footer = {&self->now->playback->machine,
+                           page->use,
+                           self->left,
+                           self->width,
+                           .is_roomy = page->has_title || page->size.height >= ROOMY_PAGE,
+                           .has_caches = !self->now->playback->uses_device};
   return tw_drawing_add_footer(&self->drawing, &footer, top);
 }
 
@@ -148,7 +152,7 @@ static TwGrid plan_grid(const Composer *self, int tensor, TwSize room) {
 /* NULL if a cell is one line. */
 static const char *describe_cell(const Composer *self, const TwGrid *grid) {
   double count = grid->cell_elements;
-  if (!grid->is_in_lines)
+  if (!grid->is_in_lines || self->now->playback->uses_device)
     return tw_arena_printf(self->arena,
                            g_dngettext(GETTEXT_PACKAGE, "cell = %.0f element",
                                        "cell = %.0f elements", (gulong)MIN(count, 1e9)),

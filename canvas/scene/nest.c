@@ -1,6 +1,7 @@
 #include "canvas/scene/nest.h"
 
 #include "canvas/scene/buffers.h"
+#include "canvas/scene/calls.h"
 #include "canvas/scene/chores.h"
 #include "canvas/scene/density.h"
 #include "canvas/scene/figures.h"
@@ -8,7 +9,7 @@
 #include "canvas/scene/outline.h"
 #include "canvas/scene/stage-row.h"
 #include "canvas/scene/statement.h"
-#include "core/advice/advice.h"
+#include "canvas/scene/touch-marks.h"
 #include "core/analysis/box-loops.h"
 #include "core/ir/attributes.h"
 #include "core/ir/domain.h"
@@ -42,6 +43,7 @@ typedef struct {
   const TwItem *parent;
   double x, width;
   int depth;         /* loops of the same stage around it */
+  int lead;          /* the iterations by which a pipeline runs it ahead */
   const char *stage; /* whose row it is under, or NULL */
   TwRect *spare;     /* what is free on the row above, for loops of one trip */
   TwBindings first;  /* the sizes, and the loops around it at their first iterations */
@@ -73,6 +75,23 @@ static double add_line(NestLayout *nest, const char *text, TwFont font, TwOrigin
   line.name = line.tip = text;
   tw_scene_add(nest->scene, place.parent, line);
   return y + LINE_HEIGHT;
+}
+
+static TwDeviceTouches list_touches(const NestLayout *nest, const TwStmt *stmt) {
+  return tw_touches_inside(nest->scene->arena, nest->overview->touches, stmt);
+}
+
+/* A line that stands for `stmt`, and is red if the processor touches device memory there. */
+static double add_summary(NestLayout *nest, const TwStmt *stmt, const char *text, TwFont font,
+                          TwOrigin origin, NestPosition place, double y) {
+  y = add_line(nest, text, font, origin, place, y);
+  TwItem *line = nest->scene->items.at[nest->scene->items.count - 1];
+  const char *why = tw_explain_touches(nest->scene->arena, list_touches(nest, stmt));
+  if (why) {
+    line->look.ink = nest->layout->theme->error;
+    line->tip = why;
+  }
+  return y;
 }
 
 static double add_heading_line(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
@@ -125,7 +144,7 @@ static TwLook choose_look(const NestLayout *nest, const TwStmt *loop, NestPositi
 
 /* A mark has to be seen, and so has what a preview is about to make. */
 static bool can_do_without_row(const TwLayout *layout, const TwStmt *stmt, const TwItem *loop) {
-  return loop->ruler.trips == 1 && stmt->loop.mark == TW_LOOP_SERIAL &&
+  return loop->ruler.trips == 1 && stmt->loop.mark == TW_LOOP_SERIAL && loop->ruler.depth == 1 &&
          stmt->origin.step <= layout->settled_steps && tw_layout_is_folded(layout, loop, true);
 }
 
@@ -156,41 +175,24 @@ static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place,
   NestPosition inside = enter(nest, place, loop);
   inside.spare = &spare;
   double top = y + loop->face_height;
-  double bottom = loop->is_folded ? add_line(nest, describe_folded(nest->scene->arena, stmt),
-                                             TW_FONT_CODE, (TwOrigin){.stage = stage}, inside, top)
-                                  : add_body(nest, stmt->body, inside, top);
+  double bottom = loop->is_folded
+                      ? add_summary(nest, stmt, describe_folded(nest->scene->arena, stmt),
+                                    TW_FONT_CODE, (TwOrigin){.stage = stage}, inside, top)
+                      : add_body(nest, stmt->body, inside, top);
   loop->box.height = bottom + nest->density.gap - y;
   return y + loop->box.height;
 }
 
-static TwItem make_tag(NestLayout *nest, const TwStmt *call, double limit) {
-  const TwLayout *layout = nest->layout;
-  TwArena *arena = nest->scene->arena;
-  const char *intrinsic = call->call.intrinsic->description->name;
-  TwFit fit = tw_call_get_fit(call);
-  const char *brief = tw_arena_printf(arena, _("tensorized: %s"), intrinsic);
-  const char *text =
-      fit == TW_FIT_EXACT ? brief : tw_arena_printf(arena, "%s · %s", brief, tw_fit_describe(fit));
-  TwItem tag = tw_layout_pill(layout, text, TW_FONT_TAG, layout->theme->intrinsic, G_MAXINT16);
-  if (tag.box.width > limit)
-    tag = tw_layout_pill(layout, brief, TW_FONT_TAG, layout->theme->intrinsic, limit);
-  tag.kind = TW_ITEM_BAND;
-  tag.stage = call->origin.stage;
-  tag.loop = call->origin.loop;
-  tag.step = call->origin.step;
-  tag.name = tw_arena_printf(arena, _("call %s"), intrinsic);
-  tag.tip = text;
-  return tag;
-}
-
 static double add_band(NestLayout *nest, const TwStmt *call, NestPosition place, double y) {
-  TwColor color = nest->layout->theme->intrinsic;
+  const TwTheme *theme = nest->layout->theme;
+  TwColor color = list_touches(nest, call).count > 0 ? theme->error : theme->intrinsic;
   double top = y + TAG_HEIGHT / 2.0;
   TwLook look = tw_look_bordered(tw_layout_tint(nest->layout, color, 0.08), color, 2, 10);
   look.is_dashed = true;
   TwItem *band = tw_scene_add(nest->scene, place.parent,
                               (TwItem){.box = {place.x, top, place.width, 0}, .look = look});
-  TwItem tag = make_tag(nest, call, place.width - 2 * nest->density.inset);
+  TwItem tag = tw_layout_call_tag(nest->layout, nest->scene->arena, call,
+                                  place.width - 2 * nest->density.inset);
   tag.box.x = place.x + place.width - nest->density.inset - tag.box.width;
   tag.box.y = y;
   tw_scene_add(nest->scene, band, tag);
@@ -212,6 +214,27 @@ static double add_bare_call(NestLayout *nest, const TwStmt *call, NestPosition p
   return y + tw_scene_add(nest->scene, place.parent, pill)->box.height;
 }
 
+/* `call` is the folded call that the store stands for, or NULL. */
+static double add_store(NestLayout *nest, const TwStmt *store, const TwStmt *call,
+                        NestPosition place, double y) {
+  TwItem *card = tw_layout_store(nest->layout, nest->scene, place.parent, store, call,
+                                 (TwRect){place.x, y, place.width, 0});
+  const char *why = tw_explain_touches(nest->scene->arena, list_touches(nest, call ? call : store));
+  if (why) {
+    card->look.stroke = nest->layout->theme->error;
+    card->look.line_width = 2;
+    card->tip = why;
+  }
+  return y + card->box.height;
+}
+
+static double add_call(NestLayout *nest, const TwStmt *call, NestPosition place, double y) {
+  const TwStmt *store = tw_find_folded_call_store(nest->layout, nest->scene->arena, call);
+  return store        ? add_store(nest, store, call, place, y)
+         : call->body ? add_band(nest, call, place, y)
+                      : add_bare_call(nest, call, place, y);
+}
+
 static double add_arm(NestLayout *nest, const char *heading, const TwStmt *branch,
                       const TwStmt *body, NestPosition place, double y) {
   TwItem *frame = tw_scene_add(
@@ -229,6 +252,11 @@ static double add_arm(NestLayout *nest, const char *heading, const TwStmt *branc
 }
 
 static double add_branch(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
+  const TwItem *loop = tw_item_enclosing(place.parent, TW_ITEM_LOOP);
+  if (tw_runs_ahead(stmt) && loop && loop->ruler.depth > 1) {
+    place.lead = loop->ruler.depth - 1;
+    return add_body(nest, stmt->body, place, y);
+  }
   y = add_arm(nest, tw_scene_take(nest->scene, tw_stmt_heading(stmt)), stmt, stmt->body, place, y);
   if (!tw_stmt_is_empty(stmt->branch.otherwise))
     y = add_arm(nest, "else", stmt, stmt->branch.otherwise, place, y + nest->density.gap);
@@ -260,25 +288,23 @@ static double add_omission(NestLayout *nest, int count, NestPosition place, doub
 static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   TwChore chore = tw_describe_chore(nest->scene->arena, stmt);
   if (chore.text)
-    return add_line(nest, chore.text, TW_FONT_SMALL, chore.origin, place, y);
+    return add_summary(nest, stmt, chore.text, TW_FONT_SMALL, chore.origin, place, y);
   if (tw_is_box_loop(stmt))
     return add_boxes(nest, stmt, place, y);
   switch (stmt->kind) {
   case TW_STMT_FOR: return add_loop(nest, stmt, place, y);
   case TW_STMT_IF: return add_branch(nest, stmt, place, y);
-  case TW_STMT_STORE:
-    return y + tw_layout_store(nest->layout, nest->scene, place.parent, stmt,
-                               (TwRect){place.x, y, place.width, 0})
-                   ->box.height;
-  case TW_STMT_CALL:
-    return stmt->body ? add_band(nest, stmt, place, y) : add_bare_call(nest, stmt, place, y);
+  case TW_STMT_STORE: return add_store(nest, stmt, NULL, place, y);
+  case TW_STMT_CALL: return add_call(nest, stmt, place, y);
   default: return add_heading_line(nest, stmt, place, y);
   }
 }
 
 static bool is_stage_folded(const NestLayout *nest, const char *stage) {
   const TwLayout *layout = nest->layout;
-  bool by_default = tw_layout_is_large(layout) && !layout->opens_all && !layout->is_explicit;
+  bool by_default = (tw_layout_is_large(layout) ||
+                     (nest->overview->uses_device && tw_stage_only_calls(layout, stage))) &&
+                    !layout->opens_all && !layout->is_explicit;
   return tw_layout_is_folded(layout, &(TwItem){.stage = stage}, by_default);
 }
 
@@ -302,13 +328,16 @@ static double add_stage(NestLayout *nest, const char *name, TwStmts stmts, NestP
   const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, name);
   TwColor border = tw_color_mix(layout->theme->line, tw_layout_tint(layout, color, 0.75),
                                 tw_overview_get_heat(nest->overview, name));
+  TwColor ground =
+      tw_layout_ground(layout, tw_layout_find_memory(layout, name), layout->theme->surface);
   double height = place.stage ? MIN(nest->density.row, nest->density.header) : nest->density.row;
   TwItem *stage =
       tw_scene_add(nest->scene, place.parent,
                    (TwItem){.kind = TW_ITEM_STAGE,
                             .box = {place.x, y, place.width, height},
                             .face_height = height,
-                            .look = tw_look_bordered(layout->theme->surface, border, 1, 6),
+                            .look = tw_look_bordered(ground, border, 1, 6),
+                            .lead = place.lead,
                             .stage = name,
                             .step = info ? info->step : 0,
                             .name = tw_arena_printf(nest->scene->arena, _("stage %s"), name),
@@ -323,6 +352,7 @@ static double add_stage(NestLayout *nest, const char *name, TwStmts stmts, NestP
   inside.x += SPINE_WIDTH;
   inside.width -= SPINE_WIDTH;
   inside.stage = name;
+  inside.lead = 0;
   inside.spare = &spare;
   double top = y + height;
   for (int i = 0; i < nest->outermost_buffers.count; i++)
@@ -422,6 +452,10 @@ static double add_heading(NestLayout *nest, TwRect box, TwRect *spare) {
       nest->overview->is_measured ? _("share of the time") : _("estimated share of the time");
   TwItem label = tw_layout_label(layout, (TwText){.text = unit, .font = TW_FONT_SMALL},
                                  layout->theme->muted, 0, tw_rect_center(box).y);
+  if (nest->overview->uses_device) {
+    label = tw_layout_device_state(layout, nest->overview, nest->scene->arena, box.width * 0.7);
+    label.box.y = round(tw_rect_center(box).y - label.box.height / 2);
+  }
   label.box.x = box.x + box.width - label.box.width - 2;
   tw_scene_add(nest->scene, root, label);
   double left = box.x + tw_text_measure(layout->typesetter, heading.text).width + HEADING_GAP;

@@ -1,6 +1,7 @@
 #include "canvas/scene/overview.h"
 
 #include "core/insight/cost.h"
+#include "core/schedule/device.h"
 
 #include <math.h>
 
@@ -45,7 +46,12 @@ static void add_up(TwArena *arena, const TwSchedule *schedule, TwOverview *overv
 
 TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena) {
   TwOverview overview = {.is_measured = layout->shares && g_hash_table_size(layout->shares) > 0};
-  overview.shares = overview.is_measured ? layout->shares : estimate_shares(arena, layout);
+  overview.uses_device = tw_func_uses_device(layout->insight->nest);
+  overview.shares = overview.uses_device   ? new_table(arena)
+                    : overview.is_measured ? layout->shares
+                                           : estimate_shares(arena, layout);
+  if (overview.uses_device)
+    overview.touches = tw_schedule_list_touches(arena, layout->schedule, layout->target);
   add_up(arena, layout->schedule, &overview);
   overview.troubles = tw_list_measured_troubles(arena, layout->schedule, layout->insight,
                                                 layout->machine, layout->shares);
@@ -58,6 +64,8 @@ double tw_overview_get_share(const TwOverview *overview, const char *stage) {
 }
 
 double tw_overview_get_heat(const TwOverview *overview, const char *stage) {
+  if (overview->uses_device) /* the memories have the colour */
+    return 0;
   if (overview->largest <= 0)
     return 1;
   const double *total = stage ? g_hash_table_lookup(overview->totals, stage) : NULL;

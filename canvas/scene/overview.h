@@ -3,14 +3,17 @@
 #pragma once
 
 #include "canvas/scene/layout.h"
+#include "core/insight/device-work.h"
 #include "core/insight/trouble.h"
 
 typedef struct {
+  bool uses_device;   /* then there are no shares, which would be the processor's */
   bool is_measured;   /* otherwise the cost model has estimated the shares */
   GHashTable *shares; /* from a stage's name to a double */
   GHashTable *totals; /* likewise, with the caches in its loops */
   double largest;     /* of those */
   TwTroubles troubles;
+  TwDeviceTouches touches;
 } TwOverview;
 
 TwOverview tw_layout_get_overview(const TwLayout *layout, TwArena *arena);

@@ -16,10 +16,10 @@ enum {
   COMMON = 8
 };
 
-static const TwStepId tools[] = {TW_STEP_SPLIT,    TW_STEP_CACHE_WRITE, TW_STEP_CACHE_READ,
-                                 TW_STEP_PACK,     TW_STEP_VECTORIZE,   TW_STEP_UNROLL,
-                                 TW_STEP_PARALLEL, TW_STEP_TENSORIZE,   TW_STEP_FUSE,
-                                 TW_STEP_RFACTOR,  TW_STEP_PREFETCH,    TW_STEP_INLINE};
+static const TwStepId tools[] = {
+    TW_STEP_SPLIT,    TW_STEP_CACHE_WRITE, TW_STEP_CACHE_READ, TW_STEP_PACK, TW_STEP_VECTORIZE,
+    TW_STEP_UNROLL,   TW_STEP_PARALLEL,    TW_STEP_TENSORIZE,  TW_STEP_FUSE, TW_STEP_RFACTOR,
+    TW_STEP_PREFETCH, TW_STEP_PIPELINE,    TW_STEP_INLINE};
 
 typedef struct {
   TwFont font;
@@ -48,7 +48,7 @@ static double find_padding(const TwLayout *layout, TwFont font, double room, boo
   return MIN(floor((room - GAP * (chips - 1)) / (2 * chips)), MAX_PADDING);
 }
 
-/* Chips get smaller before they take a second row. The first to go there are the intrinsics. */
+/* Chips get smaller before they take a second row. The intrinsics then have the first. */
 static ChipStyle choose_style(const TwLayout *layout, double room) {
   for (int has_intrinsics = 1; has_intrinsics >= 0; has_intrinsics--) {
     double padding = find_padding(layout, TW_FONT_TEXT, room, has_intrinsics);
@@ -120,14 +120,19 @@ TwScene *tw_layout_palette(const TwLayout *layout, double width, bool is_open) {
   TwScene *scene = tw_layout_begin_scene(layout);
   PaletteLayout self = {layout, scene, tw_flow_begin(MARGIN, width - MARGIN, 7, ROW_HEIGHT),
                         choose_style(layout, width - 2 * MARGIN)};
+  const TwProgram *program = tw_schedule_get_program(layout->schedule);
+  for (int i = 0; i < program->intrinsics.count; i++)
+    if (is_always_shown(program, i))
+      add_intrinsic(&self, program->intrinsics.at[i]);
+  if (find_padding(layout, self.style.font, width - 2 * MARGIN, true) < self.style.padding)
+    tw_flow_reserve(&self.flow, INFINITY);
   for (int i = 0; i < COMMON; i++)
     add_tool(&self, tools[i]);
   add_more(&self, is_open);
   for (int i = COMMON; is_open && i < (int)G_N_ELEMENTS(tools); i++)
     add_tool(&self, tools[i]);
-  const TwProgram *program = tw_schedule_get_program(layout->schedule);
-  for (int i = 0; i < program->intrinsics.count; i++)
-    if (is_open || is_always_shown(program, i))
+  for (int i = 0; is_open && i < program->intrinsics.count; i++)
+    if (!is_always_shown(program, i))
       add_intrinsic(&self, program->intrinsics.at[i]);
   scene->size = (TwSize){width, tw_flow_get_bottom(&self.flow) + 7};
   return scene;

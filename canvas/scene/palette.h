@@ -1,4 +1,5 @@
-/* The chips that are dragged onto the nest: steps, then intrinsics. */
+/* The chips that are dragged onto the nest: the file's own intrinsics, steps, then the library's.
+ */
 #pragma once
 
 #include "canvas/scene/layout.h"

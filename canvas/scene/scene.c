@@ -102,7 +102,7 @@ void tw_item_shift(TwScene *scene, TwItem *item, TwPoint offset) {
 const TwItem *tw_item_get_whole(const TwItem *item) {
   static const unsigned parts_of_header =
       1U << TW_ITEM_GRIP | 1U << TW_ITEM_NAME | 1U << TW_ITEM_MARK | 1U << TW_ITEM_RULER |
-      1U << TW_ITEM_CUT | 1U << TW_ITEM_FOLD | 1U << TW_ITEM_TAG;
+      1U << TW_ITEM_CUT | 1U << TW_ITEM_FOLD | 1U << TW_ITEM_TAG | 1U << TW_ITEM_DEPTH;
   return item && parts_of_header >> item->kind & 1 ? item->parent : item;
 }
 

@@ -18,23 +18,27 @@ typedef enum {
   TW_ITEM_HEADING, /* of the graph; that of the nest is TW_ITEM_ROOT */
   TW_ITEM_ROOT,
   TW_ITEM_NODE,
+  TW_ITEM_MEMORY, /* a card on the shelf, with a TW_ITEM_BUFFER for each buffer in it */
   /* The row of a stage, and when it is open the box round its loops and its caches. A folded one
    * has no loops and no statement: its parts are a TW_ITEM_READ for each tensor that it reads, and
    * a TW_ITEM_BUFFER for each cache inside it. Loops that hold other stages lie outside it. */
   TW_ITEM_STAGE,
-  TW_ITEM_TAG, /* on a stage's row: a trouble, a share or a way of running, with a tooltip */
+  TW_ITEM_TAG,   /* on a stage's row: a trouble, a share or a way of running, with a tooltip */
+  TW_ITEM_TOUCH, /* likewise, where the processor touches a device's memory; a click mends it */
   TW_ITEM_LOOP,
-  TW_ITEM_GRIP, /* from here to the fold, the parts of a loop's header */
-  TW_ITEM_NAME, /* of a loop */
-  TW_ITEM_MARK, /* vectorized, unrolled or parallel */
+  TW_ITEM_GRIP,  /* from here to the fold, the parts of a loop's header */
+  TW_ITEM_NAME,  /* of a loop */
+  TW_ITEM_MARK,  /* vectorized, unrolled or parallel */
+  TW_ITEM_DEPTH, /* of its pipeline */
   TW_ITEM_RULER,
   TW_ITEM_CUT,
-  TW_ITEM_FOLD, /* of a loop or a stage */
+  TW_ITEM_FOLD, /* of a loop, a stage or a call */
   TW_ITEM_STATEMENT,
   TW_ITEM_WRITE,
   TW_ITEM_READ,
   TW_ITEM_BUFFER,
-  TW_ITEM_BAND, /* the tag on the loops of a call */
+  /* The tag on the loops of a call. A folded one has no loops, and lies in the statement. */
+  TW_ITEM_BAND,
   TW_ITEM_NOTE, /* a quiet line */
   TW_ITEM_TOOL,
   TW_ITEM_INTRINSIC,
@@ -62,6 +66,7 @@ typedef struct {
   bool is_bounded;     /* by a constant, whatever the sizes */
   int64_t tile; /* on the outer loop of a split: it covers `covered` in tiles of this; else 0 */
   int64_t covered;
+  int depth;           /* of its pipeline, which is 1 if it has none */
   double scale_width;  /* see ruler.h */
   bool grows;          /* it is far shorter at first, as along a row of a triangle */
   bool follows_bounds; /* of a reduction's axis, which depend on other axes or on data */
@@ -80,12 +85,14 @@ struct TwItem {
   /* A loop's parts carry its stage and loop, and a statement's parts its stage. */
   const char *stage;
   const char *loop;
-  const char *tensor; /* the buffer or node; for a chip of the palette, its intrinsic */
+  const char *tensor;     /* the buffer or node; for a chip of the palette, its intrinsic */
+  const TwMemory *memory; /* TW_ITEM_MEMORY: NULL for ordinary memory */
   int read;      /* TW_ITEM_READ: its number, if its statement has several reads of that tensor */
   TwStepId tool; /* TW_ITEM_TOOL: the step that it makes */
   int step;      /* the one that made it, or 0 */
   const char *name; /* accessible; NULL if it takes no focus */
   const char *tip;  /* tooltip and accessible description */
+  int lead;         /* TW_ITEM_STAGE: the iterations by which a pipeline runs it ahead */
   bool is_folded;
   /* A loop of one trip that takes no row. Its box is a tag on the row above, with no parts, and
    * what it holds lies outside that box. It counts as folded, and opening it gives it a row. */

@@ -3,6 +3,7 @@
 #include "canvas/scene/coloring.h"
 #include "canvas/scene/graph.h"
 #include "canvas/scene/nest.h"
+#include "canvas/scene/shelf.h"
 
 #include <math.h>
 
@@ -44,6 +45,7 @@ static void fill_sheet(const TwLayout *layout, const TwOverview *overview, TwSce
     separator = layout->hide_nest ? NULL : add_separator(layout, scene, y - 1);
   }
   if (!layout->hide_nest) {
+    y += tw_layout_shelf(layout, overview, scene, (TwRect){MARGIN, y, inner, 0});
     double height = layout->height > 0 ? MAX(layout->height - y - FOOT, 1) : 0;
     TwSize size = tw_layout_nest(layout, overview, scene, (TwRect){MARGIN, y, inner, height});
     widest = MAX(widest, size.width);

@@ -3,7 +3,9 @@
 #include "canvas/scene/buffers.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/loop-header.h"
+#include "canvas/scene/outline.h"
 #include "canvas/scene/stencil.h"
+#include "canvas/scene/touch-marks.h"
 #include "core/analysis/box-loops.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
@@ -51,6 +53,7 @@ typedef struct {
   TwStmts work; /* the stage's own loops, calls and stores */
   TW_LIST(const TwStoreInsight *) stores;
   TW_LIST(Piece) pieces;
+  bool is_tinted;
   double middle, left, right; /* the room that is still free */
 } Row;
 
@@ -58,6 +61,8 @@ static bool note_content(const TwStmt *stmt, void *data) {
   Row *row = data;
   TwArena *arena = row->scene->arena;
   const TwStoreInsight *store = tw_insight_get_store(row->layout->insight, stmt);
+  if (tw_is_prologue(stmt))
+    return false;
   if (stmt->kind == TW_STMT_ALLOC)
     tw_append(arena, &row->allocs, stmt);
   else if (g_strcmp0(stmt->origin.stage, row->stage->stage) == 0 &&
@@ -87,6 +92,8 @@ static void add_tag(Row *row, const char *text, const char *tip, TwColor color, 
   tag.kind = TW_ITEM_TAG;
   tag.stage = row->stage->stage;
   tag.tip = tip;
+  if (rank != RANK_TROUBLE && row->is_tinted)
+    tag.look.fill = row->layout->theme->surface;
   if (rank == RANK_TROUBLE) {
     tag.name = tw_arena_printf(arena, _("trouble %s in %s"), text, row->stage->stage);
     tag.look.stroke = tw_layout_tint(row->layout, color, 0.55);
@@ -187,6 +194,26 @@ static bool is_recurrent(const Row *row, const TwStageInfo *info) {
   return info->kind == TW_STAGE_COMPUTED && stage && stage->recurrence;
 }
 
+/* An open row leaves the name of a device's call to its statement. */
+static void add_call(Row *row, const TwStmt *call) {
+  const TwLayout *layout = row->layout;
+  TwArena *arena = row->scene->arena;
+  const char *name = call->call.intrinsic->description->name;
+  const TwQueue *queue = tw_call_find_queue(call, layout->target);
+  bool is_on_device = tw_call_is_on_device(call);
+  if (!is_on_device || row->stage->is_folded)
+    add_tag(row, is_on_device ? name : _("tensorized"),
+            tw_arena_printf(arena, _("Its inner loops are a call of %s."), name),
+            layout->theme->intrinsic, RANK_RUN);
+  if (queue)
+    add_tag(row, tw_arena_printf(arena, _("queue %s"), queue->name),
+            tw_arena_printf(arena,
+                            _("A call of %s only starts its work, in the queue %s. The kernel "
+                              "waits for it as late as it may."),
+                            name, queue->name),
+            layout->theme->muted, RANK_RUN);
+}
+
 /* From the innermost, which matters most. */
 static void add_manners(Row *row) {
   for (int i = row->work.count - 1; i >= 0; i--) {
@@ -196,11 +223,30 @@ static void add_manners(Row *row) {
     else if (stmt->kind == TW_STMT_STORE && stmt->store.value->lanes > 1)
       add_vectors(row, stmt->store.value->lanes);
     else if (stmt->kind == TW_STMT_CALL)
-      add_tag(row, _("tensorized"),
-              tw_arena_printf(row->scene->arena, _("Its inner loops are a call of %s."),
-                              stmt->call.intrinsic->description->name),
-              row->layout->theme->intrinsic, RANK_RUN);
+      add_call(row, stmt);
   }
+}
+
+/* A folded row has those of the caches inside it too. */
+static void add_touches(Row *row) {
+  TwArena *arena = row->scene->arena;
+  for (int i = 0; i < (row->stage->is_folded ? row->members.count : 1); i++) {
+    TwDeviceTouches touches =
+        tw_touches_of_stage(arena, row->overview->touches, row->members.at[i]);
+    if (touches.count > 0)
+      tw_append(arena, &row->pieces,
+                (Piece){tw_layout_touch(row->layout, arena, touches), .rank = RANK_TROUBLE});
+  }
+}
+
+/* No model says what a device's copies cost, so this is only a figure, and no trouble. */
+static void add_repeats(Row *row) {
+  const TwStageInsight *stage = tw_insight_find_stage(row->layout->insight, row->stage->stage);
+  if (stage && stage->recomputation >= 1.5 && tw_layout_find_memory(row->layout, stage->name))
+    add_tag(row, tw_arena_printf(row->scene->arena, _("%.0f times over"), stage->recomputation),
+            _("Each element is made this often, on average. Further out, it would take more memory "
+              "and fewer calls."),
+            row->layout->theme->muted, RANK_ASIDE);
 }
 
 /* An inlined stage whose values are shared has stores, and so a row, of its own. */
@@ -447,6 +493,7 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
              .overview = overview,
              .scene = scene,
              .stage = stage,
+             .is_tinted = tw_layout_find_memory(layout, stage->stage) != NULL,
              .middle = face.y + face.height / 2,
              .left = face.x + INDENT,
              .right = face.x + face.width - GAP};
@@ -458,12 +505,22 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
                                  stage->look.ink, row.left, row.middle);
   tw_scene_add(scene, stage, title);
   row.left += MAX(title.box.width, name_width) + WIDE_GAP;
-  row.right -= layout->is_static ? GAP : tw_layout_fold(layout, scene, stage, row.right);
-  add_share(&row);
+  row.right =
+      layout->is_static
+          ? row.right - GAP
+          : tw_scene_add(scene, stage, tw_layout_fold(layout, scene, stage, row.right))->box.x;
+  if (!overview->uses_device)
+    add_share(&row);
 
   const TwStageInfo *info = tw_schedule_find_stage(layout->schedule, stage->stage);
   add_reads(&row, info);
   add_manners(&row);
+  if (stage->lead > 0)
+    add_tag(&row, tw_arena_printf(scene->arena, _("%d ahead"), stage->lead),
+            _("The loop's pipeline fills it for a later iteration."), layout->theme->accent,
+            RANK_RUN);
+  if (overview->uses_device)
+    add_repeats(&row);
   if (info && stage->is_folded && is_recurrent(&row, info))
     add_tag(&row, _("recurrence"),
             _("It needs its own earlier elements, so some loops keep their order."),
@@ -473,6 +530,7 @@ TwRect tw_layout_stage_row(const TwLayout *layout, const TwOverview *overview, T
             layout->theme->good, RANK_RUN);
   if (info)
     add_inlined(&row, info);
+  add_touches(&row);
   add_troubles(&row);
   add_caches(&row);
   double kept = stage->is_folded ? 0 : MIN(count_single_trips(&row), 2) * LOOP_TAG_WIDTH;

@@ -1,8 +1,10 @@
 #include "canvas/scene/statement.h"
 
 #include "canvas/scene/arrows.h"
+#include "canvas/scene/calls.h"
 #include "canvas/scene/figures.h"
 #include "canvas/scene/indices.h"
+#include "canvas/scene/loop-header.h"
 #include "canvas/scene/stencil.h"
 #include "core/insight/cost.h"
 #include "core/insight/gathers.h"
@@ -300,8 +302,25 @@ static void add_grip(Card *card) {
   card->flow.next.x = card->flow.left = box.x + box.width;
 }
 
-const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwItem *parent,
-                              const TwStmt *store, TwRect room) {
+static void add_call(Card *card, const TwStmt *call) {
+  const TwLayout *layout = card->layout;
+  card->card->look.stroke = tw_layout_tint(layout, layout->theme->intrinsic, 0.6);
+  if (!layout->is_static) {
+    TwItem owner = {.box = {0, card->flow.next.y, 0, ROW_HEIGHT},
+                    .stage = call->origin.stage,
+                    .loop = call->origin.loop,
+                    .is_folded = true};
+    TwItem fold = tw_layout_fold(layout, card->scene, &owner, card->flow.right + PADDING - MARGIN);
+    card->flow.right = tw_scene_add(card->scene, card->card, fold)->box.x;
+  }
+  tw_flow_add(&card->flow, card->scene, card->card,
+              tw_layout_folded_call_tag(layout, card->scene->arena, call,
+                                        card->flow.right - card->flow.left),
+              WORD_GAP);
+}
+
+TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwItem *parent,
+                        const TwStmt *store, const TwStmt *call, TwRect room) {
   const char *stage = store->origin.stage ? store->origin.stage : store->store.buffer->name;
   TwColor color = tw_layout_color(layout, store->store.buffer);
   Card card = {
@@ -325,6 +344,8 @@ const TwItem *tw_layout_store(const TwLayout *layout, TwScene *scene, const TwIt
                             .name = tw_arena_printf(scene->arena, _("statement %s"), stage)});
   if (!layout->is_static && !layout->is_read_only)
     add_grip(&card);
+  if (call)
+    add_call(&card, call);
   if (layout->is_explicit)
     add_instructions(&card);
   else

@@ -23,6 +23,7 @@ static const TwTheme light = {
     .tensors = {RGB(0x2e6fd6), RGB(0x9f4700), RGB(0x05855b), RGB(0x8b2a7c), RGB(0x007fa1),
                 RGB(0x5a4413), RGB(0x2124b5), RGB(0x527c26), RGB(0x9347f4), RGB(0x004a33),
                 RGB(0xca2c82), RGB(0x01307c)},
+    .memories = {RGB(0xcdf1f4), RGB(0xfdf0b8), RGB(0xd6f5cd), RGB(0xe2e0fd)},
 };
 
 static const TwTheme dark = {
@@ -42,6 +43,7 @@ static const TwTheme dark = {
     .tensors = {RGB(0x80b1fd), RGB(0xf4a83d), RGB(0x5ce4aa), RGB(0xdc8aba), RGB(0x7fe7fb),
                 RGB(0xf3ef7c), RGB(0x7e89ff), RGB(0x89a947), RGB(0xce46e4), RGB(0x2aa088),
                 RGB(0xffbad0), RGB(0x0c8ebd)},
+    .memories = {RGB(0x0d363d), RGB(0x3a310c), RGB(0x143818), RGB(0x2a2752)},
 };
 
 const TwTheme *tw_theme_get(bool is_dark) {
@@ -80,6 +82,14 @@ TwColor tw_theme_color_tensor(const TwTheme *theme, const TwSchedule *schedule,
 
 TwColor tw_theme_color_name(const TwTheme *theme, const TwSchedule *schedule, const char *name) {
   return choose(theme, schedule, name, NULL);
+}
+
+TwColor tw_theme_color_memory(const TwTheme *theme, const TwProgram *program,
+                              const TwMemory *memory) {
+  for (int i = 0; i < program->memories.count; i++)
+    if (program->memories.at[i] == memory)
+      return theme->memories[i % TW_THEME_MEMORY_COLORS];
+  return theme->surface;
 }
 
 TwColor tw_color_mix(TwColor from, TwColor to, double amount) {

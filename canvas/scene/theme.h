@@ -8,7 +8,7 @@ typedef struct {
   double red, green, blue;
 } TwColor;
 
-enum { TW_THEME_TENSOR_COLORS = 12 };
+enum { TW_THEME_TENSOR_COLORS = 12, TW_THEME_MEMORY_COLORS = 4 };
 
 typedef struct {
   bool is_dark;
@@ -27,6 +27,8 @@ typedef struct {
   /* They differ in lightness as well as hue, for users who confuse red with green. None is red,
    * which is for trouble, or grey, which is for what is untouched. */
   TwColor tensors[TW_THEME_TENSOR_COLORS];
+  /* A tensor's colour is ink, and a memory's is the ground under it. */
+  TwColor memories[TW_THEME_MEMORY_COLORS];
 } TwTheme;
 
 const TwTheme *tw_theme_get(bool is_dark);
@@ -40,6 +42,10 @@ TwColor tw_theme_color_name(const TwTheme *theme, const TwSchedule *schedule, co
  * the colour of what it `holds`, which may be NULL. */
 TwColor tw_theme_look_up(const TwTheme *theme, GHashTable *swatches, const char *name,
                          const TwTensor *holds);
+
+/* The ground of what is in one of the program's memories; `surface` for NULL. */
+TwColor tw_theme_color_memory(const TwTheme *theme, const TwProgram *program,
+                              const TwMemory *memory);
 
 /* `from` at 0, `to` at 1. Tints are mixed from `background` or `surface`. */
 TwColor tw_color_mix(TwColor from, TwColor to, double amount);

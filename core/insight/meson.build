@@ -4,6 +4,7 @@ core_sources += files(
   'arithmetic.c',
   'caches.c',
   'cost.c',
+  'device-work.c',
   'element-set.c',
   'footprint.c',
   'formula.c',

@@ -48,10 +48,35 @@ const char *tw_describe_iteration(TwArena *arena, const TwMoment *moment) {
                   : tw_arena_printf(arena, _("on %d threads"), moment->threads));
 }
 
+static double count_bytes(const TwTensorMoment *moment) {
+  return moment->buffer_elements * tw_type_size(moment->tensor->buffer->type);
+}
+
+static const char *describe_bytes_in(TwArena *arena, double bytes, const TwMemory *memory) {
+  g_autofree char *size = format_bytes(bytes);
+  return tw_arena_printf(arena, _("%s in %s"), size, memory ? memory->name : "global");
+}
+
+static const char *describe_memories(TwArena *arena, const TwMoment *moment) {
+  const TwProgram *program = tw_schedule_get_program(moment->playback->schedule);
+  const char *text = "";
+  for (int i = -1; i < program->memories.count; i++) {
+    const TwMemory *memory = i < 0 ? NULL : program->memories.at[i];
+    double bytes = 0;
+    for (int j = 0; j < moment->tensors.count; j++)
+      if (moment->tensors.at[j].tensor->buffer->memory == memory)
+        bytes += count_bytes(&moment->tensors.at[j]);
+    text = join(arena, text, ", ", bytes > 0 ? describe_bytes_in(arena, bytes, memory) : "");
+  }
+  return tw_arena_printf(arena, moment->is_rough ? _("Touches at most %s") : _("Touches %s"), text);
+}
+
 const char *tw_describe_lines(TwArena *arena, const TwMoment *moment) {
   const TwMachine *machine = &moment->playback->machine;
   if (moment->lines == 0)
     return _("Touches nothing");
+  if (moment->playback->uses_device)
+    return describe_memories(arena, moment);
   g_autofree char *bytes = tw_machine_describe_bytes(machine, moment->lines * machine->line_bytes);
   return tw_arena_printf(
       arena,
@@ -197,13 +222,13 @@ static const char *describe_reading(TwArena *arena, const TwTensorMoment *moment
   return times > 1 ? tw_arena_printf(arena, _("read %.0f times"), times) : _("read once");
 }
 
-static const char *describe_use(TwArena *arena, const TwTensorMoment *moment, int line_bytes) {
-  double use = moment->buffer_elements * tw_type_size(moment->tensor->buffer->type) /
-               (moment->lines * line_bytes);
+static const char *describe_use(TwArena *arena, const TwTensorMoment *moment,
+                                const TwPlayback *playback) {
+  double use = count_bytes(moment) / (moment->lines * playback->machine.line_bytes);
   bool is_read = moment->states[TW_ELEMENT_READ].count > 0;
   if (moment->is_rough)
     return _("at most");
-  if (use < POOR_USE && moment->lines >= 8)
+  if (use < POOR_USE && moment->lines >= 8 && !playback->uses_device)
     /* xgettext:c-format */
     return tw_arena_printf(arena, _("%.0f%% of each line"), to_percent(use, 1));
   if (moment->states[TW_ELEMENT_WRITTEN].count == 0)
@@ -231,7 +256,7 @@ const char *tw_describe_role(TwArena *arena, const TwMoment *moment, int tensor)
   if (own->elements == 0)
     return describe_idle(arena, moment, tensor);
   return join(arena, describe_shape(arena, own), ", ",
-              repeats ? repeats : describe_use(arena, own, moment->playback->machine.line_bytes));
+              repeats ? repeats : describe_use(arena, own, moment->playback));
 }
 
 const char *tw_describe_region(TwArena *arena, const TwTensorMoment *moment) {
@@ -257,6 +282,9 @@ const char *tw_describe_tensor(TwArena *arena, const TwMoment *moment, int tenso
   const char *region = tw_describe_region(arena, own);
   const char *text = join(arena, region ? region : own->tensor->buffer->name, " · ",
                           tw_describe_role(arena, moment, tensor));
+  if (moment->playback->uses_device && own->lines > 0)
+    return join(arena, text, " · ",
+                describe_bytes_in(arena, count_bytes(own), own->tensor->buffer->memory));
   int line_bytes = moment->playback->machine.line_bytes;
   return join(arena, text, " · ",
               own->lines > 0 ? describe_size(arena, own->lines, line_bytes) : "");

@@ -1,6 +1,7 @@
 #include "core/insight/playback.h"
 
 #include "core/analysis/linear.h"
+#include "core/device/touches.h"
 #include "core/insight/touches.h"
 #include "core/ir/walk.h"
 
@@ -288,7 +289,7 @@ TwPlayback *tw_playback_new(const TwSchedule *schedule, TwBindings sizes, const 
       arena, tw_arena_adopt(arena, tw_schedule_ref(schedule), (GDestroyNotify)tw_schedule_unref),
       tw_arena_adopt(arena, tw_insight_new(tw_schedule_get_nest(schedule), sizes),
                      (GDestroyNotify)tw_insight_unref),
-      .machine = *machine};
+      .machine = *machine, .uses_device = tw_func_uses_device(tw_schedule_get_nest(schedule))};
   self->probes =
       tw_arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
   self->loop = tw_insight_find_loop(self->insight, stage, loop);

@@ -25,6 +25,7 @@ typedef struct {
   const TwSchedule *schedule;
   const TwInsight *insight;
   TwMachine machine;
+  bool uses_device;                /* then the processor's caches are beside the point */
   const TwLoopInsight *loop;       /* NULL for the whole run as one iteration */
   const TwLoopInsight *parallel;   /* around that loop or inside it; NULL on one thread */
   TW_LIST(TwPlayedTensor) tensors; /* in the order of the nest */

@@ -1,6 +1,7 @@
 #include "core/insight/trouble.h"
 
 #include "core/insight/cost.h"
+#include "core/insight/device-work.h"
 #include "core/insight/gathers.h"
 #include "core/insight/register-tiles.h"
 #include "core/ir/attributes.h"
@@ -294,7 +295,8 @@ static void look_for_recomputation(Inspector *inspector, const TwStageInsight *s
     trouble.store = share > most ? store : trouble.store;
     most = fmax(most, share);
   }
-  if (!trouble.store || trouble.share * (1 - 1 / stage->recomputation) < HOT_SHARE)
+  if (!trouble.store || tw_store_is_on_device(trouble.store) ||
+      trouble.share * (1 - 1 / stage->recomputation) < HOT_SHARE)
     return;
   const char *times = format_times(inspector, stage->recomputation);
   const char *host = trouble.store->stmt->origin.stage;
@@ -330,7 +332,8 @@ TwTroubles tw_list_measured_troubles(TwArena *arena, const TwSchedule *schedule,
     const TwStoreInsight *store = &insight->stores.at[i];
     TwOrigin origin = store->stmt->origin;
     bool sets_up = origin.role == TW_ROLE_INIT || origin.role == TW_ROLE_FILL;
-    if (!origin.stage || !store->innermost || store->call || sets_up)
+    if (!origin.stage || !store->innermost || store->call || sets_up ||
+        tw_store_is_on_device(store))
       continue;
     TwTrouble trouble = {.stage = origin.stage, .store = store, .share = inspector.shares[i]};
     if (look_for_vain_vectors(&inspector, trouble))

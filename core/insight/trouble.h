@@ -25,7 +25,7 @@ typedef TW_LIST(TwTrouble) TwTroubles;
 
 /* The largest share first, and at most one of each kind for a stage. Work that takes little of the
  * time, by the cost model, has none, unless it is vectorized in vain or moves lanes one by one.
- * They point into `insight`, which is of the nest of `schedule`. */
+ * Nor has work in device memory. They point into `insight`, which is of the nest of `schedule`. */
 TwTroubles tw_list_troubles(TwArena *arena, const TwSchedule *schedule, const TwInsight *insight,
                             const TwMachine *machine);
 /* Likewise by measured times. `shares` maps a stage's name to a pointer to its share, a double. If

@@ -1,4 +1,4 @@
-foreach name : ['dragging', 'gestures', 'memory', 'recurrences', 'rows', 'scenes', 'theme']
+foreach name : ['device', 'dragging', 'gestures', 'memory', 'recurrences', 'rows', 'scenes', 'theme']
   test('canvas-' + name,
     executable('test-' + name, 'test-' + name + '.c', 'sheets.c', 'tidy.c',
       dependencies: [test_support_dep, canvas_dep, random_cases_dep]),

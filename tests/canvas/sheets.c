@@ -49,3 +49,12 @@ const TwItem *tw_test_item(const TwTestSheet *sheet, const char *name) {
     g_error("there is no %s", name);
   return item;
 }
+
+char *tw_test_list_steps(const TwSchedule *schedule) {
+  GString *steps = g_string_new(NULL);
+  for (int i = 0; schedule && i < tw_schedule_count_steps(schedule); i++) {
+    g_autofree char *line = tw_step_format(tw_schedule_get_step(schedule, i));
+    g_string_append_printf(steps, "%s;", line);
+  }
+  return g_string_free(steps, FALSE);
+}

@@ -27,3 +27,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TwTestSheet, tw_test_sheet_clear)
 
 /* An item of the sheet or of its palette, which must exist. */
 const TwItem *tw_test_item(const TwTestSheet *sheet, const char *name);
+/* Each with a semicolon after it; none if `schedule` is NULL. */
+char *tw_test_list_steps(const TwSchedule *schedule);

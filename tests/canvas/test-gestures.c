@@ -69,15 +69,6 @@ static void test_drops(void) {
   }
 }
 
-static char *list_steps(const TwSchedule *schedule) {
-  GString *steps = g_string_new(NULL);
-  for (int i = 0; schedule && i < tw_schedule_count_steps(schedule); i++) {
-    g_autofree char *line = tw_step_format(tw_schedule_get_step(schedule, i));
-    g_string_append_printf(steps, "%s;", line);
-  }
-  return g_string_free(steps, FALSE);
-}
-
 /* The edit that is committed, and not just its preview, must give `expected`. */
 static void assert_schedule(const TwTestSheet *sheet, const char *source, const char *target,
                             double across, const char *expected) {
@@ -87,7 +78,8 @@ static void assert_schedule(const TwTestSheet *sheet, const char *source, const 
   g_autoptr(TwTryout) preview = tw_edit_try(drag->list.schedule, drag->hovered->move.edit, true);
   g_assert_no_error(preview->refusal);
   g_autoptr(TwTryout) committed = tw_edit_try(drag->list.schedule, preview->edit, true);
-  g_autofree char *shown = list_steps(preview->schedule), *made = list_steps(committed->schedule);
+  g_autofree char *shown = tw_test_list_steps(preview->schedule),
+                  *made = tw_test_list_steps(committed->schedule);
   g_assert_cmpstr(shown, ==, expected);
   g_assert_cmpstr(made, ==, expected);
 }
@@ -259,6 +251,10 @@ static void test_menus_make_every_step(void) {
                   "split Z.j 8 -> jo ji\ncompute_at Q Z.jo\ncache_read A at P.i -> Ar");
   note_made_steps(made, "kernel k(P: u8[n]) -> H {\n H[b < 9] = sum(i < n, i32(P[i] == u8(b))) }",
                   "");
+  note_made_steps(made,
+                  "intrinsic clear(n: size) -> c {\n  c[i < n] = 0.0\n}\n"
+                  "intrinsic move(a: f32[n]) -> c {\n  c[i < n] = a[i]\n}\n" TW_TEST_MATMUL,
+                  "split C.k 8 -> ko ki\nreorder C ko i j ki\ncache_write C at C.i -> Cw");
   int count;
   const TwStepKind *kinds = tw_step_kinds(&count);
   for (int i = 0; i < count; i++)
@@ -271,7 +267,7 @@ static void assert_renamed(const TwTestSheet *sheet, const char *item, const cha
   const TwSchedule *schedule = sheet->list.schedule;
   g_autoptr(TwTryout) tryout = tw_edit_try(
       schedule, tw_edit_rename(sheet->list.arena, schedule, tw_test_item(sheet, item), name), true);
-  g_autofree char *steps = list_steps(tryout->schedule);
+  g_autofree char *steps = tw_test_list_steps(tryout->schedule);
   g_assert_cmpstr(steps, ==, expected);
 }
 

@@ -56,9 +56,35 @@ static void test_colour_blindness(void) {
         }
 }
 
+static double measure_distance(TwColor first, TwColor second) {
+  static const double eye[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  TwColor a = perceive(eye, first), b = perceive(eye, second);
+  return hypot(a.red - b.red, hypot(a.green - b.green, a.blue - b.blue));
+}
+
+/* Tensors are written on them, and they must not be taken for each other, or for trouble. */
+static void test_grounds_of_memories(void) {
+  for (int is_dark = 0; is_dark <= 1; is_dark++) {
+    const TwTheme *theme = tw_theme_get(is_dark);
+    for (int i = 0; i < TW_THEME_MEMORY_COLORS; i++) {
+      TwColor ground = theme->memories[i];
+      for (int j = 0; j < TW_THEME_TENSOR_COLORS; j++) {
+        double a = luminance(ground) + 0.05, b = luminance(theme->tensors[j]) + 0.05;
+        g_assert_cmpfloat(MAX(a, b) / MIN(a, b), >=, 3.3);
+      }
+      for (int j = 0; j < i; j++)
+        g_assert_cmpfloat(measure_distance(ground, theme->memories[j]), >=, 15);
+      g_assert_cmpfloat(measure_distance(ground, theme->surface), >=, 12);
+      g_assert_cmpfloat(measure_distance(ground, tw_color_mix(theme->surface, theme->error, 0.15)),
+                        >=, 12);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/theme/contrast", test_contrast);
   g_test_add_func("/theme/colour-blindness", test_colour_blindness);
+  g_test_add_func("/theme/grounds-of-memories", test_grounds_of_memories);
   return g_test_run();
 }

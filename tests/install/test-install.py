@@ -21,6 +21,10 @@ def run(*command, **env):
     return result.stdout
 
 
+def list_files(folder):
+    return [path.relative_to(folder) for path in folder.rglob("*")]
+
+
 class Installed(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -43,12 +47,18 @@ class Installed(unittest.TestCase):
 
     def test_whole_folders(self):
         for source, folder in ("data/examples", "tilewright/examples"), ("docs", "doc/tilewright"):
-            self.assertCountEqual(os.listdir(self.share / folder), os.listdir(TOP / source))
+            self.assertCountEqual(list_files(self.share / folder), list_files(TOP / source))
 
     def test_examples(self):
         for example in self.share.glob("tilewright/examples/*.tw"):
             run(self.program, "show", example, "--schedule", "none")
         run(self.program, "check", self.share / "tilewright/examples/transpose.tw", "--only-sizes")
+
+    def test_accelerator_finds_its_imports_and_its_simulator(self):
+        for name in "product", "strided_conv", "two_layers":
+            example = self.share / f"tilewright/examples/systolic/{name}.tw"
+            self.assertIn("systolic_multiply", run(self.program, "show", example, "--view", "c"))
+        run(self.program, "check", example, "--only-sizes")
 
     def test_desktop(self):
         self.require_editor()

@@ -60,8 +60,9 @@ class Snapshot:
 
 def record_examples(program: Path) -> dict[Path, Snapshot]:
     snapshots: dict[Path, Snapshot] = defaultdict(lambda: Snapshot(program))
-    for path in sorted(TOP.glob("data/examples/*.tw")):
-        targets = ["avx2", "avx512"]
+    for path in sorted(TOP.glob("data/examples/**/*.tw")):
+        # The examples for an accelerator are in a folder that has the name of its target.
+        targets = ["avx2", "avx512"] if path.parent.name == "examples" else [path.parent.name]
         if path.stem in PORTABLE_EXAMPLES:
             targets += ["neon", "generic", "c99"]
         heads = re.findall(r"^schedule (\w+)(?: as (\w+))?", path.read_text(), re.M)

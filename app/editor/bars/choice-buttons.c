@@ -1,5 +1,6 @@
 #include "app/editor/bars/choice-buttons.h"
 
+#include "core/device/touches.h"
 #include "core/interpreter/array.h"
 #include "core/language/conditions.h"
 #include "core/target/target.h"
@@ -41,7 +42,10 @@ static void show_choices(TwChoiceButtons *self) {
                                            tw_model_get_target(self->pane.model))
                            .name;
   int threads = count_threads(self);
-  g_autofree char *label = threads == 1
+  const TwSchedule *schedule = tw_model_get_schedule(self->pane.model);
+  bool is_on_device = schedule && tw_func_uses_device(tw_schedule_get_nest(schedule));
+  g_autofree char *label = is_on_device ? g_strdup(target)
+                           : threads == 1
                                ? g_strdup_printf(_("%s · 1 thread"), target)
                                : g_strdup_printf(_("%s · up to %d threads"), target, threads);
   tw_label_show(self->target_label, label);

@@ -2,6 +2,7 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/model/setup.h"
+#include "core/schedule/device.h"
 #include "core/schedule/proving.h"
 
 struct _TwStatusBar {
@@ -14,6 +15,7 @@ struct _TwStatusBar {
   GtkLabel *speed;
   GtkLabel *activity;
   bool has_failed;
+  char *touch; /* why the schedule cannot run on its device yet, or NULL */
 };
 
 TW_DEFINE_PANE(TwStatusBar, tw_status_bar)
@@ -75,7 +77,9 @@ static void show_verdict(TwStatusBar *self) {
   const GError *error = tw_jobs_get_error(self->pane.jobs);
   GtkWidget *badge = self->check_badge;
   gtk_widget_set_visible(badge, tw_model_get_schedule(self->pane.model) != NULL);
-  if (check && !check->passed)
+  if (self->touch)
+    set_badge(badge, _("Touches device memory"), "bad", self->touch);
+  else if (check && !check->passed)
     set_badge(badge, check->failure.tensor ? _("Wrong result") : _("The check failed"), "bad",
               NULL);
   else if (g_error_matches(error, TW_ERROR, TW_ERROR_COMPILER))
@@ -90,10 +94,22 @@ static void show_verdict(TwStatusBar *self) {
     set_badge(badge, tw_jobs_get_activity(self->pane.jobs) ? _("Checking…") : _("Not run yet"),
               NULL, NULL);
 
-  bool has_failed = error || (check && !check->passed);
+  bool has_failed = !self->touch && (error || (check && !check->passed));
   if (has_failed && !self->has_failed)
     gtk_widget_activate_action(GTK_WIDGET(self), "workspace.show-check", NULL);
   self->has_failed = has_failed;
+}
+
+static void look_for_touches(TwStatusBar *self) {
+  TwModel *model = self->pane.model;
+  const TwSchedule *schedule = tw_model_get_schedule(model);
+  TwTarget target = tw_host_find_target(tw_model_get_host(model), tw_model_get_target(model));
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwDeviceTouches touches =
+      schedule ? tw_schedule_list_touches(arena, schedule, &target) : (TwDeviceTouches){0};
+  g_free(self->touch);
+  self->touch = touches.count > 0 ? g_strdup(touches.at[0].message) : NULL;
+  show_verdict(self);
 }
 
 /* The other badges speak of the steps that are applied, which may not be all that are listed. */
@@ -163,14 +179,19 @@ static void on_verdict_clicked(TwStatusBar *self) {
 
 static void attach(TwStatusBar *self) {
   tw_listen(self->pane.model, "schedule-changed", start_proving, self);
+  tw_listen(self->pane.model, "schedule-changed", look_for_touches, self);
   tw_listen(self->pane.model, "document-changed", show_speed, self);
   tw_listen(self->pane.model, "document-changed", show_extent, self);
   tw_listen(self->pane.model, "measurements-changed", show_speed, self);
   tw_listen(self->pane.jobs, "changed", on_jobs_changed, self);
 }
 
+static void clear(TwStatusBar *self) {
+  g_clear_pointer(&self->touch, g_free);
+}
+
 static void tw_status_bar_class_init(TwStatusBarClass *class) {
-  TW_SET_UP_PANE(class, "status-bar.ui", attach, NULL);
+  TW_SET_UP_PANE(class, "status-bar.ui", attach, clear);
   TW_BIND_CHILDREN(class, TwStatusBar, extent_badge, proof_badge, proof_popover, proof_text,
                    check_badge);
   TW_BIND_CHILDREN(class, TwStatusBar, speed, activity);

@@ -30,6 +30,7 @@ TwLayout tw_board_make_layout(const TwBoard *board) {
                     .func = override ? override : tw_schedule_get_nest(board->schedule),
                     .insight = board->insight,
                     .machine = &board->machine,
+                    .target = board->model ? &board->target : NULL,
                     .hide_graph = override != NULL,
                     .is_explicit = board->is_explicit,
                     .is_read_only = !board->model || override,
@@ -136,6 +137,10 @@ void tw_board_show(TwBoard *board, const TwSchedule *schedule, TwBindings sizes,
   board->schedule = schedule ? tw_schedule_ref(schedule) : NULL;
   board->insight = schedule ? tw_insight_new(tw_schedule_get_nest(schedule), sizes) : NULL;
   board->machine = machine;
+  if (schedule && board->model)
+    board->target = tw_host_find_target(
+        tw_model_get_host(board->model),
+        tw_arena_strdup(board->insight->arena, tw_model_get_target(board->model)));
   if (schedule && board->model)
     tw_gather_finder_inform(board->gathers, board->insight, schedule, machine, old_insight);
   else

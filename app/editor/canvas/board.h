@@ -18,6 +18,7 @@ typedef struct {
   TwSchedule *schedule; /* or NULL */
   TwInsight *insight;
   TwMachine machine;
+  TwTarget target; /* the model's, whose name the schedule's insight keeps */
   TwGatherFinder *gathers;
   TwGatherFinder *preview_gathers;
   GHashTable *folded;

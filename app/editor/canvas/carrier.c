@@ -251,7 +251,8 @@ static TwPoint get_push(TwCarrier *self) {
   GtkWidget *sheet = GTK_WIDGET(self->board->sheet);
   TwPins pins = tw_viewport_get_pins(TW_VIEWPORT(sheet));
   double top = (pins.graph_bottom - pins.view.y) * tw_viewport_get_zoom(TW_VIEWPORT(sheet));
-  if (self->drag->hovered && self->drag->hovered->move.item->kind == TW_ITEM_NODE)
+  if (self->drag->hovered && (self->drag->hovered->move.item->kind == TW_ITEM_NODE ||
+                              self->drag->hovered->move.item->kind == TW_ITEM_MEMORY))
     top = 0;
   return (TwPoint){
       measure_push(self->pointer.x, SCROLL_EDGE, gtk_widget_get_width(sheet) - SCROLL_EDGE),
@@ -406,7 +407,10 @@ void tw_carrier_drop(TwCarrier *carrier) {
                                                                       : target->move.edit);
   if (!tw_model_is_pending(board->model)) /* Otherwise it stands in for the result. */
     tw_model_set_preview(board->model, NULL, NULL);
-  tw_board_learn(board, tw_gesture_get_lesson(drag->gesture));
+  bool is_mapping =
+      target->move.item->kind == TW_ITEM_MEMORY ||
+      (intrinsic && tw_scene_find(drag->list.scene, TW_ITEM_MEMORY, NULL, NULL, NULL));
+  tw_board_learn(board, is_mapping ? TW_LESSON_MEMORY : tw_gesture_get_lesson(drag->gesture));
   tw_board_update_soon(board);
 }
 

@@ -117,7 +117,7 @@ static void open_around(TwBoard *board, Sought sought) {
     return;
   if (item->kind == TW_ITEM_NODE)
     tw_folds_set(board->folded, NULL, NULL, false);
-  for (item = item->parent; item; item = item->parent)
+  for (item = item->kind == TW_ITEM_LOOP ? item : item->parent; item; item = item->parent)
     if (item->kind == TW_ITEM_STAGE || (item->kind == TW_ITEM_LOOP && !item->is_rowless))
       tw_folds_set(board->folded, item->stage, item->loop, false);
   tw_scene_view_refresh(board->sheet);

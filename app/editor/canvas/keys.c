@@ -71,10 +71,12 @@ static bool select_stages(Keys *self, const TwItem *item, guint key, GdkModifier
   return true;
 }
 
-/* A loop or the graph's heading folds itself, and anything else the stage around it. */
+/* A loop, a folded call or the graph's heading folds itself, and anything else the stage around it.
+ */
 static const TwItem *find_foldable(const TwItem *item) {
   const TwItem *whole = tw_item_get_whole(item);
-  return whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_HEADING
+  return whole->kind == TW_ITEM_LOOP || whole->kind == TW_ITEM_HEADING ||
+                 (whole->kind == TW_ITEM_BAND && whole->is_folded)
              ? whole
              : tw_item_enclosing(whole, TW_ITEM_STAGE);
 }
@@ -96,6 +98,8 @@ static bool press_on_sheet(Keys *self, const TwItem *item, guint key, GdkModifie
       (is_plain && item->kind == TW_ITEM_HEADING && (is_return(key) || key == GDK_KEY_space))) {
     tw_scene_view_set_focus(self->view, foldable, true);
     tw_board_toggle_fold(self->board, foldable);
+  } else if (is_plain && key == GDK_KEY_space && item->kind == TW_ITEM_TOUCH) {
+    tw_commands_press_key(self->commands, item, GDK_KEY_h, 0);
   } else if (is_plain && key == GDK_KEY_space) {
     const TwScene *scene = tw_scene_view_get_scene(self->view);
     bool is_row = item->kind == TW_ITEM_LOOP;

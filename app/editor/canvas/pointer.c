@@ -2,6 +2,8 @@
 
 #include "app/editor/canvas/folding.h"
 #include "app/editor/canvas/selection.h"
+#include "canvas/gesture/device-moves.h"
+#include "canvas/gesture/tips.h"
 
 #include <math.h>
 
@@ -21,6 +23,9 @@ typedef struct {
   TwPoint start;
   TwPoint position;
   double pinched_from;
+  /* The wheel turns a depth only if the pointer went to it, and not if scrolling brought it by. */
+  bool is_at_depth;
+  double notches; /* that a smooth wheel has turned since it last changed a depth */
 } Pointer;
 
 static TwPoint to_widget(const Pointer *self, void *widget, TwPoint point) {
@@ -38,11 +43,11 @@ static const TwItem *pick(const Pointer *self, TwPoint point) {
 
 static const char *choose_cursor(const Pointer *self, const TwItem *item) {
   if (item && (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING ||
-               item->kind == TW_ITEM_MORE || item->is_rowless))
+               item->kind == TW_ITEM_MORE || item->kind == TW_ITEM_TOUCH || item->is_rowless))
     return "pointer";
   TwGesture gesture =
       tw_board_is_editable(self->board) ? tw_item_get_gesture(item) : TW_GESTURE_NONE;
-  if (gesture == TW_GESTURE_SPLIT || gesture == TW_GESTURE_RESIZE)
+  if (gesture == TW_GESTURE_SPLIT || gesture == TW_GESTURE_RESIZE || gesture == TW_GESTURE_DEPTH)
     return "col-resize";
   return gesture == TW_GESTURE_BAND || gesture == TW_GESTURE_NONE ? NULL : "grab";
 }
@@ -60,6 +65,7 @@ static void on_motion(Pointer *self, double x, double y) {
     return;
   }
   const TwItem *item = pick(self, point);
+  self->is_at_depth = item && item->kind == TW_ITEM_DEPTH;
   const char *cursor = choose_cursor(self, item);
   GdkCursor *current = gtk_widget_get_cursor(GTK_WIDGET(self->view));
   if (g_strcmp0(cursor, current ? gdk_cursor_get_name(current) : NULL) != 0)
@@ -132,6 +138,11 @@ static void click_stage(TwBoard *board, const TwItem *row) {
     tw_board_toggle_fold(board, row);
 }
 
+static void click_touch(Pointer *self, const TwItem *touch) {
+  if (tw_commands_press_key(self->commands, touch, GDK_KEY_h, 0))
+    tw_board_learn(self->board, TW_LESSON_FINISH);
+}
+
 static void click(Pointer *self, const TwItem *item, GdkModifierType modifiers) {
   TwBoard *board = self->board;
   if (self->view == board->palette && item && item->kind == TW_ITEM_MORE)
@@ -145,6 +156,10 @@ static void click(Pointer *self, const TwItem *item, GdkModifierType modifiers) 
   else if (item &&
            (item->kind == TW_ITEM_FOLD || item->kind == TW_ITEM_HEADING || item->is_rowless))
     tw_board_toggle_fold(board, item);
+  else if (item && item->kind == TW_ITEM_TOUCH)
+    click_touch(self, item);
+  else if (item && item->kind == TW_ITEM_DEPTH)
+    tw_commands_press_key(self->commands, item, GDK_KEY_d, 0);
   else if (item && item->kind == TW_ITEM_STAGE)
     click_stage(board, item);
   else if (self->view == board->sheet)
@@ -195,13 +210,36 @@ static void on_click_end(Pointer *self, int count, double x, double y, GtkGestur
   }
 }
 
+/* Upwards is deeper. Returns whether the wheel is over a depth. */
+static bool turn_depth(Pointer *self, double dy) {
+  TwBoard *board = self->board;
+  if (!self->is_at_depth || board->drag || !tw_board_is_editable(board))
+    return false;
+  tw_board_catch_up(board);
+  const TwItem *chip = pick(self, self->position);
+  if (!chip || chip->kind != TW_ITEM_DEPTH)
+    return true;
+  self->notches -= dy;
+  if (fabs(self->notches) < 1)
+    return true;
+  int depth = chip->ruler.depth + (self->notches > 0 ? 1 : -1);
+  self->notches = 0;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwMoveList list = tw_board_begin_moves(board);
+  list.arena = arena;
+  tw_moves_add_depth(&list, chip->parent, MAX(depth, 1));
+  if (list.moves.count > 0)
+    tw_board_commit(board, list.moves.at[0].edit);
+  return true;
+}
+
 static gboolean on_scroll(Pointer *self, double dx, double dy, GtkEventController *controller) {
   TwViewport *viewport = TW_VIEWPORT(self->view);
-  if (!(gtk_event_controller_get_current_event_state(controller) & GDK_CONTROL_MASK))
-    return false;
   if (gtk_event_controller_scroll_get_unit(GTK_EVENT_CONTROLLER_SCROLL(controller)) ==
       GDK_SCROLL_UNIT_SURFACE)
     dy /= 20;
+  if (!(gtk_event_controller_get_current_event_state(controller) & GDK_CONTROL_MASK))
+    return turn_depth(self, dy);
   tw_viewport_set_zoom(viewport, tw_viewport_get_zoom(viewport) * pow(ZOOM_PER_NOTCH, -dy),
                        &self->position);
   return true;

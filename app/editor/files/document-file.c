@@ -170,7 +170,8 @@ static void choose_place(TwDocumentFile *self) {
   if (dot)
     *dot = 0;
   g_autofree char *name = g_strconcat(stem, ".twproj", NULL);
-  TwFileQuestion question = {_("Save As"), name, path, _("Projects and kernels"), {"twproj", "tw"}};
+  TwFileQuestion question = {_("Save As"), name, path, _("Projects and kernels"),
+                             .suffixes = {"twproj", "tw"}};
   tw_choose_file(GTK_WIDGET(self), question, save_at, NULL);
 }
 
@@ -298,7 +299,9 @@ static void on_file_chosen(GtkWidget *widget, const char *path, void *unused) {
 
 void tw_document_file_choose(TwDocumentFile *self) {
   const char *beside = tw_document_get_own_path(tw_model_get_latest(self->pane.model));
-  TwFileQuestion question = {_("Open"), NULL, beside, _("Projects and kernels"), {"twproj", "tw"}};
+  g_autofree char *examples = tw_find_examples_folder();
+  TwFileQuestion question = {_("Open"),        NULL,    beside, _("Projects and kernels"),
+                             {"twproj", "tw"}, examples};
   tw_choose_file(GTK_WIDGET(self), question, on_file_chosen, NULL);
 }
 

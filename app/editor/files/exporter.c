@@ -140,6 +140,7 @@ static void start(TwExporter *self) {
                   .picture = {setup->schedule, tw_model_get_override(self->model), setup->sizes,
                               .is_dark = tw_style_is_dark()}};
   tw_canvas_view_dress_picture(tw_canvas_pane_get_view(self->canvas), setup->arena, &job->picture);
+  job->picture.target = tw_arena_strdup(setup->arena, tw_model_get_target(self->model));
   if (job->picture.func)
     tw_arena_keep(setup->arena, job->picture.func->arena);
   tw_worker_start(self->worker, &exporting, job);
@@ -281,8 +282,9 @@ static void ask_for_path(TwExporter *self) {
   g_autofree char *name = g_strconcat(document->kernel, ".", suffix, NULL);
   g_autofree char *kind = g_strconcat("*.", suffix, NULL);
   const char *beside = self->path ? self->path : tw_document_get_own_path(document);
-  tw_choose_file(self->window, (TwFileQuestion){_("Export"), name, beside, kind, {suffix}},
-                 on_chosen, self);
+  tw_choose_file(self->window,
+                 (TwFileQuestion){_("Export"), name, beside, kind, .suffixes = {suffix}}, on_chosen,
+                 self);
 }
 
 static void proceed(TwExporter *self) {

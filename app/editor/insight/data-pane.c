@@ -71,7 +71,7 @@ static void save_output(GtkWidget *button, const char *path, void *array) {
 /* The answer is dropped if the button has gone, and with it the array. */
 static void on_save_clicked(GtkWidget *button, const Tensor *tensor) {
   g_autofree char *name = g_strconcat(tensor->name, ".npy", NULL);
-  TwFileQuestion question = {_("Save Output"), name, NULL, _("NumPy arrays"), {"npy"}};
+  TwFileQuestion question = {_("Save Output"), name, NULL, _("NumPy arrays"), .suffixes = {"npy"}};
   tw_choose_file(button, question, save_output, (void *)tensor->array);
 }
 
@@ -145,11 +145,9 @@ static void on_file_chosen(GtkWidget *button, const char *path, void *unused) {
 }
 
 static void on_choose_clicked(GtkWidget *button, TwDataPane *self) {
-  TwFileQuestion question = {_("Choose an Input"),
-                             NULL,
-                             tw_model_get_document(self->pane.model)->path,
-                             _("NumPy arrays"),
-                             {"npy"}};
+  TwFileQuestion question = {_("Choose an Input"), NULL,
+                             tw_model_get_document(self->pane.model)->path, _("NumPy arrays"),
+                             .suffixes = {"npy"}};
   tw_choose_file(button, question, on_file_chosen, NULL);
 }
 

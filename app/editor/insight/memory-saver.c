@@ -82,6 +82,7 @@ void tw_save_memory_animation(TwPane *pane, TwWorker *worker, const TwPlayback *
       tw_arena_printf(arena, "%s-memory.svg", tw_schedule_get_kernel(playback->schedule)->name);
   const char *path = tw_model_get_document(pane->model)->path;
   const char *beside = path && !tw_is_example(path) ? path : NULL;
-  tw_choose_file(GTK_WIDGET(pane), (TwFileQuestion){_("Export"), name, beside, "*.svg", {"svg"}},
+  tw_choose_file(GTK_WIDGET(pane),
+                 (TwFileQuestion){_("Export"), name, beside, "*.svg", .suffixes = {"svg"}},
                  on_chosen, animation);
 }

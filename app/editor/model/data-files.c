@@ -26,14 +26,24 @@ static int compare_names(const void *left, const void *right, void *first) {
   return order != 0 ? order : g_strcmp0(a, b);
 }
 
+/* In a folder inside, the file that is named after the folder is only there to be imported. */
+static void add_names(GPtrArray *names, const char *folder, const char *inside,
+                      const char *suffix) {
+  g_autofree char *path = g_build_filename(folder, inside, NULL);
+  g_autofree char *imported = g_strconcat(inside, suffix, NULL);
+  g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+  for (const char *entry; entries && (entry = g_dir_read_name(entries));)
+    if (g_str_has_suffix(entry, suffix) && !g_str_equal(entry, imported))
+      g_ptr_array_add(names, g_build_filename(inside, entry, NULL));
+    else if (!*inside)
+      add_names(names, folder, entry, suffix);
+}
+
 /* Those named in `first` come in that order, and the others by name. */
 static GStrv list_data_files(const char *name, const char *suffix, const char *const *first) {
   g_autofree char *folder = tw_find_data_folder(name);
-  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
   g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-  for (const char *entry; entries && (entry = g_dir_read_name(entries));)
-    if (g_str_has_suffix(entry, suffix))
-      g_ptr_array_add(names, g_strdup(entry));
+  add_names(names, folder, "", suffix);
   g_ptr_array_sort_with_data(names, compare_names, (void *)first);
   GStrv paths = g_new0(char *, names->len + 1);
   for (guint i = 0; i < names->len; i++)
@@ -42,31 +52,52 @@ static GStrv list_data_files(const char *name, const char *suffix, const char *c
 }
 
 GStrv tw_list_examples(void) {
-  static const char *const first[] = {"matmul.tw",         "dense.tw",
-                                      "conv.tw",           "depthwise.tw",
-                                      "blur.tw",           "harris.tw",
-                                      "softmax.tw",        "layer_norm.tw",
-                                      "transpose.tw",      "matmul_i8.tw",
-                                      "matvec_bf16.tw",    "matvec_q8_0.tw",
-                                      "matvec_q4_0.tw",    "causal_attention.tw",
-                                      "sparse_matvec.tw",  "sparse_matmul.tw",
-                                      "recursive_blur.tw", "heat.tw",
-                                      "equalize.tw",       NULL};
+  static const char *const first[] = {"matmul.tw",
+                                      "dense.tw",
+                                      "conv.tw",
+                                      "depthwise.tw",
+                                      "blur.tw",
+                                      "harris.tw",
+                                      "softmax.tw",
+                                      "layer_norm.tw",
+                                      "transpose.tw",
+                                      "matmul_i8.tw",
+                                      "matvec_bf16.tw",
+                                      "matvec_q8_0.tw",
+                                      "matvec_q4_0.tw",
+                                      "causal_attention.tw",
+                                      "sparse_matvec.tw",
+                                      "sparse_matmul.tw",
+                                      "recursive_blur.tw",
+                                      "heat.tw",
+                                      "equalize.tw",
+                                      "systolic/product.tw",
+                                      "systolic/strided_conv.tw",
+                                      "systolic/two_layers.tw",
+                                      NULL};
   return list_data_files(examples_folder, ".tw", first);
 }
 
 GStrv tw_list_manual_pages(void) {
-  static const char *const first[] = {"getting-started.md", "walkthrough.md", "editor.md",
-                                      "canvas.md",          "gestures.md",    "cost.md",
-                                      "memory.md",          "insight.md",     "language.md",
-                                      "reductions.md",      "recurrences.md", "indices.md",
-                                      "signatures.md",      "steps.md",       "versions.md",
-                                      "intrinsics.md",      "tuning.md",      NULL};
+  static const char *const first[] = {"getting-started.md", "walkthrough.md",
+                                      "editor.md",          "canvas.md",
+                                      "gestures.md",        "cost.md",
+                                      "memory.md",          "insight.md",
+                                      "language.md",        "reductions.md",
+                                      "recurrences.md",     "indices.md",
+                                      "signatures.md",      "steps.md",
+                                      "versions.md",        "intrinsics.md",
+                                      "hardware.md",        "devices.md",
+                                      "queues.md",          "targets.md",
+                                      "tuning.md",          NULL};
   return list_data_files("doc/tilewright", ".md", first);
 }
 
+char *tw_find_examples_folder(void) {
+  return tw_find_data_folder(examples_folder);
+}
+
 bool tw_is_example(const char *path) {
-  g_autofree char *examples = tw_find_data_folder(examples_folder);
-  g_autofree char *folder = g_path_get_dirname(path);
-  return g_str_equal(folder, examples);
+  g_autofree char *examples = tw_find_examples_folder();
+  return g_str_has_prefix(path, examples) && G_IS_DIR_SEPARATOR(path[strlen(examples)]);
 }

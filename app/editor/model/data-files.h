@@ -11,4 +11,5 @@ char *tw_find_data_folder(const char *name);
 GStrv tw_list_examples(void);
 /* Likewise, of the manual's Markdown pages. */
 GStrv tw_list_manual_pages(void);
+char *tw_find_examples_folder(void);
 bool tw_is_example(const char *path);

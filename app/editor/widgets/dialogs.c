@@ -75,6 +75,10 @@ void tw_choose_file(GtkWidget *owner, TwFileQuestion question, TwAnswerFunc chos
     g_autoptr(GFile) folder = g_file_new_for_path(path);
     gtk_file_chooser_set_current_folder(chooser, folder, NULL);
   }
+  if (question.shortcut) {
+    g_autoptr(GFile) folder = g_file_new_for_path(question.shortcut);
+    gtk_file_chooser_add_shortcut_folder(chooser, folder, NULL);
+  }
   if (question.suggested_name)
     gtk_file_chooser_set_current_name(chooser, question.suggested_name);
 

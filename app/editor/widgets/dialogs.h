@@ -13,6 +13,7 @@ typedef struct {
   const char *beside;         /* a file in whose folder to start, or NULL */
   const char *kind;           /* names the filter */
   const char *suffixes[4];    /* without dots */
+  const char *shortcut;       /* a folder to offer in the side bar, or NULL */
 } TwFileQuestion;
 
 /* The answer is a path. Cancelling calls nothing. */

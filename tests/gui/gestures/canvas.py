@@ -27,7 +27,7 @@ HEAT = """kernel heat(A: f32[n], T: size) -> B {
 """
 
 PARTS = {"Canvas": "loop grip name ruler cut fold statement write read buffer call node root "
-                   "stage share trouble carried",
+                   "stage share trouble carried memory segment touch device depth",
          "Palette": "tool intrinsic more"}
 
 

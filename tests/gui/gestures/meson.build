@@ -15,7 +15,7 @@ benchmark('editor', on_private_display,
     dependencies: driver_dep),
   timeout: 900)
 
-foreach name : ['drags', 'schedules', 'intrinsics', 'guide']
+foreach name : ['drags', 'schedules', 'intrinsics', 'guide', 'hardware']
   test('gestures-' + name, gui_python, args: files('test-@0@.py'.format(name)), env: gui_env,
     depends: tilewright_editor, protocol: 'tap', timeout: 600, suite: 'gui')
 endforeach
