@@ -29,13 +29,12 @@ static const TwBlockAxis *find_axis(const TwBlocking *blocking, const char *loop
   return NULL;
 }
 
-static bool has_short_tile(const Tiering *tiering, const TwStmt *loop, int64_t length) {
+static bool has_short_tile(const Tiering *tiering, int index, int64_t length) {
   const TwStageLoops *site = &tiering->site;
   TwArena *arena = tiering->proposal->arena;
-  tw_facts_drop_to(site->facts, site->depth);
-  for (int i = 0; site->path.at[i] != loop; i++)
-    tw_facts_enter(site->facts, site->path.at[i]);
-  const TwExpr *rest = tw_binary(arena, TW_OP_MOD, loop->loop.end, tw_int(arena, length));
+  tw_stage_loops_approach(site, index);
+  const TwExpr *rest =
+      tw_binary(arena, TW_OP_MOD, site->loops.at[index]->loop.end, tw_int(arena, length));
   return !tw_facts_prove_le(site->facts, rest, tw_int(arena, 0));
 }
 
@@ -52,10 +51,10 @@ static bool split_off(Tiering *tiering, TieredLoop *loop, int64_t factor, TwTail
   return true;
 }
 
-static bool add_loop(Tiering *tiering, const TwStmt *stmt, TieredLoop loop) {
+static bool add_loop(Tiering *tiering, int index, TieredLoop loop) {
   const TwBlockAxis *axis = find_axis(tiering->blocking, loop.name);
   if (axis) {
-    bool pads = axis->is_fixed && has_short_tile(tiering, stmt, axis->length);
+    bool pads = axis->is_fixed && has_short_tile(tiering, index, axis->length);
     bool has_blocks = axis->span > axis->length;
     tiering->is_padded |= pads;
     if (has_blocks && (loop.bound == 0 || loop.bound > axis->span) &&
@@ -91,26 +90,26 @@ static bool split_loops(Tiering *tiering, const TwEquipment *equipment) {
                                                 (TwInts){(int[]){0, 1}, .count = 2});
   for (int i = 0; i < stage->loops.count; i++) {
     const TwLoopInfo *info = &stage->loops.at[i];
-    const TwStmt *stmt = tiering->site.loops.at[i];
+
     bool is_window = !find_axis(tiering->blocking, info->name);
     is_in_reduction |= info->is_reduction;
     TieredLoop loop = {info->name, is_in_reduction ? OVER_REDUCTION : OVER_BLOCKS, 0,
-                       info->is_reduction, stmt->loop.bound};
+                       info->is_reduction, tw_stage_loops_find_bound(&tiering->site, i)};
     if (is_unsplit)
       loop.rank =
           info->is_reduction ? is_window == are_windows_inside : rank_axis(tiering->blocking, info);
-    if (!add_loop(tiering, stmt, loop))
+    if (!add_loop(tiering, i, loop))
       return false;
   }
   return true;
 }
 
 /* Whether the memory can hold all that is written inside the outermost reduction loop. */
-static bool holds_output(const Tiering *tiering, const TwMemory *memory) {
+static bool holds_output(const Tiering *tiering, TieredLoops loops, const TwMemory *memory) {
   double bytes = tw_type_size(tiering->site.stage->tensor->type);
-  for (int i = 0; i < tiering->loops.count; i++)
-    if (!tiering->loops.at[i].is_reduction && tiering->loops.at[i].tier != OVER_BLOCKS)
-      bytes *= (double)tiering->loops.at[i].bound;
+  for (int i = 0; i < loops.count; i++)
+    if (!loops.at[i].is_reduction && loops.at[i].tier != OVER_BLOCKS)
+      bytes *= (double)loops.at[i].bound;
   return !memory || memory->capacity == 0 || (bytes > 0 && bytes <= (double)memory->capacity);
 }
 
@@ -151,10 +150,8 @@ bool tw_propose_blocks(TwProposal *proposal, const TwEquipment *equipment,
       tiering.site.loops.count != tiering.site.stage->loops.count ||
       !split_loops(&tiering, equipment))
     return false;
-  if (holds_output(&tiering, memory))
-    return reorder(&tiering, tiering.loops, loops);
   TieredLoops hoisted = tw_list_copy(proposal->arena, tiering.loops);
-  for (int i = 0; i < hoisted.count; i++)
+  for (int i = 0; i < hoisted.count && !holds_output(&tiering, hoisted, memory); i++)
     if (hoisted.at[i].tier == OVER_REDUCTION && !hoisted.at[i].is_reduction)
       hoisted.at[i].tier = OVER_BLOCKS;
   return reorder(&tiering, hoisted, loops) || reorder(&tiering, tiering.loops, loops);

@@ -18,7 +18,8 @@ static bool split_loops(TwProposal *proposal, const TwTile *tile, Loops *loops) 
   const char *stage = tile->site->stage->name;
   for (int i = 0; i < tile->site->loops.count; i++) {
     const TwStmt *stmt = tile->site->loops.at[i];
-    RepairedLoop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i), .runs_once = tw_expr_equals_int(stmt->loop.end, 1)};
+    RepairedLoop loop = {stmt->origin.loop, stmt->loop.var, tw_loop_set_has(tile->loops, i),
+                         .runs_once = tw_expr_equals_int(stmt->loop.end, 1)};
     if (tile->factors[i] > 0) {
       const TwStep *split = tw_schedule_make_split(
           proposal->arena, proposal->schedule, tw_loop(stage, loop.name), tile->factors[i], false);
@@ -92,7 +93,8 @@ const char *tw_proposal_cut_tile(TwProposal *proposal, const TwTile *tile) {
     return NULL;
   Loops ordered = order_loops(proposal->arena, tile, loops);
   bool is_copy = tile->site->stage->kind != TW_STAGE_COMPUTED;
- if (!(is_copy && is_same_order(loops, ordered)) && !reorder_loops(proposal, tile->site->stage->name, loops, ordered))
+  if (!(is_copy && is_same_order(loops, ordered)) &&
+      !reorder_loops(proposal, tile->site->stage->name, loops, ordered))
     return NULL;
   const RepairedLoop *first = ordered.at;
   while (!first->is_in_tile)

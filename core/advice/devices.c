@@ -58,25 +58,28 @@ static void keep_results(TwProposal *proposal, const TwEquipment *equipment, con
   }
 }
 
-static bool tensorizes(const TwStep *step, const char *stage) {
-  return step->kind->id == TW_STEP_TENSORIZE && g_str_equal(step->words.at[0].place.stage, stage);
+/* Whether `later` takes back all that `step` did to the schedule `start`. */
+static bool undoes(const TwStep *later, const TwStep *step, const TwSchedule *start) {
+  const char *stage = step->words.at[0].place.stage;
+  if (g_strcmp0(later->words.at[0].place.stage, stage) != 0)
+    return false;
+  if (later->kind->id == TW_STEP_TENSORIZE && step->kind->id == TW_STEP_TENSORIZE)
+    return g_str_equal(later->words.at[1].text, TW_NO_INTRINSIC);
+  const TwStageInfo *before = stage ? tw_schedule_find_stage(start, stage) : NULL;
+  return later->kind->id == TW_STEP_INLINE && step->kind->id == TW_STEP_COMPUTE_AT && before &&
+         before->is_inlined;
 }
 
-/* Leaves out each call that the same proposal takes back. */
+/* Leaves out the pairs of steps that undo each other, if the rest do without them. */
 static void drop_detours(TwProposal *proposal, const TwProposal *start) {
   TwSteps steps = tw_list_copy(proposal->arena, proposal->steps);
   bool has_detour = false;
-  for (int i = start->steps.count; i < steps.count; i++) {
-    const TwStep *step = steps.at[i];
-    if (step->kind->id != TW_STEP_TENSORIZE ||
-        !g_str_equal(step->words.at[1].text, TW_NO_INTRINSIC))
-      continue;
+  for (int i = start->steps.count; i < steps.count; i++)
     for (int j = i - 1; steps.at[i] && j >= start->steps.count; j--)
-      if (steps.at[j] && tensorizes(steps.at[j], step->words.at[0].place.stage)) {
+      if (steps.at[j] && undoes(steps.at[i], steps.at[j], start->schedule)) {
         steps.at[i] = steps.at[j] = NULL;
         has_detour = true;
       }
-  }
   TwProposal direct = *start;
   for (int i = start->steps.count; has_detour && i < steps.count; i++)
     has_detour = !steps.at[i] || tw_proposal_try_step(&direct, steps.at[i]);
@@ -119,7 +122,9 @@ static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles
   const TwStageInfo *stage = tiles.at[0].site->stage;
   const struct {
     bool differs, keeps, fuses;
-  } attempts[] = {{true, true, true}, {reads_result(proposal->schedule, stage), false, true}, {tw_stage_info_is_intermediate(stage), false, false}};
+  } attempts[] = {{true, true, true},
+                  {reads_result(proposal->schedule, stage), false, true},
+                  {tw_stage_info_is_intermediate(stage), false, false}};
   const TwProposal start = *proposal;
   int least = G_MAXINT;
   for (int t = 0; least == G_MAXINT && t < tiles.count; t++)
@@ -127,7 +132,8 @@ static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles
       TwEquipment modest = *equipment;
       modest.keeps_results &= attempts[i].keeps;
       TwProposal trial = start;
-      if (!attempts[i].differs || !tw_map_tile(&trial, &modest, region, &tiles.at[t], attempts[i].fuses))
+      if (!attempts[i].differs ||
+          !tw_map_tile(&trial, &modest, region, &tiles.at[t], attempts[i].fuses))
         continue;
       tw_finish_stages(&trial, &modest, spared);
       if (count_unfinished(&trial, spared) < least) {

@@ -7,7 +7,7 @@
 #include "core/target/target.h"
 
 enum { MOST_HOPS = 3, MOST_ROUTES = 3, LONGEST_GRAIN = 1024 };
-enum { COST_OF_CALL = 10, COST_OF_LOOPS = 25, COST_WITHOUT_IMPL = 100 };
+enum { COST_OF_CALL = 10, COST_OF_ARITHMETIC = 15, COST_OF_LOOPS = 25, COST_WITHOUT_IMPL = 100 };
 
 static void add_targets(TwArena *arena, TwEquipment *equipment, const TwIntrinsic *intrinsic) {
   for (int i = 0; !intrinsic->is_builtin && i < intrinsic->impls.count; i++) {
@@ -80,6 +80,14 @@ static bool is_copy(const TwIntrinsic *intrinsic) {
          stage->value->op == TW_OP_LOAD && stage->value->tensor == intrinsic->demands.at[0].tensor;
 }
 
+/* One that scales or shifts may copy too, for some values of its scalars. */
+static bool may_copy(const TwIntrinsic *intrinsic) {
+  const TwStage *stage = tw_intrinsic_get_stage(intrinsic);
+  return intrinsic->demands.count == 2 && stage->reduction_axes.count == 0 &&
+         intrinsic->demands.at[0].tensor->type == stage->tensor->type &&
+         intrinsic->description->inputs.count > 1;
+}
+
 static bool is_copied(const TwEquipment *equipment, const TwMemory *memory) {
   for (int i = 0; i < equipment->intrinsics.count; i++) {
     const TwIntrinsic *intrinsic = equipment->intrinsics.at[i];
@@ -117,10 +125,14 @@ static bool writes(const TwIntrinsic *intrinsic, TwType type, const TwMemory *me
   return output->tensor->type == type && tw_operand_takes(output, memory);
 }
 
+static bool links(const TwIntrinsic *intrinsic, TwType type, const TwMemory *from,
+                  const TwMemory *to) {
+  return writes(intrinsic, type, to) && tw_operand_takes(intrinsic->demands.at, from);
+}
+
 bool tw_intrinsic_moves(const TwIntrinsic *intrinsic, TwType type, const TwMemory *from,
                         const TwMemory *to) {
-  return is_copy(intrinsic) && writes(intrinsic, type, to) &&
-         tw_operand_takes(intrinsic->demands.at, from);
+  return is_copy(intrinsic) && links(intrinsic, type, from, to);
 }
 
 bool tw_intrinsic_fills(const TwIntrinsic *intrinsic, TwType type, const TwMemory *memory) {
@@ -153,8 +165,9 @@ static int cost_hop(const RouteSearch *search, const TwMemory *from, const TwMem
   int best = tw_is_device(from) || tw_is_device(to) ? G_MAXINT : COST_OF_LOOPS;
   for (int i = 0; i < search->equipment->intrinsics.count; i++) {
     const TwIntrinsic *intrinsic = search->equipment->intrinsics.at[i];
-    if (tw_intrinsic_moves(intrinsic, search->type, from, to))
-      best = MIN(best, COST_OF_CALL + tw_equipment_rate(search->equipment, intrinsic));
+    if ((is_copy(intrinsic) || may_copy(intrinsic)) && links(intrinsic, search->type, from, to))
+      best = MIN(best, (is_copy(intrinsic) ? COST_OF_CALL : COST_OF_ARITHMETIC) +
+                           tw_equipment_rate(search->equipment, intrinsic));
   }
   return best == G_MAXINT ? 0 : best;
 }

@@ -76,7 +76,7 @@ const TwStmt *tw_find_call(TwArena *arena, const TwSchedule *schedule, const cha
   return NULL;
 }
 
-bool tw_call_takes(const TwStmt *call, const char *buffer, const TwMemory *memory) {
+static bool takes(const TwStmt *call, const char *buffer, const TwMemory *memory) {
   for (int i = 0; i < call->call.operands.count; i++)
     if (g_str_equal(call->call.operands.at[i].buffer->name, buffer) &&
         !tw_operand_takes(tw_call_get_demand(&call->call, i), memory))
@@ -84,10 +84,35 @@ bool tw_call_takes(const TwStmt *call, const char *buffer, const TwMemory *memor
   return true;
 }
 
+static bool is_chore_step(const TwStep *step) {
+  return step->kind->id == TW_STEP_FILL || step->kind->id == TW_STEP_RELOAD;
+}
+
 bool tw_proposal_release(TwProposal *proposal, const char *stage) {
   const TwStmt *call = tw_find_call(proposal->arena, proposal->schedule, stage);
   return !call || tw_proposal_try(proposal, TW_STEP_TENSORIZE, tw_loop(stage, call->origin.loop),
                                   TW_NO_INTRINSIC);
+}
+
+/* A load with a border needs its fill, so the stages' own calls go first. */
+bool tw_proposal_release_buffer(TwProposal *proposal, const char *buffer, const TwMemory *memory) {
+  const TwSchedule *before = proposal->schedule;
+  TwStmts calls = list_in_nest(proposal->arena, before, TW_STMT_CALL);
+  TwSteps chores = {0};
+  for (int i = 0; i < calls.count; i++) {
+    if (takes(calls.at[i], buffer, memory))
+      continue;
+    const TwStep *step = tw_schedule_get_step(before, calls.at[i]->origin.step - 1);
+    if (is_chore_step(step))
+      tw_append(proposal->arena, &chores, step);
+    else if (!tw_proposal_release(proposal, calls.at[i]->origin.stage))
+      return false;
+  }
+  /* A step that made several calls is refused from the second time on. */
+  for (int i = 0; i < chores.count; i++)
+    tw_proposal_try(proposal, chores.at[i]->kind->id, chores.at[i]->words.at[0].text,
+                    TW_NO_INTRINSIC);
+  return true;
 }
 
 typedef struct {
@@ -138,6 +163,8 @@ TwStmts tw_list_touching(TwArena *arena, const TwSchedule *schedule, const char 
   TwStmts stmts = {0};
   for (int i = 0; i < touches.count; i++) {
     const TwStmt *stmt = touches.at[i].stmt;
+    if (touches.at[i].cause == TW_CAUSE_NO_INIT && stmt->body)
+      stmt = tw_stmt_list(arena, stmt->body, TW_STMT_STORE).at[0];
     if ((!stage || g_strcmp0(stmt->origin.stage, stage) == 0) &&
         (stmts.count == 0 || stmts.at[stmts.count - 1] != stmt) &&
         (stmt->kind == TW_STMT_STORE || (stmt->kind == TW_STMT_CALL && stmt->body)))

@@ -23,10 +23,10 @@ bool tw_stage_info_is_unsplit(const TwStageInfo *stage);
 bool tw_role_is_own(TwRole role);
 /* The call that its loops have become, or NULL. */
 const TwStmt *tw_find_call(TwArena *arena, const TwSchedule *schedule, const char *stage);
-/* Whether the call would still take the buffer of that name if it were in `memory`. */
-bool tw_call_takes(const TwStmt *call, const char *buffer, const TwMemory *memory);
 /* Turns its call back into loops, if it has one. */
 bool tw_proposal_release(TwProposal *proposal, const char *stage);
+/* The same for each call that would not take the buffer of that name if it were in `memory`. */
+bool tw_proposal_release_buffer(TwProposal *proposal, const char *buffer, const TwMemory *memory);
 /* The loops that steps can name around a stage's store, but for those of its call. `store` may be
  * NULL. */
 TwStmts tw_list_loops_around(TwArena *arena, const TwSchedule *schedule, const char *stage,

@@ -109,13 +109,14 @@ static bool split_host(TwProposal *proposal, const TwStageLoops *site, const TwE
     TwPlace inner = tw_loop(site->stage->name, site->loops.at[i]->origin.loop), outer;
     int64_t step = 0;
     int dimension = find_dimension(proposal->arena, load, loop->var, &step);
-    if (dimension < 0 && loop->bound != 1)
+    int64_t bound = tw_stage_loops_find_bound(site, i);
+    if (dimension < 0 && bound != 1)
       return false;
     const TwBlockAxis *axis = step == 1 ? tw_blocking_find_axis(blocking, dimension) : NULL;
     int rank = 0;
     for (int j = 0; tw_stage_info_is_unsplit(site->stage) && j < blocking->order.count; j++)
       rank = blocking->order.at[j] == dimension ? j : rank;
-    if (axis && (loop->bound == 0 || loop->bound > axis->span)) {
+    if (axis && (bound == 0 || bound > axis->span)) {
       if (!tw_proposal_split(proposal, &inner, axis->span, TW_TAIL_GUARD, &outer))
         return false;
       tw_append(proposal->arena, loops, (HostLoop){outer.loop, .rank = rank});

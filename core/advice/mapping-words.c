@@ -82,8 +82,9 @@ static const char *describe_gap(TwArena *arena, const TwEquipment *equipment, co
   if (value->op == TW_OP_LOAD)
     return describe_copy(arena, equipment, store);
   if (value->op == TW_OP_CONST && stmt->kind == TW_STMT_STORE)
-    return tw_arena_printf(arena, _("fills a buffer of %s in %s with %s"), tw_type_name(buffer->type),
-                           name_memory(buffer->memory), tw_spell(arena, value));
+    return tw_arena_printf(arena, _("fills a buffer of %s in %s with %s"),
+                           tw_type_name(buffer->type), name_memory(buffer->memory),
+                           tw_spell(arena, value));
   if (stmt->kind == TW_STMT_CALL)
     return tw_arena_printf(arena, _("does what %s does in shorter tiles"),
                            stmt->call.intrinsic->description->name);
@@ -122,8 +123,9 @@ const char *tw_describe_gaps(TwArena *arena, const TwSchedule *schedule,
   }
   const char *text = NULL;
   for (int i = 0; i < gaps.count; i++) {
-    const char *sentence = tw_arena_printf(arena, _("No intrinsic %s, so the processor still does that for %s."),
-                                           gaps.at[i].work, tw_join_all(arena, gaps.at[i].stages));
+    const char *sentence =
+        tw_arena_printf(arena, _("No intrinsic %s, so the processor still does that for %s."),
+                        gaps.at[i].work, tw_join_all(arena, gaps.at[i].stages));
     text = text ? tw_arena_printf(arena, "%s %s", text, sentence) : sentence;
   }
   return text;

@@ -61,17 +61,10 @@ static bool add_cache(TwProposal *proposal, const BufferMove *move, TwPlace plac
                                             tw_arena_printf(arena, "_%s", scope));
   const TwStep *step = tw_step(arena, move->stage ? TW_STEP_CACHE_WRITE : TW_STEP_CACHE_READ,
                                move->name, place, name, scope);
-  TwStrings users =
-      move->stage ? (TwStrings){0} : tw_list_readers(arena, proposal->schedule, move->name);
-  if (move->stage)
-    tw_append(arena, &users, move->name);
   TwProposal trial = *proposal;
-  for (int i = 0; i < users.count; i++) {
-    const TwStmt *call = tw_find_call(arena, trial.schedule, users.at[i]);
-    if (call && !tw_call_takes(call, move->name, move->memory))
-      tw_proposal_release(&trial, users.at[i]);
-  }
-  if (!tw_proposal_add(&trial, step)) {
+  if (!tw_proposal_try_step(&trial, step) &&
+      (!tw_proposal_release_buffer(&trial, move->name, move->memory) ||
+       !tw_proposal_add(&trial, step))) {
     proposal->refusal = trial.refusal;
     return false;
   }

@@ -90,17 +90,6 @@ static bool place_in_memory(TwProposal *proposal, const TwStageInfo *stage, TwPl
          tw_proposal_add(proposal, tw_step(arena, TW_STEP_STORE_AT, stage->name, place, scope));
 }
 
-static bool release_calls(TwProposal *proposal, const char *buffer, const TwMemory *memory) {
-  TwStageInfos stages = tw_schedule_get_stages(proposal->schedule);
-  for (int i = 0; i < stages.count; i++) {
-    const TwStmt *call = tw_find_call(proposal->arena, proposal->schedule, stages.at[i].name);
-    if (call && !tw_call_takes(call, buffer, memory) &&
-        !tw_proposal_release(proposal, stages.at[i].name))
-      return false;
-  }
-  return true;
-}
-
 /* Each goes if the calls that read it can read the stage itself. */
 static void drop_copies(TwProposal *proposal, const TwStageInfo *stage, const TwMemory *memory) {
   TwArena *arena = proposal->arena;
@@ -137,7 +126,7 @@ bool tw_settle_stage(TwProposal *proposal, const char *name, const TwMemory *mem
   if (place || present.loop || homes.count == 0)
     tw_append(proposal->arena, &homes, place ? *place : present);
   TwProposal released = *proposal;
-  if (!release_calls(&released, name, memory))
+  if (!tw_proposal_release_buffer(&released, name, memory))
     return false;
   for (int i = homes.count - 1; i >= 0; i--) {
     TwProposal trial = released;

@@ -55,6 +55,21 @@ int tw_stage_loops_find_loop(const TwStageLoops *site, const TwVar *var) {
   return -1;
 }
 
+void tw_stage_loops_approach(const TwStageLoops *site, int index) {
+  tw_facts_drop_to(site->facts, site->depth);
+  for (int i = 0; site->path.at[i] != site->loops.at[index]; i++)
+    tw_facts_enter(site->facts, site->path.at[i]);
+}
+
+int64_t tw_stage_loops_find_bound(const TwStageLoops *site, int index) {
+  const TwFor *loop = &site->loops.at[index]->loop;
+  int64_t bound = loop->bound;
+  if (bound > 0)
+    return bound;
+  tw_stage_loops_approach(site, index);
+  return tw_facts_upper_bound(site->facts, loop->end, &bound) ? MAX(bound, 1) : 0;
+}
+
 static bool is_chosen(const TwStageLoops *site, TwLoopSet set, const TwStmt *stmt) {
   return stmt->kind == TW_STMT_FOR &&
          tw_loop_set_has(set, tw_stage_loops_find_loop(site, stmt->loop.var));

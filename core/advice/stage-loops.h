@@ -24,6 +24,11 @@ bool tw_loop_set_has(TwLoopSet set, int index);
 /* The index of the loop with that variable, or -1. */
 int tw_stage_loops_find_loop(const TwStageLoops *site, const TwVar *var);
 
+/* Makes the facts those just outside one of its loops. */
+void tw_stage_loops_approach(const TwStageLoops *site, int index);
+/* A constant that the loop's extent never exceeds, also by the kernel's assumptions; or 0. */
+int64_t tw_stage_loops_find_bound(const TwStageLoops *site, int index);
+
 /* Reads the loops as if they were the innermost. Returns NULL, or why they are no box. */
 const char *tw_stage_loops_read_box(const TwStageLoops *site, TwLoopSet set, TwBox *box);
 /* False if they are no box. Whether the intrinsic can accumulate is not judged. */

@@ -152,7 +152,7 @@ static int choose_level(TwArena *arena, const Shortage *shortage) {
   TwInts options = {0};
   tw_append(arena, &options, 0);
   for (int i = level - 1; i >= shortage->least_level; i--)
-    if (!is_unit(shortage, i))
+    if (i == shortage->least_level || !repeats(shortage, i - 1))
       tw_append(arena, &options, level - i);
   const char *formal =
       shortage->plan->region->intrinsic->demands.at[shortage->operand].tensor->name;

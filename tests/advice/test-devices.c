@@ -1,0 +1,255 @@
+/* Repairs that map a kernel onto an accelerator, for the made-up ones in devices/. With -m slow,
+ * each result is also proved, and compared with the interpreter. */
+#include "core/advice/devices.h"
+#include "core/advice/moving.h"
+#include "core/schedule/device.h"
+#include "tests/intrinsics/helpers.h"
+
+#define TILE(stage) "tile " stage ".i " stage ".j 16 16 -> io jo ii ji\n"
+#define TILED TILE("S") "split S.k 16 -> ko ki\nreorder S ko ii ji\n"
+
+static TwSchedule *start(const char *device, const char *kernel, const char *steps) {
+  g_autofree char *folder = tw_test_path("tests/advice/devices");
+  g_autofree char *path = g_build_filename(folder, "kernels.tw", NULL);
+  g_autofree char *kernels = NULL;
+  g_assert_true(g_file_get_contents(path, &kernels, NULL, NULL));
+  g_autofree char *heading = g_strdup_printf("kernel %s(", kernel);
+  const char *first = strstr(kernels, heading);
+  int length = (int)(strstr(first, "\n}") - first);
+  g_autofree char *text =
+      g_strdup_printf("import \"%s/%s.tw\"\n%.*s\n}\n", folder, device, length, first);
+  return schedule_with(text, steps ? steps : "");
+}
+
+static const TwIntrinsic *find_intrinsic(const TwSchedule *schedule, const char *name) {
+  return tw_program_find_intrinsic(tw_schedule_get_program(schedule), name, NULL);
+}
+
+static const TwSchedule *keep(TwArena *arena, TwSchedule *schedule) {
+  g_assert_nonnull(schedule);
+  return tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref);
+}
+
+/* Each of `drops` is a stage, for the multiply, or STAGE:INTRINSIC. */
+static const TwSchedule *drop(TwArena *arena, const TwSchedule *schedule, const char *drops,
+                              TwOffer *last) {
+  g_auto(GStrv) words = g_strsplit(drops, " ", -1);
+  for (int i = 0; words[i]; i++) {
+    g_auto(GStrv) parts = g_strsplit(words[i], ":", 2);
+    *last = tw_make_offer(arena, schedule, tw_arena_strdup(arena, parts[0]), NULL,
+                          find_intrinsic(schedule, parts[1] ? parts[1] : "multiply"));
+    g_assert_nonnull(last->steps);
+    g_test_message("%s", last->steps);
+    schedule = keep(arena, tw_schedule_apply_steps(schedule, last->cure, NULL));
+  }
+  return schedule;
+}
+
+/* Each line of `wanted` must be part of `text`, or after a "!" must not. */
+static void assert_has(const char *text, const char *wanted) {
+  g_auto(GStrv) lines = g_strsplit(wanted, "\n", -1);
+  for (int i = 0; lines[i]; i++)
+    if (lines[i][0] == '!')
+      g_assert_null(strstr(text, lines[i] + 1));
+    else
+      assert_contains(text, lines[i]);
+}
+
+static void assert_runs(const TwSchedule *schedule) {
+  g_autoptr(GError) error = NULL;
+  TwTarget target = tw_target_find("rig");
+  tw_schedule_check_touches(schedule, &target, &error);
+  tw_test_assert_no_error(error);
+  if (g_test_slow())
+    assert_right(schedule, "rig");
+}
+
+typedef struct {
+  const char *name, *device, *kernel, *drops;
+  const char *steps; /* of the last drop, as for assert_has */
+  const char *before;
+} Drop;
+
+static const Drop drops[] = {
+    {"channels", "channels", "product", "S",
+     .steps = "A_tile.d0 with east\nB_tile.d0 with west\n!elsewhere"},
+    {"one-channel-for-one-stride", "channels", "gram", "S", .steps = "read=1\nread=2"},
+    {"packed-by-the-processor", "channels", "transposed", "S",
+     .steps = "cache_read B at root -> B_packed\nreorder_storage B_packed d1 d0"},
+    {"epilogue-on-the-processor", "channels", "biased", "S",
+     .steps = "S_tile.i with drain\n!inline"},
+    {"border-on-the-processor", "channels", "nhwc", "S", .steps = "cache_read P at\n!inline"},
+    {"channels-first", "channels", "nchw", "S", .steps = "split S.c 16\npack X at root"},
+    {"fixed", "fixed", "product", "S",
+     .steps = "split S.k 8 -> ko ki tail=pad\nfill A_tile with blank"},
+    {"fixed-and-whole", "fixed", "multiples", "S", .steps = "!tail=pad\n!fill"},
+    {"fixed-and-larger", "fixed", "tiny", "S", .steps = "split S.i 8 -> io ii tail=pad"},
+    {"dropped-on-the-epilogue", "fixed", "batched", "Y",
+     .steps = "with drain_narrow\n!cache_write"},
+    {"dropped-store", "fixed", "transposed", "Y:drain_narrow", .steps = "with multiply"},
+    {"border", "fixed", "nhwc", "S", .steps = "inline P\nfill P_tile with blank"},
+    {"inlined-border", "fixed", "nhwc", "S", .steps = "fill P_tile with blank\n!compute_at P",
+     "inline P"},
+    {"layers", "fixed", "layers", "S1 S2", .steps = "compute_at A Y.io scope=pad\nwith feed_back"},
+    {"layers-backwards", "fixed", "layers", "S2 S1",
+     .steps = "compute_at A Y.io scope=pad\ninline A_tile\nwith feed_back\n!with drain"},
+    {"layers-too-wide", "fixed", "wide_layers", "S1 S2", .steps = "cache_read A at\n!with none"},
+    {"layers-tiled-by-hand", "fixed", "layers", "S1 S2", .steps = "!cache_read X",
+     "tile S1.i S1.j 8 8 -> io jo ii ji tail=pad"},
+    {"hops-and-bias", "hops", "biased", "S",
+     .steps =
+         "inline T\ninline U\nwith narrow_biased\nwith fetch_bias\ncache_read A_shared at S.ko"},
+    {"transposing-load", "hops", "transposed", "S", .steps = "with turn_right\n!B_packed"},
+    {"larger-copies", "bursts", "multiples", "S",
+     .steps = "split S.i 16\nsplit S.ii 8\nwith fetch"},
+    {"rows", "rows", "float_product", "S", .steps = "split A_tile.d1 24\nfill S with splat"},
+    {"pointwise", "rows", "float_sum", "S:add", .steps = "with fetch\nwith drain"},
+    {"residual", "rows", "float_residual", "S", .steps = "with add\ncache_read R at"},
+    {"columns-stay", "rows", "float_layers", "S1 S2", .steps = "compute_at S1 S2.jo scope=local"},
+    {"tiled", "fixed", "transposed", "S", .steps = "compute_after Y\nwith drain_narrow", TILE("S")},
+    {"reduction-outside", "channels", "product", "S", .steps = "reorder S io jo ko\n!reload",
+     TILED "reorder S ko io jo"},
+    {"caches-by-hand", "channels", "product", "S",
+     .steps =
+         "compute_at Sums S.jo scope=sums\ncompute_at As S.ko scope=pad\ntensorize Bs.d0\n!cache_",
+     TILED "cache_write S at S.jo -> Sums\ncache_read A at S.ko -> As\n"
+           "cache_read B at S.ko -> Bs scope=pad\npipeline S.ko"},
+    {"useless-cache", "channels", "transposed", "S", .steps = "inline Bs",
+     TILED "cache_read B at S.ko -> Bs scope=pad"},
+};
+
+static void test_drop(gconstpointer data) {
+  const Drop *wanted = data;
+  g_autoptr(TwSchedule) before = start(wanted->device, wanted->kernel, wanted->before);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwOffer offer;
+  const TwSchedule *schedule = drop(arena, before, wanted->drops, &offer);
+  g_assert_cmpstr(offer.gaps, ==, NULL);
+  assert_has(offer.steps, wanted->steps);
+  assert_runs(schedule);
+}
+
+static void test_gap(void) {
+  g_autoptr(TwSchedule) schedule = start("hops", "product", NULL);
+  g_autoptr(GError) error = NULL;
+  g_assert_null(tw_schedule_apply_advised(schedule, "tensorize S.i with multiply", NULL, &error));
+  const TwFix *fix = tw_error_get_fix(error, 0);
+  assert_contains(fix->label, "No intrinsic copies i32 from sums to ordinary memory");
+  g_autofree char *steps = g_strjoinv("\n", fix->steps);
+  assert_has(steps, "with multiply\nwith to_left\nwith to_right");
+}
+
+/* Loops that fit as they stand still get their loads and their store. */
+static void test_fitting_loops(void) {
+  g_autoptr(TwSchedule) schedule =
+      start("channels", "product",
+            TILED "cache_write S at S.jo -> Sums scope=sums\ncache_read A at S.ko -> As scope=pad\n"
+                  "cache_read B at S.ko -> Bs scope=pad");
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwOffer offer = tw_make_offer(arena, schedule, "S", "ii", find_intrinsic(schedule, "multiply"));
+  g_assert_null(offer.mismatch);
+  g_assert_cmpstr(offer.summary, ==, "Will call multiply, east, west, drain.");
+  offer = tw_make_offer(arena, schedule, "As", "d0", find_intrinsic(schedule, "west"));
+  g_assert_cmpstr(offer.steps, ==, "tensorize As.d0 with west");
+}
+
+typedef struct {
+  const char *name, *device, *kernel, *before, *steps;
+} Finish;
+
+static const Finish finishes[] = {
+    {"product", "fixed", "product", TILED "cache_write S at S.jo -> Sums scope=sums",
+     "with multiply\ntail=pad"},
+    {"two-hops", "hops", "transposed",
+     TILE("Y") "compute_at S Y.jo scope=sums\nsplit S.k 16 -> ko ki\nreorder S ko i j\n"
+               "cache_read A at S.ko -> As scope=left",
+     "scope=shared\nwith to_left\nwith narrow_sums"},
+    {"sums-for-the-processor", "channels", "transposed", TILE("Y") "compute_at S Y.jo scope=sums",
+     "cache_read S at Y.jo\nwith drain"},
+};
+
+static void test_finish(gconstpointer data) {
+  const Finish *wanted = data;
+  g_autoptr(TwSchedule) schedule = start(wanted->device, wanted->kernel, wanted->before);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwEquipment equipment = tw_survey_equipment(arena, schedule, NULL, NULL);
+  TwProposal proposal = {arena, .schedule = schedule};
+  g_assert_true(tw_propose_finish(&proposal, &equipment, NULL));
+  g_test_message("%s", tw_steps_format(arena, proposal.steps));
+  g_assert_cmpstr(proposal.gaps, ==, NULL);
+  assert_has(tw_steps_format(arena, proposal.steps), wanted->steps);
+  assert_runs(proposal.schedule);
+  g_assert_false(tw_propose_finish(&proposal, &equipment, NULL));
+}
+
+/* `memory` may be NULL. */
+static TwProposal move(TwArena *arena, const TwSchedule *schedule, const char *name,
+                       const char *memory) {
+  TwEquipment equipment = tw_survey_equipment(arena, schedule, NULL, NULL);
+  TwProposal proposal = {arena, .schedule = schedule};
+  const TwProgram *program = tw_schedule_get_program(schedule);
+  if (tw_propose_move(&proposal, &equipment, name,
+                      memory ? tw_program_find_memory(program, memory, NULL) : NULL, NULL))
+    g_test_message("%s", tw_steps_format(arena, proposal.steps));
+  return proposal;
+}
+
+static void test_moves_then_drop(void) {
+  g_autoptr(TwSchedule) schedule = start("channels", "product", NULL);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwProposal moved = move(arena, schedule, "A", "pad");
+  assert_has(tw_steps_format(arena, moved.steps),
+             "cache_read A at S.ko -> A_tile scope=pad\nwith east\n!multiply\n!B");
+  moved = move(arena, moved.schedule, "S", "sums");
+  g_assert_cmpstr(tw_steps_format(arena, moved.steps), ==,
+                  "cache_write S at S.jo -> S_tile scope=sums\ntensorize S_tile.i with drain");
+  TwOffer offer;
+  assert_runs(drop(arena, moved.schedule, "S", &offer));
+  assert_has(offer.steps, "with west\n!cache_read A");
+  tw_test_assert_error(move(arena, moved.schedule, "A_tile", "pad").refusal, 0, "A_tile already");
+}
+
+static void test_move_and_back(void) {
+  g_autoptr(TwSchedule) schedule = start("fixed", "layers", NULL);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwOffer offer;
+  TwProposal moved = move(arena, drop(arena, schedule, "S1 S2", &offer), "A", NULL);
+  assert_has(tw_steps_format(arena, moved.steps), "scope=global\nwith drain_narrow\nwith fetch");
+  assert_runs(moved.schedule);
+  moved = move(arena, moved.schedule, "A", "pad");
+  assert_has(tw_steps_format(arena, moved.steps), "with feed_back\ninline A_tile");
+  assert_runs(moved.schedule);
+}
+
+static int choose_blocks(void *data, const char *stage, const char *what, TwInts options) {
+  static const char *const LATER[] = {"tiles along i", "tiles along k", "outermost axis",
+                                      "hoist b",       "call",          NULL};
+  return options.at[g_strv_contains(LATER, what)];
+}
+
+static void test_choices(void) {
+  g_autoptr(TwSchedule) schedule = start("channels", "layers", NULL);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwRegion region = {find_intrinsic(schedule, "multiply"),
+                     .kernel = tw_schedule_get_kernel(schedule)};
+  TwEquipment equipment = tw_survey_equipment(arena, schedule, region.intrinsic, "rig");
+  equipment.chooser.choose = choose_blocks;
+  TwProposal proposal = {arena, .schedule = schedule};
+  g_assert_true(tw_propose_mapping(&proposal, &equipment, tw_loop("S2", NULL), &region, 1));
+  assert_has(tw_steps_format(arena, proposal.steps),
+             "split S2.i 32\nsplit S2.k 32\nreorder S2 jo io ko kio iio\ncache_read W2 at S2.jo\n"
+             "with west");
+  assert_runs(proposal.schedule);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  ADD_CASES("/drop/", drops, test_drop);
+  g_test_add_func("/drop/gap", test_gap);
+  g_test_add_func("/drop/fitting-loops", test_fitting_loops);
+  g_test_add_func("/drop/choices", test_choices);
+  ADD_CASES("/finish/", finishes, test_finish);
+  g_test_add_func("/move/then-drop", test_moves_then_drop);
+  g_test_add_func("/move/and-back", test_move_and_back);
+  return g_test_run();
+}
