@@ -121,7 +121,10 @@ static void describe_point(const TwJob *job, TwFactors factors, const TwSweepPoi
                                 ? g_strndup(point->refusal, strcspn(point->refusal, "\n"))
                                 : tw_format_timing(&point->timing);
   if (!job->flags.json)
-    printf("%s %s%s\n", line->str, result, is_best ? _("  <- best, proved and checked") : "");
+    printf("%s %s%s%s\n", line->str, result,
+           point->timing.is_exact && point->timing.has_loops ? _(", with loops on the processor")
+                                                             : "",
+           is_best ? _("  <- best, proved and checked") : "");
 }
 
 static bool sweep(const TwJob *job, const TwSchedule *schedule, const TwTuneRequest *request,

@@ -10,6 +10,7 @@
 #include "app/editor/insight/hints-pane.h"
 #include "app/editor/insight/memory-view.h"
 #include "app/editor/insight/roofline-pane.h"
+#include "app/editor/insight/timeline-pane.h"
 #include "app/editor/kernel/kernel-pane.h"
 #include "app/editor/steps/headline.h"
 #include "app/editor/steps/next-hint.h"
@@ -268,9 +269,11 @@ static void turn_tab(GSimpleAction *action, GVariant *direction, void *data) {
   TwWorkspace *self = data;
   GtkWidget *tabs = GTK_WIDGET(self->tabs), *page = gtk_stack_get_visible_child(self->tabs);
   bool is_next = g_str_equal(g_variant_get_string(direction, NULL), "next");
-  page = is_next ? gtk_widget_get_next_sibling(page) : gtk_widget_get_prev_sibling(page);
-  if (!page)
-    page = is_next ? gtk_widget_get_first_child(tabs) : gtk_widget_get_last_child(tabs);
+  do {
+    page = is_next ? gtk_widget_get_next_sibling(page) : gtk_widget_get_prev_sibling(page);
+    if (!page)
+      page = is_next ? gtk_widget_get_first_child(tabs) : gtk_widget_get_last_child(tabs);
+  } while (!gtk_widget_get_visible(page));
   gtk_stack_set_visible_child(self->tabs, page);
   tw_arrangement_reveal(&self->arrangement, TW_PANE_ID_TABS);
   arrange_for(self, find_focus(self));
@@ -333,6 +336,7 @@ static void tw_workspace_class_init(TwWorkspaceClass *class) {
   g_type_ensure(tw_memory_view_get_type());
   g_type_ensure(tw_check_pane_get_type());
   g_type_ensure(tw_roofline_pane_get_type());
+  g_type_ensure(tw_timeline_pane_get_type());
   g_type_ensure(tw_hints_pane_get_type());
   g_type_ensure(tw_data_pane_get_type());
   g_type_ensure(tw_status_bar_get_type());

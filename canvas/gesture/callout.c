@@ -60,14 +60,19 @@ static void add_steps(Callout *callout, const char *steps, TwColor ink) {
 static void add_times(Callout *callout, TwDropTimes times) {
   const TwTheme *theme = callout->theme;
   TwArena *arena = callout->scene->arena;
-  const char *before = tw_arena_adopt(arena, tw_format_seconds(times.before), g_free);
+  const char *before = tw_arena_adopt(
+      arena, tw_format_duration((TwDuration){times.before, times.is_in_ticks}), g_free);
   if (times.is_measuring)
     say(callout,
         times.before > 0 ? tw_arena_printf(arena, _("%s → measuring…"), before) : _("Measuring…"),
         TW_FONT_LABEL, theme->muted);
   if (times.after <= 0)
     return;
-  g_autofree char *after = tw_format_seconds(times.after);
+  g_autofree char *after = tw_format_duration((TwDuration){times.after, times.is_in_ticks});
+  if (times.before <= 0) {
+    say(callout, after, TW_FONT_LABEL, theme->text);
+    return;
+  }
   double gain = times.before / times.after;
   bool is_faster = gain >= LEAST_CHANGE, is_slower = 1 / gain >= LEAST_CHANGE;
   const char *verdict = is_faster   ? tw_arena_printf(arena, _("%.1f× faster"), gain)

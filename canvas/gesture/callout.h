@@ -7,7 +7,8 @@
 typedef struct {
   double before, after;
   bool is_measuring;
-  bool is_busy; /* other work disturbed one of them */
+  bool is_busy;     /* other work disturbed one of them */
+  bool is_in_ticks; /* rather than seconds */
 } TwDropTimes;
 
 /* Says what a drop would now do, or why it cannot. It is empty if there is nothing to say; else its

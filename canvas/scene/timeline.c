@@ -5,7 +5,7 @@
 #include <math.h>
 
 enum { MARGIN = 14, LINE = 20, THIN_LANE = 16, THICK_LANE = 26, LANE_GAP = 4, MOST_LABEL = 90 };
-enum { BIN = 2, LEAST_BAR = 4, LEAST_MARK_GAP = 70, PICTURE_WIDTH = 900 };
+enum { LEAST_BAR = 4, LEAST_MARK_GAP = 70, PICTURE_WIDTH = 900 };
 enum { CLOSE_UP_EVENTS = 24, SHORTEST_CLOSE_UP = 8 };
 
 typedef struct {
@@ -33,9 +33,11 @@ TwStretch tw_choose_close_up(const TwDeviceTimeline *timeline, double fraction) 
 
 static TwColor color_total(const TimelineSheet *sheet, int total) {
   TwEventKind kind = sheet->timeline->totals.at[total].kind;
-  return kind == TW_EVENT_WAIT    ? sheet->theme->error
-         : kind == TW_EVENT_SETUP ? sheet->theme->muted
-                                  : sheet->theme->tensors[total % TW_THEME_TENSOR_COLORS];
+  const TwTheme *theme = sheet->theme;
+  /* Pale, so that it differs from work in lightness as well as hue. */
+  if (kind == TW_EVENT_WAIT)
+    return tw_color_mix(theme->background, theme->error, 0.4);
+  return kind == TW_EVENT_SETUP ? theme->muted : theme->tensors[total % TW_THEME_TENSOR_COLORS];
 }
 
 static const char *say(const TimelineSheet *sheet, double length) {
@@ -83,21 +85,27 @@ static void add_bar(const TimelineSheet *sheet, const TwTimelineEvent *event, Tw
   if (box.height >= THICK_LANE && box.width > 4 * LEAST_BAR &&
       tw_text_measure(sheet->typesetter, label).width + 6 <= box.width) {
     bar->text = label;
-    bar->look.ink = sheet->theme->surface;
+    bar->look.ink = total->kind == TW_EVENT_WAIT ? sheet->theme->text : sheet->theme->surface;
     bar->look.padding = 3;
   }
 }
 
+/* The width of a column. Wide ones even out the beat of a loop against the pixels. */
+static int choose_bin(TwRect lane) {
+  return lane.height >= THICK_LANE ? 2 : 8;
+}
+
 /* `covered` has, for each bin and total, the pixels that its short events take there. */
 static void add_bins(const TimelineSheet *sheet, TwRect lane, const double *covered, int bins) {
-  int totals = sheet->timeline->totals.count;
+  int totals = sheet->timeline->totals.count, step = choose_bin(lane);
   for (int bin = 0; bin < bins; bin++) {
-    double bottom = lane.y + lane.height, x = lane.x + bin * BIN;
+    double bottom = lane.y + lane.height, x = lane.x + bin * step;
     for (int total = 0; total < totals; total++) {
-      double height = lane.height * covered[bin * totals + total] / BIN;
+      double height = lane.height * covered[bin * totals + total] / step;
       bottom -= height;
       if (height > 0)
-        add_patch(sheet, TW_ITEM_STATEMENT, (TwRect){x, bottom, MIN(BIN, sheet->right - x), height},
+        add_patch(sheet, TW_ITEM_STATEMENT,
+                  (TwRect){x, bottom, MIN(step, sheet->right - x), height},
                   color_total(sheet, total))
             ->tip = tw_arena_strdup(sheet->scene->arena, sheet->timeline->totals.at[total].label);
     }
@@ -108,7 +116,8 @@ static void add_bins(const TimelineSheet *sheet, TwRect lane, const double *cove
  * only as full as it is busy. */
 static void add_events(const TimelineSheet *sheet, TwStretch stretch, int lane, TwRect box) {
   const TwDeviceTimeline *timeline = sheet->timeline;
-  int bins = (int)ceil(box.width / BIN), totals = timeline->totals.count;
+  int step = choose_bin(box);
+  int bins = (int)ceil(box.width / step), totals = timeline->totals.count;
   g_autofree double *covered = g_new0(double, (gsize)bins *totals);
   for (int i = 0; i < timeline->events.count; i++) {
     const TwTimelineEvent *event = &timeline->events.at[i];
@@ -122,8 +131,8 @@ static void add_events(const TimelineSheet *sheet, TwStretch stretch, int lane, 
     if (is_seen)
       add_bar(sheet, event,
               (TwRect){box.x + round(from), box.y, round(to) - round(from), box.height});
-    for (int bin = (int)(from / BIN); !is_seen && bin < bins && bin * BIN < to; bin++)
-      covered[bin * totals + event->total] += MIN(to, (bin + 1) * BIN) - MAX(from, bin * BIN);
+    for (int bin = (int)(from / step); !is_seen && bin < bins && bin * step < to; bin++)
+      covered[bin * totals + event->total] += MIN(to, (bin + 1) * step) - MAX(from, bin * step);
   }
   add_bins(sheet, box, covered, bins);
 }

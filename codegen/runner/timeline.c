@@ -116,14 +116,29 @@ static void add_event(const Recorder *recorder, int64_t site, int lane, int64_t 
                                 length});
 }
 
+static void add_share(TwDeviceTimeline *timeline, const char *stage, int64_t length) {
+  TwShares *shares = &timeline->shares;
+  int i = 0;
+  while (i < shares->count && g_strcmp0(shares->at[i].stage, stage) != 0)
+    i++;
+  if (i == shares->count)
+    tw_append(timeline->arena, shares, (TwShare){.stage = stage});
+  TwShare grown = {stage, shares->at[i].share + tw_timeline_get_share(timeline, length)};
+  for (; i > 0 && shares->at[i - 1].share < grown.share; i--)
+    shares->at[i] = shares->at[i - 1];
+  shares->at[i] = grown;
+}
+
 static void add_processor(const Recorder *recorder) {
   TwDeviceTimeline *timeline = recorder->timeline;
   int64_t unkept = 0;
   FOR_RECORDS(record, recorder->records) {
-    if (record->site == TW_NO_SITE) {
+    if (record->site == TW_NO_SITE)
       timeline->length = record->length;
+  }
+  FOR_RECORDS(record, recorder->records) {
+    if (record->site == TW_NO_SITE)
       continue;
-    }
     unkept += is_event(record) ? -1 : record->count;
     if (is_event(record)) {
       add_event(recorder, record->site, TW_PROCESSOR_LANE, record->begin, record->length);
@@ -132,6 +147,7 @@ static void add_processor(const Recorder *recorder) {
     }
     TwTimelineTotal *total = &timeline->totals.at[recorder->totals[record->site]];
     TwTimelineLane *queue = &timeline->lanes.at[recorder->queues[record->site]];
+    add_share(timeline, recorder->sites.at[record->site].stage, record->length);
     total->count += record->count;
     total->length += total->lane == TW_PROCESSOR_LANE ? record->length : 0;
     if (is_wait(recorder, record)) {

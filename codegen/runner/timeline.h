@@ -1,7 +1,7 @@
 /* When each call, setup and wait of one run took place, on the processor and in each queue. */
 #pragma once
 
-#include "codegen/runner/bench.h"
+#include "codegen/runner/profile.h"
 #include "codegen/runner/traced-func.h"
 
 enum { TW_PROCESSOR_LANE };
@@ -43,6 +43,8 @@ typedef struct {
   TW_LIST(TwTimelineTotal) totals; /* of the whole run: calls, then setups, then waits */
   TW_LIST(TwTimelineEvent) events; /* in order within each lane; none is empty */
   int64_t kept_length;             /* a long run has events only up to here */
+  TwShares
+      shares; /* of the processor's lane, by the stage that calls or waits; the largest first */
 } TwDeviceTimeline;
 
 /* Runs the schedule on one thread. Refuses one that has no calls. */

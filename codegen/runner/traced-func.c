@@ -9,63 +9,64 @@ typedef struct {
   TwArena *arena;
   bool waits_at_once;
   TwEventSites *sites;
-} Tracer;
+} EventMarker;
 
-static int number_site(const Tracer *tracer, TwEventSite site) {
-  TwEventSites *sites = tracer->sites;
+static int number_site(const EventMarker *marker, TwEventSite site) {
+  TwEventSites *sites = marker->sites;
   for (int i = 0; i < sites->count; i++)
     if (sites->at[i].kind == site.kind && g_str_equal(sites->at[i].name, site.name) &&
         g_strcmp0(sites->at[i].stage, site.stage) == 0 &&
         g_strcmp0(sites->at[i].queue, site.queue) == 0)
       return i;
-  tw_append(tracer->arena, sites, site);
+  tw_append(marker->arena, sites, site);
   return sites->count - 1;
 }
 
-static const TwStmt *tell(const Tracer *tracer, const TwStmt *stmt, const char *callee, int site) {
-  TwArena *arena = tracer->arena;
+static const TwStmt *tell(const EventMarker *marker, const TwStmt *stmt, const char *callee,
+                          int site) {
+  TwArena *arena = marker->arena;
   return tw_eval(arena, stmt->origin,
                  tw_extern(arena, TW_I32, callee, TW_EXPRS(tw_int(arena, site))));
 }
 
 /* A call may have to wait too, for room in its queue. */
-static const TwStmt *begin(const Tracer *tracer, const TwStmt *stmt, const TwQueue *queue) {
-  int site = queue && !tracer->waits_at_once
-                 ? number_site(tracer, (TwEventSite){TW_EVENT_WAIT, queue->name, stmt->origin.stage,
+static const TwStmt *begin(const EventMarker *marker, const TwStmt *stmt, const TwQueue *queue) {
+  int site = queue && !marker->waits_at_once
+                 ? number_site(marker, (TwEventSite){TW_EVENT_WAIT, queue->name, stmt->origin.stage,
                                                      .queue = queue->name})
                  : TW_NO_SITE;
-  return tw_sequence(tracer->arena, tell(tracer, stmt, "tw_trace_begin", site), stmt);
+  return tw_sequence(marker->arena, tell(marker, stmt, "tw_trace_begin", site), stmt);
 }
 
-static const TwStmt *end(const Tracer *tracer, const TwStmt *stmt, const TwStmt *begun,
+static const TwStmt *end(const EventMarker *marker, const TwStmt *stmt, const TwStmt *begun,
                          TwEventSite site) {
   site.stage = stmt->origin.stage;
-  return tw_sequence(tracer->arena, begun,
-                     tell(tracer, stmt, "tw_trace_end", number_site(tracer, site)));
+  return tw_sequence(marker->arena, begun,
+                     tell(marker, stmt, "tw_trace_end", number_site(marker, site)));
 }
 
-static const TwStmt *trace_call(const Tracer *tracer, const TwStmt *stmt) {
+static const TwStmt *trace_call(const EventMarker *marker, const TwStmt *stmt) {
   const TwCall *call = &stmt->call;
   const TwQueue *queue = call->impl->queue;
-  const TwStmt *begun = begin(tracer, stmt, queue);
-  if (queue && tracer->waits_at_once) {
+  const TwStmt *begun = begin(marker, stmt, queue);
+  if (queue && marker->waits_at_once) {
     TwStmt wait = {TW_STMT_WAIT, stmt->origin, .wait = {.impl = call->impl}};
-    begun = tw_sequence(tracer->arena, begun, tw_clone(tracer->arena, TwStmt, &wait));
+    begun = tw_sequence(marker->arena, begun, tw_clone(marker->arena, TwStmt, &wait));
   }
   return end(
-      tracer, stmt, begun,
+      marker, stmt, begun,
       (TwEventSite){call->mode == TW_CALL_INIT ? TW_EVENT_INIT : TW_EVENT_CALL,
                     call->intrinsic->description->name, .queue = queue ? queue->name : NULL,
                     .reduces = tw_intrinsic_get_stage(call->intrinsic)->reduction_axes.count > 0});
 }
 
 static const TwStmt *trace_stmt(const TwStmt *stmt, void *data) {
-  const Tracer *tracer = data;
+  const EventMarker *marker = data;
   switch (stmt->kind) {
-  case TW_STMT_CALL: return trace_call(tracer, stmt);
-  case TW_STMT_WAIT: return begin(tracer, stmt, stmt->wait.impl->queue);
+  case TW_STMT_CALL: return trace_call(marker, stmt);
+  case TW_STMT_WAIT: return begin(marker, stmt, stmt->wait.impl->queue);
   case TW_STMT_SETUP:
-    return end(tracer, stmt, begin(tracer, stmt, NULL),
+    return end(marker, stmt, begin(marker, stmt, NULL),
                (TwEventSite){TW_EVENT_SETUP, .name = stmt->setup.text->state});
   default: return NULL;
   }
@@ -73,9 +74,9 @@ static const TwStmt *trace_stmt(const TwStmt *stmt, void *data) {
 
 const TwFunc *tw_make_traced(TwArena *arena, const TwFunc *func, bool waits_at_once,
                              TwEventSites *sites) {
-  Tracer tracer = {arena, waits_at_once, sites};
+  EventMarker marker = {arena, waits_at_once, sites};
   const TwStmt *body =
-      tw_stmt_rewrite(func->body, &(TwRewriter){arena, trace_stmt, .data = &tracer});
+      tw_stmt_rewrite(func->body, &(TwRewriter){arena, trace_stmt, .data = &marker});
   return tw_func_set_attr(arena, tw_func_with_body(arena, func, body),
                           (TwAttr){"c.traced", .value = "true"});
 }

@@ -22,6 +22,7 @@
     <file>pane-header.ui</file>
     <file>passes-pane.ui</file>
     <file>roofline-pane.ui</file>
+    <file>timeline-pane.ui</file>
     <file>search-bar.ui</file>
     <file>search-page.ui</file>
     <file>status-bar.ui</file>

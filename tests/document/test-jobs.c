@@ -2,6 +2,9 @@
 #include "app/editor/model/outcome.h"
 #include "app/editor/model/timeline.h"
 #include "app/editor/model/worker.h"
+#include "core/document/consent.h"
+#include "core/document/files.h"
+#include "core/ir/attributes.h"
 #include "tests/support/support.h"
 
 #define KERNEL                                                                                     \
@@ -91,7 +94,7 @@ static void test_timeline(Session *session, const void *unused) {
     record(session, count, times[count], count == 4);
   TwTimeline rows = tw_make_timeline(session->arena, session->model, session->jobs);
   g_assert_cmpint(rows.count, ==, 6);
-  g_assert_true(rows.at[2].span.is_hidden && rows.at[2].seconds == 0);
+  g_assert_true(rows.at[2].span.is_hidden && rows.at[2].time.amount == 0);
   g_assert_true(rows.at[1].gain == 4 && rows.at[4].gain == 4 && rows.at[5].gain == 0.5);
   g_assert_true(rows.at[5].is_doubtful && !rows.at[4].is_doubtful);
   g_assert_cmpfloat(rows.at[0].length, ==, 1);
@@ -226,9 +229,40 @@ static void test_slow_check_goes_last(Session *session, const void *unused) {
   expect_run(session, "Compiling and checking…");
   g_assert_true(tw_jobs_has_own_shares(session->jobs));
   TwOutcome outcome = tw_describe_outcome(session->arena, session->model, session->jobs);
-  g_assert_cmpfloat(outcome.seconds, >, 0);
+  g_assert_cmpfloat(outcome.time.amount, >, 0);
   g_assert_cmpstr(outcome.caveat, ==, "Not checked yet");
   g_assert_null(tw_model_find_measurement(session->model, 0));
+}
+
+/* Steps that cannot run yet are no failure, and a simulator's 0 ticks are no baseline. */
+static void test_ticks(Session *session, const void *unused) {
+  g_autofree char *path = tw_test_path("data/examples/systolic/product.tw");
+  g_autoptr(TwDocument) document = tw_document_load(path, NULL);
+  load(session, document);
+  g_assert_cmpstr(tw_model_get_target(session->model), ==, "systolic");
+  g_assert_false(tw_model_may_run(session->model));
+  g_assert_true(tw_consent_give(document, NULL));
+  load(session, document);
+  tw_jobs_run(session->jobs);
+  while (tw_jobs_is_working(session->jobs))
+    g_main_context_iteration(NULL, true);
+  g_assert_false(tw_strings_contain(session->activities, "Measuring each stage…"));
+  g_assert_false(tw_strings_contain(session->activities, "Measuring this computer’s peak…"));
+
+  const TwDeviceTimeline *timeline = tw_jobs_get_timeline(session->jobs, NULL);
+  g_autofree char *ticks = g_strdup_printf("%d ticks", (int)timeline->length);
+  g_assert_null(assert_outcome(session, ticks, "By the clock of systolic").caveat);
+  g_assert_cmpstr(tw_jobs_get_shares(session->jobs).at[0].stage, ==, "S");
+  TwTimeline rows = tw_make_timeline(session->arena, session->model, session->jobs);
+  g_assert_true(rows.at[0].time.is_in_ticks && rows.at[0].time.amount == 0);
+  g_assert_true(rows.at[2].cannot_run && !rows.at[rows.count - 1].cannot_run);
+  for (int i = 0; i < rows.count - 1; i++)
+    g_assert_cmpfloat(rows.at[i].gain, ==, 0);
+
+  tw_model_view_listed(session->model, 2);
+  assert_outcome(session, "Cannot run yet", "Loops still touch device memory");
+  tw_model_view_listed(session->model, 0);
+  assert_outcome(session, "Not on the device", "Its clock counts 0 ticks");
 }
 
 int main(int argc, char **argv) {
@@ -242,5 +276,6 @@ int main(int argc, char **argv) {
   g_test_add("/jobs/runs", Session, NULL, set_up, test_runs, tear_down);
   g_test_add("/jobs/slow-check-goes-last", Session, NULL, set_up, test_slow_check_goes_last,
              tear_down);
+  g_test_add("/jobs/ticks", Session, NULL, set_up, test_ticks, tear_down);
   return g_test_run();
 }

@@ -214,6 +214,35 @@ class Inspect(unittest.TestCase):
 
             editor.wait(has_one_share, "the plot to agree with the headline and the status bar")
 
+    def test_timeline(self):
+        example = pathlib.Path(__file__).resolve().parents[2] / "data/examples/systolic/product.tw"
+        with harness.Editor(path=example) as editor:
+            editor.find(re.compile("^systolic · "))
+            open_tab(editor, "Timeline")
+            editor.click(editor.find("Measure", "push button"))
+            editor.find(re.compile("C text of the target systolic"))
+            editor.answer("Trust and Run")
+            editor.find(re.compile(r"^multiply is busy \d+% of the time"))
+            editor.find(re.compile(r"^The processor waits for loads \d+% of the time"))
+            picture = editor.find(re.compile("^Timeline of "))
+            self.assertIn("multiply: 640 times on processor, 10240 ticks", picture.description)
+
+            def close_up():
+                picture.clear_cache()
+                return [int(number) for number in re.findall(r"\d+", picture.name)]
+
+            length, _ = close_up()
+            box = editor.box(picture)
+            whole_run = box.y + 40
+            editor.drag((box.x + box.width // 2, whole_run), (box.x + box.width - 30, whole_run))
+            editor.wait(lambda: close_up()[1] > 9000, "the close-up to follow the pointer")
+            editor.click((box.x + box.width // 2, whole_run), button=4)
+            editor.wait(lambda: close_up()[0] < length, "the wheel to zoom")
+            editor.key("Home")
+            editor.wait(lambda: close_up()[1] == 0, "the start of the run")
+            editor.click("Show more of the run", repeat=2)
+            editor.wait(lambda: close_up()[0] > length, "the button to zoom")
+
 
 if __name__ == "__main__":
     harness.main()

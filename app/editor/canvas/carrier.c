@@ -104,8 +104,9 @@ void tw_carrier_show_times(TwCarrier *carrier) {
   if (!carrier->drag)
     return;
   TwCandidateTimes found = tw_jobs_get_candidate_times(carrier->board->jobs);
-  TwDropTimes old = carrier->times, times = {found.before, found.after,
-                                             found.state == TW_CANDIDATE_MEASURING, found.is_busy};
+  TwDropTimes old = carrier->times,
+              times = {found.before, found.after, found.state == TW_CANDIDATE_MEASURING,
+                       found.is_busy, found.is_in_ticks};
   carrier->times = times;
   if (times.before != old.before || times.after != old.after ||
       times.is_measuring != old.is_measuring)

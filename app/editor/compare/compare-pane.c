@@ -50,24 +50,38 @@ static bool have_same_sizes(const TwComparePane *self) {
   return true;
 }
 
+static char *describe_side(const TwMeasurement *measured) {
+  if (!measured)
+    return g_strdup(_("Not timed yet"));
+  g_autofree char *time =
+      tw_describe_time(tw_measurement_get_duration(measured), measured->spread, measured->is_busy);
+  return measured->has_ticks ? g_steal_pointer(&time)
+                             : g_strdup_printf("%s    %.1f GFLOP/s", time, measured->gflops);
+}
+
+static char *judge(TwComparePane *self, const TwMeasurement *const *times) {
+  double gain = tw_duration_find_gain(tw_measurement_get_duration(times[0]),
+                                      tw_measurement_get_duration(times[1]));
+  if (gain == 0 || tw_leaves_work_uncounted(self->pane.model, times[0]) ||
+      tw_leaves_work_uncounted(self->pane.model, times[1]))
+    return g_strdup(_("The clock does not count the processor’s work, so they do not compare"));
+  return g_strdup_printf(_("%s is %.2f times as fast"), name_of(&self->sides[gain > 1]),
+                         gain > 1 ? gain : 1 / gain);
+}
+
 static void show_times(TwComparePane *self) {
   const TwMeasurement *times[SIDES];
   for (int i = 0; i < SIDES; i++) {
     g_autofree char *key = make_key(&self->sides[i]);
     times[i] = tw_document_find_measurement(tw_model_get_document(self->pane.model), key);
-    g_autofree char *time =
-        times[i] ? tw_describe_time(times[i]->seconds, times[i]->spread, times[i]->is_busy) : NULL;
-    g_autofree char *text = time ? g_strdup_printf("%s    %.1f GFLOP/s", time, times[i]->gflops)
-                                 : g_strdup(_("Not timed yet"));
+    g_autofree char *text = describe_side(times[i]);
     tw_label_show(self->sides[i].time, text);
   }
   g_autofree char *verdict = NULL;
   if (!have_same_sizes(self)) {
     verdict = g_strdup(_("Their conditions give them different sizes"));
   } else if (times[0] && times[1] && times[0] != times[1]) {
-    int faster = times[1]->seconds < times[0]->seconds;
-    verdict = g_strdup_printf(_("%s is %.2f times as fast"), name_of(&self->sides[faster]),
-                              times[1 - faster]->seconds / times[faster]->seconds);
+    verdict = judge(self, times);
   }
   tw_label_show(self->verdict, verdict);
   gtk_button_set_label(self->time_button,
@@ -90,7 +104,8 @@ static void race(void *data, GCancellable *cancellable, GError **error) {
       return;
     TwTiming *kept = &job->timings[turn % SIDES];
     if (turn < SIDES ||
-        (timing.is_busy == kept->is_busy ? timing.seconds < kept->seconds : kept->is_busy))
+        (timing.is_busy == kept->is_busy ? tw_timing_get_cost(&timing) < tw_timing_get_cost(kept)
+                                         : kept->is_busy))
       *kept = timing;
   }
 }

@@ -7,4 +7,5 @@ editor_sources += files(
   'hints-pane.c',
   'roofline-pane.c',
   'roofline-plot.c',
+  'timeline-pane.c',
 )

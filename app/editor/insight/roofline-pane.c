@@ -2,7 +2,7 @@
 
 #include "app/editor/insight/roofline-plot.h"
 #include "app/editor/model/figures.h"
-#include "app/editor/model/setup.h"
+#include "app/editor/model/runs.h"
 #include "app/editor/widgets/consent.h"
 
 /* The speeds are measured, and the traffic is that of the model of the caches. */
@@ -60,6 +60,9 @@ static char *summarize(TwRooflinePane *self, const TwRooflinePoint *point) {
 }
 
 static const char *explain_absence(TwRooflinePane *self) {
+  if (tw_model_is_on_device(self->pane.model))
+    return _(
+        "The roofline is that of the processor, and says nothing of a device. See the timeline.");
   if (tw_jobs_get_activity(self->pane.jobs) || tw_worker_is_busy(self->pane.worker))
     return _("Measuring…");
   const TwMeasurement *time =
@@ -78,7 +81,9 @@ static void show(TwRooflinePane *self) {
       summary = summarize(self, &plot.points.at[i]);
   tw_label_show(self->summary, summary ? summary : explain_absence(self));
   tw_widget_set_class(self->summary, "dim-label", !summary);
-  gtk_widget_set_visible(self->measure_button, !has_plot && !tw_jobs_get_activity(self->pane.jobs));
+  gtk_widget_set_visible(self->measure_button, !has_plot &&
+                                                   !tw_jobs_get_activity(self->pane.jobs) &&
+                                                   !tw_model_is_on_device(self->pane.model));
   gtk_widget_set_visible(self->area, has_plot);
   gtk_widget_queue_draw(self->area);
 }

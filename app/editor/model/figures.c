@@ -8,13 +8,18 @@ char *tw_qualify_figure(const char *figure, double spread, bool is_busy) {
   return spread > 0 ? g_strdup_printf("%s ±%.0f%%", figure, 100 * spread) : g_strdup(figure);
 }
 
-char *tw_describe_time(double seconds, double spread, bool is_busy) {
-  g_autofree char *time = tw_format_seconds(seconds);
+char *tw_describe_time(TwDuration duration, double spread, bool is_busy) {
+  g_autofree char *time = tw_format_duration(duration);
   return tw_qualify_figure(time, spread, is_busy);
 }
 
 char *tw_describe_speed(double gflops) {
   return g_strdup_printf("%.*f GFLOP/s", gflops < 10 ? 2 : 1, gflops);
+}
+
+bool tw_leaves_work_uncounted(TwModel *model, const TwMeasurement *time) {
+  const TwMeasurement *start = time && time->has_loops ? tw_model_find_measurement(model, 0) : NULL;
+  return start && start->has_ticks && start->ticks == 0;
 }
 
 int tw_judge_gain(double gain) {

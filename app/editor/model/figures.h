@@ -5,11 +5,15 @@
 
 /* "1.23 ms ±2%"; the time alone if there was only one call, and so no spread; or "1.23 ms (busy)".
  */
-char *tw_describe_time(double seconds, double spread, bool is_busy);
+char *tw_describe_time(TwDuration duration, double spread, bool is_busy);
 /* The same for any figure that follows from a time. */
 char *tw_qualify_figure(const char *figure, double spread, bool is_busy);
 /* "45.6 GFLOP/s" */
 char *tw_describe_speed(double gflops);
+
+/* Whether the processor works in loops, on a target whose clock then stands still. `time` may be
+ * NULL. */
+bool tw_leaves_work_uncounted(TwModel *model, const TwMeasurement *time);
 
 /* A gain is the time before over the time after. This is 1 if it is one, -1 if it is a loss, and 0
  * if it may be noise. */

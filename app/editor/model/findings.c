@@ -42,10 +42,11 @@ void tw_findings_forgive_failures(GHashTable *findings) {
 void tw_finding_keep_time(TwFinding *finding, const TwEditorRun *run, const GError *error) {
   finding->least_seconds = run->least_seconds;
   finding->has_failed = error && run->least_seconds == 0;
+  finding->touches_device = run->touches_device;
   finding->awaits_retake = !error && run->timing.is_busy;
   /* Other work only ever adds time, so of two disturbed times the shorter is the truer. */
-  double last = finding->timing.seconds;
-  if (!error && !(run->timing.is_busy && last > 0 && last < run->timing.seconds))
+  if (!error && !(run->timing.is_busy &&
+                  tw_timing_get_cost(&finding->timing) < tw_timing_get_cost(&run->timing)))
     finding->timing = run->timing;
 }
 

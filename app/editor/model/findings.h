@@ -10,6 +10,7 @@ typedef struct {
   double least_seconds; /* if it was too slow to time */
   bool was_started;     /* a timing was, whether or not it ended */
   bool has_failed;
+  bool touches_device;   /* so it cannot run yet */
   bool awaits_retake;    /* the machine was busy, and it is too soon to try again */
   TwArena *shares_arena; /* NULL until it is profiled */
   TwShares shares;

@@ -25,6 +25,8 @@ struct _TwJobs {
   TwEditorRun *checked;
   bool withholds_time; /* from the document, until the check has passed */
   GError *error;
+  TwEditorRun *traced; /* for the timeline, which it lacks if that failed */
+  GError *timeline_error;
   TwArena *shares_arena;
   TwShares shares;
   char *kernel; /* whose shares those are */
@@ -63,9 +65,10 @@ static TwFinding *get_viewed_finding(TwJobs *self) {
 }
 
 void tw_record_timing(TwModel *model, const char *key, const TwTiming *timing) {
-  tw_model_record(model,
-                  (TwMeasurement){key, timing->seconds, timing->median_seconds, timing->spread,
-                                  timing->gflops, .is_busy = timing->is_busy});
+  tw_model_record(model, (TwMeasurement){key, timing->seconds, timing->median_seconds,
+                                         timing->spread, timing->gflops, .is_busy = timing->is_busy,
+                                         .has_ticks = timing->has_ticks, timing->ticks,
+                                         timing->has_loops});
 }
 
 static void keep_time(TwJobs *self, const TwEditorRun *run, const GError *error) {
@@ -87,6 +90,15 @@ static void keep_shares(TwJobs *self, const TwEditorRun *run, const GError *erro
   self->has_told_of_profile = error != NULL;
 }
 
+/* In ticks it stands in for the profile. In wall time it would leave out the processor's loops. */
+static void keep_timeline(TwJobs *self, TwEditorRun *run, const GError *error) {
+  self->traced = tw_job_ref(run);
+  self->timeline_error = error ? g_error_copy(error) : NULL;
+  TwFinding *finding = get_viewed_finding(self);
+  if (run->timeline && run->timeline->is_in_ticks && !finding->shares_arena)
+    tw_finding_keep_shares(finding, run, NULL);
+}
+
 static void on_run_done(void *owner, void *data, const GError *error) {
   TwJobs *self = owner;
   TwEditorRun *run = data;
@@ -95,7 +107,11 @@ static void on_run_done(void *owner, void *data, const GError *error) {
       (run->purpose == TW_RUN_CHECK || (run->purpose == TW_RUN_TIME_VIEWED && self->checked)))
     self->error = g_error_copy(error);
   switch (run->purpose) {
-  case TW_RUN_CHECK: self->checked = tw_job_ref(run); break;
+  case TW_RUN_CHECK:
+    self->checked = tw_job_ref(run);
+    get_viewed_finding(self)->touches_device = run->touches_device;
+    break;
+  case TW_RUN_TIMELINE: keep_timeline(self, run, error); break;
   case TW_RUN_TIME_VIEWED:
   case TW_RUN_TIME_CANDIDATE:
   case TW_RUN_TIME_EARLIER: keep_time(self, run, error); break;
@@ -185,7 +201,13 @@ static bool start_timing_an_entry(TwJobs *self) {
 static bool start_profiling(TwJobs *self) {
   g_autofree char *key = tw_model_make_key(self->model, tw_model_count_viewed(self->model));
   return !tw_findings_get(self->findings, key)->shares_arena &&
+         !tw_model_is_on_device(self->model) &&
          start(self, TW_RUN_PROFILE, NULL, key, _("Measuring each stage…"));
+}
+
+static bool start_tracing(TwJobs *self) {
+  return !self->traced && tw_model_has_timeline(self->model) &&
+         start(self, TW_RUN_TIMELINE, NULL, NULL, _("Recording the timeline…"));
 }
 
 /* A slow baseline that an edit has once cut short would keep the shares waiting at every edit. */
@@ -197,7 +219,7 @@ static bool start_baseline_or_profile(TwJobs *self) {
 
 static bool start_measuring_machine(TwJobs *self) {
   g_autofree char *key = make_roofline_key(self);
-  return g_strcmp0(key, self->roofline_key) != 0 &&
+  return g_strcmp0(key, self->roofline_key) != 0 && !tw_model_is_on_device(self->model) &&
          start(self, TW_RUN_ROOFLINE, NULL, key, _("Measuring this computer’s peak…"));
 }
 
@@ -227,8 +249,8 @@ static bool start_next(TwJobs *self) {
     return start_ahead_of_check(self) ||
            start(self, TW_RUN_CHECK, NULL, NULL, _("Compiling and checking…"));
   return start_timing_viewed(self) || start_timing_candidate(self) ||
-         (self->is_active && (start_baseline_or_profile(self) || start_measuring_machine(self) ||
-                              start_timing_an_entry(self)));
+         (self->is_active && (start_tracing(self) || start_baseline_or_profile(self) ||
+                              start_measuring_machine(self) || start_timing_an_entry(self)));
 }
 
 static void set_shares(TwJobs *self, TwArena *arena, TwShares shares) {
@@ -292,6 +314,8 @@ static void forget_candidate(TwJobs *self) {
 static void start_over(TwJobs *self) {
   tw_worker_cancel(self->worker);
   g_clear_pointer(&self->checked, tw_job_unref);
+  g_clear_pointer(&self->traced, tw_job_unref);
+  g_clear_error(&self->timeline_error);
   self->withholds_time = false;
   g_clear_error(&self->error);
   g_clear_handle_id(&self->retake_timer, g_source_remove);
@@ -388,10 +412,12 @@ TwCandidateTimes tw_jobs_get_candidate_times(TwJobs *self) {
   if (!after || after->has_failed || !may_time(self))
     return (TwCandidateTimes){.state = TW_CANDIDATE_UNMEASURED};
   const TwFinding *before = get_viewed_finding(self);
-  if (before->timing.seconds == 0 || after->timing.seconds == 0)
-    return (TwCandidateTimes){TW_CANDIDATE_MEASURING, .before = before->timing.seconds};
-  return (TwCandidateTimes){TW_CANDIDATE_MEASURED, before->timing.seconds, after->timing.seconds,
-                            before->timing.is_busy || after->timing.is_busy};
+  TwDuration from = tw_timing_get_duration(&before->timing),
+             to = tw_timing_get_duration(&after->timing);
+  if (!tw_duration_is_known(from) || !tw_duration_is_known(to))
+    return (TwCandidateTimes){TW_CANDIDATE_MEASURING, from.amount, .is_in_ticks = from.is_in_ticks};
+  return (TwCandidateTimes){TW_CANDIDATE_MEASURED, from.amount, to.amount,
+                            before->timing.is_busy || after->timing.is_busy, to.is_in_ticks};
 }
 
 const char *tw_jobs_get_activity(TwJobs *self) {
@@ -407,8 +433,10 @@ bool tw_jobs_is_checking(TwJobs *self) {
                         : tw_jobs_is_working(self) && !self->checked;
 }
 
-double tw_jobs_get_unchecked_seconds(TwJobs *self) {
-  return !self->checked && checks_last(self) ? get_viewed_finding(self)->timing.seconds : 0;
+TwDuration tw_jobs_get_unchecked_time(TwJobs *self) {
+  return !self->checked && checks_last(self)
+             ? tw_timing_get_duration(&get_viewed_finding(self)->timing)
+             : (TwDuration){0};
 }
 
 const TwCheck *tw_jobs_get_check(TwJobs *self) {
@@ -430,7 +458,19 @@ bool tw_jobs_has_own_shares(TwJobs *self) {
 const TwRoofline *tw_jobs_get_roofline(TwJobs *self) {
   g_autofree char *key = make_roofline_key(self);
   bool is_known = self->roofline.gflops > 0 && g_strcmp0(key, self->roofline_key) == 0;
-  return is_known ? &self->roofline : NULL;
+  return is_known && !tw_model_is_on_device(self->model) ? &self->roofline : NULL;
+}
+
+const TwDeviceTimeline *tw_jobs_get_timeline(TwJobs *self, const GError **error) {
+  if (error)
+    *error = self->timeline_error;
+  return self->traced ? self->traced->timeline : NULL;
+}
+
+bool tw_jobs_found_touches(TwJobs *self, int count) {
+  g_autofree char *key = tw_model_make_key(self->model, count);
+  const TwFinding *finding = g_hash_table_lookup(self->findings, key);
+  return finding && finding->touches_device;
 }
 
 double tw_jobs_get_least_seconds(TwJobs *self, int count) {

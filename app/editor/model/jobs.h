@@ -1,7 +1,8 @@
 /* Runs the kernel, one run at a time. The first of these that is wanted goes next:
  *
- *   check the schedule on view; time it; time the candidate of a drag; time the unscheduled kernel;
- *   give each stage its share; measure the machine's limits; time the earlier entries, last first
+ *   check the schedule on view; time it; time the candidate of a drag; record its timeline;
+ *   time the unscheduled kernel; give each stage its share; measure the machine's limits; time the
+ *   earlier entries, last first
  *
  * A check that will take many seconds waits for the time, the candidate and the shares.
  *
@@ -16,6 +17,7 @@
 #include "codegen/runner/check.h"
 #include "codegen/runner/profile.h"
 #include "codegen/runner/roofline.h"
+#include "codegen/runner/timeline.h"
 
 #define TW_TYPE_JOBS tw_jobs_get_type()
 G_DECLARE_FINAL_TYPE(TwJobs, tw_jobs, TW, JOBS, GObject)
@@ -36,7 +38,7 @@ bool tw_jobs_is_working(TwJobs *self);
 bool tw_jobs_is_checking(TwJobs *self);
 /* The time of the schedule on view, if it was taken ahead of a check that has not ended; or 0. The
  * document gets it only if that passes. */
-double tw_jobs_get_unchecked_seconds(TwJobs *self);
+TwDuration tw_jobs_get_unchecked_time(TwJobs *self);
 /* These are of the schedule on view, and NULL until they are known. */
 const TwCheck *tw_jobs_get_check(TwJobs *self);
 /* Why it could not be checked or timed. */
@@ -48,6 +50,10 @@ TwShares tw_jobs_get_shares(TwJobs *self);
 bool tw_jobs_has_own_shares(TwJobs *self);
 /* Measured after the first time, for the chosen target and compiler. */
 const TwRoofline *tw_jobs_get_roofline(TwJobs *self);
+/* NULL until it is known, and for a schedule that has none. `*error` says why recording failed. */
+const TwDeviceTimeline *tw_jobs_get_timeline(TwJobs *self, const GError **error);
+/* Whether the first `count` listed steps could not run, since the processor touches the device. */
+bool tw_jobs_found_touches(TwJobs *self, int count);
 /* If the first `count` listed steps were too slow to time, the seconds that a call takes at least.
  * Otherwise 0. */
 double tw_jobs_get_least_seconds(TwJobs *self, int count);
@@ -60,9 +66,10 @@ void tw_jobs_measure_candidate(TwJobs *self, const TwSchedule *schedule);
 
 typedef struct {
   enum { TW_CANDIDATE_UNMEASURED, TW_CANDIDATE_MEASURING, TW_CANDIDATE_MEASURED } state;
-  double before; /* seconds, of the schedule on view; 0 until they are known */
-  double after;  /* of the candidate, once it is measured */
-  bool is_busy;  /* other work disturbed one of them */
+  double before;    /* seconds, of the schedule on view; 0 until they are known */
+  double after;     /* of the candidate, once it is measured */
+  bool is_busy;     /* other work disturbed one of them */
+  bool is_in_ticks; /* rather than seconds; 0 of them compare with nothing */
 } TwCandidateTimes;
 
 /* UNMEASURED if there is no candidate, or it may not be timed, or that failed. */

@@ -16,7 +16,7 @@ typedef struct {
   const char *title;  /* "14× faster" */
   const char *detail; /* "2.9 ms, from 41 ms" */
   const char *caveat; /* why the figures may not hold, or NULL */
-  double seconds;     /* if it is timed */
+  TwDuration time;    /* if it is timed */
 } TwOutcome;
 
 TwOutcome tw_describe_outcome(TwArena *arena, TwModel *model, TwJobs *jobs);

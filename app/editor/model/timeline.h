@@ -18,7 +18,9 @@ typedef struct {
 
 typedef struct {
   TwStepSpan span;
-  double seconds;   /* after its steps; 0 if that is not known, or none of them applies */
+  TwDuration time;  /* after its steps; not known if none of them applies */
+  bool cannot_run;  /* yet, since the processor touches device memory */
+  bool is_partial;  /* the ticks leave out what the processor does, so they compare with nothing */
   bool is_at_least; /* it was too slow to time, and takes longer than that */
   bool is_busy;
   double length;    /* of its bar, up to 1. Equal gains take equal lengths off it */

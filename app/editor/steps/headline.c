@@ -2,7 +2,7 @@
 
 #include "app/editor/model/figures.h"
 #include "app/editor/model/outcome.h"
-#include "app/editor/model/setup.h"
+#include "app/editor/model/runs.h"
 
 typedef struct {
   TwSetup *setup;
@@ -65,14 +65,31 @@ static void dim_limit(TwHeadline *self) {
   tw_widget_set_class(self->share, "stale", true);
 }
 
+static void show_main_intrinsic(TwHeadline *self, const TwDeviceTimeline *timeline,
+                                const char *caveat) {
+  const TwTimelineTotal *total = tw_timeline_find_main(timeline);
+  show_limit(self, NULL, caveat);
+  if (!total)
+    return;
+  double share = tw_timeline_get_share(timeline, total->length);
+  g_autofree char *text =
+      g_strdup_printf(_("%s is busy %.0f%% of the time"), total->name, 100 * share);
+  gtk_label_set_text(self->share, caveat ? caveat : text);
+  gtk_progress_bar_set_fraction(self->bar, share);
+  tw_widget_set_tooltip(self->bar, text);
+}
+
 static void follow_time(TwHeadline *self, TwOutcome outcome) {
   const TwRoofline *roofline = tw_jobs_get_roofline(self->pane.jobs);
   TwNearestLimit limit;
   if (roofline)
     start_estimating(self);
-  if (roofline && !self->estimate)
+  const TwDeviceTimeline *timeline = tw_jobs_get_timeline(self->pane.jobs, NULL);
+  if (timeline && tw_model_is_on_device(self->pane.model))
+    show_main_intrinsic(self, timeline, outcome.caveat);
+  else if (roofline && !self->estimate)
     dim_limit(self);
-  else if (roofline && tw_find_limit(roofline, &self->estimate->load, outcome.seconds, &limit))
+  else if (roofline && tw_find_limit(roofline, &self->estimate->load, outcome.time.amount, &limit))
     show_limit(self, &limit, outcome.caveat);
   else
     show_limit(self, NULL, outcome.caveat);
@@ -82,16 +99,16 @@ static void update(TwHeadline *self) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwOutcome outcome = tw_describe_outcome(arena, self->pane.model, self->pane.jobs);
   bool is_stale = outcome.kind == TW_OUTCOME_UNKNOWN && self->has_result;
-  self->has_result = is_stale || outcome.seconds > 0;
+  self->has_result = is_stale || outcome.time.amount > 0;
   if (!is_stale)
     tw_label_show(self->title, outcome.title);
   tw_label_show(self->detail, outcome.detail);
   tw_widget_set_class(self->title, "stale",
-                      !(outcome.seconds > 0 || outcome.kind == TW_OUTCOME_FAILED));
+                      !(outcome.time.amount > 0 || outcome.kind == TW_OUTCOME_FAILED));
   tw_widget_set_class(self->title, "doubtful", outcome.caveat != NULL);
   tw_widget_set_class(self->title, "error", outcome.kind == TW_OUTCOME_FAILED);
   tw_widget_set_class(self->title, "warning", outcome.kind == TW_OUTCOME_SLOWER);
-  if (outcome.seconds > 0)
+  if (outcome.time.amount > 0)
     follow_time(self, outcome);
   else if (is_stale && tw_jobs_is_working(self->pane.jobs))
     dim_limit(self);

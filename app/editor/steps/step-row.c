@@ -327,15 +327,25 @@ TwStepSpan tw_step_row_get_span(TwStepRow *self) {
   return self->span;
 }
 
+static char *describe_time(const TwTimelineRow *row) {
+  if (row->cannot_run)
+    return g_strdup(_("cannot run yet"));
+  if (row->is_at_least)
+    return g_strdup_printf(_("over %.0f s"), row->time.amount);
+  if (row->time.is_in_ticks && row->time.amount == 0)
+    return g_strdup(_("on the processor"));
+  char *time = row->time.amount > 0 ? tw_describe_time(row->time, 0, row->is_busy) : NULL;
+  g_autofree char *counted = row->is_partial ? time : NULL;
+  return counted ? g_strdup_printf(_("%s + loops"), counted) : time;
+}
+
 void tw_step_row_set_time(TwStepRow *self, const TwTimelineRow *row, bool has_bars) {
-  g_autofree char *text = row->is_at_least   ? g_strdup_printf(_("over %.0f s"), row->seconds)
-                          : row->seconds > 0 ? tw_describe_time(row->seconds, 0, row->is_busy)
-                                             : NULL;
+  g_autofree char *text = describe_time(row);
   tw_label_show(self->time, text);
   tw_time_bar_set(self->bar, row->length, row->gain, row->is_doubtful);
   GtkWidget *widget = GTK_WIDGET(self);
-  bool is_skipped = row->seconds == 0 && (gtk_widget_has_css_class(widget, "off") ||
-                                          gtk_widget_has_css_class(widget, "refused"));
+  bool is_skipped = row->time.amount == 0 && (gtk_widget_has_css_class(widget, "off") ||
+                                              gtk_widget_has_css_class(widget, "refused"));
   gtk_widget_set_visible(GTK_WIDGET(self->bar), has_bars && !is_skipped);
 }
 

@@ -41,7 +41,7 @@ static TwStepSpan get_span(GtkListBoxRow *row) {
 
 static void show_timeline(TwStepsPane *self, TwTimeline rows) {
   for (int i = 0; i < rows.count; i++)
-    self->has_bars |= rows.at[i].seconds > 0;
+    self->has_bars |= rows.at[i].length > 0;
   for (int i = 0; i < rows.count; i++)
     tw_step_row_set_time(row_at(self, i), &rows.at[i], self->has_bars);
 }

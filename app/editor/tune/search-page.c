@@ -26,12 +26,14 @@ static void *tune(TwSetup *setup, void *data, const TwTuneRequest *request,
 }
 
 static char *describe_gain(TwTiming from, TwTiming to) {
-  g_autofree char *before = tw_format_seconds(from.seconds);
-  g_autofree char *after = tw_format_seconds(to.seconds);
+  g_autofree char *before = tw_format_duration(tw_timing_get_duration(&from));
+  g_autofree char *after = tw_format_duration(tw_timing_get_duration(&to));
+  double gain = tw_duration_find_gain(tw_timing_get_duration(&from), tw_timing_get_duration(&to));
+  if (gain == 0)
+    return g_strdup_printf(_("On the device, in %s"), after);
   if (from.samples == 0) /* It was stopped at that time. */
     return g_strdup_printf(_("From more than %s to %s"), before, after);
-  return g_strdup_printf(_("%.1f times as fast: from %s to %s"), from.seconds / to.seconds, before,
-                         after);
+  return g_strdup_printf(_("%.1f times as fast: from %s to %s"), gain, before, after);
 }
 
 static void draw_plot(GtkDrawingArea *area, cairo_t *cr, int width, int height, void *data) {
@@ -46,7 +48,8 @@ static void show_trials(GtkWidget *widget, TwTuneTrials trials) {
   int best = 0, timed = 0;
   for (int i = 0; i < trials.count; i++) {
     timed += !trials.at[i].refusal;
-    if (!trials.at[i].refusal && trials.at[i].timing.seconds < trials.at[best].timing.seconds)
+    if (!trials.at[i].refusal &&
+        tw_timing_get_cost(&trials.at[i].timing) < tw_timing_get_cost(&trials.at[best].timing))
       best = i;
   }
   g_autofree char *gain =

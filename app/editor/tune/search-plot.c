@@ -13,7 +13,15 @@ typedef struct {
   TwRect box;
   double end;              /* of the search */
   double fastest, slowest; /* at the bottom and the top */
+  bool is_in_ticks;
 } SearchChart;
+
+/* Infinite for one that has no place in the plot. */
+static double get_cost(const SearchChart *chart, const TwTuneTrial *trial) {
+  return trial->refusal || trial->timing.has_ticks != chart->is_in_ticks
+             ? INFINITY
+             : tw_timing_get_cost(&trial->timing);
+}
 
 static double locate_moment(const SearchChart *chart, double elapsed) {
   return chart->box.x + chart->box.width * elapsed / chart->end;
@@ -53,7 +61,8 @@ static void draw_scales(const SearchChart *chart) {
   for (int rank = low; rank <= high; rank++) {
     double y = round(locate_time(chart, get_round_number(rank)));
     tw_paint_fill(chart->cr, (TwRect){box.x, y, box.width, 1}, 0, chart->theme->line, 0.5);
-    g_autofree char *time = tw_format_seconds(get_round_number(rank));
+    g_autofree char *time = chart->is_in_ticks ? g_strdup_printf("%.0f", get_round_number(rank))
+                                               : tw_format_seconds(get_round_number(rank));
     if (!has_only_tens || rank % 3 == 0)
       write_words(chart, time, box.x - 6, y, 1);
   }
@@ -62,18 +71,22 @@ static void draw_scales(const SearchChart *chart) {
     g_autofree char *moment = g_strdup_printf(_("%g s"), i * stride);
     write_words(chart, moment, locate_moment(chart, i * stride), box.y + box.height + 13, 0.5);
   }
-  write_words(chart, _("Time of one call. A dot is a schedule, and the line is the best so far."),
+  write_words(chart,
+              chart->is_in_ticks
+                  ? _("Ticks of one call. A dot is a schedule, and the line is the best so far.")
+                  : _("Time of one call. A dot is a schedule, and the line is the best so far."),
               box.x, TOP / 2.0 - 2, 0);
 }
 
 static void draw_best(const SearchChart *chart, TwTuneTrials trials) {
-  double best = trials.at[0].timing.seconds;
+  double best = INFINITY;
   for (int i = 0; i < trials.count; i++) {
     double x = locate_moment(chart, trials.at[i].elapsed);
-    cairo_line_to(chart->cr, x, locate_time(chart, best));
-    if (!trials.at[i].refusal)
-      best = MIN(best, trials.at[i].timing.seconds);
-    cairo_line_to(chart->cr, x, locate_time(chart, best));
+    if (isfinite(best))
+      cairo_line_to(chart->cr, x, locate_time(chart, best));
+    best = fmin(best, get_cost(chart, &trials.at[i]));
+    if (isfinite(best))
+      cairo_line_to(chart->cr, x, locate_time(chart, best));
   }
   tw_paint_set_color(chart->cr, chart->theme->accent, 1);
   cairo_set_line_width(chart->cr, 2);
@@ -84,12 +97,13 @@ static void draw_trials(const SearchChart *chart, TwTuneTrials trials) {
   double best = INFINITY;
   for (int i = 0; i < trials.count; i++) {
     const TwTuneTrial *trial = &trials.at[i];
-    if (trial->refusal)
+    double cost = get_cost(chart, trial);
+    if (isinf(cost))
       continue;
-    bool is_record = trial->timing.seconds < best;
-    best = MIN(best, trial->timing.seconds);
+    bool is_record = cost < best;
+    best = MIN(best, cost);
     TwRect dot = {locate_moment(chart, trial->elapsed) - DOT / 2.0,
-                  locate_time(chart, trial->timing.seconds) - DOT / 2.0, DOT, DOT};
+                  locate_time(chart, cost) - DOT / 2.0, DOT, DOT};
     tw_paint_fill(chart->cr, tw_rect_grow(dot, is_record, is_record), DOT,
                   is_record ? chart->theme->accent : chart->theme->muted, is_record ? 1 : 0.55);
     if (i == 0)
@@ -99,22 +113,25 @@ static void draw_trials(const SearchChart *chart, TwTuneTrials trials) {
 
 void tw_draw_search(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *theme, TwSize size,
                     TwTuneTrials trials, double seconds) {
-  if (trials.count == 0)
-    return;
-  double fastest = INFINITY, slowest = 0;
-  for (int i = 0; i < trials.count; i++)
-    if (!trials.at[i].refusal) {
-      fastest = MIN(fastest, trials.at[i].timing.seconds);
-      slowest = MAX(slowest, trials.at[i].timing.seconds);
-    }
   SearchChart chart = {
       cr,
       typesetter,
       theme,
       {LEFT, TOP, MAX(size.width - LEFT - RIGHT, 1), MAX(size.height - TOP - BOTTOM, 1)},
-      MAX(seconds, trials.at[trials.count - 1].elapsed),
-      get_round_number(rank_at_most(fastest / 1.05)),
-      get_round_number(rank_at_most(slowest * pow(slowest / fastest, 0.1) * 1.1) + 1)};
+      .end = seconds};
+  for (int i = 0; i < trials.count; i++)
+    chart.is_in_ticks |= trials.at[i].timing.has_ticks;
+  double fastest = INFINITY, slowest = 0;
+  for (int i = 0; i < trials.count; i++) {
+    double cost = get_cost(&chart, &trials.at[i]);
+    fastest = fmin(fastest, cost);
+    slowest = isfinite(cost) ? fmax(slowest, cost) : slowest;
+    chart.end = fmax(chart.end, trials.at[i].elapsed);
+  }
+  if (isinf(fastest))
+    return;
+  chart.fastest = get_round_number(rank_at_most(fastest / 1.05));
+  chart.slowest = get_round_number(rank_at_most(slowest * pow(slowest / fastest, 0.1) * 1.1) + 1);
   draw_scales(&chart);
   draw_best(&chart, trials);
   draw_trials(&chart, trials);

@@ -84,33 +84,37 @@ static bool is_timed(const TwSweepPoint *point) {
   return !point->refusal && point->timing.seconds > 0;
 }
 
+static double get_amount(const TwSweepPoint *point) {
+  return is_timed(point) ? tw_timing_get_duration(&point->timing).amount : 0;
+}
+
 static void describe_cell(TwSweepPage *self, const SweepCell *cell, bool is_best) {
   const TwSweepPoint *point = &cell->point;
-  g_autofree char *time = tw_format_seconds(point->timing.seconds);
+  g_autofree char *time = tw_format_duration(tw_timing_get_duration(&point->timing));
   g_autofree char *text = g_strconcat(is_best ? "★ " : "", time, NULL);
   tw_label_show(cell->time, is_timed(point) ? text : point->refusal ? "—" : "·");
   gtk_widget_set_sensitive(cell->button, is_timed(point));
   tw_widget_set_class(cell->button, "best", is_best);
   tw_widget_set_class(cell->button, "waiting", !is_timed(point) && !point->refusal);
   g_autofree char *name = name_point(self, point);
-  g_autofree char *detail =
-      tw_describe_time(point->timing.seconds, point->timing.spread, point->timing.is_busy);
+  g_autofree char *detail = tw_describe_time(tw_timing_get_duration(&point->timing),
+                                             point->timing.spread, point->timing.is_busy);
   g_autofree char *tooltip = g_strjoin("\n", name, is_timed(point) ? detail : point->refusal, NULL);
   tw_widget_set_tooltip(cell->button, tooltip);
 }
 
 /* The steps of colour are finest near the fastest, where the choice is made. */
 static void scale_cell(const SweepCell *cell, double fastest, double slowest) {
-  double seconds = is_timed(&cell->point) ? cell->point.timing.seconds : 0;
+  double time = get_amount(&cell->point);
   if (cell->bar) {
-    gtk_widget_set_visible(cell->bar, seconds > 0);
-    if (seconds > 0)
-      gtk_widget_set_size_request(cell->bar, MAX((int)(BAR_WIDTH * seconds / slowest), 2), -1);
+    gtk_widget_set_visible(cell->bar, time > 0);
+    if (time > 0)
+      gtk_widget_set_size_request(cell->bar, MAX((int)(BAR_WIDTH * time / slowest), 2), -1);
     return;
   }
   int level = -1;
-  if (seconds > 0) {
-    double heat = sqrt(log(seconds / fastest) / log(MAX(slowest / fastest, 1.2)));
+  if (time > 0) {
+    double heat = sqrt(log(time / fastest) / log(MAX(slowest / fastest, 1.2)));
     level = MIN((int)(heat * HEAT_LEVELS), HEAT_LEVELS - 1);
   }
   for (int i = 0; i < HEAT_LEVELS; i++) {
@@ -124,12 +128,12 @@ static void show_cells(TwSweepPage *self) {
   double fastest = INFINITY, slowest = 0;
   int best = -1;
   for (int i = 0; i < self->cell_count; i++) {
-    const TwSweepPoint *point = &self->cells[i].point;
-    if (!is_timed(point))
+    double time = get_amount(&self->cells[i].point);
+    if (time == 0)
       continue;
-    best = point->timing.seconds < fastest ? i : best;
-    fastest = MIN(fastest, point->timing.seconds);
-    slowest = MAX(slowest, point->timing.seconds);
+    best = time < fastest ? i : best;
+    fastest = MIN(fastest, time);
+    slowest = MAX(slowest, time);
   }
   for (int i = 0; i < self->cell_count; i++) {
     describe_cell(self, &self->cells[i], i == best);
