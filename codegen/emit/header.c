@@ -73,7 +73,8 @@ static TwStrings list_user_headers(TwUnits sections) {
   TwStrings headers = {0};
   for (int i = 0; i < sections.count; i++)
     for (int j = 0; j < sections.at[i]->user_headers.count; j++)
-      tw_strings_add_once(sections.at[i]->arena, &headers, sections.at[i]->user_headers.at[j]);
+      if (!g_path_is_absolute(sections.at[i]->user_headers.at[j]))
+        tw_strings_add_once(sections.at[i]->arena, &headers, sections.at[i]->user_headers.at[j]);
   return headers;
 }
 

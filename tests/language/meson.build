@@ -1,4 +1,4 @@
-foreach name : ['meaning', 'bounds', 'errors', 'files', 'limits', 'recurrences', 'steps', 'step-table']
+foreach name : ['meaning', 'bounds', 'errors', 'files', 'hardware', 'limits', 'recurrences', 'steps', 'step-table']
   test('language-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
     env: test_env, protocol: 'tap', timeout: 120)
