@@ -149,6 +149,15 @@ static TwProvedEvent within(const EventLogger *logger, TwProvedEvent event, cons
   return event;
 }
 
+static void log_loop(EventLogger *logger, TwProvedEvent event, const TwStmt *stmt) {
+  TwProvedEvent *finish = tw_new(logger->arena, TwProvedEvent);
+  add_frame(logger->arena, &event,
+            (TwEventFrame){stmt->loop.var, stmt->loop.begin, stmt->loop.end, .loop = stmt, finish});
+  log_stmt(logger, event, stmt->body);
+  event.order = ++logger->order;
+  *finish = event;
+}
+
 static void log_life(EventLogger *logger, TwProvedEvent event) {
   TwProvedLife *life = tw_new(logger->arena, TwProvedLife);
   *life = (TwProvedLife){event.stmt->alloc.buffer, event.stmt->alloc.offset,
@@ -174,11 +183,7 @@ static void log_stmt(EventLogger *logger, TwProvedEvent event, const TwStmt *stm
     for (int i = 0; i < stmt->block.count; i++)
       log_stmt(logger, event, stmt->block.at[i]);
     break;
-  case TW_STMT_FOR:
-    add_frame(arena, &event,
-              (TwEventFrame){stmt->loop.var, stmt->loop.begin, stmt->loop.end, .loop = stmt});
-    log_stmt(logger, event, stmt->body);
-    break;
+  case TW_STMT_FOR: log_loop(logger, event, stmt); break;
   case TW_STMT_IF:
     log_stmt(logger, within(logger, event, stmt->branch.test, true), stmt->body);
     log_stmt(logger, within(logger, event, stmt->branch.test, false), stmt->branch.otherwise);

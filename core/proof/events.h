@@ -4,18 +4,21 @@
 
 #include "core/ir/stmt.h"
 
+typedef struct TwProvedEvent TwProvedEvent;
+
 /* A loop, a test, or with only `var` a datum: a value loaded from memory that the function writes,
  * which may differ each time that it is loaded. */
 typedef struct {
   const TwVar *var;
   const TwExpr *begin, *end;
   const TwExpr *test;
-  const TwStmt *loop; /* NULL for an axis of a call, whose points have no order */
+  const TwStmt *loop;          /* NULL for an axis of a call, whose points have no order */
+  const TwProvedEvent *finish; /* of a `loop`: the end of each iteration */
 } TwEventFrame;
 
 typedef struct TwProvedLife TwProvedLife;
 
-typedef struct {
+struct TwProvedEvent {
   const TwStmt *stmt;                   /* NULL for the entry and the return */
   TW_LIST(const TwEventFrame *) frames; /* outermost first */
   int depth;                            /* how many of them are loops of the function */
@@ -29,7 +32,7 @@ typedef struct {
   bool reads, writes;
   bool is_operand;     /* a call makes it as part of its work, and not before it starts */
   bool is_approximate; /* data decides whether it is made */
-} TwProvedEvent;
+};
 typedef TW_LIST(const TwProvedEvent *) TwProvedEvents;
 
 /* One ALLOC. */

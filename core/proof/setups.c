@@ -124,9 +124,8 @@ static void check_setup(const StateNeed *need, TwCases cases, const TwInstant *s
   TwDifference difference = {.condition = tw_bool(arena, true)};
   if (!points_into_past_life(need, setup, given))
     difference = tw_find_difference(arena, given, list_values(arena, need->wanted, &need->call));
-  cases = tw_cases_add(cases, setup);
   if (difference.condition) {
-    TwCases open = tw_cases_narrow(cases, difference.condition);
+    TwCases open = tw_cases_narrow(tw_cases_add(cases, setup), difference.condition);
     if (difference.is_loose)
       open.doubt =
           tw_arena_printf(arena, _("Two values of the state %s may differ."), need->wanted->state);
@@ -135,7 +134,7 @@ static void check_setup(const StateNeed *need, TwCases cases, const TwInstant *s
   TwProvedEvents accesses = need->inquiry->log.accesses;
   for (int i = 0; i < accesses.count; i++)
     if (accesses.at[i]->order == setup->event->order)
-      check_rewrites(need, cases, setup, accesses.at[i]);
+      check_rewrites(need, tw_cases_add(cases, setup), setup, accesses.at[i]);
 }
 
 static void check_need(TwInquiry *inquiry, const TwProvedEvent *call, const TwStateSetup *wanted) {

@@ -84,6 +84,29 @@ static TwCases find_unfinished(const TwInquiry *inquiry, TwCases open, const TwI
   return open;
 }
 
+/* How many of the loops around a call have iterations that each wait for it before they end. Mostly
+ * that is all but a few, and it spares a check of each later access for each of them. */
+static int count_draining_loops(TwInquiry *inquiry, const TwProvedEvent *event) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwInstant call = tw_instant_new(arena, event);
+  TwCases cases = tw_inquiry_begin(inquiry, arena, &call);
+  int count = event->depth;
+  for (; count > 0 && tw_inquiry_goes_on(inquiry); count--) {
+    TwInstant finish =
+        tw_instant_beside(arena, tw_event_get_loop(event, count - 1)->finish, &call, count);
+    TwCases open = find_unfinished(inquiry, cases, &call, &finish);
+    if (tw_set_is_plainly_empty(open.points))
+      return count;
+  }
+  return 0;
+}
+
+/* `draining` has that count for each statement, by its order. */
+static bool is_drained(GHashTable *draining, const TwInstant *work) {
+  return work->shared_loops <
+         GPOINTER_TO_INT(g_hash_table_lookup(draining, GINT_TO_POINTER(work->event->order)));
+}
+
 static bool have_same_places(const TwProvedEvent *a, const TwProvedEvent *b) {
   return a->tensor == b->tensor &&
          (a->life == b->life || (a->life && b->life && tw_life_keeps_address(a->life) &&
@@ -135,7 +158,7 @@ static void check_conflict(TwInquiry *inquiry, TwCases cases, const TwInstant *w
         user, buffer, worker, work->event->tensor->name);
 }
 
-static void check_access(TwInquiry *inquiry, const TwProvedEvent *event) {
+static void check_access(TwInquiry *inquiry, GHashTable *draining, const TwProvedEvent *event) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwProvedEvents rivals = {0}, all = inquiry->log.accesses;
   for (int i = 0; i < all.count; i++)
@@ -150,11 +173,12 @@ static void check_access(TwInquiry *inquiry, const TwProvedEvent *event) {
       event->life && !tw_life_keeps_address(event->life) ? event->life : NULL;
   TwInstants earlier = tw_inquiry_list_earlier(inquiry, arena, rivals, &access, life);
   for (int i = 0; i < earlier.count && tw_inquiry_goes_on(inquiry); i++)
-    check_conflict(inquiry, cases, &earlier.at[i], &access);
+    if (!is_drained(draining, &earlier.at[i]))
+      check_conflict(inquiry, cases, &earlier.at[i], &access);
 }
 
 /* With no `life`, the end is the return. */
-static void check_end(TwInquiry *inquiry, const TwProvedLife *life) {
+static void check_end(TwInquiry *inquiry, GHashTable *draining, const TwProvedLife *life) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwProvedEvents users = {0}, all = life ? inquiry->log.accesses : inquiry->log.calls;
   for (int i = 0; i < all.count; i++)
@@ -167,6 +191,8 @@ static void check_end(TwInquiry *inquiry, const TwProvedLife *life) {
   TwInstants earlier = tw_inquiry_list_earlier(inquiry, arena, users, &end, life);
   for (int i = 0; i < earlier.count && tw_inquiry_goes_on(inquiry); i++) {
     const TwInstant *work = &earlier.at[i];
+    if (is_drained(draining, work))
+      continue;
     TwCases open = find_unfinished(inquiry, tw_cases_add(cases, work), work, &end);
     if (life)
       tw_inquiry_reject(inquiry, open, work,
@@ -215,10 +241,15 @@ void tw_check_waits(TwInquiry *inquiry) {
   g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
   check_tickets(inquiry, log->calls, owners);
   check_tickets(inquiry, log->waits, owners);
+  g_autoptr(GHashTable) draining = g_hash_table_new(NULL, NULL);
+  for (int i = 0; i < log->calls.count; i++)
+    if (tw_event_get_queue(log->calls.at[i]))
+      g_hash_table_insert(draining, GINT_TO_POINTER(log->calls.at[i]->order),
+                          GINT_TO_POINTER(count_draining_loops(inquiry, log->calls.at[i])));
   for (int i = 0; i < log->accesses.count; i++)
-    check_access(inquiry, log->accesses.at[i]);
+    check_access(inquiry, draining, log->accesses.at[i]);
   for (int i = 0; i < log->lives.count; i++)
     if (!tw_life_keeps_address(log->lives.at[i]))
-      check_end(inquiry, log->lives.at[i]);
-  check_end(inquiry, NULL);
+      check_end(inquiry, draining, log->lives.at[i]);
+  check_end(inquiry, draining, NULL);
 }
