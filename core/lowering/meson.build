@@ -43,6 +43,7 @@ core_sources += files(
   'padding.c',
   'pair-buffers.c',
   'pairs.c',
+  'pipeline-refusals.c',
   'pipelines.c',
   'placement.c',
   'plan.c',

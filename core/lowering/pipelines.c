@@ -17,6 +17,7 @@
 
 #include "core/ir/walk.h"
 #include "core/lowering/halves.h"
+#include "core/lowering/pipeline-refusals.h"
 #include "core/lowering/slots.h"
 
 /* That of the stage which gave it the greatest depth, if several share it. */
@@ -97,29 +98,6 @@ static void divide_iteration(const TwLowering *lowering, Pipeline *pipeline) {
   }
 }
 
-static const char *name_copies(TwArena *arena, const Pipeline *pipeline) {
-  const char *names = pipeline->filled.at[0]->name;
-  for (int i = 1; i < pipeline->filled.count; i++)
-    names = tw_arena_printf(arena, "%s, %s", names, pipeline->filled.at[i]->name);
-  return names;
-}
-
-/* For a source that is computed in the loop, and would have to run ahead with its copy. */
-static bool refuse_source(TwLowering *lowering, const Pipeline *pipeline, const TwTensor *source) {
-  const TwSite *site = pipeline->site;
-  tw_refuse(lowering,
-            _("the pipeline of %s fills %s ahead, for which %s would have to be computed ahead "
-              "too, but it is kept outside that loop; compute it further out"),
-            tw_site_describe(lowering->arena, site), name_copies(lowering->arena, pipeline),
-            source->name);
-  if (source->kind == TW_TENSOR_SCRATCH)
-    tw_offer(lowering, _("Store it where it is computed"), TW_STEP_STORE_AT, source->name,
-             tw_site_get_place(site));
-  tw_offer(lowering, _("Compute it before the loop"), TW_STEP_COMPUTE_AT, source->name,
-           tw_site_get_place(site->parent));
-  return false;
-}
-
 static bool check_overtaking(TwLowering *lowering, const Pipeline *pipeline) {
   TwArena *arena = lowering->arena;
   const TwFor *loop = &pipeline->loop->loop;
@@ -128,7 +106,7 @@ static bool check_overtaking(TwLowering *lowering, const Pipeline *pipeline) {
   TwTensors written = tw_list_written(arena, halves->ahead);
   for (int i = 0; i < written.count; i++)
     if (written.at[i]->home)
-      return refuse_source(lowering, pipeline, written.at[i]);
+      return tw_refuse_early_write(lowering, pipeline->site, pipeline->filled, written.at[i]);
   TwTensors exempt = pipeline->filled;
   for (int i = 0; i < halves->handed.count; i++)
     tw_append(arena, &exempt, halves->handed.at[i]->alloc.buffer);
@@ -143,13 +121,8 @@ static bool check_overtaking(TwLowering *lowering, const Pipeline *pipeline) {
   if (!shared)
     return true;
   if (tw_tensors_contain(written, shared))
-    return refuse_source(lowering, pipeline, shared);
-  return tw_refuse(lowering,
-                   _("the pipeline of %s fills %s ahead, and so would read elements of %s before "
-                     "the iterations between have written them; place the copy of %s in another "
-                     "loop, or pipeline a loop that does not write it"),
-                   tw_site_describe(arena, pipeline->site), name_copies(arena, pipeline),
-                   shared->name, shared->name);
+    return tw_refuse_early_write(lowering, pipeline->site, pipeline->filled, shared);
+  return tw_refuse_early_read(lowering, pipeline->site, pipeline->filled, shared);
 }
 
 typedef struct {
@@ -297,10 +270,7 @@ static bool check_site(TwLowering *lowering, const TwSite *site) {
   TwArena *arena = lowering->arena;
   const char *name = tw_site_describe(arena, site);
   if (tw_loop_marks[site->mark].is_concurrent)
-    return tw_refuse(lowering,
-                     _("%s cannot take both %s and pipeline, since the iterations of a pipeline "
-                       "follow each other; split it, and give each half one of the two"),
-                     name, tw_loop_marks[site->mark].step);
+    return tw_refuse_concurrent_pipeline(lowering, site, find_planned_loop(site).depth);
   for (int i = 0; i < lowering->placement->nodes.count; i++) {
     const TwStageNode *node = lowering->placement->nodes.at[i];
     if (node->place == site && tw_stage_node_get_lead(node) > 0)

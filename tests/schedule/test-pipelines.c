@@ -126,27 +126,31 @@ typedef struct {
   const char *kernel;
   const char *steps;
   const char *words;
+  const char *fix; /* the last step of the first that is offered, or NULL */
 } Refused;
 
 static const Refused REFUSED[] = {
-    {"no-depth", PRODUCT, CACHES "pipeline C.ko depth=0", "from 1 64"},
-    {"too-deep", PRODUCT, CACHES "pipeline C.ko depth=65", "limit 64"},
-    {"parallel", ROW, "parallel y.i\npipeline y.i", "y.i both parallel pipeline"},
+    {"no-depth", PRODUCT, CACHES "pipeline C.ko depth=0", "from 1 64", NULL},
+    {"too-deep", PRODUCT, CACHES "pipeline C.ko depth=65", "limit 64", NULL},
+    {"parallel", ROW, "parallel y.i\npipeline y.i", "y.i both parallel pipeline",
+     "pipeline y.ii depth=2"},
+    {"parallel-later", ROW, "pipeline y.i\nparallel y.i", "y.i both parallel pipeline",
+     "parallel y.io"},
     {"vectorized-later", ROW, "split y.i 4 -> o t\npipeline y.t\nvectorize y.t",
-     "y.t both vectorize pipeline"},
+     "y.t both vectorize pipeline", "vectorize y.t"},
     {"capacity", SRAM("capacity 40") ROW,
      "split y.i 4 -> o t\ncache_read x at y.o -> r scope=sram\npipeline y.o depth=3",
-     "capacity 40 48"},
+     "capacity 40 48", NULL},
     {"overtakes-a-write", LAG(1), "cache_read s at s.t -> r\npipeline s.t",
-     "s.t fills r ahead before written"},
+     "s.t fills r ahead before written", NULL},
     {"overtakes-a-later-write", LAG(2), "cache_read s at s.t -> r\npipeline s.t depth=3",
-     "s.t fills r ahead before written"},
+     "s.t fills r ahead before written", NULL},
     {"source-is-kept-for-others",
      "kernel k(x: i32[n + 2]) -> y {\n t[i < n + 2] = 2 * x[i]\n u[i < n] = t[i] + t[i + 2]\n"
      " y[i < n] = u[i] + t[i + 1]\n}\n",
      "compute_at u y.i\ncompute_at t y.i\nstore_at t root\npack t at y.i -> r reader=y\n"
      "pipeline y.i depth=4",
-     "y.i fills r ahead t computed"},
+     "y.i fills r ahead t computed", "pipeline y.i depth=4"},
 };
 
 static TwSchedule *try_steps(const char *kernel, const char *steps, GError **error) {
@@ -189,6 +193,11 @@ static void test_refused(const void *data) {
   g_autoptr(GError) error = NULL;
   g_autoptr(TwSchedule) schedule = try_steps(row->kernel, row->steps, &error);
   tw_test_assert_error(error, 0, row->words);
+  if (!row->fix)
+    return;
+  g_assert_cmpint(tw_error_count_fixes(error), >, 0);
+  GStrv steps = tw_error_get_fix(error, 0)->steps;
+  g_assert_cmpstr(steps[g_strv_length(steps) - 1], ==, row->fix);
 }
 
 static void test_prologue_precedes_clearing(void) {
