@@ -141,7 +141,8 @@ static bool widen_for_read(TwLowering *lowering, const TwStageRead *read, TwExpr
   const TwAxisTree *axes = tw_get_loops(lowering, read->reader)->axes;
   if (axes->padding.count + axes->point_padding.count == 0)
     return true;
-  TwExprs loads = tw_list_loads_of(lowering->arena, read->reader->value, read->tensor);
+  TwExprs loads =
+      tw_list_loads_of(lowering->arena, tw_get_region(lowering, read->reader)->value, read->tensor);
   for (int i = 0; i < loads.count; i++) {
     for (int j = 0; j < margin_ends.count; j++) {
       const TwExpr *index = loads.at[i]->args.at[j];
@@ -182,6 +183,25 @@ static bool add_margins(TwLowering *lowering, const TwStageNode *node, TwExprs m
     /* A reloaded tile is updated whole, so its margin needs values too. */
     if (writer != node && written.count && !tw_expr_equal(box.at[i].high, unpadded))
       margin_ends.at[i] = box.at[i].high;
+  }
+  return is_padded;
+}
+
+/* A padded write-back needs room in its own buffer, and in the one that it empties into. */
+static bool add_room_for_write_backs(TwLowering *lowering, const TwStageNode *node,
+                                     TwIntervals box) {
+  if (node->stage->kind != TW_STAGE_WRITE_BACK)
+    return false;
+  const TwStageNode *copiers[] = {node, tw_stage_node_find_writer(node)};
+  bool is_padded = false;
+  for (size_t i = 0; i < G_N_ELEMENTS(copiers); i++) {
+    if (copiers[i] == node->host || tw_get_loops(lowering, copiers[i])->axes->padding.count == 0)
+      continue;
+    TwIntervals copied = tw_find_written_box(lowering, copiers[i], -1, true);
+    for (int d = 0; d < box.count; d++)
+      box.at[d].high =
+          tw_simplify(lowering->facts, tw_max(lowering->arena, copied.at[d].high, box.at[d].high));
+    is_padded = true;
   }
   return is_padded;
 }
@@ -252,6 +272,7 @@ const TwBuffer *tw_plan_buffer(TwLowering *lowering, const TwStageNode *node) {
       if (!widen_for_read(lowering, &node->readers.at[i], margin_ends))
         return NULL;
     is_padded = add_margins(lowering, node, margin_ends, box);
+    is_padded |= add_room_for_write_backs(lowering, node, box);
     list_slots(arena, region, margin_ends, &buffer);
   }
   TwTensor scratch = {stage->name, TW_TENSOR_SCRATCH, stage->tensor->type, .holds = stage->tensor,

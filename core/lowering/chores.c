@@ -4,6 +4,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/cutting.h"
 #include "core/lowering/filling.h"
+#include "core/lowering/margins.h"
 #include "core/lowering/statements.h"
 
 static const TwStmt *nothing(const TwLowering *lowering) {
@@ -86,10 +87,12 @@ static TwFiller find_margin_filler(TwArena *arena, const TwStageNode *node) {
 const TwStmt *tw_add_margins(TwLowering *lowering, const TwStageNode *node, const TwStmt *writes) {
   TwArena *arena = lowering->arena;
   TwExprs unpadded = tw_get_buffer(lowering, node)->unpadded;
-  if (unpadded.count == 0)
+  if (unpadded.count == 0 || tw_copies_its_margins(lowering, node))
     return writes;
   bool is_reloaded = node->stage->kind == TW_STAGE_WRITE_BACK;
   TwFill fill = {.filler = find_margin_filler(arena, node)};
+  if (!fill.filler.chosen.intrinsic && is_on_device(node) && !tw_margins_matter(lowering, node))
+    return writes;
   if (!fill.filler.chosen.intrinsic ||
       !tw_flat_nest_read(arena, tw_lower_slots(lowering, node), &fill.nest))
     return tw_sequence(arena, writes, tw_lower_margins(lowering, node));

@@ -30,6 +30,7 @@ core_sources += files(
   'lowering.c',
   'mapped-bounds.c',
   'maps.c',
+  'margins.c',
   'meetings.c',
   'member-loads.c',
   'mirrors.c',

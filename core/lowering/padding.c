@@ -14,7 +14,10 @@
  * - on a reduction axis, if it is a sum whose extra terms are surely 0. A[i, k] * B[k, j] is 0 past
  *   the end of k if both have margins. Times s[i] it is not, since 0 times infinity is NaN.
  *
- * Nor is it padded in a copy or a scatter, on a reversed axis, in a region with gaps or parts,
+ * A copy is padded only on a device, whose transfers may have a fixed size: a cache_read by the
+ * rules above, and a write-back if it empties into another write cache in the same place.
+ *
+ * Nor is a split padded in a scatter, on a reversed axis, in a region with gaps or parts,
  * where the tile's loops are fused or shared, or where a `select` that uses the axis guards a load.
  * Such a split keeps an ordinary guarded tail, which is always right. This file only decides;
  * axes.h leaves out the loop's test.
@@ -141,6 +144,21 @@ static bool is_zero_past_edge(const PaddedTile *tile, const TwExpr *expr) {
   }
 }
 
+static bool is_device_copy(const TwStageNode *node) {
+  const TwPlanStage *stage = node->stage;
+  return (stage->kind == TW_STAGE_CACHE_READ || stage->kind == TW_STAGE_WRITE_BACK) &&
+         stage->memory && stage->memory->is_device;
+}
+
+static bool empties_beside_itself(const PaddedTile *tile) {
+  const TwStageNode *node = tile->node, *host = node->host;
+  for (int i = 1; i < host->write_backs.count; i++)
+    if (host->write_backs.at[i] == node)
+      return host->write_backs.at[i - 1]->place == node->place && host->recurrence.count == 0 &&
+             is_well_placed(tile, node->place);
+  return false;
+}
+
 static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelation *relation) {
   const TwPlanStage *stage = node->stage;
   TwLoopSet irregular = 0;
@@ -148,8 +166,8 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
     if (stage->relations.at[i].kind != TW_RELATION_SPLIT)
       irregular |= tw_plan_stage_find_heirs(stage, stage->relations.at[i].whole);
   TwLoopSet inner = tw_plan_stage_find_heirs(stage, relation->inner);
-  if (stage->kind != TW_STAGE_COMPUTED || stage->scattered_count > 0 || inner & irregular ||
-      tw_get_region(lowering, node)->fused ||
+  if ((stage->kind != TW_STAGE_COMPUTED && !is_device_copy(node)) || stage->scattered_count > 0 ||
+      inner & irregular || tw_get_region(lowering, node)->fused ||
       tw_get_region(lowering, node)->conditions.count + tw_get_region(lowering, node)->parts.count >
           0)
     return false;
@@ -158,12 +176,15 @@ static bool may_pad(TwLowering *lowering, const TwStageNode *node, const TwRelat
   while (!(tw_plan_stage_find_heirs(stage, stage->roots.at[tile.axis]) & inner))
     tile.axis++;
   tile.root = stage->roots.at[tile.axis];
+  if (stage->kind == TW_STAGE_WRITE_BACK)
+    return empties_beside_itself(&tile);
+  const TwExpr *value = tw_get_region(lowering, node)->value;
   if (tile.tile->members.count > 1 || tw_plan_stage_is_reversed(stage, tile.axis) ||
-      tw_value_is_shared(node->value) || !can_overrun(&tile, node->value))
+      tw_value_is_shared(value) || !can_overrun(&tile, value))
     return false;
   if (!relation->is_reduction)
     return writes_scratch(&tile);
-  return stage->definition->reducer == TW_OP_ADD && is_zero_past_edge(&tile, node->value);
+  return stage->definition->reducer == TW_OP_ADD && is_zero_past_edge(&tile, value);
 }
 
 const bool *tw_choose_padding(TwLowering *lowering, const TwStageNode *node) {

@@ -45,6 +45,8 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
         !tw_check_reduction(prover, tw_prover_find_definition(prover, stages.at[i]->tensor)))
       return false;
   for (int i = 0; i < prover->sites.count; i++)
+    tw_find_copied_zeros(prover, prover->sites.at[i]);
+  for (int i = 0; i < prover->sites.count; i++)
     if (!tw_check_store(prover, prover->sites.at[i]))
       return false;
   return tw_check_outputs(prover, func->kernel->outputs);

@@ -114,6 +114,22 @@ static bool writes_partial_result(const TwAccessSite *site) {
   return false;
 }
 
+void tw_find_copied_zeros(TwProver *prover, const TwAccessSite *site) {
+  const TwStmt *store = site->store;
+  if (site->origin.role != TW_ROLE_COPY || !store->store.claim->live ||
+      store->store.value->op != TW_OP_LOAD ||
+      tw_expr_reads_indirectly(prover->arena, store->store.value) ||
+      !tw_prover_checks(prover, store->store.claim->tensor))
+    return;
+  TwFault before = prover->fault;
+  TwValueMatcher matcher = {prover, site, .where = site->domain};
+  bool is_zero = reads_zero(narrow(matcher, store->store.claim->live, false), store->store.value);
+  prover->fault = before;
+  TwAccesses writes = tw_site_find_buffer(site, store->store.buffer)->writes;
+  for (int i = 0; i < writes.count; i++)
+    writes.at[i]->is_zero |= is_zero && writes.at[i]->site == site && !writes.at[i]->tensor;
+}
+
 bool tw_check_store(TwProver *prover, const TwAccessSite *site) {
   TwArena *arena = prover->arena;
   const TwClaim *claim = site->store->store.claim;

@@ -1,8 +1,10 @@
 /* Inits, margins, borders and reloads as calls, and the constants at which an intrinsic fits. */
+#include "core/advice/flows.h"
 #include "core/device/touches.h"
 #include "core/intrinsics/select.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
+#include "core/proof/proof.h"
 #include "core/schedule/device.h"
 #include "tests/intrinsics/helpers.h"
 
@@ -147,6 +149,90 @@ static void test_case(gconstpointer data) {
     assert_proved(schedule);
 }
 
+typedef enum { DROP, SHORTEN, MISPLACE, CHANGE_VALUE, FAULT_COUNT } Fault;
+
+typedef struct {
+  TwArena *arena;
+  Fault fault;
+  int skipped; /* chores that are still to be left alone */
+} Breaker;
+
+/* NULL if it cannot have that fault. */
+static const TwStmt *add_fault(TwArena *arena, const TwStmt *stmt, Fault fault) {
+  if (fault == DROP)
+    return tw_block(arena, (TwStmts){0});
+  if (stmt->kind != TW_STMT_CALL)
+    return NULL;
+  TwCall call = stmt->call;
+  call.operands = tw_list_copy(arena, call.operands);
+  TwExprs *list = fault == SHORTEN    ? &call.sizes
+                  : fault == MISPLACE ? &call.operands.at[call.operands.count - 1].origin
+                                      : &call.scalars;
+  if (list->count == 0)
+    return NULL;
+  *list = tw_list_copy(arena, *list);
+  const TwExpr **last = &list->at[list->count - 1];
+  *last = tw_binary(arena, TW_OP_SUB, *last, tw_const(arena, (*last)->type, (TwValue){.i = 1}));
+  return tw_call(arena, stmt->origin, call, stmt->body);
+}
+
+static const TwStmt *break_chore(const TwStmt *stmt, void *data) {
+  Breaker *breaker = data;
+  if (stmt->kind != TW_STMT_CALL && stmt->kind != TW_STMT_STORE)
+    return NULL;
+  const TwStmt *broken =
+      tw_role_is_own(stmt->origin.role) ? NULL : add_fault(breaker->arena, stmt, breaker->fault);
+  return broken && breaker->skipped-- == 0 ? broken : stmt;
+}
+
+/* Only A is 0 past the end of k, so its margin alone makes the padded terms 0. */
+#define DEEP                                                                                       \
+  "kernel f(A: i32[4, K], s: i32[4]) -> C { C[i < 4, j < 4] = sum(k < K, A[i, k] * s[j]) }\n"
+#define PADDED_DEPTH                                                                               \
+  "split C.k 4 -> ko ki tail=pad\nreorder C ko i j ki\ncache_read A at C.ko -> R\n"
+
+/* In these, every element that a chore writes matters. */
+static const struct {
+  const char *text;
+  const char *steps;
+  int mutants;
+} BREAKABLE[] = {
+    {FRAMED, LOADED, 16},
+    {DEEP,
+     PADDED_DEPTH "fill R with splat\ncache_write C at C.ko -> L\nfill L with splat\n"
+                  "reload L with move",
+     11},
+    {DEEP,
+     PADDED_DEPTH "cache_read A at C.ko -> S scope=near\nsplit S.d1 4 -> o t tail=pad\n"
+                  "reorder S o d0 t\ntensorize S.d0 with move_tile",
+     2},
+};
+
+static void test_mutants(void) {
+  for (size_t i = 0; i < G_N_ELEMENTS(BREAKABLE); i++) {
+    g_autofree char *text = read_unit(BREAKABLE[i].text);
+    g_autoptr(TwSchedule) schedule = schedule_with(text, BREAKABLE[i].steps);
+    assert_proved(schedule);
+    const TwFunc *nest = tw_schedule_get_nest(schedule);
+    g_autoptr(TwArena) arena = tw_arena_new();
+    int refuted = 0;
+    for (Fault fault = 0; fault < FAULT_COUNT; fault++) {
+      for (int number = 0;; number++) {
+        Breaker breaker = {arena, fault, number};
+        const TwStmt *body =
+            tw_stmt_rewrite(nest->body, &(TwRewriter){arena, break_chore, .data = &breaker});
+        if (breaker.skipped >= 0)
+          break;
+        g_autoptr(TwProof) proof =
+            tw_prove(tw_func_with_body(arena, nest, body), (TwBindings){0}, NULL, NULL);
+        g_assert_cmpint(proof->outcome, ==, TW_PROOF_REFUTED);
+        refuted++;
+      }
+    }
+    g_assert_cmpint(refuted, ==, BREAKABLE[i].mutants);
+  }
+}
+
 static void test_target_without_init(void) {
   g_autoptr(TwSchedule) schedule = schedule_with(
       "kernel f(A: f32[M, K]) -> C { C[i < M] = sum(k < K, A[i, k]) }\n"
@@ -214,6 +300,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/chores/mappings", test_mappings);
   g_test_add_func("/chores/target-without-init", test_target_without_init);
+  g_test_add_func("/chores/mutants", test_mutants);
   ADD_CASES("/chores/", cases, test_case);
   ADD_CASES("/settings/", settings, test_setting);
   return g_test_run();
