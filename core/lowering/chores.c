@@ -19,15 +19,27 @@ static bool is_on_device(const TwStageNode *holder) {
   return holder->stage->memory && holder->stage->memory->is_device;
 }
 
-/* For the buffer into which a reduction adds: the `fill` of that buffer or of the reduction, or
- * else the `init` of its intrinsic. */
-static TwFiller find_clearer(TwArena *arena, const TwStageNode *node) {
-  const TwPlanStage *stage = node->stage, *holder = find_innermost_holder(node)->stage;
-  if (holder->fill.intrinsic || stage->fill.intrinsic || !stage->tensorization.loop)
-    return (TwFiller){.chosen = holder->fill.intrinsic ? holder->fill : stage->fill};
-  const TwIntrinsic *intrinsic = stage->tensorization.intrinsic;
-  return (TwFiller){{tw_describe_init(arena, intrinsic), .step = stage->tensorization.step},
-                    intrinsic};
+static TwFiller find_own_init(TwArena *arena, const TwStageNode *node) {
+  const TwTensorization *call = &node->stage->tensorization;
+  if (!call->loop)
+    return (TwFiller){0};
+  return (TwFiller){{tw_describe_init(arena, call->intrinsic), .step = call->step},
+                    call->intrinsic,
+                    .may_fail = true};
+}
+
+/* For the buffer into which a reduction adds: that buffer's `fill`, or the `init` of the
+ * reduction's intrinsic, or else the reduction's `fill`. That one may be meant for its margins
+ * alone. */
+static TwFiller find_clearer(const TwLowering *lowering, const TwStageNode *node) {
+  TwFiller own = find_own_init(lowering->arena, node);
+  TwChoreCall fill = find_innermost_holder(node)->stage->fill;
+  if (fill.intrinsic)
+    return (TwFiller){fill, .may_fail = own.chosen.intrinsic != NULL};
+  if (own.chosen.intrinsic)
+    return own;
+  return (TwFiller){node->stage->fill,
+                    .may_fail = tw_get_buffer(lowering, node)->unpadded.count > 0};
 }
 
 static void note_unusable_init(TwLowering *lowering, const TwStageNode *node,
@@ -57,13 +69,17 @@ static bool starts_buffer(const TwLowering *lowering, const TwStageNode *node, i
 static const TwStmt *call_init(TwLowering *lowering, const TwStageNode *node, int level,
                                const TwStmt *loops) {
   TwArena *arena = lowering->arena;
-  TwFill fill = {.filler = find_clearer(arena, node), .comes_first = true};
+  TwFill fill = {.filler = find_clearer(lowering, node), .comes_first = true};
   if (!fill.filler.chosen.intrinsic || !tw_flat_nest_read(arena, loops, &fill.nest))
     return loops;
   fill.owns_buffer = starts_buffer(lowering, node, level);
   tw_append(arena, &fill.fringes, (TwFringe){tw_bool(arena, false), fill.nest.store->store.value});
   const TwStmt *calls = tw_lower_fill(lowering, fill);
-  return calls || !fill.filler.init_of ? calls : loops;
+  if (!calls && fill.filler.may_fail && !fill.filler.init_of) {
+    fill.filler = find_own_init(arena, node);
+    calls = fill.filler.chosen.intrinsic ? tw_lower_fill(lowering, fill) : loops;
+  }
+  return calls || !fill.filler.may_fail ? calls : loops;
 }
 
 const TwStmt *tw_finish_init(TwLowering *lowering, const TwStageNode *node, int level,
@@ -77,10 +93,10 @@ const TwStmt *tw_finish_init(TwLowering *lowering, const TwStageNode *node, int 
 }
 
 /* What a reloaded tile has in its margins is never used, so on a device its `init` will do. */
-static TwFiller find_margin_filler(TwArena *arena, const TwStageNode *node) {
+static TwFiller find_margin_filler(const TwLowering *lowering, const TwStageNode *node) {
   if (node->stage->kind != TW_STAGE_WRITE_BACK)
     return (TwFiller){.chosen = node->stage->fill};
-  TwFiller filler = find_clearer(arena, node->host);
+  TwFiller filler = find_clearer(lowering, node->host);
   return filler.init_of && !is_on_device(node) ? (TwFiller){0} : filler;
 }
 
@@ -90,7 +106,7 @@ const TwStmt *tw_add_margins(TwLowering *lowering, const TwStageNode *node, cons
   if (unpadded.count == 0 || tw_copies_its_margins(lowering, node))
     return writes;
   bool is_reloaded = node->stage->kind == TW_STAGE_WRITE_BACK;
-  TwFill fill = {.filler = find_margin_filler(arena, node)};
+  TwFill fill = {.filler = find_margin_filler(lowering, node)};
   if (!fill.filler.chosen.intrinsic && is_on_device(node) && !tw_margins_matter(lowering, node))
     return writes;
   if (!fill.filler.chosen.intrinsic ||
@@ -109,8 +125,8 @@ const TwStmt *tw_add_margins(TwLowering *lowering, const TwStageNode *node, cons
     tw_append(arena, &fill.fringes, (TwFringe){unpadded.at[i], value});
   const TwStmt *margins = tw_lower_fill(lowering, fill);
   if (!margins)
-    return fill.filler.init_of ? tw_sequence(arena, writes, tw_lower_margins(lowering, node))
-                               : NULL;
+    return fill.filler.may_fail ? tw_sequence(arena, writes, tw_lower_margins(lowering, node))
+                                : NULL;
   return fill.comes_first ? tw_sequence(arena, margins, writes)
                           : tw_sequence(arena, writes, margins);
 }

@@ -25,7 +25,7 @@ const TwStmt *tw_lower_chore_calls(TwLowering *lowering, TwFiller filler, TwFlat
     nest.loops.at[i] = tw_for(lowering->arena, origin, nest.loops.at[i]->loop, NULL);
   }
   const TwStmt *calls =
-      tw_cut_into_calls(lowering->facts, nest, region, filler.init_of ? NULL : lowering->error);
+      tw_cut_into_calls(lowering->facts, nest, region, filler.may_fail ? NULL : lowering->error);
   return calls && filler.init_of ? tw_restate_as_init(lowering->arena, calls, filler.init_of)
                                  : calls;
 }

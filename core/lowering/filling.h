@@ -8,6 +8,7 @@
 typedef struct {
   TwChoreCall chosen;         /* its intrinsic is NULL if there is neither */
   const TwIntrinsic *init_of; /* NULL, or `chosen` describes the `init` of this */
+  bool may_fail;              /* where it does not fit, there is no refusal */
 } TwFiller;
 
 /* An element gets `value` if `test` is the first that fails for it. */
@@ -25,6 +26,6 @@ typedef struct {
   bool owns_buffer; /* and so are, if they matter, all the others in its buffer */
 } TwFill;
 
-/* These build under the current facts. A filler that is only an `init` fails without a refusal. */
+/* These build under the current facts. They return NULL if the filler does not fit. */
 const TwStmt *tw_lower_fill(TwLowering *lowering, TwFill fill);
 const TwStmt *tw_lower_chore_calls(TwLowering *lowering, TwFiller filler, TwFlatNest nest);
