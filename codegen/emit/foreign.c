@@ -147,6 +147,7 @@ typedef struct {
   TwUnit *unit;
   const char *text;
   const char *macros;
+  const TwKernel *description; /* NULL but for a call */
   bool is_users;
   TwStrings params;
   TwStrings args;
@@ -154,7 +155,7 @@ typedef struct {
 } Signature;
 
 static bool wants(const Signature *signature, const char *name) {
-  return !tw_c_name_is_keyword(name) &&
+  return name && !tw_c_name_is_keyword(name) &&
          (tw_c_text_mentions(signature->text, name) ||
           tw_c_text_mentions(signature->macros, name) ||
           (signature->is_users &&
@@ -187,16 +188,28 @@ static void add_pointer(Signature *signature, const char *name, const TwTensor *
   add(signature, type, name, tw_c_address(unit, buffer, offset));
 }
 
+/* A name such as `a_offset`, or NULL if the description gives it to something else. */
+static const char *derive_name(const Signature *signature, const TwTensor *formal,
+                               const char *suffix) {
+  TwArena *arena = signature->unit->arena;
+  const char *name = tw_arena_printf(arena, "%s_%s", formal->name, suffix);
+  TwVars vars = tw_kernel_list_vars(arena, signature->description);
+  for (int i = 0; i < vars.count; i++)
+    if (g_str_equal(vars.at[i]->name, name))
+      return NULL;
+  return name;
+}
+
 static void add_operand(Signature *signature, const TwOperand *operand) {
   TwArena *arena = signature->unit->arena;
   const TwTensor *formal = operand->formal;
   add_pointer(signature, formal->name, formal, operand->buffer, operand->origin.at[0]);
   for (int i = 0; i < operand->steps.count; i++)
-    add_scalar(signature, tw_arena_printf(arena, "%s_stride%d", formal->name, i),
+    add_scalar(signature, derive_name(signature, formal, tw_arena_printf(arena, "stride%d", i)),
                operand->steps.at[i]);
-  add_pointer(signature, tw_arena_printf(arena, "%s_base", formal->name), formal, operand->buffer,
+  add_pointer(signature, derive_name(signature, formal, "base"), formal, operand->buffer,
               tw_int(arena, 0));
-  add_scalar(signature, tw_arena_printf(arena, "%s_offset", formal->name), operand->origin.at[0]);
+  add_scalar(signature, derive_name(signature, formal, "offset"), operand->origin.at[0]);
 }
 
 static Signature build_signature(TwUnit *unit, const TwCall *call) {
@@ -204,6 +217,7 @@ static Signature build_signature(TwUnit *unit, const TwCall *call) {
   const char *prelude = call->impl->prelude;
   Signature signature = {.unit = unit,
                          .text = *find_text(call),
+                         .description = description,
                          .is_users = !call->intrinsic->is_builtin,
                          .macros = tw_c_text_mentions(prelude, "define") ? prelude : NULL};
   for (int i = 0; i < description->sizes.count; i++)

@@ -11,6 +11,7 @@ void tw_add_target_text(TwUnit *unit, const TwFunc *func, const char *target) {
   tw_append(unit->arena, &unit->target_blocks, block);
   tw_includes_add_text(unit->includes, block->prelude, block->where.file);
   tw_includes_add_text(unit->includes, block->clock, block->where.file);
+  unit->quiet |= block->prelude ? TW_QUIET_UNUSED : 0;
   tw_add_user_prelude(unit, block->prelude);
   tw_add_user_text(unit, block->clock);
   for (int i = 0; i < block->links.count; i++)

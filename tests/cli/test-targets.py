@@ -123,6 +123,16 @@ def test_an_export_builds_with_what_it_lists():
     assert "  104 ticks" in call("./test").stdout
     header = Path("unit.h").read_text()
     assert "-DOVERLAPS=0" in header and "gain.c" in header and os.getcwd() not in header
+    # With no calls, all the prelude's functions are unused.
+    run("export", "k.tw", "-o", "plain.c", "--schedule", "none")
+    call("cc", "-Wall", "-Werror", *built["cflags"], "-c", "plain.c")
+
+
+def test_a_scalar_hides_the_offset_of_an_operand():
+    write("k.tw", "kernel k(A: i32[4], zero: i32) -> B {\n  B[i < 4] = A[i] + zero\n}\n"
+          "intrinsic shift(a: i32[4], a_offset: i32) -> b {\n  b[i < 4] = a[i] + a_offset\n"
+          '  impl generic { body "for (int i = 0; i < 4; i++) b[i] = 1u * a[i] + a_offset;" }\n}\n')
+    run("check", "k.tw", "--only-sizes", "--step", "tensorize B.i with shift")
 
 
 def test_flags_never_meet_a_shell():
