@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/output.h"
+#include "core/advice/advice.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -83,6 +84,7 @@ static int run(char **argv) {
             g_strerror(errno));
   if (!error)
     return is_fine ? EXIT_FINE : EXIT_WRONG;
+  tw_offer_finish(&error);
   tw_print_error(error, g_strv_contains((const char *const *)argv, "--json"));
   if (g_error_matches(error, TW_ERROR, TW_ERROR_COMPILER))
     return EXIT_COMPILER;

@@ -52,6 +52,10 @@ TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *li
 TwSchedule *tw_schedule_apply_text_advised(const TwSchedule *schedule, const char *lines,
                                            GError **error);
 
+/* If `*error` refuses a schedule that touches a device, adds as a fix the steps that would finish
+ * it, which go after its last; and names the intrinsics that are missing. */
+void tw_offer_finish(GError **error);
+
 /* "New intrinsic from this region". */
 typedef struct {
   const char *name;   /* not yet used in the program */

@@ -1,10 +1,12 @@
 /* Fixes that take several steps. Lowering offers those that take one. */
 #include "core/advice/advice.h"
 
+#include "core/advice/devices.h"
 #include "core/advice/placing.h"
 #include "core/advice/repair.h"
 #include "core/advice/stand-ins.h"
 #include "core/lowering/sites.h"
+#include "core/schedule/device.h"
 
 /* Each returns the label of the steps that it has proposed in place of `step`, or NULL. */
 
@@ -106,4 +108,20 @@ TwSchedule *tw_schedule_apply_advised(const TwSchedule *schedule, const char *li
 TwSchedule *tw_schedule_apply_text_advised(const TwSchedule *schedule, const char *lines,
                                            GError **error) {
   return tw_schedule_apply_lines(schedule, lines, tw_schedule_apply_advised, error);
+}
+
+void tw_offer_finish(GError **error) {
+  const TwUnfinished *unfinished = tw_error_get_detail(*error, TW_DETAIL_UNFINISHED);
+  if (!unfinished)
+    return;
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwEquipment equipment =
+      tw_survey_equipment(arena, unfinished->schedule, NULL, unfinished->target);
+  TwProposal proposal = {arena, .schedule = unfinished->schedule};
+  if (tw_propose_finish(&proposal, &equipment, NULL))
+    tw_error_offer(error, _("Add to the end of the schedule"), proposal.steps);
+  if (proposal.gaps) {
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strdup_printf("%s. %s", cause, proposal.gaps);
+  }
 }

@@ -9,8 +9,14 @@
 TwDeviceTouches tw_schedule_list_touches(TwArena *arena, const TwSchedule *schedule,
                                          const TwTarget *target);
 
-/* Refuses a schedule that has any, at the step that put the buffer on the device. The steps of its
- * fixes go after the schedule's last. */
+/* The detail of the refusal below, from which tw_offer_finish finds its fix. */
+#define TW_DETAIL_UNFINISHED "unfinished"
+typedef struct {
+  const TwSchedule *schedule;
+  const char *target; /* or NULL */
+} TwUnfinished;
+
+/* Refuses a schedule that has any, at the step that put the buffer on the device. */
 bool tw_schedule_check_touches(const TwSchedule *schedule, const TwTarget *target, GError **error);
 
 /* The step that takes the buffer of a stage, a cache or a pack to `memory`, or to ordinary memory

@@ -28,9 +28,10 @@ static TwTestSheet open_example(const char *name, const char *steps) {
   g_autoptr(TwProgram) program = tw_program_load(path, &error);
   tw_test_assert_no_error(error);
   g_autoptr(TwSchedule) plain = tw_schedule_new(program, program->kernels.at[0], NULL);
-  TwSchedule *schedule = steps ? tw_schedule_apply_text(plain, steps, &error)
-                               : tw_test_apply_lines(program, program->kernels.at[0],
-                                                     program->scripts.at[0]->steps, &error);
+  TwSchedule *schedule =
+      steps ? tw_schedule_apply_text(plain, steps, &error)
+            : tw_test_apply_lines(program, program->kernels.at[0],
+                                  program->scripts.at[program->scripts.count - 1]->steps, &error);
   tw_test_assert_no_error(error);
   return tw_test_lay_out(schedule, NARROW);
 }

@@ -1,5 +1,6 @@
 /* What the processor touches of device memory, and who refuses that. */
 #include "codegen/runner/generate.h"
+#include "core/advice/advice.h"
 #include "core/device/guards.h"
 #include "core/ir/walk.h"
 #include "core/schedule/device.h"
@@ -102,6 +103,7 @@ static void test_place_and_fix(void) {
   g_autoptr(GError) error = NULL;
   g_assert_null(generate(schedule, "array", TW_DEFAULT_OPT_LEVEL, &error));
   tw_test_assert_error(error, 9, "Ca accumulator also As Bs");
+  tw_offer_finish(&error);
   g_autofree char *steps = g_strjoinv("\n", tw_error_get_fix(error, 0)->steps);
   g_autoptr(TwSchedule) fixed = tw_schedule_apply_text(schedule, steps, NULL);
   g_assert_true(tw_schedule_check_touches(fixed, NULL, NULL));
