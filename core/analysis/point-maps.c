@@ -8,8 +8,6 @@
 #include <isl/local_space.h>
 #include <isl/space.h>
 
-enum { OPERATION_BUDGET = 300000 };
-
 static int find_var(TwVars vars, const TwExpr *expr) {
   for (int i = 0; expr->op == TW_OP_VAR && i < vars.count; i++)
     if (vars.at[i] == expr->var)
@@ -80,7 +78,6 @@ isl_map *tw_facts_relate(TwFacts *facts, const TwExpr *condition, TwVars from, T
   TwRelaxation relaxation = {.facts = facts};
   condition = tw_relax(&relaxation, condition, is_exact);
   condition = tw_and(facts->arena, condition, tw_relaxation_order_multiples(&relaxation));
-  isl_ctx_set_max_operations(tw_facts_get_isl(facts), OPERATION_BUDGET);
   TwExprs parts = tw_operands(facts->arena, condition, TW_OP_AND);
   isl_set **sets = tw_new_array(facts->workings, isl_set *, parts.count);
   TwExprs unknowns = tw_isl_state(facts, parts, sets);

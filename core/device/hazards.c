@@ -19,7 +19,7 @@
 #include <isl/set.h>
 #include <isl/space.h>
 
-enum { MOST_SPENT_BUDGETS = 8 }; /* after which no more is asked */
+enum { MOST_SPENT_BUDGETS = 2 }; /* on one call, about which no more is asked then */
 
 /* What one wait does for one call. */
 typedef struct {
@@ -32,19 +32,32 @@ typedef struct {
   bool is_total;  /* there are none */
   int level;      /* how many loops have the same iteration at both */
 } Finish;
+typedef TW_LIST(const Finish *) Finishes;
+
+typedef struct {
+  Finishes finishes;
+  int spent_budgets;
+} CallRecord;
 
 struct TwHazards {
   TwArena *arena;
   const TwFunc *func;
-  TwFacts *facts;       /* of no assumptions, so that all maps have the same */
-  isl_set *allowed;     /* the sizes */
-  GHashTable *twins;    /* a variable, to that which stands for it in the earlier run */
-  TwExprs products;     /* and other values of the parameters that are not affine */
-  TwVars constants;     /* which stand for them */
-  GHashTable *finishes; /* a call's spot, to its Finishes */
-  int spent_budgets;
+  TwFacts *facts;      /* of no assumptions, so that all maps have the same */
+  isl_set *allowed;    /* the sizes */
+  GHashTable *twins;   /* a variable, to that which stands for it in the earlier run */
+  TwExprs products;    /* and other values of the parameters that are not affine */
+  TwVars constants;    /* which stand for them */
+  GHashTable *records; /* a call's spot, to its CallRecord */
 };
-typedef TW_LIST(const Finish *) Finishes;
+
+static CallRecord *find_record(TwHazards *hazards, const TwSpot *call) {
+  CallRecord *record = g_hash_table_lookup(hazards->records, call);
+  if (!record) {
+    record = tw_new(hazards->arena, CallRecord);
+    g_hash_table_insert(hazards->records, (void *)call, record);
+  }
+  return record;
+}
 
 static const TwVar *find_twin(TwHazards *hazards, const TwVar *var) {
   const TwVar *twin = g_hash_table_lookup(hazards->twins, var);
@@ -105,8 +118,6 @@ static TwVars list_loop_vars(TwHazards *hazards, const TwSpot *spot, bool is_ear
 /* With `must_be_exact`, it is empty if the condition is not affine. */
 static isl_map *relate(TwHazards *hazards, const TwSpot *from, const TwSpot *to,
                        const TwExpr *condition, bool must_be_exact) {
-  if (hazards->spent_budgets >= MOST_SPENT_BUDGETS)
-    return NULL;
   bool is_exact = true;
   condition = tw_expr_rewrite(
       condition, &(TwRewriter){hazards->arena, .before_expr = name_parts, .data = hazards});
@@ -121,7 +132,7 @@ TwHazards *tw_hazards_new(TwArena *arena, const TwFunc *func) {
   unassuming.assumptions = (TwExprs){0};
   *hazards =
       (TwHazards){arena, func, tw_facts_new_for_func(arena, &unassuming),
-                  .twins = g_hash_table_new(NULL, NULL), .finishes = g_hash_table_new(NULL, NULL)};
+                  .twins = g_hash_table_new(NULL, NULL), .records = g_hash_table_new(NULL, NULL)};
   const TwExpr *allowed = tw_and_all(arena, func->assumptions);
   for (int i = 0; i < func->params.count; i++) {
     const TwVar *var = func->params.at[i].var;
@@ -133,8 +144,8 @@ TwHazards *tw_hazards_new(TwArena *arena, const TwFunc *func) {
   return hazards;
 }
 
-static void free_finishes(void *call, void *list, void *data) {
-  const Finishes *finishes = list;
+static void free_finishes(void *call, void *record, void *data) {
+  const Finishes *finishes = &((const CallRecord *)record)->finishes;
   for (int i = 0; i < finishes->count; i++) {
     isl_map_free(finishes->at[i]->first);
     isl_set_free(finishes->at[i]->left);
@@ -142,8 +153,8 @@ static void free_finishes(void *call, void *list, void *data) {
 }
 
 void tw_hazards_free(TwHazards *hazards) {
-  g_hash_table_foreach(hazards->finishes, free_finishes, NULL);
-  g_hash_table_unref(hazards->finishes);
+  g_hash_table_foreach(hazards->records, free_finishes, NULL);
+  g_hash_table_unref(hazards->records);
   g_hash_table_unref(hazards->twins);
   isl_set_free(hazards->allowed);
   tw_facts_free(hazards->facts);
@@ -224,15 +235,18 @@ static isl_set *list_runs(TwHazards *hazards, const TwSpot *spot) {
   return isl_set_intersect_params(isl_map_range(runs), isl_set_copy(hazards->allowed));
 }
 
-/* Adds `more`, which it consumes, and takes its runs from `left`. */
+/* Adds `more`, which it consumes, and takes its runs from `left`. That becomes NULL if the budget
+ * is spent. */
 static void extend(Finish *finish, isl_map *more, int level, isl_set **left) {
-  if (isl_map_is_empty(more) != isl_bool_false) {
+  if (isl_map_is_empty(more) == isl_bool_true) {
     isl_map_free(more);
     return;
   }
   more = isl_map_lexmin(more);
   *left = isl_set_subtract(*left, isl_map_domain(isl_map_copy(more)));
   finish->first = finish->first ? isl_map_union(finish->first, more) : more;
+  if (!finish->first)
+    *left = isl_set_free(*left);
   finish->level = MIN(finish->level, level);
   finish->is_total = isl_set_is_empty(*left) == isl_bool_true;
 }
@@ -243,8 +257,8 @@ static void extend_by_own(TwHazards *hazards, Finish *finish, const TwDeposit *d
   const TwSpot *call = finish->call, *spot = finish->wait->spot;
   isl_map *matches = relate(hazards, call, spot, state_match(hazards, finish->wait, deposit), true);
   int least = count_loops_to_share(hazards, call, spot);
-  for (int level = tw_spot_count_common_loops(call, spot); level >= least && !finish->is_total;
-       level--) {
+  for (int level = tw_spot_count_common_loops(call, spot);
+       level >= least && *left && !finish->is_total; level--) {
     isl_map *pairs = isl_map_intersect(isl_map_copy(matches), order_at(hazards, call, spot, level));
     extend(finish, finish->first ? isl_map_intersect_domain(pairs, isl_set_copy(*left)) : pairs,
            level, left);
@@ -262,6 +276,7 @@ static void extend_by_later(TwHazards *hazards, Finish *finish, const TwSpot *la
   if (later->order <= call->order || count_loops_to_share(hazards, call, later) > level)
     return;
   const Finish *of_later = find_finish(hazards, later, finish->wait, true);
+  isl_ctx_reset_operations(isl_set_get_ctx(hazards->allowed));
   if (!of_later->first)
     return;
   isl_map *link =
@@ -272,18 +287,17 @@ static void extend_by_later(TwHazards *hazards, Finish *finish, const TwSpot *la
 
 static const Finish *find_finish(TwHazards *hazards, const TwSpot *call, const TwPlannedWait *wait,
                                  bool is_direct) {
-  Finishes *known = g_hash_table_lookup(hazards->finishes, call);
-  if (!known) {
-    known = tw_new(hazards->arena, Finishes);
-    g_hash_table_insert(hazards->finishes, (void *)call, known);
-  }
+  CallRecord *record = find_record(hazards, call);
+  Finishes *known = &record->finishes;
   for (int i = 0; i < known->count; i++)
     if (known->at[i]->wait == wait && known->at[i]->deposits == wait->deposits.count &&
         known->at[i]->is_direct == is_direct)
       return known->at[i];
   Finish finish = {call, wait, wait->deposits.count, is_direct, .level = G_MAXINT};
   isl_set *left = NULL;
-  for (int i = 0; i < wait->deposits.count && !finish.is_total; i++) {
+  for (int i = 0;
+       i < wait->deposits.count && !finish.is_total && record->spent_budgets < MOST_SPENT_BUDGETS;
+       i++) {
     const TwDeposit *deposit = &wait->deposits.at[i];
     if (is_direct ? deposit->use->spot != call : deposit->use->spot->order <= call->order)
       continue;
@@ -293,7 +307,7 @@ static const Finish *find_finish(TwHazards *hazards, const TwSpot *call, const T
     else
       extend_by_later(hazards, &finish, deposit->use->spot, &left);
     if (!left) {
-      hazards->spent_budgets++;
+      record->spent_budgets++;
       break;
     }
   }
@@ -336,6 +350,9 @@ static isl_map *keep_unfinished(const TwHazards *hazards, isl_map *pairs, const 
 
 static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *finish) {
   const TwSpot *call = conflicts->call, *spot = conflicts->spot;
+  CallRecord *record = find_record(hazards, call);
+  if (record->spent_budgets >= MOST_SPENT_BUDGETS || (conflicts->is_stated && !conflicts->pairs))
+    return true;
   if (!conflicts->is_stated) {
     isl_map *pairs = relate(hazards, call, spot, conflicts->condition, false);
     pairs = isl_map_intersect_params(pairs, isl_set_copy(hazards->allowed));
@@ -343,13 +360,14 @@ static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *fin
         isl_map_intersect(pairs, order(hazards, call, spot, conflicts->shared_loops));
     conflicts->is_stated = true;
   }
-  if (!conflicts->pairs)
-    return true;
-  isl_ctx_reset_operations(isl_map_get_ctx(conflicts->pairs));
+  isl_ctx_reset_operations(isl_set_get_ctx(hazards->allowed));
   if (finish)
     conflicts->pairs = keep_unfinished(hazards, conflicts->pairs, finish, spot);
   isl_bool is_empty = isl_map_is_empty(conflicts->pairs);
-  hazards->spent_budgets += is_empty == isl_bool_error;
+  if (is_empty == isl_bool_error) {
+    record->spent_budgets++;
+    conflicts->pairs = isl_map_free(conflicts->pairs);
+  }
   return is_empty != isl_bool_true;
 }
 
