@@ -1,4 +1,4 @@
-/* A run of a spot is the values of the loops around it. For a call and a wait, a function gives the
+/* For a call and a wait, a function gives the
  * first run of the wait that finishes each run of the call. In
  *
  *   for k:  load(As[(k + 1) % 2]) -> As_written[(k + 1) % 2]
@@ -12,12 +12,7 @@
  * budget, and then it counts as every conflict, or as no wait. */
 #include "core/device/hazards.h"
 
-#include "core/analysis/linear.h"
-#include "core/analysis/point-maps.h"
-#include "core/ir/walk.h"
-
-#include <isl/set.h>
-#include <isl/space.h>
+#include "core/device/runs.h"
 
 enum { MOST_SPENT_BUDGETS = 2 }; /* on one call, about which no more is asked then */
 
@@ -41,12 +36,7 @@ typedef struct {
 
 struct TwHazards {
   TwArena *arena;
-  const TwFunc *func;
-  TwFacts *facts;      /* of no assumptions, so that all maps have the same */
-  isl_set *allowed;    /* the sizes */
-  GHashTable *twins;   /* a variable, to that which stands for it in the earlier run */
-  TwExprs products;    /* and other values of the parameters that are not affine */
-  TwVars constants;    /* which stand for them */
+  TwRuns *runs;
   GHashTable *records; /* a call's spot, to its CallRecord */
 };
 
@@ -59,89 +49,9 @@ static CallRecord *find_record(TwHazards *hazards, const TwSpot *call) {
   return record;
 }
 
-static const TwVar *find_twin(TwHazards *hazards, const TwVar *var) {
-  const TwVar *twin = g_hash_table_lookup(hazards->twins, var);
-  if (!twin) {
-    twin = tw_clone(hazards->arena, TwVar, var);
-    g_hash_table_insert(hazards->twins, (void *)var, (void *)twin);
-  }
-  return twin;
-}
-
-static const TwExpr *name_constant(TwHazards *hazards, const TwExpr *value) {
-  int index = tw_exprs_find(hazards->products, value);
-  if (index < 0) {
-    index = hazards->products.count;
-    tw_append(hazards->arena, &hazards->products, value);
-    tw_append(hazards->arena, &hazards->constants, tw_var_new(hazards->arena, "given", TW_INDEX));
-  }
-  return tw_var(hazards->arena, hazards->constants.at[index]);
-}
-
-/* Two equal loads may run at different times, so each is a value of its own. */
-static const TwExpr *name_parts(const TwExpr *expr, void *data) {
-  TwHazards *hazards = data;
-  int64_t divisor = 0;
-  if (expr->op == TW_OP_LOAD || expr->op == TW_OP_EXTERN)
-    return tw_var(hazards->arena, tw_var_new(hazards->arena, "data", expr->type));
-  bool is_opaque =
-      expr->op == TW_OP_CAST ||
-      (expr->op == TW_OP_MUL && !tw_expr_is_int(expr->args.at[0], NULL) &&
-       !tw_expr_is_int(expr->args.at[1], NULL)) ||
-      (tw_op_is(expr->op, TW_OPS_DIVISION) && !tw_is_division_by_constant(expr, &divisor));
-  return is_opaque && expr->type == TW_INDEX && tw_is_of_parameters(hazards->func, expr)
-             ? name_constant(hazards, expr)
-             : NULL;
-}
-
-static const TwExpr *name_twin(const TwExpr *expr, void *data) {
-  TwHazards *hazards = data;
-  if (expr->op != TW_OP_VAR || tw_is_of_parameters(hazards->func, expr))
-    return NULL;
-  return tw_var(hazards->arena, find_twin(hazards, expr->var));
-}
-
-static const TwExpr *as_earlier(TwHazards *hazards, const TwExpr *expr) {
-  return tw_expr_rewrite(expr,
-                         &(TwRewriter){hazards->arena, .before_expr = name_twin, .data = hazards});
-}
-
-static TwVars list_loop_vars(TwHazards *hazards, const TwSpot *spot, bool is_earlier) {
-  TwVars vars = {0};
-  for (int i = 0; spot && i < spot->loops.count; i++) {
-    const TwVar *var = spot->loops.at[i]->range->loop.var;
-    tw_append(hazards->arena, &vars, is_earlier ? find_twin(hazards, var) : var);
-  }
-  return vars;
-}
-
-/* With `must_be_exact`, it is empty if the condition is not affine. */
-static isl_map *relate(TwHazards *hazards, const TwSpot *from, const TwSpot *to,
-                       const TwExpr *condition, bool must_be_exact) {
-  bool is_exact = true;
-  condition = tw_expr_rewrite(
-      condition, &(TwRewriter){hazards->arena, .before_expr = name_parts, .data = hazards});
-  isl_map *map = tw_facts_relate(hazards->facts, condition, list_loop_vars(hazards, from, true),
-                                 list_loop_vars(hazards, to, false), hazards->constants, &is_exact);
-  return is_exact || !must_be_exact ? map : isl_map_subtract(map, isl_map_copy(map));
-}
-
 TwHazards *tw_hazards_new(TwArena *arena, const TwFunc *func) {
-  TwHazards *hazards = tw_new(arena, TwHazards);
-  TwFunc unassuming = *func;
-  unassuming.assumptions = (TwExprs){0};
-  *hazards =
-      (TwHazards){arena, func, tw_facts_new_for_func(arena, &unassuming),
-                  .twins = g_hash_table_new(NULL, NULL), .records = g_hash_table_new(NULL, NULL)};
-  const TwExpr *allowed = tw_and_all(arena, func->assumptions);
-  for (int i = 0; i < func->params.count; i++) {
-    const TwVar *var = func->params.at[i].var;
-    if (var && var->type == TW_INDEX)
-      allowed =
-          tw_and(arena, allowed, tw_binary(arena, TW_OP_GE, tw_var(arena, var), tw_int(arena, 0)));
-  }
-  hazards->allowed = isl_map_params(relate(hazards, NULL, NULL, allowed, false));
-  return hazards;
+  TwHazards hazards = {arena, tw_runs_new(arena, func), g_hash_table_new(NULL, NULL)};
+  return tw_clone(arena, TwHazards, &hazards);
 }
 
 static void free_finishes(void *call, void *record, void *data) {
@@ -155,60 +65,7 @@ static void free_finishes(void *call, void *record, void *data) {
 void tw_hazards_free(TwHazards *hazards) {
   g_hash_table_foreach(hazards->records, free_finishes, NULL);
   g_hash_table_unref(hazards->records);
-  g_hash_table_unref(hazards->twins);
-  isl_set_free(hazards->allowed);
-  tw_facts_free(hazards->facts);
-}
-
-static bool has_affine_entry(const TwHazards *hazards, const TwSpot *spot) {
-  return !spot->entry || tw_is_affine_in_loops(hazards->func, spot->loops, spot->entry);
-}
-
-static const TwExpr *state_reach(const TwHazards *hazards, const TwSpot *spot, bool only_affine) {
-  if (!spot->parent)
-    return NULL;
-  const TwExpr *outer = state_reach(hazards, spot->parent, only_affine);
-  return only_affine && !has_affine_entry(hazards, spot)
-             ? outer
-             : tw_and(hazards->arena, outer, spot->entry);
-}
-
-/* Given a run of `call`, the affine tests around `spot` decide whether it runs, but only in the
- * same iteration of this many loops. G_MAXINT if they never do. */
-static int count_loops_to_share(const TwHazards *hazards, const TwSpot *call, const TwSpot *spot) {
-  while (spot->parent && has_affine_entry(hazards, spot))
-    spot = spot->parent;
-  if (!spot->parent)
-    return 0;
-  for (; call->parent; call = call->parent)
-    if (call->parent == spot->parent && call->is_else == spot->is_else)
-      return spot->loops.count;
-  return G_MAXINT;
-}
-
-/* The pairs in which the run of `from` is the earlier, and the first `level` loops are at the same
- * iterations, but not the next that is around both. */
-static isl_map *order_at(const TwHazards *hazards, const TwSpot *from, const TwSpot *to,
-                         int level) {
-  isl_space *space =
-      isl_space_alloc(isl_set_get_ctx(hazards->allowed), 0, from->loops.count, to->loops.count);
-  bool is_in_one_iteration = level == tw_spot_count_common_loops(from, to);
-  if (is_in_one_iteration && from->order >= to->order)
-    return isl_map_empty(space);
-  isl_map *pairs = isl_map_universe(space);
-  for (int i = 0; i < level; i++)
-    pairs = isl_map_equate(pairs, isl_dim_in, i, isl_dim_out, i);
-  return is_in_one_iteration ? pairs
-                             : isl_map_order_lt(pairs, isl_dim_in, level, isl_dim_out, level);
-}
-
-static isl_map *order(const TwHazards *hazards, const TwSpot *from, const TwSpot *to,
-                      int shared_loops) {
-  int common = tw_spot_count_common_loops(from, to);
-  isl_map *pairs = order_at(hazards, from, to, common);
-  for (int level = shared_loops; level < common; level++)
-    pairs = isl_map_union(pairs, order_at(hazards, from, to, level));
-  return pairs;
+  tw_runs_free(hazards->runs);
 }
 
 /* That the call leaves its number in a cell that the wait reads. */
@@ -216,11 +73,13 @@ static const TwExpr *state_match(TwHazards *hazards, const TwPlannedWait *wait,
                                  const TwDeposit *deposit) {
   TwArena *arena = hazards->arena;
   const TwExpr *all =
-      tw_and(arena, as_earlier(hazards, state_reach(hazards, deposit->use->spot, true)),
-             state_reach(hazards, wait->spot, true));
+      tw_and(arena,
+             tw_runs_as_earlier(hazards->runs,
+                                tw_runs_state_reach(hazards->runs, deposit->use->spot, true)),
+             tw_runs_state_reach(hazards->runs, wait->spot, true));
   for (int d = 0; d < wait->cells.count; d++) {
     TwCellRange cells = wait->cells.at[d];
-    const TwExpr *cell = as_earlier(hazards, deposit->cell.at[d]);
+    const TwExpr *cell = tw_runs_as_earlier(hazards->runs, deposit->cell.at[d]);
     all = tw_and(arena, all,
                  cells.first == cells.last
                      ? tw_binary(arena, TW_OP_EQ, cell, cells.first)
@@ -228,11 +87,6 @@ static const TwExpr *state_match(TwHazards *hazards, const TwPlannedWait *wait,
                               tw_binary(arena, TW_OP_LE, cell, cells.last)));
   }
   return all;
-}
-
-static isl_set *list_runs(TwHazards *hazards, const TwSpot *spot) {
-  isl_map *runs = relate(hazards, NULL, spot, state_reach(hazards, spot, true), false);
-  return isl_set_intersect_params(isl_map_range(runs), isl_set_copy(hazards->allowed));
 }
 
 /* Adds `more`, which it consumes, and takes its runs from `left`. That becomes NULL if the budget
@@ -255,11 +109,13 @@ static void extend(Finish *finish, isl_map *more, int level, isl_set **left) {
 static void extend_by_own(TwHazards *hazards, Finish *finish, const TwDeposit *deposit,
                           isl_set **left) {
   const TwSpot *call = finish->call, *spot = finish->wait->spot;
-  isl_map *matches = relate(hazards, call, spot, state_match(hazards, finish->wait, deposit), true);
-  int least = count_loops_to_share(hazards, call, spot);
+  isl_map *matches =
+      tw_runs_relate(hazards->runs, call, spot, state_match(hazards, finish->wait, deposit), true);
+  int least = tw_runs_count_loops_to_share(hazards->runs, call, spot);
   for (int level = tw_spot_count_common_loops(call, spot);
        level >= least && *left && !finish->is_total; level--) {
-    isl_map *pairs = isl_map_intersect(isl_map_copy(matches), order_at(hazards, call, spot, level));
+    isl_map *pairs = isl_map_intersect(isl_map_copy(matches),
+                                       tw_runs_order_at(hazards->runs, call, spot, level));
     extend(finish, finish->first ? isl_map_intersect_domain(pairs, isl_set_copy(*left)) : pairs,
            level, left);
   }
@@ -273,14 +129,15 @@ static void extend_by_later(TwHazards *hazards, Finish *finish, const TwSpot *la
                             isl_set **left) {
   const TwSpot *call = finish->call;
   int level = tw_spot_count_common_loops(call, later);
-  if (later->order <= call->order || count_loops_to_share(hazards, call, later) > level)
+  if (later->order <= call->order ||
+      tw_runs_count_loops_to_share(hazards->runs, call, later) > level)
     return;
   const Finish *of_later = find_finish(hazards, later, finish->wait, true);
-  isl_ctx_reset_operations(isl_set_get_ctx(hazards->allowed));
+  isl_ctx_reset_operations(isl_set_get_ctx(hazards->runs->allowed));
   if (!of_later->first)
     return;
-  isl_map *link =
-      isl_map_intersect_domain(order_at(hazards, call, later, level), isl_set_copy(*left));
+  isl_map *link = isl_map_intersect_domain(tw_runs_order_at(hazards->runs, call, later, level),
+                                           isl_set_copy(*left));
   extend(finish, isl_map_apply_range(link, isl_map_copy(of_later->first)),
          MIN(level, of_later->level), left);
 }
@@ -301,7 +158,7 @@ static const Finish *find_finish(TwHazards *hazards, const TwSpot *call, const T
     const TwDeposit *deposit = &wait->deposits.at[i];
     if (is_direct ? deposit->use->spot != call : deposit->use->spot->order <= call->order)
       continue;
-    left = left ? left : list_runs(hazards, call);
+    left = left ? left : tw_runs_list(hazards->runs, call);
     if (is_direct)
       extend_by_own(hazards, &finish, deposit, &left);
     else
@@ -339,7 +196,7 @@ typedef struct {
 /* Consumes `pairs`. It subtracts no relations, for which isl would first solve their divisions. */
 static isl_map *keep_unfinished(const TwHazards *hazards, isl_map *pairs, const Finish *finish,
                                 const TwSpot *spot) {
-  isl_map *too_early = isl_map_reverse(order(hazards, spot, finish->wait->spot, 0));
+  isl_map *too_early = isl_map_reverse(tw_runs_order(hazards->runs, spot, finish->wait->spot, 0));
   isl_map *early = isl_map_intersect(isl_map_copy(pairs),
                                      isl_map_apply_range(isl_map_copy(finish->first), too_early));
   if (!finish->is_total)
@@ -354,13 +211,13 @@ static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *fin
   if (record->spent_budgets >= MOST_SPENT_BUDGETS || (conflicts->is_stated && !conflicts->pairs))
     return true;
   if (!conflicts->is_stated) {
-    isl_map *pairs = relate(hazards, call, spot, conflicts->condition, false);
-    pairs = isl_map_intersect_params(pairs, isl_set_copy(hazards->allowed));
+    isl_map *pairs = tw_runs_relate(hazards->runs, call, spot, conflicts->condition, false);
+    pairs = isl_map_intersect_params(pairs, isl_set_copy(hazards->runs->allowed));
     conflicts->pairs =
-        isl_map_intersect(pairs, order(hazards, call, spot, conflicts->shared_loops));
+        isl_map_intersect(pairs, tw_runs_order(hazards->runs, call, spot, conflicts->shared_loops));
     conflicts->is_stated = true;
   }
-  isl_ctx_reset_operations(isl_set_get_ctx(hazards->allowed));
+  isl_ctx_reset_operations(isl_set_get_ctx(hazards->runs->allowed));
   if (finish)
     conflicts->pairs = keep_unfinished(hazards, conflicts->pairs, finish, spot);
   isl_bool is_empty = isl_map_is_empty(conflicts->pairs);
@@ -395,13 +252,13 @@ static bool may_conflict(TwHazards *hazards, Conflicts conflicts, TwPlannedWaits
   if (conflicts.call->order >= conflicts.spot->order &&
       tw_spot_count_common_loops(conflicts.call, conflicts.spot) <= conflicts.shared_loops)
     return false;
-  bool may = !hazards->allowed || outlast(hazards, &conflicts, waits);
+  bool may = !hazards->runs->allowed || outlast(hazards, &conflicts, waits);
   isl_map_free(conflicts.pairs);
   return may;
 }
 
 static const TwExpr *state_use(const TwHazards *hazards, const TwUse *use) {
-  const TwExpr *all = state_reach(hazards, use->spot, false);
+  const TwExpr *all = tw_runs_state_reach(hazards->runs, use->spot, false);
   for (int i = 0; i < use->ranges.count; i++)
     all = tw_and(hazards->arena, all, tw_state_range(hazards->arena, use->ranges.at[i]));
   return all;
@@ -410,20 +267,22 @@ static const TwExpr *state_use(const TwHazards *hazards, const TwUse *use) {
 bool tw_may_meet_unfinished(TwHazards *hazards, const TwUse *call, const TwUse *use,
                             int shared_loops, TwPlannedWaits waits) {
   TwArena *arena = hazards->arena;
-  const TwExpr *meet =
-      tw_and(arena, as_earlier(hazards, state_use(hazards, call)), state_use(hazards, use));
+  const TwExpr *meet = tw_and(arena, tw_runs_as_earlier(hazards->runs, state_use(hazards, call)),
+                              state_use(hazards, use));
   for (int d = 0; d < use->indices.count; d++)
-    meet = tw_and(
-        arena, meet,
-        tw_binary(arena, TW_OP_EQ, as_earlier(hazards, call->indices.at[d]), use->indices.at[d]));
+    meet = tw_and(arena, meet,
+                  tw_binary(arena, TW_OP_EQ, tw_runs_as_earlier(hazards->runs, call->indices.at[d]),
+                            use->indices.at[d]));
   return may_conflict(
       hazards, (Conflicts){call->spot, use->spot, meet, .shared_loops = shared_loops}, waits);
 }
 
 bool tw_may_be_unfinished(TwHazards *hazards, const TwSpot *call, const TwSpot *spot,
                           int shared_loops, TwPlannedWaits waits) {
-  const TwExpr *both = tw_and(hazards->arena, as_earlier(hazards, state_reach(hazards, call, true)),
-                              state_reach(hazards, spot, true));
+  const TwExpr *both =
+      tw_and(hazards->arena,
+             tw_runs_as_earlier(hazards->runs, tw_runs_state_reach(hazards->runs, call, true)),
+             tw_runs_state_reach(hazards->runs, spot, true));
   return may_conflict(hazards, (Conflicts){call, spot, both, .shared_loops = shared_loops}, waits);
 }
 

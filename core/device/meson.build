@@ -6,6 +6,7 @@ core_sources += files(
   'layout.c',
   'lives.c',
   'needs.c',
+  'runs.c',
   'scoreboard.c',
   'setups.c',
   'spots.c',
