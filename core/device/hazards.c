@@ -1,5 +1,5 @@
-/* For a call and a wait, a function gives the
- * first run of the wait that finishes each run of the call. In
+/* For a call and a wait, a function gives the first run of the wait that finishes each run of the
+ * call. In
  *
  *   for k:  load(As[(k + 1) % 2]) -> As_written[(k + 1) % 2]
  *           wait for As_written[k % 2]
