@@ -125,7 +125,7 @@ def test_an_export_builds_with_what_it_lists():
     assert "-DOVERLAPS=0" in header and "gain.c" in header and os.getcwd() not in header
     # With no calls, all the prelude's functions are unused.
     os.remove("unit.h")
-    run("export", "k.tw", "-o", "plain.c", "--schedule", "none")
+    built = run_json("export", "k.tw", "-o", "plain.c", "--schedule", "none")
     call("cc", "-Wall", "-Werror", *built["cflags"], "-c", "plain.c")
 
 
