@@ -40,7 +40,8 @@ static bool may_fault(const TwExpr *expr) {
 }
 
 /* A device may reject a size that no call would have, such as that of a tile past the end. */
-static void add_conditions(TwFacts *facts, const TwCall *call, const TwVar *size, TwNeed *need) {
+static void add_conditions(TwFacts *facts, const TwCall *call, const TwVar *size,
+                           TwStateNeed *need) {
   TwArena *arena = tw_facts_get_arena(facts);
   const TwKernel *description = call->intrinsic->description;
   TwExprs wanted = description->assumptions;
@@ -55,9 +56,9 @@ static void add_conditions(TwFacts *facts, const TwCall *call, const TwVar *size
   }
 }
 
-static const TwNeed *build_need(TwFacts *facts, const TwStmt *stmt, const TwStateSetup *text) {
+static const TwStateNeed *build_need(TwFacts *facts, const TwStmt *stmt, const TwStateSetup *text) {
   TwArena *arena = tw_facts_get_arena(facts);
-  TwNeed *need = tw_new(arena, TwNeed);
+  TwStateNeed *need = tw_new(arena, TwStateNeed);
   TwStmt *setup = tw_new(arena, TwStmt);
   *setup = (TwStmt){TW_STMT_SETUP, stmt->origin, .setup = {stmt->call.impl, .text = text}};
   setup->origin.loop = NULL;
@@ -78,7 +79,7 @@ static const TwNeed *build_need(TwFacts *facts, const TwStmt *stmt, const TwStat
   return need;
 }
 
-const TwNeed *tw_find_need(TwFacts *facts, const TwStmt *stmt, const char *state) {
+const TwStateNeed *tw_find_need(TwFacts *facts, const TwStmt *stmt, const char *state) {
   const TwImpl *impl = stmt->kind == TW_STMT_CALL ? stmt->call.impl : NULL;
   for (int i = 0; impl && i < impl->setups.count; i++)
     if (g_str_equal(impl->setups.at[i].state, state) &&
@@ -95,7 +96,7 @@ static bool are_equal(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
   return tw_facts_prove(facts, tw_binary(tw_facts_get_arena(facts), TW_OP_EQ, a, b));
 }
 
-bool tw_needs_agree(TwFacts *facts, const TwNeed *a, const TwNeed *b) {
+bool tw_needs_agree(TwFacts *facts, const TwStateNeed *a, const TwStateNeed *b) {
   if (!a || !b || a->values.count != b->values.count)
     return false;
   for (int i = 0; i < a->values.count; i++)
@@ -115,7 +116,7 @@ static bool names(TwExprs exprs, const void *declared) {
   return false;
 }
 
-bool tw_need_is_local(const TwNeed *need, const TwStmt *stmt) {
+bool tw_need_is_local(const TwStateNeed *need, const TwStmt *stmt) {
   return names(need->values, tw_stmt_get_declared(stmt));
 }
 
@@ -134,7 +135,7 @@ static bool find_write(const TwStmt *stmt, void *data) {
   return !search->is_overwritten;
 }
 
-bool tw_need_is_overwritten(const TwNeed *need, const TwStmt *stmt) {
+bool tw_need_is_overwritten(const TwStateNeed *need, const TwStmt *stmt) {
   WriteSearch search = {.values = need->values};
   if (need->is_fragile)
     tw_stmt_visit(stmt, &(TwVisitor){find_write, .data = &search});
@@ -148,7 +149,7 @@ bool tw_surely_runs(TwFacts *facts, const TwStmt *stmt) {
       facts, tw_binary(tw_facts_get_arena(facts), TW_OP_LT, stmt->loop.begin, stmt->loop.end));
 }
 
-bool tw_need_can_leave(TwFacts *facts, const TwNeed *need, const TwStmt *stmt) {
+bool tw_need_can_leave(TwFacts *facts, const TwStateNeed *need, const TwStmt *stmt) {
   if (tw_need_is_local(need, stmt) || names(need->conditions, tw_stmt_get_declared(stmt)) ||
       tw_need_is_overwritten(need, stmt) || (need->is_fragile && !tw_surely_runs(facts, stmt)))
     return false;

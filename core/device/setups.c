@@ -27,13 +27,13 @@ typedef struct {
   TwArena *arena;
   TwFacts *facts;
   const char *state;
-  const TwNeed *known; /* the values that the state has at this point, or NULL */
+  const TwStateNeed *known; /* the values that the state has at this point, or NULL */
 } Placer;
 
 /* What the calls in a statement need of the state. */
 typedef struct {
   bool has_calls;
-  const TwNeed *need; /* NULL unless one setup before the statement serves them all */
+  const TwStateNeed *need; /* NULL unless one setup before the statement serves them all */
 } Summary;
 
 static Summary combine(const Placer *placer, Summary a, Summary b) {
@@ -68,7 +68,7 @@ static Summary summarize(const Placer *placer, const TwStmt *stmt) {
   if (!stmt)
     return summary;
   if (stmt->kind == TW_STMT_CALL) {
-    const TwNeed *need = tw_find_need(placer->facts, stmt, placer->state);
+    const TwStateNeed *need = tw_find_need(placer->facts, stmt, placer->state);
     return (Summary){need != NULL, need};
   }
   for (int i = 0; stmt->kind == TW_STMT_BLOCK && i < stmt->block.count; i++)
@@ -86,7 +86,7 @@ static void forget_overwritten(Placer *placer, const TwStmt *stmt) {
 }
 
 /* After a choice between two ways, on the other of which the state has come to `other`. */
-static void join(Placer *placer, const TwNeed *other) {
+static void join(Placer *placer, const TwStateNeed *other) {
   if (!tw_needs_agree(placer->facts, placer->known, other))
     placer->known = NULL;
 }
@@ -103,7 +103,7 @@ static const TwStmt *place_inside(Placer *placer, const TwStmt *stmt, bool is_el
 }
 
 static const TwStmt *place_in_loop(Placer *placer, const TwStmt *loop) {
-  const TwNeed *before = placer->known;
+  const TwStateNeed *before = placer->known;
   const TwStmt *body = place_inside(placer, loop, false);
   if (before && !tw_needs_agree(placer->facts, before, placer->known)) {
     placer->known = NULL;
@@ -117,9 +117,9 @@ static const TwStmt *place_in_loop(Placer *placer, const TwStmt *loop) {
 }
 
 static const TwStmt *place_in_branch(Placer *placer, const TwStmt *branch) {
-  const TwNeed *before = placer->known;
+  const TwStateNeed *before = placer->known;
   const TwStmt *yes = place_inside(placer, branch, false);
-  const TwNeed *after_yes = placer->known;
+  const TwStateNeed *after_yes = placer->known;
   placer->known = before;
   const TwStmt *no = place_inside(placer, branch, true);
   join(placer, after_yes);

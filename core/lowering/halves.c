@@ -22,17 +22,17 @@ typedef struct {
   TwArena *arena;
   TwStmts around;
   TW_LIST(Access) accesses;
-} Survey;
+} AccessListing;
 
-static void add_access(Survey *survey, const TwTensor *tensor, TwExprs indices, bool is_write,
-                       int depth) {
+static void add_access(AccessListing *survey, const TwTensor *tensor, TwExprs indices,
+                       bool is_write, int depth) {
   TwStmts around = {.at = survey->around.at, .count = depth};
   tw_append(survey->arena, &survey->accesses,
             (Access){tensor, indices, is_write, tw_list_copy(survey->arena, around)});
 }
 
 static bool enter_stmt(const TwStmt *stmt, void *data) {
-  Survey *survey = data;
+  AccessListing *survey = data;
   int depth = survey->around.count;
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH)
     add_access(survey, stmt->store.buffer, stmt->store.indices, stmt->kind == TW_STMT_STORE, depth);
@@ -45,24 +45,24 @@ static bool enter_stmt(const TwStmt *stmt, void *data) {
 }
 
 static void leave_stmt(const TwStmt *stmt, void *data) {
-  ((Survey *)data)->around.count--;
+  ((AccessListing *)data)->around.count--;
 }
 
 /* What a statement says of its body does not hold for its own loads. */
 static void leave_expr(const TwExpr *expr, void *data) {
-  Survey *survey = data;
+  AccessListing *survey = data;
   if (expr->op == TW_OP_LOAD)
     add_access(survey, expr->tensor, expr->args, false, survey->around.count - 1);
 }
 
-static Survey survey_accesses(TwArena *arena, const TwStmt *stmt) {
-  Survey survey = {.arena = arena};
+static AccessListing survey_accesses(TwArena *arena, const TwStmt *stmt) {
+  AccessListing survey = {.arena = arena};
   tw_stmt_visit(stmt, &(TwVisitor){enter_stmt, leave_stmt, NULL, leave_expr, &survey});
   return survey;
 }
 
 static void add_tensors(TwArena *arena, const TwStmt *stmt, bool writes, TwTensors *tensors) {
-  Survey survey = survey_accesses(arena, stmt);
+  AccessListing survey = survey_accesses(arena, stmt);
   for (int i = 0; i < survey.accesses.count; i++)
     if (survey.accesses.at[i].is_write == writes)
       tw_tensors_add(arena, tensors, survey.accesses.at[i].tensor);
@@ -75,7 +75,7 @@ TwTensors tw_list_written(TwArena *arena, const TwStmt *stmt) {
 }
 
 static bool touches(TwArena *arena, const TwStmt *stmt, const TwTensor *tensor) {
-  Survey survey = survey_accesses(arena, stmt);
+  AccessListing survey = survey_accesses(arena, stmt);
   for (int i = 0; i < survey.accesses.count; i++)
     if (survey.accesses.at[i].tensor == tensor)
       return true;
@@ -89,22 +89,22 @@ typedef struct {
   TwStmts handed;
 } Divider;
 
-static TwHalves divide(Divider *divider, const TwStmt *stmt);
+static TwIterationHalves divide(Divider *divider, const TwStmt *stmt);
 
-static TwHalves divide_block(Divider *divider, const TwStmt *block) {
-  TwHalves all = {0};
+static TwIterationHalves divide_block(Divider *divider, const TwStmt *block) {
+  TwIterationHalves all = {0};
   for (int i = block->block.count - 1; i >= 0; i--) {
-    TwHalves item = divide(divider, block->block.at[i]);
+    TwIterationHalves item = divide(divider, block->block.at[i]);
     all.ahead = item.ahead ? tw_sequence(divider->arena, item.ahead, all.ahead) : all.ahead;
     all.rest = item.rest ? tw_sequence(divider->arena, item.rest, all.rest) : all.rest;
   }
   return all;
 }
 
-static TwHalves divide_alloc(Divider *divider, const TwStmt *alloc) {
+static TwIterationHalves divide_alloc(Divider *divider, const TwStmt *alloc) {
   TwArena *arena = divider->arena;
   const TwTensor *buffer = alloc->alloc.buffer;
-  TwHalves halves = divide(divider, alloc->body);
+  TwIterationHalves halves = divide(divider, alloc->body);
   bool is_ahead = touches(arena, halves.ahead, buffer);
   if (is_ahead &&
       (tw_tensors_contain(divider->filled, buffer) || touches(arena, halves.rest, buffer)))
@@ -117,9 +117,9 @@ static TwHalves divide_alloc(Divider *divider, const TwStmt *alloc) {
 }
 
 /* Both halves get the test or the let. */
-static TwHalves divide_under(Divider *divider, const TwStmt *stmt) {
+static TwIterationHalves divide_under(Divider *divider, const TwStmt *stmt) {
   TwArena *arena = divider->arena;
-  TwHalves halves = divide(divider, stmt->body);
+  TwIterationHalves halves = divide(divider, stmt->body);
   if (halves.rest)
     halves.rest = tw_stmt_with_body(arena, stmt, halves.rest);
   if (halves.ahead) {
@@ -129,7 +129,7 @@ static TwHalves divide_under(Divider *divider, const TwStmt *stmt) {
   return halves;
 }
 
-static TwHalves divide(Divider *divider, const TwStmt *stmt) {
+static TwIterationHalves divide(Divider *divider, const TwStmt *stmt) {
   if (stmt->kind == TW_STMT_BLOCK)
     return divide_block(divider, stmt);
   if (stmt->kind == TW_STMT_ALLOC)
@@ -140,15 +140,15 @@ static TwHalves divide(Divider *divider, const TwStmt *stmt) {
   for (int i = 0; i < written.count; i++) {
     if (tw_tensors_contain(divider->needed, written.at[i])) {
       add_tensors(divider->arena, stmt, false, &divider->needed);
-      return (TwHalves){.ahead = stmt};
+      return (TwIterationHalves){.ahead = stmt};
     }
   }
-  return (TwHalves){.rest = stmt};
+  return (TwIterationHalves){.rest = stmt};
 }
 
-TwHalves tw_divide_iteration(TwArena *arena, const TwStmt *body, TwTensors filled) {
+TwIterationHalves tw_divide_iteration(TwArena *arena, const TwStmt *body, TwTensors filled) {
   Divider divider = {arena, filled, .needed = filled};
-  TwHalves halves = divide(&divider, body);
+  TwIterationHalves halves = divide(&divider, body);
   halves.handed = divider.handed;
   return halves;
 }
@@ -202,7 +202,7 @@ static bool may_meet(TwFacts *facts, const Access *a, const Access *b) {
 const TwTensor *tw_find_interference(TwFacts *facts, const TwStmt *a, const TwStmt *b,
                                      TwTensors exempt) {
   TwArena *arena = tw_facts_get_arena(facts);
-  Survey first = survey_accesses(arena, a), second = survey_accesses(arena, b);
+  AccessListing first = survey_accesses(arena, a), second = survey_accesses(arena, b);
   for (int i = 0; i < first.accesses.count; i++) {
     const Access *one = &first.accesses.at[i];
     if (tw_tensors_contain(exempt, one->tensor) || allocates(one))

@@ -7,10 +7,10 @@ typedef struct {
   const TwStmt *ahead; /* NULL if nothing is filled */
   const TwStmt *rest;
   TwStmts handed; /* the ALLOCs that neither half has, since one hands their buffers to the other */
-} TwHalves;
+} TwIterationHalves;
 
 /* Takes out of `body` what fills the buffers `filled`, with what it computes for that. */
-TwHalves tw_divide_iteration(TwArena *arena, const TwStmt *body, TwTensors filled);
+TwIterationHalves tw_divide_iteration(TwArena *arena, const TwStmt *body, TwTensors filled);
 
 /* A tensor through which the order of the two statements may matter, since one writes an element
  * that the other touches; or NULL. Those that they allocate, and `exempt`, do not count. */

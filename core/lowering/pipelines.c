@@ -57,7 +57,7 @@ typedef struct {
   int depth;
   TwOrigin origin; /* of what runs ahead */
   TwTensors filled;
-  TwHalves halves;
+  TwIterationHalves halves;
 } Pipeline;
 
 /* Whether each address holds the same element in all iterations of the node's place. */
@@ -69,7 +69,7 @@ static bool keeps_addresses(const TwLowering *lowering, const TwStageNode *node)
   return !tw_exprs_use_var(tw_get_region(lowering, node)->element, node->place->var);
 }
 
-static bool is_handed(const TwHalves *halves, const TwTensor *buffer) {
+static bool is_handed(const TwIterationHalves *halves, const TwTensor *buffer) {
   for (int i = 0; i < halves->handed.count; i++)
     if (halves->handed.at[i]->alloc.buffer == buffer)
       return true;
@@ -101,7 +101,7 @@ static void divide_iteration(const TwLowering *lowering, Pipeline *pipeline) {
 static bool check_overtaking(TwLowering *lowering, const Pipeline *pipeline) {
   TwArena *arena = lowering->arena;
   const TwFor *loop = &pipeline->loop->loop;
-  const TwHalves *halves = &pipeline->halves;
+  const TwIterationHalves *halves = &pipeline->halves;
   /* An output in place has two names, so the reads that it would overtake are not seen. */
   TwTensors written = tw_list_written(arena, halves->ahead);
   for (int i = 0; i < written.count; i++)
@@ -181,7 +181,7 @@ static bool starts_accumulator(const TwStmt *stmt) {
 static const TwStmt *assemble(Pipeliner *pipeliner, Pipeline *pipeline, TwStmts *before) {
   TwLowering *lowering = pipeliner->lowering;
   TwArena *arena = lowering->arena;
-  TwHalves *halves = &pipeline->halves;
+  TwIterationHalves *halves = &pipeline->halves;
   const TwExpr *slot = tw_binary(arena, TW_OP_MOD, tw_var(arena, pipeline->loop->loop.var),
                                  tw_int(arena, pipeline->depth));
   TwTensors slots = {0};

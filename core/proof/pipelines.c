@@ -27,10 +27,10 @@ typedef struct {
   TwArena *arena;
   TwTensors touched;
   TwTensors written;
-} Usage;
+} TensorUsage;
 
 static bool note_stmt(const TwStmt *stmt, void *data) {
-  Usage *usage = data;
+  TensorUsage *usage = data;
   if (stmt->kind == TW_STMT_STORE || stmt->kind == TW_STMT_PREFETCH)
     tw_tensors_add(usage->arena, &usage->touched, stmt->store.buffer);
   for (int i = 0; stmt->kind == TW_STMT_CALL && i < stmt->call.operands.count; i++)
@@ -43,21 +43,21 @@ static bool note_stmt(const TwStmt *stmt, void *data) {
 }
 
 static bool note_expr(const TwExpr *expr, void *data) {
-  Usage *usage = data;
+  TensorUsage *usage = data;
   if (expr->op == TW_OP_LOAD || expr->op == TW_OP_ADDRESS)
     tw_tensors_add(usage->arena, &usage->touched, expr->tensor);
   return true;
 }
 
-static Usage find_usage(TwArena *arena, const TwStmt *stmt) {
-  Usage usage = {.arena = arena};
+static TensorUsage find_usage(TwArena *arena, const TwStmt *stmt) {
+  TensorUsage usage = {.arena = arena};
   tw_stmt_visit(stmt, &(TwVisitor){note_stmt, .enter_expr = note_expr, .data = &usage});
   return usage;
 }
 
 static bool may_overtake(TwArena *arena, const TwStmt *fill, const TwStmt *other,
                          TwTensors exempt) {
-  Usage first = find_usage(arena, fill), second = find_usage(arena, other);
+  TensorUsage first = find_usage(arena, fill), second = find_usage(arena, other);
   for (int i = 0; i < first.touched.count; i++) {
     const TwTensor *tensor = first.touched.at[i];
     bool is_filled = tw_tensors_contain(first.written, tensor);
