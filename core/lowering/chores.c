@@ -4,6 +4,7 @@
 #include "core/ir/walk.h"
 #include "core/lowering/cutting.h"
 #include "core/lowering/filling.h"
+#include "core/lowering/first-call.h"
 #include "core/lowering/margins.h"
 #include "core/lowering/statements.h"
 
@@ -151,6 +152,17 @@ static void survey_impls(const TwIntrinsic *intrinsic, bool *all_update, bool *a
   }
 }
 
+/* `whole` is the call that stands for the init too. */
+static const TwStmt *call_first_apart(TwLowering *lowering, const TwSite *site, TwRegion region,
+                                      const TwStmt *whole) {
+  region.init = NULL;
+  const TwStmt *update = tw_tensorize_region(lowering->facts, &region, lowering->error);
+  const TwStageNode *node = site->members.at[0];
+  const TwExpr *first = tw_test_first_iteration(lowering, node, site->level - 1);
+  return update ? tw_if(lowering->arena, tw_stage_node_get_origin(node), first, whole, update)
+                : NULL;
+}
+
 /* One call can stand for the init too. They are kept apart where that spares the processor a loop,
  * or a device an update of no terms. */
 const TwStmt *tw_lower_call(TwLowering *lowering, const TwSite *site, const TwStmt *init,
@@ -167,6 +179,8 @@ const TwStmt *tw_lower_call(TwLowering *lowering, const TwSite *site, const TwSt
   region.origin.loop = site->var->name;
   region.origin.step = wanted->step;
   const TwStmt *whole = tw_tensorize_region(lowering->facts, &region, lowering->error);
+  if (whole && tw_find_first_call_level(node) >= 0)
+    return call_first_apart(lowering, site, region, whole);
   bool all_update = false, all_have_body = false;
   survey_impls(wanted->intrinsic, &all_update, &all_have_body);
   bool is_preferred = !all_have_body && (is_on_device(holder) || holder->stage->fill.intrinsic ||

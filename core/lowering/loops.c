@@ -10,12 +10,14 @@
  *   until the first site that the stage has alone.
  * - A follower under a reduction loop must run even if the reduction is empty, to write the
  *   identity. So the reduction loops around it run at least once, as in `for k < max(K, 1)`, and
- *   `k < K` is tested inside the followers' place, where it guards only the update. */
+ *   `k < K` is tested inside the followers' place, where it guards only the update. A call that
+ *   starts a reduction needs the same (first-call.h). */
 #include "core/analysis/linear.h"
 #include "core/analysis/simplify.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
 #include "core/lowering/bounded-loops.h"
+#include "core/lowering/first-call.h"
 #include "core/lowering/needs.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
@@ -120,11 +122,16 @@ static bool start_node(TwLowering *lowering, const TwStageNode *node, TwNodeLoop
   return true;
 }
 
+/* The innermost level at which a reduction loop runs at least once, or -1. */
+static int find_forced_level(const TwStageNode *node) {
+  return MAX(tw_find_follower_level(node), tw_find_first_call_level(node) - 1);
+}
+
 /* The gate of a site that the node has alone. The tests that waited for its followers come inside
  * its last reduction loop, whose own end has usually made them true. */
 static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const TwNodeLoops *loops,
                                int level) {
-  int followers = tw_find_follower_level(node);
+  int followers = find_forced_level(node);
   int due = node->stage->loops.count;
   while (due > followers + 1 && !node->stage->loops.at[due - 1].is_reduction)
     due--;
@@ -141,7 +148,7 @@ static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const Tw
 static const TwExpr *fit_alone(TwLowering *lowering, const TwStageNode *node, TwNodeLoops *loops,
                                int level, TwFor *loop) {
   TwArena *arena = lowering->arena;
-  bool holds_follower = level <= tw_find_follower_level(node);
+  bool holds_follower = level <= find_forced_level(node);
   bool may_begin =
       node->sites[level]->members.count == 1 && !tw_find_resumption(lowering, node->sites[level]);
   TwExprs conditions = {0};

@@ -13,6 +13,7 @@ core_sources += files(
   'data-ends.c',
   'epilogues.c',
   'filling.c',
+  'first-call.c',
   'flat-nest.c',
   'followers.c',
   'fused-tiles.c',

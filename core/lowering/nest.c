@@ -16,6 +16,7 @@
 #include "core/lowering/bounded-loops.h"
 #include "core/lowering/chores.h"
 #include "core/lowering/data-ends.h"
+#include "core/lowering/first-call.h"
 #include "core/lowering/phases.h"
 #include "core/lowering/ranges.h"
 #include "core/lowering/scatter.h"
@@ -69,21 +70,15 @@ static void pass_gate(TwLowering *lowering, const TwSite *site) {
 static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *cache) {
   TwArena *arena = lowering->arena;
   const TwStageNode *host = cache->host;
-  const TwExpr *first = NULL;
-  for (int i = 0; i <= cache->host_level; i++) {
-    const TwExpr *var = tw_var(arena, host->sites[i]->var);
-    if (host->stage->loops.at[i].is_reduction)
-      first = tw_and(
-          arena, first,
-          tw_binary(arena, TW_OP_EQ, var, tw_get_header(lowering, host->sites[i])->loop.begin));
-  }
+  const TwExpr *first = tw_test_first_iteration(lowering, host, cache->host_level);
   if (!first)
     return tw_block(arena, (TwStmts){0});
   tw_enter_site(lowering, cache->place);
   const TwExpr *gate = tw_join_conditions(
       lowering->facts, tw_get_loops(lowering, host)->untested[cache->host_level + 1]);
   const TwStmt *init = NULL;
-  if (cache == host->write_backs.at[host->write_backs.count - 1]) {
+  if (cache == host->write_backs.at[host->write_backs.count - 1] &&
+      tw_find_first_call_level(host) < 0) {
     assume_at(lowering, cache->place, gate);
     int level = cache->host_level + 1;
     init =
@@ -211,7 +206,8 @@ static const TwStmt *build_inits(TwLowering *lowering, const TwSite *site) {
   const TwStmt *inits = tw_block(lowering->arena, (TwStmts){0});
   for (int i = 0; i < site->members.count; i++) {
     const TwStageNode *node = site->members.at[i];
-    if (tw_stage_node_find_init_level(node) != site->level)
+    int call_level = tw_find_first_call_level(node);
+    if ((call_level < 0 ? tw_stage_node_find_init_level(node) : call_level) != site->level)
       continue;
     pass_gate(lowering, site);
     TwExprs given = site->members.count > 1 ? tw_get_loops(lowering, node)->untested[site->level]

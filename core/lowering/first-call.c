@@ -1,0 +1,50 @@
+#include "core/lowering/first-call.h"
+
+#include "core/intrinsics/init.h"
+
+static bool overwrites_but_cannot_clear(const TwIntrinsic *intrinsic) {
+  for (int i = 0; i < intrinsic->impls.count; i++) {
+    const TwImpl *impl = &intrinsic->impls.at[i];
+    if (!impl->body || !impl->update || tw_init_stands_alone(intrinsic, impl))
+      return false;
+  }
+  return intrinsic->impls.count > 0;
+}
+
+/* The first iteration must have terms if any has, which bounds on the terms need not leave so. */
+static bool takes_box_of_terms(const TwStageNode *node) {
+  return node->conditions.count == 0 && !node->host && !node->stage->recurrence;
+}
+
+int tw_find_first_call_level(const TwStageNode *node) {
+  const TwPlanStage *stage = node->stage;
+  if (!stage->tensorization.loop || !tw_stage_node_is_reduction(node))
+    return -1;
+  const TwPlanStage *holder = tw_stage_node_find_holder(node, stage->loops.count)->stage;
+  if (!holder->memory || !holder->memory->is_device || holder->fill.intrinsic ||
+      (stage->fill.intrinsic && !stage->memory) || !takes_box_of_terms(node))
+    return -1;
+  int level = tw_plan_stage_find_level(stage, stage->tensorization.loop);
+  bool has_terms = false, is_shared = false;
+  for (int i = 0; i < stage->loops.count; i++) {
+    has_terms |= i >= level && stage->loops.at[i].is_reduction;
+    is_shared |= node->sites[i]->members.count > 1;
+  }
+  return has_terms && !is_shared && tw_plan_stage_find_reduction(stage) < level &&
+                 !tw_plan_stage_find_slanted(stage) &&
+                 overwrites_but_cannot_clear(stage->tensorization.intrinsic)
+             ? level
+             : -1;
+}
+
+const TwExpr *tw_test_first_iteration(const TwLowering *lowering, const TwStageNode *node,
+                                      int level) {
+  TwArena *arena = lowering->arena;
+  const TwExpr *first = NULL;
+  for (int i = 0; i <= level; i++)
+    if (node->stage->loops.at[i].is_reduction)
+      first = tw_and(arena, first,
+                     tw_binary(arena, TW_OP_EQ, tw_var(arena, node->sites[i]->var),
+                               tw_get_header(lowering, node->sites[i])->loop.begin));
+  return first;
+}
