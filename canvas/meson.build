@@ -45,6 +45,7 @@ canvas_sources = files(
   'scene/palette.c',
   'scene/picture-file.c',
   'scene/placement.c',
+  'scene/row-pieces.c',
   'scene/ruler.c',
   'scene/scene.c',
   'scene/sheet.c',

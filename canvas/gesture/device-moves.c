@@ -3,6 +3,7 @@
 #include "canvas/scene/layout.h"
 #include "core/advice/equipment.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/walk.h"
 
 static const char *get_carried_name(const TwItem *source) {
   bool is_stage = source->kind == TW_ITEM_STAGE || source->kind == TW_ITEM_STATEMENT;
@@ -73,17 +74,37 @@ void tw_moves_add_depths(TwMoveList *list, const TwItem *loop, bool with_present
       tw_moves_add_depth(list, loop, depth);
 }
 
+static bool has_chore(TwMoveList *list, TwStepId id, const char *stage) {
+  TwStmts stores =
+      tw_stmt_list(list->arena, tw_schedule_get_nest(list->schedule)->body, TW_STMT_STORE);
+  for (int i = 0; i < stores.count; i++) {
+    const TwStmt *store = stores.at[i];
+    TwRole role = store->origin.role;
+    bool sets_constant =
+        role == TW_ROLE_INIT || role == TW_ROLE_FILL || store->store.value->op == TW_OP_SELECT;
+    if ((id == TW_STEP_FILL ? sets_constant : role == TW_ROLE_RELOAD) &&
+        (g_strcmp0(store->origin.stage, stage) == 0 ||
+         g_str_equal(store->store.buffer->name, stage)))
+      return true;
+  }
+  return false;
+}
+
+/* The line of a reload belongs to the stage that is cached, and the step names the cache. */
+static const char *find_subject(TwMoveList *list, TwStepId id, const TwItem *item) {
+  const char *name = item->kind == TW_ITEM_NOTE ? item->tensor : item->stage;
+  const TwStageInfo *stage = name ? tw_schedule_find_stage(list->schedule, name) : NULL;
+  return stage && (id == TW_STEP_FILL || stage->kind == TW_STAGE_WRITE_BACK) ? name : NULL;
+}
+
 TwMove *tw_moves_add_chore(TwMoveList *list, TwStepId id, const TwIntrinsic *intrinsic,
                            const TwItem *item) {
-  const TwStageInfo *stage =
-      item->stage ? tw_schedule_find_stage(list->schedule, item->stage) : NULL;
-  bool is_fill = intrinsic->demands.count == 1;
-  bool is_copy = tw_intrinsic_get_stage(intrinsic)->value->op == TW_OP_LOAD &&
-                 tw_intrinsic_get_stage(intrinsic)->reduction_axes.count == 0 &&
-                 !tw_intrinsic_is_access(intrinsic);
-  if (!stage || !(id == TW_STEP_FILL ? is_fill : is_copy && stage->kind == TW_STAGE_WRITE_BACK))
+  const char *subject = find_subject(list, id, item);
+  if (!subject || tw_intrinsic_is_access(intrinsic) ||
+      tw_intrinsic_count_read_tensors(intrinsic) != (id == TW_STEP_FILL ? 0 : 1) ||
+      !has_chore(list, id, subject))
     return NULL;
-  TwMove *move = tw_moves_add_new(list, item, id, stage->name, intrinsic->description->name);
+  TwMove *move = tw_moves_add_new(list, item, id, subject, intrinsic->description->name);
   move->choice = intrinsic->description->name;
   return move;
 }

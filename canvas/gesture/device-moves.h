@@ -13,6 +13,7 @@ void tw_moves_add_depth(TwMoveList *list, const TwItem *loop, int depth);
 /* The usual depths, in rising order, with the present one if `with_present`. */
 void tw_moves_add_depths(TwMoveList *list, const TwItem *loop, bool with_present);
 
-/* The `fill` or `reload` of the item's stage, if the intrinsic is of that sort. NULL if not. */
+/* The `fill` or `reload` of the item's stage, if it has such work and the intrinsic is of that
+ * sort; else NULL. */
 TwMove *tw_moves_add_chore(TwMoveList *list, TwStepId id, const TwIntrinsic *intrinsic,
                            const TwItem *item);

@@ -93,22 +93,15 @@ void tw_moves_add_tool(TwMoveList *list, TwStepId id, const TwItem *target) {
     add_for_loop(list, id, target);
 }
 
-/* Then an intrinsic that reads nothing can only be for its constants. */
-static bool reads_something(TwMoveList *list, const TwItem *item) {
-  const TwStageInfo *stage = tw_schedule_find_stage(list->schedule, item->stage);
-  return stage->reads.count > 0 || stage->kind != TW_STAGE_COMPUTED;
-}
-
 void tw_moves_add_intrinsic(TwMoveList *list, const TwIntrinsic *intrinsic, const TwItem *target) {
   const char *name = intrinsic->description->name;
-  TwMove *move = NULL;
-  if (target->kind == TW_ITEM_NOTE) { /* the line of a chore */
-    if (!tw_moves_add_chore(list, TW_STEP_FILL, intrinsic, target))
-      tw_moves_add_chore(list, TW_STEP_RELOAD, intrinsic, target);
-  } else if (is_whole_stage(list, target) && reads_something(list, target) &&
-             tw_moves_add_chore(list, TW_STEP_FILL, intrinsic, target)) {
+  bool is_line = target->kind == TW_ITEM_NOTE;
+  if (((is_line || is_whole_stage(list, target)) &&
+       tw_moves_add_chore(list, TW_STEP_FILL, intrinsic, target)) ||
+      (is_line && tw_moves_add_chore(list, TW_STEP_RELOAD, intrinsic, target)))
     return;
-  } else if (!tw_intrinsic_is_access(intrinsic)) {
+  TwMove *move = NULL;
+  if (!tw_intrinsic_is_access(intrinsic)) {
     if (target->kind == TW_ITEM_STATEMENT || is_whole_stage(list, target) ||
         (target->kind == TW_ITEM_LOOP && tw_moves_find_depth(list, target) >= 0))
       move = tw_moves_add(

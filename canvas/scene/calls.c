@@ -66,6 +66,8 @@ TwItem tw_layout_folded_call_tag(const TwLayout *layout, TwArena *arena, const T
 }
 
 bool tw_stage_only_calls(const TwLayout *layout, const char *stage) {
+  if (layout->func != tw_schedule_get_nest(layout->schedule)) /* a row would hide its waits */
+    return false;
   TwStageInfos stages = tw_schedule_get_stages(layout->schedule);
   for (int i = 0; i < stages.count; i++)
     if (stages.at[i].kind != TW_STAGE_COMPUTED &&
@@ -79,4 +81,10 @@ bool tw_stage_only_calls(const TwLayout *layout, const char *stage) {
       return false;
   }
   return true;
+}
+
+bool tw_only_skips_empty_call(const TwStmt *branch) {
+  const TwStmt *call = branch->body;
+  return call && call->kind == TW_STMT_CALL && !call->call.impl && tw_call_is_on_device(call) &&
+         call->origin.step == branch->origin.step && tw_stmt_is_empty(branch->branch.otherwise);
 }

@@ -15,3 +15,5 @@ TwItem tw_layout_folded_call_tag(const TwLayout *layout, TwArena *arena, const T
 /* Whether a row says all there is to say of the stage: a device does all its work, which is no
  * reduction, and it holds no cache. */
 bool tw_stage_only_calls(const TwLayout *layout, const char *stage);
+/* Whether it is a test that a call has anything to do, which needs no frame. */
+bool tw_only_skips_empty_call(const TwStmt *branch);

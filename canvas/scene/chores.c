@@ -41,6 +41,15 @@ static bool is_chore(const TwStmt *stmt, Chores *chores) {
   return !chores->does_work && (chores->init || chores->reload || chores->fill || chores->prefetch);
 }
 
+/* Then its calls and waits are what there is to see. */
+static bool has_been_synchronized(TwArena *arena, const TwStmt *loop) {
+  TwStmts calls = tw_stmt_list(arena, loop, TW_STMT_CALL);
+  for (int i = 0; i < calls.count; i++)
+    if (calls.at[i]->call.impl)
+      return true;
+  return false;
+}
+
 static TwChore describe_prologue(TwArena *arena, const TwStmt *loop) {
   TwStmts stores = tw_stmt_list(arena, loop, TW_STMT_STORE);
   TwStrings buffers = {0};
@@ -51,7 +60,7 @@ static TwChore describe_prologue(TwArena *arena, const TwStmt *loop) {
   return (TwChore){tw_arena_printf(arena, _("the pipeline of %s starts to fill %s"),
                                    loop->origin.loop ? loop->origin.loop : loop->loop.var->name,
                                    names),
-                   loop->origin};
+                   .origin = loop->origin};
 }
 
 static const char *credit_calls(TwArena *arena, const char *text, TwStmts calls) {
@@ -65,14 +74,14 @@ static const char *credit_calls(TwArena *arena, const char *text, TwStmts calls)
 
 TwChore tw_describe_chore(TwArena *arena, const TwStmt *stmt) {
   if (tw_is_prologue(stmt))
-    return describe_prologue(arena, stmt);
+    return has_been_synchronized(arena, stmt) ? (TwChore){0} : describe_prologue(arena, stmt);
   Chores chores = {.arena = arena};
   if (!is_chore(stmt, &chores))
     return (TwChore){0};
   if (chores.prefetch)
     return (TwChore){
         tw_arena_printf(arena, _("%s is prefetched"), chores.prefetch->store.buffer->name),
-        chores.prefetch->origin};
+        .origin = chores.prefetch->origin};
   const TwStmt *store = chores.init ? chores.init : chores.reload ? chores.reload : chores.fill;
   const char *name = store->store.buffer->name;
   const TwExpr *value = store->store.value;
@@ -85,5 +94,11 @@ TwChore tw_describe_chore(TwArena *arena, const TwStmt *stmt) {
                                : g_strdup_printf(_("%s is padded with %s"), name, start);
   return (TwChore){credit_calls(arena, tw_arena_adopt(arena, text, g_free), chores.calls),
                    {.stage = store->origin.stage,
-                    .step = chores.calls.count > 0 ? chores.calls.at[0]->origin.step : 0}};
+                    .step = chores.calls.count > 0 ? chores.calls.at[0]->origin.step : 0},
+                   name};
+}
+
+bool tw_repeats_chore(TwArena *arena, const TwStmt *before, const TwStmt *stmt) {
+  const char *text = tw_describe_chore(arena, stmt).text;
+  return text && g_strcmp0(text, tw_describe_chore(arena, before).text) == 0;
 }

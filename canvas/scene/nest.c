@@ -82,10 +82,11 @@ static TwDeviceTouches list_touches(const NestLayout *nest, const TwStmt *stmt) 
 }
 
 /* A line that stands for `stmt`, and is red if the processor touches device memory there. */
-static double add_summary(NestLayout *nest, const TwStmt *stmt, const char *text, TwFont font,
-                          TwOrigin origin, NestPosition place, double y) {
-  y = add_line(nest, text, font, origin, place, y);
+static double add_summary(NestLayout *nest, const TwStmt *stmt, TwChore words, TwFont font,
+                          NestPosition place, double y) {
+  y = add_line(nest, words.text, font, words.origin, place, y);
   TwItem *line = nest->scene->items.at[nest->scene->items.count - 1];
+  line->tensor = words.buffer;
   const char *why = tw_explain_touches(nest->scene->arena, list_touches(nest, stmt));
   if (why) {
     line->look.ink = nest->layout->theme->error;
@@ -175,10 +176,12 @@ static double add_loop(NestLayout *nest, const TwStmt *stmt, NestPosition place,
   NestPosition inside = enter(nest, place, loop);
   inside.spare = &spare;
   double top = y + loop->face_height;
-  double bottom = loop->is_folded
-                      ? add_summary(nest, stmt, describe_folded(nest->scene->arena, stmt),
-                                    TW_FONT_CODE, (TwOrigin){.stage = stage}, inside, top)
-                      : add_body(nest, stmt->body, inside, top);
+  double bottom =
+      loop->is_folded
+          ? add_summary(nest, stmt,
+                        (TwChore){describe_folded(nest->scene->arena, stmt), .origin.stage = stage},
+                        TW_FONT_CODE, inside, top)
+          : add_body(nest, stmt->body, inside, top);
   loop->box.height = bottom + nest->density.gap - y;
   return y + loop->box.height;
 }
@@ -257,6 +260,8 @@ static double add_branch(NestLayout *nest, const TwStmt *stmt, NestPosition plac
     place.lead = loop->ruler.depth - 1;
     return add_body(nest, stmt->body, place, y);
   }
+  if (tw_only_skips_empty_call(stmt))
+    return add_body(nest, stmt->body, place, y);
   y = add_arm(nest, tw_scene_take(nest->scene, tw_stmt_heading(stmt)), stmt, stmt->body, place, y);
   if (!tw_stmt_is_empty(stmt->branch.otherwise))
     y = add_arm(nest, "else", stmt, stmt->branch.otherwise, place, y + nest->density.gap);
@@ -288,7 +293,7 @@ static double add_omission(NestLayout *nest, int count, NestPosition place, doub
 static double add_stmt(NestLayout *nest, const TwStmt *stmt, NestPosition place, double y) {
   TwChore chore = tw_describe_chore(nest->scene->arena, stmt);
   if (chore.text)
-    return add_summary(nest, stmt, chore.text, TW_FONT_SMALL, chore.origin, place, y);
+    return add_summary(nest, stmt, chore, TW_FONT_SMALL, place, y);
   if (tw_is_box_loop(stmt))
     return add_boxes(nest, stmt, place, y);
   switch (stmt->kind) {
@@ -386,6 +391,8 @@ static double add_stmts(NestLayout *nest, TwStmts stmts, NestPosition place, dou
     bool is_guest = owner && g_strcmp0(owner, place.stage) != 0;
     TwStmts row = is_guest ? take_row(nest, stmts, i, owner) : (TwStmts){0};
     if (is_guest && row.count == 0 && !place.stage && is_stage_folded(nest, owner))
+      continue;
+    if (i > 0 && tw_repeats_chore(nest->scene->arena, stmts.at[i - 1], stmt))
       continue;
     stores = stmt->kind == TW_STMT_STORE && row.count == 0 ? stores + 1 : 0;
     if (row.count > 0) {

@@ -251,6 +251,14 @@ static void test_chores(void) {
   g_autofree char *steps = tw_test_list_steps(chosen);
   g_assert_true(g_str_has_suffix(steps, ";fill P with zero;"));
   assert_steps(dropped.list.schedule, steps);
+
+  g_auto(TwTestSheet) cached =
+      tw_test_sheet("intrinsic move(a: f32[n]) -> c {\n  c[i < n] = a[i]\n}\n" TW_TEST_MATMUL,
+                    "split C.k 8 -> ko ki\nreorder C ko i j ki\ncache_write C at C.i -> Cw");
+  g_auto(TwTestSheet) reloaded =
+      drop(&cached, "intrinsic move", "Cw starts at 0.0, or from its partial result");
+  g_autofree char *reloading = tw_test_list_steps(reloaded.list.schedule);
+  g_assert_true(g_str_has_suffix(reloading, ";reload Cw with move;"));
 }
 
 static void test_one_drop_maps_each_example(void) {
@@ -263,8 +271,29 @@ static void test_one_drop_maps_each_example(void) {
   }
 }
 
+static void test_border_is_one_line(void) {
+  g_auto(TwTestSheet) sheet = open_example("strided_conv", "");
+  g_auto(TwTestSheet) mapped = drop(&sheet, "intrinsic multiply", "stage S");
+  fold(&mapped, "P_tile", NULL, false);
+  const TwItem *row = tw_test_item(&mapped, "stage P_tile");
+  int lines = 0;
+  for (int i = row->index; i < row->end; i++)
+    lines += mapped.scene->items.at[i]->kind == TW_ITEM_NOTE;
+  g_assert_cmpint(lines, ==, 1);
+  g_assert_true(tw_test_has_text(mapped.scene, "P_tile is padded with i8(0), by zero"));
+}
+
+static void test_memories_stay_in_view(void) {
+  g_auto(TwTestSheet) sheet = open_example("product", TILED);
+  TwPins pins = tw_find_pins(sheet.scene, sheet.scene, (TwRect){0, 300, NARROW, 400});
+  const TwItem *card = tw_test_item(&sheet, "memory scratchpad");
+  g_assert_true(tw_pins_hold(&pins, card->box));
+  TwPoint seen = tw_rect_center(tw_pins_place(&pins, card->box));
+  g_assert_true(tw_item_contains(card, tw_scene_hit(sheet.scene, tw_pins_pick(&pins, seen))));
+}
+
 static void test_examples_are_tidy(void) {
-  static const char *const names[] = {"product"};
+  static const char *const names[] = {"product", "strided_conv", "two_layers"};
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
     g_auto(TwTestSheet) sheet = open_example(names[i], NULL);
     g_assert_cmpstr(get_state(&sheet), ==, "all on the device");
@@ -297,5 +326,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/device/moves-on-a-device", test_moves_on_a_device);
   g_test_add_func("/device/one-drop-maps-each-example", test_one_drop_maps_each_example);
   g_test_add_func("/device/examples-are-tidy", test_examples_are_tidy);
+  g_test_add_func("/device/border-is-one-line", test_border_is_one_line);
+  g_test_add_func("/device/memories-stay-in-view", test_memories_stay_in_view);
   return g_test_run();
 }

@@ -23,8 +23,9 @@ typedef struct {
   TwPoint start;
   TwPoint position;
   double pinched_from;
-  /* The wheel turns a depth only if the pointer went to it, and not if scrolling brought it by. */
-  bool is_at_depth;
+  /* The name of the depth that the pointer last moved onto, or NULL. The wheel turns that one, even
+   * if a turn shifts it, and never one that scrolling brings by. */
+  char *depth;
   double notches; /* that a smooth wheel has turned since it last changed a depth */
 } Pointer;
 
@@ -65,7 +66,8 @@ static void on_motion(Pointer *self, double x, double y) {
     return;
   }
   const TwItem *item = pick(self, point);
-  self->is_at_depth = item && item->kind == TW_ITEM_DEPTH;
+  g_free(self->depth);
+  self->depth = item && item->kind == TW_ITEM_DEPTH ? g_strdup(item->name) : NULL;
   const char *cursor = choose_cursor(self, item);
   GdkCursor *current = gtk_widget_get_cursor(GTK_WIDGET(self->view));
   if (g_strcmp0(cursor, current ? gdk_cursor_get_name(current) : NULL) != 0)
@@ -213,12 +215,14 @@ static void on_click_end(Pointer *self, int count, double x, double y, GtkGestur
 /* Upwards is deeper. Returns whether the wheel is over a depth. */
 static bool turn_depth(Pointer *self, double dy) {
   TwBoard *board = self->board;
-  if (!self->is_at_depth || board->drag || !tw_board_is_editable(board))
+  if (!self->depth || board->drag)
     return false;
   tw_board_catch_up(board);
-  const TwItem *chip = pick(self, self->position);
-  if (!chip || chip->kind != TW_ITEM_DEPTH)
-    return true;
+  const TwItem *chip = tw_board_is_editable(board)
+                           ? tw_scene_find_named(tw_scene_view_get_scene(self->view), self->depth)
+                           : NULL;
+  if (!chip)
+    return false;
   self->notches -= dy;
   if (fabs(self->notches) < 1)
     return true;
@@ -271,11 +275,16 @@ static void *add_controller(Pointer *self, void *controller) {
   return controller;
 }
 
+static void free_pointer(void *data) {
+  g_free(((Pointer *)data)->depth);
+  g_free(data);
+}
+
 void tw_attach_pointer(TwSceneView *view, TwBoard *board, TwCarrier *carrier,
                        TwCommands *commands) {
   Pointer *self = g_new(Pointer, 1);
   *self = (Pointer){.view = view, .board = board, .carrier = carrier, .commands = commands};
-  g_object_set_data_full(G_OBJECT(view), "pointer", self, g_free);
+  g_object_set_data_full(G_OBJECT(view), "pointer", self, free_pointer);
 
   void *motion = add_controller(self, gtk_event_controller_motion_new());
   handle(motion, "motion", on_motion);

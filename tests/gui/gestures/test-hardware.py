@@ -29,11 +29,11 @@ def find_pipelines(editor):
 
 
 def find_depth(editor):
-    return editor.wait(lambda: editor.names("depth ", editor.find("Canvas")), "a depth")[-1]
+    return editor.wait(lambda: editor.names("depth ", editor.find("Canvas")), "a depth")[0]
 
 
 def deepen(editor):
-    """Drags the innermost depth one stop to the right."""
+    """Drags the first depth one stop to the right."""
     x, y = editor.point(find_depth(editor))
     editor.press((x, y))
     editor.glide((x + 26, y), 3)
@@ -46,14 +46,16 @@ class Mappings(unittest.TestCase):
         editor.wait(lambda: editor.find("device state").description ==
                     "The processor only makes the calls.", "nothing to be left for the processor")
         self.assertTrue(find_pipelines(editor))
+        verdict = editor.find("Not run yet")
         editor.key("ctrl+r")
         editor.answer("Trust and Run")
-        editor.find(re.compile("^Proved for all sizes"))
-        editor.find(re.compile("^Matches the reference"))
+        editor.find("Proved for all sizes", root=verdict.parent)
+        editor.find("Matches the reference", root=verdict.parent)
 
     def test_product(self):
         with unscheduled("product") as editor:
-            editor.drop("intrinsic multiply", "stage S")
+            editor.drop("node B", "memory scratchpad")
+            editor.drop("intrinsic multiply", "node S")
             deepen(editor)
             self.assert_mapped(editor)
 
@@ -91,9 +93,9 @@ class Gestures(unittest.TestCase):
 
             editor.click("call multiply")
             editor.key("Delete")
-            editor.find("Touches device memory")
+            verdict = editor.find("Touches device memory")
             editor.click("touch in S")
-            editor.wait_until_gone("Touches device memory")
+            editor.wait(lambda: verdict.name != "Touches device memory", "the touch to go")
 
             editor.key("ctrl+s")
             editor.choose_file(editor.folder / "mine.tw")
