@@ -93,8 +93,19 @@ static int compare_neighbours(const void *first, const void *second) {
   return a->gap != b->gap ? a->gap - b->gap : a->a != b->a ? a->a - b->a : a->b - b->b;
 }
 
+static bool must_keep_apart(const TwTenant *a, const TwTenant *b) {
+  for (int i = 0; i < a->lives.count * b->lives.count; i++)
+    if (tw_lives_overlap(&a->lives.at[i / b->lives.count], &b->lives.at[i % b->lives.count]))
+      return true;
+  return false;
+}
+
+static const TwLife *get_last_life(const TwTenant *tenant) {
+  return &tenant->lives.at[tenant->lives.count - 1];
+}
+
 static Neighbours compare_lives(TwTenants tenants, int a, int b) {
-  const TwLife *one = tenants.at[a]->life, *other = tenants.at[b]->life;
+  const TwLife *one = get_last_life(tenants.at[a]), *other = get_last_life(tenants.at[b]);
   Neighbours pair = {a, b, .gap = MAX(one->first - other->last, other->first - one->last)};
   while (pair.common_loops < MIN(one->loops.count, other->loops.count) &&
          one->loops.at[pair.common_loops] == other->loops.at[pair.common_loops])
@@ -137,7 +148,7 @@ bool tw_house_tenants(TwArena *arena, TwTenants tenants, int64_t capacity) {
     return true;
   for (int i = 0; i < count; i++)
     for (int j = 0; j < i; j++)
-      keep_apart(&housing, i, j, tw_lives_overlap(tenants.at[i]->life, tenants.at[j]->life));
+      keep_apart(&housing, i, j, must_keep_apart(tenants.at[i], tenants.at[j]));
   if (!house(&housing, MOST_TURNS))
     return false;
   if (count <= MOST_TENANTS_KEPT_APART)

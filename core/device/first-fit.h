@@ -4,7 +4,7 @@
 #include "core/device/lives.h"
 
 typedef struct {
-  const TwLife *life;
+  TwLives lives; /* several, if a pipeline has copied its allocation */
   int64_t bytes; /* a multiple of `align` */
   int64_t align;
   int64_t offset;

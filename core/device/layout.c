@@ -79,10 +79,40 @@ static TwLives list_lives_if_needed(TwArena *arena, const TwFunc *func) {
   return is_needed ? tw_list_lives(arena, func->body, TW_USE_THROUGHOUT) : (TwLives){0};
 }
 
+/* The prologue of a pipeline allocates copies of its loop's buffers, which get the same addresses.
+ */
+static bool is_next_life(const TwTenant *tenant, const TwLife *life) {
+  const TwLife *last = &tenant->lives.at[tenant->lives.count - 1];
+  const TwTensor *buffer = life->alloc->alloc.buffer;
+  return g_str_equal(last->alloc->alloc.buffer->name, buffer->name) && last->last < life->first &&
+         tenant->bytes == life->alloc->alloc.bytes && tenant->align == find_align(buffer);
+}
+
+static TwTenants list_tenants(TwArena *arena, TwLives lives) {
+  TwTenants tenants = {0};
+  for (int i = 0; i < lives.count; i++) {
+    const TwStmt *alloc = lives.at[i].alloc;
+    int index = 0;
+    while (index < tenants.count && !is_next_life(tenants.at[index], &lives.at[i]))
+      index++;
+    TwTenant tenant = {.bytes = alloc->alloc.bytes, .align = find_align(alloc->alloc.buffer)};
+    if (index == tenants.count)
+      tw_append(arena, &tenants, tw_clone(arena, TwTenant, &tenant));
+    tw_append(arena, &tenants.at[index]->lives, lives.at[i]);
+  }
+  return tenants;
+}
+
 TwOccupancies tw_list_occupancies(TwArena *arena, const TwFunc *func) {
   TwOccupancies all = group_by_memory(arena, list_lives_if_needed(arena, func));
-  for (int i = 0; i < all.count; i++)
-    find_peak(&all.at[i]);
+  for (TwOccupancy *occupancy = all.at; occupancy < all.at + all.count; occupancy++) {
+    find_peak(occupancy);
+    TwTenants tenants = list_tenants(arena, occupancy->buffers);
+    occupancy->buffers = (TwLives){0};
+    for (int i = 0; i < tenants.count; i++)
+      tw_append(arena, &occupancy->buffers,
+                tenants.at[i]->lives.at[tenants.at[i]->lives.count - 1]);
+  }
   return all;
 }
 
@@ -136,19 +166,14 @@ static bool refuse(TwArena *arena, const TwOccupancy *occupancy, int time, GErro
 /* The `alloc` of each life is a writable draft. */
 static bool give_offsets(TwArena *arena, TwOccupancy *occupancy, GError **error) {
   int time = find_peak(occupancy);
-  TwTenants tenants = {0};
-  for (int i = 0; i < occupancy->buffers.count; i++) {
-    const TwLife *life = &occupancy->buffers.at[i];
-    TwTenant tenant = {life, life->alloc->alloc.bytes,
-                       .align = find_align(life->alloc->alloc.buffer)};
-    tw_append(arena, &tenants, tw_clone(arena, TwTenant, &tenant));
-  }
+  TwTenants tenants = list_tenants(arena, occupancy->buffers);
   int64_t capacity = occupancy->memory->capacity;
   if (occupancy->peak < 0 || occupancy->peak > capacity ||
       !tw_house_tenants(arena, tenants, capacity))
     return refuse(arena, occupancy, time, error);
   for (int i = 0; i < tenants.count; i++)
-    ((TwStmt *)tenants.at[i]->life->alloc)->alloc.offset = tenants.at[i]->offset;
+    for (int j = 0; j < tenants.at[i]->lives.count; j++)
+      ((TwStmt *)tenants.at[i]->lives.at[j].alloc)->alloc.offset = tenants.at[i]->offset;
   return true;
 }
 

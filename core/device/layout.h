@@ -20,7 +20,7 @@ static inline bool tw_buffer_has_offset(const TwTensor *buffer) {
 /* What one thread takes of a memory, in bytes. */
 typedef struct {
   const TwMemory *memory;
-  TwLives buffers; /* each `alloc` has its offset and bytes */
+  TwLives buffers; /* the last life of each, whose `alloc` has its offset and bytes */
   int64_t peak;    /* the most that is alive at once; -1 if that grows with the sizes */
   int64_t end;     /* of the highest buffer, if the memory has a capacity */
 } TwOccupancy;

@@ -45,6 +45,11 @@ static const Case cases[] = {
      "V 64+5, A 0+32, B 32+32, C 0+32, peak 69, end 69"},
     {"threads", CHAIN BANK("72"), IN_BANK "cache_read W at root -> V scope=bank\nparallel Y.io",
      "V 0+5, A 8+32, B 40+32, C 8+32, peak 69, end 72"},
+    /* The prologue allocates C too. */
+    {"pipelined", CHAIN BANK("96"),
+     "split Y.i 8 -> io ii\ncache_read C at Y.io -> R scope=bank\ncompute_at C R.d0 "
+     "scope=bank\npipeline Y.io",
+     "R 0+64, C 64+4, peak 68, end 68"},
     {"unrolled", CHAIN BANK("64"), IN_BANK "unroll Y.ii\nvectorize B.i",
      "A 0+32, B 32+32, C 0+32, peak 64, end 64"},
 };
@@ -102,7 +107,8 @@ static void test_random_tenants(void) {
       TwLife life = {.first = g_rand_int_range(random, 0, 12)};
       life.last = life.first + g_rand_int_range(random, 0, 5);
       int align = 1 << g_rand_int_range(random, 0, 4);
-      TwTenant tenant = {tw_clone(arena, TwLife, &life), align * g_rand_int_range(random, 0, 6),
+      TwTenant tenant = {{.at = tw_clone(arena, TwLife, &life), .count = 1},
+                         align * g_rand_int_range(random, 0, 6),
                          .align = align};
       tw_append(arena, &tenants, tw_clone(arena, TwTenant, &tenant));
       total += tenant.bytes;
@@ -116,7 +122,7 @@ static void test_random_tenants(void) {
                     a->offset + a->bytes <= capacity);
       for (int j = 0; j < i; j++) {
         const TwTenant *b = tenants.at[j];
-        if (capacity == total || tw_lives_overlap(a->life, b->life))
+        if (capacity == total || tw_lives_overlap(a->lives.at, b->lives.at))
           g_assert_cmpint(MAX(a->offset, b->offset), >=,
                           MIN(a->offset + a->bytes, b->offset + b->bytes));
       }
