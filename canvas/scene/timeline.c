@@ -100,12 +100,12 @@ static void add_bins(const TimelineSheet *sheet, TwRect lane, const double *cove
   int totals = sheet->timeline->totals.count, step = choose_bin(lane);
   for (int bin = 0; bin < bins; bin++) {
     double bottom = lane.y + lane.height, x = lane.x + bin * step;
+    double width = MIN(step, sheet->right - x);
     for (int total = 0; total < totals; total++) {
-      double height = lane.height * covered[bin * totals + total] / step;
+      double height = lane.height * covered[bin * totals + total] / width;
       bottom -= height;
       if (height > 0)
-        add_patch(sheet, TW_ITEM_STATEMENT,
-                  (TwRect){x, bottom, MIN(step, sheet->right - x), height},
+        add_patch(sheet, TW_ITEM_STATEMENT, (TwRect){x, bottom, width, height},
                   color_total(sheet, total))
             ->tip = tw_arena_strdup(sheet->scene->arena, sheet->timeline->totals.at[total].label);
     }
@@ -123,7 +123,7 @@ static void add_events(const TimelineSheet *sheet, TwStretch stretch, int lane, 
     const TwTimelineEvent *event = &timeline->events.at[i];
     double from = locate(sheet, stretch, (double)event->begin);
     double to = locate(sheet, stretch, (double)(event->begin + event->length));
-    bool is_seen = to - from >= LEAST_BAR;
+    bool is_seen = to - from >= MAX(LEAST_BAR, step);
     from = MAX(from, sheet->left) - box.x;
     to = MIN(to, sheet->right) - box.x;
     if (event->lane != lane || from >= to)

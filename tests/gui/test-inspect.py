@@ -223,7 +223,7 @@ class Inspect(unittest.TestCase):
             editor.find(re.compile("C text of the target systolic"))
             editor.answer("Trust and Run")
             editor.find(re.compile(r"^multiply is busy \d+% of the time"))
-            editor.find(re.compile(r"^The processor waits for loads \d+% of the time"))
+            editor.find(re.compile(r"^The processor waits for loads [\d.]+% of the time"))
             picture = editor.find(re.compile("^Timeline of "))
             self.assertIn("multiply: 640 times on processor, 10240 ticks", picture.description)
 

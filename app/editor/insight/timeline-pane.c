@@ -67,7 +67,7 @@ static char *summarize(const TwDeviceTimeline *timeline) {
     const TwTimelineLane *lane = &timeline->lanes.at[i];
     g_string_append(text, i > 1 ? " " : "");
     if (lane->stalls > 0)
-      g_string_append_printf(text, _("The processor waits for %s %.0f%% of the time."), lane->name,
+      g_string_append_printf(text, _("The processor waits for %s %.1f%% of the time."), lane->name,
                              100 * tw_timeline_get_share(timeline, lane->stalls));
     else
       g_string_append_printf(text, _("The processor never waits for %s."), lane->name);
