@@ -283,6 +283,7 @@ const TwModule *tw_job_lower(const TwJob *job, const char *stop_after, GError **
   TwPassConfig config = job->options.passes;
   config.target = tw_run_options_get_target(&job->options).name;
   config.stop_after = stop_after;
+  config.is_only_shown = true;
   return tw_job_adopt(job, tw_pipeline_lower_module(job->schedules, &config, error),
                       tw_module_unref);
 }

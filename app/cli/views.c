@@ -147,7 +147,9 @@ static bool write_hints(const TwJob *job, GString *text, json_object *root, GErr
 static bool write_passes(const TwJob *job, GString *text, json_object *root, GError **error) {
   static const char *const states[] = {"pending",  "ran",     "above_level",
                                        "disabled", "missing", "failed"};
-  g_autoptr(TwTrace) trace = tw_pipeline_trace(job->schedules, &job->options.passes);
+  TwPassConfig config = job->options.passes;
+  config.is_only_shown = true;
+  g_autoptr(TwTrace) trace = tw_pipeline_trace(job->schedules, &config);
   if (trace->error) {
     g_propagate_error(error, g_error_copy(trace->error));
     return false;

@@ -55,6 +55,7 @@ typedef struct {
   TwStrings added;        /* "NAME key=value…": like a `pass` step, but for every function */
   bool only_added;        /* run just those, in their order, in place of the pipeline */
   const char *stop_after; /* a pass's name, or NULL */
+  bool is_only_shown;     /* no C is made of the result, so its loops may touch a device */
   TwPassHook before_pass;
   TwPassHook after_pass;
   void *hook_data;

@@ -219,12 +219,12 @@ static bool plan(Sequence *sequence, TwSchedules schedules, GError **error) {
   return add_configured(sequence, error) && check_config(sequence, error);
 }
 
-/* The processor may touch device memory in a function that is only shown part of the way. */
+/* The processor may touch device memory in a function of which no C is made. */
 static bool suits_target(const TwPassConfig *config, const TwSchedule *schedule, GError **error) {
   TwTarget target = tw_context_get_target(&(TwContext){.config = config});
-  return config->only_added ||
-         ((config->stop_after || tw_schedule_check_touches(schedule, &target, error)) &&
-          tw_schedule_check_queues(schedule, &target, error));
+  return config->only_added || ((config->stop_after || config->is_only_shown ||
+                                 tw_schedule_check_touches(schedule, &target, error)) &&
+                                tw_schedule_check_queues(schedule, &target, error));
 }
 
 TwTrace *tw_pipeline_trace(TwSchedules schedules, const TwPassConfig *config) {

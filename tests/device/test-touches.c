@@ -88,6 +88,16 @@ static void test_case(gconstpointer data) {
   }
 }
 
+static void test_shown_after_passes(void) {
+  g_autofree char *text = join_hardware(PRODUCT, "array", NULL, NULL);
+  g_autoptr(TwSchedule) schedule = schedule_with(text, CACHES LOADS);
+  TwPassConfig config = {TW_DEFAULT_OPT_LEVEL, .target = "array", .is_only_shown = true};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(TwFunc) func = tw_pipeline_lower(schedule, &config, &error);
+  tw_test_assert_no_error(error);
+  g_assert_false(tw_check_hands_off(func, NULL, NULL));
+}
+
 static void test_missing_init(void) {
   g_autofree char *text = join_hardware(PRODUCT, "array", "init \"\"\"for", "prelude \"\"\"// for");
   g_autoptr(TwSchedule) schedule = schedule_with(text, MAPPED);
@@ -149,6 +159,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/", cases, test_case);
   g_test_add_func("/missing-init", test_missing_init);
+  g_test_add_func("/shown", test_shown_after_passes);
   g_test_add_func("/place-and-fix", test_place_and_fix);
   g_test_add_func("/guards", test_passes_are_guarded);
   return g_test_run();

@@ -46,6 +46,7 @@ static void lower(void *data, GCancellable *cancellable, GError **error) {
   TwSetup *setup = lowering->setup;
   TwPassConfig config = setup->options.passes;
   config.cancellable = cancellable;
+  config.is_only_shown = true;
   TwTrace *trace = tw_pipeline_trace((TwSchedules){.at = &setup->schedule, .count = 1}, &config);
   lowering->trace = tw_arena_adopt(setup->arena, trace, (GDestroyNotify)tw_trace_unref);
 }
