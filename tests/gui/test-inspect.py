@@ -217,7 +217,7 @@ class Inspect(unittest.TestCase):
     def test_timeline(self):
         example = pathlib.Path(__file__).resolve().parents[2] / "data/examples/systolic/product.tw"
         with harness.Editor(path=example) as editor:
-            editor.find(re.compile("^systolic · "))
+            editor.find("systolic", "label")
             open_tab(editor, "Timeline")
             editor.click(editor.find("Measure", "push button"))
             editor.find(re.compile("C text of the target systolic"))
