@@ -6,6 +6,7 @@
 #include "core/language/conditions.h"
 #include "core/schedule/device.h"
 #include "core/schedule/proving.h"
+#include "core/schedule/queues.h"
 
 static json_object *describe_counterexample(const TwCounterexample *example) {
   json_object *object = json_object_new_object();
@@ -123,7 +124,8 @@ static bool check_touches(const TwJob *job, TwVersions versions, GError **error)
   for (int i = 0; i < versions.count; i++) {
     TwTarget target = tw_target_find(versions.at[i].target);
     if (!tw_schedule_check_touches(versions.at[i].schedule, job->flags.target ? &target : NULL,
-                                   error))
+                                   error) ||
+        (job->flags.target && !tw_schedule_check_queues(versions.at[i].schedule, &target, error)))
       return false;
   }
   return true;

@@ -27,8 +27,8 @@ typedef struct {
   const TwExpr *low;
   const TwExpr *high;
   int64_t width; /* which high - low + 1 never exceeds */
-} Stretch;
-typedef TW_LIST(Stretch) Stretches;
+} Swath;
+typedef TW_LIST(Swath) Swaths;
 
 /* Index x is in cell (x + shift) / width. */
 typedef struct {
@@ -62,7 +62,7 @@ static TwFacts *go_to(const Scoring *scoring, const TwSpot *spot) {
 
 /* False unless its ends are affine, and a bounded distance apart. */
 static bool measure(const Scoring *scoring, const TwUse *use, int dimension, const TwSpot *spot,
-                    Stretch *stretch) {
+                    Swath *swath) {
   TwArena *arena = scoring->arena;
   TwFacts *facts = go_to(scoring, spot);
   TwStmts inside = {0};
@@ -73,16 +73,16 @@ static bool measure(const Scoring *scoring, const TwUse *use, int dimension, con
   const TwExpr *index = use->indices.at[dimension];
   if (!tw_is_about_indices(index))
     return false;
-  *stretch = (Stretch){spot, tw_bound_over_loops(facts, index, inside, false),
-                       .high = tw_bound_over_loops(facts, index, inside, true)};
-  if (!stretch->low || !stretch->high ||
-      !tw_is_affine_in_loops(scoring->func, spot->loops, stretch->low) ||
-      !tw_facts_upper_bound(facts, tw_sub(arena, stretch->high, stretch->low), &stretch->width) ||
-      stretch->width >= WIDEST_CELL)
+  *swath = (Swath){spot, tw_bound_over_loops(facts, index, inside, false),
+                   .high = tw_bound_over_loops(facts, index, inside, true)};
+  if (!swath->low || !swath->high ||
+      !tw_is_affine_in_loops(scoring->func, spot->loops, swath->low) ||
+      !tw_facts_upper_bound(facts, tw_sub(arena, swath->high, swath->low), &swath->width) ||
+      swath->width >= WIDEST_CELL)
     return false;
-  stretch->width = MAX(stretch->width + 1, 1);
-  if (!tw_is_affine_in_loops(scoring->func, spot->loops, stretch->high))
-    stretch->high = tw_offset(arena, stretch->low, stretch->width - 1);
+  swath->width = MAX(swath->width + 1, 1);
+  if (!tw_is_affine_in_loops(scoring->func, spot->loops, swath->high))
+    swath->high = tw_offset(arena, swath->low, swath->width - 1);
   return true;
 }
 
@@ -90,27 +90,27 @@ static const TwExpr *find_cell(const Scoring *scoring, Grid grid, const TwExpr *
   return tw_floor_div(scoring->arena, tw_offset(scoring->arena, index, grid.shift), grid.width);
 }
 
-static bool is_in_one_cell(const Scoring *scoring, Grid grid, Stretch stretch) {
-  TwFacts *facts = go_to(scoring, stretch.spot);
-  return stretch.width == 1 || tw_facts_prove_le(facts, find_cell(scoring, grid, stretch.high),
-                                                 find_cell(scoring, grid, stretch.low));
+static bool is_in_one_cell(const Scoring *scoring, Grid grid, Swath swath) {
+  TwFacts *facts = go_to(scoring, swath.spot);
+  return swath.width == 1 || tw_facts_prove_le(facts, find_cell(scoring, grid, swath.high),
+                                               find_cell(scoring, grid, swath.low));
 }
 
-static bool are_in_one_cell(const Scoring *scoring, Grid grid, Stretches stretches) {
-  for (int i = 0; i < stretches.count; i++)
-    if (!is_in_one_cell(scoring, grid, stretches.at[i]))
+static bool are_in_one_cell(const Scoring *scoring, Grid grid, Swaths swaths) {
+  for (int i = 0; i < swaths.count; i++)
+    if (!is_in_one_cell(scoring, grid, swaths.at[i]))
       return false;
   return true;
 }
 
-/* Cells of the given width, of which one starts where `stretch` does if its variables are 0. */
-static Grid align_grid(const Scoring *scoring, int64_t width, Stretch stretch) {
-  int64_t start = tw_linear_from_expr(scoring->arena, stretch.low).constant;
+/* Cells of the given width, of which one starts where `swath` does if its variables are 0. */
+static Grid align_grid(const Scoring *scoring, int64_t width, Swath swath) {
+  int64_t start = tw_linear_from_expr(scoring->arena, swath.low).constant;
   return (Grid){width, (width - start % width) % width};
 }
 
 /* A cell is as wide as a call, or as the step from one to the next if there are gaps. */
-static Grid fit_grid(const Scoring *scoring, Stretches calls) {
+static Grid fit_grid(const Scoring *scoring, Swaths calls) {
   int64_t width = 1, step = 0;
   for (int i = 0; i < calls.count; i++) {
     TwLinear low = tw_linear_from_expr(scoring->arena, calls.at[i].low);
@@ -127,7 +127,7 @@ static const TwExpr *simplify_cell(const Scoring *scoring, Grid grid, const TwSp
 }
 
 /* The cells in which a call that meets `own` may start. It may widen the grid. */
-static TwCellRange find_cells(const Scoring *scoring, Grid *grid, Stretch own, Stretches calls) {
+static TwCellRange find_cells(const Scoring *scoring, Grid *grid, Swath own, Swaths calls) {
   TwArena *arena = scoring->arena;
   bool are_aligned = are_in_one_cell(scoring, *grid, calls);
   bool is_single = are_aligned && is_in_one_cell(scoring, *grid, own);
@@ -154,8 +154,8 @@ static int64_t count_slots(const Scoring *scoring, Grid grid, const TwExpr *exte
 /* Adds the dimension to the wait's cells, if it tells some calls from others. */
 static void cut_dimension(Scoring *scoring, TwPlannedWait *wait, const TwUse *use, int dimension) {
   TwArena *arena = scoring->arena;
-  Stretches calls = {0};
-  Stretch own;
+  Swaths calls = {0};
+  Swath own;
   bool differ = false;
   for (int i = 0; i < wait->deposits.count; i++) {
     const TwUse *call = wait->deposits.at[i].use;
