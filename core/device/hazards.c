@@ -14,12 +14,15 @@
 
 #include "core/device/runs.h"
 
+#include <stdlib.h>
+
 enum { MOST_SPENT_BUDGETS = 2 }; /* on one call, about which no more is asked then */
 
 /* What one wait does for one call. */
 typedef struct {
   const TwSpot *call;
   const TwPlannedWait *wait;
+  int number;     /* among those of the call */
   int deposits;   /* that the wait had then */
   bool is_direct; /* only the call's own tickets count, and not those of later calls */
   isl_map *first; /* from runs of the call to runs of the wait; may be NULL */
@@ -134,7 +137,7 @@ static void extend_by_later(TwHazards *hazards, Finish *finish, const TwSpot *la
     return;
   const Finish *of_later = find_finish(hazards, later, finish->wait, true);
   isl_ctx_reset_operations(isl_set_get_ctx(hazards->runs->allowed));
-  if (!of_later->first)
+  if (!of_later->is_total) /* seldom of use, and slow */
     return;
   isl_map *link = isl_map_intersect_domain(tw_runs_order_at(hazards->runs, call, later, level),
                                            isl_set_copy(*left));
@@ -150,7 +153,7 @@ static const Finish *find_finish(TwHazards *hazards, const TwSpot *call, const T
     if (known->at[i]->wait == wait && known->at[i]->deposits == wait->deposits.count &&
         known->at[i]->is_direct == is_direct)
       return known->at[i];
-  Finish finish = {call, wait, wait->deposits.count, is_direct, .level = G_MAXINT};
+  Finish finish = {call, wait, known->count, wait->deposits.count, is_direct, .level = G_MAXINT};
   isl_set *left = NULL;
   for (int i = 0;
        i < wait->deposits.count && !finish.is_total && record->spent_budgets < MOST_SPENT_BUDGETS;
@@ -228,6 +231,14 @@ static bool are_left(TwHazards *hazards, Conflicts *conflicts, const Finish *fin
   return is_empty != isl_bool_true;
 }
 
+/* A wait that finishes every run, and does so soon, mostly leaves nothing for the others. */
+static int compare_soonest_first(const void *first, const void *second) {
+  const Finish *a = *(const Finish *const *)first, *b = *(const Finish *const *)second;
+  if (a->is_total != b->is_total)
+    return b->is_total - a->is_total;
+  return a->level != b->level ? b->level - a->level : a->number - b->number;
+}
+
 static bool outlast(TwHazards *hazards, Conflicts *conflicts, TwPlannedWaits waits) {
   const TwSpot *call = conflicts->call;
   for (int is_direct = 1; is_direct >= 0; is_direct--) {
@@ -241,6 +252,8 @@ static bool outlast(TwHazards *hazards, Conflicts *conflicts, TwPlannedWaits wai
     }
     if (is_direct && !are_left(hazards, conflicts, NULL))
       return false;
+    if (useful.count > 1)
+      qsort(useful.at, useful.count, sizeof *useful.at, compare_soonest_first);
     for (int i = 0; i < useful.count; i++)
       if (!are_left(hazards, conflicts, useful.at[i]))
         return false;

@@ -174,13 +174,13 @@ static void finish_life(WaitPlanner *planner, const TwSpot *alloc) {
 
 /* Drops each wait that those which were added after it have made idle. */
 static void prune(WaitPlanner *planner) {
-  for (int i = planner->waits.count - 2; i >= 0; i--) {
-    TwPlannedWaits others = {0};
-    for (int j = 0; j < planner->waits.count; j++)
-      if (j != i)
-        tw_append(planner->arena, &others, planner->waits.at[j]);
-    if (!tw_wait_may_matter(planner->hazards, planner->waits.at[i], others))
-      planner->waits = others;
+  TwPlannedWaits *waits = &planner->waits;
+  for (int i = waits->count - 2; i >= 0; i--) {
+    TwPlannedWaits later = {.at = waits->at + i + 1, .count = waits->count - i - 1};
+    if (!tw_wait_may_matter(planner->hazards, waits->at[i], later)) {
+      memmove(waits->at + i, later.at, sizeof *later.at * later.count);
+      waits->count--;
+    }
   }
 }
 
