@@ -134,10 +134,9 @@ static const WaitCase cases[] = {
      "  y[i < N] = select(i < i64(count), A[i], x[i])\n}\n",
      PIECES("get_row"), .outline = "t{ get_row[t] } i{ wait:inward[i / 8] }", true},
     {"unread-producer",
-     "kernel k(A: i32[N], F: i32[N]) -> B {\n  sample N = 30\n  assume N <= 512\n"
-     "  T[i < N] = A[i] * 3\n  B[i < N] = select(F[i] > 0, T[i], 0)\n}\n",
-     "compute_at T B.i\n" PIECES("get_row"),
-     .outline = "t{ get_row[t] } i{ T_i{ wait:inward[(i + T_i) / 8] } }", true},
+     "kernel k(A: i32[16 * N], F: i32[N]) -> B {\n  sample N = 30\n  assume N <= 32\n"
+     "  T[i < N] = sum(j < 16, A[16 * i + j])\n  B[i < N] = select(F[i] > 0, T[i], 0)\n}\n",
+     "compute_at T B.i\n" PIECES("get_row"), .is_for_passes = true},
 };
 
 static TwSchedule *schedule_on_engine(const char *kernel, const char *steps) {
