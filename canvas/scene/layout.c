@@ -110,10 +110,17 @@ TwColor tw_layout_color_name(const TwLayout *layout, const char *name) {
 }
 
 const TwMemory *tw_layout_find_memory(const TwLayout *layout, const char *name) {
-  bool has_memories = tw_schedule_get_program(layout->schedule)->memories.count > 0;
-  for (int i = 0; has_memories && i < layout->insight->buffers.count; i++)
-    if (g_str_equal(layout->insight->buffers.at[i].buffer->name, name))
-      return layout->insight->buffers.at[i].buffer->memory;
+  const TwInsight *insight = layout->insight;
+  if (tw_schedule_get_program(layout->schedule)->memories.count == 0)
+    return NULL;
+  for (int i = 0; i < insight->buffers.count; i++)
+    if (g_str_equal(insight->buffers.at[i].buffer->name, name))
+      return insight->buffers.at[i].buffer->memory;
+  const TwStageInfo *stage = tw_schedule_find_stage(layout->schedule, name);
+  for (int i = 0; stage && stage->tensor->kind == TW_TENSOR_SCRATCH && i < insight->stores.count;
+       i++)
+    if (g_strcmp0(insight->stores.at[i].stmt->origin.stage, name) == 0)
+      return insight->stores.at[i].stmt->store.buffer->memory;
   return NULL;
 }
 

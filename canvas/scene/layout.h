@@ -68,7 +68,8 @@ TwItem *tw_flow_add(TwFlow *flow, TwScene *scene, const TwItem *parent, TwItem i
 TwColor tw_layout_color(const TwLayout *layout, const TwTensor *tensor);
 /* By the name of a tensor or a stage, which may be NULL. */
 TwColor tw_layout_color_name(const TwLayout *layout, const char *name);
-/* Of the buffer that the nest has by that name; NULL if it is ordinary, or there is none. */
+/* Of the buffer of that name; or of its write cache, for an intermediate that has no other. NULL is
+ * ordinary memory. */
 const TwMemory *tw_layout_find_memory(const TwLayout *layout, const char *name);
 /* In a file that declares memories, the ground of a thing says where it lives. In others it is
  * `plain`. */

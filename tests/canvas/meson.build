@@ -4,3 +4,9 @@ foreach name : ['device', 'dragging', 'gestures', 'memory', 'recurrences', 'rows
       dependencies: [test_support_dep, canvas_dep, random_cases_dep]),
     env: test_env, protocol: 'tap', timeout: 180)
 endforeach
+
+test('canvas-mappings',
+  executable('test-mappings', 'test-mappings.c', 'sheets.c', 'tidy.c',
+    '../property/random-hardware.c', '../property/random-mapping.c',
+    dependencies: [test_support_dep, canvas_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 180)

@@ -142,6 +142,17 @@ static void test_shared_addresses(void) {
   tw_test_assert_tidy(sheet.scene);
 }
 
+static void test_many_memories(void) {
+  g_autoptr(GString) text = g_string_new("memory boundless {\n  align 64\n}\n" TW_TEST_MATMUL);
+  for (int i = 0; i < 5; i++)
+    g_string_append_printf(text, "memory a_bank_with_a_long_name_%d {\n  capacity 1000000\n}\n", i);
+  g_auto(TwTestSheet) sheet = tw_test_sheet(text->str, "cache_read A at C.i -> Ar scope=boundless");
+  g_auto(TwTestSheet) narrow = tw_test_lay_out(tw_schedule_ref(sheet.list.schedule), 420);
+  g_assert_true(tw_test_has_text(sheet.scene, "256 B, no limit"));
+  tw_test_assert_tidy(sheet.scene);
+  tw_test_assert_tidy(narrow.scene);
+}
+
 static void test_calls_and_pipeline(void) {
   g_auto(TwTestSheet) sheet = open_example("product", MAPPED "pipeline S.ko depth=3");
   const char *const texts[] = {"depth 3",
@@ -317,6 +328,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/device/empty-memories", test_empty_memories);
   g_test_add_func("/device/tints-and-fullness", test_tints_and_fullness);
   g_test_add_func("/device/shared-addresses", test_shared_addresses);
+  g_test_add_func("/device/many-memories", test_many_memories);
   g_test_add_func("/device/calls-and-pipeline", test_calls_and_pipeline);
   g_test_add_func("/device/depth", test_depth);
   g_test_add_func("/device/memory-view", test_memory_view_has_no_cache_figures);
