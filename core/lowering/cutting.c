@@ -24,7 +24,7 @@ enum { NO_LOOP = -1 };
 typedef struct {
   int *levels; /* for each axis */
   double merit;
-} Cut;
+} LoopChoice;
 
 typedef struct {
   TwFacts *facts;
@@ -34,10 +34,10 @@ typedef struct {
   int axis_count;
   int64_t *longest; /* for each axis */
   TwInts movable;   /* levels, innermost first */
-  TW_LIST(Cut) cuts;
+  TW_LIST(LoopChoice) cuts;
   TwFlatNest tile; /* of the cut that is being tried */
   GError *error;
-} Cutter;
+} NestCutter;
 
 static int64_t *new_lengths(TwArena *arena, int count) {
   int64_t *lengths = tw_new_array(arena, int64_t, count + 1);
@@ -97,12 +97,12 @@ static bool can_move(TwFlatNest nest, int level) {
          !tw_exprs_use_var(nest.tests, loop->var);
 }
 
-static const TwFor *get_loop(const Cutter *cutter, int level) {
+static const TwFor *get_loop(const NestCutter *cutter, int level) {
   return &cutter->nest.loops.at[level]->loop;
 }
 
 /* The elements in a call; less than 1 if the last axis is unlikely to be contiguous as it must. */
-static double rate(const Cutter *cutter, const int *levels) {
+static double rate(const NestCutter *cutter, const int *levels) {
   double points = 1;
   for (int i = 0; i < cutter->axis_count; i++) {
     int64_t bound = levels[i] == NO_LOOP ? 1 : get_loop(cutter, levels[i])->bound;
@@ -122,10 +122,10 @@ static double rate(const Cutter *cutter, const int *levels) {
 }
 
 /* From the last axis and the innermost loop, so that the plain reading wins a tie. */
-static void list_cuts(Cutter *cutter, int *levels, int axis) {
+static void list_cuts(NestCutter *cutter, int *levels, int axis) {
   if (axis < 0) {
     int *own = tw_arena_copy(cutter->arena, levels, sizeof *levels * (cutter->axis_count + 1));
-    tw_append(cutter->arena, &cutter->cuts, (Cut){own, rate(cutter, own)});
+    tw_append(cutter->arena, &cutter->cuts, (LoopChoice){own, rate(cutter, own)});
     return;
   }
   for (int i = 0; i <= cutter->movable.count; i++) {
@@ -139,17 +139,17 @@ static void list_cuts(Cutter *cutter, int *levels, int axis) {
 }
 
 static int compare_cuts(const void *a, const void *b, void *data) {
-  double excess = ((const Cut *)b)->merit - ((const Cut *)a)->merit;
+  double excess = ((const LoopChoice *)b)->merit - ((const LoopChoice *)a)->merit;
   return (excess > 0) - (excess < 0);
 }
 
-static bool fits(const Cutter *cutter, const int64_t *lengths) {
+static bool fits(const NestCutter *cutter, const int64_t *lengths) {
   return tw_lengths_fit(cutter->arena, cutter->region.intrinsic, lengths);
 }
 
 /* Makes an axis as long as the others let it be, up to `whole`. If no length fits it gets `whole`,
  * so that the matcher says why. */
-static void stretch(const Cutter *cutter, int64_t *lengths, int axis, int64_t whole) {
+static void stretch(const NestCutter *cutter, int64_t *lengths, int axis, int64_t whole) {
   lengths[axis] = whole;
   if (fits(cutter, lengths))
     return;
@@ -161,7 +161,7 @@ static void stretch(const Cutter *cutter, int64_t *lengths, int axis, int64_t wh
 }
 
 /* A limit such as n * m <= 256 goes to the last axes first, and leaves the others their least. */
-static const int64_t *choose_lengths(const Cutter *cutter, Cut cut) {
+static const int64_t *choose_lengths(const NestCutter *cutter, LoopChoice cut) {
   int count = cutter->axis_count;
   int64_t *wholes = new_lengths(cutter->arena, count), *lengths = new_lengths(cutter->arena, count);
   bool is_bounded = true;
@@ -180,7 +180,7 @@ static const int64_t *choose_lengths(const Cutter *cutter, Cut cut) {
 }
 
 /* Leaves one tile of `loop` in it, and returns the loop over the tiles. */
-static const TwStmt *split(Cutter *cutter, TwOrigin origin, TwFor *loop, int64_t length) {
+static const TwStmt *split(NestCutter *cutter, TwOrigin origin, TwFor *loop, int64_t length) {
   TwArena *arena = cutter->arena;
   origin.loop = tw_arena_printf(arena, "%s_tile", loop->var->name);
   TwFor outer = {tw_var_new(arena, origin.loop, TW_INDEX), tw_int(arena, 0),
@@ -195,7 +195,7 @@ static const TwStmt *split(Cutter *cutter, TwOrigin origin, TwFor *loop, int64_t
 }
 
 static const TwStmt *call_for_tile(TwFacts *facts, TwFlatNest outer, void *data) {
-  Cutter *cutter = data;
+  NestCutter *cutter = data;
   TwRegion region = cutter->region;
   region.loops = tw_flat_nest_build_tile(facts, cutter->tile);
   return tw_stmt_is_empty(region.loops)
@@ -203,14 +203,14 @@ static const TwStmt *call_for_tile(TwFacts *facts, TwFlatNest outer, void *data)
              : tw_tensorize_region(facts, &region, cutter->error ? NULL : &cutter->error);
 }
 
-static int find_axis(const Cutter *cutter, Cut cut, int level) {
+static int find_axis(const NestCutter *cutter, LoopChoice cut, int level) {
   int axis = cutter->axis_count - 1;
   while (axis >= 0 && cut.levels[axis] != level)
     axis--;
   return axis;
 }
 
-static const TwStmt *try_cut(Cutter *cutter, Cut cut) {
+static const TwStmt *try_cut(NestCutter *cutter, LoopChoice cut) {
   TwArena *arena = cutter->arena;
   const int64_t *lengths = choose_lengths(cutter, cut);
   TwFlatNest nest = cutter->nest;
@@ -246,14 +246,14 @@ const TwStmt *tw_cut_into_calls(TwFacts *facts, TwFlatNest nest, TwRegion region
   if (!measure_loops(facts, &nest))
     return tw_block(arena, (TwStmts){0});
   int count = tw_intrinsic_get_stage(region.intrinsic)->axes.count;
-  Cutter cutter = {facts, arena, nest, region, count, .longest = new_lengths(arena, count)};
+  NestCutter cutter = {facts, arena, nest, region, count, .longest = new_lengths(arena, count)};
   for (int i = 0; i < count; i++)
     cutter.longest[i] = tw_axis_find_length(arena, region.intrinsic, i, 0);
   for (int level = nest.loops.count - 1; level >= 0 && cutter.movable.count < MOST_MOVABLE; level--)
     if (can_move(nest, level))
       tw_append(arena, &cutter.movable, level);
   list_cuts(&cutter, tw_new_array(arena, int, count + 1), count - 1);
-  g_qsort_with_data(cutter.cuts.at, cutter.cuts.count, sizeof(Cut), compare_cuts, NULL);
+  g_qsort_with_data(cutter.cuts.at, cutter.cuts.count, sizeof(LoopChoice), compare_cuts, NULL);
 
   const TwStmt *best = NULL;
   for (int i = 0; i < MIN(cutter.cuts.count, MOST_TRIED); i++) {
