@@ -98,9 +98,11 @@ static void choose_span(Sizing *sizing, int index, bool may_choose) {
   for (size_t i = 0; i < G_N_ELEMENTS(COUNTS); i++)
     if (i == 0 || (may_choose && (loop->bound == 0 || axis->span * COUNTS[i] < 2 * loop->bound)))
       tw_append(sizing->arena, &options, COUNTS[i]);
-  axis->span *=
+  int count =
       tw_equipment_choose(sizing->equipment, sizing->blocking.stage,
                           tw_arena_printf(sizing->arena, "tiles along %s", axis->loop), options);
+  axis->is_copied_whole = axis->span > axis->length && count == 1;
+  axis->span *= count;
 }
 
 static bool follows_reduction(TwArena *arena, const TwKernel *kernel, const TwTensor *tensor,

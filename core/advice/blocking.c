@@ -19,7 +19,7 @@ typedef struct {
   const TwBlocking *blocking;
   TwStageLoops site; /* before any split */
   TieredLoops loops;
-  bool is_padded;
+  bool is_padded, needs_zeros;
 } Tiering;
 
 static const TwBlockAxis *find_axis(const TwBlocking *blocking, const char *loop) {
@@ -55,11 +55,14 @@ static bool add_loop(Tiering *tiering, int index, TieredLoop loop) {
   const TwBlockAxis *axis = find_axis(tiering->blocking, loop.name);
   if (axis) {
     bool pads = axis->is_fixed && has_short_tile(tiering, index, axis->length);
-    bool has_blocks = axis->span > axis->length;
+    bool pads_block = pads && axis->is_copied_whole;
+    bool has_blocks = axis->span > axis->length && (loop.bound == 0 || loop.bound > axis->span);
     tiering->is_padded |= pads;
-    if (has_blocks && (loop.bound == 0 || loop.bound > axis->span) &&
-        !split_off(tiering, &loop, axis->span, TW_TAIL_GUARD, loop.tier))
+    tiering->needs_zeros |= pads && loop.is_reduction;
+    if ((has_blocks || pads_block) &&
+        !split_off(tiering, &loop, axis->span, pads_block ? TW_TAIL_PAD : TW_TAIL_GUARD, loop.tier))
       return false;
+    pads &= !pads_block;
     bool is_in_block = loop.bound > 0 && loop.bound <= axis->span;
     if ((loop.bound == 0 || loop.bound > axis->length || pads) &&
         !split_off(tiering, &loop, axis->length, pads ? TW_TAIL_PAD : TW_TAIL_GUARD,
@@ -127,7 +130,7 @@ static bool reorder(Tiering *tiering, TieredLoops loops, TwBlockLoops *result) {
   TwProposal *proposal = tiering->proposal;
   loops = tw_list_copy(proposal->arena, loops);
   g_qsort_with_data(loops.at, loops.count, sizeof *loops.at, compare_loops, NULL);
-  *result = (TwBlockLoops){.is_padded = tiering->is_padded};
+  *result = (TwBlockLoops){.is_padded = tiering->is_padded, tiering->needs_zeros};
   TwStrings moved = {0};
   for (int i = 0; i < loops.count; i++) {
     if (moved.count > 0 || loops.at[i].name != tiering->loops.at[i].name)

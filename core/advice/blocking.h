@@ -9,10 +9,11 @@
 /* A loop that becomes an axis of the intrinsic. */
 typedef struct {
   const char *loop;
-  int axis;       /* of the stage; -1 if the loop runs over several */
-  int64_t length; /* of a call */
-  int64_t span;   /* of a block, which is a multiple of that */
-  bool is_fixed;  /* a call cannot be shorter */
+  int axis;             /* of the stage; -1 if the loop runs over several */
+  int64_t length;       /* of a call */
+  int64_t span;         /* of a block, which is a multiple of that */
+  bool is_fixed;        /* a call cannot be shorter */
+  bool is_copied_whole; /* nor can the copies of a block */
 } TwBlockAxis;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
   const char *block; /* the same as `call` if a block is one tile */
   const char *call;
   bool is_padded;
+  bool needs_zeros; /* a reduction is padded, so the margins of the inputs count */
 } TwBlockLoops;
 
 /* Splits and reorders the stage. Loops that the user has arranged keep their order, as far as the

@@ -4,6 +4,7 @@
 #include "core/advice/flows.h"
 #include "core/advice/states.h"
 #include "core/intrinsics/description.h"
+#include "core/ir/walk.h"
 
 bool tw_match_misplaces(const TwMatch *match, const TwIntrinsic *intrinsic, int index) {
   const TwOperand *view = &match->views.at[index];
@@ -215,4 +216,42 @@ bool tw_cover_stage(TwProposal *proposal, const TwEquipment *equipment, const ch
                     bool may_be_thin) {
   return cover_loops(proposal, equipment, stage, may_be_thin) ||
          cover_with_border(proposal, equipment, stage, may_be_thin);
+}
+
+/* Pads each loop of the fitting's tile to the extent of the device's buffer, or to the next that
+ * the intrinsic can take. */
+static bool pad_loops(TwProposal *proposal, const TwFitting *fitting) {
+  TwArena *arena = proposal->arena;
+  const TwStageLoops *site = fitting->tile.site;
+  const TwStmt *store = site->path.at[site->path.count - 1];
+  const TwExpr *access = site->stage->kind == TW_STAGE_WRITE_BACK
+                             ? store->store.value
+                             : tw_store_get_target(arena, store);
+  for (int i = 0; i < tw_stage_count_axes(tw_intrinsic_get_stage(fitting->intrinsic)); i++) {
+    const TwBoxLoop *loop = fitting->tile.match.loops[i];
+    int64_t extent = 0, grain = tw_axis_find_grain(arena, fitting->intrinsic, i);
+    for (int d = 0; loop && d < access->args.count; d++)
+      if (tw_expr_uses_var(access->args.at[d], loop->var) &&
+          !tw_expr_is_int(access->tensor->shape.at[d], &extent))
+        extent = grain;
+    TwPlace place = tw_loop(site->stage->name, loop ? loop->name : NULL);
+    if (extent > 0 && !tw_proposal_split(proposal, &place, (extent + grain - 1) / grain * grain,
+                                         TW_TAIL_PAD, NULL))
+      return false;
+  }
+  return true;
+}
+
+bool tw_cover_padded(TwProposal *proposal, const TwEquipment *equipment, const char *stage) {
+  TwFittings fittings = tw_list_fittings(proposal->arena, proposal->schedule, equipment, stage);
+  for (int i = 0; i < fittings.count; i++) {
+    TwProposal trial = *proposal;
+    if (fittings.at[i].misplaced == 0 && pad_loops(&trial, &fittings.at[i]) &&
+        cover_loops(&trial, equipment, stage, false) &&
+        !still_touches(&trial, stage, TW_ROLE_FILL)) {
+      *proposal = trial;
+      return true;
+    }
+  }
+  return false;
 }

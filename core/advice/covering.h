@@ -25,5 +25,7 @@ TwFittings tw_list_fittings(TwArena *arena, const TwSchedule *schedule,
  * of its axes idle though the stage has a loop to spare, as in a load of one column at a time. */
 bool tw_cover_stage(TwProposal *proposal, const TwEquipment *equipment, const char *stage,
                     bool may_be_thin);
+/* The same for a copy that moves whole tiles, margins and all, to or from another cache. */
+bool tw_cover_padded(TwProposal *proposal, const TwEquipment *equipment, const char *stage);
 /* The same for the statements that start its sums, fill its margins, or reload it. */
 bool tw_cover_chore(TwProposal *proposal, const TwEquipment *equipment, const TwStmt *store);

@@ -5,6 +5,7 @@
 #include "core/advice/fusing.h"
 #include "core/advice/mapping-words.h"
 #include "core/advice/mapping.h"
+#include "core/advice/preparing.h"
 #include "core/advice/residents.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/attributes.h"
@@ -162,15 +163,6 @@ static TwTiles list_tiles(const TwProposal *proposal, const TwEquipment *equipme
   return tiles;
 }
 
-/* An intrinsic takes its operands from buffers, so what is inlined into them is computed again. */
-static void undo_inlining(TwProposal *proposal, const TwStageInfo *stage) {
-  for (int i = 0; i < stage->reads.count; i++) {
-    const TwStageInfo *source = tw_schedule_find_stage(proposal->schedule, stage->reads.at[i]);
-    if (source && source->is_inlined)
-      tw_proposal_try(proposal, TW_STEP_COMPUTE_AT, source->name, TW_ROOT);
-  }
-}
-
 bool tw_propose_mapping(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
                         const TwRegion *region, int least_axes) {
   TwArena *arena = proposal->arena;
@@ -187,7 +179,7 @@ bool tw_propose_mapping(TwProposal *proposal, const TwEquipment *equipment, TwPl
   TwProposal trial = *proposal;
   TwTiles tiles = list_tiles(&trial, equipment, loop, region, least_axes);
   if (tiles.count == 0 && reduces) {
-    undo_inlining(&trial, stage);
+    tw_prepare_stage(&trial, stage->name, region);
     tiles = list_tiles(&trial, equipment, loop, region, least_axes);
   }
   if (!map_best(&trial, equipment, tiles, region, spared))

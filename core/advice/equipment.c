@@ -139,6 +139,13 @@ bool tw_intrinsic_fills(const TwIntrinsic *intrinsic, TwType type, const TwMemor
   return intrinsic->demands.count == 1 && writes(intrinsic, type, memory);
 }
 
+bool tw_equipment_fills(const TwEquipment *equipment, TwType type, const TwMemory *memory) {
+  for (int i = 0; i < equipment->intrinsics.count; i++)
+    if (tw_intrinsic_fills(equipment->intrinsics.at[i], type, memory))
+      return true;
+  return false;
+}
+
 int64_t tw_axis_find_grain(TwArena *arena, const TwIntrinsic *intrinsic, int axis) {
   int64_t longest = tw_axis_find_length(arena, intrinsic, axis, LONGEST_GRAIN);
   for (int64_t length = 1; length < longest; length++)

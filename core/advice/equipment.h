@@ -46,6 +46,7 @@ bool tw_intrinsic_moves(const TwIntrinsic *intrinsic, TwType type, const TwMemor
                         const TwMemory *to);
 /* Whether it reads no tensor, and writes elements of that type to that memory. */
 bool tw_intrinsic_fills(const TwIntrinsic *intrinsic, TwType type, const TwMemory *memory);
+bool tw_equipment_fills(const TwEquipment *equipment, TwType type, const TwMemory *memory);
 /* The shortest extent that an axis may have: 1 if it takes short tiles. */
 int64_t tw_axis_find_grain(TwArena *arena, const TwIntrinsic *intrinsic, int axis);
 

@@ -29,10 +29,25 @@ static int count_working(const TwProposal *proposal) {
   return count;
 }
 
+static bool has_margin(const TwProposal *proposal, const char *stage) {
+  TwStmts stmts = tw_list_touching(proposal->arena, proposal->schedule, stage);
+  for (int i = 0; i < stmts.count; i++)
+    if (stmts.at[i]->origin.role == TW_ROLE_FILL)
+      return true;
+  return false;
+}
+
 /* The ways for a stage's own loops. Each may leave steps in the proposal when it fails. */
 
 static bool cover(TwProposal *proposal, const TwEquipment *equipment, const TwStageLoops *site) {
-  return tw_cover_stage(proposal, equipment, site->stage->name, false);
+  const TwStageInfo *stage = site->stage;
+  bool is_copy = stage->kind != TW_STAGE_COMPUTED && tw_is_device(stage->memory);
+  /* Where nothing can fill a margin, the copy must bring it. */
+  bool lacks_fill = is_copy && has_margin(proposal, stage->name) &&
+                    !tw_equipment_fills(equipment, stage->tensor->type, stage->memory);
+  return (lacks_fill && tw_cover_padded(proposal, equipment, stage->name)) ||
+         tw_cover_stage(proposal, equipment, stage->name, false) ||
+         (is_copy && !lacks_fill && tw_cover_padded(proposal, equipment, stage->name));
 }
 
 static bool cover_thinly(TwProposal *proposal, const TwEquipment *equipment,

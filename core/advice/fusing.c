@@ -77,7 +77,7 @@ static bool runs_on_device(const TwProposal *proposal, const TwEquipment *equipm
   return false;
 }
 
-/* A loop of the epilogue, and the axis of the product that it runs over. */
+/* A loop of the epilogue. Those in a block take the sums in the order in which they are stored. */
 typedef struct {
   const char *name;
   int rank;
@@ -88,9 +88,7 @@ typedef TW_LIST(HostLoop) HostLoops;
 static int compare_loops(const void *first, const void *second, void *data) {
   const HostLoop *a = first;
   const HostLoop *b = second;
-  return a->is_in_block != b->is_in_block ? a->is_in_block - b->is_in_block
-         : a->is_in_block                 ? 0
-                                          : a->rank - b->rank;
+  return a->is_in_block != b->is_in_block ? a->is_in_block - b->is_in_block : a->rank - b->rank;
 }
 
 /* The dimension of `load` along which the loop steps, and by how much; -1 if there is none. */
@@ -121,7 +119,8 @@ static bool split_host(TwProposal *proposal, const TwStageLoops *site, const TwE
         return false;
       tw_append(proposal->arena, loops, (HostLoop){outer.loop, .rank = rank});
     }
-    tw_append(proposal->arena, loops, (HostLoop){inner.loop, rank, axis != NULL});
+    tw_append(proposal->arena, loops,
+              (HostLoop){inner.loop, axis ? dimension : rank, axis != NULL});
   }
   return true;
 }

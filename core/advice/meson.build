@@ -19,6 +19,7 @@ core_sources += files(
   'offers.c',
   'pipelining.c',
   'placing.c',
+  'preparing.c',
   'profile.c',
   'proposal.c',
   'recipes.c',

@@ -124,6 +124,26 @@ bool tw_relay_staged(TwProposal *proposal, const TwEquipment *equipment, const T
   return try_routes(proposal, equipment, cargo, &place);
 }
 
+bool tw_relay_padded(TwProposal *proposal, const TwEquipment *equipment, const TwCargo *cargo) {
+  const TwTensor *buffer = cargo->access->tensor;
+  TwRoutes routes = tw_list_routes(proposal->arena, equipment, buffer->type,
+                                   cargo->is_output ? cargo->memory : NULL,
+                                   cargo->is_output ? NULL : cargo->memory);
+  if (routes.count == 0 || tw_is_device(buffer->memory))
+    return false;
+  TwRoute route = routes.at[0];
+  TwProposal trial = *proposal;
+  const char *name = NULL;
+  for (int i = 0; i < route.count; i++) {
+    Stop stop = {route.at[cargo->is_output ? route.count - 1 - i : i], cargo->place};
+    name = add_copy(&trial, cargo, stop, name, i == route.count - 1);
+    if (!name || !tw_turn_cache(&trial, cargo, name))
+      return false;
+  }
+  *proposal = trial;
+  return true;
+}
+
 bool tw_relay_by_loops(TwProposal *proposal, const TwCargo *cargo) {
   TwProposal trial = *proposal;
   const char *name = add_copy(&trial, cargo, (Stop){cargo->memory, cargo->place}, NULL, true);

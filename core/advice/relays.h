@@ -21,6 +21,9 @@ bool tw_relay(TwProposal *proposal, const TwEquipment *equipment, const TwCargo 
 /* The same, but the processor first lays the elements out in ordinary memory, at `place`. */
 bool tw_relay_staged(TwProposal *proposal, const TwEquipment *equipment, const TwCargo *cargo,
                      TwPlace place);
+/* Adds a copy in ordinary memory, which the processor pads, and then those that carry it whole.
+ * They stay loops, since their margins are known only once the stage's tiles are padded. */
+bool tw_relay_padded(TwProposal *proposal, const TwEquipment *equipment, const TwCargo *cargo);
 /* Adds just the copy in the cargo's memory, whose loops are left to the processor. */
 bool tw_relay_by_loops(TwProposal *proposal, const TwCargo *cargo);
 /* Makes last the dimension of the stage's cache `name` along which it must be contiguous. */

@@ -183,6 +183,13 @@ static bool is_private(const TwProposal *proposal, const Shortage *shortage) {
          tw_find_sole_reader(proposal->arena, proposal->schedule, shortage->source->name);
 }
 
+/* Whether it has a margin of zeros that no call could fill. */
+static bool lacks_fill(const Shortage *shortage) {
+  const TwCargo *cargo = &shortage->cargo;
+  return shortage->plan->loops.needs_zeros && !cargo->is_output && tw_is_device(cargo->memory) &&
+         !tw_equipment_fills(shortage->equipment, cargo->access->type, cargo->memory);
+}
+
 /* The ways. Each may leave steps in the proposal when it fails. */
 
 static bool hand_to_follower(TwProposal *proposal, Shortage *shortage) {
@@ -244,6 +251,18 @@ static bool relay_staged(TwProposal *proposal, Shortage *shortage) {
                          get_place(shortage, choose_staging_level(shortage, level)));
 }
 
+/* A pack cannot be copied with its margin, but the box around what is read can. */
+static bool relay_padded(TwProposal *proposal, Shortage *shortage) {
+  TwCargo cargo = shortage->cargo;
+  cargo.packs &= shortage->is_read_twice || shortage->has_wrong_stride;
+  return tw_is_device(cargo.memory) && !cargo.packs &&
+         tw_relay_padded(proposal, shortage->equipment, &cargo);
+}
+
+static bool bring_margin(TwProposal *proposal, Shortage *shortage) {
+  return lacks_fill(shortage) && relay_padded(proposal, shortage);
+}
+
 /* A cache on the device that cannot serve makes way for one that can. */
 static bool drop_cache(TwProposal *proposal, Shortage *shortage) {
   return is_cache(shortage) && tw_is_device(shortage->cargo.access->tensor->memory) &&
@@ -271,8 +290,8 @@ static bool leave_to_loops(TwProposal *proposal, Shortage *shortage) {
 
 static bool supply(TwProposal *proposal, Shortage *shortage) {
   static bool (*const WAYS[])(TwProposal *, Shortage *) = {
-      hand_to_follower, keep_result,  adopt_cache,       compute_in_load, relay,
-      drop_cache,       relay_staged, compute_in_memory, leave_to_loops};
+      hand_to_follower, bring_margin, keep_result,  adopt_cache,       compute_in_load, relay,
+      drop_cache,       relay_staged, relay_padded, compute_in_memory, leave_to_loops};
   /* A place that is further in takes less room. */
   for (int level = choose_level(proposal->arena, shortage); level <= shortage->loops.count; level++)
     for (size_t i = 0; i < G_N_ELEMENTS(WAYS); i++) {

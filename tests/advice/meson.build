@@ -7,5 +7,5 @@ test('advice-refusals',
   env: test_env, protocol: 'tap', timeout: 120)
 test('advice-devices',
   executable('test-devices', 'test-devices.c', link_with: intrinsics_helpers,
-    dependencies: [test_support_dep, codegen_dep]),
+    dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 300)

@@ -2,8 +2,11 @@
  * each result is also proved, and compared with the interpreter. */
 #include "core/advice/devices.h"
 #include "core/advice/moving.h"
+#include "core/proof/proof.h"
 #include "core/schedule/device.h"
 #include "tests/intrinsics/helpers.h"
+#include "tests/property/dice.h"
+#include "tests/property/random-steps.h"
 
 #define TILE(stage) "tile " stage ".i " stage ".j 16 16 -> io jo ii ji\n"
 #define TILED TILE("S") "split S.k 16 -> ko ki\nreorder S ko ii ji\n"
@@ -84,6 +87,7 @@ static const Drop drops[] = {
      .steps = "split S.k 8 -> ko ki tail=pad\nfill A_tile with blank"},
     {"fixed-and-whole", "fixed", "multiples", "S", .steps = "!tail=pad\n!fill"},
     {"fixed-and-larger", "fixed", "tiny", "S", .steps = "split S.i 8 -> io ii tail=pad"},
+    {"fixed-and-one-row", "fixed", "one_row", "S", .steps = "split S.i 8 -> io ii tail=pad"},
     {"dropped-on-the-epilogue", "fixed", "batched", "Y",
      .steps = "with drain_narrow\n!cache_write"},
     {"dropped-store", "fixed", "transposed", "Y:drain_narrow", .steps = "with multiply"},
@@ -102,6 +106,9 @@ static const Drop drops[] = {
     {"transposing-load", "hops", "transposed", "S", .steps = "with turn_right\n!B_packed"},
     {"larger-copies", "bursts", "multiples", "S",
      .steps = "split S.i 16\nsplit S.ii 8\nwith fetch"},
+    {"padded-copies", "bursts", "transposed", "S",
+     .steps = "cache_read B_packed at\nsplit B_tile.d0 16 -> d0o d0i tail=pad"},
+    {"padded-windows", "bursts", "nhwc", "S", .steps = "cache_write S at S.fo -> S_packed"},
     {"rows", "rows", "float_product", "S", .steps = "split A_tile.d1 24\nfill S with splat"},
     {"pointwise", "rows", "float_sum", "S:add", .steps = "with fetch\nwith drain"},
     {"residual", "rows", "float_residual", "S", .steps = "with add\ncache_read R at"},
@@ -242,12 +249,63 @@ static void test_choices(void) {
   assert_runs(proposal.schedule);
 }
 
+/* Threads cannot share a device. */
+static const TwSchedule *add_random_steps(TwArena *arena, const TwSchedule *schedule,
+                                          GRand *random) {
+  enum { MOST_DRAWS = 7 };
+  for (int draws = 1 + tw_roll(random, MOST_DRAWS); draws > 0; draws--) {
+    const char *lines = tw_random_step(arena, random, schedule);
+    TwSchedule *next =
+        lines && !strstr(lines, "parallel") ? tw_schedule_apply_text(schedule, lines, NULL) : NULL;
+    if (next)
+      g_test_message("before: %s", lines);
+    schedule = next ? keep(arena, next) : schedule;
+  }
+  return schedule;
+}
+
+/* Whatever came before, a mapping that names no gap leaves nothing to the processor. */
+static bool map_after_random_steps(guint32 seed) {
+  static const char *const CASES[][2] = {{"channels", "product"},   {"channels", "biased"},
+                                         {"fixed", "transposed"},   {"fixed", "product"},
+                                         {"hops", "biased"},        {"channels", "nhwc"},
+                                         {"rows", "float_product"}, {"rows", "float_residual"}};
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+  const char *const *chosen = CASES[seed % G_N_ELEMENTS(CASES)];
+  g_test_message("seed %u: %s on %s", seed, chosen[1], chosen[0]);
+  const TwSchedule *schedule =
+      add_random_steps(arena, keep(arena, start(chosen[0], chosen[1], NULL)), random);
+  TwOffer offer = tw_make_offer(arena, schedule, "S", NULL, find_intrinsic(schedule, "multiply"));
+  g_test_message("%s", offer.steps ? offer.summary : "no mapping");
+  if (!offer.steps || offer.gaps)
+    return false;
+  schedule = keep(arena, tw_schedule_apply_steps(schedule, offer.cure, NULL));
+  g_assert_true(tw_schedule_check_touches(schedule, NULL, NULL));
+  if (g_test_slow()) {
+    g_autoptr(TwProof) proof =
+        tw_prove(tw_schedule_get_nest(schedule), (TwBindings){0}, NULL, NULL);
+    if (proof->outcome == TW_PROOF_REFUTED)
+      g_error("%s\n%s", offer.steps, proof->summary);
+  }
+  return true;
+}
+
+static void test_random_starts(void) {
+  int count = g_test_slow() ? 120 : 16, mapped = 0;
+  for (int seed = 0; seed < count; seed++)
+    mapped += map_after_random_steps(seed);
+  g_test_message("%d of %d were mapped", mapped, count);
+  g_assert_cmpint(mapped, >, count / 2);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/drop/", drops, test_drop);
   g_test_add_func("/drop/gap", test_gap);
   g_test_add_func("/drop/fitting-loops", test_fitting_loops);
   g_test_add_func("/drop/choices", test_choices);
+  g_test_add_func("/drop/random-starts", test_random_starts);
   ADD_CASES("/finish/", finishes, test_finish);
   g_test_add_func("/move/then-drop", test_moves_then_drop);
   g_test_add_func("/move/and-back", test_move_and_back);
