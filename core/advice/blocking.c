@@ -145,9 +145,21 @@ static bool reorder(Tiering *tiering, TieredLoops loops, TwBlockLoops *result) {
              proposal, tw_step(proposal->arena, TW_STEP_REORDER, tiering->blocking->stage, moved));
 }
 
+/* An earlier tail=pad takes effect once the operands have their caches. */
+static bool asks_for_padding(const TwSchedule *schedule, const char *stage) {
+  for (int i = 0; i < tw_schedule_count_steps(schedule); i++) {
+    const TwStep *step = tw_schedule_get_step(schedule, i);
+    const TwWord *tail = tw_step_get(step, TW_WORD_CHOICE, 0);
+    if (tail && tail->number == TW_TAIL_PAD && g_strcmp0(step->words.at[0].place.stage, stage) == 0)
+      return true;
+  }
+  return false;
+}
+
 bool tw_propose_blocks(TwProposal *proposal, const TwEquipment *equipment,
                        const TwBlocking *blocking, const TwMemory *memory, TwBlockLoops *loops) {
-  Tiering tiering = {proposal, .blocking = blocking};
+  Tiering tiering = {proposal, blocking,
+                     .needs_zeros = asks_for_padding(proposal->schedule, blocking->stage)};
   if (!tw_stage_loops_find(proposal->arena, proposal->schedule, blocking->stage, NULL,
                            &tiering.site) ||
       tiering.site.loops.count != tiering.site.stage->loops.count ||

@@ -1,5 +1,6 @@
 #include "core/advice/devices.h"
 
+#include "core/advice/clearing.h"
 #include "core/advice/finishing.h"
 #include "core/advice/flows.h"
 #include "core/advice/fusing.h"
@@ -17,11 +18,9 @@ static bool are_neighbours(const TwStageInfo *a, const TwStageInfo *b) {
   return tw_strings_contain(a->reads, b->name) || tw_strings_contain(b->reads, a->name);
 }
 
-TwStrings tw_list_unrelated(TwArena *arena, const TwSchedule *schedule, const char *first) {
+static TwStrings list_related(TwArena *arena, const TwSchedule *schedule, const char *first) {
   TwStageInfos stages = tw_schedule_get_stages(schedule);
   TwStrings related = {0};
-  if (!first)
-    return related;
   tw_append(arena, &related, first);
   bool is_copy = tw_schedule_find_stage(schedule, first)->kind != TW_STAGE_COMPUTED;
   for (int i = 0; !is_copy && i < related.count; i++)
@@ -30,7 +29,12 @@ TwStrings tw_list_unrelated(TwArena *arena, const TwSchedule *schedule, const ch
           !tw_strings_contain(related, stages.at[j].name) &&
           are_neighbours(&stages.at[j], tw_schedule_find_stage(schedule, related.at[i])))
         tw_append(arena, &related, stages.at[j].name);
-  return tw_list_unfinished(arena, schedule, related);
+  return related;
+}
+
+TwStrings tw_list_unrelated(TwArena *arena, const TwSchedule *schedule, const char *first) {
+  return first ? tw_list_unfinished(arena, schedule, list_related(arena, schedule, first))
+               : (TwStrings){0};
 }
 
 static int count_unfinished(const TwProposal *proposal, TwStrings spared) {
@@ -163,26 +167,44 @@ static TwTiles list_tiles(const TwProposal *proposal, const TwEquipment *equipme
   return tiles;
 }
 
+static bool reduces(const TwIntrinsic *intrinsic) {
+  return tw_intrinsic_get_stage(intrinsic)->reduction_axes.count > 0;
+}
+
+/* Returns how many stages it leaves unfinished, or G_MAXINT if it fails. */
+static int map_stage(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
+                     const TwRegion *region, int least_axes, TwStrings spared) {
+  TwTiles tiles = list_tiles(proposal, equipment, loop, region, least_axes);
+  if (tiles.count == 0 && reduces(region->intrinsic)) {
+    tw_prepare_stage(proposal, loop.stage, region);
+    tiles = list_tiles(proposal, equipment, loop, region, least_axes);
+  }
+  return map_best(proposal, equipment, tiles, region, spared) ? count_unfinished(proposal, spared)
+                                                              : G_MAXINT;
+}
+
 bool tw_propose_mapping(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
                         const TwRegion *region, int least_axes) {
   TwArena *arena = proposal->arena;
   const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, loop.stage);
   if (!stage)
     return false;
-  bool reduces = tw_intrinsic_get_stage(region->intrinsic)->reduction_axes.count > 0;
-  if (reduces && !tw_stage_info_reduces(stage)) {
+  if (reduces(region->intrinsic) && !tw_stage_info_reduces(stage)) {
     const char *product = tw_find_product_before(arena, proposal->schedule, stage->name);
     return product &&
            tw_propose_mapping(proposal, equipment, tw_loop(product, NULL), region, least_axes);
   }
   TwStrings spared = tw_list_unrelated(arena, proposal->schedule, stage->name);
   TwProposal trial = *proposal;
-  TwTiles tiles = list_tiles(&trial, equipment, loop, region, least_axes);
-  if (tiles.count == 0 && reduces) {
-    tw_prepare_stage(&trial, stage->name, region);
-    tiles = list_tiles(&trial, equipment, loop, region, least_axes);
-  }
-  if (!map_best(&trial, equipment, tiles, region, spared))
+  int left = map_stage(&trial, equipment, loop, region, least_axes, spared);
+  /* The caches and places of earlier steps are given up only if that gets further. */
+  TwProposal cleared = *proposal;
+  if (left > 0 && reduces(region->intrinsic))
+    tw_clear_stages(&cleared, list_related(arena, proposal->schedule, stage->name));
+  if (cleared.steps.count > proposal->steps.count &&
+      map_stage(&cleared, equipment, loop, region, least_axes, spared) < left)
+    trial = cleared;
+  else if (left == G_MAXINT)
     return false;
   keep_results(&trial, equipment, stage->name, spared);
   conclude(&trial, proposal, equipment, spared);

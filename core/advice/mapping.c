@@ -1,5 +1,6 @@
 #include "core/advice/mapping.h"
 
+#include "core/advice/clearing.h"
 #include "core/advice/fusing.h"
 #include "core/advice/residents.h"
 #include "core/advice/supplies.h"
@@ -61,6 +62,10 @@ TwTiles tw_rank_tiles(TwArena *arena, const TwSchedule *schedule, TwPlace loop,
 static bool map_blocks(TwProposal *proposal, const TwEquipment *equipment, TwCallPlan plan,
                        const TwBlocking *blocking, bool fuses) {
   const TwMemory *memory = tw_intrinsic_get_output(plan.region->intrinsic)->memory;
+  TwStrings loops = {0};
+  for (int i = 0; i < blocking->axes.count; i++)
+    tw_append(proposal->arena, &loops, blocking->axes.at[i].loop);
+  tw_clear_loops(proposal, plan.stage, loops);
   fuses &= memory && g_strcmp0(equipment->pinned, plan.stage) != 0;
   /* An epilogue that became a call first has asked for its operand in that memory. */
   if (fuses && tw_find_destination(proposal->arena, proposal->schedule, plan.stage) == memory)

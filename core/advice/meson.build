@@ -2,6 +2,7 @@ core_sources += files(
   'block-sizes.c',
   'blocking.c',
   'caches.c',
+  'clearing.c',
   'covering.c',
   'cutting.c',
   'devices.c',

@@ -121,6 +121,10 @@ static const Drop drops[] = {
          "compute_at Sums S.jo scope=sums\ncompute_at As S.ko scope=pad\ntensorize Bs.d0\n!cache_",
      TILED "cache_write S at S.jo -> Sums\ncache_read A at S.ko -> As\n"
            "cache_read B at S.ko -> Bs scope=pad\npipeline S.ko"},
+    {"placed-in-the-call", "fixed", "transposed", "S", .steps = "inline As\nwith drain_narrow",
+     "cache_read A at S.j -> As\ncompute_after Y S.j"},
+    {"cache-in-the-epilogue", "hops", "biased", "S", .steps = "inline Ts\nwith narrow_biased",
+     "cache_read T at U.i -> Ts"},
     {"useless-cache", "channels", "transposed", "S", .steps = "inline Bs",
      TILED "cache_read B at S.ko -> Bs scope=pad"},
 };
