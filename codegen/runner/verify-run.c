@@ -162,10 +162,12 @@ static TwMistake try_call(TwSubjectRun *run, TwSubjectCall call) {
               (TwBinding){subject->is_spread, call.test.style != TW_LAYOUT_DENSE});
   }
   int placement = g_rand_int_range(call.random, 0, 3) ? TW_PLACE_AT_END : TW_PLACE_AT_START;
-  return fits_memories(subject, layouts)
-             ? call_and_judge(run, trial, layouts, prepare(run, &placed, placement),
-                              call.test.budget)
-             : (TwMistake){0};
+  if (fits_memories(subject, layouts))
+    return call_and_judge(run, trial, layouts, prepare(run, &placed, placement), call.test.budget);
+  if (call.test.style == TW_LAYOUT_DENSE)
+    return (TwMistake){0};
+  call.test.style = TW_LAYOUT_DENSE; /* which may fit where gaps do not */
+  return try_call(run, call);
 }
 
 /* What one test leaves in a device's states and queues must not help or harm the next. */

@@ -76,7 +76,7 @@ static void test_fixed_pitch(void) {
             "reorder C io jo jm ko ii jj ki\ncache_write C at C.jo -> Ca scope=accumulator\n"
             "cache_read A at C.ko -> As scope=scratchpad\ncache_read B at C.ko -> Bs "
             "scope=scratchpad\n" LOADS "tensorize C.ii with multiply\nsplit Ca.j 4 -> o j\nreorder "
-                                       "Ca o i j\ntensorize Ca.i with store");
+            "Ca o i j\ntensorize Ca.i with store");
   g_autoptr(TwCheck) failed = check_on(wide, "array", effort);
   g_assert_false(failed->passed);
   assert_contains(failed->summary, "store does not use s_stride0");
@@ -151,6 +151,21 @@ static void test_ordinary_memory(void) {
   g_assert_cmpstr(failed->failure.intrinsic, ==, "late");
 }
 
+/* The bank has no room for gaps around a tile of 7, and `alloc` is never asked for more. */
+static void test_small_memory(void) {
+  g_autoptr(TwSchedule) schedule = schedule_with(
+      "kernel f(X: i32[N]) -> Y { Y[i < N] = X[i] ^ 1 }\n"
+      "memory bank {\n capacity 64\n"
+      " alloc \"\"\"static int64_t bank[8]; if (bytes > 64) abort(); return bank;\"\"\"\n}\n"
+      "intrinsic flip(s: i32[n]) -> d {\n scope s bank, d bank\n d[i < n] = s[i] ^ 1\n"
+      " impl generic { body \"\"\"for (int i = 0; i < n; i++) d[i] = s[i] ^ (n != 7);\"\"\" }\n}\n",
+      "split Y.i 8 -> io ii\ncache_read X at Y.io -> R scope=bank\n"
+      "cache_write Y at Y.io -> W scope=bank\ntensorize Y.ii with flip");
+  g_autoptr(TwCheck) check = check_on(schedule, "generic", effort);
+  g_assert_cmpstr(check->failure.intrinsic, ==, "flip");
+  assert_contains(check->summary, "With n = 7");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/right/array", test_right_array);
@@ -163,5 +178,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/fixed-pitch", test_fixed_pitch);
   g_test_add_func("/within-kernel", test_within_kernel);
   g_test_add_func("/ordinary-memory", test_ordinary_memory);
+  g_test_add_func("/small-memory", test_small_memory);
   return g_test_run();
 }
