@@ -1,6 +1,7 @@
 #include "app/library/blame.h"
 
 #include "core/passes/pipeline.h"
+#include "core/schedule/device.h"
 
 typedef struct {
   TwArena *arena;
@@ -105,6 +106,11 @@ static const char *summarize(const TwBlame *blame, const TwSchedule *schedule,
     return tw_arena_printf(arena,
                            _("The result is first wrong after the pass %s, from step %d on: %s"),
                            blame->pass, blame->step, step);
+  if (!tw_schedule_check_touches(tw_schedule_get_parent(schedule), NULL, NULL))
+    return tw_arena_printf(arena,
+                           _("The result is wrong from step %d on, but the cause may be earlier: "
+                             "before it, loops touch the device, so the kernel cannot run."),
+                           blame->step);
   if (failed->failure.intrinsic)
     return tw_arena_printf(arena, _("The result is first wrong after step %d, in the C of %s: %s"),
                            blame->step, failed->failure.intrinsic, step);
