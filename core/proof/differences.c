@@ -49,34 +49,34 @@ static bool differ_in_trial(const TwExpr *a, const TwExpr *b, bool has_other_ele
   return false;
 }
 
-static TwDifference compare(TwArena *arena, const TwExpr *a, const TwExpr *b) {
-  TwDifference always = {.condition = tw_bool(arena, true)};
+static TwDisagreement compare(TwArena *arena, const TwExpr *a, const TwExpr *b) {
+  TwDisagreement always = {.condition = tw_bool(arena, true)};
   if (a->type != b->type)
     return always;
   if (tw_same_canonical(arena, a, b) || tw_same_multiplied_out(arena, a, b))
-    return (TwDifference){0};
+    return (TwDisagreement){0};
   if (a->op == b->op && names_element(a))
     return a->tensor == b->tensor ? tw_find_difference(arena, a->args, b->args) : always;
   if (a->op == TW_OP_ADDRESS || b->op == TW_OP_ADDRESS || differ_in_trial(a, b, false))
     return always;
   const TwExpr *unequal = tw_type_is_float(a->type) ? NULL : tw_binary(arena, TW_OP_NE, a, b);
   if (!tw_expr_needs_data(a) && !tw_expr_needs_data(b))
-    return (TwDifference){.condition = unequal};
+    return (TwDisagreement){.condition = unequal};
   if (a->op != b->op || a->args.count == 0)
-    return (TwDifference){unequal ? unequal : always.condition, .is_loose = !unequal};
-  TwDifference operands = tw_find_difference(arena, a->args, b->args);
+    return (TwDisagreement){unequal ? unequal : always.condition, .is_loose = !unequal};
+  TwDisagreement operands = tw_find_difference(arena, a->args, b->args);
   if (!operands.condition || differ_in_trial(a, b, true))
     return operands;
-  return (TwDifference){tw_and(arena, operands.condition, unequal),
-                        operands.is_loose || (!unequal && !tw_op_is(a->op, TW_OPS_CONVERSION))};
+  return (TwDisagreement){tw_and(arena, operands.condition, unequal),
+                          operands.is_loose || (!unequal && !tw_op_is(a->op, TW_OPS_CONVERSION))};
 }
 
-TwDifference tw_find_difference(TwArena *arena, TwExprs a, TwExprs b) {
+TwDisagreement tw_find_difference(TwArena *arena, TwExprs a, TwExprs b) {
   if (a.count != b.count)
-    return (TwDifference){.condition = tw_bool(arena, true)};
-  TwDifference any = {0};
+    return (TwDisagreement){.condition = tw_bool(arena, true)};
+  TwDisagreement any = {0};
   for (int i = 0; i < a.count; i++) {
-    TwDifference one = compare(arena, a.at[i], b.at[i]);
+    TwDisagreement one = compare(arena, a.at[i], b.at[i]);
     if (one.condition)
       any.condition =
           any.condition ? tw_binary(arena, TW_OP_OR, any.condition, one.condition) : one.condition;

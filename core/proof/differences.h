@@ -6,7 +6,7 @@
 typedef struct {
   const TwExpr *condition; /* holds wherever they differ; NULL if they never do */
   bool is_loose;           /* it may also hold where they are equal for all data */
-} TwDifference;
+} TwDisagreement;
 
 /* A load counts as a function of its indices, so the caller must see to the writes in between. */
-TwDifference tw_find_difference(TwArena *arena, TwExprs a, TwExprs b);
+TwDisagreement tw_find_difference(TwArena *arena, TwExprs a, TwExprs b);

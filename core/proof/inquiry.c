@@ -24,8 +24,8 @@ bool tw_inquiry_goes_on(TwInquiry *inquiry) {
   return inquiry->verdict.outcome != TW_ATTEMPT_UNDECIDED && !tw_cases_are_over(inquiry->sizes);
 }
 
-TwCases tw_inquiry_begin(TwInquiry *inquiry, TwArena *arena, const TwInstant *instant) {
-  TwCases cases = inquiry->sizes;
+TwCaseSet tw_inquiry_begin(TwInquiry *inquiry, TwArena *arena, const TwInstant *instant) {
+  TwCaseSet cases = inquiry->sizes;
   cases.affine.arena = arena;
   if (!tw_inquiry_goes_on(inquiry))
     cases.points = NULL;
@@ -52,7 +52,7 @@ static const TwExpr *state_smaller(const TwInquiry *inquiry, TwArena *arena) {
 }
 
 /* A scalar may have any value, but two loads with different texts need not be independent. */
-static const char *find_doubt(TwCases cases) {
+static const char *find_doubt(TwCaseSet cases) {
   const TwAffine *affine = &cases.affine;
   g_autofree char *culprit = g_strdup(tw_set_find_product(cases.points));
   for (int i = 0; !culprit && i < affine->unknowns.count; i++)
@@ -71,7 +71,7 @@ static const char *format_iteration(TwArena *arena, const TwProvedEvent *event,
   return text;
 }
 
-static bool find_counterexample(TwArena *arena, TwCases cases, const TwInstant *instant,
+static bool find_counterexample(TwArena *arena, TwCaseSet cases, const TwInstant *instant,
                                 TwCounterexample *example) {
   const TwProvedEvent *event = instant->event;
   TwArena *scratch = cases.affine.arena;
@@ -97,7 +97,7 @@ static bool find_counterexample(TwArena *arena, TwCases cases, const TwInstant *
   return true;
 }
 
-void tw_inquiry_reject(TwInquiry *inquiry, TwCases faulty, const TwInstant *instant,
+void tw_inquiry_reject(TwInquiry *inquiry, TwCaseSet faulty, const TwInstant *instant,
                        const char *format, ...) {
   if (!tw_cases_are_over(faulty))
     faulty =
@@ -127,6 +127,6 @@ void tw_inquiry_reject(TwInquiry *inquiry, TwCases faulty, const TwInstant *inst
 void tw_inquiry_reject_event(TwInquiry *inquiry, const TwProvedEvent *event, const char *fault) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwInstant instant = tw_instant_new(arena, event);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &instant);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &instant);
   tw_inquiry_reject(inquiry, cases, &instant, "%s", fault);
 }

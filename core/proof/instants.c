@@ -116,12 +116,12 @@ TwInstants tw_list_between(TwArena *arena, TwProvedEvents events, const TwInstan
   return instants;
 }
 
-static TwCases with_points(TwCases cases, isl_set *points) {
+static TwCaseSet with_points(TwCaseSet cases, isl_set *points) {
   cases.points = tw_set_keep(cases.affine.arena, tw_set_prune(points));
   return cases;
 }
 
-TwCases tw_cases_add(TwCases cases, const TwInstant *instant) {
+TwCaseSet tw_cases_add(TwCaseSet cases, const TwInstant *instant) {
   TwAffine *affine = &cases.affine;
   TwArena *arena = affine->arena;
   isl_set *points = isl_set_copy(cases.points);
@@ -146,19 +146,19 @@ TwCases tw_cases_add(TwCases cases, const TwInstant *instant) {
   return with_points(cases, points);
 }
 
-TwCases tw_cases_narrow(TwCases cases, const TwExpr *condition) {
-  if (!condition)
+TwCaseSet tw_cases_narrow(TwCaseSet cases, const TwExpr *condition) {
+  if (!condition || tw_cases_are_over(cases))
     return cases;
   isl_set *points = tw_affine_narrow(&cases.affine, isl_set_copy(cases.points), condition, true);
   return with_points(cases, points);
 }
 
-bool tw_cases_are_over(TwCases cases) {
+bool tw_cases_are_over(TwCaseSet cases) {
   return !cases.points || tw_set_is_plainly_empty(cases.points);
 }
 
 /* An unknown that only the witness has may not take the value that would let it occur. */
-TwCases tw_cases_remove(TwCases open, TwCases witnessed) {
+TwCaseSet tw_cases_remove(TwCaseSet open, TwCaseSet witnessed) {
   if (tw_cases_are_over(witnessed))
     return witnessed.points ? open : with_points(open, NULL);
   int known = open.affine.unknowns.count, kept = open.affine.loops.count;

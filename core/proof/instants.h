@@ -22,7 +22,7 @@ typedef struct {
   isl_set *points;
   TwVars vars;       /* of the instants */
   const char *doubt; /* NULL, or why some of the cases may not occur: a sentence */
-} TwCases;
+} TwCaseSet;
 
 /* Any execution of the event. */
 TwInstant tw_instant_new(TwArena *arena, const TwProvedEvent *event);
@@ -41,9 +41,9 @@ TwExprs tw_instant_get_all(TwArena *arena, const TwInstant *instant, TwExprs exp
 const TwExpr *tw_instants_meet(TwArena *arena, const TwInstant *a, const TwInstant *b);
 
 /* Each case with each time at which the instant occurs. Its anchor must have been added. */
-TwCases tw_cases_add(TwCases cases, const TwInstant *instant);
-TwCases tw_cases_narrow(TwCases cases, const TwExpr *condition);
+TwCaseSet tw_cases_add(TwCaseSet cases, const TwInstant *instant);
+TwCaseSet tw_cases_narrow(TwCaseSet cases, const TwExpr *condition);
 /* `open` without those that have an extension in `witnessed`, which was made from it. */
-TwCases tw_cases_remove(TwCases open, TwCases witnessed);
+TwCaseSet tw_cases_remove(TwCaseSet open, TwCaseSet witnessed);
 /* Whether there is nothing to go on with: they are none, or the budget is spent. */
-bool tw_cases_are_over(TwCases cases);
+bool tw_cases_are_over(TwCaseSet cases);

@@ -49,7 +49,7 @@ const TwExpr *tw_instants_overlap(TwArena *arena, const TwInstant *a, const TwIn
   return tw_and(arena, starts_before_end(arena, a, b), starts_before_end(arena, b, a));
 }
 
-static int64_t find_most_bytes(TwCases sizes, const TwTensor *buffer) {
+static int64_t find_most_bytes(TwCaseSet sizes, const TwTensor *buffer) {
   int64_t bytes = tw_type_size(buffer->type);
   for (int i = 0; i < buffer->shape.count; i++) {
     int64_t extent;
@@ -80,7 +80,7 @@ static void check_place(TwInquiry *inquiry, TwProvedLife *life) {
   if (life->offset >= 0 && life->offset + life->most_bytes <= memory->capacity)
     return;
   TwInstant start = tw_instant_new(arena, life->start);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &start);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &start);
   if (life->offset >= 0)
     cases = tw_cases_narrow(cases, tw_binary(arena, TW_OP_GT, locate_end(arena, life),
                                              tw_int(arena, memory->capacity)));
@@ -98,7 +98,7 @@ static TwProvedEvents list_writes(const TwInquiry *inquiry, TwArena *arena,
 }
 
 /* Of cases with both instants. Addresses in bytes make hard sets, so they come last. */
-static void reject_overlap(TwInquiry *inquiry, TwCases cases, const TwInstant *access,
+static void reject_overlap(TwInquiry *inquiry, TwCaseSet cases, const TwInstant *access,
                            const TwInstant *write) {
   const TwTensor *buffer = access->event->tensor;
   if (!tw_cases_are_over(cases))
@@ -135,7 +135,7 @@ static void check_concurrent(TwInquiry *inquiry, const TwProvedEvent *event,
 /* `source` writes the element that is read, and `intruder` comes between the two. */
 static void check_intruder(TwInquiry *inquiry, TwArena *arena, const TwInstant *source,
                            const TwInstant *intruder, const TwInstant *read) {
-  TwCases open = tw_cases_add(tw_inquiry_begin(inquiry, arena, read), source);
+  TwCaseSet open = tw_cases_add(tw_inquiry_begin(inquiry, arena, read), source);
   open = tw_cases_add(tw_cases_narrow(open, tw_instants_meet(arena, source, read)), intruder);
   TwInstants again =
       tw_list_between(arena, list_writes(inquiry, arena, read->event->life), intruder, read);

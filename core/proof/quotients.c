@@ -42,7 +42,7 @@ static const TwExpr *state_relation(TwArena *arena, const TwExpr *p, const TwExp
                 either(arena, below, above));
 }
 
-TwCases tw_relate_quotients(TwCases cases) {
+TwCaseSet tw_relate_quotients(TwCaseSet cases) {
   TwArena *arena = cases.affine.arena;
   TwExprs quotients = list_quotients(&cases.affine);
   int related = 0;

@@ -5,4 +5,4 @@
 
 /* The cases without some in which the unknowns for x / n, x % n, y / n and y % n contradict each
  * other. It costs many pieces, so it is for cases that would otherwise count as faults. */
-TwCases tw_relate_quotients(TwCases cases);
+TwCaseSet tw_relate_quotients(TwCaseSet cases);

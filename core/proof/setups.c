@@ -71,14 +71,16 @@ static TwExprs list_values(TwArena *arena, const TwStateSetup *text, const TwIns
   return tw_instant_get_all(arena, instant, values);
 }
 
-/* Rejects the cases in which no setup lies between `stale` and the call. */
-static void require_renewal(const StateNeed *need, TwCases open, const TwInstant *stale) {
+/* Rejects the cases with `fault`, which may be NULL for all, in which no setup lies between `stale`
+ * and the call. Mostly one does, which spares the many pieces of an inequality. */
+static void require_renewal(const StateNeed *need, TwCaseSet open, const TwInstant *stale,
+                            const TwExpr *fault) {
   if (tw_cases_are_over(open))
     return;
   TwInstants between = tw_list_between(need->arena, need->setups, stale, &need->call);
   for (int i = 0; i < between.count && !tw_cases_are_over(open); i++)
     open = tw_cases_remove(open, tw_cases_add(open, &between.at[i]));
-  tw_inquiry_reject(need->inquiry, open, &need->call,
+  tw_inquiry_reject(need->inquiry, tw_cases_narrow(open, fault), &need->call,
                     stale->event->stmt
                         ? _("The call of %s finds other values than its own in the state %s.")
                         : _("The call of %s comes before any setup of the state %s."),
@@ -86,7 +88,7 @@ static void require_renewal(const StateNeed *need, TwCases open, const TwInstant
 }
 
 /* The setup has made `read`. */
-static void check_rewrites(const StateNeed *need, TwCases cases, const TwInstant *setup,
+static void check_rewrites(const StateNeed *need, TwCaseSet cases, const TwInstant *setup,
                            const TwProvedEvent *read) {
   TwArena *arena = need->arena;
   TwProvedEvents writes = {0}, all = need->inquiry->log.accesses;
@@ -96,9 +98,8 @@ static void check_rewrites(const StateNeed *need, TwCases cases, const TwInstant
   TwInstant source = tw_instant_beside(arena, read, setup, read->depth);
   TwInstants between = tw_list_between(arena, writes, setup, &need->call);
   for (int i = 0; i < between.count; i++) {
-    TwCases written = tw_cases_add(tw_cases_add(cases, &source), &between.at[i]);
-    require_renewal(
-        need, tw_cases_narrow(written, tw_instants_meet(arena, &source, &between.at[i])), setup);
+    TwCaseSet written = tw_cases_add(tw_cases_add(cases, &source), &between.at[i]);
+    require_renewal(need, written, setup, tw_instants_meet(arena, &source, &between.at[i]));
   }
 }
 
@@ -118,18 +119,27 @@ static bool points_into_past_life(const StateNeed *need, const TwInstant *setup,
   return false;
 }
 
-static void check_setup(const StateNeed *need, TwCases cases, const TwInstant *setup) {
+/* Whether the text alone shows that another setup lies between. */
+static bool is_superseded(const StateNeed *need, const TwInstant *setup) {
+  TwInstants between = tw_list_between(need->arena, need->setups, setup, &need->call);
+  for (int i = 0; i < between.count; i++)
+    if (between.at[i].shared_frames == between.at[i].event->frames.count)
+      return true;
+  return false;
+}
+
+static void check_setup(const StateNeed *need, TwCaseSet cases, const TwInstant *setup) {
   TwArena *arena = need->arena;
   TwExprs given = list_values(arena, setup->event->stmt->setup.text, setup);
-  TwDifference difference = {.condition = tw_bool(arena, true)};
+  TwDisagreement difference = {.condition = tw_bool(arena, true)};
   if (!points_into_past_life(need, setup, given))
     difference = tw_find_difference(arena, given, list_values(arena, need->wanted, &need->call));
   if (difference.condition) {
-    TwCases open = tw_cases_narrow(tw_cases_add(cases, setup), difference.condition);
+    TwCaseSet open = tw_cases_add(cases, setup);
     if (difference.is_loose)
       open.doubt =
           tw_arena_printf(arena, _("Two values of the state %s may differ."), need->wanted->state);
-    require_renewal(need, open, setup);
+    require_renewal(need, open, setup, difference.condition);
   }
   TwProvedEvents accesses = need->inquiry->log.accesses;
   for (int i = 0; i < accesses.count; i++)
@@ -144,12 +154,13 @@ static void check_need(TwInquiry *inquiry, const TwProvedEvent *call, const TwSt
   for (int i = 0; i < all.count; i++)
     if (g_str_equal(all.at[i]->stmt->setup.text->state, wanted->state))
       tw_append(arena, &need.setups, all.at[i]);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &need.call);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &need.call);
   TwInstant entry = tw_instant_new(arena, inquiry->log.entry);
-  require_renewal(&need, cases, &entry);
+  require_renewal(&need, cases, &entry, NULL);
   TwInstants earlier = tw_list_between(arena, need.setups, &entry, &need.call);
   for (int i = 0; i < earlier.count && tw_inquiry_goes_on(inquiry); i++)
-    check_setup(&need, cases, &earlier.at[i]);
+    if (!is_superseded(&need, &earlier.at[i]))
+      check_setup(&need, cases, &earlier.at[i]);
 }
 
 void tw_check_setups(TwInquiry *inquiry) {

@@ -42,15 +42,15 @@ static const TwExpr *state_same_slot(TwArena *arena, const TwInstant *call, cons
   return any;
 }
 
-static TwCases remove_awaited(TwCases open, const TwInstant *call, const TwInstant *wait) {
+static TwCaseSet remove_awaited(TwCaseSet open, const TwInstant *call, const TwInstant *wait) {
   if (wait->event->tickets.count == 0)
     return tw_cases_remove(open, tw_cases_add(open, wait));
   const TwExpr *same = state_same_slot(open.affine.arena, call, wait);
   return same ? tw_cases_remove(open, tw_cases_narrow(tw_cases_add(open, wait), same)) : open;
 }
 
-static TwCases remove_overtaken(TwCases open, TwProvedEvents calls, const TwInstant *call,
-                                const TwInstant *wait) {
+static TwCaseSet remove_overtaken(TwCaseSet open, TwProvedEvents calls, const TwInstant *call,
+                                  const TwInstant *wait) {
   TwArena *arena = open.affine.arena;
   if (wait->event->tickets.count == 0)
     return open;
@@ -59,7 +59,7 @@ static TwCases remove_overtaken(TwCases open, TwProvedEvents calls, const TwInst
     const TwExpr *same = state_same_slot(arena, &later.at[i], wait);
     if (!same)
       continue;
-    TwCases waited = tw_cases_add(open, wait);
+    TwCaseSet waited = tw_cases_add(open, wait);
     if (tw_cases_are_over(waited))
       return tw_cases_remove(open, waited);
     open = tw_cases_remove(open, tw_cases_narrow(tw_cases_add(waited, &later.at[i]), same));
@@ -68,8 +68,8 @@ static TwCases remove_overtaken(TwCases open, TwProvedEvents calls, const TwInst
 }
 
 /* The cases in which the call may still be at work at the instant `last`. */
-static TwCases find_unfinished(const TwInquiry *inquiry, TwCases open, const TwInstant *call,
-                               const TwInstant *last) {
+static TwCaseSet find_unfinished(const TwInquiry *inquiry, TwCaseSet open, const TwInstant *call,
+                                 const TwInstant *last) {
   if (tw_cases_are_over(open))
     return open;
   TwArena *arena = open.affine.arena;
@@ -89,12 +89,12 @@ static TwCases find_unfinished(const TwInquiry *inquiry, TwCases open, const TwI
 static int count_draining_loops(TwInquiry *inquiry, const TwProvedEvent *event) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwInstant call = tw_instant_new(arena, event);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &call);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &call);
   int count = event->depth;
   for (; count > 0 && tw_inquiry_goes_on(inquiry); count--) {
     TwInstant finish =
         tw_instant_beside(arena, tw_event_get_loop(event, count - 1)->finish, &call, count);
-    TwCases open = find_unfinished(inquiry, cases, &call, &finish);
+    TwCaseSet open = find_unfinished(inquiry, cases, &call, &finish);
     if (tw_set_is_plainly_empty(open.points))
       return count;
   }
@@ -131,7 +131,7 @@ static const char *name_user(TwArena *arena, const TwProvedEvent *access) {
                          tw_event_get_name(access));
 }
 
-static void check_conflict(TwInquiry *inquiry, TwCases cases, const TwInstant *work,
+static void check_conflict(TwInquiry *inquiry, TwCaseSet cases, const TwInstant *work,
                            const TwInstant *access) {
   TwArena *arena = cases.affine.arena;
   const char *worker = tw_event_get_name(work->event), *user = name_user(arena, access->event);
@@ -167,7 +167,7 @@ static void check_access(TwInquiry *inquiry, GHashTable *draining, const TwProve
   if (rivals.count == 0)
     return;
   TwInstant access = tw_instant_new(arena, event);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &access);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &access);
   /* What used an earlier life of ordinary scratch has finished with that. */
   const TwProvedLife *life =
       event->life && !tw_life_keeps_address(event->life) ? event->life : NULL;
@@ -187,13 +187,13 @@ static void check_end(TwInquiry *inquiry, GHashTable *draining, const TwProvedLi
   if (users.count == 0)
     return;
   TwInstant end = tw_instant_new(arena, life ? life->end : inquiry->log.exit);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &end);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &end);
   TwInstants earlier = tw_inquiry_list_earlier(inquiry, arena, users, &end, life);
   for (int i = 0; i < earlier.count && tw_inquiry_goes_on(inquiry); i++) {
     const TwInstant *work = &earlier.at[i];
     if (is_drained(draining, work))
       continue;
-    TwCases open = find_unfinished(inquiry, tw_cases_add(cases, work), work, &end);
+    TwCaseSet open = find_unfinished(inquiry, tw_cases_add(cases, work), work, &end);
     if (life)
       tw_inquiry_reject(inquiry, open, work,
                         _("The life of %s ends before a call of %s has been waited for."),
@@ -208,7 +208,7 @@ static void check_end(TwInquiry *inquiry, GHashTable *draining, const TwProvedLi
 static void check_slot(TwInquiry *inquiry, const TwProvedEvent *event, TwTicket ticket) {
   g_autoptr(TwArena) arena = tw_arena_new();
   TwInstant instant = tw_instant_new(arena, event);
-  TwCases cases = tw_inquiry_begin(inquiry, arena, &instant);
+  TwCaseSet cases = tw_inquiry_begin(inquiry, arena, &instant);
   const TwExpr *slot = tw_instant_get(arena, &instant, ticket.slot);
   const TwExpr *outside =
       tw_binary(arena, TW_OP_OR, tw_binary(arena, TW_OP_LT, slot, tw_int(arena, 0)),
