@@ -15,5 +15,6 @@ test('property',
 
 test('property-hardware',
   executable('test-hardware', 'test-hardware.c', 'hardware-traits.c', 'random-hardware.c',
-    'random-mapping.c', dependencies: [random_cases_dep, test_support_dep]),
+    'mapper.c', 'random-mapping.c', 'random-transfers.c',
+    dependencies: [random_cases_dep, test_support_dep]),
   args: is_sanitized ? ['--cases', '5'] : [], env: test_env, protocol: 'tap', timeout: 600)

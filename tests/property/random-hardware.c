@@ -15,10 +15,11 @@ static const struct {
 #define D_TILE "SIM_TILE(d, d_stride0), "
 #define A_TILE "SIM_TILE(a, a_stride0), "
 #define B_TILE "SIM_TILE(b, b_stride0), "
+#define COPY "SIM_COPY, " D_TILE A_TILE "SIM_NO_TILE, N, M, 0, 0"
 #define SCALE_BY(factor) "SIM_SCALE, " D_TILE A_TILE "SIM_NO_TILE, N, M, 0, " factor
-    [TW_UNIT_LOAD] = {"load", "a: E[N, M]", "a[i, j]", SCALE_BY("1"), false},
-    [TW_UNIT_FETCH] = {"fetch", "a: E[N, M]", "a[i, j]", SCALE_BY("1"), false},
-    [TW_UNIT_STORE] = {"store", "a: i32[N, M]", "a[i, j]", SCALE_BY("1"), false},
+    [TW_UNIT_LOAD] = {"load", "a: E[N, M]", "a[i, j]", COPY, false},
+    [TW_UNIT_FETCH] = {"fetch", "a: E[N, M]", "a[i, j]", COPY, false},
+    [TW_UNIT_STORE] = {"store", "a: i32[N, M]", "a[i, j]", COPY, false},
     [TW_UNIT_NARROW] = {"narrow", "a: i32[N, M], factor: i32", "E(a[i, j] * factor)",
                         SCALE_BY("factor"), false},
     [TW_UNIT_MULTIPLY] = {"multiply", "a: E[N, K], b: E[K, M]",
@@ -137,6 +138,15 @@ static void append_work(GString *text, TwArena *arena, const TwRandomHardware *h
                          UNITS[is_init ? TW_UNIT_ZERO : kind].work);
 }
 
+static void append_wait(GString *text, TwArena *arena, const TwRandomHardware *hardware,
+                        int queue) {
+  int capacity = hardware->queues[queue].capacity;
+  g_string_append_printf(text, "    wait queue%d%s%s \"\"\"sim_wait(%s, pending);\"\"\"\n", queue,
+                         hardware->queues[queue].is_serial ? " serial" : "",
+                         capacity ? tw_arena_printf(arena, " capacity %d", capacity) : "",
+                         spell_queue(arena, hardware, queue));
+}
+
 static void append_impl(GString *text, TwArena *arena, const TwRandomHardware *hardware,
                         TwUnitKind kind) {
   const TwRandomUnit *unit = &hardware->units[kind];
@@ -149,13 +159,8 @@ static void append_impl(GString *text, TwArena *arena, const TwRandomHardware *h
   if (kind == TW_UNIT_MULTIPLY)
     append_work(text, arena, hardware, kind, "init");
   append_work(text, arena, hardware, kind, kind == TW_UNIT_MULTIPLY ? "update" : "body");
-  if (unit->queue) {
-    int capacity = hardware->queues[unit->queue].capacity;
-    g_string_append_printf(text, "    wait queue%d%s%s \"\"\"sim_wait(%s, pending);\"\"\"\n",
-                           unit->queue, hardware->queues[unit->queue].is_serial ? " serial" : "",
-                           capacity ? tw_arena_printf(arena, " capacity %d", capacity) : "",
-                           spell_queue(arena, hardware, unit->queue));
-  }
+  if (unit->queue)
+    append_wait(text, arena, hardware, unit->queue);
   g_string_append(text, "  }\n");
 }
 
@@ -195,5 +200,30 @@ const char *tw_hardware_to_text(TwArena *arena, const TwRandomHardware *hardware
     append_memory(text, arena, hardware, memory);
   for (TwUnitKind kind = 0; kind < TW_UNIT_COUNT; kind++)
     g_string_append(text, write_unit(arena, hardware, kind));
+  return tw_arena_strdup(arena, text->str);
+}
+
+const char *tw_hardware_write_movers(TwArena *arena, const TwRandomHardware *hardware,
+                                     TwType type) {
+  static const struct {
+    const char *name, *extent, *stage, *length;
+    TwUnitKind model; /* whose queue it takes */
+  } MOVERS[] = {{"row", "n", "d[i < n] = a[i]", "n", TW_UNIT_LOAD},
+                {"block", "3", "d[i < 3] = a[i]", "3", TW_UNIT_FETCH},
+                {"element", "", "d[] = a[]", "1", TW_UNIT_STORE}};
+  g_autoptr(GString) text = g_string_new(NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS(MOVERS); i++) {
+    int queue = MAX(hardware->units[MOVERS[i].model].queue, 1);
+    g_string_append_printf(
+        text,
+        "intrinsic %1$s_%2$s(a: %2$s[%3$s]) -> d {\n  %4$s\n  impl " TW_SIMULATED_TARGET " {\n"
+        "    setup state0(%5$s) \"\"\"sim_set(0, %5$s, 0);\"\"\"\n"
+        "    body \"\"\"sim_expect(0, %5$s, 0); sim_start(%6$s, SIM_COPY, SIM_TILE(d, 0), "
+        "SIM_TILE(a, 0), SIM_NO_TILE, 1, %5$s, 0, 0);\"\"\"\n",
+        MOVERS[i].name, tw_type_name(type), MOVERS[i].extent, MOVERS[i].stage, MOVERS[i].length,
+        spell_queue(arena, hardware, queue));
+    append_wait(text, arena, hardware, queue);
+    g_string_append(text, "  }\n}\n");
+  }
   return tw_arena_strdup(arena, text->str);
 }

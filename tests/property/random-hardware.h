@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena.h"
+#include "core/ir/type.h"
 
 #define TW_SIMULATED_TARGET "sim"
 
@@ -57,3 +58,5 @@ const char *tw_hardware_name_memory(TwArena *arena, const TwRandomHardware *hard
 /* `folder` holds the simulator. */
 const char *tw_hardware_to_text(TwArena *arena, const TwRandomHardware *hardware,
                                 const char *folder);
+/* More intrinsics, which copy any type in a queue: row_TYPE, block_TYPE of 3, and element_TYPE. */
+const char *tw_hardware_write_movers(TwArena *arena, const TwRandomHardware *hardware, TwType type);

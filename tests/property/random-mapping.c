@@ -4,60 +4,14 @@
 #include "tests/property/random-mapping.h"
 
 #include "core/device/layout.h"
-#include "core/device/synchronize.h"
-#include "core/schedule/device.h"
-#include "tests/property/dice.h"
-#include "tests/property/random-hardware.h"
+#include "tests/property/mapper.h"
 #include "tests/property/random-steps.h"
 #include "tests/support/support.h"
 
-typedef struct {
-  TwArena *arena;
-  GRand *random;
-  const TwRandomHardware *hardware;
-  const char *pad, *sums; /* the memories */
-  bool has_whole_tiles;   /* every extent is a multiple of the tile */
-  const char *tail;       /* of the tiles */
-  TwDraft draft;
-  TwSchedule *schedule;
-  TwStrings feeders; /* the loops at which caches are read */
-} Mapper;
-
-#define TEXT(...) tw_arena_printf(mapper->arena, __VA_ARGS__)
-#define ROLL(count) tw_roll(mapper->random, count)
-#define CHANCE(percent) tw_chance(mapper->random, percent)
-#define TRY(...) try_steps(mapper, TEXT(__VA_ARGS__))
-
-static TwSchedule *keep(TwArena *arena, TwSchedule *schedule) {
-  return schedule ? tw_arena_adopt(arena, schedule, (GDestroyNotify)tw_schedule_unref) : NULL;
-}
-
-static bool try_steps(Mapper *mapper, const char *lines) {
-  TwSchedule *next = keep(mapper->arena, tw_schedule_apply_text(mapper->schedule, lines, NULL));
-  if (!next)
-    return false;
-  mapper->schedule = next;
-  g_auto(GStrv) steps = g_strsplit(lines, "\n", -1);
-  for (int i = 0; steps[i] && *steps[i]; i++)
-    tw_append(mapper->arena, &mapper->draft.steps, tw_arena_strdup(mapper->arena, steps[i]));
-  return true;
-}
-
-static TwSchedule *build(TwArena *arena, const TwDraft *draft, GError **error) {
-  g_autofree char *text = tw_draft_to_text(draft);
-  return keep(arena, tw_test_try_schedule(text, error));
-}
-
 static void finish_kernel(Mapper *mapper) {
   g_autoptr(GError) error = NULL;
-  mapper->schedule = build(mapper->arena, &mapper->draft, &error);
+  mapper->schedule = tw_mapper_build(mapper->arena, &mapper->draft, &error);
   tw_test_assert_no_error(error);
-}
-
-static bool runs(const Mapper *mapper) {
-  TwTarget target = tw_target_find(TW_SIMULATED_TARGET);
-  return tw_schedule_check_touches(mapper->schedule, &target, NULL) &&
-         tw_synchronize(mapper->arena, tw_schedule_get_func(mapper->schedule), &target, NULL);
 }
 
 static const char *get_extent(const Mapper *mapper, const char *size) {
@@ -68,6 +22,8 @@ static void add_matrix(Mapper *mapper, const char *name, const char *rows, const
   tw_append(mapper->arena, &mapper->draft.params,
             TEXT("%s: %s[%s, %s]", name, mapper->hardware->element, get_extent(mapper, rows),
                  get_extent(mapper, columns)));
+  if (CHANCE(15))
+    tw_append(mapper->arena, &mapper->draft.lines, TEXT("view %s", name));
 }
 
 static void add_stage(Mapper *mapper, const char *name, const char *columns, const char *value) {
@@ -122,6 +78,8 @@ static void cache(Mapper *mapper, const char *tensor, TwStrings places) {
   for (int i = CHANCE(45) ? places.count - 1 : ROLL(places.count); i < places.count; i++)
     if (TRY("cache_read %s at %s -> %ss scope=%s", tensor, places.at[i], tensor, mapper->pad)) {
       tw_append(mapper->arena, &mapper->feeders, places.at[i]);
+      if (i > 0 && CHANCE(15))
+        TRY("store_at %ss %s", tensor, places.at[i - 1]);
       return;
     }
 }
@@ -261,7 +219,7 @@ static void map_two_layers(Mapper *mapper) {
 /* Stages of one operation each. The first adds two windows of A, which may straddle its tiles. */
 static void map_chain(Mapper *mapper) {
   TwUnitKind units[5] = {TW_UNIT_ADD};
-  int count = 2 + ROLL(4), down = ROLL(3), right = ROLL(2);
+  int count = CHANCE(50) ? 5 : 2 + ROLL(3), down = ROLL(3), right = ROLL(2);
   tw_append(mapper->arena, &mapper->draft.params,
             TEXT("A: %s[%s + %d, %s + %d]", mapper->hardware->element, get_extent(mapper, "m"),
                  down, get_extent(mapper, "n"), right));
@@ -276,12 +234,14 @@ static void map_chain(Mapper *mapper) {
                                      : TEXT("+ P%d[i, j]", ROLL(i));
     add_stage(mapper, TEXT("P%d", i), "n", TEXT("P%d[i, j] %s", i - 1, other));
   }
+  if (mapper->draft.lines.count == 0 && CHANCE(30))
+    mapper->draft.stages.at[mapper->draft.stages.count - 1].home = "B";
   finish_kernel(mapper);
   const char *last = TEXT("P%d", count - 1);
   TwStrings places = tile_stage(mapper, last, true);
   const char *inner = places.at[places.count - 1];
   for (int i = count - 2; i >= 0; i--)
-    TRY("compute_at P%d %s scope=%s", i, inner, CHANCE(80) ? mapper->pad : mapper->sums);
+    TRY("compute_at P%d %s scope=%s", i, inner, CHANCE(90) ? mapper->pad : mapper->sums);
   cache(mapper, "A", places);
   cache(mapper, "B", places);
   if (CHANCE(50))
@@ -293,6 +253,35 @@ static void map_chain(Mapper *mapper) {
   call(mapper, "Ys", TW_UNIT_FETCH);
 }
 
+/* Along the rows of A, with a border of zeros that a fill makes. */
+static void map_convolution(Mapper *mapper) {
+  const char *type = mapper->hardware->element, *rows = get_extent(mapper, "m");
+  const char *depth = get_extent(mapper, "p");
+  int stride = 1 + ROLL(2);
+  tw_append(mapper->arena, &mapper->draft.params, TEXT("A: %s[%s, %s]", type, rows, depth));
+  tw_append(mapper->arena, &mapper->draft.params,
+            TEXT("W: %s[3, %s, %s]", type, depth, get_extent(mapper, "n")));
+  add_stage(mapper, "P", "p", TEXT("select(1 <= i and i <= %s, A[i - 1, j], 0)", rows));
+  mapper->draft.stages.at[0].head = TEXT("P[i < %d * %s + 2, j < %s] = ", stride, rows, depth);
+  add_stage(mapper, "C", "n",
+            TEXT("sum(r < 3, k < %s, i32(P[%d * i + r, k]) * i32(W[r, k, j]))", depth, stride));
+  finish_kernel(mapper);
+  TwStrings places = tile_stage(mapper, "C", true);
+  const char *home = places.at[places.count - 1];
+  TRY("reorder C %s r ii ji ki", split_depth(mapper, "C", &places));
+  TRY("cache_write C at %s -> Cs scope=%s", home, mapper->sums);
+  const char *place = CHANCE(50) ? "C.r" : places.at[places.count - 1];
+  TRY("compute_at P %s scope=%s", place, mapper->pad);
+  tw_append(mapper->arena, &mapper->feeders, place);
+  add_place(mapper, &places, "C", "r");
+  cache(mapper, "W", places);
+  TRY("fill P with zero");
+  call(mapper, "P", TW_UNIT_FETCH);
+  load(mapper, "W");
+  multiply(mapper, "C.ii");
+  call(mapper, "Cs", TW_UNIT_STORE);
+}
+
 static void add_pipelines(Mapper *mapper) {
   for (int i = 0; i < mapper->feeders.count; i++)
     if (CHANCE(60))
@@ -300,18 +289,15 @@ static void add_pipelines(Mapper *mapper) {
 }
 
 static void add_any_steps(Mapper *mapper) {
-  for (int tries = CHANCE(50) ? 4 : 0; tries > 0; tries--) {
-    Mapper before = *mapper;
-    const char *lines = tw_random_step(mapper->arena, mapper->random, mapper->schedule);
-    if (lines && try_steps(mapper, lines) && !runs(mapper))
-      *mapper = before;
-  }
+  for (int tries = CHANCE(50) ? 2 + ROLL(8) : 0; tries > 0; tries--)
+    tw_mapper_try_safely(mapper, tw_random_step(mapper->arena, mapper->random, mapper->schedule));
 }
 
 static Mapper map(TwArena *arena, GRand *random, const TwRandomHardware *hardware,
                   const char *folder) {
-  static void (*const KINDS[])(Mapper *) = {map_product,    map_product, map_one_layer,
-                                            map_two_layers, map_chain,   map_chain};
+  static void (*const KINDS[])(Mapper *) = {map_product,    map_product,    map_one_layer,
+                                            map_two_layers, map_chain,      map_chain,
+                                            map_chain,      map_convolution};
   Mapper mapper = {arena,
                    random,
                    hardware,
@@ -322,6 +308,8 @@ static Mapper map(TwArena *arena, GRand *random, const TwRandomHardware *hardwar
   int tails = tw_roll(random, hardware->site == TW_SITE_DEVICE ? 2 : 4);
   mapper.has_whole_tiles = hardware->has_fixed_arithmetic && tails == 0;
   mapper.tail = hardware->has_fixed_arithmetic && tails == 1 ? " tail=pad" : "";
+  if (tw_chance(random, 30) && tw_map_any_kernel(&mapper))
+    return mapper;
   TW_PICK(random, KINDS)(&mapper);
   add_pipelines(&mapper);
   add_any_steps(&mapper);
@@ -338,7 +326,7 @@ static void tighten(Mapper *mapper, const char *folder) {
   TwDraft draft = mapper->draft;
   draft.prelude = tw_hardware_to_text(mapper->arena, &tight, folder);
   g_autoptr(GError) error = NULL;
-  TwSchedule *schedule = build(mapper->arena, &draft, &error);
+  TwSchedule *schedule = tw_mapper_build(mapper->arena, &draft, &error);
   if (schedule) {
     mapper->draft = draft;
     mapper->schedule = schedule;
@@ -349,11 +337,11 @@ TwMapping tw_random_mapping(TwArena *arena, guint32 seed, const char *folder) {
   g_autoptr(GRand) random = g_rand_new_with_seed(seed);
   TwRandomHardware hardware = tw_random_hardware(random, seed);
   Mapper mapper = map(arena, random, &hardware, folder);
-  if (!runs(&mapper)) {
+  if (!tw_mapper_runs(&mapper)) {
     hardware.site = TW_SITE_POOL;
     mapper = map(arena, random, &hardware, folder);
   }
-  if (tw_chance(random, 60))
+  if (tw_chance(random, 85))
     tighten(&mapper, folder);
   return (TwMapping){mapper.draft, mapper.schedule};
 }

@@ -74,7 +74,7 @@ static void begin(Job *job) {
       sim_require(i < MOST_SUMS, "a tile is larger than the array");
       job->sums[i] = get(job->d, i / job->columns, i % job->columns);
     }
-    put(job->d, i / job->columns, i % job->columns, JUNK);
+    memset(locate(job->d, i / job->columns, i % job->columns), JUNK, (size_t)job->d.bytes);
   }
   job->has_begun = 1;
 }
@@ -97,7 +97,10 @@ static void finish(Job *job) {
     begin(job);
   for (int64_t i = 0; !job->is_done && i < job->rows; i++)
     for (int64_t j = 0; j < job->columns; j++)
-      put(job->d, i, j, compute(job, i, j));
+      if (job->operation == SIM_COPY)
+        memcpy(locate(job->d, i, j), locate(job->a, i, j), (size_t)job->d.bytes);
+      else
+        put(job->d, i, j, compute(job, i, j));
   job->is_done = 1;
 }
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Of integers with 1 or 4 bytes, which wrap. */
+/* Arithmetic takes integers of 1 or 4 bytes, which wrap. */
 typedef struct {
   const void *start;
   int64_t stride;
@@ -22,6 +22,7 @@ typedef struct {
 } SimQueue;
 
 typedef enum {
+  SIM_COPY,     /* d = a, of any type */
   SIM_SCALE,    /* d = a * factor */
   SIM_ADD,      /* d = a + b */
   SIM_ZERO,     /* d = 0 */

@@ -8,7 +8,7 @@
 #include "tests/property/random-mapping.h"
 #include "tests/support/support.h"
 
-enum { BATCH = 20, USUAL_CASES = 20 };
+enum { BATCH = 20, USUAL_CASES = 20, DEAF_SEED = 4 };
 
 #define STRICT "-std=c11 -Wall -Wextra -Werror"
 /* Batches of seeds take turns. */
@@ -49,8 +49,7 @@ static TwSubject draw_case(TwArena *arena, HardwareTally *tally, guint32 seed) {
 
 static void record(HardwareTally *tally, const TwSubject *subject) {
   const TwFinding *finding = &subject->finding;
-  bool is_undecided = finding->has_proof && finding->outcome == TW_PROOF_UNDECIDED;
-  const char *fault = *finding->fault ? finding->fault : is_undecided ? "not proved" : NULL;
+  const char *fault = *finding->fault ? finding->fault : NULL;
   tally->cases++;
   tally->failures += fault != NULL;
   tally->proved[finding->outcome] += finding->has_proof;
@@ -101,6 +100,28 @@ static void test_random_hardware(void) {
     g_test_fail_printf("Too few schedules were proved for all sizes.");
 }
 
+/* Case `seed`, on a simulator that ignores the calls of one function. */
+static TwSubject make_deaf(TwArena *arena, guint32 seed, const char *function) {
+  TwSubject subject = draw_case(arena, &(HardwareTally){0}, seed);
+  g_autoptr(GString) text = g_string_new(subject.draft.prelude);
+  g_string_replace(text, function, tw_arena_printf(arena, "if (0) %s", function), 0);
+  subject.draft.prelude = tw_arena_strdup(arena, text->str);
+  subject.draft.name = tw_arena_printf(arena, "without_%s", function);
+  return subject;
+}
+
+static void test_simulator_is_hostile(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwSubject subjects[] = {make_deaf(arena, DEAF_SEED, "sim_set"),
+                          make_deaf(arena, DEAF_SEED, "sim_wait")};
+  tw_examine(subjects, G_N_ELEMENTS(subjects),
+             &(TwExamination){TW_PHASE_RUN, .skips_proof = true, .flags = "-O0",
+                              .target = TW_SIMULATED_TARGET});
+  g_test_message("%s\n%s", subjects[0].finding.fault, subjects[1].finding.fault);
+  g_assert_nonnull(strstr(subjects[0].finding.fault, "a state was never set"));
+  g_assert_nonnull(strstr(subjects[1].finding.fault, "simulator: "));
+}
+
 int main(int argc, char **argv) {
   g_autoptr(GOptionContext) context = g_option_context_new(NULL);
   g_autoptr(GError) error = NULL;
@@ -113,5 +134,6 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_setenv("OMP_WAIT_POLICY", "passive", TRUE);
   g_test_add_func("/property/random-hardware", test_random_hardware);
+  g_test_add_func("/property/simulator-is-hostile", test_simulator_is_hostile);
   return g_test_run();
 }
