@@ -12,10 +12,13 @@
  * budget, and then it counts as every conflict, or as no wait. */
 #include "core/device/hazards.h"
 
+#include "core/analysis/bends.h"
+#include "core/analysis/linear.h"
 #include "core/device/runs.h"
 
 #include <stdlib.h>
 
+enum { MANY_BENDS = 6 };
 enum { MOST_SPENT_BUDGETS = 2 }; /* on one call, about which no more is asked then */
 
 /* What one wait does for one call. */
@@ -261,11 +264,35 @@ static bool outlast(TwHazards *hazards, Conflicts *conflicts, TwPlannedWaits wai
   return true;
 }
 
+/* The parts of a condition that are quick for isl, or the condition itself if they are most of it.
+ * The tests around a border's calls seldom matter, since a whole slot of the ring is waited for. */
+static const TwExpr *keep_plain_parts(TwArena *arena, const TwExpr *condition) {
+  TwExprs parts = tw_operands(arena, condition, TW_OP_AND), plain = {0};
+  int dropped_bends = 0;
+  for (int i = 0; i < parts.count; i++) {
+    const TwExpr *part = parts.at[i];
+    int bends = part->op == TW_OP_EQ
+                    ? MAX(tw_count_bends(part->args.at[0]), tw_count_bends(part->args.at[1]))
+                    : tw_count_bends(part);
+    if (bends <= 1)
+      tw_append(arena, &plain, part);
+    else
+      dropped_bends += bends;
+  }
+  return dropped_bends < MANY_BENDS ? condition : tw_and_all(arena, plain);
+}
+
 static bool may_conflict(TwHazards *hazards, Conflicts conflicts, TwPlannedWaits waits) {
   if (conflicts.call->order >= conflicts.spot->order &&
       tw_spot_count_common_loops(conflicts.call, conflicts.spot) <= conflicts.shared_loops)
     return false;
-  bool may = !hazards->runs->allowed || outlast(hazards, &conflicts, waits);
+  if (!hazards->runs->allowed)
+    return true;
+  Conflicts rough = conflicts;
+  rough.condition = keep_plain_parts(hazards->arena, conflicts.condition);
+  bool may = outlast(hazards, &rough, waits) &&
+             (rough.condition == conflicts.condition || outlast(hazards, &conflicts, waits));
+  isl_map_free(rough.pairs);
   isl_map_free(conflicts.pairs);
   return may;
 }
