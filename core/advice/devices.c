@@ -52,10 +52,10 @@ static void keep_results(TwProposal *proposal, const TwEquipment *equipment, con
         (!g_str_equal(name, stage) &&
          g_strcmp0(tw_find_product_before(arena, proposal->schedule, name), stage) != 0))
       continue;
-    const TwMemory *memory = tw_find_destination(arena, proposal->schedule, name);
+    TwRoute memories = tw_list_destinations(arena, proposal->schedule, name);
     TwProposal trial = *proposal;
-    if (!tw_keep_result(&trial, equipment, name, memory) ||
-        tw_find_destination(arena, trial.schedule, name) == memory)
+    if (!tw_keep_result(&trial, equipment, name, memories) ||
+        tw_list_destinations(arena, trial.schedule, name).count == memories.count)
       continue;
     tw_finish_stages(&trial, equipment, spared);
     if (count_unfinished(&trial, spared) <= count_unfinished(proposal, spared))

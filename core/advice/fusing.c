@@ -5,6 +5,7 @@
 #include "core/advice/placing.h"
 #include "core/analysis/linear.h"
 #include "core/ir/attributes.h"
+#include "core/ir/calls.h"
 #include "core/lowering/sites.h"
 
 enum { LONGEST_RUN = 8 };
@@ -168,6 +169,15 @@ static bool may_be_hosted(TwArena *arena, const TwSchedule *schedule, const TwSt
           (spatial == stage->tensor->shape.count && !stage->compute_place.loop));
 }
 
+static bool join_run(TwProposal *proposal, TwStrings run) {
+  const TwSchedule *schedule = proposal->schedule;
+  bool is_joined = is_closed(proposal->arena, schedule, run);
+  for (int i = 1; is_joined && i < run.count - 1; i++)
+    is_joined = tw_schedule_find_stage(schedule, run.at[i])->is_inlined ||
+                tw_proposal_try(proposal, TW_STEP_INLINE, run.at[i]);
+  return is_joined;
+}
+
 bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
                       const TwBlocking *blocking, const TwMemory *memory, const char **follower) {
   TwArena *arena = proposal->arena;
@@ -176,12 +186,9 @@ bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
   for (TwStrings run = list_run(arena, schedule, stage->name); run.count > 1; run.count--) {
     const char *last = run.at[run.count - 1];
     TwProposal trial = *proposal;
-    bool is_joined = is_closed(arena, schedule, run);
-    for (int i = 1; is_joined && i < run.count - 1; i++)
-      is_joined = tw_schedule_find_stage(schedule, run.at[i])->is_inlined ||
-                  tw_proposal_try(&trial, TW_STEP_INLINE, run.at[i]);
     bool is_hosted = may_be_hosted(arena, schedule, stage, last);
-    if (is_joined && runs_on_device(&trial, equipment, last, stage->tensor, memory, is_hosted) &&
+    if (join_run(&trial, run) &&
+        runs_on_device(&trial, equipment, last, stage->tensor, memory, is_hosted) &&
         (!is_hosted || host_product(&trial, last, blocking, memory))) {
       *proposal = trial;
       *follower = is_hosted ? NULL : last;
@@ -189,4 +196,46 @@ bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
     }
   }
   return false;
+}
+
+static TwBlocking measure_block(TwArena *arena, const char *product, const TwTensor *sums) {
+  TwBlocking blocking = {.stage = product};
+  for (int d = 0; d < sums->shape.count; d++) {
+    int64_t span;
+    tw_append(arena, &blocking.order, d);
+    if (tw_expr_is_int(sums->shape.at[d], &span) && span > 1)
+      tw_append(arena, &blocking.axes, (TwBlockAxis){.axis = d, .span = span});
+  }
+  return blocking;
+}
+
+/* The product keeps its loops over blocks, which then run once. */
+bool tw_fuse_mapped(TwProposal *proposal, const char *product, const char *epilogue) {
+  TwArena *arena = proposal->arena;
+  const TwSchedule *schedule = proposal->schedule;
+  const TwStmt *call = tw_find_call(arena, schedule, product);
+  const TwTensor *sums = call ? tw_call_get_output(&call->call)->buffer : NULL;
+  const TwStageInfo *last = tw_schedule_find_stage(schedule, epilogue);
+  TwStrings run = list_run(arena, schedule, product);
+  while (run.count > 0 && !g_str_equal(run.at[run.count - 1], epilogue))
+    run.count--;
+  if (!sums || !sums->memory || run.count == 0 || !tw_proposal_release(proposal, epilogue) ||
+      (last->is_epilogue &&
+       !tw_proposal_try(proposal, TW_STEP_COMPUTE_AT, epilogue, last->store_place)) ||
+      !join_run(proposal, run))
+    return false;
+  TwStageInfos stages = tw_schedule_get_stages(schedule);
+  TwStrings caches = {0};
+  for (int i = 0; i < stages.count; i++)
+    if (stages.at[i].kind == TW_STAGE_WRITE_BACK && !stages.at[i].is_inlined &&
+        g_str_equal(stages.at[i].source, product))
+      tw_append(arena, &caches, stages.at[i].name);
+  bool is_fused = true;
+  for (int i = 0; i < caches.count; i++)
+    is_fused = is_fused && tw_proposal_release(proposal, caches.at[i]);
+  TwBlocking blocking = measure_block(arena, product, sums);
+  is_fused = is_fused && host_product(proposal, epilogue, &blocking, sums->memory);
+  for (int i = 0; i < caches.count; i++)
+    is_fused = is_fused && tw_proposal_try(proposal, TW_STEP_INLINE, caches.at[i]);
+  return is_fused;
 }

@@ -9,5 +9,8 @@
  * `follower`, for compute_after. Leaves the proposal alone if there is no such run. */
 bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
                       const TwBlocking *blocking, const TwMemory *memory, const char **follower);
+/* The same for a product that is a call already, whose sums now reach `epilogue` through write
+ * caches. Those go, and the epilogue is left as loops. It may leave steps if it fails. */
+bool tw_fuse_mapped(TwProposal *proposal, const char *product, const char *epilogue);
 /* The reduction of which a pointwise stage is the epilogue, or NULL. */
 const char *tw_find_product_before(TwArena *arena, const TwSchedule *schedule, const char *stage);

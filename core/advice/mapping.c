@@ -67,8 +67,9 @@ static bool map_blocks(TwProposal *proposal, const TwEquipment *equipment, TwCal
     tw_append(proposal->arena, &loops, blocking->axes.at[i].loop);
   tw_clear_loops(proposal, plan.stage, loops);
   fuses &= memory && g_strcmp0(equipment->pinned, plan.stage) != 0;
+  TwRoute destinations = tw_list_destinations(proposal->arena, proposal->schedule, plan.stage);
   /* An epilogue that became a call first has asked for its operand in that memory. */
-  if (fuses && tw_find_destination(proposal->arena, proposal->schedule, plan.stage) == memory)
+  if (fuses && destinations.count > 0 && destinations.at[0] == memory)
     tw_settle_stage(proposal, plan.stage, memory, NULL);
   else if (fuses)
     tw_fuse_epilogue(proposal, equipment, blocking, memory, &plan.follower);

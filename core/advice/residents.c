@@ -10,6 +10,7 @@
 
 #include "core/advice/covering.h"
 #include "core/advice/flows.h"
+#include "core/advice/fusing.h"
 #include "core/advice/placing.h"
 #include "core/ir/attributes.h"
 #include "core/ir/walk.h"
@@ -26,12 +27,13 @@ static TwStrings list_copies(TwArena *arena, const TwSchedule *schedule, const c
   return copies;
 }
 
-const TwMemory *tw_find_destination(TwArena *arena, const TwSchedule *schedule, const char *stage) {
+TwRoute tw_list_destinations(TwArena *arena, const TwSchedule *schedule, const char *stage) {
   const TwStageInfo *reader;
   TwStrings copies = list_copies(arena, schedule, stage, &reader);
-  return reader && copies.count > 0
-             ? tw_schedule_find_stage(schedule, copies.at[copies.count - 1])->memory
-             : NULL;
+  TwRoute memories = {0};
+  for (int i = 0; reader && i < copies.count; i++)
+    tw_append(arena, &memories, tw_schedule_find_stage(schedule, copies.at[i])->memory);
+  return memories;
 }
 
 /* Whether different values of an axis of the reader take different elements of `tensor`. They do
@@ -142,24 +144,51 @@ bool tw_settle_stage(TwProposal *proposal, const char *name, const TwMemory *mem
   return false;
 }
 
+/* Whether its values are made on a device, for which it may have to join its product there. */
+static bool make_on_device(TwProposal *proposal, const TwEquipment *equipment,
+                           const TwStageInfo *stage) {
+  TwArena *arena = proposal->arena;
+  const TwSchedule *schedule = proposal->schedule;
+  const TwStmt *call = tw_find_call(arena, schedule, tw_find_writer(arena, schedule, stage)->name);
+  bool is_made = call && tw_equipment_serves(equipment, call->call.intrinsic);
+  const char *product = tw_find_product_before(arena, schedule, stage->name);
+  /* An epilogue can have no margin, which padded tiles of its reader would need. */
+  return (is_made && !stage->is_epilogue) ||
+         (product && tw_fuse_mapped(proposal, product, stage->name));
+}
+
+/* Whether an intrinsic would write the stage where it is, once its other operands are loaded. */
+static bool is_written_with_operands(const TwProposal *proposal, const TwEquipment *equipment,
+                                     const char *name) {
+  const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, name);
+  TwFittings fittings = tw_list_fittings(proposal->arena, proposal->schedule, equipment, name);
+  for (int i = 0; stage->kind == TW_STAGE_COMPUTED && i < fittings.count; i++)
+    if (tw_intrinsic_get_output(fittings.at[i].intrinsic)->memory == stage->memory)
+      return true;
+  return false;
+}
+
 bool tw_keep_result(TwProposal *proposal, const TwEquipment *equipment, const char *name,
-                    const TwMemory *memory) {
+                    TwRoute memories) {
   TwArena *arena = proposal->arena;
   const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, name);
-  if (!equipment->keeps_results || !memory || !stage || !tw_stage_info_is_intermediate(stage) ||
-      g_strcmp0(equipment->pinned, name) == 0 ||
-      !tw_find_sole_reader(arena, proposal->schedule, name))
+  TwProposal made = *proposal;
+  if (!equipment->keeps_results || memories.count == 0 || !tw_stage_info_is_intermediate(stage) ||
+      stage->memory || g_strcmp0(equipment->pinned, name) == 0 ||
+      !tw_find_sole_reader(arena, proposal->schedule, name) ||
+      !make_on_device(&made, equipment, stage))
     return false;
-  const TwStmt *call = tw_find_call(arena, proposal->schedule,
-                                    tw_find_writer(arena, proposal->schedule, stage)->name);
-  TwProposal trial = *proposal;
-  if (!call || !tw_equipment_serves(equipment, call->call.intrinsic) ||
-      !tw_settle_stage(&trial, name, memory, NULL))
-    return false;
-  const char *writer = tw_find_writer(arena, trial.schedule, stage)->name;
-  if (!tw_find_call(arena, trial.schedule, writer) &&
-      !tw_cover_stage(&trial, equipment, writer, false))
-    return false;
-  *proposal = trial;
-  return true;
+  for (int i = memories.count - 1; i >= 0; i--) {
+    TwProposal trial = made;
+    if (!memories.at[i] || !tw_settle_stage(&trial, name, memories.at[i], NULL))
+      continue;
+    const char *writer = tw_find_writer(arena, trial.schedule, stage)->name;
+    if (tw_find_call(arena, trial.schedule, writer) ||
+        tw_cover_stage(&trial, equipment, writer, false) ||
+        is_written_with_operands(&trial, equipment, writer)) {
+      *proposal = trial;
+      return true;
+    }
+  }
+  return false;
 }

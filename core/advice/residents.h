@@ -10,9 +10,10 @@
 bool tw_settle_stage(TwProposal *proposal, const char *stage, const TwMemory *memory,
                      const TwPlace *place);
 
-/* The same for a result that a call brings out of a device, if another call can write it to
- * `memory` instead. */
+/* The same for a result that is made on a device and brought out of it. It goes to the last of
+ * `memories` in which it fits, and to which an intrinsic can write it. If that one needs other
+ * operands loaded, the stage is left as loops. */
 bool tw_keep_result(TwProposal *proposal, const TwEquipment *equipment, const char *stage,
-                    const TwMemory *memory);
-/* The memory into which the sole reader of a stage loads it, or NULL. */
-const TwMemory *tw_find_destination(TwArena *arena, const TwSchedule *schedule, const char *stage);
+                    TwRoute memories);
+/* The memories through which a stage is copied to its sole reader. */
+TwRoute tw_list_destinations(TwArena *arena, const TwSchedule *schedule, const char *stage);

@@ -202,10 +202,13 @@ static bool hand_to_follower(TwProposal *proposal, Shortage *shortage) {
 }
 
 static bool keep_result(TwProposal *proposal, Shortage *shortage) {
-  return is_private(proposal, shortage) && !shortage->has_wrong_stride &&
-         shortage->cargo.access->tensor->memory != shortage->cargo.memory &&
-         tw_keep_result(proposal, shortage->equipment, shortage->source->name,
-                        shortage->cargo.memory);
+  if (!is_private(proposal, shortage) || shortage->has_wrong_stride)
+    return false;
+  TwRoutes routes = tw_list_routes(proposal->arena, shortage->equipment,
+                                   shortage->cargo.access->type, NULL, shortage->cargo.memory);
+  TwRoute memories =
+      routes.count > 0 ? routes.at[0] : (TwRoute){&shortage->cargo.memory, .count = 1};
+  return tw_keep_result(proposal, shortage->equipment, shortage->source->name, memories);
 }
 
 /* A cache that the user made goes to the memory, in its place. */

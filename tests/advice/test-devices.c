@@ -98,8 +98,12 @@ static const Drop drops[] = {
     {"layers-backwards", "fixed", "layers", "S2 S1",
      .steps = "compute_at A Y.io scope=pad\ninline A_tile\nwith feed_back\n!with drain"},
     {"layers-too-wide", "fixed", "wide_layers", "S1 S2", .steps = "cache_read A at\n!with none"},
-    {"layers-tiled-by-hand", "fixed", "layers", "S1 S2", .steps = "!cache_read X",
+    {"layers-tiled-by-hand", "fixed", "layers", "S1 S2", .steps = "scope=pad\nwith feed_back",
      "tile S1.i S1.j 8 8 -> io jo ii ji tail=pad"},
+    {"narrowed-only-inside", "channels", "layers", "S1 S2",
+     .steps = "inline S1_tile\nwith feed_back"},
+    {"narrowed-only-inside-backwards", "channels", "layers", "S2 S1",
+     .steps = "inline A_tile\nwith feed_back"},
     {"hops-and-bias", "hops", "biased", "S",
      .steps =
          "inline T\ninline U\nwith narrow_biased\nwith fetch_bias\ncache_read A_shared at S.ko"},
