@@ -96,20 +96,31 @@ static int compare_instants(const void *first, const void *second) {
                                             : b->event->order - a->event->order;
 }
 
+static void add_if_between(TwArena *arena, TwInstants *instants, TwInstant instant,
+                           const TwInstant *first, const TwInstant *last) {
+  if (put_before(arena, first, &instant, &instant.order) &&
+      put_before(arena, &instant, last, &instant.order))
+    tw_append(arena, instants, instant);
+}
+
 TwInstants tw_list_between(TwArena *arena, TwProvedEvents events, const TwInstant *first,
                            const TwInstant *last) {
   TwInstants instants = {0};
   int least = count_shared_loops(arena, first, last);
-  for (int i = 0; i < 2 * events.count; i++) {
-    const TwProvedEvent *event = events.at[i / 2];
-    const TwInstant *anchor = i % 2 ? first : last;
-    for (int loops = tw_events_count_common_loops(event, anchor->event); loops >= least + i % 2;
-         loops--) {
-      TwInstant instant = tw_instant_beside(arena, event, anchor, loops);
-      if (put_before(arena, first, &instant, &instant.order) &&
-          put_before(arena, &instant, last, &instant.order))
-        tw_append(arena, &instants, instant);
-    }
+  for (int i = 0; i < events.count; i++) {
+    const TwProvedEvent *event = events.at[i];
+    int common = tw_events_count_common_loops(event, last->event);
+    for (int loops = common; loops > least; loops--)
+      add_if_between(arena, &instants, tw_instant_beside(arena, event, last, loops), first, last);
+    for (int loops = tw_events_count_common_loops(event, first->event); loops > least; loops--)
+      add_if_between(arena, &instants, tw_instant_beside(arena, event, first, loops), first, last);
+    if (common < least)
+      continue;
+    /* It may be under a test of data with either, and only then is it known to run. */
+    TwInstant early = tw_instant_beside(arena, event, first, least);
+    TwInstant late = tw_instant_beside(arena, event, last, least);
+    add_if_between(arena, &instants, early.shared_frames > late.shared_frames ? early : late, first,
+                   last);
   }
   if (instants.count > 1)
     qsort(instants.at, instants.count, sizeof *instants.at, compare_instants);

@@ -200,10 +200,38 @@ static void test_rewritten_value(void) {
   g_assert_cmpstr(tw_test_replay(func, proof->counterexample.sizes), ==, "a wrong state");
 }
 
+/* Data may never take the branch, so there is no counterexample, but no proof either. */
+static void test_wait_under_data(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwSchedule) schedule =
+      tw_test_schedule("intrinsic peek(s: i32[]) -> d {\n"
+                       "  d[] = s[]\n"
+                       "  impl unit {\n"
+                       "    body \"\"\"start_peek(s, d);\"\"\"\n"
+                       "    wait loads \"\"\"wait_loads(pending);\"\"\"\n"
+                       "  }\n"
+                       "}\n"
+                       "kernel chosen(X: i32[n]) -> Y {\n"
+                       "  sample n = 5\n"
+                       "  P[i < n] = X[i] + 1\n"
+                       "  Y[i < n] = select(P[i] > 2, P[i] * 3, 0)\n"
+                       "}\n"
+                       "schedule chosen {\n"
+                       "  compute_at P Y.i\n"
+                       "  replace_load P with peek\n"
+                       "}\n");
+  const TwFunc *func = synchronize(arena, schedule);
+  g_autoptr(TwProof) proof = prove_both(schedule, func);
+  g_assert_cmpint(proof->outcome, ==, TW_PROOF_ALL_SIZES);
+  g_autoptr(TwProof) broken = prove_both(schedule, tw_sabotage(arena, func, TW_DROP_LAST_WAIT, 1));
+  g_assert_cmpint(broken->outcome, ==, TW_PROOF_UNDECIDED);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/proof/devices/mutants", test_mutants);
   g_test_add_func("/proof/devices/words", test_words);
   g_test_add_func("/proof/devices/rewritten-value", test_rewritten_value);
+  g_test_add_func("/proof/devices/wait-under-data", test_wait_under_data);
   return g_test_run();
 }
