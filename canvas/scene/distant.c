@@ -1,5 +1,7 @@
 #include "canvas/scene/distant.h"
 
+#include "core/advice/equipment.h"
+
 #include <math.h>
 
 enum { LINE_HEIGHT = 10, INDENT = 5, PADDING = 2 }; /* in pixels */
@@ -29,12 +31,12 @@ static void paint_name(Namer *namer, const TwItem *item) {
   g_autofree char *path =
       item->loop && item->stage ? g_strjoin(".", item->stage, item->loop, NULL) : NULL;
   TwText text = {.font = TW_FONT_TAG,
-                 .text = item->text.text ? item->text.text
-                         : path          ? path
-                         : item->loop    ? item->loop
-                         : item->tensor  ? item->tensor
-                         : item->memory  ? item->memory->name
-                                         : item->stage};
+                 .text = item->text.text                ? item->text.text
+                         : path                         ? path
+                         : item->loop                   ? item->loop
+                         : item->tensor                 ? item->tensor
+                         : item->kind == TW_ITEM_MEMORY ? tw_memory_spell(item->memory)
+                                                        : item->stage};
   if (!text.text)
     return;
   double width = tw_text_measure(namer->typesetter, text).width;

@@ -171,7 +171,8 @@ static void add_touches(TwRowDraft *row) {
     if (touches.count > 0)
       tw_append(
           arena, &row->pieces,
-          (TwRowPiece){tw_layout_touch(row->layout, arena, touches), .rank = TW_RANK_TROUBLE});
+          (TwRowPiece){tw_layout_touch(row->layout, arena, touches, (row->right - row->left) * 0.7),
+                       .rank = TW_RANK_TROUBLE});
   }
 }
 

@@ -240,6 +240,7 @@ static void add_card(MemoryCard card, TwRect box) {
                .memory = card.memory,
                .name = tw_arena_printf(card.scene->arena, _("memory %s"),
                                        tw_memory_spell(card.memory))});
+  card.item->look.ink = theme->text;
   if (card.memory)
     fill_card(&card);
   else

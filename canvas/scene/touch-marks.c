@@ -78,11 +78,12 @@ static TwItem make_button(const TwLayout *layout, TwArena *arena, const char *te
   return tag;
 }
 
-TwItem tw_layout_touch(const TwLayout *layout, TwArena *arena, TwDeviceTouches touches) {
+TwItem tw_layout_touch(const TwLayout *layout, TwArena *arena, TwDeviceTouches touches,
+                       double limit) {
   g_assert(touches.count > 0);
   const char *text =
       tw_arena_printf(arena, _("processor touches %s"), name_buffers(arena, touches));
-  TwItem tag = make_button(layout, arena, text, touches, 0);
+  TwItem tag = make_button(layout, arena, text, touches, limit);
   tag.stage = touches.at[0].stmt->origin.stage;
   tag.name = tw_arena_printf(arena, _("touch in %s"), tag.stage ? tag.stage : _("root"));
   return tag;

@@ -11,7 +11,8 @@ bool tw_touches_have_buffer(TwDeviceTouches touches, const TwTensor *buffer);
 const char *tw_explain_touches(TwArena *arena, TwDeviceTouches touches);
 
 /* A TW_ITEM_TOUCH at the origin, for at least one touch. It stands for the stage of the first. */
-TwItem tw_layout_touch(const TwLayout *layout, TwArena *arena, TwDeviceTouches touches);
+TwItem tw_layout_touch(const TwLayout *layout, TwArena *arena, TwDeviceTouches touches,
+                       double limit);
 /* What is left for the processor in a nest that uses a device, at the origin. */
 TwItem tw_layout_device_state(const TwLayout *layout, const TwOverview *overview, TwArena *arena,
                               double limit);

@@ -136,7 +136,7 @@ def check_file_names(tree: Tree) -> Iterator[str]:
         r"po/[a-z]+_[A-Z]+\.po",  # a locale
         r"data/shell/_\w+",  # where zsh looks
         r"codegen/runner/child/arm_neon\.h",  # stands in for the compiler's own
-        r"data/examples/\w+\.tw",  # installed under the names of their kernels
+        r"data/examples/[\w/]+\.tw",  # installed under the names of their kernels
         *(rf"[^_]*/{module}\.py" for module in modules),
     ])
     for path in sorted(tree.texts):

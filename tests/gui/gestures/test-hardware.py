@@ -84,6 +84,7 @@ class Gestures(unittest.TestCase):
                 editor.answer("Trust and Run")
                 editor.find(re.compile("^Matches the reference"))
                 editor.show_tab("Timeline")
+                editor.move((800, 705))
                 harness.xdotool("sleep", 8)  # for the times of the entries
                 editor.screenshot(pathlib.Path(folder) / "hardware.png")
             start, [pipeline] = editor.steps(), find_pipelines(editor)
