@@ -181,8 +181,7 @@ static void add_repeats(TwRowDraft *row) {
   const TwStageInsight *stage = tw_insight_find_stage(row->layout->insight, row->stage->stage);
   if (stage && stage->recomputation >= 1.5 && tw_layout_find_memory(row->layout, stage->name))
     add_tag(row, tw_arena_printf(row->scene->arena, _("%.0f times over"), stage->recomputation),
-            _("Each element is made this often, on average. Further out, it would take more memory "
-              "and fewer calls."),
+            _("Each element is copied or computed this often on average, counting padding."),
             row->layout->theme->muted, TW_RANK_ASIDE);
 }
 
