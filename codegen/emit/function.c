@@ -166,6 +166,21 @@ static void write_frees(const Entry *entry, TwWriter *out, TwStrings pools) {
   }
 }
 
+/* `earlier` are the pools to free if this one fails. */
+static void write_allocation(const Entry *entry, TwWriter *out, const TwMemory *memory,
+                             const char *pool, TwStrings earlier) {
+  TwUnit *unit = entry->unit;
+  const char *bytes = add_variable(entry, tw_arena_printf(entry->arena, "%s_bytes", memory->name));
+  tw_write(out, "size_t %s = %s;", bytes,
+           tw_c_pool_size(unit, entry->scratch, memory, entry->threads));
+  tw_write(out, "void *%s = %s == SIZE_MAX ? NULL : %s(%s ? %s : 1);", pool, bytes,
+           tw_c_memory_function(unit, memory, true), bytes, bytes);
+  tw_write_open(out, "if (!%s) {", pool);
+  write_frees(entry, out, earlier);
+  tw_write(out, "return %d;", TW_STATUS_NO_MEMORY);
+  tw_write_close(out);
+}
+
 /* Returns the variables that hold the pools of the memories. */
 static TwStrings write_pools(const Entry *entry, TwWriter *out) {
   TwUnit *unit = entry->unit;
@@ -182,17 +197,12 @@ static TwStrings write_pools(const Entry *entry, TwWriter *out) {
   TwStrings pools = {0};
   for (int i = 0; i < scratch->pools.count; i++) {
     const TwMemory *memory = scratch->pools.at[i];
-    const char *bytes = add_variable(entry, tw_arena_printf(arena, "%s_bytes", memory->name));
     const char *pool = add_variable(entry, tw_arena_printf(arena, "%s_pool", memory->name));
-    tw_write(out, "size_t %s = %s;", bytes, tw_c_pool_size(unit, scratch, memory, entry->threads));
-    /* A device's first address may be 0, so its `alloc` fails as mmap does. */
-    const char *failure = memory->is_device ? "(void *)-1" : "NULL";
-    tw_write(out, "void *%s = %s == SIZE_MAX ? %s : %s(%s ? %s : 1);", pool, bytes, failure,
-             tw_c_memory_function(unit, memory, true), bytes, bytes);
-    tw_write_open(out, "if (%s == %s) {", pool, failure);
-    write_frees(entry, out, pools);
-    tw_write(out, "return %d;", TW_STATUS_NO_MEMORY);
-    tw_write_close(out);
+    if (memory->has_address)
+      tw_write(out, "void *%s = (void *)(uintptr_t)0x%llx;", pool,
+               (unsigned long long)memory->address);
+    else
+      write_allocation(entry, out, memory, pool, pools);
     tw_write_slots(unit, out, scratch, memory, pool, entry->threads);
     tw_append(arena, &pools, pool);
   }

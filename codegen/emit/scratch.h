@@ -5,7 +5,7 @@
 
 typedef struct {
   TwTensors buffers;      /* that take turns in it */
-  const TwMemory *memory; /* whose `alloc` text gives its pool; NULL for the workspace */
+  const TwMemory *memory; /* whose `alloc` or `address` gives its pool; NULL for the workspace */
   bool is_private;        /* there is one for each thread */
   const char *bytes;      /* the C variable that holds its size */
   int64_t low, high;      /* if its buffers are laid out: the bytes of the pool that they span */

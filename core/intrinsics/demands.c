@@ -48,7 +48,7 @@ static const char *find_misalignment(TwFacts *facts, const TwOperand *view, int 
     return NULL;
   if (buffer->kind != TW_TENSOR_SCRATCH)
     return tw_arena_printf(arena, _("%s is aligned only to %d bytes"), buffer->name, size);
-  if (buffer->memory && buffer->memory->alloc && buffer->memory->align < align)
+  if (tw_memory_has_pool(buffer->memory) && buffer->memory->align < align)
     return tw_arena_printf(arena, _("the memory %s is aligned only to %d bytes"),
                            buffer->memory->name, MAX(buffer->memory->align, size));
   if (!is_aligned_offset(facts, view, align / size))

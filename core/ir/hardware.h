@@ -26,8 +26,15 @@ struct TwMemory {
   const char *prelude;
   const char *alloc;
   const char *free;
+  bool has_address; /* a device's, in place of `alloc` */
+  int64_t address;
   TwLocation where;
 };
+
+/* Whether its buffers lie where `alloc` or `address` says, and not in ordinary scratch. */
+static inline bool tw_memory_has_pool(const TwMemory *memory) {
+  return memory && (memory->alloc || memory->has_address);
+}
 
 typedef enum {
   TW_ARGUMENT_VALUE, /* a size or a scalar */

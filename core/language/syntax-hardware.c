@@ -82,8 +82,8 @@ static bool parse_capacity(TwParser *parser, int64_t *capacity) {
 }
 
 static bool parse_memory_statement(TwParser *parser, void *block) {
-  static const char *const keywords[] = {"capacity", "align", "device", "prelude",
-                                         "alloc",    "free",  NULL};
+  static const char *const keywords[] = {"capacity", "align", "device",  "prelude",
+                                         "alloc",    "free",  "address", NULL};
   TwCursor *cursor = parser->cursor;
   TwMemory *memory = block;
   if (tw_cursor_accept(cursor, ","))
@@ -96,12 +96,33 @@ static bool parse_memory_statement(TwParser *parser, void *block) {
   }
   if (tw_cursor_accept(cursor, "align"))
     return tw_parse_alignment(parser, &memory->align);
+  if (tw_cursor_accept(cursor, "address")) {
+    memory->has_address = true;
+    return tw_parse_count(parser, &memory->address);
+  }
   const char **text = tw_cursor_accept(cursor, "prelude") ? &memory->prelude
                       : tw_cursor_accept(cursor, "alloc") ? &memory->alloc
                       : tw_cursor_accept(cursor, "free")  ? &memory->free
                                                           : NULL;
   return text ? tw_parse_c_text(parser, text)
               : tw_parser_fail_keyword(parser, keywords, _("a property of the memory"));
+}
+
+static bool check_address(TwParser *parser, const TwToken *name, const TwMemory *memory) {
+  int align = MAX(memory->align, (int)sizeof(int64_t));
+  if (memory->alloc || memory->free)
+    return TW_PARSER_FAIL(
+        parser, name,
+        _("%s has an `address`, so it takes no `alloc` or `free`. Keep one or the other."),
+        name->text);
+  if (!memory->is_device || memory->capacity == 0)
+    return TW_PARSER_FAIL(parser, name,
+                          _("%s has an `address`, so it needs `device` and a `capacity`. Any other "
+                            "memory takes an `alloc`."),
+                          name->text);
+  return memory->address % align == 0 ||
+         TW_PARSER_FAIL(parser, name, _("the address of %s must be a multiple of %d."), name->text,
+                        align);
 }
 
 bool tw_parse_memory(TwParser *parser, TwFileSyntax *file) {
@@ -114,7 +135,8 @@ bool tw_parse_memory(TwParser *parser, TwFileSyntax *file) {
   memory->name = tw_arena_strdup(parser->lasting, name->text);
   memory->where = name->where;
   tw_append(parser->cursor->arena, &file->memories, memory);
-  return tw_parse_block(parser, parse_memory_statement, memory);
+  return tw_parse_block(parser, parse_memory_statement, memory) &&
+         (!memory->has_address || check_address(parser, name, memory));
 }
 
 static bool parse_setup(TwParser *parser, TwImplSyntax *impl) {

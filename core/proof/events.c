@@ -273,5 +273,5 @@ const TwProvedLife *tw_event_find_life(const TwProvedEvent *event, const TwTenso
 
 bool tw_life_keeps_address(const TwProvedLife *life) {
   const TwMemory *memory = life->buffer->memory;
-  return memory && memory->capacity > 0 && memory->alloc;
+  return tw_memory_has_pool(memory) && memory->capacity > 0;
 }

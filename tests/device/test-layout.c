@@ -130,7 +130,7 @@ static void test_random_tenants(void) {
   }
 }
 
-/* Four tiles of 128 bytes take turns in a bank of 384, with a capacity of 256 or with none. */
+/* Four tiles of 128 bytes take turns in a bank of 384, however that is declared. */
 static void test_device(gconstpointer data) {
   const char *const *change = data;
   g_autofree char *text = join_hardware(EIGHTH, "vector", change[0], change[1]);
@@ -147,7 +147,7 @@ static void test_device(gconstpointer data) {
 }
 
 static void test_failed_device_alloc(void) {
-  g_autofree char *text = join_hardware(EIGHTH, "vector", "(void *)4096", "(void *)-1");
+  g_autofree char *text = join_hardware(EIGHTH, "vector", "(void *)4096", "NULL");
   g_autoptr(TwSchedule) schedule = schedule_with(text, EIGHTH_MAPPED);
   TwRunOptions options = TW_RUN_OPTIONS_INIT;
   options.passes.target = "vector";
@@ -155,6 +155,23 @@ static void test_failed_device_alloc(void) {
   g_assert_null(
       tw_check(schedule, &options, &(TwCheckRequest){.skip_intrinsics = true}, NULL, &error));
   tw_test_assert_error(error, 0, "out of memory");
+}
+
+static void test_bad_addresses(void) {
+  static const char *const refused[][2] = {
+      {"device capacity 64 address 0 alloc \"\"\"return 0;\"\"\"", "`address` `alloc`"},
+      {"device capacity 64 address 0 free \"\"\"\"\"\"", "`address` `free`"},
+      {"capacity 64 address 0", "`device`"},
+      {"device address 0", "`capacity`"},
+      {"device capacity 64 address 0x24", "multiple 8"},
+      {"device capacity 64 address 0x20 align 64", "multiple 64"},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+    g_autofree char *text = g_strdup_printf("memory m { %s }\n%s", refused[i][0], CHAIN);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(tw_test_try_schedule(text, &error));
+    tw_test_assert_error(error, 1, refused[i][1]);
+  }
 }
 
 int main(int argc, char **argv) {
@@ -167,6 +184,9 @@ int main(int argc, char **argv) {
   static const char *const unlimited[] = {"capacity 384", ""};
   g_test_add_data_func("/device/tight", tight, test_device);
   g_test_add_data_func("/device/no-capacity", unlimited, test_device);
+  static const char *const fixed[] = {"alloc \"\"\"return (void *)4096;\"\"\"", "address 0x1000"};
+  g_test_add_data_func("/device/address", fixed, test_device);
+  g_test_add_func("/device/bad-addresses", test_bad_addresses);
   g_test_add_func("/device/failed-alloc", test_failed_device_alloc);
   return g_test_run();
 }

@@ -59,7 +59,7 @@ static int find_queue(Replay *replay, const TwQueue *queue) {
 }
 
 static bool stays(const TwTensor *buffer) {
-  return buffer->memory && buffer->memory->capacity > 0 && buffer->memory->alloc;
+  return tw_memory_has_pool(buffer->memory) && buffer->memory->capacity > 0;
 }
 
 static Tenancy *move_in(Replay *replay, const TwTensor *buffer, int64_t offset) {

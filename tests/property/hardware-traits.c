@@ -45,7 +45,7 @@ static void note_queued(const TwStmt *stmt, TwStmts stores, bool *has) {
       stmt->origin.role == TW_ROLE_COPY && call->operands.at[0].buffer->kind == TW_TENSOR_INPUT;
   has[TW_HAS_QUEUED_STORE] |= output->kind == TW_TENSOR_OUTPUT;
   has[TW_HAS_QUEUED_ARITHMETIC] |= call->operands.count > 2;
-  has[TW_HAS_ORDINARY_SCRATCH] |= output->memory && !output->memory->alloc;
+  has[TW_HAS_ORDINARY_SCRATCH] |= output->memory && !tw_memory_has_pool(output->memory);
   for (int i = 0; i < stores.count; i++)
     has[TW_HAS_PROCESSOR_READS] |= tw_expr_loads_from(stores.at[i]->store.value, output);
 }
@@ -72,7 +72,7 @@ static void note_buffers(TwArena *arena, const TwFunc *func, bool *has) {
     const TwStmt *a = allocs.at[i];
     const TwMemory *memory = a->alloc.buffer->memory;
     has[TW_HAS_DEVICE] |= memory && memory->is_device;
-    for (int j = 0; memory && memory->alloc && j < i; j++) {
+    for (int j = 0; tw_memory_has_pool(memory) && j < i; j++) {
       const TwStmt *b = allocs.at[j];
       has[TW_HAS_SHARED_BYTES] |= b->alloc.buffer->memory == memory &&
                                   b->alloc.buffer != a->alloc.buffer &&

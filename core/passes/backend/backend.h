@@ -63,7 +63,8 @@ const TwFunc *tw_introduce_lets(TwArena *arena, const TwFunc *func, const TwTarg
 const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget *target,
                               GError **error);
 
-/* The memory whose `alloc` text gives the buffer's pool; NULL for the stack or the workspace. */
+/* The memory whose `alloc` or `address` gives the buffer's pool; NULL for the stack or the
+ * workspace. */
 const TwMemory *tw_buffer_get_pool(const TwTensor *buffer);
 /* Whether it lies in that pool at its allocation's `offset`. */
 bool tw_buffer_is_laid_out(const TwTensor *buffer);

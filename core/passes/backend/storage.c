@@ -28,7 +28,7 @@ typedef struct {
 } StoragePlanner;
 
 const TwMemory *tw_buffer_get_pool(const TwTensor *buffer) {
-  return buffer->memory && buffer->memory->alloc ? buffer->memory : NULL;
+  return tw_memory_has_pool(buffer->memory) ? buffer->memory : NULL;
 }
 
 bool tw_buffer_is_laid_out(const TwTensor *buffer) {
