@@ -165,7 +165,7 @@ static TwInts order_axes(const Sizing *sizing, bool may_choose) {
 TwBlocking tw_plan_blocks(TwArena *arena, const TwEquipment *equipment,
                           const TwIntrinsic *intrinsic, const TwTile *tile, int64_t most) {
   const TwStageInfo *stage = tile->site->stage;
-  Sizing sizing = {arena, equipment, intrinsic, tile, .blocking = {stage->name}};
+  Sizing sizing = {arena, equipment, intrinsic, tile, .blocking = {.stage = stage->name}};
   for (int i = 0; i < tw_stage_count_axes(tw_intrinsic_get_stage(intrinsic)); i++) {
     const TwBoxLoop *loop = tile->match.loops[i];
     if (!loop)

@@ -4,7 +4,7 @@
 #include "core/advice/proposal.h"
 
 /* Nothing can be placed in a loop that becomes part of a call. Copies there go, and other stages
- * move out to the place of `stage`. */
-void tw_clear_loops(TwProposal *proposal, const char *stage, TwStrings loops);
+ * move out to where the stage `name` is. */
+void tw_clear_loops(TwProposal *proposal, const char *name, TwStrings loops);
 /* The copies among `stages` go, and the others return to the root, but for those that are calls. */
 void tw_clear_stages(TwProposal *proposal, TwStrings stages);

@@ -4,4 +4,4 @@
 #include "core/advice/proposal.h"
 
 /* Adds what may help, whether or not it does. */
-void tw_prepare_stage(TwProposal *proposal, const char *stage, const TwRegion *region);
+void tw_prepare_stage(TwProposal *proposal, const char *name, const TwRegion *region);
