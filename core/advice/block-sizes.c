@@ -45,13 +45,18 @@ static bool fits(const Sizing *sizing, int copies) {
   return true;
 }
 
+/* An intrinsic with no `update` must take a whole reduction at once. */
+static bool may_cut(const TwIntrinsic *intrinsic, const TwBoxLoop *loop) {
+  return !loop->is_reduction || tw_intrinsic_can_update(intrinsic);
+}
+
 static void shrink(Sizing *sizing, int copies, int64_t shortest) {
   while (!fits(sizing, copies)) {
     TwBlockAxis *longest = NULL;
     for (int i = 0; i < sizing->blocking.axes.count; i++) {
       TwBlockAxis *axis = &sizing->blocking.axes.at[i];
-      if (!axis->is_fixed && axis->length > shortest &&
-          (!longest || axis->length > longest->length))
+      if (!axis->is_fixed && may_cut(sizing->intrinsic, sizing->loops.at[i]) &&
+          axis->length > shortest && (!longest || axis->length > longest->length))
         longest = axis;
     }
     if (!longest)
@@ -174,7 +179,10 @@ TwBlocking tw_plan_blocks(TwArena *arena, const TwEquipment *equipment,
     while (!g_str_equal(info->name, loop->name))
       info++;
     int64_t grain = tw_axis_find_grain(arena, intrinsic, i);
-    int64_t wanted = loop->bound ? MIN(most, (loop->bound + grain - 1) / grain * grain) : most;
+    int64_t bound =
+        tw_stage_loops_find_bound(tile->site, tw_stage_loops_find_loop(tile->site, loop->var));
+    int64_t wanted = bound ? (bound + grain - 1) / grain * grain : most;
+    wanted = may_cut(intrinsic, loop) ? MIN(wanted, most) : wanted;
     int64_t length = tw_axis_find_length(arena, intrinsic, i, MAX(wanted, grain));
     tw_append(arena, &sizing.loops, loop);
     tw_append(arena, &sizing.blocking.axes,

@@ -179,7 +179,8 @@ static bool join_run(TwProposal *proposal, TwStrings run) {
 }
 
 bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
-                      const TwBlocking *blocking, const TwMemory *memory, const char **follower) {
+                      const TwBlocking *blocking, const TwMemory *memory, const char **epilogue,
+                      bool *follows) {
   TwArena *arena = proposal->arena;
   const TwSchedule *schedule = proposal->schedule;
   const TwStageInfo *stage = tw_schedule_find_stage(schedule, blocking->stage);
@@ -191,7 +192,8 @@ bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
         runs_on_device(&trial, equipment, last, stage->tensor, memory, is_hosted) &&
         (!is_hosted || host_product(&trial, last, blocking, memory))) {
       *proposal = trial;
-      *follower = is_hosted ? NULL : last;
+      *epilogue = last;
+      *follows = !is_hosted;
       return true;
     }
   }

@@ -4,11 +4,13 @@
 #include "core/advice/blocking.h"
 
 /* Finds the longest run of pointwise stages after the blocking's stage that one intrinsic computes
- * from `memory`, and inlines it into its last. That one is cut into blocks and the stage is
- * computed there, in `memory`. If the user has cut the stage itself, it is instead returned as the
- * `follower`, for compute_after. Leaves the proposal alone if there is no such run. */
+ * from `memory`, and inlines it into its last, the `epilogue`. That is cut into blocks, and the
+ * stage is computed there, in `memory`. If the user has cut the stage itself, the epilogue instead
+ * `follows` it, and still needs its compute_after. Leaves the proposal alone if there is no such
+ * run. */
 bool tw_fuse_epilogue(TwProposal *proposal, const TwEquipment *equipment,
-                      const TwBlocking *blocking, const TwMemory *memory, const char **follower);
+                      const TwBlocking *blocking, const TwMemory *memory, const char **epilogue,
+                      bool *follows);
 /* The same for a product that is a call already, whose sums now reach `epilogue` through write
  * caches. Those go, and the epilogue is left as loops. It may leave steps if it fails. */
 bool tw_fuse_mapped(TwProposal *proposal, const char *product, const char *epilogue);

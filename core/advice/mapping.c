@@ -1,6 +1,8 @@
 #include "core/advice/mapping.h"
 
 #include "core/advice/clearing.h"
+#include "core/advice/covering.h"
+
 #include "core/advice/fusing.h"
 #include "core/advice/residents.h"
 #include "core/advice/supplies.h"
@@ -68,14 +70,22 @@ static bool map_blocks(TwProposal *proposal, const TwEquipment *equipment, TwCal
   tw_clear_loops(proposal, plan.stage, loops);
   fuses &= memory && g_strcmp0(equipment->pinned, plan.stage) != 0;
   TwRoute destinations = tw_list_destinations(proposal->arena, proposal->schedule, plan.stage);
+  const char *epilogue = NULL;
+  bool follows = false;
   /* An epilogue that became a call first has asked for its operand in that memory. */
   if (fuses && destinations.count > 0 && destinations.at[0] == memory)
     tw_settle_stage(proposal, plan.stage, memory, NULL);
   else if (fuses)
-    tw_fuse_epilogue(proposal, equipment, blocking, memory, &plan.follower);
-  return tw_propose_blocks(proposal, equipment, blocking, memory, &plan.loops) &&
-         tw_supply_operands(proposal, equipment, &plan) &&
-         (plan.only || tw_proposal_tensorize(proposal, plan.stage, plan.loops.call, plan.region));
+    tw_fuse_epilogue(proposal, equipment, blocking, memory, &epilogue, &follows);
+  plan.follower = follows ? epilogue : NULL;
+  if (!tw_propose_blocks(proposal, equipment, blocking, memory, &plan.loops) ||
+      !tw_supply_operands(proposal, equipment, &plan) ||
+      (!plan.only && !tw_proposal_tensorize(proposal, plan.stage, plan.loops.call, plan.region)))
+    return false;
+  /* In a memory that the processor may touch, nothing else would make a call of it. */
+  if (epilogue && !memory->is_device)
+    tw_cover_stage(proposal, equipment, epilogue, false);
+  return true;
 }
 
 static bool map_largest(TwProposal *proposal, const TwEquipment *equipment, TwCallPlan plan,
@@ -89,9 +99,10 @@ static bool map_largest(TwProposal *proposal, const TwEquipment *equipment, TwCa
       *proposal = trial;
       return true;
     }
-    most = 0;
+    int64_t longest = 0;
     for (int i = 0; i < blocking.axes.count; i++)
-      most = MAX(most, blocking.axes.at[i].is_fixed ? 0 : blocking.axes.at[i].length);
+      longest = MAX(longest, blocking.axes.at[i].is_fixed ? 0 : blocking.axes.at[i].length);
+    most = MIN(most, longest);
   }
   return false;
 }

@@ -33,6 +33,17 @@ static const TwStageInfo *find_user(TwArena *arena, const TwSchedule *schedule, 
              : reader;
 }
 
+/* Whether an operand that must be in `wanted` ends in the move's memory, or passes through it. */
+static bool is_on_the_way(TwArena *arena, const BufferMove *move, const TwMemory *wanted,
+                          bool is_output) {
+  TwRoutes routes = tw_list_routes(arena, move->equipment, move->tensor->type,
+                                   is_output ? wanted : NULL, is_output ? NULL : wanted);
+  for (int i = 0; wanted && routes.count > 0 && i < routes.at[0].count; i++)
+    if (routes.at[0].at[i] == move->memory)
+      return true;
+  return wanted == move->memory;
+}
+
 /* If an intrinsic would compute `worker` with the tensor in that memory, its tiles say where. */
 static bool move_for_intrinsic(TwProposal *proposal, const BufferMove *move,
                                const TwStageInfo *worker) {
@@ -45,7 +56,9 @@ static bool move_for_intrinsic(TwProposal *proposal, const BufferMove *move,
     const TwTile *tile = tw_rank_tiles(arena, schedule, tw_loop(worker->name, NULL), &region).at;
     for (int j = 0; j < tile->match.views.count; j++)
       if (tw_tensor_held(tile->match.views.at[j].buffer) == move->tensor &&
-          region.intrinsic->demands.at[j].memory == move->memory &&
+          is_on_the_way(arena, move, region.intrinsic->demands.at[j].memory,
+                        j == tile->match.views.count - 1) &&
+          tile->match.views.at[j].buffer->memory != region.intrinsic->demands.at[j].memory &&
           tile->match.views.at[j].buffer->memory != move->memory &&
           tw_map_operand(proposal, move->equipment, &region, tile, move->tensor))
         return true;

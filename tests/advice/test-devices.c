@@ -224,6 +224,13 @@ static void test_moves_then_drop(void) {
   tw_test_assert_error(move(arena, moved.schedule, "A_tile", "pad").refusal, 0, "A_tile already");
 }
 
+static void test_move_on_the_way(void) {
+  g_autoptr(TwSchedule) schedule = start("hops", "biased", NULL);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  assert_has(tw_steps_format(arena, move(arena, schedule, "B", "shared").steps),
+             "cache_read B at S.ko -> B_shared scope=shared\nwith fetch");
+}
+
 static void test_move_and_back(void) {
   g_autoptr(TwSchedule) schedule = start("fixed", "layers", NULL);
   g_autoptr(TwArena) arena = tw_arena_new();
@@ -316,6 +323,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/drop/random-starts", test_random_starts);
   ADD_CASES("/finish/", finishes, test_finish);
   g_test_add_func("/move/then-drop", test_moves_then_drop);
+  g_test_add_func("/move/on-the-way", test_move_on_the_way);
   g_test_add_func("/move/and-back", test_move_and_back);
   return g_test_run();
 }
