@@ -22,7 +22,7 @@ test('proof-mutants',
 
 test('proof-devices',
   executable('test-devices', 'test-devices.c', 'replay.c', 'sabotage.c',
-    dependencies: test_support_dep),
+    dependencies: random_mappings_dep),
   env: test_env, protocol: 'tap', timeout: 600)
 
 benchmark('proof', executable('bench-proof', 'bench-proof.c', dependencies: test_support_dep),

@@ -213,7 +213,10 @@ static void execute_call(Replay *replay, const TwStmt *stmt) {
   for (int i = 0; i < call->tickets.count; i++)
     *find_slot(replay, call->tickets.at[i]) = number;
   replay->worker = queue;
-  execute(replay, tw_call_describe(replay->arena, &started));
+  /* Twice, since the call may write all of its output before it reads any input. */
+  const TwStmt *description = tw_call_describe(replay->arena, &started);
+  execute(replay, description);
+  execute(replay, description);
   replay->worker = NULL;
 }
 

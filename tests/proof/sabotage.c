@@ -167,7 +167,7 @@ static const TwStmt *move_to(const Saboteur *saboteur, const TwStmt *alloc, int6
 
 static const TwStmt *move_buffer(Saboteur *saboteur, const TwStmt *stmt) {
   const TwMemory *memory = stmt->kind == TW_STMT_ALLOC ? stmt->alloc.buffer->memory : NULL;
-  if (!memory || memory->capacity == 0)
+  if (!memory || memory->capacity == 0 || !memory->alloc)
     return stmt;
   if (is_chosen(saboteur, saboteur->sabotage == TW_EVICT_BUFFER))
     return move_to(saboteur, stmt, memory->capacity);

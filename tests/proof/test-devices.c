@@ -1,5 +1,5 @@
 /* The second proof. Each mutant is also replayed: a counterexample must be real, and a mutant that
- * is proved must be harmless. `-m slow` takes every mutant. */
+ * is proved must be harmless. `-m slow` takes every mutant, and random mappings. */
 #include "core/device/synchronize.h"
 #include "core/ir/print.h"
 #include "core/ir/walk.h"
@@ -7,9 +7,12 @@
 #include "core/schedule/proving.h"
 #include "tests/proof/replay.h"
 #include "tests/proof/sabotage.h"
+#include "tests/property/random-hardware.h"
+#include "tests/property/random-mapping.h"
 #include "tests/support/support.h"
 
 enum { QUICK_MUTANTS = 2 }; /* of each kind, for each schedule */
+enum { RANDOM_MAPPINGS = 30 };
 
 static struct { int mutants, refuted; } counts[TW_SABOTAGE_COUNT];
 
@@ -28,12 +31,16 @@ static TwSchedule *apply(const TwProgram *program, const TwScript *script) {
   return schedule;
 }
 
-static const TwFunc *synchronize(TwArena *arena, const TwSchedule *schedule) {
+static const TwFunc *synchronize_for(TwArena *arena, const TwSchedule *schedule, const char *name) {
   g_autoptr(GError) error = NULL;
-  TwTarget target = tw_target_find("unit");
+  TwTarget target = tw_target_find(name);
   const TwFunc *func = tw_synchronize(arena, tw_schedule_get_func(schedule), &target, &error);
   tw_test_assert_no_error(error);
   return func;
+}
+
+static const TwFunc *synchronize(TwArena *arena, const TwSchedule *schedule) {
+  return synchronize_for(arena, schedule, "unit");
 }
 
 static const char *replay_at_many_sizes(TwArena *arena, const TwFunc *func) {
@@ -43,8 +50,8 @@ static const char *replay_at_many_sizes(TwArena *arena, const TwFunc *func) {
   const char *fault = NULL;
   for (size_t i = 0; !fault && i < G_N_ELEMENTS(SIZES); i++) {
     for (int s = 0; s < sizes.count; s++)
-      sizes.at[s].value = SIZES[i][s];
-    fault = tw_test_replay(func, sizes);
+      sizes.at[s].value = SIZES[i][s % 3];
+    fault = tw_sizes_meet_assumptions(func, sizes) ? tw_test_replay(func, sizes) : NULL;
   }
   return fault;
 }
@@ -55,24 +62,36 @@ static void complain(const TwFunc *mutant, TwSabotage sabotage, const char *what
   g_test_fail();
 }
 
-/* Where an index is not affine, the counterexample is looked for at the samples. */
-static void judge(TwArena *arena, const TwFunc *mutant, TwSabotage sabotage) {
-  TwAttempt attempt = tw_attempt_device_proof(arena, mutant, (TwBindings){0}, NULL);
-  bool is_general = attempt.outcome != TW_ATTEMPT_UNDECIDED;
-  if (!is_general)
-    attempt = tw_attempt_device_proof(arena, mutant, mutant->kernel->samples, NULL);
+/* `attempt` was for all sizes. */
+static void judge(TwArena *arena, const TwFunc *mutant, TwSabotage sabotage, TwAttempt attempt) {
   counts[sabotage].mutants++;
   counts[sabotage].refuted += attempt.outcome == TW_ATTEMPT_REFUTED;
-  const char *fault = NULL;
-  if (attempt.outcome == TW_ATTEMPT_UNDECIDED)
-    complain(mutant, sabotage, "undecided", attempt.reason);
-  else if (attempt.outcome == TW_ATTEMPT_PROVED)
-    fault = is_general ? replay_at_many_sizes(arena, mutant)
-                       : tw_test_replay(mutant, mutant->kernel->samples);
-  else if (!tw_test_replay(mutant, attempt.counterexample.sizes))
-    complain(mutant, sabotage, "harmless, yet refuted", attempt.counterexample.fault);
+  const char *fault =
+      attempt.outcome == TW_ATTEMPT_PROVED ? replay_at_many_sizes(arena, mutant) : NULL;
   if (fault)
     complain(mutant, sabotage, "proved, yet it has", fault);
+  if (attempt.outcome == TW_ATTEMPT_REFUTED &&
+      !tw_test_replay(mutant, attempt.counterexample.sizes))
+    complain(mutant, sabotage, "harmless, yet refuted", attempt.counterexample.fault);
+}
+
+/* Where an index is not affine, the mutant must at least be decided at the samples. */
+static void decide(TwArena *arena, const TwFunc *mutant, TwSabotage sabotage) {
+  TwBindings samples = mutant->kernel->samples;
+  TwAttempt attempt = tw_attempt_device_proof(arena, mutant, (TwBindings){0}, NULL);
+  judge(arena, mutant, sabotage, attempt);
+  if (attempt.outcome == TW_ATTEMPT_UNDECIDED)
+    g_assert_cmpint(tw_attempt_device_proof(arena, mutant, samples, NULL).outcome, ==,
+                    tw_test_replay(mutant, samples) ? TW_ATTEMPT_REFUTED : TW_ATTEMPT_PROVED);
+}
+
+static void report_counts(void) {
+  for (TwSabotage sabotage = 0; sabotage < TW_SABOTAGE_COUNT; sabotage++) {
+    g_test_message("%-20s %4d mutants, %4d refuted", tw_sabotage_name(sabotage),
+                   counts[sabotage].mutants, counts[sabotage].refuted);
+    if (counts[sabotage].refuted == 0)
+      g_test_fail();
+  }
 }
 
 static void mutate(const TwFunc *func, TwSabotage sabotage) {
@@ -81,7 +100,7 @@ static void mutate(const TwFunc *func, TwSabotage sabotage) {
     const TwFunc *mutant = tw_sabotage(arena, func, sabotage, index);
     if (!mutant)
       return;
-    judge(arena, mutant, sabotage);
+    decide(arena, mutant, sabotage);
   }
 }
 
@@ -105,12 +124,28 @@ static void test_mutants(void) {
       if (g_test_slow() || is_quick(program->scripts.at[i]->name, sabotage))
         mutate(func, sabotage);
   }
-  for (TwSabotage sabotage = 0; sabotage < TW_SABOTAGE_COUNT; sabotage++) {
-    g_test_message("%-20s %4d mutants, %4d refuted", tw_sabotage_name(sabotage),
-                   counts[sabotage].mutants, counts[sabotage].refuted);
-    if (counts[sabotage].refuted == 0)
-      g_test_fail();
+  report_counts();
+}
+
+/* One mutant of each kind. */
+static void test_random_mutants(void) {
+  g_autofree char *folder = tw_test_path("tests/property");
+  for (guint32 seed = 1; seed <= RANDOM_MAPPINGS; seed++) {
+    g_autoptr(TwArena) arena = tw_arena_new();
+    TwMapping mapping = tw_random_mapping(arena, seed, folder);
+    const TwFunc *func = synchronize_for(arena, mapping.schedule, TW_SIMULATED_TARGET);
+    g_test_message("Seed %u", seed);
+    g_assert_cmpstr(replay_at_many_sizes(arena, func), ==, NULL);
+    for (TwSabotage sabotage = 0; sabotage < TW_SABOTAGE_COUNT; sabotage++) {
+      const TwFunc *mutant = NULL;
+      for (int index = (int)(seed + sabotage) % 4; !mutant && index >= 0; index--)
+        mutant = tw_sabotage(arena, func, sabotage, index);
+      if (mutant)
+        judge(arena, mutant, sabotage,
+              tw_attempt_device_proof(arena, mutant, (TwBindings){0}, NULL));
+    }
   }
+  report_counts();
 }
 
 static TwSchedule *find_schedule(const TwProgram *program, const char *kernel) {
@@ -233,5 +268,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/proof/devices/words", test_words);
   g_test_add_func("/proof/devices/rewritten-value", test_rewritten_value);
   g_test_add_func("/proof/devices/wait-under-data", test_wait_under_data);
+  if (g_test_slow())
+    g_test_add_func("/proof/devices/random-mutants", test_random_mutants);
   return g_test_run();
 }

@@ -13,8 +13,14 @@ test('property',
   executable('test-property', 'test-property.c', dependencies: [random_cases_dep, test_support_dep]),
   args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)
 
+# Likewise for kernels that are mapped on random accelerators.
+random_mappings_dep = declare_dependency(
+  link_with: static_library('random_mappings', 'mapper.c', 'random-hardware.c', 'random-mapping.c',
+    'random-transfers.c', dependencies: [random_cases_dep, test_support_dep]),
+  dependencies: [random_cases_dep, test_support_dep],
+)
+
 test('property-hardware',
-  executable('test-hardware', 'test-hardware.c', 'hardware-traits.c', 'random-hardware.c',
-    'mapper.c', 'random-mapping.c', 'random-transfers.c',
-    dependencies: [random_cases_dep, test_support_dep]),
+  executable('test-hardware', 'test-hardware.c', 'hardware-traits.c',
+    dependencies: random_mappings_dep),
   args: is_sanitized ? ['--cases', '5'] : [], env: test_env, protocol: 'tap', timeout: 600)
