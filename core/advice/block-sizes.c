@@ -55,7 +55,7 @@ static void shrink(Sizing *sizing, int copies, int64_t shortest) {
     TwBlockAxis *longest = NULL;
     for (int i = 0; i < sizing->blocking.axes.count; i++) {
       TwBlockAxis *axis = &sizing->blocking.axes.at[i];
-      if (!axis->is_fixed && may_cut(sizing->intrinsic, sizing->loops.at[i]) &&
+      if (axis->grain == 1 && may_cut(sizing->intrinsic, sizing->loops.at[i]) &&
           axis->length > shortest && (!longest || axis->length > longest->length))
         longest = axis;
     }
@@ -187,7 +187,7 @@ TwBlocking tw_plan_blocks(TwArena *arena, const TwEquipment *equipment,
     tw_append(arena, &sizing.loops, loop);
     tw_append(arena, &sizing.blocking.axes,
               (TwBlockAxis){loop->name, info->axes.count == 1 ? info->axes.at[0] : -1,
-                            MAX(length, grain), .is_fixed = grain > 1});
+                            MAX(length, grain), .grain = grain});
   }
   shrink(&sizing, 2, SHORTEST_FOR_PIPELINE);
   shrink(&sizing, 1, 1);

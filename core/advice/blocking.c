@@ -54,7 +54,7 @@ static bool split_off(Tiering *tiering, TieredLoop *loop, int64_t factor, TwTail
 static bool add_loop(Tiering *tiering, int index, TieredLoop loop) {
   const TwBlockAxis *axis = find_axis(tiering->blocking, loop.name);
   if (axis) {
-    bool pads = axis->is_fixed && has_short_tile(tiering, index, axis->length);
+    bool pads = axis->grain > 1 && has_short_tile(tiering, index, axis->grain);
     bool pads_block = pads && axis->is_copied_whole;
     bool has_blocks = axis->span > axis->length && (loop.bound == 0 || loop.bound > axis->span);
     tiering->is_padded |= pads;

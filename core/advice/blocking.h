@@ -12,8 +12,8 @@ typedef struct {
   int axis;             /* of the stage; -1 if the loop runs over several */
   int64_t length;       /* of a call */
   int64_t span;         /* of a block, which is a multiple of that */
-  bool is_fixed;        /* a call cannot be shorter */
-  bool is_copied_whole; /* nor can the copies of a block */
+  int64_t grain;        /* a call takes a multiple of this */
+  bool is_copied_whole; /* the copies of a block cannot be shorter than it */
 } TwBlockAxis;
 
 typedef struct {

@@ -174,6 +174,8 @@ static bool reduces(const TwIntrinsic *intrinsic) {
 /* Returns how many stages it leaves unfinished, or G_MAXINT if it fails. */
 static int map_stage(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
                      const TwRegion *region, int least_axes, TwStrings spared) {
+  if (tw_schedule_find_stage(proposal->schedule, loop.stage)->kind != TW_STAGE_COMPUTED)
+    tw_prepare_copy(proposal, loop.stage, region);
   TwTiles tiles = list_tiles(proposal, equipment, loop, region, least_axes);
   if (tiles.count == 0 && reduces(region->intrinsic)) {
     tw_prepare_stage(proposal, loop.stage, region);

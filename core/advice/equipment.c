@@ -183,10 +183,12 @@ static void extend_route(RouteSearch *search, CostedRoute start) {
   TwRoute route = start.route;
   for (int i = 0; route.count <= MOST_HOPS && i < search->equipment->memories.count; i++) {
     const TwMemory *next = search->equipment->memories.at[i];
-    bool is_visited = false;
+    /* A trip to a device and back changes no layout that the processor could not. */
+    bool is_detour =
+        next != search->goal && route.at[0] == search->goal && !tw_is_device(search->goal);
     for (int j = 0; next != search->goal && j < route.count; j++)
-      is_visited |= route.at[j] == next;
-    int cost = is_visited ? 0 : cost_hop(search, route.at[route.count - 1], next);
+      is_detour |= route.at[j] == next;
+    int cost = is_detour ? 0 : cost_hop(search, route.at[route.count - 1], next);
     if (cost == 0)
       continue;
     CostedRoute longer = {route, start.cost + cost};

@@ -65,7 +65,7 @@ static bool map(TwProposal *proposal, const TwEquipment *equipment, const TwStag
     TwRegion region = {fittings.at[i].intrinsic, .kernel = tw_schedule_get_kernel(site->schedule)};
     TwTiles tiles = tw_rank_tiles(arena, proposal->schedule, tw_loop(stage->name, NULL), &region);
     TwProposal trial = *proposal;
-    if (tw_equipment_serves(equipment, region.intrinsic) &&
+    if (tiles.count > 0 && tw_equipment_serves(equipment, region.intrinsic) &&
         tw_map_tile(&trial, equipment, &region, tiles.at, true) &&
         (tw_stage_info_reduces(stage) || count_working(&trial) < count_working(proposal))) {
       *proposal = trial;

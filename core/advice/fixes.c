@@ -11,21 +11,26 @@
 /* Each returns the label of the steps that it has proposed in place of `step`, or NULL. */
 
 static const char *repair_call(TwProposal *proposal, const TwStep *step, const GError *refusal) {
-  const TwMismatch *mismatch = tw_error_get_mismatch(refusal);
-  if (step->kind->id != TW_STEP_TENSORIZE || !mismatch)
+  if (step->kind->id != TW_STEP_TENSORIZE)
     return NULL;
   TwArena *arena = proposal->arena;
   const TwSchedule *schedule = proposal->schedule;
-  TwRegion region = {
-      tw_program_find_intrinsic(tw_schedule_get_program(schedule), mismatch->intrinsic, NULL),
-      .kernel = tw_schedule_get_kernel(schedule)};
+  const char *name = step->words.at[1].text;
+  TwRegion region = {tw_program_find_intrinsic(tw_schedule_get_program(schedule), name, NULL),
+                     .kernel = tw_schedule_get_kernel(schedule)};
+  if (!region.intrinsic || tw_place_find_level(schedule, step->words.at[0].place) < 0)
+    return NULL;
+  /* The caches of a mapping also mend what is no mismatch, such as an output in place. */
+  TwEquipment equipment = tw_survey_equipment(arena, schedule, region.intrinsic, NULL);
+  if (!tw_error_get_mismatch(refusal) && !tw_equipment_serves(&equipment, region.intrinsic))
+    return NULL;
   for (int i = 0; i < step->options.count; i++)
     tw_append(arena, &region.choices,
               (TwOperandChoice){step->options.at[i].key.text, step->options.at[i].value.text});
   TwPlace place = step->words.at[0].place;
   if (!tw_proposal_repair(proposal, place.stage, place.loop, &region, 1))
     return NULL;
-  const char *label = tw_arena_printf(arena, _("Make %s fit"), mismatch->intrinsic);
+  const char *label = tw_arena_printf(arena, _("Make %s fit"), name);
   return proposal->gaps ? tw_arena_printf(arena, "%s. %s", label, proposal->gaps) : label;
 }
 

@@ -58,6 +58,8 @@ TwTiles tw_rank_tiles(TwArena *arena, const TwSchedule *schedule, TwPlace loop,
     return (TwTiles){0};
   TwTiles tiles = tw_list_tiles(site, region, true);
   g_qsort_with_data(tiles.at, tiles.count, sizeof *tiles.at, compare_tiles, arena);
+  while (tiles.count > 0 && tiles.at[tiles.count - 1].axes == 0)
+    tiles.count--;
   return tiles;
 }
 
@@ -101,7 +103,7 @@ static bool map_largest(TwProposal *proposal, const TwEquipment *equipment, TwCa
     }
     int64_t longest = 0;
     for (int i = 0; i < blocking.axes.count; i++)
-      longest = MAX(longest, blocking.axes.at[i].is_fixed ? 0 : blocking.axes.at[i].length);
+      longest = MAX(longest, blocking.axes.at[i].grain > 1 ? 0 : blocking.axes.at[i].length);
     most = MIN(most, longest);
   }
   return false;

@@ -53,8 +53,9 @@ static bool move_for_intrinsic(TwProposal *proposal, const BufferMove *move,
       worker ? tw_list_fittings(arena, schedule, move->equipment, worker->name) : (TwFittings){0};
   for (int i = 0; move->memory && i < fittings.count; i++) {
     TwRegion region = {fittings.at[i].intrinsic, .kernel = tw_schedule_get_kernel(schedule)};
-    const TwTile *tile = tw_rank_tiles(arena, schedule, tw_loop(worker->name, NULL), &region).at;
-    for (int j = 0; j < tile->match.views.count; j++)
+    TwTiles tiles = tw_rank_tiles(arena, schedule, tw_loop(worker->name, NULL), &region);
+    const TwTile *tile = tiles.count > 0 ? tiles.at : NULL;
+    for (int j = 0; tile && j < tile->match.views.count; j++)
       if (tw_tensor_held(tile->match.views.at[j].buffer) == move->tensor &&
           is_on_the_way(arena, move, region.intrinsic->demands.at[j].memory,
                         j == tile->match.views.count - 1) &&

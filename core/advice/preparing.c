@@ -1,7 +1,9 @@
 #include "core/advice/preparing.h"
 
-#include "core/advice/equipment.h"
+#include "core/advice/covering.h"
+#include "core/advice/flows.h"
 #include "core/advice/mapping.h"
+#include "core/advice/residents.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
 
@@ -65,4 +67,47 @@ void tw_prepare_stage(TwProposal *proposal, const char *name, const TwRegion *re
   undo_inlining(proposal, stage);
   if (!has_tile(proposal, name, region))
     pad_unit_loop(proposal, stage, region);
+}
+
+/* Of the best tile; -1 if there is none. */
+static int count_misplaced(const TwProposal *proposal, const char *stage, const TwRegion *region) {
+  TwTiles tiles = tw_rank_tiles(proposal->arena, proposal->schedule, tw_loop(stage, NULL), region);
+  int count = tiles.count > 0 ? 0 : -1;
+  for (int i = 0; tiles.count > 0 && i < region->intrinsic->demands.count; i++)
+    count += tw_match_misplaces(&tiles.at[0].match, region->intrinsic, i);
+  return count;
+}
+
+static bool turn_buffer(TwProposal *proposal, const TwStageInfo *stage, const TwRegion *region) {
+  int last = stage->loops.count - 1;
+  for (int i = 0; tw_stage_info_is_unsplit(stage) && i < last; i++) {
+    TwStrings swapped = {(const char *[]){stage->loops.at[last].name, stage->loops.at[i].name},
+                         .count = 2};
+    TwProposal trial = *proposal;
+    if (tw_proposal_try(&trial, TW_STEP_REORDER_STORAGE, stage->name, swapped) &&
+        count_misplaced(&trial, stage->name, region) == 0) {
+      *proposal = trial;
+      return true;
+    }
+  }
+  return false;
+}
+
+void tw_prepare_copy(TwProposal *proposal, const char *name, const TwRegion *region) {
+  const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, name);
+  if (count_misplaced(proposal, name, region) <= 0)
+    return;
+  const TwDemand *own = stage->kind == TW_STAGE_WRITE_BACK
+                            ? region->intrinsic->demands.at
+                            : tw_intrinsic_get_output(region->intrinsic);
+  if (!tw_operand_takes(own, stage->memory))
+    tw_settle_stage(proposal, name, own->memory, NULL);
+  TwStageLoops site;
+  if (count_misplaced(proposal, name, region) == 0 || turn_buffer(proposal, stage, region) ||
+      !tw_stage_loops_find(proposal->arena, proposal->schedule, name, NULL, &site))
+    return;
+  int64_t bound = tw_stage_loops_find_bound(&site, 0);
+  TwPlace first = tw_loop(name, stage->loops.at[0].name);
+  if (bound > 1)
+    tw_proposal_split(proposal, &first, bound, TW_TAIL_GUARD, NULL);
 }

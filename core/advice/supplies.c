@@ -4,6 +4,7 @@
 
 #include "core/advice/covering.h"
 #include "core/advice/flows.h"
+#include "core/advice/fusing.h"
 #include "core/advice/relays.h"
 #include "core/advice/residents.h"
 #include "core/analysis/linear.h"
@@ -245,13 +246,24 @@ static bool compute_in_load(TwProposal *proposal, Shortage *shortage) {
                       tw_schedule_get_stages(proposal->schedule).at[first].name);
 }
 
-static bool relay_staged(TwProposal *proposal, Shortage *shortage) {
+static TwPlace find_staging_place(const Shortage *shortage) {
   int level = shortage->loops.count;
   while (level > 0 && !tw_place_equal(get_place(shortage, level), shortage->cargo.place))
     level--;
-  return shortage->cargo.memory &&
-         tw_relay_staged(proposal, shortage->equipment, &shortage->cargo,
-                         get_place(shortage, choose_staging_level(shortage, level)));
+  return get_place(shortage, choose_staging_level(shortage, level));
+}
+
+static bool relay_staged(TwProposal *proposal, Shortage *shortage) {
+  return shortage->cargo.memory && tw_relay_staged(proposal, shortage->equipment, &shortage->cargo,
+                                                   find_staging_place(shortage));
+}
+
+/* An operand that is wanted in ordinary memory needs only the staging. */
+static bool lay_out(TwProposal *proposal, Shortage *shortage) {
+  TwCargo cargo = shortage->cargo;
+  cargo.place = find_staging_place(shortage);
+  return !cargo.memory && !tw_is_device(cargo.access->tensor->memory) &&
+         shortage->has_wrong_stride && tw_relay_by_loops(proposal, &cargo);
 }
 
 /* A pack cannot be copied with its margin, but the box around what is read can. */
@@ -287,14 +299,25 @@ static bool compute_in_memory(TwProposal *proposal, Shortage *shortage) {
   return false;
 }
 
+/* So may a pointwise stage that nothing would make it compute twice, as on a vector unit. */
+static bool compute_beside(TwProposal *proposal, Shortage *shortage) {
+  const TwStageInfo *source = shortage->source;
+  return source && !tw_stage_info_reduces(source) && tw_is_device(shortage->cargo.memory) &&
+         shortage->equipment->keeps_results &&
+         !tw_find_product_before(proposal->arena, proposal->schedule, source->name) &&
+         tw_place_equal(find_staging_place(shortage), shortage->cargo.place) &&
+         compute_in_memory(proposal, shortage);
+}
+
 static bool leave_to_loops(TwProposal *proposal, Shortage *shortage) {
   return tw_relay_by_loops(proposal, &shortage->cargo);
 }
 
 static bool supply(TwProposal *proposal, Shortage *shortage) {
   static bool (*const WAYS[])(TwProposal *, Shortage *) = {
-      hand_to_follower, bring_margin, keep_result,  adopt_cache,       compute_in_load, relay,
-      drop_cache,       relay_staged, relay_padded, compute_in_memory, leave_to_loops};
+      hand_to_follower, bring_margin,      keep_result,   adopt_cache, compute_in_load,
+      compute_beside,   lay_out,           relay,         drop_cache,  relay_staged,
+      relay_padded,     compute_in_memory, leave_to_loops};
   /* A place that is further in takes less room. */
   for (int level = choose_level(proposal->arena, shortage); level <= shortage->loops.count; level++)
     for (size_t i = 0; i < G_N_ELEMENTS(WAYS); i++) {

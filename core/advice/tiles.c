@@ -109,6 +109,10 @@ TwTiles tw_list_tiles(const TwStageLoops *site, const TwRegion *region, bool may
       .site = site, .region = region, .may_pad = may_pad, .sets_left = MOST_SETS};
   add_sets(&listing, 0, site->loops.count - 1,
            (int[]){stage->axes.count, stage->reduction_axes.count});
+  /* Loops that all run once still have a call of one element. */
+  if (listing.sets_left == MOST_SETS - 1 && site->loops.count > 0 &&
+      site->loops.at[site->loops.count - 1]->loop.bound == 1)
+    add_tile(&listing, (TwLoopSet)1 << (site->loops.count - 1));
   TwTiles tiles = listing.tiles;
   g_qsort_with_data(tiles.at, tiles.count, sizeof *tiles.at, compare_tiles, NULL);
   return tiles;

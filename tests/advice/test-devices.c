@@ -115,6 +115,12 @@ static const Drop drops[] = {
     {"padded-windows", "bursts", "nhwc", "S", .steps = "cache_write S at S.fo -> S_packed"},
     {"rows", "rows", "float_product", "S", .steps = "split A_tile.d1 24\nfill S with splat"},
     {"pointwise", "rows", "float_sum", "S:add", .steps = "with fetch\nwith drain"},
+    {"one-sum-of-pairs", "rows", "float_totals", "S:total",
+     .steps = "tensorize S_tile.i with drain\n!pad"},
+    {"operands-outside", "rows", "float_product", "S:outer",
+     .steps = "cache_read A at S.io\n!with fetch"},
+    {"pointwise-chain", "rows", "float_sums", "S:add",
+     .steps = "compute_at T S.io scope=local\ntensorize T.i with add"},
     {"residual", "rows", "float_residual", "S", .steps = "with add\ncache_read R at"},
     {"columns-stay", "rows", "float_layers", "S1 S2", .steps = "compute_at S1 S2.jo scope=local"},
     {"tiled", "fixed", "transposed", "S", .steps = "compute_after Y\nwith drain_narrow", TILE("S")},
@@ -152,6 +158,21 @@ static void test_gap(void) {
   assert_contains(fix->label, "No intrinsic copies i32 from sums to ordinary memory");
   g_autofree char *steps = g_strjoinv("\n", fix->steps);
   assert_has(steps, "with multiply\nwith to_left\nwith to_right");
+}
+
+static void assert_fix(const char *device, const char *kernel, const char *before, const char *line,
+                       const char *wanted) {
+  g_autoptr(TwSchedule) schedule = start(device, kernel, before);
+  g_autoptr(GError) error = NULL;
+  g_assert_null(tw_schedule_apply_advised(schedule, line, NULL, &error));
+  g_autofree char *steps = g_strjoinv("\n", tw_error_get_fix(error, 0)->steps);
+  assert_has(steps, wanted);
+}
+
+static void test_fixes(void) {
+  assert_fix("rows", "float_in_place", NULL, "tensorize S.i with add", "with fetch\nwith drain");
+  assert_fix("channels", "product", TILED "pack B at S.ko -> Bs", "tensorize Bs.ji with east",
+             "compute_at Bs S.ko scope=pad\nreorder_storage Bs ki ji\n!split");
 }
 
 /* Loops that fit as they stand still get their loads and their store. */
@@ -317,6 +338,7 @@ static void test_random_starts(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   ADD_CASES("/drop/", drops, test_drop);
+  g_test_add_func("/drop/fixes", test_fixes);
   g_test_add_func("/drop/gap", test_gap);
   g_test_add_func("/drop/fitting-loops", test_fitting_loops);
   g_test_add_func("/drop/choices", test_choices);
