@@ -86,6 +86,8 @@ const char *tw_random_chore_intrinsics(TwArena *arena, TwType type);
 /* The program's intrinsic of that stem for the type of the chosen stage, or NULL. */
 const char *tw_chooser_find_intrinsic(const Chooser *chooser, const char *stem);
 void tw_propose_chore(Chooser *chooser);
+/* random-queues.c; the program must have its memories */
+void tw_propose_transfer(Chooser *chooser);
 /* random-skews.c */
 void tw_propose_skew(Chooser *chooser);
 /* random-combinations.c */

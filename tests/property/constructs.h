@@ -9,4 +9,5 @@ typedef enum {
   TW_WITH_SIGNATURES = 1 << 4, /* views, and outputs in place */
   TW_WITH_HALVES = 1 << 5,     /* as the type of the first input and of many stages */
   TW_WITH_FUNCTIONS = 1 << 6,
+  TW_WITH_QUEUES = 1 << 7, /* setups and small memories too; only when it is asked for */
 } TwConstructs;

@@ -9,6 +9,7 @@
 #include "core/language/parse.h"
 #include "core/proof/allowed.h"
 #include "core/schedule/proving.h"
+#include "core/schedule/queues.h"
 #include "core/schedule/unpipelined.h"
 #include "tests/property/dice.h"
 #include "tests/property/random-steps.h"
@@ -57,6 +58,9 @@ static bool try_steps(TwSchedule **schedule, const char *lines, TwFinding *findi
   size_t length = strlen(finding->steps);
   g_snprintf(finding->steps + length, sizeof finding->steps - length, "%s\n", lines);
   TwSchedule *next = tw_schedule_apply_text(*schedule, lines, error);
+  TwTarget generic = tw_target_find("generic");
+  if (next && !tw_schedule_check_queues(next, &generic, error)) /* it could not be exported */
+    g_clear_pointer(&next, tw_schedule_unref);
   if (!next) {
     finding->steps[length] = '\0';
     return false;

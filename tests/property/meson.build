@@ -5,7 +5,8 @@ random_cases_dep = declare_dependency(
     'listed.c', 'maker.c', 'random-reads.c', 'random-recurrences.c',
     'random-terms.c', 'random-kernel.c', 'random-steps.c', 'examine.c', 'work.c',
     'random-combinations.c', 'random-formats.c', 'random-signatures.c', 'random-skews.c',
-    'random-choices.c', 'random-chores.c', 'random-bounds.c', 'random-case.c', 'traits.c', dependencies: codegen_dep),
+    'random-choices.c', 'random-chores.c', 'random-queues.c',
+    'random-bounds.c', 'random-case.c', 'traits.c', dependencies: codegen_dep),
   dependencies: codegen_dep,
 )
 

@@ -17,7 +17,7 @@ static const struct {
     {"recurrences", TW_WITH_RECURRENCES, 35}, {"choices", TW_WITH_CHOICES, 27},
     {"reshapes", TW_WITH_RESHAPES, 12},       {"bounds", TW_WITH_BOUNDS, 45},
     {"signatures", TW_WITH_SIGNATURES, 40},   {"halves", TW_WITH_HALVES, 15},
-    {"functions", TW_WITH_FUNCTIONS, 15},
+    {"functions", TW_WITH_FUNCTIONS, 15},     {"queues", TW_WITH_QUEUES, 0},
 };
 
 bool tw_parse_constructs(const char *names, TwConstructs *constructs) {
@@ -37,7 +37,7 @@ static TwConstructs draw_constructs(GRand *random) {
   TwConstructs drawn = 0;
   bool is_plain = tw_chance(random, PERCENT_PLAIN);
   for (size_t i = 0; !is_plain && i < G_N_ELEMENTS(CONSTRUCTS); i++)
-    if (tw_chance(random, CONSTRUCTS[i].percent))
+    if (CONSTRUCTS[i].percent > 0 && tw_chance(random, CONSTRUCTS[i].percent))
       drawn |= CONSTRUCTS[i].construct;
   return drawn;
 }
@@ -49,9 +49,12 @@ TwSubject tw_random_case(TwArena *arena, guint32 seed, TwConstructs wanted) {
       tw_random_kernel_with(arena, random, tw_arena_printf(arena, "k%u", seed), constructs),
       .seed = seed};
   TwDraft *draft = &subject.draft;
-  draft->prelude = tw_arena_printf(arena, "%s%s", draft->prelude ? draft->prelude : "",
-                                   tw_random_step_intrinsics(arena, draft->usual_type));
-  subject.random_steps = 1 + tw_roll(random, MAX_STEPS);
+  bool has_queues = constructs & TW_WITH_QUEUES;
+  draft->prelude =
+      tw_arena_printf(arena, "%s%s", draft->prelude ? draft->prelude : "",
+                      has_queues ? tw_random_queued_intrinsics(arena, draft->usual_type)
+                                 : tw_random_step_intrinsics(arena, draft->usual_type));
+  subject.random_steps = (has_queues ? MAX_STEPS / 2 : 1) + tw_roll(random, MAX_STEPS);
   if (tw_chance(random, PERCENT_VERSIONS))
     draft->condition = tw_random_condition(arena, random, draft);
   if (constructs & TW_WITH_BOUNDS)

@@ -4,7 +4,8 @@
 #include "tests/property/constructs.h"
 #include "tests/property/examine.h"
 
-#define TW_CONSTRUCT_NAMES "recurrences, choices, reshapes, bounds, signatures, halves, functions"
+#define TW_CONSTRUCT_NAMES                                                                         \
+  "recurrences, choices, reshapes, bounds, signatures, halves, functions, queues"
 
 /* `names` has commas between some of the above. False if it has anything else. */
 bool tw_parse_constructs(const char *names, TwConstructs *constructs);

@@ -226,8 +226,11 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
                      .number = tw_schedule_count_steps(schedule) + 1};
   if (chooser.stage->is_inlined || chooser.stage->loops.count == 0)
     return NULL;
-  if (tw_chooser_find_intrinsic(&chooser, "move") &&
-      tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
+  if (tw_schedule_get_program(schedule)->memories.count > 0 &&
+      tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 30 : 75))
+    tw_propose_transfer(&chooser);
+  else if (tw_chooser_find_intrinsic(&chooser, "move") &&
+           tw_chance(random, chooser.stage->kind == TW_STAGE_COMPUTED ? 2 : 10))
     propose_call(&chooser);
   else if (tw_chooser_find_intrinsic(&chooser, "splat") && tw_chance(random, 8))
     tw_propose_chore(&chooser);

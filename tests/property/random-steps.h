@@ -6,6 +6,8 @@
 /* The text of intrinsics that move elements of a type. Steps that call an intrinsic are drawn only
  * for a program that has these. */
 const char *tw_random_step_intrinsics(TwArena *arena, TwType type);
+/* Ones of the same names that have queues and setups, and some small memories. */
+const char *tw_random_queued_intrinsics(TwArena *arena, TwType type);
 /* A step or a few, which may well be refused; NULL if what was drawn has nothing to act on. They
  * come printed, so that applying them tests the printer and the parser too. */
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule);
