@@ -28,8 +28,21 @@ static const TwExpr *fold(const TwSearch *search, const TwExpr *expr) {
   return expr->op == TW_OP_CONST ? expr : NULL;
 }
 
+/* Whether the bits of `part` reach a bitcast in `whole`, or with `is_seen` its value, unchanged. */
+static bool shows_bits(const TwExpr *whole, const TwExpr *part, bool is_seen) {
+  if (is_seen && tw_expr_equal(whole, part))
+    return true;
+  is_seen = whole->op == TW_OP_BITCAST || (is_seen && whole->op == TW_OP_SELECT);
+  for (int i = 0; i < whole->args.count; i++)
+    if (shows_bits(whole->args.at[i], part, is_seen))
+      return true;
+  return false;
+}
+
 /* Arithmetic may change the bits of a NaN, which a kernel keeps where it only moves one. */
 static bool may_move_nan(const TwSearch *search, const TwExpr *actual) {
+  if (!shows_bits(search->box.value, actual, true))
+    return false;
   if (actual->op != TW_OP_LOAD)
     return actual->op == TW_OP_SELECT || actual->op == TW_OP_BITCAST || actual->op == TW_OP_VAR;
   const TwKernel *kernel = search->region->kernel;
@@ -154,6 +167,8 @@ static bool solve_from(TwSearch *search, TwMatch *match, int first, int *tries) 
     return value && value->value.i == wanted->value.i &&
            solve_from(search, match, first + 1, tries);
   }
+  if (tw_search_find_choice(search, scalar->name))
+    return false;
   for (int guess = -1; guess <= LARGEST_TRIED && ++*tries < MOST_TRIES; guess++) {
     TwMatch trial = *match;
     tw_search_bind(search, &trial, scalar,
@@ -170,10 +185,13 @@ bool tw_search_solve_settings(TwSearch *search, TwMatch *match) {
   int tries = 0;
   if (!solve_from(search, match, 0, &tries))
     return false;
-  /* One that only an arm which is not taken uses may be anything. */
-  const TwVar *idle = NULL;
-  while (match->settings.count > 0 &&
-         (idle = find_free_scalar(search, match, search->stage->value)))
-    tw_search_bind(search, match, idle, tw_const(search->arena, idle->type, (TwValue){0}));
+  /* One that only an arm which is not taken uses may be anything, unless the step chooses. */
+  TwParams inputs = search->description->inputs;
+  for (int i = 0; match->settings.count > 0 && i < inputs.count; i++) {
+    const TwVar *idle = inputs.at[i].var;
+    if (idle && tw_expr_uses_var(search->stage->value, idle) && !tw_match_look_up(match, idle) &&
+        !tw_search_find_choice(search, idle->name))
+      tw_search_bind(search, match, idle, tw_const(search->arena, idle->type, (TwValue){0}));
+  }
   return true;
 }

@@ -278,6 +278,12 @@ static const Setting settings[] = {
     {"clamp-crossed", "max(min(S[i], 127), 200)", "low: i32", "clamp(s[i], low, 127)", NULL},
     {"float", "f32(S[i])", "scale: f32", "f32(s[i]) * scale", "scale=1.0"},
     {"float-copy", "bitcast(f32, S[i])", "scale: f32", "bitcast(f32, s[i]) * scale", NULL},
+    {"float-summand", "bitcast(f32, S[i]) + 1.5", "scale: f32, bias: f32",
+     "bitcast(f32, s[i]) * scale + bias", "scale=1.0, bias=1.5"},
+    {"float-factor", "bitcast(f32, S[i]) * 2", "scale: f32, bias: f32",
+     "bitcast(f32, s[i]) * scale + bias", "scale=2.0, bias=-0.0"},
+    {"float-bits", "bitcast(i32, bitcast(f32, S[i])) + 1", "scale: f32",
+     "bitcast(i32, bitcast(f32, s[i]) * scale) + 1", NULL},
 };
 
 static void test_setting(gconstpointer data) {
@@ -296,12 +302,26 @@ static void test_setting(gconstpointer data) {
   assert_proved(schedule);
 }
 
+static void test_chosen_scalars_are_not_solved(void) {
+  const char *text = "kernel f(S: i32[N], g: i32) -> Y { Y[i < N] = S[i] * 2 }\n"
+                     "intrinsic op(s: i32[n], scale: i32, bias: i32) -> d {\n"
+                     "  d[i < n] = s[i] * scale + bias\n}\n"
+                     "intrinsic either(s: i32[n], on: bool, low: i32) -> d {\n"
+                     "  d[i < n] = select(on, max(s[i], low), s[i] * 2)\n}\n";
+  g_autoptr(GError) error = NULL;
+  g_assert_null(try_schedule_with(text, "tensorize Y.i with op bias=g", &error));
+  tw_test_assert_error(error, 0, "op fit");
+  g_autoptr(TwSchedule) idle = try_schedule_with(text, "tensorize Y.i with either low=g", NULL);
+  assert_shown(idle, "on=false, low=g");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/chores/mappings", test_mappings);
   g_test_add_func("/chores/target-without-init", test_target_without_init);
   g_test_add_func("/chores/mutants", test_mutants);
   ADD_CASES("/chores/", cases, test_case);
+  g_test_add_func("/settings/chosen", test_chosen_scalars_are_not_solved);
   ADD_CASES("/settings/", settings, test_setting);
   return g_test_run();
 }
