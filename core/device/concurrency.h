@@ -1,7 +1,8 @@
-/* A queue is counted by one thread, in the order of its calls. */
+/* A queue is counted by one thread, in the order of its calls, and a state is set by one. */
 #pragma once
 
 #include "core/ir/stmt.h"
 
-/* Refuses a call whose impl has a queue, in a loop whose iterations run at once. */
-bool tw_check_queues_in_order(const TwFunc *func, GError **error);
+/* Refuses a selected call with a queue in a loop whose iterations run at once, and one with a setup
+ * in a parallel loop. */
+bool tw_check_calls_in_order(const TwFunc *func, GError **error);

@@ -164,33 +164,10 @@ static TwStrings list_states(TwArena *arena, const TwStmt *stmt) {
   return states;
 }
 
-/* Nothing says whether threads share a state or each has its own, so no place would be right. */
-static bool check_threads(TwArena *arena, const TwFunc *func, GError **error) {
-  TwStmts loops = tw_stmt_list(arena, func->body, TW_STMT_FOR);
-  for (int i = 0; i < loops.count; i++) {
-    const TwStmt *loop = loops.at[i];
-    TwStmts calls =
-        tw_stmt_list(arena, tw_stmt_is_loop(loop, TW_LOOP_PARALLEL) ? loop : NULL, TW_STMT_CALL);
-    for (int j = 0; j < calls.count; j++) {
-      TwStrings states = list_states(arena, calls.at[j]);
-      if (states.count > 0)
-        return tw_fail(error, TW_ERROR_REFUSED, &calls.at[j]->call.impl->where,
-                       _("%s needs the setup %s, which threads cannot share, but it is called in "
-                         "the parallel loop %s. Leave that loop serial, or move the setup's text "
-                         "into the body."),
-                       calls.at[j]->call.intrinsic->description->name, states.at[0],
-                       tw_loop_get_name(arena, loop));
-    }
-  }
-  return true;
-}
-
-const TwFunc *tw_place_setups(TwArena *arena, const TwFunc *func, GError **error) {
+const TwFunc *tw_place_setups(TwArena *arena, const TwFunc *func) {
   TwStrings states = list_states(arena, func->body);
   if (states.count == 0)
     return func;
-  if (!check_threads(arena, func, error))
-    return NULL;
   g_autoptr(TwFacts) facts = tw_facts_new_for_func(arena, func);
   const TwStmt *body = func->body;
   for (int i = 0; i < states.count; i++)

@@ -13,9 +13,8 @@ const TwFunc *tw_synchronize(TwArena *arena, const TwFunc *func, const TwTarget 
   const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
   if (selected == func)
     return func;
-  if (!tw_check_queues_in_order(selected, error))
+  if (!tw_check_calls_in_order(selected, error))
     return NULL;
   /* Setups come first, since their arguments may load, and so need waits too. */
-  const TwFunc *set_up = tw_place_setups(arena, selected, error);
-  return set_up ? tw_place_waits(arena, set_up) : NULL;
+  return tw_place_waits(arena, tw_place_setups(arena, selected));
 }

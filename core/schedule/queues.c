@@ -7,7 +7,7 @@ static bool check(const TwSchedule *schedule, const TwTarget *target, GError **e
   g_autoptr(TwArena) arena = tw_arena_new();
   const TwFunc *func = tw_schedule_get_func(schedule);
   const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
-  return selected == func || tw_check_queues_in_order(selected, error);
+  return selected == func || tw_check_calls_in_order(selected, error);
 }
 
 bool tw_schedule_check_queues(const TwSchedule *schedule, const TwTarget *target, GError **error) {

@@ -1,4 +1,4 @@
-/* What a schedule must do without on a target whose calls have queues. */
+/* What a schedule must do without on a target whose calls have queues or setups. */
 #pragma once
 
 #include "core/schedule/schedule.h"

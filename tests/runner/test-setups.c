@@ -5,6 +5,7 @@
 #include "core/device/synchronize.h"
 #include "core/ir/walk.h"
 #include "core/schedule/proving.h"
+#include "core/schedule/queues.h"
 #include "tests/support/support.h"
 
 #define C(text) "\"\"\"" text "\"\"\"\n"
@@ -163,6 +164,10 @@ static void test_threads(void) {
   g_autoptr(GError) error = NULL;
   g_autoptr(TwSchedule) schedule = make(PRODUCT("M = 4, K = 4, N = 4"), CACHES "parallel C.io");
   g_assert_null(synchronize(arena, schedule, &error));
+  tw_test_assert_error(error, 0, "fetch pitch parallel C.io serial");
+  g_clear_error(&error);
+  TwTarget target = tw_target_find("unit");
+  g_assert_false(tw_schedule_check_queues(schedule, &target, &error));
   tw_test_assert_error(error, 0, "fetch pitch parallel C.io serial");
 }
 
