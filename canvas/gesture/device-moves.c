@@ -1,6 +1,7 @@
 #include "canvas/gesture/device-moves.h"
 
 #include "canvas/scene/layout.h"
+#include "canvas/scene/outline.h"
 #include "core/advice/equipment.h"
 #include "core/intrinsics/description.h"
 #include "core/ir/walk.h"
@@ -64,10 +65,18 @@ void tw_moves_add_depth(TwMoveList *list, const TwItem *loop, int depth) {
                                             loop->loop, depth, depth - 1);
 }
 
+static bool takes_pipeline(TwMoveList *list, const TwItem *loop) {
+  int position = tw_moves_find_depth(list, loop);
+  return position >= 0 &&
+         tw_schedule_find_stage(list->schedule, loop->stage)->loops.at[position].mark ==
+             TW_LOOP_SERIAL &&
+         tw_loop_has_copies(list->schedule, tw_item_get_place(loop));
+}
+
 void tw_moves_add_depths(TwMoveList *list, const TwItem *loop, bool with_present) {
   enum { DEEPEST_OFFERED = 4 };
   int present = loop->ruler.depth;
-  if (!tw_scene_find(list->scene, TW_ITEM_DEPTH, loop->stage, loop->loop, NULL))
+  if (present == 1 && !takes_pipeline(list, loop))
     return;
   for (int depth = 1; depth <= MAX(DEEPEST_OFFERED, present + 2); depth++)
     if ((depth <= DEEPEST_OFFERED || depth >= present - 2) && (depth != present || with_present))

@@ -118,6 +118,15 @@ static void add_mark(LoopHeader *header, TwLoopMark mark) {
   header->left += pill.box.width + GAP;
 }
 
+/* Only calls in a queue can run beside the work of an earlier iteration. */
+static bool has_queue(const TwProgram *program) {
+  for (int i = 0; i < program->intrinsics.count; i++)
+    for (int j = 0; j < program->intrinsics.at[i]->impls.count; j++)
+      if (program->intrinsics.at[i]->impls.at[j].queue)
+        return true;
+  return false;
+}
+
 static void add_depth(LoopHeader *header, const TwStmt *stmt) {
   const TwLayout *layout = header->layout;
   TwArena *arena = header->scene->arena;
@@ -125,7 +134,8 @@ static void add_depth(LoopHeader *header, const TwStmt *stmt) {
   int depth = loop->ruler.depth;
   bool is_editable = !layout->is_static && !layout->is_read_only;
   if (depth == 1 && !(is_editable && stmt->loop.mark == TW_LOOP_SERIAL &&
-                      tw_loop_has_copies(layout->schedule, tw_loop(loop->stage, loop->loop))))
+                      tw_loop_has_copies(layout->schedule, tw_loop(loop->stage, loop->loop)) &&
+                      has_queue(tw_schedule_get_program(layout->schedule))))
     return;
   TwItem chip = tw_layout_tag(layout, tw_arena_printf(arena, _("depth %d"), depth),
                               depth > 1 ? layout->theme->accent : layout->theme->muted,

@@ -221,6 +221,15 @@ static void test_depth(void) {
   assert_steps(undone, MAPPED "pipeline S.ko depth=2\npipeline S.ko depth=1\n");
 }
 
+static void test_depth_without_queues(void) {
+  g_auto(TwTestSheet) sheet = tw_test_sheet(TW_TEST_MATMUL, "cache_read A at C.i -> Ar");
+  g_assert_null(tw_scene_find_named(sheet.scene, "depth C.i"));
+  g_auto(TwTestSheet) deep = tw_test_lay_out(
+      commit(&sheet, choose(&sheet, "loop C.i", "Depth of the pipeline", "2")), NARROW);
+  assert_steps(deep.list.schedule, "cache_read A at C.i -> Ar\npipeline C.i depth=2\n");
+  g_assert_cmpstr(tw_test_item(&deep, "depth C.i")->text.text, ==, "depth 2");
+}
+
 static void test_moves_between_memories(void) {
   static const char near[] = "memory near {\n  capacity 512\n}\n" TW_TEST_MATMUL;
   g_auto(TwTestSheet) sheet =
@@ -331,6 +340,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/device/many-memories", test_many_memories);
   g_test_add_func("/device/calls-and-pipeline", test_calls_and_pipeline);
   g_test_add_func("/device/depth", test_depth);
+  g_test_add_func("/device/depth-without-queues", test_depth_without_queues);
   g_test_add_func("/device/memory-view", test_memory_view_has_no_cache_figures);
   g_test_add_func("/device/chores", test_chores);
   g_test_add_func("/device/moves-between-memories", test_moves_between_memories);
