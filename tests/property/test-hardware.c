@@ -8,7 +8,7 @@
 #include "tests/property/random-mapping.h"
 #include "tests/support/support.h"
 
-enum { BATCH = 20, USUAL_CASES = 20, DEAF_SEED = 4 };
+enum { BATCH = 20, USUAL_CASES = 13, LONG_RUN = 100, DEAF_SEED = 4 };
 
 #define STRICT "-std=c11 -Wall -Wextra -Werror"
 /* Batches of seeds take turns. */
@@ -90,7 +90,7 @@ static void test_random_hardware(void) {
                  tally.cases, tally.failures, tally.proved[TW_PROOF_ALL_SIZES],
                  tally.proved[TW_PROOF_SOME_SIZES], 1000 * tally.proof_seconds / tally.cases,
                  1000 * tally.slowest_proof, tally.slowest_seed);
-  bool is_enough = case_count >= USUAL_CASES;
+  bool is_enough = case_count >= (first_seed == 1 ? USUAL_CASES : LONG_RUN);
   for (TwHardwareTrait trait = 0; trait < TW_HARDWARE_TRAIT_COUNT; trait++) {
     g_test_message("%4d with %s", tally.traits[trait], tw_hardware_trait_name(trait));
     if (is_enough && tally.traits[trait] == 0)
