@@ -58,7 +58,11 @@ static bool complete(const TwJob *job, const TwSchedule *schedule, const TwTuneR
   g_autoptr(TwTuning) tuning = tw_tune(schedule, &job->options, request, NULL, error);
   if (!tuning)
     return false;
-  set_timing(root, "before", &tuning->before);
+  if (tuning->start == TW_START_UNFINISHED)
+    tw_json_set(root, "before", NULL);
+  else
+    set_timing(root, "before", &tuning->before);
+  tw_json_set(root, "offloaded", json_object_new_boolean(tuning->start != TW_START_COMPARABLE));
   set_timing(root, "after", &tuning->after);
   tw_json_set(root, "candidates", json_object_new_int(tuning->candidates));
   tw_json_set(root, "measured", json_object_new_int(tuning->measured));
@@ -69,7 +73,11 @@ static bool complete(const TwJob *job, const TwSchedule *schedule, const TwTuneR
                                       tw_timing_get_duration(&tuning->after));
   if (!job->flags.json) {
     printf(_("# Ranked %d schedules and timed %d.\n"), tuning->candidates, tuning->measured);
-    if (*tuning->steps && tuning->before.samples == 0)
+    if (tuning->start == TW_START_UNFINISHED)
+      printf(_("# Before, it could not run. After: %s.\n"), after);
+    else if (tuning->start == TW_START_ON_PROCESSOR)
+      printf(_("# Before, the processor did work that the device can do. After: %s.\n"), after);
+    else if (*tuning->steps && tuning->before.samples == 0)
       printf(_("# Before: more than %s. After: %s.\n"), before, after);
     else if (*tuning->steps && gain == 0)
       printf(_("# Before, it did not use the device. After: %s.\n"), after);

@@ -111,7 +111,8 @@ static void write_advice(const TwJob *job, const TwSchedule *schedule, GString *
       tw_machine_from_host(tw_run_options_get_host(&job->options), job->options.passes.target);
   machine.cores = tw_run_options_get_threads(&job->options);
   TwBindings sizes = tw_job_get_sizes(job, tw_schedule_get_kernel(schedule));
-  TwHints hints = tw_find_hints(job->arena, schedule, sizes, &machine, NULL);
+  TwHints hints = tw_find_hints(job->arena, schedule, sizes, &machine,
+                                tw_run_options_get_target(&job->options).name, NULL);
   for (const TwHint *hint = hints.at; hint < hints.at + hints.count; hint++) {
     json_object *item = tw_json_append_object(items);
     tw_json_set(item, "title", tw_json_text(hint->title));

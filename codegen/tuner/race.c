@@ -3,7 +3,10 @@
 #include "codegen/runner/check.h"
 #include "codegen/runner/sizes.h"
 #include "core/passes/pipeline.h"
+#include "core/schedule/device.h"
 #include "core/schedule/proving.h"
+
+#include <math.h>
 
 enum { MAX_BATCH = 4, DEFAULT_SECONDS = 60 };
 
@@ -13,13 +16,18 @@ bool tw_race_init(TwRace *race, TwArena *arena, const TwSchedule *schedule,
   *race = (TwRace){.arena = arena,
                    .options = *options,
                    .cancellable = cancellable,
-                   .start = g_get_monotonic_time()};
+                   .start = g_get_monotonic_time(),
+                   .best_leftover = INFINITY};
   if (request)
     race->request = *request;
   if (race->request.seconds <= 0)
     race->request.seconds = DEFAULT_SECONDS;
-  g_autoptr(TwFunc) func =
-      tw_can_be_timed(options, error) ? tw_pipeline_lower(schedule, &options->passes, error) : NULL;
+  if (!tw_can_be_timed(options, error))
+    return false;
+  TwTarget target = tw_run_options_get_target(options);
+  g_autoptr(TwFunc) func = tw_schedule_check_touches(schedule, &target, NULL)
+                               ? tw_pipeline_lower(schedule, &options->passes, error)
+                               : tw_func_ref(tw_schedule_get_func(schedule));
   return func && tw_choose_sizes(arena, func->kernel, func, race->request.sizes,
                                  &race->request.sizes, error);
 }
@@ -40,11 +48,30 @@ void tw_race_report(TwRace *race, double fraction) {
 }
 
 void tw_race_report_trial(TwRace *race, const TwEntrant *entrant) {
-  TwTuneTrial trial = {entrant->point, entrant->steps, tw_race_get_elapsed(race), entrant->timing,
-                       entrant->refusal};
+  TwTuneTrial trial = {entrant->point,  entrant->steps,   tw_race_get_elapsed(race),
+                       entrant->timing, entrant->refusal, entrant->leftover};
   race->progress.trial = &trial;
   tw_race_report(race, race->progress.fraction);
   race->progress.trial = NULL;
+}
+
+void tw_race_record(TwRace *race, const TwEntrant *entrant, bool is_new) {
+  TwTuneProgress *progress = &race->progress;
+  TwDuration duration = tw_timing_get_duration(&entrant->timing);
+  if (!entrant->refusal) {
+    if (progress->best_seconds == 0 || entrant->timing.seconds < progress->best_seconds)
+      progress->best_seconds = entrant->timing.seconds;
+    bool is_faster = duration.is_in_ticks != progress->best.is_in_ticks ||
+                     tw_duration_get_cost(duration) < tw_duration_get_cost(progress->best);
+    if (entrant->leftover < race->best_leftover ||
+        (entrant->leftover == race->best_leftover && is_faster)) {
+      progress->best = duration;
+      race->best_leftover = entrant->leftover;
+    }
+  }
+  progress->measured += is_new;
+  if (is_new)
+    tw_race_report_trial(race, entrant);
 }
 
 int tw_race_get_batch(void) {
@@ -74,17 +101,10 @@ static void retire(TwRace *race, Lane *lane) {
     entrant->timing = (TwTiming){0};
     entrant->refusal = tw_arena_strdup(race->arena, lane->error->message);
     g_debug("tuner: not timed: %s", entrant->refusal);
-  } else if (race->progress.best_seconds == 0 ||
-             entrant->timing.seconds < race->progress.best_seconds) {
-    race->progress.best_seconds = entrant->timing.seconds;
   }
-  if (tw_timing_get_cost(&entrant->timing) < tw_duration_get_cost(race->progress.best))
-    race->progress.best = tw_timing_get_duration(&entrant->timing);
   g_clear_error(&lane->error);
   g_clear_pointer(&lane->bench, tw_bench_free);
-  race->progress.measured += lane->is_new;
-  if (lane->is_new)
-    tw_race_report_trial(race, entrant);
+  tw_race_record(race, entrant, lane->is_new);
 }
 
 bool tw_race_time(TwRace *race, TwEntrant *const *entrants, int count, int rounds, double seconds,

@@ -9,6 +9,7 @@ typedef struct {
   const char *refusal; /* why it could not be, or NULL */
   int point;           /* these two name it in its trial */
   const char *steps;
+  double leftover; /* as in results.h */
 } TwEntrant;
 
 typedef struct {
@@ -18,8 +19,10 @@ typedef struct {
   GCancellable *cancellable;
   int64_t start;
   TwTuneProgress progress;
+  double best_leftover; /* of the entrant that `progress.best` is from */
 } TwRace;
 
+/* The schedule may still touch a device. */
 bool tw_race_init(TwRace *race, TwArena *arena, const TwSchedule *schedule,
                   const TwRunOptions *options, const TwTuneRequest *request,
                   GCancellable *cancellable, GError **error);
@@ -28,6 +31,8 @@ double tw_race_get_elapsed(const TwRace *race);
 bool tw_race_is_stopped(const TwRace *race);
 void tw_race_report(TwRace *race, double fraction);
 void tw_race_report_trial(TwRace *race, const TwEntrant *entrant);
+/* Takes its time or its refusal into the progress, and reports it if it is new. */
+void tw_race_record(TwRace *race, const TwEntrant *entrant, bool is_new);
 
 /* How many schedules are best compiled at once. */
 int tw_race_get_batch(void);

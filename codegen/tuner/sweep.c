@@ -2,6 +2,7 @@
 
 #include "codegen/tuner/race.h"
 #include "core/insight/insight.h"
+#include "core/schedule/device.h"
 
 enum { MAX_VALUES = 8, MAX_POINTS = 1024 };
 
@@ -150,7 +151,8 @@ TwSweep *tw_sweep(const TwSchedule *schedule, TwFactors factors, const TwRunOpti
   g_autoptr(TwSweep) sweep = tw_new(arena, TwSweep);
   sweep->arena = arena;
   TwRace race;
-  if (!add_points(sweep, factors, error) ||
+  TwTarget target = tw_run_options_get_target(options);
+  if (!add_points(sweep, factors, error) || !tw_schedule_check_touches(schedule, &target, error) ||
       !tw_race_init(&race, arena, schedule, options, request, cancellable, error))
     return NULL;
   /* A missing compiler is an error of the sweep, not a refusal at each point. */

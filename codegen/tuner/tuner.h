@@ -1,8 +1,8 @@
-/* Completes a schedule by search: builds candidates by general rules, ranks them by the footprint
+/* Completes a schedule by search: builds candidates by general rules, ranks them by a
  * model, and measures the best. It blocks, as the runner does. */
 #pragma once
 
-#include "codegen/runner/bench.h"
+#include "codegen/tuner/results.h"
 
 /* A schedule that has been timed for the first time, or could not be. It is not yet checked. */
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
   double elapsed;      /* seconds since the start */
   TwTiming timing;     /* if there is no `refusal` */
   const char *refusal; /* or NULL */
+  double leftover;     /* as in results.h */
 } TwTuneTrial;
 typedef TW_LIST(TwTuneTrial) TwTuneTrials;
 
@@ -38,7 +39,8 @@ typedef struct {
   const char *steps;          /* a step on each line; "" if nothing was faster */
   TwTiming before;            /* with no samples, it was stopped after `seconds` and takes longer */
   TwTiming after;
-  int candidates; /* that were built and ranked */
+  TwStartVerdict start; /* whether those two compare */
+  int candidates;       /* that were built and ranked */
   int measured;
   const char *proof; /* the summary of the winner's */
 } TwTuning;

@@ -1,6 +1,7 @@
 /* How long the calls and the blocks of a mapping are, and in which order the blocks come. */
 #include "core/advice/blocking.h"
 
+#include "core/advice/block-shapes.h"
 #include "core/advice/flows.h"
 #include "core/analysis/linear.h"
 #include "core/intrinsics/description.h"
@@ -85,7 +86,7 @@ static int64_t find_moved_grain(const Sizing *sizing, int operand, int from_end)
 }
 
 /* A block must be whole tiles both of the calls and of the copies. */
-static void choose_span(Sizing *sizing, int index, bool may_choose) {
+static void find_span(Sizing *sizing, int index) {
   TwBlockAxis *axis = &sizing->blocking.axes.at[index];
   const TwBoxLoop *loop = sizing->loops.at[index];
   axis->span = axis->length;
@@ -98,16 +99,7 @@ static void choose_span(Sizing *sizing, int index, bool may_choose) {
       axis->span *= grain / tw_int_gcd(grain, axis->span);
     }
   }
-  static const int COUNTS[] = {1, 2, 4, 8, 16, 3};
-  TwInts options = {0};
-  for (size_t i = 0; i < G_N_ELEMENTS(COUNTS); i++)
-    if (i == 0 || (may_choose && (loop->bound == 0 || axis->span * COUNTS[i] < 2 * loop->bound)))
-      tw_append(sizing->arena, &options, COUNTS[i]);
-  int count =
-      tw_equipment_choose(sizing->equipment, sizing->blocking.stage,
-                          tw_arena_printf(sizing->arena, "tiles along %s", axis->loop), options);
-  axis->is_copied_whole = axis->span > axis->length && count == 1;
-  axis->span *= count;
+  axis->is_copied_whole = axis->span > axis->length;
 }
 
 static bool follows_reduction(TwArena *arena, const TwKernel *kernel, const TwTensor *tensor,
@@ -191,10 +183,11 @@ TwBlocking tw_plan_blocks(TwArena *arena, const TwEquipment *equipment,
   }
   shrink(&sizing, 2, SHORTEST_FOR_PIPELINE);
   shrink(&sizing, 1, 1);
-  bool may_choose = tw_stage_info_reduces(stage);
   for (int i = 0; i < sizing.loops.count; i++)
-    choose_span(&sizing, i, may_choose);
-  sizing.blocking.order = order_axes(&sizing, may_choose);
+    find_span(&sizing, i);
+  sizing.blocking.order = order_axes(&sizing, tw_stage_info_reduces(stage));
+  if (equipment->sizes)
+    tw_choose_block_shape(arena, equipment, intrinsic, tile, &sizing.blocking);
   return sizing.blocking;
 }
 

@@ -3,7 +3,7 @@
 #include "core/advice/flows.h"
 #include "core/advice/placing.h"
 
-typedef enum { OVER_BLOCKS, OVER_REDUCTION, OVER_TILES, IN_CALL } Tier;
+typedef enum { OVER_BLOCKS, OVER_TURNS, OVER_REDUCTION, OVER_TILES, IN_CALL } Tier;
 
 typedef struct {
   const char *name;
@@ -63,6 +63,9 @@ static bool add_loop(Tiering *tiering, int index, TieredLoop loop) {
         !split_off(tiering, &loop, axis->span, pads_block ? TW_TAIL_PAD : TW_TAIL_GUARD, loop.tier))
       return false;
     pads &= !pads_block;
+    if (axis->turn && loop.bound > axis->turn &&
+        !split_off(tiering, &loop, axis->turn, TW_TAIL_GUARD, OVER_TURNS))
+      return false;
     bool is_in_block = loop.bound > 0 && loop.bound <= axis->span;
     if ((loop.bound == 0 || loop.bound > axis->length || pads) &&
         !split_off(tiering, &loop, axis->length, pads ? TW_TAIL_PAD : TW_TAIL_GUARD,
@@ -88,9 +91,12 @@ static bool split_loops(Tiering *tiering, const TwEquipment *equipment) {
   for (int i = 0; i < stage->loops.count; i++)
     windows +=
         stage->loops.at[i].is_reduction && !find_axis(tiering->blocking, stage->loops.at[i].name);
-  bool are_windows_inside = is_unsplit && windows > 0 &&
-                            tw_equipment_choose(equipment, stage->name, "windows inside",
-                                                (TwInts){(int[]){0, 1}, .count = 2});
+  /* Windows have constant extents, so inside they can be fused into one long pipeline. */
+  bool seeks_speed = equipment->sizes != NULL;
+  bool are_windows_inside =
+      is_unsplit && windows > 0 &&
+      tw_equipment_choose(equipment, stage->name, "windows inside",
+                          (TwInts){(int[]){seeks_speed, !seeks_speed}, .count = 2});
   for (int i = 0; i < stage->loops.count; i++) {
     const TwLoopInfo *info = &stage->loops.at[i];
 
@@ -135,6 +141,8 @@ static bool reorder(Tiering *tiering, TieredLoops loops, TwBlockLoops *result) {
   for (int i = 0; i < loops.count; i++) {
     if (moved.count > 0 || loops.at[i].name != tiering->loops.at[i].name)
       tw_append(proposal->arena, &moved, loops.at[i].name);
+    if (loops.at[i].tier == OVER_TURNS)
+      result->turn = loops.at[i].name;
     if (!result->block && loops.at[i].tier >= OVER_TILES)
       result->block = loops.at[i].name;
     if (!result->call && loops.at[i].tier == IN_CALL)

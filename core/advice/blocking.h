@@ -1,5 +1,6 @@
 /* The loops of a stage that runs on a device. From the outside in they are: those over blocks of
- * the output, those over the reduction, those over the tiles of a block, and those of one call. */
+ * the output, those over the turns in a block, those over the reduction, those over the tiles of a
+ * block, and those of one call. */
 #pragma once
 
 #include "core/advice/equipment.h"
@@ -14,6 +15,7 @@ typedef struct {
   int64_t span;         /* of a block, which is a multiple of that */
   int64_t grain;        /* a call takes a multiple of this */
   bool is_copied_whole; /* the copies of a block cannot be shorter than it */
+  int64_t turn;         /* 0, or the part of a block that is summed before the next part begins */
 } TwBlockAxis;
 
 typedef struct {
@@ -32,6 +34,7 @@ const TwBlockAxis *tw_blocking_find_axis(const TwBlocking *blocking, int axis);
 typedef struct {
   const char *block; /* the same as `call` if a block is one tile */
   const char *call;
+  const char *turn; /* or NULL */
   bool is_padded;
   bool needs_zeros; /* a reduction is padded, so the margins of the inputs count */
 } TwBlockLoops;

@@ -16,8 +16,9 @@ typedef struct {
   TW_LIST(const TwMemory *) memories; /* the ordinary one, and those that the intrinsics name */
   TwStrings targets;                  /* for which the calls should have C */
   TwChooser chooser;                  /* without one, each choice takes its default */
-  const char *pinned;                 /* NULL, or a buffer that must stay as it is */
-  bool keeps_results;                 /* whether a result may stay on the device for its reader */
+  const TwBindings *sizes; /* NULL, or those for which the chooser is offered larger blocks */
+  const char *pinned;      /* NULL, or a buffer that must stay as it is */
+  bool keeps_results;      /* whether a result may stay on the device for its reader */
 } TwEquipment;
 
 /* With a NULL `target`, the targets are those for which `wanted`, which may be NULL, and the

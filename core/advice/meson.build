@@ -1,4 +1,5 @@
 core_sources += files(
+  'block-shapes.c',
   'block-sizes.c',
   'blocking.c',
   'caches.c',

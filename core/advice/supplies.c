@@ -137,13 +137,19 @@ static bool repeats(const Shortage *shortage, int index) {
   return !tw_expr_uses_var(shortage->cargo.access, shortage->loops.at[index]->loop.var);
 }
 
+/* The parts of a block take turns, so that one is stored while the next is summed. */
+static bool is_inside_output(const Shortage *shortage, const TwStmt *loop) {
+  return loop->loop.is_reduction || (g_str_equal(loop->origin.stage, shortage->plan->stage) &&
+                                     g_strcmp0(loop->origin.loop, shortage->plan->loops.turn) == 0);
+}
+
 /* An output is held outside the whole reduction. An input is copied as late as it can be without
  * being copied twice in a row, unless the chooser wants it further out. */
 static int choose_level(TwArena *arena, const Shortage *shortage) {
   int count = shortage->loops.count, level = count;
   if (shortage->cargo.is_output) {
     level = shortage->least_level;
-    while (level < count && !shortage->loops.at[level]->loop.is_reduction)
+    while (level < count && !is_inside_output(shortage, shortage->loops.at[level]))
       level++;
     return level;
   }

@@ -18,12 +18,19 @@ TwAdviser tw_adviser_start(TwArena *arena, const TwSchedule *schedule, TwBinding
   return adviser;
 }
 
+void tw_adviser_spare(TwAdviser *adviser, TwStrings stages) {
+  adviser->start.spared = stages;
+  for (int i = 0; i < stages.count; i++)
+    adviser->spared_cycles += tw_adviser_count_cycles(adviser, adviser->insight, stages.at[i]);
+}
+
 TwHintAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft) {
   TwHintAttempt attempt = {.draft = draft};
   if (draft.steps.count == 0 || g_cancellable_is_cancelled(draft.cancellable))
     return attempt;
   TwCost cost = tw_insight_estimate_cost(tw_draft_survey(&attempt.draft, NULL), &draft.machine);
-  attempt.gain = adviser->cycles / fmax(cost.cycles, 1);
+  attempt.gain = fmax(adviser->cycles - adviser->spared_cycles, 1) /
+                 fmax(cost.cycles - adviser->spared_cycles, 1);
   g_debug("hints: %.3g cycles, a gain of %.3g:\n%s", cost.cycles, attempt.gain,
           tw_steps_format(draft.arena, draft.steps));
   return attempt;

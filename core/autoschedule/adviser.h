@@ -9,6 +9,7 @@ typedef struct {
   const TwInsight *insight;
   TwTroubles troubles;
   double cycles;
+  double spared_cycles; /* of those, what the model gives the device's stages as loops */
 } TwAdviser;
 
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
 
 TwAdviser tw_adviser_start(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
                            const TwMachine *machine, GCancellable *cancellable);
+/* From now on the rules leave these stages alone, and gains are those of the rest. */
+void tw_adviser_spare(TwAdviser *adviser, TwStrings stages);
 /* With no `stages` yet. */
 TwHintAttempt tw_adviser_weigh(const TwAdviser *adviser, TwCandidateDraft draft);
 /* Takes the draft for `best` if it gains clearly more, so simpler cures should be offered first. */

@@ -16,7 +16,8 @@ bool tw_draft_pursues(const TwCandidateDraft *draft, TwIdea idea) {
 }
 
 bool tw_draft_covers(const TwCandidateDraft *draft, const char *stage) {
-  return draft->stages.count == 0 || tw_strings_contain(draft->stages, stage);
+  return (draft->stages.count == 0 || tw_strings_contain(draft->stages, stage)) &&
+         !tw_strings_contain(draft->spared, stage);
 }
 
 static bool is_recurrent(const TwCandidateDraft *draft, const char *name) {
@@ -79,7 +80,12 @@ int tw_draft_choose(TwCandidateDraft *draft, const char *stage, const char *what
           g_str_equal(draft->wishes.at[j].name, choice.name))
         choice.value = options.at[i];
   }
-  if (choice.options.count > 1)
+  int index = 0;
+  while (index < draft->choices.count && !g_str_equal(draft->choices.at[index].name, choice.name))
+    index++;
+  if (choice.options.count > 1 && index < draft->choices.count)
+    draft->choices.at[index] = choice;
+  else if (choice.options.count > 1)
     tw_append(draft->arena, &draft->choices, choice);
   return choice.value;
 }
@@ -103,6 +109,16 @@ bool tw_draft_add(TwCandidateDraft *draft, const TwStep *step) {
   draft->schedule = next;
   tw_append(draft->arena, &draft->steps, step);
   return true;
+}
+
+void tw_draft_adopt(TwCandidateDraft *draft, TwSteps steps, const TwSchedule *result) {
+  g_autofree char *key =
+      g_strdup_printf("%p %s", (const void *)draft->schedule, tw_steps_format(draft->arena, steps));
+  if (!g_hash_table_lookup(draft->tried, key))
+    g_hash_table_insert(draft->tried, g_strdup(key), tw_schedule_ref(result));
+  draft->schedule = g_hash_table_lookup(draft->tried, key);
+  for (int i = 0; i < steps.count; i++)
+    tw_append(draft->arena, &draft->steps, steps.at[i]);
 }
 
 bool tw_draft_add_all(TwCandidateDraft *draft, TwSteps steps) {

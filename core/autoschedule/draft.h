@@ -37,12 +37,16 @@ typedef struct {
   TwIdea idea;
   TwStrings stages;          /* to which the rules keep, unless there are none */
   GCancellable *cancellable; /* may be NULL; once it is cancelled, no step is added */
+  const char *target;        /* whose device, if it has one, should do the work; NULL is generic */
+  bool is_clock_still;       /* the target's clock is known not to count the processor's work */
+  TwStrings spared;          /* the device's stages, which the processor's rules leave alone */
 
   const TwSchedule *schedule; /* kept by `tried` */
   TwChoices choices;
   TwSteps steps;
   const TwInsight *insight; /* NULL, or of the schedule as it was after `surveyed` steps */
   int surveyed;
+  const char *gaps; /* NULL, or sentences on the intrinsics that a mapping lacked */
 } TwCandidateDraft;
 
 GHashTable *tw_tried_steps_new(void);
@@ -55,6 +59,7 @@ const TwInsight *tw_draft_survey(TwCandidateDraft *draft, const char *stage);
 void tw_draft_rewind(TwCandidateDraft *draft, const TwCandidateDraft *earlier);
 
 void tw_draft_wish(TwCandidateDraft *draft, const char *stage, const char *what, int value);
+/* If it is asked again, the later options replace the earlier. */
 int tw_draft_choose(TwCandidateDraft *draft, const char *stage, const char *what, TwInts options);
 #define TW_INTS(...)                                                                               \
   ((TwInts){.at = (int[]){__VA_ARGS__}, .count = sizeof((int[]){__VA_ARGS__}) / sizeof(int)})
@@ -65,6 +70,8 @@ bool tw_draft_add(TwCandidateDraft *draft, const TwStep *step);
 /* Likewise, with the arguments of tw_step. */
 #define tw_draft_try(draft, ...) tw_draft_add(draft, tw_step((draft)->arena, __VA_ARGS__))
 
+/* Adds steps that are known to lead to `result`. */
+void tw_draft_adopt(TwCandidateDraft *draft, TwSteps steps, const TwSchedule *result);
 /* Each returns whether it added steps. The second adds those of tw_find_recipe. */
 bool tw_draft_add_all(TwCandidateDraft *draft, TwSteps steps);
 bool tw_draft_follow_recipe(TwCandidateDraft *draft, TwStepId step, const char *stage,

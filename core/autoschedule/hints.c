@@ -8,8 +8,10 @@
 
 #include "core/advice/advice.h"
 #include "core/autoschedule/cures.h"
+#include "core/autoschedule/device-hints.h"
 #include "core/autoschedule/rules.h"
 #include "core/autoschedule/tiles.h"
+#include "core/autoschedule/units.h"
 #include "core/autoschedule/wording.h"
 
 #include <math.h>
@@ -50,10 +52,20 @@ static int compare_stages(const void *a, const void *b, void *search) {
   return (first < second) - (first > second);
 }
 
+static bool enters_device(const TwCandidateDraft *draft) {
+  for (int i = 0; i < draft->steps.count; i++)
+    for (int j = 0; j < draft->steps.at[i]->words.count; j++) {
+      const char *stage = draft->steps.at[i]->words.at[j].place.stage;
+      if (stage && tw_strings_contain(draft->spared, stage))
+        return true;
+    }
+  return false;
+}
+
 /* Returns whether it gains enough to be a hint. */
 static bool add_finding(Consultation *search, TwHintKind kind, TwHintAttempt attempt,
                         double priority) {
-  if (attempt.gain < LEAST_GAIN || attempt.stages.count == 0)
+  if (attempt.gain < LEAST_GAIN || attempt.stages.count == 0 || enters_device(&attempt.draft))
     return false;
   attempt.stages = tw_list_copy(search->arena, attempt.stages);
   g_qsort_with_data(attempt.stages.at, attempt.stages.count, sizeof(char *), compare_stages,
@@ -186,6 +198,7 @@ static TwHintAttempt attempt_vectors(const Consultation *search) {
                                    : NULL;
     if (stage && (stage->step > 0 || stage->kind != TW_STAGE_COMPUTED) &&
         !tw_strings_contain(search->claimed, trouble->stage) &&
+        !tw_strings_contain(draft.spared, trouble->stage) &&
         tw_draft_follow_recipe(&draft, TW_STEP_VECTORIZE, trouble->stage, TW_ROOT))
       tw_append(search->arena, &stages, trouble->stage);
   }
@@ -357,8 +370,9 @@ static void survey_stages(Consultation *search) {
     double *cycles = tw_new(search->arena, double);
     *cycles = tw_adviser_count_cycles(adviser, adviser->insight, stages.at[i].name);
     g_hash_table_insert(search->cycles, (char *)stages.at[i].name, cycles);
-    search->total_cycles += *cycles;
-    if (i < kernel->stages.count && !stages.at[i].is_inlined)
+    search->total_cycles += tw_draft_covers(&adviser->start, stages.at[i].name) ? *cycles : 0;
+    if (i < kernel->stages.count && !stages.at[i].is_inlined &&
+        tw_draft_covers(&adviser->start, stages.at[i].name))
       tw_append(search->arena, &search->shapes,
                 tw_find_shape(&adviser->start, kernel->stages.at[i]));
   }
@@ -370,17 +384,26 @@ static int compare_findings(const void *a, const void *b, void *unused) {
 }
 
 TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
-                      const TwMachine *machine, GCancellable *cancellable) {
+                      const TwMachine *machine, const char *target, GCancellable *cancellable) {
   g_autoptr(TwArena) scratch = tw_arena_new();
   g_autoptr(GHashTable) cycles = g_hash_table_new(g_str_hash, g_str_equal);
   Consultation search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
                          .cycles = cycles};
+  search.adviser.start.target = target;
+  TwHints hints = {0};
+  TwHint hint;
+  if (tw_find_device_hint(arena, &search.adviser, &hint) &&
+      !g_cancellable_is_cancelled(cancellable))
+    tw_append(arena, &hints, hint);
+  /* Until the device has all that it can take, the processor's share is not known. */
+  if (hints.count > 0 && hint.kind != TW_HINT_UNPIPELINED)
+    return hints;
+  tw_adviser_spare(&search.adviser, tw_draft_list_device_stages(&search.adviser.start));
   survey_stages(&search);
   /* Any other cure would be for the loop that scatter takes away. */
   if (!advise_on_idea(&search, TW_HINT_UNSCATTERED, TW_IDEA_SCATTER))
     advise_on_loops(&search);
 
-  TwHints hints = {0};
   g_qsort_with_data(search.findings.at, search.findings.count, sizeof(Finding), compare_findings,
                     NULL);
   for (int i = 0; i < search.findings.count && !g_cancellable_is_cancelled(cancellable); i++)

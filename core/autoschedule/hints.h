@@ -18,6 +18,9 @@ typedef enum {
   TW_HINT_INTRINSIC,
   TW_HINT_UNSCATTERED,
   TW_HINT_UNTILED_IN_TIME,
+  TW_HINT_OFF_DEVICE,
+  TW_HINT_TOUCHED,
+  TW_HINT_UNPIPELINED,
 } TwHintKind;
 
 typedef struct {
@@ -29,12 +32,14 @@ typedef struct {
   const char *stage;  /* what it is about; of several, the one that takes longest */
   const char *loop;   /* or NULL */
   TwSteps cure;
-  const char *steps; /* the same, printed */
-  double gain;       /* the speed-up that the cost model expects of them */
+  const char *steps;   /* the same, printed */
+  double gain;         /* the speed-up that the cost model expects of them */
+  const char *outcome; /* NULL; or for a device, in place of a gain: "hides the loads" */
 } TwHint;
 typedef TW_LIST(TwHint) TwHints;
 
 /* The one to take next is first. `machine->cores` are the threads to use. It tries steps on
- * `schedule`, so call it from a task. `cancellable` may be NULL; once cancelled, there are none. */
+ * `schedule`, so call it from a task. `target` is a name, or NULL for generic. `cancellable` may be
+ * NULL; once cancelled, there are none. */
 TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings sizes,
-                      const TwMachine *machine, GCancellable *cancellable);
+                      const TwMachine *machine, const char *target, GCancellable *cancellable);

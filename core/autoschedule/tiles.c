@@ -16,6 +16,9 @@ typedef TW_LIST(Ranked) RankedList;
 bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *shape) {
   const TwStage *own = tw_intrinsic_get_stage(intrinsic), *stage = shape->stage;
   TwParams inputs = intrinsic->description->inputs;
+  for (int i = 0; i < intrinsic->demands.count; i++)
+    if (intrinsic->demands.at[i].memory && intrinsic->demands.at[i].memory->is_device)
+      return false;
   int tensors = 0;
   for (int i = 0; i < inputs.count; i++)
     tensors += inputs.at[i].tensor != NULL;

@@ -14,5 +14,6 @@ TwRegisterTile tw_choose_register_tile(TwCandidateDraft *draft, const TwStageSha
                                        const TwShapeAxis *down, bool is_contraction);
 /* Whether its C was written for vectors like the machine's. The library's always was. */
 bool tw_intrinsic_suits(const TwIntrinsic *intrinsic, const TwMachine *machine);
-/* A quick test of types, operations and rank, which every intrinsic that fits passes. */
+/* A quick test of types, operations and rank, which every intrinsic that fits passes. Those of a
+ * device have rules of their own, and do not. */
 bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *shape);

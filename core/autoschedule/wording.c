@@ -310,6 +310,9 @@ TwHint tw_word_hint(TwArena *arena, const TwAdviser *adviser, TwHintKind kind,
   case TW_HINT_INTRINSIC: word_intrinsic(&wording); break;
   case TW_HINT_UNSCATTERED: word_scatter(&wording); break;
   case TW_HINT_UNTILED_IN_TIME: word_time_tiles(&wording); break;
+  case TW_HINT_OFF_DEVICE:
+  case TW_HINT_TOUCHED:
+  case TW_HINT_UNPIPELINED: g_assert_not_reached();
   }
   return hint;
 }

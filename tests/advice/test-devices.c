@@ -265,8 +265,9 @@ static void test_move_and_back(void) {
 }
 
 static int choose_blocks(void *data, const char *stage, const char *what, TwInts options) {
-  static const char *const LATER[] = {"tiles along i", "tiles along k", "outermost axis",
-                                      "hoist b",       "call",          NULL};
+  static const char *const LATER[] = {"outermost axis", "hoist b", "call", NULL};
+  if (g_str_has_prefix(what, "tiles along ") || g_str_has_prefix(what, "turns along "))
+    return g_str_equal(what, "tiles along i") || g_str_equal(what, "tiles along k") ? 2 : 1;
   return options.at[g_strv_contains(LATER, what)];
 }
 
@@ -277,6 +278,7 @@ static void test_choices(void) {
                      .kernel = tw_schedule_get_kernel(schedule)};
   TwEquipment equipment = tw_survey_equipment(arena, schedule, region.intrinsic, "rig");
   equipment.chooser.choose = choose_blocks;
+  equipment.sizes = &region.kernel->samples;
   TwProposal proposal = {arena, .schedule = schedule};
   g_assert_true(tw_propose_mapping(&proposal, &equipment, tw_loop("S2", NULL), &region, 1));
   assert_has(tw_steps_format(arena, proposal.steps),

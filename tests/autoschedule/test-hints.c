@@ -46,7 +46,7 @@ static void assert_path(const TwSchedule *start, const TwMachine *machine, const
   g_autoptr(TwSchedule) schedule = tw_schedule_ref(start);
   g_autoptr(GString) path = g_string_new(NULL);
   for (int taken = 0;; taken++) {
-    TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, machine, NULL);
+    TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, machine, NULL, NULL);
     if (hints.count == 0)
       break;
     g_assert_cmpint(taken, <, MOST_HINTS);
@@ -171,7 +171,7 @@ static void test_pipelines(void) {
 static bool mentions(const char *kernel, const char *words, bool is_first) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwSchedule) schedule = make_schedule(kernel, "");
-  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, NULL);
+  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, NULL, NULL);
   for (int i = 0; i < hints.count; i++)
     if (strstr(hints.at[i].steps, words))
       return is_first == (i == 0);
@@ -231,7 +231,8 @@ static void test_cancelled(void) {
   g_autoptr(TwSchedule) schedule = make_schedule(matmul, "");
   g_autoptr(GCancellable) cancellable = g_cancellable_new();
   g_cancellable_cancel(cancellable);
-  g_assert_cmpint(tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, cancellable).count, ==, 0);
+  g_assert_cmpint(tw_find_hints(arena, schedule, (TwBindings){0}, &avx2, NULL, cancellable).count,
+                  ==, 0);
 }
 
 int main(int argc, char **argv) {

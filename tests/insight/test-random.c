@@ -69,7 +69,7 @@ static void execute(const TwInsight *insight, const TwStmt *stmt, TwBindings val
 
 static void assert_hints_apply(const TwSchedule *schedule) {
   g_autoptr(TwArena) arena = tw_arena_new();
-  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &machine, NULL);
+  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &machine, NULL, NULL);
   for (int i = 0; i < hints.count; i++) {
     g_autoptr(TwSchedule) better = tw_schedule_apply_text(schedule, hints.at[i].steps, NULL);
     g_assert_nonnull(better);

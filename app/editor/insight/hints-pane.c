@@ -38,7 +38,7 @@ static GtkWidget *make_steps(const TwHint *hint) {
 
 static GtkWidget *make_row(TwHintsPane *self, const TwHint *hint) {
   g_autofree char *name = g_strdup_printf(_("Apply hint: %s"), hint->title);
-  g_autofree char *gain = tw_describe_expected_gain(hint->gain);
+  g_autofree char *gain = tw_describe_expected_gain(hint);
   GtkWidget *apply =
       g_object_new(GTK_TYPE_BUTTON, "child", tw_paragraph_new(hint->action, NULL), NULL);
   tw_widget_set_name(apply, name);

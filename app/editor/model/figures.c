@@ -36,10 +36,12 @@ char *tw_describe_gain(double gain) {
   return g_strdup_printf(gain < 1 ? _("%s slower") : _("%s faster"), factor);
 }
 
-char *tw_describe_expected_gain(double gain) {
-  if (tw_judge_gain(gain) <= 0)
+char *tw_describe_expected_gain(const TwHint *hint) {
+  if (hint->outcome)
+    return g_strdup(hint->outcome);
+  if (tw_judge_gain(hint->gain) <= 0)
     return g_strdup(_("may be a little faster"));
-  g_autofree char *words = tw_describe_gain(gain);
+  g_autofree char *words = tw_describe_gain(hint->gain);
   return g_strdup_printf(_("about %s"), words);
 }
 

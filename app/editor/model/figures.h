@@ -23,6 +23,6 @@ char *tw_describe_factor(double factor);
 /* "2.4× faster" or "1.3× slower" */
 char *tw_describe_gain(double gain);
 /* "about 1.5× faster" */
-char *tw_describe_expected_gain(double gain);
+char *tw_describe_expected_gain(const TwHint *hint);
 /* Its reason, after its stage's share of the time if that has been measured. */
 char *tw_explain_hint(const TwHint *hint, TwJobs *jobs);

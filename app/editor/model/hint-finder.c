@@ -7,6 +7,7 @@ typedef struct {
   const TwSchedule *schedule;
   TwBindings sizes;
   TwMachine machine;
+  const char *target;
   TwHints hints;
 } HintSearch;
 
@@ -23,8 +24,8 @@ static void search_unref(void *search) {
 
 static void find(void *data, GCancellable *cancellable, GError **error) {
   HintSearch *search = data;
-  search->hints =
-      tw_find_hints(search->arena, search->schedule, search->sizes, &search->machine, cancellable);
+  search->hints = tw_find_hints(search->arena, search->schedule, search->sizes, &search->machine,
+                                search->target, cancellable);
 }
 
 static void keep(void *owner, void *data, const GError *error) {
@@ -47,7 +48,7 @@ void tw_hint_finder_free(TwHintFinder *finder) {
 }
 
 const TwHints *tw_hint_finder_ask(TwHintFinder *finder, const TwSchedule *schedule,
-                                  TwBindings sizes, TwMachine machine) {
+                                  TwBindings sizes, TwMachine machine, const char *target) {
   static const TwJobKind finding = {find, keep, search_unref, .gives_way = true,
                                     .delay_ms = TW_PAUSE_MS};
   if (finder->found)
@@ -57,7 +58,7 @@ const TwHints *tw_hint_finder_ask(TwHintFinder *finder, const TwSchedule *schedu
     HintSearch *search = tw_new(arena, HintSearch);
     *search = (HintSearch){
         arena, tw_arena_adopt(arena, tw_schedule_ref(schedule), (GDestroyNotify)tw_schedule_unref),
-        tw_list_copy(arena, sizes), .machine = machine};
+        tw_list_copy(arena, sizes), .machine = machine, .target = tw_arena_strdup(arena, target)};
     tw_worker_start(finder->worker, &finding, search);
   }
   return NULL;

@@ -545,7 +545,8 @@ const TwHints *tw_model_get_hints(TwModel *self) {
     return NULL;
   TwMachine machine = tw_model_get_machine(self);
   machine.cores = self->shown->threads > 0 ? self->shown->threads : machine.cores;
-  return tw_hint_finder_ask(self->hint_finder, self->schedule, self->sizes, machine);
+  TwTarget target = tw_host_find_target(tw_model_get_host(self), tw_model_get_target(self));
+  return tw_hint_finder_ask(self->hint_finder, self->schedule, self->sizes, machine, target.name);
 }
 
 bool tw_model_take_hint(TwModel *self, const TwHint *hint) {

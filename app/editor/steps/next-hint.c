@@ -37,9 +37,11 @@ static const TwHint *get_hint(TwNextHint *self) {
 
 static char *describe_gain(TwNextHint *self, const TwHint *hint) {
   TwCandidateTimes times = tw_jobs_get_candidate_times(self->pane.jobs);
-  if (!self->is_previewing || times.state != TW_CANDIDATE_MEASURED || times.is_busy ||
-      times.before == 0 || times.after == 0)
-    return tw_describe_expected_gain(hint->gain);
+  /* Work that moves to a simulator adds ticks, which is no loss. */
+  if (hint->kind == TW_HINT_OFF_DEVICE || !self->is_previewing ||
+      times.state != TW_CANDIDATE_MEASURED || times.is_busy || times.before == 0 ||
+      times.after == 0)
+    return tw_describe_expected_gain(hint);
   double gain = times.before / times.after;
   g_autofree char *words = tw_judge_gain(gain) ? tw_describe_gain(gain) : g_strdup(_("no faster"));
   return g_strdup_printf(_("measured: %s"), words);

@@ -25,11 +25,11 @@ static void *tune(TwSetup *setup, void *data, const TwTuneRequest *request,
   return tuning ? tw_arena_adopt(setup->arena, tuning, (GDestroyNotify)tw_tuning_free) : NULL;
 }
 
-static char *describe_gain(TwTiming from, TwTiming to) {
+static char *describe_gain(TwTiming from, TwTiming to, TwStartVerdict start) {
   g_autofree char *before = tw_format_duration(tw_timing_get_duration(&from));
   g_autofree char *after = tw_format_duration(tw_timing_get_duration(&to));
   double gain = tw_duration_find_gain(tw_timing_get_duration(&from), tw_timing_get_duration(&to));
-  if (gain == 0)
+  if (start != TW_START_COMPARABLE || (gain == 0 && from.samples > 0))
     return g_strdup_printf(_("On the device, in %s"), after);
   if (from.samples == 0) /* It was stopped at that time. */
     return g_strdup_printf(_("From more than %s to %s"), before, after);
@@ -48,12 +48,17 @@ static void show_trials(GtkWidget *widget, TwTuneTrials trials) {
   int best = 0, timed = 0;
   for (int i = 0; i < trials.count; i++) {
     timed += !trials.at[i].refusal;
-    if (!trials.at[i].refusal &&
-        tw_timing_get_cost(&trials.at[i].timing) < tw_timing_get_cost(&trials.at[best].timing))
+    const TwTuneTrial *trial = &trials.at[i], *leader = &trials.at[best];
+    if (!trial->refusal &&
+        (leader->refusal || tw_compare_results(&trial->timing, trial->leftover, &leader->timing,
+                                               leader->leftover) < 0))
       best = i;
   }
   g_autofree char *gain =
-      best > 0 ? describe_gain(trials.at[0].timing, trials.at[best].timing) : NULL;
+      best > 0 ? describe_gain(trials.at[0].timing, trials.at[best].timing,
+                               tw_judge_start(&trials.at[0].timing, trials.at[0].leftover,
+                                              trials.at[best].leftover))
+               : NULL;
   tw_label_show(self->verdict, gain);
   tw_label_show(self->detail,
                 gain ? _("The best steps so far. They are checked when the search ends.") : NULL);
@@ -68,7 +73,8 @@ static void show_tuning(GtkWidget *widget, void *result) {
   TwSearchPage *self = TW_SEARCH_PAGE(widget);
   const TwTuning *tuning = result;
   bool has_steps = tuning && *tuning->steps;
-  g_autofree char *gain = has_steps ? describe_gain(tuning->before, tuning->after) : NULL;
+  g_autofree char *gain =
+      has_steps ? describe_gain(tuning->before, tuning->after, tuning->start) : NULL;
   g_autofree char *detail = tuning ? g_strdup_printf(_("Schedules timed: %d. %s"), tuning->measured,
                                                      has_steps ? tuning->proof : "")
                                    : NULL;

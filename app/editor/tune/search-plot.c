@@ -14,11 +14,13 @@ typedef struct {
   double end;              /* of the search */
   double fastest, slowest; /* at the bottom and the top */
   bool is_in_ticks;
+  double leftover; /* the least; the times of those that leave the processor more do not compare */
 } SearchChart;
 
 /* Infinite for one that has no place in the plot. */
 static double get_cost(const SearchChart *chart, const TwTuneTrial *trial) {
-  return trial->refusal || trial->timing.has_ticks != chart->is_in_ticks
+  return trial->refusal || trial->timing.has_ticks != chart->is_in_ticks ||
+                 trial->leftover > chart->leftover
              ? INFINITY
              : tw_timing_get_cost(&trial->timing);
 }
@@ -118,9 +120,13 @@ void tw_draw_search(cairo_t *cr, TwTypesetter *typesetter, const TwTheme *theme,
       typesetter,
       theme,
       {LEFT, TOP, MAX(size.width - LEFT - RIGHT, 1), MAX(size.height - TOP - BOTTOM, 1)},
-      .end = seconds};
-  for (int i = 0; i < trials.count; i++)
+      .end = seconds,
+      .leftover = INFINITY};
+  for (int i = 0; i < trials.count; i++) {
     chart.is_in_ticks |= trials.at[i].timing.has_ticks;
+    if (!trials.at[i].refusal)
+      chart.leftover = fmin(chart.leftover, trials.at[i].leftover);
+  }
   double fastest = INFINITY, slowest = 0;
   for (int i = 0; i < trials.count; i++) {
     double cost = get_cost(&chart, &trials.at[i]);
