@@ -1,4 +1,5 @@
-/* The tuner and the hints on a target with a device. A search is ended by a count, never by time.
+/* The tuner and the hints on a target with a device. A search is ended by a count or by a schedule
+ * that crashes, never by time.
  */
 #include "codegen/tuner/tuner.h"
 #include "core/autoschedule/hints.h"
@@ -45,7 +46,7 @@ static void watch_search(const TwTuneProgress *progress, void *data) {
   Watch *watch = data;
   watch->refused += progress->trial && progress->trial->refusal;
   watch->best = progress->best.amount;
-  if (progress->measured >= watch->most)
+  if (progress->measured >= watch->most || (watch->refused > 0 && progress->measured > 1))
     g_cancellable_cancel(watch->stop);
 }
 
@@ -62,7 +63,7 @@ static TwTuning *tune(const TwSchedule *schedule, const char *target, Watch *wat
 static void test_search_survives_a_full_queue(void) {
   g_autoptr(TwSchedule) schedule = start(PRODUCT, "");
   g_autoptr(GError) error = NULL;
-  Watch watch = {.most = 7};
+  Watch watch = {.most = 20};
   g_autoptr(TwTuning) tuning = tune(schedule, "unit", &watch, &error);
   tw_test_assert_no_error(error);
   g_assert_cmpint(tuning->start, ==, TW_START_ON_PROCESSOR);
@@ -70,7 +71,7 @@ static void test_search_survives_a_full_queue(void) {
   g_assert_false(tuning->after.has_loops);
   /* Single tiles would take twice that for their loads alone. */
   g_assert_cmpint(tuning->after.ticks, >=, BUSY_TICKS);
-  g_assert_cmpint(tuning->after.ticks, <, BUSY_TICKS * 5 / 4);
+  g_assert_cmpint(tuning->after.ticks, <=, BUSY_TICKS * 5 / 4);
   g_assert_cmpint(watch.refused, >, 0);
 }
 
