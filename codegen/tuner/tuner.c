@@ -35,11 +35,11 @@ typedef struct {
 } Tuning;
 
 static TwContender *enlist(Tuning *search, TwContender *contender, const TwContender *parent) {
-  if (contender) {
-    contender->parent = parent;
-    contender->luck = contender->uses_device ? 1 : g_rand_double_range(search->random, 1, 1.15);
-    g_ptr_array_add(search->waiting, contender);
-  }
+  if (!contender || (search->breeder.blank.is_clock_still && !contender->uses_device))
+    return NULL;
+  contender->parent = parent;
+  contender->luck = contender->uses_device ? 1 : g_rand_double_range(search->random, 1, 1.15);
+  g_ptr_array_add(search->waiting, contender);
   return contender;
 }
 
@@ -137,7 +137,9 @@ static double predict(const Tuning *search, const TwContender *contender) {
 
 static int compare_predictions(const void *a, const void *b, void *search) {
   const TwContender *first = *(TwContender **)a, *second = *(TwContender **)b;
-  int order = compare_numbers(first->entrant.leftover, second->entrant.leftover);
+  int order = first->parent && second->parent
+                  ? compare_numbers(first->entrant.leftover, second->entrant.leftover)
+                  : 0;
   return order ? order : compare_numbers(predict(search, first), predict(search, second));
 }
 
@@ -198,6 +200,11 @@ static void limit_time(Tuning *search, const TwContender *favourite, double usua
   search->race.options.time_limit = seconds > 0 ? 1 + 10 * seconds : usual;
 }
 
+/* However short the time, the modest mapping is there to fall back on. */
+static bool is_opening_waiting(const Tuning *search) {
+  return search->waiting->len > 0 && !((TwContender *)search->waiting->pdata[0])->parent;
+}
+
 static bool explore(Tuning *search, GError **error) {
   TwRace *race = &search->race;
   const TwContender *favourite =
@@ -217,7 +224,7 @@ static bool explore(Tuning *search, GError **error) {
       return false;
     tw_race_report(race, tw_race_get_elapsed(race) / race->request.seconds);
     build_variants(search, favourite);
-    if (!has_time(search))
+    if (!has_time(search) && !is_opening_waiting(search))
       break;
   }
   race->options.time_limit = time_limit;

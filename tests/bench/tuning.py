@@ -14,6 +14,9 @@ FILES = [*(HERE.parents[1] / "data" / "examples" / f"{name}.tw"
            for name in ("matmul", "dense", "conv", "blur")),
          *(HERE / "kernels" / f"{name}.tw" for name in ("distances", "scores", "unsharp"))]
 ROUNDS = 8
+SYSTOLIC = HERE.parents[1] / "data" / "examples" / "systolic"
+# For each kernel of the simulated accelerator, the flags that pick the best schedule in its file.
+ON_DEVICE = {"product": ["--schedule=fastest"], "strided_conv": [], "two_layers": []}
 
 
 def compare(path, options):
@@ -35,18 +38,40 @@ def compare(path, options):
         print("\n".join(result["steps"]))
 
 
+def compare_ticks(name, options):
+    def run(command, *arguments):
+        return json.loads(subprocess.check_output(
+            [options.tilewright, command, SYSTOLIC / f"{name}.tw", *arguments, "--json"]))
+
+    given = run("bench", *ON_DEVICE[name])["ticks"]
+    result = run("tune", "--schedule=none", f"--seconds={options.seconds}")
+    found = result["after"]["ticks"]
+    print(f"| {name} | {result['measured']} | {given:,} | {found:,} | {given / found:.3f} |",
+          flush=True)
+    if options.steps:
+        print("\n".join(result["steps"]))
+
+
 def main():
     parser = argparse.ArgumentParser("./dev bench tuner", description=__doc__)
-    parser.add_argument("kernels", nargs="*", help=" ".join(path.stem for path in FILES))
+    parser.add_argument("kernels", nargs="*",
+                        help=" ".join([*(path.stem for path in FILES), *ON_DEVICE]))
     parser.add_argument("--tilewright", required=True, help="the program")
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--steps", action="store_true", help="print each winner")
     options = parser.parse_args()
-    print("| Kernel | Schedules timed | No schedule, ms | Its own, ms | Tuned, ms | Speed |")
-    print("| --- " * 6 + "|")
-    for path in FILES:
-        if not options.kernels or path.stem in options.kernels:
-            compare(path, options)
+    paths = [path for path in FILES if not options.kernels or path.stem in options.kernels]
+    names = [name for name in ON_DEVICE if not options.kernels or name in options.kernels]
+    if paths:
+        print("| Kernel | Schedules timed | No schedule, ms | Its own, ms | Tuned, ms | Speed |")
+        print("| --- " * 6 + "|")
+    for path in paths:
+        compare(path, options)
+    if names:
+        print("\n| Kernel | Schedules timed | Its own, ticks | Tuned, ticks | Speed |")
+        print("| --- " * 5 + "|")
+    for name in names:
+        compare_ticks(name, options)
 
 
 if __name__ == "__main__":
