@@ -35,7 +35,9 @@ static const char *find_stride(TwArena *arena, const TwCircuitCall *call, bool i
     for (int d = 0; (call->part.memories[i] != NULL) == is_on_device && d < formal->shape.count - 1;
          d++) {
       const char *name = tw_arena_printf(arena, "%s_stride%d", formal->name, d);
-      if (can_exceed_one(intrinsic->description, formal->shape.at[d]) && !is_given(call, name))
+      bool is_fixed = intrinsic->demands.at[i].pitch && d == formal->shape.count - 2;
+      if (!is_fixed && can_exceed_one(intrinsic->description, formal->shape.at[d]) &&
+          !is_given(call, name))
         return name;
     }
   }
@@ -58,7 +60,7 @@ const char *tw_describe_fixed_pitch(TwArena *arena, const TwCircuitCall *call) {
   const char *stride = find_stride(arena, call, true);
   return stride ? tw_arena_printf(arena,
                                   _("%s does not use %s, so it can be right only in a buffer that "
-                                    "is one tile wide."),
+                                    "is one tile wide. Say so with `pitch`."),
                                   call->part.intrinsic->description->name, stride)
                 : NULL;
 }

@@ -95,26 +95,39 @@ static int find_align(const TwCircuit *circuit, const TwTensor *tensor) {
   return align;
 }
 
+/* The pitch that its calls demand, or 0 for any, or -1 if they disagree. */
+static int find_pitch(const TwCircuit *circuit, const TwTensor *tensor) {
+  int pitch = 0;
+  for (int c = 0; c < circuit->calls.count; c++)
+    for (int i = 0; i < circuit->calls.at[c].tensors.count; i++) {
+      int own = circuit->calls.at[c].part.intrinsic->demands.at[i].pitch;
+      if (circuit->calls.at[c].tensors.at[i] == tensor && own)
+        pitch = pitch && pitch != own ? -1 : own;
+    }
+  return pitch;
+}
+
 /* A tile on the device has room for its largest sizes, as the buffer of a cache has. */
 static bool add_tile(SubjectBuilder *builder, const TwTensor *tensor) {
   TwArena *arena = builder->arena;
   TwTensor *buffer = tw_clone(arena, TwTensor, tensor);
   buffer->align = find_align(&builder->subject->circuit, tensor);
   int64_t unit = buffer->align / tw_type_size(tensor->type), length = 1;
-  const TwExpr *spread =
-      builder->can_spread ? tw_var(arena, builder->subject->is_spread) : tw_int(arena, 0);
+  int pitch = find_pitch(&builder->subject->circuit, tensor);
+  bool can_spread = builder->can_spread && !pitch;
+  const TwExpr *spread = can_spread ? tw_var(arena, builder->subject->is_spread) : tw_int(arena, 0);
   Berth berth = {tensor, buffer, tw_int(arena, 0), .strides = tw_list_copy(arena, tensor->shape)};
   for (int last = tensor->shape.count - 1, d = last; d >= 0; d--) {
     int64_t extent = 0;
     if (!tw_facts_upper_bound(builder->facts, tensor->shape.at[d], &extent) ||
-        extent > MOST_TILE_ELEMENTS / length)
+        extent > MOST_TILE_ELEMENTS / length || (d == last && pitch && extent > pitch))
       return false;
     berth.strides.at[d] =
         d == last ? tw_int(arena, 1) : tw_scale(arena, tw_offset(arena, spread, 1), length);
-    length *= d == last ? (MAX(extent, 1) + unit - 1) / unit * unit : MAX(extent, 1);
+    length *= d < last ? MAX(extent, 1) : pitch ? pitch : (MAX(extent, 1) + unit - 1) / unit * unit;
     berth.origin = d == last ? tw_scale(arena, spread, length) : berth.origin;
   }
-  buffer->shape = tw_list_copy(arena, TW_EXPRS(tw_int(arena, length << builder->can_spread)));
+  buffer->shape = tw_list_copy(arena, TW_EXPRS(tw_int(arena, length << can_spread)));
   tw_append(arena, &builder->berths, berth);
   return true;
 }

@@ -54,7 +54,8 @@ static bool are_twins(TwArena *arena, const TwCircuitPart *a, const TwCircuitPar
     return false;
   for (int i = 0; i < a->intrinsic->demands.count; i++) {
     TwDemand one = a->intrinsic->demands.at[i], other = b->intrinsic->demands.at[i];
-    if (a->memories[i] != b->memories[i] || one.memory != other.memory || one.align != other.align)
+    if (a->memories[i] != b->memories[i] || one.memory != other.memory ||
+        one.align != other.align || one.pitch != other.pitch)
       return false;
   }
   return a->impl->body && b->impl->body && !a->impl->update && !a->impl->init;

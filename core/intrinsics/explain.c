@@ -77,8 +77,9 @@ static void add_stride_row(Table *table, const TwOperand *view, const TwDemand *
     row.region = is_uneven ? tw_arena_printf(arena, _("%s: no fixed stride"), view->buffer->name)
                            : tw_arena_printf(arena, "%s%s%s", row.region, separator,
                                              tw_spell(arena, tw_view_get_stride(arena, view, d)));
+    int fixed = d == rank - 1 ? !demand->strided : d == rank - 2 ? demand->pitch : 0;
     row.intrinsic = tw_arena_printf(arena, "%s%s%s", row.intrinsic, separator,
-                                    d == rank - 1 && !demand->strided ? "1" : _("any"));
+                                    fixed ? tw_arena_printf(arena, "%d", fixed) : _("any"));
   }
   add_row(table, row,
           table->flaw->difference == TW_DIFFERENCE_STRIDE && table->flaw->formal == view->formal);

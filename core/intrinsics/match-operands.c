@@ -82,6 +82,24 @@ static void check_stride(TwSearch *search, TwMatch *match, const TwOperand *view
                        view->buffer->name, tw_spell(search->arena, stride), view->formal->name);
 }
 
+static void check_pitch(TwSearch *search, TwMatch *match, const TwOperand *view, int pitch) {
+  int rows = view->formal->shape.count - 2;
+  if (tw_match_find_uneven(match, view->formal) ||
+      tw_expr_equals_int(tw_search_translate(search, match, view->formal->shape.at[rows]), 1))
+    return;
+  const TwExpr *stride = tw_simplify(search->facts, tw_view_get_stride(search->arena, view, rows));
+  int64_t length = 0;
+  bool is_narrow = tw_expr_is_int(stride, &length) && length < pitch;
+  if (length != pitch)
+    tw_search_add_flaw(
+        search, match, (TwFlaw){TW_DIFFERENCE_STRIDE, .formal = view->formal},
+        is_narrow ? _("the rows of %s are %s elements apart, but %s has a pitch of %d; split with "
+                      "tail=pad to widen them")
+                  : _("the rows of %s are %s elements apart, but %s has a pitch of %d; make that "
+                      "buffer one tile wide, as a pack of several tiles is"),
+        view->buffer->name, tw_spell(search->arena, stride), view->formal->name, pitch);
+}
+
 static void require(TwSearch *search, TwMatch *match, TwOp op, const TwExpr *a, const TwExpr *b) {
   tw_append(search->arena, &match->conditions, tw_binary(search->arena, op, a, b));
 }
@@ -216,9 +234,13 @@ static void check_data(TwSearch *search, TwMatch *match, const TwDataAssumption 
 
 static void judge_operands(TwSearch *search, TwMatch *match) {
   const TwIntrinsic *intrinsic = search->region->intrinsic;
-  for (int i = 0; i < match->views.count; i++)
-    if (!intrinsic->demands.at[i].strided)
+  for (int i = 0; i < match->views.count; i++) {
+    const TwDemand *demand = &intrinsic->demands.at[i];
+    if (!demand->strided)
       check_stride(search, match, &match->views.at[i]);
+    if (demand->pitch && match->views.at[i].buffer->memory == demand->memory)
+      check_pitch(search, match, &match->views.at[i], demand->pitch);
+  }
   int depth = tw_facts_depth(search->facts);
   if (match->flaws.count == 0) {
     require_extents(search, match);

@@ -102,6 +102,7 @@ typedef struct {
   const TwTensor *tensor;
   bool strided;
   int align;              /* bytes, or 0 */
+  int pitch;              /* elements from one row to the next, or 0 for any number */
   const TwMemory *memory; /* or NULL for any */
   bool is_global;         /* `scope x global`: any memory but a device's */
 } TwDemand;

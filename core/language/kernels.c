@@ -134,6 +134,10 @@ static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic
   }
   demand->strided |= syntax->is_strided;
   demand->align = MAX(demand->align, syntax->align);
+  if (syntax->pitch && demand->pitch)
+    return tw_fail(checker->error, TW_ERROR_INPUT, &syntax->operand->where,
+                   _("the pitch of %s is given twice."), syntax->operand->text);
+  demand->pitch = MAX(demand->pitch, syntax->pitch);
   if (!syntax->memory)
     return true;
   demand->is_global = tw_token_is(syntax->memory, "global");
@@ -143,6 +147,24 @@ static bool add_demand(TwChecker *checker, const TwProgram *program, TwIntrinsic
   demand->memory = tw_program_find_memory(program, syntax->memory->text, checker->error);
   tw_error_locate(checker->error, &syntax->memory->where);
   return demand->memory != NULL;
+}
+
+/* Only on a device does no pass change the shape of a buffer. */
+static bool check_pitch(TwChecker *checker, const TwIntrinsic *intrinsic,
+                        const TwDemandSyntax *syntax) {
+  const TwDemand *demand = intrinsic->demands.at;
+  while (!tw_token_is(syntax->operand, demand->tensor->name))
+    demand++;
+  const TwLocation *where = &syntax->operand->where;
+  const char *name = demand->tensor->name;
+  if (demand->tensor->shape.count < 2)
+    return tw_fail(checker->error, TW_ERROR_INPUT, where, _("%s has no rows, so it has no pitch."),
+                   name);
+  if (!demand->memory || !demand->memory->is_device)
+    return tw_fail(checker->error, TW_ERROR_INPUT, where,
+                   _("only an operand on a device has a pitch. Name its memory with `scope %s`."),
+                   name);
+  return true;
 }
 
 const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *syntax,
@@ -170,6 +192,9 @@ const TwIntrinsic *tw_build_intrinsic(TwChecker *checker, const TwKernelSyntax *
     tw_append(arena, &intrinsic->demands, (TwDemand){.tensor = description->outputs.at[i]});
   for (int i = 0; i < syntax->demands.count; i++)
     if (!add_demand(checker, program, intrinsic, &syntax->demands.at[i]))
+      return NULL;
+  for (int i = 0; i < syntax->demands.count; i++)
+    if (syntax->demands.at[i].pitch && !check_pitch(checker, intrinsic, &syntax->demands.at[i]))
       return NULL;
   for (int i = 0; i < syntax->impls.count; i++)
     if (!tw_add_impl(&scope, intrinsic, &syntax->impls.at[i]))

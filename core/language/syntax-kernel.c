@@ -2,6 +2,8 @@
 
 #include "core/language/syntax-hardware.h"
 
+enum { LONGEST_PITCH = 1 << 16 };
+
 static bool parse_type(TwParser *parser, TwDeclaration *declared) {
   TwCursor *cursor = parser->cursor;
   const TwToken *token = cursor->next;
@@ -109,6 +111,18 @@ static bool parse_attrs(TwParser *parser, TwKernelSyntax *kernel) {
   return true;
 }
 
+static bool parse_pitch(TwParser *parser, int *pitch) {
+  const TwToken *token = parser->cursor->next;
+  int64_t elements = 0;
+  if (!tw_parse_count(parser, &elements))
+    return false;
+  if (elements < 1 || elements > LONGEST_PITCH)
+    return TW_PARSER_FAIL(parser, token, _("a pitch is from 1 to the limit of %d elements."),
+                          LONGEST_PITCH);
+  *pitch = (int)elements;
+  return true;
+}
+
 static bool parse_demands(TwParser *parser, TwKernelSyntax *kernel) {
   TwCursor *cursor = parser->cursor;
   const TwToken *keyword = cursor->next - 1;
@@ -117,7 +131,8 @@ static bool parse_demands(TwParser *parser, TwKernelSyntax *kernel) {
     TwDemandSyntax demand = {.operand = tw_cursor_take_name(cursor, wanted),
                              .is_strided = tw_token_is(keyword, "strided")};
     if (!demand.operand || !tw_parser_check_count(parser, kernel->demands.count) ||
-        (tw_token_is(keyword, "align") && !tw_parse_alignment(parser, &demand.align)))
+        (tw_token_is(keyword, "align") && !tw_parse_alignment(parser, &demand.align)) ||
+        (tw_token_is(keyword, "pitch") && !parse_pitch(parser, &demand.pitch)))
       return false;
     if (tw_token_is(keyword, "scope")) {
       demand.memory = tw_cursor_take_name(cursor, _("a memory"));
@@ -131,7 +146,7 @@ static bool parse_demands(TwParser *parser, TwKernelSyntax *kernel) {
 
 static bool parse_kernel_clause(TwParser *parser, TwKernelSyntax *kernel) {
   static const char *const keywords[] = {"align",  "scope", "impl",  "strided", "sample",
-                                         "assume", "attr",  "const", NULL};
+                                         "assume", "attr",  "const", "pitch",   NULL};
   static const char *const of_kernel[] = {"view", "strided", "sample", "assume",
                                           "attr", "const",   NULL};
   TwCursor *cursor = parser->cursor;
@@ -163,7 +178,7 @@ static bool parse_kernel_clause(TwParser *parser, TwKernelSyntax *kernel) {
   if (tw_cursor_accept(cursor, "impl"))
     return tw_parse_impl(parser, kernel);
   if (tw_cursor_accept(cursor, "strided") || tw_cursor_accept(cursor, "align") ||
-      tw_cursor_accept(cursor, "scope"))
+      tw_cursor_accept(cursor, "scope") || tw_cursor_accept(cursor, "pitch"))
     return parse_demands(parser, kernel);
   return tw_parser_fail_keyword(parser, keywords, _("a stage or a statement of an intrinsic"));
 }

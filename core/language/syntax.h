@@ -85,11 +85,13 @@ typedef struct {
   int64_t value;
 } TwSample;
 
-/* `strided a`, `align a 32` or `scope a NAME`; in a kernel, `view a` or `strided a`. */
+/* `strided a`, `align a 32`, `pitch a 16` or `scope a NAME`; in a kernel, `view a` or `strided a`.
+ */
 typedef struct {
   const TwToken *operand;
   bool is_strided;
   int align;
+  int pitch;
   const TwToken *memory;
 } TwDemandSyntax;
 
