@@ -1,5 +1,6 @@
 #include "core/device/touch-words.h"
 
+#include "core/intrinsics/description.h"
 #include "core/ir/print.h"
 
 #define SAY(field, ...) (touch->field = tw_arena_printf(arena, __VA_ARGS__))
@@ -50,6 +51,9 @@ static void word_short_tile(TwArena *arena, TwDeviceTouch *touch, const char *na
   SAY(remedy,
       _("let %s take shorter tiles, split with tail=pad, or `assume` that the tiles are full"),
       name);
+  const TwCall *call = &touch->stmt->call;
+  if (call->mode == TW_CALL_BODY && tw_intrinsic_get_stage(call->intrinsic)->reduction_axes.count)
+    SAY(remedy, _("%s and that the reduction has terms"), touch->remedy);
 }
 
 void tw_word_touch(TwArena *arena, TwDeviceTouch *touch, const TwTarget *target) {

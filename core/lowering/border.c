@@ -102,6 +102,19 @@ static bool is_zero(const TwExpr *value) {
   return value->op == TW_OP_CONST && value->value.i == 0;
 }
 
+/* Whether a loop that runs on to its bound passes only the end of an axis, and no other tile. */
+static bool has_plain_tiles(const TwPlanStage *stage) {
+  for (int i = 0; i < stage->relations.count; i++) {
+    const TwRelation *relation = &stage->relations.at[i];
+    bool cuts_axis = false;
+    for (int j = 0; j < stage->roots.count; j++)
+      cuts_axis |= relation->whole == stage->roots.at[j];
+    if (relation->kind != TW_RELATION_SPLIT || relation->tail == TW_TAIL_SHIFT || !cuts_axis)
+      return false;
+  }
+  return true;
+}
+
 static const TwStmt *fill_fringes(TwLowering *lowering, const TwSite *site, BorderFinder *finder) {
   const TwStageNode *node = site->members.at[0];
   if (node->stage->recurrence || node->stage->tensor->home) {
@@ -116,8 +129,9 @@ static const TwStmt *fill_fringes(TwLowering *lowering, const TwSite *site, Bord
   store->origin.role = TW_ROLE_FILL;
   fill.nest.store = store;
   fill.owns_buffer =
-      site->level == 0 && !tw_stage_node_is_output(node) && !node->host &&
-      node->store == node->place && tw_get_region(lowering, node)->parts.count == 0 &&
+      (site->level == 0 || has_plain_tiles(node->stage)) && !tw_stage_node_is_output(node) &&
+      !node->host && node->store == node->place &&
+      tw_get_region(lowering, node)->parts.count == 0 &&
       (tw_get_buffer(lowering, node)->unpadded.count == 0 || is_zero(fill.fringes.at[0].value));
   return tw_lower_fill(lowering, fill);
 }

@@ -48,3 +48,31 @@ const TwExpr *tw_test_first_iteration(const TwLowering *lowering, const TwStageN
                                tw_get_header(lowering, node->sites[i])->loop.begin));
   return first;
 }
+
+/* Whether its buffer is all margin, and is filled, in an iteration of `loop` that reads nothing.
+ * One that lies further out has no tile for it, and a padded copy gets its zeros only with
+ * elements. */
+static bool is_zeroed_in(const TwStageNode *source, const TwSite *loop) {
+  if (!source || !tw_site_is_within(source->store, loop))
+    return false;
+  TwRelations relations = source->stage->relations;
+  for (int i = 0; i < relations.count; i++)
+    if (relations.at[i].tail == TW_TAIL_PAD)
+      return false;
+  return true;
+}
+
+bool tw_first_call_may_ignore(TwFacts *facts, const TwStageNode *node, const TwNodeLoops *loops,
+                              TwConstraint constraint) {
+  TwExprs are_real = loops->axes->point_padding;
+  if (are_real.count == 0 || constraint.level < 0 || tw_find_first_call_level(node) < 0)
+    return false;
+  for (int i = 0; i < node->reads.count; i++)
+    if (!is_zeroed_in(node->reads.at[i].source, node->sites[constraint.level]))
+      return false;
+  int depth = tw_facts_depth(facts);
+  tw_facts_assume(facts, tw_and_all(tw_facts_get_arena(facts), are_real));
+  bool follows = tw_facts_prove(facts, constraint.test);
+  tw_facts_drop_to(facts, depth);
+  return follows;
+}

@@ -17,3 +17,7 @@ int tw_find_first_call_level(const TwStageNode *node);
  * has none there. */
 const TwExpr *tw_test_first_iteration(const TwLowering *lowering, const TwStageNode *node,
                                       int level);
+/* Whether the constraint fails only where all the terms are padded zeros. The call is then made all
+ * the same, since nothing else could clear its output. */
+bool tw_first_call_may_ignore(TwFacts *facts, const TwStageNode *node, const TwNodeLoops *loops,
+                              TwConstraint constraint);

@@ -129,7 +129,7 @@ static int find_forced_level(const TwStageNode *node) {
 
 /* The gate of a site that the node has alone. The tests that waited for its followers come inside
  * its last reduction loop, whose own end has usually made them true. */
-static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const TwNodeLoops *loops,
+static TwExprs list_gate_tests(TwFacts *facts, const TwStageNode *node, const TwNodeLoops *loops,
                                int level) {
   int followers = find_forced_level(node);
   int due = node->stage->loops.count;
@@ -139,8 +139,9 @@ static TwExprs list_gate_tests(TwArena *arena, const TwStageNode *node, const Tw
     due++;
   TwExprs tests = loops->untested[level];
   for (int i = 0; level == due && i < loops->constraints.count; i++)
-    if (loops->constraints.at[i].picks_points && loops->constraints.at[i].level <= followers)
-      tw_append(arena, &tests, loops->constraints.at[i].test);
+    if (loops->constraints.at[i].picks_points && loops->constraints.at[i].level <= followers &&
+        !tw_first_call_may_ignore(facts, node, loops, loops->constraints.at[i]))
+      tw_append(tw_facts_get_arena(facts), &tests, loops->constraints.at[i].test);
   return tests;
 }
 
@@ -296,8 +297,7 @@ static bool find_headers(const Siblings *siblings, const TwSite *site, Repeats o
   if (site->level == 0)
     header->boxes = tw_get_region(lowering, first)->boxes;
   if (site->members.count == 1)
-    header->gate =
-        tw_join_conditions(facts, list_gate_tests(lowering->arena, first, loops, site->level));
+    header->gate = tw_join_conditions(facts, list_gate_tests(facts, first, loops, site->level));
   if (!site->var)
     return true;
 
