@@ -37,10 +37,20 @@ static bool holds_loads(TwLowering *lowering, const TwStageNode *cache, const Tw
   return true;
 }
 
+static const TwStageNode *find_holder_for_epilogue(const TwStageNode *source, int level) {
+  for (int i = source->write_backs.count - 1; i >= 0; i--) {
+    const TwStageNode *cache = source->write_backs.at[i];
+    if (cache->host_level < level ||
+        (cache->host_level == level && !tw_write_back_precedes_epilogues(cache)))
+      return cache;
+  }
+  return source;
+}
+
 static const TwStageNode *find_holder(TwLowering *lowering, const TwStageRead *read) {
   const TwStageNode *follower = tw_read_find_follower(read);
   if (follower)
-    return tw_stage_node_find_holder(read->source, follower->host_level);
+    return find_holder_for_epilogue(read->source, follower->host_level);
   for (int i = tw_read_is_recurrent(read) ? read->source->write_backs.count - 1 : -1; i >= 0; i--)
     if (holds_loads(lowering, read->source->write_backs.at[i], read))
       return read->source->write_backs.at[i];

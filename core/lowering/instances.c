@@ -135,16 +135,24 @@ const TwExpr *tw_instances_state_domain(TwLowering *lowering, const TwInstances 
   return tw_join_operands(arena, tests, TW_OP_AND);
 }
 
+static void add_write_backs(TwArena *arena, const TwStageNode *node, int level, bool are_early,
+                            TwSites *sites) {
+  for (int i = node->write_backs.count - 1; i >= 0; i--) {
+    const TwStageNode *cache = node->write_backs.at[i];
+    if (cache->host_level == level && tw_write_back_precedes_epilogues(cache) == are_early)
+      tw_append(arena, sites, cache->sites[0]);
+  }
+}
+
 static void add_followers(TwArena *arena, const TwStageNode *node, int level, TwSites *sites) {
+  add_write_backs(arena, node, level, true, sites);
   for (int i = 0; i < node->epilogues.count; i++) {
     if (node->epilogues.at[i]->host_level != level)
       continue;
     tw_append(arena, sites, node->epilogues.at[i]->sites[0]);
     add_followers(arena, node->epilogues.at[i], -1, sites);
   }
-  for (int i = node->write_backs.count - 1; i >= 0; i--)
-    if (node->write_backs.at[i]->host_level == level)
-      tw_append(arena, sites, node->write_backs.at[i]->sites[0]);
+  add_write_backs(arena, node, level, false, sites);
 }
 
 /* The sites right inside `site`, in the order in which nest.c writes them. */

@@ -97,22 +97,12 @@ static const TwStmt *build_cache_entry(TwLowering *lowering, const TwStageNode *
   return tw_if(arena, origin, gate, entry, NULL);
 }
 
-/* Puts the caches and epilogues that `node` has at `level` around `body`. */
-static const TwStmt *add_followers(TwLowering *lowering, const TwStageNode *node, int level,
-                                   const TwStmt *body) {
+static const TwStmt *add_write_caches(TwLowering *lowering, const TwStageNode *node, int level,
+                                      bool are_early, const TwStmt *body) {
   TwArena *arena = lowering->arena;
-  for (int i = 0; i < node->epilogues.count; i++) {
-    const TwStageNode *epilogue = node->epilogues.at[i];
-    if (epilogue->host_level != level)
-      continue;
-    const TwStmt *nest = build_site(lowering, epilogue->sites[0]);
-    if (!nest || !(nest = add_followers(lowering, epilogue, -1, nest)))
-      return NULL;
-    body = tw_sequence(arena, body, nest);
-  }
   for (int i = node->write_backs.count - 1; i >= 0; i--) {
     const TwStageNode *cache = node->write_backs.at[i];
-    if (cache->host_level != level)
+    if (cache->host_level != level || tw_write_back_precedes_epilogues(cache) != are_early)
       continue;
     const TwStmt *entry = build_cache_entry(lowering, cache);
     const TwStmt *write_back = entry ? build_site(lowering, cache->sites[0]) : NULL;
@@ -122,6 +112,23 @@ static const TwStmt *add_followers(TwLowering *lowering, const TwStageNode *node
         allocate(lowering, cache, tw_sequence(arena, tw_sequence(arena, entry, body), write_back));
   }
   return body;
+}
+
+/* Puts the caches and epilogues that `node` has at `level` around `body`. */
+static const TwStmt *add_followers(TwLowering *lowering, const TwStageNode *node, int level,
+                                   const TwStmt *body) {
+  if (!(body = add_write_caches(lowering, node, level, true, body)))
+    return NULL;
+  for (int i = 0; i < node->epilogues.count; i++) {
+    const TwStageNode *epilogue = node->epilogues.at[i];
+    if (epilogue->host_level != level)
+      continue;
+    const TwStmt *nest = build_site(lowering, epilogue->sites[0]);
+    if (!nest || !(nest = add_followers(lowering, epilogue, -1, nest)))
+      return NULL;
+    body = tw_sequence(lowering->arena, body, nest);
+  }
+  return add_write_caches(lowering, node, level, false, body);
 }
 
 static const TwStmt *build_with_followers(TwLowering *lowering, const TwSite *site) {

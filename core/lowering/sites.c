@@ -122,8 +122,41 @@ const TwStageNode *tw_stage_node_find_writer(const TwStageNode *holder) {
   return writer;
 }
 
+static bool may_read_device(const TwStageNode *epilogue, const TwMemory *memory) {
+  const TwIntrinsic *intrinsic = epilogue->stage->tensorization.intrinsic;
+  for (int i = 0; intrinsic && !intrinsic->is_builtin && i < intrinsic->demands.count - 1; i++) {
+    const TwDemand *demand = &intrinsic->demands.at[i];
+    if (demand->memory ? demand->memory == memory : !demand->is_global)
+      return true;
+  }
+  for (int i = 0; i < epilogue->epilogues.count; i++)
+    if (may_read_device(epilogue->epilogues.at[i], memory))
+      return true;
+  return false;
+}
+
+bool tw_write_back_precedes_epilogues(const TwStageNode *write_back) {
+  const TwStageNode *host = write_back->host;
+  const TwMemory *memory = write_back->stage->memory;
+  if (!memory || !memory->is_device || !write_back->stage->tensorization.loop)
+    return false;
+  bool has_epilogue = false;
+  for (int i = 0; i < host->epilogues.count; i++) {
+    if (host->epilogues.at[i]->host_level != write_back->host_level)
+      continue;
+    if (may_read_device(host->epilogues.at[i], memory))
+      return false;
+    has_epilogue = true;
+  }
+  const TwStageNode *inner = tw_stage_node_find_writer(write_back);
+  return has_epilogue && (inner == host || inner->host_level != write_back->host_level ||
+                          tw_write_back_precedes_epilogues(inner));
+}
+
 bool tw_write_back_is_needed(const TwStageNode *write_back) {
   const TwStageNode *host = write_back->host;
+  if (tw_write_back_precedes_epilogues(write_back))
+    return true;
   for (int i = 0; i < host->readers.count; i++) {
     const TwStageNode *follower = tw_read_find_follower(&host->readers.at[i]);
     if (!follower || follower->host_level < write_back->host_level)

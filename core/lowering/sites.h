@@ -114,6 +114,9 @@ const TwStageNode *tw_stage_node_find_holder(const TwStageNode *node, int level)
 /* The reverse: the node that fills its buffer, which is the next write-back inside, or the stage.
  */
 const TwStageNode *tw_stage_node_find_writer(const TwStageNode *holder);
+/* Whether a call empties it from a device before the epilogues in its place run, since none of
+ * them is a call that could read it there. */
+bool tw_write_back_precedes_epilogues(const TwStageNode *write_back);
 /* Whether anything reads its host's finished results from outside its own buffer. */
 bool tw_write_back_is_needed(const TwStageNode *write_back);
 /* The reads that decide its region: its own and those of its epilogues, but not those by them, or
