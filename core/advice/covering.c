@@ -212,10 +212,37 @@ static bool cover_with_border(TwProposal *proposal, const TwEquipment *equipment
   return false;
 }
 
+/* A stage with no loops cannot be tensorized, so each of its accesses to the device is a call. */
+static bool cover_accesses(TwProposal *proposal, const TwEquipment *equipment, const char *stage) {
+  TwArena *arena = proposal->arena;
+  TwStageLoops site;
+  if (!tw_stage_loops_find(arena, proposal->schedule, stage, NULL, &site) || site.loops.count > 0)
+    return false;
+  const TwStmt *store = site.path.at[site.path.count - 1];
+  TwExprs accesses = tw_expr_list_loads(arena, store->store.value);
+  tw_append(arena, &accesses, tw_store_get_target(arena, store));
+  TwProposal trial = *proposal;
+  for (int i = 0; i < accesses.count; i++) {
+    const TwTensor *buffer = accesses.at[i]->tensor;
+    bool writes = i == accesses.count - 1;
+    for (int j = 0; tw_is_device(buffer->memory) && j < equipment->intrinsics.count; j++)
+      if (tw_intrinsic_moves(equipment->intrinsics.at[j], buffer->type,
+                             writes ? NULL : buffer->memory, writes ? buffer->memory : NULL) &&
+          tw_proposal_try(&trial, writes ? TW_STEP_REPLACE_STORE : TW_STEP_REPLACE_LOAD,
+                          buffer->name, equipment->intrinsics.at[j]->description->name))
+        break;
+  }
+  if (trial.schedule == proposal->schedule || still_touches(&trial, stage, TW_ROLE_COMPUTE))
+    return false;
+  *proposal = trial;
+  return true;
+}
+
 bool tw_cover_stage(TwProposal *proposal, const TwEquipment *equipment, const char *stage,
                     bool may_be_thin) {
   return cover_loops(proposal, equipment, stage, may_be_thin) ||
-         cover_with_border(proposal, equipment, stage, may_be_thin);
+         cover_with_border(proposal, equipment, stage, may_be_thin) ||
+         cover_accesses(proposal, equipment, stage);
 }
 
 /* Pads each loop of the fitting's tile to the extent of the device's buffer, or to the next that

@@ -1,6 +1,7 @@
 /* `replace_load` and `replace_store`: single reads and writes become calls. */
 #include "core/intrinsics/demands.h"
 #include "core/intrinsics/description.h"
+#include "core/intrinsics/mismatch.h"
 #include "core/ir/walk.h"
 #include "core/proof/known-data.h"
 
@@ -67,10 +68,31 @@ static void check_data(AccessRewrite *rewrite, const TwExpr *from) {
                           tw_spell(rewrite->arena, all.at[i].test), rewrite->replacement->tensor);
 }
 
+/* A copy of blocks takes the store as a region with no loops. */
+static const TwStmt *call_block_copy(AccessRewrite *rewrite, const TwStmt *store) {
+  /* It only copies, whatever the statement that it was taken from does. */
+  TwStmt *copy = tw_clone(rewrite->arena, TwStmt, store);
+  copy->origin.role = TW_ROLE_COPY;
+  TwRegion region = {rewrite->replacement->intrinsic, .loops = copy, .origin = store->origin,
+                     .kernel = rewrite->kernel};
+  g_autoptr(GError) error = NULL;
+  const TwStmt *call = tw_tensorize_region(rewrite->facts, &region, &error);
+  if (!rewrite->problem && !call)
+    rewrite->problem = tw_error_get_mismatch(error)
+                           ? tw_arena_strdup(rewrite->arena, tw_error_get_mismatch(error)->reason)
+                           : tw_arena_strdup(rewrite->arena, error->message);
+  return call ? call : store;
+}
+
 /* A call that copies the element `from` to the element `to`; both are loads. */
 static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const TwExpr *to) {
   TwArena *arena = rewrite->arena;
   const TwIntrinsic *intrinsic = rewrite->replacement->intrinsic;
+  TwOrigin origin = {rewrite->origin.stage, NULL, rewrite->replacement->step, rewrite->origin.role};
+  const TwStmt *store = tw_store_to(arena, origin, to, from);
+  rewrite->replaced++;
+  if (!tw_intrinsic_is_access(intrinsic))
+    return call_block_copy(rewrite, store);
   TwCall call = {.intrinsic = intrinsic, .mode = TW_CALL_BODY};
   for (int i = 0; i < 2; i++) {
     const TwExpr *element = i == 0 ? from : to;
@@ -81,9 +103,7 @@ static const TwStmt *call_copy(AccessRewrite *rewrite, const TwExpr *from, const
     tw_append(arena, &call.operands, view);
   }
   check_data(rewrite, from);
-  rewrite->replaced++;
-  TwOrigin origin = {rewrite->origin.stage, NULL, rewrite->replacement->step, rewrite->origin.role};
-  return tw_call(arena, origin, call, tw_store_to(arena, origin, to, from));
+  return tw_call(arena, origin, call, store);
 }
 
 static bool is_target(const AccessRewrite *rewrite, const TwTensor *buffer) {
@@ -199,10 +219,18 @@ static const TwStmt *skip_whole_call(const TwStmt *stmt, void *data) {
   return stmt->kind == TW_STMT_CALL && !stmt->call.when ? replace_in_stmt(stmt, data) : NULL;
 }
 
+/* A device's copy, which may be the only way to reach one element there. */
+static bool is_transfer(const TwIntrinsic *intrinsic) {
+  bool names_device = false;
+  for (int i = 0; i < intrinsic->demands.count; i++)
+    names_device |= intrinsic->demands.at[i].memory && intrinsic->demands.at[i].memory->is_device;
+  return names_device && tw_intrinsic_count_read_tensors(intrinsic) == 1;
+}
+
 static const TwStmt *apply(AccessRewrite *rewrite, const TwStmt *body, GError **error) {
   const TwReplacement *replacement = rewrite->replacement;
   const char *name = replacement->intrinsic->description->name;
-  if (!tw_intrinsic_is_access(replacement->intrinsic)) {
+  if (!tw_intrinsic_is_access(replacement->intrinsic) && !is_transfer(replacement->intrinsic)) {
     tw_fail(error, TW_ERROR_REFUSED, NULL,
             _("%s must copy one element, as in `intrinsic %s(p: f32[]) -> v { v[] = p[] }`; to "
               "replace whole loops, use tensorize"),
