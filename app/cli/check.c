@@ -157,6 +157,7 @@ static bool check_intrinsics(Report *report, TwVersions lowered, GError **error)
       !tw_verify_intrinsics(job->arena, request, &job->options, NULL, &verdicts, error))
     return false;
   json_object *entries = tw_json_add_array(report->root, "intrinsics");
+  TwStrings told = {0};
   for (const TwVerdict *verdict = verdicts.at; verdict < verdicts.at + verdicts.count; verdict++) {
     const char *summary = describe_verdict(job, verdict);
     json_object *entry = tw_json_append_object(entries);
@@ -167,6 +168,9 @@ static bool check_intrinsics(Report *report, TwVersions lowered, GError **error)
     tw_json_set(entry, "calls", json_object_new_int(verdict->cases));
     tw_json_set(entry, "through", tw_json_strings(verdict->helpers));
     tw_json_set(entry, "suspects", tw_json_strings(verdict->suspects));
+    if (verdict->failure && tw_strings_contain(told, summary))
+      continue;
+    tw_append(job->arena, &told, summary);
     report->passed &= tw_print_verdict(!verdict->failure, &verdict->intrinsic->description->where,
                                        summary, job->flags.json);
   }

@@ -122,6 +122,17 @@ static void note_verdict(TwCheck *check, const TwVerdict *verdict) {
     tw_append(check->arena, &check->on_device, name);
 }
 
+static TwStrings list_unlimited_queues(TwArena *arena, const TwFunc *func) {
+  TwStmts waits = tw_stmt_list(arena, func->body, TW_STMT_WAIT);
+  TwStrings names = {0};
+  for (int i = 0; i < waits.count; i++) {
+    const TwQueue *queue = waits.at[i]->wait.impl->queue;
+    if (queue->capacity == 0 && !tw_strings_contain(names, queue->name))
+      tw_append(arena, &names, queue->name);
+  }
+  return names;
+}
+
 /* What is left to suspect when a kernel fails, though no intrinsic has. */
 static const char *suggest_cause(TwCheck *check, const TwFunc *func) {
   if (check->caveats.count > 0)
@@ -134,12 +145,19 @@ static const char *suggest_cause(TwCheck *check, const TwFunc *func) {
   }
   bool has_state = tw_stmt_list(check->arena, func->body, TW_STMT_WAIT).count > 0 ||
                    tw_stmt_list(check->arena, func->body, TW_STMT_SETUP).count > 0;
-  return has_state && check->intrinsics.count > 0
-             ? _("Each intrinsic is right when it has its setups anew and is waited for at once. "
-                 "So "
-                 "suspect a `wait` that is wrong where `pending` is above 0, a queue that is not "
-                 "`serial` or has a smaller `capacity`, or C that changes another's `setup`.")
-             : NULL;
+  if (!has_state || check->intrinsics.count == 0)
+    return NULL;
+  const char *cause =
+      _("Each intrinsic is right when it has its setups anew and is waited for at once. So suspect "
+        "a `wait` that is wrong where `pending` is above 0, a queue that is not `serial` or has a "
+        "smaller `capacity`, or C that changes another's `setup`.");
+  TwStrings unlimited = list_unlimited_queues(check->arena, func);
+  return unlimited.count == 0
+             ? cause
+             : tw_arena_printf(check->arena,
+                               _("%s Nothing limits the unfinished calls in %s; if the hardware "
+                                 "does, write `wait %s capacity N`."),
+                               cause, tw_join_all(check->arena, unlimited), unlimited.at[0]);
 }
 
 static bool verify_intrinsics(const TwCheckRun *checker, const TwVerification *verification,

@@ -156,13 +156,14 @@ static bool is_subset(TwStrings some, TwStrings all) {
   return true;
 }
 
-/* One wrong intrinsic fails the tests of all that need it. The fewest suspects explain those. */
+/* One wrong intrinsic fails the tests of all that need it. The fewest suspects explain those,
+ * and verdicts with the same suspects get the same words. */
 static void share_blame(TwVerdicts verdicts) {
   TwVerdict *end = verdicts.at + verdicts.count;
   for (TwVerdict *verdict = verdicts.at; verdict < end; verdict++) {
     for (const TwVerdict *other = verdicts.at; other < end; other++) {
-      if (!other->failure || other->suspects.count >= verdict->suspects.count ||
-          !is_subset(other->suspects, verdict->suspects))
+      if (!other->failure || !is_subset(other->suspects, verdict->suspects) ||
+          (other->suspects.count == verdict->suspects.count && other >= verdict))
         continue;
       verdict->failure = other->failure;
       verdict->suspects = other->suspects;
