@@ -390,7 +390,7 @@ bool tw_apply_pipeline(TwPlan *plan, const TwStep *step, GError **error) {
   int64_t depth = word ? word->number : tw_step_kind_find_option(step->kind, "depth")->preset;
   if (depth < 1 || depth > TW_MAX_PIPELINE_DEPTH)
     return tw_fail(error, TW_ERROR_INPUT, &word->where,
-                   _("write a whole number from 1 to the limit of %d here, not %s"),
+                   _("a depth is a whole number from 1 to the limit of %d, not %s"),
                    TW_MAX_PIPELINE_DEPTH, word->text);
   TwEditedStages stages = tw_list_sharers(plan, loop.stage, loop.level);
   for (int i = 0; i < stages.count; i++) {

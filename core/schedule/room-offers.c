@@ -60,8 +60,39 @@ static void offer_place(const TwPlan *before, const TwPlan *after, const TwPlanS
   }
 }
 
+/* The greatest depth at which the pipeline that holds the stage would fit. */
+static bool offer_depth(const TwPlan *before, const TwPlan *after, const TwPlanStage *stage,
+                        const TwStep *step, GError **error) {
+  TwArena *arena = after->arena;
+  const TwPlanStage *host = stage->place ? tw_plan_find_owner(after, stage->place) : NULL;
+  if (!host)
+    return false;
+  TwPlanLoop loop = host->loops.at[tw_plan_stage_find_level(host, stage->place)];
+  bool deepens = loop.depth_step == step->number;
+  const TwStep *best = NULL;
+  /* To undo the refused step itself is no way forward. */
+  for (int low = deepens ? 2 : 1, high = loop.depth - 1; low <= high;) {
+    int depth = (low + high) / 2;
+    const TwStep *shallower =
+        tw_step(arena, TW_STEP_PIPELINE, tw_loop(host->name, loop.var->name), depth);
+    if (is_accepted(before, deepens ? TW_STEPS(shallower) : TW_STEPS(shallower, step), step)) {
+      best = shallower;
+      low = depth + 1;
+    } else {
+      high = depth - 1;
+    }
+  }
+  if (best)
+    tw_error_offer(error, _("Keep fewer buffers"), TW_STEPS(best));
+  return best != NULL;
+}
+
 void tw_offer_room(const TwPlan *before, const TwPlan *after, const TwStep *step, GError **error) {
   const TwStrings *crowd = error ? tw_error_get_detail(*error, TW_CROWDED_BUFFERS) : NULL;
-  for (int i = 0; crowd && i < MIN(crowd->count, MOST_BUFFERS_MOVED); i++)
+  int count = crowd ? MIN(crowd->count, MOST_BUFFERS_MOVED) : 0;
+  for (int i = 0; i < count; i++)
+    if (offer_depth(before, after, tw_plan_find_stage(after, crowd->at[i]), step, error))
+      break;
+  for (int i = 0; i < count; i++)
     offer_place(before, after, tw_plan_find_stage(after, crowd->at[i]), step, error);
 }

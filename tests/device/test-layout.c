@@ -94,6 +94,14 @@ static void test_refusals(void) {
                  "split Y.i 8 -> io ii\ncompute_at C Y.io scope=bank\n"
                  "cache_read W at root -> V scope=bank",
                  "bank 35 37 V C", "compute_at C Y.ii; cache_read W at root -> V scope=bank");
+  assert_offered(CHAIN BANK("100"),
+                 "split Y.i 8 -> io ii\ncache_read C at Y.io -> R scope=bank\n"
+                 "pipeline Y.io depth=8",
+                 "bank 100 256", "pipeline Y.io depth=3");
+  assert_offered(CHAIN BANK("100"),
+                 "split Y.i 8 -> io ii\npipeline Y.io depth=8\n"
+                 "cache_read C at Y.io -> R scope=bank",
+                 "bank 100 256", "pipeline Y.io depth=3; cache_read C at Y.io -> R scope=bank");
 }
 
 /* Tenants whose lives meet are apart, and so are all of them if there is room for that. */
