@@ -3,8 +3,8 @@
 /* A value that has been tried waits for this many of the options after it. */
 enum { DELAY_OF_REPEAT = 3 };
 
-TwMoves tw_moves_start(TwArena *arena) {
-  return (TwMoves){
+TwMoveTally tw_moves_start(TwArena *arena) {
+  return (TwMoveTally){
       arena, tw_arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                             (GDestroyNotify)g_hash_table_unref)};
 }
@@ -13,18 +13,19 @@ static char *name_move(const void *parent, const TwChoice *choice, int value) {
   return g_strdup_printf("%p %s=%d", parent, choice->name, value);
 }
 
-static int get_count(const TwMoves *moves, const void *parent, const TwChoice *choice, int value) {
+static int get_count(const TwMoveTally *moves, const void *parent, const TwChoice *choice,
+                     int value) {
   g_autofree char *key = name_move(parent, choice, value);
   return GPOINTER_TO_INT(g_hash_table_lookup(moves->counts, key));
 }
 
-static void count_move(TwMoves *moves, const void *parent, const TwChoice *choice, int value) {
+static void count_move(TwMoveTally *moves, const void *parent, const TwChoice *choice, int value) {
   g_hash_table_insert(moves->counts, name_move(parent, choice, value),
                       GINT_TO_POINTER(get_count(moves, parent, choice, value) + 1));
 }
 
-const char *tw_moves_pick(TwMoves *moves, const void *parent, TwChoices choices, const char *lucky,
-                          TwChoices *wishes) {
+const char *tw_moves_pick(TwMoveTally *moves, const void *parent, TwChoices choices,
+                          const char *lucky, TwChoices *wishes) {
   TwChoice move = {0};
   int least = G_MAXINT;
   /* Later choices go first: they are the finer ones, such as depths. */

@@ -7,6 +7,7 @@
 
 #include "codegen/tuner/contenders.h"
 #include "codegen/tuner/moves.h"
+#include "core/autoschedule/overlap.h"
 #include "core/schedule/device.h"
 
 #include <math.h>
@@ -25,7 +26,7 @@ static const double retreat_share = 0.75;
 typedef struct {
   TwRace race;
   TwBreeder breeder;
-  TwMoves moves;
+  TwMoveTally moves;
   GRand *random;
   TwContender *start;
   GPtrArray *waiting;
@@ -167,6 +168,14 @@ static void note_refusal(Tuning *search, const TwContender *contender) {
     search->refusal = contender->entrant.refusal;
 }
 
+/* A mapping that overran a queue may still be good without its pipelines. */
+static void retry_gently(Tuning *search, const TwContender *failed) {
+  if (!failed->uses_device || (failed->change && tw_choice_is_depth(failed->change)))
+    return;
+  TwChoices wishes = tw_choices_without_pipelines(search->race.arena, failed->choices);
+  enlist(search, tw_breeder_build(&search->breeder, wishes), failed->parent);
+}
+
 static bool time_best_waiting(Tuning *search, GError **error) {
   g_ptr_array_sort_with_data(search->waiting, compare_predictions, search);
   int count = MIN((int)search->waiting->len, tw_race_get_batch());
@@ -181,10 +190,12 @@ static bool time_best_waiting(Tuning *search, GError **error) {
     g_debug("tuner: took %.6g, estimated at %.3g:\n%s",
             tw_timing_get_duration(&contender->entrant.timing).amount, contender->estimate,
             contender->steps);
-    if (contender->entrant.refusal)
+    if (contender->entrant.refusal) {
       note_refusal(search, contender);
-    else
+      retry_gently(search, contender);
+    } else {
       g_ptr_array_add(search->timed, contender);
+    }
   }
   g_ptr_array_sort(search->timed, compare_results);
   return true;

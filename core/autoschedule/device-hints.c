@@ -42,7 +42,7 @@ static bool advise_on_mapping(TwArena *arena, TwCandidateDraft draft, TwHint *hi
                                                   : _("%s are computed by the processor"),
                                 subjects);
   hint->detail = explain(arena, _("The device can do this work, a tile at a time."), &draft);
-  hint->action = _("Map onto the device");
+  hint->action = _("Use the device");
   hint->entry = tw_arena_printf(arena, _("Compute %s on the device"), subjects);
   hint->outcome = _("frees the processor");
   return true;
@@ -80,7 +80,7 @@ static bool advise_on_pipelines(TwArena *arena, TwCandidateDraft draft, TwHint *
       arena, stages.count == 1 ? _("%s waits for its loads") : _("%s wait for their loads"),
       subjects);
   hint->detail = _("With a second buffer, the next tiles are loaded while these are in use.");
-  hint->action = _("Pipeline the loads");
+  hint->action = _("Pipeline them");
   hint->entry = tw_arena_printf(arena, _("Pipeline the loads of %s"), subjects);
   hint->outcome = _("hides the loads");
   return true;

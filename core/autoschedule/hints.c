@@ -390,6 +390,7 @@ TwHints tw_find_hints(TwArena *arena, const TwSchedule *schedule, TwBindings siz
   Consultation search = {scratch, tw_adviser_start(scratch, schedule, sizes, machine, cancellable),
                          .cycles = cycles};
   search.adviser.start.target = target;
+  search.adviser.start.sizes = search.adviser.insight->sizes;
   TwHints hints = {0};
   TwHint hint;
   if (tw_find_device_hint(arena, &search.adviser, &hint) &&

@@ -56,8 +56,8 @@ static Units list_units(const TwCandidateDraft *draft, const TwStageInfo *stage)
   return units;
 }
 
-static bool map_onto(TwCandidateDraft *draft, const TwStageInfo *stage, const TwIntrinsic *unit) {
-  TwEquipment equipment = equip(draft);
+static bool map_with(TwCandidateDraft *draft, TwEquipment equipment, const TwStageInfo *stage,
+                     const TwIntrinsic *unit) {
   TwProposal proposal = {draft->arena, .schedule = draft->schedule};
   TwRegion region = {unit, .kernel = tw_schedule_get_kernel(draft->schedule)};
   if (tw_equipment_serves(&equipment, unit)
@@ -74,6 +74,14 @@ static bool map_onto(TwCandidateDraft *draft, const TwStageInfo *stage, const Tw
     return true;
   tw_draft_rewind(draft, &earlier);
   return false;
+}
+
+/* A block may not fit beside what the memories hold already. */
+static bool map_onto(TwCandidateDraft *draft, const TwStageInfo *stage, const TwIntrinsic *unit) {
+  TwEquipment equipment = equip(draft), modest = equipment;
+  modest.sizes = NULL;
+  return map_with(draft, equipment, stage, unit) ||
+         (equipment.sizes && map_with(draft, modest, stage, unit));
 }
 
 static bool offload_stage(TwCandidateDraft *draft, const TwStageInfo *stage) {
@@ -116,15 +124,13 @@ void tw_draft_finish_device(TwCandidateDraft *draft) {
   draft->gaps = proposal.gaps ? proposal.gaps : draft->gaps;
 }
 
-/* The other rules would cut the loops that hold the device's work. */
-static void vectorize_hosts(TwCandidateDraft *draft) {
-  for (int i = 0; i < draft->spared.count; i++) {
-    const TwStageInfo *stage = tw_schedule_find_stage(draft->schedule, draft->spared.at[i]);
-    if (!stage || tw_is_device(stage->memory) ||
-        tw_find_call(draft->arena, draft->schedule, stage->name))
-      continue;
-    tw_draft_follow_recipe(draft, TW_STEP_VECTORIZE, stage->name, TW_ROOT);
-  }
+/* The other rules know no copies, and would cut the loops that hold the device's work. */
+static void vectorize_servants(TwCandidateDraft *draft) {
+  TwStageInfos stages = tw_schedule_get_stages(draft->schedule);
+  for (const TwStageInfo *stage = stages.at; stage < stages.at + stages.count; stage++)
+    if ((stage->kind != TW_STAGE_COMPUTED || tw_strings_contain(draft->spared, stage->name)) &&
+        !stage->is_inlined && !tw_find_call(draft->arena, draft->schedule, stage->name))
+      tw_draft_follow_recipe(draft, TW_STEP_VECTORIZE, stage->name, TW_ROOT);
 }
 
 void tw_draft_use_device(TwCandidateDraft *draft) {
@@ -132,6 +138,6 @@ void tw_draft_use_device(TwCandidateDraft *draft) {
   tw_draft_finish_device(draft);
   tw_draft_pipeline(draft);
   draft->spared = tw_draft_list_device_stages(draft);
-  if (tw_draft_list_touching(draft).count == 0)
-    vectorize_hosts(draft);
+  if (draft->spared.count > 0 && tw_draft_list_touching(draft).count == 0)
+    vectorize_servants(draft);
 }

@@ -4,6 +4,8 @@
 #include "core/autoschedule/units.h"
 #include "core/ir/walk.h"
 
+static const char DEPTH[] = "depth of the pipeline";
+
 static bool has_queue(const TwCandidateDraft *draft, const TwStmt *loop) {
   TwStmts calls = tw_stmt_list(draft->arena, loop, TW_STMT_CALL);
   for (int i = 0; i < calls.count; i++) {
@@ -60,7 +62,7 @@ static void fuse_outwards(TwCandidateDraft *draft, const char *copy) {
     if (!tw_draft_try(draft, TW_STEP_FUSE, name_loop(outer), name_loop(inner), name))
       return;
     if (tw_draft_list_touching(draft).count > 0 ||
-        !tw_draft_decide(draft, copy, tw_arena_printf(draft->arena, "fuse %d", level),
+        !tw_draft_decide(draft, copy, tw_arena_printf(draft->arena, "fusion %d", level),
                          is_constant(inner))) {
       tw_draft_rewind(draft, &earlier);
       return;
@@ -68,7 +70,18 @@ static void fuse_outwards(TwCandidateDraft *draft, const char *copy) {
   }
 }
 
-static void pipeline_copy(TwCandidateDraft *draft, const char *copy) {
+/* Its loads for the next iteration would stand in the queue before those of the inner loop. */
+static bool surrounds_other(const TwCandidateDraft *draft, const char *copy, TwStrings copies) {
+  for (int i = 0; i < copies.count; i++) {
+    TwStmts loops = list_loops_to_place(draft, copies.at[i]);
+    for (int j = 0; j < loops.count - 1; j++)
+      if (tw_place_equal(name_loop(loops.at[j]), get_place(draft, copy)))
+        return true;
+  }
+  return false;
+}
+
+static void pipeline_copy(TwCandidateDraft *draft, const char *copy, bool is_outer) {
   TwCandidateDraft earlier = *draft;
   fuse_outwards(draft, copy);
   TwStmts loops = list_loops_to_place(draft, copy);
@@ -79,12 +92,12 @@ static void pipeline_copy(TwCandidateDraft *draft, const char *copy) {
   int64_t trips = counts ? counts->trips : 1;
   int present = get_depth(draft, loop);
   TwInts depths = TW_INTS(2, 4, 3, 8, 1, 6, 16), options = {0};
-  if (present > 1 || trips < 2)
+  if (present > 1 || trips < 2 || is_outer)
     tw_append(draft->arena, &options, present);
   for (int i = 0; i < depths.count; i++)
     if (depths.at[i] <= trips + 1 && trips > 1)
       tw_append(draft->arena, &options, depths.at[i]);
-  int depth = tw_draft_choose(draft, copy, "depth", options);
+  int depth = tw_draft_choose(draft, copy, DEPTH, options);
   while (depth != present && depth > 0 &&
          !tw_draft_try(draft, TW_STEP_PIPELINE, name_loop(loop), depth))
     depth--;
@@ -111,5 +124,17 @@ void tw_draft_pipeline(TwCandidateDraft *draft) {
       tw_append(draft->arena, &copies, copy->name);
   }
   for (int i = 0; i < copies.count; i++)
-    pipeline_copy(draft, copies.at[i]);
+    pipeline_copy(draft, copies.at[i], surrounds_other(draft, copies.at[i], copies));
+}
+
+TwChoices tw_choices_without_pipelines(TwArena *arena, TwChoices choices) {
+  choices = tw_list_copy(arena, choices);
+  for (int i = 0; i < choices.count; i++)
+    if (tw_choice_is_depth(choices.at[i].name))
+      choices.at[i].value = 1;
+  return choices;
+}
+
+bool tw_choice_is_depth(const char *name) {
+  return g_str_has_suffix(name, DEPTH);
 }

@@ -23,16 +23,24 @@ enum { BUSY_TICKS = 2048 };
 
 static const TwMachine machine = {{32 << 10, 512 << 10, 8 << 20}, 64, 32, 16, 4};
 
-static TwSchedule *start(const char *kernel, const char *steps) {
+/* With `wrong` in the place of `right` in the unit's text. */
+static TwSchedule *start_on_variant(const char *kernel, const char *steps, const char *right,
+                                    const char *wrong) {
   g_autofree char *path = tw_test_path("tests/tuner/unit.tw");
   g_autofree char *unit = NULL;
   g_assert_true(g_file_get_contents(path, &unit, NULL, NULL));
-  g_autofree char *text = g_strconcat(unit, kernel, NULL);
-  g_autoptr(TwSchedule) plain = tw_test_schedule(text);
+  g_autoptr(GString) text = g_string_append(g_string_new(unit), kernel);
+  if (right)
+    g_assert_cmpuint(g_string_replace(text, right, wrong, 0), >, 0);
+  g_autoptr(TwSchedule) plain = tw_test_schedule(text->str);
   g_autoptr(GError) error = NULL;
   TwSchedule *schedule = tw_schedule_apply_text(plain, steps, &error);
   tw_test_assert_no_error(error);
   return schedule;
+}
+
+static TwSchedule *start(const char *kernel, const char *steps) {
+  return start_on_variant(kernel, steps, NULL, NULL);
 }
 
 typedef struct {
@@ -73,6 +81,19 @@ static void test_search_survives_a_full_queue(void) {
   g_assert_cmpint(tuning->after.ticks, >=, BUSY_TICKS);
   g_assert_cmpint(tuning->after.ticks, <=, BUSY_TICKS * 5 / 4);
   g_assert_cmpint(watch.refused, >, 0);
+}
+
+/* This unit has a shorter queue for short tiles, which only the check's sizes have. */
+static void test_a_failed_winner_gives_way(void) {
+  g_autoptr(TwSchedule) schedule =
+      start_on_variant(PRODUCT, "", "unit_start();",
+                       "if (n < 8 && unit_started - unit_finished >= 4) abort(); unit_start();");
+  g_autoptr(GError) error = NULL;
+  Watch watch = {.most = 3};
+  g_autoptr(TwTuning) tuning = tune(schedule, "unit", &watch, &error);
+  tw_test_assert_no_error(error);
+  g_assert_false(tuning->after.has_loops);
+  g_assert_cmpfloat((double)tuning->after.ticks, >, watch.best);
 }
 
 static void test_an_unfinished_start(void) {
@@ -141,6 +162,18 @@ static void test_hints(void) {
   }
 }
 
+/* The processor must transpose an operand first, which is far less work than the product. */
+static void test_hint_with_a_copy_left_over(void) {
+  g_autoptr(TwArena) arena = tw_arena_new();
+  g_autoptr(TwSchedule) schedule =
+      start("kernel f(A: i8[N, K]) -> S {\n"
+            "  S[i < N, j < N] = sum(k < K, i32(A[i, k]) * i32(A[j, k]))\n}\n",
+            "");
+  TwHints hints = tw_find_hints(arena, schedule, (TwBindings){0}, &machine, "unit", NULL);
+  g_assert_cmpint(hints.count, ==, 1);
+  g_assert_cmpint(hints.at[0].kind, ==, TW_HINT_OFF_DEVICE);
+}
+
 static void test_hints_for_another_target(void) {
   g_autoptr(TwArena) arena = tw_arena_new();
   g_autoptr(TwSchedule) first = start(PRODUCT, "");
@@ -152,8 +185,10 @@ static void test_hints_for_another_target(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/tuner/devices/hints", test_hints);
+  g_test_add_func("/tuner/devices/hint-with-a-copy", test_hint_with_a_copy_left_over);
   g_test_add_func("/tuner/devices/hints-elsewhere", test_hints_for_another_target);
   g_test_add_func("/tuner/devices/full-queue", test_search_survives_a_full_queue);
+  g_test_add_func("/tuner/devices/failed-winner", test_a_failed_winner_gives_way);
   g_test_add_func("/tuner/devices/unfinished", test_an_unfinished_start);
   g_test_add_func("/tuner/devices/leftover", test_fewer_ticks_do_not_excuse_the_processor);
   g_test_add_func("/tuner/devices/nothing-fits", test_a_kernel_that_the_device_cannot_run);
