@@ -78,11 +78,17 @@ static TwFragment spell_bits(TwUnit *unit, const TwExpr *value) {
   return tw_c_scalar(unit, value->type == TW_INDEX ? value : tw_cast(arena, TW_I64, value));
 }
 
+static void write_setup_call(TwUnit *unit, TwWriter *out, const TwStmt *setup) {
+  tw_write(out, "%s;", tw_c_setup_call(unit, setup));
+  if (unit->is_traced)
+    tw_write(out, "tw_trace_stall(0);");
+}
+
 void tw_write_setup(TwUnit *unit, TwWriter *out, TwStateRecords records, const TwStmt *setup) {
   TwArena *arena = unit->arena;
   const TwStateRecord *record = find_record(records, setup);
   if (!record) {
-    tw_write(out, "%s;", tw_c_setup_call(unit, setup));
+    write_setup_call(unit, out, setup);
     return;
   }
   TwExprs values = tw_setup_list_values(arena, setup);
@@ -99,6 +105,6 @@ void tw_write_setup(TwUnit *unit, TwWriter *out, TwStateRecords records, const T
   tw_write_open(out, "if (%s) {", tw_join(arena, tests, " || "));
   for (int i = 0; i < stores.count; i++)
     tw_write(out, "%s", stores.at[i]);
-  tw_write(out, "%s;", tw_c_setup_call(unit, setup));
+  write_setup_call(unit, out, setup);
   tw_write_close(out);
 }

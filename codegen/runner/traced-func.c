@@ -60,14 +60,19 @@ static const TwStmt *trace_call(const EventMarker *marker, const TwStmt *stmt) {
                     .reduces = tw_intrinsic_get_stage(call->intrinsic)->reduction_axes.count > 0});
 }
 
+/* Like a wait, it ends its own event, and only where its text runs. */
+static const TwStmt *trace_setup(const EventMarker *marker, const TwStmt *stmt) {
+  TwEventSite site = {TW_EVENT_SETUP, stmt->setup.text->state, .stage = stmt->origin.stage};
+  return tw_sequence(marker->arena, tell(marker, stmt, "tw_trace_begin", number_site(marker, site)),
+                     stmt);
+}
+
 static const TwStmt *trace_stmt(const TwStmt *stmt, void *data) {
   const EventMarker *marker = data;
   switch (stmt->kind) {
   case TW_STMT_CALL: return trace_call(marker, stmt);
   case TW_STMT_WAIT: return begin(marker, stmt, stmt->wait.impl->queue);
-  case TW_STMT_SETUP:
-    return end(marker, stmt, begin(marker, stmt, NULL),
-               (TwEventSite){TW_EVENT_SETUP, .name = stmt->setup.text->state});
+  case TW_STMT_SETUP: return trace_setup(marker, stmt);
   default: return NULL;
   }
 }

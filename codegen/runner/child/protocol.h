@@ -92,7 +92,7 @@ typedef struct {
 } TwTraceRecord;
 
 /* A traced kernel calls these: the first before a call, a setup or a wait, with the site of any
- * wait to come; the second after each wait that runs; the last after a call or a setup. */
+ * setup or wait to come; the second after each of those that runs; the last after a call. */
 void tw_trace_begin(int64_t wait_site);
 void tw_trace_stall(int64_t finished);
 void tw_trace_end(int64_t site);
