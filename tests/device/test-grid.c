@@ -108,6 +108,14 @@ static void test_empty_panel(void) {
   assert_contains(error->message, "has terms");
 }
 
+static void test_idle_padding(void) {
+  g_autofree char *text = join_hardware(PRODUCT, "grid", NULL, NULL);
+  g_autoptr(TwSchedule) schedule = schedule_with(text, PADDED STORED BY_TILES "store_at Bs C.jo");
+  g_autoptr(GError) error = NULL;
+  g_assert_false(tw_schedule_check_touches(schedule, NULL, &error));
+  assert_contains(error->message, "tail=pad of C.jo, C.ko has no effect");
+}
+
 static void test_bad_pitches(void) {
   static const char *const refused[][2] = {
       {"pitch s 4", "device `scope"},
@@ -163,6 +171,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func("/other-rows", test_other_rows);
   g_test_add_func("/empty-panel", test_empty_panel);
+  g_test_add_func("/idle-padding", test_idle_padding);
   g_test_add_func("/bad-pitches", test_bad_pitches);
   ADD_CASES("/", cases, test_case);
   g_test_add_func("/intrinsics", test_intrinsics);
