@@ -5,6 +5,7 @@
 #include "canvas/gesture/loop-moves.h"
 #include "canvas/gesture/rename.h"
 #include "canvas/gesture/tool-moves.h"
+#include "core/advice/flows.h"
 
 enum { MAX_PLACES = 32 };
 
@@ -154,6 +155,20 @@ static void add_for_tensor(Builder *builder, const TwItem *item) {
   finish_entry(builder, _("Prefetch at"), NULL, true);
 }
 
+static void add_extraction(Builder *builder, const TwItem *read) {
+  TwMoveList *list = &builder->list;
+  const TwStageInfo *stage =
+      read->stage ? tw_schedule_find_stage(list->schedule, read->stage) : NULL;
+  if (!stage || !read->tensor || !tw_stage_info_reduces(stage))
+    return;
+  const TwStep *step = tw_step(list->arena, TW_STEP_EXTRACT, read->tensor, stage->name,
+                               tw_moves_name_stage(list, read->tensor, "e"));
+  tw_moves_add_step(list, read,
+                    read->read > 0 ? tw_step_with_option(list->arena, step, "read", read->read)
+                                   : step);
+  finish_entry(builder, _(tw_step_kind(TW_STEP_EXTRACT)->title), NULL, false);
+}
+
 static void add_replacements(Builder *builder, const TwItem *access) {
   const TwProgram *program = tw_schedule_get_program(builder->list.schedule);
   for (int i = 0; i < program->intrinsics.count; i++)
@@ -260,6 +275,7 @@ TwMenu tw_make_menu(TwMoveList list, const TwItem *item) {
     add_for_tensor(&builder, item);
     add_memories(&builder, item);
     add_replacements(&builder, item);
+    add_extraction(&builder, item);
     break;
   case TW_ITEM_WRITE:
     add_replacements(&builder, item);

@@ -52,11 +52,24 @@ static bool has_intrinsic(TwFittings fittings, const TwIntrinsic *intrinsic) {
   return false;
 }
 
-static bool is_thin(const TwFitting *fitting) {
+/* Those inside all at which a stage is computed. */
+static TwLoopSet find_free_loops(const TwStageLoops *site) {
+  TwStageInfos stages = tw_schedule_get_stages(site->schedule);
+  int host = -1;
+  for (int i = 0; i < site->loops.count; i++)
+    for (int j = 0; j < stages.count; j++)
+      if (!stages.at[j].is_inlined &&
+          tw_place_equal(stages.at[j].compute_place,
+                         tw_loop(site->stage->name, site->loops.at[i]->origin.loop)))
+        host = i;
+  return tw_loops_inside(host);
+}
+
+static bool is_thin(const TwFitting *fitting, TwLoopSet usable) {
   TwStmts loops = fitting->tile.site->loops;
   int long_loops = 0;
   for (int i = 0; i < loops.count; i++)
-    long_loops += loops.at[i]->loop.bound != 1;
+    long_loops += tw_loop_set_has(usable, i) && loops.at[i]->loop.bound != 1;
   return fitting->tile.axes <
          MIN(long_loops, tw_stage_count_axes(tw_intrinsic_get_stage(fitting->intrinsic)));
 }
@@ -69,9 +82,10 @@ static TwFittings list_best(TwArena *arena, const TwSchedule *schedule,
   if (!tw_stage_loops_find(arena, schedule, stage, NULL, site))
     return best;
   TwFittings all = list_all_fittings(arena, site, equipment, may_copy);
+  TwLoopSet usable = may_copy ? tw_loops_inside(-1) : find_free_loops(site);
   for (int i = 0; i < all.count; i++)
-    if ((may_copy || all.at[i].misplaced == 0) && (may_be_thin || !is_thin(&all.at[i])) &&
-        !has_intrinsic(best, all.at[i].intrinsic))
+    if ((may_copy || all.at[i].misplaced == 0) && (all.at[i].tile.loops & ~usable) == 0 &&
+        (may_be_thin || !is_thin(&all.at[i], usable)) && !has_intrinsic(best, all.at[i].intrinsic))
       tw_append(arena, &best, all.at[i]);
   return best;
 }

@@ -172,17 +172,50 @@ static bool reduces(const TwIntrinsic *intrinsic) {
 }
 
 /* Returns how many stages it leaves unfinished, or G_MAXINT if it fails. */
-static int map_stage(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
-                     const TwRegion *region, int least_axes, TwStrings spared) {
+static int map_as_it_reads(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
+                           const TwRegion *region, int least_axes, TwStrings spared) {
   if (tw_schedule_find_stage(proposal->schedule, loop.stage)->kind != TW_STAGE_COMPUTED)
     tw_prepare_copy(proposal, loop.stage, region);
   TwTiles tiles = list_tiles(proposal, equipment, loop, region, least_axes);
-  if (tiles.count == 0 && reduces(region->intrinsic)) {
-    tw_prepare_stage(proposal, loop.stage, region);
+  int wanted = tw_stage_count_axes(tw_intrinsic_get_stage(region->intrinsic));
+  if ((tiles.count == 0 || tiles.at[0].axes < wanted) && reduces(region->intrinsic) &&
+      tw_prepare_stage(proposal, loop.stage, region))
     tiles = list_tiles(proposal, equipment, loop, region, least_axes);
-  }
   return map_best(proposal, equipment, tiles, region, spared) ? count_unfinished(proposal, spared)
                                                               : G_MAXINT;
+}
+
+static bool has_unfinished_copy(const TwProposal *proposal, const TwTensor *tensor,
+                                TwStrings spared) {
+  TwStrings names = tw_list_unfinished(proposal->arena, proposal->schedule, spared);
+  for (int i = 0; i < names.count; i++) {
+    const TwStageInfo *stage = tw_schedule_find_stage(proposal->schedule, names.at[i]);
+    if (tw_stage_info_is_read_copy(stage) && stage->tensor == tw_tensor_held(tensor))
+      return true;
+  }
+  return false;
+}
+
+/* The same. A read that nothing can load may do better as a stage, which is a plain box: a pack,
+ * for one, cannot be copied with its margin. */
+static int map_stage(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,
+                     const TwRegion *region, int least_axes, TwStrings spared) {
+  TwProposal extracted = *proposal;
+  int least = map_as_it_reads(proposal, equipment, loop, region, least_axes, spared);
+  TwExprs reads =
+      least > 0 && least < G_MAXINT ? tw_list_term_reads(&extracted, loop.stage) : (TwExprs){0};
+  for (int i = reads.count - 1; least > 0 && i >= 0; i--) {
+    if (!has_unfinished_copy(proposal, reads.at[i]->tensor, spared) ||
+        !tw_extract_read(&extracted, loop.stage, i))
+      continue;
+    TwProposal trial = extracted;
+    int left = map_as_it_reads(&trial, equipment, loop, region, least_axes, spared);
+    if (left < least) {
+      least = left;
+      *proposal = trial;
+    }
+  }
+  return least;
 }
 
 bool tw_propose_mapping(TwProposal *proposal, const TwEquipment *equipment, TwPlace loop,

@@ -31,7 +31,10 @@ static const char *repair_call(TwProposal *proposal, const TwStep *step, const G
   if (!tw_proposal_repair(proposal, place.stage, place.loop, &region, 1))
     return NULL;
   const char *label = tw_arena_printf(arena, _("Make %s fit"), name);
-  return proposal->gaps ? tw_arena_printf(arena, "%s. %s", label, proposal->gaps) : label;
+  const char *remark = proposal->gaps ? proposal->gaps : proposal->hindrance;
+  if (proposal->gaps && proposal->hindrance)
+    remark = tw_arena_printf(arena, "%s %s", remark, proposal->hindrance);
+  return remark ? tw_arena_printf(arena, "%s. %s", label, remark) : label;
 }
 
 static const char *lay_out_again(TwProposal *proposal, const TwStep *step, const GError *refusal) {
@@ -75,6 +78,13 @@ static void offer_first(GError **error, const char *label, const char *steps) {
   }
 }
 
+/* The first line of a message may have a table below it. */
+static void add_sentence(GError *error, const char *sentence) {
+  g_autofree char *cause = error->message;
+  int length = (int)strcspn(cause, "\n");
+  error->message = g_strdup_printf("%.*s. %s%s", length, cause, sentence, cause + length);
+}
+
 static void advise(const TwSchedule *schedule, const TwStep *step, GError **error) {
   const char *(*const advisers[])(TwProposal *, const TwStep *,
                                   const GError *) = {repair_call, lay_out_again, bring_along};
@@ -86,6 +96,8 @@ static void advise(const TwSchedule *schedule, const TwStep *step, GError **erro
       offer_first(error, label, tw_steps_format(arena, proposal.steps));
       return;
     }
+    if (proposal.hindrance)
+      add_sentence(*error, proposal.hindrance);
   }
 }
 
@@ -125,8 +137,6 @@ void tw_offer_finish(GError **error) {
   TwProposal proposal = {arena, .schedule = unfinished->schedule};
   if (tw_propose_finish(&proposal, &equipment, NULL))
     tw_error_offer(error, _("Add to the end of the schedule"), proposal.steps);
-  if (proposal.gaps) {
-    g_autofree char *cause = (*error)->message;
-    (*error)->message = g_strdup_printf("%s. %s", cause, proposal.gaps);
-  }
+  if (proposal.gaps)
+    add_sentence(*error, proposal.gaps);
 }

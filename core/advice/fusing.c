@@ -143,6 +143,10 @@ static bool host_product(TwProposal *proposal, const char *host, const TwBlockin
   if (loads.count != 1 || !split_host(proposal, &site, loads.at[0], blocking, &loops))
     return false;
   g_qsort_with_data(loops.at, loops.count, sizeof *loops.at, compare_loops, NULL);
+  /* A single sum still needs a loop that can become its store. */
+  if (loops.count > 0 && loops.count == site.loops.count &&
+      tw_stage_loops_find_bound(&site, loops.count - 1) == 1)
+    loops.at[loops.count - 1].is_in_block |= blocking->axes.count == 1;
   TwStrings order = {0};
   TwPlace place = site.stage->compute_place;
   for (int i = 0; i < loops.count; i++) {

@@ -46,8 +46,10 @@ static int compare_tiles(const void *first, const void *second, void *arena) {
   const TwTile *a = first;
   const TwTile *b = second;
   int skipping = count_skipping(arena, a) - count_skipping(arena, b);
-  if (a->axes != b->axes || skipping != 0)
-    return a->axes != b->axes ? b->axes - a->axes : skipping;
+  /* An axis that skips counts for nothing. */
+  int lead = a->axes - b->axes - skipping;
+  if (lead != 0 || skipping != 0)
+    return lead != 0 ? -lead : skipping;
   return (rate_tile(b) > rate_tile(a)) - (rate_tile(b) < rate_tile(a));
 }
 

@@ -15,6 +15,7 @@ core_sources += files(
   'fixes.c',
   'flows.c',
   'fusing.c',
+  'hindrances.c',
   'mapping-words.c',
   'mapping.c',
   'moving.c',

@@ -45,6 +45,8 @@ static TwOffer accept(TwOffer offer, const TwProposal *proposal) {
   offer.summary = proposal->summary ? proposal->summary : summarize(proposal->arena, offer.cure);
   if ((offer.gaps = proposal->gaps))
     offer.summary = tw_arena_printf(proposal->arena, "%s %s", offer.summary, offer.gaps);
+  if (proposal->hindrance)
+    offer.summary = tw_arena_printf(proposal->arena, "%s %s", offer.summary, proposal->hindrance);
   return offer;
 }
 
@@ -95,6 +97,11 @@ TwOffer tw_make_offer(TwArena *arena, const TwSchedule *schedule, const char *st
                                     : explain_refusal(&direct, intrinsic)};
   if (offer.mismatch && tw_proposal_repair(&repaired, stage, loop, &region, busy_axes + 1))
     return accept(offer, &repaired);
+  if (!fits && repaired.hindrance) {
+    TwMismatch *explained = tw_clone(arena, TwMismatch, offer.mismatch);
+    explained->reason = tw_arena_printf(arena, "%s. %s", explained->reason, repaired.hindrance);
+    offer.mismatch = explained;
+  }
   if (!fits)
     return offer;
   TwEquipment equipment = tw_survey_equipment(arena, schedule, intrinsic, NULL);

@@ -11,6 +11,7 @@ typedef struct {
   const GError *refusal; /* of the last step that was refused */
   const char *summary;   /* what a recipe says of its steps, or NULL */
   const char *gaps;      /* sentences on the intrinsics that a device lacks, or NULL */
+  const char *hindrance; /* of a repair, even one that failed: see hindrances.h */
 } TwProposal;
 
 /* Adds a step that lives in the arena, unless it is refused. */

@@ -3,6 +3,7 @@
 #include "core/advice/caches.h"
 #include "core/advice/cutting.h"
 #include "core/advice/devices.h"
+#include "core/advice/hindrances.h"
 
 enum { MOST_TILES_TRIED = 4, LONGEST_CACHED = 1024 };
 
@@ -53,8 +54,13 @@ bool tw_proposal_repair(TwProposal *proposal, const char *stage, const char *loo
                         const TwRegion *region, int least_axes) {
   TwEquipment equipment =
       tw_survey_equipment(proposal->arena, proposal->schedule, region->intrinsic, NULL);
-  if (tw_equipment_serves(&equipment, region->intrinsic))
-    return tw_propose_mapping(proposal, &equipment, tw_loop(stage, loop), region, least_axes);
+  if (tw_equipment_serves(&equipment, region->intrinsic)) {
+    const TwProposal start = *proposal;
+    TwPlace place = tw_loop(stage, loop);
+    bool is_mapped = tw_propose_mapping(proposal, &equipment, place, region, least_axes);
+    proposal->hindrance = tw_find_hindrance(&start, is_mapped ? proposal : NULL, place, region);
+    return is_mapped;
+  }
   TwStageLoops site;
   if (!tw_stage_loops_find(proposal->arena, proposal->schedule, stage, loop, &site))
     return false;

@@ -7,7 +7,7 @@
 static bool prepares(const TwStep *step) {
   TwStepId id = step->kind->id;
   return id == TW_STEP_SPLIT || id == TW_STEP_TILE || id == TW_STEP_FUSE || id == TW_STEP_REORDER ||
-         id == TW_STEP_SKEW || id == TW_STEP_RFACTOR;
+         id == TW_STEP_SKEW || id == TW_STEP_RFACTOR || id == TW_STEP_EXTRACT;
 }
 
 static const TwStep *find_purpose(TwSteps steps) {

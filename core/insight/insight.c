@@ -111,6 +111,11 @@ static const TwStage *find_definition(const TwFunc *nest, const TwTensor *tensor
     if (factoring->merge->tensor == tensor || factoring->partial->tensor == tensor)
       return factoring->merge->tensor == tensor ? factoring->merge : factoring->partial;
   }
+  for (int i = nest->restatements.count - 1; i >= 0; i--) {
+    const TwRestatement *each = &nest->restatements.at[i];
+    if (each->operand && (each->operand->tensor == tensor || each->whole->tensor == tensor))
+      return each->operand->tensor == tensor ? each->operand : each->restated;
+  }
   return tw_kernel_find_stage(nest->kernel, tensor);
 }
 
@@ -154,10 +159,9 @@ static void add_meaning(Survey *survey, TwStoreInsight *store, const TwStage *st
   TwExprs loads = tw_expr_list_loads(survey->arena, stage->value);
   for (int i = 0; i < loads.count; i++) {
     const TwExpr *load = tw_expr_substitute(survey->arena, loads.at[i], axes, point);
-    const TwStage *inlined =
-        g_hash_table_contains(survey->stored, load->tensor)
-            ? NULL
-            : tw_kernel_find_stage(survey->insight->nest->kernel, load->tensor);
+    const TwStage *inlined = g_hash_table_contains(survey->stored, load->tensor)
+                                 ? NULL
+                                 : find_definition(survey->insight->nest, load->tensor);
     if (!inlined)
       tw_append(survey->arena, &store->meaning, load);
     else if (add_inlined(survey, store, inlined, load))

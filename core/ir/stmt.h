@@ -191,13 +191,15 @@ typedef TW_LIST(TwFactoring) TwFactorings;
 /* The kernel's tensor of which `tensor` holds partial results, or else `tensor` itself. */
 const TwTensor *tw_factorings_find_whole(TwFactorings factorings, const TwTensor *tensor);
 
-/* `scatter` restates `whole`, which a factoring may have made or may go on from, with the same
- * terms in the form select(INDEX == axis, …, identity). In the nest, a LET gives the axis INDEX. */
+/* `whole`, which a factoring may have made or may go on from, with its terms in another form. That
+ * of `scatter` is select(INDEX == axis, …, identity), and in the nest a LET gives the axis INDEX.
+ * That of `extract` reads a new stage. */
 typedef struct {
   const TwStage *whole;
   const TwStage *restated;
-} TwScattering;
-typedef TW_LIST(TwScattering) TwScatterings;
+  const TwStage *operand; /* that new stage, or NULL */
+} TwRestatement;
+typedef TW_LIST(TwRestatement) TwRestatements;
 
 typedef struct {
   TwArena *arena; /* holds it, and keeps all that it points to */
@@ -208,7 +210,7 @@ typedef struct {
   TwExprs assumptions; /* tested on entry */
   TwAttrs attrs;
   TwFactorings factorings; /* in the order in which they were made */
-  TwScatterings scatterings;
+  TwRestatements restatements;
   TwStrings notes; /* what the user should know, such as a loop that stayed scalar */
   const TwStmt *body;
 } TwFunc;

@@ -84,6 +84,10 @@ static TwStepKind kinds[TW_STEP_KIND_COUNT] = {
         N_("Combines each term of a reduction into the one element that it counts for, with no "
            "loop over the others."),
         ANY_LOOP),
+    ROW(TW_STEP_EXTRACT, "extract", N_("Extract an operand"),
+        N_("Makes a stage of one operand of a reduction, with its border or whatever else is done "
+           "to it."),
+        TENSOR, KEYWORD("from"), STAGE, ARROW, NEW_STAGE, {TW_WORD_COUNT, "N", .key = "read"}),
     ROW(TW_STEP_REORDER_STORAGE, "reorder_storage", N_("Reorder storage"),
         N_("Lays out the dimensions of an intermediate in another order."), STAGE,
         {TW_WORD_AXIS, "AXIS", .repeats = true, .is_own = true}),

@@ -182,7 +182,7 @@ static const TwFunc *make_function(const TwLowering *lowering, const TwStmt *bod
                  .assumptions = plan->assumptions,
                  .attrs = kernel->attrs,
                  .factorings = plan->factorings,
-                 .scatterings = plan->scatterings,
+                 .restatements = plan->restatements,
                  .notes = lowering->notes,
                  .body = body};
   for (int i = 0; i < lowering->placement->nodes.count; i++) {

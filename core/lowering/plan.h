@@ -113,7 +113,7 @@ struct TwPlan {
   TwInts guests;             /* those that a step added or restated, or that name another's loop */
   TwExprs assumptions;       /* the kernel's, then the sizes that passes fix */
   TwFactorings factorings;
-  TwScatterings scatterings;
+  TwRestatements restatements;
   TW_LIST(TwInts) recurrences; /* the indices of their members, in the order of running */
   TW_LIST(TwPrefetch) prefetches;
   TwReplacements replacements;

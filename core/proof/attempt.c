@@ -26,12 +26,12 @@ static bool run_checks(TwProver *prover, const TwFunc *func) {
         prover->definitions, (void *)stages.at[i]->tensor,
         tw_clone(prover->arena, TwTensorDefinition, &(TwTensorDefinition){.stage = stages.at[i]}));
   for (int i = 0; i < func->factorings.count; i++) {
-    if (!tw_apply_scatterings(prover, func->scatterings) ||
+    if (!tw_apply_restatements(prover, func->restatements) ||
         !tw_apply_factoring(prover, &func->factorings.at[i]))
       return false;
     tw_append(prover->arena, &stages, func->factorings.at[i].partial);
   }
-  if (!tw_apply_scatterings(prover, func->scatterings) || !tw_read_nest(prover, func))
+  if (!tw_apply_restatements(prover, func->restatements) || !tw_read_nest(prover, func))
     return false;
   tw_find_runs(prover);
   for (int i = 0; i < prover->buffers.count; i++)

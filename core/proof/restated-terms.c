@@ -5,9 +5,11 @@
  *   select(select(m[t], P[t], -1) == b, 1, 0)      1  where  select(m[t], P[t], -1) == b
  *
  * and isl compares the conditions, with an unknown for each load. The new term must also read only
- * what the old one does, or what is in bounds anyway. */
+ * what the old one does, or what is in bounds anyway. A stage that `extract` has made is put back
+ * into the term, whose parts are then compared likewise, with 0 in place of the identity. */
 #include "core/proof/restated-terms.h"
 
+#include "core/ir/domain.h"
 #include "core/ir/walk.h"
 #include "core/proof/canonical.h"
 #include "core/proof/data-bounds.h"
@@ -20,6 +22,7 @@ typedef struct {
   TwProver *prover;
   TwGuards conditions;
   int unfoldings;
+  bool is_exact; /* -0 does not pass for 0 */
 } Parting;
 
 static const TwExpr *unfold(Parting *parting, const TwExpr *expr) {
@@ -48,7 +51,9 @@ static void require(Parting *parting, const TwExpr *test, bool truth) {
   }
 }
 
-static bool equals(const TwExpr *expr, TwValue value) {
+static bool equals(const Parting *parting, const TwExpr *expr, TwValue value) {
+  if (parting->is_exact)
+    return expr->op == TW_OP_CONST && expr->value.i == value.i;
   if (expr->op == TW_OP_CONST && tw_type_is_float(expr->type) && isnan(value.f))
     return isnan(expr->value.f);
   return expr->op == TW_OP_CONST && tw_op_apply(TW_OP_EQ, expr->type, expr->value, value).i;
@@ -65,13 +70,14 @@ static const TwExpr *part(Parting *parting, const TwExpr *expr, TwValue otherwis
     inner = part(parting, inner, otherwise);
     return parting->conditions.count > before ? inner : expr;
   }
-  if (expr->op == TW_OP_SELECT && (equals(args[2], otherwise) || equals(args[1], otherwise))) {
-    bool truth = equals(args[2], otherwise);
+  if (expr->op == TW_OP_SELECT &&
+      (equals(parting, args[2], otherwise) || equals(parting, args[1], otherwise))) {
+    bool truth = equals(parting, args[2], otherwise);
     require(parting, args[0], truth);
     return part(parting, args[truth ? 1 : 2], otherwise);
   }
   /* A NaN never wins, so a candidate with that value is the identity. */
-  if (expr->op == TW_OP_CANDIDATE && tw_type_is_float(args[0]->type))
+  if (expr->op == TW_OP_CANDIDATE && !parting->is_exact && tw_type_is_float(args[0]->type))
     return tw_expr_with_args(arena, expr,
                              TW_EXPRS(part(parting, args[0], (TwValue){.f = NAN}), args[1]));
   if (is_zero && expr->type == TW_BOOL) {
@@ -133,49 +139,138 @@ static bool is_safe(TwProver *prover, const TwAccessSite *site, TwGuardedLoad lo
   return tw_load_stays_inside(prover->kernel, site->affine, site->domain, load);
 }
 
-static bool is_restated(TwProver *prover, const TwStage *whole, const TwExpr *term) {
+static TwAccessSite enter_stage(TwProver *prover, const TwStage *stage) {
   TwArena *arena = prover->arena;
   TwAccessSite site = prover->top;
-  tw_site_enter_axes(prover, &site, whole, whole->axes);
-  tw_site_enter_axes(prover, &site, whole, whole->reduction_axes);
+  tw_site_enter_axes(prover, &site, stage, stage->axes);
+  tw_site_enter_axes(prover, &site, stage, stage->reduction_axes);
   site.domain = tw_set_keep(arena, tw_affine_narrow(&site.affine, isl_set_copy(site.domain),
-                                                    tw_and_all(arena, whole->conditions), true));
-  TwValue identity = tw_reducer_identity(whole->reducer, whole->tensor->type);
-  Parting old = {.prover = prover}, new = old;
-  if (!tw_same_canonical(arena, part(&old, whole->value, identity), part(&new, term, identity)) ||
-      !imply_all(&site, old.conditions, new.conditions) ||
-      !imply_all(&site, new.conditions, old.conditions))
-    return false;
-  TwGuardedLoads made = tw_list_guarded_loads(arena, whole->value);
-  TwGuardedLoads loads = tw_list_guarded_loads(arena, term);
+                                                    tw_and_all(arena, stage->conditions), true));
+  return site;
+}
+
+static bool reads_safely(TwProver *prover, const TwStage *stage, TwGuardedLoads made) {
+  TwAccessSite site = enter_stage(prover, stage);
+  TwGuardedLoads loads = tw_list_guarded_loads(prover->arena, stage->value);
   for (int i = 0; i < loads.count; i++)
     if (!is_safe(prover, &site, loads.at[i], made))
       return false;
   return true;
 }
 
-static bool have_same_points(const TwStage *a, const TwStage *b) {
-  return a->tensor == b->tensor && a->reducer == b->reducer && a->axes.at == b->axes.at &&
-         a->axes.count == b->axes.count && a->reduction_axes.at == b->reduction_axes.at &&
-         a->reduction_axes.count == b->reduction_axes.count && a->data_ends.at == b->data_ends.at &&
-         a->data_ends.count == b->data_ends.count && tw_exprs_equal(a->conditions, b->conditions);
+static bool are_equivalent(const TwAccessSite *site, TwGuards a, TwGuards b) {
+  return imply_all(site, a, b) && imply_all(site, b, a);
 }
 
-bool tw_apply_scatterings(TwProver *prover, TwScatterings scatterings) {
-  for (int i = 0; i < scatterings.count; i++) {
-    const TwScattering *scattering = &scatterings.at[i];
-    const TwStage *whole = scattering->whole;
+static bool is_scattered(TwProver *prover, const TwStage *whole, const TwExpr *term) {
+  TwAccessSite site = enter_stage(prover, whole);
+  TwValue identity = tw_reducer_identity(whole->reducer, whole->tensor->type);
+  Parting old = {.prover = prover}, new = old;
+  return tw_same_canonical(prover->arena, part(&old, whole->value, identity),
+                           part(&new, term, identity)) &&
+         are_equivalent(&site, old.conditions, new.conditions);
+}
+
+/* `budget` counts the unfoldings of the whole comparison. */
+static bool have_one_value(Parting *budget, const TwAccessSite *site, const TwExpr *a,
+                           const TwExpr *b) {
+  if (a->type != b->type)
+    return false;
+  if (tw_same_canonical(budget->prover->arena, a, b))
+    return true;
+  Parting old = {budget->prover, .is_exact = true}, new = old;
+  const TwExpr *old_value = part(&old, a, (TwValue){0}), *new_value = part(&new, b, (TwValue){0});
+  if (old.conditions.count + new.conditions.count > 0)
+    return are_equivalent(site, old.conditions, new.conditions) &&
+           have_one_value(budget, site, old_value, new_value);
+  const TwExpr *unfolded = unfold(budget, a);
+  if (unfolded)
+    return have_one_value(budget, site, unfolded, b);
+  bool are_same = a->op == b->op && a->args.count > 0 && a->args.count == b->args.count &&
+                  (a->op != TW_OP_LOAD || a->tensor == b->tensor);
+  for (int i = 0; are_same && i < a->args.count; i++)
+    are_same = have_one_value(budget, site, a->args.at[i], b->args.at[i]);
+  return are_same;
+}
+
+typedef struct {
+  TwArena *arena;
+  const TwStage *operand;
+} Insertion;
+
+static const TwExpr *put_back(const TwExpr *expr, void *data) {
+  const Insertion *insertion = data;
+  const TwStage *operand = insertion->operand;
+  return expr->op == TW_OP_LOAD && expr->tensor == operand->tensor
+             ? tw_stage_instantiate(insertion->arena, operand, operand->value, expr->args,
+                                    (TwExprs){0})
+             : expr;
+}
+
+static bool is_new_and_plain(const TwProver *prover, const TwStage *stage) {
+  bool is_plain = stage->tensor->kind == TW_TENSOR_SCRATCH &&
+                  !tw_prover_find_definition(prover, stage->tensor) &&
+                  stage->reduction_axes.count + stage->conditions.count + stage->recurrence == 0 &&
+                  stage->axes.count == stage->tensor->shape.count;
+  for (int i = 0; is_plain && i < stage->axes.count; i++)
+    is_plain = tw_expr_equal(stage->axes.at[i].extent, stage->tensor->shape.at[i]);
+  return is_plain;
+}
+
+static bool is_extracted(TwProver *prover, const TwStage *whole, const TwRestatement *restatement) {
+  TwArena *arena = prover->arena;
+  const TwStage *operand = restatement->operand;
+  if (!is_new_and_plain(prover, operand) || !reads_safely(prover, operand, (TwGuardedLoads){0}))
+    return false;
+  TwAccessSite site = enter_stage(prover, whole);
+  const TwExpr *term = tw_expr_rewrite(
+      restatement->restated->value,
+      &(TwRewriter){arena, .after_expr = put_back, .data = &(Insertion){arena, operand}});
+  return have_one_value(&(Parting){.prover = prover}, &site, whole->value, term);
+}
+
+static bool are_same_axes(TwAxes a, TwAxes b) {
+  bool are_same = a.count == b.count;
+  for (int i = 0; are_same && i < a.count; i++)
+    are_same = a.at[i].var == b.at[i].var && tw_expr_equal(a.at[i].extent, b.at[i].extent);
+  return are_same;
+}
+
+static bool have_same_points(const TwStage *a, const TwStage *b) {
+  return a->tensor == b->tensor && a->reducer == b->reducer && are_same_axes(a->axes, b->axes) &&
+         are_same_axes(a->reduction_axes, b->reduction_axes) &&
+         a->data_ends.count == b->data_ends.count &&
+         (a->data_ends.count == 0 || a->data_ends.at == b->data_ends.at) &&
+         tw_exprs_equal(a->conditions, b->conditions);
+}
+
+bool tw_apply_restatements(TwProver *prover, TwRestatements restatements) {
+  for (int i = 0; i < restatements.count; i++) {
+    const TwRestatement *restatement = &restatements.at[i];
+    const TwStage *whole = restatement->whole;
     TwTensorDefinition *definition = tw_prover_find_definition(prover, whole->tensor);
     if (!definition || definition->stage != whole)
       continue;
-    if (!have_same_points(whole, scattering->restated) ||
-        !is_restated(prover, whole, scattering->restated->value)) {
-      prover->fault = (TwFault){
-          .text = tw_arena_printf(prover->arena, _("The scatter of %s may change its terms."),
-                                  whole->tensor->name)};
+    const TwStage *operand = restatement->operand;
+    if (operand && restatement->restated->conditions.count == 0)
+      whole = tw_stage_to_box(prover->arena, whole);
+    if (!have_same_points(whole, restatement->restated) ||
+        !(operand ? is_extracted(prover, whole, restatement)
+                  : is_scattered(prover, whole, restatement->restated->value)) ||
+        !reads_safely(prover, restatement->restated,
+                      tw_list_guarded_loads(prover->arena, whole->value))) {
+      prover->fault =
+          (TwFault){.text = tw_arena_printf(prover->arena,
+                                            operand ? _("An extract from %s may change its terms.")
+                                                    : _("The scatter of %s may change its terms."),
+                                            whole->tensor->name)};
       return false;
     }
-    definition->stage = scattering->restated;
+    definition->stage = restatement->restated;
+    if (operand)
+      g_hash_table_insert(
+          prover->definitions, (void *)operand->tensor,
+          tw_clone(prover->arena, TwTensorDefinition, &(TwTensorDefinition){.stage = operand}));
   }
   return true;
 }

@@ -23,6 +23,7 @@ static bool take_effect(TwPlan *plan, const TwStep *step, GError **error) {
   case TW_STEP_PACK: return tw_apply_pack(plan, step, error);
   case TW_STEP_RFACTOR: return tw_apply_rfactor(plan, step, error);
   case TW_STEP_SCATTER: return tw_apply_scatter(plan, step, error);
+  case TW_STEP_EXTRACT: return tw_apply_extract(plan, step, error);
   case TW_STEP_REORDER_STORAGE: return tw_apply_reorder_storage(plan, step, error);
   case TW_STEP_PREFETCH: return tw_apply_prefetch(plan, step, error);
   case TW_STEP_PIPELINE: return tw_apply_pipeline(plan, step, error);

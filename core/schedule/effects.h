@@ -42,6 +42,9 @@ bool tw_apply_scatter(TwPlan *plan, const TwStep *step, GError **error);
 /* Gives a scattered partial stage a layout, if it has none, in which threads share no line. */
 void tw_keep_copies_apart(const TwPlan *plan, TwPlanStage *stage);
 
+/* extract.c */
+bool tw_apply_extract(TwPlan *plan, const TwStep *step, GError **error);
+
 /* calls.c */
 bool tw_apply_tensorize(TwPlan *plan, const TwStep *step, GError **error);
 bool tw_apply_fill(TwPlan *plan, const TwStep *step, GError **error);

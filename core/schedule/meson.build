@@ -3,6 +3,8 @@ core_sources += files(
   'calls.c',
   'carried.c',
   'device.c',
+  'extract.c',
+  'extract-term.c',
   'loops.c',
   'memory.c',
   'old-copies.c',

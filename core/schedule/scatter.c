@@ -176,7 +176,7 @@ bool tw_apply_scatter(TwPlan *plan, const TwStep *step, GError **error) {
     return refuse_term(plan, stage.definition, stage.roots.at[dimensions.at[0]]->name, term, error);
   TwStage *restated = tw_clone(arena, TwStage, stage.definition);
   restated->value = term.value;
-  tw_append(arena, &plan->scatterings, (TwScattering){stage.definition, restated});
+  tw_append(arena, &plan->restatements, (TwRestatement){stage.definition, .restated = restated});
   stage.definition = restated;
   move_loops(arena, &stage, levels, term.order);
   tw_keep_copies_apart(plan, &stage);

@@ -9,3 +9,7 @@ test('advice-devices',
   executable('test-devices', 'test-devices.c', link_with: intrinsics_helpers,
     dependencies: [test_support_dep, random_cases_dep]),
   env: test_env, protocol: 'tap', timeout: 300)
+test('advice-extract',
+  executable('test-extract', 'test-extract.c', link_with: intrinsics_helpers,
+    dependencies: [test_support_dep, random_cases_dep]),
+  env: test_env, protocol: 'tap', timeout: 120)

@@ -71,6 +71,7 @@ typedef struct {
   const char *name, *device, *kernel, *drops;
   const char *steps; /* of the last drop, as for assert_has */
   const char *before;
+  bool is_run; /* proved and compared even without -m slow */
 } Drop;
 
 static const Drop drops[] = {
@@ -123,6 +124,27 @@ static const Drop drops[] = {
      .steps = "compute_at T S.io scope=local\ntensorize T.i with add"},
     {"residual", "rows", "float_residual", "S", .steps = "with add\ncache_read R at"},
     {"columns-stay", "rows", "float_layers", "S1 S2", .steps = "compute_at S1 S2.jo scope=local"},
+    {"guarded-read", "channels", "guarded_read", "S",
+     .steps = "extract X from S\ncache_read X_operand at\n!inline", .is_run = true},
+    {"guarded-read-filled", "fixed", "guarded_read", "S",
+     .steps = "extract X from S\ninline X_operand\nfill X_operand_tile"},
+    {"guarded-term", "fixed", "guarded_term", "S", .steps = "extract X from S\n!extract K",
+     .is_run = true},
+    {"casts-in-stages", "fixed", "wide_border", "S",
+     .steps = "inline P\ninline Wide\nextract X from S", .is_run = true},
+    {"terms-in-a-stage", "channels", "terms", "S", .steps = "inline T\n!extract"},
+    {"bounded-taps", "channels", "bounded_taps", "S", .steps = "extract X from S"},
+    {"triangular", "channels", "triangular", "S", .steps = "extract L from S", .is_run = true},
+    {"clamped", "channels", "clamped", "S", .steps = "split S.c 16"},
+    {"padded-stride", "bursts", "strided_taps", "S", .steps = "extract X from S"},
+    {"padded-gram", "bursts", "gram", "S", .steps = "extract A from S -> A_operand read=2"},
+    {"times-vector", "hops", "times_vector", "S", .steps = "with narrow_sums"},
+    {"one-dot", "direct", "one_dot", "S", .steps = "tensorize Y.i with drain_narrow",
+     .is_run = true},
+    {"grouped", "channels", "grouped", "S", .steps = "with multiply"},
+    {"attention", "direct", "attention", "S1 S2", .steps = "cache_read P at\nwith drain_narrow"},
+    {"two-unit-axes", "fixed", "row_times_column", "S",
+     .steps = "split S.i 8 -> io ii tail=pad\nsplit S.j 8 -> jo ji tail=pad"},
     {"tiled", "fixed", "transposed", "S", .steps = "compute_after Y\nwith drain_narrow", TILE("S")},
     {"reduction-outside", "channels", "product", "S", .steps = "reorder S io jo ko\n!reload",
      TILED "reorder S ko io jo"},
@@ -148,6 +170,8 @@ static void test_drop(gconstpointer data) {
   g_assert_cmpstr(offer.gaps, ==, NULL);
   assert_has(offer.steps, wanted->steps);
   assert_runs(schedule);
+  if (wanted->is_run && !g_test_slow())
+    assert_right(schedule, "rig");
 }
 
 static void test_gap(void) {
@@ -173,6 +197,34 @@ static void test_fixes(void) {
   assert_fix("rows", "float_in_place", NULL, "tensorize S.i with add", "with fetch\nwith drain");
   assert_fix("channels", "product", TILED "pack B at S.ko -> Bs", "tensorize Bs.ji with east",
              "compute_at Bs S.ko scope=pad\nreorder_storage Bs ki ji\n!split");
+}
+
+typedef struct {
+  const char *name, *device, *kernel, *before, *sentence;
+} Hindrance;
+
+static const Hindrance hindrances[] = {
+    {"parallel", "channels", "product", "reorder S j i\nparallel S.i",
+     "Without step 2, “parallel S.i”, it can be mapped"},
+    {"fused", "channels", "product", "fuse S.i S.j -> f",
+     "Without step 1, “fuse S.i S.j -> f”, each call of multiply would do more."},
+    {"missing-axis", "fixed", "times_vector", NULL, "so give S 2 axes"},
+    {"no-axis", "hops", "dot", NULL, "give it and S an axis of extent 1"},
+    {"float-border", "rows", "float_guarded_term", NULL, "select(TEST, X[…], 0) * K[…]"},
+};
+
+static void test_hindrance(gconstpointer data) {
+  const Hindrance *wanted = data;
+  g_autoptr(TwSchedule) schedule = start(wanted->device, wanted->kernel, wanted->before);
+  g_autoptr(TwArena) arena = tw_arena_new();
+  TwOffer offer = tw_make_offer(arena, schedule, "S", NULL, find_intrinsic(schedule, "multiply"));
+  assert_contains(offer.steps ? offer.summary : offer.mismatch->reason, wanted->sentence);
+  g_autofree char *line = g_strdup_printf("tensorize S.%s with multiply",
+                                          tw_schedule_find_stage(schedule, "S")->loops.at[0].name);
+  g_autoptr(GError) error = NULL;
+  g_assert_null(tw_schedule_apply_advised(schedule, line, NULL, &error));
+  assert_contains(offer.steps ? tw_error_get_fix(error, 0)->label : error->message,
+                  wanted->sentence);
 }
 
 /* Loops that fit as they stand still get their loads and their store. */
@@ -345,6 +397,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/drop/fitting-loops", test_fitting_loops);
   g_test_add_func("/drop/choices", test_choices);
   g_test_add_func("/drop/random-starts", test_random_starts);
+  ADD_CASES("/hindrance/", hindrances, test_hindrance);
   ADD_CASES("/finish/", finishes, test_finish);
   g_test_add_func("/move/then-drop", test_moves_then_drop);
   g_test_add_func("/move/on-the-way", test_move_on_the_way);

@@ -1,6 +1,7 @@
 #include "tests/property/random-steps.h"
 
 #include "core/ir/walk.h"
+#include "core/schedule/calls.h"
 #include "tests/property/chooser.h"
 
 static void propose_split(Chooser *chooser) {
@@ -159,6 +160,32 @@ static void propose_scatter(Chooser *chooser) {
   PROPOSE(TW_STEP_SCATTER, loop);
 }
 
+static void propose_extract(Chooser *chooser) {
+  const char *read = any_read(chooser);
+  if (!read)
+    return;
+  PROPOSE(TW_STEP_EXTRACT, read, chooser->stage->name, FRESH("E", 0));
+  const TwStep **step = &chooser->steps.at[chooser->steps.count - 1];
+  if (CHANCE(60))
+    *step = tw_step_with_option(chooser->arena, *step, "read", CHANCE(70) ? 1 : 2);
+}
+
+/* Takes back a call, a fill, a reload or a write cache. */
+static void propose_undoing(Chooser *chooser) {
+  for (int i = 0; i < tw_schedule_count_steps(chooser->schedule); i++) {
+    const TwStep *step = tw_schedule_get_step(chooser->schedule, i);
+    TwStepId id = step->kind->id;
+    if (id == TW_STEP_TENSORIZE)
+      PROPOSE(id, step->words.at[0].place, TW_NO_INTRINSIC);
+    else if (id == TW_STEP_FILL || id == TW_STEP_RELOAD)
+      PROPOSE(id, step->words.at[0].text, TW_NO_INTRINSIC);
+    else if (id == TW_STEP_CACHE_WRITE)
+      PROPOSE(TW_STEP_INLINE, step->names.at[0].text);
+  }
+  if (chooser->steps.count > 1)
+    chooser->steps = (TwSteps){&chooser->steps.at[ROLL(chooser->steps.count)], .count = 1};
+}
+
 static void propose_prefetch(Chooser *chooser) {
   const char *read = any_read(chooser);
   TwPlace loop = any_loop(chooser);
@@ -215,7 +242,7 @@ static const Proposer PROPOSERS[] = {
     {propose_cache_write, 4}, {propose_cache_read, 3},    {propose_pack, 4},
     {propose_rfactor, 8},     {propose_prefetch, 1},      {propose_reorder_storage, 3},
     {propose_specialize, 1},  {tw_propose_skew, 9},       {tw_propose_combination, 72},
-    {propose_scatter, 12},
+    {propose_scatter, 12},    {propose_extract, 10},      {propose_undoing, 8},
 };
 
 const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *schedule) {
