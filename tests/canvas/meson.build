@@ -7,7 +7,5 @@ endforeach
 
 test('canvas-mappings',
   executable('test-mappings', 'test-mappings.c', 'sheets.c', 'tidy.c',
-    '../property/mapper.c', '../property/random-hardware.c', '../property/random-mapping.c',
-    '../property/random-transfers.c',
-    dependencies: [test_support_dep, canvas_dep, random_cases_dep]),
+    dependencies: [canvas_dep, random_mappings_dep]),
   env: test_env, protocol: 'tap', timeout: 180)

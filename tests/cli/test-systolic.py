@@ -29,7 +29,8 @@ def try_schedule(name, schedule):
 def test_repair_keeps_the_array_busy():
     """From no schedule, the fix that a refusal lists and a pipeline are enough."""
     plain = [FOLDER / "product.tw", "--schedule", "none"]
-    message = refused("show", *plain, "--step", "tensorize S.i with multiply", saying="multiply fit")
+    message = refused("show", *plain, "--step", "tensorize S.i with multiply",
+                      saying="multiply fit")
     steps = [*re.findall(r"^    (.*)", message.partition("help:")[2], re.M), "pipeline S.ko"]
     sizes = [f"--size={size}=256" for size in "MKN"]
     ticks = run_json("bench", *plain, *sizes, *(f"--step={step}" for step in steps))["ticks"]

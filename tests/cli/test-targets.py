@@ -101,7 +101,8 @@ def test_bench_counts_ticks():
     assert "stood still" in run("bench", "k.tw", "--schedule", "none")
     assert "in loops" in run("bench", scale(kernel=KERNEL.replace("tensorize B.ii", "#")))
     refused("bench", "k.tw", "--profile", saying="timeline")
-    refused("bench", scale(TARGET.replace("return now", "return -now")), saying="backwards", status=1)
+    refused("bench", scale(TARGET.replace("return now", "return -now")),
+            saying="backwards", status=1)
 
 
 def test_a_sweep_goes_by_ticks():
@@ -181,13 +182,15 @@ def test_a_builtin_target_has_a_block_too():
 
 def test_a_timeline_shows_stalls_and_overlap():
     plain = timeline(scale())
-    assert spans(plain, "fetch", 1) == spans(plain, "dma", 0) == [(t, t + 10) for t in (0, 26, 52, 78)]
+    fetches = [(t, t + 10) for t in (0, 26, 52, 78)]
+    assert spans(plain, "fetch", 1) == spans(plain, "dma", 0) == fetches
     assert spans(plain, "twice", 0) == [(t, t + 16) for t in (10, 36, 62, 88)]
     assert plain["lanes"][1] == {"queue": "dma", "busy": 40, "stalls": 40, "waits": 4}
     ahead = timeline("k.tw", *AHEAD)
     assert spans(ahead, "fetch", 1) == [(0, 10), (10, 20), (26, 36), (42, 52)]
     assert spans(ahead, "dma", 0) == [(0, 10)] and ahead["length"] == 74
-    assert re.search(r"twice +4 × +64 ticks +86.5%", run("show", "k.tw", "--view", "timeline", *AHEAD))
+    assert re.search(r"twice +4 × +64 ticks +86.5%",
+                     run("show", "k.tw", "--view", "timeline", *AHEAD))
     run("show", "k.tw", "--view", "timeline", "--at", "50", "-o", "t.svg")
     assert "<svg" in Path("t.svg").read_text()
     refused("show", "k.tw", "--view", "timeline", "--schedule", "none", saying="Tensorize")
@@ -200,8 +203,8 @@ def test_a_wait_for_room_is_a_stall():
 
 def test_a_queue_is_never_busier_than_the_run_is_long():
     target = TARGET.replace("OVERLAPS=0", "OVERLAPS=1")
-    kernel = KERNEL.replace("at B.io", "at root").replace("tensorize As.d0", "split As.d0 2 -> o i\n"
-                                                          "tensorize As.i")
+    kernel = KERNEL.replace("at B.io", "at root")
+    kernel = kernel.replace("tensorize As.d0", "split As.d0 2 -> o i\ntensorize As.i")
     recorded = timeline(scale(target, kernel))
     assert recorded["length"] == 74 and recorded["lanes"][1]["busy"] <= 74
 

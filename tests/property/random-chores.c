@@ -5,25 +5,22 @@
   "\"\"\"for (int i = 0; i < " rows "; i++) for (int j = 0; j < " columns "; j++) " statement      \
   ";\"\"\""
 
+#define SPLAT EACH("n", "m", "d[i * d_stride0 + j] = v")
+#define FETCH EACH("n", "m", "d[i * d_stride0 + j] = s[i * s_stride0 + j * s_stride1]")
+#define CLEAR EACH("n", "1", "c[i * c_stride0] = 0")
+#define ADD EACH("n", "k", "c[i * c_stride0] += (@)a[i * a_stride0 + j * a_stride1]")
+
 /* `$` stands for the type, and `@` for one in which its sums wrap. */
 static const char INTRINSICS[] =
     "intrinsic splat_$(v: $, n: size, m: size) -> d {\n  assume n <= 3, m <= 5\n"
-    "  d[i < n, j < m] = v\n"
-    "  impl generic { body " EACH(
-        "n",
-        "m", "d[i * d_stride0 + j] = v") " }\n}\n"
-                                         "intrinsic stamp_$(v: $) -> d {\n  d[i < 2] = v\n"
-                                         "  impl generic { body \"\"\"d[0] = d[1] = v;\"\"\" }\n}\n"
-                                         "intrinsic fetch_$(s: $[n, m]) -> d {\n  assume n <= 2, m "
-                                         "<= 3\n  strided s\n"
-                                         "  d[i < n, j < m] = s[i, j]\n  impl generic { body " EACH(
-                                             "n", "m",
-                                             "d[i * d_stride0 + j] = s[i * s_stride0 + j * "
-                                             "s_stride1]") " }\n}\n";
+    "  d[i < n, j < m] = v\n  impl generic { body " SPLAT " }\n}\n"
+    "intrinsic stamp_$(v: $) -> d {\n  d[i < 2] = v\n"
+    "  impl generic { body \"\"\"d[0] = d[1] = v;\"\"\" }\n}\n"
+    "intrinsic fetch_$(s: $[n, m]) -> d {\n  assume n <= 2, m <= 3\n  strided s\n"
+    "  d[i < n, j < m] = s[i, j]\n  impl generic { body " FETCH " }\n}\n";
 static const char TOTAL[] =
     "intrinsic total_$(a: $[n, k]) -> c {\n  strided a, c\n  c[i < n] = sum(r < k, a[i, r])\n"
-    "  impl generic {\n    init " EACH("n", "1", "c[i * c_stride0] = 0") "\n    update " EACH(
-        "n", "k", "c[i * c_stride0] += (@)a[i * a_stride0 + j * a_stride1]") "\n  }\n}\n";
+    "  impl generic {\n    init " CLEAR "\n    update " ADD "\n  }\n}\n";
 
 const char *tw_random_chore_intrinsics(TwArena *arena, TwType type) {
   GString *text = g_string_new(INTRINSICS);
