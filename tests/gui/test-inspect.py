@@ -120,7 +120,8 @@ class Inspect(unittest.TestCase):
 
             open_tab(editor, "Passes")
             editor.click("pass simplify")
-            for _ in range(editor.names("pass ").index("pass vectorize")):
+            passes = editor.names("pass ")
+            for _ in range(passes.index("pass vectorize") - passes.index("pass simplify")):
                 editor.key("Down")
             editor.key("Return")
             editor.find("This is the IR after the pass vectorize; later passes change it.")
