@@ -4,7 +4,7 @@
  *
  * also computes clamp((S[i] + 128) >> 8, 0, 127), if `scale` is 1 and `1 << (shift - 1)` is 128.
  * The search notes such demands, and they are solved at its end, when other uses may have bound the
- * scalars. One that is still free is tried at a few values. */
+ * scalars. One that is still free is tried at a few values, within what the intrinsic assumes. */
 #include "core/intrinsics/settings.h"
 
 #include "core/analysis/simplify.h"
@@ -156,24 +156,94 @@ static const TwVar *find_free_scalar(const TwSearch *search, const TwMatch *matc
   return NULL;
 }
 
-static bool solve_from(TwSearch *search, TwMatch *match, int first, int *tries) {
-  if (first == match->settings.count)
+typedef struct {
+  TwSearch *search;
+  TwExprs assumptions; /* that no guess may break */
+  int tries;
+} Solver;
+
+static TwExprs list_assumptions(const TwSearch *search) {
+  const TwKernel *description = search->description;
+  const TwExpr *all = NULL;
+  for (int i = 0; i < description->assumptions.count; i++)
+    all = tw_and(search->arena, all, description->assumptions.at[i]);
+  for (int i = 0; i < description->data_assumptions.count; i++)
+    all = tw_and(search->arena, all, description->data_assumptions.at[i].test);
+  return all ? tw_operands(search->arena, all, TW_OP_AND) : (TwExprs){0};
+}
+
+static bool breaks_assumption(const Solver *solver, const TwMatch *match, const TwVar *scalar) {
+  for (int i = 0; i < solver->assumptions.count; i++) {
+    if (!tw_expr_uses_var(solver->assumptions.at[i], scalar))
+      continue;
+    const TwExpr *test = tw_search_translate(solver->search, match, solver->assumptions.at[i]);
+    const TwExpr *truth = fold(solver->search, test);
+    if (truth && !truth->value.i)
+      return true;
+  }
+  return false;
+}
+
+/* Each number in `test`, its neighbours, and its half, which lies within a range such as (0, 1). */
+static void add_landmarks(TwArena *arena, const TwExpr *test, TwExprs *guesses) {
+  for (int i = 0; i < test->args.count; i++)
+    add_landmarks(arena, test->args.at[i], guesses);
+  if (test->op != TW_OP_CONST || test->type == TW_BOOL)
+    return;
+  const TwExpr *one = tw_cast_folded(arena, test->type, tw_int(arena, 1));
+  tw_append(arena, guesses, test);
+  tw_append(arena, guesses, apply(arena, TW_OP_ADD, test, one));
+  tw_append(arena, guesses, apply(arena, TW_OP_SUB, test, one));
+  tw_append(arena, guesses, apply(arena, TW_OP_DIV, test, apply(arena, TW_OP_ADD, one, one)));
+}
+
+static TwExprs list_guesses(const Solver *solver, const TwMatch *match, const TwVar *scalar,
+                            const TwExpr *wanted) {
+  TwArena *arena = solver->search->arena;
+  TwExprs guesses = {0};
+  tw_append(arena, &guesses, wanted ? wanted : tw_int(arena, 0));
+  for (int i = 0; i < solver->assumptions.count; i++)
+    if (tw_expr_uses_var(solver->assumptions.at[i], scalar))
+      add_landmarks(arena, tw_search_translate(solver->search, match, solver->assumptions.at[i]),
+                    &guesses);
+  for (int guess = 0; guess <= LARGEST_TRIED; guess++)
+    tw_append(arena, &guesses, tw_int(arena, guess));
+  return guesses;
+}
+
+/* One that only an arm which is not taken uses may be anything, unless the step chooses. */
+static const TwVar *find_idle_scalar(const TwSearch *search, const TwMatch *match) {
+  TwParams inputs = search->description->inputs;
+  for (int i = 0; i < inputs.count; i++) {
+    const TwVar *idle = inputs.at[i].var;
+    if (idle && tw_expr_uses_var(search->stage->value, idle) && !tw_match_look_up(match, idle) &&
+        !tw_search_find_choice(search, idle->name))
+      return idle;
+  }
+  return NULL;
+}
+
+/* The settings from `first` on, and then the idle scalars. */
+static bool solve_from(Solver *solver, TwMatch *match, int first) {
+  TwSearch *search = solver->search;
+  const TwExpr *wanted = first < match->settings.count ? match->setting_values.at[first] : NULL;
+  const TwVar *scalar = wanted ? find_free_scalar(search, match, match->settings.at[first])
+                               : find_idle_scalar(search, match);
+  if (!scalar && !wanted)
     return true;
-  TwArena *arena = search->arena;
-  const TwExpr *setting = match->settings.at[first], *wanted = match->setting_values.at[first];
-  const TwVar *scalar = find_free_scalar(search, match, setting);
   if (!scalar) {
-    const TwExpr *value = fold(search, tw_search_translate(search, match, setting));
-    return value && value->value.i == wanted->value.i &&
-           solve_from(search, match, first + 1, tries);
+    const TwExpr *value =
+        fold(search, tw_search_translate(search, match, match->settings.at[first]));
+    return value && value->value.i == wanted->value.i && solve_from(solver, match, first + 1);
   }
   if (tw_search_find_choice(search, scalar->name))
     return false;
-  for (int guess = -1; guess <= LARGEST_TRIED && ++*tries < MOST_TRIES; guess++) {
+  TwExprs guesses = list_guesses(solver, match, scalar, wanted);
+  for (int i = 0; i < guesses.count && ++solver->tries < MOST_TRIES; i++) {
     TwMatch trial = *match;
     tw_search_bind(search, &trial, scalar,
-                   tw_cast_folded(arena, scalar->type, guess < 0 ? wanted : tw_int(arena, guess)));
-    if (solve_from(search, &trial, first, tries)) {
+                   tw_cast_folded(search->arena, scalar->type, guesses.at[i]));
+    if (!breaks_assumption(solver, &trial, scalar) && solve_from(solver, &trial, first)) {
       *match = trial;
       return true;
     }
@@ -182,16 +252,10 @@ static bool solve_from(TwSearch *search, TwMatch *match, int first, int *tries) 
 }
 
 bool tw_search_solve_settings(TwSearch *search, TwMatch *match) {
-  int tries = 0;
-  if (!solve_from(search, match, 0, &tries))
-    return false;
-  /* One that only an arm which is not taken uses may be anything, unless the step chooses. */
-  TwParams inputs = search->description->inputs;
-  for (int i = 0; match->settings.count > 0 && i < inputs.count; i++) {
-    const TwVar *idle = inputs.at[i].var;
-    if (idle && tw_expr_uses_var(search->stage->value, idle) && !tw_match_look_up(match, idle) &&
-        !tw_search_find_choice(search, idle->name))
-      tw_search_bind(search, match, idle, tw_const(search->arena, idle->type, (TwValue){0}));
-  }
-  return true;
+  if (match->settings.count == 0)
+    return true;
+  Solver lawful = {search, .assumptions = list_assumptions(search)};
+  /* Values that break an assumption are refused with the operands, in words that name it. */
+  return solve_from(&lawful, match, 0) ||
+         (lawful.assumptions.count > 0 && solve_from(&(Solver){.search = search}, match, 0));
 }

@@ -101,6 +101,9 @@ static Ranks list_candidates(TwArena *arena, const TwAllowed *allowed) {
   add_candidate(arena, &ranks, type, INFINITY);
   for (int number = -SMALL; number <= SMALL; number++)
     add_candidate(arena, &ranks, type, number);
+  /* Zero is no landmark, but it may be the other end of an open range, as in 0 < x < 1. */
+  for (int i = 0; tw_type_is_float(type) && i < landmarks.count; i++)
+    add_candidate(arena, &ranks, type, landmarks.at[i] / 2);
   for (int i = 0; i < landmarks.count; i++)
     for (int j = 0; j < landmarks.count; j++) {
       double a = landmarks.at[i], b = landmarks.at[j];

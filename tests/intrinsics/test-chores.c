@@ -302,6 +302,33 @@ static void test_setting(gconstpointer data) {
   assert_proved(schedule);
 }
 
+static void test_guesses_meet_assumptions(void) {
+  static const char *const CASES[][2] = {
+      {"shift >= 1", "on=0, shift=1, gain=0.0"},
+      {"shift > 100, 0 < gain < 1", "shift=101, gain=0.5"},
+      {"shift < -3, gain > f32(shift) + 9", "shift=-4"},
+      {"on < 0", "on=-1, shift=0"},
+      {"on > 0", NULL},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+    g_autofree char *text =
+        g_strdup_printf("kernel f(S: i32[N]) -> Y { Y[i < N] = S[i] }\n"
+                        "intrinsic op(s: i32[n], on: i32, shift: i32, gain: f32) -> d {\n"
+                        "  assume %s\n"
+                        "  d[i < n] = select(on > 0, i32(f32(s[i] >> shift) * gain), s[i])\n}\n",
+                        CASES[i][0]);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(TwSchedule) schedule = try_schedule_with(text, "tensorize Y.i with op", &error);
+    if (!CASES[i][1]) {
+      tw_test_assert_error(error, 0, "it assumes");
+      continue;
+    }
+    g_assert_no_error(error);
+    assert_shown(schedule, CASES[i][1]);
+    assert_proved(schedule);
+  }
+}
+
 static void test_chosen_scalars_are_not_solved(void) {
   const char *text = "kernel f(S: i32[N], g: i32) -> Y { Y[i < N] = S[i] * 2 }\n"
                      "intrinsic op(s: i32[n], scale: i32, bias: i32) -> d {\n"
@@ -321,6 +348,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/chores/target-without-init", test_target_without_init);
   g_test_add_func("/chores/mutants", test_mutants);
   ADD_CASES("/chores/", cases, test_case);
+  g_test_add_func("/settings/assumed", test_guesses_meet_assumptions);
   g_test_add_func("/settings/chosen", test_chosen_scalars_are_not_solved);
   ADD_CASES("/settings/", settings, test_setting);
   return g_test_run();
