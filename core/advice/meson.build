@@ -20,7 +20,6 @@ core_sources += files(
   'mapping.c',
   'moving.c',
   'offers.c',
-  'pipelining.c',
   'placing.c',
   'preparing.c',
   'profile.c',

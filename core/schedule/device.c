@@ -8,11 +8,6 @@ TwDeviceTouches tw_schedule_list_touches(TwArena *arena, const TwSchedule *sched
   return tw_list_device_touches(arena, tw_schedule_get_func(schedule), target);
 }
 
-const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory) {
-  return tw_step(arena, TW_STEP_COMPUTE_AT, stage->name, stage->compute_place,
-                 memory ? memory->name : "global");
-}
-
 static void add_once(TwArena *arena, TwStrings *names, const char *name) {
   if (!tw_strings_contain(*names, name))
     tw_append(arena, names, name);

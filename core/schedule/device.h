@@ -18,7 +18,3 @@ typedef struct {
 
 /* Refuses a schedule that has any, at the step that put the buffer on the device. */
 bool tw_schedule_check_touches(const TwSchedule *schedule, const TwTarget *target, GError **error);
-
-/* The step that takes the buffer of a stage, a cache or a pack to `memory`, or to ordinary memory
- * if that is NULL, and leaves it in its place. */
-const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory);

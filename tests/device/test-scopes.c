@@ -2,6 +2,7 @@
 #include "core/ir/walk.h"
 #include "core/schedule/device.h"
 #include "tests/device/hardware.h"
+#include "tests/property/random-steps.h"
 
 #define MEMORIES "memory near { capacity 4096 }\nmemory far { align 16 }\nmemory unit { device }\n"
 #define CHAIN                                                                                      \

@@ -1,7 +1,6 @@
 /* Gives any random kernel calls that only start their work, setups, and memories so small that
  * buffers must share their bytes. test-hardware.c maps a few kinds of kernel all the way; this
  * crosses the waits with the rest of the language, and with the passes. */
-#include "core/schedule/device.h"
 #include "tests/property/chooser.h"
 #include "tests/property/random-steps.h"
 
@@ -77,6 +76,11 @@ const char *tw_random_queued_intrinsics(TwArena *arena, TwType type) {
   }
   g_string_replace(text, "$", tw_type_name(type), 0);
   return tw_arena_adopt(arena, g_string_free(text, FALSE), g_free);
+}
+
+const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory) {
+  return tw_step(arena, TW_STEP_COMPUTE_AT, stage->name, stage->compute_place,
+                 memory ? memory->name : "global");
 }
 
 static void propose_memory(Chooser *chooser) {

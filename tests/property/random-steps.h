@@ -15,3 +15,7 @@ const char *tw_random_step(TwArena *arena, GRand *random, const TwSchedule *sche
 const char *tw_random_member_skew(TwArena *arena, GRand *random, const TwSchedule *schedule);
 /* Likewise, one that places in a loop something that the loop's stage reads, or a copy of it. */
 const char *tw_random_placement(TwArena *arena, GRand *random, const TwSchedule *schedule);
+
+/* The step that takes the buffer of a stage, a cache or a pack to `memory`, or to ordinary memory
+ * if that is NULL, and leaves it in its place. */
+const TwStep *tw_step_to_memory(TwArena *arena, const TwStageInfo *stage, const TwMemory *memory);
