@@ -92,10 +92,14 @@ bool tw_read_follows_from_products(TwArena *arena, const TwKernel *kernel, TwDou
   }
   for (int i = 0; i < exactness.facts.count; i++)
     tw_append(scratch, &conditions, exactness.facts.at[i]);
+  TwExprs unguarded = conditions;
   for (int i = 0; i < guards.count; i++)
     tw_append(scratch, &conditions, guards.at[i]);
-  if (!(tw_exprs_are_nonlinear(conditions) || tw_exprs_are_nonlinear(slacks)) ||
-      !stays_inside(scratch, kernel->sizes, conditions, slacks))
+  if (!(tw_exprs_are_nonlinear(conditions) || tw_exprs_are_nonlinear(slacks)))
+    return false;
+  /* Guards that the read does not need can use up the budget too. */
+  if (!stays_inside(scratch, kernel->sizes, conditions, slacks) &&
+      !(guards.count > 0 && stays_inside(scratch, kernel->sizes, unguarded, slacks)))
     return false;
   for (int i = 0; i < exactness.products.count; i++)
     tw_products_add(arena, products, copy_product(arena, exactness.products.at[i]));

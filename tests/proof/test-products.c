@@ -56,6 +56,16 @@ static void test_tight_reads(void) {
     }
 }
 
+static void test_needless_guards_do_no_harm(void) {
+  const char *params = "p: size, A: f32[n, 3]";
+  g_autoptr(GError) error = refusal_of(
+      params, "Y[i < n, j < 3 / p] = sum(j / 2 + 1 <= k < min(2 * i, p), A[i, j * p + k])");
+  tw_test_assert_no_error(error);
+  error = refusal_of(
+      params, "Y[i < n, j < 3 / p] = sum(j / 2 + 1 <= k < min(2 * i, p), A[i, j * p + k + 1])");
+  tw_test_assert_error(error, 0, "it reads shape");
+}
+
 static int64_t size_in(const GError *error, const char *name) {
   g_autofree char *start = g_strdup_printf(" %s = ", name);
   const char *at = strstr(error->message, start);
@@ -113,6 +123,7 @@ static void test_schedules(void) {
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func("/products/needless-guards", test_needless_guards_do_no_harm);
   g_test_add_func("/products/tight-reads", test_tight_reads);
   g_test_add_func("/products/example", test_example_meets_assumptions);
   g_test_add_func("/products/samples", test_samples_far_from_the_usual);

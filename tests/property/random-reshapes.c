@@ -107,7 +107,8 @@ static const char *add_indices(Maker *maker, const char *length, const char *lim
 static void look_up(Reshape *reshape) {
   Maker *maker = reshape->maker;
   Dimension whole = reshape->from.at[reshape->at];
-  bool is_window = CHANCE(35);
+  /* At the sample, 3 / p is 0, and no index is below that. */
+  bool is_window = CHANCE(35) || strstr(whole.length, "3 / p");
   bool takes_rows = !is_window && whole.rows && reshape->from.count < MOST_RANK;
   /* With no space, since random-bounds.c takes ", " to end an axis. */
   const char *length = is_window ? TEXT("max(%s - 2,0)", whole.length) : "n";
