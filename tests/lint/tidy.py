@@ -13,6 +13,7 @@ TOP = Path(__file__).resolve().parents[2]
 # Without the cleanups, a function that only frees seems unused. The build's warnings find the rest.
 SHORTCUT = [f"--extra-arg=-include{TOP}/tests/lint/no-cleanups.h",
             "--extra-arg=-Wno-unused-function"]
+BATCH = 16  # Starting clang-tidy takes half as long as checking a file.
 
 
 def list_objects(build: Path) -> dict[Path, Path]:
@@ -23,24 +24,28 @@ def list_objects(build: Path) -> dict[Path, Path]:
             if build not in source.parents and made.exists()}
 
 
-def tidy(build: Path, source: Path, made: Path) -> bool:
+def has_changed(made: Path) -> bool:
     stamp = made.with_suffix(".tidy")
     changed = max(path.stat().st_mtime for path in (made, TOP / ".clang-tidy"))
-    if stamp.exists() and stamp.stat().st_mtime > changed:
-        return True
-    done = subprocess.run(["clang-tidy", "--quiet", "-p", str(build), *SHORTCUT, str(source)],
+    return not stamp.exists() or stamp.stat().st_mtime <= changed
+
+
+def tidy(build: Path, objects: dict[Path, Path]) -> bool:
+    done = subprocess.run(["clang-tidy", "--quiet", "-p", str(build), *SHORTCUT, *objects],
                           capture_output=True, text=True)
-    if done.returncode == 0:
-        stamp.touch()
-    else:
+    if done.returncode != 0:
         print(done.stdout or done.stderr, end="", flush=True)
-    return done.returncode == 0
+        return False
+    for made in objects.values():
+        made.with_suffix(".tidy").touch()
+    return True
 
 
 def main(build: Path, jobs: int) -> int:
-    objects = list_objects(build)
+    due = [(source, made) for source, made in list_objects(build).items() if has_changed(made)]
+    batches = [dict(due[start:start + BATCH]) for start in range(0, len(due), BATCH)]
     with ThreadPoolExecutor(jobs) as pool:
-        results = list(pool.map(lambda source: tidy(build, source, objects[source]), objects))
+        results = list(pool.map(lambda batch: tidy(build, batch), batches))
     return 0 if all(results) else 1
 
 

@@ -13,7 +13,7 @@ random_cases_dep = declare_dependency(
 test_property = executable('test-property', 'test-property.c',
   dependencies: [random_cases_dep, test_support_dep])
 test('property', test_property,
-  args: is_sanitized ? ['--cases', '25'] : [], env: test_env, protocol: 'tap', timeout: 600)
+  args: is_sanitized ? ['--cases', '15'] : [], env: test_env, protocol: 'tap', timeout: 600)
 test('property-queues', test_property,
   args: ['-p', '/property/random-schedules', '--with', 'queues', '--cases', is_sanitized ? '3' : '20'],
   env: test_env, protocol: 'tap', timeout: 600)

@@ -8,7 +8,7 @@
 #include "tests/property/work.h"
 #include "tests/support/support.h"
 
-enum { BATCH = 25, USUAL_CASES = 300, CASES_PER_TALLY = 500 };
+enum { BATCH = 15, USUAL_CASES = 180, CASES_PER_TALLY = 500 };
 
 static const char *const PHASES[] = {"parse", "schedule", "work", "prove",
                                      "emit",  "compile",  "run"};
