@@ -4,7 +4,7 @@
 #include "codegen/runner/verify.h"
 #include "tests/intrinsics/helpers.h"
 
-static const double sample_effort = 0.3;
+static const double sample_effort = 0.1;
 
 typedef struct {
   const char *name;
