@@ -36,7 +36,7 @@ static void add_part(TwVerification *self, const TwIntrinsic *intrinsic, const T
   for (int i = 0; i < count; i++) {
     const TwMemory *memory =
         call ? call->operands.at[i].buffer->memory : intrinsic->demands.at[i].memory;
-    memories[i] = memory && memory->is_device ? memory : NULL;
+    memories[i] = tw_is_device(memory) ? memory : NULL;
   }
   for (int i = 0; i < self->parts.count; i++)
     if (self->parts.at[i].intrinsic == intrinsic &&

@@ -32,9 +32,7 @@ static int64_t divide_up(int64_t a, int64_t b) {
 }
 
 static bool moves_along(const Shaping *shaping, const TwDemand *demand, const ShapedAxis *axis) {
-  const TwAccessPair *pair = shaping->match->pairs.at;
-  while (pair->formal != demand->tensor)
-    pair++;
+  const TwAccessPair *pair = tw_match_find_pair(shaping->match, demand->tensor);
   return tw_exprs_use_var(pair->indices, axis->loop->var);
 }
 

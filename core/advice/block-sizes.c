@@ -20,10 +20,7 @@ typedef struct {
 } Sizing;
 
 static const TwAccessPair *find_pair(const Sizing *sizing, int operand) {
-  const TwAccessPair *pair = sizing->tile->match.pairs.at;
-  while (pair->formal != sizing->intrinsic->demands.at[operand].tensor)
-    pair++;
-  return pair;
+  return tw_match_find_pair(&sizing->tile->match, sizing->intrinsic->demands.at[operand].tensor);
 }
 
 /* Of one call's operands, with that many copies of each input. */

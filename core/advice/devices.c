@@ -119,11 +119,11 @@ static bool reads_result(const TwSchedule *schedule, const TwStageInfo *stage) {
 }
 
 /* Each attempt is more modest than the one before. The first that leaves nothing is taken, or else
- * the one that leaves least. */
-static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles tiles,
-                     const TwRegion *region, TwStrings spared) {
+ * the one that leaves least. Returns how many stages that leaves, or G_MAXINT if all fail. */
+static int map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles tiles,
+                    const TwRegion *region, TwStrings spared) {
   if (tiles.count == 0)
-    return false;
+    return G_MAXINT;
   const TwStageInfo *stage = tiles.at[0].site->stage;
   const struct {
     bool differs, keeps, fuses;
@@ -141,12 +141,13 @@ static bool map_best(TwProposal *proposal, const TwEquipment *equipment, TwTiles
           !tw_map_tile(&trial, &modest, region, &tiles.at[t], attempts[i].fuses))
         continue;
       tw_finish_stages(&trial, &modest, spared);
-      if (count_unfinished(&trial, spared) < least) {
-        least = count_unfinished(&trial, spared);
+      int unfinished = count_unfinished(&trial, spared);
+      if (unfinished < least) {
+        least = unfinished;
         *proposal = trial;
       }
     }
-  return least < G_MAXINT;
+  return least;
 }
 
 /* Those with as many axes as the best, if that is enough. The chooser may put another first. */
@@ -181,8 +182,7 @@ static int map_as_it_reads(TwProposal *proposal, const TwEquipment *equipment, T
   if ((tiles.count == 0 || tiles.at[0].axes < wanted) && reduces(region->intrinsic) &&
       tw_prepare_stage(proposal, loop.stage, region))
     tiles = list_tiles(proposal, equipment, loop, region, least_axes);
-  return map_best(proposal, equipment, tiles, region, spared) ? count_unfinished(proposal, spared)
-                                                              : G_MAXINT;
+  return map_best(proposal, equipment, tiles, region, spared);
 }
 
 static bool has_unfinished_copy(const TwProposal *proposal, const TwTensor *tensor,

@@ -32,9 +32,6 @@ int tw_equipment_rate(const TwEquipment *equipment, const TwIntrinsic *intrinsic
 /* Whether an operand is in a device, or in a memory to or from which an intrinsic copies. */
 bool tw_equipment_serves(const TwEquipment *equipment, const TwIntrinsic *intrinsic);
 
-static inline bool tw_is_device(const TwMemory *memory) {
-  return memory && memory->is_device;
-}
 /* Whether an operand is given a buffer in `memory`. That of a device goes only to an operand that
  * names it, since other C text is likely to dereference its pointer. */
 bool tw_operand_takes(const TwDemand *demand, const TwMemory *memory);

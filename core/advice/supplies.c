@@ -26,10 +26,7 @@ typedef struct {
 } Shortage;
 
 static const TwAccessPair *find_pair(const TwMatch *match, int operand) {
-  const TwAccessPair *pair = match->pairs.at;
-  while (pair->formal != match->views.at[operand].formal)
-    pair++;
-  return pair;
+  return tw_match_find_pair(match, match->views.at[operand].formal);
 }
 
 /* The output comes first, and last a result that may stay on the device if there is room. */

@@ -17,7 +17,7 @@ bool tw_intrinsic_resembles(const TwIntrinsic *intrinsic, const TwStageShape *sh
   const TwStage *own = tw_intrinsic_get_stage(intrinsic), *stage = shape->stage;
   TwParams inputs = intrinsic->description->inputs;
   for (int i = 0; i < intrinsic->demands.count; i++)
-    if (intrinsic->demands.at[i].memory && intrinsic->demands.at[i].memory->is_device)
+    if (tw_is_device(intrinsic->demands.at[i].memory))
       return false;
   int tensors = 0;
   for (int i = 0; i < inputs.count; i++)

@@ -13,10 +13,6 @@ const TwFunc *tw_lay_out_memories(TwArena *arena, const TwFunc *func, GError **e
 /* Whether the buffers still fit their ranges, and none share a byte while they are alive. */
 bool tw_layout_holds(TwArena *arena, const TwFunc *func, TwLives lives);
 
-static inline bool tw_buffer_has_offset(const TwTensor *buffer) {
-  return buffer->memory && buffer->memory->capacity > 0;
-}
-
 /* What one thread takes of a memory, in bytes. */
 typedef struct {
   const TwMemory *memory;

@@ -89,9 +89,10 @@ const TwStateNeed *tw_find_need(TwFacts *facts, const TwStmt *stmt, const char *
 }
 
 static bool are_equal(TwFacts *facts, const TwExpr *a, const TwExpr *b) {
-  if (tw_expr_equal(a, b) || a->type != b->type)
-    return tw_expr_equal(a, b);
-  if (a->type != TW_INDEX || !tw_is_about_indices(a) || !tw_is_about_indices(b))
+  if (tw_expr_equal(a, b))
+    return true;
+  if (a->type != TW_INDEX || b->type != TW_INDEX || !tw_is_about_indices(a) ||
+      !tw_is_about_indices(b))
     return false;
   return tw_facts_prove(facts, tw_binary(tw_facts_get_arena(facts), TW_OP_EQ, a, b));
 }

@@ -8,8 +8,7 @@
 
 const TwFunc *tw_synchronize(TwArena *arena, const TwFunc *func, const TwTarget *target,
                              GError **error) {
-  if (tw_func_uses_device(func) && tw_list_device_touches(arena, func, target).count == 0)
-    func = tw_drop_idle_touches(arena, func, target);
+  func = tw_drop_idle_touches(arena, func, target);
   const TwFunc *selected = tw_select_device_calls(arena, func, tw_list_impl_targets(arena, target));
   if (selected == func)
     return func;

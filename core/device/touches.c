@@ -218,7 +218,8 @@ const TwFunc *tw_drop_idle_touches(TwArena *arena, const TwFunc *func, const TwT
   if (!tw_func_uses_device(func))
     return func;
   TouchSearch search = run_search(arena, func, target);
-  g_assert(search.touches.count == 0);
+  if (search.touches.count > 0)
+    return func;
   TwRewriter rewriter = {arena, drop_if_idle, .data = &search};
   return tw_func_with_body(arena, func, tw_stmt_rewrite(func->body, &rewriter));
 }

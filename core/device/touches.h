@@ -32,10 +32,8 @@ typedef TW_LIST(TwDeviceTouch) TwDeviceTouches;
  * any passes. It takes one walk, and questions to the facts only where it finds a touch. */
 TwDeviceTouches tw_list_device_touches(TwArena *arena, const TwFunc *func, const TwTarget *target);
 
-/* For a function with no touches: removes the statements that would be such if they ever ran. */
+/* Removes the statements that would be touches if they ever ran. A function that has a touch is
+ * left as it is. */
 const TwFunc *tw_drop_idle_touches(TwArena *arena, const TwFunc *func, const TwTarget *target);
 
-static inline bool tw_buffer_is_on_device(const TwTensor *buffer) {
-  return buffer->memory && buffer->memory->is_device;
-}
 bool tw_func_uses_device(const TwFunc *func);

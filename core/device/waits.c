@@ -36,8 +36,7 @@ typedef struct {
 
 /* Other scratch is on the stack or in the workspace, where it is gone once its ALLOC ends. */
 static bool keeps_address(const TwSpot *alloc) {
-  const TwMemory *memory = alloc ? alloc->stmt->alloc.buffer->memory : NULL;
-  return tw_memory_has_pool(memory) && memory->capacity > 0;
+  return alloc && tw_buffer_is_laid_out(alloc->stmt->alloc.buffer);
 }
 
 static bool is_same_storage(const TwUse *a, const TwUse *b) {

@@ -223,7 +223,7 @@ static const TwStmt *skip_whole_call(const TwStmt *stmt, void *data) {
 static bool is_transfer(const TwIntrinsic *intrinsic) {
   bool names_device = false;
   for (int i = 0; i < intrinsic->demands.count; i++)
-    names_device |= intrinsic->demands.at[i].memory && intrinsic->demands.at[i].memory->is_device;
+    names_device |= tw_is_device(intrinsic->demands.at[i].memory);
   return names_device && tw_intrinsic_count_read_tensors(intrinsic) == 1;
 }
 

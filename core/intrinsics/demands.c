@@ -8,8 +8,7 @@
 static bool check_memory(TwArena *arena, const TwOperand *view, const TwDemand *demand,
                          TwFlaw *flaw) {
   const TwMemory *memory = view->buffer->memory;
-  if (demand->memory ? demand->memory == memory
-                     : !(demand->is_global && memory && memory->is_device))
+  if (demand->memory ? demand->memory == memory : !(demand->is_global && tw_is_device(memory)))
     return true;
   const char *wanted = demand->memory ? demand->memory->name : "global";
   const char *found = memory ? memory->name : "global";

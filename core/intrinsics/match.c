@@ -296,3 +296,10 @@ int64_t tw_axis_find_length(TwArena *arena, const TwIntrinsic *intrinsic, int ax
       return length;
   return 0;
 }
+
+const TwAccessPair *tw_match_find_pair(const TwMatch *match, const TwTensor *formal) {
+  const TwAccessPair *pair = match->pairs.at;
+  while (pair->formal != formal)
+    pair++;
+  return pair;
+}

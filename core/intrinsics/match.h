@@ -53,3 +53,5 @@ TwMismatch *tw_match_explain(TwArena *arena, const TwIntrinsic *intrinsic, const
 /* For loops that are no box. */
 TwMismatch *tw_mismatch_new_for_nest(TwArena *arena, const TwIntrinsic *intrinsic,
                                      const char *reason);
+/* The first access that stands for `formal`, which must have one. */
+const TwAccessPair *tw_match_find_pair(const TwMatch *match, const TwTensor *formal);

@@ -77,16 +77,12 @@ static void add_example(TwFacts *facts, const TwBox *box, TwMatch *match) {
     match->flaws.at[index].reason = example;
 }
 
-static bool is_on_device(const TwTensor *buffer) {
-  return buffer->memory && buffer->memory->is_device;
-}
-
 static bool uses_device(TwArena *arena, const TwBox *box) {
   TwExprs loads = tw_expr_list_loads(arena, box->value);
   for (int i = 0; i < loads.count; i++)
-    if (is_on_device(loads.at[i]->tensor))
+    if (tw_buffer_is_on_device(loads.at[i]->tensor))
       return true;
-  return is_on_device(box->target->tensor);
+  return tw_buffer_is_on_device(box->target->tensor);
 }
 
 /* Hardware seldom takes a size of 0 to mean nothing. A reduction that starts in the call must be

@@ -36,6 +36,23 @@ static inline bool tw_memory_has_pool(const TwMemory *memory) {
   return memory && (memory->alloc || memory->has_address);
 }
 
+static inline bool tw_is_device(const TwMemory *memory) {
+  return memory && memory->is_device;
+}
+
+static inline bool tw_buffer_is_on_device(const TwTensor *buffer) {
+  return tw_is_device(buffer->memory);
+}
+
+static inline bool tw_buffer_has_offset(const TwTensor *buffer) {
+  return buffer->memory && buffer->memory->capacity > 0;
+}
+
+/* Whether its address is that of its memory's pool plus its offset. */
+static inline bool tw_buffer_is_laid_out(const TwTensor *buffer) {
+  return tw_memory_has_pool(buffer->memory) && tw_buffer_has_offset(buffer);
+}
+
 typedef enum {
   TW_ARGUMENT_VALUE, /* a size or a scalar */
   TW_ARGUMENT_STRIDE,

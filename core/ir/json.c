@@ -192,7 +192,7 @@ static void describe_own_parts(json_object *object, const TwStmt *stmt) {
     describe_tensor(object, stmt->alloc.buffer);
     put_text(object, "memory",
              stmt->alloc.buffer->memory ? stmt->alloc.buffer->memory->name : NULL);
-    if (stmt->alloc.buffer->memory && stmt->alloc.buffer->memory->capacity > 0) {
+    if (tw_buffer_has_offset(stmt->alloc.buffer)) {
       json_object_object_add(object, "offset", json_object_new_int64(stmt->alloc.offset));
       json_object_object_add(object, "bytes", json_object_new_int64(stmt->alloc.bytes));
     }

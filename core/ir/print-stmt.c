@@ -41,7 +41,7 @@ static void append_alloc(GString *out, const TwStmt *stmt) {
   append_declaration(out, buffer);
   if (buffer->align)
     g_string_append_printf(out, " align %d", buffer->align);
-  if (buffer->memory && buffer->memory->capacity > 0)
+  if (tw_buffer_has_offset(buffer))
     g_string_append_printf(out, " in %s at byte %" G_GINT64_FORMAT, buffer->memory->name,
                            stmt->alloc.offset);
   else if (buffer->memory)

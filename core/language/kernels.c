@@ -160,7 +160,7 @@ static bool check_pitch(TwChecker *checker, const TwIntrinsic *intrinsic,
   if (demand->tensor->shape.count < 2)
     return tw_fail(checker->error, TW_ERROR_INPUT, where, _("%s has no rows, so it has no pitch."),
                    name);
-  if (!demand->memory || !demand->memory->is_device)
+  if (!tw_is_device(demand->memory))
     return tw_fail(checker->error, TW_ERROR_INPUT, where,
                    _("only an operand on a device has a pitch. Name its memory with `scope %s`."),
                    name);

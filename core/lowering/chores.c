@@ -17,7 +17,7 @@ static const TwStageNode *find_innermost_holder(const TwStageNode *node) {
 }
 
 static bool is_on_device(const TwStageNode *holder) {
-  return holder->stage->memory && holder->stage->memory->is_device;
+  return tw_is_device(holder->stage->memory);
 }
 
 static TwFiller find_own_init(TwArena *arena, const TwStageNode *node) {

@@ -21,7 +21,7 @@ int tw_find_first_call_level(const TwStageNode *node) {
   if (!stage->tensorization.loop || !tw_stage_node_is_reduction(node))
     return -1;
   const TwPlanStage *holder = tw_stage_node_find_holder(node, stage->loops.count)->stage;
-  if (!holder->memory || !holder->memory->is_device || holder->fill.intrinsic ||
+  if (!tw_is_device(holder->memory) || holder->fill.intrinsic ||
       (stage->fill.intrinsic && !stage->memory) || !takes_box_of_terms(node))
     return -1;
   int level = tw_plan_stage_find_level(stage, stage->tensorization.loop);

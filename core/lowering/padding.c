@@ -147,7 +147,7 @@ static bool is_zero_past_edge(const PaddedTile *tile, const TwExpr *expr) {
 static bool is_device_copy(const TwStageNode *node) {
   const TwPlanStage *stage = node->stage;
   return (stage->kind == TW_STAGE_CACHE_READ || stage->kind == TW_STAGE_WRITE_BACK) &&
-         stage->memory && stage->memory->is_device;
+         tw_is_device(stage->memory);
 }
 
 static bool empties_beside_itself(const PaddedTile *tile) {

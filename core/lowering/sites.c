@@ -138,7 +138,7 @@ static bool may_read_device(const TwStageNode *epilogue, const TwMemory *memory)
 bool tw_write_back_precedes_epilogues(const TwStageNode *write_back) {
   const TwStageNode *host = write_back->host;
   const TwMemory *memory = write_back->stage->memory;
-  if (!memory || !memory->is_device || !write_back->stage->tensorization.loop)
+  if (!tw_is_device(memory) || !write_back->stage->tensorization.loop)
     return false;
   bool has_epilogue = false;
   for (int i = 0; i < host->epilogues.count; i++) {

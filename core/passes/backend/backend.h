@@ -66,8 +66,6 @@ const TwFunc *tw_plan_storage(TwArena *arena, const TwFunc *func, const TwTarget
 /* The memory whose `alloc` or `address` gives the buffer's pool; NULL for the stack or the
  * workspace. */
 const TwMemory *tw_buffer_get_pool(const TwTensor *buffer);
-/* Whether it lies in that pool at its allocation's `offset`. */
-bool tw_buffer_is_laid_out(const TwTensor *buffer);
 /* The bytes to which its type, its memory or an intrinsic needs it aligned. */
 int tw_buffer_get_align(const TwTensor *buffer);
 

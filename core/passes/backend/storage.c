@@ -31,10 +31,6 @@ const TwMemory *tw_buffer_get_pool(const TwTensor *buffer) {
   return tw_memory_has_pool(buffer->memory) ? buffer->memory : NULL;
 }
 
-bool tw_buffer_is_laid_out(const TwTensor *buffer) {
-  return tw_buffer_get_pool(buffer) && tw_buffer_has_offset(buffer);
-}
-
 int tw_buffer_get_align(const TwTensor *buffer) {
   int asked = MAX(buffer->align, buffer->memory ? buffer->memory->align : 0);
   return MAX(asked, tw_type_size(buffer->type));
